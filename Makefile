@@ -1,0 +1,106 @@
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+PACKAGES := jansson yaml-0.1 libzstd
+
+# No fused multiply-add: results must not depend on the CPU. The libraries are
+# looked up late, as "make deps all" may only just have installed them.
+BASE_CFLAGS = -std=c11 -D_XOPEN_SOURCE=700 -ffp-contract=off -Ilib \
+	-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes \
+	-Wmissing-prototypes -Wno-missing-field-initializers \
+	$(shell $(PKG_CONFIG) --cflags $(PACKAGES))
+LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm
+
+objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1)/*.c))
+LIBRARY := $(BUILD)/libaisim.a
+TOOLS := $(patsubst cmd/%,$(BUILD)/bin/aisim-%,$(wildcard cmd/*))
+UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+C_FILES := $(wildcard lib/*/*.[ch] cmd/*/*.[ch] tests/*/*.[ch])
+SCRIPTS := .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash tests/bench/*)
+WITH_TOOLS := PATH="$(abspath $(BUILD))/bin:$$PATH"
+DEMO := share/examples/qwen3-vl.yaml
+
+.PHONY: all deps demo test sanitize bench lint format docs install uninstall clean
+.SECONDARY:
+.SECONDEXPANSION:
+.DELETE_ON_ERROR:
+
+all: $(TOOLS) $(BUILD)/share/aisim
+
+deps:
+	@scripts/install-deps
+
+# With "make -j deps demo", nothing compiles until the packages are there.
+$(BUILD)/%.o: %.c | $(filter deps,$(MAKECMDGOALS))
+	@mkdir -p $(@D)
+	@echo CC $< >&2
+	@$(CC) $(BASE_CFLAGS) -MMD -MP $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(LIBRARY): $(call objects,lib/*)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+define link
+@mkdir -p $(@D)
+@echo LINK $@ >&2
+@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+endef
+
+$(BUILD)/bin/aisim-%: $$(call objects,cmd/$$*) $(LIBRARY)
+	$(link)
+
+$(UNITS): %: %.o $(LIBRARY)
+	$(link)
+
+# The programs look for ../share/aisim, here as in an installation.
+$(BUILD)/share/aisim:
+	@mkdir -p $(@D)
+	@ln -sfnr share $@
+
+demo: all
+	@$(WITH_TOOLS) bash -o pipefail -c 'aisim-compile $(DEMO) | \
+	    aisim-trace | aisim-replay | aisim-score --format table'
+
+test: all $(UNITS)
+	$(WITH_TOOLS) AISIM_BUILD="$(abspath $(BUILD))" bats tests
+
+# A finding must abort: its default status, 1, looks like a failed run.
+sanitize: export ASAN_OPTIONS = abort_on_error=1
+sanitize: export UBSAN_OPTIONS = abort_on_error=1
+sanitize:
+	$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g \
+	    -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all'
+
+bench: all
+	@$(WITH_TOOLS) tests/bench/run
+
+lint:
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck -x $(SCRIPTS)
+	scripts/check-layers
+	printf '%s\n' $(filter %.c,$(C_FILES)) | \
+	    xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- $(BASE_CFLAGS)
+
+format:
+	clang-format -i $(C_FILES)
+
+docs: all
+	$(BUILD)/bin/aisim-compile --list keys -o docs/reference.md
+
+install: all
+	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/share/aisim" \
+	    "$(DESTDIR)$(PREFIX)/share/doc/aisim"
+	install -m 755 $(TOOLS) "$(DESTDIR)$(PREFIX)/bin"
+	cp -R share/. "$(DESTDIR)$(PREFIX)/share/aisim"
+	chmod -R a+rX "$(DESTDIR)$(PREFIX)/share/aisim"
+	install -m 644 docs/*.md "$(DESTDIR)$(PREFIX)/share/doc/aisim"
+
+uninstall:
+	for tool in $(notdir $(TOOLS)); do rm -f "$(DESTDIR)$(PREFIX)/bin/$$tool"; done
+	rm -rf "$(DESTDIR)$(PREFIX)/share/aisim" "$(DESTDIR)$(PREFIX)/share/doc/aisim"
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(wildcard $(BUILD)/*/*/*.d)

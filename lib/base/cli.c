@@ -1,0 +1,205 @@
+#include "base/cli.h"
+
+#include <string.h>
+
+#include "base/output.h"
+#include "base/suggest.h"
+
+enum {
+	HELP_COLUMN = 26
+};
+
+struct common {
+	const char *output;
+	bool help, version;
+};
+
+static const struct option common_options[] = {
+	{ "-o", OPTION_TEXT, offsetof(struct common, output), "FILE",
+	  .help = "write to FILE; a name in .zst is packed" },
+	{ "--help", OPTION_FLAG, offsetof(struct common, help),
+	  .help = "print this page" },
+	{ "--version", OPTION_FLAG, offsetof(struct common, version),
+	  .help = "print the version" },
+	{ .name = NULL },
+};
+
+static void describe_options(struct buffer *out, const struct option *option)
+{
+	for (; option->name; option++) {
+		size_t start = out->length;
+
+		buffer_printf(out, "  %s %s", option->name,
+			      option->value ? option->value : "");
+
+		int width = (int)(out->length - start);
+
+		buffer_printf(out, "%*s%s\n",
+			      width < HELP_COLUMN ? HELP_COLUMN - width : 1, "",
+			      option->help);
+	}
+}
+
+static void describe_command(struct buffer *out, const struct command *command)
+{
+	const char *lead = "usage:";
+
+	for (const char *form = command->usage; *form; lead = "") {
+		int length = (int)strcspn(form, "\n");
+
+		buffer_printf(out, "%6s %s %.*s\n", lead, command->name, length,
+			      form);
+		form += length + (form[length] == '\n');
+	}
+	buffer_printf(out, "\n%s\n\n", command->about);
+	describe_options(out, command->options);
+	describe_options(out, common_options);
+	buffer_printf(out, "\nexample:\n  %s\n", command->example);
+}
+
+static bool answer(const struct command *command, bool help,
+		   struct error *error)
+{
+	struct output *output = output_open(NULL, error);
+
+	if (!output)
+		return false;
+	if (help)
+		describe_command(output_buffer(output), command);
+	else
+		buffer_printf(output_buffer(output), "%s %s\n", command->name,
+			      AISIM_VERSION);
+	return output_commit(output, error);
+}
+
+static const struct option *find_option(const struct option *option,
+					struct suggestion *name)
+{
+	for (; option->name; option++) {
+		if (strcmp(option->name, name->word) == 0)
+			return option;
+		suggest_offer(name, option->name);
+	}
+	return NULL;
+}
+
+static bool read_choice(const struct option *option, const char *value,
+			int *choice, struct error *error)
+{
+	struct buffer list = { 0 };
+	size_t count = 0;
+
+	for (; option->choices[count]; count++) {
+		if (strcmp(option->choices[count], value) == 0) {
+			*choice = (int)count;
+			return true;
+		}
+	}
+	for (size_t i = 0; i < count; i++)
+		buffer_list_item(&list, option->choices[i], i, count);
+	error_key(error, option->name, "expected %s, got '%s'",
+		  buffer_string(&list), value);
+	buffer_release(&list);
+	return false;
+}
+
+static bool store(const struct option *option, const char *value, void *owner,
+		  struct error *error)
+{
+	void *member = (char *)owner + option->offset;
+
+	if (option->type == OPTION_FLAG) {
+		*(bool *)member = true;
+		return !value ||
+		       error_key(error, option->name, "takes no value");
+	}
+	if (!value)
+		return error_key(error, option->name, "needs a value: %s %s",
+				 option->name, option->value);
+	if (option->type == OPTION_CHOICE)
+		return read_choice(option, value, member, error);
+	if (option->type == OPTION_SETTING) {
+		struct settings *settings = member;
+		struct setting setting = { option, value };
+
+		VECTOR_PUSH(*settings, setting);
+		return true;
+	}
+	if (*(const char **)member)
+		return error_key(error, option->name, "given twice");
+	*(const char **)member = value;
+	return true;
+}
+
+/* Reads the option at **cursor, and moves the cursor to its last word. */
+static bool read_option(const struct command *command, char ***cursor,
+			struct common *common, void *owner, struct error *error)
+{
+	char *value = strchr(**cursor, '=');
+
+	if (value)
+		*value++ = '\0';
+
+	struct suggestion name = { .word = strcmp(**cursor, "-h") == 0
+						   ? "--help"
+						   : **cursor };
+	const struct option *option = find_option(command->options, &name);
+
+	if (!option) {
+		option = find_option(common_options, &name);
+		owner = common;
+	}
+	if (!option) {
+		error_set(error, "unknown option '%s'", name.word);
+		if (name.best && name.word[1] == '-')
+			return error_hint(error, "did you mean '%s'?",
+					  name.best);
+		return error_hint(error, "see %s --help", command->name);
+	}
+	if (!value && option->type != OPTION_FLAG && (*cursor)[1])
+		value = *++*cursor;
+	return store(option, value, owner, error);
+}
+
+bool cli_parse(const struct command *command, int argc, char **argv,
+	       struct arguments *arguments, void *options, struct error *error)
+{
+	struct common common = { 0 };
+	bool only_files = false;
+
+	*arguments = (struct arguments){ .files = (const char **)argv + 1 };
+	for (char **word = argv + 1; word < argv + argc; word++) {
+		if (only_files || (*word)[0] != '-' || !(*word)[1])
+			arguments->files[arguments->file_count++] = *word;
+		else if (strcmp(*word, "--") == 0)
+			only_files = true;
+		else if (!read_option(command, &word, &common, options, error))
+			return false;
+	}
+	arguments->output = common.output;
+	arguments->answered = common.help || common.version;
+	if (arguments->answered)
+		return answer(command, common.help, error);
+	if (arguments->file_count <= command->files_max)
+		return true;
+	error_set(error, "unexpected argument '%s'",
+		  arguments->files[command->files_max]);
+	return error_hint(error, "see %s --help", command->name);
+}
+
+bool cli_refuse_terminal(const struct command *command, struct error *error)
+{
+	error_set(error, "nothing to read; see %s --help", command->name);
+	return error_hint(error, "%s", command->example);
+}
+
+int cli_finish(const struct command *command, json_t *notes,
+	       const struct error *error)
+{
+	for (size_t i = 0; i < json_array_size(notes); i++)
+		fprintf(stderr, "%s: note: %s\n", command->name,
+			json_string_value(json_array_get(notes, i)));
+	json_decref(notes);
+	return error->status == STATUS_OK ? STATUS_OK
+					  : error_print(error, command->name);
+}

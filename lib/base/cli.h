@@ -1,0 +1,69 @@
+/* Command lines. One table of options serves parsing, typo hints and --help. */
+#ifndef BASE_CLI_H
+#define BASE_CLI_H
+
+#include "base/alloc.h"
+#include "base/json.h"
+
+#define AISIM_VERSION "0.1.0"
+
+enum option_type {
+	OPTION_FLAG,	/* bool */
+	OPTION_TEXT,	/* const char * */
+	OPTION_CHOICE,	/* int, an index into choices */
+	OPTION_SETTING, /* struct settings: appends its key and the value */
+};
+
+struct option {
+	const char *name; /* with its dashes */
+	enum option_type type;
+	size_t offset;
+	const char *value; /* what --help calls it */
+	const char *help;
+	const char *const *choices; /* ends with NULL */
+	const char *key;	    /* a setting's dotted path */
+	bool literal;		    /* a setting's value is text, not YAML */
+};
+
+/* Options whose order matters, as they were given. The caller frees items. */
+struct settings {
+	struct setting {
+		const struct option *option;
+		const char *value;
+	} * items;
+	size_t count, capacity;
+};
+
+struct command {
+	const char *name;
+	const char *usage; /* after the name; a line for each form */
+	const char *about;
+	const char *example;
+	const struct option *options; /* ends with a row that has no name */
+	size_t files_max;
+};
+
+/* What every command takes. The strings are argv's. */
+struct arguments {
+	const char **files;
+	size_t file_count;
+	const char *output;
+	bool answered; /* --help or --version was printed; nothing is left to do
+			*/
+};
+
+/*
+ * Fills in the members of options that argv names, and leaves the others
+ * alone. It reorders argv.
+ */
+bool cli_parse(const struct command *command, int argc, char **argv,
+	       struct arguments *arguments, void *options, struct error *error);
+
+/* The error for a filter that has nothing to read but the keyboard. */
+bool cli_refuse_terminal(const struct command *command, struct error *error);
+
+/* Prints and frees the notes, prints any error, and returns the exit status. */
+int cli_finish(const struct command *command, json_t *notes,
+	       const struct error *error);
+
+#endif

@@ -1,0 +1,40 @@
+/*
+ * A YAML mapping as JSON values, with the place that each key came from.
+ * Scalars follow YAML 1.1. Aliases and merge keys are expanded.
+ */
+#ifndef BASE_DOCUMENT_H
+#define BASE_DOCUMENT_H
+
+#include "base/cli.h"
+#include "base/json.h"
+
+struct document {
+	json_t *root;
+	json_t *origins;  /* path: its line, or the option that set it */
+	const char *file; /* borrowed; NULL when no file was read */
+};
+
+/* With a NULL path, the document is empty. Release it even after a failure. */
+bool document_read(struct document *document, const char *path,
+		   struct error *error);
+void document_release(struct document *document);
+
+/*
+ * Replaces what is at a dotted path, adding mappings on the way. It takes over
+ * the value. Errors at or under the path will name origin as their place.
+ */
+bool document_put(struct document *document, const char *path, json_t *value,
+		  const char *origin, struct error *error);
+
+/* Puts the value of an option at its key; without a key, the value is
+ * PATH=YAML. */
+bool document_apply(struct document *document, const struct setting *setting,
+		    struct error *error);
+
+/* Places an error where its key, or the nearest key above, was written. */
+bool document_locate(const struct document *document, struct error *error);
+
+/* The same for a YAML or JSON file that was read some other way. */
+bool document_locate_in(const char *path, struct error *error);
+
+#endif

@@ -1,0 +1,56 @@
+/*
+ * Lines from a file or standard input. Input that starts with zstd's magic
+ * number is unpacked. A byte order mark, carriage returns before line ends and
+ * a missing last line end make no difference.
+ */
+#ifndef BASE_INPUT_H
+#define BASE_INPUT_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+struct input;
+
+/* NUL-terminated, without its line end. Valid until the next read. */
+struct line {
+	const char *text;
+	size_t length;
+};
+
+enum read_result {
+	READ_FAILED = -1,
+	READ_END,
+	READ_OK
+};
+
+/* The path "-" is standard input. Returns NULL on failure. */
+struct input *input_open(const char *path, struct error *error);
+
+/* Takes over the descriptor. The name is for messages. */
+struct input *input_from_descriptor(int descriptor, const char *name);
+
+void input_close(struct input *input); /* accepts NULL */
+
+/* Passes over blank lines. */
+enum read_result input_line(struct input *input, struct line *line,
+			    struct error *error);
+
+/* The next read gives the last line again. */
+void input_unread(struct input *input);
+
+const char *input_name(const struct input *input);
+
+/* The number of the last line read, from 1. */
+size_t input_line_number(const struct input *input);
+
+/* Places an error at the last line read. Returns false. */
+bool input_locate(const struct input *input, struct error *error);
+
+/* Appends a whole file, unpacked and without its byte order mark, to text. */
+bool input_read_file(const char *path, struct buffer *text,
+		     struct error *error);
+
+/* What messages call the file at this path. */
+const char *input_path_name(const char *path);
+
+#endif

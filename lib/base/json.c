@@ -1,0 +1,254 @@
+#include "base/json.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/input.h"
+#include "base/number.h"
+
+static size_t string_length(const char *text, size_t limit)
+{
+	size_t i = 1;
+
+	while (i < limit && text[i] != '"')
+		i += text[i] == '\\' ? 2 : 1;
+	return i < limit ? i + 1 : limit;
+}
+
+static void quote_big_integers(struct buffer *out, const char *text,
+			       size_t length)
+{
+	static const char largest[] = "9223372036854775807";
+	const size_t width = sizeof(largest) - 1;
+
+	for (size_t at = 0, size; at < length; at += size) {
+		const char *token = text + at;
+		size_t digits = 0;
+
+		for (size = 0; at + size < length && token[size] &&
+			       strchr("0123456789+-.eE", token[size]);
+		     size++)
+			digits += isdigit((unsigned char)token[size]) != 0;
+		if (!size)
+			size = *token == '"' ? string_length(token, length - at)
+					     : 1;
+
+		bool big =
+			digits == size &&
+			(size > width ||
+			 (size == width && memcmp(token, largest, width) > 0));
+
+		buffer_add(out, "\"", big);
+		buffer_add(out, token, size);
+		buffer_add(out, "\"", big);
+	}
+}
+
+json_t *json_parse(const char *text, size_t length, struct error *error)
+{
+	const size_t flags = JSON_DECODE_ANY | JSON_REJECT_DUPLICATES;
+	json_error_t fault;
+	json_t *value = json_loadb(text, length, flags, &fault);
+
+	if (!value && json_error_code(&fault) == json_error_numeric_overflow) {
+		struct buffer quoted = { 0 };
+
+		quote_big_integers(&quoted, text, length);
+		value = json_loadb(quoted.data, quoted.length, flags, &fault);
+		buffer_release(&quoted);
+	}
+	if (!value) {
+		error_set(error, "not valid JSON: %s", fault.text);
+		error->line = fault.line > 0 ? (size_t)fault.line : 0;
+	}
+	return value;
+}
+
+json_t *json_read_file(const char *path, struct error *error)
+{
+	struct buffer text = { 0 };
+	json_t *value = NULL;
+
+	if (input_read_file(path, &text, error)) {
+		value = json_parse(buffer_string(&text), text.length, error);
+		if (!value)
+			error_at(error, path, error->line);
+	}
+	buffer_release(&text);
+	return value;
+}
+
+void json_write_real(struct buffer *out, double value)
+{
+	char text[32];
+
+	for (int digits = 15; digits <= 17; digits++) {
+		snprintf(text, sizeof(text), "%.*g", digits, value + 0.0);
+		if (strtod(text, NULL) == value)
+			break;
+	}
+	buffer_puts(out, text);
+}
+
+static void write_string(struct buffer *out, const char *text)
+{
+	buffer_puts(out, "\"");
+	for (; *text; text++) {
+		if ((unsigned char)*text < ' ') {
+			buffer_printf(out, "\\u%04x", (unsigned)*text);
+			continue;
+		}
+		buffer_add(out, "\\", *text == '"' || *text == '\\');
+		buffer_add(out, text, 1);
+	}
+	buffer_puts(out, "\"");
+}
+
+static void write_value(struct buffer *out, const json_t *value, unsigned style,
+			int depth);
+
+static void write_break(struct buffer *out, unsigned style, int depth)
+{
+	if (style & JSON_INDENTED)
+		buffer_printf(out, "\n%*s", 2 * depth, "");
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void write_object(struct buffer *out, const json_t *object,
+			 unsigned style, int depth)
+{
+	const char **keys = xcalloc(json_object_size(object), sizeof(*keys));
+	size_t count = 0;
+	const char *key;
+	json_t *member;
+
+	json_object_foreach((json_t *)object, key, member)
+		keys[count++] = key;
+	if (style & JSON_SORTED)
+		qsort(keys, count, sizeof(*keys), compare_keys);
+	buffer_puts(out, "{");
+	for (size_t i = 0; i < count; i++) {
+		buffer_add(out, ",", i > 0);
+		write_break(out, style, depth + 1);
+		write_string(out, keys[i]);
+		buffer_puts(out, style & JSON_INDENTED ? ": " : ":");
+		write_value(out, json_object_get(object, keys[i]), style,
+			    depth + 1);
+	}
+	if (count)
+		write_break(out, style, depth);
+	buffer_puts(out, "}");
+	free(keys);
+}
+
+static void write_array(struct buffer *out, const json_t *array, unsigned style,
+			int depth)
+{
+	buffer_puts(out, "[");
+	for (size_t i = 0; i < json_array_size(array); i++) {
+		buffer_add(out, ",", i > 0);
+		write_break(out, style, depth + 1);
+		write_value(out, json_array_get(array, i), style, depth + 1);
+	}
+	if (json_array_size(array))
+		write_break(out, style, depth);
+	buffer_puts(out, "]");
+}
+
+static void write_value(struct buffer *out, const json_t *value, unsigned style,
+			int depth)
+{
+	if (json_is_object(value))
+		write_object(out, value, style, depth);
+	else if (json_is_array(value))
+		write_array(out, value, style, depth);
+	else if (json_is_string(value))
+		write_string(out, json_string_value(value));
+	else if (json_is_integer(value))
+		buffer_printf(out, "%" JSON_INTEGER_FORMAT,
+			      json_integer_value(value));
+	else if (json_is_real(value))
+		json_write_real(out, json_real_value(value));
+	else if (json_is_boolean(value))
+		buffer_puts(out, json_is_true(value) ? "true" : "false");
+	else
+		buffer_puts(out, "null");
+}
+
+void json_write(struct buffer *out, const json_t *value, unsigned style)
+{
+	write_value(out, value, style, 0);
+}
+
+void json_write_line(struct buffer *out, const json_t *value)
+{
+	json_write(out, value, JSON_LINE);
+	buffer_puts(out, "\n");
+}
+
+json_t *json_at(const json_t *root, const char *path)
+{
+	for (;;) {
+		size_t length = strcspn(path, ".");
+		json_t *member = json_object_getn(root, path, length);
+
+		if (!member || !path[length])
+			return json_is_null(member) ? NULL : member;
+		root = member;
+		path += length + 1;
+	}
+}
+
+const char *json_text_at(const json_t *root, const char *path)
+{
+	const char *text = json_string_value(json_at(root, path));
+
+	return text ? text : "";
+}
+
+void json_put(json_t *object, const char *key, json_t *value)
+{
+	if (json_object_set_new_nocheck(object, key, value) != 0)
+		alloc_checked(NULL);
+}
+
+json_t *json_figure(double value)
+{
+	return isfinite(value) ? json_real(value) : json_null();
+}
+
+void json_say(json_t *array, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	json_array_append_new(array, json_vsprintf(format, arguments));
+	va_end(arguments);
+}
+
+struct shown json_show(const json_t *value)
+{
+	const size_t longest = sizeof(struct shown) - sizeof("....0");
+	struct buffer text = { 0 };
+	struct shown shown;
+
+	if (json_is_object(value) || json_is_array(value))
+		buffer_puts(&text,
+			    json_is_array(value) ? "a list" : "a mapping");
+	else
+		json_write(&text, value, JSON_LINE);
+	/* Or "expected an integer, got 2" would puzzle whoever wrote 2.0. */
+	if (json_is_real(value) && !strpbrk(buffer_string(&text), ".e"))
+		buffer_puts(&text, ".0");
+	snprintf(shown.text, sizeof(shown.text), "%.*s%s", (int)longest,
+		 buffer_string(&text), text.length > longest ? "..." : "");
+	buffer_release(&text);
+	return shown;
+}

@@ -1,0 +1,54 @@
+/* What aisim adds to jansson. */
+#ifndef BASE_JSON_H
+#define BASE_JSON_H
+
+#include <jansson.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+/*
+ * Parses one value, or returns NULL with the line of the fault in error->line.
+ * jansson's integers stop at 2^63, so larger ones become strings of digits.
+ */
+json_t *json_parse(const char *text, size_t length, struct error *error);
+json_t *json_read_file(const char *path, struct error *error);
+
+enum json_style {
+	JSON_LINE = 0,
+	JSON_SORTED = 1,   /* keys in byte order */
+	JSON_INDENTED = 2, /* for people */
+};
+
+/*
+ * Numbers take their shortest exact form, so 1.0 is written as 1, and equal
+ * values in JSON_SORTED style are equal text.
+ */
+void json_write(struct buffer *out, const json_t *value, unsigned style);
+void json_write_line(struct buffer *out, const json_t *value);
+void json_write_real(struct buffer *out, double value);
+
+/* Follows a dotted path through objects. NULL if it leads nowhere or to null.
+ */
+json_t *json_at(const json_t *root, const char *path);
+
+/* The string at a path, or "". */
+const char *json_text_at(const json_t *root, const char *path);
+
+/* Sets a member and takes over the value. Fails only when out of memory. */
+void json_put(json_t *object, const char *key, json_t *value);
+
+/* A real, or null for what is not finite. */
+json_t *json_figure(double value);
+
+/* Appends a sentence to an array of notes or warnings. */
+void json_say(json_t *array, const char *format, ...) ERROR_FORMAT(2);
+
+/* How a message shows a value: scalars as written, others by their kind. */
+struct shown {
+	char text[80];
+};
+
+struct shown json_show(const json_t *value);
+
+#endif

@@ -1,0 +1,75 @@
+/* Units, limits and small arithmetic that every layer uses. */
+#ifndef BASE_NUMBER_H
+#define BASE_NUMBER_H
+
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* The struct whose member a pointer points at. */
+#define CONTAINER_OF(pointer, type, member) \
+	((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+/* Counts, times and settings are never negative, so this marks an absent one.
+ */
+#define UNSET (-1)
+
+#define MIB INT64_C(1048576)
+#define GIB (1024 * MIB)
+#define NS_PER_MS INT64_C(1000000)
+#define NS_PER_SECOND (1000 * NS_PER_MS)
+
+/* 126 years. The sum of two such times still fits in 63 bits. */
+#define TIME_MAX_MS INT64_C(4000000000000)
+#define TIME_MAX_NS (TIME_MAX_MS * NS_PER_MS)
+
+/* The longest prompt or reply. Its square fits in 63 bits with room to sum. */
+#define TOKENS_MAX 100000000
+
+static inline int64_t min64(int64_t a, int64_t b)
+{
+	return a < b ? a : b;
+}
+
+static inline int64_t max64(int64_t a, int64_t b)
+{
+	return a > b ? a : b;
+}
+
+/* Negative, zero or positive, as qsort() wants it. */
+static inline int compare64(int64_t a, int64_t b)
+{
+	return (a > b) - (a < b);
+}
+
+static inline int64_t divide_up(int64_t value, int64_t unit)
+{
+	return (value + unit - 1) / unit;
+}
+
+static inline int64_t round_down(int64_t value, int64_t unit)
+{
+	return unit == 1 ? value : value - value % unit;
+}
+
+static inline int64_t round_up(int64_t value, int64_t unit)
+{
+	return round_down(value + unit - 1, unit);
+}
+
+/* ms is from 0 to TIME_MAX_MS. Whole milliseconds convert exactly. */
+static inline int64_t ns_from_ms(double ms)
+{
+	int64_t whole = (int64_t)ms;
+
+	return whole * NS_PER_MS + llround((ms - (double)whole) * 1e6);
+}
+
+static inline double ms_from_ns(int64_t ns)
+{
+	return (double)ns / 1e6;
+}
+
+#endif

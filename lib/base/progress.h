@@ -1,0 +1,23 @@
+/* A count on standard error, shown on a terminal once work has taken a second.
+ */
+#ifndef BASE_PROGRESS_H
+#define BASE_PROGRESS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+struct progress {
+	const char *label; /* NULL shows nothing */
+	int64_t count;
+	time_t due;
+	bool shown;
+};
+
+struct progress progress_start(const char *label);
+void progress_tick(struct progress *progress);
+
+/* Wipes the line. */
+void progress_clear(struct progress *progress);
+
+#endif

@@ -1,0 +1,28 @@
+/*
+ * The files that ship with aisim. The folders in AISIM_PATH come first, then
+ * share/aisim beside the folder that holds the program.
+ */
+#ifndef BASE_SHARE_H
+#define BASE_SHARE_H
+
+#include "base/alloc.h"
+#include "base/arena.h"
+
+struct paths {
+	const char **items;
+	size_t count, capacity;
+};
+
+/*
+ * The files in a subfolder, such as "models", whose names end in suffix: in
+ * the order of their folders, then by name. A file hides later ones of its
+ * name. All memory is the arena's.
+ */
+struct paths share_list(const char *subfolder, const char *suffix,
+			struct arena *arena);
+
+/* What users call a file: its name without the suffix, and with "/" for "--".
+ */
+const char *share_name(const char *path, struct arena *arena);
+
+#endif

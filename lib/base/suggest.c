@@ -1,0 +1,77 @@
+#include "base/suggest.h"
+
+#include <ctype.h>
+#include <stdbool.h>
+#include <string.h>
+
+enum {
+	WORD_MAX = 96
+};
+
+static bool same(char a, char b)
+{
+	return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+static size_t least(size_t a, size_t b)
+{
+	return a < b ? a : b;
+}
+
+/* Insertions, deletions, substitutions and swaps of neighbours. */
+static size_t edit_distance(const char *a, size_t m, const char *b, size_t n)
+{
+	size_t rows[3][WORD_MAX + 1] = { 0 };
+
+	for (size_t j = 0; j <= n; j++)
+		rows[0][j] = j;
+	for (size_t i = 1; i <= m; i++) {
+		size_t *row = rows[i % 3];
+		const size_t *above = rows[(i + 2) % 3];
+		const size_t *two_above = rows[(i + 1) % 3];
+
+		row[0] = i;
+		for (size_t j = 1; j <= n; j++) {
+			row[j] =
+				least(least(above[j], row[j - 1]) + 1,
+				      above[j - 1] + !same(a[i - 1], b[j - 1]));
+			if (i > 1 && j > 1 && same(a[i - 1], b[j - 2]) &&
+			    same(a[i - 2], b[j - 1]))
+				row[j] = least(row[j], two_above[j - 2] + 1);
+		}
+	}
+	return rows[m % 3][n];
+}
+
+static bool contains(const char *text, const char *part, size_t length)
+{
+	for (; *text; text++) {
+		size_t i = 0;
+
+		while (i < length && same(text[i], part[i]))
+			i++;
+		if (i == length)
+			return true;
+	}
+	return false;
+}
+
+void suggest_offer(struct suggestion *suggestion, const char *candidate)
+{
+	const char *word = suggestion->word;
+	size_t m = strlen(word);
+	size_t n = strlen(candidate);
+
+	if (m > WORD_MAX || n > WORD_MAX)
+		return;
+
+	size_t distance = edit_distance(word, m, candidate, n);
+	bool near = distance <= 1 + m / 4 ||
+		    (m >= 4 && contains(candidate, word, m)) ||
+		    (n >= 4 && contains(word, candidate, n));
+
+	if (near && (!suggestion->best || distance < suggestion->distance)) {
+		suggestion->best = candidate;
+		suggestion->distance = distance;
+	}
+}

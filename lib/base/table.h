@@ -1,0 +1,39 @@
+/* Text in aligned columns, for people. All zeros is an empty table. */
+#ifndef BASE_TABLE_H
+#define BASE_TABLE_H
+
+#include "base/alloc.h"
+#include "base/arena.h"
+#include "base/buffer.h"
+
+struct table {
+	unsigned left; /* bit n: column n is aligned left, as column 0 always is
+			*/
+	VECTOR(const char *) cells; /* NULL ends a row */
+	struct arena arena;
+};
+
+/* Control characters in a cell become spaces, so that users' text stays text.
+ */
+void table_cell(struct table *table, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* A number with thousands separated, and with places after the point. */
+void table_number(struct table *table, double value, int places);
+
+void table_end_row(struct table *table);
+
+/* A whole row, from cells separated by '|'. */
+void table_row(struct table *table, const char *cells);
+
+/* Appends the rows, each after the indent, and empties the table. */
+void table_finish(struct table *table, struct buffer *out, const char *indent);
+
+/* What table_number() puts in its cell. */
+struct grouped {
+	char text[48];
+};
+
+struct grouped number_grouped(double value, int places);
+
+#endif
