@@ -1,0 +1,100 @@
+#include "record/request.h"
+
+static const struct column image_columns[] = {
+	{ COLUMN(ID, "id", image_record, id) },
+	{ COLUMN(COUNT, "width", image_record, width), .min = 1,
+	  .max = IMAGE_SIDE_MAX },
+	{ COLUMN(COUNT, "height", image_record, height), .min = 1,
+	  .max = IMAGE_SIDE_MAX },
+	{ COLUMN(COUNT, "tokens", image_record, tokens), .min = 1,
+	  .max = IMAGE_TOKENS_MAX },
+};
+
+static const struct flat_table image_table = {
+	.columns = image_columns,
+	.count = COUNT_OF(image_columns),
+	.size = sizeof(struct image_record),
+};
+
+static const struct column request_columns[] = {
+	{ COLUMN(COUNT, "id", request_record, id) },
+	{ COLUMN(LABEL, "request_id", request_record, request_id) },
+	{ COLUMN(LABEL, "session_id", request_record, session_id) },
+	{ COLUMN(BOOL, "warmup", request_record, warmup) },
+	{ COLUMN(TIME, "arrival_ms", request_record, arrival_ns) },
+	{ COLUMN(TIME, "delay_ms", request_record, delay_ns) },
+	{ COLUMN(TIME, "cancel_ms", request_record, cancel_ns) },
+	{ COLUMN(BOOL, "extends", request_record, extends) },
+	{ COLUMN(COUNT, "input_tokens", request_record, input_tokens),
+	  .required = true, .max = TOKENS_MAX },
+	{ COLUMN(COUNT, "output_tokens", request_record, output_tokens),
+	  .required = true, .max = TOKENS_MAX },
+	{ COLUMN(ROWS, "images", request_record, images),
+	  .table = &image_table },
+	{ COLUMN(IDS, "hash_ids", request_record, hash_ids) },
+	{ COLUMN(COUNT, "block_size", request_record, block_size), .min = 1,
+	  .max = TOKENS_MAX },
+};
+
+const struct flat_table request_table = {
+	.type = "request",
+	.columns = request_columns,
+	.count = COUNT_OF(request_columns),
+	.size = sizeof(struct request_record),
+};
+
+static bool image_is_described(const struct image_record *image)
+{
+	if (image->tokens == UNSET)
+		return image->width != UNSET && image->height != UNSET;
+	return image->width == UNSET && image->height == UNSET;
+}
+
+bool request_record_check(const struct request_record *request,
+			  struct error *error)
+{
+	if (!request->input_tokens && !request->images.count &&
+	    !request->extends) {
+		error_key(error, "input_tokens", "the prompt is empty");
+		return error_hint(error, "give it a token or an image");
+	}
+	if (request->images.count > IMAGES_MAX)
+		return error_key(error, "images",
+				 "expected at most %d, got %zu", IMAGES_MAX,
+				 request->images.count);
+	for (size_t i = 0; i < request->images.count; i++) {
+		if (image_is_described(&request->images.items[i]))
+			continue;
+		error_set(error, "expected either width and height, or tokens");
+		error_under_index(error, i);
+		return error_under(error, "images");
+	}
+	if (request->warmup &&
+	    (request->arrival_ns != UNSET || request->cancel_ns != UNSET)) {
+		error_key(error, "warmup",
+			  "a warm-up request runs before the clock starts");
+		return error_hint(error, "remove arrival_ms and cancel_ms");
+	}
+	return true;
+}
+
+bool request_record_check_turn(const struct request_record *request, bool first,
+			       struct error *error)
+{
+	if (first && (request->extends || request->delay_ns > 0)) {
+		error_key(error, request->extends ? "extends" : "delay_ms",
+			  "no earlier turn comes before this one");
+		return error_hint(
+			error,
+			"put the turns of one session_id on adjacent lines");
+	}
+	if (!first && request->arrival_ns != UNSET) {
+		error_key(error, "arrival_ms",
+			  "only the first turn of a session arrives at a set "
+			  "time");
+		return error_hint(
+			error,
+			"give delay_ms, the wait after the previous reply");
+	}
+	return true;
+}

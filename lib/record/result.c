@@ -1,0 +1,137 @@
+#include "record/result.h"
+
+const char *const terminal_status_names[] = {
+	"completed", "rejected", "canceled", "failed", "incomplete", NULL,
+};
+
+#define REASON(word)                             \
+	{                                        \
+		"\"" word "\"", sizeof(word) + 1 \
+	}
+
+const struct outcome_text outcome_texts[OUTCOMES] = {
+	[OUTCOME_COMPLETED] = { TERMINAL_COMPLETED },
+	[OUTCOME_CANCELED] = { TERMINAL_CANCELED },
+	[OUTCOME_OVER_CONTEXT] = { TERMINAL_REJECTED,
+				   REASON("prompt_exceeds_context_length"),
+				   "the prompt is too long for "
+				   "engine.context_length" },
+	[OUTCOME_OVER_CACHE] = { TERMINAL_REJECTED,
+				 REASON("prompt_exceeds_kv_cache"),
+				 "the prompt is too long for the KV cache; see "
+				 "aisim-compile --emit memory" },
+	[OUTCOME_NO_TOWER] = { TERMINAL_REJECTED,
+			       REASON("model_takes_no_images"),
+			       "the model has no vision tower for the images" },
+	[OUTCOME_IMAGE_SHAPE] = { TERMINAL_REJECTED,
+				  REASON("image_aspect_ratio"),
+				  "an image is too long and thin for the "
+				  "model's processor" },
+	[OUTCOME_CUT_OFF] = { TERMINAL_INCOMPLETE, REASON("cut_off"),
+			      "cut off by "
+			      "traffic.stop.max_virtual_time_seconds" },
+	[OUTCOME_NOT_ARRIVED] = { TERMINAL_INCOMPLETE, REASON("not_arrived"),
+				  "not sent by "
+				  "traffic.stop.max_virtual_time_seconds, and "
+				  "left out of the figures" },
+};
+
+static const char *const pool_names[] = { "agg", NULL };
+
+static const struct column admission_columns[] = {
+	{ COLUMN(COUNT, "admission_ordinal", admission_record, ordinal) },
+	{ COLUMN(COUNT, "pool_admission_ordinal", admission_record,
+		 pool_ordinal) },
+	{ COLUMN(WORD, "pool", admission_record, pool), .words = pool_names },
+	{ COLUMN(TIME, "at_ms", admission_record, at_ns) },
+	{ COLUMN(COUNT, "reused_input_tokens", admission_record,
+		 reused_tokens) },
+	{ COLUMN(BOOL, "is_readmission", admission_record, is_readmission),
+	  .keep_false = true },
+};
+
+static const struct flat_table admission_table = {
+	.columns = admission_columns,
+	.count = COUNT_OF(admission_columns),
+	.size = sizeof(struct admission_record),
+};
+
+/* Far above any cache, and low enough to add. */
+#define LENGTH_MAX (INT64_MAX / 2)
+
+static const struct column result_columns[] = {
+	{ COLUMN(COUNT, "id", result_record, id) },
+	{ COLUMN(LABEL, "request_id", result_record, request_id) },
+	{ COLUMN(LABEL, "session_id", result_record, session_id) },
+	{ COLUMN(COUNT, "turn_index", result_record, turn_index) },
+	{ COLUMN(WORD, "terminal_status", result_record, status),
+	  .required = true, .words = terminal_status_names },
+	{ COLUMN(LABEL, "reason", result_record, reason) },
+	{ COLUMN(TIME, "arrival_time_ms", result_record, at.arrival_ns) },
+	{ COLUMN(TIME, "frontend_ready_ms", result_record,
+		 at.frontend_ready_ns) },
+	{ COLUMN(TIME, "scheduler_received_ms", result_record,
+		 at.received_ns) },
+	{ COLUMN(TIME, "selected_ms", result_record, at.selected_ns) },
+	{ COLUMN(TIME, "first_admit_ms", result_record, first_admit_ns) },
+	{ COLUMN(TIME, "prefill_complete_ms", result_record,
+		 at.prefill_complete_ns) },
+	{ COLUMN(TIME, "first_token_ms", result_record, at.first_token_ns) },
+	{ COLUMN(TIME, "last_token_ms", result_record, last_token_ns) },
+	{ COLUMN(TIME, "terminal_time_ms", result_record, terminal_ns) },
+	{ COLUMN(TIME, "ttft_ms", result_record, ttft_ns) },
+	{ COLUMN(TIME, "ttst_ms", result_record, ttst_ns) },
+	{ COLUMN(TIME, "itl_ms", result_record, tpot_ns) },
+	{ COLUMN(TIME, "e2e_latency_ms", result_record, latency_ns) },
+	{ COLUMN(COUNT, "input_length", result_record, input_length),
+	  .max = LENGTH_MAX },
+	{ COLUMN(COUNT, "requested_output_length", result_record,
+		 requested_output_length) },
+	{ COLUMN(COUNT, "output_length", result_record, output_length),
+	  .max = LENGTH_MAX },
+	{ COLUMN(COUNT, "reused_input_tokens", result_record, reused_tokens) },
+	{ COLUMN(COUNT, "first_admission_reused_input_tokens", result_record,
+		 first_reused_tokens) },
+	{ COLUMN(COUNT, "decode_worker_idx", result_record, worker) },
+	{ COLUMN(COUNT, "admission_count", result_record, admission_count) },
+	{ COLUMN(COUNT, "readmission_count", result_record,
+		 readmission_count) },
+	{ COLUMN(ROWS, "admission_history", result_record, admissions),
+	  .table = &admission_table },
+};
+
+const struct flat_table result_table = {
+	.type = "result",
+	.columns = result_columns,
+	.count = COUNT_OF(result_columns),
+	.size = sizeof(struct result_record),
+};
+
+static bool require(int64_t value, const char *key, struct error *error)
+{
+	return value != UNSET ||
+	       error_key(error, key, "missing from a completed request");
+}
+
+bool result_record_check(const struct result_record *result,
+			 struct error *error)
+{
+	if (result->status != TERMINAL_COMPLETED)
+		return true;
+	if (!require(result->at.arrival_ns, "arrival_time_ms", error) ||
+	    !require(result->input_length, "input_length", error) ||
+	    !require(result->output_length, "output_length", error))
+		return false;
+	if (result->output_length == 0)
+		return require(result->terminal_ns, "terminal_time_ms", error);
+	if (!require(result->at.first_token_ns, "first_token_ms", error) ||
+	    !require(result->last_token_ns, "last_token_ms", error))
+		return false;
+	if (result->at.first_token_ns < result->at.arrival_ns)
+		return error_key(error, "first_token_ms",
+				 "comes before arrival_time_ms");
+	if (result->last_token_ns < result->at.first_token_ns)
+		return error_key(error, "last_token_ms",
+				 "comes before first_token_ms");
+	return true;
+}

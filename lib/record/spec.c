@@ -1,0 +1,112 @@
+#include "record/spec.h"
+
+#include <inttypes.h>
+
+#include "base/hash.h"
+#include "record/stream.h"
+
+static json_t *config_id(const json_t *config)
+{
+	struct buffer text = { 0 };
+
+	json_write(&text, config, JSON_SORTED);
+
+	json_t *id =
+		json_sprintf("%016" PRIx64, hash_bytes(text.data, text.length));
+
+	buffer_release(&text);
+	return id;
+}
+
+json_t *spec_new(json_t *config, json_t *provenance, json_t *warnings,
+		 json_t *engine)
+{
+	json_t *spec = record_new("spec");
+
+	json_put(spec, "format", json_integer(STREAM_FORMAT));
+	json_put(spec, "id", config_id(config));
+	json_put(spec, "config", config);
+	json_put(spec, "search", json_object());
+	json_put(spec, "provenance", provenance);
+	json_put(spec, "warnings", warnings);
+	json_put(spec, "engine", engine);
+	return spec;
+}
+
+bool record_check_format(const json_t *record, struct error *error)
+{
+	const json_t *format = json_at(record, "format");
+
+	if (json_number_value(format) != STREAM_FORMAT) {
+		error_key(error, "format", "expected %d, got %s", STREAM_FORMAT,
+			  json_show(format).text);
+		return error_hint(error, "write the line again with this "
+					 "release, or upgrade aisim");
+	}
+	return json_is_object(json_at(record, "config")) ||
+	       error_key(error, "config", "expected a mapping");
+}
+
+static bool read_config_part(const json_t *spec, const struct field *field,
+			     void *part, struct arena *arena,
+			     struct error *error)
+{
+	struct field_context context = { .arena = arena, .error = error };
+
+	return record_check_format(spec, error) &&
+	       (field_read(field, json_at(json_at(spec, "config"), field->key),
+			   part, &context) ||
+		error_under(error, "config"));
+}
+
+bool spec_read_traffic(const json_t *spec, struct traffic *traffic,
+		       struct arena *arena, struct error *error)
+{
+	return read_config_part(spec, &traffic_field, traffic, arena, error);
+}
+
+bool spec_read_evaluation(const json_t *spec, struct evaluation *evaluation,
+			  struct arena *arena, struct error *error)
+{
+	static const struct field field = { "evaluation", FIELD_SECTION,
+					    .fields = evaluation_fields };
+
+	return read_config_part(spec, &field, evaluation, arena, error);
+}
+
+bool spec_read_engine(const json_t *spec, struct engine_spec *engine,
+		      struct arena *arena, struct error *error)
+{
+	struct field_context context = { .arena = arena, .error = error };
+
+	if (json_number_value(json_at(spec, "engine.version")) >
+	    ENGINE_VERSION) {
+		error_key(error, "engine.version",
+			  "this release reads up to version %d",
+			  ENGINE_VERSION);
+		return error_hint(error, "compile the spec again with this "
+					 "release, or upgrade aisim");
+	}
+	return record_check_format(spec, error) &&
+	       field_read(&engine_field, json_at(spec, "engine"), engine,
+			  &context);
+}
+
+void spec_replace_traffic(json_t *spec, const struct traffic *traffic)
+{
+	static const char *const budget_keys[] = { "min_pixels", "max_pixels" };
+	json_t *config = json_at(spec, "config");
+	json_t *replacement = field_write(&traffic_field, traffic);
+	json_t *images = json_at(replacement, "source.images");
+
+	for (size_t i = 0; images && i < COUNT_OF(budget_keys); i++) {
+		json_t *own = json_at(json_at(config, "traffic.source.images"),
+				      budget_keys[i]);
+
+		json_object_del(images, budget_keys[i]);
+		if (own)
+			json_put(images, budget_keys[i], json_incref(own));
+	}
+	json_put(config, "traffic", replacement);
+	json_put(spec, "id", config_id(config));
+}

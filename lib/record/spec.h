@@ -1,0 +1,34 @@
+/* A spec line: one concrete prediction, with all that replay needs for it. */
+#ifndef RECORD_SPEC_H
+#define RECORD_SPEC_H
+
+#include "record/engine.h"
+#include "record/evaluation.h"
+#include "record/traffic.h"
+
+enum {
+	STREAM_FORMAT = 1
+}; /* of spec and report lines */
+
+/* Takes over its arguments. */
+json_t *spec_new(json_t *config, json_t *provenance, json_t *warnings,
+		 json_t *engine);
+
+/* Refuses a spec or report line that a later release wrote. */
+bool record_check_format(const json_t *record, struct error *error);
+
+/* Each reads one part into a zeroed struct, with its memory in the arena. */
+bool spec_read_traffic(const json_t *spec, struct traffic *traffic,
+		       struct arena *arena, struct error *error);
+bool spec_read_evaluation(const json_t *spec, struct evaluation *evaluation,
+			  struct arena *arena, struct error *error);
+bool spec_read_engine(const json_t *spec, struct engine_spec *engine,
+		      struct arena *arena, struct error *error);
+
+/*
+ * Describes other traffic in the spec's config, and renews its id. The pixel
+ * budget stays the spec's own, because its engine was compiled with it.
+ */
+void spec_replace_traffic(json_t *spec, const struct traffic *traffic);
+
+#endif

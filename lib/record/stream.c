@@ -1,0 +1,179 @@
+#include "record/stream.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+
+struct stream {
+	const char *const *
+		paths; /* those not yet opened; NULL if the input is borrowed */
+	size_t path_count;
+	struct input *input;
+	struct arena arena;
+	struct record record;
+	bool unread;
+};
+
+static const char *const type_names[RECORD_OTHER] = {
+	"spec", "workload", "request", "result", "end", "report",
+};
+
+struct stream *stream_open(const char *const *paths, size_t count)
+{
+	static const char *const standard_input[] = { "-" };
+	struct stream *stream = stream_from_input(NULL);
+
+	stream->paths = count ? paths : standard_input;
+	stream->path_count = count ? count : 1;
+	return stream;
+}
+
+struct stream *stream_from_input(struct input *input)
+{
+	struct stream *stream = xcalloc(1, sizeof(*stream));
+
+	stream->input = input;
+	return stream;
+}
+
+void stream_close(struct stream *stream)
+{
+	if (!stream)
+		return;
+	json_decref(stream->record.json);
+	arena_release(&stream->arena);
+	if (stream->paths)
+		input_close(stream->input);
+	free(stream);
+}
+
+static enum read_result next_line(struct stream *stream, struct error *error)
+{
+	for (;;) {
+		enum read_result result =
+			stream->input ? input_line(stream->input,
+						   &stream->record.line, error)
+				      : READ_END;
+
+		if (result != READ_END || !stream->path_count)
+			return result;
+		input_close(stream->input);
+		stream->input = input_open(*stream->paths++, error);
+		stream->path_count--;
+		if (!stream->input)
+			return READ_FAILED;
+	}
+}
+
+/* Lines of one type come together, so the last line's type is worth a try. */
+static bool scan_like_last(struct record *record, struct arena *arena)
+{
+	if (record->type == RECORD_REQUEST)
+		return flat_scan(&request_table, record->line, &record->request,
+				 arena);
+	return record->type == RECORD_RESULT &&
+	       flat_scan(&result_table, record->line, &record->result, arena);
+}
+
+static bool parse(struct record *record, struct arena *arena,
+		  struct error *error)
+{
+	record->json =
+		json_parse(record->line.text, record->line.length, error);
+	if (!record->json && record->line.text[0] == '{')
+		return error_hint(
+			error, "a record is one whole JSON object on one line");
+	if (!json_is_object(record->json)) {
+		error_set(error, "not a record: expected a JSON object");
+		return error_hint(error,
+				  "YAML goes through aisim-compile first");
+	}
+
+	const char *type = json_text_at(record->json, "type");
+
+	if (!*type) {
+		error_key(error, "type", "missing");
+		return error_hint(error, "add \"type\":\"request\", or read a "
+					 "trace with aisim-trace --import");
+	}
+	record->type = 0;
+	while (record->type < RECORD_OTHER &&
+	       strcmp(type, type_names[record->type]) != 0)
+		record->type++;
+	if (record->type == RECORD_REQUEST)
+		return flat_read(&request_table, record->json, &record->request,
+				 arena, error);
+	return record->type != RECORD_RESULT ||
+	       flat_read(&result_table, record->json, &record->result, arena,
+			 error);
+}
+
+static bool check(const struct record *record, struct error *error)
+{
+	if (record->type == RECORD_REQUEST)
+		return request_record_check(&record->request, error);
+	return record->type != RECORD_RESULT ||
+	       result_record_check(&record->result, error);
+}
+
+bool stream_next(struct stream *stream, const struct record **record,
+		 struct error *error)
+{
+	struct record *next = &stream->record;
+
+	*record = next;
+	if (stream->unread) {
+		stream->unread = false;
+		return true;
+	}
+	json_decref(next->json);
+	next->json = NULL;
+	arena_reset(&stream->arena);
+
+	enum read_result result = next_line(stream, error);
+
+	if (result != READ_OK) {
+		*record = NULL;
+		return result == READ_END;
+	}
+	return ((scan_like_last(next, &stream->arena) ||
+		 parse(next, &stream->arena, error)) &&
+		check(next, error)) ||
+	       stream_locate(stream, error);
+}
+
+void stream_unread(struct stream *stream)
+{
+	stream->unread = true;
+}
+
+bool stream_locate(const struct stream *stream, struct error *error)
+{
+	return stream->input && input_locate(stream->input, error);
+}
+
+bool stream_cut_short(const struct stream *stream, struct error *error)
+{
+	error_set(error, "the run is cut short: its end line is missing");
+	error_hint(error, "look for an error earlier in the pipeline, or pass "
+			  "--allow-truncated");
+	return stream_locate(stream, error);
+}
+
+json_t *record_new(const char *type)
+{
+	json_t *record = json_object();
+
+	json_put(record, "type", json_string(type));
+	return record;
+}
+
+void record_write(struct buffer *out, const char *type,
+		  const struct field *section, const void *values)
+{
+	json_t *record = record_new(type);
+
+	json_object_update_new(record, field_write(section, values));
+	json_write_line(out, record);
+	json_decref(record);
+}

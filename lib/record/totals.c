@@ -1,0 +1,106 @@
+#include "record/totals.h"
+
+#include "record/stream.h"
+
+#define COUNT(owner, member) FIELD(INT, owner, member), .max = 0x1p63
+#define MS(owner, member) FIELD(REAL, owner, member), .max = 1e30
+#define PART(member, table) \
+	FIELD(SECTION, totals, member), .fields = (table), .open = true
+#define SAMPLES(member) \
+	FIELD(LIST, series, member), .item = &sample, .size = sizeof(int64_t)
+
+static const struct field counter_fields[] = {
+	{ COUNT(counters, prefill_passes) },
+	{ COUNT(counters, decode_passes) },
+	{ COUNT(counters, prefill_tokens) },
+	{ COUNT(counters, decode_rows) },
+	{ COUNT(counters, preemptions) },
+	{ COUNT(counters, images_encoded) },
+	{ COUNT(counters, embedding_hits) },
+	{ COUNT(counters, evicted_tokens) },
+	{ .key = NULL },
+};
+
+static const struct field client_fields[] = {
+	{ COUNT(client_counts, warmup_requests) },
+	{ COUNT(client_counts, image_requests) },
+	{ COUNT(client_counts, surplus_id_requests) },
+	{ COUNT(client_counts, timed_arrivals) },
+	{ COUNT(client_counts, backlog) },
+	{ FIELD(REAL, client_counts, held_share), .max = 1 },
+	{ .key = NULL },
+};
+
+static const struct field bin_fields[] = {
+	{ "ms", FIELD_REAL, offsetof(struct bin, value), .required = true,
+	  .max = 1e30 },
+	{ FIELD(INT, bin, count), .required = true, .min = 1, .max = 1e14 },
+	{ .key = NULL },
+};
+
+static const struct field bin_item = { .type = FIELD_SECTION,
+				       .fields = bin_fields };
+
+static const struct field gap_fields[] = {
+	{ MS(token_gaps, min_ms) },
+	{ MS(token_gaps, max_ms) },
+	{ FIELD(LIST, token_gaps, bins),
+	  .max = HISTOGRAM_OCTAVES * HISTOGRAM_BUCKETS, .item = &bin_item,
+	  .size = sizeof(struct bin) },
+	{ .key = NULL },
+};
+
+static bool check_gaps(void *section, const json_t *given, struct error *error)
+{
+	const struct bins *bins = &((const struct token_gaps *)section)->bins;
+
+	(void)given;
+	for (size_t i = 1; i < bins->count; i++)
+		if (bins->items[i].value < bins->items[i - 1].value)
+			return error_key(error, "bins",
+					 "must be in rising order");
+	return true;
+}
+
+static const struct field sample = { .type = FIELD_INT, .max = 0x1p63 };
+
+static const struct field series_fields[] = {
+	{ MS(series, interval_ms) },
+	{ SAMPLES(queued_requests) },
+	{ SAMPLES(running_requests) },
+	{ SAMPLES(kv_used_tokens) },
+	{ .key = NULL },
+};
+
+static const struct field totals_fields[] = {
+	{ MS(totals, clock_ms) },
+	{ FIELD(INT, totals, workers), .min = 1 },
+	{ FIELD(INT, totals, gpus_per_worker), .min = 1 },
+	{ MS(totals, busy_ms) },
+	{ COUNT(totals, kv_capacity_tokens) },
+	{ COUNT(totals, kv_cached_tokens) },
+	{ COUNT(totals, kv_held_tokens) },
+	{ PART(counters, counter_fields) },
+	{ PART(client, client_fields) },
+	{ PART(token_gaps, gap_fields), .check = check_gaps },
+	{ PART(series, series_fields) },
+	{ .key = NULL },
+};
+
+static const struct field totals_field = { .type = FIELD_SECTION,
+					   .fields = totals_fields,
+					   .open = true };
+
+bool totals_read(const json_t *record, struct totals *totals,
+		 struct arena *arena, struct error *error)
+{
+	*totals = (struct totals){ 0 };
+	return field_read(
+		&totals_field, record, totals,
+		&(struct field_context){ .arena = arena, .error = error });
+}
+
+void totals_write(struct buffer *out, const struct totals *totals)
+{
+	record_write(out, "end", &totals_field, totals);
+}

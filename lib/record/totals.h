@@ -1,0 +1,57 @@
+/* Replay's end line: what a run's results cannot tell. */
+#ifndef RECORD_TOTALS_H
+#define RECORD_TOTALS_H
+
+#include "base/field.h"
+#include "base/histogram.h"
+
+/* Summed over the workers. Passes count once they have been observed. */
+struct counters {
+	int64_t prefill_passes, decode_passes;
+	int64_t prefill_tokens; /* recomputed ones included */
+	int64_t decode_rows;	/* ghost rows included */
+	int64_t preemptions;
+	int64_t images_encoded, embedding_hits;
+	int64_t evicted_tokens;
+};
+
+/* What the client saw. */
+struct client_counts {
+	int64_t warmup_requests;
+	int64_t image_requests;
+	int64_t surplus_id_requests; /* more hash ids than blocks of text */
+	int64_t timed_arrivals;
+	int64_t backlog;   /* requests queued at the last timed arrival */
+	double held_share; /* of its time, that arrival waited for a slot */
+};
+
+/* Every gap between two tokens of a request. */
+struct token_gaps {
+	double min_ms, max_ms;
+	struct bins bins; /* rising */
+};
+
+/* The state just before each multiple of the interval, from 0. */
+struct series {
+	double interval_ms;
+	ARRAY(int64_t) queued_requests, running_requests, kv_used_tokens;
+};
+
+/* A number that a line written by hand leaves out is UNSET. */
+struct totals {
+	double clock_ms;
+	int64_t workers, gpus_per_worker;
+	double busy_ms;
+	int64_t kv_capacity_tokens;
+	int64_t kv_cached_tokens, kv_held_tokens; /* at the end */
+	struct counters counters;
+	struct client_counts client;
+	struct token_gaps token_gaps;
+	struct series series;
+};
+
+bool totals_read(const json_t *record, struct totals *totals,
+		 struct arena *arena, struct error *error);
+void totals_write(struct buffer *out, const struct totals *totals);
+
+#endif

@@ -1,0 +1,324 @@
+#include "record/traffic.h"
+
+#include "record/request.h"
+
+#define SYNTHETIC VARIANT(SOURCE_SYNTHETIC)
+#define SESSION VARIANT(SOURCE_SESSION)
+#define TRACE VARIANT(SOURCE_TRACE)
+#define RATED (VARIANT(LOAD_POISSON) | VARIANT(LOAD_CONSTANT_RATE))
+
+static const char agent_traces[] = "agent traces are not modelled";
+
+static const struct field token_count = { .type = FIELD_INT,
+					  .min = 1,
+					  .max = TOKENS_MAX };
+
+static const struct field lognormal_fields[] = {
+	{ FIELD(REAL, lognormal, mean), .required = true, .min = 1,
+	  .max = TOKENS_MAX,
+	  .help = "Mean of the lengths themselves, not of their logarithms." },
+	{ FIELD(REAL, lognormal, std), .required = true, .max = TOKENS_MAX,
+	  .help = "Standard deviation of the lengths." },
+	{ .key = NULL },
+};
+
+static const struct field fixed_length = { FIELD(INT, length, fixed), .min = 1,
+					   .max = TOKENS_MAX };
+
+static const struct field length_fields[] = {
+	{ FIELD(LIST, length, uniform), .min = 2, .max = 2,
+	  .item = &token_count, .size = sizeof(int64_t),
+	  .help = "The shortest and the longest length, both included." },
+	{ FIELD(OPTIONAL, length, lognormal), .fields = lognormal_fields,
+	  .size = sizeof(struct lognormal),
+	  .help = "Lengths with a long tail, rounded, and at least 1." },
+	{ .key = NULL },
+};
+
+static bool check_length(void *section, const json_t *given,
+			 struct error *error)
+{
+	const struct length *length = section;
+
+	(void)given;
+	if (!length->uniform.count == !length->lognormal) {
+		error_set(error, "needs exactly one of uniform and lognormal");
+		return error_hint(error, "for example, {uniform: [800, 1200]}");
+	}
+	if (length->uniform.count &&
+	    length->uniform.items[0] > length->uniform.items[1])
+		return error_key(error, "uniform",
+				 "the shortest length must come first");
+	return true;
+}
+
+#define LENGTH_FIELD(member)                                     \
+	FIELD(SECTION, source, member), .fields = length_fields, \
+					.scalar = &fixed_length, \
+					.check = check_length
+
+static const struct field image_kind_fields[] = {
+	{ FIELD(INT, image_kind, width), .min = 1, .max = IMAGE_SIDE_MAX,
+	  .help = "Pixels. Required unless count is 0." },
+	{ FIELD(INT, image_kind, height), .min = 1, .max = IMAGE_SIDE_MAX,
+	  .help = "Pixels. Required unless count is 0." },
+	{ FIELD(INT, image_kind, count), .max = IMAGES_MAX, .default_text = "1",
+	  .help = "Images in the request; 0 makes a text request." },
+	{ FIELD(REAL, image_kind, weight), .above_min = true,
+	  .default_text = "1",
+	  .help = "How often this kind is drawn, against the other weights." },
+	{ .key = NULL },
+};
+
+static bool check_image_kind(void *section, const json_t *given,
+			     struct error *error)
+{
+	const struct image_kind *kind = section;
+
+	(void)given;
+	if (kind->count == 0 || (kind->width != UNSET && kind->height != UNSET))
+		return true;
+	error_key(error, kind->width == UNSET ? "width" : "height", "missing");
+	return error_hint(error,
+			  "an image needs its width and height in pixels");
+}
+
+static const struct field image_kind_item = { .type = FIELD_SECTION,
+					      .fields = image_kind_fields,
+					      .check = check_image_kind };
+
+static const struct field unique_identity = {
+	FIELD(CHOICE, image_identity, unique),
+	.choices = (const char *const[]){ "unique", NULL },
+};
+
+static const struct field identity_fields[] = {
+	{ FIELD(INT, image_identity, pool), .required = true, .min = 1,
+	  .help = "Requests take turns through this many images of each "
+		  "size." },
+	{ .key = NULL },
+};
+
+#define ONLY_KIND(member)                  \
+	.key = #member, .type = FIELD_INT, \
+	.offset = offsetof(struct images, only.member)
+
+static const struct field images_fields[] = {
+	{ ONLY_KIND(width), .min = 1, .max = IMAGE_SIDE_MAX,
+	  .help = "Pixels. Required without a mix." },
+	{ ONLY_KIND(height), .min = 1, .max = IMAGE_SIDE_MAX,
+	  .help = "Pixels. Required without a mix." },
+	{ ONLY_KIND(count), .min = 1, .max = IMAGES_MAX,
+	  .help = "Images in each request, without a mix; 1 if not given." },
+	{ FIELD(LIST, images, mix), .min = 1, .item = &image_kind_item,
+	  .size = sizeof(struct image_kind),
+	  .help = "Each request draws one of these kinds." },
+	{ FIELD(CHOICE, images, encoding),
+	  .choices = (const char *const[]){ "png", "jpeg", NULL },
+	  .default_text = "png",
+	  .help = "Recorded only: the cost of decoding belongs in the frontend "
+		  "stages." },
+	{ FIELD(SECTION, images, identity), .fields = identity_fields,
+	  .scalar = &unique_identity, .default_text = "unique",
+	  .help = "Images that repeat share KV and cached embeddings." },
+	{ FIELD(INT, images, min_pixels), .min = 1,
+	  .help = "Smaller images are enlarged. Unset, the checkpoint's own "
+		  "limit." },
+	{ FIELD(INT, images, max_pixels), .min = 1,
+	  .help = "Larger images are shrunk. Unset, the checkpoint's own "
+		  "limit." },
+	{ .key = NULL },
+};
+
+static bool check_images(void *section, const json_t *given,
+			 struct error *error)
+{
+	struct images *images = section;
+	struct image_kind *only = &images->only;
+
+	if (images->max_pixels != UNSET &&
+	    images->min_pixels > images->max_pixels)
+		return error_key(error, "min_pixels",
+				 "must not be above max_pixels");
+	if (!images->mix.count) {
+		only->count = max64(only->count, 1);
+		only->weight = 1;
+		return check_image_kind(only, given, error);
+	}
+	if (only->width == UNSET && only->height == UNSET &&
+	    only->count == UNSET)
+		return true;
+	error_key(error, "mix",
+		  "does not go with width, height or count beside it");
+	return error_hint(error, "make those one more entry of the mix");
+}
+
+static const struct field session_fields[] = {
+	{ FIELD(INT, session_shape, turns), .min = 2, .max = 10000,
+	  .default_text = "4",
+	  .help = "Each turn's prompt extends the previous prompt and reply." },
+	{ FIELD(REAL, session_shape, inter_turn_delay_ms), .default_text = "0",
+	  .help = "From the end of a reply to the next turn." },
+	{ FIELD(REAL, session_shape, shared_prefix_ratio), .max = 1,
+	  .default_text = "0",
+	  .help = "This share of the first turn's mean length is common to a "
+		  "group." },
+	{ FIELD(INT, session_shape, prefix_groups), .default_text = "0",
+	  .help = "Each session draws one of this many groups." },
+	{ .key = NULL },
+};
+
+static bool check_session(void *section, const json_t *given,
+			  struct error *error)
+{
+	const struct session_shape *session = section;
+
+	(void)given;
+	if (session->shared_prefix_ratio == 0 || session->prefix_groups > 0)
+		return true;
+	error_key(error, "shared_prefix_ratio",
+		  "there is no group to share a prefix");
+	return error_hint(error, "set prefix_groups to 1 or more");
+}
+
+static const struct field source_fields[] = {
+	{ FIELD(CHOICE, source, type),
+	  .choices = (const char *const[]){ "synthetic", "synthetic-session",
+					    "trace", NULL },
+	  .default_text = "synthetic",
+	  .help = "Single requests, conversations, or a recorded trace." },
+	{ LENGTH_FIELD(input_tokens), .only = SYNTHETIC, .default_text = "1024",
+	  .help = "Text tokens in a prompt; image tokens come on top." },
+	{ LENGTH_FIELD(output_tokens), .only = SYNTHETIC, .default_text = "128",
+	  .help = "Tokens in a reply." },
+	{ FIELD(INT, source, cached_prefix_tokens), .only = SYNTHETIC,
+	  .max = TOKENS_MAX, .default_text = "0",
+	  .help = "Leading text tokens common to all requests. They follow the "
+		  "images, so a unique image prevents their reuse." },
+	{ FIELD(OPTIONAL, source, images), .only = SYNTHETIC,
+	  .fields = images_fields, .size = sizeof(struct images),
+	  .check = check_images, .help = "Images, placed before the text." },
+	{ LENGTH_FIELD(new_input_tokens_per_turn), .only = SESSION,
+	  .default_text = "1024",
+	  .help = "Tokens that a turn adds to the prompt." },
+	{ LENGTH_FIELD(output_tokens_per_turn), .only = SESSION,
+	  .default_text = "128", .help = "Tokens in a turn's reply." },
+	{ FIELD(SECTION, source, session), .only = SESSION,
+	  .fields = session_fields, .check = check_session,
+	  .help = "The shape of a conversation." },
+	{ FIELD(INT, source, seed), .only = SYNTHETIC | SESSION, .max = 0x1p63,
+	  .default_text = "42",
+	  .help = "Seeds the lengths, the image mix and the prefix groups." },
+	{ FIELD(LIST, source, paths), .only = TRACE, .required = true, .min = 1,
+	  .max = 1, .item = &(const struct field){ .type = FIELD_STRING },
+	  .size = sizeof(const char *),
+	  .help = "The trace, plain or zstd, relative to the working "
+		  "directory." },
+	{ FIELD(CHOICE, source, format), .only = TRACE,
+	  .choices = (const char *const[]){ "auto", "mooncake",
+					    "mooncake-delta", "aisim", NULL },
+	  .default_text = "auto",
+	  .help = "`aisim` is request lines. `auto` tells those from Mooncake "
+		  "rows." },
+	{ FIELD(INT, source, block_size), .only = TRACE, .min = 1,
+	  .max = TOKENS_MAX, .default_text = "512",
+	  .help = "Tokens for each of a Mooncake row's hash ids; not the KV "
+		  "block size." },
+	{ "columns", FIELD_REFUSED,
+	  .help = "only Mooncake rows and request lines are read" },
+	{ "time_unit", FIELD_REFUSED, .default_text = "ms",
+	  .help = "a trace's times are milliseconds" },
+	{ "window", FIELD_REFUSED, .help = "a trace replays from its start" },
+	{ "nested_timestamp_basis", FIELD_REFUSED, .help = agent_traces },
+	{ "client", FIELD_REFUSED, .help = agent_traces },
+	{ "chat_template", FIELD_REFUSED, .help = agent_traces },
+	{ .key = NULL },
+};
+
+static bool check_source(void *section, const json_t *given,
+			 struct error *error)
+{
+	const struct source *source = section;
+	const struct length *input = &source->input_tokens;
+
+	(void)given;
+	if (source->type != SOURCE_SYNTHETIC || input->lognormal ||
+	    source->cached_prefix_tokens <= (input->uniform.count
+						     ? input->uniform.items[1]
+						     : input->fixed))
+		return true;
+	error_key(error, "cached_prefix_tokens", "is longer than any prompt");
+	return error_hint(error, "input_tokens includes the prefix");
+}
+
+static const struct field load_fields[] = {
+	{ FIELD(CHOICE, load, type),
+	  .choices = (const char *const[]){ "concurrency", "poisson",
+					    "constant_rate", "trace_timestamps",
+					    NULL },
+	  .default_text = "concurrency",
+	  .help = "A closed loop, random or even arrivals, or a trace's own "
+		  "times." },
+	{ FIELD(INT, load, concurrency), .only = VARIANT(LOAD_CONCURRENCY),
+	  .min = 1, .default_text = "10",
+	  .help = "Clients. A session keeps its client through all its turns "
+		  "and delays." },
+	{ FIELD(REAL, load, requests_per_second), .only = RATED,
+	  .above_min = true, .help = "The rate of a synthetic source." },
+	{ FIELD(REAL, load, sessions_per_second), .only = RATED,
+	  .above_min = true,
+	  .help = "The rate of a synthetic-session source." },
+	{ FIELD(REAL, load, burstiness), .only = VARIANT(LOAD_POISSON),
+	  .min = 0.001, .default_text = "1",
+	  .help = "Shape of the gamma-distributed gaps: below 1 is burstier "
+		  "than Poisson, above 1 more even." },
+	{ FIELD(INT, load, seed), .only = VARIANT(LOAD_POISSON), .max = 0x1p63,
+	  .default_text = "42", .help = "Seeds the arrivals." },
+	{ FIELD(REAL, load, speedup), .only = VARIANT(LOAD_TRACE_TIMESTAMPS),
+	  .above_min = true, .default_text = "1",
+	  .help = "Divides the trace's arrival times and delays." },
+	{ FIELD(INT, load, max_concurrency),
+	  .only = RATED | VARIANT(LOAD_TRACE_TIMESTAMPS), .min = 1,
+	  .help = "The client holds requests back beyond this many. That wait "
+		  "is not in their latency." },
+	{ FIELD(INT, load, warmup_requests), .default_text = "0",
+	  .help = "Requests (or sessions) that run to their end, unreported, "
+		  "before the clock starts. They warm the caches." },
+	{ "fraction", FIELD_REFUSED,
+	  .help = "a load relative to KV capacity belongs to a search" },
+	{ "agentic_lanes", FIELD_REFUSED, .help = agent_traces },
+	{ "agentic_snapshot", FIELD_REFUSED, .help = agent_traces },
+	{ "agentic_warmup", FIELD_REFUSED, .default_text = "false",
+	  .help = agent_traces },
+	{ "agentic_warmup_policy", FIELD_REFUSED, .help = agent_traces },
+	{ "agentic_profile", FIELD_REFUSED, .help = agent_traces },
+	{ .key = NULL },
+};
+
+static const struct field stop_fields[] = {
+	{ FIELD(INT, stop, requests), .min = 1, .max = 1e12,
+	  .help = "How many a synthetic source sends." },
+	{ FIELD(REAL, stop, requests_per_load_unit), .above_min = true,
+	  .help = "The same, as a multiple of the concurrency or the rate." },
+	{ FIELD(INT, stop, sessions), .min = 1, .max = 1e12,
+	  .help = "How many a synthetic-session source sends." },
+	{ FIELD(REAL, stop, sessions_per_load_unit), .above_min = true,
+	  .help = "The same, as a multiple of the concurrency or the rate." },
+	{ FIELD(REAL, stop, max_virtual_time_seconds), .above_min = true,
+	  .help = "Events at this time still run; requests that have not ended "
+		  "by then are incomplete." },
+	{ .key = NULL },
+};
+
+const struct field traffic_fields[] = {
+	{ FIELD(SECTION, traffic, source), .required = true,
+	  .fields = source_fields, .check = check_source,
+	  .help = "What the requests are." },
+	{ FIELD(SECTION, traffic, load), .required = true,
+	  .fields = load_fields, .help = "When they arrive." },
+	{ FIELD(SECTION, traffic, stop), .fields = stop_fields,
+	  .help = "When the run ends. A synthetic source needs one count." },
+	{ .key = NULL },
+};
+
+const struct field traffic_field = { TRAFFIC_FIELD };
