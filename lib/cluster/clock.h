@@ -1,0 +1,67 @@
+/*
+ * Simulated time, in nanoseconds, and the timers that move it. Timers fire by
+ * time, then by kind, then by index, never by when they were set; so equal
+ * input gives equal output, however many steps are taken outside this queue.
+ */
+#ifndef CLUSTER_CLOCK_H
+#define CLUSTER_CLOCK_H
+
+#include "base/heap.h"
+#include "base/number.h"
+
+/* In the order in which they fire at one instant. */
+enum timer_kind {
+	TIMER_FRONTEND, /* a pool finishes a job */
+	TIMER_CANCEL,	/* before a token of that instant is emitted */
+	TIMER_OBSERVE,	/* a pass ends; its finishes free client slots */
+	TIMER_ARRIVAL,
+	TIMER_ITERATE, /* last, so that a scheduler sees all of the instant */
+};
+
+/* All zeros is a timer that is not set. */
+struct timer {
+	struct heap_node node;
+	enum timer_kind kind;
+};
+
+struct clock {
+	int64_t now_ns;
+	struct heap timers;
+};
+
+/* Moves the timer if it is set. The index is a worker's, or a request's
+ * position. */
+static inline void clock_set(struct clock *clock, struct timer *timer,
+			     int64_t at_ns, enum timer_kind kind, int64_t index)
+{
+	timer->kind = kind;
+	heap_set(&clock->timers, &timer->node, at_ns,
+		 (int64_t)kind << 56 | index);
+}
+
+static inline void clock_unset(struct clock *clock, struct timer *timer)
+{
+	heap_remove(&clock->timers, &timer->node);
+}
+
+static inline bool timer_is_set(const struct timer *timer)
+{
+	return heap_holds(&timer->node);
+}
+
+/* UNSET when no timer is set. */
+static inline int64_t clock_next_ns(const struct clock *clock)
+{
+	const struct heap_entry *first = heap_first(&clock->timers);
+
+	return first ? first->key : UNSET;
+}
+
+/* Moves to the next timer, which there must be, and takes it out. */
+static inline struct timer *clock_advance(struct clock *clock)
+{
+	clock->now_ns = clock_next_ns(clock);
+	return CONTAINER_OF(heap_pop(&clock->timers), struct timer, node);
+}
+
+#endif

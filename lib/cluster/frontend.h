@@ -1,0 +1,36 @@
+/*
+ * A replica's CPU stages, crossed in order. A stage serves up to its number of
+ * workers at once and queues the rest. All that it serves advance at one rate,
+ * which changes with their number; work already done is never repriced.
+ */
+#ifndef CLUSTER_FRONTEND_H
+#define CLUSTER_FRONTEND_H
+
+#include "cluster/job.h"
+
+struct frontend {
+	struct stage_pool *pools;
+	size_t count;
+	int64_t queued; /* jobs that wait for a stage's worker */
+};
+
+/* The stages are borrowed. */
+void frontend_init(struct frontend *frontend, const struct stages *stages);
+void frontend_release(struct frontend *frontend);
+
+/*
+ * When a job next leaves a stage, or UNSET. No call below may come later than
+ * that, and only frontend_settle() at it.
+ */
+int64_t frontend_next_ns(const struct frontend *frontend);
+
+void frontend_enter(struct frontend *frontend, struct job *job, int64_t now_ns);
+void frontend_withdraw(struct frontend *frontend, struct job *job,
+		       int64_t now_ns);
+
+/* Moves on all that is due now. Jobs that leave the last stage are appended to
+ * ready. */
+void frontend_settle(struct frontend *frontend, int64_t now_ns,
+		     struct link *ready);
+
+#endif

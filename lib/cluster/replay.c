@@ -1,0 +1,301 @@
+#include "cluster/replay.h"
+
+#include "base/progress.h"
+#include "cluster/simulation.h"
+#include "record/spec.h"
+#include "record/spec_file.h"
+#include "record/workload.h"
+
+struct replay {
+	const struct replay_options *options;
+	struct stream *stream;
+	struct output *output;
+	struct error *error;
+	struct spec_file file; /* read when it is first needed */
+	struct progress progress;
+	int64_t runs;
+};
+
+/* What comes before a run's requests. */
+struct opening {
+	json_t *spec;
+	bool has_workload;
+	struct workload workload;
+	struct arena arena;
+};
+
+/* The requests of one run. */
+struct requests {
+	struct replay *replay;
+	struct stream *stream;
+	bool needs_end;
+	struct output *spool; /* gets a copy of each, unless it is NULL */
+};
+
+static bool check_spec(const json_t *spec, struct error *error)
+{
+	struct arena arena = { 0 };
+	struct engine_spec engine = { 0 };
+	struct traffic traffic = { 0 };
+	bool ok = spec_read_engine(spec, &engine, &arena, error) &&
+		  spec_read_traffic(spec, &traffic, &arena, error);
+
+	arena_release(&arena);
+	return ok;
+}
+
+static bool refuse_record(struct stream *stream, struct error *error)
+{
+	error_set(error, "this stream has been replayed already");
+	error_hint(error, "give it to aisim-score");
+	return stream_locate(stream, error);
+}
+
+/* Passes on the records that are not replay's to read. */
+static bool next_record(struct replay *replay, struct stream *stream,
+			const struct record **record)
+{
+	while (stream_next(stream, record, replay->error)) {
+		if (*record && (*record)->type == RECORD_RESULT)
+			return refuse_record(stream, replay->error);
+		if (!*record || (*record)->type < RECORD_REPORT)
+			return true;
+		output_line(replay->output, (*record)->line.text,
+			    (*record)->line.length);
+	}
+	return false;
+}
+
+static bool next_request(void *context, const struct request_record **request,
+			 struct error *error)
+{
+	struct requests *requests = context;
+	const struct record *record;
+
+	*request = NULL;
+	if (!next_record(requests->replay, requests->stream, &record))
+		return false;
+	if (record && record->type == RECORD_REQUEST) {
+		if (requests->spool)
+			output_line(requests->spool, record->line.text,
+				    record->line.length);
+		*request = &record->request;
+		return true;
+	}
+	if (record && record->type == RECORD_END)
+		return true;
+	if (requests->needs_end && !requests->replay->options->allow_truncated)
+		return stream_cut_short(requests->stream, error);
+	if (record)
+		stream_unread(requests->stream);
+	return true;
+}
+
+static void locate_request(void *context, struct error *error)
+{
+	stream_locate(((struct requests *)context)->stream, error);
+}
+
+static bool write_result(void *context, const struct result_record *result,
+			 struct error *error)
+{
+	struct replay *replay = context;
+
+	flat_write(output_buffer(replay->output), &result_table, result);
+	output_lines_done(replay->output);
+	progress_tick(&replay->progress);
+	return output_check(replay->output, error);
+}
+
+static void write_end(void *context, const struct totals *totals)
+{
+	struct replay *replay = context;
+
+	totals_write(output_buffer(replay->output), totals);
+	output_lines_done(replay->output);
+}
+
+static struct simulation_options options_for(const struct traffic *traffic,
+					     const struct opening *opening,
+					     bool check)
+{
+	int64_t own_slots =
+		opening->has_workload ? opening->workload.concurrency : UNSET;
+	double limit_seconds = traffic->stop.max_virtual_time_seconds;
+
+	return (struct simulation_options){
+		.slots = { .untimed = own_slots == UNSET
+					      ? traffic_slots(traffic)
+					      : own_slots,
+			   .timed = own_slots },
+		.limit_ns = limit_seconds == UNSET
+				    ? UNSET
+				    : ns_from_ms(limit_seconds * 1000),
+		.check = check,
+	};
+}
+
+/* The spec has passed check_spec(). */
+static bool replay_one(struct replay *replay, const json_t *original,
+		       const struct opening *opening, struct requests *requests)
+{
+	json_t *spec = json_deep_copy(original);
+	struct arena arena = { 0 };
+	struct engine_spec engine = { 0 };
+	struct traffic traffic = { 0 };
+	bool ok = spec_read_engine(spec, &engine, &arena, replay->error) &&
+		  spec_read_traffic(spec, &traffic, &arena, replay->error);
+
+	if (ok) {
+		const struct traffic *replacement = opening->workload.traffic;
+		struct simulation_options options =
+			options_for(replacement ? replacement : &traffic,
+				    opening, replay->options->check);
+
+		if (replacement)
+			spec_replace_traffic(spec, replacement);
+		json_write_line(output_buffer(replay->output), spec);
+		ok = simulate(
+			&engine, &options,
+			(struct request_source){ next_request, locate_request,
+						 requests },
+			(struct result_sink){ write_result, write_end, replay },
+			replay->error);
+	}
+	arena_release(&arena);
+	json_decref(spec);
+	return ok;
+}
+
+static bool replay_spooled(struct replay *replay, const json_t *spec,
+			   const struct opening *opening, struct output *spool)
+{
+	struct input *input = output_reopen(spool, replay->error);
+
+	if (!input)
+		return false;
+
+	struct requests requests = { replay, stream_from_input(input) };
+	bool ok = replay_one(replay, spec, opening, &requests);
+
+	stream_close(requests.stream);
+	input_close(input);
+	return ok;
+}
+
+static bool replay_each(struct replay *replay, const struct opening *opening,
+			struct requests *requests)
+{
+	const struct spec_file *file = &replay->file;
+
+	if (file->count > 1 &&
+	    !(requests->spool = output_open_temporary(replay->error)))
+		return false;
+
+	bool ok = replay_one(replay, file->items[0], opening, requests);
+
+	for (size_t i = 1; ok && i < file->count; i++)
+		ok = replay_spooled(replay, file->items[i], opening,
+				    requests->spool);
+	output_discard(requests->spool);
+	return ok;
+}
+
+static bool replay_run(struct replay *replay, const struct opening *opening)
+{
+	const struct replay_options *options = replay->options;
+	const char *path = options->spec_path ? options->spec_path
+					      : options->fallback_spec_path;
+	struct requests requests = { replay, replay->stream,
+				     opening->has_workload };
+
+	replay->runs++;
+	if (opening->spec && !options->spec_path)
+		return replay_one(replay, opening->spec, opening, &requests);
+	if (!path) {
+		error_set(replay->error,
+			  "no spec says what serves these requests");
+		error_hint(replay->error,
+			   "run 'aisim-compile --model Qwen/Qwen3-8B "
+			   "--hardware h200_sxm --backend sglang "
+			   "-o spec.json', then pass --spec spec.json or set "
+			   "AISIM_SPEC");
+		return stream_locate(replay->stream, replay->error);
+	}
+	return (replay->file.count ||
+		spec_file_read(&replay->file, path, check_spec,
+			       replay->error)) &&
+	       replay_each(replay, opening, &requests);
+}
+
+/* Leaves the record after the opening unread, and sets *next to it. */
+static bool read_opening(struct replay *replay, struct opening *opening,
+			 const struct record **next)
+{
+	struct stream *stream = replay->stream;
+
+	if (!next_record(replay, stream, next))
+		return false;
+	if (*next && (*next)->type == RECORD_SPEC) {
+		if (!replay->options->spec_path &&
+		    !check_spec((*next)->json, replay->error))
+			return stream_locate(stream, replay->error);
+		opening->spec = json_incref((*next)->json);
+		if (!next_record(replay, stream, next))
+			return false;
+	}
+	if (*next && (*next)->type == RECORD_WORKLOAD) {
+		if (!workload_read((*next)->json, &opening->workload,
+				   &opening->arena, replay->error))
+			return stream_locate(stream, replay->error);
+		opening->has_workload = true;
+		if (!next_record(replay, stream, next))
+			return false;
+	}
+	if (*next)
+		stream_unread(stream);
+	return true;
+}
+
+static bool refuse_empty(struct replay *replay, const char *message)
+{
+	error_set(replay->error, "%s", message);
+	error_hint(replay->error, "the pipeline is aisim-compile run.yaml | "
+				  "aisim-trace | aisim-replay | aisim-score");
+	return stream_locate(replay->stream, replay->error);
+}
+
+/* Sets *done when the stream has no further run. */
+static bool replay_next(struct replay *replay, bool *done)
+{
+	struct opening opening = { 0 };
+	const struct record *next;
+	bool ok = read_opening(replay, &opening, &next);
+
+	*done = ok && !next && !opening.spec && !opening.has_workload;
+	if (ok && !*done)
+		ok = opening.has_workload ||
+				     (next && next->type == RECORD_REQUEST)
+			     ? replay_run(replay, &opening)
+			     : refuse_empty(replay, "the run has no requests");
+	json_decref(opening.spec);
+	arena_release(&opening.arena);
+	return ok;
+}
+
+bool replay_stream(const struct replay_options *options, struct stream *stream,
+		   struct output *output, struct error *error)
+{
+	struct replay replay = { options, stream, output, error,
+				 .progress = progress_start(
+					 options->progress_label) };
+	bool done = false;
+	bool ok = true;
+
+	while (ok && !done)
+		ok = replay_next(&replay, &done);
+	progress_clear(&replay.progress);
+	spec_file_release(&replay.file);
+	return ok && (replay.runs ||
+		      refuse_empty(&replay, "the input holds no requests"));
+}

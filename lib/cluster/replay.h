@@ -1,0 +1,19 @@
+/* aisim-replay: runs of requests in, runs of results out. */
+#ifndef CLUSTER_REPLAY_H
+#define CLUSTER_REPLAY_H
+
+#include "base/output.h"
+#include "record/stream.h"
+
+struct replay_options {
+	const char *spec_path;		/* wins over the stream's own spec */
+	const char *fallback_spec_path; /* for a run that has none */
+	bool check;
+	bool allow_truncated;
+	const char *progress_label; /* NULL for none */
+};
+
+bool replay_stream(const struct replay_options *options, struct stream *stream,
+		   struct output *output, struct error *error);
+
+#endif

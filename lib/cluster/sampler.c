@@ -1,0 +1,48 @@
+#include "cluster/sampler.h"
+
+static int64_t interval_ns(const struct sampler *sampler)
+{
+	return NS_PER_MS << sampler->doublings;
+}
+
+static void thin_out(struct sampler *sampler)
+{
+	sampler->count /= 2;
+	sampler->doublings++;
+	for (size_t i = 0; i < sampler->count; i++) {
+		sampler->queued[i] = sampler->queued[2 * i];
+		sampler->running[i] = sampler->running[2 * i];
+		sampler->kv_used[i] = sampler->kv_used[2 * i];
+	}
+}
+
+void sampler_take(struct sampler *sampler, struct worker *workers, size_t count)
+{
+	if (sampler->count == SAMPLES_MAX)
+		thin_out(sampler);
+
+	size_t at = sampler->count++;
+
+	sampler->queued[at] = sampler->running[at] = sampler->kv_used[at] = 0;
+	for (struct worker *worker = workers; worker < workers + count;
+	     worker++) {
+		const struct rank *rank = &worker->rank;
+
+		worker_catch_up(worker, sampler->next_ns);
+		sampler->queued[at] += worker_queued(worker);
+		sampler->running[at] += rank->running.count + rank->prefilling;
+		sampler->kv_used[at] +=
+			rank->scheduler->kv_usage(rank->state).held_tokens;
+	}
+	sampler->next_ns += interval_ns(sampler);
+}
+
+struct series sampler_series(struct sampler *sampler)
+{
+	return (struct series){
+		.interval_ms = ms_from_ns(interval_ns(sampler)),
+		.queued_requests = { sampler->queued, sampler->count },
+		.running_requests = { sampler->running, sampler->count },
+		.kv_used_tokens = { sampler->kv_used, sampler->count },
+	};
+}

@@ -1,0 +1,275 @@
+/*
+ * SGLang stamps and locks every node on a path. Here only the deepest is
+ * stamped, and hands its stamp up when it is evicted; a lock goes up only as
+ * far as the first node that was locked already. The outcome is the same.
+ */
+#include "engine/radix.h"
+
+#include "base/invariant.h"
+
+void radix_init(struct radix_cache *cache, const struct kv_spec *spec)
+{
+	*cache = (struct radix_cache){ .spec = *spec,
+				       .free_tokens = spec->tokens };
+	list_init(&cache->nodes);
+}
+
+static void free_node(struct radix_node *node)
+{
+	prompt_release(node->prompt);
+	free(node);
+}
+
+void radix_release(struct radix_cache *cache)
+{
+	for (struct link *link; (link = list_shift(&cache->nodes));)
+		free_node(CONTAINER_OF(link, struct radix_node, link));
+	hash_release(&cache->children);
+	heap_release(&cache->leaves);
+}
+
+static int64_t own_tokens(const struct radix_node *node)
+{
+	return node->end - node->parent->end;
+}
+
+static bool is_evictable_leaf(const struct radix_node *node)
+{
+	return node->parent && !node->children && !node->locks;
+}
+
+static void update_age(struct radix_cache *cache, struct radix_node *node)
+{
+	if (is_evictable_leaf(node))
+		heap_set(&cache->leaves, &node->by_age, node->stamp, 0);
+	else
+		heap_remove(&cache->leaves, &node->by_age);
+}
+
+static void touch(struct radix_cache *cache, struct radix_node *node)
+{
+	node->stamp = ++cache->clock;
+	update_age(cache, node);
+}
+
+/* Siblings differ within their first page, nearly always in how it ends. */
+static uint64_t child_hash(const struct radix_cache *cache,
+			   const struct radix_node *parent,
+			   const struct prompt *prompt)
+{
+	size_t run =
+		prompt_find(prompt, parent->end + cache->spec.block_size - 1);
+
+	return hash_mix((uintptr_t)parent +
+			content_hash(prompt->runs[run].content));
+}
+
+static struct radix_node *find_child(const struct radix_cache *cache,
+				     const struct radix_node *parent,
+				     const struct prompt *prompt)
+{
+	int64_t page_end = parent->end + cache->spec.block_size;
+
+	if (!parent->children)
+		return NULL;
+	for (struct hash_node *entry = hash_first(
+		     &cache->children, child_hash(cache, parent, prompt));
+	     entry; entry = hash_next(entry)) {
+		struct radix_node *child =
+			CONTAINER_OF(entry, struct radix_node, by_first_page);
+
+		if (child->parent == parent &&
+		    prompt_shared(child->prompt, prompt, parent->end,
+				  page_end) == page_end)
+			return child;
+	}
+	return NULL;
+}
+
+static void attach(struct radix_cache *cache, struct radix_node *parent,
+		   struct radix_node *child)
+{
+	child->parent = parent;
+	parent->children++;
+	hash_insert(&cache->children, &child->by_first_page,
+		    child_hash(cache, parent, child->prompt));
+}
+
+static void detach(struct radix_cache *cache, struct radix_node *child)
+{
+	child->parent->children--;
+	hash_remove(&cache->children, &child->by_first_page);
+}
+
+static struct radix_node *add_node(struct radix_cache *cache,
+				   struct radix_node *parent,
+				   struct prompt *prompt, int64_t end)
+{
+	struct radix_node *node = xmalloc(sizeof(*node));
+
+	*node = (struct radix_node){ .end = end,
+				     .prompt = prompt_retain(prompt) };
+	list_append(&cache->nodes, &node->link);
+	attach(cache, parent, node);
+	return node;
+}
+
+/* Returns the new upper part, so that requests keep the node they hold. */
+static struct radix_node *split(struct radix_cache *cache,
+				struct radix_node *lower, int64_t at)
+{
+	detach(cache, lower);
+
+	struct radix_node *upper =
+		add_node(cache, lower->parent, lower->prompt, at);
+
+	attach(cache, upper, lower);
+	upper->locks = lower->locks > 0;
+	return upper;
+}
+
+static struct radix_node *descend(struct radix_cache *cache,
+				  struct radix_node *node,
+				  const struct prompt *prompt, int64_t limit)
+{
+	int64_t page = cache->spec.block_size;
+	struct radix_node *child;
+
+	while (node->end + page <= limit &&
+	       (child = find_child(cache, node, prompt))) {
+		int64_t shared = round_down(
+			prompt_shared(child->prompt, prompt, node->end,
+				      min64(child->end, limit)),
+			page);
+
+		if (shared < child->end) {
+			touch(cache, child);
+			return split(cache, child, shared);
+		}
+		node = child;
+	}
+	return node;
+}
+
+struct radix_node *radix_match(struct radix_cache *cache,
+			       const struct prompt *prompt, int64_t limit)
+{
+	struct radix_node *node = descend(cache, &cache->root, prompt, limit);
+
+	touch(cache, node);
+	return node;
+}
+
+void radix_lock(struct radix_cache *cache, struct radix_node *node)
+{
+	for (; node->locks++ == 0 && node->parent; node = node->parent) {
+		cache->evictable_tokens -= own_tokens(node);
+		update_age(cache, node);
+	}
+}
+
+void radix_unlock(struct radix_cache *cache, struct radix_node *node)
+{
+	INVARIANT(node->locks > 0);
+	for (; --node->locks == 0 && node->parent; node = node->parent) {
+		cache->evictable_tokens += own_tokens(node);
+		update_age(cache, node);
+	}
+}
+
+struct radix_node *radix_commit(struct radix_cache *cache,
+				struct radix_node *held, struct prompt *prompt,
+				int64_t tokens)
+{
+	int64_t end = round_down(tokens, cache->spec.block_size);
+
+	if (!cache->spec.prefix_caching)
+		return held;
+
+	struct radix_node *node = descend(cache, held, prompt, end);
+
+	cache->free_tokens += node->end - held->end;
+	if (node->end < end) {
+		node = add_node(cache, node, prompt, end);
+		cache->cached_tokens += own_tokens(node);
+		cache->evictable_tokens += own_tokens(node);
+	}
+	radix_lock(cache, node);
+	radix_unlock(cache, held);
+	touch(cache, node);
+	return node;
+}
+
+static void evict(struct radix_cache *cache, struct radix_node *leaf)
+{
+	struct radix_node *parent = leaf->parent;
+	int64_t tokens = own_tokens(leaf);
+
+	cache->free_tokens += tokens;
+	cache->evicted_tokens += tokens;
+	cache->cached_tokens -= tokens;
+	cache->evictable_tokens -= tokens;
+	detach(cache, leaf);
+	parent->stamp = max64(parent->stamp, leaf->stamp);
+	update_age(cache, parent);
+	list_remove(&leaf->link);
+	free_node(leaf);
+}
+
+void radix_evict_until(struct radix_cache *cache, int64_t free_tokens)
+{
+	while (cache->free_tokens < free_tokens && heap_count(&cache->leaves))
+		evict(cache, CONTAINER_OF(heap_pop(&cache->leaves),
+					  struct radix_node, by_age));
+}
+
+void radix_take(struct radix_cache *cache, int64_t tokens)
+{
+	radix_evict_until(cache, tokens);
+	cache->free_tokens -= tokens;
+	INVARIANT(cache->free_tokens >= 0);
+}
+
+void radix_give(struct radix_cache *cache, int64_t tokens)
+{
+	INVARIANT(tokens >= 0);
+	cache->free_tokens += tokens;
+}
+
+static void check_counts(struct radix_node *node)
+{
+	INVARIANT(node->children == node->recounted_children);
+	INVARIANT(node->locks == node->recounted_locks);
+	INVARIANT(heap_holds(&node->by_age) == is_evictable_leaf(node));
+	node->recounted_children = node->recounted_locks = 0;
+}
+
+void radix_check(struct radix_cache *cache, struct radix_node *const *held,
+		 size_t count, int64_t private_tokens)
+{
+	int64_t cached = 0;
+	int64_t evictable = 0;
+
+	for (size_t i = 0; i < count; i++)
+		held[i]->recounted_locks++;
+	list_for_each(link, &cache->nodes) {
+		struct radix_node *node =
+			CONTAINER_OF(link, struct radix_node, link);
+
+		INVARIANT(own_tokens(node) > 0);
+		INVARIANT(node->end ==
+			  round_down(node->end, cache->spec.block_size));
+		node->parent->recounted_children++;
+		node->parent->recounted_locks += node->locks > 0;
+		cached += own_tokens(node);
+		evictable += node->locks ? 0 : own_tokens(node);
+	}
+	check_counts(&cache->root);
+	list_for_each(link, &cache->nodes)
+		check_counts(CONTAINER_OF(link, struct radix_node, link));
+	INVARIANT(cached == cache->cached_tokens);
+	INVARIANT(evictable == cache->evictable_tokens);
+	/* Every token is in exactly one state, so a leak shows in the sum. */
+	INVARIANT(cache->free_tokens + cached + private_tokens ==
+		  cache->spec.tokens);
+}

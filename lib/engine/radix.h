@@ -1,0 +1,84 @@
+/*
+ * SGLang's KV pool: a tree of cached token ranges in whole pages, and the free
+ * tokens beside it. A request locks one node, and with it the path to the root;
+ * its tokens beyond that node are private, taken from the pool and given back
+ * by its scheduler. No operation's cost depends on a number of tokens or pages.
+ */
+#ifndef ENGINE_RADIX_H
+#define ENGINE_RADIX_H
+
+#include "base/heap.h"
+#include "base/list.h"
+#include "engine/prompt.h"
+#include "record/engine.h"
+
+struct radix_node {
+	int64_t end; /* the tokens on the path from the root, its own included
+		      */
+
+	/* The rest is the cache's own. */
+	struct radix_node *parent;
+	struct prompt *prompt; /* any that passes through the node */
+	int64_t stamp;
+	size_t children;
+	size_t locks; /* requests that hold it, and children that are locked */
+	struct hash_node by_first_page;
+	struct heap_node by_age;
+	struct link link;
+	size_t recounted_children, recounted_locks;
+};
+
+struct radix_cache {
+	struct kv_spec spec;
+	int64_t free_tokens;
+	int64_t cached_tokens, evictable_tokens;
+	int64_t evicted_tokens; /* so far */
+
+	int64_t clock;
+	struct radix_node root;
+	struct link nodes;
+	struct hash_table children;
+	struct heap leaves; /* those that are not locked */
+};
+
+void radix_init(struct radix_cache *cache, const struct kv_spec *spec);
+void radix_release(struct radix_cache *cache);
+
+/*
+ * The longest cached prefix of at most limit tokens; the root if there is none.
+ * It becomes the most recent. Lock it before anything is evicted.
+ */
+struct radix_node *radix_match(struct radix_cache *cache,
+			       const struct prompt *prompt, int64_t limit);
+
+void radix_lock(struct radix_cache *cache, struct radix_node *node);
+void radix_unlock(struct radix_cache *cache, struct radix_node *node);
+
+/*
+ * Caches the whole pages among a request's first tokens, frees those that the
+ * tree has already, and moves its lock from held to the node that it returns.
+ */
+struct radix_node *radix_commit(struct radix_cache *cache,
+				struct radix_node *held, struct prompt *prompt,
+				int64_t tokens);
+
+/* Evicts whole leaves, oldest first, until this much is free or none is left.
+ */
+void radix_evict_until(struct radix_cache *cache, int64_t free_tokens);
+
+/* Private pages. Taking evicts as needed, and must not exceed what is
+ * available. */
+void radix_take(struct radix_cache *cache, int64_t tokens);
+void radix_give(struct radix_cache *cache, int64_t tokens);
+
+/* Recounts everything, given every lock that requests hold and their private
+ * tokens. */
+void radix_check(struct radix_cache *cache, struct radix_node *const *held,
+		 size_t count, int64_t private_tokens);
+
+static inline int64_t radix_available(const struct radix_cache *cache)
+{
+	return cache->free_tokens + cache->evictable_tokens;
+}
+
+#endif
