@@ -1,0 +1,110 @@
+#include <string.h>
+#include <unistd.h>
+
+#include "base/number.h"
+#include "cost/compile.h"
+
+struct options {
+	struct compile_options compile;
+	int listing;
+};
+
+#define SETTING OPTION_SETTING, offsetof(struct options, compile.settings)
+#define MODEL_KEY "engine.model"
+
+static const struct option option_table[] = {
+	{ "--model", SETTING, "NAME", "set engine.model", .key = MODEL_KEY,
+	  .literal = true },
+	{ "--hardware", SETTING, "NAME", "set engine.hardware",
+	  .key = "engine.hardware", .literal = true },
+	{ "--backend", SETTING, "NAME", "set engine.backend",
+	  .key = "engine.backend", .literal = true },
+	{ "--tp", SETTING, "N", "split each worker over N GPUs",
+	  .key = "engine.workers.aggregated.parallelism.tensor" },
+	{ "--replicas", SETTING, "N", "run N workers",
+	  .key = "engine.workers.aggregated.parallelism.replicas" },
+	{ "--set", SETTING, "KEY=VALUE",
+	  "set a dotted key to a YAML value; repeatable" },
+	{ "--emit", OPTION_CHOICE, offsetof(struct options, compile.emit),
+	  "WHAT", "spec (the default), config or memory",
+	  .choices =
+		  (const char *const[]){ "spec", "config", "memory", NULL } },
+	{ "--list", OPTION_CHOICE, offsetof(struct options, listing), "WHAT",
+	  "list the models, hardware or keys",
+	  .choices =
+		  (const char *const[]){ "models", "hardware", "keys", NULL } },
+	{ .name = NULL },
+};
+
+static const struct command command = {
+	.name = "aisim-compile",
+	.usage = "[FILE] [OPTION]...\n--list models|hardware|keys",
+	.about = "Checks a deployment and its traffic, written in YAML, and "
+		 "lowers them to a spec\n"
+		 "line for aisim-trace. Options apply after the file, from "
+		 "left to right. Without\n"
+		 "FILE, standard input is read, unless an option names the "
+		 "model.",
+	.example = "aisim-compile run.yaml --tp 2 | aisim-trace | aisim-replay "
+		   "| aisim-score",
+	.options = option_table,
+	.files_max = 1,
+};
+
+static bool names_model(const struct settings *settings)
+{
+	for (size_t i = 0; i < settings->count; i++) {
+		const struct setting *setting = &settings->items[i];
+		const char *path = setting->option->key ? setting->option->key
+							: setting->value;
+		size_t length = strcspn(path, "=");
+
+		/* Setting the whole of engine names it too. */
+		if (strncmp(path, MODEL_KEY, length) == 0 &&
+		    strchr(".", MODEL_KEY[length]))
+			return true;
+	}
+	return false;
+}
+
+static bool run(struct options *options, const struct arguments *arguments,
+		json_t *notes, struct error *error)
+{
+	struct compile_options *compiling = &options->compile;
+	bool listing = options->listing != UNSET;
+
+	if (listing && (arguments->file_count || compiling->settings.count ||
+			compiling->emit != EMIT_SPEC))
+		return error_set(
+			error,
+			"--list goes with no file and no other option but -o");
+	if (arguments->file_count)
+		compiling->path = arguments->files[0];
+	else if (!names_model(&compiling->settings) && !isatty(STDIN_FILENO))
+		compiling->path = "-";
+	else if (!listing && !compiling->settings.count)
+		return cli_refuse_terminal(&command, error);
+
+	struct output *output = output_open(arguments->output, error);
+
+	return output &&
+	       output_finish(
+		       output,
+		       listing ? compile_list(options->listing, output, error)
+			       : compile(compiling, output, notes, error),
+		       error);
+}
+
+int main(int argc, char **argv)
+{
+	struct options options = { .listing = UNSET };
+	struct arguments arguments;
+	struct error error = { 0 };
+	json_t *notes = json_array();
+
+	if (cli_parse(&command, argc, argv, &arguments, &options, &error) &&
+	    !arguments.answered)
+		run(&options, &arguments, notes, &error);
+	free(options.compile.settings.items);
+	return cli_finish(&command, notes, &error);
+}

@@ -1,0 +1,178 @@
+#include "config/config.h"
+
+const char *const kv_dtype_names[] = { "bfloat16", "fp8", "int8", NULL };
+const char *const database_mode_names[] = { "SILICON", "HYBRID", "EMPIRICAL",
+					    "SOL", NULL };
+
+static const char one_pool[] = "only aggregated workers are modelled";
+static const char speculation[] = "speculative decoding is not modelled";
+static const char dense[] = "the model is dense";
+static const char kv_router[] = "only round robin is modelled";
+static const char searches[] = "searches are not supported";
+
+static const struct field workers_fields[] = {
+	{ FIELD(SECTION, workers_config, aggregated),
+	  .fields = worker_config_fields, .check = worker_config_check,
+	  .help = "Workers that both prefill and decode." },
+	{ "prefill", FIELD_REFUSED, .help = one_pool },
+	{ "decode", FIELD_REFUSED, .help = one_pool },
+	{ "encoder", FIELD_REFUSED,
+	  .help = "images are encoded on the language worker" },
+	{ .key = NULL },
+};
+
+static const struct field engine_fields[] = {
+	{ FIELD(STRING, engine_config, model), .required = true,
+	  .help = "A name from `aisim-compile --list models`, a Hugging Face "
+		  "config.json, its folder, or a model in the local hub "
+		  "cache." },
+	{ FIELD(STRING, engine_config, hardware), .required = true,
+	  .help = "A name from `aisim-compile --list hardware`, or a GPU's "
+		  "file." },
+	{ FIELD(CHOICE, engine_config, mode),
+	  .choices =
+		  (const char *const[]){ "aggregated", "disaggregated", NULL },
+	  .default_text = "aggregated",
+	  .help = "Only `aggregated` is modelled." },
+	{ FIELD(CHOICE, engine_config, backend), .choices = backend_names,
+	  .default_text = "vllm",
+	  .help = "Only `sglang` is modelled, so it must be named." },
+	{ FIELD(STRING, engine_config, backend_version),
+	  .help = "The report warns if the scheduler's rules are another "
+		  "version's." },
+	{ FIELD(INT, engine_config, context_length), .min = 1, .word = "max",
+	  .default_text = "max",
+	  .help = "Longer prompts are rejected, and replies stop at it. `max` "
+		  "sets no limit on SGLang." },
+	{ FIELD(BOOL, engine_config, enable_chunked_prefill),
+	  .default_text = "true",
+	  .help = "If false, a prompt is computed in one pass however long it "
+		  "is." },
+	{ FIELD(CHOICE, engine_config, kvcache_quant_mode),
+	  .choices = kv_dtype_names,
+	  .help = "The type of the KV cache. Unset, the model's own." },
+	{ FIELD(CHOICE, engine_config, database_mode),
+	  .choices = database_mode_names, .default_text = "SILICON",
+	  .help = "`SOL` is the datasheet roofline. The others ask for "
+		  "measured kernels, and fall back to it with a warning." },
+	{ FIELD(SECTION, engine_config, workers), .fields = workers_fields,
+	  .help = "The workers, by role." },
+	ESTIMATOR_FIELDS,
+	{ "moe_backend", FIELD_NOTED, .help = dense },
+	{ "moe_kernel_source", FIELD_NOTED, .help = dense },
+	{ "enable_eplb", FIELD_NOTED, .default_text = "false", .help = dense },
+	{ "wideep_num_slots", FIELD_NOTED, .help = dense },
+	{ "nextn", FIELD_REFUSED, .default_text = "0", .help = speculation },
+	{ "nextn_accepted", FIELD_REFUSED, .default_text = "0",
+	  .help = speculation },
+	{ "speculation", FIELD_REFUSED, .help = speculation },
+	{ "kv_transfer", FIELD_REFUSED, .help = one_pool },
+	{ "tokenization", FIELD_REFUSED,
+	  .help = "host time before the scheduler is modelled by a worker's "
+		  "frontend.stages" },
+	{ "detokenization", FIELD_REFUSED,
+	  .help = "host time after the scheduler is not modelled" },
+	{ "afd", FIELD_REFUSED,
+	  .help = "attention and FFN pools are not modelled" },
+	{ "fpm_profile", FIELD_REFUSED,
+	  .help = "whole-forward timing is not modelled" },
+	{ "ais_perf_model", FIELD_REFUSED,
+	  .help = "it configures AISimulate's own estimator" },
+	{ "decoder_replay", FIELD_REFUSED, .default_text = "false",
+	  .help = "it configures AISimulate's own estimator" },
+	{ "enable_shared_layer", FIELD_REFUSED,
+	  .help = "it configures AISimulate's own estimator" },
+	{ "strict_provenance", FIELD_REFUSED, .default_text = "false",
+	  .help = "it configures AISimulate's own estimator" },
+	{ .key = NULL },
+};
+
+static bool check_chunking(const struct engine_config *engine,
+			   const struct worker_config *worker,
+			   struct error *error)
+{
+	const struct scheduler_config *scheduler = &worker->scheduler;
+
+	if (!engine->enable_chunked_prefill && scheduler->mixed_chunk) {
+		error_key(error, "scheduler.mixed_chunk",
+			  "needs chunked prefill");
+		return error_hint(
+			error, "remove it, or engine.enable_chunked_prefill");
+	}
+	if (engine->enable_chunked_prefill &&
+	    scheduler->max_batched_tokens < worker->kv_cache.block_size) {
+		error_key(error, "scheduler.max_batched_tokens",
+			  "a chunk must hold at least one block");
+		return error_hint(error,
+				  "raise it to kv_cache.block_size, %lld",
+				  (long long)worker->kv_cache.block_size);
+	}
+	return true;
+}
+
+static bool check_engine(void *section, const json_t *given,
+			 struct error *error)
+{
+	struct engine_config *engine = section;
+	struct worker_config *worker = &engine->workers.aggregated;
+
+	if (engine->mode != MODE_AGGREGATED)
+		return error_key(error, "mode", "not supported: %s", one_pool);
+	if (engine->backend != BACKEND_SGLANG) {
+		error_key(error, "backend",
+			  "not supported: %s%s is not modelled",
+			  backend_names[engine->backend],
+			  json_at(given, "backend") ? "" : ", the default,");
+		return error_hint(error, "set engine.backend to sglang, or "
+					 "pass --backend sglang");
+	}
+	if (worker->kv_cache.block_size == UNSET)
+		worker->kv_cache.block_size = 1;
+	return check_chunking(engine, worker, error) ||
+	       error_under(error, "workers.aggregated");
+}
+
+static const struct field router_fields[] = {
+	{ FIELD(CHOICE, router_config, policy),
+	  .choices = (const char *const[]){ "round_robin", NULL },
+	  .default_text = "round_robin",
+	  .help = "Requests go to the replicas in turn." },
+	{ "prefill_load_model", FIELD_REFUSED, .default_text = "{type: none}",
+	  .help = kv_router },
+	{ "overlap_score_credit", FIELD_REFUSED, .default_text = "1",
+	  .help = kv_router },
+	{ "temperature", FIELD_REFUSED, .default_text = "0",
+	  .help = kv_router },
+	{ "prefill_load_scale", FIELD_REFUSED, .default_text = "1",
+	  .help = kv_router },
+	{ .key = NULL },
+};
+
+static const struct field config_fields[] = {
+	{ "optimization", FIELD_REFUSED, .help = searches },
+	{ "optimizer", FIELD_REFUSED, .help = searches },
+	{ FIELD(SECTION, config, engine), .required = true,
+	  .fields = engine_fields, .check = check_engine,
+	  .help = "The model, the GPUs and the serving engine's settings." },
+	{ TRAFFIC_FIELD, .offset = offsetof(struct config, traffic),
+	  .help = "The requests. A block that is given is not merged with the "
+		  "default." },
+	{ FIELD(SECTION, config, evaluation), .fields = evaluation_fields,
+	  .help = "How results are judged." },
+	{ FIELD(SECTION, config, router), .fields = router_fields,
+	  .help = "How requests are placed." },
+	{ "execution", FIELD_NOTED,
+	  .help = "it limits AISimulate's own process" },
+	{ "planner", FIELD_REFUSED, .help = "autoscaling is not modelled" },
+	{ .key = NULL },
+};
+
+const struct field config_field = { .type = FIELD_SECTION,
+				    .fields = config_fields };
+
+bool config_read(struct config *config, const struct document *document,
+		 const struct field_context *context)
+{
+	*config = (struct config){ 0 };
+	return field_read(&config_field, document->root, config, context);
+}

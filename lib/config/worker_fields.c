@@ -1,0 +1,217 @@
+/* The keys of one worker role. */
+#include "config/config.h"
+
+static const char context_parallelism[] = "context parallelism is not modelled";
+static const char dense[] = "the model is dense";
+static const char offload[] = "KV tiers outside the GPU are not modelled";
+static const char whole_forward[] = "whole-forward timing is not modelled";
+static const char vllm_only[] = "it is a setting of vLLM";
+
+static const struct field parallelism_fields[] = {
+	{ FIELD(INT, parallelism_config, replicas), .min = 1,
+	  .max = REPLICAS_MAX, .default_text = "1",
+	  .help = "Workers, each with its own scheduler, caches and "
+		  "frontend." },
+	{ FIELD(INT, parallelism_config, tensor), .min = 1, .max = 1024,
+	  .default_text = "1",
+	  .help = "GPUs that one worker's layers are split over." },
+	{ "pipeline", FIELD_REFUSED, .default_text = "1",
+	  .help = "pipeline stages are not modelled" },
+	{ "attention_data", FIELD_REFUSED, .default_text = "1",
+	  .help = "attention data parallelism is not modelled" },
+	{ "moe_tensor", FIELD_NOTED, .default_text = "1", .help = dense },
+	{ "moe_expert", FIELD_NOTED, .default_text = "1", .help = dense },
+	{ "prefill_context", FIELD_REFUSED, .default_text = "1",
+	  .help = context_parallelism },
+	{ "decode_context", FIELD_REFUSED, .default_text = "1",
+	  .help = context_parallelism },
+	{ "preset", FIELD_REFUSED, .default_text = "false",
+	  .help = "presets belong to a search" },
+	{ .key = NULL },
+};
+
+static const struct field scheduler_fields[] = {
+	{ FIELD(INT, scheduler_config, max_batched_tokens), .min = 1,
+	  .default_text = "8192",
+	  .help = "The most prompt tokens in one pass: SGLang's chunk size." },
+	{ FIELD(INT, scheduler_config, max_sequences), .min = 1,
+	  .default_text = "256",
+	  .help = "The most requests that run at once on a worker." },
+	{ FIELD(CHOICE, scheduler_config, policy),
+	  .choices = queue_policy_names, .default_text = "fcfs",
+	  .help = "The queue's order: first come, longest cached prefix, or "
+		  "longest output." },
+	{ FIELD(BOOL, scheduler_config, mixed_chunk), .default_text = "false",
+	  .help = "Running requests decode in prefill passes too." },
+	{ FIELD(BOOL, scheduler_config, skip_finishing_rows),
+	  .default_text = "false",
+	  .help = "No ghost rows in the host loop, as from SGLang 0.5.22." },
+	{ "prefill_decode_interval", FIELD_REFUSED, .default_text = "0",
+	  .help = "pauses between prefills are not modelled" },
+	{ "prefill_schedule_interval", FIELD_REFUSED, .default_text = "1",
+	  .help = vllm_only },
+	{ "async_scheduling", FIELD_REFUSED, .default_text = "true",
+	  .help = vllm_only },
+	{ "launch", FIELD_REFUSED, .help = vllm_only },
+	{ .key = NULL },
+};
+
+static const struct field capacity_fields[] = {
+	{ FIELD(CHOICE, capacity_config, type),
+	  .choices = (const char *const[]){ "default", "fixed", NULL },
+	  .default_text = "default",
+	  .help = "What the engine's rule leaves of GPU memory, or a given "
+		  "size." },
+	{ FIELD(REAL, capacity_config, memory_fraction),
+	  .only = VARIANT(CAPACITY_DEFAULT), .above_min = true, .max = 1,
+	  .help = "SGLang's `--mem-fraction-static`. Unset, what SGLang would "
+		  "choose." },
+	{ FIELD(INT, capacity_config, cuda_graph_reserved_bytes),
+	  .only = VARIANT(CAPACITY_DEFAULT), .max = 1e15, .default_text = "0",
+	  .help = "Withheld from KV on each GPU." },
+	{ FIELD(INT, capacity_config, blocks), .only = VARIANT(CAPACITY_FIXED),
+	  .min = 1, .max = KV_TOKENS_MAX, .help = "Blocks on each worker." },
+	{ FIELD(INT, capacity_config, bytes), .only = VARIANT(CAPACITY_FIXED),
+	  .min = 1, .max = 1e15,
+	  .help = "Bytes on each GPU, in place of blocks." },
+	{ .key = NULL },
+};
+
+static bool check_capacity(void *section, const json_t *given,
+			   struct error *error)
+{
+	const struct capacity_config *capacity = section;
+
+	(void)given;
+	if (capacity->type != CAPACITY_FIXED ||
+	    (capacity->blocks == UNSET) != (capacity->bytes == UNSET))
+		return true;
+	error_set(error,
+		  "a fixed capacity needs exactly one of blocks and bytes");
+	return error_hint(error, "for example, {type: fixed, blocks: 100000}");
+}
+
+static const struct field kv_cache_fields[] = {
+	{ FIELD(INT, kv_cache_config, block_size), .min = 1,
+	  .max = BLOCK_SIZE_MAX,
+	  .help = "Tokens in a page; 1 on SGLang if not given. Only whole "
+		  "pages are reused." },
+	{ FIELD(BOOL, kv_cache_config, prefix_caching), .default_text = "true",
+	  .help = "Whether prompts reuse cached prefixes." },
+	{ FIELD(INT, kv_cache_config, bytes_per_token), .min = 1,
+	  .word = "auto", .default_text = "auto",
+	  .help = "On each GPU. It sizes the cache, and does not change "
+		  "timing." },
+	{ FIELD(SECTION, kv_cache_config, capacity), .fields = capacity_fields,
+	  .check = check_capacity, .help = "The size of the cache." },
+	{ "decode_radix_cache", FIELD_REFUSED, .default_text = "false",
+	  .help = "it is a setting of decode workers" },
+	{ "host_offload", FIELD_REFUSED, .help = offload },
+	{ "hicache", FIELD_REFUSED, .help = offload },
+	{ "g3_offload", FIELD_REFUSED, .help = offload },
+	{ "kvcr", FIELD_REFUSED, .help = offload },
+	{ "state_cache", FIELD_REFUSED,
+	  .help = "recurrent state is not modelled" },
+	{ "prefix_match_unit", FIELD_REFUSED,
+	  .help = "recurrent state is not modelled" },
+	{ .key = NULL },
+};
+
+static const struct field timing_fields[] = {
+	{ FIELD(CHOICE, timing_config, type),
+	  .choices = (const char *const[]){ "default", "fixed", "polynomial",
+					    NULL },
+	  .default_text = "default",
+	  .help = "From the model and the GPU, from two constants, or from "
+		  "AISimulate's polynomials." },
+	{ FIELD(REAL, timing_config, prefill_ms), .only = VARIANT(TIMING_FIXED),
+	  .required = true, .max = 1e9,
+	  .help = "A pass with any prompt work." },
+	{ FIELD(REAL, timing_config, decode_ms), .only = VARIANT(TIMING_FIXED),
+	  .required = true, .max = 1e9, .help = "Any other pass." },
+	{ FIELD(REAL, timing_config, vision_ms),
+	  .only = VARIANT(TIMING_FIXED) | VARIANT(TIMING_POLYNOMIAL),
+	  .max = 1e9,
+	  .help = "Each image encoded. Unset, encoding is free and the report "
+		  "warns." },
+	{ FIELD(CHOICE, timing_config, kvcache_quant_mode),
+	  .only = VARIANT(TIMING_DEFAULT), .choices = kv_dtype_names,
+	  .help = "In place of the engine's." },
+	{ FIELD(CHOICE, timing_config, database_mode),
+	  .only = VARIANT(TIMING_DEFAULT), .choices = database_mode_names,
+	  .help = "In place of the engine's." },
+	ESTIMATOR_FIELDS,
+	{ "forward_model", FIELD_REFUSED, .default_text = "op_level",
+	  .help = whole_forward },
+	{ "fpm_parquet_path", FIELD_REFUSED, .help = whole_forward },
+	{ .key = NULL },
+};
+
+static const struct field frontend_fields[] = {
+	{ FIELD(LIST, frontend_config, stages), .required = true, .min = 1,
+	  .item = &stage_field, .size = sizeof(struct stage),
+	  .help = "Crossed in order by every request, with or without "
+		  "images." },
+	{ "measured_for", FIELD_REFUSED,
+	  .help = "stages are not checked against what they were measured "
+		  "for" },
+	{ .key = NULL },
+};
+
+static const struct field vision_fields[] = {
+	{ FIELD(INT, vision_config, cache_mib), .max = 1e8,
+	  .default_text = TEXT_OF(EMBEDDING_CACHE_MIB),
+	  .help = "The embedding cache; 0 stores nothing. It comes out of KV "
+		  "memory." },
+	{ FIELD(CHOICE, vision_config, encoder_parallel),
+	  .choices = (const char *const[]){ "tp", "dp", NULL },
+	  .default_text = "tp",
+	  .help = "Split the tower over a worker's GPUs, or copy it and share "
+		  "out the images." },
+	{ .key = NULL },
+};
+
+const struct field worker_config_fields[] = {
+	{ FIELD(INT, worker_config, context_length), .min = 1,
+	  .help = "In place of the engine's." },
+	{ FIELD(SECTION, worker_config, parallelism),
+	  .fields = parallelism_fields, .help = "The layout on GPUs." },
+	{ FIELD(SECTION, worker_config, scheduler), .fields = scheduler_fields,
+	  .help = "Batching." },
+	{ FIELD(SECTION, worker_config, kv_cache), .fields = kv_cache_fields,
+	  .help = "The KV cache." },
+	{ FIELD(SECTION, worker_config, timing), .fields = timing_fields,
+	  .help = "What a pass costs." },
+	{ FIELD(BOOL, worker_config, host_loop),
+	  .help = "SGLang's overlap loop, which observes a pass one iteration "
+		  "late. If not given, true with a frontend and false "
+		  "without." },
+	{ FIELD(OPTIONAL, worker_config, frontend), .fields = frontend_fields,
+	  .size = sizeof(struct frontend_config),
+	  .help = "CPU work before the scheduler, such as preprocessing "
+		  "images." },
+	{ FIELD(SECTION, worker_config, vision), .fields = vision_fields,
+	  .help = "The vision tower, if the model has one." },
+	{ "startup_seconds", FIELD_NOTED, .default_text = "0",
+	  .help = "no worker is added during a run" },
+	{ "hardware", FIELD_REFUSED,
+	  .help = "aggregated workers use engine.hardware" },
+	{ "host_profile", FIELD_REFUSED,
+	  .help = "host tables are not read; give frontend.stages" },
+	{ "type", FIELD_REFUSED, .default_text = "monolithic",
+	  .help = "attention and FFN pools are not modelled" },
+	{ "afd", FIELD_REFUSED,
+	  .help = "attention and FFN pools are not modelled" },
+	{ .key = NULL },
+};
+
+bool worker_config_check(void *section, const json_t *given,
+			 struct error *error)
+{
+	struct worker_config *worker = section;
+
+	(void)error;
+	if (!json_at(given, "host_loop"))
+		worker->host_loop = worker->frontend != NULL;
+	return true;
+}

@@ -1,0 +1,121 @@
+#include "cost/gpu.h"
+
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "base/document.h"
+#include "base/share.h"
+#include "base/suggest.h"
+#include "base/table.h"
+#include "record/stream.h"
+
+#define RATE(owner, member) FIELD(REAL, owner, member), .min = 0.001
+
+static const struct field tflops_fields[] = {
+	{ RATE(tflops, bf16), .required = true },
+	{ RATE(tflops, fp8) },
+	{ RATE(tflops, fp4) },
+	{ RATE(tflops, int8) },
+	{ .key = NULL },
+};
+
+static const struct field link_fields[] = {
+	{ RATE(links, in_node), .required = true },
+	{ RATE(links, across_nodes), .required = true },
+	{ RATE(links, pcie) },
+	{ .key = NULL },
+};
+
+static const struct field gpu_fields[] = {
+	{ FIELD(STRING, gpu, name) },
+	{ FIELD(INT, gpu, memory_mib), .required = true, .min = 1024,
+	  .max = 1e8 },
+	{ RATE(gpu, memory_gb_per_second), .required = true },
+	{ FIELD(SECTION, gpu, tflops), .required = true,
+	  .fields = tflops_fields },
+	{ FIELD(SECTION, gpu, link_gb_per_second), .required = true,
+	  .fields = link_fields },
+	{ FIELD(INT, gpu, gpus_per_node), .min = 1, .default_text = "8" },
+	{ FIELD(INT, gpu, watts), .min = 1 },
+	{ FIELD(INT, gpu, architecture), .min = 1 },
+	{ .key = NULL },
+};
+
+static const struct field gpu_field = { .type = FIELD_SECTION,
+					.fields = gpu_fields };
+
+static bool read_file(struct gpu *gpu, const char *path, struct arena *arena,
+		      struct error *error)
+{
+	struct field_context context = { .arena = arena, .error = error };
+	struct document document;
+
+	*gpu = (struct gpu){ 0 };
+
+	bool ok = document_read(&document, path, error) &&
+		  (field_read(&gpu_field, document.root, gpu, &context) ||
+		   document_locate(&document, error));
+
+	document_release(&document);
+	if (!gpu->name)
+		gpu->name = share_name(path, arena);
+	return ok;
+}
+
+bool gpu_load(struct gpu *gpu, const char *name, struct arena *arena,
+	      struct error *error)
+{
+	struct paths paths = share_list("hardware", ".yaml", arena);
+	struct suggestion suggestion = { .word = name };
+	struct stat status;
+
+	for (size_t i = 0; i < paths.count; i++) {
+		const char *builtin = share_name(paths.items[i], arena);
+
+		if (strcasecmp(builtin, name) == 0)
+			return read_file(gpu, paths.items[i], arena, error);
+		suggest_offer(&suggestion, builtin);
+	}
+	if (stat(name, &status) == 0)
+		return read_file(gpu, name, arena, error);
+	error_set(error, "'%s' is neither a known GPU nor a file", name);
+	if (suggestion.best)
+		return error_hint(error, "did you mean '%s'?", suggestion.best);
+	return error_hint(error, "see aisim-compile --list hardware");
+}
+
+static void add_row(struct table *table, const struct gpu *gpu)
+{
+	table_cell(table, "%s", gpu->name);
+	table_number(table, (double)gpu->memory_mib / 1024, 0);
+	table_number(table, gpu->memory_gb_per_second, 0);
+	table_number(table, gpu->tflops.bf16, 0);
+	table_number(table, gpu->link_gb_per_second.in_node, 0);
+	table_number(table, (double)gpu->gpus_per_node, 0);
+	table_end_row(table);
+}
+
+bool gpu_list(struct buffer *out, bool as_table, struct error *error)
+{
+	struct arena arena = { 0 };
+	struct paths paths = share_list("hardware", ".yaml", &arena);
+	struct table table = { 0 };
+	bool ok = true;
+
+	if (as_table)
+		table_row(&table,
+			  "hardware|GiB|GB/s|bf16 TFLOPS|link GB/s|in a node");
+	for (size_t i = 0; ok && i < paths.count; i++) {
+		struct gpu gpu;
+
+		ok = read_file(&gpu, paths.items[i], &arena, error);
+		if (ok && as_table)
+			add_row(&table, &gpu);
+		else if (ok)
+			record_write(out, "hardware", &gpu_field, &gpu);
+	}
+	table_finish(&table, out, "");
+	arena_release(&arena);
+	return ok;
+}

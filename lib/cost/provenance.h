@@ -1,0 +1,17 @@
+/* What a spec says about itself, so that a report can be honest. */
+#ifndef COST_PROVENANCE_H
+#define COST_PROVENANCE_H
+
+#include "cost/memory.h"
+
+/* Where a role's numbers come from, as a new object. */
+json_t *provenance_of(const struct role *role);
+
+/* Appends what a reader of the report must know, whatever the traffic. */
+void provenance_warn(json_t *warnings, const struct role *role,
+		     const struct memory *memory);
+
+/* Appends a note for each setting that this role leaves without effect. */
+void provenance_note(json_t *notes, const struct role *role);
+
+#endif
