@@ -1,0 +1,60 @@
+#include <unistd.h>
+
+#include "base/cli.h"
+#include "report/score.h"
+
+#define AT(member) offsetof(struct score_options, member)
+
+static const struct option option_table[] = {
+	{ "--format", OPTION_CHOICE, AT(format), "NAME",
+	  "table (the default on a terminal) or json",
+	  .choices = (const char *const[]){ "table", "json", NULL } },
+	{ "--save", OPTION_TEXT, AT(save_folder), "DIR",
+	  "write prediction.json and requests.jsonl there" },
+	{ "--allow-truncated", OPTION_FLAG, AT(allow_truncated),
+	  .help = "accept a run without its end line" },
+	{ .name = NULL },
+};
+
+static const struct command command = {
+	.name = "aisim-score",
+	.usage = "[FILE]... [OPTION]...",
+	.about = "Sums up each run of results as a report. Several runs, and "
+		 "report lines from\n"
+		 "earlier ones, are ranked by output tokens a second.",
+	.example = "aisim-compile run.yaml | aisim-trace | aisim-replay | "
+		   "aisim-score --save out",
+	.options = option_table,
+	.files_max = SIZE_MAX,
+};
+
+static bool run(const struct score_options *options,
+		const struct arguments *arguments, struct error *error)
+{
+	if (!arguments->file_count && isatty(STDIN_FILENO))
+		return cli_refuse_terminal(&command, error);
+
+	struct output *output = output_open(arguments->output, error);
+
+	if (!output)
+		return false;
+
+	struct stream *stream =
+		stream_open(arguments->files, arguments->file_count);
+	bool ok = score_stream(options, stream, output, error);
+
+	stream_close(stream);
+	return output_finish(output, ok, error);
+}
+
+int main(int argc, char **argv)
+{
+	struct score_options options = { .format = UNSET };
+	struct arguments arguments;
+	struct error error = { 0 };
+
+	if (cli_parse(&command, argc, argv, &arguments, &options, &error) &&
+	    !arguments.answered)
+		run(&options, &arguments, &error);
+	return cli_finish(&command, NULL, &error);
+}

@@ -1,0 +1,108 @@
+#include <unistd.h>
+
+#include "workload/trace.h"
+
+struct options {
+	const char *spec_path;
+	struct settings settings;
+};
+
+#define SETTING OPTION_SETTING, offsetof(struct options, settings)
+
+static const struct option option_table[] = {
+	{ "--spec", OPTION_TEXT, offsetof(struct options, spec_path), "FILE",
+	  "read specs from FILE, not standard input" },
+	{ "--requests", SETTING, "N", "make up N requests",
+	  .key = TRACE_KEY_REQUESTS },
+	{ "--input-tokens", SETTING, "N", "text tokens in each prompt (1024)",
+	  .key = "traffic.source.input_tokens" },
+	{ "--output-tokens", SETTING, "N", "tokens in each reply (128)",
+	  .key = "traffic.source.output_tokens" },
+	{ "--image", SETTING, "WxH", "put an image of this size in each prompt",
+	  .key = TRACE_KEY_IMAGE },
+	{ "--rate", SETTING, "R", "Poisson arrivals, R a second",
+	  .key = TRACE_KEY_RATE },
+	{ "--concurrency", SETTING, "C", "a closed loop of C clients (10)",
+	  .key = TRACE_KEY_CONCURRENCY },
+	{ "--seed", SETTING, "S", "seed the random lengths and arrivals (42)",
+	  .key = TRACE_KEY_SEED },
+	{ "--import", SETTING, "FILE",
+	  "read a trace, at its own times by default",
+	  .key = TRACE_KEY_IMPORT },
+	{ "--format", SETTING, "NAME",
+	  "auto, mooncake, mooncake-delta or aisim",
+	  .key = "traffic.source.format", .literal = true },
+	{ "--block-size", SETTING, "N",
+	  "tokens for each of the trace's hash ids (512)",
+	  .key = "traffic.source.block_size" },
+	{ "--speedup", SETTING, "X", "replay the trace X times as fast",
+	  .key = "traffic.load.speedup" },
+	{ .name = NULL },
+};
+
+static const struct command command = {
+	.name = "aisim-trace",
+	.usage = "[--spec FILE]\n--requests N [OPTION]...\n--import FILE "
+		 "[OPTION]...",
+	.about = "Writes the requests for aisim-replay: those of each spec's "
+		 "traffic, or those\n"
+		 "that the options describe. A length may also be '{uniform: "
+		 "[LOW, HIGH]}' or\n"
+		 "'{lognormal: {mean: M, std: S}}'.",
+	.example = "aisim-trace --requests 200 --rate 4 | aisim-replay --spec "
+		   "spec.json | aisim-score",
+	.options = option_table,
+	.files_max = 1,
+};
+
+static bool run(const struct options *options,
+		const struct arguments *arguments, json_t *notes,
+		struct error *error)
+{
+	const char *path = arguments->file_count ? arguments->files[0]
+						 : options->spec_path;
+	bool described = options->settings.count > 0;
+
+	if (arguments->file_count && options->spec_path)
+		return error_set(error, "give one file of specs, not two");
+	if (path && described) {
+		error_set(
+			error,
+			"%s does not go with a spec, which has its own traffic",
+			options->settings.items[0].option->name);
+		return error_hint(
+			error, "give the spec to aisim-replay --spec instead");
+	}
+	if (!path && !described && isatty(STDIN_FILENO))
+		return cli_refuse_terminal(&command, error);
+
+	struct output *output = output_open(arguments->output, error);
+
+	if (!output)
+		return false;
+	if (described)
+		return output_finish(output,
+				     trace_settings(&options->settings, output,
+						    notes, error),
+				     error);
+
+	struct stream *stream = stream_open(&path, path != NULL);
+	bool ok = trace_specs(stream, output, notes, error);
+
+	stream_close(stream);
+	return output_finish(output, ok, error);
+}
+
+int main(int argc, char **argv)
+{
+	struct options options = { 0 };
+	struct arguments arguments;
+	struct error error = { 0 };
+	json_t *notes = json_array();
+
+	if (cli_parse(&command, argc, argv, &arguments, &options, &error) &&
+	    !arguments.answered)
+		run(&options, &arguments, notes, &error);
+	free(options.settings.items);
+	return cli_finish(&command, notes, &error);
+}

@@ -1,0 +1,177 @@
+#include "report/report.h"
+
+#include <string.h>
+
+struct entry {
+	json_t *report;
+	json_t *settings;   /* dotted path: the value as text */
+	struct buffer text; /* the whole configuration, to break ties */
+	size_t position;
+};
+
+static void flatten(json_t *settings, const json_t *value, struct buffer *path)
+{
+	size_t length = path->length;
+	const char *key;
+	json_t *member;
+
+	json_object_foreach((json_t *)value, key, member) {
+		buffer_printf(path, "%s%s", length ? "." : "", key);
+		flatten(settings, member, path);
+		path->length = length;
+	}
+	if (json_is_string(value)) {
+		json_put(settings, buffer_string(path),
+			 json_incref((json_t *)value));
+	} else if (!json_is_object(value) && !json_is_null(value)) {
+		struct buffer text = { 0 };
+
+		json_write(&text, value, JSON_SORTED);
+		json_put(settings, buffer_string(path),
+			 json_string_nocheck(buffer_string(&text)));
+		buffer_release(&text);
+	}
+}
+
+static struct entry entry_of(json_t *report, size_t position)
+{
+	struct entry entry = { report, json_object(), .position = position };
+	struct buffer path = { 0 };
+
+	flatten(entry.settings, json_at(report, "config"), &path);
+	json_write(&entry.text, json_at(report, "config"), JSON_SORTED);
+	buffer_string(&entry.text);
+	buffer_release(&path);
+	return entry;
+}
+
+static int compare_figures(const struct entry *a, const struct entry *b,
+			   const char *key)
+{
+	double x = json_number_value(json_at(a->report, key));
+	double y = json_number_value(json_at(b->report, key));
+
+	return (x > y) - (x < y);
+}
+
+/* By score; then fewer GPUs, then the configuration as text. */
+static int best_first(const void *left, const void *right)
+{
+	const struct entry *a = left;
+	const struct entry *b = right;
+	int order =
+		report_is_feasible(b->report) - report_is_feasible(a->report);
+
+	if (!order)
+		order = compare_figures(b, a, "score");
+	if (!order)
+		order = compare_figures(a, b, "used_gpus");
+	if (!order)
+		order = strcmp(a->text.data, b->text.data);
+	return order ? order
+		     : compare64((int64_t)a->position, (int64_t)b->position);
+}
+
+static void add_differences(json_t *paths, json_t *settings,
+			    const json_t *others)
+{
+	const char *path;
+	json_t *value;
+
+	json_object_foreach(settings, path, value)
+		if (!json_equal(value, json_object_get(others, path)))
+			json_put(paths, path, json_null());
+}
+
+static bool ends_another(json_t *paths, const char *path, const char *tail)
+{
+	size_t length = strlen(tail);
+	const char *other;
+	json_t *value;
+
+	json_object_foreach(paths, other, value)
+		if (other != path && strlen(other) >= length &&
+		    strcmp(other + strlen(other) - length, tail) == 0)
+			return true;
+	return false;
+}
+
+/* The shortest end of a path that tells it from the others. */
+static const char *short_name(json_t *paths, const char *path)
+{
+	for (const char *dot = path + strlen(path); dot > path; dot--)
+		if (*dot == '.' && strcmp(dot, ".type") != 0 &&
+		    !ends_another(paths, path, dot))
+			return dot + 1;
+	return path;
+}
+
+/* The paths at which the entries differ, each with its short name. */
+static json_t *find_differences(const struct entry *entries, size_t count)
+{
+	json_t *paths = json_object();
+	const char *path;
+	json_t *value;
+
+	for (size_t i = 1; i < count; i++) {
+		add_differences(paths, entries[0].settings,
+				entries[i].settings);
+		add_differences(paths, entries[i].settings,
+				entries[0].settings);
+	}
+	json_object_foreach(paths, path, value)
+		json_put(paths, path,
+			 json_string_nocheck(short_name(paths, path)));
+	return paths;
+}
+
+static json_t *label_of(const struct entry *entry, json_t *differences)
+{
+	struct buffer text = { 0 };
+	const char *path;
+	json_t *name;
+
+	json_object_foreach(differences, path, name) {
+		const char *value = json_string_value(
+			json_object_get(entry->settings, path));
+
+		if (value)
+			buffer_printf(&text, "%s%s=%s", text.length ? " " : "",
+				      json_string_value(name), value);
+	}
+	if (!text.length)
+		buffer_printf(
+			&text, "%s on %s",
+			json_text_at(entry->report, "config.engine.model"),
+			json_text_at(entry->report, "config.engine.hardware"));
+
+	json_t *label = json_string_nocheck(buffer_string(&text));
+
+	buffer_release(&text);
+	return label;
+}
+
+void reports_rank(json_t *reports)
+{
+	size_t count = json_array_size(reports);
+	struct entry *entries = xcalloc(count, sizeof(*entries));
+
+	for (size_t i = 0; i < count; i++)
+		entries[i] =
+			entry_of(json_incref(json_array_get(reports, i)), i);
+	qsort(entries, count, sizeof(*entries), best_first);
+
+	json_t *differences = find_differences(entries, count);
+
+	for (size_t i = 0; i < count; i++) {
+		json_put(entries[i].report, "rank",
+			 json_integer((json_int_t)i + 1));
+		json_put(entries[i].report, "label",
+			 label_of(&entries[i], differences));
+		json_array_set_new(reports, i, entries[i].report);
+		json_decref(entries[i].settings);
+		buffer_release(&entries[i].text);
+	}
+	json_decref(differences);
+	free(entries);
+}

@@ -1,0 +1,102 @@
+#include "report/report.h"
+
+#include <string.h>
+
+#include "record/spec.h"
+#include "record/stream.h"
+
+static json_t *copy_or_null(const json_t *value)
+{
+	return value ? json_deep_copy(value) : json_null();
+}
+
+static void put_provenance(json_t *metrics, const json_t *spec)
+{
+	json_t *sources = json_object();
+	json_t *precisions = json_object();
+	const char *role;
+	json_t *provenance;
+
+	json_object_foreach(json_at(spec, "provenance"), role, provenance) {
+		json_t *source = json_deep_copy(provenance);
+
+		json_put(precisions, role,
+			 copy_or_null(json_at(provenance, "kv_cache")));
+		json_object_del(source, "kv_cache");
+		json_put(sources, role, source);
+	}
+	json_put(metrics, "kv_eviction_policy", json_string("lru"));
+	json_put(metrics, "kv_cache_precision", precisions);
+	json_put(metrics, "prediction_provenance", sources);
+}
+
+static void put_failure(json_t *metrics, const struct summary *summary)
+{
+	json_put(metrics, "prediction_status", json_string("invalid"));
+	json_put(metrics, "stop_reason", json_string("no_completed_requests"));
+	json_put(metrics, "diagnostic",
+		 json_sprintf("none of %lld requests completed",
+			      (long long)summary->arrived));
+}
+
+static json_t *warnings_of(const json_t *spec, const struct summary *summary,
+			   const struct totals *totals, bool whole)
+{
+	json_t *warnings = json_array();
+
+	if (!whole)
+		json_say(warnings, "the run is cut short: these figures cover "
+				   "only its start");
+	report_warn(warnings, spec, summary, totals);
+	json_array_extend(warnings, json_at(spec, "warnings"));
+	return warnings;
+}
+
+json_t *report_new(const json_t *spec, struct summary *summary,
+		   const json_t *end, struct error *error)
+{
+	struct arena arena = { 0 };
+	struct totals totals;
+
+	if (!totals_read(end, &totals, &arena, error)) {
+		arena_release(&arena);
+		return NULL;
+	}
+
+	json_t *report = record_new("report");
+	json_t *metrics = summary_metrics(summary, &totals);
+	bool completed = summary->by_status[TERMINAL_COMPLETED] > 0;
+
+	put_provenance(metrics, spec);
+	if (!completed)
+		put_failure(metrics, summary);
+	json_put(report, "format", json_integer(STREAM_FORMAT));
+	json_put(report, "id", copy_or_null(json_at(spec, "id")));
+	json_put(report, "rank", json_null());
+	json_put(report, "label", json_null());
+	json_put(report, "source", json_string("simulated"));
+	json_put(report, "status",
+		 json_string(completed ? "feasible" : "failed"));
+	json_put(report, "score",
+		 copy_or_null(json_at(metrics, "output_throughput_tok_s")));
+	json_put(report, "used_gpus",
+		 copy_or_null(json_at(metrics, "total_gpus")));
+	json_put(report, "config", json_incref(json_at(spec, "config")));
+	json_put(report, "metrics", metrics);
+	json_put(report, "warnings", warnings_of(spec, summary, &totals, end));
+	json_put(report, "series", copy_or_null(json_at(end, "series")));
+	arena_release(&arena);
+	return report;
+}
+
+bool report_check(const json_t *report, struct error *error)
+{
+	return record_check_format(report, error) &&
+	       (json_is_object(json_at(report, "metrics")) ||
+		error_key(error, "metrics", "expected a mapping"));
+}
+
+bool report_is_feasible(const json_t *report)
+{
+	return strcmp(json_text_at(report, "status"), "feasible") == 0;
+}

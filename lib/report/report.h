@@ -1,0 +1,29 @@
+/* A report line: one run's figures, with where they came from and what to
+ * doubt. */
+#ifndef REPORT_REPORT_H
+#define REPORT_REPORT_H
+
+#include "report/summary.h"
+
+/* The end is replay's line, or NULL for a run cut short. Rank and label come
+ * later. */
+json_t *report_new(const json_t *spec, struct summary *summary,
+		   const json_t *end, struct error *error);
+
+/* Refuses a stored report that cannot be ranked and shown. */
+bool report_check(const json_t *report, struct error *error);
+
+/* Whether any of its requests completed. */
+bool report_is_feasible(const json_t *report);
+
+/* Appends what a reader must know about how the run went. */
+void report_warn(json_t *warnings, const json_t *spec,
+		 const struct summary *summary, const struct totals *totals);
+
+/* Sorts an array of reports, best first, and sets their ranks and labels. */
+void reports_rank(json_t *reports);
+
+/* For people: one report in full, or several side by side. */
+void reports_render(struct buffer *out, const json_t *reports);
+
+#endif

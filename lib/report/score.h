@@ -1,0 +1,27 @@
+/* aisim-score: runs of results, and earlier reports, in; ranked reports out. */
+#ifndef REPORT_SCORE_H
+#define REPORT_SCORE_H
+
+#include "base/output.h"
+#include "record/stream.h"
+
+enum format {
+	FORMAT_TABLE,
+	FORMAT_JSON
+};
+
+struct score_options {
+	int format;		 /* UNSET: a table on a terminal, else JSON */
+	const char *save_folder; /* may be NULL */
+	bool allow_truncated;
+};
+
+/*
+ * Nothing is written until the whole input has been read. If no request
+ * completed, the reports are written all the same: that returns true, and sets
+ * an error with STATUS_FAILED.
+ */
+bool score_stream(const struct score_options *options, struct stream *stream,
+		  struct output *output, struct error *error);
+
+#endif

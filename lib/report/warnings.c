@@ -1,0 +1,107 @@
+#include "report/report.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* A queue that is keeping up stays far below this, and one that is not outgrows
+ * it. */
+static double backlog_allowed(int64_t arrivals)
+{
+	return fmax(10, 2 * sqrt((double)arrivals));
+}
+
+static const double held_share_allowed = 0.05;
+
+static const char *plural(int64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static void warn_of_endings(json_t *warnings, const struct summary *summary)
+{
+	int64_t unexplained[TERMINAL_STATUSES];
+
+	memcpy(unexplained, summary->by_status, sizeof(unexplained));
+	for (size_t i = 0; i < OUTCOMES; i++) {
+		const struct outcome_text *text = &outcome_texts[i];
+		int64_t count = summary->by_outcome[i];
+
+		unexplained[text->status] -=
+			i == OUTCOME_NOT_ARRIVED ? 0 : count;
+		if (count)
+			json_say(warnings, "%" PRId64 " request%s %s: %s",
+				 count, plural(count),
+				 terminal_status_names[text->status],
+				 text->advice);
+	}
+	for (size_t status = 0; status < TERMINAL_STATUSES; status++)
+		if (status != TERMINAL_COMPLETED && unexplained[status] > 0)
+			json_say(warnings, "%" PRId64 " request%s %s",
+				 unexplained[status],
+				 plural(unexplained[status]),
+				 terminal_status_names[status]);
+	if (summary->shortened)
+		json_say(warnings,
+			 "%" PRId64
+			 " request%s shortened: the reply stopped at the "
+			 "context length or the size of the KV cache",
+			 summary->shortened, plural(summary->shortened));
+}
+
+static void warn_of_load(json_t *warnings, const struct totals *totals)
+{
+	const struct client_counts *client = &totals->client;
+
+	if (client->timed_arrivals > 0 &&
+	    (double)client->backlog > backlog_allowed(client->timed_arrivals))
+		json_say(warnings,
+			 "the load saturates the system: %" PRId64
+			 " requests were queued at the last arrival, "
+			 "so latencies grow with the length of the run",
+			 client->backlog);
+	else if (client->held_share > held_share_allowed)
+		json_say(warnings,
+			 "the load saturates the client's concurrency: "
+			 "requests were sent at %.0f%% of the rate asked for",
+			 100 * (1 - client->held_share));
+	if (client->surplus_id_requests > 0)
+		json_say(warnings,
+			 "%" PRId64
+			 " request%s had more hash_ids than blocks of text, so "
+			 "reuse may be wrong: check block_size",
+			 client->surplus_id_requests,
+			 plural(client->surplus_id_requests));
+}
+
+static void warn_of_role(json_t *warnings, const json_t *provenance,
+			 const struct summary *summary,
+			 const struct totals *totals)
+{
+	int64_t context =
+		json_integer_value(json_at(provenance, "model_context_length"));
+
+	if (context && summary->longest_sequence > context)
+		json_say(warnings,
+			 "sequences reach %" PRId64
+			 " tokens, beyond the model's own %" PRId64
+			 ": a real server needs its context extended",
+			 summary->longest_sequence, context);
+	if (totals->client.image_requests <= 0 ||
+	    !json_at(provenance, "vision_source"))
+		return;
+	if (strcmp(json_text_at(provenance, "host_source"), "none") == 0)
+		json_say(warnings, "image preprocessing is not priced, so TTFT "
+				   "is optimistic: add frontend.stages");
+	if (strcmp(json_text_at(provenance, "vision_source"), "none") == 0)
+		json_say(warnings, "image encoding is not priced, so TTFT is "
+				   "optimistic: add timing.vision_ms");
+}
+
+void report_warn(json_t *warnings, const json_t *spec,
+		 const struct summary *summary, const struct totals *totals)
+{
+	warn_of_endings(warnings, summary);
+	warn_of_load(warnings, totals);
+	warn_of_role(warnings, json_at(spec, "provenance.aggregated"), summary,
+		     totals);
+}

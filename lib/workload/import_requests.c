@@ -1,0 +1,56 @@
+/* aisim's own request lines as a trace: bare, or one stored run. */
+#include "workload/import.h"
+
+#include <string.h>
+
+#include "record/stream.h"
+
+static bool recognises(const json_t *first_line)
+{
+	const char *type = json_text_at(first_line, "type");
+
+	return strcmp(type, "request") == 0 || strcmp(type, "workload") == 0 ||
+	       strcmp(type, "spec") == 0;
+}
+
+static bool read_stream(struct import *import, struct stream *stream,
+			const struct input *input, struct error *error)
+{
+	const struct record *record;
+	bool open = false;
+	bool ended = false;
+
+	while (stream_next(stream, &record, error)) {
+		if (!record)
+			return !open ||
+			       error_set(error, "the run is cut short: its end "
+						"line is missing");
+		if (record->type == RECORD_REQUEST && ended) {
+			error_set(error, "a second run starts here");
+			return error_hint(error,
+					  "a trace is one run; split the file");
+		}
+		if (record->type == RECORD_REQUEST)
+			import_add(import, &record->request, input);
+		open = record->type == RECORD_WORKLOAD ||
+		       (open && record->type != RECORD_END);
+		ended |= record->type == RECORD_END;
+	}
+	return false;
+}
+
+static bool read_requests(struct import *import, struct input *input,
+			  const struct source *source, json_t *notes,
+			  struct error *error)
+{
+	struct stream *stream = stream_from_input(input);
+	bool ok = read_stream(import, stream, input, error);
+
+	if (source->block_size != HASH_BLOCK_TOKENS)
+		json_say(notes, "traffic.source.block_size has no effect: "
+				"request lines give their own");
+	stream_close(stream);
+	return ok;
+}
+
+const struct importer request_importer = { recognises, read_requests };

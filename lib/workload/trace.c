@@ -1,0 +1,176 @@
+#include "workload/trace.h"
+
+#include <string.h>
+
+#include "base/document.h"
+#include "record/spec.h"
+#include "record/workload.h"
+#include "workload/import.h"
+#include "workload/synthetic.h"
+
+/* A trace is read first, so that a bad one leaves no start of a run behind. */
+static bool write_run(const struct line *spec, struct traffic *traffic,
+		      struct output *output, json_t *notes, struct error *error)
+{
+	static const char end[] = "{\"type\":\"end\"}";
+	bool recorded = traffic->source.type == SOURCE_TRACE;
+	struct import import = { 0 };
+	bool ok = !recorded || import_read(&import, traffic, notes, error);
+
+	if (ok) {
+		if (spec)
+			output_line(output, spec->text, spec->length);
+		workload_write(
+			output_buffer(output),
+			&(struct workload){ traffic_slots(traffic), traffic });
+		import_write(&import, output);
+		ok = recorded || synthetic_write(traffic, output, error);
+	}
+	if (ok)
+		output_line(output, end, strlen(end));
+	import_release(&import);
+	return ok;
+}
+
+static bool trace_spec(const struct record *spec, struct output *output,
+		       json_t *notes, struct error *error)
+{
+	struct arena arena = { 0 };
+	struct traffic traffic = { 0 };
+	bool ok = spec_read_traffic(spec->json, &traffic, &arena, error) &&
+		  write_run(&spec->line, &traffic, output, notes, error);
+
+	arena_release(&arena);
+	return ok;
+}
+
+static bool trace_record(const struct record *record, struct output *output,
+			 json_t *notes, struct error *error)
+{
+	if (record->type == RECORD_SPEC)
+		return trace_spec(record, output, notes, error);
+	if (record->type < RECORD_REPORT) {
+		error_set(error, "expected a spec, but this stream has been "
+				 "traced already");
+		return error_hint(error, "give it to aisim-replay, or read it "
+					 "as a trace with --import");
+	}
+	output_line(output, record->line.text, record->line.length);
+	return true;
+}
+
+bool trace_specs(struct stream *stream, struct output *output, json_t *notes,
+		 struct error *error)
+{
+	const struct record *record;
+	bool empty = true;
+
+	while (stream_next(stream, &record, error)) {
+		if (!record && empty) {
+			error_set(error, "the input holds no spec");
+			error_hint(error, "pipe in aisim-compile's output, or "
+					  "pass --requests or --import");
+			return stream_locate(stream, error);
+		}
+		if (!record)
+			return true;
+		if (!trace_record(record, output, notes, error))
+			return error->status == STATUS_BAD_INPUT &&
+			       stream_locate(stream, error);
+		empty = false;
+	}
+	return false;
+}
+
+static const struct setting *find_setting(const struct settings *settings,
+					  const char *key)
+{
+	for (size_t i = settings->count; i--;)
+		if (strcmp(settings->items[i].option->key, key) == 0)
+			return &settings->items[i];
+	return NULL;
+}
+
+static json_t *parse_size(const char *text)
+{
+	size_t width = strspn(text, "0123456789");
+	const char *height = text + width + 1;
+
+	if (!width || (text[width] != 'x' && text[width] != 'X') || !*height ||
+	    height[strspn(height, "0123456789")])
+		return NULL;
+	return json_pack("{s:I, s:I}", "width", strtoll(text, NULL, 10),
+			 "height", strtoll(height, NULL, 10));
+}
+
+static bool apply(struct document *document, const struct setting *setting,
+		  struct error *error)
+{
+	const struct option *option = setting->option;
+	json_t *size;
+
+	if (strcmp(option->key, TRACE_KEY_IMPORT) == 0)
+		return document_put(document, option->key,
+				    json_pack("[s]", setting->value),
+				    option->name, error);
+	if (strcmp(option->key, TRACE_KEY_IMAGE) != 0)
+		return document_apply(document, setting, error);
+	size = parse_size(setting->value);
+	if (size)
+		return document_put(document, option->key, size, option->name,
+				    error);
+	return error_key(error, option->name,
+			 "expected a size such as 1024x768, got '%s'",
+			 setting->value);
+}
+
+/* The types of source and load follow from which options are there. */
+static bool describe(struct document *document, const struct settings *settings,
+		     struct error *error)
+{
+	const struct setting *seed = find_setting(settings, TRACE_KEY_SEED);
+	bool recorded = find_setting(settings, TRACE_KEY_IMPORT);
+	bool rated = find_setting(settings, TRACE_KEY_RATE);
+	bool closed = find_setting(settings, TRACE_KEY_CONCURRENCY) ||
+		      (!recorded && !rated);
+	const char *open_type = recorded ? "trace_timestamps" : "poisson";
+
+	if (rated && (closed || recorded))
+		return error_set(error, "--rate does not go with %s",
+				 closed ? "--concurrency" : "--import");
+	if (!recorded && !find_setting(settings, TRACE_KEY_REQUESTS))
+		return error_set(
+			error,
+			"these options need --requests N or --import FILE");
+	json_put(document->root, "traffic",
+		 json_pack("{s:{s:s}, s:{s:s}}", "source", "type",
+			   recorded ? "trace" : "synthetic", "load", "type",
+			   closed ? "concurrency" : open_type));
+	for (size_t i = 0; i < settings->count; i++)
+		if (!apply(document, &settings->items[i], error))
+			return false;
+	return !seed || !rated ||
+	       document_put(
+		       document, "traffic.load.seed",
+		       json_deep_copy(json_at(document->root, TRACE_KEY_SEED)),
+		       seed->option->name, error);
+}
+
+bool trace_settings(const struct settings *settings, struct output *output,
+		    json_t *notes, struct error *error)
+{
+	struct arena arena = { 0 };
+	struct field_context context = { &arena, notes, error };
+	struct traffic traffic = { 0 };
+	struct document document;
+	bool ok = document_read(&document, NULL, error) &&
+		  describe(&document, settings, error) &&
+		  (field_read(&traffic_field, json_at(document.root, "traffic"),
+			      &traffic, &context) ||
+		   document_locate(&document, error)) &&
+		  write_run(NULL, &traffic, output, notes, error);
+
+	document_release(&document);
+	arena_release(&arena);
+	return ok;
+}
