@@ -76,14 +76,14 @@ bench: all
 	@$(WITH_TOOLS) tests/bench/run
 
 lint:
-	clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SCRIPTS)
 	scripts/check-layers
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
 	    xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- $(BASE_CFLAGS)
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 docs: all
 	$(BUILD)/bin/aisim-compile --list keys -o docs/reference.md

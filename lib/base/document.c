@@ -86,7 +86,7 @@ static json_t *make_parents(struct document *document, const char *path,
 						     child);
 			json_object_setn_new_nocheck(
 				document->origins, path, so_far,
-				json_string_nocheck(origin));
+				json_pack("[o]", json_string_nocheck(origin)));
 		} else if (!json_is_object(child)) {
 			error_set(error, "%.*s is %s, which has no keys",
 				  (int)so_far, path, json_show(child).text);
@@ -163,9 +163,11 @@ bool document_locate(const struct document *document, struct error *error)
 		json_t *origin =
 			json_object_getn(document->origins, error->key, length);
 
+		if (json_is_array(origin) && !error->key[length])
+			origin = json_array_get(origin, 0);
 		if (json_is_string(origin))
 			return error_at(error, json_string_value(origin), 0);
-		if (origin)
+		if (json_is_integer(origin))
 			return error_at(error, document->file,
 					(size_t)json_integer_value(origin));
 	}

@@ -10,7 +10,13 @@
 
 struct document {
 	json_t *root;
-	json_t *origins;  /* path: its line, or the option that set it */
+
+	/*
+	 * For each path, its line or the option that set it. An option that
+	 * only passed through stands in a list, and is not blamed for other
+	 * keys below.
+	 */
+	json_t *origins;
 	const char *file; /* borrowed; NULL when no file was read */
 };
 

@@ -1,76 +1,92 @@
+/*
+ * A pairing heap. Queues, caches and batches mostly grow at their far end, so a
+ * node that comes after the tail becomes its child: the tree is then a chain.
+ */
 #include "base/heap.h"
 
-static bool precedes(const struct heap_entry *a, const struct heap_entry *b)
+static bool precedes(const struct heap_node *a, const struct heap_node *b)
 {
 	return a->key < b->key || (a->key == b->key && a->tie < b->tie);
 }
 
-static void put(struct heap_entry *entries, size_t index,
-		struct heap_entry entry)
+/* Accepts NULL for the node. */
+static void point(struct heap_node **link, struct heap_node *node)
 {
-	entries[index] = entry;
-	entry.node->place = index + 1;
+	*link = node;
+	if (node)
+		node->link = link;
 }
 
-/* Moves the hole at index up or down to where entry belongs, and fills it. */
-static void settle(struct heap *heap, size_t index, struct heap_entry entry)
+static void adopt(struct heap_node *parent, struct heap_node *child)
 {
-	struct heap_entry *entries = heap->entries.items;
-	size_t count = heap->entries.count;
+	point(&child->sibling, parent->child);
+	point(&parent->child, child);
+}
 
-	while (index > 0 && precedes(&entry, &entries[(index - 1) / 2])) {
-		put(entries, index, entries[(index - 1) / 2]);
-		index = (index - 1) / 2;
+/* Joins two trees. The caller sets the sibling and the link of the new root. */
+static struct heap_node *meld(struct heap_node *a, struct heap_node *b)
+{
+	if (precedes(b, a)) {
+		adopt(b, a);
+		return b;
 	}
-	for (size_t child; (child = 2 * index + 1) < count; index = child) {
-		if (child + 1 < count &&
-		    precedes(&entries[child + 1], &entries[child]))
-			child++;
-		if (!precedes(&entries[child], &entry))
+	adopt(a, b);
+	return a;
+}
+
+/* Joins siblings in pairs from the left, then all the pairs from the right. */
+static struct heap_node *meld_siblings(struct heap_node *node)
+{
+	struct heap_node *pairs = NULL;
+
+	while (node->sibling) {
+		struct heap_node *rest = node->sibling->sibling;
+		struct heap_node *pair = meld(node, node->sibling);
+
+		if (!rest) {
+			node = pair;
 			break;
-		put(entries, index, entries[child]);
+		}
+		pair->sibling = pairs;
+		pairs = pair;
+		node = rest;
 	}
-	put(entries, index, entry);
+	while (pairs) {
+		struct heap_node *pair = pairs;
+
+		pairs = pair->sibling;
+		node = meld(pair, node);
+	}
+	return node;
 }
 
 void heap_set(struct heap *heap, struct heap_node *node, int64_t key,
 	      int64_t tie)
 {
-	if (!heap_holds(node)) {
-		VECTOR_RESERVE(heap->entries, heap->entries.count + 1);
-		node->place = ++heap->entries.count;
-	}
-	settle(heap, node->place - 1, (struct heap_entry){ key, tie, node });
-}
-
-void heap_remove(struct heap *heap, struct heap_node *node)
-{
-	if (!heap_holds(node))
-		return;
-
-	size_t index = node->place - 1;
-	size_t last = --heap->entries.count;
-
-	node->place = 0;
-	if (index != last)
-		settle(heap, index, heap->entries.items[last]);
-}
-
-struct heap_node *heap_pop_until(struct heap *heap, int64_t limit)
-{
-	const struct heap_entry *first = heap_first(heap);
-
-	if (!first || first->key > limit)
-		return NULL;
-
-	struct heap_node *node = first->node;
-
 	heap_remove(heap, node);
-	return node;
+	*node = (struct heap_node){ key, tie };
+	heap->count++;
+	if (heap->tail && !precedes(node, heap->tail)) {
+		adopt(heap->tail, node);
+		heap->tail = node;
+		return;
+	}
+	point(&heap->first, heap->first ? meld(heap->first, node) : node);
+	if (!heap->tail)
+		heap->tail = node;
 }
 
-void heap_release(struct heap *heap)
+void heap_remove_held(struct heap *heap, struct heap_node *node)
 {
-	free(heap->entries.items);
-	*heap = (struct heap){ 0 };
+	struct heap_node *heir = node->sibling;
+
+	if (node->child) {
+		heir = meld_siblings(node->child);
+		point(&heir->sibling, node->sibling);
+	}
+	point(node->link, heir);
+	node->link = NULL;
+	heap->count--;
+	if (heap->tail == node)
+		heap->tail = NULL;
 }

@@ -159,6 +159,7 @@ static bool fill(struct input *input, struct error *error)
 			    : read_chunk(input, &input->text, error);
 
 	input->ended = result == READ_END;
+	memset(buffer_room(&input->text, LINE_PADDING), 0, LINE_PADDING + 1);
 	if (input->text.length > TEXT_MAX_MIB * MIB)
 		return error_set(error, "over %d MiB in one line or document",
 				 TEXT_MAX_MIB);

@@ -11,7 +11,14 @@
 
 struct input;
 
-/* NUL-terminated, without its line end. Valid until the next read. */
+enum {
+	LINE_PADDING = 64
+};
+
+/*
+ * NUL-terminated, without its line end. LINE_PADDING bytes after the NUL may be
+ * read, whatever they hold. Valid until the next read.
+ */
 struct line {
 	const char *text;
 	size_t length;

@@ -52,7 +52,7 @@ static inline bool timer_is_set(const struct timer *timer)
 /* UNSET when no timer is set. */
 static inline int64_t clock_next_ns(const struct clock *clock)
 {
-	const struct heap_entry *first = heap_first(&clock->timers);
+	struct heap_node *first = clock->timers.first;
 
 	return first ? first->key : UNSET;
 }

@@ -63,7 +63,7 @@ static bool collect_ended(struct simulation *simulation)
 			CONTAINER_OF(link, struct job, request.ended));
 	/* What comes before every live job need not wait for the instant to
 	 * pass. */
-	return !heap_count(&simulation->ended) || list_empty(live) ||
+	return !simulation->ended.count || list_empty(live) ||
 	       report_until(
 		       simulation,
 		       CONTAINER_OF(live->next, struct job, live)->position);
@@ -275,8 +275,6 @@ static void release(struct simulation *simulation)
 	free(simulation->workers);
 	client_release(&simulation->client);
 	histogram_release(&simulation->ledger.gaps);
-	heap_release(&simulation->ended);
-	heap_release(&simulation->clock.timers);
 }
 
 bool simulate(const struct engine_spec *engine,

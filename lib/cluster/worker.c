@@ -253,5 +253,5 @@ void worker_fire(struct timer *timer)
 int64_t worker_queued(const struct worker *worker)
 {
 	return worker->frontend.queued + worker->inbox_count +
-	       (int64_t)heap_count(&worker->rank.waiting);
+	       (int64_t)worker->rank.waiting.count;
 }

@@ -5,6 +5,7 @@
  */
 #include "engine/radix.h"
 
+#include "base/alloc.h"
 #include "base/invariant.h"
 
 void radix_init(struct radix_cache *cache, const struct kv_spec *spec)
@@ -25,7 +26,6 @@ void radix_release(struct radix_cache *cache)
 	for (struct link *link; (link = list_shift(&cache->nodes));)
 		free_node(CONTAINER_OF(link, struct radix_node, link));
 	hash_release(&cache->children);
-	heap_release(&cache->leaves);
 }
 
 static int64_t own_tokens(const struct radix_node *node)
@@ -218,7 +218,7 @@ static void evict(struct radix_cache *cache, struct radix_node *leaf)
 
 void radix_evict_until(struct radix_cache *cache, int64_t free_tokens)
 {
-	while (cache->free_tokens < free_tokens && heap_count(&cache->leaves))
+	while (cache->free_tokens < free_tokens && cache->leaves.count)
 		evict(cache, CONTAINER_OF(heap_pop(&cache->leaves),
 					  struct radix_node, by_age));
 }

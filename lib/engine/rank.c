@@ -26,7 +26,6 @@ void rank_release(struct rank *rank)
 {
 	rank->scheduler->destroy(rank->state);
 	running_release(&rank->running);
-	heap_release(&rank->waiting);
 	encoder_free(rank->encoder);
 }
 
@@ -45,10 +44,9 @@ void rank_enqueue(struct rank *rank, struct request *request, int64_t priority)
 
 struct request *rank_next_waiting(const struct rank *rank)
 {
-	const struct heap_entry *first = heap_first(&rank->waiting);
+	struct heap_node *first = rank->waiting.first;
 
-	return first ? CONTAINER_OF(first->node, struct request, waiting)
-		     : NULL;
+	return first ? CONTAINER_OF(first, struct request, waiting) : NULL;
 }
 
 void rank_admit(struct rank *rank, struct request *request,
@@ -161,8 +159,7 @@ void rank_observe(struct rank *rank, struct pass *pass)
 
 bool rank_has_requests(const struct rank *rank)
 {
-	return heap_count(&rank->waiting) || rank->prefilling ||
-	       rank->running.count;
+	return rank->waiting.count || rank->prefilling || rank->running.count;
 }
 
 int64_t rank_quiet_steps(const struct rank *rank, int64_t limit)

@@ -2,6 +2,7 @@
 #ifndef ENGINE_REQUEST_H
 #define ENGINE_REQUEST_H
 
+#include "base/alloc.h"
 #include "base/heap.h"
 #include "base/list.h"
 #include "engine/prompt.h"

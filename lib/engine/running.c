@@ -18,8 +18,6 @@ void running_init(struct running *running, int64_t block_size, bool parks,
 void running_release(struct running *running)
 {
 	free(running->page_ends);
-	heap_release(&running->finishing);
-	heap_release(&running->riding);
 }
 
 int64_t running_outputs(const struct running *running,
@@ -194,7 +192,7 @@ void running_launch(struct running *running, int64_t steps)
 void running_observe(struct running *running, const int64_t *end_ns,
 		     int64_t steps)
 {
-	int64_t rows = (int64_t)heap_count(&running->finishing);
+	int64_t rows = (int64_t)running->finishing.count;
 	int64_t in_step = rows;
 
 	for (struct link *link; (link = list_shift(&running->fresh)); in_step--)
@@ -213,16 +211,16 @@ void running_observe(struct running *running, const int64_t *end_ns,
 
 struct request *running_next_finished(const struct running *running)
 {
-	const struct heap_entry *first = heap_first(&running->finishing);
+	struct heap_node *first = running->finishing.first;
 
 	if (!first || first->key > running->observed)
 		return NULL;
-	return CONTAINER_OF(first->node, struct request, row.finishing);
+	return CONTAINER_OF(first, struct request, row.finishing);
 }
 
 int64_t running_quiet_steps(const struct running *running)
 {
-	const struct heap_entry *first = heap_first(&running->finishing);
+	struct heap_node *first = running->finishing.first;
 
 	if (!first)
 		return 0;

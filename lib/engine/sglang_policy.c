@@ -52,7 +52,7 @@ static int longest_first(const void *left, const void *right)
 void sglang_sort_queue(struct sglang *sglang)
 {
 	struct rank *rank = sglang->rank;
-	size_t count = heap_count(&rank->waiting);
+	size_t count = rank->waiting.count;
 	struct match matches[LPM_QUEUE_MAX];
 
 	if (rank->spec->scheduler.policy != POLICY_LPM ||

@@ -4,24 +4,29 @@
 
 void flat_clear(const struct flat_table *table, void *record)
 {
-	memset(record, 0, table->size);
-	for (size_t i = 0; i < table->count; i++) {
-		const struct column *column = &table->columns[i];
-		void *member = (char *)record + column->offset;
+	table->clear(record);
+}
 
-		if (column->type == COLUMN_COUNT || column->type == COLUMN_TIME)
-			*(int64_t *)member = UNSET;
-		else if (column->type == COLUMN_WORD)
-			*(int *)member = UNSET;
-	}
+bool flat_scan(const struct flat_table *table, struct line line, void *record,
+	       struct arena *arena)
+{
+	return table->scan(line.text, record, arena) == line.text + line.length;
+}
+
+void flat_write(struct buffer *out, const struct flat_table *table,
+		const void *record)
+{
+	char *end = table->put(out, buffer_room(out, 0), record);
+
+	*end++ = '\n';
+	out->length = (size_t)(end - out->data);
 }
 
 static void keep_rows(const struct flat_table *table, void *member,
 		      struct arena *arena)
 {
-	struct flat_rows rows;
+	struct flat_rows rows = flat_rows_of(member);
 
-	memcpy(&rows, member, sizeof(rows));
 	rows.items = arena_copy(arena, rows.items, rows.count * table->size);
 	for (size_t i = 0; i < rows.count; i++)
 		flat_keep(table, rows.items + i * table->size, arena);

@@ -7,6 +7,8 @@
 #ifndef RECORD_FLAT_H
 #define RECORD_FLAT_H
 
+#include <string.h>
+
 #include "base/field.h"
 #include "base/input.h"
 
@@ -39,7 +41,7 @@ struct id_list {
 };
 
 enum {
-	COLUMN_LEAD_MAX = 40
+	COLUMN_LEAD_MAX = 48
 };
 
 struct column {
@@ -59,11 +61,17 @@ struct column {
 	.lead = "\"" name "\":", .lead_length = sizeof(name) + 2, .key = name, \
 	.type = COLUMN_##kind, .offset = offsetof(struct owner, member)
 
+/* FLAT_TABLE() defines one. */
 struct flat_table {
 	const char *type; /* the "type" of its lines; NULL if they have none */
 	const struct column *columns;
-	size_t count; /* at most 64 */
-	size_t size;  /* of the record */
+	size_t count;
+	size_t size; /* of the record */
+
+	void (*clear)(void *record);
+	const char *(*scan)(const char *text, void *record,
+			    struct arena *arena);
+	char *(*put)(struct buffer *out, char *to, const void *record);
 };
 
 /* Makes every column absent. */
@@ -95,6 +103,14 @@ struct flat_rows {
 	char *items;
 	size_t count;
 };
+
+static inline struct flat_rows flat_rows_of(const void *member)
+{
+	struct flat_rows rows;
+
+	memcpy(&rows, member, sizeof(rows));
+	return rows;
+}
 
 static inline bool column_allows(const struct column *column, int64_t count)
 {

@@ -1,30 +1,15 @@
-/*
- * Each scan_ function returns the text after what it took, or NULL to give the
- * line up. The line's NUL matches nothing, so it stops every one of them.
- */
-#include "record/flat.h"
+#include "record/flat_value.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-struct scanner {
-	const char *end;
-	struct arena *arena;
-};
+#include "base/digits.h"
 
-static const char *scan_record(const struct flat_table *table, const char *text,
-			       void *record, const struct scanner *scanner);
+_Static_assert((int)COLUMN_LEAD_MAX <= (int)LINE_PADDING,
+	       "a key is compared in whole words");
 
 static bool is_digit(char c)
 {
 	return (unsigned char)(c - '0') < 10;
-}
-
-static const char *skip_spaces(const char *text)
-{
-	while (*text == ' ')
-		text++;
-	return text;
 }
 
 static const char *scan_literal(const char *text, const char *literal)
@@ -40,41 +25,59 @@ static const char *scan_quoted(const char *text, const char *word)
 	return text && *text == '"' ? text + 1 : NULL;
 }
 
-static inline const char *scan_unsigned(const char *text, uint64_t *value)
+/* Goes on from the value of a number's first eight digits. */
+static const char *scan_long(const char *start, uint64_t *value)
 {
-	const char *start = text;
-	uint64_t number = 0;
+	const char *text = start + 8;
 
 	for (; is_digit(*text); text++)
-		number = number * 10 + (uint64_t)(*text - '0');
-	*value = number;
-
-	size_t digits = (size_t)(text - start);
-
-	if (digits == 0 || (*start == '0' && digits > 1) || digits > 20 ||
-	    (digits == 20 && memcmp(start, "18446744073709551615", 20) > 0))
+		*value = *value * 10 + (uint64_t)(*text - '0');
+	if (text - start > 20 ||
+	    (text - start == 20 &&
+	     memcmp(start, "18446744073709551615", 20) > 0))
 		return NULL;
 	return text;
 }
 
-static const char *scan_count(const struct column *column, const char *text,
-			      int64_t *count)
+static inline const char *scan_unsigned(const char *text, uint64_t *value)
+{
+	uint64_t digits = digits_toggle(word_load(text));
+	int count = digits_leading(digits);
+
+	if (count == 0 || (*text == '0' && count > 1))
+		return NULL;
+	*value = digits_value(digits << 8 * (8 - count));
+	return count == 8 && is_digit(text[8]) ? scan_long(text, value)
+					       : text + count;
+}
+
+const char *scan_count(const char *text, int64_t *count)
 {
 	uint64_t value;
 
 	text = scan_unsigned(text, &value);
-	*count = (int64_t)(value & INT64_MAX);
-	return value <= INT64_MAX && column_allows(column, *count) ? text
-								   : NULL;
+	if (!text || value > INT64_MAX)
+		return NULL;
+	*count = (int64_t)value;
+	return text;
 }
 
-static const char *scan_time(const char *text, int64_t *ns)
+/* A time of more than 15 digits is rounded as a JSON parser would round it. */
+static const char *scan_long_time(const char *start, const char *fraction,
+				  int64_t *ns)
 {
-	static const int64_t ns_per_unit[] = { 0,   100000, 10000, 1000,
-					       100, 10,	    1 };
+	const char *text = fraction + strspn(fraction, "0123456789");
+
+	if (text == fraction || *text == 'e' || *text == 'E')
+		return NULL;
+	*ns = ns_from_ms(strtod(start, NULL));
+	return text;
+}
+
+const char *scan_time(const char *text, int64_t *ns)
+{
 	const char *start = text;
 	uint64_t whole;
-	uint64_t fraction = 0;
 
 	text = scan_unsigned(text, &whole);
 	if (!text || whole >= TIME_MAX_MS)
@@ -83,26 +86,22 @@ static const char *scan_time(const char *text, int64_t *ns)
 	if (*text != '.')
 		return text;
 
-	const char *point = text++;
+	uint64_t digits = digits_toggle(word_load(++text));
+	int places = digits_leading(digits);
 
-	for (; is_digit(*text); text++)
-		fraction = fraction * 10 + (uint64_t)(*text - '0');
-
-	size_t places = (size_t)(text - point) - 1;
-
-	/* Up to 15 digits, a double would give the same nanosecond. */
-	if (places <= 6 && point - start <= 9)
-		*ns += (int64_t)fraction * ns_per_unit[places];
-	else if (*text != 'e' && *text != 'E')
-		*ns = ns_from_ms(strtod(start, NULL));
-	return places ? text : NULL;
+	if (places == 0 || places > 6 || whole >= 1000000000)
+		return scan_long_time(start, text, ns);
+	/* Two zeros in front, and zeros behind, make eight digits of
+	 * nanoseconds. */
+	*ns += (int64_t)digits_value((digits & ~(UINT64_MAX << 8 * places))
+				     << 16);
+	return text + places;
 }
 
-static const char *scan_word(const struct column *column, const char *text,
-			     int *word)
+const char *scan_word(const char *text, const char *const *words, int *word)
 {
-	for (*word = 0; column->words[*word]; ++*word) {
-		const char *after = scan_quoted(text, column->words[*word]);
+	for (*word = 0; words[*word]; ++*word) {
+		const char *after = scan_quoted(text, words[*word]);
 
 		if (after)
 			return after;
@@ -110,7 +109,7 @@ static const char *scan_word(const struct column *column, const char *text,
 	return NULL;
 }
 
-static const char *scan_label(const char *text, struct label *label)
+const char *scan_label(const char *text, struct label *label)
 {
 	const char *after = text + 1;
 	uint64_t value;
@@ -140,15 +139,13 @@ static size_t count_before_bracket(const char *text, char mark)
 	return count;
 }
 
-/* Items are ids, unless the column has a table. */
-static const char *scan_array(const struct column *column, const char *text,
-			      void *member, const struct scanner *scanner)
+const char *scan_array(const char *text, const struct flat_table *table,
+		       void *member, struct arena *arena)
 {
-	const struct flat_table *table = column->table;
 	size_t size = table ? table->size : sizeof(uint64_t);
 	size_t most = table ? count_before_bracket(text, '{')
 			    : count_before_bracket(text, ',') + 1;
-	struct flat_rows rows = { arena_alloc(scanner->arena, most * size), 0 };
+	struct flat_rows rows = { arena_alloc(arena, most * size), 0 };
 
 	if (*text != '[')
 		return NULL;
@@ -158,8 +155,8 @@ static const char *scan_array(const struct column *column, const char *text,
 
 		void *item = rows.items + size * rows.count++;
 
-		text = skip_spaces(text + 1);
-		text = table ? scan_record(table, text, item, scanner)
+		text = skip_space(text + 1);
+		text = table ? table->scan(text, item, arena)
 			     : scan_unsigned(text, item);
 		if (!text)
 			return NULL;
@@ -168,110 +165,23 @@ static const char *scan_array(const struct column *column, const char *text,
 	return *text == ']' ? text + 1 : NULL;
 }
 
-static const char *scan_value(const struct column *column, const char *text,
-			      void *member, const struct scanner *scanner)
+const char *scan_bool(const char *text, bool *flag)
 {
-	switch (column->type) {
-	case COLUMN_COUNT:
-		return scan_count(column, text, member);
-	case COLUMN_TIME:
-		return scan_time(text, member);
-	case COLUMN_BOOL:
-		*(bool *)member = *text == 't';
-		return scan_literal(text, *text == 't' ? "true" : "false");
-	case COLUMN_WORD:
-		return scan_word(column, text, member);
-	case COLUMN_LABEL:
-		return scan_label(text, member);
-	case COLUMN_ID:
-		((struct content_id *)member)->set = true;
-		return scan_unsigned(text,
-				     &((struct content_id *)member)->value);
-	default:
-		return scan_array(column, text, member, scanner);
-	}
+	*flag = *text == 't';
+	return scan_literal(text, *flag ? "true" : "false");
 }
 
-/* Keys mostly come in the table's order, so the search starts at a guess. */
-static size_t find_column(const struct flat_table *table, const char *text,
-			  size_t guess, const struct scanner *scanner)
+const char *scan_id(const char *text, struct content_id *id)
 {
-	size_t left = (size_t)(scanner->end - text);
-
-	for (size_t tries = 0, i = guess; left && tries < table->count;
-	     tries++, i++) {
-		if (i == table->count)
-			i = 0;
-
-		const struct column *column = &table->columns[i];
-
-		if (column->lead[1] == text[1] && column->lead_length <= left &&
-		    memcmp(text, column->lead, column->lead_length) == 0)
-			return i;
-	}
-	return table->count;
+	id->set = true;
+	return scan_unsigned(text, &id->value);
 }
 
-static const char *scan_type(const char *text, const char *type)
+const char *scan_type(const char *text, const char *type)
 {
-	text = scan_literal(text, "\"type\":");
-	return text ? scan_quoted(skip_spaces(text), type) : NULL;
-}
+	static const char lead[] = "\"type\":";
 
-static bool has_required(const struct flat_table *table, uint64_t seen)
-{
-	for (size_t i = 0; i < table->count; i++)
-		if (table->columns[i].required && !(seen >> i & 1))
-			return false;
-	return true;
-}
-
-static const char *scan_record(const struct flat_table *table, const char *text,
-			       void *record, const struct scanner *scanner)
-{
-	bool needs_type = table->type != NULL;
-	uint64_t seen = 0;
-	size_t next = 0;
-
-	if (*text != '{')
-		return NULL;
-	flat_clear(table, record);
-	do {
-		text = skip_spaces(text + 1);
-
-		const char *after =
-			needs_type ? scan_type(text, table->type) : NULL;
-
-		if (after) {
-			needs_type = false;
-			text = after;
-			continue;
-		}
-
-		size_t i = find_column(table, text, next, scanner);
-
-		if (i == table->count || seen >> i & 1)
-			return NULL;
-
-		const struct column *column = &table->columns[i];
-
-		text = scan_value(column,
-				  skip_spaces(text + column->lead_length),
-				  (char *)record + column->offset, scanner);
-		if (!text)
-			return NULL;
-		seen |= UINT64_C(1) << i;
-		next = i + 1;
-	} while (*text == ',');
-	return *text == '}' && !needs_type && has_required(table, seen)
-		       ? text + 1
+	return memcmp(text, lead, strlen(lead)) == 0
+		       ? scan_quoted(skip_space(text + strlen(lead)), type)
 		       : NULL;
-}
-
-bool flat_scan(const struct flat_table *table, struct line line, void *record,
-	       struct arena *arena)
-{
-	struct scanner scanner = { line.text + line.length, arena };
-
-	return scan_record(table, line.text, record, &scanner) == scanner.end;
 }

@@ -1,5 +1,7 @@
 #include "record/request.h"
 
+#include "record/flat_table.h"
+
 static const struct column image_columns[] = {
 	{ COLUMN(ID, "id", image_record, id) },
 	{ COLUMN(COUNT, "width", image_record, width), .min = 1,
@@ -10,11 +12,7 @@ static const struct column image_columns[] = {
 	  .max = IMAGE_TOKENS_MAX },
 };
 
-static const struct flat_table image_table = {
-	.columns = image_columns,
-	.count = COUNT_OF(image_columns),
-	.size = sizeof(struct image_record),
-};
+FLAT_TABLE(static, image_table, NULL, image_record, image_columns);
 
 static const struct column request_columns[] = {
 	{ COLUMN(COUNT, "id", request_record, id) },
@@ -36,12 +34,7 @@ static const struct column request_columns[] = {
 	  .max = TOKENS_MAX },
 };
 
-const struct flat_table request_table = {
-	.type = "request",
-	.columns = request_columns,
-	.count = COUNT_OF(request_columns),
-	.size = sizeof(struct request_record),
-};
+FLAT_TABLE(, request_table, "request", request_record, request_columns);
 
 static bool image_is_described(const struct image_record *image)
 {

@@ -1,5 +1,7 @@
 #include "record/result.h"
 
+#include "record/flat_table.h"
+
 const char *const terminal_status_names[] = {
 	"completed", "rejected", "canceled", "failed", "incomplete", NULL,
 };
@@ -50,11 +52,7 @@ static const struct column admission_columns[] = {
 	  .keep_false = true },
 };
 
-static const struct flat_table admission_table = {
-	.columns = admission_columns,
-	.count = COUNT_OF(admission_columns),
-	.size = sizeof(struct admission_record),
-};
+FLAT_TABLE(static, admission_table, NULL, admission_record, admission_columns);
 
 /* Far above any cache, and low enough to add. */
 #define LENGTH_MAX (INT64_MAX / 2)
@@ -100,12 +98,7 @@ static const struct column result_columns[] = {
 	  .table = &admission_table },
 };
 
-const struct flat_table result_table = {
-	.type = "result",
-	.columns = result_columns,
-	.count = COUNT_OF(result_columns),
-	.size = sizeof(struct result_record),
-};
+FLAT_TABLE(, result_table, "result", result_record, result_columns);
 
 static bool require(int64_t value, const char *key, struct error *error)
 {

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "record/flat_table.h"
+
 /* Four of the keys have a second name. */
 struct row {
 	int64_t timestamp_ns, created_time_ns;
@@ -31,9 +33,7 @@ static const struct column columns[] = {
 	  .max = TOKENS_MAX },
 };
 
-static const struct flat_table table = { .columns = columns,
-					 .count = COUNT_OF(columns),
-					 .size = sizeof(struct row) };
+FLAT_TABLE(static, table, NULL, row, columns);
 
 struct reader {
 	int64_t block_size;
