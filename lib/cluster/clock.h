@@ -26,8 +26,14 @@ struct timer {
 
 struct clock {
 	int64_t now_ns;
+	int64_t furthest_turn; /* of the timers that have fired at this instant */
 	struct heap timers;
 };
+
+static inline int64_t timer_turn(enum timer_kind kind, int64_t index)
+{
+	return (int64_t)kind << 56 | index;
+}
 
 /* Moves the timer if it is set. The index is a worker's, or a request's
  * position. */
@@ -35,8 +41,7 @@ static inline void clock_set(struct clock *clock, struct timer *timer,
 			     int64_t at_ns, enum timer_kind kind, int64_t index)
 {
 	timer->kind = kind;
-	heap_set(&clock->timers, &timer->node, at_ns,
-		 (int64_t)kind << 56 | index);
+	heap_set(&clock->timers, &timer->node, at_ns, timer_turn(kind, index));
 }
 
 static inline void clock_unset(struct clock *clock, struct timer *timer)
@@ -60,8 +65,21 @@ static inline int64_t clock_next_ns(const struct clock *clock)
 /* Moves to the next timer, which there must be, and takes it out. */
 static inline struct timer *clock_advance(struct clock *clock)
 {
-	clock->now_ns = clock_next_ns(clock);
-	return CONTAINER_OF(heap_pop(&clock->timers), struct timer, node);
+	struct heap_node *next = heap_pop(&clock->timers);
+
+	if (next->key > clock->now_ns || next->tie > clock->furthest_turn)
+		clock->furthest_turn = next->tie;
+	clock->now_ns = next->key;
+	return CONTAINER_OF(next, struct timer, node);
+}
+
+/*
+ * Whether such a timer would have fired by now, had it been set for this instant
+ * beforehand. A late turn can cause an early one, as a rejection frees a client.
+ */
+static inline bool clock_has_passed(const struct clock *clock, enum timer_kind kind, int64_t index)
+{
+	return clock->furthest_turn > timer_turn(kind, index);
 }
 
 #endif

@@ -171,7 +171,7 @@ static bool warm_up(struct simulation *simulation)
 {
 	if (!run_until(simulation, INT64_MAX))
 		return false;
-	simulation->clock.now_ns = 0;
+	simulation->clock = (struct clock){ 0 };
 	simulation->sampler = (struct sampler){ 0 };
 	simulation->ledger.counters = (struct counters){
 		.evicted_tokens = -total_kv_usage(simulation).evicted_tokens

@@ -91,7 +91,9 @@ void worker_catch_up(struct worker *worker, int64_t before_ns)
 
 static void end_stretch(struct worker *worker)
 {
-	worker_catch_up(worker, worker->clock->now_ns);
+	const struct clock *clock = worker->clock;
+
+	worker_catch_up(worker, clock->now_ns + clock_has_passed(clock, TIMER_ITERATE, worker->index));
 	worker->stretch.steps = worker->stretch.taken = 0;
 }
 
