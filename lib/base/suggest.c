@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdbool.h>
 #include <string.h>
+#include <strings.h>
 
 enum {
 	WORD_MAX = 96
@@ -65,7 +66,10 @@ void suggest_offer(struct suggestion *suggestion, const char *candidate)
 	if (m > WORD_MAX || n > WORD_MAX)
 		return;
 
-	size_t distance = edit_distance(word, m, candidate, n);
+	/* A name left unfinished, as "h200" for "h200_sxm", is one slip. */
+	bool unfinished =
+		m >= 3 && m < n && strncasecmp(word, candidate, m) == 0;
+	size_t distance = unfinished ? 1 : edit_distance(word, m, candidate, n);
 	bool near = distance <= 1 + m / 4 ||
 		    (m >= 4 && contains(candidate, word, m)) ||
 		    (n >= 4 && contains(word, candidate, n));

@@ -26,7 +26,8 @@ struct timer {
 
 struct clock {
 	int64_t now_ns;
-	int64_t furthest_turn; /* of the timers that have fired at this instant */
+	int64_t furthest_turn; /* of the timers that have fired at this instant
+				*/
 	struct heap timers;
 };
 
@@ -74,10 +75,12 @@ static inline struct timer *clock_advance(struct clock *clock)
 }
 
 /*
- * Whether such a timer would have fired by now, had it been set for this instant
- * beforehand. A late turn can cause an early one, as a rejection frees a client.
+ * Whether such a timer would have fired by now, had it been set for this
+ * instant beforehand. A late turn can cause an early one, as a rejection frees
+ * a client.
  */
-static inline bool clock_has_passed(const struct clock *clock, enum timer_kind kind, int64_t index)
+static inline bool clock_has_passed(const struct clock *clock,
+				    enum timer_kind kind, int64_t index)
 {
 	return clock->furthest_turn > timer_turn(kind, index);
 }

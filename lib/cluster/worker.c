@@ -93,7 +93,9 @@ static void end_stretch(struct worker *worker)
 {
 	const struct clock *clock = worker->clock;
 
-	worker_catch_up(worker, clock->now_ns + clock_has_passed(clock, TIMER_ITERATE, worker->index));
+	worker_catch_up(worker,
+			clock->now_ns + clock_has_passed(clock, TIMER_ITERATE,
+							 worker->index));
 	worker->stretch.steps = worker->stretch.taken = 0;
 }
 

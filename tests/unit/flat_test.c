@@ -8,29 +8,40 @@
 #include "record/result.h"
 
 static const char *const samples[] = {
-	"{\"type\":\"request\",\"id\":7,\"request_id\":\"a b\",\"session_id\":12,\"arrival_ms\":12.5,"
-	"\"delay_ms\":0.000001,\"cancel_ms\":999999999.999999,\"extends\":true,\"input_tokens\":128,"
-	"\"output_tokens\":0,\"images\":[{\"id\":7,\"width\":1024,\"height\":768},{\"tokens\":6}],"
+	"{\"type\":\"request\",\"id\":7,\"request_id\":\"a "
+	"b\",\"session_id\":12,\"arrival_ms\":12.5,"
+	"\"delay_ms\":0.000001,\"cancel_ms\":999999999.999999,\"extends\":true,"
+	"\"input_tokens\":128,"
+	"\"output_tokens\":0,\"images\":[{\"id\":7,\"width\":1024,\"height\":"
+	"768},{\"tokens\":6}],"
 	"\"hash_ids\":[0,4294967297,18446744073709551615],\"block_size\":64}",
 
-	"{\"output_tokens\": 32, \"hash_ids\": [9223372036854775808, 1], \"type\": \"request\", "
-	"\"arrival_ms\": 1700000000123.4567, \"warmup\": false, \"input_tokens\": 10000000, "
+	"{\"output_tokens\": 32, \"hash_ids\": [9223372036854775808, 1], "
+	"\"type\": \"request\", "
+	"\"arrival_ms\": 1700000000123.4567, \"warmup\": false, "
+	"\"input_tokens\": 10000000, "
 	"\"delay_ms\": 0.30000000000000004}",
 
-	"{\"type\":\"result\",\"id\":0,\"terminal_status\":\"rejected\",\"reason\":\"why\","
-	"\"arrival_time_ms\":100000000,\"first_token_ms\":80.1,\"input_length\":896,"
-	"\"admission_history\":[{\"pool\":\"agg\",\"at_ms\":3,\"is_readmission\":false}]}",
+	"{\"type\":\"result\",\"id\":0,\"terminal_status\":\"rejected\","
+	"\"reason\":\"why\","
+	"\"arrival_time_ms\":100000000,\"first_token_ms\":80.1,\"input_"
+	"length\":896,"
+	"\"admission_history\":[{\"pool\":\"agg\",\"at_ms\":3,\"is_"
+	"readmission\":false}]}",
 };
 
 /* Reads a line both ways. Returns whether the quick reader took it. */
-static bool compare_readers(const struct flat_table *table, const char *text, struct buffer *written)
+static bool compare_readers(const struct flat_table *table, const char *text,
+			    struct buffer *written)
 {
 	union {
 		struct request_record request;
 		struct result_record result;
 	} quick, slow;
 	struct arena arena = { 0 };
-	struct line line = { arena_alloc(&arena, strlen(text) + 1 + LINE_PADDING), strlen(text) };
+	struct line line = { arena_alloc(&arena,
+					 strlen(text) + 1 + LINE_PADDING),
+			     strlen(text) };
 
 	SUBJECT("%s", text);
 	memcpy((char *)line.text, text, line.length);
@@ -42,12 +53,14 @@ static bool compare_readers(const struct flat_table *table, const char *text, st
 		struct buffer expected = { 0 };
 		json_t *object = json_parse(line.text, line.length, &error);
 
-		CHECK(object && strcmp(json_text_at(object, "type"), table->type) == 0);
+		CHECK(object &&
+		      strcmp(json_text_at(object, "type"), table->type) == 0);
 		CHECK(flat_read(table, object, &slow, &arena, &error));
 		written->length = 0;
 		flat_write(written, table, &quick);
 		flat_write(&expected, table, &slow);
-		CHECK(strcmp(buffer_string(written), buffer_string(&expected)) == 0);
+		CHECK(strcmp(buffer_string(written),
+			     buffer_string(&expected)) == 0);
 		buffer_release(&expected);
 		json_decref(object);
 	}
@@ -73,7 +86,8 @@ static void mutate(char *text, struct random *random)
 
 static void test_readers_agree(const char *sample)
 {
-	const struct flat_table *table = strstr(sample, "\"result\"") ? &result_table : &request_table;
+	const struct flat_table *table =
+		strstr(sample, "\"result\"") ? &result_table : &request_table;
 	struct random random = random_stream(1, 0);
 	struct buffer written = { 0 };
 	int taken = 0;
@@ -97,17 +111,26 @@ static void test_own_lines_come_back_unchanged(void)
 	struct buffer written = { 0 };
 
 	CHECK(compare_readers(&request_table, samples[0], &written));
-	CHECK(written.length == strlen(samples[0]) + 1 && memcmp(written.data, samples[0], written.length - 1) == 0);
+	CHECK(written.length == strlen(samples[0]) + 1 &&
+	      memcmp(written.data, samples[0], written.length - 1) == 0);
 	for (int round = 0; round < 50000; round++) {
-		int64_t id = random_between(&random, 0, INT64_MAX - 1) >> round % 63;
-		int64_t ms = random_between(&random, 0, 999999999) >> round % 30;
-		int64_t ns = 2 * random_between(&random, 0, 4) + 1 + 10 * (random_between(&random, 0, 99999) >> round % 17);
+		int64_t id =
+			random_between(&random, 0, INT64_MAX - 1) >> round % 63;
+		int64_t ms =
+			random_between(&random, 0, 999999999) >> round % 30;
+		int64_t ns =
+			2 * random_between(&random, 0, 4) + 1 +
+			10 * (random_between(&random, 0, 99999) >> round % 17);
 		char text[256];
 
-		snprintf(text, sizeof(text), "{\"type\":\"request\",\"id\":%" PRId64 ",\"arrival_ms\":%" PRId64 ".%06" PRId64
-			 ",\"input_tokens\":1,\"output_tokens\":1}", id, ms, ns);
+		snprintf(text, sizeof(text),
+			 "{\"type\":\"request\",\"id\":%" PRId64
+			 ",\"arrival_ms\":%" PRId64 ".%06" PRId64
+			 ",\"input_tokens\":1,\"output_tokens\":1}",
+			 id, ms, ns);
 		CHECK(compare_readers(&request_table, text, &written));
-		CHECK(written.length == strlen(text) + 1 && memcmp(written.data, text, written.length - 1) == 0);
+		CHECK(written.length == strlen(text) + 1 &&
+		      memcmp(written.data, text, written.length - 1) == 0);
 	}
 	buffer_release(&written);
 }
@@ -124,7 +147,8 @@ static void test_digits(void)
 		word_store(actual, digits_toggle(digits_of(value)));
 		SUBJECT("%s", expected);
 		CHECK(strcmp(actual, expected) == 0);
-		CHECK_EQUAL(digits_value(digits_toggle(word_load(expected))), value);
+		CHECK_EQUAL(digits_value(digits_toggle(word_load(expected))),
+			    value);
 	}
 }
 

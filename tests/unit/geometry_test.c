@@ -1,6 +1,6 @@
 /*
- * Image geometry against cases worked by hand, or with an argument, against a CSV
- * file of what the real processors gave. Prints how many rows agreed.
+ * Image geometry against cases worked by hand, or with an argument, against a
+ * CSV file of what the real processors gave. Prints how many rows agreed.
  */
 #include <string.h>
 
@@ -29,12 +29,16 @@ static struct geometry geometry_of(const char *row)
 		const char *prefix;
 		const struct geometry *geometry;
 	} families[] = {
-		{ "qwen3-vl,", &geometry_qwen3_vl }, { "qwen2.5-vl,", &geometry_qwen2_5_vl },
-		{ "llama4,", &geometry_llama4 }, { "gemma3,", &geometry_gemma3 }, { "internvl3,", &geometry_internvl3 },
+		{ "qwen3-vl,", &geometry_qwen3_vl },
+		{ "qwen2.5-vl,", &geometry_qwen2_5_vl },
+		{ "llama4,", &geometry_llama4 },
+		{ "gemma3,", &geometry_gemma3 },
+		{ "internvl3,", &geometry_internvl3 },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(families); i++)
-		if (strncmp(row, families[i].prefix, strlen(families[i].prefix)) == 0)
+		if (strncmp(row, families[i].prefix,
+			    strlen(families[i].prefix)) == 0)
 			return *families[i].geometry;
 	check_failed("a known family", __FILE__, __LINE__);
 }
@@ -58,7 +62,8 @@ static void check_row(const char *row)
 
 	geometry.min_pixels = next_number(&row);
 	geometry.max_pixels = next_number(&row);
-	CHECK(geometry_shape(&geometry, width, height, &shape) == !strstr(row, "aspect_ratio"));
+	CHECK(geometry_shape(&geometry, width, height, &shape) ==
+	      !strstr(row, "aspect_ratio"));
 	CHECK_EQUAL(shape.sequences, next_number(&row));
 	CHECK_EQUAL(shape.patches, next_number(&row));
 	CHECK_EQUAL(shape.encoder_tokens, next_number(&row));

@@ -3,7 +3,9 @@
 #include "base/random.h"
 #include "check.h"
 
-enum { NODES = 64 };
+enum {
+	NODES = 64
+};
 
 struct item {
 	struct heap_node node;
@@ -40,7 +42,10 @@ int main(void)
 		SUBJECT("step %lld", (long long)step);
 		if (action < 4) {
 			/* Half of the keys rise, as a queue's do. */
-			item->key = step - (action < 2 ? 0 : random_between(&random, 0, 100));
+			item->key =
+				step -
+				(action < 2 ? 0
+					    : random_between(&random, 0, 100));
 			item->held = true;
 			heap_set(&heap, &item->node, item->key, index);
 		} else if (action == 4) {

@@ -1,14 +1,16 @@
 /*
- * Random deployments under random traffic. The default run equals the checked one
- * byte for byte, every request ends once, no KV leaks, and the stages add up.
- * An argument sets the number of seeds.
+ * Random deployments under random traffic. The default run equals the checked
+ * one byte for byte, every request ends once, no KV leaks, and the stages add
+ * up. An argument sets the number of seeds.
  */
 #include "base/random.h"
 #include "check.h"
 #include "cluster/simulation.h"
 #include "report/summary.h"
 
-enum { REQUESTS_MAX = 60 };
+enum {
+	REQUESTS_MAX = 60
+};
 
 struct scenario {
 	struct random random;
@@ -42,15 +44,18 @@ static bool one_in(struct scenario *scenario, int64_t chances)
 
 static int64_t some_ns(struct scenario *scenario, int64_t most_ms)
 {
-	return round_down(between(scenario, 0, most_ms * NS_PER_MS), scenario->grain_ns);
+	return round_down(between(scenario, 0, most_ms * NS_PER_MS),
+			  scenario->grain_ns);
 }
 
-static double *numbers(struct scenario *scenario, size_t count, double low, double high, bool rising)
+static double *numbers(struct scenario *scenario, size_t count, double low,
+		       double high, bool rising)
 {
 	double *values = arena_alloc(&scenario->arena, count * sizeof(*values));
 
 	for (size_t i = 0; i < count; i++)
-		values[i] = (rising && i ? values[i - 1] : 0) + low + (high - low) * random_unit(&scenario->random);
+		values[i] = (rising && i ? values[i - 1] : 0) + low +
+			    (high - low) * random_unit(&scenario->random);
 	return values;
 }
 
@@ -65,14 +70,18 @@ static struct surface random_surface(struct scenario *scenario, size_t y_count)
 	};
 }
 
-static void random_cost(struct scenario *scenario, struct cost_model *cost, int64_t kv_tokens)
+static void random_cost(struct scenario *scenario, struct cost_model *cost,
+			int64_t kv_tokens)
 {
-	cost->kind = scenario->grain_ns > 1 ? COST_FIXED : (int)between(scenario, 0, 2);
+	cost->kind = scenario->grain_ns > 1 ? COST_FIXED
+					    : (int)between(scenario, 0, 2);
 	cost->prefill_ms = ms_from_ns(some_ns(scenario, 12));
 	cost->decode_ms = ms_from_ns(some_ns(scenario, 5));
 	cost->image_ms = ms_from_ns(some_ns(scenario, 5));
-	cost->prefill.items = numbers(scenario, cost->prefill.count = 2, 0, 1, false);
-	cost->decode.items = numbers(scenario, cost->decode.count = 3, -2, 4, false);
+	cost->prefill.items =
+		numbers(scenario, cost->prefill.count = 2, 0, 1, false);
+	cost->decode.items =
+		numbers(scenario, cost->decode.count = 3, -2, 4, false);
 	cost->kv_tokens = kv_tokens;
 	cost->tokens = random_surface(scenario, 0);
 	cost->patches = random_surface(scenario, 0);
@@ -82,13 +91,18 @@ static void random_cost(struct scenario *scenario, struct cost_model *cost, int6
 
 static void random_frontend(struct scenario *scenario, struct stages *stages)
 {
-	stages->count = one_in(scenario, 2) ? (size_t)between(scenario, 1, 3) : 0;
-	stages->items = arena_alloc(&scenario->arena, stages->count * sizeof(struct stage));
-	for (struct stage *stage = stages->items; stage < stages->items + stages->count; stage++) {
+	stages->count =
+		one_in(scenario, 2) ? (size_t)between(scenario, 1, 3) : 0;
+	stages->items = arena_alloc(&scenario->arena,
+				    stages->count * sizeof(struct stage));
+	for (struct stage *stage = stages->items;
+	     stage < stages->items + stages->count; stage++) {
 		stage->workers = between(scenario, 1, 3);
 		stage->service_ms = ms_from_ns(some_ns(scenario, 4));
-		stage->concurrency_scale.count = one_in(scenario, 2) ? (size_t)stage->workers : 0;
-		stage->concurrency_scale.items = numbers(scenario, (size_t)stage->workers, 0.5, 2, false);
+		stage->concurrency_scale.count =
+			one_in(scenario, 2) ? (size_t)stage->workers : 0;
+		stage->concurrency_scale.items = numbers(
+			scenario, (size_t)stage->workers, 0.5, 2, false);
 	}
 }
 
@@ -101,43 +115,60 @@ static void random_worker(struct scenario *scenario, struct worker_spec *worker)
 	worker->gpus = 1;
 	worker->replicas = one_in(scenario, 2) ? 1 : between(scenario, 2, 3);
 	worker->host_loop = one_in(scenario, 2);
-	worker->context_length = one_in(scenario, 5) ? between(scenario, 20, 200) : UNSET;
+	worker->context_length =
+		one_in(scenario, 5) ? between(scenario, 20, 200) : UNSET;
 	worker->kv.block_size = page;
-	worker->kv.tokens = round_up(between(scenario, 20, one_in(scenario, 4) ? 20000 : 500), page);
+	worker->kv.tokens = round_up(
+		between(scenario, 20, one_in(scenario, 4) ? 20000 : 500), page);
 	worker->kv.prefix_caching = !one_in(scenario, 5);
-	scheduler->max_batched_tokens = between(scenario, page, one_in(scenario, 2) ? 24 : 200);
+	scheduler->max_batched_tokens =
+		between(scenario, page, one_in(scenario, 2) ? 24 : 200);
 	scheduler->max_prefill_tokens = between(scenario, 1, 400);
-	scheduler->max_sequences = between(scenario, 1, one_in(scenario, 2) ? 6 : 64);
+	scheduler->max_sequences =
+		between(scenario, 1, one_in(scenario, 2) ? 6 : 64);
 	scheduler->chunked_prefill = !one_in(scenario, 6);
-	scheduler->mixed_chunk = scheduler->chunked_prefill && one_in(scenario, 3);
+	scheduler->mixed_chunk =
+		scheduler->chunked_prefill && one_in(scenario, 3);
 	scheduler->skip_finishing_rows = one_in(scenario, 3);
 	scheduler->policy = (int)between(scenario, POLICY_FCFS, POLICY_LOF);
 	if (!one_in(scenario, 10)) {
-		worker->vision = arena_alloc(&scenario->arena, sizeof(struct vision_spec));
-		*worker->vision = (struct vision_spec){ geometry_qwen3_vl, between(scenario, 0, 60), 1, 1 };
+		worker->vision = arena_alloc(&scenario->arena,
+					     sizeof(struct vision_spec));
+		*worker->vision =
+			(struct vision_spec){ geometry_qwen3_vl,
+					      between(scenario, 0, 60), 1, 1 };
 		worker->vision->towers = between(scenario, 1, 3);
 	}
 	random_frontend(scenario, &worker->frontend);
 	random_cost(scenario, &worker->cost, worker->kv.tokens);
 }
 
-static void random_content(struct scenario *scenario, struct request_record *request)
+static void random_content(struct scenario *scenario,
+			   struct request_record *request)
 {
-	request->input_tokens = between(scenario, 1, one_in(scenario, 4) ? 150 : 20);
-	request->output_tokens = between(scenario, 0, one_in(scenario, 2) ? 150 : 4);
+	request->input_tokens =
+		between(scenario, 1, one_in(scenario, 4) ? 150 : 20);
+	request->output_tokens =
+		between(scenario, 0, one_in(scenario, 2) ? 150 : 4);
 	if (one_in(scenario, 2000))
-		request->output_tokens = 4200; /* beyond what SGLang reserves for */
+		request->output_tokens =
+			4200; /* beyond what SGLang reserves for */
 	request->block_size = 20;
 	request->hash_ids.count = (size_t)between(scenario, 0, 3);
-	request->hash_ids.items = arena_alloc(&scenario->arena, 3 * sizeof(uint64_t));
+	request->hash_ids.items =
+		arena_alloc(&scenario->arena, 3 * sizeof(uint64_t));
 	for (size_t i = 0; i < request->hash_ids.count; i++)
 		request->hash_ids.items[i] = one_in(scenario, 4);
-	request->images.count = one_in(scenario, 4) ? (size_t)between(scenario, 1, 3) : 0;
-	request->images.items = arena_alloc(&scenario->arena, 3 * sizeof(struct image_record));
+	request->images.count =
+		one_in(scenario, 4) ? (size_t)between(scenario, 1, 3) : 0;
+	request->images.items =
+		arena_alloc(&scenario->arena, 3 * sizeof(struct image_record));
 	for (size_t i = 0; i < request->images.count; i++) {
 		int64_t id = between(scenario, 0, 4);
 
-		request->images.items[i] = (struct image_record){ { (uint64_t)id, id > 0 }, UNSET, UNSET, 3 + 5 * id };
+		request->images.items[i] = (struct image_record){
+			{ (uint64_t)id, id > 0 }, UNSET, UNSET, 3 + 5 * id
+		};
 	}
 }
 
@@ -151,11 +182,14 @@ static void random_requests(struct scenario *scenario)
 	scenario->count = between(scenario, 5, REQUESTS_MAX);
 	scenario->warmups = one_in(scenario, 8) ? 3 : 0;
 	scenario->options.slots.untimed = between(scenario, 1, 20);
-	scenario->options.slots.timed = one_in(scenario, 4) ? scenario->options.slots.untimed : UNSET;
-	scenario->options.limit_ns = one_in(scenario, 6) ? some_ns(scenario, 600) : UNSET;
+	scenario->options.slots.timed =
+		one_in(scenario, 4) ? scenario->options.slots.untimed : UNSET;
+	scenario->options.limit_ns =
+		one_in(scenario, 6) ? some_ns(scenario, 600) : UNSET;
 	for (int64_t i = 0; i < scenario->count; i++) {
 		struct request_record *request = &scenario->requests[i];
-		const char *name = arena_printf(&scenario->arena, "%lld", (long long)i);
+		const char *name =
+			arena_printf(&scenario->arena, "%lld", (long long)i);
 
 		flat_clear(&request_table, request);
 		random_content(scenario, request);
@@ -167,7 +201,9 @@ static void random_requests(struct scenario *scenario)
 			request->extends = !one_in(scenario, 4);
 			request->delay_ns = some_ns(scenario, 10);
 		} else {
-			request->session_id = (struct label){ name, one_in(scenario, 4) ? strlen(name) : 0 };
+			request->session_id = (struct label){
+				name, one_in(scenario, 4) ? strlen(name) : 0
+			};
 			now_ns += some_ns(scenario, gap_ms);
 			request->arrival_ns = timed ? now_ns : UNSET;
 		}
@@ -176,12 +212,15 @@ static void random_requests(struct scenario *scenario)
 	}
 }
 
-static bool next_request(void *context, const struct request_record **request, struct error *error)
+static bool next_request(void *context, const struct request_record **request,
+			 struct error *error)
 {
 	struct outcome_log *log = context;
 
 	(void)error;
-	*request = log->next_request < log->scenario->count ? &log->scenario->requests[log->next_request++] : NULL;
+	*request = log->next_request < log->scenario->count
+			   ? &log->scenario->requests[log->next_request++]
+			   : NULL;
 	return true;
 }
 
@@ -195,28 +234,37 @@ static void check_completed(const struct result_record *result)
 {
 	const struct milestones *at = &result->at;
 
-	CHECK(0 <= at->arrival_ns && at->arrival_ns <= at->frontend_ready_ns && at->frontend_ready_ns <= at->received_ns &&
-	      at->received_ns <= at->selected_ns && at->selected_ns <= at->prefill_complete_ns);
-	CHECK(result->first_reused_tokens < result->input_length && result->first_reused_tokens <= result->reused_tokens);
+	CHECK(0 <= at->arrival_ns && at->arrival_ns <= at->frontend_ready_ns &&
+	      at->frontend_ready_ns <= at->received_ns &&
+	      at->received_ns <= at->selected_ns &&
+	      at->selected_ns <= at->prefill_complete_ns);
+	CHECK(result->first_reused_tokens < result->input_length &&
+	      result->first_reused_tokens <= result->reused_tokens);
 	if (result->output_length)
-		CHECK(at->prefill_complete_ns <= at->first_token_ns && at->first_token_ns <= result->last_token_ns &&
+		CHECK(at->prefill_complete_ns <= at->first_token_ns &&
+		      at->first_token_ns <= result->last_token_ns &&
 		      result->last_token_ns == result->terminal_ns);
 }
 
-static bool take_result(void *context, const struct result_record *result, struct error *error)
+static bool take_result(void *context, const struct result_record *result,
+			struct error *error)
 {
 	struct outcome_log *log = context;
-	const struct request_record *request = &log->scenario->requests[result->id];
+	const struct request_record *request =
+		&log->scenario->requests[result->id];
 
 	(void)error;
 	log->endings[result->id]++;
 	log->gaps += max64(0, result->output_length - 1);
 	CHECK(result->output_length <= request->output_tokens);
-	CHECK(request->cancel_ns == UNSET || result->last_token_ns < request->cancel_ns);
+	CHECK(request->cancel_ns == UNSET ||
+	      result->last_token_ns < request->cancel_ns);
 	if (result->status == TERMINAL_COMPLETED)
 		check_completed(result);
 	if (result->terminal_ns != UNSET) {
-		CHECK(result->terminal_ns > log->last_end_ns || (result->terminal_ns == log->last_end_ns && result->id > log->last_id));
+		CHECK(result->terminal_ns > log->last_end_ns ||
+		      (result->terminal_ns == log->last_end_ns &&
+		       result->id > log->last_id));
 		log->last_end_ns = result->terminal_ns;
 		log->last_id = result->id;
 	}
@@ -235,10 +283,13 @@ static void take_end(void *context, const struct totals *totals)
 		CHECK_EQUAL(log->endings[i], i >= log->scenario->warmups);
 	CHECK_EQUAL(totals->kv_held_tokens, 0);
 	CHECK_EQUAL(bins_describe(&totals->token_gaps.bins).count, log->gaps);
-	CHECK(totals->busy_ms <= (double)totals->workers * totals->clock_ms + 1e-6);
+	CHECK(totals->busy_ms <=
+	      (double)totals->workers * totals->clock_ms + 1e-6);
 	for (size_t i = 0; i < TTFT_STAGES; i++)
-		stages_ms += json_number_value(json_at(metrics, ttft_stages[i].key));
-	CHECK_NEAR(stages_ms, json_number_value(json_at(metrics, "mean_ttft_ms")), 1e-9);
+		stages_ms +=
+			json_number_value(json_at(metrics, ttft_stages[i].key));
+	CHECK_NEAR(stages_ms,
+		   json_number_value(json_at(metrics, "mean_ttft_ms")), 1e-9);
 	log->counters = totals->counters;
 	totals_write(&log->text, totals);
 	json_decref(metrics);
@@ -246,12 +297,16 @@ static void take_end(void *context, const struct totals *totals)
 
 static struct outcome_log run(struct scenario *scenario, bool check)
 {
-	struct outcome_log log = { scenario, .summary.sla = { UNSET, UNSET, UNSET }, .last_end_ns = UNSET };
+	struct outcome_log log = { scenario,
+				   .summary.sla = { UNSET, UNSET, UNSET },
+				   .last_end_ns = UNSET };
 	struct error error = { 0 };
 
 	scenario->options.check = check;
-	CHECK(simulate(&scenario->engine, &scenario->options, (struct request_source){ next_request, locate, &log },
-		       (struct result_sink){ take_result, take_end, &log }, &error));
+	CHECK(simulate(&scenario->engine, &scenario->options,
+		       (struct request_source){ next_request, locate, &log },
+		       (struct result_sink){ take_result, take_end, &log },
+		       &error));
 	summary_release(&log.summary);
 	return log;
 }
@@ -264,7 +319,9 @@ int main(int argc, char **argv)
 	int64_t cancelling = 0;
 
 	for (int64_t seed = 0; seed < seeds; seed++) {
-		struct scenario scenario = { random_stream((uint64_t)seed, 0), .grain_ns = seed % 2 ? NS_PER_MS : 1 };
+		struct scenario scenario = { random_stream((uint64_t)seed, 0),
+					     .grain_ns =
+						     seed % 2 ? NS_PER_MS : 1 };
 
 		SUBJECT("seed %lld", (long long)seed);
 		random_worker(&scenario, &scenario.engine.aggregated);
@@ -273,7 +330,8 @@ int main(int argc, char **argv)
 		struct outcome_log checked = run(&scenario, true);
 		struct outcome_log quick = run(&scenario, false);
 
-		CHECK(strcmp(buffer_string(&quick.text), buffer_string(&checked.text)) == 0);
+		CHECK(strcmp(buffer_string(&quick.text),
+			     buffer_string(&checked.text)) == 0);
 		preempting += quick.counters.preemptions > 0;
 		evicting += quick.counters.evicted_tokens > 0;
 		cancelling += quick.summary.by_status[TERMINAL_CANCELED] > 0;
@@ -281,8 +339,10 @@ int main(int argc, char **argv)
 		buffer_release(&checked.text);
 		arena_release(&scenario.arena);
 	}
-	/* The scenarios must reach the hard parts, or agreeing would prove little. */
+	/* The scenarios must reach the hard parts, or agreeing would prove
+	 * little. */
 	SUBJECT("all seeds");
-	CHECK(preempting > seeds / 20 && evicting > seeds / 4 && cancelling > seeds / 10);
+	CHECK(preempting > seeds / 20 && evicting > seeds / 4 &&
+	      cancelling > seeds / 10);
 	return EXIT_SUCCESS;
 }

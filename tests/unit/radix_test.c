@@ -8,11 +8,18 @@
 #include "check.h"
 #include "engine/radix.h"
 
-enum { PAGES_MAX = 48, PAGE_MAX = 4, TOKENS = 48, HOLDERS = 4, ROOT = PAGES_MAX };
+enum {
+	PAGES_MAX = 48,
+	PAGE_MAX = 4,
+	TOKENS = 48,
+	HOLDERS = 4,
+	ROOT = PAGES_MAX
+};
 
 struct page {
 	bool used;
-	bool starts_node; /* a leaf is evicted up to and including such a page */
+	bool starts_node; /* a leaf is evicted up to and including such a page
+			   */
 	int parent, locks;
 	int64_t stamp;
 	int64_t tokens[PAGE_MAX];
@@ -32,11 +39,14 @@ struct holder {
 	int64_t cached_pages;
 };
 
-static int find_page(const struct naive *naive, int parent, const int64_t *tokens)
+static int find_page(const struct naive *naive, int parent,
+		     const int64_t *tokens)
 {
 	for (int i = 0; i < PAGES_MAX; i++)
 		if (naive->pages[i].used && naive->pages[i].parent == parent &&
-		    (!tokens || memcmp(naive->pages[i].tokens, tokens, (size_t)naive->size * sizeof(*tokens)) == 0))
+		    (!tokens ||
+		     memcmp(naive->pages[i].tokens, tokens,
+			    (size_t)naive->size * sizeof(*tokens)) == 0))
 			return i;
 	return -1;
 }
@@ -44,7 +54,8 @@ static int find_page(const struct naive *naive, int parent, const int64_t *token
 static int next_in_node(const struct naive *naive, int page)
 {
 	for (int i = 0; i < PAGES_MAX; i++)
-		if (naive->pages[i].used && naive->pages[i].parent == page && !naive->pages[i].starts_node)
+		if (naive->pages[i].used && naive->pages[i].parent == page &&
+		    !naive->pages[i].starts_node)
 			return i;
 	return -1;
 }
@@ -62,13 +73,16 @@ static void lock_path(struct naive *naive, int page, int change)
 		naive->pages[page].locks += change;
 }
 
-/* Returns the last page matched. Ending inside a node touches it, and splits it. */
-static int naive_match(struct naive *naive, const int64_t *tokens, int64_t limit, int64_t *pages)
+/* Returns the last page matched. Ending inside a node touches it, and splits
+ * it. */
+static int naive_match(struct naive *naive, const int64_t *tokens,
+		       int64_t limit, int64_t *pages)
 {
 	int page = ROOT;
 
 	for (*pages = 0; (*pages + 1) * naive->size <= limit; ++*pages) {
-		int child = find_page(naive, page, tokens + *pages * naive->size);
+		int child =
+			find_page(naive, page, tokens + *pages * naive->size);
 
 		if (child < 0)
 			break;
@@ -88,19 +102,23 @@ static int naive_match(struct naive *naive, const int64_t *tokens, int64_t limit
 	return page;
 }
 
-static void naive_commit(struct naive *naive, struct holder *holder, int64_t tokens)
+static void naive_commit(struct naive *naive, struct holder *holder,
+			 int64_t tokens)
 {
 	int64_t pages;
 	int page = naive_match(naive, holder->tokens, tokens, &pages);
 
 	naive->free_pages += pages - holder->cached_pages;
-	for (bool first = true; (pages + 1) * naive->size <= tokens; pages++, first = false) {
+	for (bool first = true; (pages + 1) * naive->size <= tokens;
+	     pages++, first = false) {
 		int slot = 0;
 
 		while (naive->pages[slot].used)
 			slot++;
 		naive->pages[slot] = (struct page){ true, first, page };
-		memcpy(naive->pages[slot].tokens, holder->tokens + pages * naive->size, (size_t)naive->size * sizeof(int64_t));
+		memcpy(naive->pages[slot].tokens,
+		       holder->tokens + pages * naive->size,
+		       (size_t)naive->size * sizeof(int64_t));
 		page = slot;
 	}
 	stamp_path(naive, page);
@@ -116,7 +134,8 @@ static void naive_take(struct naive *naive, int64_t pages)
 		struct page *oldest = NULL;
 
 		for (int i = 0; i < PAGES_MAX; i++)
-			if (naive->pages[i].used && !naive->pages[i].locks && find_page(naive, i, NULL) < 0 &&
+			if (naive->pages[i].used && !naive->pages[i].locks &&
+			    find_page(naive, i, NULL) < 0 &&
 			    (!oldest || naive->pages[i].stamp < oldest->stamp))
 				oldest = &naive->pages[i];
 		CHECK(oldest);
@@ -140,12 +159,15 @@ static int64_t naive_evictable(const struct naive *naive)
 }
 
 /* Blocks of several sizes, so that runs and pages end in different places. */
-static void make_prompt(struct holder *holder, struct random *random, uint64_t *serial)
+static void make_prompt(struct holder *holder, struct random *random,
+			uint64_t *serial)
 {
 	uint64_t ids[6];
 	struct request_record record = {
-		.input_tokens = holder->length = random_between(random, 1, TOKENS / 2),
-		.hash_ids = { ids, (size_t)random_between(random, 0, COUNT_OF(ids)) },
+		.input_tokens = holder->length =
+			random_between(random, 1, TOKENS / 2),
+		.hash_ids = { ids, (size_t)random_between(random, 0,
+							  COUNT_OF(ids)) },
 		.block_size = 2 * random_between(random, 1, 3) - 1,
 	};
 
@@ -153,15 +175,19 @@ static void make_prompt(struct holder *holder, struct random *random, uint64_t *
 		ids[i] = (uint64_t)random_between(random, 1, 2);
 	for (int64_t i = 0; i < TOKENS; i++) {
 		size_t block = (size_t)(i / record.block_size);
-		bool named = block < record.hash_ids.count && i < record.input_tokens;
+		bool named = block < record.hash_ids.count &&
+			     i < record.input_tokens;
 
-		holder->tokens[i] = named ? 100 * (int64_t)ids[block] + i % record.block_size : -1 - (int64_t)*serial;
+		holder->tokens[i] = named ? 100 * (int64_t)ids[block] +
+						    i % record.block_size
+					  : -1 - (int64_t)*serial;
 	}
 	holder->prompt = prompt_new(&record, NULL, serial);
 	holder->length += random_between(random, 0, 8); /* a reply */
 }
 
-static void release(struct radix_cache *cache, struct naive *naive, struct holder *holder, int64_t private_pages)
+static void release(struct radix_cache *cache, struct naive *naive,
+		    struct holder *holder, int64_t private_pages)
 {
 	radix_give(cache, private_pages * naive->size);
 	radix_unlock(cache, holder->node);
@@ -171,15 +197,20 @@ static void release(struct radix_cache *cache, struct naive *naive, struct holde
 	holder->prompt = NULL;
 }
 
-static int64_t private_pages(const struct naive *naive, const struct holder *holder)
+static int64_t private_pages(const struct naive *naive,
+			     const struct holder *holder)
 {
 	return divide_up(holder->length, naive->size) - holder->cached_pages;
 }
 
-static void admit(struct radix_cache *cache, struct naive *naive, struct holder *holder)
+static void admit(struct radix_cache *cache, struct naive *naive,
+		  struct holder *holder)
 {
-	holder->node = radix_match(cache, holder->prompt, holder->prompt->tokens - 1);
-	holder->page = naive_match(naive, holder->tokens, holder->prompt->tokens - 1, &holder->cached_pages);
+	holder->node =
+		radix_match(cache, holder->prompt, holder->prompt->tokens - 1);
+	holder->page =
+		naive_match(naive, holder->tokens, holder->prompt->tokens - 1,
+			    &holder->cached_pages);
 	radix_lock(cache, holder->node);
 	lock_path(naive, holder->page, 1);
 
@@ -194,16 +225,19 @@ static void admit(struct radix_cache *cache, struct naive *naive, struct holder 
 	naive_take(naive, pages);
 }
 
-static void compare(struct radix_cache *cache, const struct naive *naive, const struct holder *holders)
+static void compare(struct radix_cache *cache, const struct naive *naive,
+		    const struct holder *holders)
 {
 	struct radix_node *held[HOLDERS];
 	size_t count = 0;
 	int64_t pages = 0;
 
-	for (const struct holder *holder = holders; holder < holders + HOLDERS; holder++) {
+	for (const struct holder *holder = holders; holder < holders + HOLDERS;
+	     holder++) {
 		if (!holder->prompt)
 			continue;
-		CHECK_EQUAL(holder->node->end, holder->cached_pages * naive->size);
+		CHECK_EQUAL(holder->node->end,
+			    holder->cached_pages * naive->size);
 		held[count++] = holder->node;
 		pages += private_pages(naive, holder);
 	}
@@ -221,21 +255,26 @@ static void run(uint64_t seed)
 	uint64_t serial = 0;
 
 	naive.free_pages = random_between(&random, PAGES_MAX / 2, PAGES_MAX);
-	radix_init(&cache, &(struct kv_spec){ naive.free_pages * naive.size, naive.size, true });
+	radix_init(&cache, &(struct kv_spec){ naive.free_pages * naive.size,
+					      naive.size, true });
 	for (int step = 0; step < 500; step++) {
-		struct holder *holder = &holders[random_between(&random, 0, HOLDERS - 1)];
+		struct holder *holder =
+			&holders[random_between(&random, 0, HOLDERS - 1)];
 
 		SUBJECT("seed %llu, step %d", (unsigned long long)seed, step);
 		if (!holder->prompt) {
 			make_prompt(holder, &random, &serial);
 			admit(&cache, &naive, holder);
 		} else if (random_between(&random, 0, 2)) {
-			int64_t tokens = random_between(&random, holder->node->end, holder->length);
+			int64_t tokens = random_between(
+				&random, holder->node->end, holder->length);
 
-			holder->node = radix_commit(&cache, holder->node, holder->prompt, tokens);
+			holder->node = radix_commit(&cache, holder->node,
+						    holder->prompt, tokens);
 			naive_commit(&naive, holder, tokens);
 		} else {
-			release(&cache, &naive, holder, private_pages(&naive, holder));
+			release(&cache, &naive, holder,
+				private_pages(&naive, holder));
 		}
 		compare(&cache, &naive, holders);
 	}

@@ -20,7 +20,8 @@ static void test_shuffled_range(int64_t count, double tolerance)
 	CHECK_EQUAL(distribution.mean, (n - 1) / 2);
 	CHECK_NEAR(distribution.std, sqrt((n * n - 1) / 12), 1e-9);
 	for (size_t i = 0; i < PERCENTILES; i++)
-		CHECK_NEAR(distribution.percentiles[i], floor((n - 1) * percents[i] / 100 + 0.5), tolerance);
+		CHECK_NEAR(distribution.percentiles[i],
+			   floor((n - 1) * percents[i] / 100 + 0.5), tolerance);
 	CHECK(samples.exact.capacity <= SAMPLES_EXACT);
 	samples_release(&samples);
 }

@@ -1,0 +1,41 @@
+#!/usr/bin/env bats
+# The C tests in unit/, which "make test" has built.
+
+load helpers
+
+unit() {
+	AISIM_PATH=$ROOT/share "${AISIM_BUILD:-$ROOT/build}/tests/unit/$1_test" "${@:2}"
+}
+
+@test "the heap gives the least node, as a scan would" {
+	unit heap
+}
+
+@test "the radix cache matches, evicts and frees as a per-page model does" {
+	unit radix
+}
+
+@test "the quick reader agrees with jansson on every line that it takes" {
+	unit flat
+}
+
+@test "percentiles are exact to a million samples, and within 0.1% beyond" {
+	unit samples
+}
+
+@test "lowered curves are within 0.5% of pricing each kernel" {
+	unit lower
+}
+
+@test "random runs equal --check, end each request once, leak no KV and add up" {
+	unit property
+}
+
+@test "image geometry matches cases worked by hand" {
+	same "$(unit geometry)" 8
+}
+
+@test "image geometry matches the real processors of five families" {
+	needs_data
+	same "$(unit geometry "$AISIM_DATA/images/geometry.csv")" 309
+}
