@@ -77,9 +77,9 @@ bench: all
 
 lint:
 	@clang-format --dry-run --Werror $(C_FILES)
-	shellcheck -x $(SCRIPTS)
+	@shellcheck -x $(SCRIPTS)
 	scripts/check-layers
-	printf '%s\n' $(filter %.c,$(C_FILES)) | \
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | \
 	    xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- $(BASE_CFLAGS)
 
 format:

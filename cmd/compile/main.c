@@ -90,7 +90,8 @@ static bool run(struct options *options, const struct arguments *arguments,
 	return output &&
 	       output_finish(
 		       output,
-		       listing ? compile_list(options->listing, output, error)
+		       listing ? compile_list((enum listing)options->listing,
+					      output, error)
 			       : compile(compiling, output, notes, error),
 		       error);
 }

@@ -168,7 +168,7 @@ bool cli_parse(const struct command *command, int argc, char **argv,
 	bool only_files = false;
 
 	*arguments = (struct arguments){ .files = (const char **)argv + 1 };
-	for (char **word = argv + 1; word < argv + argc; word++) {
+	for (char **word = argv + (argc > 0); *word; word++) {
 		if (only_files || (*word)[0] != '-' || !(*word)[1])
 			arguments->files[arguments->file_count++] = *word;
 		else if (strcmp(*word, "--") == 0)

@@ -11,9 +11,11 @@ struct link {
 };
 
 /* The body must not remove the link that it is given. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the cursor is declared
 #define list_for_each(cursor, head)                                  \
 	for (struct link *cursor = (head)->next; (cursor) != (head); \
 	     (cursor) = (cursor)->next)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline void list_init(struct link *head)
 {

@@ -11,7 +11,7 @@ struct replay {
 	struct stream *stream;
 	struct output *output;
 	struct error *error;
-	struct spec_file file; /* read when it is first needed */
+	json_t *specs; /* of the file, read when they are first needed */
 	struct progress progress;
 	int64_t runs;
 };
@@ -186,17 +186,18 @@ static bool replay_spooled(struct replay *replay, const json_t *spec,
 static bool replay_each(struct replay *replay, const struct opening *opening,
 			struct requests *requests)
 {
-	const struct spec_file *file = &replay->file;
+	size_t count = json_array_size(replay->specs);
 
-	if (file->count > 1 &&
+	if (count > 1 &&
 	    !(requests->spool = output_open_temporary(replay->error)))
 		return false;
 
-	bool ok = replay_one(replay, file->items[0], opening, requests);
+	bool ok = replay_one(replay, json_array_get(replay->specs, 0), opening,
+			     requests);
 
-	for (size_t i = 1; ok && i < file->count; i++)
-		ok = replay_spooled(replay, file->items[i], opening,
-				    requests->spool);
+	for (size_t i = 1; ok && i < count; i++)
+		ok = replay_spooled(replay, json_array_get(replay->specs, i),
+				    opening, requests->spool);
 	output_discard(requests->spool);
 	return ok;
 }
@@ -222,10 +223,9 @@ static bool replay_run(struct replay *replay, const struct opening *opening)
 			   "AISIM_SPEC");
 		return stream_locate(replay->stream, replay->error);
 	}
-	return (replay->file.count ||
-		spec_file_read(&replay->file, path, check_spec,
-			       replay->error)) &&
-	       replay_each(replay, opening, &requests);
+	if (!replay->specs)
+		replay->specs = spec_file_read(path, check_spec, replay->error);
+	return replay->specs && replay_each(replay, opening, &requests);
 }
 
 /* Leaves the record after the opening unread, and sets *next to it. */
@@ -295,7 +295,7 @@ bool replay_stream(const struct replay_options *options, struct stream *stream,
 	while (ok && !done)
 		ok = replay_next(&replay, &done);
 	progress_clear(&replay.progress);
-	spec_file_release(&replay.file);
+	json_decref(replay.specs);
 	return ok && (replay.runs ||
 		      refuse_empty(&replay, "the input holds no requests"));
 }

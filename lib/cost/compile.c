@@ -75,8 +75,8 @@ bool compile(const struct compile_options *options, struct output *output,
 		ok = document_apply(&document, &options->settings.items[i],
 				    error);
 	if (ok) {
-		ok = compile_document(&document, options->emit, output,
-				      &context);
+		ok = compile_document(&document, (enum emit)options->emit,
+				      output, &context);
 		if (error->status != STATUS_OK)
 			document_locate(&document, error);
 	}

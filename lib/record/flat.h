@@ -57,9 +57,10 @@ struct column {
 	const struct flat_table *table; /* of the rows */
 };
 
-#define COLUMN(kind, name, owner, member)                                      \
-	.lead = "\"" name "\":", .lead_length = sizeof(name) + 2, .key = name, \
-	.type = COLUMN_##kind, .offset = offsetof(struct owner, member)
+#define COLUMN(kind, name, owner, member)                         \
+	.lead = "\"" name "\":", .lead_length = sizeof(name) + 2, \
+	.key = (name), .type = COLUMN_##kind,                     \
+	.offset = offsetof(struct owner, member)
 
 /* FLAT_TABLE() defines one. */
 struct flat_table {

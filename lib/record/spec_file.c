@@ -1,36 +1,30 @@
 #include "record/spec_file.h"
 
-#include "base/alloc.h"
 #include "record/stream.h"
 
-bool spec_file_read(struct spec_file *file, const char *path,
-		    bool (*check)(const json_t *spec, struct error *error),
-		    struct error *error)
+json_t *spec_file_read(const char *path,
+		       bool (*check)(const json_t *spec, struct error *error),
+		       struct error *error)
 {
 	struct stream *stream = stream_open(&path, 1);
+	json_t *specs = json_array();
 	const struct record *record;
 	bool ok = true;
 
 	while (ok && (ok = stream_next(stream, &record, error)) && record) {
 		if (record->type != RECORD_SPEC)
 			continue;
-		VECTOR_PUSH(*file, json_incref(record->json));
+		json_array_append(specs, record->json);
 		ok = check(record->json, error) || stream_locate(stream, error);
 	}
-	if (ok && !file->count) {
+	if (ok && !json_array_size(specs)) {
 		error_set(error, "the file holds no spec");
-		error_hint(error, "make one with aisim-compile run.yaml -o %s",
-			   path);
+		error_hint(error, "aisim-compile writes one");
 		ok = stream_locate(stream, error);
 	}
 	stream_close(stream);
-	return ok;
-}
-
-void spec_file_release(struct spec_file *file)
-{
-	for (size_t i = 0; i < file->count; i++)
-		json_decref(file->items[i]);
-	free(file->items);
-	*file = (struct spec_file){ 0 };
+	if (ok)
+		return specs;
+	json_decref(specs);
+	return NULL;
 }
