@@ -43,7 +43,7 @@ load helpers
 	serve
 	aisim-score run.jsonl >report.json
 	scramble() {
-		jq -cS '.note = {a: [1, "]"]}' "$1" | sed 's/,"/ ,  "/g; s/$/\r\n/'
+		jq -cS '.note = {a: [1, "]"]}' "$1" | sed 's/"input_tokens":1024,"note/"input_tokens":1024.0,"note/; s/,"/ ,  "/g; s/$/\r\n/'
 	}
 
 	scramble requests.jsonl | aisim-replay --spec spec.json | cmp - run.jsonl
@@ -66,6 +66,7 @@ load helpers
 		{"type":"request","input_tokens":4|not valid JSON
 		input_tokens: 4|not a record
 		{"input_tokens":4,"output_tokens":1}|type: missing
+		{"type":"Request","input_tokens":4,"output_tokens":1}|type: 'Request' is not a type
 		{"type":"request","input_tokens":4}|output_tokens: missing
 		{"type":"request","input_tokens":-4,"output_tokens":1}|input_tokens: expected an integer
 		{"type":"request","input_tokens":4.5,"output_tokens":1}|input_tokens: expected an integer

@@ -22,6 +22,7 @@ struct input {
 	bool started, ended;
 	struct line last;
 	bool unread;
+	bool has_bare_return; /* in the first line */
 
 	struct buffer text;
 	size_t consumed; /* bytes of text that were handed out */
@@ -94,6 +95,10 @@ size_t input_line_number(const struct input *input)
 
 bool input_locate(const struct input *input, struct error *error)
 {
+	/* Such a file is one long line, whatever its reader made of that. */
+	if (input->line_number == 1 && input->has_bare_return)
+		error_hint(error,
+			   "lines must end in a line feed: tr '\\r' '\\n'");
 	return error_at(error, input->name, input->line_number);
 }
 
@@ -262,6 +267,8 @@ enum read_result input_line(struct input *input, struct line *line,
 			end--;
 		if (end > text) {
 			*end = '\0';
+			if (input->line_number == 1)
+				input->has_bare_return = strchr(text, '\r');
 			*line = input->last =
 				(struct line){ text, (size_t)(end - text) };
 			return READ_OK;

@@ -7,11 +7,17 @@
 
 #include "base/suggest.h"
 
+/* Data frames write 128.0 once a column has a gap in it. */
 static bool read_count(const struct column *column, const json_t *value,
 		       int64_t *count, struct error *error)
 {
-	*count = json_integer_value(value);
-	return (json_is_integer(value) && column_allows(column, *count)) ||
+	double real = json_real_value(value);
+	bool whole_real = json_is_real(value) && fabs(real) < 0x1p53 &&
+			  real == trunc(real);
+
+	*count = whole_real ? (int64_t)real : json_integer_value(value);
+	return ((whole_real || json_is_integer(value)) &&
+		column_allows(column, *count)) ||
 	       error_set(error,
 			 "expected an integer from %" PRId64 " to %" PRId64
 			 ", got %s",

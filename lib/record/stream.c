@@ -1,5 +1,6 @@
 #include "record/stream.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -75,18 +76,41 @@ static bool scan_like_last(struct record *record, struct arena *arena)
 	       flat_scan(&result_table, record->line, &record->result, arena);
 }
 
+/* Passing "Request" on as an unknown type would lose a request in silence. */
+static bool check_unknown_type(const char *type, struct error *error)
+{
+	char letters[16];
+	size_t length = 0;
+
+	for (const char *c = type; *c && length + 1 < sizeof(letters); c++)
+		if (!isspace((unsigned char)*c) && !ispunct((unsigned char)*c))
+			letters[length++] = (char)tolower((unsigned char)*c);
+	letters[length] = '\0';
+	for (size_t i = 0; i < COUNT_OF(type_names); i++) {
+		if (strcmp(letters, type_names[i]) == 0) {
+			error_key(error, "type", "'%s' is not a type", type);
+			return error_hint(error, "did you mean '%s'?",
+					  type_names[i]);
+		}
+	}
+	return true;
+}
+
 static bool parse(struct record *record, struct arena *arena,
 		  struct error *error)
 {
 	record->json =
 		json_parse(record->line.text, record->line.length, error);
 	if (!record->json && record->line.text[0] == '{')
-		return error_hint(
-			error, "a record is one whole JSON object on one line");
+		return error_hint(error, "a record is one whole JSON object on "
+					 "one line, as jq -c writes it");
 	if (!json_is_object(record->json)) {
 		error_set(error, "not a record: expected a JSON object");
-		return error_hint(error,
-				  "YAML goes through aisim-compile first");
+		return error_hint(
+			error,
+			json_is_array(record->json)
+				? "write its items as lines: jq -c '.[]'"
+				: "YAML goes through aisim-compile first");
 	}
 
 	const char *type = json_text_at(record->json, "type");
@@ -100,6 +124,8 @@ static bool parse(struct record *record, struct arena *arena,
 	while (record->type < RECORD_OTHER &&
 	       strcmp(type, type_names[record->type]) != 0)
 		record->type++;
+	if (record->type == RECORD_OTHER)
+		return check_unknown_type(type, error);
 	if (record->type == RECORD_REQUEST)
 		return flat_read(&request_table, record->json, &record->request,
 				 arena, error);

@@ -24,21 +24,22 @@ void import_release(struct import *import)
 
 static const struct importer *detect(struct line first, struct error *error)
 {
-	struct error not_json;
-	json_t *value = json_parse(first.text, first.length, &not_json);
+	json_t *value = json_parse(first.text, first.length, error);
 	const struct importer *found = NULL;
 
 	for (size_t i = 0;
 	     json_is_object(value) && !found && i < COUNT_OF(importers); i++)
 		if (importers[i] && importers[i]->recognises(value))
 			found = importers[i];
-	json_decref(value);
-	if (!found) {
-		error_set(error, "not a trace in a known format");
+	if (value && !found)
+		error_set(error, "%s is not a row of a known format",
+			  json_is_object(value) ? "this"
+						: json_show(value).text);
+	if (!found)
 		error_hint(error,
 			   "each line must be a request line, or a Mooncake "
 			   "row with hash_ids and output_length");
-	}
+	json_decref(value);
 	return found;
 }
 
