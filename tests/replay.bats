@@ -44,6 +44,32 @@ untimed() {
 	same "$(compile --set engine.enable_chunked_prefill=false | jq .engine.aggregated.scheduler.chunked_prefill)" false
 }
 
+@test "a request that is mid-prompt counts twice against max_sequences" {
+	{ request 9 1 && request 1 1; } >requests.jsonl
+
+	deploy host_loop=true scheduler.max_batched_tokens=8 scheduler.max_sequences=2
+	serve
+	same "$(results .first_token_ms)" '[20,30]'
+}
+
+@test "a last chunk that spends the input budget still lets one request in" {
+	{ request 50000 1 && request 1 1; } >requests.jsonl
+
+	deploy scheduler.max_batched_tokens=32768
+	edit_spec '.scheduler.max_prefill_tokens = 16384'
+	serve
+	same "$(results .first_token_ms)" '[20,20]'
+}
+
+@test "a paged decode evicts as if every row needed a page" {
+	{ request 8 1 0 '"hash_ids":[1]' && request 1 6 20 && request 5 6 32 && request 9 1 100 '"hash_ids":[1]'; } >requests.jsonl
+
+	# The two replies never hold over 5 pages of 7, but ask for 2 with 1 free.
+	deploy kv_cache.block_size=4 kv_cache.capacity.blocks=7
+	serve
+	same "$(results .reused_input_tokens)" '[0,0,0,0]'
+}
+
 @test "without prefix caching nothing is reused" {
 	{ request 8 1 0 '"hash_ids":[1]' && request 8 1 50 '"hash_ids":[1]'; } >requests.jsonl
 

@@ -68,7 +68,6 @@ static void count_row(struct running *running, const struct request *request,
 	running->count += sign;
 	running->owed += sign * owed_by(running, request);
 	running->long_rows += request->output_target > OWED_CAP ? sign : 0;
-	running->silent_rows += request->output_target == 0 ? sign : 0;
 }
 
 void running_join(struct running *running, struct request *request,
@@ -264,7 +263,6 @@ void running_check(const struct running *running)
 			  request->prompt->tokens +
 				  max64(request->output_target, 1));
 		sums.count++;
-		sums.silent_rows += request->output_target == 0;
 		if (request->row.parked)
 			continue;
 		sums.riders++;
@@ -273,7 +271,6 @@ void running_check(const struct running *running)
 							  : running->block_size;
 	}
 	INVARIANT(sums.count == running->count);
-	INVARIANT(sums.silent_rows == running->silent_rows);
 	INVARIANT(sums.riders == running->riders);
 	INVARIANT(sums.keys == running->keys);
 	INVARIANT(growth == running_growth(running, 1));

@@ -26,7 +26,6 @@ struct running {
 	int64_t observed_ns;
 	int64_t owed;	   /* outputs still to be observed */
 	int64_t long_rows; /* whose target is above OWED_CAP */
-	int64_t silent_rows;
 	int64_t block_size;
 	int64_t *page_ends;    /* riders by the step, mod block_size, that fills
 				  their page */
@@ -88,11 +87,6 @@ int64_t running_kv_tokens(const struct running *running,
 			  const struct request *request);
 
 void running_check(const struct running *running);
-
-static inline bool running_wants_tokens(const struct running *running)
-{
-	return running->riders > 0 && running->silent_rows < running->count;
-}
 
 static inline struct request *running_request(const struct link *link)
 {

@@ -140,6 +140,36 @@ static bool decode_fits(const struct sglang *sglang, int64_t steps)
 	       radix_available(&sglang->cache);
 }
 
+static bool evict_for_decode(struct sglang *sglang)
+{
+	radix_evict_until(&sglang->cache,
+			  running_growth(&sglang->rank->running, 1));
+	return decode_fits(sglang, 1);
+}
+
+/*
+ * Before each step the allocator evicts as if every row needed a page. Nothing
+ * is cached meanwhile, so doing that once, for the last step, takes the same
+ * leaves.
+ */
+static void take_decode_pages(struct sglang *sglang, int64_t steps)
+{
+	const struct running *running = &sglang->rank->running;
+
+	radix_evict_until(&sglang->cache,
+			  running_growth(running, steps - 1) +
+				  running->riders * running->block_size);
+	radix_take(&sglang->cache, running_growth(running, steps));
+}
+
+void sglang_add_decodes(struct sglang *sglang, struct pass *pass)
+{
+	if (sglang->rank->running.riders) {
+		take_decode_pages(sglang, 1);
+		rank_add_decodes(sglang->rank, pass);
+	}
+}
+
 static void retract_one(struct sglang *sglang, struct request *victim)
 {
 	rank_preempt(sglang->rank, victim);
@@ -170,7 +200,7 @@ static void retract(struct sglang *sglang)
 					    running_outputs(running, request) };
 	}
 	qsort(ranking, count, sizeof(*ranking), kept_longest_first);
-	while (count && !decode_fits(sglang, 1))
+	while (count && !evict_for_decode(sglang))
 		retract_one(sglang, ranking[--count].request);
 	INVARIANT(count || sglang->chunked);
 	for (size_t i = 0; i < count; i++) {
@@ -183,14 +213,21 @@ static void retract(struct sglang *sglang)
 	free(ranking);
 }
 
+static void drop_ended_rows(struct sglang *sglang)
+{
+	sglang->ended_rows = 0;
+	if (!sglang->rank->running.count)
+		sglang->full = false;
+}
+
 static void plan_decode(struct sglang *sglang, struct pass *pass)
 {
 	struct running *running = &sglang->rank->running;
 
-	if (sglang->ended_rows || !running->count)
+	if (sglang->ended_rows)
 		sglang->full = false;
-	sglang->ended_rows = 0;
-	if (!running_wants_tokens(running))
+	drop_ended_rows(sglang);
+	if (!running->riders || sglang->prefill_only)
 		return;
 	if (decode_fits(sglang, 1))
 		sglang->ratio_decays++;
@@ -198,10 +235,7 @@ static void plan_decode(struct sglang *sglang, struct pass *pass)
 		return; /* parked rows are about to free their memory */
 	else
 		retract(sglang);
-	if (running->riders) {
-		radix_take(&sglang->cache, running_growth(running, 1));
-		rank_add_decodes(sglang->rank, pass);
-	}
+	sglang_add_decodes(sglang, pass);
 }
 
 static void plan(void *state, struct pass *pass, int64_t now_ns)
@@ -212,10 +246,10 @@ static void plan(void *state, struct pass *pass, int64_t now_ns)
 	if (sglang->chunked)
 		commit(sglang, sglang->chunked, sglang->chunked->kv_tokens);
 	/* A mixed batch comes back as a new running set, without ended rows. */
-	if (sglang->mixed) {
+	if (sglang->mixed || sglang->prefill_only)
+		drop_ended_rows(sglang);
+	if (sglang->mixed)
 		sglang->mixed = sglang->full = false;
-		sglang->ended_rows = 0;
-	}
 	if (!sglang_plan_prefill(sglang, pass, now_ns))
 		plan_decode(sglang, pass);
 }
@@ -237,13 +271,11 @@ static int64_t quiet_steps(const void *state, int64_t limit)
 	return limit;
 }
 
-/* Nothing is cached meanwhile, so evicting at once takes the same leaves. */
 static void skip_steps(void *state, int64_t steps)
 {
 	struct sglang *sglang = state;
 
-	radix_take(&sglang->cache,
-		   running_growth(&sglang->rank->running, steps));
+	take_decode_pages(sglang, steps);
 	sglang->ratio_decays += steps;
 }
 

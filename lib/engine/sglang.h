@@ -19,6 +19,8 @@ struct sglang {
 	struct request *chunked; /* the one request that is mid-prompt */
 	bool full;		 /* the latch that suppresses prefill */
 	bool mixed;		 /* the last pass took the running set along */
+	bool prefill_only; /* no request that joined the running set wants a
+			      token */
 
 	/* Ended requests stay in SGLang's batch until it prepares a decode. */
 	int64_t ended_rows;
@@ -34,6 +36,9 @@ struct sglang {
 /* The share of their remaining output that running requests have reserved. */
 double sglang_new_token_ratio(const struct sglang *sglang);
 
+/* Gives every rider a row in the pass, and the KV for it. */
+void sglang_add_decodes(struct sglang *sglang, struct pass *pass);
+
 /* Fills the pass with a prefill batch, if one forms. */
 bool sglang_plan_prefill(struct sglang *sglang, struct pass *pass,
 			 int64_t now_ns);
@@ -44,15 +49,6 @@ int64_t sglang_priority(const struct sglang *sglang,
 
 /* Reorders the queue, under a policy that depends on the cache. */
 void sglang_sort_queue(struct sglang *sglang);
-
-/* The cached prefix that a waiting request could start from. */
-static inline struct radix_node *sglang_match(struct sglang *sglang,
-					      const struct request *request)
-{
-	/* The last token is always computed, as it yields the next one. */
-	return radix_match(&sglang->cache, request->prompt,
-			   request_sequence(request) - 1);
-}
 
 static inline int64_t sglang_pages(const struct sglang *sglang, int64_t tokens)
 {

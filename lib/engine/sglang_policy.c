@@ -8,7 +8,8 @@ enum {
 
 struct match {
 	struct request *request;
-	int64_t tokens; /* -1 puts the request last */
+	int64_t tokens;
+	bool held_back;
 	size_t index;
 };
 
@@ -30,7 +31,7 @@ static bool has_earlier_twin(const struct match *matches, size_t index)
 	for (size_t i = 0; i < index; i++) {
 		const struct request *earlier = matches[i].request;
 
-		if (matches[i].tokens >= 0 &&
+		if (!matches[i].held_back &&
 		    matches[i].tokens <= SHARED_PREFIX_MIN &&
 		    request_sequence(earlier) >= SHARED_PREFIX_MIN &&
 		    prompt_shared(earlier->prompt, request->prompt, 0,
@@ -40,11 +41,18 @@ static bool has_earlier_twin(const struct match *matches, size_t index)
 	return false;
 }
 
+static int64_t worth(const struct match *match)
+{
+	return match->held_back ? -1
+				: min64(match->tokens,
+					request_sequence(match->request) - 1);
+}
+
 static int longest_first(const void *left, const void *right)
 {
 	const struct match *a = left;
 	const struct match *b = right;
-	int order = compare64(b->tokens, a->tokens);
+	int order = compare64(worth(b), worth(a));
 
 	return order ? order : compare64((int64_t)a->index, (int64_t)b->index);
 }
@@ -61,13 +69,13 @@ void sglang_sort_queue(struct sglang *sglang)
 	for (size_t i = 0; i < count; i++) {
 		struct request *request = CONTAINER_OF(heap_pop(&rank->waiting),
 						       struct request, waiting);
+		int64_t tokens = radix_match(&sglang->cache, request->prompt,
+					     request_sequence(request))
+					 ->end;
 
-		matches[i] =
-			(struct match){ request,
-					sglang_match(sglang, request)->end, i };
-		if (matches[i].tokens <= SHARED_PREFIX_MIN &&
-		    has_earlier_twin(matches, i))
-			matches[i].tokens = -1;
+		matches[i] = (struct match){ request, tokens, .index = i };
+		matches[i].held_back = tokens <= SHARED_PREFIX_MIN &&
+				       has_earlier_twin(matches, i);
 	}
 	qsort(matches, count, sizeof(*matches), longest_first);
 	for (size_t i = 0; i < count; i++)

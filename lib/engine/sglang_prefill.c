@@ -26,9 +26,13 @@ static struct budget open_budget(const struct sglang *sglang)
 	const struct scheduler_spec *spec = &sglang->rank->spec->scheduler;
 	const struct running *running = &sglang->rank->running;
 	int64_t riding = spec->mixed_chunk ? running_rows(sglang) : 0;
+	/* A chunked request holds a slot already, and counts again as a member.
+	 */
+	int64_t slots_held = running->count + (sglang->chunked != NULL);
 
 	return (struct budget){
-		.rows = sglang->max_running - running_rows(sglang),
+		.rows = sglang->max_running -
+			max64(running_rows(sglang), slots_held),
 		.chunk = spec->chunked_prefill
 				 ? spec->max_batched_tokens - riding
 				 : INT64_MAX,
@@ -57,12 +61,19 @@ static int64_t pages_left(const struct sglang *sglang,
 	return radix_available(&sglang->cache) - budget->pages;
 }
 
+static int64_t new_pages(const struct sglang *sglang,
+			 const struct request *request, int64_t tokens)
+{
+	return sglang_pages(sglang, request->kv_tokens + tokens) -
+	       sglang_pages(sglang, request->kv_tokens);
+}
+
 static void grant(struct sglang *sglang, struct budget *budget,
 		  struct request *request, int64_t tokens)
 {
 	int64_t charge = sglang_pages(sglang, tokens);
-	int64_t computed = request->kv_tokens;
-	bool ends_prompt = computed + tokens == request_sequence(request);
+	bool ends_prompt =
+		request->kv_tokens + tokens == request_sequence(request);
 	struct grant granted = { request, tokens };
 
 	budget->rows--;
@@ -72,8 +83,7 @@ static void grant(struct sglang *sglang, struct budget *budget,
 		(double)(charge + sglang->cache.spec.block_size +
 			 (ends_prompt ? min64(request->output_target, OWED_CAP)
 				      : 0));
-	budget->pages += sglang_pages(sglang, computed + tokens) -
-			 sglang_pages(sglang, computed);
+	budget->pages += new_pages(sglang, request, tokens);
 	sglang->chunked = ends_prompt ? NULL : request;
 	VECTOR_PUSH(sglang->grants, granted);
 }
@@ -115,7 +125,7 @@ static enum verdict judge(const struct sglang *sglang,
 		return NO_ROOM_IN_PASS;
 	if (sglang_pages(sglang, *tokens) > budget->chunk)
 		*tokens = round_down(budget->chunk, page);
-	if (*tokens <= 0)
+	if (*tokens <= 0 || sglang->chunked)
 		return NO_ROOM_IN_PASS;
 	return sglang_pages(sglang, *tokens) <= pages_left(sglang, budget)
 		       ? TAKEN
@@ -125,7 +135,9 @@ static enum verdict judge(const struct sglang *sglang,
 static bool try_admit(struct sglang *sglang, struct budget *budget,
 		      struct request *request, int64_t now_ns)
 {
-	struct radix_node *prefix = sglang_match(sglang, request);
+	/* The last token is always computed, as it yields the next one. */
+	struct radix_node *prefix = radix_match(&sglang->cache, request->prompt,
+						request_sequence(request) - 1);
 	int64_t tokens = request_sequence(request) - prefix->end;
 
 	radix_lock(&sglang->cache, prefix);
@@ -143,57 +155,77 @@ static bool try_admit(struct sglang *sglang, struct budget *budget,
 	return true;
 }
 
-/* The first refusal ends the scan, and so does a budget that is spent. */
+/* The first refusal ends the scan, and so does an admission that spends a
+ * budget. */
 static void scan_queue(struct sglang *sglang, struct budget *budget,
 		       int64_t now_ns)
 {
-	while (!sglang->full && !sglang->chunked) {
-		struct request *request = rank_next_waiting(sglang->rank);
-
-		if (sglang->grants.count) {
-			sglang->full = memory_left(sglang, budget) <= 0;
-			if (sglang->full || budget->chunk <= 0 ||
-			    budget->input <= 0)
-				return;
-		}
-		if (!request)
-			return;
+	for (struct request *request;
+	     !sglang->full && (request = rank_next_waiting(sglang->rank));) {
 		sglang->full = budget->rows <= 0;
 		if (sglang->full || !try_admit(sglang, budget, request, now_ns))
+			return;
+		sglang->full = memory_left(sglang, budget) <= 0;
+		if (budget->chunk <= 0 || budget->input <= 0)
 			return;
 	}
 }
 
-static void launch(struct sglang *sglang, const struct budget *budget,
-		   struct pass *pass)
+static void take_pages(struct sglang *sglang)
 {
-	struct rank *rank = sglang->rank;
-	int64_t members = (int64_t)sglang->grants.count;
 	int64_t page = sglang->cache.spec.block_size;
-	int64_t place;
+	int64_t asked = 0;
+	int64_t pages = 0;
 
-	/* The latch clears when a batch loses a member or joins an empty set.
-	 */
-	if (sglang->chunked || !running_rows(sglang))
+	for (const struct grant *each = sglang->grants.items;
+	     each < sglang->grants.items + sglang->grants.count; each++) {
+		/* The paged allocator asks for a spare page for each request.
+		 */
+		asked += each->tokens + (page > 1 ? page : 0);
+		pages += new_pages(sglang, each->request, each->tokens);
+	}
+	radix_evict_until(&sglang->cache, asked);
+	radix_take(&sglang->cache, pages);
+}
+
+/* What SGLang does when the batch joins the running set, at its next iteration.
+ */
+static void join_running_set(struct sglang *sglang)
+{
+	bool joins_empty_set = !running_rows(sglang);
+
+	/* The latch also clears when a batch loses a member on joining. */
+	if (joins_empty_set || sglang->chunked)
 		sglang->full = false;
 	sglang->mixed =
-		rank->spec->scheduler.mixed_chunk && running_rows(sglang);
-	/* The paged allocator asks for a spare page for each request. */
-	radix_evict_until(&sglang->cache,
-			  budget->pages + (page > 1 ? members * page : 0));
-	radix_take(&sglang->cache, budget->pages);
-	if (sglang->mixed && rank->running.riders)
-		rank_add_decodes(rank, pass);
+		sglang->rank->spec->scheduler.mixed_chunk && !joins_empty_set;
+	if (sglang->chunked && sglang->grants.count == 1)
+		return;
+	sglang->prefill_only |= joins_empty_set ||
+				(sglang->mixed && !sglang->rank->running.count);
+	for (size_t i = 0; i < sglang->grants.count; i++)
+		sglang->prefill_only &=
+			sglang->grants.items[i].request->output_target == 0;
+}
+
+static void launch(struct sglang *sglang, struct pass *pass)
+{
+	int64_t members = (int64_t)sglang->grants.count;
+	int64_t place = sglang->last_place + 1;
+
+	join_running_set(sglang);
+	take_pages(sglang);
 	/* Riders follow the members of a mixed batch; otherwise members come
 	 * last. */
 	if (sglang->mixed) {
 		place = sglang->first_place -= members;
+		sglang_add_decodes(sglang, pass);
 	} else {
-		place = sglang->last_place + 1;
 		sglang->last_place += members;
 	}
 	for (size_t i = 0; i < sglang->grants.count; i++)
-		rank_add_chunk(rank, pass, sglang->grants.items[i].request,
+		rank_add_chunk(sglang->rank, pass,
+			       sglang->grants.items[i].request,
 			       sglang->grants.items[i].tokens, place++);
 }
 
@@ -216,6 +248,6 @@ bool sglang_plan_prefill(struct sglang *sglang, struct pass *pass,
 		return false;
 	scan_queue(sglang, &budget, now_ns);
 	if (sglang->grants.count)
-		launch(sglang, &budget, pass);
+		launch(sglang, pass);
 	return sglang->grants.count > 0;
 }
