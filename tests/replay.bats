@@ -190,7 +190,11 @@ untimed() {
 		aisim-trace --requests 3000 --input-tokens 4 --output-tokens 6 --rate $rate | aisim-replay --spec spec.json | aisim-score
 	done >reports.jsonl
 
-	holds reports.jsonl 'map(.warnings | any(test("saturates"))) == [false, true]'
+	# Nothing queues here: the batch itself grows without end.
+	deploy
+	aisim-trace --requests 100 --input-tokens 4 --output-tokens 900 --rate 90 | aisim-replay --spec spec.json | aisim-score >>reports.jsonl
+
+	holds reports.jsonl 'map(.warnings | any(test("saturates"))) == [false, true, true]'
 }
 
 @test "the examples give the same bytes with --check, and every time" {

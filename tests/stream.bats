@@ -12,6 +12,15 @@ load helpers
 	jq .config report.json | aisim-compile | aisim-trace | aisim-replay | aisim-score | cmp - report.json
 }
 
+@test "a spec's pixel budget stays in the config of a trace that replays on it" {
+	compile --set 'traffic={source: {images: {width: 9, height: 9, max_pixels: 262144}}, load: {}, stop: {requests: 1}}' -o spec.json
+	request 10 1 0 '"images":[{"width":2048,"height":2048}]' >trace.jsonl
+	aisim-trace --import trace.jsonl | aisim-replay --spec spec.json | aisim-score >report.json
+
+	holds report.json '.[0].metrics.total_input_tokens == 266'
+	jq .config report.json | aisim-compile | aisim-trace | aisim-replay | aisim-score | cmp - report.json
+}
+
 @test "--spec comes first, then the stream's spec, then AISIM_SPEC" {
 	compile --tp 2 -o two.json
 	compile --tp 4 -o four.json
@@ -100,9 +109,21 @@ load helpers
 	refuses 2 "run.jsonl:1: the run is cut short" aisim-score some-results.jsonl run.jsonl
 	refuses 2 "some-results.jsonl:30: the run is cut short" aisim-score run.jsonl some-results.jsonl
 
-	same "$(aisim-replay --allow-truncated some-requests.jsonl | aisim-score | jq .metrics.num_requests)" 28
+	aisim-replay --allow-truncated some-requests.jsonl | aisim-score >report.json
+	holds report.json '.[0] | .metrics.num_requests == 28 and (.warnings | any(test("cut short")))'
 	aisim-score --allow-truncated some-results.jsonl >report.json
 	holds report.json '.[0] | .metrics.num_requests == 29 and .metrics.gpu_hours == null and (.warnings | any(test("cut short")))'
+}
+
+@test "a failure in a later run leaves no report of the earlier ones" {
+	compile -o spec.json
+	aisim-trace --requests 5 | sed '$d' >cut.jsonl
+
+	# Some of these sizes end a run just as the output buffer fills.
+	for count in $(seq 80 4 120); do
+		aisim-trace --requests "$count" --rate 20 >whole.jsonl
+		refuses 2 "aisim-score: " bash -c 'aisim-replay --spec spec.json whole.jsonl cut.jsonl | aisim-score'
+	done
 }
 
 @test "bad YAML at the head of the pipeline gives no report at its end" {

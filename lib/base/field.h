@@ -55,6 +55,8 @@ struct field {
 	const char *const
 		*choices; /* ends with NULL; any letter case is taken */
 
+	const char *const *unmodelled; /* choices that are refused by name */
+
 	const struct field *fields; /* a section's table */
 	bool open; /* keys that are not in it are passed over */
 	const struct field *scalar; /* the member that a scalar sets instead */

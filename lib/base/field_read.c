@@ -45,6 +45,16 @@ static bool refuse_value(const struct field *field, const json_t *value,
 
 	struct suggestion suggestion = { .word = json_string_value(value) };
 
+	for (const char *const *word = field->unmodelled; word && *word;
+	     word++) {
+		if (strcmp(*word, suggestion.word) == 0) {
+			struct error known = *error;
+
+			error_set(error, "not supported: %s is not modelled",
+				  *word);
+			return error_hint(error, "%s", known.message);
+		}
+	}
 	for (const char *const *choice = field->choices; *choice; choice++)
 		suggest_offer(&suggestion, *choice);
 	return suggestion.best &&
@@ -274,7 +284,17 @@ static bool same_value(const json_t *a, const json_t *b)
 {
 	if (json_is_number(a) && json_is_number(b))
 		return json_number_value(a) == json_number_value(b);
-	return json_equal(a, b);
+	if (!json_is_object(a) || !json_is_object(b))
+		return json_equal(a, b);
+
+	const char *key;
+	json_t *member;
+
+	/* A key that a leaves out is at its default. */
+	json_object_foreach((json_t *)a, key, member)
+		if (!same_value(member, json_object_get(b, key)))
+			return false;
+	return true;
 }
 
 static void add_trail(struct buffer *out, const struct trail *trail)
@@ -286,12 +306,38 @@ static void add_trail(struct buffer *out, const struct trail *trail)
 		buffer_printf(out, "%s%s", out->length ? "." : "", trail->key);
 }
 
-static bool read_unmodelled(const struct field *field,
+/* A key without effect is still held to its choices, or to its default's type.
+ */
+static bool check_noted(const struct field *field, const json_t *value,
+			const json_t *fallback, struct error *error)
+{
+	struct field like = *field;
+	union {
+		int choice;
+		bool flag;
+		double number;
+	} unused;
+
+	if (field->choices)
+		like.type = FIELD_CHOICE;
+	else if (json_is_boolean(fallback))
+		like.type = FIELD_BOOL;
+	else if (json_is_number(fallback))
+		like.type = FIELD_REAL;
+	return like.type == FIELD_NOTED ||
+	       read_scalar(&like, value, &unused, NULL) ||
+	       refuse_value(&like, value, error);
+}
+
+static bool read_unmodelled(const struct field *field, const json_t *value,
+			    const json_t *fallback,
 			    const struct reading *reading)
 {
 	if (field->type == FIELD_NOTED) {
 		struct buffer path = { 0 };
 
+		if (!check_noted(field, value, fallback, reading->error))
+			return false;
 		add_trail(&path, reading->trail);
 		json_say(reading->notes, "%s has no effect: %s",
 			 buffer_string(&path), field->help);
@@ -332,7 +378,7 @@ static bool read_field(const struct field *field, const json_t *value,
 	reading.trail = &trail;
 	if (unmodelled)
 		ok = !value || same_value(value, fallback) ||
-		     read_unmodelled(field, &reading);
+		     read_unmodelled(field, value, fallback, &reading);
 	else if (!value && field->required)
 		ok = refuse_absence(field, reading.error);
 	else if (value || fallback || field->type == FIELD_SECTION)

@@ -49,7 +49,8 @@ static void quote_big_integers(struct buffer *out, const char *text,
 
 json_t *json_parse(const char *text, size_t length, struct error *error)
 {
-	const size_t flags = JSON_DECODE_ANY | JSON_REJECT_DUPLICATES;
+	const size_t flags =
+		JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL;
 	json_error_t fault;
 	json_t *value = json_loadb(text, length, flags, &fault);
 
@@ -93,10 +94,10 @@ void json_write_real(struct buffer *out, double value)
 	buffer_puts(out, text);
 }
 
-static void write_string(struct buffer *out, const char *text)
+static void write_string(struct buffer *out, const char *text, size_t length)
 {
 	buffer_puts(out, "\"");
-	for (; *text; text++) {
+	for (const char *end = text + length; text < end; text++) {
 		if ((unsigned char)*text < ' ') {
 			buffer_printf(out, "\\u%04x", (unsigned)*text);
 			continue;
@@ -137,7 +138,7 @@ static void write_object(struct buffer *out, const json_t *object,
 	for (size_t i = 0; i < count; i++) {
 		buffer_add(out, ",", i > 0);
 		write_break(out, style, depth + 1);
-		write_string(out, keys[i]);
+		write_string(out, keys[i], strlen(keys[i]));
 		buffer_puts(out, style & JSON_INDENTED ? ": " : ":");
 		write_value(out, json_object_get(object, keys[i]), style,
 			    depth + 1);
@@ -170,7 +171,8 @@ static void write_value(struct buffer *out, const json_t *value, unsigned style,
 	else if (json_is_array(value))
 		write_array(out, value, style, depth);
 	else if (json_is_string(value))
-		write_string(out, json_string_value(value));
+		write_string(out, json_string_value(value),
+			     json_string_length(value));
 	else if (json_is_integer(value))
 		buffer_printf(out, "%" JSON_INTEGER_FORMAT,
 			      json_integer_value(value));

@@ -187,10 +187,15 @@ void output_lines_done(struct output *output)
 		flush(output, ZSTD_e_continue);
 }
 
-void output_line(struct output *output, const char *text, size_t length)
+void output_hold_line(struct output *output, const char *text, size_t length)
 {
 	buffer_add(&output->pending, text, length);
 	buffer_add(&output->pending, "\n", 1);
+}
+
+void output_line(struct output *output, const char *text, size_t length)
+{
+	output_hold_line(output, text, length);
 	output_lines_done(output);
 }
 

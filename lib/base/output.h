@@ -26,6 +26,13 @@ bool output_is_terminal(const struct output *output);
 struct buffer *output_buffer(struct output *output);
 void output_lines_done(struct output *output);
 
+/*
+ * Adds a line, with its end, and holds it back until more follows or the output
+ * is committed. A run's end is written so: if the next run fails, it is lost
+ * too, and no reader takes the stream for a whole one.
+ */
+void output_hold_line(struct output *output, const char *text, size_t length);
+
 /* Adds the line end. */
 void output_line(struct output *output, const char *text, size_t length);
 

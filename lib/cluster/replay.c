@@ -14,6 +14,7 @@ struct replay {
 	json_t *specs; /* of the file, read when they are first needed */
 	struct progress progress;
 	int64_t runs;
+	bool cut_short; /* the present run, as allow_truncated lets it be */
 };
 
 /* What comes before a run's requests. */
@@ -60,8 +61,8 @@ static bool next_record(struct replay *replay, struct stream *stream,
 			return refuse_record(stream, replay->error);
 		if (!*record || (*record)->type < RECORD_REPORT)
 			return true;
-		output_line(replay->output, (*record)->line.text,
-			    (*record)->line.length);
+		output_hold_line(replay->output, (*record)->line.text,
+				 (*record)->line.length);
 	}
 	return false;
 }
@@ -86,6 +87,7 @@ static bool next_request(void *context, const struct request_record **request,
 		return true;
 	if (requests->needs_end && !requests->replay->options->allow_truncated)
 		return stream_cut_short(requests->stream, error);
+	requests->replay->cut_short |= requests->needs_end;
 	if (record)
 		stream_unread(requests->stream);
 	return true;
@@ -107,12 +109,14 @@ static bool write_result(void *context, const struct result_record *result,
 	return output_check(replay->output, error);
 }
 
+/* The line is held back, for the reason that output_hold_line() gives. */
 static void write_end(void *context, const struct totals *totals)
 {
 	struct replay *replay = context;
+	struct totals marked = *totals;
 
-	totals_write(output_buffer(replay->output), totals);
-	output_lines_done(replay->output);
+	marked.cut_short = replay->cut_short;
+	totals_write(output_buffer(replay->output), &marked);
 }
 
 static struct simulation_options options_for(const struct traffic *traffic,
@@ -153,7 +157,7 @@ static bool replay_one(struct replay *replay, const json_t *original,
 				    opening, replay->options->check);
 
 		if (replacement)
-			spec_replace_traffic(spec, replacement);
+			spec_replace_traffic(spec, replacement, &traffic);
 		json_write_line(output_buffer(replay->output), spec);
 		ok = simulate(
 			&engine, &options,
@@ -211,6 +215,7 @@ static bool replay_run(struct replay *replay, const struct opening *opening)
 				     opening->has_workload };
 
 	replay->runs++;
+	replay->cut_short = false;
 	if (opening->spec && !options->spec_path)
 		return replay_one(replay, opening->spec, opening, &requests);
 	if (!path) {

@@ -30,7 +30,7 @@ void sampler_take(struct sampler *sampler, struct worker *workers, size_t count)
 
 		worker_catch_up(worker, sampler->next_ns);
 		sampler->queued[at] += worker_queued(worker);
-		sampler->running[at] += rank->running.count + rank->prefilling;
+		sampler->running[at] += worker_running(worker);
 		sampler->kv_used[at] +=
 			rank->scheduler->kv_usage(rank->state).held_tokens;
 	}

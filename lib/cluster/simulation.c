@@ -71,10 +71,13 @@ static bool collect_ended(struct simulation *simulation)
 
 static void note_backlog(struct simulation *simulation)
 {
-	simulation->client.counts.backlog = 0;
-	for (size_t i = 0; i < simulation->worker_count; i++)
-		simulation->client.counts.backlog +=
-			worker_queued(&simulation->workers[i]);
+	struct client_counts *counts = &simulation->client.counts;
+
+	counts->backlog = counts->running = 0;
+	for (size_t i = 0; i < simulation->worker_count; i++) {
+		counts->backlog += worker_queued(&simulation->workers[i]);
+		counts->running += worker_running(&simulation->workers[i]);
+	}
 }
 
 static struct worker *route(struct simulation *simulation)

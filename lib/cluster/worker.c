@@ -259,3 +259,8 @@ int64_t worker_queued(const struct worker *worker)
 	return worker->frontend.queued + worker->inbox_count +
 	       (int64_t)worker->rank.waiting.count;
 }
+
+int64_t worker_running(const struct worker *worker)
+{
+	return worker->rank.running.count + worker->rank.prefilling;
+}

@@ -67,4 +67,7 @@ void worker_catch_up(struct worker *worker, int64_t before_ns);
 /* The requests that wait for a frontend worker or for admission. */
 int64_t worker_queued(const struct worker *worker);
 
+/* Those that are admitted. */
+int64_t worker_running(const struct worker *worker);
+
 #endif

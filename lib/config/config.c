@@ -3,6 +3,8 @@
 const char *const kv_dtype_names[] = { "bfloat16", "fp8", "int8", NULL };
 const char *const database_mode_names[] = { "SILICON", "HYBRID", "EMPIRICAL",
 					    "SOL", NULL };
+const char *const estimation_mode_names[] = { "auto", "op_level", NULL };
+const char *const fallback_policy_names[] = { "deny", "allow", NULL };
 
 static const char one_pool[] = "only aggregated workers are modelled";
 static const char speculation[] = "speculative decoding is not modelled";
@@ -30,6 +32,7 @@ static const struct field engine_fields[] = {
 	  .help = "A name from `aisim-compile --list hardware`, or a GPU's "
 		  "file." },
 	{ FIELD(CHOICE, engine_config, mode),
+	  .unmodelled = (const char *const[]){ "afd", NULL },
 	  .choices =
 		  (const char *const[]){ "aggregated", "disaggregated", NULL },
 	  .default_text = "aggregated",
@@ -68,9 +71,11 @@ static const struct field engine_fields[] = {
 	{ "speculation", FIELD_REFUSED, .help = speculation },
 	{ "kv_transfer", FIELD_REFUSED, .help = one_pool },
 	{ "tokenization", FIELD_REFUSED,
+	  .default_text = "{workers: 1, base_ms: 0, per_input_token_us: 0}",
 	  .help = "host time before the scheduler is modelled by a worker's "
 		  "frontend.stages" },
 	{ "detokenization", FIELD_REFUSED,
+	  .default_text = "{workers: 1, base_ms: 0, per_output_us: 0}",
 	  .help = "host time after the scheduler is not modelled" },
 	{ "afd", FIELD_REFUSED,
 	  .help = "attention and FFN pools are not modelled" },
@@ -80,7 +85,7 @@ static const struct field engine_fields[] = {
 	  .help = "it configures AISimulate's own estimator" },
 	{ "decoder_replay", FIELD_REFUSED, .default_text = "false",
 	  .help = "it configures AISimulate's own estimator" },
-	{ "enable_shared_layer", FIELD_REFUSED,
+	{ "enable_shared_layer", FIELD_REFUSED, .default_text = "false",
 	  .help = "it configures AISimulate's own estimator" },
 	{ "strict_provenance", FIELD_REFUSED, .default_text = "false",
 	  .help = "it configures AISimulate's own estimator" },
@@ -134,6 +139,8 @@ static bool check_engine(void *section, const json_t *given,
 
 static const struct field router_fields[] = {
 	{ FIELD(CHOICE, router_config, policy),
+	  .unmodelled = (const char *const[]){ "kv_router", "least_loaded",
+					       "cache_aware", NULL },
 	  .choices = (const char *const[]){ "round_robin", NULL },
 	  .default_text = "round_robin",
 	  .help = "Requests go to the replicas in turn." },

@@ -40,6 +40,8 @@ enum encoder_parallel {
 
 extern const char *const kv_dtype_names[];
 extern const char *const database_mode_names[];
+extern const char *const estimation_mode_names[];
+extern const char *const fallback_policy_names[];
 
 /* Numbers and choices that have no default are UNSET unless they were given. */
 
@@ -144,9 +146,11 @@ bool config_read(struct config *config, const struct document *document,
 		  .help = "the model is dense" },                           \
 		{ "attention_backend", FIELD_NOTED,                         \
 		  .help = "the roofline is the same for every kernel" },    \
-		{ "estimation_mode", FIELD_NOTED, .default_text = "auto",   \
+		{ "estimation_mode", FIELD_NOTED,                           \
+		  .choices = estimation_mode_names, .default_text = "auto", \
 		  .help = "passes are priced operation by operation" },     \
-		{ "fallback_policy", FIELD_NOTED, .default_text = "deny",   \
+		{ "fallback_policy", FIELD_NOTED,                           \
+		  .choices = fallback_policy_names, .default_text = "deny", \
 		  .help = "the report names the source of its timing" },    \
 		{ "systems_paths", FIELD_NOTED,                             \
 		  .help = "GPUs are found through AISIM_PATH" },            \

@@ -38,6 +38,7 @@ static const struct field scheduler_fields[] = {
 	  .default_text = "256",
 	  .help = "The most requests that run at once on a worker." },
 	{ FIELD(CHOICE, scheduler_config, policy),
+	  .unmodelled = (const char *const[]){ "random", "dfs-weight", NULL },
 	  .choices = queue_policy_names, .default_text = "fcfs",
 	  .help = "The queue's order: first come, longest cached prefix, or "
 		  "longest output." },

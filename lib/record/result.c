@@ -16,7 +16,7 @@ const struct outcome_text outcome_texts[OUTCOMES] = {
 	[OUTCOME_CANCELED] = { TERMINAL_CANCELED },
 	[OUTCOME_OVER_CONTEXT] = { TERMINAL_REJECTED,
 				   REASON("prompt_exceeds_context_length"),
-				   "the prompt is too long for "
+				   "the prompt must be 7 tokens or more under "
 				   "engine.context_length" },
 	[OUTCOME_OVER_CACHE] = { TERMINAL_REJECTED,
 				 REASON("prompt_exceeds_kv_cache"),

@@ -92,21 +92,23 @@ bool spec_read_engine(const json_t *spec, struct engine_spec *engine,
 			  &context);
 }
 
-void spec_replace_traffic(json_t *spec, const struct traffic *traffic)
+void spec_replace_traffic(json_t *spec, const struct traffic *traffic,
+			  const struct traffic *own)
 {
-	static const char *const budget_keys[] = { "min_pixels", "max_pixels" };
+	const struct images *budget = own->source.images;
+	struct images images = { { UNSET, UNSET, UNSET },
+				 .identity.pool = UNSET };
+	struct traffic replacement = *traffic;
 	json_t *config = json_at(spec, "config");
-	json_t *replacement = field_write(&traffic_field, traffic);
-	json_t *images = json_at(replacement, "source.images");
 
-	for (size_t i = 0; images && i < COUNT_OF(budget_keys); i++) {
-		json_t *own = json_at(json_at(config, "traffic.source.images"),
-				      budget_keys[i]);
-
-		json_object_del(images, budget_keys[i]);
-		if (own)
-			json_put(images, budget_keys[i], json_incref(own));
-	}
-	json_put(config, "traffic", replacement);
+	if (traffic->source.images)
+		images = *traffic->source.images;
+	images.min_pixels = budget ? budget->min_pixels : UNSET;
+	images.max_pixels = budget ? budget->max_pixels : UNSET;
+	if (traffic->source.images ||
+	    (traffic->source.type == SOURCE_TRACE &&
+	     max64(images.min_pixels, images.max_pixels) != UNSET))
+		replacement.source.images = &images;
+	json_put(config, "traffic", field_write(&traffic_field, &replacement));
 	json_put(spec, "id", config_id(config));
 }

@@ -29,6 +29,7 @@ bool spec_read_engine(const json_t *spec, struct engine_spec *engine,
  * Describes other traffic in the spec's config, and renews its id. The pixel
  * budget stays the spec's own, because its engine was compiled with it.
  */
-void spec_replace_traffic(json_t *spec, const struct traffic *traffic);
+void spec_replace_traffic(json_t *spec, const struct traffic *traffic,
+			  const struct traffic *own);
 
 #endif

@@ -27,6 +27,7 @@ static const struct field client_fields[] = {
 	{ COUNT(client_counts, surplus_id_requests) },
 	{ COUNT(client_counts, timed_arrivals) },
 	{ COUNT(client_counts, backlog) },
+	{ COUNT(client_counts, running) },
 	{ FIELD(REAL, client_counts, held_share), .max = 1 },
 	{ .key = NULL },
 };
@@ -73,6 +74,7 @@ static const struct field series_fields[] = {
 };
 
 static const struct field totals_fields[] = {
+	{ FIELD(BOOL, totals, cut_short) },
 	{ MS(totals, clock_ms) },
 	{ FIELD(INT, totals, workers), .min = 1 },
 	{ FIELD(INT, totals, gpus_per_worker), .min = 1 },

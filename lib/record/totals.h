@@ -21,7 +21,8 @@ struct client_counts {
 	int64_t image_requests;
 	int64_t surplus_id_requests; /* more hash ids than blocks of text */
 	int64_t timed_arrivals;
-	int64_t backlog;   /* requests queued at the last timed arrival */
+	int64_t backlog;   /* requests queued at the last arrival */
+	int64_t running;   /* and those being served then */
 	double held_share; /* of its time, that arrival waited for a slot */
 };
 
@@ -39,6 +40,7 @@ struct series {
 
 /* A number that a line written by hand leaves out is UNSET. */
 struct totals {
+	bool cut_short; /* the requests had no end line */
 	double clock_ms;
 	int64_t workers, gpus_per_worker;
 	double busy_ms;

@@ -41,7 +41,7 @@ const struct image_kind *traffic_image_kinds(const struct traffic *traffic,
 {
 	const struct images *images = traffic->source.images;
 
-	if (!images) {
+	if (!images || traffic->source.type == SOURCE_TRACE) {
 		*count = 0;
 		return NULL;
 	}

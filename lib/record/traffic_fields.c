@@ -133,24 +133,38 @@ static const struct field images_fields[] = {
 static bool check_images(void *section, const json_t *given,
 			 struct error *error)
 {
-	struct images *images = section;
-	struct image_kind *only = &images->only;
+	const struct images *images = section;
 
-	if (images->max_pixels != UNSET &&
-	    images->min_pixels > images->max_pixels)
-		return error_key(error, "min_pixels",
-				 "must not be above max_pixels");
-	if (!images->mix.count) {
-		only->count = max64(only->count, 1);
-		only->weight = 1;
-		return check_image_kind(only, given, error);
+	(void)given;
+	return images->max_pixels == UNSET ||
+	       images->min_pixels <= images->max_pixels ||
+	       error_key(error, "min_pixels", "must not be above max_pixels");
+}
+
+static bool check_image_sizes(struct images *images, bool recorded,
+			      struct error *error)
+{
+	struct image_kind *only = &images->only;
+	bool sized = only->width != UNSET || only->height != UNSET ||
+		     only->count != UNSET;
+
+	if (recorded &&
+	    (sized || images->mix.count || images->identity.pool != UNSET)) {
+		error_set(error, "not supported: a trace's images are those of "
+				 "its lines");
+		return error_hint(error, "give only min_pixels and max_pixels");
 	}
-	if (only->width == UNSET && only->height == UNSET &&
-	    only->count == UNSET)
+	if (sized && images->mix.count) {
+		error_key(error, "mix",
+			  "does not go with width, height or count beside it");
+		return error_hint(error,
+				  "make those one more entry of the mix");
+	}
+	if (recorded || images->mix.count)
 		return true;
-	error_key(error, "mix",
-		  "does not go with width, height or count beside it");
-	return error_hint(error, "make those one more entry of the mix");
+	only->count = max64(only->count, 1);
+	only->weight = 1;
+	return check_image_kind(only, NULL, error);
 }
 
 static const struct field session_fields[] = {
@@ -195,9 +209,11 @@ static const struct field source_fields[] = {
 	  .max = TOKENS_MAX, .default_text = "0",
 	  .help = "Leading text tokens common to all requests. They follow the "
 		  "images, so a unique image prevents their reuse." },
-	{ FIELD(OPTIONAL, source, images), .only = SYNTHETIC,
+	{ FIELD(OPTIONAL, source, images), .only = SYNTHETIC | TRACE,
 	  .fields = images_fields, .size = sizeof(struct images),
-	  .check = check_images, .help = "Images, placed before the text." },
+	  .check = check_images,
+	  .help = "Images, placed before the text. A trace has its own, and "
+		  "takes only the pixel budget." },
 	{ LENGTH_FIELD(new_input_tokens_per_turn), .only = SESSION,
 	  .default_text = "1024",
 	  .help = "Tokens that a turn adds to the prompt." },
@@ -209,17 +225,21 @@ static const struct field source_fields[] = {
 	{ FIELD(INT, source, seed), .only = SYNTHETIC | SESSION, .max = 0x1p63,
 	  .default_text = "42",
 	  .help = "Seeds the lengths, the image mix and the prefix groups." },
-	{ FIELD(LIST, source, paths), .only = TRACE, .required = true, .min = 1,
-	  .max = 1, .item = &(const struct field){ .type = FIELD_STRING },
-	  .size = sizeof(const char *),
-	  .help = "The trace, plain or zstd, relative to the working "
-		  "directory." },
-	{ FIELD(CHOICE, source, format), .only = TRACE,
+	{ FIELD(CHOICE, source, format),
+	  .unmodelled = (const char *const[]){ "agentic_mooncake", "weka",
+					       "applied_compute_agentic",
+					       "dynamo", NULL },
+	  .only = TRACE,
 	  .choices = (const char *const[]){ "auto", "mooncake",
 					    "mooncake-delta", "aisim", NULL },
 	  .default_text = "auto",
 	  .help = "`aisim` is request lines. `auto` tells those from Mooncake "
 		  "rows." },
+	{ FIELD(LIST, source, paths), .only = TRACE, .required = true, .min = 1,
+	  .max = 1, .item = &(const struct field){ .type = FIELD_STRING },
+	  .size = sizeof(const char *),
+	  .help = "The trace, plain or zstd, relative to the working "
+		  "directory." },
 	{ FIELD(INT, source, block_size), .only = TRACE, .min = 1,
 	  .max = TOKENS_MAX, .default_text = "512",
 	  .help = "Tokens for each of a Mooncake row's hash ids; not the KV "
@@ -242,6 +262,10 @@ static bool check_source(void *section, const json_t *given,
 	const struct length *input = &source->input_tokens;
 
 	(void)given;
+	if (source->images &&
+	    !check_image_sizes(source->images, source->type == SOURCE_TRACE,
+			       error))
+		return error_under(error, "images");
 	if (source->type != SOURCE_SYNTHETIC || input->lognormal ||
 	    source->cached_prefix_tokens <= (input->uniform.count
 						     ? input->uniform.items[1]
@@ -253,6 +277,8 @@ static bool check_source(void *section, const json_t *given,
 
 static const struct field load_fields[] = {
 	{ FIELD(CHOICE, load, type),
+	  .unmodelled = (const char *const[]){ "capacity",
+					       "kv_capacity_fraction", NULL },
 	  .choices = (const char *const[]){ "concurrency", "poisson",
 					    "constant_rate", "trace_timestamps",
 					    NULL },

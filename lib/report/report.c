@@ -44,7 +44,7 @@ static json_t *warnings_of(const json_t *spec, const struct summary *summary,
 {
 	json_t *warnings = json_array();
 
-	if (!whole)
+	if (!whole || totals->cut_short)
 		json_say(warnings, "the run is cut short: these figures cover "
 				   "only its start");
 	report_warn(warnings, spec, summary, totals);

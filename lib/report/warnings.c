@@ -11,6 +11,7 @@ static double backlog_allowed(int64_t arrivals)
 }
 
 static const double held_share_allowed = 0.05;
+static const int64_t day_ns = 86400 * NS_PER_SECOND;
 
 static const char *plural(int64_t count)
 {
@@ -48,9 +49,11 @@ static void warn_of_endings(json_t *warnings, const struct summary *summary)
 			 summary->shortened, plural(summary->shortened));
 }
 
-static void warn_of_load(json_t *warnings, const struct totals *totals)
+static void warn_of_load(json_t *warnings, const struct summary *summary,
+			 const struct totals *totals)
 {
 	const struct client_counts *client = &totals->client;
+	double unfinished = (double)client->backlog + (double)client->running;
 
 	if (client->timed_arrivals > 0 &&
 	    (double)client->backlog > backlog_allowed(client->timed_arrivals))
@@ -59,11 +62,22 @@ static void warn_of_load(json_t *warnings, const struct totals *totals)
 			 " requests were queued at the last arrival, "
 			 "so latencies grow with the length of the run",
 			 client->backlog);
+	else if (client->timed_arrivals > 0 &&
+		 unfinished > fmax(backlog_allowed(client->timed_arrivals),
+				   (double)client->timed_arrivals / 2))
+		json_say(warnings, "the load saturates the system, or the run "
+				   "is too short to tell: most requests were "
+				   "unfinished at the last arrival");
 	else if (client->held_share > held_share_allowed)
 		json_say(warnings,
 			 "the load saturates the client's concurrency: "
 			 "requests were sent at %.0f%% of the rate asked for",
 			 100 * (1 - client->held_share));
+	if (summary->by_status[TERMINAL_COMPLETED] &&
+	    summary->start_ns > day_ns)
+		json_say(warnings, "the first request arrives days after time "
+				   "0, which rates count from: aisim-trace "
+				   "--import moves it there");
 	if (client->surplus_id_requests > 0)
 		json_say(warnings,
 			 "%" PRId64
@@ -101,7 +115,7 @@ void report_warn(json_t *warnings, const json_t *spec,
 		 const struct summary *summary, const struct totals *totals)
 {
 	warn_of_endings(warnings, summary);
-	warn_of_load(warnings, totals);
+	warn_of_load(warnings, summary, totals);
 	warn_of_role(warnings, json_at(spec, "provenance.aggregated"), summary,
 		     totals);
 }

@@ -117,8 +117,12 @@ static int by_time(const void *left, const void *right)
 static bool link_turn(struct request_record *request, int64_t previous_ns,
 		      bool delta, struct error *error)
 {
-	if (request->delay_ns == UNSET && request->arrival_ns != UNSET &&
-	    previous_ns != UNSET) {
+	if (request->delay_ns == UNSET && request->arrival_ns != UNSET) {
+		if (previous_ns == UNSET) {
+			error_set(error, "this turn has a timestamp, but the "
+					 "one before it has none");
+			return error_hint(error, "give this one a delay");
+		}
 		if (request->arrival_ns < previous_ns) {
 			error_set(error, "this turn is stamped earlier than "
 					 "the one before it");
@@ -192,6 +196,13 @@ static bool arrange(struct import *import, const struct traffic *traffic,
 		bool first = row->line == row->session_line;
 		int64_t stamp_ns = request->arrival_ns;
 
+		if (first && request->delay_ns > 0) {
+			error_set(error,
+				  "the first row of a session has a delay");
+			error_hint(error,
+				   "only a later turn waits for a reply");
+			return error_at(error, name, row->line);
+		}
 		if ((!first &&
 		     !link_turn(request, previous_ns,
 				traffic->source.format == TRACE_MOONCAKE_DELTA,

@@ -39,6 +39,8 @@ struct reader {
 	int64_t block_size;
 	struct arena arena;
 	json_t *unknown_keys;
+	size_t short_rows; /* whose ids end more than a block before the prompt
+			    */
 };
 
 static bool recognises(const json_t *first_line)
@@ -129,6 +131,8 @@ static bool convert(struct reader *reader, const struct row *row,
 		return error_key(error, "hash_ids",
 				 "the blocks come to over %d tokens",
 				 TOKENS_MAX);
+	reader->short_rows += blocks && (blocks + 1) * reader->block_size <
+						request->input_tokens;
 	request->session_id = row->session_id;
 	request->request_id = row->request_id;
 	request->hash_ids = row->hash_ids;
@@ -167,6 +171,11 @@ static bool read_mooncake(struct import *import, struct input *input,
 
 	json_object_foreach(ok ? reader.unknown_keys : NULL, key, value)
 		json_say(notes, "the trace's key '%s' has no effect", key);
+	if (ok && 2 * reader.short_rows > import->rows.count)
+		json_say(notes,
+			 "most rows' hash_ids cover only part of their prompt: "
+			 "is block_size, %lld, the trace's own?",
+			 (long long)source->block_size);
 	json_decref(reader.unknown_keys);
 	arena_release(&reader.arena);
 	return ok;

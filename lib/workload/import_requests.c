@@ -14,7 +14,8 @@ static bool recognises(const json_t *first_line)
 }
 
 static bool read_stream(struct import *import, struct stream *stream,
-			const struct input *input, struct error *error)
+			const struct input *input, json_t *notes,
+			struct error *error)
 {
 	const struct record *record;
 	bool open = false;
@@ -32,6 +33,11 @@ static bool read_stream(struct import *import, struct stream *stream,
 		}
 		if (record->type == RECORD_REQUEST)
 			import_add(import, &record->request, input);
+		if (record->type == RECORD_WORKLOAD &&
+		    json_at(record->json, "concurrency"))
+			json_say(notes, "the trace's own concurrency has no "
+					"effect: the load is the one that it "
+					"is imported under");
 		open = record->type == RECORD_WORKLOAD ||
 		       (open && record->type != RECORD_END);
 		ended |= record->type == RECORD_END;
@@ -44,7 +50,7 @@ static bool read_requests(struct import *import, struct input *input,
 			  struct error *error)
 {
 	struct stream *stream = stream_from_input(input);
-	bool ok = read_stream(import, stream, input, error);
+	bool ok = read_stream(import, stream, input, notes, error);
 
 	if (source->block_size != HASH_BLOCK_TOKENS)
 		json_say(notes, "traffic.source.block_size has no effect: "

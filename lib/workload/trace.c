@@ -27,7 +27,7 @@ static bool write_run(const struct line *spec, struct traffic *traffic,
 		ok = recorded || synthetic_write(traffic, output, error);
 	}
 	if (ok)
-		output_line(output, end, strlen(end));
+		output_hold_line(output, end, strlen(end));
 	import_release(&import);
 	return ok;
 }
@@ -55,7 +55,7 @@ static bool trace_record(const struct record *record, struct output *output,
 		return error_hint(error, "give it to aisim-replay, or read it "
 					 "as a trace with --import");
 	}
-	output_line(output, record->line.text, record->line.length);
+	output_hold_line(output, record->line.text, record->line.length);
 	return true;
 }
 
@@ -156,6 +156,13 @@ static bool describe(struct document *document, const struct settings *settings,
 		       seed->option->name, error);
 }
 
+/* A hint about YAML keys is of no use on the command line. */
+static bool blame_option(const struct document *document, struct error *error)
+{
+	error_hint(error, "aisim-trace --help shows which options go together");
+	return document_locate(document, error);
+}
+
 bool trace_settings(const struct settings *settings, struct output *output,
 		    json_t *notes, struct error *error)
 {
@@ -167,7 +174,7 @@ bool trace_settings(const struct settings *settings, struct output *output,
 		  describe(&document, settings, error) &&
 		  (field_read(&traffic_field, json_at(document.root, "traffic"),
 			      &traffic, &context) ||
-		   document_locate(&document, error)) &&
+		   blame_option(&document, error)) &&
 		  write_run(NULL, &traffic, output, notes, error);
 
 	document_release(&document);
