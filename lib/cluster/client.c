@@ -15,7 +15,8 @@ void client_init(struct client *client, struct request_source source,
 void client_release(struct client *client)
 {
 	for (struct link *link; (link = list_shift(&client->live));)
-		job_free(CONTAINER_OF(link, struct job, live));
+		job_free(&client->jobs, CONTAINER_OF(link, struct job, live));
+	pool_release(&client->jobs);
 	buffer_release(&client->last_session);
 }
 
@@ -87,8 +88,8 @@ static bool read_job(struct client *client, struct job **job,
 		return false;
 	}
 	count_record(&client->counts, record);
-	*job = job_new(record, client->position++, client->vision,
-		       &client->serial);
+	*job = job_new(&client->jobs, record, client->position++,
+		       client->vision, &client->serial);
 	(*job)->turn = client->last_turn = first ? 0 : client->last_turn + 1;
 	list_append(&client->live, &(*job)->live);
 	client->last_arrival_ns =

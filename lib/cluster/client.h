@@ -28,6 +28,7 @@ struct slots {
 struct client {
 	struct link
 		live; /* jobs that were read and have not ended, by position */
+	struct pool jobs; /* to free them into */
 	struct client_counts counts;
 	bool warming; /* holding back the first request after the warm-up */
 

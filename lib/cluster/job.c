@@ -1,19 +1,23 @@
 #include "cluster/job.h"
 
-#include <string.h>
-
-static struct label copy_label(char *to, struct label label)
+static void keep_labels(struct job *job, const struct request_record *record)
 {
-	if (label.length)
-		label.json = memcpy(to, label.json, label.length);
-	return label;
+	struct buffer text = { 0 };
+
+	buffer_add(&text, record->request_id.json, record->request_id.length);
+	buffer_add(&text, record->session_id.json, record->session_id.length);
+	job->labels = text.data;
+	job->request_id =
+		(struct label){ text.data, record->request_id.length };
+	job->session_id = (struct label){ text.data + record->request_id.length,
+					  record->session_id.length };
 }
 
-struct job *job_new(const struct request_record *record, int64_t position,
-		    const struct vision_spec *vision, uint64_t *serial)
+struct job *job_new(struct pool *pool, const struct request_record *record,
+		    int64_t position, const struct vision_spec *vision,
+		    uint64_t *serial)
 {
-	struct job *job = xmalloc(sizeof(*job) + record->request_id.length +
-				  record->session_id.length);
+	struct job *job = pool_take(pool, sizeof(*job));
 	bool no_tower = record->images.count && !vision;
 
 	*job = (struct job){
@@ -27,9 +31,8 @@ struct job *job_new(const struct request_record *record, int64_t position,
 		.extends = record->extends,
 		.warmup = record->warmup,
 	};
-	job->request_id = copy_label(job->labels, record->request_id);
-	job->session_id = copy_label(job->labels + record->request_id.length,
-				     record->session_id);
+	if (record->request_id.length || record->session_id.length)
+		keep_labels(job, record);
 	request_init(&job->request,
 		     no_tower ? NULL
 			      : prompt_new(record,
@@ -42,10 +45,11 @@ struct job *job_new(const struct request_record *record, int64_t position,
 	return job;
 }
 
-void job_free(struct job *job)
+void job_free(struct pool *pool, struct job *job)
 {
 	request_release(&job->request);
-	free(job);
+	free(job->labels);
+	pool_give(pool, job);
 }
 
 void job_extend(struct job *job, const struct job *earlier)

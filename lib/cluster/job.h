@@ -3,6 +3,7 @@
 #ifndef CLUSTER_JOB_H
 #define CLUSTER_JOB_H
 
+#include "base/pool.h"
 #include "cluster/clock.h"
 #include "engine/request.h"
 #include "record/engine.h"
@@ -36,13 +37,14 @@ struct job {
 	size_t stage;
 	double due_work_ns; /* while its stage serves it; else UNSET */
 
-	char labels[];
+	char *labels; /* the text of both; NULL if there is none */
 };
 
 /* The vision spec is NULL for a text model. See prompt_new() for the serial. */
-struct job *job_new(const struct request_record *record, int64_t position,
-		    const struct vision_spec *vision, uint64_t *serial);
-void job_free(struct job *job);
+struct job *job_new(struct pool *pool, const struct request_record *record,
+		    int64_t position, const struct vision_spec *vision,
+		    uint64_t *serial);
+void job_free(struct pool *pool, struct job *job);
 
 /* Puts an earlier turn's prompt and reply in front of the job's own prompt. */
 void job_extend(struct job *job, const struct job *earlier);

@@ -31,7 +31,7 @@ static bool report(struct simulation *simulation, struct job *job)
 					  simulation->error);
 
 	simulation->reported++;
-	job_free(job);
+	job_free(&simulation->client.jobs, job);
 	return ok;
 }
 
@@ -49,7 +49,7 @@ static void end_job(struct simulation *simulation, struct job *job)
 {
 	client_ended(&simulation->client, job);
 	if (job->warmup)
-		job_free(job);
+		job_free(&simulation->client.jobs, job);
 	else
 		heap_set(&simulation->ended, &job->reported, job->position, 0);
 }
@@ -272,7 +272,8 @@ static bool run(struct simulation *simulation, int64_t limit_ns)
 static void release(struct simulation *simulation)
 {
 	for (struct heap_node *node; (node = heap_pop(&simulation->ended));)
-		job_free(CONTAINER_OF(node, struct job, reported));
+		job_free(&simulation->client.jobs,
+			 CONTAINER_OF(node, struct job, reported));
 	for (size_t i = 0; i < simulation->worker_count; i++)
 		worker_release(&simulation->workers[i]);
 	free(simulation->workers);

@@ -5,7 +5,6 @@
  */
 #include "engine/radix.h"
 
-#include "base/alloc.h"
 #include "base/invariant.h"
 
 void radix_init(struct radix_cache *cache, const struct kv_spec *spec)
@@ -15,16 +14,17 @@ void radix_init(struct radix_cache *cache, const struct kv_spec *spec)
 	list_init(&cache->nodes);
 }
 
-static void free_node(struct radix_node *node)
+static void free_node(struct radix_cache *cache, struct radix_node *node)
 {
 	prompt_release(node->prompt);
-	free(node);
+	pool_give(&cache->spare_nodes, node);
 }
 
 void radix_release(struct radix_cache *cache)
 {
 	for (struct link *link; (link = list_shift(&cache->nodes));)
-		free_node(CONTAINER_OF(link, struct radix_node, link));
+		free_node(cache, CONTAINER_OF(link, struct radix_node, link));
+	pool_release(&cache->spare_nodes);
 	hash_release(&cache->children);
 }
 
@@ -105,7 +105,7 @@ static struct radix_node *add_node(struct radix_cache *cache,
 				   struct radix_node *parent,
 				   struct prompt *prompt, int64_t end)
 {
-	struct radix_node *node = xmalloc(sizeof(*node));
+	struct radix_node *node = pool_take(&cache->spare_nodes, sizeof(*node));
 
 	*node = (struct radix_node){ .end = end,
 				     .prompt = prompt_retain(prompt) };
@@ -213,7 +213,7 @@ static void evict(struct radix_cache *cache, struct radix_node *leaf)
 	parent->stamp = max64(parent->stamp, leaf->stamp);
 	update_age(cache, parent);
 	list_remove(&leaf->link);
-	free_node(leaf);
+	free_node(cache, leaf);
 }
 
 void radix_evict_until(struct radix_cache *cache, int64_t free_tokens)

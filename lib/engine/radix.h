@@ -9,6 +9,7 @@
 
 #include "base/heap.h"
 #include "base/list.h"
+#include "base/pool.h"
 #include "engine/prompt.h"
 #include "record/engine.h"
 
@@ -37,6 +38,7 @@ struct radix_cache {
 	int64_t clock;
 	struct radix_node root;
 	struct link nodes;
+	struct pool spare_nodes;
 	struct hash_table children;
 	struct heap leaves; /* those that are not locked */
 };

@@ -70,8 +70,44 @@ FOLDED bool starts_with_lead(const char *text, const struct column *column)
 		 << 8 * (at + 8 - column->lead_length));
 }
 
+/* Stamps often equal the one before them, so the text of that one is kept. */
+struct last_time {
+	int64_t ns;
+	uint64_t words[2];
+	size_t length; /* 0 if there is none, or if it is too long */
+};
+
+FOLDED struct last_time last_time_of(int64_t ns, const char *text,
+				     const char *end)
+{
+	size_t length = end ? (size_t)(end - text) : 0;
+
+	return (struct last_time){ ns,
+				   { word_load(text), word_load(text + 8) },
+				   length < 16 ? length : 0 };
+}
+
+/* The character after the digits is compared too, so that a longer number
+ * differs. */
+FOLDED const char *scan_stamp(const char *text, int64_t *ns,
+			      struct last_time *last)
+{
+	if (last->length >= 8 && word_load(text) == last->words[0] &&
+	    !((word_load(text + 8) ^ last->words[1])
+	      << 8 * (15 - last->length))) {
+		*ns = last->ns;
+		return text + last->length;
+	}
+
+	const char *end = scan_time(text, ns);
+
+	*last = last_time_of(*ns, text, end);
+	return end;
+}
+
 FOLDED const char *scan_value(const struct column *column, const char *text,
-			      void *member, struct arena *arena)
+			      void *member, struct last_time *last,
+			      struct arena *arena)
 {
 	switch (column->type) {
 	case COLUMN_COUNT:
@@ -79,7 +115,7 @@ FOLDED const char *scan_value(const struct column *column, const char *text,
 		return text && column_allows(column, *(int64_t *)member) ? text
 									 : NULL;
 	case COLUMN_TIME:
-		return scan_time(text, member);
+		return scan_stamp(text, member, last);
 	case COLUMN_BOOL:
 		return scan_bool(text, member);
 	case COLUMN_WORD:
@@ -99,6 +135,7 @@ FOLDED const char *flat_scan_loop(const struct flat_table *table,
 				  struct arena *arena)
 {
 	bool needs_type = table->type != NULL;
+	struct last_time last = { 0 };
 	uint64_t required = 0;
 	uint64_t seen = 0;
 
@@ -125,7 +162,7 @@ FOLDED const char *flat_scan_loop(const struct flat_table *table,
 			seen |= UINT64_C(1) << i;
 			text = scan_separator(scan_value(
 				column, skip_space(text + column->lead_length),
-				(char *)record + column->offset, arena));
+				(char *)record + column->offset, &last, arena));
 		}
 		if (!text)
 			return NULL;
@@ -155,15 +192,30 @@ FOLDED bool is_present(const struct column *column, const void *member)
 	}
 }
 
+FOLDED char *put_stamp(char *to, int64_t ns, struct last_time *last)
+{
+	if (last->length && ns == last->ns) {
+		word_store(to, last->words[0]);
+		word_store(to + 8, last->words[1]);
+		return to + last->length;
+	}
+
+	char *end = put_time(to, ns);
+
+	*last = last_time_of(ns, to, end);
+	return end;
+}
+
 /* A value whose length has no bound renews the room. */
 FOLDED char *put_value(struct buffer *out, char *to, size_t room,
-		       const struct column *column, const void *member)
+		       const struct column *column, const void *member,
+		       struct last_time *last)
 {
 	switch (column->type) {
 	case COLUMN_COUNT:
 		return put_unsigned(to, (uint64_t)(*(const int64_t *)member));
 	case COLUMN_TIME:
-		return put_time(to, *(const int64_t *)member);
+		return put_stamp(to, *(const int64_t *)member, last);
 	case COLUMN_BOOL:
 		return stpcpy(to, *(const bool *)member ? "true" : "false");
 	case COLUMN_WORD:
@@ -185,6 +237,7 @@ FOLDED char *flat_put_loop(const struct flat_table *table, struct buffer *out,
 			   char *to, const void *record)
 {
 	size_t room = (table->count + 1) * COLUMN_ROOM;
+	struct last_time last = { 0 };
 
 	to = put_room(out, to, room);
 	*to++ = '{';
@@ -202,7 +255,7 @@ FOLDED char *flat_put_loop(const struct flat_table *table, struct buffer *out,
 		 */
 		memcpy(to, column->lead, (column->lead_length + 15) / 16 * 16);
 		to = put_value(out, to + column->lead_length, room, column,
-			       member);
+			       member, &last);
 		*to++ = ',';
 	}
 	to -= to[-1] == ',';

@@ -34,7 +34,7 @@ struct outcome_text {
 extern const struct outcome_text outcome_texts[OUTCOMES];
 extern const char *const terminal_status_names[];
 
-enum pool {
+enum worker_pool {
 	POOL_AGGREGATED
 };
 
