@@ -80,7 +80,7 @@ struct last_time {
 FOLDED struct last_time last_time_of(int64_t ns, const char *text,
 				     const char *end)
 {
-	size_t length = end ? (size_t)(end - text) : 0;
+	size_t length = (size_t)(end - text);
 
 	return (struct last_time){ ns,
 				   { word_load(text), word_load(text + 8) },
@@ -101,7 +101,8 @@ FOLDED const char *scan_stamp(const char *text, int64_t *ns,
 
 	const char *end = scan_time(text, ns);
 
-	*last = last_time_of(*ns, text, end);
+	if (end)
+		*last = last_time_of(*ns, text, end);
 	return end;
 }
 
