@@ -19,10 +19,12 @@ UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 C_FILES := $(wildcard lib/*/*.[ch] cmd/*/*.[ch] tests/*/*.[ch])
 SCRIPTS := .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash tests/bench/*)
 WITH_TOOLS := PATH="$(abspath $(BUILD))/bin:$$PATH"
+DATA ?= $(AISIM_DATA)
 DEMO := share/examples/qwen3-vl.yaml
 
-.PHONY: all deps demo test sanitize bench lint format docs install uninstall clean
+.PHONY: all deps demo test sanitize bench lint format docs fits FORCE install uninstall clean
 .SECONDARY:
+.PRECIOUS: share/fits/%.jsonl
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
 
@@ -87,6 +89,13 @@ format:
 
 docs: all
 	$(BUILD)/bin/aisim-compile --list keys -o docs/reference.md
+
+# DATA holds ops/GPU/BACKEND/TABLE.csv.zst. Equal tables give equal bytes.
+fits: $(patsubst share/hardware/%.yaml,share/fits/%.jsonl,$(wildcard share/hardware/*))
+
+share/fits/%.jsonl: all FORCE
+	@test -d "$(DATA)/ops" || { echo "set DATA to the folder that holds ops/" >&2; exit 2; }
+	$(BUILD)/bin/aisim-collect kernels "$(DATA)/ops/$*" --source "$$(cat share/fits/SOURCE)" -o $@ >/dev/null
 
 install: all
 	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/share/aisim" \

@@ -59,6 +59,9 @@ static inline int64_t round_up(int64_t value, int64_t unit)
 	return round_down(value + unit - 1, unit);
 }
 
+/* Rounded to this many significant digits, so that it prints in no more. */
+double number_shortened(double value, int digits);
+
 /* ms is from 0 to TIME_MAX_MS. Whole milliseconds convert exactly. */
 static inline int64_t ns_from_ms(double ms)
 {

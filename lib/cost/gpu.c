@@ -29,6 +29,7 @@ static const struct field link_fields[] = {
 
 static const struct field gpu_fields[] = {
 	{ FIELD(STRING, gpu, name) },
+	{ FIELD(STRING, gpu, device) },
 	{ FIELD(INT, gpu, memory_mib), .required = true, .min = 1024,
 	  .max = 1e8 },
 	{ RATE(gpu, memory_gb_per_second), .required = true },
@@ -37,6 +38,7 @@ static const struct field gpu_fields[] = {
 	{ FIELD(SECTION, gpu, link_gb_per_second), .required = true,
 	  .fields = link_fields },
 	{ FIELD(INT, gpu, gpus_per_node), .min = 1, .default_text = "8" },
+	{ FIELD(INT, gpu, multiprocessors), .min = 1, .default_text = "132" },
 	{ FIELD(INT, gpu, watts), .min = 1 },
 	{ FIELD(INT, gpu, architecture), .min = 1 },
 	{ .key = NULL },
@@ -85,6 +87,39 @@ bool gpu_load(struct gpu *gpu, const char *name, struct arena *arena,
 	return error_hint(error, "see aisim-compile --list hardware");
 }
 
+bool gpu_load_all(struct gpus *gpus, struct arena *arena, struct error *error)
+{
+	struct paths paths = share_list("hardware", ".yaml", arena);
+
+	*gpus = (struct gpus){ arena_alloc(arena,
+					   paths.count * sizeof(struct gpu)),
+			       paths.count };
+	for (size_t i = 0; i < paths.count; i++)
+		if (!read_file(&gpus->items[i], paths.items[i], arena, error))
+			return false;
+	return true;
+}
+
+double gpu_tflops(const struct gpu *gpu, enum dtype dtype)
+{
+	const double rates[] = {
+		[ARITHMETIC_BF16] = gpu->tflops.bf16,
+		[ARITHMETIC_FP8] = gpu->tflops.fp8,
+		[ARITHMETIC_FP4] = gpu->tflops.fp4,
+		[ARITHMETIC_INT8] = gpu->tflops.int8,
+	};
+	double rate = rates[dtype_traits[dtype].arithmetic];
+
+	return rate == UNSET ? gpu->tflops.bf16 : rate;
+}
+
+double gpu_link(const struct gpu *gpu, int64_t gpus)
+{
+	return gpus <= gpu->gpus_per_node
+		       ? gpu->link_gb_per_second.in_node
+		       : gpu->link_gb_per_second.across_nodes;
+}
+
 static void add_row(struct table *table, const struct gpu *gpu)
 {
 	table_cell(table, "%s", gpu->name);
@@ -99,21 +134,19 @@ static void add_row(struct table *table, const struct gpu *gpu)
 bool gpu_list(struct buffer *out, bool as_table, struct error *error)
 {
 	struct arena arena = { 0 };
-	struct paths paths = share_list("hardware", ".yaml", &arena);
 	struct table table = { 0 };
-	bool ok = true;
+	struct gpus gpus;
+	bool ok = gpu_load_all(&gpus, &arena, error);
 
 	if (as_table)
 		table_row(&table,
 			  "hardware|GiB|GB/s|bf16 TFLOPS|link GB/s|in a node");
-	for (size_t i = 0; ok && i < paths.count; i++) {
-		struct gpu gpu;
-
-		ok = read_file(&gpu, paths.items[i], &arena, error);
-		if (ok && as_table)
-			add_row(&table, &gpu);
-		else if (ok)
-			record_write(out, "hardware", &gpu_field, &gpu);
+	for (size_t i = 0; ok && i < gpus.count; i++) {
+		if (as_table)
+			add_row(&table, &gpus.items[i]);
+		else
+			record_write(out, "hardware", &gpu_field,
+				     &gpus.items[i]);
 	}
 	table_finish(&table, out, "");
 	arena_release(&arena);

@@ -3,6 +3,7 @@
 #define COST_GPU_H
 
 #include "base/field.h"
+#include "config/dtype.h"
 
 /* Dense rates; UNSET for a type that the GPU lacks. */
 struct tflops {
@@ -16,13 +17,30 @@ struct links {
 
 struct gpu {
 	const char *name;
+	const char *device; /* as its driver calls it; may be NULL */
 	int64_t memory_mib;
 	double memory_gb_per_second;
 	struct tflops tflops;
 	struct links link_gb_per_second;
 	int64_t gpus_per_node;
-	int64_t watts, architecture;
+	int64_t multiprocessors;
+	int64_t watts, architecture; /* may be UNSET */
 };
+
+struct gpus {
+	struct gpu *items;
+	size_t count;
+};
+
+/* Every GPU that has a name. */
+bool gpu_load_all(struct gpus *gpus, struct arena *arena, struct error *error);
+
+/* A GPU without the type's arithmetic unpacks the values and computes in bf16.
+ */
+double gpu_tflops(const struct gpu *gpu, enum dtype dtype);
+
+/* The link that joins this many GPUs, in GB/s. */
+double gpu_link(const struct gpu *gpu, int64_t gpus);
 
 /* By built-in name, or from a YAML file. An error inside a file has its place.
  */

@@ -1,0 +1,318 @@
+#include "measure/kernels.h"
+
+#include <dirent.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/progress.h"
+#include "base/table.h"
+#include "cost/gpu.h"
+#include "measure/fitter.h"
+#include "record/engine.h"
+#include "record/stream.h"
+
+enum {
+	FOLDER_DEPTH_MAX = 8
+};
+
+struct collection {
+	struct kernel_tables tables;
+	struct gpus known;
+	const struct gpu *named; /* by a folder or a file's name */
+	bool by_option;
+	json_t *notes;
+	struct error *error;
+};
+
+static bool has_suffix(const char *name, const char *suffix)
+{
+	return strlen(name) > strlen(suffix) &&
+	       strcmp(name + strlen(name) - strlen(suffix), suffix) == 0;
+}
+
+/* The GPU whose name is last among the parts of a path, or NULL. */
+static const struct gpu *gpu_in_path(const struct gpus *known, const char *path)
+{
+	const struct gpu *found = NULL;
+
+	for (const char *part = path; part;
+	     part = strchr(part, '/') ? strchr(part, '/') + 1 : NULL)
+		for (const struct gpu *gpu = known->items;
+		     gpu < known->items + known->count; gpu++)
+			if (strncmp(part, gpu->name, strlen(gpu->name)) == 0 &&
+			    strchr("/-.", part[strlen(gpu->name)]))
+				found = gpu;
+	return found;
+}
+
+static bool read_file(struct collection *collection, const char *path)
+{
+	const struct gpu *gpu = collection->by_option
+					? NULL
+					: gpu_in_path(&collection->known, path);
+
+	if (gpu && collection->named && gpu != collection->named) {
+		error_set(collection->error,
+			  "the tables are of two GPUs, %s and %s",
+			  collection->named->name, gpu->name);
+		return error_hint(collection->error,
+				  "fit each GPU's into a file of its own");
+	}
+	if (gpu)
+		collection->named = gpu;
+	return kernel_tables_read(&collection->tables, path, collection->error);
+}
+
+static bool read_path(struct collection *collection, const char *path,
+		      int depth)
+{
+	struct dirent **entries;
+	int count = depth < FOLDER_DEPTH_MAX
+			    ? scandir(path, &entries, NULL, alphasort)
+			    : -1;
+	bool ok = true;
+
+	if (count < 0 && depth && has_suffix(path, ".parquet"))
+		json_say(collection->notes,
+			 "%s is left out: pipe it in as CSV, with duckdb",
+			 path);
+	if (count < 0)
+		return (depth && !has_suffix(path, ".csv") &&
+			!has_suffix(path, ".csv.zst") &&
+			!has_suffix(path, "_perf.txt")) ||
+		       read_file(collection, path);
+	for (int i = 0; i < count; i++) {
+		if (ok && entries[i]->d_name[0] != '.')
+			ok = read_path(collection,
+				       arena_printf(&collection->tables.arena,
+						    "%s/%s", path,
+						    entries[i]->d_name),
+				       depth + 1);
+		free(entries[i]);
+	}
+	free(entries);
+	return ok;
+}
+
+static bool name_hardware(struct collection *collection, const char *option,
+			  struct fit_header *header)
+{
+	const char *device = collection->tables.device;
+	struct gpu gpu;
+
+	if (option && !gpu_load(&gpu, option, &collection->tables.arena,
+				collection->error))
+		return error_at(collection->error, "--hardware", 0);
+
+	const struct gpu *found = option ? &gpu : collection->named;
+
+	for (size_t i = 0; !found && i < collection->known.count; i++)
+		if (collection->known.items[i].device &&
+		    strcmp(collection->known.items[i].device, device) == 0)
+			found = &collection->known.items[i];
+	if (!found) {
+		error_set(collection->error, "no known GPU is called '%s'",
+			  device);
+		return error_hint(
+			collection->error,
+			"describe it in a file, and pass --hardware FILE");
+	}
+	header->hardware = found->name;
+	header->multiprocessors = found->multiprocessors;
+	return true;
+}
+
+static int compare_texts(const char *a, const char *b)
+{
+	return strcmp(a ? a : "", b ? b : "");
+}
+
+static int by_table(const struct group *a, const struct group *b)
+{
+	int order = compare64(a->fit.backend, b->fit.backend);
+
+	return order ? order : strcmp(a->table, b->table);
+}
+
+static int by_name(const void *left, const void *right)
+{
+	const struct fit *a = &((const struct group *)left)->fit;
+	const struct fit *b = &((const struct group *)right)->fit;
+	const int orders[] = {
+		by_table(left, right),
+		compare64(a->kind, b->kind),
+		compare64(a->dtype, b->dtype),
+		compare64(a->size, b->size),
+		compare_texts(a->source, b->source),
+		compare_texts(a->version, b->version),
+	};
+
+	for (size_t i = 0; i < COUNT_OF(orders); i++)
+		if (orders[i])
+			return orders[i];
+	return 0;
+}
+
+/* A table's line: all of its fits together. */
+struct table_summary {
+	int backend;
+	const char *table;
+	struct fit_error error;
+};
+
+static const struct field table_fields[] = {
+	{ FIELD(CHOICE, table_summary, backend), .choices = backend_names },
+	{ FIELD(STRING, table_summary, table) },
+	{ FIELD(SECTION, table_summary, error), .fields = fit_error_fields },
+	{ .key = NULL },
+};
+
+static const struct field table_field = { .type = FIELD_SECTION,
+					  .fields = table_fields };
+
+struct reporter {
+	struct buffer *file, *summary;
+	struct table *table; /* NULL for JSON lines */
+};
+
+static void add_row(struct table *table, int backend, const char *name,
+		    const struct fit_error *error, const char *remark)
+{
+	table_cell(table, "%s",
+		   backend == UNSET ? "any" : backend_names[backend]);
+	table_cell(table, "%s", name);
+	table_number(table, (double)error->rows, 0);
+	table_number(table, error->median, 1);
+	table_number(table, error->p90, 1);
+	table_cell(table, "%s", remark);
+	table_end_row(table);
+}
+
+static void report_fit(const struct reporter *reporter, const struct fit *fit)
+{
+	struct fit brief = *fit;
+	struct buffer name = { 0 };
+
+	record_write(reporter->file, "fit", &fit_field, fit);
+	brief.coefficients.count = brief.layouts.count = 0;
+	buffer_printf(&name, "  %s %s", kernel_kind_names[fit->kind],
+		      dtype_names[fit->dtype]);
+	if (fit->size != UNSET)
+		buffer_printf(&name, " %lld", (long long)fit->size);
+	if (reporter->table)
+		add_row(reporter->table, fit->backend, name.data, &fit->error,
+			fit->unsound  ? "unsound"
+			: fit->source ? fit->source
+				      : "");
+	else
+		record_write(reporter->summary, "fit", &fit_field, &brief);
+	buffer_release(&name);
+}
+
+static void fit_table(struct group *groups, size_t count,
+		      int64_t multiprocessors, const struct reporter *reporter,
+		      struct arena *arena)
+{
+	struct misses misses = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		fit_group(&groups[i], multiprocessors, &misses, arena);
+
+	struct table_summary summary = { groups->fit.backend, groups->table,
+					 misses_summary(misses.items,
+							misses.count) };
+
+	record_write(reporter->file, "table", &table_field, &summary);
+	if (reporter->table)
+		add_row(reporter->table, summary.backend, summary.table,
+			&summary.error, "");
+	else
+		record_write(reporter->summary, "table", &table_field,
+			     &summary);
+	for (size_t i = 0; i < count; i++)
+		report_fit(reporter, &groups[i].fit);
+	free(misses.items);
+}
+
+static void fit_all(struct kernel_tables *tables, int64_t multiprocessors,
+		    const struct reporter *reporter)
+{
+	struct progress progress = progress_start("aisim-collect: rows fitted");
+	struct group *groups = tables->groups.items;
+
+	qsort(groups, tables->groups.count, sizeof(*groups), by_name);
+	for (size_t first = 0, end = 0; first < tables->groups.count;
+	     first = end) {
+		for (; end < tables->groups.count &&
+		       by_table(&groups[first], &groups[end]) == 0;
+		     end++)
+			for (size_t i = 0; i < groups[end].rows.count; i++)
+				progress_tick(&progress);
+		fit_table(groups + first, end - first, multiprocessors,
+			  reporter, &tables->arena);
+	}
+	progress_clear(&progress);
+}
+
+static bool keep_fittable(struct collection *collection)
+{
+	struct kernel_tables *tables = &collection->tables;
+	size_t kept = 0;
+	size_t too_few = 0;
+	const char *reason;
+	json_t *count;
+
+	for (size_t i = 0; i < tables->groups.count; i++) {
+		if (tables->groups.items[i].rows.count >= FIT_ROWS_MIN) {
+			tables->groups.items[kept++] = tables->groups.items[i];
+		} else {
+			too_few += tables->groups.items[i].rows.count;
+			free(tables->groups.items[i].rows.items);
+		}
+	}
+	tables->groups.count = kept;
+	json_object_foreach(tables->left_out, reason, count)
+		json_say(collection->notes, "%lld rows are left out: %s",
+			 (long long)json_integer_value(count), reason);
+	if (too_few)
+		json_say(collection->notes,
+			 "%zu rows are left out: kernels with under %d rows",
+			 too_few, FIT_ROWS_MIN);
+	if (kept)
+		return true;
+	error_set(collection->error, "there is nothing to fit");
+	return error_hint(collection->error,
+			  "name CSV files in AIConfigurator's layout, or a "
+			  "folder that has some");
+}
+
+bool collect_kernels(const struct kernels_options *options,
+		     struct output *output, struct buffer *summary,
+		     bool as_table, json_t *notes, struct error *error)
+{
+	struct collection collection = { .by_option = options->hardware != NULL,
+					 .notes = notes,
+					 .error = error };
+	struct fit_header header = { FIT_FORMAT, .source = options->source };
+	struct table table = { .left = 1 << 1 | 1 << 5 };
+	bool ok = gpu_load_all(&collection.known, &collection.tables.arena,
+			       error);
+
+	for (size_t i = 0; ok && i < options->path_count; i++)
+		ok = read_path(&collection, options->paths[i], 0);
+	ok = ok && keep_fittable(&collection) &&
+	     name_hardware(&collection, options->hardware, &header);
+	if (ok) {
+		if (as_table)
+			table_row(&table,
+				  "backend|held-out error, %|rows|median|p90");
+		record_write(output_buffer(output), "fits", &fit_header_field,
+			     &header);
+		fit_all(&collection.tables, header.multiprocessors,
+			&(struct reporter){ output_buffer(output), summary,
+					    as_table ? &table : NULL });
+		table_finish(&table, summary, "");
+	}
+	kernel_tables_release(&collection.tables);
+	return ok;
+}

@@ -1,0 +1,21 @@
+/* aisim-collect kernels: tables of kernel timings in, a file of fits out. */
+#ifndef MEASURE_KERNELS_H
+#define MEASURE_KERNELS_H
+
+#include "base/json.h"
+#include "base/output.h"
+
+struct kernels_options {
+	const char *const
+		*paths; /* CSV files, and folders to search for them */
+	size_t path_count;
+	const char *hardware; /* NULL to tell it from the paths or the rows */
+	const char *source;   /* who measured the tables; may be NULL */
+};
+
+/* Appends each fit's held-out error to summary, as a table or as JSON lines. */
+bool collect_kernels(const struct kernels_options *options,
+		     struct output *output, struct buffer *summary,
+		     bool as_table, json_t *notes, struct error *error);
+
+#endif

@@ -1,0 +1,23 @@
+/*
+ * Fits a form to timings: Levenberg-Marquardt on their logarithms, with a loss
+ * that outliers cannot rule. The same rows give the same bits on any machine.
+ */
+#ifndef MEASURE_SOLVER_H
+#define MEASURE_SOLVER_H
+
+#include "cost/form.h"
+
+struct observation {
+	struct point point;
+	double ms;
+};
+
+/* There must be at least one observation. */
+void solve(const struct form *form, const struct observation *observations,
+	   size_t count, double coefficients[COEFFICIENTS_MAX]);
+
+/* Sorts the values, of which there must be some, and returns one by its rank.
+ */
+double quantile(double *values, size_t count, double share);
+
+#endif
