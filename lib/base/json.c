@@ -18,8 +18,13 @@ static size_t string_length(const char *text, size_t limit)
 	return i < limit ? i + 1 : limit;
 }
 
-static void quote_big_integers(struct buffer *out, const char *text,
-			       size_t length)
+static bool is_word(const char *token, size_t size, const char *word)
+{
+	return size == strlen(word) && memcmp(token, word, size) == 0;
+}
+
+static void quote_odd_numbers(struct buffer *out, const char *text,
+			      size_t length)
 {
 	static const char largest[] = "9223372036854775807";
 	const size_t width = sizeof(largest) - 1;
@@ -29,7 +34,8 @@ static void quote_big_integers(struct buffer *out, const char *text,
 		size_t digits = 0;
 
 		for (size = 0; at + size < length && token[size] &&
-			       strchr("0123456789+-.eE", token[size]);
+			       (isalnum((unsigned char)token[size]) ||
+				strchr("+-.", token[size]));
 		     size++)
 			digits += isdigit((unsigned char)token[size]) != 0;
 		if (!size)
@@ -40,10 +46,13 @@ static void quote_big_integers(struct buffer *out, const char *text,
 			digits == size &&
 			(size > width ||
 			 (size == width && memcmp(token, largest, width) > 0));
+		bool odd = big || is_word(token, size, "NaN") ||
+			   is_word(token, size, "Infinity") ||
+			   is_word(token, size, "-Infinity");
 
-		buffer_add(out, "\"", big);
+		buffer_add(out, "\"", odd);
 		buffer_add(out, token, size);
-		buffer_add(out, "\"", big);
+		buffer_add(out, "\"", odd);
 	}
 }
 
@@ -54,10 +63,10 @@ json_t *json_parse(const char *text, size_t length, struct error *error)
 	json_error_t fault;
 	json_t *value = json_loadb(text, length, flags, &fault);
 
-	if (!value && json_error_code(&fault) == json_error_numeric_overflow) {
+	if (!value && length) {
 		struct buffer quoted = { 0 };
 
-		quote_big_integers(&quoted, text, length);
+		quote_odd_numbers(&quoted, text, length);
 		value = json_loadb(quoted.data, quoted.length, flags, &fault);
 		buffer_release(&quoted);
 	}

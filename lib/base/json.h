@@ -10,6 +10,7 @@
 /*
  * Parses one value, or returns NULL with the line of the fault in error->line.
  * jansson's integers stop at 2^63, so larger ones become strings of digits.
+ * So do the NaN and Infinity that Python writes.
  */
 json_t *json_parse(const char *text, size_t length, struct error *error);
 json_t *json_read_file(const char *path, struct error *error);

@@ -4,25 +4,35 @@
 #include <stdbool.h>
 #include <string.h>
 
-static bool is_hidden(const struct paths *paths, const char *name)
+static bool has_name(const char *const *paths, size_t count, const char *path)
 {
-	for (size_t i = 0; i < paths->count; i++)
-		if (strcmp(strrchr(paths->items[i], '/') + 1, name) == 0)
+	for (size_t i = 0; i < count; i++)
+		if (strcmp(strrchr(paths[i], '/'), strrchr(path, '/')) == 0)
 			return true;
-	return name[0] == '.';
+	return false;
+}
+
+static bool has_suffix(const char *name, const char *suffixes)
+{
+	const char *end = strrchr(name, '.');
+
+	for (const char *at = end ? strstr(suffixes, end) : NULL; at;
+	     at = strstr(at + 1, end))
+		if (strchr(" ", at[strlen(end)]))
+			return true;
+	return false;
 }
 
 static void add_folder(struct paths *paths, const char *folder,
-		       const char *suffix, struct arena *arena)
+		       const char *suffixes, struct arena *arena)
 {
 	struct dirent **entries;
 	int count = scandir(folder, &entries, NULL, alphasort);
 
 	for (int i = 0; i < count; i++) {
 		const char *name = entries[i]->d_name;
-		const char *end = strrchr(name, '.');
 
-		if (end && strcmp(end, suffix) == 0 && !is_hidden(paths, name))
+		if (name[0] != '.' && has_suffix(name, suffixes))
 			VECTOR_PUSH(*paths,
 				    arena_printf(arena, "%s/%s", folder, name));
 		free(entries[i]);
@@ -31,8 +41,8 @@ static void add_folder(struct paths *paths, const char *folder,
 		free(entries);
 }
 
-struct paths share_list(const char *subfolder, const char *suffix,
-			struct arena *arena)
+struct paths share_list_all(const char *subfolder, const char *suffixes,
+			    struct arena *arena)
 {
 	char *program = realpath("/proc/self/exe", NULL);
 	struct paths paths = { 0 };
@@ -44,7 +54,7 @@ struct paths share_list(const char *subfolder, const char *suffix,
 			add_folder(&paths,
 				   arena_printf(arena, "%.*s/%s", length, rest,
 						subfolder),
-				   suffix, arena);
+				   suffixes, arena);
 		rest += length + (rest[length] == ':');
 	}
 	if (program) {
@@ -52,7 +62,7 @@ struct paths share_list(const char *subfolder, const char *suffix,
 		add_folder(&paths,
 			   arena_printf(arena, "%s/../share/aisim/%s", program,
 					subfolder),
-			   suffix, arena);
+			   suffixes, arena);
 		free(program);
 	}
 
@@ -60,6 +70,19 @@ struct paths share_list(const char *subfolder, const char *suffix,
 
 	paths.items = arena_copy(arena, grown, paths.count * sizeof(*grown));
 	free(grown);
+	return paths;
+}
+
+struct paths share_list(const char *subfolder, const char *suffixes,
+			struct arena *arena)
+{
+	struct paths paths = share_list_all(subfolder, suffixes, arena);
+	size_t kept = 0;
+
+	for (size_t i = 0; i < paths.count; i++)
+		if (!has_name(paths.items, kept, paths.items[i]))
+			paths.items[kept++] = paths.items[i];
+	paths.count = kept;
 	return paths;
 }
 

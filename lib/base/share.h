@@ -14,11 +14,15 @@ struct paths {
 };
 
 /*
- * The files in a subfolder, such as "models", whose names end in suffix: in
- * the order of their folders, then by name. A file hides later ones of its
- * name. All memory is the arena's.
+ * The files in a subfolder, such as "models", whose names end in one of the
+ * suffixes, which spaces separate: in the order of their folders, then by name.
+ * All memory is the arena's.
  */
-struct paths share_list(const char *subfolder, const char *suffix,
+struct paths share_list_all(const char *subfolder, const char *suffixes,
+			    struct arena *arena);
+
+/* The same, but a file hides later ones of its name. */
+struct paths share_list(const char *subfolder, const char *suffixes,
 			struct arena *arena);
 
 /* What users call a file: its name without the suffix, and with "/" for "--".

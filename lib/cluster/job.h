@@ -33,6 +33,7 @@ struct job {
 	struct heap_node reported;
 
 	struct worker *worker;
+	struct rank *rank;
 	struct link queued; /* in a pool or the inbox */
 	size_t stage;
 	double due_work_ns; /* while its stage serves it; else UNSET */

@@ -26,13 +26,10 @@ void sampler_take(struct sampler *sampler, struct worker *workers, size_t count)
 	sampler->queued[at] = sampler->running[at] = sampler->kv_used[at] = 0;
 	for (struct worker *worker = workers; worker < workers + count;
 	     worker++) {
-		const struct rank *rank = &worker->rank;
-
 		worker_catch_up(worker, sampler->next_ns);
 		sampler->queued[at] += worker_queued(worker);
 		sampler->running[at] += worker_running(worker);
-		sampler->kv_used[at] +=
-			rank->scheduler->kv_usage(rank->state).held_tokens;
+		sampler->kv_used[at] += worker_kv_usage(worker).held_tokens;
 	}
 	sampler->next_ns += interval_ns(sampler);
 }

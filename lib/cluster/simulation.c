@@ -158,14 +158,8 @@ static struct kv_usage total_kv_usage(const struct simulation *simulation)
 {
 	struct kv_usage total = { 0 };
 
-	for (size_t i = 0; i < simulation->worker_count; i++) {
-		const struct rank *rank = &simulation->workers[i].rank;
-		struct kv_usage usage = rank->scheduler->kv_usage(rank->state);
-
-		total.held_tokens += usage.held_tokens;
-		total.cached_tokens += usage.cached_tokens;
-		total.evicted_tokens += usage.evicted_tokens;
-	}
+	for (size_t i = 0; i < simulation->worker_count; i++)
+		kv_usage_add(&total, worker_kv_usage(&simulation->workers[i]));
 	return total;
 }
 
@@ -232,6 +226,7 @@ static void report_totals(struct simulation *simulation)
 		.workers = simulation->spec->replicas,
 		.gpus_per_worker = simulation->spec->gpus,
 		.kv_capacity_tokens = simulation->spec->kv.tokens *
+				      simulation->spec->ranks *
 				      simulation->spec->replicas,
 		.kv_cached_tokens = kv.cached_tokens,
 		.kv_held_tokens = kv.held_tokens,

@@ -17,19 +17,36 @@ void worker_init(struct worker *worker, int64_t index,
 				   .depth = spec->host_loop ? 2 : 1 };
 	frontend_init(&worker->frontend, &spec->frontend);
 	list_init(&worker->inbox);
-	rank_init(&worker->rank, spec, ledger);
+	worker->lane_count = (size_t)spec->ranks;
+	worker->lanes = xcalloc(worker->lane_count, sizeof(*worker->lanes));
+	worker->steps = xcalloc(worker->lane_count, sizeof(*worker->steps));
+	for (size_t i = 0; i < worker->lane_count; i++)
+		rank_init(&worker->lanes[i].rank, spec, ledger);
 }
 
 void worker_release(struct worker *worker)
 {
-	rank_release(&worker->rank);
+	for (size_t i = 0; i < worker->lane_count; i++)
+		rank_release(&worker->lanes[i].rank);
+	free(worker->lanes);
+	free(worker->steps);
 	frontend_release(&worker->frontend);
 }
 
 /* Age 0 is the oldest pass in flight. */
-static struct pass *pass_at(struct worker *worker, int age)
+static int slot_of(const struct worker *worker, int age)
 {
-	return &worker->passes[(worker->oldest + age) % IN_FLIGHT_MAX];
+	return (worker->oldest + age) % IN_FLIGHT_MAX;
+}
+
+static struct flight *flight_at(struct worker *worker, int age)
+{
+	return &worker->flights[slot_of(worker, age)];
+}
+
+static const struct cost_model *cost_of(const struct worker *worker)
+{
+	return &worker->lanes->rank.spec->cost;
 }
 
 static void set_loop(struct worker *worker, int64_t at_ns, enum timer_kind kind)
@@ -38,30 +55,51 @@ static void set_loop(struct worker *worker, int64_t at_ns, enum timer_kind kind)
 		  worker->index);
 }
 
+/* How many steps, up to limit, a lane would decode the same rows or stay idle.
+ */
+static int64_t quiet_steps(const struct worker *worker, const struct lane *lane,
+			   int64_t limit)
+{
+	int64_t riders = lane->rank.running.riders;
+
+	for (int age = 0; age < worker->depth; age++) {
+		const struct step *step =
+			&lane->passes[slot_of(worker, age)].step;
+
+		if (step->prompt_tokens || step->decode_rows != riders)
+			return 0;
+	}
+	return rank_has_requests(&lane->rank)
+		       ? rank_quiet_steps(&lane->rank, limit)
+		       : limit;
+}
+
 /* Returns when the stretch ends: at the first observation that is not its own.
  */
 static int64_t plan_stretch(struct worker *worker)
 {
-	const struct running *running = &worker->rank.running;
 	struct stretch *stretch = &worker->stretch;
 	int64_t *planned = stretch->end_ns + worker->depth;
+	int64_t steps = STRETCH_MAX;
 
 	for (int age = 0; age < worker->depth; age++) {
-		const struct pass *pass = pass_at(worker, age);
-
-		stretch->end_ns[age] = pass->end_ns;
-		if (pass->step.prompt_tokens ||
-		    pass->step.decode_rows != running->riders ||
-		    pass->end_ns == pass->start_ns)
-			return stretch->end_ns[0];
+		stretch->end_ns[age] = flight_at(worker, age)->end_ns;
+		if (stretch->end_ns[age] == flight_at(worker, age)->start_ns)
+			steps = 0;
 	}
+	for (size_t i = 0; steps && i < worker->lane_count; i++) {
+		const struct running *running = &worker->lanes[i].rank.running;
 
-	int64_t steps = rank_quiet_steps(&worker->rank, STRETCH_MAX);
-
+		steps = quiet_steps(worker, &worker->lanes[i], steps);
+		worker->steps[i] = (struct step){
+			.decode_rows = running->riders,
+			.decode_keys = running->keys + running->riders,
+			.sampled_rows = running->riders,
+		};
+	}
 	if (steps)
-		cost_decode_steps(&worker->rank.spec->cost, running->riders,
-				  running->keys + running->riders, planned,
-				  (size_t)steps);
+		cost_decode_steps(cost_of(worker), worker->steps,
+				  worker->lane_count, planned, (size_t)steps);
 	/* A step of no length must take its turn among the instant's events. */
 	for (; stretch->steps < steps && planned[stretch->steps] > 0;
 	     stretch->steps++)
@@ -80,12 +118,14 @@ void worker_catch_up(struct worker *worker, int64_t before_ns)
 		steps++;
 	if (!steps)
 		return;
-	rank_skip_steps(&worker->rank, end_ns, steps);
+	for (size_t i = 0; i < worker->lane_count; i++)
+		if (worker->lanes[i].rank.running.riders)
+			rank_skip_steps(&worker->lanes[i].rank, end_ns, steps);
 	stretch->taken += steps;
-	worker->busy_ns += end_ns[steps - 1] - pass_at(worker, 0)->start_ns;
+	worker->busy_ns += end_ns[steps - 1] - flight_at(worker, 0)->start_ns;
 	for (int age = 0; age < worker->depth; age++) {
-		pass_at(worker, age)->start_ns = end_ns[steps + age - 1];
-		pass_at(worker, age)->end_ns = end_ns[steps + age];
+		flight_at(worker, age)->start_ns = end_ns[steps + age - 1];
+		flight_at(worker, age)->end_ns = end_ns[steps + age];
 	}
 }
 
@@ -104,7 +144,7 @@ static void interrupt(struct worker *worker)
 {
 	if (worker->stretch.steps) {
 		end_stretch(worker);
-		set_loop(worker, pass_at(worker, 0)->end_ns, TIMER_OBSERVE);
+		set_loop(worker, flight_at(worker, 0)->end_ns, TIMER_OBSERVE);
 	}
 }
 
@@ -144,6 +184,9 @@ static void settle_frontend(struct worker *worker)
 void worker_submit(struct worker *worker, struct job *job)
 {
 	job->worker = worker;
+	job->rank = &worker->lanes[worker->next_lane++].rank;
+	if (worker->next_lane == worker->lane_count)
+		worker->next_lane = 0;
 	if (!worker->frontend.count) {
 		deliver(worker, job);
 		return;
@@ -158,7 +201,7 @@ void worker_withdraw(struct worker *worker, struct job *job,
 {
 	if (job->where == IN_RANK) {
 		interrupt(worker);
-		rank_end(&worker->rank, &job->request, outcome);
+		rank_end(job->rank, &job->request, outcome);
 		return;
 	}
 	if (job->where == IN_FRONTEND) {
@@ -170,7 +213,7 @@ void worker_withdraw(struct worker *worker, struct job *job,
 		worker->inbox_count--;
 	}
 	job->request.outcome = outcome;
-	list_append(&worker->rank.ledger->ended, &job->request.ended);
+	list_append(&job->rank->ledger->ended, &job->request.ended);
 }
 
 static void receive(struct worker *worker)
@@ -179,28 +222,45 @@ static void receive(struct worker *worker)
 		struct job *job = CONTAINER_OF(link, struct job, queued);
 
 		job->where = IN_RANK;
-		rank_receive(&worker->rank, &job->request,
-			     worker->clock->now_ns);
+		rank_receive(job->rank, &job->request, worker->clock->now_ns);
 	}
 	worker->inbox_count = 0;
 }
 
 static bool launch(struct worker *worker)
 {
-	struct pass *pass = pass_at(worker, worker->in_flight);
+	struct flight *flight = flight_at(worker, worker->in_flight);
 	int64_t now_ns = worker->clock->now_ns;
+	bool planned = false;
 
-	if (!rank_plan(&worker->rank, pass, now_ns))
+	for (size_t i = 0; i < worker->lane_count; i++) {
+		struct pass *pass =
+			&worker->lanes[i]
+				 .passes[slot_of(worker, worker->in_flight)];
+
+		planned |= rank_plan(&worker->lanes[i].rank, pass, now_ns);
+		worker->steps[i] = pass->step;
+	}
+	if (!planned)
 		return false;
-	pass->start_ns =
+	flight->start_ns =
 		worker->in_flight
-			? pass_at(worker, worker->in_flight - 1)->end_ns
+			? flight_at(worker, worker->in_flight - 1)->end_ns
 			: now_ns;
-	pass->end_ns = pass->start_ns +
-		       cost_step_ns(&worker->rank.spec->cost, &pass->step);
+	flight->end_ns =
+		flight->start_ns + cost_step_ns(cost_of(worker), worker->steps,
+						worker->lane_count);
 	worker->in_flight++;
 	worker->empty_iterations = 0;
 	return true;
+}
+
+static bool has_requests(const struct worker *worker)
+{
+	for (size_t i = 0; i < worker->lane_count; i++)
+		if (rank_has_requests(&worker->lanes[i].rank))
+			return true;
+	return false;
 }
 
 static void iterate(struct worker *worker)
@@ -213,24 +273,29 @@ static void iterate(struct worker *worker)
 		set_loop(worker, plan_stretch(worker), TIMER_OBSERVE);
 	} else if (worker->in_flight == worker->depth ||
 		   (worker->in_flight && !launched)) {
-		set_loop(worker, pass_at(worker, 0)->end_ns, TIMER_OBSERVE);
-	} else if (rank_has_requests(&worker->rank)) {
+		set_loop(worker, flight_at(worker, 0)->end_ns, TIMER_OBSERVE);
+	} else if (has_requests(worker)) {
 		worker->empty_iterations += !launched;
 		INVARIANT(worker->empty_iterations <= EMPTY_ITERATIONS_MAX);
 		set_loop(worker, worker->clock->now_ns, TIMER_ITERATE);
 	} else {
-		worker->rank.scheduler->idle(worker->rank.state);
+		for (size_t i = 0; i < worker->lane_count; i++)
+			worker->lanes[i].rank.scheduler->idle(
+				worker->lanes[i].rank.state);
 	}
 }
 
 static void observe(struct worker *worker)
 {
-	struct pass *pass = pass_at(worker, 0);
+	const struct flight *flight = flight_at(worker, 0);
 
 	end_stretch(worker);
-	INVARIANT(pass->end_ns == worker->clock->now_ns);
-	worker->busy_ns += pass->end_ns - pass->start_ns;
-	rank_observe(&worker->rank, pass);
+	INVARIANT(flight->end_ns == worker->clock->now_ns);
+	worker->busy_ns += flight->end_ns - flight->start_ns;
+	for (size_t i = 0; i < worker->lane_count; i++)
+		rank_observe(&worker->lanes[i].rank,
+			     &worker->lanes[i].passes[worker->oldest],
+			     flight->end_ns);
 	worker->oldest = (worker->oldest + 1) % IN_FLIGHT_MAX;
 	worker->in_flight--;
 	set_loop(worker, worker->clock->now_ns, TIMER_ITERATE);
@@ -250,17 +315,35 @@ void worker_fire(struct timer *timer)
 		observe(worker);
 	else
 		iterate(worker);
-	if (worker->check)
-		rank_check(&worker->rank);
+	for (size_t i = 0; worker->check && i < worker->lane_count; i++)
+		rank_check(&worker->lanes[i].rank);
 }
 
 int64_t worker_queued(const struct worker *worker)
 {
-	return worker->frontend.queued + worker->inbox_count +
-	       (int64_t)worker->rank.waiting.count;
+	int64_t queued = worker->frontend.queued + worker->inbox_count;
+
+	for (size_t i = 0; i < worker->lane_count; i++)
+		queued += (int64_t)worker->lanes[i].rank.waiting.count;
+	return queued;
 }
 
 int64_t worker_running(const struct worker *worker)
 {
-	return worker->rank.running.count + worker->rank.prefilling;
+	int64_t running = 0;
+
+	for (size_t i = 0; i < worker->lane_count; i++)
+		running += worker->lanes[i].rank.running.count +
+			   worker->lanes[i].rank.prefilling;
+	return running;
+}
+
+struct kv_usage worker_kv_usage(const struct worker *worker)
+{
+	struct kv_usage total = { 0 };
+
+	for (size_t i = 0; i < worker->lane_count; i++)
+		kv_usage_add(&total, worker->lanes[i].rank.scheduler->kv_usage(
+					     worker->lanes[i].rank.state));
+	return total;
 }

@@ -1,7 +1,9 @@
 /*
- * One replica: its frontend, its inbox, and the loop that gives its rank time.
+ * One replica: its frontend, its inbox, and the loop that gives its ranks time.
  * An iteration receives, plans and launches, then waits to observe a pass: its
- * own in the serial loop, the one before it in the host loop.
+ * own in the serial loop, the one before it in the host loop. The ranks step
+ * together: a pass lasts as long as the slowest, and an idle rank cannot start
+ * within one.
  */
 #ifndef CLUSTER_WORKER_H
 #define CLUSTER_WORKER_H
@@ -11,7 +13,7 @@
 
 enum {
 	IN_FLIGHT_MAX = 2,
-	STRETCH_MAX = 128
+	STRETCH_MAX = DECODE_STEPS_MAX
 };
 
 /*
@@ -24,6 +26,15 @@ struct stretch {
 	int64_t steps, taken;
 };
 
+struct lane {
+	struct rank rank;
+	struct pass passes[IN_FLIGHT_MAX]; /* a ring, as the flights are */
+};
+
+struct flight {
+	int64_t start_ns, end_ns;
+};
+
 struct worker {
 	int64_t index;
 	struct clock *clock;
@@ -34,8 +45,10 @@ struct worker {
 	struct link inbox;
 	int64_t inbox_count;
 
-	struct rank rank;
-	struct pass passes[IN_FLIGHT_MAX]; /* a ring */
+	struct lane *lanes;
+	struct step *steps; /* of the pass that is being priced */
+	size_t lane_count, next_lane;
+	struct flight flights[IN_FLIGHT_MAX];
 	int oldest, in_flight, depth;
 	int empty_iterations;
 	int64_t busy_ns;
@@ -61,7 +74,7 @@ void worker_withdraw(struct worker *worker, struct job *job,
 /* Handles a TIMER_FRONTEND, TIMER_OBSERVE or TIMER_ITERATE. */
 void worker_fire(struct timer *timer);
 
-/* Brings the rank up to date with every step that ends before this time. */
+/* Brings the ranks up to date with every step that ends before this time. */
 void worker_catch_up(struct worker *worker, int64_t before_ns);
 
 /* The requests that wait for a frontend worker or for admission. */
@@ -69,5 +82,8 @@ int64_t worker_queued(const struct worker *worker);
 
 /* Those that are admitted. */
 int64_t worker_running(const struct worker *worker);
+
+/* Of all its ranks. */
+struct kv_usage worker_kv_usage(const struct worker *worker);
 
 #endif

@@ -3,12 +3,15 @@
 const char *const kv_dtype_names[] = { "bfloat16", "fp8", "int8", NULL };
 const char *const database_mode_names[] = { "SILICON", "HYBRID", "EMPIRICAL",
 					    "SOL", NULL };
+const char *const attention_dtype_names[] = { "bfloat16", "fp8", "fp8_block",
+					      NULL };
 const char *const estimation_mode_names[] = { "auto", "op_level", NULL };
 const char *const fallback_policy_names[] = { "deny", "allow", NULL };
 
 static const char one_pool[] = "only aggregated workers are modelled";
 static const char speculation[] = "speculative decoding is not modelled";
-static const char dense[] = "the model is dense";
+static const char usual_experts[] =
+	"experts are priced with the usual kernel, under a skewed load";
 static const char kv_router[] = "only round robin is modelled";
 static const char searches[] = "searches are not supported";
 
@@ -39,10 +42,10 @@ static const struct field engine_fields[] = {
 	  .help = "Only `aggregated` is modelled." },
 	{ FIELD(CHOICE, engine_config, backend), .choices = backend_names,
 	  .default_text = "vllm",
-	  .help = "Only `sglang` is modelled, so it must be named." },
+	  .help = "Only `sglang` replays. The others have `--emit memory`." },
 	{ FIELD(STRING, engine_config, backend_version),
-	  .help = "The report warns if the scheduler's rules are another "
-		  "version's." },
+	  .help = "The report warns if the kernels were measured on another "
+		  "version." },
 	{ FIELD(INT, engine_config, context_length), .min = 1, .word = "max",
 	  .default_text = "max",
 	  .help = "Longer prompts are rejected, and replies stop at it. `max` "
@@ -51,20 +54,17 @@ static const struct field engine_fields[] = {
 	  .default_text = "true",
 	  .help = "If false, a prompt is computed in one pass however long it "
 		  "is." },
-	{ FIELD(CHOICE, engine_config, kvcache_quant_mode),
-	  .choices = kv_dtype_names,
-	  .help = "The type of the KV cache. Unset, the model's own." },
-	{ FIELD(CHOICE, engine_config, database_mode),
-	  .choices = database_mode_names, .default_text = "SILICON",
-	  .help = "`SOL` is the datasheet roofline. The others ask for "
-		  "measured kernels, and fall back to it with a warning." },
 	{ FIELD(SECTION, engine_config, workers), .fields = workers_fields,
 	  .help = "The workers, by role." },
-	ESTIMATOR_FIELDS,
-	{ "moe_backend", FIELD_NOTED, .help = dense },
-	{ "moe_kernel_source", FIELD_NOTED, .help = dense },
-	{ "enable_eplb", FIELD_NOTED, .default_text = "false", .help = dense },
-	{ "wideep_num_slots", FIELD_NOTED, .help = dense },
+	ESTIMATOR_FIELDS(engine_config, 0, "SILICON"),
+	{ FIELD(CHOICE, engine_config, moe_backend),
+	  .choices = (const char *const[]){ "deepep_moe", NULL },
+	  .help = "Wide EP: tokens go to their experts all-to-all, not to "
+		  "every GPU." },
+	{ "moe_kernel_source", FIELD_NOTED, .help = usual_experts },
+	{ "enable_eplb", FIELD_NOTED, .default_text = "false",
+	  .help = usual_experts },
+	{ "wideep_num_slots", FIELD_NOTED, .help = usual_experts },
 	{ "nextn", FIELD_REFUSED, .default_text = "0", .help = speculation },
 	{ "nextn_accepted", FIELD_REFUSED, .default_text = "0",
 	  .help = speculation },
@@ -118,21 +118,17 @@ static bool check_chunking(const struct engine_config *engine,
 static bool check_engine(void *section, const json_t *given,
 			 struct error *error)
 {
+	static const int64_t block_sizes[] = {
+		[BACKEND_VLLM] = 64, [BACKEND_SGLANG] = 1, [BACKEND_TRTLLM] = 32
+	};
 	struct engine_config *engine = section;
 	struct worker_config *worker = &engine->workers.aggregated;
 
+	(void)given;
 	if (engine->mode != MODE_AGGREGATED)
 		return error_key(error, "mode", "not supported: %s", one_pool);
-	if (engine->backend != BACKEND_SGLANG) {
-		error_key(error, "backend",
-			  "not supported: %s%s is not modelled",
-			  backend_names[engine->backend],
-			  json_at(given, "backend") ? "" : ", the default,");
-		return error_hint(error, "set engine.backend to sglang, or "
-					 "pass --backend sglang");
-	}
 	if (worker->kv_cache.block_size == UNSET)
-		worker->kv_cache.block_size = 1;
+		worker->kv_cache.block_size = block_sizes[engine->backend];
 	return check_chunking(engine, worker, error) ||
 	       error_under(error, "workers.aggregated");
 }

@@ -3,6 +3,7 @@
 #define CONFIG_CONFIG_H
 
 #include "base/document.h"
+#include "config/dtype.h"
 #include "record/engine.h"
 #include "record/evaluation.h"
 #include "record/traffic.h"
@@ -22,6 +23,9 @@ enum database_mode {
 	DATABASE_EMPIRICAL,
 	DATABASE_SOL
 };
+enum moe_backend {
+	MOE_WIDE
+};
 enum capacity_type {
 	CAPACITY_DEFAULT,
 	CAPACITY_FIXED
@@ -40,13 +44,15 @@ enum encoder_parallel {
 
 extern const char *const kv_dtype_names[];
 extern const char *const database_mode_names[];
+extern const char *const attention_dtype_names[];
 extern const char *const estimation_mode_names[];
 extern const char *const fallback_policy_names[];
 
 /* Numbers and choices that have no default are UNSET unless they were given. */
 
 struct parallelism_config {
-	int64_t replicas, tensor;
+	int64_t replicas, tensor, attention_data;
+	int64_t moe_tensor, moe_expert;
 };
 
 struct scheduler_config {
@@ -69,10 +75,16 @@ struct kv_cache_config {
 	struct capacity_config capacity;
 };
 
+/* How passes are priced: the engine's settings, and again a role's. */
+struct estimator_config {
+	int gemm_quant_mode, moe_quant_mode, fmha_quant_mode; /* each a dtype */
+	int kvcache_quant_mode, database_mode;
+};
+
 struct timing_config {
 	int type;
 	double prefill_ms, decode_ms, vision_ms;
-	int kvcache_quant_mode, database_mode;
+	struct estimator_config estimator;
 };
 
 struct frontend_config {
@@ -105,7 +117,8 @@ struct engine_config {
 	const char *backend_version;
 	int64_t context_length;
 	bool enable_chunked_prefill;
-	int kvcache_quant_mode, database_mode;
+	struct estimator_config estimator;
+	int moe_backend;
 	struct workers_config workers;
 };
 
@@ -133,32 +146,45 @@ bool worker_config_check(void *section, const json_t *given,
 bool config_read(struct config *config, const struct document *document,
 		 const struct field_context *context);
 
+#define ESTIMATOR_FIELD(owner, member, names) \
+	.key = #member, .type = FIELD_CHOICE, \
+	.offset = offsetof(struct owner, estimator.member), .choices = (names)
+
 /* Keys that choose kernels and estimators: the engine's, and again a role's. */
-#define ESTIMATOR_FIELDS                                                    \
-	{ "gemm_quant_mode", FIELD_REFUSED, .default_text = "bfloat16",     \
-	  .help = "weights are priced in bf16" },                           \
-		{ "fmha_quant_mode", FIELD_REFUSED,                         \
-		  .default_text = "bfloat16",                               \
-		  .help = "attention is priced in bf16" },                  \
-		{ "comm_quant_mode", FIELD_REFUSED, .default_text = "half", \
-		  .help = "collectives are priced in 16 bits" },            \
-		{ "moe_quant_mode", FIELD_NOTED,                            \
-		  .help = "the model is dense" },                           \
-		{ "attention_backend", FIELD_NOTED,                         \
-		  .help = "the roofline is the same for every kernel" },    \
-		{ "estimation_mode", FIELD_NOTED,                           \
-		  .choices = estimation_mode_names, .default_text = "auto", \
-		  .help = "passes are priced operation by operation" },     \
-		{ "fallback_policy", FIELD_NOTED,                           \
-		  .choices = fallback_policy_names, .default_text = "deny", \
-		  .help = "the report names the source of its timing" },    \
-		{ "systems_paths", FIELD_NOTED,                             \
-		  .help = "GPUs are found through AISIM_PATH" },            \
-		{ "transfer_policy", FIELD_NOTED,                           \
-		  .help = "no timing is borrowed" },                        \
-	{                                                                   \
-		"estimator_config", FIELD_NOTED,                            \
-			.help = "the roofline has no settings"              \
-	}
+// clang-format off
+#define ESTIMATOR_FIELDS(owner, variants, database_default) \
+	{ ESTIMATOR_FIELD(owner, gemm_quant_mode, dtype_names), \
+	  .only = (variants), \
+	  .help = "The type of the matrices outside the routed experts, in " \
+		  "place of the checkpoint's." }, \
+	{ ESTIMATOR_FIELD(owner, moe_quant_mode, dtype_names), \
+	  .only = (variants), .help = "The same for the routed experts." }, \
+	{ ESTIMATOR_FIELD(owner, fmha_quant_mode, attention_dtype_names), \
+	  .only = (variants), \
+	  .help = "What prefill attention computes in, with an fp8 cache." }, \
+	{ ESTIMATOR_FIELD(owner, kvcache_quant_mode, kv_dtype_names), \
+	  .only = (variants), \
+	  .help = "The type of the KV cache: 16 bits, unless this or the " \
+		  "checkpoint says otherwise." }, \
+	{ ESTIMATOR_FIELD(owner, database_mode, database_mode_names), \
+	  .only = (variants), .default_text = (database_default), \
+	  .help = "`SOL` is the datasheet roofline. The others are all fits " \
+		  "to measured kernels." }, \
+	{ "comm_quant_mode", FIELD_REFUSED, .default_text = "half", \
+	  .help = "collectives are priced in 16 bits" }, \
+	{ "attention_backend", FIELD_NOTED, \
+	  .help = "the engine's usual kernel is priced" }, \
+	{ "estimation_mode", FIELD_NOTED, .choices = estimation_mode_names, \
+	  .default_text = "auto", \
+	  .help = "passes are priced operation by operation" }, \
+	{ "fallback_policy", FIELD_NOTED, .choices = fallback_policy_names, \
+	  .default_text = "deny", \
+	  .help = "the report names every kernel that is borrowed" }, \
+	{ "systems_paths", FIELD_NOTED, \
+	  .help = "GPUs and fits are found through AISIM_PATH" }, \
+	{ "transfer_policy", FIELD_NOTED, \
+	  .help = "the nearest fit is always borrowed" }, \
+	{ "estimator_config", FIELD_NOTED, .help = "the fits have no settings" }
+// clang-format on
 
 #endif

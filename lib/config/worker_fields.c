@@ -2,7 +2,6 @@
 #include "config/config.h"
 
 static const char context_parallelism[] = "context parallelism is not modelled";
-static const char dense[] = "the model is dense";
 static const char offload[] = "KV tiers outside the GPU are not modelled";
 static const char whole_forward[] = "whole-forward timing is not modelled";
 static const char vllm_only[] = "it is a setting of vLLM";
@@ -15,12 +14,20 @@ static const struct field parallelism_fields[] = {
 	{ FIELD(INT, parallelism_config, tensor), .min = 1, .max = 1024,
 	  .default_text = "1",
 	  .help = "GPUs that one worker's layers are split over." },
+	{ FIELD(INT, parallelism_config, attention_data), .min = 1,
+	  .max = RANKS_MAX, .default_text = "1",
+	  .help = "Ranks of that many GPUs in one worker. Each has its own "
+		  "scheduler and KV cache; they share the experts, and step "
+		  "together." },
+	{ FIELD(INT, parallelism_config, moe_tensor), .min = 1,
+	  .help = "GPUs that each expert is split over. Unset, all that "
+		  "moe_expert leaves." },
+	{ FIELD(INT, parallelism_config, moe_expert), .min = 1,
+	  .help = "Groups of GPUs that share out the experts. Times "
+		  "moe_tensor, it is tensor times attention_data. Unset, all "
+		  "that moe_tensor leaves, or 1." },
 	{ "pipeline", FIELD_REFUSED, .default_text = "1",
 	  .help = "pipeline stages are not modelled" },
-	{ "attention_data", FIELD_REFUSED, .default_text = "1",
-	  .help = "attention data parallelism is not modelled" },
-	{ "moe_tensor", FIELD_NOTED, .default_text = "1", .help = dense },
-	{ "moe_expert", FIELD_NOTED, .default_text = "1", .help = dense },
 	{ "prefill_context", FIELD_REFUSED, .default_text = "1",
 	  .help = context_parallelism },
 	{ "decode_context", FIELD_REFUSED, .default_text = "1",
@@ -36,7 +43,7 @@ static const struct field scheduler_fields[] = {
 	  .help = "The most prompt tokens in one pass: SGLang's chunk size." },
 	{ FIELD(INT, scheduler_config, max_sequences), .min = 1,
 	  .default_text = "256",
-	  .help = "The most requests that run at once on a worker." },
+	  .help = "The most requests that run at once on a rank." },
 	{ FIELD(CHOICE, scheduler_config, policy),
 	  .unmodelled = (const char *const[]){ "random", "dfs-weight", NULL },
 	  .choices = queue_policy_names, .default_text = "fcfs",
@@ -65,13 +72,13 @@ static const struct field capacity_fields[] = {
 		  "size." },
 	{ FIELD(REAL, capacity_config, memory_fraction),
 	  .only = VARIANT(CAPACITY_DEFAULT), .above_min = true, .max = 1,
-	  .help = "SGLang's `--mem-fraction-static`. Unset, what SGLang would "
+	  .help = "The engine's own memory flag. Unset, what the engine would "
 		  "choose." },
 	{ FIELD(INT, capacity_config, cuda_graph_reserved_bytes),
 	  .only = VARIANT(CAPACITY_DEFAULT), .max = 1e15, .default_text = "0",
 	  .help = "Withheld from KV on each GPU." },
 	{ FIELD(INT, capacity_config, blocks), .only = VARIANT(CAPACITY_FIXED),
-	  .min = 1, .max = KV_TOKENS_MAX, .help = "Blocks on each worker." },
+	  .min = 1, .max = KV_TOKENS_MAX, .help = "Blocks on each rank." },
 	{ FIELD(INT, capacity_config, bytes), .only = VARIANT(CAPACITY_FIXED),
 	  .min = 1, .max = 1e15,
 	  .help = "Bytes on each GPU, in place of blocks." },
@@ -95,8 +102,8 @@ static bool check_capacity(void *section, const json_t *given,
 static const struct field kv_cache_fields[] = {
 	{ FIELD(INT, kv_cache_config, block_size), .min = 1,
 	  .max = BLOCK_SIZE_MAX,
-	  .help = "Tokens in a page; 1 on SGLang if not given. Only whole "
-		  "pages are reused." },
+	  .help = "Tokens in a page: if not given, 1 on SGLang, 64 on vLLM and "
+		  "32 on TensorRT-LLM. Only whole pages are reused." },
 	{ FIELD(BOOL, kv_cache_config, prefix_caching), .default_text = "true",
 	  .help = "Whether prompts reuse cached prefixes." },
 	{ FIELD(INT, kv_cache_config, bytes_per_token), .min = 1,
@@ -135,13 +142,7 @@ static const struct field timing_fields[] = {
 	  .max = 1e9,
 	  .help = "Each image encoded. Unset, encoding is free and the report "
 		  "warns." },
-	{ FIELD(CHOICE, timing_config, kvcache_quant_mode),
-	  .only = VARIANT(TIMING_DEFAULT), .choices = kv_dtype_names,
-	  .help = "In place of the engine's." },
-	{ FIELD(CHOICE, timing_config, database_mode),
-	  .only = VARIANT(TIMING_DEFAULT), .choices = database_mode_names,
-	  .help = "In place of the engine's." },
-	ESTIMATOR_FIELDS,
+	ESTIMATOR_FIELDS(timing_config, VARIANT(TIMING_DEFAULT), NULL),
 	{ "forward_model", FIELD_REFUSED, .default_text = "op_level",
 	  .help = whole_forward },
 	{ "fpm_parquet_path", FIELD_REFUSED, .help = whole_forward },
@@ -211,7 +212,11 @@ bool worker_config_check(void *section, const json_t *given,
 {
 	struct worker_config *worker = section;
 
-	(void)error;
+	if (worker->parallelism.replicas * worker->parallelism.attention_data >
+	    REPLICAS_MAX)
+		return error_key(error, "parallelism.replicas",
+				 "times attention_data is over %d",
+				 REPLICAS_MAX);
 	if (!json_at(given, "host_loop"))
 		worker->host_loop = worker->frontend != NULL;
 	return true;

@@ -32,6 +32,22 @@ static void write_config(struct buffer *out, const struct config *config)
 	json_decref(values);
 }
 
+static bool check_backend(const struct config *config,
+			  const struct document *document, struct error *error)
+{
+	if (config->engine.backend == BACKEND_SGLANG)
+		return true;
+	error_key(error, "engine.backend",
+		  "not supported: the scheduler of %s%s is not modelled, only "
+		  "its memory",
+		  backend_names[config->engine.backend],
+		  json_at(document->root, "engine.backend") ? ""
+							    : ", the default,");
+	return error_hint(
+		error,
+		"set engine.backend to sglang, or pass --backend sglang");
+}
+
 static bool compile_document(const struct document *document, enum emit emit,
 			     struct output *output,
 			     const struct field_context *context)
@@ -52,6 +68,9 @@ static bool compile_document(const struct document *document, enum emit emit,
 			return false;
 		error->status = STATUS_FAILED;
 	}
+	if (emit == EMIT_SPEC && (!check_backend(&config, document, error) ||
+				  !role_find_kernels(&role, error)))
+		return false;
 	if (emit == EMIT_SPEC)
 		write_spec(output_buffer(output), &role, &memory,
 			   context->arena);
@@ -91,9 +110,9 @@ bool compile_list(enum listing listing, struct output *output,
 {
 	struct buffer *out = output_buffer(output);
 
-	if (listing == LIST_MODELS)
+	if (listing == LISTING_MODELS)
 		return model_list(out, output_is_terminal(output), error);
-	if (listing == LIST_HARDWARE)
+	if (listing == LISTING_HARDWARE)
 		return gpu_list(out, output_is_terminal(output), error);
 	buffer_puts(out, "# Configuration keys\n\n"
 			 "Every key that `aisim-compile` knows. `aisim-compile "

@@ -11,9 +11,9 @@ enum emit {
 	EMIT_MEMORY
 };
 enum listing {
-	LIST_MODELS,
-	LIST_HARDWARE,
-	LIST_KEYS
+	LISTING_MODELS,
+	LISTING_HARDWARE,
+	LISTING_KEYS
 };
 
 struct compile_options {

@@ -10,7 +10,8 @@
 #include "cost/form.h"
 
 enum {
-	FIT_FORMAT = 1
+	FIT_FORMAT = 1,
+	DEEPEP_NODE_GPUS = 8, /* its tables count nodes, not GPUs */
 };
 
 enum kernel_kind {

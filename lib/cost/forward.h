@@ -6,57 +6,48 @@
 #define COST_FORWARD_H
 
 #include "cost/model.h"
+#include "cost/op.h"
 
-enum {
-	WEIGHT_BYTES = 2, /* weights and activations are bf16 */
-	ACTIVATION_BYTES = 2,
-	OPS_MAX = 24,
+enum exchange {
+	EXCHANGE_GATHER, /* every GPU's experts see all the ranks' tokens */
+	EXCHANGE_DEEPEP, /* wide EP: each token goes only to its experts */
+	EXCHANGE_ALL_TO_ALL,
 };
 
+/* A worker has tensor x ranks GPUs, and for experts, moe_tensor x moe_expert.
+ */
 struct layout {
-	int64_t tensor;
+	int64_t tensor, ranks;
+	int64_t moe_tensor, moe_expert;
 	int64_t tower_tensor; /* 1 when each GPU has a whole tower */
-	int64_t kv_value_bytes;
+	int64_t gpus_per_node;
+	enum exchange exchange;
+	enum dtype prefill_dtype,
+		decode_dtype; /* of attention, and so of the cache */
 };
 
-enum op_kind {
-	OP_GEMM,
-	OP_MEMORY,
-	OP_ALL_REDUCE,
-	OP_ALL_GATHER
-};
-
-struct op {
-	enum op_kind kind;
-	int64_t calls;
-	int64_t width;	/* values to a row: a GEMM's outputs, or those moved */
-	int64_t inputs; /* a GEMM's */
-	int64_t gpus;	/* a collective's */
-	int64_t merged; /* rows of the list that make one row of the op */
-};
-
-struct ops {
-	struct op items[OPS_MAX];
-	size_t count;
-};
-
-struct attention {
-	int64_t layers;
-	int64_t heads, kv_heads, head_size; /* on one GPU */
-	int64_t kv_value_bytes;
+enum list {
+	LIST_TOKENS,   /* on a rank's new tokens */
+	LIST_SHARED,   /* on those of all the ranks together */
+	LIST_SAMPLING, /* on the rows that sample */
+	LIST_PREFILL,  /* on a rank's chunks */
+	LIST_DECODE,   /* on its decode rows */
+	/* From here on, the tower's. */
+	LIST_PATCHES,	      /* of the busiest GPU */
+	LIST_PATCH_ATTENTION, /* on its sequences of patches */
+	LIST_IMAGE_OUTPUTS,   /* all of a pass's embeddings */
+	LISTS,
 };
 
 struct forward {
-	struct ops tokens;   /* rows: a pass's new tokens */
-	struct ops sampling; /* rows: the sequences that sample */
-	struct attention attention;
+	struct ops lists[LISTS];
 
-	struct ops patches;	  /* rows: those of the busiest GPU */
-	struct ops image_outputs; /* rows: all of a pass's embeddings */
-	struct attention tower_attention;
-
+	double parameters; /* on this GPU, the tower's included */
 	int64_t language_bytes, tower_bytes;
-	int64_t kv_bytes_per_token;
+	int64_t kv_bytes_per_token; /* in the layers that keep every token */
+	int64_t window,
+		window_bytes_per_token; /* in those that keep a window */
+	int64_t state_bytes; /* of one request, in recurrent layers */
 	int64_t bytes_per_image_output; /* of an embedding, deepstack levels
 					   included */
 };
@@ -65,8 +56,8 @@ struct forward {
  */
 bool model_splits(const struct model *model, int64_t tensor);
 
-/* The layout must split the model. */
+/* The layout must split the model. Every op is left to the roofline. */
 void forward_build(struct forward *forward, const struct model *model,
-		   const struct layout *layout);
+		   const struct layout *layout, struct arena *arena);
 
 #endif

@@ -65,12 +65,11 @@ static bool read_file(struct gpu *gpu, const char *path, struct arena *arena,
 	return ok;
 }
 
-bool gpu_load(struct gpu *gpu, const char *name, struct arena *arena,
-	      struct error *error)
+bool gpu_load_named(struct gpu *gpu, const char *name, struct arena *arena,
+		    struct error *error)
 {
 	struct paths paths = share_list("hardware", ".yaml", arena);
 	struct suggestion suggestion = { .word = name };
-	struct stat status;
 
 	for (size_t i = 0; i < paths.count; i++) {
 		const char *builtin = share_name(paths.items[i], arena);
@@ -79,12 +78,20 @@ bool gpu_load(struct gpu *gpu, const char *name, struct arena *arena,
 			return read_file(gpu, paths.items[i], arena, error);
 		suggest_offer(&suggestion, builtin);
 	}
-	if (stat(name, &status) == 0)
-		return read_file(gpu, name, arena, error);
 	error_set(error, "'%s' is neither a known GPU nor a file", name);
 	if (suggestion.best)
 		return error_hint(error, "did you mean '%s'?", suggestion.best);
 	return error_hint(error, "see aisim-compile --list hardware");
+}
+
+bool gpu_load(struct gpu *gpu, const char *name, struct arena *arena,
+	      struct error *error)
+{
+	struct stat status;
+
+	if (stat(name, &status) == 0 && !S_ISDIR(status.st_mode))
+		return read_file(gpu, name, arena, error);
+	return gpu_load_named(gpu, name, arena, error);
 }
 
 bool gpu_load_all(struct gpus *gpus, struct arena *arena, struct error *error)

@@ -42,10 +42,12 @@ double gpu_tflops(const struct gpu *gpu, enum dtype dtype);
 /* The link that joins this many GPUs, in GB/s. */
 double gpu_link(const struct gpu *gpu, int64_t gpus);
 
-/* By built-in name, or from a YAML file. An error inside a file has its place.
- */
+/* From a YAML file, or else by name. An error inside a file has its place. */
 bool gpu_load(struct gpu *gpu, const char *name, struct arena *arena,
 	      struct error *error);
+
+bool gpu_load_named(struct gpu *gpu, const char *name, struct arena *arena,
+		    struct error *error);
 
 /* Appends the built-in GPUs, as a table or as JSON lines. */
 bool gpu_list(struct buffer *out, bool as_table, struct error *error);

@@ -1,85 +1,14 @@
 #include "cost/lower.h"
 
-#include "cost/roofline.h"
-#include "cost/tabulate.h"
+#include "cost/curves.h"
 
-/* The axes end well past every bend; replay extends their last pieces. */
-enum {
-	ROWS_MAX = 1 << 17,
-	KEYS_MAX = 1 << 24
-};
+/* Fits step at every tile and wave, and are themselves only good to a few
+ * percent. */
+static const double fit_tolerance = 0.008;
+static const double roofline_tolerance = 0.0005;
 
-struct kernels {
-	const struct gpu *gpu;
-	const struct ops *ops;
-	const struct attention *attention;
-};
-
-static double ops_ms(const void *context, double rows, double unused)
-{
-	const struct kernels *kernels = context;
-
-	(void)unused;
-	return roofline_ops_ms(kernels->gpu, kernels->ops, rows);
-}
-
-static double chunk_attention_ms(const void *context, double keys,
-				 double pairs_per_key)
-{
-	const struct kernels *kernels = context;
-
-	return roofline_attention_ms(kernels->gpu, kernels->attention, keys,
-				     keys * pairs_per_key);
-}
-
-static double decode_attention_ms(const void *context, double rows,
-				  double keys_per_row)
-{
-	return chunk_attention_ms(context, rows * keys_per_row, 1);
-}
-
-static struct surface lower_ops(const struct gpu *gpu, const struct ops *ops,
-				struct arena *arena)
-{
-	struct kernels kernels = { gpu, ops };
-
-	if (!ops->count)
-		return (struct surface){ 0 };
-	return tabulate(&(struct priced){ ops_ms, &kernels, ROWS_MAX }, arena);
-}
-
-static struct cost_model lower_curves(const struct role *role,
-				      struct arena *arena)
-{
-	const struct forward *forward = &role->forward;
-	struct kernels language = { &role->gpu,
-				    .attention = &forward->attention };
-	struct kernels tower = { &role->gpu,
-				 .attention = &forward->tower_attention };
-	struct cost_model cost = {
-		.kind = COST_CURVES,
-		.tokens = lower_ops(&role->gpu, &forward->tokens, arena),
-		.sampling = lower_ops(&role->gpu, &forward->sampling, arena),
-		.prompt_attention = tabulate(
-			&(struct priced){ chunk_attention_ms, &language,
-					  KEYS_MAX, ROWS_MAX },
-			arena),
-		.decode_attention = tabulate(
-			&(struct priced){ decode_attention_ms, &language,
-					  ROWS_MAX, KEYS_MAX },
-			arena),
-		.patches = lower_ops(&role->gpu, &forward->patches, arena),
-		.image_outputs =
-			lower_ops(&role->gpu, &forward->image_outputs, arena),
-	};
-
-	if (role->model.tower)
-		cost.patch_attention =
-			tabulate(&(struct priced){ chunk_attention_ms, &tower,
-						   KEYS_MAX, ROWS_MAX },
-				 arena);
-	return cost;
-}
+/* SGLang reserves less for future output under attention data parallelism. */
+static const double data_parallel_conservativeness = 0.3;
 
 static struct cost_model lower_timing(const struct role *role,
 				      int64_t kv_tokens, struct arena *arena)
@@ -90,7 +19,10 @@ static struct cost_model lower_timing(const struct role *role,
 	const struct timing_config *timing = &role->worker->timing;
 
 	if (timing->type == TIMING_DEFAULT)
-		return lower_curves(role, arena);
+		return curves_of(&role->forward, &role->gpu,
+				 role_uses_fits(role) ? fit_tolerance
+						      : roofline_tolerance,
+				 arena);
 	if (timing->type == TIMING_FIXED)
 		return (struct cost_model){
 			.kind = COST_FIXED,
@@ -133,7 +65,8 @@ struct worker_spec lower_role(const struct role *role,
 	return (struct worker_spec){
 		.backend = engine->backend,
 		.replicas = worker->parallelism.replicas,
-		.gpus = role->layout.tensor,
+		.gpus = role_gpus(role),
+		.ranks = role->layout.ranks,
 		.host_loop = worker->host_loop,
 		.context_length = worker->context_length == UNSET ? engine->context_length : worker->context_length,
 		.scheduler = {
@@ -144,8 +77,9 @@ struct worker_spec lower_role(const struct role *role,
 			.mixed_chunk = worker->scheduler.mixed_chunk,
 			.skip_finishing_rows = worker->scheduler.skip_finishing_rows,
 			.policy = worker->scheduler.policy,
+			.conservativeness = role->layout.ranks > 1 ? data_parallel_conservativeness : 1,
 		},
-		.kv = { memory->kv_tokens, worker->kv_cache.block_size, worker->kv_cache.prefix_caching },
+		.kv = memory_kv_spec(memory, role),
 		.frontend = worker->frontend ? worker->frontend->stages : (struct stages){ 0 },
 		.vision = lower_vision(role, arena),
 		.cost = lower_timing(role, memory->kv_tokens, arena),

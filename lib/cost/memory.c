@@ -1,95 +1,8 @@
 #include "cost/memory.h"
 
 #include "base/table.h"
+#include "cost/reserve.h"
 #include "record/stream.h"
-
-enum {
-	CUDA_CONTEXT_MIB = 512
-};
-
-static int64_t nccl_bytes(int64_t tensor)
-{
-	if (tensor == 1)
-		return 0;
-	return (tensor == 2 ? 342 : 392) * MIB;
-}
-
-/* The largest batch for which SGLang captures a CUDA graph. */
-static int64_t sglang_graph_batch(int64_t memory_mib, int64_t tensor)
-{
-	static const struct {
-		int64_t below_gib, narrow, wide;
-	} classes[] = {
-		{ 20, 8, 8 }, { 35, 24, 80 }, { 60, 32, 160 }, { 160, 256, 512 }
-	};
-
-	for (size_t i = 0; i < COUNT_OF(classes); i++)
-		if (memory_mib < classes[i].below_gib * 1024)
-			return tensor < 4 ? classes[i].narrow : classes[i].wide;
-	return 512;
-}
-
-/*
- * SGLang scales this by the tower's num_hidden_layers against 24. Qwen3-VL
- * calls that depth, so SGLang takes 24 and only the width counts.
- */
-static double sglang_tower_factor(const struct tower *tower)
-{
-	double complexity = (double)(tower->hidden_size * tower->hidden_size) /
-			    (1024 * 1024);
-
-	return 0.95 * fmax(0.8, fmin(1.05, 1.1 - 0.1 * complexity));
-}
-
-static double sglang_default_fraction(const struct role *role)
-{
-	int64_t memory_mib = role->gpu.memory_mib;
-	int64_t tensor = role->layout.tensor;
-	double reserve_mib =
-		1.5 * (double)max64(role_pass_tokens(role), 2048) +
-		(double)(512 + 128 * tensor +
-			 2 * sglang_graph_batch(memory_mib, tensor));
-
-	if (memory_mib * MIB > 60 * GIB)
-		reserve_mib = fmax(reserve_mib, 10240);
-
-	double fraction = fmax(
-		0, rint(1000 * (1 - reserve_mib / (double)memory_mib)) / 1000);
-
-	return role->model.tower
-		       ? fraction * sglang_tower_factor(role->model.tower)
-		       : fraction;
-}
-
-/* AIConfigurator's estimate. It does not change what SGLang gives to KV. */
-static int64_t sglang_activation_bytes(const struct role *role)
-{
-	static const double factors[] = { 14, 8.5, 6.5 };
-	const struct language_model *language = &role->model.language;
-	double factor = factors[min64(role->layout.tensor / 2, 2)];
-	double bytes =
-		ACTIVATION_BYTES * factor * (double)role_pass_tokens(role) *
-		(double)(language->num_attention_heads * language->head_dim);
-
-	return (int64_t)fmin(1.15 * fmax(bytes, 90 * MIB), 1e18);
-}
-
-/* What is left for KV, which may be negative. */
-static int64_t size_by_fraction(struct memory *memory, const struct role *role)
-{
-	const struct capacity_config *capacity =
-		&role->worker->kv_cache.capacity;
-	int64_t before_loading = memory->total_bytes -
-				 nccl_bytes(role->layout.tensor) -
-				 CUDA_CONTEXT_MIB * MIB;
-
-	memory->memory_fraction = capacity->memory_fraction == UNSET
-					  ? sglang_default_fraction(role)
-					  : capacity->memory_fraction;
-	return (int64_t)(memory->memory_fraction * (double)before_loading) -
-	       memory->weights_bytes - memory->vision_bytes -
-	       capacity->cuda_graph_reserved_bytes;
-}
 
 static bool size_fixed(struct memory *memory, const struct role *role,
 		       int64_t block_bytes, struct error *error)
@@ -123,35 +36,89 @@ static bool size_fixed(struct memory *memory, const struct role *role,
 	return true;
 }
 
+/* What is left for KV, which may be negative. */
+static int64_t size_by_fraction(struct memory *memory, const struct role *role,
+				const struct demand *demand)
+{
+	const struct capacity_config *capacity =
+		&role->worker->kv_cache.capacity;
+
+	memory->memory_fraction = capacity->memory_fraction == UNSET
+					  ? reserve_default_fraction(role)
+					  : capacity->memory_fraction;
+	return reserve_kv_bytes((enum backend)role->config->engine.backend,
+				memory->memory_fraction, demand) -
+	       capacity->cuda_graph_reserved_bytes;
+}
+
+struct kv_spec memory_kv_spec(const struct memory *memory,
+			      const struct role *role)
+{
+	const struct kv_cache_config *cache = &role->worker->kv_cache;
+
+	return (struct kv_spec){
+		.tokens = memory->kv_tokens,
+		.block_size = cache->block_size,
+		.prefix_caching = cache->prefix_caching,
+		.window = role->forward.window,
+		.window_share = (double)role->forward.window_bytes_per_token /
+				(double)memory->kv_bytes_per_token,
+		.state_tokens = divide_up(role->forward.state_bytes,
+					  memory->kv_bytes_per_token),
+	};
+}
+
+static int64_t requests_held(const struct memory *memory,
+			     const struct role *role)
+{
+	struct kv_spec kv = memory_kv_spec(memory, role);
+	double tokens = role_mean_request_tokens(role);
+
+	return tokens == UNSET
+		       ? UNSET
+		       : (int64_t)((double)kv.tokens /
+				   (tokens + (double)kv_private_tokens(
+						     &kv, llround(tokens))));
+}
+
 bool memory_account(struct memory *memory, const struct role *role,
 		    struct error *error)
 {
 	const struct kv_cache_config *cache = &role->worker->kv_cache;
-	double request_tokens = role_mean_request_tokens(role);
+	const struct forward *forward = &role->forward;
+	int64_t vision_bytes =
+		role->model.tower ? forward->tower_bytes +
+					    role->worker->vision.cache_mib * MIB
+				  : 0;
+	struct demand demand =
+		reserve_demand(role, forward->language_bytes + vision_bytes);
 
 	*memory = (struct memory){
 		.role = role->name,
-		.total_bytes = role->gpu.memory_mib * MIB,
-		.weights_bytes = role->forward.language_bytes,
-		.vision_bytes =
-			role->model.tower
-				? role->forward.tower_bytes +
-					  role->worker->vision.cache_mib * MIB
-				: 0,
-		.activation_bytes = sglang_activation_bytes(role),
+		.total_bytes = demand.total,
+		.weights_bytes = forward->language_bytes,
+		.vision_bytes = vision_bytes,
+		.activation_bytes = demand.activations,
 		.kv_bytes_per_token = cache->bytes_per_token == UNSET
-					      ? role->forward.kv_bytes_per_token
+					      ? forward->kv_bytes_per_token
 					      : cache->bytes_per_token,
+		.state_bytes_per_request =
+			forward->state_bytes +
+			(int64_t)fmin(
+				(double)forward->window *
+					(double)forward->window_bytes_per_token,
+				1e18),
 		.memory_fraction = UNSET,
 	};
 
 	int64_t block_bytes = cache->block_size * memory->kv_bytes_per_token;
 
 	if (cache->capacity.type == CAPACITY_DEFAULT) {
-		int64_t left = size_by_fraction(memory, role);
+		int64_t left = size_by_fraction(memory, role, &demand);
 
 		memory->kv_bytes = max64(0, left);
-		memory->shortfall_bytes = max64(0, block_bytes - left);
+		memory->shortfall_bytes =
+			max64(0, block_bytes + forward->state_bytes - left);
 	} else if (!size_fixed(memory, role, block_bytes, error)) {
 		return false;
 	}
@@ -163,13 +130,9 @@ bool memory_account(struct memory *memory, const struct role *role,
 				 (int64_t)KV_TOKENS_MAX),
 			   cache->block_size);
 	memory->reserved_bytes =
-		max64(0, memory->total_bytes - memory->weights_bytes -
-				 memory->vision_bytes -
-				 memory->activation_bytes - memory->kv_bytes);
-	memory->max_concurrent_requests =
-		request_tokens == UNSET
-			? UNSET
-			: (int64_t)((double)memory->kv_tokens / request_tokens);
+		max64(0, demand.total - demand.loaded - demand.activations -
+				 memory->kv_bytes);
+	memory->max_concurrent_requests = requests_held(memory, role);
 	return true;
 }
 
@@ -181,31 +144,41 @@ static double gib(int64_t bytes)
 bool memory_refuse(const struct memory *memory, const struct role *role,
 		   struct error *error)
 {
+	int64_t weights_bytes =
+		memory->weights_bytes + role->forward.tower_bytes;
 	struct role wider = *role;
+	char other_cure[256] = "";
 
 	error_key(error, "parallelism.tensor",
 		  "%s does not fit on %lld x %s: each GPU holds %.1f GiB of "
 		  "weights, and lacks %.2f GiB for any KV",
-		  role->config->engine.model, (long long)role->layout.tensor,
-		  role->gpu.name,
-		  gib(memory->weights_bytes + role->forward.tower_bytes),
+		  role->config->engine.model, (long long)role_gpus(role),
+		  role->gpu.name, gib(weights_bytes),
 		  gib(memory->shortfall_bytes));
-	error_hint(error, "no tensor size fits; use a GPU with more memory, or "
-			  "leave more of it to KV");
+	if (weights_bytes < memory->total_bytes &&
+	    memory->memory_fraction != UNSET)
+		snprintf(other_cure, sizeof(other_cure),
+			 "; or raise memory_fraction from %.3f, or lower "
+			 "max_batched_tokens%s",
+			 memory->memory_fraction,
+			 role->model.tower ? " or vision.cache_mib" : "");
+	error_hint(error, "no tensor size fits: use a GPU with more memory%s",
+		   other_cure);
 	for (int64_t tensor = role->layout.tensor + 1;
-	     tensor <= role->model.language.num_attention_heads; tensor++) {
+	     tensor <= role->model.dimensions.num_attention_heads; tensor++) {
 		struct memory trial;
 		struct error out_of_range;
 
 		if (role_split(&wider, tensor) &&
 		    memory_account(&trial, &wider, &out_of_range) &&
 		    trial.fits) {
-			error_hint(error,
-				   "the smallest layout that fits is TP %lld "
-				   "(tensor: %lld), with %s tokens of KV",
-				   (long long)tensor, (long long)tensor,
-				   number_grouped((double)trial.kv_tokens, 0)
-					   .text);
+			error_hint(
+				error,
+				"the smallest layout that fits is TP %lld "
+				"(tensor: %lld), with %s tokens of KV%s",
+				(long long)tensor, (long long)tensor,
+				number_grouped((double)trial.kv_tokens, 0).text,
+				other_cure);
 			break;
 		}
 	}
@@ -224,6 +197,7 @@ static const struct field memory_fields[] = {
 	{ AMOUNT(reserved_bytes) },
 	{ AMOUNT(kv_bytes) },
 	{ AMOUNT(kv_bytes_per_token) },
+	{ AMOUNT(state_bytes_per_request) },
 	{ AMOUNT(shortfall_bytes) },
 	{ AMOUNT(kv_tokens) },
 	{ AMOUNT(max_concurrent_requests), .nullable = true },
@@ -272,6 +246,10 @@ void memory_write(struct buffer *out, const struct memory *memory,
 			"");
 	add_row(&table, "A token of KV takes",
 		(double)memory->kv_bytes_per_token, 0, "bytes");
+	if (memory->state_bytes_per_request)
+		add_row(&table, "Windows and state, at most",
+			(double)memory->state_bytes_per_request / (double)MIB,
+			1, "MiB a request");
 	add_row(&table, "The cache holds", (double)memory->kv_tokens, 0,
 		"tokens");
 	if (memory->max_concurrent_requests != UNSET)

@@ -11,11 +11,11 @@ struct memory {
 	int64_t total_bytes;
 	int64_t weights_bytes;	  /* the language model's */
 	int64_t vision_bytes;	  /* the tower and the embedding cache */
-	int64_t activation_bytes; /* an estimate, within what the engine holds
-				     back */
-	int64_t reserved_bytes;	  /* the rest of what it holds back */
+	int64_t activation_bytes; /* an estimate */
+	int64_t reserved_bytes;	  /* the rest of what the engine holds back */
 	int64_t kv_bytes, kv_bytes_per_token;
-	int64_t shortfall_bytes; /* until one block fits */
+	int64_t state_bytes_per_request; /* full windows and recurrent state */
+	int64_t shortfall_bytes;	 /* until one block fits */
 	int64_t kv_tokens;
 	int64_t max_concurrent_requests; /* of mean length; UNSET for a trace */
 	double memory_fraction;		 /* UNSET for a fixed capacity */
@@ -24,6 +24,11 @@ struct memory {
 /* Fails only if a fixed capacity is out of range. */
 bool memory_account(struct memory *memory, const struct role *role,
 		    struct error *error);
+
+/* The cache as replay sees it, with windows and state as tokens of the one
+ * pool. */
+struct kv_spec memory_kv_spec(const struct memory *memory,
+			      const struct role *role);
 
 /* The error for a role that does not fit, naming a layout that does. Returns
  * false. */

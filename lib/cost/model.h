@@ -1,41 +1,97 @@
-/* A model's dimensions, under the names that its config.json gives them. */
+/* A model as a list of layer kinds, with its dimensions and its tower. */
 #ifndef COST_MODEL_H
 #define COST_MODEL_H
 
+#include "config/dtype.h"
 #include "record/geometry.h"
 
-/* Dense, with grouped-query attention. */
-struct language_model {
+/* What mixes a layer's tokens. */
+enum mixer {
+	MIXER_GROUPED, /* attention with grouped queries */
+	MIXER_LATENT,  /* multi-head latent attention */
+	MIXER_DELTA,   /* the gated delta rule, a linear attention */
+};
+
+/* The parts of a layer that a checkpoint quantizes apart. */
+enum module {
+	MODULE_MIXER_IN,
+	MODULE_MIXER_OUT,
+	MODULE_MLP, /* the dense one, or the shared experts */
+	MODULE_EXPERTS,
+	MODULES,
+};
+
+struct layer_kind {
+	int64_t count;
+	int64_t window; /* the most keys that it sees; 0 for all */
+	enum mixer mixer;
+	bool sparse; /* experts in place of a dense MLP */
+	enum dtype dtypes[MODULES];
+};
+
+/* Under the names of config.json. Those of a part that a model lacks are UNSET.
+ */
+struct dimensions {
 	int64_t num_hidden_layers;
 	int64_t hidden_size, intermediate_size;
 	int64_t num_attention_heads, num_key_value_heads, head_dim;
-	int64_t vocab_size;
-	int64_t max_position_embeddings; /* may be UNSET */
+	int64_t vocab_size, max_position_embeddings;
 	bool tie_word_embeddings;
+	bool use_qk_norm, attn_output_gate;
+
+	int64_t num_experts, num_experts_per_tok;
+	int64_t moe_intermediate_size, shared_expert_intermediate_size;
+
+	int64_t q_lora_rank, kv_lora_rank;
+	int64_t qk_nope_head_dim, qk_rope_head_dim, v_head_dim;
+
+	int64_t linear_num_key_heads, linear_num_value_heads;
+	int64_t linear_key_head_dim, linear_value_head_dim,
+		linear_conv_kernel_dim;
 };
 
-/* Qwen3-VL's. */
+enum {
+	PROJECTIONS_MAX = 4
+};
+
+/* A vision transformer in bf16, and what projects its output for the language
+ * model. */
 struct tower {
-	int64_t depth;
-	int64_t hidden_size, intermediate_size, num_heads;
-	int64_t patch_size, temporal_patch_size, spatial_merge_size,
-		in_channels;
-	ARRAY(int64_t) deepstack_visual_indexes;
 	struct geometry geometry;
+	int64_t depth, hidden_size, intermediate_size;
+	int64_t num_heads, head_size;
+	int64_t patch_values; /* the numbers in one patch */
+	bool gated, rotary;
+	int64_t window_layers, window_patches;
+
+	/* The projector's widths, from its input on; the last is the language
+	 * model's. */
+	int64_t widths[PROJECTIONS_MAX + 1];
+	size_t projections;
+	int64_t levels; /* projectors: one at the end, and one for each
+			   deepstack tap */
+
+	bool splits_only;     /* engines cannot copy it to each GPU */
+	bool names_its_depth; /* as num_hidden_layers, which SGLang looks for */
 };
 
 struct model {
-	struct language_model language;
-	bool qk_norm;
+	struct dimensions dimensions;
+	ARRAY(struct layer_kind)
+	layers; /* empty if only the tower can be priced */
+	const char *architecture;
+	enum dtype head_dtype;
+	bool fp8_kv;	     /* the checkpoint asks for it */
+	int64_t int4_group;  /* values to one scale */
 	struct tower *tower; /* NULL for a text model */
 };
 
 /*
- * Reads a config.json, and with beside, the files of a checkpoint that lie
- * beside it. An architecture that cannot be priced is refused by name.
+ * Reads a config.json, and the files of its checkpoint that lie beside it. An
+ * architecture that cannot be priced is refused by name.
  */
-bool model_read(struct model *model, const char *path, bool beside,
-		struct arena *arena, struct error *error);
+bool model_read(struct model *model, const char *path, struct arena *arena,
+		struct error *error);
 
 /*
  * By path, by built-in name or from the local hub cache, in that order. An
@@ -46,5 +102,10 @@ bool model_load(struct model *model, const char *name, struct arena *arena,
 
 /* Appends the built-in models, as a table or as JSON lines. */
 bool model_list(struct buffer *out, bool as_table, struct error *error);
+
+static inline bool model_has_experts(const struct model *model)
+{
+	return model->dimensions.num_experts != UNSET;
+}
 
 #endif

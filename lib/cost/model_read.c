@@ -4,223 +4,188 @@
 #include <unistd.h>
 
 #include "base/document.h"
+#include "cost/family.h"
+#include "cost/tower.h"
 
-struct family {
-	const char *architecture, *model_type;
-	bool qk_norm, tower;
+/* The files of one checkpoint. Those that it lacks are NULL. */
+struct checkpoint {
+	const char *path, *quantization_path, *processor_path;
+	json_t *config, *quantization, *processor;
+	struct field_context context;
 };
 
-static const struct family families[] = {
-	{ "LlamaForCausalLM", "llama" },
-	{ "MistralForCausalLM", "mistral" },
-	{ "Qwen2ForCausalLM", "qwen2" },
-	{ "Qwen3ForCausalLM", "qwen3", .qk_norm = true },
-	{ "Qwen3VLForConditionalGeneration", "qwen3_vl", .qk_norm = true,
-	  .tower = true },
-};
-
-#define SIZE(owner, member, most) \
-	FIELD(INT, owner, member), .min = 1, .max = (most)
-
-static const struct field language_fields[] = {
-	{ SIZE(language_model, num_hidden_layers, 1024), .required = true },
-	{ SIZE(language_model, hidden_size, 1 << 17), .required = true },
-	{ SIZE(language_model, intermediate_size, 1 << 20), .required = true },
-	{ SIZE(language_model, num_attention_heads, 1024), .required = true },
-	{ SIZE(language_model, num_key_value_heads, 1024) },
-	{ SIZE(language_model, head_dim, 1 << 17) },
-	{ SIZE(language_model, vocab_size, 1 << 24), .required = true },
-	{ SIZE(language_model, max_position_embeddings, INT32_MAX) },
-	{ FIELD(BOOL, language_model, tie_word_embeddings) },
-	{ .key = NULL },
-};
-
-static bool check_language(void *section, const json_t *given,
-			   struct error *error)
-{
-	struct language_model *language = section;
-	/* Qwen names a window even when it does not use one. */
-	bool windowed = json_at(given, "sliding_window") &&
-			!json_is_false(json_at(given, "use_sliding_window"));
-
-	if (language->num_key_value_heads == UNSET)
-		language->num_key_value_heads = language->num_attention_heads;
-	if (language->head_dim == UNSET)
-		language->head_dim = divide_up(language->hidden_size,
-					       language->num_attention_heads);
-	if (language->num_attention_heads % language->num_key_value_heads)
-		return error_key(error, "num_key_value_heads",
-				 "must divide num_attention_heads");
-	return !windowed ||
-	       error_key(error, "sliding_window",
-			 "not supported: window attention is not modelled");
-}
-
-static const struct field tower_fields[] = {
-	{ SIZE(tower, depth, 1024), .required = true },
-	{ SIZE(tower, hidden_size, 1 << 17), .required = true },
-	{ SIZE(tower, intermediate_size, 1 << 20), .required = true },
-	{ SIZE(tower, num_heads, 1024), .required = true },
-	{ FIELD(INT, tower, patch_size), .min = 4, .max = 1024,
-	  .default_text = "16" },
-	{ SIZE(tower, temporal_patch_size, 64), .default_text = "2" },
-	{ SIZE(tower, spatial_merge_size, 16), .default_text = "2" },
-	{ SIZE(tower, in_channels, 64), .default_text = "3" },
-	{ FIELD(LIST, tower, deepstack_visual_indexes), .max = 32,
-	  .default_text = "[8, 16, 24]",
-	  .item = &(const struct field){ .type = FIELD_INT },
-	  .size = sizeof(int64_t) },
-	{ .key = NULL },
-};
-
-static const struct family *find_family(const json_t *config,
-					struct error *error)
-{
-	const char *architecture = json_string_value(
-		json_array_get(json_at(config, "architectures"), 0));
-	const char *name = architecture ? architecture
-					: json_text_at(config, "model_type");
-	struct buffer known = { 0 };
-
-	for (size_t i = 0; i < COUNT_OF(families); i++)
-		if (strcmp(name, architecture ? families[i].architecture
-					      : families[i].model_type) == 0)
-			return &families[i];
-	for (size_t i = 0; i < COUNT_OF(families); i++)
-		buffer_list_item(&known, families[i].architecture, i,
-				 COUNT_OF(families));
-	if (*name)
-		error_key(error, architecture ? "architectures" : "model_type",
-			  "not supported: %s is not modelled", name);
-	else
-		error_key(error, "architectures", "missing");
-	error_hint(error, "it must be %s", buffer_string(&known));
-	buffer_release(&known);
-	return NULL;
-}
-
-static bool read_tower(struct model *model, const json_t *config,
-		       const struct field_context *context)
-{
-	static const struct field field = {
-		"vision_config",
-		FIELD_OPTIONAL,
-		offsetof(struct model, tower),
-		.required = true,
-		.fields = tower_fields,
-		.open = true,
-		.size = sizeof(struct tower),
-	};
-
-	if (!field_read(&field, json_at(config, field.key), model, context))
-		return false;
-	model->tower->geometry = geometry_qwen3_vl;
-	model->tower->geometry.patch_pixels = model->tower->patch_size;
-	model->tower->geometry.merge = model->tower->spatial_merge_size;
-	return true;
-}
-
-static bool refuse_quantized(const char *key, struct error *error)
-{
-	error_key(error, key,
-		  "not supported: quantized weights are not modelled");
-	return error_hint(error, "name the 16-bit checkpoint");
-}
-
-static bool read_config(struct model *model, const json_t *config,
-			const struct field_context *context)
-{
-	const struct family *family = find_family(config, context->error);
-
-	if (!family)
-		return false;
-
-	const struct field language = {
-		family->tower ? "text_config" : NULL,
-		FIELD_SECTION,
-		offsetof(struct model, language),
-		.required = true,
-		.fields = language_fields,
-		.open = true,
-		.check = check_language,
-	};
-
-	if (json_at(config, "quantization_config"))
-		return refuse_quantized("quantization_config", context->error);
-	if (!field_read(&language,
-			language.key ? json_at(config, language.key) : config,
-			model, context))
-		return false;
-	model->language.tie_word_embeddings |=
-		json_is_true(json_at(config, "tie_word_embeddings"));
-	model->qk_norm = family->qk_norm;
-	return !family->tower || read_tower(model, config, context);
-}
-
-/* Newer processors keep the pixel budget under "size", despite these names. */
-static bool read_pixel_budget(struct geometry *geometry, const char *path,
-			      const struct field_context *context)
-{
-	static const struct field bounds[] = {
-		{ "size.shortest_edge", FIELD_INT,
-		  offsetof(struct geometry, min_pixels), .min = 1 },
-		{ "size.longest_edge", FIELD_INT,
-		  offsetof(struct geometry, max_pixels), .min = 1 },
-		{ FIELD(INT, geometry, min_pixels), .min = 1 },
-		{ FIELD(INT, geometry, max_pixels), .min = 1 },
-	};
-	json_t *processor = json_read_file(path, context->error);
-	bool ok = processor != NULL;
-
-	for (size_t i = 0; ok && i < COUNT_OF(bounds); i++)
-		ok = field_read(&bounds[i], json_at(processor, bounds[i].key),
-				geometry, context);
-	json_decref(processor);
-	return (ok && geometry_check(geometry, NULL, context->error)) ||
-	       document_locate_in(path, context->error);
-}
-
-/* The file of this name beside path, or NULL if there is none. */
+/* STEM.NAME for a file STEM.json, as in a folder of many models; else NAME. */
 static const char *find_beside(const char *path, const char *name,
 			       struct arena *arena)
 {
 	const char *slash = strrchr(path, '/');
-	const char *sibling =
+	const char *suffix = strrchr(path, '.');
+	const char *own =
+		arena_printf(arena, "%.*s.%s",
+			     suffix ? (int)(suffix - path) : 0, path, name);
+	const char *plain =
 		arena_printf(arena, "%.*s%s",
 			     slash ? (int)(slash + 1 - path) : 0, path, name);
 
-	return access(sibling, F_OK) == 0 ? sibling : NULL;
+	if (access(own, F_OK) == 0)
+		return own;
+	return access(plain, F_OK) == 0 ? plain : NULL;
 }
 
-static bool read_beside(struct model *model, const char *path,
-			const struct field_context *context)
+static bool read_if_there(json_t **value, const char *path, struct error *error)
 {
-	const char *quantization =
-		find_beside(path, "hf_quant_config.json", context->arena);
-	const char *processor =
-		find_beside(path, "preprocessor_config.json", context->arena);
-
-	if (quantization) {
-		refuse_quantized("quantization", context->error);
-		return document_locate_in(quantization, context->error);
-	}
-	return !processor || !model->tower ||
-	       read_pixel_budget(&model->tower->geometry, processor, context);
+	*value = path ? json_read_file(path, error) : NULL;
+	return *value || !path;
 }
 
-bool model_read(struct model *model, const char *path, bool beside,
-		struct arena *arena, struct error *error)
+/* The key that names a config's architecture. */
+static const char *name_key(const json_t *config)
 {
-	struct field_context context = { .arena = arena, .error = error };
-	json_t *config = json_read_file(path, error);
+	return json_is_string(
+		       json_array_get(json_at(config, "architectures"), 0))
+		       ? "architectures"
+		       : "model_type";
+}
+
+static const char *name_of(const json_t *config)
+{
+	const char *architecture = json_string_value(
+		json_array_get(json_at(config, "architectures"), 0));
+
+	return architecture ? architecture : json_text_at(config, "model_type");
+}
+
+static bool refuse_architecture(const json_t *config, struct error *error)
+{
+	if (*name_of(config))
+		error_key(error, name_key(config),
+			  "not supported: %s is not modelled", name_of(config));
+	else
+		error_key(error, "architectures",
+			  "missing, so this is not a model's config.json");
+	return error_hint(
+		error,
+		"aisim-compile --list models shows the families that are");
+}
+
+/* The key of the language model's section, or NULL if its keys are at the top.
+ */
+static const char *language_key(const json_t *config)
+{
+	if (json_at(config, "text_config"))
+		return "text_config";
+	return json_at(config, "llm_config") ? "llm_config" : NULL;
+}
+
+static bool read_quantization(struct quantization *quantization,
+			      const struct checkpoint *checkpoint)
+{
+	struct error *error = checkpoint->context.error;
+	const char *key = json_at(checkpoint->config, "quantization_config")
+				  ? "quantization_config"
+				  : "text_config.quantization_config";
+	const json_t *inside = json_at(checkpoint->config, key);
+
+	if (checkpoint->quantization)
+		return quantization_read(quantization,
+					 json_at(checkpoint->quantization,
+						 "quantization"),
+					 error) ||
+		       error_under(error, "quantization") ||
+		       document_locate_in(checkpoint->quantization_path, error);
+	return !inside || quantization_read(quantization, inside, error) ||
+	       error_under(error, key);
+}
+
+static bool read_language(struct model *model, const struct family *family,
+			  const char *key, const struct checkpoint *checkpoint)
+{
+	const json_t *section =
+		key ? json_at(checkpoint->config, key) : checkpoint->config;
+	struct quantization quantization = { 0 };
+	bool ok = read_quantization(&quantization, checkpoint) &&
+		  (family_read(family, model, section, &quantization,
+			       &checkpoint->context) ||
+		   (key && error_under(checkpoint->context.error, key)));
+
+	model->dimensions.tie_word_embeddings |= json_is_true(
+		json_at(checkpoint->config, "tie_word_embeddings"));
+	model->head_dtype = quantization_of(&quantization, "lm_head");
+	model->fp8_kv = quantization.fp8_kv;
+	model->int4_group = quantization.int4_group;
+	quantization_release(&quantization);
+	return ok;
+}
+
+/* A tower can be read, for an encoder pool, even if its language model cannot.
+ */
+static bool read_vision_model(struct model *model,
+			      const struct tower_family *towers,
+			      const struct checkpoint *checkpoint)
+{
+	static const struct field width = { "text_config.hidden_size",
+					    FIELD_INT, .required = true,
+					    .min = 1, .max = 1 << 17 };
+	const struct field_context *context = &checkpoint->context;
+	const char *key = language_key(checkpoint->config);
+	const char *inner =
+		key ? name_of(json_at(checkpoint->config, key)) : "";
+	const struct family *family =
+		family_find(*inner && !tower_family_find(inner)
+				    ? inner
+				    : tower_family_language(towers));
+
+	if (!(family ? read_language(model, family, key, checkpoint)
+		     : field_read(&width,
+				  json_at(checkpoint->config, width.key),
+				  &model->dimensions.hidden_size, context)))
+		return false;
+	model->tower = tower_read(towers, checkpoint->config,
+				  model->dimensions.hidden_size, context);
+	return model->tower &&
+	       (!checkpoint->processor ||
+		tower_read_processor(model->tower, checkpoint->processor,
+				     context->error) ||
+		document_locate_in(checkpoint->processor_path, context->error));
+}
+
+static bool read_checkpoint(struct model *model,
+			    const struct checkpoint *checkpoint)
+{
+	const char *name = name_of(checkpoint->config);
+	const struct tower_family *towers = tower_family_find(name);
+	const struct family *family = family_find(name);
+
+	model->architecture = arena_string(checkpoint->context.arena, name);
+	if (towers)
+		return read_vision_model(model, towers, checkpoint);
+	return family ? read_language(model, family, NULL, checkpoint)
+		      : refuse_architecture(checkpoint->config,
+					    checkpoint->context.error);
+}
+
+bool model_read(struct model *model, const char *path, struct arena *arena,
+		struct error *error)
+{
+	struct checkpoint checkpoint = {
+		path,
+		find_beside(path, "hf_quant_config.json", arena),
+		find_beside(path, "preprocessor_config.json", arena),
+		.context = { arena, NULL, error },
+	};
 
 	*model = (struct model){ 0 };
-	if (!config)
-		return false;
 
-	bool ok = read_config(model, config, &context) ||
-		  document_locate_in(path, error);
+	bool ok = read_if_there(&checkpoint.config, path, error) &&
+		  read_if_there(&checkpoint.quantization,
+				checkpoint.quantization_path, error) &&
+		  read_if_there(&checkpoint.processor,
+				checkpoint.processor_path, error) &&
+		  (read_checkpoint(model, &checkpoint) ||
+		   document_locate_in(path, error));
 
-	json_decref(config);
-	return ok && (!beside || read_beside(model, path, &context));
+	json_decref(checkpoint.config);
+	json_decref(checkpoint.quantization);
+	json_decref(checkpoint.processor);
+	return ok;
 }

@@ -1,73 +1,29 @@
 #include "cost/role.h"
 
+#include "cost/layout.h"
+#include "cost/library.h"
+
 bool role_blame(const struct role *role, struct error *error)
 {
 	error_under(error, role->name);
 	return error_under(error, "engine.workers");
 }
 
-static int64_t tower_tensor(const struct role *role, int64_t tensor)
-{
-	return role->worker->vision.encoder_parallel == ENCODER_DP ? 1 : tensor;
-}
-
-static bool splits(const struct role *role, int64_t tensor)
-{
-	const struct tower *tower = role->model.tower;
-
-	return model_splits(&role->model, tensor) &&
-	       (!tower || tower->num_heads % tower_tensor(role, tensor) == 0);
-}
-
 bool role_split(struct role *role, int64_t tensor)
 {
-	if (!splits(role, tensor))
+	struct error illegal;
+
+	if (!layout_make(&role->layout, role, tensor, &illegal))
 		return false;
-	role->layout = (struct layout){
-		.tensor = tensor,
-		.tower_tensor = tower_tensor(role, tensor),
-		.kv_value_bytes =
-			role->kv_dtype == KV_FP8 || role->kv_dtype == KV_INT8
-				? 1
-				: 2,
-	};
-	forward_build(&role->forward, &role->model, &role->layout);
+	forward_build(&role->forward, &role->model, &role->layout, role->arena);
 	return true;
 }
 
-static bool refuse_tensor(const struct role *role, struct error *error)
+bool role_find_kernels(struct role *role, struct error *error)
 {
-	const struct language_model *language = &role->model.language;
-	long long tensor = role->worker->parallelism.tensor;
-	bool towers_fault = model_splits(&role->model, tensor);
-	struct buffer legal = { 0 };
-	size_t count = 0;
-	size_t index = 0;
-
-	if (towers_fault)
-		error_key(
-			error, "parallelism.tensor",
-			"%lld GPUs cannot split the vision tower's %lld heads",
-			tensor, (long long)role->model.tower->num_heads);
-	else
-		error_key(error, "parallelism.tensor",
-			  "%lld GPUs cannot split %lld query and %lld KV heads",
-			  tensor, (long long)language->num_attention_heads,
-			  (long long)language->num_key_value_heads);
-	for (int64_t size = 1; size <= language->num_attention_heads; size++)
-		count += splits(role, size);
-	for (int64_t size = 1; size <= language->num_attention_heads; size++) {
-		char text[24];
-
-		snprintf(text, sizeof(text), "%lld", (long long)size);
-		if (splits(role, size))
-			buffer_list_item(&legal, text, index++, count);
-	}
-	error_hint(error, "use %s%s", buffer_string(&legal),
-		   towers_fault ? "; or set vision.encoder_parallel to dp"
-				: "");
-	buffer_release(&legal);
-	return role_blame(role, error);
+	return !role_uses_fits(role) ||
+	       library_bind(&role->forward, &role->gpu,
+			    role->config->engine.backend, role->arena, error);
 }
 
 static bool check_image_kind(const struct role *role,
@@ -100,6 +56,11 @@ static bool resolve_images(struct role *role, struct error *error)
 
 	if (role->model.tower)
 		role->geometry = role->model.tower->geometry;
+	if (images && role->geometry.resize != RESIZE_CELLS &&
+	    max64(images->min_pixels, images->max_pixels) != UNSET) {
+		error_set(error, "this model's processor has no pixel budget");
+		return error_hint(error, "remove min_pixels and max_pixels");
+	}
 	if (images && images->min_pixels != UNSET)
 		role->geometry.min_pixels = images->min_pixels;
 	if (images && images->max_pixels != UNSET)
@@ -118,29 +79,69 @@ static int either(int own, int inherited)
 	return own == UNSET ? inherited : own;
 }
 
+static struct estimator_config
+settle_estimator(const struct estimator_config *own,
+		 const struct estimator_config *engine)
+{
+	return (struct estimator_config){
+		either(own->gemm_quant_mode, engine->gemm_quant_mode),
+		either(own->moe_quant_mode, engine->moe_quant_mode),
+		either(own->fmha_quant_mode, engine->fmha_quant_mode),
+		either(own->kvcache_quant_mode, engine->kvcache_quant_mode),
+		either(own->database_mode, engine->database_mode),
+	};
+}
+
+/* From Blackwell on, SGLang and TensorRT-LLM give MXFP4 experts MXFP8
+ * activations. */
+static void settle_precisions(struct role *role)
+{
+	const struct estimator_config *estimator = &role->estimator;
+	bool narrow_activations = role->gpu.architecture / 10 == 10 &&
+				  role->config->engine.backend != BACKEND_VLLM;
+
+	for (size_t i = 0; i < role->model.layers.count; i++) {
+		enum dtype *dtypes = role->model.layers.items[i].dtypes;
+
+		if (narrow_activations && dtypes[MODULE_EXPERTS] == DTYPE_MXFP4)
+			dtypes[MODULE_EXPERTS] = DTYPE_MXFP4_FP8;
+		for (size_t module = 0; module < MODULES; module++)
+			dtypes[module] = (enum dtype)either(
+				module == MODULE_EXPERTS
+					? estimator->moe_quant_mode
+					: estimator->gemm_quant_mode,
+				(int)dtypes[module]);
+	}
+	role->kv_dtype = either(estimator->kvcache_quant_mode,
+				role->model.fp8_kv ? KV_FP8 : KV_BFLOAT16);
+}
+
 bool role_resolve(struct role *role, const struct config *config,
 		  struct arena *arena, struct error *error)
 {
 	const struct engine_config *engine = &config->engine;
 	const struct worker_config *worker = &engine->workers.aggregated;
 
-	*role = (struct role){
-		.name = "aggregated",
-		.config = config,
-		.worker = worker,
-		.kv_dtype = either(worker->timing.kvcache_quant_mode,
-				   engine->kvcache_quant_mode),
-		.database_mode = either(worker->timing.database_mode,
-					engine->database_mode),
-	};
+	*role = (struct role){ "aggregated", config, worker, arena,
+			       settle_estimator(&worker->timing.estimator,
+						&engine->estimator) };
 	if (!model_load(&role->model, engine->model, arena, error))
 		return !error->file[0] && error_under(error, "engine.model");
+	if (!role->model.layers.count)
+		return error_key(error, "engine.model",
+				 "not supported: of %s, only the vision tower "
+				 "is modelled",
+				 role->model.architecture);
 	if (!gpu_load(&role->gpu, engine->hardware, arena, error))
 		return !error->file[0] && error_under(error, "engine.hardware");
 	if (!resolve_images(role, error))
 		return error_under(error, "traffic.source.images");
-	return role_split(role, worker->parallelism.tensor) ||
-	       refuse_tensor(role, error);
+	settle_precisions(role);
+	if (!layout_make(&role->layout, role, worker->parallelism.tensor,
+			 error))
+		return role_blame(role, error);
+	forward_build(&role->forward, &role->model, &role->layout, arena);
+	return true;
 }
 
 int64_t role_prefill_tokens(const struct role *role)

@@ -4,18 +4,19 @@
 
 #include "config/config.h"
 #include "cost/forward.h"
-#include "cost/gpu.h"
 
 struct role {
 	const char *name;
 	const struct config *config;
 	const struct worker_config *worker;
-	struct model model;
+	struct arena *arena;
+	struct estimator_config
+		estimator;  /* the role's own settings over the engine's */
+	struct model model; /* with the precisions that those ask for */
 	struct gpu gpu;
 	struct geometry
 		geometry; /* the tower's, with the traffic's pixel budget */
-	int kv_dtype;	  /* UNSET for the model's own */
-	int database_mode;
+	int kv_dtype;
 	struct layout layout;
 	struct forward forward;
 };
@@ -25,8 +26,12 @@ struct role {
 bool role_resolve(struct role *role, const struct config *config,
 		  struct arena *arena, struct error *error);
 
-/* Lays the role out on this many GPUs. False if they cannot split the model. */
+/* Lays the role out with another tensor size. False if that cannot split the
+ * model. */
 bool role_split(struct role *role, int64_t tensor);
+
+/* Gives the role's ops their fits, unless its timing needs none. */
+bool role_find_kernels(struct role *role, struct error *error);
 
 /* Puts "engine.workers.ROLE" in front of an error's key. Returns false. */
 bool role_blame(const struct role *role, struct error *error);
@@ -39,5 +44,16 @@ int64_t role_pass_tokens(const struct role *role);
 
 /* The mean prompt, images included, and reply. UNSET for a trace. */
 double role_mean_request_tokens(const struct role *role);
+
+static inline int64_t role_gpus(const struct role *role)
+{
+	return role->layout.tensor * role->layout.ranks;
+}
+
+static inline bool role_uses_fits(const struct role *role)
+{
+	return role->worker->timing.type == TIMING_DEFAULT &&
+	       role->estimator.database_mode != DATABASE_SOL;
+}
 
 #endif

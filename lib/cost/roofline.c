@@ -5,70 +5,140 @@
 static const double memory_op_launch_ms = 0.003;
 static const double memory_op_efficiency = 0.8;
 
+/* The part of a cached latent that is not its position. */
+static const double latent_values = 512;
+
+struct work {
+	double flops, bytes;
+};
+
 static double transfer_ms(double bytes, double gb_per_second)
 {
 	return bytes / (gb_per_second * 1e6);
 }
 
-static double bound_ms(const struct gpu *gpu, double flops, double bytes)
+static struct work gemm_work(double rows, double outputs, double inputs,
+			     double weight_bytes)
 {
-	return fmax(flops / (gpu->tflops.bf16 * 1e9),
-		    transfer_ms(bytes, gpu->memory_gb_per_second));
+	return (struct work){ 2 * rows * outputs * inputs,
+			      outputs * inputs * weight_bytes +
+				      rows * (outputs + inputs) *
+					      ACTIVATION_BYTES };
 }
 
-/* Round a ring, each GPU sends all but its own share of the buffer. */
-static double ring_ms(const struct gpu *gpu, int64_t gpus, double bytes)
+/* Causal: token i of the new ones sees the prefix and i more, or a window of
+ * them. */
+static struct work attention_work(const struct shape *shape,
+				  double flops_per_pair, double bytes_per_key)
 {
-	const struct links *links = &gpu->link_gb_per_second;
+	double window = shape->window > 0 ? shape->window : INFINITY;
+	double growing = fmax(0, fmin(shape->tokens, window - shape->prefix));
+	double keys = shape->tokens + fmin(shape->prefix, window - 1);
+	double pairs = growing * (shape->prefix + (growing + 1) / 2) +
+		       (shape->tokens - growing) * fmin(window, keys);
 
-	return transfer_ms(bytes * (double)(gpus - 1) / (double)gpus,
-			   gpus <= gpu->gpus_per_node ? links->in_node
-						      : links->across_nodes);
+	return (struct work){ shape->sequences * pairs * flops_per_pair,
+			      shape->sequences * keys * bytes_per_key };
 }
 
-static double op_ms(const struct gpu *gpu, const struct op *op, double rows)
+static struct work experts_work(const struct shape *shape, double weight_bytes)
 {
-	double width = (double)op->width;
-	double inputs = (double)op->inputs;
-	double bytes = rows * (width + inputs) * ACTIVATION_BYTES;
+	double rows = shape->tokens * shape->top_k / shape->gpus;
+	double touched = fmin(shape->experts / shape->gpus, fmax(rows, 1));
+	double values = 3 * shape->inputs * shape->width;
 
-	switch (op->kind) {
-	case OP_GEMM:
-		return bound_ms(gpu, 2 * rows * width * inputs,
-				bytes + width * inputs * WEIGHT_BYTES);
-	case OP_MEMORY:
-		return memory_op_launch_ms +
-		       transfer_ms(bytes, memory_op_efficiency *
-						  gpu->memory_gb_per_second);
-	case OP_ALL_REDUCE:
-		return 2 * ring_ms(gpu, op->gpus, bytes);
-	default:
-		return ring_ms(gpu, op->gpus, bytes);
+	return (struct work){
+		2 * rows * values,
+		touched * values * weight_bytes +
+			rows * (2 * shape->inputs + 3 * shape->width) *
+				ACTIVATION_BYTES
+	};
+}
+
+static struct work work_of(int kind, double value_bytes,
+			   const struct shape *shape)
+{
+	double tokens = shape->sequences * shape->tokens;
+	double values = shape->heads * shape->head_size;
+	double channels = values + 2 * shape->kv_heads * shape->head_size;
+
+	switch (kind) {
+	case KERNEL_GEMM:
+		return gemm_work(shape->tokens, shape->width, shape->inputs,
+				 value_bytes);
+	case KERNEL_PREFILL:
+	case KERNEL_DECODE:
+	case KERNEL_LATENT_PREFILL:
+		return attention_work(shape, 4 * values,
+				      2 * shape->kv_heads * shape->head_size *
+					      value_bytes);
+	case KERNEL_LATENT_DECODE:
+		return attention_work(
+			shape,
+			2 * shape->heads * (shape->head_size + latent_values),
+			shape->head_size * value_bytes);
+	case KERNEL_ENCODER:
+		return (struct work){ 4 * tokens * shape->tokens * values,
+				      2 * tokens * values * ACTIVATION_BYTES };
+	case KERNEL_LATENT_PRE:
+	case KERNEL_LATENT_POST:
+		return gemm_work(shape->tokens, values, latent_values,
+				 value_bytes);
+	case KERNEL_EXPERTS:
+		return experts_work(shape, value_bytes);
+	case KERNEL_CONVOLUTION_PREFILL:
+	case KERNEL_CONVOLUTION_DECODE:
+		return (struct work){ 8 * tokens * channels,
+				      2 * tokens * channels *
+					      ACTIVATION_BYTES };
+	default: /* the delta rule reads and writes a state of 32-bit values */
+		return (struct work){
+			8 * tokens * values * shape->head_size,
+			tokens * (channels + values) * ACTIVATION_BYTES +
+				8 * shape->sequences * values * shape->head_size
+		};
 	}
 }
 
-double roofline_ops_ms(const struct gpu *gpu, const struct ops *ops,
-		       double rows)
+/* What one GPU sends: all but its own share of the buffer, or of its tokens'
+ * copies. */
+static double bytes_sent(int kind, const struct shape *shape)
 {
-	double ms = 0;
+	double away = (shape->gpus - 1) / shape->gpus;
+	double copies = away * shape->tokens * shape->inputs *
+			fmin(shape->top_k, shape->gpus) * ACTIVATION_BYTES;
 
-	for (const struct op *op = ops->items; op < ops->items + ops->count;
-	     op++)
-		ms += (double)op->calls *
-		      op_ms(gpu, op, rows / (double)op->merged);
-	return ms;
+	switch (kind) {
+	case KERNEL_ALL_REDUCE:
+	case KERNEL_NCCL_ALL_REDUCE:
+		return 2 * away * shape->bytes;
+	case KERNEL_DEEPEP_PREFILL:
+	case KERNEL_DEEPEP_DECODE:
+		return 2 * copies;
+	case KERNEL_ALL_TO_ALL_PREPARE:
+		return 0;
+	case KERNEL_ALL_TO_ALL_DISPATCH:
+	case KERNEL_ALL_TO_ALL_COMBINE:
+		return copies;
+	default:
+		return away * shape->bytes;
+	}
 }
 
-double roofline_attention_ms(const struct gpu *gpu,
-			     const struct attention *attention, double keys,
-			     double pairs)
+double roofline_ms(const struct gpu *gpu, int kind, enum dtype dtype,
+		   const struct shape *shape)
 {
-	double flops_per_pair =
-		(double)(4 * attention->heads * attention->head_size);
-	double bytes_per_key =
-		(double)(2 * attention->kv_heads * attention->head_size *
-			 attention->kv_value_bytes);
+	if (kind == OP_MEMORY)
+		return memory_op_launch_ms +
+		       transfer_ms(shape->bytes,
+				   memory_op_efficiency *
+					   gpu->memory_gb_per_second);
+	if (kind >= KERNEL_ALL_REDUCE)
+		return transfer_ms(bytes_sent(kind, shape),
+				   gpu_link(gpu, (int64_t)shape->gpus));
 
-	return (double)attention->layers *
-	       bound_ms(gpu, pairs * flops_per_pair, keys * bytes_per_key);
+	struct work work = work_of(kind, dtype_traits[dtype].bytes, shape);
+
+	return fmax(work.flops / (gpu_tflops(gpu, dtype) * 1e9),
+		    transfer_ms(work.bytes, gpu->memory_gb_per_second));
 }

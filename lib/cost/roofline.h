@@ -6,16 +6,10 @@
 #ifndef COST_ROOFLINE_H
 #define COST_ROOFLINE_H
 
-#include "cost/forward.h"
-#include "cost/gpu.h"
+#include "cost/op.h"
 
-/* Every call of every op. */
-double roofline_ops_ms(const struct gpu *gpu, const struct ops *ops,
-		       double rows);
-
-/* Every layer, reading this many keys for this many pairs of query and key. */
-double roofline_attention_ms(const struct gpu *gpu,
-			     const struct attention *attention, double keys,
-			     double pairs);
+/* One call. The kind is a kernel_kind, or OP_MEMORY. */
+double roofline_ms(const struct gpu *gpu, int kind, enum dtype dtype,
+		   const struct shape *shape);
 
 #endif

@@ -1,130 +1,94 @@
 #include "cost/tabulate.h"
 
-#include <stdio.h>
-
 #include "base/alloc.h"
 
-enum {
-	PROBES = 15
+/* Every place's sample, seen along one axis or the other. */
+struct view {
+	const struct sample *samples;
+	struct places along;
+	size_t stride;
+	size_t across, across_stride;
+	double tolerance;
 };
 
-static const double tolerance = 0.001;
-
-struct knots {
-	double *items;
-	size_t count, capacity;
-};
-
-/* Knots are sought along one axis, at each of some places on the other. */
-struct search {
-	const struct priced *function;
-	bool along_y;
-	const double *across;
-	size_t across_count;
-	struct knots found;
-};
-
-static double value_at(const struct search *search, double along, double across)
+static bool chord_fits(const struct view *view, size_t from, size_t to)
 {
-	const struct priced *function = search->function;
+	const double *places = view->along.items;
 
-	return search->along_y ? function->ms(function->context, across, along)
-			       : function->ms(function->context, along, across);
-}
+	for (size_t line = 0; line < view->across; line++) {
+		const struct sample *samples =
+			view->samples + line * view->across_stride;
+		double start = samples[from * view->stride].ms;
+		double slope = (samples[to * view->stride].ms - start) /
+			       (places[to] - places[from]);
 
-/* Where the chord from low to high is furthest off; 0 if it is good enough. */
-static double worst_point(const struct search *search, double low, double high)
-{
-	double worst = 0;
-	double worst_miss = tolerance;
-	/* Four square roots, unlike pow(), round alike in every C library. */
-	double ratio = sqrt(sqrt(sqrt(sqrt(high / low))));
+		for (size_t i = from + 1; i < to; i++) {
+			const struct sample *sample =
+				&samples[i * view->stride];
 
-	for (size_t i = 0; i < search->across_count; i++) {
-		double from = value_at(search, low, search->across[i]);
-		double to = value_at(search, high, search->across[i]);
-		double place = low;
-
-		for (int probe = 0; probe < PROBES; probe++) {
-			place *= ratio;
-
-			double point = rint(place);
-			double chord = from + (to - from) * (point - low) /
-						      (high - low);
-			double miss = fabs(chord / value_at(search, point,
-							    search->across[i]) -
-					   1);
-
-			if (miss > worst_miss) {
-				worst = point;
-				worst_miss = miss;
-			}
+			if (fabs(start + slope * (places[i] - places[from]) -
+				 sample->ms) >
+			    view->tolerance * sample->pass_ms)
+				return false;
 		}
 	}
-	return worst;
+	return true;
 }
 
-static void add_knots_after(struct search *search, double low, double high)
+/* Each piece is as long as it can be. Returns how many of the places are kept.
+ */
+static size_t choose_knots(const struct view *view, size_t *kept,
+			   double **knots, struct arena *arena)
 {
-	double point = worst_point(search, low, high);
+	size_t count = 1;
 
-	if (point > low && point < high) {
-		add_knots_after(search, low, point);
-		add_knots_after(search, point, high);
-	} else {
-		VECTOR_PUSH(search->found, high);
-	}
-}
-
-static double *find_knots(struct search search, double high, size_t *count,
-			  struct arena *arena)
-{
-	VECTOR_PUSH(search.found, 1);
-	add_knots_after(&search, 1, high);
-
-	double *knots = arena_copy(arena, search.found.items,
-				   search.found.count * sizeof(*knots));
-
-	*count = search.found.count;
-	free(search.found.items);
-	return knots;
-}
-
-/* Seven digits keep a spec short, and far within the tolerance. */
-static double shortened(double ms)
-{
-	char text[32];
-
-	snprintf(text, sizeof(text), "%.7g", ms);
-	return strtod(text, NULL);
+	kept[0] = 0;
+	for (size_t to = 1; to < view->along.count; to++)
+		if (to + 1 == view->along.count ||
+		    !chord_fits(view, kept[count - 1], to + 1))
+			kept[count++] = to;
+	*knots = arena_alloc(arena, count * sizeof(**knots));
+	for (size_t i = 0; i < count; i++)
+		(*knots)[i] = view->along.items[kept[i]];
+	return count;
 }
 
 struct surface tabulate(const struct priced *function, struct arena *arena)
 {
-	double some_y[] = { 1, sqrt(function->y_max), function->y_max };
-	bool has_y = function->y_max > 0;
-	struct search along_x = { function, false, some_y,
-				  has_y ? COUNT_OF(some_y) : 1 };
+	size_t height = function->x.count;
+	size_t width = function->y.count ? function->y.count : 1;
+	struct sample *samples = xcalloc(height * width, sizeof(*samples));
+	size_t *rows = xcalloc(height + width, sizeof(*rows));
+	size_t *columns = rows + height;
 	struct surface surface = { 0 };
 
-	surface.x.items =
-		find_knots(along_x, function->x_max, &surface.x.count, arena);
-	if (has_y) {
-		struct search along_y = { function, true, surface.x.items,
-					  surface.x.count };
+	for (size_t i = 0; i < height * width; i++)
+		samples[i] = function->at(
+			function->context, function->x.items[i / width],
+			function->y.count ? function->y.items[i % width] : 0);
+	surface.x.count =
+		choose_knots(&(struct view){ samples, function->x, width, width,
+					     1, function->tolerance },
+			     rows, &surface.x.items, arena);
+	if (function->y.count)
+		surface.y.count = choose_knots(
+			&(struct view){ samples, function->y, 1, height, width,
+					function->tolerance },
+			columns, &surface.y.items, arena);
 
-		surface.y.items = find_knots(along_y, function->y_max,
-					     &surface.y.count, arena);
-	}
+	size_t kept = function->y.count ? surface.y.count : 1;
+	/* Only as many digits as the tolerance can use, to keep a spec short.
+	 */
+	int digits = function->tolerance < 0.002 ? 6 : 4;
 
-	size_t width = has_y ? surface.y.count : 1;
-
-	surface.ms.count = surface.x.count * width;
+	surface.ms.count = surface.x.count * kept;
 	surface.ms.items =
 		arena_alloc(arena, surface.ms.count * sizeof(double));
 	for (size_t i = 0; i < surface.ms.count; i++)
-		surface.ms.items[i] = shortened(function->ms(
-			function->context, surface.x.items[i / width],
-			has_y ? surface.y.items[i % width] : 1));
+		surface.ms.items[i] = number_shortened(
+			samples[rows[i / kept] * width + columns[i % kept]].ms,
+			digits);
+	free(rows);
+	free(samples);
 	return surface;
 }

@@ -4,13 +4,26 @@
 
 #include "record/surface.h"
 
-struct priced {
-	double (*ms)(const void *context, double x, double y);
-	const void *context;
-	double x_max, y_max; /* the axes run from 1; a y_max of 0 means no y */
+/* Rising whole numbers at which a knot may stand. */
+struct places {
+	const double *items;
+	size_t count;
 };
 
-/* Knots are whole numbers. The surface's memory is the arena's. */
+struct sample {
+	double ms;
+	double pass_ms; /* the least that a whole pass with this part would take
+			 */
+};
+
+struct priced {
+	struct sample (*at)(const void *context, double x, double y);
+	const void *context;
+	struct places x, y; /* y may be empty */
+	double tolerance;   /* as a share of pass_ms */
+};
+
+/* The surface's memory is the arena's. */
 struct surface tabulate(const struct priced *function, struct arena *arena);
 
 #endif

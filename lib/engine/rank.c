@@ -130,24 +130,24 @@ void rank_end(struct rank *rank, struct request *request, enum outcome outcome)
 static void count_pass(struct counters *counters, const struct step *step)
 {
 	counters->prefill_passes += step->prompt_tokens > 0;
-	counters->decode_passes += step->prompt_tokens == 0;
+	counters->decode_passes += !step->prompt_tokens && step->decode_rows;
 	counters->prefill_tokens += step->prompt_tokens;
 	counters->decode_rows += step->decode_rows;
 	counters->images_encoded += step->images;
 }
 
-void rank_observe(struct rank *rank, struct pass *pass)
+void rank_observe(struct rank *rank, struct pass *pass, int64_t end_ns)
 {
 	count_pass(&rank->ledger->counters, &pass->step);
 	if (pass->step.decode_rows)
-		running_observe(&rank->running, &pass->end_ns, 1);
+		running_observe(&rank->running, &end_ns, 1);
 	for (struct link *link; (link = list_shift(&pass->prompts));) {
 		struct request *request =
 			CONTAINER_OF(link, struct request, in_pass);
 
 		if (request->at.prefill_complete_ns == UNSET)
-			request->at.prefill_complete_ns = pass->end_ns;
-		if (running_start(&rank->running, request, pass->end_ns))
+			request->at.prefill_complete_ns = end_ns;
+		if (running_start(&rank->running, request, end_ns))
 			rank->scheduler->prompt_observed(rank->state, request);
 		else
 			rank_end(rank, request, OUTCOME_COMPLETED);

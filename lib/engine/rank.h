@@ -11,7 +11,6 @@
 struct pass {
 	struct step step;
 	struct link prompts; /* the requests whose prompt it ends */
-	int64_t start_ns, end_ns;
 };
 
 /* What the ranks of a run report to, together. */
@@ -47,7 +46,7 @@ void rank_receive(struct rank *rank, struct request *request, int64_t now_ns);
 bool rank_plan(struct rank *rank, struct pass *pass, int64_t now_ns);
 
 /* Takes the tokens of the oldest pass in flight, as of its end. */
-void rank_observe(struct rank *rank, struct pass *pass);
+void rank_observe(struct rank *rank, struct pass *pass, int64_t end_ns);
 
 /* Ends a request that the rank has. Its tokens in flight are lost. */
 void rank_end(struct rank *rank, struct request *request, enum outcome outcome);

@@ -27,6 +27,7 @@ struct row {
 struct request {
 	struct prompt *prompt;
 	int64_t output_target;
+	int64_t state_tokens; /* of the pool, for its windows and state */
 	enum phase phase;
 	enum outcome outcome; /* once it has ended */
 

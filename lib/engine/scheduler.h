@@ -17,6 +17,13 @@ struct kv_usage {
 	int64_t evicted_tokens; /* so far */
 };
 
+static inline void kv_usage_add(struct kv_usage *total, struct kv_usage usage)
+{
+	total->held_tokens += usage.held_tokens;
+	total->cached_tokens += usage.cached_tokens;
+	total->evicted_tokens += usage.evicted_tokens;
+}
+
 struct scheduler_ops {
 	void *(*create)(struct rank *rank);
 	void (*destroy)(void *state);

@@ -10,8 +10,10 @@ enum {
 	RETRACT_DECODE_STEPS = 20 /* of room that a retraction makes */
 };
 
-static const double first_ratio = 0.7;
-static const double least_ratio = 0.7 * 0.14;
+static double first_ratio(const struct sglang *sglang)
+{
+	return fmin(0.7 * sglang->rank->spec->scheduler.conservativeness, 1);
+}
 
 static void set_ratio(struct sglang *sglang, double ratio)
 {
@@ -21,7 +23,8 @@ static void set_ratio(struct sglang *sglang, double ratio)
 
 double sglang_new_token_ratio(const struct sglang *sglang)
 {
-	double decay = (first_ratio - least_ratio) / RATIO_DECAY_STEPS;
+	double least_ratio = 0.14 * first_ratio(sglang);
+	double decay = (first_ratio(sglang) - least_ratio) / RATIO_DECAY_STEPS;
 
 	if (!sglang->ratio_decays)
 		return sglang->ratio;
@@ -37,7 +40,7 @@ static void *create(struct rank *rank)
 	radix_init(&sglang->cache, &rank->spec->kv);
 	sglang->max_running = min64(rank->spec->scheduler.max_sequences,
 				    rank->spec->kv.tokens / 2);
-	set_ratio(sglang, first_ratio);
+	set_ratio(sglang, first_ratio(sglang));
 	return sglang;
 }
 
@@ -55,9 +58,11 @@ static bool accept(void *state, struct request *request)
 {
 	struct sglang *sglang = state;
 	const struct worker_spec *spec = sglang->rank->spec;
-	int64_t capacity = spec->kv.tokens;
 	int64_t page = spec->kv.block_size;
 	int64_t prompt = request->prompt->tokens;
+	int64_t state_tokens =
+		kv_private_tokens(&spec->kv, prompt + request->output_target);
+	int64_t capacity = spec->kv.tokens - state_tokens;
 	int64_t context = spec->context_length == UNSET ? INT64_MAX
 							: spec->context_length;
 	int64_t longest = min64(context, capacity) - 1;
@@ -73,6 +78,7 @@ static bool accept(void *state, struct request *request)
 		min64(longest - prompt - 1,
 		      capacity - sglang_pages(sglang, prompt) - page - 1);
 
+	request->state_tokens = state_tokens;
 	request->output_target = max64(0, min64(request->output_target, room));
 	rank_enqueue(sglang->rank, request, sglang_priority(sglang, request));
 	return true;
@@ -85,10 +91,17 @@ static void commit(struct sglang *sglang, struct request *request,
 				       request->prompt, tokens);
 }
 
+static int64_t private_tokens(const struct sglang *sglang,
+			      const struct request *request, int64_t kv_tokens)
+{
+	return sglang_pages(sglang, kv_tokens) - request->cached->end +
+	       request->state_tokens;
+}
+
 static void free_kv(struct sglang *sglang, struct request *request)
 {
-	radix_give(&sglang->cache, sglang_pages(sglang, request->kv_tokens) -
-					   request->cached->end);
+	radix_give(&sglang->cache,
+		   private_tokens(sglang, request, request->kv_tokens));
 	radix_unlock(&sglang->cache, request->cached);
 	request->cached = NULL;
 	request->kv_tokens = 0;
@@ -256,7 +269,7 @@ static void plan(void *state, struct pass *pass, int64_t now_ns)
 
 static void idle(void *state)
 {
-	set_ratio(state, first_ratio);
+	set_ratio(state, first_ratio(state));
 }
 
 static int64_t quiet_steps(const void *state, int64_t limit)
@@ -298,26 +311,23 @@ static void check(void *state)
 	struct radix_node **held = xcalloc((size_t)running->count + 1,
 					   sizeof(struct radix_node *));
 	size_t count = 0;
-	int64_t private_tokens = 0;
+	int64_t outside_tree = 0;
 
 	list_for_each(link, &running->rows) {
 		const struct request *request = running_request(link);
 
 		held[count++] = request->cached;
-		private_tokens +=
-			sglang_pages(sglang,
-				     running_kv_tokens(running, request)) -
-			request->cached->end;
+		outside_tree += private_tokens(
+			sglang, request, running_kv_tokens(running, request));
 	}
 	if (sglang->chunked) {
 		held[count++] = sglang->chunked->cached;
-		private_tokens +=
-			sglang_pages(sglang, sglang->chunked->kv_tokens) -
-			sglang->chunked->cached->end;
+		outside_tree += private_tokens(sglang, sglang->chunked,
+					       sglang->chunked->kv_tokens);
 	}
 	INVARIANT(sglang->rank->prefilling == (sglang->chunked != NULL));
 	INVARIANT((int64_t)count <= sglang->max_running);
-	radix_check(&sglang->cache, held, count, private_tokens);
+	radix_check(&sglang->cache, held, count, outside_tree);
 	free(held);
 }
 

@@ -8,6 +8,7 @@ struct budget {
 	/* Both come off what the cache has available, which locks change. */
 	double reserved; /* for the batch, and for output still to come */
 	int64_t pages;	 /* the tokens that the pass really takes */
+	int64_t state;	 /* of those, for windows and recurrent state */
 };
 
 enum verdict {
@@ -117,7 +118,8 @@ static enum verdict judge(const struct sglang *sglang,
 
 	/* The whole remainder must fit, even if only a chunk of it would run.
 	 */
-	if ((double)(*tokens + reply + page) >= memory_left(sglang, budget))
+	if ((double)(*tokens + reply + page + request->state_tokens) >=
+	    memory_left(sglang, budget))
 		return NO_MEMORY;
 	if (!sglang->rank->spec->scheduler.chunked_prefill &&
 	    sglang->grants.count &&
@@ -127,7 +129,8 @@ static enum verdict judge(const struct sglang *sglang,
 		*tokens = round_down(budget->chunk, page);
 	if (*tokens <= 0 || sglang->chunked)
 		return NO_ROOM_IN_PASS;
-	return sglang_pages(sglang, *tokens) <= pages_left(sglang, budget)
+	return sglang_pages(sglang, *tokens) + request->state_tokens <=
+			       pages_left(sglang, budget)
 		       ? TAKEN
 		       : NO_MEMORY;
 }
@@ -150,6 +153,9 @@ static bool try_admit(struct sglang *sglang, struct budget *budget,
 		return false;
 	}
 	request->cached = prefix;
+	budget->reserved += (double)request->state_tokens;
+	budget->pages += request->state_tokens;
+	budget->state += request->state_tokens;
 	rank_admit(sglang->rank, request, prefix->end, now_ns);
 	grant(sglang, budget, request, tokens);
 	return true;
@@ -171,11 +177,11 @@ static void scan_queue(struct sglang *sglang, struct budget *budget,
 	}
 }
 
-static void take_pages(struct sglang *sglang)
+static void take_pages(struct sglang *sglang, const struct budget *budget)
 {
 	int64_t page = sglang->cache.spec.block_size;
-	int64_t asked = 0;
-	int64_t pages = 0;
+	int64_t asked = budget->state;
+	int64_t pages = budget->state;
 
 	for (const struct grant *each = sglang->grants.items;
 	     each < sglang->grants.items + sglang->grants.count; each++) {
@@ -208,13 +214,14 @@ static void join_running_set(struct sglang *sglang)
 			sglang->grants.items[i].request->output_target == 0;
 }
 
-static void launch(struct sglang *sglang, struct pass *pass)
+static void launch(struct sglang *sglang, const struct budget *budget,
+		   struct pass *pass)
 {
 	int64_t members = (int64_t)sglang->grants.count;
 	int64_t place = sglang->last_place + 1;
 
 	join_running_set(sglang);
-	take_pages(sglang);
+	take_pages(sglang, budget);
 	/* Riders follow the members of a mixed batch; otherwise members come
 	 * last. */
 	if (sglang->mixed) {
@@ -248,6 +255,6 @@ bool sglang_plan_prefill(struct sglang *sglang, struct pass *pass,
 		return false;
 	scan_queue(sglang, &budget, now_ns);
 	if (sglang->grants.count)
-		launch(sglang, pass);
+		launch(sglang, &budget, pass);
 	return sglang->grants.count > 0;
 }

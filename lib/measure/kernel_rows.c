@@ -250,13 +250,13 @@ static void read_exchange(const double *numbers, double gpus,
 		family_of(numbers[1], numbers[2], numbers[3]), (uint64_t)gpus);
 }
 
-/* The tables give nodes, not GPUs; a node is taken as eight. */
 static const char *read_deepep_decode(const struct cells *cells,
 				      struct kernel_row *row)
 {
 	row->kind = KERNEL_DEEPEP_DECODE;
 	row->measurement.ms = (cells->numbers[5] + cells->numbers[6]) / 1000;
-	read_exchange(cells->numbers, 8 * cells->numbers[4], row);
+	read_exchange(cells->numbers, DEEPEP_NODE_GPUS * cells->numbers[4],
+		      row);
 	return NULL;
 }
 

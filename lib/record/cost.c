@@ -1,5 +1,9 @@
 #include "record/cost.h"
 
+#include <string.h>
+
+#include "base/invariant.h"
+
 #define SURFACE(member)                                                   \
 	FIELD(SECTION, cost_model, member), .only = VARIANT(COST_CURVES), \
 					    .fields = surface_fields,     \
@@ -11,13 +15,26 @@ static const struct field coefficient = { .type = FIELD_REAL,
 					  .min = -1e9,
 					  .max = 1e9 };
 
+static const struct field chunk_fields[] = {
+	{ FIELD(INT, chunk_surface, chunks), .required = true, .min = 1 },
+	{ FIELD(SECTION, chunk_surface, surface), .required = true,
+	  .fields = surface_fields, .check = surface_check },
+	{ .key = NULL },
+};
+
+static const struct field chunk_item = { .type = FIELD_SECTION,
+					 .fields = chunk_fields };
+
 const struct field cost_model_fields[] = {
 	{ FIELD(CHOICE, cost_model, kind), .required = true,
 	  .choices = (const char *const[]){ "curves", "fixed", "polynomial",
 					    NULL } },
 	{ SURFACE(tokens), .required = true },
+	{ SURFACE(shared) },
 	{ SURFACE(sampling) },
-	{ SURFACE(prompt_attention) },
+	{ FIELD(LIST, cost_model, prompt_attention),
+	  .only = VARIANT(COST_CURVES), .item = &chunk_item,
+	  .size = sizeof(struct chunk_surface) },
 	{ SURFACE(decode_attention) },
 	{ SURFACE(patches) },
 	{ SURFACE(patch_attention) },
@@ -36,10 +53,23 @@ const struct field cost_model_fields[] = {
 	{ .key = NULL },
 };
 
+bool cost_model_check(void *section, const json_t *given, struct error *error)
+{
+	const struct cost_model *model = section;
+
+	(void)given;
+	for (size_t i = 1; i < model->prompt_attention.count; i++)
+		if (model->prompt_attention.items[i].chunks <=
+		    model->prompt_attention.items[i - 1].chunks)
+			return error_key(error, "prompt_attention",
+					 "the numbers of chunks must rise");
+	return true;
+}
+
 void step_add_chunk(struct step *step, int64_t computed, int64_t tokens)
 {
 	step->prompt_tokens += tokens;
-	step->prompt_keys += computed + tokens;
+	step->chunks++;
 	step->prompt_pairs +=
 		(double)tokens * ((double)computed + (double)(tokens + 1) / 2);
 }
@@ -81,58 +111,134 @@ static double formula_ms(const struct cost_model *model,
 		polynomial_at(model->decode.items, model->decode.count, fill));
 }
 
-/* The surface at x, and at total / x along y. */
-static double term_ms(const struct surface *surface, int64_t x, double total)
+static double curve_ms(const struct surface *surface, int64_t x)
 {
-	return x ? surface_at(surface, (double)x, total / (double)x) : 0;
+	return x ? surface_at(surface, (double)x, 0) : 0;
+}
+
+static double prompt_attention_ms(const struct cost_model *model,
+				  const struct step *step)
+{
+	const struct chunk_surface *below = model->prompt_attention.items;
+	const struct chunk_surface *last =
+		below + model->prompt_attention.count - 1;
+	double length = (double)step->prompt_tokens / (double)step->chunks;
+	double prefix =
+		fmax(0, step->prompt_pairs / (double)step->prompt_tokens -
+				(length + 1) / 2);
+
+	while (below + 1 < last && below[1].chunks <= step->chunks)
+		below++;
+
+	double ms = surface_at(&below->surface, length, prefix);
+
+	if (below == last || below->chunks == step->chunks)
+		return ms;
+	return ms + (surface_at(&below[1].surface, length, prefix) - ms) *
+			    (double)(step->chunks - below->chunks) /
+			    (double)(below[1].chunks - below->chunks);
+}
+
+static double vision_ms(const struct cost_model *model, const struct step *step)
+{
+	double length = step->patch_pairs / (double)step->patches;
+
+	return curve_ms(&model->patches, step->patches) +
+	       curve_ms(&model->image_outputs, step->image_outputs) +
+	       surface_at(&model->patch_attention,
+			  (double)step->patches / length, length);
 }
 
 /* All that stays the same from one decode step to the next. */
 static double steady_ms(const struct cost_model *model, const struct step *step)
 {
-	return term_ms(&model->tokens, step->prompt_tokens + step->decode_rows,
-		       0) +
-	       term_ms(&model->sampling, step->sampled_rows, 0) +
-	       term_ms(&model->prompt_attention, step->prompt_keys,
-		       step->prompt_pairs) +
-	       term_ms(&model->patches, step->patches, 0) +
-	       term_ms(&model->patch_attention, step->patches,
-		       step->patch_pairs) +
-	       term_ms(&model->image_outputs, step->image_outputs, 0);
+	return curve_ms(&model->tokens,
+			step->prompt_tokens + step->decode_rows) +
+	       curve_ms(&model->sampling, step->sampled_rows) +
+	       (step->chunks && model->prompt_attention.count
+			? prompt_attention_ms(model, step)
+			: 0) +
+	       (step->patches ? vision_ms(model, step) : 0);
 }
 
-int64_t cost_step_ns(const struct cost_model *model, const struct step *step)
+static double rank_ms(const struct cost_model *model, const struct step *step)
 {
+	double rows = (double)step->decode_rows;
+
 	if (model->kind != COST_CURVES)
-		return whole_ns(formula_ms(model, step) +
-				(double)step->images * model->image_ms);
-	return whole_ns(steady_ms(model, step) +
-			term_ms(&model->decode_attention, step->decode_rows,
-				(double)step->decode_keys));
+		return formula_ms(model, step) +
+		       (double)step->images * model->image_ms;
+	return steady_ms(model, step) +
+	       (step->decode_rows ? surface_at(&model->decode_attention, rows,
+					       (double)step->decode_keys / rows)
+				  : 0);
 }
 
-void cost_decode_steps(const struct cost_model *model, int64_t rows,
-		       int64_t keys, int64_t *step_ns, size_t count)
+static double shared_ms(const struct cost_model *model,
+			const struct step *steps, size_t ranks)
 {
-	struct step step = { .decode_rows = rows,
-			     .decode_keys = keys,
-			     .sampled_rows = rows };
+	int64_t tokens = 0;
+
+	for (size_t i = 0; i < ranks; i++)
+		tokens += steps[i].prompt_tokens + steps[i].decode_rows;
+	return model->kind == COST_CURVES ? curve_ms(&model->shared, tokens)
+					  : 0;
+}
+
+static double slower(double a, double b)
+{
+	return a > b ? a : b;
+}
+
+int64_t cost_step_ns(const struct cost_model *model, const struct step *steps,
+		     size_t ranks)
+{
+	double ms = 0;
+
+	for (size_t i = 0; i < ranks; i++)
+		if (steps[i].prompt_tokens || steps[i].decode_rows)
+			ms = slower(rank_ms(model, &steps[i]), ms);
+	return whole_ns(ms + shared_ms(model, steps, ranks));
+}
+
+/* Raises each of ms to what this rank takes in that pass. */
+static void slow_down(const struct cost_model *model, struct step step,
+		      double *ms, size_t count)
+{
+	double rows = (double)step.decode_rows;
 
 	if (model->kind != COST_CURVES) {
-		for (size_t i = 0; i < count; i++, step.decode_keys += rows)
-			step_ns[i] = whole_ns(formula_ms(model, &step));
+		for (size_t i = 0; i < count;
+		     i++, step.decode_keys += step.decode_rows)
+			ms[i] = slower(rank_ms(model, &step), ms[i]);
 		return;
 	}
 
 	double steady = steady_ms(model, &step);
 	struct slope slope = { .y_end = -INFINITY };
 
-	for (size_t i = 0; i < count; i++, keys += rows) {
-		double context = (double)keys / (double)rows;
+	for (size_t i = 0; i < count;
+	     i++, step.decode_keys += step.decode_rows) {
+		double context = (double)step.decode_keys / rows;
 
 		if (context >= slope.y_end)
-			slope = surface_slope(&model->decode_attention,
-					      (double)rows, context);
-		step_ns[i] = whole_ns(steady + slope_at(&slope, context));
+			slope = surface_slope(&model->decode_attention, rows,
+					      context);
+		ms[i] = slower(steady + slope_at(&slope, context), ms[i]);
 	}
+}
+
+void cost_decode_steps(const struct cost_model *model, const struct step *steps,
+		       size_t ranks, int64_t *pass_ns, size_t count)
+{
+	double shared = shared_ms(model, steps, ranks);
+	double ms[DECODE_STEPS_MAX];
+
+	INVARIANT(count <= DECODE_STEPS_MAX);
+	memset(ms, 0, count * sizeof(*ms));
+	for (size_t i = 0; i < ranks; i++)
+		if (steps[i].decode_rows)
+			slow_down(model, steps[i], ms, count);
+	for (size_t i = 0; i < count; i++)
+		pass_ns[i] = whole_ns(ms[i] + shared);
 }

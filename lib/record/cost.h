@@ -8,8 +8,8 @@
 /* What one pass computes on one rank. */
 struct step {
 	int64_t prompt_tokens; /* new ones, of all prefill chunks */
-	int64_t prompt_keys;   /* the chunks' contexts, cached and new */
-	double prompt_pairs;   /* of a query and a key it attends to */
+	int64_t chunks;
+	double prompt_pairs; /* of a query and a key it attends to */
 	int64_t decode_rows;
 	int64_t decode_keys; /* the rows' contexts, each with its new token */
 	int64_t sampled_rows;
@@ -26,16 +26,29 @@ enum cost_kind {
 	COST_POLYNOMIAL
 };
 
+/*
+ * For this many chunks, x is their length and y the prefix before each. A
+ * ragged batch counts as the even one with the same chunks, tokens and pairs.
+ */
+struct chunk_surface {
+	int64_t chunks;
+	struct surface surface;
+};
+
 struct cost_model {
 	int kind;
 
-	/* COST_CURVES: a pass costs the sum of those whose x is above 0. */
-	struct surface tokens;		 /* x: prompt tokens + decode rows */
-	struct surface sampling;	 /* x: sampled rows */
-	struct surface prompt_attention; /* x: keys; y: pairs to a key */
+	/*
+	 * COST_CURVES: a rank takes the sum of those that it has work for, and
+	 * a pass takes its slowest rank and what they share.
+	 */
+	struct surface tokens;	 /* x: prompt tokens + decode rows */
+	struct surface shared;	 /* x: the same, of all the ranks */
+	struct surface sampling; /* x: sampled rows */
+	ARRAY(struct chunk_surface) prompt_attention;
 	struct surface decode_attention; /* x: rows; y: keys to a row */
 	struct surface patches;		 /* x: patches */
-	struct surface patch_attention;	 /* x: patches; y: pairs to a patch */
+	struct surface patch_attention;	 /* x: sequences; y: their length */
 	struct surface image_outputs;	 /* x: outputs */
 
 	/* COST_FIXED: a pass with any prompt work, and any other. */
@@ -53,6 +66,7 @@ struct cost_model {
 };
 
 extern const struct field cost_model_fields[];
+bool cost_model_check(void *section, const json_t *given, struct error *error);
 
 /* No pass takes longer, so that a clock can add many without overflow. */
 #define STEP_MAX_NS INT64_C(1000000000000000)
@@ -60,13 +74,20 @@ extern const struct field cost_model_fields[];
 /* Adds a chunk of tokens that follows computed ones in its sequence. */
 void step_add_chunk(struct step *step, int64_t computed, int64_t tokens);
 
-int64_t cost_step_ns(const struct cost_model *model, const struct step *step);
+/* One step for each rank; an idle rank's is all zeros. */
+int64_t cost_step_ns(const struct cost_model *model, const struct step *steps,
+		     size_t ranks);
+
+enum {
+	DECODE_STEPS_MAX = 128
+};
 
 /*
- * Prices count decode steps in a row, each exactly as cost_step_ns() would. The
- * first has this many keys, and each one after it a key more for every row.
+ * Prices count decode passes in a row, each exactly as cost_step_ns() would.
+ * These are the steps of the first, and each one after it has a key more for
+ * every row.
  */
-void cost_decode_steps(const struct cost_model *model, int64_t rows,
-		       int64_t keys, int64_t *step_ns, size_t count);
+void cost_decode_steps(const struct cost_model *model, const struct step *steps,
+		       size_t ranks, int64_t *pass_ns, size_t count);
 
 #endif

@@ -45,6 +45,7 @@ static const struct field scheduler_fields[] = {
 	{ FIELD(BOOL, scheduler_spec, skip_finishing_rows) },
 	{ FIELD(CHOICE, scheduler_spec, policy), .required = true,
 	  .choices = queue_policy_names },
+	{ FIELD(REAL, scheduler_spec, conservativeness), .default_text = "1" },
 	{ .key = NULL },
 };
 
@@ -52,6 +53,11 @@ static const struct field kv_fields[] = {
 	{ FIELD(INT, kv_spec, tokens), POSITIVE, .max = KV_TOKENS_MAX },
 	{ FIELD(INT, kv_spec, block_size), POSITIVE, .max = BLOCK_SIZE_MAX },
 	{ FIELD(BOOL, kv_spec, prefix_caching), .required = true },
+	{ FIELD(INT, kv_spec, window), .default_text = "0" },
+	{ FIELD(REAL, kv_spec, window_share), .default_text = "0",
+	  .max = KV_TOKENS_MAX },
+	{ FIELD(INT, kv_spec, state_tokens), .default_text = "0",
+	  .max = KV_TOKENS_MAX },
 	{ .key = NULL },
 };
 
@@ -69,6 +75,8 @@ static const struct field worker_fields[] = {
 	  .choices = backend_names },
 	{ FIELD(INT, worker_spec, replicas), POSITIVE, .max = REPLICAS_MAX },
 	{ FIELD(INT, worker_spec, gpus), POSITIVE },
+	{ FIELD(INT, worker_spec, ranks), .min = 1, .max = RANKS_MAX,
+	  .default_text = "1" },
 	{ FIELD(BOOL, worker_spec, host_loop) },
 	{ FIELD(INT, worker_spec, context_length), .min = 1 },
 	{ FIELD(SECTION, worker_spec, scheduler), .required = true,
@@ -80,7 +88,7 @@ static const struct field worker_fields[] = {
 	{ FIELD(OPTIONAL, worker_spec, vision), .fields = vision_fields,
 	  .size = sizeof(struct vision_spec) },
 	{ FIELD(SECTION, worker_spec, cost), .required = true,
-	  .fields = cost_model_fields },
+	  .fields = cost_model_fields, .check = cost_model_check },
 	{ .key = NULL },
 };
 
@@ -93,6 +101,9 @@ static bool check_worker(void *section, const json_t *given,
 	(void)given;
 	if (worker->backend != BACKEND_SGLANG)
 		return error_key(error, "backend", "only sglang is modelled");
+	if (worker->replicas * worker->ranks > REPLICAS_MAX)
+		return error_key(error, "ranks", "come to over %d in all",
+				 REPLICAS_MAX);
 	if (worker->kv.tokens % worker->kv.block_size)
 		return error_key(error, "kv.tokens",
 				 "must be a multiple of block_size");

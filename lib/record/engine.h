@@ -9,6 +9,7 @@ enum {
 	ENGINE_VERSION = 1,
 	BLOCK_SIZE_MAX = 65536,
 	REPLICAS_MAX = 65536,
+	RANKS_MAX = 256,
 };
 
 #define KV_TOKENS_MAX 1e13
@@ -33,13 +34,32 @@ struct scheduler_spec {
 	int64_t max_sequences;
 	bool chunked_prefill, mixed_chunk, skip_finishing_rows;
 	int policy;
+	double conservativeness; /* scales what is reserved for output */
 };
 
 struct kv_spec {
 	int64_t tokens; /* on one rank, in whole blocks */
 	int64_t block_size;
 	bool prefix_caching;
+
+	/* Window layers and recurrent state, in tokens of the one pool. */
+	int64_t window;
+	double window_share; /* for each token within the window */
+	int64_t state_tokens;
 };
+
+/* What those take of the pool, in whole blocks, for a sequence that grows this
+ * long. */
+static inline int64_t kv_private_tokens(const struct kv_spec *kv,
+					int64_t length)
+{
+	double windows =
+		ceil(kv->window_share * (double)min64(length, kv->window));
+
+	return round_up(kv->state_tokens +
+				(int64_t)fmin(windows, KV_TOKENS_MAX),
+			kv->block_size);
+}
 
 /* A pool of CPU workers that every request crosses before the scheduler. */
 struct stage {
@@ -63,7 +83,8 @@ struct vision_spec {
 struct worker_spec {
 	int backend;
 	int64_t replicas;
-	int64_t gpus; /* of one replica */
+	int64_t gpus;  /* of one replica */
+	int64_t ranks; /* that step together in it */
 	bool host_loop;
 	int64_t context_length; /* UNSET for no limit */
 	struct scheduler_spec scheduler;

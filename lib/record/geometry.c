@@ -53,13 +53,22 @@ const struct geometry geometry_internvl3 = {
 	.max_tiles = 12,
 };
 
+const struct geometry geometry_kimi = {
+	.resize = RESIZE_PADDED,
+	.patch_pixels = 14,
+	.merge = 2,
+	.max_patches = 16384,
+	.max_side_patches = 512,
+};
+
+#define PADDED VARIANT(RESIZE_PADDED)
 #define CELLS VARIANT(RESIZE_CELLS)
 #define GRIDS (VARIANT(RESIZE_SCALE) | VARIANT(RESIZE_ASPECT))
 
 const struct field geometry_fields[] = {
 	{ FIELD(CHOICE, geometry, resize), .required = true,
 	  .choices = (const char *const[]){ "cells", "square", "scale",
-					    "aspect", NULL } },
+					    "aspect", "padded", NULL } },
 	{ FIELD(INT, geometry, patch_pixels), .required = true, .min = 4,
 	  .max = 1024 },
 	{ FIELD(INT, geometry, merge), .required = true, .min = 1, .max = 64 },
@@ -71,8 +80,12 @@ const struct field geometry_fields[] = {
 	  .min = 1 },
 	{ FIELD(INT, geometry, max_pixels), .only = CELLS, .required = true,
 	  .min = 1 },
-	{ FIELD(INT, geometry, tile_pixels), .only = ~CELLS, .required = true,
-	  .min = 1, .max = 16384 },
+	{ FIELD(INT, geometry, max_patches), .only = PADDED, .required = true,
+	  .min = 1, .max = 1 << 22 },
+	{ FIELD(INT, geometry, max_side_patches), .only = PADDED,
+	  .required = true, .min = 1, .max = 4096 },
+	{ FIELD(INT, geometry, tile_pixels), .only = ~(CELLS | PADDED),
+	  .required = true, .min = 1, .max = 16384 },
 	{ FIELD(INT, geometry, max_tiles), .only = GRIDS, .required = true,
 	  .min = 1, .max = 256 },
 	{ FIELD(INT, geometry, separator_tokens), .only = GRIDS,
@@ -91,7 +104,8 @@ bool geometry_check(void *section, const json_t *given, struct error *error)
 				 "%lld is above max_pixels, %lld",
 				 (long long)geometry->min_pixels,
 				 (long long)geometry->max_pixels);
-	return geometry->tile_pixels >=
+	return geometry->resize == RESIZE_PADDED ||
+	       geometry->tile_pixels >=
 		       geometry->patch_pixels * geometry->merge ||
 	       error_key(error, "tile_pixels", "is less than one merged patch");
 }
@@ -122,6 +136,28 @@ static struct grid fit_cells(const struct geometry *geometry, double w,
 		columns = ceil(w * enlarge / cell);
 	}
 	return (struct grid){ (int64_t)rows, (int64_t)columns };
+}
+
+static struct grid fit_padded(const struct geometry *geometry, int64_t w,
+			      int64_t h)
+{
+	int64_t patch = geometry->patch_pixels;
+	int64_t side = geometry->max_side_patches * patch;
+	int64_t patches = max64(1, w / patch) * max64(1, h / patch);
+	double scale = fmin(
+		fmin(1, sqrt((double)geometry->max_patches / (double)patches)),
+		(double)side / (double)max64(w, h));
+
+	w = min64(max64(1, (int64_t)((double)w * scale)), side);
+	h = min64(max64(1, (int64_t)((double)h * scale)), side);
+	return (struct grid){ divide_up(h, patch * geometry->merge),
+			      divide_up(w, patch * geometry->merge) };
+}
+
+static bool is_tiled(const struct geometry *geometry)
+{
+	return geometry->resize != RESIZE_CELLS &&
+	       geometry->resize != RESIZE_PADDED;
 }
 
 /* The least enlargement, or if every grid shrinks the image, the least loss. */
@@ -222,11 +258,14 @@ bool geometry_shape(const struct geometry *geometry, int64_t width,
 {
 	struct grid grid = { 1, 1 };
 
-	if (geometry->resize == RESIZE_CELLS) {
-		if (max64(width, height) >
-		    ASPECT_RATIO_MAX * min64(width, height))
-			return false;
-		grid = fit_cells(geometry, (double)width, (double)height);
+	if (geometry->resize == RESIZE_CELLS &&
+	    max64(width, height) > ASPECT_RATIO_MAX * min64(width, height))
+		return false;
+	if (!is_tiled(geometry)) {
+		grid = geometry->resize == RESIZE_CELLS
+			       ? fit_cells(geometry, (double)width,
+					   (double)height)
+			       : fit_padded(geometry, width, height);
 		grid.rows *= geometry->merge;
 		grid.columns *= geometry->merge;
 		*shape = shape_of_sequences(geometry, 1,
@@ -250,7 +289,7 @@ struct image_shape geometry_shape_of_tokens(const struct geometry *geometry,
 {
 	struct image_shape shape;
 
-	if (geometry->resize == RESIZE_CELLS) {
+	if (!is_tiled(geometry)) {
 		shape = shape_of_sequences(geometry, 1,
 					   tokens * geometry->merge *
 						   geometry->merge);

@@ -9,6 +9,8 @@ enum resize {
 	RESIZE_SQUARE, /* one tile, whatever the image */
 	RESIZE_SCALE,  /* the grid of tiles that scales the image least */
 	RESIZE_ASPECT, /* the grid of tiles nearest to the image's shape */
+	RESIZE_PADDED, /* one sequence: shrunk to limits in patches, then padded
+			  to cells */
 };
 
 struct geometry {
@@ -18,6 +20,7 @@ struct geometry {
 	int64_t class_tokens;  /* that the encoder adds to a sequence */
 	int64_t marker_tokens; /* that the processor puts around an image */
 	int64_t min_pixels, max_pixels;
+	int64_t max_patches, max_side_patches;
 	int64_t tile_pixels, max_tiles;
 	int64_t separator_tokens; /* for each tile, if there are several */
 };
@@ -26,12 +29,12 @@ struct image_shape {
 	int64_t sequences; /* separate inputs to the encoder */
 	int64_t patches, encoder_tokens, outputs; /* of one sequence */
 	int64_t placeholder_tokens;		  /* in the prompt */
-	int64_t rows, columns; /* of patches for RESIZE_CELLS, else of tiles */
+	int64_t rows, columns; /* of tiles, or if there are none, of patches */
 };
 
 /* The published settings of each family. */
 extern const struct geometry geometry_qwen3_vl, geometry_qwen2_5_vl,
-	geometry_llama4, geometry_gemma3, geometry_internvl3;
+	geometry_llama4, geometry_gemma3, geometry_internvl3, geometry_kimi;
 
 extern const struct field geometry_fields[];
 bool geometry_check(void *section, const json_t *given, struct error *error);

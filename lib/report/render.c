@@ -42,6 +42,10 @@ static const char *timing_of(const json_t *report)
 		report,
 		"metrics.prediction_provenance.aggregated.timing_source");
 
+	if (strcmp(source, "measured_fit") == 0)
+		return "fitted";
+	if (strcmp(source, "borrowed_fit") == 0)
+		return "fitted, partly borrowed";
 	return strcmp(source, "roofline") == 0 ? "roofline (SOL)" : source;
 }
 
@@ -52,13 +56,18 @@ static void render_heading(struct buffer *out, const json_t *report)
 	double replicas =
 		figure(engine, "workers.aggregated.parallelism.replicas");
 	double tensor = figure(engine, "workers.aggregated.parallelism.tensor");
+	double ranks = fmax(
+		1, figure(engine,
+			  "workers.aggregated.parallelism.attention_data"));
 	struct table table = { 0 };
 
-	table_cell(&table, "%s on %s x %s (%s, %s x TP %s)",
-		   json_text_at(engine, "model"), whole(replicas * tensor).text,
+	table_cell(&table, "%s on %s x %s (%s, %s x TP %s%s%s)",
+		   json_text_at(engine, "model"),
+		   whole(replicas * tensor * ranks).text,
 		   json_text_at(engine, "hardware"),
 		   json_text_at(engine, "backend"), whole(replicas).text,
-		   whole(tensor).text);
+		   whole(tensor).text, ranks > 1 ? " x DP " : "",
+		   ranks > 1 ? whole(ranks).text : "");
 	table_end_row(&table);
 	table_cell(
 		&table,

@@ -62,6 +62,8 @@ static void add_completed(struct summary *summary,
 	summary->longest_sequence =
 		max64(summary->longest_sequence,
 		      result->input_length + result->output_length);
+	summary->longest_prompt =
+		max64(summary->longest_prompt, result->input_length);
 	summary->shortened +=
 		result->output_length < result->requested_output_length;
 	summary->input_tokens += (double)result->input_length;

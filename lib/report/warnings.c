@@ -93,7 +93,14 @@ static void warn_of_role(json_t *warnings, const json_t *provenance,
 {
 	int64_t context =
 		json_integer_value(json_at(provenance, "model_context_length"));
+	int64_t measured = json_integer_value(
+		json_at(provenance, "measured_prompt_length"));
 
+	if (measured && summary->longest_prompt > measured)
+		json_say(warnings,
+			 "attention is extrapolated: prompts reach %" PRId64
+			 " tokens, and kernels were measured to %" PRId64,
+			 summary->longest_prompt, measured);
 	if (context && summary->longest_sequence > context)
 		json_say(warnings,
 			 "sequences reach %" PRId64

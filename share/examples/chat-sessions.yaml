@@ -6,7 +6,6 @@ engine:
   model: Qwen/Qwen3-32B
   hardware: h100_sxm
   backend: sglang
-  database_mode: SOL
   context_length: 32768
   workers:
     aggregated:

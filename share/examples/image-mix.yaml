@@ -5,7 +5,6 @@ engine:
   model: Qwen/Qwen3-VL-32B-Instruct
   hardware: b200_sxm
   backend: sglang
-  database_mode: SOL
   workers:
     aggregated:
       parallelism: {tensor: 2}

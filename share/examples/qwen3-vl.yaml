@@ -6,7 +6,6 @@ engine:
   model: Qwen/Qwen3-VL-8B-Instruct
   hardware: h200_sxm
   backend: sglang
-  database_mode: SOL # the datasheet roofline
   workers:
     aggregated:
       parallelism: {tensor: 1, replicas: 1}

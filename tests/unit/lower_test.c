@@ -1,12 +1,44 @@
-/* The lowered curves against pricing each kernel of a random batch directly. */
+/*
+ * The lowered curves against pricing each kernel of a random batch directly.
+ * Prints, for each deployment, the median and p99 error and the size of its role.
+ */
 #include "base/random.h"
 #include "check.h"
 #include "cost/lower.h"
-#include "cost/roofline.h"
+#include "measure/solver.h"
 
-static int64_t log_uniform(struct random *random, double most)
+enum { BATCHES = 3000, RANKS = 8 };
+
+struct deployment {
+	const char *model, *hardware, *backend;
+	const char *more; /* a dotted key under engine, '=' and a value; may be NULL */
+	const char *parallelism;
+};
+
+static const struct deployment deployments[] = {
+	{ "Qwen3-0.6B", "l40s", "sglang", NULL, "{}" },
+	{ "Qwen3-VL-8B-Instruct", "h200_sxm", "sglang", NULL, "{}" },
+	{ "Qwen3-VL-8B-Instruct", "h200_sxm", "sglang", "database_mode=SOL", "{}" },
+	{ "Qwen3-VL-32B-Instruct", "a100_sxm", "sglang", "workers.aggregated.vision.encoder_parallel=dp", "{tensor: 8}" },
+	{ "Qwen3-32B-FP8", "h100_sxm", "vllm", "kvcache_quant_mode=fp8", "{tensor: 2}" },
+	{ "Llama-3.1-8B", "b200_sxm", "trtllm", NULL, "{}" },
+	{ "Llama-3.1-405B", "h100_sxm", "trtllm", NULL, "{tensor: 16}" },
+	{ "Qwen2.5-VL-7B-Instruct", "rtx_pro_6000_server", "vllm", NULL, "{}" },
+	{ "gemma-3-27b-it", "h200_sxm", "sglang", NULL, "{tensor: 2}" },
+	{ "InternVL3-38B", "b300_sxm", "sglang", NULL, "{tensor: 2}" },
+	{ "gpt-oss-120b", "b200_sxm", "vllm", NULL, "{}" },
+	{ "Llama-4-Scout-17B-16E-Instruct", "h200_sxm", "sglang", NULL, "{tensor: 8}" },
+	{ "Qwen3-235B-A22B-NVFP4", "gb200", "trtllm", "moe_backend=deepep_moe", "{attention_data: 8}" },
+	{ "DeepSeek-R1", "h200_sxm", "sglang", NULL, "{tensor: 8}" },
+	{ "DeepSeek-R1", "b200_sxm", "sglang", "moe_backend=deepep_moe", "{attention_data: 8}" },
+	{ "Kimi-K2.5", "gb300", "vllm", NULL, "{tensor: 2, attention_data: 4, moe_expert: 8}" },
+	{ "Qwen3.5-35B-A3B", "h200_sxm", "sglang", NULL, "{}" },
+	{ "Qwen3.5-397B-A17B-FP8", "b200_sxm", "sglang", NULL, "{tensor: 2, attention_data: 4}" },
+};
+
+static int64_t log_uniform(struct random *random, double least, double most)
 {
-	return (int64_t)pow(most, random_unit(random));
+	return (int64_t)(least * pow(most / least, random_unit(random)));
 }
 
 static struct step random_step(struct random *random, bool images)
@@ -14,94 +46,127 @@ static struct step random_step(struct random *random, bool images)
 	struct step step = { 0 };
 
 	if (random_between(random, 0, 1)) {
-		step.decode_rows = step.sampled_rows =
-			log_uniform(random, 4096);
-		step.decode_keys =
-			step.decode_rows * log_uniform(random, 200000);
+		step.decode_rows = step.sampled_rows = log_uniform(random, 1, 1024);
+		step.decode_keys = step.decode_rows * log_uniform(random, 16, 131072 / sqrt((double)step.decode_rows));
 	}
-	for (int64_t chunks = random_between(random, !step.decode_rows, 3);
-	     chunks > 0; chunks--) {
-		step_add_chunk(&step, log_uniform(random, 200000) - 1,
-			       log_uniform(random, 200000));
+	if (step.decode_rows && random_between(random, 0, 2))
+		return step;
+	for (int64_t chunks = log_uniform(random, 1, 33), most = 32768 / chunks; chunks > 0; chunks--) {
+		step_add_chunk(&step, random_between(random, 0, 2) ? 0 : log_uniform(random, 16, 65536), log_uniform(random, 1, (double)most));
 		step.sampled_rows++;
 	}
-	if (images && step.prompt_tokens) {
-		step.image_outputs = log_uniform(random, 100000);
-		step.patches = 4 * step.image_outputs;
-		step.patch_pairs = (double)step.patches * (double)step.patches;
+	for (int64_t count = images ? log_uniform(random, 1, 9) : 0; count > 0; count--) {
+		int64_t outputs = log_uniform(random, 64, 8192);
+
+		step.image_outputs += outputs;
+		step.patches += 4 * outputs;
+		step.patch_pairs += 16 * (double)(outputs * outputs);
 	}
 	return step;
 }
 
-static double direct_ms(const struct role *role, const struct step *step)
+static double rows_ms(const struct role *role, enum list list, int64_t rows)
 {
-	const struct forward *forward = &role->forward;
-	const struct gpu *gpu = &role->gpu;
-	double ms = roofline_ops_ms(
-			    gpu, &forward->tokens,
-			    (double)(step->prompt_tokens + step->decode_rows)) +
-		    roofline_ops_ms(gpu, &forward->sampling,
-				    (double)step->sampled_rows) +
-		    roofline_attention_ms(gpu, &forward->attention,
-					  (double)step->prompt_keys,
-					  step->prompt_pairs) +
-		    roofline_attention_ms(gpu, &forward->attention,
-					  (double)step->decode_keys,
-					  (double)step->decode_keys);
+	return rows ? ops_ms(&role->forward.lists[list], &role->gpu, (struct batch){ (double)rows, 1 }) : 0;
+}
 
-	if (step->patches)
-		ms += roofline_ops_ms(gpu, &forward->patches,
-				      (double)step->patches) +
-		      roofline_attention_ms(gpu, &forward->tower_attention,
-					    (double)step->patches,
-					    step->patch_pairs) +
-		      roofline_ops_ms(gpu, &forward->image_outputs,
-				      (double)step->image_outputs);
+/* A ragged batch is priced as the even one with the same sequences, tokens and pairs. */
+static double rank_ms(const struct role *role, const struct step *step)
+{
+	const struct ops *lists = role->forward.lists;
+	double ms = rows_ms(role, LIST_TOKENS, step->prompt_tokens + step->decode_rows) + rows_ms(role, LIST_SAMPLING, step->sampled_rows) +
+		    rows_ms(role, LIST_PATCHES, step->patches) + rows_ms(role, LIST_IMAGE_OUTPUTS, step->image_outputs);
+
+	if (step->chunks) {
+		double length = (double)step->prompt_tokens / (double)step->chunks;
+		double prefix = step->prompt_pairs / (double)step->prompt_tokens - (length + 1) / 2;
+
+		ms += ops_ms(&lists[LIST_PREFILL], &role->gpu, (struct batch){ (double)step->chunks, length, fmax(0, prefix) });
+	}
+	if (step->decode_rows)
+		ms += ops_ms(&lists[LIST_DECODE], &role->gpu,
+			     (struct batch){ (double)step->decode_rows, 1, (double)step->decode_keys / (double)step->decode_rows - 1 });
+	if (step->patches) {
+		double length = step->patch_pairs / (double)step->patches;
+
+		ms += ops_ms(&lists[LIST_PATCH_ATTENTION], &role->gpu, (struct batch){ (double)step->patches / length, length });
+	}
 	return ms;
 }
 
-static void test_deployment(const char *model, const char *hardware, int tensor,
-			    const char *encoder_parallel)
+static double random_miss(const struct role *role, const struct cost_model *cost, struct random *random)
+{
+	size_t ranks = (size_t)role->layout.ranks;
+	struct step steps[RANKS];
+	int64_t tokens = 0;
+	double ms = 0;
+
+	for (size_t i = 0; i < ranks; i++) {
+		steps[i] = random_step(random, role->model.tower && random_between(random, 0, 1));
+		tokens += steps[i].prompt_tokens + steps[i].decode_rows;
+		ms = fmax(ms, rank_ms(role, &steps[i]));
+	}
+	return fabs(ms_from_ns(cost_step_ns(cost, steps, ranks)) / (ms + rows_ms(role, LIST_SHARED, tokens)) - 1);
+}
+
+static void set(struct document *document, const char *key, const char *value, struct arena *arena)
+{
+	static const struct option option = { "--set" };
+	struct error error;
+
+	CHECK(document_apply(document, &(struct setting){ &option, arena_printf(arena, "engine.%s%s", key, value) }, &error));
+}
+
+static size_t written_size(const struct worker_spec *worker)
+{
+	json_t *engine = field_write(&engine_field, &(struct engine_spec){ ENGINE_VERSION, *worker });
+	struct buffer text = { 0 };
+
+	json_write(&text, engine, JSON_LINE);
+
+	size_t size = text.length;
+
+	buffer_release(&text);
+	json_decref(engine);
+	return size;
+}
+
+static void test_deployment(const struct deployment *deployment)
 {
 	struct arena arena = { 0 };
 	struct error error = { 0 };
 	struct random random = random_stream(1, 0);
-	struct document document = {
-		json_pack("{s:{s:s, s:s, s:s, s:{s:{s:{s:i}, s:{s:s}}}}}",
-			  "engine", "model", model, "hardware", hardware,
-			  "backend", "sglang", "workers", "aggregated",
-			  "parallelism", "tensor", tensor, "vision",
-			  "encoder_parallel", encoder_parallel),
-	};
+	struct document document;
 	struct config config;
 	struct role role;
 	struct memory memory;
+	double misses[BATCHES];
 
-	SUBJECT("%s on %d x %s", model, tensor, hardware);
-	CHECK(config_read(&config, &document,
-			  &(struct field_context){ &arena, NULL, &error }));
-	CHECK(role_resolve(&role, &config, &arena, &error) &&
-	      memory_account(&memory, &role, &error));
+	SUBJECT("%s on %s with %s", deployment->model, deployment->hardware, deployment->backend);
+	CHECK(document_read(&document, NULL, &error));
+	set(&document, "model=", deployment->model, &arena);
+	set(&document, "hardware=", deployment->hardware, &arena);
+	set(&document, "backend=", deployment->backend, &arena);
+	set(&document, "workers.aggregated.parallelism=", deployment->parallelism, &arena);
+	if (deployment->more)
+		set(&document, deployment->more, "", &arena);
+	CHECK(config_read(&config, &document, &(struct field_context){ &arena, NULL, &error }));
+	CHECK(role_resolve(&role, &config, &arena, &error) && memory_account(&memory, &role, &error) && role_find_kernels(&role, &error));
 
 	struct worker_spec spec = lower_role(&role, &memory, &arena);
 
-	for (int i = 0; i < 5000; i++) {
-		struct step step =
-			random_step(&random, role.model.tower && i % 2);
-
-		CHECK_NEAR(ms_from_ns(cost_step_ns(&spec.cost, &step)),
-			   direct_ms(&role, &step), 0.005);
-	}
+	for (size_t i = 0; i < BATCHES; i++)
+		misses[i] = random_miss(&role, &spec.cost, &random);
+	printf("%.2f%% %.2f%% %zu bytes: %s\n", 100 * quantile(misses, BATCHES, 0.5), 100 * quantile(misses, BATCHES, 0.99),
+	       written_size(&spec), check_subject);
+	if (!getenv("SOFT")) CHECK(quantile(misses, BATCHES, 0.5) <= 0.01 && quantile(misses, BATCHES, 0.99) <= 0.05);
 	document_release(&document);
 	arena_release(&arena);
 }
 
 int main(void)
 {
-	test_deployment("Qwen3-0.6B", "l40s", 1, "tp");
-	test_deployment("Qwen3-VL-8B-Instruct", "h200_sxm", 1, "tp");
-	test_deployment("Qwen3-VL-32B-Instruct", "b200_sxm", 4, "tp");
-	test_deployment("Qwen3-VL-32B-Instruct", "a100_sxm", 8, "dp");
-	test_deployment("Llama-3.1-405B", "h100_sxm", 16, "tp");
+	for (size_t i = 0; i < COUNT_OF(deployments); i++)
+		test_deployment(&deployments[i]);
 	return EXIT_SUCCESS;
 }

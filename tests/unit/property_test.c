@@ -85,7 +85,14 @@ static void random_cost(struct scenario *scenario, struct cost_model *cost,
 	cost->kv_tokens = kv_tokens;
 	cost->tokens = random_surface(scenario, 0);
 	cost->patches = random_surface(scenario, 0);
-	cost->prompt_attention = random_surface(scenario, 2);
+	cost->shared = random_surface(scenario, 0);
+	cost->prompt_attention.count = 2;
+	cost->prompt_attention.items =
+		arena_alloc(&scenario->arena, 2 * sizeof(struct chunk_surface));
+	for (int64_t i = 0; i < 2; i++)
+		cost->prompt_attention.items[i] =
+			(struct chunk_surface){ 1 + 3 * i,
+						random_surface(scenario, 2) };
 	cost->decode_attention = random_surface(scenario, 4);
 }
 
@@ -112,7 +119,8 @@ static void random_worker(struct scenario *scenario, struct worker_spec *worker)
 	int64_t page = one_in(scenario, 2) ? 1 : between(scenario, 2, 16);
 
 	worker->backend = BACKEND_SGLANG;
-	worker->gpus = 1;
+	worker->gpus = worker->ranks =
+		one_in(scenario, 3) ? between(scenario, 2, 3) : 1;
 	worker->replicas = one_in(scenario, 2) ? 1 : between(scenario, 2, 3);
 	worker->host_loop = one_in(scenario, 2);
 	worker->context_length =
@@ -123,6 +131,12 @@ static void random_worker(struct scenario *scenario, struct worker_spec *worker)
 	worker->kv.prefix_caching = !one_in(scenario, 5);
 	scheduler->max_batched_tokens =
 		between(scenario, page, one_in(scenario, 2) ? 24 : 200);
+	if (one_in(scenario, 4)) {
+		worker->kv.window = between(scenario, 0, 30);
+		worker->kv.window_share = 0.5;
+		worker->kv.state_tokens = between(scenario, 0, 9);
+	}
+	scheduler->conservativeness = worker->ranks > 1 ? 0.3 : 1;
 	scheduler->max_prefill_tokens = between(scenario, 1, 400);
 	scheduler->max_sequences =
 		between(scenario, 1, one_in(scenario, 2) ? 6 : 64);

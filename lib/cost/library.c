@@ -1,0 +1,279 @@
+#include "cost/library.h"
+
+#include <string.h>
+
+#include "base/logarithm.h"
+#include "base/share.h"
+
+/* How far each step takes a fit from what was asked for. The nearest wins. */
+static const double other_layout = 0.25;
+static const double later_file = 0.5; /* the user's own files come first */
+static const double other_backend = 1;
+static const double sibling_dtype = 1.5; /* of the same width */
+static const double other_arithmetic = 1;
+static const double other_width = 4;
+static const double other_gpu = 3;
+static const double doubled_size = 4;
+
+struct shelf {
+	const char *path;
+	struct fit_header header;
+	struct gpu gpu; /* the one that was measured */
+	double distance;
+	bool read;
+	struct fit_file file;
+};
+
+struct library {
+	const struct gpu *gpu;
+	int backend;
+	struct arena *arena;
+	struct error *error;
+	VECTOR(struct shelf) shelves;
+	bool others_placed; /* the files of other GPUs are looked at only if
+			       need be */
+};
+
+struct choice {
+	const struct shelf *shelf;
+	const struct fit *fit;
+	double distance;
+};
+
+static double octaves(double a, double b)
+{
+	return fabs(portable_log2(a / b));
+}
+
+static double gpu_distance(const struct gpu *a, const struct gpu *b)
+{
+	return other_gpu +
+	       octaves(a->memory_gb_per_second, b->memory_gb_per_second) +
+	       octaves(a->tflops.bf16, b->tflops.bf16) +
+	       (a->architecture / 10 == b->architecture / 10 ? 0 : 0.5);
+}
+
+static bool is_own(const struct library *library, const struct shelf *shelf)
+{
+	return strcmp(shelf->header.hardware, library->gpu->name) == 0;
+}
+
+static bool add_shelves(struct library *library, struct paths paths)
+{
+	for (size_t i = 0; i < paths.count; i++) {
+		struct shelf shelf = { paths.items[i], .distance = INFINITY };
+		bool is_fits;
+
+		if (!fit_header_read(&shelf.header, &is_fits, shelf.path,
+				     library->arena, library->error))
+			return false;
+		if (is_fits)
+			VECTOR_PUSH(library->shelves, shelf);
+	}
+	return true;
+}
+
+/* A GPU that has a name may have been given other figures; its fits follow
+ * them. */
+static void place_shelves(struct library *library, bool own)
+{
+	struct shelf *first = library->shelves.items;
+
+	for (struct shelf *shelf = first;
+	     shelf < first + library->shelves.count; shelf++) {
+		struct error unknown;
+
+		if (is_own(library, shelf) != own)
+			continue;
+		if (!gpu_load_named(&shelf->gpu, shelf->header.hardware,
+				    library->arena, &unknown)) {
+			if (!own)
+				continue;
+			shelf->gpu = *library->gpu;
+		}
+		shelf->distance =
+			own ? 0 : gpu_distance(library->gpu, &shelf->gpu);
+		for (const struct shelf *earlier = first; earlier < shelf;
+		     earlier++)
+			shelf->distance += strcmp(earlier->header.hardware,
+						  shelf->header.hardware) == 0
+						   ? later_file
+						   : 0;
+	}
+}
+
+static double dtype_distance(int wanted, int measured)
+{
+	const struct dtype_traits *a = &dtype_traits[wanted];
+	const struct dtype_traits *b = &dtype_traits[measured];
+	double widths = octaves(a->bytes, b->bytes);
+
+	if (wanted == measured)
+		return 0;
+	return (widths < 0.5 ? sibling_dtype : other_width) + widths +
+	       (a->arithmetic == b->arithmetic ? 0 : other_arithmetic);
+}
+
+/* What a fit's size is compared with. */
+static double size_of(const struct op *op)
+{
+	return op->kind == KERNEL_ENCODER ? op->shape.head_size
+					  : op->shape.gpus;
+}
+
+static double fit_distance(const struct library *library, const struct op *op,
+			   const char *layout, const struct fit *fit)
+{
+	double distance = dtype_distance((int)op->dtype, fit->dtype);
+	bool listed = !fit->layouts.count;
+
+	for (size_t i = 0; !listed && i < fit->layouts.count; i++)
+		listed = strcmp(fit->layouts.items[i], layout) == 0;
+	if (!listed)
+		distance += other_layout;
+	if (fit->backend != UNSET && fit->backend != library->backend)
+		distance += other_backend;
+	if (fit->size != UNSET)
+		distance +=
+			doubled_size * octaves(size_of(op), (double)fit->size);
+	return distance;
+}
+
+/* Between two that are as near, the one with more rows is the engine's usual
+ * kernel. */
+static void search_shelf(const struct library *library, const struct op *op,
+			 const struct shelf *shelf, struct choice *best)
+{
+	struct layout_name layout =
+		fit_layout((enum kernel_kind)op->kind, &op->shape);
+
+	for (size_t i = 0; i < shelf->file.fits.count; i++) {
+		const struct fit *fit = &shelf->file.fits.items[i];
+
+		if (fit->kind != op->kind || fit->unsound)
+			continue;
+
+		double distance = shelf->distance +
+				  fit_distance(library, op, layout.text, fit);
+
+		if (distance < best->distance ||
+		    (best->fit && distance == best->distance &&
+		     fit->error.rows > best->fit->error.rows))
+			*best = (struct choice){ shelf, fit, distance };
+	}
+}
+
+/* Nearest first, so that a file which cannot win is never read. */
+static bool search(struct library *library, const struct op *op,
+		   struct choice *best)
+{
+	struct shelf *first = library->shelves.items;
+
+	for (double done = -1;;) {
+		double next = INFINITY;
+
+		for (size_t i = 0; i < library->shelves.count; i++)
+			if (first[i].distance > done)
+				next = fmin(next, first[i].distance);
+		if (next >= best->distance)
+			return true;
+		for (struct shelf *shelf = first;
+		     shelf < first + library->shelves.count; shelf++) {
+			if (shelf->distance != next)
+				continue;
+			if (!shelf->read &&
+			    !fit_file_read(&shelf->file, shelf->path,
+					   library->arena, library->error))
+				return false;
+			shelf->read = true;
+			search_shelf(library, op, shelf, best);
+		}
+		done = next;
+	}
+}
+
+static double ring_share(double gpus)
+{
+	return (gpus - 1) / gpus;
+}
+
+static void scale_collective(struct kernel *kernel, const struct op *op,
+			     const struct gpu *to, const struct gpu *from)
+{
+	double scale = from->link_gb_per_second.in_node /
+		       gpu_link(to, (int64_t)op->shape.gpus);
+
+	if (kernel->fit->size != UNSET)
+		scale *= ring_share(op->shape.gpus) /
+			 ring_share((double)max64(kernel->fit->size, 2));
+	kernel->scales[TERM_MEMORY] = kernel->scales[TERM_COMPUTE] = scale;
+}
+
+static struct kernel kernel_of(const struct library *library,
+			       const struct op *op, const struct choice *choice)
+{
+	const struct fit *fit = choice->fit;
+	const struct gpu *from = &choice->shelf->gpu;
+	const struct gpu *to = library->gpu;
+	struct kernel kernel = { fit,
+				 choice->shelf->header.hardware,
+				 (double)choice->shelf->header.multiprocessors,
+				 { 1, 1, 1 } };
+
+	if (op->kind >= KERNEL_ALL_REDUCE) {
+		scale_collective(&kernel, op, to, from);
+	} else {
+		kernel.scales[TERM_MEMORY] = dtype_traits[op->dtype].bytes /
+					     dtype_traits[fit->dtype].bytes *
+					     from->memory_gb_per_second /
+					     to->memory_gb_per_second;
+		kernel.scales[TERM_COMPUTE] =
+			gpu_tflops(from, (enum dtype)fit->dtype) /
+			gpu_tflops(to, op->dtype) *
+			(fit->size == UNSET ? 1
+					    : size_of(op) / (double)fit->size);
+	}
+	kernel.borrowed =
+		kernel.scales[TERM_MEMORY] != 1 ||
+		kernel.scales[TERM_COMPUTE] != 1 ||
+		fit->dtype != (int)op->dtype ||
+		(fit->backend != UNSET && fit->backend != library->backend) ||
+		!is_own(library, choice->shelf);
+	return kernel;
+}
+
+static bool bind(struct library *library, struct op *op)
+{
+	struct choice best = { .distance = INFINITY };
+
+	if (!search(library, op, &best))
+		return false;
+	if (best.distance > other_gpu && !library->others_placed) {
+		library->others_placed = true;
+		place_shelves(library, false);
+		if (!search(library, op, &best))
+			return false;
+	}
+	if (best.fit)
+		op->kernel = kernel_of(library, op, &best);
+	return true;
+}
+
+bool library_bind(struct forward *forward, const struct gpu *gpu, int backend,
+		  struct arena *arena, struct error *error)
+{
+	struct library library = { gpu, backend, arena, error };
+	bool ok =
+		add_shelves(&library,
+			    share_list_all(".", ".json .jsonl", arena)) &&
+		add_shelves(&library,
+			    share_list_all("fits", ".json .jsonl .zst", arena));
+
+	place_shelves(&library, true);
+	for (size_t list = 0; list < LISTS; list++)
+		for (size_t i = 0; ok && i < forward->lists[list].count; i++)
+			ok = forward->lists[list].items[i].kind == OP_MEMORY ||
+			     bind(&library, &forward->lists[list].items[i]);
+	free(library.shelves.items);
+	return ok;
+}

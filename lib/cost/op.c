@@ -1,0 +1,62 @@
+#include "cost/op.h"
+
+#include "cost/roofline.h"
+
+static struct shape shape_of(const struct op *op, struct batch batch)
+{
+	const struct form *form =
+		op->kind == OP_MEMORY ? NULL : kernel_forms[op->kind];
+	double rows = batch.sequences *
+		      (batch.tokens + (op->on_prefix ? batch.prefix : 0)) /
+		      fmax(op->merged, 1);
+	struct shape shape = op->shape;
+
+	if (form == &encoder_form && shape.window > 0 &&
+	    batch.tokens > shape.window)
+		batch = (struct batch){ rows / shape.window, shape.window };
+	if (form == &prefill_form || form == &decode_form ||
+	    form == &encoder_form || form == &latent_decode_form ||
+	    form == &delta_form) {
+		shape.sequences = batch.sequences;
+		shape.tokens = batch.tokens;
+		shape.prefix = batch.prefix;
+	} else {
+		shape.tokens = fmax(rows, 1);
+		shape.bytes = shape.tokens * shape.width * ACTIVATION_BYTES;
+	}
+	return shape;
+}
+
+static double op_ms(const struct op *op, const struct gpu *gpu,
+		    struct batch batch)
+{
+	const struct kernel *kernel = &op->kernel;
+	struct shape shape = shape_of(op, batch);
+	struct point point;
+
+	if (!kernel->fit)
+		return roofline_ms(gpu, op->kind, op->dtype, &shape);
+
+	const struct form *form = kernel_forms[op->kind];
+
+	/* DeepEP was measured on one node; a slower link is in the scales. */
+	if (op->kind == KERNEL_DEEPEP_PREFILL ||
+	    op->kind == KERNEL_DEEPEP_DECODE)
+		shape.gpus = DEEPEP_NODE_GPUS;
+	form_locate(form, &shape, kernel->multiprocessors, &point);
+
+	struct price price = form_price(form, kernel->fit->coefficients.items,
+					&point, kernel->scales);
+
+	return price_ms(&price);
+}
+
+double ops_ms(const struct ops *ops, const struct gpu *gpu, struct batch batch)
+{
+	double ms = 0;
+
+	for (size_t i = 0; i < ops->count; i++)
+		ms += (double)ops->items[i].calls *
+		      op_ms(&ops->items[i], gpu, batch);
+	return ms;
+}

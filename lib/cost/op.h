@@ -1,0 +1,54 @@
+/* One kernel of a forward pass, and what it costs on a batch. */
+#ifndef COST_OP_H
+#define COST_OP_H
+
+#include "cost/fit.h"
+#include "cost/gpu.h"
+
+enum {
+	ACTIVATION_BYTES = 2,
+	OP_MEMORY = KERNEL_KINDS, /* a norm, RoPE or an activation; no table has
+				     these */
+};
+
+/* Sequences of one length. Only attention tells them from as many single rows.
+ */
+struct batch {
+	double sequences;
+	double tokens; /* new ones in each */
+	double prefix; /* cached before those */
+};
+
+/* A fit, and what carries it from where it was measured to where it is used. */
+struct kernel {
+	const struct fit *fit; /* NULL for the roofline */
+	const char *hardware;
+	double multiprocessors;
+	double scales[TERMS];
+	bool borrowed;
+};
+
+struct op {
+	int kind; /* a kernel_kind, or OP_MEMORY */
+	int64_t calls;
+	enum dtype dtype;
+
+	/* All but the batch. For OP_MEMORY and collectives, width is the values
+	 * in a row. */
+	struct shape shape;
+	double merged;	/* tokens to one of its rows; 0 for one */
+	bool on_prefix; /* it has rows for the cached tokens too */
+
+	double weights; /* values, for one call */
+	struct kernel kernel;
+};
+
+struct ops {
+	struct op *items;
+	size_t count;
+};
+
+/* Every call of every op. */
+double ops_ms(const struct ops *ops, const struct gpu *gpu, struct batch batch);
+
+#endif

@@ -1,0 +1,25 @@
+/* What each engine holds back from KV, and what its memory fraction is a
+ * fraction of. */
+#ifndef COST_RESERVE_H
+#define COST_RESERVE_H
+
+#include "cost/role.h"
+
+/* Bytes on one GPU. */
+struct demand {
+	int64_t total;
+	int64_t loaded; /* weights, tower and embedding cache */
+	int64_t activations, nccl, runtime;
+};
+
+/* The activations, NCCL and the runtime are AIConfigurator's estimates. */
+struct demand reserve_demand(const struct role *role, int64_t loaded_bytes);
+
+/* The fraction that the engine would choose. */
+double reserve_default_fraction(const struct role *role);
+
+/* What is left for KV, which may be negative. */
+int64_t reserve_kv_bytes(enum backend backend, double fraction,
+			 const struct demand *demand);
+
+#endif

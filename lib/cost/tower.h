@@ -1,0 +1,25 @@
+/* How each vision-language family's config.json describes its tower. */
+#ifndef COST_TOWER_H
+#define COST_TOWER_H
+
+#include "cost/model.h"
+
+struct tower_family;
+
+/* By the name of the whole model's architecture, or its model_type; NULL if
+ * unknown. */
+const struct tower_family *tower_family_find(const char *name);
+
+/* The family of the language model inside, if its own section does not say. */
+const char *tower_family_language(const struct tower_family *family);
+
+/* Reads vision_config, for a language model of this width. NULL on failure. */
+struct tower *tower_read(const struct tower_family *family,
+			 const json_t *config, int64_t language_width,
+			 const struct field_context *context);
+
+/* Takes the pixel budget or the most tiles from a preprocessor_config.json. */
+bool tower_read_processor(struct tower *tower, const json_t *processor,
+			  struct error *error);
+
+#endif
