@@ -91,10 +91,35 @@ json_t *json_read_file(const char *path, struct error *error)
 	return value;
 }
 
+/* Most numbers have few digits, and need none of printf's slow exactness. */
+static bool write_short_real(struct buffer *out, double value)
+{
+	char text[24];
+	char *start = text + sizeof(text);
+	double scale = 1;
+	int places = 0;
+
+	if (!(value >= 1e-4 && value < 1e9))
+		return false;
+	for (; rint(value * scale) / scale != value; scale *= 10)
+		if (++places > 6)
+			return false;
+	for (int64_t rest = llrint(value * scale); rest || places >= 0;
+	     rest /= 10) {
+		*--start = (char)('0' + rest % 10);
+		if (--places == 0)
+			*--start = '.';
+	}
+	buffer_add(out, start, (size_t)(text + sizeof(text) - start));
+	return true;
+}
+
 void json_write_real(struct buffer *out, double value)
 {
 	char text[32];
 
+	if (write_short_real(out, value))
+		return;
 	for (int digits = 15; digits <= 17; digits++) {
 		snprintf(text, sizeof(text), "%.*g", digits, value + 0.0);
 		if (strtod(text, NULL) == value)

@@ -137,7 +137,7 @@ static void lower_rows(struct lowering *lowering)
 
 static void lower_chunks(struct lowering *lowering)
 {
-	static const int64_t counts[] = { 1, 2, 4, 16, 64 };
+	static const int64_t counts[] = { 1, 2, 4, 8, 16, 64 };
 	/* Time is nearly linear in the prefix, but for where the usual windows
 	 * end. */
 	static const struct ladder prefixes = {
@@ -170,7 +170,8 @@ static void lower_decodes(struct lowering *lowering)
 	climb(&rows, 256, 8);
 	climb(&rows, 4096, 2);
 	add_place(&keys, 1);
-	add_place(&keys, 64);
+	add_place(&keys, 8);
+	climb(&keys, 64, 1);
 	climb(&keys, 131072, 2);
 	climb(&keys, CONTEXT_MAX, 1);
 	lowering->cost.decode_attention =
@@ -185,7 +186,8 @@ static void lower_images(struct lowering *lowering)
 	climb(&sequences, 16, 2);
 	climb(&sequences, 256, 1);
 	climb(&patches, 256, 1);
-	climb(&patches, ROWS_MAX, 6);
+	climb(&patches, 32768, 8);
+	climb(&patches, ROWS_MAX, 4);
 	lowering->cost.patch_attention =
 		lower_list(lowering, LIST_PATCH_ATTENTION, at_images,
 			   &sequences, &patches);

@@ -131,45 +131,56 @@ bool fit_header_read(struct fit_header *header, bool *is_fits, const char *path,
 	return ok;
 }
 
-static bool read_lines(struct fit_file *file, struct input *input,
-		       const struct field_context *context)
-{
-	VECTOR(struct fit) fits = { 0 };
-	struct line line;
-	enum read_result result = READ_OK;
-	bool ok = true;
-
-	while (ok &&
-	       (result = input_line(input, &line, context->error)) == READ_OK) {
-		json_t *record =
-			json_parse(line.text, line.length, context->error);
-		struct fit fit = { 0 };
-
-		ok = record != NULL;
-		if (strcmp(json_text_at(record, "type"), "fit") == 0) {
-			ok = field_read(&fit_field, record, &fit, context);
-			VECTOR_PUSH(fits, fit);
-		}
-		json_decref(record);
-	}
-	file->fits.items = arena_copy(context->arena, fits.items,
-				      fits.count * sizeof(struct fit));
-	file->fits.count = fits.count;
-	free(fits.items);
-	return ok && result == READ_END;
-}
-
 bool fit_file_read(struct fit_file *file, const char *path, struct arena *arena,
 		   struct error *error)
 {
 	struct input *input = input_open(path, error);
-	bool ok = input &&
-		  (read_lines(file, input,
-			      &(struct field_context){ arena, NULL, error }) ||
-		   input_locate(input, error));
+	VECTOR(struct fit_line) lines = { 0 };
+	enum read_result result = READ_FAILED;
+	struct line line;
 
+	while (input && (result = input_line(input, &line, error)) == READ_OK) {
+		struct fit_line kept = { arena_string(arena, line.text),
+					 input_line_number(input) };
+
+		VECTOR_PUSH(lines, kept);
+	}
+	*file = (struct fit_file){ path,
+				   { arena_copy(arena, lines.items,
+						lines.count *
+							sizeof(*lines.items)),
+				     lines.count } };
+	free(lines.items);
 	input_close(input);
-	return ok;
+	return result == READ_END;
+}
+
+bool fit_line_mentions(const struct fit_line *line, const char *word)
+{
+	for (const char *at = strstr(line->text, word); at;
+	     at = strstr(at + 1, word))
+		if (at > line->text && at[-1] == '"' && at[strlen(word)] == '"')
+			return true;
+	return false;
+}
+
+bool fit_line_parse(struct fit_line *line, const struct fit_file *file,
+		    struct arena *arena, struct error *error)
+{
+	if (line->parsed)
+		return true;
+
+	json_t *record = json_parse(line->text, strlen(line->text), error);
+
+	line->parsed = record != NULL;
+	if (strcmp(json_text_at(record, "type"), "fit") == 0) {
+		line->fit = arena_alloc(arena, sizeof(*line->fit));
+		line->parsed = field_read(
+			&fit_field, record, line->fit,
+			&(struct field_context){ arena, NULL, error });
+	}
+	json_decref(record);
+	return line->parsed || error_at(error, file->path, line->number);
 }
 
 struct layout_name fit_layout(enum kernel_kind kind, const struct shape *shape)

@@ -74,9 +74,18 @@ struct fit_header {
 	const char *source; /* who measured the tables */
 };
 
+/* A prediction needs few of a file's fits, so each line is parsed when it is
+ * asked for. */
+struct fit_line {
+	const char *text;
+	size_t number;
+	bool parsed;
+	struct fit *fit; /* NULL for a line of another type */
+};
+
 struct fit_file {
-	struct fit_header header;
-	ARRAY(struct fit) fits;
+	const char *path;
+	ARRAY(struct fit_line) lines;
 };
 
 extern const struct field fit_header_field, fit_field, fit_error_fields[];
@@ -88,6 +97,13 @@ bool fit_header_read(struct fit_header *header, bool *is_fits, const char *path,
 /* Of a file that starts with such a header. */
 bool fit_file_read(struct fit_file *file, const char *path, struct arena *arena,
 		   struct error *error);
+
+/* Whether the line has this word as a string, as any fit of that kernel or
+ * backend has. */
+bool fit_line_mentions(const struct fit_line *line, const char *word);
+
+bool fit_line_parse(struct fit_line *line, const struct fit_file *file,
+		    struct arena *arena, struct error *error);
 
 /* What an engine picks a kernel by: the head size, or the shape of the experts.
  * "" for neither. */

@@ -4,6 +4,7 @@
 
 #include "base/logarithm.h"
 #include "base/share.h"
+#include "record/engine.h"
 
 /* How far each step takes a fit from what was asked for. The nearest wins. */
 static const double other_layout = 0.25;
@@ -20,8 +21,7 @@ struct shelf {
 	struct fit_header header;
 	struct gpu gpu; /* the one that was measured */
 	double distance;
-	bool read;
-	struct fit_file file;
+	struct fit_file file; /* without a path until it is read */
 };
 
 struct library {
@@ -141,16 +141,28 @@ static double fit_distance(const struct library *library, const struct op *op,
 
 /* Between two that are as near, the one with more rows is the engine's usual
  * kernel. */
-static void search_shelf(const struct library *library, const struct op *op,
-			 const struct shelf *shelf, struct choice *best)
+static bool search_lines(const struct library *library, const struct op *op,
+			 struct shelf *shelf, bool own_backend,
+			 struct choice *best)
 {
 	struct layout_name layout =
 		fit_layout((enum kernel_kind)op->kind, &op->shape);
 
-	for (size_t i = 0; i < shelf->file.fits.count; i++) {
-		const struct fit *fit = &shelf->file.fits.items[i];
+	for (struct fit_line *line = shelf->file.lines.items;
+	     line < shelf->file.lines.items + shelf->file.lines.count; line++) {
+		if (!fit_line_mentions(line, kernel_kind_names[op->kind]) ||
+		    (!fit_line_mentions(line, "backend") ||
+		     fit_line_mentions(line,
+				       backend_names[library->backend])) !=
+			    own_backend)
+			continue;
+		if (!fit_line_parse(line, &shelf->file, library->arena,
+				    library->error))
+			return false;
 
-		if (fit->kind != op->kind || fit->unsound)
+		const struct fit *fit = line->fit;
+
+		if (!fit || fit->kind != op->kind || fit->unsound)
 			continue;
 
 		double distance = shelf->distance +
@@ -161,6 +173,18 @@ static void search_shelf(const struct library *library, const struct op *op,
 		     fit->error.rows > best->fit->error.rows))
 			*best = (struct choice){ shelf, fit, distance };
 	}
+	return true;
+}
+
+static bool search_shelf(const struct library *library, const struct op *op,
+			 struct shelf *shelf, struct choice *best)
+{
+	return (shelf->file.path ||
+		fit_file_read(&shelf->file, shelf->path, library->arena,
+			      library->error)) &&
+	       search_lines(library, op, shelf, true, best) &&
+	       (best->distance < shelf->distance + other_backend ||
+		search_lines(library, op, shelf, false, best));
 }
 
 /* Nearest first, so that a file which cannot win is never read. */
@@ -177,17 +201,10 @@ static bool search(struct library *library, const struct op *op,
 				next = fmin(next, first[i].distance);
 		if (next >= best->distance)
 			return true;
-		for (struct shelf *shelf = first;
-		     shelf < first + library->shelves.count; shelf++) {
-			if (shelf->distance != next)
-				continue;
-			if (!shelf->read &&
-			    !fit_file_read(&shelf->file, shelf->path,
-					   library->arena, library->error))
+		for (size_t i = 0; i < library->shelves.count; i++)
+			if (first[i].distance == next &&
+			    !search_shelf(library, op, &first[i], best))
 				return false;
-			shelf->read = true;
-			search_shelf(library, op, shelf, best);
-		}
 		done = next;
 	}
 }

@@ -1,39 +1,52 @@
 /*
  * The lowered curves against pricing each kernel of a random batch directly.
- * Prints, for each deployment, the median and p99 error and the size of its role.
+ * Prints, for each deployment, the median and p99 error and the size of its
+ * role.
  */
 #include "base/random.h"
 #include "check.h"
 #include "cost/lower.h"
 #include "measure/solver.h"
 
-enum { BATCHES = 3000, RANKS = 8 };
+enum {
+	BATCHES = 3000,
+	RANKS = 8
+};
 
 struct deployment {
 	const char *model, *hardware, *backend;
-	const char *more; /* a dotted key under engine, '=' and a value; may be NULL */
+	const char *more; /* a dotted key under engine, '=' and a value; may be
+			     NULL */
 	const char *parallelism;
 };
 
 static const struct deployment deployments[] = {
 	{ "Qwen3-0.6B", "l40s", "sglang", NULL, "{}" },
 	{ "Qwen3-VL-8B-Instruct", "h200_sxm", "sglang", NULL, "{}" },
-	{ "Qwen3-VL-8B-Instruct", "h200_sxm", "sglang", "database_mode=SOL", "{}" },
-	{ "Qwen3-VL-32B-Instruct", "a100_sxm", "sglang", "workers.aggregated.vision.encoder_parallel=dp", "{tensor: 8}" },
-	{ "Qwen3-32B-FP8", "h100_sxm", "vllm", "kvcache_quant_mode=fp8", "{tensor: 2}" },
+	{ "Qwen3-VL-8B-Instruct", "h200_sxm", "sglang", "database_mode=SOL",
+	  "{}" },
+	{ "Qwen3-VL-32B-Instruct", "a100_sxm", "sglang",
+	  "workers.aggregated.vision.encoder_parallel=dp", "{tensor: 8}" },
+	{ "Qwen3-32B-FP8", "h100_sxm", "vllm", "kvcache_quant_mode=fp8",
+	  "{tensor: 2}" },
 	{ "Llama-3.1-8B", "b200_sxm", "trtllm", NULL, "{}" },
 	{ "Llama-3.1-405B", "h100_sxm", "trtllm", NULL, "{tensor: 16}" },
 	{ "Qwen2.5-VL-7B-Instruct", "rtx_pro_6000_server", "vllm", NULL, "{}" },
 	{ "gemma-3-27b-it", "h200_sxm", "sglang", NULL, "{tensor: 2}" },
 	{ "InternVL3-38B", "b300_sxm", "sglang", NULL, "{tensor: 2}" },
 	{ "gpt-oss-120b", "b200_sxm", "vllm", NULL, "{}" },
-	{ "Llama-4-Scout-17B-16E-Instruct", "h200_sxm", "sglang", NULL, "{tensor: 8}" },
-	{ "Qwen3-235B-A22B-NVFP4", "gb200", "trtllm", "moe_backend=deepep_moe", "{attention_data: 8}" },
+	{ "Llama-4-Scout-17B-16E-Instruct", "h200_sxm", "sglang", NULL,
+	  "{tensor: 8}" },
+	{ "Qwen3-235B-A22B-NVFP4", "gb200", "trtllm", "moe_backend=deepep_moe",
+	  "{attention_data: 8}" },
 	{ "DeepSeek-R1", "h200_sxm", "sglang", NULL, "{tensor: 8}" },
-	{ "DeepSeek-R1", "b200_sxm", "sglang", "moe_backend=deepep_moe", "{attention_data: 8}" },
-	{ "Kimi-K2.5", "gb300", "vllm", NULL, "{tensor: 2, attention_data: 4, moe_expert: 8}" },
+	{ "DeepSeek-R1", "b200_sxm", "sglang", "moe_backend=deepep_moe",
+	  "{attention_data: 8}" },
+	{ "Kimi-K2.5", "gb300", "vllm", NULL,
+	  "{tensor: 2, attention_data: 4, moe_expert: 8}" },
 	{ "Qwen3.5-35B-A3B", "h200_sxm", "sglang", NULL, "{}" },
-	{ "Qwen3.5-397B-A17B-FP8", "b200_sxm", "sglang", NULL, "{tensor: 2, attention_data: 4}" },
+	{ "Qwen3.5-397B-A17B-FP8", "b200_sxm", "sglang", NULL,
+	  "{tensor: 2, attention_data: 4}" },
 };
 
 static int64_t log_uniform(struct random *random, double least, double most)
@@ -46,16 +59,26 @@ static struct step random_step(struct random *random, bool images)
 	struct step step = { 0 };
 
 	if (random_between(random, 0, 1)) {
-		step.decode_rows = step.sampled_rows = log_uniform(random, 1, 1024);
-		step.decode_keys = step.decode_rows * log_uniform(random, 16, 131072 / sqrt((double)step.decode_rows));
+		step.decode_rows = step.sampled_rows =
+			log_uniform(random, 1, 1024);
+		step.decode_keys =
+			step.decode_rows *
+			log_uniform(random, 16,
+				    131072 / sqrt((double)step.decode_rows));
 	}
 	if (step.decode_rows && random_between(random, 0, 2))
 		return step;
-	for (int64_t chunks = log_uniform(random, 1, 33), most = 32768 / chunks; chunks > 0; chunks--) {
-		step_add_chunk(&step, random_between(random, 0, 2) ? 0 : log_uniform(random, 16, 65536), log_uniform(random, 1, (double)most));
+	for (int64_t chunks = log_uniform(random, 1, 33), most = 32768 / chunks;
+	     chunks > 0; chunks--) {
+		step_add_chunk(&step,
+			       random_between(random, 0, 2)
+				       ? 0
+				       : log_uniform(random, 16, 65536),
+			       log_uniform(random, 1, (double)most));
 		step.sampled_rows++;
 	}
-	for (int64_t count = images ? log_uniform(random, 1, 9) : 0; count > 0; count--) {
+	for (int64_t count = images ? log_uniform(random, 1, 9) : 0; count > 0;
+	     count--) {
 		int64_t outputs = log_uniform(random, 64, 8192);
 
 		step.image_outputs += outputs;
@@ -67,34 +90,52 @@ static struct step random_step(struct random *random, bool images)
 
 static double rows_ms(const struct role *role, enum list list, int64_t rows)
 {
-	return rows ? ops_ms(&role->forward.lists[list], &role->gpu, (struct batch){ (double)rows, 1 }) : 0;
+	return rows ? ops_ms(&role->forward.lists[list], &role->gpu,
+			     (struct batch){ (double)rows, 1 })
+		    : 0;
 }
 
-/* A ragged batch is priced as the even one with the same sequences, tokens and pairs. */
+/* A ragged batch is priced as the even one with the same sequences, tokens and
+ * pairs. */
 static double rank_ms(const struct role *role, const struct step *step)
 {
 	const struct ops *lists = role->forward.lists;
-	double ms = rows_ms(role, LIST_TOKENS, step->prompt_tokens + step->decode_rows) + rows_ms(role, LIST_SAMPLING, step->sampled_rows) +
-		    rows_ms(role, LIST_PATCHES, step->patches) + rows_ms(role, LIST_IMAGE_OUTPUTS, step->image_outputs);
+	double ms = rows_ms(role, LIST_TOKENS,
+			    step->prompt_tokens + step->decode_rows) +
+		    rows_ms(role, LIST_SAMPLING, step->sampled_rows) +
+		    rows_ms(role, LIST_PATCHES, step->patches) +
+		    rows_ms(role, LIST_IMAGE_OUTPUTS, step->image_outputs);
 
 	if (step->chunks) {
-		double length = (double)step->prompt_tokens / (double)step->chunks;
-		double prefix = step->prompt_pairs / (double)step->prompt_tokens - (length + 1) / 2;
+		double length =
+			(double)step->prompt_tokens / (double)step->chunks;
+		double prefix =
+			step->prompt_pairs / (double)step->prompt_tokens -
+			(length + 1) / 2;
 
-		ms += ops_ms(&lists[LIST_PREFILL], &role->gpu, (struct batch){ (double)step->chunks, length, fmax(0, prefix) });
+		ms += ops_ms(&lists[LIST_PREFILL], &role->gpu,
+			     (struct batch){ (double)step->chunks, length,
+					     fmax(0, prefix) });
 	}
 	if (step->decode_rows)
 		ms += ops_ms(&lists[LIST_DECODE], &role->gpu,
-			     (struct batch){ (double)step->decode_rows, 1, (double)step->decode_keys / (double)step->decode_rows - 1 });
+			     (struct batch){
+				     (double)step->decode_rows, 1,
+				     (double)step->decode_keys /
+						     (double)step->decode_rows -
+					     1 });
 	if (step->patches) {
 		double length = step->patch_pairs / (double)step->patches;
 
-		ms += ops_ms(&lists[LIST_PATCH_ATTENTION], &role->gpu, (struct batch){ (double)step->patches / length, length });
+		ms += ops_ms(&lists[LIST_PATCH_ATTENTION], &role->gpu,
+			     (struct batch){ (double)step->patches / length,
+					     length });
 	}
 	return ms;
 }
 
-static double random_miss(const struct role *role, const struct cost_model *cost, struct random *random)
+static double random_miss(const struct role *role,
+			  const struct cost_model *cost, struct random *random)
 {
 	size_t ranks = (size_t)role->layout.ranks;
 	struct step steps[RANKS];
@@ -102,24 +143,35 @@ static double random_miss(const struct role *role, const struct cost_model *cost
 	double ms = 0;
 
 	for (size_t i = 0; i < ranks; i++) {
-		steps[i] = random_step(random, role->model.tower && random_between(random, 0, 1));
+		steps[i] = random_step(random,
+				       role->model.tower &&
+					       random_between(random, 0, 1));
 		tokens += steps[i].prompt_tokens + steps[i].decode_rows;
 		ms = fmax(ms, rank_ms(role, &steps[i]));
 	}
-	return fabs(ms_from_ns(cost_step_ns(cost, steps, ranks)) / (ms + rows_ms(role, LIST_SHARED, tokens)) - 1);
+	return fabs(ms_from_ns(cost_step_ns(cost, steps, ranks)) /
+			    (ms + rows_ms(role, LIST_SHARED, tokens)) -
+		    1);
 }
 
-static void set(struct document *document, const char *key, const char *value, struct arena *arena)
+static void set(struct document *document, const char *key, const char *value,
+		struct arena *arena)
 {
 	static const struct option option = { "--set" };
 	struct error error;
 
-	CHECK(document_apply(document, &(struct setting){ &option, arena_printf(arena, "engine.%s%s", key, value) }, &error));
+	CHECK(document_apply(
+		document,
+		&(struct setting){ &option, arena_printf(arena, "engine.%s%s",
+							 key, value) },
+		&error));
 }
 
 static size_t written_size(const struct worker_spec *worker)
 {
-	json_t *engine = field_write(&engine_field, &(struct engine_spec){ ENGINE_VERSION, *worker });
+	json_t *engine =
+		field_write(&engine_field,
+			    &(struct engine_spec){ ENGINE_VERSION, *worker });
 	struct buffer text = { 0 };
 
 	json_write(&text, engine, JSON_LINE);
@@ -142,24 +194,33 @@ static void test_deployment(const struct deployment *deployment)
 	struct memory memory;
 	double misses[BATCHES];
 
-	SUBJECT("%s on %s with %s", deployment->model, deployment->hardware, deployment->backend);
+	SUBJECT("%s on %s with %s", deployment->model, deployment->hardware,
+		deployment->backend);
 	CHECK(document_read(&document, NULL, &error));
 	set(&document, "model=", deployment->model, &arena);
 	set(&document, "hardware=", deployment->hardware, &arena);
 	set(&document, "backend=", deployment->backend, &arena);
-	set(&document, "workers.aggregated.parallelism=", deployment->parallelism, &arena);
+	set(&document,
+	    "workers.aggregated.parallelism=", deployment->parallelism, &arena);
 	if (deployment->more)
 		set(&document, deployment->more, "", &arena);
-	CHECK(config_read(&config, &document, &(struct field_context){ &arena, NULL, &error }));
-	CHECK(role_resolve(&role, &config, &arena, &error) && memory_account(&memory, &role, &error) && role_find_kernels(&role, &error));
+	CHECK(config_read(&config, &document,
+			  &(struct field_context){ &arena, NULL, &error }));
+	CHECK(role_resolve(&role, &config, &arena, &error) &&
+	      memory_account(&memory, &role, &error) &&
+	      role_find_kernels(&role, &error));
 
 	struct worker_spec spec = lower_role(&role, &memory, &arena);
 
 	for (size_t i = 0; i < BATCHES; i++)
 		misses[i] = random_miss(&role, &spec.cost, &random);
-	printf("%.2f%% %.2f%% %zu bytes: %s\n", 100 * quantile(misses, BATCHES, 0.5), 100 * quantile(misses, BATCHES, 0.99),
-	       written_size(&spec), check_subject);
-	if (!getenv("SOFT")) CHECK(quantile(misses, BATCHES, 0.5) <= 0.01 && quantile(misses, BATCHES, 0.99) <= 0.05);
+	printf("%.2f%% %.2f%% %zu bytes: %s\n",
+	       100 * quantile(misses, BATCHES, 0.5),
+	       100 * quantile(misses, BATCHES, 0.99), written_size(&spec),
+	       check_subject);
+	if (!getenv("SOFT"))
+		CHECK(quantile(misses, BATCHES, 0.5) <= 0.01 &&
+		      quantile(misses, BATCHES, 0.99) <= 0.05);
 	document_release(&document);
 	arena_release(&arena);
 }
