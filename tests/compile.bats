@@ -57,7 +57,7 @@ engine() {
 	aisim-compile run.yaml --tp 4 --set "$WORKER.parallelism={replicas: 3}" --set=traffic.source.input_tokens=7 \
 		--set traffic.load={} --set traffic.stop.requests=5 --replicas 2 >spec.json
 
-	holds spec.json '.[0].config | .engine.workers.aggregated.parallelism == {replicas: 2, tensor: 1} and .traffic.source.input_tokens == 7'
+	holds spec.json '.[0].config | .engine.workers.aggregated.parallelism == {replicas: 2, tensor: 1, attention_data: 1} and .traffic.source.input_tokens == 7'
 }
 
 @test "setting a key under an alias leaves its anchor alone" {
@@ -136,7 +136,7 @@ engine() {
 	same "$output" "$(compile)"
 
 	run -0 --separate-stderr compile --model Qwen3-8B --set "$WORKER.vision.cache_mib=5"
-	said "note: $WORKER.vision has no effect"
+	said "note: vision has no effect on the aggregated workers"
 }
 
 @test "a failure leaves the earlier output file as it was" {
@@ -183,7 +183,7 @@ engine() {
 }
 
 @test "every command has --help and --version" {
-	for tool in compile trace replay score; do
+	for tool in compile trace replay score collect; do
 		run -0 "aisim-$tool" --help
 		[[ $output == "usage: aisim-$tool "*"-o FILE"* ]]
 		run -0 "aisim-$tool" --version

@@ -34,7 +34,7 @@ memory() {
 	holds memory.json '.[0].kv_tokens == 48'
 }
 
-@test "KV heads are copied once TP is above their number" {
+@test "fault 2: KV heads are copied once TP is above their number" {
 	for tensor in 8 16; do
 		memory --model Llama-3.1-70B --tp $tensor
 		holds memory.json '.[0].kv_bytes_per_token == 40960'
@@ -85,15 +85,11 @@ memory() {
 	holds report.json '.[0] | .metrics.prediction_provenance.aggregated.timing_source == "roofline" and .warnings == []'
 }
 
-@test "the report says when the roofline stands in for measured kernels" {
-	predict
-	holds report.json '.[0].warnings | any(test("roofline"))'
-}
-
 @test "the tower costs its arithmetic, once for an image that comes again" {
 	local image='"images":[{"id":1,"width":2048,"height":2048}]'
 
-	compile --set "$WORKER.kv_cache.prefix_caching=false" --set "$WORKER.vision.cache_mib=200" -o spec.json
+	compile --set engine.database_mode=SOL --set "$WORKER.kv_cache.prefix_caching=false" \
+		--set "$WORKER.vision.cache_mib=200" -o spec.json
 	{ request 1 1 0 "$image" && request 1 1 1000 "$image"; } >requests.jsonl
 	serve
 

@@ -31,17 +31,31 @@ mooncake() {
 }
 
 @test "the built-in models compile as their publishers' files do" {
+	local compared=0 wide=(--hardware gb300 --tp 8)
+
 	needs_data
-	for name in Qwen/Qwen3-{0.6B,1.7B,8B,32B} Qwen/Qwen3-VL-{2B,4B,8B,32B}-Instruct \
-		meta-llama/Meta-Llama-3.1-{8B,70B,405B}; do
-		compile --tp 8 --model "$name" | jq -c '[.engine, .provenance]' >built-in
-		compile --tp 8 --model "$AISIM_DATA/models/${name/\//--}.json" | jq -c '[.engine, .provenance]' >published
-		cmp built-in published
+	for file in "$ROOT"/share/models/*; do
+		published=$AISIM_DATA/models/$(basename "$file" | sed 's/--Llama-3.1-\([0-9]*B.json\)/--Meta-Llama-3.1-\1/')
+		[[ -f $published && $file != *_config.json ]] || continue
+		compile "${wide[@]}" --model "$file" | jq -c '[.engine, .provenance]' >built-in
+		compile "${wide[@]}" --model "$published" | jq -c '[.engine, .provenance]' | cmp - built-in
+		compared=$((compared + 1))
 	done
+	((compared >= 40))
 }
 
-@test "experts and quantized weights are refused by name" {
+@test "every publisher's file compiles, or is refused by its architecture's name" {
 	needs_data
-	refuses 2 "Qwen3MoeForCausalLM is not modelled" compile --model "$AISIM_DATA/models/Qwen--Qwen3-30B-A3B.json"
-	refuses 2 "quantized weights" compile --model "$AISIM_DATA/models/Qwen--Qwen3-32B-FP8.json"
+	for file in "$AISIM_DATA"/models/*.json; do
+		[[ $file != *_config.json ]] || continue
+		case $file in
+		*MiniMax-M3* | *MiMo* | *DeepSeek-V3.2* | *DeepSeek-V4* | *[gG]emma-4* | *GLM* | *Nemotron* | *Step-3* | *Kimi-K3*)
+			refuses 2 "$(jq -r '.architectures[0]' "$file")" compile --hardware gb300 --tp 8 --model "$file"
+			;;
+		*)
+			compile --hardware gb300 --tp 8 --model "$file" -o spec.json
+			(($(wc -c <spec.json) < 24000))
+			;;
+		esac
+	done
 }

@@ -70,7 +70,7 @@ four_results() {
 	four_results >run.jsonl
 	aisim-score --format table run.jsonl >table.txt
 
-	grep -F 'roofline (SOL) timing: 4 of 5 requests completed' table.txt
+	grep -F 'fitted timing: 4 of 5 requests completed' table.txt
 	grep -E '^  TTFT, first token +40.0 +30.0 +100 +100 +100$' table.txt
 	grep -F '8.00 requests/s, 78.0 output tokens/s' table.txt
 	grep -Fx 'warning: 1 request rejected' table.txt

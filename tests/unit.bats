@@ -23,8 +23,12 @@ unit() {
 	unit samples
 }
 
-@test "lowered curves are within 0.5% of pricing each kernel" {
+@test "lowered curves are within 1% of pricing each kernel, 5% at p99, in 24 KB" {
 	unit lower
+}
+
+@test "fault 1: one fraction gives each engine another cache" {
+	unit reserve
 }
 
 @test "random runs equal --check, end each request once, leak no KV and add up" {
@@ -32,7 +36,7 @@ unit() {
 }
 
 @test "image geometry matches cases worked by hand" {
-	same "$(unit geometry)" 8
+	same "$(unit geometry)" 10
 }
 
 @test "image geometry matches the real processors of five families" {

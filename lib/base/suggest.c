@@ -74,7 +74,10 @@ void suggest_offer(struct suggestion *suggestion, const char *candidate)
 		    (m >= 4 && contains(candidate, word, m)) ||
 		    (n >= 4 && contains(word, candidate, n));
 
-	if (near && (!suggestion->best || distance < suggestion->distance)) {
+	bool better = !suggestion->best || distance < suggestion->distance ||
+		      (distance == suggestion->distance && n < strlen(suggestion->best));
+
+	if (near && better) {
 		suggestion->best = candidate;
 		suggestion->distance = distance;
 	}

@@ -173,6 +173,7 @@ static const struct field table_field = { .type = FIELD_SECTION,
 struct reporter {
 	struct buffer *file, *summary;
 	struct table *table; /* NULL for JSON lines */
+	json_t *notes;
 };
 
 static void add_row(struct table *table, int backend, const char *name,
@@ -199,8 +200,9 @@ static void report_fit(const struct reporter *reporter, const struct fit *fit)
 		      dtype_names[fit->dtype]);
 	if (fit->size != UNSET)
 		buffer_printf(&name, " %lld", (long long)fit->size);
-	if (reporter->table)
-		add_row(reporter->table, fit->backend, name.data, &fit->error,
+	if (fit->unsound)
+		json_say(reporter->notes, "the fit of %s in %s, version %s, will not be used: %s", kernel_kind_names[fit->kind], dtype_names[fit->dtype], fit->version, fit->unsound);
+	if (reporter->table) add_row(reporter->table, fit->backend, name.data, &fit->error,
 			fit->unsound  ? "unsound"
 			: fit->source ? fit->source
 				      : "");
@@ -272,11 +274,11 @@ static bool keep_fittable(struct collection *collection)
 	}
 	tables->groups.count = kept;
 	json_object_foreach(tables->left_out, reason, count)
-		json_say(collection->notes, "%lld rows are left out: %s",
+		json_say(collection->notes, "left out %lld of the rows: %s",
 			 (long long)json_integer_value(count), reason);
 	if (too_few)
 		json_say(collection->notes,
-			 "%zu rows are left out: kernels with under %d rows",
+			 "left out %zu of the rows: kernels with under %d",
 			 too_few, FIT_ROWS_MIN);
 	if (kept)
 		return true;
@@ -310,7 +312,7 @@ bool collect_kernels(const struct kernels_options *options,
 			     &header);
 		fit_all(&collection.tables, header.multiprocessors,
 			&(struct reporter){ output_buffer(output), summary,
-					    as_table ? &table : NULL });
+					    as_table ? &table : NULL, notes });
 		table_finish(&table, summary, "");
 	}
 	kernel_tables_release(&collection.tables);

@@ -21,6 +21,10 @@ static const char *const by_hand[] = {
 	"llama4,336,672,,,3,576,577,144,437,1,2,",
 	"gemma3,123,4567,,,1,4096,4096,256,260,1,1,",
 	"internvl3,448,1344,,,4,1024,1025,256,1026,1,3,",
+	/* Padded to 11 x 18 cells of 28 pixels. */
+	"kimi,300,500,,,1,792,792,198,198,22,36,",
+	/* Four times too many patches, so each side is halved. */
+	"kimi,3584,3584,,,1,16384,16384,4096,4096,128,128,",
 };
 
 static struct geometry geometry_of(const char *row)
@@ -34,6 +38,7 @@ static struct geometry geometry_of(const char *row)
 		{ "llama4,", &geometry_llama4 },
 		{ "gemma3,", &geometry_gemma3 },
 		{ "internvl3,", &geometry_internvl3 },
+		{ "kimi,", &geometry_kimi },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(families); i++)

@@ -218,9 +218,9 @@ static void test_deployment(const struct deployment *deployment)
 	       100 * quantile(misses, BATCHES, 0.5),
 	       100 * quantile(misses, BATCHES, 0.99), written_size(&spec),
 	       check_subject);
-	if (!getenv("SOFT"))
-		CHECK(quantile(misses, BATCHES, 0.5) <= 0.01 &&
-		      quantile(misses, BATCHES, 0.99) <= 0.05);
+	CHECK(quantile(misses, BATCHES, 0.5) <= 0.01);
+	CHECK(quantile(misses, BATCHES, 0.99) <= 0.05);
+	CHECK(written_size(&spec) < 24000);
 	document_release(&document);
 	arena_release(&arena);
 }

@@ -1,0 +1,138 @@
+#!/usr/bin/env bats
+# Fitting kernel tables, the shipped fits, and which fit prices what.
+
+load helpers
+
+HEADER=framework,version,device,op_name,kernel_source,gemm_dtype,m,n,k,latency
+
+# gemm_table [SLOWER]: an H200 whose GEMMs take 5 us, their weights at 1000 GB/s
+# and their FLOPs at 100 TFLOPS, or SLOWER times that.
+gemm_table() {
+	echo $HEADER
+	awk -v slower="${1:-1}" 'BEGIN {
+		for (m = 1; m <= 16384; m *= 4) for (n = 1024; n <= 32768; n *= 2) for (k = 2048; k <= 16384; k *= 2)
+			printf "SGLang,9.9,NVIDIA H200,gemm,mine,bfloat16,%d,%d,%d,%.9f\n", m, n, k,
+				slower * (0.005 + 2 * n * k / 1e9 + 2 * m * n * k / 100e9) }'
+}
+
+# first_token [OPTION]...: the TTFT of 4096 tokens on Llama-3.1-8B; leaves spec.json.
+first_token() {
+	compile --model Llama-3.1-8B "$@" -o spec.json
+	request 4096 1 | aisim-replay --spec spec.json | jq 'select(.type == "result").ttft_ms'
+}
+
+@test "a table that follows a law is fitted, and its fit replaces the shipped one" {
+	mkdir once twice
+	gemm_table | aisim-collect kernels - -o once/mine.jsonl >errors.json
+	gemm_table 2 | zstd | aisim-collect kernels - -o twice/mine.jsonl >/dev/null
+	holds errors.json 'map(select(.type == "table")) | length == 1 and .[0].error.rows == 192 and .[0].error.p90 < 2'
+
+	{ AISIM_PATH=twice first_token && AISIM_PATH=once first_token; } >times.json
+	# 128 GEMMs on 4096 rows, and the head on one.
+	holds times.json '.[0] - .[1] | near(0.645 + 2 * (6979321856 + 525336576) / 1e9 + 2 * 4096 * 6979321856 / 100e9; 0.02)'
+	holds spec.json '.[0].provenance.aggregated | .timing_source == "measured_fit" and
+		(.kernels | map(.fit | split(" ")[1])) == ["9.9", "0.5.14", "0.5.14"]'
+}
+
+@test "the error is that of shapes which the fit has not seen" {
+	# Each pair of n and k is half or twice as slow, by a rule that no form has.
+	gemm_table | awk -F, -v OFS=, 'NR > 1 { $10 *= ($8 * 3 + $9) % 7 % 2 ? 2 : 0.5 } 1' |
+		aisim-collect kernels - -o fits.jsonl >errors.json
+
+	holds errors.json 'map(select(.type == "table"))[0].error.median > 35'
+	holds fits.jsonl 'map(select(.type == "fit"))[0].unsound'
+	AISIM_PATH=. first_token
+	holds spec.json '.[0].provenance.aggregated.kernels[0].fit | startswith("sglang 0.5.14")'
+}
+
+@test "timings that are mostly launch time are not used, with a note" {
+	gemm_table | awk -F, -v OFS=, 'NR > 1 { $10 += 0.1 } 1' >gemm.csv
+
+	run -0 --separate-stderr aisim-collect kernels gemm.csv -o fits.jsonl
+	said "the fit of gemm in bfloat16, version 9.9, will not be used"
+}
+
+@test "Parquet goes through duckdb, and gives the same fit" {
+	command -v duckdb >/dev/null || skip "the duckdb program is not installed"
+	gemm_table >gemm.csv
+	duckdb -c "COPY (FROM 'gemm.csv') TO 'gemm.parquet'"
+
+	refuses 2 duckdb aisim-collect kernels gemm.parquet -o piped.jsonl
+	duckdb -csv -c "FROM 'gemm.parquet'" | aisim-collect kernels - -o piped.jsonl
+	aisim-collect kernels gemm.csv -o direct.jsonl
+	cmp piped.jsonl direct.jsonl
+}
+
+@test "a bad table is refused by file, line and column, and the old fit stays" {
+	echo old >fits.jsonl
+
+	gemm_table | sed '5s/[0-9.]*$/fast/' >gemm.csv
+	refuses 2 "gemm.csv:5" aisim-collect kernels gemm.csv -o fits.jsonl
+	said latency
+	gemm_table | sed '7s/,[0-9.]*$//' >gemm.csv
+	refuses 2 "gemm.csv:7" aisim-collect kernels gemm.csv -o fits.jsonl
+	gemm_table | sed '1s/,k,/,depth,/' >gemm.csv
+	refuses 2 "k: the column is missing" aisim-collect kernels gemm.csv -o fits.jsonl
+	gemm_table | sed 's/NVIDIA H200/Abacus/' >gemm.csv
+	refuses 2 "--hardware" aisim-collect kernels gemm.csv -o fits.jsonl
+	same "$(<fits.jsonl)" old
+}
+
+@test "rows that are left out are counted" {
+	{ gemm_table && echo "SGLang,9.9,NVIDIA H200,gemm,mine,bfloat16,1,8,8,0.01"; } >gemm.csv
+
+	run -0 --separate-stderr aisim-collect kernels gemm.csv -o fits.jsonl
+	said "shapes that no served model has"
+}
+
+@test "the shipped fits are small, and those of H200 and B200 within 10% and 35%" {
+	(($(find "$ROOT/share" -type f -exec cat {} + | wc -c) < 2000000))
+	for gpu in h200_sxm b200_sxm; do
+		holds "$ROOT/share/fits/$gpu.jsonl" 'map(select(.type == "table").error) |
+			length > 20 and all(.median <= 10 and .p90 <= 35)'
+	done
+}
+
+@test "the shipped fits are what the fitter makes of the tables" {
+	needs_data
+	aisim-collect kernels "$AISIM_DATA"/ops/h200_sxm/{nccl,sglang/gdn,vllm/encoder_attention}.csv.zst \
+		--source "$(<"$ROOT/share/fits/SOURCE")" -o fits.jsonl >/dev/null
+
+	holds fits.jsonl 'length > 20'
+	run -1 grep -vxFf "$ROOT/share/fits/h200_sxm.jsonl" fits.jsonl
+}
+
+@test "a GPU with only a datasheet is scaled from the nearest, and the report says so" {
+	sed 's/^device.*//; s/4800/3840/; s/989/791.2/' "$ROOT/share/hardware/h200_sxm.yaml" >slower.yaml
+	sed 's/^device.*//' "$ROOT/share/hardware/h200_sxm.yaml" >twin.yaml
+
+	{ first_token && first_token --hardware twin.yaml && first_token --hardware slower.yaml; } >times.json
+	# At 80% of the rates all but the fixed costs take a quarter longer.
+	holds times.json '.[0] == .[1] and .[2] / .[0] > 1.18 and .[2] / .[0] < 1.25'
+
+	predict --hardware slower.yaml
+	holds report.json '.[0].metrics.prediction_provenance.aggregated.timing_source == "borrowed_fit"'
+	holds report.json '.[0].warnings | any(test("borrowed and scaled: gemm in bfloat16, from sglang .* on h[12]00_sxm"))'
+}
+
+@test "fitted times are the default, and no faster than the roofline" {
+	for gpu in $(aisim-compile --list hardware | jq -r .name); do
+		{ first_token --hardware "$gpu" --set engine.database_mode=SOL && first_token --hardware "$gpu"; } >times.json
+		holds times.json '.[1] / .[0] | . > 1 and . < 3'
+		holds spec.json '.[0].provenance.aggregated.timing_source | endswith("_fit")'
+	done
+}
+
+@test "a prompt longer than any that was measured is warned about" {
+	predict --set 'traffic={source: {input_tokens: 100000}, load: {concurrency: 1}, stop: {requests: 1}}'
+	holds report.json '.[0].warnings | any(test("extrapolated"))'
+	predict
+	holds report.json '.[0].warnings == []'
+}
+
+@test "the manual's table of errors is that of the shipped fits" {
+	"$ROOT/scripts/fit-errors" "$ROOT"/share/fits/*.jsonl >table
+
+	(($(wc -l <table) > 30))
+	run -1 grep -vxFf "$ROOT/docs/kernels.md" table
+}

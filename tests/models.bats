@@ -1,0 +1,136 @@
+#!/usr/bin/env bats
+# Model families, their weights and caches, and their layouts over GPUs.
+
+load helpers
+
+# memory MODEL [OPTION]...
+memory() {
+	compile --emit memory --model "$@" >memory.json
+}
+
+# llama_70b QUANTIZATION_CONFIG: writes config.json.
+llama_70b() {
+	jq ".torch_dtype = \"bfloat16\" | .quantization_config = $1" \
+		"$ROOT/share/models/meta-llama--Llama-3.1-70B.json" >config.json
+}
+
+@test "parameter counts are within 2% of those that the publishers give" {
+	aisim-compile --list models >models.json
+
+	while read -r name billions; do
+		holds models.json "map(select(.name | endswith(\"/$name\")))[0].parameters | near($billions * 1e9; 0.02)"
+	done <<-END
+		Llama-3.1-70B 70.6
+		Qwen2.5-7B-Instruct 7.61
+		Qwen3-32B 32.8
+		Mistral-7B-Instruct-v0.3 7.25
+		gemma-3-27b-it 27.4
+		Mixtral-8x7B-v0.1 46.7
+		Qwen3-235B-A22B 235
+		MiniMax-M2.5 229
+		gpt-oss-120b 117
+		Llama-4-Scout-17B-16E-Instruct 109
+		DeepSeek-V3 671
+		Kimi-K2-Instruct 1026
+		Qwen3.5-397B-A17B 397
+		Qwen3-VL-8B-Instruct 8.77
+		Qwen2.5-VL-7B-Instruct 8.29
+		InternVL3-8B 7.94
+	END
+}
+
+@test "each engine's fraction means its own thing" {
+	for backend in vllm trtllm; do
+		for fraction in 0.5 0.75; do
+			compile --emit memory --hardware h100_sxm --backend $backend --set "$WORKER.kv_cache.capacity.memory_fraction=$fraction"
+		done
+	done >memory.json
+
+	holds memory.json 'map(.kv_bytes) | .[1] - .[0] == 20 * 1073741824 and (.[3] / .[2] | near(1.5; 1e-9))'
+}
+
+@test "fault 3: window layers are charged for their window alone" {
+	memory gpt-oss-120b --set engine.kvcache_quant_mode=fp8
+
+	# 18 full layers and 18 of 128 tokens, each 2 x 8 x 64 bytes a token.
+	holds memory.json '.[0] | .kv_bytes_per_token == 18432 and .state_bytes_per_request == 18432 * 128'
+	holds memory.json '.[0] | (65536 * .kv_bytes_per_token + .state_bytes_per_request) / 1073741824 | near(1.13; 0.005)'
+}
+
+@test "fault 4: weights have the width of their quantization, and KV its own" {
+	llama_70b '{quant_method: "awq", bits: 4, group_size: 128}'
+
+	memory config.json --hardware h100_sxm
+	# 68.45 billion values of half a byte and their scales; the embedding and head stay whole.
+	holds memory.json '.[0] | .fits and .kv_bytes_per_token == 327680 and (.weights_bytes | near(68.45e9 / 2 + 4.2e9; 0.04))'
+	memory config.json --hardware h100_sxm --set engine.kvcache_quant_mode=fp8
+	holds memory.json '.[0].kv_bytes_per_token == 163840'
+}
+
+@test "hf_quant_config.json gives the weights' type, the modules left out and the KV's type" {
+	llama_70b null
+	echo '{"quantization": {"quant_algo": "NVFP4", "kv_cache_quant_algo": "FP8", "exclude_modules": ["model.layers.0.*"]}}' \
+		>hf_quant_config.json
+
+	memory .
+	# A layer has 855,638,016 values. NVFP4 takes 4 bits, and a byte for each 16.
+	holds memory.json '.[0] | .kv_bytes_per_token == 163840 and
+		(.weights_bytes | near(855638016 * (79 * 9 / 16 + 2) + 4 * 128256 * 8192; 1e-6))'
+}
+
+@test "what cannot be priced is refused by name" {
+	llama_70b '{quant_method: "aqlm"}'
+	refuses 2 "'aqlm' is not modelled" compile --model config.json
+
+	jq '.architectures = ["MambaForCausalLM"] | .model_type = "mamba"' "$ROOT/share/models/Qwen--Qwen3-8B.json" >config.json
+	refuses 2 "MambaForCausalLM is not modelled" compile --model config.json
+}
+
+@test "a latent cache is whole on each GPU, and attention DP copies the attention" {
+	{
+		compile --emit memory --model DeepSeek-V3 --tp 8
+		compile --emit memory --model DeepSeek-V3 --set "$WORKER.parallelism.attention_data=8"
+	} >memory.json
+
+	holds memory.json 'all(.kv_bytes_per_token == 61 * 576 * 2)'
+	# Seven eighths more of 61 layers' q_b, kv_b and o in fp8 is 10.5 GB at the least.
+	holds memory.json '.[1].weights_bytes - .[0].weights_bytes > 7 / 8 * 61 * 128 * (1536 * 192 + 512 * 256 + 128 * 7168)'
+}
+
+@test "experts take the same memory split by width or by number" {
+	for split in 'moe_tensor: 4' 'moe_expert: 4' 'moe_tensor: 2, moe_expert: 2'; do
+		compile --emit memory --model Mixtral-8x7B-v0.1 --set "$WORKER.parallelism={tensor: 4, $split}"
+	done >memory.json
+
+	holds memory.json 'map(.weights_bytes) | unique | length == 1 and (.[0] | near(2 * 46.7e9 / 4; 0.002))'
+	refuses 2 moe_expert compile --model Mixtral-8x7B-v0.1 --set "$WORKER.parallelism={tensor: 4, moe_tensor: 2, moe_expert: 4}"
+}
+
+@test "a linear-attention layer has a state for each request, and no KV" {
+	memory Qwen3.5-27B
+
+	# 16 layers of 4 KV heads of 256. 48 layers of 48 fp32 matrices, and 3 inputs of the convolution.
+	holds memory.json '.[0].kv_bytes_per_token == 16 * 2 * 4 * 256 * 2'
+	holds memory.json '.[0].state_bytes_per_request == 48 * (48 * 128 * 128 * 4 + 3 * (2 * 16 + 48) * 128 * 2)'
+}
+
+@test "a request's state takes room in the cache" {
+	{ request 10 2 && request 10 2; } >requests.jsonl
+	deploy kv_cache.capacity.blocks=100
+
+	serve
+	same "$(tokens)" '[[10,12],[10,12]]'
+	edit_spec '.kv.state_tokens = 50'
+	serve
+	same "$(tokens)" '[[10,12],[22,24]]'
+}
+
+@test "the ranks of attention DP step together" {
+	{ request 4 3 && request 4 1 5; } >requests.jsonl
+	deploy
+	edit_spec '.ranks = 2 | .gpus = 2'
+	serve
+
+	# The first one's decode waits for the other rank's prefill.
+	same "$(tokens)" '[[10,20,22],[20]]'
+}
