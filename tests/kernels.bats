@@ -24,7 +24,7 @@ first_token() {
 @test "a table that follows a law is fitted, and its fit replaces the shipped one" {
 	mkdir once twice
 	gemm_table | aisim-collect kernels - -o once/mine.jsonl >errors.json
-	gemm_table 2 | zstd | aisim-collect kernels - -o twice/mine.jsonl >/dev/null
+	gemm_table 2 | zstd | aisim-collect kernels - -o twice/mine.jsonl.zst >/dev/null
 	holds errors.json 'map(select(.type == "table")) | length == 1 and .[0].error.rows == 192 and .[0].error.p90 < 2'
 
 	{ AISIM_PATH=twice first_token && AISIM_PATH=once first_token; } >times.json
@@ -75,6 +75,9 @@ first_token() {
 	refuses 2 "k: the column is missing" aisim-collect kernels gemm.csv -o fits.jsonl
 	gemm_table | sed 's/NVIDIA H200/Abacus/' >gemm.csv
 	refuses 2 "--hardware" aisim-collect kernels gemm.csv -o fits.jsonl
+	gemm_table | sed '9s/NVIDIA H200/NVIDIA L40S/' >gemm.csv
+	refuses 2 "two GPUs" aisim-collect kernels gemm.csv -o fits.jsonl
+	refuses 2 "would replace the table" aisim-collect kernels gemm.csv -o ./gemm.csv
 	same "$(<fits.jsonl)" old
 }
 
@@ -121,6 +124,20 @@ first_token() {
 		holds times.json '.[1] / .[0] | . > 1 and . < 3'
 		holds spec.json '.[0].provenance.aggregated.timing_source | endswith("_fit")'
 	done
+}
+
+@test "4-bit weights decode faster than 16-bit ones, whichever fit they borrow" {
+	for gpu in $(aisim-compile --list hardware | jq -r .name); do
+		for type in bfloat16 int4_wo nvfp4; do
+			compile --model Llama-3.1-70B --hardware "$gpu" --set engine.gemm_quant_mode=$type --tp 8 | jq '.engine.aggregated.cost.tokens.ms[0]'
+		done >times.json
+		holds times.json "\"$gpu\" and .[1] < .[0] and .[2] < .[0]"
+	done
+}
+
+@test "one engine's fallback kernel is not lent to another" {
+	compile --model DeepSeek-R1 --hardware a100_sxm --tp 16 -o spec.json
+	holds spec.json '.[0].provenance.aggregated.kernels[] | select(.kernel == "generation_mla").fit | startswith("sglang")'
 }
 
 @test "a prompt longer than any that was measured is warned about" {

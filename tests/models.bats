@@ -78,7 +78,25 @@ llama_70b() {
 		(.weights_bytes | near(855638016 * (79 * 9 / 16 + 2) + 4 * 128256 * 8192; 1e-6))'
 }
 
+@test "quantization is found wherever it is kept, and its patterns name single matrices" {
+	local group='config_groups: {all: {targets: ["Linear"], weights: {num_bits: 8, type: "float"}}}' whole=$((4 * 128256 * 8192))
+
+	llama_70b "{$group}"
+	jq '.compression_config = .quantization_config | del(.quantization_config)' config.json >old.json
+	memory old.json
+	holds memory.json ".[0].weights_bytes == 80 * 855638016 + $whole"
+
+	llama_70b "{$group, ignore: [\"re:language_model.model.layers.*down_proj\"]}"
+	memory config.json
+	holds memory.json ".[0].weights_bytes == 80 * (855638016 + 8192 * 28672) + $whole"
+}
+
 @test "what cannot be priced is refused by name" {
+	llama_70b '{quant_method: "gptq", bits: 4, dynamic: {"-:.*attn.*": {}}}'
+	refuses 2 "dynamic: not supported" compile --model config.json
+	llama_70b null
+	echo '{"bits": 4}' >quantize_config.json
+	refuses 2 "says that the weights are quantized" compile --model config.json
 	llama_70b '{quant_method: "aqlm"}'
 	refuses 2 "'aqlm' is not modelled" compile --model config.json
 
@@ -93,7 +111,7 @@ llama_70b() {
 	} >memory.json
 
 	holds memory.json 'all(.kv_bytes_per_token == 61 * 576 * 2)'
-	# Seven eighths more of 61 layers' q_b, kv_b and o in fp8 is 10.5 GB at the least.
+	# Seven eighths more of 61 layers' q_b, kv_b and o in fp8 is 9.7 GB.
 	holds memory.json '.[1].weights_bytes - .[0].weights_bytes > 7 / 8 * 61 * 128 * (1536 * 192 + 512 * 256 + 128 * 7168)'
 }
 

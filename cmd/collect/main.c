@@ -55,6 +55,7 @@ static bool run(struct kernels_options *options,
 		error_set(error, "usage: %s %s", command.name, command.usage);
 		return error_hint(error, "%s", command.example);
 	}
+	options->output_path = arguments->output;
 	options->paths = arguments->files + 1;
 	options->path_count = arguments->file_count - 1;
 

@@ -75,7 +75,8 @@ void suggest_offer(struct suggestion *suggestion, const char *candidate)
 		    (n >= 4 && contains(word, candidate, n));
 
 	bool better = !suggestion->best || distance < suggestion->distance ||
-		      (distance == suggestion->distance && n < strlen(suggestion->best));
+		      (distance == suggestion->distance &&
+		       n < strlen(suggestion->best));
 
 	if (near && better) {
 		suggestion->best = candidate;

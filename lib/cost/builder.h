@@ -34,8 +34,8 @@ void build_collective(const struct builder *builder, enum kernel_kind kind,
 void build_all_reduce(const struct builder *builder, int64_t width);
 
 /* Up to the all-reduce that must follow it. */
-void build_mlp(const struct builder *builder, enum dtype dtype, int64_t hidden,
-	       int64_t width, bool gated);
+void build_mlp(const struct builder *builder, enum dtype in, enum dtype out,
+	       int64_t hidden, int64_t width, bool gated);
 
 void build_layers(struct forward *forward, const struct model *model,
 		  const struct layout *layout);

@@ -21,7 +21,8 @@ struct family {
 	unsigned parts;
 	const char *defaults;
 	const char *const renames[9];
-	const char *mlp_name; /* in the checkpoint, if not "mlp" */
+	/* In the checkpoint, if not "mlp" and "experts.0.up_proj". */
+	const char *mlp_name, *expert_name;
 };
 
 #define PLAIN_EXPERTS                                                \
@@ -51,7 +52,8 @@ static const struct family families[] = {
 	  EXPERTS | WINDOWS,
 	  "{}",
 	  { PLAIN_EXPERTS },
-	  "block_sparse_moe" },
+	  "block_sparse_moe",
+	  "experts.0.w1" },
 	{ " Qwen3MoeForCausalLM qwen3_moe qwen3_vl_moe_text ",
 	  EXPERTS | WINDOWS,
 	  "{" QWEN3 "}",
@@ -62,7 +64,8 @@ static const struct family families[] = {
 	  "{use_qk_norm: true}",
 	  { PLAIN_EXPERTS, "shared_expert_intermediate_size",
 	    "shared_intermediate_size" },
-	  "block_sparse_moe" },
+	  "block_sparse_moe",
+	  "experts.0.w1" },
 	{ " GptOssForCausalLM gpt_oss ",
 	  EXPERTS | WINDOWS,
 	  "{sliding_window_pattern: 2}",
@@ -150,7 +153,7 @@ static const struct field layer_type_item = {
 static const struct field pattern_fields[] = {
 	{ FIELD(LIST, pattern, layer_types), .item = &layer_type_item,
 	  .size = sizeof(int) },
-	{ FIELD(INT, pattern, sliding_window), .min = 1 },
+	{ FIELD(INT, pattern, sliding_window) },
 	{ FIELD(INT, pattern, attention_chunk_size), .min = 1 },
 	{ FIELD(INT, pattern, sliding_window_pattern), .min = 1 },
 	{ FIELD(INT, pattern, full_attention_interval), .min = 1 },
@@ -250,8 +253,7 @@ static enum layer_type type_of(const struct family *family,
 	if (pattern->sliding_window_pattern != UNSET)
 		return (layer + 1) % pattern->sliding_window_pattern ? SLIDING
 								     : FULL;
-	return pattern->sliding_window != UNSET &&
-			       pattern->use_sliding_window &&
+	return pattern->sliding_window > 0 && pattern->use_sliding_window &&
 			       layer >= pattern->max_window_layers
 		       ? SLIDING
 		       : FULL;
@@ -280,13 +282,18 @@ static void find_dtypes(struct layer_kind *kind, const struct family *family,
 				  "linear_attn.out_proj" },
 	};
 	const char *mlp = family->mlp_name ? family->mlp_name : "mlp";
-	const char *shared = family->parts & LATENT ? "shared_experts.up_proj"
-						    : "shared_expert.up_proj";
-	const char *const names[MODULES][2] = {
-		[MODULE_MIXER_IN] = { mixers[kind->mixer][0], "" },
-		[MODULE_MIXER_OUT] = { mixers[kind->mixer][1], "" },
-		[MODULE_MLP] = { mlp, kind->sparse ? shared : "up_proj" },
-		[MODULE_EXPERTS] = { mlp, "experts.0.up_proj" },
+	const char *shared =
+		family->parts & LATENT ? ".shared_experts." : ".shared_expert.";
+	const char *dense = kind->sparse ? shared : ".";
+	const char *const names[MODULES][3] = {
+		[MODULE_MIXER_IN] = { mixers[kind->mixer][0], "", "" },
+		[MODULE_MIXER_OUT] = { mixers[kind->mixer][1], "", "" },
+		[MODULE_MLP] = { mlp, dense, "up_proj" },
+		[MODULE_MLP_OUT] = { mlp, dense, "down_proj" },
+		[MODULE_EXPERTS] = { mlp, ".",
+				     family->expert_name
+					     ? family->expert_name
+					     : "experts.0.up_proj" },
 	};
 
 	for (size_t module = 0;
@@ -294,8 +301,8 @@ static void find_dtypes(struct layer_kind *kind, const struct family *family,
 		char name[128];
 
 		snprintf(name, sizeof(name), "layers.%lld.%s%s%s",
-			 (long long)layer, names[module][0],
-			 *names[module][1] ? "." : "", names[module][1]);
+			 (long long)layer, names[module][0], names[module][1],
+			 names[module][2]);
 		kind->dtypes[module] = quantization_of(quantization, name);
 	}
 }
@@ -347,7 +354,7 @@ static bool read_layers(const struct family *family, struct model *model,
 			return error_key(error, "layer_types",
 					 "not supported: %s in this family",
 					 layer_type_item.choices[type]);
-		if (layer.window == UNSET)
+		if ((type == SLIDING || type == CHUNKED) && window <= 0)
 			return error_key(error, "sliding_window", "missing");
 		if (!layer.sparse &&
 		    model->dimensions.intermediate_size == UNSET)

@@ -62,14 +62,14 @@ void build_all_reduce(const struct builder *builder, int64_t width)
 	build_collective(builder, KERNEL_ALL_REDUCE, builder->gpus, width);
 }
 
-void build_mlp(const struct builder *builder, enum dtype dtype, int64_t hidden,
-	       int64_t width, bool gated)
+void build_mlp(const struct builder *builder, enum dtype in, enum dtype out,
+	       int64_t hidden, int64_t width, bool gated)
 {
 	int64_t shard = divide_up(width, builder->gpus);
 
-	build_gemm(builder, dtype, (1 + gated) * shard, hidden);
+	build_gemm(builder, in, (1 + gated) * shard, hidden);
 	build_memory_op(builder, (2 + gated) * shard);
-	build_gemm(builder, dtype, hidden, shard);
+	build_gemm(builder, out, hidden, shard);
 }
 
 bool model_splits(const struct model *model, int64_t tensor)

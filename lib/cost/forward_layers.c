@@ -181,7 +181,8 @@ static void build_experts(const struct builder *layer,
 					     shape.inputs * shape.width,
 			  });
 	if (model->shared_expert_intermediate_size)
-		build_mlp(layer, kind->dtypes[MODULE_MLP], hidden,
+		build_mlp(layer, kind->dtypes[MODULE_MLP],
+			  kind->dtypes[MODULE_MLP_OUT], hidden,
 			  model->shared_expert_intermediate_size, true);
 	if (layout->exchange == EXCHANGE_GATHER && layout->ranks == 1) {
 		build_all_reduce(layer, hidden);
@@ -220,8 +221,8 @@ static void build_layer(const struct builder *layer,
 		return;
 	}
 	build_all_reduce(layer, model->hidden_size);
-	build_mlp(layer, kind->dtypes[MODULE_MLP], model->hidden_size,
-		  model->intermediate_size, true);
+	build_mlp(layer, kind->dtypes[MODULE_MLP], kind->dtypes[MODULE_MLP_OUT],
+		  model->hidden_size, model->intermediate_size, true);
 	build_all_reduce(layer, model->hidden_size);
 }
 

@@ -26,8 +26,8 @@ static void build_blocks(const struct builder *block, const struct tower *tower)
 	build_gemm(block, DTYPE_BF16, hidden, shard);
 	build_all_reduce(block, hidden);
 	build_memory_op(block, 4 * hidden);
-	build_mlp(block, DTYPE_BF16, hidden, tower->intermediate_size,
-		  tower->gated);
+	build_mlp(block, DTYPE_BF16, DTYPE_BF16, hidden,
+		  tower->intermediate_size, tower->gated);
 	build_all_reduce(block, hidden);
 }
 

@@ -124,7 +124,8 @@ double gpu_link(const struct gpu *gpu, int64_t gpus)
 {
 	return gpus <= gpu->gpus_per_node
 		       ? gpu->link_gb_per_second.in_node
-		       : gpu->link_gb_per_second.across_nodes;
+		       : fmin(gpu->link_gb_per_second.in_node,
+			      gpu->link_gb_per_second.across_nodes);
 }
 
 static void add_row(struct table *table, const struct gpu *gpu)

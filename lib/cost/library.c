@@ -11,7 +11,9 @@ static const double other_layout = 0.25;
 static const double later_file = 0.5; /* the user's own files come first */
 static const double other_backend = 1;
 static const double sibling_dtype = 1.5; /* of the same width */
-static const double other_arithmetic = 1;
+static const double other_arithmetic = 1.25;
+/* Scaled to a rate four times lower, the cost of its tiles swamps a decode. */
+static const double from_fp4_arithmetic = 5;
 static const double other_width = 4;
 static const double other_gpu = 3;
 static const double doubled_size = 4;
@@ -102,16 +104,57 @@ static void place_shelves(struct library *library, bool own)
 	}
 }
 
-static double dtype_distance(int wanted, int measured)
+/* A GPU that lacks a type's arithmetic widens the weights to 16 bits. */
+static int arithmetic_on(const struct gpu *gpu, int dtype)
 {
-	const struct dtype_traits *a = &dtype_traits[wanted];
-	const struct dtype_traits *b = &dtype_traits[measured];
-	double widths = octaves(a->bytes, b->bytes);
+	return gpu_tflops(gpu, (enum dtype)dtype) == gpu->tflops.bf16
+		       ? ARITHMETIC_BF16
+		       : (int)dtype_traits[dtype].arithmetic;
+}
 
-	if (wanted == measured)
-		return 0;
-	return (widths < 0.5 ? sibling_dtype : other_width) + widths +
-	       (a->arithmetic == b->arithmetic ? 0 : other_arithmetic);
+static double dtype_distance(const struct gpu *gpu, int wanted, int measured)
+{
+	double widths = octaves(dtype_traits[wanted].bytes,
+				dtype_traits[measured].bytes);
+	int arithmetic = (int)dtype_traits[measured].arithmetic;
+	double distance =
+		wanted == measured
+			? 0
+			: (widths < 0.5 ? sibling_dtype : other_width) + widths;
+
+	if (arithmetic == arithmetic_on(gpu, wanted))
+		return distance;
+	if (arithmetic == ARITHMETIC_FP4)
+		return distance + from_fp4_arithmetic;
+	return distance + (wanted == measured ? 0 : other_arithmetic);
+}
+
+/*
+ * On some GPUs an engine has only a fallback for latent attention, a hundred
+ * times slower than reading the cache. That says nothing of other engines.
+ */
+static bool is_fallback(const struct shelf *shelf, const struct fit *fit)
+{
+	static const struct shape probe = { 1,
+					    1,
+					    .prefix = 32768,
+					    .heads = 16,
+					    .kv_heads = 1,
+					    .head_size = 576 };
+	struct point point;
+
+	if (fit->kind != KERNEL_LATENT_DECODE)
+		return false;
+	form_locate(&latent_decode_form, &probe,
+		    (double)shelf->header.multiprocessors, &point);
+
+	struct price price =
+		form_price(&latent_decode_form, fit->coefficients.items, &point,
+			   (double[]){ 1, 1, 1 });
+	double read_ms = 2 * probe.prefix * probe.head_size /
+			 (1e6 * shelf->gpu.memory_gb_per_second);
+
+	return price_ms(&price) > 20 * read_ms;
 }
 
 /* What a fit's size is compared with. */
@@ -124,7 +167,8 @@ static double size_of(const struct op *op)
 static double fit_distance(const struct library *library, const struct op *op,
 			   const char *layout, const struct fit *fit)
 {
-	double distance = dtype_distance((int)op->dtype, fit->dtype);
+	double distance =
+		dtype_distance(library->gpu, (int)op->dtype, fit->dtype);
 	bool listed = !fit->layouts.count;
 
 	for (size_t i = 0; !listed && i < fit->layouts.count; i++)
@@ -162,7 +206,8 @@ static bool search_lines(const struct library *library, const struct op *op,
 
 		const struct fit *fit = line->fit;
 
-		if (!fit || fit->kind != op->kind || fit->unsound)
+		if (!fit || fit->kind != op->kind || fit->unsound ||
+		    (!own_backend && is_fallback(shelf, fit)))
 			continue;
 
 		double distance = shelf->distance +
@@ -282,7 +327,7 @@ bool library_bind(struct forward *forward, const struct gpu *gpu, int backend,
 	struct library library = { gpu, backend, arena, error };
 	bool ok =
 		add_shelves(&library,
-			    share_list_all(".", ".json .jsonl", arena)) &&
+			    share_list_all(".", ".json .jsonl .zst", arena)) &&
 		add_shelves(&library,
 			    share_list_all("fits", ".json .jsonl .zst", arena));
 

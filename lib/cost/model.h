@@ -17,6 +17,7 @@ enum module {
 	MODULE_MIXER_IN,
 	MODULE_MIXER_OUT,
 	MODULE_MLP, /* the dense one, or the shared experts */
+	MODULE_MLP_OUT,
 	MODULE_EXPERTS,
 	MODULES,
 };

@@ -80,11 +80,11 @@ static const char *language_key(const json_t *config)
 static bool read_quantization(struct quantization *quantization,
 			      const struct checkpoint *checkpoint)
 {
+	static const char *const keys[] = { "quantization_config",
+					    "text_config.quantization_config",
+					    "llm_config.quantization_config",
+					    "compression_config" };
 	struct error *error = checkpoint->context.error;
-	const char *key = json_at(checkpoint->config, "quantization_config")
-				  ? "quantization_config"
-				  : "text_config.quantization_config";
-	const json_t *inside = json_at(checkpoint->config, key);
 
 	if (checkpoint->quantization)
 		return quantization_read(quantization,
@@ -93,8 +93,23 @@ static bool read_quantization(struct quantization *quantization,
 					 error) ||
 		       error_under(error, "quantization") ||
 		       document_locate_in(checkpoint->quantization_path, error);
-	return !inside || quantization_read(quantization, inside, error) ||
-	       error_under(error, key);
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (json_at(checkpoint->config, keys[i]))
+			return quantization_read(
+				       quantization,
+				       json_at(checkpoint->config, keys[i]),
+				       error) ||
+			       error_under(error, keys[i]);
+
+	const char *gptq = find_beside(checkpoint->path, "quantize_config.json",
+				       checkpoint->context.arena);
+
+	if (!gptq)
+		return true;
+	error_key(error, "quantization_config",
+		  "missing, but %s says that the weights are quantized", gptq);
+	return error_hint(error, "copy that file's mapping to this key, with "
+				 "quant_method set to gptq");
 }
 
 static bool read_language(struct model *model, const struct family *family,
@@ -135,6 +150,10 @@ static bool read_vision_model(struct model *model,
 				    ? inner
 				    : tower_family_language(towers));
 
+	if (!family && !json_at(checkpoint->config, width.key))
+		return refuse_architecture(json_at(checkpoint->config, key),
+					   context->error) ||
+		       error_under(context->error, key);
 	if (!(family ? read_language(model, family, key, checkpoint)
 		     : field_read(&width,
 				  json_at(checkpoint->config, width.key),

@@ -134,6 +134,8 @@ static bool read_modelopt(struct quantization *quantization,
 		    !add_rule(quantization, name, dtype, error))
 			return error_under(error, "quantized_layers");
 	}
+	quantization->int4_group =
+		json_integer_value(json_at(config, "group_size"));
 	return read_algorithm(config, &quantization->others, error);
 }
 
@@ -213,10 +215,20 @@ bool quantization_read(struct quantization *quantization, const json_t *config,
 	static const char *const ignore_keys[] = { "ignore", "exclude_modules",
 						   "modules_to_not_convert",
 						   "ignored_layers" };
+	const char *kv = json_text_at(config, "kv_cache_quant_algo");
 
+	if (*kv && strcasecmp(kv, "FP8") != 0 && strcasecmp(kv, "none") != 0)
+		return error_key(error, "kv_cache_quant_algo",
+				 "not supported: a cache in %s is not "
+				 "modelled, only in FP8 or 16 bits",
+				 kv);
+	if (json_object_size(json_at(config, "dynamic")))
+		return error_key(
+			error, "dynamic",
+			"not supported: GPTQ's rules for each module; list "
+			"those left whole in modules_to_not_convert");
 	quantization->fp8_kv =
-		strcasecmp(json_text_at(config, "kv_cache_quant_algo"),
-			   "FP8") == 0 ||
+		strcasecmp(kv, "FP8") == 0 ||
 		strcasecmp(json_text_at(config, "kv_cache_scheme"), "FP8") ==
 			0 ||
 		json_integer_value(
@@ -260,21 +272,34 @@ static bool glob_matches(const char *glob, const char *name)
 	return false;
 }
 
+/* An expression sees the whole name, which differs under a vision tower. */
+static bool expression_matches(const regex_t *expression, const char *name)
+{
+	static const char *const roots[] = { "", "model.",
+					     "model.language_model.",
+					     "language_model.",
+					     "language_model.model." };
+	char whole[160];
+
+	for (size_t i = 0; i < COUNT_OF(roots); i++) {
+		snprintf(whole, sizeof(whole), "%s%s", roots[i], name);
+		if (regexec(expression, whole, 0, NULL, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
 enum dtype quantization_of(const struct quantization *quantization,
 			   const char *name)
 {
-	bool head = strcmp(name, "lm_head") == 0;
-	char whole[160];
-
-	snprintf(whole, sizeof(whole), "%s%s", head ? "" : "model.", name);
 	for (size_t i = 0; i < quantization->rules.count; i++) {
 		const struct quantization_rule *rule =
 			&quantization->rules.items[i];
 
 		if (rule->expression
-			    ? regexec(rule->expression, whole, 0, NULL, 0) == 0
+			    ? expression_matches(rule->expression, name)
 			    : glob_matches(rule->glob, name))
 			return rule->dtype;
 	}
-	return head ? DTYPE_BF16 : quantization->others;
+	return strcmp(name, "lm_head") == 0 ? DTYPE_BF16 : quantization->others;
 }

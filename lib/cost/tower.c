@@ -201,6 +201,10 @@ struct tower *tower_read(const struct tower_family *family,
 			 const struct field_context *context)
 {
 	static const char *const sides[] = { "patch_size", "image_size" };
+	static const struct field tiles = {
+		"max_dynamic_patch", FIELD_INT,
+		offsetof(struct geometry, max_tiles), .min = 1, .max = 256
+	};
 	json_t *values = config_normalise(json_at(config, vision_field.key),
 					  family->defaults, family->renames);
 	struct vision vision = { 0 };
@@ -221,6 +225,10 @@ struct tower *tower_read(const struct tower_family *family,
 	struct tower tower = describe(family, &vision);
 
 	lay_out_projector(&tower, family->projector, &vision, language_width);
+	if (tower.geometry.resize == RESIZE_ASPECT &&
+	    !field_read(&tiles, json_at(config, tiles.key), &tower.geometry,
+			context))
+		return NULL;
 	if (geometry_check(&tower.geometry, NULL, context->error))
 		return arena_copy(context->arena, &tower, sizeof(tower));
 	error_under(context->error, vision_field.key);

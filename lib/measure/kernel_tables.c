@@ -200,10 +200,12 @@ static bool read_row(struct reader *reader, struct error *error)
 	struct kernel_row row = { .size = UNSET };
 	struct cells cells;
 
+	const char *device = csv_text(&reader->csv, reader->common[DEVICE]);
+
 	if (!tables->device)
-		tables->device = arena_string(
-			&tables->arena,
-			csv_text(&reader->csv, reader->common[DEVICE]));
+		tables->device = arena_string(&tables->arena, device);
+	if (!tables->other_device && strcmp(device, tables->device) != 0)
+		tables->other_device = arena_string(&tables->arena, device);
 	if (!layout->read)
 		return leave_out(tables,
 				 layout->name

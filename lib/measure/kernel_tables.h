@@ -22,8 +22,9 @@ struct group {
 /* All zeros is empty. */
 struct kernel_tables {
 	VECTOR(struct group) groups;
-	const char *device; /* of the first row */
-	json_t *left_out;   /* for each reason, the number of rows */
+	const char *device;	  /* of the first row */
+	const char *other_device; /* the first that differs from it, or NULL */
+	json_t *left_out;	  /* for each reason, the number of rows */
 	struct arena arena;
 };
 

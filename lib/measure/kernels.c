@@ -20,6 +20,7 @@ struct collection {
 	struct gpus known;
 	const struct gpu *named; /* by a folder or a file's name */
 	bool by_option;
+	const char *output_path;
 	json_t *notes;
 	struct error *error;
 };
@@ -45,12 +46,26 @@ static const struct gpu *gpu_in_path(const struct gpus *known, const char *path)
 	return found;
 }
 
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat x;
+	struct stat y;
+
+	return b && stat(a, &x) == 0 && stat(b, &y) == 0 &&
+	       x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
 static bool read_file(struct collection *collection, const char *path)
 {
 	const struct gpu *gpu = collection->by_option
 					? NULL
 					: gpu_in_path(&collection->known, path);
 
+	if (is_same_file(path, collection->output_path)) {
+		error_set(collection->error,
+			  "the fits would replace the table %s", path);
+		return error_hint(collection->error, "give -o another name");
+	}
 	if (gpu && collection->named && gpu != collection->named) {
 		error_set(collection->error,
 			  "the tables are of two GPUs, %s and %s",
@@ -105,6 +120,20 @@ static bool name_hardware(struct collection *collection, const char *option,
 		return error_at(collection->error, "--hardware", 0);
 
 	const struct gpu *found = option ? &gpu : collection->named;
+	const char *other = collection->tables.other_device;
+
+	if (other && !found) {
+		error_set(collection->error,
+			  "the rows are of two GPUs, '%s' and '%s'", device,
+			  other);
+		return error_hint(collection->error,
+				  "fit each GPU's apart, or pass --hardware if "
+				  "they are one");
+	}
+	if (other)
+		json_say(collection->notes,
+			 "the rows of '%s' and '%s' are all taken as %s's",
+			 device, other, found->name);
 
 	for (size_t i = 0; !found && i < collection->known.count; i++)
 		if (collection->known.items[i].device &&
@@ -201,8 +230,13 @@ static void report_fit(const struct reporter *reporter, const struct fit *fit)
 	if (fit->size != UNSET)
 		buffer_printf(&name, " %lld", (long long)fit->size);
 	if (fit->unsound)
-		json_say(reporter->notes, "the fit of %s in %s, version %s, will not be used: %s", kernel_kind_names[fit->kind], dtype_names[fit->dtype], fit->version, fit->unsound);
-	if (reporter->table) add_row(reporter->table, fit->backend, name.data, &fit->error,
+		json_say(
+			reporter->notes,
+			"the fit of %s in %s, version %s, will not be used: %s",
+			kernel_kind_names[fit->kind], dtype_names[fit->dtype],
+			fit->version, fit->unsound);
+	if (reporter->table)
+		add_row(reporter->table, fit->backend, name.data, &fit->error,
 			fit->unsound  ? "unsound"
 			: fit->source ? fit->source
 				      : "");
@@ -293,6 +327,7 @@ bool collect_kernels(const struct kernels_options *options,
 		     bool as_table, json_t *notes, struct error *error)
 {
 	struct collection collection = { .by_option = options->hardware != NULL,
+					 .output_path = options->output_path,
 					 .notes = notes,
 					 .error = error };
 	struct fit_header header = { FIT_FORMAT, .source = options->source };
