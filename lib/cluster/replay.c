@@ -143,7 +143,7 @@ static struct simulation_options options_for(const struct traffic *traffic,
 static bool replay_one(struct replay *replay, const json_t *original,
 		       const struct opening *opening, struct requests *requests)
 {
-	json_t *spec = json_deep_copy(original);
+	json_t *spec = json_copy((json_t *)original);
 	struct arena arena = { 0 };
 	struct engine_spec engine = { 0 };
 	struct traffic traffic = { 0 };
@@ -156,8 +156,11 @@ static bool replay_one(struct replay *replay, const json_t *original,
 			options_for(replacement ? replacement : &traffic,
 				    opening, replay->options->check);
 
-		if (replacement)
+		if (replacement) {
+			json_put(spec, "config",
+				 json_copy(json_at(spec, "config")));
 			spec_replace_traffic(spec, replacement, &traffic);
+		}
 		json_write_line(output_buffer(replay->output), spec);
 		ok = simulate(
 			&engine, &options,
