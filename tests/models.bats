@@ -57,6 +57,15 @@ llama_70b() {
 	holds memory.json '.[0] | (65536 * .kv_bytes_per_token + .state_bytes_per_request) / 1073741824 | near(1.13; 0.005)'
 }
 
+@test "Llama 4 has a window in three layers of four, unless its chunks are off" {
+	memory Llama-4-Scout-17B-16E-Instruct --tp 8
+	holds memory.json '.[0] | .kv_bytes_per_token == 12 * 512 and .state_bytes_per_request == 36 * 512 * 8192'
+
+	jq '.text_config.attention_chunk_size = null' "$ROOT"/share/models/*Scout*Instruct.json >config.json
+	memory config.json --tp 8
+	holds memory.json '.[0] | .kv_bytes_per_token == 48 * 512 and .state_bytes_per_request == 0'
+}
+
 @test "fault 4: weights have the width of their quantization, and KV its own" {
 	llama_70b '{quant_method: "awq", bits: 4, group_size: 128}'
 

@@ -383,6 +383,11 @@ bool family_read(const struct family *family, struct model *model,
 	json_decref(values);
 	if (!ok)
 		return false;
+	/* Here a null is not the default: it turns Llama 4's chunks off. */
+	if (json_is_null(json_object_get(config, "attention_chunk_size")) &&
+	    pattern.attention_chunk_size != UNSET)
+		pattern.attention_chunk_size = pattern.sliding_window_pattern =
+			UNSET;
 	if (family->parts & EXPERTS)
 		dimensions->shared_expert_intermediate_size +=
 			pattern.n_shared_experts *
