@@ -133,6 +133,17 @@ llama_70b() {
 	refuses 2 moe_expert compile --model Mixtral-8x7B-v0.1 --set "$WORKER.parallelism={tensor: 4, moe_tensor: 2, moe_expert: 4}"
 }
 
+@test "wide EP says when it has no effect, and when the fraction is what leaves no KV" {
+	local wide=(--set engine.moe_backend=deepep_moe)
+
+	run -0 --separate-stderr compile "${wide[@]}" --model Qwen3-30B-A3B
+	said "moe_backend has no effect"
+
+	wide+=(--model DeepSeek-R1 --set "$WORKER.parallelism.attention_data=64")
+	refuses 2 "no tensor size fits: raise memory_fraction" compile "${wide[@]}"
+	compile "${wide[@]}" --set "$WORKER.kv_cache.capacity.memory_fraction=0.8" -o spec.json
+}
+
 @test "a linear-attention layer has a state for each request, and no KV" {
 	memory Qwen3.5-27B
 

@@ -158,12 +158,15 @@ bool memory_refuse(const struct memory *memory, const struct role *role,
 	if (weights_bytes < memory->total_bytes &&
 	    memory->memory_fraction != UNSET)
 		snprintf(other_cure, sizeof(other_cure),
-			 "; or raise memory_fraction from %.3f, or lower "
+			 "raise memory_fraction from %.3f, or lower "
 			 "max_batched_tokens%s",
 			 memory->memory_fraction,
 			 role->model.tower ? " or vision.cache_mib" : "");
-	error_hint(error, "no tensor size fits: use a GPU with more memory%s",
-		   other_cure);
+	if (*other_cure)
+		error_hint(error, "no tensor size fits: %s", other_cure);
+	else
+		error_hint(error,
+			   "no tensor size fits: use a GPU with more memory");
 	for (int64_t tensor = role->layout.tensor + 1;
 	     tensor <= role->model.dimensions.num_attention_heads; tensor++) {
 		struct memory trial;
@@ -175,10 +178,10 @@ bool memory_refuse(const struct memory *memory, const struct role *role,
 			error_hint(
 				error,
 				"the smallest layout that fits is TP %lld "
-				"(tensor: %lld), with %s tokens of KV%s",
+				"(tensor: %lld), with %s tokens of KV%s%s",
 				(long long)tensor, (long long)tensor,
 				number_grouped((double)trial.kv_tokens, 0).text,
-				other_cure);
+				*other_cure ? "; or " : "", other_cure);
 			break;
 		}
 	}

@@ -212,6 +212,9 @@ void provenance_note(json_t *notes, const struct role *role)
 		  no_experts },
 		{ dense && role->config->engine.moe_backend != UNSET,
 		  "moe_backend", no_experts },
+		{ !dense && role->config->engine.moe_backend != UNSET &&
+			  role_gpus(role) == 1,
+		  "moe_backend", "one GPU has all the experts" },
 		{ role->kv_dtype != KV_FP8 &&
 			  estimator->fmha_quant_mode > DTYPE_BF16,
 		  "fmha_quant_mode", "fp8 attention needs an fp8 KV cache" },
