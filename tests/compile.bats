@@ -57,7 +57,7 @@ engine() {
 	aisim-compile run.yaml --tp 4 --set "$WORKER.parallelism={replicas: 3}" --set=traffic.source.input_tokens=7 \
 		--set traffic.load={} --set traffic.stop.requests=5 --replicas 2 >spec.json
 
-	holds spec.json '.[0].config | .engine.workers.aggregated.parallelism == {replicas: 2, tensor: 1, attention_data: 1} and .traffic.source.input_tokens == 7'
+	holds spec.json '.[0].config | .engine.workers.aggregated.parallelism == {replicas: 2, tensor: 1, pipeline: 1, attention_data: 1} and .traffic.source.input_tokens == 7'
 }
 
 @test "setting a key under an alias leaves its anchor alone" {
@@ -121,10 +121,9 @@ engine() {
 @test "what is not modelled is refused by name, unless it is at its default" {
 	refuses 2 "engine.nextn: not supported: speculative decoding" compile --set engine.nextn=1
 	refuses 2 "prefill_context: not supported" compile --set "$WORKER.parallelism.prefill_context=2"
-	refuses 2 "not supported: kv_router is not modelled" compile --set router.policy=kv_router
+	refuses 2 "prefill_load_model: not supported" compile --set 'router={policy: kv_router, prefill_load_model: {type: aic}}'
 	refuses 2 "expected auto or op_level" compile --set engine.estimation_mode=fpm
 	refuses 2 "hicache: not supported" compile --set "$WORKER.kv_cache.hicache={}"
-	refuses 2 "vllm, the default, is not modelled" aisim-compile --model Qwen/Qwen3-8B --hardware h200_sxm
 
 	compile >plain.json
 	compile --set engine.nextn=0 --set 'engine.tokenization={base_ms: 0}' --set "$WORKER.parallelism.pipeline=1" | cmp - plain.json

@@ -98,6 +98,16 @@ static void reference_unmodelled(struct buffer *out, const struct field *table,
 	}
 }
 
+/* Whether an earlier row has the same section, which is then described there.
+ */
+static bool repeats_section(const struct field *table,
+			    const struct field *field)
+{
+	while (table < field && table->fields != field->fields)
+		table++;
+	return field->fields && table < field;
+}
+
 static void reference_section(struct buffer *out, const struct field *table,
 			      struct buffer *path)
 {
@@ -118,7 +128,7 @@ static void reference_section(struct buffer *out, const struct field *table,
 		const struct field *below =
 			field->item ? field->item->fields : field->fields;
 
-		if (!below)
+		if (!below || repeats_section(table, field))
 			continue;
 		buffer_printf(path, "%s%s%s", length ? "." : "", field->key,
 			      field->item ? "[]" : "");

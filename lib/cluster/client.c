@@ -162,7 +162,7 @@ bool client_arrived(struct client *client, struct job *job, struct error *error)
 {
 	int64_t now_ns = client->clock->now_ns;
 
-	job->request.at.arrival_ns = now_ns;
+	job->visit.request.at.arrival_ns = now_ns;
 	if (job->turn)
 		return true;
 	if (job->arrival_ns != UNSET) {

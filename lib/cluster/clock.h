@@ -11,10 +11,14 @@
 
 /* In the order in which they fire at one instant. */
 enum timer_kind {
-	TIMER_FRONTEND, /* a pool finishes a job */
-	TIMER_CANCEL,	/* before a token of that instant is emitted */
-	TIMER_OBSERVE,	/* a pass ends; its finishes free client slots */
+	TIMER_FRONTEND,	 /* a pool finishes a job */
+	TIMER_CANCEL,	 /* before a token of that instant is emitted */
+	TIMER_OBSERVE,	 /* a pass ends; its finishes free client slots */
+	TIMER_TRANSFER,	 /* KV reaches a decode rank */
+	TIMER_ENCODED,	 /* an encoder server ends a batch */
+	TIMER_EMBEDDING, /* what it encoded reaches the workers */
 	TIMER_ARRIVAL,
+	TIMER_ENCODE,  /* after the arrivals, which its batch includes */
 	TIMER_ITERATE, /* last, so that a scheduler sees all of the instant */
 };
 

@@ -1,36 +1,42 @@
 #include "cluster/frontend.h"
 
 /*
- * Every job needs the same work, so jobs finish in the order in which they
- * start, and one counter of work done for each stands in for their own.
+ * The active jobs advance at one rate, so one counter of the work done for each
+ * stands in for their own.
  */
 struct stage_pool {
-	const struct stage *stage;
-	struct link waiting, active;
+	struct stage stage;
+	double token_ms; /* for each of a prompt's, beyond the stage's time */
+	struct link waiting, active; /* the active by their due work */
 	int64_t active_count;
 	double work_ns;	    /* done for a job that was active throughout */
 	int64_t updated_ns; /* the time at which work_ns holds */
 	int64_t next_ns;
 };
 
-static struct job *job_of(struct link *link)
+static void add_pool(struct frontend *frontend, struct stage stage,
+		     double token_ms)
 {
-	return CONTAINER_OF(link, struct job, queued);
+	struct stage_pool *pool = &frontend->pools[frontend->count++];
+
+	*pool = (struct stage_pool){ stage, token_ms, .next_ns = UNSET };
+	list_init(&pool->waiting);
+	list_init(&pool->active);
 }
 
-void frontend_init(struct frontend *frontend, const struct stages *stages)
+void frontend_init(struct frontend *frontend, const struct worker_spec *spec)
 {
-	*frontend = (struct frontend){
-		xcalloc(stages->count, sizeof(struct stage_pool)), stages->count
-	};
-	for (size_t i = 0; i < stages->count; i++) {
-		struct stage_pool *pool = &frontend->pools[i];
+	const struct tokenization *tokenizer = spec->tokenization;
 
-		pool->stage = &stages->items[i];
-		pool->next_ns = UNSET;
-		list_init(&pool->waiting);
-		list_init(&pool->active);
-	}
+	*frontend = (struct frontend){ xcalloc(spec->frontend.count + 1,
+					       sizeof(struct stage_pool)) };
+	if (tokenizer)
+		add_pool(frontend,
+			 (struct stage){ tokenizer->workers,
+					 tokenizer->base_ms },
+			 tokenizer->per_input_token_us / 1000);
+	for (size_t i = 0; i < spec->frontend.count; i++)
+		add_pool(frontend, spec->frontend.items[i], 0);
 }
 
 void frontend_release(struct frontend *frontend)
@@ -53,7 +59,7 @@ int64_t frontend_next_ns(const struct frontend *frontend)
 
 static double slowdown(const struct stage_pool *pool)
 {
-	const struct stage *stage = pool->stage;
+	const struct stage *stage = &pool->stage;
 
 	return stage->concurrency_scale.count
 		       ? stage->concurrency_scale.items[pool->active_count - 1]
@@ -67,60 +73,70 @@ static void catch_up(struct stage_pool *pool, int64_t now_ns)
 		pool->work_ns = 0;
 	else if (now_ns ==
 		 pool->next_ns) /* exactly, so that rounding leaves no sliver */
-		pool->work_ns = job_of(pool->active.next)->due_work_ns;
+		pool->work_ns = visit_queued(pool->active.next)->due_work_ns;
 	else
 		pool->work_ns +=
 			(double)(now_ns - pool->updated_ns) / slowdown(pool);
 	pool->updated_ns = now_ns;
 }
 
+static void start(struct stage_pool *pool, struct visit *visit)
+{
+	double ms = pool->stage.service_ms +
+		    pool->token_ms * (double)visit->request.prompt->tokens;
+	struct link *before = pool->active.previous;
+
+	visit->due_work_ns =
+		pool->work_ns + (double)ns_from_ms(fmin(ms, TIME_MAX_MS));
+	while (before != &pool->active &&
+	       visit_queued(before)->due_work_ns > visit->due_work_ns)
+		before = before->previous;
+	list_prepend(before, &visit->queued);
+	pool->active_count++;
+}
+
 /* Comes after any change: fills free workers, and times the next exit. */
 static void resume(struct frontend *frontend, struct stage_pool *pool)
 {
-	while (pool->active_count < pool->stage->workers &&
-	       !list_empty(&pool->waiting)) {
-		struct link *link = list_shift(&pool->waiting);
-
-		job_of(link)->due_work_ns =
-			pool->work_ns +
-			(double)ns_from_ms(pool->stage->service_ms);
-		list_append(&pool->active, link);
-		pool->active_count++;
-		frontend->queued--;
-	}
+	for (; pool->active_count < pool->stage.workers &&
+	       !list_empty(&pool->waiting);
+	     frontend->queued--)
+		start(pool, visit_queued(list_shift(&pool->waiting)));
 	pool->next_ns = UNSET;
 	if (pool->active_count) {
-		double left_ns =
-			job_of(pool->active.next)->due_work_ns - pool->work_ns;
+		double left_ns = visit_queued(pool->active.next)->due_work_ns -
+				 pool->work_ns;
 
 		pool->next_ns = pool->updated_ns +
 				max64(0, llround(left_ns * slowdown(pool)));
 	}
 }
 
-static void enqueue(struct frontend *frontend, struct job *job, size_t stage)
+static void enqueue(struct frontend *frontend, struct visit *visit,
+		    size_t stage)
 {
-	job->stage = stage;
-	job->due_work_ns = UNSET;
-	list_append(&frontend->pools[stage].waiting, &job->queued);
+	visit->stage = stage;
+	visit->due_work_ns = UNSET;
+	list_append(&frontend->pools[stage].waiting, &visit->queued);
 	frontend->queued++;
 }
 
-void frontend_enter(struct frontend *frontend, struct job *job, int64_t now_ns)
+void frontend_enter(struct frontend *frontend, struct visit *visit,
+		    int64_t now_ns)
 {
 	catch_up(frontend->pools, now_ns);
-	enqueue(frontend, job, 0);
+	enqueue(frontend, visit, 0);
 	resume(frontend, frontend->pools);
 }
 
-void frontend_withdraw(struct frontend *frontend, struct job *job,
+void frontend_withdraw(struct frontend *frontend, struct visit *visit,
 		       int64_t now_ns)
 {
-	struct stage_pool *pool = &frontend->pools[job->stage];
+	struct stage_pool *pool = &frontend->pools[visit->stage];
 
 	catch_up(pool, now_ns);
-	list_remove(&job->queued);
-	if (job->due_work_ns == UNSET)
+	list_remove(&visit->queued);
+	if (visit->due_work_ns == UNSET)
 		frontend->queued--;
 	else
 		pool->active_count--;
@@ -135,13 +151,13 @@ void frontend_settle(struct frontend *frontend, int64_t now_ns,
 
 		catch_up(pool, now_ns);
 		while (pool->active_count &&
-		       job_of(pool->active.next)->due_work_ns <=
+		       visit_queued(pool->active.next)->due_work_ns <=
 			       pool->work_ns) {
 			struct link *link = list_shift(&pool->active);
 
 			pool->active_count--;
 			if (i + 1 < frontend->count)
-				enqueue(frontend, job_of(link), i + 1);
+				enqueue(frontend, visit_queued(link), i + 1);
 			else
 				list_append(ready, link);
 		}

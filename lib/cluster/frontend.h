@@ -1,12 +1,13 @@
 /*
- * A replica's CPU stages, crossed in order. A stage serves up to its number of
- * workers at once and queues the rest. All that it serves advance at one rate,
- * which changes with their number; work already done is never repriced.
+ * A replica's CPU stages, crossed in order, the tokenizer first. A stage serves
+ * up to its number of workers at once and queues the rest. All that it serves
+ * advance at one rate, which changes with their number; work already done is
+ * never repriced.
  */
 #ifndef CLUSTER_FRONTEND_H
 #define CLUSTER_FRONTEND_H
 
-#include "cluster/job.h"
+#include "cluster/visit.h"
 
 struct frontend {
 	struct stage_pool *pools;
@@ -14,8 +15,8 @@ struct frontend {
 	int64_t queued; /* jobs that wait for a stage's worker */
 };
 
-/* The stages are borrowed. */
-void frontend_init(struct frontend *frontend, const struct stages *stages);
+/* The spec is borrowed. */
+void frontend_init(struct frontend *frontend, const struct worker_spec *spec);
 void frontend_release(struct frontend *frontend);
 
 /*
@@ -24,8 +25,9 @@ void frontend_release(struct frontend *frontend);
  */
 int64_t frontend_next_ns(const struct frontend *frontend);
 
-void frontend_enter(struct frontend *frontend, struct job *job, int64_t now_ns);
-void frontend_withdraw(struct frontend *frontend, struct job *job,
+void frontend_enter(struct frontend *frontend, struct visit *visit,
+		    int64_t now_ns);
+void frontend_withdraw(struct frontend *frontend, struct visit *visit,
 		       int64_t now_ns);
 
 /* Moves on all that is due now. Jobs that leave the last stage are appended to

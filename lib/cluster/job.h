@@ -3,21 +3,25 @@
 #ifndef CLUSTER_JOB_H
 #define CLUSTER_JOB_H
 
-#include "base/pool.h"
-#include "cluster/clock.h"
-#include "engine/request.h"
-#include "record/engine.h"
+#include "cluster/encoder_pool.h"
+#include "cluster/network.h"
+#include "cluster/visit.h"
 
-enum whereabouts {
-	AT_CLIENT,
-	IN_FRONTEND,
-	IN_INBOX,
-	IN_RANK
+/* The part of a job's way that leads to its decode worker. */
+struct handoff {
+	struct visit visit; /* to the prefill worker */
+	struct flow flow;
+	int64_t arrived_ns;
 };
 
 struct job {
-	struct request request; /* its prompt is NULL if it was refused */
-	enum whereabouts where;
+	/* To the worker that decodes. Its prompt is NULL if that was refused.
+	 */
+	struct visit visit;
+	struct handoff *handoff; /* NULL on aggregated workers */
+	struct encoding encoding;
+	int64_t encoded_ns;
+	bool submitted;
 
 	/* From its line. */
 	int64_t position, id;
@@ -29,14 +33,8 @@ struct job {
 
 	struct job *next_turn;
 	struct timer timer; /* its arrival, then its cancellation */
-	struct link live;
+	struct link live, ended;
 	struct heap_node reported;
-
-	struct worker *worker;
-	struct rank *rank;
-	struct link queued; /* in a pool or the inbox */
-	size_t stage;
-	double due_work_ns; /* while its stage serves it; else UNSET */
 
 	char *labels; /* the text of both; NULL if there is none */
 };
@@ -50,8 +48,11 @@ void job_free(struct pool *pool, struct job *job);
 /* Puts an earlier turn's prompt and reply in front of the job's own prompt. */
 void job_extend(struct job *job, const struct job *earlier);
 
-/* The result points into the job. A worker of UNSET is left out. */
-void job_result(const struct job *job, int64_t end_ns, int64_t worker,
-		struct result_record *result);
+/* Gives the job a hand-off. */
+void job_split(struct job *job, const struct transfer_spec *transfer);
+
+/* The result points into the job and the history, which it replaces. */
+void job_result(const struct job *job, int64_t end_ns,
+		struct admissions *history, struct result_record *result);
 
 #endif

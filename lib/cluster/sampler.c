@@ -16,21 +16,18 @@ static void thin_out(struct sampler *sampler)
 	}
 }
 
-void sampler_take(struct sampler *sampler, struct worker *workers, size_t count)
+void sampler_take(struct sampler *sampler, struct deployment *deployment)
 {
 	if (sampler->count == SAMPLES_MAX)
 		thin_out(sampler);
 
-	size_t at = sampler->count++;
+	deployment_catch_up(deployment, sampler->next_ns);
 
-	sampler->queued[at] = sampler->running[at] = sampler->kv_used[at] = 0;
-	for (struct worker *worker = workers; worker < workers + count;
-	     worker++) {
-		worker_catch_up(worker, sampler->next_ns);
-		sampler->queued[at] += worker_queued(worker);
-		sampler->running[at] += worker_running(worker);
-		sampler->kv_used[at] += worker_kv_usage(worker).held_tokens;
-	}
+	struct census census = deployment_census(deployment);
+
+	sampler->queued[sampler->count] = census.queued;
+	sampler->running[sampler->count] = census.running;
+	sampler->kv_used[sampler->count++] = census.kv.held_tokens;
 	sampler->next_ns += interval_ns(sampler);
 }
 

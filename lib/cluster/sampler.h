@@ -5,7 +5,7 @@
 #ifndef CLUSTER_SAMPLER_H
 #define CLUSTER_SAMPLER_H
 
-#include "cluster/worker.h"
+#include "cluster/deployment.h"
 
 enum {
 	SAMPLES_MAX = 128
@@ -20,8 +20,7 @@ struct sampler {
 };
 
 /* Takes the sample that is due at next_ns, before that instant's events. */
-void sampler_take(struct sampler *sampler, struct worker *workers,
-		  size_t count);
+void sampler_take(struct sampler *sampler, struct deployment *deployment);
 
 /* The series points into the sampler. */
 struct series sampler_series(struct sampler *sampler);

@@ -4,28 +4,26 @@
 #include "cluster/sampler.h"
 
 struct simulation {
-	const struct worker_spec *spec;
 	struct result_sink sink;
 	struct error *error;
 
 	struct clock clock;
 	struct client client;
-	struct worker *workers;
-	size_t worker_count, next_worker;
-	struct ledger ledger;
+	struct deployment deployment;
 	struct sampler sampler;
 	struct heap
 		ended; /* jobs of this instant, by position, to be reported */
 	int64_t reported;
+	struct admissions history; /* of the latest result */
 };
 
 static bool report(struct simulation *simulation, struct job *job)
 {
-	bool arrived = job->request.at.arrival_ns != UNSET;
+	bool arrived = job->visit.request.at.arrival_ns != UNSET;
 	struct result_record result;
 
 	job_result(job, arrived ? simulation->clock.now_ns : UNSET,
-		   job->worker ? job->worker->index : UNSET, &result);
+		   &simulation->history, &result);
 
 	bool ok = simulation->sink.result(simulation->sink.context, &result,
 					  simulation->error);
@@ -58,9 +56,9 @@ static bool collect_ended(struct simulation *simulation)
 {
 	const struct link *live = &simulation->client.live;
 
-	for (struct link *link; (link = list_shift(&simulation->ledger.ended));)
-		end_job(simulation,
-			CONTAINER_OF(link, struct job, request.ended));
+	for (struct link *link;
+	     (link = list_shift(&simulation->deployment.ended));)
+		end_job(simulation, CONTAINER_OF(link, struct job, ended));
 	/* What comes before every live job need not wait for the instant to
 	 * pass. */
 	return !simulation->ended.count || list_empty(live) ||
@@ -71,20 +69,10 @@ static bool collect_ended(struct simulation *simulation)
 
 static void note_backlog(struct simulation *simulation)
 {
-	struct client_counts *counts = &simulation->client.counts;
+	struct census census = deployment_census(&simulation->deployment);
 
-	counts->backlog = counts->running = 0;
-	for (size_t i = 0; i < simulation->worker_count; i++) {
-		counts->backlog += worker_queued(&simulation->workers[i]);
-		counts->running += worker_running(&simulation->workers[i]);
-	}
-}
-
-static struct worker *route(struct simulation *simulation)
-{
-	if (simulation->next_worker == simulation->worker_count)
-		simulation->next_worker = 0;
-	return &simulation->workers[simulation->next_worker++];
+	simulation->client.counts.backlog = census.queued;
+	simulation->client.counts.running = census.running;
 }
 
 static bool arrive(struct simulation *simulation, struct job *job)
@@ -93,11 +81,11 @@ static bool arrive(struct simulation *simulation, struct job *job)
 		return false;
 	if (!job->turn && client_all_sent(&simulation->client))
 		note_backlog(simulation);
-	if (!job->request.prompt) {
+	if (!job->visit.request.prompt) {
 		end_job(simulation, job);
 		return true;
 	}
-	worker_submit(route(simulation), job);
+	deployment_submit(&simulation->deployment, job);
 	if (job->cancel_ns != UNSET)
 		clock_set(&simulation->clock, &job->timer,
 			  max64(job->cancel_ns, simulation->clock.now_ns),
@@ -111,11 +99,11 @@ static bool fire(struct simulation *simulation, struct timer *timer)
 		if (!arrive(simulation, CONTAINER_OF(timer, struct job, timer)))
 			return false;
 	} else if (timer->kind == TIMER_CANCEL) {
-		struct job *job = CONTAINER_OF(timer, struct job, timer);
-
-		worker_withdraw(job->worker, job, OUTCOME_CANCELED);
+		deployment_withdraw(&simulation->deployment,
+				    CONTAINER_OF(timer, struct job, timer),
+				    OUTCOME_CANCELED);
 	} else {
-		worker_fire(timer);
+		deployment_fire(&simulation->deployment, timer);
 	}
 	return collect_ended(simulation);
 }
@@ -132,8 +120,7 @@ static bool pass_time(struct simulation *simulation, int64_t until_ns)
 			"look for a time, delay or cost in the wrong unit");
 	}
 	while (simulation->sampler.next_ns <= until_ns)
-		sampler_take(&simulation->sampler, simulation->workers,
-			     simulation->worker_count);
+		sampler_take(&simulation->sampler, &simulation->deployment);
 	return report_until(simulation, INT64_MAX);
 }
 
@@ -141,8 +128,7 @@ static bool run_until(struct simulation *simulation, int64_t limit_ns)
 {
 	struct clock *clock = &simulation->clock;
 
-	sampler_take(&simulation->sampler, simulation->workers,
-		     simulation->worker_count);
+	sampler_take(&simulation->sampler, &simulation->deployment);
 	for (int64_t next_ns; (next_ns = clock_next_ns(clock)) != UNSET &&
 			      next_ns <= limit_ns;) {
 		INVARIANT(next_ns >= clock->now_ns);
@@ -154,15 +140,6 @@ static bool run_until(struct simulation *simulation, int64_t limit_ns)
 	return true;
 }
 
-static struct kv_usage total_kv_usage(const struct simulation *simulation)
-{
-	struct kv_usage total = { 0 };
-
-	for (size_t i = 0; i < simulation->worker_count; i++)
-		kv_usage_add(&total, worker_kv_usage(&simulation->workers[i]));
-	return total;
-}
-
 /* Only the caches remember the warm-up. */
 static bool warm_up(struct simulation *simulation)
 {
@@ -170,26 +147,23 @@ static bool warm_up(struct simulation *simulation)
 		return false;
 	simulation->clock = (struct clock){ 0 };
 	simulation->sampler = (struct sampler){ 0 };
-	simulation->ledger.counters = (struct counters){
-		.evicted_tokens = -total_kv_usage(simulation).evicted_tokens
-	};
-	histogram_release(&simulation->ledger.gaps);
-	for (size_t i = 0; i < simulation->worker_count; i++)
-		simulation->workers[i].busy_ns = 0;
+	deployment_restart(&simulation->deployment);
 	client_measure(&simulation->client);
 	return true;
 }
 
-/* The client gives up these jobs in order, so the ledger need not keep them. */
+/* The client gives up these jobs in order, so the deployment need not keep
+ * them. */
 static void withdraw_all(struct simulation *simulation)
 {
 	list_for_each(link, &simulation->client.live) {
 		struct job *job = CONTAINER_OF(link, struct job, live);
 
-		if (job->worker)
-			worker_withdraw(job->worker, job, OUTCOME_CUT_OFF);
+		if (job->submitted)
+			deployment_withdraw(&simulation->deployment, job,
+					    OUTCOME_CUT_OFF);
 	}
-	list_init(&simulation->ledger.ended);
+	list_init(&simulation->deployment.ended);
 }
 
 static bool cut_off(struct simulation *simulation, int64_t limit_ns)
@@ -200,16 +174,15 @@ static bool cut_off(struct simulation *simulation, int64_t limit_ns)
 	    !pass_time(simulation, limit_ns))
 		return false;
 	simulation->clock.now_ns = limit_ns;
-	for (size_t i = 0; i < simulation->worker_count; i++)
-		worker_catch_up(&simulation->workers[i], limit_ns + 1);
+	deployment_catch_up(&simulation->deployment, limit_ns + 1);
 	if (!client_all_sent(&simulation->client))
 		note_backlog(simulation);
 	withdraw_all(simulation);
 	while (client_take(&simulation->client, &job, simulation->error)) {
 		if (!job)
 			return true;
-		if (!job->worker)
-			job->request.outcome = OUTCOME_NOT_ARRIVED;
+		if (!job->submitted)
+			job->visit.request.outcome = OUTCOME_NOT_ARRIVED;
 		heap_set(&simulation->ended, &job->reported, job->position, 0);
 		if (!report_until(simulation, job->position))
 			return false;
@@ -219,32 +192,16 @@ static bool cut_off(struct simulation *simulation, int64_t limit_ns)
 
 static void report_totals(struct simulation *simulation)
 {
-	const struct histogram *gaps = &simulation->ledger.gaps;
-	struct kv_usage kv = total_kv_usage(simulation);
-	struct totals totals = {
-		.clock_ms = ms_from_ns(simulation->clock.now_ns),
-		.workers = simulation->spec->replicas,
-		.gpus_per_worker = simulation->spec->gpus,
-		.kv_capacity_tokens = simulation->spec->kv.tokens *
-				      simulation->spec->ranks *
-				      simulation->spec->replicas,
-		.kv_cached_tokens = kv.cached_tokens,
-		.kv_held_tokens = kv.held_tokens,
-		.counters = simulation->ledger.counters,
-		.client = simulation->client.counts,
-		.token_gaps = { ms_from_ns(gaps->min_ns),
-				ms_from_ns(gaps->max_ns),
-				histogram_bins(gaps) },
-		.series = sampler_series(&simulation->sampler),
-	};
+	struct totals totals;
 
+	deployment_totals(&simulation->deployment, &totals);
+	totals.clock_ms = ms_from_ns(simulation->clock.now_ns);
+	totals.client = simulation->client.counts;
+	totals.series = sampler_series(&simulation->sampler);
 	/* Every request has ended exactly once, and has given back its KV. */
 	INVARIANT(simulation->reported + totals.client.warmup_requests ==
 		  simulation->client.position);
-	INVARIANT(kv.held_tokens == 0);
-	totals.counters.evicted_tokens += kv.evicted_tokens;
-	for (size_t i = 0; i < simulation->worker_count; i++)
-		totals.busy_ms += ms_from_ns(simulation->workers[i].busy_ns);
+	INVARIANT(totals.kv_held_tokens == 0);
 	simulation->sink.end(simulation->sink.context, &totals);
 	free(totals.token_gaps.bins.items);
 }
@@ -269,11 +226,10 @@ static void release(struct simulation *simulation)
 	for (struct heap_node *node; (node = heap_pop(&simulation->ended));)
 		job_free(&simulation->client.jobs,
 			 CONTAINER_OF(node, struct job, reported));
-	for (size_t i = 0; i < simulation->worker_count; i++)
-		worker_release(&simulation->workers[i]);
-	free(simulation->workers);
+	withdraw_all(simulation);
+	deployment_release(&simulation->deployment);
 	client_release(&simulation->client);
-	histogram_release(&simulation->ledger.gaps);
+	free(simulation->history.items);
 }
 
 bool simulate(const struct engine_spec *engine,
@@ -281,22 +237,12 @@ bool simulate(const struct engine_spec *engine,
 	      struct request_source source, struct result_sink sink,
 	      struct error *error)
 {
-	const struct worker_spec *spec = &engine->aggregated;
-	struct simulation simulation = {
-		.spec = spec,
-		.sink = sink,
-		.error = error,
-		.workers =
-			xcalloc((size_t)spec->replicas, sizeof(struct worker)),
-		.worker_count = (size_t)spec->replicas,
-	};
+	struct simulation simulation = { sink, error };
 
-	list_init(&simulation.ledger.ended);
-	client_init(&simulation.client, source, options->slots, spec->vision,
-		    &simulation.clock);
-	for (int64_t i = 0; i < spec->replicas; i++)
-		worker_init(&simulation.workers[i], i, spec, &simulation.clock,
-			    &simulation.ledger, options->check);
+	client_init(&simulation.client, source, options->slots,
+		    engine_vision(engine), &simulation.clock);
+	deployment_init(&simulation.deployment, engine, &simulation.clock,
+			options->check);
 
 	bool ok =
 		run(&simulation,

@@ -2,161 +2,110 @@
 
 #include "base/invariant.h"
 
-/* An iteration that launches nothing has cleared a latch or made room. */
 enum {
-	EMPTY_ITERATIONS_MAX = 4
+	/* An iteration that launches nothing has cleared a latch or made room.
+	 */
+	EMPTY_ITERATIONS_MAX = 4,
+	LONG_AGO = INT32_MAX, /* in iterations */
 };
 
-void worker_init(struct worker *worker, int64_t index,
-		 const struct worker_spec *spec, struct clock *clock,
-		 struct ledger *ledger, bool check)
+void worker_init(struct worker *worker, const struct worker_spec *spec,
+		 enum role_kind role, struct site *site)
 {
-	*worker = (struct worker){ .index = index,
-				   .clock = clock,
-				   .check = check,
-				   .depth = spec->host_loop ? 2 : 1 };
-	frontend_init(&worker->frontend, &spec->frontend);
+	size_t ranks = (size_t)spec->ranks;
+	size_t stages = (size_t)spec->pipeline;
+
+	*worker = (struct worker){
+		.spec = spec,
+		.site = site,
+		.ranks = xcalloc(ranks, sizeof(struct rank)),
+		.rank_count = ranks,
+		.steps = xcalloc(ranks, sizeof(struct step)),
+		.cadence.since_prefill = LONG_AGO,
+		.cohorts = xcalloc(stages, sizeof(size_t)),
+		.depth = spec->host_loop ? HOST_LOOP_DEPTH : (int)stages,
+	};
+	frontend_init(&worker->frontend, spec);
 	list_init(&worker->inbox);
-	worker->lane_count = (size_t)spec->ranks;
-	worker->lanes = xcalloc(worker->lane_count, sizeof(*worker->lanes));
-	worker->steps = xcalloc(worker->lane_count, sizeof(*worker->steps));
-	for (size_t i = 0; i < worker->lane_count; i++)
-		rank_init(&worker->lanes[i].rank, spec, ledger);
+	for (size_t i = 0; i < ranks; i++)
+		rank_init(&worker->ranks[i], spec, role, &site->ledger,
+			  &worker->cadence);
+	for (size_t i = 0; i < stages; i++)
+		worker->cohorts[i] = i;
+	worker->flights = xcalloc((size_t)worker->depth, sizeof(struct flight));
+	for (int i = 0; i < worker->depth; i++)
+		worker->flights[i].passes = xcalloc(ranks, sizeof(struct pass));
 }
 
 void worker_release(struct worker *worker)
 {
-	for (size_t i = 0; i < worker->lane_count; i++)
-		rank_release(&worker->lanes[i].rank);
-	free(worker->lanes);
+	for (size_t i = 0; i < worker->rank_count; i++)
+		rank_release(&worker->ranks[i]);
+	for (int i = 0; i < worker->depth; i++)
+		free(worker->flights[i].passes);
+	free(worker->flights);
+	free(worker->cohorts);
 	free(worker->steps);
+	free(worker->ranks);
 	frontend_release(&worker->frontend);
 }
 
-/* Age 0 is the oldest pass in flight. */
-static int slot_of(const struct worker *worker, int age)
+static int64_t now_of(const struct worker *worker)
 {
-	return (worker->oldest + age) % IN_FLIGHT_MAX;
+	return worker->site->clock->now_ns;
 }
 
-static struct flight *flight_at(struct worker *worker, int age)
+static bool is_pipelined(const struct worker *worker)
 {
-	return &worker->flights[slot_of(worker, age)];
+	return worker->spec->pipeline > 1;
 }
 
-static const struct cost_model *cost_of(const struct worker *worker)
+static void observe_at(struct worker *worker, int64_t at_ns)
 {
-	return &worker->lanes->rank.spec->cost;
+	clock_set(worker->site->clock, &worker->observe_timer, at_ns,
+		  TIMER_OBSERVE, worker->turn);
 }
 
-static void set_loop(struct worker *worker, int64_t at_ns, enum timer_kind kind)
+static void iterate_soon(struct worker *worker)
 {
-	clock_set(worker->clock, &worker->loop_timer, at_ns, kind,
-		  worker->index);
-}
+	int64_t at_ns = now_of(worker);
 
-/* How many steps, up to limit, a lane would decode the same rows or stay idle.
- */
-static int64_t quiet_steps(const struct worker *worker, const struct lane *lane,
-			   int64_t limit)
-{
-	int64_t riders = lane->rank.running.riders;
-
-	for (int age = 0; age < worker->depth; age++) {
-		const struct step *step =
-			&lane->passes[slot_of(worker, age)].step;
-
-		if (step->prompt_tokens || step->decode_rows != riders)
-			return 0;
-	}
-	return rank_has_requests(&lane->rank)
-		       ? rank_quiet_steps(&lane->rank, limit)
-		       : limit;
-}
-
-/* Returns when the stretch ends: at the first observation that is not its own.
- */
-static int64_t plan_stretch(struct worker *worker)
-{
-	struct stretch *stretch = &worker->stretch;
-	int64_t *planned = stretch->end_ns + worker->depth;
-	int64_t steps = STRETCH_MAX;
-
-	for (int age = 0; age < worker->depth; age++) {
-		stretch->end_ns[age] = flight_at(worker, age)->end_ns;
-		if (stretch->end_ns[age] == flight_at(worker, age)->start_ns)
-			steps = 0;
-	}
-	for (size_t i = 0; steps && i < worker->lane_count; i++) {
-		const struct running *running = &worker->lanes[i].rank.running;
-
-		steps = quiet_steps(worker, &worker->lanes[i], steps);
-		worker->steps[i] = (struct step){
-			.decode_rows = running->riders,
-			.decode_keys = running->keys + running->riders,
-			.sampled_rows = running->riders,
-		};
-	}
-	if (steps)
-		cost_decode_steps(cost_of(worker), worker->steps,
-				  worker->lane_count, planned, (size_t)steps);
-	/* A step of no length must take its turn among the instant's events. */
-	for (; stretch->steps < steps && planned[stretch->steps] > 0;
-	     stretch->steps++)
-		planned[stretch->steps] += planned[stretch->steps - 1];
-	return stretch->end_ns[stretch->steps];
-}
-
-void worker_catch_up(struct worker *worker, int64_t before_ns)
-{
-	struct stretch *stretch = &worker->stretch;
-	const int64_t *end_ns = stretch->end_ns + stretch->taken;
-	int64_t steps = 0;
-
-	while (stretch->taken + steps < stretch->steps &&
-	       end_ns[steps] < before_ns)
-		steps++;
-	if (!steps)
-		return;
-	for (size_t i = 0; i < worker->lane_count; i++)
-		if (worker->lanes[i].rank.running.riders)
-			rank_skip_steps(&worker->lanes[i].rank, end_ns, steps);
-	stretch->taken += steps;
-	worker->busy_ns += end_ns[steps - 1] - flight_at(worker, 0)->start_ns;
-	for (int age = 0; age < worker->depth; age++) {
-		flight_at(worker, age)->start_ns = end_ns[steps + age - 1];
-		flight_at(worker, age)->end_ns = end_ns[steps + age];
-	}
-}
-
-static void end_stretch(struct worker *worker)
-{
-	const struct clock *clock = worker->clock;
-
-	worker_catch_up(worker,
-			clock->now_ns + clock_has_passed(clock, TIMER_ITERATE,
-							 worker->index));
-	worker->stretch.steps = worker->stretch.taken = 0;
+	if (is_pipelined(worker) && worker->in_flight)
+		at_ns = max64(at_ns,
+			      worker_flight(worker, worker->in_flight - 1)
+				      ->entered_ns);
+	if (!timer_is_set(&worker->iterate_timer))
+		clock_set(worker->site->clock, &worker->iterate_timer, at_ns,
+			  TIMER_ITERATE, worker->turn);
 }
 
 /* Something outside is about to change what the next iteration sees. */
-static void interrupt(struct worker *worker)
+static void alert(struct worker *worker)
 {
 	if (worker->stretch.steps) {
-		end_stretch(worker);
-		set_loop(worker, flight_at(worker, 0)->end_ns, TIMER_OBSERVE);
+		stretch_end(worker);
+		observe_at(worker, worker_flight(worker, 0)->end_ns);
+	} else if (worker->in_flight < worker->spec->pipeline) {
+		iterate_soon(worker);
 	}
 }
 
-static void deliver(struct worker *worker, struct job *job)
+static void enter_inbox(struct visit *visit)
 {
-	job->where = IN_INBOX;
-	job->request.at.frontend_ready_ns = worker->clock->now_ns;
-	list_append(&worker->inbox, &job->queued);
+	struct worker *worker = visit->worker;
+
+	visit->where = visit->gated ? AT_GATE : IN_INBOX;
+	if (visit->gated)
+		return;
+	list_append(&worker->inbox, &visit->queued);
 	worker->inbox_count++;
-	interrupt(worker);
-	if (!timer_is_set(&worker->loop_timer))
-		set_loop(worker, worker->clock->now_ns, TIMER_ITERATE);
+	alert(worker);
+}
+
+static void leave_frontend(struct visit *visit)
+{
+	visit->request.at.frontend_ready_ns = now_of(visit->worker);
+	enter_inbox(visit);
 }
 
 static void time_frontend(struct worker *worker)
@@ -164,10 +113,10 @@ static void time_frontend(struct worker *worker)
 	int64_t next_ns = frontend_next_ns(&worker->frontend);
 
 	if (next_ns == UNSET)
-		clock_unset(worker->clock, &worker->frontend_timer);
+		clock_unset(worker->site->clock, &worker->frontend_timer);
 	else
-		clock_set(worker->clock, &worker->frontend_timer, next_ns,
-			  TIMER_FRONTEND, worker->index);
+		clock_set(worker->site->clock, &worker->frontend_timer, next_ns,
+			  TIMER_FRONTEND, worker->turn);
 }
 
 static void settle_frontend(struct worker *worker)
@@ -175,92 +124,193 @@ static void settle_frontend(struct worker *worker)
 	struct link ready;
 
 	list_init(&ready);
-	frontend_settle(&worker->frontend, worker->clock->now_ns, &ready);
+	frontend_settle(&worker->frontend, now_of(worker), &ready);
 	for (struct link *link; (link = list_shift(&ready));)
-		deliver(worker, CONTAINER_OF(link, struct job, queued));
+		leave_frontend(visit_queued(link));
 	time_frontend(worker);
 }
 
-void worker_submit(struct worker *worker, struct job *job)
+void worker_submit(struct visit *visit)
 {
-	job->worker = worker;
-	job->rank = &worker->lanes[worker->next_lane++].rank;
-	if (worker->next_lane == worker->lane_count)
-		worker->next_lane = 0;
+	struct worker *worker = visit->worker;
+
 	if (!worker->frontend.count) {
-		deliver(worker, job);
+		leave_frontend(visit);
 		return;
 	}
-	job->where = IN_FRONTEND;
-	frontend_enter(&worker->frontend, job, worker->clock->now_ns);
+	visit->where = IN_FRONTEND;
+	frontend_enter(&worker->frontend, visit, now_of(worker));
 	time_frontend(worker);
 }
 
-void worker_withdraw(struct worker *worker, struct job *job,
-		     enum outcome outcome)
+void worker_open_gate(struct visit *visit)
 {
-	if (job->where == IN_RANK) {
-		interrupt(worker);
-		rank_end(job->rank, &job->request, outcome);
-		return;
-	}
-	if (job->where == IN_FRONTEND) {
-		frontend_withdraw(&worker->frontend, job,
-				  worker->clock->now_ns);
+	visit->gated = false;
+	if (visit->where == AT_GATE)
+		enter_inbox(visit);
+}
+
+void worker_take_delivery(struct visit *visit)
+{
+	alert(visit->worker);
+	rank_take_delivery(visit->rank, &visit->request, now_of(visit->worker));
+}
+
+void worker_withdraw(struct visit *visit)
+{
+	struct worker *worker = visit->worker;
+
+	if (visit->where == IN_RANK && visit->request.phase != PHASE_OUTSIDE) {
+		alert(worker);
+		rank_withdraw(visit->rank, &visit->request);
+	} else if (visit->where == IN_FRONTEND) {
+		frontend_withdraw(&worker->frontend, visit, now_of(worker));
 		time_frontend(worker);
-	} else {
-		list_remove(&job->queued);
+	} else if (visit->where == IN_INBOX) {
+		list_remove(&visit->queued);
 		worker->inbox_count--;
 	}
-	job->request.outcome = outcome;
-	list_append(&job->rank->ledger->ended, &job->request.ended);
+	visit->where = NOT_THERE;
 }
 
+/*
+ * vLLM chooses its next batch as it hands out a step's results, so what comes
+ * at that very instant is too late.
+ */
 static void receive(struct worker *worker)
 {
-	for (struct link *link; (link = list_shift(&worker->inbox));) {
-		struct job *job = CONTAINER_OF(link, struct job, queued);
+	int64_t now_ns = now_of(worker);
+	int64_t until_ns =
+		now_ns - (worker->just_observed && worker->spec->host_loop &&
+			  worker->spec->backend == BACKEND_VLLM);
 
-		job->where = IN_RANK;
-		rank_receive(job->rank, &job->request, worker->clock->now_ns);
+	worker->just_observed = false;
+	for (; worker->inbox_count; worker->inbox_count--) {
+		struct visit *visit = visit_queued(worker->inbox.next);
+
+		if (visit->request.at.frontend_ready_ns > until_ns)
+			return;
+		list_remove(&visit->queued);
+		visit->where = IN_RANK;
+		rank_receive(visit->rank, &visit->request, now_ns);
 	}
-	worker->inbox_count = 0;
 }
 
-static bool launch(struct worker *worker)
+/* A pass starts a stage when the one before it has left that stage. */
+static void time_flight(struct worker *worker, struct flight *flight)
 {
-	struct flight *flight = flight_at(worker, worker->in_flight);
-	int64_t now_ns = worker->clock->now_ns;
+	int64_t pass_ns = cost_step_ns(&worker->spec->cost, worker->steps,
+				       worker->rank_count);
+	int64_t stage_ns = is_pipelined(worker)
+				   ? pass_ns / worker->spec->pipeline
+				   : pass_ns;
+	struct flight before =
+		worker->in_flight
+			? *worker_flight(worker, worker->in_flight - 1)
+			: (struct flight){ 0 };
+
+	flight->start_ns = max64(now_of(worker), before.entered_ns);
+	flight->entered_ns = flight->start_ns + stage_ns;
+	flight->end_ns =
+		max64(flight->start_ns + pass_ns, before.end_ns + stage_ns);
+}
+
+/* Tries the cohort at this place in the worker's order. */
+static bool launch_cohort(struct worker *worker, size_t place)
+{
+	struct flight *flight = worker_flight(worker, worker->in_flight);
+	size_t cohort = worker->cohorts[place];
+	size_t last = (size_t)worker->spec->pipeline - 1;
 	bool planned = false;
+	bool prefills = false;
 
-	for (size_t i = 0; i < worker->lane_count; i++) {
-		struct pass *pass =
-			&worker->lanes[i]
-				 .passes[slot_of(worker, worker->in_flight)];
-
-		planned |= rank_plan(&worker->lanes[i].rank, pass, now_ns);
-		worker->steps[i] = pass->step;
+	for (size_t i = 0; i < worker->rank_count; i++) {
+		planned |= rank_plan(&worker->ranks[i], &flight->passes[i],
+				     cohort, now_of(worker));
+		worker->steps[i] = flight->passes[i].step;
+		prefills |= worker->steps[i].prompt_tokens > 0;
 	}
 	if (!planned)
 		return false;
-	flight->start_ns =
-		worker->in_flight
-			? flight_at(worker, worker->in_flight - 1)->end_ns
-			: now_ns;
-	flight->end_ns =
-		flight->start_ns + cost_step_ns(cost_of(worker), worker->steps,
-						worker->lane_count);
+	time_flight(worker, flight);
 	worker->in_flight++;
-	worker->empty_iterations = 0;
+	for (; place < last; place++)
+		worker->cohorts[place] = worker->cohorts[place + 1];
+	worker->cohorts[last] = cohort;
+	worker->cadence.since_idle++;
+	worker->cadence.since_prefill =
+		prefills ? 0 : worker->cadence.since_prefill + 1;
 	return true;
 }
 
-static bool has_requests(const struct worker *worker)
+static bool has_rows(const struct worker *worker, size_t cohort)
 {
-	for (size_t i = 0; i < worker->lane_count; i++)
-		if (rank_has_requests(&worker->lanes[i].rank))
+	for (size_t i = 0; i < worker->rank_count; i++)
+		if (worker->ranks[i].cohorts[cohort].running.count)
 			return true;
 	return false;
+}
+
+/* Of the cohorts that are not in flight, those with rows go first. */
+static bool launch(struct worker *worker)
+{
+	size_t free_cohorts = (size_t)(worker->depth - worker->in_flight);
+	size_t empty = free_cohorts;
+
+	if (!is_pipelined(worker))
+		return launch_cohort(worker, 0);
+	for (size_t place = 0; place < free_cohorts; place++) {
+		if (!has_rows(worker, worker->cohorts[place]))
+			empty = empty < place ? empty : place;
+		else if (launch_cohort(worker, place))
+			return true;
+	}
+	return empty < free_cohorts && launch_cohort(worker, empty);
+}
+
+static int64_t count_in(const struct worker *worker, enum phase phase)
+{
+	int64_t count = 0;
+
+	for (size_t i = 0; i < worker->rank_count; i++)
+		count += worker->ranks[i].counts[phase];
+	return count;
+}
+
+static bool has_work(const struct worker *worker)
+{
+	for (size_t i = 0; i < worker->rank_count; i++)
+		if (rank_has_work(&worker->ranks[i]))
+			return true;
+	return worker->inbox_count;
+}
+
+/* With nothing in flight, iterations take no time, and spin until they get
+ * somewhere. */
+static void stall(struct worker *worker)
+{
+	worker->cadence.since_prefill = LONG_AGO;
+	if (!has_work(worker)) {
+		worker->cadence.since_idle = 0;
+		for (struct rank *rank = worker->ranks;
+		     rank < worker->ranks + worker->rank_count; rank++)
+			if (rank->scheduler->idle)
+				rank->scheduler->idle(rank->state);
+	} else if (worker->empty_iterations++ < EMPTY_ITERATIONS_MAX) {
+		iterate_soon(worker);
+		return;
+	} else { /* only a transfer can keep it from its work, and will alert it
+		  */
+		INVARIANT(count_in(worker, PHASE_HELD) ||
+			  count_in(worker, PHASE_RECEIVING));
+	}
+	worker->empty_iterations = 0;
+}
+
+static bool may_stretch(const struct worker *worker)
+{
+	return !worker->site->check && !is_pipelined(worker) &&
+	       !worker->inbox_count;
 }
 
 static void iterate(struct worker *worker)
@@ -268,82 +318,71 @@ static void iterate(struct worker *worker)
 	receive(worker);
 
 	bool launched = launch(worker);
+	bool goes_on = launched && worker->in_flight < worker->depth;
 
-	if (worker->in_flight == worker->depth && !worker->check) {
-		set_loop(worker, plan_stretch(worker), TIMER_OBSERVE);
-	} else if (worker->in_flight == worker->depth ||
-		   (worker->in_flight && !launched)) {
-		set_loop(worker, flight_at(worker, 0)->end_ns, TIMER_OBSERVE);
-	} else if (has_requests(worker)) {
-		worker->empty_iterations += !launched;
-		INVARIANT(worker->empty_iterations <= EMPTY_ITERATIONS_MAX);
-		set_loop(worker, worker->clock->now_ns, TIMER_ITERATE);
-	} else {
-		for (size_t i = 0; i < worker->lane_count; i++)
-			worker->lanes[i].rank.scheduler->idle(
-				worker->lanes[i].rank.state);
+	if (!worker->in_flight) {
+		stall(worker);
+		return;
 	}
+	worker->empty_iterations = 0;
+	worker->cadence.since_prefill += !launched;
+	if (goes_on)
+		iterate_soon(worker);
+	if (launched && !goes_on && may_stretch(worker))
+		observe_at(worker, stretch_plan(worker));
+	else if (!goes_on || is_pipelined(worker))
+		observe_at(worker, worker_flight(worker, 0)->end_ns);
 }
 
 static void observe(struct worker *worker)
 {
-	const struct flight *flight = flight_at(worker, 0);
+	struct flight *flight = worker_flight(worker, 0);
 
-	end_stretch(worker);
-	INVARIANT(flight->end_ns == worker->clock->now_ns);
-	worker->busy_ns += flight->end_ns - flight->start_ns;
-	for (size_t i = 0; i < worker->lane_count; i++)
-		rank_observe(&worker->lanes[i].rank,
-			     &worker->lanes[i].passes[worker->oldest],
+	if (worker->stretch.steps)
+		stretch_end(worker);
+	INVARIANT(flight->end_ns == now_of(worker));
+	worker->busy_ns += flight->entered_ns - flight->start_ns;
+	for (size_t i = 0; i < worker->rank_count; i++)
+		rank_observe(&worker->ranks[i], &flight->passes[i],
 			     flight->end_ns);
-	worker->oldest = (worker->oldest + 1) % IN_FLIGHT_MAX;
+	if (++worker->oldest == worker->depth)
+		worker->oldest = 0;
 	worker->in_flight--;
-	set_loop(worker, worker->clock->now_ns, TIMER_ITERATE);
+	worker->just_observed = true;
+	iterate_soon(worker);
+	if (is_pipelined(worker) && worker->in_flight)
+		observe_at(worker, worker_flight(worker, 0)->end_ns);
 }
 
 void worker_fire(struct timer *timer)
 {
+	struct worker *worker;
+
 	if (timer->kind == TIMER_FRONTEND) {
 		settle_frontend(
 			CONTAINER_OF(timer, struct worker, frontend_timer));
 		return;
 	}
-
-	struct worker *worker = CONTAINER_OF(timer, struct worker, loop_timer);
-
 	if (timer->kind == TIMER_OBSERVE)
-		observe(worker);
+		observe(worker = CONTAINER_OF(timer, struct worker,
+					      observe_timer));
 	else
-		iterate(worker);
-	for (size_t i = 0; worker->check && i < worker->lane_count; i++)
-		rank_check(&worker->lanes[i].rank);
+		iterate(worker = CONTAINER_OF(timer, struct worker,
+					      iterate_timer));
+	for (size_t i = 0; worker->site->check && i < worker->rank_count; i++)
+		rank_check(&worker->ranks[i]);
 }
 
 int64_t worker_queued(const struct worker *worker)
 {
-	int64_t queued = worker->frontend.queued + worker->inbox_count;
-
-	for (size_t i = 0; i < worker->lane_count; i++)
-		queued += (int64_t)worker->lanes[i].rank.waiting.count;
-	return queued;
+	return worker->frontend.queued + worker->inbox_count +
+	       count_in(worker, PHASE_WAITING) +
+	       count_in(worker, PHASE_ARRIVED);
 }
 
 int64_t worker_running(const struct worker *worker)
 {
-	int64_t running = 0;
-
-	for (size_t i = 0; i < worker->lane_count; i++)
-		running += worker->lanes[i].rank.running.count +
-			   worker->lanes[i].rank.prefilling;
-	return running;
-}
-
-struct kv_usage worker_kv_usage(const struct worker *worker)
-{
-	struct kv_usage total = { 0 };
-
-	for (size_t i = 0; i < worker->lane_count; i++)
-		kv_usage_add(&total, worker->lanes[i].rank.scheduler->kv_usage(
-					     worker->lanes[i].rank.state));
-	return total;
+	return count_in(worker, PHASE_PREFILLING) +
+	       count_in(worker, PHASE_PREFILLED) +
+	       count_in(worker, PHASE_RUNNING);
 }

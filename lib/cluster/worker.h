@@ -1,89 +1,95 @@
 /*
  * One replica: its frontend, its inbox, and the loop that gives its ranks time.
  * An iteration receives, plans and launches, then waits to observe a pass: its
- * own in the serial loop, the one before it in the host loop. The ranks step
- * together: a pass lasts as long as the slowest, and an idle rank cannot start
- * within one.
+ * own in the serial loop, the one before it in the host loop. With pipeline
+ * stages it waits only until the first stage and some cohort are free.
+ *
+ * The ranks step together: a pass lasts as long as the slowest, and an idle
+ * rank cannot start within one.
  */
 #ifndef CLUSTER_WORKER_H
 #define CLUSTER_WORKER_H
 
+#include "cluster/clock.h"
 #include "cluster/frontend.h"
+#include "cluster/stretch.h"
 #include "engine/rank.h"
-
-enum {
-	IN_FLIGHT_MAX = 2,
-	STRETCH_MAX = DECODE_STEPS_MAX
-};
-
-/*
- * Iterations that only observe a decode and launch the next, priced ahead and
- * taken outside the event queue. They take effect when someone needs to look.
- */
-struct stretch {
-	/* Of the passes that were in flight at its start, then of its own. */
-	int64_t end_ns[IN_FLIGHT_MAX + STRETCH_MAX];
-	int64_t steps, taken;
-};
-
-struct lane {
-	struct rank rank;
-	struct pass passes[IN_FLIGHT_MAX]; /* a ring, as the flights are */
-};
 
 struct flight {
 	int64_t start_ns, end_ns;
+	int64_t entered_ns;  /* when it leaves the first stage free */
+	struct pass *passes; /* one for each rank */
+};
+
+/* What the workers of a run share. */
+struct site {
+	struct clock *clock;
+	struct ledger ledger;
+	bool check; /* no stretches, and every invariant at every step */
 };
 
 struct worker {
-	int64_t index;
-	struct clock *clock;
-	bool check;
-	struct timer loop_timer, frontend_timer;
+	const struct worker_spec *spec;
+	struct site *site;
+	int64_t index; /* in its role */
+	int64_t turn;  /* among all the workers, at one instant */
+	struct timer frontend_timer, observe_timer, iterate_timer;
 
 	struct frontend frontend;
 	struct link inbox;
 	int64_t inbox_count;
 
-	struct lane *lanes;
+	struct rank *ranks;
+	size_t rank_count;
 	struct step *steps; /* of the pass that is being priced */
-	size_t lane_count, next_lane;
-	struct flight flights[IN_FLIGHT_MAX];
+	struct cadence cadence;
+	size_t *cohorts; /* by their latest launch, so those in flight come last
+			  */
+
+	struct flight *flights; /* a ring */
 	int oldest, in_flight, depth;
+	bool just_observed;
 	int empty_iterations;
 	int64_t busy_ns;
 	struct stretch stretch;
 };
 
-/*
- * With check, there are no stretches, and every invariant is verified at every
- * step. The pointers are borrowed, and the worker must not move.
- */
-void worker_init(struct worker *worker, int64_t index,
-		 const struct worker_spec *spec, struct clock *clock,
-		 struct ledger *ledger, bool check);
+/* The pointers are borrowed, and the worker must not move. */
+void worker_init(struct worker *worker, const struct worker_spec *spec,
+		 enum role_kind role, struct site *site);
 void worker_release(struct worker *worker);
 
-/* The job is borrowed until its request is among the ledger's ended ones. */
-void worker_submit(struct worker *worker, struct job *job);
+/*
+ * Takes a visit that a router has placed, and borrows it until it is withdrawn.
+ * What happens to it meanwhile is in the ledger's news.
+ */
+void worker_submit(struct visit *visit);
 
-/* Ends a job wherever in the worker it is. */
-void worker_withdraw(struct worker *worker, struct job *job,
-		     enum outcome outcome);
+/* Lets a gated visit go on to the inbox. */
+void worker_open_gate(struct visit *visit);
+
+/* The KV that the visit's rank has reserved for is there. */
+void worker_take_delivery(struct visit *visit);
+
+/* Takes a visit out, wherever in its worker it is, ended or not. */
+void worker_withdraw(struct visit *visit);
 
 /* Handles a TIMER_FRONTEND, TIMER_OBSERVE or TIMER_ITERATE. */
 void worker_fire(struct timer *timer);
 
-/* Brings the ranks up to date with every step that ends before this time. */
-void worker_catch_up(struct worker *worker, int64_t before_ns);
-
-/* The requests that wait for a frontend worker or for admission. */
+/* The requests that wait for a frontend worker, admission or a row. */
 int64_t worker_queued(const struct worker *worker);
 
-/* Those that are admitted. */
+/* Those that prefill or decode. */
 int64_t worker_running(const struct worker *worker);
 
-/* Of all its ranks. */
-struct kv_usage worker_kv_usage(const struct worker *worker);
+/* Age 0 is the oldest pass in flight. */
+static inline struct flight *worker_flight(const struct worker *worker, int age)
+{
+	int slot = worker->oldest + age;
+
+	return &worker->flights[slot < worker->depth ? slot
+						     : slot - worker->depth];
+}
 
 #endif

@@ -8,23 +8,60 @@ const char *const attention_dtype_names[] = { "bfloat16", "fp8", "fp8_block",
 const char *const estimation_mode_names[] = { "auto", "op_level", NULL };
 const char *const fallback_policy_names[] = { "deny", "allow", NULL };
 
-static const char one_pool[] = "only aggregated workers are modelled";
 static const char speculation[] = "speculative decoding is not modelled";
 static const char usual_experts[] =
 	"experts are priced with the usual kernel, under a skewed load";
-static const char kv_router[] = "only round robin is modelled";
 static const char searches[] = "searches are not supported";
 
+#define ROLE(name, role)                                                    \
+	name, FIELD_OPTIONAL, offsetof(struct workers_config, roles[role]), \
+		.fields = worker_config_fields,                             \
+		.size = sizeof(struct worker_config),                       \
+		.check = worker_config_check
+
 static const struct field workers_fields[] = {
-	{ FIELD(SECTION, workers_config, aggregated),
-	  .fields = worker_config_fields, .check = worker_config_check,
+	{ ROLE("aggregated", ROLE_AGGREGATED),
 	  .help = "Workers that both prefill and decode." },
-	{ "prefill", FIELD_REFUSED, .help = one_pool },
-	{ "decode", FIELD_REFUSED, .help = one_pool },
-	{ "encoder", FIELD_REFUSED,
-	  .help = "images are encoded on the language worker" },
+	{ ROLE("prefill", ROLE_PREFILL),
+	  .help = "In disaggregated mode, those that compute prompts. They "
+		  "have the keys of `aggregated`." },
+	{ ROLE("decode", ROLE_DECODE),
+	  .help = "And those that take their KV and write the replies, with "
+		  "the same keys." },
+	{ FIELD(OPTIONAL, workers_config, encoder),
+	  .fields = encoder_config_fields,
+	  .size = sizeof(struct encoder_config), .check = encoder_config_check,
+	  .help = "Servers that encode images, so that the others need no "
+		  "vision tower." },
 	{ .key = NULL },
 };
+
+static const struct field transfer_fields[] = {
+	{ FIELD(REAL, transfer_config, bandwidth_gb_per_second),
+	  BANDWIDTH_RANGE,
+	  .help = "Of each GPU's link, in decimal GB/s. Transfers share it. "
+		  "Unset, they take no time." },
+	{ FIELD(INT, transfer_config, bytes_per_token), .min = 1,
+	  .word = "auto", .default_text = "auto",
+	  .help = "What crosses one link. `auto` is the share of one prefill "
+		  "GPU." },
+	{ FIELD(CHOICE, transfer_config, timing_mode),
+	  .choices = transfer_extent_names,
+	  .default_text = "destination_missing",
+	  .help = "Send what the decode worker has not cached, or "
+		  "everything." },
+	{ FIELD(CHOICE, transfer_config, first_token),
+	  .choices = first_token_names, .default_text = "decode",
+	  .help = "Whether the first token comes from the first decode step, "
+		  "or arrives with the KV." },
+	{ .key = NULL },
+};
+
+// clang-format off
+#define TRANSFER_FIELD { FIELD(OPTIONAL, engine_config, kv_transfer), \
+	.fields = transfer_fields, .size = sizeof(struct transfer_config), \
+	.help = "In disaggregated mode, from prefill to decode workers." }
+// clang-format on
 
 static const struct field engine_fields[] = {
 	{ FIELD(STRING, engine_config, model), .required = true,
@@ -39,21 +76,22 @@ static const struct field engine_fields[] = {
 	  .choices =
 		  (const char *const[]){ "aggregated", "disaggregated", NULL },
 	  .default_text = "aggregated",
-	  .help = "Only `aggregated` is modelled." },
+	  .help = "Whether prefill and decode have workers of their own." },
 	{ FIELD(CHOICE, engine_config, backend), .choices = backend_names,
 	  .default_text = "vllm",
-	  .help = "Only `sglang` replays. The others have `--emit memory`." },
+	  .help = "The engine whose scheduler, memory rule and kernels "
+		  "apply." },
 	{ FIELD(STRING, engine_config, backend_version),
 	  .help = "The report warns if the kernels were measured on another "
 		  "version." },
 	{ FIELD(INT, engine_config, context_length), .min = 1, .word = "max",
 	  .default_text = "max",
 	  .help = "Longer prompts are rejected, and replies stop at it. `max` "
-		  "sets no limit on SGLang." },
+		  "is the model's own on vLLM, and no limit on the others." },
 	{ FIELD(BOOL, engine_config, enable_chunked_prefill),
 	  .default_text = "true",
-	  .help = "If false, a prompt is computed in one pass however long it "
-		  "is." },
+	  .help = "If false, a prompt is computed in one pass. vLLM and "
+		  "TensorRT-LLM then reject one above `max_batched_tokens`." },
 	{ FIELD(SECTION, engine_config, workers), .fields = workers_fields,
 	  .help = "The workers, by role." },
 	ESTIMATOR_FIELDS(engine_config, 0, "SILICON"),
@@ -69,11 +107,11 @@ static const struct field engine_fields[] = {
 	{ "nextn_accepted", FIELD_REFUSED, .default_text = "0",
 	  .help = speculation },
 	{ "speculation", FIELD_REFUSED, .help = speculation },
-	{ "kv_transfer", FIELD_REFUSED, .help = one_pool },
-	{ "tokenization", FIELD_REFUSED,
-	  .default_text = "{workers: 1, base_ms: 0, per_input_token_us: 0}",
-	  .help = "host time before the scheduler is modelled by a worker's "
-		  "frontend.stages" },
+	TRANSFER_FIELD,
+	{ FIELD(OPTIONAL, engine_config, tokenization),
+	  .fields = tokenization_fields, .size = sizeof(struct tokenization),
+	  .help = "Tokenizers on each aggregated or prefill worker, in place "
+		  "of its `frontend`." },
 	{ "detokenization", FIELD_REFUSED,
 	  .default_text = "{workers: 1, base_ms: 0, per_output_us: 0}",
 	  .help = "host time after the scheduler is not modelled" },
@@ -92,70 +130,11 @@ static const struct field engine_fields[] = {
 	{ .key = NULL },
 };
 
-static bool check_chunking(const struct engine_config *engine,
-			   const struct worker_config *worker,
-			   struct error *error)
-{
-	const struct scheduler_config *scheduler = &worker->scheduler;
-
-	if (!engine->enable_chunked_prefill && scheduler->mixed_chunk) {
-		error_key(error, "scheduler.mixed_chunk",
-			  "needs chunked prefill");
-		return error_hint(
-			error, "remove it, or engine.enable_chunked_prefill");
-	}
-	if (engine->enable_chunked_prefill &&
-	    scheduler->max_batched_tokens < worker->kv_cache.block_size) {
-		error_key(error, "scheduler.max_batched_tokens",
-			  "a chunk must hold at least one block");
-		return error_hint(error,
-				  "raise it to kv_cache.block_size, %lld",
-				  (long long)worker->kv_cache.block_size);
-	}
-	return true;
-}
-
-static bool check_engine(void *section, const json_t *given,
-			 struct error *error)
-{
-	static const int64_t block_sizes[] = {
-		[BACKEND_VLLM] = 64, [BACKEND_SGLANG] = 1, [BACKEND_TRTLLM] = 32
-	};
-	struct engine_config *engine = section;
-	struct worker_config *worker = &engine->workers.aggregated;
-
-	(void)given;
-	if (engine->mode != MODE_AGGREGATED)
-		return error_key(error, "mode", "not supported: %s", one_pool);
-	if (worker->kv_cache.block_size == UNSET)
-		worker->kv_cache.block_size = block_sizes[engine->backend];
-	return check_chunking(engine, worker, error) ||
-	       error_under(error, "workers.aggregated");
-}
-
-static const struct field router_fields[] = {
-	{ FIELD(CHOICE, router_config, policy),
-	  .unmodelled = (const char *const[]){ "kv_router", "least_loaded",
-					       "cache_aware", NULL },
-	  .choices = (const char *const[]){ "round_robin", NULL },
-	  .default_text = "round_robin",
-	  .help = "Requests go to the replicas in turn." },
-	{ "prefill_load_model", FIELD_REFUSED, .default_text = "{type: none}",
-	  .help = kv_router },
-	{ "overlap_score_credit", FIELD_REFUSED, .default_text = "1",
-	  .help = kv_router },
-	{ "temperature", FIELD_REFUSED, .default_text = "0",
-	  .help = kv_router },
-	{ "prefill_load_scale", FIELD_REFUSED, .default_text = "1",
-	  .help = kv_router },
-	{ .key = NULL },
-};
-
 static const struct field config_fields[] = {
 	{ "optimization", FIELD_REFUSED, .help = searches },
 	{ "optimizer", FIELD_REFUSED, .help = searches },
 	{ FIELD(SECTION, config, engine), .required = true,
-	  .fields = engine_fields, .check = check_engine,
+	  .fields = engine_fields,
 	  .help = "The model, the GPUs and the serving engine's settings." },
 	{ TRAFFIC_FIELD, .offset = offsetof(struct config, traffic),
 	  .help = "The requests. A block that is given is not merged with the "
@@ -163,7 +142,7 @@ static const struct field config_fields[] = {
 	{ FIELD(SECTION, config, evaluation), .fields = evaluation_fields,
 	  .help = "How results are judged." },
 	{ FIELD(SECTION, config, router), .fields = router_fields,
-	  .help = "How requests are placed." },
+	  .check = router_check, .help = "How requests are placed." },
 	{ "execution", FIELD_NOTED,
 	  .help = "it limits AISimulate's own process" },
 	{ "planner", FIELD_REFUSED, .help = "autoscaling is not modelled" },
@@ -173,9 +152,30 @@ static const struct field config_fields[] = {
 const struct field config_field = { .type = FIELD_SECTION,
 				    .fields = config_fields };
 
+/* What a mode needs may be left out if its defaults can stand. */
+static bool complete_mode(struct engine_config *engine,
+			  const struct field_context *context)
+{
+	static const struct field transfer_field = TRANSFER_FIELD;
+	json_t *empty = json_object();
+	bool ok = true;
+
+	if (engine->mode == MODE_AGGREGATED &&
+	    !engine->workers.roles[ROLE_AGGREGATED])
+		ok = field_read(&workers_fields[ROLE_AGGREGATED], empty,
+				&engine->workers, context);
+	else if (engine->mode == MODE_DISAGGREGATED && !engine->kv_transfer)
+		ok = field_read(&transfer_field, empty, engine, context);
+	json_decref(empty);
+	return ok;
+}
+
 bool config_read(struct config *config, const struct document *document,
 		 const struct field_context *context)
 {
 	*config = (struct config){ 0 };
-	return field_read(&config_field, document->root, config, context);
+	return field_read(&config_field, document->root, config, context) &&
+	       complete_mode(&config->engine, context) &&
+	       config_check_roles(config, json_at(document->root, "engine"),
+				  context->error);
 }

@@ -40,6 +40,16 @@ enum encoder_parallel {
 	ENCODER_DP
 };
 
+enum frontend_kind {
+	FRONTEND_PYTHON,
+	FRONTEND_RUST
+};
+enum feature_transport {
+	TRANSPORT_INLINE,
+	TRANSPORT_SHM
+};
+
+#define RATE_DEGRADATION 0.9	/* by default */
 #define EMBEDDING_CACHE_MIB 100 /* by default */
 
 extern const char *const kv_dtype_names[];
@@ -51,14 +61,15 @@ extern const char *const fallback_policy_names[];
 /* Numbers and choices that have no default are UNSET unless they were given. */
 
 struct parallelism_config {
-	int64_t replicas, tensor, attention_data;
+	int64_t replicas, tensor, pipeline, attention_data;
 	int64_t moe_tensor, moe_expert;
 };
 
 struct scheduler_config {
 	int64_t max_batched_tokens, max_sequences;
-	bool mixed_chunk, skip_finishing_rows;
 	int policy;
+	bool mixed_chunk, skip_finishing_rows, async_scheduling;
+	int64_t prefill_decode_interval, prefill_schedule_interval;
 };
 
 struct capacity_config {
@@ -70,7 +81,7 @@ struct capacity_config {
 
 struct kv_cache_config {
 	int64_t block_size;
-	bool prefix_caching;
+	bool prefix_caching, decode_radix_cache;
 	int64_t bytes_per_token;
 	struct capacity_config capacity;
 };
@@ -87,8 +98,17 @@ struct timing_config {
 	struct estimator_config estimator;
 };
 
+struct measured_for {
+	const char *model;
+	int frontend, feature_transport;
+	int64_t height, width, count;
+	int encoding;
+	int64_t min_pixels, max_pixels;
+};
+
 struct frontend_config {
 	struct stages stages;
+	struct measured_for *measured_for;
 };
 
 struct vision_config {
@@ -97,6 +117,7 @@ struct vision_config {
 };
 
 struct worker_config {
+	const char *hardware;
 	int64_t context_length;
 	struct parallelism_config parallelism;
 	struct scheduler_config scheduler;
@@ -107,8 +128,35 @@ struct worker_config {
 	struct vision_config vision;
 };
 
+struct encoder_timing {
+	int type;
+	double forward_ms, vision_ms;
+};
+
+struct embedding_transfer {
+	double bandwidth_gb_per_second;
+};
+
+struct encoder_config {
+	int mode;
+	const char *hardware, *backend_version;
+	int64_t tensor, replicas, batch_size;
+	double latency_correction, rate_degradation;
+	struct frontend_config *frontend;
+	struct embedding_transfer transfer;
+	struct encoder_timing *timing;
+};
+
+/* A role that the mode does not have is NULL. */
 struct workers_config {
-	struct worker_config aggregated;
+	struct worker_config *roles[LANGUAGE_ROLES];
+	struct encoder_config *encoder;
+};
+
+struct transfer_config {
+	double bandwidth_gb_per_second;
+	int64_t bytes_per_token;
+	int timing_mode, first_token;
 };
 
 struct engine_config {
@@ -120,31 +168,51 @@ struct engine_config {
 	struct estimator_config estimator;
 	int moe_backend;
 	struct workers_config workers;
-};
-
-struct router_config {
-	int policy;
+	struct transfer_config *kv_transfer; /* NULL on aggregated workers */
+	struct tokenization *tokenization;   /* NULL if it takes no time */
 };
 
 struct config {
 	struct engine_config engine;
 	struct traffic traffic;
 	struct evaluation evaluation;
-	struct router_config router;
+	struct router_spec router;
 };
 
 /* Reads and writes a struct config, and makes its reference page. */
 extern const struct field config_field;
 
-/* The rows of engine.workers.ROLE, and its rules across keys. */
-extern const struct field worker_config_fields[];
+/* Sections that have a file of their own, and their rules across keys. */
+extern const struct field worker_config_fields[], frontend_config_fields[],
+	encoder_config_fields[];
 bool worker_config_check(void *section, const json_t *given,
 			 struct error *error);
+bool encoder_config_check(void *section, const json_t *given,
+			  struct error *error);
 
 /* Errors and notes name keys from the root; document_locate() finds their
  * lines. */
 bool config_read(struct config *config, const struct document *document,
 		 const struct field_context *context);
+
+/* The rules that join roles to the engine and to one another, for
+ * config_read(). */
+bool config_check_roles(struct config *config, const json_t *given,
+			struct error *error);
+
+/* Refuses the scheduler's settings of another backend. They change no memory.
+ */
+bool config_check_backend(const struct config *config, struct error *error);
+
+/* Puts "engine.workers.ROLE" in front of an error's key. Returns false. */
+bool config_blame(enum role_kind role, struct error *error);
+
+/* The role that requests go to first. */
+static inline enum role_kind config_front(const struct config *config)
+{
+	return config->engine.mode == MODE_AGGREGATED ? ROLE_AGGREGATED
+						      : ROLE_PREFILL;
+}
 
 #define ESTIMATOR_FIELD(owner, member, names) \
 	.key = #member, .type = FIELD_CHOICE, \

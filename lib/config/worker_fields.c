@@ -4,7 +4,6 @@
 static const char context_parallelism[] = "context parallelism is not modelled";
 static const char offload[] = "KV tiers outside the GPU are not modelled";
 static const char whole_forward[] = "whole-forward timing is not modelled";
-static const char vllm_only[] = "it is a setting of vLLM";
 
 static const struct field parallelism_fields[] = {
 	{ FIELD(INT, parallelism_config, replicas), .min = 1,
@@ -14,6 +13,10 @@ static const struct field parallelism_fields[] = {
 	{ FIELD(INT, parallelism_config, tensor), .min = 1, .max = 1024,
 	  .default_text = "1",
 	  .help = "GPUs that one worker's layers are split over." },
+	{ FIELD(INT, parallelism_config, pipeline), .min = 1, .max = STAGES_MAX,
+	  .default_text = "1",
+	  .help = "Stages that the layers are dealt to, each with GPUs of its "
+		  "own. As many passes can be in flight." },
 	{ FIELD(INT, parallelism_config, attention_data), .min = 1,
 	  .max = RANKS_MAX, .default_text = "1",
 	  .help = "Ranks of that many GPUs in one worker. Each has its own "
@@ -26,8 +29,6 @@ static const struct field parallelism_fields[] = {
 	  .help = "Groups of GPUs that share out the experts. Times "
 		  "moe_tensor, it is tensor times attention_data. Unset, all "
 		  "that moe_tensor leaves, or 1." },
-	{ "pipeline", FIELD_REFUSED, .default_text = "1",
-	  .help = "pipeline stages are not modelled" },
 	{ "prefill_context", FIELD_REFUSED, .default_text = "1",
 	  .help = context_parallelism },
 	{ "decode_context", FIELD_REFUSED, .default_text = "1",
@@ -40,27 +41,37 @@ static const struct field parallelism_fields[] = {
 static const struct field scheduler_fields[] = {
 	{ FIELD(INT, scheduler_config, max_batched_tokens), .min = 1,
 	  .default_text = "8192",
-	  .help = "The most prompt tokens in one pass: SGLang's chunk size." },
+	  .help = "The most tokens in one pass of a rank. On SGLang, the chunk "
+		  "size." },
 	{ FIELD(INT, scheduler_config, max_sequences), .min = 1,
 	  .default_text = "256",
-	  .help = "The most requests that run at once on a rank." },
+	  .help = "The most requests that run at once on a rank; on prefill "
+		  "workers, 1 if not given." },
 	{ FIELD(CHOICE, scheduler_config, policy),
 	  .unmodelled = (const char *const[]){ "random", "dfs-weight", NULL },
 	  .choices = queue_policy_names, .default_text = "fcfs",
-	  .help = "The queue's order: first come, longest cached prefix, or "
-		  "longest output." },
+	  .help = "The queue's order: first come, or on SGLang longest cached "
+		  "prefix or longest output. The last two are TensorRT-LLM's "
+		  "capacity policies, where `fcfs` means "
+		  "`guaranteed_no_evict`." },
 	{ FIELD(BOOL, scheduler_config, mixed_chunk), .default_text = "false",
-	  .help = "Running requests decode in prefill passes too." },
+	  .help = "SGLang: running requests decode in prefill passes too." },
 	{ FIELD(BOOL, scheduler_config, skip_finishing_rows),
 	  .default_text = "false",
-	  .help = "No ghost rows in the host loop, as from SGLang 0.5.22." },
-	{ "prefill_decode_interval", FIELD_REFUSED, .default_text = "0",
-	  .help = "pauses between prefills are not modelled" },
-	{ "prefill_schedule_interval", FIELD_REFUSED, .default_text = "1",
-	  .help = vllm_only },
-	{ "async_scheduling", FIELD_REFUSED, .default_text = "true",
-	  .help = vllm_only },
-	{ "launch", FIELD_REFUSED, .help = vllm_only },
+	  .help = "SGLang: no ghost rows in the host loop, as from 0.5.22." },
+	{ FIELD(INT, scheduler_config, prefill_decode_interval),
+	  .default_text = "0",
+	  .help = "SGLang: after a prefill on any rank, none for this many "
+		  "iterations." },
+	{ FIELD(INT, scheduler_config, prefill_schedule_interval), .min = 1,
+	  .default_text = "1",
+	  .help = "vLLM with attention DP: while requests decode, prompts wait "
+		  "for every nth pass." },
+	{ FIELD(BOOL, scheduler_config, async_scheduling),
+	  .default_text = "true",
+	  .help = "vLLM: a batch is chosen while the one before it runs." },
+	{ "launch", FIELD_REFUSED,
+	  .help = "the host's time to launch a pass is not modelled" },
 	{ .key = NULL },
 };
 
@@ -78,7 +89,8 @@ static const struct field capacity_fields[] = {
 	  .only = VARIANT(CAPACITY_DEFAULT), .max = 1e15, .default_text = "0",
 	  .help = "Withheld from KV on each GPU." },
 	{ FIELD(INT, capacity_config, blocks), .only = VARIANT(CAPACITY_FIXED),
-	  .min = 1, .max = KV_TOKENS_MAX, .help = "Blocks on each rank." },
+	  .min = 1, .max = KV_TOKENS_MAX,
+	  .help = "Blocks on each rank. vLLM keeps one as its null block." },
 	{ FIELD(INT, capacity_config, bytes), .only = VARIANT(CAPACITY_FIXED),
 	  .min = 1, .max = 1e15,
 	  .help = "Bytes on each GPU, in place of blocks." },
@@ -106,14 +118,16 @@ static const struct field kv_cache_fields[] = {
 		  "32 on TensorRT-LLM. Only whole pages are reused." },
 	{ FIELD(BOOL, kv_cache_config, prefix_caching), .default_text = "true",
 	  .help = "Whether prompts reuse cached prefixes." },
+	{ FIELD(BOOL, kv_cache_config, decode_radix_cache),
+	  .default_text = "false",
+	  .help = "Whether SGLang's decode workers do too, so that less is "
+		  "transferred." },
 	{ FIELD(INT, kv_cache_config, bytes_per_token), .min = 1,
 	  .word = "auto", .default_text = "auto",
 	  .help = "On each GPU. It sizes the cache, and does not change "
 		  "timing." },
 	{ FIELD(SECTION, kv_cache_config, capacity), .fields = capacity_fields,
 	  .check = check_capacity, .help = "The size of the cache." },
-	{ "decode_radix_cache", FIELD_REFUSED, .default_text = "false",
-	  .help = "it is a setting of decode workers" },
 	{ "host_offload", FIELD_REFUSED, .help = offload },
 	{ "hicache", FIELD_REFUSED, .help = offload },
 	{ "g3_offload", FIELD_REFUSED, .help = offload },
@@ -149,22 +163,46 @@ static const struct field timing_fields[] = {
 	{ .key = NULL },
 };
 
-static const struct field frontend_fields[] = {
+static const struct field measured_fields[] = {
+	{ FIELD(STRING, measured_for, model), .required = true,
+	  .help = "As in `engine.model`." },
+	{ FIELD(CHOICE, measured_for, frontend), .required = true,
+	  .choices = (const char *const[]){ "python", "rust", NULL },
+	  .help = "Which of SGLang's." },
+	{ FIELD(CHOICE, measured_for, feature_transport), .required = true,
+	  .choices = (const char *const[]){ "inline", "shm", NULL },
+	  .help = "`shm` with the Python frontend or a tensor size above 1." },
+	{ FIELD(INT, measured_for, height), .required = true, .min = 1,
+	  .help = "As in the traffic's images, or in one kind of their mix." },
+	{ FIELD(INT, measured_for, width), .required = true, .min = 1,
+	  .help = "Likewise." },
+	{ FIELD(INT, measured_for, count), .min = 1, .default_text = "1",
+	  .help = "Likewise." },
+	{ FIELD(CHOICE, measured_for, encoding),
+	  .choices = image_encoding_names, .default_text = "png",
+	  .help = "Likewise." },
+	{ FIELD(INT, measured_for, min_pixels), .min = 1, .help = "Likewise." },
+	{ FIELD(INT, measured_for, max_pixels), .min = 1, .help = "Likewise." },
+	{ .key = NULL },
+};
+
+const struct field frontend_config_fields[] = {
 	{ FIELD(LIST, frontend_config, stages), .required = true, .min = 1,
 	  .item = &stage_field, .size = sizeof(struct stage),
-	  .help = "Crossed in order by every request, with or without "
-		  "images." },
-	{ "measured_for", FIELD_REFUSED,
-	  .help = "stages are not checked against what they were measured "
-		  "for" },
+	  .help = "On a worker, crossed in order by every request, with or "
+		  "without images." },
+	{ FIELD(OPTIONAL, frontend_config, measured_for),
+	  .fields = measured_fields, .size = sizeof(struct measured_for),
+	  .help = "What the stages hold for. Another model, image or transport "
+		  "is refused." },
 	{ .key = NULL },
 };
 
 static const struct field vision_fields[] = {
 	{ FIELD(INT, vision_config, cache_mib), .max = 1e8,
 	  .default_text = TEXT_OF(EMBEDDING_CACHE_MIB),
-	  .help = "The embedding cache; 0 stores nothing. It comes out of KV "
-		  "memory." },
+	  .help = "SGLang's embedding cache; 0 stores nothing. It comes out of "
+		  "KV memory." },
 	{ FIELD(CHOICE, vision_config, encoder_parallel),
 	  .choices = (const char *const[]){ "tp", "dp", NULL },
 	  .default_text = "tp",
@@ -174,6 +212,8 @@ static const struct field vision_fields[] = {
 };
 
 const struct field worker_config_fields[] = {
+	{ FIELD(STRING, worker_config, hardware),
+	  .help = "For prefill and decode workers, in place of the engine's." },
 	{ FIELD(INT, worker_config, context_length), .min = 1,
 	  .help = "In place of the engine's." },
 	{ FIELD(SECTION, worker_config, parallelism),
@@ -185,10 +225,12 @@ const struct field worker_config_fields[] = {
 	{ FIELD(SECTION, worker_config, timing), .fields = timing_fields,
 	  .help = "What a pass costs." },
 	{ FIELD(BOOL, worker_config, host_loop),
-	  .help = "SGLang's overlap loop, which observes a pass one iteration "
+	  .help = "The overlap loop of SGLang and TensorRT-LLM, which observes "
+		  "a pass one iteration "
 		  "late. If not given, true with a frontend and false "
-		  "without." },
-	{ FIELD(OPTIONAL, worker_config, frontend), .fields = frontend_fields,
+		  "without. On vLLM, `async_scheduling` decides." },
+	{ FIELD(OPTIONAL, worker_config, frontend),
+	  .fields = frontend_config_fields,
 	  .size = sizeof(struct frontend_config),
 	  .help = "CPU work before the scheduler, such as preprocessing "
 		  "images." },
@@ -196,8 +238,6 @@ const struct field worker_config_fields[] = {
 	  .help = "The vision tower, if the model has one." },
 	{ "startup_seconds", FIELD_NOTED, .default_text = "0",
 	  .help = "no worker is added during a run" },
-	{ "hardware", FIELD_REFUSED,
-	  .help = "aggregated workers use engine.hardware" },
 	{ "host_profile", FIELD_REFUSED,
 	  .help = "host tables are not read; give frontend.stages" },
 	{ "type", FIELD_REFUSED, .default_text = "monolithic",
@@ -211,13 +251,15 @@ bool worker_config_check(void *section, const json_t *given,
 			 struct error *error)
 {
 	struct worker_config *worker = section;
+	const struct parallelism_config *layout = &worker->parallelism;
 
-	if (worker->parallelism.replicas * worker->parallelism.attention_data >
+	if (layout->replicas * layout->attention_data * layout->pipeline >
 	    REPLICAS_MAX)
 		return error_key(error, "parallelism.replicas",
-				 "times attention_data is over %d",
+				 "times attention_data and pipeline is over %d",
 				 REPLICAS_MAX);
 	if (!json_at(given, "host_loop"))
-		worker->host_loop = worker->frontend != NULL;
+		worker->host_loop =
+			worker->frontend && worker->scheduler.async_scheduling;
 	return true;
 }

@@ -2,26 +2,76 @@
 
 #include "base/yaml.h"
 #include "cost/lower.h"
+#include "cost/notes.h"
 #include "cost/provenance.h"
 #include "record/spec.h"
 
-static void write_spec(struct buffer *out, const struct role *role,
-		       const struct memory *memory, struct arena *arena)
+/* The roles that a configuration has, in order. */
+struct cast {
+	struct role roles[ROLES];
+	struct memory memories[ROLES];
+	size_t count;
+};
+
+static bool resolve_roles(struct cast *cast, const struct config *config,
+			  const struct field_context *context)
+{
+	const struct workers_config *workers = &config->engine.workers;
+
+	for (enum role_kind kind = 0; kind < ROLES; kind++) {
+		struct role *role = &cast->roles[cast->count];
+
+		if (kind == ROLE_ENCODER ? !workers->encoder
+					 : !workers->roles[kind])
+			continue;
+		if (!role_resolve(role, config, kind, context->arena,
+				  context->error) ||
+		    !memory_account(&cast->memories[cast->count++], role,
+				    context->error))
+			return false;
+		role_note(context->notes, role);
+	}
+	return true;
+}
+
+static bool check_fit(const struct cast *cast, struct error *error)
+{
+	for (size_t i = 0; i < cast->count; i++)
+		if (!cast->memories[i].fits)
+			return memory_refuse(&cast->memories[i],
+					     &cast->roles[i], error);
+	return true;
+}
+
+static bool write_spec(struct buffer *out, struct cast *cast,
+		       const struct config *config, struct error *error)
 {
 	struct engine_spec engine = { ENGINE_VERSION,
-				      lower_role(role, memory, arena) };
+				      .router = config->router };
+
+	if (!config_check_backend(config, error))
+		return false;
+	for (size_t i = 0; i < cast->count; i++)
+		if (!role_find_kernels(&cast->roles[i], error) ||
+		    !lower_role(&engine, &cast->roles[i], &cast->memories[i],
+				error))
+			return false;
+
 	json_t *provenance = json_object();
 	json_t *warnings = json_array();
 
-	json_put(provenance, role->name, provenance_of(role));
-	provenance_warn(warnings, role, memory);
+	for (size_t i = 0; i < cast->count; i++) {
+		json_put(provenance, role_names[cast->roles[i].kind],
+			 provenance_of(&cast->roles[i]));
+		provenance_warn(warnings, &cast->roles[i], &cast->memories[i]);
+	}
 
-	json_t *spec =
-		spec_new(field_write(&config_field, role->config), provenance,
-			 warnings, field_write(&engine_field, &engine));
+	json_t *spec = spec_new(field_write(&config_field, config), provenance,
+				warnings, field_write(&engine_field, &engine));
 
 	json_write_line(out, spec);
 	json_decref(spec);
+	return true;
 }
 
 static void write_config(struct buffer *out, const struct config *config)
@@ -32,20 +82,15 @@ static void write_config(struct buffer *out, const struct config *config)
 	json_decref(values);
 }
 
-static bool check_backend(const struct config *config,
-			  const struct document *document, struct error *error)
+static void write_memory(struct output *output, const struct cast *cast)
 {
-	if (config->engine.backend == BACKEND_SGLANG)
-		return true;
-	error_key(error, "engine.backend",
-		  "not supported: the scheduler of %s%s is not modelled, only "
-		  "its memory",
-		  backend_names[config->engine.backend],
-		  json_at(document->root, "engine.backend") ? ""
-							    : ", the default,");
-	return error_hint(
-		error,
-		"set engine.backend to sglang, or pass --backend sglang");
+	bool as_table = output_is_terminal(output);
+
+	for (size_t i = 0; i < cast->count; i++) {
+		buffer_add(output_buffer(output), "\n", as_table && i);
+		memory_write(output_buffer(output), &cast->memories[i],
+			     as_table);
+	}
 }
 
 static bool compile_document(const struct document *document, enum emit emit,
@@ -54,31 +99,22 @@ static bool compile_document(const struct document *document, enum emit emit,
 {
 	struct error *error = context->error;
 	struct config config;
-	struct role role;
-	struct memory memory;
+	struct cast cast = { 0 };
 
 	if (!config_read(&config, document, context) ||
-	    !role_resolve(&role, &config, context->arena, error) ||
-	    !memory_account(&memory, &role, error))
+	    !resolve_roles(&cast, &config, context))
 		return false;
-	provenance_note(context->notes, &role);
-	if (!memory.fits) {
-		memory_refuse(&memory, &role, error);
+	if (!check_fit(&cast, error)) {
 		if (emit != EMIT_MEMORY)
 			return false;
 		error->status = STATUS_FAILED;
 	}
-	if (emit == EMIT_SPEC && (!check_backend(&config, document, error) ||
-				  !role_find_kernels(&role, error)))
-		return false;
 	if (emit == EMIT_SPEC)
-		write_spec(output_buffer(output), &role, &memory,
-			   context->arena);
-	else if (emit == EMIT_CONFIG)
+		return write_spec(output_buffer(output), &cast, &config, error);
+	if (emit == EMIT_CONFIG)
 		write_config(output_buffer(output), &config);
 	else
-		memory_write(output_buffer(output), &memory,
-			     output_is_terminal(output));
+		write_memory(output, &cast);
 	return true;
 }
 

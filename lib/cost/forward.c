@@ -117,6 +117,31 @@ static void count_weights(struct forward *forward, const struct model *model)
 	forward->tower_bytes = (int64_t)fmin(bytes[1], 1e18);
 }
 
+/* A pass crosses every stage, but a GPU holds only the layers of its own. */
+static void build_stages(struct forward *forward, const struct model *model,
+			 const struct layout *layout)
+{
+	int64_t layers = model->dimensions.num_hidden_layers;
+	double share =
+		(double)divide_up(layers, layout->stages) / (double)layers;
+	int64_t *bytes[] = { &forward->language_bytes,
+			     &forward->kv_bytes_per_token,
+			     &forward->window_bytes_per_token,
+			     &forward->state_bytes };
+
+	build_op(&(struct builder){ forward, layout, LIST_TOKENS,
+				    layout->stages - 1 },
+		 (struct op){
+			 OP_HOP,
+			 .shape = {
+				 .width = (double)model->dimensions.hidden_size,
+				 .gpus = (double)(layout->tensor *
+						  layout->ranks *
+						  layout->stages) } });
+	for (size_t i = 0; i < COUNT_OF(bytes); i++)
+		*bytes[i] = llround((double)*bytes[i] * share);
+}
+
 void forward_build(struct forward *forward, const struct model *model,
 		   const struct layout *layout, struct arena *arena)
 {
@@ -130,4 +155,6 @@ void forward_build(struct forward *forward, const struct model *model,
 	if (model->tower)
 		build_tower(forward, model, layout);
 	count_weights(forward, model);
+	if (layout->stages > 1)
+		build_stages(forward, model, layout);
 }

@@ -14,10 +14,9 @@ enum exchange {
 	EXCHANGE_ALL_TO_ALL,
 };
 
-/* A worker has tensor x ranks GPUs, and for experts, moe_tensor x moe_expert.
- */
+/* A stage has tensor x ranks GPUs, and for experts, moe_tensor x moe_expert. */
 struct layout {
-	int64_t tensor, ranks;
+	int64_t tensor, ranks, stages;
 	int64_t moe_tensor, moe_expert;
 	int64_t tower_tensor; /* 1 when each GPU has a whole tower */
 	int64_t gpus_per_node;
@@ -42,7 +41,10 @@ enum list {
 struct forward {
 	struct ops lists[LISTS];
 
-	double parameters; /* on this GPU, the tower's included */
+	double parameters; /* on this GPU in all the stages, the tower's
+			      included */
+
+	/* On a GPU of the fullest stage. */
 	int64_t language_bytes, tower_bytes;
 	int64_t kv_bytes_per_token; /* in the layers that keep every token */
 	int64_t window,

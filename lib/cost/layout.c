@@ -108,6 +108,7 @@ bool layout_make(struct layout *layout, const struct role *role, int64_t tensor,
 	*layout = (struct layout){
 		.tensor = tensor,
 		.ranks = worker->parallelism.attention_data,
+		.stages = worker->parallelism.pipeline,
 		.moe_tensor = 1,
 		.moe_expert = 1,
 		.tower_tensor = copies_tower ? 1 : tensor,
@@ -117,8 +118,16 @@ bool layout_make(struct layout *layout, const struct role *role, int64_t tensor,
 					? DTYPE_BF16
 					: DTYPE_FP8_STORED,
 	};
+	if (role->kind ==
+	    ROLE_ENCODER) /* a tower's heads are padded to any size */
+		return true;
 	if (!model_splits(&role->model, tensor))
 		return refuse_tensor(&role->model, tensor, error);
+	if (layout->stages > role->model.dimensions.num_hidden_layers)
+		return error_key(
+			error, "parallelism.pipeline",
+			"must be at most the model's %lld layers",
+			(long long)role->model.dimensions.num_hidden_layers);
 	if (copies_tower && role->model.tower->splits_only) {
 		error_key(error, "vision.encoder_parallel",
 			  "the engines cannot copy this model's tower");

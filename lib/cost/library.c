@@ -334,7 +334,8 @@ bool library_bind(struct forward *forward, const struct gpu *gpu, int backend,
 	place_shelves(&library, true);
 	for (size_t list = 0; list < LISTS; list++)
 		for (size_t i = 0; ok && i < forward->lists[list].count; i++)
-			ok = forward->lists[list].items[i].kind == OP_MEMORY ||
+			ok = forward->lists[list].items[i].kind >=
+				     KERNEL_KINDS ||
 			     bind(&library, &forward->lists[list].items[i]);
 	free(library.shelves.items);
 	return ok;

@@ -11,12 +11,13 @@ static const double roofline_tolerance = 0.0005;
 static const double data_parallel_conservativeness = 0.3;
 
 static struct cost_model lower_timing(const struct role *role,
-				      int64_t kv_tokens, struct arena *arena)
+				      int64_t kv_tokens)
 {
 	/* AISimulate's, so that its files mean the same here. */
 	static const double prefill[] = { 16.50142, 1.518344e-2, 4.209989e-7 };
 	static const double decode[] = { 5.74, 54.01, -25.74 };
 	const struct timing_config *timing = &role->worker->timing;
+	struct arena *arena = role->arena;
 
 	if (timing->type == TIMING_DEFAULT)
 		return curves_of(&role->forward, &role->gpu,
@@ -42,46 +43,155 @@ static struct cost_model lower_timing(const struct role *role,
 	};
 }
 
-static struct vision_spec *lower_vision(const struct role *role,
-					struct arena *arena)
+static struct vision_spec lower_vision(const struct role *role)
 {
-	struct vision_spec vision = {
+	return (struct vision_spec){
 		.geometry = role->geometry,
-		.cache_bytes = role->worker->vision.cache_mib * MIB,
+		.cache_bytes = role_embedding_bytes(role),
+		.budget_outputs = role_encoder_budget(role),
 		.bytes_per_output = role->forward.bytes_per_image_output,
 		.towers = role->layout.tensor / role->layout.tower_tensor,
 	};
-
-	return role->model.tower ? arena_copy(arena, &vision, sizeof(vision))
-				 : NULL;
 }
 
-struct worker_spec lower_role(const struct role *role,
-			      const struct memory *memory, struct arena *arena)
+static struct scheduler_spec lower_scheduler(const struct role *role)
+{
+	const struct scheduler_config *scheduler = &role->worker->scheduler;
+	bool data_parallel = role->layout.ranks > 1;
+
+	return (struct scheduler_spec){
+		.max_batched_tokens = scheduler->max_batched_tokens,
+		.max_sequences = scheduler->max_sequences,
+		.chunked_prefill = role->config->engine.enable_chunked_prefill,
+		.policy = scheduler->policy,
+		.max_prefill_tokens = role_prefill_tokens(role),
+		.mixed_chunk = scheduler->mixed_chunk,
+		.skip_finishing_rows = scheduler->skip_finishing_rows,
+		.conservativeness =
+			data_parallel ? data_parallel_conservativeness : 1,
+		.prefill_decode_interval = scheduler->prefill_decode_interval,
+		.prefill_schedule_interval =
+			data_parallel ? scheduler->prefill_schedule_interval
+				      : 1,
+	};
+}
+
+static int64_t context_length(const struct role *role)
+{
+	const struct engine_config *engine = &role->config->engine;
+
+	if (role->worker->context_length != UNSET)
+		return role->worker->context_length;
+	if (engine->context_length != UNSET || engine->backend != BACKEND_VLLM)
+		return engine->context_length;
+	return role->model.dimensions.max_position_embeddings;
+}
+
+static struct worker_spec lower_worker(const struct role *role,
+				       const struct memory *memory)
 {
 	const struct engine_config *engine = &role->config->engine;
 	const struct worker_config *worker = role->worker;
-
-	return (struct worker_spec){
+	bool vllm = engine->backend == BACKEND_VLLM;
+	struct worker_spec spec = {
 		.backend = engine->backend,
 		.replicas = worker->parallelism.replicas,
 		.gpus = role_gpus(role),
 		.ranks = role->layout.ranks,
-		.host_loop = worker->host_loop,
-		.context_length = worker->context_length == UNSET ? engine->context_length : worker->context_length,
-		.scheduler = {
-			.max_batched_tokens = worker->scheduler.max_batched_tokens,
-			.max_prefill_tokens = role_prefill_tokens(role),
-			.max_sequences = worker->scheduler.max_sequences,
-			.chunked_prefill = engine->enable_chunked_prefill,
-			.mixed_chunk = worker->scheduler.mixed_chunk,
-			.skip_finishing_rows = worker->scheduler.skip_finishing_rows,
-			.policy = worker->scheduler.policy,
-			.conservativeness = role->layout.ranks > 1 ? data_parallel_conservativeness : 1,
-		},
+		.pipeline = role->layout.stages,
+		/* The stages' passes in flight take the place of the overlap.
+		 */
+		.host_loop = role->layout.stages == 1 &&
+			     (vllm ? worker->scheduler.async_scheduling
+				   : worker->host_loop),
+		.context_length = context_length(role),
+		.scheduler = lower_scheduler(role),
 		.kv = memory_kv_spec(memory, role),
-		.frontend = worker->frontend ? worker->frontend->stages : (struct stages){ 0 },
-		.vision = lower_vision(role, arena),
-		.cost = lower_timing(role, memory->kv_tokens, arena),
+		.tokenization =
+			role->kind == ROLE_DECODE ? NULL : engine->tokenization,
+		.cost = lower_timing(role, memory->kv_tokens),
 	};
+
+	if (vllm) /* its null block */
+		spec.kv.tokens -= spec.kv.block_size;
+	if (worker->frontend)
+		spec.frontend = worker->frontend->stages;
+	if (role->model.tower) {
+		spec.vision = arena_alloc(role->arena, sizeof(*spec.vision));
+		*spec.vision = lower_vision(role);
+	}
+	return spec;
+}
+
+static struct transfer_spec lower_transfer(const struct role *prefill)
+{
+	const struct transfer_config *transfer =
+		prefill->config->engine.kv_transfer;
+	bool derived = transfer->bytes_per_token == UNSET;
+
+	return (struct transfer_spec){
+		.gb_per_second = transfer->bandwidth_gb_per_second,
+		.bytes_per_token = derived ? prefill->forward.kv_bytes_per_token
+					   : transfer->bytes_per_token,
+		.with_state = derived,
+		.extent = transfer->timing_mode,
+		.first_token = transfer->first_token,
+	};
+}
+
+static double preprocess_ms(const struct frontend_config *frontend)
+{
+	if (!frontend)
+		return 0;
+	return frontend->stages.items->service_ms /
+	       (double)(frontend->measured_for ? frontend->measured_for->count
+					       : 1);
+}
+
+static struct encoder_spec lower_encoder(const struct role *role)
+{
+	const struct workers_config *workers = &role->config->engine.workers;
+	const struct encoder_config *encoder = workers->encoder;
+
+	return (struct encoder_spec){
+		.mode = encoder->mode,
+		.replicas = encoder->replicas,
+		.gpus = role_gpus(role),
+		.batch_size = encoder->batch_size,
+		.vision = lower_vision(role),
+		.cost = lower_timing(role, 0),
+		.preprocess_ms = preprocess_ms(encoder->frontend),
+		.gb_per_second = encoder->transfer.bandwidth_gb_per_second,
+		.copies = workers->roles[config_front(role->config)]
+				  ->parallelism.tensor,
+		.latency_correction = encoder->latency_correction,
+		.rate_degradation = encoder->rate_degradation,
+	};
+}
+
+bool lower_role(struct engine_spec *engine, const struct role *role,
+		const struct memory *memory, struct error *error)
+{
+	if (role->kind == ROLE_ENCODER) {
+		engine->encoder =
+			arena_alloc(role->arena, sizeof(*engine->encoder));
+		*engine->encoder = lower_encoder(role);
+		return true;
+	}
+	if (role->kind == ROLE_PREFILL) {
+		engine->transfer =
+			arena_alloc(role->arena, sizeof(*engine->transfer));
+		*engine->transfer = lower_transfer(role);
+	}
+
+	struct worker_spec worker = lower_worker(role, memory);
+
+	engine->workers[role->kind] =
+		arena_copy(role->arena, &worker, sizeof(worker));
+	if (worker.kv.tokens)
+		return true;
+	error_key(error, "kv_cache.capacity",
+		  "is one block, which vLLM keeps as its null block");
+	error_hint(error, "give the cache more memory, or lower block_size");
+	return config_blame(role->kind, error);
 }

@@ -1,11 +1,14 @@
-/* From models, GPUs and kernels to the few numbers that replay needs. */
+/* From settled roles to the engine part of a spec. */
 #ifndef COST_LOWER_H
 #define COST_LOWER_H
 
 #include "cost/memory.h"
 
-/* The role must fit. The spec points into its configuration and the arena. */
-struct worker_spec lower_role(const struct role *role,
-			      const struct memory *memory, struct arena *arena);
+/*
+ * Adds a role, with all that belongs to it, to an engine. The spec points into
+ * the role's arena and its configuration.
+ */
+bool lower_role(struct engine_spec *engine, const struct role *role,
+		const struct memory *memory, struct error *error);
 
 #endif

@@ -24,7 +24,7 @@ static bool size_fixed(struct memory *memory, const struct role *role,
 		error_hint(error, "a block of %lld tokens takes %lld bytes",
 			   (long long)cache->block_size,
 			   (long long)block_bytes);
-		return role_blame(role, error);
+		return config_blame(role->kind, error);
 	}
 	memory->kv_bytes = blocks * block_bytes;
 	/* A given capacity is believed. With given times too, the GPU plays no
@@ -59,7 +59,11 @@ struct kv_spec memory_kv_spec(const struct memory *memory,
 	return (struct kv_spec){
 		.tokens = memory->kv_tokens,
 		.block_size = cache->block_size,
-		.prefix_caching = cache->prefix_caching,
+		.prefix_caching =
+			cache->prefix_caching &&
+			(cache->decode_radix_cache ||
+			 role->kind != ROLE_DECODE ||
+			 role->config->engine.backend != BACKEND_SGLANG),
 		.window = role->forward.window,
 		.window_share = (double)role->forward.window_bytes_per_token /
 				(double)memory->kv_bytes_per_token,
@@ -81,20 +85,39 @@ static int64_t requests_held(const struct memory *memory,
 						     &kv, llround(tokens))));
 }
 
-bool memory_account(struct memory *memory, const struct role *role,
-		    struct error *error)
+/* An encoder server has no cache of any kind. */
+static void account_encoder(struct memory *memory, const struct role *role)
+{
+	struct demand demand = reserve_demand(role, role->forward.tower_bytes);
+	int64_t reserved = demand.nccl + demand.runtime;
+	int64_t shortfall = max64(0, demand.loaded + demand.activations +
+					     reserved - demand.total);
+
+	*memory = (struct memory){
+		.role = role_names[role->kind],
+		.fits = !shortfall,
+		.total_bytes = demand.total,
+		.vision_bytes = demand.loaded,
+		.activation_bytes = demand.activations,
+		.reserved_bytes = reserved,
+		.shortfall_bytes = shortfall,
+		.max_concurrent_requests = UNSET,
+		.memory_fraction = UNSET,
+	};
+}
+
+static bool account_worker(struct memory *memory, const struct role *role,
+			   struct error *error)
 {
 	const struct kv_cache_config *cache = &role->worker->kv_cache;
 	const struct forward *forward = &role->forward;
 	int64_t vision_bytes =
-		role->model.tower ? forward->tower_bytes +
-					    role->worker->vision.cache_mib * MIB
-				  : 0;
+		forward->tower_bytes + role_embedding_bytes(role);
 	struct demand demand =
 		reserve_demand(role, forward->language_bytes + vision_bytes);
 
 	*memory = (struct memory){
-		.role = role->name,
+		.role = role_names[role->kind],
 		.total_bytes = demand.total,
 		.weights_bytes = forward->language_bytes,
 		.vision_bytes = vision_bytes,
@@ -136,6 +159,15 @@ bool memory_account(struct memory *memory, const struct role *role,
 	return true;
 }
 
+bool memory_account(struct memory *memory, const struct role *role,
+		    struct error *error)
+{
+	if (role->kind != ROLE_ENCODER)
+		return account_worker(memory, role, error);
+	account_encoder(memory, role);
+	return true;
+}
+
 static double gib(int64_t bytes)
 {
 	return (double)bytes / (double)GIB;
@@ -149,6 +181,15 @@ bool memory_refuse(const struct memory *memory, const struct role *role,
 	struct role wider = *role;
 	char other_cure[256] = "";
 
+	if (role->kind == ROLE_ENCODER) {
+		error_key(error, "tensor",
+			  "the vision tower does not fit on %lld x %s: each "
+			  "GPU lacks %.2f GiB",
+			  (long long)role_gpus(role), role->gpu.name,
+			  gib(memory->shortfall_bytes));
+		error_hint(error, "raise it, or use a GPU with more memory");
+		return config_blame(role->kind, error);
+	}
 	error_key(error, "parallelism.tensor",
 		  "%s does not fit on %lld x %s: each GPU holds %.1f GiB of "
 		  "weights, and lacks %.2f GiB for any KV",
@@ -161,7 +202,10 @@ bool memory_refuse(const struct memory *memory, const struct role *role,
 			 "raise memory_fraction from %.3f, or lower "
 			 "max_batched_tokens%s",
 			 memory->memory_fraction,
-			 role->model.tower ? " or vision.cache_mib" : "");
+			 role->model.tower && role->config->engine.backend ==
+						      BACKEND_SGLANG
+				 ? " or vision.cache_mib"
+				 : "");
 	if (*other_cure)
 		error_hint(error, "no tensor size fits: %s", other_cure);
 	else
@@ -185,7 +229,7 @@ bool memory_refuse(const struct memory *memory, const struct role *role,
 			break;
 		}
 	}
-	return role_blame(role, error);
+	return config_blame(role->kind, error);
 }
 
 #define AMOUNT(member) FIELD(INT, memory, member)
@@ -247,14 +291,16 @@ void memory_write(struct buffer *out, const struct memory *memory,
 	if (memory->memory_fraction != UNSET)
 		add_row(&table, "Memory fraction", memory->memory_fraction, 3,
 			"");
-	add_row(&table, "A token of KV takes",
-		(double)memory->kv_bytes_per_token, 0, "bytes");
+	if (memory->kv_bytes_per_token)
+		add_row(&table, "A token of KV takes",
+			(double)memory->kv_bytes_per_token, 0, "bytes");
 	if (memory->state_bytes_per_request)
 		add_row(&table, "Windows and state, at most",
 			(double)memory->state_bytes_per_request / (double)MIB,
 			1, "MiB a request");
-	add_row(&table, "The cache holds", (double)memory->kv_tokens, 0,
-		"tokens");
+	if (memory->kv_bytes_per_token)
+		add_row(&table, "The cache holds", (double)memory->kv_tokens, 0,
+			"tokens");
 	if (memory->max_concurrent_requests != UNSET)
 		add_row(&table, "  which is",
 			(double)memory->max_concurrent_requests, 0,

@@ -5,7 +5,7 @@
 static struct shape shape_of(const struct op *op, struct batch batch)
 {
 	const struct form *form =
-		op->kind == OP_MEMORY ? NULL : kernel_forms[op->kind];
+		op->kind >= KERNEL_KINDS ? NULL : kernel_forms[op->kind];
 	double rows = batch.sequences *
 		      (batch.tokens + (op->on_prefix ? batch.prefix : 0)) /
 		      fmax(op->merged, 1);

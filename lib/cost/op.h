@@ -7,8 +7,9 @@
 
 enum {
 	ACTIVATION_BYTES = 2,
-	OP_MEMORY = KERNEL_KINDS, /* a norm, RoPE or an activation; no table has
-				     these */
+	/* No table has these. */
+	OP_MEMORY = KERNEL_KINDS, /* a norm, RoPE or an activation */
+	OP_HOP,			  /* to the next pipeline stage */
 };
 
 /* Sequences of one length. Only attention tells them from as many single rows.
@@ -29,11 +30,11 @@ struct kernel {
 };
 
 struct op {
-	int kind; /* a kernel_kind, or OP_MEMORY */
+	int kind; /* a kernel_kind, OP_MEMORY or OP_HOP */
 	int64_t calls;
 	enum dtype dtype;
 
-	/* All but the batch. For OP_MEMORY and collectives, width is the values
+	/* All but the batch. For those two and collectives, width is the values
 	 * in a row. */
 	struct shape shape;
 	double merged;	/* tokens to one of its rows; 0 for one */

@@ -2,7 +2,14 @@
 
 #include <string.h>
 
-#define SGLANG_VERSION "0.5.19"
+/* Whose rules replay follows. */
+static const struct release {
+	const char *engine, *version;
+} releases[] = {
+	[BACKEND_VLLM] = { "vLLM", "0.30.0" },
+	[BACKEND_SGLANG] = { "SGLang", "0.5.19" },
+	[BACKEND_TRTLLM] = { "TensorRT-LLM", "1.3.0" },
+};
 
 /* From the best to the worst; a role's timing is labelled by its worst kernel.
  */
@@ -86,8 +93,8 @@ static struct survey survey_of(const struct role *role)
 
 	for (size_t list = 0; role_uses_fits(role) && list < LISTS; list++)
 		for (size_t i = 0; i < role->forward.lists[list].count; i++)
-			if (role->forward.lists[list].items[i].kind !=
-			    OP_MEMORY)
+			if (role->forward.lists[list].items[i].kind <
+			    KERNEL_KINDS)
 				survey_op(&survey,
 					  &role->forward.lists[list].items[i],
 					  role->config->engine.backend);
@@ -111,7 +118,7 @@ json_t *provenance_of(const struct role *role)
 			     : timing->vision_ms == UNSET ? "none"
 							  : "fixed";
 
-	return json_pack(
+	json_t *provenance = json_pack(
 		"{s:s, s:s, s:s*, s:s?, s:o, s:s*, s:s, s:{s:s, s:s}, s:o*, "
 		"s:o*}",
 		"estimator", priced ? "op_level" : given, "timing_source",
@@ -127,6 +134,10 @@ json_t *provenance_of(const struct role *role)
 		"model_context_length",
 		if_set(role->model.dimensions.max_position_embeddings),
 		"measured_prompt_length", if_set(survey.longest_prefill));
+
+	if (role->kind == ROLE_ENCODER)
+		json_object_del(provenance, "kv_cache");
+	return provenance;
 }
 
 static void warn_of_kernels(json_t *warnings, const json_t *kernels)
@@ -157,81 +168,64 @@ static void warn_of_kernels(json_t *warnings, const json_t *kernels)
 	buffer_release(&borrowed);
 }
 
+static void warn_of_version(json_t *warnings, const struct role *role,
+			    const char *measured)
+{
+	const struct engine_config *engine = &role->config->engine;
+	const struct release *release = &releases[engine->backend];
+	const char *own = role->kind == ROLE_ENCODER
+				  ? engine->workers.encoder->backend_version
+				  : NULL;
+	const char *version = own ? own : engine->backend_version;
+
+	if (!version || strcmp(version, "current") == 0)
+		return;
+	if (measured && strcmp(version, measured) != 0)
+		json_say(warnings,
+			 "the kernels were measured on version %s, not %s",
+			 measured, version);
+	else if (!measured && strcmp(version, release->version) != 0)
+		json_say(warnings, "the scheduler follows %s %s, not %s",
+			 release->engine, release->version, version);
+}
+
+static void warn_of_stages(json_t *warnings, const struct role *role)
+{
+	const struct frontend_config *frontend = role->worker->frontend;
+	const struct measured_for *measured =
+		frontend ? frontend->measured_for : NULL;
+	size_t kinds;
+
+	traffic_image_kinds(&role->config->traffic, &kinds);
+	if (measured &&
+	    (kinds > 1 || role->config->traffic.source.type == SOURCE_TRACE))
+		json_say(warnings,
+			 "preprocessing is priced as measured for %lldx%lld, "
+			 "whatever an image's size",
+			 (long long)measured->width,
+			 (long long)measured->height);
+}
+
 void provenance_warn(json_t *warnings, const struct role *role,
 		     const struct memory *memory)
 {
-	const char *version = role->config->engine.backend_version;
 	int64_t used_bytes =
 		memory->weights_bytes + memory->vision_bytes + memory->kv_bytes;
 	struct survey survey = survey_of(role);
+	json_t *own = json_array();
 
-	warn_of_kernels(warnings, survey.kernels);
-	json_decref(survey.kernels);
+	warn_of_kernels(own, survey.kernels);
 	if (role->worker->timing.type == TIMING_DEFAULT &&
 	    used_bytes > memory->total_bytes)
-		json_say(warnings,
+		json_say(own,
 			 "the weights and the fixed KV capacity take %.1f GiB "
 			 "of a GPU's %.1f",
 			 (double)used_bytes / (double)GIB,
 			 (double)memory->total_bytes / (double)GIB);
-	if (!version || strcmp(version, "current") == 0)
-		return;
-	if (survey.version && strcmp(version, survey.version) != 0)
-		json_say(warnings,
-			 "the kernels were measured on version %s, not %s",
-			 survey.version, version);
-	else if (!survey.version && strcmp(version, SGLANG_VERSION) != 0)
-		json_say(warnings,
-			 "the scheduler follows SGLang " SGLANG_VERSION
-			 ", not %s",
-			 version);
-}
-
-void provenance_note(json_t *notes, const struct role *role)
-{
-	static const char no_tower[] = "the model has no vision tower";
-	static const char no_experts[] = "the model has no experts";
-	const struct worker_config *worker = role->worker;
-	const struct estimator_config *estimator = &role->estimator;
-	bool text = !role->model.tower;
-	bool dense = !model_has_experts(&role->model);
-	const struct {
-		bool idle;
-		const char *key, *why;
-	} settings[] = {
-		{ text && worker->timing.vision_ms > 0, "timing.vision_ms",
-		  no_tower },
-		{ text && (worker->vision.cache_mib != EMBEDDING_CACHE_MIB ||
-			   worker->vision.encoder_parallel != ENCODER_TP),
-		  "vision", no_tower },
-		{ dense && worker->parallelism.moe_tensor > 1,
-		  "parallelism.moe_tensor", no_experts },
-		{ dense && worker->parallelism.moe_expert > 1,
-		  "parallelism.moe_expert", no_experts },
-		{ dense && estimator->moe_quant_mode != UNSET, "moe_quant_mode",
-		  no_experts },
-		{ dense && role->config->engine.moe_backend != UNSET,
-		  "moe_backend", no_experts },
-		{ !dense && role->config->engine.moe_backend != UNSET &&
-			  role_gpus(role) == 1,
-		  "moe_backend", "one GPU has all the experts" },
-		{ role->kv_dtype != KV_FP8 &&
-			  estimator->fmha_quant_mode > DTYPE_BF16,
-		  "fmha_quant_mode", "fp8 attention needs an fp8 KV cache" },
-		{ worker->timing.type != TIMING_DEFAULT &&
-			  estimator->database_mode != DATABASE_SILICON,
-		  "database_mode", "the times are given" },
-		{ worker->scheduler.skip_finishing_rows && !worker->host_loop,
-		  "scheduler.skip_finishing_rows",
-		  "only the host loop has ghost rows" },
-		{ worker->scheduler.policy == POLICY_LPM &&
-			  !worker->kv_cache.prefix_caching,
-		  "scheduler.policy", "prefix caching is off" },
-	};
-
-	for (size_t i = 0; i < COUNT_OF(settings); i++)
-		if (settings[i].idle)
-			json_say(notes,
-				 "%s has no effect on the %s workers: %s",
-				 settings[i].key, role->name, settings[i].why);
+	warn_of_version(own, role, survey.version);
+	warn_of_stages(own, role);
+	for (size_t i = 0; i < json_array_size(own); i++)
+		add_once(warnings, json_incref(json_array_get(own, i)));
+	json_decref(own);
+	json_decref(survey.kernels);
 }

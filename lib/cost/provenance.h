@@ -11,7 +11,4 @@ json_t *provenance_of(const struct role *role);
 void provenance_warn(json_t *warnings, const struct role *role,
 		     const struct memory *memory);
 
-/* Appends a note for each setting that this role leaves without effect. */
-void provenance_note(json_t *notes, const struct role *role);
-
 #endif

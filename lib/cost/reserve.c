@@ -53,7 +53,13 @@ struct demand reserve_demand(const struct role *role, int64_t loaded_bytes)
 	return (struct demand){
 		.total = role->gpu.memory_mib * MIB,
 		.loaded = loaded_bytes,
-		.activations = (int64_t)fmin(activation_bytes(role), 1e18),
+		.activations = (int64_t)fmin(
+			role->kind == ROLE_ENCODER
+				? tower_activation_bytes(
+					  role, (double)geometry_most_outputs(
+							&role->geometry))
+				: activation_bytes(role),
+			1e18),
 		.nccl = nccl_mib[min64(role_gpus(role), 3) - 1] * MIB,
 		.runtime = RUNTIME_MIB * MIB,
 	};
@@ -89,7 +95,8 @@ static double sglang_tower_factor(const struct tower *tower)
 static double sglang_default_fraction(const struct role *role)
 {
 	int64_t memory_mib = role->gpu.memory_mib;
-	int64_t graph_batch = sglang_graph_batch(memory_mib, role_gpus(role));
+	int64_t graph_batch = sglang_graph_batch(
+		memory_mib, role->layout.tensor * role->layout.ranks);
 	double reserve_mib =
 		1.5 * (double)max64(role_pass_tokens(role), 2048) +
 		(double)(512 + 128 * role_gpus(role) + 2 * graph_batch);

@@ -3,12 +3,6 @@
 #include "cost/layout.h"
 #include "cost/library.h"
 
-bool role_blame(const struct role *role, struct error *error)
-{
-	error_under(error, role->name);
-	return error_under(error, "engine.workers");
-}
-
 bool role_split(struct role *role, int64_t tensor)
 {
 	struct error illegal;
@@ -116,32 +110,115 @@ static void settle_precisions(struct role *role)
 				role->model.fp8_kv ? KV_FP8 : KV_BFLOAT16);
 }
 
-bool role_resolve(struct role *role, const struct config *config,
-		  struct arena *arena, struct error *error)
+/* An encoder server is priced as a worker that has only the tower. */
+static struct worker_config *encoder_as_worker(const struct config *config,
+					       struct arena *arena)
 {
-	const struct engine_config *engine = &config->engine;
-	const struct worker_config *worker = &engine->workers.aggregated;
+	const struct encoder_config *encoder = config->engine.workers.encoder;
+	double vision_ms = config->engine.workers.roles[config_front(config)]
+				   ->timing.vision_ms;
+	struct encoder_timing timing = { vision_ms == UNSET ? TIMING_DEFAULT
+							    : TIMING_FIXED,
+					 0, vision_ms };
 
-	*role = (struct role){ "aggregated", config, worker, arena,
-			       settle_estimator(&worker->timing.estimator,
-						&engine->estimator) };
-	if (!model_load(&role->model, engine->model, arena, error))
+	if (encoder->timing)
+		timing = *encoder->timing;
+
+	struct worker_config worker = {
+		.hardware = encoder->hardware,
+		.parallelism = { encoder->replicas, encoder->tensor, 1, 1,
+				 UNSET, UNSET },
+		.timing = { timing.type,
+			    timing.forward_ms,
+			    0,
+			    timing.vision_ms,
+			    { UNSET, UNSET, UNSET, UNSET, UNSET } },
+		.frontend = encoder->frontend,
+	};
+
+	return arena_copy(arena, &worker, sizeof(worker));
+}
+
+static bool resolve_model(struct role *role, struct error *error)
+{
+	const struct engine_config *engine = &role->config->engine;
+
+	if (!model_load(&role->model, engine->model, role->arena, error))
 		return !error->file[0] && error_under(error, "engine.model");
 	if (!role->model.layers.count)
 		return error_key(error, "engine.model",
 				 "not supported: of %s, only the vision tower "
 				 "is modelled",
 				 role->model.architecture);
-	if (!gpu_load(&role->gpu, engine->hardware, arena, error))
-		return !error->file[0] && error_under(error, "engine.hardware");
 	if (!resolve_images(role, error))
 		return error_under(error, "traffic.source.images");
+	if (engine->workers.encoder && !role->model.tower) {
+		error_set(error, "%s has no vision tower to run there",
+			  engine->model);
+		error_hint(
+			error,
+			"remove the encoder, or name a vision-language model");
+		return config_blame(ROLE_ENCODER, error);
+	}
+	if (role->kind == ROLE_ENCODER)
+		role->model.layers.count = 0;
+	else if (engine->workers.encoder)
+		role->model.tower = NULL;
+	return true;
+}
+
+static bool resolve_gpu(struct role *role, struct error *error)
+{
+	const char *own = role->worker->hardware;
+
+	if (gpu_load(&role->gpu, own ? own : role->config->engine.hardware,
+		     role->arena, error))
+		return true;
+	if (error->file[0])
+		return false;
+	error_under(error, "hardware");
+	return own ? config_blame(role->kind, error)
+		   : error_under(error, "engine");
+}
+
+bool role_resolve(struct role *role, const struct config *config,
+		  enum role_kind kind, struct arena *arena, struct error *error)
+{
+	const struct engine_config *engine = &config->engine;
+	const struct worker_config *worker =
+		kind == ROLE_ENCODER ? encoder_as_worker(config, arena)
+				     : engine->workers.roles[kind];
+
+	*role = (struct role){ kind, config, worker, arena,
+			       settle_estimator(&worker->timing.estimator,
+						&engine->estimator) };
+	if (!resolve_model(role, error) || !resolve_gpu(role, error))
+		return false;
 	settle_precisions(role);
 	if (!layout_make(&role->layout, role, worker->parallelism.tensor,
 			 error))
-		return role_blame(role, error);
+		return config_blame(kind, error);
 	forward_build(&role->forward, &role->model, &role->layout, arena);
 	return true;
+}
+
+int64_t role_encoder_budget(const struct role *role)
+{
+	if (!role->model.tower || role->kind == ROLE_ENCODER ||
+	    role->config->engine.backend != BACKEND_VLLM)
+		return 0;
+	return max64(role->worker->scheduler.max_batched_tokens,
+		     geometry_most_outputs(&role->geometry));
+}
+
+int64_t role_embedding_bytes(const struct role *role)
+{
+	if (role->config->engine.backend != BACKEND_SGLANG)
+		return role_encoder_budget(role) *
+		       role->forward.bytes_per_image_output;
+	return role->model.tower && role->kind != ROLE_DECODE
+		       ? role->worker->vision.cache_mib * MIB
+		       : 0;
 }
 
 int64_t role_prefill_tokens(const struct role *role)

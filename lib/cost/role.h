@@ -6,13 +6,16 @@
 #include "cost/forward.h"
 
 struct role {
-	const char *name;
+	enum role_kind kind;
 	const struct config *config;
-	const struct worker_config *worker;
+	const struct worker_config
+		*worker; /* for encoders, made from their keys */
 	struct arena *arena;
 	struct estimator_config
-		estimator;  /* the role's own settings over the engine's */
-	struct model model; /* with the precisions that those ask for */
+		estimator; /* the role's own settings over the engine's */
+	/* With the precisions that those ask for, and only the parts that it
+	 * loads. */
+	struct model model;
 	struct gpu gpu;
 	struct geometry
 		geometry; /* the tower's, with the traffic's pixel budget */
@@ -24,7 +27,8 @@ struct role {
 /* Errors name a key of the configuration, unless they are inside another file.
  */
 bool role_resolve(struct role *role, const struct config *config,
-		  struct arena *arena, struct error *error);
+		  enum role_kind kind, struct arena *arena,
+		  struct error *error);
 
 /* Lays the role out with another tensor size. False if that cannot split the
  * model. */
@@ -33,8 +37,11 @@ bool role_split(struct role *role, int64_t tensor);
 /* Gives the role's ops their fits, unless its timing needs none. */
 bool role_find_kernels(struct role *role, struct error *error);
 
-/* Puts "engine.workers.ROLE" in front of an error's key. Returns false. */
-bool role_blame(const struct role *role, struct error *error);
+/* vLLM's encoder budget and cache, in outputs of the tower; else 0. */
+int64_t role_encoder_budget(const struct role *role);
+
+/* What the role sets aside for embeddings on each GPU. */
+int64_t role_embedding_bytes(const struct role *role);
 
 /* SGLang's max_prefill_tokens: the default, or a larger chunk. */
 int64_t role_prefill_tokens(const struct role *role);
@@ -47,7 +54,7 @@ double role_mean_request_tokens(const struct role *role);
 
 static inline int64_t role_gpus(const struct role *role)
 {
-	return role->layout.tensor * role->layout.ranks;
+	return role->layout.tensor * role->layout.ranks * role->layout.stages;
 }
 
 static inline bool role_uses_fits(const struct role *role)

@@ -4,6 +4,7 @@
  * AIConfigurator's. */
 static const double memory_op_launch_ms = 0.003;
 static const double memory_op_efficiency = 0.8;
+static const double hop_latency_ms = 0.01;
 
 /* The part of a cached latent that is not its position. */
 static const double latent_values = 512;
@@ -133,6 +134,10 @@ double roofline_ms(const struct gpu *gpu, int kind, enum dtype dtype,
 		       transfer_ms(shape->bytes,
 				   memory_op_efficiency *
 					   gpu->memory_gb_per_second);
+	if (kind == OP_HOP)
+		return hop_latency_ms +
+		       transfer_ms(shape->bytes,
+				   gpu_link(gpu, (int64_t)shape->gpus));
 	if (kind >= KERNEL_ALL_REDUCE)
 		return transfer_ms(bytes_sent(kind, shape),
 				   gpu_link(gpu, (int64_t)shape->gpus));

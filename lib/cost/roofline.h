@@ -8,7 +8,7 @@
 
 #include "cost/op.h"
 
-/* One call. The kind is a kernel_kind, or OP_MEMORY. */
+/* One call. The kind is a kernel_kind, OP_MEMORY or OP_HOP. */
 double roofline_ms(const struct gpu *gpu, int kind, enum dtype dtype,
 		   const struct shape *shape);
 

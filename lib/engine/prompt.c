@@ -93,7 +93,7 @@ static int64_t append_named_runs(struct prompt *prompt,
 	for (size_t i = 0; i + 1 < from->count; i++)
 		append(prompt, from->runs[i],
 		       from->runs[i].end - prompt_run_start(from, i));
-	return from->tokens - prompt_run_start(from, from->count - 1);
+	return from->tokens - prompt_named_tokens(from);
 }
 
 struct prompt *prompt_extend(const struct prompt *earlier, int64_t reply_tokens,

@@ -72,6 +72,13 @@ static inline int64_t prompt_run_start(const struct prompt *prompt,
 	return index ? prompt->runs[index - 1].end : 0;
 }
 
+/* All but the private run at its end: the most that another prompt can share.
+ */
+static inline int64_t prompt_named_tokens(const struct prompt *prompt)
+{
+	return prompt_run_start(prompt, prompt->count - 1);
+}
+
 static inline bool content_equal(struct content a, struct content b)
 {
 	return a.id == b.id && a.kind == b.kind &&

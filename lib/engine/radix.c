@@ -7,9 +7,11 @@
 
 #include "base/invariant.h"
 
-void radix_init(struct radix_cache *cache, const struct kv_spec *spec)
+void radix_init(struct radix_cache *cache, const struct kv_spec *spec,
+		enum eviction eviction)
 {
 	*cache = (struct radix_cache){ .spec = *spec,
+				       .eviction = eviction,
 				       .free_tokens = spec->tokens };
 	list_init(&cache->nodes);
 }
@@ -48,8 +50,10 @@ static void update_age(struct radix_cache *cache, struct radix_node *node)
 
 static void touch(struct radix_cache *cache, struct radix_node *node)
 {
-	node->stamp = ++cache->clock;
-	update_age(cache, node);
+	if (cache->eviction == EVICT_LEAVES) {
+		node->stamp = ++cache->clock;
+		update_age(cache, node);
+	}
 }
 
 /* Siblings differ within their first page, nearly always in how it ends. */
@@ -125,30 +129,60 @@ static struct radix_node *split(struct radix_cache *cache,
 
 	attach(cache, upper, lower);
 	upper->locks = lower->locks > 0;
+	upper->stamp = lower->stamp;
+	upper->filled_by = lower->filled_by;
 	return upper;
+}
+
+/* The child that the prompt goes on into, and how far; or NULL. */
+static struct radix_node *follow(const struct radix_cache *cache,
+				 const struct radix_node *node,
+				 const struct prompt *prompt, int64_t limit,
+				 int64_t *shared)
+{
+	int64_t page = cache->spec.block_size;
+	struct radix_node *child = node->end + page <= limit
+					   ? find_child(cache, node, prompt)
+					   : NULL;
+
+	if (child)
+		*shared = round_down(prompt_shared(child->prompt, prompt,
+						   node->end,
+						   min64(child->end, limit)),
+				     page);
+	return child;
 }
 
 static struct radix_node *descend(struct radix_cache *cache,
 				  struct radix_node *node,
 				  const struct prompt *prompt, int64_t limit)
 {
-	int64_t page = cache->spec.block_size;
-	struct radix_node *child;
+	int64_t shared;
 
-	while (node->end + page <= limit &&
-	       (child = find_child(cache, node, prompt))) {
-		int64_t shared = round_down(
-			prompt_shared(child->prompt, prompt, node->end,
-				      min64(child->end, limit)),
-			page);
-
+	for (struct radix_node *child;
+	     (child = follow(cache, node, prompt, limit, &shared));
+	     node = child) {
 		if (shared < child->end) {
 			touch(cache, child);
 			return split(cache, child, shared);
 		}
-		node = child;
 	}
 	return node;
+}
+
+int64_t radix_peek(const struct radix_cache *cache, const struct prompt *prompt,
+		   int64_t limit, int64_t pass)
+{
+	const struct radix_node *node = &cache->root;
+	int64_t shared;
+
+	for (const struct radix_node *child;
+	     (child = follow(cache, node, prompt, limit, &shared)) &&
+	     child->filled_by <= pass;
+	     node = child)
+		if (shared < child->end)
+			return shared;
+	return node->end;
 }
 
 struct radix_node *radix_match(struct radix_cache *cache,
@@ -158,6 +192,15 @@ struct radix_node *radix_match(struct radix_cache *cache,
 
 	touch(cache, node);
 	return node;
+}
+
+int64_t radix_unlocked_tokens(const struct radix_node *node)
+{
+	const struct radix_node *locked = node;
+
+	while (locked->parent && !locked->locks)
+		locked = locked->parent;
+	return node->end - locked->end;
 }
 
 void radix_lock(struct radix_cache *cache, struct radix_node *node)
@@ -173,17 +216,20 @@ void radix_unlock(struct radix_cache *cache, struct radix_node *node)
 	INVARIANT(node->locks > 0);
 	for (; --node->locks == 0 && node->parent; node = node->parent) {
 		cache->evictable_tokens += own_tokens(node);
+		if (cache->eviction == EVICT_PAGES)
+			node->stamp = ++cache->clock;
 		update_age(cache, node);
 	}
 }
 
 struct radix_node *radix_commit(struct radix_cache *cache,
 				struct radix_node *held, struct prompt *prompt,
-				int64_t tokens)
+				int64_t tokens, int64_t filled_by)
 {
 	int64_t end = round_down(tokens, cache->spec.block_size);
 
-	if (!cache->spec.prefix_caching)
+	if (!cache->spec.prefix_caching ||
+	    (cache->eviction == EVICT_PAGES && end <= held->end))
 		return held;
 
 	struct radix_node *node = descend(cache, held, prompt, end);
@@ -191,6 +237,7 @@ struct radix_node *radix_commit(struct radix_cache *cache,
 	cache->free_tokens += node->end - held->end;
 	if (node->end < end) {
 		node = add_node(cache, node, prompt, end);
+		node->filled_by = filled_by;
 		cache->cached_tokens += own_tokens(node);
 		cache->evictable_tokens += own_tokens(node);
 	}
@@ -200,15 +247,20 @@ struct radix_node *radix_commit(struct radix_cache *cache,
 	return node;
 }
 
-static void evict(struct radix_cache *cache, struct radix_node *leaf)
+/* Takes tokens off the end of a leaf, and the leaf with the last of them. */
+static void evict(struct radix_cache *cache, struct radix_node *leaf,
+		  int64_t tokens)
 {
 	struct radix_node *parent = leaf->parent;
-	int64_t tokens = own_tokens(leaf);
 
 	cache->free_tokens += tokens;
 	cache->evicted_tokens += tokens;
 	cache->cached_tokens -= tokens;
 	cache->evictable_tokens -= tokens;
+	leaf->end -= tokens;
+	if (own_tokens(leaf))
+		return;
+	heap_remove(&cache->leaves, &leaf->by_age);
 	detach(cache, leaf);
 	parent->stamp = max64(parent->stamp, leaf->stamp);
 	update_age(cache, parent);
@@ -218,9 +270,18 @@ static void evict(struct radix_cache *cache, struct radix_node *leaf)
 
 void radix_evict_until(struct radix_cache *cache, int64_t free_tokens)
 {
-	while (cache->free_tokens < free_tokens && cache->leaves.count)
-		evict(cache, CONTAINER_OF(heap_pop(&cache->leaves),
-					  struct radix_node, by_age));
+	while (cache->free_tokens < free_tokens && cache->leaves.count) {
+		struct radix_node *leaf = CONTAINER_OF(
+			cache->leaves.first, struct radix_node, by_age);
+		int64_t tokens = own_tokens(leaf);
+
+		if (cache->eviction == EVICT_PAGES)
+			tokens =
+				min64(tokens,
+				      round_up(free_tokens - cache->free_tokens,
+					       cache->spec.block_size));
+		evict(cache, leaf, tokens);
+	}
 }
 
 void radix_take(struct radix_cache *cache, int64_t tokens)

@@ -1,5 +1,5 @@
 /*
- * SGLang's KV pool: a tree of cached token ranges in whole pages, and the free
+ * A rank's KV pool: a tree of cached token ranges in whole pages, and the free
  * tokens beside it. A request locks one node, and with it the path to the root;
  * its tokens beyond that node are private, taken from the pool and given back
  * by its scheduler. No operation's cost depends on a number of tokens or pages.
@@ -13,6 +13,18 @@
 #include "engine/prompt.h"
 #include "record/engine.h"
 
+enum eviction {
+	/* SGLang's: whole leaves, by when they were last matched or committed.
+	 */
+	EVICT_LEAVES,
+	/*
+	 * A free queue's: pages, by when they were unlocked, a range's last
+	 * page first. No page is unlocked before one below it, so the head of
+	 * that queue is always the end of a leaf.
+	 */
+	EVICT_PAGES,
+};
+
 struct radix_node {
 	int64_t end; /* the tokens on the path from the root, its own included
 		      */
@@ -21,6 +33,7 @@ struct radix_node {
 	struct radix_node *parent;
 	struct prompt *prompt; /* any that passes through the node */
 	int64_t stamp;
+	int64_t filled_by; /* the number of a pass */
 	size_t children;
 	size_t locks; /* requests that hold it, and children that are locked */
 	struct hash_node by_first_page;
@@ -31,6 +44,7 @@ struct radix_node {
 
 struct radix_cache {
 	struct kv_spec spec;
+	enum eviction eviction;
 	int64_t free_tokens;
 	int64_t cached_tokens, evictable_tokens;
 	int64_t evicted_tokens; /* so far */
@@ -43,15 +57,24 @@ struct radix_cache {
 	struct heap leaves; /* those that are not locked */
 };
 
-void radix_init(struct radix_cache *cache, const struct kv_spec *spec);
+void radix_init(struct radix_cache *cache, const struct kv_spec *spec,
+		enum eviction eviction);
 void radix_release(struct radix_cache *cache);
 
 /*
  * The longest cached prefix of at most limit tokens; the root if there is none.
- * It becomes the most recent. Lock it before anything is evicted.
+ * Lock it before anything is evicted.
  */
 struct radix_node *radix_match(struct radix_cache *cache,
 			       const struct prompt *prompt, int64_t limit);
+
+/* Its length, among pages that passes up to this one filled. Changes nothing.
+ */
+int64_t radix_peek(const struct radix_cache *cache, const struct prompt *prompt,
+		   int64_t limit, int64_t pass);
+
+/* What locking the node would take from the available tokens. */
+int64_t radix_unlocked_tokens(const struct radix_node *node);
 
 void radix_lock(struct radix_cache *cache, struct radix_node *node);
 void radix_unlock(struct radix_cache *cache, struct radix_node *node);
@@ -62,10 +85,9 @@ void radix_unlock(struct radix_cache *cache, struct radix_node *node);
  */
 struct radix_node *radix_commit(struct radix_cache *cache,
 				struct radix_node *held, struct prompt *prompt,
-				int64_t tokens);
+				int64_t tokens, int64_t filled_by);
 
-/* Evicts whole leaves, oldest first, until this much is free or none is left.
- */
+/* Evicts, oldest first, until this much is free or nothing is left. */
 void radix_evict_until(struct radix_cache *cache, int64_t free_tokens);
 
 /* Private pages. Taking evicts as needed, and must not exceed what is

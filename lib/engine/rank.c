@@ -1,130 +1,265 @@
 #include "engine/rank.h"
 
 #include "base/invariant.h"
+#include "engine/kv.h"
 
 static const struct scheduler_ops *const schedulers[] = {
+	[BACKEND_VLLM] = &vllm_scheduler,
 	[BACKEND_SGLANG] = &sglang_scheduler,
+	[BACKEND_TRTLLM] = &trtllm_scheduler,
 };
 
 void rank_init(struct rank *rank, const struct worker_spec *spec,
-	       struct ledger *ledger)
+	       enum role_kind role, struct ledger *ledger,
+	       const struct cadence *cadence)
 {
-	INVARIANT((size_t)spec->backend < COUNT_OF(schedulers) &&
-		  schedulers[spec->backend]);
+	const struct scheduler_ops *scheduler = schedulers[spec->backend];
+	bool parks = spec->host_loop && (!scheduler->ghost_rows ||
+					 spec->scheduler.skip_finishing_rows);
+
 	*rank = (struct rank){
 		.spec = spec,
+		.role = role,
 		.ledger = ledger,
-		.scheduler = schedulers[spec->backend],
+		.cadence = cadence,
+		.scheduler = scheduler,
 		.encoder = spec->vision ? encoder_new(spec->vision) : NULL,
+		.cohorts =
+			xcalloc((size_t)spec->pipeline, sizeof(struct cohort)),
 	};
-	running_init(&rank->running, spec->kv.block_size,
-		     spec->scheduler.skip_finishing_rows, &ledger->gaps);
-	rank->state = rank->scheduler->create(rank);
+	radix_init(&rank->cache, &spec->kv, scheduler->eviction);
+	for (size_t phase = 0; phase < PHASES; phase++)
+		list_init(&rank->phases[phase]);
+	for (int64_t i = 0; i < spec->pipeline; i++) {
+		running_init(&rank->cohorts[i].running, spec->kv.block_size,
+			     parks, &ledger->gaps);
+		list_init(&rank->cohorts[i].strays);
+	}
+	rank->running = &rank->cohorts->running;
+	rank->state = scheduler->create(rank);
 }
 
 void rank_release(struct rank *rank)
 {
 	rank->scheduler->destroy(rank->state);
-	running_release(&rank->running);
+	for (int64_t i = 0; i < rank->spec->pipeline; i++)
+		running_release(&rank->cohorts[i].running);
+	free(rank->cohorts);
+	radix_release(&rank->cache);
 	encoder_free(rank->encoder);
+}
+
+static void set_phase(struct rank *rank, struct request *request,
+		      enum phase phase)
+{
+	if (request->phase != PHASE_OUTSIDE) {
+		list_remove(&request->in_phase);
+		rank->counts[request->phase]--;
+	}
+	request->phase = phase;
+	if (phase != PHASE_OUTSIDE) {
+		list_append(&rank->phases[phase], &request->in_phase);
+		rank->counts[phase]++;
+	}
+}
+
+static void announce(struct rank *rank, struct request *request, enum news news)
+{
+	if (!request->news)
+		list_append(&rank->ledger->news, &request->in_news);
+	request->news |= news;
 }
 
 void rank_receive(struct rank *rank, struct request *request, int64_t now_ns)
 {
 	request->at.received_ns = now_ns;
 	if (!rank->scheduler->accept(rank->state, request))
-		list_append(&rank->ledger->ended, &request->ended);
+		announce(rank, request, NEWS_ENDED);
 }
 
 void rank_enqueue(struct rank *rank, struct request *request, int64_t priority)
 {
-	request->phase = PHASE_WAITING;
+	set_phase(rank, request, PHASE_WAITING);
 	heap_set(&rank->waiting, &request->waiting, priority, rank->tickets++);
+}
+
+void rank_enqueue_first(struct rank *rank, struct request *request)
+{
+	rank_enqueue(rank, request, -1 - rank->tickets);
+	list_remove(&request->in_phase);
+	list_prepend(&rank->phases[PHASE_WAITING], &request->in_phase);
 }
 
 struct request *rank_next_waiting(const struct rank *rank)
 {
 	struct heap_node *first = rank->waiting.first;
 
-	return first ? CONTAINER_OF(first, struct request, waiting) : NULL;
+	return first ? REQUEST_OF(first, waiting) : NULL;
+}
+
+struct request *rank_first_in(const struct rank *rank, enum phase phase)
+{
+	return rank->counts[phase]
+		       ? REQUEST_OF(rank->phases[phase].next, in_phase)
+		       : NULL;
+}
+
+int64_t rank_admitted(const struct rank *rank)
+{
+	int64_t count = 0;
+
+	for (size_t phase = PHASE_PREFILLING; phase < PHASES; phase++)
+		count += rank->counts[phase];
+	return count;
+}
+
+bool rank_has_work(const struct rank *rank)
+{
+	return rank->counts[PHASE_RUNNING] || rank->counts[PHASE_WAITING] ||
+	       rank->counts[PHASE_PREFILLING] || rank->counts[PHASE_ARRIVED];
 }
 
 void rank_admit(struct rank *rank, struct request *request,
-		int64_t reused_tokens, int64_t now_ns)
+		struct radix_node *prefix, int64_t now_ns)
 {
 	heap_remove(&rank->waiting, &request->waiting);
-	request->phase = PHASE_PREFILLING;
-	request->kv_tokens = reused_tokens;
-	rank->prefilling++;
-	request_note_admission(request, reused_tokens, now_ns);
+	set_phase(rank, request, PHASE_PREFILLING);
+	request->cached = prefix;
+	request->kv_tokens = prefix->end;
+	request_note_admission(request, prefix->end, now_ns);
+}
+
+void rank_expect(struct rank *rank, struct request *request)
+{
+	set_phase(rank, request,
+		  request->awaits_kv ? PHASE_RECEIVING : PHASE_ARRIVED);
+	if (request->awaits_kv)
+		announce(rank, request, NEWS_RESERVED);
 }
 
 void rank_add_decodes(struct rank *rank, struct pass *pass)
 {
-	running_launch(&rank->running, 1);
-	pass->step.decode_rows = pass->step.sampled_rows = rank->running.riders;
-	pass->step.decode_keys = rank->running.keys;
+	running_launch(rank->running, 1);
+	pass->riders = rank->running->riders;
+	pass->step.decode_rows = pass->step.sampled_rows = pass->riders;
+	pass->step.decode_keys = rank->running->keys;
+}
+
+/* The pass computes the last token of the request's sequence, and samples. */
+static void end_prompt(struct rank *rank, struct pass *pass,
+		       struct request *request, int64_t place)
+{
+	pass->step.sampled_rows++;
+	list_append(&pass->prompts, &request->in_pass);
+	if (rank->role == ROLE_PREFILL) {
+		set_phase(rank, request, PHASE_PREFILLED);
+		return;
+	}
+	set_phase(rank, request, PHASE_RUNNING);
+	request->cohort = pass->cohort;
+	running_join(rank->running, request, place);
 }
 
 void rank_add_chunk(struct rank *rank, struct pass *pass,
 		    struct request *request, int64_t tokens, int64_t place)
 {
-	int64_t from = request->kv_tokens;
-
+	step_add_chunk(&pass->step, request->kv_tokens, tokens);
 	request->kv_tokens += tokens;
-	step_add_chunk(&pass->step, from, tokens);
-	if (request->prompt->has_images)
-		rank->ledger->counters.embedding_hits += encoder_look_up(
-			rank->encoder, request->prompt, from, from + tokens);
-	if (request->kv_tokens < request_sequence(request))
-		return;
-	pass->step.sampled_rows++;
-	list_append(&pass->prompts, &request->in_pass);
-	rank->prefilling--;
-	request->phase = PHASE_RUNNING;
-	request->prompt_plan = rank->plans;
-	running_join(&rank->running, request, place);
+	request->chunk_pass = pass->number;
+	if (request->kv_tokens == request_sequence(request))
+		end_prompt(rank, pass, request, place);
 }
 
-bool rank_plan(struct rank *rank, struct pass *pass, int64_t now_ns)
+void rank_add_arrival(struct rank *rank, struct pass *pass,
+		      struct request *request, int64_t place, int64_t now_ns)
 {
-	pass->step = (struct step){ 0 };
+	if (request->seated_ns == UNSET)
+		request->seated_ns = now_ns;
+	request->kv_tokens = request_sequence(request);
+	request->chunk_pass = pass->number;
+	pass->step.decode_rows++;
+	pass->step.decode_keys += request->kv_tokens;
+	end_prompt(rank, pass, request, place);
+}
+
+bool rank_plan(struct rank *rank, struct pass *pass, size_t cohort,
+	       int64_t now_ns)
+{
+	*pass = (struct pass){ .cohort = &rank->cohorts[cohort],
+			       .number = ++rank->planned };
 	list_init(&pass->prompts);
-	rank->plans++;
-	running_park(&rank->running);
+	pass->cohort->pass = pass->number;
+	rank->running = &pass->cohort->running;
+	running_park(rank->running);
 	rank->scheduler->plan(rank->state, pass, now_ns);
-	if (rank->encoder && pass->step.prompt_tokens)
+	if (rank->encoder)
 		encoder_run(rank->encoder, &pass->step);
 	return pass->step.prompt_tokens || pass->step.decode_rows;
 }
 
-static void stop_running(struct rank *rank, struct request *request)
+/* Takes it out of its cohort, and of any pass in flight. */
+static void stop(struct request *request)
 {
-	running_remove(&rank->running, request);
+	if (request->phase == PHASE_RUNNING)
+		running_remove(&request->cohort->running, request);
 	if (list_linked(&request->in_pass))
 		list_remove(&request->in_pass);
 }
 
-void rank_preempt(struct rank *rank, struct request *request)
+void rank_preempt(struct rank *rank, struct request *request, bool keeps_token)
 {
-	stop_running(rank, request);
+	struct cohort *cohort = request->cohort;
+	bool in_flight = request->phase == PHASE_RUNNING &&
+			 (list_linked(&request->in_pass) ||
+			  cohort->running.launched > cohort->running.observed);
+
+	stop(request);
+	if (keeps_token && in_flight)
+		list_append(&cohort->strays, &request->in_pass);
 	rank->ledger->counters.preemptions++;
 }
 
-void rank_end(struct rank *rank, struct request *request, enum outcome outcome)
+void rank_withdraw(struct rank *rank, struct request *request)
 {
-	if (request->phase == PHASE_WAITING) {
+	stop(request);
+	if (request->phase == PHASE_WAITING)
 		heap_remove(&rank->waiting, &request->waiting);
-	} else {
-		if (request->phase == PHASE_RUNNING)
-			stop_running(rank, request);
-		else
-			rank->prefilling--;
+	else if (request->phase != PHASE_OUTSIDE)
 		rank->scheduler->release(rank->state, request);
+	set_phase(rank, request, PHASE_OUTSIDE);
+}
+
+static void complete(struct rank *rank, struct request *request)
+{
+	rank_withdraw(rank, request);
+	request->outcome = OUTCOME_COMPLETED;
+	announce(rank, request, NEWS_ENDED);
+}
+
+/* For a request outside every cohort. False if that has completed it. */
+static bool emit(struct rank *rank, struct request *request, int64_t tokens,
+		 int64_t now_ns)
+{
+	if (tokens && request->output_target) {
+		request_note_token(request, &rank->ledger->gaps, now_ns);
+		request->outputs++;
 	}
-	request->phase = PHASE_OUTSIDE;
-	request->outcome = outcome;
-	list_append(&rank->ledger->ended, &request->ended);
+	if (request->outputs < request->output_target)
+		return true;
+	complete(rank, request);
+	return false;
+}
+
+void rank_take_delivery(struct rank *rank, struct request *request,
+			int64_t now_ns)
+{
+	bool with_token = request->awaits_token;
+
+	INVARIANT(request->phase == PHASE_RECEIVING);
+	request->awaits_kv = request->awaits_token = false;
+	request->kv_tokens = request->prompt->tokens;
+	if (emit(rank, request, with_token, now_ns))
+		rank_expect(rank, request);
 }
 
 static void count_pass(struct counters *counters, const struct step *step)
@@ -136,52 +271,81 @@ static void count_pass(struct counters *counters, const struct step *step)
 	counters->images_encoded += step->images;
 }
 
-void rank_observe(struct rank *rank, struct pass *pass, int64_t end_ns)
+static void note_prefill(struct rank *rank, struct request *request,
+			 int64_t end_ns)
 {
-	count_pass(&rank->ledger->counters, &pass->step);
-	if (pass->step.decode_rows)
-		running_observe(&rank->running, &end_ns, 1);
-	for (struct link *link; (link = list_shift(&pass->prompts));) {
-		struct request *request =
-			CONTAINER_OF(link, struct request, in_pass);
-
-		if (request->at.prefill_complete_ns == UNSET)
-			request->at.prefill_complete_ns = end_ns;
-		if (running_start(&rank->running, request, end_ns))
-			rank->scheduler->prompt_observed(rank->state, request);
-		else
-			rank_end(rank, request, OUTCOME_COMPLETED);
-	}
-	for (struct request *request;
-	     (request = running_next_finished(&rank->running));)
-		rank_end(rank, request, OUTCOME_COMPLETED);
+	if (request->at.prefill_complete_ns != UNSET)
+		return;
+	request->at.prefill_complete_ns = end_ns;
+	announce(rank, request, NEWS_PREFILLED);
 }
 
-bool rank_has_requests(const struct rank *rank)
+static void observe_prompt(struct rank *rank, struct request *request,
+			   int64_t end_ns)
 {
-	return rank->waiting.count || rank->prefilling || rank->running.count;
+	note_prefill(rank, request, end_ns);
+	if (rank->role == ROLE_PREFILL) {
+		set_phase(rank, request, PHASE_HELD);
+	} else if (!running_start(&request->cohort->running, request, end_ns)) {
+		complete(rank, request);
+		return;
+	}
+	if (rank->scheduler->prompt_observed)
+		rank->scheduler->prompt_observed(rank->state, request);
+}
+
+void rank_observe(struct rank *rank, struct pass *pass, int64_t end_ns)
+{
+	struct running *running = &pass->cohort->running;
+
+	rank->observed = pass->number;
+	count_pass(&rank->ledger->counters, &pass->step);
+	if (pass->riders)
+		running_observe(running, &end_ns, 1);
+	for (struct link *link; (link = list_shift(&pass->prompts));)
+		observe_prompt(rank, REQUEST_OF(link, in_pass), end_ns);
+	for (struct link *link; (link = list_shift(&pass->cohort->strays));) {
+		note_prefill(rank, REQUEST_OF(link, in_pass), end_ns);
+		emit(rank, REQUEST_OF(link, in_pass), 1, end_ns);
+	}
+	for (struct request *request;
+	     (request = running_next_finished(running));)
+		complete(rank, request);
+	if (pass->step.prompt_tokens && rank->scheduler->prefill_observed)
+		rank->scheduler->prefill_observed(rank->state);
 }
 
 int64_t rank_quiet_steps(const struct rank *rank, int64_t limit)
 {
-	int64_t steps = min64(limit, running_quiet_steps(&rank->running));
+	int64_t steps = min64(limit, running_quiet_steps(rank->running));
 
-	return steps > 0 ? rank->scheduler->quiet_steps(rank->state, steps) : 0;
+	if (steps <= 0 || rank->counts[PHASE_PREFILLING])
+		return 0;
+	steps = rank->scheduler->quiet_steps(rank->state, steps);
+	while (steps && !kv_decodes_fit(rank, steps))
+		steps /= 2;
+	return steps;
 }
 
 void rank_skip_steps(struct rank *rank, const int64_t *end_ns, int64_t steps)
 {
 	rank->scheduler->skip_steps(rank->state, steps);
-	running_launch(&rank->running, steps);
-	running_observe(&rank->running, end_ns, steps);
+	running_launch(rank->running, steps);
+	running_observe(rank->running, end_ns, steps);
 	rank->ledger->counters.decode_passes += steps;
-	rank->ledger->counters.decode_rows += steps * rank->running.riders;
+	rank->ledger->counters.decode_rows += steps * rank->running->riders;
 }
 
 void rank_check(struct rank *rank)
 {
-	running_check(&rank->running);
+	int64_t running = 0;
+
+	for (int64_t i = 0; i < rank->spec->pipeline; i++) {
+		running_check(&rank->cohorts[i].running);
+		running += rank->cohorts[i].running.count;
+	}
+	INVARIANT(running == rank->counts[PHASE_RUNNING]);
+	INVARIANT((int64_t)rank->waiting.count == rank->counts[PHASE_WAITING]);
+	kv_check(rank);
 	rank->scheduler->check(rank->state);
-	if (rank->encoder)
-		encoder_check(rank->encoder);
 }

@@ -90,20 +90,6 @@ void running_join(struct running *running, struct request *request,
 		heap_set(&running->riding, &row->riding, row->last_step, 0);
 }
 
-/* For a token whose gap is the request's own, not that of the whole batch. */
-static void note_token(struct running *running, struct request *request,
-		       int64_t now_ns)
-{
-	if (request->outputs == 0)
-		request->at.first_token_ns = now_ns;
-	else
-		histogram_add(running->gaps, now_ns - request->last_token_ns,
-			      1);
-	if (request->outputs == 1)
-		request->second_token_ns = now_ns;
-	request->last_token_ns = now_ns;
-}
-
 bool running_start(struct running *running, struct request *request,
 		   int64_t now_ns)
 {
@@ -111,7 +97,7 @@ bool running_start(struct running *running, struct request *request,
 
 	INVARIANT(running->observed == row->join_step);
 	if (request->output_target > 0) {
-		note_token(running, request, now_ns);
+		request_note_token(request, running->gaps, now_ns);
 		request->outputs++;
 		running->owed--;
 	}
@@ -195,9 +181,8 @@ void running_observe(struct running *running, const int64_t *end_ns,
 	int64_t in_step = rows;
 
 	for (struct link *link; (link = list_shift(&running->fresh)); in_step--)
-		note_token(running,
-			   CONTAINER_OF(link, struct request, row.fresh),
-			   end_ns[0]);
+		request_note_token(REQUEST_OF(link, row.fresh), running->gaps,
+				   end_ns[0]);
 	if (in_step)
 		histogram_add(running->gaps, end_ns[0] - running->observed_ns,
 			      in_step);

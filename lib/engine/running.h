@@ -12,7 +12,6 @@
 #ifndef ENGINE_RUNNING_H
 #define ENGINE_RUNNING_H
 
-#include "base/histogram.h"
 #include "engine/request.h"
 
 struct running {

@@ -1,30 +1,21 @@
 /*
- * One engine's rules. A scheduler decides and keeps the KV cache; its rank
- * keeps the queue, the running set and the passes, and the worker alone moves
- * time.
+ * One engine's rules. A scheduler decides; its rank keeps the queue, the KV
+ * pool, the running sets and the passes, and the worker alone moves time.
  */
 #ifndef ENGINE_SCHEDULER_H
 #define ENGINE_SCHEDULER_H
 
+#include "engine/radix.h"
 #include "engine/request.h"
 
 struct rank;
 struct pass;
 
-struct kv_usage {
-	int64_t held_tokens; /* by requests, privately or by a lock */
-	int64_t cached_tokens;
-	int64_t evicted_tokens; /* so far */
-};
-
-static inline void kv_usage_add(struct kv_usage *total, struct kv_usage usage)
-{
-	total->held_tokens += usage.held_tokens;
-	total->cached_tokens += usage.cached_tokens;
-	total->evicted_tokens += usage.evicted_tokens;
-}
-
 struct scheduler_ops {
+	enum eviction eviction;
+	bool ghost_rows; /* a request rides on until its last token is observed
+			  */
+
 	void *(*create)(struct rank *rank);
 	void (*destroy)(void *state);
 
@@ -37,14 +28,9 @@ struct scheduler_ops {
 	/* Fills an empty pass, with rank_add_...(), and takes its KV. */
 	void (*plan)(void *state, struct pass *pass, int64_t now_ns);
 
-	/* The pass that ended this request's prompt has been observed. */
-	void (*prompt_observed)(void *state, struct request *request);
-
-	/* An admitted request has ended; its phase is still what it was. */
+	/* An admitted request gives up its KV; its phase is still what it was.
+	 */
 	void (*release)(void *state, struct request *request);
-
-	/* The rank has nothing queued, running or in flight. */
-	void (*idle)(void *state);
 
 	/*
 	 * How many of the next plans, up to limit, would be a decode of the
@@ -53,10 +39,21 @@ struct scheduler_ops {
 	int64_t (*quiet_steps)(const void *state, int64_t limit);
 	void (*skip_steps)(void *state, int64_t steps);
 
-	struct kv_usage (*kv_usage)(const void *state);
 	void (*check)(void *state);
+
+	/* The rest may be NULL. */
+
+	/* The pass that ended this request's prompt has been observed. */
+	void (*prompt_observed)(void *state, struct request *request);
+
+	/* So has all of a pass with prompt work. */
+	void (*prefill_observed)(void *state);
+
+	/* The worker has nothing queued, running or in flight. */
+	void (*idle)(void *state);
 };
 
-extern const struct scheduler_ops sglang_scheduler;
+extern const struct scheduler_ops sglang_scheduler, trtllm_scheduler,
+	vllm_scheduler;
 
 #endif

@@ -34,12 +34,19 @@ double sglang_new_token_ratio(const struct sglang *sglang)
 
 static void *create(struct rank *rank)
 {
+	const struct worker_spec *spec = rank->spec;
 	struct sglang *sglang = xcalloc(1, sizeof(*sglang));
 
 	sglang->rank = rank;
-	radix_init(&sglang->cache, &rank->spec->kv);
-	sglang->max_running = min64(rank->spec->scheduler.max_sequences,
-				    rank->spec->kv.tokens / 2);
+	sglang->max_running =
+		min64(spec->scheduler.max_sequences, spec->kv.tokens / 2);
+	sglang->max_batch = max64(1, sglang->max_running / spec->pipeline);
+	sglang->batch = sglang->batches =
+		xcalloc((size_t)spec->pipeline, sizeof(*sglang->batches));
+	embeddings_init(&sglang->embeddings,
+			spec->vision ? spec->vision->cache_bytes /
+					       spec->vision->bytes_per_output
+				     : 0);
 	set_ratio(sglang, first_ratio(sglang));
 	return sglang;
 }
@@ -48,8 +55,10 @@ static void destroy(void *state)
 {
 	struct sglang *sglang = state;
 
-	radix_release(&sglang->cache);
+	embeddings_release(&sglang->embeddings);
+	free(sglang->misses.items);
 	free(sglang->grants.items);
+	free(sglang->batches);
 	free(sglang);
 }
 
@@ -76,7 +85,7 @@ static bool accept(void *state, struct request *request)
 
 	int64_t room =
 		min64(longest - prompt - 1,
-		      capacity - sglang_pages(sglang, prompt) - page - 1);
+		      capacity - kv_pages(sglang->rank, prompt) - page - 1);
 
 	request->state_tokens = state_tokens;
 	request->output_target = max64(0, min64(request->output_target, room));
@@ -84,49 +93,34 @@ static bool accept(void *state, struct request *request)
 	return true;
 }
 
-static void commit(struct sglang *sglang, struct request *request,
-		   int64_t tokens)
-{
-	request->cached = radix_commit(&sglang->cache, request->cached,
-				       request->prompt, tokens);
-}
-
-static int64_t private_tokens(const struct sglang *sglang,
-			      const struct request *request, int64_t kv_tokens)
-{
-	return sglang_pages(sglang, kv_tokens) - request->cached->end +
-	       request->state_tokens;
-}
-
-static void free_kv(struct sglang *sglang, struct request *request)
-{
-	radix_give(&sglang->cache,
-		   private_tokens(sglang, request, request->kv_tokens));
-	radix_unlock(&sglang->cache, request->cached);
-	request->cached = NULL;
-	request->kv_tokens = 0;
-}
-
 static void prompt_observed(void *state, struct request *request)
 {
-	/* The token just observed has no KV of this pass. */
-	commit(state, request, request_sequence(request) - 1);
+	kv_commit(((struct sglang *)state)->rank, request, request->kv_tokens);
+}
+
+static struct sglang_batch *batch_of(const struct sglang *sglang,
+				     const struct cohort *cohort)
+{
+	return &sglang->batches[cohort - sglang->rank->cohorts];
 }
 
 static void release(void *state, struct request *request)
 {
 	struct sglang *sglang = state;
 
-	if (request == sglang->chunked)
+	if (request == sglang->chunked) {
 		sglang->chunked = NULL;
-	else if (request->prompt_plan == sglang->rank->plans)
-		sglang->full =
-			false; /* its batch joins the others without it */
-	else
-		sglang->ended_rows++;
-	commit(sglang, request,
-	       min64(request->kv_tokens, request_sequence(request)));
-	free_kv(sglang, request);
+	} else if (request->phase == PHASE_RUNNING) {
+		struct sglang_batch *batch = batch_of(sglang, request->cohort);
+
+		if (request->chunk_pass == request->cohort->pass)
+			batch->full = false; /* its batch joins the others
+						without it */
+		else
+			batch->ended_rows++;
+	}
+	kv_commit(sglang->rank, request, request_sequence(request));
+	kv_free(sglang->rank, request);
 }
 
 struct candidate {
@@ -147,17 +141,11 @@ static int kept_longest_first(const void *left, const void *right)
 		     : compare64(a->request->row.place, b->request->row.place);
 }
 
-static bool decode_fits(const struct sglang *sglang, int64_t steps)
-{
-	return running_growth(&sglang->rank->running, steps) <=
-	       radix_available(&sglang->cache);
-}
-
 static bool evict_for_decode(struct sglang *sglang)
 {
-	radix_evict_until(&sglang->cache,
-			  running_growth(&sglang->rank->running, 1));
-	return decode_fits(sglang, 1);
+	radix_evict_until(&sglang->rank->cache,
+			  running_growth(sglang->rank->running, 1));
+	return kv_decodes_fit(sglang->rank, 1);
 }
 
 /*
@@ -167,17 +155,17 @@ static bool evict_for_decode(struct sglang *sglang)
  */
 static void take_decode_pages(struct sglang *sglang, int64_t steps)
 {
-	const struct running *running = &sglang->rank->running;
+	const struct running *running = sglang->rank->running;
 
-	radix_evict_until(&sglang->cache,
+	radix_evict_until(&sglang->rank->cache,
 			  running_growth(running, steps - 1) +
 				  running->riders * running->block_size);
-	radix_take(&sglang->cache, running_growth(running, steps));
+	radix_take(&sglang->rank->cache, running_growth(running, steps));
 }
 
 void sglang_add_decodes(struct sglang *sglang, struct pass *pass)
 {
-	if (sglang->rank->running.riders) {
+	if (sglang->rank->running->riders) {
 		take_decode_pages(sglang, 1);
 		rank_add_decodes(sglang->rank, pass);
 	}
@@ -185,20 +173,25 @@ void sglang_add_decodes(struct sglang *sglang, struct pass *pass)
 
 static void retract_one(struct sglang *sglang, struct request *victim)
 {
-	rank_preempt(sglang->rank, victim);
-	free_kv(sglang, victim);
-	radix_evict_until(&sglang->cache,
-			  RETRACT_DECODE_STEPS * sglang->rank->running.count);
-	rank_enqueue(sglang->rank, victim, sglang_priority(sglang, victim));
+	rank_preempt(sglang->rank, victim, false);
+	kv_free(sglang->rank, victim);
+	radix_evict_until(&sglang->rank->cache,
+			  RETRACT_DECODE_STEPS * sglang->rank->running->count);
+	/* A decode rank restores its victims before it takes new requests. */
+	rank_enqueue(sglang->rank, victim,
+		     sglang->rank->role == ROLE_DECODE
+			     ? INT64_MIN
+			     : sglang_priority(sglang, victim));
+	sglang->retracted = true;
 }
 
 /*
- * A lone request always fits, unless a chunked one holds the memory. SGLang
- * would have run out of it by then; here the lone request is retracted too.
+ * A lone request always fits, unless others hold memory outside its batch.
+ * SGLang would then abort it or fail; here it is retracted too.
  */
 static void retract(struct sglang *sglang)
 {
-	struct running *running = &sglang->rank->running;
+	struct running *running = sglang->rank->running;
 	struct candidate *ranking =
 		xcalloc((size_t)running->count, sizeof(*ranking));
 	size_t count = 0;
@@ -215,34 +208,34 @@ static void retract(struct sglang *sglang)
 	qsort(ranking, count, sizeof(*ranking), kept_longest_first);
 	while (count && !evict_for_decode(sglang))
 		retract_one(sglang, ranking[--count].request);
-	INVARIANT(count || sglang->chunked);
+	INVARIANT(rank_admitted(sglang->rank));
 	for (size_t i = 0; i < count; i++) {
 		running_move(running, ranking[i].request, ++sglang->last_place);
 		outputs += ranking[i].outputs + RETRACT_DECODE_STEPS;
 		targets += ranking[i].request->output_target;
 	}
 	set_ratio(sglang, fmin(1, (double)outputs / (double)(targets + 1)));
-	sglang->full = false;
+	sglang->batch->full = false;
 	free(ranking);
 }
 
 static void drop_ended_rows(struct sglang *sglang)
 {
-	sglang->ended_rows = 0;
-	if (!sglang->rank->running.count)
-		sglang->full = false;
+	sglang->batch->ended_rows = 0;
+	if (!sglang->rank->running->count)
+		sglang->batch->full = false;
 }
 
 static void plan_decode(struct sglang *sglang, struct pass *pass)
 {
-	struct running *running = &sglang->rank->running;
+	struct running *running = sglang->rank->running;
 
-	if (sglang->ended_rows)
-		sglang->full = false;
+	if (sglang->batch->ended_rows)
+		sglang->batch->full = false;
 	drop_ended_rows(sglang);
-	if (!running->riders || sglang->prefill_only)
+	if (!running->riders || sglang->batch->prefill_only)
 		return;
-	if (decode_fits(sglang, 1))
+	if (kv_decodes_fit(sglang->rank, 1))
 		sglang->ratio_decays++;
 	else if (running->riders < running->count)
 		return; /* parked rows are about to free their memory */
@@ -251,19 +244,41 @@ static void plan_decode(struct sglang *sglang, struct pass *pass)
 	sglang_add_decodes(sglang, pass);
 }
 
+/* A prefill rank has no running set, and its latch clears every time. */
+static bool may_prefill(struct sglang *sglang)
+{
+	const struct rank *rank = sglang->rank;
+
+	if (rank->role == ROLE_PREFILL)
+		*sglang->batch = (struct sglang_batch){ 0 };
+	return rank->role == ROLE_PREFILL ||
+	       rank->cadence->since_prefill >=
+		       rank->spec->scheduler.prefill_decode_interval;
+}
+
 static void plan(void *state, struct pass *pass, int64_t now_ns)
 {
 	struct sglang *sglang = state;
+	struct sglang_batch *batch = sglang->batch =
+		batch_of(sglang, pass->cohort);
 
+	sglang->retracted = false;
+	if (sglang->rank->role == ROLE_DECODE) {
+		sglang_reserve(sglang, now_ns);
+		plan_decode(sglang, pass);
+		sglang_add_arrivals(sglang, pass, now_ns);
+		return;
+	}
 	/* A middle chunk is cached now, before it has been observed. */
 	if (sglang->chunked)
-		commit(sglang, sglang->chunked, sglang->chunked->kv_tokens);
+		kv_commit(sglang->rank, sglang->chunked,
+			  sglang->chunked->kv_tokens);
 	/* A mixed batch comes back as a new running set, without ended rows. */
-	if (sglang->mixed || sglang->prefill_only)
+	if (batch->mixed || batch->prefill_only)
 		drop_ended_rows(sglang);
-	if (sglang->mixed)
-		sglang->mixed = sglang->full = false;
-	if (!sglang_plan_prefill(sglang, pass, now_ns))
+	if (batch->mixed)
+		batch->mixed = batch->full = false;
+	if (!may_prefill(sglang) || !sglang_plan_prefill(sglang, pass, now_ns))
 		plan_decode(sglang, pass);
 }
 
@@ -276,12 +291,12 @@ static int64_t quiet_steps(const void *state, int64_t limit)
 {
 	const struct sglang *sglang = state;
 
-	if (sglang->chunked ||
-	    (!sglang->full && rank_next_waiting(sglang->rank)))
-		return 0;
-	while (!decode_fits(sglang, limit))
-		limit /= 2;
-	return limit;
+	if (!rank_next_waiting(sglang->rank))
+		return limit;
+	if (sglang->rank->role == ROLE_AGGREGATED)
+		return sglang->batch->full ? limit : 0;
+	/* A decode rank would refuse its head again, as memory only shrinks. */
+	return sglang->retracted ? 0 : limit;
 }
 
 static void skip_steps(void *state, int64_t steps)
@@ -292,55 +307,29 @@ static void skip_steps(void *state, int64_t steps)
 	sglang->ratio_decays += steps;
 }
 
-static struct kv_usage kv_usage(const void *state)
-{
-	const struct radix_cache *cache =
-		&((const struct sglang *)state)->cache;
-
-	return (struct kv_usage){
-		.held_tokens = cache->spec.tokens - radix_available(cache),
-		.cached_tokens = cache->cached_tokens,
-		.evicted_tokens = cache->evicted_tokens,
-	};
-}
-
 static void check(void *state)
 {
-	struct sglang *sglang = state;
-	const struct running *running = &sglang->rank->running;
-	struct radix_node **held = xcalloc((size_t)running->count + 1,
-					   sizeof(struct radix_node *));
-	size_t count = 0;
-	int64_t outside_tree = 0;
+	const struct sglang *sglang = state;
+	const struct rank *rank = sglang->rank;
 
-	list_for_each(link, &running->rows) {
-		const struct request *request = running_request(link);
-
-		held[count++] = request->cached;
-		outside_tree += private_tokens(
-			sglang, request, running_kv_tokens(running, request));
-	}
-	if (sglang->chunked) {
-		held[count++] = sglang->chunked->cached;
-		outside_tree += private_tokens(sglang, sglang->chunked,
-					       sglang->chunked->kv_tokens);
-	}
-	INVARIANT(sglang->rank->prefilling == (sglang->chunked != NULL));
-	INVARIANT((int64_t)count <= sglang->max_running);
-	radix_check(&sglang->cache, held, count, outside_tree);
-	free(held);
+	INVARIANT(rank->counts[PHASE_PREFILLING] == (sglang->chunked != NULL));
+	INVARIANT((rank->role == ROLE_DECODE
+			   ? rank->counts[PHASE_RUNNING]
+			   : rank_admitted(rank)) <= sglang->max_running);
+	embeddings_check(&sglang->embeddings, 0);
 }
 
 const struct scheduler_ops sglang_scheduler = {
+	.eviction = EVICT_LEAVES,
+	.ghost_rows = true,
 	.create = create,
 	.destroy = destroy,
 	.accept = accept,
 	.plan = plan,
-	.prompt_observed = prompt_observed,
 	.release = release,
-	.idle = idle,
 	.quiet_steps = quiet_steps,
 	.skip_steps = skip_steps,
-	.kv_usage = kv_usage,
 	.check = check,
+	.prompt_observed = prompt_observed,
+	.idle = idle,
 };

@@ -3,27 +3,33 @@
 #ifndef ENGINE_SGLANG_H
 #define ENGINE_SGLANG_H
 
-#include "engine/radix.h"
-#include "engine/rank.h"
+#include "engine/embeddings.h"
+#include "engine/kv.h"
 
 struct grant {
 	struct request *request;
 	int64_t tokens;
 };
 
+/* SGLang's running batch; there is one for each cohort. */
+struct sglang_batch {
+	bool full;	    /* the latch that suppresses prefill */
+	bool mixed;	    /* the last pass took the running set along */
+	bool prefill_only;  /* no request that joined it wants a token */
+	int64_t ended_rows; /* they stay in it until a decode is prepared */
+};
+
+struct miss {
+	struct embedding *embedding;
+	int64_t outputs;
+};
+
 struct sglang {
 	struct rank *rank;
-	struct radix_cache cache;
-	int64_t max_running;
-
+	int64_t max_running, max_batch;
+	struct sglang_batch *batches, *batch; /* that of the latest pass */
 	struct request *chunked; /* the one request that is mid-prompt */
-	bool full;		 /* the latch that suppresses prefill */
-	bool mixed;		 /* the last pass took the running set along */
-	bool prefill_only; /* no request that joined the running set wants a
-			      token */
-
-	/* Ended requests stay in SGLang's batch until it prepares a decode. */
-	int64_t ended_rows;
+	bool retracted;		 /* in the latest pass */
 
 	/* new_token_ratio: where it was last set, and the decodes since. */
 	double ratio;
@@ -31,6 +37,9 @@ struct sglang {
 
 	int64_t first_place, last_place; /* in the running batch */
 	VECTOR(struct grant) grants;
+
+	struct embeddings embeddings;
+	VECTOR(struct miss) misses;
 };
 
 /* The share of their remaining output that running requests have reserved. */
@@ -50,9 +59,15 @@ int64_t sglang_priority(const struct sglang *sglang,
 /* Reorders the queue, under a policy that depends on the cache. */
 void sglang_sort_queue(struct sglang *sglang);
 
-static inline int64_t sglang_pages(const struct sglang *sglang, int64_t tokens)
-{
-	return round_up(tokens, sglang->cache.spec.block_size);
-}
+/* Encodes the images of the grants that are not cached, before they are added.
+ */
+void sglang_encode_images(struct sglang *sglang, const struct pass *pass);
+
+/* On a decode rank: reserves pages for waiting requests. */
+void sglang_reserve(struct sglang *sglang, int64_t now_ns);
+
+/* And gives rows to those whose KV is there. */
+void sglang_add_arrivals(struct sglang *sglang, struct pass *pass,
+			 int64_t now_ns);
 
 #endif

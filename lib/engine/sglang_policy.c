@@ -16,7 +16,8 @@ struct match {
 int64_t sglang_priority(const struct sglang *sglang,
 			const struct request *request)
 {
-	return sglang->rank->spec->scheduler.policy == POLICY_LOF
+	return sglang->rank->spec->scheduler.policy == POLICY_LOF &&
+			       sglang->rank->role == ROLE_AGGREGATED
 		       ? -request->output_target
 		       : 0;
 }
@@ -69,9 +70,10 @@ void sglang_sort_queue(struct sglang *sglang)
 	for (size_t i = 0; i < count; i++) {
 		struct request *request = CONTAINER_OF(heap_pop(&rank->waiting),
 						       struct request, waiting);
-		int64_t tokens = radix_match(&sglang->cache, request->prompt,
-					     request_sequence(request))
-					 ->end;
+		int64_t tokens =
+			radix_match(&sglang->rank->cache, request->prompt,
+				    request_sequence(request))
+				->end;
 
 		matches[i] = (struct match){ request, tokens, .index = i };
 		matches[i].held_back = tokens <= SHARED_PREFIX_MIN &&

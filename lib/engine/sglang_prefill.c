@@ -19,21 +19,21 @@ enum verdict {
 
 static int64_t running_rows(const struct sglang *sglang)
 {
-	return sglang->rank->running.count + sglang->ended_rows;
+	return sglang->rank->running->count + sglang->batch->ended_rows;
 }
 
 static struct budget open_budget(const struct sglang *sglang)
 {
 	const struct scheduler_spec *spec = &sglang->rank->spec->scheduler;
-	const struct running *running = &sglang->rank->running;
+	const struct running *running = sglang->rank->running;
 	int64_t riding = spec->mixed_chunk ? running_rows(sglang) : 0;
-	/* A chunked request holds a slot already, and counts again as a member.
-	 */
-	int64_t slots_held = running->count + (sglang->chunked != NULL);
 
 	return (struct budget){
-		.rows = sglang->max_running -
-			max64(running_rows(sglang), slots_held),
+		/* A chunked request holds a slot already, and counts again as a
+		   member. */
+		.rows = min64(sglang->max_batch - running_rows(sglang),
+			      sglang->max_running -
+				      rank_admitted(sglang->rank)),
 		.chunk = spec->chunked_prefill
 				 ? spec->max_batched_tokens - riding
 				 : INT64_MAX,
@@ -48,7 +48,7 @@ static struct budget open_budget(const struct sglang *sglang)
 static double memory_left(const struct sglang *sglang,
 			  const struct budget *budget)
 {
-	return (double)radix_available(&sglang->cache) - budget->reserved;
+	return (double)kv_available(sglang->rank) - budget->reserved;
 }
 
 /*
@@ -59,20 +59,20 @@ static double memory_left(const struct sglang *sglang,
 static int64_t pages_left(const struct sglang *sglang,
 			  const struct budget *budget)
 {
-	return radix_available(&sglang->cache) - budget->pages;
+	return kv_available(sglang->rank) - budget->pages;
 }
 
 static int64_t new_pages(const struct sglang *sglang,
 			 const struct request *request, int64_t tokens)
 {
-	return sglang_pages(sglang, request->kv_tokens + tokens) -
-	       sglang_pages(sglang, request->kv_tokens);
+	return kv_pages(sglang->rank, request->kv_tokens + tokens) -
+	       kv_pages(sglang->rank, request->kv_tokens);
 }
 
 static void grant(struct sglang *sglang, struct budget *budget,
 		  struct request *request, int64_t tokens)
 {
-	int64_t charge = sglang_pages(sglang, tokens);
+	int64_t charge = kv_pages(sglang->rank, tokens);
 	bool ends_prompt =
 		request->kv_tokens + tokens == request_sequence(request);
 	struct grant granted = { request, tokens };
@@ -81,7 +81,7 @@ static void grant(struct sglang *sglang, struct budget *budget,
 	budget->chunk -= charge;
 	budget->input -= charge;
 	budget->reserved +=
-		(double)(charge + sglang->cache.spec.block_size +
+		(double)(charge + sglang->rank->cache.spec.block_size +
 			 (ends_prompt ? min64(request->output_target, OWED_CAP)
 				      : 0));
 	budget->pages += new_pages(sglang, request, tokens);
@@ -100,7 +100,7 @@ static bool continue_chunked(struct sglang *sglang, struct budget *budget)
 	if (memory >= 1)
 		tokens = min64(tokens, (int64_t)memory);
 	tokens = min64(tokens, pages_left(sglang, budget) +
-				       sglang_pages(sglang, computed) -
+				       kv_pages(sglang->rank, computed) -
 				       computed);
 	if (tokens > 0)
 		grant(sglang, budget, request, tokens);
@@ -112,7 +112,7 @@ static enum verdict judge(const struct sglang *sglang,
 			  const struct budget *budget,
 			  const struct request *request, int64_t *tokens)
 {
-	int64_t page = sglang->cache.spec.block_size;
+	int64_t page = sglang->rank->cache.spec.block_size;
 	int64_t reply =
 		min64(request->output_target - request->outputs, OWED_CAP);
 
@@ -123,13 +123,13 @@ static enum verdict judge(const struct sglang *sglang,
 		return NO_MEMORY;
 	if (!sglang->rank->spec->scheduler.chunked_prefill &&
 	    sglang->grants.count &&
-	    sglang_pages(sglang, *tokens) >= budget->input)
+	    kv_pages(sglang->rank, *tokens) >= budget->input)
 		return NO_ROOM_IN_PASS;
-	if (sglang_pages(sglang, *tokens) > budget->chunk)
+	if (kv_pages(sglang->rank, *tokens) > budget->chunk)
 		*tokens = round_down(budget->chunk, page);
 	if (*tokens <= 0 || sglang->chunked)
 		return NO_ROOM_IN_PASS;
-	return sglang_pages(sglang, *tokens) + request->state_tokens <=
+	return kv_pages(sglang->rank, *tokens) + request->state_tokens <=
 			       pages_left(sglang, budget)
 		       ? TAKEN
 		       : NO_MEMORY;
@@ -138,25 +138,22 @@ static enum verdict judge(const struct sglang *sglang,
 static bool try_admit(struct sglang *sglang, struct budget *budget,
 		      struct request *request, int64_t now_ns)
 {
-	/* The last token is always computed, as it yields the next one. */
-	struct radix_node *prefix = radix_match(&sglang->cache, request->prompt,
-						request_sequence(request) - 1);
+	struct radix_node *prefix = kv_match(sglang->rank, request);
 	int64_t tokens = request_sequence(request) - prefix->end;
 
-	radix_lock(&sglang->cache, prefix);
+	radix_lock(&sglang->rank->cache, prefix);
 
 	enum verdict verdict = judge(sglang, budget, request, &tokens);
 
 	if (verdict != TAKEN) {
-		radix_unlock(&sglang->cache, prefix);
-		sglang->full = verdict == NO_MEMORY;
+		radix_unlock(&sglang->rank->cache, prefix);
+		sglang->batch->full = verdict == NO_MEMORY;
 		return false;
 	}
-	request->cached = prefix;
 	budget->reserved += (double)request->state_tokens;
 	budget->pages += request->state_tokens;
 	budget->state += request->state_tokens;
-	rank_admit(sglang->rank, request, prefix->end, now_ns);
+	rank_admit(sglang->rank, request, prefix, now_ns);
 	grant(sglang, budget, request, tokens);
 	return true;
 }
@@ -167,11 +164,13 @@ static void scan_queue(struct sglang *sglang, struct budget *budget,
 		       int64_t now_ns)
 {
 	for (struct request *request;
-	     !sglang->full && (request = rank_next_waiting(sglang->rank));) {
-		sglang->full = budget->rows <= 0;
-		if (sglang->full || !try_admit(sglang, budget, request, now_ns))
+	     !sglang->batch->full &&
+	     (request = rank_next_waiting(sglang->rank));) {
+		sglang->batch->full = budget->rows <= 0;
+		if (sglang->batch->full ||
+		    !try_admit(sglang, budget, request, now_ns))
 			return;
-		sglang->full = memory_left(sglang, budget) <= 0;
+		sglang->batch->full = memory_left(sglang, budget) <= 0;
 		if (budget->chunk <= 0 || budget->input <= 0)
 			return;
 	}
@@ -179,7 +178,7 @@ static void scan_queue(struct sglang *sglang, struct budget *budget,
 
 static void take_pages(struct sglang *sglang, const struct budget *budget)
 {
-	int64_t page = sglang->cache.spec.block_size;
+	int64_t page = sglang->rank->cache.spec.block_size;
 	int64_t asked = budget->state;
 	int64_t pages = budget->state;
 
@@ -190,8 +189,8 @@ static void take_pages(struct sglang *sglang, const struct budget *budget)
 		asked += each->tokens + (page > 1 ? page : 0);
 		pages += new_pages(sglang, each->request, each->tokens);
 	}
-	radix_evict_until(&sglang->cache, asked);
-	radix_take(&sglang->cache, pages);
+	radix_evict_until(&sglang->rank->cache, asked);
+	radix_take(&sglang->rank->cache, pages);
 }
 
 /* What SGLang does when the batch joins the running set, at its next iteration.
@@ -202,15 +201,16 @@ static void join_running_set(struct sglang *sglang)
 
 	/* The latch also clears when a batch loses a member on joining. */
 	if (joins_empty_set || sglang->chunked)
-		sglang->full = false;
-	sglang->mixed =
+		sglang->batch->full = false;
+	sglang->batch->mixed =
 		sglang->rank->spec->scheduler.mixed_chunk && !joins_empty_set;
 	if (sglang->chunked && sglang->grants.count == 1)
 		return;
-	sglang->prefill_only |= joins_empty_set ||
-				(sglang->mixed && !sglang->rank->running.count);
+	sglang->batch->prefill_only |=
+		joins_empty_set ||
+		(sglang->batch->mixed && !sglang->rank->running->count);
 	for (size_t i = 0; i < sglang->grants.count; i++)
-		sglang->prefill_only &=
+		sglang->batch->prefill_only &=
 			sglang->grants.items[i].request->output_target == 0;
 }
 
@@ -222,9 +222,10 @@ static void launch(struct sglang *sglang, const struct budget *budget,
 
 	join_running_set(sglang);
 	take_pages(sglang, budget);
+	sglang_encode_images(sglang, pass);
 	/* Riders follow the members of a mixed batch; otherwise members come
 	 * last. */
-	if (sglang->mixed) {
+	if (sglang->batch->mixed) {
 		place = sglang->first_place -= members;
 		sglang_add_decodes(sglang, pass);
 	} else {
@@ -240,10 +241,10 @@ bool sglang_plan_prefill(struct sglang *sglang, struct pass *pass,
 			 int64_t now_ns)
 {
 	if (!sglang->chunked) {
-		if (sglang->full || !rank_next_waiting(sglang->rank))
+		if (sglang->batch->full || !rank_next_waiting(sglang->rank))
 			return false;
-		sglang->full = running_rows(sglang) >= sglang->max_running;
-		if (sglang->full)
+		sglang->batch->full = running_rows(sglang) >= sglang->max_batch;
+		if (sglang->batch->full)
 			return false;
 	}
 	sglang_sort_queue(sglang);

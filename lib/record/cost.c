@@ -74,7 +74,7 @@ void step_add_chunk(struct step *step, int64_t computed, int64_t tokens)
 		(double)tokens * ((double)computed + (double)(tokens + 1) / 2);
 }
 
-static int64_t whole_ns(double ms)
+int64_t cost_whole_ns(double ms)
 {
 	double ns = ms * 1e6 + 0.5;
 
@@ -198,7 +198,16 @@ int64_t cost_step_ns(const struct cost_model *model, const struct step *steps,
 	for (size_t i = 0; i < ranks; i++)
 		if (steps[i].prompt_tokens || steps[i].decode_rows)
 			ms = slower(rank_ms(model, &steps[i]), ms);
-	return whole_ns(ms + shared_ms(model, steps, ranks));
+	return cost_whole_ns(ms + shared_ms(model, steps, ranks));
+}
+
+int64_t cost_encode_ns(const struct cost_model *model, const struct step *step)
+{
+	return cost_whole_ns(model->kind == COST_CURVES
+				     ? vision_ms(model, step)
+				     : model->prefill_ms +
+					       (double)step->images *
+						       model->image_ms);
 }
 
 /* Raises each of ms to what this rank takes in that pass. */
@@ -240,5 +249,5 @@ void cost_decode_steps(const struct cost_model *model, const struct step *steps,
 		if (steps[i].decode_rows)
 			slow_down(model, steps[i], ms, count);
 	for (size_t i = 0; i < count; i++)
-		pass_ns[i] = whole_ns(ms[i] + shared);
+		pass_ns[i] = cost_whole_ns(ms[i] + shared);
 }

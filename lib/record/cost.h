@@ -78,6 +78,12 @@ void step_add_chunk(struct step *step, int64_t computed, int64_t tokens);
 int64_t cost_step_ns(const struct cost_model *model, const struct step *steps,
 		     size_t ranks);
 
+/* The step's images alone, as an encoder server takes them. */
+int64_t cost_encode_ns(const struct cost_model *model, const struct step *step);
+
+/* Any time, rounded and kept within 0 and STEP_MAX_NS. */
+int64_t cost_whole_ns(double ms);
+
 enum {
 	DECODE_STEPS_MAX = 128
 };

@@ -300,3 +300,22 @@ struct image_shape geometry_shape_of_tokens(const struct geometry *geometry,
 	shape.placeholder_tokens = tokens;
 	return shape;
 }
+
+int64_t geometry_most_outputs(const struct geometry *geometry)
+{
+	int64_t cell_pixels = geometry->patch_pixels * geometry->merge;
+	struct image_shape shape;
+
+	if (geometry->resize == RESIZE_CELLS)
+		return max64(1, geometry->max_pixels /
+					(cell_pixels * cell_pixels));
+	if (geometry->resize == RESIZE_PADDED) /* padding adds at most a row and
+						  a column of cells */
+		return geometry->max_patches /
+			       (geometry->merge * geometry->merge) +
+		       2 * geometry->max_side_patches / geometry->merge + 1;
+	shape = shape_of_tiles(geometry, geometry->resize == RESIZE_SQUARE
+						 ? 1
+						 : geometry->max_tiles);
+	return shape.sequences * shape.outputs;
+}

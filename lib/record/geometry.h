@@ -47,4 +47,7 @@ bool geometry_shape(const struct geometry *geometry, int64_t width,
 struct image_shape geometry_shape_of_tokens(const struct geometry *geometry,
 					    int64_t tokens);
 
+/* The outputs of the largest image that the processor lets through. */
+int64_t geometry_most_outputs(const struct geometry *geometry);
+
 #endif

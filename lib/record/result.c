@@ -16,12 +16,22 @@ const struct outcome_text outcome_texts[OUTCOMES] = {
 	[OUTCOME_CANCELED] = { TERMINAL_CANCELED },
 	[OUTCOME_OVER_CONTEXT] = { TERMINAL_REJECTED,
 				   REASON("prompt_exceeds_context_length"),
-				   "the prompt must be 7 tokens or more under "
-				   "engine.context_length" },
+				   "the prompt must be under the context "
+				   "length, and on SGLang by 7 tokens or "
+				   "more" },
 	[OUTCOME_OVER_CACHE] = { TERMINAL_REJECTED,
 				 REASON("prompt_exceeds_kv_cache"),
 				 "the prompt is too long for the KV cache; see "
 				 "aisim-compile --emit memory" },
+	[OUTCOME_OVER_BUDGET] = { TERMINAL_REJECTED,
+				  REASON("prompt_exceeds_token_budget"),
+				  "without chunked prefill, the prompt must "
+				  "fit in scheduler.max_batched_tokens" },
+	[OUTCOME_OVER_ENCODER] = { TERMINAL_REJECTED,
+				   REASON("image_exceeds_encoder_cache"),
+				   "an image has more tokens than both "
+				   "scheduler.max_batched_tokens and the "
+				   "model's largest image" },
 	[OUTCOME_NO_TOWER] = { TERMINAL_REJECTED,
 			       REASON("model_takes_no_images"),
 			       "the model has no vision tower for the images" },
@@ -38,7 +48,7 @@ const struct outcome_text outcome_texts[OUTCOMES] = {
 				  "left out of the figures" },
 };
 
-static const char *const pool_names[] = { "agg", NULL };
+static const char *const pool_names[] = { "agg", "prefill", "decode", NULL };
 
 static const struct column admission_columns[] = {
 	{ COLUMN(COUNT, "admission_ordinal", admission_record, ordinal) },
@@ -66,6 +76,8 @@ static const struct column result_columns[] = {
 	  .required = true, .words = terminal_status_names },
 	{ COLUMN(LABEL, "reason", result_record, reason) },
 	{ COLUMN(TIME, "arrival_time_ms", result_record, at.arrival_ns) },
+	{ COLUMN(TIME, "encoder_ready_ms", result_record, encoder_ready_ns) },
+	{ COLUMN(TIME, "tokenized_ms", result_record, tokenized_ns) },
 	{ COLUMN(TIME, "frontend_ready_ms", result_record,
 		 at.frontend_ready_ns) },
 	{ COLUMN(TIME, "scheduler_received_ms", result_record,
@@ -74,6 +86,18 @@ static const struct column result_columns[] = {
 	{ COLUMN(TIME, "first_admit_ms", result_record, first_admit_ns) },
 	{ COLUMN(TIME, "prefill_complete_ms", result_record,
 		 at.prefill_complete_ns) },
+	{ COLUMN(TIME, "prefill_admit_ms", result_record,
+		 handoff.prefill_admit_ns) },
+	{ COLUMN(TIME, "source_held_ms", result_record,
+		 handoff.source_held_ns) },
+	{ COLUMN(TIME, "destination_reserved_ms", result_record,
+		 handoff.destination_reserved_ns) },
+	{ COLUMN(TIME, "destination_activated_ms", result_record,
+		 handoff.destination_activated_ns) },
+	{ COLUMN(TIME, "source_released_ms", result_record,
+		 handoff.source_released_ns) },
+	{ COLUMN(TIME, "decode_admit_ms", result_record,
+		 handoff.decode_admit_ns) },
 	{ COLUMN(TIME, "first_token_ms", result_record, at.first_token_ns) },
 	{ COLUMN(TIME, "last_token_ms", result_record, last_token_ns) },
 	{ COLUMN(TIME, "terminal_time_ms", result_record, terminal_ns) },
@@ -90,6 +114,9 @@ static const struct column result_columns[] = {
 	{ COLUMN(COUNT, "reused_input_tokens", result_record, reused_tokens) },
 	{ COLUMN(COUNT, "first_admission_reused_input_tokens", result_record,
 		 first_reused_tokens) },
+	{ COLUMN(COUNT, "decode_reused_input_tokens", result_record,
+		 decode_reused_tokens) },
+	{ COLUMN(COUNT, "prefill_worker_idx", result_record, prefill_worker) },
 	{ COLUMN(COUNT, "decode_worker_idx", result_record, worker) },
 	{ COLUMN(COUNT, "admission_count", result_record, admission_count) },
 	{ COLUMN(COUNT, "readmission_count", result_record,

@@ -18,6 +18,8 @@ enum outcome {
 	OUTCOME_CANCELED,
 	OUTCOME_OVER_CONTEXT,
 	OUTCOME_OVER_CACHE,
+	OUTCOME_OVER_BUDGET,
+	OUTCOME_OVER_ENCODER,
 	OUTCOME_NO_TOWER,
 	OUTCOME_IMAGE_SHAPE,
 	OUTCOME_CUT_OFF,
@@ -34,13 +36,9 @@ struct outcome_text {
 extern const struct outcome_text outcome_texts[OUTCOMES];
 extern const char *const terminal_status_names[];
 
-enum worker_pool {
-	POOL_AGGREGATED
-};
-
 struct admission_record {
 	int64_t ordinal, pool_ordinal;
-	int pool;
+	int pool; /* a language role */
 	int64_t at_ns;
 	int64_t reused_tokens;
 	bool is_readmission;
@@ -56,20 +54,29 @@ struct milestones {
 	int64_t first_token_ns;
 };
 
+/* The same for a request that goes from a prefill to a decode worker. */
+struct handoff_stamps {
+	int64_t prefill_admit_ns, source_held_ns;
+	int64_t destination_reserved_ns, destination_activated_ns;
+	int64_t decode_admit_ns, source_released_ns;
+};
+
 struct result_record {
 	int64_t id;
 	struct label request_id, session_id;
 	int64_t turn_index;
 	int status;
 	struct label reason;
-	int64_t worker;
+	int64_t worker, prefill_worker;
 
 	struct milestones at;
+	struct handoff_stamps handoff;
+	int64_t encoder_ready_ns, tokenized_ns;
 	int64_t first_admit_ns, last_token_ns, terminal_ns;
 	int64_t ttft_ns, ttst_ns, tpot_ns, latency_ns;
 
 	int64_t input_length, requested_output_length, output_length;
-	int64_t reused_tokens, first_reused_tokens;
+	int64_t reused_tokens, first_reused_tokens, decode_reused_tokens;
 
 	/* Only after a readmission. */
 	int64_t admission_count, readmission_count;

@@ -73,12 +73,35 @@ static const struct field series_fields[] = {
 	{ .key = NULL },
 };
 
+#define USAGE(name, kind, start) \
+#name, FIELD_##kind, (start) + offsetof(struct usage, name)
+// clang-format off
+#define USAGE_FIELDS(start) \
+	{ USAGE(workers, INT, start), .min = 1 }, \
+	{ USAGE(gpus_per_worker, INT, start), .min = 1 }, \
+	{ USAGE(busy_ms, REAL, start), .max = 1e30 }
+// clang-format on
+
+static const struct field usage_fields[] = { USAGE_FIELDS(0), { .key = NULL } };
+
+static const struct field overlay_fields[] = {
+	{ MS(overlay, latency_ms), .required = true },
+	{ FIELD(REAL, overlay, capacity_rps), .above_min = true, .max = 1e30 },
+	{ .key = NULL },
+};
+
+#define EXTRA(member, kind)                                           \
+	FIELD(OPTIONAL, totals, member), .fields = kind##_fields,     \
+					 .size = sizeof(struct kind), \
+					 .open = true
+
 static const struct field totals_fields[] = {
 	{ FIELD(BOOL, totals, cut_short) },
 	{ MS(totals, clock_ms) },
-	{ FIELD(INT, totals, workers), .min = 1 },
-	{ FIELD(INT, totals, gpus_per_worker), .min = 1 },
-	{ MS(totals, busy_ms) },
+	USAGE_FIELDS(offsetof(struct totals, usage)),
+	{ EXTRA(prefill, usage) },
+	{ EXTRA(encoder, usage) },
+	{ EXTRA(overlay, overlay) },
 	{ COUNT(totals, kv_capacity_tokens) },
 	{ COUNT(totals, kv_cached_tokens) },
 	{ COUNT(totals, kv_held_tokens) },

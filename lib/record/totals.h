@@ -38,12 +38,25 @@ struct series {
 	ARRAY(int64_t) queued_requests, running_requests, kv_used_tokens;
 };
 
+struct usage {
+	int64_t workers, gpus_per_worker;
+	double busy_ms;
+};
+
+/* What an analytical encoder pool does to the means. */
+struct overlay {
+	double latency_ms; /* of a batch, times the share of requests that have
+			      images */
+	double capacity_rps; /* UNSET if it sets no limit */
+};
+
 /* A number that a line written by hand leaves out is UNSET. */
 struct totals {
 	bool cut_short; /* the requests had no end line */
 	double clock_ms;
-	int64_t workers, gpus_per_worker;
-	double busy_ms;
+	struct usage usage; /* of the aggregated or decode workers */
+	struct usage *prefill, *encoder; /* NULL where there are none */
+	struct overlay *overlay;
 	int64_t kv_capacity_tokens;
 	int64_t kv_cached_tokens, kv_held_tokens; /* at the end */
 	struct counters counters;

@@ -36,6 +36,8 @@ int64_t traffic_slots(const struct traffic *traffic)
 	return max64(traffic->load.concurrency, traffic->load.max_concurrency);
 }
 
+const char *const image_encoding_names[] = { "png", "jpeg", NULL };
+
 const struct image_kind *traffic_image_kinds(const struct traffic *traffic,
 					     size_t *count)
 {

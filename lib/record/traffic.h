@@ -38,6 +38,8 @@ struct image_kind {
 	double weight;
 };
 
+extern const char *const image_encoding_names[];
+
 struct image_identity {
 	int unique;
 	int64_t pool; /* UNSET when every image is unique */

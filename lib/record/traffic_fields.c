@@ -113,11 +113,10 @@ static const struct field images_fields[] = {
 	{ FIELD(LIST, images, mix), .min = 1, .item = &image_kind_item,
 	  .size = sizeof(struct image_kind),
 	  .help = "Each request draws one of these kinds." },
-	{ FIELD(CHOICE, images, encoding),
-	  .choices = (const char *const[]){ "png", "jpeg", NULL },
+	{ FIELD(CHOICE, images, encoding), .choices = image_encoding_names,
 	  .default_text = "png",
-	  .help = "Recorded only: the cost of decoding belongs in the frontend "
-		  "stages." },
+	  .help = "Only compared with `measured_for`: the cost of decoding "
+		  "belongs in the frontend stages." },
 	{ FIELD(SECTION, images, identity), .fields = identity_fields,
 	  .scalar = &unique_identity, .default_text = "unique",
 	  .help = "Images that repeat share KV and cached embeddings." },

@@ -33,12 +33,36 @@ static void flatten(json_t *settings, const json_t *value, struct buffer *path)
 	}
 }
 
+/* A report from before these keys existed ran at their defaults. */
+static void add_later_keys(json_t *settings)
+{
+#define WORKER "engine.workers.aggregated."
+	static const char *const defaults[][2] = {
+		{ WORKER "parallelism.pipeline", "1" },
+		{ WORKER "scheduler.prefill_decode_interval", "0" },
+		{ WORKER "scheduler.prefill_schedule_interval", "1" },
+		{ WORKER "scheduler.async_scheduling", "true" },
+		{ WORKER "kv_cache.decode_radix_cache", "false" },
+		{ "router.overlap_score_credit", "1" },
+		{ "router.prefill_load_scale", "1" },
+		{ "router.temperature", "0" },
+	};
+
+	if (!json_object_get(settings, WORKER "parallelism.tensor"))
+		return;
+	for (size_t i = 0; i < COUNT_OF(defaults); i++)
+		if (!json_object_get(settings, defaults[i][0]))
+			json_put(settings, defaults[i][0],
+				 json_string(defaults[i][1]));
+}
+
 static struct entry entry_of(json_t *report, size_t position)
 {
 	struct entry entry = { report, json_object(), .position = position };
 	struct buffer path = { 0 };
 
 	flatten(entry.settings, json_at(report, "config"), &path);
+	add_later_keys(entry.settings);
 	json_write(&entry.text, json_at(report, "config"), JSON_SORTED);
 	buffer_string(&entry.text);
 	buffer_release(&path);

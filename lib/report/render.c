@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/table.h"
+#include "record/engine.h"
 
 enum {
 	PAGE_WIDTH = 79
@@ -36,39 +37,93 @@ static void add_figure(struct table *table, double value)
 	table_cell(table, "%s", rounded(value).text);
 }
 
+/* Of roles that differ, the least trustworthy. */
 static const char *timing_of(const json_t *report)
 {
-	const char *source = json_text_at(
-		report,
-		"metrics.prediction_provenance.aggregated.timing_source");
+	static const char *const sources[][2] = {
+		{ "fixed", "fixed" },
+		{ "polynomial", "polynomial" },
+		{ "roofline", "roofline (SOL)" },
+		{ "borrowed_fit", "fitted, partly borrowed" },
+		{ "measured_fit", "fitted" },
+	};
+	const json_t *provenance =
+		json_at(report, "metrics.prediction_provenance");
 
-	if (strcmp(source, "measured_fit") == 0)
-		return "fitted";
-	if (strcmp(source, "borrowed_fit") == 0)
-		return "fitted, partly borrowed";
-	return strcmp(source, "roofline") == 0 ? "roofline (SOL)" : source;
+	for (size_t i = 0; i < COUNT_OF(sources); i++)
+		for (size_t role = 0; role < ROLES; role++)
+			if (strcmp(json_text_at(json_at(provenance,
+							role_names[role]),
+						"timing_source"),
+				   sources[i][0]) == 0)
+				return sources[i][1];
+	return "";
+}
+
+struct fleet {
+	struct grouped gpus;
+	const char *hardware;
+	char layout[160];
+};
+
+static struct fleet fleet_of(const json_t *engine, enum role_kind role)
+{
+	const json_t *worker =
+		json_at(json_at(engine, "workers"), role_names[role]);
+	const json_t *sizes =
+		role == ROLE_ENCODER ? worker : json_at(worker, "parallelism");
+	double replicas = figure(sizes, "replicas");
+	double tensor = figure(sizes, "tensor");
+	double ranks = fmax(1, figure(sizes, "attention_data"));
+	double stages = fmax(1, figure(sizes, "pipeline"));
+	struct fleet fleet = {
+		whole(replicas * tensor * ranks * stages),
+		json_text_at(json_at(worker, "hardware") ? worker : engine,
+			     "hardware")
+	};
+
+	snprintf(fleet.layout, sizeof(fleet.layout),
+		 "%.24s x TP %.24s%s%.24s%s%.24s", whole(replicas).text,
+		 whole(tensor).text, ranks > 1 ? " x DP " : "",
+		 ranks > 1 ? whole(ranks).text : "", stages > 1 ? " x PP " : "",
+		 stages > 1 ? whole(stages).text : "");
+	return fleet;
+}
+
+static void add_deployment(struct table *table, const json_t *report)
+{
+	const json_t *engine = json_at(report, "config.engine");
+	const json_t *workers = json_at(engine, "workers");
+	const char *model = json_text_at(engine, "model");
+	const char *backend = json_text_at(engine, "backend");
+	struct fleet fleet = fleet_of(engine, ROLE_AGGREGATED);
+
+	if (json_object_size(workers) <= 1) {
+		table_cell(table, "%s on %s x %s (%s, %s)", model,
+			   fleet.gpus.text, fleet.hardware, backend,
+			   fleet.layout);
+		table_end_row(table);
+		return;
+	}
+	table_cell(table, "%s on %s GPUs (%s)", model,
+		   whole(figure(report, "used_gpus")).text, backend);
+	table_end_row(table);
+	for (enum role_kind role = 0; role < ROLES; role++) {
+		if (!json_at(workers, role_names[role]))
+			continue;
+		fleet = fleet_of(engine, role);
+		table_cell(table, "  %-10s  %s x %s (%s)", role_names[role],
+			   fleet.gpus.text, fleet.hardware, fleet.layout);
+		table_end_row(table);
+	}
 }
 
 static void render_heading(struct buffer *out, const json_t *report)
 {
-	const json_t *engine = json_at(report, "config.engine");
 	const json_t *metrics = json_at(report, "metrics");
-	double replicas =
-		figure(engine, "workers.aggregated.parallelism.replicas");
-	double tensor = figure(engine, "workers.aggregated.parallelism.tensor");
-	double ranks = fmax(
-		1, figure(engine,
-			  "workers.aggregated.parallelism.attention_data"));
 	struct table table = { 0 };
 
-	table_cell(&table, "%s on %s x %s (%s, %s x TP %s%s%s)",
-		   json_text_at(engine, "model"),
-		   whole(replicas * tensor * ranks).text,
-		   json_text_at(engine, "hardware"),
-		   json_text_at(engine, "backend"), whole(replicas).text,
-		   whole(tensor).text, ranks > 1 ? " x DP " : "",
-		   ranks > 1 ? whole(ranks).text : "");
-	table_end_row(&table);
+	add_deployment(&table, report);
 	table_cell(
 		&table,
 		"Simulated with %s timing: %s of %s requests completed in %s s",
@@ -113,7 +168,7 @@ static void render_stages(struct buffer *out, const json_t *metrics)
 	double ttft_ms = figure(metrics, "mean_ttft_ms");
 	struct table table = { 0 };
 
-	if (!(ttft_ms > 0) || isnan(figure(metrics, ttft_stages[0].key)))
+	if (!(ttft_ms > 0) || isnan(figure(metrics, "mean_frontend_ms")))
 		return;
 	table_row(&table, "Mean TTFT by stage|ms|share");
 	for (size_t i = 0; i < TTFT_STAGES; i++) {

@@ -20,8 +20,10 @@ static void put_provenance(json_t *metrics, const json_t *spec)
 	json_object_foreach(json_at(spec, "provenance"), role, provenance) {
 		json_t *source = json_deep_copy(provenance);
 
-		json_put(precisions, role,
-			 copy_or_null(json_at(provenance, "kv_cache")));
+		if (json_at(provenance, "kv_cache"))
+			json_put(precisions, role,
+				 json_deep_copy(
+					 json_at(provenance, "kv_cache")));
 		json_object_del(source, "kv_cache");
 		json_put(sources, role, source);
 	}

@@ -1,6 +1,9 @@
 #include "report/summary.h"
 
+#include "report/overlay.h"
+
 const struct ttft_stage ttft_stages[TTFT_STAGES] = {
+	{ "encoder_latency_ms", "encoder pool" },
 	{ "mean_frontend_ms", "frontend" },
 	{ "mean_scheduler_inbox_wait_ms", "scheduler's inbox" },
 	{ "mean_receive_to_admit_ms", "queue" },
@@ -9,17 +12,26 @@ const struct ttft_stage ttft_stages[TTFT_STAGES] = {
 	{ "mean_handoff_to_first_token_ms", "hand-off" },
 };
 
-static void add_stages(struct summary *summary, const struct milestones *at)
+static int64_t or_else(int64_t stamp, int64_t fallback)
 {
-	int64_t ready_ns = at->frontend_ready_ns == UNSET
-				   ? at->arrival_ns
-				   : at->frontend_ready_ns;
-	/* On an aggregated worker, what is observed is the first token itself.
-	 */
+	return stamp == UNSET ? fallback : stamp;
+}
+
+static void add_stages(struct summary *summary,
+		       const struct result_record *result)
+{
+	const struct milestones *at = &result->at;
+	int64_t start_ns = or_else(result->encoder_ready_ns, at->arrival_ns);
 	const int64_t stamps[TTFT_STAGES + 1] = {
-		at->arrival_ns,		 ready_ns,
-		at->received_ns,	 at->selected_ns,
-		at->prefill_complete_ns, at->first_token_ns,
+		at->arrival_ns,
+		start_ns,
+		or_else(at->frontend_ready_ns, start_ns),
+		at->received_ns,
+		at->selected_ns,
+		at->prefill_complete_ns,
+		/* On an aggregated worker, what is observed is the first token
+		   itself. */
+		or_else(result->handoff.source_held_ns, at->first_token_ns),
 		at->first_token_ns,
 	};
 
@@ -48,7 +60,7 @@ static void add_latencies(struct summary *summary,
 						    (double)gaps);
 	if (result->ttst_ns != UNSET)
 		samples_add(&summary->ttst, ms_from_ns(result->ttst_ns));
-	add_stages(summary, at);
+	add_stages(summary, result);
 }
 
 static void add_completed(struct summary *summary,
@@ -68,7 +80,8 @@ static void add_completed(struct summary *summary,
 		result->output_length < result->requested_output_length;
 	summary->input_tokens += (double)result->input_length;
 	summary->output_tokens += (double)result->output_length;
-	summary->reused_tokens += (double)max64(0, result->reused_tokens);
+	summary->reused_tokens += (double)max64(
+		0, max64(result->reused_tokens, result->decode_reused_tokens));
 	summary->first_reused_tokens +=
 		(double)max64(0, result->first_reused_tokens);
 	if (result->output_length)
@@ -195,23 +208,50 @@ static void put_token_gaps(json_t *metrics, const struct token_gaps *gaps)
 	free(speeds.items);
 }
 
-static void put_totals(json_t *metrics, const struct totals *totals)
+static double gpus_of(const struct usage *usage)
 {
-	double workers = known((double)totals->workers);
-	double gpus = known((double)totals->gpus_per_worker);
-	double worker_ms = workers * known(totals->clock_ms);
+	return known((double)usage->workers) *
+	       known((double)usage->gpus_per_worker);
+}
 
+static void put_workers(json_t *metrics, const char *role,
+			const struct usage *usage, double clock_ms)
+{
+	char key[32];
+
+	snprintf(key, sizeof(key), "%s_worker_seconds", role);
+	put(metrics, key,
+	    usage ? known((double)usage->workers) * clock_ms / 1000 : 0);
+	snprintf(key, sizeof(key), "%s_gpus_per_worker", role);
+	put(metrics, key, usage ? known((double)usage->gpus_per_worker) : 0);
+}
+
+static void put_totals(json_t *metrics, const struct totals *totals,
+		       double clock_ms)
+{
+	const struct usage *usages[] = { &totals->usage, totals->prefill,
+					 totals->encoder };
+	double gpus = 0;
+	double busy_ms = 0;
+
+	for (size_t i = 0; i < COUNT_OF(usages); i++) {
+		if (!usages[i])
+			continue;
+		gpus += gpus_of(usages[i]);
+		busy_ms += known(usages[i]->busy_ms) *
+			   known((double)usages[i]->gpus_per_worker);
+	}
 	put(metrics, "committed_prefill_tokens",
 	    known((double)totals->counters.prefill_tokens));
 	put(metrics, "preemptions",
 	    known((double)totals->counters.preemptions));
-	put(metrics, "prefill_worker_seconds", 0);
-	put(metrics, "decode_worker_seconds", worker_ms / 1000);
-	put(metrics, "prefill_gpus_per_worker", 0);
-	put(metrics, "decode_gpus_per_worker", gpus);
-	put(metrics, "total_gpus", workers * gpus);
-	put(metrics, "gpu_hours", worker_ms * gpus / 3.6e6);
-	put(metrics, "gpu_busy_ratio", known(totals->busy_ms) / worker_ms);
+	put_workers(metrics, "prefill", totals->prefill, clock_ms);
+	put_workers(metrics, "decode", &totals->usage, clock_ms);
+	if (totals->encoder)
+		put(metrics, "encoder_gpus", gpus_of(totals->encoder));
+	put(metrics, "total_gpus", gpus);
+	put(metrics, "gpu_hours", clock_ms * gpus / 3.6e6);
+	put(metrics, "gpu_busy_ratio", busy_ms / (clock_ms * gpus));
 	put(metrics, "power_w", NAN);
 	put(metrics, "power_coverage", NAN);
 }
@@ -219,6 +259,7 @@ static void put_totals(json_t *metrics, const struct totals *totals)
 json_t *summary_metrics(struct summary *summary, const struct totals *totals)
 {
 	json_t *metrics = json_object();
+	double clock_ms = known(totals->clock_ms);
 
 	put_counts(metrics, summary);
 	put_rates(metrics, summary);
@@ -228,11 +269,13 @@ json_t *summary_metrics(struct summary *summary, const struct totals *totals)
 	put_samples(metrics, "e2e_latency_ms", "num_e2e_latency_samples",
 		    &summary->latency);
 	put_token_gaps(metrics, &totals->token_gaps);
-	for (size_t i = 0; i < TTFT_STAGES; i++)
+	for (size_t i = !totals->encoder; i < TTFT_STAGES; i++)
 		put(metrics, ttft_stages[i].key,
 		    summary->staged ? summary->stage_ns[i] /
 					      (double)summary->staged / 1e6
 				    : NAN);
-	put_totals(metrics, totals);
+	if (totals->overlay)
+		clock_ms *= overlay_apply(metrics, totals->overlay);
+	put_totals(metrics, totals, clock_ms);
 	return metrics;
 }

@@ -7,14 +7,15 @@
 #include "report/samples.h"
 
 enum {
-	TTFT_STAGES = 6
+	TTFT_STAGES = 7
 };
 
 struct ttft_stage {
 	const char *key, *title;
 };
 
-/* In order; their means add up to the mean TTFT. */
+/* In order; their means add up to the mean TTFT. The first needs an encoder
+ * pool. */
 extern const struct ttft_stage ttft_stages[TTFT_STAGES];
 
 /* Starts as all zeros but for the SLA. Tokens are those of completed requests.

@@ -87,9 +87,8 @@ static void warn_of_load(json_t *warnings, const struct summary *summary,
 			 plural(client->surplus_id_requests));
 }
 
-static void warn_of_role(json_t *warnings, const json_t *provenance,
-			 const struct summary *summary,
-			 const struct totals *totals)
+static void warn_of_lengths(json_t *warnings, const json_t *provenance,
+			    const struct summary *summary)
 {
 	int64_t context =
 		json_integer_value(json_at(provenance, "model_context_length"));
@@ -107,12 +106,29 @@ static void warn_of_role(json_t *warnings, const json_t *provenance,
 			 " tokens, beyond the model's own %" PRId64
 			 ": a real server needs its context extended",
 			 summary->longest_sequence, context);
+}
+
+static void warn_of_images(json_t *warnings, const json_t *provenance,
+			   const struct totals *totals)
+{
+	if (totals->encoder && totals->client.image_requests == 0)
+		json_say(
+			warnings,
+			"no request has an image, so the encoder pool is idle");
 	if (totals->client.image_requests <= 0 ||
 	    !json_at(provenance, "vision_source"))
 		return;
-	if (strcmp(json_text_at(provenance, "host_source"), "none") == 0)
-		json_say(warnings, "image preprocessing is not priced, so TTFT "
-				   "is optimistic: add frontend.stages");
+	if (totals->overlay)
+		json_say(warnings,
+			 "the encoder pool is analytical: it adds one batch's "
+			 "time to the means and caps the rates, "
+			 "without queueing, preprocessing or transfer; mode: "
+			 "native simulates it");
+	else if (strcmp(json_text_at(provenance, "host_source"), "none") == 0)
+		json_say(warnings,
+			 "image preprocessing is not priced, so TTFT is "
+			 "optimistic: add frontend.stages%s",
+			 totals->encoder ? " to the encoder" : "");
 	if (strcmp(json_text_at(provenance, "vision_source"), "none") == 0)
 		json_say(warnings, "image encoding is not priced, so TTFT is "
 				   "optimistic: add timing.vision_ms");
@@ -121,8 +137,15 @@ static void warn_of_role(json_t *warnings, const json_t *provenance,
 void report_warn(json_t *warnings, const json_t *spec,
 		 const struct summary *summary, const struct totals *totals)
 {
+	const json_t *front =
+		json_at(spec, totals->prefill ? "provenance.prefill"
+					      : "provenance.aggregated");
+
 	warn_of_endings(warnings, summary);
 	warn_of_load(warnings, summary, totals);
-	warn_of_role(warnings, json_at(spec, "provenance.aggregated"), summary,
-		     totals);
+	warn_of_lengths(warnings, front, summary);
+	warn_of_images(warnings,
+		       totals->encoder ? json_at(spec, "provenance.encoder")
+				       : front,
+		       totals);
 }

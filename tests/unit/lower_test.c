@@ -167,11 +167,9 @@ static void set(struct document *document, const char *key, const char *value,
 		&error));
 }
 
-static size_t written_size(const struct worker_spec *worker)
+static size_t written_size(const struct engine_spec *spec)
 {
-	json_t *engine =
-		field_write(&engine_field,
-			    &(struct engine_spec){ ENGINE_VERSION, *worker });
+	json_t *engine = field_write(&engine_field, spec);
 	struct buffer text = { 0 };
 
 	json_write(&text, engine, JSON_LINE);
@@ -206,21 +204,25 @@ static void test_deployment(const struct deployment *deployment)
 		set(&document, deployment->more, "", &arena);
 	CHECK(config_read(&config, &document,
 			  &(struct field_context){ &arena, NULL, &error }));
-	CHECK(role_resolve(&role, &config, &arena, &error) &&
+	CHECK(role_resolve(&role, &config, ROLE_AGGREGATED, &arena, &error) &&
 	      memory_account(&memory, &role, &error) &&
 	      role_find_kernels(&role, &error));
 
-	struct worker_spec spec = lower_role(&role, &memory, &arena);
+	struct engine_spec engine = { ENGINE_VERSION };
+
+	CHECK(lower_role(&engine, &role, &memory, &error));
+
+	const struct worker_spec *spec = engine.workers[ROLE_AGGREGATED];
 
 	for (size_t i = 0; i < BATCHES; i++)
-		misses[i] = random_miss(&role, &spec.cost, &random);
+		misses[i] = random_miss(&role, &spec->cost, &random);
 	printf("%.2f%% %.2f%% %zu bytes: %s\n",
 	       100 * quantile(misses, BATCHES, 0.5),
-	       100 * quantile(misses, BATCHES, 0.99), written_size(&spec),
+	       100 * quantile(misses, BATCHES, 0.99), written_size(&engine),
 	       check_subject);
 	CHECK(quantile(misses, BATCHES, 0.5) <= 0.01);
 	CHECK(quantile(misses, BATCHES, 0.99) <= 0.05);
-	CHECK(written_size(&spec) < 24000);
+	CHECK(written_size(&engine) < 24000);
 	document_release(&document);
 	arena_release(&arena);
 }

@@ -255,8 +255,10 @@ static void run(uint64_t seed)
 	uint64_t serial = 0;
 
 	naive.free_pages = random_between(&random, PAGES_MAX / 2, PAGES_MAX);
-	radix_init(&cache, &(struct kv_spec){ naive.free_pages * naive.size,
-					      naive.size, true });
+	radix_init(&cache,
+		   &(struct kv_spec){ naive.free_pages * naive.size, naive.size,
+				      true },
+		   EVICT_LEAVES);
 	for (int step = 0; step < 500; step++) {
 		struct holder *holder =
 			&holders[random_between(&random, 0, HOLDERS - 1)];
@@ -270,7 +272,7 @@ static void run(uint64_t seed)
 				&random, holder->node->end, holder->length);
 
 			holder->node = radix_commit(&cache, holder->node,
-						    holder->prompt, tokens);
+						    holder->prompt, tokens, 0);
 			naive_commit(&naive, holder, tokens);
 		} else {
 			release(&cache, &naive, holder,

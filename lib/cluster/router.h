@@ -1,0 +1,43 @@
+/*
+ * Places requests on the ranks of one role. Load is the requests that were
+ * placed and have not left. Ties go to the lowest index.
+ */
+#ifndef CLUSTER_ROUTER_H
+#define CLUSTER_ROUTER_H
+
+#include "base/random.h"
+#include "cluster/worker.h"
+
+/* A rank, as the router knows it. */
+struct target {
+	struct worker *worker;
+	struct rank *rank;
+	int64_t load;
+	int64_t pending_tokens, active_blocks;
+	struct radix_cache *sent; /* the prompts that it was given */
+	int64_t overlap;	  /* with the prompt that is being placed */
+	double cost;		  /* of that */
+};
+
+struct router {
+	const struct router_spec *spec;
+	struct target *targets; /* each worker's in a row */
+	size_t count, workers, ranks;
+	size_t next_worker, next_rank;
+	struct random random;
+};
+
+/* The spec and the workers are borrowed. */
+void router_init(struct router *router, const struct router_spec *spec,
+		 struct worker *workers, size_t count);
+void router_release(struct router *router);
+
+/* Sets the visit's worker and rank. With recurs, a later prompt may extend this
+ * one. */
+void router_place(struct router *router, struct visit *visit, bool recurs);
+
+/* The visit has its first token; and it has left. */
+void router_note_prefill(struct visit *visit);
+void router_note_exit(struct visit *visit);
+
+#endif

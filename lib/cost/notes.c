@@ -1,0 +1,145 @@
+#include "cost/notes.h"
+
+struct idle_setting {
+	bool idle;
+	const char *key, *why;
+};
+
+static void note(json_t *notes, const struct role *role,
+		 const struct idle_setting *settings, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (settings[i].idle)
+			json_say(notes,
+				 "%s has no effect on the %s workers: %s",
+				 settings[i].key, role_names[role->kind],
+				 settings[i].why);
+}
+
+static void note_vision(json_t *notes, const struct role *role)
+{
+	const struct engine_config *engine = &role->config->engine;
+	const struct worker_config *worker = role->worker;
+	const struct encoder_config *pool = engine->workers.encoder;
+	const char *no_tower = pool ? "the encoder pool has the vision tower"
+				    : "the model has no vision tower";
+	bool text = !role->model.tower;
+	bool sized = worker->vision.cache_mib != EMBEDDING_CACHE_MIB;
+	const struct idle_setting settings[] = {
+		{ text && worker->timing.vision_ms > 0 &&
+			  (!pool || pool->timing),
+		  "timing.vision_ms", no_tower },
+		{ text && (sized ||
+			   worker->vision.encoder_parallel != ENCODER_TP),
+		  "vision", no_tower },
+		{ !text && sized && engine->backend != BACKEND_SGLANG,
+		  "vision.cache_mib", "it is a setting of SGLang" },
+		{ !text && sized && engine->backend == BACKEND_SGLANG &&
+			  role->kind == ROLE_DECODE,
+		  "vision.cache_mib", "they encode nothing" },
+	};
+
+	note(notes, role, settings, COUNT_OF(settings));
+}
+
+static void note_kernels(json_t *notes, const struct role *role)
+{
+	static const char no_experts[] = "the model has no experts";
+	const struct worker_config *worker = role->worker;
+	const struct estimator_config *estimator = &role->estimator;
+	bool dense = !model_has_experts(&role->model);
+	bool wide = role->config->engine.moe_backend != UNSET;
+	const struct idle_setting settings[] = {
+		{ dense && worker->parallelism.moe_tensor > 1,
+		  "parallelism.moe_tensor", no_experts },
+		{ dense && worker->parallelism.moe_expert > 1,
+		  "parallelism.moe_expert", no_experts },
+		{ dense && estimator->moe_quant_mode != UNSET, "moe_quant_mode",
+		  no_experts },
+		{ dense && wide, "moe_backend", no_experts },
+		{ !dense && wide &&
+			  role->layout.tensor * role->layout.ranks == 1,
+		  "moe_backend", "one GPU has all the experts" },
+		{ role->kv_dtype != KV_FP8 &&
+			  estimator->fmha_quant_mode > DTYPE_BF16,
+		  "fmha_quant_mode", "fp8 attention needs an fp8 KV cache" },
+		{ worker->timing.type != TIMING_DEFAULT &&
+			  estimator->database_mode != DATABASE_SILICON,
+		  "database_mode", "the times are given" },
+	};
+
+	note(notes, role, settings, COUNT_OF(settings));
+}
+
+static void note_scheduler(json_t *notes, const struct role *role)
+{
+	static const char one_phase[] = "they do not both prefill and decode";
+	static const char no_cache[] = "prefix caching is off";
+	const struct worker_config *worker = role->worker;
+	const struct scheduler_config *scheduler = &worker->scheduler;
+	bool split = role->kind != ROLE_AGGREGATED;
+	bool staged = role->layout.stages > 1;
+	const struct idle_setting settings[] = {
+		{ staged && worker->host_loop, "host_loop",
+		  "pipeline stages turn the overlap off" },
+		{ staged && !scheduler->async_scheduling,
+		  "scheduler.async_scheduling",
+		  "pipeline stages turn the overlap off" },
+		{ scheduler->skip_finishing_rows &&
+			  (!worker->host_loop || staged),
+		  "scheduler.skip_finishing_rows",
+		  "only the host loop has ghost rows" },
+		{ scheduler->skip_finishing_rows && role->kind == ROLE_PREFILL,
+		  "scheduler.skip_finishing_rows", "they do not decode" },
+		{ scheduler->policy == POLICY_LPM &&
+			  !worker->kv_cache.prefix_caching,
+		  "scheduler.policy", no_cache },
+		{ (scheduler->policy == POLICY_LPM &&
+		   role->kind == ROLE_DECODE) ||
+			  (scheduler->policy == POLICY_LOF && split),
+		  "scheduler.policy", "they take requests in order" },
+		{ worker->kv_cache.decode_radix_cache &&
+			  !worker->kv_cache.prefix_caching,
+		  "kv_cache.decode_radix_cache", no_cache },
+		{ split && scheduler->mixed_chunk, "scheduler.mixed_chunk",
+		  one_phase },
+		{ split && scheduler->prefill_decode_interval,
+		  "scheduler.prefill_decode_interval", one_phase },
+		{ scheduler->prefill_schedule_interval > 1 &&
+			  (role->layout.ranks == 1 ||
+			   role->kind == ROLE_PREFILL),
+		  "scheduler.prefill_schedule_interval",
+		  "it needs attention DP, and requests that decode" },
+	};
+
+	note(notes, role, settings, COUNT_OF(settings));
+}
+
+static void note_encoder(json_t *notes, const struct role *role)
+{
+	const struct encoder_config *encoder =
+		role->config->engine.workers.encoder;
+	const struct stages *stages =
+		encoder->frontend ? &encoder->frontend->stages : NULL;
+	const struct idle_setting settings[] = {
+		{ encoder->mode == ENCODER_NATIVE &&
+			  encoder->rate_degradation != RATE_DEGRADATION,
+		  "rate_degradation", "they are simulated" },
+		{ stages && (stages->count > 1 || stages->items->workers > 1),
+		  "frontend.stages, beyond the first service_ms,",
+		  "a server preprocesses its own batch, an image at a time" },
+	};
+
+	note(notes, role, settings, COUNT_OF(settings));
+}
+
+void role_note(json_t *notes, const struct role *role)
+{
+	if (role->kind == ROLE_ENCODER) {
+		note_encoder(notes, role);
+		return;
+	}
+	note_vision(notes, role);
+	note_kernels(notes, role);
+	note_scheduler(notes, role);
+}

@@ -1,0 +1,249 @@
+/*
+ * TensorRT-LLM's PyTorch executor. Its capacity scheduler picks the requests
+ * that memory allows, and its micro-batch scheduler gives tokens to those.
+ */
+#include "base/invariant.h"
+#include "engine/paged.h"
+
+struct trtllm {
+	struct paged paged;
+	int64_t promised; /* what the admitted requests still need to finish */
+
+	/* Of the pass that is being planned. */
+	int64_t picks, rows, room;	  /* that are left */
+	VECTOR(struct request *) prompts; /* about to produce blocks */
+};
+
+static void *create(struct rank *rank)
+{
+	struct trtllm *trtllm = xcalloc(1, sizeof(*trtllm));
+
+	paged_init(&trtllm->paged, rank);
+	return trtllm;
+}
+
+static void destroy(void *state)
+{
+	struct trtllm *trtllm = state;
+
+	free(trtllm->prompts.items);
+	free(trtllm);
+}
+
+static bool accept(void *state, struct request *request)
+{
+	return paged_accept(&((struct trtllm *)state)->paged, request);
+}
+
+static bool never_evicts(const struct rank *rank)
+{
+	return rank->spec->scheduler.policy != POLICY_MAX_UTILIZATION;
+}
+
+static int64_t final_length(const struct request *request)
+{
+	return request->prompt->tokens + request->output_target;
+}
+
+static int64_t still_needed(const struct rank *rank,
+			    const struct request *request)
+{
+	return kv_growth(rank, request, final_length(request));
+}
+
+/* What a prompt gets after this much of it; a partial chunk is whole blocks. */
+static int64_t share(const struct trtllm *trtllm, const struct request *request,
+		     int64_t computed)
+{
+	const struct paged *paged = &trtllm->paged;
+	const struct worker_spec *spec = paged->rank->spec;
+	int64_t tokens = request_sequence(request) - computed;
+
+	if (trtllm->rows <= 0)
+		return 0;
+	if (tokens <= paged->budget)
+		return tokens;
+	if (spec->scheduler.chunked_prefill)
+		return round_down(paged->budget, spec->kv.block_size);
+	return paged_may_chunk(paged, request) ? paged->budget : 0;
+}
+
+static void add_chunk(struct trtllm *trtllm, struct request *request,
+		      int64_t tokens)
+{
+	VECTOR_PUSH(trtllm->prompts, request);
+	if (tokens) {
+		paged_add_chunk(&trtllm->paged, request, tokens);
+		trtllm->rows--;
+	}
+}
+
+static void continue_prompts(struct trtllm *trtllm)
+{
+	const struct link *prefilling =
+		&trtllm->paged.rank->phases[PHASE_PREFILLING];
+
+	for (struct link *link = prefilling->next; link != prefilling;) {
+		struct request *request = REQUEST_OF(link, in_phase);
+
+		link = link->next;
+		add_chunk(trtllm, request,
+			  share(trtllm, request, request->kv_tokens));
+	}
+}
+
+/* Whether another prompt is about to produce the first block that this one
+ * lacks. */
+static bool gains_by_waiting(const struct trtllm *trtllm,
+			     const struct request *request, int64_t cached)
+{
+	const struct kv_spec *kv = &trtllm->paged.rank->spec->kv;
+	int64_t end = cached + kv->block_size;
+
+	if (!kv->prefix_caching || kv->window || request->awaits_kv ||
+	    end >= request_sequence(request) ||
+	    end > prompt_named_tokens(request->prompt))
+		return false;
+	for (size_t i = 0; i < trtllm->prompts.count; i++)
+		if (prompt_shared(trtllm->prompts.items[i]->prompt,
+				  request->prompt, 0, end) == end)
+			return true;
+	return false;
+}
+
+/* There is no cache of embeddings: the first chunk encodes all that the prompt
+ * needs. */
+static void encode_images(struct rank *rank, const struct request *request)
+{
+	const struct prompt *prompt = request->prompt;
+
+	for (size_t i = 0; rank_encodes(rank, prompt) && i < prompt->count; i++)
+		if (prompt->runs[i].content.image_tokens &&
+		    prompt->runs[i].end > request->kv_tokens)
+			encoder_add(rank->encoder, prompt->runs[i].image);
+}
+
+/* False ends the scan. A request that is picked uses up room, tokens or not. */
+static bool consider(struct trtllm *trtllm, struct request *request)
+{
+	struct rank *rank = trtllm->paged.rank;
+	struct radix_node *prefix = kv_match(rank, request);
+	int64_t whole = request_reservation(request);
+	int64_t tokens = share(trtllm, request, prefix->end);
+
+	if (gains_by_waiting(trtllm, request, prefix->end))
+		return true;
+	trtllm->room -=
+		kv_need(rank, request, prefix,
+			never_evicts(rank) ? final_length(request) : whole);
+	if (trtllm->room < 0 || list_linked(&request->in_pass))
+		return false;
+	trtllm->picks--;
+	if (!tokens && !request->awaits_kv)
+		return rank->spec->scheduler.chunked_prefill;
+	/* The whole prompt gets its blocks with the first chunk. */
+	paged_admit(&trtllm->paged, request, prefix, whole);
+	trtllm->promised += still_needed(rank, request);
+	if (!request->awaits_kv) {
+		encode_images(rank, request);
+		add_chunk(trtllm, request, tokens);
+	}
+	return true;
+}
+
+/* The batch size bounds each pass, and a rank has as many passes as stages. */
+static int64_t free_picks(const struct rank *rank)
+{
+	return rank->spec->scheduler.max_sequences * rank->spec->pipeline -
+	       rank_admitted(rank) + rank->counts[PHASE_HELD];
+}
+
+static void scan_queue(struct trtllm *trtllm)
+{
+	struct rank *rank = trtllm->paged.rank;
+	const struct link *waiting = &rank->phases[PHASE_WAITING];
+
+	trtllm->picks = free_picks(rank);
+	trtllm->room = kv_available(rank) -
+		       (never_evicts(rank) ? trtllm->promised : 0);
+	for (struct link *link = waiting->next;
+	     link != waiting && trtllm->picks > 0 &&
+	     (trtllm->paged.budget || rank->role == ROLE_DECODE);) {
+		link = link->next;
+		if (!consider(trtllm, REQUEST_OF(link->previous, in_phase)))
+			return;
+	}
+}
+
+static void plan(void *state, struct pass *pass, int64_t now_ns)
+{
+	struct trtllm *trtllm = state;
+	struct rank *rank = trtllm->paged.rank;
+	int64_t batch_size = rank->spec->scheduler.max_sequences;
+
+	paged_open(&trtllm->paged, pass, now_ns);
+	trtllm->prompts.count = 0;
+	while (!kv_decodes_fit(rank, 1))
+		paged_preempt_last(&trtllm->paged);
+	INVARIANT(!trtllm->paged.preempted || !never_evicts(rank));
+	trtllm->promised -= paged_add_decodes(&trtllm->paged);
+	paged_add_arrivals(&trtllm->paged, batch_size - rank->running->count);
+	trtllm->rows = batch_size - rank->running->count;
+	continue_prompts(trtllm);
+	if (!trtllm->paged.preempted)
+		scan_queue(trtllm);
+	/* A prompt's blocks can be reused from the pass after its last chunk.
+	 */
+	for (size_t i = 0; i < trtllm->prompts.count; i++)
+		if (trtllm->prompts.items[i]->phase != PHASE_PREFILLING)
+			kv_commit(rank, trtllm->prompts.items[i], INT64_MAX);
+}
+
+static void release(void *state, struct request *request)
+{
+	struct trtllm *trtllm = state;
+
+	trtllm->promised -= still_needed(trtllm->paged.rank, request);
+	paged_release(&trtllm->paged, request);
+}
+
+/* A request that the last scan refused is refused again, as room never grows.
+ */
+static int64_t quiet_steps(const void *state, int64_t limit)
+{
+	return ((const struct trtllm *)state)->paged.preempted ? 0 : limit;
+}
+
+static void skip_steps(void *state, int64_t steps)
+{
+	struct trtllm *trtllm = state;
+
+	trtllm->promised -= paged_take_decodes(&trtllm->paged, steps);
+}
+
+static void check(void *state)
+{
+	const struct trtllm *trtllm = state;
+	const struct rank *rank = trtllm->paged.rank;
+	int64_t promised = 0;
+
+	for (size_t phase = PHASE_PREFILLING; phase < PHASES; phase++)
+		list_for_each(link, &rank->phases[phase])
+			promised +=
+				still_needed(rank, REQUEST_OF(link, in_phase));
+	INVARIANT(promised == trtllm->promised);
+	INVARIANT(!never_evicts(rank) || promised <= kv_available(rank));
+	INVARIANT(free_picks(rank) >= 0);
+}
+
+const struct scheduler_ops trtllm_scheduler = {
+	.eviction = EVICT_PAGES,
+	.create = create,
+	.destroy = destroy,
+	.accept = accept,
+	.plan = plan,
+	.release = release,
+	.quiet_steps = quiet_steps,
+	.skip_steps = skip_steps,
+	.check = check,
+};

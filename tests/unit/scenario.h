@@ -1,0 +1,311 @@
+/* A random deployment of any backend, topology and router, with random traffic.
+ */
+#ifndef TESTS_SCENARIO_H
+#define TESTS_SCENARIO_H
+
+#include "base/random.h"
+#include "cluster/simulation.h"
+
+enum {
+	REQUESTS_MAX = 60
+};
+
+struct scenario {
+	struct random random;
+	struct arena arena;
+	int64_t grain_ns; /* a coarse one makes events tie */
+	struct engine_spec engine;
+	struct simulation_options options;
+	struct request_record requests[REQUESTS_MAX];
+	int64_t count, warmups;
+	bool long_replies; /* beyond the margin of an SGLang decode rank */
+};
+
+static int64_t between(struct scenario *scenario, int64_t low, int64_t high)
+{
+	return random_between(&scenario->random, low, high);
+}
+
+static bool one_in(struct scenario *scenario, int64_t chances)
+{
+	return between(scenario, 1, chances) == 1;
+}
+
+static int64_t some_ns(struct scenario *scenario, int64_t most_ms)
+{
+	return round_down(between(scenario, 0, most_ms * NS_PER_MS),
+			  scenario->grain_ns);
+}
+
+static double *numbers(struct scenario *scenario, size_t count, double low,
+		       double high, bool rising)
+{
+	double *values = arena_alloc(&scenario->arena, count * sizeof(*values));
+
+	for (size_t i = 0; i < count; i++)
+		values[i] = (rising && i ? values[i - 1] : 0) + low +
+			    (high - low) * random_unit(&scenario->random);
+	return values;
+}
+
+static struct surface random_surface(struct scenario *scenario, size_t y_count)
+{
+	size_t count = 3 * (y_count ? y_count : 1);
+
+	return (struct surface){
+		{ numbers(scenario, 3, 1, 20, true), 3 },
+		{ numbers(scenario, y_count, 1, 40, true), y_count },
+		{ numbers(scenario, count, 0.01, 0.5, true), count },
+	};
+}
+
+static void random_cost(struct scenario *scenario, struct cost_model *cost,
+			int64_t kv_tokens)
+{
+	cost->kind = scenario->grain_ns > 1 ? COST_FIXED
+					    : (int)between(scenario, 0, 2);
+	cost->prefill_ms = ms_from_ns(some_ns(scenario, 12));
+	cost->decode_ms = ms_from_ns(some_ns(scenario, 5));
+	cost->image_ms = ms_from_ns(some_ns(scenario, 5));
+	cost->prefill.items =
+		numbers(scenario, cost->prefill.count = 2, 0, 1, false);
+	cost->decode.items =
+		numbers(scenario, cost->decode.count = 3, -2, 4, false);
+	cost->kv_tokens = kv_tokens;
+	cost->tokens = random_surface(scenario, 0);
+	cost->patches = random_surface(scenario, 0);
+	cost->shared = random_surface(scenario, 0);
+	cost->prompt_attention.count = 2;
+	cost->prompt_attention.items =
+		arena_alloc(&scenario->arena, 2 * sizeof(struct chunk_surface));
+	for (int64_t i = 0; i < 2; i++)
+		cost->prompt_attention.items[i] =
+			(struct chunk_surface){ 1 + 3 * i,
+						random_surface(scenario, 2) };
+	cost->decode_attention = random_surface(scenario, 4);
+}
+
+static void random_frontend(struct scenario *scenario, struct stages *stages)
+{
+	stages->count =
+		one_in(scenario, 2) ? (size_t)between(scenario, 1, 3) : 0;
+	stages->items = arena_alloc(&scenario->arena,
+				    stages->count * sizeof(struct stage));
+	for (struct stage *stage = stages->items;
+	     stage < stages->items + stages->count; stage++) {
+		stage->workers = between(scenario, 1, 3);
+		stage->service_ms = ms_from_ns(some_ns(scenario, 4));
+		stage->concurrency_scale.count =
+			one_in(scenario, 2) ? (size_t)stage->workers : 0;
+		stage->concurrency_scale.items = numbers(
+			scenario, (size_t)stage->workers, 0.5, 2, false);
+	}
+}
+
+static void *zeroed(struct scenario *scenario, size_t size)
+{
+	return memset(arena_alloc(&scenario->arena, size), 0, size);
+}
+
+static struct vision_spec random_vision(struct scenario *scenario)
+{
+	struct vision_spec vision = { geometry_qwen3_vl,
+				      .bytes_per_output = 1 };
+
+	vision.cache_bytes = between(scenario, 0, 60);
+	vision.budget_outputs = between(scenario, 20, 60);
+	vision.towers = between(scenario, 1, 3);
+	return vision;
+}
+
+static struct worker_spec *random_worker(struct scenario *scenario, int backend,
+					 bool has_tower)
+{
+	struct worker_spec *worker = zeroed(scenario, sizeof(*worker));
+	struct scheduler_spec *scheduler = &worker->scheduler;
+	int64_t page = one_in(scenario, 2) ? 1 : between(scenario, 2, 16);
+
+	worker->backend = backend;
+	worker->gpus = worker->ranks =
+		one_in(scenario, 3) ? between(scenario, 2, 3) : 1;
+	worker->replicas = one_in(scenario, 2) ? 1 : between(scenario, 2, 3);
+	worker->pipeline = one_in(scenario, 4) ? between(scenario, 2, 4) : 1;
+	worker->host_loop = worker->pipeline == 1 && one_in(scenario, 2);
+	worker->context_length =
+		one_in(scenario, 5) ? between(scenario, 20, 200) : UNSET;
+	worker->kv.block_size = page;
+	worker->kv.tokens =
+		round_up(scenario->long_replies
+				 ? between(scenario, 1200, 1800)
+				 : between(scenario, 20,
+					   one_in(scenario, 4) ? 20000 : 500),
+			 page);
+	worker->kv.prefix_caching = !one_in(scenario, 5);
+	scheduler->max_batched_tokens =
+		between(scenario, page, one_in(scenario, 2) ? 24 : 200);
+	if (one_in(scenario, 4)) {
+		worker->kv.window = between(scenario, 0, 30);
+		worker->kv.window_share = 0.5;
+		worker->kv.state_tokens = between(scenario, 0, 9);
+	}
+	scheduler->conservativeness = worker->ranks > 1 ? 0.3 : 1;
+	scheduler->max_prefill_tokens = between(scenario, 1, 400);
+	scheduler->max_sequences =
+		between(scenario, 1, one_in(scenario, 2) ? 6 : 64);
+	scheduler->chunked_prefill = !one_in(scenario, 6);
+	scheduler->mixed_chunk =
+		scheduler->chunked_prefill && one_in(scenario, 3);
+	scheduler->skip_finishing_rows = one_in(scenario, 3);
+	scheduler->policy =
+		(int)between(scenario, POLICY_FCFS, POLICY_MAX_UTILIZATION);
+	if (backend == BACKEND_TRTLLM && one_in(scenario, 2))
+		scheduler->policy = POLICY_MAX_UTILIZATION;
+	scheduler->prefill_decode_interval =
+		one_in(scenario, 4) ? between(scenario, 1, 8) : 0;
+	scheduler->prefill_schedule_interval =
+		one_in(scenario, 4) ? between(scenario, 2, 8) : 1;
+	if (has_tower) {
+		worker->vision = zeroed(scenario, sizeof(*worker->vision));
+		*worker->vision = random_vision(scenario);
+	}
+	if (one_in(scenario, 5)) {
+		worker->tokenization =
+			zeroed(scenario, sizeof(*worker->tokenization));
+		worker->tokenization->workers = between(scenario, 1, 3);
+		worker->tokenization->per_input_token_us =
+			ms_from_ns(some_ns(scenario, 100));
+	}
+	random_frontend(scenario, &worker->frontend);
+	random_cost(scenario, &worker->cost, worker->kv.tokens);
+	return worker;
+}
+
+static struct transfer_spec *random_transfer(struct scenario *scenario)
+{
+	struct transfer_spec *transfer = zeroed(scenario, sizeof(*transfer));
+
+	/* From 1 ms a token down. */
+	transfer->bytes_per_token = 1000000;
+	transfer->gb_per_second =
+		one_in(scenario, 4) ? UNSET
+				    : (double)(1 << between(scenario, 0, 5));
+	transfer->with_state = one_in(scenario, 2);
+	transfer->extent = one_in(scenario, 3);
+	transfer->first_token = one_in(scenario, 2);
+	return transfer;
+}
+
+static struct encoder_spec *random_encoder(struct scenario *scenario)
+{
+	struct encoder_spec *encoder = zeroed(scenario, sizeof(*encoder));
+
+	*encoder = (struct encoder_spec){ .gpus = 1,
+					  .gb_per_second = 1,
+					  .latency_correction = 1,
+					  .rate_degradation = 0.9 };
+	encoder->mode =
+		one_in(scenario, 5) ? ENCODER_ANALYTICAL : ENCODER_NATIVE;
+	encoder->replicas = between(scenario, 1, 3);
+	encoder->batch_size = between(scenario, 1, 4);
+	encoder->vision = random_vision(scenario);
+	encoder->preprocess_ms = ms_from_ns(some_ns(scenario, 3));
+	encoder->copies = some_ns(scenario, 1);
+	random_cost(scenario, &encoder->cost, 1);
+	return encoder;
+}
+
+static void random_engine(struct scenario *scenario)
+{
+	struct engine_spec *engine = &scenario->engine;
+	int backend = (int)between(scenario, BACKEND_VLLM, BACKEND_TRTLLM);
+
+	scenario->long_replies = one_in(scenario, 20);
+	engine->encoder = one_in(scenario, 4) ? random_encoder(scenario) : NULL;
+	engine->transfer =
+		one_in(scenario, 2) ? random_transfer(scenario) : NULL;
+
+	bool has_tower = !engine->encoder && !one_in(scenario, 10);
+
+	for (size_t role = 0; role < LANGUAGE_ROLES; role++)
+		if ((role == ROLE_AGGREGATED) == !engine->transfer)
+			engine->workers[role] =
+				random_worker(scenario, backend, has_tower);
+	engine->router.policy =
+		(int)between(scenario, ROUTER_ROUND_ROBIN, ROUTER_KV);
+	engine->router.overlap_score_credit = 1;
+	engine->router.prefill_load_scale = (double)between(scenario, 0, 4);
+	engine->router.temperature = one_in(scenario, 4) ? 0.5 : 0;
+}
+
+static void random_content(struct scenario *scenario,
+			   struct request_record *request)
+{
+	request->input_tokens =
+		between(scenario, 1, one_in(scenario, 4) ? 150 : 20);
+	request->output_tokens = between(scenario, 0,
+					 scenario->long_replies ? 1200
+					 : one_in(scenario, 2)	? 150
+								: 4);
+	if (one_in(scenario, 2000))
+		request->output_tokens =
+			4200; /* beyond what SGLang reserves for */
+	request->block_size = 20;
+	request->hash_ids.count = (size_t)between(scenario, 0, 3);
+	request->hash_ids.items =
+		arena_alloc(&scenario->arena, 3 * sizeof(uint64_t));
+	for (size_t i = 0; i < request->hash_ids.count; i++)
+		request->hash_ids.items[i] = one_in(scenario, 4);
+	request->images.count =
+		one_in(scenario, 4) ? (size_t)between(scenario, 1, 3) : 0;
+	request->images.items =
+		arena_alloc(&scenario->arena, 3 * sizeof(struct image_record));
+	for (size_t i = 0; i < request->images.count; i++) {
+		int64_t id = between(scenario, 0, 4);
+
+		request->images.items[i] = (struct image_record){
+			{ (uint64_t)id, id > 0 }, UNSET, UNSET, 3 + 5 * id
+		};
+	}
+}
+
+static void random_requests(struct scenario *scenario)
+{
+	bool timed = one_in(scenario, 2);
+	bool cancels = one_in(scenario, 3);
+	int64_t gap_ms = one_in(scenario, 2) ? 3 : 80;
+	int64_t now_ns = 0;
+
+	scenario->count = between(scenario, 5, REQUESTS_MAX);
+	scenario->warmups = one_in(scenario, 8) ? 3 : 0;
+	scenario->options.slots.untimed = between(scenario, 1, 20);
+	scenario->options.slots.timed =
+		one_in(scenario, 4) ? scenario->options.slots.untimed : UNSET;
+	scenario->options.limit_ns =
+		one_in(scenario, 6) ? some_ns(scenario, 600) : UNSET;
+	for (int64_t i = 0; i < scenario->count; i++) {
+		struct request_record *request = &scenario->requests[i];
+		const char *name =
+			arena_printf(&scenario->arena, "%lld", (long long)i);
+
+		flat_clear(&request_table, request);
+		random_content(scenario, request);
+		request->warmup = i < scenario->warmups;
+		if (request->warmup)
+			continue;
+		if (i && request[-1].session_id.length && one_in(scenario, 2)) {
+			request->session_id = request[-1].session_id;
+			request->extends = !one_in(scenario, 4);
+			request->delay_ns = some_ns(scenario, 10);
+		} else {
+			request->session_id = (struct label){
+				name, one_in(scenario, 4) ? strlen(name) : 0
+			};
+			now_ns += some_ns(scenario, gap_ms);
+			request->arrival_ns = timed ? now_ns : UNSET;
+		}
+		if (cancels && one_in(scenario, 3))
+			request->cancel_ns = now_ns + some_ns(scenario, 150);
+	}
+}
+
+#endif
