@@ -17,12 +17,12 @@ LIBRARY := $(BUILD)/libaisim.a
 TOOLS := $(patsubst cmd/%,$(BUILD)/bin/aisim-%,$(wildcard cmd/*))
 UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 C_FILES := $(wildcard lib/*/*.[ch] cmd/*/*.[ch] tests/*/*.[ch])
-SCRIPTS := .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash tests/bench/*)
+SCRIPTS := .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash tests/bench/* tests/peer/*)
 WITH_TOOLS := PATH="$(abspath $(BUILD))/bin:$$PATH"
 DATA ?= $(AISIM_DATA)
 DEMO := share/examples/qwen3-vl.yaml
 
-.PHONY: all deps demo test sanitize bench lint format docs fits FORCE install uninstall clean
+.PHONY: all deps demo test sanitize bench compare lint format docs fits FORCE install uninstall clean
 .SECONDARY:
 .PRECIOUS: share/fits/%.jsonl
 .SECONDEXPANSION:
@@ -76,6 +76,9 @@ sanitize:
 
 bench: all
 	@$(WITH_TOOLS) tests/bench/run
+
+compare: all
+	@$(WITH_TOOLS) tests/peer/compare $(PEER)
 
 lint:
 	@clang-format --dry-run --Werror $(C_FILES)

@@ -28,10 +28,12 @@ load helpers
 @test "fault 7: a request larger than the cache is rejected, and the next completes" {
 	{ request 900 10 && request 100 10; } >requests.jsonl
 
-	deploy kv_cache.block_size=16 kv_cache.capacity.blocks=50
-	serve
-	same "$(results '[.terminal_status, .reason, .output_length]')" \
-		'[["rejected","prompt_exceeds_kv_cache",0],["completed",null,10]]'
+	for backend in sglang vllm trtllm; do
+		on $backend kv_cache.block_size=16 kv_cache.capacity.blocks=50
+		serve
+		same "$(results '[.terminal_status, .reason, .output_length]')" \
+			'[["rejected","prompt_exceeds_kv_cache",0],["completed",null,10]]'
+	done
 }
 
 @test "fault 8: a prompt above the context length is rejected, counted and warned about" {
@@ -57,6 +59,20 @@ load helpers
 	# The second starts a pass late, so each waits once for the other's prefill.
 	# The cache is full after 90 decodes; the victim waits for 9 more and a prefill.
 	same "$(totals '.token_gaps.bins | map([.ms, .count])')" '[[2,196],[12,1],[28,1]]'
+}
+
+@test "fault 9: nor does one on vLLM or TensorRT-LLM" {
+	{ request 100 100 && request 100 100; } >requests.jsonl
+
+	# Both have 320 tokens. The cache is full after 60 decodes; the victim waits for
+	# 39 more and a prefill.
+	for engine in 'vllm kv_cache.capacity.blocks=81' 'trtllm kv_cache.capacity.blocks=80 scheduler.policy=max_utilization'; do
+		# shellcheck disable=SC2086 # several words
+		on $engine
+		serve
+		same "$(metrics '[.total_output_tokens, .preemptions]')" '[200,1]'
+		same "$(totals '.token_gaps.bins | map([.ms, .count])')" '[[2,197],[88,1]]'
+	done
 }
 
 @test "fault 10: gaps are one fewer than tokens, and one token gives no TPOT" {
@@ -94,6 +110,34 @@ load helpers
 	echo '{"timestamp":0,"output_length":1,"hash_ids":[18446744073709551615]}' >mooncake.jsonl
 	aisim-trace --import mooncake.jsonl >imported.jsonl
 	grep -F '"hash_ids":[18446744073709551615]' imported.jsonl
+}
+
+@test "fault 13: a transfer is as large as the prompt's KV on one GPU" {
+	request 1000 2 >requests.jsonl
+
+	transfer_ms() {
+		deploy_split engine.model=meta-llama/Llama-3.1-8B 'engine.kv_transfer={bandwidth_gb_per_second: 10}' "$@" 2>/dev/null
+		serve
+		results '(.destination_activated_ms - .source_held_ms) * 1e6 | round / 1e6'
+	}
+	for backend in sglang vllm trtllm; do
+		same "$(transfer_ms engine.backend=$backend)" '[13.1072]'
+		same "$(transfer_ms engine.backend=$backend engine.kvcache_quant_mode=fp8)" '[6.5536]'
+	done
+	same "$(transfer_ms prefill.parallelism.tensor=2)" '[6.5536]'
+}
+
+@test "fault 14: a router sees no block before the pass that fills it has ended" {
+	for at in 0 10 200; do request 16 1 $at '"hash_ids":[1]'; done >requests.jsonl
+
+	for backend in sglang vllm trtllm; do
+		# The second setting launches a second chunk before the first has ended.
+		for setting in scheduler.max_batched_tokens=16 parallelism.pipeline=16; do
+			on $backend router.policy=kv_router timing.prefill_ms=100 scheduler.max_batched_tokens=8 "$setting"
+			serve
+			same "$(results .decode_route_overlap_tokens)" '[0,0,16]'
+		done
+	done
 }
 
 @test "fault 19: memory does not grow with the number of requests" {

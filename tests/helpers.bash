@@ -54,16 +54,44 @@ compile() {
 	aisim-compile --model Qwen/Qwen3-VL-8B-Instruct --hardware h200_sxm --backend sglang "$@"
 }
 
-# deploy [KEY=VALUE]...: writes spec.json for a worker whose passes cost 10 ms with
-# prompt work, 2 without and 5 for each image. Keys are the worker's.
+# A pass costs 10 ms with prompt work and 2 without, and each image adds 5.
+SIMPLE='{timing: {type: fixed, prefill_ms: 10, decode_ms: 2, vision_ms: 5},
+  kv_cache: {capacity: {type: fixed, blocks: 100000}}}'
+
+# deploy [KEY=VALUE]...: writes spec.json for such a worker. A key is that worker's,
+# or starts with another role's name, or is the whole path.
 deploy() {
 	local setting options=()
 
 	for setting; do
-		options+=(--set "$WORKER.$setting")
+		case $setting in
+		engine.* | router[.=]* | traffic[.=]* | evaluation.*) ;;
+		prefill[.=]* | decode[.=]* | encoder[.=]*) setting=engine.workers.$setting ;;
+		*) setting=$WORKER.$setting ;;
+		esac
+		options+=(--set "$setting")
 	done
-	compile --set "$WORKER.timing={type: fixed, prefill_ms: 10, decode_ms: 2, vision_ms: 5}" \
-		--set "$WORKER.kv_cache.capacity={type: fixed, blocks: 100000}" "${options[@]}" -o spec.json
+	compile --set "$WORKER=$SIMPLE" "${options[@]}" -o spec.json
+}
+
+# on BACKEND [KEY=VALUE]...: the same, with blocks of 4 and no overlap.
+on() {
+	local serial=()
+
+	[ "$1" != vllm ] || serial=(scheduler.async_scheduling=false)
+	deploy "engine.backend=$1" kv_cache.block_size=4 "${serial[@]}" "${@:2}"
+}
+
+# deploy_split [KEY=VALUE]...: one prefill and one decode worker. 8 tokens cross in 3 ms.
+deploy_split() {
+	deploy engine.mode=disaggregated "engine.workers={prefill: $SIMPLE, decode: $SIMPLE}" \
+		'engine.kv_transfer={bandwidth_gb_per_second: 1, bytes_per_token: 375000}' \
+		prefill.scheduler.max_sequences=8 "$@"
+}
+
+# images ID:TOKENS...: a request's member.
+images() {
+	jq -rn '"\"images\":" + ($ARGS.positional | map(split(":") | map(tonumber) | {id: .[0], tokens: .[1]}) | tojson)' --args "$@"
 }
 
 # edit_spec FILTER: changes the worker in spec.json with jq.
@@ -97,6 +125,11 @@ tokens() {
 # totals FILTER: a value from the end line.
 totals() {
 	tail -n 1 run.jsonl | jq -c "$1"
+}
+
+# metrics FILTER: a value from the run's report.
+metrics() {
+	aisim-score run.jsonl | jq -c ".metrics | $1"
 }
 
 # predict [OPTION]...: the whole pipeline, into run.jsonl and report.json.

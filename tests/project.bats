@@ -28,6 +28,9 @@ load helpers
 	{ request 2 30 0 '"session_id":1,"request_id":1' && request 3 30 && request 999 1; } >requests.jsonl
 	deploy kv_cache.capacity.blocks=58 host_loop=true
 	serve
+	for example in vllm disaggregated encoder-pool encoder-prefill-decode; do
+		aisim-compile "$ROOT/share/examples/$example.yaml" --set router.policy=cache_aware | aisim-trace | aisim-replay
+	done >>run.jsonl
 
 	{
 		jq -r 'keys[]' run.jsonl

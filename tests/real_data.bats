@@ -6,7 +6,7 @@ load helpers
 # mooncake LOAD [OPTION]...
 mooncake() {
 	needs_data
-	ln -s "$AISIM_DATA/traces/mooncake-conversation.jsonl.zst" trace.zst
+	ln -sf "$AISIM_DATA/traces/mooncake-conversation.jsonl.zst" trace.zst
 	predict --model Qwen/Qwen3-32B --set engine.context_length=131072 \
 		--set "traffic={source: {type: trace, paths: [trace.zst]}, load: $1}" "${@:2}"
 }
@@ -57,5 +57,16 @@ mooncake() {
 			(($(wc -c <spec.json) < 24000))
 			;;
 		esac
+	done
+}
+
+@test "on the Mooncake trace, both cache-aware routers reuse more than round robin" {
+	for backend in sglang vllm trtllm; do
+		for policy in round_robin cache_aware kv_router; do
+			mooncake '{type: trace_timestamps}' --model meta-llama/Llama-3.1-8B --replicas 8 --backend $backend --set router.policy=$policy
+			cat report.json
+		done >reports.json
+		holds reports.json 'map(.metrics) | all(.completed_requests == 12031) and
+			(map(.first_admission_prefix_cache_reused_ratio) | .[1] > .[0] and .[2] > .[0])'
 	done
 }

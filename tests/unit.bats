@@ -15,6 +15,14 @@ unit() {
 	unit radix
 }
 
+@test "a block pool matches, evicts and frees as a free queue of blocks does" {
+	unit blocks
+}
+
+@test "transfers share their links max-min fairly" {
+	unit network
+}
+
 @test "the quick reader agrees with jansson on every line that it takes" {
 	unit flat
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# SGLang's rules on cases small enough to work by hand. A pass with prompt work
+# The engines' rules on cases small enough to work by hand. A pass with prompt work
 # takes 10 ms, a decode 2, and each image encoded adds 5.
 
 load helpers
@@ -44,6 +44,10 @@ load helpers
 	deploy kv_cache.block_size=4 scheduler.max_batched_tokens=8
 	serve
 	same "$(results '[.reused_input_tokens, .first_token_ms]')" '[[0,10],[4,20],[4,20]]'
+
+	deploy engine.backend=vllm kv_cache.block_size=4 scheduler.max_batched_tokens=16
+	serve
+	same "$(results '[.reused_input_tokens, .first_token_ms]')" '[[0,10],[4,10],[4,10]]'
 }
 
 @test "case 4: chunks stall decoding, unless they are mixed" {
@@ -150,4 +154,111 @@ load helpers
 	serve
 	same "$(results '[.frontend_ready_ms, .first_token_ms]')" '[[0,10],[0,10]]'
 	same "$(totals .counters.prefill_passes)" 1
+
+	deploy_split 'prefill.frontend={stages: [{service_ms: 0}, {service_ms: 0}]}'
+	serve
+	same "$(results '[.frontend_ready_ms, .source_held_ms]')" '[[0,10],[0,10]]'
+}
+
+@test "case 11: a prefill rank hands each prompt on, and decodes nothing" {
+	{ request 8 3 && request 8 3; } >requests.jsonl
+
+	for loop in true false; do
+		deploy_split prefill.scheduler.max_batched_tokens=8 prefill.host_loop=$loop
+		serve
+		same "$(results '[.source_held_ms, .destination_activated_ms]')" '[[10,13],[20,23]]'
+		same "$(tokens)" '[[15,17,19],[25,27,29]]'
+		same "$(totals '[.prefill.busy_ms, .busy_ms]')" '[20,12]'
+		same "$(metrics .mean_handoff_to_first_token_ms)" 5
+	done
+}
+
+@test "case 12: encoder servers split a request's images, and batch what waits" {
+	{ request 1 1 0 "$(images 1:1 2:1 3:1)" && for id in 4 5 6; do request 1 1 0 "$(images $id:1)"; done; } >requests.jsonl
+
+	# An embedding of one token is 32,768 bytes.
+	deploy 'encoder={mode: native, replicas: 2, batch_size: 2, timing: {type: fixed, forward_ms: 10},
+		frontend: {stages: [{service_ms: 1}]}, transfer: {bandwidth_gb_per_second: 0.016384}}'
+	serve
+	same "$(results .encoder_ready_ms)" '[17,14,15,25]'
+	same "$(totals .encoder.busy_ms)" 36
+}
+
+@test "case 13: vLLM spends one budget on decodes and chunks" {
+	{ request 4 3 && request 10 2 && request 1 1 5; } >requests.jsonl
+
+	on vllm scheduler.max_batched_tokens=8
+	serve
+	same "$(tokens)" '[[10,20,22],[20,22],[20]]'
+
+	on vllm scheduler.max_batched_tokens=8 scheduler.async_scheduling=true
+	serve
+	same "$(tokens)" '[[10,20,30],[20,30],[30]]'
+}
+
+@test "case 14: a full cache preempts, pauses or holds back" {
+	{ request 7 4 && request 7 4; } >requests.jsonl
+
+	on vllm kv_cache.capacity.blocks=5
+	serve
+	same "$(tokens)" '[[10,12,16],[10,12,28]]'
+	same "$(results '.admission_history // [] | map([.at_ms, .reused_input_tokens])')" '[[],[[0,0],[16,4]]]'
+	same "$(totals .counters.prefill_tokens)" 19
+
+	on trtllm kv_cache.capacity.blocks=4 scheduler.policy=MAX_UTILIZATION
+	serve
+	same "$(tokens)" '[[10,12,16],[10,12,28]]'
+
+	on trtllm kv_cache.capacity.blocks=4
+	serve
+	same "$(tokens)" '[[10,12,16],[26,28,32]]'
+}
+
+@test "case 15: vLLM's encoder budget cuts a chunk at an image" {
+	request 2 1 0 "$(images 1:6 2:6)" >requests.jsonl
+
+	# The largest image that these bounds allow has 8 tokens.
+	on vllm scheduler.max_batched_tokens=8 \
+		'traffic={source: {images: {width: 64, height: 64, min_pixels: 1024, max_pixels: 8192}}, load: {}, stop: {requests: 1}}'
+	serve
+	same "$(tokens)" '[[30]]'
+	same "$(totals '.counters | [.prefill_passes, .images_encoded, .embedding_hits]')" '[2,2,0]'
+}
+
+@test "case 16: ranks step together" {
+	{ request 4 3 && request 4 1 5; } >requests.jsonl
+
+	for backend in sglang vllm trtllm; do
+		on $backend parallelism.attention_data=2
+		serve
+		same "$(tokens)" '[[10,20,22],[20]]'
+	done
+}
+
+@test "case 16: the KV router weighs blocks to prefill against blocks in use" {
+	{
+		request 40 100 0 '"block_size":4,"hash_ids":[1,2,3]'
+		request 20 100 20
+		request 16 1 50 '"block_size":4,"hash_ids":[1,2,3,4]'
+	} >requests.jsonl
+
+	on vllm parallelism.replicas=2 router.policy=kv_router
+	serve
+	same "$(results .decode_worker_idx)" '[0,1,1]'
+
+	on vllm parallelism.replicas=2 'router={policy: kv_router, prefill_load_scale: 2}'
+	serve
+	same "$(results '[.decode_worker_idx, .decode_route_overlap_tokens]')" '[[0,0],[1,0],[0,12]]'
+}
+
+@test "case 16: the cache-aware router follows the prefix until loads are 65 apart" {
+	{
+		for _ in {1..5}; do request 16 1 0 '"hash_ids":[1]'; done
+		for _ in {1..5}; do request 16 1; done
+		for _ in {1..66}; do request 16 1 0 '"hash_ids":[1]'; done
+	} >requests.jsonl
+
+	deploy parallelism.replicas=2 router.policy=cache_aware
+	serve
+	same "$(results .decode_worker_idx | jq -c 'indices(1)')" '[5,6,7,8,9,75]'
 }

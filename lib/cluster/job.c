@@ -149,6 +149,7 @@ static void add_handoff(const struct job *job, struct result_record *result)
 	result->at.arrival_ns = decode->at.arrival_ns;
 	result->at.first_token_ns = decode->at.first_token_ns;
 	result->prefill_worker = handoff->visit.worker->index;
+	result->prefill_route_overlap = handoff->visit.overlap;
 	result->decode_reused_tokens = decode->reused_tokens;
 	result->handoff = (struct handoff_stamps){
 		.prefill_admit_ns = result->at.selected_ns,
@@ -172,7 +173,10 @@ void job_result(const struct job *job, int64_t end_ns,
 	result->turn_index = job->session_id.length ? job->turn : UNSET;
 	result->status = (int)outcome_texts[request->outcome].status;
 	result->reason = outcome_texts[request->outcome].reason;
-	result->worker = job->visit.worker ? job->visit.worker->index : UNSET;
+	if (job->visit.worker) {
+		result->worker = job->visit.worker->index;
+		result->route_overlap = job->visit.overlap;
+	}
 	result->encoder_ready_ns = job->encoded_ns;
 	result->terminal_ns = end_ns;
 	result->input_length =

@@ -35,6 +35,7 @@ void router_init(struct router *router, const struct router_spec *spec,
 
 		target->worker = &workers[i / ranks];
 		target->rank = &target->worker->ranks[i % ranks];
+		target->overlap = UNSET;
 		if (spec->policy != ROUTER_CACHE_AWARE)
 			continue;
 		target->sent = xmalloc(sizeof(*target->sent));
@@ -147,9 +148,9 @@ static double kv_cost(const struct router_spec *spec, struct target *target,
 	double active =
 		(double)(target->active_blocks + blocks_of(target, prompt));
 
-	target->overlap = 0;
 	if (target->rank->role == ROLE_DECODE)
 		return active;
+	target->overlap = 0;
 	if (prompt_named_tokens(prompt)) {
 		stretch_sync(target->worker);
 		target->overlap = kv_overlap(target->rank, prompt);
@@ -214,12 +215,14 @@ void router_place(struct router *router, struct visit *visit, bool recurs)
 	visit->target = target;
 	visit->worker = target->worker;
 	visit->rank = target->rank;
+	visit->overlap = target->overlap;
 	target->load++;
 	if (target->sent)
 		remember(target->sent, prompt, recurs);
 	if (router->spec->policy != ROUTER_KV)
 		return;
-	visit->pending_tokens = prompt->tokens - target->overlap;
+	visit->pending_tokens =
+		target->overlap == UNSET ? 0 : prompt->tokens - target->overlap;
 	visit->active_blocks = blocks_of(target, prompt);
 	target->pending_tokens += visit->pending_tokens;
 	target->active_blocks += visit->active_blocks;

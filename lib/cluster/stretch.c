@@ -23,7 +23,7 @@ int64_t stretch_plan(struct worker *worker)
 {
 	struct stretch *stretch = &worker->stretch;
 	int64_t *planned = stretch->end_ns + worker->depth;
-	int64_t steps = STRETCH_MAX;
+	int64_t steps = min64(STRETCH_MAX, 2 * stretch->usual + STRETCH_MIN);
 
 	for (int age = 0; age < worker->depth; age++) {
 		const struct flight *flight = worker_flight(worker, age);
@@ -91,6 +91,11 @@ void stretch_sync(struct worker *worker)
 
 void stretch_end(struct worker *worker)
 {
+	struct stretch *stretch = &worker->stretch;
+
 	stretch_sync(worker);
-	worker->stretch.steps = worker->stretch.taken = 0;
+	stretch->usual = stretch->taken < stretch->steps
+				 ? stretch->taken
+				 : max64(stretch->usual, stretch->taken);
+	stretch->steps = stretch->taken = 0;
 }

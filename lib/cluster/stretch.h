@@ -12,6 +12,7 @@ struct worker;
 
 enum {
 	HOST_LOOP_DEPTH = 2,
+	STRETCH_MIN = 4, /* that are planned, if nothing else limits them */
 	STRETCH_MAX = DECODE_STEPS_MAX
 };
 
@@ -19,6 +20,7 @@ struct stretch {
 	/* Of the passes that were in flight at its start, then of its own. */
 	int64_t end_ns[HOST_LOOP_DEPTH + STRETCH_MAX];
 	int64_t steps, taken;
+	int64_t usual; /* steps; pricing many more than are taken is wasted */
 };
 
 /*

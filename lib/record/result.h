@@ -68,6 +68,7 @@ struct result_record {
 	int status;
 	struct label reason;
 	int64_t worker, prefill_worker;
+	int64_t route_overlap, prefill_route_overlap; /* tokens */
 
 	struct milestones at;
 	struct handoff_stamps handoff;

@@ -214,23 +214,13 @@ static double gpus_of(const struct usage *usage)
 	       known((double)usage->gpus_per_worker);
 }
 
-static void put_workers(json_t *metrics, const char *role,
-			const struct usage *usage, double clock_ms)
-{
-	char key[32];
-
-	snprintf(key, sizeof(key), "%s_worker_seconds", role);
-	put(metrics, key,
-	    usage ? known((double)usage->workers) * clock_ms / 1000 : 0);
-	snprintf(key, sizeof(key), "%s_gpus_per_worker", role);
-	put(metrics, key, usage ? known((double)usage->gpus_per_worker) : 0);
-}
-
 static void put_totals(json_t *metrics, const struct totals *totals,
 		       double clock_ms)
 {
 	const struct usage *usages[] = { &totals->usage, totals->prefill,
 					 totals->encoder };
+	struct usage prefill =
+		totals->prefill ? *totals->prefill : (struct usage){ 0 };
 	double gpus = 0;
 	double busy_ms = 0;
 
@@ -245,8 +235,15 @@ static void put_totals(json_t *metrics, const struct totals *totals,
 	    known((double)totals->counters.prefill_tokens));
 	put(metrics, "preemptions",
 	    known((double)totals->counters.preemptions));
-	put_workers(metrics, "prefill", totals->prefill, clock_ms);
-	put_workers(metrics, "decode", &totals->usage, clock_ms);
+	put(metrics, "prefill_worker_seconds",
+	    totals->prefill ? known((double)prefill.workers) * clock_ms / 1000
+			    : 0);
+	put(metrics, "decode_worker_seconds",
+	    known((double)totals->usage.workers) * clock_ms / 1000);
+	put(metrics, "prefill_gpus_per_worker",
+	    known((double)prefill.gpus_per_worker));
+	put(metrics, "decode_gpus_per_worker",
+	    known((double)totals->usage.gpus_per_worker));
 	if (totals->encoder)
 		put(metrics, "encoder_gpus", gpus_of(totals->encoder));
 	put(metrics, "total_gpus", gpus);

@@ -1,0 +1,110 @@
+#!/usr/bin/env bats
+# Encoder pools. Here a batch takes 10 ms, and an embedding travels 1 ms for each
+# of its tokens, of 32,768 bytes.
+
+load helpers
+
+POOL='encoder={mode: native, timing: {type: fixed, forward_ms: 10}, transfer: {bandwidth_gb_per_second: 0.032768}}'
+MEASURED='{model: Qwen/Qwen3-VL-8B-Instruct, frontend: python, feature_transport: shm, width: 64, height: 64, count: 2}'
+
+# traffic IMAGES
+traffic() {
+	echo "traffic={source: {input_tokens: 4, output_tokens: 1, images: $1}, load: {concurrency: 1}, stop: {requests: 10}}"
+}
+
+@test "the wait counts in TTFT and the servers as GPUs, and the worker encodes nothing" {
+	{ request 4 1 0 "$(images 1:4)" && request 4 1 26; } >requests.jsonl
+
+	for backend in sglang vllm trtllm; do
+		on $backend "$POOL" encoder.replicas=2 encoder.tensor=2 2>/dev/null
+		serve
+		same "$(results '[.encoder_ready_ms, .input_length, .first_token_ms]')" '[[14,8,24],[null,4,36]]'
+		same "$(metrics '[.encoder_latency_ms, .mean_prefill_elapsed_ms, .mean_ttft_ms, .encoder_gpus, .total_gpus, .gpu_hours * 3.6e6] | map(round)')" \
+			'[7,10,17,4,5,180]'
+	done
+}
+
+@test "sizes mix, and each GPU of the first worker gets a copy of an embedding" {
+	{ request 4 1 0 "$(images 1:4)" && request 4 1 0 "$(images 2:1)"; } >requests.jsonl
+
+	deploy "$POOL" parallelism.tensor=2 host_loop=true 2>/dev/null
+	serve
+	same "$(results .encoder_ready_ms)" '[18,12]'
+
+	deploy_split "$POOL" decode.parallelism.tensor=2 2>/dev/null
+	serve
+	same "$(results '[.encoder_ready_ms, .prefill_admit_ms]')" '[[14,21],[11,11]]'
+}
+
+@test "a request that is cancelled or cut off in the pool never reaches a worker" {
+	{
+		request 4 1 0 "$(images 1:1),\"cancel_ms\":5"
+		request 4 1 1 "$(images 2:1),\"cancel_ms\":5"
+		request 4 1 2 "$(images 3:1)"
+		request 4 1 2 "$(images 4:1)"
+	} >requests.jsonl
+
+	deploy "$POOL" encoder.batch_size=1 \
+		'traffic={source: {type: trace, paths: [requests.jsonl]}, load: {type: trace_timestamps}, stop: {max_virtual_time_seconds: 0.025}}' 2>/dev/null
+	serve
+	same "$(results '[.terminal_status, .encoder_ready_ms, .decode_worker_idx]')" \
+		'[["canceled",null,null],["canceled",null,null],["incomplete",21,0],["incomplete",null,null]]'
+	same "$(metrics '[.num_requests, .incomplete_requests]' || true)" '[4,2]'
+}
+
+@test "preprocessing is the measured time over the measured count, for that shape only" {
+	local frontend="encoder.frontend={stages: [{service_ms: 6}], measured_for: $MEASURED}"
+
+	request 4 1 0 "$(images 1:1 2:1 3:1)" >requests.jsonl
+	deploy "$POOL" "$frontend" "$(traffic '{width: 64, height: 64, count: 2}')" 2>/dev/null
+	serve
+	same "$(results .encoder_ready_ms)" '[22]'
+
+	refuses 2 "measured_for.width: is not that of" deploy "$POOL" "$frontend" "$(traffic '{width: 65, height: 64, count: 2}')"
+	refuses 2 "measured_for.model: is not engine.model" deploy "$POOL" "$frontend" encoder.frontend.measured_for.model=other
+	refuses 2 "feature_transport: is shm" deploy "$POOL" "$frontend" encoder.frontend.measured_for.feature_transport=inline
+	refuses 2 "which the encoder pool takes" deploy "$POOL" "${frontend#encoder.}"
+
+	deploy "$POOL" "$frontend" "$(traffic '{mix: [{width: 64, height: 64, count: 2}, {width: 640, height: 640}]}')" 2>/dev/null
+	holds spec.json '.[0].warnings | any(test("as measured for 64x64"))'
+}
+
+@test "a server takes as long as a worker's tower would on the same GPU" {
+	local images pool="engine.workers.${POOL/timing: \{type: fixed, forward_ms: 10\}, /}"
+
+	images=$(traffic '{width: 1024, height: 1024}')
+	predict --set "$images"
+	mv report.json reports.json
+	for hardware in h200_sxm l40s; do
+		predict --set "$images" --set "$pool" --set "engine.workers.encoder.hardware=$hardware" \
+			--set engine.workers.encoder.transfer.bandwidth_gb_per_second=1e9
+		cat report.json >>reports.json
+	done
+	holds reports.json 'map(.metrics) | (.[1].mean_ttft_ms / .[0].mean_ttft_ms | near(1; 0.001)) and .[2].encoder_latency_ms > 1.5 * .[1].encoder_latency_ms'
+
+	compile --set "$pool" --emit memory >memory.json
+	holds memory.json 'map([.role, .vision_bytes > 0, .weights_bytes > 0]) == [["aggregated", false, true], ["encoder", true, false]]'
+}
+
+@test "an analytical pool adds a batch to the means, caps the rates, and says so" {
+	# Alone, a request takes 10 ms. Two make a batch of (40 + 2 x 5) x 2 ms, 90% usable.
+	deploy 'encoder={batch_size: 2, latency_correction: 2, timing: {type: fixed, forward_ms: 40, vision_ms: 5}}' \
+		"$(traffic '{width: 64, height: 64}')" evaluation.sla.ttft_ms=50 2>/dev/null
+	aisim-trace --spec spec.json | aisim-replay -o run.jsonl
+	same "$(metrics '[.encoder_latency_ms, .mean_ttft_ms, .mean_e2e_latency_ms, .request_throughput_rps, .total_gpus, .gpu_hours * 3.6e6] | map(round)')" \
+		'[100,110,110,18,2,1111]'
+	same "$(metrics '[.metric_semantics, .p99_ttft_ms, .goodput_completed_requests]')" '["analytical_epd_overlay",null,null]'
+	aisim-score run.jsonl --format table | grep -q "encoder pool is analytical"
+}
+
+@test "a pool needs a tower, and its mode's own keys" {
+	refuses 2 "has no vision tower to run there" deploy "$POOL" engine.model=Qwen/Qwen3-8B
+	refuses 2 "bandwidth_gb_per_second: missing" deploy 'encoder={mode: native}'
+	refuses 2 "latency_correction: applies only when mode is analytical" deploy "$POOL" encoder.latency_correction=2
+	refuses 2 "transfer: applies only when mode is native" deploy "$POOL" encoder.mode=analytical
+
+	request 4 1 >requests.jsonl
+	deploy 'encoder={}'
+	serve
+	aisim-score run.jsonl --format table | grep -q "encoder pool is idle"
+}

@@ -1,0 +1,215 @@
+#!/usr/bin/env bats
+# vLLM, TensorRT-LLM, intervals and pipeline stages, on cases worked by hand. A pass
+# with prompt work takes 10 ms, a decode 2, and each image encoded adds 5.
+
+load helpers
+
+@test "vLLM is the default backend, and stops at the model's own context" {
+	{ request 40960 1 && request 40959 9; } >requests.jsonl
+
+	aisim-compile --model Qwen/Qwen3-8B --hardware h200_sxm -o spec.json
+	serve
+	same "$(results '[.reason, .output_length]')" '[["prompt_exceeds_context_length",0],[null,1]]'
+}
+
+@test "vLLM: an arrival at the very end of a step misses the batch chosen then" {
+	on vllm scheduler.async_scheduling=true
+
+	{ request 4 5 && request 4 1 9.9; } >requests.jsonl
+	serve
+	same "$(results .first_token_ms)" '[10,22]'
+
+	{ request 4 5 && request 4 1 10; } >requests.jsonl
+	serve
+	same "$(results .first_token_ms)" '[10,24]'
+}
+
+@test "vLLM: a preempted request keeps its token in flight, and there are no ghosts" {
+	{ request 7 4 && request 7 4; } >requests.jsonl
+
+	on vllm scheduler.async_scheduling=true kv_cache.capacity.blocks=5
+	serve
+	same "$(tokens)" '[[10,12,16],[10,12,28]]'
+	same "$(totals '.counters | [.preemptions, .decode_rows]')" '[1,5]'
+}
+
+@test "vLLM: a prompt waits until all of it fits, not just a chunk" {
+	{ request 4 9 && request 13 1 5; } >requests.jsonl
+
+	on vllm kv_cache.capacity.blocks=5 scheduler.max_batched_tokens=8
+	serve
+	same "$(results '[.selected_ms, .last_token_ms]')" '[[0,26],[26,46]]'
+}
+
+@test "vLLM: a request's own copy of a cached block takes memory" {
+	for _ in 1 2 3; do request 8 1 0 '"hash_ids":[1]'; done >requests.jsonl
+
+	on vllm kv_cache.capacity.blocks=4
+	serve
+	same "$(results .first_token_ms)" '[10,10,20]'
+}
+
+@test "a block pool evicts the last block of a prompt first, where SGLang takes it whole" {
+	{ request 13 1 0 '"hash_ids":[1]' && request 17 1 20 && request 13 1 40 '"hash_ids":[1]'; } >requests.jsonl
+
+	# Seven blocks: the first prompt caches three, and the second needs five.
+	for engine in vllm:8:8 trtllm:7:8 sglang:7:0; do
+		IFS=: read -r backend blocks reused <<<"$engine"
+		on "$backend" "kv_cache.capacity.blocks=$blocks"
+		serve
+		same "$(results .reused_input_tokens)" "[0,0,$reused]"
+	done
+}
+
+@test "without chunking, prompts run whole and in order, and one above the budget is rejected" {
+	{ request 6 1 && request 6 1 && request 1 1 && request 9 1; } >requests.jsonl
+
+	for backend in vllm trtllm; do
+		on $backend engine.enable_chunked_prefill=false scheduler.max_batched_tokens=8
+		serve
+		same "$(results '.first_token_ms // .reason')" '[10,20,20,"prompt_exceeds_token_budget"]'
+	done
+}
+
+@test "vLLM: an embedding is cached across requests, and one above the cache is rejected" {
+	{ request 1 1 0 "$(images 1:6)" && request 1 1 100 "$(images 2:6 1:6)" && request 1 1 200 "$(images 3:16385)"; } >requests.jsonl
+
+	on vllm
+	serve
+	same "$(results '.first_token_ms // .reason')" '[15,115,"image_exceeds_encoder_cache"]'
+	same "$(totals '.counters | [.images_encoded, .embedding_hits]')" '[2,1]'
+}
+
+@test "vLLM: under the prefill interval, a prompt waits for every fourth pass" {
+	{ request 4 9 && request 4 1 && request 4 1 11; } >requests.jsonl
+
+	on vllm parallelism.attention_data=2
+	serve
+	same "$(results .first_token_ms)" '[10,10,22]'
+
+	on vllm parallelism.attention_data=2 scheduler.prefill_schedule_interval=4
+	serve
+	same "$(results .first_token_ms)" '[10,10,26]'
+}
+
+@test "TensorRT-LLM: a partial chunk is whole blocks, and a short prompt takes what is left" {
+	{ request 2 1 && request 14 1 && request 1 1; } >requests.jsonl
+
+	on trtllm scheduler.max_batched_tokens=8
+	serve
+	same "$(results .first_token_ms)" '[10,30,10]'
+}
+
+@test "TensorRT-LLM: a prompt is passed over while its twin is about to fill the cache" {
+	{ request 8 1 0 '"hash_ids":[1]' && request 8 1 0 '"hash_ids":[1]' && request 8 1; } >requests.jsonl
+
+	on trtllm
+	serve
+	same "$(results '[.reused_input_tokens, .first_token_ms]')" '[[0,10],[4,20],[0,10]]'
+
+	on trtllm kv_cache.prefix_caching=false
+	serve
+	same "$(results .first_token_ms)" '[10,10,10]'
+}
+
+@test "TensorRT-LLM: the first chunk encodes a prompt's images, and none is cached" {
+	{ request 4 1 0 "$(images 1:6 2:6)" && request 2 1 100 "$(images 2:6)"; } >requests.jsonl
+
+	on trtllm scheduler.max_batched_tokens=8
+	serve
+	same "$(tokens)" '[[30],[115]]'
+}
+
+@test "TensorRT-LLM: the host loop is one pass ahead, and has no ghosts" {
+	{ request 4 3 && request 4 1 5; } >requests.jsonl
+
+	on trtllm host_loop=true
+	serve
+	same "$(tokens)" '[[10,12,22],[22]]'
+	same "$(totals .counters.decode_rows)" 2
+}
+
+@test "SGLang: after a prefill on any rank, the interval leaves room to decode" {
+	{ request 4 5 && request 4 1 5; } >requests.jsonl
+
+	deploy scheduler.prefill_decode_interval=2
+	serve
+	same "$(tokens)" '[[10,12,28],[24]]'
+
+	deploy scheduler.prefill_decode_interval=2 parallelism.attention_data=2
+	serve
+	same "$(tokens)" '[[10,12,26],[24]]'
+
+	# With nothing to decode, the iterations take no time.
+	{ request 4 1 && request 4 1 5; } >requests.jsonl
+	deploy scheduler.prefill_decode_interval=1000
+	serve
+	same "$(tokens)" '[[10],[20]]'
+}
+
+@test "pipeline stages keep passes in flight, half a pass apart and in order" {
+	for backend in sglang vllm trtllm; do
+		{ request 4 3 && request 4 3 1; } >requests.jsonl
+		on $backend parallelism.pipeline=2 scheduler.max_batched_tokens=8 2>/dev/null
+		serve
+		same "$(tokens)" '[[10,16,18],[15,17,19]]'
+		same "$(metrics .total_gpus)" 2
+
+		# Chunks follow one another through the stages; a lone decode gains nothing.
+		request 32 3 >requests.jsonl
+		serve
+		same "$(tokens)" '[[25,27,29]]'
+	done
+}
+
+@test "a stage holds its own layers, and each hop costs its latency and its bytes" {
+	local big=(--model meta-llama/Llama-3.1-70B --hardware h100_sxm --emit memory)
+
+	# 80 layers of 4,096 bytes a token; the fullest of three stages has 27.
+	compile "${big[@]}" --set "$WORKER.parallelism.pipeline=3" >memory.json
+	holds memory.json '.[0] | .fits and .kv_bytes_per_token == 27 * 4096 and (.weights_bytes | near(141.1e9 * 27 / 80; 0.001))'
+	refuses 2 "at most the model's 80 layers" compile "${big[@]}" --set "$WORKER.parallelism.pipeline=81"
+
+	# Seven hops of 10 us, and of 1,000 x 4,096 values of 2 bytes at 450 GB/s.
+	request 1000 1 >requests.jsonl
+	for stages in 1 8; do
+		compile --set engine.database_mode=SOL --set "$WORKER.parallelism.pipeline=$stages" -o spec.json
+		serve
+		results .ttft_ms
+	done >times.json
+	holds times.json '.[1][0] - .[0][0] | near(0.1974; 0.05)'
+}
+
+@test "tokenizers serve in order, at a cost that follows the prompt, on any backend" {
+	{ request 4 1 && request 2 1; } >requests.jsonl
+
+	for backend in sglang vllm trtllm; do
+		on $backend 'engine.tokenization={base_ms: 1, per_input_token_us: 1000}'
+		serve
+		same "$(results '[.tokenized_ms, .first_token_ms]')" '[[5,15],[8,25]]'
+
+		on $backend 'engine.tokenization={workers: 2, base_ms: 1, per_input_token_us: 1000}'
+		serve
+		same "$(results .tokenized_ms)" '[5,3]'
+
+		on $backend 'frontend={stages: [{service_ms: 3}]}'
+		serve
+		same "$(results .frontend_ready_ms)" '[3,6]'
+	done
+	refuses 2 "price that twice" deploy engine.tokenization.base_ms=1 'frontend={stages: [{service_ms: 3}]}'
+}
+
+@test "one backend's setting is refused on another, and an idle one is noted" {
+	refuses 2 "mixed_chunk: this value is for sglang, and engine.backend is vllm" on vllm scheduler.mixed_chunk=true
+	refuses 2 "policy: this value is for trtllm" on sglang scheduler.policy=max_utilization
+	refuses 2 "policy: this value is for sglang" on trtllm scheduler.policy=lpm
+	refuses 2 "async_scheduling: this value is for vllm" on trtllm scheduler.async_scheduling=false
+	refuses 2 "host_loop: is vLLM's async scheduling" on vllm host_loop=true
+	refuses 2 "null block" on vllm kv_cache.capacity.blocks=1
+
+	run -0 --separate-stderr on vllm scheduler.prefill_schedule_interval=2 vision.cache_mib=1
+	said "prefill_schedule_interval has no effect"
+	said "vision.cache_mib has no effect"
+	run -0 --separate-stderr deploy host_loop=true parallelism.pipeline=2
+	said "host_loop has no effect"
+}

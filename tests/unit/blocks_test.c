@@ -1,0 +1,194 @@
+/*
+ * The tree under EVICT_PAGES, against a pool of single blocks with hashes,
+ * reference counts and a free queue.
+ */
+#include "base/random.h"
+#include "check.h"
+#include "engine/radix.h"
+
+enum {
+	BLOCKS = 48,
+	HOLDERS = 5,
+	IDS = 8,
+	ID_TOKENS = 3
+};
+
+struct block {
+	uint64_t hash; /* of its tokens and all before them; 0 if it has none */
+	int references;
+	int64_t place; /* in the free queue; lower leaves first */
+};
+
+struct naive {
+	int64_t size, clock;
+	struct block blocks[BLOCKS];
+};
+
+struct holder {
+	struct prompt *prompt; /* NULL while there is no request */
+	uint64_t ids[IDS], serial;
+	struct radix_node *node;
+	struct block *blocks[BLOCKS];
+	int64_t count;
+};
+
+static uint64_t hash_through(const struct holder *holder, int64_t tokens)
+{
+	uint64_t hash = 1;
+
+	for (int64_t i = 0; i < tokens; i++)
+		hash = hash_pair(hash, i < prompt_named_tokens(holder->prompt)
+					       ? holder->ids[i / ID_TOKENS]
+					       : 100 + holder->serial);
+	return hash;
+}
+
+static struct block *find(struct naive *naive, uint64_t hash)
+{
+	for (struct block *block = naive->blocks;
+	     block < naive->blocks + BLOCKS; block++)
+		if (block->hash == hash)
+			return block;
+	return NULL;
+}
+
+static struct block *allocate(struct naive *naive)
+{
+	struct block *head = NULL;
+
+	for (struct block *block = naive->blocks;
+	     block < naive->blocks + BLOCKS; block++)
+		if (!block->references && (!head || block->place < head->place))
+			head = block;
+	CHECK(head);
+	*head = (struct block){ .references = 1 };
+	return head;
+}
+
+static int64_t count_blocks(const struct naive *naive, bool hashed)
+{
+	int64_t count = 0;
+
+	for (const struct block *block = naive->blocks;
+	     block < naive->blocks + BLOCKS; block++)
+		count += !block->references && hashed == (block->hash != 0);
+	return count;
+}
+
+static void make_prompt(struct holder *holder, struct random *random,
+			uint64_t *serial)
+{
+	struct request_record record = { .hash_ids.items = holder->ids,
+					 .block_size = ID_TOKENS };
+
+	record.hash_ids.count = (size_t)random_between(random, 0, IDS);
+	record.input_tokens = (int64_t)record.hash_ids.count * ID_TOKENS +
+			      random_between(random, 1, 6);
+	for (size_t i = 0; i < IDS; i++)
+		holder->ids[i] = random_between(random, 0, 4) == 0;
+	holder->serial = *serial;
+	holder->prompt = prompt_new(&record, NULL, serial);
+}
+
+/* A prompt's last token is private, so no block is ever computed twice. */
+static void admit(struct radix_cache *cache, struct naive *naive,
+		  struct holder *holder)
+{
+	int64_t tokens = holder->prompt->tokens;
+	int64_t blocks = divide_up(tokens, naive->size);
+	int64_t need = blocks;
+
+	for (holder->count = 0; (holder->count + 1) * naive->size < tokens;
+	     holder->count++) {
+		struct block *hit =
+			find(naive, hash_through(holder, (holder->count + 1) *
+								 naive->size));
+
+		if (!hit)
+			break;
+		holder->blocks[holder->count] = hit;
+		need -= hit->references > 0;
+	}
+	CHECK_EQUAL(radix_peek(cache, holder->prompt, tokens - 1, 0),
+		    holder->count * naive->size);
+	holder->node = radix_match(cache, holder->prompt, tokens - 1);
+	CHECK_EQUAL(holder->node->end, holder->count * naive->size);
+	CHECK_EQUAL(blocks * naive->size - holder->node->end +
+			    radix_unlocked_tokens(holder->node),
+		    need * naive->size);
+	if (need * naive->size > radix_available(cache)) {
+		prompt_release(holder->prompt);
+		holder->prompt = NULL;
+		return;
+	}
+	radix_lock(cache, holder->node);
+	radix_take(cache, blocks * naive->size - holder->node->end);
+	holder->node =
+		radix_commit(cache, holder->node, holder->prompt, tokens, 0);
+	for (int64_t i = 0; i < holder->count; i++)
+		holder->blocks[i]->references++;
+	while (holder->count < blocks) {
+		struct block *block = holder->blocks[holder->count++] =
+			allocate(naive);
+
+		if (holder->count * naive->size <= tokens)
+			block->hash = hash_through(holder,
+						   holder->count * naive->size);
+	}
+}
+
+/* Last block first; one without a hash goes to the head of the queue. */
+static void release(struct radix_cache *cache, struct naive *naive,
+		    struct holder *holder)
+{
+	radix_give(cache, holder->count * naive->size - holder->node->end);
+	radix_unlock(cache, holder->node);
+	while (holder->count--) {
+		struct block *block = holder->blocks[holder->count];
+
+		if (--block->references == 0)
+			block->place = block->hash ? ++naive->clock : 0;
+	}
+	prompt_release(holder->prompt);
+	holder->prompt = NULL;
+}
+
+static void run(uint64_t seed)
+{
+	struct random random = random_stream(seed, 0);
+	struct naive naive = { .size = random_between(&random, 1, 4) };
+	struct holder holders[HOLDERS] = { 0 };
+	struct radix_cache cache;
+	uint64_t serial = 0;
+
+	radix_init(&cache,
+		   &(struct kv_spec){ BLOCKS * naive.size, naive.size, true },
+		   EVICT_PAGES);
+	for (int step = 0; step < 500; step++) {
+		struct holder *holder =
+			&holders[random_between(&random, 0, HOLDERS - 1)];
+
+		SUBJECT("seed %llu, step %d", (unsigned long long)seed, step);
+		if (holder->prompt) {
+			release(&cache, &naive, holder);
+		} else {
+			make_prompt(holder, &random, &serial);
+			admit(&cache, &naive, holder);
+		}
+		CHECK_EQUAL(cache.free_tokens,
+			    count_blocks(&naive, false) * naive.size);
+		CHECK_EQUAL(cache.evictable_tokens,
+			    count_blocks(&naive, true) * naive.size);
+	}
+	CHECK(cache.evicted_tokens > 0);
+	for (size_t i = 0; i < HOLDERS; i++)
+		prompt_release(holders[i].prompt);
+	radix_release(&cache);
+}
+
+int main(void)
+{
+	for (uint64_t seed = 0; seed < 200; seed++)
+		run(seed);
+	return EXIT_SUCCESS;
+}
