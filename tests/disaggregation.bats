@@ -102,7 +102,7 @@ STAMPS='[.prefill_admit_ms, .source_held_ms, .destination_reserved_ms, .destinat
 @test "SGLang restores a retracted request without a prefill, and vLLM computes it again" {
 	{ request 8 600 && request 8 600; } >requests.jsonl
 
-	deploy_split decode.kv_cache.capacity.blocks=1100
+	deploy_split decode.kv_cache.capacity.blocks=1128
 	serve
 	same "$(metrics '[.preemptions, .committed_prefill_tokens, .total_output_tokens]')" '[1,16,1200]'
 	same "$(results '.admission_history // [] | map(.pool)')" '[[],["prefill","decode","decode"]]'
@@ -155,4 +155,43 @@ STAMPS='[.prefill_admit_ms, .source_held_ms, .destination_reserved_ms, .destinat
 	refuses 2 "decode.frontend: decode workers have none" deploy_split 'decode.frontend={stages: [{service_ms: 1}]}'
 	refuses 2 "decode_radix_cache: is a setting of SGLang's decode" deploy_split prefill.kv_cache.decode_radix_cache=true
 	refuses 2 "workers.decode.hardware: " deploy_split decode.hardware=h201
+}
+
+@test "an SGLang decode rank also leaves room for a long reply to finish" {
+	{ request 8 2000 && request 8 2000 20; } >requests.jsonl
+
+	# With g outputs, the first holds 7 + g and lacks 2000 - g; so would the
+	# second, with the first retracted. That fits in 3000 from g = 1007, which comes at 13 + 2g.
+	deploy_split decode.kv_cache.capacity.blocks=3000
+	serve
+	same "$(results .destination_reserved_ms)" '[0,2027]'
+}
+
+@test "a hybrid model's state is sent with its KV, whatever sizes the cache" {
+	local hybrid=(engine.model=Qwen/Qwen3.5-27B 'engine.kv_transfer={bandwidth_gb_per_second: 1}')
+
+	request 1000 1 >requests.jsonl
+	compile --model Qwen/Qwen3.5-27B --emit memory >memory.json
+	for bytes in auto 1000; do
+		deploy_split "${hybrid[@]}" prefill.kv_cache.bytes_per_token=$bytes prefill.kv_cache.capacity.blocks=1000000 2>/dev/null
+		serve
+		results '.destination_activated_ms - .source_held_ms' | cat memory.json - >both.json
+		holds both.json '.[0] as $m | .[1][0] | near((1000 * $m.kv_bytes_per_token + $m.state_bytes_per_request) / 1e6; 1e-6)'
+	done
+}
+
+@test "a request is queued once, wherever it waits" {
+	for _ in {1..10}; do request 8 1; done >requests.jsonl
+
+	deploy_split 'prefill.frontend={stages: [{service_ms: 100}]}' decode.scheduler.max_sequences=1
+	serve
+	same "$(totals '.series.queued_requests | max')" 9
+}
+
+@test "a role that only some runs have is no difference in their labels" {
+	request 8 1 >requests.jsonl
+
+	{ deploy && serve && cat run.jsonl && deploy_split && serve && cat run.jsonl && deploy 'encoder={}' && serve && cat run.jsonl; } 2>/dev/null |
+		aisim-score >reports.json
+	holds reports.json 'map(.label) | sort == ["encoder=analytical mode=aggregated", "mode=aggregated", "mode=disaggregated"]'
 }

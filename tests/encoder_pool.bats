@@ -95,6 +95,7 @@ traffic() {
 		'[100,110,110,18,2,1111]'
 	same "$(metrics '[.metric_semantics, .p99_ttft_ms, .goodput_completed_requests]')" '["analytical_epd_overlay",null,null]'
 	aisim-score run.jsonl --format table | grep -q "encoder pool is analytical"
+	aisim-score run.jsonl --format table | grep -q "saturates the encoder pool, which serves 18 "
 }
 
 @test "a pool needs a tower, and its mode's own keys" {

@@ -212,4 +212,40 @@ load helpers
 	said "vision.cache_mib has no effect"
 	run -0 --separate-stderr deploy host_loop=true parallelism.pipeline=2
 	said "host_loop has no effect"
+	run -0 --separate-stderr deploy engine.backend=vllm host_loop=false
+	said "async_scheduling decides"
+}
+
+@test "vLLM: the second copy of a block is free once either request has gone" {
+	{ request 4 1 0 '"hash_ids":[1]' && request 4 4 0 '"hash_ids":[1]' && request 8 1 1; } >requests.jsonl
+
+	on vllm kv_cache.capacity.blocks=5
+	serve
+	same "$(results .first_token_ms)" '[10,10,20]'
+}
+
+@test "vLLM: a victim's block that ends in a token in flight is not cached" {
+	{ request 5 5 && request 1 5; } >requests.jsonl
+
+	on vllm scheduler.async_scheduling=true kv_cache.capacity.blocks=5
+	serve
+	same "$(results .reused_input_tokens)" '[0,0]'
+	same "$(totals .counters.prefill_tokens)" 11
+}
+
+@test "vLLM: an image is held until a pass of its own request is observed" {
+	{ request 9 2 && request 1 1 0 "$(images 4:7 5:2)"; } >requests.jsonl
+
+	on vllm scheduler.async_scheduling=true scheduler.max_batched_tokens=8
+	edit_spec '.vision.budget_outputs = 8'
+	serve
+	same "$(results .last_token_ms)" '[27,42]'
+}
+
+@test "TensorRT-LLM: a prompt that gets no tokens still holds its twin back" {
+	{ request 1 1 && request 4 1 0 '"hash_ids":[1]' && request 5 1 0 '"hash_ids":[1]' && request 1 1 && request 1 1; } >requests.jsonl
+
+	on trtllm scheduler.max_batched_tokens=4 scheduler.max_sequences=4
+	serve
+	same "$(results .first_token_ms)" '[10,20,30,10,10]'
 }

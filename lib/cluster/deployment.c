@@ -100,6 +100,7 @@ static void dispatch(struct deployment *deployment, struct job *job)
 void deployment_submit(struct deployment *deployment, struct job *job)
 {
 	job->submitted = true;
+	deployment->jobs++;
 	if (!deployment->engine->encoder ||
 	    !encoder_pool_enter(&deployment->encoders, &job->encoding,
 				job->visit.request.prompt, job->position))
@@ -118,6 +119,7 @@ void deployment_withdraw(struct deployment *deployment, struct job *job,
 	}
 	leave(&job->visit);
 	job->visit.request.outcome = outcome;
+	deployment->jobs--;
 	list_append(&deployment->ended, &job->ended);
 }
 
@@ -129,14 +131,15 @@ static int64_t transfer_ns(const struct transfer_spec *transfer,
 
 	if (transfer->gb_per_second == UNSET)
 		return 0;
-	if (transfer->with_state)
-		tokens += kv_private_tokens(&job->handoff->visit.rank->spec->kv,
-					    tokens);
+
+	double bytes = (double)transfer->state_bytes +
+		       (double)transfer->window_bytes_per_token *
+			       (double)min64(tokens, transfer->window);
+
 	if (transfer->extent == TRANSFER_MISSING)
 		tokens -= request->first_reused_tokens;
-	return cost_whole_ns((double)tokens *
-			     (double)transfer->bytes_per_token /
-			     (transfer->gb_per_second * 1e6));
+	bytes += (double)tokens * (double)transfer->bytes_per_token;
+	return cost_whole_ns(bytes / (transfer->gb_per_second * 1e6));
 }
 
 /* Moves a hand-off on, when either rank has done its part. */

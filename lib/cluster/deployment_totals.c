@@ -7,20 +7,23 @@ void deployment_catch_up(struct deployment *deployment, int64_t before_ns)
 		stretch_catch_up(&deployment->workers[i], before_ns);
 }
 
-/* A request in the encoder pool or on the network has yet to be served. */
+/* A sender serves one transfer's worth; all else that nothing serves is queued.
+ */
 struct census deployment_census(const struct deployment *deployment)
 {
-	struct census census = { deployment->encoders.requests +
-				 deployment->network.flows };
+	struct census census = { deployment->jobs,
+				 deployment->encoders.serving +
+					 deployment->network.busy_senders };
 
 	for (size_t i = 0; i < deployment->worker_count; i++) {
 		const struct worker *worker = &deployment->workers[i];
 
-		census.queued += worker_queued(worker);
+		census.queued -= worker->frontend.serving;
 		census.running += worker_running(worker);
 		for (size_t rank = 0; rank < worker->rank_count; rank++)
 			kv_usage_add(&census.kv, &worker->ranks[rank]);
 	}
+	census.queued -= census.running;
 	return census;
 }
 

@@ -74,7 +74,8 @@ static void deal(struct encoder_pool *pool, struct encoding *encoding)
 
 	for (size_t i = 0; i < prompt->count; i++)
 		images += prompt->runs[i].content.image_tokens > 0;
-	encoding->count = encoding->left = images < servers ? images : servers;
+	encoding->count = encoding->queued = encoding->left =
+		images < servers ? images : servers;
 	encoding->parts = xcalloc(encoding->count, sizeof(struct part));
 	for (size_t i = 0; i < encoding->count; i++) {
 		struct part *part = &encoding->parts[i];
@@ -108,7 +109,6 @@ bool encoder_pool_enter(struct encoder_pool *pool, struct encoding *encoding,
 	if (pool->spec->mode == ENCODER_NATIVE) {
 		*encoding = (struct encoding){ prompt, .position = position };
 		deal(pool, encoding);
-		pool->requests++;
 		return true;
 	}
 	add_images(pool, prompt, 0, prompt->count);
@@ -127,9 +127,9 @@ void encoder_pool_withdraw(struct encoder_pool *pool, struct encoding *encoding)
 		if (list_linked(&part->link))
 			list_remove(&part->link);
 	}
+	pool->serving -= !encoding->queued;
 	free(encoding->parts);
 	*encoding = (struct encoding){ 0 };
-	pool->requests--;
 }
 
 static void start_batch(struct encoder_pool *pool, struct server *server)
@@ -144,6 +144,7 @@ static void start_batch(struct encoder_pool *pool, struct server *server)
 
 		add_images(pool, part->owner->prompt, part->from, part->to);
 		list_append(&server->batch, link);
+		pool->serving += !--part->owner->queued;
 	}
 	if (list_empty(&server->batch))
 		return;

@@ -18,7 +18,7 @@
 struct encoding {
 	const struct prompt *prompt;
 	struct part *parts;
-	size_t count, left;
+	size_t count, queued, left;
 	int64_t position;
 };
 
@@ -30,7 +30,7 @@ struct encoder_tally {
 };
 
 struct encoder_pool {
-	int64_t requests; /* that are in it */
+	int64_t serving; /* requests in it that have no part in a queue */
 	struct encoder_tally tally;
 
 	/* The rest is the pool's own. */

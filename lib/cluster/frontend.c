@@ -100,7 +100,7 @@ static void resume(struct frontend *frontend, struct stage_pool *pool)
 {
 	for (; pool->active_count < pool->stage.workers &&
 	       !list_empty(&pool->waiting);
-	     frontend->queued--)
+	     frontend->serving++)
 		start(pool, visit_queued(list_shift(&pool->waiting)));
 	pool->next_ns = UNSET;
 	if (pool->active_count) {
@@ -118,7 +118,6 @@ static void enqueue(struct frontend *frontend, struct visit *visit,
 	visit->stage = stage;
 	visit->due_work_ns = UNSET;
 	list_append(&frontend->pools[stage].waiting, &visit->queued);
-	frontend->queued++;
 }
 
 void frontend_enter(struct frontend *frontend, struct visit *visit,
@@ -136,10 +135,10 @@ void frontend_withdraw(struct frontend *frontend, struct visit *visit,
 
 	catch_up(pool, now_ns);
 	list_remove(&visit->queued);
-	if (visit->due_work_ns == UNSET)
-		frontend->queued--;
-	else
+	if (visit->due_work_ns != UNSET) {
 		pool->active_count--;
+		frontend->serving--;
+	}
 	resume(frontend, pool);
 }
 
@@ -156,6 +155,7 @@ void frontend_settle(struct frontend *frontend, int64_t now_ns,
 			struct link *link = list_shift(&pool->active);
 
 			pool->active_count--;
+			frontend->serving--;
 			if (i + 1 < frontend->count)
 				enqueue(frontend, visit_queued(link), i + 1);
 			else

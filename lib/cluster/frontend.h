@@ -12,7 +12,7 @@
 struct frontend {
 	struct stage_pool *pools;
 	size_t count;
-	int64_t queued; /* jobs that wait for a stage's worker */
+	int64_t serving; /* jobs that have a stage's worker */
 };
 
 /* The spec is borrowed. */

@@ -2,10 +2,19 @@
 
 #include "base/invariant.h"
 
-/* One link, while its speed is being shared out. */
+/* One link. */
 struct port {
+	struct link routes; /* of struct end */
+
+	/* While its speed is being shared out. */
 	double left;   /* of 1 */
 	int64_t flows; /* that have no rate yet */
+};
+
+struct end {
+	struct port *port;
+	struct route *route;
+	struct link link;
 };
 
 /*
@@ -13,8 +22,8 @@ struct port {
  * done for each stands in for their own.
  */
 struct route {
-	struct port *ends[2];
-	struct heap flows; /* by their due work */
+	struct end ends[2]; /* the sender's, and the receiver's */
+	struct heap flows;  /* by their due work */
 	double work_ns, rate;
 	int64_t next_ns;
 	struct link link;
@@ -28,11 +37,15 @@ static struct route *route_of(const struct link *link)
 void network_init(struct network *network, size_t senders, size_t receivers,
 		  struct clock *clock)
 {
-	*network = (struct network){ clock,
-				     .ports = xcalloc(senders + receivers,
-						      sizeof(struct port)),
-				     .senders = senders };
+	*network = (struct network){
+		clock,
+		.ports = xcalloc(senders + receivers, sizeof(struct port)),
+		.open = xcalloc(senders + receivers, sizeof(struct port *)),
+		.senders = senders
+	};
 	list_init(&network->routes);
+	for (size_t i = 0; i < senders + receivers; i++)
+		list_init(&network->ports[i].routes);
 }
 
 void network_release(struct network *network)
@@ -40,6 +53,7 @@ void network_release(struct network *network)
 	for (struct link *link; (link = list_shift(&network->routes));)
 		free(route_of(link));
 	pool_release(&network->spare_routes);
+	free(network->open);
 	free(network->ports);
 }
 
@@ -62,49 +76,65 @@ static void catch_up(struct network *network)
 	network->updated_ns = now_ns;
 }
 
-static double fair_share(const struct route *route)
+/* Gives an equal share of what the port has left to each of its flows without a
+ * rate. */
+static void fill(struct port *port)
 {
-	return fmin(route->ends[0]->left / (double)route->ends[0]->flows,
-		    route->ends[1]->left / (double)route->ends[1]->flows);
-}
+	double share = port->left / (double)port->flows;
 
-/* Gives their rates to the routes through the tightest link. False if all have
- * one. */
-static bool fill_tightest(struct network *network)
-{
-	double least = INFINITY;
+	list_for_each(link, &port->routes) {
+		struct route *route =
+			CONTAINER_OF(link, struct end, link)->route;
 
-	list_for_each(link, &network->routes)
-		if (route_of(link)->rate == 0)
-			least = fmin(least, fair_share(route_of(link)));
-	list_for_each(link, &network->routes) {
-		struct route *route = route_of(link);
-
-		if (route->rate > 0 || fair_share(route) > least * (1 + 1e-9))
+		if (route->rate > 0)
 			continue;
-		route->rate = least;
-		for (size_t end = 0; end < COUNT_OF(route->ends); end++) {
-			route->ends[end]->left -=
-				least * (double)route->flows.count;
-			route->ends[end]->flows -= (int64_t)route->flows.count;
+		route->rate = share;
+		for (struct end *end = route->ends; end < route->ends + 2;
+		     end++) {
+			end->port->left -= share * (double)route->flows.count;
+			end->port->flows -= (int64_t)route->flows.count;
 		}
 	}
-	return least < INFINITY;
 }
 
+static bool is_tighter(const struct port *a, const struct port *b)
+{
+	return a->left * (double)b->flows < b->left * (double)a->flows;
+}
+
+/* Fills the ports, the tightest first. */
 static void share_out(struct network *network)
 {
+	struct port **open = network->open;
+	size_t count = 0;
+
 	list_for_each(link, &network->routes) {
 		struct route *route = route_of(link);
 
 		route->rate = 0;
-		for (size_t end = 0; end < COUNT_OF(route->ends); end++) {
-			route->ends[end]->left = 1;
-			route->ends[end]->flows += (int64_t)route->flows.count;
+		for (struct end *end = route->ends; end < route->ends + 2;
+		     end++) {
+			if (!end->port->flows)
+				open[count++] = end->port;
+			end->port->left = 1;
+			end->port->flows += (int64_t)route->flows.count;
 		}
 	}
-	while (fill_tightest(network))
-		;
+	while (count) {
+		struct port *tightest = NULL;
+		size_t kept = 0;
+
+		for (size_t i = 0; i < count; i++) {
+			if (!open[i]->flows)
+				continue;
+			open[kept++] = open[i];
+			if (!tightest || is_tighter(open[i], tightest))
+				tightest = open[i];
+		}
+		if (tightest)
+			fill(tightest);
+		count = kept;
+	}
 }
 
 /* Comes after any change: sets the rates, and times the next flow to be done.
@@ -120,10 +150,11 @@ static void resume(struct network *network)
 			((double)route->flows.first->key - route->work_ns) /
 			route->rate;
 
-		route->next_ns =
-			network->updated_ns +
-			llround(fmax(0,
-				     fmin(left_ns, 1.1 * (double)TIME_MAX_NS)));
+		route->next_ns = network->updated_ns +
+				 (left_ns < 0 ? 0
+				  : left_ns > (double)TIME_MAX_NS
+					  ? TIME_MAX_NS + 1
+					  : (int64_t)(left_ns + 0.5));
 		next_ns = min64(next_ns, route->next_ns);
 	}
 	if (network->flows)
@@ -136,16 +167,31 @@ static void resume(struct network *network)
 static struct route *route_between(struct network *network, struct port *sender,
 				   struct port *receiver)
 {
-	list_for_each(link, &network->routes)
-		if (route_of(link)->ends[0] == sender &&
-		    route_of(link)->ends[1] == receiver)
-			return route_of(link);
+	list_for_each(link, &sender->routes) {
+		struct route *route =
+			CONTAINER_OF(link, struct end, link)->route;
+
+		if (route->ends[1].port == receiver)
+			return route;
+	}
 
 	struct route *route = pool_take(&network->spare_routes, sizeof(*route));
 
-	*route = (struct route){ { sender, receiver } };
+	*route = (struct route){ { { sender, route }, { receiver, route } } };
+	network->busy_senders += list_empty(&sender->routes);
+	list_append(&sender->routes, &route->ends[0].link);
+	list_append(&receiver->routes, &route->ends[1].link);
 	list_append(&network->routes, &route->link);
 	return route;
+}
+
+static void close_route(struct network *network, struct route *route)
+{
+	list_remove(&route->link);
+	list_remove(&route->ends[0].link);
+	list_remove(&route->ends[1].link);
+	network->busy_senders -= list_empty(&route->ends[0].port->routes);
+	pool_give(&network->spare_routes, route);
 }
 
 void network_send(struct network *network, struct flow *flow, size_t sender,
@@ -171,10 +217,8 @@ void network_withdraw(struct network *network, struct flow *flow)
 	heap_remove(&route->flows, &flow->due);
 	flow->route = NULL;
 	network->flows--;
-	if (!route->flows.count) {
-		list_remove(&route->link);
-		pool_give(&network->spare_routes, route);
-	}
+	if (!route->flows.count)
+		close_route(network, route);
 	resume(network);
 }
 

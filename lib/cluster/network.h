@@ -20,9 +20,11 @@ struct network {
 	struct clock *clock;
 	struct timer timer; /* a TIMER_TRANSFER, for when a flow is done */
 	int64_t flows;	    /* under way */
+	int64_t busy_senders;
 
 	/* The rest is the network's own. */
 	struct port *ports; /* the senders', then the receivers' */
+	struct port **open; /* room for all of them */
 	size_t senders;
 	struct link routes; /* that have flows */
 	struct pool spare_routes;

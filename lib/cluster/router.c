@@ -6,7 +6,9 @@
 /* The defaults of SGLang's router. Its tree holds 2^26 characters. */
 enum {
 	BALANCE_GAP = 64,
-	REMEMBERED_TOKENS = 1 << 24
+	REMEMBERED_TOKENS = 1 << 24,
+	REMEMBERED_RANGES =
+		1 << 13 /* ours, so that short prompts take no more memory */
 };
 static const double balance_ratio = 1.5;
 static const double cache_threshold = 0.3;
@@ -131,6 +133,9 @@ static void remember(struct radix_cache *sent, struct prompt *prompt,
 	struct radix_node *known = radix_match(sent, prompt, tokens);
 
 	radix_lock(sent, known);
+	while (sent->children.count > REMEMBERED_RANGES &&
+	       sent->evictable_tokens)
+		radix_evict_until(sent, sent->free_tokens + 1);
 	radix_take(sent, tokens - known->end);
 	radix_unlock(sent, radix_commit(sent, known, prompt, tokens, 0));
 }

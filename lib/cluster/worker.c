@@ -373,13 +373,6 @@ void worker_fire(struct timer *timer)
 		rank_check(&worker->ranks[i]);
 }
 
-int64_t worker_queued(const struct worker *worker)
-{
-	return worker->frontend.queued + worker->inbox_count +
-	       count_in(worker, PHASE_WAITING) +
-	       count_in(worker, PHASE_ARRIVED);
-}
-
 int64_t worker_running(const struct worker *worker)
 {
 	return count_in(worker, PHASE_PREFILLING) +

@@ -77,10 +77,7 @@ void worker_withdraw(struct visit *visit);
 /* Handles a TIMER_FRONTEND, TIMER_OBSERVE or TIMER_ITERATE. */
 void worker_fire(struct timer *timer);
 
-/* The requests that wait for a frontend worker, admission or a row. */
-int64_t worker_queued(const struct worker *worker);
-
-/* Those that prefill or decode. */
+/* The requests that prefill or decode. */
 int64_t worker_running(const struct worker *worker);
 
 /* Age 0 is the oldest pass in flight. */

@@ -179,3 +179,17 @@ bool config_read(struct config *config, const struct document *document,
 	       config_check_roles(config, json_at(document->root, "engine"),
 				  context->error);
 }
+
+json_t *config_write(const struct config *config)
+{
+	json_t *values = field_write(&config_field, config);
+	json_t *workers = json_at(values, "engine.workers");
+
+	/* There it has no default, as async_scheduling decides. */
+	for (size_t role = 0;
+	     config->engine.backend == BACKEND_VLLM && role < LANGUAGE_ROLES;
+	     role++)
+		json_object_del(json_at(workers, role_names[role]),
+				"host_loop");
+	return values;
+}

@@ -124,6 +124,7 @@ struct worker_config {
 	struct kv_cache_config kv_cache;
 	struct timing_config timing;
 	bool host_loop;
+	bool serial_asked; /* host_loop was given as false */
 	struct frontend_config *frontend;
 	struct vision_config vision;
 };
@@ -194,6 +195,9 @@ bool encoder_config_check(void *section, const json_t *given,
  * lines. */
 bool config_read(struct config *config, const struct document *document,
 		 const struct field_context *context);
+
+/* As a new value, with its defaults written out. */
+json_t *config_write(const struct config *config);
 
 /* The rules that join roles to the engine and to one another, for
  * config_read(). */

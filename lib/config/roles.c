@@ -191,8 +191,8 @@ bool config_check_roles(struct config *config, const json_t *given,
 	struct engine_config *engine = &config->engine;
 	const struct tokenization *tokenization = engine->tokenization;
 
-	if (tokenization && tokenization->base_ms == 0 &&
-	    tokenization->per_input_token_us == 0)
+	if (tokenization && tokenization->workers == 1 &&
+	    tokenization->base_ms == 0 && tokenization->per_input_token_us == 0)
 		engine->tokenization = NULL;
 	for (enum role_kind role = 0; role < LANGUAGE_ROLES; role++)
 		if (!check_presence(engine, role, error) ||

@@ -258,6 +258,7 @@ bool worker_config_check(void *section, const json_t *given,
 		return error_key(error, "parallelism.replicas",
 				 "times attention_data and pipeline is over %d",
 				 REPLICAS_MAX);
+	worker->serial_asked = json_is_false(json_at(given, "host_loop"));
 	if (!json_at(given, "host_loop"))
 		worker->host_loop =
 			worker->frontend && worker->scheduler.async_scheduling;

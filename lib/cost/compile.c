@@ -66,8 +66,14 @@ static bool write_spec(struct buffer *out, struct cast *cast,
 		provenance_warn(warnings, &cast->roles[i], &cast->memories[i]);
 	}
 
-	json_t *spec = spec_new(field_write(&config_field, config), provenance,
-				warnings, field_write(&engine_field, &engine));
+	if (engine.transfer &&
+	    cast->roles[0].kv_dtype != cast->roles[1].kv_dtype)
+		json_say(warnings,
+			 "the prefill and decode workers have different KV "
+			 "types, which the engines cannot transfer between");
+
+	json_t *spec = spec_new(config_write(config), provenance, warnings,
+				field_write(&engine_field, &engine));
 
 	json_write_line(out, spec);
 	json_decref(spec);
@@ -76,7 +82,7 @@ static bool write_spec(struct buffer *out, struct cast *cast,
 
 static void write_config(struct buffer *out, const struct config *config)
 {
-	json_t *values = field_write(&config_field, config);
+	json_t *values = config_write(config);
 
 	yaml_write(out, values);
 	json_decref(values);

@@ -133,7 +133,10 @@ static struct transfer_spec lower_transfer(const struct role *prefill)
 		.gb_per_second = transfer->bandwidth_gb_per_second,
 		.bytes_per_token = derived ? prefill->forward.kv_bytes_per_token
 					   : transfer->bytes_per_token,
-		.with_state = derived,
+		.window = prefill->forward.window,
+		.window_bytes_per_token =
+			derived ? prefill->forward.window_bytes_per_token : 0,
+		.state_bytes = derived ? prefill->forward.state_bytes : 0,
 		.extent = transfer->timing_mode,
 		.first_token = transfer->first_token,
 	};

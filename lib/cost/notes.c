@@ -37,6 +37,10 @@ static void note_vision(json_t *notes, const struct role *role)
 		{ !text && sized && engine->backend == BACKEND_SGLANG &&
 			  role->kind == ROLE_DECODE,
 		  "vision.cache_mib", "they encode nothing" },
+		{ !text && worker->timing.vision_ms > 0 &&
+			  engine->backend == BACKEND_SGLANG &&
+			  role->kind == ROLE_DECODE,
+		  "timing.vision_ms", "they encode nothing" },
 	};
 
 	note(notes, role, settings, COUNT_OF(settings));
@@ -82,6 +86,10 @@ static void note_scheduler(json_t *notes, const struct role *role)
 	const struct idle_setting settings[] = {
 		{ staged && worker->host_loop, "host_loop",
 		  "pipeline stages turn the overlap off" },
+		{ worker->serial_asked && scheduler->async_scheduling &&
+			  !staged &&
+			  role->config->engine.backend == BACKEND_VLLM,
+		  "host_loop", "on vLLM, scheduler.async_scheduling decides" },
 		{ staged && !scheduler->async_scheduling,
 		  "scheduler.async_scheduling",
 		  "pipeline stages turn the overlap off" },
@@ -115,6 +123,28 @@ static void note_scheduler(json_t *notes, const struct role *role)
 	note(notes, role, settings, COUNT_OF(settings));
 }
 
+static void note_handoff(json_t *notes, const struct role *role)
+{
+	static const char no_time[] =
+		"without a bandwidth, a transfer takes no time";
+	const struct engine_config *engine = &role->config->engine;
+	const struct transfer_config *transfer = engine->kv_transfer;
+	const struct kv_cache_config *cache = &role->worker->kv_cache;
+	bool instant = transfer->bandwidth_gb_per_second == UNSET;
+	const struct idle_setting settings[] = {
+		{ instant && transfer->bytes_per_token != UNSET,
+		  "kv_transfer.bytes_per_token", no_time },
+		{ instant && transfer->timing_mode != TRANSFER_MISSING,
+		  "kv_transfer.timing_mode", no_time },
+		{ engine->backend == BACKEND_SGLANG && !cache->prefix_caching &&
+			  !cache->decode_radix_cache,
+		  "kv_cache.prefix_caching",
+		  "they cache nothing without decode_radix_cache" },
+	};
+
+	note(notes, role, settings, COUNT_OF(settings));
+}
+
 static void note_encoder(json_t *notes, const struct role *role)
 {
 	const struct encoder_config *encoder =
@@ -125,7 +155,9 @@ static void note_encoder(json_t *notes, const struct role *role)
 		{ encoder->mode == ENCODER_NATIVE &&
 			  encoder->rate_degradation != RATE_DEGRADATION,
 		  "rate_degradation", "they are simulated" },
-		{ stages && (stages->count > 1 || stages->items->workers > 1),
+		{ stages && !encoder->frontend->measured_for &&
+			  (stages->count > 1 || stages->items->workers > 1 ||
+			   stages->items->concurrency_scale.count),
 		  "frontend.stages, beyond the first service_ms,",
 		  "a server preprocesses its own batch, an image at a time" },
 	};
@@ -142,4 +174,6 @@ void role_note(json_t *notes, const struct role *role)
 	note_vision(notes, role);
 	note_kernels(notes, role);
 	note_scheduler(notes, role);
+	if (role->kind == ROLE_DECODE)
+		note_handoff(notes, role);
 }

@@ -24,7 +24,7 @@ static int64_t private_tokens(const struct rank *rank,
 			      const struct request *request)
 {
 	return extent(rank, request) - request->cached->end +
-	       request->state_tokens + request->duplicate_tokens;
+	       request->state_tokens;
 }
 
 int64_t kv_need(const struct rank *rank, const struct request *request,
@@ -57,29 +57,17 @@ void kv_grow(struct rank *rank, struct request *request, int64_t positions)
 
 void kv_commit(struct rank *rank, struct request *request, int64_t tokens)
 {
-	int64_t available = kv_available(rank);
-
 	request->cached = radix_commit(
 		&rank->cache, request->cached, request->prompt,
 		min64(tokens, request->kv_tokens), request->chunk_pass);
-	if (rank->cache.eviction == EVICT_LEAVES)
-		return;
-
-	/* A block pool merges nothing: a page that another request uses stays
-	 * double. */
-	int64_t merged = kv_available(rank) - available;
-
-	radix_take(&rank->cache, merged);
-	request->duplicate_tokens += merged;
 }
 
 void kv_free(struct rank *rank, struct request *request)
 {
 	radix_give(&rank->cache, private_tokens(rank, request));
-	radix_unlock(&rank->cache, request->cached);
+	radix_leave(&rank->cache, request->cached);
 	request->cached = NULL;
-	request->kv_tokens = request->reserved_tokens =
-		request->duplicate_tokens = 0;
+	request->kv_tokens = request->reserved_tokens = 0;
 }
 
 int64_t kv_overlap(const struct rank *rank, const struct prompt *prompt)

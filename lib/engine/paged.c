@@ -135,6 +135,9 @@ void paged_release(struct paged *paged, struct request *request)
 {
 	if (list_linked(&request->started))
 		list_remove(&request->started);
-	kv_commit(paged->rank, request, request_sequence(request));
+	/* A victim's pass in flight was planned before the token that it reads
+	 * was known. */
+	kv_commit(paged->rank, request,
+		  request_sequence(request) - list_linked(&request->in_pass));
 	kv_free(paged->rank, request);
 }

@@ -131,6 +131,7 @@ static struct radix_node *split(struct radix_cache *cache,
 	upper->locks = lower->locks > 0;
 	upper->stamp = lower->stamp;
 	upper->filled_by = lower->filled_by;
+	upper->copies = lower->copies;
 	return upper;
 }
 
@@ -222,6 +223,32 @@ void radix_unlock(struct radix_cache *cache, struct radix_node *node)
 	}
 }
 
+void radix_leave(struct radix_cache *cache, struct radix_node *node)
+{
+	for (struct radix_node *each = node;
+	     cache->copied_tokens && each->parent; each = each->parent) {
+		if (!each->copies)
+			continue;
+		each->copies--;
+		cache->copied_tokens -= own_tokens(each);
+		cache->free_tokens += own_tokens(each);
+	}
+	radix_unlock(cache, node);
+}
+
+/* A request has computed the ranges from held down to known a second time. */
+static void merge(struct radix_cache *cache, const struct radix_node *held,
+		  struct radix_node *known)
+{
+	for (; known != held; known = known->parent) {
+		bool stays = cache->eviction == EVICT_PAGES && known->locks;
+
+		known->copies += stays;
+		*(stays ? &cache->copied_tokens : &cache->free_tokens) +=
+			own_tokens(known);
+	}
+}
+
 struct radix_node *radix_commit(struct radix_cache *cache,
 				struct radix_node *held, struct prompt *prompt,
 				int64_t tokens, int64_t filled_by)
@@ -234,7 +261,7 @@ struct radix_node *radix_commit(struct radix_cache *cache,
 
 	struct radix_node *node = descend(cache, held, prompt, end);
 
-	cache->free_tokens += node->end - held->end;
+	merge(cache, held, node);
 	if (node->end < end) {
 		node = add_node(cache, node, prompt, end);
 		node->filled_by = filled_by;
@@ -310,6 +337,7 @@ void radix_check(struct radix_cache *cache, struct radix_node *const *held,
 {
 	int64_t cached = 0;
 	int64_t evictable = 0;
+	int64_t copied = 0;
 
 	for (size_t i = 0; i < count; i++)
 		held[i]->recounted_locks++;
@@ -322,15 +350,18 @@ void radix_check(struct radix_cache *cache, struct radix_node *const *held,
 			  round_down(node->end, cache->spec.block_size));
 		node->parent->recounted_children++;
 		node->parent->recounted_locks += node->locks > 0;
+		INVARIANT(node->locks || !node->copies);
+		copied += node->copies * own_tokens(node);
 		cached += own_tokens(node);
 		evictable += node->locks ? 0 : own_tokens(node);
 	}
 	check_counts(&cache->root);
 	list_for_each(link, &cache->nodes)
 		check_counts(CONTAINER_OF(link, struct radix_node, link));
-	INVARIANT(cached == cache->cached_tokens);
+	INVARIANT(cached == cache->cached_tokens &&
+		  copied == cache->copied_tokens);
 	INVARIANT(evictable == cache->evictable_tokens);
 	/* Every token is in exactly one state, so a leak shows in the sum. */
-	INVARIANT(cache->free_tokens + cached + private_tokens ==
+	INVARIANT(cache->free_tokens + cached + copied + private_tokens ==
 		  cache->spec.tokens);
 }

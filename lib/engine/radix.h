@@ -34,6 +34,7 @@ struct radix_node {
 	struct prompt *prompt; /* any that passes through the node */
 	int64_t stamp;
 	int64_t filled_by; /* the number of a pass */
+	int64_t copies;	   /* beyond the first, that requests have computed */
 	size_t children;
 	size_t locks; /* requests that hold it, and children that are locked */
 	struct hash_node by_first_page;
@@ -46,7 +47,7 @@ struct radix_cache {
 	struct kv_spec spec;
 	enum eviction eviction;
 	int64_t free_tokens;
-	int64_t cached_tokens, evictable_tokens;
+	int64_t cached_tokens, evictable_tokens, copied_tokens;
 	int64_t evicted_tokens; /* so far */
 
 	int64_t clock;
@@ -79,9 +80,15 @@ int64_t radix_unlocked_tokens(const struct radix_node *node);
 void radix_lock(struct radix_cache *cache, struct radix_node *node);
 void radix_unlock(struct radix_cache *cache, struct radix_node *node);
 
+/* Unlocks a request's node for good, and frees a copy of each range on its path
+ * that has one. */
+void radix_leave(struct radix_cache *cache, struct radix_node *node);
+
 /*
- * Caches the whole pages among a request's first tokens, frees those that the
- * tree has already, and moves its lock from held to the node that it returns.
+ * Caches the whole pages among a request's first tokens, and moves its lock
+ * from held to the node that it returns. Those that the tree has already are
+ * freed; but under EVICT_PAGES, which merges nothing, one that is in use stays
+ * as a copy.
  */
 struct radix_node *radix_commit(struct radix_cache *cache,
 				struct radix_node *held, struct prompt *prompt,

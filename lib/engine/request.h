@@ -49,6 +49,7 @@ struct row {
 /* The runs of its prompt whose embeddings it keeps in vLLM's cache. */
 struct image_hold {
 	size_t from, to;
+	int64_t pass; /* the next of its own, at whose end it lets go of some */
 	struct link link;
 };
 
@@ -74,9 +75,8 @@ struct request {
 	struct admissions readmissions;
 
 	struct radix_node *cached; /* the prefix that it locks */
-	int64_t reserved_tokens;  /* positions that have pages, if beyond its KV
-				   */
-	int64_t duplicate_tokens; /* its own copies of cached pages */
+	int64_t reserved_tokens; /* positions that have pages, if beyond its KV
+				  */
 
 	struct cohort *cohort; /* while it runs */
 	struct row row;

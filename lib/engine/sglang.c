@@ -182,7 +182,7 @@ static void retract_one(struct sglang *sglang, struct request *victim)
 		     sglang->rank->role == ROLE_DECODE
 			     ? INT64_MIN
 			     : sglang_priority(sglang, victim));
-	sglang->retracted = true;
+	sglang->restless = true;
 }
 
 /*
@@ -262,7 +262,7 @@ static void plan(void *state, struct pass *pass, int64_t now_ns)
 	struct sglang_batch *batch = sglang->batch =
 		batch_of(sglang, pass->cohort);
 
-	sglang->retracted = false;
+	sglang->restless = false;
 	if (sglang->rank->role == ROLE_DECODE) {
 		sglang_reserve(sglang, now_ns);
 		plan_decode(sglang, pass);
@@ -295,8 +295,7 @@ static int64_t quiet_steps(const void *state, int64_t limit)
 		return limit;
 	if (sglang->rank->role == ROLE_AGGREGATED)
 		return sglang->batch->full ? limit : 0;
-	/* A decode rank would refuse its head again, as memory only shrinks. */
-	return sglang->retracted ? 0 : limit;
+	return sglang->restless ? 0 : limit;
 }
 
 static void skip_steps(void *state, int64_t steps)

@@ -40,15 +40,17 @@ static bool never_evicts(const struct rank *rank)
 	return rank->spec->scheduler.policy != POLICY_MAX_UTILIZATION;
 }
 
-static int64_t final_length(const struct request *request)
+static int64_t final_length(const struct rank *rank,
+			    const struct request *request)
 {
-	return request->prompt->tokens + request->output_target;
+	return request->prompt->tokens +
+	       (rank->role == ROLE_PREFILL ? 0 : request->output_target);
 }
 
 static int64_t still_needed(const struct rank *rank,
 			    const struct request *request)
 {
-	return kv_growth(rank, request, final_length(request));
+	return kv_growth(rank, request, final_length(rank, request));
 }
 
 /* What a prompt gets after this much of it; a partial chunk is whole blocks. */
@@ -133,14 +135,17 @@ static bool consider(struct trtllm *trtllm, struct request *request)
 
 	if (gains_by_waiting(trtllm, request, prefix->end))
 		return true;
-	trtllm->room -=
-		kv_need(rank, request, prefix,
-			never_evicts(rank) ? final_length(request) : whole);
+	trtllm->room -= kv_need(rank, request, prefix,
+				never_evicts(rank) ? final_length(rank, request)
+						   : whole);
 	if (trtllm->room < 0 || list_linked(&request->in_pass))
 		return false;
 	trtllm->picks--;
-	if (!tokens && !request->awaits_kv)
+	if (!tokens && !request->awaits_kv) {
+		if (prompt_named_tokens(request->prompt) > prefix->end)
+			VECTOR_PUSH(trtllm->prompts, request);
 		return rank->spec->scheduler.chunked_prefill;
+	}
 	/* The whole prompt gets its blocks with the first chunk. */
 	paged_admit(&trtllm->paged, request, prefix, whole);
 	trtllm->promised += still_needed(rank, request);
@@ -195,7 +200,7 @@ static void plan(void *state, struct pass *pass, int64_t now_ns)
 	/* A prompt's blocks can be reused from the pass after its last chunk.
 	 */
 	for (size_t i = 0; i < trtllm->prompts.count; i++)
-		if (trtllm->prompts.items[i]->phase != PHASE_PREFILLING)
+		if (trtllm->prompts.items[i]->phase > PHASE_PREFILLING)
 			kv_commit(rank, trtllm->prompts.items[i], INT64_MAX);
 }
 
@@ -207,11 +212,13 @@ static void release(void *state, struct request *request)
 	paged_release(&trtllm->paged, request);
 }
 
-/* A request that the last scan refused is refused again, as room never grows.
- */
+/* Room never grows, so the last scan's refusals stand, unless eviction changes
+ * who waits for whom. */
 static int64_t quiet_steps(const void *state, int64_t limit)
 {
-	return ((const struct trtllm *)state)->paged.preempted ? 0 : limit;
+	const struct trtllm *trtllm = state;
+
+	return trtllm->paged.preempted || trtllm->prompts.count ? 0 : limit;
 }
 
 static void skip_steps(void *state, int64_t steps)

@@ -46,6 +46,9 @@ int64_t vllm_images_take(struct vllm_images *images, struct request *request,
 
 	if (!tokens || !rank_encodes(images->rank, prompt))
 		return tokens;
+	if (!list_linked(&held->link) ||
+	    request->chunk_pass <= images->rank->observed)
+		held->pass = images->rank->planned;
 	if (!list_linked(&held->link))
 		held->from = held->to = prompt_find(prompt, from);
 	for (; held->to < prompt->count &&
@@ -92,6 +95,9 @@ void vllm_images_drop_passed(struct vllm_images *images)
 		struct request *request = REQUEST_OF(link, images.link);
 
 		link = link->next;
+		if (request->images.pass > images->rank->observed)
+			continue;
+		request->images.pass = request->chunk_pass;
 		vllm_images_drop(images, request, request->kv_tokens);
 	}
 }

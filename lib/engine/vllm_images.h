@@ -1,7 +1,7 @@
 /*
  * vLLM's encoder budget and cache. Both hold vision_spec.budget_outputs. A
  * request keeps an image in the cache from the chunk that reaches it until a
- * pass is observed after its last token has been scheduled.
+ * pass of its own is observed after its last token has been scheduled.
  */
 #ifndef ENGINE_VLLM_IMAGES_H
 #define ENGINE_VLLM_IMAGES_H
@@ -33,7 +33,8 @@ int64_t vllm_images_take(struct vllm_images *images, struct request *request,
 void vllm_images_drop(struct vllm_images *images, struct request *request,
 		      int64_t position);
 
-/* The same for every request, as far as it has been scheduled. */
+/* The same for the requests of the observed pass, as far as they are scheduled.
+ */
 void vllm_images_drop_passed(struct vllm_images *images);
 
 void vllm_images_check(const struct vllm_images *images);

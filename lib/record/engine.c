@@ -72,7 +72,8 @@ const struct field router_fields[] = {
 	  .help = "For `kv_router`: above 0, the choice is random, and favours "
 		  "low costs." },
 	{ "prefill_load_model", FIELD_REFUSED, .default_text = "{type: none}",
-	  .help = "a prompt counts as pending, in full, until its first "
+	  .help = "`aic` is not modelled: a prompt counts as pending, in full, "
+		  "until its first "
 		  "token" },
 	{ .key = NULL },
 };
@@ -191,7 +192,11 @@ static bool check_worker(void *section, const json_t *given,
 static const struct field transfer_fields[] = {
 	{ FIELD(REAL, transfer_spec, gb_per_second), BANDWIDTH_RANGE },
 	{ FIELD(INT, transfer_spec, bytes_per_token), POSITIVE, .max = 1e15 },
-	{ FIELD(BOOL, transfer_spec, with_state) },
+	{ FIELD(INT, transfer_spec, window), .default_text = "0" },
+	{ FIELD(INT, transfer_spec, window_bytes_per_token),
+	  .default_text = "0", .max = 1e15 },
+	{ FIELD(INT, transfer_spec, state_bytes), .default_text = "0",
+	  .max = 1e15 },
 	{ FIELD(CHOICE, transfer_spec, extent), .required = true,
 	  .choices = transfer_extent_names },
 	{ FIELD(CHOICE, transfer_spec, first_token), .required = true,

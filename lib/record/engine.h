@@ -149,7 +149,7 @@ struct worker_spec {
 struct transfer_spec {
 	double gb_per_second; /* of each rank's link; UNSET takes no time */
 	int64_t bytes_per_token;
-	bool with_state; /* windows and recurrent state are sent too */
+	int64_t window, window_bytes_per_token, state_bytes; /* sent besides */
 	int extent, first_token;
 };
 

@@ -2,6 +2,19 @@
 
 #include <string.h>
 
+#define ENCODER "engine.workers.encoder"
+
+/*
+ * Parts that only some deployments have. A setting inside one is compared only
+ * among those. Part 0 is all that is outside them.
+ */
+static const char *const parts[] = { "",
+				     "engine.workers.aggregated",
+				     "engine.workers.prefill",
+				     "engine.workers.decode",
+				     ENCODER,
+				     "engine.kv_transfer" };
+
 struct entry {
 	json_t *report;
 	json_t *settings;   /* dotted path: the value as text */
@@ -63,6 +76,13 @@ static struct entry entry_of(json_t *report, size_t position)
 
 	flatten(entry.settings, json_at(report, "config"), &path);
 	add_later_keys(entry.settings);
+	/* The pool's mode stands for the pool. */
+	if (json_at(report, "config." ENCODER ".mode")) {
+		json_put(entry.settings, ENCODER,
+			 json_incref(
+				 json_at(report, "config." ENCODER ".mode")));
+		json_object_del(entry.settings, ENCODER ".mode");
+	}
 	json_write(&entry.text, json_at(report, "config"), JSON_SORTED);
 	buffer_string(&entry.text);
 	buffer_release(&path);
@@ -96,15 +116,42 @@ static int best_first(const void *left, const void *right)
 		     : compare64((int64_t)a->position, (int64_t)b->position);
 }
 
-static void add_differences(json_t *paths, json_t *settings,
-			    const json_t *others)
+static size_t part_of(const char *path)
+{
+	size_t part = COUNT_OF(parts) - 1;
+
+	while (part && (strncmp(path, parts[part], strlen(parts[part])) != 0 ||
+			path[strlen(parts[part])] != '.'))
+		part--;
+	return part;
+}
+
+static bool has_part(const struct entry *entry, size_t part)
+{
+	return !part || json_at(json_at(entry->report, "config"), parts[part]);
+}
+
+/* Those of its settings that differ from the first entry with the same part,
+ * either way. */
+static void add_differences(json_t *paths, const struct entry *entry,
+			    const struct entry *const *firsts)
 {
 	const char *path;
 	json_t *value;
 
-	json_object_foreach(settings, path, value)
-		if (!json_equal(value, json_object_get(others, path)))
-			json_put(paths, path, json_null());
+	for (size_t part = 0; part < COUNT_OF(parts); part++) {
+		if (!has_part(entry, part) || firsts[part] == entry)
+			continue;
+		json_object_foreach(firsts[part]->settings, path, value)
+			if (part_of(path) == part &&
+			    !json_equal(value,
+					json_object_get(entry->settings, path)))
+				json_put(paths, path, json_null());
+		json_object_foreach(entry->settings, path, value)
+			if (part_of(path) == part &&
+			    !json_object_get(firsts[part]->settings, path))
+				json_put(paths, path, json_null());
+	}
 }
 
 static bool ends_another(json_t *paths, const char *path, const char *tail)
@@ -136,12 +183,14 @@ static json_t *find_differences(const struct entry *entries, size_t count)
 	json_t *paths = json_object();
 	const char *path;
 	json_t *value;
+	const struct entry *firsts[COUNT_OF(parts)] = { 0 };
 
-	for (size_t i = 1; i < count; i++) {
-		add_differences(paths, entries[0].settings,
-				entries[i].settings);
-		add_differences(paths, entries[i].settings,
-				entries[0].settings);
+	for (const struct entry *entry = entries; entry < entries + count;
+	     entry++) {
+		for (size_t part = 0; part < COUNT_OF(parts); part++)
+			if (!firsts[part] && has_part(entry, part))
+				firsts[part] = entry;
+		add_differences(paths, entry, firsts);
 	}
 	json_object_foreach(paths, path, value)
 		json_put(paths, path,

@@ -55,6 +55,14 @@ static void warn_of_load(json_t *warnings, const struct summary *summary,
 	const struct client_counts *client = &totals->client;
 	double unfinished = (double)client->backlog + (double)client->running;
 
+	if (totals->overlay && totals->overlay->capacity_rps != UNSET &&
+	    (double)summary->by_status[TERMINAL_COMPLETED] >
+		    totals->overlay->capacity_rps *
+			    ms_from_ns(summary->end_ns) / 1000)
+		json_say(warnings,
+			 "the load saturates the encoder pool, which serves "
+			 "%.3g requests/s: the latencies leave out its queue",
+			 totals->overlay->capacity_rps);
 	if (client->timed_arrivals > 0 &&
 	    (double)client->backlog > backlog_allowed(client->timed_arrivals))
 		json_say(warnings,

@@ -136,7 +136,7 @@ static struct worker_spec *random_worker(struct scenario *scenario, int backend,
 	worker->kv.block_size = page;
 	worker->kv.tokens =
 		round_up(scenario->long_replies
-				 ? between(scenario, 1200, 1800)
+				 ? between(scenario, 1700, 2200)
 				 : between(scenario, 20,
 					   one_in(scenario, 4) ? 20000 : 500),
 			 page);
@@ -189,7 +189,7 @@ static struct transfer_spec *random_transfer(struct scenario *scenario)
 	transfer->gb_per_second =
 		one_in(scenario, 4) ? UNSET
 				    : (double)(1 << between(scenario, 0, 5));
-	transfer->with_state = one_in(scenario, 2);
+	transfer->state_bytes = one_in(scenario, 2) ? 4000000 : 0;
 	transfer->extent = one_in(scenario, 3);
 	transfer->first_token = one_in(scenario, 2);
 	return transfer;
@@ -242,10 +242,10 @@ static void random_content(struct scenario *scenario,
 {
 	request->input_tokens =
 		between(scenario, 1, one_in(scenario, 4) ? 150 : 20);
-	request->output_tokens = between(scenario, 0,
-					 scenario->long_replies ? 1200
-					 : one_in(scenario, 2)	? 150
-								: 4);
+	request->output_tokens =
+		scenario->long_replies
+			? between(scenario, 700, 1100)
+			: between(scenario, 0, one_in(scenario, 2) ? 150 : 4);
 	if (one_in(scenario, 2000))
 		request->output_tokens =
 			4200; /* beyond what SGLang reserves for */
