@@ -17,12 +17,15 @@ LIBRARY := $(BUILD)/libaisim.a
 TOOLS := $(patsubst cmd/%,$(BUILD)/bin/aisim-%,$(wildcard cmd/*))
 UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 C_FILES := $(wildcard lib/*/*.[ch] cmd/*/*.[ch] tests/*/*.[ch])
-SCRIPTS := .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash tests/bench/* tests/peer/*)
+SCRIPTS := .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash tests/bench/* \
+	tests/peer/* tests/fake-python tests/sglang/install tests/sglang/*.bats)
 WITH_TOOLS := PATH="$(abspath $(BUILD))/bin:$$PATH"
 DATA ?= $(AISIM_DATA)
+SGLANG_VERSION ?= 0.5.19
+SGLANG_PYTHON ?= $(abspath $(BUILD))/sglang-$(SGLANG_VERSION)/bin/python
 DEMO := share/examples/qwen3-vl.yaml
 
-.PHONY: all deps demo test sanitize bench compare lint format docs fits FORCE install uninstall clean
+.PHONY: all deps demo test test-sglang sanitize bench compare lint format docs fits FORCE install uninstall clean
 .SECONDARY:
 .PRECIOUS: share/fits/%.jsonl
 .SECONDEXPANSION:
@@ -67,6 +70,12 @@ demo: all
 test: all $(UNITS)
 	$(WITH_TOOLS) AISIM_BUILD="$(abspath $(BUILD))" bats tests
 
+# Several GB from PyPI, unless SGLANG_PYTHON names an environment that has them.
+test-sglang: all
+	@"$(SGLANG_PYTHON)" -c 'import importlib.metadata as m; m.version("sglang")' 2>/dev/null || \
+	    tests/sglang/install $(BUILD)/sglang-$(SGLANG_VERSION) $(SGLANG_VERSION)
+	$(WITH_TOOLS) SGLANG_PYTHON="$(SGLANG_PYTHON)" bats tests/sglang
+
 # A finding must abort: its default status, 1, looks like a failed run.
 sanitize: export ASAN_OPTIONS = abort_on_error=1
 sanitize: export UBSAN_OPTIONS = abort_on_error=1
@@ -83,6 +92,8 @@ compare: all
 lint:
 	@clang-format --dry-run --Werror $(C_FILES)
 	@shellcheck -x $(SCRIPTS)
+	@ruff check -q --no-cache share tests && ruff format -q --no-cache --diff share tests
+	@mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy share/probe
 	scripts/check-layers
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | \
 	    xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- $(BASE_CFLAGS)

@@ -60,13 +60,14 @@ traffic() {
 	serve
 	same "$(results .encoder_ready_ms)" '[22]'
 
-	refuses 2 "measured_for.width: is not that of" deploy "$POOL" "$frontend" "$(traffic '{width: 65, height: 64, count: 2}')"
-	refuses 2 "measured_for.model: is not engine.model" deploy "$POOL" "$frontend" encoder.frontend.measured_for.model=other
-	refuses 2 "feature_transport: is shm" deploy "$POOL" "$frontend" encoder.frontend.measured_for.feature_transport=inline
+	refuses 2 "measured_for.width: is not" deploy "$POOL" "$frontend" "$(traffic '{width: 65, height: 64, count: 2}')"
+	refuses 2 "measured_for.model: is not" deploy "$POOL" "$frontend" encoder.frontend.measured_for.model=other
+	refuses 2 "feature_transport: is not" deploy "$POOL" "$frontend" encoder.frontend.measured_for.feature_transport=inline
 	refuses 2 "which the encoder pool takes" deploy "$POOL" "${frontend#encoder.}"
 
 	deploy "$POOL" "$frontend" "$(traffic '{mix: [{width: 64, height: 64, count: 2}, {width: 640, height: 640}]}')" 2>/dev/null
-	holds spec.json '.[0].warnings | any(test("as measured for 64x64"))'
+	serve
+	same "$(totals .unmeasured_requests)" 1
 }
 
 @test "a server takes as long as a worker's tower would on the same GPU" {

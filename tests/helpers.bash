@@ -3,7 +3,8 @@
 
 bats_require_minimum_version 1.5.0
 
-ROOT=$(cd "$BATS_TEST_DIRNAME/.." && pwd)
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+VLM=Qwen/Qwen3-VL-8B-Instruct
 WORKER=engine.workers.aggregated
 
 setup() {
@@ -51,7 +52,7 @@ said() {
 
 # compile [OPTION]...: a small model on one GPU, unless the options say otherwise.
 compile() {
-	aisim-compile --model Qwen/Qwen3-VL-8B-Instruct --hardware h200_sxm --backend sglang "$@"
+	aisim-compile --model $VLM --hardware h200_sxm --backend sglang "$@"
 }
 
 # A pass costs 10 ms with prompt work and 2 without, and each image adds 5.
@@ -136,4 +137,9 @@ metrics() {
 predict() {
 	compile "$@" | aisim-trace | aisim-replay -o run.jsonl
 	aisim-score run.jsonl -o report.json
+}
+
+# collect [OPTION]...: measures into host.json, with a fake SGLang.
+collect() {
+	aisim-collect host --sglang-python "$ROOT/tests/fake-python" --table host.json --model $VLM "$@"
 }

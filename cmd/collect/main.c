@@ -1,89 +1,54 @@
 #include <stdint.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "base/cli.h"
-#include "measure/kernels.h"
+#include "base/number.h"
+#include "collect.h"
 
-#define AT(member) offsetof(struct kernels_options, member)
-
-static const struct option option_table[] = {
-	{ "--hardware", OPTION_TEXT, AT(hardware), "NAME",
-	  "the GPU, if its folder or rows do not tell" },
-	{ "--source", OPTION_TEXT, AT(source), "TEXT",
-	  "credit for the tables, kept in the file" },
-	{ .name = NULL },
-};
+static const struct part {
+	const char *name;
+	int (*main)(int argc, char **argv);
+} parts[] = { { "host", host_main }, { "kernels", kernels_main } };
 
 static const struct command command = {
 	.name = "aisim-collect",
-	.usage = "kernels DIR|FILE... -o FILE [OPTION]...",
-	.about = "Fits one GPU's kernel timings, as CSV tables in "
-		 "AIConfigurator's layout, and\n"
-		 "prints each fit's error on shapes held out from it. "
-		 "aisim-compile uses the file\n"
-		 "if it lies in a folder of AISIM_PATH.",
-	.example = "aisim-collect kernels tables/h200_sxm -o "
-		   "~/aisim/fits/h200_sxm.jsonl",
-	.options = option_table,
+	.usage = "host --config FILE [OPTION]...\nkernels DIR|FILE... -o FILE "
+		 "[OPTION]...",
+	.about = "Turns measurements into files that predictions use: the "
+		 "times of a serving\n"
+		 "host's frontend, or fits to a GPU's kernels. Each has a "
+		 "--help of its own.",
+	.example = "aisim-collect host --help",
+	.options = (const struct option[]){ { .name = NULL } },
 	.files_max = SIZE_MAX,
 };
 
-/* Where the fits take standard output, the summary goes to standard error. */
-static bool print_summary(struct buffer *summary, bool to_stdout,
-			  struct error *error)
+/* The first word that is neither an option nor the value of one. */
+static int find_name(int argc, char **argv)
 {
-	if (!to_stdout) {
-		fputs(buffer_string(summary), stderr);
-		return true;
-	}
+	int at = 1;
 
-	struct output *output = output_open(NULL, error);
-
-	if (output)
-		buffer_add(output_buffer(output), summary->data,
-			   summary->length);
-	return output && output_commit(output, error);
-}
-
-static bool run(struct kernels_options *options,
-		const struct arguments *arguments, json_t *notes,
-		struct error *error)
-{
-	if (arguments->file_count < 2 ||
-	    strcmp(arguments->files[0], "kernels") != 0) {
-		error_set(error, "usage: %s %s", command.name, command.usage);
-		return error_hint(error, "%s", command.example);
-	}
-	options->output_path = arguments->output;
-	options->paths = arguments->files + 1;
-	options->path_count = arguments->file_count - 1;
-
-	struct output *output = output_open(arguments->output, error);
-	bool to_stdout =
-		arguments->output && strcmp(arguments->output, "-") != 0;
-	bool as_table = !to_stdout || isatty(STDOUT_FILENO);
-	struct buffer summary = { 0 };
-	bool ok = output &&
-		  output_finish(output,
-				collect_kernels(options, output, &summary,
-						as_table, notes, error),
-				error) &&
-		  print_summary(&summary, to_stdout, error);
-
-	buffer_release(&summary);
-	return ok;
+	while (at < argc && argv[at][0] == '-')
+		at += strchr(argv[at], '=') || strcmp(argv[at], "--") == 0 ? 1
+									   : 2;
+	return at;
 }
 
 int main(int argc, char **argv)
 {
-	struct kernels_options options = { 0 };
+	int at = find_name(argc, argv);
 	struct arguments arguments;
 	struct error error = { 0 };
-	json_t *notes = json_array();
 
-	if (cli_parse(&command, argc, argv, &arguments, &options, &error) &&
-	    !arguments.answered)
-		run(&options, &arguments, notes, &error);
-	return cli_finish(&command, notes, &error);
+	for (size_t i = 0; at < argc && i < COUNT_OF(parts); i++) {
+		if (strcmp(argv[at], parts[i].name) == 0) {
+			memmove(argv + 1, argv, (size_t)at * sizeof(*argv));
+			return parts[i].main(argc - 1, argv + 1);
+		}
+	}
+	if (cli_parse(&command, argc, argv, &arguments, NULL, &error) &&
+	    !arguments.answered) {
+		error_set(&error, "usage: %s host|kernels ...", command.name);
+		error_hint(&error, "see %s --help", command.name);
+	}
+	return cli_finish(&command, NULL, &error);
 }

@@ -154,6 +154,16 @@ bool document_apply(struct document *document, const struct setting *setting,
 	return ok;
 }
 
+bool document_open(struct document *document, const char *path,
+		   const struct settings *settings, struct error *error)
+{
+	bool ok = document_read(document, path, error);
+
+	for (size_t i = 0; ok && i < settings->count; i++)
+		ok = document_apply(document, &settings->items[i], error);
+	return ok;
+}
+
 bool document_locate(const struct document *document, struct error *error)
 {
 	for (size_t length = strlen(error->key); length > 0; length--) {

@@ -37,6 +37,11 @@ bool document_put(struct document *document, const char *path, json_t *value,
 bool document_apply(struct document *document, const struct setting *setting,
 		    struct error *error);
 
+/* Reads a file, as document_read() does, and applies options from left to
+ * right. */
+bool document_open(struct document *document, const char *path,
+		   const struct settings *settings, struct error *error);
+
 /* Places an error where its key, or the nearest key above, was written. */
 bool document_locate(const struct document *document, struct error *error);
 

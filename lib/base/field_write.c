@@ -65,7 +65,9 @@ json_t *field_write(const struct field *field, const void *owner)
 							  : json_real(number);
 	}
 	case FIELD_BOOL:
-		return json_boolean(*(const bool *)member);
+		return field->quiet && !*(const bool *)member
+			       ? NULL
+			       : json_boolean(*(const bool *)member);
 	case FIELD_CHOICE: {
 		int choice = *(const int *)member;
 

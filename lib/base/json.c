@@ -128,16 +128,61 @@ void json_write_real(struct buffer *out, double value)
 	buffer_puts(out, text);
 }
 
-static void write_string(struct buffer *out, const char *text, size_t length)
+/* The fewest digits that read back, in the layout of Python's repr(). */
+static void write_python_real(struct buffer *out, double value)
 {
+	char text[32];
+	int places = 0;
+
+	do
+		snprintf(text, sizeof(text), "%.*e", places, value);
+	while (strtod(text, NULL) != value && ++places < 17);
+
+	int exponent = (int)strtol(strchr(text, 'e') + 1, NULL, 10);
+
+	if (exponent < -4 || exponent >= 16)
+		buffer_puts(out, text);
+	else
+		buffer_printf(out, "%.*f",
+			      places > exponent ? places - exponent : 1, value);
+}
+
+/* Escapes the character that starts here, in valid UTF-8. Returns its last
+ * byte. */
+static const char *write_escape(struct buffer *out, const char *text)
+{
+	unsigned code = (unsigned char)*text;
+	int more = (code >= 0xc0) + (code >= 0xe0) + (code >= 0xf0);
+
+	for (code &= more ? 0x3fu >> more : 0xff; more && text[1]; more--)
+		code = code << 6 | (*++text & 0x3f);
+	if (code > 0xffff)
+		buffer_printf(out, "\\u%04x", 0xd7c0 + (code >> 10));
+	buffer_printf(out, "\\u%04x",
+		      code > 0xffff ? 0xdc00 + (code & 0x3ff) : code);
+	return text;
+}
+
+static void write_string(struct buffer *out, const char *text, size_t length,
+			 unsigned style)
+{
+	static const char controls[] = "\b\t\n\f\r";
+	bool python = style & JSON_PYTHON;
+
 	buffer_puts(out, "\"");
 	for (const char *end = text + length; text < end; text++) {
-		if ((unsigned char)*text < ' ') {
-			buffer_printf(out, "\\u%04x", (unsigned)*text);
-			continue;
+		const char *control =
+			python && *text ? strchr(controls, *text) : NULL;
+		unsigned char byte = (unsigned char)*text;
+
+		if (control) {
+			buffer_printf(out, "\\%c", "btnfr"[control - controls]);
+		} else if (byte < ' ' || (python && byte > '~')) {
+			text = write_escape(out, text);
+		} else {
+			buffer_add(out, "\\", byte == '"' || byte == '\\');
+			buffer_add(out, text, 1);
 		}
-		buffer_add(out, "\\", *text == '"' || *text == '\\');
-		buffer_add(out, text, 1);
 	}
 	buffer_puts(out, "\"");
 }
@@ -149,6 +194,17 @@ static void write_break(struct buffer *out, unsigned style, int depth)
 {
 	if (style & JSON_INDENTED)
 		buffer_printf(out, "\n%*s", 2 * depth, "");
+}
+
+static void start_member(struct buffer *out, size_t index, unsigned style,
+			 int depth)
+{
+	if (index)
+		buffer_puts(out, (style & (JSON_PYTHON | JSON_INDENTED)) ==
+						 JSON_PYTHON
+					 ? ", "
+					 : ",");
+	write_break(out, style, depth + 1);
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -170,10 +226,10 @@ static void write_object(struct buffer *out, const json_t *object,
 		qsort(keys, count, sizeof(*keys), compare_keys);
 	buffer_puts(out, "{");
 	for (size_t i = 0; i < count; i++) {
-		buffer_add(out, ",", i > 0);
-		write_break(out, style, depth + 1);
-		write_string(out, keys[i], strlen(keys[i]));
-		buffer_puts(out, style & JSON_INDENTED ? ": " : ":");
+		start_member(out, i, style, depth);
+		write_string(out, keys[i], strlen(keys[i]), style);
+		buffer_puts(out,
+			    style & (JSON_INDENTED | JSON_PYTHON) ? ": " : ":");
 		write_value(out, json_object_get(object, keys[i]), style,
 			    depth + 1);
 	}
@@ -188,8 +244,7 @@ static void write_array(struct buffer *out, const json_t *array, unsigned style,
 {
 	buffer_puts(out, "[");
 	for (size_t i = 0; i < json_array_size(array); i++) {
-		buffer_add(out, ",", i > 0);
-		write_break(out, style, depth + 1);
+		start_member(out, i, style, depth);
 		write_value(out, json_array_get(array, i), style, depth + 1);
 	}
 	if (json_array_size(array))
@@ -206,10 +261,12 @@ static void write_value(struct buffer *out, const json_t *value, unsigned style,
 		write_array(out, value, style, depth);
 	else if (json_is_string(value))
 		write_string(out, json_string_value(value),
-			     json_string_length(value));
+			     json_string_length(value), style);
 	else if (json_is_integer(value))
 		buffer_printf(out, "%" JSON_INTEGER_FORMAT,
 			      json_integer_value(value));
+	else if (json_is_real(value) && style & JSON_PYTHON)
+		write_python_real(out, json_real_value(value));
 	else if (json_is_real(value))
 		json_write_real(out, json_real_value(value));
 	else if (json_is_boolean(value))

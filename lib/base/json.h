@@ -19,11 +19,12 @@ enum json_style {
 	JSON_LINE = 0,
 	JSON_SORTED = 1,   /* keys in byte order */
 	JSON_INDENTED = 2, /* for people */
+	JSON_PYTHON = 4, /* as json.dumps() spaces, escapes and writes floats */
 };
 
 /*
  * Numbers take their shortest exact form, so 1.0 is written as 1, and equal
- * values in JSON_SORTED style are equal text.
+ * values in JSON_SORTED style are equal text; unless the style is JSON_PYTHON.
  */
 void json_write(struct buffer *out, const json_t *value, unsigned style);
 void json_write_line(struct buffer *out, const json_t *value);

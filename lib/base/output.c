@@ -62,7 +62,8 @@ static void open_draft(struct output *output, mode_t mode)
 	output->target = realpath(output->name, NULL);
 	if (!output->target)
 		output->target = xstrdup(output->name);
-	buffer_printf(&output->draft, "%s.tmp-XXXXXX", output->target);
+	buffer_printf(&output->draft, "%s" OUTPUT_DRAFT "XXXXXX",
+		      output->target);
 	output->descriptor = mkstemp(output->draft.data);
 	if (output->descriptor >= 0 && fchmod(output->descriptor, mode) != 0)
 		output->failure = errno;
@@ -211,6 +212,14 @@ void output_flush_locked(struct output *output)
 	flush(output, ZSTD_e_continue);
 	lock.l_type = F_UNLCK;
 	fcntl(output->descriptor, F_SETLK, &lock);
+}
+
+void output_sync(struct output *output)
+{
+	flush(output, ZSTD_e_continue);
+	if (output->draft.length && !output->failure &&
+	    fsync(output->descriptor) != 0)
+		output->failure = errno;
 }
 
 bool output_check(const struct output *output, struct error *error)

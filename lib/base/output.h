@@ -9,6 +9,9 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
+/* A draft is named by its file, this, and six random characters. */
+#define OUTPUT_DRAFT ".tmp-"
+
 struct output;
 
 /* A path of NULL or "-" is standard output. Returns NULL on failure. */
@@ -41,6 +44,9 @@ void output_line(struct output *output, const char *text, size_t length);
  * that processes that share it do not tear each other's lines.
  */
 void output_flush_locked(struct output *output);
+
+/* Puts all that is buffered on the disk, so that a commit outlasts a crash. */
+void output_sync(struct output *output);
 
 /* False once a write has failed, so that long work can stop early. */
 bool output_check(const struct output *output, struct error *error);

@@ -86,6 +86,23 @@ struct paths share_list(const char *subfolder, const char *suffixes,
 	return paths;
 }
 
+const char *share_find(const char *subfolder, const char *name,
+		       struct arena *arena, struct error *error)
+{
+	struct paths paths =
+		share_list_all(subfolder, strrchr(name, '.'), arena);
+
+	for (size_t i = 0; i < paths.count; i++)
+		if (strcmp(strrchr(paths.items[i], '/') + 1, name) == 0)
+			return paths.items[i];
+	error_fail(error, "cannot find %s/%s among aisim's files", subfolder,
+		   name);
+	error_hint(
+		error,
+		"install aisim again, or name its share folder in AISIM_PATH");
+	return NULL;
+}
+
 const char *share_name(const char *path, struct arena *arena)
 {
 	const char *slash = strrchr(path, '/');

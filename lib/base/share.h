@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/arena.h"
+#include "base/error.h"
 
 struct paths {
 	const char **items;
@@ -24,6 +25,10 @@ struct paths share_list_all(const char *subfolder, const char *suffixes,
 /* The same, but a file hides later ones of its name. */
 struct paths share_list(const char *subfolder, const char *suffixes,
 			struct arena *arena);
+
+/* The first file of this name in a subfolder, or NULL with an error. */
+const char *share_find(const char *subfolder, const char *name,
+		       struct arena *arena, struct error *error);
 
 /* What users call a file: its name without the suffix, and with "/" for "--".
  */

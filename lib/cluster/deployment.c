@@ -99,9 +99,16 @@ static void dispatch(struct deployment *deployment, struct job *job)
 
 void deployment_submit(struct deployment *deployment, struct job *job)
 {
+	const struct engine_spec *engine = deployment->engine;
+	const struct image_costs *costs =
+		engine->encoder ? engine->encoder->image_costs
+				: engine_front(engine)->image_costs;
+
+	deployment->unmeasured_jobs +=
+		costs && !frontend_covers(costs, job->visit.request.prompt);
 	job->submitted = true;
 	deployment->jobs++;
-	if (!deployment->engine->encoder ||
+	if (!engine->encoder ||
 	    !encoder_pool_enter(&deployment->encoders, &job->encoding,
 				job->visit.request.prompt, job->position))
 		dispatch(deployment, job);

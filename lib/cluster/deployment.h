@@ -16,6 +16,7 @@ struct deployment {
 	/* The rest is the deployment's own. */
 	const struct engine_spec *engine;
 	int64_t jobs; /* that are in it */
+	int64_t unmeasured_jobs;
 	struct site site;
 	struct worker *workers; /* of all the roles */
 	size_t worker_count;

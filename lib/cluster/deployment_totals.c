@@ -36,6 +36,7 @@ void deployment_restart(struct deployment *deployment)
 			-deployment_census(deployment).kv.evicted_tokens
 	};
 	histogram_release(&ledger->gaps);
+	deployment->unmeasured_jobs = 0;
 	for (size_t i = 0; i < deployment->worker_count; i++)
 		deployment->workers[i].busy_ns = 0;
 	deployment->encoders.tally = (struct encoder_tally){ 0 };
@@ -82,6 +83,9 @@ void deployment_totals(struct deployment *deployment, struct totals *totals)
 	struct kv_usage kv = deployment_census(deployment).kv;
 
 	*totals = (struct totals){
+		.unmeasured_requests = deployment->unmeasured_jobs
+					       ? deployment->unmeasured_jobs
+					       : UNSET,
 		.kv_cached_tokens = kv.cached_tokens,
 		.kv_held_tokens = kv.held_tokens,
 		.counters = ledger->counters,

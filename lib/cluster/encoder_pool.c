@@ -1,6 +1,7 @@
 #include "cluster/encoder_pool.h"
 
 #include "base/alloc.h"
+#include "cluster/frontend.h"
 
 /* Some images in a row of one prompt. */
 struct part {
@@ -69,11 +70,9 @@ static void deal(struct encoder_pool *pool, struct encoding *encoding)
 {
 	const struct prompt *prompt = encoding->prompt;
 	size_t servers = (size_t)pool->spec->replicas;
-	size_t images = 0;
+	size_t images = (size_t)prompt->images;
 	size_t run = 0;
 
-	for (size_t i = 0; i < prompt->count; i++)
-		images += prompt->runs[i].content.image_tokens > 0;
 	encoding->count = encoding->queued = encoding->left =
 		images < servers ? images : servers;
 	encoding->parts = xcalloc(encoding->count, sizeof(struct part));
@@ -103,7 +102,7 @@ bool encoder_pool_enter(struct encoder_pool *pool, struct encoding *encoding,
 	struct step work = { 0 };
 
 	pool->tally.requests++;
-	if (!prompt->has_images)
+	if (!prompt->images)
 		return false;
 	pool->tally.image_requests++;
 	if (pool->spec->mode == ENCODER_NATIVE) {
@@ -135,6 +134,9 @@ void encoder_pool_withdraw(struct encoder_pool *pool, struct encoding *encoding)
 static void start_batch(struct encoder_pool *pool, struct server *server)
 {
 	const struct encoder_spec *spec = pool->spec;
+	bool flat = !spec->image_costs ||
+		    spec->image_costs->pricing == PRICING_FLAT;
+	double preprocess_ms = 0;
 	struct link *link;
 
 	for (int64_t parts = 0;
@@ -143,6 +145,10 @@ static void start_batch(struct encoder_pool *pool, struct server *server)
 		const struct part *part = CONTAINER_OF(link, struct part, link);
 
 		add_images(pool, part->owner->prompt, part->from, part->to);
+		if (!flat)
+			preprocess_ms += frontend_images_ms(
+				spec->image_costs, 0, part->owner->prompt,
+				part->from, part->to);
 		list_append(&server->batch, link);
 		pool->serving += !--part->owner->queued;
 	}
@@ -150,8 +156,10 @@ static void start_batch(struct encoder_pool *pool, struct server *server)
 		return;
 	server->work = (struct step){ 0 };
 	encoder_run(pool->encoder, &server->work);
-	server->busy_ns = cost_whole_ns((double)server->work.images *
-					spec->preprocess_ms) +
+	if (flat)
+		preprocess_ms =
+			(double)server->work.images * spec->preprocess_ms;
+	server->busy_ns = cost_whole_ns(preprocess_ms) +
 			  cost_encode_ns(&spec->cost, &server->work);
 	set_server(pool, server, server->busy_ns, TIMER_ENCODED);
 }

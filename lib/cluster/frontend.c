@@ -7,6 +7,9 @@
 struct stage_pool {
 	struct stage stage;
 	double token_ms; /* for each of a prompt's, beyond the stage's time */
+	const struct image_costs
+		*costs;		     /* in place of that time, unless NULL */
+	size_t index;		     /* among their stages */
 	struct link waiting, active; /* the active by their due work */
 	int64_t active_count;
 	double work_ns;	    /* done for a job that was active throughout */
@@ -14,12 +17,37 @@ struct stage_pool {
 	int64_t next_ns;
 };
 
-static void add_pool(struct frontend *frontend, struct stage stage,
-		     double token_ms)
+double frontend_images_ms(const struct image_costs *costs, size_t stage,
+			  const struct prompt *prompt, size_t from, size_t to)
+{
+	double ms = 0;
+
+	for (const struct run *run = prompt->runs + from;
+	     run < prompt->runs + to; run++)
+		if (run->content.image_tokens)
+			ms += image_costs_ms(costs, stage, prompt->images,
+					     run->image.pixels) /
+			      (double)prompt->images;
+	return ms;
+}
+
+bool frontend_covers(const struct image_costs *costs,
+		     const struct prompt *prompt)
+{
+	for (size_t i = 0; prompt->images && i < prompt->count; i++)
+		if (prompt->runs[i].content.image_tokens &&
+		    !image_costs_cover(costs, prompt->images,
+				       prompt->runs[i].image.pixels))
+			return false;
+	return true;
+}
+
+static void add_pool(struct frontend *frontend, struct stage_pool settings)
 {
 	struct stage_pool *pool = &frontend->pools[frontend->count++];
 
-	*pool = (struct stage_pool){ stage, token_ms, .next_ns = UNSET };
+	*pool = settings;
+	pool->next_ns = UNSET;
 	list_init(&pool->waiting);
 	list_init(&pool->active);
 }
@@ -27,16 +55,21 @@ static void add_pool(struct frontend *frontend, struct stage stage,
 void frontend_init(struct frontend *frontend, const struct worker_spec *spec)
 {
 	const struct tokenization *tokenizer = spec->tokenization;
+	const struct image_costs *costs =
+		spec->image_costs && spec->image_costs->pricing != PRICING_FLAT
+			? spec->image_costs
+			: NULL;
 
 	*frontend = (struct frontend){ xcalloc(spec->frontend.count + 1,
 					       sizeof(struct stage_pool)) };
 	if (tokenizer)
 		add_pool(frontend,
-			 (struct stage){ tokenizer->workers,
-					 tokenizer->base_ms },
-			 tokenizer->per_input_token_us / 1000);
+			 (struct stage_pool){
+				 { tokenizer->workers, tokenizer->base_ms },
+				 tokenizer->per_input_token_us / 1000 });
 	for (size_t i = 0; i < spec->frontend.count; i++)
-		add_pool(frontend, spec->frontend.items[i], 0);
+		add_pool(frontend, (struct stage_pool){ spec->frontend.items[i],
+							0, costs, i });
 }
 
 void frontend_release(struct frontend *frontend)
@@ -82,8 +115,12 @@ static void catch_up(struct stage_pool *pool, int64_t now_ns)
 
 static void start(struct stage_pool *pool, struct visit *visit)
 {
-	double ms = pool->stage.service_ms +
-		    pool->token_ms * (double)visit->request.prompt->tokens;
+	const struct prompt *prompt = visit->request.prompt;
+	double ms = pool->costs
+			    ? frontend_images_ms(pool->costs, pool->index,
+						 prompt, 0, prompt->count)
+			    : pool->stage.service_ms +
+				      pool->token_ms * (double)prompt->tokens;
 	struct link *before = pool->active.previous;
 
 	visit->due_work_ns =
@@ -107,8 +144,10 @@ static void resume(struct frontend *frontend, struct stage_pool *pool)
 		double left_ns = visit_queued(pool->active.next)->due_work_ns -
 				 pool->work_ns;
 
-		pool->next_ns = pool->updated_ns +
-				max64(0, llround(left_ns * slowdown(pool)));
+		pool->next_ns =
+			pool->updated_ns +
+			llround(fmax(0, fmin(left_ns * slowdown(pool),
+					     1.1 * (double)TIME_MAX_NS)));
 	}
 }
 

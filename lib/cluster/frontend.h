@@ -15,6 +15,14 @@ struct frontend {
 	int64_t serving; /* jobs that have a stage's worker */
 };
 
+/* What a stage takes for the images among these runs of a prompt. */
+double frontend_images_ms(const struct image_costs *costs, size_t stage,
+			  const struct prompt *prompt, size_t from, size_t to);
+
+/* Whether the costs are meant for all of a prompt's images. */
+bool frontend_covers(const struct image_costs *costs,
+		     const struct prompt *prompt);
+
 /* The spec is borrowed. */
 void frontend_init(struct frontend *frontend, const struct worker_spec *spec);
 void frontend_release(struct frontend *frontend);

@@ -4,6 +4,7 @@
 
 #include "base/document.h"
 #include "config/dtype.h"
+#include "config/frontend.h"
 #include "record/engine.h"
 #include "record/evaluation.h"
 #include "record/traffic.h"
@@ -38,15 +39,6 @@ enum timing_type {
 enum encoder_parallel {
 	ENCODER_TP,
 	ENCODER_DP
-};
-
-enum frontend_kind {
-	FRONTEND_PYTHON,
-	FRONTEND_RUST
-};
-enum feature_transport {
-	TRANSPORT_INLINE,
-	TRANSPORT_SHM
 };
 
 #define RATE_DEGRADATION 0.9	/* by default */
@@ -98,19 +90,6 @@ struct timing_config {
 	struct estimator_config estimator;
 };
 
-struct measured_for {
-	const char *model;
-	int frontend, feature_transport;
-	int64_t height, width, count;
-	int encoding;
-	int64_t min_pixels, max_pixels;
-};
-
-struct frontend_config {
-	struct stages stages;
-	struct measured_for *measured_for;
-};
-
 struct vision_config {
 	int64_t cache_mib;
 	int encoder_parallel;
@@ -126,6 +105,7 @@ struct worker_config {
 	bool host_loop;
 	bool serial_asked; /* host_loop was given as false */
 	struct frontend_config *frontend;
+	struct host_profile *host_profile;
 	struct vision_config vision;
 };
 
@@ -144,6 +124,7 @@ struct encoder_config {
 	int64_t tensor, replicas, batch_size;
 	double latency_correction, rate_degradation;
 	struct frontend_config *frontend;
+	struct host_profile *host_profile;
 	struct embedding_transfer transfer;
 	struct encoder_timing *timing;
 };
@@ -184,8 +165,7 @@ struct config {
 extern const struct field config_field;
 
 /* Sections that have a file of their own, and their rules across keys. */
-extern const struct field worker_config_fields[], frontend_config_fields[],
-	encoder_config_fields[];
+extern const struct field worker_config_fields[], encoder_config_fields[];
 bool worker_config_check(void *section, const json_t *given,
 			 struct error *error);
 bool encoder_config_check(void *section, const json_t *given,
@@ -203,6 +183,13 @@ json_t *config_write(const struct config *config);
  * config_read(). */
 bool config_check_roles(struct config *config, const json_t *given,
 			struct error *error);
+
+/*
+ * Replaces each host_profile with the frontend that it names. Errors inside a
+ * table have their place.
+ */
+bool config_load_hosts(struct config *config,
+		       const struct field_context *context);
 
 /* Refuses the scheduler's settings of another backend. They change no memory.
  */

@@ -49,9 +49,7 @@ const struct field encoder_config_fields[] = {
 	  .max = 1, .default_text = TEXT_OF(RATE_DEGRADATION),
 	  .help = "Analytical: the share of the pool's throughput that can be "
 		  "used." },
-	{ FIELD(OPTIONAL, encoder_config, frontend),
-	  .only = VARIANT(ENCODER_NATIVE), .fields = frontend_config_fields,
-	  .size = sizeof(struct frontend_config),
+	{ FRONTEND_FIELD(encoder_config), .only = VARIANT(ENCODER_NATIVE),
 	  .help = "An image's preprocessing takes the first stage's "
 		  "`service_ms`, over `measured_for.count` if that is given." },
 	{ FIELD(SECTION, encoder_config, transfer),
@@ -61,8 +59,8 @@ const struct field encoder_config_fields[] = {
 	  .size = sizeof(struct encoder_timing),
 	  .help = "What a batch costs. Unset, the workers' `timing.vision_ms` "
 		  "for each image, or without that, the default." },
-	{ "host_profile", FIELD_REFUSED,
-	  .help = "host tables are not read; give frontend.stages" },
+	{ HOST_PROFILE_FIELD(encoder_config), .only = VARIANT(ENCODER_NATIVE),
+	  .help = "Takes that from a table, as on a worker." },
 	{ .key = NULL },
 };
 

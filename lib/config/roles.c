@@ -1,6 +1,4 @@
 /* The rules that join roles to the engine and to one another. */
-#include <string.h>
-
 #include "config/config.h"
 
 bool config_blame(enum role_kind role, struct error *error)
@@ -58,88 +56,40 @@ static bool check_chunking(const struct engine_config *engine,
 			  (long long)worker->kv_cache.block_size);
 }
 
-/* The key at which the traffic's images differ from the measured ones, or NULL.
- */
-static const char *other_images(const struct measured_for *measured,
-				const struct traffic *traffic)
+static bool check_one_source(const struct frontend_config *frontend,
+			     const struct host_profile *profile,
+			     struct error *error)
 {
-	const struct images *images = traffic->source.images;
-	size_t count;
-	const struct image_kind *kinds = traffic_image_kinds(traffic, &count);
-	const char *key = NULL;
-
-	for (size_t i = 0; i < count; i++) {
-		key = kinds[i].height != measured->height ? "height"
-		      : kinds[i].width != measured->width ? "width"
-		      : kinds[i].count != measured->count ? "count"
-							  : NULL;
-		if (!key)
-			break;
-	}
-	if (key || !images)
-		return key;
-	if (count && images->encoding != measured->encoding)
-		return "encoding";
-	return images->min_pixels != measured->min_pixels   ? "min_pixels"
-	       : images->max_pixels != measured->max_pixels ? "max_pixels"
-							    : NULL;
-}
-
-static bool check_measured(const struct config *config,
-			   const struct frontend_config *frontend,
-			   int64_t tensor, struct error *error)
-{
-	static const char cure[] = "measure the stages for this prediction, or "
-				   "remove measured_for";
-	const struct measured_for *measured =
-		frontend ? frontend->measured_for : NULL;
-
-	if (!measured)
-		return true;
-
-	bool shared_memory =
-		measured->frontend == FRONTEND_PYTHON || tensor > 1;
-	const char *key = other_images(measured, &config->traffic);
-
-	if (strcmp(measured->model, config->engine.model) != 0)
-		refuse(error, "model", "is not engine.model", cure);
-	else if (key)
-		refuse(error, key, "is not that of traffic.source.images",
-		       cure);
-	else if (shared_memory !=
-		 (measured->feature_transport == TRANSPORT_SHM))
-		refuse(error, "feature_transport",
-		       shared_memory
-			       ? "is shm with the Python frontend or a tensor "
-				 "size above 1"
-			       : "is inline with the Rust frontend on one GPU",
-		       cure);
-	else
-		return true;
-	return error_under(error, "frontend.measured_for");
+	return !frontend || !profile ||
+	       refuse(error, "host_profile",
+		      "gives the stages, and so does frontend",
+		      "remove one of the two");
 }
 
 static bool check_frontend(const struct config *config, enum role_kind role,
 			   const struct worker_config *worker,
 			   struct error *error)
 {
-	if (!worker->frontend)
+	const char *key = worker->frontend ? "frontend" : "host_profile";
+
+	if (!worker->frontend && !worker->host_profile)
 		return true;
 	if (role == ROLE_DECODE)
-		return refuse(error, "frontend", "decode workers have none",
+		return refuse(error, key, "decode workers have none",
 			      "move it to the prefill workers");
 	if (config->engine.tokenization)
-		return refuse(error, "frontend",
+		return refuse(error, key,
 			      "tokenizes already, so engine.tokenization would "
 			      "price that twice",
 			      "remove one of the two");
-	if (config->engine.workers.encoder && worker->frontend->measured_for)
+	if (config->engine.workers.encoder &&
+	    (!worker->frontend ||
+	     frontend_rows(worker->frontend).items->measured_for))
 		return refuse(
-			error, "frontend",
+			error, key,
 			"was measured on images, which the encoder pool takes",
 			"move it to workers.encoder, in native mode");
-	return check_measured(config, worker->frontend,
-			      worker->parallelism.tensor, error);
+	return check_one_source(worker->frontend, worker->host_profile, error);
 }
 
 static bool check_worker(struct config *config, enum role_kind role,
@@ -171,20 +121,6 @@ static bool check_worker(struct config *config, enum role_kind role,
 	       check_frontend(config, role, worker, error);
 }
 
-static bool check_encoder(const struct config *config, struct error *error)
-{
-	const struct encoder_config *encoder = config->engine.workers.encoder;
-	const struct frontend_config *frontend =
-		encoder ? encoder->frontend : NULL;
-
-	if (frontend && frontend->measured_for &&
-	    frontend->measured_for->frontend != FRONTEND_PYTHON)
-		return refuse(error, "frontend.measured_for.frontend",
-			      "encoder servers have the Python frontend",
-			      "measure that one");
-	return check_measured(config, frontend, 1, error);
-}
-
 bool config_check_roles(struct config *config, const json_t *given,
 			struct error *error)
 {
@@ -205,7 +141,12 @@ bool config_check_roles(struct config *config, const json_t *given,
 		return refuse(error, "engine.kv_transfer",
 			      "applies only when engine.mode is disaggregated",
 			      "remove it, or change the mode");
-	return check_encoder(config, error) ||
+
+	const struct encoder_config *encoder = engine->workers.encoder;
+
+	return !encoder ||
+	       check_one_source(encoder->frontend, encoder->host_profile,
+				error) ||
 	       config_blame(ROLE_ENCODER, error);
 }
 

@@ -163,41 +163,6 @@ static const struct field timing_fields[] = {
 	{ .key = NULL },
 };
 
-static const struct field measured_fields[] = {
-	{ FIELD(STRING, measured_for, model), .required = true,
-	  .help = "As in `engine.model`." },
-	{ FIELD(CHOICE, measured_for, frontend), .required = true,
-	  .choices = (const char *const[]){ "python", "rust", NULL },
-	  .help = "Which of SGLang's." },
-	{ FIELD(CHOICE, measured_for, feature_transport), .required = true,
-	  .choices = (const char *const[]){ "inline", "shm", NULL },
-	  .help = "`shm` with the Python frontend or a tensor size above 1." },
-	{ FIELD(INT, measured_for, height), .required = true, .min = 1,
-	  .help = "As in the traffic's images, or in one kind of their mix." },
-	{ FIELD(INT, measured_for, width), .required = true, .min = 1,
-	  .help = "Likewise." },
-	{ FIELD(INT, measured_for, count), .min = 1, .default_text = "1",
-	  .help = "Likewise." },
-	{ FIELD(CHOICE, measured_for, encoding),
-	  .choices = image_encoding_names, .default_text = "png",
-	  .help = "Likewise." },
-	{ FIELD(INT, measured_for, min_pixels), .min = 1, .help = "Likewise." },
-	{ FIELD(INT, measured_for, max_pixels), .min = 1, .help = "Likewise." },
-	{ .key = NULL },
-};
-
-const struct field frontend_config_fields[] = {
-	{ FIELD(LIST, frontend_config, stages), .required = true, .min = 1,
-	  .item = &stage_field, .size = sizeof(struct stage),
-	  .help = "On a worker, crossed in order by every request, with or "
-		  "without images." },
-	{ FIELD(OPTIONAL, frontend_config, measured_for),
-	  .fields = measured_fields, .size = sizeof(struct measured_for),
-	  .help = "What the stages hold for. Another model, image or transport "
-		  "is refused." },
-	{ .key = NULL },
-};
-
 static const struct field vision_fields[] = {
 	{ FIELD(INT, vision_config, cache_mib), .max = 1e8,
 	  .default_text = TEXT_OF(EMBEDDING_CACHE_MIB),
@@ -229,17 +194,16 @@ const struct field worker_config_fields[] = {
 		  "a pass one iteration "
 		  "late. If not given, true with a frontend and false "
 		  "without. On vLLM, `async_scheduling` decides." },
-	{ FIELD(OPTIONAL, worker_config, frontend),
-	  .fields = frontend_config_fields,
-	  .size = sizeof(struct frontend_config),
+	{ FRONTEND_FIELD(worker_config),
 	  .help = "CPU work before the scheduler, such as preprocessing "
 		  "images." },
+	{ HOST_PROFILE_FIELD(worker_config),
+	  .help = "Takes the frontend from a table of measurements. Text is "
+		  "its path, or `builtin`." },
 	{ FIELD(SECTION, worker_config, vision), .fields = vision_fields,
 	  .help = "The vision tower, if the model has one." },
 	{ "startup_seconds", FIELD_NOTED, .default_text = "0",
 	  .help = "no worker is added during a run" },
-	{ "host_profile", FIELD_REFUSED,
-	  .help = "host tables are not read; give frontend.stages" },
 	{ "type", FIELD_REFUSED, .default_text = "monolithic",
 	  .help = "attention and FFN pools are not modelled" },
 	{ "afd", FIELD_REFUSED,
@@ -261,6 +225,7 @@ bool worker_config_check(void *section, const json_t *given,
 	worker->serial_asked = json_is_false(json_at(given, "host_loop"));
 	if (!json_at(given, "host_loop"))
 		worker->host_loop =
-			worker->frontend && worker->scheduler.async_scheduling;
+			(worker->frontend || worker->host_profile) &&
+			worker->scheduler.async_scheduling;
 	return true;
 }

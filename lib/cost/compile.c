@@ -1,47 +1,10 @@
 #include "cost/compile.h"
 
 #include "base/yaml.h"
+#include "cost/cast.h"
 #include "cost/lower.h"
-#include "cost/notes.h"
 #include "cost/provenance.h"
 #include "record/spec.h"
-
-/* The roles that a configuration has, in order. */
-struct cast {
-	struct role roles[ROLES];
-	struct memory memories[ROLES];
-	size_t count;
-};
-
-static bool resolve_roles(struct cast *cast, const struct config *config,
-			  const struct field_context *context)
-{
-	const struct workers_config *workers = &config->engine.workers;
-
-	for (enum role_kind kind = 0; kind < ROLES; kind++) {
-		struct role *role = &cast->roles[cast->count];
-
-		if (kind == ROLE_ENCODER ? !workers->encoder
-					 : !workers->roles[kind])
-			continue;
-		if (!role_resolve(role, config, kind, context->arena,
-				  context->error) ||
-		    !memory_account(&cast->memories[cast->count++], role,
-				    context->error))
-			return false;
-		role_note(context->notes, role);
-	}
-	return true;
-}
-
-static bool check_fit(const struct cast *cast, struct error *error)
-{
-	for (size_t i = 0; i < cast->count; i++)
-		if (!cast->memories[i].fits)
-			return memory_refuse(&cast->memories[i],
-					     &cast->roles[i], error);
-	return true;
-}
 
 static bool write_spec(struct buffer *out, struct cast *cast,
 		       const struct config *config, struct error *error)
@@ -108,9 +71,10 @@ static bool compile_document(const struct document *document, enum emit emit,
 	struct cast cast = { 0 };
 
 	if (!config_read(&config, document, context) ||
-	    !resolve_roles(&cast, &config, context))
+	    !config_load_hosts(&config, context) ||
+	    !cast_resolve(&cast, &config, context))
 		return false;
-	if (!check_fit(&cast, error)) {
+	if (!cast_check_fit(&cast, error)) {
 		if (emit != EMIT_MEMORY)
 			return false;
 		error->status = STATUS_FAILED;
@@ -130,11 +94,9 @@ bool compile(const struct compile_options *options, struct output *output,
 	struct arena arena = { 0 };
 	struct field_context context = { &arena, notes, error };
 	struct document document;
-	bool ok = document_read(&document, options->path, error);
+	bool ok = document_open(&document, options->path, &options->settings,
+				error);
 
-	for (size_t i = 0; ok && i < options->settings.count; i++)
-		ok = document_apply(&document, &options->settings.items[i],
-				    error);
 	if (ok) {
 		ok = compile_document(&document, (enum emit)options->emit,
 				      output, &context);

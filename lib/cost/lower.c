@@ -1,6 +1,7 @@
 #include "cost/lower.h"
 
 #include "cost/curves.h"
+#include "cost/lower_frontend.h"
 
 /* Fits step at every tile and wave, and are themselves only good to a few
  * percent. */
@@ -114,8 +115,10 @@ static struct worker_spec lower_worker(const struct role *role,
 
 	if (vllm) /* its null block */
 		spec.kv.tokens -= spec.kv.block_size;
-	if (worker->frontend)
-		spec.frontend = worker->frontend->stages;
+	if (worker->frontend) {
+		spec.frontend = lower_pools(role)->stages;
+		spec.image_costs = lower_image_costs(role);
+	}
 	if (role->model.tower) {
 		spec.vision = arena_alloc(role->arena, sizeof(*spec.vision));
 		*spec.vision = lower_vision(role);
@@ -142,13 +145,10 @@ static struct transfer_spec lower_transfer(const struct role *prefill)
 	};
 }
 
-static double preprocess_ms(const struct frontend_config *frontend)
+static double preprocess_ms(const struct host_row *row)
 {
-	if (!frontend)
-		return 0;
-	return frontend->stages.items->service_ms /
-	       (double)(frontend->measured_for ? frontend->measured_for->count
-					       : 1);
+	return row->stages.items->service_ms /
+	       (double)(row->measured_for ? row->measured_for->count : 1);
 }
 
 static struct encoder_spec lower_encoder(const struct role *role)
@@ -163,7 +163,11 @@ static struct encoder_spec lower_encoder(const struct role *role)
 		.batch_size = encoder->batch_size,
 		.vision = lower_vision(role),
 		.cost = lower_timing(role, 0),
-		.preprocess_ms = preprocess_ms(encoder->frontend),
+		.preprocess_ms = encoder->frontend
+					 ? preprocess_ms(lower_pools(role))
+					 : 0,
+		.image_costs =
+			encoder->frontend ? lower_image_costs(role) : NULL,
 		.gb_per_second = encoder->transfer.bandwidth_gb_per_second,
 		.copies = workers->roles[config_front(role->config)]
 				  ->parallelism.tensor,

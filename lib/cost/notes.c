@@ -150,12 +150,14 @@ static void note_encoder(json_t *notes, const struct role *role)
 	const struct encoder_config *encoder =
 		role->config->engine.workers.encoder;
 	const struct stages *stages =
-		encoder->frontend ? &encoder->frontend->stages : NULL;
+		encoder->frontend && encoder->frontend->own.stages.count
+			? &encoder->frontend->own.stages
+			: NULL;
 	const struct idle_setting settings[] = {
 		{ encoder->mode == ENCODER_NATIVE &&
 			  encoder->rate_degradation != RATE_DEGRADATION,
 		  "rate_degradation", "they are simulated" },
-		{ stages && !encoder->frontend->measured_for &&
+		{ stages && !encoder->frontend->own.measured_for &&
 			  (stages->count > 1 || stages->items->workers > 1 ||
 			   stages->items->concurrency_scale.count),
 		  "frontend.stages, beyond the first service_ms,",

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "config/host_table.h"
+
 /* Whose rules replay follows. */
 static const struct release {
 	const char *engine, *version;
@@ -106,6 +108,33 @@ static json_t *if_set(int64_t count)
 	return count > 0 ? json_integer(count) : NULL;
 }
 
+static const char *host_source(const struct frontend_config *frontend)
+{
+	if (!frontend)
+		return "none";
+	return frontend->builtin       ? "builtin"
+	       : frontend->environment ? "table"
+				       : "stages";
+}
+
+/* The host that the frontend was measured on, and the digests of its rows. */
+static json_t *host_of(struct frontend_config *frontend)
+{
+	json_t *host =
+		field_write(&(struct field){ .type = FIELD_SECTION,
+					     .fields = environment_fields },
+			    frontend->environment);
+	json_t *digests = json_array();
+	struct host_rows rows = frontend_rows(frontend);
+
+	for (size_t i = 0; i < rows.count; i++)
+		if (rows.items[i].digest)
+			json_array_append_new(
+				digests, json_string(rows.items[i].digest));
+	json_put(host, "digests", digests);
+	return host;
+}
+
 json_t *provenance_of(const struct role *role)
 {
 	const struct timing_config *timing = &role->worker->timing;
@@ -127,14 +156,16 @@ json_t *provenance_of(const struct role *role)
 		       : NULL,
 		"data_version", survey.version, "kernels", survey.kernels,
 		"vision_source", role->model.tower ? vision : NULL,
-		"host_source", role->worker->frontend ? "stages" : "none",
-		"kv_cache", "dtype", kv_dtype_names[role->kv_dtype], "source",
+		"host_source", host_source(role->worker->frontend), "kv_cache",
+		"dtype", kv_dtype_names[role->kv_dtype], "source",
 		role->estimator.kvcache_quant_mode == UNSET ? "model"
 							    : "config",
 		"model_context_length",
 		if_set(role->model.dimensions.max_position_embeddings),
 		"measured_prompt_length", if_set(survey.longest_prefill));
 
+	if (role->worker->frontend && role->worker->frontend->environment)
+		json_put(provenance, "host", host_of(role->worker->frontend));
 	if (role->kind == ROLE_ENCODER)
 		json_object_del(provenance, "kv_cache");
 	return provenance;
@@ -191,19 +222,30 @@ static void warn_of_version(json_t *warnings, const struct role *role,
 
 static void warn_of_stages(json_t *warnings, const struct role *role)
 {
+	const struct engine_config *engine = &role->config->engine;
 	const struct frontend_config *frontend = role->worker->frontend;
-	const struct measured_for *measured =
-		frontend ? frontend->measured_for : NULL;
-	size_t kinds;
+	const struct images *images = role->config->traffic.source.images;
 
-	traffic_image_kinds(&role->config->traffic, &kinds);
-	if (measured &&
-	    (kinds > 1 || role->config->traffic.source.type == SOURCE_TRACE))
+	if (!frontend || !frontend->environment)
+		return;
+
+	const char *measured = frontend->environment->sglang_version;
+	bool named = engine->backend_version &&
+		     strcmp(engine->backend_version, "current") != 0;
+
+	if (engine->backend != BACKEND_SGLANG)
 		json_say(warnings,
-			 "preprocessing is priced as measured for %lldx%lld, "
-			 "whatever an image's size",
-			 (long long)measured->width,
-			 (long long)measured->height);
+			 "the frontend's times are SGLang's, not those of %s",
+			 releases[engine->backend].engine);
+	else if (named && !same_release(measured, engine->backend_version))
+		json_say(warnings,
+			 "the frontend was measured on SGLang %s, not %s",
+			 measured, engine->backend_version);
+	if (frontend->builtin && images &&
+	    max64(images->min_pixels, images->max_pixels) != UNSET)
+		json_say(warnings, "the built-in frontend times leave out the "
+				   "pixel budget: an image is priced at the "
+				   "size that it is sent in");
 }
 
 void provenance_warn(json_t *warnings, const struct role *role,

@@ -167,6 +167,26 @@ static bool resolve_model(struct role *role, struct error *error)
 	return true;
 }
 
+/* The built-in rows were measured on Qwen3-VL's processor. */
+static bool check_builtin_host(const struct role *role, struct error *error)
+{
+	const struct frontend_config *frontend = role->worker->frontend;
+	const struct geometry *geometry = &role->geometry;
+
+	if (!frontend || !frontend->builtin ||
+	    (role->model.tower &&
+	     geometry->resize == geometry_qwen3_vl.resize &&
+	     geometry->patch_pixels == geometry_qwen3_vl.patch_pixels))
+		return true;
+	error_key(error, "host_profile",
+		  "the built-in times are for Qwen3-VL's image processor, "
+		  "which %s does not have",
+		  role->config->engine.model);
+	error_hint(error, "name a table in its place, and fill that with: "
+			  "aisim-collect host --config FILE");
+	return config_blame(role->kind, error);
+}
+
 static bool resolve_gpu(struct role *role, struct error *error)
 {
 	const char *own = role->worker->hardware;
@@ -192,7 +212,8 @@ bool role_resolve(struct role *role, const struct config *config,
 	*role = (struct role){ kind, config, worker, arena,
 			       settle_estimator(&worker->timing.estimator,
 						&engine->estimator) };
-	if (!resolve_model(role, error) || !resolve_gpu(role, error))
+	if (!resolve_model(role, error) || !check_builtin_host(role, error) ||
+	    !resolve_gpu(role, error))
 		return false;
 	settle_precisions(role);
 	if (!layout_make(&role->layout, role, worker->parallelism.tensor,

@@ -18,7 +18,7 @@ static void append(struct prompt *prompt, struct run run, int64_t tokens)
 		return;
 	run.end = prompt->tokens += tokens;
 	prompt->runs[prompt->count++] = run;
-	prompt->has_images |= run.content.image_tokens > 0;
+	prompt->images += run.content.image_tokens > 0;
 }
 
 static void append_last(struct prompt *prompt, struct content content,
@@ -39,6 +39,11 @@ static bool append_image(struct prompt *prompt,
 	else if (!geometry_shape(geometry, image->width, image->height, &shape))
 		return false;
 
+	double pixels = image->tokens == UNSET
+				? (double)image->width * (double)image->height
+				: (double)(shape.sequences * shape.patches) *
+					  (double)(geometry->patch_pixels *
+						   geometry->patch_pixels);
 	struct run run = {
 		.content = {
 			.id = image->id.set ? image->id.value : (*serial)++,
@@ -49,6 +54,7 @@ static bool append_image(struct prompt *prompt,
 			.sequences = (int32_t)shape.sequences,
 			.sequence_tokens = (int32_t)shape.encoder_tokens,
 			.outputs = (int32_t)(shape.sequences * shape.outputs),
+			.pixels = (int32_t)fmin(pixels, INT32_MAX),
 		},
 	};
 

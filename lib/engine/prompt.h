@@ -28,6 +28,7 @@ struct content {
 struct image_work {
 	int32_t sequences, sequence_tokens;
 	int32_t outputs; /* of all the sequences */
+	int32_t pixels;	 /* as it was sent */
 };
 
 struct run {
@@ -39,7 +40,7 @@ struct run {
 struct prompt {
 	size_t references;
 	int64_t tokens; /* before the reply */
-	bool has_images;
+	int64_t images;
 	size_t count;
 	struct run runs[];
 };

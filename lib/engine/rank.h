@@ -114,7 +114,7 @@ struct request *rank_first_in(const struct rank *rank, enum phase phase);
 static inline bool rank_encodes(const struct rank *rank,
 				const struct prompt *prompt)
 {
-	return prompt->has_images && rank->encoder;
+	return prompt->images && rank->encoder;
 }
 
 /* All that hold KV. */

@@ -136,6 +136,11 @@ static const struct field vision_fields[] = {
 	{ .key = NULL },
 };
 
+#define IMAGE_COSTS(owner)                    \
+	FIELD(OPTIONAL, owner, image_costs),  \
+		.fields = image_costs_fields, \
+		.size = sizeof(struct image_costs), .check = image_costs_check
+
 static const struct field worker_fields[] = {
 	{ FIELD(CHOICE, worker_spec, backend), .required = true,
 	  .choices = backend_names },
@@ -155,6 +160,7 @@ static const struct field worker_fields[] = {
 	  .fields = tokenization_fields, .size = sizeof(struct tokenization) },
 	{ FIELD(LIST, worker_spec, frontend), .item = &stage_field,
 	  .size = sizeof(struct stage) },
+	{ IMAGE_COSTS(worker_spec) },
 	{ FIELD(OPTIONAL, worker_spec, vision), .fields = vision_fields,
 	  .size = sizeof(struct vision_spec) },
 	{ FIELD(SECTION, worker_spec, cost), .required = true,
@@ -169,6 +175,11 @@ static bool check_worker(void *section, const json_t *given,
 	const struct scheduler_spec *scheduler = &worker->scheduler;
 
 	(void)given;
+	if (worker->image_costs &&
+	    worker->image_costs->rows.items->ms.count != worker->frontend.count)
+		return error_key(
+			error, "image_costs.rows",
+			"must have a time for each stage of the frontend");
 	if (worker->host_loop && worker->pipeline > 1)
 		return error_key(error, "host_loop",
 				 "does not go with pipeline stages");
@@ -215,6 +226,7 @@ static const struct field encoder_fields[] = {
 	{ FIELD(INT, encoder_spec, batch_size), POSITIVE },
 	{ FIELD(REAL, encoder_spec, preprocess_ms), NATIVE, .max = 1e9 },
 	{ FIELD(REAL, encoder_spec, gb_per_second), NATIVE, BANDWIDTH_RANGE },
+	{ IMAGE_COSTS(encoder_spec), .only = VARIANT(ENCODER_NATIVE) },
 	{ FIELD(INT, encoder_spec, copies), NATIVE, .min = 1 },
 	{ FIELD(REAL, encoder_spec, latency_correction), ANALYTICAL,
 	  .above_min = true },

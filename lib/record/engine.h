@@ -4,6 +4,7 @@
 
 #include "record/cost.h"
 #include "record/geometry.h"
+#include "record/image_costs.h"
 
 enum {
 	ENGINE_VERSION = 2, /* which only adds keys to version 1 */
@@ -141,6 +142,7 @@ struct worker_spec {
 	struct kv_spec kv;
 	struct tokenization *tokenization; /* NULL if it takes no time */
 	struct stages frontend;
+	struct image_costs *image_costs; /* of those stages; may be NULL */
 	struct vision_spec *vision; /* NULL unless the worker has the tower */
 	struct cost_model cost;
 };
@@ -162,6 +164,8 @@ struct encoder_spec {
 
 	/* ENCODER_NATIVE. */
 	double preprocess_ms; /* for each image */
+	struct image_costs *
+		image_costs; /* whose first stage can price that; may be NULL */
 	double gb_per_second;
 	int64_t copies; /* of an embedding that are sent */
 

@@ -102,6 +102,7 @@ static const struct field totals_fields[] = {
 	{ EXTRA(prefill, usage) },
 	{ EXTRA(encoder, usage) },
 	{ EXTRA(overlay, overlay) },
+	{ COUNT(totals, unmeasured_requests) },
 	{ COUNT(totals, kv_capacity_tokens) },
 	{ COUNT(totals, kv_cached_tokens) },
 	{ COUNT(totals, kv_held_tokens) },

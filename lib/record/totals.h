@@ -57,6 +57,8 @@ struct totals {
 	struct usage usage; /* of the aggregated or decode workers */
 	struct usage *prefill, *encoder; /* NULL where there are none */
 	struct overlay *overlay;
+	int64_t unmeasured_requests; /* whose images the frontend's times are
+					not for */
 	int64_t kv_capacity_tokens;
 	int64_t kv_cached_tokens, kv_held_tokens; /* at the end */
 	struct counters counters;

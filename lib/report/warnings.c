@@ -135,8 +135,19 @@ static void warn_of_images(json_t *warnings, const json_t *provenance,
 	else if (strcmp(json_text_at(provenance, "host_source"), "none") == 0)
 		json_say(warnings,
 			 "image preprocessing is not priced, so TTFT is "
-			 "optimistic: add frontend.stages%s",
+			 "optimistic: add host_profile or frontend.stages%s",
 			 totals->encoder ? " to the encoder" : "");
+	if (strcmp(json_text_at(provenance, "host_source"), "builtin") == 0)
+		json_say(warnings,
+			 "the frontend's times are the built-in ones, from %s: "
+			 "aisim-collect host measures your own",
+			 json_text_at(provenance, "host.cpu"));
+	if (totals->unmeasured_requests > 0)
+		json_say(warnings,
+			 "%" PRId64 " request%s had images of a size or number "
+			 "that the frontend was not measured for",
+			 totals->unmeasured_requests,
+			 plural(totals->unmeasured_requests));
 	if (strcmp(json_text_at(provenance, "vision_source"), "none") == 0)
 		json_say(warnings, "image encoding is not priced, so TTFT is "
 				   "optimistic: add timing.vision_ms");

@@ -1,0 +1,90 @@
+/* aisim-collect host */
+#include "measure/host.h"
+
+#include "collect.h"
+
+#define AT(member) offsetof(struct host_options, member)
+#define SETTING OPTION_SETTING, AT(settings)
+
+static const struct option option_table[] = {
+	{ "--config", OPTION_TEXT, AT(config_path), "FILE",
+	  "take what is not given below from this prediction" },
+	{ "--set", OPTION_SETTING, AT(config_settings), "KEY=VALUE",
+	  "change the prediction; repeatable" },
+	{ "--sglang-python", SETTING, "PATH",
+	  "the Python that serves SGLang (python3)", .key = "python",
+	  .literal = true },
+	{ "--table", SETTING, "FILE", "the table to add to; -o says the same",
+	  .key = "table", .literal = true },
+	{ "--model", SETTING, "NAME", "as predictions will name it",
+	  .key = "model", .literal = true },
+	{ "--model-path", SETTING, "DIR",
+	  "where SGLang finds its files, if not by that name",
+	  .key = "model_path", .literal = true },
+	{ "--image", OPTION_SETTING, AT(images), "WxH[xN]",
+	  "a request's N images; repeatable" },
+	{ "--encoding", SETTING, "NAME", "png (the default) or jpeg",
+	  .key = "encoding", .literal = true },
+	{ "--min-pixels", SETTING, "N",
+	  "the processor's budget, if not its own", .key = "min_pixels" },
+	{ "--max-pixels", SETTING, "N", "likewise", .key = "max_pixels" },
+	{ "--text-tokens", SETTING, "N", "the text in each request (128)",
+	  .key = "text_tokens" },
+	{ "--frontend", SETTING, "NAME", "python (the default) or rust",
+	  .key = "frontend", .literal = true },
+	{ "--transport", SETTING, "NAME", "for rust, only inline or only shm",
+	  .key = "transport", .literal = true },
+	{ "--timeout", SETTING, "SECONDS", "for each row (900)",
+	  .key = "timeout" },
+	{ "--recording", OPTION_TEXT, AT(recording_path), "FILE",
+	  "lower a saved recording, and run no probe" },
+	{ "--show", OPTION_FLAG, AT(show), NULL,
+	  "print the whole table, and run no probe" },
+	{ .name = NULL },
+};
+
+static const struct command command = {
+	.name = "aisim-collect",
+	.usage = "host --config FILE [OPTION]...\n"
+		 "host --table FILE --model NAME --image WxH [OPTION]...",
+	.about = "Times SGLang's frontend on this host's CPU, and adds a row "
+		 "for each image size\n"
+		 "to the table that a prediction's host_profile names. It "
+		 "needs no GPU or weights.",
+	.example = "aisim-collect host --config run.yaml --sglang-python "
+		   "/opt/sglang/bin/python",
+	.options = option_table,
+};
+
+static bool run(struct host_options *options, const char *output_path,
+		struct error *error)
+{
+	static const struct option table = { "-o", .key = "table",
+					     .literal = true };
+	struct setting setting = { &table, output_path };
+
+	if (output_path)
+		VECTOR_PUSH(options->settings, setting);
+
+	struct output *output = output_open(NULL, error);
+
+	return output &&
+	       output_finish(output,
+			     collect_host(options, output, stderr, error),
+			     error);
+}
+
+int host_main(int argc, char **argv)
+{
+	struct host_options options = { 0 };
+	struct arguments arguments;
+	struct error error = { 0 };
+
+	if (cli_parse(&command, argc, argv, &arguments, &options, &error) &&
+	    !arguments.answered)
+		run(&options, arguments.output, &error);
+	free(options.config_settings.items);
+	free(options.settings.items);
+	free(options.images.items);
+	return cli_finish(&command, NULL, &error);
+}

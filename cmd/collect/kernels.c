@@ -1,0 +1,89 @@
+/* aisim-collect kernels */
+#include <stdint.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "collect.h"
+#include "measure/kernels.h"
+
+#define AT(member) offsetof(struct kernels_options, member)
+
+static const struct option option_table[] = {
+	{ "--hardware", OPTION_TEXT, AT(hardware), "NAME",
+	  "the GPU, if its folder or rows do not tell" },
+	{ "--source", OPTION_TEXT, AT(source), "TEXT",
+	  "credit for the tables, kept in the file" },
+	{ .name = NULL },
+};
+
+static const struct command command = {
+	.name = "aisim-collect",
+	.usage = "kernels DIR|FILE... -o FILE [OPTION]...",
+	.about = "Fits one GPU's kernel timings, as CSV tables in "
+		 "AIConfigurator's layout, and\n"
+		 "prints each fit's error on shapes held out from it. "
+		 "aisim-compile uses the file\n"
+		 "if it lies in a folder of AISIM_PATH.",
+	.example = "aisim-collect kernels tables/h200_sxm -o "
+		   "~/aisim/fits/h200_sxm.jsonl",
+	.options = option_table,
+	.files_max = SIZE_MAX,
+};
+
+/* Where the fits take standard output, the summary goes to standard error. */
+static bool print_summary(struct buffer *summary, bool to_stdout,
+			  struct error *error)
+{
+	if (!to_stdout) {
+		fputs(buffer_string(summary), stderr);
+		return true;
+	}
+
+	struct output *output = output_open(NULL, error);
+
+	if (output)
+		buffer_add(output_buffer(output), summary->data,
+			   summary->length);
+	return output && output_commit(output, error);
+}
+
+static bool run(struct kernels_options *options,
+		const struct arguments *arguments, json_t *notes,
+		struct error *error)
+{
+	if (!arguments->file_count) {
+		error_set(error, "usage: %s %s", command.name, command.usage);
+		return error_hint(error, "%s", command.example);
+	}
+	options->output_path = arguments->output;
+	options->paths = arguments->files;
+	options->path_count = arguments->file_count;
+
+	struct output *output = output_open(arguments->output, error);
+	bool to_stdout =
+		arguments->output && strcmp(arguments->output, "-") != 0;
+	bool as_table = !to_stdout || isatty(STDOUT_FILENO);
+	struct buffer summary = { 0 };
+	bool ok = output &&
+		  output_finish(output,
+				collect_kernels(options, output, &summary,
+						as_table, notes, error),
+				error) &&
+		  print_summary(&summary, to_stdout, error);
+
+	buffer_release(&summary);
+	return ok;
+}
+
+int kernels_main(int argc, char **argv)
+{
+	struct kernels_options options = { 0 };
+	struct arguments arguments;
+	struct error error = { 0 };
+	json_t *notes = json_array();
+
+	if (cli_parse(&command, argc, argv, &arguments, &options, &error) &&
+	    !arguments.answered)
+		run(&options, &arguments, notes, &error);
+	return cli_finish(&command, notes, &error);
+}

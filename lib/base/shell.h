@@ -1,0 +1,11 @@
+/* Commands for people to paste into a POSIX shell. */
+#ifndef BASE_SHELL_H
+#define BASE_SHELL_H
+
+#include "base/buffer.h"
+
+/* Appends text as one word, whatever is in it, after a space unless it is the
+ * first. */
+void shell_word(struct buffer *command, const char *text);
+
+#endif

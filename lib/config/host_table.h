@@ -1,0 +1,41 @@
+/* A file of frontend measurements from one host, in AISimulate's schema 3. */
+#ifndef CONFIG_HOST_TABLE_H
+#define CONFIG_HOST_TABLE_H
+
+#include "config/frontend.h"
+
+struct host_table {
+	int64_t schema_version;
+	struct host_environment environment;
+	struct host_rows rows; /* each with its digest */
+};
+
+/* The table is the arena's. Errors name keys from the file's root. */
+bool host_table_read(struct host_table *table, const json_t *file,
+		     struct arena *arena, struct error *error);
+
+/* The same from a path, where errors have their place. Returns the file, or
+ * NULL. */
+json_t *host_table_load(struct host_table *table, const char *path,
+			struct arena *arena, struct error *error);
+
+/* NULL if there is no such row. */
+struct host_row *host_table_find(const struct host_table *table,
+				 const struct measured_for *wanted);
+
+/* A new file without rows; and a new element for its rows, without provenance.
+ */
+json_t *host_table_new(const struct host_environment *environment);
+json_t *host_row_write(const struct host_row *row);
+
+/* The start of the SHA-256 of the row and its environment, as AISimulate has
+ * it. */
+const char *host_row_digest(const struct host_row *row,
+			    const struct host_environment *environment,
+			    struct arena *arena);
+
+/* Whether two versions agree in their first three parts, without any "+build".
+ */
+bool same_release(const char *a, const char *b);
+
+#endif

@@ -1,0 +1,23 @@
+/* The roles of one prediction, each with its memory accounted for. */
+#ifndef COST_CAST_H
+#define COST_CAST_H
+
+#include "cost/memory.h"
+
+struct cast {
+	const struct config *config;
+	struct role roles[ROLES]; /* those that it has, in the order of their
+				     kinds */
+	struct memory memories[ROLES];
+	size_t count;
+};
+
+/* The configuration is borrowed, and has its hosts loaded. Idle settings are
+ * noted. */
+bool cast_resolve(struct cast *cast, const struct config *config,
+		  const struct field_context *context);
+
+/* The error for the first role that does not fit. */
+bool cast_check_fit(const struct cast *cast, struct error *error);
+
+#endif
