@@ -114,7 +114,7 @@ engine() {
 		9|  workers:\n    aggregated:\n      frontend:\n        stages:\n          - {workers: 2, service_ms: 1, concurrency_scale: [1]}|stages[0].concurrency_scale: expected 2 values
 		5|  workers: {aggregated: {timing: {type: fixed, prefill_ms: 1}}}|decode_ms: missing
 		5|  workers: {aggregated: {kv_cache: {capacity: {type: fixed, blocks: 9, memory_fraction: 0.5}}}}|applies only when type is default
-		5|  workers: {aggregated: {scheduler: {max_sequences: {choices: [1, 2]}}}}|searches are not supported
+		5|  workers: {aggregated: {scheduler: {max_sequences: {choices: [1, 2]}}}}|search by adding a section
 	END
 }
 

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "base/number.h"
-#include "cost/compile.h"
+#include "search/compile.h"
 
 struct options {
 	struct compile_options compile;
@@ -26,9 +26,13 @@ static const struct option option_table[] = {
 	{ "--set", SETTING, "KEY=VALUE",
 	  "set a dotted key to a YAML value; repeatable" },
 	{ "--emit", OPTION_CHOICE, offsetof(struct options, compile.emit),
-	  "WHAT", "spec (the default), config or memory",
-	  .choices =
-		  (const char *const[]){ "spec", "config", "memory", NULL } },
+	  "WHAT", "spec (the default), config, memory or estimate",
+	  .choices = (const char *const[]){ "spec", "config", "memory",
+					    "estimate", NULL } },
+	{ "--shard", OPTION_TEXT, offsetof(struct options, compile.shard),
+	  "I/N", "write only every Nth candidate, from the Ith" },
+	{ "--explain", OPTION_FLAG, offsetof(struct options, compile.explain),
+	  .help = "list the candidates that a search skips" },
 	{ "--list", OPTION_CHOICE, offsetof(struct options, listing), "WHAT",
 	  "list the models, hardware or keys",
 	  .choices =

@@ -1,16 +1,24 @@
 #include <unistd.h>
 
 #include "base/cli.h"
+#include "record/goal.h"
 #include "report/score.h"
 
 #define AT(member) offsetof(struct score_options, member)
 
 static const struct option option_table[] = {
+	{ "--target", OPTION_CHOICE, AT(target), "NAME",
+	  "rank by this, such as throughput_per_gpu or pareto",
+	  .choices = target_names },
+	{ "--sla", OPTION_SETTING, AT(sla), "KEY=VALUE",
+	  "ttft_ms, itl_ms, e2e_ms, attainment or strict" },
+	{ "--top", OPTION_TEXT, AT(top), "N",
+	  "print and save only the first N" },
 	{ "--format", OPTION_CHOICE, AT(format), "NAME",
 	  "table (the default on a terminal) or json",
 	  .choices = (const char *const[]){ "table", "json", NULL } },
 	{ "--save", OPTION_TEXT, AT(save_folder), "DIR",
-	  "write prediction.json and requests.jsonl there" },
+	  "write the prediction or the recommendation there" },
 	{ "--allow-truncated", OPTION_FLAG, AT(allow_truncated),
 	  .help = "accept a run without its end line" },
 	{ .name = NULL },
@@ -21,7 +29,8 @@ static const struct command command = {
 	.usage = "[FILE]... [OPTION]...",
 	.about = "Sums up each run of results as a report. Several runs, and "
 		 "report lines from\n"
-		 "earlier ones, are ranked by output tokens a second.",
+		 "earlier ones, are ranked by their search's target, or by "
+		 "output tokens a second.",
 	.example = "aisim-compile run.yaml | aisim-trace | aisim-replay | "
 		   "aisim-score --save out",
 	.options = option_table,
@@ -49,12 +58,13 @@ static bool run(const struct score_options *options,
 
 int main(int argc, char **argv)
 {
-	struct score_options options = { .format = UNSET };
+	struct score_options options = { .format = UNSET, .target = UNSET };
 	struct arguments arguments;
 	struct error error = { 0 };
 
 	if (cli_parse(&command, argc, argv, &arguments, &options, &error) &&
 	    !arguments.answered)
 		run(&options, &arguments, &error);
+	free(options.sla.items);
 	return cli_finish(&command, NULL, &error);
 }

@@ -116,3 +116,12 @@ bool csv_number(const struct csv *csv, int column, double *number,
 	       error_key(error, csv->header.cells.items[column],
 			 "expected a number, got '%s'", text);
 }
+
+void csv_put_text(struct buffer *out, const char *text)
+{
+	buffer_puts(out, *text && strchr("=+-@\t\r", *text) ? "\"'" : "\"");
+	for (; *text; text++)
+		buffer_add(out, *text == '"' ? "\"\"" : text,
+			   *text == '"' ? 2 : 1);
+	buffer_puts(out, "\"");
+}

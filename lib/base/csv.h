@@ -38,4 +38,7 @@ const char *csv_text(const struct csv *csv, int column);
 bool csv_number(const struct csv *csv, int column, double *number,
 		struct error *error);
 
+/* Appends a quoted cell that no spreadsheet takes for a formula. */
+void csv_put_text(struct buffer *out, const char *text);
+
 #endif

@@ -21,6 +21,8 @@ enum field_type {
 	FIELD_SECTION,	/* a struct; as for an empty mapping */
 	FIELD_OPTIONAL, /* a pointer to a struct; NULL */
 	FIELD_LIST,	/* ARRAY(item); empty */
+	FIELD_AMOUNTS,	/* struct amounts, from a number or a mapping of them;
+			   empty */
 	FIELD_REFUSED, /* no member: known, but refused unless at its default */
 	FIELD_NOTED, /* no member: accepted with a note, as it has no effect */
 };
@@ -30,6 +32,15 @@ enum field_type {
 		type *items;  \
 		size_t count; \
 	}
+
+/* One amount without a name, or any number with names. */
+struct amounts {
+	struct amount {
+		const char *name;
+		double value;
+	} * items;
+	size_t count;
+};
 
 struct field {
 	const char *key;
@@ -93,6 +104,9 @@ struct field_context {
  */
 bool field_read(const struct field *field, const json_t *value, void *owner,
 		const struct field_context *context);
+
+/* The row at a dotted path below a section, or NULL. */
+const struct field *field_find(const struct field *section, const char *path);
 
 /* The field's member of owner as a new value, or NULL if it is unset. */
 json_t *field_write(const struct field *field, const void *owner);

@@ -51,6 +51,9 @@ void field_describe(struct buffer *out, const struct field *field)
 		describe_choices(out, field->choices, ~0u);
 	else if (field->type == FIELD_LIST)
 		describe_list(out, field);
+	else if (field->type == FIELD_AMOUNTS)
+		buffer_puts(out, "a number above 0, or a mapping of names to "
+				 "such numbers");
 	else if (field->type == FIELD_BOOL)
 		buffer_puts(out, "true or false");
 	else

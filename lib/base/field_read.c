@@ -35,8 +35,10 @@ static bool refuse_value(const struct field *field, const json_t *value,
 		  json_show(value).text);
 	buffer_release(&expected);
 	if (json_at(value, "choices") || json_at(value, "range"))
-		return error_hint(error,
-				  "searches are not supported; give one value");
+		return error_hint(
+			error,
+			"give one value, or search by adding a section such as "
+			"optimization: {target: throughput_per_gpu}");
 	if (field->type == FIELD_STRING &&
 	    (json_is_number(value) || json_is_boolean(value)))
 		return error_hint(error, "put it in quotes");
@@ -245,10 +247,39 @@ static bool read_section(const struct field *section, const json_t *value,
 	return !section->check || section->check(member, value, reading->error);
 }
 
+static bool read_amounts(const struct field *field, const json_t *value,
+			 struct amounts *amounts, const struct reading *reading)
+{
+	struct field number = *field;
+	const char *name;
+	json_t *member;
+
+	number.type = FIELD_REAL;
+	amounts->items =
+		arena_alloc(reading->arena, (json_object_size(value) + 1) *
+						    sizeof(struct amount));
+	if (!json_object_size(value))
+		return read_scalar(&number, value,
+				   &amounts->items[amounts->count++].value,
+				   NULL) ||
+		       refuse_value(field, value, reading->error);
+	json_object_foreach((json_t *)value, name, member) {
+		struct amount *amount = &amounts->items[amounts->count++];
+
+		amount->name = arena_string(reading->arena, name);
+		if (!read_scalar(&number, member, &amount->value, NULL))
+			return refuse_value(&number, member, reading->error) ||
+			       error_under(reading->error, name);
+	}
+	return true;
+}
+
 static bool read_value(const struct field *field, const json_t *value,
 		       void *member, const struct reading *reading)
 {
 	switch (field->type) {
+	case FIELD_AMOUNTS:
+		return read_amounts(field, value, member, reading);
 	case FIELD_SECTION:
 		return read_section(field, value, member, reading);
 	case FIELD_OPTIONAL: {
@@ -405,4 +436,18 @@ bool field_applies(const struct field *field, const struct field *table,
 		       VARIANT(*(const int *)(const void *)((const char *)
 								    section +
 							    table->offset));
+}
+
+const struct field *field_find(const struct field *section, const char *path)
+{
+	size_t length = strcspn(path, ".");
+
+	for (const struct field *field = section->fields; field && field->key;
+	     field++)
+		if (strlen(field->key) == length &&
+		    strncmp(field->key, path, length) == 0)
+			return path[length]
+				       ? field_find(field, path + length + 1)
+				       : field;
+	return NULL;
 }

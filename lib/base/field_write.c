@@ -39,6 +39,19 @@ static json_t *write_list(const struct field *field, const void *member)
 	return array;
 }
 
+static json_t *write_amounts(const struct amounts *amounts)
+{
+	if (!amounts->count || !amounts->items->name)
+		return amounts->count ? json_real(amounts->items->value) : NULL;
+
+	json_t *mapping = json_object();
+
+	for (size_t i = 0; i < amounts->count; i++)
+		json_put(mapping, amounts->items[i].name,
+			 json_real(amounts->items[i].value));
+	return mapping;
+}
+
 static json_t *write_unset(const struct field *field)
 {
 	if (field->word)
@@ -81,6 +94,8 @@ json_t *field_write(const struct field *field, const void *owner)
 	case FIELD_OPTIONAL:
 		memcpy(&pointer, member, sizeof(pointer));
 		return pointer ? write_section(field, pointer) : NULL;
+	case FIELD_AMOUNTS:
+		return write_amounts(member);
 	case FIELD_LIST:
 		return write_list(field, member);
 	default:

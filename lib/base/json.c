@@ -345,3 +345,33 @@ struct shown json_show(const json_t *value)
 	buffer_release(&text);
 	return shown;
 }
+
+void json_put_at(json_t *root, const char *path, json_t *value)
+{
+	for (const char *dot; (dot = strchr(path, '.')); path = dot + 1) {
+		size_t length = (size_t)(dot - path);
+
+		if (!json_is_object(json_object_getn(root, path, length)))
+			json_object_setn_new(root, path, length, json_object());
+		root = alloc_checked(json_object_getn(root, path, length));
+	}
+	json_put(root, path, value);
+}
+
+double json_number_at(const json_t *root, const char *path)
+{
+	const json_t *value = json_at(root, path);
+
+	return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+void json_add_once(json_t *array, json_t *value)
+{
+	for (size_t i = 0; i < json_array_size(array); i++) {
+		if (json_equal(json_array_get(array, i), value)) {
+			json_decref(value);
+			return;
+		}
+	}
+	json_array_append_new(array, value);
+}

@@ -40,6 +40,16 @@ const char *json_text_at(const json_t *root, const char *path);
 /* Sets a member and takes over the value. Fails only when out of memory. */
 void json_put(json_t *object, const char *key, json_t *value);
 
+/* The same at a dotted path, making mappings on the way. */
+void json_put_at(json_t *root, const char *path, json_t *value);
+
+/* The number at a path, or NAN. */
+double json_number_at(const json_t *root, const char *path);
+
+/* Appends a value that the array does not have yet. Takes it over either way.
+ */
+void json_add_once(json_t *array, json_t *value);
+
 /* A real, or null for what is not finite. */
 json_t *json_figure(double value);
 

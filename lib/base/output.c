@@ -229,12 +229,20 @@ bool output_check(const struct output *output, struct error *error)
 			  strerror(output->failure));
 }
 
+bool output_close_draft(struct output *output, struct error *error)
+{
+	if (output->descriptor >= 0) {
+		flush(output, ZSTD_e_end);
+		if (close(output->descriptor) != 0 && !output->failure)
+			output->failure = errno;
+		output->descriptor = -1;
+	}
+	return output_check(output, error);
+}
+
 bool output_commit(struct output *output, struct error *error)
 {
-	flush(output, ZSTD_e_end);
-	if (close(output->descriptor) != 0 && !output->failure)
-		output->failure = errno;
-	output->descriptor = -1;
+	output_close_draft(output, error);
 	if (output->draft.length && !output->failure) {
 		if (rename(output->draft.data, output->target) == 0)
 			output->draft.length = 0;

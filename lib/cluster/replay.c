@@ -1,7 +1,9 @@
 #include "cluster/replay.h"
 
+#include <string.h>
+
 #include "base/progress.h"
-#include "cluster/simulation.h"
+#include "cluster/capacity.h"
 #include "record/spec.h"
 #include "record/spec_file.h"
 #include "record/workload.h"
@@ -14,12 +16,21 @@ struct replay {
 	json_t *specs; /* of the file, read when they are first needed */
 	struct progress progress;
 	int64_t runs;
+	bool is_shard;	/* of a search, which may have got no candidate */
 	bool cut_short; /* the present run, as allow_truncated lets it be */
+};
+
+/* A spec, with the parts that replay needs read into an arena. */
+struct ready_spec {
+	json_t *json;
+	struct engine_spec engine;
+	struct traffic traffic;
+	struct evaluation evaluation;
 };
 
 /* What comes before a run's requests. */
 struct opening {
-	json_t *spec;
+	struct ready_spec spec; /* without its json if there is none */
 	bool has_workload;
 	struct workload workload;
 	struct arena arena;
@@ -33,13 +44,20 @@ struct requests {
 	struct output *spool; /* gets a copy of each, unless it is NULL */
 };
 
-static bool check_spec(const json_t *spec, struct error *error)
+static bool read_spec(struct ready_spec *spec, const json_t *json,
+		      struct arena *arena, struct error *error)
+{
+	*spec = (struct ready_spec){ (json_t *)json };
+	return spec_read_engine(json, &spec->engine, arena, error) &&
+	       spec_read_traffic(json, &spec->traffic, arena, error) &&
+	       spec_read_evaluation(json, &spec->evaluation, arena, error);
+}
+
+static bool check_spec(const json_t *json, struct error *error)
 {
 	struct arena arena = { 0 };
-	struct engine_spec engine = { 0 };
-	struct traffic traffic = { 0 };
-	bool ok = spec_read_engine(spec, &engine, &arena, error) &&
-		  spec_read_traffic(spec, &traffic, &arena, error);
+	struct ready_spec spec;
+	bool ok = read_spec(&spec, json, &arena, error);
 
 	arena_release(&arena);
 	return ok;
@@ -61,6 +79,9 @@ static bool next_record(struct replay *replay, struct stream *stream,
 			return refuse_record(stream, replay->error);
 		if (!*record || (*record)->type < RECORD_REPORT)
 			return true;
+		replay->is_shard |=
+			strcmp(json_text_at((*record)->json, "type"),
+			       "shard") == 0;
 		output_hold_line(replay->output, (*record)->line.text,
 				 (*record)->line.length);
 	}
@@ -139,38 +160,45 @@ static struct simulation_options options_for(const struct traffic *traffic,
 	};
 }
 
-/* The spec has passed check_spec(). */
-static bool replay_one(struct replay *replay, const json_t *original,
+static bool replay_one(struct replay *replay, const struct ready_spec *spec,
 		       const struct opening *opening, struct requests *requests)
 {
-	json_t *spec = json_copy((json_t *)original);
-	struct arena arena = { 0 };
-	struct engine_spec engine = { 0 };
-	struct traffic traffic = { 0 };
-	bool ok = spec_read_engine(spec, &engine, &arena, replay->error) &&
-		  spec_read_traffic(spec, &traffic, &arena, replay->error);
+	const struct traffic *replacement = opening->workload.traffic;
+	const struct traffic *traffic =
+		replacement ? replacement : &spec->traffic;
+	struct simulation_options options =
+		options_for(traffic, opening, replay->options->check);
+	struct request_source source = { next_request, locate_request,
+					 requests };
+	struct result_sink sink = { write_result, write_end, replay };
+	json_t *line = json_copy(spec->json);
 
-	if (ok) {
-		const struct traffic *replacement = opening->workload.traffic;
-		struct simulation_options options =
-			options_for(replacement ? replacement : &traffic,
-				    opening, replay->options->check);
-
-		if (replacement) {
-			json_put(spec, "config",
-				 json_copy(json_at(spec, "config")));
-			spec_replace_traffic(spec, replacement, &traffic);
-		}
-		json_write_line(output_buffer(replay->output), spec);
-		ok = simulate(
-			&engine, &options,
-			(struct request_source){ next_request, locate_request,
-						 requests },
-			(struct result_sink){ write_result, write_end, replay },
-			replay->error);
+	if (replacement) {
+		json_put(line, "config", json_copy(json_at(line, "config")));
+		spec_replace_traffic(line, replacement, &spec->traffic);
 	}
+	spec_write(output_buffer(replay->output), line);
+	json_decref(line);
+	if (traffic->load.type != LOAD_CAPACITY)
+		return simulate(&spec->engine, &options, source, sink,
+				replay->error);
+	return capacity_simulate(
+		&(struct capacity_question){ &spec->engine, options,
+					     spec->evaluation.sla, traffic,
+					     replacement != NULL },
+		source, sink, replay->error);
+}
+
+static bool replay_listed(struct replay *replay, const json_t *json,
+			  const struct opening *opening,
+			  struct requests *requests)
+{
+	struct arena arena = { 0 };
+	struct ready_spec spec;
+	bool ok = read_spec(&spec, json, &arena, replay->error) &&
+		  replay_one(replay, &spec, opening, requests);
+
 	arena_release(&arena);
-	json_decref(spec);
 	return ok;
 }
 
@@ -183,7 +211,7 @@ static bool replay_spooled(struct replay *replay, const json_t *spec,
 		return false;
 
 	struct requests requests = { replay, stream_from_input(input) };
-	bool ok = replay_one(replay, spec, opening, &requests);
+	bool ok = replay_listed(replay, spec, opening, &requests);
 
 	stream_close(requests.stream);
 	input_close(input);
@@ -199,8 +227,8 @@ static bool replay_each(struct replay *replay, const struct opening *opening,
 	    !(requests->spool = output_open_temporary(replay->error)))
 		return false;
 
-	bool ok = replay_one(replay, json_array_get(replay->specs, 0), opening,
-			     requests);
+	bool ok = replay_listed(replay, json_array_get(replay->specs, 0),
+				opening, requests);
 
 	for (size_t i = 1; ok && i < count; i++)
 		ok = replay_spooled(replay, json_array_get(replay->specs, i),
@@ -219,8 +247,8 @@ static bool replay_run(struct replay *replay, const struct opening *opening)
 
 	replay->runs++;
 	replay->cut_short = false;
-	if (opening->spec && !options->spec_path)
-		return replay_one(replay, opening->spec, opening, &requests);
+	if (opening->spec.json && !options->spec_path)
+		return replay_one(replay, &opening->spec, opening, &requests);
 	if (!path) {
 		error_set(replay->error,
 			  "no spec says what serves these requests");
@@ -245,10 +273,11 @@ static bool read_opening(struct replay *replay, struct opening *opening,
 	if (!next_record(replay, stream, next))
 		return false;
 	if (*next && (*next)->type == RECORD_SPEC) {
+		opening->spec.json = json_incref((*next)->json);
 		if (!replay->options->spec_path &&
-		    !check_spec((*next)->json, replay->error))
+		    !read_spec(&opening->spec, (*next)->json, &opening->arena,
+			       replay->error))
 			return stream_locate(stream, replay->error);
-		opening->spec = json_incref((*next)->json);
 		if (!next_record(replay, stream, next))
 			return false;
 	}
@@ -280,13 +309,13 @@ static bool replay_next(struct replay *replay, bool *done)
 	const struct record *next;
 	bool ok = read_opening(replay, &opening, &next);
 
-	*done = ok && !next && !opening.spec && !opening.has_workload;
+	*done = ok && !next && !opening.spec.json && !opening.has_workload;
 	if (ok && !*done)
 		ok = opening.has_workload ||
 				     (next && next->type == RECORD_REQUEST)
 			     ? replay_run(replay, &opening)
 			     : refuse_empty(replay, "the run has no requests");
-	json_decref(opening.spec);
+	json_decref(opening.spec.json);
 	arena_release(&opening.arena);
 	return ok;
 }
@@ -304,6 +333,6 @@ bool replay_stream(const struct replay_options *options, struct stream *stream,
 		ok = replay_next(&replay, &done);
 	progress_clear(&replay.progress);
 	json_decref(replay.specs);
-	return ok && (replay.runs ||
+	return ok && (replay.runs || replay.is_shard ||
 		      refuse_empty(&replay, "the input holds no requests"));
 }

@@ -11,7 +11,6 @@ const char *const fallback_policy_names[] = { "deny", "allow", NULL };
 static const char speculation[] = "speculative decoding is not modelled";
 static const char usual_experts[] =
 	"experts are priced with the usual kernel, under a skewed load";
-static const char searches[] = "searches are not supported";
 
 #define ROLE(name, role)                                                    \
 	name, FIELD_OPTIONAL, offsetof(struct workers_config, roles[role]), \
@@ -130,9 +129,35 @@ static const struct field engine_fields[] = {
 	{ .key = NULL },
 };
 
+static const struct field optimizer_fields[] = {
+	{ FIELD(CHOICE, optimizer, algorithm),
+	  .choices = (const char *const[]){ "screened", "exhaustive", "random",
+					    "bayesian", NULL },
+	  .default_text = "screened",
+	  .help = "Replay the candidates with the best estimates, all of them, "
+		  "or a sample. `bayesian` means `screened`." },
+	{ FIELD(INT, optimizer, max_trials), .min = 1, .max = 1e7,
+	  .default_text = "320",
+	  .help = "The most candidates, unless the search is exhaustive." },
+	{ FIELD(INT, optimizer, seed), .max = 0x1p63, .default_text = "42",
+	  .help = "Seeds the sample." },
+	{ FIELD(BOOL, optimizer, ttft_bound), .default_text = "true",
+	  .help = "Whether a rate-matched estimate counts the wait for a "
+		  "prefill against its workers' rate." },
+	{ "parallelism", FIELD_NOTED, .default_text = "16",
+	  .help = "--shard spreads a search over cores and hosts" },
+	{ "candidate_timeout_seconds", FIELD_NOTED, .default_text = "600",
+	  .help = "results never depend on wall time" },
+	{ .key = NULL },
+};
+
 static const struct field config_fields[] = {
-	{ "optimization", FIELD_REFUSED, .help = searches },
-	{ "optimizer", FIELD_REFUSED, .help = searches },
+	{ FIELD(OPTIONAL, config, optimization), .fields = goal_fields,
+	  .size = sizeof(struct goal),
+	  .help = "Makes the file a search, and says what for." },
+	{ FIELD(OPTIONAL, config, optimizer), .fields = optimizer_fields,
+	  .size = sizeof(struct optimizer),
+	  .help = "How a search chooses its candidates." },
 	{ FIELD(SECTION, config, engine), .required = true,
 	  .fields = engine_fields,
 	  .help = "The model, the GPUs and the serving engine's settings." },
@@ -170,12 +195,18 @@ static bool complete_mode(struct engine_config *engine,
 	return ok;
 }
 
+bool config_read_keys(struct config *config, const json_t *root,
+		      const struct field_context *context)
+{
+	*config = (struct config){ 0 };
+	return field_read(&config_field, root, config, context) &&
+	       complete_mode(&config->engine, context);
+}
+
 bool config_read(struct config *config, const struct document *document,
 		 const struct field_context *context)
 {
-	*config = (struct config){ 0 };
-	return field_read(&config_field, document->root, config, context) &&
-	       complete_mode(&config->engine, context) &&
+	return config_read_keys(config, document->root, context) &&
 	       config_check_roles(config, json_at(document->root, "engine"),
 				  context->error);
 }

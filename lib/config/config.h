@@ -6,7 +6,7 @@
 #include "config/dtype.h"
 #include "config/frontend.h"
 #include "record/engine.h"
-#include "record/evaluation.h"
+#include "record/goal.h"
 #include "record/traffic.h"
 
 enum mode {
@@ -154,7 +154,24 @@ struct engine_config {
 	struct tokenization *tokenization;   /* NULL if it takes no time */
 };
 
+enum algorithm {
+	ALGORITHM_SCREENED,
+	ALGORITHM_EXHAUSTIVE,
+	ALGORITHM_RANDOM,
+	ALGORITHM_BAYESIAN, /* another name for the first */
+};
+
+struct optimizer {
+	int algorithm;
+	int64_t max_trials, seed;
+	bool ttft_bound;
+};
+
 struct config {
+	/* A search takes these two out before it reads a candidate. */
+	struct goal *optimization;
+	struct optimizer *optimizer;
+
 	struct engine_config engine;
 	struct traffic traffic;
 	struct evaluation evaluation;
@@ -175,6 +192,11 @@ bool encoder_config_check(void *section, const json_t *given,
  * lines. */
 bool config_read(struct config *config, const struct document *document,
 		 const struct field_context *context);
+
+/* Its first half. What this refuses is a mistake in any candidate of a search.
+ */
+bool config_read_keys(struct config *config, const json_t *root,
+		      const struct field_context *context);
 
 /* As a new value, with its defaults written out. */
 json_t *config_write(const struct config *config);

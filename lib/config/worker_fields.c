@@ -34,7 +34,8 @@ static const struct field parallelism_fields[] = {
 	{ "decode_context", FIELD_REFUSED, .default_text = "1",
 	  .help = context_parallelism },
 	{ "preset", FIELD_REFUSED, .default_text = "false",
-	  .help = "presets belong to a search" },
+	  .help = "a preset belongs to a search, which has an optimization "
+		  "section" },
 	{ .key = NULL },
 };
 

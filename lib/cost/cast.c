@@ -3,7 +3,7 @@
 #include "cost/notes.h"
 
 bool cast_resolve(struct cast *cast, const struct config *config,
-		  const struct field_context *context)
+		  struct catalog *catalog, const struct field_context *context)
 {
 	const struct workers_config *workers = &config->engine.workers;
 
@@ -15,7 +15,7 @@ bool cast_resolve(struct cast *cast, const struct config *config,
 		if (kind == ROLE_ENCODER ? !workers->encoder
 					 : !workers->roles[kind])
 			continue;
-		if (!role_resolve(role, config, kind, context->arena,
+		if (!role_resolve(role, config, kind, catalog, context->arena,
 				  context->error) ||
 		    !memory_account(&cast->memories[cast->count++], role,
 				    context->error))

@@ -15,7 +15,7 @@ struct cast {
 /* The configuration is borrowed, and has its hosts loaded. Idle settings are
  * noted. */
 bool cast_resolve(struct cast *cast, const struct config *config,
-		  const struct field_context *context);
+		  struct catalog *catalog, const struct field_context *context);
 
 /* The error for the first role that does not fit. */
 bool cast_check_fit(const struct cast *cast, struct error *error);

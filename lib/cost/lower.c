@@ -1,12 +1,6 @@
 #include "cost/lower.h"
 
-#include "cost/curves.h"
 #include "cost/lower_frontend.h"
-
-/* Fits step at every tile and wave, and are themselves only good to a few
- * percent. */
-static const double fit_tolerance = 0.008;
-static const double roofline_tolerance = 0.0005;
 
 /* SGLang reserves less for future output under attention data parallelism. */
 static const double data_parallel_conservativeness = 0.3;
@@ -18,13 +12,9 @@ static struct cost_model lower_timing(const struct role *role,
 	static const double prefill[] = { 16.50142, 1.518344e-2, 4.209989e-7 };
 	static const double decode[] = { 5.74, 54.01, -25.74 };
 	const struct timing_config *timing = &role->worker->timing;
-	struct arena *arena = role->arena;
 
 	if (timing->type == TIMING_DEFAULT)
-		return curves_of(&role->forward, &role->gpu,
-				 role_uses_fits(role) ? fit_tolerance
-						      : roofline_tolerance,
-				 arena);
+		return *role->curves;
 	if (timing->type == TIMING_FIXED)
 		return (struct cost_model){
 			.kind = COST_FIXED,
@@ -34,10 +24,8 @@ static struct cost_model lower_timing(const struct role *role,
 		};
 	return (struct cost_model){
 		.kind = COST_POLYNOMIAL,
-		.prefill = { arena_copy(arena, prefill, sizeof(prefill)),
-			     COUNT_OF(prefill) },
-		.decode = { arena_copy(arena, decode, sizeof(decode)),
-			    COUNT_OF(decode) },
+		.prefill = { (double *)prefill, COUNT_OF(prefill) },
+		.decode = { (double *)decode, COUNT_OF(decode) },
 		.decode_floor_ms = 1,
 		.kv_tokens = kv_tokens,
 		.image_ms = fmax(0, timing->vision_ms),

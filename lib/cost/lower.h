@@ -6,7 +6,8 @@
 
 /*
  * Adds a role, with all that belongs to it, to an engine. The spec points into
- * the role's arena and its configuration.
+ * the role's arena and its configuration; its cost model, only into the
+ * catalog.
  */
 bool lower_role(struct engine_spec *engine, const struct role *role,
 		const struct memory *memory, struct error *error);

@@ -31,17 +31,6 @@ static enum origin origin_of(const struct op *op)
 	return op->kernel.borrowed ? BORROWED : MEASURED;
 }
 
-static void add_once(json_t *array, json_t *value)
-{
-	for (size_t i = 0; i < json_array_size(array); i++) {
-		if (json_equal(json_array_get(array, i), value)) {
-			json_decref(value);
-			return;
-		}
-	}
-	json_array_append_new(array, value);
-}
-
 static json_t *fit_name(const struct op *op)
 {
 	const struct fit *fit = op->kernel.fit;
@@ -73,13 +62,14 @@ static void survey_op(struct survey *survey, const struct op *op, int backend)
 
 	if (origin_of(op) > survey->worst)
 		survey->worst = origin_of(op);
-	add_once(survey->kernels,
-		 json_pack("{s:s, s:s, s:s, s:o*, s:o*}", "kernel",
-			   kernel_kind_names[op->kind], "dtype",
-			   dtype_names[op->dtype], "source",
-			   origin_names[origin_of(op)], "fit",
-			   fit ? fit_name(op) : NULL, "median_error_percent",
-			   fit ? json_real(fit->error.median) : NULL));
+	json_add_once(survey->kernels,
+		      json_pack("{s:s, s:s, s:s, s:o*, s:o*}", "kernel",
+				kernel_kind_names[op->kind], "dtype",
+				dtype_names[op->dtype], "source",
+				origin_names[origin_of(op)], "fit",
+				fit ? fit_name(op) : NULL,
+				"median_error_percent",
+				fit ? json_real(fit->error.median) : NULL));
 	if (fit && fit->backend == backend && !survey->version)
 		survey->version = fit->version;
 	if (fit &&
@@ -166,6 +156,10 @@ json_t *provenance_of(const struct role *role)
 
 	if (role->worker->frontend && role->worker->frontend->environment)
 		json_put(provenance, "host", host_of(role->worker->frontend));
+	if (role_price(role) != UNSET)
+		json_put(provenance, "cost_per_hour",
+			 json_real(role_price(role) *
+				   (double)role->worker->parallelism.replicas));
 	if (role->kind == ROLE_ENCODER)
 		json_object_del(provenance, "kv_cache");
 	return provenance;
@@ -267,7 +261,7 @@ void provenance_warn(json_t *warnings, const struct role *role,
 	warn_of_version(own, role, survey.version);
 	warn_of_stages(own, role);
 	for (size_t i = 0; i < json_array_size(own); i++)
-		add_once(warnings, json_incref(json_array_get(own, i)));
+		json_add_once(warnings, json_incref(json_array_get(own, i)));
 	json_decref(own);
 	json_decref(survey.kernels);
 }

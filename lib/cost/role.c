@@ -1,5 +1,6 @@
 #include "cost/role.h"
 
+#include "cost/curves.h"
 #include "cost/layout.h"
 #include "cost/library.h"
 
@@ -13,11 +14,85 @@ bool role_split(struct role *role, int64_t tensor)
 	return true;
 }
 
+const char *role_hardware(const struct role *role)
+{
+	return role->worker->hardware ? role->worker->hardware
+				      : role->config->engine.hardware;
+}
+
+double role_price(const struct role *role)
+{
+	double price = evaluation_price(&role->config->evaluation,
+					role_hardware(role));
+
+	return price == UNSET ? UNSET : price * (double)role_gpus(role);
+}
+
+/* All that the price of a pass depends on. */
+static const char *pass_key(const struct role *role)
+{
+	const struct layout *layout = &role->layout;
+	const struct estimator_config *estimator = &role->estimator;
+	int64_t numbers[] = { role->config->engine.backend,
+			      role->model.layers.count > 0,
+			      role->model.tower != NULL,
+			      layout->tensor,
+			      layout->ranks,
+			      layout->stages,
+			      layout->moe_tensor,
+			      layout->moe_expert,
+			      layout->tower_tensor,
+			      layout->exchange,
+			      layout->prefill_dtype,
+			      layout->decode_dtype,
+			      estimator->gemm_quant_mode,
+			      estimator->moe_quant_mode,
+			      role_uses_fits(role) };
+	const char *key =
+		arena_printf(role->arena, "pass %s\n%s\n",
+			     role->config->engine.model, role_hardware(role));
+
+	for (size_t i = 0; i < COUNT_OF(numbers); i++)
+		key = arena_printf(role->arena, "%s %lld", key,
+				   (long long)numbers[i]);
+	return key;
+}
+
+/* Fits step at every tile and wave, and are themselves only good to a few
+ * percent. */
+static const double fit_tolerance = 0.008;
+static const double roofline_tolerance = 0.0005;
+
 bool role_find_kernels(struct role *role, struct error *error)
 {
-	return !role_uses_fits(role) ||
-	       library_bind(&role->forward, &role->gpu,
-			    role->config->engine.backend, role->arena, error);
+	if (role->worker->timing.type != TIMING_DEFAULT)
+		return true;
+
+	struct arena *arena = &role->catalog->arena;
+	const char *key = pass_key(role);
+	const struct priced_pass *known = catalog_find(role->catalog, key);
+
+	if (!known) {
+		struct priced_pass pass = { role->forward };
+		bool fits = role_uses_fits(role);
+
+		for (struct ops *ops = pass.forward.lists;
+		     ops < pass.forward.lists + LISTS; ops++)
+			ops->items =
+				arena_copy(arena, ops->items,
+					   ops->count * sizeof(*ops->items));
+		if (fits &&
+		    !library_bind(&pass.forward, &role->gpu,
+				  role->config->engine.backend, arena, error))
+			return false;
+		pass.curves = curves_of(
+			&pass.forward, &role->gpu,
+			fits ? fit_tolerance : roofline_tolerance, arena);
+		known = catalog_add(role->catalog, key, &pass, sizeof(pass));
+	}
+	role->forward = known->forward;
+	role->curves = &known->curves;
+	return true;
 }
 
 static bool check_image_kind(const struct role *role,
@@ -142,9 +217,19 @@ static struct worker_config *encoder_as_worker(const struct config *config,
 static bool resolve_model(struct role *role, struct error *error)
 {
 	const struct engine_config *engine = &role->config->engine;
+	const struct model *model =
+		catalog_model(role->catalog, engine->model, error);
 
-	if (!model_load(&role->model, engine->model, role->arena, error))
+	if (!model)
 		return !error->file[0] && error_under(error, "engine.model");
+	role->model = *model;
+	/* Their precisions are the role's to change. */
+	role->model.layers.items =
+		model->layers.count
+			? arena_copy(role->arena, model->layers.items,
+				     model->layers.count *
+					     sizeof(struct layer_kind))
+			: NULL;
 	if (!role->model.layers.count)
 		return error_key(error, "engine.model",
 				 "not supported: of %s, only the vision tower "
@@ -190,10 +275,20 @@ static bool check_builtin_host(const struct role *role, struct error *error)
 static bool resolve_gpu(struct role *role, struct error *error)
 {
 	const char *own = role->worker->hardware;
+	const struct gpu *gpu =
+		catalog_gpu(role->catalog, role_hardware(role), error);
 
-	if (gpu_load(&role->gpu, own ? own : role->config->engine.hardware,
-		     role->arena, error))
+	if (gpu && role->config->evaluation.cost &&
+	    evaluation_price(&role->config->evaluation, role_hardware(role)) ==
+		    UNSET) {
+		error_key(error, "evaluation.cost.gpu_hour",
+			  "has no price for %s", role_hardware(role));
+		return error_hint(error, "add one under that name");
+	}
+	if (gpu) {
+		role->gpu = *gpu;
 		return true;
+	}
 	if (error->file[0])
 		return false;
 	error_under(error, "hardware");
@@ -201,26 +296,45 @@ static bool resolve_gpu(struct role *role, struct error *error)
 		   : error_under(error, "engine");
 }
 
-bool role_resolve(struct role *role, const struct config *config,
-		  enum role_kind kind, struct arena *arena, struct error *error)
+bool role_load(struct role *role, const struct config *config,
+	       enum role_kind kind, struct catalog *catalog,
+	       struct arena *arena, struct error *error)
 {
 	const struct engine_config *engine = &config->engine;
 	const struct worker_config *worker =
 		kind == ROLE_ENCODER ? encoder_as_worker(config, arena)
 				     : engine->workers.roles[kind];
 
-	*role = (struct role){ kind, config, worker, arena,
-			       settle_estimator(&worker->timing.estimator,
-						&engine->estimator) };
+	*role = (struct role){
+		kind,
+		config,
+		worker,
+		arena,
+		catalog,
+		settle_estimator(&worker->timing.estimator, &engine->estimator)
+	};
 	if (!resolve_model(role, error) || !check_builtin_host(role, error) ||
 	    !resolve_gpu(role, error))
 		return false;
 	settle_precisions(role);
-	if (!layout_make(&role->layout, role, worker->parallelism.tensor,
-			 error))
-		return config_blame(kind, error);
-	forward_build(&role->forward, &role->model, &role->layout, arena);
 	return true;
+}
+
+bool role_lay_out(struct role *role, struct error *error)
+{
+	if (!layout_make(&role->layout, role, role->worker->parallelism.tensor,
+			 error))
+		return config_blame(role->kind, error);
+	forward_build(&role->forward, &role->model, &role->layout, role->arena);
+	return true;
+}
+
+bool role_resolve(struct role *role, const struct config *config,
+		  enum role_kind kind, struct catalog *catalog,
+		  struct arena *arena, struct error *error)
+{
+	return role_load(role, config, kind, catalog, arena, error) &&
+	       role_lay_out(role, error);
 }
 
 int64_t role_encoder_budget(const struct role *role)
@@ -254,7 +368,7 @@ int64_t role_pass_tokens(const struct role *role)
 		       : role_prefill_tokens(role);
 }
 
-static double mean_image_tokens(const struct role *role)
+double role_mean_image_tokens(const struct role *role)
 {
 	size_t count;
 	const struct image_kind *kinds =
@@ -280,7 +394,7 @@ double role_mean_request_tokens(const struct role *role)
 	const struct source *source = &role->config->traffic.source;
 
 	if (source->type == SOURCE_SYNTHETIC)
-		return mean_image_tokens(role) +
+		return role_mean_image_tokens(role) +
 		       length_mean(&source->input_tokens) +
 		       length_mean(&source->output_tokens);
 	if (source->type == SOURCE_SESSION)

@@ -3,7 +3,7 @@
 #define COST_ROLE_H
 
 #include "config/config.h"
-#include "cost/forward.h"
+#include "cost/catalog.h"
 
 struct role {
 	enum role_kind kind;
@@ -11,6 +11,7 @@ struct role {
 	const struct worker_config
 		*worker; /* for encoders, made from their keys */
 	struct arena *arena;
+	struct catalog *catalog;
 	struct estimator_config
 		estimator; /* the role's own settings over the engine's */
 	/* With the precisions that those ask for, and only the parts that it
@@ -22,19 +23,35 @@ struct role {
 	int kv_dtype;
 	struct layout layout;
 	struct forward forward;
+	const struct cost_model
+		*curves; /* once its kernels are found, under default timing */
 };
 
 /* Errors name a key of the configuration, unless they are inside another file.
  */
 bool role_resolve(struct role *role, const struct config *config,
-		  enum role_kind kind, struct arena *arena,
-		  struct error *error);
+		  enum role_kind kind, struct catalog *catalog,
+		  struct arena *arena, struct error *error);
+
+/* Its two halves: what the names in the configuration mean, and whether the
+ * layout suits the model. */
+bool role_load(struct role *role, const struct config *config,
+	       enum role_kind kind, struct catalog *catalog,
+	       struct arena *arena, struct error *error);
+bool role_lay_out(struct role *role, struct error *error);
+
+/* As the configuration names it. */
+const char *role_hardware(const struct role *role);
+
+/* Of one replica for an hour, or UNSET without prices. */
+double role_price(const struct role *role);
 
 /* Lays the role out with another tensor size. False if that cannot split the
  * model. */
 bool role_split(struct role *role, int64_t tensor);
 
-/* Gives the role's ops their fits, unless its timing needs none. */
+/* Gives the role's ops their fits, and the role its curves, unless its timing
+ * needs none. */
 bool role_find_kernels(struct role *role, struct error *error);
 
 /* vLLM's encoder budget and cache, in outputs of the tower; else 0. */
@@ -48,6 +65,9 @@ int64_t role_prefill_tokens(const struct role *role);
 
 /* The prompt tokens in a full pass: a chunk, or without chunking, the above. */
 int64_t role_pass_tokens(const struct role *role);
+
+/* The placeholder tokens of a mean request's images. */
+double role_mean_image_tokens(const struct role *role);
 
 /* The mean prompt, images included, and reply. UNSET for a trace. */
 double role_mean_request_tokens(const struct role *role);

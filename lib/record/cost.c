@@ -201,6 +201,15 @@ int64_t cost_step_ns(const struct cost_model *model, const struct step *steps,
 	return cost_whole_ns(ms + shared_ms(model, steps, ranks));
 }
 
+double cost_even_step_ms(const struct cost_model *model,
+			 const struct step *step, int64_t ranks)
+{
+	struct step all = { .prompt_tokens = ranks * (step->prompt_tokens +
+						      step->decode_rows) };
+
+	return fmax(0, rank_ms(model, step) + shared_ms(model, &all, 1));
+}
+
 int64_t cost_encode_ns(const struct cost_model *model, const struct step *step)
 {
 	return cost_whole_ns(model->kind == COST_CURVES

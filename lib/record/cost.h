@@ -78,6 +78,10 @@ void step_add_chunk(struct step *step, int64_t computed, int64_t tokens);
 int64_t cost_step_ns(const struct cost_model *model, const struct step *steps,
 		     size_t ranks);
 
+/* Unrounded, for this many ranks that all have the same step. */
+double cost_even_step_ms(const struct cost_model *model,
+			 const struct step *step, int64_t ranks);
+
 /* The step's images alone, as an encoder server takes them. */
 int64_t cost_encode_ns(const struct cost_model *model, const struct step *step);
 

@@ -1,5 +1,7 @@
 #include "record/evaluation.h"
 
+#include <string.h>
+
 static const struct field sla_fields[] = {
 	{ FIELD(REAL, sla, ttft_ms), .above_min = true,
 	  .help = "Bound on a request's time to first token." },
@@ -8,8 +10,10 @@ static const struct field sla_fields[] = {
 	{ FIELD(REAL, sla, e2e_ms), .above_min = true,
 	  .help = "Bound on a request's whole latency, in place of the other "
 		  "two." },
-	{ "attainment", FIELD_REFUSED,
-	  .help = "a required share of good requests belongs to a search" },
+	{ FIELD(REAL, sla, attainment), .above_min = true, .max = 1,
+	  .help = "The share of requests that must meet the bounds, for a run "
+		  "to qualify. A `capacity` load takes 0.99 if it is not "
+		  "given." },
 	{ .key = NULL },
 };
 
@@ -18,6 +22,10 @@ static bool check_sla(void *section, const json_t *given, struct error *error)
 	const struct sla *sla = section;
 
 	(void)given;
+	if (sla->attainment != UNSET && !sla_is_set(sla)) {
+		error_key(error, "attainment", "has no bound to attain");
+		return error_hint(error, "add ttft_ms, itl_ms or e2e_ms");
+	}
 	if (sla->e2e_ms == UNSET ||
 	    (sla->ttft_ms == UNSET && sla->itl_ms == UNSET))
 		return true;
@@ -25,13 +33,38 @@ static bool check_sla(void *section, const json_t *given, struct error *error)
 	return error_hint(error, "bound either the whole latency or its parts");
 }
 
+const struct field sla_field = { "sla", FIELD_SECTION, .fields = sla_fields,
+				 .check = check_sla };
+
+static const struct field price_fields[] = {
+	{ FIELD(AMOUNTS, prices, gpu_hour), .required = true, .above_min = true,
+	  .help = "The price of a GPU for an hour, or one for each name of "
+		  "`hardware`." },
+	{ .key = NULL },
+};
+
 const struct field evaluation_fields[] = {
 	{ FIELD(SECTION, evaluation, sla), .fields = sla_fields,
 	  .check = check_sla,
 	  .help = "A request that meets every bound counts towards goodput." },
-	{ "cost", FIELD_REFUSED, .help = "GPU prices are not modelled" },
+	{ FIELD(OPTIONAL, evaluation, cost), .fields = price_fields,
+	  .size = sizeof(struct prices), .help = "Adds costs to the report." },
 	{ .key = NULL },
 };
+
+double evaluation_price(const struct evaluation *evaluation,
+			const char *hardware)
+{
+	for (size_t i = 0;
+	     evaluation->cost && i < evaluation->cost->gpu_hour.count; i++) {
+		const struct amount *price =
+			&evaluation->cost->gpu_hour.items[i];
+
+		if (!price->name || strcmp(price->name, hardware) == 0)
+			return price->value;
+	}
+	return UNSET;
+}
 
 bool sla_is_set(const struct sla *sla)
 {
@@ -46,17 +79,26 @@ static bool within(int64_t total_ns, int64_t parts, double bound_ms)
 	       divide_up(total_ns, parts) <= ns_from_ms(bound_ms);
 }
 
-bool sla_is_met(const struct sla *sla, const struct result_record *result)
+enum bound sla_first_miss(const struct sla *sla,
+			  const struct result_record *result)
 {
 	const struct milestones *at = &result->at;
 	int64_t gaps = result->output_length - 1;
+	int64_t end_ns = gaps < 0 ? result->terminal_ns : result->last_token_ns;
 
+	if (!within(end_ns - at->arrival_ns, 1, sla->e2e_ms))
+		return BOUND_E2E;
 	if (gaps < 0)
-		return sla->e2e_ms != UNSET &&
-		       within(result->terminal_ns - at->arrival_ns, 1,
-			      sla->e2e_ms);
-	return within(at->first_token_ns - at->arrival_ns, 1, sla->ttft_ms) &&
-	       within(result->last_token_ns - at->arrival_ns, 1, sla->e2e_ms) &&
-	       (gaps == 0 || within(result->last_token_ns - at->first_token_ns,
-				    gaps, sla->itl_ms));
+		return sla->e2e_ms != UNSET || !sla_is_set(sla) ? BOUNDS
+								: BOUND_TTFT;
+	if (!within(at->first_token_ns - at->arrival_ns, 1, sla->ttft_ms))
+		return BOUND_TTFT;
+	return !gaps || within(end_ns - at->first_token_ns, gaps, sla->itl_ms)
+		       ? BOUNDS
+		       : BOUND_ITL;
+}
+
+bool sla_is_met(const struct sla *sla, const struct result_record *result)
+{
+	return sla_first_miss(sla, result) == BOUNDS;
 }

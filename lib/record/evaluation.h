@@ -8,13 +8,33 @@
 /* Inclusive bounds, each UNSET if there is none. */
 struct sla {
 	double ttft_ms, itl_ms, e2e_ms;
+	double attainment; /* the share of requests that must meet them */
+};
+
+enum bound {
+	BOUND_TTFT,
+	BOUND_ITL,
+	BOUND_E2E,
+	BOUNDS
+};
+
+struct prices {
+	struct amounts gpu_hour;
 };
 
 struct evaluation {
 	struct sla sla;
+	struct prices *cost; /* may be NULL */
 };
 
 extern const struct field evaluation_fields[];
+
+/* For a struct sla on its own. */
+extern const struct field sla_field;
+
+/* The price of one GPU for an hour, or UNSET. */
+double evaluation_price(const struct evaluation *evaluation,
+			const char *hardware);
 
 bool sla_is_set(const struct sla *sla);
 
@@ -23,5 +43,9 @@ bool sla_is_set(const struct sla *sla);
  * waived below two tokens. Without a token it can meet only e2e_ms.
  */
 bool sla_is_met(const struct sla *sla, const struct result_record *result);
+
+/* The first bound that it misses, or BOUNDS. */
+enum bound sla_first_miss(const struct sla *sla,
+			  const struct result_record *result);
 
 #endif

@@ -18,19 +18,44 @@ static json_t *config_id(const json_t *config)
 	return id;
 }
 
-json_t *spec_new(json_t *config, json_t *provenance, json_t *warnings,
-		 json_t *engine)
+json_t *spec_new(json_t *config, json_t *search, json_t *provenance,
+		 json_t *warnings, json_t *engine)
 {
 	json_t *spec = record_new("spec");
 
 	json_put(spec, "format", json_integer(STREAM_FORMAT));
 	json_put(spec, "id", config_id(config));
 	json_put(spec, "config", config);
-	json_put(spec, "search", json_object());
+	json_put(spec, "search", search);
 	json_put(spec, "provenance", provenance);
 	json_put(spec, "warnings", warnings);
 	json_put(spec, "engine", engine);
 	return spec;
+}
+
+void spec_write(struct buffer *out, const json_t *spec)
+{
+	const json_t *engine = json_at(spec, "engine");
+
+	if (!json_is_string(engine)) {
+		json_write_line(out, spec);
+		return;
+	}
+
+	json_t *head = json_copy((json_t *)spec);
+
+	json_object_del(head, "engine");
+	json_write(out, head, JSON_LINE);
+	out->length--;
+	buffer_puts(out, ",\"engine\":");
+	buffer_add(out, json_string_value(engine), json_string_length(engine));
+	buffer_puts(out, "}\n");
+	json_decref(head);
+}
+
+void spec_renew_id(json_t *spec)
+{
+	json_put(spec, "id", config_id(json_at(spec, "config")));
 }
 
 bool record_check_format(const json_t *record, struct error *error)
@@ -74,22 +99,38 @@ bool spec_read_evaluation(const json_t *spec, struct evaluation *evaluation,
 	return read_config_part(spec, &field, evaluation, arena, error);
 }
 
-bool spec_read_engine(const json_t *spec, struct engine_spec *engine,
-		      struct arena *arena, struct error *error)
+static bool read_engine(const json_t *value, struct engine_spec *engine,
+			struct arena *arena, struct error *error)
 {
 	struct field_context context = { .arena = arena, .error = error };
 
-	if (json_number_value(json_at(spec, "engine.version")) >
-	    ENGINE_VERSION) {
+	if (json_number_value(json_at(value, "version")) > ENGINE_VERSION) {
 		error_key(error, "engine.version",
 			  "this release reads up to version %d",
 			  ENGINE_VERSION);
 		return error_hint(error, "compile the spec again with this "
 					 "release, or upgrade aisim");
 	}
-	return record_check_format(spec, error) &&
-	       field_read(&engine_field, json_at(spec, "engine"), engine,
-			  &context);
+	return field_read(&engine_field, value, engine, &context);
+}
+
+bool spec_read_engine(const json_t *spec, struct engine_spec *engine,
+		      struct arena *arena, struct error *error)
+{
+	json_t *given = json_at(spec, "engine");
+
+	if (!record_check_format(spec, error))
+		return false;
+	if (!json_is_string(given))
+		return read_engine(given, engine, arena, error);
+
+	json_t *value = json_parse(json_string_value(given),
+				   json_string_length(given), error);
+	bool ok = value ? read_engine(value, engine, arena, error)
+			: error_under(error, "engine");
+
+	json_decref(value);
+	return ok;
 }
 
 void spec_replace_traffic(json_t *spec, const struct traffic *traffic,
@@ -110,5 +151,5 @@ void spec_replace_traffic(json_t *spec, const struct traffic *traffic,
 	     max64(images.min_pixels, images.max_pixels) != UNSET))
 		replacement.source.images = &images;
 	json_put(config, "traffic", field_write(&traffic_field, &replacement));
-	json_put(spec, "id", config_id(config));
+	spec_renew_id(spec);
 }

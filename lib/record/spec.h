@@ -11,8 +11,14 @@ enum {
 }; /* of spec and report lines */
 
 /* Takes over its arguments. */
-json_t *spec_new(json_t *config, json_t *provenance, json_t *warnings,
-		 json_t *engine);
+json_t *spec_new(json_t *config, json_t *search, json_t *provenance,
+		 json_t *warnings, json_t *engine);
+
+/* Appends its line, whether its engine is a value or still text. */
+void spec_write(struct buffer *out, const json_t *spec);
+
+/* After a change to its config. */
+void spec_renew_id(json_t *spec);
 
 /* Refuses a spec or report line that a later release wrote. */
 bool record_check_format(const json_t *record, struct error *error);

@@ -96,11 +96,65 @@ static bool check_unknown_type(const char *type, struct error *error)
 	return true;
 }
 
+/* Whether the object that opens here closes just before the line's last byte.
+ */
+static bool is_last_member(const char *text, const char *end)
+{
+	size_t depth = 0;
+
+	do {
+		text += strcspn(text, "{}\"");
+		if (*text == '"') { /* an engine's strings are plain words */
+			text += 1 + strcspn(text + 1, "\"\\");
+			if (*text++ != '"')
+				return false;
+		} else if (*text) {
+			depth = *text++ == '{' ? depth + 1 : depth - 1;
+		} else {
+			return false;
+		}
+	} while (depth);
+	return text + 1 == end && *text == '}';
+}
+
+/* Most of a spec is its engine, which only replay reads. NULL unless that comes
+ * last. */
+static json_t *parse_around_engine(struct line line, struct arena *arena)
+{
+	static const char start[] = "{\"type\":\"spec\",";
+	static const char key[] = ",\"engine\":";
+	const char *end = line.text + line.length;
+	const char *member =
+		strncmp(line.text, start, strlen(start)) == 0
+			? strstr(line.text, ",\"engine\":{\"version\":")
+			: NULL;
+	struct error unused;
+
+	if (!member || !is_last_member(member + strlen(key), end))
+		return NULL;
+
+	size_t length = (size_t)(member - line.text) + 1;
+	char *head = arena_copy(arena, line.text, length + 1);
+
+	memcpy(head + length - 1, "}", 2);
+
+	json_t *spec = json_parse(head, length, &unused);
+
+	member += strlen(key);
+	if (spec)
+		json_put(spec, "engine",
+			 json_stringn_nocheck(member,
+					      (size_t)(end - 1 - member)));
+	return spec;
+}
+
 static bool parse(struct record *record, struct arena *arena,
 		  struct error *error)
 {
-	record->json =
-		json_parse(record->line.text, record->line.length, error);
+	record->json = parse_around_engine(record->line, arena);
+	if (!record->json)
+		record->json = json_parse(record->line.text,
+					  record->line.length, error);
 	if (!record->json && record->line.text[0] == '{')
 		return error_hint(error, "a record is one whole JSON object on "
 					 "one line, as jq -c writes it");

@@ -19,7 +19,9 @@ enum record_type {
 struct record {
 	enum record_type type;
 	struct line line;
-	json_t *json; /* for all but requests and results */
+	/* For all but requests and results. A spec's engine may be left as its
+	 * text. */
+	json_t *json;
 	union {
 		struct request_record request;
 		struct result_record result;

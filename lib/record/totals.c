@@ -90,6 +90,18 @@ static const struct field overlay_fields[] = {
 	{ .key = NULL },
 };
 
+const char *const capacity_limit_names[] = { "ttft_ms",	 "itl_ms",  "e2e_ms",
+					     "failures", "backlog", "none",
+					     NULL };
+
+static const struct field capacity_fields[] = {
+	{ FIELD(REAL, capacity, rps), .max = 1e30 },
+	{ FIELD(REAL, capacity, speedup), .max = 1e30 },
+	{ FIELD(CHOICE, capacity, limit), .required = true,
+	  .choices = capacity_limit_names },
+	{ .key = NULL },
+};
+
 #define EXTRA(member, kind)                                           \
 	FIELD(OPTIONAL, totals, member), .fields = kind##_fields,     \
 					 .size = sizeof(struct kind), \
@@ -102,6 +114,7 @@ static const struct field totals_fields[] = {
 	{ EXTRA(prefill, usage) },
 	{ EXTRA(encoder, usage) },
 	{ EXTRA(overlay, overlay) },
+	{ EXTRA(capacity, capacity) },
 	{ COUNT(totals, unmeasured_requests) },
 	{ COUNT(totals, kv_capacity_tokens) },
 	{ COUNT(totals, kv_cached_tokens) },

@@ -4,6 +4,7 @@
 
 #include "base/field.h"
 #include "base/histogram.h"
+#include "record/evaluation.h"
 
 /* Summed over the workers. Passes count once they have been observed. */
 struct counters {
@@ -50,6 +51,22 @@ struct overlay {
 	double capacity_rps; /* UNSET if it sets no limit */
 };
 
+/* The first three are the SLA's bounds. */
+enum capacity_limit {
+	LIMIT_FAILURES = BOUNDS,
+	LIMIT_BACKLOG,
+	LIMIT_NONE,
+};
+
+extern const char *const capacity_limit_names[];
+
+/* Of a capacity load. If no rate passes, both are UNSET, and the run is the
+ * slowest. */
+struct capacity {
+	double rps, speedup; /* the second is a trace's */
+	int limit;	     /* what fails at the next higher rate */
+};
+
 /* A number that a line written by hand leaves out is UNSET. */
 struct totals {
 	bool cut_short; /* the requests had no end line */
@@ -57,6 +74,7 @@ struct totals {
 	struct usage usage; /* of the aggregated or decode workers */
 	struct usage *prefill, *encoder; /* NULL where there are none */
 	struct overlay *overlay;
+	struct capacity *capacity;
 	int64_t unmeasured_requests; /* whose images the frontend's times are
 					not for */
 	int64_t kv_capacity_tokens;

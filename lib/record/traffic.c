@@ -2,8 +2,13 @@
 
 static const double count_max = 1e12;
 
+/* Enough that 1% of them is a steady figure. */
+static const int64_t capacity_requests = 50000;
+
 double traffic_rate(const struct traffic *traffic)
 {
+	if (traffic->load.type == LOAD_CAPACITY)
+		return 1;
 	return traffic->source.type == SOURCE_SESSION
 		       ? traffic->load.sessions_per_second
 		       : traffic->load.requests_per_second;
@@ -16,6 +21,11 @@ static double exact_count(const struct traffic *traffic)
 
 	if (count != UNSET)
 		return (double)count;
+	if (traffic->load.type == LOAD_CAPACITY)
+		return (double)divide_up(capacity_requests,
+					 traffic->source.type == SOURCE_SESSION
+						 ? traffic->source.session.turns
+						 : 1);
 
 	double units = traffic->load.type == LOAD_CONCURRENCY
 			       ? (double)traffic->load.concurrency
@@ -73,9 +83,11 @@ static bool check_trace(const struct traffic *traffic, struct error *error)
 	const struct stop *stop = &traffic->stop;
 	int load = traffic->load.type;
 
-	if (load == LOAD_POISSON || load == LOAD_CONSTANT_RATE)
+	if (load == LOAD_POISSON || load == LOAD_CONSTANT_RATE ||
+	    load == LOAD_KV_FRACTION)
 		return refuse_for_source(
-			"load.type", "trace_timestamps or concurrency", error);
+			"load.type",
+			"trace_timestamps, capacity or concurrency", error);
 	if (stop->requests != UNSET || stop->sessions != UNSET ||
 	    stop->requests_per_load_unit != UNSET ||
 	    stop->sessions_per_load_unit != UNSET) {
@@ -101,7 +113,7 @@ static bool check_rate(const struct traffic *traffic, bool sessions,
 		return refuse_for_source(
 			"load.type", "concurrency, poisson or constant_rate",
 			error);
-	if (load->type == LOAD_CONCURRENCY)
+	if (load->type != LOAD_POISSON && load->type != LOAD_CONSTANT_RATE)
 		return true;
 	if ((sessions ? load->requests_per_second
 		      : load->sessions_per_second) != UNSET)
@@ -123,6 +135,8 @@ static bool check_stop(const struct traffic *traffic, bool sessions,
 			  (stop->sessions_per_load_unit != UNSET);
 	const char *unit = sessions ? "sessions" : "requests";
 
+	if (traffic->load.type == LOAD_CAPACITY && !by_requests && !by_sessions)
+		return true;
 	if (by_requests != !sessions || by_sessions != sessions) {
 		error_key(error, "stop",
 			  "needs exactly one of %s and %s_per_load_unit", unit,
@@ -140,6 +154,15 @@ bool traffic_check(void *section, const json_t *given, struct error *error)
 	bool sessions = traffic->source.type == SOURCE_SESSION;
 
 	(void)given;
+	if (traffic->load.type == LOAD_CAPACITY &&
+	    fmax(traffic->stop.max_virtual_time_seconds,
+		 fmax(traffic->stop.requests_per_load_unit,
+		      traffic->stop.sessions_per_load_unit)) != UNSET) {
+		error_key(error, "stop",
+			  "cannot depend on a rate or a time that is yet to be "
+			  "found");
+		return error_hint(error, "give a count, or leave stop out");
+	}
 	if (traffic->source.type == SOURCE_TRACE)
 		return check_trace(traffic, error);
 	return check_rate(traffic, sessions, error) &&

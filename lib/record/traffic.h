@@ -19,7 +19,10 @@ enum load_type {
 	LOAD_CONCURRENCY,
 	LOAD_POISSON,
 	LOAD_CONSTANT_RATE,
-	LOAD_TRACE_TIMESTAMPS
+	LOAD_TRACE_TIMESTAMPS,
+	LOAD_CAPACITY, /* sent at 1 a second or at the trace's pace, for replay
+			  to scale */
+	LOAD_KV_FRACTION /* compile makes it a concurrency */
 };
 
 struct lognormal {
@@ -82,7 +85,7 @@ struct load {
 	double requests_per_second, sessions_per_second;
 	double burstiness;
 	int64_t seed;
-	double speedup;
+	double speedup, fraction;
 	int64_t max_concurrency, warmup_requests;
 };
 

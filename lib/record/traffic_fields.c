@@ -5,6 +5,7 @@
 #define SYNTHETIC VARIANT(SOURCE_SYNTHETIC)
 #define SESSION VARIANT(SOURCE_SESSION)
 #define TRACE VARIANT(SOURCE_TRACE)
+#define RANDOM (VARIANT(LOAD_POISSON) | VARIANT(LOAD_CAPACITY))
 #define RATED (VARIANT(LOAD_POISSON) | VARIANT(LOAD_CONSTANT_RATE))
 
 static const char agent_traces[] = "agent traces are not modelled";
@@ -276,14 +277,14 @@ static bool check_source(void *section, const json_t *given,
 
 static const struct field load_fields[] = {
 	{ FIELD(CHOICE, load, type),
-	  .unmodelled = (const char *const[]){ "capacity",
-					       "kv_capacity_fraction", NULL },
 	  .choices = (const char *const[]){ "concurrency", "poisson",
 					    "constant_rate", "trace_timestamps",
+					    "capacity", "kv_capacity_fraction",
 					    NULL },
 	  .default_text = "concurrency",
-	  .help = "A closed loop, random or even arrivals, or a trace's own "
-		  "times." },
+	  .help = "A closed loop, random or even arrivals, a trace's own "
+		  "times, the highest rate that meets the SLA, or a closed "
+		  "loop sized by the KV cache." },
 	{ FIELD(INT, load, concurrency), .only = VARIANT(LOAD_CONCURRENCY),
 	  .min = 1, .default_text = "10",
 	  .help = "Clients. A session keeps its client through all its turns "
@@ -293,11 +294,11 @@ static const struct field load_fields[] = {
 	{ FIELD(REAL, load, sessions_per_second), .only = RATED,
 	  .above_min = true,
 	  .help = "The rate of a synthetic-session source." },
-	{ FIELD(REAL, load, burstiness), .only = VARIANT(LOAD_POISSON),
-	  .min = 0.001, .default_text = "1",
+	{ FIELD(REAL, load, burstiness), .only = RANDOM, .min = 0.001,
+	  .default_text = "1",
 	  .help = "Shape of the gamma-distributed gaps: below 1 is burstier "
 		  "than Poisson, above 1 more even." },
-	{ FIELD(INT, load, seed), .only = VARIANT(LOAD_POISSON), .max = 0x1p63,
+	{ FIELD(INT, load, seed), .only = RANDOM, .max = 0x1p63,
 	  .default_text = "42", .help = "Seeds the arrivals." },
 	{ FIELD(REAL, load, speedup), .only = VARIANT(LOAD_TRACE_TIMESTAMPS),
 	  .above_min = true, .default_text = "1",
@@ -309,8 +310,10 @@ static const struct field load_fields[] = {
 	{ FIELD(INT, load, warmup_requests), .default_text = "0",
 	  .help = "Requests (or sessions) that run to their end, unreported, "
 		  "before the clock starts. They warm the caches." },
-	{ "fraction", FIELD_REFUSED,
-	  .help = "a load relative to KV capacity belongs to a search" },
+	{ FIELD(REAL, load, fraction), .only = VARIANT(LOAD_KV_FRACTION),
+	  .required = true, .above_min = true, .max = 1e3,
+	  .help = "Of the requests that the decoding workers' caches hold, "
+		  "each with its prompt and half its reply." },
 	{ "agentic_lanes", FIELD_REFUSED, .help = agent_traces },
 	{ "agentic_snapshot", FIELD_REFUSED, .help = agent_traces },
 	{ "agentic_warmup", FIELD_REFUSED, .default_text = "false",
@@ -342,7 +345,8 @@ const struct field traffic_fields[] = {
 	{ FIELD(SECTION, traffic, load), .required = true,
 	  .fields = load_fields, .help = "When they arrive." },
 	{ FIELD(SECTION, traffic, stop), .fields = stop_fields,
-	  .help = "When the run ends. A synthetic source needs one count." },
+	  .help = "When the run ends. A synthetic source needs one count, "
+		  "unless the load is `capacity`." },
 	{ .key = NULL },
 };
 

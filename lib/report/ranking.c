@@ -1,250 +1,397 @@
-#include "report/report.h"
+#include "report/ranking.h"
 
 #include <string.h>
 
-#define ENCODER "engine.workers.encoder"
+#include "record/spec.h"
 
-/*
- * Parts that only some deployments have. A setting inside one is compared only
- * among those. Part 0 is all that is outside them.
- */
-static const char *const parts[] = { "",
-				     "engine.workers.aggregated",
-				     "engine.workers.prefill",
-				     "engine.workers.decode",
-				     ENCODER,
-				     "engine.kv_transfer" };
+#define BUDGET_WARNING "the GPU budget binds"
+
+/* In the order of the ranking. */
+enum standing {
+	BEST,
+	DOMINATED,
+	MISSES,
+	FAILED
+};
 
 struct entry {
 	json_t *report;
-	json_t *settings;   /* dotted path: the value as text */
+	enum standing standing;
+	double score, miss; /* the second is the worst ratio to a limit */
+	struct figures figures;
+	bool pareto, thrift;
 	struct buffer text; /* the whole configuration, to break ties */
 	size_t position;
 };
 
-static void flatten(json_t *settings, const json_t *value, struct buffer *path)
+bool wishes_evaluation(struct evaluation *evaluation,
+		       const struct wishes *wishes, const json_t *record,
+		       struct arena *arena, struct error *error)
 {
-	size_t length = path->length;
-	const char *key;
-	json_t *member;
+	*evaluation = (struct evaluation){ 0 };
+	if (!spec_read_evaluation(record, evaluation, arena, error))
+		return false;
+	if (!json_object_size(wishes->sla))
+		return true;
 
-	json_object_foreach((json_t *)value, key, member) {
-		buffer_printf(path, "%s%s", length ? "." : "", key);
-		flatten(settings, member, path);
-		path->length = length;
-	}
-	if (json_is_string(value)) {
-		json_put(settings, buffer_string(path),
-			 json_incref((json_t *)value));
-	} else if (!json_is_object(value) && !json_is_null(value)) {
-		struct buffer text = { 0 };
+	json_t *sla = field_write(&sla_field, &evaluation->sla);
 
-		json_write(&text, value, JSON_SORTED);
-		json_put(settings, buffer_string(path),
-			 json_string_nocheck(buffer_string(&text)));
-		buffer_release(&text);
+	/* A bound on the whole latency takes the place of those on its parts,
+	 * and they of it. */
+	if (json_at(wishes->sla, "e2e_ms")) {
+		json_object_del(sla, "ttft_ms");
+		json_object_del(sla, "itl_ms");
+	} else if (json_at(wishes->sla, "ttft_ms") ||
+		   json_at(wishes->sla, "itl_ms")) {
+		json_object_del(sla, "e2e_ms");
 	}
+	json_object_update(sla, wishes->sla);
+
+	bool ok = field_read(&sla_field, sla, &evaluation->sla,
+			     &(struct field_context){ arena, NULL, error }) ||
+		  error_at(error, "--sla", 0);
+
+	json_decref(sla);
+	return ok;
 }
 
-/* A report from before these keys existed ran at their defaults. */
-static void add_later_keys(json_t *settings)
+static bool read_goal(struct goal *goal, const json_t *report,
+		      struct arena *arena, struct error *error)
 {
-#define WORKER "engine.workers.aggregated."
-	static const char *const defaults[][2] = {
-		{ WORKER "parallelism.pipeline", "1" },
-		{ WORKER "scheduler.prefill_decode_interval", "0" },
-		{ WORKER "scheduler.prefill_schedule_interval", "1" },
-		{ WORKER "scheduler.async_scheduling", "true" },
-		{ WORKER "kv_cache.decode_radix_cache", "false" },
-		{ "router.overlap_score_credit", "1" },
-		{ "router.prefill_load_scale", "1" },
-		{ "router.temperature", "0" },
+	static const struct field field = { "search", FIELD_SECTION,
+					    .fields = goal_fields,
+					    .open = true };
+
+	*goal = (struct goal){ 0 };
+	return field_read(&field, json_at(report, "search"), goal,
+			  &(struct field_context){ arena, NULL, error });
+}
+
+static bool find_target(int *target, const json_t *reports, struct arena *arena,
+			struct error *error)
+{
+	*target = UNSET;
+	for (size_t i = 0; i < json_array_size(reports); i++) {
+		const json_t *report = json_array_get(reports, i);
+		struct goal goal;
+
+		if (!json_at(report, "search.target"))
+			continue;
+		if (!read_goal(&goal, report, arena, error))
+			return false;
+		if (*target != UNSET && *target != goal.target) {
+			error_set(error,
+				  "the reports have mixed targets, %s and %s",
+				  target_names[*target],
+				  target_names[goal.target]);
+			return error_hint(error, "choose one with --target");
+		}
+		*target = goal.target;
+	}
+	return true;
+}
+
+static struct figures figures_of(const json_t *report)
+{
+	const json_t *metrics = json_at(report, "metrics");
+	double gpus = json_number_at(report, "used_gpus");
+	double paid_gpus = json_number_at(metrics, "gpu_hours") /
+			   (json_number_at(metrics, "duration_ms") / 3.6e6);
+
+	return (struct figures){
+		.tokens_per_second =
+			json_number_at(metrics, "output_throughput_tok_s"),
+		.good_tokens_per_second = json_number_at(
+			metrics, "goodput_output_throughput_tok_s"),
+		.tokens_per_user = json_number_at(
+			metrics, "mean_output_token_throughput_per_user"),
+		.ttft_ms = json_number_at(metrics, "mean_ttft_ms"),
+		.e2e_ms = json_number_at(metrics, "mean_e2e_latency_ms"),
+		.gpus = gpus,
+		.paid_gpus = isnan(paid_gpus) ? gpus : paid_gpus,
+		.cost_per_hour = json_number_at(metrics, "cost_per_hour"),
 	};
+}
 
-	if (!json_object_get(settings, WORKER "parallelism.tensor"))
+/* A figure without samples misses any limit. */
+static void hold_to(struct entry *entry, const char *metric, double value,
+		    const char *side, double limit)
+{
+	bool at_most = strcmp(side, "at_most") == 0;
+
+	/* The means are sums of rounded samples. */
+	if (limit == UNSET || (at_most ? value <= limit * (1 + 1e-12)
+				       : value >= limit * (1 - 1e-12)))
 		return;
-	for (size_t i = 0; i < COUNT_OF(defaults); i++)
-		if (!json_object_get(settings, defaults[i][0]))
-			json_put(settings, defaults[i][0],
-				 json_string(defaults[i][1]));
+	if (!json_at(entry->report, "misses"))
+		json_put(entry->report, "misses", json_array());
+	json_array_append_new(json_at(entry->report, "misses"),
+			      json_pack("{s:s, s:o, s:f}", "metric", metric,
+					"value", json_figure(value), side,
+					limit));
+	entry->miss = fmax(entry->miss, isnan(value) || value == 0 ? INFINITY
+					: at_most ? value / limit
+						  : limit / value);
+	entry->standing = MISSES;
 }
 
-static struct entry entry_of(json_t *report, size_t position)
+static void hold_metric(struct entry *entry, const char *metric,
+			const char *side, double limit)
 {
-	struct entry entry = { report, json_object(), .position = position };
-	struct buffer path = { 0 };
+	hold_to(entry, metric,
+		json_number_at(json_at(entry->report, "metrics"), metric), side,
+		limit);
+}
 
-	flatten(entry.settings, json_at(report, "config"), &path);
-	add_later_keys(entry.settings);
-	/* The pool's mode stands for the pool. */
-	if (json_at(report, "config." ENCODER ".mode")) {
-		json_put(entry.settings, ENCODER,
-			 json_incref(
-				 json_at(report, "config." ENCODER ".mode")));
-		json_object_del(entry.settings, ENCODER ".mode");
+static void find_misses(struct entry *entry, const struct goal *goal,
+			const struct sla *sla)
+{
+	const json_t *metrics = json_at(entry->report, "metrics");
+
+	if (goal->strict_sla || target_is_thrift((enum target)goal->target)) {
+		hold_metric(entry, "mean_ttft_ms", "at_most", sla->ttft_ms);
+		hold_metric(entry, "mean_tpot_ms", "at_most", sla->itl_ms);
+		hold_metric(entry, "mean_e2e_latency_ms", "at_most",
+			    sla->e2e_ms);
 	}
-	json_write(&entry.text, json_at(report, "config"), JSON_SORTED);
-	buffer_string(&entry.text);
-	buffer_release(&path);
-	return entry;
+	hold_to(entry, "sla_attainment",
+		json_number_at(metrics, "goodput_completed_requests") /
+			json_number_at(metrics, "num_requests"),
+		"at_least", sla->attainment);
+	hold_metric(entry, "goodput_request_throughput_rps", "at_least",
+		    goal->constraints.min_goodput_rps);
+	if (json_at(metrics, "capacity_limit"))
+		hold_metric(entry, "capacity_rps", "at_least", 0);
 }
 
-static int compare_figures(const struct entry *a, const struct entry *b,
-			   const char *key)
+/* Goodput was counted from the results, which a report no longer has. */
+static bool check_counted(const json_t *report, const struct goal *goal,
+			  const struct sla *sla, struct arena *arena,
+			  struct error *error)
 {
-	double x = json_number_value(json_at(a->report, key));
-	double y = json_number_value(json_at(b->report, key));
+	struct evaluation own = { 0 };
 
-	return (x > y) - (x < y);
+	if (!target_is_goodput((enum target)goal->target) &&
+	    sla->attainment == UNSET &&
+	    goal->constraints.min_goodput_rps == UNSET)
+		return true;
+	if (!spec_read_evaluation(report, &own, arena, error))
+		return false;
+	if (own.sla.ttft_ms == sla->ttft_ms && own.sla.itl_ms == sla->itl_ms &&
+	    own.sla.e2e_ms == sla->e2e_ms)
+		return true;
+	error_key(error, "--sla",
+		  "a report's good requests were counted under its own SLA");
+	return error_hint(error, "score the results again, or rank by a target "
+				 "that needs only means");
 }
 
-/* By score; then fewer GPUs, then the configuration as text. */
+static bool judge(struct entry *entry, const struct wishes *wishes, int target,
+		  struct arena *arena, struct error *error)
+{
+	json_t *report = entry->report;
+	struct evaluation evaluation;
+	struct goal goal;
+
+	if (!read_goal(&goal, report, arena, error) ||
+	    !wishes_evaluation(&evaluation, wishes, report, arena, error))
+		return false;
+	goal.target = target == UNSET ? TARGET_THROUGHPUT : target;
+	/* Bounds on the command line are there to bind. */
+	if (wishes->strict != UNSET)
+		goal.strict_sla = wishes->strict;
+	else if (json_object_size(wishes->sla) &&
+		 !target_is_goodput((enum target)goal.target) &&
+		 !json_at(wishes->sla, "attainment"))
+		goal.strict_sla = true;
+	if (!goal_check(&goal, &evaluation, error) ||
+	    !check_counted(report, &goal, &evaluation.sla, arena, error))
+		return false;
+	json_object_del(report, "misses");
+	json_object_del(report, "pareto");
+	entry->figures = figures_of(report);
+	entry->score = target_score((enum target)goal.target, &entry->figures);
+	entry->pareto = goal.target == TARGET_PARETO;
+	entry->thrift = target_is_thrift((enum target)goal.target);
+	if (!report_completed(report))
+		entry->standing = FAILED;
+	else
+		find_misses(entry, &goal, &evaluation.sla);
+	if (entry->standing == BEST &&
+	    (!isfinite(entry->score) ||
+	     (entry->pareto && isnan(entry->figures.tokens_per_user))))
+		hold_to(entry, target_names[goal.target], NAN, "at_least", 0);
+	if (wishes->target != UNSET)
+		json_put_at(report, "search.target",
+			    json_string(target_names[target]));
+	json_write(&entry->text, json_at(report, "config"), JSON_SORTED);
+	buffer_string(&entry->text);
+	return true;
+}
+
+/* What is not known comes after all that is. */
+static int higher_first(double a, double b)
+{
+	return isnan(a) || isnan(b) ? !!isnan(a) - !!isnan(b)
+				    : (a < b) - (a > b);
+}
+
 static int best_first(const void *left, const void *right)
 {
 	const struct entry *a = left;
 	const struct entry *b = right;
-	int order =
-		report_is_feasible(b->report) - report_is_feasible(a->report);
+	int order = compare64(a->standing, b->standing);
 
 	if (!order)
-		order = compare_figures(b, a, "score");
+		order = higher_first(-a->miss, -b->miss);
+	if (!order && a->pareto && a->standing == BEST)
+		order = higher_first(-a->figures.tokens_per_user,
+				     -b->figures.tokens_per_user);
 	if (!order)
-		order = compare_figures(a, b, "used_gpus");
+		order = higher_first(a->score, b->score);
+	if (!order && a->thrift)
+		order = higher_first(a->figures.good_tokens_per_second,
+				     b->figures.good_tokens_per_second);
+	if (!order && a->thrift)
+		order = higher_first(-a->figures.e2e_ms, -b->figures.e2e_ms);
+	if (!order)
+		order = higher_first(-a->figures.gpus, -b->figures.gpus);
 	if (!order)
 		order = strcmp(a->text.data, b->text.data);
 	return order ? order
 		     : compare64((int64_t)a->position, (int64_t)b->position);
 }
 
-static size_t part_of(const char *path)
+/* Those that qualify come first, by rising speed for each user. Equal points
+ * all stay. */
+static void mark_dominated(struct entry *entries, size_t count)
 {
-	size_t part = COUNT_OF(parts) - 1;
+	double faster_score =
+		-INFINITY; /* the best among those with faster users */
 
-	while (part && (strncmp(path, parts[part], strlen(parts[part])) != 0 ||
-			path[strlen(parts[part])] != '.'))
-		part--;
-	return part;
-}
+	while (count && entries[count - 1].standing != BEST)
+		count--;
+	while (count) {
+		size_t first = count - 1;
 
-static bool has_part(const struct entry *entry, size_t part)
-{
-	return !part || json_at(json_at(entry->report, "config"), parts[part]);
-}
-
-/* Those of its settings that differ from the first entry with the same part,
- * either way. */
-static void add_differences(json_t *paths, const struct entry *entry,
-			    const struct entry *const *firsts)
-{
-	const char *path;
-	json_t *value;
-
-	for (size_t part = 0; part < COUNT_OF(parts); part++) {
-		if (!has_part(entry, part) || firsts[part] == entry)
-			continue;
-		json_object_foreach(firsts[part]->settings, path, value)
-			if (part_of(path) == part &&
-			    !json_equal(value,
-					json_object_get(entry->settings, path)))
-				json_put(paths, path, json_null());
-		json_object_foreach(entry->settings, path, value)
-			if (part_of(path) == part &&
-			    !json_object_get(firsts[part]->settings, path))
-				json_put(paths, path, json_null());
+		while (first && entries[first - 1].figures.tokens_per_user ==
+					entries[first].figures.tokens_per_user)
+			first--;
+		for (; count > first; count--)
+			if (entries[count - 1].score <= faster_score ||
+			    entries[count - 1].score < entries[first].score)
+				entries[count - 1].standing = DOMINATED;
+		faster_score = fmax(faster_score, entries[first].score);
 	}
 }
 
-static bool ends_another(json_t *paths, const char *path, const char *tail)
+static void drop_budget_warning(json_t *report)
 {
-	size_t length = strlen(tail);
-	const char *other;
-	json_t *value;
+	json_t *warnings = json_at(report, "warnings");
 
-	json_object_foreach(paths, other, value)
-		if (other != path && strlen(other) >= length &&
-		    strcmp(other + strlen(other) - length, tail) == 0)
-			return true;
-	return false;
-}
+	for (size_t i = json_array_size(warnings); i--;) {
+		const char *text =
+			json_string_value(json_array_get(warnings, i));
 
-/* The shortest end of a path that tells it from the others. */
-static const char *short_name(json_t *paths, const char *path)
-{
-	for (const char *dot = path + strlen(path); dot > path; dot--)
-		if (*dot == '.' && strcmp(dot, ".type") != 0 &&
-		    !ends_another(paths, path, dot))
-			return dot + 1;
-	return path;
-}
-
-/* The paths at which the entries differ, each with its short name. */
-static json_t *find_differences(const struct entry *entries, size_t count)
-{
-	json_t *paths = json_object();
-	const char *path;
-	json_t *value;
-	const struct entry *firsts[COUNT_OF(parts)] = { 0 };
-
-	for (const struct entry *entry = entries; entry < entries + count;
-	     entry++) {
-		for (size_t part = 0; part < COUNT_OF(parts); part++)
-			if (!firsts[part] && has_part(entry, part))
-				firsts[part] = entry;
-		add_differences(paths, entry, firsts);
+		if (text &&
+		    strncmp(text, BUDGET_WARNING, strlen(BUDGET_WARNING)) == 0)
+			json_array_remove(warnings, i);
 	}
-	json_object_foreach(paths, path, value)
-		json_put(paths, path,
-			 json_string_nocheck(short_name(paths, path)));
-	return paths;
 }
 
-static json_t *label_of(const struct entry *entry, json_t *differences)
+static void record(const struct entry *entry, size_t rank)
 {
-	struct buffer text = { 0 };
-	const char *path;
-	json_t *name;
+	static const char *const statuses[] = { "feasible", "feasible",
+						"infeasible", "failed" };
 
-	json_object_foreach(differences, path, name) {
-		const char *value = json_string_value(
-			json_object_get(entry->settings, path));
-
-		if (value)
-			buffer_printf(&text, "%s%s=%s", text.length ? " " : "",
-				      json_string_value(name), value);
-	}
-	if (!text.length)
-		buffer_printf(
-			&text, "%s on %s",
-			json_text_at(entry->report, "config.engine.model"),
-			json_text_at(entry->report, "config.engine.hardware"));
-
-	json_t *label = json_string_nocheck(buffer_string(&text));
-
-	buffer_release(&text);
-	return label;
+	json_put(entry->report, "rank", json_integer((json_int_t)rank));
+	json_put(entry->report, "status",
+		 json_string(statuses[entry->standing]));
+	json_put(entry->report, "score", json_figure(entry->score));
+	if (entry->pareto)
+		json_put(entry->report, "pareto",
+			 json_boolean(entry->standing == BEST));
+	drop_budget_warning(entry->report);
 }
 
-void reports_rank(json_t *reports)
+bool reports_rank(json_t *reports, const struct wishes *wishes, int *target,
+		  struct error *error)
 {
 	size_t count = json_array_size(reports);
 	struct entry *entries = xcalloc(count, sizeof(*entries));
-
-	for (size_t i = 0; i < count; i++)
-		entries[i] =
-			entry_of(json_incref(json_array_get(reports, i)), i);
-	qsort(entries, count, sizeof(*entries), best_first);
-
-	json_t *differences = find_differences(entries, count);
+	struct arena arena = { 0 };
+	bool ok = (*target = wishes->target) != UNSET ||
+		  find_target(target, reports, &arena, error);
 
 	for (size_t i = 0; i < count; i++) {
-		json_put(entries[i].report, "rank",
-			 json_integer((json_int_t)i + 1));
-		json_put(entries[i].report, "label",
-			 label_of(&entries[i], differences));
+		entries[i] =
+			(struct entry){ json_incref(json_array_get(reports, i)),
+					.position = i };
+		ok = ok && judge(&entries[i], wishes, *target, &arena, error);
+		arena_reset(&arena);
+	}
+	if (ok)
+		qsort(entries, count, sizeof(*entries), best_first);
+	if (ok && *target == TARGET_PARETO) {
+		mark_dominated(entries, count);
+		qsort(entries, count, sizeof(*entries), best_first);
+	}
+	for (size_t i = 0; i < count; i++) {
+		record(&entries[i], i + 1);
 		json_array_set_new(reports, i, entries[i].report);
-		json_decref(entries[i].settings);
 		buffer_release(&entries[i].text);
 	}
-	json_decref(differences);
+	reports_label(reports);
+	arena_release(&arena);
 	free(entries);
+	return ok;
+}
+
+void reports_warn_of_budget(json_t *reports)
+{
+	json_t *best = json_array_get(reports, 0);
+	const json_t *metrics = json_at(best, "metrics");
+	double budget =
+		json_number_at(best, "search.constraints.max_candidate_gpus");
+	double prefill = json_number_at(metrics, "prefill_gpus_per_worker");
+	double worker = fmin(json_number_at(metrics, "decode_gpus_per_worker"),
+			     prefill > 0 ? prefill : INFINITY);
+	const char *target = json_text_at(best, "search.target");
+	bool wants_least = strcmp(target, target_names[TARGET_MIN_GPUS]) == 0 ||
+			   strcmp(target, target_names[TARGET_COST]) == 0;
+
+	if (json_number_at(best, "used_gpus") + worker > budget &&
+	    !(wants_least && report_is_feasible(best)))
+		json_say(json_at(best, "warnings"),
+			 BUDGET_WARNING
+			 ": one more worker would take this candidate over "
+			 "max_candidate_gpus, %.0f, so a larger budget may do "
+			 "better",
+			 budget);
+}
+
+void report_describe_misses(struct buffer *out, const json_t *report)
+{
+	const json_t *misses = json_at(report, "misses");
+
+	for (size_t i = 0; i < json_array_size(misses); i++) {
+		const json_t *miss = json_array_get(misses, i);
+		const char *metric = json_text_at(miss, "metric");
+		bool at_most = json_at(miss, "at_most");
+
+		buffer_puts(out, i ? "; " : "");
+		if (strcmp(metric, "capacity_rps") == 0)
+			buffer_printf(
+				out, "no rate passes, for %s",
+				json_text_at(report, "metrics.capacity_limit"));
+		else if (!json_at(miss, "value"))
+			buffer_printf(out, "%s has no samples", metric);
+		else
+			buffer_printf(
+				out, "%s is %.4g, and must be at %s %.6g",
+				metric, json_number_at(miss, "value"),
+				at_most ? "most" : "least",
+				json_number_at(miss, at_most ? "at_most"
+							     : "at_least"));
+	}
 }

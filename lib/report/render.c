@@ -1,21 +1,14 @@
-#include "report/report.h"
+#include "report/answer.h"
 
 #include <string.h>
 
 #include "base/table.h"
 #include "record/engine.h"
+#include "report/ranking.h"
 
 enum {
 	PAGE_WIDTH = 79
 };
-
-/* NAN for a figure that is null or missing. */
-static double figure(const json_t *object, const char *path)
-{
-	const json_t *value = json_at(object, path);
-
-	return json_is_number(value) ? json_number_value(value) : NAN;
-}
 
 /* Three digits or more, which is all that a prediction is good for. */
 static struct grouped rounded(double value)
@@ -72,10 +65,10 @@ static struct fleet fleet_of(const json_t *engine, enum role_kind role)
 		json_at(json_at(engine, "workers"), role_names[role]);
 	const json_t *sizes =
 		role == ROLE_ENCODER ? worker : json_at(worker, "parallelism");
-	double replicas = figure(sizes, "replicas");
-	double tensor = figure(sizes, "tensor");
-	double ranks = fmax(1, figure(sizes, "attention_data"));
-	double stages = fmax(1, figure(sizes, "pipeline"));
+	double replicas = json_number_at(sizes, "replicas");
+	double tensor = json_number_at(sizes, "tensor");
+	double ranks = fmax(1, json_number_at(sizes, "attention_data"));
+	double stages = fmax(1, json_number_at(sizes, "pipeline"));
 	struct fleet fleet = {
 		whole(replicas * tensor * ranks * stages),
 		json_text_at(json_at(worker, "hardware") ? worker : engine,
@@ -106,7 +99,7 @@ static void add_deployment(struct table *table, const json_t *report)
 		return;
 	}
 	table_cell(table, "%s on %s GPUs (%s)", model,
-		   whole(figure(report, "used_gpus")).text, backend);
+		   whole(json_number_at(report, "used_gpus")).text, backend);
 	table_end_row(table);
 	for (enum role_kind role = 0; role < ROLES; role++) {
 		if (!json_at(workers, role_names[role]))
@@ -128,9 +121,9 @@ static void render_heading(struct buffer *out, const json_t *report)
 		&table,
 		"Simulated with %s timing: %s of %s requests completed in %s s",
 		timing_of(report),
-		whole(figure(metrics, "completed_requests")).text,
-		whole(figure(metrics, "num_requests")).text,
-		rounded(figure(metrics, "duration_ms") / 1000).text);
+		whole(json_number_at(metrics, "completed_requests")).text,
+		whole(json_number_at(metrics, "num_requests")).text,
+		rounded(json_number_at(metrics, "duration_ms") / 1000).text);
 	table_end_row(&table);
 	table_finish(&table, out, "");
 }
@@ -155,7 +148,7 @@ static void render_latencies(struct buffer *out, const json_t *metrics)
 
 			snprintf(key, sizeof(key), "%s_%s_ms", statistics[i],
 				 rows[row][0]);
-			add_figure(&table, figure(metrics, key));
+			add_figure(&table, json_number_at(metrics, key));
 		}
 		table_end_row(&table);
 	}
@@ -165,14 +158,15 @@ static void render_latencies(struct buffer *out, const json_t *metrics)
 
 static void render_stages(struct buffer *out, const json_t *metrics)
 {
-	double ttft_ms = figure(metrics, "mean_ttft_ms");
+	double ttft_ms = json_number_at(metrics, "mean_ttft_ms");
 	struct table table = { 0 };
 
-	if (!(ttft_ms > 0) || isnan(figure(metrics, "mean_frontend_ms")))
+	if (!(ttft_ms > 0) ||
+	    isnan(json_number_at(metrics, "mean_frontend_ms")))
 		return;
 	table_row(&table, "Mean TTFT by stage|ms|share");
 	for (size_t i = 0; i < TTFT_STAGES; i++) {
-		double ms = figure(metrics, ttft_stages[i].key);
+		double ms = json_number_at(metrics, ttft_stages[i].key);
 
 		if (!(ms > 0))
 			continue;
@@ -187,44 +181,72 @@ static void render_stages(struct buffer *out, const json_t *metrics)
 
 static void render_rates(struct buffer *out, const json_t *metrics)
 {
-	double tokens = figure(metrics, "output_throughput_tok_s");
-	double good = figure(metrics, "goodput_completed_requests");
+	double tokens = json_number_at(metrics, "output_throughput_tok_s");
+	double good = json_number_at(metrics, "goodput_completed_requests");
 
-	buffer_printf(out,
-		      "\nThroughput    %s requests/s, %s output tokens/s\n",
-		      rounded(figure(metrics, "request_throughput_rps")).text,
-		      rounded(tokens).text);
+	buffer_printf(
+		out, "\nThroughput    %s requests/s, %s output tokens/s\n",
+		rounded(json_number_at(metrics, "request_throughput_rps")).text,
+		rounded(tokens).text);
 	buffer_printf(
 		out,
 		"              %s tokens/s for each GPU, %s for each user\n",
-		rounded(tokens / figure(metrics, "total_gpus")).text,
-		rounded(figure(metrics,
-			       "mean_output_token_throughput_per_user"))
+		rounded(tokens / json_number_at(metrics, "total_gpus")).text,
+		rounded(json_number_at(metrics,
+				       "mean_output_token_throughput_per_user"))
 			.text);
 	if (!isnan(good))
 		buffer_printf(
 			out,
 			"Goodput       %s requests/s, %s output tokens/s; %s%% "
 			"meet the SLA\n",
-			rounded(figure(metrics,
-				       "goodput_request_throughput_rps"))
+			rounded(json_number_at(
+					metrics,
+					"goodput_request_throughput_rps"))
 				.text,
-			rounded(figure(metrics,
-				       "goodput_output_throughput_tok_s"))
+			rounded(json_number_at(
+					metrics,
+					"goodput_output_throughput_tok_s"))
 				.text,
 			number_grouped(
-				100 * good / figure(metrics, "num_requests"), 1)
+				100 * good /
+					json_number_at(metrics, "num_requests"),
+				1)
 				.text);
-	buffer_printf(out,
-		      "Prefix reuse  %.1f%% at first admission, %.1f%% at any; "
-		      "%s preemptions\n",
-		      100 * figure(metrics,
-				   "first_admission_prefix_cache_reused_ratio"),
-		      100 * figure(metrics, "prefix_cache_reused_ratio"),
-		      whole(figure(metrics, "preemptions")).text);
-	buffer_printf(out, "GPU time      %s hours, %s%% busy\n",
-		      rounded(figure(metrics, "gpu_hours")).text,
-		      whole(100 * figure(metrics, "gpu_busy_ratio")).text);
+	buffer_printf(
+		out,
+		"Prefix reuse  %.1f%% at first admission, %.1f%% at any; "
+		"%s preemptions\n",
+		100 * json_number_at(
+			      metrics,
+			      "first_admission_prefix_cache_reused_ratio"),
+		100 * json_number_at(metrics, "prefix_cache_reused_ratio"),
+		whole(json_number_at(metrics, "preemptions")).text);
+	buffer_printf(
+		out, "GPU time      %s hours, %s%% busy\n",
+		rounded(json_number_at(metrics, "gpu_hours")).text,
+		whole(100 * json_number_at(metrics, "gpu_busy_ratio")).text);
+	if (json_at(metrics, "cost_per_hour"))
+		buffer_printf(
+			out,
+			"Cost          %s an hour, %s for a million output "
+			"tokens\n",
+			rounded(json_number_at(metrics, "cost_per_hour")).text,
+			rounded(json_number_at(
+					metrics,
+					"cost_per_million_output_tokens"))
+				.text);
+	if (!json_at(metrics, "capacity_rps"))
+		return;
+	buffer_printf(out, "Capacity      %s requests/s",
+		      rounded(json_number_at(metrics, "capacity_rps")).text);
+	if (json_at(metrics, "capacity_speedup"))
+		buffer_printf(
+			out, ", %s times the trace's pace",
+			rounded(json_number_at(metrics, "capacity_speedup"))
+				.text);
+	buffer_printf(out, "; limited by %s\n",
+		      json_text_at(metrics, "capacity_limit"));
 }
 
 /* Wraps at spaces, under the start of the text. */
@@ -299,7 +321,7 @@ static void render_one(struct buffer *out, const json_t *report)
 	const json_t *metrics = json_at(report, "metrics");
 
 	render_heading(out, report);
-	if (!report_is_feasible(report))
+	if (!report_completed(report))
 		return;
 	render_latencies(out, metrics);
 	render_stages(out, metrics);
@@ -317,31 +339,119 @@ static void render_several(struct buffer *out, const json_t *reports)
 	for (size_t i = 0; i < json_array_size(reports); i++) {
 		const json_t *report = json_array_get(reports, i);
 		const json_t *metrics = json_at(report, "metrics");
-		double tokens = figure(metrics, "output_throughput_tok_s");
+		double tokens =
+			json_number_at(metrics, "output_throughput_tok_s");
 
 		table_cell(&table, "%zu", i + 1);
-		table_cell(&table, "%s", json_text_at(report, "label"));
+		table_cell(&table, "%s%s",
+			   json_at(report, "misses") ? "(misses) " : "",
+			   json_text_at(report, "label"));
 		table_cell(&table, "%s",
-			   whole(figure(report, "used_gpus")).text);
+			   whole(json_number_at(report, "used_gpus")).text);
 		table_cell(&table, "%s/%s",
-			   whole(figure(metrics, "completed_requests")).text,
-			   whole(figure(metrics, "num_requests")).text);
+			   whole(json_number_at(metrics, "completed_requests"))
+				   .text,
+			   whole(json_number_at(metrics, "num_requests")).text);
 		add_figure(&table, tokens);
-		add_figure(&table, tokens / figure(report, "used_gpus"));
-		add_figure(&table, figure(metrics, "mean_ttft_ms"));
-		add_figure(&table, figure(metrics, "mean_tpot_ms"));
-		add_figure(&table, figure(metrics, "mean_e2e_latency_ms"));
+		add_figure(&table,
+			   tokens / json_number_at(report, "used_gpus"));
+		add_figure(&table, json_number_at(metrics, "mean_ttft_ms"));
+		add_figure(&table, json_number_at(metrics, "mean_tpot_ms"));
+		add_figure(&table,
+			   json_number_at(metrics, "mean_e2e_latency_ms"));
 		table_cell(&table, "%s", timing_of(report));
 		table_end_row(&table);
 	}
 	table_finish(&table, out, "");
 }
 
-void reports_render(struct buffer *out, const json_t *reports)
+static void add_candidate(struct table *table, const json_t *report,
+			  bool capacity)
 {
-	if (json_array_size(reports) == 1)
-		render_one(out, json_array_get(reports, 0));
+	const json_t *metrics = json_at(report, "metrics");
+	double tokens = json_number_at(metrics, "output_throughput_tok_s");
+
+	table_cell(table, "%s", whole(json_number_at(report, "rank")).text);
+	add_figure(table, fabs(json_number_at(report, "score")));
+	table_cell(table, "%s",
+		   whole(json_number_at(report, "used_gpus")).text);
+	add_figure(table, json_number_at(metrics,
+					 capacity ? "capacity_rps"
+						  : "request_throughput_rps"));
+	add_figure(table, tokens / json_number_at(report, "used_gpus"));
+	add_figure(table,
+		   json_number_at(metrics,
+				  "mean_output_token_throughput_per_user"));
+	add_figure(table, json_number_at(metrics, "mean_ttft_ms"));
+	add_figure(table, json_number_at(metrics, "mean_tpot_ms"));
+	table_cell(table, "%s%s",
+		   report_is_feasible(report) ? ""
+		   : report_completed(report) ? "(misses) "
+					      : "(failed) ",
+		   json_text_at(report, "label"));
+	table_end_row(table);
+}
+
+static void render_ranking(struct buffer *out, const struct answer *answer,
+			   const json_t *shown)
+{
+	bool capacity =
+		json_at(json_array_get(shown, 0), "metrics.capacity_limit");
+	struct table table = { .left = 1 << 8 };
+	size_t feasible = 0;
+
+	for (size_t i = 0; i < json_array_size(answer->reports); i++)
+		feasible +=
+			report_is_feasible(json_array_get(answer->reports, i));
+	buffer_printf(out,
+		      "Simulated candidates, by %s: %zu of %zu qualify. "
+		      "Latencies are means in ms\n\n",
+		      target_names[answer->target], feasible,
+		      json_array_size(answer->reports));
+	table_row(&table, capacity ? "#|score|GPUs|capacity/s|tokens/s/GPU|per "
+				     "user|TTFT|TPOT|candidate"
+				   : "#|score|GPUs|requests/s|tokens/s/GPU|per "
+				     "user|TTFT|TPOT|candidate");
+	for (size_t i = 0; i < json_array_size(shown); i++)
+		add_candidate(&table, json_array_get(shown, i), capacity);
+	table_finish(&table, out, "");
+	if (!feasible)
+		return;
+	buffer_puts(out, "\nFirst is ");
+	add_deployment(&table, json_array_get(shown, 0));
+	table_finish(&table, out, "");
+}
+
+static void render_skipped(struct buffer *out, const json_t *skipped)
+{
+	struct table table = { .left = 1 << 1 };
+
+	for (size_t i = 0; i < json_array_size(skipped); i++) {
+		table_cell(&table, "%s skipped:",
+			   whole(json_number_at(json_array_get(skipped, i),
+						"count"))
+				   .text);
+		table_cell(&table, "%s",
+			   json_text_at(json_array_get(skipped, i), "reason"));
+		table_end_row(&table);
+	}
+	buffer_add(out, "\n", json_array_size(skipped) > 0);
+	table_finish(&table, out, "");
+}
+
+void answer_render(struct buffer *out, const struct answer *answer)
+{
+	json_t *shown = json_array();
+
+	for (size_t i = 0, count = answer_shown(answer); i < count; i++)
+		json_array_append(shown, json_array_get(answer->reports, i));
+	if (json_array_size(answer->reports) == 1)
+		render_one(out, json_array_get(shown, 0));
+	else if (answer->target != UNSET)
+		render_ranking(out, answer, shown);
 	else
-		render_several(out, reports);
-	render_warnings(out, reports);
+		render_several(out, shown);
+	render_skipped(out, answer->skipped);
+	render_warnings(out, shown);
+	json_decref(shown);
 }

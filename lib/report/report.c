@@ -32,6 +32,28 @@ static void put_provenance(json_t *metrics, const json_t *spec)
 	json_put(metrics, "prediction_provenance", sources);
 }
 
+/* Each role's provenance has what its GPUs cost. */
+static void put_costs(json_t *metrics, const json_t *spec)
+{
+	double per_hour = 0;
+	const char *role;
+	json_t *provenance;
+
+	json_object_foreach(json_at(spec, "provenance"), role, provenance)
+		per_hour += json_number_at(provenance, "cost_per_hour");
+	if (!(per_hour > 0))
+		return;
+
+	double hours = json_number_at(metrics, "gpu_hours") /
+		       json_number_at(metrics, "total_gpus");
+
+	json_put(metrics, "cost_per_hour", json_figure(per_hour));
+	json_put(metrics, "cost_per_million_output_tokens",
+		 json_figure(per_hour * hours /
+			     json_number_at(metrics, "total_output_tokens") *
+			     1e6));
+}
+
 static void put_failure(json_t *metrics, const struct summary *summary)
 {
 	json_put(metrics, "prediction_status", json_string("invalid"));
@@ -69,6 +91,7 @@ json_t *report_new(const json_t *spec, struct summary *summary,
 	json_t *metrics = summary_metrics(summary, &totals);
 	bool completed = summary->by_status[TERMINAL_COMPLETED] > 0;
 
+	put_costs(metrics, spec);
 	put_provenance(metrics, spec);
 	if (!completed)
 		put_failure(metrics, summary);
@@ -84,6 +107,11 @@ json_t *report_new(const json_t *spec, struct summary *summary,
 	json_put(report, "used_gpus",
 		 copy_or_null(json_at(metrics, "total_gpus")));
 	json_put(report, "config", json_incref(json_at(spec, "config")));
+	if (json_object_size(json_at(spec, "search"))) {
+		json_put(report, "search", json_copy(json_at(spec, "search")));
+		/* How the search was split is no part of its answer. */
+		json_object_del(json_at(report, "search"), "shard");
+	}
 	json_put(report, "metrics", metrics);
 	json_put(report, "warnings", warnings_of(spec, summary, &totals, end));
 	json_put(report, "series", copy_or_null(json_at(end, "series")));
@@ -96,6 +124,11 @@ bool report_check(const json_t *report, struct error *error)
 	return record_check_format(report, error) &&
 	       (json_is_object(json_at(report, "metrics")) ||
 		error_key(error, "metrics", "expected a mapping"));
+}
+
+bool report_completed(const json_t *report)
+{
+	return strcmp(json_text_at(report, "status"), "failed") != 0;
 }
 
 bool report_is_feasible(const json_t *report)

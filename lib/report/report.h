@@ -13,17 +13,12 @@ json_t *report_new(const json_t *spec, struct summary *summary,
 /* Refuses a stored report that cannot be ranked and shown. */
 bool report_check(const json_t *report, struct error *error);
 
-/* Whether any of its requests completed. */
+/* Whether any of its requests completed; and whether it also qualifies. */
+bool report_completed(const json_t *report);
 bool report_is_feasible(const json_t *report);
 
 /* Appends what a reader must know about how the run went. */
 void report_warn(json_t *warnings, const json_t *spec,
 		 const struct summary *summary, const struct totals *totals);
-
-/* Sorts an array of reports, best first, and sets their ranks and labels. */
-void reports_rank(json_t *reports);
-
-/* For people: one report in full, or several side by side. */
-void reports_render(struct buffer *out, const json_t *reports);
 
 #endif

@@ -8,10 +8,14 @@
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/output.h"
+#include "base/yaml.h"
+#include "report/report.h"
 
 struct save {
-	struct output *prediction, *requests;
-	VECTOR(const char *) made; /* folders, outermost first */
+	const char *folder;
+	struct output *requests;
+	VECTOR(struct output *) files; /* to be committed together */
+	VECTOR(const char *) made;     /* folders, outermost first */
 	struct arena arena;
 };
 
@@ -39,19 +43,20 @@ static bool make_folders(struct save *save, const char *folder,
 	return true;
 }
 
+static struct output *open_file(struct save *save, const char *name,
+				struct error *error)
+{
+	return output_open(
+		arena_printf(&save->arena, "%s/%s", save->folder, name), error);
+}
+
 struct save *save_open(const char *folder, struct error *error)
 {
 	struct save *save = xcalloc(1, sizeof(*save));
 
+	save->folder = folder;
 	if (make_folders(save, folder, error))
-		save->prediction =
-			output_open(arena_printf(&save->arena,
-						 "%s/prediction.json", folder),
-				    error);
-	if (save->prediction)
-		save->requests = output_open(
-			arena_printf(&save->arena, "%s/requests.jsonl", folder),
-			error);
+		save->requests = open_file(save, "requests.jsonl", error);
 	if (save->requests)
 		return save;
 	save_discard(save);
@@ -63,26 +68,100 @@ void save_result(struct save *save, struct line line)
 	output_line(save->requests, line.text, line.length);
 }
 
-bool save_commit(struct save *save, const json_t *report, struct error *error)
+/* Takes the text. A full disk must show before any file takes its place. */
+static bool add_file(struct save *save, const char *name, struct buffer *text,
+		     struct error *error)
+{
+	struct output *file = open_file(save, name, error);
+
+	if (file) {
+		VECTOR_PUSH(save->files, file);
+		buffer_add(output_buffer(file), text->data, text->length);
+	}
+	buffer_release(text);
+	return file && output_close_draft(file, error);
+}
+
+static bool finish(struct save *save, bool ok, struct error *error)
+{
+	for (size_t i = 0; i < save->files.count; i++)
+		ok = output_finish(save->files.items[i], ok, error);
+	save->files.count = 0;
+	if (ok)
+		save->made.count = 0;
+	return ok;
+}
+
+bool save_prediction(struct save *save, const json_t *report,
+		     struct error *error)
 {
 	json_t *prediction = json_copy(json_at(report, "metrics"));
-	struct buffer *out = output_buffer(save->prediction);
+	struct buffer text = { 0 };
 
 	json_put(prediction, "warnings",
 		 json_incref(json_at(report, "warnings")));
-	json_write(out, prediction, JSON_SORTED | JSON_INDENTED);
-	buffer_puts(out, "\n");
+	json_write(&text, prediction, JSON_SORTED | JSON_INDENTED);
+	buffer_puts(&text, "\n");
 	json_decref(prediction);
-	/* A full disk must show before either file takes its place. */
-	output_flush_locked(save->prediction);
+	VECTOR_PUSH(save->files, save->requests);
+	save->requests = NULL;
 
-	bool ok = output_finish(save->requests,
-				output_check(save->prediction, error), error);
+	bool ok = finish(save, add_file(save, "prediction.json", &text, error),
+			 error);
 
-	ok = output_finish(save->prediction, ok, error);
-	save->prediction = save->requests = NULL;
-	if (ok)
-		save->made.count = 0;
+	save_discard(save);
+	return ok;
+}
+
+static bool add_candidates(struct save *save, const struct answer *answer,
+			   size_t saved, struct error *error)
+{
+	struct buffer text = { 0 };
+	bool ok = make_folders(save,
+			       arena_printf(&save->arena,
+					    "%s/" RECOMMENDATION_FOLDER,
+					    save->folder),
+			       error);
+
+	for (size_t rank = 1; ok && rank <= saved; rank++) {
+		yaml_write(&text,
+			   json_at(json_array_get(answer->reports, rank - 1),
+				   "config"));
+		ok = add_file(
+			save,
+			arena_printf(&save->arena, RECOMMENDATION_FILE, rank),
+			&text, error);
+	}
+	return ok;
+}
+
+bool save_recommendation(struct save *save, const struct answer *answer,
+			 struct error *error)
+{
+	struct buffer json = { 0 };
+	struct buffer csv = { 0 };
+	size_t saved = answer_shown(answer);
+
+	while (saved &&
+	       !report_is_feasible(json_array_get(answer->reports, saved - 1)))
+		saved--;
+	answer_write_json(&json, answer, saved);
+	answer_write_csv(&csv, answer, saved);
+
+	bool ok = finish(
+		save,
+		add_candidates(save, answer, saved, error) &&
+			add_file(save, "recommendation.csv", &csv, error) &&
+			add_file(save, "recommendation.json", &json, error),
+		error);
+
+	/* An earlier answer's further candidates would pass for this one's. */
+	while (ok &&
+	       unlink(arena_printf(&save->arena, "%s/" RECOMMENDATION_FILE,
+				   save->folder, ++saved)) == 0)
+		;
+	buffer_release(&json);
+	buffer_release(&csv);
 	save_discard(save);
 	return ok;
 }
@@ -91,11 +170,11 @@ void save_discard(struct save *save)
 {
 	if (!save)
 		return;
-	output_discard(save->prediction);
 	output_discard(save->requests);
 	while (save->made.count)
 		rmdir(save->made.items[--save->made.count]);
 	free(save->made.items);
+	free(save->files.items);
 	arena_release(&save->arena);
 	free(save);
 }

@@ -1,20 +1,25 @@
-/* A prediction's folder: prediction.json and requests.jsonl, both or neither.
- */
+/* The folder of aisim-score --save. Its files are replaced whole, or not at
+ * all. */
 #ifndef REPORT_SAVE_H
 #define REPORT_SAVE_H
 
 #include "base/input.h"
-#include "base/json.h"
+#include "report/answer.h"
 
 struct save;
 
-/* Makes the folder, and those above it, if need be. Returns NULL on failure. */
+/* Makes the folder and its parents. Returns NULL on failure. */
 struct save *save_open(const char *folder, struct error *error);
 
+/* A result of the only run. Once there is more than that, they are not kept. */
 void save_result(struct save *save, struct line line);
 
-/* Both free the save. Discarding leaves things as they were before it. */
-bool save_commit(struct save *save, const json_t *report, struct error *error);
+/* Each of these frees the save. Discarding also removes the folders that it
+ * made. */
+bool save_prediction(struct save *save, const json_t *report,
+		     struct error *error);
+bool save_recommendation(struct save *save, const struct answer *answer,
+			 struct error *error);
 void save_discard(struct save *save); /* accepts NULL */
 
 #endif

@@ -1,15 +1,22 @@
 #include "report/score.h"
 
+#include <string.h>
+
+#include "base/document.h"
 #include "record/spec.h"
-#include "report/report.h"
+#include "report/ranking.h"
 #include "report/save.h"
+#include "report/shards.h"
 
 struct scoring {
 	const struct score_options *options;
 	struct stream *stream;
 	struct error *error;
 	struct save *save;
-	json_t *reports;
+	struct wishes wishes;
+	struct answer answer;
+	json_t *shards;
+	size_t runs;		 /* of the reports, those made here */
 	struct buffer passed_on; /* records of other types */
 
 	json_t *spec; /* of the run that is open, or NULL */
@@ -30,7 +37,7 @@ static bool close_run(struct scoring *scoring, const json_t *end)
 				    scoring->error);
 
 	forget_run(scoring);
-	return json_array_append_new(scoring->reports, report) == 0;
+	return json_array_append_new(scoring->answer.reports, report) == 0;
 }
 
 /* The input goes on to something else, or ends. */
@@ -43,27 +50,22 @@ static bool leave_run(struct scoring *scoring)
 		       : stream_cut_short(scoring->stream, scoring->error);
 }
 
-static bool refuse_save(struct scoring *scoring)
-{
-	error_set(scoring->error,
-		  "--save takes the results of exactly one run");
-	return error_hint(scoring->error, "save each run in a folder of its "
-					  "own, or keep report lines with -o");
-}
-
+/* The report's config has the SLA that its good requests were counted by. */
 static bool open_run(struct scoring *scoring, json_t *spec)
 {
 	struct arena arena = { 0 };
-	struct evaluation evaluation = { 0 };
+	struct evaluation evaluation;
+	bool ok = wishes_evaluation(&evaluation, &scoring->wishes, spec, &arena,
+				    scoring->error);
 
-	if (scoring->save && json_array_size(scoring->reports))
-		return refuse_save(scoring);
-
-	bool ok =
-		spec_read_evaluation(spec, &evaluation, &arena, scoring->error);
-
+	if (ok && json_object_size(scoring->wishes.sla)) {
+		json_put_at(spec, "config.evaluation.sla",
+			    field_write(&sla_field, &evaluation.sla));
+		spec_renew_id(spec);
+	}
 	scoring->spec = json_incref(spec);
 	scoring->summary.sla = evaluation.sla;
+	scoring->runs++;
 	arena_release(&arena);
 	return ok;
 }
@@ -80,17 +82,29 @@ static bool in_run(struct scoring *scoring)
 static bool add_result(struct scoring *scoring, const struct record *record)
 {
 	summary_add(&scoring->summary, &record->result);
-	if (scoring->save)
+	if (scoring->save && !json_array_size(scoring->answer.reports))
 		save_result(scoring->save, record->line);
 	return true;
 }
 
 static bool add_report(struct scoring *scoring, json_t *report)
 {
-	if (scoring->save)
-		return refuse_save(scoring);
 	return report_check(report, scoring->error) &&
-	       json_array_append(scoring->reports, report) == 0;
+	       json_array_append(scoring->answer.reports, report) == 0;
+}
+
+static bool add_other(struct scoring *scoring, const struct record *record)
+{
+	const char *type = json_text_at(record->json, "type");
+
+	if (strcmp(type, "shard") == 0)
+		return shards_add(scoring->shards, record->json,
+				  scoring->error);
+	if (strcmp(type, "skipped") == 0)
+		json_array_append(scoring->answer.skipped, record->json);
+	buffer_add(&scoring->passed_on, record->line.text, record->line.length);
+	buffer_puts(&scoring->passed_on, "\n");
+	return true;
 }
 
 static bool add_record(struct scoring *scoring, const struct record *record)
@@ -105,10 +119,7 @@ static bool add_record(struct scoring *scoring, const struct record *record)
 	case RECORD_REPORT:
 		return add_report(scoring, record->json);
 	case RECORD_OTHER:
-		buffer_add(&scoring->passed_on, record->line.text,
-			   record->line.length);
-		buffer_puts(&scoring->passed_on, "\n");
-		return true;
+		return add_other(scoring, record);
 	default:
 		error_set(scoring->error,
 			  "these requests have not been replayed");
@@ -127,66 +138,132 @@ static bool read_all(struct scoring *scoring)
 			     : leave_run(scoring)))
 			return false;
 	} while (record);
-	if (json_array_size(scoring->reports))
+	if (json_array_size(scoring->answer.reports) ||
+	    json_array_size(scoring->shards))
 		return true;
 	error_set(scoring->error, "the input holds no results");
 	return error_hint(scoring->error,
 			  "look for an error earlier in the pipeline");
 }
 
-static void write_reports(struct scoring *scoring, struct output *output)
+static void write_answer(struct scoring *scoring, struct output *output)
 {
+	const struct answer *answer = &scoring->answer;
 	struct buffer *out = output_buffer(output);
 	int format = scoring->options->format;
 
 	if (format == FORMAT_TABLE ||
 	    (format == UNSET && output_is_terminal(output))) {
-		reports_render(out, scoring->reports);
+		answer_render(out, answer);
 	} else {
-		for (size_t i = 0; i < json_array_size(scoring->reports); i++)
+		for (size_t i = 0;
+		     i < (answer->top ? answer_shown(answer)
+				      : json_array_size(answer->reports));
+		     i++)
 			json_write_line(out,
-					json_array_get(scoring->reports, i));
+					json_array_get(answer->reports, i));
 		buffer_add(out, scoring->passed_on.data,
 			   scoring->passed_on.length);
+		shards_write(out, scoring->shards);
 	}
 	output_flush_locked(output);
 }
 
-static bool finish(struct scoring *scoring, struct output *output)
+static bool save_answer(struct scoring *scoring)
 {
+	const struct answer *answer = &scoring->answer;
+	const json_t *best = json_array_get(answer->reports, 0);
 	struct save *save = scoring->save;
 
-	reports_rank(scoring->reports);
-
-	const json_t *best = json_array_get(scoring->reports, 0);
-
 	scoring->save = NULL;
-	if (save && !save_commit(save, best, scoring->error))
-		return false;
-	write_reports(scoring, output);
-	if (!report_is_feasible(best)) {
-		error_fail(scoring->error, "no request completed");
-		error_hint(scoring->error, "the report's warnings say why");
+	if (scoring->runs == 1 && json_array_size(answer->reports) == 1 &&
+	    !json_at(best, "search.id"))
+		return save_prediction(save, best, scoring->error);
+	return save_recommendation(save, answer, scoring->error);
+}
+
+static void complain(const json_t *reports, struct error *error)
+{
+	const json_t *nearest = json_array_get(reports, 0);
+	struct buffer misses = { 0 };
+
+	if (!nearest || !report_completed(nearest)) {
+		error_fail(error, "no request completed");
+		error_hint(error, "the report's warnings say why");
+		return;
 	}
+	report_describe_misses(&misses, nearest);
+	error_fail(error, "nothing qualifies: for the nearest miss, %s",
+		   buffer_string(&misses));
+	error_hint(error, "that is %s", json_text_at(nearest, "label"));
+	buffer_release(&misses);
+}
+
+static bool finish(struct scoring *scoring, struct output *output)
+{
+	struct answer *answer = &scoring->answer;
+	bool one_part = shards_are_one_part(scoring->shards);
+
+	if (!reports_rank(answer->reports, &scoring->wishes, &answer->target,
+			  scoring->error))
+		return false;
+	if (!one_part)
+		reports_warn_of_budget(answer->reports);
+	if (scoring->save && !save_answer(scoring))
+		return false;
+	write_answer(scoring, output);
+	if (!one_part && shards_check_whole(scoring->shards, scoring->error) &&
+	    !report_is_feasible(json_array_get(answer->reports, 0)))
+		complain(answer->reports, scoring->error);
 	return true;
+}
+
+static bool read_top(size_t *top, const char *text, struct error *error)
+{
+	*top = text && strlen(text) < 10 && !text[strspn(text, "0123456789")]
+		       ? strtoul(text, NULL, 10)
+		       : 0;
+	return !text || *top ||
+	       error_key(error, "--top", "expected a number from 1, got '%s'",
+			 text);
+}
+
+static bool read_wishes(struct wishes *wishes,
+			const struct score_options *options,
+			struct error *error)
+{
+	struct document document;
+	bool ok = document_open(&document, NULL, &options->sla, error);
+	const json_t *strict = json_at(document.root, "strict");
+
+	*wishes = (struct wishes){ options->target, json_incref(document.root),
+				   strict ? json_is_true(strict) : UNSET };
+	if (ok && strict && !json_is_boolean(strict))
+		ok = error_key(error, "--sla", "strict must be true or false");
+	json_object_del(wishes->sla, "strict");
+	document_release(&document);
+	return ok;
 }
 
 bool score_stream(const struct score_options *options, struct stream *stream,
 		  struct output *output, struct error *error)
 {
-	struct scoring scoring = { options, stream, error };
-
-	if (options->save_folder &&
-	    !(scoring.save = save_open(options->save_folder, error)))
-		return false;
-	scoring.reports = json_array();
-
-	bool ok = (read_all(&scoring) || stream_locate(stream, error)) &&
+	struct scoring scoring = { options, stream, error,
+				   .answer = { json_array(), json_array() },
+				   .shards = json_array() };
+	bool ok = read_wishes(&scoring.wishes, options, error) &&
+		  read_top(&scoring.answer.top, options->top, error) &&
+		  (!options->save_folder ||
+		   (scoring.save = save_open(options->save_folder, error))) &&
+		  (read_all(&scoring) || stream_locate(stream, error)) &&
 		  finish(&scoring, output);
 
 	save_discard(scoring.save);
 	forget_run(&scoring);
-	json_decref(scoring.reports);
+	json_decref(scoring.wishes.sla);
+	json_decref(scoring.answer.reports);
+	json_decref(scoring.answer.skipped);
+	json_decref(scoring.shards);
 	buffer_release(&scoring.passed_on);
 	return ok;
 }

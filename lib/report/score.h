@@ -2,6 +2,7 @@
 #ifndef REPORT_SCORE_H
 #define REPORT_SCORE_H
 
+#include "base/cli.h"
 #include "base/output.h"
 #include "record/stream.h"
 
@@ -14,12 +15,15 @@ struct score_options {
 	int format;		 /* UNSET: a table on a terminal, else JSON */
 	const char *save_folder; /* may be NULL */
 	bool allow_truncated;
+	int target;	     /* UNSET: the reports' own */
+	struct settings sla; /* KEY=VALUE */
+	const char *top;     /* may be NULL */
 };
 
 /*
- * Nothing is written until the whole input has been read. If no request
- * completed, the reports are written all the same: that returns true, and sets
- * an error with STATUS_FAILED.
+ * Nothing is written until the whole input has been read. If nothing qualifies,
+ * or a shard is missing, the reports are written all the same: that returns
+ * true, and sets an error with STATUS_FAILED.
  */
 bool score_stream(const struct score_options *options, struct stream *stream,
 		  struct output *output, struct error *error);

@@ -253,6 +253,15 @@ static void put_totals(json_t *metrics, const struct totals *totals,
 	put(metrics, "power_coverage", NAN);
 }
 
+static void put_capacity(json_t *metrics, const struct capacity *capacity)
+{
+	put(metrics, "capacity_rps", known(capacity->rps));
+	if (capacity->speedup != UNSET)
+		put(metrics, "capacity_speedup", capacity->speedup);
+	json_put(metrics, "capacity_limit",
+		 json_string(capacity_limit_names[capacity->limit]));
+}
+
 json_t *summary_metrics(struct summary *summary, const struct totals *totals)
 {
 	json_t *metrics = json_object();
@@ -274,5 +283,7 @@ json_t *summary_metrics(struct summary *summary, const struct totals *totals)
 	if (totals->overlay)
 		clock_ms *= overlay_apply(metrics, totals->overlay);
 	put_totals(metrics, totals, clock_ms);
+	if (totals->capacity)
+		put_capacity(metrics, totals->capacity);
 	return metrics;
 }

@@ -10,6 +10,7 @@ static double backlog_allowed(int64_t arrivals)
 	return fmax(10, 2 * sqrt((double)arrivals));
 }
 
+static const double capacity_requests_min = 5000;
 static const double held_share_allowed = 0.05;
 static const int64_t day_ns = 86400 * NS_PER_SECOND;
 
@@ -95,6 +96,38 @@ static void warn_of_load(json_t *warnings, const struct summary *summary,
 			 plural(client->surplus_id_requests));
 }
 
+static void warn_of_capacity(json_t *warnings, const struct summary *summary,
+			     const struct totals *totals)
+{
+	const struct capacity *capacity = totals->capacity;
+	double present =
+		(double)totals->client.backlog + (double)totals->client.running;
+
+	if (capacity->rps == UNSET && capacity->limit < BOUNDS)
+		json_say(warnings,
+			 "no rate meets the SLA: %s fails even for requests "
+			 "that come alone",
+			 capacity_limit_names[capacity->limit]);
+	else if (capacity->rps == UNSET)
+		json_say(warnings, "no rate passes, because of %s",
+			 capacity->limit == LIMIT_FAILURES
+				 ? "requests that do not complete"
+				 : "a growing backlog");
+	else if (capacity->limit == LIMIT_NONE)
+		json_say(warnings,
+			 "no rate fails, so the capacity is only where the "
+			 "search stopped: send more requests, or set an SLA");
+	else if ((double)summary->arrived <
+		 fmax(capacity_requests_min, 10 * present))
+		json_say(warnings,
+			 "the run is too short for a steady capacity: send "
+			 "%.0f requests or more",
+			 fmax(capacity_requests_min, 10 * present));
+	if (totals->overlay)
+		json_say(warnings, "the capacity leaves out the analytical "
+				   "encoder pool: mode: native includes it");
+}
+
 static void warn_of_lengths(json_t *warnings, const json_t *provenance,
 			    const struct summary *summary)
 {
@@ -161,7 +194,10 @@ void report_warn(json_t *warnings, const json_t *spec,
 					      : "provenance.aggregated");
 
 	warn_of_endings(warnings, summary);
-	warn_of_load(warnings, summary, totals);
+	if (totals->capacity)
+		warn_of_capacity(warnings, summary, totals);
+	else
+		warn_of_load(warnings, summary, totals);
 	warn_of_lengths(warnings, front, summary);
 	warn_of_images(warnings,
 		       totals->encoder ? json_at(spec, "provenance.encoder")

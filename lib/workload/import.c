@@ -182,9 +182,10 @@ static bool place_in_time(struct request_record *request, bool first,
 static bool arrange(struct import *import, const struct traffic *traffic,
 		    const char *name, struct error *error)
 {
-	struct timeline timeline = { traffic->load.type ==
-					     LOAD_TRACE_TIMESTAMPS,
-				     UNSET, traffic->load.speedup };
+	struct timeline timeline = {
+		traffic->load.type != LOAD_CONCURRENCY, UNSET,
+		traffic->load.speedup == UNSET ? 1 : traffic->load.speedup
+	};
 	int64_t previous_ns = UNSET;
 
 	find_sessions(import);

@@ -179,7 +179,7 @@ static bool set_arrival(struct generator *generator, struct error *error)
 	}
 	generator->request.arrival_ns = ns_from_ms(ms);
 	generator->elapsed_gaps +=
-		load->type == LOAD_POISSON
+		load->type != LOAD_CONSTANT_RATE
 			? random_gamma(&generator->random[DRAW_ARRIVAL],
 				       load->burstiness)
 			: 1;

@@ -15,6 +15,13 @@ static bool write_run(const struct line *spec, struct traffic *traffic,
 	static const char end[] = "{\"type\":\"end\"}";
 	bool recorded = traffic->source.type == SOURCE_TRACE;
 	struct import import = { 0 };
+
+	if (traffic->load.type == LOAD_KV_FRACTION) {
+		error_key(error, "config.traffic.load.type",
+			  "has not been turned into a concurrency");
+		return error_hint(error, "aisim-compile does that");
+	}
+
 	bool ok = !recorded || import_read(&import, traffic, notes, error);
 
 	if (ok) {

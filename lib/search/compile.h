@@ -1,15 +1,10 @@
-/* aisim-compile: a YAML prediction in, a spec line out. */
-#ifndef COST_COMPILE_H
-#define COST_COMPILE_H
+/* aisim-compile: a prediction or a search in, spec lines out. */
+#ifndef SEARCH_COMPILE_H
+#define SEARCH_COMPILE_H
 
 #include "base/cli.h"
-#include "base/output.h"
+#include "search/emit.h"
 
-enum emit {
-	EMIT_SPEC,
-	EMIT_CONFIG,
-	EMIT_MEMORY
-};
 enum listing {
 	LISTING_MODELS,
 	LISTING_HARDWARE,
@@ -20,11 +15,14 @@ struct compile_options {
 	const char *path; /* NULL when the settings say everything */
 	struct settings settings;
 	int emit;
+	const char *shard; /* I/N; may be NULL */
+	bool explain;	   /* on standard error */
 };
 
 /*
- * Under EMIT_MEMORY a model that does not fit is written out all the same: that
- * returns true, and sets an error with STATUS_FAILED.
+ * A model that does not fit under EMIT_MEMORY, and a search with no legal
+ * candidate, are written out all the same: that returns true, and sets an error
+ * with STATUS_FAILED.
  */
 bool compile(const struct compile_options *options, struct output *output,
 	     json_t *notes, struct error *error);

@@ -1,0 +1,214 @@
+/* Names each report by the settings in which it differs from the others. */
+#include "report/ranking.h"
+
+#include <string.h>
+
+#define ENCODER "engine.workers.encoder"
+
+/*
+ * Parts that only some deployments have. A setting inside one is compared only
+ * among those. Part 0 is all that is outside them.
+ */
+static const char *const parts[] = { "",
+				     "engine.workers.aggregated",
+				     "engine.workers.prefill",
+				     "engine.workers.decode",
+				     ENCODER,
+				     "engine.kv_transfer" };
+
+struct entry {
+	json_t *report;
+	json_t *settings; /* dotted path: the value as text */
+};
+
+static void flatten(json_t *settings, const json_t *value, struct buffer *path)
+{
+	size_t length = path->length;
+	const char *key;
+	json_t *member;
+
+	json_object_foreach((json_t *)value, key, member) {
+		buffer_printf(path, "%s%s", length ? "." : "", key);
+		flatten(settings, member, path);
+		path->length = length;
+	}
+	if (json_is_string(value)) {
+		json_put(settings, buffer_string(path),
+			 json_incref((json_t *)value));
+	} else if (!json_is_object(value) && !json_is_null(value)) {
+		struct buffer text = { 0 };
+
+		json_write(&text, value, JSON_SORTED);
+		json_put(settings, buffer_string(path),
+			 json_string_nocheck(buffer_string(&text)));
+		buffer_release(&text);
+	}
+}
+
+/* A report from before these keys existed ran at their defaults. */
+static void add_later_keys(json_t *settings)
+{
+#define WORKER "engine.workers.aggregated."
+	static const char *const defaults[][2] = {
+		{ WORKER "parallelism.pipeline", "1" },
+		{ WORKER "scheduler.prefill_decode_interval", "0" },
+		{ WORKER "scheduler.prefill_schedule_interval", "1" },
+		{ WORKER "scheduler.async_scheduling", "true" },
+		{ WORKER "kv_cache.decode_radix_cache", "false" },
+		{ "router.overlap_score_credit", "1" },
+		{ "router.prefill_load_scale", "1" },
+		{ "router.temperature", "0" },
+	};
+
+	if (!json_object_get(settings, WORKER "parallelism.tensor"))
+		return;
+	for (size_t i = 0; i < COUNT_OF(defaults); i++)
+		if (!json_object_get(settings, defaults[i][0]))
+			json_put(settings, defaults[i][0],
+				 json_string(defaults[i][1]));
+}
+
+static struct entry entry_of(json_t *report)
+{
+	struct entry entry = { report, json_object() };
+	struct buffer path = { 0 };
+
+	flatten(entry.settings, json_at(report, "config"), &path);
+	add_later_keys(entry.settings);
+	/* The pool's mode stands for the pool. */
+	if (json_at(report, "config." ENCODER ".mode")) {
+		json_put(entry.settings, ENCODER,
+			 json_incref(
+				 json_at(report, "config." ENCODER ".mode")));
+		json_object_del(entry.settings, ENCODER ".mode");
+	}
+	buffer_release(&path);
+	return entry;
+}
+
+static size_t part_of(const char *path)
+{
+	size_t part = COUNT_OF(parts) - 1;
+
+	while (part && (strncmp(path, parts[part], strlen(parts[part])) != 0 ||
+			path[strlen(parts[part])] != '.'))
+		part--;
+	return part;
+}
+
+static bool has_part(const struct entry *entry, size_t part)
+{
+	return !part || json_at(json_at(entry->report, "config"), parts[part]);
+}
+
+/* Those of its settings that differ from the first entry with the same part,
+ * either way. */
+static void add_differences(json_t *paths, const struct entry *entry,
+			    const struct entry *const *firsts)
+{
+	const char *path;
+	json_t *value;
+
+	for (size_t part = 0; part < COUNT_OF(parts); part++) {
+		if (!has_part(entry, part) || firsts[part] == entry)
+			continue;
+		json_object_foreach(firsts[part]->settings, path, value)
+			if (part_of(path) == part &&
+			    !json_equal(value,
+					json_object_get(entry->settings, path)))
+				json_put(paths, path, json_null());
+		json_object_foreach(entry->settings, path, value)
+			if (part_of(path) == part &&
+			    !json_object_get(firsts[part]->settings, path))
+				json_put(paths, path, json_null());
+	}
+}
+
+static bool ends_another(json_t *paths, const char *path, const char *tail)
+{
+	size_t length = strlen(tail);
+	const char *other;
+	json_t *value;
+
+	json_object_foreach(paths, other, value)
+		if (other != path && strlen(other) >= length &&
+		    strcmp(other + strlen(other) - length, tail) == 0)
+			return true;
+	return false;
+}
+
+/* The shortest end of a path that tells it from the others. */
+static const char *short_name(json_t *paths, const char *path)
+{
+	for (const char *dot = path + strlen(path); dot > path; dot--)
+		if (*dot == '.' && strcmp(dot, ".type") != 0 &&
+		    !ends_another(paths, path, dot))
+			return dot + 1;
+	return path;
+}
+
+/* The paths at which the entries differ, each with its short name. */
+static json_t *find_differences(const struct entry *entries, size_t count)
+{
+	json_t *paths = json_object();
+	const char *path;
+	json_t *value;
+	const struct entry *firsts[COUNT_OF(parts)] = { 0 };
+
+	for (const struct entry *entry = entries; entry < entries + count;
+	     entry++) {
+		for (size_t part = 0; part < COUNT_OF(parts); part++)
+			if (!firsts[part] && has_part(entry, part))
+				firsts[part] = entry;
+		add_differences(paths, entry, firsts);
+	}
+	json_object_foreach(paths, path, value)
+		json_put(paths, path,
+			 json_string_nocheck(short_name(paths, path)));
+	return paths;
+}
+
+static json_t *label_of(const struct entry *entry, json_t *differences)
+{
+	struct buffer text = { 0 };
+	const char *path;
+	json_t *name;
+
+	json_object_foreach(differences, path, name) {
+		const char *value = json_string_value(
+			json_object_get(entry->settings, path));
+
+		if (value)
+			buffer_printf(&text, "%s%s=%s", text.length ? " " : "",
+				      json_string_value(name), value);
+	}
+	if (!text.length)
+		buffer_printf(
+			&text, "%s on %s",
+			json_text_at(entry->report, "config.engine.model"),
+			json_text_at(entry->report, "config.engine.hardware"));
+
+	json_t *label = json_string_nocheck(buffer_string(&text));
+
+	buffer_release(&text);
+	return label;
+}
+
+void reports_label(json_t *reports)
+{
+	size_t count = json_array_size(reports);
+	struct entry *entries = xcalloc(count, sizeof(*entries));
+
+	for (size_t i = 0; i < count; i++)
+		entries[i] = entry_of(json_array_get(reports, i));
+
+	json_t *differences = find_differences(entries, count);
+
+	for (size_t i = 0; i < count; i++) {
+		json_put(entries[i].report, "label",
+			 label_of(&entries[i], differences));
+		json_decref(entries[i].settings);
+	}
+	json_decref(differences);
+	free(entries);
+}

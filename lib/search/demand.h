@@ -1,0 +1,38 @@
+/* Traffic as the means that a closed form needs. */
+#ifndef SEARCH_DEMAND_H
+#define SEARCH_DEMAND_H
+
+#include "cost/catalog.h"
+#include "record/traffic.h"
+
+struct demand_means {
+	double text_tokens;   /* of a prompt */
+	double cached_tokens; /* among those */
+	double output_tokens;
+	double requests;     /* in the run */
+	double think_ms;     /* between a client's requests */
+	double recorded_rps; /* a trace's own pace */
+	double turns;
+};
+
+struct offered_load {
+	int type;
+	double clients, rps, kv_fraction;
+	double requests; /* in the run; or, if that follows the clients, for
+			    each one */
+	bool requests_per_client;
+};
+
+/* A trace is read once, and kept in the catalog. */
+bool demand_of(struct demand_means *means, const struct traffic *traffic,
+	       struct catalog *catalog, struct error *error);
+
+struct offered_load offered_load_of(const struct traffic *traffic,
+				    const struct demand_means *means);
+
+/* The concurrency that fills this fraction of these KV tokens with mean
+ * requests. */
+int64_t kv_fraction_clients(double fraction, double kv_tokens,
+			    double prompt_tokens, double output_tokens);
+
+#endif

@@ -1,0 +1,202 @@
+#include "search/emit.h"
+
+#include "base/yaml.h"
+#include "cost/cast.h"
+#include "cost/lower.h"
+#include "cost/provenance.h"
+#include "record/spec.h"
+#include "search/estimate_write.h"
+
+static bool write_spec(struct buffer *out, struct cast *cast, json_t *search,
+		       struct error *error)
+{
+	const struct config *config = cast->config;
+	struct engine_spec engine = { ENGINE_VERSION,
+				      .router = config->router };
+
+	if (!config_check_backend(config, error))
+		return false;
+	for (size_t i = 0; i < cast->count; i++)
+		if (!role_find_kernels(&cast->roles[i], error) ||
+		    !lower_role(&engine, &cast->roles[i], &cast->memories[i],
+				error))
+			return false;
+
+	json_t *provenance = json_object();
+	json_t *warnings = json_array();
+
+	for (size_t i = 0; i < cast->count; i++) {
+		json_put(provenance, role_names[cast->roles[i].kind],
+			 provenance_of(&cast->roles[i]));
+		provenance_warn(warnings, &cast->roles[i], &cast->memories[i]);
+	}
+
+	if (engine.transfer &&
+	    cast->roles[0].kv_dtype != cast->roles[1].kv_dtype)
+		json_say(warnings,
+			 "the prefill and decode workers have different KV "
+			 "types, which the engines cannot transfer between");
+
+	json_t *spec = spec_new(config_write(config),
+				search ? json_incref(search) : json_object(),
+				provenance, warnings,
+				field_write(&engine_field, &engine));
+
+	json_write_line(out, spec);
+	json_decref(spec);
+	return true;
+}
+
+static void write_config(struct buffer *out, const struct config *config)
+{
+	json_t *values = config_write(config);
+
+	yaml_write(out, values);
+	json_decref(values);
+}
+
+static void write_memory(struct output *output, const struct cast *cast)
+{
+	bool as_table = output_is_terminal(output);
+
+	for (size_t i = 0; i < cast->count; i++) {
+		buffer_add(output_buffer(output), "\n", as_table && i);
+		memory_write(output_buffer(output), &cast->memories[i],
+			     as_table);
+	}
+}
+
+static bool write_estimate(struct emitter *emitter, struct cast *cast,
+			   const char *label, struct error *error)
+{
+	const struct config *config = cast->config;
+	struct station stations[ROLES];
+	struct demand_means means;
+
+	if (!config_check_backend(config, error) ||
+	    !demand_of(&means, &config->traffic, emitter->catalog, error))
+		return false;
+
+	struct proposal proposal = { .load = offered_load_of(&config->traffic,
+							     &means),
+				     .think_ms = means.think_ms,
+				     .sla = config->evaluation.sla };
+
+	for (size_t i = 0; i < cast->count; i++) {
+		struct role *role = &cast->roles[i];
+
+		if (!role_find_kernels(role, error) ||
+		    !station_of(&stations[i], role, &cast->memories[i], &means,
+				error))
+			return false;
+		proposal.stations[role->kind] = &stations[i];
+		proposal.replicas[role->kind] =
+			(double)role->worker->parallelism.replicas;
+	}
+
+	json_t *line = estimate_line(
+		&proposal,
+		emitter->ttft_bound ? OUTLOOK_BOUNDED : OUTLOOK_MATCHED, label);
+
+	if (output_is_terminal(emitter->output)) {
+		estimate_add_row(&emitter->estimates, line);
+	} else {
+		json_put(line, "config", config_write(config));
+		json_write_line(output_buffer(emitter->output), line);
+	}
+	json_decref(line);
+	return true;
+}
+
+/* The last language role is the one that decodes. */
+static bool settle_kv_fraction(struct config *config, const struct cast *cast,
+			       struct catalog *catalog, struct error *error)
+{
+	size_t last =
+		cast->count - 1 - (config->engine.workers.encoder != NULL);
+	const struct role *role = &cast->roles[last];
+	struct load *load = &config->traffic.load;
+	struct demand_means means;
+
+	if (load->type != LOAD_KV_FRACTION)
+		return true;
+	if (!demand_of(&means, &config->traffic, catalog, error))
+		return false;
+	load->type = LOAD_CONCURRENCY;
+	load->concurrency = kv_fraction_clients(
+		load->fraction,
+		(double)cast->memories[last].kv_tokens *
+			(double)(role->layout.ranks *
+				 role->worker->parallelism.replicas),
+		means.text_tokens + role_mean_image_tokens(role),
+		means.output_tokens);
+	return traffic_check(&config->traffic, NULL, error) ||
+	       error_under(error, "traffic");
+}
+
+static bool write_cast(struct emitter *emitter, struct cast *cast,
+		       const char *label, struct error *error)
+{
+	struct buffer *out = output_buffer(emitter->output);
+
+	switch (emitter->emit) {
+	case EMIT_CONFIG:
+		buffer_puts(out, emitter->count ? "---\n" : "");
+		write_config(out, cast->config);
+		return true;
+	case EMIT_MEMORY:
+		write_memory(emitter->output, cast);
+		return true;
+	case EMIT_ESTIMATE:
+		return write_estimate(emitter, cast, label, error);
+	default:
+		return write_spec(out, cast, emitter->search, error);
+	}
+}
+
+static bool emit_config(struct emitter *emitter, const json_t *root,
+			const char *label, const struct field_context *context)
+{
+	struct error *error = context->error;
+	struct config config;
+	struct cast cast;
+
+	if (!config_read_keys(&config, root, context) ||
+	    !config_check_roles(&config, json_at(root, "engine"), error) ||
+	    !config_load_hosts(&config, context) ||
+	    !cast_resolve(&cast, &config, emitter->catalog, context) ||
+	    !settle_kv_fraction(&config, &cast, emitter->catalog, error))
+		return false;
+	config.optimizer = NULL;
+	if (!cast_check_fit(&cast, error)) {
+		if (emitter->emit != EMIT_MEMORY)
+			return false;
+		error->status = STATUS_FAILED;
+	}
+	return write_cast(emitter, &cast, label, error);
+}
+
+bool emit_prediction(struct emitter *emitter, const json_t *root,
+		     const char *label, struct error *error)
+{
+	json_t *notes = json_array();
+	bool ok = emit_config(
+		emitter, root, label,
+		&(struct field_context){ &emitter->arena, notes, error });
+
+	for (size_t i = 0; i < json_array_size(notes); i++)
+		json_add_once(emitter->notes,
+			      json_incref(json_array_get(notes, i)));
+	json_decref(notes);
+	arena_reset(&emitter->arena);
+	emitter->count++;
+	output_flush_locked(emitter->output);
+	return ok && (error->status != STATUS_OK ||
+		      output_check(emitter->output, error));
+}
+
+void emitter_finish(struct emitter *emitter)
+{
+	table_finish(&emitter->estimates, output_buffer(emitter->output), "");
+	arena_release(&emitter->arena);
+}

@@ -1,0 +1,417 @@
+/*
+ * Everything follows from the batch on a rank that decodes. Rate and latency
+ * both rise with it, so it is the largest that neither the load nor another
+ * role forbids.
+ */
+#include "search/estimate.h"
+
+/* AIConfigurator's allowances. */
+static const double usable_prefill = 0.9, usable_decode = 0.92,
+		    usable_encoder = 0.9;
+static const double prefill_queueing = 1.8;
+
+enum {
+	BISECTIONS = 14
+};
+
+struct model_run {
+	const struct proposal *proposal;
+	const struct station *front,
+		*back; /* that prefill and that decode; one if aggregated */
+	double front_ranks, back_ranks;
+	bool replayed, split, closed;
+	double clients, requests;
+	double ceiling_rps; /* of all but the decoding */
+	double lead_ms;	    /* before the prefill */
+};
+
+/* The steady state at one batch. */
+struct operating_point {
+	struct batch_times times;
+	double rps, ttft_ms, latency_ms;
+};
+
+static double least(double a, double b)
+{
+	return a < b ? a : b;
+}
+
+static double most(double a, double b)
+{
+	return a > b ? a : b;
+}
+
+static float between(float a, float b, float share)
+{
+	return a + (b - a) * share;
+}
+
+/* The place counts the rows of the station's table, and may lie between two. */
+static struct batch_times times_at(const struct station *station, double place)
+{
+	size_t row = (size_t)place;
+	const struct batch_times *a = &station->batches[row];
+	const struct batch_times *b = a + (row + 1 < station->batch_count);
+	float share = (float)(place - (double)row);
+
+	return (struct batch_times){ between(a->size, b->size, share),
+				     between(a->decode, b->decode, share),
+				     between(a->wave, b->wave, share),
+				     between(a->trickle, b->trickle, share),
+				     between(a->wave_prefill, b->wave_prefill,
+					     share) };
+}
+
+static double place_of(const struct station *station, double size)
+{
+	for (size_t row = 1; row < station->batch_count; row++) {
+		const struct batch_times *times = &station->batches[row];
+
+		if (times->size >= size)
+			return (double)row -
+			       (times->size - size) /
+				       (times->size - times[-1].size);
+	}
+	return (double)station->batch_count - 1;
+}
+
+/* A lone prefill, and the wait for others as in an M/D/1 queue, up to a full
+ * pass. */
+static double queued_prefill_ms(const struct model_run *run, double rps)
+{
+	const struct station *front = run->front;
+	double busy = least(0.9, rps * front->lone_ms / 1000 /
+					 (run->front_ranks * front->stages));
+
+	return least(front->lone_ms * (1 + busy / (2 * (1 - busy))),
+		     most(2 * front->batch_ms, 3 * front->lone_ms));
+}
+
+static struct operating_point split_point(const struct model_run *run,
+					  struct batch_times times)
+{
+	double held_ms = times.trickle + (run->replayed ? times.decode : 0);
+	struct operating_point point = { times,
+					 (run->replayed ? 1 : usable_decode) *
+						 run->back_ranks * times.size *
+						 1000 / most(held_ms, 1e-9) };
+
+	point.ttft_ms =
+		run->lead_ms + run->front->transfer_ms +
+		(run->replayed ? queued_prefill_ms(run, point.rps) +
+					 1.5 * times.decode
+			       : prefill_queueing * run->front->batch_ms);
+	point.latency_ms = point.ttft_ms + times.trickle;
+	return point;
+}
+
+/* Clients that start together stay in waves. Mixed passes stagger them after
+ * the first. */
+static struct operating_point joint_point(const struct model_run *run,
+					  struct batch_times times)
+{
+	const struct station *station = run->back;
+	double cycle_ms =
+		run->closed || times.size >=
+					station->batches[station->batch_count -
+							 1]
+						.size
+			? times.wave
+			: times.trickle;
+	struct operating_point point = { times, run->back_ranks * times.size *
+							1000 /
+							most(cycle_ms, 1e-9) };
+	double pass_ms = least(times.wave_prefill, station->batch_ms);
+	double in_wave_ms = (times.wave_prefill + pass_ms) / 2;
+	double first_share =
+		station->mixes ? least(1, run->clients / run->requests) : 1;
+	double ttft_ms =
+		run->closed
+			? first_share * in_wave_ms +
+				  (1 - first_share) *
+					  least(in_wave_ms,
+						pass_ms * (station->looks_ahead
+								   ? 2
+								   : 1.3))
+			: queued_prefill_ms(run, point.rps) +
+				  least(1, times.size) * times.decode *
+					  (station->looks_ahead ? 1.5 : 0.5);
+
+	point.ttft_ms = run->lead_ms + ttft_ms;
+	point.latency_ms = run->lead_ms + most(cycle_ms, ttft_ms);
+	return point;
+}
+
+static struct operating_point point_at(const struct model_run *run,
+				       double place)
+{
+	return (run->split ? split_point
+			   : joint_point)(run, times_at(run->back, place));
+}
+
+static double tpot_of(const struct model_run *run,
+		      const struct operating_point *point)
+{
+	return (point->latency_ms - point->ttft_ms) /
+	       most(1, run->back->output_tokens - 1);
+}
+
+static bool exceeds(double value, double limit)
+{
+	return limit != UNSET && value > limit;
+}
+
+static bool is_beyond_load(const struct model_run *run,
+			   const struct operating_point *point)
+{
+	const struct proposal *proposal = run->proposal;
+
+	if (run->closed)
+		return point->rps * (point->latency_ms + proposal->think_ms) /
+			       1000 >
+		       run->clients * (1 + 1e-6);
+	if (proposal->load.type != LOAD_CAPACITY)
+		return point->rps > proposal->load.rps;
+	/* The SLA is for nearly every request, and these are means. */
+	return exceeds(2 * point->ttft_ms, proposal->sla.ttft_ms) ||
+	       exceeds(1.2 * tpot_of(run, point), proposal->sla.itl_ms) ||
+	       exceeds(1.2 * point->latency_ms, proposal->sla.e2e_ms);
+}
+
+/* Sets *limit to what keeps the batch from being larger. */
+static struct operating_point settle(const struct model_run *run,
+				     enum rate ceiling, enum rate *limit)
+{
+	double low = 0;
+	double high = (double)run->back->batch_count - 1;
+	struct operating_point above = point_at(run, high);
+
+	*limit = RATE_DECODE;
+	if (above.rps <= run->ceiling_rps && !is_beyond_load(run, &above))
+		return above;
+	for (int i = 0; i < BISECTIONS; i++) {
+		struct operating_point middle = point_at(run, (low + high) / 2);
+
+		if (middle.rps > run->ceiling_rps ||
+		    is_beyond_load(run, &middle)) {
+			above = middle;
+			high = (low + high) / 2;
+		} else {
+			low = (low + high) / 2;
+		}
+	}
+
+	struct operating_point point = point_at(run, low);
+
+	/* A rate that sets the limit is known exactly. */
+	above.rps = least(above.rps, run->ceiling_rps);
+	*limit = is_beyond_load(run, &above) ? RATE_LOAD : ceiling;
+	if (*limit != RATE_LOAD)
+		point.rps = run->ceiling_rps;
+	else if (run->closed)
+		point.rps = least(above.rps, run->clients * 1000 /
+						     (point.latency_ms +
+						      run->proposal->think_ms));
+	else if (run->proposal->load.type != LOAD_CAPACITY)
+		point.rps = run->proposal->load.rps;
+	return point;
+}
+
+static void match_rates(struct model_run *run, double *rates,
+			enum outlook outlook)
+{
+	const struct proposal *proposal = run->proposal;
+	const struct station *front = run->front;
+	const struct station *encoder = proposal->stations[ROLE_ENCODER];
+
+	for (size_t i = 0; i < RATES; i++)
+		rates[i] = INFINITY;
+	run->lead_ms = front->frontend_ms;
+	rates[RATE_FRONTEND] =
+		front->frontend_rps * run->front_ranks / front->ranks;
+	if (encoder) {
+		double usable = encoder->usable != UNSET ? encoder->usable
+				: run->replayed		 ? 1
+							 : usable_encoder;
+
+		rates[RATE_ENCODER] = usable *
+				      proposal->replicas[ROLE_ENCODER] *
+				      encoder->batch * 1000 / encoder->batch_ms;
+		run->lead_ms += encoder->lone_ms + encoder->transfer_ms;
+	}
+	if (!run->split)
+		return;
+
+	double batch = run->front_ranks * front->batch * 1000;
+	/* SGLang's rows are held through the transfer, so too few leave its
+	 * GPUs idle. */
+	double idle_ms = run->replayed && front->holds_rows &&
+					 front->max_sequences < 2 * front->batch
+				 ? front->batch * front->transfer_ms
+				 : 0;
+
+	rates[RATE_PREFILL] = (run->replayed ? 1 : usable_prefill) * batch *
+			      front->stages / (front->batch_ms + idle_ms);
+	rates[RATE_TRANSFER] = least(run->front_ranks, run->back_ranks) * 1000 /
+			       front->transfer_ms;
+	if (outlook == OUTLOOK_BOUNDED)
+		rates[RATE_TTFT_BOUND] =
+			batch / (prefill_queueing * front->batch_ms);
+}
+
+/* How long the run's requests take, from the first arrival to the last token.
+ */
+static double duration_ms(const struct model_run *run,
+			  const struct operating_point *point,
+			  double decode_rps)
+{
+	double reply_ms = point->latency_ms - point->ttft_ms;
+	double fed_ms = run->requests * 1000 / run->ceiling_rps + reply_ms;
+
+	if (!run->closed && point->rps < decode_rps)
+		return run->requests * 1000 / point->rps + reply_ms;
+
+	double together = run->back_ranks *
+			  run->back->batches[run->back->batch_count - 1].size;
+	double served = run->closed ? least(run->clients, together) : together;
+	double waves = floor(run->requests / served);
+	double rest = run->requests - waves * served;
+	double cycle_ms = served < together
+				  ? point->latency_ms + run->proposal->think_ms
+				  : together * 1000 / decode_rps;
+	double last_ms =
+		rest > 0
+			? least(cycle_ms,
+				point_at(run,
+					 place_of(run->back,
+						  ceil(rest / run->back_ranks)))
+					.latency_ms)
+			: 0;
+
+	return most(fed_ms, waves * cycle_ms + last_ms +
+				    (rest > 0 ? rest : served) * 1000 /
+					    run->ceiling_rps);
+}
+
+static double wait_ms(const struct model_run *run,
+		      const struct operating_point *point, enum rate limit)
+{
+	const struct offered_load *load = &run->proposal->load;
+	double first_share = least(1, run->clients / run->requests);
+
+	if (!run->closed)
+		return load->type == LOAD_CAPACITY
+			       ? 0
+			       : most(0, run->requests / 2 *
+						 (1000 / point->rps -
+						  1000 / load->rps));
+
+	double steady_ms = limit == RATE_LOAD
+				   ? 0
+				   : most(0, run->clients * 1000 / point->rps -
+						     point->latency_ms -
+						     run->proposal->think_ms);
+
+	/* The first wave finds the system empty, but comes all at once. */
+	return run->replayed ? (1 - first_share) * steady_ms +
+				       first_share *
+					       most(steady_ms,
+						    run->clients * 1000 /
+							    run->ceiling_rps) /
+					       2
+			     : steady_ms;
+}
+
+static void fill_figures(struct estimate *estimate, const struct model_run *run,
+			 const struct operating_point *point)
+{
+	const struct proposal *proposal = run->proposal;
+	struct figures *figures = &estimate->figures;
+
+	*figures = (struct figures){
+		.tokens_per_second = estimate->rps * run->back->output_tokens,
+		.tokens_per_user =
+			1000 /
+			(run->back->mixes
+				 ? (point->times.decode + estimate->tpot_ms) / 2
+				 : point->times.decode),
+		.ttft_ms = estimate->ttft_ms + estimate->wait_ms,
+		.e2e_ms = point->latency_ms + estimate->wait_ms,
+	};
+	figures->good_tokens_per_second = figures->tokens_per_second;
+	for (size_t role = 0; role < ROLES; role++) {
+		const struct station *station = proposal->stations[role];
+
+		figures->gpus +=
+			station ? proposal->replicas[role] * station->gpus : 0;
+		figures->cost_per_hour +=
+			!station ? 0
+			: station->price == UNSET
+				? NAN
+				: proposal->replicas[role] * station->price;
+	}
+	figures->paid_gpus = figures->gpus;
+}
+
+void estimate_of(struct estimate *estimate, const struct proposal *proposal,
+		 enum outlook outlook)
+{
+	const struct offered_load *load = &proposal->load;
+	bool split = !proposal->stations[ROLE_AGGREGATED];
+	enum role_kind front = split ? ROLE_PREFILL : ROLE_AGGREGATED;
+	enum role_kind back = split ? ROLE_DECODE : ROLE_AGGREGATED;
+	struct model_run run = {
+		proposal,
+		proposal->stations[front],
+		proposal->stations[back],
+		proposal->replicas[front] * proposal->stations[front]->ranks,
+		proposal->replicas[back] * proposal->stations[back]->ranks,
+		outlook == OUTLOOK_REPLAYED,
+		split,
+		load->type == LOAD_CONCURRENCY ||
+			load->type == LOAD_KV_FRACTION,
+		load->clients,
+	};
+	enum rate ceiling = RATE_FRONTEND;
+
+	if (load->type == LOAD_KV_FRACTION)
+		run.clients = (double)kv_fraction_clients(
+			load->kv_fraction,
+			run.back->kv_tokens * proposal->replicas[back],
+			run.back->prompt_tokens, run.back->output_tokens);
+	run.requests =
+		most(1, load->requests *
+				(load->requests_per_client ? run.clients : 1));
+	if (run.replayed)
+		run.clients = least(run.clients, run.requests);
+	match_rates(&run, estimate->rates, outlook);
+	for (enum rate rate = RATE_ENCODER; rate < RATE_DECODE; rate++)
+		ceiling = estimate->rates[rate] < estimate->rates[ceiling]
+				  ? rate
+				  : ceiling;
+	run.ceiling_rps = estimate->rates[ceiling];
+	estimate->rates[RATE_DECODE] =
+		point_at(&run, (double)run.back->batch_count - 1).rps;
+
+	struct operating_point point =
+		settle(&run, ceiling, &estimate->bottleneck);
+
+	estimate->rps =
+		run.replayed && load->type != LOAD_CAPACITY
+			? run.requests * 1000 /
+				  duration_ms(&run, &point,
+					      estimate->rates[RATE_DECODE])
+			: point.rps;
+	estimate->ttft_ms = point.ttft_ms;
+	estimate->tpot_ms = tpot_of(&run, &point);
+	estimate->wait_ms = wait_ms(&run, &point, estimate->bottleneck);
+	estimate->concurrency =
+		run.closed ? run.clients : point.rps * point.latency_ms / 1000;
+	estimate->sequences[front] = 2 * run.front->batch + 1;
+	estimate->sequences[back] = least(
+		1.5 * run.back->kv_requests,
+		run.closed ? least(run.clients,
+				   1.25 * ceil(run.clients / run.back_ranks))
+			   : 3 * point.times.size + 8);
+	fill_figures(estimate, &run, &point);
+}

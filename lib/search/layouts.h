@@ -1,0 +1,15 @@
+/* The layouts that a search tries for a role: its preset, or what its keys
+ * leave open. */
+#ifndef SEARCH_LAYOUTS_H
+#define SEARCH_LAYOUTS_H
+
+#include "search/space.h"
+
+/*
+ * Adds the knob, and takes the preset out of the base. Experts are split only
+ * if a model has them. Keys in errors start from the root.
+ */
+bool layouts_add(struct space *space, enum role_kind role, bool experts,
+		 int64_t budget, struct error *error);
+
+#endif

@@ -1,0 +1,322 @@
+#include "search/search.h"
+
+#include "search/shortlist.h"
+
+/* Beyond these, screening takes a sample, and a random search gives up. */
+static const double screened_blueprints_max = 2e6, screened_variants_max = 5e4;
+static const int64_t sampled_candidates = 20000, draws_max = 5000000;
+
+/* The digits of a candidate's number: its points, and then its replicas. */
+enum {
+	DIGITS = SCOPES + ROLES
+};
+
+struct walk {
+	const struct search_file *search;
+	struct search_sink sink;
+	struct error *error;
+	struct survey surveys[SPACES_MAX];
+	struct shortlist
+		*shortlist; /* NULL if every legal candidate is taken */
+	int64_t legal;
+	int64_t skipped[SKIPS];
+	struct buffer examples[SKIPS];
+};
+
+static void note_skip(struct walk *walk, const struct space *space,
+		      const struct candidate *candidate, enum skip skip,
+		      const char *why)
+{
+	struct buffer text = { 0 };
+
+	if (walk->skipped[skip]++ && !walk->sink.explain)
+		return;
+	space_describe(&text, space, candidate);
+	buffer_printf(&text, "%s%s", text.length ? ": " : "", why);
+	if (walk->sink.explain)
+		fprintf(walk->sink.explain, "skipped, %s: %s\n",
+			skip_names[skip], text.data);
+	if (walk->skipped[skip] == 1)
+		walk->examples[skip] = text;
+	else
+		buffer_release(&text);
+}
+
+/* Replicas that the search made up stop at the budget; only one of each can be
+ * over it. */
+static bool is_made_up(const struct space *space,
+		       const struct candidate *candidate, enum skip skip)
+{
+	for (size_t role = 0; skip == SKIP_OVER_BUDGET && role < ROLES; role++)
+		if (space->fills_budget[role] && candidate->replicas[role] > 1)
+			return true;
+	return false;
+}
+
+static bool consider(struct walk *walk, size_t index,
+		     const struct blueprint *blueprint,
+		     const struct candidate *candidate)
+{
+	const struct space *space = &walk->search->spaces[index];
+	const char *why;
+
+	/* No servers is another space's candidate. */
+	if (space->replicas[ROLE_ENCODER].count &&
+	    !candidate->replicas[ROLE_ENCODER])
+		return true;
+
+	enum skip skip =
+		survey_judge(&walk->surveys[index], blueprint, candidate, &why);
+
+	if (skip && !is_made_up(space, candidate, skip))
+		note_skip(walk, space, candidate, skip, why);
+	if (skip)
+		return true;
+	walk->legal++;
+	if (!walk->shortlist)
+		return walk->sink.take(walk->sink.context, space, candidate);
+	shortlist_offer(walk->shortlist, index, blueprint, candidate);
+	return true;
+}
+
+/* From this role on, with this many GPUs of the budget left for them. */
+static bool each_replica(struct walk *walk, size_t index,
+			 const struct blueprint *blueprint,
+			 struct candidate *candidate, size_t role, int64_t left)
+{
+	const struct space *space = &walk->search->spaces[index];
+
+	while (role < ROLES && !space->replicas[role].count)
+		role++;
+	if (role == ROLES)
+		return consider(walk, index, blueprint, candidate);
+
+	int64_t gpus = blueprint->variants[role]->gpus;
+	int64_t count = space->fills_budget[role] ? max64(1, left / gpus)
+						  : space->replicas[role].count;
+
+	for (int64_t i = 0; i < count; i++) {
+		candidate->replicas[role] =
+			llround(domain_number(&space->replicas[role], i));
+		if (!each_replica(walk, index, blueprint, candidate, role + 1,
+				  left - candidate->replicas[role] * gpus))
+			return false;
+	}
+	return true;
+}
+
+static bool walk_whole(struct walk *walk, size_t index)
+{
+	const struct space *space = &walk->search->spaces[index];
+	struct candidate candidate = { 0 };
+	size_t scope;
+
+	do {
+		struct blueprint blueprint;
+
+		if (!survey_blueprint(&walk->surveys[index], &candidate,
+				      &blueprint, walk->error) ||
+		    !each_replica(
+			    walk, index, &blueprint, &candidate, 0,
+			    walk->search->goal.constraints.max_candidate_gpus))
+			return false;
+		for (scope = 0; scope < SCOPES && ++candidate.points[scope] ==
+							  space->sizes[scope];
+		     scope++)
+			candidate.points[scope] = 0;
+	} while (scope < SCOPES);
+	return true;
+}
+
+static int64_t radix_of(const struct space *space, size_t digit)
+{
+	return digit < SCOPES ? space->sizes[digit]
+			      : max64(1, space->replicas[digit - SCOPES].count);
+}
+
+/* Of the first digits. */
+static double size_of(const struct space *space, size_t digits)
+{
+	double size = 1;
+
+	while (digits--)
+		size *= (double)radix_of(space, digits);
+	return size;
+}
+
+/* A one-to-one map of the numbers below a radix: one of their bits, repeated
+ * until it lands there. */
+static uint64_t scramble(uint64_t digit, uint64_t radix, uint64_t key)
+{
+	int bits = 1;
+
+	while (UINT64_C(1) << bits < radix)
+		bits++;
+	do {
+		digit = (digit * (key | 1) + (key >> 20)) &
+			((UINT64_C(1) << bits) - 1);
+		digit ^= digit >> (bits + 1) / 2;
+	} while (digit >= radix);
+	return digit;
+}
+
+/*
+ * The nth of a random order: n's digits, each scrambled in turn by a hash of
+ * the others. Every step can be undone, so no candidate comes twice.
+ */
+static struct candidate shuffled(const struct space *space, int64_t n,
+				 uint64_t seed)
+{
+	struct candidate candidate = { 0 };
+	int64_t digits[DIGITS];
+
+	for (size_t i = 0; i < DIGITS; n /= radix_of(space, i++))
+		digits[i] = n % radix_of(space, i);
+	for (size_t round = 0; round < (size_t)3 * DIGITS; round++) {
+		size_t at = round % DIGITS;
+		uint64_t radix = (uint64_t)radix_of(space, at);
+		uint64_t hash = hash_pair(seed, round);
+
+		for (size_t i = 0; radix > 1 && i < DIGITS; i++)
+			hash = i == at ? hash
+				       : hash_pair(hash, (uint64_t)digits[i]);
+		digits[at] =
+			(int64_t)scramble((uint64_t)digits[at], radix, hash);
+	}
+	for (size_t i = 0; i < DIGITS; i++) {
+		if (i < SCOPES)
+			candidate.points[i] = digits[i];
+		else if (space->replicas[i - SCOPES].count)
+			candidate.replicas[i - SCOPES] = llround(domain_number(
+				&space->replicas[i - SCOPES], digits[i]));
+	}
+	return candidate;
+}
+
+/* Draws from the spaces in turn, so that a small one is not swamped by a large.
+ */
+static bool walk_randomly(struct walk *walk, int64_t wanted, json_t *notes)
+{
+	const struct search_file *search = walk->search;
+	int64_t draws[SPACES_MAX] = { 0 };
+	size_t ended = 0;
+
+	for (size_t index = 0; walk->legal < wanted && ended < search->count;
+	     index = (index + 1) % search->count) {
+		const struct space *space = &search->spaces[index];
+		double size = fmin(size_of(space, DIGITS), (double)draws_max);
+		int64_t found = walk->legal;
+
+		while (walk->legal == found && (double)draws[index] < size) {
+			struct candidate candidate =
+				shuffled(space, draws[index]++,
+					 (uint64_t)search->optimizer.seed);
+			struct blueprint blueprint;
+
+			if (!survey_blueprint(&walk->surveys[index], &candidate,
+					      &blueprint, walk->error) ||
+			    !consider(walk, index, &blueprint, &candidate))
+				return false;
+			ended += (double)draws[index] >= size;
+			if (draws[index] == draws_max)
+				json_say(notes,
+					 "the search gave up on a topology "
+					 "after %lld draws, as few of its "
+					 "candidates are legal",
+					 (long long)draws_max);
+		}
+	}
+	return true;
+}
+
+static bool can_screen_all(const struct search_file *search)
+{
+	for (const struct space *space = search->spaces;
+	     space < search->spaces + search->count; space++) {
+		double variants = 0;
+
+		for (size_t scope = 0; scope < SCOPE_ALL; scope++)
+			variants += (double)space->sizes[scope] *
+				    (double)space->sizes[SCOPE_ALL];
+		if (variants > screened_variants_max ||
+		    size_of(space, SCOPES) > screened_blueprints_max)
+			return false;
+	}
+	return true;
+}
+
+static bool walk_all(struct walk *walk)
+{
+	for (size_t index = 0; index < walk->search->count; index++)
+		if (!walk_whole(walk, index))
+			return false;
+	return true;
+}
+
+static bool screen(struct walk *walk, json_t *notes)
+{
+	struct shortlist shortlist = { walk->search };
+	bool whole = can_screen_all(walk->search);
+
+	walk->shortlist = &shortlist;
+
+	bool ok =
+		whole ? walk_all(walk)
+		      : walk_randomly(walk,
+				      max64(sampled_candidates,
+					    walk->search->optimizer.max_trials),
+				      notes);
+	struct picks picks = shortlist_finish(&shortlist);
+
+	walk->shortlist = NULL;
+	if (ok && !whole)
+		json_say(notes,
+			 "the search is too large to screen whole, so a random "
+			 "%lld of its candidates were; narrow its domains to "
+			 "cover it",
+			 (long long)walk->legal);
+	for (size_t i = 0; ok && i < picks.count; i++)
+		ok = walk->sink.take(
+			walk->sink.context,
+			&walk->search->spaces[picks.items[i].space],
+			&picks.items[i].candidate);
+	free(picks.items);
+	return ok;
+}
+
+bool search_run(const struct search_file *search, struct catalog *catalog,
+		struct search_sink sink, json_t *skipped,
+		const struct field_context *context)
+{
+	int algorithm = search->optimizer.algorithm;
+	bool screens = algorithm != ALGORITHM_EXHAUSTIVE &&
+		       algorithm != ALGORITHM_RANDOM;
+	struct walk walk = { search, sink, context->error };
+
+	for (size_t i = 0; i < search->count; i++)
+		walk.surveys[i] = (struct survey){ search, &search->spaces[i],
+						   catalog, screens };
+
+	bool ok = screens ? screen(&walk, context->notes)
+		  : algorithm == ALGORITHM_RANDOM
+			  ? walk_randomly(&walk, search->optimizer.max_trials,
+					  context->notes)
+			  : walk_all(&walk);
+
+	for (size_t skip = 0; skip < SKIPS; skip++) {
+		if (walk.skipped[skip])
+			json_array_append_new(
+				skipped,
+				json_pack("{s:s, s:s, s:I, s:o}", "type",
+					  "skipped", "reason", skip_names[skip],
+					  "count",
+					  (json_int_t)walk.skipped[skip],
+					  "example",
+					  json_string_nocheck(buffer_string(
+						  &walk.examples[skip]))));
+		buffer_release(&walk.examples[skip]);
+	}
+	for (size_t i = 0; i < search->count; i++)
+		survey_release(&walk.surveys[i]);
+	return ok;
+}

@@ -1,0 +1,33 @@
+/* A search file, read into its goal and its spaces of candidates. */
+#ifndef SEARCH_SEARCH_FILE_H
+#define SEARCH_SEARCH_FILE_H
+
+#include "cost/catalog.h"
+#include "search/space.h"
+
+enum {
+	SPACES_MAX = 4 /* each mode, with an encoder pool and without */
+};
+
+struct search_file {
+	struct goal goal;
+	struct optimizer optimizer;
+	char id[17]; /* a hash of the whole file */
+	struct space spaces[SPACES_MAX];
+	size_t count;
+};
+
+bool is_search(const json_t *root);
+
+/* The optimizer section, which a prediction may have for its estimate. */
+bool optimizer_read(struct optimizer *optimizer, const json_t *root,
+		    const struct field_context *context);
+
+/* Keys in errors start from the root. Release the search even after a failure.
+ */
+bool search_file_read(struct search_file *search, const json_t *root,
+		      struct catalog *catalog,
+		      const struct field_context *context);
+void search_file_release(struct search_file *search);
+
+#endif

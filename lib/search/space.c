@@ -1,0 +1,172 @@
+#include "search/space.h"
+
+#include <string.h>
+
+#define WORKERS "engine.workers."
+
+static const double points_max = 1e15;
+
+void space_release(struct space *space)
+{
+	for (size_t scope = 0; scope < SCOPES; scope++) {
+		for (size_t i = 0; i < space->knobs[scope].count; i++)
+			domain_release(&space->knobs[scope].items[i].domain);
+		free(space->knobs[scope].items);
+	}
+	for (size_t role = 0; role < ROLES; role++)
+		domain_release(&space->replicas[role]);
+	json_decref(space->base);
+	arena_release(&space->arena);
+}
+
+const char *role_path(enum role_kind role, const char *key, struct arena *arena)
+{
+	return arena_printf(arena, WORKERS "%s%s%s", role_names[role],
+			    key ? "." : "", key ? key : "");
+}
+
+const char *replicas_key(enum role_kind role)
+{
+	return role == ROLE_ENCODER ? "replicas" : "parallelism.replicas";
+}
+
+/* What follows a section in a path below it, or NULL. */
+static const char *below(const char *path, const char *section)
+{
+	size_t length = strlen(section);
+
+	return strncmp(path, section, length) == 0 && path[length] == '.'
+		       ? path + length + 1
+		       : NULL;
+}
+
+static size_t scope_of(const char *path)
+{
+	const char *worker = below(path, "engine.workers");
+
+	for (size_t role = 0; worker && role < ROLES; role++)
+		if (below(worker, role_names[role]))
+			return role;
+	return below(path, "traffic.load") || below(path, "traffic.stop") ||
+			       below(path, "router")
+		       ? SCOPE_LOAD
+		       : SCOPE_ALL;
+}
+
+bool space_add_knob(struct space *space, const char *path, struct domain domain,
+		    bool merges, struct error *error)
+{
+	struct knob knob = { arena_string(&space->arena, path), domain,
+			     merges };
+	size_t scope = scope_of(path);
+
+	VECTOR_PUSH(space->knobs[scope], knob);
+	if ((double)space->sizes[scope] * (double)domain.count > points_max) {
+		error_key(error, path, "takes the search past %g combinations",
+			  points_max);
+		return error_hint(error, "use larger steps, or scale: log");
+	}
+	space->sizes[scope] *= domain.count;
+	return true;
+}
+
+/* Calls back with each setting of a candidate, whose value the callback takes
+ * over. */
+static void each_setting(const struct space *space,
+			 const struct candidate *candidate,
+			 void (*take)(void *, const char *, json_t *),
+			 void *context)
+{
+	struct arena arena = { 0 };
+
+	for (size_t scope = SCOPES; scope--;) {
+		int64_t point = candidate->points[scope];
+
+		for (size_t i = 0; i < space->knobs[scope].count; i++) {
+			const struct knob *knob = &space->knobs[scope].items[i];
+			json_t *value = domain_value(
+				&knob->domain, point % knob->domain.count);
+			const char *key;
+			json_t *member;
+
+			point /= knob->domain.count;
+			if (!knob->merges) {
+				take(context, knob->path, value);
+				continue;
+			}
+			json_object_foreach(value, key, member)
+				take(context,
+				     arena_printf(&arena, "%s.%s", knob->path,
+						  key),
+				     json_incref(member));
+			json_decref(value);
+		}
+	}
+	for (enum role_kind role = 0; role < ROLES; role++)
+		if (candidate->replicas[role])
+			take(context,
+			     role_path(role, replicas_key(role), &arena),
+			     json_integer(candidate->replicas[role]));
+	arena_release(&arena);
+}
+
+static void put_setting(void *config, const char *path, json_t *value)
+{
+	json_put_at(config, path, value);
+}
+
+json_t *space_config(const struct space *space,
+		     const struct candidate *candidate)
+{
+	json_t *config = alloc_checked(json_deep_copy(space->base));
+
+	each_setting(space, candidate, put_setting, config);
+	return config;
+}
+
+static void describe_setting(void *context, const char *path, json_t *value)
+{
+	struct buffer *out = context;
+	const char *worker = below(path, "engine.workers");
+
+	buffer_printf(out, "%s%.*s%s%s=", out->length ? " " : "",
+		      worker ? (int)strcspn(worker, ".") : 0,
+		      worker ? worker : "", worker ? "." : "",
+		      strrchr(path, '.') ? strrchr(path, '.') + 1 : path);
+	if (json_is_string(value))
+		buffer_puts(out, json_string_value(value));
+	else
+		json_write(out, value, JSON_LINE);
+	json_decref(value);
+}
+
+void space_describe(struct buffer *out, const struct space *space,
+		    const struct candidate *candidate)
+{
+	each_setting(space, candidate, describe_setting, out);
+}
+
+double space_next_lower(const struct space *space, enum role_kind role,
+			int64_t point, const char *key)
+{
+	for (size_t i = 0; i < space->knobs[role].count; i++) {
+		const struct knob *knob = &space->knobs[role].items[i];
+		int64_t index = point % knob->domain.count;
+		double own = domain_number(&knob->domain, index);
+		double lower = 0;
+
+		point /= knob->domain.count;
+		if (strcmp(below(below(knob->path, "engine.workers"),
+				 role_names[role]),
+			   key) != 0)
+			continue;
+		if (!knob->domain.choices)
+			return index ? own - knob->domain.step : 0;
+		for (int64_t other = 0; other < knob->domain.count; other++)
+			if (domain_number(&knob->domain, other) < own)
+				lower = fmax(lower, domain_number(&knob->domain,
+								  other));
+		return lower;
+	}
+	return 0;
+}

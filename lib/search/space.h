@@ -1,0 +1,68 @@
+/*
+ * The candidates of one topology: a configuration, and the knobs along which it
+ * varies. A blueprint is a point on all of them but the replicas; its number
+ * has a digit for each knob. Nothing is ever listed but each knob's own values.
+ */
+#ifndef SEARCH_SPACE_H
+#define SEARCH_SPACE_H
+
+#include "config/config.h"
+#include "search/domain.h"
+
+/* What a knob can change. The first are the roles. */
+enum scope {
+	SCOPE_LOAD = ROLES, /* and the router, which no worker's pricing sees */
+	SCOPE_ALL,
+	SCOPES
+};
+
+struct knob {
+	const char *path;
+	struct domain domain;
+	bool merges; /* each value is a mapping of keys to set at the path */
+};
+
+struct space {
+	json_t *base;
+	bool has_role[ROLES];
+	VECTOR(struct knob) knobs[SCOPES];
+	int64_t sizes[SCOPES]; /* the product of each one's counts */
+
+	/* Without a count, the blueprint has that role's replicas. */
+	struct domain replicas[ROLES];
+	bool fills_budget[ROLES]; /* they were left to the search: 1, 2, ... */
+	struct arena arena;
+};
+
+struct candidate {
+	int64_t points[SCOPES]; /* each below its scope's size */
+	int64_t replicas[ROLES];
+};
+
+void space_release(struct space *space);
+
+/* Takes over the domain. False if the scope would have too many points to
+ * number. */
+bool space_add_knob(struct space *space, const char *path, struct domain domain,
+		    bool merges, struct error *error);
+
+/* A new configuration. Replicas of 0 are left as the blueprint has them. */
+json_t *space_config(const struct space *space,
+		     const struct candidate *candidate);
+
+/* Appends the candidate's own settings, as KEY=VALUE. */
+void space_describe(struct buffer *out, const struct space *space,
+		    const struct candidate *candidate);
+
+/* The greatest value below a point's own on the knob at a role's key, or 0. */
+double space_next_lower(const struct space *space, enum role_kind role,
+			int64_t point, const char *key);
+
+/* "engine.workers.ROLE", and a key below it unless that is NULL. */
+const char *role_path(enum role_kind role, const char *key,
+		      struct arena *arena);
+
+/* Below role_path(). */
+const char *replicas_key(enum role_kind role);
+
+#endif
