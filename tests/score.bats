@@ -98,6 +98,5 @@ four_results() {
 	cp -r out earlier
 	head -n 50 run.jsonl >cut.jsonl
 	refuses 2 "cut short" aisim-score cut.jsonl --save out/first
-	refuses 2 "exactly one run" aisim-score run.jsonl run.jsonl --save out/second
 	diff -r out earlier
 }

@@ -9,12 +9,16 @@
  * Parts that only some deployments have. A setting inside one is compared only
  * among those. Part 0 is all that is outside them.
  */
-static const char *const parts[] = { "",
-				     "engine.workers.aggregated",
-				     "engine.workers.prefill",
-				     "engine.workers.decode",
-				     ENCODER,
-				     "engine.kv_transfer" };
+static const struct part {
+	const char *path, *prefix; /* the second starts its settings' names */
+} parts[] = {
+	{ "", "" },
+	{ "engine.workers.aggregated", "" },
+	{ "engine.workers.prefill", "prefill." },
+	{ "engine.workers.decode", "decode." },
+	{ ENCODER, "encoder." },
+	{ "engine.kv_transfer", "kv_transfer." },
+};
 
 struct entry {
 	json_t *report;
@@ -86,19 +90,25 @@ static struct entry entry_of(json_t *report)
 	return entry;
 }
 
+static bool is_inside(const char *path, const char *section)
+{
+	return strncmp(path, section, strlen(section)) == 0 &&
+	       path[strlen(section)] == '.';
+}
+
 static size_t part_of(const char *path)
 {
 	size_t part = COUNT_OF(parts) - 1;
 
-	while (part && (strncmp(path, parts[part], strlen(parts[part])) != 0 ||
-			path[strlen(parts[part])] != '.'))
+	while (part && !is_inside(path, parts[part].path))
 		part--;
 	return part;
 }
 
 static bool has_part(const struct entry *entry, size_t part)
 {
-	return !part || json_at(json_at(entry->report, "config"), parts[part]);
+	return !part ||
+	       json_at(json_at(entry->report, "config"), parts[part].path);
 }
 
 /* Those of its settings that differ from the first entry with the same part,
@@ -124,27 +134,58 @@ static void add_differences(json_t *paths, const struct entry *entry,
 	}
 }
 
+static bool ends_with(const char *path, const char *tail)
+{
+	return strlen(path) >= strlen(tail) &&
+	       strcmp(path + strlen(path) - strlen(tail), tail) == 0;
+}
+
 static bool ends_another(json_t *paths, const char *path, const char *tail)
 {
-	size_t length = strlen(tail);
+	const char *prefix = parts[part_of(path)].prefix;
 	const char *other;
 	json_t *value;
 
 	json_object_foreach(paths, other, value)
-		if (other != path && strlen(other) >= length &&
-		    strcmp(other + strlen(other) - length, tail) == 0)
+		if (other != path && ends_with(other, tail) &&
+		    strcmp(parts[part_of(other)].prefix, prefix) == 0)
 			return true;
 	return false;
 }
 
 /* The shortest end of a path that tells it from the others. */
-static const char *short_name(json_t *paths, const char *path)
+static json_t *short_name(json_t *paths, const char *path)
 {
 	for (const char *dot = path + strlen(path); dot > path; dot--)
 		if (*dot == '.' && strcmp(dot, ".type") != 0 &&
 		    !ends_another(paths, path, dot))
-			return dot + 1;
-	return path;
+			return json_sprintf("%s%s", parts[part_of(path)].prefix,
+					    dot + 1);
+	return json_string_nocheck(path);
+}
+
+/* In a search over backends, the defaults that each brings go without saying.
+ */
+static bool follows_backend(const struct entry *entries, size_t count,
+			    const char *path)
+{
+	json_t *by_backend = json_object();
+	bool follows =
+		ends_with(path, ".block_size") || ends_with(path, ".host_loop");
+
+	for (size_t i = 0; follows && i < count; i++) {
+		const char *backend = json_text_at(entries[i].report,
+						   "config.engine.backend");
+		json_t *own = json_object_get(entries[i].settings, path);
+		json_t *known = json_object_get(by_backend, backend);
+
+		follows = json_at(entries[i].report, "search.id") &&
+			  (!own || !known || json_equal(own, known));
+		if (own)
+			json_object_set(by_backend, backend, own);
+	}
+	json_decref(by_backend);
+	return follows;
 }
 
 /* The paths at which the entries differ, each with its short name. */
@@ -153,6 +194,7 @@ static json_t *find_differences(const struct entry *entries, size_t count)
 	json_t *paths = json_object();
 	const char *path;
 	json_t *value;
+	void *next;
 	const struct entry *firsts[COUNT_OF(parts)] = { 0 };
 
 	for (const struct entry *entry = entries; entry < entries + count;
@@ -162,9 +204,12 @@ static json_t *find_differences(const struct entry *entries, size_t count)
 				firsts[part] = entry;
 		add_differences(paths, entry, firsts);
 	}
+	json_object_foreach_safe(paths, next, path, value)
+		if (json_object_get(paths, "engine.backend") &&
+		    follows_backend(entries, count, path))
+			json_object_del(paths, path);
 	json_object_foreach(paths, path, value)
-		json_put(paths, path,
-			 json_string_nocheck(short_name(paths, path)));
+		json_put(paths, path, short_name(paths, path));
 	return paths;
 }
 
@@ -172,15 +217,15 @@ static json_t *label_of(const struct entry *entry, json_t *differences)
 {
 	struct buffer text = { 0 };
 	const char *path;
-	json_t *name;
+	json_t *value;
 
-	json_object_foreach(differences, path, name) {
-		const char *value = json_string_value(
-			json_object_get(entry->settings, path));
+	json_object_foreach(entry->settings, path, value) {
+		const char *name =
+			json_string_value(json_object_get(differences, path));
 
-		if (value)
+		if (name)
 			buffer_printf(&text, "%s%s=%s", text.length ? " " : "",
-				      json_string_value(name), value);
+				      name, json_string_value(value));
 	}
 	if (!text.length)
 		buffer_printf(

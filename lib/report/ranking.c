@@ -4,7 +4,10 @@
 
 #include "record/spec.h"
 
+/* These are about a ranking, and do not outlast it. */
 #define BUDGET_WARNING "the GPU budget binds"
+#define PART_WARNING \
+	"this may be only a part of the search: its last line never came"
 
 /* In the order of the ranking. */
 enum standing {
@@ -285,7 +288,7 @@ static void mark_dominated(struct entry *entries, size_t count)
 	}
 }
 
-static void drop_budget_warning(json_t *report)
+static void drop_ranking_warnings(json_t *report)
 {
 	json_t *warnings = json_at(report, "warnings");
 
@@ -293,8 +296,9 @@ static void drop_budget_warning(json_t *report)
 		const char *text =
 			json_string_value(json_array_get(warnings, i));
 
-		if (text &&
-		    strncmp(text, BUDGET_WARNING, strlen(BUDGET_WARNING)) == 0)
+		if (text && (strncmp(text, BUDGET_WARNING,
+				     strlen(BUDGET_WARNING)) == 0 ||
+			     strcmp(text, PART_WARNING) == 0))
 			json_array_remove(warnings, i);
 	}
 }
@@ -311,7 +315,7 @@ static void record(const struct entry *entry, size_t rank)
 	if (entry->pareto)
 		json_put(entry->report, "pareto",
 			 json_boolean(entry->standing == BEST));
-	drop_budget_warning(entry->report);
+	drop_ranking_warnings(entry->report);
 }
 
 bool reports_rank(json_t *reports, const struct wishes *wishes, int *target,
@@ -368,6 +372,11 @@ void reports_warn_of_budget(json_t *reports)
 			 "max_candidate_gpus, %.0f, so a larger budget may do "
 			 "better",
 			 budget);
+}
+
+void reports_warn_of_part(json_t *reports)
+{
+	json_say(json_at(json_array_get(reports, 0), "warnings"), PART_WARNING);
 }
 
 void report_describe_misses(struct buffer *out, const json_t *report)

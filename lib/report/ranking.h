@@ -29,6 +29,9 @@ bool reports_rank(json_t *reports, const struct wishes *wishes, int *target,
  */
 void reports_warn_of_budget(json_t *reports);
 
+/* Warns it that aisim-compile may not have finished. */
+void reports_warn_of_part(json_t *reports);
+
 /* Sets the labels alone. */
 void reports_label(json_t *reports);
 

@@ -16,6 +16,7 @@ struct scoring {
 	struct wishes wishes;
 	struct answer answer;
 	json_t *shards;
+	bool search_is_open;	 /* its last line has not come yet */
 	size_t runs;		 /* of the reports, those made here */
 	struct buffer passed_on; /* records of other types */
 
@@ -66,6 +67,7 @@ static bool open_run(struct scoring *scoring, json_t *spec)
 	scoring->spec = json_incref(spec);
 	scoring->summary.sla = evaluation.sla;
 	scoring->runs++;
+	scoring->search_is_open |= json_at(spec, "search.id") != NULL;
 	arena_release(&arena);
 	return ok;
 }
@@ -97,9 +99,12 @@ static bool add_other(struct scoring *scoring, const struct record *record)
 {
 	const char *type = json_text_at(record->json, "type");
 
-	if (strcmp(type, "shard") == 0)
-		return shards_add(scoring->shards, record->json,
+	if (strcmp(type, "shard") == 0) {
+		scoring->search_is_open = false;
+		return json_number_at(record->json, "count") == 1 ||
+		       shards_add(scoring->shards, record->json,
 				  scoring->error);
+	}
 	if (strcmp(type, "skipped") == 0)
 		json_array_append(scoring->answer.skipped, record->json);
 	buffer_add(&scoring->passed_on, record->line.text, record->line.length);
@@ -209,6 +214,8 @@ static bool finish(struct scoring *scoring, struct output *output)
 		return false;
 	if (!one_part)
 		reports_warn_of_budget(answer->reports);
+	if (scoring->search_is_open)
+		reports_warn_of_part(answer->reports);
 	if (scoring->save && !save_answer(scoring))
 		return false;
 	write_answer(scoring, output);

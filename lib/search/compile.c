@@ -88,7 +88,7 @@ static void write_closing(struct compilation *compilation, const char *id,
 
 	for (size_t i = 0; !shard.index && i < json_array_size(skipped); i++)
 		json_write_line(out, json_array_get(skipped, i));
-	if (shard.count > 1)
+	if (shard.count > 1 || compilation->emitter.emit == EMIT_SPEC)
 		buffer_printf(out,
 			      "{\"type\":\"shard\",\"search\":\"%s\",\"index\":"
 			      "%lld,\"count\":%lld,\"candidates\":%lld}\n",

@@ -5,6 +5,7 @@
 /* Beyond these, screening takes a sample, and a random search gives up. */
 static const double screened_blueprints_max = 2e6, screened_variants_max = 5e4;
 static const int64_t sampled_candidates = 20000, draws_max = 5000000;
+static const int64_t previewed_points = 64;
 
 /* The digits of a candidate's number: its points, and then its replicas. */
 enum {
@@ -253,6 +254,31 @@ static bool walk_all(struct walk *walk)
 	return true;
 }
 
+/*
+ * A fault of the file should show before any candidate is written, so the first
+ * points of every scope are read ahead.
+ */
+static bool preview(struct walk *walk)
+{
+	for (size_t index = 0; index < walk->search->count; index++) {
+		const struct space *space = &walk->search->spaces[index];
+
+		for (size_t scope = 0; scope < SCOPES; scope++) {
+			struct candidate candidate = { 0 };
+			struct blueprint unused;
+
+			for (; candidate.points[scope] <
+			       min64(space->sizes[scope], previewed_points);
+			     candidate.points[scope]++)
+				if (!survey_blueprint(&walk->surveys[index],
+						      &candidate, &unused,
+						      walk->error))
+					return false;
+		}
+	}
+	return true;
+}
+
 static bool screen(struct walk *walk, json_t *notes)
 {
 	struct shortlist shortlist = { walk->search };
@@ -297,11 +323,15 @@ bool search_run(const struct search_file *search, struct catalog *catalog,
 		walk.surveys[i] = (struct survey){ search, &search->spaces[i],
 						   catalog, screens };
 
-	bool ok = screens ? screen(&walk, context->notes)
-		  : algorithm == ALGORITHM_RANDOM
-			  ? walk_randomly(&walk, search->optimizer.max_trials,
-					  context->notes)
-			  : walk_all(&walk);
+	bool ok =
+		screens ? screen(&walk, context->notes)
+			: preview(&walk) &&
+				  (algorithm == ALGORITHM_RANDOM
+					   ? walk_randomly(&walk,
+							   search->optimizer
+								   .max_trials,
+							   context->notes)
+					   : walk_all(&walk));
 
 	for (size_t skip = 0; skip < SKIPS; skip++) {
 		if (walk.skipped[skip])

@@ -36,6 +36,7 @@ WARMUPS = 2
 HANDOFF_RUNS = 10
 SPANS_MIN = 24  # in a level; those at its two ends are not steady
 SPANS_PER_WORKER = 6
+LEVEL_SECONDS_MIN = 1  # between short spans the clients pause, and fewer are steady
 DISTINCT_IMAGES = 4
 
 Span = tuple[int, int]
@@ -279,9 +280,11 @@ class RustFrontend:
 async def time_level(process: Callable[[], Awaitable[Span]], level: int) -> list[Span]:
     """Keeps this many requests in flight."""
     spans: list[Span] = []
+    wanted = max(SPANS_MIN, SPANS_PER_WORKER * level)
+    until = time.monotonic() + LEVEL_SECONDS_MIN
 
     async def client() -> None:
-        while len(spans) < max(SPANS_MIN, SPANS_PER_WORKER * level):
+        while len(spans) < wanted or time.monotonic() < until:
             spans.append(await process())
 
     await asyncio.gather(*(client() for _ in range(level)))
