@@ -18,14 +18,16 @@ TOOLS := $(patsubst cmd/%,$(BUILD)/bin/aisim-%,$(wildcard cmd/*))
 UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 C_FILES := $(wildcard lib/*/*.[ch] cmd/*/*.[ch] tests/*/*.[ch])
 SCRIPTS := .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash tests/bench/* \
-	tests/peer/* tests/fake-python tests/sglang/install tests/sglang/*.bats)
+	tests/peer/* tests/fake-python tests/sglang/install tests/sglang/*.bats \
+	tests/cluster/* tests/screening/run share/examples/scale/*.sh \
+	share/examples/scale/*.sbatch)
 WITH_TOOLS := PATH="$(abspath $(BUILD))/bin:$$PATH"
 DATA ?= $(AISIM_DATA)
 SGLANG_VERSION ?= 0.5.19
 SGLANG_PYTHON ?= $(abspath $(BUILD))/sglang-$(SGLANG_VERSION)/bin/python
 DEMO := share/examples/qwen3-vl.yaml
 
-.PHONY: all deps demo test test-sglang sanitize bench compare lint format docs fits FORCE install uninstall clean
+.PHONY: all deps demo test test-sglang test-cluster screening sanitize bench compare lint format docs fits FORCE install uninstall clean
 .SECONDARY:
 .PRECIOUS: share/fits/%.jsonl
 .SECONDEXPANSION:
@@ -75,6 +77,13 @@ test-sglang: all
 	@"$(SGLANG_PYTHON)" -c 'import importlib.metadata as m; m.version("sglang")' 2>/dev/null || \
 	    tests/sglang/install $(BUILD)/sglang-$(SGLANG_VERSION) $(SGLANG_VERSION)
 	$(WITH_TOOLS) SGLANG_PYTHON="$(SGLANG_PYTHON)" bats tests/sglang
+
+# Starts its own sshd and Slurm, on the loopback alone.
+test-cluster: all
+	$(WITH_TOOLS) tests/cluster/run
+
+screening: all
+	@$(WITH_TOOLS) tests/screening/run
 
 # A finding must abort: its default status, 1, looks like a failed run.
 sanitize: export ASAN_OPTIONS = abort_on_error=1

@@ -27,6 +27,10 @@ unit() {
 	unit flat
 }
 
+@test "nested JSON is read as jansson reads it, and reals are written as printf writes them" {
+	unit json
+}
+
 @test "percentiles are exact to a million samples, and within 0.1% beyond" {
 	unit samples
 }

@@ -2,7 +2,9 @@
 #ifndef BASE_BUFFER_H
 #define BASE_BUFFER_H
 
-#include <stddef.h>
+#include <string.h>
+
+#include "base/alloc.h"
 
 struct buffer {
 	char *data;
@@ -13,10 +15,29 @@ struct buffer {
  * Returns the end of the text, with room for size more bytes. The caller adds
  * what it writes there to buffer->length.
  */
-char *buffer_room(struct buffer *buffer, size_t size);
+static inline char *buffer_room(struct buffer *buffer, size_t size)
+{
+	size_t wanted = buffer->length + size + 1;
 
-void buffer_add(struct buffer *buffer, const void *data, size_t size);
-void buffer_puts(struct buffer *buffer, const char *text);
+	if (wanted > buffer->capacity || !buffer->data)
+		buffer->data =
+			alloc_grow(buffer->data, &buffer->capacity, wanted, 1);
+	return buffer->data + buffer->length;
+}
+
+static inline void buffer_add(struct buffer *buffer, const void *data,
+			      size_t size)
+{
+	if (size)
+		memcpy(buffer_room(buffer, size), data, size);
+	buffer->length += size;
+}
+
+static inline void buffer_puts(struct buffer *buffer, const char *text)
+{
+	buffer_add(buffer, text, strlen(text));
+}
+
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 

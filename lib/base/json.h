@@ -15,6 +15,23 @@
 json_t *json_parse(const char *text, size_t length, struct error *error);
 json_t *json_read_file(const char *path, struct error *error);
 
+/*
+ * json_parse()'s short cut, several times quicker than jansson's reader. Takes
+ * JSON as aisim writes it: no spaces, and no escapes. NULL for anything else.
+ */
+json_t *json_scan(const char *text, size_t length);
+
+/* How many bytes from the start are ASCII that a string needs no escape for. */
+static inline size_t json_plain_length(const char *text, const char *end)
+{
+	const char *at = text;
+
+	while (at < end && *at >= ' ' && *at <= '~' && *at != '"' &&
+	       *at != '\\')
+		at++;
+	return (size_t)(at - text);
+}
+
 enum json_style {
 	JSON_LINE = 0,
 	JSON_SORTED = 1,   /* keys in byte order */

@@ -32,7 +32,8 @@ static void flatten(json_t *settings, const json_t *value, struct buffer *path)
 	json_t *member;
 
 	json_object_foreach((json_t *)value, key, member) {
-		buffer_printf(path, "%s%s", length ? "." : "", key);
+		buffer_add(path, ".", length > 0);
+		buffer_puts(path, key);
 		flatten(settings, member, path);
 		path->length = length;
 	}

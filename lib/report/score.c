@@ -216,10 +216,13 @@ static bool finish(struct scoring *scoring, struct output *output)
 		reports_warn_of_budget(answer->reports);
 	if (scoring->search_is_open)
 		reports_warn_of_part(answer->reports);
-	if (scoring->save && !save_answer(scoring))
+	bool whole =
+		one_part || shards_check_whole(scoring->shards, scoring->error);
+
+	if (whole && scoring->save && !save_answer(scoring))
 		return false;
 	write_answer(scoring, output);
-	if (!one_part && shards_check_whole(scoring->shards, scoring->error) &&
+	if (whole && !one_part &&
 	    !report_is_feasible(json_array_get(answer->reports, 0)))
 		complain(answer->reports, scoring->error);
 	return true;

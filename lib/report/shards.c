@@ -105,8 +105,9 @@ bool shards_check_whole(const json_t *shards, struct error *error)
 	error_fail(error, "the merge is missing shard %s",
 		   buffer_string(&names));
 	buffer_release(&names);
-	return error_hint(error, "the ranking covers only the others; run it "
-				 "with aisim-compile --shard");
+	return error_hint(error,
+			  "the ranking covers only the others, and nothing is "
+			  "saved; run it with aisim-compile --shard");
 }
 
 void shards_write(struct buffer *out, const json_t *shards)

@@ -1,0 +1,93 @@
+/* The short cuts in reading and writing JSON, against jansson and printf. */
+#include <string.h>
+
+#include "base/json.h"
+#include "base/random.h"
+#include "check.h"
+
+static void check_real(double value)
+{
+	struct buffer ours = { 0 };
+	char text[32];
+
+	for (int digits = 15; digits <= 17; digits++) {
+		snprintf(text, sizeof(text), "%.*g", digits, value);
+		if (strtod(text, NULL) == value)
+			break;
+	}
+	json_write_real(&ours, value);
+	SUBJECT("%a is %s, not %s", value, text, buffer_string(&ours));
+	CHECK(strcmp(ours.data, text) == 0);
+
+	json_t *read = json_scan(ours.data, ours.length);
+
+	CHECK(read && json_number_value(read) == value);
+	json_decref(read);
+	buffer_release(&ours);
+}
+
+static void check_reals(struct random *random)
+{
+	for (int i = 0; i < 50000; i++) {
+		double power = pow(10, (double)random_between(random, -7, 16));
+		double value = (random_unit(random) + 0.01) * power;
+
+		check_real(value);
+		check_real(-value);
+		check_real((floor(value * 1000) + 1) / 1000);
+		check_real(nextafter(power, i % 2 ? 0 : INFINITY));
+		check_real(ldexp((double)random_between(random, 1, 100000),
+				 -(int)random_between(random, 0, 30)));
+	}
+}
+
+/* Returns whether the scanner took it. The copy has no end mark to lean on. */
+static bool check_text(const char *text, size_t length)
+{
+	char *copy = memcpy(xmalloc(length), text, length);
+	json_t *ours = json_scan(copy, length);
+	json_t *theirs = json_loadb(
+		text, length, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, NULL);
+	bool taken = ours;
+
+	SUBJECT("%.*s", (int)length, text);
+	CHECK(!ours || json_equal(ours, theirs));
+	json_decref(ours);
+	json_decref(theirs);
+	free(copy);
+	return taken;
+}
+
+static void check_damaged_lines(struct random *random)
+{
+	static const char line[] = "{\"a\":[0,-12,0.5,-3.25,1e-07,2.5e+20,0."
+				   "30000000000000004,922337203685477580],"
+				   "\"b\":{\"a\":true,\"b\":false,\"e\":null,"
+				   "\"\":{}},\"e\":[[],\"x y\"]}";
+	static const char damage[] = "0019-+.eEab,:\"{}[]\\ \n\xc3";
+	int taken = 0;
+
+	CHECK(check_text(line, strlen(line)));
+	for (size_t length = 0; length < strlen(line); length++)
+		CHECK(!check_text(line, length));
+	for (int i = 0; i < 50000; i++) {
+		char text[sizeof(line)];
+
+		memcpy(text, line, sizeof(line));
+		for (int hits = 0; hits <= i % 3; hits++)
+			text[random_between(random, 0, sizeof(line) - 2)] =
+				damage[random_between(random, 0,
+						      sizeof(damage) - 1)];
+		taken += check_text(text, strlen(line));
+	}
+	CHECK(taken > 1000);
+}
+
+int main(void)
+{
+	struct random random = random_stream(1, 0);
+
+	check_reals(&random);
+	check_damaged_lines(&random);
+	return 0;
+}
