@@ -11,6 +11,7 @@ static const char balancing[] = "experts are priced under a skewed load";
 static const char rules[] = "the scheduler is simulated with its usual rules";
 static const char width[] = "activations are priced in 16 bits";
 static const char edited[] = "the model is read from its config.json";
+static const char limited[] = "no request is refused for its number of images";
 static const char hosted[] = "the frontend is priced by host_profile";
 
 static const struct flag vllm_flags[] = {
@@ -81,7 +82,7 @@ static const struct flag vllm_flags[] = {
 	  "--data-parallel-start-rank -dpr --data-parallel-rpc-port -dpp "
 	  "--data-parallel-backend -dpb --prefix-caching-hash-algo "
 	  "--kv-events-config* --kv-transfer-config.* --ec-transfer-config.* "
-	  "--limit-mm-per-prompt* --max-logprobs --swap-space "
+	  "--max-logprobs --swap-space "
 	  "VLLM_LOGGING_* VLLM_API_KEY VLLM_HOST_IP VLLM_USE_V1 "
 	  "VLLM_CACHE_ROOT "
 	  "VLLM_WORKER_MULTIPROC_METHOD VLLM_ALLOW_LONG_MAX_MODEL_LEN "
@@ -106,11 +107,12 @@ static const struct flag vllm_flags[] = {
 	  overlap },
 	{ "--enable-eplb --eplb-*", .words = "false", .verdict = UNSUPPORTED,
 	  balancing },
-	{ "--long-prefill-token-threshold --scheduler-* "
+	{ "--long-prefill-token-threshold --scheduler-cls "
 	  "--disable-chunked-mm-input",
 	  .words = "0|false", .verdict = UNSUPPORTED, rules },
 	{ "--hf-overrides* --hf-config-path --language-model-only",
 	  .verdict = UNSUPPORTED, edited },
+	{ "--limit-mm-per-prompt*", .verdict = UNSUPPORTED, limited },
 	{ "--api-server-count -asc --mm-processor-cache-*",
 	  .verdict = UNSUPPORTED, hosted },
 	{ NULL },
@@ -180,7 +182,7 @@ static const struct flag sglang_flags[] = {
 	  "--show-time-cost --crash-dump-folder --sleep-on-idle "
 	  "--sampling-defaults --grammar-backend --kv-events-config "
 	  "--disaggregation-ib-device --encoder-transfer-backend "
-	  "--limit-mm-data-per-request --tokenizer-path "
+	  "--tokenizer-path "
 	  "SGLANG_HOST_IP SGLANG_ALLOW_OVERWRITE_LONGER_CONTEXT_LEN "
 	  "SGLANG_DISAGGREGATION_BOOTSTRAP_TIMEOUT "
 	  "SGLANG_DISAGGREGATION_WAITING_TIMEOUT",
@@ -212,6 +214,7 @@ static const struct flag sglang_flags[] = {
 	  .words = "1|1.0|false|lru|auto|round_robin", .verdict = UNSUPPORTED,
 	  rules },
 	{ "--json-model-override-args", .verdict = UNSUPPORTED, edited },
+	{ "--limit-mm-data-per-request", .verdict = UNSUPPORTED, limited },
 	{ "--tokenizer-worker-num", .words = "1", .verdict = UNSUPPORTED,
 	  hosted },
 	{ NULL },

@@ -62,8 +62,11 @@ static struct spread spread_of(enum backend backend, struct range range)
 {
 	bool below = backend == BACKEND_SGLANG;
 	int64_t length = below ? range.high : (range.low + range.high) / 2;
-	double ratio = (double)(below ? range.low : length - range.low) /
-		       (double)length;
+	/* Each client rounds its own way, so aim between two integers. */
+	double reach = below ? (double)range.low + 0.5
+			     : (double)(length - range.low) -
+				       (backend == BACKEND_VLLM) / 2.0;
+	double ratio = fmin(1, fmax(0, reach / (double)length));
 
 	for (int places = 0; places < 10; places++) {
 		double scale = pow(10, places);
@@ -75,7 +78,7 @@ static struct spread spread_of(enum backend backend, struct range range)
 		if (draws(backend, down, range))
 			return down;
 	}
-	return (struct spread){ length, ratio };
+	return (struct spread){ length, number_shortened(ratio, 6) };
 }
 
 /* The length that keeps a range's mean under another range's ratio. */

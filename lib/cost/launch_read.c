@@ -19,9 +19,8 @@ struct deployment {
 	const struct invocation *any_server;
 	struct pool pools[ROLES];
 
-	const json_t
-		*given; /* the file and the settings, without the commands */
-	json_t *keys;	/* what the commands decide, by path */
+	struct document given; /* the file and the settings alone */
+	json_t *keys;	       /* what the commands decide, by path */
 	struct arena *arena;
 	struct error *error;
 };
@@ -67,20 +66,29 @@ static bool admit(struct deployment *deployment, struct invocation *each)
 	return true;
 }
 
+/* Places an error at a key of the file or of the settings. Returns false. */
+static bool blame(struct deployment *deployment, const char *key)
+{
+	if (!deployment->error->file[0])
+		error_under(deployment->error, key);
+	return document_locate(&deployment->given, deployment->error);
+}
+
 /* *gpu is NULL if the role has none yet, or a choice of several. */
 static bool find_gpu(struct deployment *deployment, enum role_kind kind,
 		     const struct gpu **gpu)
 {
-	const json_t *name =
-		json_at(deployment->given,
-			role_path(deployment->arena, kind, "hardware"));
+	const char *own = role_path(deployment->arena, kind, "hardware");
+	const char *key =
+		json_at(deployment->given.root, own) ? own : "engine.hardware";
+	const char *name =
+		json_string_value(json_at(deployment->given.root, key));
 	struct gpu *found = arena_alloc(deployment->arena, sizeof(*found));
 
-	if (!name)
-		name = json_at(deployment->given, "engine.hardware");
-	*gpu = json_is_string(name) ? found : NULL;
-	return !*gpu || gpu_load(found, json_string_value(name),
-				 deployment->arena, deployment->error);
+	*gpu = name ? found : NULL;
+	return !name ||
+	       gpu_load(found, name, deployment->arena, deployment->error) ||
+	       blame(deployment, key);
 }
 
 static const char *first_difference(json_t *keys, const json_t *others)
@@ -259,7 +267,7 @@ static bool read_servers(struct deployment *deployment, const char *model)
 	if (!model_load(&checkpoint,
 			*model ? model : model_of(deployment->any_server),
 			deployment->arena, deployment->error))
-		return false;
+		return *model && blame(deployment, "engine.model");
 	for (struct invocation *each = deployment->invocations; each;
 	     each = each->next)
 		if (each->program->kind == PROGRAM_SERVER &&
@@ -290,7 +298,8 @@ static void put_servers(struct deployment *deployment)
 	if (!split)
 		json_put(keys, "engine.kv_transfer", json_null());
 	else if (backend == BACKEND_SGLANG &&
-		 !json_at(deployment->given, "engine.kv_transfer.first_token"))
+		 !json_at(deployment->given.root,
+			  "engine.kv_transfer.first_token"))
 		json_put(keys, "engine.kv_transfer.first_token",
 			 json_string(first_token_names[FIRST_TOKEN_PREFILL]));
 }
@@ -342,6 +351,11 @@ static bool read_router(struct deployment *deployment)
 		 field_write(&(struct field){ .type = FIELD_SECTION,
 					      .fields = router_fields },
 			     &spec));
+	for (enum knob list = KNOB_WORKERS; list <= KNOB_DECODES; list++)
+		if (!deployment->any_server && router->knobs[list].given)
+			knob_object(router, list,
+				    "replicas are counted only with a server's "
+				    "command");
 	if (!deployment->any_server ||
 	    split == !!deployment->pools[ROLE_PREFILL].first)
 		return true;
@@ -351,14 +365,15 @@ static bool read_router(struct deployment *deployment)
 		split ? "dis" : "");
 }
 
-/* It is a key of the traffic, so it goes in only if there are images. */
+/* It is a key of the traffic, so it goes in only if that can have images. */
 static void read_pixel_budget(struct deployment *deployment)
 {
-	const json_t *sent =
+	const json_t *source =
 		json_object_get(deployment->keys, "traffic.source");
 
-	if (!(sent ? json_at(sent, "images")
-		   : json_at(deployment->given, "traffic.source.images")))
+	if (!source)
+		source = json_at(deployment->given.root, "traffic.source");
+	if (!json_at(source, "images") && !json_at(source, "paths"))
 		return;
 	for (struct invocation *each = deployment->invocations; each;
 	     each = each->next) {
@@ -459,13 +474,15 @@ bool launch_open(struct document *document, const char *path,
 
 	struct arena arena = { 0 };
 	struct field_context context = { &arena, notes, error };
-	struct document given = { json_deep_copy(document->root),
-				  json_object() };
-	struct deployment deployment = { .given = given.root,
-					 .keys = json_object(),
-					 .arena = &arena,
-					 .error = error };
-	bool ok = apply_settings(&given, settings, error) &&
+
+	struct deployment deployment = {
+		.given = { json_deep_copy(document->root),
+			   json_deep_copy(document->origins), document->file },
+		.keys = json_object(),
+		.arena = &arena,
+		.error = error,
+	};
+	bool ok = apply_settings(&deployment.given, settings, error) &&
 		  parse_commands(&deployment.invocations, commands, &context) &&
 		  read_deployment(&deployment, model_asked(settings, &arena)) &&
 		  put_keys(document, deployment.keys, error) &&
@@ -476,7 +493,7 @@ bool launch_open(struct document *document, const char *path,
 	for (enum role_kind kind = 0; kind < ROLES; kind++)
 		json_decref(deployment.pools[kind].keys);
 	json_decref(deployment.keys);
-	document_release(&given);
+	document_release(&deployment.given);
 	arena_release(&arena);
 	return ok || error_at(error, ORIGIN, 0);
 }
