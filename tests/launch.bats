@@ -72,9 +72,9 @@ rejected() {
 	launch "${options[@]}"
 	compile "${options[@]}" -o spec.json
 
-	holds spec.json '.[0].engine.aggregated | (.kv.tokens | near(22600; 0.02)) and .context_length == 131072'
+	holds spec.json '.[0].engine.aggregated | (.kv.tokens | near(22600; 0.02)) and .context_length == 20224' # nine tenths, in steps of 256
 	start
-	same "$(calls '[flag("--max-model-len", "--gpu-memory-utilization", "--kv-cache-dtype")]')" '[["auto","0.95","fp8"]]'
+	same "$(calls '[flag("--max-model-len", "--gpu-memory-utilization", "--kv-cache-dtype")]')" '[["20224","0.95","fp8"]]'
 	same "$(aisim-compile --hardware h100_sxm --from-launch "$(<launch.sh)" | jq -c .engine)" "$(jq -c .engine spec.json)"
 
 	run --separate-stderr launch "${options[@]}" --set engine.context_length=32768

@@ -25,10 +25,13 @@ static const struct option option_table[] = {
 	  .key = "engine.workers.aggregated.parallelism.replicas" },
 	{ "--set", SETTING, "KEY=VALUE",
 	  "set a dotted key to a YAML value; repeatable" },
+	{ "--from-launch", OPTION_SETTING,
+	  offsetof(struct options, compile.launches), "COMMAND",
+	  "read a server's, router's or client's; repeatable" },
 	{ "--emit", OPTION_CHOICE, offsetof(struct options, compile.emit),
-	  "WHAT", "spec (the default), config, memory or estimate",
+	  "WHAT", "spec (the default), config, memory, estimate or launch",
 	  .choices = (const char *const[]){ "spec", "config", "memory",
-					    "estimate", NULL } },
+					    "estimate", "launch", NULL } },
 	{ "--shard", OPTION_TEXT, offsetof(struct options, compile.shard),
 	  "I/N", "write only every Nth candidate, from the Ith" },
 	{ "--explain", OPTION_FLAG, offsetof(struct options, compile.explain),
@@ -76,17 +79,20 @@ static bool run(struct options *options, const struct arguments *arguments,
 {
 	struct compile_options *compiling = &options->compile;
 	bool listing = options->listing != UNSET;
+	bool described = compiling->settings.count || compiling->launches.count;
 
-	if (listing && (arguments->file_count || compiling->settings.count ||
-			compiling->emit != EMIT_SPEC))
+	if (listing && (arguments->file_count || described ||
+			compiling->emit != EMIT_SPEC || compiling->shard ||
+			compiling->explain))
 		return error_set(
 			error,
 			"--list goes with no file and no other option but -o");
 	if (arguments->file_count)
 		compiling->path = arguments->files[0];
-	else if (!names_model(&compiling->settings) && !isatty(STDIN_FILENO))
+	else if (!names_model(&compiling->settings) &&
+		 !compiling->launches.count && !isatty(STDIN_FILENO))
 		compiling->path = "-";
-	else if (!listing && !compiling->settings.count)
+	else if (!listing && !described)
 		return cli_refuse_terminal(&command, error);
 
 	struct output *output = output_open(arguments->output, error);
@@ -102,6 +108,8 @@ static bool run(struct options *options, const struct arguments *arguments,
 
 int main(int argc, char **argv)
 {
+	json_recycle_memory();
+
 	struct options options = { .listing = UNSET };
 	struct arguments arguments;
 	struct error error = { 0 };
@@ -111,5 +119,6 @@ int main(int argc, char **argv)
 	    !arguments.answered)
 		run(&options, &arguments, notes, &error);
 	free(options.compile.settings.items);
+	free(options.compile.launches.items);
 	return cli_finish(&command, notes, &error);
 }

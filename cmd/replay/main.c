@@ -55,6 +55,8 @@ static bool run(struct replay_options *options,
 
 int main(int argc, char **argv)
 {
+	json_recycle_memory();
+
 	struct replay_options options = { 0 };
 	struct arguments arguments;
 	struct error error = { 0 };

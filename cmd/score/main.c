@@ -58,6 +58,8 @@ static bool run(const struct score_options *options,
 
 int main(int argc, char **argv)
 {
+	json_recycle_memory();
+
 	struct score_options options = { .format = UNSET, .target = UNSET };
 	struct arguments arguments;
 	struct error error = { 0 };

@@ -95,6 +95,8 @@ static bool run(const struct options *options,
 
 int main(int argc, char **argv)
 {
+	json_recycle_memory();
+
 	struct options options = { 0 };
 	struct arguments arguments;
 	struct error error = { 0 };

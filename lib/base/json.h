@@ -7,6 +7,10 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
+/* Speeds up a program that handles much JSON. Call it before any value is made.
+ */
+void json_recycle_memory(void);
+
 /*
  * Parses one value, or returns NULL with the line of the fault in error->line.
  * jansson's integers stop at 2^63, so larger ones become strings of digits.

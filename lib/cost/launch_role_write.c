@@ -1,6 +1,8 @@
 /* From a role to its servers' knobs. */
 #include "cost/launch_role.h"
 
+#include "cost/lower.h"
+
 enum {
 	KV_EVENTS = 16384 /* that TensorRT-LLM keeps for its proxy */
 };
@@ -147,15 +149,12 @@ static void write_scheduler(const struct writer *writer)
 
 /*
  * vLLM refuses to start with a context that its cache, or without chunking one
- * pass, cannot hold. The size of the cache is our estimate, so near that limit
- * vLLM is told to find the longest that fits.
+ * pass, cannot hold. Past that limit it is told to find the longest that fits.
  */
 static void write_vllm_context(const struct writer *writer, int64_t asked)
 {
 	const struct role *role = writer->role;
-	int64_t context =
-		asked != UNSET ? asked
-			       : role->model.dimensions.max_position_embeddings;
+	int64_t context = lower_context(role, writer->memory);
 	int64_t cache =
 		writer->memory->kv_tokens - writer->worker->kv_cache.block_size;
 	int64_t pass = writer->worker->scheduler.max_batched_tokens;
@@ -164,8 +163,10 @@ static void write_vllm_context(const struct writer *writer, int64_t asked)
 		knob_set_int(writer->server, KNOB_CONTEXT, min64(pass, cache));
 		caveat(writer, "without chunking, vLLM's context is at most "
 			       "max_batched_tokens, so replies stop there");
-	} else if (asked == UNSET ? context > cache / 10 * 9
-				  : context > cache) {
+	} else if (asked == UNSET &&
+		   context < role->model.dimensions.max_position_embeddings) {
+		knob_set(writer->server, KNOB_CONTEXT, (double)context);
+	} else if (context > cache) {
 		knob_set(writer->server, KNOB_CONTEXT, UNSET);
 		if (asked != UNSET)
 			caveat(writer,

@@ -65,15 +65,21 @@ static struct scheduler_spec lower_scheduler(const struct role *role)
 	};
 }
 
-static int64_t context_length(const struct role *role)
+int64_t lower_context(const struct role *role, const struct memory *memory)
 {
 	const struct engine_config *engine = &role->config->engine;
+	int64_t own = role->model.dimensions.max_position_embeddings;
+	/* The cache's size is an estimate, so a tenth of it is not relied on.
+	 */
+	int64_t held = memory->kv_tokens / 10 * 9 / 256 * 256;
 
 	if (role->worker->context_length != UNSET)
 		return role->worker->context_length;
 	if (engine->context_length != UNSET || engine->backend != BACKEND_VLLM)
 		return engine->context_length;
-	return role->model.dimensions.max_position_embeddings;
+	if (role->worker->kv_cache.capacity.type == CAPACITY_FIXED || !held)
+		return own;
+	return min64(own, held);
 }
 
 static struct worker_spec lower_worker(const struct role *role,
@@ -93,7 +99,7 @@ static struct worker_spec lower_worker(const struct role *role,
 		.host_loop = role->layout.stages == 1 &&
 			     (vllm ? worker->scheduler.async_scheduling
 				   : worker->host_loop),
-		.context_length = context_length(role),
+		.context_length = lower_context(role, memory),
 		.scheduler = lower_scheduler(role),
 		.kv = memory_kv_spec(memory, role),
 		.tokenization =

@@ -12,4 +12,10 @@
 bool lower_role(struct engine_spec *engine, const struct role *role,
 		const struct memory *memory, struct error *error);
 
+/*
+ * The most tokens of a request, or UNSET. vLLM does not start with a context
+ * that its cache cannot hold, so there the model's own may be cut.
+ */
+int64_t lower_context(const struct role *role, const struct memory *memory);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cost/launch.h"
 #include "search/search.h"
 
 enum {
@@ -115,6 +116,15 @@ static bool compile_search(struct compilation *compilation,
 {
 	struct emitter *emitter = &compilation->emitter;
 	struct search_file search;
+
+	if (emitter->emit == EMIT_LAUNCH) {
+		error_key(context->error, "--emit",
+			  "launch starts one deployment, and this is a search");
+		return error_hint(context->error,
+				  "rank it with aisim-score --save DIR, and "
+				  "launch DIR/recommendations/0001.yaml");
+	}
+
 	json_t *skipped = json_array();
 	bool ok = search_file_read(&search, root, emitter->catalog, context);
 
@@ -174,8 +184,8 @@ bool compile(const struct compile_options *options, struct output *output,
 					     &catalog, .notes = notes },
 					   .error = error };
 	struct document document;
-	bool ok = document_open(&document, options->path, &options->settings,
-				error) &&
+	bool ok = launch_open(&document, options->path, &options->launches,
+			      &options->settings, notes, error) &&
 		  read_shard(&compilation.shard, options->shard, error);
 
 	if (ok) {

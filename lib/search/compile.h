@@ -14,6 +14,7 @@ enum listing {
 struct compile_options {
 	const char *path; /* NULL when the settings say everything */
 	struct settings settings;
+	struct settings launches; /* commands to read */
 	int emit;
 	const char *shard; /* I/N; may be NULL */
 	bool explain;	   /* on standard error */

@@ -2,6 +2,7 @@
 
 #include "base/yaml.h"
 #include "cost/cast.h"
+#include "cost/launch.h"
 #include "cost/lower.h"
 #include "cost/provenance.h"
 #include "record/spec.h"
@@ -149,6 +150,8 @@ static bool write_cast(struct emitter *emitter, struct cast *cast,
 		return true;
 	case EMIT_ESTIMATE:
 		return write_estimate(emitter, cast, label, error);
+	case EMIT_LAUNCH:
+		return launch_write(out, cast, emitter->notes, error);
 	default:
 		return write_spec(out, cast, emitter->search, error);
 	}

@@ -11,6 +11,7 @@ enum emit {
 	EMIT_CONFIG,
 	EMIT_MEMORY,
 	EMIT_ESTIMATE,
+	EMIT_LAUNCH,
 };
 
 struct emitter {
