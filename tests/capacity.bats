@@ -1,0 +1,57 @@
+#!/usr/bin/env bats
+# load.type: capacity, the highest rate that meets the SLA.
+
+load helpers
+
+# capacity [OPTION]...: one request at a time, for 100 ms each: an M/D/1 queue.
+capacity() {
+	predict --set "$WORKER={scheduler: {max_sequences: 1}, timing: {type: fixed, prefill_ms: 100, decode_ms: 1}}" \
+		--set 'traffic={source: {input_tokens: 8, output_tokens: 1}, load: {type: capacity}}' "$@"
+}
+
+@test "half the requests find an M/D/1 server idle at half its rate" {
+	capacity --set 'evaluation.sla={ttft_ms: 100, attainment: 0.5}'
+
+	holds report.json '.[0].metrics | (.capacity_rps | near(5; 0.02)) and .capacity_limit == "ttft_ms"'
+	holds report.json '.[0] | .status == "feasible" and (.metrics | .capacity_rps as $rate | .request_throughput_rps | near($rate; 0.02))'
+}
+
+@test "the default attainment is 99%, and doubling the run moves the answer by under 3%" {
+	# Erlang: P(wait <= D) = (1 - r) e^r, which is 0.99 at r = 0.1352.
+	capacity --set evaluation.sla.ttft_ms=200
+	holds report.json '.[0].metrics | (.capacity_rps | near(1.352; 0.05)) and .goodput_completed_requests >= 0.99 * .num_requests'
+
+	once=$(metrics .capacity_rps)
+	capacity --set evaluation.sla.ttft_ms=200 --set traffic.stop.requests=$((2 * $(metrics .num_requests)))
+	holds report.json ".[0].metrics.capacity_rps | near($once; 0.03)"
+}
+
+@test "with a loose SLA or none, the backlog is the limit" {
+	capacity --set evaluation.sla.ttft_ms=100000000
+	holds report.json '.[0].metrics | (.capacity_rps | near(10; 0.025)) and .capacity_limit == "backlog"'
+	capacity
+	holds report.json '.[0].metrics.capacity_rps | near(10; 0.025)'
+}
+
+@test "when no rate passes, the bound that fails is named" {
+	run -1 --separate-stderr capacity --set 'evaluation.sla={ttft_ms: 500, itl_ms: 0.5}' --set traffic.source.output_tokens=3
+
+	said "no rate passes, for itl_ms"
+	holds report.json '.[0] | .metrics.capacity_rps == null and (.warnings | any(test("itl_ms fails even for requests that come alone")))'
+}
+
+@test "a trace is sped up until its requests meet" {
+	for i in {0..99}; do request 8 1 $((i * 400)); done >trace.jsonl
+	capacity --set evaluation.sla.ttft_ms=100 --set 'traffic.source={type: trace, paths: [trace.jsonl]}'
+
+	holds report.json '.[0].metrics | (.capacity_speedup | near(4; 0.006)) and (.capacity_rps | near(10; 0.02))'
+	holds report.json '.[0].warnings | any(test("too short for a steady capacity"))'
+}
+
+@test "--check finds the same capacity, and a stop that needs a rate is refused" {
+	compile --set 'traffic={source: {input_tokens: 200, output_tokens: 20}, load: {type: capacity}, stop: {requests: 300}}' \
+		--set evaluation.sla.ttft_ms=40 | aisim-trace >requests.jsonl
+
+	cmp <(aisim-replay requests.jsonl) <(aisim-replay --check requests.jsonl)
+	refuses 2 "yet to be found" capacity --set traffic.stop.requests_per_load_unit=5
+}
