@@ -6,13 +6,13 @@ load helpers
 # The deployments in which keys are tried. W stands for the aggregated worker.
 declare -gA SETUPS=(
 	[plain]=''
-	[vllm]='engine.backend=vllm'
+	[vllm]='engine.backend=vllm;W.parallelism.attention_data=2'
 	[moe]='engine.model=Qwen/Qwen3-30B-A3B;W.parallelism.tensor=2'
 	[wide]='engine.model=Qwen/Qwen3-30B-A3B;W.parallelism={attention_data: 2, moe_expert: 2}'
 	[fp8]='engine.kvcache_quant_mode=fp8;engine.fmha_quant_mode=fp8'
 	[fixed]='W.timing={type: fixed, prefill_ms: 1, decode_ms: 1};W.kv_cache.capacity={type: fixed, blocks: 9000}'
 	[bytes]='W.kv_cache={bytes_per_token: 1000, capacity: {type: fixed, bytes: 9000000}}'
-	[split]='engine.mode=disaggregated;engine.kv_transfer.bandwidth_gb_per_second=1'
+	[split]='engine.mode=disaggregated;engine.workers={prefill: {}, decode: {}};engine.kv_transfer.bandwidth_gb_per_second=1'
 	[stages]='W.frontend.stages=[{service_ms: 1}]'
 	[images]='traffic.source.images={width: 512, height: 512}'
 	[hosted]='traffic.source.images={width: 512, height: 512};W.host_profile={path: builtin}'
@@ -32,7 +32,7 @@ declare -gA SETUPS=(
 # SETUP|KEY|VALUE. Where a key is inside the value, a fourth column names it.
 CASES='plain|engine.model|Qwen/Qwen3-8B
 plain|engine.hardware|h100_sxm
-plain|engine.mode|disaggregated
+plain|engine|{model: Qwen/Qwen3-VL-8B-Instruct, hardware: h200_sxm, backend: sglang, mode: disaggregated, workers: {prefill: {}, decode: {}}}|engine.mode
 plain|engine.backend|vllm
 plain|engine.backend_version|"0.1"
 plain|engine.context_length|999
@@ -189,12 +189,12 @@ effect() {
 	in_setup "$@" >spec.json
 	aisim-trace <spec.json | tee requests.jsonl | aisim-replay >run.jsonl
 	aisim-score run.jsonl >report.json 2>&1 || [ $? = 1 ]
-	cat requests.jsonl run.jsonl <(grep '^{' report.json) | jq -c 'del(.config, .id, .search.id, .traffic, .label) | select(.type != "shard")' >effect
+	cat requests.jsonl run.jsonl <(grep '^{' report.json) | jq -c 'select(.type != "shard") | del(.config, .id, .search.id, .traffic, .label)' >effect
 }
 
 @test "every accepted key has a case below" {
 	keys accepted | grep -vE "$ELSEWHERE" | sort >accepted
-	awk -F '|' '{ print NF > 3 ? $4 : $2 }' <<<"$CASES" | sort >tried
+	awk -F '|' '{ print (NF > 3 ? $4 : $2) }' <<<"$CASES" | sort >tried
 
 	[ "$(wc -l <accepted)" -gt 100 ]
 	same "$(comm -23 accepted tried)" ""
@@ -203,13 +203,15 @@ effect() {
 @test "an accepted key changes the engine, the requests or the report" {
 	printf '{"session_id":1,"timestamp":%s,"hash_ids":[%s],"output_length":2}\n' 0 1 1000 2 >a.jsonl
 	head -n 1 a.jsonl >b.jsonl
+	touch ignored
 
 	while IFS='|' read -r setup key value _; do
 		echo "$key in $setup"
 		[ -e "$setup.effect" ] || { effect "$setup" && mv effect "$setup.effect"; }
 		effect "$setup" "$key=$value"
-		run -1 cmp -s effect "$setup.effect"
+		! cmp -s effect "$setup.effect" || echo "$key" >>ignored
 	done <<<"$CASES"
+	same "$(<ignored)" ""
 }
 
 @test "any other key that is known is refused or noted, by its name" {
@@ -220,6 +222,6 @@ effect() {
 		setup=plain
 		[[ $key != optimiz* ]] || setup=search
 		run --separate-stderr in_setup $setup "$key=17"
-		said "${key##*.}: "
+		[[ $stderr == *"${key##*.}: "* ]] || said "${key##*.} has no effect"
 	done <other
 }

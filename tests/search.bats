@@ -72,7 +72,7 @@ load search
 }
 
 @test "with no legal candidate the status is 1, and an example says why" {
-	run -1 --separate-stderr search engine.model=deepseek-ai/DeepSeek-R1
+	run -1 --separate-stderr search engine.model=meta-llama/Llama-3.1-405B
 
 	said "no candidate is legal; for example, does_not_fit"
 	same "$(chosen . <<<"$output")" '[]'

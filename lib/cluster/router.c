@@ -14,7 +14,7 @@ static const double balance_ratio = 1.5;
 static const double cache_threshold = 0.3;
 
 #define for_each_target(cursor, router)                      \
-	for (struct target *cursor = (router)->targets;      \
+	for (struct destination *cursor = (router)->targets; \
 	     (cursor) < (router)->targets + (router)->count; \
 	     (cursor)++) // NOLINT(bugprone-macro-parentheses): the cursor is
 			 // declared
@@ -26,14 +26,14 @@ void router_init(struct router *router, const struct router_spec *spec,
 
 	*router = (struct router){
 		spec,
-		xcalloc(count * ranks, sizeof(struct target)),
+		xcalloc(count * ranks, sizeof(struct destination)),
 		count * ranks,
 		count,
 		ranks,
 		.random = random_stream(0, (uint64_t)workers->ranks->role)
 	};
 	for (size_t i = 0; i < router->count; i++) {
-		struct target *target = &router->targets[i];
+		struct destination *target = &router->targets[i];
 
 		target->worker = &workers[i / ranks];
 		target->rank = &target->worker->ranks[i % ranks];
@@ -56,10 +56,10 @@ void router_release(struct router *router)
 	free(router->targets);
 }
 
-static struct target *in_turn(struct router *router,
-			      const struct prompt *prompt)
+static struct destination *in_turn(struct router *router,
+				   const struct prompt *prompt)
 {
-	struct target *target =
+	struct destination *target =
 		&router->targets[router->next_worker * router->ranks +
 				 router->next_rank];
 
@@ -73,19 +73,19 @@ static struct target *in_turn(struct router *router,
 }
 
 /* The worker first, and then its rank. */
-static struct target *least_loaded(struct router *router,
-				   const struct prompt *prompt)
+static struct destination *least_loaded(struct router *router,
+					const struct prompt *prompt)
 {
-	struct target *best = router->targets;
+	struct destination *best = router->targets;
 	int64_t best_load = INT64_MAX;
 
 	(void)prompt;
-	for (struct target *first = router->targets;
+	for (struct destination *first = router->targets;
 	     first < router->targets + router->count; first += router->ranks) {
-		struct target *least = first;
+		struct destination *least = first;
 		int64_t load = 0;
 
-		for (struct target *target = first;
+		for (struct destination *target = first;
 		     target < first + router->ranks; target++) {
 			load += target->load;
 			least = target->load < least->load ? target : least;
@@ -98,10 +98,10 @@ static struct target *least_loaded(struct router *router,
 	return best;
 }
 
-static struct target *cache_aware(struct router *router,
-				  const struct prompt *prompt)
+static struct destination *cache_aware(struct router *router,
+				       const struct prompt *prompt)
 {
-	struct target *best = router->targets;
+	struct destination *best = router->targets;
 	int64_t least = INT64_MAX;
 	int64_t most = 0;
 
@@ -140,15 +140,15 @@ static void remember(struct radix_cache *sent, struct prompt *prompt,
 	radix_unlock(sent, radix_commit(sent, known, prompt, tokens, 0));
 }
 
-static int64_t blocks_of(const struct target *target,
+static int64_t blocks_of(const struct destination *target,
 			 const struct prompt *prompt)
 {
 	return divide_up(prompt->tokens, target->rank->spec->kv.block_size);
 }
 
 /* In blocks. A decode rank computes no prompt, so only its load counts. */
-static double kv_cost(const struct router_spec *spec, struct target *target,
-		      const struct prompt *prompt)
+static double kv_cost(const struct router_spec *spec,
+		      struct destination *target, const struct prompt *prompt)
 {
 	double active =
 		(double)(target->active_blocks + blocks_of(target, prompt));
@@ -169,9 +169,10 @@ static double kv_cost(const struct router_spec *spec, struct target *target,
 }
 
 /* By a softmax of the costs, which are first scaled to span 1. */
-static struct target *draw(struct router *router, double least, double span)
+static struct destination *draw(struct router *router, double least,
+				double span)
 {
-	struct target *drawn = router->targets;
+	struct destination *drawn = router->targets;
 	double total = 0;
 
 	for_each_target(target, router)
@@ -186,10 +187,10 @@ static struct target *draw(struct router *router, double least, double span)
 	return drawn;
 }
 
-static struct target *kv_aware(struct router *router,
-			       const struct prompt *prompt)
+static struct destination *kv_aware(struct router *router,
+				    const struct prompt *prompt)
 {
-	struct target *best = router->targets;
+	struct destination *best = router->targets;
 	double most = 0;
 
 	for_each_target(target, router)
@@ -204,8 +205,8 @@ static struct target *kv_aware(struct router *router,
 		    most > best->cost ? most - best->cost : 1);
 }
 
-static struct target *(*const policies[])(struct router *,
-					  const struct prompt *) = {
+static struct destination *(*const policies[])(struct router *,
+					       const struct prompt *) = {
 	[ROUTER_ROUND_ROBIN] = in_turn,
 	[ROUTER_LEAST_LOADED] = least_loaded,
 	[ROUTER_CACHE_AWARE] = cache_aware,
@@ -215,7 +216,8 @@ static struct target *(*const policies[])(struct router *,
 void router_place(struct router *router, struct visit *visit, bool recurs)
 {
 	struct prompt *prompt = visit->request.prompt;
-	struct target *target = policies[router->spec->policy](router, prompt);
+	struct destination *target =
+		policies[router->spec->policy](router, prompt);
 
 	visit->target = target;
 	visit->worker = target->worker;

@@ -9,7 +9,7 @@
 #include "cluster/worker.h"
 
 /* A rank, as the router knows it. */
-struct target {
+struct destination {
 	struct worker *worker;
 	struct rank *rank;
 	int64_t load;
@@ -21,7 +21,7 @@ struct target {
 
 struct router {
 	const struct router_spec *spec;
-	struct target *targets; /* each worker's in a row */
+	struct destination *targets; /* each worker's in a row */
 	size_t count, workers, ranks;
 	size_t next_worker, next_rank;
 	struct random random;

@@ -21,7 +21,7 @@ struct visit {
 
 	/* The router's. */
 	struct worker *worker; /* NULL until it is placed */
-	struct target *target;
+	struct destination *target;
 	int64_t overlap; /* that it expected there; UNSET if it did not look */
 	int64_t pending_tokens, active_blocks;
 

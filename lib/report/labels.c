@@ -31,6 +31,11 @@ static void flatten(json_t *settings, const json_t *value, struct buffer *path)
 	const char *key;
 	json_t *member;
 
+	/* A table's frontend goes by its row, or else by its CPU. */
+	if (json_at(value, "environment.cpu"))
+		value = json_at(value, json_at(value, "digest")
+					       ? "digest"
+					       : "environment.cpu");
 	json_object_foreach((json_t *)value, key, member) {
 		buffer_add(path, ".", length > 0);
 		buffer_puts(path, key);
@@ -165,27 +170,33 @@ static json_t *short_name(json_t *paths, const char *path)
 	return json_string_nocheck(path);
 }
 
-/* In a search over backends, the defaults that each brings go without saying.
- */
-static bool follows_backend(const struct entry *entries, size_t count,
-			    const char *path)
+/* In a search, what a backend or an encoder pool brings with it goes without
+ * saying. */
+static bool follows_choice(const struct entry *entries, size_t count,
+			   const char *path)
 {
-	json_t *by_backend = json_object();
-	bool follows =
-		ends_with(path, ".block_size") || ends_with(path, ".host_loop");
+	json_t *by_choice = json_object();
+	bool follows = ends_with(path, ".block_size") ||
+		       ends_with(path, ".host_loop") ||
+		       ends_with(path, ".frontend");
 
 	for (size_t i = 0; follows && i < count; i++) {
-		const char *backend = json_text_at(entries[i].report,
-						   "config.engine.backend");
+		const json_t *report = entries[i].report;
 		json_t *own = json_object_get(entries[i].settings, path);
-		json_t *known = json_object_get(by_backend, backend);
+		char choice[64];
 
-		follows = json_at(entries[i].report, "search.id") &&
+		snprintf(choice, sizeof(choice), "%s %s",
+			 json_text_at(report, "config.engine.backend"),
+			 json_text_at(report, "config." ENCODER ".mode"));
+
+		json_t *known = json_object_get(by_choice, choice);
+
+		follows = json_at(report, "search.id") &&
 			  (!own || !known || json_equal(own, known));
 		if (own)
-			json_object_set(by_backend, backend, own);
+			json_object_set(by_choice, choice, own);
 	}
-	json_decref(by_backend);
+	json_decref(by_choice);
 	return follows;
 }
 
@@ -206,8 +217,7 @@ static json_t *find_differences(const struct entry *entries, size_t count)
 		add_differences(paths, entry, firsts);
 	}
 	json_object_foreach_safe(paths, next, path, value)
-		if (json_object_get(paths, "engine.backend") &&
-		    follows_backend(entries, count, path))
+		if (follows_choice(entries, count, path))
 			json_object_del(paths, path);
 	json_object_foreach(paths, path, value)
 		json_put(paths, path, short_name(paths, path));

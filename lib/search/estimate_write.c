@@ -50,7 +50,7 @@ json_t *estimate_line(const struct proposal *proposal, enum outlook outlook,
 		snprintf(key, sizeof(key), "%s_rps",
 			 joint && rate == RATE_DECODE ? "aggregated"
 						      : rate_names[rate]);
-		if (isfinite(estimate.rates[rate]))
+		if (estimate.rates[rate] < 1e9) /* else it takes no time */
 			put(line, key, estimate.rates[rate]);
 		capacity_rps = fmin(capacity_rps, estimate.rates[rate]);
 	}
