@@ -7,6 +7,7 @@ load helpers
 declare -gA SETUPS=(
 	[plain]=''
 	[vllm]='engine.backend=vllm;W.parallelism.attention_data=2'
+	[paired]='W.parallelism.tensor=2'
 	[moe]='engine.model=Qwen/Qwen3-30B-A3B;W.parallelism.tensor=2'
 	[wide]='engine.model=Qwen/Qwen3-30B-A3B;W.parallelism={attention_data: 2, moe_expert: 2}'
 	[fp8]='engine.kvcache_quant_mode=fp8;engine.fmha_quant_mode=fp8'
@@ -84,7 +85,7 @@ stages|W.frontend.stages|[{service_ms: 1, concurrency_scale: [2]}]|W.frontend.st
 images|W.host_profile.path|builtin
 hosted|W.host_profile.frontend|rust
 plain|W.vision.cache_mib|9
-plain|W.vision.encoder_parallel|dp
+paired|W.vision.encoder_parallel|dp
 overlay|engine.workers.encoder|{mode: native, transfer: {bandwidth_gb_per_second: 1}}|engine.workers.encoder.mode
 pool|engine.workers.encoder.hardware|h100_sxm
 pool|engine.workers.encoder.backend_version|"0.1"
