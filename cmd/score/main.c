@@ -7,6 +7,16 @@
 #define AT(member) offsetof(struct score_options, member)
 
 static const struct option option_table[] = {
+	{ "--label", OPTION_SETTING, AT(file_notes), "NAME",
+	  "name the runs of the file before it" },
+	{ "--gpus", OPTION_SETTING, AT(file_notes), "N",
+	  "how many GPUs served those runs" },
+	{ "--quality", OPTION_SETTING, AT(file_notes), "FILE",
+	  "their GSM8K score, from lm-eval or SGLang" },
+	{ "--group-by", OPTION_TEXT, AT(group_by), "KEY",
+	  "compare runs that share this setting, not their load" },
+	{ "--baseline", OPTION_TEXT, AT(baseline), "LABEL",
+	  "state each group's runs against this one" },
 	{ "--target", OPTION_CHOICE, AT(target), "NAME",
 	  "rank by this, such as throughput_per_gpu or pareto",
 	  .choices = target_names },
@@ -26,11 +36,15 @@ static const struct option option_table[] = {
 
 static const struct command command = {
 	.name = "aisim-score",
-	.usage = "[FILE]... [OPTION]...",
+	.usage = "[FILE [--label NAME] [--gpus N] [--quality FILE]]... "
+		 "[OPTION]...",
 	.about = "Sums up each run of results as a report. Several runs, and "
 		 "report lines from\n"
 		 "earlier ones, are ranked by their search's target, or by "
-		 "output tokens a second.",
+		 "output tokens a second.\n"
+		 "The results of vLLM's and SGLang's benchmarks, AIPerf, "
+		 "GenAI-Perf and GuideLLM\n"
+		 "are read as measured runs, and compared with the others.",
 	.example = "aisim-compile run.yaml | aisim-trace | aisim-replay | "
 		   "aisim-score --save out",
 	.options = option_table,
@@ -48,11 +62,9 @@ static bool run(const struct score_options *options,
 	if (!output)
 		return false;
 
-	struct stream *stream =
-		stream_open(arguments->files, arguments->file_count);
-	bool ok = score_stream(options, stream, output, error);
+	bool ok = score_files(options, arguments->files, arguments->file_count,
+			      output, error);
 
-	stream_close(stream);
 	return output_finish(output, ok, error);
 }
 
@@ -68,5 +80,6 @@ int main(int argc, char **argv)
 	    !arguments.answered)
 		run(&options, &arguments, &error);
 	free(options.sla.items);
+	free(options.file_notes.items);
 	return cli_finish(&command, NULL, &error);
 }

@@ -103,9 +103,10 @@ static bool read_choice(const struct option *option, const char *value,
 	return false;
 }
 
-static bool store(const struct option *option, const char *value, void *owner,
-		  struct error *error)
+static bool store(struct setting setting, void *owner, struct error *error)
 {
+	const struct option *option = setting.option;
+	const char *value = setting.value;
 	void *member = (char *)owner + option->offset;
 
 	if (option->type == OPTION_FLAG) {
@@ -120,7 +121,6 @@ static bool store(const struct option *option, const char *value, void *owner,
 		return read_choice(option, value, member, error);
 	if (option->type == OPTION_SETTING) {
 		struct settings *settings = member;
-		struct setting setting = { option, value };
 
 		VECTOR_PUSH(*settings, setting);
 		return true;
@@ -133,7 +133,8 @@ static bool store(const struct option *option, const char *value, void *owner,
 
 /* Reads the option at **cursor, and moves the cursor to its last word. */
 static bool read_option(const struct command *command, char ***cursor,
-			struct common *common, void *owner, struct error *error)
+			size_t files_before, struct common *common, void *owner,
+			struct error *error)
 {
 	char *value = strchr(**cursor, '=');
 
@@ -158,7 +159,8 @@ static bool read_option(const struct command *command, char ***cursor,
 	}
 	if (!value && option->type != OPTION_FLAG && (*cursor)[1])
 		value = *++*cursor;
-	return store(option, value, owner, error);
+	return store((struct setting){ option, value, files_before }, owner,
+		     error);
 }
 
 bool cli_parse(const struct command *command, int argc, char **argv,
@@ -173,7 +175,8 @@ bool cli_parse(const struct command *command, int argc, char **argv,
 			arguments->files[arguments->file_count++] = *word;
 		else if (strcmp(*word, "--") == 0)
 			only_files = true;
-		else if (!read_option(command, &word, &common, options, error))
+		else if (!read_option(command, &word, arguments->file_count,
+				      &common, options, error))
 			return false;
 	}
 	arguments->output = common.output;
@@ -185,6 +188,16 @@ bool cli_parse(const struct command *command, int argc, char **argv,
 	error_set(error, "unexpected argument '%s'",
 		  arguments->files[command->files_max]);
 	return error_hint(error, "see %s --help", command->name);
+}
+
+bool cli_read_count(const char *option, const char *text, size_t *count,
+		    struct error *error)
+{
+	*count = strlen(text) < 10 && !text[strspn(text, "0123456789")]
+			 ? strtoul(text, NULL, 10)
+			 : 0;
+	return *count || error_key(error, option,
+				   "expected a number from 1, got '%s'", text);
 }
 
 bool cli_refuse_terminal(const struct command *command, struct error *error)

@@ -30,6 +30,7 @@ struct settings {
 	struct setting {
 		const struct option *option;
 		const char *value;
+		size_t files_before; /* it on the command line */
 	} * items;
 	size_t count, capacity;
 };
@@ -58,6 +59,10 @@ struct arguments {
  */
 bool cli_parse(const struct command *command, int argc, char **argv,
 	       struct arguments *arguments, void *options, struct error *error);
+
+/* Reads an option's value as a number from 1. */
+bool cli_read_count(const char *option, const char *text, size_t *count,
+		    struct error *error);
 
 /* The error for a filter that has nothing to read but the keyboard. */
 bool cli_refuse_terminal(const struct command *command, struct error *error);

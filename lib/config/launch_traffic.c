@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-/* Gaps from a gamma distribution of this shape stray by 0.1%. */
-#define EVEN_BURSTINESS 1e6
-
 static const char *const goodput_names[] = { "ttft:", "tpot:", "e2el:" };
 static const char *const sla_keys[] = { "ttft_ms", "itl_ms", "e2e_ms" };
 

@@ -38,7 +38,7 @@ struct stream *stream_from_input(struct input *input);
 
 void stream_close(struct stream *stream); /* accepts NULL */
 
-/* Sets *record to NULL at the end. */
+/* Sets *record to NULL at the end, and if a failure is not the line's fault. */
 bool stream_next(struct stream *stream, const struct record **record,
 		 struct error *error);
 

@@ -4,6 +4,9 @@
 
 #include "base/field.h"
 
+/* Gaps from a gamma distribution of this shape stray by 0.1%. */
+#define EVEN_BURSTINESS 1e6
+
 enum source_type {
 	SOURCE_SYNTHETIC,
 	SOURCE_SESSION,

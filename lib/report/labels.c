@@ -84,7 +84,8 @@ static struct entry entry_of(json_t *report)
 	struct buffer path = { 0 };
 
 	flatten(entry.settings, json_at(report, "config"), &path);
-	add_later_keys(entry.settings);
+	if (!report_was_measured(report))
+		add_later_keys(entry.settings);
 	/* The pool's mode stands for the pool. */
 	if (json_at(report, "config." ENCODER ".mode")) {
 		json_put(entry.settings, ENCODER,
@@ -164,6 +165,7 @@ static json_t *short_name(json_t *paths, const char *path)
 {
 	for (const char *dot = path + strlen(path); dot > path; dot--)
 		if (*dot == '.' && strcmp(dot, ".type") != 0 &&
+		    strcmp(dot, ".uniform") != 0 &&
 		    !ends_another(paths, path, dot))
 			return json_sprintf("%s%s", parts[part_of(path)].prefix,
 					    dot + 1);
@@ -224,12 +226,14 @@ static json_t *find_differences(const struct entry *entries, size_t count)
 	return paths;
 }
 
-static json_t *label_of(const struct entry *entry, json_t *differences)
+static json_t *label_of(const struct entry *entry, const char *own_name,
+			json_t *differences)
 {
 	struct buffer text = { 0 };
 	const char *path;
 	json_t *value;
 
+	buffer_puts(&text, own_name);
 	json_object_foreach(entry->settings, path, value) {
 		const char *name =
 			json_string_value(json_object_get(differences, path));
@@ -250,7 +254,8 @@ static json_t *label_of(const struct entry *entry, json_t *differences)
 	return label;
 }
 
-void reports_label(json_t *reports)
+/* They share a name, which may be empty. */
+static void label_namesakes(json_t *reports, const char *name)
 {
 	size_t count = json_array_size(reports);
 	struct entry *entries = xcalloc(count, sizeof(*entries));
@@ -262,9 +267,83 @@ void reports_label(json_t *reports)
 
 	for (size_t i = 0; i < count; i++) {
 		json_put(entries[i].report, "label",
-			 label_of(&entries[i], differences));
+			 label_of(&entries[i], name, differences));
 		json_decref(entries[i].settings);
 	}
 	json_decref(differences);
 	free(entries);
+}
+
+static void add_under(json_t *lists, const char *key, json_t *report)
+{
+	if (!json_object_get(lists, key))
+		json_put(lists, key, json_array());
+	json_array_append(json_object_get(lists, key), report);
+}
+
+static const char *base_name(const json_t *report)
+{
+	const char *file = json_text_at(report, "file");
+	const char *slash = strrchr(file, '/');
+
+	return slash ? slash + 1 : file;
+}
+
+/* A file goes by its whole path if another has the same name. */
+static const char *name_of(const json_t *report, const json_t *reports)
+{
+	if (json_at(report, "given_label") || !report_was_measured(report))
+		return json_text_at(report, "given_label");
+	for (size_t i = 0; i < json_array_size(reports); i++) {
+		const json_t *other = json_array_get(reports, i);
+
+		if (strcmp(base_name(other), base_name(report)) == 0 &&
+		    !json_at(other, "given_label") &&
+		    !json_equal(json_at(other, "file"),
+				json_at(report, "file")))
+			return json_text_at(report, "file");
+	}
+	return base_name(report);
+}
+
+/* Measurements of the same settings differ only in where they are kept. */
+static void label_repeats(json_t *repeats, const char *label)
+{
+	const json_t *first_file = json_at(json_array_get(repeats, 0), "file");
+	bool one_file = true;
+	size_t i;
+	json_t *report;
+
+	json_array_foreach(repeats, i, report)
+		one_file &= json_equal(json_at(report, "file"), first_file);
+	json_array_foreach(repeats, i, report)
+		json_put(report, "label",
+			 json_sprintf("%s %s%srun=%.0f", label,
+				      one_file ? ""
+					       : json_text_at(report, "file"),
+				      one_file ? "" : " ",
+				      json_number_at(report, "run")));
+}
+
+void reports_label(json_t *reports)
+{
+	json_t *by_name = json_object();
+	json_t *by_label = json_object();
+	const char *key;
+	json_t *list, *report;
+	size_t i;
+
+	json_array_foreach(reports, i, report)
+		add_under(by_name, name_of(report, reports), report);
+	json_object_foreach(by_name, key, list)
+		label_namesakes(list, key);
+	json_array_foreach(reports, i, report)
+		if (report_was_measured(report))
+			add_under(by_label, json_text_at(report, "label"),
+				  report);
+	json_object_foreach(by_label, key, list)
+		if (json_array_size(list) > 1)
+			label_repeats(list, key);
+	json_decref(by_name);
+	json_decref(by_label);
 }

@@ -8,11 +8,13 @@
 #define BUDGET_WARNING "the GPU budget binds"
 #define PART_WARNING \
 	"this may be only a part of the search: its last line never came"
+#define UNRANKED_WARNING "its file lacks the figures to rank it"
 
 /* In the order of the ranking. */
 enum standing {
 	BEST,
 	DOMINATED,
+	UNRANKED, /* measured, but not what the target needs */
 	MISSES,
 	FAILED
 };
@@ -22,6 +24,7 @@ struct entry {
 	enum standing standing;
 	double score, miss; /* the second is the worst ratio to a limit */
 	struct figures figures;
+	enum target target;
 	bool pareto, thrift;
 	struct buffer text; /* the whole configuration, to break ties */
 	size_t position;
@@ -94,6 +97,22 @@ static bool find_target(int *target, const json_t *reports, struct arena *arena,
 	return true;
 }
 
+bool report_was_measured(const json_t *report)
+{
+	return strcmp(json_text_at(report, "source"), "measured") == 0;
+}
+
+/* Most clients keep no token gaps. */
+static double user_speed_of(const json_t *report)
+{
+	double speed = json_number_at(
+		report, "metrics.mean_output_token_throughput_per_user");
+
+	return isnan(speed) && report_was_measured(report)
+		       ? 1000 / json_number_at(report, "metrics.mean_tpot_ms")
+		       : speed;
+}
+
 static struct figures figures_of(const json_t *report)
 {
 	const json_t *metrics = json_at(report, "metrics");
@@ -106,8 +125,7 @@ static struct figures figures_of(const json_t *report)
 			json_number_at(metrics, "output_throughput_tok_s"),
 		.good_tokens_per_second = json_number_at(
 			metrics, "goodput_output_throughput_tok_s"),
-		.tokens_per_user = json_number_at(
-			metrics, "mean_output_token_throughput_per_user"),
+		.tokens_per_user = user_speed_of(report),
 		.ttft_ms = json_number_at(metrics, "mean_ttft_ms"),
 		.e2e_ms = json_number_at(metrics, "mean_e2e_latency_ms"),
 		.gpus = gpus,
@@ -193,6 +211,7 @@ static bool judge(struct entry *entry, const struct wishes *wishes, int target,
 		  struct arena *arena, struct error *error)
 {
 	json_t *report = entry->report;
+	bool measured = report_was_measured(report);
 	struct evaluation evaluation;
 	struct goal goal;
 
@@ -207,23 +226,30 @@ static bool judge(struct entry *entry, const struct wishes *wishes, int target,
 		 !target_is_goodput((enum target)goal.target) &&
 		 !json_at(wishes->sla, "attainment"))
 		goal.strict_sla = true;
-	if (!goal_check(&goal, &evaluation, error) ||
-	    !check_counted(report, &goal, &evaluation.sla, arena, error))
+	if (!measured &&
+	    (!goal_check(&goal, &evaluation, error) ||
+	     !check_counted(report, &goal, &evaluation.sla, arena, error)))
 		return false;
 	json_object_del(report, "misses");
 	json_object_del(report, "pareto");
 	entry->figures = figures_of(report);
-	entry->score = target_score((enum target)goal.target, &entry->figures);
+	entry->target = (enum target)goal.target;
+	entry->score = target_score(entry->target, &entry->figures);
 	entry->pareto = goal.target == TARGET_PARETO;
-	entry->thrift = target_is_thrift((enum target)goal.target);
+	entry->thrift = target_is_thrift(entry->target);
 	if (!report_completed(report))
 		entry->standing = FAILED;
 	else
 		find_misses(entry, &goal, &evaluation.sla);
 	if (entry->standing == BEST &&
 	    (!isfinite(entry->score) ||
-	     (entry->pareto && isnan(entry->figures.tokens_per_user))))
-		hold_to(entry, target_names[goal.target], NAN, "at_least", 0);
+	     (entry->pareto && isnan(entry->figures.tokens_per_user)))) {
+		if (measured)
+			entry->standing = UNRANKED;
+		else
+			hold_to(entry, target_names[goal.target], NAN,
+				"at_least", 0);
+	}
 	if (wishes->target != UNSET)
 		json_put_at(report, "search.target",
 			    json_string(target_names[target]));
@@ -288,7 +314,7 @@ static void mark_dominated(struct entry *entries, size_t count)
 	}
 }
 
-static void drop_ranking_warnings(json_t *report)
+void report_drop_warnings(json_t *report, const char *start)
 {
 	json_t *warnings = json_at(report, "warnings");
 
@@ -296,9 +322,7 @@ static void drop_ranking_warnings(json_t *report)
 		const char *text =
 			json_string_value(json_array_get(warnings, i));
 
-		if (text && (strncmp(text, BUDGET_WARNING,
-				     strlen(BUDGET_WARNING)) == 0 ||
-			     strcmp(text, PART_WARNING) == 0))
+		if (text && strncmp(text, start, strlen(start)) == 0)
 			json_array_remove(warnings, i);
 	}
 }
@@ -306,7 +330,8 @@ static void drop_ranking_warnings(json_t *report)
 static void record(const struct entry *entry, size_t rank)
 {
 	static const char *const statuses[] = { "feasible", "feasible",
-						"infeasible", "failed" };
+						"feasible", "infeasible",
+						"failed" };
 
 	json_put(entry->report, "rank", json_integer((json_int_t)rank));
 	json_put(entry->report, "status",
@@ -315,7 +340,16 @@ static void record(const struct entry *entry, size_t rank)
 	if (entry->pareto)
 		json_put(entry->report, "pareto",
 			 json_boolean(entry->standing == BEST));
-	drop_ranking_warnings(entry->report);
+	report_drop_warnings(entry->report, BUDGET_WARNING);
+	report_drop_warnings(entry->report, PART_WARNING);
+	report_drop_warnings(entry->report, UNRANKED_WARNING);
+	if (entry->standing == UNRANKED)
+		json_say(json_at(entry->report, "warnings"),
+			 UNRANKED_WARNING " by %s%s",
+			 target_names[entry->target],
+			 isnan(entry->figures.gpus)
+				 ? "; --gpus after the file gives its GPUs"
+				 : "");
 }
 
 bool reports_rank(json_t *reports, const struct wishes *wishes, int *target,

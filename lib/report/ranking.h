@@ -32,7 +32,16 @@ void reports_warn_of_budget(json_t *reports);
 /* Warns it that aisim-compile may not have finished. */
 void reports_warn_of_part(json_t *reports);
 
-/* Sets the labels alone. */
+bool report_was_measured(const json_t *report);
+
+/* Takes out the warnings that start so. */
+void report_drop_warnings(json_t *report, const char *start);
+
+/*
+ * Sets the labels alone: a run's given_label, or a measured run's file name,
+ * and then the settings in which it differs from others of that name, or of
+ * none.
+ */
 void reports_label(json_t *reports);
 
 /* Appends what a report misses: "mean_tpot_ms is 15, and must be at most 10".

@@ -121,9 +121,21 @@ json_t *report_new(const json_t *spec, struct summary *summary,
 
 bool report_check(const json_t *report, struct error *error)
 {
-	return record_check_format(report, error) &&
-	       (json_is_object(json_at(report, "metrics")) ||
-		error_key(error, "metrics", "expected a mapping"));
+	const json_t *label = json_at(report, "given_label");
+
+	if (!record_check_format(report, error))
+		return false;
+	if (!json_is_object(json_at(report, "metrics")))
+		return error_key(error, "metrics", "expected a mapping");
+	if (label && !json_string_length(label))
+		return error_key(error, "given_label", "expected a name");
+	if (strcmp(json_text_at(report, "source"), "measured") != 0)
+		return true;
+	return (*json_text_at(report, "file") ||
+		error_key(error, "file",
+			  "expected the measured file's name")) &&
+	       (json_is_integer(json_at(report, "run")) ||
+		error_key(error, "run", "expected its place in that file"));
 }
 
 bool report_completed(const json_t *report)

@@ -4,14 +4,19 @@
 
 #include "base/document.h"
 #include "record/spec.h"
+#include "record/stream.h"
+#include "report/compare.h"
+#include "report/measured.h"
+#include "report/notes.h"
 #include "report/ranking.h"
 #include "report/save.h"
 #include "report/shards.h"
 
 struct scoring {
 	const struct score_options *options;
-	struct stream *stream;
 	struct error *error;
+	struct input *input; /* the file that was opened last */
+	struct stream *stream;
 	struct save *save;
 	struct wishes wishes;
 	struct answer answer;
@@ -84,13 +89,14 @@ static bool in_run(struct scoring *scoring)
 static bool add_result(struct scoring *scoring, const struct record *record)
 {
 	summary_add(&scoring->summary, &record->result);
-	if (scoring->save && !json_array_size(scoring->answer.reports))
+	if (scoring->save && scoring->runs == 1)
 		save_result(scoring->save, record->line);
 	return true;
 }
 
 static bool add_report(struct scoring *scoring, json_t *report)
 {
+	comparison_forget(report);
 	return report_check(report, scoring->error) &&
 	       json_array_append(scoring->answer.reports, report) == 0;
 }
@@ -133,22 +139,94 @@ static bool add_record(struct scoring *scoring, const struct record *record)
 	}
 }
 
-static bool read_all(struct scoring *scoring)
+/* The last line was no record. Unless a benchmark wrote it, that error stands.
+ */
+static bool add_measured(struct scoring *scoring)
 {
-	const struct record *record;
+	struct error *error = scoring->error;
+	json_t *reports = json_array();
+	bool opens_file = input_line_number(scoring->input) == 1;
 
-	do {
-		if (!stream_next(scoring->stream, &record, scoring->error) ||
-		    !(record ? add_record(scoring, record)
-			     : leave_run(scoring)))
+	input_unread(scoring->input);
+
+	enum read_result result = measured_read(scoring->input, reports, error);
+
+	if (result == READ_OK) {
+		*error = (struct error){ 0 };
+	} else if (result == READ_END && opens_file && !error->key[0]) {
+		struct error plain = *error;
+
+		error_hint(error, "%s; a measured run is " MEASURED_FORMATS,
+			   plain.hint);
+	}
+
+	bool ok = result == READ_OK && leave_run(scoring);
+
+	json_array_extend(scoring->answer.reports, reports);
+	json_decref(reports);
+	return ok;
+}
+
+static bool read_lines(struct scoring *scoring)
+{
+	for (;;) {
+		const struct record *record;
+		bool ok = stream_next(scoring->stream, &record, scoring->error);
+
+		if (!record)
+			return ok;
+		if (ok && (record->type != RECORD_OTHER ||
+			   !measured_recognises(record->json))
+			    ? !add_record(scoring, record)
+			    : !add_measured(scoring))
 			return false;
-	} while (record);
+	}
+}
+
+static void close_file(struct scoring *scoring)
+{
+	stream_close(scoring->stream);
+	input_close(scoring->input);
+}
+
+static bool read_file(struct scoring *scoring, const char *path,
+		      const struct file_notes *notes, bool is_last)
+{
+	struct error *error = scoring->error;
+	size_t first = json_array_size(scoring->answer.reports);
+
+	close_file(scoring);
+	scoring->input = input_open(path, error);
+	scoring->stream = stream_from_input(scoring->input);
+	/* A run may go on in the next file, unless options describe this one.
+	 */
+	if (!scoring->input || !read_lines(scoring) ||
+	    ((is_last || notes->option) && !leave_run(scoring)))
+		return stream_locate(scoring->stream, error);
+	return file_notes_apply(notes, scoring->answer.reports, first, error) ||
+	       error_at(error, input_name(scoring->input), 0);
+}
+
+static bool read_all(struct scoring *scoring, const char *const *paths,
+		     size_t count)
+{
+	size_t inputs = count ? count : 1;
+	struct file_notes *notes = xcalloc(inputs, sizeof(*notes));
+	bool ok = file_notes_read(notes, count, &scoring->options->file_notes,
+				  scoring->error);
+
+	for (size_t i = 0; ok && i < inputs; i++)
+		ok = read_file(scoring, count ? paths[i] : "-", &notes[i],
+			       i + 1 == inputs);
+	free(notes);
+	if (!ok)
+		return false;
 	if (json_array_size(scoring->answer.reports) ||
 	    json_array_size(scoring->shards))
 		return true;
 	error_set(scoring->error, "the input holds no results");
-	return error_hint(scoring->error,
-			  "look for an error earlier in the pipeline");
+	error_hint(scoring->error, "look for an error earlier in the pipeline");
+	return stream_locate(scoring->stream, scoring->error);
 }
 
 static void write_answer(struct scoring *scoring, struct output *output)
@@ -174,12 +252,17 @@ static void write_answer(struct scoring *scoring, struct output *output)
 	output_flush_locked(output);
 }
 
-static bool save_answer(struct scoring *scoring)
+static bool save_answer(struct scoring *scoring, const struct answer *answer)
 {
-	const struct answer *answer = &scoring->answer;
 	const json_t *best = json_array_get(answer->reports, 0);
 	struct save *save = scoring->save;
 
+	if (!best && json_array_size(scoring->answer.reports)) {
+		error_key(scoring->error, "--save",
+			  "a measured run is no deployment to save");
+		return error_hint(scoring->error,
+				  "keep its report with -o FILE");
+	}
 	scoring->save = NULL;
 	if (scoring->runs == 1 && json_array_size(answer->reports) == 1 &&
 	    !json_at(best, "search.id"))
@@ -187,9 +270,8 @@ static bool save_answer(struct scoring *scoring)
 	return save_recommendation(save, answer, scoring->error);
 }
 
-static void complain(const json_t *reports, struct error *error)
+static void complain(const json_t *nearest, struct error *error)
 {
-	const json_t *nearest = json_array_get(reports, 0);
 	struct buffer misses = { 0 };
 
 	if (!nearest || !report_completed(nearest)) {
@@ -204,38 +286,75 @@ static void complain(const json_t *reports, struct error *error)
 	buffer_release(&misses);
 }
 
+/* Puts the answer into groups, if this is a comparison. */
+static bool compare(struct scoring *scoring)
+{
+	struct answer *answer = &scoring->answer;
+	struct comparison comparison = { scoring->options->group_by,
+					 scoring->options->baseline,
+					 answer->top };
+
+	if (!comparison_applies(&comparison, answer->reports))
+		return true;
+
+	json_t *rows =
+		comparison_make(&comparison, answer->reports, scoring->error);
+
+	if (!rows)
+		return false;
+	json_decref(answer->reports);
+	answer->reports = rows;
+	if (answer->top)
+		answer->top = json_array_size(rows);
+	return true;
+}
+
+/* The simulated part of the answer, in the order of the ranking, is what can be
+ * deployed. */
+static bool conclude(struct scoring *scoring, const struct answer *simulated,
+		     struct output *output)
+{
+	const json_t *best = json_array_get(scoring->answer.reports, 0);
+	bool one_part = shards_are_one_part(scoring->shards);
+
+	if (!one_part)
+		reports_warn_of_budget(simulated->reports);
+	if (scoring->search_is_open)
+		reports_warn_of_part(simulated->reports);
+	if (!compare(scoring))
+		return false;
+
+	bool whole =
+		one_part || shards_check_whole(scoring->shards, scoring->error);
+
+	if (whole && scoring->save && !save_answer(scoring, simulated))
+		return false;
+	write_answer(scoring, output);
+	if (whole && !one_part && !report_is_feasible(best))
+		complain(best, scoring->error);
+	return true;
+}
+
 static bool finish(struct scoring *scoring, struct output *output)
 {
 	struct answer *answer = &scoring->answer;
-	bool one_part = shards_are_one_part(scoring->shards);
 
 	if (!reports_rank(answer->reports, &scoring->wishes, &answer->target,
 			  scoring->error))
 		return false;
-	if (!one_part)
-		reports_warn_of_budget(answer->reports);
-	if (scoring->search_is_open)
-		reports_warn_of_part(answer->reports);
-	bool whole =
-		one_part || shards_check_whole(scoring->shards, scoring->error);
 
-	if (whole && scoring->save && !save_answer(scoring))
-		return false;
-	write_answer(scoring, output);
-	if (whole && !one_part &&
-	    !report_is_feasible(json_array_get(answer->reports, 0)))
-		complain(answer->reports, scoring->error);
-	return true;
-}
+	struct answer simulated = *answer;
 
-static bool read_top(size_t *top, const char *text, struct error *error)
-{
-	*top = text && strlen(text) < 10 && !text[strspn(text, "0123456789")]
-		       ? strtoul(text, NULL, 10)
-		       : 0;
-	return !text || *top ||
-	       error_key(error, "--top", "expected a number from 1, got '%s'",
-			 text);
+	simulated.reports = json_array();
+	for (size_t i = 0; i < json_array_size(answer->reports); i++)
+		if (!report_was_measured(json_array_get(answer->reports, i)))
+			json_array_append(simulated.reports,
+					  json_array_get(answer->reports, i));
+
+	bool ok = conclude(scoring, &simulated, output);
+
+	json_decref(simulated.reports);
+	return ok;
 }
 
 static bool read_wishes(struct wishes *wishes,
@@ -255,19 +374,21 @@ static bool read_wishes(struct wishes *wishes,
 	return ok;
 }
 
-bool score_stream(const struct score_options *options, struct stream *stream,
-		  struct output *output, struct error *error)
+bool score_files(const struct score_options *options, const char *const *paths,
+		 size_t count, struct output *output, struct error *error)
 {
-	struct scoring scoring = { options, stream, error,
+	struct scoring scoring = { options, error,
 				   .answer = { json_array(), json_array() },
 				   .shards = json_array() };
-	bool ok = read_wishes(&scoring.wishes, options, error) &&
-		  read_top(&scoring.answer.top, options->top, error) &&
-		  (!options->save_folder ||
-		   (scoring.save = save_open(options->save_folder, error))) &&
-		  (read_all(&scoring) || stream_locate(stream, error)) &&
-		  finish(&scoring, output);
+	bool ok =
+		read_wishes(&scoring.wishes, options, error) &&
+		(!options->top || cli_read_count("--top", options->top,
+						 &scoring.answer.top, error)) &&
+		(!options->save_folder ||
+		 (scoring.save = save_open(options->save_folder, error))) &&
+		read_all(&scoring, paths, count) && finish(&scoring, output);
 
+	close_file(&scoring);
 	save_discard(scoring.save);
 	forget_run(&scoring);
 	json_decref(scoring.wishes.sla);

@@ -1,0 +1,94 @@
+/*
+ * A benchmark client's file, put into our names. A new client is one of these
+ * structs, and one row in measured.c. Only what a rule names is ever copied, so
+ * keys, headers and addresses stay out of reports.
+ */
+#ifndef REPORT_CLIENT_H
+#define REPORT_CLIENT_H
+
+#include "report/samples.h"
+
+#define LOAD "traffic.load."
+#define RATE LOAD "requests_per_second"
+#define REQUESTS "traffic.stop.requests"
+
+/* What is known so far of one measured run. The rest is left out. */
+struct measurement {
+	json_t *config, *metrics, *warnings;
+	struct error *error;
+};
+
+struct client {
+	const char *name;
+	bool (*wrote)(const json_t *run);
+	bool (*read)(struct measurement *measurement, const json_t *run);
+};
+
+extern const struct client vllm_client, sglang_client, aiperf_client,
+	genai_perf_client, guidellm_client;
+
+enum {
+	STATISTICS = 10
+};
+
+/* A name that clients use, and ours. */
+extern const struct statistic {
+	const char *name, *ours;
+} statistics[STATISTICS];
+
+/* A table of them ends with an empty row. Of two for one key, the last wins. */
+struct rule {
+	const char *from; /* for client_at() */
+	const char *to;	  /* a metric, or a path in the config */
+	enum {
+		AS_NUMBER,
+		AS_SECONDS,
+		AS_COUNT,
+		AS_TEXT,
+	} as;
+};
+
+/* As json_at(), but a list of one item stands for that item. */
+const json_t *client_at(const json_t *root, const char *path);
+
+/* Null, absent and NaN give NAN. What is negative or no number is an error. */
+bool client_number(const json_t *value, const char *key, double *number,
+		   struct error *error);
+
+/* Leaves out what is not finite. */
+void measurement_put(struct measurement *measurement, const char *metric,
+		     double value);
+double measurement_get(const struct measurement *measurement,
+		       const char *metric);
+
+/* The same for a statistic, by a client's name for it, of a distribution. */
+void measurement_put_statistic(struct measurement *measurement,
+			       const struct statistic *statistic,
+			       const char *name, double value);
+
+bool measurement_take_figures(struct measurement *measurement,
+			      const json_t *from, const struct rule *rules);
+
+/*
+ * Clients write 0 or -1 for a number that is not set, so those are left out.
+ * LOAD "concurrency" is the client's limit, and RATE may be infinite. A length
+ * goes to client.input_tokens.mean, with its spread beside it.
+ */
+bool measurement_take_settings(struct measurement *measurement,
+			       const json_t *from, const struct rule *rules);
+
+/* The gaps between the chunks of replies. All zeros is empty. */
+struct gaps {
+	struct samples ms, speeds;
+};
+
+/* Takes a list, which may be NULL, in units of so many milliseconds. */
+bool gaps_add(struct gaps *gaps, const json_t *list, double unit_ms,
+	      const char *key, struct error *error);
+
+/* Adds the speed for each user, if the chunks were single tokens. */
+void measurement_put_speeds(struct measurement *measurement, struct gaps *gaps);
+
+void gaps_release(struct gaps *gaps);
+
+#endif

@@ -1,0 +1,34 @@
+/*
+ * The result files of benchmark clients, as reports whose source is "measured".
+ * The content tells the client: vLLM, SGLang, AIPerf, GenAI-Perf or GuideLLM.
+ */
+#ifndef REPORT_MEASURED_H
+#define REPORT_MEASURED_H
+
+#include "base/input.h"
+#include "base/json.h"
+
+#define MEASURED_FORMATS                                                  \
+	"the JSON of vLLM, SGLang, AIPerf, GenAI-Perf or GuideLLM, or a " \
+	"printed Serving Benchmark Result"
+
+/*
+ * A new array with a report for each run, in the file's order: labelled, but
+ * not ranked. It is never empty. The path "-" is standard input. Returns NULL
+ * on failure.
+ */
+json_t *measured_read_file(const char *path, struct error *error);
+
+/*
+ * Appends the runs, without labels, from here to the input's end or its next
+ * record. READ_END means that this is no client's output: the error is then
+ * left as it was, and the input is spent.
+ */
+enum read_result measured_read(struct input *input, json_t *reports,
+			       struct error *error);
+
+/* Whether an object is a client's run, whatever "type" it may have been given.
+ */
+bool measured_recognises(const json_t *value);
+
+#endif

@@ -1,0 +1,28 @@
+/*
+ * The "Serving Benchmark Result" block that vLLM's and SGLang's clients print.
+ * Letter case, spacing, colours and a logger's prefix make no difference.
+ */
+#ifndef REPORT_PRINTED_H
+#define REPORT_PRINTED_H
+
+#include "base/input.h"
+#include "base/json.h"
+
+/* All zeros is before any block. */
+struct printed {
+	bool is_open;
+	json_t *values; /* under the keys of the client's JSON */
+	struct buffer
+		plain; /* the last line, in lower case and single spaces */
+};
+
+/* Takes any line of a log. If it closes a block, the caller gets the values. */
+bool printed_add(struct printed *printed, struct line line, json_t **values,
+		 struct error *error);
+
+/* Fails inside a block. */
+bool printed_check_closed(const struct printed *printed, struct error *error);
+
+void printed_release(struct printed *printed);
+
+#endif

@@ -1,0 +1,22 @@
+/* GSM8K scores, from lm-eval's results or SGLang's bench_sglang.py. */
+#ifndef REPORT_QUALITY_H
+#define REPORT_QUALITY_H
+
+#include "base/json.h"
+
+struct quality {
+	double accuracy; /* of the file's last score, as a fraction */
+	size_t scores;
+	double least, most;
+};
+
+/* Whether an object is an evaluation's result, of GSM8K or not. */
+bool quality_is_score(const json_t *value);
+
+bool quality_read(struct quality *quality, const char *path,
+		  struct error *error);
+
+/* In place of any earlier score, and its warning. */
+void quality_attach(const struct quality *quality, json_t *report);
+
+#endif

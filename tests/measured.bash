@@ -1,0 +1,39 @@
+# Results as the benchmark clients write them, with figures that are easy to check.
+
+# vllm [FILTER]: 8 of 10 requests in 4 seconds, from 2 clients.
+vllm() {
+	jq -cn '{backend: "vllm", model_id: "m", num_prompts: 10, request_rate: "inf", burstiness: 1,
+		max_concurrency: 2, duration: 4, completed: 8, total_input_tokens: 800, total_output_tokens: 80,
+		output_throughput: 20, mean_ttft_ms: 50, median_ttft_ms: 40, p99_ttft_ms: 90, mean_tpot_ms: 10} |'"${1:-.}"
+}
+
+# sglang [FILTER]: the same from SGLang, which does not say how many it sent.
+sglang() {
+	vllm 'del(.model_id, .num_prompts, .burstiness) | .backend = "sglang-oai" | .total_output_tokens_retokenized = 70 |'"${1:-.}"
+}
+
+# The same as vllm() writes, but printed.
+block() {
+	cat <<-'END'
+		============ Serving Benchmark Result ============
+		Successful requests:                     8
+		Failed requests:                         2
+		Maximum request concurrency:             2
+		Benchmark duration (s):                  4.00
+		Total input tokens:                      800
+		Total generated tokens:                  80
+		Output token throughput (tok/s):         20.00
+		Peak output token throughput (tok/s):    33.00
+		---------------Time to First Token----------------
+		Mean TTFT (ms):                          50.00
+		Median TTFT (ms):                        40.00
+		P99 TTFT (ms):                           90.00
+		Mean TPOT (ms):                          10.00
+		==================================================
+	END
+}
+
+# scored FILTER [ARGUMENT]...: the filter's value for each report.
+scored() {
+	aisim-score "${@:2}" | jq -cs "map($1)"
+}
