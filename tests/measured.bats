@@ -63,6 +63,8 @@ shows() {
 	same "$(vllm | jq -s . | zstd | scored .metrics)" "$clean"
 	same "$(vllm '.type = "nightly" | .note = "} \" {"' | scored .metrics)" "$clean"
 	same "$({ echo '[12:00] Results of {today}' && vllm && echo "{'done': 1}"; } | scored .metrics)" "$clean"
+	clean=$(sglang '.server_info = {tp_size: 4, dp_size: 1}' | scored .config)
+	same "$(sglang '.server_info = {tp_size: 4, dp_size: 1} | .backend = " SGLang-OAI"' | sed -E 's/(:[0-9]+)/\1.0/g' | scored .config)" "$clean"
 	same "$({ vllm && vllm; } | tr -d '\n' | scored .run)" '[1,2]'
 }
 
@@ -128,6 +130,10 @@ shows() {
 	shows 'num_requests=5 completed_requests=0 failed_requests=5 mean_ttft_ms=null'
 	holds report.json '.[0] | .status == "failed" and .config == {engine: {model: "m"},
 		traffic: {load: {type: "poisson", requests_per_second: 3, burstiness: 2}, stop: {requests: 5}}}'
+
+	jq '.input_config.phases[1].type = "user_centric"' failed.json >users.json
+	run -1 aisim-score users.json -o report.json
+	holds report.json '.[0] | .group == "load=unknown" and .config.client.load.type == "user_centric"'
 }
 
 @test "AIPerf's records are summed up without the warm-up" {
@@ -226,4 +232,14 @@ shows() {
 	bench vllm-fork.json --quality "$AISIM_DATA/bench/gsm8k-sglang.jsonl"
 	shows gsm8k_accuracy=0.745
 	holds report.json '.[0].warnings == ["the GSM8K score is the last of the 7 in its file, which range from 0.725 to 0.805"]'
+}
+
+@test "the library reads a whole file of runs, and nothing else" {
+	local read=${AISIM_BUILD:-$ROOT/build}/tests/unit/measured_test
+
+	vllm '.max_concurrency = (4, 2)' >runs.jsonl
+	same "$("$read" runs.jsonl | xargs)" "runs.jsonl concurrency=4 runs.jsonl concurrency=2"
+	echo '{"type":"end"}' >>runs.jsonl
+	refuses 2 "runs.jsonl:3: not a benchmark's results" "$read" runs.jsonl
+	refuses 2 "not a benchmark's results" "$read" /dev/null
 }

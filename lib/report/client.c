@@ -1,16 +1,10 @@
 #include "report/client.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 /* Tokens that end a reply or split a character come without a chunk. */
 #define CHUNKS_PER_TOKEN_MIN 0.9
-
-const struct statistic statistics[STATISTICS] = {
-	{ "mean", "mean" },  { "min", "min" },	     { "max", "max" },
-	{ "p50", "median" }, { "median", "median" }, { "p75", "p75" },
-	{ "p90", "p90" },    { "p95", "p95" },	     { "p99", "p99" },
-	{ "std", "std" },
-};
 
 const json_t *client_at(const json_t *root, const char *path)
 {
@@ -48,29 +42,6 @@ bool client_number(const json_t *value, const char *key, double *number,
 	return error_hint(error, "write it without quotes, or null if unknown");
 }
 
-void measurement_put(struct measurement *measurement, const char *metric,
-		     double value)
-{
-	if (isfinite(value))
-		json_put(measurement->metrics, metric, json_real(value));
-}
-
-double measurement_get(const struct measurement *measurement,
-		       const char *metric)
-{
-	return json_number_at(measurement->metrics, metric);
-}
-
-void measurement_put_statistic(struct measurement *measurement,
-			       const struct statistic *statistic,
-			       const char *name, double value)
-{
-	char metric[64];
-
-	snprintf(metric, sizeof(metric), "%s_%s", statistic->ours, name);
-	measurement_put(measurement, metric, value);
-}
-
 bool measurement_take_figures(struct measurement *measurement,
 			      const json_t *from, const struct rule *rules)
 {
@@ -97,6 +68,22 @@ static json_t *setting_of(double number)
 		       : json_real(number);
 }
 
+static json_t *word_of(const char *text)
+{
+	char *word = xstrdup(text + strspn(text, " "));
+	size_t length = strlen(word);
+
+	while (length && word[length - 1] == ' ')
+		length--;
+	for (size_t i = 0; i < length; i++)
+		word[i] = (char)tolower((unsigned char)word[i]);
+
+	json_t *value = json_stringn_nocheck(word, length);
+
+	free(word);
+	return value;
+}
+
 bool measurement_take_settings(struct measurement *measurement,
 			       const json_t *from, const struct rule *rules)
 {
@@ -104,10 +91,13 @@ bool measurement_take_settings(struct measurement *measurement,
 		const json_t *value = client_at(from, rule->from);
 		double number;
 
-		if (rule->as == AS_TEXT) {
+		if (rule->as == AS_TEXT || rule->as == AS_WORD) {
 			if (json_string_length(value))
 				json_put_at(measurement->config, rule->to,
-					    json_deep_copy(value));
+					    rule->as == AS_WORD
+						    ? word_of(json_string_value(
+							      value))
+						    : json_deep_copy(value));
 		} else if (json_number_value(value) >= 0) {
 			if (!client_number(value, rule->from, &number,
 					   measurement->error))

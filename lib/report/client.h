@@ -6,17 +6,7 @@
 #ifndef REPORT_CLIENT_H
 #define REPORT_CLIENT_H
 
-#include "report/samples.h"
-
-#define LOAD "traffic.load."
-#define RATE LOAD "requests_per_second"
-#define REQUESTS "traffic.stop.requests"
-
-/* What is known so far of one measured run. The rest is left out. */
-struct measurement {
-	json_t *config, *metrics, *warnings;
-	struct error *error;
-};
+#include "report/measurement.h"
 
 struct client {
 	const char *name;
@@ -27,15 +17,6 @@ struct client {
 extern const struct client vllm_client, sglang_client, aiperf_client,
 	genai_perf_client, guidellm_client;
 
-enum {
-	STATISTICS = 10
-};
-
-/* A name that clients use, and ours. */
-extern const struct statistic {
-	const char *name, *ours;
-} statistics[STATISTICS];
-
 /* A table of them ends with an empty row. Of two for one key, the last wins. */
 struct rule {
 	const char *from; /* for client_at() */
@@ -45,6 +26,7 @@ struct rule {
 		AS_SECONDS,
 		AS_COUNT,
 		AS_TEXT,
+		AS_WORD, /* in lower case, without the spaces round it */
 	} as;
 };
 
@@ -54,17 +36,6 @@ const json_t *client_at(const json_t *root, const char *path);
 /* Null, absent and NaN give NAN. What is negative or no number is an error. */
 bool client_number(const json_t *value, const char *key, double *number,
 		   struct error *error);
-
-/* Leaves out what is not finite. */
-void measurement_put(struct measurement *measurement, const char *metric,
-		     double value);
-double measurement_get(const struct measurement *measurement,
-		       const char *metric);
-
-/* The same for a statistic, by a client's name for it, of a distribution. */
-void measurement_put_statistic(struct measurement *measurement,
-			       const struct statistic *statistic,
-			       const char *name, double value);
 
 bool measurement_take_figures(struct measurement *measurement,
 			      const json_t *from, const struct rule *rules);

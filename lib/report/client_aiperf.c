@@ -2,6 +2,8 @@
  */
 #include "report/client_aiperf.h"
 
+#include <strings.h>
+
 #define CONFIG "input_config."
 #define IMAGES "traffic.source.images."
 
@@ -36,11 +38,11 @@ static const struct rule aiperf_settings[] = {
 	{ CONFIG "models.items.name", "engine.model", AS_TEXT },
 	{ CONFIG "loadgen.concurrency", LOAD "concurrency" },
 	{ CONFIG "loadgen.request_rate", RATE },
-	{ CONFIG "loadgen.request_rate_mode", LOAD "type", AS_TEXT },
-	{ CONFIG "loadgen.arrival_pattern", LOAD "type", AS_TEXT },
+	{ CONFIG "loadgen.request_rate_mode", LOAD "type", AS_WORD },
+	{ CONFIG "loadgen.arrival_pattern", LOAD "type", AS_WORD },
 	{ CONFIG "loadgen.arrival_smoothness", LOAD "burstiness" },
 	{ CONFIG "loadgen.warmup_request_count", LOAD "warmup_requests" },
-	{ CONFIG "endpoint.type", "client.endpoint", AS_TEXT },
+	{ CONFIG "endpoint.type", "client.endpoint", AS_WORD },
 	LENGTH("input.prompt.input_tokens", "input_tokens"),
 	LENGTH("input.prompt.output_tokens", "output_tokens"),
 	LENGTH("datasets.prompts.isl", "input_tokens"),
@@ -61,7 +63,7 @@ static const struct rule aiperf_settings[] = {
 };
 
 static const struct rule phase_settings[] = {
-	{ "type", LOAD "type", AS_TEXT },
+	{ "type", LOAD "type", AS_WORD },
 	{ "concurrency", LOAD "concurrency" },
 	{ "rate", RATE },
 	{ "smoothness", LOAD "burstiness" },
@@ -75,8 +77,8 @@ static const struct rule genai_perf_settings[] = {
 	{ CONFIG "request_rate", RATE },
 	{ CONFIG "perf_analyzer.stimulus.concurrency", LOAD "concurrency" },
 	{ CONFIG "perf_analyzer.stimulus.request_rate", RATE },
-	{ CONFIG "endpoint_type", "client.endpoint", AS_TEXT },
-	{ CONFIG "endpoint.type", "client.endpoint", AS_TEXT },
+	{ CONFIG "endpoint_type", "client.endpoint", AS_WORD },
+	{ CONFIG "endpoint.type", "client.endpoint", AS_WORD },
 	{ 0 },
 };
 
@@ -107,7 +109,7 @@ static bool read_unit(const json_t *metrics, const char *name, double *ms,
 
 	*ms = NAN;
 	for (size_t i = 0; i < COUNT_OF(units); i++)
-		if (strcmp(unit, units[i].name) == 0)
+		if (strcasecmp(unit, units[i].name) == 0)
 			*ms = units[i].ms;
 	return !metric || !isnan(*ms) ||
 	       error_key(error, name,
@@ -263,7 +265,7 @@ const struct client genai_perf_client = { "genai-perf", is_genai_perf,
 bool aiperf_is_request(const json_t *line)
 {
 	return json_at(line, "metadata.request_start_ns") &&
-	       json_object_get(line, "metrics");
+	       (json_object_get(line, "metrics") || json_at(line, "error"));
 }
 
 /* These times need more than a double's 53 bits. */

@@ -40,7 +40,7 @@ static const struct rule settings[] = {
 };
 
 static const struct rule strategy_settings[] = {
-	{ "type_", LOAD "type", AS_TEXT },
+	{ "type_", LOAD "type", AS_WORD },
 	{ "max_concurrency", LOAD "concurrency" },
 	{ "streams", LOAD "concurrency" },
 	{ "rate", RATE },

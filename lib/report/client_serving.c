@@ -2,6 +2,7 @@
 #include "report/client.h"
 
 #define WORKER "engine.workers.aggregated."
+#define SERVER_GPUS_MAX 65536
 
 static const struct rule figures[] = {
 	{ "num_prompts", "num_requests" },
@@ -34,9 +35,9 @@ static const struct rule settings[] = {
 	{ "request_rate", RATE },
 	{ "burstiness", LOAD "burstiness" },
 	{ "max_concurrency", LOAD "concurrency" },
-	{ "endpoint_type", "client.backend", AS_TEXT },
-	{ "backend", "client.backend", AS_TEXT },
-	{ "dataset_name", "client.dataset", AS_TEXT },
+	{ "endpoint_type", "client.backend", AS_WORD },
+	{ "backend", "client.backend", AS_WORD },
+	{ "dataset_name", "client.dataset", AS_WORD },
 	{ "sharegpt_output_len", "client.sharegpt_output_len" },
 	{ "label", "client.tag", AS_TEXT },
 	{ "tag", "client.tag", AS_TEXT },
@@ -126,72 +127,101 @@ static bool read_serving(struct measurement *measurement, const json_t *run)
 	return ok;
 }
 
-/* SGLang draws from a share of the nominal length up to all of it. */
-static void put_length(json_t *config, const char *path, const json_t *run,
-		       const char *key)
+/* A length or a count of GPUs; 0 if the file does not say. */
+static bool read_size(const json_t *run, const char *key, int64_t most,
+		      json_int_t *size, struct error *error)
 {
-	json_int_t most = json_integer_value(json_at(run, key));
-	double share = json_number_at(run, "random_range_ratio");
+	double number;
 
-	if (most < 1 || most > TOKENS_MAX || !(share >= 0 && share <= 1))
-		return;
+	*size = 0;
+	if (!client_number(json_at(run, key), key, &number, error))
+		return false;
+	if (isnan(number))
+		return true;
+	if (number != floor(number) || number > (double)most)
+		return error_key(error, key,
+				 "expected a whole number up to %lld, got %g",
+				 (long long)most, number);
+	*size = (json_int_t)number;
+	return true;
+}
+
+/* SGLang draws from a share of the nominal length up to all of it. */
+static bool take_length(struct measurement *measurement, const json_t *run,
+			const char *key, const char *path)
+{
+	static const char ratio[] = "random_range_ratio";
+	json_int_t most;
+	double share;
+
+	if (!read_size(run, key, TOKENS_MAX, &most, measurement->error) ||
+	    !client_number(json_at(run, ratio), ratio, &share,
+			   measurement->error))
+		return false;
+	if (!most || !(share <= 1))
+		return true;
 
 	json_int_t least = max64(1, (json_int_t)((double)most * share));
 
-	json_put_at(config, path,
+	json_put_at(measurement->config, path,
 		    least == most
 			    ? json_integer(most)
 			    : json_pack("{s:[II]}", "uniform", least, most));
+	return true;
 }
 
-/* 0 if the file does not say. */
-static json_int_t size_of(const json_t *server, const char *key)
+/* Other data sets leave these options at their defaults, unused. */
+static bool take_lengths(struct measurement *measurement, const json_t *run)
 {
-	json_int_t size = json_integer_value(json_at(server, key));
+	const char *dataset =
+		json_text_at(measurement->config, "client.dataset");
 
-	return size > 0 && size <= UINT16_MAX ? size : 0;
+	if (!starts_with(dataset, "random") && strcmp(dataset, "image") != 0)
+		return true;
+	return take_length(measurement, run, "random_input_len",
+			   "traffic.source.input_tokens") &&
+	       take_length(measurement, run, "random_output_len",
+			   "traffic.source.output_tokens");
 }
 
 /* With attention DP, the ranks divide tp_size; without, each has as many. */
-static void put_layout(struct measurement *measurement, const json_t *server)
+static bool take_layout(struct measurement *measurement, const json_t *server)
 {
-	json_int_t tensor = size_of(server, "tp_size");
-	json_int_t data = size_of(server, "dp_size");
-	json_int_t stages = max64(1, size_of(server, "pp_size"));
+	struct error *error = measurement->error;
+	json_int_t tensor, data, stages;
+
+	if (!read_size(server, "tp_size", SERVER_GPUS_MAX, &tensor, error) ||
+	    !read_size(server, "dp_size", SERVER_GPUS_MAX, &data, error) ||
+	    !read_size(server, "pp_size", SERVER_GPUS_MAX, &stages, error))
+		return error_under(error, "server_info");
+	if (!tensor || !data)
+		return true;
+
 	json_int_t ranks =
 		json_is_true(json_at(server, "enable_dp_attention")) ? data : 1;
-
-	if (!tensor || !data)
-		return;
 	json_int_t replicas = data / ranks;
 
+	stages = max64(1, stages); /* older releases have no pipelines */
 	json_put_at(measurement->config, WORKER "parallelism",
 		    json_pack("{sIsIsIsI}", "replicas", replicas, "tensor",
 			      tensor / ranks, "pipeline", stages,
 			      "attention_data", ranks));
 	measurement_put(measurement, "total_gpus",
 			(double)(replicas * tensor * stages));
+	return true;
 }
 
 static bool read_sglang(struct measurement *measurement, const json_t *run)
 {
-	const char *dataset = json_text_at(run, "dataset_name");
 	const char *role = json_text_at(run, "server_info.disaggregation_mode");
 
-	if (!read_serving(measurement, run))
+	if (!read_serving(measurement, run) || !take_lengths(measurement, run))
 		return false;
-	/* Other data sets leave these options at their defaults, unused. */
-	if (starts_with(dataset, "random") || strcmp(dataset, "image") == 0) {
-		put_length(measurement->config, "traffic.source.input_tokens",
-			   run, "random_input_len");
-		put_length(measurement->config, "traffic.source.output_tokens",
-			   run, "random_output_len");
-	}
 	/* A prefill or decode server is only a part of the deployment. */
 	if (*role && strcmp(role, "null") != 0)
 		return true;
-	put_layout(measurement, json_at(run, "server_info"));
-	return measurement_take_settings(measurement, run, server_settings);
+	return take_layout(measurement, json_at(run, "server_info")) &&
+	       measurement_take_settings(measurement, run, server_settings);
 }
 
 static bool is_serving(const json_t *run)

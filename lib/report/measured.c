@@ -2,7 +2,6 @@
 
 #include "report/client_aiperf.h"
 #include "report/excerpts.h"
-#include "report/measurement.h"
 #include "report/quality.h"
 #include "report/ranking.h"
 

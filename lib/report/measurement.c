@@ -3,6 +3,13 @@
 #include "record/spec.h"
 #include "record/traffic.h"
 
+const struct statistic statistics[STATISTICS] = {
+	{ "mean", "mean" },  { "min", "min" },	     { "max", "max" },
+	{ "p50", "median" }, { "median", "median" }, { "p75", "p75" },
+	{ "p90", "p90" },    { "p95", "p95" },	     { "p99", "p99" },
+	{ "std", "std" },
+};
+
 /* Every measured report has these, if only as nulls. */
 static const struct total {
 	const char *key, *rate;
@@ -41,6 +48,29 @@ void measurement_release(struct measurement *measurement)
 	json_decref(measurement->config);
 	json_decref(measurement->metrics);
 	json_decref(measurement->warnings);
+}
+
+void measurement_put(struct measurement *measurement, const char *metric,
+		     double value)
+{
+	if (isfinite(value))
+		json_put(measurement->metrics, metric, json_real(value));
+}
+
+double measurement_get(const struct measurement *measurement,
+		       const char *metric)
+{
+	return json_number_at(measurement->metrics, metric);
+}
+
+void measurement_put_statistic(struct measurement *measurement,
+			       const struct statistic *statistic,
+			       const char *name, double value)
+{
+	char metric[64];
+
+	snprintf(metric, sizeof(metric), "%s_%s", statistic->ours, name);
+	measurement_put(measurement, metric, value);
 }
 
 static void fill_in(struct measurement *measurement, const char *metric,
@@ -137,6 +167,21 @@ static void prune(json_t *parent, const char *key)
 		json_object_del(parent, key);
 }
 
+/* Other patterns, such as a fixed schedule, have no load of ours. */
+static bool is_replayable(const char *pattern)
+{
+	static const char *const patterns[] = {
+		"",	      "poisson",     "gamma",
+		"constant",   "concurrency", "concurrency_burst",
+		"concurrent", "synchronous", "throughput"
+	};
+
+	for (size_t i = 0; i < COUNT_OF(patterns); i++)
+		if (strcmp(pattern, patterns[i]) == 0)
+			return true;
+	return false;
+}
+
 /* From a client's rate, limit and pattern to the load that would replay them.
  */
 static void settle_load(json_t *config)
@@ -150,21 +195,25 @@ static void settle_load(json_t *config)
 		    json_is_string(shape) ||
 		    json_number_value(shape) >= EVEN_BURSTINESS;
 
-	if (json_is_number(rate))
+	if (!is_replayable(json_text_at(given, "type"))) {
+		json_put_at(config, "client.load", json_incref(given));
+		json_object_del(json_at(config, "traffic"), "load");
+	} else if (json_is_number(rate)) {
 		json_put_at(config, "traffic.load",
 			    json_pack("{ss sO sO* sO* sO*}", "type",
 				      even ? "constant_rate" : "poisson",
 				      "requests_per_second", rate, "burstiness",
 				      even ? NULL : shape, "max_concurrency",
 				      limit, "warmup_requests", warmup));
-	else if (rate || limit) /* without a limit, all are sent at once */
+	} else if (rate || limit) { /* without a limit, all are sent at once */
 		json_put_at(config, "traffic.load",
 			    json_pack("{ss sO* sO*}", "type", "concurrency",
 				      "concurrency",
 				      limit ? limit : json_at(config, REQUESTS),
 				      "warmup_requests", warmup));
-	else
+	} else {
 		json_object_del(json_at(config, "traffic"), "load");
+	}
 	prune(config, "traffic");
 }
 

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "report/client.h"
+#include "report/measurement.h"
 
 #define TITLE "serving benchmark result"
 #define RULE "=========="

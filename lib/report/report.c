@@ -134,7 +134,7 @@ bool report_check(const json_t *report, struct error *error)
 	return (*json_text_at(report, "file") ||
 		error_key(error, "file",
 			  "expected the measured file's name")) &&
-	       (json_is_integer(json_at(report, "run")) ||
+	       (json_is_number(json_at(report, "run")) ||
 		error_key(error, "run", "expected its place in that file"));
 }
 

@@ -141,7 +141,7 @@ static bool add_record(struct scoring *scoring, const struct record *record)
 
 /* The last line was no record. Unless a benchmark wrote it, that error stands.
  */
-static bool add_measured(struct scoring *scoring)
+static bool add_measured(struct scoring *scoring, const struct record *record)
 {
 	struct error *error = scoring->error;
 	json_t *reports = json_array();
@@ -153,7 +153,8 @@ static bool add_measured(struct scoring *scoring)
 
 	if (result == READ_OK) {
 		*error = (struct error){ 0 };
-	} else if (result == READ_END && opens_file && !error->key[0]) {
+	} else if (result == READ_END && opens_file &&
+		   !json_at(record->json, "type")) {
 		struct error plain = *error;
 
 		error_hint(error, "%s; a measured run is " MEASURED_FORMATS,
@@ -178,7 +179,7 @@ static bool read_lines(struct scoring *scoring)
 		if (ok && (record->type != RECORD_OTHER ||
 			   !measured_recognises(record->json))
 			    ? !add_record(scoring, record)
-			    : !add_measured(scoring))
+			    : !add_measured(scoring, record))
 			return false;
 	}
 }
