@@ -54,7 +54,8 @@ sweep() {
 
 	same "$(scored '[.group, .label, .baseline]' runs.jsonl --group-by tensor --baseline concurrency=1)" \
 		'[["tensor=1","concurrency=2",null],["tensor=1","concurrency=1",true],["tensor=2","concurrency=2",null],["tensor=2","concurrency=1",true]]'
-	same "$(vllm | scored .group - runs.jsonl --group-by $WORKER.parallelism.tensor | jq -r 'last')" $WORKER.parallelism.tensor=unknown
+	same "$(vllm | scored .group - runs.jsonl --group-by "$WORKER.parallelism.tensor" | jq -r 'last')" "$WORKER.parallelism.tensor=unknown"
+	same "$(simulate 3 | scored .label runs.jsonl - --group-by concurrency | jq -r last)" tensor=1
 	refuses 2 "'type' ends several keys" aisim-score runs.jsonl --group-by type
 	refuses 2 "did you mean 'tensor'?" aisim-score runs.jsonl --group-by tensr
 }

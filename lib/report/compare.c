@@ -287,10 +287,10 @@ static bool add_groups(json_t *rows, json_t *groups,
 
 	json_object_foreach(groups, name, group)
 		names[count++] = name;
+	reports_label_groups(groups);
 	qsort(names, count, sizeof(*names), naturally);
 	for (size_t i = 0; ok && i < count; i++) {
 		group = json_object_get(groups, names[i]);
-		reports_label(group);
 		ok = set_baseline(group, comparison->baseline, error);
 		add_top(rows, group, comparison->top);
 	}

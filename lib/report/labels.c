@@ -202,8 +202,9 @@ static bool follows_choice(const struct entry *entries, size_t count,
 	return follows;
 }
 
-/* The paths at which the entries differ, each with its short name. */
-static json_t *find_differences(const struct entry *entries, size_t count)
+/* Adds the paths at which the entries differ to a set. */
+static void find_differences(json_t *set, const struct entry *entries,
+			     size_t count)
 {
 	json_t *paths = json_object();
 	const char *path;
@@ -221,9 +222,7 @@ static json_t *find_differences(const struct entry *entries, size_t count)
 	json_object_foreach_safe(paths, next, path, value)
 		if (follows_choice(entries, count, path))
 			json_object_del(paths, path);
-	json_object_foreach(paths, path, value)
-		json_put(paths, path, short_name(paths, path));
-	return paths;
+	json_object_update_new(set, paths);
 }
 
 static json_t *label_of(const struct entry *entry, const char *own_name,
@@ -254,24 +253,34 @@ static json_t *label_of(const struct entry *entry, const char *own_name,
 	return label;
 }
 
-/* They share a name, which may be empty. */
-static void label_namesakes(json_t *reports, const char *name)
+/*
+ * The reports of all the lists share a name, which may be empty. What differs
+ * within any one list is in every label, so that labels match across the lists.
+ */
+static void label_namesakes(const json_t *lists, const char *name)
 {
-	size_t count = json_array_size(reports);
-	struct entry *entries = xcalloc(count, sizeof(*entries));
+	VECTOR(struct entry) entries = { 0 };
+	json_t *paths = json_object();
+	const char *path;
+	json_t *list, *value;
+	size_t i, j;
 
-	for (size_t i = 0; i < count; i++)
-		entries[i] = entry_of(json_array_get(reports, i));
-
-	json_t *differences = find_differences(entries, count);
-
-	for (size_t i = 0; i < count; i++) {
-		json_put(entries[i].report, "label",
-			 label_of(&entries[i], name, differences));
-		json_decref(entries[i].settings);
+	json_array_foreach(lists, i, list) {
+		json_array_foreach(list, j, value)
+			VECTOR_PUSH(entries, entry_of(value));
+		if (j)
+			find_differences(paths,
+					 entries.items + entries.count - j, j);
 	}
-	json_decref(differences);
-	free(entries);
+	json_object_foreach(paths, path, value)
+		json_put(paths, path, short_name(paths, path));
+	for (i = 0; i < entries.count; i++) {
+		json_put(entries.items[i].report, "label",
+			 label_of(&entries.items[i], name, paths));
+		json_decref(entries.items[i].settings);
+	}
+	json_decref(paths);
+	free(entries.items);
 }
 
 static void add_under(json_t *lists, const char *key, json_t *report)
@@ -325,7 +334,8 @@ static void label_repeats(json_t *repeats, const char *label)
 				      json_number_at(report, "run")));
 }
 
-void reports_label(json_t *reports)
+/* Labels those that have a name, and adds a list of the others to nameless. */
+static void label_named(json_t *reports, json_t *nameless)
 {
 	json_t *by_name = json_object();
 	json_t *by_label = json_object();
@@ -335,8 +345,14 @@ void reports_label(json_t *reports)
 
 	json_array_foreach(reports, i, report)
 		add_under(by_name, name_of(report, reports), report);
-	json_object_foreach(by_name, key, list)
-		label_namesakes(list, key);
+	json_array_append(nameless, json_object_get(by_name, ""));
+	json_object_del(by_name, "");
+	json_object_foreach(by_name, key, list) {
+		json_t *lists = json_pack("[O]", list);
+
+		label_namesakes(lists, key);
+		json_decref(lists);
+	}
 	json_array_foreach(reports, i, report)
 		if (report_was_measured(report))
 			add_under(by_label, json_text_at(report, "label"),
@@ -346,4 +362,24 @@ void reports_label(json_t *reports)
 			label_repeats(list, key);
 	json_decref(by_name);
 	json_decref(by_label);
+}
+
+void reports_label_groups(json_t *groups)
+{
+	json_t *nameless = json_array();
+	const char *name;
+	json_t *group;
+
+	json_object_foreach(groups, name, group)
+		label_named(group, nameless);
+	label_namesakes(nameless, "");
+	json_decref(nameless);
+}
+
+void reports_label(json_t *reports)
+{
+	json_t *groups = json_pack("{sO}", "all", reports);
+
+	reports_label_groups(groups);
+	json_decref(groups);
 }

@@ -44,6 +44,10 @@ void report_drop_warnings(json_t *report, const char *start);
  */
 void reports_label(json_t *reports);
 
+/* The same for a mapping of arrays. What differs only between them is left out.
+ */
+void reports_label_groups(json_t *groups);
+
 /* Appends what a report misses: "mean_tpot_ms is 15, and must be at most 10".
  */
 void report_describe_misses(struct buffer *out, const json_t *report);

@@ -145,7 +145,8 @@ static bool add_measured(struct scoring *scoring, const struct record *record)
 {
 	struct error *error = scoring->error;
 	json_t *reports = json_array();
-	bool opens_file = input_line_number(scoring->input) == 1;
+	bool is_foreign_file = input_line_number(scoring->input) == 1 &&
+			       !strstr(record->line.text, "\"type\":");
 
 	input_unread(scoring->input);
 
@@ -153,8 +154,7 @@ static bool add_measured(struct scoring *scoring, const struct record *record)
 
 	if (result == READ_OK) {
 		*error = (struct error){ 0 };
-	} else if (result == READ_END && opens_file &&
-		   !json_at(record->json, "type")) {
+	} else if (result == READ_END && is_foreign_file) {
 		struct error plain = *error;
 
 		error_hint(error, "%s; a measured run is " MEASURED_FORMATS,
