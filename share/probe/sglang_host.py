@@ -128,7 +128,11 @@ def publish_settings(args: argparse.Namespace, role: str) -> Any:
 def take_features(request: Any) -> None:
     """What the scheduler's thread does with a request's images before it can queue it."""
     from sglang.srt.managers.mm_utils import unwrap_shm_features
-    from sglang.srt.managers.schedule_batch import MultimodalInputs
+
+    try:
+        from sglang.srt.managers.req_types import MultimodalInputs
+    except ImportError:  # before 1.0
+        from sglang.srt.managers.schedule_batch import MultimodalInputs
 
     unwrap_shm_features(request)
     if not MultimodalInputs.from_processor_output(request.mm_inputs).mm_items:
