@@ -55,3 +55,24 @@ capacity() {
 	cmp <(aisim-replay requests.jsonl) <(aisim-replay --check requests.jsonl)
 	refuses 2 "yet to be found" capacity --set traffic.stop.requests_per_load_unit=5
 }
+
+@test "a trace's lull, late start or early burst does not hide its backlog" {
+	trace() {
+		jq -cn "range(500) | {type: \"request\", input_tokens: 8, output_tokens: 1, arrival_ms: ($1)}" >trace.jsonl
+		capacity --set 'traffic.source={type: trace, paths: [trace.jsonl]}'
+	}
+
+	# Requests of 100 ms, 400 apart, fill the server at 4 times their pace.
+	trace 'if . < 499 then . * 400 else 1000000 end'
+	holds report.json '.[0].metrics | (.capacity_speedup | near(4; 0.03)) and .capacity_limit == "backlog"'
+
+	# Half come almost at once. The last fifth comes at 80 s, is served at 45 s, and
+	# may wait as long as the first, 5 s.
+	trace 'if . < 250 then . else (. - 249) * 400 end'
+	holds report.json '.[0].metrics.capacity_speedup | near(80 / 40; 0.03)'
+
+	trace '4000000 + . * 400'
+	head -n 1 run.jsonl >spec.json
+	aisim-replay --spec spec.json trace.jsonl -o run.jsonl
+	holds run.jsonl '.[-1].capacity | (.speedup | near(4; 0.02)) and (.rps | near(10; 0.02))'
+}

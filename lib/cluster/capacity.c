@@ -8,22 +8,30 @@ enum {
 		2000 /* find the neighbourhood, before all find the answer */
 };
 
+enum {
+	FIRST_FIFTH,
+	MIDDLE_FIFTH = 2,
+	LAST_FIFTH = 4,
+	FIFTHS
+};
+
 static const double usual_attainment = 0.99;
 static const double precision = 1.005;
 static const double slowest = 0.00025, fastest = 1e9;
 
 /*
- * A backlog grows if requests near the end wait longer than those in the
- * middle, by 1% of the time between them: as they do under 1% too much load.
+ * A backlog grows if the last fifth of the requests wait longer than an earlier
+ * fifth, by 1% of the time between them: as they do under 1% too much load.
  */
-static const double windows[2][2] = { { 0.4, 0.6 }, { 0.8, 1 } };
 static const double overload = 0.01;
 static const double latency_noise = 0.05;
 
 /* The start of the spool. */
 struct extent {
 	int64_t lines, requests; /* the second leaves out the warm-up */
-	int64_t last_arrival_ns;
+	int64_t timed;		 /* those that have an arrival of their own */
+	int64_t first_arrival_ns, last_arrival_ns;
+	int64_t fifths_ns[FIFTHS]; /* when each begins to arrive */
 };
 
 struct finder {
@@ -44,7 +52,9 @@ struct trial {
 	struct request_record request;
 
 	int64_t misses[LIMIT_NONE], missed;
-	double waits_ns[2], waiting[2];
+	struct fifth {
+		double count, waits_ns, arrivals_ns; /* sums */
+	} fifths[FIFTHS];
 	bool given_up;
 };
 
@@ -52,6 +62,11 @@ static bool is_recorded(const struct capacity_question *question)
 {
 	return !question->generated ||
 	       question->traffic->source.type == SOURCE_TRACE;
+}
+
+static bool is_timed(const struct request_record *request)
+{
+	return !request->warmup && request->arrival_ns != UNSET;
 }
 
 static bool spool(struct finder *finder, struct request_source source)
@@ -79,10 +94,38 @@ static bool spool(struct finder *finder, struct request_source source)
 		output_lines_done(finder->spool);
 		whole->lines++;
 		whole->requests += !request->warmup;
+		if (is_timed(request) && !whole->timed++)
+			whole->first_arrival_ns = request->arrival_ns;
 		whole->last_arrival_ns =
 			max64(whole->last_arrival_ns, request->arrival_ns);
 	}
 	return false;
+}
+
+/* By count, not by time, so that a lull in a trace leaves none of them empty.
+ */
+static bool find_fifths(const struct finder *finder, struct extent *extent)
+{
+	struct input *input = output_reopen(finder->spool, finder->error);
+
+	if (!input)
+		return false;
+
+	struct stream *stream = stream_from_input(input);
+	const struct record *record;
+	int64_t timed = 0;
+	int64_t fifth = 0;
+	bool ok = true;
+
+	while (fifth < FIFTHS &&
+	       (ok = stream_next(stream, &record, finder->error)) && record) {
+		timed += is_timed(&record->request);
+		while (fifth < FIFTHS && timed > fifth * extent->timed / FIFTHS)
+			extent->fifths_ns[fifth++] = record->request.arrival_ns;
+	}
+	stream_close(stream);
+	input_close(input);
+	return ok;
 }
 
 static void hasten(int64_t *ns, double speed)
@@ -141,17 +184,24 @@ static bool replay_at(struct trial *trial, struct result_sink sink)
 /* A trace's replies vary with the hour, so only its queueing is compared. */
 static void note_wait(struct trial *trial, const struct result_record *result)
 {
-	double place = (double)result->at.arrival_ns * trial->speed /
-		       (double)max64(1, trial->extent->last_arrival_ns);
+	const struct extent *extent = trial->extent;
 	int64_t wait_ns = is_recorded(trial->finder->question)
 				  ? result->ttft_ns
 				  : result->latency_ns;
 
-	for (size_t i = 0; wait_ns != UNSET && i < COUNT_OF(windows); i++) {
-		if (place >= windows[i][0] && place <= windows[i][1]) {
-			trial->waits_ns[i] += (double)wait_ns;
-			trial->waiting[i]++;
-		}
+	for (size_t i = 0; wait_ns != UNSET && i < FIFTHS; i++) {
+		int64_t from_ns = extent->fifths_ns[i];
+		int64_t to_ns = i == LAST_FIFTH ? extent->last_arrival_ns
+						: extent->fifths_ns[i + 1];
+
+		hasten(&from_ns, trial->speed);
+		hasten(&to_ns, trial->speed);
+		if (result->at.arrival_ns < from_ns ||
+		    result->at.arrival_ns > to_ns)
+			continue;
+		trial->fifths[i].count++;
+		trial->fifths[i].waits_ns += (double)wait_ns;
+		trial->fifths[i].arrivals_ns += (double)result->at.arrival_ns;
 	}
 }
 
@@ -182,6 +232,19 @@ static void ignore_end(void *context, const struct totals *totals)
 	(void)totals;
 }
 
+static bool has_grown(const struct fifth *early, const struct fifth *late)
+{
+	if (early->count == 0 || late->count == 0)
+		return false;
+
+	double between_ns = late->arrivals_ns / late->count -
+			    early->arrivals_ns / early->count;
+
+	return late->waits_ns / late->count >
+	       (1 + latency_noise) * early->waits_ns / early->count +
+		       overload * between_ns;
+}
+
 static int limit_of(const struct trial *trial)
 {
 	int worst = 0;
@@ -191,17 +254,14 @@ static int limit_of(const struct trial *trial)
 								    : worst;
 	if (trial->given_up)
 		return worst;
-	if (trial->waiting[0] == 0 || trial->waiting[1] == 0)
-		return LIMIT_NONE;
 
-	double between_ns = (windows[1][0] - windows[0][0]) *
-			    (double)trial->extent->last_arrival_ns /
-			    trial->speed;
+	const struct fifth *last = &trial->fifths[LAST_FIFTH];
 
-	return trial->waits_ns[1] / trial->waiting[1] >
-			       (1 + latency_noise) * trial->waits_ns[0] /
-					       trial->waiting[0] +
-				       overload * between_ns
+	/* A trace may have built its backlog by the middle, and only keep it.
+	 */
+	return has_grown(&trial->fifths[MIDDLE_FIFTH], last) ||
+			       (is_recorded(trial->finder->question) &&
+				has_grown(&trial->fifths[FIRST_FIFTH], last))
 		       ? LIMIT_BACKLOG
 		       : LIMIT_NONE;
 }
@@ -274,7 +334,8 @@ static struct capacity answer_of(const struct finder *finder,
 	if (is_recorded(finder->question))
 		return (struct capacity){
 			speed * (double)finder->whole.requests /
-				ms_from_ns(finder->whole.last_arrival_ns) *
+				ms_from_ns(finder->whole.last_arrival_ns -
+					   finder->whole.first_arrival_ns) *
 				1000,
 			speed, bracket->limit
 		};
@@ -291,14 +352,16 @@ static bool find(struct finder *finder)
 	struct bracket bracket = { 1 };
 	bool previews = finder->preview.lines && !is_recorded(finder->question);
 
-	if (finder->whole.last_arrival_ns <= 0) {
+	if (finder->whole.last_arrival_ns <= finder->whole.first_arrival_ns) {
 		error_set(finder->error, "the requests all arrive at once, so "
 					 "they have no rate to scale");
 		return error_hint(finder->error, "a capacity load needs many "
 						 "requests, with their times");
 	}
 	if ((previews &&
-	     !narrow(finder, &finder->preview, &bracket, 1, 4, 1.05)) ||
+	     (!find_fifths(finder, &finder->preview) ||
+	      !narrow(finder, &finder->preview, &bracket, 1, 4, 1.05))) ||
+	    !find_fifths(finder, &finder->whole) ||
 	    !narrow(finder, &finder->whole, &bracket,
 		    bracket.passes > 0 ? bracket.passes : bracket.fails,
 		    previews ? 1.04 : 2, precision))
