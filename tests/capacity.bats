@@ -76,3 +76,16 @@ capacity() {
 	aisim-replay --spec spec.json trace.jsonl -o run.jsonl
 	holds run.jsonl '.[-1].capacity | (.speedup | near(4; 0.02)) and (.rps | near(10; 0.02))'
 }
+
+@test "sessions that outlast their arrivals give no capacity beyond the server's" {
+	sessions() {
+		capacity --set "traffic={load: {type: capacity}, stop: {sessions: 1000}, source: {type: synthetic-session,
+			new_input_tokens_per_turn: 8, output_tokens_per_turn: 1, session: {turns: 4, inter_turn_delay_ms: $1}}}"
+	}
+
+	# 400 sessions of 4 turns in the 900 s that one pauses.
+	sessions 300000
+	holds report.json '.[0] | (.metrics.capacity_rps | near(1.78; 0.1)) and (.warnings | any(test("send more requests")))'
+	sessions 1000
+	holds report.json '.[0].metrics | (.capacity_rps | near(10; 0.1)) and .capacity_limit == "backlog"'
+}

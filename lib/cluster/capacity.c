@@ -272,15 +272,41 @@ struct bracket {
 	int limit;
 };
 
+/*
+ * Sessions offer their full load only once the first have ended. If that is not
+ * before the middle fifth, any overload could pass.
+ */
+static double fastest_for(const struct finder *finder,
+			  const struct extent *extent)
+{
+	const struct source *source = &finder->question->traffic->source;
+
+	if (is_recorded(finder->question) || source->type != SOURCE_SESSION ||
+	    source->session.inter_turn_delay_ms == 0)
+		return fastest;
+
+	double idle_ms = source->session.inter_turn_delay_ms *
+			 (double)(source->session.turns - 1);
+
+	return number_shortened(
+		fmax(2 * slowest,
+		     fmin(fastest, ms_from_ns(extent->fifths_ns[MIDDLE_FIFTH]) /
+					   idle_ms)),
+		4);
+}
+
 /* Steps away from a speed by a growing factor until the answer is passed, then
  * halves. */
 static bool narrow(struct finder *finder, const struct extent *extent,
 		   struct bracket *bracket, double speed, double factor,
 		   double width)
 {
+	double most = fastest_for(finder, extent);
+
+	speed = fmin(speed, most);
 	*bracket = (struct bracket){ 0, INFINITY, LIMIT_NONE };
 	while (bracket->fails > bracket->passes * width &&
-	       bracket->fails > slowest && bracket->passes < fastest) {
+	       bracket->fails > slowest && bracket->passes < most) {
 		struct trial trial = { finder, extent, speed };
 
 		if (!replay_at(&trial,
@@ -299,8 +325,7 @@ static bool narrow(struct finder *finder, const struct extent *extent,
 			speed = bracket->passes > 0 ? speed * factor
 						    : speed / factor;
 		/* Few digits, so that the answer can be typed as a load. */
-		speed = number_shortened(fmax(slowest, fmin(speed, fastest)),
-					 4);
+		speed = number_shortened(fmax(slowest, fmin(speed, most)), 4);
 		factor = fmin(4, factor * factor);
 	}
 	return true;
