@@ -165,3 +165,15 @@ load search
 	head -n 1 specs.jsonl | rank | grep -q "only a part of the search"
 	same "$(rank <specs.jsonl | grep -c "only a part of the search")" 0
 }
+
+@test "the fewest GPUs are not found by choosing the least load" {
+	thrift=(optimization.target=min_gpus 'evaluation.sla={ttft_ms: 100, attainment: 0.9}')
+	rates='{type: poisson, requests_per_second: {choices: [1, 8]}}'
+
+	for load in '{concurrency: {choices: [1, 64]}}' "$rates" '{type: capacity}' '{type: kv_capacity_fraction, fraction: 0.5}'; do
+		refuses 2 "needs to know how much" search "${thrift[@]}" "traffic.load=$load"
+	done
+	thrift+=(optimization.constraints.min_goodput_rps=4)
+	same "$(search "${thrift[@]}" "traffic.load=$rates" | chosen .config.traffic.load.requests_per_second)" '[8]'
+	refuses 2 "is above the 1 requests/s" search "${thrift[@]}" 'traffic.load={type: poisson, requests_per_second: 1}'
+}

@@ -70,6 +70,22 @@ bool space_add_knob(struct space *space, const char *path, struct domain domain,
 	return true;
 }
 
+bool space_varies(const struct space *space, const char *path)
+{
+	for (size_t scope = 0; scope < SCOPES; scope++) {
+		for (size_t i = 0; i < space->knobs[scope].count; i++) {
+			const struct knob *knob = &space->knobs[scope].items[i];
+
+			if (knob->domain.count > 1 &&
+			    (strcmp(knob->path, path) == 0 ||
+			     below(knob->path, path) ||
+			     below(path, knob->path)))
+				return true;
+		}
+	}
+	return false;
+}
+
 /* Calls back with each setting of a candidate, whose value the callback takes
  * over. */
 static void each_setting(const struct space *space,

@@ -54,6 +54,9 @@ json_t *space_config(const struct space *space,
 void space_describe(struct buffer *out, const struct space *space,
 		    const struct candidate *candidate);
 
+/* Whether candidates can differ in the key at a path, or inside it. */
+bool space_varies(const struct space *space, const char *path);
+
 /* The greatest value below a point's own on the knob at a role's key, or 0. */
 double space_next_lower(const struct space *space, enum role_kind role,
 			int64_t point, const char *key);

@@ -158,30 +158,36 @@ static bool survey_role(struct survey *survey, struct variant *variant,
 	return !survey->prices || price(survey, variant, &role, &memory, error);
 }
 
-static bool check_thrift(const struct goal *goal, const struct config *config,
-			 const struct offered_load *load, struct error *error)
+/* Else the least that meets the SLA would be that with the least load. */
+static bool check_thrift(const struct survey *survey,
+			 const struct config *config, struct error *error)
 {
-	double needed = goal->constraints.min_goodput_rps;
-	bool open = load->type != LOAD_CONCURRENCY &&
-		    load->type != LOAD_KV_FRACTION;
+	const struct goal *goal = &survey->search->goal;
+	int load = config->traffic.load.type;
+	bool chosen = load == LOAD_KV_FRACTION || load == LOAD_CAPACITY ||
+		      space_varies(survey->space, "traffic.load");
 
-	if (!goal_check(goal, &config->evaluation, error))
-		return false;
-	if (open && load->type != LOAD_CAPACITY && needed > load->rps) {
-		error_key(error, "constraints.min_goodput_rps",
-			  "is above the %g requests/s that are offered",
-			  load->rps);
-		return error_hint(error, "lower it, or raise the load");
-	}
-	if (!target_is_thrift((enum target)goal->target) || needed != UNSET ||
-	    load->type == LOAD_CONCURRENCY ||
-	    config->evaluation.sla.attainment != UNSET)
+	if (!target_is_thrift((enum target)goal->target) ||
+	    goal->constraints.min_goodput_rps != UNSET ||
+	    (!chosen && (load == LOAD_CONCURRENCY ||
+			 config->evaluation.sla.attainment != UNSET)))
 		return true;
 	error_key(error, "target", "%s needs to know how much is to be served",
 		  target_names[goal->target]);
-	return error_hint(
-		error,
-		"add constraints.min_goodput_rps, or use a fixed concurrency");
+	return error_hint(error, "add constraints.min_goodput_rps, or use one "
+				 "fixed concurrency");
+}
+
+static bool check_offer(const struct goal *goal,
+			const struct offered_load *load, struct error *error)
+{
+	if (load->type == LOAD_CONCURRENCY || load->type == LOAD_KV_FRACTION ||
+	    load->type == LOAD_CAPACITY ||
+	    goal->constraints.min_goodput_rps <= load->rps)
+		return true;
+	error_key(error, "optimization.constraints.min_goodput_rps",
+		  "is above the %g requests/s that are offered", load->rps);
+	return error_hint(error, "lower it, or raise the load");
 }
 
 static bool survey_load(struct survey *survey, struct variant *variant,
@@ -194,9 +200,12 @@ static bool survey_load(struct survey *survey, struct variant *variant,
 	variant->load = offered_load_of(&config->traffic, &means);
 	variant->think_ms = means.think_ms;
 	variant->sla = config->evaluation.sla;
-	return check_thrift(&survey->search->goal, config, &variant->load,
-			    error) ||
-	       error_under(error, "optimization");
+	if (!goal_check(&survey->search->goal, &config->evaluation, error) ||
+	    !check_thrift(survey, config, error))
+		return error_under(error, "optimization");
+	return check_offer(&survey->search->goal, &variant->load, error) ||
+	       (space_varies(survey->space, "traffic.load") &&
+		skip(survey, variant, SKIP_SETTINGS, error));
 }
 
 static bool survey_variant(struct survey *survey, struct variant *variant,
