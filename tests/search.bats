@@ -177,3 +177,13 @@ load search
 	same "$(search "${thrift[@]}" "traffic.load=$rates" | chosen .config.traffic.load.requests_per_second)" '[8]'
 	refuses 2 "is above the 1 requests/s" search "${thrift[@]}" 'traffic.load={type: poisson, requests_per_second: 1}'
 }
+
+@test "candidates with an encoder pool and without it pay for the same host" {
+	hosted=('traffic.source.images={width: 512, height: 512}' 'host_profile={path: builtin, frontend: rust}')
+	pool='replicas: {choices: [0, 1]}'
+
+	same "$(search "${hosted[@]}" "engine.workers.encoder={$pool, mode: native, transfer: {bandwidth_gb_per_second: 25}}" |
+		chosen '[worker.host_loop, ((.config.engine.workers.encoder // worker).frontend.rows[0].measured_for.frontend)]')" \
+		'[[true,"python"],[true,"rust"]]'
+	refuses 2 "an analytical pool does not price preprocessing" search "${hosted[@]}" "engine.workers.encoder={$pool}"
+}

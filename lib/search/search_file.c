@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <strings.h>
 
 #include "search/layouts.h"
 
@@ -144,22 +145,31 @@ static bool has_experts(const struct reader *reader, const json_t *models)
 	return false;
 }
 
-/* Whoever takes the images takes the cost of preprocessing them too. */
+/*
+ * Whoever takes the images takes the cost of preprocessing them too. The worker
+ * keeps the host loop that a profile implies, so that only the pool differs.
+ */
 static void place_host_profile(json_t *workers, const char *front, bool pool)
 {
 	json_t *encoder = json_at(workers, "encoder");
 	json_t *worker = json_at(workers, front);
-	json_t *from = pool ? worker : encoder;
+	json_t *profile = json_at(pool ? worker : encoder, "host_profile");
 	json_t *to = pool ? encoder : worker;
-	bool takes =
-		!pool || strcmp(json_text_at(encoder, "mode"), "native") == 0;
 
-	if (takes && json_at(from, "host_profile") &&
-	    !json_at(to, "host_profile") && !json_at(to, "frontend"))
-		json_object_set(to, "host_profile",
-				json_at(from, "host_profile"));
-	if (pool)
-		json_object_del(worker, "host_profile");
+	if (profile && !json_at(to, "host_profile") &&
+	    !json_at(to, "frontend")) {
+		json_put(to, "host_profile", json_deep_copy(profile));
+		/* Encoder servers have only the Python one. */
+		if (pool)
+			json_object_del(json_at(to, "host_profile"),
+					"frontend");
+	}
+	if (!pool || !(profile || json_at(encoder, "host_profile")))
+		return;
+	json_object_del(worker, "host_profile");
+	if (!json_at(worker, "host_loop") &&
+	    !json_at(worker, "scheduler.async_scheduling"))
+		json_put(worker, "host_loop", json_true());
 }
 
 /* Leaves out what the topology does not have. */
@@ -293,6 +303,22 @@ static bool find_pools(bool *pools, const json_t *base, struct error *error)
 	return ok || error_under(error, path);
 }
 
+/* A pool that pays nothing for preprocessing would beat workers that do. */
+static bool check_pool_pays(const json_t *workers, struct error *error)
+{
+	bool priced = json_at(workers, "aggregated.host_profile") ||
+		      json_at(workers, "prefill.host_profile");
+
+	if (!priced ||
+	    strcasecmp(json_text_at(workers, "encoder.mode"), "native") == 0)
+		return true;
+	error_key(error, "engine.workers.encoder",
+		  "an analytical pool does not price preprocessing, so it "
+		  "cannot be compared with workers that have a host_profile");
+	return error_hint(
+		error, "add mode: native and transfer.bandwidth_gb_per_second");
+}
+
 static bool settle_hardware(json_t *base, const struct goal *goal,
 			    struct error *error)
 {
@@ -326,7 +352,9 @@ static bool add_spaces(const struct reader *reader, json_t *base)
 	if (!settle_hardware(base, &reader->search->goal, reader->error) ||
 	    !find_modes(&modes, base, reader->error) ||
 	    !check_modes(modes, base, reader->error) ||
-	    !find_pools(pools, base, reader->error))
+	    !find_pools(pools, base, reader->error) ||
+	    (pools[1] &&
+	     !check_pool_pays(json_at(base, "engine.workers"), reader->error)))
 		return false;
 	search_unless_given(base, "engine.backend", "[\"vllm\", \"sglang\"]");
 	for (enum mode mode = MODE_AGGREGATED; mode <= MODE_DISAGGREGATED;
