@@ -187,3 +187,12 @@ load search
 		'[[true,"python"],[true,"rust"]]'
 	refuses 2 "an analytical pool does not price preprocessing" search "${hosted[@]}" "engine.workers.encoder={$pool}"
 }
+
+@test "a length takes a range, and a domain that cannot work is refused" {
+	same "$(search 'traffic.source.input_tokens={range: {min: 100, max: 300, step: 100}}' |
+		chosen .config.traffic.source.input_tokens)" '[100,200,300]'
+	refuses 2 "judges all the candidates alike" search 'evaluation.sla.ttft_ms={choices: [10, 100]}'
+	refuses 2 "choices[0]: holds another domain" search 'traffic.load={choices: [{concurrency: {choices: [1, 2]}}]}'
+	refuses 2 "backend_version.vlm: expected vllm, sglang or trtllm" search 'engine.backend_version={vlm: a}'
+	same "$(search 'engine.backend_version={vllm: a, sglang: b}' | chosen .config.engine.backend_version)" '["b"]'
+}

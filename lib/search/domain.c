@@ -116,6 +116,10 @@ static bool read_range(struct domain *domain, const json_t *value,
 	static const struct field section = { .type = FIELD_SECTION,
 					      .fields = range_fields };
 	struct range range = { 0 };
+
+	if (field->scalar) /* such as a length, which may be a plain number */
+		field = field->scalar;
+
 	bool whole = field->type == FIELD_INT;
 
 	if (!whole && field->type != FIELD_REAL) {
@@ -142,6 +146,17 @@ static bool read_range(struct domain *domain, const json_t *value,
 	return true;
 }
 
+static bool holds_domain(json_t *value)
+{
+	const char *key;
+	json_t *member;
+
+	json_object_foreach(value, key, member)
+		if (holds_domain(member))
+			return true;
+	return is_domain(value);
+}
+
 static bool read_choices(struct domain *domain, json_t *choices,
 			 struct error *error)
 {
@@ -155,6 +170,11 @@ static bool read_choices(struct domain *domain, json_t *choices,
 		json_write(&text, json_array_get(choices, i), JSON_SORTED);
 		if (json_object_get(seen, buffer_string(&text)))
 			ok = error_set(error, "repeats an earlier choice") ||
+			     error_under_index(error, i);
+		else if (holds_domain(json_array_get(choices, i)))
+			ok = error_set(error,
+				       "holds another domain; list each of its "
+				       "values as a choice here") ||
 			     error_under_index(error, i);
 		json_put(seen, text.data, json_true());
 	}

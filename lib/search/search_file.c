@@ -84,6 +84,14 @@ static bool add_domain(struct space *space, const json_t *value,
 
 	if (field->type == FIELD_REFUSED)
 		return error_key(error, path, "not supported: %s", field->help);
+	if (strncmp(path, "evaluation", strlen("evaluation")) == 0) {
+		error_key(error, path,
+			  "judges all the candidates alike, so it cannot be "
+			  "searched");
+		return error_hint(
+			error,
+			"give one value; aisim-score --sla tries another");
+	}
 	if (holds_roles(field) && strcmp(field->key, "tokenization") != 0) {
 		error_key(error, path, "cannot be searched as a whole");
 		return error_hint(error,
@@ -340,6 +348,30 @@ static bool settle_hardware(json_t *base, const struct goal *goal,
 				 "list several as its choices");
 }
 
+/* A version for each backend, unless it is one for all or a domain. */
+static bool check_versions(json_t *base, struct error *error)
+{
+	static const char path[] = "engine.backend_version";
+	json_t *versions = json_at(base, path);
+	const char *key;
+	json_t *version;
+
+	if (is_domain(versions))
+		return true;
+	json_object_foreach(versions, key, version) {
+		size_t i = 0;
+
+		while (backend_names[i] && strcmp(backend_names[i], key) != 0)
+			i++;
+		if (backend_names[i] && !json_is_object(version))
+			continue;
+		error_key(error, key,
+			  "expected vllm, sglang or trtllm, with one version");
+		return error_under(error, path);
+	}
+	return true;
+}
+
 static bool add_spaces(const struct reader *reader, json_t *base)
 {
 	unsigned modes;
@@ -350,6 +382,7 @@ static bool add_spaces(const struct reader *reader, json_t *base)
 			reader->error, "engine",
 			"expected a mapping with the model and the hardware");
 	if (!settle_hardware(base, &reader->search->goal, reader->error) ||
+	    !check_versions(base, reader->error) ||
 	    !find_modes(&modes, base, reader->error) ||
 	    !check_modes(modes, base, reader->error) ||
 	    !find_pools(pools, base, reader->error) ||
