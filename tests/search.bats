@@ -196,3 +196,13 @@ load search
 	refuses 2 "backend_version.vlm: expected vllm, sglang or trtllm" search 'engine.backend_version={vlm: a}'
 	same "$(search 'engine.backend_version={vllm: a, sglang: b}' | chosen .config.engine.backend_version)" '["b"]'
 }
+
+@test "a few trials span a Pareto front, and go to candidates within the SLA" {
+	# A step takes 1, 2, 4 ... 256 ms, so each candidate has a speed for each user of its own.
+	space=('timing={type: fixed, prefill_ms: 1, decode_ms: {choices: [1, 2, 4, 8, 16, 32, 64, 128, 256]}}'
+		optimization.target=pareto 'optimizer={max_trials: 4}')
+
+	search "${space[@]}" | chosen worker.timing.decode_ms >steps.json
+	holds steps.json '.[0] | length == 4 and min <= 8 and max >= 32'
+	same "$(search "${space[@]}" optimization.strict_sla=true evaluation.sla.itl_ms=9 | chosen worker.timing.decode_ms)" '[1,2,4,8]'
+}

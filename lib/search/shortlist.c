@@ -7,6 +7,11 @@
 static const double slacks[] = { 1, 0.8, 1.25, 0.55, 1.8, 4, 1 };
 static const double views_per_octave = 8;
 
+enum {
+	VIEW_STRIDE =
+		37 /* near the golden section of VIEWS_MAX, and prime to it */
+};
+
 static int compare_reals(double a, double b)
 {
 	return (a > b) - (a < b);
@@ -25,11 +30,16 @@ static int best_first(const void *left, const void *right)
 	return order ? order : compare64(a->ordinal, b->ordinal);
 }
 
+static void sort(struct picks *picks,
+		 int (*compare)(const void *, const void *))
+{
+	if (picks->count)
+		qsort(picks->items, picks->count, sizeof(struct pick), compare);
+}
+
 static void prune(struct view *view, size_t size)
 {
-	if (view->picks.count)
-		qsort(view->picks.items, view->picks.count, sizeof(struct pick),
-		      best_first);
+	sort(&view->picks, best_first);
 	view->is_full = view->picks.count >= size;
 	if (view->is_full)
 		view->picks.count = size;
@@ -142,19 +152,44 @@ static int by_ordinal(const void *left, const void *right)
 			 ((const struct pick *)right)->ordinal);
 }
 
-/* Sorts picks into the order of their offers, and drops repeats. */
-static void settle(struct picks *picks)
+static int by_turn(const void *left, const void *right)
+{
+	return compare64(((const struct pick *)left)->turn,
+			 ((const struct pick *)right)->turn);
+}
+
+/* A candidate that several views hold keeps its earliest turn. */
+static void drop_repeats(struct picks *picks)
 {
 	size_t kept = 0;
 
-	if (picks->count)
-		qsort(picks->items, picks->count, sizeof(struct pick),
-		      by_ordinal);
-	for (size_t i = 0; i < picks->count; i++)
-		if (!kept ||
-		    picks->items[i].ordinal != picks->items[kept - 1].ordinal)
-			picks->items[kept++] = picks->items[i];
+	sort(picks, by_ordinal);
+	for (size_t i = 0; i < picks->count; i++) {
+		struct pick pick = picks->items[i];
+
+		if (!kept || pick.ordinal != picks->items[kept - 1].ordinal)
+			picks->items[kept++] = pick;
+		else if (pick.turn < picks->items[kept - 1].turn)
+			picks->items[kept - 1] = pick;
+	}
 	picks->count = kept;
+}
+
+/*
+ * A front's views go by speed for each user, so they are visited in strides:
+ * a few trials then span the front. One that misses the SLA waits for all
+ * others.
+ */
+static int64_t turn_of(const struct shortlist *shortlist, size_t view,
+		       size_t place)
+{
+	const struct search_file *search = shortlist->search;
+
+	if (search->goal.target != TARGET_PARETO)
+		return (int64_t)(place * VIEWS_MAX + view);
+	if (shortlist->views[view].picks.items[place].tier == 2)
+		place += (size_t)search->optimizer.max_trials;
+	return (int64_t)(place * VIEWS_MAX + view * VIEW_STRIDE % VIEWS_MAX);
 }
 
 struct picks shortlist_finish(struct shortlist *shortlist)
@@ -162,20 +197,21 @@ struct picks shortlist_finish(struct shortlist *shortlist)
 	size_t size = (size_t)shortlist->search->optimizer.max_trials;
 	struct picks chosen = { 0 };
 
-	for (size_t view = 0; view < VIEWS_MAX; view++)
-		prune(&shortlist->views[view], size);
-	for (size_t place = 0; place < size * VIEWS_MAX && chosen.count < size;
-	     place++) {
-		const struct picks *picks =
-			&shortlist->views[place % VIEWS_MAX].picks;
+	for (size_t view = 0; view < VIEWS_MAX; view++) {
+		struct picks *picks = &shortlist->views[view].picks;
 
-		if (place / VIEWS_MAX < picks->count)
-			VECTOR_PUSH(chosen, picks->items[place / VIEWS_MAX]);
-		if (chosen.count == size)
-			settle(&chosen);
+		prune(&shortlist->views[view], size);
+		for (size_t place = 0; place < picks->count; place++) {
+			picks->items[place].turn =
+				turn_of(shortlist, view, place);
+			VECTOR_PUSH(chosen, picks->items[place]);
+		}
+		free(picks->items);
 	}
-	settle(&chosen);
-	for (size_t view = 0; view < VIEWS_MAX; view++)
-		free(shortlist->views[view].picks.items);
+	drop_repeats(&chosen);
+	sort(&chosen, by_turn);
+	if (chosen.count > size)
+		chosen.count = size;
+	sort(&chosen, by_ordinal);
 	return chosen;
 }

@@ -19,6 +19,7 @@ struct pick {
 	struct candidate candidate;
 	int tier; /* 0 qualifies, 1 is another one's twin, 2 misses */
 	double score, miss;
+	int64_t turn; /* in which it is taken, once all are offered */
 };
 
 struct picks {
