@@ -173,3 +173,20 @@ left_nothing() {
 	grep -q '^Fake CPU; SGLang 0.5.19' shown
 	grep -Eq '^1 png image of 500x200 .* 10\.0 +2 +15\.0 +4\.0 \+ 2\.0 ' shown
 }
+
+@test "a search file says what to measure too: every size that it tries" {
+	cat >search.yaml <<-END
+		engine: {model: $VLM, hardware: h200_sxm, workers: {aggregated: {host_profile: {path: host.json}}}}
+		traffic:
+		  source: {images: {width: {choices: [100, 500]}, height: 200}}
+		  load: {concurrency: {choices: [1, 4]}}
+		  stop: {requests: 1}
+		optimization: {constraints: {max_candidate_gpus: 1}}
+	END
+	aisim-collect host --config search.yaml --sglang-python "$ROOT/tests/fake-python"
+
+	holds host.json '.[0].rows | map(.measured_for.width) == [100, 500]'
+	aisim-compile search.yaml -o specs.jsonl
+	refuses 2 "run once for each, with --encoding" aisim-collect host --config search.yaml \
+		--set 'traffic.source.images.encoding={choices: [png, jpeg]}'
+}

@@ -2,12 +2,13 @@
 
 #include <string.h>
 
-#include "config/config.h"
+#include "search/survey.h"
 
 enum {
 	USUAL_TEXT_TOKENS = 128,
 	SIDE_MAX = 65536,
-	IMAGES_MAX = 1024
+	IMAGES_MAX = 1024,
+	SEARCHED_POINTS_MAX = 1000
 };
 
 static const struct field plan_fields[] = {
@@ -96,14 +97,19 @@ static bool read_images(struct host_plan *plan, const struct settings *images,
 }
 
 static void take_traffic(struct host_plan *plan, const struct traffic *traffic,
-			 struct arena *arena)
+			 bool takes_images, struct arena *arena)
 {
 	const struct images *images = traffic->source.images;
 	size_t count;
 	const struct image_kind *kinds = traffic_image_kinds(traffic, &count);
 
-	if (!plan->images.count) {
-		plan->images.items = arena_alloc(arena, count * sizeof(*kinds));
+	if (takes_images) {
+		struct image_kind *items = arena_alloc(
+			arena, (plan->images.count + count) * sizeof(*kinds));
+
+		for (size_t i = 0; i < plan->images.count; i++)
+			items[i] = plan->images.items[i];
+		plan->images.items = items;
 		for (size_t i = 0; i < count; i++)
 			add_image(plan, kinds[i]);
 	}
@@ -120,7 +126,7 @@ static void take_traffic(struct host_plan *plan, const struct traffic *traffic,
 }
 
 static void take_config(struct host_plan *plan, const struct config *config,
-			struct arena *arena)
+			bool takes_images, struct arena *arena)
 {
 	const struct encoder_config *encoder = config->engine.workers.encoder;
 	const struct worker_config *worker =
@@ -135,7 +141,76 @@ static void take_config(struct host_plan *plan, const struct config *config,
 		plan->table = profile->path;
 	if (profile && plan->frontend == UNSET)
 		plan->frontend = profile->frontend;
-	take_traffic(plan, &config->traffic, arena);
+	take_traffic(plan, &config->traffic, takes_images, arena);
+}
+
+static bool take_prediction(struct host_plan *plan, const json_t *root,
+			    bool takes_images,
+			    const struct field_context *context)
+{
+	struct config config;
+	bool ok = config_read_keys(&config, root, context) &&
+		  config_check_roles(&config, json_at(root, "engine"),
+				     context->error);
+
+	if (ok)
+		take_config(plan, &config, takes_images, context->arena);
+	return ok;
+}
+
+/* One run measures many sizes, but only one of each of these. */
+static bool check_one_subject(const struct host_plan *plan, const json_t *root,
+			      struct error *error)
+{
+	const struct {
+		const char *path, *option;
+		bool is_given;
+	} parts[] = {
+		{ "engine.model", "--model", plan->model },
+		{ "traffic.source.images.encoding", "--encoding",
+		  plan->encoding != UNSET },
+		{ "traffic.source.images.min_pixels", "--min-pixels",
+		  plan->min_pixels != UNSET },
+		{ "traffic.source.images.max_pixels", "--max-pixels",
+		  plan->max_pixels != UNSET },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		if (parts[i].is_given ||
+		    !is_domain(json_at(root, parts[i].path)))
+			continue;
+		error_key(error, parts[i].path,
+			  "is searched, and a run measures one value of it");
+		return error_hint(error, "run once for each, with %s",
+				  parts[i].option);
+	}
+	return true;
+}
+
+/* The images of all its candidates, and the rest from the first. */
+static bool take_search(struct host_plan *plan, const json_t *root,
+			bool takes_images, const struct field_context *context)
+{
+	struct catalog catalog = { 0 };
+	struct search_file search;
+	const struct space *space = search.spaces;
+	struct candidate candidate = { 0 };
+	int64_t *point = &candidate.points[SCOPE_ALL];
+	bool ok = search_file_read(&search, root, &catalog, context) &&
+		  check_one_subject(plan, root, context->error);
+
+	for (;
+	     ok && *point < min64(space->sizes[SCOPE_ALL], SEARCHED_POINTS_MAX);
+	     ++*point) {
+		json_t *config = survey_config(space, &candidate);
+
+		json_object_del(config, "router");
+		ok = take_prediction(plan, config, takes_images, context);
+		json_decref(config);
+	}
+	search_file_release(&search);
+	catalog_release(&catalog);
+	return ok;
 }
 
 static bool read_config(struct host_plan *plan,
@@ -143,15 +218,13 @@ static bool read_config(struct host_plan *plan,
 			struct error *error)
 {
 	struct document document;
-	struct config config;
 	bool ok = document_open(&document, options->config_path,
 				&options->config_settings, error) &&
-		  (config_read(&config, &document,
-			       &(struct field_context){ arena, NULL, error }) ||
+		  ((is_search(document.root) ? take_search : take_prediction)(
+			   plan, document.root, !plan->images.count,
+			   &(struct field_context){ arena, NULL, error }) ||
 		   document_locate(&document, error));
 
-	if (ok)
-		take_config(plan, &config, arena);
 	document_release(&document);
 	return ok;
 }
