@@ -54,3 +54,10 @@ estimate() {
 		holds estimate.json ".[0].output_throughput_tok_s | near($(metrics .output_throughput_tok_s); 0.1)"
 	done
 }
+
+@test "a client's max_concurrency caps an open load, and its own queue is no wait" {
+	# 10 requests at a time, for 8.36 s each.
+	estimate 3 --set 'traffic.load={type: poisson, requests_per_second: 1000, max_concurrency: 10}'
+
+	holds estimate.json '.[0] | .bottleneck == "load" and (.request_throughput_rps | near(10 / 8.36; 1e-3)) and .wait_ms < 1e-6'
+}

@@ -99,6 +99,9 @@ struct offered_load offered_load_of(const struct traffic *traffic,
 					traffic_rate(traffic) * means->turns,
 					load->fraction, means->requests };
 
+	offered.clients_max = load->max_concurrency > 0
+				      ? (double)load->max_concurrency
+				      : INFINITY;
 	if (traffic->source.type == SOURCE_TRACE) {
 		offered.rps = means->recorded_rps * load->speedup;
 		return offered;

@@ -21,6 +21,7 @@ struct offered_load {
 	double requests; /* in the run; or, if that follows the clients, for
 			    each one */
 	bool requests_per_client;
+	double clients_max; /* of an open load; INFINITY without a cap */
 };
 
 /* A trace is read once, and kept in the catalog. */

@@ -161,6 +161,17 @@ static bool exceeds(double value, double limit)
 	return limit != UNSET && value > limit;
 }
 
+/* Of an open load, whose client may hold requests back. */
+static double sent_rps(const struct model_run *run,
+		       const struct operating_point *point)
+{
+	const struct proposal *proposal = run->proposal;
+
+	return least(proposal->load.rps,
+		     proposal->load.clients_max * 1000 /
+			     (point->latency_ms + proposal->think_ms));
+}
+
 static bool is_beyond_load(const struct model_run *run,
 			   const struct operating_point *point)
 {
@@ -171,7 +182,7 @@ static bool is_beyond_load(const struct model_run *run,
 			       1000 >
 		       run->clients * (1 + 1e-6);
 	if (proposal->load.type != LOAD_CAPACITY)
-		return point->rps > proposal->load.rps;
+		return point->rps > sent_rps(run, point);
 	/* The SLA is for nearly every request, and these are means. */
 	return exceeds(2 * point->ttft_ms, proposal->sla.ttft_ms) ||
 	       exceeds(1.2 * tpot_of(run, point), proposal->sla.itl_ms) ||
@@ -213,7 +224,7 @@ static struct operating_point settle(const struct model_run *run,
 						     (point.latency_ms +
 						      run->proposal->think_ms));
 	else if (run->proposal->load.type != LOAD_CAPACITY)
-		point.rps = run->proposal->load.rps;
+		point.rps = sent_rps(run, &point);
 	return point;
 }
 
@@ -302,9 +313,14 @@ static double wait_ms(const struct model_run *run,
 	if (!run->closed)
 		return load->type == LOAD_CAPACITY
 			       ? 0
-			       : most(0, run->requests / 2 *
-						 (1000 / point->rps -
-						  1000 / load->rps));
+			       : most(0,
+				      least(run->requests / 2 *
+						    (1000 / point->rps -
+						     1000 / load->rps),
+					    load->clients_max * 1000 /
+							    point->rps -
+						    point->latency_ms -
+						    run->proposal->think_ms));
 
 	double steady_ms = limit == RATE_LOAD
 				   ? 0
