@@ -206,3 +206,9 @@ load search
 	holds steps.json '.[0] | length == 4 and min <= 8 and max >= 32'
 	same "$(search "${space[@]}" optimization.strict_sla=true evaluation.sla.itl_ms=9 | chosen worker.timing.decode_ms)" '[1,2,4,8]'
 }
+
+@test "without chunks, a pass that cannot take the prompt is no candidate" {
+	same "$(search engine.enable_chunked_prefill=false 'engine.backend={choices: [vllm, sglang]}' \
+		'scheduler.max_batched_tokens={choices: [63, 64]}' | chosen '[.config.engine.backend, worker.scheduler.max_batched_tokens]')" \
+		'[["sglang",63],["sglang",64],["vllm",64]]'
+}

@@ -74,6 +74,29 @@ static bool skip(struct survey *survey, struct variant *variant,
 	return true;
 }
 
+/* SGLang takes a longer one alone. */
+static bool check_prompt(const struct role *role, struct error *error)
+{
+	const struct engine_config *engine = &role->config->engine;
+	const struct source *source = &role->config->traffic.source;
+
+	if (engine->enable_chunked_prefill ||
+	    engine->backend == BACKEND_SGLANG ||
+	    source->type != SOURCE_SYNTHETIC || role->kind == ROLE_DECODE ||
+	    role->kind == ROLE_ENCODER)
+		return true;
+
+	double tokens = role_mean_image_tokens(role) +
+			length_mean(&source->input_tokens);
+
+	return tokens <= (double)role->worker->scheduler.max_batched_tokens ||
+	       error_key(error, "scheduler.max_batched_tokens",
+			 "is below a mean prompt's %.0f tokens, and prefill is "
+			 "not chunked",
+			 tokens) ||
+	       config_blame(role->kind, error);
+}
+
 /* A candidate that cut its replies short would pass for a fast one. */
 static bool check_request(const struct role *role, const struct memory *memory,
 			  struct error *error)
@@ -153,7 +176,8 @@ static bool survey_role(struct survey *survey, struct variant *variant,
 	if (!memory_account(&memory, &role, error) ||
 	    !(memory.fits || memory_refuse(&memory, &role, error)))
 		return skip(survey, variant, SKIP_MEMORY, error);
-	if (!check_request(&role, &memory, error))
+	if (!check_request(&role, &memory, error) ||
+	    !check_prompt(&role, error))
 		return skip(survey, variant, SKIP_REQUEST, error);
 	return !survey->prices || price(survey, variant, &role, &memory, error);
 }
