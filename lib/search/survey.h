@@ -46,6 +46,7 @@ struct survey {
 	const struct space *space;
 	struct catalog *catalog;
 	bool prices;
+	bool omits_images; /* from the prices: those of a trace */
 	struct hash_table variants;
 	struct arena arena, scratch;
 };
