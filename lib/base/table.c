@@ -7,25 +7,28 @@
 #include <string.h>
 
 #include "base/invariant.h"
+#include "base/number.h"
 
 enum {
 	COLUMNS_MAX = 32,
-	CELL_MAX = 4096,
 	GAP = 2
 };
 
+/* Stands in the columns that the cell before it covers. */
+static const char spanned[] = "spanned";
+
 void table_cell(struct table *table, const char *format, ...)
 {
-	char text[CELL_MAX];
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
+	char *text = arena_vprintf(&table->arena, format, arguments);
 	va_end(arguments);
+
 	for (char *c = text; *c; c++)
 		if ((unsigned char)*c < ' ')
 			*c = ' ';
-	VECTOR_PUSH(table->cells, arena_string(&table->arena, text));
+	VECTOR_PUSH(table->cells, text);
 }
 
 struct grouped number_grouped(double value, int places)
@@ -53,6 +56,11 @@ struct grouped number_grouped(double value, int places)
 void table_number(struct table *table, double value, int places)
 {
 	table_cell(table, "%s", number_grouped(value, places).text);
+}
+
+void table_span(struct table *table)
+{
+	VECTOR_PUSH(table->cells, spanned);
 }
 
 void table_end_row(struct table *table)
@@ -90,19 +98,64 @@ static void end_line(struct buffer *out)
 	buffer_puts(out, "\n");
 }
 
+/* How many columns the cell at this index covers. A heading covers none. */
+static size_t span_at(const struct table *table, size_t index, size_t column)
+{
+	size_t span = 1;
+
+	while (table->cells.items[index + span] == spanned)
+		span++;
+	return column || table->cells.items[index + 1] ? span : 0;
+}
+
+/* How much narrower a cell is than the columns that it covers. */
+static int slack_of(const char *cell, const int *widths, size_t span)
+{
+	int room = -GAP;
+
+	for (size_t i = 0; i < span; i++)
+		room += widths[i] + GAP;
+	return span ? room - width_of(cell) : 0;
+}
+
+/* Widens the columns for their own cells, or else for those that span. */
+static void fit(const struct table *table, int *widths, bool spanning)
+{
+	size_t column = 0;
+
+	for (size_t i = 0; i < table->cells.count; i++) {
+		const char *cell = table->cells.items[i];
+		size_t span =
+			cell && cell != spanned ? span_at(table, i, column) : 0;
+
+		INVARIANT(column + span < COLUMNS_MAX);
+		if (span && (span > 1) == spanning)
+			widths[column] -= (int)min64(
+				0, slack_of(cell, widths + column, span));
+		column = cell ? column + 1 : 0;
+	}
+}
+
+static void put_spanning(struct buffer *out, const char *text, int slack)
+{
+	char rule = *text && slack >= 4 ? '-' : ' ';
+
+	for (int i = 0; i < slack; i++) {
+		bool touches = i == slack / 2 - 1 || i == slack / 2;
+
+		buffer_printf(out, "%s%c", i == slack / 2 ? text : "",
+			      touches ? ' ' : rule);
+	}
+	buffer_printf(out, "%s%*s", slack ? "" : text, GAP, "");
+}
+
 void table_finish(struct table *table, struct buffer *out, const char *indent)
 {
 	int widths[COLUMNS_MAX] = { 0 };
 	size_t column = 0;
 
-	for (size_t i = 0; i < table->cells.count; i++) {
-		const char *cell = table->cells.items[i];
-
-		INVARIANT(column < COLUMNS_MAX);
-		if (cell && width_of(cell) > widths[column])
-			widths[column] = width_of(cell);
-		column = cell ? column + 1 : 0;
-	}
+	fit(table, widths, false);
+	fit(table, widths, true);
 	for (size_t i = 0; i < table->cells.count; i++) {
 		const char *cell = table->cells.items[i];
 
@@ -112,13 +165,18 @@ void table_finish(struct table *table, struct buffer *out, const char *indent)
 			continue;
 		}
 
-		int padding = widths[column] - width_of(cell);
+		size_t span = span_at(table, i, column);
+		int slack = slack_of(cell, widths + column, span);
 		bool left = (table->left | 1) >> column & 1;
 
-		buffer_printf(out, "%s%*s%s%*s", column ? "" : indent,
-			      left ? 0 : padding, "", cell,
-			      GAP + (left ? padding : 0), "");
-		column++;
+		buffer_puts(out, column ? "" : indent);
+		if (span > 1)
+			put_spanning(out, cell, slack);
+		else
+			buffer_printf(out, "%*s%s%*s", left ? 0 : slack, "",
+				      cell, GAP + (left ? slack : 0), "");
+		i += span ? span - 1 : 0;
+		column += span;
 	}
 	free(table->cells.items);
 	arena_release(&table->arena);

@@ -21,6 +21,10 @@ void table_cell(struct table *table, const char *format, ...)
 /* A number with thousands separated, and with places after the point. */
 void table_number(struct table *table, double value, int places);
 
+/* The last cell covers one more column. It is then centred, on a rule. */
+void table_span(struct table *table);
+
+/* A row of one cell is a heading, and does not widen its column. */
 void table_end_row(struct table *table);
 
 /* A whole row, from cells separated by '|'. */
