@@ -7,8 +7,9 @@ load helpers
 	head -n 1 "$ROOT/tests/stored/run-engine-1.jsonl" | aisim-trace | aisim-replay | cmp - "$ROOT/tests/stored/run-engine-1.jsonl"
 }
 
-@test "its run scores to the same report" {
-	aisim-score "$ROOT/tests/stored/run-engine-1.jsonl" | cmp - "$ROOT/tests/stored/report-engine-1.jsonl"
+@test "its run scores to the same report, but for the keys added since" {
+	aisim-score "$ROOT/tests/stored/run-engine-1.jsonl" | sed -E 's/,"(bottleneck|kv_capacity_tokens)":[^,}]*//g' |
+		cmp - "$ROOT/tests/stored/report-engine-1.jsonl"
 }
 
 @test "its config compiles, and a key that it lacks is no difference in a label" {

@@ -4,6 +4,7 @@
 
 #include "record/spec.h"
 #include "record/stream.h"
+#include "report/bottleneck.h"
 
 static json_t *copy_or_null(const json_t *value)
 {
@@ -115,6 +116,7 @@ json_t *report_new(const json_t *spec, struct summary *summary,
 	json_put(report, "metrics", metrics);
 	json_put(report, "warnings", warnings_of(spec, summary, &totals, end));
 	json_put(report, "series", copy_or_null(json_at(end, "series")));
+	json_put(report, "bottleneck", bottleneck_name(report));
 	arena_release(&arena);
 	return report;
 }
@@ -141,6 +143,11 @@ bool report_check(const json_t *report, struct error *error)
 bool report_completed(const json_t *report)
 {
 	return strcmp(json_text_at(report, "status"), "failed") != 0;
+}
+
+bool report_is_measured(const json_t *report)
+{
+	return strcmp(json_text_at(report, "source"), "measured") == 0;
 }
 
 bool report_is_feasible(const json_t *report)

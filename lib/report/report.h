@@ -17,6 +17,9 @@ bool report_check(const json_t *report, struct error *error);
 bool report_completed(const json_t *report);
 bool report_is_feasible(const json_t *report);
 
+/* Whether a client measured it on a real server. */
+bool report_is_measured(const json_t *report);
+
 /* Appends what a reader must know about how the run went. */
 void report_warn(json_t *warnings, const json_t *spec,
 		 const struct summary *summary, const struct totals *totals);

@@ -44,6 +44,23 @@ static void add_stages(struct summary *summary,
 			(double)max64(0, stamps[i + 1] - stamps[i]);
 }
 
+/* From when both ends are ready, so a wait for the decode worker is not in it.
+ */
+static void add_transfer(struct summary *summary,
+			 const struct handoff_stamps *at)
+{
+	if (at->source_held_ns == UNSET ||
+	    at->destination_activated_ns == UNSET)
+		return;
+
+	int64_t ready_ns =
+		max64(at->source_held_ns, at->destination_reserved_ns);
+
+	summary->transfers++;
+	summary->transfer_ns +=
+		(double)max64(0, at->destination_activated_ns - ready_ns);
+}
+
 static void add_latencies(struct summary *summary,
 			  const struct result_record *result)
 {
@@ -61,6 +78,7 @@ static void add_latencies(struct summary *summary,
 	if (result->ttst_ns != UNSET)
 		samples_add(&summary->ttst, ms_from_ns(result->ttst_ns));
 	add_stages(summary, result);
+	add_transfer(summary, &result->handoff);
 }
 
 static void add_completed(struct summary *summary,
@@ -219,6 +237,9 @@ static void put_totals(json_t *metrics, const struct totals *totals,
 {
 	const struct usage *usages[] = { &totals->usage, totals->prefill,
 					 totals->encoder };
+	static const char *const busy_keys[] = { "decode_busy_ratio",
+						 "prefill_busy_ratio",
+						 "encoder_busy_ratio" };
 	struct usage prefill =
 		totals->prefill ? *totals->prefill : (struct usage){ 0 };
 	double gpus = 0;
@@ -230,11 +251,18 @@ static void put_totals(json_t *metrics, const struct totals *totals,
 		gpus += gpus_of(usages[i]);
 		busy_ms += known(usages[i]->busy_ms) *
 			   known((double)usages[i]->gpus_per_worker);
+		if (totals->prefill || totals->encoder)
+			put(metrics, busy_keys[i],
+			    known(usages[i]->busy_ms) /
+				    (clock_ms *
+				     known((double)usages[i]->workers)));
 	}
 	put(metrics, "committed_prefill_tokens",
 	    known((double)totals->counters.prefill_tokens));
 	put(metrics, "preemptions",
 	    known((double)totals->counters.preemptions));
+	put(metrics, "kv_capacity_tokens",
+	    known((double)totals->kv_capacity_tokens));
 	put(metrics, "prefill_worker_seconds",
 	    totals->prefill ? known((double)prefill.workers) * clock_ms / 1000
 			    : 0);
@@ -280,6 +308,12 @@ json_t *summary_metrics(struct summary *summary, const struct totals *totals)
 		    summary->staged ? summary->stage_ns[i] /
 					      (double)summary->staged / 1e6
 				    : NAN);
+	if (totals->prefill)
+		put(metrics, "mean_kv_transfer_ms",
+		    summary->transfers
+			    ? summary->transfer_ns /
+				      (double)summary->transfers / 1e6
+			    : NAN);
 	if (totals->overlay)
 		clock_ms *= overlay_apply(metrics, totals->overlay);
 	put_totals(metrics, totals, clock_ms);

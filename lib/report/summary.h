@@ -38,6 +38,8 @@ struct summary {
 	struct samples ttft, ttst, tpot, latency;
 	int64_t staged;
 	double stage_ns[TTFT_STAGES];
+	int64_t transfers;
+	double transfer_ns;
 };
 
 void summary_add(struct summary *summary, const struct result_record *result);
