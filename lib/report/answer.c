@@ -1,27 +1,41 @@
 #include "report/answer.h"
 
-#include "base/csv.h"
 #include "report/ranking.h"
+#include "report/render.h"
+#include "report/sheet.h"
 
 enum {
 	USUAL_TOP = 10
 };
 
-size_t answer_shown(const struct answer *answer)
+const char *const format_names[] = { "table",	 "json", "csv",
+				     "markdown", "html", NULL };
+
+bool answer_is_comparison(const struct answer *answer)
+{
+	return json_at(json_array_get(answer->reports, 0), "group");
+}
+
+size_t answer_listed(const struct answer *answer)
 {
 	size_t count = json_array_size(answer->reports);
+
+	return answer->top && answer->top < count ? answer->top : count;
+}
+
+size_t answer_shown(const struct answer *answer)
+{
+	size_t count = answer_listed(answer);
 	size_t front = 0;
 
+	if (answer->top || answer_is_comparison(answer))
+		return count;
 	while (json_is_true(
 		json_at(json_array_get(answer->reports, front), "pareto")))
 		front++;
-
-	size_t wanted = answer->top		  ? answer->top
-			: front			  ? front
-			: answer->target == UNSET ? count
-						  : USUAL_TOP;
-
-	return wanted < count ? wanted : count;
+	if (front)
+		return front;
+	return answer->target == UNSET || count < USUAL_TOP ? count : USUAL_TOP;
 }
 
 static json_t *or_null(json_t *value)
@@ -107,64 +121,50 @@ void answer_write_json(struct buffer *out, const struct answer *answer,
 	json_decref(file);
 }
 
-static void put_cell(struct buffer *out, const json_t *value)
-{
-	if (json_is_string(value))
-		csv_put_text(out, json_string_value(value));
-	else if (json_is_number(value))
-		json_write(out, value, JSON_LINE);
-}
-
-/* Of all the reports, in the order in which they first appear. */
-static json_t *metric_names(const json_t *reports)
-{
-	json_t *names = json_object();
-	const char *name;
-	json_t *value;
-
-	for (size_t i = 0; i < json_array_size(reports); i++)
-		json_object_foreach(
-			json_at(json_array_get(reports, i), "metrics"), name,
-			value)
-			if (json_is_number(value) &&
-			    !json_object_get(names, name))
-				json_put(names, name, json_null());
-	return names;
-}
-
 void answer_write_csv(struct buffer *out, const struct answer *answer,
 		      size_t saved)
 {
-	static const char *const columns[] = { "candidate_id", "rank",
-					       "label",	       "status",
-					       "reason",       "used_gpus",
-					       "score",	       "config_path" };
-	json_t *names = metric_names(answer->reports);
-	const char *name;
-	json_t *unused;
+	static const char *const columns[] = {
+		"candidate_id", "rank",	 "label",	"status", "reason",
+		"used_gpus",	"score", "config_path", NULL
+	};
+	json_t *rows = json_array();
 
-	for (size_t i = 0; i < COUNT_OF(columns); i++)
-		buffer_printf(out, "%s%s", i ? "," : "", columns[i]);
-	json_object_foreach(names, name, unused) {
-		buffer_puts(out, ",");
-		csv_put_text(out, name);
-	}
-	for (size_t row = 0; row < json_array_size(answer->reports); row++) {
-		json_t *candidate = candidate_of(
-			json_array_get(answer->reports, row), row + 1, saved);
+	for (size_t i = 0; i < json_array_size(answer->reports); i++) {
+		json_t *row = candidate_of(json_array_get(answer->reports, i),
+					   i + 1, saved);
 
-		for (size_t i = 0; i < COUNT_OF(columns); i++) {
-			buffer_puts(out, i ? "," : "\n");
-			put_cell(out, json_at(candidate, columns[i]));
-		}
-		json_object_foreach(names, name, unused) {
-			buffer_puts(out, ",");
-			put_cell(out,
-				 json_object_get(json_at(candidate, "metrics"),
-						 name));
-		}
-		json_decref(candidate);
+		json_object_update_missing(row, json_at(row, "metrics"));
+		json_array_append_new(rows, row);
 	}
-	buffer_puts(out, "\n");
-	json_decref(names);
+	sheet_write_csv(out, rows, columns, NULL);
+	json_decref(rows);
+}
+
+static void write_lines(struct buffer *out, const struct answer *answer)
+{
+	for (size_t i = 0, count = answer_listed(answer); i < count; i++)
+		json_write_line(out, json_array_get(answer->reports, i));
+}
+
+bool answer_write(struct buffer *out, const struct answer *answer,
+		  enum format format, struct error *error)
+{
+	switch (format) {
+	case FORMAT_TABLE:
+		render_terminal(out, answer);
+		break;
+	case FORMAT_JSON:
+		write_lines(out, answer);
+		break;
+	case FORMAT_CSV:
+		render_csv(out, answer);
+		break;
+	case FORMAT_MARKDOWN:
+		render_markdown(out, answer);
+		break;
+	case FORMAT_HTML:
+		return render_html(out, answer, error);
+	}
+	return true;
 }

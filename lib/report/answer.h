@@ -4,19 +4,37 @@
 
 #include "base/json.h"
 
+enum format {
+	FORMAT_TABLE,
+	FORMAT_JSON,
+	FORMAT_CSV,
+	FORMAT_MARKDOWN,
+	FORMAT_HTML
+};
+
+extern const char *const format_names[]; /* ends with NULL */
+
 struct answer {
-	json_t *reports; /* best first */
+	json_t *reports; /* best first; in a comparison, group by group */
 	json_t *skipped; /* the searches' skipped lines */
 	int target;	 /* UNSET if none was named */
 	size_t top; /* how many to show and to save; 0 for the usual number */
 };
 
-/* How many of the reports to show: the top, or all of a Pareto front, or ten of
- * a search. */
+/* Whether its reports are in groups, to be read side by side. */
+bool answer_is_comparison(const struct answer *answer);
+
+/* How many of the reports a full list has: the top, or all. */
+size_t answer_listed(const struct answer *answer);
+
+/* How many of them to show: the top, or all of a Pareto front, or ten of a
+ * search. */
 size_t answer_shown(const struct answer *answer);
 
-/* For people: one report in full, or several side by side. */
-void answer_render(struct buffer *out, const struct answer *answer);
+/* JSON is the report lines alone. Only HTML can fail, for lack of its
+ * templates, and then appends nothing. */
+bool answer_write(struct buffer *out, const struct answer *answer,
+		  enum format format, struct error *error);
 
 /* recommendation.json and recommendation.csv. The first saved reports have a
  * file each. */
