@@ -230,27 +230,24 @@ static bool read_all(struct scoring *scoring, const char *const *paths,
 	return stream_locate(scoring->stream, scoring->error);
 }
 
-static void write_answer(struct scoring *scoring, struct output *output)
+static bool write_answer(struct scoring *scoring, struct output *output)
 {
-	const struct answer *answer = &scoring->answer;
 	struct buffer *out = output_buffer(output);
 	int format = scoring->options->format;
 
-	if (format == FORMAT_TABLE ||
-	    (format == UNSET && output_is_terminal(output))) {
-		answer_render(out, answer);
-	} else {
-		for (size_t i = 0;
-		     i < (answer->top ? answer_shown(answer)
-				      : json_array_size(answer->reports));
-		     i++)
-			json_write_line(out,
-					json_array_get(answer->reports, i));
+	if (format == UNSET)
+		format =
+			output_is_terminal(output) ? FORMAT_TABLE : FORMAT_JSON;
+	if (!answer_write(out, &scoring->answer, (enum format)format,
+			  scoring->error))
+		return false;
+	if (format == FORMAT_JSON) {
 		buffer_add(out, scoring->passed_on.data,
 			   scoring->passed_on.length);
 		shards_write(out, scoring->shards);
 	}
 	output_flush_locked(output);
+	return true;
 }
 
 static bool save_answer(struct scoring *scoring, const struct answer *answer)
@@ -330,8 +327,9 @@ static bool conclude(struct scoring *scoring, const struct answer *simulated,
 
 	if (whole && scoring->save && !save_answer(scoring, simulated))
 		return false;
-	write_answer(scoring, output);
-	if (whole && !one_part && !report_is_feasible(best))
+	if (!write_answer(scoring, output))
+return false;
+if (whole && !one_part && !report_is_feasible(best))
 		complain(best, scoring->error);
 	return true;
 }

@@ -7,11 +7,7 @@
 
 #include "base/cli.h"
 #include "base/output.h"
-
-enum format {
-	FORMAT_TABLE,
-	FORMAT_JSON
-};
+#include "report/answer.h"
 
 struct score_options {
 	int format;		 /* UNSET: a table on a terminal, else JSON */
