@@ -15,7 +15,7 @@ LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1)/*.c))
 LIBRARY := $(BUILD)/libaisim.a
 TOOLS := $(patsubst cmd/%,$(BUILD)/bin/aisim-%,$(wildcard cmd/*))
-UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c tests/tools/*.c))
 C_FILES := $(wildcard lib/*/*.[ch] cmd/*/*.[ch] tests/*/*.[ch])
 SCRIPTS := .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash tests/bench/* \
 	tests/peer/* tests/fake-python tests/sglang/install tests/sglang/*.bats \

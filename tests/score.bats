@@ -51,6 +51,8 @@ four_results() {
 
 	holds report.json '.[0].metrics | [.mean_frontend_ms, .mean_scheduler_inbox_wait_ms, .mean_receive_to_admit_ms,
 		.mean_prefill_elapsed_ms, .mean_result_observation_delay_ms, .mean_handoff_to_first_token_ms] == [1, 2, 4, 8, 16, 0]'
+	# 4 of 31 ms are 3.9 of a bar's 30 blocks.
+	aisim-score report.json --format table | grep -E '^  queue +4.00 +12.9%  ████$'
 }
 
 @test "a result that cannot be right is refused" {
@@ -85,7 +87,7 @@ four_results() {
 	holds reports.jsonl 'map([.rank, .label]) == [[1, "tensor=4"], [2, "tensor=2"], [3, "tensor=1"]]'
 	holds reports.jsonl 'all(.score == .metrics.output_throughput_tok_s)'
 	tac reports.jsonl | aisim-score | cmp - reports.jsonl
-	aisim-score --format table reports.jsonl | grep -E '^1 +tensor=4 +4 +100/100 '
+	aisim-score --format table reports.jsonl | grep -E '^1 +tensor=4 +4 +100 +100% '
 }
 
 @test "--save writes prediction.json and requests.jsonl, both or neither" {
