@@ -212,11 +212,3 @@ load search
 		'scheduler.max_batched_tokens={choices: [63, 64]}' | chosen '[.config.engine.backend, worker.scheduler.max_batched_tokens]')" \
 		'[["sglang",63],["sglang",64],["vllm",64]]'
 }
-
-@test "screening says that it does not see a trace's images" {
-	request 8 8 0 "$(images 1:500)" >trace.jsonl
-	run -0 --separate-stderr search 'traffic={source: {type: trace, paths: [trace.jsonl]}, load: {concurrency: {choices: [1, 2]}}}' \
-		'optimizer={max_trials: 1}'
-
-	said "does not see a trace's images"
-}

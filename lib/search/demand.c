@@ -29,7 +29,6 @@ static bool read_trace(struct demand_means *means,
 		means->output_tokens += (double)request->output_tokens / count;
 		means->think_ms +=
 			ms_from_ns(max64(0, request->delay_ns)) / count;
-		means->omits_images |= request->images.count > 0;
 		last_ns = max64(last_ns, request->arrival_ns);
 	}
 	means->recorded_rps = count / ms_from_ns(last_ns) * 1000;

@@ -13,7 +13,6 @@ struct demand_means {
 	double think_ms;     /* between a client's requests */
 	double recorded_rps; /* a trace's own pace */
 	double turns;
-	bool omits_images; /* a trace has some, and these are of its text */
 };
 
 struct offered_load {

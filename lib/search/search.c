@@ -301,11 +301,6 @@ static bool screen(struct walk *walk, json_t *notes)
 			 "%lld of its candidates were; narrow its domains to "
 			 "cover it",
 			 (long long)walk->legal);
-	if (ok && walk->surveys[0].omits_images &&
-	    walk->legal > (int64_t)picks.count)
-		json_say(notes, "screening does not see a trace's images, and "
-				"may drop the best candidate; use "
-				"optimizer.algorithm: exhaustive or random");
 	for (size_t i = 0; ok && i < picks.count; i++)
 		ok = walk->sink.take(
 			walk->sink.context,

@@ -222,7 +222,6 @@ static bool survey_load(struct survey *survey, struct variant *variant,
 	if (!demand_of(&means, &config->traffic, survey->catalog, error))
 		return false;
 	variant->load = offered_load_of(&config->traffic, &means);
-	survey->omits_images |= means.omits_images;
 	variant->think_ms = means.think_ms;
 	variant->sla = config->evaluation.sla;
 	if (!goal_check(&survey->search->goal, &config->evaluation, error) ||

@@ -46,7 +46,6 @@ struct survey {
 	const struct space *space;
 	struct catalog *catalog;
 	bool prices;
-	bool omits_images; /* from the prices: those of a trace */
 	struct hash_table variants;
 	struct arena arena, scratch;
 };
