@@ -3,14 +3,21 @@
 #include "base/cli.h"
 #include "cluster/replay.h"
 
-#define AT(member) offsetof(struct replay_options, member)
+struct options {
+	struct replay_options replay;
+	const char *timeline_path;
+};
+
+#define AT(member) offsetof(struct options, member)
 
 static const struct option option_table[] = {
-	{ "--spec", OPTION_TEXT, AT(spec_path), "FILE",
+	{ "--spec", OPTION_TEXT, AT(replay.spec_path), "FILE",
 	  "replay on each spec in FILE" },
-	{ "--check", OPTION_FLAG, AT(check),
+	{ "--check", OPTION_FLAG, AT(replay.check),
 	  .help = "take every step, and verify every invariant" },
-	{ "--allow-truncated", OPTION_FLAG, AT(allow_truncated),
+	{ "--timeline", OPTION_TEXT, AT(timeline_path), "FILE",
+	  "draw what each worker does, for Perfetto" },
+	{ "--allow-truncated", OPTION_FLAG, AT(replay.allow_truncated),
 	  .help = "accept a run without its end line" },
 	{ .name = NULL },
 };
@@ -29,14 +36,10 @@ static const struct command command = {
 	.files_max = SIZE_MAX,
 };
 
-static bool run(struct replay_options *options,
-		const struct arguments *arguments, struct error *error)
+static bool replay(struct replay_options *options,
+		   const struct arguments *arguments, struct error *error)
 {
 	const char *fallback = getenv("AISIM_SPEC");
-
-	if (!arguments->file_count && isatty(STDIN_FILENO))
-		return cli_refuse_terminal(&command, error);
-
 	struct output *output = output_open(arguments->output, error);
 
 	if (!output)
@@ -50,14 +53,36 @@ static bool run(struct replay_options *options,
 	bool ok = replay_stream(options, stream, output, error);
 
 	stream_close(stream);
+	/* Neither file is replaced unless the other could be written. */
+	if (ok && options->timeline)
+		ok = output_close_draft(options->timeline, error);
 	return output_finish(output, ok, error);
+}
+
+static bool run(struct options *options, const struct arguments *arguments,
+		struct error *error)
+{
+	const char *path = options->timeline_path;
+
+	if (!arguments->file_count && isatty(STDIN_FILENO))
+		return cli_refuse_terminal(&command, error);
+	if (!path)
+		return replay(&options->replay, arguments, error);
+	if (strcmp(path, arguments->output ? arguments->output : "-") == 0) {
+		error_key(error, "--timeline", "the results go there too");
+		return error_hint(error, "give it a file of its own");
+	}
+	options->replay.timeline = output_open(path, error);
+	return options->replay.timeline &&
+	       output_finish(options->replay.timeline,
+			     replay(&options->replay, arguments, error), error);
 }
 
 int main(int argc, char **argv)
 {
 	json_recycle_memory();
 
-	struct replay_options options = { 0 };
+	struct options options = { 0 };
 	struct arguments arguments;
 	struct error error = { 0 };
 

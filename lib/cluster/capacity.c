@@ -47,6 +47,7 @@ struct trial {
 	const struct finder *finder;
 	const struct extent *extent;
 	double speed;
+	struct timeline *timeline; /* only the run at the answer is drawn */
 	struct stream *stream;
 	int64_t lines;
 	struct request_record request;
@@ -165,14 +166,16 @@ static void locate_nowhere(void *context, struct error *error)
 static bool replay_at(struct trial *trial, struct result_sink sink)
 {
 	const struct finder *finder = trial->finder;
+	struct simulation_options options = finder->question->options;
 	struct input *input = output_reopen(finder->spool, finder->error);
 
 	if (!input)
 		return false;
 	trial->stream = stream_from_input(input);
+	options.timeline = trial->timeline;
 
 	bool ok = simulate(
-		finder->question->engine, &finder->question->options,
+		finder->question->engine, &options,
 		(struct request_source){ next_request, locate_nowhere, trial },
 		sink, finder->error);
 
@@ -395,7 +398,8 @@ static bool find(struct finder *finder)
 	return replay_at(
 		&(struct trial){ finder, &finder->whole,
 				 bracket.passes > 0 ? bracket.passes
-						    : bracket.fails },
+						    : bracket.fails,
+				 finder->question->options.timeline },
 		(struct result_sink){ forward_result, forward_end, finder });
 }
 

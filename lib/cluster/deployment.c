@@ -1,5 +1,7 @@
 #include "cluster/deployment.h"
 
+#include "cluster/timeline.h"
+
 void deployment_init(struct deployment *deployment,
 		     const struct engine_spec *engine, struct clock *clock,
 		     bool check)
@@ -42,8 +44,18 @@ void deployment_init(struct deployment *deployment,
 				  clock);
 }
 
+void deployment_draw(struct deployment *deployment, struct timeline *timeline)
+{
+	deployment->site.timeline = deployment->encoders.timeline = timeline;
+	timeline_begin_run(timeline, deployment->workers,
+			   deployment->worker_count,
+			   deployment->engine->encoder);
+}
+
 void deployment_release(struct deployment *deployment)
 {
+	if (deployment->site.timeline)
+		timeline_end_run(deployment->site.timeline);
 	for (size_t role = 0; role < LANGUAGE_ROLES; role++)
 		router_release(&deployment->routers[role]);
 	for (size_t i = 0; i < deployment->worker_count; i++)
@@ -121,6 +133,8 @@ void deployment_withdraw(struct deployment *deployment, struct job *job,
 
 	encoder_pool_withdraw(&deployment->encoders, &job->encoding);
 	if (handoff) {
+		if (deployment->site.timeline && handoff->flow.route)
+			timeline_transfer(deployment->site.timeline, job);
 		network_withdraw(&deployment->network, &handoff->flow);
 		leave(&handoff->visit);
 	}
@@ -149,23 +163,30 @@ static int64_t transfer_ns(const struct transfer_spec *transfer,
 	return cost_whole_ns(bytes / (transfer->gb_per_second * 1e6));
 }
 
+static void start_transfer(struct deployment *deployment, struct job *job)
+{
+	struct handoff *handoff = job->handoff;
+	const struct router *routers = deployment->routers;
+
+	handoff->sent_ns = now_of(deployment);
+	network_send(
+		&deployment->network, &handoff->flow,
+		(size_t)(handoff->visit.target - routers[ROLE_PREFILL].targets),
+		(size_t)(job->visit.target - routers[ROLE_DECODE].targets),
+		transfer_ns(deployment->engine->transfer, job));
+}
+
 /* Moves a hand-off on, when either rank has done its part. */
 static void advance(struct deployment *deployment, struct job *job)
 {
 	struct visit *source = &job->handoff->visit;
-	const struct router *routers = deployment->routers;
 
 	if (source->request.phase != PHASE_HELD)
 		worker_open_gate(source);
 	else if (!job->visit.worker)
 		send_to(deployment, &job->visit, ROLE_DECODE);
 	else
-		network_send(&deployment->network, &job->handoff->flow,
-			     (size_t)(source->target -
-				      routers[ROLE_PREFILL].targets),
-			     (size_t)(job->visit.target -
-				      routers[ROLE_DECODE].targets),
-			     transfer_ns(deployment->engine->transfer, job));
+		start_transfer(deployment, job);
 }
 
 static void end_transfer(struct deployment *deployment)
@@ -174,6 +195,9 @@ static void end_transfer(struct deployment *deployment)
 		network_finish(&deployment->network), struct handoff, flow);
 
 	handoff->arrived_ns = now_of(deployment);
+	if (deployment->site.timeline)
+		timeline_transfer(deployment->site.timeline,
+				  handoff->visit.job);
 	leave(&handoff->visit);
 	worker_take_delivery(&handoff->visit.job->visit);
 }

@@ -39,6 +39,9 @@ void deployment_init(struct deployment *deployment,
 		     const struct engine_spec *engine, struct clock *clock,
 		     bool check);
 
+/* Draws all that happens from now until its release, as one run. */
+void deployment_draw(struct deployment *deployment, struct timeline *timeline);
+
 /* Every job must have ended or been withdrawn. */
 void deployment_release(struct deployment *deployment);
 

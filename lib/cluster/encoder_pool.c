@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "cluster/frontend.h"
+#include "cluster/timeline.h"
 
 /* Some images in a row of one prompt. */
 struct part {
@@ -172,6 +173,10 @@ static void end_batch(struct encoder_pool *pool, struct server *server)
 
 	pool->tally.busy_ns += server->busy_ns;
 	count_work(&pool->tally.work, &server->work);
+	if (pool->timeline)
+		timeline_encoding(pool->timeline,
+				  (size_t)(server - pool->servers),
+				  &server->work, server->busy_ns);
 	for (struct link *link; (link = list_shift(&server->batch));) {
 		struct part *part = CONTAINER_OF(link, struct part, link);
 

@@ -32,6 +32,7 @@ struct encoder_tally {
 struct encoder_pool {
 	int64_t serving; /* requests in it that have no part in a queue */
 	struct encoder_tally tally;
+	struct timeline *timeline; /* may be NULL */
 
 	/* The rest is the pool's own. */
 	const struct encoder_spec *spec;

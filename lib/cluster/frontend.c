@@ -1,5 +1,7 @@
 #include "cluster/frontend.h"
 
+#include "cluster/timeline.h"
+
 /*
  * The active jobs advance at one rate, so one counter of the work done for each
  * stands in for their own.
@@ -123,6 +125,7 @@ static void start(struct stage_pool *pool, struct visit *visit)
 				      pool->token_ms * (double)prompt->tokens;
 	struct link *before = pool->active.previous;
 
+	visit->served_ns = pool->updated_ns;
 	visit->due_work_ns =
 		pool->work_ns + (double)ns_from_ms(fmin(ms, TIME_MAX_MS));
 	while (before != &pool->active &&
@@ -130,6 +133,15 @@ static void start(struct stage_pool *pool, struct visit *visit)
 		before = before->previous;
 	list_prepend(before, &visit->queued);
 	pool->active_count++;
+}
+
+static void stop(struct frontend *frontend, struct stage_pool *pool,
+		 const struct visit *visit)
+{
+	pool->active_count--;
+	frontend->serving--;
+	if (visit->worker->site->timeline)
+		timeline_stage(visit->worker->site->timeline, visit);
 }
 
 /* Comes after any change: fills free workers, and times the next exit. */
@@ -174,10 +186,8 @@ void frontend_withdraw(struct frontend *frontend, struct visit *visit,
 
 	catch_up(pool, now_ns);
 	list_remove(&visit->queued);
-	if (visit->due_work_ns != UNSET) {
-		pool->active_count--;
-		frontend->serving--;
-	}
+	if (visit->due_work_ns != UNSET)
+		stop(frontend, pool, visit);
 	resume(frontend, pool);
 }
 
@@ -193,8 +203,7 @@ void frontend_settle(struct frontend *frontend, int64_t now_ns,
 			       pool->work_ns) {
 			struct link *link = list_shift(&pool->active);
 
-			pool->active_count--;
-			frontend->serving--;
+			stop(frontend, pool, visit_queued(link));
 			if (i + 1 < frontend->count)
 				enqueue(frontend, visit_queued(link), i + 1);
 			else

@@ -11,7 +11,7 @@
 struct handoff {
 	struct visit visit; /* to the prefill worker */
 	struct flow flow;
-	int64_t arrived_ns;
+	int64_t sent_ns, arrived_ns;
 };
 
 struct job {

@@ -4,6 +4,7 @@
 
 #include "base/progress.h"
 #include "cluster/capacity.h"
+#include "cluster/timeline.h"
 #include "record/spec.h"
 #include "record/spec_file.h"
 #include "record/workload.h"
@@ -14,6 +15,7 @@ struct replay {
 	struct output *output;
 	struct error *error;
 	json_t *specs; /* of the file, read when they are first needed */
+	struct timeline *timeline; /* may be NULL */
 	struct progress progress;
 	int64_t runs;
 	bool is_shard;	/* of a search, which may have got no candidate */
@@ -140,9 +142,9 @@ static void write_end(void *context, const struct totals *totals)
 	totals_write(output_buffer(replay->output), &marked);
 }
 
-static struct simulation_options options_for(const struct traffic *traffic,
-					     const struct opening *opening,
-					     bool check)
+static struct simulation_options options_for(const struct replay *replay,
+					     const struct traffic *traffic,
+					     const struct opening *opening)
 {
 	int64_t own_slots =
 		opening->has_workload ? opening->workload.concurrency : UNSET;
@@ -156,7 +158,8 @@ static struct simulation_options options_for(const struct traffic *traffic,
 		.limit_ns = limit_seconds == UNSET
 				    ? UNSET
 				    : ns_from_ms(limit_seconds * 1000),
-		.check = check,
+		.check = replay->options->check,
+		.timeline = replay->timeline,
 	};
 }
 
@@ -167,7 +170,7 @@ static bool replay_one(struct replay *replay, const struct ready_spec *spec,
 	const struct traffic *traffic =
 		replacement ? replacement : &spec->traffic;
 	struct simulation_options options =
-		options_for(traffic, opening, replay->options->check);
+		options_for(replay, traffic, opening);
 	struct request_source source = { next_request, locate_request,
 					 requests };
 	struct result_sink sink = { write_result, write_end, replay };
@@ -329,8 +332,12 @@ bool replay_stream(const struct replay_options *options, struct stream *stream,
 	bool done = false;
 	bool ok = true;
 
+	if (options->timeline)
+		replay.timeline = timeline_new(options->timeline);
 	while (ok && !done)
 		ok = replay_next(&replay, &done);
+	if (replay.timeline)
+		timeline_finish(replay.timeline);
 	progress_clear(&replay.progress);
 	json_decref(replay.specs);
 	return ok && (replay.runs || replay.is_shard ||

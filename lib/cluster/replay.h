@@ -11,6 +11,7 @@ struct replay_options {
 	bool check;
 	bool allow_truncated;
 	const char *progress_label; /* NULL for none */
+	struct output *timeline;    /* gets every run's; may be NULL */
 };
 
 bool replay_stream(const struct replay_options *options, struct stream *stream,

@@ -206,11 +206,18 @@ static void report_totals(struct simulation *simulation)
 	free(totals.token_gaps.bins.items);
 }
 
-static bool run(struct simulation *simulation, int64_t limit_ns)
+static bool run(struct simulation *simulation,
+		const struct simulation_options *options)
 {
+	int64_t limit_ns =
+		options->limit_ns == UNSET ? INT64_MAX : options->limit_ns;
+
 	if (!client_start(&simulation->client, simulation->error) ||
-	    (simulation->client.warming && !warm_up(simulation)) ||
-	    !run_until(simulation, limit_ns))
+	    (simulation->client.warming && !warm_up(simulation)))
+		return false;
+	if (options->timeline)
+		deployment_draw(&simulation->deployment, options->timeline);
+	if (!run_until(simulation, limit_ns))
 		return false;
 	if (clock_next_ns(&simulation->clock) != UNSET &&
 	    !cut_off(simulation, limit_ns))
@@ -244,9 +251,7 @@ bool simulate(const struct engine_spec *engine,
 	deployment_init(&simulation.deployment, engine, &simulation.clock,
 			options->check);
 
-	bool ok =
-		run(&simulation,
-		    options->limit_ns == UNSET ? INT64_MAX : options->limit_ns);
+	bool ok = run(&simulation, options);
 
 	release(&simulation);
 	return ok;

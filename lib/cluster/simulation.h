@@ -18,6 +18,7 @@ struct simulation_options {
 	struct slots slots;
 	int64_t limit_ns; /* the last instant that runs; UNSET for no limit */
 	bool check;	  /* no stretches, and every invariant at every step */
+	struct timeline *timeline; /* gets all but the warm-up; may be NULL */
 };
 
 bool simulate(const struct engine_spec *engine,

@@ -30,6 +30,7 @@ struct visit {
 	struct link queued; /* in a stage or the inbox */
 	size_t stage;
 	double due_work_ns; /* while its stage serves it; else UNSET */
+	int64_t served_ns;  /* since when it does */
 };
 
 static inline struct visit *visit_queued(const struct link *link)

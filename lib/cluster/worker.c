@@ -1,6 +1,7 @@
 #include "cluster/worker.h"
 
 #include "base/invariant.h"
+#include "cluster/timeline.h"
 
 enum {
 	/* An iteration that launches nothing has cleared a latch or made room.
@@ -171,6 +172,8 @@ void worker_withdraw(struct visit *visit)
 		worker->inbox_count--;
 	}
 	visit->where = NOT_THERE;
+	if (worker->site->timeline)
+		timeline_levels(worker->site->timeline, worker);
 }
 
 /*
@@ -309,8 +312,8 @@ static void stall(struct worker *worker)
 
 static bool may_stretch(const struct worker *worker)
 {
-	return !worker->site->check && !is_pipelined(worker) &&
-	       !worker->inbox_count;
+	return !worker->site->check && !worker->site->timeline &&
+	       !is_pipelined(worker) && !worker->inbox_count;
 }
 
 static void iterate(struct worker *worker)
@@ -345,6 +348,8 @@ static void observe(struct worker *worker)
 	for (size_t i = 0; i < worker->rank_count; i++)
 		rank_observe(&worker->ranks[i], &flight->passes[i],
 			     flight->end_ns);
+	if (worker->site->timeline)
+		timeline_pass(worker->site->timeline, worker, flight);
 	if (++worker->oldest == worker->depth)
 		worker->oldest = 0;
 	worker->in_flight--;
@@ -369,6 +374,8 @@ void worker_fire(struct timer *timer)
 	else
 		iterate(worker = CONTAINER_OF(timer, struct worker,
 					      iterate_timer));
+	if (worker->site->timeline)
+		timeline_levels(worker->site->timeline, worker);
 	for (size_t i = 0; worker->site->check && i < worker->rank_count; i++)
 		rank_check(&worker->ranks[i]);
 }

@@ -26,6 +26,7 @@ struct site {
 	struct clock *clock;
 	struct ledger ledger;
 	bool check; /* no stretches, and every invariant at every step */
+	struct timeline *timeline; /* no stretches either; may be NULL */
 };
 
 struct worker {
