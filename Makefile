@@ -2,7 +2,7 @@ PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
-PACKAGES := jansson yaml-0.1 libzstd
+PACKAGES := jansson yaml-0.1 libzstd zlib
 
 # No fused multiply-add: results must not depend on the CPU. The libraries are
 # looked up late, as "make deps all" may only just have installed them.

@@ -1,13 +1,11 @@
 /*
- * Lines from a file or standard input. Input that starts with zstd's magic
- * number is unpacked. A byte order mark, carriage returns before line ends and
- * a missing last line end make no difference.
+ * Lines from a file or standard input, decoded as decoder.h says. Carriage
+ * returns before line ends and a missing last line end make no difference.
  */
 #ifndef BASE_INPUT_H
 #define BASE_INPUT_H
 
-#include "base/buffer.h"
-#include "base/error.h"
+#include "base/decoder.h"
 
 struct input;
 
@@ -22,12 +20,6 @@ enum {
 struct line {
 	const char *text;
 	size_t length;
-};
-
-enum read_result {
-	READ_FAILED = -1,
-	READ_END,
-	READ_OK
 };
 
 /* The path "-" is standard input. Returns NULL on failure. */
@@ -53,7 +45,7 @@ size_t input_line_number(const struct input *input);
 /* Places an error at the last line read. Returns false. */
 bool input_locate(const struct input *input, struct error *error);
 
-/* Appends a whole file, unpacked and without its byte order mark, to text. */
+/* Appends a whole file, decoded, to text. */
 bool input_read_file(const char *path, struct buffer *text,
 		     struct error *error);
 
