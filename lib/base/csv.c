@@ -1,47 +1,105 @@
 #include "base/csv.h"
 
 #include <math.h>
+#include <stdint.h>
 #include <string.h>
 #include <strings.h>
 
-/* Unquotes the cell at *cursor in place, and moves the cursor past it, or to
- * NULL. */
-static const char *take_cell(char **cursor, char separator)
-{
-	char *from = *cursor + strspn(*cursor, " ");
-	char *cell = from;
-	char *to = from;
+static const char separators[] = ",;\t|";
 
-	for (bool quoted = false; *from && (quoted || *from != separator);
-	     from++) {
-		if (*from != '"')
-			*to++ = *from;
-		else if (quoted && from[1] == '"')
-			*to++ = *from++;
-		else
-			quoted = !quoted;
+/* A quote within a cell, as in 5" disk, opens nothing. */
+struct quoting {
+	char separator;
+	enum {
+		CELL_AHEAD,
+		CELL_BARE,
+		CELL_QUOTED,
+		CELL_CLOSED
+	} state;
+};
+
+enum character {
+	CHARACTER_TEXT,
+	CHARACTER_MARKUP,
+	CHARACTER_SEPARATOR
+};
+
+static enum character classify(struct quoting *quoting, char character)
+{
+	bool quote = character == '"';
+
+	if (quoting->state == CELL_QUOTED) {
+		quoting->state = quote ? CELL_CLOSED : CELL_QUOTED;
+		return quote ? CHARACTER_MARKUP : CHARACTER_TEXT;
 	}
-	*cursor = *from ? from + 1 : NULL;
-	while (to > cell && to[-1] == ' ')
-		to--;
-	*to = '\0';
-	return cell;
+	if (character == quoting->separator) {
+		quoting->state = CELL_AHEAD;
+		return CHARACTER_SEPARATOR;
+	}
+	if (quoting->state == CELL_AHEAD && (quote || character == ' ')) {
+		quoting->state = quote ? CELL_QUOTED : CELL_AHEAD;
+		return CHARACTER_MARKUP;
+	}
+	quoting->state = quote && quoting->state == CELL_CLOSED ? CELL_QUOTED
+								: CELL_BARE;
+	return CHARACTER_TEXT;
 }
 
-/* Returns whether any cell holds something. */
-static bool split(struct csv_row *row, struct line line, char separator)
+static void end_cell(struct buffer *text)
 {
-	bool filled = false;
+	while (text->length && text->data[text->length - 1] == ' ')
+		text->length--;
+	buffer_add(text, "", 1);
+}
 
-	row->text.length = row->cells.count = 0;
-	buffer_add(&row->text, line.text, line.length + 1);
-	for (char *cursor = row->text.data; cursor;) {
-		const char *cell = take_cell(&cursor, separator);
+/* Adds a line to a row's text: its cells unquoted, with a NUL after each. */
+static void add_line(struct csv_row *row, struct quoting *quoting,
+		     const char *line)
+{
+	for (; *line; line++) {
+		enum character kind = classify(quoting, *line);
 
-		filled |= *cell != '\0';
-		VECTOR_PUSH(row->cells, cell);
+		if (kind == CHARACTER_TEXT)
+			buffer_add(&row->text, line, 1);
+		else if (kind == CHARACTER_SEPARATOR)
+			end_cell(&row->text);
 	}
-	return filled;
+}
+
+/* Leaves out the empty cells at the end, beyond this many. */
+static void end_row(struct csv_row *row, size_t width)
+{
+	end_cell(&row->text);
+	row->cells.count = 0;
+	for (const char *cell = row->text.data;
+	     cell < row->text.data + row->text.length; cell += strlen(cell) + 1)
+		VECTOR_PUSH(row->cells, cell);
+	while (row->cells.count > width &&
+	       !*row->cells.items[row->cells.count - 1])
+		row->cells.count--;
+}
+
+static size_t split_header(struct csv *csv, struct line line, char separator)
+{
+	csv->header.text.length = 0;
+	add_line(&csv->header, &(struct quoting){ separator }, line.text);
+	end_row(&csv->header, SIZE_MAX);
+	return csv->header.cells.count;
+}
+
+void csv_set_header(struct csv *csv, struct line line)
+{
+	size_t most = 0;
+
+	for (const char *separator = separators; *separator; separator++) {
+		size_t cells = split_header(csv, line, *separator);
+
+		if (cells > most) {
+			most = cells;
+			csv->separator = *separator;
+		}
+	}
+	split_header(csv, line, csv->separator);
 }
 
 bool csv_start(struct csv *csv, struct input *input, struct error *error)
@@ -49,18 +107,11 @@ bool csv_start(struct csv *csv, struct input *input, struct error *error)
 	struct line line;
 	enum read_result result = input_line(input, &line, error);
 
-	*csv = (struct csv){ input, ',' };
+	*csv = (struct csv){ input };
 	if (result != READ_OK)
 		return result == READ_END &&
 		       error_set(error, "the file is empty");
-	if (strncmp(line.text, "PAR1", 4) == 0) {
-		error_set(error, "this is Parquet, not CSV");
-		return error_hint(error, "pipe it in: duckdb -csv -c \"FROM "
-					 "'FILE.parquet'\" | ...");
-	}
-	if (strpbrk(line.text, ",;\t"))
-		csv->separator = *strpbrk(line.text, ",;\t");
-	split(&csv->header, line, csv->separator);
+	csv_set_header(csv, line);
 	return true;
 }
 
@@ -84,19 +135,76 @@ int csv_column(const struct csv *csv, const char *name)
 	return -1;
 }
 
-enum read_result csv_next(struct csv *csv, struct error *error)
+static enum read_result read_row(struct csv *csv, struct error *error)
 {
+	struct quoting quoting = { csv->separator };
+	size_t first_line = 0;
 	struct line line;
 	enum read_result result;
 
-	do
-		result = input_line(csv->input, &line, error);
-	while (result == READ_OK && !split(&csv->row, line, csv->separator));
-	if (result != READ_OK ||
-	    csv->row.cells.count == csv->header.cells.count)
+	csv->row.text.length = 0;
+	while ((result = input_line(csv->input, &line, error)) == READ_OK) {
+		if (strlen(line.text) != line.length) {
+			error_set(error, "the row holds a NUL character");
+			error_hint(error, "the file is damaged; copy it again");
+			return READ_FAILED;
+		}
+		add_line(&csv->row, &quoting, line.text);
+		if (quoting.state != CELL_QUOTED) {
+			end_row(&csv->row, csv->header.cells.count);
+			return READ_OK;
+		}
+		if (!first_line)
+			first_line = input_line_number(csv->input);
+		buffer_add(&csv->row.text, "\n", 1);
+	}
+	if (result == READ_FAILED || !first_line)
 		return result;
+	error_set(error, "a quote that opens in this row is never closed");
+	error_at(error, input_name(csv->input), first_line);
+	return READ_FAILED;
+}
+
+/* Files that were joined repeat the header, perhaps after a byte order mark. */
+static bool holds_nothing(const struct csv *csv)
+{
+	const struct buffer *row = &csv->row.text;
+	const struct buffer *header = &csv->header.text;
+	size_t mark = strncmp(row->data, BYTE_ORDER_MARK, 3) ? 0 : 3;
+	size_t empty = 0;
+
+	while (empty < row->length && !row->data[empty])
+		empty++;
+	return empty == row->length ||
+	       (row->length - mark == header->length &&
+		memcmp(row->data + mark, header->data, header->length) == 0);
+}
+
+enum read_result csv_next(struct csv *csv, struct error *error)
+{
+	const struct csv_row *header = &csv->header;
+	struct csv_row *row = &csv->row;
+	enum read_result result;
+
+	do
+		result = read_row(csv, error);
+	while (result == READ_OK && holds_nothing(csv));
+	if (result != READ_OK)
+		return result;
+	/* Tabs at the end of a line are lost, and so may unnamed columns be. */
+	while (row->cells.count < header->cells.count &&
+	       (csv->separator == '\t' ||
+		!*header->cells.items[row->cells.count]))
+		VECTOR_PUSH(row->cells, "");
+	if (row->cells.count == header->cells.count)
+		return READ_OK;
 	error_set(error, "the row has %zu cells, and the header %zu",
-		  csv->row.cells.count, csv->header.cells.count);
+		  row->cells.count, header->cells.count);
+	error_hint(error,
+		   row->cells.count < header->cells.count
+			   ? "complete the row, or remove it"
+			   : "put a cell that holds a '%c' in quotes",
+		   csv->separator);
 	return READ_FAILED;
 }
 

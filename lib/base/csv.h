@@ -1,6 +1,7 @@
 /*
- * Rows under a header line. Commas, semicolons or tabs separate the cells, as
- * the header shows. A cell may be quoted, but not over a line end.
+ * Rows under a header line. Commas, semicolons, tabs or bars separate the
+ * cells, as the header shows. A row's cell may be quoted over line ends, but
+ * then loses its blank lines.
  */
 #ifndef BASE_CSV_H
 #define BASE_CSV_H
@@ -22,13 +23,17 @@ struct csv {
 /* Reads the header. Release the reader even after a failure. Errors are not
  * placed. */
 bool csv_start(struct csv *csv, struct input *input, struct error *error);
+
+/* For a reader that finds the header itself, and sets only the input first. */
+void csv_set_header(struct csv *csv, struct line line);
+
 void csv_release(struct csv *csv);
 
 /* The index of a column, in any letter case, or -1. */
 int csv_column(const struct csv *csv, const char *name);
 
-/* Passes over rows whose cells are all empty. The others must be as wide as the
- * header. */
+/* Passes over empty rows, and the header if it comes again. The others must be
+ * as wide as the header. */
 enum read_result csv_next(struct csv *csv, struct error *error);
 
 /* The last row's cell; "" for column -1. */
