@@ -24,6 +24,7 @@ declare -gA SETUPS=(
 	[random]='traffic.source.input_tokens={lognormal: {mean: 99, std: 20}};traffic.load={type: poisson, requests_per_second: 9}'
 	[session]='traffic={source: {type: synthetic-session, session: {shared_prefix_ratio: 0.5, prefix_groups: 1}}, load: {type: poisson, sessions_per_second: 1}, stop: {sessions: 3}}'
 	[trace]='traffic={source: {type: trace, paths: [a.jsonl], block_size: 4}, load: {type: trace_timestamps}}'
+	[counted]='traffic={source: {type: trace, paths: [a.jsonl], images: {width: 64, height: 64}}, load: {}}'
 	[filled]='traffic.load={type: kv_capacity_fraction, fraction: 0.5}'
 	[priced]='evaluation={sla: {ttft_ms: 9}, cost: {gpu_hour: 1}}'
 	[routed]='router.policy=kv_router'
@@ -122,6 +123,16 @@ session|traffic.source.session.prefix_groups|9
 trace|traffic.source.format|mooncake-delta
 trace|traffic.source.paths|[b.jsonl]
 trace|traffic.source.block_size|8
+trace|traffic.source.time_unit|s
+trace|traffic.source.window|[0, 1]
+trace|traffic.source.columns.arrival_ms|n
+trace|traffic.source.columns.delay_ms|wait
+trace|traffic.source.columns.input_tokens|n
+trace|traffic.source.columns.output_tokens|n
+counted|traffic.source.columns.images|n
+trace|traffic.source.columns.hash_ids|ids
+trace|traffic.source.columns.session_id|n
+trace|traffic.source.columns.request_id|n
 images|traffic.source.images.width|99
 images|traffic.source.images.height|99
 images|traffic.source.images.count|2
@@ -202,7 +213,8 @@ effect() {
 }
 
 @test "an accepted key changes the engine, the requests or the report" {
-	printf '{"session_id":1,"timestamp":%s,"hash_ids":[%s],"output_length":2}\n' 0 1 1000 2 >a.jsonl
+	printf '{"session_id":%s,"timestamp":%s,"hash_ids":[%s],"output_length":2,"n":%s,"wait":%s,"ids":[7]}\n' \
+		1 0 1 1 0 1 1000 2 3 5 2 2000 3 4 0 >a.jsonl
 	head -n 1 a.jsonl >b.jsonl
 	touch ignored
 

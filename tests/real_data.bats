@@ -25,11 +25,6 @@ mooncake() {
 	holds report.json '.[0].metrics.first_admission_prefix_cache_reused_ratio - 0.3736 | fabs < 0.001'
 }
 
-@test "a trace with Mooncake's keys but other units is refused" {
-	needs_data
-	refuses 2 "Qwen-Bailian" aisim-trace --import "$AISIM_DATA/traces/bailian-a-excerpt.jsonl"
-}
-
 @test "the built-in models compile as their publishers' files do" {
 	local compared=0 wide=(--hardware gb300 --tp 8)
 

@@ -5,6 +5,7 @@
 struct options {
 	const char *spec_path;
 	struct settings settings;
+	bool stats;
 };
 
 #define SETTING OPTION_SETTING, offsetof(struct options, settings)
@@ -18,7 +19,8 @@ static const struct option option_table[] = {
 	  .key = "traffic.source.input_tokens" },
 	{ "--output-tokens", SETTING, "N", "tokens in each reply (128)",
 	  .key = "traffic.source.output_tokens" },
-	{ "--image", SETTING, "WxH", "put an image of this size in each prompt",
+	{ "--image", SETTING, "WxH",
+	  "an image in each prompt, or the size of a trace's",
 	  .key = TRACE_KEY_IMAGE },
 	{ "--rate", SETTING, "R", "Poisson arrivals, R a second",
 	  .key = TRACE_KEY_RATE },
@@ -30,13 +32,23 @@ static const struct option option_table[] = {
 	  "read a trace, at its own times by default",
 	  .key = TRACE_KEY_IMPORT },
 	{ "--format", SETTING, "NAME",
-	  "auto, mooncake, mooncake-delta or aisim",
+	  "mooncake, azure, csv and so on (from the content)",
 	  .key = "traffic.source.format", .literal = true },
+	{ "--column", SETTING, "FIELD=NAME",
+	  "the trace's name for a field, such as input_tokens",
+	  .key = TRACE_KEY_COLUMNS },
+	{ "--time-unit", SETTING, "U", "of the trace's times: s, ms, us or ns",
+	  .key = "traffic.source.time_unit", .literal = true },
+	{ "--window", SETTING, "A:B",
+	  "keep from A to B seconds after the first request",
+	  .key = TRACE_KEY_WINDOW },
 	{ "--block-size", SETTING, "N",
 	  "tokens for each of the trace's hash ids (512)",
 	  .key = "traffic.source.block_size" },
 	{ "--speedup", SETTING, "X", "replay the trace X times as fast",
 	  .key = "traffic.load.speedup" },
+	{ "--stats", OPTION_FLAG, offsetof(struct options, stats),
+	  .help = "describe the trace, in place of its requests" },
 	{ .name = NULL },
 };
 
@@ -61,7 +73,7 @@ static bool run(const struct options *options,
 {
 	const char *path = arguments->file_count ? arguments->files[0]
 						 : options->spec_path;
-	bool described = options->settings.count > 0;
+	bool described = options->settings.count || options->stats;
 
 	if (arguments->file_count && options->spec_path)
 		return error_set(error, "give one file of specs, not two");
@@ -69,7 +81,9 @@ static bool run(const struct options *options,
 		error_set(
 			error,
 			"%s does not go with a spec, which has its own traffic",
-			options->settings.items[0].option->name);
+			options->stats
+				? "--stats"
+				: options->settings.items[0].option->name);
 		return error_hint(
 			error, "give the spec to aisim-replay --spec instead");
 	}
@@ -82,7 +96,8 @@ static bool run(const struct options *options,
 		return false;
 	if (described)
 		return output_finish(output,
-				     trace_settings(&options->settings, output,
+				     trace_settings(&options->settings,
+						    options->stats, output,
 						    notes, error),
 				     error);
 

@@ -16,7 +16,28 @@ enum trace_format {
 	TRACE_AUTO,
 	TRACE_MOONCAKE,
 	TRACE_MOONCAKE_DELTA,
-	TRACE_AISIM
+	TRACE_AISIM,
+	TRACE_AIPERF,
+	TRACE_AZURE,
+	TRACE_BAILIAN,
+	TRACE_BURSTGPT,
+	TRACE_VIDUR,
+	TRACE_CSV,
+	TRACE_JSONL
+};
+
+/* What a trace's columns can hold. The user may name all but the last. */
+enum trace_field {
+	TRACE_ARRIVAL,
+	TRACE_DELAY,
+	TRACE_INPUT,
+	TRACE_OUTPUT,
+	TRACE_IMAGES,
+	TRACE_HASH_IDS,
+	TRACE_SESSION_ID,
+	TRACE_REQUEST_ID,
+	TRACE_OUTPUT_IDS,
+	TRACE_FIELDS
 };
 enum load_type {
 	LOAD_CONCURRENCY,
@@ -66,6 +87,13 @@ struct session_shape {
 	int64_t prefix_groups;
 };
 
+struct trace_columns {
+	const char *names[TRACE_FIELDS]; /* NULL leaves one to the format */
+};
+
+extern const char *const trace_format_names[], *const time_unit_names[];
+extern const struct field trace_column_fields[]; /* by enum trace_field */
+
 struct source {
 	int type;
 	int64_t seed;
@@ -80,6 +108,9 @@ struct source {
 	ARRAY(const char *) paths;
 	int format;
 	int64_t block_size;
+	struct trace_columns *columns;
+	int time_unit;
+	ARRAY(double) window; /* seconds: from, and perhaps until */
 };
 
 struct load {
@@ -125,7 +156,7 @@ int64_t traffic_count(const struct traffic *traffic);
 /* The client's slots, or UNSET for no limit. */
 int64_t traffic_slots(const struct traffic *traffic);
 
-/* The image kinds to draw from; none for text. */
+/* The image kinds to draw from; none for text, or for a trace. */
 const struct image_kind *traffic_image_kinds(const struct traffic *traffic,
 					     size_t *count);
 

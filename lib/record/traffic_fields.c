@@ -148,11 +148,13 @@ static bool check_image_sizes(struct images *images, bool recorded,
 	bool sized = only->width != UNSET || only->height != UNSET ||
 		     only->count != UNSET;
 
-	if (recorded &&
-	    (sized || images->mix.count || images->identity.pool != UNSET)) {
-		error_set(error, "not supported: a trace's images are those of "
-				 "its lines");
-		return error_hint(error, "give only min_pixels and max_pixels");
+	if (recorded && (only->count != UNSET || images->mix.count ||
+			 images->identity.pool != UNSET)) {
+		error_set(error, "not supported: a trace's rows say which "
+				 "images there are");
+		return error_hint(
+			error,
+			"give only width, height, min_pixels and max_pixels");
 	}
 	if (sized && images->mix.count) {
 		error_key(error, "mix",
@@ -160,7 +162,9 @@ static bool check_image_sizes(struct images *images, bool recorded,
 		return error_hint(error,
 				  "make those one more entry of the mix");
 	}
-	if (recorded || images->mix.count)
+	if (recorded)
+		return !sized || check_image_kind(only, NULL, error);
+	if (images->mix.count)
 		return true;
 	only->count = max64(only->count, 1);
 	only->weight = 1;
@@ -195,6 +199,33 @@ static bool check_session(void *section, const json_t *given,
 	return error_hint(error, "set prefix_groups to 1 or more");
 }
 
+const char *const trace_format_names[] = {
+	"auto",	   "mooncake", "mooncake-delta", "aisim", "aiperf", "azure",
+	"bailian", "burstgpt", "vidur",		 "csv",	  "jsonl",  NULL
+};
+const char *const time_unit_names[] = { "s", "ms", "us", "ns", NULL };
+
+#define TRACE_COLUMN(field, name, text) \
+	[field] = { name, FIELD_STRING, \
+		    offsetof(struct trace_columns, names[field]), text }
+
+const struct field trace_column_fields[] = {
+	TRACE_COLUMN(TRACE_ARRIVAL, "arrival_ms",
+		     "A date, or a number in `time_unit`."),
+	TRACE_COLUMN(
+		TRACE_DELAY, "delay_ms",
+		"From the previous reply to a later turn, in `time_unit`."),
+	TRACE_COLUMN(TRACE_INPUT, "input_tokens", "Text tokens in the prompt."),
+	TRACE_COLUMN(TRACE_OUTPUT, "output_tokens", "Tokens in the reply."),
+	TRACE_COLUMN(TRACE_IMAGES, "images", "How many images the prompt has."),
+	TRACE_COLUMN(TRACE_HASH_IDS, "hash_ids",
+		     "A list with an id for each `block_size` tokens."),
+	TRACE_COLUMN(TRACE_SESSION_ID, "session_id",
+		     "Rows with one id are turns, each after the last reply."),
+	TRACE_COLUMN(TRACE_REQUEST_ID, "request_id", "Copied to the result."),
+	{ .key = NULL },
+};
+
 static const struct field source_fields[] = {
 	{ FIELD(CHOICE, source, type),
 	  .choices = (const char *const[]){ "synthetic", "synthetic-session",
@@ -213,7 +244,8 @@ static const struct field source_fields[] = {
 	  .fields = images_fields, .size = sizeof(struct images),
 	  .check = check_images,
 	  .help = "Images, placed before the text. A trace has its own, and "
-		  "takes only the pixel budget." },
+		  "takes only the pixel budget, and a size for those that it "
+		  "only counts." },
 	{ LENGTH_FIELD(new_input_tokens_per_turn), .only = SESSION,
 	  .default_text = "1024",
 	  .help = "Tokens that a turn adds to the prompt." },
@@ -229,26 +261,29 @@ static const struct field source_fields[] = {
 	  .unmodelled = (const char *const[]){ "agentic_mooncake", "weka",
 					       "applied_compute_agentic",
 					       "dynamo", NULL },
-	  .only = TRACE,
-	  .choices = (const char *const[]){ "auto", "mooncake",
-					    "mooncake-delta", "aisim", NULL },
-	  .default_text = "auto",
-	  .help = "`aisim` is request lines. `auto` tells those from Mooncake "
-		  "rows." },
+	  .only = TRACE, .choices = trace_format_names, .default_text = "auto",
+	  .help = "`auto` tells them by their columns, except "
+		  "`mooncake-delta`. `aisim` is request lines." },
 	{ FIELD(LIST, source, paths), .only = TRACE, .required = true, .min = 1,
 	  .max = 1, .item = &(const struct field){ .type = FIELD_STRING },
 	  .size = sizeof(const char *),
-	  .help = "The trace, plain or zstd, relative to the working "
-		  "directory." },
+	  .help = "The trace, relative to the working directory." },
 	{ FIELD(INT, source, block_size), .only = TRACE, .min = 1,
 	  .max = TOKENS_MAX, .default_text = "512",
-	  .help = "Tokens for each of a Mooncake row's hash ids; not the KV "
+	  .help = "Tokens for each of a row's hash ids; not the KV "
 		  "block size." },
-	{ "columns", FIELD_REFUSED,
-	  .help = "only Mooncake rows and request lines are read" },
-	{ "time_unit", FIELD_REFUSED, .default_text = "ms",
-	  .help = "a trace's times are milliseconds" },
-	{ "window", FIELD_REFUSED, .help = "a trace replays from its start" },
+	{ FIELD(OPTIONAL, source, columns), .only = TRACE,
+	  .fields = trace_column_fields, .size = sizeof(struct trace_columns),
+	  .help = "The trace's own names for its columns or keys, where they "
+		  "are not the format's." },
+	{ FIELD(CHOICE, source, time_unit), .only = TRACE,
+	  .choices = time_unit_names,
+	  .help = "Of the times that are numbers. Unset, the format's own." },
+	{ FIELD(LIST, source, window), .only = TRACE, .min = 1, .max = 2,
+	  .item = &(const struct field){ .type = FIELD_REAL },
+	  .size = sizeof(double),
+	  .help = "Keeps what arrives from this many seconds after the first "
+		  "request, and before the second number." },
 	{ "nested_timestamp_basis", FIELD_REFUSED, .help = agent_traces },
 	{ "client", FIELD_REFUSED, .help = agent_traces },
 	{ "chat_template", FIELD_REFUSED, .help = agent_traces },
@@ -266,6 +301,9 @@ static bool check_source(void *section, const json_t *given,
 	    !check_image_sizes(source->images, source->type == SOURCE_TRACE,
 			       error))
 		return error_under(error, "images");
+	if (source->window.count == 2 &&
+	    source->window.items[0] >= source->window.items[1])
+		return error_key(error, "window", "must end after it starts");
 	if (source->type != SOURCE_SYNTHETIC || input->lognormal ||
 	    source->cached_prefix_tokens <= (input->uniform.count
 						     ? input->uniform.items[1]

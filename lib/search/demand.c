@@ -2,7 +2,45 @@
 
 #include "workload/import.h"
 
-/* Its reuse and its images are left to replay. */
+/* Images that give their tokens in place of a size count as text. */
+static void average_images(struct demand_means *means,
+			   const struct import *import)
+{
+	double requests = 0, images = 0, widths = 0, pixels = 0;
+
+	for (size_t i = 0; i < import->rows.count; i++) {
+		const struct request_record *request =
+			&import->rows.items[i].request;
+		double before = images;
+
+		for (size_t k = 0; k < request->images.count; k++) {
+			const struct image_record *image =
+				&request->images.items[k];
+
+			if (image->tokens != UNSET) {
+				means->text_tokens +=
+					(double)image->tokens / means->requests;
+				continue;
+			}
+			images++;
+			widths += (double)image->width;
+			pixels += (double)(image->width * image->height);
+		}
+		requests += images > before;
+	}
+	if (images == 0)
+		return;
+
+	double count = ceil(images / requests);
+
+	means->images[0] =
+		(struct image_kind){ llround(widths / images),
+				     llround(pixels / widths), (int64_t)count,
+				     images / count };
+	means->images[1].weight = means->requests - images / count;
+}
+
+/* What its hash ids share is left to replay. */
 static bool read_trace(struct demand_means *means,
 		       const struct traffic *traffic, struct error *error)
 {
@@ -31,6 +69,7 @@ static bool read_trace(struct demand_means *means,
 			ms_from_ns(max64(0, request->delay_ns)) / count;
 		last_ns = max64(last_ns, request->arrival_ns);
 	}
+	average_images(means, &import);
 	means->recorded_rps = count / ms_from_ns(last_ns) * 1000;
 	import_release(&import);
 	return ok;
@@ -40,14 +79,17 @@ static bool trace_demand(struct demand_means *means,
 			 const struct traffic *traffic, struct catalog *catalog,
 			 struct error *error)
 {
-	const struct source *source = &traffic->source;
+	json_t *source =
+		field_write(field_find(&traffic_field, "source"), traffic);
 	struct buffer key = { 0 };
 
-	buffer_printf(&key, "trace %d %d %lld %s",
-		      traffic->load.type == LOAD_CONCURRENCY, source->format,
-		      (long long)source->block_size, source->paths.items[0]);
+	buffer_printf(&key, "trace %d ",
+		      traffic->load.type == LOAD_CONCURRENCY);
+	json_write(&key, source, JSON_LINE);
+	json_decref(source);
 
-	const struct demand_means *known = catalog_find(catalog, key.data);
+	const struct demand_means *known =
+		catalog_find(catalog, buffer_string(&key));
 
 	if (!known && read_trace(means, traffic, error))
 		known = catalog_add(catalog, key.data, means, sizeof(*means));
@@ -87,6 +129,16 @@ bool demand_of(struct demand_means *means, const struct traffic *traffic,
 		.turns = turns
 	};
 	return true;
+}
+
+const struct image_kind *demand_image_kinds(const struct demand_means *means,
+					    const struct traffic *traffic,
+					    size_t *count)
+{
+	if (!means->images->count)
+		return traffic_image_kinds(traffic, count);
+	*count = COUNT_OF(means->images);
+	return means->images;
 }
 
 struct offered_load offered_load_of(const struct traffic *traffic,

@@ -13,6 +13,9 @@ struct demand_means {
 	double think_ms;     /* between a client's requests */
 	double recorded_rps; /* a trace's own pace */
 	double turns;
+
+	/* A trace's images, as requests of one kind among text ones. */
+	struct image_kind images[2];
 };
 
 struct offered_load {
@@ -27,6 +30,11 @@ struct offered_load {
 /* A trace is read once, and kept in the catalog. */
 bool demand_of(struct demand_means *means, const struct traffic *traffic,
 	       struct catalog *catalog, struct error *error);
+
+/* The traffic's own, or those of its trace; none for text. */
+const struct image_kind *demand_image_kinds(const struct demand_means *means,
+					    const struct traffic *traffic,
+					    size_t *count);
 
 struct offered_load offered_load_of(const struct traffic *traffic,
 				    const struct demand_means *means);

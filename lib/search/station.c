@@ -4,7 +4,7 @@
 
 /* Of a mean request. */
 struct image_means {
-	double images, outputs, patches, pairs;
+	double images, tokens, outputs, patches, pairs;
 	double stage_ms[2]; /* of the frontend: in all, and at its slowest pool
 			       for each worker */
 };
@@ -50,12 +50,13 @@ static void add_stages(struct image_means *means,
 }
 
 static struct image_means image_means_of(const struct role *role,
-					 const struct worker_spec *spec)
+					 const struct worker_spec *spec,
+					 const struct demand_means *demand)
 {
 	struct image_means means = { 0 };
 	size_t count;
 	const struct image_kind *kinds =
-		traffic_image_kinds(&role->config->traffic, &count);
+		demand_image_kinds(demand, &role->config->traffic, &count);
 	double weight = 0;
 
 	for (size_t i = 0; i < count; i++)
@@ -72,6 +73,7 @@ static struct image_means image_means_of(const struct role *role,
 				    &shape))
 			continue;
 		means.images += images;
+		means.tokens += images * (double)shape.placeholder_tokens;
 		means.outputs +=
 			images * (double)(shape.sequences * shape.outputs);
 		means.patches += images * (double)(shape.sequences *
@@ -241,7 +243,7 @@ static void price_worker(struct station *station, const struct role *role,
 			: 0;
 	struct pricing pricing = { spec, station, cached,
 				   station->prompt_tokens - cached,
-				   image_means_of(role, spec) };
+				   image_means_of(role, spec, means) };
 	double length = station->prompt_tokens + station->output_tokens;
 	bool sglang = spec->backend == BACKEND_SGLANG;
 
@@ -284,11 +286,10 @@ static double encode_ms(const struct encoder_spec *spec,
 	       requests * means->images * spec->preprocess_ms;
 }
 
-static void price_encoder(struct station *station, const struct role *role,
-			  const struct encoder_spec *spec)
+static void price_encoder(struct station *station,
+			  const struct encoder_spec *spec,
+			  struct image_means means)
 {
-	struct image_means means =
-		image_means_of(role, &(struct worker_spec){ 0 });
 	bool native = spec->mode == ENCODER_NATIVE;
 
 	station->batch = (double)spec->batch_size;
@@ -307,20 +308,21 @@ bool station_of(struct station *station, const struct role *role,
 		struct error *error)
 {
 	struct engine_spec engine = { 0 };
+	struct image_means images =
+		image_means_of(role, &(struct worker_spec){ 0 }, means);
 
 	if (!lower_role(&engine, role, memory, error))
 		return false;
 	*station = (struct station){
 		.gpus = (double)role_gpus(role),
 		.price = role_price(role),
-		.prompt_tokens = fmax(1, means->text_tokens +
-						 role_mean_image_tokens(role)),
+		.prompt_tokens = fmax(1, means->text_tokens + images.tokens),
 		.output_tokens = means->output_tokens,
 		.kv_tokens =
 			(double)memory->kv_tokens * (double)role->layout.ranks,
 	};
 	if (role->kind == ROLE_ENCODER)
-		price_encoder(station, role, engine.encoder);
+		price_encoder(station, engine.encoder, images);
 	else
 		price_worker(station, role, &engine, means);
 	return true;

@@ -1,16 +1,10 @@
-#include "workload/import.h"
-
-static const struct importer *const importers[] = {
-	[TRACE_MOONCAKE] = &mooncake_importer,
-	[TRACE_MOONCAKE_DELTA] = &mooncake_importer,
-	[TRACE_AISIM] = &request_importer,
-};
+#include "workload/importers.h"
 
 void import_add(struct import *import, const struct request_record *request,
 		const struct input *input)
 {
 	size_t line = input_line_number(input);
-	struct import_row row = { *request, line, line, request->arrival_ns };
+	struct import_row row = { *request, line, line };
 
 	flat_keep(&request_table, &row.request, &import->arena);
 	VECTOR_PUSH(import->rows, row);
@@ -22,49 +16,72 @@ void import_release(struct import *import)
 	arena_release(&import->arena);
 }
 
-static const struct importer *detect(struct line first, struct error *error)
+void import_note_dropped(struct import *import, size_t rows, const char *why,
+			 json_t *notes)
 {
-	json_t *value = json_parse(first.text, first.length, error);
-	const struct importer *found = NULL;
-
-	for (size_t i = 0;
-	     json_is_object(value) && !found && i < COUNT_OF(importers); i++)
-		if (importers[i] && importers[i]->recognises(value))
-			found = importers[i];
-	if (value && !found)
-		error_set(error, "%s is not a row of a known format",
-			  json_is_object(value) ? "this"
-						: json_show(value).text);
-	if (!found)
-		error_hint(error,
-			   "each line must be a request line, or a Mooncake "
-			   "row with hash_ids and output_length");
-	json_decref(value);
-	return found;
+	import->dropped_rows += rows;
+	if (rows)
+		json_say(notes, "dropped %zu row%s %s", rows,
+			 rows > 1 ? "s" : "", why);
 }
 
 static bool read_rows(struct import *import, struct input *input,
 		      const struct source *source, json_t *notes,
 		      struct error *error)
 {
-	struct line first;
-	enum read_result result = input_line(input, &first, error);
+	struct sheet sheet;
+	bool ok =
+		sheet_open(&sheet, input, source, notes, error) &&
+		(sheet.format == TRACE_AISIM
+			 ? import_requests(import, input, source, notes, error)
+			 : import_sheet(import, &sheet, source, notes, error));
 
-	if (result == READ_FAILED)
-		return false;
-	if (result == READ_OK) {
-		const struct importer *importer =
-			source->format == TRACE_AUTO
-				? detect(first, error)
-				: importers[source->format];
+	import->format = sheet.format;
+	sheet_release(&sheet);
+	return ok && (import->rows.count ||
+		      error_set(error, "the trace holds no requests"));
+}
 
-		input_unread(input);
-		if (!importer ||
-		    !importer->read(import, input, source, notes, error))
-			return false;
+static bool is_unsized(const struct image_record *image)
+{
+	return max64(image->tokens, max64(image->width, image->height)) ==
+	       UNSET;
+}
+
+static bool size_images(struct import *import, const struct images *images,
+			json_t *notes, struct error *error)
+{
+	bool given = images && images->only.width != UNSET;
+	struct image_kind size =
+		given ? images->only : (struct image_kind){ 1, 1 };
+	bool used = false;
+
+	for (size_t i = 0; i < import->rows.count; i++) {
+		struct import_row *row = &import->rows.items[i];
+
+		for (size_t k = 0; k < row->request.images.count; k++) {
+			struct image_record *image =
+				&row->request.images.items[k];
+
+			if (!is_unsized(image))
+				continue;
+			if (!given && !import->for_stats) {
+				error_set(error, "the row has images, but not "
+						 "their size");
+				error->line = row->line;
+				return error_hint(
+					error, "give --image WxH, or the width "
+					       "and height of source.images");
+			}
+			image->width = size.width;
+			image->height = size.height;
+			used = true;
+		}
 	}
-	return import->rows.count ||
-	       error_set(error, "the trace holds no requests");
+	if (given && !used)
+		json_say(notes, "the image size has no effect: the trace has "
+				"no image without one");
+	return true;
 }
 
 static void find_sessions(struct import *import)
@@ -78,6 +95,7 @@ static void find_sessions(struct import *import)
 			id.length ? json_object_getn(firsts, id.json, id.length)
 				  : NULL;
 
+		row->session_ns = row->request.arrival_ns;
 		if (first) {
 			row->session_line =
 				import->rows.items[json_integer_value(first)]
@@ -92,6 +110,87 @@ static void find_sessions(struct import *import)
 		}
 	}
 	json_decref(firsts);
+}
+
+static bool refuse_untimed(const struct import_row *row, const char *cure,
+			   struct error *error)
+{
+	error_set(error, "the row has no time of arrival");
+	error->line = row->line;
+	return error_hint(
+		error,
+		"add one, name its column with --column arrival_ms=NAME, or %s",
+		cure);
+}
+
+/* UNSET if no session has a time. */
+static int64_t first_arrival_ns(const struct import *import)
+{
+	int64_t first_ns = UNSET;
+
+	for (size_t i = 0; i < import->rows.count; i++) {
+		int64_t ns = import->rows.items[i].session_ns;
+
+		if (ns != UNSET && (first_ns == UNSET || ns < first_ns))
+			first_ns = ns;
+	}
+	return first_ns;
+}
+
+/* A session stays or goes as a whole, and the warm-up stays. */
+static bool cut_window(struct import *import, const struct source *source,
+		       json_t *notes, struct error *error)
+{
+	const double *seconds = source->window.items;
+	int64_t from_ns = ns_from_ms(1000 * seconds[0]);
+	int64_t until_ns = source->window.count > 1
+				   ? ns_from_ms(1000 * seconds[1])
+				   : INT64_MAX;
+	int64_t first_ns = first_arrival_ns(import);
+	int64_t last_ns = 0;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < import->rows.count; i++) {
+		const struct import_row *row = &import->rows.items[i];
+		int64_t ns = row->session_ns - first_ns;
+
+		if (row->session_ns == UNSET && !row->request.warmup)
+			return refuse_untimed(row, "leave out the window",
+					      error);
+		last_ns = max64(last_ns, ns);
+		if (row->request.warmup || (ns >= from_ns && ns < until_ns))
+			import->rows.items[kept++] = *row;
+	}
+	import_note_dropped(import, import->rows.count - kept,
+			    "outside the window", notes);
+	import->rows.count = kept;
+	if (first_arrival_ns(import) != UNSET)
+		return true;
+	error_set(error, "no request arrives in the window");
+	return error_hint(error,
+			  "it counts seconds from the first request, and the "
+			  "last is at %.3f",
+			  ms_from_ns(last_ns) / 1000);
+}
+
+static void note_disorder(const struct import *import, json_t *notes)
+{
+	int64_t previous_ns = UNSET;
+	size_t steps_back = 0;
+
+	for (size_t i = 0; i < import->rows.count; i++) {
+		const struct import_row *row = &import->rows.items[i];
+
+		if (row->line != row->session_line || row->session_ns == UNSET)
+			continue;
+		steps_back += row->session_ns < previous_ns;
+		previous_ns = row->session_ns;
+	}
+	if (steps_back)
+		json_say(notes,
+			 "sorted the rows by time, as %zu came before the row "
+			 "above",
+			 steps_back);
 }
 
 static int by_file_position(const void *left, const void *right)
@@ -136,7 +235,7 @@ static bool link_turn(struct request_record *request, int64_t previous_ns,
 	return true;
 }
 
-struct timeline {
+struct pace {
 	bool timed;
 	int64_t origin_ns;
 	double speedup;
@@ -157,66 +256,88 @@ static bool rescale(int64_t *ns, int64_t origin_ns, double speedup,
 	return true;
 }
 
-static bool place_in_time(struct request_record *request, bool first,
-			  struct timeline *timeline, struct error *error)
+static bool place_in_time(struct import_row *row, const struct pace *pace,
+			  struct error *error)
 {
-	if (!timeline->timed) {
+	struct request_record *request = &row->request;
+
+	if (!pace->timed) {
 		request->arrival_ns = UNSET;
 		return true;
 	}
-	if (first && !request->warmup && request->arrival_ns == UNSET) {
-		error_set(error, "the row has no time of arrival");
-		return error_hint(
-			error,
-			"add one, or replay the trace under a concurrency");
-	}
-	if (timeline->origin_ns == UNSET)
-		timeline->origin_ns = request->arrival_ns;
-	return rescale(&request->arrival_ns, timeline->origin_ns,
-		       timeline->speedup, error) &&
-	       rescale(&request->cancel_ns, timeline->origin_ns,
-		       timeline->speedup, error) &&
-	       rescale(&request->delay_ns, 0, timeline->speedup, error);
+	if (row->session_ns == UNSET && !request->warmup &&
+	    row->line == row->session_line)
+		return refuse_untimed(
+			row, "replay the trace under a concurrency", error);
+	return rescale(&request->arrival_ns, pace->origin_ns, pace->speedup,
+		       error) &&
+	       rescale(&request->cancel_ns, pace->origin_ns, pace->speedup,
+		       error) &&
+	       rescale(&request->delay_ns, 0, pace->speedup, error);
 }
 
-static bool arrange(struct import *import, const struct traffic *traffic,
-		    const char *name, struct error *error)
+static bool check_first_turn(const struct request_record *request,
+			     struct error *error)
 {
-	struct timeline timeline = {
-		traffic->load.type != LOAD_CONCURRENCY, UNSET,
-		traffic->load.speedup == UNSET ? 1 : traffic->load.speedup
-	};
+	if (request->delay_ns <= 0)
+		return true;
+	error_set(error, "the first row of a session has a delay");
+	return error_hint(error, "only a later turn waits for a reply");
+}
+
+static bool arrange(struct import *import, const struct load *load,
+		    json_t *notes, struct error *error)
+{
+	int64_t origin_ns = first_arrival_ns(import);
+	struct pace pace = { load->type != LOAD_CONCURRENCY &&
+				     (origin_ns != UNSET || !import->for_stats),
+			     origin_ns,
+			     load->speedup == UNSET ? 1 : load->speedup };
+	bool delta = trace_layout(import->format)->extends;
+	bool extended = false;
 	int64_t previous_ns = UNSET;
 
-	find_sessions(import);
+	if (pace.timed)
+		note_disorder(import, notes);
 	qsort(import->rows.items, import->rows.count, sizeof(struct import_row),
-	      timeline.timed ? by_time : by_file_position);
+	      pace.timed ? by_time : by_file_position);
 	for (size_t i = 0; i < import->rows.count; i++) {
 		struct import_row *row = &import->rows.items[i];
 		struct request_record *request = &row->request;
 		bool first = row->line == row->session_line;
 		int64_t stamp_ns = request->arrival_ns;
 
-		if (first && request->delay_ns > 0) {
-			error_set(error,
-				  "the first row of a session has a delay");
-			error_hint(error,
-				   "only a later turn waits for a reply");
-			return error_at(error, name, row->line);
-		}
-		if ((!first &&
-		     !link_turn(request, previous_ns,
-				traffic->source.format == TRACE_MOONCAKE_DELTA,
-				error)) ||
+		if (!(first ? check_first_turn(request, error)
+			    : link_turn(request, previous_ns, delta, error)) ||
 		    !request_record_check(request, error) ||
 		    !request_record_check_turn(request, first, error) ||
-		    !place_in_time(request, first, &timeline, error))
-			return error_at(error, name, row->line);
+		    !place_in_time(row, &pace, error)) {
+			error->line = row->line;
+			return false;
+		}
 		previous_ns = stamp_ns;
+		extended |= request->extends;
 		if (request->id == UNSET)
 			request->id = (int64_t)i;
 	}
+	if (extended && import->format == TRACE_AIPERF)
+		json_say(notes,
+			 "as in AIPerf, a later turn's input is added to its "
+			 "history; if it includes that, use the format jsonl");
 	return true;
+}
+
+/* Errors have a line, if any, but no file. */
+static bool prepare(struct import *import, const struct traffic *traffic,
+		    json_t *notes, struct error *error)
+{
+	const struct source *source = &traffic->source;
+
+	find_sessions(import);
+	return (!source->window.count ||
+		cut_window(import, source, notes, error)) &&
+	       size_images(import, source->images, notes, error) &&
+	       arrange(import, &traffic->load, notes, error);
 }
 
 bool import_read(struct import *import, const struct traffic *traffic,
@@ -229,10 +350,16 @@ bool import_read(struct import *import, const struct traffic *traffic,
 			error,
 			"a trace's path is relative to the working directory");
 
-	bool ok = (read_rows(import, input, &traffic->source, notes, error) ||
+	json_t *remarks = json_array();
+	bool ok = (read_rows(import, input, &traffic->source, remarks, error) ||
 		   input_locate(input, error)) &&
-		  arrange(import, traffic, input_name(input), error);
+		  (prepare(import, traffic, remarks, error) ||
+		   error_at(error, input_name(input), error->line));
 
+	/* A search reads the trace for each of its candidates. */
+	for (size_t i = 0; notes && i < json_array_size(remarks); i++)
+		json_add_once(notes, json_incref(json_array_get(remarks, i)));
+	json_decref(remarks);
 	input_close(input);
 	return ok;
 }

@@ -15,9 +15,13 @@ struct import_row {
 	int64_t session_ns;  /* and that row's timestamp */
 };
 
-/* All zeros is empty. */
+/* All zeros is empty, and ready to be read into. */
 struct import {
+	bool for_stats; /* so times and the sizes of images may be missing */
+
 	VECTOR(struct import_row) rows;
+	enum trace_format format;
+	size_t dropped_rows;
 	struct arena arena;
 };
 
@@ -31,20 +35,5 @@ bool import_read(struct import *import, const struct traffic *traffic,
 
 void import_write(const struct import *import, struct output *output);
 void import_release(struct import *import);
-
-/* A format. Its reader appends a row for each request, and stops at a bad one.
- */
-struct importer {
-	bool (*recognises)(const json_t *first_line);
-	bool (*read)(struct import *import, struct input *input,
-		     const struct source *source, json_t *notes,
-		     struct error *error);
-};
-
-extern const struct importer mooncake_importer, request_importer;
-
-/* For readers: keeps a copy of the request, as of the input's last line. */
-void import_add(struct import *import, const struct request_record *request,
-		const struct input *input);
 
 #endif

@@ -1,17 +1,7 @@
 /* aisim's own request lines as a trace: bare, or one stored run. */
-#include "workload/import.h"
-
-#include <string.h>
+#include "workload/importers.h"
 
 #include "record/stream.h"
-
-static bool recognises(const json_t *first_line)
-{
-	const char *type = json_text_at(first_line, "type");
-
-	return strcmp(type, "request") == 0 || strcmp(type, "workload") == 0 ||
-	       strcmp(type, "spec") == 0;
-}
 
 static bool read_stream(struct import *import, struct stream *stream,
 			const struct input *input, json_t *notes,
@@ -45,9 +35,9 @@ static bool read_stream(struct import *import, struct stream *stream,
 	return false;
 }
 
-static bool read_requests(struct import *import, struct input *input,
-			  const struct source *source, json_t *notes,
-			  struct error *error)
+bool import_requests(struct import *import, struct input *input,
+		     const struct source *source, json_t *notes,
+		     struct error *error)
 {
 	struct stream *stream = stream_from_input(input);
 	bool ok = read_stream(import, stream, input, notes, error);
@@ -55,8 +45,11 @@ static bool read_requests(struct import *import, struct input *input,
 	if (source->block_size != HASH_BLOCK_TOKENS)
 		json_say(notes, "traffic.source.block_size has no effect: "
 				"request lines give their own");
+	if (source->columns ||
+	    (source->time_unit != UNSET &&
+	     strcmp(time_unit_names[source->time_unit], "ms") != 0))
+		json_say(notes, "columns and a time unit have no effect on "
+				"request lines; the format jsonl takes them");
 	stream_close(stream);
 	return ok;
 }
-
-const struct importer request_importer = { recognises, read_requests };

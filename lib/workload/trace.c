@@ -2,10 +2,13 @@
 
 #include <string.h>
 
+#include "base/decimal.h"
 #include "base/document.h"
 #include "record/spec.h"
 #include "record/workload.h"
 #include "workload/import.h"
+#include "workload/layout.h"
+#include "workload/stats.h"
 #include "workload/synthetic.h"
 
 /* A trace is read first, so that a bad one leaves no start of a run behind. */
@@ -110,25 +113,96 @@ static json_t *parse_size(const char *text)
 			 "height", strtoll(height, NULL, 10));
 }
 
+static bool add_seconds(json_t *window, const char *text)
+{
+	return decimal_is_number(text) && !strchr(text, ',') &&
+	       json_array_append_new(window, json_real(strtod(text, NULL))) ==
+		       0;
+}
+
+/* Either end may be left out. */
+static json_t *parse_window(const char *text)
+{
+	char *from = xstrdup(text);
+	char *until = strchr(from, ':');
+	json_t *window = json_array();
+
+	if (until)
+		*until++ = '\0';
+	if (!until || !add_seconds(window, *from ? from : "0") ||
+	    (*until && !add_seconds(window, until))) {
+		json_decref(window);
+		window = NULL;
+	}
+	free(from);
+	return window;
+}
+
+/* The field may go by any name under which a plain table is read. */
+static bool apply_column(struct document *document,
+			 const struct setting *setting, struct error *error)
+{
+	const char *option = setting->option->name;
+	const char *equals = strchr(setting->value, '=');
+	struct buffer text = { 0 };
+
+	if (!equals)
+		return error_key(error, option, "expected FIELD=NAME, got '%s'",
+				 setting->value);
+	buffer_add(&text, setting->value, (size_t)(equals - setting->value));
+
+	int field = layout_field(trace_layout(TRACE_CSV), NULL,
+				 buffer_string(&text));
+	bool ok = field != UNSET ||
+		  error_key(error, option, "'%s' is not a field", text.data);
+
+	text.length = 0;
+	if (ok) {
+		buffer_printf(&text, TRACE_KEY_COLUMNS ".%s",
+			      trace_column_fields[field].key);
+		ok = document_put(document, text.data, json_string(equals + 1),
+				  option, error);
+	} else {
+		for (size_t i = 0; i < TRACE_OUTPUT_IDS; i++)
+			buffer_list_item(&text, trace_column_fields[i].key, i,
+					 TRACE_OUTPUT_IDS);
+		error_hint(error, "before the = comes %s",
+			   buffer_string(&text));
+	}
+	buffer_release(&text);
+	return ok;
+}
+
+static bool apply_parsed(struct document *document,
+			 const struct setting *setting, json_t *value,
+			 const char *expected, struct error *error)
+{
+	const struct option *option = setting->option;
+
+	return value ? document_put(document, option->key, value, option->name,
+				    error)
+		     : error_key(error, option->name, "expected %s, got '%s'",
+				 expected, setting->value);
+}
+
 static bool apply(struct document *document, const struct setting *setting,
 		  struct error *error)
 {
-	const struct option *option = setting->option;
-	json_t *size;
+	const char *key = setting->option->key;
+	const char *text = setting->value;
 
-	if (strcmp(option->key, TRACE_KEY_IMPORT) == 0)
-		return document_put(document, option->key,
-				    json_pack("[s]", setting->value),
-				    option->name, error);
-	if (strcmp(option->key, TRACE_KEY_IMAGE) != 0)
-		return document_apply(document, setting, error);
-	size = parse_size(setting->value);
-	if (size)
-		return document_put(document, option->key, size, option->name,
-				    error);
-	return error_key(error, option->name,
-			 "expected a size such as 1024x768, got '%s'",
-			 setting->value);
+	if (strcmp(key, TRACE_KEY_IMPORT) == 0)
+		return apply_parsed(document, setting, json_pack("[s]", text),
+				    "a path in UTF-8", error);
+	if (strcmp(key, TRACE_KEY_IMAGE) == 0)
+		return apply_parsed(document, setting, parse_size(text),
+				    "a size such as 1024x768", error);
+	if (strcmp(key, TRACE_KEY_WINDOW) == 0)
+		return apply_parsed(document, setting, parse_window(text),
+				    "seconds such as 600:1200", error);
+	if (strcmp(key, TRACE_KEY_COLUMNS) == 0)
+		return apply_column(document, setting, error);
+	return document_apply(document, setting, error);
 }
 
 /* The types of source and load follow from which options are there. */
@@ -170,9 +244,27 @@ static bool blame_option(const struct document *document, struct error *error)
 	return document_locate(document, error);
 }
 
-bool trace_settings(const struct settings *settings, struct output *output,
-		    json_t *notes, struct error *error)
+static bool write_stats(const struct traffic *traffic, struct output *output,
+			json_t *notes, struct error *error)
 {
+	struct import import = { .for_stats = true };
+	bool ok = import_read(&import, traffic, notes, error);
+
+	if (ok)
+		stats_write(&import, output);
+	import_release(&import);
+	return ok;
+}
+
+bool trace_settings(const struct settings *settings, bool stats,
+		    struct output *output, json_t *notes, struct error *error)
+{
+	if (stats && !find_setting(settings, TRACE_KEY_IMPORT)) {
+		error_set(error, "--stats needs --import FILE");
+		return error_hint(error, "pipe other requests into aisim-trace "
+					 "--import - --stats");
+	}
+
 	struct arena arena = { 0 };
 	struct field_context context = { &arena, notes, error };
 	struct traffic traffic = { 0 };
@@ -182,7 +274,8 @@ bool trace_settings(const struct settings *settings, struct output *output,
 		  (field_read(&traffic_field, json_at(document.root, "traffic"),
 			      &traffic, &context) ||
 		   blame_option(&document, error)) &&
-		  write_run(NULL, &traffic, output, notes, error);
+		  (stats ? write_stats(&traffic, output, notes, error)
+			 : write_run(NULL, &traffic, output, notes, error));
 
 	document_release(&document);
 	arena_release(&arena);

@@ -15,12 +15,15 @@ bool trace_specs(struct stream *stream, struct output *output, json_t *notes,
 #define TRACE_KEY_IMPORT "traffic.source.paths"
 #define TRACE_KEY_REQUESTS "traffic.stop.requests"
 #define TRACE_KEY_IMAGE "traffic.source.images"
+#define TRACE_KEY_COLUMNS "traffic.source.columns"
+#define TRACE_KEY_WINDOW "traffic.source.window"
 #define TRACE_KEY_SEED "traffic.source.seed"
 #define TRACE_KEY_RATE "traffic.load.requests_per_second"
 #define TRACE_KEY_CONCURRENCY "traffic.load.concurrency"
 
-/* Writes one run without a spec, of the traffic that options describe. */
-bool trace_settings(const struct settings *settings, struct output *output,
-		    json_t *notes, struct error *error);
+/* Writes one run without a spec, of the traffic that options describe; or the
+ * statistics of the trace that they import. */
+bool trace_settings(const struct settings *settings, bool stats,
+		    struct output *output, json_t *notes, struct error *error);
 
 #endif
