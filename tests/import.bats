@@ -51,6 +51,15 @@ AZURE='[[0,1200,10],[100.001,30,7],[86400100,5,1]]'
 	END
 }
 
+@test "Mooncake's keys with other units do not pass unremarked" {
+	echo '{"timestamp":1700000000.5,"output_length":2,"hash_ids":[1]}' >trace
+	run -0 --separate-stderr import trace
+	said "look like epoch seconds"
+
+	echo '{"chat_id":1,"timestamp":1,"input_length":9,"output_length":2,"hash_ids":[1]}' >trace
+	refuses 2 "Qwen-Bailian" aisim-trace --import trace --format mooncake
+}
+
 @test "any log is read through its columns, by option or in YAML" {
 	cat >log.jsonl <<-'END'
 		{"type": "request", "at": 12.5, "usage": {"in": 9, "out": 2}, "text": "a \"}\" [", "tags": [{"a": "]"}], "chat": "x"}
@@ -130,6 +139,7 @@ AZURE='[[0,1200,10],[100.001,30,7],[86400100,5,1]]'
 		3: time: '2024-01-01 10:00Z' is a date with a zone|2024-01-01 10:00|2024-01-01 10:00Z
 		3: time: '1,250' is ambiguous|0|1,250
 		3: time: '1.250' is ambiguous|0|1.250
+		[0,0.11]|2000|2000.00011
 		[0,1250,2500]|0|1,250|2,5
 		3: time: '1.250' has a '.' where an earlier number has a ','|0,5|1.250
 		2: time: expected seconds from 0, got '1,234.5'|1,234.5
@@ -154,7 +164,7 @@ AZURE='[[0,1200,10],[100.001,30,7],[86400100,5,1]]'
 		printf 'sep=,\nRequests, February\n\n'; cat
 		tr , ';' | tr . ,
 		tr , '\t' | sed '1s/$/\tnote/'
-		tr , '|'
+		tr , '|' | tr '\n' '\r'
 		tr A-Z a-z | sed '1s/tokens/ tokens/g'
 		sed 's/[^,]*/ "&" /g; s/$/,/'
 		sed '1s/$/,text/; 2s/$/,"a, ""b""\n\nc"/; 3,$s/$/,5" disk/'
@@ -178,7 +188,6 @@ AZURE='[[0,1200,10],[100.001,30,7],[86400100,5,1]]'
 		damaged gzip data#gzip | head -c -8; printf 12345678
 		the UTF-16LE data is cut short#iconv -t UTF-16LE | head -c -1
 		save the sheet as CSV#printf 'PK\3\4'
-		must end in a line feed#tr '\n' '\r'
 		trace.csv:1: no header comes before this row#sed 1d
 		here are 'TIMESTAMP', 'a', 'b'#sed '1s/,.*/,a,b/'
 		trace.csv:4: the row has 2 cells#head -c -3
@@ -197,6 +206,9 @@ AZURE='[[0,1200,10],[100.001,30,7],[86400100,5,1]]'
 	for filter in "printf '\xef\xbb\xbf'; sed 's/$/\r/; G'" 'iconv -t UTF-16' gzip; do
 		bash -c "$filter" <"$example" | aisim-compile - | cmp - spec.json
 	done
+
+	printf 'engine:\n  model:\xc2\xa0a\n  hardware: b\n' >run.yaml
+	refuses 2 "line 2 has a no-break space" aisim-compile run.yaml
 }
 
 @test "a window is cut before the speed-up, and keeps sessions whole" {

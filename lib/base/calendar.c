@@ -51,9 +51,12 @@ static int take_name(const char **at, const char *const *names)
 	return 0;
 }
 
-static void skip(const char **at, const char *characters)
+static bool skip(const char **at, const char *characters)
 {
-	*at += strspn(*at, characters);
+	size_t count = strspn(*at, characters);
+
+	*at += count;
+	return count;
 }
 
 /* Days since 1970, or UNSET. */
@@ -75,15 +78,12 @@ static bool take_date(const char **at, int64_t days[DATE_ORDERS])
 {
 	int parts[3];
 	int named = UNSET; /* the part that is a month's name */
-	bool dotted = false;
 
 	if (take_name(at, day_names))
 		skip(at, ", ");
 	for (int i = 0; i < 3; i++) {
-		if (i) {
-			dotted |= **at == '.';
-			skip(at, "-/., ");
-		}
+		if (i && !skip(at, "-/., "))
+			return false;
 		parts[i] = take_name(at, month_names);
 		if (parts[i])
 			named = i;
@@ -97,7 +97,7 @@ static bool take_date(const char **at, int64_t days[DATE_ORDERS])
 			day_number(parts[0], parts[1], parts[2]);
 	else if (named == 0)
 		days[DAY_FIRST] = days[MONTH_FIRST];
-	else if (named == 1 || dotted)
+	else if (named == 1)
 		days[MONTH_FIRST] = days[DAY_FIRST];
 	return true;
 }

@@ -107,6 +107,21 @@ static bool fill(struct input *input, struct error *error)
 	return result != READ_FAILED;
 }
 
+/* A file with no line feed at all has its lines ended as on an old Mac. */
+static char *end_at_return(struct input *input)
+{
+	char *start = input->text.data + input->consumed;
+	size_t length = input->text.length - input->consumed;
+
+	for (size_t i = 0; !input->line_number && i < length; i++)
+		if (start[i] == '\r')
+			start[i] = '\n';
+
+	char *end = memchr(start, '\n', length);
+
+	return end ? end : start + length;
+}
+
 /* Finds the end of the next line, reading on as needed. NULL on failure. */
 static char *find_line_end(struct input *input, struct error *error)
 {
@@ -118,7 +133,7 @@ static char *find_line_end(struct input *input, struct error *error)
 				   text->length - searched);
 
 		if (end || input->ended)
-			return end ? end : text->data + text->length;
+			return end ? end : end_at_return(input);
 		searched = text->length -= input->consumed;
 		memmove(text->data, text->data + input->consumed, text->length);
 		input->consumed = 0;

@@ -255,6 +255,16 @@ static json_t *convert(struct reader *reader, const yaml_node_t *node)
 	return value;
 }
 
+/* From 1. */
+static size_t line_at(const char *text, size_t offset)
+{
+	size_t line = 1;
+
+	while (offset--)
+		line += text[offset] == '\n';
+	return line;
+}
+
 static bool load(yaml_parser_t *parser, const char *text,
 		 yaml_document_t *document, struct error *error)
 {
@@ -264,12 +274,22 @@ static bool load(yaml_parser_t *parser, const char *text,
 		  parser->problem ? parser->problem : "out of memory");
 	error->line = parser->problem_mark.line + 1;
 	if (parser->error == YAML_READER_ERROR) {
-		for (size_t i = 0; i < parser->problem_offset; i++)
-			error->line += text[i] == '\n';
+		error->line = line_at(text, parser->problem_offset);
 		return error_hint(error, "save the file as UTF-8 text");
 	}
 	if (text[parser->problem_mark.index] == '\t')
 		return error_hint(error, "indent with spaces, not tabs");
+
+	/* These come along when YAML is copied from a web page. */
+	const char *hard_space = strstr(text, "\xc2\xa0");
+
+	if (strncmp(text, "```", 3) == 0)
+		return error_hint(error, "remove the ``` lines round the YAML");
+	if (hard_space)
+		return error_hint(
+			error,
+			"line %zu has a no-break space; type a plain one",
+			line_at(text, (size_t)(hard_space - text)));
 	if (parser->context)
 		return error_hint(error, "this was found %s on line %zu",
 				  parser->context,

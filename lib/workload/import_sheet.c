@@ -4,6 +4,10 @@
 #include "workload/importers.h"
 #include "workload/notation.h"
 
+enum {
+	NOTE_NAMES_BYTES = 300
+};
+
 /* Epoch times among times from 0 are further apart than this. */
 static const int64_t span_max_ns = INT64_C(10) * 365 * 86400 * NS_PER_SECOND;
 
@@ -33,6 +37,7 @@ struct reader {
 	bool used_time_unit;
 	VECTOR(struct moment) arrivals; /* one for each row that was added */
 	size_t failed_rows, empty_rows;
+	size_t uncounted_rows; /* with a gap for their images */
 	size_t short_rows; /* whose ids end over a block before the prompt */
 };
 
@@ -207,6 +212,7 @@ static bool read_images(struct reader *reader, struct request_record *request)
 
 	if (!read_count(reader, TRACE_IMAGES, IMAGES_MAX, &count))
 		return false;
+	reader->uncounted_rows += !reader->cells[TRACE_IMAGES];
 	request->images.count = (size_t)count;
 	request->images.items = arena_alloc(
 		&reader->arena, (size_t)count * sizeof(struct image_record));
@@ -293,7 +299,12 @@ static void note_unread(const struct reader *reader, json_t *notes)
 	json_t *value;
 
 	json_object_foreach(reader->unread, name, value) {
-		json_t *text = json_string(name);
+		if (names.length > NOTE_NAMES_BYTES) {
+			buffer_puts(&names, " and more");
+			break;
+		}
+
+		json_t *text = json_string(name); /* unless it is not UTF-8 */
 
 		buffer_printf(&names, "%s'%s'", names.length ? ", " : "",
 			      text ? name : "?");
@@ -307,6 +318,19 @@ static void note_unread(const struct reader *reader, json_t *notes)
 	buffer_release(&names);
 }
 
+/* From 2001 to 2033; as milliseconds, a trace that starts in its third week. */
+static bool looks_like_epoch_seconds(const struct reader *reader)
+{
+	const char *unit = reader->units[TRACE_ARRIVAL];
+	int64_t ms = reader->arrivals.count
+			     ? reader->arrivals.items->ns[DAY_FIRST] / NS_PER_MS
+			     : 0;
+
+	return reader->source->time_unit == UNSET &&
+	       reader->notation.clock == CLOCK_NUMBERS && unit &&
+	       strcmp(unit, "ms") == 0 && ms / 1000000000 == 1;
+}
+
 static void add_notes(const struct reader *reader, json_t *notes)
 {
 	const struct source *source = reader->source;
@@ -318,9 +342,17 @@ static void add_notes(const struct reader *reader, json_t *notes)
 			    "with no reply, which marks a failure", notes);
 	import_note_dropped(reader->import, reader->empty_rows,
 			    "with an empty prompt", notes);
+	if (reader->seen[TRACE_IMAGES] && reader->uncounted_rows)
+		json_say(
+			notes,
+			"rows without a count of images have none: %zu of them",
+			reader->uncounted_rows);
 	if (source->time_unit != UNSET && !reader->used_time_unit)
 		json_say(notes, "the time unit has no effect: the trace's "
 				"times, if it has any, tell their own");
+	if (looks_like_epoch_seconds(reader))
+		json_say(notes, "the times were read as milliseconds, but look "
+				"like epoch seconds: is --time-unit s meant?");
 	if (source->block_size != HASH_BLOCK_TOKENS && !takes_block_size &&
 	    source->block_size != reader->layout->block_size)
 		json_say(notes, "the block size has no effect: the trace has "

@@ -150,6 +150,13 @@ static enum verdict judge_json(struct sheet *sheet, struct line line,
 	if (!cells_from_json(&sheet->cells, line, error))
 		return LINE_REFUSED;
 	choose_format(sheet, source);
+	if (sheet->format == TRACE_MOONCAKE && source->time_unit == UNSET &&
+	    layout_detect(&sheet->cells, true) == TRACE_BAILIAN) {
+		error_set(error, "this is a Qwen-Bailian trace, which has "
+				 "Mooncake's keys but other units");
+		error_hint(error, "use the format bailian, or auto");
+		return LINE_REFUSED;
+	}
 	input_unread(sheet->input);
 	return LINE_OPENS_TABLE;
 }
