@@ -125,8 +125,8 @@ trace|traffic.source.paths|[b.jsonl]
 trace|traffic.source.block_size|8
 trace|traffic.source.time_unit|s
 trace|traffic.source.window|[0, 1]
-trace|traffic.source.columns.arrival_ms|n
-trace|traffic.source.columns.delay_ms|wait
+trace|traffic.source.columns.arrival_ms|wait_ms
+trace|traffic.source.columns.delay_ms|wait_ms
 trace|traffic.source.columns.input_tokens|n
 trace|traffic.source.columns.output_tokens|n
 counted|traffic.source.columns.images|n
@@ -213,7 +213,7 @@ effect() {
 }
 
 @test "an accepted key changes the engine, the requests or the report" {
-	printf '{"session_id":%s,"timestamp":%s,"hash_ids":[%s],"output_length":2,"n":%s,"wait":%s,"ids":[7]}\n' \
+	printf '{"session_id":%s,"timestamp":%s,"hash_ids":[%s],"output_length":2,"n":%s,"wait_ms":%s,"ids":[7]}\n' \
 		1 0 1 1 0 1 1000 2 3 5 2 2000 3 4 0 >a.jsonl
 	head -n 1 a.jsonl >b.jsonl
 	touch ignored

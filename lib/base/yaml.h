@@ -7,7 +7,8 @@
 /*
  * Parses one document, or returns NULL with the line of the fault in
  * error->line. Unless it is NULL, lines gets the line of each path, such as
- * "a.b[0].c". The values are a tree: an alias gives a copy.
+ * "a.b[0].c". The values are a tree: an alias gives a copy. A NUL must
+ * follow the text.
  */
 json_t *yaml_read(const char *text, size_t length, json_t *lines,
 		  struct error *error);

@@ -138,6 +138,7 @@ static bool check_header(const struct sheet *sheet,
 
 enum verdict {
 	LINE_REFUSED,
+	LINE_MISSING,
 	LINE_OF_TITLE,
 	LINE_OF_DATA, /* so there is no header to come */
 	LINE_OPENS_TABLE,
@@ -161,9 +162,16 @@ static enum verdict judge_json(struct sheet *sheet, struct line line,
 	return LINE_OPENS_TABLE;
 }
 
-static enum verdict judge_line(struct sheet *sheet, struct line line,
-			       const struct source *source, struct error *error)
+static enum verdict judge_next_line(struct sheet *sheet,
+				    const struct source *source,
+				    struct error *error)
 {
+	struct line line;
+	enum read_result result = input_line(sheet->input, &line, error);
+
+	if (result != READ_OK)
+		return result == READ_END ? LINE_MISSING : LINE_REFUSED;
+
 	const char *text = line.text + strspn(line.text, " \t");
 	const struct csv_row *header = &sheet->csv.header;
 
@@ -189,25 +197,23 @@ static enum verdict judge_line(struct sheet *sheet, struct line line,
 	return count_numbers(header) >= 2 ? LINE_OF_DATA : LINE_OF_TITLE;
 }
 
+static bool refuse_headless(struct error *error)
+{
+	error_set(error, "no header comes before this row");
+	return error_hint(
+		error, "add one, such as timestamp,input_tokens,output_tokens");
+}
+
 bool sheet_open(struct sheet *sheet, struct input *input,
 		const struct source *source, json_t *notes, struct error *error)
 {
-	struct error headless = { 0 };
+	struct error unknown_header; /* the widest line is likely to be one */
 	size_t widest = 0;
-	struct line line;
 
 	*sheet = (struct sheet){ .input = input, .csv.input = input };
-	error_set(&headless, "the trace holds no requests");
+	error_set(&unknown_header, "the trace holds no requests");
 	for (size_t titles = 0; titles <= TITLE_LINES_MAX; titles++) {
-		enum read_result result = input_line(input, &line, error);
-
-		if (result == READ_END)
-			break;
-
-		enum verdict verdict =
-			result == READ_OK
-				? judge_line(sheet, line, source, error)
-				: LINE_REFUSED;
+		enum verdict verdict = judge_next_line(sheet, source, error);
 
 		if (verdict == LINE_OPENS_TABLE && titles)
 			json_say(notes,
@@ -216,21 +222,17 @@ bool sheet_open(struct sheet *sheet, struct input *input,
 				 input_line_number(input));
 		if (verdict == LINE_OPENS_TABLE || verdict == LINE_REFUSED)
 			return verdict == LINE_OPENS_TABLE;
-		if (verdict == LINE_OF_DATA && widest > 1)
+		if (verdict == LINE_OF_DATA && widest < 2)
+			return refuse_headless(error);
+		if (verdict != LINE_OF_TITLE)
 			break;
-		if (verdict == LINE_OF_DATA) {
-			error_set(error, "no header comes before this row");
-			return error_hint(error, "add one, such as timestamp,"
-						 "input_tokens,output_tokens");
-		}
-		/* If no header is known, the widest line is likely to be it. */
 		if (sheet->cells.row.count > widest) {
 			widest = sheet->cells.row.count;
-			check_header(sheet, source->columns, &headless);
-			input_locate(input, &headless);
+			check_header(sheet, source->columns, &unknown_header);
+			input_locate(input, &unknown_header);
 		}
 	}
-	*error = headless;
+	*error = unknown_header;
 	return false;
 }
 
@@ -243,15 +245,15 @@ void sheet_release(struct sheet *sheet)
 enum read_result sheet_next(struct sheet *sheet, struct error *error)
 {
 	struct line line;
-	enum read_result result =
-		sheet->is_json ? input_line(sheet->input, &line, error)
-			       : csv_next(&sheet->csv, error);
+	enum read_result result;
 
-	if (result != READ_OK)
-		return result;
-	if (!sheet->is_json)
+	if (sheet->is_json) {
+		result = input_line(sheet->input, &line, error);
+		if (result == READ_OK &&
+		    !cells_from_json(&sheet->cells, line, error))
+			return READ_FAILED;
+	} else if ((result = csv_next(&sheet->csv, error)) == READ_OK) {
 		cells_from_csv(&sheet->cells, &sheet->csv, &sheet->csv.row);
-	else if (!cells_from_json(&sheet->cells, line, error))
-		return READ_FAILED;
-	return READ_OK;
+	}
+	return result;
 }
