@@ -37,6 +37,7 @@ capacity() {
 	run -1 --separate-stderr capacity --set 'evaluation.sla={ttft_ms: 500, itl_ms: 0.5}' --set traffic.source.output_tokens=3
 
 	said "no rate passes, for itl_ms"
+	refuses 2 "found under another SLA" aisim-score run.jsonl --sla itl_ms=2
 	holds report.json '.[0] | .metrics.capacity_rps == null and (.warnings | any(test("itl_ms fails even for requests that come alone")))'
 }
 

@@ -69,6 +69,13 @@ order() {
 	same "$(winners evaluation.sla.attainment=0.6)" '["max_sequences=8"]'
 }
 
+@test "a candidate cannot win by turning the long requests away" {
+	search 'engine.context_length={choices: [max, 1100]}' 'traffic.source.input_tokens={uniform: [10, 2000]}' \
+		traffic.stop.requests=50 optimization.target=ttft | rank >ranked.jsonl
+
+	holds ranked.jsonl '.[1].score > .[0].score and .[1].status == "infeasible" and .[1].misses[0].metric == "share_served_whole"'
+}
+
 @test "min_gpus takes the fewest that serve enough" {
 	# A worker serves 10 a second, so 25 need three.
 	search 'timing={type: fixed, prefill_ms: 100, decode_ms: 1}' scheduler.max_sequences=1 parallelism.replicas=null \

@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # Searches in aisim-compile: domains, presets, the budget and the algorithms.
 
+# shellcheck disable=SC2154 # bats sets stderr
+
 load helpers
 load search
 
@@ -157,6 +159,8 @@ load search
 	said "missing shard 1/4, 3/4"
 	[ ! -e out ]
 	refuses 2 "overlaps" aisim-score 0.jsonl 0.jsonl
+	search "${space[@]}" --shard 0/4 >part.jsonl
+	refuses 2 "only a part of the answer" rank --save out <part.jsonl
 }
 
 @test "a ranking says so when the search's last line never came" {

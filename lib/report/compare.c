@@ -13,7 +13,7 @@ bool comparison_applies(const struct comparison *comparison,
 			const json_t *reports)
 {
 	for (size_t i = 0; i < json_array_size(reports); i++)
-		if (report_was_measured(json_array_get(reports, i)))
+		if (report_is_measured(json_array_get(reports, i)))
 			return true;
 	return comparison->group_by || comparison->baseline;
 }
@@ -228,7 +228,7 @@ static bool set_baseline(json_t *group, const char *label, struct error *error)
 
 	json_array_foreach(group, i, report)
 		if ((label ? strcmp(json_text_at(report, "label"), label) == 0
-			   : report_was_measured(report)) &&
+			   : report_is_measured(report)) &&
 		    !found++)
 			baseline = report;
 	if (label && found > 1) {

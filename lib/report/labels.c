@@ -84,7 +84,7 @@ static struct entry entry_of(json_t *report)
 	struct buffer path = { 0 };
 
 	flatten(entry.settings, json_at(report, "config"), &path);
-	if (!report_was_measured(report))
+	if (!report_is_measured(report))
 		add_later_keys(entry.settings);
 	/* The pool's mode stands for the pool. */
 	if (json_at(report, "config." ENCODER ".mode")) {
@@ -301,7 +301,7 @@ static const char *base_name(const json_t *report)
 /* A file goes by its whole path if another has the same name. */
 static const char *name_of(const json_t *report, const json_t *reports)
 {
-	if (json_at(report, "given_label") || !report_was_measured(report))
+	if (json_at(report, "given_label") || !report_is_measured(report))
 		return json_text_at(report, "given_label");
 	for (size_t i = 0; i < json_array_size(reports); i++) {
 		const json_t *other = json_array_get(reports, i);
@@ -354,7 +354,7 @@ static void label_named(json_t *reports, json_t *nameless)
 		json_decref(lists);
 	}
 	json_array_foreach(reports, i, report)
-		if (report_was_measured(report))
+		if (report_is_measured(report))
 			add_under(by_label, json_text_at(report, "label"),
 				  report);
 	json_object_foreach(by_label, key, list)

@@ -61,9 +61,9 @@ bool file_notes_apply(const struct file_notes *notes, json_t *reports,
 				 json_string(notes->label));
 		if (notes->quality.scores)
 			quality_attach(&notes->quality, report);
-		if (notes->gpus && report_was_measured(report))
+		if (notes->gpus && report_is_measured(report))
 			measurement_set_gpus(report, (double)notes->gpus);
-		any_measured |= report_was_measured(report);
+		any_measured |= report_is_measured(report);
 	}
 	if (notes->option && first == json_array_size(reports))
 		return error_key(error, notes->option,

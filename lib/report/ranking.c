@@ -25,6 +25,7 @@ struct entry {
 	double score, miss; /* the second is the worst ratio to a limit */
 	struct figures figures;
 	enum target target;
+	double least_whole_share;
 	bool pareto, thrift;
 	struct buffer text; /* the whole configuration, to break ties */
 	size_t position;
@@ -97,18 +98,13 @@ static bool find_target(int *target, const json_t *reports, struct arena *arena,
 	return true;
 }
 
-bool report_was_measured(const json_t *report)
-{
-	return strcmp(json_text_at(report, "source"), "measured") == 0;
-}
-
 /* Most clients keep no token gaps. */
 static double user_speed_of(const json_t *report)
 {
 	double speed = json_number_at(
 		report, "metrics.mean_output_token_throughput_per_user");
 
-	return isnan(speed) && report_was_measured(report)
+	return isnan(speed) && report_is_measured(report)
 		       ? 1000 / json_number_at(report, "metrics.mean_tpot_ms")
 		       : speed;
 }
@@ -164,6 +160,19 @@ static void hold_metric(struct entry *entry, const char *metric,
 		limit);
 }
 
+/* Of a search's candidate: the requests that it neither rejects nor cuts short.
+ */
+static double whole_share(const json_t *report)
+{
+	const json_t *metrics = json_at(report, "metrics");
+
+	if (!json_at(report, "search.id"))
+		return NAN;
+	return 1 - (json_number_at(metrics, "rejected_requests") +
+		    json_number_at(metrics, "shortened_requests")) /
+			   json_number_at(metrics, "num_requests");
+}
+
 static void find_misses(struct entry *entry, const struct goal *goal,
 			const struct sla *sla)
 {
@@ -181,6 +190,10 @@ static void find_misses(struct entry *entry, const struct goal *goal,
 		"at_least", sla->attainment);
 	hold_metric(entry, "goodput_request_throughput_rps", "at_least",
 		    goal->constraints.min_goodput_rps);
+	/* Or turning the long requests away would pass for speed. */
+	if (whole_share(entry->report) < entry->least_whole_share)
+		hold_to(entry, "share_served_whole", whole_share(entry->report),
+			"at_least", entry->least_whole_share);
 	if (json_at(metrics, "capacity_limit"))
 		hold_metric(entry, "capacity_rps", "at_least", 0);
 }
@@ -211,7 +224,7 @@ static bool judge(struct entry *entry, const struct wishes *wishes, int target,
 		  struct arena *arena, struct error *error)
 {
 	json_t *report = entry->report;
-	bool measured = report_was_measured(report);
+	bool measured = report_is_measured(report);
 	struct evaluation evaluation;
 	struct goal goal;
 
@@ -358,12 +371,17 @@ bool reports_rank(json_t *reports, const struct wishes *wishes, int *target,
 	size_t count = json_array_size(reports);
 	struct entry *entries = xcalloc(count, sizeof(*entries));
 	struct arena arena = { 0 };
+	double most_whole = 0;
 	bool ok = (*target = wishes->target) != UNSET ||
 		  find_target(target, reports, &arena, error);
 
+	for (size_t i = 0; i < count; i++)
+		most_whole = fmax(most_whole,
+				  whole_share(json_array_get(reports, i)));
 	for (size_t i = 0; i < count; i++) {
 		entries[i] =
 			(struct entry){ json_incref(json_array_get(reports, i)),
+					.least_whole_share = most_whole - 0.01,
 					.position = i };
 		ok = ok && judge(&entries[i], wishes, *target, &arena, error);
 		arena_reset(&arena);

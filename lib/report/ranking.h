@@ -32,8 +32,6 @@ void reports_warn_of_budget(json_t *reports);
 /* Warns it that aisim-compile may not have finished. */
 void reports_warn_of_part(json_t *reports);
 
-bool report_was_measured(const json_t *report);
-
 /* Takes out the warnings that start so. */
 void report_drop_warnings(json_t *report, const char *start);
 

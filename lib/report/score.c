@@ -56,6 +56,33 @@ static bool leave_run(struct scoring *scoring)
 		       : stream_cut_short(scoring->stream, scoring->error);
 }
 
+/* A capacity was found in replay, under the spec's own SLA. */
+static bool take_sla(json_t *spec, const struct sla *sla, struct error *error)
+{
+	json_t *wished = field_write(&sla_field, sla);
+	struct buffer texts[2] = { { 0 } };
+
+	json_write(&texts[0], wished, JSON_SORTED);
+	json_write(&texts[1], json_at(spec, "config.evaluation.sla"),
+		   JSON_SORTED);
+
+	bool stands =
+		strcmp(json_text_at(spec, "config.traffic.load.type"),
+		       "capacity") != 0 ||
+		strcmp(buffer_string(&texts[0]), buffer_string(&texts[1])) == 0;
+
+	buffer_release(&texts[0]);
+	buffer_release(&texts[1]);
+	json_put_at(spec, "config.evaluation.sla", wished);
+	spec_renew_id(spec);
+	if (stands)
+		return true;
+	error_key(error, "--sla",
+		  "this run's capacity was found under another SLA");
+	return error_hint(error, "give aisim-compile the bounds: --set "
+				 "evaluation.sla.KEY=VALUE");
+}
+
 /* The report's config has the SLA that its good requests were counted by. */
 static bool open_run(struct scoring *scoring, json_t *spec)
 {
@@ -64,11 +91,8 @@ static bool open_run(struct scoring *scoring, json_t *spec)
 	bool ok = wishes_evaluation(&evaluation, &scoring->wishes, spec, &arena,
 				    scoring->error);
 
-	if (ok && json_object_size(scoring->wishes.sla)) {
-		json_put_at(spec, "config.evaluation.sla",
-			    field_write(&sla_field, &evaluation.sla));
-		spec_renew_id(spec);
-	}
+	if (ok && json_object_size(scoring->wishes.sla))
+		ok = take_sla(spec, &evaluation.sla, scoring->error);
 	scoring->spec = json_incref(spec);
 	scoring->summary.sla = evaluation.sla;
 	scoring->runs++;
@@ -315,6 +339,13 @@ static bool conclude(struct scoring *scoring, const struct answer *simulated,
 	const json_t *best = json_array_get(scoring->answer.reports, 0);
 	bool one_part = shards_are_one_part(scoring->shards);
 
+	if (one_part && scoring->save) {
+		error_key(scoring->error, "--save",
+			  "one shard is only a part of the answer");
+		return error_hint(scoring->error,
+				  "keep each shard's reports with -o, and save "
+				  "their merge");
+	}
 	if (!one_part)
 		reports_warn_of_budget(simulated->reports);
 	if (scoring->search_is_open)
@@ -328,8 +359,8 @@ static bool conclude(struct scoring *scoring, const struct answer *simulated,
 	if (whole && scoring->save && !save_answer(scoring, simulated))
 		return false;
 	if (!write_answer(scoring, output))
-return false;
-if (whole && !one_part && !report_is_feasible(best))
+		return false;
+	if (whole && !one_part && !report_is_feasible(best))
 		complain(best, scoring->error);
 	return true;
 }
@@ -346,7 +377,7 @@ static bool finish(struct scoring *scoring, struct output *output)
 
 	simulated.reports = json_array();
 	for (size_t i = 0; i < json_array_size(answer->reports); i++)
-		if (!report_was_measured(json_array_get(answer->reports, i)))
+		if (!report_is_measured(json_array_get(answer->reports, i)))
 			json_array_append(simulated.reports,
 					  json_array_get(answer->reports, i));
 
