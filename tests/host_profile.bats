@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Predictions from a host table. In those of tests/fake-python, a request takes 1 ms
 # for every 10,000 pixels, and then 4 to send and 2 to receive.
+# shellcheck disable=SC2154 # bats sets stderr
 
 load helpers
 

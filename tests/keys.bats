@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Fault 15: no key is accepted and then ignored.
+# shellcheck disable=SC2154 # bats sets stderr
 
 load helpers
 
@@ -205,11 +206,11 @@ effect() {
 }
 
 @test "every accepted key has a case below" {
-	keys accepted | grep -vE "$ELSEWHERE" | sort >accepted
+	keys accepted | grep -vE "$ELSEWHERE" | sort >listed
 	awk -F '|' '{ print (NF > 3 ? $4 : $2) }' <<<"$CASES" | sort >tried
 
-	[ "$(wc -l <accepted)" -gt 100 ]
-	same "$(comm -23 accepted tried)" ""
+	[ "$(wc -l <listed)" -gt 100 ]
+	same "$(comm -23 listed tried)" ""
 }
 
 @test "an accepted key changes the engine, the requests or the report" {
@@ -228,13 +229,13 @@ effect() {
 }
 
 @test "any other key that is known is refused or noted, by its name" {
-	keys other >other
-	[ "$(wc -l <other)" -gt 50 ]
+	keys other >listed
+	[ "$(wc -l <listed)" -gt 50 ]
 
 	while read -r key; do
 		setup=plain
 		[[ $key != optimiz* ]] || setup=search
 		run --separate-stderr in_setup $setup "$key=17"
 		[[ $stderr == *"${key##*.}: "* ]] || said "${key##*.} has no effect"
-	done <other
+	done <listed
 }

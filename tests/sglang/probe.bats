@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The probe against the real SGLang. "make test-sglang" sets SGLANG_PYTHON.
+# shellcheck disable=SC2154 # bats sets stderr
 
 load ../helpers
 
