@@ -20,12 +20,14 @@ void *alloc_checked(void *memory);
 		size_t count, capacity; \
 	}
 
+// NOLINTBEGIN(bugprone-sizeof-expression): an item may well be a pointer
 #define VECTOR_RESERVE(vector, wanted)                                \
 	((wanted) > (vector).capacity                                 \
 		 ? (void)((vector).items = alloc_grow(                \
 				  (vector).items, &(vector).capacity, \
 				  (wanted), sizeof(*(vector).items))) \
 		 : (void)0)
+// NOLINTEND(bugprone-sizeof-expression)
 
 #define VECTOR_PUSH(vector, item)                    \
 	(VECTOR_RESERVE(vector, (vector).count + 1), \

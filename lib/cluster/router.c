@@ -13,11 +13,11 @@ enum {
 static const double balance_ratio = 1.5;
 static const double cache_threshold = 0.3;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the cursor is declared
 #define for_each_target(cursor, router)                      \
 	for (struct destination *cursor = (router)->targets; \
-	     (cursor) < (router)->targets + (router)->count; \
-	     (cursor)++) // NOLINT(bugprone-macro-parentheses): the cursor is
-			 // declared
+	     (cursor) < (router)->targets + (router)->count; (cursor)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 void router_init(struct router *router, const struct router_spec *spec,
 		 struct worker *workers, size_t count)
