@@ -8,7 +8,8 @@
  */
 struct stage_pool {
 	struct stage stage;
-	double token_ms; /* for each of a prompt's, beyond the stage's time */
+	/* For each of a prompt's, beyond the stage's time. */
+	double token_ms, patch_ms;
 	const struct image_costs
 		*costs;		     /* in place of that time, unless NULL */
 	size_t index;		     /* among their stages */
@@ -54,6 +55,17 @@ static void add_pool(struct frontend *frontend, struct stage_pool settings)
 	list_init(&pool->active);
 }
 
+static void add_intake(struct frontend *frontend, const struct intake *intake)
+{
+	if (intake->token_ms > 0 || intake->patch_ms > 0)
+		add_pool(frontend, (struct stage_pool){ { intake->workers },
+							intake->token_ms,
+							intake->patch_ms });
+	if (intake->delay_ms > 0)
+		add_pool(frontend, (struct stage_pool){
+					   { INT64_MAX, intake->delay_ms } });
+}
+
 void frontend_init(struct frontend *frontend, const struct worker_spec *spec)
 {
 	const struct tokenization *tokenizer = spec->tokenization;
@@ -62,16 +74,18 @@ void frontend_init(struct frontend *frontend, const struct worker_spec *spec)
 			? spec->image_costs
 			: NULL;
 
-	*frontend = (struct frontend){ xcalloc(spec->frontend.count + 1,
+	*frontend = (struct frontend){ xcalloc(spec->frontend.count + 3,
 					       sizeof(struct stage_pool)) };
 	if (tokenizer)
 		add_pool(frontend,
 			 (struct stage_pool){
 				 { tokenizer->workers, tokenizer->base_ms },
 				 tokenizer->per_input_token_us / 1000 });
+	if (spec->intake)
+		add_intake(frontend, spec->intake);
 	for (size_t i = 0; i < spec->frontend.count; i++)
 		add_pool(frontend, (struct stage_pool){ spec->frontend.items[i],
-							0, costs, i });
+							.costs = costs, i });
 }
 
 void frontend_release(struct frontend *frontend)
@@ -115,14 +129,26 @@ static void catch_up(struct stage_pool *pool, int64_t now_ns)
 	pool->updated_ns = now_ns;
 }
 
+static double service_ms(const struct stage_pool *pool,
+			 const struct prompt *prompt)
+{
+	if (pool->costs)
+		return frontend_images_ms(pool->costs, pool->index, prompt, 0,
+					  prompt->count);
+
+	double ms = pool->stage.service_ms +
+		    pool->token_ms * (double)prompt->tokens;
+
+	for (size_t i = 0; prompt->images && i < prompt->count; i++)
+		if (prompt->runs[i].content.image_tokens)
+			ms += pool->patch_ms *
+			      (double)image_patches(&prompt->runs[i].image);
+	return ms;
+}
+
 static void start(struct stage_pool *pool, struct visit *visit)
 {
-	const struct prompt *prompt = visit->request.prompt;
-	double ms = pool->costs
-			    ? frontend_images_ms(pool->costs, pool->index,
-						 prompt, 0, prompt->count)
-			    : pool->stage.service_ms +
-				      pool->token_ms * (double)prompt->tokens;
+	double ms = service_ms(pool, visit->request.prompt);
 	struct link *before = pool->active.previous;
 
 	visit->served_ns = pool->updated_ns;

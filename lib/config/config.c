@@ -111,6 +111,11 @@ static const struct field engine_fields[] = {
 	  .fields = tokenization_fields, .size = sizeof(struct tokenization),
 	  .help = "Tokenizers on each aggregated or prefill worker, in place "
 		  "of its `frontend`." },
+	{ FIELD(OPTIONAL, engine_config, calibration),
+	  .fields = calibration_fields, .size = sizeof(struct calibration),
+	  .scalar = &calibration_path, .check = calibration_check,
+	  .help = "Constants of your own servers, for default timing. Text is "
+		  "the path of a file that `aisim-collect calibrate` wrote." },
 	{ "detokenization", FIELD_REFUSED,
 	  .default_text = "{workers: 1, base_ms: 0, per_output_us: 0}",
 	  .help = "host time after the scheduler is not modelled" },
@@ -209,6 +214,13 @@ bool config_read(struct config *config, const struct document *document,
 	return config_read_keys(config, document->root, context) &&
 	       config_check_roles(config, json_at(document->root, "engine"),
 				  context->error);
+}
+
+bool config_load_files(struct config *config,
+		       const struct field_context *context)
+{
+	return config_load_hosts(config, context) &&
+	       calibration_inline(config->engine.calibration, context);
 }
 
 json_t *config_write(const struct config *config)

@@ -3,6 +3,7 @@
 #define CONFIG_CONFIG_H
 
 #include "base/document.h"
+#include "config/calibration.h"
 #include "config/dtype.h"
 #include "config/frontend.h"
 #include "record/engine.h"
@@ -93,6 +94,7 @@ struct timing_config {
 struct vision_config {
 	int64_t cache_mib;
 	int encoder_parallel;
+	bool cuda_ipc;
 };
 
 struct worker_config {
@@ -152,6 +154,7 @@ struct engine_config {
 	struct workers_config workers;
 	struct transfer_config *kv_transfer; /* NULL on aggregated workers */
 	struct tokenization *tokenization;   /* NULL if it takes no time */
+	struct calibration *calibration;     /* NULL for the built-in one */
 };
 
 enum algorithm {
@@ -207,9 +210,13 @@ bool config_check_roles(struct config *config, const json_t *given,
 			struct error *error);
 
 /*
- * Replaces each host_profile with the frontend that it names. Errors inside a
- * table have their place.
+ * Replaces each host_profile with the frontend that it names, and a
+ * calibration's path with its constants. Errors inside a file have their place.
  */
+bool config_load_files(struct config *config,
+		       const struct field_context *context);
+
+/* The first half of that. */
 bool config_load_hosts(struct config *config,
 		       const struct field_context *context);
 

@@ -174,6 +174,9 @@ static const struct field vision_fields[] = {
 	  .default_text = "tp",
 	  .help = "Split the tower over a worker's GPUs, or copy it and share "
 		  "out the images." },
+	{ FIELD(BOOL, vision_config, cuda_ipc), .default_text = "false",
+	  .help = "SGLang: images reach the scheduler in GPU memory. It "
+		  "changes the calibrated times, not a measured frontend's." },
 	{ .key = NULL },
 };
 

@@ -70,3 +70,15 @@ const struct gpu *catalog_gpu(struct catalog *catalog, const char *name,
 	buffer_release(&key);
 	return gpu;
 }
+
+const struct calibration *catalog_calibration(struct catalog *catalog,
+					      struct error *error)
+{
+	static const char key[] = "calibration";
+	const struct calibration *known = catalog_find(catalog, key);
+	struct calibration loaded;
+
+	if (!known && calibration_read_builtin(&loaded, &catalog->arena, error))
+		known = catalog_add(catalog, key, &loaded, sizeof(loaded));
+	return known;
+}

@@ -6,6 +6,7 @@
 #define COST_CATALOG_H
 
 #include "base/hash.h"
+#include "config/calibration.h"
 #include "cost/forward.h"
 #include "record/cost.h"
 
@@ -27,6 +28,10 @@ const struct model *catalog_model(struct catalog *catalog, const char *name,
 				  struct error *error);
 const struct gpu *catalog_gpu(struct catalog *catalog, const char *name,
 			      struct error *error);
+
+/* The built-in one. NULL on failure. */
+const struct calibration *catalog_calibration(struct catalog *catalog,
+					      struct error *error);
 
 /* For anything else, under a key that says all that it depends on. NULL if it
  * is not there. */

@@ -18,6 +18,7 @@ void build_op(const struct builder *builder, struct op op)
 	size_t i = 0;
 
 	op.merged = builder->merged;
+	op.factors = (struct factors){ 1, 1 };
 	while (i < ops->count && !same_op(&ops->items[i], &op))
 		i++;
 	if (i == ops->count)

@@ -1,6 +1,7 @@
 #include "cost/lower.h"
 
 #include "cost/lower_frontend.h"
+#include "cost/lower_host.h"
 
 /* SGLang reserves less for future output under attention data parallelism. */
 static const double data_parallel_conservativeness = 0.3;
@@ -13,8 +14,12 @@ static struct cost_model lower_timing(const struct role *role,
 	static const double decode[] = { 5.74, 54.01, -25.74 };
 	const struct timing_config *timing = &role->worker->timing;
 
-	if (timing->type == TIMING_DEFAULT)
-		return *role->curves;
+	if (timing->type == TIMING_DEFAULT) {
+		struct cost_model cost = *role->curves;
+
+		cost.overhead = lower_overhead(role);
+		return cost;
+	}
 	if (timing->type == TIMING_FIXED)
 		return (struct cost_model){
 			.kind = COST_FIXED,
@@ -104,6 +109,7 @@ static struct worker_spec lower_worker(const struct role *role,
 		.kv = memory_kv_spec(memory, role),
 		.tokenization =
 			role->kind == ROLE_DECODE ? NULL : engine->tokenization,
+		.intake = lower_intake(role),
 		.cost = lower_timing(role, memory->kv_tokens),
 	};
 

@@ -27,17 +27,11 @@ static struct shape shape_of(const struct op *op, struct batch batch)
 	return shape;
 }
 
-static double op_ms(const struct op *op, const struct gpu *gpu,
-		    struct batch batch)
+static double fitted_ms(const struct op *op, struct shape shape)
 {
 	const struct kernel *kernel = &op->kernel;
-	struct shape shape = shape_of(op, batch);
-	struct point point;
-
-	if (!kernel->fit)
-		return roofline_ms(gpu, op->kind, op->dtype, &shape);
-
 	const struct form *form = kernel_forms[op->kind];
+	struct point point;
 
 	/* DeepEP was measured on one node; a slower link is in the scales. */
 	if (op->kind == KERNEL_DEEPEP_PREFILL ||
@@ -49,6 +43,18 @@ static double op_ms(const struct op *op, const struct gpu *gpu,
 					&point, kernel->scales);
 
 	return price_ms(&price);
+}
+
+static double op_ms(const struct op *op, const struct gpu *gpu,
+		    struct batch batch)
+{
+	struct shape shape = shape_of(op, batch);
+	double ideal_ms = roofline_ms(gpu, op->kind, op->dtype, &shape);
+	double ms = op->kernel.fit ? fitted_ms(op, shape) : ideal_ms;
+
+	ideal_ms = fmin(ideal_ms, ms);
+	return op->factors.ideal * ideal_ms +
+	       op->factors.excess * (ms - ideal_ms);
 }
 
 double ops_ms(const struct ops *ops, const struct gpu *gpu, struct batch batch)

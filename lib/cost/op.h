@@ -29,6 +29,12 @@ struct kernel {
 	bool borrowed;
 };
 
+/* From a kernel timed alone to one inside a server. */
+struct factors {
+	double ideal;  /* on the part of its time that the roofline explains */
+	double excess; /* and on the rest */
+};
+
 struct op {
 	int kind; /* a kernel_kind, OP_MEMORY or OP_HOP */
 	int64_t calls;
@@ -42,6 +48,7 @@ struct op {
 
 	double weights; /* values, for one call */
 	struct kernel kernel;
+	struct factors factors;
 };
 
 struct ops {

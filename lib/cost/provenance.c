@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "config/host_table.h"
+#include "cost/lower_host.h"
 
 /* Whose rules replay follows. */
 static const struct release {
@@ -98,10 +99,12 @@ static json_t *if_set(int64_t count)
 	return count > 0 ? json_integer(count) : NULL;
 }
 
-static const char *host_source(const struct frontend_config *frontend)
+static const char *host_source(const struct role *role)
 {
+	const struct frontend_config *frontend = role->worker->frontend;
+
 	if (!frontend)
-		return "none";
+		return role_calibrates_images(role) ? "calibrated" : "none";
 	return frontend->builtin       ? "builtin"
 	       : frontend->environment ? "table"
 				       : "stages";
@@ -146,8 +149,8 @@ json_t *provenance_of(const struct role *role)
 		       : NULL,
 		"data_version", survey.version, "kernels", survey.kernels,
 		"vision_source", role->model.tower ? vision : NULL,
-		"host_source", host_source(role->worker->frontend), "kv_cache",
-		"dtype", kv_dtype_names[role->kv_dtype], "source",
+		"host_source", host_source(role), "kv_cache", "dtype",
+		kv_dtype_names[role->kv_dtype], "source",
 		role->estimator.kvcache_quant_mode == UNSET ? "model"
 							    : "config",
 		"model_context_length",
@@ -198,10 +201,7 @@ static void warn_of_version(json_t *warnings, const struct role *role,
 {
 	const struct engine_config *engine = &role->config->engine;
 	const struct release *release = &releases[engine->backend];
-	const char *own = role->kind == ROLE_ENCODER
-				  ? engine->workers.encoder->backend_version
-				  : NULL;
-	const char *version = own ? own : engine->backend_version;
+	const char *version = role_platform(role).version;
 
 	if (!version || strcmp(version, "current") == 0)
 		return;

@@ -20,6 +20,18 @@ const char *role_hardware(const struct role *role)
 				      : role->config->engine.hardware;
 }
 
+struct platform role_platform(const struct role *role)
+{
+	const struct engine_config *engine = &role->config->engine;
+	const char *own = role->kind == ROLE_ENCODER
+				  ? engine->workers.encoder->backend_version
+				  : NULL;
+
+	return (struct platform){ engine->backend,
+				  generation_of(role->gpu.architecture),
+				  own ? own : engine->backend_version };
+}
+
 double role_price(const struct role *role)
 {
 	double price = evaluation_price(&role->config->evaluation,
@@ -55,7 +67,10 @@ static const char *pass_key(const struct role *role)
 	for (size_t i = 0; i < COUNT_OF(numbers); i++)
 		key = arena_printf(role->arena, "%s %lld", key,
 				   (long long)numbers[i]);
-	return key;
+	return arena_printf(role->arena, "%s %llx", key,
+			    (unsigned long long)hash_bytes(
+				    (const char *)role->serving.values,
+				    FACTORS * sizeof(double)));
 }
 
 /* Fits step at every tile and wave, and are themselves only good to a few
@@ -85,6 +100,7 @@ bool role_find_kernels(struct role *role, struct error *error)
 		    !library_bind(&pass.forward, &role->gpu,
 				  role->config->engine.backend, arena, error))
 			return false;
+		serving_scale(&role->serving, &pass.forward);
 		pass.curves = curves_of(
 			&pass.forward, &role->gpu,
 			fits ? fit_tolerance : roofline_tolerance, arena);
@@ -222,19 +238,16 @@ static bool resolve_model(struct role *role, struct error *error)
 
 	if (!model)
 		return !error->file[0] && error_under(error, "engine.model");
-	role->model = *model;
-	/* Their precisions are the role's to change. */
-	role->model.layers.items =
-		model->layers.count
-			? arena_copy(role->arena, model->layers.items,
-				     model->layers.count *
-					     sizeof(struct layer_kind))
-			: NULL;
-	if (!role->model.layers.count)
+	if (!model->layers.count)
 		return error_key(error, "engine.model",
 				 "not supported: of %s, only the vision tower "
 				 "is modelled",
-				 role->model.architecture);
+				 model->architecture);
+	role->model = *model;
+	/* Their precisions are the role's to change. */
+	role->model.layers.items =
+		arena_copy(role->arena, model->layers.items,
+			   model->layers.count * sizeof(struct layer_kind));
 	if (!resolve_images(role, error))
 		return error_under(error, "traffic.source.images");
 	if (engine->workers.encoder && !role->model.tower) {
@@ -296,6 +309,22 @@ static bool resolve_gpu(struct role *role, struct error *error)
 		   : error_under(error, "engine");
 }
 
+static bool resolve_serving(struct role *role, struct error *error)
+{
+	struct platform platform = role_platform(role);
+	const struct calibration *builtin;
+
+	if (!role_uses_fits(role)) {
+		role->serving = serving_of(NULL, NULL, &platform);
+		return true;
+	}
+	if (!(builtin = catalog_calibration(role->catalog, error)))
+		return false;
+	role->serving = serving_of(builtin, role->config->engine.calibration,
+				   &platform);
+	return true;
+}
+
 bool role_load(struct role *role, const struct config *config,
 	       enum role_kind kind, struct catalog *catalog,
 	       struct arena *arena, struct error *error)
@@ -314,7 +343,7 @@ bool role_load(struct role *role, const struct config *config,
 		settle_estimator(&worker->timing.estimator, &engine->estimator)
 	};
 	if (!resolve_model(role, error) || !check_builtin_host(role, error) ||
-	    !resolve_gpu(role, error))
+	    !resolve_gpu(role, error) || !resolve_serving(role, error))
 		return false;
 	settle_precisions(role);
 	return true;

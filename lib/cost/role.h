@@ -4,6 +4,7 @@
 
 #include "config/config.h"
 #include "cost/catalog.h"
+#include "cost/serving.h"
 
 struct role {
 	enum role_kind kind;
@@ -21,6 +22,7 @@ struct role {
 	struct geometry
 		geometry; /* the tower's, with the traffic's pixel budget */
 	int kv_dtype;
+	struct serving serving; /* neutral, unless it uses fits */
 	struct layout layout;
 	struct forward forward;
 	const struct cost_model
@@ -42,6 +44,9 @@ bool role_lay_out(struct role *role, struct error *error);
 
 /* As the configuration names it. */
 const char *role_hardware(const struct role *role);
+
+/* What chooses its calibrated constants. */
+struct platform role_platform(const struct role *role);
 
 /* Of one replica for an hour, or UNSET without prices. */
 double role_price(const struct role *role);

@@ -37,16 +37,11 @@ void encoder_add(struct encoder *encoder, struct image_work image)
 	VECTOR_PUSH(encoder->batch, image);
 }
 
-static int64_t patches_of(const struct image_work *work)
-{
-	return (int64_t)work->sequences * work->sequence_tokens;
-}
-
 static int larger_first(const void *left, const void *right)
 {
 	const struct image_work *a = left;
 	const struct image_work *b = right;
-	int order = compare64(patches_of(b), patches_of(a));
+	int order = compare64(image_patches(b), image_patches(a));
 
 	return order ? order
 		     : compare64(b->sequence_tokens, a->sequence_tokens);
@@ -70,8 +65,9 @@ static struct tower_load busiest_tower(struct encoder *encoder)
 		for (size_t tower = 1; tower < towers; tower++)
 			if (loads[tower].patches < load->patches)
 				load = &loads[tower];
-		load->patches += patches_of(work);
-		load->pairs += (double)patches_of(work) * work->sequence_tokens;
+		load->patches += image_patches(work);
+		load->pairs +=
+			(double)image_patches(work) * work->sequence_tokens;
 		if (load->patches > busiest.patches)
 			busiest = *load;
 	}

@@ -31,6 +31,11 @@ struct image_work {
 	int32_t pixels;	 /* as it was sent */
 };
 
+static inline int64_t image_patches(const struct image_work *work)
+{
+	return (int64_t)work->sequences * work->sequence_tokens;
+}
+
 struct run {
 	struct content content;
 	int64_t end; /* the position after its last token */

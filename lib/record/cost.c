@@ -25,6 +25,17 @@ static const struct field chunk_fields[] = {
 static const struct field chunk_item = { .type = FIELD_SECTION,
 					 .fields = chunk_fields };
 
+#define TIME .default_text = "0", .max = 1e9
+
+static const struct field overhead_fields[] = {
+	{ FIELD(REAL, overhead, pass_ms), TIME },
+	{ FIELD(REAL, overhead, row_ms), TIME },
+	{ FIELD(REAL, overhead, patch_ms), TIME },
+	{ FIELD(REAL, overhead, launch_ms), TIME },
+	{ FIELD(INT, overhead, graph_rows), .default_text = "0" },
+	{ .key = NULL },
+};
+
 const struct field cost_model_fields[] = {
 	{ FIELD(CHOICE, cost_model, kind), .required = true,
 	  .choices = (const char *const[]){ "curves", "fixed", "polynomial",
@@ -39,6 +50,8 @@ const struct field cost_model_fields[] = {
 	{ SURFACE(patches) },
 	{ SURFACE(patch_attention) },
 	{ SURFACE(image_outputs) },
+	{ FIELD(SECTION, cost_model, overhead), .only = VARIANT(COST_CURVES),
+	  .fields = overhead_fields },
 	{ FIELD(REAL, cost_model, prefill_ms), FIXED, .max = 1e9 },
 	{ FIELD(REAL, cost_model, decode_ms), FIXED, .max = 1e9 },
 	{ FIELD(LIST, cost_model, prefill), POLYNOMIAL, .min = 1,
@@ -144,16 +157,29 @@ static double vision_ms(const struct cost_model *model, const struct step *step)
 	double length = step->patch_pairs / (double)step->patches;
 
 	return curve_ms(&model->patches, step->patches) +
+	       model->overhead.patch_ms * (double)step->patches +
 	       curve_ms(&model->image_outputs, step->image_outputs) +
 	       surface_at(&model->patch_attention,
 			  (double)step->patches / length, length);
 }
 
+/* The engines capture graphs for 1, 2 and 4 rows, and for multiples of 8. */
+static int64_t padded_tokens(const struct cost_model *model,
+			     const struct step *step)
+{
+	int64_t rows = step->decode_rows;
+
+	if (step->prompt_tokens || rows <= 2 ||
+	    rows > model->overhead.graph_rows)
+		return step->prompt_tokens + rows;
+	return rows <= 4 ? 4 : round_up(rows, 8);
+}
+
 /* All that stays the same from one decode step to the next. */
 static double steady_ms(const struct cost_model *model, const struct step *step)
 {
-	return curve_ms(&model->tokens,
-			step->prompt_tokens + step->decode_rows) +
+	return curve_ms(&model->tokens, padded_tokens(model, step)) +
+	       model->overhead.row_ms * (double)step->sampled_rows +
 	       curve_ms(&model->sampling, step->sampled_rows) +
 	       (step->chunks && model->prompt_attention.count
 			? prompt_attention_ms(model, step)
@@ -174,6 +200,7 @@ static double rank_ms(const struct cost_model *model, const struct step *step)
 				  : 0);
 }
 
+/* All that a pass takes besides its slowest rank. */
 static double shared_ms(const struct cost_model *model,
 			const struct step *steps, size_t ranks)
 {
@@ -181,8 +208,10 @@ static double shared_ms(const struct cost_model *model,
 
 	for (size_t i = 0; i < ranks; i++)
 		tokens += steps[i].prompt_tokens + steps[i].decode_rows;
-	return model->kind == COST_CURVES ? curve_ms(&model->shared, tokens)
-					  : 0;
+	return model->kind == COST_CURVES && tokens
+		       ? curve_ms(&model->shared, tokens) +
+				 model->overhead.pass_ms
+		       : 0;
 }
 
 static double slower(double a, double b)
@@ -190,15 +219,25 @@ static double slower(double a, double b)
 	return a > b ? a : b;
 }
 
+/* Prompt work runs outside a graph, so the GPU may wait for its launches. */
+static double least_ms(const struct cost_model *model, const struct step *step)
+{
+	return step->prompt_tokens ? model->overhead.launch_ms : 0;
+}
+
 int64_t cost_step_ns(const struct cost_model *model, const struct step *steps,
 		     size_t ranks)
 {
 	double ms = 0;
+	double least = 0;
 
-	for (size_t i = 0; i < ranks; i++)
+	for (size_t i = 0; i < ranks; i++) {
 		if (steps[i].prompt_tokens || steps[i].decode_rows)
 			ms = slower(rank_ms(model, &steps[i]), ms);
-	return cost_whole_ns(ms + shared_ms(model, steps, ranks));
+		least = slower(least_ms(model, &steps[i]), least);
+	}
+	return cost_whole_ns(
+		slower(ms + shared_ms(model, steps, ranks), least));
 }
 
 double cost_even_step_ms(const struct cost_model *model,
@@ -207,7 +246,8 @@ double cost_even_step_ms(const struct cost_model *model,
 	struct step all = { .prompt_tokens = ranks * (step->prompt_tokens +
 						      step->decode_rows) };
 
-	return fmax(0, rank_ms(model, step) + shared_ms(model, &all, 1));
+	return slower(rank_ms(model, step) + shared_ms(model, &all, 1),
+		      least_ms(model, step));
 }
 
 int64_t cost_encode_ns(const struct cost_model *model, const struct step *step)

@@ -35,6 +35,15 @@ struct chunk_surface {
 	struct surface surface;
 };
 
+/* What a server adds to its kernels' time. All zeros is nothing. */
+struct overhead {
+	double pass_ms,
+		row_ms;	    /* for each pass, and each row that it samples */
+	double patch_ms;    /* to bring an image's features to the GPU */
+	double launch_ms;   /* the least for a pass with prompt work */
+	int64_t graph_rows; /* up to this many, a decode runs a padded graph */
+};
+
 struct cost_model {
 	int kind;
 
@@ -50,6 +59,7 @@ struct cost_model {
 	struct surface patches;		 /* x: patches */
 	struct surface patch_attention;	 /* x: sequences; y: their length */
 	struct surface image_outputs;	 /* x: outputs */
+	struct overhead overhead;
 
 	/* COST_FIXED: a pass with any prompt work, and any other. */
 	double prefill_ms, decode_ms;

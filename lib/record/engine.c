@@ -136,6 +136,14 @@ static const struct field vision_fields[] = {
 	{ .key = NULL },
 };
 
+static const struct field intake_fields[] = {
+	{ FIELD(INT, intake, workers), POSITIVE },
+	{ FIELD(REAL, intake, token_ms), .required = true },
+	{ FIELD(REAL, intake, patch_ms), .required = true },
+	{ FIELD(REAL, intake, delay_ms), .required = true },
+	{ .key = NULL },
+};
+
 #define IMAGE_COSTS(owner)                    \
 	FIELD(OPTIONAL, owner, image_costs),  \
 		.fields = image_costs_fields, \
@@ -158,6 +166,8 @@ static const struct field worker_fields[] = {
 	  .fields = kv_fields },
 	{ FIELD(OPTIONAL, worker_spec, tokenization),
 	  .fields = tokenization_fields, .size = sizeof(struct tokenization) },
+	{ FIELD(OPTIONAL, worker_spec, intake), .fields = intake_fields,
+	  .size = sizeof(struct intake) },
 	{ FIELD(LIST, worker_spec, frontend), .item = &stage_field,
 	  .size = sizeof(struct stage) },
 	{ IMAGE_COSTS(worker_spec) },

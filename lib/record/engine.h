@@ -122,6 +122,13 @@ struct tokenization {
 	double base_ms, per_input_token_us;
 };
 
+/* The host's work for a request, as calibrated. */
+struct intake {
+	int64_t workers; /* that prepare requests, which wait for them */
+	double token_ms, patch_ms; /* for each of the prompt's */
+	double delay_ms;	   /* then, with no queue */
+};
+
 struct vision_spec {
 	struct geometry geometry;
 	int64_t cache_bytes;
@@ -141,6 +148,7 @@ struct worker_spec {
 	struct scheduler_spec scheduler;
 	struct kv_spec kv;
 	struct tokenization *tokenization; /* NULL if it takes no time */
+	struct intake *intake;		   /* likewise */
 	struct stages frontend;
 	struct image_costs *image_costs; /* of those stages; may be NULL */
 	struct vision_spec *vision; /* NULL unless the worker has the tower */

@@ -166,7 +166,7 @@ static bool emit_config(struct emitter *emitter, const json_t *root,
 
 	if (!config_read_keys(&config, root, context) ||
 	    !config_check_roles(&config, json_at(root, "engine"), error) ||
-	    !config_load_hosts(&config, context) ||
+	    !config_load_files(&config, context) ||
 	    !cast_resolve(&cast, &config, emitter->catalog, context) ||
 	    !settle_kv_fraction(&config, &cast, emitter->catalog, error))
 		return false;

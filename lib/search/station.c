@@ -192,9 +192,12 @@ static void price_batches(struct station *station,
 	double most = fmax(
 		1, floor(fmin(station->max_sequences, station->kv_requests)));
 	double growth = 1.25;
+	double reach = 4e4; /* of the batches, at that growth */
 
-	for (double reach = 4e4; reach < most; reach *= reach)
+	while (reach < most) {
+		reach *= reach;
 		growth *= growth;
+	}
 	station->batches[0] = times_at(pricing, 1, prefills);
 	station->batches[station->batch_count++].size = 0;
 	for (double size = 1;
@@ -210,6 +213,7 @@ static void price_prompts(struct station *station,
 			  const struct pricing *pricing)
 {
 	const struct tokenization *tokenizer = pricing->spec->tokenization;
+	const struct intake *intake = pricing->spec->intake;
 	double fitting =
 		floor((double)pricing->spec->scheduler.max_batched_tokens /
 		      pricing->fresh);
@@ -227,6 +231,13 @@ static void price_prompts(struct station *station,
 				       tokenizer->per_input_token_us *
 					       station->prompt_tokens / 1000;
 		slowest_ms = station->frontend_ms / (double)tokenizer->workers;
+	}
+	if (intake) {
+		double ms = intake->token_ms * station->prompt_tokens +
+			    intake->patch_ms * pricing->images.patches;
+
+		station->frontend_ms += ms + intake->delay_ms;
+		slowest_ms = fmax(slowest_ms, ms / (double)intake->workers);
 	}
 	station->frontend_rps = 1000 / slowest_ms;
 }

@@ -167,7 +167,7 @@ static bool survey_role(struct survey *survey, struct variant *variant,
 	if (!config_check_roles(config, json_at(root, "engine"), error) ||
 	    !config_check_backend(config, error))
 		return skip(survey, variant, SKIP_SETTINGS, error);
-	if (!config_load_hosts(config, context) ||
+	if (!config_load_files(config, context) ||
 	    !role_load(&role, config, kind, survey->catalog, context->arena,
 		       error))
 		return false;

@@ -1,0 +1,86 @@
+#include "cost/lower_host.h"
+
+/* By default: the largest decode that has a CUDA graph, on an 80 GB GPU. */
+static const int64_t graph_rows[] = {
+	[BACKEND_VLLM] = 512, [BACKEND_SGLANG] = 256, [BACKEND_TRTLLM] = 128
+};
+
+/* SGLang decodes one request's images while it resizes another's. */
+static const int64_t intake_workers[] = {
+	[BACKEND_VLLM] = 1, [BACKEND_SGLANG] = 2, [BACKEND_TRTLLM] = 1
+};
+
+static double us_as_ms(const struct role *role, enum constant_name name)
+{
+	return role->serving.values[name] / 1000;
+}
+
+static bool has_own_frontend(const struct role *role)
+{
+	return role->worker->frontend || role->config->engine.tokenization;
+}
+
+/* Tokenizers say nothing of images, so only a frontend prices those. */
+static double patch_ms(const struct role *role, enum constant_name name)
+{
+	return role->model.tower && !role->worker->frontend
+		       ? us_as_ms(role, name)
+		       : 0;
+}
+
+bool role_calibrates_images(const struct role *role)
+{
+	return patch_ms(role, CONSTANT_PREPROCESS_US) > 0;
+}
+
+static double prefill_kernels(const struct forward *forward)
+{
+	static const enum list lists[] = { LIST_TOKENS, LIST_SHARED,
+					   LIST_PREFILL };
+	int64_t calls = 0;
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		for (size_t op = 0; op < forward->lists[lists[i]].count; op++)
+			calls += forward->lists[lists[i]].items[op].calls;
+	return (double)calls;
+}
+
+struct overhead lower_overhead(const struct role *role)
+{
+	if (!role_uses_fits(role))
+		return (struct overhead){ 0 };
+	/* An encoder server preprocesses in the loop that runs its tower. */
+	if (role->kind == ROLE_ENCODER)
+		return (struct overhead){
+			.patch_ms = patch_ms(role, CONSTANT_PREPROCESS_US)
+		};
+	return (struct overhead){
+		.pass_ms = role->serving.values[CONSTANT_PASS_MS],
+		.row_ms = us_as_ms(role, CONSTANT_ROW_US),
+		.patch_ms = patch_ms(role, role->worker->vision.cuda_ipc
+						   ? CONSTANT_IPC_FEATURE_US
+						   : CONSTANT_FEATURE_US),
+		.launch_ms = us_as_ms(role, CONSTANT_LAUNCH_US) *
+			     prefill_kernels(&role->forward),
+		.graph_rows = graph_rows[role->config->engine.backend],
+	};
+}
+
+struct intake *lower_intake(const struct role *role)
+{
+	const double *values = role->serving.values;
+	struct intake intake = { intake_workers[role->config->engine.backend] };
+
+	if (role->kind == ROLE_DECODE) {
+		intake.delay_ms = values[CONSTANT_HANDOFF_MS];
+	} else {
+		intake.patch_ms = patch_ms(role, CONSTANT_PREPROCESS_US);
+		if (!has_own_frontend(role)) {
+			intake.token_ms = us_as_ms(role, CONSTANT_TOKEN_US);
+			intake.delay_ms = values[CONSTANT_REQUEST_MS];
+		}
+	}
+	return intake.token_ms + intake.patch_ms + intake.delay_ms > 0
+		       ? arena_copy(role->arena, &intake, sizeof(intake))
+		       : NULL;
+}

@@ -1,0 +1,21 @@
+# Start
+constants:
+  - {name: gemm, value: 1}
+  - {name: gemm_excess, value: 1}
+  - {name: experts, value: 1}
+  - {name: experts_excess, value: 1}
+  - {name: collective, value: 1}
+  - {name: collective_excess, value: 1}
+  - {name: prefill_attention, value: 1}
+  - {name: decode_attention, value: 1}
+  - {name: elementwise, value: 1}
+  - {name: tower, value: 1}
+  - {name: pass_ms, value: 0.3}
+  - {name: row_us, value: 5}
+  - {name: launch_us, value: 30}
+  - {name: request_ms, value: 10}
+  - {name: token_us, value: 2}
+  - {name: handoff_ms, value: 50}
+  - {name: preprocess_us, value: 10}
+  - {name: feature_us, value: 10}
+  - {name: ipc_feature_us, value: 1}
