@@ -19,6 +19,32 @@ static double tower_activation_bytes(const struct role *role, double tokens)
 		32 * MIB);
 }
 
+static bool has_block_experts(const struct model *model)
+{
+	for (size_t i = 0; i < model->layers.count; i++)
+		if (model->layers.items[i].sparse &&
+		    model->layers.items[i].dtypes[MODULE_EXPERTS] ==
+			    DTYPE_FP8_BLOCK)
+			return true;
+	return false;
+}
+
+/*
+ * For DeepSeek's experts, TensorRT-LLM keeps a 32-bit scale for every 128
+ * inputs, with room for all the tokens at each expert.
+ */
+static double scale_workspace_bytes(const struct role *role, double tokens)
+{
+	const struct dimensions *model = &role->model.dimensions;
+
+	if (role->config->engine.backend != BACKEND_TRTLLM ||
+	    model->kv_lora_rank == UNSET || !has_block_experts(&role->model))
+		return 0;
+	return tokens * (double)(role->layout.ranks * model->hidden_size) *
+	       (double)(model->num_experts * model->num_experts_per_tok) /
+	       (double)(32 * role->layout.moe_expert);
+}
+
 static double activation_bytes(const struct role *role)
 {
 	/* For a tensor size of 1, 2, and 4 or more; twice as much with experts.
@@ -34,13 +60,9 @@ static double activation_bytes(const struct role *role)
 				: model->num_attention_heads * model->head_dim);
 	double factor = factors[sglang][min64(role->layout.tensor / 2, 2)] *
 			(1 + model_has_experts(&role->model));
-	double bytes = ACTIVATION_BYTES * factor * tokens * width;
+	double bytes = ACTIVATION_BYTES * factor * tokens * width +
+		       scale_workspace_bytes(role, tokens);
 
-	if (latent) /* DeepSeek's workspace */
-		bytes += tokens * (double)role->layout.ranks * width *
-			 (double)(model->num_experts *
-				  model->num_experts_per_tok) /
-			 (double)(32 * role->layout.moe_expert);
 	bytes = sglang ? 1.15 * fmax(bytes, 90 * MIB) : fmax(bytes, 70 * MIB);
 	return bytes +
 	       (role->model.tower ? tower_activation_bytes(role, tokens) : 0);
