@@ -31,6 +31,8 @@ llama_70b() {
 		gpt-oss-120b 117
 		Llama-4-Scout-17B-16E-Instruct 109
 		DeepSeek-V3 671
+		DeepSeek-V3.2 671
+		GLM-5 744
 		Kimi-K2-Instruct 1026
 		Qwen3.5-397B-A17B 397
 		Qwen3-VL-8B-Instruct 8.77
@@ -122,6 +124,53 @@ llama_70b() {
 	holds memory.json 'all(.kv_bytes_per_token == 61 * 576 * 2)'
 	# Seven eighths more of 61 layers' q_b, kv_b and o in fp8 is 9.7 GB.
 	holds memory.json '.[1].weights_bytes - .[0].weights_bytes > 7 / 8 * 61 * 128 * (1536 * 192 + 512 * 256 + 128 * 7168)'
+}
+
+@test "an indexer has an fp8 cache of its own, in the layers that have one" {
+	local glm=(--emit memory --tp 8 --model)
+
+	jq '.index_topk_freq = 4 | .index_skip_topk_offset = 3' "$ROOT/share/models/zai-org--GLM-5-FP8.json" >shared.json
+	jq '.index_topk_pattern = "FSS"' shared.json >pattern.json
+	{
+		compile "${glm[@]}" GLM-5-FP8
+		compile "${glm[@]}" GLM-5-FP8 --hardware b200_sxm
+		compile "${glm[@]}" GLM-5-FP8 --hardware b200_sxm --backend vllm
+		compile "${glm[@]}" shared.json
+		compile "${glm[@]}" pattern.json
+	} >memory.json
+
+	# A key is 128 bytes and a scale of 4. Sharing leaves layers 0, 1, 2, 6, 10 ... 74 theirs.
+	holds memory.json 'map(.kv_bytes_per_token) ==
+		[78 * (1152 + 132), 78 * (576 + 132), 78 * (1152 + 132), 78 * 1152 + 21 * 132, 78 * 1152 + 76 * 132]'
+}
+
+@test "beyond index_topk, only the indexer's work grows with the context" {
+	compile --model GLM-5-FP8 --tp 8 --set engine.database_mode=SOL -o spec.json
+	{ request 16384 2 && request 65536 2 100000; } >requests.jsonl
+	serve
+
+	# 78 layers read 49,152 more keys of 128 bytes, at 4,800 GB/s.
+	holds run.jsonl 'map(.ttst_ms | values) | .[1] - .[0] | near(78 * 49152 * 128 / 4.8e9; 0.02)'
+}
+
+@test "sparse attention says that its kernels are borrowed" {
+	compile --model DeepSeek-V3.2 --tp 8 -o spec.json
+
+	holds spec.json '.[0].provenance.aggregated.kernels | map(select(.source == "borrowed_fit").kernel) | sort ==
+		["context_indexer", "generation_indexer", "sparse_mla"]'
+}
+
+@test "only TensorRT-LLM has a workspace for the scales of block-fp8 experts" {
+	local pass=(--emit memory --hardware b200_sxm --tp 8 --set "$WORKER.scheduler.max_batched_tokens=8192")
+
+	{
+		compile "${pass[@]}" --model DeepSeek-V3 --backend vllm
+		compile "${pass[@]}" --model DeepSeek-V3.1-NVFP4 --backend trtllm
+		compile "${pass[@]}" --model DeepSeek-V3 --backend trtllm
+	} >memory.json
+
+	# Ten hidden states in bf16; and for 8 copies of a token at each of 256 experts, 56 scales of 4 bytes.
+	holds memory.json 'map(.activation_bytes / 8192 - 10 * 2 * 7168) == [0, 0, 8 * 256 * 56 * 4]'
 }
 
 @test "experts take the same memory split by width or by number" {

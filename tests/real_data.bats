@@ -44,7 +44,7 @@ mooncake() {
 	for file in "$AISIM_DATA"/models/*.json; do
 		[[ $file != *_config.json ]] || continue
 		case $file in
-		*MiniMax-M3* | *MiMo* | *DeepSeek-V3.2* | *DeepSeek-V4* | *[gG]emma-4* | *GLM* | *Nemotron* | *Step-3* | *Kimi-K3*)
+		*MiniMax-M3* | *MiMo* | *DeepSeek-V4* | *[gG]emma-4* | *Nemotron* | *Step-3* | *Kimi-K3*)
 			refuses 2 "$(jq -r '.architectures[0]' "$file")" compile --hardware gb300 --tp 8 --model "$file"
 			;;
 		*)

@@ -12,7 +12,8 @@ enum part {
 	EXPERTS = 2,
 	LATENT = 4,
 	DELTA = 8,
-	WINDOWS = 16
+	WINDOWS = 16,
+	INDEXER = 32
 };
 
 struct family {
@@ -81,6 +82,11 @@ static const struct family families[] = {
 	  EXPERTS | LATENT,
 	  "{}",
 	  { "num_experts", "n_routed_experts" } },
+	{ " DeepseekV32ForCausalLM deepseek_v32 GlmMoeDsaForCausalLM "
+	  "glm_moe_dsa ",
+	  EXPERTS | LATENT | INDEXER,
+	  "{}",
+	  { "num_experts", "n_routed_experts" } },
 	{ " Qwen3_5ForCausalLM qwen3_5_text ", DENSE | DELTA, "{" QWEN3_5 "}" },
 	{ " Qwen3_5MoeForCausalLM qwen3_5_moe_text ", EXPERTS | DELTA,
 	  "{" QWEN3_5 "}" },
@@ -90,8 +96,15 @@ enum layer_type {
 	FULL,
 	SLIDING,
 	CHUNKED,
-	LINEAR
+	LINEAR,
+	SELECTIVE
 };
+
+/* The part that a family needs for a layer of each type. */
+static const unsigned type_parts[] = { [SLIDING] = WINDOWS,
+				       [CHUNKED] = WINDOWS,
+				       [LINEAR] = DELTA,
+				       [SELECTIVE] = INDEXER };
 
 /* The keys that say which layer is of which kind. */
 struct pattern {
@@ -104,6 +117,9 @@ struct pattern {
 	int64_t first_k_dense_replace, sparse_step, moe_layer_freq;
 	ARRAY(int64_t) mlp_only_layers;
 	int64_t n_shared_experts;
+
+	const char *index_topk_pattern;
+	int64_t index_topk_freq, index_skip_topk_offset;
 };
 
 #define SIZE(member, most) \
@@ -136,6 +152,9 @@ static const struct {
 	{ LATENT, { SIZE(qk_nope_head_dim, 4096), .required = true } },
 	{ LATENT, { SIZE(qk_rope_head_dim, 4096), .required = true } },
 	{ LATENT, { SIZE(v_head_dim, 4096), .required = true } },
+	{ INDEXER, { SIZE(index_n_heads, 1024), .required = true } },
+	{ INDEXER, { SIZE(index_head_dim, 4096), .required = true } },
+	{ INDEXER, { SIZE(index_topk, 1 << 20), .required = true } },
 	{ DELTA, { SIZE(linear_num_key_heads, 1024), .required = true } },
 	{ DELTA, { SIZE(linear_num_value_heads, 1024), .required = true } },
 	{ DELTA, { SIZE(linear_key_head_dim, 4096), .required = true } },
@@ -145,9 +164,10 @@ static const struct {
 
 static const struct field layer_type_item = {
 	.type = FIELD_CHOICE,
-	.choices = (const char *const[]){ "full_attention", "sliding_attention",
-					  "chunked_attention",
-					  "linear_attention", NULL },
+	.choices =
+		(const char *const[]){ "full_attention", "sliding_attention",
+				       "chunked_attention", "linear_attention",
+				       "deepseek_sparse_attention", NULL },
 };
 
 static const struct field pattern_fields[] = {
@@ -167,6 +187,10 @@ static const struct field pattern_fields[] = {
 	  .size = sizeof(int64_t) },
 	{ FIELD(INT, pattern, n_shared_experts), .max = 64,
 	  .default_text = "0" },
+	{ FIELD(STRING, pattern, index_topk_pattern) },
+	{ FIELD(INT, pattern, index_topk_freq), .min = 1, .default_text = "1" },
+	{ FIELD(INT, pattern, index_skip_topk_offset), .min = 1,
+	  .default_text = "2" },
 	{ .key = NULL },
 };
 
@@ -271,6 +295,21 @@ static bool is_sparse(const struct family *family,
 	       layer % pattern->moe_layer_freq == 0;
 }
 
+/* A layer without an indexer shares the selection of the last that has one. */
+static bool has_indexer(const struct family *family,
+			const struct pattern *pattern, int64_t layer)
+{
+	const char *letters = pattern->index_topk_pattern;
+	int64_t place = max64(layer + 1 - pattern->index_skip_topk_offset, 0);
+
+	if (!(family->parts & INDEXER))
+		return false;
+	if (letters)
+		return (size_t)layer >= strlen(letters) ||
+		       letters[layer] != 'S';
+	return place % pattern->index_topk_freq == 0;
+}
+
 /* One matrix of each module stands for all of it. */
 static void find_dtypes(struct layer_kind *kind, const struct family *family,
 			int64_t layer, const struct quantization *quantization)
@@ -278,6 +317,8 @@ static void find_dtypes(struct layer_kind *kind, const struct family *family,
 	static const char *const mixers[][2] = {
 		[MIXER_GROUPED] = { "self_attn.q_proj", "self_attn.o_proj" },
 		[MIXER_LATENT] = { "self_attn.q_b_proj", "self_attn.o_proj" },
+		[MIXER_SELECTIVE] = { "self_attn.q_b_proj",
+				      "self_attn.o_proj" },
 		[MIXER_DELTA] = { "linear_attn.in_proj_qkv",
 				  "linear_attn.out_proj" },
 	};
@@ -315,6 +356,7 @@ static void add_layer(struct model *model, const struct layer_kind *layer)
 	while (kind < end &&
 	       !(kind->mixer == layer->mixer && kind->window == layer->window &&
 		 kind->sparse == layer->sparse &&
+		 kind->indexes == layer->indexes &&
 		 memcmp(kind->dtypes, layer->dtypes, sizeof(kind->dtypes)) ==
 			 0))
 		kind++;
@@ -328,8 +370,9 @@ static bool read_layers(const struct family *family, struct model *model,
 			const struct quantization *quantization,
 			struct error *error)
 {
-	enum mixer attention =
-		family->parts & LATENT ? MIXER_LATENT : MIXER_GROUPED;
+	enum mixer attention = family->parts & INDEXER	? MIXER_SELECTIVE
+			       : family->parts & LATENT ? MIXER_LATENT
+							: MIXER_GROUPED;
 	int64_t window = pattern->attention_chunk_size == UNSET
 				 ? pattern->sliding_window
 				 : pattern->attention_chunk_size;
@@ -347,10 +390,10 @@ static bool read_layers(const struct family *family, struct model *model,
 				type == SLIDING || type == CHUNKED ? window : 0,
 			.mixer = type == LINEAR ? MIXER_DELTA : attention,
 			.sparse = is_sparse(family, pattern, i),
+			.indexes = has_indexer(family, pattern, i),
 		};
 
-		if (type != FULL &&
-		    !(family->parts & (type == LINEAR ? DELTA : WINDOWS)))
+		if (type != FULL && !(family->parts & type_parts[type]))
 			return error_key(error, "layer_types",
 					 "not supported: %s in this family",
 					 layer_type_item.choices[type]);

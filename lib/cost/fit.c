@@ -20,6 +20,9 @@
 	X(CONVOLUTION_DECODE, "gdn_generation_conv", delta)     \
 	X(DELTA_DECODE, "gdn_generation_delta", delta)          \
 	X(EXPERTS, "moe", experts)                              \
+	X(INDEX_PREFILL, "context_indexer", prefill)            \
+	X(INDEX_DECODE, "generation_indexer", decode)           \
+	X(SELECTIVE, "sparse_mla", latent_decode)               \
 	X(ALL_REDUCE, "custom_allreduce", collective)           \
 	X(NCCL_ALL_REDUCE, "nccl_all_reduce", collective)       \
 	X(ALL_GATHER, "nccl_all_gather", collective)            \
@@ -36,6 +39,20 @@
 
 const char *const kernel_kind_names[KERNEL_KINDS + 1] = { KERNELS(NAME) };
 const struct form *const kernel_forms[KERNEL_KINDS] = { KERNELS(FORM) };
+
+enum kernel_kind kernel_stand_in(enum kernel_kind kind)
+{
+	switch (kind) {
+	case KERNEL_INDEX_PREFILL:
+		return KERNEL_PREFILL;
+	case KERNEL_INDEX_DECODE:
+		return KERNEL_DECODE;
+	case KERNEL_SELECTIVE:
+		return KERNEL_LATENT_DECODE;
+	default:
+		return kind;
+	}
+}
 
 static const struct field header_fields[] = {
 	{ FIELD(INT, fit_header, format), .required = true, .min = 1,

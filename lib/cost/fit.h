@@ -28,6 +28,10 @@ enum kernel_kind {
 	KERNEL_CONVOLUTION_DECODE,
 	KERNEL_DELTA_DECODE,
 	KERNEL_EXPERTS,
+	/* No table has these three; see kernel_stand_in(). */
+	KERNEL_INDEX_PREFILL,
+	KERNEL_INDEX_DECODE,
+	KERNEL_SELECTIVE,
 	/* From here on, collectives. */
 	KERNEL_ALL_REDUCE,
 	KERNEL_NCCL_ALL_REDUCE,
@@ -44,6 +48,9 @@ enum kernel_kind {
 
 extern const char *const kernel_kind_names[KERNEL_KINDS + 1];
 extern const struct form *const kernel_forms[KERNEL_KINDS];
+
+/* The kernel whose fits price this one: itself, if any table has it. */
+enum kernel_kind kernel_stand_in(enum kernel_kind kind);
 
 /* Of |predicted / measured - 1| in percent, on rows held out of the fit. */
 struct fit_error {

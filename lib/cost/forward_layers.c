@@ -58,6 +58,26 @@ static void build_grouped(const struct builder *layer,
 	keep_kv(layer, kind->window, 2 * kv_heads * size);
 }
 
+/* What latent attention does before it attends, and after. */
+static void build_latent_projections(const struct builder *layer,
+				     const struct dimensions *model,
+				     const struct layer_kind *kind)
+{
+	int64_t heads = model->num_attention_heads / layer->gpus;
+	int64_t latent = model->kv_lora_rank + model->qk_rope_head_dim;
+	int64_t query = model->qk_nope_head_dim + model->qk_rope_head_dim;
+	enum dtype dtype = kind->dtypes[MODULE_MIXER_IN];
+
+	build_gemm(layer, dtype, model->q_lora_rank + latent,
+		   model->hidden_size);
+	build_memory_op(layer, 2 * model->q_lora_rank);
+	build_memory_op(layer, 2 * latent);
+	build_gemm(layer, dtype, heads * query, model->q_lora_rank);
+	build_gemm(layer, kind->dtypes[MODULE_MIXER_OUT], model->hidden_size,
+		   heads * model->v_head_dim);
+	keep_kv(layer, 0, latent);
+}
+
 /* A prefill expands every key from its latent; a decode folds that into the
  * query instead. */
 static void build_latent(const struct builder *layer,
@@ -67,18 +87,13 @@ static void build_latent(const struct builder *layer,
 	int64_t heads = model->num_attention_heads / layer->gpus;
 	int64_t latent = model->kv_lora_rank + model->qk_rope_head_dim;
 	int64_t query = model->qk_nope_head_dim + model->qk_rope_head_dim;
-	enum dtype dtype = kind->dtypes[MODULE_MIXER_IN];
 	struct builder chunks = builder_on(layer, LIST_PREFILL);
 	struct builder rows = builder_on(layer, LIST_DECODE);
 	struct shape product = { .heads = (double)heads,
 				 .head_size = (double)model->v_head_dim };
 
-	build_gemm(layer, dtype, model->q_lora_rank + latent,
-		   model->hidden_size);
-	build_memory_op(layer, 2 * model->q_lora_rank);
-	build_memory_op(layer, 2 * latent);
-	build_gemm(layer, dtype, heads * query, model->q_lora_rank);
-	build_gemm(&chunks, dtype,
+	build_latent_projections(layer, model, kind);
+	build_gemm(&chunks, kind->dtypes[MODULE_MIXER_IN],
 		   heads * (model->qk_nope_head_dim + model->v_head_dim),
 		   model->kv_lora_rank);
 	build_op(&rows, (struct op){ KERNEL_LATENT_PRE, .shape = product });
@@ -91,9 +106,60 @@ static void build_latent(const struct builder *layer,
 					.kv_heads = 1,
 					.head_size = (double)latent });
 	build_op(&rows, (struct op){ KERNEL_LATENT_POST, .shape = product });
-	build_gemm(layer, kind->dtypes[MODULE_MIXER_OUT], model->hidden_size,
-		   heads * model->v_head_dim);
-	keep_kv(layer, 0, latent);
+}
+
+/* Each GPU has a whole indexer. It scores every key in fp8, from a cache of its
+ * own. */
+static void build_indexer(const struct builder *layer,
+			  const struct dimensions *model, enum dtype dtype)
+{
+	int64_t heads = model->index_n_heads;
+	int64_t size = model->index_head_dim;
+	struct builder chunks = builder_on(layer, LIST_PREFILL);
+	struct builder rows = builder_on(layer, LIST_DECODE);
+	/* Keys without values are half the work of attention. */
+	struct shape scores = { .heads = (double)heads / 2,
+				.kv_heads = 0.5,
+				.head_size = (double)size };
+
+	build_gemm(layer, dtype, heads * size, model->q_lora_rank);
+	build_gemm(layer, DTYPE_BF16, size + heads, model->hidden_size);
+	build_memory_op(layer, 2 * size);		/* the key's norm */
+	build_memory_op(layer, 2 * (heads + 1) * size); /* RoPE */
+	build_memory_op(layer, 2 * (heads + 1) * size); /* to fp8 */
+	build_op(&chunks, (struct op){ KERNEL_INDEX_PREFILL, .dtype = DTYPE_FP8,
+				       .shape = scores });
+	build_op(&rows,
+		 (struct op){ KERNEL_INDEX_DECODE, .dtype = DTYPE_FP8_STORED,
+			      .shape = scores });
+	build_memory_op(layer, 4 * model->index_topk); /* the selection */
+	/* Every 128 values have a 32-bit scale. */
+	layer->forward->kv_bytes_per_token +=
+		layer->calls * (size + 4 * divide_up(size, 128));
+}
+
+/* No two tokens need select the same keys, so a prefill too leaves them latent.
+ */
+static void build_selective(const struct builder *layer,
+			    const struct dimensions *model,
+			    const struct layer_kind *kind)
+{
+	int64_t heads = model->num_attention_heads / layer->gpus;
+	int64_t rank = model->kv_lora_rank;
+	enum dtype dtype = kind->dtypes[MODULE_MIXER_IN];
+	struct shape shape = { .window = (double)model->index_topk,
+			       .heads = (double)heads,
+			       .kv_heads = 1,
+			       .head_size = (double)(rank +
+						     model->qk_rope_head_dim) };
+
+	build_latent_projections(layer, model, kind);
+	if (kind->indexes)
+		build_indexer(layer, model, dtype);
+	build_gemm(layer, dtype, heads * model->qk_nope_head_dim, rank);
+	build_attention(layer, KERNEL_SELECTIVE, shape, KERNEL_SELECTIVE,
+			shape);
+	build_gemm(layer, dtype, heads * model->v_head_dim, rank);
 }
 
 static void build_delta(const struct builder *layer,
@@ -210,6 +276,7 @@ static void build_layer(const struct builder *layer,
 				      const struct layer_kind *) = {
 		[MIXER_GROUPED] = build_grouped,
 		[MIXER_LATENT] = build_latent,
+		[MIXER_SELECTIVE] = build_selective,
 		[MIXER_DELTA] = build_delta,
 	};
 

@@ -297,7 +297,7 @@ static struct kernel kernel_of(const struct library *library,
 	}
 	kernel.borrowed =
 		kernel.scales[TERM_MEMORY] != 1 ||
-		kernel.scales[TERM_COMPUTE] != 1 ||
+		kernel.scales[TERM_COMPUTE] != 1 || fit->kind != op->kind ||
 		fit->dtype != (int)op->dtype ||
 		(fit->backend != UNSET && fit->backend != library->backend) ||
 		!is_own(library, choice->shelf);
@@ -307,13 +307,15 @@ static struct kernel kernel_of(const struct library *library,
 static bool bind(struct library *library, struct op *op)
 {
 	struct choice best = { .distance = INFINITY };
+	struct op wanted = *op;
 
-	if (!search(library, op, &best))
+	wanted.kind = (int)kernel_stand_in((enum kernel_kind)op->kind);
+	if (!search(library, &wanted, &best))
 		return false;
 	if (best.distance > other_gpu && !library->others_placed) {
 		library->others_placed = true;
 		place_shelves(library, false);
-		if (!search(library, op, &best))
+		if (!search(library, &wanted, &best))
 			return false;
 	}
 	if (best.fit)

@@ -7,9 +7,10 @@
 
 /* What mixes a layer's tokens. */
 enum mixer {
-	MIXER_GROUPED, /* attention with grouped queries */
-	MIXER_LATENT,  /* multi-head latent attention */
-	MIXER_DELTA,   /* the gated delta rule, a linear attention */
+	MIXER_GROUPED,	 /* attention with grouped queries */
+	MIXER_LATENT,	 /* multi-head latent attention */
+	MIXER_SELECTIVE, /* the same, to the keys that an indexer selects */
+	MIXER_DELTA,	 /* the gated delta rule, a linear attention */
 };
 
 /* The parts of a layer that a checkpoint quantizes apart. */
@@ -26,7 +27,9 @@ struct layer_kind {
 	int64_t count;
 	int64_t window; /* the most keys that it sees; 0 for all */
 	enum mixer mixer;
-	bool sparse; /* experts in place of a dense MLP */
+	bool sparse;  /* experts in place of a dense MLP */
+	bool indexes; /* it selects keys itself, and does not reuse a selection
+		       */
 	enum dtype dtypes[MODULES];
 };
 
@@ -45,6 +48,7 @@ struct dimensions {
 
 	int64_t q_lora_rank, kv_lora_rank;
 	int64_t qk_nope_head_dim, qk_rope_head_dim, v_head_dim;
+	int64_t index_n_heads, index_head_dim, index_topk;
 
 	int64_t linear_num_key_heads, linear_num_value_heads;
 	int64_t linear_key_head_dim, linear_value_head_dim,

@@ -27,6 +27,15 @@ static struct shape shape_of(const struct op *op, struct batch batch)
 	return shape;
 }
 
+/* Each new token gathers its own keys, as a row of a decode does. */
+static struct shape as_decode(struct shape shape)
+{
+	shape.prefix = attention_pairs(&shape) / shape.tokens - 1;
+	shape.sequences *= shape.tokens;
+	shape.tokens = 1;
+	return shape;
+}
+
 static double fitted_ms(const struct op *op, struct shape shape)
 {
 	const struct kernel *kernel = &op->kernel;
@@ -37,6 +46,8 @@ static double fitted_ms(const struct op *op, struct shape shape)
 	if (op->kind == KERNEL_DEEPEP_PREFILL ||
 	    op->kind == KERNEL_DEEPEP_DECODE)
 		shape.gpus = DEEPEP_NODE_GPUS;
+	if (op->kind == KERNEL_SELECTIVE)
+		shape = as_decode(shape);
 	form_locate(form, &shape, kernel->multiprocessors, &point);
 
 	struct price price = form_price(form, kernel->fit->coefficients.items,

@@ -177,6 +177,17 @@ settle_estimator(const struct estimator_config *own,
 	};
 }
 
+/* From Blackwell on, SGLang gives sparse attention an fp8 cache unasked. */
+static int default_kv_dtype(const struct role *role)
+{
+	return role->model.fp8_kv || (role->model.dimensions.index_topk > 0 &&
+				      role->config->engine.backend ==
+					      BACKEND_SGLANG &&
+				      role->gpu.architecture >= 100)
+		       ? KV_FP8
+		       : KV_BFLOAT16;
+}
+
 /* From Blackwell on, SGLang and TensorRT-LLM give MXFP4 experts MXFP8
  * activations. */
 static void settle_precisions(struct role *role)
@@ -197,8 +208,8 @@ static void settle_precisions(struct role *role)
 					: estimator->gemm_quant_mode,
 				(int)dtypes[module]);
 	}
-	role->kv_dtype = either(estimator->kvcache_quant_mode,
-				role->model.fp8_kv ? KV_FP8 : KV_BFLOAT16);
+	role->kv_dtype =
+		either(estimator->kvcache_quant_mode, default_kv_dtype(role));
 }
 
 /* An encoder server is priced as a worker that has only the tower. */

@@ -27,16 +27,22 @@ static struct work gemm_work(double rows, double outputs, double inputs,
 					      ACTIVATION_BYTES };
 }
 
-/* Causal: token i of the new ones sees the prefix and i more, or a window of
- * them. */
+double attention_pairs(const struct shape *shape)
+{
+	double keys = shape->prefix + shape->tokens;
+	double most = shape->window > 0 ? fmin(shape->window, keys) : keys;
+	double growing = fmax(0, most - shape->prefix);
+
+	return growing * (shape->prefix + (growing + 1) / 2) +
+	       (shape->tokens - growing) * most;
+}
+
 static struct work attention_work(const struct shape *shape,
 				  double flops_per_pair, double bytes_per_key)
 {
 	double window = shape->window > 0 ? shape->window : INFINITY;
-	double growing = fmax(0, fmin(shape->tokens, window - shape->prefix));
 	double keys = shape->tokens + fmin(shape->prefix, window - 1);
-	double pairs = growing * (shape->prefix + (growing + 1) / 2) +
-		       (shape->tokens - growing) * fmin(window, keys);
+	double pairs = attention_pairs(shape);
 
 	return (struct work){ shape->sequences * pairs * flops_per_pair,
 			      shape->sequences * keys * bytes_per_key };
@@ -70,10 +76,13 @@ static struct work work_of(int kind, double value_bytes,
 	case KERNEL_PREFILL:
 	case KERNEL_DECODE:
 	case KERNEL_LATENT_PREFILL:
+	case KERNEL_INDEX_PREFILL:
+	case KERNEL_INDEX_DECODE:
 		return attention_work(shape, 4 * values,
 				      2 * shape->kv_heads * shape->head_size *
 					      value_bytes);
 	case KERNEL_LATENT_DECODE:
+	case KERNEL_SELECTIVE:
 		return attention_work(
 			shape,
 			2 * shape->heads * (shape->head_size + latent_values),

@@ -12,4 +12,10 @@
 double roofline_ms(const struct gpu *gpu, int kind, enum dtype dtype,
 		   const struct shape *shape);
 
+/*
+ * Of a query and a key, in one causal sequence: token i of the new ones sees
+ * the prefix and i more, or a window of them.
+ */
+double attention_pairs(const struct shape *shape);
+
 #endif
