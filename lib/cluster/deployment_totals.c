@@ -18,7 +18,10 @@ struct census deployment_census(const struct deployment *deployment)
 	for (size_t i = 0; i < deployment->worker_count; i++) {
 		const struct worker *worker = &deployment->workers[i];
 
-		census.queued -= worker->frontend.serving;
+		/* A request may be at its prefill worker while a decode worker
+		 * sets up its hand-off. */
+		if (worker->ranks->role != ROLE_DECODE)
+			census.queued -= worker->frontend.serving;
 		census.running += worker_running(worker);
 		for (size_t rank = 0; rank < worker->rank_count; rank++)
 			kv_usage_add(&census.kv, &worker->ranks[rank]);

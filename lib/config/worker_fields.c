@@ -175,6 +175,7 @@ static const struct field vision_fields[] = {
 	  .help = "Split the tower over a worker's GPUs, or copy it and share "
 		  "out the images." },
 	{ FIELD(BOOL, vision_config, cuda_ipc), .default_text = "false",
+	  .quiet = true,
 	  .help = "SGLang: images reach the scheduler in GPU memory. It "
 		  "changes the calibrated times, not a measured frontend's." },
 	{ .key = NULL },
