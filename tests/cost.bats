@@ -104,7 +104,7 @@ memory() {
 
 	{ request 1 1 0 "\"images\":[$image]" && request 1 1 1000 "\"images\":[$image,$image]" &&
 		request 1 1 2000 "\"images\":[$image,$image,$image]"; } >requests.jsonl
-	compile --tp 2 --set "$WORKER.vision.encoder_parallel=dp" -o spec.json
+	compile --tp 2 --set "$ALONE" --set "$WORKER.vision.encoder_parallel=dp" -o spec.json
 	# Leave only the tower's cost: a microsecond for each patch of the busiest GPU.
 	edit_spec '.cost = {kind: "curves", tokens: {}, patches: {x: [0, 1], ms: [0, 0.001]}}'
 	serve

@@ -74,10 +74,10 @@ traffic() {
 	local images pool="engine.workers.${POOL/timing: \{type: fixed, forward_ms: 10\}, /}"
 
 	images=$(traffic '{width: 1024, height: 1024}')
-	predict --set "$images"
+	predict --set "$ALONE" --set "$images"
 	mv report.json reports.json
 	for hardware in h200_sxm l40s; do
-		predict --set "$images" --set "$pool" --set "engine.workers.encoder.hardware=$hardware" \
+		predict --set "$ALONE" --set "$images" --set "$pool" --set "engine.workers.encoder.hardware=$hardware" \
 			--set engine.workers.encoder.transfer.bandwidth_gb_per_second=1e9
 		cat report.json >>reports.json
 	done

@@ -6,6 +6,8 @@ bats_require_minimum_version 1.5.0
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 VLM=Qwen/Qwen3-VL-8B-Instruct
 WORKER=engine.workers.aggregated
+# For --set: kernels are all that costs, whatever the built-in constants are.
+ALONE=engine.calibration.alone=true
 
 setup() {
 	set -o pipefail

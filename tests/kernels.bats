@@ -15,9 +15,9 @@ gemm_table() {
 				slower * (0.005 + 2 * n * k / 1e9 + 2 * m * n * k / 100e9) }'
 }
 
-# first_token [OPTION]...: the TTFT of 4096 tokens on Llama-3.1-8B; leaves spec.json.
+# first_token [OPTION]...: the TTFT of 4096 tokens on Llama-3.1-8B, by its kernels alone; leaves spec.json.
 first_token() {
-	compile --model Llama-3.1-8B "$@" -o spec.json
+	compile --model Llama-3.1-8B --set "$ALONE" "$@" -o spec.json
 	request 4096 1 | aisim-replay --spec spec.json | jq 'select(.type == "result").ttft_ms'
 }
 
@@ -129,7 +129,8 @@ first_token() {
 @test "4-bit weights decode faster than 16-bit ones, whichever fit they borrow" {
 	for gpu in $(aisim-compile --list hardware | jq -r .name); do
 		for type in bfloat16 int4_wo nvfp4; do
-			compile --model Llama-3.1-70B --hardware "$gpu" --set engine.gemm_quant_mode=$type --tp 8 | jq '.engine.aggregated.cost.tokens.ms[0]'
+			compile --model Llama-3.1-70B --hardware "$gpu" --set engine.gemm_quant_mode=$type --tp 8 --set "$ALONE" |
+				jq '.engine.aggregated.cost.tokens.ms[0]'
 		done >times.json
 		holds times.json "\"$gpu\" and .[1] < .[0] and .[2] < .[0]"
 	done

@@ -98,7 +98,7 @@ untimed() {
 @test "an image adds its placeholders, within the pixel budget" {
 	local traffic='load: {}, stop: {requests: 1}'
 
-	predict --set "traffic={source: {input_tokens: 128, images: {width: 1024, height: 768}}, $traffic}"
+	predict --set "$ALONE" --set "traffic={source: {input_tokens: 128, images: {width: 1024, height: 768}}, $traffic}"
 	same "$(results .input_length)" '[896]'
 	holds report.json '.[0].warnings | any(test("image preprocessing is not priced"))'
 

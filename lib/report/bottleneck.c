@@ -136,7 +136,7 @@ static const char *no_reservation(const struct inquiry *inquiry)
 		   "sglang") != 0)
 		return NULL;
 	buffer_printf(inquiry->why,
-		      "waiting for room on a decode worker is %.0f%% of the "
+		      "waiting for a decode worker to reserve is %.0f%% of the "
 		      "mean TTFT",
 		      100 * inquiry->shares[INBOX]);
 	return "decode";

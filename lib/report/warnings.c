@@ -152,6 +152,9 @@ static void warn_of_lengths(json_t *warnings, const json_t *provenance,
 static void warn_of_images(json_t *warnings, const json_t *provenance,
 			   const struct totals *totals)
 {
+	const char *host = json_text_at(provenance, "host_source");
+	bool calibrated = strcmp(host, "calibrated") == 0;
+
 	if (totals->encoder && totals->client.image_requests == 0)
 		json_say(
 			warnings,
@@ -162,15 +165,20 @@ static void warn_of_images(json_t *warnings, const json_t *provenance,
 	if (totals->overlay)
 		json_say(warnings,
 			 "the encoder pool is analytical: it adds one batch's "
-			 "time to the means and caps the rates, "
-			 "without queueing, preprocessing or transfer; mode: "
-			 "native simulates it");
-	else if (strcmp(json_text_at(provenance, "host_source"), "none") == 0)
+			 "time to the means and caps the rates, without "
+			 "queueing%s or transfer; mode: native simulates it",
+			 calibrated ? "" : ", preprocessing");
+	else if (strcmp(host, "none") == 0)
 		json_say(warnings,
 			 "image preprocessing is not priced, so TTFT is "
 			 "optimistic: add host_profile or frontend.stages%s",
 			 totals->encoder ? " to the encoder" : "");
-	if (strcmp(json_text_at(provenance, "host_source"), "builtin") == 0)
+	else if (calibrated)
+		json_say(
+			warnings,
+			"image preprocessing is priced by calibrated "
+			"constants: aisim-collect host measures your own host");
+	if (strcmp(host, "builtin") == 0)
 		json_say(warnings,
 			 "the frontend's times are the built-in ones, from %s: "
 			 "aisim-collect host measures your own",

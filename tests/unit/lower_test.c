@@ -199,6 +199,7 @@ static void test_deployment(const struct deployment *deployment)
 	set(&document, "model=", deployment->model, &arena);
 	set(&document, "hardware=", deployment->hardware, &arena);
 	set(&document, "backend=", deployment->backend, &arena);
+	set(&document, "calibration.alone=", "true", &arena);
 	set(&document,
 	    "workers.aggregated.parallelism=", deployment->parallelism, &arena);
 	if (deployment->more)
@@ -214,10 +215,9 @@ static void test_deployment(const struct deployment *deployment)
 
 	CHECK(lower_role(&engine, &role, &memory, &error));
 
-	const struct worker_spec *spec = engine.workers[ROLE_AGGREGATED];
-
+	/* Graph padding changes the batch, and is no error of the curves. */
 	for (size_t i = 0; i < BATCHES; i++)
-		misses[i] = random_miss(&role, &spec->cost, &random);
+		misses[i] = random_miss(&role, role.curves, &random);
 	printf("%.2f%% %.2f%% %zu bytes: %s\n",
 	       100 * quantile(misses, BATCHES, 0.5),
 	       100 * quantile(misses, BATCHES, 0.99), written_size(&engine),
