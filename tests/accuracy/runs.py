@@ -1,0 +1,115 @@
+"""The measured runs, with what is needed to group and judge predictions of them."""
+
+import csv
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import pipeline
+import text_runs
+from pipeline import Prediction
+from text_runs import Row, count
+
+METRICS = ("tpot", "ttft", "throughput")
+KINDS = ("aggregated", "disaggregated", "images", "other images")
+
+Figures = dict[str, float]  # by metric, of those that are known
+Answers = dict[str, Figures]  # by id, of the runs that were answered
+Key = TypeVar("Key", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    row: Row
+    kind: str
+    group: str  # what is left out together: a model family, or a source of image runs
+    model: str
+    gpu: str
+    backend: str
+    measured: Figures
+
+
+def grouped(runs: Iterable[Run], key: Callable[[Run], Key]) -> dict[Key, list[Run]]:
+    groups = defaultdict(list)
+    for run in runs:
+        groups[key(run)].append(run)
+    return groups
+
+
+def figures(row: Row, ttft: object, tpot: object, throughput: object = None) -> Figures:
+    """Text runs state no throughput. In their closed loop, Little's law gives it."""
+    given = {"ttft": ttft, "tpot": tpot, "throughput": throughput}
+    known = {name: float(str(value)) for name, value in given.items() if value}
+    if not pipeline.has_images(row) and "ttft" in known and "tpot" in known:
+        tokens = count(row, "osl") * (1 if text_runs.by_nvidia(row) else 0.9)
+        latency_ms = known["ttft"] + (tokens - 1) * known["tpot"]
+        known["throughput"] = 1000 * text_runs.clients(row) / latency_ms
+    return known
+
+
+def text_run(row: Row) -> Run:
+    kind = "aggregated" if row["mode"] == "agg" else "disaggregated"
+    family = text_runs.family(row)
+    measured = figures(row, row["silicon_ttft_ms"], row["silicon_tpot_ms"])
+    return Run(row["id"], row, kind, family, family, row["system"], row["backend"], measured)
+
+
+def image_run(row: Row) -> Run:
+    usual = row["model"].startswith("Qwen/") and row["gpu"] in ("H200", "B200")
+    kind = "images" if usual else "other images"
+    group = row["source"].replace("/", "-")
+    measured = figures(row, row["mean_ttft_ms"], row["mean_tpot_ms"], row["request_throughput"])
+    return Run(row["id"], row, kind, group, row["model"], row["gpu"], row["engine"], measured)
+
+
+def read(data: Path) -> list[Run]:
+    return [
+        *map(text_run, pipeline.read_rows(data / "serving/measured.csv")),
+        *map(image_run, pipeline.read_rows(data / "serving/vl-measured.csv")),
+    ]
+
+
+def answers(runs: list[Run], predictions: Iterable[Prediction]) -> Answers:
+    return {
+        run.id: figures(run.row, each.ttft_ms, each.tpot_ms, each.request_throughput)
+        for run, each in zip(runs, predictions, strict=True)
+        if not each.error
+    }
+
+
+def read_answers(runs: list[Run], lines: Iterable[str]) -> Answers:
+    """From a CSV with the columns that predict prints, or the first three of them."""
+    rows = {run.id: run.row for run in runs}
+    return {
+        each["id"]: figures(
+            rows[each["id"]], each["ttft_ms"], each["tpot_ms"], each.get("request_throughput")
+        )
+        for each in csv.DictReader(lines)
+        if each["ttft_ms"] and each["id"] in rows
+    }
+
+
+def predict(runs: list[Run], folds: Path | None = None) -> list[Prediction]:
+    """With folds, each group by the constants that were fitted without it."""
+
+    def fold(run: Run) -> Path | None:
+        path = folds / f"{run.group}.yaml" if folds else None
+        return path if path and path.exists() else None  # else no fit has seen the group
+
+    return list(pipeline.predict_all((run.row, fold(run)) for run in runs))
+
+
+def ratios(runs: Iterable[Run], given: Answers, metric: str) -> list[float]:
+    """Predicted over measured, where both are known."""
+    return [
+        given[run.id][metric] / run.measured[metric]
+        for run in runs
+        if metric in run.measured and metric in given.get(run.id, ())
+    ]
+
+
+def errors(runs: Iterable[Run], given: Answers, metric: str) -> list[float]:
+    return [100 * abs(ratio - 1) for ratio in ratios(runs, given, metric)]

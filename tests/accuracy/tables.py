@@ -1,0 +1,113 @@
+"""The report's tables, in Markdown."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from statistics import mean, median
+
+import choices
+import ranges
+from pipeline import Prediction
+from runs import KINDS, METRICS, Answers, Run, errors, grouped
+
+TITLES = {
+    "aggregated": "Text, aggregated",
+    "disaggregated": "Text, disaggregated",
+    "images": "Qwen with images, on H200 and B200",
+    "other images": "Other runs with images",
+}
+GROUPINGS: dict[str, Callable[[Run], str]] = {
+    "Model": lambda run: run.model,
+    "GPU": lambda run: run.gpu,
+    "Backend": lambda run: run.backend,
+}
+HEADINGS = ("TPOT", "TTFT", "Throughput")
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [f"| {' | '.join(map(str, row))} |" for row in (headings, *rows)]
+    return "\n".join([lines[0], "|---" * len(headings) + "|", *lines[1:]]) + "\n"
+
+
+def error_cell(runs: list[Run], given: Answers, metric: str) -> str:
+    percents = errors(runs, given, metric)
+    return f"{mean(percents):.1f} / {median(percents):.1f}" if percents else ""
+
+
+def cells(runs: list[Run], given: Answers, metrics: Sequence[str] = METRICS) -> list[str]:
+    answered = sum(run.id in given for run in runs)
+    return [f"{answered} of {len(runs)}", *(error_cell(runs, given, name) for name in metrics)]
+
+
+def of_kind(runs: list[Run], *kinds: str) -> list[Run]:
+    return [run for run in runs if run.kind in kinds]
+
+
+def headline(runs: list[Run], predictors: dict[str, Answers]) -> str:
+    return table(
+        ("Runs", "Predicted by", "Answered", *HEADINGS),
+        (
+            (TITLES[kind], name, *cells(of_kind(runs, kind), given))
+            for kind in KINDS
+            for name, given in predictors.items()
+            if any(run.id in given for run in of_kind(runs, kind))
+        ),
+    )
+
+
+def text_groups(runs: list[Run], ours: Answers, peer: Answers) -> str:
+    rows = [
+        (kind, name, *cells(group, ours, METRICS[:2]), *cells(group, peer, METRICS[:2]))
+        for kind in KINDS[:2]
+        for key in GROUPINGS.values()
+        for name, group in sorted(grouped(of_kind(runs, kind), key).items())
+    ]
+    own = ("Answered", *HEADINGS[:2])
+    return table(("Mode", "Model, GPU or backend", *own, *(f"Peer: {name}" for name in own)), rows)
+
+
+def image_groups(runs: list[Run], ours: Answers) -> str:
+    rows = [
+        (name, *cells(group, ours))
+        for key in (*GROUPINGS.values(), lambda run: run.row["source"])
+        for name, group in sorted(grouped(of_kind(runs, *KINDS[2:]), key).items())
+        if any(run.id in ours for run in group)
+    ]
+    return table(("Model, GPU, backend or source", "Answered", *HEADINGS), rows)
+
+
+def share(outcomes: Iterable[bool]) -> str:
+    return f"{100 * mean(map(float, outcomes)):.0f}%"
+
+
+def range_table(runs: list[Run], ours: Answers) -> str:
+    rows = []
+    everything: dict[str, list[bool]] = {metric: [] for metric in METRICS}
+    for kind in ranges.RANGED_KINDS:
+        row = [TITLES[kind]]
+        for metric in METRICS:
+            low, high = ranges.range_of(of_kind(runs, kind), ours, metric)
+            unseen = ranges.held_unseen(of_kind(runs, kind), ours, metric)
+            everything[metric] += unseen
+            row.append(f"{low:.2f} to {high:.2f}; {share(unseen)}")
+        rows.append(row)
+    return table(("Runs", *HEADINGS), [*rows, ("All", *map(share, everything.values()))])
+
+
+def choice_table(runs: list[Run], ours: Answers, peer: Answers) -> str:
+    both = [run for run in of_kind(runs, *KINDS[:2]) if run.id in ours and run.id in peer]
+    return table(
+        ("Best by", "Choices", "aisim", "Peer"),
+        (
+            (
+                name,
+                len(asked),
+                *(share(choices.is_right(q, by) for q in asked) for by in (ours, peer)),
+            )
+            for name, asked in choices.questions(both).items()
+        ),
+    )
+
+
+def unanswered(predictions: list[Prediction]) -> str:
+    reasons = Counter(each.error.replace("|", "/") for each in predictions if each.error)
+    return table(("Why not answered", "Runs"), reasons.most_common())
