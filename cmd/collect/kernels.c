@@ -1,6 +1,5 @@
 /* aisim-collect kernels */
 #include <stdint.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "collect.h"
@@ -30,23 +29,6 @@ static const struct command command = {
 	.files_max = SIZE_MAX,
 };
 
-/* Where the fits take standard output, the summary goes to standard error. */
-static bool print_summary(struct buffer *summary, bool to_stdout,
-			  struct error *error)
-{
-	if (!to_stdout) {
-		fputs(buffer_string(summary), stderr);
-		return true;
-	}
-
-	struct output *output = output_open(NULL, error);
-
-	if (output)
-		buffer_add(output_buffer(output), summary->data,
-			   summary->length);
-	return output && output_commit(output, error);
-}
-
 static bool run(struct kernels_options *options,
 		const struct arguments *arguments, json_t *notes,
 		struct error *error)
@@ -60,16 +42,14 @@ static bool run(struct kernels_options *options,
 	options->path_count = arguments->file_count;
 
 	struct output *output = output_open(arguments->output, error);
-	bool to_stdout =
-		arguments->output && strcmp(arguments->output, "-") != 0;
-	bool as_table = !to_stdout || isatty(STDOUT_FILENO);
+	bool as_table = takes_stdout(arguments) || isatty(STDOUT_FILENO);
 	struct buffer summary = { 0 };
 	bool ok = output &&
 		  output_finish(output,
 				collect_kernels(options, output, &summary,
 						as_table, notes, error),
 				error) &&
-		  print_summary(&summary, to_stdout, error);
+		  print_summary(&summary, arguments, error);
 
 	buffer_release(&summary);
 	return ok;

@@ -2,25 +2,51 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "base/output.h"
 #include "collect.h"
 
 static const struct part {
 	const char *name;
 	int (*main)(int argc, char **argv);
-} parts[] = { { "host", host_main }, { "kernels", kernels_main } };
+} parts[] = { { "host", host_main },
+	      { "kernels", kernels_main },
+	      { "calibrate", calibrate_main } };
 
 static const struct command command = {
 	.name = "aisim-collect",
-	.usage = "host --config FILE [OPTION]...\nkernels DIR|FILE... -o FILE "
-		 "[OPTION]...",
+	.usage =
+		"host --config FILE [OPTION]...\nkernels DIR|FILE... -o FILE "
+		"[OPTION]...\ncalibrate RUN.yaml RESULT... -o FILE [OPTION]...",
 	.about = "Turns measurements into files that predictions use: the "
 		 "times of a serving\n"
-		 "host's frontend, or fits to a GPU's kernels. Each has a "
-		 "--help of its own.",
+		 "host's frontend, fits to a GPU's kernels, or constants "
+		 "fitted to benchmarks.\n"
+		 "Each has a --help of its own.",
 	.example = "aisim-collect host --help",
 	.options = (const struct option[]){ { .name = NULL } },
 	.files_max = SIZE_MAX,
 };
+
+bool takes_stdout(const struct arguments *arguments)
+{
+	return !arguments->output || strcmp(arguments->output, "-") == 0;
+}
+
+bool print_summary(struct buffer *summary, const struct arguments *arguments,
+		   struct error *error)
+{
+	if (takes_stdout(arguments)) {
+		fputs(buffer_string(summary), stderr);
+		return true;
+	}
+
+	struct output *output = output_open(NULL, error);
+
+	if (output)
+		buffer_add(output_buffer(output), summary->data,
+			   summary->length);
+	return output && output_commit(output, error);
+}
 
 /* The first word that is neither an option nor the value of one. */
 static int find_name(int argc, char **argv)
@@ -47,7 +73,8 @@ int main(int argc, char **argv)
 	}
 	if (cli_parse(&command, argc, argv, &arguments, NULL, &error) &&
 	    !arguments.answered) {
-		error_set(&error, "usage: %s host|kernels ...", command.name);
+		error_set(&error, "usage: %s host|kernels|calibrate ...",
+			  command.name);
 		error_hint(&error, "see %s --help", command.name);
 	}
 	return cli_finish(&command, NULL, &error);

@@ -17,8 +17,13 @@ struct progress progress_start(const char *label)
 
 void progress_tick(struct progress *progress)
 {
-	if (!progress->label || ++progress->count % TICKS_PER_LOOK ||
-	    time(NULL) < progress->due)
+	if (++progress->count % TICKS_PER_LOOK == 0)
+		progress_show(progress);
+}
+
+void progress_show(struct progress *progress)
+{
+	if (!progress->label || time(NULL) < progress->due)
 		return;
 	fprintf(stderr, "\r%s: %" PRId64, progress->label, progress->count);
 	progress->due = time(NULL) + 1;

@@ -17,6 +17,9 @@ struct progress {
 struct progress progress_start(const char *label);
 void progress_tick(struct progress *progress);
 
+/* Ticks look at the clock only now and then, so slow ones need this too. */
+void progress_show(struct progress *progress);
+
 /* Wipes the line. */
 void progress_clear(struct progress *progress);
 

@@ -148,16 +148,13 @@ static struct simulation_options options_for(const struct replay *replay,
 {
 	int64_t own_slots =
 		opening->has_workload ? opening->workload.concurrency : UNSET;
-	double limit_seconds = traffic->stop.max_virtual_time_seconds;
 
 	return (struct simulation_options){
 		.slots = { .untimed = own_slots == UNSET
 					      ? traffic_slots(traffic)
 					      : own_slots,
 			   .timed = own_slots },
-		.limit_ns = limit_seconds == UNSET
-				    ? UNSET
-				    : ns_from_ms(limit_seconds * 1000),
+		.limit_ns = traffic_limit_ns(traffic),
 		.check = replay->options->check,
 		.timeline = replay->timeline,
 	};

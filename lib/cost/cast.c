@@ -1,5 +1,6 @@
 #include "cost/cast.h"
 
+#include "cost/lower.h"
 #include "cost/notes.h"
 
 bool cast_resolve(struct cast *cast, const struct config *config,
@@ -31,5 +32,20 @@ bool cast_check_fit(const struct cast *cast, struct error *error)
 		if (!cast->memories[i].fits)
 			return memory_refuse(&cast->memories[i],
 					     &cast->roles[i], error);
+	return true;
+}
+
+bool cast_lower(struct cast *cast, struct engine_spec *engine,
+		struct error *error)
+{
+	*engine = (struct engine_spec){ ENGINE_VERSION,
+					.router = cast->config->router };
+	if (!config_check_backend(cast->config, error))
+		return false;
+	for (size_t i = 0; i < cast->count; i++)
+		if (!role_find_kernels(&cast->roles[i], error) ||
+		    !lower_role(engine, &cast->roles[i], &cast->memories[i],
+				error))
+			return false;
 	return true;
 }

@@ -20,4 +20,8 @@ bool cast_resolve(struct cast *cast, const struct config *config,
 /* The error for the first role that does not fit. */
 bool cast_check_fit(const struct cast *cast, struct error *error);
 
+/* Finds each role's kernels. The engine borrows as lower_role() says. */
+bool cast_lower(struct cast *cast, struct engine_spec *engine,
+		struct error *error);
+
 #endif

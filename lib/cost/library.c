@@ -29,7 +29,8 @@ struct shelf {
 struct library {
 	const struct gpu *gpu;
 	int backend;
-	struct arena *arena;
+	struct catalog *catalog;
+	struct arena *arena; /* the catalog's */
 	struct error *error;
 	VECTOR(struct shelf) shelves;
 	bool others_placed; /* the files of other GPUs are looked at only if
@@ -221,12 +222,27 @@ static bool search_lines(const struct library *library, const struct op *op,
 	return true;
 }
 
+/* Every pass shares the file's lines, and so the fits parsed from them. */
+static bool read_shelf(const struct library *library, struct shelf *shelf)
+{
+	const char *key = arena_printf(library->arena, "fits %s", shelf->path);
+	const struct fit_file *known = catalog_find(library->catalog, key);
+
+	if (known)
+		shelf->file = *known;
+	else if (fit_file_read(&shelf->file, shelf->path, library->arena,
+			       library->error))
+		catalog_add(library->catalog, key, &shelf->file,
+			    sizeof(shelf->file));
+	else
+		return false;
+	return true;
+}
+
 static bool search_shelf(const struct library *library, const struct op *op,
 			 struct shelf *shelf, struct choice *best)
 {
-	return (shelf->file.path ||
-		fit_file_read(&shelf->file, shelf->path, library->arena,
-			      library->error)) &&
+	return (shelf->file.path || read_shelf(library, shelf)) &&
 	       search_lines(library, op, shelf, true, best) &&
 	       (best->distance < shelf->distance + other_backend ||
 		search_lines(library, op, shelf, false, best));
@@ -324,9 +340,10 @@ static bool bind(struct library *library, struct op *op)
 }
 
 bool library_bind(struct forward *forward, const struct gpu *gpu, int backend,
-		  struct arena *arena, struct error *error)
+		  struct catalog *catalog, struct error *error)
 {
-	struct library library = { gpu, backend, arena, error };
+	struct arena *arena = &catalog->arena;
+	struct library library = { gpu, backend, catalog, arena, error };
 	bool ok =
 		add_shelves(&library,
 			    share_list_all(".", ".json .jsonl .zst", arena)) &&

@@ -6,11 +6,11 @@
 #ifndef COST_LIBRARY_H
 #define COST_LIBRARY_H
 
-#include "cost/forward.h"
+#include "cost/catalog.h"
 
 /* An op that no file has a fit for stays with the roofline. Errors have their
  * place. */
 bool library_bind(struct forward *forward, const struct gpu *gpu, int backend,
-		  struct arena *arena, struct error *error);
+		  struct catalog *catalog, struct error *error);
 
 #endif

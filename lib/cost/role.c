@@ -40,7 +40,7 @@ double role_price(const struct role *role)
 	return price == UNSET ? UNSET : price * (double)role_gpus(role);
 }
 
-/* All that the price of a pass depends on. */
+/* All that the price of a pass depends on, but for calibration. */
 static const char *pass_key(const struct role *role)
 {
 	const struct layout *layout = &role->layout;
@@ -67,10 +67,35 @@ static const char *pass_key(const struct role *role)
 	for (size_t i = 0; i < COUNT_OF(numbers); i++)
 		key = arena_printf(role->arena, "%s %lld", key,
 				   (long long)numbers[i]);
-	return arena_printf(role->arena, "%s %llx", key,
-			    (unsigned long long)hash_bytes(
-				    (const char *)role->serving.values,
-				    FACTORS * sizeof(double)));
+	return key;
+}
+
+static struct forward copy_forward(struct forward forward, struct arena *arena)
+{
+	for (struct ops *ops = forward.lists; ops < forward.lists + LISTS;
+	     ops++)
+		ops->items = arena_copy(arena, ops->items,
+					ops->count * sizeof(*ops->items));
+	return forward;
+}
+
+/* With its kernels found, which no calibration changes. NULL on failure. */
+static const struct forward *bound_pass(const struct role *role,
+					const char *key, struct error *error)
+{
+	const struct forward *known = catalog_find(role->catalog, key);
+
+	if (known)
+		return known;
+
+	struct forward forward =
+		copy_forward(role->forward, &role->catalog->arena);
+
+	if (role_uses_fits(role) &&
+	    !library_bind(&forward, &role->gpu, role->config->engine.backend,
+			  role->catalog, error))
+		return NULL;
+	return catalog_add(role->catalog, key, &forward, sizeof(forward));
 }
 
 /* Fits step at every tile and wave, and are themselves only good to a few
@@ -84,26 +109,29 @@ bool role_find_kernels(struct role *role, struct error *error)
 		return true;
 
 	struct arena *arena = &role->catalog->arena;
-	const char *key = pass_key(role);
+	const char *bound_key = pass_key(role);
+	const char *key =
+		arena_printf(role->arena, "%s %llx", bound_key,
+			     (unsigned long long)hash_bytes(
+				     (const char *)role->serving.values,
+				     FACTORS * sizeof(double)));
 	const struct priced_pass *known = catalog_find(role->catalog, key);
 
 	if (!known) {
-		struct priced_pass pass = { role->forward };
-		bool fits = role_uses_fits(role);
+		const struct forward *bound =
+			bound_pass(role, bound_key, error);
 
-		for (struct ops *ops = pass.forward.lists;
-		     ops < pass.forward.lists + LISTS; ops++)
-			ops->items =
-				arena_copy(arena, ops->items,
-					   ops->count * sizeof(*ops->items));
-		if (fits &&
-		    !library_bind(&pass.forward, &role->gpu,
-				  role->config->engine.backend, arena, error))
+		if (!bound)
 			return false;
+
+		struct priced_pass pass = { copy_forward(*bound, arena) };
+
 		serving_scale(&role->serving, &pass.forward);
-		pass.curves = curves_of(
-			&pass.forward, &role->gpu,
-			fits ? fit_tolerance : roofline_tolerance, arena);
+		pass.curves =
+			curves_of(&pass.forward, &role->gpu,
+				  role_uses_fits(role) ? fit_tolerance
+						       : roofline_tolerance,
+				  arena);
 		known = catalog_add(role->catalog, key, &pass, sizeof(pass));
 	}
 	role->forward = known->forward;

@@ -32,7 +32,7 @@ struct problem {
 
 /* The lower triangle of J'WJ, and J'Wr. */
 struct normal_equations {
-	double matrix[N][N];
+	double matrix[N * N];
 	double gradient[N];
 };
 
@@ -144,7 +144,7 @@ static void accumulate(struct normal_equations *equations,
 		       double residual)
 {
 	for (size_t i = 0; i < row->count; i++) {
-		double *line = equations->matrix[row->indexes[i]];
+		double *line = &equations->matrix[row->indexes[i] * N];
 		double weighted = weight * row->values[i];
 
 		equations->gradient[row->indexes[i]] += weighted * residual;
@@ -186,39 +186,43 @@ static double evaluate(const struct problem *problem, const double *unknowns,
 	for (size_t i = problem->features + 1; i < problem->unknowns; i++) {
 		loss += ridge * unknowns[i] * unknowns[i];
 		if (equations) {
-			equations->matrix[i][i] += ridge;
+			equations->matrix[i * N + i] += ridge;
 			equations->gradient[i] += ridge * unknowns[i];
 		}
 	}
 	return loss;
 }
 
-/* By Cholesky's method. The damping keeps the matrix positive definite. */
-static void find_step(const struct normal_equations *equations, size_t size,
-		      double damping, double *step)
+/* By Cholesky's method. */
+void solve_damped(const double *matrix, size_t stride, const double *gradient,
+		  size_t size, double damping, double *step)
 {
-	double lower[N][N];
+	double *lower = xcalloc(size * size, sizeof(*lower));
 
 	for (size_t i = 0; i < size; i++) {
+		double *row = &lower[i * size];
+
 		for (size_t j = 0; j <= i; j++) {
-			double sum = equations->matrix[i][j] +
-				     (i == j ? damping : 0);
+			const double *above = &lower[j * size];
+			double sum =
+				matrix[i * stride + j] + (i == j ? damping : 0);
 
 			for (size_t k = 0; k < j; k++)
-				sum -= lower[i][k] * lower[j][k];
-			lower[i][j] = i == j ? sqrt(fmax(sum, damping))
-					     : sum / lower[j][j];
+				sum -= row[k] * above[k];
+			row[j] = i == j ? sqrt(fmax(sum, damping))
+					: sum / above[j];
 		}
-		step[i] = -equations->gradient[i];
+		step[i] = -gradient[i];
 		for (size_t k = 0; k < i; k++)
-			step[i] -= lower[i][k] * step[k];
-		step[i] /= lower[i][i];
+			step[i] -= row[k] * step[k];
+		step[i] /= row[i];
 	}
 	for (size_t i = size; i--;) {
 		for (size_t k = i + 1; k < size; k++)
-			step[i] -= lower[k][i] * step[k];
-		step[i] /= lower[i][i];
+			step[i] -= lower[k * size + i] * step[k];
+		step[i] /= lower[i * size + i];
 	}
+	free(lower);
 }
 
 /* Returns false once no step helps enough to go on. */
@@ -231,8 +235,9 @@ static bool improve(const struct problem *problem, double *unknowns,
 	for (int attempt = 0; attempt < 12; attempt++) {
 		double trial[N] = { 0 };
 
-		find_step(&equations, problem->unknowns,
-			  *damping_per_row * (double)problem->count, trial);
+		solve_damped(equations.matrix, N, equations.gradient,
+			     problem->unknowns,
+			     *damping_per_row * (double)problem->count, trial);
 		for (size_t i = 0; i < problem->unknowns; i++)
 			trial[i] = unknowns[i] +
 				   fmax(-step_max, fmin(trial[i], step_max));

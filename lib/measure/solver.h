@@ -16,6 +16,14 @@ struct observation {
 void solve(const struct form *form, const struct observation *observations,
 	   size_t count, double coefficients[COEFFICIENTS_MAX]);
 
+/*
+ * Solves (matrix + damping I) step = -gradient. Only the lower triangle is
+ * read, from rows that are stride apart. The damping keeps it positive
+ * definite.
+ */
+void solve_damped(const double *matrix, size_t stride, const double *gradient,
+		  size_t size, double damping, double *step);
+
 /* Sorts the values, of which there must be some, and returns one by its rank.
  */
 double quantile(double *values, size_t count, double share);

@@ -48,6 +48,13 @@ int64_t traffic_slots(const struct traffic *traffic)
 
 const char *const image_encoding_names[] = { "png", "jpeg", NULL };
 
+int64_t traffic_limit_ns(const struct traffic *traffic)
+{
+	double seconds = traffic->stop.max_virtual_time_seconds;
+
+	return seconds == UNSET ? UNSET : ns_from_ms(seconds * 1000);
+}
+
 const struct image_kind *traffic_image_kinds(const struct traffic *traffic,
 					     size_t *count)
 {

@@ -156,6 +156,9 @@ int64_t traffic_count(const struct traffic *traffic);
 /* The client's slots, or UNSET for no limit. */
 int64_t traffic_slots(const struct traffic *traffic);
 
+/* The last instant that runs, or UNSET for no limit. */
+int64_t traffic_limit_ns(const struct traffic *traffic);
+
 /* The image kinds to draw from; none for text, or for a trace. */
 const struct image_kind *traffic_image_kinds(const struct traffic *traffic,
 					     size_t *count);

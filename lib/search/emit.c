@@ -1,9 +1,7 @@
 #include "search/emit.h"
 
 #include "base/yaml.h"
-#include "cost/cast.h"
 #include "cost/launch.h"
-#include "cost/lower.h"
 #include "cost/provenance.h"
 #include "record/spec.h"
 #include "search/estimate_write.h"
@@ -12,16 +10,10 @@ static bool write_spec(struct buffer *out, struct cast *cast, json_t *search,
 		       struct error *error)
 {
 	const struct config *config = cast->config;
-	struct engine_spec engine = { ENGINE_VERSION,
-				      .router = config->router };
+	struct engine_spec engine;
 
-	if (!config_check_backend(config, error))
+	if (!cast_lower(cast, &engine, error))
 		return false;
-	for (size_t i = 0; i < cast->count; i++)
-		if (!role_find_kernels(&cast->roles[i], error) ||
-		    !lower_role(&engine, &cast->roles[i], &cast->memories[i],
-				error))
-			return false;
 
 	json_t *provenance = json_object();
 	json_t *warnings = json_array();
@@ -157,6 +149,19 @@ static bool write_cast(struct emitter *emitter, struct cast *cast,
 	}
 }
 
+bool prediction_resolve(struct config *config, struct cast *cast,
+			const json_t *root, struct catalog *catalog,
+			const struct field_context *context)
+{
+	struct error *error = context->error;
+
+	return config_read_keys(config, root, context) &&
+	       config_check_roles(config, json_at(root, "engine"), error) &&
+	       config_load_files(config, context) &&
+	       cast_resolve(cast, config, catalog, context) &&
+	       settle_kv_fraction(config, cast, catalog, error);
+}
+
 static bool emit_config(struct emitter *emitter, const json_t *root,
 			const char *label, const struct field_context *context)
 {
@@ -164,11 +169,8 @@ static bool emit_config(struct emitter *emitter, const json_t *root,
 	struct config config;
 	struct cast cast;
 
-	if (!config_read_keys(&config, root, context) ||
-	    !config_check_roles(&config, json_at(root, "engine"), error) ||
-	    !config_load_files(&config, context) ||
-	    !cast_resolve(&cast, &config, emitter->catalog, context) ||
-	    !settle_kv_fraction(&config, &cast, emitter->catalog, error))
+	if (!prediction_resolve(&config, &cast, root, emitter->catalog,
+				context))
 		return false;
 	config.optimizer = NULL;
 	if (!cast_check_fit(&cast, error)) {

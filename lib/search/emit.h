@@ -4,7 +4,7 @@
 
 #include "base/output.h"
 #include "base/table.h"
-#include "cost/catalog.h"
+#include "cost/cast.h"
 
 enum emit {
 	EMIT_SPEC,
@@ -25,6 +25,11 @@ struct emitter {
 	struct table estimates; /* on a terminal */
 	struct arena arena;
 };
+
+/* Reads a prediction and the files that it names. Its roles may not fit. */
+bool prediction_resolve(struct config *config, struct cast *cast,
+			const json_t *root, struct catalog *catalog,
+			const struct field_context *context);
 
 /*
  * The label is a candidate's, or "". Keys in errors start from the root. Under
