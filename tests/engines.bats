@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # vLLM, TensorRT-LLM, intervals and pipeline stages, on cases worked by hand. A pass
 # with prompt work takes 10 ms, a decode 2, and each image encoded adds 5.
+# shellcheck disable=SC2154 # bats sets stderr
 
 load helpers
 
@@ -129,6 +130,55 @@ load helpers
 	same "$(totals .counters.decode_rows)" 2
 }
 
+@test "TensorRT-LLM: beside decodes, prompts wait for a number of passes or of tokens" {
+	local wait=(scheduler.max_batched_tokens=16 scheduler.batch_wait_passes=3 scheduler.batch_wait_ratio=0.5)
+
+	{ request 4 30 && request 4 1 11 && request 4 1 29 && request 3 1 31; } >requests.jsonl
+
+	# The passes at 12, 14 and 16 leave the second out. At 32, a decode and two prompts make 8 tokens.
+	on trtllm "${wait[@]}"
+	serve
+	same "$(results .first_token_ms)" '[10,28,42,42]'
+
+	{ request 8 30 0 '"hash_ids":[1]' && request 10 1 11 '"hash_ids":[1]'; } >requests.jsonl
+	serve
+	same "$(results '[.reused_input_tokens, .first_token_ms]')" '[[0,10],[8,28]]'
+
+	on trtllm "${wait[@]}" kv_cache.prefix_caching=false
+	serve
+	same "$(results .first_token_ms)" '[10,22]'
+}
+
+@test "TensorRT-LLM: a wait that the last decode cuts short counts towards the next" {
+	local wait=(scheduler.batch_wait_passes=3 scheduler.batch_wait_ratio=1)
+
+	{ request 4 4 && request 4 30 11 && request 4 1 27; } >requests.jsonl
+
+	# The second waits at 12 and 14, and the third only at 28.
+	on trtllm "${wait[@]}"
+	serve
+	same "$(results .first_token_ms)" '[10,26,40]'
+
+	{ request 4 30 && request 4 30 && request 4 1 11; } >requests.jsonl
+	on trtllm "${wait[@]}" parallelism.attention_data=2
+	serve
+	same "$(results .first_token_ms)" '[10,10,22]'
+}
+
+@test "SGLang: requests are received after a prefill, after every fourth decode, and when idle" {
+	{ request 4 20 && request 4 1 11 && request 4 1 25 && request 4 1 39 && request 4 1 1000; } >requests.jsonl
+
+	deploy scheduler.receive_interval=4
+	serve
+	same "$(results .first_token_ms)" '[10,28,38,56,1010]'
+
+	# The host loop is a pass ahead: it polls at 16 and 24, and not at 18.
+	{ request 4 20 && request 4 1 17; } >requests.jsonl
+	deploy scheduler.receive_interval=4 host_loop=true
+	serve
+	same "$(results .first_token_ms)" '[10,36]'
+}
+
 @test "SGLang: after a prefill on any rank, the interval leaves room to decode" {
 	{ request 4 5 && request 4 1 5; } >requests.jsonl
 
@@ -204,6 +254,10 @@ load helpers
 	refuses 2 "policy: this value is for trtllm" on sglang scheduler.policy=max_utilization
 	refuses 2 "policy: this value is for sglang" on trtllm scheduler.policy=lpm
 	refuses 2 "async_scheduling: this value is for vllm" on trtllm scheduler.async_scheduling=false
+	refuses 2 "scheduler.receive_interval: this value is for sglang" on vllm scheduler.receive_interval=2
+	refuses 2 "scheduler.batch_wait_passes: this value is for trtllm" on sglang scheduler.batch_wait_passes=2
+	refuses 2 "scheduler.batch_wait_ratio: this value is for trtllm" on vllm scheduler.batch_wait_ratio=0.5
+	refuses 2 "vision.cuda_ipc: this value is for sglang" on trtllm vision.cuda_ipc=true
 	refuses 2 "host_loop: is vLLM's async scheduling" on vllm host_loop=true
 	refuses 2 "null block" on vllm kv_cache.capacity.blocks=1
 
@@ -214,6 +268,24 @@ load helpers
 	said "host_loop has no effect"
 	run -0 --separate-stderr deploy engine.backend=vllm host_loop=false
 	said "async_scheduling decides"
+	run -0 --separate-stderr on trtllm scheduler.batch_wait_passes=2
+	said "batch_wait_passes has no effect"
+}
+
+@test "calibrated settings are noted where nothing is calibrated" {
+	local ipc=(--set "$WORKER.vision.cuda_ipc=true") own=(--set engine.calibration.alone=true)
+
+	run -0 --separate-stderr compile "${ipc[@]}" "${own[@]}"
+	[[ $stderr != *"no effect"* ]]
+	run -0 --separate-stderr compile "${ipc[@]}" "${own[@]}" --set "$WORKER.timing.type=polynomial"
+	said "vision.cuda_ipc has no effect on the aggregated workers: the times are given"
+	said "engine.calibration has no effect on the aggregated workers: the times are given"
+	run -0 --separate-stderr compile "${own[@]}" --set engine.database_mode=SOL
+	said "the roofline is not calibrated"
+	run -0 --separate-stderr compile "${ipc[@]}" --set "$WORKER.frontend.stages=[{service_ms: 1}]"
+	said "vision.cuda_ipc has no effect"
+	run -0 --separate-stderr compile "${ipc[@]}" --model Qwen/Qwen3-8B
+	said "the model has no vision tower"
 }
 
 @test "vLLM: the second copy of a block is free once either request has gone" {

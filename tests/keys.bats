@@ -8,6 +8,9 @@ load helpers
 declare -gA SETUPS=(
 	[plain]=''
 	[vllm]='engine.backend=vllm;W.parallelism.attention_data=2'
+	[waiting]='engine.backend=trtllm;W.scheduler={batch_wait_passes: 9, batch_wait_ratio: 0.5}'
+	[calibrated]='engine.calibration.constants=[{name: pass_ms, value: 9}]'
+	[versioned]='engine.backend_version="0.5";engine.calibration.constants=[{name: pass_ms, value: 9, backend: sglang}]'
 	[paired]='W.parallelism.tensor=2'
 	[moe]='engine.model=Qwen/Qwen3-30B-A3B;W.parallelism.tensor=2'
 	[wide]='engine.model=Qwen/Qwen3-30B-A3B;W.parallelism={attention_data: 2, moe_expert: 2}'
@@ -46,6 +49,13 @@ fp8|engine.fmha_quant_mode|bfloat16
 plain|engine.kvcache_quant_mode|fp8
 plain|engine.database_mode|SOL
 wide|engine.moe_backend|deepep_moe
+plain|engine.calibration.path|calibration.yaml
+calibrated|engine.calibration.alone|true
+calibrated|engine.calibration.constants|[{name: request_ms, value: 9}]|engine.calibration.constants[].name
+calibrated|engine.calibration.constants|[{name: pass_ms, value: 8}]|engine.calibration.constants[].value
+calibrated|engine.calibration.constants|[{name: pass_ms, value: 9, backend: vllm}]|engine.calibration.constants[].backend
+calibrated|engine.calibration.constants|[{name: pass_ms, value: 9, generation: ada}]|engine.calibration.constants[].generation
+versioned|engine.calibration.constants|[{name: pass_ms, value: 9, backend: sglang, before: "0.4"}]|engine.calibration.constants[].before
 split|engine.workers.prefill.hardware|h100_sxm|W.hardware
 split|engine.workers.prefill.context_length|999|W.context_length
 plain|W.host_loop|true
@@ -61,6 +71,9 @@ plain|W.scheduler.policy|lpm
 plain|W.scheduler.mixed_chunk|true
 stages|W.scheduler.skip_finishing_rows|true
 plain|W.scheduler.prefill_decode_interval|2
+plain|W.scheduler.receive_interval|9
+waiting|W.scheduler.batch_wait_passes|2
+waiting|W.scheduler.batch_wait_ratio|0.9
 vllm|W.scheduler.prefill_schedule_interval|2
 vllm|W.scheduler.async_scheduling|false
 plain|W.kv_cache.block_size|8
@@ -87,6 +100,7 @@ stages|W.frontend.stages|[{service_ms: 1, concurrency_scale: [2]}]|W.frontend.st
 images|W.host_profile.path|builtin
 hosted|W.host_profile.frontend|rust
 plain|W.vision.cache_mib|9
+images|W.vision.cuda_ipc|true
 paired|W.vision.encoder_parallel|dp
 overlay|engine.workers.encoder|{mode: native, transfer: {bandwidth_gb_per_second: 1}}|engine.workers.encoder.mode
 pool|engine.workers.encoder.hardware|h100_sxm
@@ -217,6 +231,7 @@ effect() {
 	printf '{"session_id":%s,"timestamp":%s,"hash_ids":[%s],"output_length":2,"n":%s,"wait_ms":%s,"ids":[7]}\n' \
 		1 0 1 1 0 1 1000 2 3 5 2 2000 3 4 0 >a.jsonl
 	head -n 1 a.jsonl >b.jsonl
+	echo 'constants: [{name: pass_ms, value: 9}]' >calibration.yaml
 	touch ignored
 
 	while IFS='|' read -r setup key value _; do

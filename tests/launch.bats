@@ -294,12 +294,15 @@ random_role() {
 		choose "$role.scheduler.policy" fcfs lpm lof
 		choose "$role.scheduler.mixed_chunk" true false
 		choose "$role.scheduler.prefill_decode_interval" 0 2
-		choose "$role.vision" '{}' '{cache_mib: 0}' '{cache_mib: 900, encoder_parallel: dp}'
+		choose "$role.scheduler.receive_interval" 1 30
+		choose "$role.vision" '{}' '{cuda_ipc: true}' '{cache_mib: 0}' '{cache_mib: 900, encoder_parallel: dp}'
 		[ "$3" != decode ] || choose "$role.kv_cache.decode_radix_cache" true false
 		;;
 	trtllm)
 		choose "$role.host_loop" true false
 		choose "$role.scheduler.policy" fcfs guaranteed_no_evict max_utilization
+		choose "$role.scheduler.batch_wait_passes" 0 20
+		choose "$role.scheduler.batch_wait_ratio" 0 0.9
 		choose engine.enable_chunked_prefill true false
 		;;
 	esac
@@ -356,6 +359,47 @@ random_role() {
 	same "$(reading h200_sxm "$filter" "sglang serve --model $MOE --tp 4 --dp 2 --enable-dp-attention --ep 2")" '[1,2,2,2]'
 	same "$(reading h200_sxm "$filter" "trtllm-serve $MOE --tp_size 4 --enable_attention_dp --ep_size 4")" '[1,1,4,4]'
 	same "$(reading h200_sxm '[w.parallelism.replicas, .router.policy]' "vllm serve $SMALL" "vllm-router --worker-urls a b c")" '[3,"cache_aware"]'
+}
+
+@test "the delays of SGLang and TensorRT-LLM have their engines' names" {
+	launch --set "$WORKER.scheduler.receive_interval=30"
+	has "--scheduler-recv-interval 30"
+	same "$(reading h200_sxm w.scheduler.receive_interval "$(<launch.sh)")" 30
+
+	launch --backend trtllm --set "$WORKER.scheduler={batch_wait_passes: 20, batch_wait_ratio: 0.9}"
+	has "batch_wait_timeout_iters: 20"
+	has "batch_wait_max_tokens_ratio: 0.9"
+	same "$(reading h200_sxm 'w.scheduler | [.batch_wait_passes, .batch_wait_ratio]' "$(<launch.sh)")" '[20,0.9]'
+}
+
+@test "SGLang's flag for CUDA IPC overrides its older switches" {
+	local server="sglang serve --model-path $VLM" old=SGLANG_USE_CUDA_IPC_TRANSPORT
+
+	launch --set "$WORKER.vision.cuda_ipc=true"
+	has "--mm-feature-transport cuda_ipc"
+	for command in "$(<launch.sh)" "$old=1 $server" "$old=0 $server --keep-mm-feature-on-device"; do
+		same "$(reading h200_sxm w.vision.cuda_ipc "$command")" true
+	done
+	for command in "$server" "$old=false $server" "$old=1 $server --mm-feature-transport cpu"; do
+		same "$(reading h200_sxm w.vision.cuda_ipc "$command")" null
+	done
+}
+
+@test "a 16-bit cache is asked for where SGLang would choose fp8" {
+	launch --model GLM-5-FP8 --tp 8 --hardware b200_sxm --set engine.kvcache_quant_mode=bfloat16
+	has "--kv-cache-dtype bfloat16"
+}
+
+@test "vLLM's image is a server, unless its entry point is replaced" {
+	local docker='docker run --gpus all --ulimit memlock=-1 -p 8000:8000 --name vllm-openai' image=vllm/vllm-openai:v0.30.0
+
+	for command in "$docker $image --model $SMALL" "$docker docker.io/vllm/vllm-openai $SMALL" \
+		"docker pull $image; $docker $image $SMALL" "$docker --entrypoint '' $image vllm serve $SMALL"; do
+		run -0 --separate-stderr reading h200_sxm '[.engine.backend, w.parallelism.tensor]' "$command -tp 2"
+		same "$output" '["vllm",2]'
+		[[ $stderr != *WARNING* ]]
+	done
+	refuses 2 "found no server" aisim-compile --hardware h200_sxm --from-launch "$docker --entrypoint bash $image"
 }
 
 @test "a command is split as a shell would" {

@@ -61,7 +61,7 @@ struct field {
 	double min, max;
 	bool above_min;	  /* min itself is out of range */
 	bool nullable;	  /* unset is written as null, not left out */
-	bool quiet;	  /* a false flag is left out */
+	bool quiet;	  /* left out if false, or a number at its min */
 	const char *word; /* another way to leave a number unset */
 
 	const char *const

@@ -68,12 +68,16 @@ json_t *field_write(const struct field *field, const void *owner)
 	case FIELD_INT: {
 		int64_t number = *(const int64_t *)member;
 
+		if (field->quiet && (double)number == field->min)
+			return NULL;
 		return number == UNSET ? write_unset(field)
 				       : json_integer(number);
 	}
 	case FIELD_REAL: {
 		double number = *(const double *)member;
 
+		if (field->quiet && number == field->min)
+			return NULL;
 		return number == UNSET && field->min >= 0 ? write_unset(field)
 							  : json_real(number);
 	}

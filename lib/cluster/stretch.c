@@ -19,11 +19,12 @@ static int64_t quiet_steps(const struct worker *worker, size_t index,
 	return rank_has_work(rank) ? rank_quiet_steps(rank, limit) : limit;
 }
 
-int64_t stretch_plan(struct worker *worker)
+int64_t stretch_plan(struct worker *worker, int64_t limit)
 {
 	struct stretch *stretch = &worker->stretch;
 	int64_t *planned = stretch->end_ns + worker->depth;
-	int64_t steps = min64(STRETCH_MAX, 2 * stretch->usual + STRETCH_MIN);
+	int64_t steps = min64(min64(limit, STRETCH_MAX),
+			      2 * stretch->usual + STRETCH_MIN);
 
 	for (int age = 0; age < worker->depth; age++) {
 		const struct flight *flight = worker_flight(worker, age);

@@ -24,10 +24,10 @@ struct stretch {
 };
 
 /*
- * For a worker that can launch no more. Returns when the stretch ends: at the
- * first observation that is not its own.
+ * For a worker that can launch no more. Returns when a stretch of up to limit
+ * steps ends: at the first observation that is not its own.
  */
-int64_t stretch_plan(struct worker *worker);
+int64_t stretch_plan(struct worker *worker, int64_t limit);
 
 /* Brings the ranks up to date with every step that ends before this time. */
 void stretch_catch_up(struct worker *worker, int64_t before_ns);

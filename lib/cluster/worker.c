@@ -177,6 +177,18 @@ void worker_withdraw(struct visit *visit)
 }
 
 /*
+ * The iterations before one that looks at the inbox. They count from the last
+ * prefill, or from a stall, in which they spin until one does.
+ */
+static int64_t until_poll(const struct worker *worker)
+{
+	int64_t interval = worker->spec->scheduler.receive_interval;
+	int64_t passed = worker->cadence.since_prefill % LONG_AGO;
+
+	return round_up(passed, interval) - passed;
+}
+
+/*
  * vLLM chooses its next batch as it hands out a step's results, so what comes
  * at that very instant is too late.
  */
@@ -188,6 +200,8 @@ static void receive(struct worker *worker)
 			  worker->spec->backend == BACKEND_VLLM);
 
 	worker->just_observed = false;
+	if (!worker->inbox_count || until_poll(worker))
+		return;
 	for (; worker->inbox_count; worker->inbox_count--) {
 		struct visit *visit = visit_queued(worker->inbox.next);
 
@@ -310,10 +324,12 @@ static void stall(struct worker *worker)
 	worker->empty_iterations = 0;
 }
 
-static bool may_stretch(const struct worker *worker)
+static int64_t longest_stretch(const struct worker *worker)
 {
-	return !worker->site->check && !worker->site->timeline &&
-	       !is_pipelined(worker) && !worker->inbox_count;
+	if (worker->site->check || worker->site->timeline ||
+	    is_pipelined(worker))
+		return 0;
+	return worker->inbox_count ? until_poll(worker) : STRETCH_MAX;
 }
 
 static void iterate(struct worker *worker)
@@ -331,8 +347,11 @@ static void iterate(struct worker *worker)
 	worker->cadence.since_prefill += !launched;
 	if (goes_on)
 		iterate_soon(worker);
-	if (launched && !goes_on && may_stretch(worker))
-		observe_at(worker, stretch_plan(worker));
+
+	int64_t steps = launched && !goes_on ? longest_stretch(worker) : 0;
+
+	if (steps)
+		observe_at(worker, stretch_plan(worker, steps));
 	else if (!goes_on || is_pipelined(worker))
 		observe_at(worker, worker_flight(worker, 0)->end_ns);
 }

@@ -63,6 +63,8 @@ struct scheduler_config {
 	int policy;
 	bool mixed_chunk, skip_finishing_rows, async_scheduling;
 	int64_t prefill_decode_interval, prefill_schedule_interval;
+	int64_t receive_interval, batch_wait_passes;
+	double batch_wait_ratio;
 };
 
 struct capacity_config {

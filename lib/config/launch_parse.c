@@ -469,7 +469,9 @@ static bool read_preamble(struct parser *parser, const struct word *word,
 	for (; word != end && word->text; word++) {
 		size_t length = variable_length(word->text);
 
-		if (length) {
+		/* A wrapper has settings too, such as docker's memlock=-1. */
+		if (length &&
+		    !(wrapped && islower((unsigned char)*word->text))) {
 			if (!read_value(parser,
 					arena_printf(parser->arena, "%.*s",
 						     (int)length, word->text),
@@ -529,6 +531,44 @@ static const struct program *find_program(const struct word *words,
 	return found;
 }
 
+/* From any registry, with any tag or digest. */
+static bool is_vllm_image(const char *word)
+{
+	static const char name[] = "vllm/vllm-openai";
+	const char *start = strstr(word, name);
+
+	return start && (start == word || start[-1] == '/') &&
+	       strcspn(start, ":@") == strlen(name);
+}
+
+/* In a `docker run` or the like, the image that starts vLLM; or NULL. */
+static const struct word *find_vllm_image(const struct word *word)
+{
+	for (bool runs = false; word->text; word++) {
+		if (matches(word->text, "--entrypoint*", MATCH_WHOLE))
+			break;
+		if (runs && is_vllm_image(word->text))
+			return word;
+		runs |= strcmp(word->text, "run") == 0;
+	}
+	return NULL;
+}
+
+/* The word that names a command's program, and how many do; NULL if none. */
+static const struct word *locate_program(const struct word *words,
+					 const struct program **program,
+					 size_t *count)
+{
+	for (const struct word *word = words; word->text; word++) {
+		*program = find_program(word, count);
+		if (*program)
+			return word;
+	}
+	*program = &launch_servers[BACKEND_VLLM];
+	*count = 1;
+	return find_vllm_image(words);
+}
+
 static bool is_export(const struct simple_command *command)
 {
 	return strcmp(command->words->text, "export") == 0;
@@ -539,21 +579,16 @@ static bool read_command(struct parser *parser,
 			 const struct simple_command *script,
 			 const struct simple_command *command)
 {
-	const struct word *word = command->words;
-	const struct program *program = NULL;
-	size_t count = 0;
+	const struct program *program;
+	size_t count;
+	const struct word *word =
+		locate_program(command->words, &program, &count);
 
 	parser->invocation = NULL;
 	parser->in_file = false;
-	if (matches(word->text, "echo printf pip pip3 which pgrep pkill",
-		    MATCH_WHOLE))
-		return true;
-	for (; word->text; word++) {
-		program = find_program(word, &count);
-		if (program)
-			break;
-	}
-	if (!program)
+	if (!word ||
+	    matches(command->words->text,
+		    "echo printf pip pip3 which pgrep pkill", MATCH_WHOLE))
 		return true;
 	if (command->looped) {
 		error_set(parser->error,

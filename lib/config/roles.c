@@ -150,8 +150,8 @@ bool config_check_roles(struct config *config, const json_t *given,
 	       config_blame(ROLE_ENCODER, error);
 }
 
-static bool check_scheduler(const struct worker_config *worker,
-			    enum backend backend, struct error *error)
+static bool check_settings(const struct worker_config *worker,
+			   enum backend backend, struct error *error)
 {
 	const struct scheduler_config *scheduler = &worker->scheduler;
 	const struct {
@@ -161,18 +161,26 @@ static bool check_scheduler(const struct worker_config *worker,
 	} settings[] = {
 		{ scheduler->policy == POLICY_LPM ||
 			  scheduler->policy == POLICY_LOF,
-		  BACKEND_SGLANG, "policy" },
+		  BACKEND_SGLANG, "scheduler.policy" },
 		{ scheduler->policy >= POLICY_NO_EVICT, BACKEND_TRTLLM,
-		  "policy" },
-		{ scheduler->mixed_chunk, BACKEND_SGLANG, "mixed_chunk" },
+		  "scheduler.policy" },
+		{ scheduler->mixed_chunk, BACKEND_SGLANG,
+		  "scheduler.mixed_chunk" },
 		{ scheduler->skip_finishing_rows, BACKEND_SGLANG,
-		  "skip_finishing_rows" },
+		  "scheduler.skip_finishing_rows" },
 		{ scheduler->prefill_decode_interval != 0, BACKEND_SGLANG,
-		  "prefill_decode_interval" },
+		  "scheduler.prefill_decode_interval" },
+		{ scheduler->receive_interval != 1, BACKEND_SGLANG,
+		  "scheduler.receive_interval" },
 		{ scheduler->prefill_schedule_interval != 1, BACKEND_VLLM,
-		  "prefill_schedule_interval" },
+		  "scheduler.prefill_schedule_interval" },
 		{ !scheduler->async_scheduling, BACKEND_VLLM,
-		  "async_scheduling" },
+		  "scheduler.async_scheduling" },
+		{ scheduler->batch_wait_passes != 0, BACKEND_TRTLLM,
+		  "scheduler.batch_wait_passes" },
+		{ scheduler->batch_wait_ratio != 0, BACKEND_TRTLLM,
+		  "scheduler.batch_wait_ratio" },
+		{ worker->vision.cuda_ipc, BACKEND_SGLANG, "vision.cuda_ipc" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(settings); i++) {
@@ -182,8 +190,7 @@ static bool check_scheduler(const struct worker_config *worker,
 			  "this value is for %s, and engine.backend is %s",
 			  backend_names[settings[i].backend],
 			  backend_names[backend]);
-		error_hint(error, "remove it, or change the backend");
-		return error_under(error, "scheduler");
+		return error_hint(error, "remove it, or change the backend");
 	}
 	return !worker->host_loop || scheduler->async_scheduling ||
 	       refuse(error, "host_loop",
@@ -197,8 +204,8 @@ bool config_check_backend(const struct config *config, struct error *error)
 
 	for (enum role_kind role = 0; role < LANGUAGE_ROLES; role++)
 		if (engine->workers.roles[role] &&
-		    !check_scheduler(engine->workers.roles[role],
-				     (enum backend)engine->backend, error))
+		    !check_settings(engine->workers.roles[role],
+				    (enum backend)engine->backend, error))
 			return config_blame(role, error);
 	return true;
 }

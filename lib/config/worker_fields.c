@@ -64,6 +64,10 @@ static const struct field scheduler_fields[] = {
 	  .default_text = "0",
 	  .help = "SGLang: after a prefill on any rank, none for this many "
 		  "iterations." },
+	{ FIELD(INT, scheduler_config, receive_interval), .min = 1,
+	  .max = RECEIVE_INTERVAL_MAX, .default_text = "1", .quiet = true,
+	  .help = "SGLang: new requests are seen after a prefill, and then "
+		  "after every nth decode." },
 	{ FIELD(INT, scheduler_config, prefill_schedule_interval), .min = 1,
 	  .default_text = "1",
 	  .help = "vLLM with attention DP: while requests decode, prompts wait "
@@ -71,6 +75,14 @@ static const struct field scheduler_fields[] = {
 	{ FIELD(BOOL, scheduler_config, async_scheduling),
 	  .default_text = "true",
 	  .help = "vLLM: a batch is chosen while the one before it runs." },
+	{ FIELD(INT, scheduler_config, batch_wait_passes), .default_text = "0",
+	  .quiet = true,
+	  .help = "TensorRT-LLM: while requests decode, prompts wait up to "
+		  "this many passes for others to join them." },
+	{ FIELD(REAL, scheduler_config, batch_wait_ratio), .max = 1,
+	  .default_text = "0", .quiet = true,
+	  .help = "TensorRT-LLM: that wait ends once a pass would have this "
+		  "share of `max_batched_tokens`." },
 	{ "launch", FIELD_REFUSED,
 	  .help = "the host's time to launch a pass is not modelled" },
 	{ .key = NULL },

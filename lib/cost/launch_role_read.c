@@ -220,6 +220,23 @@ static bool read_batch(struct reader *reader)
 	return true;
 }
 
+static void read_delays(struct reader *reader)
+{
+	bool vllm = reader->backend == BACKEND_VLLM;
+	int64_t polls = take(reader, KNOB_RECEIVE_INTERVAL, 1);
+
+	put_count(reader,
+		  vllm ? "scheduler.prefill_schedule_interval"
+		       : "scheduler.prefill_decode_interval",
+		  take(reader, KNOB_INTERVAL, UNSET));
+	put_count(reader, "scheduler.receive_interval", max64(polls, 1));
+	put_count(reader, "scheduler.batch_wait_passes",
+		  take(reader, KNOB_WAIT_PASSES, 0));
+	json_put(reader->keys, "scheduler.batch_wait_ratio",
+		 json_real(fmin(knob_take(reader->server, KNOB_WAIT_RATIO, 0),
+				INT32_MAX)));
+}
+
 static void read_scheduler(struct reader *reader)
 {
 	bool vllm = reader->backend == BACKEND_VLLM;
@@ -232,10 +249,6 @@ static void read_scheduler(struct reader *reader)
 		 queue_policy_names[take(reader, KNOB_POLICY, POLICY_FCFS)]);
 	put_switch(reader, "scheduler.mixed_chunk",
 		   reader->chunked && take(reader, KNOB_MIXED_CHUNK, false));
-	put_count(reader,
-		  vllm ? "scheduler.prefill_schedule_interval"
-		       : "scheduler.prefill_decode_interval",
-		  take(reader, KNOB_INTERVAL, UNSET));
 	put_count(reader, "engine.context_length",
 		  take(reader, KNOB_CONTEXT, UNSET));
 	if (take(reader, KNOB_EAGER, false))
@@ -323,6 +336,11 @@ static void read_vision(struct reader *reader)
 	if (reader->backend == BACKEND_SGLANG)
 		put_count(reader, "vision.cache_mib",
 			  take(reader, KNOB_EMBEDDING_CACHE, UNSET));
+	put_switch(reader, "vision.cuda_ipc",
+		   take(reader,
+			has(reader, KNOB_CUDA_IPC) ? KNOB_CUDA_IPC
+						   : KNOB_OLD_CUDA_IPC,
+			false));
 	put_word(reader, "vision.encoder_parallel",
 		 take(reader, KNOB_TOWER_COPIES, false) ? "dp" : "tp");
 }
@@ -360,6 +378,7 @@ bool server_to_keys(json_t *keys, struct invocation *server,
 	    !read_cache(&reader))
 		return false;
 	read_scheduler(&reader);
+	read_delays(&reader);
 	read_precisions(&reader);
 	if (reader.checkpoint->tower)
 		read_vision(&reader);

@@ -104,15 +104,33 @@ static void write_sglang_batch(const struct writer *writer)
 		knob_set_int(server, KNOB_PREFILL_TOKENS,
 			     role_prefill_tokens(role));
 	knob_set(server, KNOB_MIXED_CHUNK, scheduler->mixed_chunk);
-	if (scheduler->prefill_decode_interval)
-		knob_set_int(server, KNOB_INTERVAL,
-			     scheduler->prefill_decode_interval);
 	if (chunked && chunk != scheduler->max_batched_tokens)
 		caveat(writer, "the chunk is rounded down to whole pages, as "
 			       "SGLang demands");
 	if (scheduler->skip_finishing_rows)
 		caveat(writer, "skip_finishing_rows has no flag, and needs "
 			       "SGLang 0.5.22");
+}
+
+static void write_delays(const struct writer *writer)
+{
+	const struct scheduler_config *scheduler = &writer->worker->scheduler;
+	struct invocation *server = writer->server;
+
+	if (scheduler->prefill_decode_interval)
+		knob_set_int(server, KNOB_INTERVAL,
+			     scheduler->prefill_decode_interval);
+	if (scheduler->prefill_schedule_interval > 1)
+		knob_set_int(server, KNOB_INTERVAL,
+			     scheduler->prefill_schedule_interval);
+	if (scheduler->receive_interval > 1)
+		knob_set_int(server, KNOB_RECEIVE_INTERVAL,
+			     scheduler->receive_interval);
+	if (scheduler->batch_wait_passes)
+		knob_set_int(server, KNOB_WAIT_PASSES,
+			     scheduler->batch_wait_passes);
+	if (scheduler->batch_wait_ratio > 0)
+		knob_set(server, KNOB_WAIT_RATIO, scheduler->batch_wait_ratio);
 }
 
 static void write_scheduler(const struct writer *writer)
@@ -136,9 +154,6 @@ static void write_scheduler(const struct writer *writer)
 		caveat(writer, "max_sequences is lowered to "
 			       "max_batched_tokens, as vLLM demands");
 	}
-	if (scheduler->prefill_schedule_interval > 1)
-		knob_set_int(server, KNOB_INTERVAL,
-			     scheduler->prefill_schedule_interval);
 	if (scheduler->policy != POLICY_FCFS)
 		knob_set(server, KNOB_POLICY, scheduler->policy);
 	if (writer->role->layout.stages == 1)
@@ -231,10 +246,11 @@ static void write_precisions(const struct writer *writer,
 			  asked->gemm_quant_mode == DTYPE_FP8 &&
 			  (asked->moe_quant_mode == DTYPE_FP8 ||
 			   !model_has_experts(checkpoint));
-	int kv_dtype =
-		asked->kvcache_quant_mode == KV_BFLOAT16 && !checkpoint->fp8_kv
-			? KV_AUTO
-			: asked->kvcache_quant_mode;
+	int kv_dtype = asked->kvcache_quant_mode == KV_BFLOAT16 &&
+				       role_default_kv_dtype(writer->role) ==
+					       KV_BFLOAT16
+			       ? KV_AUTO
+			       : asked->kvcache_quant_mode;
 	const struct caveat list[] = {
 		{ !at_loading && requantizes(asked, checkpoint),
 		  "no flag gives the weights the types that were scored: name "
@@ -332,6 +348,12 @@ static void write_vision(const struct writer *writer)
 	if (vision->cache_mib != EMBEDDING_CACHE_MIB)
 		knob_set_int(writer->server, KNOB_EMBEDDING_CACHE,
 			     vision->cache_mib);
+	if (vision->cuda_ipc)
+		knob_set(writer->server, KNOB_CUDA_IPC, true);
+	if (vision->cuda_ipc &&
+	    role_gpus(writer->role) > writer->role->gpu.gpus_per_node)
+		caveat(writer,
+		       "SGLang refuses cuda_ipc on a worker that spans hosts");
 	if (vision->encoder_parallel != ENCODER_DP)
 		return;
 	knob_set(writer->server, KNOB_TOWER_COPIES, true);
@@ -428,6 +450,7 @@ bool role_to_server(struct invocation *server, const struct role *role,
 		return false;
 	write_layout(&writer);
 	write_scheduler(&writer);
+	write_delays(&writer);
 	write_context(&writer);
 	write_precisions(&writer, &checkpoint);
 	write_cache(&writer);

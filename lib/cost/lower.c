@@ -64,9 +64,12 @@ static struct scheduler_spec lower_scheduler(const struct role *role)
 		.conservativeness =
 			data_parallel ? data_parallel_conservativeness : 1,
 		.prefill_decode_interval = scheduler->prefill_decode_interval,
+		.receive_interval = scheduler->receive_interval,
 		.prefill_schedule_interval =
 			data_parallel ? scheduler->prefill_schedule_interval
 				      : 1,
+		.batch_wait_passes = scheduler->batch_wait_passes,
+		.batch_wait_ratio = scheduler->batch_wait_ratio,
 	};
 }
 

@@ -1,5 +1,7 @@
 #include "cost/notes.h"
 
+static const char one_phase[] = "they do not both prefill and decode";
+
 struct idle_setting {
 	bool idle;
 	const char *key, *why;
@@ -16,6 +18,35 @@ static void note(json_t *notes, const struct role *role,
 				 settings[i].why);
 }
 
+/* Each of these two gives NULL if the setting does have an effect. */
+static const char *why_uncalibrated(const struct role *role)
+{
+	if (role_uses_fits(role))
+		return NULL;
+	return role->worker->timing.type == TIMING_DEFAULT
+		       ? "the roofline is not calibrated"
+		       : "the times are given";
+}
+
+static const char *why_no_ipc(const struct role *role)
+{
+	if (role->kind == ROLE_DECODE)
+		return "they encode nothing";
+	return role->worker->frontend ? "the frontend's stages price the "
+					"images' way to the scheduler"
+				      : why_uncalibrated(role);
+}
+
+static void note_calibration(json_t *notes, const struct role *role)
+{
+	const char *why = why_uncalibrated(role);
+
+	note(notes, role,
+	     &(struct idle_setting){ role->config->engine.calibration && why,
+				     "engine.calibration", why },
+	     1);
+}
+
 static void note_vision(json_t *notes, const struct role *role)
 {
 	const struct engine_config *engine = &role->config->engine;
@@ -24,12 +55,13 @@ static void note_vision(json_t *notes, const struct role *role)
 	const char *no_tower = pool ? "the encoder pool has the vision tower"
 				    : "the model has no vision tower";
 	bool text = !role->model.tower;
+	bool ipc = !text && worker->vision.cuda_ipc;
 	bool sized = worker->vision.cache_mib != EMBEDDING_CACHE_MIB;
 	const struct idle_setting settings[] = {
 		{ text && worker->timing.vision_ms > 0 &&
 			  (!pool || pool->timing),
 		  "timing.vision_ms", no_tower },
-		{ text && (sized ||
+		{ text && (sized || worker->vision.cuda_ipc ||
 			   worker->vision.encoder_parallel != ENCODER_TP),
 		  "vision", no_tower },
 		{ !text && sized && engine->backend != BACKEND_SGLANG,
@@ -41,6 +73,8 @@ static void note_vision(json_t *notes, const struct role *role)
 			  engine->backend == BACKEND_SGLANG &&
 			  role->kind == ROLE_DECODE,
 		  "timing.vision_ms", "they encode nothing" },
+		{ ipc && why_no_ipc(role), "vision.cuda_ipc",
+		  why_no_ipc(role) },
 	};
 
 	note(notes, role, settings, COUNT_OF(settings));
@@ -77,7 +111,6 @@ static void note_kernels(json_t *notes, const struct role *role)
 
 static void note_scheduler(json_t *notes, const struct role *role)
 {
-	static const char one_phase[] = "they do not both prefill and decode";
 	static const char no_cache[] = "prefix caching is off";
 	const struct worker_config *worker = role->worker;
 	const struct scheduler_config *scheduler = &worker->scheduler;
@@ -118,6 +151,28 @@ static void note_scheduler(json_t *notes, const struct role *role)
 			   role->kind == ROLE_PREFILL),
 		  "scheduler.prefill_schedule_interval",
 		  "it needs attention DP, and requests that decode" },
+		{ scheduler->receive_interval > 1 && role->kind == ROLE_PREFILL,
+		  "scheduler.receive_interval", "they do not decode" },
+	};
+
+	note(notes, role, settings, COUNT_OF(settings));
+}
+
+static void note_batch_wait(json_t *notes, const struct role *role)
+{
+	static const char passes[] = "scheduler.batch_wait_passes";
+	const struct scheduler_config *scheduler = &role->worker->scheduler;
+	bool has_passes = scheduler->batch_wait_passes > 0;
+	bool has_ratio = scheduler->batch_wait_ratio > 0;
+	const struct idle_setting settings[] = {
+		{ has_passes && !has_ratio, passes,
+		  "it needs batch_wait_ratio" },
+		{ has_ratio && !has_passes, "scheduler.batch_wait_ratio",
+		  "it needs batch_wait_passes" },
+		{ has_passes && role->kind != ROLE_AGGREGATED, passes,
+		  one_phase },
+		{ has_passes && role->layout.ranks > 1, passes,
+		  "attention DP turns the wait off" },
 	};
 
 	note(notes, role, settings, COUNT_OF(settings));
@@ -169,6 +224,7 @@ static void note_encoder(json_t *notes, const struct role *role)
 
 void role_note(json_t *notes, const struct role *role)
 {
+	note_calibration(notes, role);
 	if (role->kind == ROLE_ENCODER) {
 		note_encoder(notes, role);
 		return;
@@ -176,6 +232,7 @@ void role_note(json_t *notes, const struct role *role)
 	note_vision(notes, role);
 	note_kernels(notes, role);
 	note_scheduler(notes, role);
+	note_batch_wait(notes, role);
 	if (role->kind == ROLE_DECODE)
 		note_handoff(notes, role);
 }

@@ -206,7 +206,7 @@ settle_estimator(const struct estimator_config *own,
 }
 
 /* From Blackwell on, SGLang gives sparse attention an fp8 cache unasked. */
-static int default_kv_dtype(const struct role *role)
+int role_default_kv_dtype(const struct role *role)
 {
 	return role->model.fp8_kv || (role->model.dimensions.index_topk > 0 &&
 				      role->config->engine.backend ==
@@ -236,8 +236,8 @@ static void settle_precisions(struct role *role)
 					: estimator->gemm_quant_mode,
 				(int)dtypes[module]);
 	}
-	role->kv_dtype =
-		either(estimator->kvcache_quant_mode, default_kv_dtype(role));
+	role->kv_dtype = either(estimator->kvcache_quant_mode,
+				role_default_kv_dtype(role));
 }
 
 /* An encoder server is priced as a worker that has only the tower. */

@@ -48,6 +48,9 @@ const char *role_hardware(const struct role *role);
 /* What chooses its calibrated constants. */
 struct platform role_platform(const struct role *role);
 
+/* The type of its cache, an enum kv_dtype, if none is asked for. */
+int role_default_kv_dtype(const struct role *role);
+
 /* Of one replica for an hour, or UNSET without prices. */
 double role_price(const struct role *role);
 

@@ -8,8 +8,10 @@
 struct trtllm {
 	struct paged paged;
 	int64_t promised; /* what the admitted requests still need to finish */
+	int64_t waited;	  /* passes that have held their prompts back */
 
 	/* Of the pass that is being planned. */
+	bool trial; /* prompts spend the budget, but do not start */
 	int64_t picks, rows, room;	  /* that are left */
 	VECTOR(struct request *) prompts; /* about to produce blocks */
 };
@@ -74,10 +76,13 @@ static void add_chunk(struct trtllm *trtllm, struct request *request,
 		      int64_t tokens)
 {
 	VECTOR_PUSH(trtllm->prompts, request);
-	if (tokens) {
+	if (!tokens)
+		return;
+	trtllm->rows--;
+	if (trtllm->trial)
+		trtllm->paged.budget -= tokens;
+	else
 		paged_add_chunk(&trtllm->paged, request, tokens);
-		trtllm->rows--;
-	}
 }
 
 static void continue_prompts(struct trtllm *trtllm)
@@ -125,6 +130,19 @@ static void encode_images(struct rank *rank, const struct request *request)
 			encoder_add(rank->encoder, prompt->runs[i].image);
 }
 
+/* The whole prompt gets its blocks with the first chunk. */
+static void start(struct trtllm *trtllm, struct request *request,
+		  struct radix_node *prefix)
+{
+	struct rank *rank = trtllm->paged.rank;
+
+	paged_admit(&trtllm->paged, request, prefix,
+		    request_reservation(request));
+	trtllm->promised += still_needed(rank, request);
+	if (!request->awaits_kv)
+		encode_images(rank, request);
+}
+
 /* False ends the scan. A request that is picked uses up room, tokens or not. */
 static bool consider(struct trtllm *trtllm, struct request *request)
 {
@@ -146,13 +164,10 @@ static bool consider(struct trtllm *trtllm, struct request *request)
 			VECTOR_PUSH(trtllm->prompts, request);
 		return rank->spec->scheduler.chunked_prefill;
 	}
-	/* The whole prompt gets its blocks with the first chunk. */
-	paged_admit(&trtllm->paged, request, prefix, whole);
-	trtllm->promised += still_needed(rank, request);
-	if (!request->awaits_kv) {
-		encode_images(rank, request);
+	if (!trtllm->trial)
+		start(trtllm, request, prefix);
+	if (!request->awaits_kv)
 		add_chunk(trtllm, request, tokens);
-	}
 	return true;
 }
 
@@ -180,6 +195,57 @@ static void scan_queue(struct trtllm *trtllm)
 	}
 }
 
+static void plan_prompts(struct trtllm *trtllm)
+{
+	const struct rank *rank = trtllm->paged.rank;
+
+	trtllm->prompts.count = 0;
+	trtllm->rows =
+		rank->spec->scheduler.max_sequences - rank->running->count;
+	continue_prompts(trtllm);
+	if (!trtllm->paged.preempted)
+		scan_queue(trtllm);
+}
+
+/* The tokens that plan_prompts() would add to the pass. */
+static int64_t try_prompts(struct trtllm *trtllm)
+{
+	int64_t budget = trtllm->paged.budget;
+
+	trtllm->trial = true;
+	plan_prompts(trtllm);
+	trtllm->trial = false;
+
+	int64_t tokens = budget - trtllm->paged.budget;
+
+	trtllm->paged.budget = budget;
+	return tokens;
+}
+
+/* A pass with no prompts or no decodes leaves the count of waits as it is. */
+static bool holds_prompts(struct trtllm *trtllm, const struct pass *pass)
+{
+	const struct rank *rank = trtllm->paged.rank;
+	const struct scheduler_spec *spec = &rank->spec->scheduler;
+
+	if (!spec->batch_wait_passes || !pass->riders ||
+	    rank->role != ROLE_AGGREGATED || rank->spec->ranks > 1)
+		return false;
+
+	int64_t tokens = try_prompts(trtllm);
+
+	if (!tokens)
+		return false;
+
+	bool holds = trtllm->waited < spec->batch_wait_passes &&
+		     (double)(tokens + pass->riders) <
+			     spec->batch_wait_ratio *
+				     (double)spec->max_batched_tokens;
+
+	trtllm->waited = holds ? trtllm->waited + 1 : 0;
+	return holds;
+}
+
 static void plan(void *state, struct pass *pass, int64_t now_ns)
 {
 	struct trtllm *trtllm = state;
@@ -187,16 +253,14 @@ static void plan(void *state, struct pass *pass, int64_t now_ns)
 	int64_t batch_size = rank->spec->scheduler.max_sequences;
 
 	paged_open(&trtllm->paged, pass, now_ns);
-	trtllm->prompts.count = 0;
 	while (!kv_decodes_fit(rank, 1))
 		paged_preempt_last(&trtllm->paged);
 	INVARIANT(!trtllm->paged.preempted || !never_evicts(rank));
 	trtllm->promised -= paged_add_decodes(&trtllm->paged);
 	paged_add_arrivals(&trtllm->paged, batch_size - rank->running->count);
-	trtllm->rows = batch_size - rank->running->count;
-	continue_prompts(trtllm);
-	if (!trtllm->paged.preempted)
-		scan_queue(trtllm);
+	if (holds_prompts(trtllm, pass))
+		return;
+	plan_prompts(trtllm);
 	/* A prompt's blocks can be reused from the pass after its last chunk.
 	 */
 	for (size_t i = 0; i < trtllm->prompts.count; i++)

@@ -12,6 +12,8 @@ enum {
 	REPLICAS_MAX = 65536,
 	RANKS_MAX = 256,
 	STAGES_MAX = 256,
+	/* Beyond this, SGLang would not poll after every prefill. */
+	RECEIVE_INTERVAL_MAX = 1000,
 };
 
 #define KV_TOKENS_MAX 1e13
@@ -74,10 +76,14 @@ struct scheduler_spec {
 	int64_t max_prefill_tokens;
 	bool mixed_chunk, skip_finishing_rows;
 	double conservativeness; /* scales what is reserved for output */
-	int64_t prefill_decode_interval;
+	int64_t prefill_decode_interval, receive_interval;
 
 	/* vLLM's. */
 	int64_t prefill_schedule_interval;
+
+	/* TensorRT-LLM's. */
+	int64_t batch_wait_passes;
+	double batch_wait_ratio;
 };
 
 struct kv_spec {

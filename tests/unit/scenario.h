@@ -59,14 +59,30 @@ static struct surface random_surface(struct scenario *scenario, size_t y_count)
 	};
 }
 
+static double some_ms(struct scenario *scenario, int64_t most_ms)
+{
+	return ms_from_ns(some_ns(scenario, most_ms));
+}
+
+static struct overhead random_overhead(struct scenario *scenario)
+{
+	struct overhead overhead = { .pass_ms = some_ms(scenario, 1) };
+
+	overhead.row_ms = some_ms(scenario, 1) / 16;
+	overhead.patch_ms = some_ms(scenario, 1) / 16;
+	overhead.launch_ms = some_ms(scenario, 8);
+	overhead.graph_rows = between(scenario, 0, 24);
+	return overhead;
+}
+
 static void random_cost(struct scenario *scenario, struct cost_model *cost,
 			int64_t kv_tokens)
 {
 	cost->kind = scenario->grain_ns > 1 ? COST_FIXED
 					    : (int)between(scenario, 0, 2);
-	cost->prefill_ms = ms_from_ns(some_ns(scenario, 12));
-	cost->decode_ms = ms_from_ns(some_ns(scenario, 5));
-	cost->image_ms = ms_from_ns(some_ns(scenario, 5));
+	cost->prefill_ms = some_ms(scenario, 12);
+	cost->decode_ms = some_ms(scenario, 5);
+	cost->image_ms = some_ms(scenario, 5);
 	cost->prefill.items =
 		numbers(scenario, cost->prefill.count = 2, 0, 1, false);
 	cost->decode.items =
@@ -83,6 +99,8 @@ static void random_cost(struct scenario *scenario, struct cost_model *cost,
 			(struct chunk_surface){ 1 + 3 * i,
 						random_surface(scenario, 2) };
 	cost->decode_attention = random_surface(scenario, 4);
+	if (one_in(scenario, 2))
+		cost->overhead = random_overhead(scenario);
 }
 
 static void random_frontend(struct scenario *scenario, struct stages *stages)
@@ -94,7 +112,7 @@ static void random_frontend(struct scenario *scenario, struct stages *stages)
 	for (struct stage *stage = stages->items;
 	     stage < stages->items + stages->count; stage++) {
 		stage->workers = between(scenario, 1, 3);
-		stage->service_ms = ms_from_ns(some_ns(scenario, 4));
+		stage->service_ms = some_ms(scenario, 4);
 		stage->concurrency_scale.count =
 			one_in(scenario, 2) ? (size_t)stage->workers : 0;
 		stage->concurrency_scale.items = numbers(
@@ -116,6 +134,31 @@ static struct vision_spec random_vision(struct scenario *scenario)
 	vision.budget_outputs = between(scenario, 20, 60);
 	vision.towers = between(scenario, 1, 3);
 	return vision;
+}
+
+static struct intake *random_intake(struct scenario *scenario)
+{
+	struct intake *intake = zeroed(scenario, sizeof(*intake));
+
+	intake->workers = between(scenario, 1, 3);
+	intake->token_ms = some_ms(scenario, 1) / 16;
+	intake->patch_ms = some_ms(scenario, 1) / 16;
+	intake->delay_ms = some_ms(scenario, 5);
+	return intake;
+}
+
+static void random_delays(struct scenario *scenario,
+			  struct scheduler_spec *scheduler)
+{
+	scheduler->prefill_decode_interval =
+		one_in(scenario, 4) ? between(scenario, 1, 8) : 0;
+	scheduler->prefill_schedule_interval =
+		one_in(scenario, 4) ? between(scenario, 2, 8) : 1;
+	scheduler->receive_interval =
+		one_in(scenario, 4) ? between(scenario, 2, 30) : 1;
+	scheduler->batch_wait_passes =
+		one_in(scenario, 2) ? between(scenario, 1, 20) : 0;
+	scheduler->batch_wait_ratio = (double)between(scenario, 0, 4) / 4;
 }
 
 static struct worker_spec *random_worker(struct scenario *scenario, int backend,
@@ -160,10 +203,7 @@ static struct worker_spec *random_worker(struct scenario *scenario, int backend,
 		(int)between(scenario, POLICY_FCFS, POLICY_MAX_UTILIZATION);
 	if (backend == BACKEND_TRTLLM && one_in(scenario, 2))
 		scheduler->policy = POLICY_MAX_UTILIZATION;
-	scheduler->prefill_decode_interval =
-		one_in(scenario, 4) ? between(scenario, 1, 8) : 0;
-	scheduler->prefill_schedule_interval =
-		one_in(scenario, 4) ? between(scenario, 2, 8) : 1;
+	random_delays(scenario, scheduler);
 	if (has_tower) {
 		worker->vision = zeroed(scenario, sizeof(*worker->vision));
 		*worker->vision = random_vision(scenario);
@@ -173,8 +213,10 @@ static struct worker_spec *random_worker(struct scenario *scenario, int backend,
 			zeroed(scenario, sizeof(*worker->tokenization));
 		worker->tokenization->workers = between(scenario, 1, 3);
 		worker->tokenization->per_input_token_us =
-			ms_from_ns(some_ns(scenario, 100));
+			some_ms(scenario, 100);
 	}
+	if (one_in(scenario, 3))
+		worker->intake = random_intake(scenario);
 	random_frontend(scenario, &worker->frontend);
 	random_cost(scenario, &worker->cost, worker->kv.tokens);
 	return worker;
@@ -208,7 +250,7 @@ static struct encoder_spec *random_encoder(struct scenario *scenario)
 	encoder->replicas = between(scenario, 1, 3);
 	encoder->batch_size = between(scenario, 1, 4);
 	encoder->vision = random_vision(scenario);
-	encoder->preprocess_ms = ms_from_ns(some_ns(scenario, 3));
+	encoder->preprocess_ms = some_ms(scenario, 3);
 	encoder->copies = some_ns(scenario, 1);
 	random_cost(scenario, &encoder->cost, 1);
 	return encoder;
