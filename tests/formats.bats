@@ -61,7 +61,7 @@ rerun() {
 	for format in table markdown; do
 		show $format <reports.jsonl >page
 		same "$(grep -c '(tied) tensor=' page)" 2
-		grep -F 'Those marked (tied) are too close to call.' page
+		grep -F 'This is too close to call: the 2 marked (tied)' page
 	done
 }
 
@@ -85,7 +85,7 @@ rerun() {
 	sweep --target throughput_per_gpu --top 3 --format markdown >page.md
 
 	same "$(grep '^## ' page.md | cut -c 4- | paste -sd ,)" 'The choice,Runners-up,What limits it,Warnings,Assumptions,To rerun it'
-	has page.md 'These are the first 3 of 4; --top shows more.'
+	has page.md 'These are the first 3 of 4; --top shows more. A range in brackets holds 80% of real runs.'
 	same "$(sweep --target throughput_per_gpu --format csv | cells rank)" '[["1"],["2"],["3"],["4"]]'
 }
 

@@ -95,7 +95,7 @@ four_results() {
 	aisim-score run.jsonl --save out/first | cmp - report.json
 
 	grep '^{"type":"result"' run.jsonl | cmp - out/first/requests.jsonl
-	jq -S '.metrics + {warnings}' report.json | cmp - <(jq . out/first/prediction.json)
+	jq -S '.metrics + {warnings, ranges}' report.json | cmp - <(jq . out/first/prediction.json)
 
 	cp -r out earlier
 	head -n 50 run.jsonl >cut.jsonl

@@ -94,6 +94,14 @@ static struct survey survey_of(const struct role *role)
 	return survey;
 }
 
+bool provenance_is_fitted(const struct role *role)
+{
+	struct survey survey = survey_of(role);
+
+	json_decref(survey.kernels);
+	return survey.worst != ROOFLINE;
+}
+
 static json_t *if_set(int64_t count)
 {
 	return count > 0 ? json_integer(count) : NULL;

@@ -19,7 +19,7 @@ static json_t *config_id(const json_t *config)
 }
 
 json_t *spec_new(json_t *config, json_t *search, json_t *provenance,
-		 json_t *warnings, json_t *engine)
+		 const struct ranges *ranges, json_t *warnings, json_t *engine)
 {
 	json_t *spec = record_new("spec");
 
@@ -28,6 +28,8 @@ json_t *spec_new(json_t *config, json_t *search, json_t *provenance,
 	json_put(spec, "config", config);
 	json_put(spec, "search", search);
 	json_put(spec, "provenance", provenance);
+	if (ranges->text || ranges->images)
+		json_put(spec, "ranges", field_write(&ranges_field, ranges));
 	json_put(spec, "warnings", warnings);
 	json_put(spec, "engine", engine);
 	return spec;
@@ -97,6 +99,15 @@ bool spec_read_evaluation(const json_t *spec, struct evaluation *evaluation,
 					    .fields = evaluation_fields };
 
 	return read_config_part(spec, &field, evaluation, arena, error);
+}
+
+bool spec_read_ranges(const json_t *spec, struct ranges *ranges,
+		      struct arena *arena, struct error *error)
+{
+	struct field_context context = { .arena = arena, .error = error };
+
+	return field_read(&ranges_field, json_at(spec, "ranges"), ranges,
+			  &context);
 }
 
 static bool read_engine(const json_t *value, struct engine_spec *engine,

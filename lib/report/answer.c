@@ -55,7 +55,7 @@ static json_t *candidate_of(const json_t *report, size_t rank, size_t saved)
 
 	json_t *candidate = json_pack(
 		"{s:o, s:I, s:o, s:o, s:s?, s:o, s:o, s:o?, s:{s:o, s:o}, s:o, "
-		"s:o, s:o}",
+		"s:o, s:o, s:O*, s:O*}",
 		"candidate_id", json_sprintf("candidate-%06zu", rank), "rank",
 		(json_int_t)rank, "label", or_null(json_at(report, "label")),
 		"status", or_null(json_at(report, "status")), "reason",
@@ -71,7 +71,9 @@ static json_t *candidate_of(const json_t *report, size_t rank, size_t saved)
 				"mean_output_token_throughput_per_user")),
 		"config", or_null(json_at(report, "config")), "metrics",
 		or_null(json_at(report, "metrics")), "warnings",
-		or_null(json_at(report, "warnings")));
+		or_null(json_at(report, "warnings")), "ranges",
+		json_at(report, "ranges"), "too_close_to_call",
+		json_at(report, "too_close_to_call"));
 
 	buffer_release(&reason);
 	return alloc_checked(candidate);

@@ -169,6 +169,8 @@ static json_t *gather(const json_t *reports, const char *key, const char *path)
 			json_put(groups, name.data, json_array());
 		json_array_append(json_object_get(groups, name.data), report);
 		json_put(report, "group", json_string_nocheck(name.data));
+		/* Runs side by side have no leader. */
+		json_object_del(report, "too_close_to_call");
 	}
 	buffer_release(&name);
 	return groups;

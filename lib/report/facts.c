@@ -170,10 +170,21 @@ static void add_phrase(struct buffer *text, const json_t *row,
 			      phrase->words);
 }
 
-json_t *facts_of_rates(const json_t *row)
+static void add_range(json_t *facts, const json_t *row)
 {
 	double low = json_number_at(row, LOW "output_throughput_tok_s");
 	double high = json_number_at(row, HIGH "output_throughput_tok_s");
+	struct buffer text = { 0 };
+
+	if (!isnan(low))
+		buffer_printf(&text, "%s to %s output tokens/s in %s",
+			      figure_text(low, LOOK_FIGURE).text,
+			      figure_text(high, LOOK_FIGURE).text, RANGE_TITLE);
+	facts_add(facts, "Its range", &text);
+}
+
+json_t *facts_of_rates(const json_t *row)
+{
 	json_t *facts = json_array();
 	struct buffer text = { 0 };
 
@@ -181,12 +192,9 @@ json_t *facts_of_rates(const json_t *row)
 		for (const struct phrase *phrase = rates[i].phrases;
 		     phrase->key; phrase++)
 			add_phrase(&text, row, phrase);
-		if (i == 0 && !isnan(low))
-			buffer_printf(&text, " (%s to %s in %s)",
-				      figure_text(low, LOOK_FIGURE).text,
-				      figure_text(high, LOOK_FIGURE).text,
-				      RANGE_TITLE);
 		facts_add(facts, rates[i].name, &text);
+		if (i == 0)
+			add_range(facts, row);
 	}
 	return facts;
 }

@@ -162,9 +162,6 @@ static void add_notes(struct page *page)
 			&page->text,
 			"These are the first %zu of %zu; --top shows more. ",
 			json_array_size(page->rows), count);
-	if (any_has(page, "too_close_to_call"))
-		buffer_puts(&page->text,
-			    "Those marked (tied) are too close to call. ");
 	if (is_comparison(page))
 		buffer_puts(&page->text,
 			    "Tokens/s per user are 1000 / mean TPOT. ");
@@ -214,6 +211,25 @@ static void add_single(struct page *page)
 	add(page, "origin", row_origin(json_array_get(page->rows, 0)));
 }
 
+static bool is_tied(const json_t *report)
+{
+	return json_is_true(json_at(report, "too_close_to_call"));
+}
+
+static void add_tie(struct page *page)
+{
+	size_t tied = count_of(page->answer->reports, is_tied);
+
+	if (tied < 2)
+		return;
+	buffer_printf(&page->text,
+		      "This is too close to call: the %zu marked (tied) differ "
+		      "by so little that real servers may come out in another "
+		      "order.",
+		      tied);
+	add_text(page, "text");
+}
+
 static void add_first(struct page *page)
 {
 	const json_t *first = report_at(page, 0);
@@ -231,6 +247,7 @@ static void add_first(struct page *page)
 	add_text(page, "text");
 	add(page, "roles", facts_of_roles(first));
 	add(page, "origin", row_origin(json_array_get(page->rows, 0)));
+	add_tie(page);
 }
 
 static void add_misses(struct page *page)

@@ -245,6 +245,7 @@ static bool judge(struct entry *entry, const struct wishes *wishes, int target,
 		return false;
 	json_object_del(report, "misses");
 	json_object_del(report, "pareto");
+	json_object_del(report, "too_close_to_call");
 	entry->figures = figures_of(report);
 	entry->target = (enum target)goal.target;
 	entry->score = target_score(entry->target, &entry->figures);
@@ -327,6 +328,37 @@ static void mark_dominated(struct entry *entries, size_t count)
 	}
 }
 
+/* Only predictions have a margin, and the wider of the two counts. */
+static bool is_too_close(const struct entry *first, const struct entry *other)
+{
+	double own = json_number_at(first->report, "margin");
+	double others = json_number_at(other->report, "margin");
+	double best = first->score;
+	double gap = best - other->score;
+
+	if (other->standing != BEST || isnan(own) || isnan(others))
+		return false;
+	/* GPUs and their prices are certain, but what breaks their tie is not.
+	 */
+	if (first->thrift) {
+		if (gap > 0)
+			return false;
+		best = first->figures.good_tokens_per_second;
+		gap = best - other->figures.good_tokens_per_second;
+	}
+	return gap <= fmax(own, others) * fabs(best);
+}
+
+static void mark_too_close(const struct entry *entries, size_t count)
+{
+	for (size_t i = 1; i < count; i++) {
+		if (!is_too_close(entries, &entries[i]))
+			continue;
+		json_put(entries->report, "too_close_to_call", json_true());
+		json_put(entries[i].report, "too_close_to_call", json_true());
+	}
+}
+
 void report_drop_warnings(json_t *report, const char *start)
 {
 	json_t *warnings = json_at(report, "warnings");
@@ -391,6 +423,8 @@ bool reports_rank(json_t *reports, const struct wishes *wishes, int *target,
 	if (ok && *target == TARGET_PARETO) {
 		mark_dominated(entries, count);
 		qsort(entries, count, sizeof(*entries), best_first);
+	} else if (ok) {
+		mark_too_close(entries, count);
 	}
 	for (size_t i = 0; i < count; i++) {
 		record(&entries[i], i + 1);

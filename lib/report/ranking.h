@@ -19,8 +19,9 @@ bool wishes_evaluation(struct evaluation *evaluation,
 
 /*
  * Sets each report's status, score, misses, rank and label, and sorts the
- * array: those that qualify, best first, and then the nearest misses. Sets
- * *target to the one that it went by, or to UNSET if none was named.
+ * array: those that qualify, best first, and then the nearest misses. Marks
+ * the leaders that are too close to call. Sets *target to the one that it went
+ * by, or to UNSET if none was named.
  */
 bool reports_rank(json_t *reports, const struct wishes *wishes, int *target,
 		  struct error *error);

@@ -104,7 +104,8 @@ static void add_aside(struct table *table, const json_t *cells, const char *key,
 	table_end_row(table);
 }
 
-static void put_sheet(struct buffer *out, const json_t *sheet)
+/* A line of ranges under each run would bury a ranking. */
+static void put_sheet(struct buffer *out, const json_t *sheet, bool of_runs)
 {
 	const json_t *rows = json_at(sheet, "rows");
 	const char *group = "";
@@ -127,7 +128,8 @@ static void put_sheet(struct buffer *out, const json_t *sheet)
 				json_text_at(json_array_get(cells, j), "text"));
 		table_end_row(&table);
 		add_aside(&table, cells, "versus", "against the baseline");
-		add_aside(&table, cells, "range", RANGE_TITLE);
+		if (!of_runs || *group)
+			add_aside(&table, cells, "range", RANGE_TITLE);
 	}
 	table_finish(&table, out, "");
 }
@@ -139,7 +141,7 @@ static void put_block(struct buffer *out, const json_t *block)
 	if (json_is_string(body))
 		put_wrapped(out, "", 0, json_string_value(body));
 	else if (json_is_object(body))
-		put_sheet(out, body);
+		put_sheet(out, body, block_is(block, "runs"));
 	else if (block_is(block, "warnings"))
 		for (size_t i = 0; i < json_array_size(body); i++)
 			put_wrapped(out, "warning:", 0,

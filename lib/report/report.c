@@ -5,6 +5,7 @@
 #include "record/spec.h"
 #include "record/stream.h"
 #include "report/bottleneck.h"
+#include "report/ranges.h"
 
 static json_t *copy_or_null(const json_t *value)
 {
@@ -82,8 +83,10 @@ json_t *report_new(const json_t *spec, struct summary *summary,
 {
 	struct arena arena = { 0 };
 	struct totals totals;
+	struct ranges ranges = { 0 };
 
-	if (!totals_read(end, &totals, &arena, error)) {
+	if (!totals_read(end, &totals, &arena, error) ||
+	    !spec_read_ranges(spec, &ranges, &arena, error)) {
 		arena_release(&arena);
 		return NULL;
 	}
@@ -114,6 +117,8 @@ json_t *report_new(const json_t *spec, struct summary *summary,
 		json_object_del(json_at(report, "search"), "shard");
 	}
 	json_put(report, "metrics", metrics);
+	if (completed && end)
+		report_put_ranges(report, &ranges, summary, &totals);
 	json_put(report, "warnings", warnings_of(spec, summary, &totals, end));
 	json_put(report, "series", copy_or_null(json_at(end, "series")));
 	json_put(report, "bottleneck", bottleneck_name(report));

@@ -20,6 +20,9 @@ bool report_is_feasible(const json_t *report);
 /* Whether a client measured it on a real server. */
 bool report_is_measured(const json_t *report);
 
+/* Whether an open load came faster than it was served. */
+bool load_saturates(const struct summary *summary, const struct totals *totals);
+
 /* Appends what a reader must know about how the run went. */
 void report_warn(json_t *warnings, const json_t *spec,
 		 const struct summary *summary, const struct totals *totals);

@@ -96,16 +96,15 @@ static void put_rates(json_t *row, const json_t *report)
 		    json_number_at(row, "num_requests"));
 }
 
-static void put_range(json_t *row, const char *name, const json_t *range,
-		      double divisor)
+static void put_range(json_t *row, const char *name, const json_t *range)
 {
 	const json_t *low = json_array_get(range, 0);
 	const json_t *high = json_array_get(range, 1);
 
 	if (!json_is_number(low) || !json_is_number(high))
 		return;
-	put(row, LOW, name, json_number_value(low) / divisor);
-	put(row, HIGH, name, json_number_value(high) / divisor);
+	put(row, LOW, name, json_number_value(low));
+	put(row, HIGH, name, json_number_value(high));
 }
 
 static void put_asides(json_t *row, const json_t *report)
@@ -117,10 +116,7 @@ static void put_asides(json_t *row, const json_t *report)
 		if (json_is_number(value))
 			put(row, VERSUS, name, json_number_value(value));
 	json_object_foreach(json_at(report, "ranges"), name, value)
-		put_range(row, name, value, 1);
-	put_range(row, "output_tok_s_per_gpu",
-		  json_at(report, "ranges.output_throughput_tok_s"),
-		  json_number_at(row, "used_gpus"));
+		put_range(row, name, value);
 }
 
 static json_t *row_of(const json_t *report)

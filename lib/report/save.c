@@ -100,6 +100,9 @@ bool save_prediction(struct save *save, const json_t *report,
 
 	json_put(prediction, "warnings",
 		 json_incref(json_at(report, "warnings")));
+	if (json_at(report, "ranges"))
+		json_put(prediction, "ranges",
+			 json_incref(json_at(report, "ranges")));
 	json_write(&text, prediction, JSON_SORTED | JSON_INDENTED);
 	buffer_puts(&text, "\n");
 	json_decref(prediction);

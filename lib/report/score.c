@@ -88,8 +88,10 @@ static bool open_run(struct scoring *scoring, json_t *spec)
 {
 	struct arena arena = { 0 };
 	struct evaluation evaluation;
+	struct ranges ranges = { 0 }; /* read here for the line of an error */
 	bool ok = wishes_evaluation(&evaluation, &scoring->wishes, spec, &arena,
-				    scoring->error);
+				    scoring->error) &&
+		  spec_read_ranges(spec, &ranges, &arena, scoring->error);
 
 	if (ok && json_object_size(scoring->wishes.sla))
 		ok = take_sla(spec, &evaluation.sla, scoring->error);

@@ -87,6 +87,8 @@ static void add_completed(struct summary *summary,
 	if (summary->by_status[TERMINAL_COMPLETED] == 1 ||
 	    result->at.arrival_ns < summary->start_ns)
 		summary->start_ns = result->at.arrival_ns;
+	summary->last_arrival_ns =
+		max64(summary->last_arrival_ns, result->at.arrival_ns);
 	summary->end_ns = max64(summary->end_ns, max64(result->terminal_ns,
 						       result->last_token_ns));
 	summary->longest_sequence =

@@ -28,7 +28,8 @@ struct summary {
 				       */
 	int64_t shortened; /* completed with fewer tokens than asked for */
 	int64_t good;
-	int64_t start_ns, end_ns; /* of the completed requests */
+	int64_t start_ns, last_arrival_ns,
+		end_ns; /* of the completed requests */
 	int64_t longest_prompt, longest_sequence;
 
 	/* Doubles cannot overflow, and count exactly to 2^53. */

@@ -50,34 +50,64 @@ static void warn_of_endings(json_t *warnings, const struct summary *summary)
 			 summary->shortened, plural(summary->shortened));
 }
 
+static bool outruns_overlay(const struct summary *summary,
+			    const struct overlay *overlay)
+{
+	return overlay && overlay->capacity_rps != UNSET &&
+	       (double)summary->by_status[TERMINAL_COMPLETED] >
+		       overlay->capacity_rps * ms_from_ns(summary->end_ns) /
+			       1000;
+}
+
+static bool has_backlog(const struct client_counts *client)
+{
+	return client->timed_arrivals > 0 &&
+	       (double)client->backlog >
+		       backlog_allowed(client->timed_arrivals);
+}
+
+static bool is_mostly_unfinished(const struct client_counts *client)
+{
+	return client->timed_arrivals > 0 &&
+	       (double)client->backlog + (double)client->running >
+		       fmax(backlog_allowed(client->timed_arrivals),
+			    (double)client->timed_arrivals / 2);
+}
+
+static bool is_held_back(const struct client_counts *client)
+{
+	return client->held_share > held_share_allowed;
+}
+
+bool load_saturates(const struct summary *summary, const struct totals *totals)
+{
+	return outruns_overlay(summary, totals->overlay) ||
+	       has_backlog(&totals->client) ||
+	       is_mostly_unfinished(&totals->client) ||
+	       is_held_back(&totals->client);
+}
+
 static void warn_of_load(json_t *warnings, const struct summary *summary,
 			 const struct totals *totals)
 {
 	const struct client_counts *client = &totals->client;
-	double unfinished = (double)client->backlog + (double)client->running;
 
-	if (totals->overlay && totals->overlay->capacity_rps != UNSET &&
-	    (double)summary->by_status[TERMINAL_COMPLETED] >
-		    totals->overlay->capacity_rps *
-			    ms_from_ns(summary->end_ns) / 1000)
+	if (outruns_overlay(summary, totals->overlay))
 		json_say(warnings,
 			 "the load saturates the encoder pool, which serves "
 			 "%.3g requests/s: the latencies leave out its queue",
 			 totals->overlay->capacity_rps);
-	if (client->timed_arrivals > 0 &&
-	    (double)client->backlog > backlog_allowed(client->timed_arrivals))
+	if (has_backlog(client))
 		json_say(warnings,
 			 "the load saturates the system: %" PRId64
 			 " requests were queued at the last arrival, "
 			 "so latencies grow with the length of the run",
 			 client->backlog);
-	else if (client->timed_arrivals > 0 &&
-		 unfinished > fmax(backlog_allowed(client->timed_arrivals),
-				   (double)client->timed_arrivals / 2))
+	else if (is_mostly_unfinished(client))
 		json_say(warnings, "the load saturates the system, or the run "
 				   "is too short to tell: most requests were "
 				   "unfinished at the last arrival");
-	else if (client->held_share > held_share_allowed)
+	else if (is_held_back(client))
 		json_say(warnings,
 			 "the load saturates the client's concurrency: "
 			 "requests were sent at %.0f%% of the rate asked for",

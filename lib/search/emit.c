@@ -3,6 +3,7 @@
 #include "base/yaml.h"
 #include "cost/launch.h"
 #include "cost/provenance.h"
+#include "cost/ranges.h"
 #include "record/spec.h"
 #include "search/estimate_write.h"
 
@@ -11,8 +12,10 @@ static bool write_spec(struct buffer *out, struct cast *cast, json_t *search,
 {
 	const struct config *config = cast->config;
 	struct engine_spec engine;
+	struct ranges ranges;
 
-	if (!cast_lower(cast, &engine, error))
+	if (!cast_lower(cast, &engine, error) ||
+	    !ranges_find(&ranges, cast, error))
 		return false;
 
 	json_t *provenance = json_object();
@@ -32,7 +35,7 @@ static bool write_spec(struct buffer *out, struct cast *cast, json_t *search,
 
 	json_t *spec = spec_new(config_write(config),
 				search ? json_incref(search) : json_object(),
-				provenance, warnings,
+				provenance, &ranges, warnings,
 				field_write(&engine_field, &engine));
 
 	json_write_line(out, spec);
