@@ -82,7 +82,7 @@ four_results() {
 }
 
 @test "several runs are ranked, and labelled by the settings that differ" {
-	for tensor in 1 4 2; do compile --tp $tensor; done | aisim-trace | aisim-replay | aisim-score >reports.jsonl
+	for tensor in 1 4 2; do compile --tp $tensor --set "$ALONE"; done | aisim-trace | aisim-replay | aisim-score >reports.jsonl
 
 	holds reports.jsonl 'map([.rank, .label]) == [[1, "tensor=4"], [2, "tensor=2"], [3, "tensor=1"]]'
 	holds reports.jsonl 'all(.score == .metrics.output_throughput_tok_s)'
