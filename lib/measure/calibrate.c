@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/input.h"
 #include "base/output.h"
 #include "measure/calibration_file.h"
 #include "measure/crew.h"
@@ -26,10 +27,10 @@ struct session {
 	const struct calibrate_options *options;
 	struct error *error;
 	size_t rounds;
-	bool named[CONSTANTS]; /* by --fit */
+	bool names[CONSTANTS]; /* that may be fitted */
 	struct runs runs;
 	struct study study;
-	struct stencil stencil;
+	struct stencil stencil; /* of --from */
 	struct findings findings;
 	VECTOR(struct output *) files;
 	bool made_folder;
@@ -47,7 +48,7 @@ static bool read_name(struct session *session, const char *text)
 
 	json_decref(value);
 	if (ok)
-		session->named[name] = true;
+		session->names[name] = true;
 	return ok;
 }
 
@@ -62,10 +63,14 @@ static bool read_options(struct session *session)
 		return error_hint(error,
 				  "--from refits every entry of its file");
 	}
-	if (options->slopes_path && strcmp(options->slopes_path, output) == 0) {
-		error_key(error, "--slopes", "the constants go there too");
+	if (options->slopes_path &&
+	    (strcmp(options->slopes_path, output) == 0 ||
+	     strcmp(options->slopes_path, "-") == 0)) {
+		error_key(error, "--slopes", "other output goes there too");
 		return error_hint(error, "give it a file of its own");
 	}
+	for (size_t name = 0; name < CONSTANTS; name++)
+		session->names[name] = !options->names.count;
 	for (size_t i = 0; i < options->names.count; i++)
 		if (!read_name(session, options->names.items[i].value))
 			return false;
@@ -110,30 +115,42 @@ static bool close_files(struct session *session, bool ok)
 	return ok;
 }
 
-static bool read_inputs(struct session *session)
+static bool read_runs(struct session *session)
 {
 	const struct calibrate_options *options = session->options;
-	struct calibration *calibration = &session->study.calibration;
 	struct runs *runs = &session->runs;
+	bool ok = runs_read_files(runs, options->paths, options->path_count,
+				  session->error) &&
+		  (!options->table_path ||
+		   runs_read_table(runs, options->table_path, session->error));
 
-	if (options->from_path) {
-		if (!stencil_read(&session->stencil, calibration,
-				  options->from_path, &runs->catalog.arena,
-				  session->error))
-			return false;
-		calibration->alone = true;
-	}
-	return runs_read_files(runs, options->paths, options->path_count,
-			       session->error) &&
-	       (!options->table_path ||
-		runs_read_table(runs, options->table_path, session->error));
+	progress_clear(&runs->progress);
+	return ok;
+}
+
+static bool read_inputs(struct session *session)
+{
+	const char *path = session->options->from_path;
+	struct calibration *calibration = &session->study.calibration;
+
+	if (!path)
+		return read_runs(session);
+
+	bool ok = stencil_read(&session->stencil, calibration, path,
+			       &session->runs.catalog.arena, session->error) &&
+		  read_runs(session) &&
+		  calibration_check_cover(calibration, path, &session->runs,
+					  session->error);
+
+	calibration->alone = true;
+	return ok;
 }
 
 /* A replay that failed in another process is run again here, to hear why. */
 static bool check_run(struct session *session, const struct run *run,
 		      struct reading *reading)
 {
-	return (!isnan(reading->output_tokens) ||
+	return (!isnan(reading->requests) ||
 		prediction_replay(&run->prediction, &session->study.calibration,
 				  &session->runs.catalog, reading,
 				  session->error)) &&
@@ -151,9 +168,7 @@ static bool screen_runs(struct session *session)
 	size_t kept = 0;
 
 	study_prepare(study);
-	*before = study_trial(study, study->starts);
-	for (size_t i = 0; i < study->calibration.constants.count; i++)
-		before->values[i] = study->calibration.constants.items[i].value;
+	*before = study_start(study, (bool[CONSTANTS]){ 0 });
 	if (!study_replay(study, before, NO_GROUP, session->error))
 		return false;
 	for (size_t i = 0; i < runs->count; i++) {
@@ -185,25 +200,22 @@ static bool group_runs(struct session *session)
 	return error_hint(session->error, "give more runs, or leave this out");
 }
 
-static bool start(struct session *session)
+/* Without --from, they are the built-in ones that the runs feel. */
+static bool gather_entries(struct session *session)
 {
 	struct study *study = &session->study;
-
-	study_prepare(study);
-	session->findings.fitted = study_trial(study, study->starts);
-	return study_replay(study, &session->findings.fitted, NO_GROUP,
-			    session->error);
-}
-
-static bool check_named(const struct session *session)
-{
-	const struct calibration *calibration = &session->study.calibration;
 	bool felt[CONSTANTS] = { 0 };
 
-	for (size_t i = 0; i < calibration->constants.count; i++)
-		felt[calibration->constants.items[i].name] = true;
-	for (size_t name = 0; name < CONSTANTS; name++) {
-		if (!session->named[name] || felt[name])
+	if (!session->options->from_path &&
+	    !calibration_of_runs(&study->calibration, &session->runs,
+				 session->error))
+		return false;
+	study_prepare(study);
+	for (size_t i = 0; i < study_size(study); i++)
+		felt[study_entry(study, i)->name] |= study_reach(study, i) > 0;
+	for (size_t name = 0; session->options->names.count && name < CONSTANTS;
+	     name++) {
+		if (!session->names[name] || felt[name])
 			continue;
 		error_key(session->error, "--fit",
 			  "%s changes none of these runs",
@@ -212,63 +224,94 @@ static bool check_named(const struct session *session)
 			session->error,
 			"leave it out, or add a run that it applies to");
 	}
-	return true;
+	if (memchr(felt, true, sizeof(felt)))
+		return true;
+	error_key(session->error, "--from",
+		  "no entry changes any of these runs");
+	return error_hint(session->error,
+			  "check the entries' names and scopes");
 }
 
-static bool choose_entries(struct session *session)
+static bool fit_names(struct session *session, const bool names[CONSTANTS],
+		      size_t left_out, struct trial *trial)
 {
 	struct study *study = &session->study;
 
-	if (!calibration_of_runs(&study->calibration, &session->runs,
-				 session->error) ||
-	    !check_named(session))
-		return false;
-	if (!session->options->names.count) {
-		if (!start(session) ||
-		    !study_take_slopes(study, &session->findings.fitted,
-				       session->error))
-			return false;
-		choose_names(study, session->named);
-	}
-	calibration_keep(&study->calibration, session->named);
-	stencil_make(&session->stencil, &study->calibration);
-	if (study->calibration.constants.count)
-		return true;
-	error_set(session->error, "these runs determine no constant");
-	return error_hint(
-		session->error,
-		"add runs that have a TTFT or a TPOT, or name one with --fit");
+	*trial = study_start(study, names);
+	return study_replay(study, trial, NO_GROUP, session->error) &&
+	       descend(study, trial, left_out, session->rounds, session->error);
 }
 
-static bool leave_groups_out(struct session *session)
+static bool fit_as_told(struct session *session, size_t folds)
+{
+	struct findings *findings = &session->findings;
+	bool ok =
+		fit_names(session, session->names, NO_GROUP, &findings->after);
+
+	for (size_t i = 0; ok && i < folds; i++)
+		ok = descend_from(&session->study, &findings->after, i,
+				  session->rounds, &findings->folds[i],
+				  session->error);
+	return ok;
+}
+
+/*
+ * The choice of names is a part of the fit, so each fold makes its own. The fit
+ * to all the runs comes last, and leaves its slopes.
+ */
+static bool fit_by_choice(struct session *session, size_t folds)
 {
 	struct study *study = &session->study;
 	struct findings *findings = &session->findings;
-	size_t groups = session->runs.groups.count;
+	struct trial start = study_start(study, session->names);
+	struct terrain first = study->terrain;
+	bool ok = study_replay(study, &start, NO_GROUP, session->error) &&
+		  study_take_slopes(study, &start, session->error);
 
-	if (groups < 2)
-		return true;
-	findings->folds =
-		arena_alloc(&study->arena, groups * sizeof(struct trial));
-	findings->left_out = arena_alloc(
-		&study->arena, session->runs.count * sizeof(struct reading));
-	for (size_t i = 0; i < groups; i++)
-		if (!descend_without(study, &findings->fitted, i,
-				     session->rounds, &findings->folds[i],
-				     session->error))
-			return false;
-	return study_replay_groups(study, findings->folds, findings->left_out,
-				   session->error);
+	for (size_t i = 0; ok && i <= folds; i++) {
+		size_t left_out = i < folds ? i : NO_GROUP;
+		bool chosen[CONSTANTS];
+
+		study->terrain = study_copy_terrain(study, &first);
+		choose_names(study, &start, left_out, chosen);
+		ok = fit_names(session, chosen, left_out,
+			       i < folds ? &findings->folds[i]
+					 : &findings->after);
+	}
+	return ok;
 }
 
 static bool fit(struct session *session)
 {
-	return screen_runs(session) && group_runs(session) &&
-	       (session->options->from_path || choose_entries(session)) &&
-	       start(session) &&
-	       descend(&session->study, &session->findings.fitted,
-		       session->rounds, session->error) &&
-	       leave_groups_out(session);
+	const struct calibrate_options *options = session->options;
+	struct study *study = &session->study;
+	struct findings *findings = &session->findings;
+	size_t folds =
+		session->runs.groups.count > 1 ? session->runs.groups.count : 0;
+
+	findings->folds =
+		arena_alloc(&study->arena, folds * sizeof(struct trial));
+	if (!(options->from_path || options->names.count
+		      ? fit_as_told
+		      : fit_by_choice)(session, folds))
+		return false;
+	if (!folds)
+		return true;
+	findings->left_out = arena_alloc(
+		&study->arena, session->runs.count * sizeof(struct reading));
+	return study_replay_groups(study, findings->folds, findings->left_out,
+				   session->error);
+}
+
+static void write_constants(const struct session *session,
+			    const struct trial *trial, struct output *output)
+{
+	if (session->options->from_path)
+		stencil_fill(&session->stencil, trial->values,
+			     output_buffer(output));
+	else
+		calibration_write(&session->study.calibration, trial->fitted,
+				  trial->values, output_buffer(output));
 }
 
 /* Safe in any folder, and unlike those taken even where case is ignored. */
@@ -312,31 +355,40 @@ static bool write_folds(struct session *session)
 					       taken, arena)));
 
 		if (output)
-			stencil_fill(&session->stencil,
-				     session->findings.folds[i].values,
-				     output_buffer(output));
+			write_constants(session, &session->findings.folds[i],
+					output);
 		ok = output && output_close_draft(output, session->error);
 	}
 	json_decref(taken);
 	return ok;
 }
 
+/* Of every entry, fitted or not. */
+static bool write_slopes(struct session *session, struct output *output)
+{
+	struct trial all = session->findings.after;
+
+	for (size_t name = 0; name < CONSTANTS; name++)
+		all.fitted[name] = true;
+	if (!study_take_slopes(&session->study, &all, session->error))
+		return false;
+	findings_write_slopes(&session->findings, &session->study,
+			      output_buffer(output));
+	return output_close_draft(output, session->error);
+}
+
+/* The constants are committed first, so their failure replaces no other file.
+ */
 static bool write_files(struct session *session)
 {
-	struct output *constants = session->files.items[OUTPUT_CONSTANTS];
+	const struct calibrate_options *options = session->options;
 
-	if (session->options->folds_folder && !write_folds(session))
+	if ((options->folds_folder && !write_folds(session)) ||
+	    (options->slopes_path &&
+	     !write_slopes(session, session->files.items[OUTPUT_SLOPES])))
 		return false;
-	if (session->options->slopes_path) {
-		struct output *slopes = session->files.items[OUTPUT_SLOPES];
-
-		findings_write_slopes(&session->findings, &session->study,
-				      output_buffer(slopes));
-		if (!output_close_draft(slopes, session->error))
-			return false;
-	}
-	stencil_fill(&session->stencil, session->findings.fitted.values,
-		     output_buffer(constants));
+	write_constants(session, &session->findings.after,
+			session->files.items[OUTPUT_CONSTANTS]);
 	return true;
 }
 
@@ -347,16 +399,21 @@ bool calibrate(const struct calibrate_options *options, struct buffer *summary,
 		options,
 		error,
 		CALIBRATE_ROUNDS,
-		.runs = { .skip_failed = options->skip_failed, .notes = notes },
+		.runs = { .skip_failed = options->skip_failed,
+			  .notes = notes,
+			  .progress = progress_start(
+				  "aisim-collect: predictions") },
 		.study = { &session.runs, .jobs = crew_cores(),
 			   .progress =
 				   progress_start("aisim-collect: replays") },
 	};
 	bool ok = read_options(&session) && open_files(&session) &&
-		  read_inputs(&session) && fit(&session);
+		  read_inputs(&session) && screen_runs(&session) &&
+		  group_runs(&session) && gather_entries(&session) &&
+		  fit(&session) && write_files(&session);
 
 	progress_clear(&session.study.progress);
-	ok = close_files(&session, ok && write_files(&session));
+	ok = close_files(&session, ok);
 	if (ok)
 		findings_summarise(&session.findings, &session.study, summary);
 	stencil_release(&session.stencil);

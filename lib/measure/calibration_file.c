@@ -71,16 +71,43 @@ bool calibration_of_runs(struct calibration *calibration, struct runs *runs,
 	return true;
 }
 
-void calibration_keep(struct calibration *calibration,
-		      const bool names[CONSTANTS])
+static bool leaves_to(const struct calibration *own,
+		      const struct calibration *builtin,
+		      const struct exposure *role)
 {
-	struct constant *entries = calibration->constants.items;
-	size_t kept = 0;
+	struct serving with = serving_of(builtin, own, &role->platform);
+	struct serving without = serving_of(NULL, own, &role->platform);
 
-	for (size_t i = 0; i < calibration->constants.count; i++)
-		if (names[entries[i].name])
-			entries[kept++] = entries[i];
-	calibration->constants.count = kept;
+	for (size_t name = 0; name < CONSTANTS; name++)
+		if (role->feels[name] &&
+		    with.values[name] != without.values[name])
+			return true;
+	return false;
+}
+
+bool calibration_check_cover(const struct calibration *calibration,
+			     const char *path, struct runs *runs,
+			     struct error *error)
+{
+	const struct calibration *builtin =
+		catalog_calibration(&runs->catalog, error);
+	bool leaves = false;
+
+	for (size_t i = 0; builtin && i < runs->count; i++) {
+		const struct prediction *prediction =
+			&runs->items[i].prediction;
+
+		for (size_t role = 0; role < prediction->role_count; role++)
+			leaves |= leaves_to(calibration, builtin,
+					    &prediction->roles[role]);
+	}
+	if (leaves)
+		json_say(runs->notes,
+			 "%s is fitted without the built-in constants; add "
+			 "'alone: true' to it, so that predictions go without "
+			 "them too",
+			 path);
+	return builtin;
 }
 
 static void put_scope(struct buffer *out, const struct constant *entry)
@@ -95,25 +122,21 @@ static void put_scope(struct buffer *out, const struct constant *entry)
 			      generation_names[entry->generation]);
 }
 
-void stencil_make(struct stencil *stencil,
-		  const struct calibration *calibration)
+void calibration_write(const struct calibration *calibration,
+		       const bool names[CONSTANTS], const double *values,
+		       struct buffer *out)
 {
-	struct buffer *text = &stencil->text;
-
-	buffer_puts(text, "# From aisim-collect calibrate. A prediction's "
-			  "engine.calibration names this file.\nconstants:\n");
+	buffer_puts(out, "# From aisim-collect calibrate, for "
+			 "engine.calibration.\nconstants:\n");
 	for (size_t i = 0; i < calibration->constants.count; i++) {
 		const struct constant *entry = &calibration->constants.items[i];
 
-		buffer_printf(text, "  - {name: %s",
+		if (!names[entry->name])
+			continue;
+		buffer_printf(out, "  - {name: %s",
 			      constant_names[entry->name]);
-		put_scope(text, entry);
-		buffer_puts(text, ", value: ");
-
-		struct gap gap = { text->length, text->length };
-
-		VECTOR_PUSH(stencil->gaps, gap);
-		buffer_printf(text, "}  # was %g\n", entry->value);
+		put_scope(out, entry);
+		buffer_printf(out, ", value: %g}\n", values[i]);
 	}
 }
 
@@ -177,6 +200,10 @@ bool stencil_read(struct stencil *stencil, struct calibration *calibration,
 {
 	struct gap gap = { 0 };
 
+	if (strcmp(path, "-") == 0) {
+		error_key(error, "--from", "cannot be standard input");
+		return error_hint(error, "name a file");
+	}
 	if (!calibration_read(calibration, path, arena, error) ||
 	    !input_read_file(path, &stencil->text, error))
 		return false;

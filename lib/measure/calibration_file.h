@@ -22,13 +22,15 @@ struct stencil {
 bool calibration_of_runs(struct calibration *calibration, struct runs *runs,
 			 struct error *error);
 
-/* Drops the entries of other names. */
-void calibration_keep(struct calibration *calibration,
-		      const bool names[CONSTANTS]);
+/* Notes if a prediction that names the file would also get built-in entries. */
+bool calibration_check_cover(const struct calibration *calibration,
+			     const char *path, struct runs *runs,
+			     struct error *error);
 
-/* A new file of these entries. */
-void stencil_make(struct stencil *stencil,
-		  const struct calibration *calibration);
+/* Appends a new file: the entries of these names, each with its value. */
+void calibration_write(const struct calibration *calibration,
+		       const bool names[CONSTANTS], const double *values,
+		       struct buffer *out);
 
 /* An existing file, with its comments. Release it even after a failure. */
 bool stencil_read(struct stencil *stencil, struct calibration *calibration,

@@ -18,12 +18,52 @@ static const double first_radius = 1; /* the most that a step moves a value */
 static const double least_shift = 0.002; /* of the figures, worth a round */
 static const double linear_shift = 0.03; /* within which slopes are trusted */
 
-/* What one fit sees of a study. */
+/* One more name must promise to take both this much and this share of the loss.
+ */
+static const double least_gain = 0.002;
+static const double least_share = 0.05;
+
+/* What one fit sees of a study. Steps are logarithms, one for each unknown. */
 struct descent {
 	struct study *study;
-	size_t size;	 /* entries */
-	size_t left_out; /* a group */
+	size_t left_out;	 /* a group */
+	VECTOR(size_t) unknowns; /* the entries that it moves */
+	bool keeps_slopes;
 };
+
+/* The Gauss-Newton equations, with only the lower triangle of the matrix. */
+struct equations {
+	double *matrix, *gradient;
+};
+
+/* What the slopes promise of a step. */
+struct promise {
+	double length; /* of the longest move of a value */
+	double shift;  /* of the figures, as a root mean square */
+	double loss;
+};
+
+/* An entry that starts at 0 is one that no run feels. */
+static void add_unknowns(struct descent *descent, int name)
+{
+	const struct study *study = descent->study;
+
+	for (size_t i = 0; i < study_size(study); i++)
+		if (study_entry(study, i)->name == name && study->starts[i] > 0)
+			VECTOR_PUSH(descent->unknowns, i);
+}
+
+/* Free its unknowns. */
+static struct descent descent_of(struct study *study,
+				 const bool fitted[CONSTANTS], size_t left_out)
+{
+	struct descent descent = { study, left_out };
+
+	for (int name = 0; name < CONSTANTS; name++)
+		if (fitted[name])
+			add_unknowns(&descent, name);
+	return descent;
+}
 
 /* 0 for a figure that takes no part. */
 static double weight_of(const struct descent *descent, size_t index,
@@ -48,28 +88,48 @@ static double residual_of(const struct descent *descent,
 		descent->study->runs->items[run].measured.figures[figure]);
 }
 
-/* A start counts as one more measurement, with its own spread for the knee. */
-static double ridge_of(int name)
+static double slope_of(const struct descent *descent, size_t run,
+		       enum figure figure, size_t unknown)
 {
+	return study_slopes(descent->study,
+			    run)[descent->unknowns.items[unknown]]
+		.figures[figure];
+}
+
+/* What the slopes say that a step, which may be NULL, does to a figure. */
+static double change_of(const struct descent *descent, size_t run,
+			enum figure figure, const double *step)
+{
+	double change = 0;
+
+	for (size_t i = 0; step && i < descent->unknowns.count; i++)
+		change += slope_of(descent, run, figure, i) * step[i];
+	return change;
+}
+
+/* A start counts as one more measurement, with its spread in place of the knee.
+ */
+static double ridge_of(const struct descent *descent, size_t unknown)
+{
+	int name = study_entry(descent->study, descent->unknowns.items[unknown])
+			   ->name;
 	double ratio = knee / (name < FACTORS ? factor_spread : time_spread);
 
 	return ratio * ratio;
 }
 
-static double entry_ridge(const struct descent *descent, size_t entry)
+static double drift_of(const struct descent *descent, const struct trial *trial,
+		       size_t unknown)
 {
-	return ridge_of(
-		descent->study->calibration.constants.items[entry].name);
+	size_t entry = descent->unknowns.items[unknown];
+
+	return log_ratio(trial->values[entry], descent->study->starts[entry]);
 }
 
-/* An entry that no run feels may be 0, and never moves. */
-static double moved(double value, double from)
-{
-	return value == from ? 0 : log_ratio(value, from);
-}
-
-/* NAN if a run failed. */
-static double loss_of(const struct descent *descent, const struct trial *trial)
+/* After a step from the trial, or with NULL, as replayed. NAN if a run failed.
+ */
+static double loss_of(const struct descent *descent, const struct trial *trial,
+		      const double *step)
 {
 	double loss = 0;
 
@@ -77,35 +137,23 @@ static double loss_of(const struct descent *descent, const struct trial *trial)
 		for (enum figure figure = 0; figure < FIGURES; figure++) {
 			double weight = weight_of(descent, run, figure);
 			double miss =
-				fabs(residual_of(descent, trial, run, figure));
+				fabs(residual_of(descent, trial, run, figure) +
+				     change_of(descent, run, figure, step));
 			double square = fmin(miss, knee);
 
 			if (weight > 0)
 				loss += weight * square * (miss - square / 2);
 		}
 	}
-	for (size_t i = 0; i < descent->size; i++) {
+	for (size_t i = 0; i < descent->unknowns.count; i++) {
 		double drift =
-			moved(trial->values[i], descent->study->starts[i]);
+			drift_of(descent, trial, i) + (step ? step[i] : 0);
 
-		loss += entry_ridge(descent, i) * drift * drift / 2;
+		loss += ridge_of(descent, i) * drift * drift / 2;
 	}
 	return loss;
 }
 
-/* What the slopes say that a step does to a figure. */
-static double change_of(const struct descent *descent, size_t run,
-			enum figure figure, const double *step)
-{
-	const struct slopes *slopes = study_slopes(descent->study, run);
-	double change = 0;
-
-	for (size_t i = 0; i < descent->size; i++)
-		change += slopes[i].figures[figure] * step[i];
-	return change;
-}
-
-/* The same over all the figures, as a root mean square. */
 static double shift_of(const struct descent *descent, const double *step)
 {
 	double squares = 0;
@@ -123,217 +171,224 @@ static double shift_of(const struct descent *descent, const double *step)
 	return sqrt(squares / total);
 }
 
-/* Huber's loss as a square, weighted for where the step would leave each
- * figure. */
-static void add_run(const struct descent *descent, const struct trial *from,
-		    size_t run, const double *step, double *matrix,
-		    double *gradient)
-{
-	const struct slopes *slopes = study_slopes(descent->study, run);
-
-	for (enum figure figure = 0; figure < FIGURES; figure++) {
-		double residual = residual_of(descent, from, run, figure);
-		double miss = residual + change_of(descent, run, figure, step);
-		double weight = weight_of(descent, run, figure) * knee /
-				fmax(fabs(miss), knee);
-
-		for (size_t i = 0; i < descent->size; i++) {
-			double weighted = weight * slopes[i].figures[figure];
-
-			if (weighted == 0 || isnan(residual))
-				continue;
-			gradient[i] += weighted * residual;
-			for (size_t j = 0; j <= i; j++)
-				matrix[i * descent->size + j] +=
-					weighted * slopes[j].figures[figure];
-		}
-	}
-}
-
-static double longest(const double *step, size_t size)
+static double length_of(const struct descent *descent, const double *step)
 {
 	double length = 0;
 
-	for (size_t i = 0; i < size; i++)
+	for (size_t i = 0; i < descent->unknowns.count; i++)
 		length = fmax(length, fabs(step[i]));
 	return length;
+}
+
+/* Huber's loss as a square, weighted for where the step would leave the figure.
+ */
+static void add_figure(struct equations *equations,
+		       const struct descent *descent, const struct trial *from,
+		       size_t run, enum figure figure, const double *step)
+{
+	size_t size = descent->unknowns.count;
+	double residual = residual_of(descent, from, run, figure);
+	double miss = fabs(residual + change_of(descent, run, figure, step));
+	double weight =
+		weight_of(descent, run, figure) * knee / fmax(miss, knee);
+
+	if (isnan(residual))
+		return;
+	for (size_t i = 0; i < size; i++) {
+		double weighted = weight * slope_of(descent, run, figure, i);
+
+		equations->gradient[i] += weighted * residual;
+		for (size_t j = 0; weighted != 0 && j <= i; j++)
+			equations->matrix[i * size + j] +=
+				weighted * slope_of(descent, run, figure, j);
+	}
 }
 
 /* Damping shortens a step, and first where the runs say least. */
 static void refine_step(const struct descent *descent, const struct trial *from,
 			double radius, double *step)
 {
-	size_t size = descent->size;
-	double *matrix = xcalloc(size * size, sizeof(*matrix));
-	double *gradient = xcalloc(size, sizeof(*gradient));
+	size_t size = descent->unknowns.count;
+	struct equations equations = { xcalloc(size * size, sizeof(double)),
+				       xcalloc(size, sizeof(double)) };
 	double damping = 1e-6;
 
 	for (size_t i = 0; i < size; i++) {
-		matrix[i * size + i] = entry_ridge(descent, i);
-		gradient[i] = entry_ridge(descent, i) *
-			      moved(from->values[i], descent->study->starts[i]);
+		equations.matrix[i * size + i] = ridge_of(descent, i);
+		equations.gradient[i] =
+			ridge_of(descent, i) * drift_of(descent, from, i);
 	}
 	for (size_t run = 0; run < descent->study->runs->count; run++)
-		add_run(descent, from, run, step, matrix, gradient);
+		for (enum figure figure = 0; figure < FIGURES; figure++)
+			add_figure(&equations, descent, from, run, figure,
+				   step);
 	do {
-		solve_damped(matrix, size, gradient, size, damping, step);
+		solve_damped(equations.matrix, size, equations.gradient, size,
+			     damping, step);
 		damping = fmax(2 * damping, 1e-3);
-	} while (longest(step, size) > radius);
-	free(gradient);
-	free(matrix);
+	} while (length_of(descent, step) > radius);
+	free(equations.matrix);
+	free(equations.gradient);
 }
 
-struct stride {
-	double length; /* of the longest move of a value */
-	double shift;
-};
-
-/* To the least loss that the slopes promise within the radius. */
-static struct stride take_step(const struct descent *descent,
-			       const struct trial *from, double radius,
-			       double *values)
+static double moved_by(double value, double step)
 {
-	double *step = xcalloc(descent->size, sizeof(*step));
+	double moved = value * portable_exp2(step / LN_2);
+
+	return step == 0 ? value
+			 : number_shortened(
+				   fmin(fmax(moved, VALUE_MIN), VALUE_MAX),
+				   DIGITS);
+}
+
+/* Sets the unknowns' values for the least loss promised within the radius. */
+static struct promise take_step(const struct descent *descent,
+				const struct trial *from, double radius,
+				double *values)
+{
+	double *step = xcalloc(descent->unknowns.count, sizeof(*step));
 
 	for (int i = 0; i < REWEIGHTINGS; i++)
 		refine_step(descent, from, radius, step);
-	for (size_t i = 0; i < descent->size; i++) {
-		double value = from->values[i] * portable_exp2(step[i] / LN_2);
+	for (size_t i = 0; i < descent->unknowns.count; i++) {
+		size_t entry = descent->unknowns.items[i];
 
-		values[i] =
-			step[i] == 0
-				? from->values[i]
-				: number_shortened(fmin(fmax(value, VALUE_MIN),
-							VALUE_MAX),
-						   DIGITS);
-		step[i] = moved(values[i], from->values[i]);
+		values[entry] = moved_by(from->values[entry], step[i]);
+		step[i] = log_ratio(values[entry], from->values[entry]);
 	}
 
-	struct stride stride = { longest(step, descent->size),
-				 shift_of(descent, step) };
+	struct promise promise = { length_of(descent, step),
+				   shift_of(descent, step),
+				   loss_of(descent, from, step) };
 
 	free(step);
-	return stride;
+	return promise;
 }
 
-/* Slopes are for all the runs, so only the fit to all of them renews any. */
+/* The terrain is of all the runs, so new slopes need them all replayed. */
 static bool run_rounds(const struct descent *descent, struct trial *best,
 		       size_t rounds, struct error *error)
 {
 	struct study *study = descent->study;
-	struct trial next = study_trial(study, best->values);
+	struct trial next = study_copy_trial(study, best);
+	size_t skipped = descent->keeps_slopes ? descent->left_out : NO_GROUP;
 	double radius = first_radius;
 
 	while (rounds--) {
-		if (descent->left_out == NO_GROUP &&
+		if (!descent->keeps_slopes &&
 		    !study_take_slopes(study, best, error))
 			return false;
 
-		struct stride stride =
+		struct promise promise =
 			take_step(descent, best, radius, next.values);
 
-		if (stride.shift < least_shift)
+		if (promise.shift < least_shift)
 			break;
-		if (!study_replay(study, &next, descent->left_out, error))
+		if (!study_replay(study, &next, skipped, error))
 			return false;
-		if (loss_of(descent, &next) < loss_of(descent, best)) {
+		if (loss_of(descent, &next, NULL) <
+		    loss_of(descent, best, NULL)) {
 			struct trial spare = *best;
 
 			*best = next;
 			next = spare;
 		} else {
-			radius = stride.length / 2;
+			radius = promise.length / 2;
 		}
 	}
 	return true;
 }
 
-static struct descent descent_of(struct study *study, size_t left_out)
+bool descend(struct study *study, struct trial *best, size_t left_out,
+	     size_t rounds, struct error *error)
 {
-	return (struct descent){ study, study->calibration.constants.count,
-				 left_out };
-}
+	struct descent descent = descent_of(study, best->fitted, left_out);
+	bool ok = run_rounds(&descent, best, rounds, error);
 
-bool descend(struct study *study, struct trial *best, size_t rounds,
-	     struct error *error)
-{
-	struct descent descent = descent_of(study, NO_GROUP);
-
-	return run_rounds(&descent, best, rounds, error);
+	free(descent.unknowns.items);
+	return ok;
 }
 
 /*
  * The first step has no bound and is never taken back, or the group would keep
  * a hold on the values. Those that only it decided return to their starts.
  */
-bool descend_without(struct study *study, const struct trial *whole,
-		     size_t group, size_t rounds, struct trial *fold,
-		     struct error *error)
+bool descend_from(struct study *study, const struct trial *whole,
+		  size_t left_out, size_t rounds, struct trial *fold,
+		  struct error *error)
 {
-	struct descent descent = descent_of(study, group);
+	struct descent descent = descent_of(study, whole->fitted, left_out);
 
-	*fold = study_trial(study, whole->values);
-	return take_step(&descent, whole, INFINITY, fold->values).shift <
-		       linear_shift ||
-	       (study_replay(study, fold, group, error) &&
-		run_rounds(&descent, fold, rounds, error));
+	descent.keeps_slopes = true;
+	*fold = study_copy_trial(study, whole);
+
+	bool ok = take_step(&descent, whole, INFINITY, fold->values).shift <
+			  linear_shift ||
+		  (study_replay(study, fold, left_out, error) &&
+		   run_rounds(&descent, fold, rounds, error));
+
+	free(descent.unknowns.items);
+	return ok;
 }
 
-/* What the figures can say of each name, in units of what its start says. */
-struct evidence {
-	double matrix[CONSTANTS][CONSTANTS];
-	size_t figures;
-};
-
-static void add_evidence(struct evidence *evidence,
-			 const struct descent *descent, size_t run,
-			 enum figure figure)
+static size_t count_figures(const struct descent *descent)
 {
-	const struct constant *entries =
-		descent->study->calibration.constants.items;
-	const struct slopes *slopes = study_slopes(descent->study, run);
-	double weight = weight_of(descent, run, figure);
-	double row[CONSTANTS] = { 0 };
+	size_t count = 0;
 
-	for (size_t i = 0; i < descent->size; i++)
-		row[entries[i].name] += slopes[i].figures[figure] /
-					sqrt(entry_ridge(descent, i));
-	for (size_t i = 0; i < CONSTANTS; i++)
-		for (size_t j = 0; j < CONSTANTS; j++)
-			evidence->matrix[i][j] += weight * row[i] * row[j];
-	evidence->figures += weight > 0;
-}
-
-/* Leaves of each name only what this one cannot do in its place. */
-static void eliminate(struct evidence *evidence, size_t name)
-{
-	double row[CONSTANTS];
-
-	memcpy(row, evidence->matrix[name], sizeof(row));
-	for (size_t i = 0; i < CONSTANTS; i++)
-		for (size_t j = 0; j < CONSTANTS; j++)
-			evidence->matrix[i][j] -= row[i] * row[j] / row[name];
-}
-
-void choose_names(struct study *study, bool chosen[CONSTANTS])
-{
-	struct descent descent = descent_of(study, NO_GROUP);
-	struct evidence evidence = { 0 };
-
-	for (size_t run = 0; run < study->runs->count; run++)
+	for (size_t run = 0; run < descent->study->runs->count; run++)
 		for (enum figure figure = 0; figure < FIGURES; figure++)
-			add_evidence(&evidence, &descent, run, figure);
-	for (size_t count = 0; count < CHOSEN_MAX &&
-			       count * FIGURES_PER_CHOICE < evidence.figures;
-	     count++) {
-		size_t best = 0;
+			count += weight_of(descent, run, figure) > 0;
+	return count;
+}
 
-		for (size_t i = 1; i < CONSTANTS; i++)
-			if (evidence.matrix[i][i] > evidence.matrix[best][best])
-				best = i;
-		if (evidence.matrix[best][best] < 1)
+/* With one more name fitted. INFINITY if that brings no unknown. */
+static double loss_with(const struct descent *chosen, const struct trial *from,
+			int name)
+{
+	struct descent wider = { chosen->study, chosen->left_out };
+	double *values = xcalloc(study_size(wider.study), sizeof(*values));
+
+	for (size_t i = 0; i < chosen->unknowns.count; i++)
+		VECTOR_PUSH(wider.unknowns, chosen->unknowns.items[i]);
+	add_unknowns(&wider, name);
+
+	double loss = wider.unknowns.count > chosen->unknowns.count
+			      ? take_step(&wider, from, INFINITY, values).loss
+			      : INFINITY;
+
+	free(wider.unknowns.items);
+	free(values);
+	return loss;
+}
+
+void choose_names(struct study *study, const struct trial *from,
+		  size_t left_out, bool chosen[CONSTANTS])
+{
+	struct descent descent = { study, left_out };
+	size_t figures = count_figures(&descent);
+	double to_beat = INFINITY;
+
+	memset(chosen, 0, CONSTANTS * sizeof(*chosen));
+	for (size_t count = 0;
+	     count < CHOSEN_MAX && count * FIGURES_PER_CHOICE < figures;
+	     count++) {
+		int best = UNSET;
+
+		for (int name = 0; name < CONSTANTS; name++) {
+			double loss = chosen[name]
+					      ? INFINITY
+					      : loss_with(&descent, from, name);
+
+			if (loss < to_beat) {
+				best = name;
+				to_beat = loss;
+			}
+		}
+		if (best == UNSET)
 			break;
 		chosen[best] = true;
-		eliminate(&evidence, best);
+		add_unknowns(&descent, best);
+		to_beat -= fmax(least_gain, least_share * to_beat);
 	}
+	free(descent.unknowns.items);
 }

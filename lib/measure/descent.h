@@ -8,20 +8,23 @@
 
 #include "measure/study.h"
 
-/* Moves a replayed trial to the best that it finds and replays. */
-bool descend(struct study *study, struct trial *best, size_t rounds,
-	     struct error *error);
-
-/* From the fit to all the runs to one without a group. Only its values count.
+/*
+ * Moves a replayed trial to the best that it finds and replays. Here and below,
+ * what was measured of the group left out has no say.
  */
-bool descend_without(struct study *study, const struct trial *whole,
-		     size_t group, size_t rounds, struct trial *fold,
-		     struct error *error);
+bool descend(struct study *study, struct trial *best, size_t left_out,
+	     size_t rounds, struct error *error);
 
 /*
- * Marks the few names that the slopes can tell apart. The measured values have
- * no say, so the choice gives away nothing of a run that is left out.
+ * A short cut to the same values, from the fit to all the runs and with its
+ * slopes. The fold may come without readings.
  */
-void choose_names(struct study *study, bool chosen[CONSTANTS]);
+bool descend_from(struct study *study, const struct trial *whole,
+		  size_t left_out, size_t rounds, struct trial *fold,
+		  struct error *error);
+
+/* The few names that promise most, by the slopes of all of them at a trial. */
+void choose_names(struct study *study, const struct trial *from,
+		  size_t left_out, bool chosen[CONSTANTS]);
 
 #endif

@@ -31,14 +31,16 @@ static void add_constants(const struct findings *findings,
 	struct buffer name = { 0 };
 
 	table_row(&table, "constant|runs|before|after");
-	for (size_t i = 0; i < study->calibration.constants.count; i++) {
-		const struct constant *entry =
-			&study->calibration.constants.items[i];
+	for (size_t i = 0; i < study_size(study); i++) {
+		const struct constant *entry = study_entry(study, i);
+
+		if (!findings->after.fitted[entry->name])
+			continue;
 
 		table_cell(&table, "%s", name_entry(&name, entry));
 		table_number(&table, (double)study_reach(study, i), 0);
 		table_cell(&table, "%g", entry->value);
-		table_cell(&table, "%g", findings->fitted.values[i]);
+		table_cell(&table, "%g", findings->after.values[i]);
 		table_end_row(&table);
 	}
 	table_finish(&table, out, "");
@@ -76,7 +78,7 @@ static void add_errors(const struct findings *findings, const struct runs *runs,
 {
 	static const char *const titles[] = { "before", "fitted", "left out" };
 	const struct reading *stages[] = { findings->before.readings,
-					   findings->fitted.readings,
+					   findings->after.readings,
 					   findings->left_out };
 	size_t count = COUNT_OF(stages) - !findings->left_out;
 	struct table table = { 0 };
@@ -173,7 +175,7 @@ static void write_row(const struct findings *findings,
 {
 	const struct run *run = &study->runs->items[index];
 	const struct reading *stages[] = { findings->before.readings,
-					   findings->fitted.readings,
+					   findings->after.readings,
 					   findings->left_out };
 	double measured = run->measured.figures[figure];
 
@@ -188,7 +190,7 @@ static void write_row(const struct findings *findings,
 				   ? log_ratio(stages[i][index].figures[figure],
 					       measured)
 				   : NAN);
-	for (size_t i = 0; i < study->calibration.constants.count; i++)
+	for (size_t i = 0; i < study_size(study); i++)
 		put_number(out, study_slopes(study, index)[i].figures[figure]);
 	buffer_puts(out, "\n");
 }
@@ -200,12 +202,9 @@ void findings_write_slopes(const struct findings *findings,
 
 	buffer_puts(out,
 		    "prediction,group,figure,measured,before,fitted,left_out");
-	for (size_t i = 0; i < study->calibration.constants.count; i++) {
+	for (size_t i = 0; i < study_size(study); i++) {
 		buffer_puts(out, ",");
-		csv_put_text(
-			out,
-			name_entry(&name,
-				   &study->calibration.constants.items[i]));
+		csv_put_text(out, name_entry(&name, study_entry(study, i)));
 	}
 	buffer_puts(out, "\n");
 	for (size_t run = 0; run < study->runs->count; run++)

@@ -5,9 +5,9 @@
 #include "measure/study.h"
 
 struct findings {
-	struct trial before, fitted;
+	struct trial before, after;
 
-	/* Both are NULL with only one group. */
+	/* With only one group there are no folds, and left_out is NULL. */
 	struct trial *folds;	  /* for each group, the values without it */
 	struct reading *left_out; /* for each run, under those */
 };

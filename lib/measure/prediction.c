@@ -18,6 +18,8 @@ struct reading reading_of(const json_t *metrics)
 {
 	double requests = json_number_at(metrics, "completed_requests");
 	struct reading reading = {
+		.requests = requests,
+		.gpus = json_number_at(metrics, "total_gpus"),
 		.input_tokens = json_number_at(metrics, "total_input_tokens") /
 				requests,
 		.output_tokens =
@@ -166,7 +168,8 @@ bool prediction_feels(const struct prediction *prediction,
 {
 	for (size_t i = 0; i < prediction->role_count; i++)
 		if (prediction->roles[i].feels[entry->name] &&
-		    calibration_find(calibration, entry->name,
+		    calibration_find(calibration,
+				     (enum constant_name)entry->name,
 				     &prediction->roles[i].platform) == entry)
 			return true;
 	return false;

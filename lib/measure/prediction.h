@@ -18,10 +18,12 @@ extern const struct figure_name {
 	const char *metric; /* in a report */
 } figure_names[FIGURES];
 
-/* Of a replay or a benchmark: means over its requests, each NAN if unknown. */
+/* Of a replay or a benchmark. What it does not know is NAN. */
 struct reading {
 	double figures[FIGURES];
-	double input_tokens, output_tokens;
+	double requests;		    /* that completed */
+	double input_tokens, output_tokens; /* of a mean one */
+	double gpus;
 };
 
 /* From a report's metrics. NULL gives a reading that knows nothing. */

@@ -2,8 +2,6 @@
 
 #include <strings.h>
 
-#include "base/csv.h"
-#include "base/suggest.h"
 #include "record/stream.h"
 #include "report/measured.h"
 #include "report/report.h"
@@ -14,8 +12,8 @@ enum {
 
 /* Ratios between what was measured and what is predicted. */
 static const double same_load = 1.02;
-static const double same_length = 1.1;
-static const double other_length = 1.5;
+static const double same_size = 1.1;
+static const double other_size = 1.5;
 
 /* False if either is unknown. */
 static bool differ(double a, double b, double ratio)
@@ -27,13 +25,28 @@ bool runs_excuse(struct runs *runs, struct error *error)
 {
 	if (!runs->skip_failed || error->status != STATUS_BAD_INPUT)
 		return false;
-	json_say(runs->notes, "left out: %s: %s%s%s", error->file, error->key,
-		 *error->key ? ": " : "", error->message);
+
+	struct buffer note = { 0 };
+
+	buffer_printf(&note, error->line ? "%s:%zu: " : "%s: ", error->file,
+		      error->line);
+	json_say(runs->notes, "left out: %s%s%s%s", buffer_string(&note),
+		 error->key, *error->key ? ": " : "", error->message);
+	buffer_release(&note);
 	*error = (struct error){ 0 };
 	return true;
 }
 
-static bool has_figures(const struct run *run)
+bool runs_predict(struct runs *runs, struct run *run, const char *path,
+		  struct error *error)
+{
+	progress_tick(&runs->progress);
+	progress_show(&runs->progress);
+	return prediction_read(&run->prediction, path, &runs->catalog,
+			       runs->notes, error);
+}
+
+bool run_has_figures(const struct run *run)
 {
 	for (size_t i = 0; i < FIGURES; i++)
 		if (!isnan(run->measured.figures[i]))
@@ -48,6 +61,8 @@ static bool check_load(const struct run *run, const json_t *report,
 	const json_t *load = json_at(report, "config.traffic.load");
 	double rate = json_number_at(load, "requests_per_second");
 	double clients = json_number_at(load, "concurrency");
+	/* Clients beyond the number of requests change nothing. */
+	double most = json_number_at(report, "metrics.num_requests");
 	bool closed = traffic->load.type == LOAD_CONCURRENCY;
 
 	if (traffic->load.type == LOAD_TRACE_TIMESTAMPS)
@@ -56,8 +71,9 @@ static bool check_load(const struct run *run, const json_t *report,
 	    (closed || differ(rate, traffic_rate(traffic), same_load)))
 		error_set(error, "measured at %g requests a second", rate);
 	else if (clients > 0 &&
-		 (!closed ||
-		  differ(clients, (double)traffic_slots(traffic), same_load)))
+		 (!closed || differ(fmin(clients, most),
+				    fmin((double)traffic_slots(traffic), most),
+				    same_load)))
 		error_set(error, "measured at a concurrency of %g", clients);
 	else
 		return true;
@@ -77,7 +93,7 @@ static bool add_report(struct runs *runs, struct run run, const json_t *report,
 		return error_hint(error, "give the benchmark client's file");
 	}
 	run.measured = reading_of(json_at(report, "metrics"));
-	if (!has_figures(&run)) {
+	if (!run_has_figures(&run)) {
 		error_set(error, "the benchmark has no mean TTFT, TPOT or "
 				 "throughput");
 		error_hint(error, "run it again, or pass --skip-failed");
@@ -187,8 +203,7 @@ static bool read_prediction(struct runs *runs, const char *const *paths,
 				  "measured it");
 		return error_at(error, input_path_name(*paths), 0);
 	}
-	if (!prediction_read(&run.prediction, *paths, &runs->catalog,
-			     runs->notes, error))
+	if (!runs_predict(runs, &run, *paths, error))
 		return runs_excuse(runs, error);
 	for (size_t i = 1; i < count; i++)
 		if (!read_results(runs, run, paths[i], error))
@@ -209,173 +224,30 @@ bool runs_read_files(struct runs *runs, const char *const *paths, size_t count,
 	return true;
 }
 
-/* The figures' columns come first. */
-enum {
-	COLUMN_PREDICTION = FIGURES,
-	COLUMN_GROUP,
-	COLUMN_WEIGHT,
-	COLUMNS
+/* Something that a benchmark and its replay should agree on. */
+struct trait {
+	const char *what;
+	double measured, replayed;
+	double refused;	 /* a ratio; a smaller one may get a note */
+	const char *key; /* that sets it */
 };
 
-struct sheet {
-	struct runs *runs;
-	const char *path;
-	struct csv csv;
-	int columns[COLUMNS];
-};
-
-static const char *column_name(size_t column)
+static bool check_trait(const struct run *run, const struct trait *trait,
+			json_t *notes, struct error *error)
 {
-	static const char *const others[] = { "prediction", "group", "weight" };
-
-	return column < FIGURES ? figure_names[column].column
-				: others[column - FIGURES];
-}
-
-static bool check_column(const struct sheet *sheet, int index,
-			 struct error *error)
-{
-	const char *name = sheet->csv.header.cells.items[index];
-	struct suggestion nearest = { name };
-
-	for (size_t i = 0; i < COLUMNS; i++) {
-		if (sheet->columns[i] == index)
-			return true;
-		if (strcasecmp(name, column_name(i)) == 0) {
-			error_key(error, name, "two columns have this name");
-			return error_hint(error, "remove one");
-		}
-		if (sheet->columns[i] < 0)
-			suggest_offer(&nearest, column_name(i));
-	}
-	if (nearest.best)
-		json_say(sheet->runs->notes,
-			 "%s: the column '%s' is not read; did you mean '%s'?",
-			 sheet->path, name, nearest.best);
-	else if (*name)
-		json_say(sheet->runs->notes, "%s: the column '%s' is not read",
-			 sheet->path, name);
-	return true;
-}
-
-static bool find_columns(struct sheet *sheet, struct error *error)
-{
-	bool has_figure = false;
-
-	for (size_t i = 0; i < COLUMNS; i++) {
-		sheet->columns[i] = csv_column(&sheet->csv, column_name(i));
-		has_figure |= i < FIGURES && sheet->columns[i] >= 0;
-	}
-	for (size_t i = 0; i < sheet->csv.header.cells.count; i++)
-		if (!check_column(sheet, (int)i, error))
-			return false;
-	if (has_figure && sheet->columns[COLUMN_PREDICTION] >= 0)
-		return true;
-	error_set(error, "the header has no column of %s",
-		  has_figure ? "predictions" : "measured figures");
-	return error_hint(error,
-			  "for example: prediction,group,ttft_ms,tpot_ms,"
-			  "request_throughput");
-}
-
-/* An empty cell leaves the number alone. */
-static bool read_positive(const struct sheet *sheet, size_t column,
-			  double *number, struct error *error)
-{
-	const char *text = csv_text(&sheet->csv, sheet->columns[column]);
-
-	if (!*text ||
-	    (csv_number(&sheet->csv, sheet->columns[column], number, error) &&
-	     *number >= 1e-9 && *number <= 1e9))
-		return true;
-	error_key(error, column_name(column),
-		  "expected a number from 1e-9 to 1e9, got '%s'", text);
-	return error_hint(error,
-			  "write it as in 1234.5, or leave the cell empty");
-}
-
-static const char *beside(const char *file, const char *path,
-			  struct arena *arena)
-{
-	const char *slash = strrchr(file, '/');
-
-	return arena_printf(arena, "%.*s%s",
-			    slash && *path != '/' ? (int)(slash + 1 - file) : 0,
-			    file, path);
-}
-
-static bool read_row(const struct sheet *sheet, struct error *error)
-{
-	struct runs *runs = sheet->runs;
-	struct arena *arena = &runs->catalog.arena;
-	const struct csv *csv = &sheet->csv;
-	const char *path = csv_text(csv, sheet->columns[COLUMN_PREDICTION]);
-	const char *group = csv_text(csv, sheet->columns[COLUMN_GROUP]);
-	struct run run = { .measured = reading_of(NULL),
-			   .weight = 1,
-			   .group_name =
-				   *group ? arena_string(arena, group) : NULL,
-			   .file = sheet->path,
-			   .line = input_line_number(csv->input) };
-
-	for (size_t i = 0; i < FIGURES; i++)
-		if (!read_positive(sheet, i, &run.measured.figures[i], error))
-			return false;
-	if (!read_positive(sheet, COLUMN_WEIGHT, &run.weight, error))
-		return false;
-	if (!*path || !has_figures(&run)) {
-		error_set(error, "the row has no %s",
-			  *path ? "measured figure" : "prediction");
-		return error_hint(error, "complete the row, or remove it");
-	}
-	if (!prediction_read(&run.prediction, beside(sheet->path, path, arena),
-			     &runs->catalog, runs->notes, error)) {
-		input_locate(csv->input, error);
-		return runs_excuse(runs, error);
-	}
-	VECTOR_PUSH(*runs, run);
-	return true;
-}
-
-bool runs_read_table(struct runs *runs, const char *path, struct error *error)
-{
-	struct input *input = input_open(path, error);
-	struct sheet sheet = { runs, input_path_name(path) };
-	enum read_result result = READ_FAILED;
-
-	if (!input)
-		return false;
-	if (csv_start(&sheet.csv, input, error) && find_columns(&sheet, error))
-		do
-			result = csv_next(&sheet.csv, error);
-		while (result == READ_OK && read_row(&sheet, error));
-
-	bool ok = result == READ_END || input_locate(input, error);
-
-	csv_release(&sheet.csv);
-	input_close(input);
-	return ok;
-}
-
-static bool check_length(const struct run *run, const char *what,
-			 double measured, double replayed, double most,
-			 json_t *notes, struct error *error)
-{
-	if (!differ(measured, replayed, same_length))
-		return true;
-
 	struct error doubt;
 
-	error_set(&doubt,
-		  "its %s have a mean of %.0f tokens, and those of %s %.0f",
-		  what, measured, run->prediction.path, replayed);
-	if (!differ(measured, replayed, most)) {
-		json_say(notes, "%s: %s", run->file, doubt.message);
-		return true;
+	error_set(&doubt, "%s is %.0f here, but %.0f in %s", trait->what,
+		  trait->measured, trait->replayed, run->prediction.path);
+	if (differ(trait->measured, trait->replayed, trait->refused)) {
+		*error = doubt;
+		error_hint(error, "make its %s describe what was run",
+			   trait->key);
+		return error_at(error, run->file, run->line);
 	}
-	*error = doubt;
-	error_hint(error, "make traffic.source describe what was sent");
-	return error_at(error, run->file, run->line);
+	if (differ(trait->measured, trait->replayed, same_size))
+		json_say(notes, "%s: %s", run->file, doubt.message);
+	return true;
 }
 
 bool run_check_reading(const struct run *run, const struct reading *replayed,
@@ -384,19 +256,28 @@ bool run_check_reading(const struct run *run, const struct reading *replayed,
 	const struct reading *measured = &run->measured;
 	/* Only some clients count the tokens of images. */
 	bool has_images = run->prediction.config.traffic.source.images;
+	const struct trait traits[] = {
+		{ "the number of GPUs", measured->gpus, replayed->gpus, 1,
+		  "engine.workers" },
+		{ "the mean prompt length", measured->input_tokens,
+		  replayed->input_tokens, has_images ? INFINITY : other_size,
+		  "traffic.source" },
+		{ "the mean reply length", measured->output_tokens,
+		  replayed->output_tokens, other_size, "traffic.source" },
+		{ "the number of requests", measured->requests,
+		  replayed->requests, INFINITY },
+	};
 
-	if (!check_length(run, "prompts", measured->input_tokens,
-			  replayed->input_tokens,
-			  has_images ? INFINITY : other_length, notes, error) ||
-	    !check_length(run, "replies", measured->output_tokens,
-			  replayed->output_tokens, other_length, notes, error))
-		return false;
+	for (size_t i = 0; i < COUNT_OF(traits); i++)
+		if (!check_trait(run, &traits[i], notes, error))
+			return false;
 	for (size_t i = 0; i < FIGURES; i++) {
 		if (isnan(measured->figures[i]) || !isnan(replayed->figures[i]))
 			continue;
 		error_set(error, "%s was measured, but %s predicts none",
 			  figure_names[i].title, run->prediction.path);
-		error_hint(error, "make traffic.source describe what was sent");
+		error_hint(error,
+			   "make its traffic.source describe what was run");
 		return error_at(error, run->file, run->line);
 	}
 	return true;

@@ -2,6 +2,7 @@
 #ifndef MEASURE_RUNS_H
 #define MEASURE_RUNS_H
 
+#include "base/progress.h"
 #include "measure/prediction.h"
 
 struct run {
@@ -16,7 +17,7 @@ struct run {
 	size_t line;
 };
 
-/* Starts as all zeros but for the last two members. */
+/* Starts as all zeros but for the last three members. */
 struct runs {
 	struct run *items;
 	size_t count, capacity;
@@ -25,12 +26,18 @@ struct runs {
 
 	bool skip_failed;
 	json_t *notes;
+	struct progress progress;
 };
 
 /* A path that ends in .yaml or .yml is a prediction, and its results follow. */
 bool runs_read_files(struct runs *runs, const char *const *paths, size_t count,
 		     struct error *error);
 bool runs_read_table(struct runs *runs, const char *path, struct error *error);
+
+/* What those two share. */
+bool runs_predict(struct runs *runs, struct run *run, const char *path,
+		  struct error *error);
+bool run_has_figures(const struct run *run);
 
 /* Under skip_failed, turns a run's error into a note, and returns true. */
 bool runs_excuse(struct runs *runs, struct error *error);

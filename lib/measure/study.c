@@ -38,8 +38,7 @@ double log_ratio(double a, double b)
 static bool feels(const struct study *study, size_t run, size_t entry)
 {
 	return prediction_feels(&study->runs->items[run].prediction,
-				&study->calibration,
-				&study->calibration.constants.items[entry]);
+				&study->calibration, study_entry(study, entry));
 }
 
 size_t study_reach(const struct study *study, size_t entry)
@@ -51,18 +50,23 @@ size_t study_reach(const struct study *study, size_t entry)
 	return count;
 }
 
+static struct terrain new_terrain(struct study *study)
+{
+	return (struct terrain){
+		arena_alloc(&study->arena, study_size(study) * sizeof(double)),
+		arena_alloc(&study->arena, study->runs->count *
+						   study_size(study) *
+						   sizeof(struct slopes))
+	};
+}
+
 void study_prepare(struct study *study)
 {
-	size_t entries = study->calibration.constants.count;
-
-	study->starts = arena_alloc(&study->arena, entries * sizeof(double));
-	study->sloped_at = arena_alloc(&study->arena, entries * sizeof(double));
-	study->slopes =
-		arena_alloc(&study->arena, study->runs->count * entries *
-						   sizeof(struct slopes));
-	for (size_t i = 0; i < entries; i++) {
-		const struct constant *entry =
-			&study->calibration.constants.items[i];
+	study->terrain = new_terrain(study);
+	study->starts =
+		arena_alloc(&study->arena, study_size(study) * sizeof(double));
+	for (size_t i = 0; i < study_size(study); i++) {
+		const struct constant *entry = study_entry(study, i);
 		double typical = typical_values[entry->name];
 
 		study->starts[i] = entry->value;
@@ -71,14 +75,39 @@ void study_prepare(struct study *study)
 	}
 }
 
-struct trial study_trial(struct study *study, const double *values)
+struct trial study_copy_trial(struct study *study, const struct trial *trial)
 {
-	return (struct trial){
-		arena_copy(&study->arena, values,
-			   study->calibration.constants.count * sizeof(double)),
-		arena_alloc(&study->arena,
-			    study->runs->count * sizeof(struct reading))
-	};
+	struct trial copy = *trial;
+
+	copy.values = arena_copy(&study->arena, trial->values,
+				 study_size(study) * sizeof(double));
+	copy.readings = arena_alloc(
+		&study->arena, study->runs->count * sizeof(struct reading));
+	return copy;
+}
+
+struct terrain study_copy_terrain(struct study *study,
+				  const struct terrain *terrain)
+{
+	struct terrain copy = new_terrain(study);
+
+	memcpy(copy.values, terrain->values,
+	       study_size(study) * sizeof(double));
+	memcpy(copy.slopes, terrain->slopes,
+	       study->runs->count * study_size(study) * sizeof(struct slopes));
+	return copy;
+}
+
+struct trial study_start(struct study *study, const bool fitted[CONSTANTS])
+{
+	struct trial trial = study_copy_trial(
+		study, &(struct trial){ .values = study->starts });
+
+	memcpy(trial.fitted, fitted, sizeof(trial.fitted));
+	for (size_t i = 0; i < study_size(study); i++)
+		if (!fitted[study_entry(study, i)->name])
+			trial.values[i] = study_entry(study, i)->value;
+	return trial;
 }
 
 /* This is a child process, so the calibration is its own to write on. */
@@ -133,13 +162,13 @@ static bool answer_by_run(struct queries *queries, struct reading *readings,
 	return ok;
 }
 
-bool study_replay(struct study *study, struct trial *trial, size_t left_out,
+bool study_replay(struct study *study, struct trial *trial, size_t skipped,
 		  struct error *error)
 {
 	struct queries queries = { study };
 
 	for (size_t run = 0; run < study->runs->count; run++)
-		if (study->runs->items[run].group != left_out)
+		if (study->runs->items[run].group != skipped)
 			ask(&queries, run, trial->values, NO_ENTRY);
 	return answer_by_run(&queries, trial->readings, error);
 }
@@ -169,11 +198,14 @@ static struct slopes slopes_between(const struct reading *from,
 	return slopes;
 }
 
-static bool is_fresh(const struct study *study, const struct trial *trial,
-		     size_t entry)
+static bool needs_slopes(const struct study *study, const struct trial *trial,
+			 size_t entry)
 {
-	return fabs(log_ratio(trial->values[entry], study->sloped_at[entry])) <
-	       stale;
+	double distance =
+		log_ratio(trial->values[entry], study->terrain.values[entry]);
+
+	return trial->fitted[study_entry(study, entry)->name] &&
+	       (isnan(distance) || fabs(distance) > stale);
 }
 
 bool study_take_slopes(struct study *study, const struct trial *trial,
@@ -182,8 +214,9 @@ bool study_take_slopes(struct study *study, const struct trial *trial,
 	struct queries queries = { study };
 
 	for (size_t run = 0; run < study->runs->count; run++)
-		for (size_t i = 0; i < study->calibration.constants.count; i++)
-			if (!is_fresh(study, trial, i) && feels(study, run, i))
+		for (size_t i = 0; i < study_size(study); i++)
+			if (needs_slopes(study, trial, i) &&
+			    feels(study, run, i))
 				ask(&queries, run, trial->values, i);
 
 	bool ok = answer_all(&queries, error);
@@ -193,7 +226,8 @@ bool study_take_slopes(struct study *study, const struct trial *trial,
 
 		study_slopes(study, query->run)[query->nudged] = slopes_between(
 			&trial->readings[query->run], &queries.answers[i]);
-		study->sloped_at[query->nudged] = trial->values[query->nudged];
+		study->terrain.values[query->nudged] =
+			trial->values[query->nudged];
 	}
 	release(&queries);
 	return ok;

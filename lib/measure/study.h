@@ -2,7 +2,6 @@
 #ifndef MEASURE_STUDY_H
 #define MEASURE_STUDY_H
 
-#include "base/progress.h"
 #include "measure/runs.h"
 
 #define NO_GROUP SIZE_MAX
@@ -16,10 +15,16 @@ struct slopes {
 	double figures[FIGURES];
 };
 
-/* A value for each entry of the calibration, and a reading for each run. */
+/* Slopes, and where they were taken. */
+struct terrain {
+	double *values;	       /* for each entry; 0 until it has slopes */
+	struct slopes *slopes; /* for each run, those of each entry */
+};
+
 struct trial {
-	double *values;
-	struct reading *readings;
+	bool fitted[CONSTANTS];	  /* the names whose entries may move */
+	double *values;		  /* for each entry */
+	struct reading *readings; /* for each run, once it is replayed */
 };
 
 struct study {
@@ -29,42 +34,54 @@ struct study {
 	struct progress progress;
 	struct arena arena; /* of the trials, and all below */
 
-	/* For each entry. */
-	double *starts;	   /* above 0 if a run feels it */
-	double *sloped_at; /* its value when its slopes were taken, or 0 */
-
-	struct slopes *slopes; /* for each run, those of each entry */
+	double *starts; /* for each entry; above 0 if a run feels it */
+	struct terrain terrain;
 };
 
-/* Again whenever the runs or the entries have changed. It forgets the slopes.
- */
+/* Again whenever the runs or the entries have changed. */
 void study_prepare(struct study *study);
 
-/* With a copy of the values, and nothing replayed. */
-struct trial study_trial(struct study *study, const double *values);
+/* With these names at their starts, and the others as they were before. */
+struct trial study_start(struct study *study, const bool fitted[CONSTANTS]);
 
-/* A run that fails gets a reading that knows nothing. */
-bool study_replay(struct study *study, struct trial *trial, size_t left_out,
+/* With nothing replayed. */
+struct trial study_copy_trial(struct study *study, const struct trial *trial);
+struct terrain study_copy_terrain(struct study *study,
+				  const struct terrain *terrain);
+
+/* All the runs but one group's. One that fails gets a reading of NANs. */
+bool study_replay(struct study *study, struct trial *trial, size_t skipped,
 		  struct error *error);
 
 /* Replays each run under the values for its group. */
 bool study_replay_groups(struct study *study, const struct trial *by_group,
 			 struct reading *readings, struct error *error);
 
-/* Renews those of the entries that have moved far since theirs were taken. */
+/* At a replayed trial, for its fitted entries that are far from the terrain's.
+ */
 bool study_take_slopes(struct study *study, const struct trial *trial,
 		       struct error *error);
-
-static inline struct slopes *study_slopes(const struct study *study, size_t run)
-{
-	return &study->slopes[run * study->calibration.constants.count];
-}
 
 /* How many runs an entry can change. */
 size_t study_reach(const struct study *study, size_t entry);
 
-/* The natural logarithm of a / b, alike on every machine; NAN unless both are
- * known. */
+static inline size_t study_size(const struct study *study)
+{
+	return study->calibration.constants.count;
+}
+
+static inline const struct constant *study_entry(const struct study *study,
+						 size_t entry)
+{
+	return &study->calibration.constants.items[entry];
+}
+
+static inline struct slopes *study_slopes(const struct study *study, size_t run)
+{
+	return &study->terrain.slopes[run * study_size(study)];
+}
+
+/* Of a / b, natural, and alike on every machine. NAN for 0 or an unknown. */
 double log_ratio(double a, double b);
 
 #endif
