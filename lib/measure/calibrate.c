@@ -17,6 +17,11 @@ enum {
 	FILE_STEM_MAX = 100
 };
 
+/* One user's runs agree better than those of many servers, which --from is for.
+ */
+static const double own_scatter = 0.05;
+static const double pooled_scatter = 0.1;
+
 /* Where each stands among the files. */
 enum {
 	OUTPUT_CONSTANTS,
@@ -403,7 +408,10 @@ bool calibrate(const struct calibrate_options *options, struct buffer *summary,
 			  .notes = notes,
 			  .progress = progress_start(
 				  "aisim-collect: predictions") },
-		.study = { &session.runs, .jobs = crew_cores(),
+		.study = { &session.runs,
+			   .scatter = options->from_path ? pooled_scatter
+							 : own_scatter,
+			   .jobs = crew_cores(),
 			   .progress =
 				   progress_start("aisim-collect: replays") },
 	};

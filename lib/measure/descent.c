@@ -20,7 +20,7 @@ static const double linear_shift = 0.03; /* within which slopes are trusted */
 
 /* One more name must promise to take both this much and this share of the loss.
  */
-static const double least_gain = 0.002;
+static const double least_gain = 0.0005;
 static const double least_share = 0.05;
 
 /* What one fit sees of a study. Steps are logarithms, one for each unknown. */
@@ -107,13 +107,14 @@ static double change_of(const struct descent *descent, size_t run,
 	return change;
 }
 
-/* A start counts as one more measurement, with its spread in place of the knee.
+/* A start counts as one more measurement, with its spread for a scatter.
  */
 static double ridge_of(const struct descent *descent, size_t unknown)
 {
 	int name = study_entry(descent->study, descent->unknowns.items[unknown])
 			   ->name;
-	double ratio = knee / (name < FACTORS ? factor_spread : time_spread);
+	double ratio = descent->study->scatter /
+		       (name < FACTORS ? factor_spread : time_spread);
 
 	return ratio * ratio;
 }

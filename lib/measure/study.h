@@ -30,6 +30,8 @@ struct trial {
 struct study {
 	struct runs *runs;
 	struct calibration calibration; /* with the values before the fit */
+	double scatter; /* of runs that the right constants leave; a logarithm
+			 */
 	size_t jobs;
 	struct progress progress;
 	struct arena arena; /* of the trials, and all below */
