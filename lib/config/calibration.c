@@ -11,6 +11,7 @@ const char *const constant_names[] = {
 	[CONSTANT_GEMM_EXCESS] = "gemm_excess",
 	[CONSTANT_EXPERTS] = "experts",
 	[CONSTANT_EXPERTS_EXCESS] = "experts_excess",
+	[CONSTANT_SHARED_EXCESS] = "shared_excess",
 	[CONSTANT_COLLECTIVE] = "collective",
 	[CONSTANT_COLLECTIVE_EXCESS] = "collective_excess",
 	[CONSTANT_PREFILL_ATTENTION] = "prefill_attention",
@@ -26,6 +27,8 @@ const char *const constant_names[] = {
 	[CONSTANT_PREPROCESS_US] = "preprocess_us",
 	[CONSTANT_FEATURE_US] = "feature_us",
 	[CONSTANT_IPC_FEATURE_US] = "ipc_feature_us",
+	[CONSTANT_BROADCAST_US] = "broadcast_us",
+	[CONSTANT_IMAGE_MS] = "image_ms",
 	[CONSTANTS] = NULL,
 };
 

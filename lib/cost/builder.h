@@ -11,7 +11,8 @@ struct builder {
 	enum list list;
 	int64_t calls;
 	int64_t gpus;  /* that the matrices are split over */
-	double merged; /* as in struct op */
+	double merged; /* these two as in struct op */
+	bool beside;
 };
 
 /* No layer kind, and no tower, adds more than this to a list. */

@@ -7,9 +7,9 @@ static bool same_op(const struct op *a, const struct op *b)
 
 	return a->kind == b->kind && a->dtype == b->dtype &&
 	       a->merged == b->merged && a->on_prefix == b->on_prefix &&
-	       x->width == y->width && x->inputs == y->inputs &&
-	       x->window == y->window && x->gpus == y->gpus &&
-	       x->heads == y->heads;
+	       a->beside == b->beside && x->width == y->width &&
+	       x->inputs == y->inputs && x->window == y->window &&
+	       x->gpus == y->gpus && x->heads == y->heads;
 }
 
 void build_op(const struct builder *builder, struct op op)
@@ -18,6 +18,7 @@ void build_op(const struct builder *builder, struct op op)
 	size_t i = 0;
 
 	op.merged = builder->merged;
+	op.beside = builder->beside;
 	op.factors = (struct factors){ 1, 1 };
 	while (i < ops->count && !same_op(&ops->items[i], &op))
 		i++;
@@ -48,8 +49,8 @@ void build_memory_op(const struct builder *builder, int64_t width)
 void build_collective(const struct builder *builder, enum kernel_kind kind,
 		      int64_t gpus, int64_t width)
 {
-	/* The engines' own all-reduce stays within a node. */
-	if (kind == KERNEL_ALL_REDUCE && gpus > builder->layout->gpus_per_node)
+	/* The engines' own all-reduce needs NVLink between all the GPUs. */
+	if (kind == KERNEL_ALL_REDUCE && gpus > builder->layout->linked_gpus)
 		kind = KERNEL_NCCL_ALL_REDUCE;
 	if (gpus > 1)
 		build_op(builder,

@@ -19,7 +19,7 @@ struct layout {
 	int64_t tensor, ranks, stages;
 	int64_t moe_tensor, moe_expert;
 	int64_t tower_tensor; /* 1 when each GPU has a whole tower */
-	int64_t gpus_per_node;
+	int64_t linked_gpus;  /* the most that are joined as in one node */
 	enum exchange exchange;
 	enum dtype prefill_dtype,
 		decode_dtype; /* of attention, and so of the cache */

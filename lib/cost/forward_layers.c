@@ -229,6 +229,7 @@ static void build_experts(const struct builder *layer,
 		divide_up(model->moe_intermediate_size, layout->moe_tensor);
 	struct builder shared = builder_on(
 		layer, layout->ranks > 1 ? LIST_SHARED : LIST_TOKENS);
+	struct builder beside = *layer;
 	struct shape shape = {
 		.width = (double)width,
 		.inputs = (double)hidden,
@@ -246,8 +247,9 @@ static void build_experts(const struct builder *layer,
 				  .weights = shape.experts / shape.gpus * 3 *
 					     shape.inputs * shape.width,
 			  });
+	beside.beside = true;
 	if (model->shared_expert_intermediate_size)
-		build_mlp(layer, kind->dtypes[MODULE_MLP],
+		build_mlp(&beside, kind->dtypes[MODULE_MLP],
 			  kind->dtypes[MODULE_MLP_OUT], hidden,
 			  model->shared_expert_intermediate_size, true);
 	if (layout->exchange == EXCHANGE_GATHER && layout->ranks == 1) {

@@ -120,6 +120,14 @@ double gpu_tflops(const struct gpu *gpu, enum dtype dtype)
 	return rate == UNSET ? gpu->tflops.bf16 : rate;
 }
 
+int64_t gpu_linked(const struct gpu *gpu)
+{
+	return gpu->link_gb_per_second.across_nodes ==
+			       gpu->link_gb_per_second.in_node
+		       ? INT64_MAX
+		       : gpu->gpus_per_node;
+}
+
 double gpu_link(const struct gpu *gpu, int64_t gpus)
 {
 	return gpus <= gpu->gpus_per_node

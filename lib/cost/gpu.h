@@ -39,6 +39,9 @@ bool gpu_load_all(struct gpus *gpus, struct arena *arena, struct error *error);
  */
 double gpu_tflops(const struct gpu *gpu, enum dtype dtype);
 
+/* How many are joined as in one node. In an NVLink rack, any number. */
+int64_t gpu_linked(const struct gpu *gpu);
+
 /* The link that joins this many GPUs, in GB/s. */
 double gpu_link(const struct gpu *gpu, int64_t gpus);
 

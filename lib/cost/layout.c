@@ -112,7 +112,7 @@ bool layout_make(struct layout *layout, const struct role *role, int64_t tensor,
 		.moe_tensor = 1,
 		.moe_expert = 1,
 		.tower_tensor = copies_tower ? 1 : tensor,
-		.gpus_per_node = role->gpu.gpus_per_node,
+		.linked_gpus = gpu_linked(&role->gpu),
 		.prefill_dtype = prefill_dtype(role),
 		.decode_dtype = role->kv_dtype == KV_BFLOAT16
 					? DTYPE_BF16

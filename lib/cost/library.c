@@ -41,6 +41,7 @@ struct choice {
 	const struct shelf *shelf;
 	const struct fit *fit;
 	double distance;
+	const struct fit *rival;
 };
 
 static double octaves(double a, double b)
@@ -165,16 +166,21 @@ static double size_of(const struct op *op)
 					  : op->shape.gpus;
 }
 
+static bool lists_layout(const struct fit *fit, const char *layout)
+{
+	for (size_t i = 0; i < fit->layouts.count; i++)
+		if (strcmp(fit->layouts.items[i], layout) == 0)
+			return true;
+	return false;
+}
+
 static double fit_distance(const struct library *library, const struct op *op,
 			   const char *layout, const struct fit *fit)
 {
 	double distance =
 		dtype_distance(library->gpu, (int)op->dtype, fit->dtype);
-	bool listed = !fit->layouts.count;
 
-	for (size_t i = 0; !listed && i < fit->layouts.count; i++)
-		listed = strcmp(fit->layouts.items[i], layout) == 0;
-	if (!listed)
+	if (fit->layouts.count && !lists_layout(fit, layout))
 		distance += other_layout;
 	if (fit->backend != UNSET && fit->backend != library->backend)
 		distance += other_backend;
@@ -184,8 +190,33 @@ static double fit_distance(const struct library *library, const struct op *op,
 	return distance;
 }
 
-/* Between two that are as near, the one with more rows is the engine's usual
- * kernel. */
+/*
+ * Between two that are as near, the one with more rows is the engine's usual
+ * kernel. If the experts were measured with both, servers are tuned to either.
+ */
+static void consider(struct choice *best, struct choice other,
+		     const char *layout)
+{
+	if (other.distance < best->distance)
+		*best = other;
+	if (other.distance != best->distance || !best->fit ||
+	    other.fit == best->fit)
+		return;
+
+	struct choice less_usual = other;
+
+	if (other.fit->error.rows > best->fit->error.rows) {
+		less_usual = *best;
+		*best = other;
+	}
+	if (other.fit->kind == KERNEL_EXPERTS &&
+	    less_usual.shelf == best->shelf &&
+	    less_usual.fit->dtype == best->fit->dtype &&
+	    less_usual.fit->backend == best->fit->backend &&
+	    lists_layout(less_usual.fit, layout))
+		best->rival = less_usual.fit;
+}
+
 static bool search_lines(const struct library *library, const struct op *op,
 			 struct shelf *shelf, bool own_backend,
 			 struct choice *best)
@@ -214,10 +245,8 @@ static bool search_lines(const struct library *library, const struct op *op,
 		double distance = shelf->distance +
 				  fit_distance(library, op, layout.text, fit);
 
-		if (distance < best->distance ||
-		    (best->fit && distance == best->distance &&
-		     fit->error.rows > best->fit->error.rows))
-			*best = (struct choice){ shelf, fit, distance };
+		consider(best, (struct choice){ shelf, fit, distance },
+			 layout.text);
 	}
 	return true;
 }
@@ -294,6 +323,7 @@ static struct kernel kernel_of(const struct library *library,
 	const struct gpu *from = &choice->shelf->gpu;
 	const struct gpu *to = library->gpu;
 	struct kernel kernel = { fit,
+				 choice->rival,
 				 choice->shelf->header.hardware,
 				 (double)choice->shelf->header.multiprocessors,
 				 { 1, 1, 1 } };

@@ -33,6 +33,17 @@ bool role_calibrates_images(const struct role *role)
 	return patch_ms(role, CONSTANT_PREPROCESS_US) > 0;
 }
 
+/* Without CUDA IPC, a worker's first process passes the pixels to the others.
+ */
+static double transport_ms(const struct role *role)
+{
+	if (role->worker->vision.cuda_ipc)
+		return patch_ms(role, CONSTANT_IPC_FEATURE_US);
+	return patch_ms(role, CONSTANT_FEATURE_US) +
+	       (role->layout.tensor > 1 ? patch_ms(role, CONSTANT_BROADCAST_US)
+					: 0);
+}
+
 static double prefill_kernels(const struct forward *forward)
 {
 	static const enum list lists[] = { LIST_TOKENS, LIST_SHARED,
@@ -57,9 +68,10 @@ struct overhead lower_overhead(const struct role *role)
 	return (struct overhead){
 		.pass_ms = role->serving.values[CONSTANT_PASS_MS],
 		.row_ms = us_as_ms(role, CONSTANT_ROW_US),
-		.patch_ms = patch_ms(role, role->worker->vision.cuda_ipc
-						   ? CONSTANT_IPC_FEATURE_US
-						   : CONSTANT_FEATURE_US),
+		.patch_ms = transport_ms(role),
+		.image_ms = role->model.tower
+				    ? role->serving.values[CONSTANT_IMAGE_MS]
+				    : 0,
 		.launch_ms = us_as_ms(role, CONSTANT_LAUNCH_US) *
 			     prefill_kernels(&role->forward),
 		.graph_rows = graph_rows[role->config->engine.backend],

@@ -36,7 +36,8 @@ static struct shape as_decode(struct shape shape)
 	return shape;
 }
 
-static double fitted_ms(const struct op *op, struct shape shape)
+static double fitted_ms(const struct op *op, const struct fit *fit,
+			struct shape shape)
 {
 	const struct kernel *kernel = &op->kernel;
 	const struct form *form = kernel_forms[op->kind];
@@ -50,8 +51,8 @@ static double fitted_ms(const struct op *op, struct shape shape)
 		shape = as_decode(shape);
 	form_locate(form, &shape, kernel->multiprocessors, &point);
 
-	struct price price = form_price(form, kernel->fit->coefficients.items,
-					&point, kernel->scales);
+	struct price price = form_price(form, fit->coefficients.items, &point,
+					kernel->scales);
 
 	return price_ms(&price);
 }
@@ -61,8 +62,11 @@ static double op_ms(const struct op *op, const struct gpu *gpu,
 {
 	struct shape shape = shape_of(op, batch);
 	double ideal_ms = roofline_ms(gpu, op->kind, op->dtype, &shape);
-	double ms = op->kernel.fit ? fitted_ms(op, shape) : ideal_ms;
+	double ms = op->kernel.fit ? fitted_ms(op, op->kernel.fit, shape)
+				   : ideal_ms;
 
+	if (op->kernel.rival)
+		ms = fmin(ms, fitted_ms(op, op->kernel.rival, shape));
 	ideal_ms = fmin(ideal_ms, ms);
 	return op->factors.ideal * ideal_ms +
 	       op->factors.excess * (ms - ideal_ms);

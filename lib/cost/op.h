@@ -22,7 +22,8 @@ struct batch {
 
 /* A fit, and what carries it from where it was measured to where it is used. */
 struct kernel {
-	const struct fit *fit; /* NULL for the roofline */
+	const struct fit *fit;	 /* NULL for the roofline */
+	const struct fit *rival; /* or NULL; on each batch the faster counts */
 	const char *hardware;
 	double multiprocessors;
 	double scales[TERMS];
@@ -46,6 +47,7 @@ struct op {
 	double merged;	/* tokens to one of its rows; 0 for one */
 	bool on_prefix; /* it has rows for the cached tokens too */
 
+	bool beside;	/* it runs on a second stream, beside the experts */
 	double weights; /* values, for one call */
 	struct kernel kernel;
 	struct factors factors;

@@ -25,6 +25,12 @@ static struct factors factors_of(const double *values, enum list list,
 
 	if (list >= LIST_PATCHES)
 		whole = CONSTANT_TOWER;
+	else if (op->beside)
+		return (struct factors){
+			values[op->kind == OP_MEMORY ? CONSTANT_SHARED_EXCESS
+						     : CONSTANT_GEMM],
+			values[CONSTANT_SHARED_EXCESS]
+		};
 	else if (op->kind == OP_MEMORY)
 		whole = CONSTANT_ELEMENTWISE;
 	else if (op->kind >= KERNEL_ALL_REDUCE)

@@ -31,6 +31,7 @@ static const struct field overhead_fields[] = {
 	{ FIELD(REAL, overhead, pass_ms), TIME },
 	{ FIELD(REAL, overhead, row_ms), TIME },
 	{ FIELD(REAL, overhead, patch_ms), TIME },
+	{ FIELD(REAL, overhead, image_ms), TIME },
 	{ FIELD(REAL, overhead, launch_ms), TIME },
 	{ FIELD(INT, overhead, graph_rows), .default_text = "0" },
 	{ .key = NULL },
@@ -158,6 +159,7 @@ static double vision_ms(const struct cost_model *model, const struct step *step)
 
 	return curve_ms(&model->patches, step->patches) +
 	       model->overhead.patch_ms * (double)step->patches +
+	       model->overhead.image_ms * (double)step->images +
 	       curve_ms(&model->image_outputs, step->image_outputs) +
 	       surface_at(&model->patch_attention,
 			  (double)step->patches / length, length);

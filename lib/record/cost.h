@@ -40,6 +40,7 @@ struct overhead {
 	double pass_ms,
 		row_ms;	    /* for each pass, and each row that it samples */
 	double patch_ms;    /* to bring an image's features to the GPU */
+	double image_ms;    /* and for each image, whatever its size */
 	double launch_ms;   /* the least for a pass with prompt work */
 	int64_t graph_rows; /* up to this many, a decode runs a padded graph */
 };

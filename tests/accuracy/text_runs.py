@@ -231,6 +231,16 @@ def worker(row: Row, role: str, launch: Launch) -> Config:
     }
 
 
+def link_gb_per_second(row: Row) -> int:
+    """NVLink within a rack, or else a network port for each GPU."""
+    return 900 if row["system"].startswith("gb") else 50
+
+
+def is_wide(row: Row) -> bool:
+    import os
+    return count(row, "decode_attention_dp_size") >= int(os.environ.get("W",16)) and count(row,"decode_moe_ep_size")>1
+
+
 def length(row: Row, column: str) -> object:
     bound = count(row, column)
     return bound if by_nvidia(row) else {"uniform": [int(0.8 * bound), bound]}
@@ -251,7 +261,8 @@ def config(row: Row) -> Config:
     if row["mode"] == "disagg":
         engine |= {
             "mode": "disaggregated",
-            "kv_transfer": {"bandwidth_gb_per_second": 50},
+            "kv_transfer": {"bandwidth_gb_per_second": link_gb_per_second(row)},
+            "moe_backend": "deepep_moe" if is_wide(row) else None,
             "workers": {role: worker(row, f"{role}_", launch) for role in ("prefill", "decode")},
         }
     else:
