@@ -7,6 +7,7 @@
 #include "record/engine.h"
 
 const char *const constant_names[] = {
+	[CONSTANT_ARITHMETIC] = "arithmetic",
 	[CONSTANT_GEMM] = "gemm",
 	[CONSTANT_GEMM_EXCESS] = "gemm_excess",
 	[CONSTANT_EXPERTS] = "experts",

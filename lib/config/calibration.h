@@ -9,6 +9,7 @@
 
 enum constant_name {
 	/* Factors, which are 1 unless given. */
+	CONSTANT_ARITHMETIC,
 	CONSTANT_GEMM,
 	CONSTANT_GEMM_EXCESS,
 	CONSTANT_EXPERTS,

@@ -19,7 +19,7 @@ void build_op(const struct builder *builder, struct op op)
 
 	op.merged = builder->merged;
 	op.beside = builder->beside;
-	op.factors = (struct factors){ 1, 1 };
+	op.factors = (struct factors){ 1, 1, 1 };
 	while (i < ops->count && !same_op(&ops->items[i], &op))
 		i++;
 	if (i == ops->count)

@@ -47,6 +47,12 @@ static void build_grouped(const struct builder *layer,
 		   ((1 + model->attn_output_gate) * heads + 2 * kv_heads) *
 			   size,
 		   model->hidden_size);
+	/* A norm over all the heads needs two 32-bit sums from every GPU. */
+	if (model->use_qk_norm && model->qk_norm_spans_heads &&
+	    layer->gpus > 1) {
+		build_memory_op(layer, (heads + kv_heads) * size);
+		build_all_reduce(layer, 4);
+	}
 	if (model->use_qk_norm)
 		build_memory_op(layer, 2 * (heads + kv_heads) * size);
 	build_memory_op(layer, 2 * (heads + kv_heads) * size); /* RoPE */

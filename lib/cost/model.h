@@ -41,7 +41,7 @@ struct dimensions {
 	int64_t num_attention_heads, num_key_value_heads, head_dim;
 	int64_t vocab_size, max_position_embeddings;
 	bool tie_word_embeddings;
-	bool use_qk_norm, attn_output_gate;
+	bool use_qk_norm, qk_norm_spans_heads, attn_output_gate;
 
 	int64_t num_experts, num_experts_per_tok;
 	int64_t moe_intermediate_size, shared_expert_intermediate_size;

@@ -61,14 +61,20 @@ static double op_ms(const struct op *op, const struct gpu *gpu,
 		    struct batch batch)
 {
 	struct shape shape = shape_of(op, batch);
-	double ideal_ms = roofline_ms(gpu, op->kind, op->dtype, &shape);
+	struct roofline roof = roofline_of(gpu, op->kind, op->dtype, &shape);
+	double ideal_ms = fmax(roof.arithmetic_ms, roof.transfer_ms);
+	double sustained_ms = fmax(op->factors.arithmetic * roof.arithmetic_ms,
+				   roof.transfer_ms);
 	double ms = op->kernel.fit ? fitted_ms(op, op->kernel.fit, shape)
 				   : ideal_ms;
 
 	if (op->kernel.rival)
 		ms = fmin(ms, fitted_ms(op, op->kernel.rival, shape));
-	ideal_ms = fmin(ideal_ms, ms);
-	return op->factors.ideal * ideal_ms +
+	if (ms < ideal_ms) {
+		sustained_ms *= ms / ideal_ms;
+		ideal_ms = ms;
+	}
+	return op->factors.ideal * sustained_ms +
 	       op->factors.excess * (ms - ideal_ms);
 }
 

@@ -34,6 +34,8 @@ struct kernel {
 struct factors {
 	double ideal;  /* on the part of its time that the roofline explains */
 	double excess; /* and on the rest */
+	double arithmetic; /* on the roofline's time for that, before the rest
+			    */
 };
 
 struct op {

@@ -135,8 +135,9 @@ static double bytes_sent(int kind, const struct shape *shape)
 	}
 }
 
-double roofline_ms(const struct gpu *gpu, int kind, enum dtype dtype,
-		   const struct shape *shape)
+/* For an op that only moves bytes. */
+static double moving_ms(const struct gpu *gpu, int kind,
+			const struct shape *shape)
 {
 	if (kind == OP_MEMORY)
 		return memory_op_launch_ms +
@@ -147,12 +148,19 @@ double roofline_ms(const struct gpu *gpu, int kind, enum dtype dtype,
 		return hop_latency_ms +
 		       transfer_ms(shape->bytes,
 				   gpu_link(gpu, (int64_t)shape->gpus));
+	return transfer_ms(bytes_sent(kind, shape),
+			   gpu_link(gpu, (int64_t)shape->gpus));
+}
+
+struct roofline roofline_of(const struct gpu *gpu, int kind, enum dtype dtype,
+			    const struct shape *shape)
+{
 	if (kind >= KERNEL_ALL_REDUCE)
-		return transfer_ms(bytes_sent(kind, shape),
-				   gpu_link(gpu, (int64_t)shape->gpus));
+		return (struct roofline){ 0, moving_ms(gpu, kind, shape) };
 
 	struct work work = work_of(kind, dtype_traits[dtype].bytes, shape);
 
-	return fmax(work.flops / (gpu_tflops(gpu, dtype) * 1e9),
-		    transfer_ms(work.bytes, gpu->memory_gb_per_second));
+	return (struct roofline){ work.flops / (gpu_tflops(gpu, dtype) * 1e9),
+				  transfer_ms(work.bytes,
+					      gpu->memory_gb_per_second) };
 }

@@ -8,9 +8,14 @@
 
 #include "cost/op.h"
 
+/* At the datasheet's rates, an op takes the longer of the two. */
+struct roofline {
+	double arithmetic_ms, transfer_ms;
+};
+
 /* One call. The kind is a kernel_kind, OP_MEMORY or OP_HOP. */
-double roofline_ms(const struct gpu *gpu, int kind, enum dtype dtype,
-		   const struct shape *shape);
+struct roofline roofline_of(const struct gpu *gpu, int kind, enum dtype dtype,
+			    const struct shape *shape);
 
 /*
  * Of a query and a key, in one causal sequence: token i of the new ones sees

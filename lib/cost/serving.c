@@ -54,7 +54,10 @@ void serving_scale(const struct serving *serving, struct forward *forward)
 		struct ops *ops = &forward->lists[list];
 
 		for (struct op *op = ops->items; op < ops->items + ops->count;
-		     op++)
+		     op++) {
 			op->factors = factors_of(serving->values, list, op);
+			op->factors.arithmetic =
+				serving->values[CONSTANT_ARITHMETIC];
+		}
 	}
 }

@@ -1,21 +1,26 @@
-# Start
 constants:
-  - {name: gemm, value: 1}
-  - {name: gemm_excess, value: 1}
-  - {name: experts, value: 1}
-  - {name: experts_excess, value: 1}
-  - {name: collective, value: 1}
-  - {name: collective_excess, value: 1}
-  - {name: prefill_attention, value: 1}
+  - {name: arithmetic, value: 1.15}
+  - {name: gemm, value: 1.05}
+  - {name: gemm_excess, value: 0.45}
+  - {name: experts, value: 1.1}
+  - {name: experts_excess, value: 1.1}
+  - {name: shared_excess, value: 0.3}
+  - {name: collective, value: 1.1}
+  - {name: collective_excess, value: 1.3}
+  - {name: prefill_attention, value: 1.5}
   - {name: decode_attention, value: 1}
-  - {name: elementwise, value: 1}
+  - {name: elementwise, value: 1.2}
   - {name: tower, value: 1}
-  - {name: pass_ms, value: 0.3}
-  - {name: row_us, value: 5}
-  - {name: launch_us, value: 30}
-  - {name: request_ms, value: 10}
+  - {name: pass_ms, value: 0.2}
+  - {name: row_us, value: 4}
+  - {name: launch_us, value: 52}
+  - {name: request_ms, value: 15}
   - {name: token_us, value: 2}
-  - {name: handoff_ms, value: 50}
+  - {name: handoff_ms, value: 170}
   - {name: preprocess_us, value: 10}
-  - {name: feature_us, value: 10}
+  - {name: feature_us, value: 5}
   - {name: ipc_feature_us, value: 1}
+  - {name: broadcast_us, value: 4}
+  - {name: image_ms, value: 3}
+  - {name: launch_us, backend: sglang, value: 100}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 14}

@@ -5,7 +5,7 @@ benchmark's recipe: nothing here looks at a row's id or its measurements.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 Row = dict[str, str]
 Config = dict[str, object]
@@ -115,9 +115,11 @@ def version(row: Row) -> str | None:
 
 def checkpoint(row: Row) -> Config:
     path = row["model_path"]
+    # On Blackwell the recipe gives vLLM the 8-bit activations that the others have by default.
+    experts = "w4a8_mxfp4_mxfp8" if family(row) == "gpt-oss" and not on_hopper(row) else None
     for part, names in CHECKPOINTS.items():
         if part in path:
-            return {"model": names.get(row["precision"], names[""])}
+            return {"model": names.get(row["precision"], names[""]), "moe_quant_mode": experts}
     model = next((name for part, name in UNIFORM.items() if part in path), path)
     has_experts = re.search(r"-A\d+B", model)
     return {
@@ -158,7 +160,7 @@ def sglang_launch(row: Row) -> Launch:
         launch = Launch(8192, 32, "fp8", 0.95)
     else:
         launch = Launch(32768, 128, "fp8", 0.82)
-    return launch
+    return replace(launch, scheduler=(("receive_interval", 30 if c >= 16 else 10),))
 
 
 def trtllm_launch(row: Row) -> Launch:
@@ -167,8 +169,9 @@ def trtllm_launch(row: Row) -> Launch:
         return Launch(20000, c if hopper else 512, None if hopper else "fp8", 0.85)
     if name == "DeepSeek":
         return Launch(max(8192, count(row, "isl") + c + 64), None, "fp8", 0.75 if hopper else 0.8)
-    launch = Launch(16384, None, "fp8")
-    return launch
+    waits = row["isl"] == row["osl"] and count(row, "tp_size") < 8
+    wait = (("batch_wait_passes", 20), ("batch_wait_ratio", 0.9))
+    return Launch(16384, None, "fp8", scheduler=wait if waits else ())
 
 
 def nvidia_launch(row: Row) -> Launch:
@@ -197,6 +200,9 @@ def parallelism(row: Row, role: str) -> Config:
     moe_tensor, moe_expert = count(row, f"{role}moe_tp_size"), count(row, f"{role}moe_ep_size")
     # Experts that span more GPUs than attention does imply attention DP.
     data = max(data, moe_tensor * moe_expert // tensor)
+    # No engine cuts an expert into 16 pieces: such an export has lost its EP size.
+    if moe_tensor >= 16:
+        moe_expert *= moe_tensor
     if role:
         replicas = count(row, f"{role}num_workers")
     elif by_nvidia(row):
@@ -237,8 +243,8 @@ def link_gb_per_second(row: Row) -> int:
 
 
 def is_wide(row: Row) -> bool:
-    import os
-    return count(row, "decode_attention_dp_size") >= int(os.environ.get("W",16)) and count(row,"decode_moe_ep_size")>1
+    """From this many decode ranks on, the recipes send tokens to their experts all-to-all."""
+    return count(row, "decode_attention_dp_size") >= 8
 
 
 def length(row: Row, column: str) -> object:
