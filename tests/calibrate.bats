@@ -188,7 +188,7 @@ entries() {
 @test "a weight decides between runs that disagree" {
 	plant 'name: pass_ms, value: 2'
 	bench a 1 500
-	printf '%s\n' prediction,tpot_ms,weight "a.yaml,$(jq .mean_tpot_ms a.json),100" a.yaml,50, a.yaml,50, >runs.csv
+	printf '%s\n' 'Prediction,TPOT ms,weight' "a.yaml,$(jq .mean_tpot_ms a.json),100" a.yaml,50, a.yaml,50, >runs.csv
 
 	calibrate --runs runs.csv --fit pass_ms -o mine.yaml
 	entries mine.yaml '.[0].value | near(2; 0.03)'

@@ -17,16 +17,9 @@ enum {
 	FILE_STEM_MAX = 100
 };
 
-/* One user's runs agree better than those of many servers, which --from is for.
- */
+/* One user's runs agree better than the pooled ones that --from is for. */
 static const double own_scatter = 0.05;
 static const double pooled_scatter = 0.1;
-
-/* Where each stands among the files. */
-enum {
-	OUTPUT_CONSTANTS,
-	OUTPUT_SLOPES
-};
 
 struct session {
 	const struct calibrate_options *options;
@@ -94,13 +87,23 @@ static struct output *open_file(struct session *session, const char *path)
 	return output;
 }
 
-/* Before the fit, which may be long. */
-static bool open_files(struct session *session)
+static bool can_write(const char *path, struct error *error)
+{
+	struct output *output = output_open(path, error);
+	bool ok = output;
+
+	output_discard(output);
+	return ok;
+}
+
+/* Before the fit, which may be long. Interrupted, it then leaves no draft. */
+static bool check_files(struct session *session)
 {
 	const struct calibrate_options *options = session->options;
 
-	if (!open_file(session, options->output_path) ||
-	    (options->slopes_path && !open_file(session, options->slopes_path)))
+	if (!can_write(options->output_path, session->error) ||
+	    (options->slopes_path &&
+	     !can_write(options->slopes_path, session->error)))
 		return false;
 	if (!options->folds_folder)
 		return true;
@@ -151,48 +154,21 @@ static bool read_inputs(struct session *session)
 	return ok;
 }
 
-/* A replay that failed in another process is run again here, to hear why. */
-static bool check_run(struct session *session, const struct run *run,
-		      struct reading *reading)
-{
-	return (!isnan(reading->requests) ||
-		prediction_replay(&run->prediction, &session->study.calibration,
-				  &session->runs.catalog, reading,
-				  session->error)) &&
-	       run_check_reading(run, reading, session->runs.notes,
-				 session->error);
-}
-
-/* Replays the runs as they are before the fit, and keeps those that are sound.
- */
+/* Replays the runs as they are before the fit, and keeps the sound ones. */
 static bool screen_runs(struct session *session)
 {
-	struct study *study = &session->study;
-	struct trial *before = &session->findings.before;
-	struct runs *runs = &session->runs;
-	size_t kept = 0;
+	const char *table_path = session->options->table_path;
 
-	study_prepare(study);
-	*before = study_start(study, (bool[CONSTANTS]){ 0 });
-	if (!study_replay(study, before, NO_GROUP, session->error))
+	if (!study_screen(&session->study, &session->findings.before,
+			  session->error))
 		return false;
-	for (size_t i = 0; i < runs->count; i++) {
-		if (check_run(session, &runs->items[i], &before->readings[i])) {
-			runs->items[kept] = runs->items[i];
-			before->readings[kept++] = before->readings[i];
-		} else if (!runs_excuse(runs, session->error)) {
-			return false;
-		}
-	}
-	runs->count = kept;
-	if (kept)
+	if (session->runs.count)
 		return true;
 	error_set(session->error, "there is no run to fit");
 	error_hint(session->error,
 		   "give at least one that compiles and completes");
-	return session->options->table_path &&
-	       error_at(session->error,
-			input_path_name(session->options->table_path), 0);
+	return table_path &&
+	       error_at(session->error, input_path_name(table_path), 0);
 }
 
 static bool group_runs(struct session *session)
@@ -205,36 +181,40 @@ static bool group_runs(struct session *session)
 	return error_hint(session->error, "give more runs, or leave this out");
 }
 
+static bool check_entries(const struct session *session)
+{
+	const struct study *study = &session->study;
+	struct error *error = session->error;
+	bool felt[CONSTANTS] = { 0 };
+
+	for (size_t i = 0; i < study_size(study); i++)
+		felt[study_entry(study, i)->name] |= study_reach(study, i) > 0;
+	if (!memchr(felt, true, sizeof(felt))) {
+		error_key(error, "--from",
+			  "no entry changes any of these runs");
+		return error_hint(error, "check the entries' names and scopes");
+	}
+	for (size_t name = 0; name < CONSTANTS; name++) {
+		if (!session->options->names.count || !session->names[name] ||
+		    felt[name])
+			continue;
+		error_key(error, "--fit", "%s changes none of these runs",
+			  constant_names[name]);
+		return error_hint(
+			error, "leave it out, or add a run that it applies to");
+	}
+	return true;
+}
+
 /* Without --from, they are the built-in ones that the runs feel. */
 static bool gather_entries(struct session *session)
 {
-	struct study *study = &session->study;
-	bool felt[CONSTANTS] = { 0 };
-
 	if (!session->options->from_path &&
-	    !calibration_of_runs(&study->calibration, &session->runs,
+	    !calibration_of_runs(&session->study.calibration, &session->runs,
 				 session->error))
 		return false;
-	study_prepare(study);
-	for (size_t i = 0; i < study_size(study); i++)
-		felt[study_entry(study, i)->name] |= study_reach(study, i) > 0;
-	for (size_t name = 0; session->options->names.count && name < CONSTANTS;
-	     name++) {
-		if (!session->names[name] || felt[name])
-			continue;
-		error_key(session->error, "--fit",
-			  "%s changes none of these runs",
-			  constant_names[name]);
-		return error_hint(
-			session->error,
-			"leave it out, or add a run that it applies to");
-	}
-	if (memchr(felt, true, sizeof(felt)))
-		return true;
-	error_key(session->error, "--from",
-		  "no entry changes any of these runs");
-	return error_hint(session->error,
-			  "check the entries' names and scopes");
+	study_prepare(&session->study);
+	return check_entries(session);
 }
 
 static bool fit_names(struct session *session, const bool names[CONSTANTS],
@@ -293,12 +273,12 @@ static bool fit(struct session *session)
 	struct findings *findings = &session->findings;
 	size_t folds =
 		session->runs.groups.count > 1 ? session->runs.groups.count : 0;
+	bool told = options->from_path || options->names.count;
 
 	findings->folds =
 		arena_alloc(&study->arena, folds * sizeof(struct trial));
-	if (!(options->from_path || options->names.count
-		      ? fit_as_told
-		      : fit_by_choice)(session, folds))
+	if (told ? !fit_as_told(session, folds)
+		 : !fit_by_choice(session, folds))
 		return false;
 	if (!folds)
 		return true;
@@ -308,23 +288,37 @@ static bool fit(struct session *session)
 				   session->error);
 }
 
-static void write_constants(const struct session *session,
-			    const struct trial *trial, struct output *output)
+static bool write_constants(struct session *session, const struct trial *trial,
+			    const char *path)
 {
+	struct output *output = open_file(session, path);
+
+	if (!output)
+		return false;
 	if (session->options->from_path)
 		stencil_fill(&session->stencil, trial->values,
 			     output_buffer(output));
 	else
 		calibration_write(&session->study.calibration, trial->fitted,
 				  trial->values, output_buffer(output));
+	return output_close_draft(output, session->error);
 }
 
-/* Safe in any folder, and unlike those taken even where case is ignored. */
-static const char *file_stem(const char *group, json_t *taken,
-			     struct arena *arena)
+static bool is_taken(const char *stem, const char **stems, size_t count)
+{
+	while (count--)
+		if (strcasecmp(stems[count], stem) == 0)
+			return true;
+	return false;
+}
+
+/* Safe in any folder, and unlike the others even where case is ignored. */
+static const char *file_stem(const char *group, const char **others,
+			     size_t count, struct arena *arena)
 {
 	char *plain = arena_printf(arena, "%.*s", FILE_STEM_MAX, group);
 	char *suffix = strrchr(plain, '.');
+	const char *stem = plain;
 
 	if (suffix && suffix > plain && strcmp(suffix, ".yaml") == 0)
 		*suffix = '\0';
@@ -332,44 +326,30 @@ static const char *file_stem(const char *group, json_t *taken,
 		if (!isalnum((unsigned char)*at) &&
 		    (at == plain || !strchr("-.", *at)))
 			*at = '_';
-
-	const char *stem = plain;
-
-	for (size_t i = 0, copy = 2; i < json_array_size(taken);)
-		if (strcasecmp(json_string_value(json_array_get(taken, i++)),
-			       stem) == 0) {
-			stem = arena_printf(arena, "%s-%zu", plain, copy++);
-			i = 0;
-		}
-	json_array_append_new(taken, json_string(stem));
+	for (size_t copy = 2; is_taken(stem, others, count); copy++)
+		stem = arena_printf(arena, "%s-%zu", plain, copy);
 	return stem;
 }
 
-static bool write_folds(struct session *session)
+static bool write_folds(struct session *session, const char *folder)
 {
 	struct arena *arena = &session->study.arena;
-	json_t *taken = json_array();
-	bool ok = true;
+	size_t count = session->runs.groups.count;
+	const char **stems = arena_alloc(arena, count * sizeof(*stems));
 
-	for (size_t i = 0; ok && i < session->runs.groups.count; i++) {
-		struct output *output = open_file(
-			session,
-			arena_printf(arena, "%s/%s.yaml",
-				     session->options->folds_folder,
-				     file_stem(session->runs.groups.items[i],
-					       taken, arena)));
-
-		if (output)
-			write_constants(session, &session->findings.folds[i],
-					output);
-		ok = output && output_close_draft(output, session->error);
+	for (size_t i = 0; i < count; i++) {
+		stems[i] = file_stem(session->runs.groups.items[i], stems, i,
+				     arena);
+		if (!write_constants(session, &session->findings.folds[i],
+				     arena_printf(arena, "%s/%s.yaml", folder,
+						  stems[i])))
+			return false;
 	}
-	json_decref(taken);
-	return ok;
+	return true;
 }
 
 /* Of every entry, fitted or not. */
-static bool write_slopes(struct session *session, struct output *output)
+static bool write_slopes(struct session *session, const char *path)
 {
 	struct trial all = session->findings.after;
 
@@ -377,24 +357,26 @@ static bool write_slopes(struct session *session, struct output *output)
 		all.fitted[name] = true;
 	if (!study_take_slopes(&session->study, &all, session->error))
 		return false;
-	findings_write_slopes(&session->findings, &session->study,
-			      output_buffer(output));
-	return output_close_draft(output, session->error);
+
+	struct output *output = open_file(session, path);
+
+	if (output)
+		findings_write_slopes(&session->findings, &session->study,
+				      output_buffer(output));
+	return output && output_close_draft(output, session->error);
 }
 
-/* The constants are committed first, so their failure replaces no other file.
- */
+/* The constants come last, as standard output cannot be taken back. */
 static bool write_files(struct session *session)
 {
 	const struct calibrate_options *options = session->options;
 
-	if ((options->folds_folder && !write_folds(session)) ||
-	    (options->slopes_path &&
-	     !write_slopes(session, session->files.items[OUTPUT_SLOPES])))
-		return false;
-	write_constants(session, &session->findings.after,
-			session->files.items[OUTPUT_CONSTANTS]);
-	return true;
+	return (!options->slopes_path ||
+		write_slopes(session, options->slopes_path)) &&
+	       (!options->folds_folder ||
+		write_folds(session, options->folds_folder)) &&
+	       write_constants(session, &session->findings.after,
+			       options->output_path);
 }
 
 bool calibrate(const struct calibrate_options *options, struct buffer *summary,
@@ -415,7 +397,7 @@ bool calibrate(const struct calibrate_options *options, struct buffer *summary,
 			   .progress =
 				   progress_start("aisim-collect: replays") },
 	};
-	bool ok = read_options(&session) && open_files(&session) &&
+	bool ok = read_options(&session) && check_files(&session) &&
 		  read_inputs(&session) && screen_runs(&session) &&
 		  group_runs(&session) && gather_entries(&session) &&
 		  fit(&session) && write_files(&session);

@@ -12,15 +12,14 @@ static struct calibration with_defaults(const struct calibration *builtin,
 	size_t count = CONSTANTS + builtin->constants.count;
 	struct constant *entries = arena_alloc(arena, count * sizeof(*entries));
 
-	for (size_t i = 0; i < count; i++)
-		entries[i] =
-			i < CONSTANTS
-				? (struct constant){ .name = (int)i,
-						     .backend = UNSET,
-						     .generation = UNSET,
-						     .value =
-							     neutral.values[i] }
-				: builtin->constants.items[i - CONSTANTS];
+	for (int name = 0; name < CONSTANTS; name++)
+		entries[name] =
+			(struct constant){ .name = name,
+					   .backend = UNSET,
+					   .generation = UNSET,
+					   .value = neutral.values[name] };
+	for (size_t i = CONSTANTS; i < count; i++)
+		entries[i] = builtin->constants.items[i - CONSTANTS];
 	return (struct calibration){ .constants = { entries, count } };
 }
 
@@ -147,7 +146,7 @@ static bool find_gap(const char *text, struct gap *gap)
 
 	for (const char *at = text + gap->end; *at;) {
 		if (*at == '#') {
-			at += strcspn(at, "\n");
+			at += strcspn(at, "\r\n");
 		} else if (strncmp(at, key, strlen(key)) != 0) {
 			at++;
 		} else {
@@ -161,8 +160,7 @@ static bool find_gap(const char *text, struct gap *gap)
 	return false;
 }
 
-/* Whether each gap is its entry's value, and no other's: an alias may hide it.
- */
+/* Whether each gap is its entry's value, which an alias may hide. */
 static bool check_gaps(const struct stencil *stencil, size_t entries,
 		       struct error *error)
 {

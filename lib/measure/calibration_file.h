@@ -1,5 +1,4 @@
-/* The entries that a calibration fits, and the text that is written for them.
- */
+/* The entries that a calibration fits, and the text written for them. */
 #ifndef MEASURE_CALIBRATION_FILE_H
 #define MEASURE_CALIBRATION_FILE_H
 

@@ -100,8 +100,7 @@ static bool run_with(const struct tasks *tasks, size_t processes, int tickets,
 
 	if (pipe(replies) != 0)
 		return refuse(error);
-	/* A child that runs out of memory exits, and would flush these again.
-	 */
+	/* A child that exits for want of memory would flush these too. */
 	fflush(NULL);
 	for (; started < processes && started < TICKETS; started++) {
 		children[started] = fork();

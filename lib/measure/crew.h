@@ -1,5 +1,4 @@
-/* Many tasks that do not depend on each other, shared among forked processes.
- */
+/* Independent tasks, shared among forked processes. */
 #ifndef MEASURE_CREW_H
 #define MEASURE_CREW_H
 

@@ -18,8 +18,7 @@ static const double first_radius = 1; /* the most that a step moves a value */
 static const double least_shift = 0.002; /* of the figures, worth a round */
 static const double linear_shift = 0.03; /* within which slopes are trusted */
 
-/* One more name must promise to take both this much and this share of the loss.
- */
+/* What one more name must promise to take off the loss. */
 static const double least_gain = 0.0005;
 static const double least_share = 0.05;
 
@@ -91,9 +90,9 @@ static double residual_of(const struct descent *descent,
 static double slope_of(const struct descent *descent, size_t run,
 		       enum figure figure, size_t unknown)
 {
-	return study_slopes(descent->study,
-			    run)[descent->unknowns.items[unknown]]
-		.figures[figure];
+	size_t entry = descent->unknowns.items[unknown];
+
+	return study_slopes(descent->study, run)[entry].figures[figure];
 }
 
 /* What the slopes say that a step, which may be NULL, does to a figure. */
@@ -107,12 +106,11 @@ static double change_of(const struct descent *descent, size_t run,
 	return change;
 }
 
-/* A start counts as one more measurement, with its spread for a scatter.
- */
+/* A start counts as one more measurement, which strays by its spread. */
 static double ridge_of(const struct descent *descent, size_t unknown)
 {
-	int name = study_entry(descent->study, descent->unknowns.items[unknown])
-			   ->name;
+	size_t entry = descent->unknowns.items[unknown];
+	int name = study_entry(descent->study, entry)->name;
 	double ratio = descent->study->scatter /
 		       (name < FACTORS ? factor_spread : time_spread);
 
@@ -127,8 +125,7 @@ static double drift_of(const struct descent *descent, const struct trial *trial,
 	return log_ratio(trial->values[entry], descent->study->starts[entry]);
 }
 
-/* After a step from the trial, or with NULL, as replayed. NAN if a run failed.
- */
+/* After a step from the trial; or with NULL, as it was replayed. */
 static double loss_of(const struct descent *descent, const struct trial *trial,
 		      const double *step)
 {
@@ -181,8 +178,7 @@ static double length_of(const struct descent *descent, const double *step)
 	return length;
 }
 
-/* Huber's loss as a square, weighted for where the step would leave the figure.
- */
+/* Huber's loss is a square, weighted for where the step would lead. */
 static void add_figure(struct equations *equations,
 		       const struct descent *descent, const struct trial *from,
 		       size_t run, enum figure figure, const double *step)
@@ -236,10 +232,10 @@ static double moved_by(double value, double step)
 {
 	double moved = value * portable_exp2(step / LN_2);
 
-	return step == 0 ? value
-			 : number_shortened(
-				   fmin(fmax(moved, VALUE_MIN), VALUE_MAX),
-				   DIGITS);
+	if (step == 0)
+		return value;
+	return number_shortened(fmin(fmax(moved, VALUE_MIN), VALUE_MAX),
+				DIGITS);
 }
 
 /* Sets the unknowns' values for the least loss promised within the radius. */

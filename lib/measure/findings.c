@@ -47,7 +47,7 @@ static void add_constants(const struct findings *findings,
 	buffer_release(&name);
 }
 
-/* A replay that failed is wholly wrong. */
+/* A figure that a replay lacks is wholly wrong. */
 static struct errors errors_of(const struct runs *runs,
 			       const struct reading *readings,
 			       enum figure figure)
@@ -64,11 +64,12 @@ static struct errors errors_of(const struct runs *runs,
 	}
 	for (size_t i = 0; i < errors.count; i++)
 		errors.mean += sizes[i] / (double)errors.count;
-	if (errors.count) /* which of two middles is taken depends on the side
-			   */
-		errors.median = (quantile(sizes, errors.count, 0.5) +
-				 sizes[(errors.count - 1) / 2]) /
-				2;
+	/* Of two in the middle, quantile() gives the upper. */
+	if (errors.count) {
+		double upper = quantile(sizes, errors.count, 0.5);
+
+		errors.median = (sizes[(errors.count - 1) / 2] + upper) / 2;
+	}
 	free(sizes);
 	return errors;
 }

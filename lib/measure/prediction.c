@@ -128,15 +128,17 @@ static bool compile_root(struct prediction *prediction, const json_t *root,
 {
 	struct field_context context = { &catalog->arena, json_array(), error };
 	struct engine_spec engine;
+	struct arena scratch = { 0 };
 	struct cast cast;
 	bool ok = check_kind(root, error) &&
-		  prediction_resolve(&prediction->config, &cast, root, catalog,
-				     &context) &&
+		  prediction_resolve(&prediction->config, &cast, &scratch, root,
+				     catalog, &context) &&
 		  cast_check_fit(&cast, error) &&
 		  expose(prediction, &cast, error) &&
 		  cast_lower(&cast, &engine, error);
 
 	json_decref(context.notes);
+	arena_release(&scratch);
 	return ok;
 }
 

@@ -83,6 +83,14 @@ static bool check_load(const struct run *run, const json_t *report,
 			  run->prediction.path);
 }
 
+static bool check_figures(const struct run *run, struct error *error)
+{
+	if (run_has_figures(run))
+		return true;
+	error_set(error, "the benchmark has no mean TTFT, TPOT or throughput");
+	return error_hint(error, "run it again, or pass --skip-failed");
+}
+
 static bool add_report(struct runs *runs, struct run run, const json_t *report,
 		       struct error *error)
 {
@@ -93,15 +101,10 @@ static bool add_report(struct runs *runs, struct run run, const json_t *report,
 		return error_hint(error, "give the benchmark client's file");
 	}
 	run.measured = reading_of(json_at(report, "metrics"));
-	if (!run_has_figures(&run)) {
-		error_set(error, "the benchmark has no mean TTFT, TPOT or "
-				 "throughput");
-		error_hint(error, "run it again, or pass --skip-failed");
+	if (!check_figures(&run, error) || !check_load(&run, report, error)) {
 		error_at(error, run.file, run.line);
 		return runs_excuse(runs, error);
 	}
-	if (!check_load(&run, report, error))
-		return false;
 	for (size_t i = 0; i < json_array_size(warnings); i++)
 		json_say(runs->notes, "%s: %s", run.file,
 			 json_string_value(json_array_get(warnings, i)));
@@ -119,6 +122,16 @@ static bool is_report(struct line line)
 	return is;
 }
 
+static bool add_record(struct runs *runs, struct run run,
+		       const struct record *record, struct error *error)
+{
+	if (record->type == RECORD_REPORT)
+		return report_check(record->json, error) &&
+		       add_report(runs, run, record->json, error);
+	error_set(error, "expected a measured report");
+	return error_hint(error, "keep only the lines whose type is report");
+}
+
 static bool read_reports(struct runs *runs, struct run run, struct input *input,
 			 struct error *error)
 {
@@ -126,16 +139,10 @@ static bool read_reports(struct runs *runs, struct run run, struct input *input,
 	const struct record *record;
 	bool ok;
 
-	while ((ok = stream_next(stream, &record, error)) && record) {
+	do {
+		ok = stream_next(stream, &record, error);
 		run.line = input_line_number(input);
-		ok = record->type == RECORD_REPORT
-			     ? report_check(record->json, error) &&
-				       add_report(runs, run, record->json,
-						  error)
-			     : error_set(error, "expected only report lines");
-		if (!ok)
-			break;
-	}
+	} while (ok && record && (ok = add_record(runs, run, record, error)));
 	stream_close(stream);
 	return ok || input_locate(input, error);
 }
@@ -292,6 +299,16 @@ static size_t number_of(json_t *numbers, const char *name)
 	return (size_t)json_integer_value(json_object_get(numbers, name));
 }
 
+/* A prediction file is a group; but many are dealt into a few. */
+static const char *default_group(json_t *files, const char *path,
+				 struct arena *arena)
+{
+	if (json_object_size(files) <= FOLDS_MAX)
+		return path;
+	return arena_printf(arena, "fold-%zu",
+			    number_of(files, path) % FOLDS_MAX + 1);
+}
+
 void runs_group(struct runs *runs)
 {
 	json_t *files = json_object();
@@ -302,18 +319,10 @@ void runs_group(struct runs *runs)
 		if (!run->group_name)
 			number_of(files, run->prediction.path);
 	for (struct run *run = runs->items; run < end; run++) {
-		const char *path = run->prediction.path;
-
 		if (!run->group_name)
 			run->group_name =
-				json_object_size(files) <= FOLDS_MAX
-					? path
-					: arena_printf(
-						  &runs->catalog.arena,
-						  "fold-%zu",
-						  number_of(files, path) %
-								  FOLDS_MAX +
-							  1);
+				default_group(files, run->prediction.path,
+					      &runs->catalog.arena);
 		run->group = number_of(groups, run->group_name);
 		if (run->group == runs->groups.count)
 			VECTOR_PUSH(runs->groups, run->group_name);

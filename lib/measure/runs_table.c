@@ -1,7 +1,5 @@
 /* Runs from a CSV table, with their measured figures in its cells. */
-#include <strings.h>
-
-#include "base/csv.h"
+#include "base/cells.h"
 #include "base/suggest.h"
 #include "measure/runs.h"
 
@@ -28,21 +26,22 @@ static const char *column_name(size_t column)
 				: others[column - FIGURES];
 }
 
-static bool check_column(const struct sheet *sheet, int index,
-			 struct error *error)
+/* Names match in any letter case, and with spaces for underscores. */
+static bool place_column(struct sheet *sheet, size_t index, struct error *error)
 {
 	const char *name = sheet->csv.header.cells.items[index];
 	struct suggestion nearest = { name };
 
 	for (size_t i = 0; i < COLUMNS; i++) {
-		if (sheet->columns[i] == index)
+		if (!names_alike(name, column_name(i))) {
+			suggest_offer(&nearest, column_name(i));
+		} else if (sheet->columns[i] == UNSET) {
+			sheet->columns[i] = (int)index;
 			return true;
-		if (strcasecmp(name, column_name(i)) == 0) {
+		} else {
 			error_key(error, name, "two columns have this name");
 			return error_hint(error, "remove one");
 		}
-		if (sheet->columns[i] < 0)
-			suggest_offer(&nearest, column_name(i));
 	}
 	if (nearest.best)
 		json_say(sheet->runs->notes,
@@ -58,20 +57,20 @@ static bool find_columns(struct sheet *sheet, struct error *error)
 {
 	bool has_figure = false;
 
-	for (size_t i = 0; i < COLUMNS; i++) {
-		sheet->columns[i] = csv_column(&sheet->csv, column_name(i));
-		has_figure |= i < FIGURES && sheet->columns[i] >= 0;
-	}
+	for (size_t i = 0; i < COLUMNS; i++)
+		sheet->columns[i] = UNSET;
 	for (size_t i = 0; i < sheet->csv.header.cells.count; i++)
-		if (!check_column(sheet, (int)i, error))
+		if (!place_column(sheet, i, error))
 			return false;
-	if (has_figure && sheet->columns[COLUMN_PREDICTION] >= 0)
+	for (size_t i = 0; i < FIGURES; i++)
+		has_figure |= sheet->columns[i] != UNSET;
+	if (has_figure && sheet->columns[COLUMN_PREDICTION] != UNSET)
 		return true;
 	error_set(error, "the header has no column of %s",
 		  has_figure ? "predictions" : "measured figures");
-	return error_hint(error,
-			  "for example: prediction,group,ttft_ms,tpot_ms,"
-			  "request_throughput");
+	return error_hint(
+		error, "the first line must be one such as "
+		       "prediction,group,ttft_ms,tpot_ms,request_throughput");
 }
 
 /* An empty cell leaves the number alone. */

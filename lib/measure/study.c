@@ -110,20 +110,44 @@ struct trial study_start(struct study *study, const bool fitted[CONSTANTS])
 	return trial;
 }
 
-/* This is a child process, so the calibration is its own to write on. */
+static bool replay_query(const struct study *study, const struct query *query,
+			 struct reading *reading, struct error *error)
+{
+	struct arena arena = { 0 };
+	struct calibration changed = study->calibration;
+
+	changed.constants.items =
+		arena_copy(&arena, changed.constants.items,
+			   study_size(study) * sizeof(struct constant));
+	for (size_t i = 0; i < study_size(study); i++)
+		changed.constants.items[i].value =
+			query->values[i] * (i == query->nudged ? nudge : 1);
+
+	bool ok = prediction_replay(&study->runs->items[query->run].prediction,
+				    &changed, &study->runs->catalog, reading,
+				    error);
+
+	arena_release(&arena);
+	return ok;
+}
+
 static void answer(void *context, size_t index, void *reading)
 {
 	const struct queries *queries = context;
-	const struct query *query = &queries->items[index];
-	struct calibration *calibration = &queries->study->calibration;
-	struct runs *runs = queries->study->runs;
 	struct error unheard = { 0 };
 
-	for (size_t i = 0; i < calibration->constants.count; i++)
-		calibration->constants.items[i].value =
-			query->values[i] * (i == query->nudged ? nudge : 1);
-	prediction_replay(&runs->items[query->run].prediction, calibration,
-			  &runs->catalog, reading, &unheard);
+	replay_query(queries->study, &queries->items[index], reading, &unheard);
+}
+
+/* A replay that failed in another process is run again here, to hear why. */
+static bool check_answer(struct queries *queries, size_t index,
+			 struct error *error)
+{
+	struct reading *reading = &queries->answers[index];
+
+	return !isnan(reading->requests) ||
+	       replay_query(queries->study, &queries->items[index], reading,
+			    error);
 }
 
 static void ask(struct queries *queries, size_t run, const double *values,
@@ -134,7 +158,7 @@ static void ask(struct queries *queries, size_t run, const double *values,
 	VECTOR_PUSH(*queries, query);
 }
 
-static bool answer_all(struct queries *queries, struct error *error)
+static bool share_out(struct queries *queries, struct error *error)
 {
 	struct tasks tasks = { queries->count, sizeof(struct reading), answer,
 			       queries };
@@ -144,10 +168,48 @@ static bool answer_all(struct queries *queries, struct error *error)
 			&queries->study->progress, error);
 }
 
+static bool answer_all(struct queries *queries, struct error *error)
+{
+	bool ok = share_out(queries, error);
+
+	for (size_t i = 0; ok && i < queries->count; i++)
+		ok = check_answer(queries, i, error);
+	return ok;
+}
+
 static void release(struct queries *queries)
 {
 	free(queries->items);
 	free(queries->answers);
+}
+
+bool study_screen(struct study *study, struct trial *before,
+		  struct error *error)
+{
+	struct runs *runs = study->runs;
+	struct queries queries = { study };
+	size_t kept = 0;
+
+	study_prepare(study);
+	*before = study_start(study, (bool[CONSTANTS]){ 0 });
+	for (size_t run = 0; run < runs->count; run++)
+		ask(&queries, run, before->values, NO_ENTRY);
+
+	bool ok = share_out(&queries, error);
+
+	for (size_t i = 0; ok && i < queries.count; i++) {
+		if (check_answer(&queries, i, error) &&
+		    run_check_reading(&runs->items[i], &queries.answers[i],
+				      runs->notes, error)) {
+			runs->items[kept] = runs->items[i];
+			before->readings[kept++] = queries.answers[i];
+		} else {
+			ok = runs_excuse(runs, error);
+		}
+	}
+	runs->count = kept;
+	release(&queries);
+	return ok;
 }
 
 /* Releases the queries. */

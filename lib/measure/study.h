@@ -30,8 +30,7 @@ struct trial {
 struct study {
 	struct runs *runs;
 	struct calibration calibration; /* with the values before the fit */
-	double scatter; /* of runs that the right constants leave; a logarithm
-			 */
+	double scatter; /* of the runs' logarithms, round a good fit */
 	size_t jobs;
 	struct progress progress;
 	struct arena arena; /* of the trials, and all below */
@@ -40,7 +39,14 @@ struct study {
 	struct terrain terrain;
 };
 
-/* Again whenever the runs or the entries have changed. */
+/*
+ * Comes first. Replays the runs under the calibration as it is, and drops those
+ * that runs_excuse() lets off. From then on, a replay that fails is an error.
+ */
+bool study_screen(struct study *study, struct trial *before,
+		  struct error *error);
+
+/* Comes next, once the entries are settled. */
 void study_prepare(struct study *study);
 
 /* With these names at their starts, and the others as they were before. */
@@ -51,7 +57,7 @@ struct trial study_copy_trial(struct study *study, const struct trial *trial);
 struct terrain study_copy_terrain(struct study *study,
 				  const struct terrain *terrain);
 
-/* All the runs but one group's. One that fails gets a reading of NANs. */
+/* All the runs but one group's. */
 bool study_replay(struct study *study, struct trial *trial, size_t skipped,
 		  struct error *error);
 
@@ -59,8 +65,7 @@ bool study_replay(struct study *study, struct trial *trial, size_t skipped,
 bool study_replay_groups(struct study *study, const struct trial *by_group,
 			 struct reading *readings, struct error *error);
 
-/* At a replayed trial, for its fitted entries that are far from the terrain's.
- */
+/* At a replayed trial, for each fitted entry that is far from the terrain. */
 bool study_take_slopes(struct study *study, const struct trial *trial,
 		       struct error *error);
 

@@ -153,15 +153,17 @@ static bool write_cast(struct emitter *emitter, struct cast *cast,
 }
 
 bool prediction_resolve(struct config *config, struct cast *cast,
-			const json_t *root, struct catalog *catalog,
+			struct arena *cast_arena, const json_t *root,
+			struct catalog *catalog,
 			const struct field_context *context)
 {
 	struct error *error = context->error;
+	struct field_context casting = { cast_arena, context->notes, error };
 
 	return config_read_keys(config, root, context) &&
 	       config_check_roles(config, json_at(root, "engine"), error) &&
 	       config_load_files(config, context) &&
-	       cast_resolve(cast, config, catalog, context) &&
+	       cast_resolve(cast, config, catalog, &casting) &&
 	       settle_kv_fraction(config, cast, catalog, error);
 }
 
@@ -172,8 +174,8 @@ static bool emit_config(struct emitter *emitter, const json_t *root,
 	struct config config;
 	struct cast cast;
 
-	if (!prediction_resolve(&config, &cast, root, emitter->catalog,
-				context))
+	if (!prediction_resolve(&config, &cast, context->arena, root,
+				emitter->catalog, context))
 		return false;
 	config.optimizer = NULL;
 	if (!cast_check_fit(&cast, error)) {

@@ -26,9 +26,13 @@ struct emitter {
 	struct arena arena;
 };
 
-/* Reads a prediction and the files that it names. Its roles may not fit. */
+/*
+ * Reads a prediction and the files that it names. Its roles may not fit. They
+ * are large, so the configuration can outlive their arena.
+ */
 bool prediction_resolve(struct config *config, struct cast *cast,
-			const json_t *root, struct catalog *catalog,
+			struct arena *cast_arena, const json_t *root,
+			struct catalog *catalog,
 			const struct field_context *context);
 
 /*
