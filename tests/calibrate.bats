@@ -128,6 +128,24 @@ entries() {
 	same "$(grep ^TTFT summary | tr -s ' ')" "TTFT 3$(<expected)"
 }
 
+@test "every topology and source is replayed as the pipeline replays it" {
+	plant 'name: tower, value: 1'
+	{ request 100 10 && request 900 30 50; } >trace.jsonl
+	prediction trace 1 1
+	sed -i -e 's/source: .*/source: {type: trace, paths: [trace.jsonl]}/' -e '/stop:/d' trace.yaml
+	for example in chat-sessions disaggregated encoder-pool image-mix; do
+		cp "$ROOT/share/examples/$example.yaml" .
+	done
+	for name in trace chat-sessions disaggregated encoder-pool image-mix; do
+		predict $name.yaml planted.yaml | jq -r --arg start $name.yaml,all \
+			'[$start, .mean_ttft_ms, .mean_tpot_ms, .request_throughput_rps] | join(",")'
+	done | cat <(echo $HEADER) - >runs.csv
+
+	calibrate --runs runs.csv --from own/serving/calibration.yaml -o mine.yaml --slopes slopes.csv
+	same "$(cut -d, -f5 slopes.csv | uniq -c | xargs)" "1 before 15 0"
+	cmp mine.yaml own/serving/calibration.yaml
+}
+
 @test "what a group measured has no say in the fit that leaves it out" {
 	plant 'name: pass_ms, value: 1.5'
 	sweep
@@ -323,4 +341,11 @@ entries() {
 	refuses 2 "--from: no entry changes any of these runs" from 'constants: [{name: gemm, backend: vllm, value: 1}]'
 	refuses 2 "start.yaml:2: constants[0]: its value cannot be rewritten" from constants: \
 		'- {name: gemm, value: &same 1}' '- {name: tower, value: *same}'
+}
+
+@test "the manual explains every constant" {
+	aisim-compile --list keys | awk -F'|' '/\(calibration.md\) says/ { print $3 }' | grep -oE '[a-z_]{3,}' >names
+
+	grep -qx gemm names
+	same "$(grep '^|' "$ROOT/docs/calibration.md" | cut -d'|' -f2 | grep -oE '[a-z_]+' | grep -vxFf - names)" ""
 }

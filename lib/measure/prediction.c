@@ -59,6 +59,7 @@ static bool role_feels(const struct role *role, enum constant_name name)
 	switch (name) {
 	case CONSTANT_EXPERTS:
 	case CONSTANT_EXPERTS_EXCESS:
+	case CONSTANT_SHARED_EXCESS:
 		return has_experts(&role->forward);
 	case CONSTANT_COLLECTIVE:
 	case CONSTANT_COLLECTIVE_EXCESS:
@@ -66,10 +67,14 @@ static bool role_feels(const struct role *role, enum constant_name name)
 	case CONSTANT_HANDOFF_MS:
 		return role->kind == ROLE_DECODE;
 	case CONSTANT_TOWER:
+	case CONSTANT_IMAGE_MS:
 	case CONSTANT_PREPROCESS_US:
 		return may_see_images(role);
 	case CONSTANT_FEATURE_US:
 		return may_see_images(role) && !role->worker->vision.cuda_ipc;
+	case CONSTANT_BROADCAST_US:
+		return may_see_images(role) && !role->worker->vision.cuda_ipc &&
+		       role->layout.tensor > 1;
 	case CONSTANT_IPC_FEATURE_US:
 		return may_see_images(role) && role->worker->vision.cuda_ipc;
 	default:
