@@ -21,13 +21,15 @@ SCRIPTS := .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash tests/bench/* 
 	tests/peer/* tests/fake-python tests/sglang/install tests/sglang/*.bats \
 	tests/cluster/* tests/screening/run share/examples/scale/*.sh \
 	share/examples/scale/*.sbatch)
+PYTHON_COMMANDS := $(addprefix tests/accuracy/,predict refit report)
 WITH_TOOLS := PATH="$(abspath $(BUILD))/bin:$$PATH"
 DATA ?= $(AISIM_DATA)
+need_data = test -d "$(DATA)/$(1)" || { echo "set DATA to the folder that holds $(1)/" >&2; exit 2; }
 SGLANG_VERSION ?= 0.5.19
 SGLANG_PYTHON ?= $(abspath $(BUILD))/sglang-$(SGLANG_VERSION)/bin/python
 DEMO := share/examples/qwen3-vl.yaml
 
-.PHONY: all deps demo test test-sglang test-cluster screening sanitize bench compare lint format docs fits FORCE install uninstall clean
+.PHONY: all deps demo test test-sglang test-cluster screening accuracy calibration sanitize bench compare lint format docs fits FORCE install uninstall clean
 .SECONDARY:
 .PRECIOUS: share/fits/%.jsonl
 .SECONDEXPANSION:
@@ -85,6 +87,16 @@ test-cluster: all
 screening: all
 	@$(WITH_TOOLS) tests/screening/run
 
+# DATA holds serving/. OLD=REV lists what got worse; UPDATE=1 rewrites the manual's figures.
+accuracy: all
+	@$(call need_data,serving)
+	@$(WITH_TOOLS) tests/accuracy/report "$(DATA)" $(BUILD)/accuracy.svg \
+	    $(if $(OLD),--old "$(OLD)") $(if $(UPDATE),--update)
+
+calibration: all
+	@$(call need_data,serving)
+	$(WITH_TOOLS) tests/accuracy/refit "$(DATA)"
+
 # A finding must abort: its default status, 1, looks like a failed run.
 sanitize: export ASAN_OPTIONS = abort_on_error=1
 sanitize: export UBSAN_OPTIONS = abort_on_error=1
@@ -101,14 +113,17 @@ compare: all
 lint:
 	@clang-format --dry-run --Werror $(C_FILES)
 	@shellcheck -x $(SCRIPTS)
-	@ruff check -q --no-cache share tests && ruff format -q --no-cache --diff share tests
-	@mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy share/probe
+	@ruff check -q --no-cache share tests $(PYTHON_COMMANDS)
+	@ruff format -q --no-cache --diff share tests $(PYTHON_COMMANDS)
+	@mypy --strict --ignore-missing-imports --scripts-are-modules --cache-dir $(BUILD)/mypy \
+	    share/probe tests/accuracy/*.py $(PYTHON_COMMANDS)
 	scripts/check-layers
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | \
 	    xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- $(BASE_CFLAGS)
 
 format:
 	@clang-format -i $(C_FILES)
+	@! command -v ruff >/dev/null || ruff format -q --no-cache share tests $(PYTHON_COMMANDS)
 
 docs: all
 	$(BUILD)/bin/aisim-compile --list keys -o docs/reference.md
@@ -117,7 +132,7 @@ docs: all
 fits: $(patsubst share/hardware/%.yaml,share/fits/%.jsonl,$(wildcard share/hardware/*))
 
 share/fits/%.jsonl: all FORCE
-	@test -d "$(DATA)/ops" || { echo "set DATA to the folder that holds ops/" >&2; exit 2; }
+	@$(call need_data,ops)
 	$(BUILD)/bin/aisim-collect kernels "$(DATA)/ops/$*" --source "$$(cat share/fits/SOURCE)" -o $@ >/dev/null
 
 install: all

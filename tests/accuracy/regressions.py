@@ -81,8 +81,8 @@ def worse_runs(runs: list[Run], old: Answers, new: Answers) -> list[tuple[str, .
 
 def against_answers(runs: list[Run], old: Answers, new: Answers) -> str:
     both = [run for run in runs if run.id in old and run.id in new]
-    lost = [(run.id,) for run in runs if run.id in old and run.id not in new]
-    parts = [
+    lost: list[tuple[str, ...]] = [(run.id,) for run in runs if run.id in old and run.id not in new]
+    parts: list[tuple[tuple[str, ...], list[tuple[str, ...]]]] = [
         (("Runs", "Group", "Mean error of", "Before", "Now"), list(worse_groups(both, old, new))),
         (("Run", "Error of", "Before", "Now"), worse_runs(both, old, new)),
         (("No longer answered",), lost),
