@@ -20,6 +20,7 @@ declare -gA SETUPS=(
 	[split]='engine.mode=disaggregated;engine.workers={prefill: {}, decode: {}};engine.kv_transfer.bandwidth_gb_per_second=1'
 	[stages]='W.frontend.stages=[{service_ms: 1}]'
 	[images]='traffic.source.images={width: 512, height: 512}'
+	[moved]='traffic.source.images={width: 512, height: 512};engine.calibration.constants=[{name: feature_us, value: 99}]'
 	[hosted]='traffic.source.images={width: 512, height: 512};W.host_profile={path: builtin}'
 	[overlay]='traffic.source.images={width: 512, height: 512};engine.workers.encoder={}'
 	[pool]='traffic.source.images={width: 512, height: 512};engine.workers.encoder={mode: native, transfer: {bandwidth_gb_per_second: 1}}'
@@ -100,7 +101,7 @@ stages|W.frontend.stages|[{service_ms: 1, concurrency_scale: [2]}]|W.frontend.st
 images|W.host_profile.path|builtin
 hosted|W.host_profile.frontend|rust
 plain|W.vision.cache_mib|9
-images|W.vision.cuda_ipc|true
+moved|W.vision.cuda_ipc|true
 paired|W.vision.encoder_parallel|dp
 overlay|engine.workers.encoder|{mode: native, transfer: {bandwidth_gb_per_second: 1}}|engine.workers.encoder.mode
 pool|engine.workers.encoder.hardware|h100_sxm

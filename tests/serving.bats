@@ -4,7 +4,7 @@
 
 load helpers
 
-FACTORS=(gemm gemm_excess experts experts_excess collective collective_excess
+FACTORS=(gemm gemm_excess experts experts_excess shared_excess collective collective_excess
 	prefill_attention decode_attention elementwise tower)
 
 # 32 x 32 patches of 16 pixels, which become 256 tokens.
@@ -154,7 +154,7 @@ together() {
 
 @test "a factor multiplies its own kernels, and between them the factors cover a pass" {
 	latency() {
-		compile --model Qwen3-VL-30B-A3B-Instruct --tp 2 --set "$1" -o spec.json
+		compile --model Qwen3.5-35B-A3B --tp 2 --set "$1" -o spec.json
 		request 512 8 0 "$IMAGE" | aisim-replay --spec spec.json | jq 'select(.type == "result").e2e_latency_ms'
 	}
 
@@ -288,6 +288,72 @@ together() {
 	hosted token_us=10
 	serve
 	same "$(results .ttft_ms)" '[3,0.44]'
+}
+
+@test "each image takes image_ms, and its patches broadcast_us where a worker has several GPUs" {
+	request 44 1 0 "$IMAGE" >requests.jsonl
+	while read -r tensor ipc expected; do
+		hosted 'image_ms=2 broadcast_us=5' --tp "$tensor" --set "$WORKER.vision.cuda_ipc=$ipc"
+		serve
+		same "$(results .ttft_ms)" "[$expected]"
+	done <<-'EOF'
+		1 false 2
+		2 false 7.12
+		2 true 2
+	EOF
+}
+
+@test "arithmetic slows a prefill, and not a decode that waits for memory" {
+	request 8192 2 >requests.jsonl
+	for factor in 1 2; do
+		hosted "gemm=1 arithmetic=$factor" --model meta-llama/Llama-3.1-8B --hardware h200_sxm
+		serve
+		results '[.ttft_ms, .last_token_ms - .first_token_ms]'
+	done >times.json
+
+	# The layers' 6.98e9 weights: 2 FLOPs each a token at 989 TFLOPS, or with the head's, 2 bytes at 4.8 TB/s.
+	holds times.json '.[0][0] | (.[0] | near(115.8; 0.02)) and (.[1] | near(3.13; 0.02))'
+	holds times.json '.[1][0] | (.[0] | near(231.4; 0.02)) and (.[1] | near(3.13; 0.02))'
+}
+
+@test "shared_excess holds for a shared expert, and for nothing else" {
+	request 1 2 >requests.jsonl
+	hosted shared_excess=1 --model Qwen/Qwen3-30B-A3B
+	serve
+	same "$(tokens)" '[[0]]'
+
+	# Each of 40 layers has an activation of 3 us, and two small products of 2 to 10.
+	hosted shared_excess=1 --model Qwen/Qwen3.5-35B-A3B
+	serve
+	holds run.jsonl '.[1].ttft_ms | . > 0.28 and . < 0.92'
+}
+
+@test "of two kernels for the same experts, the faster counts" {
+	together 2 1 2 >requests.jsonl
+	hosted 'experts=1 experts_excess=1' --model nvidia/DeepSeek-V3.1-NVFP4 --hardware b200_sxm --backend trtllm --tp 8
+	serve
+
+	# For two tokens, NVIDIA measured 22 us with one and 66 us with the other. There are 58 layers.
+	holds run.jsonl '.[1].ttft_ms | near(1.28; 0.25)'
+}
+
+@test "in an NVLink rack, the engine's own all-reduce reaches across nodes" {
+	uses_nccl() {
+		compile --model meta-llama/Llama-3.1-70B "$@" | jq '[.. | strings | select(test("nccl"))] | any'
+	}
+
+	same "$(uses_nccl --hardware gb200 --tp 8)" false
+	same "$(uses_nccl --hardware b200_sxm --tp 16)" true
+}
+
+@test "a norm over all of MiniMax's heads costs a sum and an all-reduce in each layer" {
+	jq '.qk_norm_spans_heads = false' "$ROOT/share/models/MiniMaxAI--MiniMax-M2.5.json" >config.json
+	for model in config.json MiniMaxAI/MiniMax-M2.5; do
+		hosted launch_us=1000 --model "$model" --tp 4
+		jq .engine.aggregated.cost.overhead.launch_ms spec.json
+	done >kernels.json
+
+	holds kernels.json '.[1] - .[0] == 2 * 62'
 }
 
 @test "an encoder server preprocesses in its batch, and the worker then does not" {

@@ -6,51 +6,50 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.07}
-  - {name: gemm, value: 1.02}
-  - {name: experts, value: 0.988}
-  - {name: collective, value: 1.05}
+  - {name: arithmetic, value: 1.01}
+  - {name: arithmetic, generation: blackwell, value: 1.23}
+  - {name: gemm, value: 1.1}
+  - {name: experts, value: 0.973}
+  - {name: collective, value: 1.02}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.553}
-  - {name: gemm_excess, backend: trtllm, generation: blackwell, value: 0.637}
-  - {name: shared_excess, value: 0.256}
-  - {name: experts_excess, value: 1.18}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.36}
-  - {name: collective_excess, value: 1.16}
-  - {name: collective_excess, backend: sglang, generation: blackwell, value: 2.41}
+  - {name: gemm_excess, value: 0.485}
+  - {name: shared_excess, value: 0.44}
+  - {name: experts_excess, value: 1.22}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.4}
+  - {name: collective_excess, value: 1.13}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.77}
-  - {name: prefill_attention, backend: vllm, value: 2.24}
-  - {name: decode_attention, value: 1.24}
-  - {name: decode_attention, generation: blackwell, value: 0.812}
+  - {name: prefill_attention, value: 1.74}
+  - {name: decode_attention, value: 1.02}
+  - {name: decode_attention, backend: trtllm, value: 1.05}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.05}
-  - {name: elementwise, backend: trtllm, value: 0.328}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.7}
+  - {name: elementwise, value: 2.01}
+  - {name: elementwise, backend: trtllm, value: 0.471}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.9}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.0944}
-  - {name: row_us, value: 2.03}
+  - {name: pass_ms, value: 0.0895}
+  - {name: row_us, value: 1.15}
+  - {name: row_us, backend: sglang, value: 14.3}
   - {name: launch_us, value: 55.9}
-  - {name: launch_us, backend: sglang, value: 130}
+  - {name: launch_us, backend: sglang, value: 143}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 12.1}
-  - {name: token_us, value: 1.26}
-  - {name: handoff_ms, value: 201}
+  - {name: request_ms, value: 11.7}
+  - {name: token_us, value: 2.03}
+  - {name: handoff_ms, value: 192}
 
   # Images. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: preprocess_us, value: 12.4}
-  - {name: feature_us, value: 4.48}
-  - {name: feature_us, backend: vllm, value: 5.89}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 25.1}
-  - {name: broadcast_us, value: 6.18}
-  - {name: ipc_feature_us, value: 0.209}
-  - {name: image_ms, value: 0.736}
-  - {name: tower, value: 0.751}
-  - {name: tower, backend: vllm, value: 1.52}
+  - {name: preprocess_us, value: 10.4}
+  - {name: feature_us, value: 3.85}
+  - {name: feature_us, backend: vllm, value: 8.5}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 18}
+  - {name: broadcast_us, value: 4.1}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 18.9}
+  - {name: ipc_feature_us, value: 0.538}
+  - {name: image_ms, value: 0.851}
+  - {name: tower, value: 1.1}

@@ -6,51 +6,50 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.07}
-  - {name: gemm, value: 1.05}
-  - {name: experts, value: 1.03}
-  - {name: collective, value: 1.08}
+  - {name: arithmetic, value: 1.03}
+  - {name: arithmetic, generation: blackwell, value: 1.31}
+  - {name: gemm, value: 1.11}
+  - {name: experts, value: 1.02}
+  - {name: collective, value: 1.04}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.473}
-  - {name: gemm_excess, backend: trtllm, generation: blackwell, value: 0.572}
-  - {name: shared_excess, value: 0.34}
-  - {name: experts_excess, value: 1.15}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.28}
-  - {name: collective_excess, value: 1.31}
-  - {name: collective_excess, backend: sglang, generation: blackwell, value: 2.25}
+  - {name: gemm_excess, value: 0.457}
+  - {name: shared_excess, value: 0.368}
+  - {name: experts_excess, value: 1.17}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.31}
+  - {name: collective_excess, value: 1.26}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.76}
-  - {name: prefill_attention, backend: vllm, value: 2.24}
-  - {name: decode_attention, value: 1.27}
-  - {name: decode_attention, generation: blackwell, value: 0.795}
+  - {name: prefill_attention, value: 1.63}
+  - {name: decode_attention, value: 0.947}
+  - {name: decode_attention, backend: trtllm, value: 1.15}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.81}
-  - {name: elementwise, backend: trtllm, value: 0.559}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.65}
+  - {name: elementwise, value: 1.94}
+  - {name: elementwise, backend: trtllm, value: 0.464}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.75}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.0975}
-  - {name: row_us, value: 1.81}
-  - {name: launch_us, value: 56.2}
-  - {name: launch_us, backend: sglang, value: 183}
+  - {name: pass_ms, value: 0.0776}
+  - {name: row_us, value: 1.17}
+  - {name: row_us, backend: sglang, value: 13.5}
+  - {name: launch_us, value: 56.3}
+  - {name: launch_us, backend: sglang, value: 190}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 12.2}
-  - {name: token_us, value: 1.25}
-  - {name: handoff_ms, value: 194}
+  - {name: request_ms, value: 11.8}
+  - {name: token_us, value: 2.01}
+  - {name: handoff_ms, value: 190}
 
   # Images. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: preprocess_us, value: 12.4}
-  - {name: feature_us, value: 4.61}
-  - {name: feature_us, backend: vllm, value: 5.86}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 24.9}
-  - {name: broadcast_us, value: 6.11}
-  - {name: ipc_feature_us, value: 0.237}
-  - {name: image_ms, value: 0.8}
-  - {name: tower, value: 0.744}
-  - {name: tower, backend: vllm, value: 1.53}
+  - {name: preprocess_us, value: 10.3}
+  - {name: feature_us, value: 3.36}
+  - {name: feature_us, backend: vllm, value: 8.08}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 17.5}
+  - {name: broadcast_us, value: 4.63}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 20.1}
+  - {name: ipc_feature_us, value: 0.542}
+  - {name: image_ms, value: 0.821}
+  - {name: tower, value: 1.18}

@@ -6,51 +6,50 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.11}
-  - {name: gemm, value: 1.07}
-  - {name: experts, value: 1}
-  - {name: collective, value: 1.09}
+  - {name: arithmetic, value: 1.06}
+  - {name: arithmetic, generation: blackwell, value: 1.38}
+  - {name: gemm, value: 1.09}
+  - {name: experts, value: 1.01}
+  - {name: collective, value: 1.02}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.448}
-  - {name: gemm_excess, backend: trtllm, generation: blackwell, value: 0.549}
-  - {name: shared_excess, value: 0.353}
+  - {name: gemm_excess, value: 0.444}
+  - {name: shared_excess, value: 0.388}
   - {name: experts_excess, value: 1.15}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.33}
-  - {name: collective_excess, value: 1.31}
-  - {name: collective_excess, backend: sglang, generation: blackwell, value: 2.52}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.35}
+  - {name: collective_excess, value: 1.23}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.67}
-  - {name: prefill_attention, backend: vllm, value: 1.92}
-  - {name: decode_attention, value: 1.32}
-  - {name: decode_attention, generation: blackwell, value: 0.868}
+  - {name: prefill_attention, value: 1.57}
+  - {name: decode_attention, value: 1.06}
+  - {name: decode_attention, backend: trtllm, value: 1.16}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.64}
-  - {name: elementwise, backend: trtllm, value: 0.532}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.63}
+  - {name: elementwise, value: 1.86}
+  - {name: elementwise, backend: trtllm, value: 0.506}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.8}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.0924}
-  - {name: row_us, value: 2.18}
-  - {name: launch_us, value: 58.5}
-  - {name: launch_us, backend: sglang, value: 144}
+  - {name: pass_ms, value: 0.085}
+  - {name: row_us, value: 1.28}
+  - {name: row_us, backend: sglang, value: 12.7}
+  - {name: launch_us, value: 58.7}
+  - {name: launch_us, backend: sglang, value: 155}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 12.1}
-  - {name: token_us, value: 1.24}
-  - {name: handoff_ms, value: 200}
+  - {name: request_ms, value: 11.6}
+  - {name: token_us, value: 1.97}
+  - {name: handoff_ms, value: 195}
 
   # Images. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: preprocess_us, value: 12.2}
-  - {name: feature_us, value: 4.95}
-  - {name: feature_us, backend: vllm, value: 5.76}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 25.1}
-  - {name: broadcast_us, value: 5.98}
-  - {name: ipc_feature_us, value: 0.265}
-  - {name: image_ms, value: 0.749}
-  - {name: tower, value: 0.71}
-  - {name: tower, backend: vllm, value: 1.6}
+  - {name: preprocess_us, value: 10.5}
+  - {name: feature_us, value: 3.4}
+  - {name: feature_us, backend: vllm, value: 8.07}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 17.4}
+  - {name: broadcast_us, value: 4.61}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 20.2}
+  - {name: ipc_feature_us, value: 0.551}
+  - {name: image_ms, value: 0.954}
+  - {name: tower, value: 1.14}

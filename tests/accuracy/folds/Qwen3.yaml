@@ -6,51 +6,50 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.11}
-  - {name: gemm, value: 1.01}
+  - {name: arithmetic, value: 1.01}
+  - {name: arithmetic, generation: blackwell, value: 1.32}
+  - {name: gemm, value: 1.09}
   - {name: experts, value: 1.01}
-  - {name: collective, value: 1.36}
+  - {name: collective, value: 1.25}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.478}
-  - {name: gemm_excess, backend: trtllm, generation: blackwell, value: 0.556}
-  - {name: shared_excess, value: 0.343}
-  - {name: experts_excess, value: 1.11}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.18}
-  - {name: collective_excess, value: 1.22}
-  - {name: collective_excess, backend: sglang, generation: blackwell, value: 2.34}
+  - {name: gemm_excess, value: 0.426}
+  - {name: shared_excess, value: 0.406}
+  - {name: experts_excess, value: 1.13}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.27}
+  - {name: collective_excess, value: 1.25}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.6}
-  - {name: prefill_attention, backend: vllm, value: 2.16}
-  - {name: decode_attention, value: 1.22}
-  - {name: decode_attention, generation: blackwell, value: 0.825}
+  - {name: prefill_attention, value: 1.52}
+  - {name: decode_attention, value: 0.911}
+  - {name: decode_attention, backend: trtllm, value: 1.19}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.94}
-  - {name: elementwise, backend: trtllm, value: 0.698}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.67}
+  - {name: elementwise, value: 2.1}
+  - {name: elementwise, backend: trtllm, value: 0.523}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.54}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.0973}
-  - {name: row_us, value: 1.29}
-  - {name: launch_us, value: 58}
-  - {name: launch_us, backend: sglang, value: 146}
+  - {name: pass_ms, value: 0.0595}
+  - {name: row_us, value: 0.605}
+  - {name: row_us, backend: sglang, value: 13.9}
+  - {name: launch_us, value: 57.3}
+  - {name: launch_us, backend: sglang, value: 159}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 12.9}
-  - {name: token_us, value: 1.27}
-  - {name: handoff_ms, value: 196}
+  - {name: request_ms, value: 12.6}
+  - {name: token_us, value: 2.47}
+  - {name: handoff_ms, value: 191}
 
   # Images. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: preprocess_us, value: 12.1}
-  - {name: feature_us, value: 4.57}
-  - {name: feature_us, backend: vllm, value: 5.86}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 25.3}
-  - {name: broadcast_us, value: 6.04}
-  - {name: ipc_feature_us, value: 0.257}
-  - {name: image_ms, value: 0.734}
-  - {name: tower, value: 0.752}
-  - {name: tower, backend: vllm, value: 1.52}
+  - {name: preprocess_us, value: 10.1}
+  - {name: feature_us, value: 3.5}
+  - {name: feature_us, backend: vllm, value: 8.31}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 17.8}
+  - {name: broadcast_us, value: 4.4}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 20}
+  - {name: ipc_feature_us, value: 0.544}
+  - {name: image_ms, value: 0.874}
+  - {name: tower, value: 1.2}

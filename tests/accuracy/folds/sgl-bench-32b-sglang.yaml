@@ -6,51 +6,50 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.08}
-  - {name: gemm, value: 1.07}
-  - {name: experts, value: 1.03}
-  - {name: collective, value: 1.08}
+  - {name: arithmetic, value: 1.01}
+  - {name: arithmetic, generation: blackwell, value: 1.3}
+  - {name: gemm, value: 1.13}
+  - {name: experts, value: 1.02}
+  - {name: collective, value: 1.06}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.442}
-  - {name: gemm_excess, backend: trtllm, generation: blackwell, value: 0.557}
-  - {name: shared_excess, value: 0.322}
-  - {name: experts_excess, value: 1.15}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.29}
-  - {name: collective_excess, value: 1.31}
-  - {name: collective_excess, backend: sglang, generation: blackwell, value: 2.44}
+  - {name: gemm_excess, value: 0.443}
+  - {name: shared_excess, value: 0.383}
+  - {name: experts_excess, value: 1.17}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.36}
+  - {name: collective_excess, value: 1.24}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.69}
-  - {name: prefill_attention, backend: vllm, value: 2.2}
-  - {name: decode_attention, value: 1.24}
-  - {name: decode_attention, generation: blackwell, value: 0.794}
+  - {name: prefill_attention, value: 1.63}
+  - {name: decode_attention, value: 0.937}
+  - {name: decode_attention, backend: trtllm, value: 1.14}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.87}
-  - {name: elementwise, backend: trtllm, value: 0.624}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.73}
+  - {name: elementwise, value: 1.99}
+  - {name: elementwise, backend: trtllm, value: 0.483}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.77}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.0982}
-  - {name: row_us, value: 1.87}
+  - {name: pass_ms, value: 0.0833}
+  - {name: row_us, value: 1.17}
+  - {name: row_us, backend: sglang, value: 13.1}
   - {name: launch_us, value: 56.2}
-  - {name: launch_us, backend: sglang, value: 141}
+  - {name: launch_us, backend: sglang, value: 154}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 12.2}
-  - {name: token_us, value: 1.23}
-  - {name: handoff_ms, value: 199}
+  - {name: request_ms, value: 11.8}
+  - {name: token_us, value: 1.99}
+  - {name: handoff_ms, value: 194}
 
   # Images. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: preprocess_us, value: 10.8}
-  - {name: feature_us, value: 4.46}
-  - {name: feature_us, backend: vllm, value: 5.68}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 21.4}
-  - {name: broadcast_us, value: 4.59}
-  - {name: ipc_feature_us, value: 0.198}
-  - {name: image_ms, value: 0.805}
-  - {name: tower, value: 0.826}
-  - {name: tower, backend: vllm, value: 1.6}
+  - {name: preprocess_us, value: 11.2}
+  - {name: feature_us, value: 3.7}
+  - {name: feature_us, backend: vllm, value: 8.53}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 18.2}
+  - {name: broadcast_us, value: 4.31}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 13.3}
+  - {name: ipc_feature_us, value: 0.549}
+  - {name: image_ms, value: 0.802}
+  - {name: tower, value: 1.09}

@@ -6,51 +6,50 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.08}
-  - {name: gemm, value: 1.05}
-  - {name: experts, value: 1.03}
-  - {name: collective, value: 1.1}
+  - {name: arithmetic, value: 1.02}
+  - {name: arithmetic, generation: blackwell, value: 1.31}
+  - {name: gemm, value: 1.12}
+  - {name: experts, value: 1.02}
+  - {name: collective, value: 1.06}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.471}
-  - {name: gemm_excess, backend: trtllm, generation: blackwell, value: 0.572}
-  - {name: shared_excess, value: 0.326}
-  - {name: experts_excess, value: 1.15}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.27}
-  - {name: collective_excess, value: 1.3}
-  - {name: collective_excess, backend: sglang, generation: blackwell, value: 2.4}
+  - {name: gemm_excess, value: 0.449}
+  - {name: shared_excess, value: 0.379}
+  - {name: experts_excess, value: 1.17}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.34}
+  - {name: collective_excess, value: 1.26}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.69}
-  - {name: prefill_attention, backend: vllm, value: 2.2}
-  - {name: decode_attention, value: 1.26}
-  - {name: decode_attention, generation: blackwell, value: 0.798}
+  - {name: prefill_attention, value: 1.62}
+  - {name: decode_attention, value: 0.955}
+  - {name: decode_attention, backend: trtllm, value: 1.15}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.85}
-  - {name: elementwise, backend: trtllm, value: 0.593}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.69}
+  - {name: elementwise, value: 1.95}
+  - {name: elementwise, backend: trtllm, value: 0.469}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.76}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.091}
-  - {name: row_us, value: 1.87}
+  - {name: pass_ms, value: 0.079}
+  - {name: row_us, value: 1.14}
+  - {name: row_us, backend: sglang, value: 13.2}
   - {name: launch_us, value: 56.2}
-  - {name: launch_us, backend: sglang, value: 142}
+  - {name: launch_us, backend: sglang, value: 155}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 12.1}
-  - {name: token_us, value: 1.26}
-  - {name: handoff_ms, value: 199}
+  - {name: request_ms, value: 11.8}
+  - {name: token_us, value: 2.03}
+  - {name: handoff_ms, value: 194}
 
   # Images. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: preprocess_us, value: 13}
-  - {name: feature_us, value: 4.75}
-  - {name: feature_us, backend: vllm, value: 5.89}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 18.3}
-  - {name: broadcast_us, value: 46.8}
-  - {name: ipc_feature_us, value: 0.409}
-  - {name: image_ms, value: 0.737}
-  - {name: tower, value: 0.743}
-  - {name: tower, backend: vllm, value: 1.52}
+  - {name: preprocess_us, value: 10.4}
+  - {name: feature_us, value: 3.41}
+  - {name: feature_us, backend: vllm, value: 7.98}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 17.3}
+  - {name: broadcast_us, value: 5}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 20.1}
+  - {name: ipc_feature_us, value: 0.729}
+  - {name: image_ms, value: 0.928}
+  - {name: tower, value: 1.21}

@@ -6,51 +6,50 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.07}
-  - {name: gemm, value: 1.06}
-  - {name: experts, value: 1.03}
-  - {name: collective, value: 1.1}
+  - {name: arithmetic, value: 1.03}
+  - {name: arithmetic, generation: blackwell, value: 1.31}
+  - {name: gemm, value: 1.12}
+  - {name: experts, value: 1.02}
+  - {name: collective, value: 1.05}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.467}
-  - {name: gemm_excess, backend: trtllm, generation: blackwell, value: 0.568}
-  - {name: shared_excess, value: 0.327}
-  - {name: experts_excess, value: 1.15}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.29}
-  - {name: collective_excess, value: 1.3}
-  - {name: collective_excess, backend: sglang, generation: blackwell, value: 2.4}
+  - {name: gemm_excess, value: 0.449}
+  - {name: shared_excess, value: 0.381}
+  - {name: experts_excess, value: 1.17}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.34}
+  - {name: collective_excess, value: 1.27}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.72}
-  - {name: prefill_attention, backend: vllm, value: 2.21}
-  - {name: decode_attention, value: 1.25}
-  - {name: decode_attention, generation: blackwell, value: 0.797}
+  - {name: prefill_attention, value: 1.62}
+  - {name: decode_attention, value: 0.955}
+  - {name: decode_attention, backend: trtllm, value: 1.15}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.84}
-  - {name: elementwise, backend: trtllm, value: 0.581}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.68}
+  - {name: elementwise, value: 1.94}
+  - {name: elementwise, backend: trtllm, value: 0.469}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.75}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.0931}
-  - {name: row_us, value: 1.85}
+  - {name: pass_ms, value: 0.0772}
+  - {name: row_us, value: 1.14}
+  - {name: row_us, backend: sglang, value: 13.2}
   - {name: launch_us, value: 56.2}
-  - {name: launch_us, backend: sglang, value: 143}
+  - {name: launch_us, backend: sglang, value: 156}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 12.1}
-  - {name: token_us, value: 1.26}
-  - {name: handoff_ms, value: 198}
+  - {name: request_ms, value: 11.8}
+  - {name: token_us, value: 2.02}
+  - {name: handoff_ms, value: 193}
 
   # Images. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: preprocess_us, value: 12.7}
-  - {name: feature_us, value: 4.46}
-  - {name: feature_us, backend: vllm, value: 5.9}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 24.6}
-  - {name: broadcast_us, value: 6.19}
-  - {name: ipc_feature_us, value: 0.513}
-  - {name: image_ms, value: 0.685}
-  - {name: tower, value: 0.804}
-  - {name: tower, backend: vllm, value: 1.53}
+  - {name: preprocess_us, value: 10.8}
+  - {name: feature_us, value: 3.28}
+  - {name: feature_us, backend: vllm, value: 7.83}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 16.7}
+  - {name: broadcast_us, value: 4.68}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 20.5}
+  - {name: ipc_feature_us, value: 0.78}
+  - {name: image_ms, value: 0.874}
+  - {name: tower, value: 1.23}

@@ -6,51 +6,50 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.09}
-  - {name: gemm, value: 1.06}
-  - {name: experts, value: 1.03}
-  - {name: collective, value: 1.09}
+  - {name: arithmetic, value: 1.04}
+  - {name: arithmetic, generation: blackwell, value: 1.35}
+  - {name: gemm, value: 1.11}
+  - {name: experts, value: 1.02}
+  - {name: collective, value: 1.06}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.458}
-  - {name: gemm_excess, backend: trtllm, generation: blackwell, value: 0.565}
-  - {name: shared_excess, value: 0.317}
-  - {name: experts_excess, value: 1.16}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.28}
-  - {name: collective_excess, value: 1.3}
-  - {name: collective_excess, backend: sglang, generation: blackwell, value: 2.4}
+  - {name: gemm_excess, value: 0.451}
+  - {name: shared_excess, value: 0.38}
+  - {name: experts_excess, value: 1.17}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.35}
+  - {name: collective_excess, value: 1.26}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.67}
-  - {name: prefill_attention, backend: vllm, value: 2.09}
-  - {name: decode_attention, value: 1.26}
-  - {name: decode_attention, generation: blackwell, value: 0.803}
+  - {name: prefill_attention, value: 1.54}
+  - {name: decode_attention, value: 0.955}
+  - {name: decode_attention, backend: trtllm, value: 1.14}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.86}
-  - {name: elementwise, backend: trtllm, value: 0.596}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.7}
+  - {name: elementwise, value: 1.95}
+  - {name: elementwise, backend: trtllm, value: 0.464}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.76}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.0928}
-  - {name: row_us, value: 1.8}
+  - {name: pass_ms, value: 0.0764}
+  - {name: row_us, value: 1.14}
+  - {name: row_us, backend: sglang, value: 12.9}
   - {name: launch_us, value: 56.2}
-  - {name: launch_us, backend: sglang, value: 141}
+  - {name: launch_us, backend: sglang, value: 153}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 12.1}
-  - {name: token_us, value: 1.26}
-  - {name: handoff_ms, value: 199}
+  - {name: request_ms, value: 11.7}
+  - {name: token_us, value: 2}
+  - {name: handoff_ms, value: 194}
 
   # Images. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: preprocess_us, value: 12.4}
-  - {name: feature_us, value: 4.82}
-  - {name: feature_us, backend: vllm, value: 9.68}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 25.1}
-  - {name: broadcast_us, value: 5.97}
-  - {name: ipc_feature_us, value: 0.247}
-  - {name: image_ms, value: 0.78}
-  - {name: tower, value: 0.716}
-  - {name: tower, backend: vllm, value: 1.02}
+  - {name: preprocess_us, value: 11.5}
+  - {name: feature_us, value: 3.81}
+  - {name: feature_us, backend: vllm, value: 10.1}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 17.3}
+  - {name: broadcast_us, value: 4.27}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 20.1}
+  - {name: ipc_feature_us, value: 0.567}
+  - {name: image_ms, value: 0.891}
+  - {name: tower, value: 1.01}

@@ -6,51 +6,50 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.07}
-  - {name: gemm, value: 1.06}
-  - {name: experts, value: 1.03}
-  - {name: collective, value: 1.1}
+  - {name: arithmetic, value: 1.02}
+  - {name: arithmetic, generation: blackwell, value: 1.31}
+  - {name: gemm, value: 1.11}
+  - {name: experts, value: 1.02}
+  - {name: collective, value: 1.06}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.464}
-  - {name: gemm_excess, backend: trtllm, generation: blackwell, value: 0.567}
-  - {name: shared_excess, value: 0.332}
-  - {name: experts_excess, value: 1.15}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.24}
-  - {name: collective_excess, value: 1.3}
-  - {name: collective_excess, backend: sglang, generation: blackwell, value: 2.36}
+  - {name: gemm_excess, value: 0.453}
+  - {name: shared_excess, value: 0.382}
+  - {name: experts_excess, value: 1.17}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.27}
+  - {name: collective_excess, value: 1.26}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.71}
-  - {name: prefill_attention, backend: vllm, value: 2.2}
-  - {name: decode_attention, value: 1.26}
-  - {name: decode_attention, generation: blackwell, value: 0.798}
+  - {name: prefill_attention, value: 1.61}
+  - {name: decode_attention, value: 0.952}
+  - {name: decode_attention, backend: trtllm, value: 1.15}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.84}
-  - {name: elementwise, backend: trtllm, value: 0.579}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.68}
+  - {name: elementwise, value: 1.94}
+  - {name: elementwise, backend: trtllm, value: 0.462}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.75}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.0936}
-  - {name: row_us, value: 1.87}
+  - {name: pass_ms, value: 0.0787}
+  - {name: row_us, value: 1.14}
+  - {name: row_us, backend: sglang, value: 13.3}
   - {name: launch_us, value: 56.2}
-  - {name: launch_us, backend: sglang, value: 144}
+  - {name: launch_us, backend: sglang, value: 155}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 12.2}
-  - {name: token_us, value: 1.25}
-  - {name: handoff_ms, value: 199}
+  - {name: request_ms, value: 11.8}
+  - {name: token_us, value: 2.02}
+  - {name: handoff_ms, value: 193}
 
   # Images. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: preprocess_us, value: 12.4}
-  - {name: feature_us, value: 4.75}
-  - {name: feature_us, backend: vllm, value: 5.85}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 23.9}
-  - {name: broadcast_us, value: 5.58}
-  - {name: ipc_feature_us, value: 0.241}
-  - {name: image_ms, value: 0.761}
-  - {name: tower, value: 0.739}
-  - {name: tower, backend: vllm, value: 1.54}
+  - {name: preprocess_us, value: 10.5}
+  - {name: feature_us, value: 3.59}
+  - {name: feature_us, backend: vllm, value: 8.26}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 17.5}
+  - {name: broadcast_us, value: 4.4}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 19.3}
+  - {name: ipc_feature_us, value: 0.549}
+  - {name: image_ms, value: 0.866}
+  - {name: tower, value: 1.15}

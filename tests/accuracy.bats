@@ -1,0 +1,91 @@
+#!/usr/bin/env bats
+# The accuracy harness, on made-up rows. `make accuracy` runs it on the measured ones.
+
+load helpers
+
+HARNESS=$ROOT/tests/accuracy
+
+text_table() {
+	cat <<-'EOF'
+		id,silicon_data_source,backend,backend_version,model_path,system,precision,mode,isl,osl,gemm_quant_mode,moe_quant_mode,batch_size,tp_size,silicon_ttft_ms,silicon_tpot_ms
+		good,silicon_concurrency=4; measured=2025-10-01,vllm,,meta-llama/Llama-3.1-70B,h200_sxm,fp8,agg,100,20,fp8,fp8,4,2,,
+		huge,silicon_concurrency=4,sglang,0.5.9,deepseek-ai/DeepSeek-V3,h200_sxm,fp8,agg,100,20,fp8,fp8,4,1,,
+		odd,silicon_concurrency=4,tgi,,meta-llama/Llama-3.1-70B,h200_sxm,fp8,agg,100,20,fp8,fp8,4,2,,
+	EOF
+}
+
+# harness CODE: runs Python that can import the harness.
+harness() {
+	PYTHONPATH=$HARNESS python3 -B -c "$1"
+}
+
+@test "a text row becomes the benchmark's own load and launch settings" {
+	text_table >rows.csv
+	"$HARNESS/predict" rows.csv --yaml good | aisim-compile - >spec.json
+
+	holds spec.json '.[0].config.traffic | .source.input_tokens.uniform == [80, 100] and
+		.source.output_tokens.uniform == [16, 20] and .load.concurrency == 4 and .stop.requests == 40'
+	holds spec.json '.[0].config.engine | .model == "meta-llama/Llama-3.3-70B-Instruct" and .kvcache_quant_mode == "fp8" and
+		(.workers.aggregated | .parallelism.tensor == 2 and .scheduler.max_sequences == 4)'
+}
+
+@test "predict prints what the pipeline says of each row, or why it says nothing" {
+	text_table >rows.csv
+	"$HARNESS/predict" rows.csv >out.csv
+	"$HARNESS/predict" rows.csv --yaml good | aisim-compile - | aisim-trace | aisim-replay | aisim-score >report.json
+
+	mapfile -t lines <out.csv
+	same "${lines[0]}" id,ttft_ms,tpot_ms,request_throughput,error
+	same "${lines[1]}" "good,$(jq -r '.metrics | [.mean_ttft_ms, .mean_tpot_ms, .request_throughput_rps] | join(",")' report.json),"
+	[[ ${lines[2]} == huge,,,,*"not fit"* ]]
+	[[ ${lines[3]} == odd,,,,*tgi* ]]
+}
+
+@test "a row with images needs no measurements, and another table is refused" {
+	cat >rows.csv <<-'EOF'
+		id,model,gpu,engine,engine_version,tp,layout,feature_transport,server_options,image_count,image_width,image_height,text_tokens,output_tokens,range_ratio,concurrency,request_rate,num_prompts
+		a,Qwen/Qwen3-VL-8B-Instruct,H200,sglang,0.5.9+dirty,1,agg,cuda_ipc,,2,640,480,100,8,0.5,4,2.5,6
+	EOF
+	"$HARNESS/predict" rows.csv --yaml a | aisim-compile - >spec.json
+	holds spec.json '.[0].config | .engine.backend_version == "0.5.9" and .engine.workers.aggregated.vision.cuda_ipc and
+		.traffic.source.input_tokens.uniform == [50, 100] and (.traffic.load | .requests_per_second == 2.5 and .max_concurrency == 4)'
+	"$HARNESS/predict" rows.csv | grep -E '^a(,[0-9.]+){3},$'
+
+	echo id,ttft_ms >other.csv
+	refuses 2 "other.csv:1: expected the columns" "$HARNESS/predict" other.csv
+}
+
+@test "the gate fails on more than half a point, or on a lost answer" {
+	worse() {
+		harness "
+import regressions
+row = '| Text | aisim, left out | {} | 20.0 / 9.0 |  |'.format
+print(*regressions.against_manual(row('9 of 9 | 10.0 / 5.0'), row('$1')))"
+	}
+
+	same "$(worse '9 of 9 | 10.5 / 1.0')" ""
+	same "$(worse '9 of 9 | 9.0 / 5.6')" "Text, aisim, left out: TPOT went from 10.0 / 5.0 to 9.0 / 5.6"
+	same "$(worse '8 of 9 | 10.0 / 5.0')" "Text, aisim, left out: Answered went from 9 of 9 to 8 of 9"
+}
+
+@test "a layout is picked by its figures for each GPU" {
+	# Two GPUs serve 1.5 times what one does. A prediction of 2.5 times picks the wrong one.
+	same "$(harness "
+import choices, runs
+def run(tp, rate):
+    row = {'tp_size': str(tp), 'silicon_data_source': ''}
+    return runs.Run(str(tp), row, 'aggregated', '', '', '', '', {'throughput': rate})
+question = [run(1, 1), run(2, 1.5)], choices.per_gpu
+for rate in 1.9, 2.5:
+    print(choices.is_right(question, {'1': {'throughput': 1}, '2': {'throughput': rate}}))")" $'True\nFalse'
+}
+
+@test "there are at most 80 constants, and every fold has the same ones" {
+	scopes() { sed -n 's/, value:.*//p' "$1"; }
+
+	scopes "$ROOT/share/serving/calibration.yaml" >shipped
+	(($(wc -l <shipped) <= 80))
+	for fold in "$HARNESS"/folds/*.yaml; do
+		scopes "$fold" | diff shipped -
+	done
+}
