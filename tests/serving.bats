@@ -193,6 +193,13 @@ together() {
 	hosted 'launch_us=100 pass_ms=30' --model Llama-3.1-8B
 	serve
 	same "$(tokens)" '[[30,60]]'
+
+	# 48 layers of 3 GEMMs, 4 small kernels, attention and 8 for the experts. In fp8, 2 GEMMs count twice.
+	for model in Qwen3-30B-A3B:76.9 Qwen3-30B-A3B-FP8:86.5; do
+		hosted launch_us=100 --model "${model%:*}"
+		serve
+		same "$(results .ttft_ms)" "[${model#*:}]"
+	done
 }
 
 @test "a decode is padded to 1, 2, 4 or a multiple of 8 rows, up to the largest graph" {

@@ -44,15 +44,34 @@ static double transport_ms(const struct role *role)
 					: 0);
 }
 
+/*
+ * Experts are routed, sorted, quantized, multiplied twice and summed; the delta
+ * rule takes as many steps over its chunks. A narrow product first quantizes
+ * its input.
+ */
+static int64_t launches_of(const struct op *op)
+{
+	if (op->kind == KERNEL_EXPERTS || op->kind == KERNEL_DELTA_PREFILL)
+		return 8;
+	return op->kind == KERNEL_GEMM && dtype_traits[op->dtype].arithmetic !=
+						  ARITHMETIC_BF16
+		       ? 2
+		       : 1;
+}
+
 static double prefill_kernels(const struct forward *forward)
 {
 	static const enum list lists[] = { LIST_TOKENS, LIST_SHARED,
 					   LIST_PREFILL };
 	int64_t calls = 0;
 
-	for (size_t i = 0; i < COUNT_OF(lists); i++)
-		for (size_t op = 0; op < forward->lists[lists[i]].count; op++)
-			calls += forward->lists[lists[i]].items[op].calls;
+	for (size_t i = 0; i < COUNT_OF(lists); i++) {
+		const struct ops *ops = &forward->lists[lists[i]];
+
+		for (size_t op = 0; op < ops->count; op++)
+			calls += ops->items[op].calls *
+				 launches_of(&ops->items[op]);
+	}
 	return (double)calls;
 }
 

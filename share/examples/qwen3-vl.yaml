@@ -24,8 +24,8 @@ traffic:
     input_tokens: 128 # the image adds 768
     output_tokens: 128
     images: {width: 1024, height: 768}
-  load: {type: poisson, requests_per_second: 12}
+  load: {type: poisson, requests_per_second: 8}
   stop: {requests: 200}
 
 evaluation:
-  sla: {ttft_ms: 150, itl_ms: 10}
+  sla: {ttft_ms: 150, itl_ms: 12}

@@ -2,17 +2,17 @@
 # A pair is the 10th and the 90th percentile of measured over predicted. In
 # eight of ten pairs of layouts, the predicted gap was off by less than margin.
 aggregated:
-  tpot: [0.85, 1.2]
-  ttft: [0.78, 1.88]
-  throughput: [0.82, 1.16]
+  tpot: [0.86, 1.2]
+  ttft: [0.77, 1.8]
+  throughput: [0.82, 1.15]
   margin: 0.10
 disaggregated:
-  tpot: [0.78, 1.16]
-  ttft: [0.61, 4.87]
-  throughput: [0.8, 1.21]
+  tpot: [0.79, 1.19]
+  ttft: [0.58, 4.86]
+  throughput: [0.78, 1.22]
   margin: 0.12
 images:
-  tpot: [0.37, 1.0]
-  ttft: [0.72, 1.54]
-  throughput: [0.92, 1.5]
-  margin: 0.34
+  tpot: [0.44, 1.03]
+  ttft: [0.73, 1.63]
+  throughput: [0.86, 1.34]
+  margin: 0.33

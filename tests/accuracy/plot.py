@@ -7,7 +7,7 @@ from math import floor, log10
 from runs import Answers, Run
 
 SIDE, MARGIN, BINS = 240, 50, 60
-DECADES = {"tpot": (0, 3), "ttft": (1, 5)}  # of milliseconds
+DECADES = {"tpot": (0, 4), "ttft": (1, 5)}  # of milliseconds
 
 
 def label(x: float, y: float, text: str, anchor: str = "middle") -> str:

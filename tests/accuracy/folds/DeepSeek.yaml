@@ -6,50 +6,50 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.01}
-  - {name: arithmetic, generation: blackwell, value: 1.23}
-  - {name: gemm, value: 1.1}
-  - {name: experts, value: 0.973}
-  - {name: collective, value: 1.02}
+  - {name: arithmetic, value: 1.04}
+  - {name: arithmetic, generation: blackwell, value: 1.3}
+  - {name: gemm, value: 1.06}
+  - {name: experts, value: 0.945}
+  - {name: collective, value: 0.968}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.485}
-  - {name: shared_excess, value: 0.44}
-  - {name: experts_excess, value: 1.22}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.4}
-  - {name: collective_excess, value: 1.13}
+  - {name: gemm_excess, value: 0.481}
+  - {name: shared_excess, value: 0.466}
+  - {name: experts_excess, value: 1.16}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.35}
+  - {name: collective_excess, value: 0.995}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.74}
-  - {name: decode_attention, value: 1.02}
-  - {name: decode_attention, backend: trtllm, value: 1.05}
+  - {name: prefill_attention, value: 1.81}
+  - {name: decode_attention, value: 1}
+  - {name: decode_attention, backend: trtllm, value: 1.06}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.01}
-  - {name: elementwise, backend: trtllm, value: 0.471}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.9}
+  - {name: elementwise, value: 2.34}
+  - {name: elementwise, backend: trtllm, value: 0.648}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.14}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.0895}
-  - {name: row_us, value: 1.15}
-  - {name: row_us, backend: sglang, value: 14.3}
-  - {name: launch_us, value: 55.9}
-  - {name: launch_us, backend: sglang, value: 143}
+  - {name: pass_ms, value: 0.1}
+  - {name: row_us, value: 1.23}
+  - {name: row_us, backend: sglang, value: 15.7}
+  - {name: launch_us, value: 40.6}
+  - {name: launch_us, backend: sglang, value: 92.7}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 11.7}
-  - {name: token_us, value: 2.03}
-  - {name: handoff_ms, value: 192}
+  - {name: request_ms, value: 10.9}
+  - {name: token_us, value: 1.36}
+  - {name: handoff_ms, value: 189}
 
   # Images. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: preprocess_us, value: 10.4}
-  - {name: feature_us, value: 3.85}
-  - {name: feature_us, backend: vllm, value: 8.5}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 18}
-  - {name: broadcast_us, value: 4.1}
-  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 18.9}
-  - {name: ipc_feature_us, value: 0.538}
-  - {name: image_ms, value: 0.851}
-  - {name: tower, value: 1.1}
+  - {name: preprocess_us, value: 12.4}
+  - {name: feature_us, value: 3.54}
+  - {name: feature_us, backend: vllm, value: 8.42}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 16.5}
+  - {name: broadcast_us, value: 4.04}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 21.7}
+  - {name: ipc_feature_us, value: 0.566}
+  - {name: image_ms, value: 0.807}
+  - {name: tower, value: 1.02}

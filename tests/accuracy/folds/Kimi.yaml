@@ -6,50 +6,50 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.03}
-  - {name: arithmetic, generation: blackwell, value: 1.33}
-  - {name: gemm, value: 1.11}
-  - {name: experts, value: 1.03}
-  - {name: collective, value: 1.06}
+  - {name: arithmetic, value: 1.06}
+  - {name: arithmetic, generation: blackwell, value: 1.4}
+  - {name: gemm, value: 1.08}
+  - {name: experts, value: 0.998}
+  - {name: collective, value: 1.02}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.453}
-  - {name: shared_excess, value: 0.505}
-  - {name: experts_excess, value: 1.17}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.31}
-  - {name: collective_excess, value: 1.26}
+  - {name: gemm_excess, value: 0.43}
+  - {name: shared_excess, value: 0.588}
+  - {name: experts_excess, value: 1.12}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.28}
+  - {name: collective_excess, value: 1.1}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.58}
-  - {name: decode_attention, value: 0.976}
-  - {name: decode_attention, backend: trtllm, value: 1.12}
+  - {name: prefill_attention, value: 1.63}
+  - {name: decode_attention, value: 0.973}
+  - {name: decode_attention, backend: trtllm, value: 1.13}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.94}
-  - {name: elementwise, backend: trtllm, value: 0.439}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.76}
+  - {name: elementwise, value: 2.23}
+  - {name: elementwise, backend: trtllm, value: 0.643}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.03}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.0851}
-  - {name: row_us, value: 1.19}
-  - {name: row_us, backend: sglang, value: 12.4}
-  - {name: launch_us, value: 55.7}
-  - {name: launch_us, backend: sglang, value: 150}
+  - {name: pass_ms, value: 0.121}
+  - {name: row_us, value: 1.04}
+  - {name: row_us, backend: sglang, value: 15}
+  - {name: launch_us, value: 41}
+  - {name: launch_us, backend: sglang, value: 93.8}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 11.7}
-  - {name: token_us, value: 2.01}
-  - {name: handoff_ms, value: 194}
+  - {name: request_ms, value: 11}
+  - {name: token_us, value: 1.37}
+  - {name: handoff_ms, value: 200}
 
   # Images. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: preprocess_us, value: 10.5}
-  - {name: feature_us, value: 3.62}
-  - {name: feature_us, backend: vllm, value: 8.29}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 17.6}
-  - {name: broadcast_us, value: 4.35}
-  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 20}
-  - {name: ipc_feature_us, value: 0.546}
-  - {name: image_ms, value: 0.87}
-  - {name: tower, value: 1.14}
+  - {name: preprocess_us, value: 12.5}
+  - {name: feature_us, value: 3.48}
+  - {name: feature_us, backend: vllm, value: 8.32}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 16.2}
+  - {name: broadcast_us, value: 4.13}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 21.7}
+  - {name: ipc_feature_us, value: 0.569}
+  - {name: image_ms, value: 0.815}
+  - {name: tower, value: 1.04}

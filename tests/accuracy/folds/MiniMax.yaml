@@ -6,50 +6,50 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.06}
-  - {name: arithmetic, generation: blackwell, value: 1.38}
-  - {name: gemm, value: 1.09}
-  - {name: experts, value: 1.01}
-  - {name: collective, value: 1.02}
+  - {name: arithmetic, value: 1.09}
+  - {name: arithmetic, generation: blackwell, value: 1.46}
+  - {name: gemm, value: 1.08}
+  - {name: experts, value: 0.978}
+  - {name: collective, value: 1}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.444}
-  - {name: shared_excess, value: 0.388}
-  - {name: experts_excess, value: 1.15}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.35}
-  - {name: collective_excess, value: 1.23}
+  - {name: gemm_excess, value: 0.409}
+  - {name: shared_excess, value: 0.47}
+  - {name: experts_excess, value: 1.09}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.33}
+  - {name: collective_excess, value: 1.05}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.57}
-  - {name: decode_attention, value: 1.06}
-  - {name: decode_attention, backend: trtllm, value: 1.16}
+  - {name: prefill_attention, value: 1.58}
+  - {name: decode_attention, value: 1.04}
+  - {name: decode_attention, backend: trtllm, value: 1.17}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.86}
-  - {name: elementwise, backend: trtllm, value: 0.506}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.8}
+  - {name: elementwise, value: 2.12}
+  - {name: elementwise, backend: trtllm, value: 0.734}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.01}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.085}
-  - {name: row_us, value: 1.28}
-  - {name: row_us, backend: sglang, value: 12.7}
-  - {name: launch_us, value: 58.7}
-  - {name: launch_us, backend: sglang, value: 155}
+  - {name: pass_ms, value: 0.129}
+  - {name: row_us, value: 1.27}
+  - {name: row_us, backend: sglang, value: 15.2}
+  - {name: launch_us, value: 44}
+  - {name: launch_us, backend: sglang, value: 96.8}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 11.6}
-  - {name: token_us, value: 1.97}
-  - {name: handoff_ms, value: 195}
+  - {name: request_ms, value: 10.7}
+  - {name: token_us, value: 1.35}
+  - {name: handoff_ms, value: 192}
 
   # Images. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: preprocess_us, value: 10.5}
-  - {name: feature_us, value: 3.4}
-  - {name: feature_us, backend: vllm, value: 8.07}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 17.4}
-  - {name: broadcast_us, value: 4.61}
-  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 20.2}
-  - {name: ipc_feature_us, value: 0.551}
-  - {name: image_ms, value: 0.954}
-  - {name: tower, value: 1.14}
+  - {name: preprocess_us, value: 12.7}
+  - {name: feature_us, value: 3.41}
+  - {name: feature_us, backend: vllm, value: 8.15}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 15.9}
+  - {name: broadcast_us, value: 4.27}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 22.2}
+  - {name: ipc_feature_us, value: 0.572}
+  - {name: image_ms, value: 0.855}
+  - {name: tower, value: 1.04}

@@ -6,50 +6,50 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.03}
-  - {name: arithmetic, generation: blackwell, value: 1.33}
-  - {name: gemm, value: 1.11}
-  - {name: experts, value: 1.03}
-  - {name: collective, value: 1.05}
+  - {name: arithmetic, value: 1.06}
+  - {name: arithmetic, generation: blackwell, value: 1.42}
+  - {name: gemm, value: 1.08}
+  - {name: experts, value: 1}
+  - {name: collective, value: 1.01}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.448}
-  - {name: shared_excess, value: 0.349}
-  - {name: experts_excess, value: 1.15}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.37}
-  - {name: collective_excess, value: 1.26}
+  - {name: gemm_excess, value: 0.422}
+  - {name: shared_excess, value: 0.406}
+  - {name: experts_excess, value: 1.09}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.35}
+  - {name: collective_excess, value: 1.08}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.59}
-  - {name: decode_attention, value: 0.974}
-  - {name: decode_attention, backend: trtllm, value: 1.15}
+  - {name: prefill_attention, value: 1.65}
+  - {name: decode_attention, value: 0.973}
+  - {name: decode_attention, backend: trtllm, value: 1.16}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.91}
-  - {name: elementwise, backend: trtllm, value: 0.485}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.76}
+  - {name: elementwise, value: 2.22}
+  - {name: elementwise, backend: trtllm, value: 0.717}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.04}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.0773}
-  - {name: row_us, value: 1.14}
-  - {name: row_us, backend: sglang, value: 13.4}
-  - {name: launch_us, value: 56.3}
-  - {name: launch_us, backend: sglang, value: 137}
+  - {name: pass_ms, value: 0.123}
+  - {name: row_us, value: 0.956}
+  - {name: row_us, backend: sglang, value: 15.7}
+  - {name: launch_us, value: 41.2}
+  - {name: launch_us, backend: sglang, value: 85}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 11.7}
-  - {name: token_us, value: 2.02}
-  - {name: handoff_ms, value: 197}
+  - {name: request_ms, value: 11}
+  - {name: token_us, value: 1.35}
+  - {name: handoff_ms, value: 201}
 
   # Images. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: preprocess_us, value: 10.5}
-  - {name: feature_us, value: 3.72}
-  - {name: feature_us, backend: vllm, value: 8.34}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 17.7}
-  - {name: broadcast_us, value: 4.31}
-  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 20}
-  - {name: ipc_feature_us, value: 0.552}
-  - {name: image_ms, value: 0.861}
-  - {name: tower, value: 1.13}
+  - {name: preprocess_us, value: 12.5}
+  - {name: feature_us, value: 3.5}
+  - {name: feature_us, backend: vllm, value: 8.28}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 16.3}
+  - {name: broadcast_us, value: 4.14}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 21.8}
+  - {name: ipc_feature_us, value: 0.57}
+  - {name: image_ms, value: 0.813}
+  - {name: tower, value: 1.04}

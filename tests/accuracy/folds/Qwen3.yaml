@@ -6,50 +6,50 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.01}
-  - {name: arithmetic, generation: blackwell, value: 1.32}
-  - {name: gemm, value: 1.09}
-  - {name: experts, value: 1.01}
-  - {name: collective, value: 1.25}
+  - {name: arithmetic, value: 1.04}
+  - {name: arithmetic, generation: blackwell, value: 1.37}
+  - {name: gemm, value: 1.05}
+  - {name: experts, value: 0.983}
+  - {name: collective, value: 1.33}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.426}
-  - {name: shared_excess, value: 0.406}
-  - {name: experts_excess, value: 1.13}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.27}
-  - {name: collective_excess, value: 1.25}
+  - {name: gemm_excess, value: 0.45}
+  - {name: shared_excess, value: 0.478}
+  - {name: experts_excess, value: 1.08}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.26}
+  - {name: collective_excess, value: 1.06}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.52}
-  - {name: decode_attention, value: 0.911}
-  - {name: decode_attention, backend: trtllm, value: 1.19}
+  - {name: prefill_attention, value: 1.55}
+  - {name: decode_attention, value: 0.933}
+  - {name: decode_attention, backend: trtllm, value: 1.15}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.1}
-  - {name: elementwise, backend: trtllm, value: 0.523}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.54}
+  - {name: elementwise, value: 2.23}
+  - {name: elementwise, backend: trtllm, value: 0.619}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.09}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.0595}
-  - {name: row_us, value: 0.605}
-  - {name: row_us, backend: sglang, value: 13.9}
-  - {name: launch_us, value: 57.3}
-  - {name: launch_us, backend: sglang, value: 159}
+  - {name: pass_ms, value: 0.139}
+  - {name: row_us, value: 0.812}
+  - {name: row_us, backend: sglang, value: 15.5}
+  - {name: launch_us, value: 41.3}
+  - {name: launch_us, backend: sglang, value: 97.1}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 12.6}
-  - {name: token_us, value: 2.47}
+  - {name: request_ms, value: 11.8}
+  - {name: token_us, value: 1.65}
   - {name: handoff_ms, value: 191}
 
   # Images. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: preprocess_us, value: 10.1}
-  - {name: feature_us, value: 3.5}
-  - {name: feature_us, backend: vllm, value: 8.31}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 17.8}
-  - {name: broadcast_us, value: 4.4}
-  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 20}
-  - {name: ipc_feature_us, value: 0.544}
-  - {name: image_ms, value: 0.874}
-  - {name: tower, value: 1.2}
+  - {name: preprocess_us, value: 12.6}
+  - {name: feature_us, value: 3.74}
+  - {name: feature_us, backend: vllm, value: 8.94}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 16.8}
+  - {name: broadcast_us, value: 3.98}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 21.3}
+  - {name: ipc_feature_us, value: 0.581}
+  - {name: image_ms, value: 0.793}
+  - {name: tower, value: 1.01}

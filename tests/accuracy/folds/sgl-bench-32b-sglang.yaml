@@ -6,50 +6,50 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.01}
-  - {name: arithmetic, generation: blackwell, value: 1.3}
-  - {name: gemm, value: 1.13}
-  - {name: experts, value: 1.02}
-  - {name: collective, value: 1.06}
+  - {name: arithmetic, value: 1.04}
+  - {name: arithmetic, generation: blackwell, value: 1.39}
+  - {name: gemm, value: 1.1}
+  - {name: experts, value: 0.993}
+  - {name: collective, value: 1.03}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.443}
-  - {name: shared_excess, value: 0.383}
-  - {name: experts_excess, value: 1.17}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.36}
-  - {name: collective_excess, value: 1.24}
+  - {name: gemm_excess, value: 0.409}
+  - {name: shared_excess, value: 0.439}
+  - {name: experts_excess, value: 1.11}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.33}
+  - {name: collective_excess, value: 1.07}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.63}
-  - {name: decode_attention, value: 0.937}
-  - {name: decode_attention, backend: trtllm, value: 1.14}
+  - {name: prefill_attention, value: 1.65}
+  - {name: decode_attention, value: 0.945}
+  - {name: decode_attention, backend: trtllm, value: 1.16}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.99}
-  - {name: elementwise, backend: trtllm, value: 0.483}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.77}
+  - {name: elementwise, value: 2.31}
+  - {name: elementwise, backend: trtllm, value: 0.749}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.08}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.0833}
-  - {name: row_us, value: 1.17}
-  - {name: row_us, backend: sglang, value: 13.1}
-  - {name: launch_us, value: 56.2}
-  - {name: launch_us, backend: sglang, value: 154}
+  - {name: pass_ms, value: 0.121}
+  - {name: row_us, value: 0.983}
+  - {name: row_us, backend: sglang, value: 14.7}
+  - {name: launch_us, value: 41.2}
+  - {name: launch_us, backend: sglang, value: 95.4}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 11.8}
-  - {name: token_us, value: 1.99}
-  - {name: handoff_ms, value: 194}
+  - {name: request_ms, value: 11.1}
+  - {name: token_us, value: 1.33}
+  - {name: handoff_ms, value: 196}
 
   # Images. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: preprocess_us, value: 11.2}
-  - {name: feature_us, value: 3.7}
-  - {name: feature_us, backend: vllm, value: 8.53}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 18.2}
-  - {name: broadcast_us, value: 4.31}
-  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 13.3}
-  - {name: ipc_feature_us, value: 0.549}
-  - {name: image_ms, value: 0.802}
-  - {name: tower, value: 1.09}
+  - {name: preprocess_us, value: 13.3}
+  - {name: feature_us, value: 3.5}
+  - {name: feature_us, backend: vllm, value: 8.36}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 16.4}
+  - {name: broadcast_us, value: 4.09}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 17.4}
+  - {name: ipc_feature_us, value: 0.567}
+  - {name: image_ms, value: 0.813}
+  - {name: tower, value: 1.04}

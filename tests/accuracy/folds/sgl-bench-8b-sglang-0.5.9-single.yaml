@@ -6,50 +6,50 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.02}
-  - {name: arithmetic, generation: blackwell, value: 1.31}
-  - {name: gemm, value: 1.11}
-  - {name: experts, value: 1.02}
-  - {name: collective, value: 1.05}
+  - {name: arithmetic, value: 1.06}
+  - {name: arithmetic, generation: blackwell, value: 1.4}
+  - {name: gemm, value: 1.08}
+  - {name: experts, value: 0.992}
+  - {name: collective, value: 1.03}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.452}
-  - {name: shared_excess, value: 0.379}
-  - {name: experts_excess, value: 1.17}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.34}
-  - {name: collective_excess, value: 1.26}
+  - {name: gemm_excess, value: 0.428}
+  - {name: shared_excess, value: 0.437}
+  - {name: experts_excess, value: 1.11}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.32}
+  - {name: collective_excess, value: 1.08}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.62}
-  - {name: decode_attention, value: 0.952}
-  - {name: decode_attention, backend: trtllm, value: 1.15}
+  - {name: prefill_attention, value: 1.65}
+  - {name: decode_attention, value: 0.96}
+  - {name: decode_attention, backend: trtllm, value: 1.16}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.95}
-  - {name: elementwise, backend: trtllm, value: 0.464}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.75}
+  - {name: elementwise, value: 2.24}
+  - {name: elementwise, backend: trtllm, value: 0.681}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.02}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.0793}
-  - {name: row_us, value: 1.14}
-  - {name: row_us, backend: sglang, value: 13.3}
-  - {name: launch_us, value: 56.2}
-  - {name: launch_us, backend: sglang, value: 154}
+  - {name: pass_ms, value: 0.122}
+  - {name: row_us, value: 0.972}
+  - {name: row_us, backend: sglang, value: 15.4}
+  - {name: launch_us, value: 41.2}
+  - {name: launch_us, backend: sglang, value: 95.4}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 11.8}
-  - {name: token_us, value: 2.03}
-  - {name: handoff_ms, value: 194}
+  - {name: request_ms, value: 11}
+  - {name: token_us, value: 1.36}
+  - {name: handoff_ms, value: 196}
 
   # Images. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: preprocess_us, value: 10.3}
-  - {name: feature_us, value: 3.64}
-  - {name: feature_us, backend: vllm, value: 8.31}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 13.6}
-  - {name: broadcast_us, value: 4.35}
-  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 26}
-  - {name: ipc_feature_us, value: 0.549}
-  - {name: image_ms, value: 0.868}
-  - {name: tower, value: 1.14}
+  - {name: preprocess_us, value: 12.5}
+  - {name: feature_us, value: 3.56}
+  - {name: feature_us, backend: vllm, value: 8.42}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 12.1}
+  - {name: broadcast_us, value: 4.09}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 26.6}
+  - {name: ipc_feature_us, value: 0.57}
+  - {name: image_ms, value: 0.798}
+  - {name: tower, value: 1.02}

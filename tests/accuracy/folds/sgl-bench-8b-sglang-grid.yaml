@@ -6,50 +6,50 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.04}
-  - {name: arithmetic, generation: blackwell, value: 1.32}
-  - {name: gemm, value: 1.12}
-  - {name: experts, value: 1.02}
+  - {name: arithmetic, value: 1.05}
+  - {name: arithmetic, generation: blackwell, value: 1.39}
+  - {name: gemm, value: 1.11}
+  - {name: experts, value: 0.997}
   - {name: collective, value: 1.02}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.451}
-  - {name: shared_excess, value: 0.383}
-  - {name: experts_excess, value: 1.17}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.34}
-  - {name: collective_excess, value: 1.3}
+  - {name: gemm_excess, value: 0.418}
+  - {name: shared_excess, value: 0.447}
+  - {name: experts_excess, value: 1.12}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.32}
+  - {name: collective_excess, value: 1.09}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.6}
-  - {name: decode_attention, value: 0.913}
-  - {name: decode_attention, backend: trtllm, value: 1.13}
+  - {name: prefill_attention, value: 1.64}
+  - {name: decode_attention, value: 0.931}
+  - {name: decode_attention, backend: trtllm, value: 1.14}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.94}
-  - {name: elementwise, backend: trtllm, value: 0.46}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.73}
+  - {name: elementwise, value: 2.24}
+  - {name: elementwise, backend: trtllm, value: 0.684}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.02}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.0696}
-  - {name: row_us, value: 1.19}
-  - {name: row_us, backend: sglang, value: 17}
-  - {name: launch_us, value: 56.2}
-  - {name: launch_us, backend: sglang, value: 149}
+  - {name: pass_ms, value: 0.121}
+  - {name: row_us, value: 1.01}
+  - {name: row_us, backend: sglang, value: 15.7}
+  - {name: launch_us, value: 41.2}
+  - {name: launch_us, backend: sglang, value: 95}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 11.8}
-  - {name: token_us, value: 2}
-  - {name: handoff_ms, value: 195}
+  - {name: request_ms, value: 11.2}
+  - {name: token_us, value: 1.27}
+  - {name: handoff_ms, value: 196}
 
   # Images. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: preprocess_us, value: 8.97}
-  - {name: feature_us, value: 8.23}
-  - {name: feature_us, backend: vllm, value: 8.51}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 19.8}
-  - {name: broadcast_us, value: 2.3}
-  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 18.9}
-  - {name: ipc_feature_us, value: 0.558}
-  - {name: image_ms, value: 1.31}
-  - {name: tower, value: 1.04}
+  - {name: preprocess_us, value: 12}
+  - {name: feature_us, value: 5.44}
+  - {name: feature_us, backend: vllm, value: 9.1}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 17.8}
+  - {name: broadcast_us, value: 3.14}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 22.1}
+  - {name: ipc_feature_us, value: 0.583}
+  - {name: image_ms, value: 1.23}
+  - {name: tower, value: 0.891}

@@ -6,50 +6,50 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.02}
-  - {name: arithmetic, generation: blackwell, value: 1.31}
-  - {name: gemm, value: 1.12}
-  - {name: experts, value: 1.02}
-  - {name: collective, value: 1.06}
+  - {name: arithmetic, value: 1.05}
+  - {name: arithmetic, generation: blackwell, value: 1.39}
+  - {name: gemm, value: 1.08}
+  - {name: experts, value: 0.992}
+  - {name: collective, value: 1.03}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.449}
-  - {name: shared_excess, value: 0.379}
-  - {name: experts_excess, value: 1.17}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.34}
-  - {name: collective_excess, value: 1.26}
+  - {name: gemm_excess, value: 0.429}
+  - {name: shared_excess, value: 0.438}
+  - {name: experts_excess, value: 1.11}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.32}
+  - {name: collective_excess, value: 1.08}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.62}
-  - {name: decode_attention, value: 0.955}
-  - {name: decode_attention, backend: trtllm, value: 1.15}
+  - {name: prefill_attention, value: 1.65}
+  - {name: decode_attention, value: 0.961}
+  - {name: decode_attention, backend: trtllm, value: 1.16}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.95}
-  - {name: elementwise, backend: trtllm, value: 0.469}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.76}
+  - {name: elementwise, value: 2.23}
+  - {name: elementwise, backend: trtllm, value: 0.676}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.02}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.079}
-  - {name: row_us, value: 1.14}
-  - {name: row_us, backend: sglang, value: 13.2}
-  - {name: launch_us, value: 56.2}
-  - {name: launch_us, backend: sglang, value: 155}
+  - {name: pass_ms, value: 0.123}
+  - {name: row_us, value: 0.966}
+  - {name: row_us, backend: sglang, value: 15.3}
+  - {name: launch_us, value: 41.2}
+  - {name: launch_us, backend: sglang, value: 95.4}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 11.8}
-  - {name: token_us, value: 2.03}
-  - {name: handoff_ms, value: 194}
+  - {name: request_ms, value: 11}
+  - {name: token_us, value: 1.35}
+  - {name: handoff_ms, value: 196}
 
   # Images. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: preprocess_us, value: 10.4}
-  - {name: feature_us, value: 3.41}
-  - {name: feature_us, backend: vllm, value: 7.98}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 17.3}
+  - {name: preprocess_us, value: 12.5}
+  - {name: feature_us, value: 3.1}
+  - {name: feature_us, backend: vllm, value: 7.8}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 15.6}
   - {name: broadcast_us, value: 5}
-  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 20.1}
-  - {name: ipc_feature_us, value: 0.729}
-  - {name: image_ms, value: 0.928}
-  - {name: tower, value: 1.21}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 22}
+  - {name: ipc_feature_us, value: 0.708}
+  - {name: image_ms, value: 0.914}
+  - {name: tower, value: 1.14}

@@ -6,50 +6,50 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.03}
-  - {name: arithmetic, generation: blackwell, value: 1.31}
-  - {name: gemm, value: 1.12}
-  - {name: experts, value: 1.02}
-  - {name: collective, value: 1.05}
+  - {name: arithmetic, value: 1.06}
+  - {name: arithmetic, generation: blackwell, value: 1.39}
+  - {name: gemm, value: 1.08}
+  - {name: experts, value: 0.993}
+  - {name: collective, value: 1.03}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.449}
-  - {name: shared_excess, value: 0.381}
-  - {name: experts_excess, value: 1.17}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.34}
-  - {name: collective_excess, value: 1.27}
+  - {name: gemm_excess, value: 0.433}
+  - {name: shared_excess, value: 0.441}
+  - {name: experts_excess, value: 1.11}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.32}
+  - {name: collective_excess, value: 1.09}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.62}
-  - {name: decode_attention, value: 0.955}
-  - {name: decode_attention, backend: trtllm, value: 1.15}
+  - {name: prefill_attention, value: 1.67}
+  - {name: decode_attention, value: 0.963}
+  - {name: decode_attention, backend: trtllm, value: 1.16}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.94}
-  - {name: elementwise, backend: trtllm, value: 0.469}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.75}
+  - {name: elementwise, value: 2.2}
+  - {name: elementwise, backend: trtllm, value: 0.651}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.99}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.0772}
-  - {name: row_us, value: 1.14}
-  - {name: row_us, backend: sglang, value: 13.2}
-  - {name: launch_us, value: 56.2}
-  - {name: launch_us, backend: sglang, value: 156}
+  - {name: pass_ms, value: 0.123}
+  - {name: row_us, value: 0.961}
+  - {name: row_us, backend: sglang, value: 15}
+  - {name: launch_us, value: 41.2}
+  - {name: launch_us, backend: sglang, value: 95.5}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 11.8}
-  - {name: token_us, value: 2.02}
-  - {name: handoff_ms, value: 193}
+  - {name: request_ms, value: 11}
+  - {name: token_us, value: 1.34}
+  - {name: handoff_ms, value: 195}
 
   # Images. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: preprocess_us, value: 10.8}
-  - {name: feature_us, value: 3.28}
-  - {name: feature_us, backend: vllm, value: 7.83}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 16.7}
-  - {name: broadcast_us, value: 4.68}
-  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 20.5}
-  - {name: ipc_feature_us, value: 0.78}
-  - {name: image_ms, value: 0.874}
-  - {name: tower, value: 1.23}
+  - {name: preprocess_us, value: 12.8}
+  - {name: feature_us, value: 2.83}
+  - {name: feature_us, backend: vllm, value: 7.33}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 14.7}
+  - {name: broadcast_us, value: 4.64}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 22}
+  - {name: ipc_feature_us, value: 0.747}
+  - {name: image_ms, value: 0.919}
+  - {name: tower, value: 1.24}

@@ -6,50 +6,50 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.04}
-  - {name: arithmetic, generation: blackwell, value: 1.35}
-  - {name: gemm, value: 1.11}
-  - {name: experts, value: 1.02}
-  - {name: collective, value: 1.06}
+  - {name: arithmetic, value: 1.07}
+  - {name: arithmetic, generation: blackwell, value: 1.42}
+  - {name: gemm, value: 1.08}
+  - {name: experts, value: 0.992}
+  - {name: collective, value: 1.02}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.451}
-  - {name: shared_excess, value: 0.38}
-  - {name: experts_excess, value: 1.17}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.35}
-  - {name: collective_excess, value: 1.26}
+  - {name: gemm_excess, value: 0.427}
+  - {name: shared_excess, value: 0.436}
+  - {name: experts_excess, value: 1.11}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.32}
+  - {name: collective_excess, value: 1.07}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.54}
-  - {name: decode_attention, value: 0.955}
-  - {name: decode_attention, backend: trtllm, value: 1.14}
+  - {name: prefill_attention, value: 1.59}
+  - {name: decode_attention, value: 0.961}
+  - {name: decode_attention, backend: trtllm, value: 1.16}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.95}
-  - {name: elementwise, backend: trtllm, value: 0.464}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.76}
+  - {name: elementwise, value: 2.24}
+  - {name: elementwise, backend: trtllm, value: 0.686}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.03}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.0764}
-  - {name: row_us, value: 1.14}
-  - {name: row_us, backend: sglang, value: 12.9}
-  - {name: launch_us, value: 56.2}
-  - {name: launch_us, backend: sglang, value: 153}
+  - {name: pass_ms, value: 0.123}
+  - {name: row_us, value: 0.99}
+  - {name: row_us, backend: sglang, value: 15.4}
+  - {name: launch_us, value: 41.2}
+  - {name: launch_us, backend: sglang, value: 95.4}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 11.7}
-  - {name: token_us, value: 2}
-  - {name: handoff_ms, value: 194}
+  - {name: request_ms, value: 11}
+  - {name: token_us, value: 1.38}
+  - {name: handoff_ms, value: 196}
 
   # Images. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: preprocess_us, value: 11.5}
-  - {name: feature_us, value: 3.81}
-  - {name: feature_us, backend: vllm, value: 10.1}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 17.3}
-  - {name: broadcast_us, value: 4.27}
-  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 20.1}
-  - {name: ipc_feature_us, value: 0.567}
-  - {name: image_ms, value: 0.891}
-  - {name: tower, value: 1.01}
+  - {name: preprocess_us, value: 12.5}
+  - {name: feature_us, value: 3.86}
+  - {name: feature_us, backend: vllm, value: 9.5}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 17}
+  - {name: broadcast_us, value: 3.92}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 21.5}
+  - {name: ipc_feature_us, value: 0.575}
+  - {name: image_ms, value: 0.874}
+  - {name: tower, value: 0.94}

@@ -6,50 +6,50 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.02}
-  - {name: arithmetic, generation: blackwell, value: 1.32}
-  - {name: gemm, value: 1.11}
-  - {name: experts, value: 1.02}
-  - {name: collective, value: 1.06}
+  - {name: arithmetic, value: 1.05}
+  - {name: arithmetic, generation: blackwell, value: 1.4}
+  - {name: gemm, value: 1.08}
+  - {name: experts, value: 0.992}
+  - {name: collective, value: 1.04}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.452}
-  - {name: shared_excess, value: 0.378}
-  - {name: experts_excess, value: 1.17}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.34}
-  - {name: collective_excess, value: 1.26}
+  - {name: gemm_excess, value: 0.427}
+  - {name: shared_excess, value: 0.437}
+  - {name: experts_excess, value: 1.11}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.32}
+  - {name: collective_excess, value: 1.07}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.6}
-  - {name: decode_attention, value: 0.953}
-  - {name: decode_attention, backend: trtllm, value: 1.15}
+  - {name: prefill_attention, value: 1.64}
+  - {name: decode_attention, value: 0.959}
+  - {name: decode_attention, backend: trtllm, value: 1.16}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.96}
-  - {name: elementwise, backend: trtllm, value: 0.465}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.76}
+  - {name: elementwise, value: 2.25}
+  - {name: elementwise, backend: trtllm, value: 0.687}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.04}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.0794}
-  - {name: row_us, value: 1.13}
-  - {name: row_us, backend: sglang, value: 13.4}
-  - {name: launch_us, value: 56.2}
-  - {name: launch_us, backend: sglang, value: 154}
+  - {name: pass_ms, value: 0.122}
+  - {name: row_us, value: 0.971}
+  - {name: row_us, backend: sglang, value: 15.4}
+  - {name: launch_us, value: 41.2}
+  - {name: launch_us, backend: sglang, value: 95.3}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 11.8}
-  - {name: token_us, value: 2.03}
-  - {name: handoff_ms, value: 194}
+  - {name: request_ms, value: 11}
+  - {name: token_us, value: 1.36}
+  - {name: handoff_ms, value: 196}
 
   # Images. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: preprocess_us, value: 10.1}
-  - {name: feature_us, value: 3.62}
-  - {name: feature_us, backend: vllm, value: 8.31}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 18}
-  - {name: broadcast_us, value: 4.36}
-  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 19.8}
-  - {name: ipc_feature_us, value: 0.547}
-  - {name: image_ms, value: 0.888}
-  - {name: tower, value: 1.15}
+  - {name: preprocess_us, value: 12.4}
+  - {name: feature_us, value: 3.52}
+  - {name: feature_us, backend: vllm, value: 8.43}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 16.5}
+  - {name: broadcast_us, value: 4.11}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 21.8}
+  - {name: ipc_feature_us, value: 0.57}
+  - {name: image_ms, value: 0.806}
+  - {name: tower, value: 1.04}
