@@ -11,6 +11,10 @@ unit() {
 	unit heap
 }
 
+@test "a tournament finds the keys that a scan would" {
+	unit tournament
+}
+
 @test "the radix cache matches, evicts and frees as a per-page model does" {
 	unit radix
 }

@@ -83,3 +83,18 @@ void hash_release(struct hash_table *table)
 	free(table->chains);
 	*table = (struct hash_table){ 0 };
 }
+
+struct hash_node *hash_drain(struct hash_table *table)
+{
+	struct hash_node *all = NULL;
+
+	for (size_t i = 0; i < table->chain_count; i++) {
+		for (struct hash_node *node; (node = table->chains[i]);
+		     all = node) {
+			table->chains[i] = node->next;
+			node->next = all;
+		}
+	}
+	hash_release(table);
+	return all;
+}

@@ -46,4 +46,7 @@ struct hash_node *hash_next(const struct hash_node *node);
 /* Leaves the nodes to their owners. */
 void hash_release(struct hash_table *table);
 
+/* The same, and returns them, linked by next. */
+struct hash_node *hash_drain(struct hash_table *table);
+
 #endif

@@ -6,10 +6,12 @@
 #define CLUSTER_ROUTER_H
 
 #include "base/random.h"
+#include "base/tournament.h"
 #include "cluster/worker.h"
 
 /* A rank, as the router knows it. */
 struct destination {
+	struct router *router;
 	struct worker *worker;
 	struct rank *rank;
 	int64_t load;
@@ -25,9 +27,16 @@ struct router {
 	size_t count, workers, ranks;
 	size_t next_worker, next_rank;
 	struct random random;
+
+	/* So that a choice need not look at every target. */
+	struct tournament worker_loads;
+	struct tournament loads, negated_loads;
+	struct tournament standing_costs; /* the part that no prompt changes */
+	struct holders *holders;	  /* NULL for a few targets */
+	bool check;			  /* look at every one all the same */
 };
 
-/* The spec and the workers are borrowed. */
+/* The spec and the workers are borrowed, and the router must not move. */
 void router_init(struct router *router, const struct router_spec *spec,
 		 struct worker *workers, size_t count);
 void router_release(struct router *router);

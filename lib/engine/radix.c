@@ -265,6 +265,9 @@ struct radix_node *radix_commit(struct radix_cache *cache,
 	if (node->end < end) {
 		node = add_node(cache, node, prompt, end);
 		node->filled_by = filled_by;
+		if (cache->holders)
+			holders_add(cache->holders, cache->number, prompt,
+				    node->parent->end, end);
 		cache->cached_tokens += own_tokens(node);
 		cache->evictable_tokens += own_tokens(node);
 	}
@@ -284,6 +287,9 @@ static void evict(struct radix_cache *cache, struct radix_node *leaf,
 	cache->evicted_tokens += tokens;
 	cache->cached_tokens -= tokens;
 	cache->evictable_tokens -= tokens;
+	if (cache->holders)
+		holders_remove(cache->holders, cache->number, leaf->prompt,
+			       leaf->end - tokens, leaf->end);
 	leaf->end -= tokens;
 	if (own_tokens(leaf))
 		return;

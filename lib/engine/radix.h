@@ -10,7 +10,7 @@
 #include "base/heap.h"
 #include "base/list.h"
 #include "base/pool.h"
-#include "engine/prompt.h"
+#include "engine/holders.h"
 #include "record/engine.h"
 
 enum eviction {
@@ -49,6 +49,11 @@ struct radix_cache {
 	int64_t free_tokens;
 	int64_t cached_tokens, evictable_tokens, copied_tokens;
 	int64_t evicted_tokens; /* so far */
+
+	/* Unless NULL, is told what the tree gains and loses. Set while empty.
+	 */
+	struct holders *holders;
+	size_t number; /* among them */
 
 	int64_t clock;
 	struct radix_node root;

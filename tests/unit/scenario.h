@@ -172,6 +172,8 @@ static struct worker_spec *random_worker(struct scenario *scenario, int backend,
 	worker->gpus = worker->ranks =
 		one_in(scenario, 3) ? between(scenario, 2, 3) : 1;
 	worker->replicas = one_in(scenario, 2) ? 1 : between(scenario, 2, 3);
+	if (one_in(scenario, 8)) /* enough for a router to track their caches */
+		worker->replicas = between(scenario, 9, 12);
 	worker->pipeline = one_in(scenario, 4) ? between(scenario, 2, 4) : 1;
 	worker->host_loop = worker->pipeline == 1 && one_in(scenario, 2);
 	worker->context_length =
@@ -274,7 +276,8 @@ static void random_engine(struct scenario *scenario)
 				random_worker(scenario, backend, has_tower);
 	engine->router.policy =
 		(int)between(scenario, ROUTER_ROUND_ROBIN, ROUTER_KV);
-	engine->router.overlap_score_credit = 1;
+	engine->router.overlap_score_credit =
+		one_in(scenario, 2) ? 1 : (double)between(scenario, 0, 30) / 10;
 	engine->router.prefill_load_scale = (double)between(scenario, 0, 4);
 	engine->router.temperature = one_in(scenario, 4) ? 0.5 : 0;
 }
