@@ -6,6 +6,72 @@ static uint64_t lower_edge_ns(int octave, uint64_t index)
 	return octave ? (HISTOGRAM_BUCKETS + index) << (octave - 1) : index;
 }
 
+/* The low bits in which the values of one bucket differ. */
+static int free_bits(int64_t ns)
+{
+	return 63 - __builtin_clzll((uint64_t)ns | HISTOGRAM_BUCKETS) -
+	       HISTOGRAM_BITS;
+}
+
+/* Values that share a bucket. */
+struct batch {
+	int64_t count, sum_ns, min_ns, max_ns;
+};
+
+static inline void add_batch(struct histogram *histogram, struct batch batch,
+			     int64_t copies)
+{
+	int shift = free_bits(batch.min_ns);
+	int octave = shift + (batch.min_ns >= HISTOGRAM_BUCKETS);
+	int64_t place = batch.min_ns >> shift;
+
+	if (!histogram->octaves[octave])
+		histogram->octaves[octave] = xcalloc(
+			HISTOGRAM_BUCKETS, sizeof(struct histogram_bucket));
+
+	struct histogram_bucket *bucket =
+		&histogram
+			 ->octaves[octave][(uint64_t)place % HISTOGRAM_BUCKETS];
+
+	bucket->count += (uint64_t)(batch.count * copies);
+	bucket->excess_ns +=
+		(uint64_t)(batch.sum_ns - batch.count * (place << shift)) *
+		(uint64_t)copies;
+	histogram->min_ns = histogram->count
+				    ? min64(histogram->min_ns, batch.min_ns)
+				    : batch.min_ns;
+	histogram->max_ns = max64(histogram->max_ns, batch.max_ns);
+	histogram->count += batch.count * copies;
+}
+
+void histogram_add(struct histogram *histogram, int64_t ns, int64_t count)
+{
+	add_batch(histogram, (struct batch){ 1, ns, ns, ns }, count);
+}
+
+/* One decode step is much like the next, so a bucket takes many in a row. */
+void histogram_add_gaps(struct histogram *histogram, const int64_t *times_ns,
+			size_t times, int64_t count)
+{
+	for (size_t from = 0, to; from + 1 < times; from = to) {
+		int64_t first_ns = times_ns[from + 1] - times_ns[from];
+		int shift = free_bits(first_ns);
+		struct batch batch = { .min_ns = first_ns, .max_ns = first_ns };
+
+		for (to = from + 1; to + 1 < times; to++) {
+			int64_t gap_ns = times_ns[to + 1] - times_ns[to];
+
+			if ((gap_ns ^ first_ns) >> shift)
+				break;
+			batch.min_ns = min64(batch.min_ns, gap_ns);
+			batch.max_ns = max64(batch.max_ns, gap_ns);
+		}
+		batch.count = (int64_t)(to - from);
+		batch.sum_ns = times_ns[to] - times_ns[from];
+		add_batch(histogram, batch, count);
+	}
+}
+
 struct bins histogram_bins(const struct histogram *histogram)
 {
 	struct bins bins = { 0 };

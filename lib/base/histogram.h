@@ -37,31 +37,11 @@ struct bins {
 	size_t count, capacity;
 };
 
-/* Inline, as a stretch of decode steps calls it for each step. */
-static inline void histogram_add(struct histogram *histogram, int64_t ns,
-				 int64_t count)
-{
-	uint64_t value = (uint64_t)ns;
-	int top = 63 - __builtin_clzll(value | HISTOGRAM_BUCKETS);
-	int shift = top - HISTOGRAM_BITS;
-	int octave = shift + (value >= HISTOGRAM_BUCKETS);
+void histogram_add(struct histogram *histogram, int64_t ns, int64_t count);
 
-	if (!histogram->octaves[octave])
-		histogram->octaves[octave] = xcalloc(
-			HISTOGRAM_BUCKETS, sizeof(struct histogram_bucket));
-
-	struct histogram_bucket *bucket =
-		&histogram->octaves[octave]
-				   [(value >> shift) % HISTOGRAM_BUCKETS];
-
-	bucket->count += (uint64_t)count;
-	bucket->excess_ns +=
-		(value - (value >> shift << shift)) * (uint64_t)count;
-	histogram->min_ns =
-		histogram->count ? min64(histogram->min_ns, ns) : ns;
-	histogram->max_ns = max64(histogram->max_ns, ns);
-	histogram->count += count;
-}
+/* Adds, count times, each gap between these times, which do not fall. */
+void histogram_add_gaps(struct histogram *histogram, const int64_t *times_ns,
+			size_t times, int64_t count);
 
 /*
  * The buckets that hold anything, rising, each as the mean of its samples in

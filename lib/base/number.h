@@ -62,12 +62,26 @@ static inline int64_t round_up(int64_t value, int64_t unit)
 /* Rounded to this many significant digits, so that it prints in no more. */
 double number_shortened(double value, int digits);
 
+/* As llround(), which is a call, for a value from 0 to 2^63. */
+static inline int64_t round_whole(double value)
+{
+	int64_t whole = (int64_t)value;
+
+	return whole + (value - (double)whole >= 0.5);
+}
+
+/* As fmin() and fmax(), which are calls, for a value that is a number. */
+static inline double clamp(double value, double low, double high)
+{
+	return value < low ? low : value > high ? high : value;
+}
+
 /* ms is from 0 to TIME_MAX_MS. Whole milliseconds convert exactly. */
 static inline int64_t ns_from_ms(double ms)
 {
 	int64_t whole = (int64_t)ms;
 
-	return whole * NS_PER_MS + llround((ms - (double)whole) * 1e6);
+	return whole * NS_PER_MS + round_whole((ms - (double)whole) * 1e6);
 }
 
 static inline double ms_from_ns(int64_t ns)

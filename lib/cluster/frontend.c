@@ -153,7 +153,7 @@ static void start(struct stage_pool *pool, struct visit *visit)
 
 	visit->served_ns = pool->updated_ns;
 	visit->due_work_ns =
-		pool->work_ns + (double)ns_from_ms(fmin(ms, TIME_MAX_MS));
+		pool->work_ns + (double)ns_from_ms(clamp(ms, 0, TIME_MAX_MS));
 	while (before != &pool->active &&
 	       visit_queued(before)->due_work_ns > visit->due_work_ns)
 		before = before->previous;
@@ -182,10 +182,9 @@ static void resume(struct frontend *frontend, struct stage_pool *pool)
 		double left_ns = visit_queued(pool->active.next)->due_work_ns -
 				 pool->work_ns;
 
-		pool->next_ns =
-			pool->updated_ns +
-			llround(fmax(0, fmin(left_ns * slowdown(pool),
-					     1.1 * (double)TIME_MAX_NS)));
+		pool->next_ns = pool->updated_ns +
+				round_whole(clamp(left_ns * slowdown(pool), 0,
+						  1.1 * (double)TIME_MAX_NS));
 	}
 }
 
@@ -223,6 +222,8 @@ void frontend_settle(struct frontend *frontend, int64_t now_ns,
 	for (size_t i = 0; i < frontend->count; i++) {
 		struct stage_pool *pool = &frontend->pools[i];
 
+		if (!pool->active_count && list_empty(&pool->waiting))
+			continue;
 		catch_up(pool, now_ns);
 		while (pool->active_count &&
 		       visit_queued(pool->active.next)->due_work_ns <=

@@ -45,7 +45,7 @@ int64_t stretch_plan(struct worker *worker, int64_t limit)
 	}
 	if (!steps)
 		return stretch->end_ns[0];
-	cost_decode_steps(&worker->spec->cost, worker->steps,
+	cost_decode_steps(&worker->spec->cost, worker->memo, worker->steps,
 			  worker->rank_count, planned, (size_t)steps);
 	/* A step of no length must take its turn among the instant's events. */
 	for (; stretch->steps < steps && planned[stretch->steps] > 0;

@@ -13,7 +13,7 @@ struct worker;
 enum {
 	HOST_LOOP_DEPTH = 2,
 	STRETCH_MIN = 4, /* that are planned, if nothing else limits them */
-	STRETCH_MAX = DECODE_STEPS_MAX
+	STRETCH_MAX = 128
 };
 
 struct stretch {

@@ -22,6 +22,7 @@ void worker_init(struct worker *worker, const struct worker_spec *spec,
 		.ranks = xcalloc(ranks, sizeof(struct rank)),
 		.rank_count = ranks,
 		.steps = xcalloc(ranks, sizeof(struct step)),
+		.memo = &site->memos[role],
 		.cadence.since_prefill = LONG_AGO,
 		.cohorts = xcalloc(stages, sizeof(size_t)),
 		.depth = spec->host_loop ? HOST_LOOP_DEPTH : (int)stages,
@@ -213,11 +214,25 @@ static void receive(struct worker *worker)
 	}
 }
 
+static int64_t price_pass(struct worker *worker)
+{
+	const struct cost_model *cost = &worker->spec->cost;
+	bool remembers = !worker->site->check;
+	int64_t pass_ns;
+
+	for (size_t i = 0; i < worker->rank_count; i++)
+		remembers &= step_only_decodes(&worker->steps[i]);
+	if (!remembers)
+		return cost_step_ns(cost, worker->steps, worker->rank_count);
+	cost_decode_steps(cost, worker->memo, worker->steps, worker->rank_count,
+			  &pass_ns, 1);
+	return pass_ns;
+}
+
 /* A pass starts a stage when the one before it has left that stage. */
 static void time_flight(struct worker *worker, struct flight *flight)
 {
-	int64_t pass_ns = cost_step_ns(&worker->spec->cost, worker->steps,
-				       worker->rank_count);
+	int64_t pass_ns = price_pass(worker);
 	int64_t stage_ns = is_pipelined(worker)
 				   ? pass_ns / worker->spec->pipeline
 				   : pass_ns;

@@ -27,6 +27,7 @@ struct site {
 	struct ledger ledger;
 	bool check; /* no stretches, and every invariant at every step */
 	struct timeline *timeline; /* no stretches either; may be NULL */
+	struct decode_memo memos[LANGUAGE_ROLES];
 };
 
 struct worker {
@@ -43,6 +44,7 @@ struct worker {
 	struct rank *ranks;
 	size_t rank_count;
 	struct step *steps; /* of the pass that is being priced */
+	struct decode_memo *memo;
 	struct cadence cadence;
 	size_t *cohorts; /* by their latest launch, so those in flight come last
 			  */

@@ -28,7 +28,11 @@ static inline int64_t kv_available(const struct rank *rank)
 /* Whether the riders of the latest cohort can take this many steps. */
 static inline bool kv_decodes_fit(const struct rank *rank, int64_t steps)
 {
-	return running_growth(rank->running, steps) <= kv_available(rank);
+	int64_t most =
+		(steps + rank->cache.spec.block_size) * rank->running->riders;
+
+	return most <= kv_available(rank) ||
+	       running_growth(rank->running, steps) <= kv_available(rank);
 }
 
 /* The last token is always computed, as it yields the next one. */

@@ -1,8 +1,8 @@
 /*
  * A request's tokens, never stored: a short list of runs of named content. Two
  * prompts share tokens as far as their runs agree from the start. The last run
- * is private and has no end, so the reply continues it. A prompt never changes,
- * and caches keep references to it.
+ * is private and has no end, so the reply continues it. Its tokens never
+ * change, and caches keep references to it.
  */
 #ifndef ENGINE_PROMPT_H
 #define ENGINE_PROMPT_H
@@ -44,6 +44,7 @@ struct run {
 
 struct prompt {
 	size_t references;
+	bool cached; /* by any cache, ever; until then none has its last run */
 	int64_t tokens; /* before the reply */
 	int64_t images;
 	size_t count;

@@ -74,7 +74,8 @@ static struct radix_node *find_child(const struct radix_cache *cache,
 {
 	int64_t page_end = parent->end + cache->spec.block_size;
 
-	if (!parent->children)
+	if (!parent->children ||
+	    (!prompt->cached && page_end > prompt_named_tokens(prompt)))
 		return NULL;
 	for (struct hash_node *entry = hash_first(
 		     &cache->children, child_hash(cache, parent, prompt));
@@ -113,6 +114,7 @@ static struct radix_node *add_node(struct radix_cache *cache,
 
 	*node = (struct radix_node){ .end = end,
 				     .prompt = prompt_retain(prompt) };
+	prompt->cached = true;
 	list_append(&cache->nodes, &node->link);
 	attach(cache, parent, node);
 	return node;

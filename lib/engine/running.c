@@ -157,6 +157,8 @@ int64_t running_growth(const struct running *running, int64_t steps)
 
 	if (size == 1)
 		return steps * running->riders;
+	if (steps == 1)
+		return running->page_ends[running->launched % size] * size;
 
 	int64_t pages = steps / size * running->riders;
 	int64_t step = running->launched % size;
@@ -186,8 +188,8 @@ void running_observe(struct running *running, const int64_t *end_ns,
 	if (in_step)
 		histogram_add(running->gaps, end_ns[0] - running->observed_ns,
 			      in_step);
-	for (int64_t i = 1; rows && i < steps; i++)
-		histogram_add(running->gaps, end_ns[i] - end_ns[i - 1], rows);
+	if (rows && steps > 1)
+		histogram_add_gaps(running->gaps, end_ns, (size_t)steps, rows);
 	running->observed += steps;
 	running->observed_ns = end_ns[steps - 1];
 	running->owed -= steps * rows;

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/invariant.h"
-
 #define SURFACE(member)                                                   \
 	FIELD(SECTION, cost_model, member), .only = VARIANT(COST_CURVES), \
 					    .fields = surface_fields,     \
@@ -261,44 +259,73 @@ int64_t cost_encode_ns(const struct cost_model *model, const struct step *step)
 						       model->image_ms);
 }
 
-/* Raises each of ms to what this rank takes in that pass. */
-static void slow_down(const struct cost_model *model, struct step step,
-		      double *ms, size_t count)
+static struct decode_price *price_of(const struct cost_model *model,
+				     struct decode_memo *memo, int64_t rows)
 {
-	double rows = (double)step.decode_rows;
+	struct decode_price *price =
+		&memo->prices[(size_t)rows % COUNT_OF(memo->prices)];
 
-	if (model->kind != COST_CURVES) {
-		for (size_t i = 0; i < count;
-		     i++, step.decode_keys += step.decode_rows)
-			ms[i] = slower(rank_ms(model, &step), ms[i]);
-		return;
+	if (price->rows != rows) {
+		struct step step = { .decode_rows = rows,
+				     .sampled_rows = rows };
+
+		*price = (struct decode_price){ rows, steady_ms(model, &step),
+						shared_ms(model, &step, 1) };
 	}
+	return price;
+}
 
-	double steady = steady_ms(model, &step);
-	struct slope slope = { .y_end = -INFINITY };
+/* Raises each of pass_ns to what it would be if this rank were the slowest. */
+static void slow_down(const struct cost_model *model,
+		      struct decode_price *price, int64_t keys, double shared,
+		      int64_t *pass_ns, size_t count)
+{
+	struct decode_price at = *price;
 
-	for (size_t i = 0; i < count;
-	     i++, step.decode_keys += step.decode_rows) {
-		double context = (double)step.decode_keys / rows;
+	for (size_t i = 0; i < count; i++, keys += at.rows) {
+		double context = (double)keys / (double)at.rows;
 
-		if (context >= slope.y_end)
-			slope = surface_slope(&model->decode_attention, rows,
-					      context);
-		ms[i] = slower(steady + slope_at(&slope, context), ms[i]);
+		if (context < at.attention.y || context >= at.attention.y_end)
+			at.attention = price->attention =
+				surface_slope(&model->decode_attention,
+					      (double)at.rows, context);
+
+		double ms = slower(
+			at.steady_ms + slope_at(&at.attention, context), 0);
+
+		pass_ns[i] = max64(pass_ns[i], cost_whole_ns(ms + shared));
 	}
 }
 
-void cost_decode_steps(const struct cost_model *model, const struct step *steps,
-		       size_t ranks, int64_t *pass_ns, size_t count)
+static void slow_down_by_formula(const struct cost_model *model,
+				 struct step step, int64_t *pass_ns,
+				 size_t count)
 {
-	double shared = shared_ms(model, steps, ranks);
-	double ms[DECODE_STEPS_MAX];
+	for (size_t i = 0; i < count; i++, step.decode_keys += step.decode_rows)
+		pass_ns[i] = max64(pass_ns[i],
+				   cost_whole_ns(formula_ms(model, &step)));
+}
 
-	INVARIANT(count <= DECODE_STEPS_MAX);
-	memset(ms, 0, count * sizeof(*ms));
+void cost_decode_steps(const struct cost_model *model, struct decode_memo *memo,
+		       const struct step *steps, size_t ranks, int64_t *pass_ns,
+		       size_t count)
+{
+	int64_t rows = 0;
+
 	for (size_t i = 0; i < ranks; i++)
-		if (steps[i].decode_rows)
-			slow_down(model, steps[i], ms, count);
-	for (size_t i = 0; i < count; i++)
-		pass_ns[i] = cost_whole_ns(ms[i] + shared);
+		rows += steps[i].decode_rows;
+	memset(pass_ns, 0, count * sizeof(*pass_ns));
+	for (const struct step *step = steps; step < steps + ranks; step++) {
+		if (!step->decode_rows)
+			continue;
+		if (model->kind != COST_CURVES) {
+			slow_down_by_formula(model, *step, pass_ns, count);
+			continue;
+		}
+
+		double shared = price_of(model, memo, rows)->shared_ms;
+
+		slow_down(model, price_of(model, memo, step->decode_rows),
+			  step->decode_keys, shared, pass_ns, count);
+	}
 }

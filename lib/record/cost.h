@@ -99,16 +99,31 @@ int64_t cost_encode_ns(const struct cost_model *model, const struct step *step);
 /* Any time, rounded and kept within 0 and STEP_MAX_NS. */
 int64_t cost_whole_ns(double ms);
 
-enum {
-	DECODE_STEPS_MAX = 128
+/*
+ * The parts of one model's decode prices that follow from the number of rows,
+ * kept for the next pass with as many. All zeros is empty.
+ */
+struct decode_memo {
+	struct decode_price {
+		int64_t rows;
+		double steady_ms, shared_ms;
+		struct slope attention; /* the piece that was last used */
+	} prices[128];
 };
 
+static inline bool step_only_decodes(const struct step *step)
+{
+	return !step->prompt_tokens && !step->chunks && !step->images &&
+	       !step->patches && step->sampled_rows == step->decode_rows;
+}
+
 /*
- * Prices count decode passes in a row, each exactly as cost_step_ns() would.
- * These are the steps of the first, and each one after it has a key more for
- * every row.
+ * Prices count passes in a row that only decode, each exactly as cost_step_ns()
+ * would. These are the steps of the first, and each one after it has a key more
+ * for every row.
  */
-void cost_decode_steps(const struct cost_model *model, const struct step *steps,
-		       size_t ranks, int64_t *pass_ns, size_t count);
+void cost_decode_steps(const struct cost_model *model, struct decode_memo *memo,
+		       const struct step *steps, size_t ranks, int64_t *pass_ns,
+		       size_t count);
 
 #endif
