@@ -163,7 +163,8 @@ bool calendar_parse(const char *text, struct moment *moment)
 	int64_t days[DATE_ORDERS];
 	int64_t ns = 0;
 
-	if (!take_date(&text, days))
+	/* A plain number is the common time, and names are slow to rule out. */
+	if (!text[strspn(text, "0123456789")] || !take_date(&text, days))
 		return false;
 	skip(&text, "Tt ,:_");
 	if (*text && !take_time(&text, &ns))

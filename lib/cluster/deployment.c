@@ -71,12 +71,15 @@ static int64_t now_of(const struct deployment *deployment)
 	return deployment->site.clock->now_ns;
 }
 
+static bool recurs(const struct job *job)
+{
+	return job->next_turn && job->next_turn->extends;
+}
+
 static void send_to(struct deployment *deployment, struct visit *visit,
 		    enum role_kind role)
 {
-	const struct job *next = visit->job->next_turn;
-
-	router_place(&deployment->routers[role], visit, next && next->extends);
+	router_place(&deployment->routers[role], visit, recurs(visit->job));
 	worker_submit(visit);
 }
 
@@ -118,6 +121,8 @@ void deployment_submit(struct deployment *deployment, struct job *job)
 
 	deployment->unmeasured_jobs +=
 		costs && !frontend_covers(costs, job->visit.request.prompt);
+	job->visit.request.prompt->unique =
+		!recurs(job) && !deployment->site.check;
 	job->submitted = true;
 	deployment->jobs++;
 	if (!engine->encoder ||

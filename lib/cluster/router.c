@@ -200,8 +200,7 @@ static void remember(struct radix_cache *sent, struct prompt *prompt,
 	struct radix_node *known = radix_match(sent, prompt, tokens);
 
 	radix_lock(sent, known);
-	while (sent->children.count > REMEMBERED_RANGES &&
-	       sent->evictable_tokens)
+	while (sent->node_count > REMEMBERED_RANGES && sent->evictable_tokens)
 		radix_evict_until(sent, sent->free_tokens + 1);
 	radix_take(sent, tokens - known->end);
 	radix_unlock(sent, radix_commit(sent, known, prompt, tokens, 0));

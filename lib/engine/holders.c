@@ -61,11 +61,18 @@ static size_t first_run_from(const struct prompt *prompt, int64_t position)
 	return run + (prompt_run_start(prompt, run) < position);
 }
 
+/* Whether the run starts before a position, and another prompt may have it. */
+static bool is_tracked(const struct prompt *prompt, size_t run, int64_t before)
+{
+	return run + prompt->unique < prompt->count &&
+	       prompt_run_start(prompt, run) < before;
+}
+
 void holders_add(struct holders *holders, size_t cache,
 		 const struct prompt *prompt, int64_t from, int64_t to)
 {
-	for (size_t i = first_run_from(prompt, from);
-	     prompt_run_start(prompt, i) < to; i++) {
+	for (size_t i = first_run_from(prompt, from); is_tracked(prompt, i, to);
+	     i++) {
 		uint64_t hash = content_hash(prompt->runs[i].content);
 		size_t known;
 		struct holding *holding = find(holders, hash, cache, &known);
@@ -86,8 +93,8 @@ void holders_add(struct holders *holders, size_t cache,
 void holders_remove(struct holders *holders, size_t cache,
 		    const struct prompt *prompt, int64_t from, int64_t to)
 {
-	for (size_t i = first_run_from(prompt, from);
-	     prompt_run_start(prompt, i) < to; i++) {
+	for (size_t i = first_run_from(prompt, from); is_tracked(prompt, i, to);
+	     i++) {
 		size_t known;
 		struct holding *holding =
 			find(holders, content_hash(prompt->runs[i].content),

@@ -44,7 +44,9 @@ struct run {
 
 struct prompt {
 	size_t references;
-	bool cached; /* by any cache, ever; until then none has its last run */
+	/* Hints, with which a cache need not index the last run. */
+	bool unique; /* no prompt will extend it; set before it is cached */
+	bool sought; /* its own request may look for it; see radix_reveal() */
 	int64_t tokens; /* before the reply */
 	int64_t images;
 	size_t count;

@@ -68,14 +68,26 @@ static uint64_t child_hash(const struct radix_cache *cache,
 			content_hash(prompt->runs[run].content));
 }
 
+/*
+ * Whether nobody will look for the prompt's page after this node. That is so
+ * for most pages, and keeping them out of the index saves much of its cost.
+ */
+static bool is_hidden(const struct radix_cache *cache,
+		      const struct radix_node *parent,
+		      const struct prompt *prompt)
+{
+	return prompt->unique && !prompt->sought &&
+	       parent->end + cache->spec.block_size >
+		       prompt_named_tokens(prompt);
+}
+
 static struct radix_node *find_child(const struct radix_cache *cache,
 				     const struct radix_node *parent,
 				     const struct prompt *prompt)
 {
 	int64_t page_end = parent->end + cache->spec.block_size;
 
-	if (!parent->children ||
-	    (!prompt->cached && page_end > prompt_named_tokens(prompt)))
+	if (!parent->children || is_hidden(cache, parent, prompt))
 		return NULL;
 	for (struct hash_node *entry = hash_first(
 		     &cache->children, child_hash(cache, parent, prompt));
@@ -91,19 +103,28 @@ static struct radix_node *find_child(const struct radix_cache *cache,
 	return NULL;
 }
 
+static void add_to_index(struct radix_cache *cache, struct radix_node *node)
+{
+	node->indexed = true;
+	hash_insert(&cache->children, &node->by_first_page,
+		    child_hash(cache, node->parent, node->prompt));
+}
+
 static void attach(struct radix_cache *cache, struct radix_node *parent,
 		   struct radix_node *child)
 {
 	child->parent = parent;
 	parent->children++;
-	hash_insert(&cache->children, &child->by_first_page,
-		    child_hash(cache, parent, child->prompt));
+	if (!is_hidden(cache, parent, child->prompt))
+		add_to_index(cache, child);
 }
 
 static void detach(struct radix_cache *cache, struct radix_node *child)
 {
 	child->parent->children--;
-	hash_remove(&cache->children, &child->by_first_page);
+	if (child->indexed)
+		hash_remove(&cache->children, &child->by_first_page);
+	child->indexed = false;
 }
 
 static struct radix_node *add_node(struct radix_cache *cache,
@@ -114,7 +135,7 @@ static struct radix_node *add_node(struct radix_cache *cache,
 
 	*node = (struct radix_node){ .end = end,
 				     .prompt = prompt_retain(prompt) };
-	prompt->cached = true;
+	cache->node_count++;
 	list_append(&cache->nodes, &node->link);
 	attach(cache, parent, node);
 	return node;
@@ -188,6 +209,15 @@ int64_t radix_peek(const struct radix_cache *cache, const struct prompt *prompt,
 	return node->end;
 }
 
+void radix_reveal(struct radix_cache *cache, struct radix_node *held,
+		  struct prompt *prompt)
+{
+	prompt->sought = true;
+	for (; held->end > prompt_named_tokens(prompt); held = held->parent)
+		if (!held->indexed)
+			add_to_index(cache, held);
+}
+
 struct radix_node *radix_match(struct radix_cache *cache,
 			       const struct prompt *prompt, int64_t limit)
 {
@@ -251,6 +281,24 @@ static void merge(struct radix_cache *cache, const struct radix_node *held,
 	}
 }
 
+static void count_gain(struct radix_cache *cache, const struct prompt *prompt,
+		       int64_t from, int64_t to)
+{
+	cache->cached_tokens += to - from;
+	if (cache->holders)
+		holders_add(cache->holders, cache->number, prompt, from, to);
+}
+
+/* Where pages leave one by one, it cannot matter where a node ends. */
+static bool may_lengthen(const struct radix_cache *cache,
+			 const struct radix_node *held,
+			 const struct prompt *prompt, int64_t filled_by)
+{
+	return cache->eviction == EVICT_PAGES && held->prompt == prompt &&
+	       held->filled_by == filled_by && held->locks == 1 &&
+	       !held->children && !held->copies;
+}
+
 struct radix_node *radix_commit(struct radix_cache *cache,
 				struct radix_node *held, struct prompt *prompt,
 				int64_t tokens, int64_t filled_by)
@@ -260,6 +308,11 @@ struct radix_node *radix_commit(struct radix_cache *cache,
 	if (!cache->spec.prefix_caching ||
 	    (cache->eviction == EVICT_PAGES && end <= held->end))
 		return held;
+	if (may_lengthen(cache, held, prompt, filled_by)) {
+		count_gain(cache, prompt, held->end, end);
+		held->end = end;
+		return held;
+	}
 
 	struct radix_node *node = descend(cache, held, prompt, end);
 
@@ -267,10 +320,7 @@ struct radix_node *radix_commit(struct radix_cache *cache,
 	if (node->end < end) {
 		node = add_node(cache, node, prompt, end);
 		node->filled_by = filled_by;
-		if (cache->holders)
-			holders_add(cache->holders, cache->number, prompt,
-				    node->parent->end, end);
-		cache->cached_tokens += own_tokens(node);
+		count_gain(cache, prompt, node->parent->end, end);
 		cache->evictable_tokens += own_tokens(node);
 	}
 	radix_lock(cache, node);
@@ -295,11 +345,12 @@ static void evict(struct radix_cache *cache, struct radix_node *leaf,
 	leaf->end -= tokens;
 	if (own_tokens(leaf))
 		return;
-	heap_remove(&cache->leaves, &leaf->by_age);
+	heap_remove_held(&cache->leaves, &leaf->by_age);
 	detach(cache, leaf);
 	parent->stamp = max64(parent->stamp, leaf->stamp);
 	update_age(cache, parent);
 	list_remove(&leaf->link);
+	cache->node_count--;
 	free_node(cache, leaf);
 }
 

@@ -34,13 +34,15 @@ struct radix_node {
 	struct prompt *prompt; /* any that passes through the node */
 	int64_t stamp;
 	int64_t filled_by; /* the number of a pass */
-	int64_t copies;	   /* beyond the first, that requests have computed */
-	size_t children;
-	size_t locks; /* requests that hold it, and children that are locked */
+	uint32_t copies;   /* beyond the first, that requests have computed */
+	uint32_t children;
+	uint32_t
+		locks; /* requests that hold it, and children that are locked */
+	bool indexed;  /* by its first page */
 	struct hash_node by_first_page;
 	struct heap_node by_age;
 	struct link link;
-	size_t recounted_children, recounted_locks;
+	uint32_t recounted_children, recounted_locks;
 };
 
 struct radix_cache {
@@ -59,6 +61,7 @@ struct radix_cache {
 	struct radix_node root;
 	struct link nodes;
 	struct pool spare_nodes;
+	size_t node_count;
 	struct hash_table children;
 	struct heap leaves; /* those that are not locked */
 };
@@ -78,6 +81,13 @@ struct radix_node *radix_match(struct radix_cache *cache,
  */
 int64_t radix_peek(const struct radix_cache *cache, const struct prompt *prompt,
 		   int64_t limit, int64_t pass);
+
+/*
+ * Before a request gives up this node and waits again: lets it find the private
+ * pages of its prompt.
+ */
+void radix_reveal(struct radix_cache *cache, struct radix_node *held,
+		  struct prompt *prompt);
 
 /* What locking the node would take from the available tokens. */
 int64_t radix_unlocked_tokens(const struct radix_node *node);

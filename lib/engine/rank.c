@@ -214,6 +214,7 @@ void rank_preempt(struct rank *rank, struct request *request, bool keeps_token)
 			  cohort->running.launched > cohort->running.observed);
 
 	stop(request);
+	radix_reveal(&rank->cache, request->cached, request->prompt);
 	if (keeps_token && in_flight)
 		list_append(&cohort->strays, &request->in_pass);
 	rank->ledger->counters.preemptions++;

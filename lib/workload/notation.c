@@ -1,7 +1,6 @@
 #include "workload/notation.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 
 #include "base/decimal.h"
@@ -63,11 +62,29 @@ bool notation_count(struct notation *notation, const struct cell *cell,
 	return looks_grouped(cell->text) && error_hint(error, plain_numbers);
 }
 
+static bool parts_ids(char c)
+{
+	return c == ',' || c == ' ' || c == '\t' || c == '"' || c == '\'';
+}
+
+/* Returns the text after its digits; NULL if it has none, or too many. */
+static const char *take_id(const char *text, uint64_t *id)
+{
+	const char *at = text;
+	uint64_t value = 0;
+
+	for (; *at >= '0' && *at <= '9'; at++)
+		if (__builtin_mul_overflow(value, 10, &value) ||
+		    __builtin_add_overflow(value, *at - '0', &value))
+			return NULL;
+	*id = value;
+	return at > text ? at : NULL;
+}
+
 /* As JSON or Python writes a list, or as bare numbers. */
 bool notation_ids(const struct cell *cell, struct id_list *ids,
 		  struct arena *arena, struct error *error)
 {
-	static const char between[] = ", \t\"'";
 	const char *at = cell->text;
 	const char *closing = *at == '[' ? "]" : "";
 
@@ -77,16 +94,18 @@ bool notation_ids(const struct cell *cell, struct id_list *ids,
 	*ids = (struct id_list){ arena_alloc(arena, (strlen(at) + 1) / 2 *
 							    sizeof(uint64_t)) };
 	for (at += strlen(closing);; ids->count++) {
-		char *end = NULL;
+		uint64_t id;
 
-		at += strspn(at, between);
-		errno = 0;
-		if (isdigit((unsigned char)*at))
-			ids->items[ids->count] = strtoull(at, &end, 10);
-		else if (strcmp(at, closing) == 0)
+		while (parts_ids(*at))
+			at++;
+
+		const char *end = take_id(at, &id);
+
+		if (!end && strcmp(at, closing) == 0)
 			return true;
-		if (!end || errno || (*end != ']' && !strchr(between, *end)))
+		if (!end || (*end && *end != ']' && !parts_ids(*end)))
 			break;
+		ids->items[ids->count] = id;
 		at = end;
 	}
 	error_set(error,
