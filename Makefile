@@ -71,8 +71,10 @@ demo: all
 	@$(WITH_TOOLS) bash -o pipefail -c 'aisim-compile $(DEMO) | \
 	    aisim-trace | aisim-replay | aisim-score --format table'
 
+# With GNU parallel, each core takes a file of tests.
 test: all $(UNITS)
-	$(WITH_TOOLS) AISIM_BUILD="$(abspath $(BUILD))" bats tests
+	$(WITH_TOOLS) AISIM_BUILD="$(abspath $(BUILD))" bats tests \
+	    $$(parallel --version 2>/dev/null | grep -q GNU && echo --jobs $$(nproc) --no-parallelize-within-files)
 
 # Several GB from PyPI, unless SGLANG_PYTHON names an environment that has them.
 test-sglang: all
