@@ -17,8 +17,8 @@ LIBRARY := $(BUILD)/libaisim.a
 TOOLS := $(patsubst cmd/%,$(BUILD)/bin/aisim-%,$(wildcard cmd/*))
 UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c tests/tools/*.c))
 C_FILES := $(wildcard lib/*/*.[ch] cmd/*/*.[ch] tests/*/*.[ch])
-SCRIPTS := .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash tests/bench/* \
-	tests/peer/* tests/fake-python tests/sglang/install tests/sglang/*.bats \
+SCRIPTS := .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash tests/bench/*.bash \
+	tests/bench/run tests/peer/* tests/fake-python tests/sglang/install tests/sglang/*.bats \
 	tests/cluster/* tests/screening/run share/examples/scale/*.sh \
 	share/examples/scale/*.sbatch)
 PYTHON_COMMANDS := $(addprefix tests/accuracy/,predict refit report)
@@ -106,8 +106,10 @@ sanitize:
 	$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g \
 	    -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all'
 
-bench: all
-	@$(WITH_TOOLS) tests/bench/run
+# PEER is AISimulate's command, DATA holds traces/, and ROWS names some of the rows.
+bench: all $(BUILD)/tests/tools/floor
+	@$(WITH_TOOLS) AISIM_BUILD="$(abspath $(BUILD))" CC="$(CC)" DATA="$(DATA)" PEER="$(PEER)" \
+	    tests/bench/run $(ROWS)
 
 compare: all
 	@$(WITH_TOOLS) tests/peer/compare $(PEER)

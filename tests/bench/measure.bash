@@ -1,0 +1,85 @@
+# Times the pipeline, and prints the table's lines.
+# shellcheck shell=bash
+
+missed=0
+row=
+heading=
+
+# With an even count, the lower of the middle two.
+median() {
+	sort -g | awk '{ values[NR] = $1 } END { print values[int((NR + 1) / 2)] }'
+}
+
+calculate() {
+	awk "BEGIN { print $1 }"
+}
+
+holds() {
+	awk "BEGIN { exit !($1) }"
+}
+
+# pipeline WORKLOAD...
+pipeline() {
+	aisim-compile "$@" | aisim-trace | aisim-replay | aisim-score >reports.jsonl
+}
+
+repeat() {
+	local i
+
+	for ((i = 0; i < $1; i++)); do
+		"${@:2}" || return
+	done
+}
+
+# cpu_ms COMMAND...: the user and system time of all its processes.
+cpu_ms() {
+	local TIMEFORMAT='%3U %3S'
+
+	{ time "$@" 2>errors; } 2>seconds || die "$row: $* failed:" "$(<errors)"
+	awk '{ print 1000 * ($1 + $2) }' seconds
+}
+
+# A run that turns requests away would be quick for the wrong reason.
+check_all_served() {
+	jq -es 'map(.metrics | values) | length > 0 and all(.completed_requests == .num_requests)' \
+		reports.jsonl >/dev/null || die "$row: some requests were not served"
+}
+
+# pipeline_ms WORKLOAD...: one run. It leaves reports.jsonl.
+pipeline_ms() {
+	cpu_ms pipeline "$@"
+	check_all_served
+}
+
+# line FORMAT HEADING [CELL]...: the heading, if it is new, and the row.
+line() {
+	local titles
+
+	if [ "$2" != "$heading" ]; then
+		heading=$2
+		IFS='|' read -ra titles <<<"$heading"
+		echo
+		cells "$1" "${titles[@]}"
+	fi
+	cells "$1" "${@:3}"
+}
+
+cells() {
+	# shellcheck disable=SC2059 # the caller's format
+	printf "$1\n" "${@:2}" | sed 's/ *$//'
+}
+
+# judge CONDITION sets verdict.
+# shellcheck disable=SC2034 # for other files
+judge() {
+	verdict=ok
+	if ! holds "$1"; then
+		verdict=MISSED
+		missed=1
+	fi
+}
+
+# Three figures, or more before the point.
+rounded() {
+	awk "BEGIN { x = $1; printf(x >= 100 ? \"%.0f\" : x >= 10 ? \"%.1f\" : \"%.2f\", x) }"
+}

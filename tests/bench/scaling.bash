@@ -1,0 +1,121 @@
+# The rows that set one of our runs against another.
+# shellcheck shell=bash disable=SC2154 # run sources the files that set them
+
+scaling_rows() {
+	local router backend roomy blocks pool
+
+	"$1" requests-10-million ten_million
+	for router in "${routers[@]}"; do
+		"$1" "workers-1024-$router" growth "$([ "$router" = round_robin ] && echo 2 || echo 3)" \
+			fleet.yaml --set "router.policy=$router" -- "${fleet_of_1024[@]}"
+	done
+
+	# Room for every client at once, so that the batch grows and not the queue.
+	roomy=(--set "$worker.scheduler.max_sequences=4096"
+		--set "$worker.kv_cache={block_size: 16, capacity: {type: fixed, blocks: 524288}}")
+	for backend in sglang vllm trtllm; do
+		"$1" "clients-4096-$backend" growth 2 closed-loop.yaml --set engine.backend=$backend "${roomy[@]}" \
+			-- --set traffic.load.concurrency=4096
+	done
+	blocks=$worker.kv_cache.block_size
+	for backend in sglang vllm trtllm; do
+		"$1" "blocks-16-$backend" growth 2 closed-loop.yaml --set engine.backend=$backend --set "$blocks=512" \
+			-- --set "$blocks=16"
+	done
+	"$1" images compare 2 closed-loop.yaml -- images.yaml
+	"$1" prompts-100000 growth 2 closed-loop.yaml "${roomy[@]}" --set engine.context_length=131072 \
+		--set "$worker.scheduler.max_batched_tokens=1000000" -- --set traffic.source.input_tokens=100000
+
+	# No other path through the simulator may cost much more than the plain one.
+	pool='{mode: native, replicas: 2, transfer: {bandwidth_gb_per_second: 50}}'
+	"$1" path-attention-dp-4 growth 3 closed-loop.yaml -- --set "$worker.parallelism.attention_data=4"
+	"$1" path-pipeline-4 growth 3 closed-loop.yaml -- --set "$worker.parallelism.pipeline=4"
+	"$1" path-tokenization growth 3 closed-loop.yaml -- --set engine.tokenization.per_input_token_us=1
+	"$1" path-encoder-pool growth 3 closed-loop.yaml -- --set engine.model=Qwen/Qwen3-VL-8B-Instruct \
+		--set 'traffic.source.images={width: 512, height: 512, count: 2}' --set "engine.workers.encoder=$pool"
+}
+
+# scaling_line TITLE BEFORE AFTER RATIO LIMIT
+scaling_line() {
+	judge "$4 <= $5"
+	scaling_cells "$1" "$(rounded "$2")" "$(rounded "$3")" "$(rounded "$4")" "$5" "$verdict"
+}
+
+scaling_cells() {
+	line '%-33s %8s %7s %9s %7s  %s' 'Growth, in CPU ms|before|after|ratio|at most|' "$@"
+}
+
+column() {
+	cut -d ' ' -f "$1" | median
+}
+
+# pairs_line LIMIT: of the file pairs, which has a time before and after on each line.
+pairs_line() {
+	scaling_line "$row" "$(column 1 <pairs)" "$(column 2 <pairs)" \
+		"$(awk '{ print $2 / $1 }' pairs | median)" "$1"
+}
+
+# split ARGUMENT... sets before and after to the arguments on each side of "--".
+split() {
+	before=()
+	while [ "$1" != -- ]; do
+		before+=("$1")
+		shift
+	done
+	after=("${@:2}")
+}
+
+# compare LIMIT WORKLOAD... -- WORKLOAD...
+# The two take turns, so that a change in the machine's load falls on both.
+compare() {
+	local before after
+
+	split "${@:2}"
+	for _ in 1 2 3; do
+		pipeline_ms "${before[@]}"
+		pipeline_ms "${after[@]}"
+	done | paste -d ' ' - - >pairs
+	pairs_line "$1"
+}
+
+# growth LIMIT WORKLOAD... -- OPTION...: a workload, without and with the options.
+growth() {
+	local before after
+
+	split "${@:2}"
+	compare "$1" "${before[@]}" -- "${before[@]}" "${after[@]}"
+}
+
+# weighed REQUESTS leaves each program's peak memory in a file.
+weighed() {
+	weigh() {
+		command time -f %M -o "$requests.$1.kib" "$@"
+	}
+
+	local requests=$1
+
+	weigh aisim-compile closed-loop.yaml --set "traffic.stop.requests=$requests" |
+		weigh aisim-trace | weigh aisim-replay | weigh aisim-score >reports.jsonl
+}
+
+mib() {
+	awk '{ kib += $1 } END { print kib / 1024 }' "$@"
+}
+
+ten_million() {
+	local few=1000000 many=10000000 requests before after
+
+	for requests in $few $many $few $many $few $many; do
+		cpu_ms weighed "$requests"
+		check_all_served
+	done | paste -d ' ' - - >pairs
+	pairs_line 11
+
+	before=$(mib $few.aisim-replay.kib)
+	after=$(mib $many.aisim-replay.kib)
+	scaling_line "  replay's memory, MiB" "$before" "$after" "$after / $before" 1.1
+	before=$(mib $few.*.kib)
+	after=$(mib $many.*.kib)
+	judge "$after < 256"
+	scaling_cells "  the pipeline's memory, MiB" "$(rounded "$before")" "$(rounded "$after")" '' '256 MiB' "$verdict"
+}

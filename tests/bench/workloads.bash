@@ -1,0 +1,24 @@
+# The files in workloads/, and the variants that both the benchmark and the
+# instruction counts use. A workload is a file's name and --set options.
+# shellcheck shell=bash disable=SC2034 # the variants are for other files
+
+die() {
+	printf '%s\n' "$@" >&2
+	exit 2
+}
+
+# Moves to a scratch copy of the files, with the Mooncake trace if DATA has it.
+enter_workloads() {
+	local trace=${DATA:-}/traces/mooncake-conversation.jsonl.zst
+
+	work=$(mktemp -d)
+	trap 'rm -rf "$work"' EXIT
+	cp "$(dirname "${BASH_SOURCE[0]}")"/workloads/*.yaml "$work"
+	[ ! -f "$trace" ] || zstd -qdc "$trace" >"$work/mooncake.jsonl"
+	cd "$work" || exit
+}
+
+worker=engine.workers.aggregated
+vllm_blocks_of_16=(--set engine.backend=vllm --set "$worker.kv_cache.block_size=16")
+fleet_of_1024=(--set "$worker.parallelism.replicas=1024" --set traffic.load.requests_per_second=10240)
+routers=(round_robin least_loaded cache_aware kv_router)
