@@ -92,6 +92,23 @@ tied() {
 	same "$(range mean_ttft_ms)" '[50,200]'
 }
 
+@test "with images, TPOT's range is no lower than text's for the passes that only decode" {
+	# The second request's 100 ms prefill stalls one of the first's 10 gaps.
+	# So the TPOTs are 20 and 10, and the median gap is 10.
+	stalled() {
+		steady --set "$WORKER.scheduler.max_sequences=2"
+		jq -c ".ranges.images.tpot = $1" spec.json >edited.json
+		mv edited.json spec.json
+		{ request 8 11 0 "$IMAGE" && request 8 11 125 "$IMAGE"; } >requests.jsonl
+		serve
+		range mean_tpot_ms
+	}
+
+	same "$(stalled '[0.8, 2]')" '[12,30]'
+	same "$(stalled '[0.4, 1]')" '[9,15]'
+	same "$(stalled '[0.4, 0.6]')" '[9,12]'
+}
+
 @test "a figure without samples has no range, and a failed run has none at all" {
 	steady --set engine.context_length=64
 	request 8 1 >requests.jsonl

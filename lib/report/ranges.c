@@ -34,6 +34,22 @@ static void put_range(json_t *report, const char *metric, ratio_pair ratios,
 					       fmin(ratios.items[1], most))));
 }
 
+/*
+ * Images add stalls between tokens, and their residuals are those of the
+ * stalls. The passes in between decode text, and are known as well as any.
+ */
+static ratio_pair floor_tpot(const json_t *metrics, ratio_pair own,
+			     ratio_pair text, double floored[static 2])
+{
+	double decoding = json_number_at(metrics, "median_itl_ms") /
+			  json_number_at(metrics, "mean_tpot_ms");
+
+	for (size_t i = 0; i < 2; i++)
+		floored[i] =
+			fmax(own.items[i], text.items[i] * fmin(decoding, 1));
+	return (ratio_pair){ .items = floored, .count = 2 };
+}
+
 void report_put_ranges(json_t *report, const struct ranges *ranges,
 		       const struct summary *summary,
 		       const struct totals *totals)
@@ -42,13 +58,20 @@ void report_put_ranges(json_t *report, const struct ranges *ranges,
 		ranges->images && totals->client.image_requests > 0
 			? ranges->images
 			: ranges->text;
-	double most = headroom(json_at(report, "metrics"), summary, totals);
+	const json_t *metrics = json_at(report, "metrics");
+	double most = headroom(metrics, summary, totals);
+	double floored[2];
 
 	if (!residuals)
 		return;
+
+	ratio_pair tpot = ranges->text ? floor_tpot(metrics, residuals->tpot,
+						    ranges->text->tpot, floored)
+				       : residuals->tpot;
+
 	json_put(report, "ranges", json_object());
 	put_range(report, "mean_ttft_ms", residuals->ttft, INFINITY);
-	put_range(report, "mean_tpot_ms", residuals->tpot, INFINITY);
+	put_range(report, "mean_tpot_ms", tpot, INFINITY);
 	put_range(report, "request_throughput_rps", residuals->throughput,
 		  most);
 	put_range(report, "output_throughput_tok_s", residuals->throughput,
