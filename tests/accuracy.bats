@@ -55,6 +55,38 @@ harness() {
 	refuses 2 "other.csv:1: expected the columns" "$HARNESS/predict" other.csv
 }
 
+@test "an export's spelling of numbers changes nothing, and a broken row stops no other" {
+	{ text_table | head -n 2 && cat; } >rows.csv <<-'EOF'
+		endless,,vllm,,Qwen/Qwen3-32B,h200_sxm,fp8,agg,inf,20,fp8,fp8,4,2,,
+		short,,vllm
+		floats,silicon_concurrency=4.0; measured=2025-10-01,vllm,NaN,meta-llama/Llama-3.1-70B,H200,,agg,100.0,20.0,fp8,fp8,4.0, 2.0,1,1,more
+	EOF
+	"$HARNESS/predict" rows.csv >out.csv
+
+	mapfile -t lines <out.csv
+	[[ ${lines[1]} == good,[0-9]* && ${lines[2]} == endless,,,,?* && ${lines[3]} == short,,,,?* ]]
+	same "${lines[4]#floats}" "${lines[1]#good}"
+}
+
+@test "rows with images may have other pools, checkpoints and GPUs, or need more memory" {
+	cat >rows.csv <<-'EOF'
+		id,model,gpu,gpu_count,engine,engine_version,tp,layout,feature_transport,server_options,image_count,image_width,image_height,text_tokens,output_tokens,range_ratio,concurrency,request_rate,num_prompts
+		pools,Qwen/Qwen3-VL-8B-Instruct-FP8,GB200,6,sglang,,1,2E+1P+3D,,,1,640,480,100,8,1,2,inf,2
+		copies,Qwen/Qwen3-VL-8B-Instruct,H200,4,vllm,,2,agg,,,1,640,480,100,8,1,2,inf,2
+		tight,Qwen/Qwen3-VL-32B-Instruct,H100,1,sglang,,1,agg,,,1,640,480,100,8,1,2,inf,2
+	EOF
+	for id in pools copies; do
+		"$HARNESS/predict" rows.csv --yaml $id | aisim-compile -
+	done >specs.json
+	holds specs.json '.[0].config.engine | .gemm_quant_mode == "fp8_block" and .hardware == "gb200" and
+		(.workers | [.encoder.replicas, .decode.parallelism.replicas] == [2, 3])'
+	holds specs.json '.[1].config.engine.workers.aggregated.parallelism | [.replicas, .tensor] == [2, 2]'
+
+	"$HARNESS/predict" rows.csv --yaml tight >tight.yaml
+	refuses 2 "does not fit" aisim-compile tight.yaml
+	same "$("$HARNESS/predict" rows.csv | grep -cE '^[a-z]+(,[0-9.]+){3},$')" 3
+}
+
 @test "the gate fails on more than half a point, or on a lost answer" {
 	worse() {
 		harness "

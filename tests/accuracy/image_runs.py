@@ -4,12 +4,12 @@ Lengths come from the client's settings, not from the totals that it reported,
 so that a row without measurements gives the same run.
 """
 
+import math
 import re
-from pathlib import Path
 
-from text_runs import DEFAULT_RUNNING, Config, Row, count
+from text_runs import DEFAULT_RUNNING, Config, Row, count, hardware, weights
 
-HARDWARE = {"H20": str(Path(__file__).resolve().with_name("h20.yaml"))}
+LANGUAGE_ROLES = {"PD": "aggregated", "P": "prefill", "D": "decode"}
 NETWORK_GB_PER_SECOND = 50
 
 
@@ -21,11 +21,12 @@ def length(row: Row, column: str) -> object:
 
 def load(row: Row) -> Config:
     clients = count(row, "concurrency" if row["concurrency"] else "num_prompts")
-    if row["request_rate"] in ("", "inf"):
+    rate = float(row["request_rate"] or "inf")
+    if math.isinf(rate):
         return {"type": "concurrency", "concurrency": clients}
     return {
         "type": "poisson",
-        "requests_per_second": float(row["request_rate"]),
+        "requests_per_second": rate,
         "max_concurrency": clients,
     }
 
@@ -35,52 +36,76 @@ def option(row: Row, pattern: str) -> float | None:
     return float(match[1]) if match else None
 
 
-def workers(row: Row) -> Config:
+def pools(row: Row) -> dict[str, int]:
+    """Servers by role: 2E+1PD is two encoders, and one that prefills and decodes."""
+    if row["layout"] in ("", "agg"):
+        return {"PD": max(count(row, "gpu_count") // tensor(row), 1)}
+    parts = re.fullmatch(r"(?:(\d+)E\+?)?(?:(\d+)PD|(\d+)P\+?(\d+)D)", row["layout"])
+    if not parts:
+        raise ValueError(f"unknown layout {row['layout']}")
+    sizes = zip(("E", "PD", "P", "D"), parts.groups(), strict=True)
+    return {role: int(size) for role, size in sizes if size}
+
+
+def tensor(row: Row) -> int:
+    alone = row["layout"] in ("", "agg")
+    return count(row, "gpu_count" if alone and not row["tp"] else "tp")
+
+
+def language_worker(row: Row, role: str, replicas: int, memory: float | None) -> Config:
     sglang = row["engine"] == "sglang"
     blackwell = row["gpu"].startswith(("B", "GB"))
-    language: Config = {
-        "parallelism": {"tensor": count(row, "tp")},
+    ipc = sglang and role != "D" and row["feature_transport"] == "cuda_ipc"
+    return {
+        "parallelism": {"tensor": tensor(row), "replicas": replicas if replicas > 1 else None},
         "scheduler": {
             "max_batched_tokens": 16384 if sglang and blackwell else 8192,
             "max_sequences": DEFAULT_RUNNING[row["engine"]],
         },
-        "kv_cache": {"capacity": {"memory_fraction": option(row, "memory fraction")}},
+        "kv_cache": {"capacity": {"memory_fraction": memory or option(row, "memory fraction")}},
         "host_loop": True if sglang else None,
-        "vision": {"cuda_ipc": True if row["feature_transport"] == "cuda_ipc" else None},
+        "vision": {"cuda_ipc": True if ipc else None},
     }
-    if row["layout"] == "agg":
-        return {"aggregated": language}
-    pools = re.fullmatch(r"(\d+)E\+(\d+)PD", row["layout"])
-    if not pools:
-        raise ValueError(f"unknown layout {row['layout']}")
-    language["parallelism"] = {"tensor": count(row, "tp"), "replicas": int(pools[2])}
-    encoder = {
-        "mode": "native",
-        "replicas": int(pools[1]),
-        "transfer": {"bandwidth_gb_per_second": NETWORK_GB_PER_SECOND},
-    }
-    return {"encoder": encoder, "aggregated": language}
 
 
-def config(row: Row) -> Config:
+def deployment(row: Row, memory: float | None) -> Config:
+    sizes = pools(row)
+    network = {"bandwidth_gb_per_second": NETWORK_GB_PER_SECOND}
+    workers: Config = {
+        name: language_worker(row, role, sizes[role], memory)
+        for role, name in LANGUAGE_ROLES.items()
+        if role in sizes
+    }
+    if "E" in sizes:
+        workers["encoder"] = {"mode": "native", "replicas": sizes["E"], "transfer": network}
+    if "PD" in sizes:
+        return {"workers": workers}
+    return {"mode": "disaggregated", "kv_transfer": network, "workers": workers}
+
+
+def images(row: Row) -> Config | None:
+    if row["image_count"] and not float(row["image_count"]):
+        return None
+    if not row["image_width"] or not row["image_height"]:
+        raise ValueError("its images have no size")
+    return {key: count(row, f"image_{key}") for key in ("width", "height", "count")}
+
+
+def config(row: Row, memory: float | None = None) -> Config:
     release = re.match(r"\d+(\.\d+)+", row["engine_version"])
     return {
         "engine": {
-            "model": row["model"],
-            "hardware": HARDWARE.get(row["gpu"], row["gpu"].lower() + "_sxm"),
+            **weights(row["model"]),
+            "hardware": hardware(row["gpu"]),
             "backend": row["engine"],
             "backend_version": release[0] if release else None,
-            "workers": workers(row),
+            **deployment(row, memory),
         },
         "traffic": {
             "source": {
                 "input_tokens": length(row, "text_tokens"),
                 "output_tokens": length(row, "output_tokens"),
-                "images": {
-                    "width": count(row, "image_width"),
-                    "height": count(row, "image_height"),
-                    "count": count(row, "image_count"),
-                },
+                "images": images(row),
             },
             "load": load(row),
             "stop": {"requests": count(row, "num_prompts")},

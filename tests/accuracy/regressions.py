@@ -43,7 +43,7 @@ def answers_of(revision: str, root: Path, data: Path, runs: list[Run]) -> Answer
     with tempfile.TemporaryDirectory() as folder:
         tree = subprocess.check_output(["git", "-C", root, "archive", revision])
         subprocess.run(["tar", "-xC", folder], input=tree, check=True)
-        subprocess.run(["make", "-s", "-C", folder, "BUILD=build"], check=True)
+        subprocess.run(["make", "-sC", folder, "BUILD=build"], check=True)
         script = "tests/accuracy/predict"
         predict = Path(folder, script) if Path(folder, script).exists() else root / script
         environment = {**environ, "PATH": f"{folder}/build/bin:{environ['PATH']}"}
@@ -88,4 +88,5 @@ def against_answers(runs: list[Run], old: Answers, new: Answers) -> str:
         (("No longer answered",), lost),
     ]
     listed = [tables.table(headings, rows) for headings, rows in parts if rows]
-    return "\n".join(listed) or "Nothing got worse.\n"
+    compared = f"Both answer {len(both)} of {len(runs)} runs.\n"
+    return "\n".join([compared, *(listed or ["None of those got worse.\n"])])

@@ -6,6 +6,7 @@ benchmark's recipe: nothing here looks at a row's id or its measurements.
 
 import re
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 Row = dict[str, str]
 Config = dict[str, object]
@@ -44,6 +45,21 @@ UNIFORM = {
     "Llama-3.1-70B": "meta-llama/Llama-3.3-70B-Instruct",
     "Qwen3-235B": "Qwen/Qwen3-235B-A22B",
     "Qwen3-32B": "Qwen/Qwen3-32B",
+}
+
+# Models with an architecture of their own, whose names contain a part above.
+DISTINCT = ("DeepSeek-V3.2", "Distill")
+
+# The end of a quantized checkpoint's name, and the type of its matrices.
+QUANTIZED = {"-FP8": "fp8_block", "-NVFP4": "nvfp4", "-FP4": "nvfp4"}
+MODELS = Path(__file__).resolve().parents[2] / "share/models"
+
+# GPUs that aisim knows by another name, or from a file.
+HARDWARE = {
+    "h20": str(Path(__file__).resolve().with_name("h20.yaml")),
+    "rtx_pro_6000": "rtx_pro_6000_server",
+    **{name: f"{name}_sxm" for name in ("a100", "h100", "h200", "b200", "b300")},
+    **{f"{name}_nvl72": name for name in ("gb200", "gb300")},
 }
 
 # For rows that name no release: the one that was current from each month on.
@@ -87,13 +103,22 @@ def family(row: Row) -> str:
     return next((name for part, name in FAMILIES.items() if part in path), path)
 
 
+def hardware(gpu: str) -> str:
+    name = re.sub("[ -]", "_", gpu.lower())
+    return HARDWARE.get(name, name)
+
+
 def on_hopper(row: Row) -> bool:
-    return row["system"].startswith("h")
+    return row["system"].lower().startswith("h")
+
+
+def precision(row: Row) -> str:
+    return row["precision"] or next((p for p in ("fp4", "fp8") if p in row["gemm_quant_mode"]), "")
 
 
 def clients(row: Row) -> int:
     if concurrency := stated(row, "silicon_concurrency"):
-        return int(concurrency)
+        return int(float(concurrency))
     role = "decode_" if row["mode"] == "disagg" else ""
     return (
         count(row, f"{role}batch_size")
@@ -113,20 +138,33 @@ def version(row: Row) -> str | None:
     return [name for month, name in RELEASES[row["backend"]].items() if month <= date][-1]
 
 
+def weights(model: str, matrices: str = "", experts: str = "") -> Config:
+    """A quantized checkpoint that is not built in is its original, with other types."""
+    end = next((end for end in QUANTIZED if model.endswith(end)), None)
+    if end and not (MODELS / f"{model.replace('/', '--')}.json").exists():
+        model = model.removesuffix(end).rpartition("/")[2]
+        matrices, experts = matrices or QUANTIZED[end], experts or QUANTIZED[end]
+    has_experts = re.search(r"-A\d+B|DeepSeek-V|Kimi|MiniMax|Mixtral|Llama-4", model)
+    return {
+        "model": model,
+        "gemm_quant_mode": matrices or None,
+        "moe_quant_mode": experts if has_experts and experts else None,
+    }
+
+
 def checkpoint(row: Row) -> Config:
     path = row["model_path"]
     # On Blackwell the recipe gives vLLM the 8-bit activations that the others have by default.
     experts = "w4a8_mxfp4_mxfp8" if family(row) == "gpt-oss" and not on_hopper(row) else None
     for part, names in CHECKPOINTS.items():
-        if part in path:
-            return {"model": names.get(row["precision"], names[""]), "moe_quant_mode": experts}
+        if part in path and not any(other in path for other in DISTINCT):
+            return {"model": names.get(precision(row), names[""]), "moe_quant_mode": experts}
     model = next((name for part, name in UNIFORM.items() if part in path), path)
-    has_experts = re.search(r"-A\d+B", model)
-    return {
-        "model": model,
-        "gemm_quant_mode": row["gemm_quant_mode"] or None,
-        "moe_quant_mode": row["moe_quant_mode"] if has_experts and row["moe_quant_mode"] else None,
-    }
+    return weights(model, row["gemm_quant_mode"], row["moe_quant_mode"])
+
+
+def is_even(row: Row) -> bool:
+    return count(row, "isl") == count(row, "osl")
 
 
 def vllm_launch(row: Row) -> Launch:
@@ -148,13 +186,13 @@ def sglang_launch(row: Row) -> Launch:
         if name == "Qwen3.5":
             return Launch(16384, 128, "fp8", 0.8)
         if name == "DeepSeek":
-            return Launch(32768, 512 if row["isl"] == row["osl"] else 256, None, 0.82)
+            return Launch(32768, 512 if is_even(row) else 256, None, 0.82)
         return Launch(memory=0.85)
     if name == "GLM-5":
         return Launch(32768, c, "fp8", 0.85)
     if name == "Qwen3.5":
-        launch = Launch(32768, 128, None if row["precision"] == "bf16" else "fp8", 0.82)
-    elif row["precision"] == "fp4":
+        launch = Launch(32768, 128, None if precision(row) == "bf16" else "fp8", 0.82)
+    elif precision(row) == "fp4":
         launch = Launch(16384, 256, "fp8", 0.85)
     elif count(row, "tp_size") == 4:
         launch = Launch(8192, 32, "fp8", 0.95)
@@ -169,14 +207,14 @@ def trtllm_launch(row: Row) -> Launch:
         return Launch(20000, c if hopper else 512, None if hopper else "fp8", 0.85)
     if name == "DeepSeek":
         return Launch(max(8192, count(row, "isl") + c + 64), None, "fp8", 0.75 if hopper else 0.8)
-    waits = row["isl"] == row["osl"] and count(row, "tp_size") < 8
+    waits = is_even(row) and count(row, "tp_size") < 8
     wait = (("batch_wait_passes", 20), ("batch_wait_ratio", 0.9))
     return Launch(16384, None, "fp8", scheduler=wait if waits else ())
 
 
 def nvidia_launch(row: Row) -> Launch:
     """These are not stated; docs/accuracy.md says how they were chosen."""
-    kv = "fp8" if row["precision"] in ("fp8", "fp4") else None
+    kv = "fp8" if precision(row) in ("fp8", "fp4") else None
     one_prompt = count(row, "isl") + count(row, "batch_size")
     release = tuple(map(int, re.findall(r"\d+", version(row) or "99")[:3]))
     if row["backend"] == "sglang":
@@ -249,15 +287,16 @@ def is_wide(row: Row) -> bool:
 
 def length(row: Row, column: str) -> object:
     bound = count(row, column)
-    return bound if by_nvidia(row) else {"uniform": [int(0.8 * bound), bound]}
+    return bound if by_nvidia(row) else {"uniform": [max(int(0.8 * bound), 1), bound]}
 
 
-def config(row: Row) -> Config:
+def config(row: Row, memory: float | None = None) -> Config:
     """The prefix cache is off, and warm-up left out: random prompts share nothing."""
     launch = launch_of(row)
+    launch = replace(launch, memory=memory or launch.memory)
     engine: Config = {
         **checkpoint(row),
-        "hardware": row["system"],
+        "hardware": hardware(row["system"]),
         "backend": row["backend"],
         "backend_version": version(row),
         "context_length": count(row, "isl") + count(row, "osl") + 256,
