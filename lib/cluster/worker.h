@@ -25,7 +25,7 @@ struct flight {
 struct site {
 	struct clock *clock;
 	struct ledger ledger;
-	bool check; /* no stretches, and every invariant at every step */
+	bool check; /* no shortcuts, and every invariant at every step */
 	struct timeline *timeline; /* no stretches either; may be NULL */
 	struct decode_memo memos[LANGUAGE_ROLES];
 };

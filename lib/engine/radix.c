@@ -115,7 +115,7 @@ static void attach(struct radix_cache *cache, struct radix_node *parent,
 {
 	child->parent = parent;
 	parent->children++;
-	if (!is_hidden(cache, parent, child->prompt))
+	if (child->prompt && !is_hidden(cache, parent, child->prompt))
 		add_to_index(cache, child);
 }
 
@@ -133,8 +133,10 @@ static struct radix_node *add_node(struct radix_cache *cache,
 {
 	struct radix_node *node = pool_take(&cache->spare_nodes, sizeof(*node));
 
-	*node = (struct radix_node){ .end = end,
-				     .prompt = prompt_retain(prompt) };
+	*node = (struct radix_node){ .end = end };
+	if (parent->end < prompt_named_tokens(prompt) ||
+	    !is_hidden(cache, parent, prompt))
+		node->prompt = prompt_retain(prompt);
 	cache->node_count++;
 	list_append(&cache->nodes, &node->link);
 	attach(cache, parent, node);
@@ -213,9 +215,12 @@ void radix_reveal(struct radix_cache *cache, struct radix_node *held,
 		  struct prompt *prompt)
 {
 	prompt->sought = true;
-	for (; held->end > prompt_named_tokens(prompt); held = held->parent)
+	for (; held->end > prompt_named_tokens(prompt); held = held->parent) {
+		if (!held->prompt)
+			held->prompt = prompt_retain(prompt);
 		if (!held->indexed)
 			add_to_index(cache, held);
+	}
 }
 
 struct radix_node *radix_match(struct radix_cache *cache,
@@ -294,7 +299,8 @@ static bool may_lengthen(const struct radix_cache *cache,
 			 const struct radix_node *held,
 			 const struct prompt *prompt, int64_t filled_by)
 {
-	return cache->eviction == EVICT_PAGES && held->prompt == prompt &&
+	return cache->eviction == EVICT_PAGES && held->parent &&
+	       (!held->prompt || held->prompt == prompt) &&
 	       held->filled_by == filled_by && held->locks == 1 &&
 	       !held->children && !held->copies;
 }
@@ -339,7 +345,7 @@ static void evict(struct radix_cache *cache, struct radix_node *leaf,
 	cache->evicted_tokens += tokens;
 	cache->cached_tokens -= tokens;
 	cache->evictable_tokens -= tokens;
-	if (cache->holders)
+	if (cache->holders && leaf->prompt)
 		holders_remove(cache->holders, cache->number, leaf->prompt,
 			       leaf->end - tokens, leaf->end);
 	leaf->end -= tokens;

@@ -31,7 +31,9 @@ struct radix_node {
 
 	/* The rest is the cache's own. */
 	struct radix_node *parent;
-	struct prompt *prompt; /* any that passes through the node */
+	/* Any that passes through the node; NULL if none will ever be compared.
+	 */
+	struct prompt *prompt;
 	int64_t stamp;
 	int64_t filled_by; /* the number of a pass */
 	uint32_t copies;   /* beyond the first, that requests have computed */
