@@ -131,6 +131,8 @@ format:
 
 docs: all
 	$(BUILD)/bin/aisim-compile --list keys -o docs/reference.md
+	$(WITH_TOOLS) scripts/run-examples docs/cookbook.md >$(BUILD)/cookbook.md
+	mv $(BUILD)/cookbook.md docs/cookbook.md
 
 # DATA holds ops/GPU/BACKEND/TABLE.csv.zst. Equal tables give equal bytes.
 fits: $(patsubst share/hardware/%.yaml,share/fits/%.jsonl,$(wildcard share/hardware/*))

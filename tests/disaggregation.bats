@@ -193,5 +193,5 @@ STAMPS='[.prefill_admit_ms, .source_held_ms, .destination_reserved_ms, .destinat
 
 	{ deploy && serve && cat run.jsonl && deploy_split && serve && cat run.jsonl && deploy 'encoder={}' && serve && cat run.jsonl; } 2>/dev/null |
 		aisim-score >reports.json
-	holds reports.json 'map(.label) | sort == ["mode=aggregated", "mode=aggregated encoder=analytical", "mode=disaggregated"]'
+	holds reports.json 'map(.label) | sort == ["mode=aggregated encoder=analytical", "mode=aggregated encoder=none", "mode=disaggregated encoder=none"]'
 }

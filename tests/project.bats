@@ -24,6 +24,12 @@ load helpers
 	sed -n '/^Qwen.* on 1 x /,/^GPU time/p' "$ROOT/README.md" | diff - demo
 }
 
+@test "every command of the cookbook runs, and prints what the page shows" {
+	"$ROOT/scripts/run-examples" "$ROOT/docs/cookbook.md" >fresh.md
+
+	diff "$ROOT/docs/cookbook.md" fresh.md
+}
+
 @test "the manual names every key of a result and every metric's family" {
 	{ request 2 30 0 '"session_id":1,"request_id":1' && request 3 30 && request 999 1; } >requests.jsonl
 	deploy kv_cache.capacity.blocks=58 host_loop=true

@@ -145,7 +145,7 @@ order() {
 	rm host.json
 
 	same "$(jq -r .label ranked.jsonl | sort | paste -sd ,)" \
-		"mode=aggregated,mode=aggregated encoder=native,mode=disaggregated,mode=disaggregated encoder=native"
+		"mode=aggregated encoder=native,mode=aggregated encoder=none,mode=disaggregated encoder=native,mode=disaggregated encoder=none"
 	for i in 0 1 2 3; do
 		aisim-compile "out/$(jq -r ".candidates[$i].config_path" out/recommendation.json)" | rank | jq -S .metrics >again.json
 		jq -S ".candidates[$i].metrics" out/recommendation.json | diff - again.json

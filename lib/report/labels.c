@@ -92,6 +92,8 @@ static struct entry entry_of(json_t *report)
 			 json_incref(
 				 json_at(report, "config." ENCODER ".mode")));
 		json_object_del(entry.settings, ENCODER ".mode");
+	} else if (!report_is_measured(report)) {
+		json_put(entry.settings, ENCODER, json_string("none"));
 	}
 	buffer_release(&path);
 	return entry;
