@@ -82,10 +82,14 @@ def questions(runs: list[Run]) -> dict[str, list[Question]]:
     }
 
 
+def is_best(question: Question, picked: Run) -> bool:
+    group, score = question
+    return layout(picked) == layout(max(group, key=lambda run: score(run, run.measured)))
+
+
 def is_right(question: Question, given: Answers) -> bool:
     group, score = question
-    best = max(group, key=lambda run: score(run, run.measured))
-    return layout(best) == layout(max(group, key=lambda run: score(run, given[run.id])))
+    return is_best(question, max(group, key=lambda run: score(run, given[run.id])))
 
 
 def gap_errors(runs: list[Run], given: Answers) -> Iterator[float]:

@@ -96,12 +96,14 @@ def range_table(runs: list[Run], ours: Answers) -> str:
 def choice_table(runs: list[Run], ours: Answers, peer: Answers) -> str:
     both = [run for run in of_kind(runs, *KINDS[:2]) if run.id in ours and run.id in peer]
     return table(
-        ("Best by", "Choices", "aisim", "Peer"),
+        ("Best by", "Choices", "aisim", "Peer", "Fewest GPUs", "Most GPUs"),
         (
             (
                 name,
                 len(asked),
                 *(share(choices.is_right(q, by) for q in asked) for by in (ours, peer)),
+                share(choices.is_best(q, min(q[0], key=choices.gpus)) for q in asked),
+                share(choices.is_best(q, max(q[0], key=choices.gpus)) for q in asked),
             )
             for name, asked in choices.questions(both).items()
         ),
