@@ -24,6 +24,8 @@ struct reading {
 
 static bool read_field(const struct field *field, const json_t *value,
 		       void *owner, const struct reading *reading);
+static bool read_value(const struct field *field, const json_t *value,
+		       void *member, const struct reading *reading);
 
 static bool refuse_value(const struct field *field, const json_t *value,
 			 struct error *error)
@@ -91,7 +93,8 @@ static void leave_unset(const struct field *field, void *member)
 static bool read_scalar(const struct field *field, const json_t *value,
 			void *member, struct arena *arena)
 {
-	const char *text = json_string_value(value);
+	const char *text =
+		json_is_string(value) ? json_string_value(value) : NULL;
 
 	if (field->word && text && strcasecmp(text, field->word) == 0) {
 		leave_unset(field, member);
@@ -101,11 +104,11 @@ static bool read_scalar(const struct field *field, const json_t *value,
 	case FIELD_INT:
 		*(int64_t *)member = json_integer_value(value);
 		return json_is_integer(value) &&
-		       in_range(field, json_number_value(value));
+		       in_range(field, (double)*(int64_t *)member);
 	case FIELD_REAL:
 		*(double *)member = json_number_value(value);
 		return json_is_number(value) &&
-		       in_range(field, json_number_value(value));
+		       in_range(field, *(double *)member);
 	case FIELD_BOOL:
 		*(bool *)member = json_is_true(value);
 		return json_is_boolean(value);
@@ -130,12 +133,12 @@ static bool read_list(const struct field *field, const json_t *value,
 	memcpy(member, &list, sizeof(list));
 	for (size_t i = 0; i < list.count; i++) {
 		const json_t *item = json_array_get(value, i);
+		char *owner = (char *)list.items + i * field->size;
 		bool ok = json_is_null(item)
 				  ? refuse_value(field->item, item,
 						 reading->error)
-				  : read_field(field->item, item,
-					       (char *)list.items +
-						       i * field->size,
+				  : read_value(field->item, item,
+					       owner + field->item->offset,
 					       reading);
 
 		if (!ok)

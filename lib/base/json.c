@@ -8,15 +8,17 @@
 
 json_t *json_at(const json_t *root, const char *path)
 {
-	for (;;) {
-		size_t length = strcspn(path, ".");
+	while (json_is_object(root)) {
+		const char *dot = strchr(path, '.');
+		size_t length = dot ? (size_t)(dot - path) : strlen(path);
 		json_t *member = json_object_getn(root, path, length);
 
-		if (!member || !path[length])
+		if (!dot)
 			return json_is_null(member) ? NULL : member;
 		root = member;
-		path += length + 1;
+		path = dot + 1;
 	}
+	return NULL;
 }
 
 const char *json_text_at(const json_t *root, const char *path)

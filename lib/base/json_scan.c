@@ -32,16 +32,17 @@ static bool take_word(struct scanner *scanner, const char *word)
 	return !*word;
 }
 
-/* Returns how many there were. Past 19 of them, *value is of no use. */
+/* Returns how many, up to NUMBER_MAX. Past 19, *value is of no use. */
 static int take_digits(struct scanner *scanner, uint64_t *value)
 {
-	int count = 0;
+	const char *start = scanner->at, *at = start;
+	uint64_t sum = *value;
 
-	for (; scanner->at < scanner->end && *scanner->at >= '0' &&
-	       *scanner->at <= '9' && count < NUMBER_MAX;
-	     count++)
-		*value = *value * 10 + (uint64_t)(*scanner->at++ - '0');
-	return count;
+	for (; at < scanner->end && *at >= '0' && *at <= '9'; at++)
+		sum = sum * 10 + (uint64_t)(*at - '0');
+	scanner->at = at;
+	*value = sum;
+	return at - start < NUMBER_MAX ? (int)(at - start) : NUMBER_MAX;
 }
 
 /* From after its opening quote. NULL unless it is plain. */

@@ -14,11 +14,14 @@ static void write_decimal(struct buffer *out, uint64_t digits, int places)
 
 	for (; places > 0 && digits % 10 == 0; digits /= 10)
 		places--;
-	for (; digits || places >= 0; digits /= 10) {
-		*--start = (char)('0' + digits % 10);
-		if (--places == 0)
-			*--start = '.';
+	if (places > 0) {
+		for (; places > 0; places--, digits /= 10)
+			*--start = (char)('0' + digits % 10);
+		*--start = '.';
 	}
+	do
+		*--start = (char)('0' + digits % 10);
+	while (digits /= 10);
 	buffer_add(out, start, (size_t)(text + sizeof(text) - start));
 }
 
@@ -49,8 +52,12 @@ static bool write_long_real(struct buffer *out, double value)
 	__uint128_t mantissa = (uint64_t)(fraction * 0x1p53);
 	__uint128_t unit = (__uint128_t)1 << shift;
 	__uint128_t scale = 1;
+	int places = 0;
 
-	for (int places = 0;; places++, scale *= 10) {
+	/* Fewer places leave under 15 digits, as a bit is 0.3 of a digit. */
+	for (; places < 13 - exponent * 3 / 10; places++)
+		scale *= 10;
+	for (;; places++, scale *= 10) {
 		__uint128_t exact = mantissa * scale;
 		uint64_t digits = (uint64_t)(exact >> shift);
 		__uint128_t rest = exact & (unit - 1);
@@ -165,11 +172,9 @@ static void write_break(struct buffer *out, unsigned style, int depth)
 static void start_member(struct buffer *out, size_t index, unsigned style,
 			 int depth)
 {
-	if (index)
-		buffer_puts(out, (style & (JSON_PYTHON | JSON_INDENTED)) ==
-						 JSON_PYTHON
-					 ? ", "
-					 : ",");
+	buffer_add(out, ",", index > 0);
+	if (index && (style & (JSON_PYTHON | JSON_INDENTED)) == JSON_PYTHON)
+		buffer_puts(out, " ");
 	write_break(out, style, depth + 1);
 }
 
@@ -184,44 +189,55 @@ static int compare_keys(const void *a, const void *b)
 		      ((const struct member *)b)->key);
 }
 
+static void write_member(struct buffer *out, struct member member, size_t index,
+			 unsigned style, int depth)
+{
+	start_member(out, index, style, depth);
+	write_string(out, member.key, strlen(member.key), style);
+	buffer_puts(out, ":");
+	buffer_add(out, " ", (style & (JSON_INDENTED | JSON_PYTHON)) != 0);
+	write_value(out, member.value, style, depth + 1);
+}
+
 static void write_object(struct buffer *out, const json_t *object,
 			 unsigned style, int depth)
 {
-	size_t count = json_object_size(object);
-	struct member *members = xmalloc(count * sizeof(*members));
-	void *place = json_object_iter((json_t *)object);
+	VECTOR(struct member) sorted = { 0 };
+	size_t count = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		members[i] = (struct member){ json_object_iter_key(place),
-					      json_object_iter_value(place) };
-		place = json_object_iter_next((json_t *)object, place);
-	}
-	if (style & JSON_SORTED)
-		qsort(members, count, sizeof(*members), compare_keys);
 	buffer_puts(out, "{");
-	for (size_t i = 0; i < count; i++) {
-		start_member(out, i, style, depth);
-		write_string(out, members[i].key, strlen(members[i].key),
-			     style);
-		buffer_add(out, ": ",
-			   style & (JSON_INDENTED | JSON_PYTHON) ? 2 : 1);
-		write_value(out, members[i].value, style, depth + 1);
+	for (void *at = json_object_iter((json_t *)object); at;
+	     at = json_object_iter_next((json_t *)object, at), count++) {
+		struct member member = { json_object_iter_key(at),
+					 json_object_iter_value(at) };
+
+		if (style & JSON_SORTED)
+			VECTOR_PUSH(sorted, member);
+		else
+			write_member(out, member, count, style, depth);
+	}
+	if (sorted.count) {
+		qsort(sorted.items, count, sizeof(*sorted.items), compare_keys);
+		for (size_t i = 0; i < count; i++)
+			write_member(out, sorted.items[i], i, style, depth);
+		free(sorted.items);
 	}
 	if (count)
 		write_break(out, style, depth);
 	buffer_puts(out, "}");
-	free(members);
 }
 
 static void write_array(struct buffer *out, const json_t *array, unsigned style,
 			int depth)
 {
+	size_t count = json_array_size(array);
+
 	buffer_puts(out, "[");
-	for (size_t i = 0; i < json_array_size(array); i++) {
+	for (size_t i = 0; i < count; i++) {
 		start_member(out, i, style, depth);
 		write_value(out, json_array_get(array, i), style, depth + 1);
 	}
-	if (json_array_size(array))
+	if (count)
 		write_break(out, style, depth);
 	buffer_puts(out, "]");
 }

@@ -23,17 +23,15 @@ struct reader {
 	struct error *error;
 };
 
+/* The text must not be empty. */
 static bool is_one_of(const char *text, const char *words)
 {
 	size_t length = strlen(text);
 
-	for (const char *word = words; *word;) {
-		size_t size = strcspn(word, " ");
-
-		if (size == length && memcmp(word, text, size) == 0)
-			return true;
-		word += size + (word[size] == ' ');
-	}
+	for (const char *at = words; (at = strstr(at, text)); at++)
+		if ((at == words || at[-1] == ' ') &&
+		    (!at[length] || at[length] == ' '))
+			return !strchr(text, ' ');
 	return false;
 }
 

@@ -52,7 +52,6 @@ static json_t *fit_name(const struct op *op)
 /* What the ops' fits say together. */
 struct survey {
 	enum origin worst;
-	json_t *kernels;
 	const char *version;
 	int64_t longest_prefill;
 };
@@ -63,14 +62,6 @@ static void survey_op(struct survey *survey, const struct op *op, int backend)
 
 	if (origin_of(op) > survey->worst)
 		survey->worst = origin_of(op);
-	json_add_once(survey->kernels,
-		      json_pack("{s:s, s:s, s:s, s:o*, s:o*}", "kernel",
-				kernel_kind_names[op->kind], "dtype",
-				dtype_names[op->dtype], "source",
-				origin_names[origin_of(op)], "fit",
-				fit ? fit_name(op) : NULL,
-				"median_error_percent",
-				fit ? json_real(fit->error.median) : NULL));
 	if (fit && fit->backend == backend && !survey->version)
 		survey->version = fit->version;
 	if (fit &&
@@ -79,27 +70,62 @@ static void survey_op(struct survey *survey, const struct op *op, int backend)
 			max64(survey->longest_prefill, fit->longest);
 }
 
+/* Where a walk over a role's ops stands. All zeros is its start. */
+struct place {
+	size_t list, item;
+};
+
+/* The next op that a fit might time, or NULL. */
+static const struct op *next_kernel(const struct role *role, struct place *at)
+{
+	for (; role_uses_fits(role) && at->list < LISTS; at->list++) {
+		const struct ops *ops = &role->forward.lists[at->list];
+
+		while (at->item < ops->count)
+			if (ops->items[at->item++].kind < KERNEL_KINDS)
+				return &ops->items[at->item - 1];
+		at->item = 0;
+	}
+	return NULL;
+}
+
 static struct survey survey_of(const struct role *role)
 {
-	struct survey survey = { role_uses_fits(role) ? MEASURED : ROOFLINE,
-				 json_array() };
+	struct survey survey = { role_uses_fits(role) ? MEASURED : ROOFLINE };
+	struct place at = { 0 };
 
-	for (size_t list = 0; role_uses_fits(role) && list < LISTS; list++)
-		for (size_t i = 0; i < role->forward.lists[list].count; i++)
-			if (role->forward.lists[list].items[i].kind <
-			    KERNEL_KINDS)
-				survey_op(&survey,
-					  &role->forward.lists[list].items[i],
-					  role->config->engine.backend);
+	for (const struct op *op; (op = next_kernel(role, &at));)
+		survey_op(&survey, op, role->config->engine.backend);
 	return survey;
 }
 
 bool provenance_is_fitted(const struct role *role)
 {
-	struct survey survey = survey_of(role);
+	return survey_of(role).worst != ROOFLINE;
+}
 
-	json_decref(survey.kernels);
-	return survey.worst != ROOFLINE;
+static json_t *describe_kernel(const struct op *op)
+{
+	const struct fit *fit = op->kernel.fit;
+
+	return json_pack("{s:s, s:s, s:s, s:o*, s:o*}", "kernel",
+			 kernel_kind_names[op->kind], "dtype",
+			 dtype_names[op->dtype], "source",
+			 origin_names[origin_of(op)], "fit",
+			 fit ? fit_name(op) : NULL, "median_error_percent",
+			 fit ? json_real(fit->error.median) : NULL);
+}
+
+/* Describes the kernels whose origin is no better than this, each once. */
+static json_t *list_kernels(const struct role *role, enum origin best)
+{
+	json_t *kernels = json_array();
+	struct place at = { 0 };
+
+	for (const struct op *op; (op = next_kernel(role, &at));)
+		if (origin_of(op) >= best)
+			json_add_once(kernels, describe_kernel(op));
+	return kernels;
 }
 
 static json_t *if_set(int64_t count)
@@ -155,9 +181,10 @@ json_t *provenance_of(const struct role *role)
 		source, "database_mode",
 		priced ? database_mode_names[role->estimator.database_mode]
 		       : NULL,
-		"data_version", survey.version, "kernels", survey.kernels,
-		"vision_source", role->model.tower ? vision : NULL,
-		"host_source", host_source(role), "kv_cache", "dtype",
+		"data_version", survey.version, "kernels",
+		list_kernels(role, MEASURED), "vision_source",
+		role->model.tower ? vision : NULL, "host_source",
+		host_source(role), "kv_cache", "dtype",
 		kv_dtype_names[role->kv_dtype], "source",
 		role->estimator.kvcache_quant_mode == UNSET ? "model"
 							    : "config",
@@ -176,8 +203,9 @@ json_t *provenance_of(const struct role *role)
 	return provenance;
 }
 
-static void warn_of_kernels(json_t *warnings, const json_t *kernels)
+static void warn_of_kernels(json_t *warnings, const struct role *role)
 {
+	json_t *kernels = list_kernels(role, BORROWED);
 	struct buffer borrowed = { 0 };
 
 	for (size_t i = 0; i < json_array_size(kernels); i++) {
@@ -190,7 +218,7 @@ static void warn_of_kernels(json_t *warnings, const json_t *kernels)
 				      json_text_at(kernel, "kernel"),
 				      json_text_at(kernel, "dtype"),
 				      json_text_at(kernel, "fit"));
-		else if (strcmp(source, origin_names[ROOFLINE]) == 0)
+		else
 			json_say(warnings,
 				 "no fit has %s, so it takes the datasheet "
 				 "roofline, which real GPUs do not reach",
@@ -202,6 +230,7 @@ static void warn_of_kernels(json_t *warnings, const json_t *kernels)
 			 "borrowed and scaled: %s",
 			 borrowed.data);
 	buffer_release(&borrowed);
+	json_decref(kernels);
 }
 
 static void warn_of_version(json_t *warnings, const struct role *role,
@@ -255,10 +284,9 @@ void provenance_warn(json_t *warnings, const struct role *role,
 {
 	int64_t used_bytes =
 		memory->weights_bytes + memory->vision_bytes + memory->kv_bytes;
-	struct survey survey = survey_of(role);
 	json_t *own = json_array();
 
-	warn_of_kernels(own, survey.kernels);
+	warn_of_kernels(own, role);
 	if (role->worker->timing.type == TIMING_DEFAULT &&
 	    used_bytes > memory->total_bytes)
 		json_say(own,
@@ -266,10 +294,9 @@ void provenance_warn(json_t *warnings, const struct role *role,
 			 "of a GPU's %.1f",
 			 (double)used_bytes / (double)GIB,
 			 (double)memory->total_bytes / (double)GIB);
-	warn_of_version(own, role, survey.version);
+	warn_of_version(own, role, survey_of(role).version);
 	warn_of_stages(own, role);
 	for (size_t i = 0; i < json_array_size(own); i++)
 		json_add_once(warnings, json_incref(json_array_get(own, i)));
 	json_decref(own);
-	json_decref(survey.kernels);
 }

@@ -101,8 +101,9 @@ static struct entry entry_of(json_t *report)
 
 static bool is_inside(const char *path, const char *section)
 {
-	return strncmp(path, section, strlen(section)) == 0 &&
-	       path[strlen(section)] == '.';
+	size_t length = strlen(section);
+
+	return strncmp(path, section, length) == 0 && path[length] == '.';
 }
 
 static size_t part_of(const char *path)
@@ -112,6 +113,11 @@ static size_t part_of(const char *path)
 	while (part && !is_inside(path, parts[part].path))
 		part--;
 	return part;
+}
+
+static bool is_in_part(const char *path, size_t part)
+{
+	return part ? is_inside(path, parts[part].path) : part_of(path) == 0;
 }
 
 static bool has_part(const struct entry *entry, size_t part)
@@ -132,12 +138,12 @@ static void add_differences(json_t *paths, const struct entry *entry,
 		if (!has_part(entry, part) || firsts[part] == entry)
 			continue;
 		json_object_foreach(firsts[part]->settings, path, value)
-			if (part_of(path) == part &&
+			if (is_in_part(path, part) &&
 			    !json_equal(value,
 					json_object_get(entry->settings, path)))
 				json_put(paths, path, json_null());
 		json_object_foreach(entry->settings, path, value)
-			if (part_of(path) == part &&
+			if (is_in_part(path, part) &&
 			    !json_object_get(firsts[part]->settings, path))
 				json_put(paths, path, json_null());
 	}

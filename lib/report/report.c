@@ -7,9 +7,9 @@
 #include "report/bottleneck.h"
 #include "report/ranges.h"
 
-static json_t *copy_or_null(const json_t *value)
+static json_t *share_or_null(json_t *value)
 {
-	return value ? json_deep_copy(value) : json_null();
+	return value ? json_incref(value) : json_null();
 }
 
 static void put_provenance(json_t *metrics, const json_t *spec)
@@ -20,12 +20,11 @@ static void put_provenance(json_t *metrics, const json_t *spec)
 	json_t *provenance;
 
 	json_object_foreach(json_at(spec, "provenance"), role, provenance) {
-		json_t *source = json_deep_copy(provenance);
+		json_t *source = json_copy(provenance);
 
 		if (json_at(provenance, "kv_cache"))
 			json_put(precisions, role,
-				 json_deep_copy(
-					 json_at(provenance, "kv_cache")));
+				 json_incref(json_at(provenance, "kv_cache")));
 		json_object_del(source, "kv_cache");
 		json_put(sources, role, source);
 	}
@@ -100,16 +99,16 @@ json_t *report_new(const json_t *spec, struct summary *summary,
 	if (!completed)
 		put_failure(metrics, summary);
 	json_put(report, "format", json_integer(STREAM_FORMAT));
-	json_put(report, "id", copy_or_null(json_at(spec, "id")));
+	json_put(report, "id", share_or_null(json_at(spec, "id")));
 	json_put(report, "rank", json_null());
 	json_put(report, "label", json_null());
 	json_put(report, "source", json_string("simulated"));
 	json_put(report, "status",
 		 json_string(completed ? "feasible" : "failed"));
 	json_put(report, "score",
-		 copy_or_null(json_at(metrics, "output_throughput_tok_s")));
+		 share_or_null(json_at(metrics, "output_throughput_tok_s")));
 	json_put(report, "used_gpus",
-		 copy_or_null(json_at(metrics, "total_gpus")));
+		 share_or_null(json_at(metrics, "total_gpus")));
 	json_put(report, "config", json_incref(json_at(spec, "config")));
 	if (json_object_size(json_at(spec, "search"))) {
 		json_put(report, "search", json_copy(json_at(spec, "search")));
@@ -120,7 +119,7 @@ json_t *report_new(const json_t *spec, struct summary *summary,
 	if (completed && end)
 		report_put_ranges(report, &ranges, summary, &totals);
 	json_put(report, "warnings", warnings_of(spec, summary, &totals, end));
-	json_put(report, "series", copy_or_null(json_at(end, "series")));
+	json_put(report, "series", share_or_null(json_at(end, "series")));
 	json_put(report, "bottleneck", bottleneck_name(report));
 	arena_release(&arena);
 	return report;
