@@ -18,7 +18,8 @@ TOOLS := $(patsubst cmd/%,$(BUILD)/bin/aisim-%,$(wildcard cmd/*))
 UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c tests/tools/*.c))
 C_FILES := $(wildcard lib/*/*.[ch] cmd/*/*.[ch] tests/*/*.[ch])
 SCRIPTS := .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash tests/bench/*.bash \
-	tests/bench/run tests/peer/* tests/fake-python tests/sglang/install tests/sglang/*.bats \
+	tests/bench/run tests/bench/instructions tests/peer/* tests/fake-python \
+	tests/sglang/install tests/sglang/*.bats \
 	tests/cluster/* tests/screening/run share/examples/scale/*.sh \
 	share/examples/scale/*.sbatch)
 PYTHON_COMMANDS := $(addprefix tests/accuracy/,predict refit report)
@@ -29,7 +30,7 @@ SGLANG_VERSION ?= 0.5.19
 SGLANG_PYTHON ?= $(abspath $(BUILD))/sglang-$(SGLANG_VERSION)/bin/python
 DEMO := share/examples/qwen3-vl.yaml
 
-.PHONY: all deps demo test test-sglang test-cluster screening accuracy calibration sanitize bench compare lint format docs fits FORCE install uninstall clean
+.PHONY: all deps demo test test-sglang test-cluster screening accuracy calibration sanitize bench instructions compare lint format docs fits FORCE install uninstall clean
 .SECONDARY:
 .PRECIOUS: share/fits/%.jsonl
 .SECONDEXPANSION:
@@ -110,6 +111,10 @@ sanitize:
 bench: all $(BUILD)/tests/tools/floor
 	@$(WITH_TOOLS) AISIM_BUILD="$(abspath $(BUILD))" CC="$(CC)" DATA="$(DATA)" PEER="$(PEER)" \
 	    tests/bench/run $(ROWS)
+
+# UPDATE=1 rewrites the budgets.
+instructions: all
+	@$(WITH_TOOLS) DATA="$(DATA)" tests/bench/instructions $(if $(UPDATE),--update)
 
 compare: all
 	@$(WITH_TOOLS) tests/peer/compare $(PEER)

@@ -133,13 +133,11 @@ static bool read_list(const struct field *field, const json_t *value,
 	memcpy(member, &list, sizeof(list));
 	for (size_t i = 0; i < list.count; i++) {
 		const json_t *item = json_array_get(value, i);
-		char *owner = (char *)list.items + i * field->size;
-		bool ok = json_is_null(item)
-				  ? refuse_value(field->item, item,
-						 reading->error)
-				  : read_value(field->item, item,
-					       owner + field->item->offset,
-					       reading);
+		char *place = (char *)list.items + i * field->size;
+		bool ok = json_is_null(item) ? refuse_value(field->item, item,
+							    reading->error)
+					     : read_value(field->item, item,
+							  place, reading);
 
 		if (!ok)
 			return error_under_index(reading->error, i);

@@ -27,7 +27,8 @@ peer_version() {
 		echo "no peer: set PEER=path/to/aisimulate"
 	else
 		echo "AISimulate $("$(sed -n '1s/^#!//p' "$peer")" -c \
-			'from importlib.metadata import version; print(version("aisimulate"))' 2>/dev/null)"
+			'from importlib.metadata import version; print(version("aisimulate"))' 2>/dev/null ||
+			echo "of an unknown version")"
 	fi
 }
 
@@ -122,7 +123,8 @@ against_predict() {
 
 # A saved winner keeps its SLA, but not the search's goal. Missing the SLA scores 0.
 score_winner() {
-	aisim-compile "$1/recommendations/0001.yaml" | aisim-trace | aisim-replay >winner.jsonl
+	aisim-compile "$1/recommendations/0001.yaml" 2>errors | aisim-trace | aisim-replay >winner.jsonl ||
+		die "$row: the winner in $1 does not replay:" "$(<errors)"
 	{ aisim-score winner.jsonl --target throughput_per_gpu --sla strict=true 2>errors || (($? == 1)); } |
 		jq -e 'if .status == "feasible" then .score else 0 end'
 }
@@ -141,7 +143,7 @@ judge_winners() {
 # after PEER_SECONDS. Its time is then a lower bound, and its winner is unknown:
 # the best of all candidates, which no search can beat, stands in for that.
 against_recommend() {
-	local ours start theirs status=0
+	local seconds=${PEER_SECONDS:-60} ours start theirs status=0
 
 	ours=$(repeat 5 pipeline_ms "$@" | median)
 	jq -es 'map(select(.type == "report")) | length == 320' reports.jsonl >/dev/null ||
@@ -153,7 +155,7 @@ against_recommend() {
 	aisim-score reports.jsonl --save ours >/dev/null
 
 	start=$EPOCHREALTIME
-	timeout --foreground --signal INT "${PEER_SECONDS:-90}" \
+	timeout --foreground --signal INT "$seconds" \
 		"$peer" recommend --output-dir peer-search -c "$@" >peer.log 2>&1 || status=$?
 	theirs=$(calculate "1000 * ($EPOCHREALTIME - $start)")
 	case $status in
@@ -162,9 +164,9 @@ against_recommend() {
 		judge_winners "the peer's" peer-search
 		;;
 	124)
-		judge_command "$ours" "1000 * ${PEER_SECONDS:-90}" '>'
+		judge_command "$ours" "1000 * $seconds" '>'
 		pipeline "$@" --set optimizer.algorithm=exhaustive
-		aisim-score reports.jsonl --save exhaustive >/dev/null
+		aisim-score reports.jsonl --top 1 --save exhaustive >/dev/null
 		judge_winners "the best of all $(grep -c '^{"type":"report"' reports.jsonl) candidates" exhaustive
 		;;
 	*) die "$row: the peer failed:" "$(tail peer.log)" ;;
