@@ -15,6 +15,11 @@ LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1)/*.c))
 LIBRARY := $(BUILD)/libaisim.a
 TOOLS := $(patsubst cmd/%,$(BUILD)/bin/aisim-%,$(wildcard cmd/*))
+PAGES := $(TOOLS:$(BUILD)/bin/%=man1/%.1) man5/aisim-config.5 man5/aisim-stream.5
+# What goes in share/, beside aisim's own folder.
+SHARED := $(PAGES:%=man/%) $(TOOLS:$(BUILD)/bin/%=bash-completion/completions/%)
+SCHEMA := $(BUILD)/config.schema.json
+VERSION = $(shell sed -n 's/.*define AISIM_VERSION "\(.*\)"/\1/p' lib/base/cli.h)
 UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c tests/tools/*.c))
 C_FILES := $(wildcard lib/*/*.[ch] cmd/*/*.[ch] tests/*/*.[ch])
 SCRIPTS := .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash tests/bench/*.bash \
@@ -22,6 +27,7 @@ SCRIPTS := .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash tests/bench/*.
 	tests/sglang/install tests/sglang/*.bats \
 	tests/cluster/* tests/screening/run share/examples/scale/*.sh \
 	share/examples/scale/*.sbatch)
+SCRIPTS += packaging/deb packaging/man-page packaging/completion.bash
 PYTHON_COMMANDS := $(addprefix tests/accuracy/,predict refit report)
 WITH_TOOLS := PATH="$(abspath $(BUILD))/bin:$$PATH"
 DATA ?= $(AISIM_DATA)
@@ -31,15 +37,20 @@ SGLANG_PYTHON ?= $(abspath $(BUILD))/sglang-$(SGLANG_VERSION)/bin/python
 DEMO := share/examples/qwen3-vl.yaml
 
 .PHONY: all deps demo test test-sglang test-cluster screening accuracy calibration sanitize bench instructions compare lint format docs fits FORCE install uninstall clean
+.PHONY: dist deb
 .SECONDARY:
 .PRECIOUS: share/fits/%.jsonl
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
 
-all: $(TOOLS) $(BUILD)/share/aisim
+all: $(TOOLS) $(BUILD)/share/aisim $(SHARED:%=$(BUILD)/share/%) $(SCHEMA)
 
+# What building needs, and what the other goals on the command line do.
+USER_GOALS := deps all demo install uninstall dist clean
+TEST_PACKAGES := bats bsdutils git groff-base jq python3 python3-jsonschema python3-yaml time zstd
 deps:
-	@scripts/install-deps
+	@scripts/install-deps $(if $(filter-out $(USER_GOALS),$(MAKECMDGOALS)),dpkg-dev) \
+	    $(if $(filter-out $(USER_GOALS) deb,$(MAKECMDGOALS)),$(TEST_PACKAGES))
 
 # With "make -j deps demo", nothing compiles until the packages are there.
 $(BUILD)/%.o: %.c | $(filter deps,$(MAKECMDGOALS))
@@ -68,12 +79,24 @@ $(BUILD)/share/aisim:
 	@mkdir -p $(@D)
 	@ln -sfnr share $@
 
+$(BUILD)/share/man/%: $(TOOLS) packaging/man-page packaging/man.awk \
+		docs/commands.md docs/configuration.md docs/stream.md
+	@mkdir -p $(@D)
+	@$(WITH_TOOLS) packaging/man-page $(@F) >$@
+
+$(BUILD)/share/bash-completion/%: packaging/completion.bash
+	@install -D -m 644 $< $@
+
+$(SCHEMA): $(BUILD)/bin/aisim-compile
+	@$< --list schema -o $@
+
 demo: all
 	@$(WITH_TOOLS) bash -o pipefail -c 'aisim-compile $(DEMO) | \
 	    aisim-trace | aisim-replay | aisim-score --format table'
 
 # With GNU parallel, each core takes a file of tests.
 test: all $(UNITS)
+	@command -v bats >/dev/null || { echo "the tests need more packages: make deps test" >&2; exit 2; }
 	$(WITH_TOOLS) AISIM_BUILD="$(abspath $(BUILD))" bats tests \
 	    $$(parallel --version 2>/dev/null | grep -q GNU && echo --jobs $$(nproc) --no-parallelize-within-files)
 
@@ -146,17 +169,32 @@ share/fits/%.jsonl: all FORCE
 	@$(call need_data,ops)
 	$(BUILD)/bin/aisim-collect kernels "$(DATA)/ops/$*" --source "$$(cat share/fits/SOURCE)" -o $@ >/dev/null
 
+install uninstall: TO = $(DESTDIR)$(PREFIX)
+
 install: all
-	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/share/aisim" \
-	    "$(DESTDIR)$(PREFIX)/share/doc/aisim"
-	install -m 755 $(TOOLS) "$(DESTDIR)$(PREFIX)/bin"
-	cp -R share/. "$(DESTDIR)$(PREFIX)/share/aisim"
-	chmod -R a+rX "$(DESTDIR)$(PREFIX)/share/aisim"
-	install -m 644 docs/*.md "$(DESTDIR)$(PREFIX)/share/doc/aisim"
+	install -D -m 755 -t "$(TO)/bin" $(TOOLS)
+	install -D -m 644 -t "$(TO)/share/aisim" $(SCHEMA)
+	cp -R share/. "$(TO)/share/aisim"
+	chmod -R a+rX "$(TO)/share/aisim"
+	@for file in $(SHARED); do install -D -m 644 $(BUILD)/share/$$file "$(TO)/share/$$file" || exit; done
+	install -D -m 644 -t "$(TO)/share/doc/aisim" README.md
+	install -D -m 644 -t "$(TO)/share/doc/aisim/docs" docs/*
 
 uninstall:
-	for tool in $(notdir $(TOOLS)); do rm -f "$(DESTDIR)$(PREFIX)/bin/$$tool"; done
-	rm -rf "$(DESTDIR)$(PREFIX)/share/aisim" "$(DESTDIR)$(PREFIX)/share/doc/aisim"
+	@for file in $(TOOLS:$(BUILD)/%=%) $(SHARED:%=share/%); do rm -f "$(TO)/$$file" || exit; done
+	rm -rf "$(TO)/share/aisim" "$(TO)/share/doc/aisim"
+
+dist:
+	@test -e .git || { echo "make dist packs the last commit, so it needs a git clone" >&2; exit 2; }
+	@git diff --quiet HEAD || echo "note: changes that are not committed are left out" >&2
+	@mkdir -p $(BUILD)
+	git -c tar.umask=022 archive --prefix=aisim-$(VERSION)/ -o $(BUILD)/aisim-$(VERSION).tar.gz HEAD
+
+deb: all
+	@command -v dpkg-shlibdeps >/dev/null || { echo "a package needs dpkg-dev: make deps deb" >&2; exit 2; }
+	@rm -rf $(BUILD)/deb
+	@$(MAKE) -s install DESTDIR=$(BUILD)/deb/debian/aisim PREFIX=/usr
+	@packaging/deb $(BUILD) $(VERSION)
 
 clean:
 	rm -rf $(BUILD)

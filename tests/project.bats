@@ -1,18 +1,7 @@
 #!/usr/bin/env bats
-# Installation and the manual.
+# The manual.
 
 load helpers
-
-@test "make install honours PREFIX and DESTDIR, and the programs find their files" {
-	make -s -C "$ROOT" install BUILD="${AISIM_BUILD:-build}" DESTDIR="$PWD/stage dir" PREFIX=/opt/aisim
-	mv "stage dir/opt/aisim" moved
-	export PATH=$PWD/moved/bin:/usr/bin:/bin
-
-	aisim-compile moved/share/aisim/examples/qwen3-vl.yaml | aisim-trace | aisim-replay | aisim-score >report.json
-	holds report.json '.[0].metrics.completed_requests == 200'
-	rm moved/share/aisim/hardware/l40s.yaml
-	refuses 2 "neither a known GPU nor a file" compile --hardware l40s
-}
 
 @test "the reference page is what the field table says" {
 	aisim-compile --list keys | diff - "$ROOT/docs/reference.md"

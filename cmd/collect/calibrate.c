@@ -28,8 +28,11 @@ static const struct option option_table[] = {
 	{ .name = NULL },
 };
 
-static const struct command command = {
+static int calibrate_main(int argc, char **argv);
+
+const struct command calibrate_command = {
 	.name = "aisim-collect",
+	.part = "calibrate",
 	.usage = "calibrate RUN.yaml RESULT... [RUN.yaml RESULT...]... -o FILE "
 		 "[OPTION]...\ncalibrate --runs FILE.csv -o FILE [OPTION]...",
 	.about = "Fits a few constants to your own benchmarks, and prints the "
@@ -41,6 +44,7 @@ static const struct command command = {
 	.example = "aisim-collect calibrate c1.yaml c1.json c32.yaml c32.json "
 		   "-o mine.yaml",
 	.options = option_table,
+	.main = calibrate_main,
 	.files_max = SIZE_MAX,
 };
 
@@ -51,7 +55,7 @@ static bool run(struct calibrate_options *options,
 	if (!arguments->file_count && !options->table_path) {
 		error_set(error, "no runs: give predictions and their results, "
 				 "or --runs");
-		return error_hint(error, "%s", command.example);
+		return error_hint(error, "%s", calibrate_command.example);
 	}
 	options->paths = arguments->files;
 	options->path_count = arguments->file_count;
@@ -65,7 +69,7 @@ static bool run(struct calibrate_options *options,
 	return ok;
 }
 
-int calibrate_main(int argc, char **argv)
+static int calibrate_main(int argc, char **argv)
 {
 	json_recycle_memory();
 
@@ -74,9 +78,10 @@ int calibrate_main(int argc, char **argv)
 	struct error error = { 0 };
 	json_t *notes = json_array();
 
-	if (cli_parse(&command, argc, argv, &arguments, &options, &error) &&
+	if (cli_parse(&calibrate_command, argc, argv, &arguments, &options,
+		      &error) &&
 	    !arguments.answered)
 		run(&options, &arguments, notes, &error);
 	free(options.names.items);
-	return cli_finish(&command, notes, &error);
+	return cli_finish(&calibrate_command, notes, &error);
 }

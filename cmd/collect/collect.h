@@ -1,12 +1,10 @@
-/* The parts of aisim-collect. Their argv leaves out the part's name. */
+/* The parts of aisim-collect. */
 #ifndef COLLECT_H
 #define COLLECT_H
 
 #include "base/cli.h"
 
-int host_main(int argc, char **argv);
-int kernels_main(int argc, char **argv);
-int calibrate_main(int argc, char **argv);
+extern const struct command host_command, kernels_command, calibrate_command;
 
 /* Whether the file that a part makes goes to standard output. */
 bool takes_stdout(const struct arguments *arguments);

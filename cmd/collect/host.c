@@ -2,6 +2,8 @@
 #include "measure/host.h"
 
 #include "collect.h"
+#include "config/frontend.h"
+#include "record/traffic.h"
 
 #define AT(member) offsetof(struct host_options, member)
 #define SETTING OPTION_SETTING, AT(settings)
@@ -17,23 +19,23 @@ static const struct option option_table[] = {
 	{ "--table", SETTING, "FILE", "the table to add to; -o says the same",
 	  .key = "table", .literal = true },
 	{ "--model", SETTING, "NAME", "as predictions will name it",
-	  .key = "model", .literal = true },
+	  .key = "model", .literal = true, .listing = "models" },
 	{ "--model-path", SETTING, "DIR",
 	  "where SGLang finds its files, if not by that name",
 	  .key = "model_path", .literal = true },
 	{ "--image", OPTION_SETTING, AT(images), "WxH[xN]",
 	  "a request's N images; repeatable" },
 	{ "--encoding", SETTING, "NAME", "png (the default) or jpeg",
-	  .key = "encoding", .literal = true },
+	  .key = "encoding", .literal = true, .choices = image_encoding_names },
 	{ "--min-pixels", SETTING, "N",
 	  "the processor's budget, if not its own", .key = "min_pixels" },
 	{ "--max-pixels", SETTING, "N", "likewise", .key = "max_pixels" },
 	{ "--text-tokens", SETTING, "N", "the text in each request (128)",
 	  .key = "text_tokens" },
 	{ "--frontend", SETTING, "NAME", "python (the default) or rust",
-	  .key = "frontend", .literal = true },
+	  .key = "frontend", .literal = true, .choices = frontend_names },
 	{ "--transport", SETTING, "NAME", "for rust, only inline or only shm",
-	  .key = "transport", .literal = true },
+	  .key = "transport", .literal = true, .choices = transport_names },
 	{ "--timeout", SETTING, "SECONDS", "for each row (900)",
 	  .key = "timeout" },
 	{ "--recording", OPTION_TEXT, AT(recording_path), "FILE",
@@ -43,8 +45,11 @@ static const struct option option_table[] = {
 	{ .name = NULL },
 };
 
-static const struct command command = {
+static int host_main(int argc, char **argv);
+
+const struct command host_command = {
 	.name = "aisim-collect",
+	.part = "host",
 	.usage = "host --config FILE [OPTION]...\n"
 		 "host --table FILE --model NAME --image WxH [OPTION]...",
 	.about = "Times SGLang's frontend on this host's CPU, and adds a row "
@@ -54,6 +59,7 @@ static const struct command command = {
 	.example = "aisim-collect host --config run.yaml --sglang-python "
 		   "/opt/sglang/bin/python",
 	.options = option_table,
+	.main = host_main,
 };
 
 static bool run(struct host_options *options, const char *output_path,
@@ -74,17 +80,18 @@ static bool run(struct host_options *options, const char *output_path,
 			     error);
 }
 
-int host_main(int argc, char **argv)
+static int host_main(int argc, char **argv)
 {
 	struct host_options options = { 0 };
 	struct arguments arguments;
 	struct error error = { 0 };
 
-	if (cli_parse(&command, argc, argv, &arguments, &options, &error) &&
+	if (cli_parse(&host_command, argc, argv, &arguments, &options,
+		      &error) &&
 	    !arguments.answered)
 		run(&options, arguments.output, &error);
 	free(options.config_settings.items);
 	free(options.settings.items);
 	free(options.images.items);
-	return cli_finish(&command, NULL, &error);
+	return cli_finish(&host_command, NULL, &error);
 }

@@ -9,14 +9,17 @@
 
 static const struct option option_table[] = {
 	{ "--hardware", OPTION_TEXT, AT(hardware), "NAME",
-	  "the GPU, if its folder or rows do not tell" },
+	  "the GPU, if its folder or rows do not tell", .listing = "hardware" },
 	{ "--source", OPTION_TEXT, AT(source), "TEXT",
 	  "credit for the tables, kept in the file" },
 	{ .name = NULL },
 };
 
-static const struct command command = {
+static int kernels_main(int argc, char **argv);
+
+const struct command kernels_command = {
 	.name = "aisim-collect",
+	.part = "kernels",
 	.usage = "kernels DIR|FILE... -o FILE [OPTION]...",
 	.about = "Fits one GPU's kernel timings, as CSV tables in "
 		 "AIConfigurator's layout, and\n"
@@ -26,6 +29,7 @@ static const struct command command = {
 	.example = "aisim-collect kernels tables/h200_sxm -o "
 		   "~/aisim/fits/h200_sxm.jsonl",
 	.options = option_table,
+	.main = kernels_main,
 	.files_max = SIZE_MAX,
 };
 
@@ -34,8 +38,9 @@ static bool run(struct kernels_options *options,
 		struct error *error)
 {
 	if (!arguments->file_count) {
-		error_set(error, "usage: %s %s", command.name, command.usage);
-		return error_hint(error, "%s", command.example);
+		error_set(error, "usage: %s %s", kernels_command.name,
+			  kernels_command.usage);
+		return error_hint(error, "%s", kernels_command.example);
 	}
 	options->output_path = arguments->output;
 	options->paths = arguments->files;
@@ -55,15 +60,16 @@ static bool run(struct kernels_options *options,
 	return ok;
 }
 
-int kernels_main(int argc, char **argv)
+static int kernels_main(int argc, char **argv)
 {
 	struct kernels_options options = { 0 };
 	struct arguments arguments;
 	struct error error = { 0 };
 	json_t *notes = json_array();
 
-	if (cli_parse(&command, argc, argv, &arguments, &options, &error) &&
+	if (cli_parse(&kernels_command, argc, argv, &arguments, &options,
+		      &error) &&
 	    !arguments.answered)
 		run(&options, &arguments, notes, &error);
-	return cli_finish(&command, notes, &error);
+	return cli_finish(&kernels_command, notes, &error);
 }

@@ -1,19 +1,15 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "base/number.h"
 #include "base/output.h"
 #include "collect.h"
 
-static const struct part {
-	const char *name;
-	int (*main)(int argc, char **argv);
-} parts[] = { { "host", host_main },
-	      { "kernels", kernels_main },
-	      { "calibrate", calibrate_main } };
+static const struct command *const parts[] = { &host_command, &kernels_command,
+					       &calibrate_command, NULL };
 
 static const struct command command = {
 	.name = "aisim-collect",
+	.summary = "turn measurements into files that predictions use",
 	.usage =
 		"host --config FILE [OPTION]...\nkernels DIR|FILE... -o FILE "
 		"[OPTION]...\ncalibrate RUN.yaml RESULT... -o FILE [OPTION]...",
@@ -25,6 +21,7 @@ static const struct command command = {
 	.example = "aisim-collect host --help",
 	.options = (const struct option[]){ { .name = NULL } },
 	.files_max = SIZE_MAX,
+	.parts = parts,
 };
 
 bool takes_stdout(const struct arguments *arguments)
@@ -65,10 +62,10 @@ int main(int argc, char **argv)
 	struct arguments arguments;
 	struct error error = { 0 };
 
-	for (size_t i = 0; at < argc && i < COUNT_OF(parts); i++) {
-		if (strcmp(argv[at], parts[i].name) == 0) {
+	for (size_t i = 0; at < argc && parts[i]; i++) {
+		if (strcmp(argv[at], parts[i]->part) == 0) {
 			memmove(argv + 1, argv, (size_t)at * sizeof(*argv));
-			return parts[i].main(argc - 1, argv + 1);
+			return parts[i]->main(argc - 1, argv + 1);
 		}
 	}
 	if (cli_parse(&command, argc, argv, &arguments, NULL, &error) &&

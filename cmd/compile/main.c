@@ -14,11 +14,11 @@ struct options {
 
 static const struct option option_table[] = {
 	{ "--model", SETTING, "NAME", "set engine.model", .key = MODEL_KEY,
-	  .literal = true },
+	  .literal = true, .listing = "models" },
 	{ "--hardware", SETTING, "NAME", "set engine.hardware",
-	  .key = "engine.hardware", .literal = true },
+	  .key = "engine.hardware", .literal = true, .listing = "hardware" },
 	{ "--backend", SETTING, "NAME", "set engine.backend",
-	  .key = "engine.backend", .literal = true },
+	  .key = "engine.backend", .literal = true, .choices = backend_names },
 	{ "--tp", SETTING, "N", "split each worker over N GPUs",
 	  .key = "engine.workers.aggregated.parallelism.tensor" },
 	{ "--replicas", SETTING, "N", "run N workers",
@@ -37,15 +37,18 @@ static const struct option option_table[] = {
 	{ "--explain", OPTION_FLAG, offsetof(struct options, compile.explain),
 	  .help = "list the candidates that a search skips" },
 	{ "--list", OPTION_CHOICE, offsetof(struct options, listing), "WHAT",
-	  "list the models, hardware or keys",
-	  .choices =
-		  (const char *const[]){ "models", "hardware", "keys", NULL } },
+	  "models, hardware, keys, their schema, or records",
+	  .choices = (const char *const[]){ "models", "hardware", "keys",
+					    "schema", "records", NULL } },
 	{ .name = NULL },
 };
 
 static const struct command command = {
 	.name = "aisim-compile",
-	.usage = "[FILE] [OPTION]...\n--list models|hardware|keys",
+	.summary = "check a deployment of a language model, and lower it to a "
+		   "spec",
+	.usage = "[FILE] [OPTION]...\n--list "
+		 "models|hardware|keys|schema|records",
 	.about = "Checks a deployment and its traffic, written in YAML, and "
 		 "lowers them to a spec\n"
 		 "line for aisim-trace. Options apply after the file, from "

@@ -24,6 +24,7 @@ static const struct option option_table[] = {
 
 static const struct command command = {
 	.name = "aisim-replay",
+	.summary = "serve requests on a simulated deployment",
 	.usage = "[FILE]... [OPTION]...",
 	.about = "Serves each run of requests on a simulated deployment, and "
 		 "writes a result for\n"

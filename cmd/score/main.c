@@ -36,6 +36,7 @@ static const struct option option_table[] = {
 
 static const struct command command = {
 	.name = "aisim-score",
+	.summary = "sum up, rank and compare simulated and measured runs",
 	.usage = "[FILE [--label NAME] [--gpus N] [--quality FILE]]... "
 		 "[OPTION]...",
 	.about = "Sums up each run of results as a report. Several runs, and "

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "record/traffic.h"
 #include "workload/trace.h"
 
 struct options {
@@ -33,12 +34,14 @@ static const struct option option_table[] = {
 	  .key = TRACE_KEY_IMPORT },
 	{ "--format", SETTING, "NAME",
 	  "mooncake, azure, csv and so on (from the content)",
-	  .key = "traffic.source.format", .literal = true },
+	  .key = "traffic.source.format", .literal = true,
+	  .choices = trace_format_names },
 	{ "--column", SETTING, "FIELD=NAME",
 	  "the trace's name for a field, such as input_tokens",
 	  .key = TRACE_KEY_COLUMNS },
 	{ "--time-unit", SETTING, "U", "of the trace's times: s, ms, us or ns",
-	  .key = "traffic.source.time_unit", .literal = true },
+	  .key = "traffic.source.time_unit", .literal = true,
+	  .choices = time_unit_names },
 	{ "--window", SETTING, "A:B",
 	  "keep from A to B seconds after the first request",
 	  .key = TRACE_KEY_WINDOW },
@@ -54,6 +57,7 @@ static const struct option option_table[] = {
 
 static const struct command command = {
 	.name = "aisim-trace",
+	.summary = "make up or import requests for a simulated deployment",
 	.usage = "[--spec FILE]\n--requests N [OPTION]...\n--import FILE "
 		 "[OPTION]...",
 	.about = "Writes the requests for aisim-replay: those of each spec's "

@@ -2,73 +2,53 @@
 
 #include <string.h>
 
+#include "base/cli_describe.h"
+#include "base/number.h"
 #include "base/output.h"
 #include "base/suggest.h"
 
-enum {
-	HELP_COLUMN = 26
+enum description {
+	DESCRIPTION_MANUAL,
+	DESCRIPTION_WORDS
 };
 
 struct common {
 	const char *output;
 	bool help, version;
+	int description;
 };
 
 static const struct option common_options[] = {
 	{ "-o", OPTION_TEXT, offsetof(struct common, output), "FILE",
 	  .help = "write to FILE; a name in .zst is packed" },
 	{ "--help", OPTION_FLAG, offsetof(struct common, help),
-	  .help = "print this page" },
+	  .help = "print a summary of the options" },
 	{ "--version", OPTION_FLAG, offsetof(struct common, version),
 	  .help = "print the version" },
+	{ "--describe", OPTION_CHOICE, offsetof(struct common, description),
+	  "WHAT", "print the manual in Markdown, or words to complete",
+	  .choices = (const char *const[]){ "manual", "words", NULL } },
 	{ .name = NULL },
 };
 
-static void describe_options(struct buffer *out, const struct option *option)
-{
-	for (; option->name; option++) {
-		size_t start = out->length;
-
-		buffer_printf(out, "  %s %s", option->name,
-			      option->value ? option->value : "");
-
-		int width = (int)(out->length - start);
-
-		buffer_printf(out, "%*s%s\n",
-			      width < HELP_COLUMN ? HELP_COLUMN - width : 1, "",
-			      option->help);
-	}
-}
-
-static void describe_command(struct buffer *out, const struct command *command)
-{
-	const char *lead = "usage:";
-
-	for (const char *form = command->usage; *form; lead = "") {
-		int length = (int)strcspn(form, "\n");
-
-		buffer_printf(out, "%6s %s %.*s\n", lead, command->name, length,
-			      form);
-		form += length + (form[length] == '\n');
-	}
-	buffer_printf(out, "\n%s\n\n", command->about);
-	describe_options(out, command->options);
-	describe_options(out, common_options);
-	buffer_printf(out, "\nexample:\n  %s\n", command->example);
-}
-
-static bool answer(const struct command *command, bool help,
+static bool answer(const struct command *command, const struct common *common,
 		   struct error *error)
 {
 	struct output *output = output_open(NULL, error);
 
 	if (!output)
 		return false;
-	if (help)
-		describe_command(output_buffer(output), command);
+
+	struct buffer *out = output_buffer(output);
+
+	if (common->help)
+		cli_describe_help(out, command, common_options);
+	else if (common->version)
+		buffer_printf(out, "%s %s\n", command->name, AISIM_VERSION);
+	else if (common->description == DESCRIPTION_MANUAL)
+		cli_describe_manual(out, command, common_options);
 	else
-		buffer_printf(output_buffer(output), "%s %s\n", command->name,
-			      AISIM_VERSION);
+		cli_describe_words(out, command, common_options);
 	return output_commit(output, error);
 }
 
@@ -166,7 +146,7 @@ static bool read_option(const struct command *command, char ***cursor,
 bool cli_parse(const struct command *command, int argc, char **argv,
 	       struct arguments *arguments, void *options, struct error *error)
 {
-	struct common common = { 0 };
+	struct common common = { .description = UNSET };
 	bool only_files = false;
 
 	*arguments = (struct arguments){ .files = (const char **)argv + 1 };
@@ -180,9 +160,10 @@ bool cli_parse(const struct command *command, int argc, char **argv,
 			return false;
 	}
 	arguments->output = common.output;
-	arguments->answered = common.help || common.version;
+	arguments->answered =
+		common.help || common.version || common.description != UNSET;
 	if (arguments->answered)
-		return answer(command, common.help, error);
+		return answer(command, &common, error);
 	if (arguments->file_count <= command->files_max)
 		return true;
 	error_set(error, "unexpected argument '%s'",

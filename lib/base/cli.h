@@ -1,4 +1,7 @@
-/* Command lines. One table of options serves parsing, typo hints and --help. */
+/*
+ * Command lines. One table of options serves parsing, typo hints, --help, the
+ * manual page and the shell's completion.
+ */
 #ifndef BASE_CLI_H
 #define BASE_CLI_H
 
@@ -20,9 +23,11 @@ struct option {
 	size_t offset;
 	const char *value; /* what --help calls it */
 	const char *help;
-	const char *const *choices; /* ends with NULL */
-	const char *key;	    /* a setting's dotted path */
-	bool literal;		    /* a setting's value is text, not YAML */
+	const char *const
+		*choices;    /* ends with NULL; a setting's only advise */
+	const char *listing; /* the --list of aisim-compile that names values */
+	const char *key;     /* a setting's dotted path */
+	bool literal;	     /* a setting's value is text, not YAML */
 };
 
 /* Options whose order matters, as they were given. The caller frees items. */
@@ -37,11 +42,15 @@ struct settings {
 
 struct command {
 	const char *name;
-	const char *usage; /* after the name; a line for each form */
+	const char *part; /* the word after the name, if this is a subcommand */
+	const char *summary; /* a phrase, for the manual's index */
+	const char *usage;   /* after the name; a line for each form */
 	const char *about;
 	const char *example;
 	const struct option *options; /* ends with a row that has no name */
 	size_t files_max;
+	int (*main)(int argc, char **argv); /* a part's, without its word */
+	const struct command *const *parts; /* if any; ends with NULL */
 };
 
 /* What every command takes. The strings are argv's. */
@@ -49,8 +58,7 @@ struct arguments {
 	const char **files;
 	size_t file_count;
 	const char *output;
-	bool answered; /* --help or --version was printed; nothing is left to do
-			*/
+	bool answered; /* by --help or the like; nothing is left to do */
 };
 
 /*

@@ -121,6 +121,15 @@ void field_describe_variants(struct buffer *out, const struct field *field,
 /* A Markdown table for a section and for each section below it. */
 void field_reference(struct buffer *out, const struct field *section);
 
+/*
+ * A JSON Schema, of draft 7, for what the field takes. A section's has each key
+ * under "properties". Rules across keys are left out.
+ */
+json_t *field_schema(const struct field *field);
+
+/* The value of default_text, as a new one; NULL if there is none. */
+json_t *field_default(const struct field *field);
+
 /* Whether a row exists in the variant that a struct read by table is in. */
 bool field_applies(const struct field *field, const struct field *table,
 		   const void *section);

@@ -297,16 +297,17 @@ static bool read_value(const struct field *field, const json_t *value,
 	}
 }
 
-static json_t *default_of(const struct field *field, struct error *error)
+json_t *field_default(const struct field *field)
 {
 	const char *text = field->default_text;
 
 	if (!text)
 		return NULL;
 
-	json_t *value = strchr("{[", *text)
-				? yaml_read(text, strlen(text), NULL, error)
-				: yaml_plain_scalar(text);
+	struct error impossible;
+	json_t *value = strchr("{[", *text) ? yaml_read(text, strlen(text),
+							NULL, &impossible)
+					    : yaml_plain_scalar(text);
 
 	INVARIANT(value);
 	return value;
@@ -401,9 +402,8 @@ static bool read_field(const struct field *field, const json_t *value,
 	struct trail trail = { outer->trail, field->key };
 	struct reading reading = *outer;
 	bool unmodelled = field->type >= FIELD_REFUSED;
-	json_t *fallback = unmodelled == (value != NULL)
-				   ? default_of(field, outer->error)
-				   : NULL;
+	json_t *fallback =
+		unmodelled == (value != NULL) ? field_default(field) : NULL;
 	void *member = (char *)owner + field->offset;
 	bool ok = true;
 

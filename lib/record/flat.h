@@ -97,6 +97,9 @@ void flat_write(struct buffer *out, const struct flat_table *table,
 void flat_keep(const struct flat_table *table, void *record,
 	       struct arena *arena);
 
+/* A Markdown section that says what each column takes. */
+void flat_reference(struct buffer *out, const struct flat_table *table);
+
 bool label_equal(struct label a, struct label b);
 
 /* How the reader and the writer see a COLUMN_ROWS member. */

@@ -3,6 +3,9 @@
 #include <string.h>
 
 #include "cost/launch.h"
+#include "record/request.h"
+#include "record/result.h"
+#include "search/schema.h"
 #include "search/search.h"
 
 enum {
@@ -212,6 +215,15 @@ bool compile_list(enum listing listing, struct output *output,
 		return model_list(out, output_is_terminal(output), error);
 	if (listing == LISTING_HARDWARE)
 		return gpu_list(out, output_is_terminal(output), error);
+	if (listing == LISTING_SCHEMA) {
+		schema_write(out);
+		return true;
+	}
+	if (listing == LISTING_RECORDS) {
+		flat_reference(out, &request_table);
+		flat_reference(out, &result_table);
+		return true;
+	}
 	buffer_puts(out, "# Configuration keys\n\n"
 			 "Every key that `aisim-compile` knows. `aisim-compile "
 			 "--list keys` prints this\n"

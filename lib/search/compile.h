@@ -8,7 +8,9 @@
 enum listing {
 	LISTING_MODELS,
 	LISTING_HARDWARE,
-	LISTING_KEYS
+	LISTING_KEYS,
+	LISTING_SCHEMA,
+	LISTING_RECORDS
 };
 
 struct compile_options {

@@ -29,6 +29,9 @@ static const struct field range_fields[] = {
 	{ .key = NULL },
 };
 
+const struct field range_field = { .type = FIELD_SECTION,
+				   .fields = range_fields };
+
 bool is_domain(const json_t *value)
 {
 	return json_object_get(value, "choices") ||
@@ -113,8 +116,6 @@ static bool check_range(const struct range *range, bool whole,
 static bool read_range(struct domain *domain, const json_t *value,
 		       const struct field *field, struct error *error)
 {
-	static const struct field section = { .type = FIELD_SECTION,
-					      .fields = range_fields };
 	struct range range = { 0 };
 
 	if (field->scalar) /* such as a length, which may be a plain number */
@@ -126,7 +127,7 @@ static bool read_range(struct domain *domain, const json_t *value,
 		error_set(error, "only a key that takes a number has a range");
 		return error_hint(error, "list its values as choices");
 	}
-	if (!field_read(&section, value, &range,
+	if (!field_read(&range_field, value, &range,
 			&(struct field_context){ .error = error }) ||
 	    !check_range(&range, whole, error))
 		return false;

@@ -30,4 +30,7 @@ void domain_release(struct domain *domain);
 json_t *domain_value(const struct domain *domain, int64_t index);
 double domain_number(const struct domain *domain, int64_t index);
 
+/* What a domain's "range" takes. */
+extern const struct field range_field;
+
 #endif

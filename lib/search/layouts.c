@@ -159,3 +159,22 @@ bool layouts_add(struct space *space, enum role_kind role, bool experts,
 	json_object_del(given, "preset");
 	return space_add_knob(space, path, domain_of_list(shapes), true, error);
 }
+
+json_t *layouts_preset_schema(void)
+{
+	json_t *sizes = json_object();
+
+	for (size_t key = 0; key < COUNT_OF(layout_keys); key++)
+		json_put(sizes, layout_keys[key],
+			 json_pack("{s:s, s:i}", "type", "integer", "minimum",
+				   1));
+
+	json_t *layout = json_pack("{s:s, s:o, s:i, s:b}", "type", "object",
+				   "properties", sizes, "minProperties",
+				   (int)COUNT_OF(layout_keys),
+				   "additionalProperties", false);
+
+	return json_pack("{s:[{s:[s, b, {}, n]}, {s:s, s:i, s:b, s:o}]}",
+			 "anyOf", "enum", "default", false, "type", "array",
+			 "minItems", 1, "uniqueItems", true, "items", layout);
+}

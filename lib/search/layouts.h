@@ -12,4 +12,7 @@
 bool layouts_add(struct space *space, enum role_kind role, bool experts,
 		 int64_t budget, struct error *error);
 
+/* The JSON Schema of a role's parallelism.preset. */
+json_t *layouts_preset_schema(void);
+
 #endif

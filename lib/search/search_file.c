@@ -67,8 +67,11 @@ static void add_usual_domains(struct space *space, enum role_kind role)
 				     : "[256, 512, 1024]");
 }
 
-static bool holds_roles(const struct field *field)
+bool holds_roles(const struct field *field)
 {
+	if (strcmp(field->key, "tokenization") ==
+	    0) /* its workers are a count */
+		return false;
 	return field_find(field, "parallelism") ||
 	       field_find(field, "workers") ||
 	       field_find(field, "aggregated") ||
@@ -92,7 +95,7 @@ static bool add_domain(struct space *space, const json_t *value,
 			error,
 			"give one value; aisim-score --sla tries another");
 	}
-	if (holds_roles(field) && strcmp(field->key, "tokenization") != 0) {
+	if (holds_roles(field)) {
 		error_key(error, path, "cannot be searched as a whole");
 		return error_hint(error,
 				  "put the choices on the keys inside it");

@@ -30,4 +30,7 @@ bool search_file_read(struct search_file *search, const json_t *root,
 		      const struct field_context *context);
 void search_file_release(struct search_file *search);
 
+/* Whether a key is a role, or a section above one. It takes no domain. */
+bool holds_roles(const struct field *field);
+
 #endif
