@@ -52,7 +52,7 @@ tab() {
 
 @test "make deb gives a package that depends on its libraries and runs" {
 	command -v dpkg-shlibdeps || skip "needs dpkg-dev"
-	build deb
+	DPKG_DEB_COMPRESSOR_TYPE=none build deb
 	version=$(aisim-score --version)
 	package=$BUILD/aisim_${version#* }_$(dpkg --print-architecture).deb
 

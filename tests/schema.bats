@@ -12,7 +12,7 @@ validate() {
 	$python "$ROOT/tests/tools/validate.py" schema.json "$@"
 }
 
-# agree VERDICT STATUS [LINE]: on each line of input are more keys of engine, a bar, and more
+# agree VERDICT STATUS [SECTIONS]: on each line of input are more keys of engine, a bar, and more
 # sections. The schema gives the verdict on that file, and aisim-compile the status.
 agree() {
 	local engine rest count=0
