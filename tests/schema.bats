@@ -18,8 +18,9 @@ agree() {
 	local engine rest count=0
 
 	while IFS='|' read -r engine rest; do
+		count=$((count + 1))
 		printf 'engine: {model: Qwen/Qwen3-8B, hardware: h200_sxm, %s}\n%s\n%s\n' \
-			"$engine" "${rest# }" "${3:-}" >$((++count)).yaml
+			"$engine" "${rest# }" "${3:-}" >$count.yaml
 		run aisim-compile $count.yaml -o specs
 		same "$engine$rest: $status" "$engine$rest: $2"
 	done

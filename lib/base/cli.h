@@ -23,8 +23,9 @@ struct option {
 	size_t offset;
 	const char *value; /* what --help calls it */
 	const char *help;
-	const char *const
-		*choices;    /* ends with NULL; a setting's only advise */
+
+	/* Ends with NULL. A setting's are only shown: its key checks them. */
+	const char *const *choices;
 	const char *listing; /* the --list of aisim-compile that names values */
 	const char *key;     /* a setting's dotted path */
 	bool literal;	     /* a setting's value is text, not YAML */

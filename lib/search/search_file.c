@@ -69,8 +69,8 @@ static void add_usual_domains(struct space *space, enum role_kind role)
 
 bool holds_roles(const struct field *field)
 {
-	if (strcmp(field->key, "tokenization") ==
-	    0) /* its workers are a count */
+	/* Its workers are only a count. */
+	if (strcmp(field->key, "tokenization") == 0)
 		return false;
 	return field_find(field, "parallelism") ||
 	       field_find(field, "workers") ||
