@@ -97,3 +97,15 @@ void json_add_once(json_t *array, json_t *value)
 	}
 	json_array_append_new(array, value);
 }
+
+const char *json_join_keys(const json_t *object, struct arena *arena)
+{
+	const char *list = "";
+	const char *key;
+	json_t *value;
+
+	json_object_foreach((json_t *)object, key, value)
+		list = arena_printf(arena, "%s%s%s", list, *list ? ", " : "",
+				    key);
+	return list;
+}

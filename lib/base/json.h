@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "base/arena.h"
 #include "base/buffer.h"
 #include "base/error.h"
 
@@ -70,6 +71,9 @@ double json_number_at(const json_t *root, const char *path);
 /* Appends a value that the array does not have yet. Takes it over either way.
  */
 void json_add_once(json_t *array, json_t *value);
+
+/* An object's keys, between commas. */
+const char *json_join_keys(const json_t *object, struct arena *arena);
 
 /* A real, or null for what is not finite. */
 json_t *json_figure(double value);

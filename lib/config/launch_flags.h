@@ -1,146 +1,11 @@
 /*
- * The command lines of the engines, their routers and their benchmark clients.
- * A knob is a setting under one name for all of them, in the program's own
- * units. A program's table says how it spells each, and serves both reading and
- * writing.
+ * How each program spells its knobs. Its table serves both reading and writing.
  */
 #ifndef CONFIG_LAUNCH_FLAGS_H
 #define CONFIG_LAUNCH_FLAGS_H
 
-#include "config/config.h"
+#include "config/launch_knobs.h"
 #include "config/launch_shell.h"
-
-enum knob {
-	KNOB_NONE,
-	KNOB_MODEL,
-	KNOB_FILE,
-	KNOB_HOST,
-	KNOB_PORT,
-	KNOB_GPUS,
-
-	/* A server's layout. */
-	KNOB_TP,
-	KNOB_PP,
-	KNOB_DP,
-	KNOB_DP_ATTENTION,
-	KNOB_EP,
-	KNOB_MOE_TP,
-	KNOB_ALL_TO_ALL, /* an enum all_to_all */
-	KNOB_NODES,
-	KNOB_NODE_RANK,
-	KNOB_HEADLESS,
-	KNOB_LEADER, /* the first node's address */
-	KNOB_LEADER_PORT,
-	KNOB_DP_LEADER,
-
-	/* Its scheduler. */
-	KNOB_SEQUENCES,
-	KNOB_TOKENS,
-	KNOB_PREFILL_TOKENS,
-	KNOB_CHUNKING,
-	KNOB_MIXED_CHUNK,
-	KNOB_POLICY, /* an enum queue_policy */
-	KNOB_INTERVAL,
-	KNOB_RECEIVE_INTERVAL,
-	KNOB_WAIT_PASSES,
-	KNOB_WAIT_RATIO,
-	KNOB_OVERLAP,
-	KNOB_CONTEXT,
-	KNOB_EAGER,
-
-	/* Its memory. */
-	KNOB_QUANTIZATION,
-	KNOB_KV_DTYPE, /* an enum kv_dtype, or KV_AUTO */
-	KNOB_BLOCK_SIZE,
-	KNOB_PREFIX_CACHING,
-	KNOB_DECODE_CACHING,
-	KNOB_FRACTION,
-	KNOB_CAPACITY, /* blocks on vLLM, tokens on the others */
-	KNOB_CAPACITY_BYTES,
-	KNOB_KV_EVENTS,
-
-	/* Its part in a topology. */
-	KNOB_ROLE, /* an enum role_kind */
-	KNOB_CONNECTOR,
-	KNOB_SIDE_HOST,
-	KNOB_SIDE_PORT,
-	KNOB_ENCODER_ONLY,
-	KNOB_LANGUAGE_ONLY,
-	KNOB_ENCODER_URLS,
-	KNOB_ENCODER_PORT,
-	KNOB_ENCODER_BATCH,
-	KNOB_EMBEDDING_CONNECTOR,
-	KNOB_EMBEDDING_ROLE, /* 1 if it produces them */
-	KNOB_EMBEDDING_FOLDER,
-
-	/* Its images. */
-	KNOB_TOWER_COPIES,
-	KNOB_EMBEDDING_CACHE,
-	KNOB_CUDA_IPC,
-	KNOB_OLD_CUDA_IPC, /* which that overrides */
-	KNOB_MIN_PIXELS,
-	KNOB_MAX_PIXELS,
-	KNOB_PROCESSOR,
-	KNOB_RUST,
-
-	/* A router. The numbers of workers are in the order of the roles. */
-	KNOB_WORKERS,
-	KNOB_PREFILLS,
-	KNOB_DECODES,
-	KNOB_PREFILL_URLS,
-	KNOB_DECODE_URLS,
-	KNOB_DISAGGREGATED,
-	KNOB_ROUTING, /* an enum router_policy, or one of enum other_routing */
-	KNOB_DECODE_ROUTING,
-	KNOB_BALANCE_REQUESTS,
-	KNOB_BALANCE_RATIO,
-	KNOB_PATIENCE,
-
-	/* A benchmark client. */
-	KNOB_PROTOCOL,
-	KNOB_ENDPOINT,
-	KNOB_DATASET, /* an enum dataset */
-	KNOB_RANDOM_IDS,
-	KNOB_INPUT,
-	KNOB_OUTPUT,
-	KNOB_SPREAD,
-	KNOB_INPUT_SPREAD,
-	KNOB_OUTPUT_SPREAD,
-	KNOB_PREFIX,
-	KNOB_IMAGES,
-	KNOB_IMAGE_LIMIT,
-	KNOB_VIDEO_LIMIT,
-	KNOB_IMAGE_SIZES,
-	KNOB_WIDTH,
-	KNOB_HEIGHT,
-	KNOB_SIDE,
-	KNOB_ENCODING,
-	KNOB_REQUESTS,
-	KNOB_RATE,
-	KNOB_BURSTINESS,
-	KNOB_CONCURRENCY,
-	KNOB_WARMUP,
-	KNOB_IGNORE_EOS,
-	KNOB_GOODPUT,
-	KNOBS
-};
-
-enum {
-	KV_AUTO = KV_INT8 + 1
-};
-enum all_to_all {
-	ALL_TO_ALL_NONE,
-	ALL_TO_ALL_WIDE,
-	ALL_TO_ALL_LOW_LATENCY
-};
-enum other_routing {
-	ROUTING_RANDOM = ROUTER_KV + 1,
-	ROUTING_POWER_OF_TWO
-};
-enum dataset {
-	DATASET_TEXT,
-	DATASET_IMAGES
-};
 
 enum flag_kind {
 	FLAG_ANY,    /* whatever words follow it */
@@ -210,71 +75,31 @@ extern const struct program launch_servers[3], launch_clients[3],
 /* What every program's table leaves out. */
 extern const struct flag launch_common_flags[];
 
-struct knob_value {
-	bool given;
-	double number; /* NAN for a choice that is not modelled */
-	const char *text;
-	bool is_code; /* the text is the script's own, and not quoted */
-	bool from_file, taken; /* when it was read */
-	const char *objection;
-};
+/* Stands for any that no table has. */
+extern const struct flag unknown_flag;
 
-/* One run of a program. Start with the first two members. */
-struct invocation {
-	const struct program *program;
-	struct arena *arena;
-	struct knob_value knobs[KNOBS];
-	struct mention *mentions, *last_mention;
-	struct invocation *next;
-};
+/* The program with the longest name that these words start with, or NULL. */
+const struct program *program_find(const struct word *words, size_t *count);
 
-/*
- * Reading. Adds the invocations in a shell command, or in a whole script, to
- * the end of a list. Other commands in it are noted.
- */
-bool launch_parse(struct invocation **list, const char *text,
-		  const struct field_context *context);
+/* By any of its spellings, or by a start that only it has; or &unknown_flag. */
+const struct flag *flag_find(const struct program *program, const char *name);
 
-/* A knob's number or its text, which counts as modelled from now on. */
-double knob_take(struct invocation *invocation, enum knob knob,
-		 double fallback);
-int64_t knob_take_int(struct invocation *invocation, enum knob knob,
-		      int64_t fallback);
-const char *knob_take_text(struct invocation *invocation, enum knob knob,
-			   const char *fallback);
+/* Whether the name is of a JSON value whose members are flags. */
+bool flag_is_parent(const struct program *program, const char *name);
 
-/* The knob's value, which may be the program's default, is not modelled. */
-void knob_object(struct invocation *invocation, enum knob knob,
-		 const char *why);
+/* NULL if the program has none for it. */
+const struct flag *flag_of(const struct program *program, enum knob knob);
 
-/* The first spelling of a knob, for messages; NULL if the program has none. */
-const char *knob_name(const struct invocation *invocation, enum knob knob);
+/* Whether a name is among these, which are written as a flag's are. */
+bool names_include(const char *names, const char *name);
 
-/* Notes the verdict on each flag. One that nobody took is irrelevant. */
-void launch_report(json_t *notes, const struct invocation *list);
+/* The position of a value among a flag's words, or UNSET. */
+int words_find(const char *words, const char *value);
 
-/* Writing. A knob that the program has no flag for is left out. */
-void knob_set(struct invocation *invocation, enum knob knob, double number);
-void knob_set_int(struct invocation *invocation, enum knob knob,
-		  int64_t number);
-void knob_set_text(struct invocation *invocation, enum knob knob,
-		   const char *text);
-void knob_set_code(struct invocation *invocation, enum knob knob,
-		   const char *code);
+/* A choice's first word, which runs to a space or a |; or NULL. */
+const char *words_at(const char *words, int choice);
 
-/* Whether the program has a word for this value of a choice. */
-bool knob_offers(const struct invocation *invocation, enum knob knob,
-		 int choice);
-
-/*
- * Appends the command, a flag to a line, without the last newline. The wrapper
- * is shell code that goes before the program.
- */
-void launch_format(struct buffer *out, const struct invocation *invocation,
-		   const char *wrapper);
-
-/* Appends the YAML of the program's file. No knob there is a user's text. */
-void launch_format_file(struct buffer *out,
-			const struct invocation *invocation);
+/* What follows the first of the separators, or the end of the list. */
+const char *words_next(const char *list, const char *separators);
 
 #endif

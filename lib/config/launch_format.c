@@ -1,73 +1,17 @@
-/* From knobs to a command line. */
+#include "config/launch_format.h"
+
 #include <ctype.h>
 #include <string.h>
 
 #include "base/shell.h"
 #include "base/yaml.h"
-#include "config/launch_flags.h"
 
 #define NEXT_LINE " \\\n\t\t"
-
-void knob_set(struct invocation *invocation, enum knob knob, double number)
-{
-	invocation->knobs[knob] = (struct knob_value){ true, number };
-}
-
-void knob_set_int(struct invocation *invocation, enum knob knob, int64_t number)
-{
-	knob_set(invocation, knob, (double)number);
-}
-
-void knob_set_text(struct invocation *invocation, enum knob knob,
-		   const char *text)
-{
-	invocation->knobs[knob] = (struct knob_value){ true, .text = text };
-}
-
-void knob_set_code(struct invocation *invocation, enum knob knob,
-		   const char *code)
-{
-	invocation->knobs[knob] =
-		(struct knob_value){ true, .text = code, .is_code = true };
-}
 
 static const char *text_before(struct arena *arena, const char *text,
 			       const char *ends)
 {
 	return arena_printf(arena, "%.*s", (int)strcspn(text, ends), text);
-}
-
-static const struct flag *flag_of(const struct program *program, enum knob knob)
-{
-	for (const struct flag *flag = program->flags; flag->names; flag++)
-		if (flag->knob == knob)
-			return flag;
-	return NULL;
-}
-
-const char *knob_name(const struct invocation *invocation, enum knob knob)
-{
-	const struct flag *flag = flag_of(invocation->program, knob);
-
-	return flag ? text_before(invocation->arena, flag->names, " ") : NULL;
-}
-
-/* A choice's first word, which runs to a space or a |; or NULL. */
-static const char *word_at(const char *words, int choice)
-{
-	for (; *words && choice > 0; choice--) {
-		words += strcspn(words, " ");
-		words += *words == ' ';
-	}
-	return *words && *words != '-' ? words : NULL;
-}
-
-bool knob_offers(const struct invocation *invocation, enum knob knob,
-		 int choice)
-{
-	const struct flag *flag = flag_of(invocation->program, knob);
-
-	return flag && word_at(flag->words, choice);
 }
 
 static json_t *lines_of(const char *text)
@@ -95,7 +39,7 @@ static json_t *value_of(const struct flag *flag, const struct knob_value *knob)
 	if (flag->kind == FLAG_LIMIT && knob->number == UNSET)
 		return json_string(flag->words);
 	if (flag->kind == FLAG_CHOICE) {
-		const char *word = word_at(flag->words, (int)knob->number);
+		const char *word = words_at(flag->words, (int)knob->number);
 
 		return word ? json_stringn(word, strcspn(word, " |")) : NULL;
 	}

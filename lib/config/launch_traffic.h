@@ -2,7 +2,10 @@
 #ifndef CONFIG_LAUNCH_TRAFFIC_H
 #define CONFIG_LAUNCH_TRAFFIC_H
 
-#include "config/launch_flags.h"
+#include "config/launch_invocation.h"
+
+/* What starts each bound of --goodput. */
+extern const char *const goodput_names[3];
 
 /*
  * Sets the knobs that send a configuration's traffic, and says in caveats what

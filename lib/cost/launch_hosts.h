@@ -9,6 +9,13 @@ enum {
 	FRONT_PORT = 8000 /* on host 0, where the clients connect */
 };
 
+/* The other ports of a server, above its own. */
+enum {
+	BOOTSTRAP_PORT = 1,
+	LEADER_PORT = 2, /* SGLang takes several from there */
+	ENCODER_PORT = 12,
+};
+
 /* A replica has the same GPUs on each of a run of hosts. */
 struct seat {
 	size_t role; /* in the cast */

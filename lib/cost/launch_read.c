@@ -1,6 +1,7 @@
 /* From the commands of a deployment to a configuration. */
 #include <string.h>
 
+#include "config/launch_parse.h"
 #include "config/launch_traffic.h"
 #include "cost/launch.h"
 #include "cost/launch_role.h"
@@ -54,11 +55,11 @@ static bool admit(struct deployment *deployment, struct invocation *each)
 		return true;
 	}
 	deployment->any_server = each;
-	if (other && other->program->backend != each->program->backend)
+	if (other && backend_of(other) != backend_of(each))
 		return error_set(deployment->error,
 				 "the servers run two engines, %s and %s",
-				 backend_names[other->program->backend],
-				 backend_names[each->program->backend]);
+				 backend_names[backend_of(other)],
+				 backend_names[backend_of(each)]);
 	if (other && strcmp(model_of(other), model_of(each)) != 0)
 		return error_set(deployment->error,
 				 "the servers run two models, %s and %s",
@@ -285,7 +286,7 @@ static bool read_servers(struct deployment *deployment, const char *model)
 static void put_servers(struct deployment *deployment)
 {
 	const struct invocation *any = deployment->any_server;
-	enum backend backend = any->program->backend;
+	enum backend backend = backend_of(any);
 	bool split = deployment->pools[ROLE_PREFILL].first;
 	json_t *keys = deployment->keys;
 

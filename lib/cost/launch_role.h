@@ -2,7 +2,7 @@
 #ifndef COST_LAUNCH_ROLE_H
 #define COST_LAUNCH_ROLE_H
 
-#include "config/launch_flags.h"
+#include "config/launch_invocation.h"
 #include "cost/memory.h"
 
 enum {

@@ -76,13 +76,12 @@ bool server_role(enum role_kind *kind, struct invocation *server,
 			: (enum role_kind)knob_take_int(server, KNOB_ROLE,
 							ROLE_AGGREGATED);
 	if (knob_take(server, KNOB_CONNECTOR, UNSET) == UNSET ||
-	    *kind != ROLE_AGGREGATED ||
-	    server->program->backend == BACKEND_SGLANG)
+	    *kind != ROLE_AGGREGATED || backend_of(server) == BACKEND_SGLANG)
 		return true;
 	error_key(error, knob_name(server, KNOB_ROLE),
 		  "does not say whether this server prefills or decodes");
 	return error_hint(error, "give %s",
-			  server->program->backend == BACKEND_VLLM
+			  backend_of(server) == BACKEND_VLLM
 				  ? "kv_producer or kv_consumer"
 				  : "CONTEXT or GENERATION");
 }
@@ -364,7 +363,7 @@ bool server_to_keys(json_t *keys, struct invocation *server,
 {
 	struct reader reader = { keys,
 				 server,
-				 server->program->backend,
+				 backend_of(server),
 				 setting->kind,
 				 setting->checkpoint,
 				 setting->gpu,

@@ -1,0 +1,14 @@
+/* From a shell script to the programs that it runs. */
+#ifndef CONFIG_LAUNCH_PARSE_H
+#define CONFIG_LAUNCH_PARSE_H
+
+#include "config/launch_invocation.h"
+
+/*
+ * Adds the invocations in a shell command, or in a whole script, to the end of
+ * a list. Other commands in it are noted.
+ */
+bool launch_parse(struct invocation **list, const char *text,
+		  const struct field_context *context);
+
+#endif

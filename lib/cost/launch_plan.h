@@ -1,0 +1,34 @@
+/* The programs that a launch script starts, and where. */
+#ifndef COST_LAUNCH_PLAN_H
+#define COST_LAUNCH_PLAN_H
+
+#include "config/launch_invocation.h"
+#include "cost/launch_hosts.h"
+
+struct script {
+	const struct cast *cast;
+	enum backend backend;
+	struct arena *arena;
+	json_t *caveats;
+	struct seating seating;
+
+	struct invocation servers[ROLES]; /* as in the cast */
+	struct invocation router; /* without a program if there is none */
+	struct invocation client; /* likewise */
+};
+
+/* Fills in the last three members, but for what differs among replicas. */
+bool launch_plan(struct script *script, struct error *error);
+
+static inline const struct role *role_of(const struct script *script,
+					 const struct seat *seat)
+{
+	return &script->cast->roles[seat->role];
+}
+
+static inline const char *host_code(const struct script *script, size_t host)
+{
+	return arena_printf(script->arena, "\"$HOST%zu\"", host);
+}
+
+#endif
