@@ -99,6 +99,13 @@ load helpers
 	on trtllm scheduler.max_batched_tokens=8
 	serve
 	same "$(results .first_token_ms)" '[10,30,10]'
+
+	# So does a long one, of which one token is not cached.
+	local named='"hash_ids":[1],"block_size":8'
+
+	{ request 8 1 0 "$named" && request 2 1 100 && request 14 1 100 && request 9 1 100 "$named"; } >requests.jsonl
+	serve
+	same "$(results .first_token_ms)" '[10,110,130,110]'
 }
 
 @test "TensorRT-LLM: a prompt is passed over while its twin is about to fill the cache" {

@@ -49,6 +49,13 @@ void rank_release(struct rank *rank)
 	encoder_free(rank->encoder);
 }
 
+/* A private run is cached only after its request has been preempted. */
+static bool may_be_slight(const struct rank *rank, const struct prompt *prompt)
+{
+	return prompt->sought || prompt->tokens - prompt_named_tokens(prompt) <
+					 rank->spec->kv.block_size;
+}
+
 static void set_phase(struct rank *rank, struct request *request,
 		      enum phase phase)
 {
@@ -57,6 +64,10 @@ static void set_phase(struct rank *rank, struct request *request,
 		rank->counts[request->phase]--;
 	}
 	request->phase = phase;
+	rank->slight -= request->slight;
+	request->slight =
+		phase == PHASE_WAITING && may_be_slight(rank, request->prompt);
+	rank->slight += request->slight;
 	if (phase != PHASE_OUTSIDE) {
 		list_append(&rank->phases[phase], &request->in_phase);
 		rank->counts[phase]++;

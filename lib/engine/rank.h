@@ -53,6 +53,7 @@ struct rank {
 	int64_t counts[PHASES];
 	struct heap waiting;
 	int64_t tickets;
+	int64_t slight; /* how many requests are */
 
 	struct cohort *cohorts;
 	struct running *running;   /* of the latest pass's cohort */

@@ -61,6 +61,7 @@ struct request {
 	enum outcome outcome; /* once it has ended */
 	bool awaits_kv;	      /* from a prefill rank */
 	bool awaits_token;    /* the first one, which comes with it */
+	bool slight; /* it waits, perhaps to compute less than a page */
 	unsigned news;
 
 	/* While it runs these three lag behind; see running.h. */

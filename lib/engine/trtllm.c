@@ -178,6 +178,21 @@ static int64_t free_picks(const struct rank *rank)
 	       rank_admitted(rank) + rank->counts[PHASE_HELD];
 }
 
+/*
+ * The scan passes over those that get no tokens. Most passes end with less than
+ * a block of their budget, and must not walk a long queue for nothing.
+ */
+static bool may_start_more(const struct trtllm *trtllm)
+{
+	const struct rank *rank = trtllm->paged.rank;
+	int64_t least = rank->slight ? 1 : rank->spec->kv.block_size;
+
+	if (trtllm->picks <= 0)
+		return false;
+	return rank->role == ROLE_DECODE ||
+	       (trtllm->rows > 0 && trtllm->paged.budget >= least);
+}
+
 static void scan_queue(struct trtllm *trtllm)
 {
 	struct rank *rank = trtllm->paged.rank;
@@ -187,8 +202,7 @@ static void scan_queue(struct trtllm *trtllm)
 	trtllm->room = kv_available(rank) -
 		       (never_evicts(rank) ? trtllm->promised : 0);
 	for (struct link *link = waiting->next;
-	     link != waiting && trtllm->picks > 0 &&
-	     (trtllm->paged.budget || rank->role == ROLE_DECODE);) {
+	     link != waiting && may_start_more(trtllm);) {
 		link = link->next;
 		if (!consider(trtllm, REQUEST_OF(link->previous, in_phase)))
 			return;

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2154 # run sources the files that set them
 
 scaling_rows() {
-	local router backend roomy blocks pool
+	local router backend blocks pool
 
 	"$1" requests-10-million ten_million
 	for router in "${routers[@]}"; do
@@ -10,9 +10,6 @@ scaling_rows() {
 			fleet.yaml --set "router.policy=$router" -- "${fleet_of_1024[@]}"
 	done
 
-	# Room for every client at once, so that the batch grows and not the queue.
-	roomy=(--set "$worker.scheduler.max_sequences=4096"
-		--set "$worker.kv_cache={block_size: 16, capacity: {type: fixed, blocks: 524288}}")
 	for backend in sglang vllm trtllm; do
 		"$1" "clients-4096-$backend" growth 2 closed-loop.yaml --set engine.backend=$backend "${roomy[@]}" \
 			-- --set traffic.load.concurrency=4096

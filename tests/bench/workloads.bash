@@ -21,4 +21,7 @@ enter_workloads() {
 worker=engine.workers.aggregated
 vllm_blocks_of_16=(--set engine.backend=vllm --set "$worker.kv_cache.block_size=16")
 fleet_of_1024=(--set "$worker.parallelism.replicas=1024" --set traffic.load.requests_per_second=10240)
+# Room for 4,096 clients at once, so that neither rows nor memory limit the batch.
+roomy=(--set "$worker.scheduler.max_sequences=4096"
+	--set "$worker.kv_cache={block_size: 16, capacity: {type: fixed, blocks: 524288}}")
 routers=(round_robin least_loaded cache_aware kv_router)
