@@ -148,9 +148,11 @@ left_nothing() {
 	# The kernel kills it after the first 1,024 bytes.
 	run bash -c "ulimit -f 1; exec aisim-collect host --table host.json --model m --image 400x400 --recording recording.json"
 	same "$status" $((128 + $(kill -l XFSZ)))
-	same "$(cat host.json.tmp-* | wc -c)" 1024
+	same "$(echo host.json*)" "host.json host.json.lock"
 	cmp host.json before.json
 
+	# Only SIGKILL leaves a draft.
+	head -c 1024 host.json >host.json.tmp-killed
 	collect --image 400x400
 	holds host.json '.[0].rows | length == 4'
 	same "$(echo host.json*)" "host.json host.json.lock"

@@ -71,8 +71,6 @@ static bool run(struct calibrate_options *options,
 
 static int calibrate_main(int argc, char **argv)
 {
-	json_recycle_memory();
-
 	struct calibrate_options options = { 0 };
 	struct arguments arguments;
 	struct error error = { 0 };

@@ -58,6 +58,8 @@ static int find_name(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+	json_recycle_memory();
+
 	int at = find_name(argc, argv);
 	struct arguments arguments;
 	struct error error = { 0 };

@@ -7,7 +7,10 @@
 void *alloc_checked(void *memory)
 {
 	if (!memory) {
-		fputs("aisim: out of memory\n", stderr);
+		fputs("aisim: out of memory\n"
+		      "hint: raise the limit, or ask for fewer workers, "
+		      "clients or candidates at once\n",
+		      stderr);
 		exit(EXIT_FAILURE);
 	}
 	return memory;

@@ -147,10 +147,13 @@ bool cells_from_json(struct cells *cells, struct line line, struct error *error)
 	    line.text + line.length)
 		return true;
 
-	json_t *value = json_parse(line.text, line.length, error);
+	json_t *value = json_parse_line(line.text, line.length, error);
 
+	if (!value && error->hint[0]) /* past a limit */
+		return false;
 	if (json_is_object(value))
-		error_set(error, "the row is nested too deeply");
+		error_set(error, "the row is nested too deeply: over %d levels",
+			  DEPTH_MAX);
 	else if (value)
 		error_set(error, "expected a JSON object, got %s",
 			  json_show(value).text);

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/number.h"
+
 static const char separators[] = ",;\t|";
 
 /* A quote within a cell, as in 5" disk, opens nothing. */
@@ -156,11 +158,21 @@ static enum read_result read_row(struct csv *csv, struct error *error)
 		}
 		if (!first_line)
 			first_line = input_line_number(csv->input);
+		if (csv->row.text.length > TEXT_MAX_MIB * MIB)
+			break;
 		buffer_add(&csv->row.text, "\n", 1);
 	}
 	if (result == READ_FAILED || !first_line)
 		return result;
-	error_set(error, "a quote that opens in this row is never closed");
+	if (result == READ_END)
+		error_set(error,
+			  "a quote that opens in this row is never closed");
+	else
+		error_set(error,
+			  "a quote that opens in this row is not "
+			  "closed within %d MiB",
+			  TEXT_MAX_MIB);
+	error_hint(error, "close it, and double any quote inside it");
 	error_at(error, input_name(csv->input), first_line);
 	return READ_FAILED;
 }

@@ -235,6 +235,8 @@ static enum read_result read_through(struct decoder *decoder, size_t depth,
 	if (damage) {
 		error_set(error, "damaged %s data: %s", layer->codec->name,
 			  damage);
+		error_hint(error,
+			   "copy the file again, or pipe it in unpacked");
 		return READ_FAILED;
 	}
 	if (into->length > length || layer->consumed > consumed)

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/input.h"
 #include "base/yaml.h"
+#include "base/yaml_limits.h"
 
 static bool parse_root(struct document *document, struct buffer *text,
 		       struct error *error)
@@ -66,6 +67,7 @@ static json_t *make_parents(struct document *document, const char *path,
 			    struct error *error)
 {
 	json_t *parent = document->root;
+	int depth = 0;
 
 	for (const char *key = path;; key += strcspn(key, ".") + 1) {
 		size_t length = strcspn(key, ".");
@@ -74,6 +76,12 @@ static json_t *make_parents(struct document *document, const char *path,
 
 		if (length == 0) {
 			error_set(error, "'%s' has an empty key", path);
+			return NULL;
+		}
+		if (++depth > YAML_DEPTH_MAX) {
+			error_set(error, "the key has over %d parts",
+				  YAML_DEPTH_MAX);
+			error_hint(error, "see aisim-compile --list keys");
 			return NULL;
 		}
 		if (!key[length]) {

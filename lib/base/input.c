@@ -9,10 +9,6 @@
 #include "base/alloc.h"
 #include "base/number.h"
 
-enum {
-	TEXT_MAX_MIB = 64
-};
-
 struct input {
 	struct decoder *decoder;
 	char *name;
@@ -101,10 +97,11 @@ static bool fill(struct input *input, struct error *error)
 
 	input->ended = result == READ_END;
 	memset(buffer_room(&input->text, LINE_PADDING), 0, LINE_PADDING + 1);
-	if (input->text.length > TEXT_MAX_MIB * MIB)
-		return error_set(error, "over %d MiB in one line or document",
-				 TEXT_MAX_MIB);
-	return result != READ_FAILED;
+	if (input->text.length <= TEXT_MAX_MIB * MIB)
+		return result != READ_FAILED;
+	error_set(error, "over %d MiB in one line or document", TEXT_MAX_MIB);
+	return error_hint(error, "check that this is the right file; records "
+				 "and rows go one to a line");
 }
 
 /* A file with no line feed at all has its lines ended as on an old Mac. */

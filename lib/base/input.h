@@ -10,7 +10,8 @@
 struct input;
 
 enum {
-	LINE_PADDING = 64
+	LINE_PADDING = 64,
+	TEXT_MAX_MIB = 64 /* of a line, or of a file that is read whole */
 };
 
 /*

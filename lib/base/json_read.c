@@ -5,6 +5,10 @@
 
 #include "base/input.h"
 
+enum {
+	LINE_VALUES_MAX = 3000000
+};
+
 static size_t string_length(const char *text, size_t limit)
 {
 	size_t i = 1;
@@ -52,6 +56,18 @@ static void quote_odd_numbers(struct buffer *out, const char *text,
 	}
 }
 
+static void explain(const json_error_t *fault, struct error *error)
+{
+	if (json_error_code(fault) == json_error_stack_overflow) {
+		error_set(error, "JSON nested over %d deep",
+			  JSON_PARSER_MAX_DEPTH);
+		error_hint(error, "look for brackets that do not close");
+	} else {
+		error_set(error, "not valid JSON: %s", fault->text);
+	}
+	error->line = fault->line > 0 ? (size_t)fault->line : 0;
+}
+
 json_t *json_parse(const char *text, size_t length, struct error *error)
 {
 	const size_t flags =
@@ -61,18 +77,38 @@ json_t *json_parse(const char *text, size_t length, struct error *error)
 
 	if (!value)
 		value = json_loadb(text, length, flags, &fault);
-	if (!value && length) {
+	if (!value && length &&
+	    json_error_code(&fault) != json_error_stack_overflow) {
 		struct buffer quoted = { 0 };
 
 		quote_odd_numbers(&quoted, text, length);
 		value = json_loadb(quoted.data, quoted.length, flags, &fault);
 		buffer_release(&quoted);
 	}
-	if (!value) {
-		error_set(error, "not valid JSON: %s", fault.text);
-		error->line = fault.line > 0 ? (size_t)fault.line : 0;
-	}
+	if (!value)
+		explain(&fault, error);
 	return value;
+}
+
+/* An empty list or mapping counts twice. */
+static bool has_too_many_values(const char *text, size_t length)
+{
+	size_t values = 0;
+
+	for (size_t at = 0; at < length && values <= LINE_VALUES_MAX;
+	     at += text[at] == '"' ? string_length(text + at, length - at) : 1)
+		values += text[at] == ',' || text[at] == '[' || text[at] == '{';
+	return values > LINE_VALUES_MAX;
+}
+
+json_t *json_parse_line(const char *text, size_t length, struct error *error)
+{
+	if (length <= LINE_VALUES_MAX || !has_too_many_values(text, length))
+		return json_parse(text, length, error);
+	error_set(error, "over %d values in one line", LINE_VALUES_MAX);
+	error_hint(error, "write one record on each line, with fewer hash_ids "
+			  "or images");
+	return NULL;
 }
 
 json_t *json_read_file(const char *path, struct error *error)

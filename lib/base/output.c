@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,6 +12,7 @@
 #include "base/alloc.h"
 #include "base/input.h"
 #include "base/invariant.h"
+#include "base/leftover.h"
 
 enum {
 	FLUSH_BYTES = 60000
@@ -24,7 +26,7 @@ struct output {
 	ZSTD_CStream *zstd;
 
 	/* The draft is renamed to the target on commit. */
-	struct buffer draft;
+	struct leftover *draft;
 	char *target;
 };
 
@@ -41,9 +43,9 @@ static struct output *opened(struct output *output, struct error *error)
 {
 	if (output->descriptor >= 0)
 		return output;
-	error_fail(error, "cannot write '%s': %s", output->name,
-		   strerror(errno));
-	output->draft.length = 0;
+	if (!output->failure)
+		output->failure = errno;
+	output_check(output, error);
 	output_discard(output);
 	return NULL;
 }
@@ -58,15 +60,17 @@ static mode_t default_mode(void)
 
 static void open_draft(struct output *output, mode_t mode)
 {
+	struct buffer pattern = { 0 };
+
 	/* Through a symbolic link, replace the file and keep the link. */
 	output->target = realpath(output->name, NULL);
 	if (!output->target)
 		output->target = xstrdup(output->name);
-	buffer_printf(&output->draft, "%s" OUTPUT_DRAFT "XXXXXX",
-		      output->target);
-	output->descriptor = mkstemp(output->draft.data);
-	if (output->descriptor >= 0 && fchmod(output->descriptor, mode) != 0)
+	buffer_printf(&pattern, "%s" OUTPUT_DRAFT "XXXXXX", output->target);
+	output->draft = leftover_make_file(pattern.data, &output->descriptor);
+	if (!output->draft || fchmod(output->descriptor, mode) != 0)
 		output->failure = errno;
+	buffer_release(&pattern);
 }
 
 struct output *output_open(const char *path, struct error *error)
@@ -126,6 +130,8 @@ static void write_all(struct output *output, const char *data, size_t size)
 		if (written >= 0) {
 			data += written;
 			size -= (size_t)written;
+		} else if (errno == EPIPE) { /* our parent ignored the signal */
+			leftover_die_of(SIGPIPE);
 		} else if (errno != EINTR) {
 			output->failure = errno;
 		}
@@ -217,8 +223,7 @@ void output_flush_locked(struct output *output)
 void output_sync(struct output *output)
 {
 	flush(output, ZSTD_e_continue);
-	if (output->draft.length && !output->failure &&
-	    fsync(output->descriptor) != 0)
+	if (output->draft && !output->failure && fsync(output->descriptor) != 0)
 		output->failure = errno;
 }
 
@@ -243,15 +248,16 @@ bool output_close_draft(struct output *output, struct error *error)
 bool output_commit(struct output *output, struct error *error)
 {
 	output_close_draft(output, error);
-	if (output->draft.length && !output->failure) {
-		if (rename(output->draft.data, output->target) == 0)
-			output->draft.length = 0;
-		else
-			output->failure = errno;
-	}
+	if (output->draft && !output->failure &&
+	    rename(leftover_path(output->draft), output->target) != 0)
+		output->failure = errno;
 
 	bool ok = output_check(output, error);
 
+	if (ok) {
+		leftover_keep(output->draft);
+		output->draft = NULL;
+	}
 	output_discard(output);
 	return ok;
 }
@@ -262,11 +268,9 @@ void output_discard(struct output *output)
 		return;
 	if (output->descriptor >= 0)
 		close(output->descriptor);
-	if (output->draft.length)
-		unlink(output->draft.data);
+	leftover_remove(output->draft);
 	ZSTD_freeCStream(output->zstd);
 	buffer_release(&output->pending);
-	buffer_release(&output->draft);
 	free(output->target);
 	free(output->name);
 	free(output);

@@ -1,7 +1,8 @@
 /*
  * Buffered writing to standard output or a file. A file is replaced whole or
  * not at all, and is packed with zstd if its name ends in ".zst". A failed
- * write is remembered, and reported by output_commit().
+ * write is remembered, and reported by output_commit(); but a closed pipe ends
+ * the process at once, and quietly.
  */
 #ifndef BASE_OUTPUT_H
 #define BASE_OUTPUT_H

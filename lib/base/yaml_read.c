@@ -7,18 +7,14 @@
 #include <yaml.h>
 
 #include "base/alloc.h"
-
-/* These stop an alias that contains itself, and aliases that multiply. */
-enum {
-	DEPTH_MAX = 64,
-	VALUES_MAX = 200000
-};
+#include "base/number.h"
+#include "base/yaml_limits.h"
 
 struct reader {
 	yaml_document_t document;
 	struct buffer path;
 	json_t *lines;
-	size_t values;
+	size_t values, bytes; /* so far, with aliases expanded */
 	int depth;
 	struct error *error;
 };
@@ -114,14 +110,24 @@ static json_t *convert_child(struct reader *reader, const yaml_node_t *place,
 	return value;
 }
 
+/* Stops an alias that contains itself, and aliases that multiply. */
 static bool within_limits(struct reader *reader, const yaml_node_t *node)
 {
-	if (reader->depth < DEPTH_MAX && reader->values++ < VALUES_MAX)
+	reader->bytes += reader->path.length;
+	if (node->type == YAML_SCALAR_NODE)
+		reader->bytes += node->data.scalar.length;
+	if (reader->depth < YAML_DEPTH_MAX &&
+	    reader->values++ < YAML_VALUES_MAX &&
+	    reader->bytes <= YAML_EXPANDED_MAX_MIB * MIB)
 		return true;
-	reader->path.length = 0;
-	return refuse(reader, node,
-		      "too deep or too large once aliases are expanded",
-		      "look for an alias inside its own anchor");
+	error_set(reader->error,
+		  "too deep or too large once aliases are expanded: the limits "
+		  "are %d levels, %d values and %d MiB",
+		  YAML_DEPTH_MAX, YAML_VALUES_MAX, YAML_EXPANDED_MAX_MIB);
+	reader->error->line = node->start_mark.line + 1;
+	return error_hint(reader->error,
+			  "look for an alias inside its own anchor, and for "
+			  "aliases of aliases");
 }
 
 static bool is_merge_key(const yaml_node_t *key)
@@ -148,8 +154,10 @@ static bool add_pair(struct reader *reader, json_t *object, json_t *seen,
 			      "keep one of the two");
 	json_put(seen, text_of(key), json_true());
 	if (json_object_get(object, text_of(key))) {
+		bool ok = within_limits(reader, key);
+
 		reader->path.length = parent_length;
-		return true;
+		return ok;
 	}
 
 	json_t *value = convert_child(reader, key, node_at(reader, pair->value),
@@ -268,8 +276,9 @@ static bool load(yaml_parser_t *parser, const char *text,
 {
 	if (yaml_parser_load(parser, document))
 		return true;
-	error_set(error, "not valid YAML: %s",
-		  parser->problem ? parser->problem : "out of memory");
+	if (parser->error == YAML_MEMORY_ERROR)
+		return alloc_checked(NULL);
+	error_set(error, "not valid YAML: %s", parser->problem);
 	error->line = parser->problem_mark.line + 1;
 	if (parser->error == YAML_READER_ERROR) {
 		error->line = line_at(text, parser->problem_offset);
@@ -298,22 +307,22 @@ static bool load(yaml_parser_t *parser, const char *text,
 
 static bool at_end(yaml_parser_t *parser, const char *text, struct error *error)
 {
-	yaml_document_t next;
+	for (yaml_document_t next; load(parser, text, &next, error);) {
+		const yaml_node_t *root = yaml_document_get_root_node(&next);
+		bool ended = !root;
+		bool empty = ended || (root->type == YAML_SCALAR_NODE &&
+				       !root->data.scalar.length);
 
-	if (!load(parser, text, &next, error))
-		return false;
-
-	const yaml_node_t *root = yaml_document_get_root_node(&next);
-	bool empty = !root || (root->type == YAML_SCALAR_NODE &&
-			       !root->data.scalar.length);
-
-	if (!empty) {
-		error_set(error, "a second YAML document starts here");
-		error_hint(error, "put each in a file of its own");
-		error->line = next.start_mark.line + 1;
+		if (!empty) {
+			error_set(error, "a second YAML document starts here");
+			error_hint(error, "put each in a file of its own");
+			error->line = next.start_mark.line + 1;
+		}
+		yaml_document_delete(&next);
+		if (ended || !empty)
+			return ended;
 	}
-	yaml_document_delete(&next);
-	return empty && (!root || at_end(parser, text, error));
+	return false;
 }
 
 json_t *yaml_read(const char *text, size_t length, json_t *lines,
@@ -323,6 +332,8 @@ json_t *yaml_read(const char *text, size_t length, json_t *lines,
 	yaml_parser_t parser;
 	json_t *value = NULL;
 
+	if (!yaml_check_size(text, length, error))
+		return NULL;
 	if (!yaml_parser_initialize(&parser))
 		return alloc_checked(NULL);
 	yaml_parser_set_input_string(&parser, (const unsigned char *)text,

@@ -235,10 +235,12 @@ bool worker_config_check(void *section, const json_t *given,
 	const struct parallelism_config *layout = &worker->parallelism;
 
 	if (layout->replicas * layout->attention_data * layout->pipeline >
-	    REPLICAS_MAX)
-		return error_key(error, "parallelism.replicas",
-				 "times attention_data and pipeline is over %d",
-				 REPLICAS_MAX);
+	    REPLICAS_MAX) {
+		error_key(error, "parallelism.replicas",
+			  "times attention_data and pipeline is over %d",
+			  REPLICAS_MAX);
+		return error_hint(error, REPLICAS_CURE);
+	}
 	worker->serial_asked = json_is_false(json_at(given, "host_loop"));
 	if (!json_at(given, "host_loop"))
 		worker->host_loop =

@@ -3,10 +3,10 @@
 #include <ctype.h>
 #include <errno.h>
 #include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/input.h"
+#include "base/leftover.h"
 #include "base/output.h"
 #include "measure/calibration_file.h"
 #include "measure/crew.h"
@@ -31,7 +31,7 @@ struct session {
 	struct stencil stencil; /* of --from */
 	struct findings findings;
 	VECTOR(struct output *) files;
-	bool made_folder;
+	struct leftover *made_folder;
 };
 
 static bool read_name(struct session *session, const char *text)
@@ -96,7 +96,7 @@ static bool can_write(const char *path, struct error *error)
 	return ok;
 }
 
-/* Before the fit, which may be long. Interrupted, it then leaves no draft. */
+/* Before the fit, which may be long. */
 static bool check_files(struct session *session)
 {
 	const struct calibrate_options *options = session->options;
@@ -107,7 +107,7 @@ static bool check_files(struct session *session)
 		return false;
 	if (!options->folds_folder)
 		return true;
-	session->made_folder = mkdir(options->folds_folder, 0777) == 0;
+	session->made_folder = leftover_make_folder(options->folds_folder);
 	return session->made_folder || errno == EEXIST ||
 	       error_fail(session->error, "cannot make the folder '%s': %s",
 			  options->folds_folder, strerror(errno));
@@ -117,8 +117,7 @@ static bool close_files(struct session *session, bool ok)
 {
 	for (size_t i = 0; i < session->files.count; i++)
 		ok = output_finish(session->files.items[i], ok, session->error);
-	if (!ok && session->made_folder)
-		rmdir(session->options->folds_folder);
+	(ok ? leftover_keep : leftover_remove)(session->made_folder);
 	free(session->files.items);
 	return ok;
 }

@@ -198,10 +198,13 @@ static bool check_worker(void *section, const json_t *given,
 	if (worker->host_loop && worker->pipeline > 1)
 		return error_key(error, "host_loop",
 				 "does not go with pipeline stages");
-	if (worker->replicas * worker->ranks * worker->pipeline > REPLICAS_MAX)
-		return error_key(error, "ranks",
-				 "come to over %d in all, with their stages",
-				 REPLICAS_MAX);
+	if (worker->replicas * worker->ranks * worker->pipeline >
+	    REPLICAS_MAX) {
+		error_key(error, "ranks",
+			  "come to over %d in all, with their stages",
+			  REPLICAS_MAX);
+		return error_hint(error, REPLICAS_CURE);
+	}
 	if (worker->kv.tokens % worker->kv.block_size)
 		return error_key(error, "kv.tokens",
 				 "must be a multiple of block_size");

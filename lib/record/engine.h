@@ -16,6 +16,7 @@ enum {
 	RECEIVE_INTERVAL_MAX = 1000,
 };
 
+#define REPLICAS_CURE "predict a part of the fleet, under its part of the load"
 #define KV_TOKENS_MAX 1e13
 #define BANDWIDTH_RANGE .min = 1e-6, .max = 1e9 /* of a field, in GB/s */
 

@@ -51,10 +51,18 @@ bool request_record_check(const struct request_record *request,
 		error_key(error, "input_tokens", "the prompt is empty");
 		return error_hint(error, "give it a token or an image");
 	}
-	if (request->images.count > IMAGES_MAX)
-		return error_key(error, "images",
-				 "expected at most %d, got %zu", IMAGES_MAX,
-				 request->images.count);
+	if (request->images.count > IMAGES_MAX) {
+		error_key(error, "images", "expected at most %d, got %zu",
+			  IMAGES_MAX, request->images.count);
+		return error_hint(error, "join several into one that has "
+					 "their tokens");
+	}
+	if (request->hash_ids.count > HASH_IDS_MAX) {
+		error_key(error, "hash_ids", "expected at most %d, got %zu",
+			  HASH_IDS_MAX, request->hash_ids.count);
+		return error_hint(error, "name larger blocks, or only the "
+					 "start of the prompt");
+	}
 	for (size_t i = 0; i < request->images.count; i++) {
 		if (image_is_described(&request->images.items[i]))
 			continue;

@@ -9,6 +9,7 @@ enum {
 	IMAGE_SIDE_MAX = 1000000,
 	IMAGE_TOKENS_MAX = 1000000,
 	IMAGES_MAX = 10000, /* in one request */
+	HASH_IDS_MAX = 2000000,
 };
 
 /* Either a size or a number of tokens. Without an id it is unique. */

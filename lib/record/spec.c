@@ -135,8 +135,8 @@ bool spec_read_engine(const json_t *spec, struct engine_spec *engine,
 	if (!json_is_string(given))
 		return read_engine(given, engine, arena, error);
 
-	json_t *value = json_parse(json_string_value(given),
-				   json_string_length(given), error);
+	json_t *value = json_parse_line(json_string_value(given),
+					json_string_length(given), error);
 	bool ok = value ? read_engine(value, engine, arena, error)
 			: error_under(error, "engine");
 

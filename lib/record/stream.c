@@ -138,7 +138,7 @@ static json_t *parse_around_engine(struct line line, struct arena *arena)
 
 	memcpy(head + length - 1, "}", 2);
 
-	json_t *spec = json_parse(head, length, &unused);
+	json_t *spec = json_parse_line(head, length, &unused);
 
 	member += strlen(key);
 	if (spec)
@@ -153,8 +153,10 @@ static bool parse(struct record *record, struct arena *arena,
 {
 	record->json = parse_around_engine(record->line, arena);
 	if (!record->json)
-		record->json = json_parse(record->line.text,
-					  record->line.length, error);
+		record->json = json_parse_line(record->line.text,
+					       record->line.length, error);
+	if (!record->json && error->hint[0]) /* past a limit */
+		return false;
 	if (!record->json && record->line.text[0] == '{')
 		return error_hint(error, "a record is one whole JSON object on "
 					 "one line, as jq -c writes it");

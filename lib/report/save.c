@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/arena.h"
+#include "base/leftover.h"
 #include "base/output.h"
 #include "base/yaml.h"
 #include "report/report.h"
@@ -14,8 +14,8 @@
 struct save {
 	const char *folder;
 	struct output *requests;
-	VECTOR(struct output *) files; /* to be committed together */
-	VECTOR(const char *) made;     /* folders, outermost first */
+	VECTOR(struct output *) files;	/* to be committed together */
+	VECTOR(struct leftover *) made; /* folders, outermost first */
 	struct arena arena;
 };
 
@@ -32,9 +32,10 @@ static bool make_folders(struct save *save, const char *folder,
 
 		const char *path =
 			arena_printf(&save->arena, "%.*s", (int)end, folder);
+		struct leftover *made = leftover_make_folder(path);
 
-		if (mkdir(path, 0777) == 0)
-			VECTOR_PUSH(save->made, path);
+		if (made)
+			VECTOR_PUSH(save->made, made);
 		else if (errno != EEXIST)
 			return error_fail(error,
 					  "cannot make the folder '%s': %s",
@@ -87,8 +88,8 @@ static bool finish(struct save *save, bool ok, struct error *error)
 	for (size_t i = 0; i < save->files.count; i++)
 		ok = output_finish(save->files.items[i], ok, error);
 	save->files.count = 0;
-	if (ok)
-		save->made.count = 0;
+	while (ok && save->made.count)
+		leftover_keep(save->made.items[--save->made.count]);
 	return ok;
 }
 
@@ -175,7 +176,7 @@ void save_discard(struct save *save)
 		return;
 	output_discard(save->requests);
 	while (save->made.count)
-		rmdir(save->made.items[--save->made.count]);
+		leftover_remove(save->made.items[--save->made.count]);
 	free(save->made.items);
 	free(save->files.items);
 	arena_release(&save->arena);

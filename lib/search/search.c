@@ -5,6 +5,7 @@
 /* Beyond these, screening takes a sample, and a random search gives up. */
 static const double screened_blueprints_max = 2e6, screened_variants_max = 5e4;
 static const int64_t sampled_candidates = 20000, draws_max = 5000000;
+static const double walked_candidates_max = 1e11; /* legal or not */
 static const int64_t previewed_points = 64;
 
 /* The digits of a candidate's number: its points, and then its replicas. */
@@ -240,14 +241,29 @@ static bool can_screen_all(const struct search_file *search)
 			variants += (double)space->sizes[scope] *
 				    (double)space->sizes[SCOPE_ALL];
 		if (variants > screened_variants_max ||
-		    size_of(space, SCOPES) > screened_blueprints_max)
+		    size_of(space, SCOPES) > screened_blueprints_max ||
+		    size_of(space, DIGITS) > walked_candidates_max)
 			return false;
 	}
 	return true;
 }
 
+static bool can_walk(const struct space *space, struct error *error)
+{
+	if (size_of(space, DIGITS) <= walked_candidates_max)
+		return true;
+	error_key(error, "optimizer.algorithm",
+		  "exhaustive takes up to %g combinations, and here are %.3g",
+		  walked_candidates_max, size_of(space, DIGITS));
+	return error_hint(error, "use screened, or narrow the domains or the "
+				 "budget of GPUs");
+}
+
 static bool walk_all(struct walk *walk)
 {
+	for (size_t index = 0; index < walk->search->count; index++)
+		if (!can_walk(&walk->search->spaces[index], walk->error))
+			return false;
 	for (size_t index = 0; index < walk->search->count; index++)
 		if (!walk_whole(walk, index))
 			return false;

@@ -118,9 +118,10 @@ bool notation_ids(const struct cell *cell, struct id_list *ids,
 bool notation_label(const struct cell *cell, struct label *label,
 		    struct arena *arena, struct error *error)
 {
-	json_t *value = cell->is_json ? json_parse(cell->text,
-						   strlen(cell->text), error)
-				      : json_string(cell->text);
+	json_t *value =
+		cell->is_json
+			? json_parse_line(cell->text, strlen(cell->text), error)
+			: json_string(cell->text);
 	bool ok = json_is_string(value) || json_is_integer(value);
 	struct buffer text = { 0 };
 

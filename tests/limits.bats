@@ -1,0 +1,161 @@
+#!/usr/bin/env bats
+# Each limit of docs/limits.md, from both sides where that is quick.
+
+load helpers
+
+# ASan maps terabytes, and so cannot start under such a limit.
+can_limit_memory() {
+	(ulimit -v 1048576 && ASAN_OPTIONS=abort_on_error=0 aisim-trace --version) >/dev/null 2>&1
+}
+
+within_a_gib() (
+	! can_limit_memory || ulimit -v 1048576
+	"$@"
+)
+
+# past MESSAGE COMMAND...: it is refused as bad input, with a cure.
+past() {
+	refuses 2 "$1" within_a_gib "${@:2}"
+	said "hint: "
+}
+
+# repeat COUNT TEXT
+repeat() {
+	{ yes -- "$2" || true; } | head -n "$1" | tr -d '\n'
+}
+
+@test "a line without end is refused by every program, packed or not" {
+	compile -o spec.json
+	head -c 65M /dev/zero | tr '\0' a | zstd -q >long.zst
+
+	past "/dev/zero: over 64 MiB" aisim-compile /dev/zero
+	past "long.zst: over 64 MiB" compile --model long.zst
+	for reader in aisim-trace 'aisim-trace --import' 'aisim-replay --spec spec.json' aisim-score \
+		'aisim-collect kernels -o fits.jsonl' 'aisim-collect calibrate -o mine.yaml --runs'; do
+		# shellcheck disable=SC2086 # several words
+		past "long.zst:1: over 64 MiB" $reader long.zst
+	done
+}
+
+@test "so is a row whose quote stays open" {
+	{ printf 'input_tokens,output_tokens\n1,"' && repeat 1 x && head -c 65M /dev/zero | tr '\0' a | fold -w 9999; } >open.csv
+
+	past "open.csv:2: a quote that opens in this row is not closed within 64 MiB" aisim-trace --import open.csv
+}
+
+@test "YAML is limited in size, depth, values and anchors" {
+	head -c 17M /dev/zero | tr '\0' '#' >large.yaml
+	past "large.yaml: over 16 MiB of YAML" aisim-compile large.yaml
+
+	{ echo && repeat 1000000 '['; } >deep.yaml
+	past "deep.yaml:2: nested over 64 deep" aisim-compile deep.yaml
+	past "deep.yaml:2: nested over 64 deep" compile --hardware deep.yaml
+	past "deep.yaml:2: nested over 64 deep" compile --set engine.calibration=deep.yaml
+	past "deep.yaml:2: nested over 64 deep" aisim-collect host --config deep.yaml
+	past "--set: the key has over 64 parts" compile --set "$(repeat 50000 a.)a=1"
+
+	{ echo 'a: [' && repeat 1000000 1,; } >long.yaml
+	past "long.yaml:2: over 200000 values" aisim-compile long.yaml
+
+	seq -f '- &a%g 1' 1001 >anchors.yaml
+	past "anchors.yaml:1001: over 1000 anchors" aisim-compile anchors.yaml
+}
+
+@test "aliases cannot multiply values, or text" {
+	{
+		echo 'a0: &a0 1'
+		for i in {1..9}; do echo "a$i: &a$i [$(repeat 10 "*a$((i - 1)),")]"; done
+	} >values.yaml
+	past "the limits are 64 levels, 200000 values and 64 MiB" aisim-compile values.yaml
+
+	echo "a: [&a $(repeat 100000 x), $(repeat 20000 '*a,')]" >text.yaml
+	past "text.yaml:1: too deep or too large" aisim-compile text.yaml
+
+	printf '? %s\n: [%s]\n' "$(repeat 100000 x)" "$(repeat 20000 1,)" >paths.yaml
+	past "paths.yaml:2: too deep or too large" aisim-compile paths.yaml
+}
+
+@test "JSON is limited in depth, and a record in values" {
+	compile -o spec.json
+	{ request 1 1 && request 1 1 0 "\"note\":$(repeat 3000 '[')"; } >deep.jsonl
+	past "deep.jsonl:2: JSON nested over 2048 deep" aisim-replay --spec spec.json deep.jsonl
+	past "deep.jsonl:2: JSON nested over 2048 deep" aisim-trace --import deep.jsonl
+	tail -n 1 deep.jsonl >config.json
+	past "config.json:1: JSON nested over 2048 deep" aisim-score config.json
+	past "config.json:1: JSON nested over 2048 deep" compile --model config.json
+
+	{ printf '{"type":"request","images":[' && repeat 2000000 '{},' && echo '{}]}'; } >wide.jsonl
+	past "wide.jsonl:1: over 3000000 values" aisim-replay --spec spec.json wide.jsonl
+	past "wide.jsonl:1: over 3000000 values" aisim-trace wide.jsonl
+}
+
+@test "a request is limited in tokens, images and hash ids" {
+	deploy
+	request 100000000 100000000 0 "\"images\":[$(repeat 9999 '{"tokens":1000000},'){\"tokens\":1}]" >requests.jsonl
+	serve
+	same "$(results '[.terminal_status, .input_length]')" '[["rejected",10099000001]]'
+
+	request 100000001 1 >requests.jsonl
+	refuses 2 "requests.jsonl:1: input_tokens: expected an integer from 0 to 100000000" aisim-replay --spec spec.json requests.jsonl
+	refuses 2 "from 1 to 100000000" aisim-trace --requests 1 --output-tokens 100000001
+
+	request 1 1 0 "\"images\":[$(repeat 10000 '{"tokens":1},'){\"tokens\":1}]" >requests.jsonl
+	past "requests.jsonl:1: images: expected at most 10000" aisim-replay --spec spec.json requests.jsonl
+
+	{ printf '{"timestamp":0,"input_length":9,"output_length":1,"hash_ids":[' && repeat 2000000 1, && echo '1]}'; } >ids.jsonl
+	past "ids.jsonl:1: hash_ids: expected at most 2000000" aisim-trace --import ids.jsonl
+}
+
+@test "replicas, ranks and stages are limited together" {
+	past "times attention_data and pipeline is over 65536" compile --replicas 32769 --set "$WORKER.parallelism.pipeline=2"
+
+	deploy parallelism.replicas=65536
+	request 8 2 >requests.jsonl
+	within_a_gib aisim-replay --spec spec.json requests.jsonl -o run.jsonl
+	same "$(tokens)" '[[10,12]]'
+
+	edit_spec '.ranks = 2'
+	past "spec.json:1: engine.aggregated.ranks: come to over 65536" aisim-replay --spec spec.json requests.jsonl
+}
+
+@test "slots that no request takes cost nothing" {
+	compile -o spec.json
+	aisim-trace --requests 3 --concurrency 2147483647 | within_a_gib aisim-replay --spec spec.json -o run.jsonl
+	same "$(metrics .completed_requests)" 3
+	refuses 2 "from 1 to 2147483647" aisim-trace --requests 3 --concurrency 2147483648
+}
+
+@test "a search too large to walk is refused if exhaustive" {
+	cat >search.yaml <<-END
+		engine: {model: Qwen3-8B, hardware: h200_sxm, mode: disaggregated}
+		optimization: {constraints: {max_candidate_gpus: 65536}}
+		optimizer: {algorithm: exhaustive}
+	END
+	past "search.yaml:3: optimizer.algorithm: exhaustive takes up to 1e+11" aisim-compile search.yaml
+}
+
+@test "the clock stops at 126 years" {
+	deploy
+	request 8 1 3999999999990 >requests.jsonl
+	serve
+	same "$(tokens)" '[[4000000000000]]'
+
+	request 8 2 3999999999990 >requests.jsonl
+	refuses 1 "simulated time has passed 4000000000000 ms" aisim-replay --spec spec.json requests.jsonl
+	request 8 1 4000000000001 >requests.jsonl
+	refuses 2 "requests.jsonl:1: arrival_ms" aisim-replay --spec spec.json requests.jsonl
+	past "arrivals run past 4000000000000 ms" aisim-trace --requests 10 --rate 1e-12
+}
+
+@test "running out of memory is an error, and leaves the earlier file" {
+	can_limit_memory || skip "the sanitizer needs all of the address space"
+	compile -o spec.json
+	echo earlier >run.jsonl
+
+	crowd() {
+		aisim-trace --requests 100000000 --concurrency 100000000 |
+			(ulimit -v 65536 && aisim-replay --spec spec.json -o run.jsonl)
+	}
+	refuses 1 "out of memory" crowd
+	same "$(cat run.jsonl*)" earlier
+}
