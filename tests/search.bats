@@ -126,6 +126,9 @@ load search
 		'traffic.load.concurrency={range: {min: 1, max: 1000000, step: 1}}')
 
 	same "$(search "${vast[@]}" 'optimizer={algorithm: random, max_trials: 3}' | chosen .id | jq length)" 3
+
+	# Exhaustive search has a limit, and streams within it.
+	vast=("${vast[0]}" 'scheduler.max_batched_tokens={range: {min: 1001, max: 101000, step: 1}}')
 	same "$({ search "${vast[@]}" || true; } | head -n 2 | chosen worker.scheduler.max_sequences)" '[1,1]'
 }
 
