@@ -15,8 +15,7 @@ bool paged_accept(struct paged *paged, struct request *request)
 	int64_t prompt = request->prompt->tokens;
 	int64_t state_tokens =
 		kv_private_tokens(&spec->kv, prompt + request->output_target);
-	int64_t context = spec->context_length == UNSET ? INT64_MAX
-							: spec->context_length;
+	int64_t context = rank_context(paged->rank);
 	int64_t longest = min64(context, spec->kv.tokens - state_tokens);
 
 	if (prompt >= longest) {

@@ -53,7 +53,7 @@ struct rank {
 	int64_t counts[PHASES];
 	struct heap waiting;
 	int64_t tickets;
-	int64_t slight; /* how many requests are */
+	int64_t slight; /* of those that wait; see struct request */
 
 	struct cohort *cohorts;
 	struct running *running;   /* of the latest pass's cohort */
@@ -116,6 +116,13 @@ static inline bool rank_encodes(const struct rank *rank,
 				const struct prompt *prompt)
 {
 	return prompt->images && rank->encoder;
+}
+
+/* The most tokens that a sequence may have, whatever the cache holds. */
+static inline int64_t rank_context(const struct rank *rank)
+{
+	return rank->spec->context_length == UNSET ? INT64_MAX
+						   : rank->spec->context_length;
 }
 
 /* All that hold KV. */

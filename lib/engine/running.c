@@ -148,7 +148,7 @@ void running_park(struct running *running)
 {
 	for (struct heap_node *node;
 	     (node = heap_pop_until(&running->riding, running->launched));)
-		park(running, CONTAINER_OF(node, struct request, row.riding));
+		park(running, REQUEST_OF(node, row.riding));
 }
 
 int64_t running_growth(const struct running *running, int64_t steps)
@@ -201,7 +201,7 @@ struct request *running_next_finished(const struct running *running)
 
 	if (!first || first->key > running->observed)
 		return NULL;
-	return CONTAINER_OF(first, struct request, row.finishing);
+	return REQUEST_OF(first, row.finishing);
 }
 
 int64_t running_quiet_steps(const struct running *running)

@@ -89,7 +89,7 @@ void running_check(const struct running *running);
 
 static inline struct request *running_request(const struct link *link)
 {
-	return CONTAINER_OF(link, struct request, row.link);
+	return REQUEST_OF(link, row.link);
 }
 
 #endif

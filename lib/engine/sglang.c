@@ -72,8 +72,7 @@ static bool accept(void *state, struct request *request)
 	int64_t state_tokens =
 		kv_private_tokens(&spec->kv, prompt + request->output_target);
 	int64_t capacity = spec->kv.tokens - state_tokens;
-	int64_t context = spec->context_length == UNSET ? INT64_MAX
-							: spec->context_length;
+	int64_t context = rank_context(sglang->rank);
 	int64_t longest = min64(context, capacity) - 1;
 
 	if (prompt >= longest - PROMPT_MARGIN || prompt + page >= capacity) {

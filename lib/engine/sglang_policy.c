@@ -68,8 +68,8 @@ void sglang_sort_queue(struct sglang *sglang)
 	    !rank->spec->kv.prefix_caching || count > LPM_QUEUE_MAX)
 		return;
 	for (size_t i = 0; i < count; i++) {
-		struct request *request = CONTAINER_OF(heap_pop(&rank->waiting),
-						       struct request, waiting);
+		struct request *request =
+			REQUEST_OF(heap_pop(&rank->waiting), waiting);
 		int64_t tokens =
 			radix_match(&sglang->rank->cache, request->prompt,
 				    request_sequence(request))
