@@ -202,3 +202,16 @@ bool document_locate_in(const char *path, struct error *error)
 	document_release(&document);
 	return error_at(error, path, 0);
 }
+
+bool document_load(const char *path, const struct field *field, void *owner,
+		   struct arena *arena, struct error *error)
+{
+	struct field_context context = { .arena = arena, .error = error };
+	struct document document;
+	bool ok = document_read(&document, path, error) &&
+		  (field_read(field, document.root, owner, &context) ||
+		   document_locate(&document, error));
+
+	document_release(&document);
+	return ok;
+}

@@ -6,6 +6,7 @@
 #define BASE_DOCUMENT_H
 
 #include "base/cli.h"
+#include "base/field.h"
 #include "base/json.h"
 
 struct document {
@@ -47,5 +48,9 @@ bool document_locate(const struct document *document, struct error *error);
 
 /* The same for a YAML or JSON file that was read some other way. */
 bool document_locate_in(const char *path, struct error *error);
+
+/* Reads a file into a zeroed struct, by its field. Errors have their place. */
+bool document_load(const char *path, const struct field *field, void *owner,
+		   struct arena *arena, struct error *error);
 
 #endif

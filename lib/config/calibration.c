@@ -4,6 +4,7 @@
 
 #include "base/document.h"
 #include "base/share.h"
+#include "config/version.h"
 #include "record/engine.h"
 
 const char *const constant_names[] = {
@@ -81,10 +82,6 @@ const struct field calibration_fields[] = {
 	{ .key = NULL },
 };
 
-const struct field calibration_file_field = { .type = FIELD_SECTION,
-					      .fields =
-						      calibration_fields + 1 };
-
 bool calibration_check(void *section, const json_t *given, struct error *error)
 {
 	const struct calibration *calibration = section;
@@ -100,18 +97,11 @@ bool calibration_check(void *section, const json_t *given, struct error *error)
 bool calibration_read(struct calibration *calibration, const char *path,
 		      struct arena *arena, struct error *error)
 {
-	struct field_context context = { .arena = arena, .error = error };
-	struct document document;
+	static const struct field file = { .type = FIELD_SECTION,
+					   .fields = calibration_fields + 1 };
 
 	*calibration = (struct calibration){ 0 };
-
-	bool ok = document_read(&document, path, error) &&
-		  (field_read(&calibration_file_field, document.root,
-			      calibration, &context) ||
-		   document_locate(&document, error));
-
-	document_release(&document);
-	return ok;
+	return document_load(path, &file, calibration, arena, error);
 }
 
 bool calibration_read_builtin(struct calibration *calibration,
@@ -131,38 +121,6 @@ bool calibration_inline(struct calibration *calibration,
 				context->error);
 }
 
-/* Moves past one number of a version, and its dot. Without one, it is 0. */
-static unsigned long next_part(const char **version)
-{
-	char *end;
-
-	if (!isdigit((unsigned char)**version))
-		return 0;
-
-	unsigned long part = strtoul(*version, &end, 10);
-
-	*version = end + (*end == '.');
-	return part;
-}
-
-/* A version that is not a number, such as "nightly", is the newest. */
-static bool is_before(const char *version, const char *bound)
-{
-	if (!version)
-		return false;
-	version += *version == 'v';
-	if (!isdigit((unsigned char)*version))
-		return false;
-	while (isdigit((unsigned char)*bound)) {
-		unsigned long own = next_part(&version);
-		unsigned long other = next_part(&bound);
-
-		if (own != other)
-			return own < other;
-	}
-	return false;
-}
-
 static bool applies(const struct constant *constant,
 		    const struct platform *platform)
 {
@@ -171,7 +129,7 @@ static bool applies(const struct constant *constant,
 	       (constant->generation == UNSET ||
 		constant->generation == platform->generation) &&
 	       (!constant->before ||
-		is_before(platform->version, constant->before));
+		version_is_before(platform->version, constant->before));
 }
 
 struct constant *calibration_find(const struct calibration *calibration,

@@ -65,9 +65,8 @@ struct calibration {
 	ARRAY(struct constant) constants;
 };
 
-/* The row of the engine's table; and a file, which has all of it but a path. */
-extern const struct field calibration_fields[], calibration_path,
-	calibration_file_field;
+/* For engine.calibration. A file has the same keys, but for the path. */
+extern const struct field calibration_fields[], calibration_path;
 bool calibration_check(void *section, const json_t *given, struct error *error);
 
 /* The memory is the arena's, and errors have their place. */

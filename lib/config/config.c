@@ -1,5 +1,8 @@
 #include "config/config.h"
 
+#include "config/host_profile.h"
+#include "config/sections.h"
+
 const char *const kv_dtype_names[] = { "bfloat16", "fp8", "int8", NULL };
 const char *const database_mode_names[] = { "SILICON", "HYBRID", "EMPIRICAL",
 					    "SOL", NULL };
@@ -9,6 +12,7 @@ const char *const estimation_mode_names[] = { "auto", "op_level", NULL };
 const char *const fallback_policy_names[] = { "deny", "allow", NULL };
 
 static const char speculation[] = "speculative decoding is not modelled";
+static const char own_estimator[] = "it configures AISimulate's own estimator";
 static const char usual_experts[] =
 	"experts are priced with the usual kernel, under a skewed load";
 
@@ -123,14 +127,13 @@ static const struct field engine_fields[] = {
 	  .help = "attention and FFN pools are not modelled" },
 	{ "fpm_profile", FIELD_REFUSED,
 	  .help = "whole-forward timing is not modelled" },
-	{ "ais_perf_model", FIELD_REFUSED,
-	  .help = "it configures AISimulate's own estimator" },
+	{ "ais_perf_model", FIELD_REFUSED, .help = own_estimator },
 	{ "decoder_replay", FIELD_REFUSED, .default_text = "false",
-	  .help = "it configures AISimulate's own estimator" },
+	  .help = own_estimator },
 	{ "enable_shared_layer", FIELD_REFUSED, .default_text = "false",
-	  .help = "it configures AISimulate's own estimator" },
+	  .help = own_estimator },
 	{ "strict_provenance", FIELD_REFUSED, .default_text = "false",
-	  .help = "it configures AISimulate's own estimator" },
+	  .help = own_estimator },
 	{ .key = NULL },
 };
 
@@ -208,18 +211,17 @@ bool config_read_keys(struct config *config, const json_t *root,
 	       complete_mode(&config->engine, context);
 }
 
-bool config_read(struct config *config, const struct document *document,
+bool config_read(struct config *config, const json_t *root,
 		 const struct field_context *context)
 {
-	return config_read_keys(config, document->root, context) &&
-	       config_check_roles(config, json_at(document->root, "engine"),
-				  context->error);
+	return config_read_keys(config, root, context) &&
+	       config_check_roles(config, root, context->error);
 }
 
 bool config_load_files(struct config *config,
 		       const struct field_context *context)
 {
-	return config_load_hosts(config, context) &&
+	return host_profiles_load(config, context) &&
 	       calibration_inline(config->engine.calibration, context);
 }
 

@@ -47,9 +47,6 @@ enum encoder_parallel {
 
 extern const char *const kv_dtype_names[];
 extern const char *const database_mode_names[];
-extern const char *const attention_dtype_names[];
-extern const char *const estimation_mode_names[];
-extern const char *const fallback_policy_names[];
 
 /* Numbers and choices that have no default are UNSET unless they were given. */
 
@@ -186,29 +183,21 @@ struct config {
 /* Reads and writes a struct config, and makes its reference page. */
 extern const struct field config_field;
 
-/* Sections that have a file of their own, and their rules across keys. */
-extern const struct field worker_config_fields[], encoder_config_fields[];
-bool worker_config_check(void *section, const json_t *given,
-			 struct error *error);
-bool encoder_config_check(void *section, const json_t *given,
-			  struct error *error);
-
-/* Errors and notes name keys from the root; document_locate() finds their
- * lines. */
-bool config_read(struct config *config, const struct document *document,
+/*
+ * Errors and notes name keys from the root, and document_locate() finds their
+ * lines. The memory is the context's arena's.
+ */
+bool config_read(struct config *config, const json_t *root,
 		 const struct field_context *context);
 
-/* Its first half. What this refuses is a mistake in any candidate of a search.
+/*
+ * Its two halves. What the first refuses is a mistake in any candidate of a
+ * search. The second has the rules that join roles to the engine and to one
+ * another, and the defaults that follow from those.
  */
 bool config_read_keys(struct config *config, const json_t *root,
 		      const struct field_context *context);
-
-/* As a new value, with its defaults written out. */
-json_t *config_write(const struct config *config);
-
-/* The rules that join roles to the engine and to one another, for
- * config_read(). */
-bool config_check_roles(struct config *config, const json_t *given,
+bool config_check_roles(struct config *config, const json_t *root,
 			struct error *error);
 
 /*
@@ -218,15 +207,17 @@ bool config_check_roles(struct config *config, const json_t *given,
 bool config_load_files(struct config *config,
 		       const struct field_context *context);
 
-/* The first half of that. */
-bool config_load_hosts(struct config *config,
-		       const struct field_context *context);
-
-/* Refuses the scheduler's settings of another backend. They change no memory.
- */
+/* Refuses another backend's scheduler settings. They change no memory. */
 bool config_check_backend(const struct config *config, struct error *error);
 
-/* Puts "engine.workers.ROLE" in front of an error's key. Returns false. */
+/* As a new value, with its defaults written out. */
+json_t *config_write(const struct config *config);
+
+/* "engine.workers.ROLE", and a key below it unless that is NULL. */
+const char *role_path(enum role_kind role, const char *key,
+		      struct arena *arena);
+
+/* Puts that path in front of an error's key. Returns false. */
 bool config_blame(enum role_kind role, struct error *error);
 
 /* The role that requests go to first. */
@@ -235,46 +226,5 @@ static inline enum role_kind config_front(const struct config *config)
 	return config->engine.mode == MODE_AGGREGATED ? ROLE_AGGREGATED
 						      : ROLE_PREFILL;
 }
-
-#define ESTIMATOR_FIELD(owner, member, names) \
-	.key = #member, .type = FIELD_CHOICE, \
-	.offset = offsetof(struct owner, estimator.member), .choices = (names)
-
-/* Keys that choose kernels and estimators: the engine's, and again a role's. */
-// clang-format off
-#define ESTIMATOR_FIELDS(owner, variants, database_default) \
-	{ ESTIMATOR_FIELD(owner, gemm_quant_mode, dtype_names), \
-	  .only = (variants), \
-	  .help = "The type of the matrices outside the routed experts, in " \
-		  "place of the checkpoint's." }, \
-	{ ESTIMATOR_FIELD(owner, moe_quant_mode, dtype_names), \
-	  .only = (variants), .help = "The same for the routed experts." }, \
-	{ ESTIMATOR_FIELD(owner, fmha_quant_mode, attention_dtype_names), \
-	  .only = (variants), \
-	  .help = "What prefill attention computes in, with an fp8 cache." }, \
-	{ ESTIMATOR_FIELD(owner, kvcache_quant_mode, kv_dtype_names), \
-	  .only = (variants), \
-	  .help = "The type of the KV cache: 16 bits, unless this or the " \
-		  "checkpoint says otherwise." }, \
-	{ ESTIMATOR_FIELD(owner, database_mode, database_mode_names), \
-	  .only = (variants), .default_text = (database_default), \
-	  .help = "`SOL` is the datasheet roofline. The others are all fits " \
-		  "to measured kernels." }, \
-	{ "comm_quant_mode", FIELD_REFUSED, .default_text = "half", \
-	  .help = "collectives are priced in 16 bits" }, \
-	{ "attention_backend", FIELD_NOTED, \
-	  .help = "the engine's usual kernel is priced" }, \
-	{ "estimation_mode", FIELD_NOTED, .choices = estimation_mode_names, \
-	  .default_text = "auto", \
-	  .help = "passes are priced operation by operation" }, \
-	{ "fallback_policy", FIELD_NOTED, .choices = fallback_policy_names, \
-	  .default_text = "deny", \
-	  .help = "the report names every kernel that is borrowed" }, \
-	{ "systems_paths", FIELD_NOTED, \
-	  .help = "GPUs and fits are found through AISIM_PATH" }, \
-	{ "transfer_policy", FIELD_NOTED, \
-	  .help = "the nearest fit is always borrowed" }, \
-	{ "estimator_config", FIELD_NOTED, .help = "the fits have no settings" }
-// clang-format on
 
 #endif

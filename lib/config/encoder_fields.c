@@ -1,5 +1,5 @@
 /* The keys of an encoder pool. */
-#include "config/config.h"
+#include "config/sections.h"
 
 enum {
 	NATIVE_BATCH = 8

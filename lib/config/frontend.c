@@ -39,6 +39,14 @@ const struct field environment_fields[] = {
 	{ .key = NULL },
 };
 
+json_t *environment_write(const struct host_environment *environment)
+{
+	static const struct field field = { .type = FIELD_SECTION,
+					    .fields = environment_fields };
+
+	return field_write(&field, environment);
+}
+
 #define ROW_FIELD(kind, member) \
 #member, FIELD_##kind, offsetof(struct host_row, member)
 // clang-format off

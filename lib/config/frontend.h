@@ -74,6 +74,9 @@ bool frontend_config_check(void *section, const json_t *given,
 		.scalar = &host_profile_path
 extern const struct field host_profile_path;
 
+/* As a new value. */
+json_t *environment_write(const struct host_environment *environment);
+
 /* Its rows, or the one that is its own. */
 struct host_rows frontend_rows(struct frontend_config *frontend);
 

@@ -1,11 +1,10 @@
-/* From a host_profile to a frontend, and the check that one fits its
- * prediction. */
+#include "config/host_profile.h"
+
 #include <string.h>
 #include <unistd.h>
 
 #include "base/share.h"
 #include "base/shell.h"
-#include "config/config.h"
 #include "config/host_table.h"
 
 /* One role's need of a frontend. */
@@ -33,9 +32,10 @@ static void add_option(struct buffer *command, const char *name,
 
 /* For every kind of image that the table lacks, or else for a range of sizes.
  */
-static void write_command(struct buffer *command, const struct lookup *lookup,
-			  const char *path, const struct host_table *table,
-			  const struct measured_for *wanted)
+static void write_collect_command(struct buffer *command,
+				  const struct lookup *lookup, const char *path,
+				  const struct host_table *table,
+				  const struct measured_for *wanted)
 {
 	size_t count;
 	const struct image_kind *kinds =
@@ -78,7 +78,7 @@ static bool suggest_collecting(const struct lookup *lookup, const char *path,
 		"on the serving host, where python3 has SGLang, run:";
 	struct buffer command = { 0 };
 
-	write_command(&command, lookup, path, table, wanted);
+	write_collect_command(&command, lookup, path, table, wanted);
 	/* Half a command would not be safe to paste. */
 	error_hint(lookup->error, "%s %s", lead,
 		   sizeof(lead) + command.length < sizeof(lookup->error->hint)
@@ -197,8 +197,9 @@ static bool load_table(struct host_table *table, const struct lookup *lookup,
 	return file;
 }
 
-static bool load(struct frontend_config *frontend, const struct lookup *lookup,
-		 struct host_profile profile)
+static bool load_frontend(struct frontend_config *frontend,
+			  const struct lookup *lookup,
+			  struct host_profile profile)
 {
 	struct host_table table;
 
@@ -289,7 +290,8 @@ static bool check_shapes(struct host_rows rows, const struct lookup *lookup)
 	return !key || refuse_row(lookup, key, first);
 }
 
-static bool check(struct frontend_config *frontend, const struct lookup *lookup)
+static bool check_frontend(struct frontend_config *frontend,
+			   const struct lookup *lookup)
 {
 	struct host_rows rows = frontend_rows(frontend);
 
@@ -305,37 +307,39 @@ static bool check(struct frontend_config *frontend, const struct lookup *lookup)
 	return frontend->interpolate || check_shapes(rows, lookup);
 }
 
-static bool settle(struct frontend_config **frontend,
-		   struct host_profile **profile, const struct lookup *lookup)
+static bool settle_role(struct frontend_config **frontend,
+			struct host_profile **profile,
+			const struct lookup *lookup)
 {
 	const char *key = *profile ? "host_profile" : "frontend";
 	bool ok = true;
 
 	if (*profile) {
 		*frontend = arena_alloc(lookup->arena, sizeof(**frontend));
-		ok = load(*frontend, lookup, **profile);
+		ok = load_frontend(*frontend, lookup, **profile);
 		*profile = NULL;
 	}
-	if (!*frontend || (ok && check(*frontend, lookup)))
+	if (!*frontend || (ok && check_frontend(*frontend, lookup)))
 		return true;
 	return !lookup->error->file[0] &&
 	       (error_under(lookup->error, key) ||
 		config_blame(lookup->role, lookup->error));
 }
 
-bool config_load_hosts(struct config *config,
-		       const struct field_context *context)
+bool host_profiles_load(struct config *config,
+			const struct field_context *context)
 {
 	enum role_kind front = config_front(config);
 	struct worker_config *worker = config->engine.workers.roles[front];
 	struct encoder_config *encoder = config->engine.workers.encoder;
 
-	return settle(&worker->frontend, &worker->host_profile,
-		      &(struct lookup){ config, front,
-					worker->parallelism.tensor,
-					context->arena, context->error }) &&
+	return settle_role(&worker->frontend, &worker->host_profile,
+			   &(struct lookup){
+				   config, front, worker->parallelism.tensor,
+				   context->arena, context->error }) &&
 	       (!encoder ||
-		settle(&encoder->frontend, &encoder->host_profile,
-		       &(struct lookup){ config, ROLE_ENCODER, encoder->tensor,
-					 context->arena, context->error }));
+		settle_role(&encoder->frontend, &encoder->host_profile,
+			    &(struct lookup){ config, ROLE_ENCODER,
+					      encoder->tensor, context->arena,
+					      context->error }));
 }

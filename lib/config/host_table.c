@@ -1,7 +1,5 @@
 #include "config/host_table.h"
 
-#include <string.h>
-
 #include "base/document.h"
 #include "base/sha256.h"
 
@@ -117,10 +115,7 @@ const char *host_row_digest(const struct host_row *row,
 	json_t *value = host_row_write(row);
 	struct buffer text = { 0 };
 
-	json_put(value, "environment",
-		 field_write(&(struct field){ .type = FIELD_SECTION,
-					      .fields = environment_fields },
-			     environment));
+	json_put(value, "environment", environment_write(environment));
 	json_write(&text, value, JSON_SORTED | JSON_PYTHON);
 
 	const char *digest =
@@ -130,20 +125,4 @@ const char *host_row_digest(const struct host_row *row,
 	buffer_release(&text);
 	json_decref(value);
 	return digest;
-}
-
-static size_t release_length(const char *version)
-{
-	size_t length = 0;
-
-	for (int dots = 0; version[length] && version[length] != '+'; length++)
-		if (version[length] == '.' && ++dots == 3)
-			break;
-	return length;
-}
-
-bool same_release(const char *a, const char *b)
-{
-	return release_length(a) == release_length(b) &&
-	       strncmp(a, b, release_length(a)) == 0;
 }

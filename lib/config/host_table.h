@@ -34,8 +34,4 @@ const char *host_row_digest(const struct host_row *row,
 			    const struct host_environment *environment,
 			    struct arena *arena);
 
-/* Whether two versions agree in their first three parts, without any "+build".
- */
-bool same_release(const char *a, const char *b);
-
 #endif

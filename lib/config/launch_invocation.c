@@ -25,7 +25,8 @@ const char *knob_take_text(struct invocation *invocation, enum knob knob,
 	return value->given ? value->text : fallback;
 }
 
-void knob_object(struct invocation *invocation, enum knob knob, const char *why)
+void knob_not_modelled(struct invocation *invocation, enum knob knob,
+		       const char *why)
 {
 	const char *name = knob_name(invocation, knob);
 

@@ -40,8 +40,8 @@ const char *knob_take_text(struct invocation *invocation, enum knob knob,
 			   const char *fallback);
 
 /* The knob's value, which may be the program's default, is not modelled. */
-void knob_object(struct invocation *invocation, enum knob knob,
-		 const char *why);
+void knob_not_modelled(struct invocation *invocation, enum knob knob,
+		       const char *why);
 
 /* The first spelling of a knob, for messages; NULL if the program has none. */
 const char *knob_name(const struct invocation *invocation, enum knob knob);

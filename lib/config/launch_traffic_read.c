@@ -95,8 +95,8 @@ static json_t *read_buckets(struct invocation *client, int64_t count,
 	     rest = scan(text, ",(#,#,#):#", bucket)) {
 		text = rest;
 		if (bucket[3] > 0 && bucket[2] > 1) {
-			knob_object(client, KNOB_IMAGE_SIZES,
-				    "videos are not modelled");
+			knob_not_modelled(client, KNOB_IMAGE_SIZES,
+					  "videos are not modelled");
 		} else if (bucket[3] > 0) {
 			json_t *kind = kind_of((int64_t)bucket[1],
 					       (int64_t)bucket[0], count);
@@ -114,7 +114,7 @@ static json_t *read_buckets(struct invocation *client, int64_t count,
 	}
 	if (json_array_size(mix) > 1) {
 		if (count > 1)
-			knob_object(
+			knob_not_modelled(
 				client, KNOB_IMAGE_SIZES,
 				"a request's images are all given one size");
 		return json_pack("{so}", "mix", mix);
@@ -180,9 +180,10 @@ static bool read_source(json_t *keys, struct invocation *client,
 		client, KNOB_DATASET, random_by_default ? DATASET_TEXT : UNSET);
 
 	if (dataset == UNSET) {
-		knob_object(client, KNOB_DATASET,
-			    "only the random datasets are read, so the lengths "
-			    "are those of traffic.source");
+		knob_not_modelled(
+			client, KNOB_DATASET,
+			"only the random datasets are read, so the lengths "
+			"are those of traffic.source");
 		return true;
 	}
 
@@ -193,8 +194,9 @@ static bool read_source(json_t *keys, struct invocation *client,
 	json_put(keys, "traffic.source", source);
 	/* The others always do with random prompts. */
 	if (knob_take(client, KNOB_IGNORE_EOS, backend != BACKEND_TRTLLM) == 0)
-		knob_object(client, KNOB_IGNORE_EOS,
-			    "replies are taken to reach their full length");
+		knob_not_modelled(
+			client, KNOB_IGNORE_EOS,
+			"replies are taken to reach their full length");
 	return read_length(source, "input_tokens", client, KNOB_INPUT_SPREAD,
 			   knob_take_int(client, KNOB_INPUT, 1024), prefix,
 			   error) &&
@@ -230,6 +232,24 @@ static json_t *read_load(struct invocation *client, int64_t requests)
 	return load;
 }
 
+/* Reads one, such as ttft:500. Returns what follows, or NULL. */
+static const char *read_bound(json_t *sla, const char *text,
+			      struct arena *arena)
+{
+	for (size_t i = 0; i < COUNT_OF(sla_keys); i++) {
+		const char *shape =
+			arena_printf(arena, "%s#", goodput_names[i]);
+		double ms = 0;
+		const char *rest = scan(text, shape, &ms);
+
+		if (rest) {
+			json_put(sla, sla_keys[i], json_real(ms));
+			return rest;
+		}
+	}
+	return NULL;
+}
+
 static bool read_goodput(json_t *keys, struct invocation *client,
 			 struct error *error)
 {
@@ -242,25 +262,16 @@ static bool read_goodput(json_t *keys, struct invocation *client,
 
 	json_put(keys, "evaluation.sla", sla);
 	while (*text) {
-		size_t i = 0;
-		double bound;
-
-		while (i < COUNT_OF(sla_keys) &&
-		       !scan(text, goodput_names[i], NULL))
-			i++;
-		text = i < COUNT_OF(sla_keys)
-			       ? scan(scan(text, goodput_names[i], NULL), "#",
-				      &bound)
-			       : NULL;
+		text = read_bound(sla, text, client->arena);
 		if (!text)
 			return refuse(client, KNOB_GOODPUT,
 				      "ttft:MS, tpot:MS or e2el:MS", error);
-		json_put(sla, sla_keys[i], json_real(bound));
 	}
 	if (json_object_size(sla) > 1 && json_object_del(sla, "e2e_ms") == 0)
-		knob_object(client, KNOB_GOODPUT,
-			    "e2el is left out, as it does not go with the "
-			    "other bounds");
+		knob_not_modelled(
+			client, KNOB_GOODPUT,
+			"e2el is left out, as it does not go with the "
+			"other bounds");
 	return true;
 }
 

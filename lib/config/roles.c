@@ -1,6 +1,12 @@
 /* The rules that join roles to the engine and to one another. */
 #include "config/config.h"
 
+const char *role_path(enum role_kind role, const char *key, struct arena *arena)
+{
+	return arena_printf(arena, "engine.workers.%s%s%s", role_names[role],
+			    key ? "." : "", key ? key : "");
+}
+
 bool config_blame(enum role_kind role, struct error *error)
 {
 	error_under(error, role_names[role]);
@@ -121,11 +127,12 @@ static bool check_worker(struct config *config, enum role_kind role,
 	       check_frontend(config, role, worker, error);
 }
 
-bool config_check_roles(struct config *config, const json_t *given,
+bool config_check_roles(struct config *config, const json_t *root,
 			struct error *error)
 {
 	struct engine_config *engine = &config->engine;
 	const struct tokenization *tokenization = engine->tokenization;
+	const json_t *workers = json_at(root, "engine.workers");
 
 	if (tokenization && tokenization->workers == 1 &&
 	    tokenization->base_ms == 0 && tokenization->per_input_token_us == 0)
@@ -133,9 +140,7 @@ bool config_check_roles(struct config *config, const json_t *given,
 	for (enum role_kind role = 0; role < LANGUAGE_ROLES; role++)
 		if (!check_presence(engine, role, error) ||
 		    !check_worker(config, role,
-				  json_at(json_at(given, "workers"),
-					  role_names[role]),
-				  error))
+				  json_at(workers, role_names[role]), error))
 			return config_blame(role, error);
 	if (engine->mode == MODE_AGGREGATED && engine->kv_transfer)
 		return refuse(error, "engine.kv_transfer",

@@ -1,5 +1,5 @@
 /* The keys of one worker role. */
-#include "config/config.h"
+#include "config/sections.h"
 
 static const char context_parallelism[] = "context parallelism is not modelled";
 static const char offload[] = "KV tiers outside the GPU are not modelled";

@@ -15,12 +15,6 @@ struct catalog {
 	struct hash_table entries;
 };
 
-/* A pass with its kernels found, and what it comes to. */
-struct priced_pass {
-	struct forward forward;
-	struct cost_model curves;
-};
-
 void catalog_release(struct catalog *catalog);
 
 /* NULL on failure, with the errors of model_load() and gpu_load(). */

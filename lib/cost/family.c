@@ -215,7 +215,7 @@ const struct family *family_find(const char *name)
 	return NULL;
 }
 
-json_t *config_normalise(const json_t *config, const char *defaults,
+json_t *family_normalise(const json_t *config, const char *defaults,
 			 const char *const *renames)
 {
 	struct error error;
@@ -418,7 +418,7 @@ bool family_read(const struct family *family, struct model *model,
 		 const struct field_context *context)
 {
 	json_t *values =
-		config_normalise(config, family->defaults, family->renames);
+		family_normalise(config, family->defaults, family->renames);
 	struct dimensions *dimensions = &model->dimensions;
 	struct pattern pattern = { 0 };
 	bool ok = read_dimensions(family, dimensions, values, context) &&

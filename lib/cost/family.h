@@ -27,7 +27,7 @@ bool family_read(const struct family *family, struct model *model,
  * A new object: the members of config that are not null, over defaults in YAML.
  * Then each pair of renames, up to a NULL, copies the second key to the first.
  */
-json_t *config_normalise(const json_t *config, const char *defaults,
+json_t *family_normalise(const json_t *config, const char *defaults,
 			 const char *const *renames);
 
 #endif

@@ -5,6 +5,8 @@
 
 #include "base/logarithm.h"
 
+const double form_unscaled[TERMS] = { 1, 1, 1 };
+
 size_t form_feature_count(const struct form *form)
 {
 	return form->term_counts[TERM_SERIAL] + form->term_counts[TERM_MEMORY] +
@@ -88,8 +90,16 @@ struct price form_price(const struct form *form, const double *coefficients,
 	return price;
 }
 
-double price_ms(const struct price *price)
+double form_ms(const struct form *form, const double *coefficients,
+	       const struct shape *shape, double multiprocessors,
+	       const double scales[TERMS])
 {
-	return (price->terms[TERM_SERIAL] + price->bound_ms) *
-	       portable_exp2(price->log2_factor);
+	struct point point;
+
+	form_locate(form, shape, multiprocessors, &point);
+
+	struct price price = form_price(form, coefficients, &point, scales);
+
+	return (price.terms[TERM_SERIAL] + price.bound_ms) *
+	       portable_exp2(price.log2_factor);
 }

@@ -83,6 +83,9 @@ struct price {
 	double log2_factor;
 };
 
+/* The scales of a fit where it was measured. */
+extern const double form_unscaled[TERMS];
+
 size_t form_feature_count(const struct form *form);
 size_t form_coefficient_count(const struct form *form);
 
@@ -94,6 +97,9 @@ void form_locate(const struct form *form, const struct shape *shape,
 struct price form_price(const struct form *form, const double *coefficients,
 			const struct point *point, const double scales[TERMS]);
 
-double price_ms(const struct price *price);
+/* Both steps, down to the time. */
+double form_ms(const struct form *form, const double *coefficients,
+	       const struct shape *shape, double multiprocessors,
+	       const double scales[TERMS]);
 
 #endif

@@ -50,19 +50,12 @@ static const struct field gpu_field = { .type = FIELD_SECTION,
 static bool read_file(struct gpu *gpu, const char *path, struct arena *arena,
 		      struct error *error)
 {
-	struct field_context context = { .arena = arena, .error = error };
-	struct document document;
-
 	*gpu = (struct gpu){ 0 };
-
-	bool ok = document_read(&document, path, error) &&
-		  (field_read(&gpu_field, document.root, gpu, &context) ||
-		   document_locate(&document, error));
-
-	document_release(&document);
+	if (!document_load(path, &gpu_field, gpu, arena, error))
+		return false;
 	if (!gpu->name)
 		gpu->name = share_name(path, arena);
-	return ok;
+	return true;
 }
 
 bool gpu_load_named(struct gpu *gpu, const char *name, struct arena *arena,

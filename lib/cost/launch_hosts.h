@@ -11,9 +11,9 @@ enum {
 
 /* The other ports of a server, above its own. */
 enum {
-	BOOTSTRAP_PORT = 1,
-	LEADER_PORT = 2, /* SGLang takes several from there */
-	ENCODER_PORT = 12,
+	BOOTSTRAP_OFFSET = 1,
+	LEADER_OFFSET = 2, /* SGLang takes several from there */
+	ENCODER_OFFSET = 12,
 };
 
 /* A replica has the same GPUs on each of a run of hosts. */

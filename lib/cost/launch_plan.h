@@ -5,7 +5,7 @@
 #include "config/launch_invocation.h"
 #include "cost/launch_hosts.h"
 
-struct script {
+struct launch_plan {
 	const struct cast *cast;
 	enum backend backend;
 	struct arena *arena;
@@ -18,17 +18,17 @@ struct script {
 };
 
 /* Fills in the last three members, but for what differs among replicas. */
-bool launch_plan(struct script *script, struct error *error);
+bool launch_plan_make(struct launch_plan *plan, struct error *error);
 
-static inline const struct role *role_of(const struct script *script,
+static inline const struct role *role_of(const struct launch_plan *plan,
 					 const struct seat *seat)
 {
-	return &script->cast->roles[seat->role];
+	return &plan->cast->roles[seat->role];
 }
 
-static inline const char *host_code(const struct script *script, size_t host)
+static inline const char *host_code(const struct launch_plan *plan, size_t host)
 {
-	return arena_printf(script->arena, "\"$HOST%zu\"", host);
+	return arena_printf(plan->arena, "\"$HOST%zu\"", host);
 }
 
 #endif

@@ -26,13 +26,6 @@ struct deployment {
 	struct error *error;
 };
 
-static const char *role_path(struct arena *arena, enum role_kind kind,
-			     const char *key)
-{
-	return arena_printf(arena, "engine.workers.%s%s%s", role_names[kind],
-			    *key ? "." : "", key);
-}
-
 static const char *model_of(const struct invocation *server)
 {
 	return server->knobs[KNOB_MODEL].text;
@@ -79,7 +72,7 @@ static bool blame(struct deployment *deployment, const char *key)
 static bool find_gpu(struct deployment *deployment, enum role_kind kind,
 		     const struct gpu **gpu)
 {
-	const char *own = role_path(deployment->arena, kind, "hardware");
+	const char *own = role_path(kind, "hardware", deployment->arena);
 	const char *key =
 		json_at(deployment->given.root, own) ? own : "engine.hardware";
 	const char *name =
@@ -166,7 +159,7 @@ static void put_engine_key(struct deployment *deployment, enum role_kind kind,
 		json_put(deployment->keys, key,
 			 agreed ? json_incref(value) : json_null());
 		json_put(deployment->keys,
-			 role_path(deployment->arena, kind, own),
+			 role_path(kind, own, deployment->arena),
 			 agreed ? json_null() : json_incref(value));
 	} else if (kind != ROLE_DECODE) {
 		json_put(deployment->keys, key, json_incref(value));
@@ -176,10 +169,10 @@ static void put_engine_key(struct deployment *deployment, enum role_kind kind,
 					     ? KNOB_CHUNKING
 					     : KNOB_TOKENS;
 
-		knob_object(server,
-			    strstr(key, "moe") ? KNOB_ALL_TO_ALL : chunking,
-			    "the decode workers are given the prefill workers' "
-			    "choice");
+		knob_not_modelled(
+			server, strstr(key, "moe") ? KNOB_ALL_TO_ALL : chunking,
+			"the decode workers are given the prefill workers' "
+			"choice");
 	}
 }
 
@@ -203,8 +196,9 @@ static int64_t count_servers(struct deployment *deployment, enum role_kind kind)
 		lister ? knob_take_int(lister, list, started) : started;
 
 	if (listed < started)
-		knob_object(lister, list,
-			    "every server that is started takes requests");
+		knob_not_modelled(
+			lister, list,
+			"every server that is started takes requests");
 	return max64(started, listed);
 }
 
@@ -216,7 +210,7 @@ static void put_pool(struct deployment *deployment, enum role_kind kind)
 
 	if (!pool->first) {
 		json_put(deployment->keys,
-			 role_path(deployment->arena, kind, ""), json_null());
+			 role_path(kind, NULL, deployment->arena), json_null());
 		return;
 	}
 	json_object_foreach(pool->keys, key, value) {
@@ -224,7 +218,7 @@ static void put_pool(struct deployment *deployment, enum role_kind kind)
 			put_engine_key(deployment, kind, key, value);
 		else
 			json_put(deployment->keys,
-				 role_path(deployment->arena, kind, key),
+				 role_path(kind, key, deployment->arena),
 				 strstr(key, "replicas")
 					 ? json_integer(
 						   json_integer_value(value) *
@@ -314,16 +308,18 @@ static enum router_policy read_policy(struct invocation *router)
 
 	if (proxy && knob_take_int(router, KNOB_DECODE_ROUTING,
 				   ROUTER_ROUND_ROBIN) != policy)
-		knob_object(router, KNOB_DECODE_ROUTING,
-			    "the context servers' policy places requests in "
-			    "both pools");
+		knob_not_modelled(
+			router, KNOB_DECODE_ROUTING,
+			"the context servers' policy places requests in "
+			"both pools");
 	if (policy == ROUTING_RANDOM) {
-		knob_object(router, KNOB_ROUTING, "it is taken as round_robin");
+		knob_not_modelled(router, KNOB_ROUTING,
+				  "it is taken as round_robin");
 		return ROUTER_ROUND_ROBIN;
 	}
 	if (policy == ROUTING_POWER_OF_TWO) {
-		knob_object(router, KNOB_ROUTING,
-			    "it is taken as least_loaded");
+		knob_not_modelled(router, KNOB_ROUTING,
+				  "it is taken as least_loaded");
 		return ROUTER_LEAST_LOADED;
 	}
 	if (policy != ROUTER_CACHE_AWARE)
@@ -335,9 +331,11 @@ static enum router_policy read_policy(struct invocation *router)
 	if (requests == 0 && ratio == 1)
 		return ROUTER_LEAST_LOADED;
 	if (requests != 64)
-		knob_object(router, KNOB_BALANCE_REQUESTS, "it is taken as 64");
+		knob_not_modelled(router, KNOB_BALANCE_REQUESTS,
+				  "it is taken as 64");
 	if (ratio != 1.5)
-		knob_object(router, KNOB_BALANCE_RATIO, "it is taken as 1.5");
+		knob_not_modelled(router, KNOB_BALANCE_RATIO,
+				  "it is taken as 1.5");
 	return ROUTER_CACHE_AWARE;
 }
 
@@ -354,9 +352,10 @@ static bool read_router(struct deployment *deployment)
 			     &spec));
 	for (enum knob list = KNOB_WORKERS; list <= KNOB_DECODES; list++)
 		if (!deployment->any_server && router->knobs[list].given)
-			knob_object(router, list,
-				    "replicas are counted only with a server's "
-				    "command");
+			knob_not_modelled(
+				router, list,
+				"replicas are counted only with a server's "
+				"command");
 	if (!deployment->any_server ||
 	    split == !!deployment->pools[ROLE_PREFILL].first)
 		return true;

@@ -5,10 +5,6 @@
 #include "config/launch_invocation.h"
 #include "cost/memory.h"
 
-enum {
-	SGLANG_PREFILL_TOKENS = 16384 /* by default */
-};
-
 /*
  * What all the role's replicas have in common: everything but addresses and
  * GPUs. Where the engine cannot do what was scored, it says so in caveats.
@@ -35,9 +31,6 @@ struct server_setting {
  */
 bool server_to_keys(json_t *keys, struct invocation *server,
 		    const struct server_setting *setting, struct error *error);
-
-/* Whether any of a model's matrices has fewer than 16 bits. */
-bool model_is_quantized(const struct model *model);
 
 /* The attention kernel that SGLang chooses on Blackwell needs larger pages. */
 static inline int64_t sglang_default_page(const struct gpu *gpu)

@@ -197,9 +197,10 @@ static bool read_sglang_batch(struct reader *reader)
 	reader->chunked = chunk != UNSET;
 	if (most <
 	    (reader->chunked ? chunk / reader->ranks : SGLANG_PREFILL_TOKENS))
-		knob_object(reader->server, KNOB_PREFILL_TOKENS,
-			    "a pass is taken to hold a whole chunk, or without "
-			    "chunking 16384 tokens");
+		knob_not_modelled(
+			reader->server, KNOB_PREFILL_TOKENS,
+			"a pass is taken to hold a whole chunk, or without "
+			"chunking 16384 tokens");
 	put_batch(
 		reader, reader->chunked ? chunk / reader->ranks : unchunked,
 		take(reader, KNOB_SEQUENCES, SGLANG_SEQUENCES * reader->ranks) /
@@ -251,8 +252,8 @@ static void read_scheduler(struct reader *reader)
 	put_count(reader, "engine.context_length",
 		  take(reader, KNOB_CONTEXT, UNSET));
 	if (take(reader, KNOB_EAGER, false))
-		knob_object(reader->server, KNOB_EAGER,
-			    "passes are priced with CUDA graphs");
+		knob_not_modelled(reader->server, KNOB_EAGER,
+				  "passes are priced with CUDA graphs");
 }
 
 /* For a quantized checkpoint, the flag only repeats what that says. */
@@ -268,9 +269,10 @@ static void read_precisions(struct reader *reader)
 	int64_t kv_dtype = take(reader, KNOB_KV_DTYPE, KV_AUTO);
 
 	if (method && !fp8)
-		knob_object(reader->server, KNOB_QUANTIZATION,
-			    "the checkpoint is in 16 bits, and only fp8 is "
-			    "modelled at loading");
+		knob_not_modelled(
+			reader->server, KNOB_QUANTIZATION,
+			"the checkpoint is in 16 bits, and only fp8 is "
+			"modelled at loading");
 	put_word(reader, "engine.gemm_quant_mode", fp8);
 	put_word(reader, "engine.moe_quant_mode",
 		 model_has_experts(reader->checkpoint) ? fp8 : NULL);
@@ -354,8 +356,9 @@ static void read_encoder(struct reader *reader)
 			? take(reader, KNOB_ENCODER_BATCH, SGLANG_ENCODER_BATCH)
 			: take(reader, KNOB_SEQUENCES, UNSET));
 	if (take(reader, KNOB_TOWER_COPIES, false))
-		knob_object(reader->server, KNOB_TOWER_COPIES,
-			    "an encoder server's tower is split over its GPUs");
+		knob_not_modelled(
+			reader->server, KNOB_TOWER_COPIES,
+			"an encoder server's tower is split over its GPUs");
 }
 
 bool server_to_keys(json_t *keys, struct invocation *server,

@@ -157,9 +157,7 @@ static void write_scheduler(const struct writer *writer)
 	if (scheduler->policy != POLICY_FCFS)
 		knob_set(server, KNOB_POLICY, scheduler->policy);
 	if (writer->role->layout.stages == 1)
-		knob_set(server, KNOB_OVERLAP,
-			 vllm ? scheduler->async_scheduling
-			      : writer->worker->host_loop);
+		knob_set(server, KNOB_OVERLAP, role_overlaps(writer->role));
 }
 
 /*
@@ -196,9 +194,7 @@ static void write_context(const struct writer *writer)
 {
 	const struct role *role = writer->role;
 	int64_t most = role->model.dimensions.max_position_embeddings;
-	int64_t asked = writer->worker->context_length != UNSET
-				? writer->worker->context_length
-				: role->config->engine.context_length;
+	int64_t asked = role_context_asked(role);
 
 	if (asked != UNSET)
 		knob_set_int(writer->server, KNOB_CONTEXT, asked);
@@ -207,15 +203,6 @@ static void write_context(const struct writer *writer)
 			       "the engine must be told to allow");
 	if (writer->backend == BACKEND_VLLM)
 		write_vllm_context(writer, asked);
-}
-
-bool model_is_quantized(const struct model *model)
-{
-	for (size_t i = 0; i < model->layers.count; i++)
-		for (size_t module = 0; module < MODULES; module++)
-			if (model->layers.items[i].dtypes[module] != DTYPE_BF16)
-				return true;
-	return false;
 }
 
 /* Whether the role asks for other types of weights than the checkpoint has. */
@@ -431,7 +418,6 @@ bool role_to_server(struct invocation *server, const struct role *role,
 				       (enum backend)engine->backend,
 				       caveats };
 	bool encodes = role->kind == ROLE_ENCODER;
-	struct model checkpoint;
 
 	*server =
 		(struct invocation){ encodes && writer.backend == BACKEND_TRTLLM
@@ -446,13 +432,17 @@ bool role_to_server(struct invocation *server, const struct role *role,
 		write_encoder(&writer);
 		return true;
 	}
-	if (!model_load(&checkpoint, engine->model, role->arena, error))
+
+	const struct model *checkpoint =
+		catalog_model(role->catalog, engine->model, error);
+
+	if (!checkpoint)
 		return false;
 	write_layout(&writer);
 	write_scheduler(&writer);
 	write_delays(&writer);
 	write_context(&writer);
-	write_precisions(&writer, &checkpoint);
+	write_precisions(&writer, checkpoint);
 	write_cache(&writer);
 	write_topology(&writer);
 	if (role->model.tower)

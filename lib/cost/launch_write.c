@@ -31,25 +31,25 @@ static void write_caveat(struct buffer *out, const char *text)
 }
 
 /* A GPU's name is a user's text too, so only its plain start is shown. */
-static void write_host_variable(struct buffer *out, const struct script *script,
-				size_t index)
+static void write_host_variable(struct buffer *out,
+				const struct launch_plan *plan, size_t index)
 {
-	const struct gpu *gpu = script->seating.hosts.items[index].gpu;
+	const struct gpu *gpu = plan->seating.hosts.items[index].gpu;
 	const char *name = gpu->device ? gpu->device : gpu->name;
 	size_t plain = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOP"
 				    "QRSTUVWXYZ0123456789 -_./");
 
 	buffer_printf(
 		out, "HOST%zu=${HOST%zu:%s} # with %.*s\n", index, index,
-		script->seating.hosts.count > 1
+		plan->seating.hosts.count > 1
 			? "?set it to an address that the other hosts reach"
 			: "-127.0.0.1",
 		(int)plain, name);
 }
 
-static void write_header(struct buffer *out, const struct script *script)
+static void write_header(struct buffer *out, const struct launch_plan *plan)
 {
-	const struct cast *cast = script->cast;
+	const struct cast *cast = plan->cast;
 
 	buffer_puts(out, "#!/usr/bin/env bash\n# Written by aisim-compile "
 			 "--emit launch.\n#\n");
@@ -71,17 +71,17 @@ static void write_header(struct buffer *out, const struct script *script)
 			 "start its servers, and wait\n"
 			 "#        SCRIPT bench  send the traffic, once they "
 			 "are all up\n");
-	if (json_array_size(script->caveats))
+	if (json_array_size(plan->caveats))
 		buffer_puts(out,
 			    "#\n# Where this differs from what was scored:\n");
-	for (size_t i = 0; i < json_array_size(script->caveats); i++)
+	for (size_t i = 0; i < json_array_size(plan->caveats); i++)
 		write_caveat(out, json_string_value(
-					  json_array_get(script->caveats, i)));
+					  json_array_get(plan->caveats, i)));
 	buffer_puts(out, "\n# What is in single quotes is meant as it stands.\n"
 			 "# shellcheck disable=SC1003,SC1112,SC2016,SC2088\n"
 			 "set -eu\n\n");
-	for (size_t i = 0; i < script->seating.hosts.count; i++)
-		write_host_variable(out, script, i);
+	for (size_t i = 0; i < plan->seating.hosts.count; i++)
+		write_host_variable(out, plan, i);
 }
 
 static void write_file(struct buffer *out, const struct invocation *invocation)
@@ -94,18 +94,18 @@ static void write_file(struct buffer *out, const struct invocation *invocation)
 	buffer_puts(out, "EOF\n");
 }
 
-static void write_setup(struct buffer *out, const struct script *script)
+static void write_setup(struct buffer *out, const struct launch_plan *plan)
 {
-	bool has_files = script->backend == BACKEND_TRTLLM;
+	bool has_files = plan->backend == BACKEND_TRTLLM;
 
 	buffer_printf(out,
 		      "\npids=()\n%strap 'kill \"${pids[@]}\" 2>/dev/null || "
 		      "true%s' EXIT\n",
 		      has_files ? "files=$(mktemp -d)\n" : "",
 		      has_files ? "; rm -r \"$files\"" : "");
-	for (size_t i = 0; i < script->cast->count; i++)
-		write_file(out, &script->servers[i]);
-	write_file(out, &script->router);
+	for (size_t i = 0; i < plan->cast->count; i++)
+		write_file(out, &plan->servers[i]);
+	write_file(out, &plan->router);
 }
 
 static void write_start(struct buffer *out, const struct invocation *invocation,
@@ -116,47 +116,48 @@ static void write_start(struct buffer *out, const struct invocation *invocation,
 	buffer_puts(out, " &\n\tpids+=(\"$!\")\n");
 }
 
-static const char *gpu_list_of(const struct script *script,
+static const char *gpu_list_of(const struct launch_plan *plan,
 			       const struct seat *seat)
 {
 	const char *list = "";
 
 	for (int64_t gpu = seat->first_gpu; gpu < seat->first_gpu + seat->gpus;
 	     gpu++)
-		list = arena_printf(script->arena, "%s%s%lld", list,
+		list = arena_printf(plan->arena, "%s%s%lld", list,
 				    *list ? "," : "", (long long)gpu);
 	return list;
 }
 
 /* TensorRT-LLM's first host starts the ranks of all the others. */
-static const char *mpi_wrapper(const struct script *script,
+static const char *mpi_wrapper(const struct launch_plan *plan,
 			       const struct seat *seat)
 {
 	const char *hosts = "";
 
 	for (size_t host = seat->host; host < seat->host + seat->hosts; host++)
-		hosts = arena_printf(script->arena, "%s%s$HOST%zu:%lld", hosts,
+		hosts = arena_printf(plan->arena, "%s%s$HOST%zu:%lld", hosts,
 				     *hosts ? "," : "", host,
 				     (long long)seat->gpus);
 	return arena_printf(
-		script->arena,
+		plan->arena,
 		"mpirun -n %lld -H \"%s\" \\\n\t\ttrtllm-llmapi-launch ",
-		(long long)role_gpus(role_of(script, seat)), hosts);
+		(long long)role_gpus(role_of(plan, seat)), hosts);
 }
 
-static void join_leader(struct invocation *server, const struct script *script,
-			const struct seat *seat, size_t host)
+static void join_leader(struct invocation *server,
+			const struct launch_plan *plan, const struct seat *seat,
+			size_t host)
 {
-	int64_t port = seat->port + LEADER_PORT;
-	const char *leader = host_code(script, seat->host);
+	int64_t port = seat->port + LEADER_OFFSET;
+	const char *leader = host_code(plan, seat->host);
 
 	knob_set(server, KNOB_NODES, (double)seat->hosts);
 	knob_set(server, KNOB_NODE_RANK, (double)(host - seat->host));
 	if (host > seat->host)
 		knob_set(server, KNOB_HEADLESS, true);
 	knob_set_code(server, KNOB_LEADER,
-		      script->backend == BACKEND_SGLANG
-			      ? arena_printf(script->arena, "\"$HOST%zu:%lld\"",
+		      plan->backend == BACKEND_SGLANG
+			      ? arena_printf(plan->arena, "\"$HOST%zu:%lld\"",
 					     seat->host, (long long)port)
 			      : leader);
 	knob_set_int(server, KNOB_LEADER_PORT, port);
@@ -164,12 +165,12 @@ static void join_leader(struct invocation *server, const struct script *script,
 		knob_set_code(server, KNOB_DP_LEADER, leader);
 }
 
-static void write_server(struct buffer *out, const struct script *script,
+static void write_server(struct buffer *out, const struct launch_plan *plan,
 			 const struct seat *seat, size_t host)
 {
-	struct invocation server = script->servers[seat->role];
-	enum role_kind kind = role_of(script, seat)->kind;
-	bool by_mpi = script->backend == BACKEND_TRTLLM && seat->hosts > 1;
+	struct invocation server = plan->servers[seat->role];
+	enum role_kind kind = role_of(plan, seat)->kind;
+	bool by_mpi = plan->backend == BACKEND_TRTLLM && seat->hosts > 1;
 
 	buffer_printf(out, "\t# %s\n", role_names[kind]);
 	if (by_mpi && host > seat->host) {
@@ -179,52 +180,52 @@ static void write_server(struct buffer *out, const struct script *script,
 			      seat->host);
 		return;
 	}
-	knob_set_text(&server, KNOB_GPUS, gpu_list_of(script, seat));
-	knob_set_code(&server, KNOB_HOST, host_code(script, host));
+	knob_set_text(&server, KNOB_GPUS, gpu_list_of(plan, seat));
+	knob_set_code(&server, KNOB_HOST, host_code(plan, host));
 	knob_set_int(&server, KNOB_PORT, seat->port);
-	if (script->backend == BACKEND_SGLANG && kind == ROLE_PREFILL)
+	if (plan->backend == BACKEND_SGLANG && kind == ROLE_PREFILL)
 		knob_set_int(&server, KNOB_SIDE_PORT,
-			     seat->port + BOOTSTRAP_PORT);
-	if (script->backend == BACKEND_VLLM && server.knobs[KNOB_ROLE].given) {
-		knob_set_code(&server, KNOB_SIDE_HOST, host_code(script, host));
+			     seat->port + BOOTSTRAP_OFFSET);
+	if (plan->backend == BACKEND_VLLM && server.knobs[KNOB_ROLE].given) {
+		knob_set_code(&server, KNOB_SIDE_HOST, host_code(plan, host));
 		knob_set_int(&server, KNOB_SIDE_PORT,
 			     NIXL_PORT + seat->first_gpu);
 	}
 	if (server.knobs[KNOB_LANGUAGE_ONLY].given)
 		knob_set_int(&server, KNOB_ENCODER_PORT,
-			     seat->port + ENCODER_PORT);
+			     seat->port + ENCODER_OFFSET);
 	if (seat->hosts > 1)
-		join_leader(&server, script, seat, host);
-	write_start(out, &server, by_mpi ? mpi_wrapper(script, seat) : "");
+		join_leader(&server, plan, seat, host);
+	write_start(out, &server, by_mpi ? mpi_wrapper(plan, seat) : "");
 }
 
-static void write_host(struct buffer *out, const struct script *script,
+static void write_host(struct buffer *out, const struct launch_plan *plan,
 		       size_t host)
 {
 	buffer_printf(out, "%zu)\n", host);
-	for (size_t i = 0; i < script->seating.seats.count; i++) {
-		const struct seat *seat = &script->seating.seats.items[i];
+	for (size_t i = 0; i < plan->seating.seats.count; i++) {
+		const struct seat *seat = &plan->seating.seats.items[i];
 
 		if (host >= seat->host && host < seat->host + seat->hosts)
-			write_server(out, script, seat, host);
+			write_server(out, plan, seat, host);
 	}
-	if (host == 0 && script->router.program) {
+	if (host == 0 && plan->router.program) {
 		buffer_puts(out, "\t# router\n");
-		write_start(out, &script->router, "");
+		write_start(out, &plan->router, "");
 	}
 	buffer_puts(out, "\t;;\n");
 }
 
-static void write_script(struct buffer *out, const struct script *script)
+static void write_script(struct buffer *out, const struct launch_plan *plan)
 {
-	write_header(out, script);
-	write_setup(out, script);
+	write_header(out, plan);
+	write_setup(out, plan);
 	buffer_puts(out, "\ncase ${1:-0} in\n");
-	for (size_t host = 0; host < script->seating.hosts.count; host++)
-		write_host(out, script, host);
+	for (size_t host = 0; host < plan->seating.hosts.count; host++)
+		write_host(out, plan, host);
 	buffer_puts(out, "bench)\n\t");
-	if (script->client.program)
-		launch_format(out, &script->client, "");
+	if (plan->client.program)
+		launch_format(out, &plan->client, "");
 	else
 		buffer_puts(out, "echo 'the benchmark client cannot send this "
 				 "traffic' >&2\n\texit 1");
@@ -233,7 +234,7 @@ static void write_script(struct buffer *out, const struct script *script)
 		      "\techo \"usage: $0 [HOST, from 0 to %zu | bench]\" >&2\n"
 		      "\texit 2\n\t;;\nesac\n\n"
 		      "for pid in \"${pids[@]}\"; do\n\twait \"$pid\"\ndone\n",
-		      script->seating.hosts.count - 1);
+		      plan->seating.hosts.count - 1);
 }
 
 static bool check_size(const struct cast *cast, struct error *error)
@@ -256,17 +257,17 @@ bool launch_write(struct buffer *out, const struct cast *cast, json_t *notes,
 	    !check_size(cast, error))
 		return false;
 
-	struct script script = { cast,
-				 (enum backend)cast->config->engine.backend,
-				 cast->roles->arena, json_array(),
-				 seating_of(cast) };
-	bool ok = launch_plan(&script, error);
+	struct launch_plan plan = { cast,
+				    (enum backend)cast->config->engine.backend,
+				    cast->roles->arena, json_array(),
+				    seating_of(cast) };
+	bool ok = launch_plan_make(&plan, error);
 
 	if (ok) {
-		write_script(out, &script);
-		json_array_extend(notes, script.caveats);
+		write_script(out, &plan);
+		json_array_extend(notes, plan.caveats);
 	}
-	json_decref(script.caveats);
-	seating_release(&script.seating);
+	json_decref(plan.caveats);
+	seating_release(&plan.seating);
 	return ok;
 }

@@ -143,20 +143,17 @@ static bool is_fallback(const struct shelf *shelf, const struct fit *fit)
 					    .heads = 16,
 					    .kv_heads = 1,
 					    .head_size = 576 };
-	struct point point;
 
 	if (fit->kind != KERNEL_LATENT_DECODE)
 		return false;
-	form_locate(&latent_decode_form, &probe,
-		    (double)shelf->header.multiprocessors, &point);
 
-	struct price price =
-		form_price(&latent_decode_form, fit->coefficients.items, &point,
-			   (double[]){ 1, 1, 1 });
+	double ms =
+		form_ms(&latent_decode_form, fit->coefficients.items, &probe,
+			(double)shelf->header.multiprocessors, form_unscaled);
 	double read_ms = 2 * probe.prefix * probe.head_size /
 			 (1e6 * shelf->gpu.memory_gb_per_second);
 
-	return price_ms(&price) > 20 * read_ms;
+	return ms > 20 * read_ms;
 }
 
 /* What a fit's size is compared with. */
@@ -217,6 +214,13 @@ static void consider(struct choice *best, struct choice other,
 		best->rival = less_usual.fit;
 }
 
+/* A fit that names no backend is NCCL's, and serves them all. */
+static bool serves_backend(const struct fit_line *line, int backend)
+{
+	return !fit_line_mentions(line, "backend") ||
+	       fit_line_mentions(line, backend_names[backend]);
+}
+
 static bool search_lines(const struct library *library, const struct op *op,
 			 struct shelf *shelf, bool own_backend,
 			 struct choice *best)
@@ -227,10 +231,7 @@ static bool search_lines(const struct library *library, const struct op *op,
 	for (struct fit_line *line = shelf->file.lines.items;
 	     line < shelf->file.lines.items + shelf->file.lines.count; line++) {
 		if (!fit_line_mentions(line, kernel_kind_names[op->kind]) ||
-		    (!fit_line_mentions(line, "backend") ||
-		     fit_line_mentions(line,
-				       backend_names[library->backend])) !=
-			    own_backend)
+		    serves_backend(line, library->backend) != own_backend)
 			continue;
 		if (!fit_line_parse(line, &shelf->file, library->arena,
 				    library->error))
@@ -350,11 +351,13 @@ static struct kernel kernel_of(const struct library *library,
 	return kernel;
 }
 
-static bool bind(struct library *library, struct op *op)
+static bool bind_op(struct library *library, struct op *op)
 {
 	struct choice best = { .distance = INFINITY };
 	struct op wanted = *op;
 
+	if (op->kind >= KERNEL_KINDS)
+		return true;
 	wanted.kind = (int)kernel_stand_in((enum kernel_kind)op->kind);
 	if (!search(library, &wanted, &best))
 		return false;
@@ -383,9 +386,7 @@ bool library_bind(struct forward *forward, const struct gpu *gpu, int backend,
 	place_shelves(&library, true);
 	for (size_t list = 0; list < LISTS; list++)
 		for (size_t i = 0; ok && i < forward->lists[list].count; i++)
-			ok = forward->lists[list].items[i].kind >=
-				     KERNEL_KINDS ||
-			     bind(&library, &forward->lists[list].items[i]);
+			ok = bind_op(&library, &forward->lists[list].items[i]);
 	free(library.shelves.items);
 	return ok;
 }

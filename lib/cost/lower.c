@@ -75,16 +75,14 @@ static struct scheduler_spec lower_scheduler(const struct role *role)
 
 int64_t lower_context(const struct role *role, const struct memory *memory)
 {
-	const struct engine_config *engine = &role->config->engine;
+	int64_t asked = role_context_asked(role);
 	int64_t own = role->model.dimensions.max_position_embeddings;
 	/* The cache's size is an estimate, so a tenth of it is not relied on.
 	 */
 	int64_t held = memory->kv_tokens / 10 * 9 / 256 * 256;
 
-	if (role->worker->context_length != UNSET)
-		return role->worker->context_length;
-	if (engine->context_length != UNSET || engine->backend != BACKEND_VLLM)
-		return engine->context_length;
+	if (asked != UNSET || role->config->engine.backend != BACKEND_VLLM)
+		return asked;
 	if (role->worker->kv_cache.capacity.type == CAPACITY_FIXED || !held)
 		return own;
 	return min64(own, held);
@@ -95,18 +93,13 @@ static struct worker_spec lower_worker(const struct role *role,
 {
 	const struct engine_config *engine = &role->config->engine;
 	const struct worker_config *worker = role->worker;
-	bool vllm = engine->backend == BACKEND_VLLM;
 	struct worker_spec spec = {
 		.backend = engine->backend,
 		.replicas = worker->parallelism.replicas,
 		.gpus = role_gpus(role),
 		.ranks = role->layout.ranks,
 		.pipeline = role->layout.stages,
-		/* The stages' passes in flight take the place of the overlap.
-		 */
-		.host_loop = role->layout.stages == 1 &&
-			     (vllm ? worker->scheduler.async_scheduling
-				   : worker->host_loop),
+		.host_loop = role_overlaps(role),
 		.context_length = lower_context(role, memory),
 		.scheduler = lower_scheduler(role),
 		.kv = memory_kv_spec(memory, role),
@@ -116,7 +109,7 @@ static struct worker_spec lower_worker(const struct role *role,
 		.cost = lower_timing(role, memory->kv_tokens),
 	};
 
-	if (vllm) /* its null block */
+	if (engine->backend == BACKEND_VLLM) /* its null block */
 		spec.kv.tokens -= spec.kv.block_size;
 	if (worker->frontend) {
 		spec.frontend = lower_pools(role)->stages;

@@ -108,6 +108,9 @@ bool model_load(struct model *model, const char *name, struct arena *arena,
 /* Appends the built-in models, as a table or as JSON lines. */
 bool model_list(struct buffer *out, bool as_table, struct error *error);
 
+/* Whether any of its layers' matrices has fewer than 16 bits. */
+bool model_is_quantized(const struct model *model);
+
 static inline bool model_has_experts(const struct model *model)
 {
 	return model->dimensions.num_experts != UNSET;

@@ -183,6 +183,15 @@ static bool read_checkpoint(struct model *model,
 					    checkpoint->context.error);
 }
 
+bool model_is_quantized(const struct model *model)
+{
+	for (size_t i = 0; i < model->layers.count; i++)
+		for (size_t module = 0; module < MODULES; module++)
+			if (model->layers.items[i].dtypes[module] != DTYPE_BF16)
+				return true;
+	return false;
+}
+
 bool model_read(struct model *model, const char *path, struct arena *arena,
 		struct error *error)
 {

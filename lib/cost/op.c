@@ -40,8 +40,6 @@ static double fitted_ms(const struct op *op, const struct fit *fit,
 			struct shape shape)
 {
 	const struct kernel *kernel = &op->kernel;
-	const struct form *form = kernel_forms[op->kind];
-	struct point point;
 
 	/* DeepEP was measured on one node; a slower link is in the scales. */
 	if (op->kind == KERNEL_DEEPEP_PREFILL ||
@@ -49,12 +47,8 @@ static double fitted_ms(const struct op *op, const struct fit *fit,
 		shape.gpus = DEEPEP_NODE_GPUS;
 	if (op->kind == KERNEL_SELECTIVE)
 		shape = as_decode(shape);
-	form_locate(form, &shape, kernel->multiprocessors, &point);
-
-	struct price price = form_price(form, fit->coefficients.items, &point,
-					kernel->scales);
-
-	return price_ms(&price);
+	return form_ms(kernel_forms[op->kind], fit->coefficients.items, &shape,
+		       kernel->multiprocessors, kernel->scales);
 }
 
 static double op_ms(const struct op *op, const struct gpu *gpu,

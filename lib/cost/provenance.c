@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "config/host_table.h"
+#include "config/version.h"
 #include "cost/lower_host.h"
 
 /* Whose rules replay follows. */
@@ -50,24 +50,25 @@ static json_t *fit_name(const struct op *op)
 }
 
 /* What the ops' fits say together. */
-struct survey {
+struct fit_summary {
 	enum origin worst;
 	const char *version;
 	int64_t longest_prefill;
 };
 
-static void survey_op(struct survey *survey, const struct op *op, int backend)
+static void sum_up_op(struct fit_summary *summary, const struct op *op,
+		      int backend)
 {
 	const struct fit *fit = op->kernel.fit;
 
-	if (origin_of(op) > survey->worst)
-		survey->worst = origin_of(op);
-	if (fit && fit->backend == backend && !survey->version)
-		survey->version = fit->version;
+	if (origin_of(op) > summary->worst)
+		summary->worst = origin_of(op);
+	if (fit && fit->backend == backend && !summary->version)
+		summary->version = fit->version;
 	if (fit &&
 	    (op->kind == KERNEL_PREFILL || op->kind == KERNEL_LATENT_PREFILL))
-		survey->longest_prefill =
-			max64(survey->longest_prefill, fit->longest);
+		summary->longest_prefill =
+			max64(summary->longest_prefill, fit->longest);
 }
 
 /* Where a walk over a role's ops stands. All zeros is its start. */
@@ -89,19 +90,20 @@ static const struct op *next_kernel(const struct role *role, struct place *at)
 	return NULL;
 }
 
-static struct survey survey_of(const struct role *role)
+static struct fit_summary sum_up_fits(const struct role *role)
 {
-	struct survey survey = { role_uses_fits(role) ? MEASURED : ROOFLINE };
+	struct fit_summary summary = { role_uses_fits(role) ? MEASURED
+							    : ROOFLINE };
 	struct place at = { 0 };
 
 	for (const struct op *op; (op = next_kernel(role, &at));)
-		survey_op(&survey, op, role->config->engine.backend);
-	return survey;
+		sum_up_op(&summary, op, role->config->engine.backend);
+	return summary;
 }
 
 bool provenance_is_fitted(const struct role *role)
 {
-	return survey_of(role).worst != ROOFLINE;
+	return sum_up_fits(role).worst != ROOFLINE;
 }
 
 static json_t *describe_kernel(const struct op *op)
@@ -147,10 +149,7 @@ static const char *host_source(const struct role *role)
 /* The host that the frontend was measured on, and the digests of its rows. */
 static json_t *host_of(struct frontend_config *frontend)
 {
-	json_t *host =
-		field_write(&(struct field){ .type = FIELD_SECTION,
-					     .fields = environment_fields },
-			    frontend->environment);
+	json_t *host = environment_write(frontend->environment);
 	json_t *digests = json_array();
 	struct host_rows rows = frontend_rows(frontend);
 
@@ -165,11 +164,11 @@ static json_t *host_of(struct frontend_config *frontend)
 json_t *provenance_of(const struct role *role)
 {
 	const struct timing_config *timing = &role->worker->timing;
-	struct survey survey = survey_of(role);
+	struct fit_summary summary = sum_up_fits(role);
 	bool priced = timing->type == TIMING_DEFAULT;
 	const char *given =
 		timing->type == TIMING_FIXED ? "fixed" : "polynomial";
-	const char *source = priced ? origin_names[survey.worst] : given;
+	const char *source = priced ? origin_names[summary.worst] : given;
 	const char *vision = priced			  ? source
 			     : timing->vision_ms == UNSET ? "none"
 							  : "fixed";
@@ -181,7 +180,7 @@ json_t *provenance_of(const struct role *role)
 		source, "database_mode",
 		priced ? database_mode_names[role->estimator.database_mode]
 		       : NULL,
-		"data_version", survey.version, "kernels",
+		"data_version", summary.version, "kernels",
 		list_kernels(role, MEASURED), "vision_source",
 		role->model.tower ? vision : NULL, "host_source",
 		host_source(role), "kv_cache", "dtype",
@@ -190,7 +189,7 @@ json_t *provenance_of(const struct role *role)
 							    : "config",
 		"model_context_length",
 		if_set(role->model.dimensions.max_position_embeddings),
-		"measured_prompt_length", if_set(survey.longest_prefill));
+		"measured_prompt_length", if_set(summary.longest_prefill));
 
 	if (role->worker->frontend && role->worker->frontend->environment)
 		json_put(provenance, "host", host_of(role->worker->frontend));
@@ -268,7 +267,8 @@ static void warn_of_stages(json_t *warnings, const struct role *role)
 		json_say(warnings,
 			 "the frontend's times are SGLang's, not those of %s",
 			 releases[engine->backend].engine);
-	else if (named && !same_release(measured, engine->backend_version))
+	else if (named &&
+		 !version_same_release(measured, engine->backend_version))
 		json_say(warnings,
 			 "the frontend was measured on SGLang %s, not %s",
 			 measured, engine->backend_version);
@@ -294,7 +294,7 @@ void provenance_warn(json_t *warnings, const struct role *role,
 			 "of a GPU's %.1f",
 			 (double)used_bytes / (double)GIB,
 			 (double)memory->total_bytes / (double)GIB);
-	warn_of_version(own, role, survey_of(role).version);
+	warn_of_version(own, role, sum_up_fits(role).version);
 	warn_of_stages(own, role);
 	for (size_t i = 0; i < json_array_size(own); i++)
 		json_add_once(warnings, json_incref(json_array_get(own, i)));

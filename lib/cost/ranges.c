@@ -19,19 +19,9 @@ static bool read_classes(struct classes *classes, struct arena *arena,
 {
 	static const struct field file = { .type = FIELD_SECTION,
 					   .fields = class_fields };
-	struct field_context context = { .arena = arena, .error = error };
 	const char *path = share_find("serving", "ranges.yaml", arena, error);
-	struct document document;
 
-	if (!path)
-		return false;
-
-	bool ok = document_read(&document, path, error) &&
-		  (field_read(&file, document.root, classes, &context) ||
-		   document_locate(&document, error));
-
-	document_release(&document);
-	return ok;
+	return path && document_load(path, &file, classes, arena, error);
 }
 
 static const struct classes *find_classes(struct catalog *catalog,

@@ -1,6 +1,6 @@
 #include "cost/reserve.h"
 
-#include <string.h>
+#include "config/version.h"
 
 enum {
 	CUDA_CONTEXT_MIB = 512,
@@ -68,11 +68,12 @@ static double activation_bytes(const struct role *role)
 	       (role->model.tower ? tower_activation_bytes(role, tokens) : 0);
 }
 
-struct demand reserve_demand(const struct role *role, int64_t loaded_bytes)
+struct footprint reserve_footprint(const struct role *role,
+				   int64_t loaded_bytes)
 {
 	static const int64_t nccl_mib[] = { 0, 342, 392 };
 
-	return (struct demand){
+	return (struct footprint){
 		.total = role->gpu.memory_mib * MIB,
 		.loaded = loaded_bytes,
 		.activations = (int64_t)fmin(
@@ -137,13 +138,6 @@ static double sglang_default_fraction(const struct role *role)
 		       : fraction;
 }
 
-static bool is_vllm_before_0_20(const char *version)
-{
-	version += *version == 'v';
-	return strncmp(version, "0.", 2) == 0 &&
-	       strtol(version + 2, NULL, 10) < 20;
-}
-
 double reserve_default_fraction(const struct role *role)
 {
 	const struct engine_config *engine = &role->config->engine;
@@ -151,30 +145,30 @@ double reserve_default_fraction(const struct role *role)
 	if (engine->backend == BACKEND_SGLANG)
 		return sglang_default_fraction(role);
 	return engine->backend == BACKEND_VLLM &&
-			       !(engine->backend_version &&
-				 is_vllm_before_0_20(engine->backend_version))
+			       !version_is_before(engine->backend_version,
+						  "0.20")
 		       ? 0.92
 		       : 0.9;
 }
 
 int64_t reserve_kv_bytes(enum backend backend, double fraction,
-			 const struct demand *demand)
+			 const struct footprint *footprint)
 {
-	int64_t used = demand->loaded + demand->activations + demand->nccl +
-		       demand->runtime;
+	int64_t used = footprint->loaded + footprint->activations +
+		       footprint->nccl + footprint->runtime;
 
 	switch (backend) {
 	case BACKEND_VLLM: /* of all the memory, for everything */
-		return llround(fraction * (double)demand->total) - used;
+		return llround(fraction * (double)footprint->total) - used;
 	case BACKEND_TRTLLM: /* of what is left after loading, for KV */
-		return used > demand->total
-			       ? demand->total - used
+		return used > footprint->total
+			       ? footprint->total - used
 			       : llround(fraction *
-					 (double)(demand->total - used));
+					 (double)(footprint->total - used));
 	default: /* of what is free before loading, for weights and KV */
 		return (int64_t)(fraction *
-				 (double)(demand->total - demand->nccl -
+				 (double)(footprint->total - footprint->nccl -
 					  CUDA_CONTEXT_MIB * MIB)) -
-		       demand->loaded;
+		       footprint->loaded;
 	}
 }

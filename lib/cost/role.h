@@ -6,41 +6,49 @@
 #include "cost/catalog.h"
 #include "cost/serving.h"
 
+enum {
+	SGLANG_PREFILL_TOKENS = 16384 /* by default */
+};
+
 struct role {
 	enum role_kind kind;
 	const struct config *config;
-	const struct worker_config
-		*worker; /* for encoders, made from their keys */
+	const struct worker_config *worker; /* an encoder's is made up */
 	struct arena *arena;
 	struct catalog *catalog;
-	struct estimator_config
-		estimator; /* the role's own settings over the engine's */
-	/* With the precisions that those ask for, and only the parts that it
-	 * loads. */
+
+	struct estimator_config estimator; /* its own over the engine's */
+	/* In the precisions asked for, and only the parts that it loads. */
 	struct model model;
 	struct gpu gpu;
-	struct geometry
-		geometry; /* the tower's, with the traffic's pixel budget */
+	struct geometry geometry; /* with the traffic's pixel budget */
 	int kv_dtype;
 	struct serving serving; /* neutral, unless it uses fits */
+
 	struct layout layout;
 	struct forward forward;
-	const struct cost_model
-		*curves; /* once its kernels are found, under default timing */
+	const struct cost_model *curves; /* see role_find_kernels() */
 };
 
-/* Errors name a key of the configuration, unless they are inside another file.
+/*
+ * The role borrows the configuration and the catalog. Errors name a key of the
+ * configuration, unless they are inside another file.
  */
 bool role_resolve(struct role *role, const struct config *config,
 		  enum role_kind kind, struct catalog *catalog,
 		  struct arena *arena, struct error *error);
 
-/* Its two halves: what the names in the configuration mean, and whether the
- * layout suits the model. */
+/*
+ * Its two halves: what the names in the configuration mean, and the layout over
+ * the GPUs. The second may be tried again with another tensor size.
+ */
 bool role_load(struct role *role, const struct config *config,
 	       enum role_kind kind, struct catalog *catalog,
 	       struct arena *arena, struct error *error);
-bool role_lay_out(struct role *role, struct error *error);
+bool role_lay_out(struct role *role, int64_t tensor, struct error *error);
+
+/* Under default timing, gives its ops their fits, and the role its curves. */
+bool role_find_kernels(struct role *role, struct error *error);
 
 /* As the configuration names it. */
 const char *role_hardware(const struct role *role);
@@ -54,13 +62,11 @@ int role_default_kv_dtype(const struct role *role);
 /* Of one replica for an hour, or UNSET without prices. */
 double role_price(const struct role *role);
 
-/* Lays the role out with another tensor size. False if that cannot split the
- * model. */
-bool role_split(struct role *role, int64_t tensor);
+/* Its own context_length, or else the engine's; UNSET if neither is given. */
+int64_t role_context_asked(const struct role *role);
 
-/* Gives the role's ops their fits, and the role its curves, unless its timing
- * needs none. */
-bool role_find_kernels(struct role *role, struct error *error);
+/* Whether its scheduler chooses a pass while the one before it runs. */
+bool role_overlaps(const struct role *role);
 
 /* vLLM's encoder budget and cache, in outputs of the tower; else 0. */
 int64_t role_encoder_budget(const struct role *role);

@@ -18,34 +18,42 @@ struct serving serving_of(const struct calibration *builtin,
 	return serving;
 }
 
+static struct factors named_factors(const double *values,
+				    enum constant_name ideal,
+				    enum constant_name excess)
+{
+	return (struct factors){ values[ideal], values[excess],
+				 values[CONSTANT_ARITHMETIC] };
+}
+
 static struct factors factors_of(const double *values, enum list list,
 				 const struct op *op)
 {
-	enum constant_name whole;
+	enum constant_name attention = list == LIST_PREFILL
+					       ? CONSTANT_PREFILL_ATTENTION
+					       : CONSTANT_DECODE_ATTENTION;
 
 	if (list >= LIST_PATCHES)
-		whole = CONSTANT_TOWER;
-	else if (op->beside)
-		return (struct factors){
-			values[op->kind == OP_MEMORY ? CONSTANT_SHARED_EXCESS
-						     : CONSTANT_GEMM],
-			values[CONSTANT_SHARED_EXCESS]
-		};
-	else if (op->kind == OP_MEMORY)
-		whole = CONSTANT_ELEMENTWISE;
-	else if (op->kind >= KERNEL_ALL_REDUCE)
-		return (struct factors){ values[CONSTANT_COLLECTIVE],
-					 values[CONSTANT_COLLECTIVE_EXCESS] };
-	else if (op->kind == KERNEL_GEMM)
-		return (struct factors){ values[CONSTANT_GEMM],
-					 values[CONSTANT_GEMM_EXCESS] };
-	else if (op->kind == KERNEL_EXPERTS)
-		return (struct factors){ values[CONSTANT_EXPERTS],
-					 values[CONSTANT_EXPERTS_EXCESS] };
-	else
-		whole = list == LIST_PREFILL ? CONSTANT_PREFILL_ATTENTION
-					     : CONSTANT_DECODE_ATTENTION;
-	return (struct factors){ values[whole], values[whole] };
+		return named_factors(values, CONSTANT_TOWER, CONSTANT_TOWER);
+	if (op->beside)
+		return named_factors(values,
+				     op->kind == OP_MEMORY
+					     ? CONSTANT_SHARED_EXCESS
+					     : CONSTANT_GEMM,
+				     CONSTANT_SHARED_EXCESS);
+	if (op->kind == OP_MEMORY)
+		return named_factors(values, CONSTANT_ELEMENTWISE,
+				     CONSTANT_ELEMENTWISE);
+	if (op->kind >= KERNEL_ALL_REDUCE)
+		return named_factors(values, CONSTANT_COLLECTIVE,
+				     CONSTANT_COLLECTIVE_EXCESS);
+	if (op->kind == KERNEL_GEMM)
+		return named_factors(values, CONSTANT_GEMM,
+				     CONSTANT_GEMM_EXCESS);
+	if (op->kind == KERNEL_EXPERTS)
+		return named_factors(values, CONSTANT_EXPERTS,
+				     CONSTANT_EXPERTS_EXCESS);
+	return named_factors(values, attention, attention);
 }
 
 void serving_scale(const struct serving *serving, struct forward *forward)
@@ -54,10 +62,7 @@ void serving_scale(const struct serving *serving, struct forward *forward)
 		struct ops *ops = &forward->lists[list];
 
 		for (struct op *op = ops->items; op < ops->items + ops->count;
-		     op++) {
+		     op++)
 			op->factors = factors_of(serving->values, list, op);
-			op->factors.arithmetic =
-				serving->values[CONSTANT_ARITHMETIC];
-		}
 	}
 }

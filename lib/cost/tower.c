@@ -158,6 +158,7 @@ static struct tower describe(const struct tower_family *family,
 {
 	int64_t window_side =
 		max64(1, vision->window_size / vision->patch_size);
+	int64_t full_layers = (int64_t)vision->fullatt_block_indexes.count;
 	struct tower tower = {
 		.geometry = *family->geometry,
 		.depth = vision->depth,
@@ -176,11 +177,7 @@ static struct tower describe(const struct tower_family *family,
 		.window_layers =
 			vision->window_size == UNSET
 				? 0
-				: max64(0,
-					vision->depth -
-						(int64_t)vision
-							->fullatt_block_indexes
-							.count),
+				: max64(0, vision->depth - full_layers),
 		.window_patches = window_side * window_side,
 		.levels = 1 + (int64_t)vision->deepstack_visual_indexes.count,
 		.splits_only = family->splits_only,
@@ -205,7 +202,7 @@ struct tower *tower_read(const struct tower_family *family,
 		"max_dynamic_patch", FIELD_INT,
 		offsetof(struct geometry, max_tiles), .min = 1, .max = 256
 	};
-	json_t *values = config_normalise(json_at(config, vision_field.key),
+	json_t *values = family_normalise(json_at(config, vision_field.key),
 					  family->defaults, family->renames);
 	struct vision vision = { 0 };
 

@@ -97,17 +97,13 @@ static void hold_out(const struct fitting *fitting, int fold,
 
 	fit_without(fitting, fold, coefficients);
 	for (size_t i = 0; i < fitting->group->rows.count; i++) {
-		struct point point;
-
 		if (fitting->folds[i] != fold)
 			continue;
-		form_locate(fitting->form, &rows[i].shape,
-			    fitting->multiprocessors, &point);
 
-		struct price price = form_price(fitting->form, coefficients,
-						&point, (double[]){ 1, 1, 1 });
+		double ms = form_ms(fitting->form, coefficients, &rows[i].shape,
+				    fitting->multiprocessors, form_unscaled);
 
-		VECTOR_PUSH(*misses, fabs(price_ms(&price) / rows[i].ms - 1));
+		VECTOR_PUSH(*misses, fabs(ms / rows[i].ms - 1));
 	}
 }
 

@@ -149,9 +149,7 @@ static bool take_prediction(struct host_plan *plan, const json_t *root,
 			    const struct field_context *context)
 {
 	struct config config;
-	bool ok = config_read_keys(&config, root, context) &&
-		  config_check_roles(&config, json_at(root, "engine"),
-				     context->error);
+	bool ok = config_read(&config, root, context);
 
 	if (ok)
 		take_config(plan, &config, takes_images, context->arena);

@@ -10,6 +10,7 @@
 
 #include "base/document.h"
 #include "base/output.h"
+#include "config/version.h"
 
 /* Through a symbolic link, two names of one table must take one lock. */
 static const char *real_name(const char *path, struct arena *arena)
@@ -69,7 +70,8 @@ static bool check_environment(const struct host_environment *table,
 		error_key(error, "cpu",
 			  "the table is for the CPU '%s', not '%s'", table->cpu,
 			  host->cpu);
-	else if (!same_release(table->sglang_version, host->sglang_version))
+	else if (!version_same_release(table->sglang_version,
+				       host->sglang_version))
 		error_key(error, "sglang_version",
 			  "the table is for SGLang %s, not %s",
 			  table->sglang_version, host->sglang_version);

@@ -21,7 +21,6 @@ static const double loss_scale =
 static const double ridge_per_row = 0.001;
 static const double step_max = 3;
 static const double power_max = 33;
-static const double unscaled[TERMS] = { 1, 1, 1 };
 
 struct problem {
 	const struct form *form;
@@ -167,7 +166,7 @@ static double evaluate(const struct problem *problem, const double *unknowns,
 	for (const struct observation *each = problem->observations;
 	     each < problem->observations + problem->count; each++) {
 		struct price price = form_price(problem->form, coefficients,
-						&each->point, unscaled);
+						&each->point, form_unscaled);
 		double residual = portable_log2((price.terms[TERM_SERIAL] +
 						 price.bound_ms) /
 						each->ms) +

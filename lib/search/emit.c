@@ -160,8 +160,7 @@ bool prediction_resolve(struct config *config, struct cast *cast,
 	struct error *error = context->error;
 	struct field_context casting = { cast_arena, context->notes, error };
 
-	return config_read_keys(config, root, context) &&
-	       config_check_roles(config, json_at(root, "engine"), error) &&
+	return config_read(config, root, context) &&
 	       config_load_files(config, context) &&
 	       cast_resolve(cast, config, catalog, &casting) &&
 	       settle_kv_fraction(config, cast, catalog, error);

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define WORKERS "engine.workers."
-
 static const double points_max = 1e15;
 
 void space_release(struct space *space)
@@ -17,12 +15,6 @@ void space_release(struct space *space)
 		domain_release(&space->replicas[role]);
 	json_decref(space->base);
 	arena_release(&space->arena);
-}
-
-const char *role_path(enum role_kind role, const char *key, struct arena *arena)
-{
-	return arena_printf(arena, WORKERS "%s%s%s", role_names[role],
-			    key ? "." : "", key ? key : "");
 }
 
 const char *replicas_key(enum role_kind role)

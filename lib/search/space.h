@@ -61,10 +61,6 @@ bool space_varies(const struct space *space, const char *path);
 double space_next_lower(const struct space *space, enum role_kind role,
 			int64_t point, const char *key);
 
-/* "engine.workers.ROLE", and a key below it unless that is NULL. */
-const char *role_path(enum role_kind role, const char *key,
-		      struct arena *arena);
-
 /* Below role_path(). */
 const char *replicas_key(enum role_kind role);
 

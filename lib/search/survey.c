@@ -103,9 +103,7 @@ static bool check_request(const struct role *role, const struct memory *memory,
 {
 	const struct source *source = &role->config->traffic.source;
 	double tokens = role_mean_request_tokens(role);
-	int64_t context = role->worker->context_length == UNSET
-				  ? role->config->engine.context_length
-				  : role->worker->context_length;
+	int64_t context = role_context_asked(role);
 
 	if (role->kind == ROLE_ENCODER || tokens == UNSET)
 		return true;
@@ -164,14 +162,14 @@ static bool survey_role(struct survey *survey, struct variant *variant,
 	}
 	if (variant->gpus > survey->search->goal.constraints.max_candidate_gpus)
 		return true;
-	if (!config_check_roles(config, json_at(root, "engine"), error) ||
+	if (!config_check_roles(config, root, error) ||
 	    !config_check_backend(config, error))
 		return skip(survey, variant, SKIP_SETTINGS, error);
 	if (!config_load_files(config, context) ||
 	    !role_load(&role, config, kind, survey->catalog, context->arena,
 		       error))
 		return false;
-	if (!role_lay_out(&role, error))
+	if (!role_lay_out(&role, role.worker->parallelism.tensor, error))
 		return skip(survey, variant, SKIP_LAYOUT, error);
 	if (!memory_account(&memory, &role, error) ||
 	    !(memory.fits || memory_refuse(&memory, &role, error)))

@@ -204,7 +204,7 @@ static void test_deployment(const struct deployment *deployment)
 	    "workers.aggregated.parallelism=", deployment->parallelism, &arena);
 	if (deployment->more)
 		set(&document, deployment->more, "", &arena);
-	CHECK(config_read(&config, &document,
+	CHECK(config_read(&config, document.root,
 			  &(struct field_context){ &arena, NULL, &error }));
 	CHECK(role_resolve(&role, &config, ROLE_AGGREGATED, &catalog, &arena,
 			   &error) &&
