@@ -21,13 +21,19 @@ SHARED := $(PAGES:%=man/%) $(TOOLS:$(BUILD)/bin/%=bash-completion/completions/%)
 SCHEMA := $(BUILD)/config.schema.json
 VERSION = $(shell sed -n 's/.*define AISIM_VERSION "\(.*\)"/\1/p' lib/base/cli.h)
 UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c tests/tools/*.c))
+FUZZ ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
+FUZZERS := $(FUZZ:%=$(BUILD)/tests/fuzz/%_fuzz)
+FUZZ_DRIVER := rerun
+FUZZ_SECONDS ?= 300
+SOAK ?= 20000
+SANITIZE := -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 C_FILES := $(wildcard lib/*/*.[ch] cmd/*/*.[ch] tests/*/*.[ch])
 SCRIPTS := .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash tests/bench/*.bash \
 	tests/bench/run tests/bench/instructions tests/peer/* tests/fake-python \
 	tests/sglang/install tests/sglang/*.bats \
 	tests/cluster/* tests/screening/run share/examples/scale/*.sh \
 	share/examples/scale/*.sbatch)
-SCRIPTS += packaging/deb packaging/man-page packaging/completion.bash
+SCRIPTS += packaging/deb packaging/man-page packaging/completion.bash tests/fuzz/run tests/fuzz/seeds
 PYTHON_COMMANDS := $(addprefix tests/accuracy/,predict refit report)
 WITH_TOOLS := PATH="$(abspath $(BUILD))/bin:$$PATH"
 DATA ?= $(AISIM_DATA)
@@ -37,7 +43,7 @@ SGLANG_PYTHON ?= $(abspath $(BUILD))/sglang-$(SGLANG_VERSION)/bin/python
 DEMO := share/examples/qwen3-vl.yaml
 
 .PHONY: all deps demo test test-sglang test-cluster screening accuracy calibration sanitize bench instructions compare lint format docs fits FORCE install uninstall clean
-.PHONY: dist deb
+.PHONY: dist deb fuzz fuzzers soak
 .SECONDARY:
 .PRECIOUS: share/fits/%.jsonl
 .SECONDEXPANSION:
@@ -74,6 +80,11 @@ $(BUILD)/bin/aisim-%: $$(call objects,cmd/$$*) $(LIBRARY)
 $(UNITS): %: %.o $(LIBRARY)
 	$(link)
 
+$(FUZZERS): %: %.o $(BUILD)/tests/fuzz/fuzz.o $(BUILD)/tests/fuzz/$(FUZZ_DRIVER).o $(LIBRARY)
+	$(link) -Wl,--wrap=open
+
+fuzzers: $(FUZZERS)
+
 # The programs look for ../share/aisim, here as in an installation.
 $(BUILD)/share/aisim:
 	@mkdir -p $(@D)
@@ -95,7 +106,7 @@ demo: all
 	    aisim-trace | aisim-replay | aisim-score --format table'
 
 # With GNU parallel, each core takes a file of tests.
-test: all $(UNITS)
+test: all $(UNITS) fuzzers
 	@command -v bats >/dev/null || { echo "the tests need more packages: make deps test" >&2; exit 2; }
 	$(WITH_TOOLS) AISIM_BUILD="$(abspath $(BUILD))" bats tests \
 	    $$(parallel --version 2>/dev/null | grep -q GNU && echo --jobs $$(nproc) --no-parallelize-within-files)
@@ -125,10 +136,23 @@ calibration: all
 
 # A finding must abort: its default status, 1, looks like a failed run.
 sanitize: export ASAN_OPTIONS = abort_on_error=1
-sanitize: export UBSAN_OPTIONS = abort_on_error=1
+sanitize soak: export UBSAN_OPTIONS = abort_on_error=1
 sanitize:
-	$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g \
-	    -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all'
+	$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
+
+# SOAK is a count, and perhaps a seed. A short quarantine keeps the search for leaks quick.
+soak: export ASAN_OPTIONS = abort_on_error=1:quarantine_size_mb=16
+soak:
+	@$(MAKE) -s $(BUILD)/sanitize/tests/unit/soak_test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
+	@mkdir -p $(BUILD)/soak
+	@cd $(BUILD)/soak && AISIM_PATH="$(CURDIR)/share" ../sanitize/tests/unit/soak_test $(SOAK)
+
+# FUZZ names some of the targets, and FUZZ_FLAGS are libFuzzer's.
+fuzz: all
+	@scripts/install-deps clang libclang-rt-dev
+	@$(MAKE) -s fuzzers BUILD=$(BUILD)/fuzz CC=clang FUZZ_DRIVER=mutate \
+	    CFLAGS='$(SANITIZE) -fsanitize=fuzzer -D__SANITIZE_ADDRESS__'
+	@$(WITH_TOOLS) tests/fuzz/run $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ) $(FUZZ_FLAGS)
 
 # PEER is AISimulate's command, DATA holds traces/, and ROWS names some of the rows.
 bench: all $(BUILD)/tests/tools/floor

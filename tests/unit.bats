@@ -51,6 +51,10 @@ unit() {
 	unit property
 }
 
+@test "random predictions go from YAML to a report, and equal --check" {
+	[[ $(unit soak 48) == "48 completed requests, "* ]]
+}
+
 @test "image geometry matches cases worked by hand" {
 	same "$(unit geometry)" 10
 }

@@ -1,0 +1,44 @@
+#!/usr/bin/env bats
+# The fuzz targets, without libFuzzer: on inputs that once broke them, and on a sound one.
+
+load helpers
+
+# rerun TARGET FILE
+rerun() {
+	shopt -s nullglob
+	TMPDIR=$PWD AISIM_PATH=$ROOT/share timeout 60 "${AISIM_BUILD:-$ROOT/build}/tests/fuzz/$1_fuzz" \
+		"$(realpath "$2")" "$ROOT/tests/fuzz/cases/$1"/*
+}
+
+@test "fuzzed records" {
+	rerun records "$ROOT/tests/stored/run-engine-1.jsonl"
+}
+
+@test "fuzzed specs" {
+	deploy
+	rerun specs spec.json
+}
+
+@test "fuzzed configurations" {
+	rerun config "$ROOT/share/examples/vllm.yaml"
+}
+
+@test "fuzzed launch commands" {
+	echo "vllm serve $VLM" >launch.sh
+	rerun launch launch.sh
+}
+
+@test "fuzzed traces" {
+	request 10 2 >trace.jsonl
+	rerun traces trace.jsonl
+}
+
+@test "fuzzed results of clients" {
+	load measured
+	vllm >vllm.json
+	rerun clients vllm.json
+}
+
+@test "fuzzed tables" {
+	rerun tables "$ROOT/share/hosts/builtin.json"
+}

@@ -1,0 +1,53 @@
+/* A prediction or a search in YAML, through compile. */
+#include "base/document.h"
+#include "fuzz.h"
+#include "search/search_file.h"
+
+/* A search of more is only read. */
+enum {
+	CANDIDATES_MAX = 200
+};
+
+static double count_candidates(const struct space *space)
+{
+	double count = 1;
+
+	for (size_t i = 0; i < SCOPES; i++)
+		count *= (double)space->sizes[i];
+	for (size_t i = 0; i < ROLES; i++)
+		count *= (double)max64(1, space->replicas[i].count);
+	return count;
+}
+
+static bool is_large_search(const json_t *root)
+{
+	if (!is_search(root))
+		return false;
+
+	struct catalog catalog = { 0 };
+	struct error error = { 0 };
+	struct field_context context = { &catalog.arena, json_array(), &error };
+	struct search_file search;
+	double count = 0;
+
+	if (search_file_read(&search, root, &catalog, &context))
+		for (size_t i = 0; i < search.count; i++)
+			count += count_candidates(&search.spaces[i]);
+	search_file_release(&search);
+	json_decref(context.notes);
+	catalog_release(&catalog);
+	return count > CANDIDATES_MAX;
+}
+
+void fuzz(const char *text, size_t length)
+{
+	struct document document;
+	struct error error = { 0 };
+
+	(void)text;
+	if (fuzz_verdict(document_read(&document, INPUT, &error), &error) &&
+	    !is_large_search(document.root))
+		fuzz_compile(&(struct compile_options){
+			INPUT, .emit = (int)(length % (EMIT_LAUNCH + 1)) });
+	document_release(&document);
+}

@@ -1,0 +1,55 @@
+/* Traces of any format, as aisim-trace --import reads and describes them. */
+#include "fuzz.h"
+#include "record/stream.h"
+#include "workload/trace.h"
+
+/* What is imported must be fit for replay to read. */
+static void read_back(struct output *output)
+{
+	struct error error;
+	struct input *input = output_reopen(output, &error);
+	struct stream *stream = stream_from_input(input);
+	const struct record *record;
+
+	do
+		INVARIANT(stream_next(stream, &record, &error));
+	while (record);
+	stream_close(stream);
+	input_close(input);
+}
+
+static void import(struct setting *items, size_t count, bool stats)
+{
+	struct output *output = fuzz_output();
+	struct error error = { 0 };
+	json_t *notes = json_array();
+	bool ok = trace_settings(&(struct settings){ items, count }, stats,
+				 output, notes, &error);
+
+	if (fuzz_verdict(ok, &error) && !stats)
+		read_back(output);
+	json_decref(notes);
+	output_discard(output);
+}
+
+void fuzz(const char *text, size_t length)
+{
+	struct setting timed[] = {
+		SET(TRACE_KEY_IMPORT, INPUT),
+		SET(TRACE_KEY_IMAGE, "640x480"),
+		SET("traffic.source.time_unit", "s"),
+		SET(TRACE_KEY_WINDOW, "0.5:100"),
+		SET("traffic.load.speedup", "0.5"),
+	};
+	struct setting closed[] = {
+		SET(TRACE_KEY_IMPORT, INPUT),
+		SET(TRACE_KEY_CONCURRENCY, "2"),
+		SET("traffic.source.block_size", "4"),
+		SET("traffic.source.format", "mooncake-delta"),
+	};
+
+	(void)text;
+	import(timed, 1, true);
+	import(timed, 1 + length % COUNT_OF(timed), false);
+	import(closed, 2 + length % (COUNT_OF(closed) - 1), false);
+}

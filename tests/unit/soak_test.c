@@ -1,0 +1,232 @@
+/*
+ * usage: soak_test [COUNT [SEED]]
+ * Takes random predictions through compile, trace, replay and score, until
+ * COUNT have completed a request. It writes in the working folder. A crash, a
+ * hang, a leak or a difference from --check prints the prediction and its
+ * trace.
+ */
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/invariant.h"
+#include "base/yaml.h"
+#include "check.h"
+#include "cluster/replay.h"
+#include "prediction.h"
+#include "report/score.h"
+#include "search/emit.h"
+#include "workload/trace.h"
+
+enum {
+	SETUPS = 400, /* over which the predictions are spread */
+	HANG_SECONDS = 120,
+	MISSES_MAX = 10, /* in a row that complete nothing, before a setup is
+			    given up */
+};
+
+/* Global, for the signal handler. */
+static struct buffer yaml, trace;
+
+static void show(const char *text, size_t length)
+{
+	if (length && write(STDERR_FILENO, text, length) < 0)
+		_Exit(EXIT_FAILURE);
+}
+
+static void give_up(int signal_number)
+{
+	static const char hang[] = "# This hangs:\n",
+			  other[] = "# This fails:\n";
+
+	if (signal_number == SIGALRM)
+		show(hang, sizeof(hang) - 1);
+	else
+		show(other, sizeof(other) - 1);
+	show(yaml.data, yaml.length);
+	show(trace.data, trace.length);
+	_Exit(EXIT_FAILURE);
+}
+
+static void require(bool ok, const struct error *error)
+{
+	if (ok)
+		return;
+	error_print(error, "soak_test");
+	abort();
+}
+
+static struct output *create(const char *path)
+{
+	struct error error;
+
+	unlink(path); /* a file system may flush a file that replaces another */
+
+	struct output *output = output_open(path, &error);
+
+	INVARIANT(output);
+	return output;
+}
+
+static bool compile_spec(struct catalog *catalog, struct error *error)
+{
+	struct emitter emitter = { EMIT_SPEC, create("spec"), catalog,
+				   .notes = json_array() };
+	json_t *root =
+		yaml_read(buffer_string(&yaml), yaml.length, NULL, error);
+
+	INVARIANT(root);
+
+	bool ok = emit_prediction(&emitter, root, "", error);
+
+	emitter_finish(&emitter);
+	json_decref(emitter.notes);
+	json_decref(root);
+	return output_finish(emitter.output, ok, error);
+}
+
+static bool write_requests(struct error *error)
+{
+	struct output *output = create(TRACE_PATH);
+
+	buffer_add(output_buffer(output), trace.data, trace.length);
+	INVARIANT(output_commit(output, error));
+	output = create("requests");
+
+	struct stream *stream = stream_open(&(const char *){ "spec" }, 1);
+	json_t *notes = json_array();
+	bool ok = trace_specs(stream, output, notes, error);
+
+	json_decref(notes);
+	stream_close(stream);
+	return output_finish(output, ok, error);
+}
+
+/* Into a file, and into the buffer. */
+static bool replay(struct replay_options options, struct buffer *run,
+		   struct error *error)
+{
+	struct stream *stream = stream_open(&(const char *){ "requests" }, 1);
+	struct output *output = create("run");
+	bool ok = replay_stream(&options, stream, output, error);
+
+	stream_close(stream);
+	return output_finish(output, ok, error) &&
+	       input_read_file("run", run, error);
+}
+
+/* Returns whether a request completed. */
+static bool replay_both_ways(struct random *random, struct error *error)
+{
+	struct buffer quick = { 0 }, checked = { 0 };
+	struct replay_options checking = { .check = true };
+
+	if (random_between(random, 1, 8) == 1)
+		checking.timeline = create("timeline");
+	require(replay((struct replay_options){ 0 }, &quick, error), error);
+	require(replay(checking, &checked, error), error);
+	if (checking.timeline)
+		output_discard(checking.timeline);
+	INVARIANT(strcmp(buffer_string(&quick), buffer_string(&checked)) == 0);
+
+	bool completed =
+		strstr(quick.data, "\"terminal_status\":\"completed\"");
+
+	buffer_release(&quick);
+	buffer_release(&checked);
+	return completed;
+}
+
+static void score(struct random *random, struct error *error)
+{
+	struct score_options options = {
+		.format = (int)random_between(random, 0, FORMAT_HTML),
+		.target = UNSET,
+	};
+	struct output *output = create("report");
+
+	require(score_files(&options, &(const char *){ "run" }, 1, output,
+			    error),
+		error);
+	output_discard(output);
+}
+
+/* LeakSanitizer's, and NULL in a build without it. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+int __lsan_do_recoverable_leak_check(void) __attribute__((weak));
+size_t __sanitizer_get_current_allocated_bytes(void) __attribute__((weak));
+// NOLINTEND(bugprone-reserved-identifier)
+
+/* The search is slow, and needless unless more is held than last time. */
+static void check_leaks(void)
+{
+	static size_t last;
+
+	if (!__lsan_do_recoverable_leak_check)
+		return;
+
+	size_t held = __sanitizer_get_current_allocated_bytes();
+
+	INVARIANT(held <= last || !__lsan_do_recoverable_leak_check());
+	last = held;
+}
+
+enum fate {
+	REFUSED,
+	NONE_COMPLETED,
+	COMPLETED,
+	FATES
+};
+
+/* Only compile may refuse. */
+static enum fate try_one(struct setup setup, struct catalog *catalog,
+			 struct random *random)
+{
+	struct error error = { 0 };
+
+	yaml.length = trace.length = 0;
+	draw_prediction(&yaml, &trace, setup, random);
+	alarm(HANG_SECONDS);
+	if (!compile_spec(catalog, &error))
+		return REFUSED;
+	require(write_requests(&error), &error);
+
+	bool completed = replay_both_ways(random, &error);
+
+	score(random, &error);
+	return completed ? COMPLETED : NONE_COMPLETED;
+}
+
+int main(int argc, char **argv)
+{
+	int64_t wanted = argc > 1 ? strtoll(argv[1], NULL, 10) : 48;
+	uint64_t seed = argc > 2 ? strtoull(argv[2], NULL, 10) : 1;
+	int64_t counts[FATES] = { 0 };
+
+	signal(SIGABRT, give_up);
+	signal(SIGALRM, give_up);
+	for (uint64_t round = 0; counts[COMPLETED] < wanted; round++) {
+		struct random random = random_stream(seed, round);
+		struct setup setup = draw_setup(&random);
+		struct catalog catalog = { 0 };
+		int64_t until =
+			min64(wanted, counts[COMPLETED] + 1 + wanted / SETUPS);
+
+		for (int misses = 0;
+		     counts[COMPLETED] < until && misses < MISSES_MAX;) {
+			enum fate fate = try_one(setup, &catalog, &random);
+
+			check_leaks();
+			counts[fate]++;
+			misses = fate == COMPLETED ? 0 : misses + 1;
+		}
+		catalog_release(&catalog);
+		CHECK(counts[REFUSED] + counts[NONE_COMPLETED] <
+		      40 + counts[COMPLETED] / 2);
+	}
+	signal(SIGABRT, SIG_DFL);
+	printf("%lld completed requests, %lld completed none, and %lld were "
+	       "refused\n",
+	       (long long)counts[COMPLETED], (long long)counts[NONE_COMPLETED],
+	       (long long)counts[REFUSED]);
+	return EXIT_SUCCESS;
+}
