@@ -148,11 +148,12 @@ soak:
 	@cd $(BUILD)/soak && AISIM_PATH="$(CURDIR)/share" ../sanitize/tests/unit/soak_test $(SOAK)
 
 # FUZZ names some of the targets, and FUZZ_FLAGS are libFuzzer's.
-fuzz: all
+fuzz: all $(BUILD)/tests/unit/soak_test
 	@scripts/install-deps clang libclang-rt-dev
 	@$(MAKE) -s fuzzers BUILD=$(BUILD)/fuzz CC=clang FUZZ_DRIVER=mutate \
 	    CFLAGS='$(SANITIZE) -fsanitize=fuzzer -D__SANITIZE_ADDRESS__'
-	@$(WITH_TOOLS) tests/fuzz/run $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ) $(FUZZ_FLAGS)
+	@$(WITH_TOOLS) AISIM_BUILD="$(abspath $(BUILD))" \
+	    tests/fuzz/run $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ) $(FUZZ_FLAGS)
 
 # PEER is AISimulate's command, DATA holds traces/, and ROWS names some of the rows.
 bench: all $(BUILD)/tests/tools/floor

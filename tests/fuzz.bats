@@ -5,7 +5,7 @@ load helpers
 
 # rerun TARGET FILE
 rerun() {
-	shopt -s nullglob
+	shopt -s nullglob # for a target without cases
 	TMPDIR=$PWD AISIM_PATH=$ROOT/share timeout 60 "${AISIM_BUILD:-$ROOT/build}/tests/fuzz/$1_fuzz" \
 		"$(realpath "$2")" "$ROOT/tests/fuzz/cases/$1"/*
 }

@@ -81,10 +81,8 @@ static bool add_shelves(struct library *library, struct paths paths)
  * them. */
 static void place_shelves(struct library *library, bool own)
 {
-	struct shelf *first = library->shelves.items;
-
-	for (struct shelf *shelf = first;
-	     shelf < first + library->shelves.count; shelf++) {
+	for (size_t i = 0; i < library->shelves.count; i++) {
+		struct shelf *shelf = &library->shelves.items[i];
 		struct error unknown;
 
 		if (is_own(library, shelf) != own)
@@ -97,8 +95,8 @@ static void place_shelves(struct library *library, bool own)
 		}
 		shelf->distance =
 			own ? 0 : gpu_distance(library->gpu, &shelf->gpu);
-		for (const struct shelf *earlier = first; earlier < shelf;
-		     earlier++)
+		for (const struct shelf *earlier = library->shelves.items;
+		     earlier < shelf; earlier++)
 			shelf->distance += strcmp(earlier->header.hardware,
 						  shelf->header.hardware) == 0
 						   ? later_file
@@ -228,8 +226,9 @@ static bool search_lines(const struct library *library, const struct op *op,
 	struct layout_name layout =
 		fit_layout((enum kernel_kind)op->kind, &op->shape);
 
-	for (struct fit_line *line = shelf->file.lines.items;
-	     line < shelf->file.lines.items + shelf->file.lines.count; line++) {
+	for (size_t i = 0; i < shelf->file.lines.count; i++) {
+		struct fit_line *line = &shelf->file.lines.items[i];
+
 		if (!fit_line_mentions(line, kernel_kind_names[op->kind]) ||
 		    serves_backend(line, library->backend) != own_backend)
 			continue;

@@ -61,8 +61,8 @@ void serving_scale(const struct serving *serving, struct forward *forward)
 	for (enum list list = 0; list < LISTS; list++) {
 		struct ops *ops = &forward->lists[list];
 
-		for (struct op *op = ops->items; op < ops->items + ops->count;
-		     op++)
-			op->factors = factors_of(serving->values, list, op);
+		for (size_t i = 0; i < ops->count; i++)
+			ops->items[i].factors = factors_of(
+				serving->values, list, &ops->items[i]);
 	}
 }

@@ -182,8 +182,9 @@ static void take_pages(struct sglang *sglang, const struct budget *budget)
 	int64_t asked = budget->state;
 	int64_t pages = budget->state;
 
-	for (const struct grant *each = sglang->grants.items;
-	     each < sglang->grants.items + sglang->grants.count; each++) {
+	for (size_t i = 0; i < sglang->grants.count; i++) {
+		const struct grant *each = &sglang->grants.items[i];
+
 		/* The paged allocator asks for a spare page for each request.
 		 */
 		asked += each->tokens + (page > 1 ? page : 0);

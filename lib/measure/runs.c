@@ -313,12 +313,13 @@ void runs_group(struct runs *runs)
 {
 	json_t *files = json_object();
 	json_t *groups = json_object();
-	struct run *end = runs->items + runs->count;
 
-	for (const struct run *run = runs->items; run < end; run++)
-		if (!run->group_name)
-			number_of(files, run->prediction.path);
-	for (struct run *run = runs->items; run < end; run++) {
+	for (size_t i = 0; i < runs->count; i++)
+		if (!runs->items[i].group_name)
+			number_of(files, runs->items[i].prediction.path);
+	for (size_t i = 0; i < runs->count; i++) {
+		struct run *run = &runs->items[i];
+
 		if (!run->group_name)
 			run->group_name =
 				default_group(files, run->prediction.path,

@@ -1,9 +1,9 @@
 /*
  * usage: soak_test [COUNT [SEED]]
  * Takes random predictions through compile, trace, replay and score, until
- * COUNT have completed a request. It writes in the working folder. A crash, a
- * hang, a leak or a difference from --check prints the prediction and its
- * trace.
+ * COUNT have completed a request. The last one's files stay in the working
+ * folder. A crash, a hang, a leak or a difference from --check prints the
+ * prediction and its trace.
  */
 #include <signal.h>
 #include <unistd.h>
@@ -67,6 +67,15 @@ static struct output *create(const char *path)
 	return output;
 }
 
+static void save(const char *path, const struct buffer *text)
+{
+	struct error error;
+	struct output *output = create(path);
+
+	buffer_add(output_buffer(output), text->data, text->length);
+	require(output_commit(output, &error), &error);
+}
+
 static bool compile_spec(struct catalog *catalog, struct error *error)
 {
 	struct emitter emitter = { EMIT_SPEC, create("spec"), catalog,
@@ -86,12 +95,7 @@ static bool compile_spec(struct catalog *catalog, struct error *error)
 
 static bool write_requests(struct error *error)
 {
-	struct output *output = create(TRACE_PATH);
-
-	buffer_add(output_buffer(output), trace.data, trace.length);
-	INVARIANT(output_commit(output, error));
-	output = create("requests");
-
+	struct output *output = create("requests");
 	struct stream *stream = stream_open(&(const char *){ "spec" }, 1);
 	json_t *notes = json_array();
 	bool ok = trace_specs(stream, output, notes, error);
@@ -185,6 +189,8 @@ static enum fate try_one(struct setup setup, struct catalog *catalog,
 
 	yaml.length = trace.length = 0;
 	draw_prediction(&yaml, &trace, setup, random);
+	save("run.yaml", &yaml);
+	save(TRACE_PATH, &trace);
 	alarm(HANG_SECONDS);
 	if (!compile_spec(catalog, &error))
 		return REFUSED;
