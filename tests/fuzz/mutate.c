@@ -22,11 +22,12 @@ static bool in_number(uint8_t c)
 	return isdigit(c) || c == '.';
 }
 
-/* Digits in a name are passed over. Returns size if there is no number. */
-static size_t next_number(const uint8_t *data, size_t size, size_t at)
+/* The next that follows one of these bytes, or size. */
+static size_t next_number(const uint8_t *data, size_t size, size_t at,
+			  const char *after)
 {
 	while (at < size &&
-	       !(isdigit(data[at]) && at && strchr(" \t\n:,[=", data[at - 1])))
+	       !(isdigit(data[at]) && at && strchr(after, data[at - 1])))
 		at++;
 	return at;
 }
@@ -35,8 +36,10 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room,
 			       unsigned seed)
 {
 	struct random random = random_stream(seed, 0);
+	/* Long lists must not take all the changes from the keys. */
 	size_t start = next_number(
-		data, size, (size_t)random_between(&random, 0, (int64_t)size));
+		data, size, (size_t)random_between(&random, 0, (int64_t)size),
+		random_between(&random, 0, 1) ? " :=" : " :=\t\n,[");
 	const char *edge = edges;
 
 	if (start == size || random_between(&random, 0, 2) == 0)

@@ -1,4 +1,5 @@
-/* A spec edited by hand, through trace, a brief replay and score. */
+/* A spec and requests edited by hand, through trace, replay, --check and score.
+ */
 #include "cluster/replay.h"
 #include "fuzz.h"
 #include "record/spec.h"
@@ -7,7 +8,14 @@
 /* More than this is legal, but slow. */
 enum {
 	SMALL_RANKS = 64,
-	BRIEF_REQUESTS = 1000
+	BRIEF_REQUESTS = 200,
+	BRIEF_TOKENS = 10000,
+};
+
+struct survey {
+	bool brief, small; /* the traffic and the deployment of every spec */
+	bool sees;	   /* the last one takes images */
+	int64_t tokens;	   /* of the requests; ten in a prompt count as one */
 };
 
 static const char requests[] =
@@ -46,9 +54,45 @@ static bool is_brief(const struct traffic *traffic)
 			BRIEF_REQUESTS);
 }
 
+static void survey_spec(struct survey *survey, const json_t *spec)
+{
+	struct error error;
+	struct arena arena = { 0 };
+	struct engine_spec engine = { 0 };
+	struct traffic traffic = { 0 };
+
+	if (spec_read_traffic(spec, &traffic, &arena, &error))
+		survey->brief &= is_brief(&traffic);
+	if (spec_read_engine(spec, &engine, &arena, &error)) {
+		survey->small &= is_small(&engine);
+		survey->sees = engine.encoder || engine_front(&engine)->vision;
+	}
+	arena_release(&arena);
+}
+
+/* Reads up to the first fault, where the filters stop too. */
+static struct survey survey_input(void)
+{
+	struct stream *stream = stream_open(&(const char *){ INPUT }, 1);
+	struct survey survey = { .brief = true, .small = true };
+	const struct record *record;
+	struct error error;
+
+	while (stream_next(stream, &record, &error) && record) {
+		if (record->type == RECORD_SPEC)
+			survey_spec(&survey, record->json);
+		if (record->type != RECORD_REQUEST)
+			continue;
+		survey.tokens += record->request.input_tokens / 10 +
+				 record->request.output_tokens;
+	}
+	stream_close(stream);
+	return survey;
+}
+
 static void trace(void)
 {
-	struct stream *stream = stream_open(&(const char *){ "spec" }, 1);
+	struct stream *stream = stream_open(&(const char *){ INPUT }, 1);
 	struct output *output = fuzz_output();
 	struct error error = { 0 };
 	json_t *notes = json_array();
@@ -59,45 +103,41 @@ static void trace(void)
 	stream_close(stream);
 }
 
-static void replay(bool with_image, size_t number)
+/* An input without requests of its own gets ours. */
+static bool replay(const struct survey *survey, bool check, struct buffer *run)
 {
-	struct replay_options options = { "spec", .check = number % 2 };
-	const char *const paths[] = { "requests", "image" };
-	struct stream *stream = stream_open(paths, 1 + (size_t)with_image);
+	const char *const paths[] = { INPUT, "requests", "image" };
+	struct stream *stream = stream_open(
+		paths, survey->tokens ? 1 : 2 + (size_t)survey->sees);
 	struct output *output = fuzz_output();
 	struct error error = { 0 };
+	bool ok = replay_stream(
+		&(struct replay_options){ .check = check,
+					  .allow_truncated = true },
+		stream, output, &error);
 
-	fuzz_write(paths[0], requests, strlen(requests));
-	fuzz_write(paths[1], image_request, strlen(image_request));
-
-	bool ok = replay_stream(&options, stream, output, &error);
-
-	if (fuzz_verdict(output_finish(output, ok, &error), &error))
-		fuzz_score("output", number);
 	stream_close(stream);
+	return fuzz_verdict(output_finish(output, ok, &error), &error) &&
+	       input_read_file("output", run, &error);
 }
 
 void fuzz(const char *text, size_t length)
 {
-	struct error error = { 0 };
-	struct arena arena = { 0 };
-	struct engine_spec engine = { 0 };
-	struct traffic traffic = { 0 };
+	struct survey survey = survey_input();
+	struct buffer quick = { 0 }, checked = { 0 };
 
-	length = strcspn(text, "\n");
-	fuzz_write("spec", text, length);
-
-	json_t *spec = json_parse(text, length, &error);
-
-	if (!json_is_object(spec) ||
-	    !spec_read_traffic(spec, &traffic, &arena, &error) ||
-	    is_brief(&traffic))
+	(void)text;
+	fuzz_write("requests", requests, strlen(requests));
+	fuzz_write("image", image_request, strlen(image_request));
+	if (survey.brief)
 		trace();
-	if (!json_is_object(spec) ||
-	    !spec_read_engine(spec, &engine, &arena, &error))
-		replay(false, length);
-	else if (is_small(&engine))
-		replay(engine.encoder || engine_front(&engine)->vision, length);
-	json_decref(spec);
-	arena_release(&arena);
+	if (survey.small && survey.tokens <= BRIEF_TOKENS &&
+	    replay(&survey, false, &quick)) {
+		fuzz_score("output", length);
+		INVARIANT(replay(&survey, true, &checked));
+		INVARIANT(strcmp(buffer_string(&quick),
+				 buffer_string(&checked)) == 0);
+	}
+	buffer_release(&quick);
+	buffer_release(&checked);
 }
