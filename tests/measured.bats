@@ -233,13 +233,3 @@ shows() {
 	shows gsm8k_accuracy=0.745
 	holds report.json '.[0].warnings == ["the GSM8K score is the last of the 7 in its file, which range from 0.725 to 0.805"]'
 }
-
-@test "the library reads a whole file of runs, and nothing else" {
-	local read=${AISIM_BUILD:-$ROOT/build}/tests/unit/measured_test
-
-	vllm '.max_concurrency = (4, 2)' >runs.jsonl
-	same "$("$read" runs.jsonl | xargs)" "runs.jsonl concurrency=4 runs.jsonl concurrency=2"
-	echo '{"type":"end"}' >>runs.jsonl
-	refuses 2 "runs.jsonl:3: not a benchmark's results" "$read" runs.jsonl
-	refuses 2 "not a benchmark's results" "$read" /dev/null
-}

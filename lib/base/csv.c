@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/number.h"
+#include "base/text.h"
 
 static const char separators[] = ",;\t|";
 
@@ -182,7 +183,7 @@ static bool holds_nothing(const struct csv *csv)
 {
 	const struct buffer *row = &csv->row.text;
 	const struct buffer *header = &csv->header.text;
-	size_t mark = strncmp(row->data, BYTE_ORDER_MARK, 3) ? 0 : 3;
+	size_t mark = byte_order_mark_length(row->data);
 	size_t empty = 0;
 
 	while (empty < row->length && !row->data[empty])

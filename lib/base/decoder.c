@@ -7,6 +7,7 @@
 #include <zstd.h>
 
 #include "base/number.h"
+#include "base/text.h"
 
 enum {
 	CHUNK_BYTES = 1 << 16,
@@ -304,7 +305,7 @@ enum read_result decoder_read(struct decoder *decoder, struct buffer *text,
 
 	struct buffer head = { 0 };
 	bool ok = find_layers(decoder, &head, error);
-	size_t mark = strncmp(buffer_string(&head), BYTE_ORDER_MARK, 3) ? 0 : 3;
+	size_t mark = byte_order_mark_length(buffer_string(&head));
 
 	buffer_add(text, head.data + mark, head.length - mark);
 	buffer_release(&head);

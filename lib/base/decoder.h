@@ -8,8 +8,6 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 struct decoder;
 
 enum read_result {

@@ -39,6 +39,27 @@ json_t *json_figure(double value)
 	return isfinite(value) ? json_real(value) : json_null();
 }
 
+json_t *json_or_null(json_t *value)
+{
+	return value ? json_incref(value) : json_null();
+}
+
+json_t *json_take_text(struct buffer *text)
+{
+	json_t *string =
+		alloc_checked(json_string_nocheck(buffer_string(text)));
+
+	buffer_release(text);
+	return string;
+}
+
+void json_append_under(json_t *object, const char *key, json_t *value)
+{
+	if (!json_object_get(object, key))
+		json_put(object, key, json_array());
+	json_array_append_new(json_object_get(object, key), value);
+}
+
 void json_say(json_t *array, const char *format, ...)
 {
 	va_list arguments;

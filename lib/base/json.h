@@ -82,6 +82,15 @@ const char *json_join_keys(const json_t *object, struct arena *arena);
 /* A real, or null for what is not finite. */
 json_t *json_figure(double value);
 
+/* Another reference to the value, or null for NULL. */
+json_t *json_or_null(json_t *value);
+
+/* Releases the buffer, and gives its text, which need not be UTF-8. */
+json_t *json_take_text(struct buffer *text);
+
+/* Appends to the array at a key, which it makes first. Takes over the value. */
+void json_append_under(json_t *object, const char *key, json_t *value);
+
 /* Appends a sentence to an array of notes or warnings. */
 void json_say(json_t *array, const char *format, ...) ERROR_FORMAT(2);
 

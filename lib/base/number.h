@@ -20,6 +20,7 @@
 #define GIB (1024 * MIB)
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_SECOND (1000 * NS_PER_MS)
+#define MS_PER_HOUR 3.6e6
 
 /* 126 years. The sum of two such times still fits in 63 bits. */
 #define TIME_MAX_MS INT64_C(4000000000000)

@@ -6,7 +6,7 @@
 /* Tokens that end a reply or split a character come without a chunk. */
 #define CHUNKS_PER_TOKEN_MIN 0.9
 
-const json_t *client_at(const json_t *root, const char *path)
+static const json_t *value_at(const json_t *root, const char *path)
 {
 	while (root && *path) {
 		size_t length = strcspn(path, ".");
@@ -48,7 +48,7 @@ bool measurement_take_figures(struct measurement *measurement,
 	for (const struct rule *rule = rules; rule->from; rule++) {
 		double value;
 
-		if (!client_number(client_at(from, rule->from), rule->from,
+		if (!client_number(value_at(from, rule->from), rule->from,
 				   &value, measurement->error))
 			return false;
 		measurement_put(measurement, rule->to,
@@ -88,7 +88,7 @@ bool measurement_take_settings(struct measurement *measurement,
 			       const json_t *from, const struct rule *rules)
 {
 	for (const struct rule *rule = rules; rule->from; rule++) {
-		const json_t *value = client_at(from, rule->from);
+		const json_t *value = value_at(from, rule->from);
 		double number;
 
 		if (rule->as == AS_TEXT || rule->as == AS_WORD) {

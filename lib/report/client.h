@@ -8,18 +8,18 @@
 
 #include "report/measurement.h"
 
-struct client {
+struct client_reader {
 	const char *name;
 	bool (*wrote)(const json_t *run);
 	bool (*read)(struct measurement *measurement, const json_t *run);
 };
 
-extern const struct client vllm_client, sglang_client, aiperf_client,
+extern const struct client_reader vllm_client, sglang_client, aiperf_client,
 	genai_perf_client, guidellm_client;
 
 /* A table of them ends with an empty row. Of two for one key, the last wins. */
 struct rule {
-	const char *from; /* for client_at() */
+	const char *from; /* a path; a list of one item stands for that item */
 	const char *to;	  /* a metric, or a path in the config */
 	enum {
 		AS_NUMBER,
@@ -29,9 +29,6 @@ struct rule {
 		AS_WORD, /* in lower case, without the spaces round it */
 	} as;
 };
-
-/* As json_at(), but a list of one item stands for that item. */
-const json_t *client_at(const json_t *root, const char *path);
 
 /* Null, absent and NaN give NAN. What is negative or no number is an error. */
 bool client_number(const json_t *value, const char *key, double *number,

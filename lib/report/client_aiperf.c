@@ -258,9 +258,9 @@ static bool is_aiperf(const json_t *run)
 				       json_at(run, "error_summary")));
 }
 
-const struct client aiperf_client = { "aiperf", is_aiperf, read_aiperf };
-const struct client genai_perf_client = { "genai-perf", is_genai_perf,
-					  read_genai_perf };
+const struct client_reader aiperf_client = { "aiperf", is_aiperf, read_aiperf };
+const struct client_reader genai_perf_client = { "genai-perf", is_genai_perf,
+						 read_genai_perf };
 
 bool aiperf_is_request(const json_t *line)
 {

@@ -166,5 +166,5 @@ static bool is_guidellm(const json_t *run)
 	return json_at(run, "metrics.request_latency.successful");
 }
 
-const struct client guidellm_client = { "guidellm", is_guidellm,
-					read_guidellm };
+const struct client_reader guidellm_client = { "guidellm", is_guidellm,
+					       read_guidellm };

@@ -1,6 +1,8 @@
 /* vllm bench serve and sglang.bench_serving, which began as one script. */
 #include "report/client.h"
 
+#include "base/text.h"
+
 #define WORKER "engine.workers.aggregated."
 #define SERVER_GPUS_MAX 65536
 
@@ -56,11 +58,6 @@ static const struct rule server_settings[] = {
 	  "client.server.speculative_algorithm", AS_TEXT },
 	{ 0 },
 };
-
-static bool starts_with(const char *text, const char *start)
-{
-	return strncmp(text, start, strlen(start)) == 0;
-}
 
 static bool take_latencies(struct measurement *measurement, const json_t *run)
 {
@@ -236,5 +233,5 @@ static bool is_sglang(const json_t *run)
 	       json_object_get(run, "total_output_tokens_retokenized");
 }
 
-const struct client vllm_client = { "vllm", is_serving, read_serving };
-const struct client sglang_client = { "sglang", is_sglang, read_sglang };
+const struct client_reader vllm_client = { "vllm", is_serving, read_serving };
+const struct client_reader sglang_client = { "sglang", is_sglang, read_sglang };

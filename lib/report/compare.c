@@ -3,7 +3,8 @@
 #include <ctype.h>
 
 #include "base/suggest.h"
-#include "report/ranking.h"
+#include "report/labels.h"
+#include "report/report.h"
 
 enum {
 	LISTED_MAX = 12
@@ -165,9 +166,8 @@ static json_t *gather(const json_t *reports, const char *key, const char *path)
 			add_setting(&name, key, json_at(config, path));
 		else
 			name_load(&name, config);
-		if (!json_object_get(groups, buffer_string(&name)))
-			json_put(groups, name.data, json_array());
-		json_array_append(json_object_get(groups, name.data), report);
+		json_append_under(groups, buffer_string(&name),
+				  json_incref(report));
 		json_put(report, "group", json_string_nocheck(name.data));
 		/* Runs side by side have no leader. */
 		json_object_del(report, "too_close_to_call");

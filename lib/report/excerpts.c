@@ -1,8 +1,7 @@
 #include "report/excerpts.h"
 
 #include "base/number.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "base/text.h"
 
 /* Keys that the clients' files have, and records do not. */
 static bool mentions_results(const char *text)
@@ -27,8 +26,7 @@ static void advance(struct line *line, size_t length)
 /* Files that cat has joined keep their byte order marks. */
 static void skip_blanks(struct line *line)
 {
-	if (strncmp(line->text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-		advance(line, strlen(BYTE_ORDER_MARK));
+	advance(line, byte_order_mark_length(line->text));
 	advance(line, strspn(line->text, " \t\r"));
 }
 
@@ -86,7 +84,7 @@ static bool gather(struct excerpts *excerpts, struct buffer *text,
 		if (result != READ_OK)
 			return result == READ_END;
 		/* The next of a series of lines: this one was cut. */
-		if (text->data[0] == '{' && strncmp(rest->text, "{\"", 2) == 0)
+		if (text->data[0] == '{' && starts_with(rest->text, "{\""))
 			return true;
 		for (; line < input_line_number(excerpts->input); line++)
 			buffer_puts(text, "\n");
@@ -153,9 +151,11 @@ enum read_result excerpts_next(struct excerpts *excerpts, json_t **value,
 		if (result != READ_OK)
 			return result;
 		skip_blanks(rest);
-		if (opens_json(rest->text) && !excerpts->printed.is_open
-			    ? !(*value = read_json(excerpts, error))
-			    : !read_text(excerpts, value, error))
+		if (opens_json(rest->text) && !excerpts->printed.is_open) {
+			*value = read_json(excerpts, error);
+			break;
+		}
+		if (!read_text(excerpts, value, error))
 			break;
 	}
 	if (*value)

@@ -8,7 +8,7 @@ void facts_add(json_t *facts, const char *name, struct buffer *text)
 {
 	if (text->length)
 		json_array_append_new(
-			facts, json_pack("[s, o]", name, text_take(text)));
+			facts, json_pack("[s, o]", name, json_take_text(text)));
 	buffer_release(text);
 }
 
@@ -65,7 +65,7 @@ json_t *report_deployment(const json_t *report)
 		buffer_printf(&text, "%s on ", model);
 		describe_fleet(&text, engine, ROLE_AGGREGATED, backend);
 	}
-	return text_take(&text);
+	return json_take_text(&text);
 }
 
 json_t *facts_of_roles(const json_t *report)
@@ -105,7 +105,7 @@ json_t *row_origin(const json_t *row)
 	if (!isnan(seconds))
 		buffer_printf(&text, " in %s s",
 			      figure_text(seconds, LOOK_FIGURE).text);
-	return text_take(&text);
+	return json_take_text(&text);
 }
 
 /* A row's value and the words after it; a text comes after its words. */

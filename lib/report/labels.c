@@ -1,7 +1,7 @@
-/* Names each report by the settings in which it differs from the others. */
-#include "report/ranking.h"
+#include "report/labels.h"
 
-#include <string.h>
+#include "base/text.h"
+#include "report/report.h"
 
 #define ENCODER "engine.workers.encoder"
 
@@ -49,9 +49,7 @@ static void flatten(json_t *settings, const json_t *value, struct buffer *path)
 		struct buffer text = { 0 };
 
 		json_write(&text, value, JSON_SORTED);
-		json_put(settings, buffer_string(path),
-			 json_string_nocheck(buffer_string(&text)));
-		buffer_release(&text);
+		json_put(settings, buffer_string(path), json_take_text(&text));
 	}
 }
 
@@ -147,12 +145,6 @@ static void add_differences(json_t *paths, const struct entry *entry,
 			    !json_object_get(firsts[part]->settings, path))
 				json_put(paths, path, json_null());
 	}
-}
-
-static bool ends_with(const char *path, const char *tail)
-{
-	return strlen(path) >= strlen(tail) &&
-	       strcmp(path + strlen(path) - strlen(tail), tail) == 0;
 }
 
 static bool ends_another(json_t *paths, const char *path, const char *tail)
@@ -254,11 +246,7 @@ static json_t *label_of(const struct entry *entry, const char *own_name,
 			&text, "%s on %s",
 			json_text_at(entry->report, "config.engine.model"),
 			json_text_at(entry->report, "config.engine.hardware"));
-
-	json_t *label = json_string_nocheck(buffer_string(&text));
-
-	buffer_release(&text);
-	return label;
+	return json_take_text(&text);
 }
 
 /*
@@ -289,13 +277,6 @@ static void label_namesakes(const json_t *lists, const char *name)
 	}
 	json_decref(paths);
 	free(entries.items);
-}
-
-static void add_under(json_t *lists, const char *key, json_t *report)
-{
-	if (!json_object_get(lists, key))
-		json_put(lists, key, json_array());
-	json_array_append(json_object_get(lists, key), report);
 }
 
 static const char *base_name(const json_t *report)
@@ -352,7 +333,8 @@ static void label_named(json_t *reports, json_t *nameless)
 	size_t i;
 
 	json_array_foreach(reports, i, report)
-		add_under(by_name, name_of(report, reports), report);
+		json_append_under(by_name, name_of(report, reports),
+				  json_incref(report));
 	json_array_append(nameless, json_object_get(by_name, ""));
 	json_object_del(by_name, "");
 	json_object_foreach(by_name, key, list) {
@@ -363,8 +345,9 @@ static void label_named(json_t *reports, json_t *nameless)
 	}
 	json_array_foreach(reports, i, report)
 		if (report_is_measured(report))
-			add_under(by_label, json_text_at(report, "label"),
-				  report);
+			json_append_under(by_label,
+					  json_text_at(report, "label"),
+					  json_incref(report));
 	json_object_foreach(by_label, key, list)
 		if (json_array_size(list) > 1)
 			label_repeats(list, key);

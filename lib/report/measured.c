@@ -3,10 +3,9 @@
 #include "report/client_aiperf.h"
 #include "report/excerpts.h"
 #include "report/quality.h"
-#include "report/ranking.h"
 
 /* Of two that share a layout, the one with marks of its own comes first. */
-static const struct client *const clients[] = {
+static const struct client_reader *const clients[] = {
 	&sglang_client,	    &vllm_client,     &aiperf_client,
 	&genai_perf_client, &guidellm_client,
 };
@@ -20,7 +19,7 @@ struct reading {
 	struct error error;
 };
 
-static const struct client *client_of(const json_t *value)
+static const struct client_reader *client_of(const json_t *value)
 {
 	for (size_t i = 0; i < COUNT_OF(clients); i++)
 		if (clients[i]->wrote(value))
@@ -34,7 +33,7 @@ bool measured_recognises(const json_t *value)
 }
 
 static bool add_report(struct reading *reading, struct measurement *measurement,
-		       const struct client *client)
+		       const struct client_reader *client)
 {
 	return json_array_append_new(
 		       reading->reports,
@@ -43,7 +42,7 @@ static bool add_report(struct reading *reading, struct measurement *measurement,
 					  ++reading->runs)) == 0;
 }
 
-static bool add_run(struct reading *reading, const struct client *client,
+static bool add_run(struct reading *reading, const struct client_reader *client,
 		    const json_t *run)
 {
 	struct measurement measurement = measurement_start(&reading->error);
@@ -68,7 +67,7 @@ static bool add_requests(struct reading *reading)
 
 static bool add_object(struct reading *reading, const json_t *value)
 {
-	const struct client *client = client_of(value);
+	const struct client_reader *client = client_of(value);
 	struct error *error = &reading->error;
 
 	if (!client && !aiperf_is_request(value) && !quality_is_score(value)) {
@@ -149,33 +148,4 @@ enum read_result measured_read(struct input *input, json_t *reports,
 	*error = reading.error;
 	error_at(error, input_name(input), reading.excerpts.first_line);
 	return READ_FAILED;
-}
-
-json_t *measured_read_file(const char *path, struct error *error)
-{
-	struct input *input = input_open(path, error);
-
-	if (!input)
-		return NULL;
-
-	json_t *reports = json_array();
-	enum read_result result = measured_read(input, reports, error);
-	struct line record;
-	enum read_result more = result == READ_OK
-					? input_line(input, &record, error)
-					: READ_END;
-
-	if (result == READ_END || more == READ_OK) {
-		error_set(error, "not a benchmark's results");
-		error_hint(error, "give " MEASURED_FORMATS);
-		error_at(error, input_name(input),
-			 more == READ_OK ? input_line_number(input) : 0);
-	}
-	input_close(input);
-	if (result != READ_OK || more != READ_END) {
-		json_decref(reports);
-		return NULL;
-	}
-	reports_label(reports);
-	return reports;
 }

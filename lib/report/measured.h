@@ -13,13 +13,6 @@
 	"printed Serving Benchmark Result"
 
 /*
- * A new array with a report for each run, in the file's order: labelled, but
- * not ranked. It is never empty. The path "-" is standard input. Returns NULL
- * on failure.
- */
-json_t *measured_read_file(const char *path, struct error *error);
-
-/*
  * Appends the runs, without labels, from here to the input's end or its next
  * record. READ_END means that this is no client's output: the error is then
  * left as it was, and the input is spent.

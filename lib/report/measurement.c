@@ -295,5 +295,5 @@ void measurement_set_gpus(json_t *report, double gpus)
 	json_put(metrics, "total_gpus", json_figure(gpus));
 	json_put(metrics, "gpu_hours",
 		 json_figure(gpus * json_number_at(metrics, "duration_ms") /
-			     3.6e6));
+			     MS_PER_HOUR));
 }

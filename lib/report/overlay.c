@@ -1,6 +1,6 @@
 #include "report/overlay.h"
 
-#include <string.h>
+#include "base/text.h"
 
 /* A figure that is null stays so. */
 static void adjust(json_t *metrics, const char *key, double factor,
@@ -20,7 +20,7 @@ static bool needs_each_request(const char *key)
 						"p9",	"std_", "goodput_" };
 
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-		if (strncmp(key, prefixes[i], strlen(prefixes[i])) == 0)
+		if (starts_with(key, prefixes[i]))
 			return true;
 	return false;
 }

@@ -2,10 +2,11 @@
 
 #include <stdio.h>
 
+#include "record/goal.h"
 #include "report/bottleneck.h"
 #include "report/columns.h"
 #include "report/facts.h"
-#include "report/ranking.h"
+#include "report/report.h"
 #include "report/rerun.h"
 #include "report/rows.h"
 
@@ -43,7 +44,7 @@ static void add(struct page *page, const char *kind, json_t *body)
 
 static void add_text(struct page *page, const char *kind)
 {
-	add(page, kind, text_take(&page->text));
+	add(page, kind, json_take_text(&page->text));
 }
 
 static void add_words(struct page *page, json_t *string)
@@ -292,12 +293,9 @@ static json_t *warned_reports(const struct page *page, size_t count)
 			const char *text =
 				json_string_value(json_array_get(warnings, j));
 
-			if (text && !json_object_get(warned, text))
-				json_put(warned, text, json_array());
 			if (text)
-				json_array_append_new(
-					json_object_get(warned, text),
-					json_integer((json_int_t)i));
+				json_append_under(warned, text,
+						  json_integer((json_int_t)i));
 		}
 	}
 	return warned;
@@ -325,7 +323,7 @@ static void add_warnings(struct page *page)
 				      i + 1 < size ? "," : ":");
 		}
 		buffer_puts(&page->text, text);
-		json_array_append_new(warnings, text_take(&page->text));
+		json_array_append_new(warnings, json_take_text(&page->text));
 	}
 	page->heading = "Warnings";
 	if (count < json_array_size(page->rows))

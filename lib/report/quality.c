@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "report/excerpts.h"
-#include "report/ranking.h"
+#include "report/report.h"
 
 #define TASK "gsm8k"
 #define SEVERAL_WARNING "the GSM8K score is the last"

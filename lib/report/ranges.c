@@ -1,6 +1,6 @@
 #include "report/ranges.h"
 
-#include "report/report.h"
+#include "report/warnings.h"
 
 /* How many times its predicted throughput the load lets a faster server have.
  */

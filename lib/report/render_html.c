@@ -69,13 +69,14 @@ static json_t *run_of(const json_t *report, const json_t *row)
 		json_array_append_new(stages, plotted(row, ttft_stages[i].key));
 	bottleneck_explain(&limit, report);
 
-	json_t *run = alloc_checked(json_pack(
-		"{s:o, s:o, s:o, s:O*, s:O*, s:O*, s:O*}", "stages", stages,
-		"percentiles", percentiles_of(row), "limit", text_take(&limit),
-		"load", json_at(report, "config.traffic.load"), "sla",
-		json_at(report, "config.evaluation.sla"), "warnings",
-		json_at(report, "warnings"), "series",
-		json_at(report, "series")));
+	json_t *run = alloc_checked(
+		json_pack("{s:o, s:o, s:o, s:O*, s:O*, s:O*, s:O*}", "stages",
+			  stages, "percentiles", percentiles_of(row), "limit",
+			  json_take_text(&limit), "load",
+			  json_at(report, "config.traffic.load"), "sla",
+			  json_at(report, "config.evaluation.sla"), "warnings",
+			  json_at(report, "warnings"), "series",
+			  json_at(report, "series")));
 
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
 		if (json_at(row, keys[i]))

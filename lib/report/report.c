@@ -1,16 +1,11 @@
 #include "report/report.h"
 
-#include <string.h>
-
+#include "base/text.h"
 #include "record/spec.h"
 #include "record/stream.h"
 #include "report/bottleneck.h"
 #include "report/ranges.h"
-
-static json_t *share_or_null(json_t *value)
-{
-	return value ? json_incref(value) : json_null();
-}
+#include "report/warnings.h"
 
 static void put_provenance(json_t *metrics, const json_t *spec)
 {
@@ -72,7 +67,7 @@ static json_t *warnings_of(const json_t *spec, const struct summary *summary,
 	if (!whole || totals->cut_short)
 		json_say(warnings, "the run is cut short: these figures cover "
 				   "only its start");
-	report_warn(warnings, spec, summary, totals);
+	warn_of_run(warnings, spec, summary, totals);
 	json_array_extend(warnings, json_at(spec, "warnings"));
 	return warnings;
 }
@@ -99,16 +94,16 @@ json_t *report_new(const json_t *spec, struct summary *summary,
 	if (!completed)
 		put_failure(metrics, summary);
 	json_put(report, "format", json_integer(STREAM_FORMAT));
-	json_put(report, "id", share_or_null(json_at(spec, "id")));
+	json_put(report, "id", json_or_null(json_at(spec, "id")));
 	json_put(report, "rank", json_null());
 	json_put(report, "label", json_null());
 	json_put(report, "source", json_string("simulated"));
 	json_put(report, "status",
 		 json_string(completed ? "feasible" : "failed"));
 	json_put(report, "score",
-		 share_or_null(json_at(metrics, "output_throughput_tok_s")));
+		 json_or_null(json_at(metrics, "output_throughput_tok_s")));
 	json_put(report, "used_gpus",
-		 share_or_null(json_at(metrics, "total_gpus")));
+		 json_or_null(json_at(metrics, "total_gpus")));
 	json_put(report, "config", json_incref(json_at(spec, "config")));
 	if (json_object_size(json_at(spec, "search"))) {
 		json_put(report, "search", json_copy(json_at(spec, "search")));
@@ -119,7 +114,7 @@ json_t *report_new(const json_t *spec, struct summary *summary,
 	if (completed && end)
 		report_put_ranges(report, &ranges, summary, &totals);
 	json_put(report, "warnings", warnings_of(spec, summary, &totals, end));
-	json_put(report, "series", share_or_null(json_at(end, "series")));
+	json_put(report, "series", json_or_null(json_at(end, "series")));
 	json_put(report, "bottleneck", bottleneck_name(report));
 	arena_release(&arena);
 	return report;
@@ -135,7 +130,7 @@ bool report_check(const json_t *report, struct error *error)
 		return error_key(error, "metrics", "expected a mapping");
 	if (label && !json_string_length(label))
 		return error_key(error, "given_label", "expected a name");
-	if (strcmp(json_text_at(report, "source"), "measured") != 0)
+	if (!report_is_measured(report))
 		return true;
 	return (*json_text_at(report, "file") ||
 		error_key(error, "file",
@@ -157,4 +152,55 @@ bool report_is_measured(const json_t *report)
 bool report_is_feasible(const json_t *report)
 {
 	return strcmp(json_text_at(report, "status"), "feasible") == 0;
+}
+
+double report_paid_gpus(const json_t *report)
+{
+	return json_number_at(report, "metrics.gpu_hours") /
+	       (json_number_at(report, "metrics.duration_ms") / MS_PER_HOUR);
+}
+
+double report_attainment(const json_t *report)
+{
+	return json_number_at(report, "metrics.goodput_completed_requests") /
+	       json_number_at(report, "metrics.num_requests");
+}
+
+void report_describe_misses(struct buffer *out, const json_t *report)
+{
+	const json_t *misses = json_at(report, "misses");
+
+	for (size_t i = 0; i < json_array_size(misses); i++) {
+		const json_t *miss = json_array_get(misses, i);
+		const char *metric = json_text_at(miss, "metric");
+		bool at_most = json_at(miss, "at_most");
+
+		buffer_puts(out, i ? "; " : "");
+		if (strcmp(metric, "capacity_rps") == 0)
+			buffer_printf(
+				out, "no rate passes, for %s",
+				json_text_at(report, "metrics.capacity_limit"));
+		else if (!json_at(miss, "value"))
+			buffer_printf(out, "%s has no samples", metric);
+		else
+			buffer_printf(
+				out, "%s is %.4g, and must be at %s %.6g",
+				metric, json_number_at(miss, "value"),
+				at_most ? "most" : "least",
+				json_number_at(miss, at_most ? "at_most"
+							     : "at_least"));
+	}
+}
+
+void report_drop_warnings(json_t *report, const char *start)
+{
+	json_t *warnings = json_at(report, "warnings");
+
+	for (size_t i = json_array_size(warnings); i--;) {
+		const char *text =
+			json_string_value(json_array_get(warnings, i));
+
+		if (text && starts_with(text, start))
+			json_array_remove(warnings, i);
+	}
 }

@@ -20,11 +20,16 @@ bool report_is_feasible(const json_t *report);
 /* Whether a client measured it on a real server. */
 bool report_is_measured(const json_t *report);
 
-/* Whether an open load came faster than it was served. */
-bool load_saturates(const struct summary *summary, const struct totals *totals);
+/* Its GPU time over its duration. NAN if either is not known. */
+double report_paid_gpus(const json_t *report);
 
-/* Appends what a reader must know about how the run went. */
-void report_warn(json_t *warnings, const json_t *spec,
-		 const struct summary *summary, const struct totals *totals);
+/* The share of its requests that met the SLA. NAN without one. */
+double report_attainment(const json_t *report);
+
+/* Appends its misses: "mean_tpot_ms is 15, and must be at most 10". */
+void report_describe_misses(struct buffer *out, const json_t *report);
+
+/* Takes out the warnings that start so. */
+void report_drop_warnings(json_t *report, const char *start);
 
 #endif

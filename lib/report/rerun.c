@@ -2,7 +2,6 @@
 
 #include "base/number.h"
 #include "base/yaml.h"
-#include "report/sheet.h"
 
 /*
  * Nothing expands in a here-document whose word is quoted. No line of a mapping
@@ -20,7 +19,7 @@ json_t *rerun_command(const json_t *report)
 	yaml_write(&text, config);
 	buffer_puts(&text, "END\n");
 	json_decref(config);
-	return text_take(&text);
+	return json_take_text(&text);
 }
 
 void rerun_caveats(struct buffer *out, const json_t *report)

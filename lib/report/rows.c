@@ -4,7 +4,7 @@
 
 #include "record/engine.h"
 #include "report/bottleneck.h"
-#include "report/ranking.h"
+#include "report/report.h"
 #include "report/sheet.h"
 
 /* A figure that is not known is left out. */
@@ -55,7 +55,7 @@ static json_t *marked_label(const json_t *report)
 	buffer_puts(&text, json_text_at(report, "label"));
 	if (json_is_true(json_at(report, "baseline")))
 		buffer_puts(&text, " (baseline)");
-	return text_take(&text);
+	return json_take_text(&text);
 }
 
 static void put_identity(json_t *row, const json_t *report)
@@ -75,7 +75,7 @@ static void put_identity(json_t *row, const json_t *report)
 	json_put(row, "bottleneck", bottleneck_name(report));
 	report_describe_misses(&reason, report);
 	if (reason.length)
-		json_put(row, "reason", text_take(&reason));
+		json_put(row, "reason", json_take_text(&reason));
 	buffer_release(&reason);
 }
 
@@ -91,9 +91,7 @@ static void put_rates(json_t *row, const json_t *report)
 		    ? 1000 / json_number_at(row, "mean_tpot_ms")
 		    : json_number_at(row,
 				     "mean_output_token_throughput_per_user"));
-	put(row, "", "sla_attainment",
-	    json_number_at(row, "goodput_completed_requests") /
-		    json_number_at(row, "num_requests"));
+	put(row, "", "sla_attainment", report_attainment(report));
 }
 
 static void put_range(json_t *row, const char *name, const json_t *range)

@@ -9,6 +9,7 @@
 #include "base/leftover.h"
 #include "base/output.h"
 #include "base/yaml.h"
+#include "report/recommendation.h"
 #include "report/report.h"
 
 struct save {
@@ -149,8 +150,8 @@ bool save_recommendation(struct save *save, const struct answer *answer,
 	while (saved &&
 	       !report_is_feasible(json_array_get(answer->reports, saved - 1)))
 		saved--;
-	answer_write_json(&json, answer, saved);
-	answer_write_csv(&csv, answer, saved);
+	recommendation_write_json(&json, answer, saved);
+	recommendation_write_csv(&csv, answer, saved);
 
 	bool ok = finish(
 		save,

@@ -7,7 +7,7 @@
 
 #include "base/cli.h"
 #include "base/output.h"
-#include "report/answer.h"
+#include "report/render.h"
 
 struct score_options {
 	int format;		 /* UNSET: a table on a terminal, else JSON */

@@ -43,22 +43,13 @@ struct grouped figure_text(double value, enum look look)
 	return figure;
 }
 
-json_t *text_take(struct buffer *text)
-{
-	json_t *string =
-		alloc_checked(json_string_nocheck(buffer_string(text)));
-
-	buffer_release(text);
-	return string;
-}
-
 static json_t *bar_of(double share)
 {
 	struct buffer bar = { 0 };
 
 	for (int i = 0; i < BAR_LENGTH && i + 0.5 <= share * BAR_LENGTH; i++)
 		buffer_puts(&bar, "█");
-	return text_take(&bar);
+	return json_take_text(&bar);
 }
 
 static json_t *text_of(const json_t *row, const struct sheet_column *column)

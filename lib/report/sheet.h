@@ -44,9 +44,6 @@ struct sheet_column {
 /* "-" for NAN. */
 struct grouped figure_text(double value, enum look look);
 
-/* Empties the buffer into a new string, which need not be UTF-8. */
-json_t *text_take(struct buffer *text);
-
 /*
  * A new object, with every cell put into words. The columns end with NULL.
  *

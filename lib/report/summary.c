@@ -277,7 +277,7 @@ static void put_totals(json_t *metrics, const struct totals *totals,
 	if (totals->encoder)
 		put(metrics, "encoder_gpus", gpus_of(totals->encoder));
 	put(metrics, "total_gpus", gpus);
-	put(metrics, "gpu_hours", clock_ms * gpus / 3.6e6);
+	put(metrics, "gpu_hours", clock_ms * gpus / MS_PER_HOUR);
 	put(metrics, "gpu_busy_ratio", busy_ms / (clock_ms * gpus));
 	put(metrics, "power_w", NAN);
 	put(metrics, "power_coverage", NAN);

@@ -1,4 +1,4 @@
-#include "report/report.h"
+#include "report/warnings.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -224,7 +224,7 @@ static void warn_of_images(json_t *warnings, const json_t *provenance,
 				   "optimistic: add timing.vision_ms");
 }
 
-void report_warn(json_t *warnings, const json_t *spec,
+void warn_of_run(json_t *warnings, const json_t *spec,
 		 const struct summary *summary, const struct totals *totals)
 {
 	const json_t *front =

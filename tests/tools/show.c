@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/number.h"
-#include "report/answer.h"
+#include "report/render.h"
 
 int main(int argc, char **argv)
 {
@@ -25,7 +25,7 @@ int main(int argc, char **argv)
 		       answer.reports,
 		       json_loadf(stdin, JSON_DISABLE_EOF_CHECK, NULL)) == 0)
 		;
-	if (answer_write(&out, &answer, format, &error))
+	if (render_answer(&out, &answer, format, &error))
 		fputs(buffer_string(&out), stdout);
 	buffer_release(&out);
 	json_decref(answer.reports);

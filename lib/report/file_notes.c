@@ -1,7 +1,7 @@
-#include "report/notes.h"
+#include "report/file_notes.h"
 
 #include "report/measurement.h"
-#include "report/ranking.h"
+#include "report/report.h"
 
 static bool check_label(const char *label, struct error *error)
 {

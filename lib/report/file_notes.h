@@ -1,6 +1,6 @@
 /* --label, --gpus and --quality: what the user knows of one file's runs. */
-#ifndef REPORT_NOTES_H
-#define REPORT_NOTES_H
+#ifndef REPORT_FILE_NOTES_H
+#define REPORT_FILE_NOTES_H
 
 #include "base/cli.h"
 #include "report/quality.h"
