@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "search/compile.h"
+#include "search/listing.h"
 
 struct options {
 	struct compile_options compile;
@@ -103,8 +104,8 @@ static bool run(struct options *options, const struct arguments *arguments,
 	return output &&
 	       output_finish(
 		       output,
-		       listing ? compile_list((enum listing)options->listing,
-					      output, error)
+		       listing ? listing_write((enum listing)options->listing,
+					       output, error)
 			       : compile(compiling, output, notes, error),
 		       error);
 }

@@ -150,6 +150,12 @@ struct host_rows frontend_rows(struct frontend_config *frontend)
 				    : (struct host_rows){ &frontend->own, 1 };
 }
 
+enum feature_transport transport_of(enum frontend_kind frontend, int64_t tensor)
+{
+	return frontend == FRONTEND_PYTHON || tensor > 1 ? TRANSPORT_SHM
+							 : TRANSPORT_INLINE;
+}
+
 struct measured_for measured_for_traffic(const char *model,
 					 enum frontend_kind frontend,
 					 int64_t tensor,
@@ -160,9 +166,7 @@ struct measured_for measured_for_traffic(const char *model,
 	return (struct measured_for){
 		.model = model,
 		.frontend = (int)frontend,
-		.feature_transport = frontend == FRONTEND_PYTHON || tensor > 1
-					     ? TRANSPORT_SHM
-					     : TRANSPORT_INLINE,
+		.feature_transport = (int)transport_of(frontend, tensor),
 		.encoding = images ? images->encoding : 0,
 		.min_pixels = images ? images->min_pixels : UNSET,
 		.max_pixels = images ? images->max_pixels : UNSET,

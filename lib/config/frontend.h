@@ -80,7 +80,11 @@ json_t *environment_write(const struct host_environment *environment);
 /* Its rows, or the one that is its own. */
 struct host_rows frontend_rows(struct frontend_config *frontend);
 
-/* What a worker of this tensor size needs measured, but for the images' shape.
+/* How SGLang takes features to the scheduler of a worker of this size. */
+enum feature_transport transport_of(enum frontend_kind frontend,
+				    int64_t tensor);
+
+/* What such a worker needs measured, but for the images' shape.
  */
 struct measured_for measured_for_traffic(const char *model,
 					 enum frontend_kind frontend,

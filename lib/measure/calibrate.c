@@ -12,6 +12,7 @@
 #include "measure/crew.h"
 #include "measure/descent.h"
 #include "measure/findings.h"
+#include "measure/stencil.h"
 
 enum {
 	FILE_STEM_MAX = 100
@@ -21,7 +22,7 @@ enum {
 static const double own_scatter = 0.05;
 static const double pooled_scatter = 0.1;
 
-struct session {
+struct calibrator {
 	const struct calibrate_options *options;
 	struct error *error;
 	size_t rounds;
@@ -34,27 +35,27 @@ struct session {
 	struct leftover *made_folder;
 };
 
-static bool read_name(struct session *session, const char *text)
+static bool read_name(struct calibrator *calibrator, const char *text)
 {
 	static const struct field field = { "--fit", FIELD_CHOICE,
 					    .choices = constant_names };
 	json_t *value = json_string_nocheck(text);
 	int name;
-	bool ok =
-		field_read(&field, value, &name,
-			   &(struct field_context){ .error = session->error });
+	bool ok = field_read(
+		&field, value, &name,
+		&(struct field_context){ .error = calibrator->error });
 
 	json_decref(value);
 	if (ok)
-		session->names[name] = true;
+		calibrator->names[name] = true;
 	return ok;
 }
 
-static bool read_options(struct session *session)
+static bool read_options(struct calibrator *calibrator)
 {
-	const struct calibrate_options *options = session->options;
+	const struct calibrate_options *options = calibrator->options;
 	const char *output = options->output_path ? options->output_path : "-";
-	struct error *error = session->error;
+	struct error *error = calibrator->error;
 
 	if (options->names.count && options->from_path) {
 		error_key(error, "--fit", "does not go with --from");
@@ -68,22 +69,24 @@ static bool read_options(struct session *session)
 		return error_hint(error, "give it a file of its own");
 	}
 	for (size_t name = 0; name < CONSTANTS; name++)
-		session->names[name] = !options->names.count;
+		calibrator->names[name] = !options->names.count;
 	for (size_t i = 0; i < options->names.count; i++)
-		if (!read_name(session, options->names.items[i].value))
+		if (!read_name(calibrator, options->names.items[i].value))
 			return false;
-	return (!options->rounds || cli_read_count("--rounds", options->rounds,
-						   &session->rounds, error)) &&
-	       (!options->jobs || cli_read_count("--jobs", options->jobs,
-						 &session->study.jobs, error));
+	return (!options->rounds ||
+		cli_read_count("--rounds", options->rounds, &calibrator->rounds,
+			       error)) &&
+	       (!options->jobs ||
+		cli_read_count("--jobs", options->jobs, &calibrator->study.jobs,
+			       error));
 }
 
-static struct output *open_file(struct session *session, const char *path)
+static struct output *open_file(struct calibrator *calibrator, const char *path)
 {
-	struct output *output = output_open(path, session->error);
+	struct output *output = output_open(path, calibrator->error);
 
 	if (output)
-		VECTOR_PUSH(session->files, output);
+		VECTOR_PUSH(calibrator->files, output);
 	return output;
 }
 
@@ -97,93 +100,98 @@ static bool can_write(const char *path, struct error *error)
 }
 
 /* Before the fit, which may be long. */
-static bool check_files(struct session *session)
+static bool check_files(struct calibrator *calibrator)
 {
-	const struct calibrate_options *options = session->options;
+	const struct calibrate_options *options = calibrator->options;
 
-	if (!can_write(options->output_path, session->error) ||
+	if (!can_write(options->output_path, calibrator->error) ||
 	    (options->slopes_path &&
-	     !can_write(options->slopes_path, session->error)))
+	     !can_write(options->slopes_path, calibrator->error)))
 		return false;
 	if (!options->folds_folder)
 		return true;
-	session->made_folder = leftover_make_folder(options->folds_folder);
-	return session->made_folder || errno == EEXIST ||
-	       error_fail(session->error, "cannot make the folder '%s': %s",
+	calibrator->made_folder = leftover_make_folder(options->folds_folder);
+	return calibrator->made_folder || errno == EEXIST ||
+	       error_fail(calibrator->error, "cannot make the folder '%s': %s",
 			  options->folds_folder, strerror(errno));
 }
 
-static bool close_files(struct session *session, bool ok)
+static bool close_files(struct calibrator *calibrator, bool ok)
 {
-	for (size_t i = 0; i < session->files.count; i++)
-		ok = output_finish(session->files.items[i], ok, session->error);
-	(ok ? leftover_keep : leftover_remove)(session->made_folder);
-	free(session->files.items);
+	for (size_t i = 0; i < calibrator->files.count; i++)
+		ok = output_finish(calibrator->files.items[i], ok,
+				   calibrator->error);
+	(ok ? leftover_keep : leftover_remove)(calibrator->made_folder);
+	free(calibrator->files.items);
 	return ok;
 }
 
-static bool read_runs(struct session *session)
+static bool read_runs(struct calibrator *calibrator)
 {
-	const struct calibrate_options *options = session->options;
-	struct runs *runs = &session->runs;
-	bool ok = runs_read_files(runs, options->paths, options->path_count,
-				  session->error) &&
-		  (!options->table_path ||
-		   runs_read_table(runs, options->table_path, session->error));
+	const struct calibrate_options *options = calibrator->options;
+	struct runs *runs = &calibrator->runs;
+	bool ok =
+		runs_read_files(runs, options->paths, options->path_count,
+				calibrator->error) &&
+		(!options->table_path ||
+		 runs_read_table(runs, options->table_path, calibrator->error));
 
 	progress_clear(&runs->progress);
 	return ok;
 }
 
-static bool read_inputs(struct session *session)
+static bool read_inputs(struct calibrator *calibrator)
 {
-	const char *path = session->options->from_path;
-	struct calibration *calibration = &session->study.calibration;
+	const char *path = calibrator->options->from_path;
+	struct calibration *calibration = &calibrator->study.calibration;
 
 	if (!path)
-		return read_runs(session);
+		return read_runs(calibrator);
 
-	bool ok = stencil_read(&session->stencil, calibration, path,
-			       &session->runs.catalog.arena, session->error) &&
-		  read_runs(session) &&
-		  calibration_check_cover(calibration, path, &session->runs,
-					  session->error);
+	bool ok = stencil_read(&calibrator->stencil, calibration, path,
+			       &calibrator->runs.catalog.arena,
+			       calibrator->error) &&
+		  read_runs(calibrator) &&
+		  calibration_check_cover(calibration, path, &calibrator->runs,
+					  calibrator->error);
 
 	calibration->alone = true;
 	return ok;
 }
 
 /* Replays the runs as they are before the fit, and keeps the sound ones. */
-static bool screen_runs(struct session *session)
+static bool screen_runs(struct calibrator *calibrator)
 {
-	const char *table_path = session->options->table_path;
+	const char *table_path = calibrator->options->table_path;
 
-	if (!study_screen(&session->study, &session->findings.before,
-			  session->error))
+	if (!study_screen(&calibrator->study, &calibrator->findings.before,
+			  calibrator->error))
 		return false;
-	if (session->runs.count)
+	if (calibrator->runs.count)
 		return true;
-	error_set(session->error, "there is no run to fit");
-	error_hint(session->error,
+	error_set(calibrator->error, "there is no run to fit");
+	error_hint(calibrator->error,
 		   "give at least one that compiles and completes");
 	return table_path &&
-	       error_at(session->error, input_path_name(table_path), 0);
+	       error_at(calibrator->error, input_path_name(table_path), 0);
 }
 
-static bool group_runs(struct session *session)
+static bool group_runs(struct calibrator *calibrator)
 {
-	runs_group(&session->runs);
-	if (session->runs.groups.count > 1 || !session->options->folds_folder)
+	runs_group(&calibrator->runs);
+	if (calibrator->runs.groups.count > 1 ||
+	    !calibrator->options->folds_folder)
 		return true;
-	error_key(session->error, "--folds",
+	error_key(calibrator->error, "--folds",
 		  "the runs are all of one group, so none can be left out");
-	return error_hint(session->error, "give more runs, or leave this out");
+	return error_hint(calibrator->error,
+			  "give more runs, or leave this out");
 }
 
-static bool check_entries(const struct session *session)
+static bool check_entries(const struct calibrator *calibrator)
 {
-	const struct study *study = &session->study;
-	struct error *error = session->error;
+	const struct study *study = &calibrator->study;
+	struct error *error = calibrator->error;
 	bool felt[CONSTANTS] = { 0 };
 
 	for (size_t i = 0; i < study_size(study); i++)
@@ -194,8 +202,8 @@ static bool check_entries(const struct session *session)
 		return error_hint(error, "check the entries' names and scopes");
 	}
 	for (size_t name = 0; name < CONSTANTS; name++) {
-		if (!session->options->names.count || !session->names[name] ||
-		    felt[name])
+		if (!calibrator->options->names.count ||
+		    !calibrator->names[name] || felt[name])
 			continue;
 		error_key(error, "--fit", "%s changes none of these runs",
 			  constant_names[name]);
@@ -206,36 +214,38 @@ static bool check_entries(const struct session *session)
 }
 
 /* Without --from, they are the built-in ones that the runs feel. */
-static bool gather_entries(struct session *session)
+static bool gather_entries(struct calibrator *calibrator)
 {
-	if (!session->options->from_path &&
-	    !calibration_of_runs(&session->study.calibration, &session->runs,
-				 session->error))
+	if (!calibrator->options->from_path &&
+	    !calibration_of_runs(&calibrator->study.calibration,
+				 &calibrator->runs, calibrator->error))
 		return false;
-	study_prepare(&session->study);
-	return check_entries(session);
+	study_prepare(&calibrator->study);
+	return check_entries(calibrator);
 }
 
-static bool fit_names(struct session *session, const bool names[CONSTANTS],
-		      size_t left_out, struct trial *trial)
+static bool fit_names(struct calibrator *calibrator,
+		      const bool names[CONSTANTS], size_t left_out,
+		      struct trial *trial)
 {
-	struct study *study = &session->study;
+	struct study *study = &calibrator->study;
 
 	*trial = study_start(study, names);
-	return study_replay(study, trial, NO_GROUP, session->error) &&
-	       descend(study, trial, left_out, session->rounds, session->error);
+	return study_replay(study, trial, NO_GROUP, calibrator->error) &&
+	       descent_run(study, trial, left_out, calibrator->rounds,
+			   calibrator->error);
 }
 
-static bool fit_as_told(struct session *session, size_t folds)
+static bool fit_as_told(struct calibrator *calibrator, size_t folds)
 {
-	struct findings *findings = &session->findings;
-	bool ok =
-		fit_names(session, session->names, NO_GROUP, &findings->after);
+	struct findings *findings = &calibrator->findings;
+	bool ok = fit_names(calibrator, calibrator->names, NO_GROUP,
+			    &findings->after);
 
 	for (size_t i = 0; ok && i < folds; i++)
-		ok = descend_from(&session->study, &findings->after, i,
-				  session->rounds, &findings->folds[i],
-				  session->error);
+		ok = descent_from_whole(&calibrator->study, &findings->after, i,
+					calibrator->rounds, &findings->folds[i],
+					calibrator->error);
 	return ok;
 }
 
@@ -243,64 +253,65 @@ static bool fit_as_told(struct session *session, size_t folds)
  * The choice of names is a part of the fit, so each fold makes its own. The fit
  * to all the runs comes last, and leaves its slopes.
  */
-static bool fit_by_choice(struct session *session, size_t folds)
+static bool fit_by_choice(struct calibrator *calibrator, size_t folds)
 {
-	struct study *study = &session->study;
-	struct findings *findings = &session->findings;
-	struct trial start = study_start(study, session->names);
+	struct study *study = &calibrator->study;
+	struct findings *findings = &calibrator->findings;
+	struct trial start = study_start(study, calibrator->names);
 	struct terrain first = study->terrain;
-	bool ok = study_replay(study, &start, NO_GROUP, session->error) &&
-		  study_take_slopes(study, &start, session->error);
+	bool ok = study_replay(study, &start, NO_GROUP, calibrator->error) &&
+		  study_take_slopes(study, &start, calibrator->error);
 
 	for (size_t i = 0; ok && i <= folds; i++) {
 		size_t left_out = i < folds ? i : NO_GROUP;
 		bool chosen[CONSTANTS];
 
 		study->terrain = study_copy_terrain(study, &first);
-		choose_names(study, &start, left_out, chosen);
-		ok = fit_names(session, chosen, left_out,
+		descent_choose_names(study, &start, left_out, chosen);
+		ok = fit_names(calibrator, chosen, left_out,
 			       i < folds ? &findings->folds[i]
 					 : &findings->after);
 	}
 	return ok;
 }
 
-static bool fit(struct session *session)
+static bool fit(struct calibrator *calibrator)
 {
-	const struct calibrate_options *options = session->options;
-	struct study *study = &session->study;
-	struct findings *findings = &session->findings;
-	size_t folds =
-		session->runs.groups.count > 1 ? session->runs.groups.count : 0;
+	const struct calibrate_options *options = calibrator->options;
+	struct study *study = &calibrator->study;
+	struct findings *findings = &calibrator->findings;
+	size_t folds = calibrator->runs.groups.count > 1
+			       ? calibrator->runs.groups.count
+			       : 0;
 	bool told = options->from_path || options->names.count;
 
 	findings->folds =
 		arena_alloc(&study->arena, folds * sizeof(struct trial));
-	if (told ? !fit_as_told(session, folds)
-		 : !fit_by_choice(session, folds))
+	if (told ? !fit_as_told(calibrator, folds)
+		 : !fit_by_choice(calibrator, folds))
 		return false;
 	if (!folds)
 		return true;
 	findings->left_out = arena_alloc(
-		&study->arena, session->runs.count * sizeof(struct reading));
+		&study->arena, calibrator->runs.count * sizeof(struct reading));
 	return study_replay_groups(study, findings->folds, findings->left_out,
-				   session->error);
+				   calibrator->error);
 }
 
-static bool write_constants(struct session *session, const struct trial *trial,
-			    const char *path)
+static bool write_constants(struct calibrator *calibrator,
+			    const struct trial *trial, const char *path)
 {
-	struct output *output = open_file(session, path);
+	struct output *output = open_file(calibrator, path);
 
 	if (!output)
 		return false;
-	if (session->options->from_path)
-		stencil_fill(&session->stencil, trial->values,
+	if (calibrator->options->from_path)
+		stencil_fill(&calibrator->stencil, trial->values,
 			     output_buffer(output));
 	else
-		calibration_write(&session->study.calibration, trial->fitted,
+		calibration_write(&calibrator->study.calibration, trial->fitted,
 				  trial->values, output_buffer(output));
-	return output_close_draft(output, session->error);
+	return output_close_draft(output, calibrator->error);
 }
 
 static bool is_taken(const char *stem, const char **stems, size_t count)
@@ -330,16 +341,16 @@ static const char *file_stem(const char *group, const char **others,
 	return stem;
 }
 
-static bool write_folds(struct session *session, const char *folder)
+static bool write_folds(struct calibrator *calibrator, const char *folder)
 {
-	struct arena *arena = &session->study.arena;
-	size_t count = session->runs.groups.count;
+	struct arena *arena = &calibrator->study.arena;
+	size_t count = calibrator->runs.groups.count;
 	const char **stems = arena_alloc(arena, count * sizeof(*stems));
 
 	for (size_t i = 0; i < count; i++) {
-		stems[i] = file_stem(session->runs.groups.items[i], stems, i,
+		stems[i] = file_stem(calibrator->runs.groups.items[i], stems, i,
 				     arena);
-		if (!write_constants(session, &session->findings.folds[i],
+		if (!write_constants(calibrator, &calibrator->findings.folds[i],
 				     arena_printf(arena, "%s/%s.yaml", folder,
 						  stems[i])))
 			return false;
@@ -348,40 +359,40 @@ static bool write_folds(struct session *session, const char *folder)
 }
 
 /* Of every entry, fitted or not. */
-static bool write_slopes(struct session *session, const char *path)
+static bool write_slopes(struct calibrator *calibrator, const char *path)
 {
-	struct trial all = session->findings.after;
+	struct trial all = calibrator->findings.after;
 
 	for (size_t name = 0; name < CONSTANTS; name++)
 		all.fitted[name] = true;
-	if (!study_take_slopes(&session->study, &all, session->error))
+	if (!study_take_slopes(&calibrator->study, &all, calibrator->error))
 		return false;
 
-	struct output *output = open_file(session, path);
+	struct output *output = open_file(calibrator, path);
 
 	if (output)
-		findings_write_slopes(&session->findings, &session->study,
+		findings_write_slopes(&calibrator->findings, &calibrator->study,
 				      output_buffer(output));
-	return output && output_close_draft(output, session->error);
+	return output && output_close_draft(output, calibrator->error);
 }
 
 /* The constants come last, as standard output cannot be taken back. */
-static bool write_files(struct session *session)
+static bool write_files(struct calibrator *calibrator)
 {
-	const struct calibrate_options *options = session->options;
+	const struct calibrate_options *options = calibrator->options;
 
 	return (!options->slopes_path ||
-		write_slopes(session, options->slopes_path)) &&
+		write_slopes(calibrator, options->slopes_path)) &&
 	       (!options->folds_folder ||
-		write_folds(session, options->folds_folder)) &&
-	       write_constants(session, &session->findings.after,
+		write_folds(calibrator, options->folds_folder)) &&
+	       write_constants(calibrator, &calibrator->findings.after,
 			       options->output_path);
 }
 
 bool calibrate(const struct calibrate_options *options, struct buffer *summary,
 	       json_t *notes, struct error *error)
 {
-	struct session session = {
+	struct calibrator calibrator = {
 		options,
 		error,
 		CALIBRATE_ROUNDS,
@@ -389,24 +400,25 @@ bool calibrate(const struct calibrate_options *options, struct buffer *summary,
 			  .notes = notes,
 			  .progress = progress_start(
 				  "aisim-collect: predictions") },
-		.study = { &session.runs,
+		.study = { &calibrator.runs,
 			   .scatter = options->from_path ? pooled_scatter
 							 : own_scatter,
 			   .jobs = crew_cores(),
 			   .progress =
 				   progress_start("aisim-collect: replays") },
 	};
-	bool ok = read_options(&session) && check_files(&session) &&
-		  read_inputs(&session) && screen_runs(&session) &&
-		  group_runs(&session) && gather_entries(&session) &&
-		  fit(&session) && write_files(&session);
+	bool ok = read_options(&calibrator) && check_files(&calibrator) &&
+		  read_inputs(&calibrator) && screen_runs(&calibrator) &&
+		  group_runs(&calibrator) && gather_entries(&calibrator) &&
+		  fit(&calibrator) && write_files(&calibrator);
 
-	progress_clear(&session.study.progress);
-	ok = close_files(&session, ok);
+	progress_clear(&calibrator.study.progress);
+	ok = close_files(&calibrator, ok);
 	if (ok)
-		findings_summarise(&session.findings, &session.study, summary);
-	stencil_release(&session.stencil);
-	arena_release(&session.study.arena);
-	runs_release(&session.runs);
+		findings_summarise(&calibrator.findings, &calibrator.study,
+				   summary);
+	stencil_release(&calibrator.stencil);
+	arena_release(&calibrator.study.arena);
+	runs_release(&calibrator.runs);
 	return ok;
 }

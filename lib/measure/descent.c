@@ -296,8 +296,8 @@ static bool run_rounds(const struct descent *descent, struct trial *best,
 	return true;
 }
 
-bool descend(struct study *study, struct trial *best, size_t left_out,
-	     size_t rounds, struct error *error)
+bool descent_run(struct study *study, struct trial *best, size_t left_out,
+		 size_t rounds, struct error *error)
 {
 	struct descent descent = descent_of(study, best->fitted, left_out);
 	bool ok = run_rounds(&descent, best, rounds, error);
@@ -310,9 +310,9 @@ bool descend(struct study *study, struct trial *best, size_t left_out,
  * The first step has no bound and is never taken back, or the group would keep
  * a hold on the values. Those that only it decided return to their starts.
  */
-bool descend_from(struct study *study, const struct trial *whole,
-		  size_t left_out, size_t rounds, struct trial *fold,
-		  struct error *error)
+bool descent_from_whole(struct study *study, const struct trial *whole,
+			size_t left_out, size_t rounds, struct trial *fold,
+			struct error *error)
 {
 	struct descent descent = descent_of(study, whole->fitted, left_out);
 
@@ -358,8 +358,8 @@ static double loss_with(const struct descent *chosen, const struct trial *from,
 	return loss;
 }
 
-void choose_names(struct study *study, const struct trial *from,
-		  size_t left_out, bool chosen[CONSTANTS])
+void descent_choose_names(struct study *study, const struct trial *from,
+			  size_t left_out, bool chosen[CONSTANTS])
 {
 	struct descent descent = { study, left_out };
 	size_t figures = count_figures(&descent);

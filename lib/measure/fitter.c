@@ -61,9 +61,9 @@ static void shuffle(struct group *group)
 	struct random random = random_stream(0, 0);
 
 	for (size_t i = group->rows.count; i > 1; i--) {
-		struct measurement *other = &group->rows.items[random_between(
+		struct timing *other = &group->rows.items[random_between(
 			&random, 0, (int64_t)i - 1)];
-		struct measurement last = group->rows.items[i - 1];
+		struct timing last = group->rows.items[i - 1];
 
 		group->rows.items[i - 1] = *other;
 		*other = last;
@@ -74,7 +74,7 @@ static void shuffle(struct group *group)
 static void fit_without(const struct fitting *fitting, int fold,
 			double *coefficients)
 {
-	const struct measurement *rows = fitting->group->rows.items;
+	const struct timing *rows = fitting->group->rows.items;
 	size_t count = 0;
 
 	for (size_t i = 0; i < fitting->group->rows.count && count < SAMPLE_MAX;
@@ -92,7 +92,7 @@ static void fit_without(const struct fitting *fitting, int fold,
 static void hold_out(const struct fitting *fitting, int fold,
 		     struct misses *misses)
 {
-	const struct measurement *rows = fitting->group->rows.items;
+	const struct timing *rows = fitting->group->rows.items;
 	double coefficients[COEFFICIENTS_MAX];
 
 	fit_without(fitting, fold, coefficients);
@@ -127,7 +127,7 @@ static void describe_rows(struct group *group, struct arena *arena)
 	VECTOR(const char *) layouts = { 0 };
 	double longest = 0;
 
-	for (const struct measurement *row = group->rows.items;
+	for (const struct timing *row = group->rows.items;
 	     row < group->rows.items + group->rows.count; row++) {
 		struct layout_name name =
 			fit_layout((enum kernel_kind)fit->kind, &row->shape);
@@ -163,7 +163,7 @@ static bool is_launch_bound(const struct group *group)
 	size_t small = 0;
 	size_t slow = 0;
 
-	for (const struct measurement *row = group->rows.items;
+	for (const struct timing *row = group->rows.items;
 	     row < group->rows.items + group->rows.count; row++) {
 		const struct shape *shape = &row->shape;
 		bool is_small =

@@ -4,7 +4,7 @@
 
 #include "base/document.h"
 #include "base/share.h"
-#include "base/table.h"
+#include "measure/host_show.h"
 #include "measure/host_update.h"
 #include "measure/probe.h"
 #include "measure/recording.h"
@@ -18,90 +18,8 @@ struct collector {
 	struct arena arena;
 	FILE *progress;
 	struct error *error;
-	VECTOR(struct measured_for) added;
+	struct subjects added;
 };
-
-static void add_cells(struct table *table, const struct host_row *row)
-{
-	const struct stages *stages = &row->stages;
-	const struct stage *pool = stages->items;
-	struct buffer text = { 0 };
-
-	measured_for_describe(&text, row->measured_for);
-	table_cell(table, "%s", buffer_string(&text));
-	table_number(table, pool->service_ms, 1);
-	table_cell(table, "%lld", (long long)pool->workers);
-	table_number(table,
-		     pool->service_ms *
-			     (pool->concurrency_scale.count
-				      ? pool->concurrency_scale
-						.items[pool->workers - 1]
-				      : 1),
-		     1);
-	text.length = 0;
-	for (size_t i = 1; i < stages->count; i++)
-		buffer_printf(&text, "%s%.1f", i > 1 ? " + " : "",
-			      stages->items[i].service_ms);
-	table_cell(table, "%s", buffer_string(&text));
-	table_cell(table, "%s", row->digest);
-	table_end_row(table);
-	buffer_release(&text);
-}
-
-static void write_line(struct buffer *out, const struct host_row *row,
-		       const json_t *file)
-{
-	json_t *line = json_pack("{s:s, s:s, s:O}", "type", "host_row",
-				 "digest", row->digest, "environment",
-				 json_at(file, "environment"));
-
-	json_object_update_new(line, host_row_write(row));
-	json_write_line(out, line);
-	json_decref(line);
-}
-
-static bool was_added(const struct collector *collector,
-		      const struct host_row *row)
-{
-	for (size_t i = 0; i < collector->added.count; i++)
-		if (!measured_for_difference(&collector->added.items[i],
-					     row->measured_for))
-			return true;
-	return false;
-}
-
-static bool show(struct collector *collector, bool all, struct output *output)
-{
-	struct host_table host;
-	json_t *file = host_table_load(&host, collector->plan.table,
-				       &collector->arena, collector->error);
-	struct buffer *out = output_buffer(output);
-	bool as_table = output_is_terminal(output);
-	struct table table = { 0 };
-
-	if (file && as_table) {
-		table_cell(&table, "%s; SGLang %s, Python %s; times in ms",
-			   host.environment.cpu,
-			   host.environment.sglang_version,
-			   host.environment.python);
-		table_end_row(&table);
-		table_finish(&table, out, "");
-		buffer_puts(out, "\n");
-		table_row(&table,
-			  "request|alone|workers|all busy|later stages|digest");
-	}
-	for (size_t i = 0; file && i < host.rows.count; i++) {
-		if (!all && !was_added(collector, &host.rows.items[i]))
-			continue;
-		if (as_table)
-			add_cells(&table, &host.rows.items[i]);
-		else
-			write_line(out, &host.rows.items[i], file);
-	}
-	table_finish(&table, out, "");
-	json_decref(file);
-	return file;
-}
 
 static bool add_row(struct collector *collector,
 		    const struct recording *recording,
@@ -121,7 +39,8 @@ static bool add_row(struct collector *collector,
 			   collector->error);
 }
 
-static bool keep(struct collector *collector, const json_t *file)
+/* After a failure, which it passes on. */
+static bool keep_recording(struct collector *collector, const json_t *file)
 {
 	struct buffer text = { 0 };
 
@@ -226,7 +145,7 @@ static bool measure(struct collector *collector, struct measured_for row)
 	bool ok = (recording_lower(&recording, file, &collector->arena,
 				   collector->error) &&
 		   add_row(collector, &recording, row, file)) ||
-		  keep(collector, file);
+		  keep_recording(collector, file);
 
 	json_decref(file);
 	return ok;
@@ -277,9 +196,9 @@ static bool identify(struct measured_for *row, const struct host_plan *plan,
 	const struct measured_for *own = recording->measured_for;
 	enum frontend_kind frontend = (enum frontend_kind)(
 		plan->frontend == UNSET ? recording->frontend : plan->frontend);
-	int transport = plan->transport != UNSET ? plan->transport
-			: own			 ? own->feature_transport
-			      : frontend == FRONTEND_PYTHON || plan->tensor > 1;
+	int usual = own ? own->feature_transport
+			: (int)transport_of(frontend, plan->tensor);
+	int transport = plan->transport == UNSET ? usual : plan->transport;
 
 	if (own && !plan->model && !plan->images.count) {
 		*row = *own;
@@ -318,7 +237,7 @@ static bool lower_saved(struct collector *collector, const char *path)
 
 	bool lowered =
 		recording_lower(&recording, file, &collector->arena, error) ||
-		keep(collector, file);
+		keep_recording(collector, file);
 	bool ok = lowered &&
 		  identify(&row, &collector->plan, &recording, error) &&
 		  add_row(collector, &recording, row, file);
@@ -340,7 +259,9 @@ bool collect_host(const struct host_options *options, struct output *output,
 		ok = lower_saved(&collector, options->recording_path);
 	else if (ok && !options->show)
 		ok = measure_all(&collector);
-	ok = ok && show(&collector, options->show, output);
+	ok = ok && host_show(collector.plan.table,
+			     options->show ? NULL : &collector.added, output,
+			     &collector.arena, error);
 	free(collector.added.items);
 	arena_release(&collector.arena);
 	return ok;

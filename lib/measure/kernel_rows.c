@@ -19,7 +19,8 @@ static uint64_t family_of(double a, double b, double c)
 	return hash_pair(hash_pair((uint64_t)a, (uint64_t)b), (uint64_t)c);
 }
 
-static const char *read_gemm(const struct cells *cells, struct kernel_row *row)
+static const char *read_gemm(const struct kernel_cells *cells,
+			     struct kernel_row *row)
 {
 	double m = cells->numbers[0];
 	double n = cells->numbers[1];
@@ -27,9 +28,9 @@ static const char *read_gemm(const struct cells *cells, struct kernel_row *row)
 
 	row->kind = KERNEL_GEMM;
 	row->dtype = cells->texts[0];
-	row->measurement.shape =
+	row->timing.shape =
 		(struct shape){ .tokens = m, .width = n, .inputs = k };
-	row->measurement.family = family_of(n, k, 0);
+	row->timing.family = family_of(n, k, 0);
 	return n < 128 || k < 256 || k > 16384 || m > 16384 || n * k > 0x1p29
 		       ? unserved
 		       : NULL;
@@ -37,7 +38,7 @@ static const char *read_gemm(const struct cells *cells, struct kernel_row *row)
 
 /* The first text is the type of the arithmetic, and the second that of the
  * cache. */
-static const char *attention_dtype(const struct cells *cells)
+static const char *attention_dtype(const struct kernel_cells *cells)
 {
 	return is(cells->texts[1], "fp8") && !is(cells->texts[0], "fp8")
 		       ? dtype_names[DTYPE_FP8_STORED]
@@ -45,10 +46,10 @@ static const char *attention_dtype(const struct cells *cells)
 }
 
 /* The numbers start with the batch, isl, step and the heads. */
-static const char *read_sequences(const struct cells *cells, bool prefill,
-				  struct kernel_row *row)
+static const char *read_sequences(const struct kernel_cells *cells,
+				  bool prefill, struct kernel_row *row)
 {
-	struct shape *shape = &row->measurement.shape;
+	struct shape *shape = &row->timing.shape;
 	double length = cells->numbers[1] + cells->numbers[2];
 
 	row->table = kernel_kind_names[row->kind];
@@ -57,7 +58,7 @@ static const char *read_sequences(const struct cells *cells, bool prefill,
 	shape->tokens = prefill ? cells->numbers[1] : 1;
 	shape->prefix = length - shape->tokens;
 	shape->heads = cells->numbers[3];
-	row->measurement.family =
+	row->timing.family =
 		family_of(shape->heads, shape->kv_heads, shape->head_size);
 	if (shape->heads < 4)
 		return unserved;
@@ -68,7 +69,7 @@ static const char *read_sequences(const struct cells *cells, bool prefill,
 	return length < 128 || shape->sequences > 512 ? unserved : NULL;
 }
 
-static const char *read_attention(const struct cells *cells,
+static const char *read_attention(const struct kernel_cells *cells,
 				  struct kernel_row *row)
 {
 	bool prefill = is(cells->operation, "context_attention");
@@ -82,37 +83,37 @@ static const char *read_attention(const struct cells *cells,
 		return unserved;
 	row->kind = prefill ? KERNEL_PREFILL : KERNEL_DECODE;
 	row->by_source = true;
-	row->measurement.shape = (struct shape){ .kv_heads = kv_heads,
-						 .head_size = head_size,
-						 .window = cells->numbers[6] };
+	row->timing.shape = (struct shape){ .kv_heads = kv_heads,
+					    .head_size = head_size,
+					    .window = cells->numbers[6] };
 	return read_sequences(cells, prefill, row);
 }
 
-static const char *read_latent(const struct cells *cells,
+static const char *read_latent(const struct kernel_cells *cells,
 			       struct kernel_row *row)
 {
 	bool prefill = strstr(cells->operation, "context");
 
 	row->kind = prefill ? KERNEL_LATENT_PREFILL : KERNEL_LATENT_DECODE;
-	row->measurement.shape =
+	row->timing.shape =
 		(struct shape){ .kv_heads = prefill ? cells->numbers[3] : 1,
 				.head_size = prefill ? 192 : 576 };
 	return read_sequences(cells, prefill, row);
 }
 
-static const char *read_latent_product(const struct cells *cells,
+static const char *read_latent_product(const struct kernel_cells *cells,
 				       struct kernel_row *row)
 {
 	row->kind = is(cells->operation, "mla_gen_pre") ? KERNEL_LATENT_PRE
 							: KERNEL_LATENT_POST;
 	row->dtype = cells->texts[0];
-	row->measurement.shape = (struct shape){ .tokens = cells->numbers[0],
-						 .heads = cells->numbers[1] };
-	row->measurement.family = family_of(cells->numbers[1], 0, 0);
+	row->timing.shape = (struct shape){ .tokens = cells->numbers[0],
+					    .heads = cells->numbers[1] };
+	row->timing.family = family_of(cells->numbers[1], 0, 0);
 	return NULL;
 }
 
-static const char *read_encoder(const struct cells *cells,
+static const char *read_encoder(const struct kernel_cells *cells,
 				struct kernel_row *row)
 {
 	const double *numbers = cells->numbers;
@@ -120,17 +121,18 @@ static const char *read_encoder(const struct cells *cells,
 	row->kind = KERNEL_ENCODER;
 	row->dtype = cells->texts[0];
 	row->size = (int64_t)numbers[3];
-	row->measurement.shape =
+	row->timing.shape =
 		(struct shape){ numbers[0], numbers[1], .heads = numbers[2],
 				.head_size = numbers[3] };
-	row->measurement.family = family_of(numbers[2], 0, 0);
+	row->timing.family = family_of(numbers[2], 0, 0);
 	return numbers[1] < 64 || numbers[0] * numbers[1] > 131072 ||
 			       numbers[2] < 2
 		       ? unserved
 		       : NULL;
 }
 
-static const char *read_delta(const struct cells *cells, struct kernel_row *row)
+static const char *read_delta(const struct kernel_cells *cells,
+			      struct kernel_row *row)
 {
 	const double *numbers = cells->numbers;
 	bool prefill = is(cells->texts[0], "context");
@@ -143,18 +145,18 @@ static const char *read_delta(const struct cells *cells, struct kernel_row *row)
 			prefill ? KERNEL_DELTA_PREFILL : KERNEL_DELTA_DECODE;
 	else
 		return unknown_operation;
-	row->measurement.shape = (struct shape){
+	row->timing.shape = (struct shape){
 		numbers[0],
 		prefill ? numbers[1] : 1,
 		.kv_heads = numbers[2],
 		.heads = numbers[3],
 		.head_size = numbers[4],
 	};
-	row->measurement.family = family_of(numbers[2], numbers[3], 0);
+	row->timing.family = family_of(numbers[2], numbers[3], 0);
 	return numbers[0] * numbers[1] > 65536 ? unserved : NULL;
 }
 
-static const char *read_experts(const struct cells *cells,
+static const char *read_experts(const struct kernel_cells *cells,
 				struct kernel_row *row)
 {
 	const double *numbers = cells->numbers;
@@ -170,8 +172,8 @@ static const char *read_experts(const struct cells *cells,
 	row->kind = KERNEL_EXPERTS;
 	row->dtype = cells->texts[0];
 	row->by_source = true;
-	row->measurement.shape = shape;
-	row->measurement.family =
+	row->timing.shape = shape;
+	row->timing.family =
 		hash_pair(family_of(shape.inputs, shape.width, shape.experts),
 			  family_of(numbers[5], shape.gpus, shape.top_k));
 	if (!is(cells->operation, "moe"))
@@ -190,7 +192,7 @@ static const char *read_experts(const struct cells *cells,
 }
 
 /* The numbers are the GPUs, and the elements of the whole buffer. */
-static const char *read_collective(const struct cells *cells,
+static const char *read_collective(const struct kernel_cells *cells,
 				   struct kernel_row *row)
 {
 	bool one_byte = is(cells->texts[0], "int8");
@@ -198,13 +200,13 @@ static const char *read_collective(const struct cells *cells,
 
 	row->dtype = one_byte ? dtype_names[DTYPE_INT8] : NULL;
 	row->size = (int64_t)cells->numbers[0];
-	row->measurement.shape = (struct shape){ .bytes = bytes };
-	row->measurement.family = family_of(bytes, 0, 0);
+	row->timing.shape = (struct shape){ .bytes = bytes };
+	row->timing.family = family_of(bytes, 0, 0);
 	return bytes < 0x1p12 || bytes > 0x1p28 || row->size < 2 ? unserved
 								 : NULL;
 }
 
-static const char *read_all_reduce(const struct cells *cells,
+static const char *read_all_reduce(const struct kernel_cells *cells,
 				   struct kernel_row *row)
 {
 	row->kind = KERNEL_ALL_REDUCE;
@@ -226,7 +228,8 @@ static bool find_kind(const char *operation, const char *prefix,
 	return false;
 }
 
-static const char *read_nccl(const struct cells *cells, struct kernel_row *row)
+static const char *read_nccl(const struct kernel_cells *cells,
+			     struct kernel_row *row)
 {
 	row->any_backend = true;
 	if (!find_kind(cells->operation, "nccl_", KERNEL_NCCL_ALL_REDUCE,
@@ -239,28 +242,28 @@ static const char *read_nccl(const struct cells *cells, struct kernel_row *row)
 static void read_exchange(const double *numbers, double gpus,
 			  struct kernel_row *row)
 {
-	row->measurement.shape = (struct shape){
+	row->timing.shape = (struct shape){
 		.tokens = numbers[0],
 		.inputs = numbers[1],
 		.top_k = numbers[2],
 		.experts = numbers[3],
 		.gpus = gpus,
 	};
-	row->measurement.family = hash_pair(
+	row->timing.family = hash_pair(
 		family_of(numbers[1], numbers[2], numbers[3]), (uint64_t)gpus);
 }
 
-static const char *read_deepep_decode(const struct cells *cells,
+static const char *read_deepep_decode(const struct kernel_cells *cells,
 				      struct kernel_row *row)
 {
 	row->kind = KERNEL_DEEPEP_DECODE;
-	row->measurement.ms = (cells->numbers[5] + cells->numbers[6]) / 1000;
+	row->timing.ms = (cells->numbers[5] + cells->numbers[6]) / 1000;
 	read_exchange(cells->numbers, DEEPEP_NODE_GPUS * cells->numbers[4],
 		      row);
 	return NULL;
 }
 
-static const char *read_deepep_prefill(const struct cells *cells,
+static const char *read_deepep_prefill(const struct kernel_cells *cells,
 				       struct kernel_row *row)
 {
 	read_deepep_decode(cells, row);
@@ -270,7 +273,7 @@ static const char *read_deepep_prefill(const struct cells *cells,
 		       : "DeepEP on other than its default 20 multiprocessors";
 }
 
-static const char *read_all_to_all(const struct cells *cells,
+static const char *read_all_to_all(const struct kernel_cells *cells,
 				   struct kernel_row *row)
 {
 	row->dtype = cells->texts[0];

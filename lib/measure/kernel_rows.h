@@ -10,7 +10,7 @@ enum {
 };
 
 /* A row's cells, in the order in which its table lists their columns. */
-struct cells {
+struct kernel_cells {
 	const char *operation, *source;
 	double numbers[TABLE_NUMBERS_MAX];
 	const char *texts[TABLE_TEXTS_MAX];
@@ -23,8 +23,7 @@ struct kernel_row {
 	bool by_source;	   /* the kernel's own name splits the group */
 	bool any_backend;
 	int64_t size;
-	struct measurement
-		measurement; /* ms is the latency column, if there is one */
+	struct timing timing; /* ms is the latency column, if there is one */
 };
 
 struct table_layout {
@@ -39,7 +38,8 @@ struct table_layout {
 
 	/* Returns why the row is left out, or NULL. Without it, the name is why
 	 * all are. */
-	const char *(*read)(const struct cells *cells, struct kernel_row *row);
+	const char *(*read)(const struct kernel_cells *cells,
+			    struct kernel_row *row);
 };
 
 /* Ends with a row that has no name. */

@@ -80,7 +80,7 @@ static bool read_positive(const struct csv *csv, int column, bool optional,
 			 csv_text(csv, column));
 }
 
-static bool read_cells(const struct reader *reader, struct cells *cells,
+static bool read_cells(const struct reader *reader, struct kernel_cells *cells,
 		       struct error *error)
 {
 	const struct csv *csv = &reader->csv;
@@ -159,7 +159,7 @@ static bool leave_out(struct kernel_tables *tables, const char *reason)
 }
 
 static bool add_row(struct reader *reader, const struct kernel_row *row,
-		    const struct cells *cells, struct error *error)
+		    const struct kernel_cells *cells, struct error *error)
 {
 	const char *framework =
 		csv_text(&reader->csv, reader->common[FRAMEWORK]);
@@ -189,7 +189,7 @@ static bool add_row(struct reader *reader, const struct kernel_row *row,
 	struct group *group = find_group(
 		reader, &name, row->table ? row->table : reader->layout->name);
 
-	VECTOR_PUSH(group->rows, row->measurement);
+	VECTOR_PUSH(group->rows, row->timing);
 	return true;
 }
 
@@ -198,7 +198,7 @@ static bool read_row(struct reader *reader, struct error *error)
 	struct kernel_tables *tables = reader->tables;
 	const struct table_layout *layout = reader->layout;
 	struct kernel_row row = { .size = UNSET };
-	struct cells cells;
+	struct kernel_cells cells;
 
 	const char *device = csv_text(&reader->csv, reader->common[DEVICE]);
 
@@ -212,8 +212,8 @@ static bool read_row(struct reader *reader, struct error *error)
 					 ? layout->name
 					 : "tables that aisim does not know");
 	if (!read_cells(reader, &cells, error) ||
-	    !read_positive(&reader->csv, reader->latency, false,
-			   &row.measurement.ms, error))
+	    !read_positive(&reader->csv, reader->latency, false, &row.timing.ms,
+			   error))
 		return false;
 
 	const char *reason = layout->read(&cells, &row);

@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "cost/fit.h"
 
-struct measurement {
+struct timing {
 	struct shape shape;
 	double ms;
 	uint64_t family; /* rows that are held out together */
@@ -16,7 +16,7 @@ struct measurement {
 struct group {
 	const char *table;
 	struct fit fit;
-	VECTOR(struct measurement) rows;
+	VECTOR(struct timing) rows;
 };
 
 /* All zeros is empty. */

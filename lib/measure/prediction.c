@@ -3,7 +3,7 @@
 #include "cluster/simulation.h"
 #include "record/stream.h"
 #include "report/summary.h"
-#include "search/emit.h"
+#include "search/resolve.h"
 #include "search/search_file.h"
 #include "workload/import.h"
 #include "workload/synthetic.h"
@@ -136,7 +136,7 @@ static bool compile_root(struct prediction *prediction, const json_t *root,
 	struct arena scratch = { 0 };
 	struct cast cast;
 	bool ok = check_kind(root, error) &&
-		  prediction_resolve(&prediction->config, &cast, &scratch, root,
+		  resolve_prediction(&prediction->config, &cast, &scratch, root,
 				     catalog, &context) &&
 		  cast_check_fit(&cast, error) &&
 		  expose(prediction, &cast, error) &&

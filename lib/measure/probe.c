@@ -16,6 +16,7 @@
 
 #include "base/alloc.h"
 #include "base/input.h"
+#include "base/number.h"
 
 enum {
 	CANNOT_RUN = 127,
@@ -191,8 +192,7 @@ static bool supervise(struct probe *probe, char *const *argv,
 static void hold_signals(struct probe *probe)
 {
 	sigemptyset(&probe->stops);
-	for (size_t i = 0; i < sizeof(stop_signals) / sizeof(*stop_signals);
-	     i++) {
+	for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
 		struct sigaction action;
 
 		/* Under nohup, a hangup stays ignored. */

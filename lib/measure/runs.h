@@ -39,6 +39,12 @@ bool runs_predict(struct runs *runs, struct run *run, const char *path,
 		  struct error *error);
 bool run_has_figures(const struct run *run);
 
+/* Whether either is over this many times the other. False if one is NAN. */
+static inline bool differ_by(double a, double b, double ratio)
+{
+	return a > b * ratio || b > a * ratio;
+}
+
 /* Under skip_failed, turns a run's error into a note, and returns true. */
 bool runs_excuse(struct runs *runs, struct error *error);
 

@@ -66,34 +66,32 @@ static void to_coefficients(const struct problem *problem,
 		fmin(1 + coefficients[problem->features], power_max);
 }
 
-/* Each feature starts with an equal share of the time of the rows that it
- * explains best. */
+/* An equal share of the time of the rows that the feature explains best. */
+static double guess_feature(const struct problem *problem, size_t term,
+			    size_t feature, double *ratios)
+{
+	double sharers = (double)problem->form->term_counts[term];
+	size_t count = 0;
+
+	for (size_t i = 0; i < problem->count; i++) {
+		const struct observation *row = &problem->observations[i];
+		double value = row->point.terms[term][feature];
+
+		if (value > 0)
+			ratios[count++] = row->ms / value;
+	}
+	return count ? portable_log2(quantile(ratios, count, 0.05) / sharers)
+		     : -100;
+}
+
 static void guess(const struct problem *problem, double *unknowns)
 {
 	double *ratios = xcalloc(problem->count, sizeof(*ratios));
-	double *next = unknowns;
 
 	memset(unknowns, 0, N * sizeof(*unknowns));
-	for (size_t term = 0; term < TERMS; term++) {
-		size_t features = problem->form->term_counts[term];
-
-		for (size_t feature = 0; feature < features; feature++) {
-			size_t count = 0;
-
-			for (size_t i = 0; i < problem->count; i++)
-				if (problem->observations[i]
-					    .point.terms[term][feature] > 0)
-					ratios[count++] =
-						problem->observations[i].ms /
-						problem->observations[i]
-							.point
-							.terms[term][feature];
-			*next++ = count ? portable_log2(quantile(ratios, count,
-								 0.05) /
-							(double)features)
-					: -100;
-		}
-	}
+	for (size_t term = 0; term < TERMS; term++)
+		for (size_t i = 0; i < problem->form->term_counts[term]; i++)
+			*unknowns++ = guess_feature(problem, term, i, ratios);
 	free(ratios);
 }
 

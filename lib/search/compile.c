@@ -3,9 +3,6 @@
 #include <string.h>
 
 #include "cost/launch.h"
-#include "record/request.h"
-#include "record/result.h"
-#include "search/schema.h"
 #include "search/search.h"
 
 enum {
@@ -102,7 +99,7 @@ static void write_closing(struct compilation *compilation, const char *id,
 }
 
 /* The last reason is the one that candidates got furthest to meet. */
-static void complain(const json_t *skipped, struct error *error)
+static void fail_for_none_legal(const json_t *skipped, struct error *error)
 {
 	const json_t *last =
 		json_array_get(skipped, json_array_size(skipped) - 1);
@@ -146,7 +143,7 @@ static bool compile_search(struct compilation *compilation,
 		    !output_is_terminal(emitter->output))))
 		write_closing(compilation, search.id, skipped);
 	if (ok && !compilation->chosen)
-		complain(skipped, context->error);
+		fail_for_none_legal(skipped, context->error);
 	json_decref(skipped);
 	search_file_release(&search);
 	return ok;
@@ -204,31 +201,4 @@ bool compile(const struct compile_options *options, struct output *output,
 	document_release(&document);
 	catalog_release(&catalog);
 	return ok;
-}
-
-bool compile_list(enum listing listing, struct output *output,
-		  struct error *error)
-{
-	struct buffer *out = output_buffer(output);
-
-	if (listing == LISTING_MODELS)
-		return model_list(out, output_is_terminal(output), error);
-	if (listing == LISTING_HARDWARE)
-		return gpu_list(out, output_is_terminal(output), error);
-	if (listing == LISTING_SCHEMA) {
-		schema_write(out);
-		return true;
-	}
-	if (listing == LISTING_RECORDS) {
-		flat_reference(out, &request_table);
-		flat_reference(out, &result_table);
-		return true;
-	}
-	buffer_puts(out, "# Configuration keys\n\n"
-			 "Every key that `aisim-compile` knows. `aisim-compile "
-			 "--list keys` prints this\n"
-			 "page from the table that validates them. A key set "
-			 "to `null` is not given.\n");
-	field_reference(out, &config_field);
-	return true;
 }

@@ -5,14 +5,6 @@
 #include "base/cli.h"
 #include "search/emit.h"
 
-enum listing {
-	LISTING_MODELS,
-	LISTING_HARDWARE,
-	LISTING_KEYS,
-	LISTING_SCHEMA,
-	LISTING_RECORDS
-};
-
 struct compile_options {
 	const char *path; /* NULL when the settings say everything */
 	struct settings settings;
@@ -29,8 +21,5 @@ struct compile_options {
  */
 bool compile(const struct compile_options *options, struct output *output,
 	     json_t *notes, struct error *error);
-
-bool compile_list(enum listing listing, struct output *output,
-		  struct error *error);
 
 #endif

@@ -6,6 +6,7 @@
 #include "cost/ranges.h"
 #include "record/spec.h"
 #include "search/estimate_write.h"
+#include "search/resolve.h"
 
 static bool write_spec(struct buffer *out, struct cast *cast, json_t *search,
 		       struct error *error)
@@ -104,32 +105,6 @@ static bool write_estimate(struct emitter *emitter, struct cast *cast,
 	return true;
 }
 
-/* The last language role is the one that decodes. */
-static bool settle_kv_fraction(struct config *config, const struct cast *cast,
-			       struct catalog *catalog, struct error *error)
-{
-	size_t last =
-		cast->count - 1 - (config->engine.workers.encoder != NULL);
-	const struct role *role = &cast->roles[last];
-	struct load *load = &config->traffic.load;
-	struct demand_means means;
-
-	if (load->type != LOAD_KV_FRACTION)
-		return true;
-	if (!demand_of(&means, &config->traffic, catalog, error))
-		return false;
-	load->type = LOAD_CONCURRENCY;
-	load->concurrency = kv_fraction_clients(
-		load->fraction,
-		(double)cast->memories[last].kv_tokens *
-			(double)(role->layout.ranks *
-				 role->worker->parallelism.replicas),
-		means.text_tokens + role_mean_image_tokens(role),
-		means.output_tokens);
-	return traffic_check(&config->traffic, NULL, error) ||
-	       error_under(error, "traffic");
-}
-
 static bool write_cast(struct emitter *emitter, struct cast *cast,
 		       const char *label, struct error *error)
 {
@@ -152,28 +127,15 @@ static bool write_cast(struct emitter *emitter, struct cast *cast,
 	}
 }
 
-bool prediction_resolve(struct config *config, struct cast *cast,
-			struct arena *cast_arena, const json_t *root,
-			struct catalog *catalog,
-			const struct field_context *context)
-{
-	struct error *error = context->error;
-	struct field_context casting = { cast_arena, context->notes, error };
-
-	return config_read(config, root, context) &&
-	       config_load_files(config, context) &&
-	       cast_resolve(cast, config, catalog, &casting) &&
-	       settle_kv_fraction(config, cast, catalog, error);
-}
-
-static bool emit_config(struct emitter *emitter, const json_t *root,
-			const char *label, const struct field_context *context)
+static bool resolve_and_write(struct emitter *emitter, const json_t *root,
+			      const char *label,
+			      const struct field_context *context)
 {
 	struct error *error = context->error;
 	struct config config;
 	struct cast cast;
 
-	if (!prediction_resolve(&config, &cast, context->arena, root,
+	if (!resolve_prediction(&config, &cast, context->arena, root,
 				emitter->catalog, context))
 		return false;
 	config.optimizer = NULL;
@@ -189,7 +151,7 @@ bool emit_prediction(struct emitter *emitter, const json_t *root,
 		     const char *label, struct error *error)
 {
 	json_t *notes = json_array();
-	bool ok = emit_config(
+	bool ok = resolve_and_write(
 		emitter, root, label,
 		&(struct field_context){ &emitter->arena, notes, error });
 

@@ -27,15 +27,6 @@ struct emitter {
 };
 
 /*
- * Reads a prediction and the files that it names. Its roles may not fit. They
- * are large, so the configuration can outlive their arena.
- */
-bool prediction_resolve(struct config *config, struct cast *cast,
-			struct arena *cast_arena, const json_t *root,
-			struct catalog *catalog,
-			const struct field_context *context);
-
-/*
  * The label is a candidate's, or "". Keys in errors start from the root. Under
  * EMIT_MEMORY a model that does not fit is written out all the same: that
  * returns true, and sets an error with STATUS_FAILED.

@@ -14,10 +14,11 @@ enum {
 	BISECTIONS = 14
 };
 
-struct model_run {
+/* A run in which every request is the mean one. */
+struct ideal_run {
 	const struct proposal *proposal;
-	const struct station *front,
-		*back; /* that prefill and that decode; one if aggregated */
+	/* That prefill, and that decode; the same if they are aggregated. */
+	const struct station *front, *back;
 	double front_ranks, back_ranks;
 	bool replayed, split, closed;
 	double clients, requests;
@@ -62,6 +63,11 @@ static struct batch_times times_at(const struct station *station, double place)
 					     share) };
 }
 
+static double full_batch(const struct station *station)
+{
+	return station->batches[station->batch_count - 1].size;
+}
+
 static double place_of(const struct station *station, double size)
 {
 	for (size_t row = 1; row < station->batch_count; row++) {
@@ -77,7 +83,7 @@ static double place_of(const struct station *station, double size)
 
 /* A lone prefill, and the wait for others as in an M/D/1 queue, up to a full
  * pass. */
-static double queued_prefill_ms(const struct model_run *run, double rps)
+static double queued_prefill_ms(const struct ideal_run *run, double rps)
 {
 	const struct station *front = run->front;
 	double busy = least(0.9, rps * front->lone_ms / 1000 /
@@ -87,7 +93,7 @@ static double queued_prefill_ms(const struct model_run *run, double rps)
 		     most(2 * front->batch_ms, 3 * front->lone_ms));
 }
 
-static struct operating_point split_point(const struct model_run *run,
+static struct operating_point split_point(const struct ideal_run *run,
 					  struct batch_times times)
 {
 	double held_ms = times.trickle + (run->replayed ? times.decode : 0);
@@ -107,17 +113,13 @@ static struct operating_point split_point(const struct model_run *run,
 
 /* Clients that start together stay in waves. Mixed passes stagger them after
  * the first. */
-static struct operating_point joint_point(const struct model_run *run,
+static struct operating_point joint_point(const struct ideal_run *run,
 					  struct batch_times times)
 {
 	const struct station *station = run->back;
-	double cycle_ms =
-		run->closed || times.size >=
-					station->batches[station->batch_count -
-							 1]
-						.size
-			? times.wave
-			: times.trickle;
+	double cycle_ms = run->closed || times.size >= full_batch(station)
+				  ? times.wave
+				  : times.trickle;
 	struct operating_point point = { times, run->back_ranks * times.size *
 							1000 /
 							most(cycle_ms, 1e-9) };
@@ -125,31 +127,28 @@ static struct operating_point joint_point(const struct model_run *run,
 	double in_wave_ms = (times.wave_prefill + pass_ms) / 2;
 	double first_share =
 		station->mixes ? least(1, run->clients / run->requests) : 1;
-	double ttft_ms =
-		run->closed
-			? first_share * in_wave_ms +
-				  (1 - first_share) *
-					  least(in_wave_ms,
-						pass_ms * (station->looks_ahead
-								   ? 2
-								   : 1.3))
-			: queued_prefill_ms(run, point.rps) +
-				  least(1, times.size) * times.decode *
-					  (station->looks_ahead ? 1.5 : 0.5);
+	double staggered_ms =
+		least(in_wave_ms, pass_ms * (station->looks_ahead ? 2 : 1.3));
+	double behind_decode_ms = least(1, times.size) * times.decode *
+				  (station->looks_ahead ? 1.5 : 0.5);
+	double ttft_ms = run->closed ? first_share * in_wave_ms +
+					       (1 - first_share) * staggered_ms
+				     : queued_prefill_ms(run, point.rps) +
+					       behind_decode_ms;
 
 	point.ttft_ms = run->lead_ms + ttft_ms;
 	point.latency_ms = run->lead_ms + most(cycle_ms, ttft_ms);
 	return point;
 }
 
-static struct operating_point point_at(const struct model_run *run,
+static struct operating_point point_at(const struct ideal_run *run,
 				       double place)
 {
 	return (run->split ? split_point
 			   : joint_point)(run, times_at(run->back, place));
 }
 
-static double tpot_of(const struct model_run *run,
+static double tpot_of(const struct ideal_run *run,
 		      const struct operating_point *point)
 {
 	return (point->latency_ms - point->ttft_ms) /
@@ -162,7 +161,7 @@ static bool exceeds(double value, double limit)
 }
 
 /* Of an open load, whose client may hold requests back. */
-static double sent_rps(const struct model_run *run,
+static double sent_rps(const struct ideal_run *run,
 		       const struct operating_point *point)
 {
 	const struct proposal *proposal = run->proposal;
@@ -172,7 +171,7 @@ static double sent_rps(const struct model_run *run,
 			     (point->latency_ms + proposal->think_ms));
 }
 
-static bool is_beyond_load(const struct model_run *run,
+static bool is_beyond_load(const struct ideal_run *run,
 			   const struct operating_point *point)
 {
 	const struct proposal *proposal = run->proposal;
@@ -190,7 +189,7 @@ static bool is_beyond_load(const struct model_run *run,
 }
 
 /* Sets *limit to what keeps the batch from being larger. */
-static struct operating_point settle(const struct model_run *run,
+static struct operating_point settle(const struct ideal_run *run,
 				     enum rate ceiling, enum rate *limit)
 {
 	double low = 0;
@@ -228,7 +227,7 @@ static struct operating_point settle(const struct model_run *run,
 	return point;
 }
 
-static void match_rates(struct model_run *run, double *rates,
+static void match_rates(struct ideal_run *run, double *rates,
 			enum outlook outlook)
 {
 	const struct proposal *proposal = run->proposal;
@@ -272,7 +271,7 @@ static void match_rates(struct model_run *run, double *rates,
 
 /* How long the run's requests take, from the first arrival to the last token.
  */
-static double duration_ms(const struct model_run *run,
+static double duration_ms(const struct ideal_run *run,
 			  const struct operating_point *point,
 			  double decode_rps)
 {
@@ -282,8 +281,7 @@ static double duration_ms(const struct model_run *run,
 	if (!run->closed && point->rps < decode_rps)
 		return run->requests * 1000 / point->rps + reply_ms;
 
-	double together = run->back_ranks *
-			  run->back->batches[run->back->batch_count - 1].size;
+	double together = run->back_ranks * full_batch(run->back);
 	double served = run->closed ? least(run->clients, together) : together;
 	double waves = floor(run->requests / served);
 	double rest = run->requests - waves * served;
@@ -304,41 +302,43 @@ static double duration_ms(const struct model_run *run,
 					    run->ceiling_rps);
 }
 
-static double wait_ms(const struct model_run *run,
-		      const struct operating_point *point, enum rate limit)
+/* The backlog of an open load, half-way through the run or at its cap. */
+static double open_wait_ms(const struct ideal_run *run,
+			   const struct operating_point *point)
 {
 	const struct offered_load *load = &run->proposal->load;
-	double first_share = least(1, run->clients / run->requests);
 
-	if (!run->closed)
-		return load->type == LOAD_CAPACITY
-			       ? 0
-			       : most(0,
-				      least(run->requests / 2 *
-						    (1000 / point->rps -
-						     1000 / load->rps),
-					    load->clients_max * 1000 /
-							    point->rps -
-						    point->latency_ms -
-						    run->proposal->think_ms));
+	if (load->type == LOAD_CAPACITY)
+		return 0;
 
-	double steady_ms = limit == RATE_LOAD
-				   ? 0
-				   : most(0, run->clients * 1000 / point->rps -
-						     point->latency_ms -
-						     run->proposal->think_ms);
+	double midway_ms =
+		run->requests / 2 * (1000 / point->rps - 1000 / load->rps);
+	double capped_ms = load->clients_max * 1000 / point->rps -
+			   point->latency_ms - run->proposal->think_ms;
 
-	/* The first wave finds the system empty, but comes all at once. */
-	return run->replayed ? (1 - first_share) * steady_ms +
-				       first_share *
-					       most(steady_ms,
-						    run->clients * 1000 /
-							    run->ceiling_rps) /
-					       2
-			     : steady_ms;
+	return most(0, least(midway_ms, capped_ms));
 }
 
-static void fill_figures(struct estimate *estimate, const struct model_run *run,
+static double closed_wait_ms(const struct ideal_run *run,
+			     const struct operating_point *point,
+			     enum rate limit)
+{
+	double spare_ms = run->clients * 1000 / point->rps - point->latency_ms -
+			  run->proposal->think_ms;
+	double steady_ms = limit == RATE_LOAD ? 0 : most(0, spare_ms);
+
+	if (!run->replayed)
+		return steady_ms;
+
+	/* The first wave finds the system empty, but comes all at once. */
+	double first_share = least(1, run->clients / run->requests);
+	double first_ms =
+		most(steady_ms, run->clients * 1000 / run->ceiling_rps);
+
+	return (1 - first_share) * steady_ms + first_share * first_ms / 2;
+}
+
+static void fill_figures(struct estimate *estimate, const struct ideal_run *run,
 			 const struct operating_point *point)
 {
 	const struct proposal *proposal = run->proposal;
@@ -358,38 +358,37 @@ static void fill_figures(struct estimate *estimate, const struct model_run *run,
 	for (size_t role = 0; role < ROLES; role++) {
 		const struct station *station = proposal->stations[role];
 
-		figures->gpus +=
-			station ? proposal->replicas[role] * station->gpus : 0;
+		if (!station)
+			continue;
+		figures->gpus += proposal->replicas[role] * station->gpus;
 		figures->cost_per_hour +=
-			!station ? 0
-			: station->price == UNSET
+			station->price == UNSET
 				? NAN
 				: proposal->replicas[role] * station->price;
 	}
 	figures->paid_gpus = figures->gpus;
 }
 
-void estimate_of(struct estimate *estimate, const struct proposal *proposal,
-		 enum outlook outlook)
+static struct ideal_run run_of(const struct proposal *proposal,
+			       enum outlook outlook)
 {
 	const struct offered_load *load = &proposal->load;
 	bool split = !proposal->stations[ROLE_AGGREGATED];
 	enum role_kind front = split ? ROLE_PREFILL : ROLE_AGGREGATED;
 	enum role_kind back = split ? ROLE_DECODE : ROLE_AGGREGATED;
-	struct model_run run = {
-		proposal,
-		proposal->stations[front],
-		proposal->stations[back],
-		proposal->replicas[front] * proposal->stations[front]->ranks,
-		proposal->replicas[back] * proposal->stations[back]->ranks,
-		outlook == OUTLOOK_REPLAYED,
-		split,
-		load->type == LOAD_CONCURRENCY ||
-			load->type == LOAD_KV_FRACTION,
-		load->clients,
+	struct ideal_run run = {
+		.proposal = proposal,
+		.front = proposal->stations[front],
+		.back = proposal->stations[back],
+		.replayed = outlook == OUTLOOK_REPLAYED,
+		.split = split,
+		.closed = load->type == LOAD_CONCURRENCY ||
+			  load->type == LOAD_KV_FRACTION,
+		.clients = load->clients,
 	};
-	enum rate ceiling = RATE_FRONTEND;
 
+	run.front_ranks = proposal->replicas[front] * run.front->ranks;
+	run.back_ranks = proposal->replicas[back] * run.back->ranks;
 	if (load->type == LOAD_KV_FRACTION)
 		run.clients = (double)kv_fraction_clients(
 			load->kv_fraction,
@@ -400,34 +399,62 @@ void estimate_of(struct estimate *estimate, const struct proposal *proposal,
 				(load->requests_per_client ? run.clients : 1));
 	if (run.replayed)
 		run.clients = least(run.clients, run.requests);
-	match_rates(&run, estimate->rates, outlook);
+	return run;
+}
+
+/* Of all but the load and the decoding. */
+static enum rate lowest_rate(const double *rates)
+{
+	enum rate lowest = RATE_FRONTEND;
+
 	for (enum rate rate = RATE_ENCODER; rate < RATE_DECODE; rate++)
-		ceiling = estimate->rates[rate] < estimate->rates[ceiling]
-				  ? rate
-				  : ceiling;
-	run.ceiling_rps = estimate->rates[ceiling];
-	estimate->rates[RATE_DECODE] =
+		if (rates[rate] < rates[lowest])
+			lowest = rate;
+	return lowest;
+}
+
+static void fill_sequences(struct estimate *estimate,
+			   const struct ideal_run *run,
+			   const struct operating_point *point)
+{
+	double each = ceil(run->clients / run->back_ranks);
+	double wanted = run->closed ? least(run->clients, 1.25 * each)
+				    : 3 * point->times.size + 8;
+
+	if (run->split)
+		estimate->sequences[ROLE_PREFILL] = 2 * run->front->batch + 1;
+	estimate->sequences[run->split ? ROLE_DECODE : ROLE_AGGREGATED] =
+		least(1.5 * run->back->kv_requests, wanted);
+}
+
+void estimate_of(struct estimate *estimate, const struct proposal *proposal,
+		 enum outlook outlook)
+{
+	struct ideal_run run = run_of(proposal, outlook);
+	double *rates = estimate->rates;
+
+	match_rates(&run, rates, outlook);
+
+	enum rate ceiling = lowest_rate(rates);
+
+	run.ceiling_rps = rates[ceiling];
+	rates[RATE_DECODE] =
 		point_at(&run, (double)run.back->batch_count - 1).rps;
 
 	struct operating_point point =
 		settle(&run, ceiling, &estimate->bottleneck);
 
-	estimate->rps =
-		run.replayed && load->type != LOAD_CAPACITY
-			? run.requests * 1000 /
-				  duration_ms(&run, &point,
-					      estimate->rates[RATE_DECODE])
-			: point.rps;
+	estimate->rps = point.rps;
+	if (run.replayed && proposal->load.type != LOAD_CAPACITY)
+		estimate->rps = run.requests * 1000 /
+				duration_ms(&run, &point, rates[RATE_DECODE]);
 	estimate->ttft_ms = point.ttft_ms;
 	estimate->tpot_ms = tpot_of(&run, &point);
-	estimate->wait_ms = wait_ms(&run, &point, estimate->bottleneck);
+	estimate->wait_ms =
+		run.closed ? closed_wait_ms(&run, &point, estimate->bottleneck)
+			   : open_wait_ms(&run, &point);
 	estimate->concurrency =
 		run.closed ? run.clients : point.rps * point.latency_ms / 1000;
-	estimate->sequences[front] = 2 * run.front->batch + 1;
-	estimate->sequences[back] = least(
-		1.5 * run.back->kv_requests,
-		run.closed ? least(run.clients,
-				   1.25 * ceil(run.clients / run.back_ranks))
-			   : 3 * point.times.size + 8);
+	fill_sequences(estimate, &run, &point);
 	fill_figures(estimate, &run, &point);
 }

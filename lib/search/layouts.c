@@ -157,7 +157,8 @@ bool layouts_add(struct space *space, enum role_kind role, bool experts,
 		space->fills_budget[role] = true;
 	}
 	json_object_del(given, "preset");
-	return space_add_knob(space, path, domain_of_list(shapes), true, error);
+	return space_add_variable(space, path, domain_of_list(shapes), true,
+				  error);
 }
 
 json_t *layouts_preset_schema(void)

@@ -6,8 +6,8 @@
 #include "search/space.h"
 
 /*
- * Adds the knob, and takes the preset out of the base. Experts are split only
- * if a model has them. Keys in errors start from the root.
+ * Adds the variable, and takes the preset out of the base. Experts are split
+ * only if a model has them. Keys in errors start from the root.
  */
 bool layouts_add(struct space *space, enum role_kind role, bool experts,
 		 int64_t budget, struct error *error);

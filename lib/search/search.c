@@ -1,17 +1,13 @@
 #include "search/search.h"
 
 #include "search/shortlist.h"
+#include "search/shuffle.h"
 
 /* Beyond these, screening takes a sample, and a random search gives up. */
 static const double screened_blueprints_max = 2e6, screened_variants_max = 5e4;
 static const int64_t sampled_candidates = 20000, draws_max = 5000000;
 static const double walked_candidates_max = 1e11; /* legal or not */
 static const int64_t previewed_points = 64;
-
-/* The digits of a candidate's number: its points, and then its replicas. */
-enum {
-	DIGITS = SCOPES + ROLES
-};
 
 struct walk {
 	const struct search_file *search;
@@ -107,7 +103,7 @@ static bool each_replica(struct walk *walk, size_t index,
 	return true;
 }
 
-static bool walk_whole(struct walk *walk, size_t index)
+static bool walk_space(struct walk *walk, size_t index)
 {
 	const struct space *space = &walk->search->spaces[index];
 	struct candidate candidate = { 0 };
@@ -130,71 +126,6 @@ static bool walk_whole(struct walk *walk, size_t index)
 	return true;
 }
 
-static int64_t radix_of(const struct space *space, size_t digit)
-{
-	return digit < SCOPES ? space->sizes[digit]
-			      : max64(1, space->replicas[digit - SCOPES].count);
-}
-
-/* Of the first digits. */
-static double size_of(const struct space *space, size_t digits)
-{
-	double size = 1;
-
-	while (digits--)
-		size *= (double)radix_of(space, digits);
-	return size;
-}
-
-/* A one-to-one map of the numbers below a radix: one of their bits, repeated
- * until it lands there. */
-static uint64_t scramble(uint64_t digit, uint64_t radix, uint64_t key)
-{
-	int bits = 1;
-
-	while (UINT64_C(1) << bits < radix)
-		bits++;
-	do {
-		digit = (digit * (key | 1) + (key >> 20)) &
-			((UINT64_C(1) << bits) - 1);
-		digit ^= digit >> (bits + 1) / 2;
-	} while (digit >= radix);
-	return digit;
-}
-
-/*
- * The nth of a random order: n's digits, each scrambled in turn by a hash of
- * the others. Every step can be undone, so no candidate comes twice.
- */
-static struct candidate shuffled(const struct space *space, int64_t n,
-				 uint64_t seed)
-{
-	struct candidate candidate = { 0 };
-	int64_t digits[DIGITS];
-
-	for (size_t i = 0; i < DIGITS; n /= radix_of(space, i++))
-		digits[i] = n % radix_of(space, i);
-	for (size_t round = 0; round < (size_t)3 * DIGITS; round++) {
-		size_t at = round % DIGITS;
-		uint64_t radix = (uint64_t)radix_of(space, at);
-		uint64_t hash = hash_pair(seed, round);
-
-		for (size_t i = 0; radix > 1 && i < DIGITS; i++)
-			hash = i == at ? hash
-				       : hash_pair(hash, (uint64_t)digits[i]);
-		digits[at] =
-			(int64_t)scramble((uint64_t)digits[at], radix, hash);
-	}
-	for (size_t i = 0; i < DIGITS; i++) {
-		if (i < SCOPES)
-			candidate.points[i] = digits[i];
-		else if (space->replicas[i - SCOPES].count)
-			candidate.replicas[i - SCOPES] = llround(domain_number(
-				&space->replicas[i - SCOPES], digits[i]));
-	}
-	return candidate;
-}
-
 /* Draws from the spaces in turn, so that a small one is not swamped by a large.
  */
 static bool walk_randomly(struct walk *walk, int64_t wanted, json_t *notes)
@@ -206,13 +137,13 @@ static bool walk_randomly(struct walk *walk, int64_t wanted, json_t *notes)
 	for (size_t index = 0; walk->legal < wanted && ended < search->count;
 	     index = (index + 1) % search->count) {
 		const struct space *space = &search->spaces[index];
-		double size = fmin(size_of(space, DIGITS), (double)draws_max);
+		double size = fmin(space_size(space), (double)draws_max);
 		int64_t found = walk->legal;
 
 		while (walk->legal == found && (double)draws[index] < size) {
 			struct candidate candidate =
-				shuffled(space, draws[index]++,
-					 (uint64_t)search->optimizer.seed);
+				shuffle_pick(space, draws[index]++,
+					     (uint64_t)search->optimizer.seed);
 			struct blueprint blueprint;
 
 			if (!survey_blueprint(&walk->surveys[index], &candidate,
@@ -235,14 +166,17 @@ static bool can_screen_all(const struct search_file *search)
 {
 	for (const struct space *space = search->spaces;
 	     space < search->spaces + search->count; space++) {
+		double shared = (double)space->sizes[SCOPE_ALL];
+		double blueprints = shared;
 		double variants = 0;
 
-		for (size_t scope = 0; scope < SCOPE_ALL; scope++)
-			variants += (double)space->sizes[scope] *
-				    (double)space->sizes[SCOPE_ALL];
+		for (size_t scope = 0; scope < SCOPE_ALL; scope++) {
+			blueprints *= (double)space->sizes[scope];
+			variants += (double)space->sizes[scope] * shared;
+		}
 		if (variants > screened_variants_max ||
-		    size_of(space, SCOPES) > screened_blueprints_max ||
-		    size_of(space, DIGITS) > walked_candidates_max)
+		    blueprints > screened_blueprints_max ||
+		    space_size(space) > walked_candidates_max)
 			return false;
 	}
 	return true;
@@ -250,11 +184,11 @@ static bool can_screen_all(const struct search_file *search)
 
 static bool can_walk(const struct space *space, struct error *error)
 {
-	if (size_of(space, DIGITS) <= walked_candidates_max)
+	if (space_size(space) <= walked_candidates_max)
 		return true;
 	error_key(error, "optimizer.algorithm",
 		  "exhaustive takes up to %g combinations, and here are %.3g",
-		  walked_candidates_max, size_of(space, DIGITS));
+		  walked_candidates_max, space_size(space));
 	return error_hint(error, "use screened, or narrow the domains or the "
 				 "budget of GPUs");
 }
@@ -265,7 +199,7 @@ static bool walk_all(struct walk *walk)
 		if (!can_walk(&walk->search->spaces[index], walk->error))
 			return false;
 	for (size_t index = 0; index < walk->search->count; index++)
-		if (!walk_whole(walk, index))
+		if (!walk_space(walk, index))
 			return false;
 	return true;
 }
@@ -326,40 +260,51 @@ static bool screen(struct walk *walk, json_t *notes)
 	return ok;
 }
 
+static json_t *skipped_line(struct walk *walk, enum skip skip)
+{
+	return json_pack(
+		"{s:s, s:s, s:I, s:o}", "type", "skipped", "reason",
+		skip_names[skip], "count", (json_int_t)walk->skipped[skip],
+		"example",
+		json_string_nocheck(buffer_string(&walk->examples[skip])));
+}
+
+static bool screens(const struct optimizer *optimizer)
+{
+	return optimizer->algorithm != ALGORITHM_EXHAUSTIVE &&
+	       optimizer->algorithm != ALGORITHM_RANDOM;
+}
+
+static bool choose(struct walk *walk, json_t *notes)
+{
+	const struct optimizer *optimizer = &walk->search->optimizer;
+
+	if (screens(optimizer))
+		return screen(walk, notes);
+	if (!preview(walk))
+		return false;
+	return optimizer->algorithm == ALGORITHM_RANDOM
+		       ? walk_randomly(walk, optimizer->max_trials, notes)
+		       : walk_all(walk);
+}
+
 bool search_run(const struct search_file *search, struct catalog *catalog,
 		struct search_sink sink, json_t *skipped,
 		const struct field_context *context)
 {
-	int algorithm = search->optimizer.algorithm;
-	bool screens = algorithm != ALGORITHM_EXHAUSTIVE &&
-		       algorithm != ALGORITHM_RANDOM;
 	struct walk walk = { search, sink, context->error };
 
 	for (size_t i = 0; i < search->count; i++)
-		walk.surveys[i] = (struct survey){ search, &search->spaces[i],
-						   catalog, screens };
+		walk.surveys[i] =
+			(struct survey){ search, &search->spaces[i], catalog,
+					 screens(&search->optimizer) };
 
-	bool ok =
-		screens ? screen(&walk, context->notes)
-			: preview(&walk) &&
-				  (algorithm == ALGORITHM_RANDOM
-					   ? walk_randomly(&walk,
-							   search->optimizer
-								   .max_trials,
-							   context->notes)
-					   : walk_all(&walk));
+	bool ok = choose(&walk, context->notes);
 
-	for (size_t skip = 0; skip < SKIPS; skip++) {
+	for (enum skip skip = 0; skip < SKIPS; skip++) {
 		if (walk.skipped[skip])
-			json_array_append_new(
-				skipped,
-				json_pack("{s:s, s:s, s:I, s:o}", "type",
-					  "skipped", "reason", skip_names[skip],
-					  "count",
-					  (json_int_t)walk.skipped[skip],
-					  "example",
-					  json_string_nocheck(buffer_string(
-						  &walk.examples[skip]))));
+			json_array_append_new(skipped,
+					      skipped_line(&walk, skip));
 		buffer_release(&walk.examples[skip]);
 	}
 	for (size_t i = 0; i < search->count; i++)

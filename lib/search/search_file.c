@@ -107,7 +107,7 @@ static bool add_domain(struct space *space, const json_t *value,
 					   role == ROLE_ENCODER, error) ||
 			       error_under(error, path);
 	if (domain_read(&domain, value, field, false, error))
-		return space_add_knob(space, path, domain, false, error);
+		return space_add_variable(space, path, domain, false, error);
 	domain_release(&domain);
 	return error_under(error, path);
 }
@@ -295,8 +295,13 @@ static bool check_modes(unsigned modes, const json_t *base, struct error *error)
 	return true;
 }
 
-/* Whether the search has candidates without the pool, and with it. */
-static bool find_pools(bool *pools, const json_t *base, struct error *error)
+/* Whether the search has candidates without an encoder pool, and with one. */
+struct pools {
+	bool without, with;
+};
+
+static bool find_pools(struct pools *pools, const json_t *base,
+		       struct error *error)
 {
 	static const char path[] = "engine.workers.encoder.replicas";
 	const json_t *replicas = json_at(base, path);
@@ -305,11 +310,12 @@ static bool find_pools(bool *pools, const json_t *base, struct error *error)
 		  domain_read(&domain, replicas,
 			      field_find(&config_field, path), true, error);
 
-	pools[0] = !json_at(base, "engine.workers.encoder") ||
-		   (json_is_integer(replicas) && !json_integer_value(replicas));
+	pools->without =
+		!json_at(base, "engine.workers.encoder") ||
+		(json_is_integer(replicas) && !json_integer_value(replicas));
 	for (int64_t i = 0; ok && i < domain.count; i++)
-		pools[0] |= domain_number(&domain, i) == 0;
-	pools[1] = !pools[0] || domain.count > 1;
+		pools->without |= domain_number(&domain, i) == 0;
+	pools->with = !pools->without || domain.count > 1;
 	domain_release(&domain);
 	return ok || error_under(error, path);
 }
@@ -378,7 +384,7 @@ static bool check_versions(json_t *base, struct error *error)
 static bool add_spaces(const struct reader *reader, json_t *base)
 {
 	unsigned modes;
-	bool pools[2];
+	struct pools pools;
 
 	if (!json_is_object(json_at(base, "engine")))
 		return error_key(
@@ -388,22 +394,23 @@ static bool add_spaces(const struct reader *reader, json_t *base)
 	    !check_versions(base, reader->error) ||
 	    !find_modes(&modes, base, reader->error) ||
 	    !check_modes(modes, base, reader->error) ||
-	    !find_pools(pools, base, reader->error) ||
-	    (pools[1] &&
+	    !find_pools(&pools, base, reader->error) ||
+	    (pools.with &&
 	     !check_pool_pays(json_at(base, "engine.workers"), reader->error)))
 		return false;
 	search_unless_given(base, "engine.backend", "[\"vllm\", \"sglang\"]");
-	for (enum mode mode = MODE_AGGREGATED; mode <= MODE_DISAGGREGATED;
-	     mode++)
-		for (size_t pool = 0;
-		     modes & VARIANT(mode) && pool < COUNT_OF(pools); pool++)
-			if (pools[pool] &&
-			    !add_space(
-				    reader, base, mode, pool,
-				    pools[0] &&
-					    json_at(base,
-						    "engine.workers.encoder")))
-				return false;
+
+	bool varies = pools.without && json_at(base, "engine.workers.encoder");
+
+	for (enum mode mode = 0; mode <= MODE_DISAGGREGATED; mode++) {
+		if (!(modes & VARIANT(mode)))
+			continue;
+		if (pools.without &&
+		    !add_space(reader, base, mode, false, varies))
+			return false;
+		if (pools.with && !add_space(reader, base, mode, true, varies))
+			return false;
+	}
 	return true;
 }
 

@@ -7,9 +7,10 @@ static const double points_max = 1e15;
 void space_release(struct space *space)
 {
 	for (size_t scope = 0; scope < SCOPES; scope++) {
-		for (size_t i = 0; i < space->knobs[scope].count; i++)
-			domain_release(&space->knobs[scope].items[i].domain);
-		free(space->knobs[scope].items);
+		for (size_t i = 0; i < space->variables[scope].count; i++)
+			domain_release(
+				&space->variables[scope].items[i].domain);
+		free(space->variables[scope].items);
 	}
 	for (size_t role = 0; role < ROLES; role++)
 		domain_release(&space->replicas[role]);
@@ -45,14 +46,14 @@ static size_t scope_of(const char *path)
 		       : SCOPE_ALL;
 }
 
-bool space_add_knob(struct space *space, const char *path, struct domain domain,
-		    bool merges, struct error *error)
+bool space_add_variable(struct space *space, const char *path,
+			struct domain domain, bool merges, struct error *error)
 {
-	struct knob knob = { arena_string(&space->arena, path), domain,
-			     merges };
+	struct variable variable = { arena_string(&space->arena, path), domain,
+				     merges };
 	size_t scope = scope_of(path);
 
-	VECTOR_PUSH(space->knobs[scope], knob);
+	VECTOR_PUSH(space->variables[scope], variable);
 	if ((double)space->sizes[scope] * (double)domain.count > points_max) {
 		error_key(error, path, "takes the search past %g combinations",
 			  points_max);
@@ -62,16 +63,28 @@ bool space_add_knob(struct space *space, const char *path, struct domain domain,
 	return true;
 }
 
+double space_size(const struct space *space)
+{
+	double size = 1;
+
+	for (size_t role = ROLES; role--;)
+		size *= (double)max64(1, space->replicas[role].count);
+	for (size_t scope = SCOPES; scope--;)
+		size *= (double)space->sizes[scope];
+	return size;
+}
+
 bool space_varies(const struct space *space, const char *path)
 {
 	for (size_t scope = 0; scope < SCOPES; scope++) {
-		for (size_t i = 0; i < space->knobs[scope].count; i++) {
-			const struct knob *knob = &space->knobs[scope].items[i];
+		for (size_t i = 0; i < space->variables[scope].count; i++) {
+			const struct variable *variable =
+				&space->variables[scope].items[i];
 
-			if (knob->domain.count > 1 &&
-			    (strcmp(knob->path, path) == 0 ||
-			     below(knob->path, path) ||
-			     below(path, knob->path)))
+			if (variable->domain.count > 1 &&
+			    (strcmp(variable->path, path) == 0 ||
+			     below(variable->path, path) ||
+			     below(path, variable->path)))
 				return true;
 		}
 	}
@@ -90,22 +103,24 @@ static void each_setting(const struct space *space,
 	for (size_t scope = SCOPES; scope--;) {
 		int64_t point = candidate->points[scope];
 
-		for (size_t i = 0; i < space->knobs[scope].count; i++) {
-			const struct knob *knob = &space->knobs[scope].items[i];
-			json_t *value = domain_value(
-				&knob->domain, point % knob->domain.count);
+		for (size_t i = 0; i < space->variables[scope].count; i++) {
+			const struct variable *variable =
+				&space->variables[scope].items[i];
+			json_t *value =
+				domain_value(&variable->domain,
+					     point % variable->domain.count);
 			const char *key;
 			json_t *member;
 
-			point /= knob->domain.count;
-			if (!knob->merges) {
-				take(context, knob->path, value);
+			point /= variable->domain.count;
+			if (!variable->merges) {
+				take(context, variable->path, value);
 				continue;
 			}
 			json_object_foreach(value, key, member)
 				take(context,
-				     arena_printf(&arena, "%s.%s", knob->path,
-						  key),
+				     arena_printf(&arena, "%s.%s",
+						  variable->path, key),
 				     json_incref(member));
 			json_decref(value);
 		}
@@ -157,23 +172,25 @@ void space_describe(struct buffer *out, const struct space *space,
 double space_next_lower(const struct space *space, enum role_kind role,
 			int64_t point, const char *key)
 {
-	for (size_t i = 0; i < space->knobs[role].count; i++) {
-		const struct knob *knob = &space->knobs[role].items[i];
-		int64_t index = point % knob->domain.count;
-		double own = domain_number(&knob->domain, index);
+	for (size_t i = 0; i < space->variables[role].count; i++) {
+		const struct variable *variable =
+			&space->variables[role].items[i];
+		int64_t index = point % variable->domain.count;
+		double own = domain_number(&variable->domain, index);
 		double lower = 0;
 
-		point /= knob->domain.count;
-		if (strcmp(below(below(knob->path, "engine.workers"),
+		point /= variable->domain.count;
+		if (strcmp(below(below(variable->path, "engine.workers"),
 				 role_names[role]),
 			   key) != 0)
 			continue;
-		if (!knob->domain.choices)
-			return index ? own - knob->domain.step : 0;
-		for (int64_t other = 0; other < knob->domain.count; other++)
-			if (domain_number(&knob->domain, other) < own)
-				lower = fmax(lower, domain_number(&knob->domain,
-								  other));
+		if (!variable->domain.choices)
+			return index ? own - variable->domain.step : 0;
+		for (int64_t other = 0; other < variable->domain.count; other++)
+			if (domain_number(&variable->domain, other) < own)
+				lower = fmax(lower,
+					     domain_number(&variable->domain,
+							   other));
 		return lower;
 	}
 	return 0;

@@ -1,7 +1,8 @@
 /*
- * The candidates of one topology: a configuration, and the knobs along which it
- * varies. A blueprint is a point on all of them but the replicas; its number
- * has a digit for each knob. Nothing is ever listed but each knob's own values.
+ * The candidates of one topology: a configuration, and the variables along
+ * which it varies. A blueprint is a point on all of them but the replicas; its
+ * number has a digit for each variable. Nothing is ever listed but each
+ * variable's own values.
  */
 #ifndef SEARCH_SPACE_H
 #define SEARCH_SPACE_H
@@ -9,14 +10,14 @@
 #include "config/config.h"
 #include "search/domain.h"
 
-/* What a knob can change. The first are the roles. */
+/* What a variable can change. The first are the roles. */
 enum scope {
 	SCOPE_LOAD = ROLES, /* and the router, which no worker's pricing sees */
 	SCOPE_ALL,
 	SCOPES
 };
 
-struct knob {
+struct variable {
 	const char *path;
 	struct domain domain;
 	bool merges; /* each value is a mapping of keys to set at the path */
@@ -25,7 +26,7 @@ struct knob {
 struct space {
 	json_t *base;
 	bool has_role[ROLES];
-	VECTOR(struct knob) knobs[SCOPES];
+	VECTOR(struct variable) variables[SCOPES];
 	int64_t sizes[SCOPES]; /* the product of each one's counts */
 
 	/* Without a count, the blueprint has that role's replicas. */
@@ -43,8 +44,11 @@ void space_release(struct space *space);
 
 /* Takes over the domain. False if the scope would have too many points to
  * number. */
-bool space_add_knob(struct space *space, const char *path, struct domain domain,
-		    bool merges, struct error *error);
+bool space_add_variable(struct space *space, const char *path,
+			struct domain domain, bool merges, struct error *error);
+
+/* How many candidates it has, legal or not. */
+double space_size(const struct space *space);
 
 /* A new configuration. Replicas of 0 are left as the blueprint has them. */
 json_t *space_config(const struct space *space,
@@ -57,7 +61,8 @@ void space_describe(struct buffer *out, const struct space *space,
 /* Whether candidates can differ in the key at a path, or inside it. */
 bool space_varies(const struct space *space, const char *path);
 
-/* The greatest value below a point's own on the knob at a role's key, or 0. */
+/* The greatest value below a point's own on the variable at a role's key, or 0.
+ */
 double space_next_lower(const struct space *space, enum role_kind role,
 			int64_t point, const char *key);
 

@@ -5,8 +5,8 @@
 /* Of a mean request. */
 struct image_means {
 	double images, tokens, outputs, patches, pairs;
-	double stage_ms[2]; /* of the frontend: in all, and at its slowest pool
-			       for each worker */
+	double frontend_ms;	 /* of all its stages */
+	double slowest_stage_ms; /* for each of that stage's workers */
 };
 
 struct pricing {
@@ -43,10 +43,10 @@ static void add_stages(struct image_means *means,
 						 .items[stage->workers - 1]
 				       : 1;
 
-		means->stage_ms[0] += share * ms;
+		means->frontend_ms += share * ms;
 		slowest = fmax(slowest, ms * scale / (double)stage->workers);
 	}
-	means->stage_ms[1] += share * slowest;
+	means->slowest_stage_ms += share * slowest;
 }
 
 static struct image_means image_means_of(const struct role *role,
@@ -217,7 +217,7 @@ static void price_prompts(struct station *station,
 	double fitting =
 		floor((double)pricing->spec->scheduler.max_batched_tokens /
 		      pricing->fresh);
-	double slowest_ms = pricing->images.stage_ms[1];
+	double slowest_ms = pricing->images.slowest_stage_ms;
 
 	station->batch = fmax(1, fmin(fmin(fitting, station->max_sequences),
 				      floor((double)pricing->spec->kv.tokens /
@@ -225,7 +225,7 @@ static void price_prompts(struct station *station,
 	station->batch_ms = passes_for(pricing, station->batch) *
 			    prefill_ms(pricing, station->batch, 0);
 	station->lone_ms = passes_for(pricing, 1) * prefill_ms(pricing, 1, 0);
-	station->frontend_ms = pricing->images.stage_ms[0];
+	station->frontend_ms = pricing->images.frontend_ms;
 	if (tokenizer) {
 		station->frontend_ms = tokenizer->base_ms +
 				       tokenizer->per_input_token_us *

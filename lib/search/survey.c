@@ -312,13 +312,14 @@ enum skip survey_judge(const struct survey *survey,
 				? replicas_of(blueprint, candidate, role) *
 					  blueprint->variants[role]->gpus
 				: 0;
-	*why = gpus > limits->max_candidate_gpus
-		       ? "it has more GPUs than max_candidate_gpus"
-		       : "it has fewer GPUs than min_candidate_gpus";
-	if (gpus > limits->max_candidate_gpus ||
-	    gpus < limits->min_candidate_gpus)
-		return gpus > limits->max_candidate_gpus ? SKIP_OVER_BUDGET
-							 : SKIP_UNDER_MINIMUM;
+	if (gpus > limits->max_candidate_gpus) {
+		*why = "it has more GPUs than max_candidate_gpus";
+		return SKIP_OVER_BUDGET;
+	}
+	if (gpus < limits->min_candidate_gpus) {
+		*why = "it has fewer GPUs than min_candidate_gpus";
+		return SKIP_UNDER_MINIMUM;
+	}
 	for (size_t scope = 0; scope < SCOPE_ALL; scope++) {
 		if (blueprint->variants[scope] &&
 		    blueprint->variants[scope]->skip) {

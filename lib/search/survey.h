@@ -65,7 +65,8 @@ void survey_release(struct survey *survey);
 bool survey_blueprint(struct survey *survey, const struct candidate *candidate,
 		      struct blueprint *blueprint, struct error *error);
 
-/* Of a blueprint with the candidate's replicas. *why is for people. */
+/* Of a blueprint with the candidate's replicas. A skip sets *why, for people.
+ */
 enum skip survey_judge(const struct survey *survey,
 		       const struct blueprint *blueprint,
 		       const struct candidate *candidate, const char **why);
