@@ -23,12 +23,14 @@ struct destination {
 
 struct router {
 	const struct router_spec *spec;
+	const struct router_ops *ops;
 	struct destination *targets; /* each worker's in a row */
 	size_t count, workers, ranks;
 	size_t next_worker, next_rank;
 	struct random random;
 
-	/* So that a choice need not look at every target. */
+	/* So that a choice need not look at every target. A policy fills its
+	 * own. */
 	struct tournament worker_loads;
 	struct tournament loads, negated_loads;
 	struct tournament standing_costs; /* the part that no prompt changes */
@@ -39,7 +41,7 @@ struct router {
 /* The spec and the workers are borrowed, and the router must not move. */
 void router_init(struct router *router, const struct router_spec *spec,
 		 struct worker *workers, size_t count);
-void router_release(struct router *router);
+void router_release(struct router *router); /* accepts all zeros */
 
 /* Sets the visit's worker and rank. With recurs, a later prompt may extend this
  * one. */
