@@ -1,6 +1,5 @@
 #include <unistd.h>
 
-#include "record/traffic.h"
 #include "workload/trace.h"
 
 struct options {

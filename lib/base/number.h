@@ -60,6 +60,15 @@ static inline int64_t round_up(int64_t value, int64_t unit)
 	return round_down(value + unit - 1, unit);
 }
 
+/* Of count sorted samples: (count - 1) percent / 100, with halves rounded up.
+ */
+static inline int64_t percentile_index(int64_t count, int64_t percent)
+{
+	int64_t last = count - 1;
+
+	return last / 100 * percent + (last % 100 * percent + 50) / 100;
+}
+
 /* Rounded to this many significant digits, so that it prints in no more. */
 double number_shortened(double value, int digits);
 

@@ -54,8 +54,7 @@ static bool check_order(const struct client *client,
 static void count_record(struct client_counts *counts,
 			 const struct request_record *record)
 {
-	int64_t block_size = record->block_size == UNSET ? HASH_BLOCK_TOKENS
-							 : record->block_size;
+	int64_t block_size = request_record_block_size(record);
 
 	counts->warmup_requests += record->warmup;
 	counts->image_requests += record->images.count && !record->warmup;

@@ -67,8 +67,7 @@ struct prompt *prompt_new(const struct request_record *request,
 {
 	struct prompt *prompt = prompt_alloc(request->images.count +
 					     request->hash_ids.count + 1);
-	int64_t block_size = request->block_size == UNSET ? HASH_BLOCK_TOKENS
-							  : request->block_size;
+	int64_t block_size = request_record_block_size(request);
 	int64_t text_left = request->input_tokens;
 
 	for (size_t i = 0; i < request->images.count; i++) {

@@ -32,6 +32,14 @@ struct request_record {
 
 extern const struct flat_table request_table;
 
+/* The text tokens that each of its hash ids names. */
+static inline int64_t
+request_record_block_size(const struct request_record *request)
+{
+	return request->block_size == UNSET ? HASH_BLOCK_TOKENS
+					    : request->block_size;
+}
+
 /* The rules that join one line's keys. */
 bool request_record_check(const struct request_record *request,
 			  struct error *error);

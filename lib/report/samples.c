@@ -9,14 +9,6 @@ static const struct {
 			       { "p95", 95 },
 			       { "p99", 99 } };
 
-static int64_t percentile_index(int64_t count, size_t which)
-{
-	int64_t last = count - 1;
-	int64_t percent = percentiles[which].percent;
-
-	return last / 100 * percent + (last % 100 * percent + 50) / 100;
-}
-
 static void spill(struct samples *samples)
 {
 	for (size_t i = 0; i < samples->exact.count; i++)
@@ -80,7 +72,8 @@ static void find_percentiles(struct distribution *distribution,
 	for (size_t i = 0; i < bins->count; i++) {
 		seen += bins->items[i].count;
 		while (which < PERCENTILES &&
-		       percentile_index(distribution->count, which) < seen)
+		       percentile_index(distribution->count,
+					percentiles[which].percent) < seen)
 			distribution->percentiles[which++] =
 				bins->items[i].value;
 	}
@@ -107,7 +100,8 @@ struct distribution samples_describe(struct samples *samples)
 		return distribution;
 	}
 	for (size_t which = 0; which < PERCENTILES; which++) {
-		int64_t index = percentile_index(distribution.count, which);
+		int64_t index = percentile_index(distribution.count,
+						 percentiles[which].percent);
 
 		select_index(samples->exact.items, low, distribution.count - 1,
 			     index);

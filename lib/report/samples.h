@@ -11,13 +11,10 @@ enum {
 };
 
 enum {
-	PERCENTILES = 5
-}; /* 50, 75, 90, 95 and 99 */
+	PERCENTILES = 5 /* 50, 75, 90, 95 and 99 */
+};
 
-/*
- * Percentile p of n sorted samples is the one at index (n - 1) p / 100, halves
- * rounded up. The deviation divides by n.
- */
+/* A percentile is the sample at percentile_index(). std divides by count. */
 struct distribution {
 	int64_t count;
 	double mean, std, min, max;

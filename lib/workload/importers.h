@@ -1,14 +1,12 @@
-/*
- * The readers of traces. Each appends a row for every request, and stops at a
- * bad one.
- */
+/* The steps of import_read(). */
 #ifndef WORKLOAD_IMPORTERS_H
 #define WORKLOAD_IMPORTERS_H
 
 #include "workload/import.h"
-#include "workload/sheet.h"
+#include "workload/trace_table.h"
 
-bool import_sheet(struct import *import, struct sheet *sheet,
+/* Each appends a row for every request, and stops at a bad one. */
+bool import_table(struct import *import, struct trace_table *table,
 		  const struct source *source, json_t *notes,
 		  struct error *error);
 bool import_requests(struct import *import, struct input *input,
@@ -22,5 +20,19 @@ void import_add(struct import *import, const struct request_record *request,
 /* Counts them, and says "dropped 2 rows" and why, unless there are none. */
 void import_note_dropped(struct import *import, size_t rows, const char *why,
 			 json_t *notes);
+
+/*
+ * These follow, in this order. Their errors have a line, if any, but no file.
+ * The first sets each row's session_line and session_ns.
+ */
+void import_find_sessions(struct import *import);
+
+/* A session stays or goes as a whole, and the warm-up stays. */
+bool import_cut_window(struct import *import, const struct source *source,
+		       json_t *notes, struct error *error);
+
+/* Sorts and checks the rows, and gives them their ids and the load's times. */
+bool import_arrange(struct import *import, const struct load *load,
+		    json_t *notes, struct error *error);
 
 #endif

@@ -22,8 +22,7 @@ static bool add_prefix(struct prefixes *prefixes, uint64_t hash)
 static int64_t shared_tokens(struct prefixes *prefixes,
 			     const struct request_record *request)
 {
-	int64_t block_size = request->block_size == UNSET ? HASH_BLOCK_TOKENS
-							  : request->block_size;
+	int64_t block_size = request_record_block_size(request);
 	uint64_t hash = hash_pair((uint64_t)block_size, request->images.count);
 	int64_t tokens = 0;
 

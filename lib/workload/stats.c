@@ -13,7 +13,7 @@ enum {
 
 static const struct {
 	const char *name;
-	size_t percent;
+	int64_t percent;
 } ranks[] = { { "min", 0 },
 	      { "median", 50 },
 	      { "p90", 90 },
@@ -39,7 +39,7 @@ static int by_value(const void *left, const void *right)
 	return compare64(*(const int64_t *)left, *(const int64_t *)right);
 }
 
-/* Percentiles are samples, chosen as a report's are. Returns the sum. */
+/* Returns the sum. */
 static int64_t put_lengths(json_t *stats, const struct import *import,
 			   bool outputs)
 {
@@ -62,9 +62,8 @@ static int64_t put_lengths(json_t *stats, const struct import *import,
 		 json_real((double)sum / (double)count));
 	for (size_t i = 0; i < COUNT_OF(ranks); i++)
 		json_put(stats, key_of(ranks[i].name, key).text,
-			 json_integer(
-				 lengths[((count - 1) * ranks[i].percent + 50) /
-					 100]));
+			 json_integer(lengths[percentile_index(
+				 (int64_t)count, ranks[i].percent)]));
 	free(lengths);
 	return sum;
 }

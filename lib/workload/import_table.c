@@ -20,7 +20,7 @@ struct binding {
 
 struct reader {
 	struct import *import;
-	struct sheet *sheet;
+	struct trace_table *table;
 	const struct source *source;
 	const struct trace_layout *layout;
 	int64_t block_size;
@@ -60,7 +60,7 @@ static const char *unit_of(const struct reader *reader, const char *name,
 
 static const struct binding *bind(struct reader *reader, size_t index)
 {
-	const char *name = reader->sheet->cells.row.items[index].name;
+	const char *name = reader->table->cells.row.items[index].name;
 
 	if (index == reader->bindings.count)
 		VECTOR_PUSH(reader->bindings, (struct binding){ 0 });
@@ -93,8 +93,8 @@ static bool agree(const char *a, const char *b)
 static bool find_cells(struct reader *reader)
 {
 	memset(reader->cells, 0, sizeof(reader->cells));
-	for (size_t i = 0; i < reader->sheet->cells.row.count; i++) {
-		const struct cell *cell = &reader->sheet->cells.row.items[i];
+	for (size_t i = 0; i < reader->table->cells.row.count; i++) {
+		const struct cell *cell = &reader->table->cells.row.items[i];
 		const struct binding *binding = bind(reader, i);
 
 		if (binding->field == UNSET || !cell->text)
@@ -118,8 +118,9 @@ static bool find_cells(struct reader *reader)
 static bool require(struct reader *reader, enum trace_field field)
 {
 	return reader->cells[field] ||
-	       sheet_refuse_absence(reader->sheet, reader->source->columns,
-				    field, reader->error);
+	       trace_table_refuse_absence(reader->table,
+					  reader->source->columns, field,
+					  reader->error);
 }
 
 /* Each of these leaves its result alone if the row has no such cell. */
@@ -285,9 +286,9 @@ static bool check_columns(const struct reader *reader)
 	for (int field = 0; columns && field < TRACE_FIELDS; field++)
 		if (columns->names[field] && !reader->seen[field] &&
 		    reader->import->rows.count)
-			return sheet_refuse_absence(reader->sheet, columns,
-						    (enum trace_field)field,
-						    reader->error);
+			return trace_table_refuse_absence(
+				reader->table, columns, (enum trace_field)field,
+				reader->error);
 	return true;
 }
 
@@ -312,7 +313,7 @@ static void note_unread(const struct reader *reader, json_t *notes)
 	}
 	if (count)
 		json_say(notes, "the trace's %s%s %s %s no effect",
-			 reader->sheet->is_json ? "key" : "column",
+			 reader->table->is_json ? "key" : "column",
 			 count > 1 ? "s" : "", buffer_string(&names),
 			 count > 1 ? "have" : "has");
 	buffer_release(&names);
@@ -364,26 +365,26 @@ static void add_notes(const struct reader *reader, json_t *notes)
 			 (long long)reader->block_size);
 }
 
-bool import_sheet(struct import *import, struct sheet *sheet,
+bool import_table(struct import *import, struct trace_table *table,
 		  const struct source *source, json_t *notes,
 		  struct error *error)
 {
-	const struct trace_layout *layout = trace_layout(sheet->format);
+	const struct trace_layout *layout = trace_layout(table->format);
 	struct reader reader = {
 		import,
-		sheet,
+		table,
 		source,
 		layout,
 		layout->block_size ? layout->block_size : source->block_size,
-		{ sheet->input,
-		  !sheet->is_json && sheet->csv.separator == ';' },
+		{ table->input,
+		  !table->is_json && table->csv.separator == ';' },
 		.error = error,
 		.unread = json_object(),
 	};
 	enum read_result result;
 
 	do
-		result = sheet_next(sheet, error);
+		result = trace_table_next(table, error);
 	while (result == READ_OK && read_row(&reader));
 
 	bool ok = result == READ_END && check_columns(&reader) &&

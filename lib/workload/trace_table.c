@@ -1,4 +1,4 @@
-#include "workload/sheet.h"
+#include "workload/trace_table.h"
 
 #include "base/decimal.h"
 
@@ -75,40 +75,41 @@ static bool is_record(const struct cells *cells)
 }
 
 /* A log of the user's may well say that each of its lines is a request. */
-static void choose_format(struct sheet *sheet, const struct source *source)
+static void choose_format(struct trace_table *table,
+			  const struct source *source)
 {
 	if (source->format != TRACE_AUTO)
-		sheet->format = (enum trace_format)source->format;
-	else if (sheet->is_json && !source->columns && is_record(&sheet->cells))
-		sheet->format = TRACE_AISIM;
+		table->format = (enum trace_format)source->format;
+	else if (table->is_json && !source->columns && is_record(&table->cells))
+		table->format = TRACE_AISIM;
 	else
-		sheet->format = layout_detect(&sheet->cells, sheet->is_json);
+		table->format = layout_detect(&table->cells, table->is_json);
 }
 
-static bool fills(const struct sheet *sheet,
+static bool fills(const struct trace_table *table,
 		  const struct trace_columns *columns, int field)
 {
-	for (size_t i = 0; i < sheet->cells.row.count; i++)
-		if (layout_field(trace_layout(sheet->format), columns,
-				 sheet->cells.row.items[i].name) == field)
+	for (size_t i = 0; i < table->cells.row.count; i++)
+		if (layout_field(trace_layout(table->format), columns,
+				 table->cells.row.items[i].name) == field)
 			return true;
 	return false;
 }
 
-bool sheet_refuse_absence(const struct sheet *sheet,
-			  const struct trace_columns *columns,
-			  enum trace_field field, struct error *error)
+bool trace_table_refuse_absence(const struct trace_table *table,
+				const struct trace_columns *columns,
+				enum trace_field field, struct error *error)
 {
-	const char *const *usual = trace_layout(sheet->format)->names[field];
+	const char *const *usual = trace_layout(table->format)->names[field];
 	const char *name = columns ? columns->names[field] : NULL;
 	const char *key = trace_column_fields[field].key;
 	struct buffer names = { 0 };
 
-	for (size_t i = 0; i < sheet->cells.row.count; i++)
+	for (size_t i = 0; i < table->cells.row.count; i++)
 		buffer_printf(&names, "%s'%s'", i ? ", " : "",
-			      sheet->cells.row.items[i].name);
+			      table->cells.row.items[i].name);
 	error_key(error, name ? name : usual[0], "missing");
-	if (fills(sheet, columns, (int)field))
+	if (fills(table, columns, (int)field))
 		error_hint(error, "fill it in, or remove the row");
 	else
 		error_hint(error,
@@ -119,19 +120,19 @@ bool sheet_refuse_absence(const struct sheet *sheet,
 	return false;
 }
 
-static bool check_header(const struct sheet *sheet,
+static bool check_header(const struct trace_table *table,
 			 const struct trace_columns *columns,
 			 struct error *error)
 {
 	for (int field = 0; field < TRACE_FIELDS; field++) {
 		bool needed = field == TRACE_OUTPUT ||
 			      (field == TRACE_INPUT &&
-			       !fills(sheet, columns, TRACE_HASH_IDS)) ||
+			       !fills(table, columns, TRACE_HASH_IDS)) ||
 			      (columns && columns->names[field]);
 
-		if (needed && !fills(sheet, columns, field))
-			return sheet_refuse_absence(
-				sheet, columns, (enum trace_field)field, error);
+		if (needed && !fills(table, columns, field))
+			return trace_table_refuse_absence(
+				table, columns, (enum trace_field)field, error);
 	}
 	return true;
 }
@@ -144,54 +145,54 @@ enum verdict {
 	LINE_OPENS_TABLE,
 };
 
-static enum verdict judge_json(struct sheet *sheet, struct line line,
+static enum verdict judge_json(struct trace_table *table, struct line line,
 			       const struct source *source, struct error *error)
 {
-	sheet->is_json = true;
-	if (!cells_from_json(&sheet->cells, line, error))
+	table->is_json = true;
+	if (!cells_from_json(&table->cells, line, error))
 		return LINE_REFUSED;
-	choose_format(sheet, source);
-	if (sheet->format == TRACE_MOONCAKE && source->time_unit == UNSET &&
-	    layout_detect(&sheet->cells, true) == TRACE_BAILIAN) {
+	choose_format(table, source);
+	if (table->format == TRACE_MOONCAKE && source->time_unit == UNSET &&
+	    layout_detect(&table->cells, true) == TRACE_BAILIAN) {
 		error_set(error, "this is a Qwen-Bailian trace, which has "
 				 "Mooncake's keys but other units");
 		error_hint(error, "use the format bailian, or auto");
 		return LINE_REFUSED;
 	}
-	input_unread(sheet->input);
+	input_unread(table->input);
 	return LINE_OPENS_TABLE;
 }
 
-static enum verdict judge_next_line(struct sheet *sheet,
+static enum verdict judge_next_line(struct trace_table *table,
 				    const struct source *source,
 				    struct error *error)
 {
 	struct line line;
-	enum read_result result = input_line(sheet->input, &line, error);
+	enum read_result result = input_line(table->input, &line, error);
 
 	if (result != READ_OK)
 		return result == READ_END ? LINE_MISSING : LINE_REFUSED;
 
 	const char *text = line.text + strspn(line.text, " \t");
-	const struct csv_row *header = &sheet->csv.header;
+	const struct csv_row *header = &table->csv.header;
 
 	if (opens_document(text)) {
-		refuse_document(sheet->input, error);
+		refuse_document(table->input, error);
 		return LINE_REFUSED;
 	}
-	csv_set_header(&sheet->csv, line);
+	csv_set_header(&table->csv, line);
 	if (is_servegen_window(header) || is_servegen_distribution(text)) {
 		refuse_servegen(error);
 		return LINE_REFUSED;
 	}
 	if (*text == '{' || line.text[line.length - 1] == '}' ||
 	    source->format == TRACE_JSONL || source->format == TRACE_AISIM)
-		return judge_json(sheet, line, source, error);
-	cells_from_csv(&sheet->cells, &sheet->csv, header);
-	choose_format(sheet, source);
-	if (fills(sheet, source->columns, TRACE_INPUT) ||
-	    fills(sheet, source->columns, TRACE_OUTPUT))
-		return check_header(sheet, source->columns, error)
+		return judge_json(table, line, source, error);
+	cells_from_csv(&table->cells, &table->csv, header);
+	choose_format(table, source);
+	if (fills(table, source->columns, TRACE_INPUT) ||
+	    fills(table, source->columns, TRACE_OUTPUT))
+		return check_header(table, source->columns, error)
 			       ? LINE_OPENS_TABLE
 			       : LINE_REFUSED;
 	return count_numbers(header) >= 2 ? LINE_OF_DATA : LINE_OF_TITLE;
@@ -204,16 +205,17 @@ static bool refuse_headless(struct error *error)
 		error, "add one, such as timestamp,input_tokens,output_tokens");
 }
 
-bool sheet_open(struct sheet *sheet, struct input *input,
-		const struct source *source, json_t *notes, struct error *error)
+bool trace_table_open(struct trace_table *table, struct input *input,
+		      const struct source *source, json_t *notes,
+		      struct error *error)
 {
 	struct error unknown_header; /* the widest line is likely to be one */
 	size_t widest = 0;
 
-	*sheet = (struct sheet){ .input = input, .csv.input = input };
+	*table = (struct trace_table){ .input = input, .csv.input = input };
 	error_set(&unknown_header, "the trace holds no requests");
 	for (size_t titles = 0; titles <= TITLE_LINES_MAX; titles++) {
-		enum verdict verdict = judge_next_line(sheet, source, error);
+		enum verdict verdict = judge_next_line(table, source, error);
 
 		if (verdict == LINE_OPENS_TABLE && titles)
 			json_say(notes,
@@ -226,9 +228,9 @@ bool sheet_open(struct sheet *sheet, struct input *input,
 			return refuse_headless(error);
 		if (verdict != LINE_OF_TITLE)
 			break;
-		if (sheet->cells.row.count > widest) {
-			widest = sheet->cells.row.count;
-			check_header(sheet, source->columns, &unknown_header);
+		if (table->cells.row.count > widest) {
+			widest = table->cells.row.count;
+			check_header(table, source->columns, &unknown_header);
 			input_locate(input, &unknown_header);
 		}
 	}
@@ -236,24 +238,25 @@ bool sheet_open(struct sheet *sheet, struct input *input,
 	return false;
 }
 
-void sheet_release(struct sheet *sheet)
+void trace_table_release(struct trace_table *table)
 {
-	cells_release(&sheet->cells);
-	csv_release(&sheet->csv);
+	cells_release(&table->cells);
+	csv_release(&table->csv);
 }
 
-enum read_result sheet_next(struct sheet *sheet, struct error *error)
+enum read_result trace_table_next(struct trace_table *table,
+				  struct error *error)
 {
 	struct line line;
 	enum read_result result;
 
-	if (sheet->is_json) {
-		result = input_line(sheet->input, &line, error);
+	if (table->is_json) {
+		result = input_line(table->input, &line, error);
 		if (result == READ_OK &&
-		    !cells_from_json(&sheet->cells, line, error))
+		    !cells_from_json(&table->cells, line, error))
 			return READ_FAILED;
-	} else if ((result = csv_next(&sheet->csv, error)) == READ_OK) {
-		cells_from_csv(&sheet->cells, &sheet->csv, &sheet->csv.row);
+	} else if ((result = csv_next(&table->csv, error)) == READ_OK) {
+		cells_from_csv(&table->cells, &table->csv, &table->csv.row);
 	}
 	return result;
 }
