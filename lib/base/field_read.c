@@ -3,9 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/invariant.h"
 #include "base/suggest.h"
-#include "base/yaml.h"
 
 typedef ARRAY(void) any_array;
 
@@ -27,6 +25,27 @@ static bool read_field(const struct field *field, const json_t *value,
 static bool read_value(const struct field *field, const json_t *value,
 		       void *member, const struct reading *reading);
 
+/* Adds to the error for a word that is none of the choices. */
+static bool explain_choice(const struct field *field, const char *word,
+			   struct error *error)
+{
+	struct suggestion suggestion = { .word = word };
+
+	for (size_t i = 0; field->unmodelled && field->unmodelled[i]; i++) {
+		if (strcmp(field->unmodelled[i], word) == 0) {
+			struct error known = *error;
+
+			error_set(error, "not supported: %s is not modelled",
+				  word);
+			return error_hint(error, "%s", known.message);
+		}
+	}
+	for (const char *const *choice = field->choices; *choice; choice++)
+		suggest_offer(&suggestion, *choice);
+	return suggestion.best &&
+	       error_hint(error, "did you mean '%s'?", suggestion.best);
+}
+
 static bool refuse_value(const struct field *field, const json_t *value,
 			 struct error *error)
 {
@@ -44,25 +63,8 @@ static bool refuse_value(const struct field *field, const json_t *value,
 	if (field->type == FIELD_STRING &&
 	    (json_is_number(value) || json_is_boolean(value)))
 		return error_hint(error, "put it in quotes");
-	if (field->type != FIELD_CHOICE || !json_is_string(value))
-		return false;
-
-	struct suggestion suggestion = { .word = json_string_value(value) };
-
-	for (const char *const *word = field->unmodelled; word && *word;
-	     word++) {
-		if (strcmp(*word, suggestion.word) == 0) {
-			struct error known = *error;
-
-			error_set(error, "not supported: %s is not modelled",
-				  *word);
-			return error_hint(error, "%s", known.message);
-		}
-	}
-	for (const char *const *choice = field->choices; *choice; choice++)
-		suggest_offer(&suggestion, *choice);
-	return suggestion.best &&
-	       error_hint(error, "did you mean '%s'?", suggestion.best);
+	return field->type == FIELD_CHOICE && json_is_string(value) &&
+	       explain_choice(field, json_string_value(value), error);
 }
 
 static bool in_range(const struct field *field, double number)
@@ -297,22 +299,6 @@ static bool read_value(const struct field *field, const json_t *value,
 	}
 }
 
-json_t *field_default(const struct field *field)
-{
-	const char *text = field->default_text;
-
-	if (!text)
-		return NULL;
-
-	struct error impossible;
-	json_t *value = strchr("{[", *text) ? yaml_read(text, strlen(text),
-							NULL, &impossible)
-					    : yaml_plain_scalar(text);
-
-	INVARIANT(value);
-	return value;
-}
-
 static bool same_value(const json_t *a, const json_t *b)
 {
 	if (json_is_number(a) && json_is_number(b))
@@ -427,28 +413,4 @@ bool field_read(const struct field *field, const json_t *value, void *owner,
 				   context->error, NULL };
 
 	return read_field(field, value, owner, &reading);
-}
-
-bool field_applies(const struct field *field, const struct field *table,
-		   const void *section)
-{
-	return !field->only ||
-	       field->only &
-		       VARIANT(*(const int *)(const void *)((const char *)
-								    section +
-							    table->offset));
-}
-
-const struct field *field_find(const struct field *section, const char *path)
-{
-	size_t length = strcspn(path, ".");
-
-	for (const struct field *field = section->fields; field && field->key;
-	     field++)
-		if (strlen(field->key) == length &&
-		    strncmp(field->key, path, length) == 0)
-			return path[length]
-				       ? field_find(field, path + length + 1)
-				       : field;
-	return NULL;
 }

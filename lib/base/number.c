@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 double number_shortened(double value, int digits)
 {
@@ -19,4 +20,26 @@ double number_shortened(double value, int digits)
 		return rint(value * scale) / scale;
 	snprintf(text, sizeof(text), "%.*g", digits, value);
 	return strtod(text, NULL);
+}
+
+struct grouped number_grouped(double value, int places)
+{
+	struct grouped grouped = { 0 };
+	char plain[32];
+	char *to = grouped.text;
+
+	if (!(fabs(value) < 1e18)) {
+		snprintf(grouped.text, sizeof(grouped.text), "%.3g", value);
+		return grouped;
+	}
+	snprintf(plain, sizeof(plain), "%.*f", places, value);
+
+	size_t whole = strcspn(plain, ".");
+
+	for (size_t i = 0; plain[i]; i++) {
+		if (i > (value < 0) && i < whole && (whole - i) % 3 == 0)
+			*to++ = ',';
+		*to++ = plain[i];
+	}
+	return grouped;
 }

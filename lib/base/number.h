@@ -72,6 +72,13 @@ static inline int64_t percentile_index(int64_t count, int64_t percent)
 /* Rounded to this many significant digits, so that it prints in no more. */
 double number_shortened(double value, int digits);
 
+struct grouped {
+	char text[48];
+};
+
+/* For people: thousands are separated, and places follow the point. */
+struct grouped number_grouped(double value, int places);
+
 /* As llround(), which is a call, for a value from 0 to 2^63. */
 static inline int64_t round_whole(double value)
 {

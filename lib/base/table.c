@@ -1,13 +1,10 @@
 #include "base/table.h"
 
-#include <math.h>
 #include <stdarg.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/invariant.h"
-#include "base/number.h"
 
 enum {
 	COLUMNS_MAX = 32,
@@ -29,28 +26,6 @@ void table_cell(struct table *table, const char *format, ...)
 		if ((unsigned char)*c < ' ')
 			*c = ' ';
 	VECTOR_PUSH(table->cells, text);
-}
-
-struct grouped number_grouped(double value, int places)
-{
-	struct grouped grouped = { 0 };
-	char plain[32];
-	char *to = grouped.text;
-
-	if (!(fabs(value) < 1e18)) {
-		snprintf(grouped.text, sizeof(grouped.text), "%.3g", value);
-		return grouped;
-	}
-	snprintf(plain, sizeof(plain), "%.*f", places, value);
-
-	size_t whole = strcspn(plain, ".");
-
-	for (size_t i = 0; plain[i]; i++) {
-		if (i > (value < 0) && i < whole && (whole - i) % 3 == 0)
-			*to++ = ',';
-		*to++ = plain[i];
-	}
-	return grouped;
 }
 
 void table_number(struct table *table, double value, int places)

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/number.h"
 
 struct table {
 	unsigned left; /* bit n: column n is aligned left, as column 0 always is
@@ -18,7 +19,7 @@ struct table {
 void table_cell(struct table *table, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
-/* A number with thousands separated, and with places after the point. */
+/* A cell of number_grouped(). */
 void table_number(struct table *table, double value, int places);
 
 /* The last cell covers one more column. It is then centred, on a rule. */
@@ -32,12 +33,5 @@ void table_row(struct table *table, const char *cells);
 
 /* Appends the rows, each after the indent, and empties the table. */
 void table_finish(struct table *table, struct buffer *out, const char *indent);
-
-/* What table_number() puts in its cell. */
-struct grouped {
-	char text[48];
-};
-
-struct grouped number_grouped(double value, int places);
 
 #endif

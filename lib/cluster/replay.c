@@ -79,7 +79,7 @@ static bool next_record(struct replay *replay, struct stream *stream,
 	while (stream_next(stream, record, replay->error)) {
 		if (*record && (*record)->type == RECORD_RESULT)
 			return refuse_record(stream, replay->error);
-		if (!*record || (*record)->type < RECORD_REPORT)
+		if (!*record || record_is_of_run(*record))
 			return true;
 		replay->is_shard |=
 			strcmp(json_text_at((*record)->json, "type"),
@@ -205,16 +205,12 @@ static bool replay_listed(struct replay *replay, const json_t *json,
 static bool replay_spooled(struct replay *replay, const json_t *spec,
 			   const struct opening *opening, struct output *spool)
 {
-	struct input *input = output_reopen(spool, replay->error);
-
-	if (!input)
-		return false;
-
-	struct requests requests = { replay, stream_from_input(input) };
-	bool ok = replay_listed(replay, spec, opening, &requests);
+	struct requests requests = { replay,
+				     stream_reopen(spool, replay->error) };
+	bool ok = requests.stream &&
+		  replay_listed(replay, spec, opening, &requests);
 
 	stream_close(requests.stream);
-	input_close(input);
 	return ok;
 }
 
@@ -308,11 +304,12 @@ static bool replay_next(struct replay *replay, bool *done)
 	struct opening opening = { 0 };
 	const struct record *next;
 	bool ok = read_opening(replay, &opening, &next);
+	bool has_requests = opening.has_workload ||
+			    (ok && next && next->type == RECORD_REQUEST);
 
 	*done = ok && !next && !opening.spec.json && !opening.has_workload;
 	if (ok && !*done)
-		ok = opening.has_workload ||
-				     (next && next->type == RECORD_REQUEST)
+		ok = has_requests
 			     ? replay_run(replay, &opening)
 			     : refuse_empty(replay, "the run has no requests");
 	json_decref(opening.spec.json);

@@ -14,6 +14,7 @@ struct replay_options {
 	struct output *timeline;    /* gets every run's; may be NULL */
 };
 
+/* Other records pass on. An input without a run is an error, unless a shard. */
 bool replay_stream(const struct replay_options *options, struct stream *stream,
 		   struct output *output, struct error *error);
 

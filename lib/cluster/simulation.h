@@ -21,6 +21,8 @@ struct simulation_options {
 	struct timeline *timeline; /* gets all but the warm-up; may be NULL */
 };
 
+/* Unless it fails, the sink gets a result for each request, and then the end.
+ */
 bool simulate(const struct engine_spec *engine,
 	      const struct simulation_options *options,
 	      struct request_source source, struct result_sink sink,

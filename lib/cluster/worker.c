@@ -402,12 +402,13 @@ void worker_fire(struct timer *timer)
 			CONTAINER_OF(timer, struct worker, frontend_timer));
 		return;
 	}
-	if (timer->kind == TIMER_OBSERVE)
-		observe(worker = CONTAINER_OF(timer, struct worker,
-					      observe_timer));
-	else
-		iterate(worker = CONTAINER_OF(timer, struct worker,
-					      iterate_timer));
+	if (timer->kind == TIMER_OBSERVE) {
+		worker = CONTAINER_OF(timer, struct worker, observe_timer);
+		observe(worker);
+	} else {
+		worker = CONTAINER_OF(timer, struct worker, iterate_timer);
+		iterate(worker);
+	}
 	if (worker->site->timeline)
 		timeline_levels(worker->site->timeline, worker);
 	for (size_t i = 0; worker->site->check && i < worker->rank_count; i++)

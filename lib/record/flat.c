@@ -57,6 +57,19 @@ void flat_keep(const struct flat_table *table, void *record,
 	}
 }
 
+struct label label_of_json(const json_t *value, struct arena *arena)
+{
+	struct buffer text = { 0 };
+
+	json_write(&text, value, JSON_LINE);
+
+	struct label label = { arena_copy(arena, text.data, text.length),
+			       text.length };
+
+	buffer_release(&text);
+	return label;
+}
+
 bool label_equal(struct label a, struct label b)
 {
 	return a.length == b.length &&

@@ -100,6 +100,9 @@ void flat_keep(const struct flat_table *table, void *record,
 /* A Markdown section that says what each column takes. */
 void flat_reference(struct buffer *out, const struct flat_table *table);
 
+/* Of a string or an integer. Its text is the arena's. */
+struct label label_of_json(const json_t *value, struct arena *arena);
+
 bool label_equal(struct label a, struct label b);
 
 /* How the reader and the writer see a COLUMN_ROWS member. */

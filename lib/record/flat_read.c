@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/suggest.h"
 
@@ -51,16 +50,11 @@ static bool read_word(const struct column *column, const json_t *value,
 static bool read_label(const json_t *value, struct label *label,
 		       struct arena *arena, struct error *error)
 {
-	struct buffer text = { 0 };
-
 	if (!json_is_string(value) && !json_is_integer(value))
 		return error_set(error,
 				 "expected a string or an integer, got %s",
 				 json_show(value).text);
-	json_write(&text, value, JSON_LINE);
-	*label = (struct label){ arena_copy(arena, text.data, text.length),
-				 text.length };
-	buffer_release(&text);
+	*label = label_of_json(value, arena);
 	return true;
 }
 

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/hash.h"
-#include "record/stream.h"
 
 static json_t *config_id(const json_t *config)
 {
@@ -58,20 +57,6 @@ void spec_write(struct buffer *out, const json_t *spec)
 void spec_renew_id(json_t *spec)
 {
 	json_put(spec, "id", config_id(json_at(spec, "config")));
-}
-
-bool record_check_format(const json_t *record, struct error *error)
-{
-	const json_t *format = json_at(record, "format");
-
-	if (json_number_value(format) != STREAM_FORMAT) {
-		error_key(error, "format", "expected %d, got %s", STREAM_FORMAT,
-			  json_show(format).text);
-		return error_hint(error, "write the line again with this "
-					 "release, or upgrade aisim");
-	}
-	return json_is_object(json_at(record, "config")) ||
-	       error_key(error, "config", "expected a mapping");
 }
 
 static bool read_config_part(const json_t *spec, const struct field *field,

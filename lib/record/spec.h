@@ -4,12 +4,9 @@
 
 #include "record/engine.h"
 #include "record/evaluation.h"
+#include "record/record.h"
 #include "record/residuals.h"
 #include "record/traffic.h"
-
-enum {
-	STREAM_FORMAT = 1
-}; /* of spec and report lines */
 
 /* Takes over its JSON arguments. */
 json_t *spec_new(json_t *config, json_t *search, json_t *provenance,
@@ -20,9 +17,6 @@ void spec_write(struct buffer *out, const json_t *spec);
 
 /* After a change to its config. */
 void spec_renew_id(json_t *spec);
-
-/* Refuses a spec or report line that a later release wrote. */
-bool record_check_format(const json_t *record, struct error *error);
 
 /* Each reads one part into a zeroed struct, with its memory in the arena. */
 bool spec_read_traffic(const json_t *spec, struct traffic *traffic,

@@ -1,6 +1,6 @@
 #include "record/totals.h"
 
-#include "record/stream.h"
+#include "record/record.h"
 
 #define COUNT(owner, member) FIELD(INT, owner, member), .max = 0x1p63
 #define MS(owner, member) FIELD(REAL, owner, member), .max = 1e30

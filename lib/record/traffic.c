@@ -46,8 +46,6 @@ int64_t traffic_slots(const struct traffic *traffic)
 	return max64(traffic->load.concurrency, traffic->load.max_concurrency);
 }
 
-const char *const image_encoding_names[] = { "png", "jpeg", NULL };
-
 int64_t traffic_limit_ns(const struct traffic *traffic)
 {
 	double seconds = traffic->stop.max_virtual_time_seconds;

@@ -100,6 +100,8 @@ static const struct field identity_fields[] = {
 	{ .key = NULL },
 };
 
+const char *const image_encoding_names[] = { "png", "jpeg", NULL };
+
 #define ONLY_KIND(member)                  \
 	.key = #member, .type = FIELD_INT, \
 	.offset = offsetof(struct images, only.member)

@@ -1,6 +1,6 @@
 #include "record/workload.h"
 
-#include "record/stream.h"
+#include "record/record.h"
 
 static const struct field workload_fields[] = {
 	{ FIELD(INT, workload, concurrency), .min = 1 },

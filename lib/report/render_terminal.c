@@ -1,5 +1,6 @@
 #include "report/render.h"
 
+#include "base/table.h"
 #include "report/page.h"
 #include "report/rows.h"
 #include "report/sheet.h"

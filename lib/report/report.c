@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "record/spec.h"
-#include "record/stream.h"
 #include "report/bottleneck.h"
 #include "report/ranges.h"
 #include "report/warnings.h"

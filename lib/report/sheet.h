@@ -6,7 +6,7 @@
 #define REPORT_SHEET_H
 
 #include "base/json.h"
-#include "base/table.h"
+#include "base/number.h"
 
 enum look {
 	LOOK_TEXT,

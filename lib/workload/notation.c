@@ -123,13 +123,9 @@ bool notation_label(const struct cell *cell, struct label *label,
 			? json_parse_line(cell->text, strlen(cell->text), error)
 			: json_string(cell->text);
 	bool ok = json_is_string(value) || json_is_integer(value);
-	struct buffer text = { 0 };
 
 	if (ok) {
-		json_write(&text, value, JSON_LINE);
-		*label = (struct label){
-			arena_copy(arena, text.data, text.length), text.length
-		};
+		*label = label_of_json(value, arena);
 	} else if (cell->is_json) {
 		error_key(error, cell->name,
 			  "expected a string or an integer, got '%.60s'",
@@ -138,7 +134,6 @@ bool notation_label(const struct cell *cell, struct label *label,
 		error_key(error, cell->name, "the text is not valid UTF-8");
 		error_hint(error, "save the file as UTF-8");
 	}
-	buffer_release(&text);
 	json_decref(value);
 	return ok;
 }

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/table.h"
-#include "record/stream.h"
+#include "record/record.h"
 #include "workload/reuse.h"
 
 enum {

@@ -56,7 +56,7 @@ static bool trace_record(const struct record *record, struct output *output,
 {
 	if (record->type == RECORD_SPEC)
 		return trace_spec(record, output, notes, error);
-	if (record->type < RECORD_REPORT) {
+	if (record_is_of_run(record)) {
 		error_set(error, "expected a spec, but this stream has been "
 				 "traced already");
 		return error_hint(error, "give it to aisim-replay, or read it "

@@ -1,0 +1,188 @@
+#include "record/record.h"
+
+#include <ctype.h>
+
+#include "base/text.h"
+
+static const char *const type_names[RECORD_OTHER] = {
+	"spec", "workload", "request", "result", "end", "report",
+};
+
+/* Lines of one type come together, so the last line's type is worth a try. */
+static bool scan_like_last(struct record *record, struct arena *arena)
+{
+	if (record->type == RECORD_REQUEST)
+		return flat_scan(&request_table, record->line, &record->request,
+				 arena);
+	return record->type == RECORD_RESULT &&
+	       flat_scan(&result_table, record->line, &record->result, arena);
+}
+
+/* Passing "Request" on as an unknown type would lose a request in silence. */
+static bool check_unknown_type(const char *type, struct error *error)
+{
+	char letters[16];
+	size_t length = 0;
+
+	for (const char *c = type; *c && length + 1 < sizeof(letters); c++)
+		if (!isspace((unsigned char)*c) && !ispunct((unsigned char)*c))
+			letters[length++] = (char)tolower((unsigned char)*c);
+	letters[length] = '\0';
+	for (size_t i = 0; i < COUNT_OF(type_names); i++) {
+		if (strcmp(letters, type_names[i]) == 0) {
+			error_key(error, "type", "'%s' is not a type", type);
+			return error_hint(error, "did you mean '%s'?",
+					  type_names[i]);
+		}
+	}
+	return true;
+}
+
+/* Whether the object that opens here closes just before the line's last byte.
+ */
+static bool is_last_member(const char *text, const char *end)
+{
+	size_t depth = 0;
+
+	do {
+		text += strcspn(text, "{}\"");
+		if (*text == '"') { /* an engine's strings are plain words */
+			text += 1 + strcspn(text + 1, "\"\\");
+			if (*text++ != '"')
+				return false;
+		} else if (*text) {
+			depth = *text++ == '{' ? depth + 1 : depth - 1;
+		} else {
+			return false;
+		}
+	} while (depth);
+	return text + 1 == end && *text == '}';
+}
+
+/* Most of a spec is its engine, which only replay reads. NULL unless that comes
+ * last. */
+static json_t *parse_around_engine(struct line line, struct arena *arena)
+{
+	static const char start[] = "{\"type\":\"spec\",";
+	static const char key[] = ",\"engine\":";
+	const char *end = line.text + line.length;
+	const char *member =
+		starts_with(line.text, start)
+			? strstr(line.text, ",\"engine\":{\"version\":")
+			: NULL;
+	struct error unused;
+
+	if (!member || !is_last_member(member + strlen(key), end))
+		return NULL;
+
+	size_t length = (size_t)(member - line.text) + 1;
+	char *head = arena_copy(arena, line.text, length + 1);
+
+	memcpy(head + length - 1, "}", 2);
+
+	json_t *spec = json_parse_line(head, length, &unused);
+
+	member += strlen(key);
+	if (spec)
+		json_put(spec, "engine",
+			 json_stringn_nocheck(member,
+					      (size_t)(end - 1 - member)));
+	return spec;
+}
+
+static bool parse_json(struct record *record, struct arena *arena,
+		       struct error *error)
+{
+	record->json = parse_around_engine(record->line, arena);
+	if (!record->json)
+		record->json = json_parse_line(record->line.text,
+					       record->line.length, error);
+	if (!record->json && error->hint[0]) /* past a limit */
+		return false;
+	if (!record->json && record->line.text[0] == '{')
+		return error_hint(error, "a record is one whole JSON object on "
+					 "one line, as jq -c writes it");
+	if (!json_is_object(record->json)) {
+		error_set(error, "not a record: expected a JSON object");
+		return error_hint(
+			error,
+			json_is_array(record->json)
+				? "write its items as lines: jq -c '.[]'"
+				: "YAML goes through aisim-compile first");
+	}
+	return true;
+}
+
+static bool parse(struct record *record, struct arena *arena,
+		  struct error *error)
+{
+	if (!parse_json(record, arena, error))
+		return false;
+
+	const char *type = json_text_at(record->json, "type");
+
+	if (!*type) {
+		error_key(error, "type", "missing");
+		return error_hint(error, "add \"type\":\"request\", or read a "
+					 "trace with aisim-trace --import");
+	}
+	record->type = 0;
+	while (record->type < RECORD_OTHER &&
+	       strcmp(type, type_names[record->type]) != 0)
+		record->type++;
+	if (record->type == RECORD_OTHER)
+		return check_unknown_type(type, error);
+	if (record->type == RECORD_REQUEST)
+		return flat_read(&request_table, record->json, &record->request,
+				 arena, error);
+	return record->type != RECORD_RESULT ||
+	       flat_read(&result_table, record->json, &record->result, arena,
+			 error);
+}
+
+static bool check(const struct record *record, struct error *error)
+{
+	if (record->type == RECORD_REQUEST)
+		return request_record_check(&record->request, error);
+	return record->type != RECORD_RESULT ||
+	       result_record_check(&record->result, error);
+}
+
+bool record_read(struct record *record, struct arena *arena,
+		 struct error *error)
+{
+	return (scan_like_last(record, arena) || parse(record, arena, error)) &&
+	       check(record, error);
+}
+
+bool record_check_format(const json_t *record, struct error *error)
+{
+	const json_t *format = json_at(record, "format");
+
+	if (json_number_value(format) != STREAM_FORMAT) {
+		error_key(error, "format", "expected %d, got %s", STREAM_FORMAT,
+			  json_show(format).text);
+		return error_hint(error, "write the line again with this "
+					 "release, or upgrade aisim");
+	}
+	return json_is_object(json_at(record, "config")) ||
+	       error_key(error, "config", "expected a mapping");
+}
+
+json_t *record_new(const char *type)
+{
+	json_t *record = json_object();
+
+	json_put(record, "type", json_string(type));
+	return record;
+}
+
+void record_write(struct buffer *out, const char *type,
+		  const struct field *section, const void *values)
+{
+	json_t *record = record_new(type);
+
+	json_object_update_new(record, field_write(section, values));
+	json_write_line(out, record);
+	json_decref(record);
+}
