@@ -1,5 +1,4 @@
-/* The types that weights and attention come in, under AIConfigurator's names.
- */
+/* The types of weights and attention, under AIConfigurator's names. */
 #ifndef CONFIG_DTYPE_H
 #define CONFIG_DTYPE_H
 

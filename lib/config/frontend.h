@@ -42,8 +42,10 @@ struct host_rows {
 };
 
 struct frontend_config {
-	/* Either the stages of every request, or rows that price each by its
-	 * images. */
+	/*
+	 * Either the stages of every request, or rows that price each by its
+	 * images.
+	 */
 	struct host_row own;
 	struct host_rows rows;
 	bool interpolate, builtin;
@@ -84,8 +86,7 @@ struct host_rows frontend_rows(struct frontend_config *frontend);
 enum feature_transport transport_of(enum frontend_kind frontend,
 				    int64_t tensor);
 
-/* What such a worker needs measured, but for the images' shape.
- */
+/* What such a worker needs measured, but for the images' shape. */
 struct measured_for measured_for_traffic(const char *model,
 					 enum frontend_kind frontend,
 					 int64_t tensor,

@@ -30,8 +30,7 @@ static void add_option(struct buffer *command, const char *name,
 	shell_word(command, value);
 }
 
-/* For every kind of image that the table lacks, or else for a range of sizes.
- */
+/* For each kind of image that the table lacks, or else for a few sizes. */
 static void write_collect_command(struct buffer *command,
 				  const struct lookup *lookup, const char *path,
 				  const struct host_table *table,
@@ -266,8 +265,7 @@ static bool check_row(const struct frontend_config *frontend,
 	return error_hint(lookup->error, "remove it, if that is meant");
 }
 
-/* An encoder prices by the image, so one kind that was measured is enough
- * there. */
+/* An encoder prices by the image, so one measured kind is enough there. */
 static bool check_shapes(struct host_rows rows, const struct lookup *lookup)
 {
 	size_t count;

@@ -14,8 +14,7 @@ struct host_table {
 bool host_table_read(struct host_table *table, const json_t *file,
 		     struct arena *arena, struct error *error);
 
-/* The same from a path, where errors have their place. Returns the file, or
- * NULL. */
+/* From a path; errors have their place. Returns the file's value, or NULL. */
 json_t *host_table_load(struct host_table *table, const char *path,
 			struct arena *arena, struct error *error);
 
@@ -23,13 +22,11 @@ json_t *host_table_load(struct host_table *table, const char *path,
 struct host_row *host_table_find(const struct host_table *table,
 				 const struct measured_for *wanted);
 
-/* A new file without rows; and a new element for its rows, without provenance.
- */
+/* New values: a file without rows, and a row without provenance. */
 json_t *host_table_new(const struct host_environment *environment);
 json_t *host_row_write(const struct host_row *row);
 
-/* The start of the SHA-256 of the row and its environment, as AISimulate has
- * it. */
+/* AISimulate's: the start of the SHA-256 of a row and its environment. */
 const char *host_row_digest(const struct host_row *row,
 			    const struct host_environment *environment,
 			    struct arena *arena);

@@ -46,6 +46,7 @@ void knob_not_modelled(struct invocation *invocation, enum knob knob,
 /* The first spelling of a knob, for messages; NULL if the program has none. */
 const char *knob_name(const struct invocation *invocation, enum knob knob);
 
+/* Adds a copy to the end of its mentions. */
 void invocation_mention(struct invocation *invocation, struct mention mention);
 
 /* Notes the verdict on each flag. One that nobody took is irrelevant. */

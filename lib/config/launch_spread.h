@@ -15,6 +15,8 @@ struct spread {
 
 /* SGLang draws from below its length, and the others from around it. */
 struct range spread_range(enum backend backend, struct spread spread);
+
+/* Whether that is exactly this range. */
 bool spread_draws(enum backend backend, struct spread spread,
 		  struct range range);
 

@@ -41,8 +41,7 @@ static json_t *kind_of(int64_t width, int64_t height, int64_t count)
 			 (json_int_t)height, "count", (json_int_t)count);
 }
 
-/* Reads text of a shape in which # is a number. Returns what follows, or NULL.
- */
+/* In the shape, # is a number. Returns the text that follows, or NULL. */
 static const char *scan(const char *text, const char *shape, double *numbers)
 {
 	for (; *shape; shape++) {

@@ -23,6 +23,7 @@ enum {
 /* An op that is in the list already gets more calls. */
 void build_op(const struct builder *builder, struct op op);
 
+/* Its weights count towards memory. */
 void build_gemm(const struct builder *builder, enum dtype dtype,
 		int64_t outputs, int64_t inputs);
 
@@ -38,6 +39,7 @@ void build_all_reduce(const struct builder *builder, int64_t width);
 void build_mlp(const struct builder *builder, enum dtype in, enum dtype out,
 	       int64_t hidden, int64_t width, bool gated);
 
+/* The two parts of a model. Each adds its ops and its bytes to the pass. */
 void build_layers(struct forward *forward, const struct model *model,
 		  const struct layout *layout);
 void build_tower(struct forward *forward, const struct model *model,

@@ -6,14 +6,15 @@
 
 struct cast {
 	const struct config *config;
-	struct role roles[ROLES]; /* those that it has, in the order of their
-				     kinds */
+	struct role roles[ROLES]; /* those that it has, by kind */
 	struct memory memories[ROLES];
 	size_t count;
 };
 
-/* The configuration is borrowed, and has its hosts loaded. Idle settings are
- * noted. */
+/*
+ * The configuration is borrowed, and has its hosts loaded. Idle settings are
+ * noted.
+ */
 bool cast_resolve(struct cast *cast, const struct config *config,
 		  struct catalog *catalog, const struct field_context *context);
 

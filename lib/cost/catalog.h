@@ -27,8 +27,10 @@ const struct gpu *catalog_gpu(struct catalog *catalog, const char *name,
 const struct calibration *catalog_calibration(struct catalog *catalog,
 					      struct error *error);
 
-/* For anything else, under a key that says all that it depends on. NULL if it
- * is not there. */
+/*
+ * For anything else, under a key that says all that it depends on. NULL if it
+ * is not there.
+ */
 void *catalog_find(const struct catalog *catalog, const char *key);
 
 /* Keeps a copy, and returns that. */

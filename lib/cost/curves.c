@@ -20,8 +20,7 @@ struct lowering {
 	const struct gpu *gpu;
 	double tolerance;
 	struct arena *arena;
-	struct cost_model
-		cost; /* what is done so far gives the rest its tolerance */
+	struct cost_model cost; /* so far; it sets the rest's tolerance */
 	enum list list;
 	double sequences;
 };
@@ -33,8 +32,7 @@ static void add_place(struct ladder *ladder, double place)
 		ladder->items[ladder->count++] = place;
 }
 
-/* Goes on to the power of two at top, with this many even steps to an octave.
- */
+/* Up to the power of two at top, in this many even steps to an octave. */
 static void climb(struct ladder *ladder, int64_t top, int64_t steps)
 {
 	for (int64_t octave = 1; octave < top; octave *= 2)
@@ -138,8 +136,10 @@ static void lower_rows(struct lowering *lowering)
 static void lower_chunks(struct lowering *lowering)
 {
 	static const int64_t counts[] = { 1, 2, 4, 8, 16, 64 };
-	/* Time is nearly linear in the prefix, but for where the usual windows
-	 * end. */
+	/*
+	 * Time is nearly linear in the prefix, but for where the usual windows
+	 * end.
+	 */
 	static const struct ladder prefixes = {
 		{ 0, 128, 512, 1024, 4096, 8192, 16384, 65536, CONTEXT_MAX }, 9
 	};

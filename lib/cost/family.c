@@ -5,8 +5,7 @@
 #include "base/invariant.h"
 #include "base/yaml.h"
 
-/* The parts that a family has. Each needs the dimensions that are marked with
- * it. */
+/* A family's parts. Each needs the dimensions that are marked with it. */
 enum part {
 	DENSE = 1,
 	EXPERTS = 2,
@@ -17,8 +16,7 @@ enum part {
 };
 
 struct family {
-	const char
-		*names; /* its architectures and model types, between spaces */
+	const char *names; /* architectures and model types, between spaces */
 	unsigned parts;
 	const char *defaults;
 	const char *const renames[9];
@@ -41,8 +39,7 @@ static const struct family families[] = {
 	  "{use_sliding_window: false}" },
 	{ " Qwen3ForCausalLM qwen3 qwen3_vl_text ", DENSE | WINDOWS,
 	  "{" QWEN3 "}" },
-	/* Gemma's files leave out whatever is at the default of transformers.
-	 */
+	/* Gemma's files leave out whatever transformers has by default. */
 	{ " Gemma3ForCausalLM gemma3_text ", DENSE | WINDOWS,
 	  "{use_qk_norm: true, tie_word_embeddings: true, vocab_size: 262208, "
 	  "num_attention_heads: 8,"

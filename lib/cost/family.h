@@ -13,12 +13,10 @@ struct family;
 /* Whether a name is among names, each of which has a space on both sides. */
 bool family_is_named(const char *names, const char *name);
 
-/* By the name of its architecture, or by its model_type; NULL if it is unknown.
- */
+/* By its architecture or its model_type; NULL if it is unknown. */
 const struct family *family_find(const char *name);
 
-/* Fills in the dimensions and the layers. Keys in errors start inside config.
- */
+/* Fills in dimensions and layers. Keys in errors start inside config. */
 bool family_read(const struct family *family, struct model *model,
 		 const json_t *config, const struct quantization *quantization,
 		 const struct field_context *context);

@@ -62,10 +62,8 @@ struct fit {
 	int backend; /* UNSET for NCCL, which they share */
 	int kind;
 	int dtype;
-	const char *source; /* the kernel's own name; NULL where that splits
-			       nothing */
-	int64_t size; /* an encoder's head size or a collective's GPUs; else
-			 UNSET */
+	const char *source; /* the kernel's own name, if that splits fits */
+	int64_t size; /* an encoder's head size, a collective's GPUs or UNSET */
 	const char *version;
 	struct fit_error error;
 	const char *unsound;	     /* why it must not be used, or NULL */
@@ -81,8 +79,10 @@ struct fit_header {
 	const char *source; /* who measured the tables */
 };
 
-/* A prediction needs few of a file's fits, so each line is parsed when it is
- * asked for. */
+/*
+ * A prediction needs few of a file's fits, so each line is parsed when it is
+ * asked for.
+ */
 struct fit_line {
 	const char *text;
 	size_t number;
@@ -105,15 +105,20 @@ bool fit_header_read(struct fit_header *header, bool *is_fits, const char *path,
 bool fit_file_read(struct fit_file *file, const char *path, struct arena *arena,
 		   struct error *error);
 
-/* Whether the line has this word as a string, as any fit of that kernel or
- * backend has. */
+/*
+ * Whether the line has this word as a string, as any fit of that kernel or
+ * backend has.
+ */
 bool fit_line_mentions(const struct fit_line *line, const char *word);
 
+/* Sets line->fit, once. Errors have their place. */
 bool fit_line_parse(struct fit_line *line, const struct fit_file *file,
 		    struct arena *arena, struct error *error);
 
-/* What an engine picks a kernel by: the head size, or the shape of the experts.
- * "" for neither. */
+/*
+ * What an engine picks a kernel by: the head size, or the shape of the experts.
+ * "" for neither.
+ */
 struct layout_name {
 	char text[64];
 };

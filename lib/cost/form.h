@@ -11,16 +11,14 @@
 
 #include <stddef.h>
 
-/* One call of a kernel on one GPU. A form reads only the members that it needs.
- */
+/* One call of a kernel on one GPU. A form reads only what it needs. */
 struct shape {
 	double sequences;
 	double tokens; /* new ones in each sequence; a GEMM's rows */
 	double prefix; /* cached tokens before them */
 	double window; /* 0 for none */
 	double heads, kv_heads, head_size;
-	double width, inputs;  /* a GEMM's n and k; an expert's width and the
-				  hidden size */
+	double width, inputs;  /* a GEMM's n and k, or an expert's */
 	double experts, top_k; /* over all GPUs */
 	double gpus;	       /* that share the experts, or a collective's */
 	double bytes;	       /* a collective's whole buffer */
@@ -49,8 +47,7 @@ struct axis {
 	double log2_knots[KNOTS_MAX];
 };
 
-/* Its coefficients are those of a, b and c in turn, then p, then every knot's.
- */
+/* Its coefficients are those of a, b and c, then p, then every knot's. */
 struct form {
 	void (*features)(const struct shape *shape, double multiprocessors,
 			 struct features *features);
@@ -62,8 +59,7 @@ extern const struct form gemm_form, prefill_form, decode_form, encoder_form,
 	latent_decode_form, latent_product_form, delta_form, experts_form,
 	collective_form, all_to_all_form;
 
-/* Where a shape falls on an axis: between a knot and the next, this far along.
- */
+/* Where a shape falls on an axis: this far from a knot to the next. */
 struct knot_weight {
 	size_t index; /* among the coefficients */
 	double share;
@@ -89,11 +85,14 @@ extern const double form_unscaled[TERMS];
 size_t form_feature_count(const struct form *form);
 size_t form_coefficient_count(const struct form *form);
 
+/* For a GPU with this many multiprocessors: that which was measured. */
 void form_locate(const struct form *form, const struct shape *shape,
 		 double multiprocessors, struct point *point);
 
-/* Each term is multiplied by its scale, which carries a fit to another GPU or
- * type. */
+/*
+ * Each term is multiplied by its scale, which carries a fit to another GPU or
+ * type.
+ */
 struct price form_price(const struct form *form, const double *coefficients,
 			const struct point *point, const double scales[TERMS]);
 

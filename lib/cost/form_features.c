@@ -24,8 +24,10 @@ static double tiles(double size, double tile)
 	return ceil(size / tile);
 }
 
-/* Blocks run in waves of one to a multiprocessor, and the last wave costs a
- * whole one. */
+/*
+ * Blocks run in waves of one to a multiprocessor, and the last wave costs a
+ * whole one.
+ */
 static double wave(double blocks, double multiprocessors)
 {
 	return multiprocessors * ceil(blocks / multiprocessors);
@@ -72,8 +74,10 @@ static void prefill_features(const struct shape *shape, double sms,
 	double window = shape->window > 0 ? shape->window : INFINITY;
 	double w = fmin(s, window);
 	double p = fmin(shape->prefix, window);
-	/* The queries that see all of the prefix, and those that see less and
-	 * less. */
+	/*
+	 * The queries that see all of the prefix, and those that see less and
+	 * less.
+	 */
 	double whole = fmin(s, window - p);
 	double fading = fmin(s - whole, p);
 	double prefix_pairs = p * (whole + fading) - fading * fading / 2;
@@ -202,8 +206,10 @@ const struct form latent_product_form = {
 	{ AXIS(0, 3, 5, 7, 9, 12), AXIS(3, 7, 10, 13, 16, 19) },
 };
 
-/* The delta rule walks each sequence in chunks of 64, with the heads side by
- * side. */
+/*
+ * The delta rule walks each sequence in chunks of 64, with the heads side by
+ * side.
+ */
 static void delta_features(const struct shape *shape, double sms,
 			   struct features *features)
 {

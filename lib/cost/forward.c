@@ -105,8 +105,10 @@ static void count_weights(struct forward *forward, const struct model *model)
 				(dtype_traits[op->dtype].bytes +
 				 (op->dtype == DTYPE_INT4 ? int4_scale_bytes
 							  : 0));
-			/* The embedding is as large as the head, unless it is
-			 * the head. */
+			/*
+			 * The embedding is as large as the head, unless it is
+			 * the head.
+			 */
 			if (list == LIST_SAMPLING &&
 			    !model->dimensions.tie_word_embeddings) {
 				forward->parameters += values;

@@ -21,8 +21,8 @@ struct layout {
 	int64_t tower_tensor; /* 1 when each GPU has a whole tower */
 	int64_t linked_gpus;  /* the most that are joined as in one node */
 	enum exchange exchange;
-	enum dtype prefill_dtype,
-		decode_dtype; /* of attention, and so of the cache */
+	/* Of attention, and so of the cache. */
+	enum dtype prefill_dtype, decode_dtype;
 };
 
 enum list {
@@ -41,21 +41,18 @@ enum list {
 struct forward {
 	struct ops lists[LISTS];
 
-	double parameters; /* on this GPU in all the stages, the tower's
-			      included */
+	double parameters; /* of all the stages and the tower, on one GPU */
 
 	/* On a GPU of the fullest stage. */
 	int64_t language_bytes, tower_bytes;
 	int64_t kv_bytes_per_token; /* in the layers that keep every token */
-	int64_t window,
-		window_bytes_per_token; /* in those that keep a window */
+	int64_t window_bytes_per_token; /* in those that keep a window */
+	int64_t window;			/* the longest, in tokens */
 	int64_t state_bytes; /* of one request, in recurrent layers */
-	int64_t bytes_per_image_output; /* of an embedding, deepstack levels
-					   included */
+	int64_t bytes_per_image_output; /* with its deepstack levels */
 };
 
-/* Whether tensor divides the query heads, and it and the KV heads one another.
- */
+/* Whether tensor divides the query heads, and suits the KV and linear ones. */
 bool model_splits(const struct model *model, int64_t tensor);
 
 /* The layout must split the model. Every op is left to the roofline. */

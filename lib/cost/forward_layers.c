@@ -84,8 +84,10 @@ static void build_latent_projections(const struct builder *layer,
 	keep_kv(layer, 0, latent);
 }
 
-/* A prefill expands every key from its latent; a decode folds that into the
- * query instead. */
+/*
+ * A prefill expands every key from its latent; a decode folds that into the
+ * query instead.
+ */
 static void build_latent(const struct builder *layer,
 			 const struct dimensions *model,
 			 const struct layer_kind *kind)
@@ -114,8 +116,10 @@ static void build_latent(const struct builder *layer,
 	build_op(&rows, (struct op){ KERNEL_LATENT_POST, .shape = product });
 }
 
-/* Each GPU has a whole indexer. It scores every key in fp8, from a cache of its
- * own. */
+/*
+ * Each GPU has a whole indexer. It scores every key in fp8, from a cache of its
+ * own.
+ */
 static void build_indexer(const struct builder *layer,
 			  const struct dimensions *model, enum dtype dtype)
 {
@@ -144,8 +148,7 @@ static void build_indexer(const struct builder *layer,
 		layer->calls * (size + 4 * divide_up(size, 128));
 }
 
-/* No two tokens need select the same keys, so a prefill too leaves them latent.
- */
+/* Each token selects its own keys, so a prefill too leaves them latent. */
 static void build_selective(const struct builder *layer,
 			    const struct dimensions *model,
 			    const struct layer_kind *kind)
@@ -320,8 +323,10 @@ void build_layers(struct forward *forward, const struct model *model,
 	build_gemm(&head, model->head_dtype,
 		   divide_up(dimensions->vocab_size, layout->tensor),
 		   dimensions->hidden_size);
-	/* Engines free old tokens only in a pool beside one for layers that
-	 * keep them all. */
+	/*
+	 * Engines free old tokens only in a pool beside one for layers that
+	 * keep them all.
+	 */
 	if (!forward->kv_bytes_per_token) {
 		forward->kv_bytes_per_token = forward->window_bytes_per_token;
 		forward->window = forward->window_bytes_per_token = 0;

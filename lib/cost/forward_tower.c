@@ -31,8 +31,7 @@ static void build_blocks(const struct builder *block, const struct tower *tower)
 	build_all_reduce(block, hidden);
 }
 
-/* Two matrices are split as an MLP's are; one left over is whole on every GPU.
- */
+/* Pairs of matrices split as an MLP's do; an odd one is whole on each GPU. */
 static void build_projector(const struct builder *projector,
 			    const struct tower *tower)
 {

@@ -35,8 +35,7 @@ struct gpus {
 /* Every GPU that has a name. */
 bool gpu_load_all(struct gpus *gpus, struct arena *arena, struct error *error);
 
-/* A GPU without the type's arithmetic unpacks the values and computes in bf16.
- */
+/* A GPU without the type's arithmetic unpacks it, and computes in bf16. */
 double gpu_tflops(const struct gpu *gpu, enum dtype dtype);
 
 /* How many are joined as in one node. In an NVLink rack, any number. */
@@ -49,6 +48,7 @@ double gpu_link(const struct gpu *gpu, int64_t gpus);
 bool gpu_load(struct gpu *gpu, const char *name, struct arena *arena,
 	      struct error *error);
 
+/* By name alone, in any letter case. */
 bool gpu_load_named(struct gpu *gpu, const char *name, struct arena *arena,
 		    struct error *error);
 

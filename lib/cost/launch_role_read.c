@@ -4,8 +4,8 @@
 #include "cost/launch_role.h"
 
 enum {
-	SGLANG_SEQUENCES =
-		2048, /* up to 4096, if the cache holds over 4 contexts */
+	/* It is up to 4096 if the cache holds over 4 contexts. */
+	SGLANG_SEQUENCES = 2048,
 	SGLANG_ENCODER_BATCH = 8,
 	TRTLLM_TOKENS = 8192,
 	TRTLLM_SEQUENCES = 2048,
@@ -109,8 +109,7 @@ static void read_experts(struct reader *reader, int64_t gpus)
 	put_word(reader, "engine.moe_backend", exchange ? "deepep_moe" : NULL);
 }
 
-/* Data parallelism gives ranks if they share experts, and otherwise replicas.
- */
+/* Data parallelism gives ranks if they share experts, or else replicas. */
 static bool read_layout(struct reader *reader)
 {
 	bool vllm = reader->backend == BACKEND_VLLM;

@@ -32,8 +32,10 @@ static bool refuse_tensor(const struct model *model, int64_t tensor,
 	return false;
 }
 
-/* As in the engines, experts are split by width unless expert parallelism is
- * asked for. */
+/*
+ * As in the engines, experts are split by width unless expert parallelism is
+ * asked for.
+ */
 static bool split_experts(struct layout *layout, const struct role *role,
 			  bool wide, struct error *error)
 {
@@ -83,8 +85,10 @@ static bool split_experts(struct layout *layout, const struct role *role,
 	return true;
 }
 
-/* With an 8-bit cache, vLLM's prefill kernel computes in bf16, and the others'
- * in fp8. */
+/*
+ * With an 8-bit cache, vLLM's prefill kernel computes in bf16, and the others'
+ * in fp8.
+ */
 static enum dtype prefill_dtype(const struct role *role)
 {
 	int asked = role->estimator.fmha_quant_mode;
@@ -118,8 +122,8 @@ bool layout_make(struct layout *layout, const struct role *role, int64_t tensor,
 					? DTYPE_BF16
 					: DTYPE_FP8_STORED,
 	};
-	if (role->kind ==
-	    ROLE_ENCODER) /* a tower's heads are padded to any size */
+	/* A tower's heads are padded to any size. */
+	if (role->kind == ROLE_ENCODER)
 		return true;
 	if (!model_splits(&role->model, tensor))
 		return refuse_tensor(&role->model, tensor, error);

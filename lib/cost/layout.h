@@ -1,12 +1,13 @@
-/* Which layouts can split a role's model, and the errors for those that cannot.
- */
+/* A role's layout over its GPUs, and the errors for one that cannot be. */
 #ifndef COST_LAYOUT_H
 #define COST_LAYOUT_H
 
 #include "cost/role.h"
 
-/* The role's own layout, but for its tensor size. Keys in errors start inside
- * the role. */
+/*
+ * The role's own layout, but for its tensor size. Keys in errors start inside
+ * the role.
+ */
 bool layout_make(struct layout *layout, const struct role *role, int64_t tensor,
 		 struct error *error);
 

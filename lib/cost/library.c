@@ -33,8 +33,7 @@ struct library {
 	struct arena *arena; /* the catalog's */
 	struct error *error;
 	VECTOR(struct shelf) shelves;
-	bool others_placed; /* the files of other GPUs are looked at only if
-			       need be */
+	bool others_placed; /* other GPUs' files, once one is needed */
 };
 
 struct choice {
@@ -77,8 +76,10 @@ static bool add_shelves(struct library *library, struct paths paths)
 	return true;
 }
 
-/* A GPU that has a name may have been given other figures; its fits follow
- * them. */
+/*
+ * A GPU that has a name may have been given other figures; its fits follow
+ * them.
+ */
 static void place_shelves(struct library *library, bool own)
 {
 	for (size_t i = 0; i < library->shelves.count; i++) {

@@ -8,8 +8,10 @@
 
 #include "cost/catalog.h"
 
-/* An op that no file has a fit for stays with the roofline. Errors have their
- * place. */
+/*
+ * An op that no file has a fit for stays with the roofline. Errors have their
+ * place.
+ */
 bool library_bind(struct forward *forward, const struct gpu *gpu, int backend,
 		  struct catalog *catalog, struct error *error);
 

@@ -77,8 +77,7 @@ int64_t lower_context(const struct role *role, const struct memory *memory)
 {
 	int64_t asked = role_context_asked(role);
 	int64_t own = role->model.dimensions.max_position_embeddings;
-	/* The cache's size is an estimate, so a tenth of it is not relied on.
-	 */
+	/* The cache's size is an estimate, so a tenth is not relied on. */
 	int64_t held = memory->kv_tokens / 10 * 9 / 256 * 256;
 
 	if (asked != UNSET || role->config->engine.backend != BACKEND_VLLM)

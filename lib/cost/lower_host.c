@@ -33,8 +33,7 @@ bool role_calibrates_images(const struct role *role)
 	return patch_ms(role, CONSTANT_PREPROCESS_US) > 0;
 }
 
-/* Without CUDA IPC, a worker's first process passes the pixels to the others.
- */
+/* Without CUDA IPC, a worker's first process passes the pixels on. */
 static double transport_ms(const struct role *role)
 {
 	if (role->worker->vision.cuda_ipc)

@@ -25,8 +25,10 @@ static bool size_fixed(struct memory *memory, const struct role *role,
 		return config_blame(role->kind, error);
 	}
 	memory->kv_bytes = blocks * block_bytes;
-	/* A given capacity is believed. With given times too, the GPU plays no
-	 * part. */
+	/*
+	 * A given capacity is believed. With given times too, the GPU plays no
+	 * part.
+	 */
 	if (role->worker->timing.type == TIMING_DEFAULT)
 		memory->shortfall_bytes = max64(
 			0, memory->weights_bytes + role->forward.tower_bytes +

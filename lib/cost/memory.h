@@ -25,13 +25,11 @@ struct memory {
 bool memory_account(struct memory *memory, const struct role *role,
 		    struct error *error);
 
-/* The cache as replay sees it, with windows and state as tokens of the one
- * pool. */
+/* The cache as replay sees it: one pool, windows and state included. */
 struct kv_spec memory_kv_spec(const struct memory *memory,
 			      const struct role *role);
 
-/* The error for a role that does not fit, naming a layout that does. Returns
- * false. */
+/* Sets the error for a role that does not fit, with a cure. Returns false. */
 bool memory_refuse(const struct memory *memory, const struct role *role,
 		   struct error *error);
 

@@ -28,13 +28,11 @@ struct layer_kind {
 	int64_t window; /* the most keys that it sees; 0 for all */
 	enum mixer mixer;
 	bool sparse;  /* experts in place of a dense MLP */
-	bool indexes; /* it selects keys itself, and does not reuse a selection
-		       */
+	bool indexes; /* it selects its own keys */
 	enum dtype dtypes[MODULES];
 };
 
-/* Under the names of config.json. Those of a part that a model lacks are UNSET.
- */
+/* Under the names of config.json; UNSET for a part that a model lacks. */
 struct dimensions {
 	int64_t num_hidden_layers;
 	int64_t hidden_size, intermediate_size;
@@ -59,8 +57,10 @@ enum {
 	PROJECTIONS_MAX = 4
 };
 
-/* A vision transformer in bf16, and what projects its output for the language
- * model. */
+/*
+ * A vision transformer in bf16, and what projects its output for the language
+ * model.
+ */
 struct tower {
 	struct geometry geometry;
 	int64_t depth, hidden_size, intermediate_size;
@@ -69,12 +69,13 @@ struct tower {
 	bool gated, rotary;
 	int64_t window_layers, window_patches;
 
-	/* The projector's widths, from its input on; the last is the language
-	 * model's. */
+	/*
+	 * The projector's widths, from its input on; the last is the language
+	 * model's.
+	 */
 	int64_t widths[PROJECTIONS_MAX + 1];
 	size_t projections;
-	int64_t levels; /* projectors: one at the end, and one for each
-			   deepstack tap */
+	int64_t levels; /* projectors: one, and one for each deepstack tap */
 
 	bool splits_only;     /* engines cannot copy it to each GPU */
 	bool names_its_depth; /* as num_hidden_layers, which SGLang looks for */
@@ -82,8 +83,7 @@ struct tower {
 
 struct model {
 	struct dimensions dimensions;
-	ARRAY(struct layer_kind)
-	layers; /* empty if only the tower can be priced */
+	ARRAY(struct layer_kind) layers; /* none if only the tower is known */
 	const char *architecture;
 	enum dtype head_dtype;
 	bool fp8_kv;	     /* the checkpoint asks for it */

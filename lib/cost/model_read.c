@@ -68,8 +68,7 @@ static bool refuse_architecture(const json_t *config, struct error *error)
 		"aisim-compile --list models shows the families that are");
 }
 
-/* The key of the language model's section, or NULL if its keys are at the top.
- */
+/* The key of the language model's section; NULL if it is the top. */
 static const char *language_key(const json_t *config)
 {
 	if (json_at(config, "text_config"))
@@ -132,8 +131,7 @@ static bool read_language(struct model *model, const struct family *family,
 	return ok;
 }
 
-/* A tower can be read, for an encoder pool, even if its language model cannot.
- */
+/* A tower can be read even if its language model cannot. */
 static bool read_vision_model(struct model *model,
 			      const struct tower_family *towers,
 			      const struct checkpoint *checkpoint)

@@ -12,8 +12,7 @@ enum {
 	OP_HOP,			  /* to the next pipeline stage */
 };
 
-/* Sequences of one length. Only attention tells them from as many single rows.
- */
+/* Sequences of one length. Only attention tells them from single rows. */
 struct batch {
 	double sequences;
 	double tokens; /* new ones in each */
@@ -34,8 +33,7 @@ struct kernel {
 struct factors {
 	double ideal;  /* on the part of its time that the roofline explains */
 	double excess; /* and on the rest */
-	double arithmetic; /* on the roofline's time for that, before the rest
-			    */
+	double arithmetic; /* first, on the roofline's time for FLOPs */
 };
 
 struct op {
@@ -43,8 +41,10 @@ struct op {
 	int64_t calls;
 	enum dtype dtype;
 
-	/* All but the batch. For those two and collectives, width is the values
-	 * in a row. */
+	/*
+	 * All but the batch. For those two and collectives, width is the values
+	 * in a row.
+	 */
 	struct shape shape;
 	double merged;	/* tokens to one of its rows; 0 for one */
 	bool on_prefix; /* it has rows for the cached tokens too */

@@ -14,8 +14,7 @@ static const struct release {
 	[BACKEND_TRTLLM] = { "TensorRT-LLM", "1.3.0" },
 };
 
-/* From the best to the worst; a role's timing is labelled by its worst kernel.
- */
+/* From best to worst. A role's timing is labelled by its worst kernel. */
 enum origin {
 	MEASURED,
 	BORROWED,

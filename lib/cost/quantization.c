@@ -7,8 +7,7 @@
 
 struct quantization_rule {
 	const char *glob;    /* from "layers." on, if it has that */
-	regex_t *expression; /* in its place, for a pattern that starts with
-				"re:" */
+	regex_t *expression; /* in its place, after "re:" */
 	enum dtype dtype;
 };
 
@@ -250,8 +249,10 @@ void quantization_release(struct quantization *quantization)
 	free(quantization->rules.items);
 }
 
-/* A pattern names a module, and so all within it; it may start at any part of
- * the name. */
+/*
+ * A pattern names a module, and so all within it; it may start at any part of
+ * the name.
+ */
 static bool glob_matches(const char *glob, const char *name)
 {
 	size_t plain = strcspn(glob, "*?[");

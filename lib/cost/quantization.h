@@ -21,8 +21,10 @@ bool quantization_read(struct quantization *quantization, const json_t *config,
 		       struct error *error);
 void quantization_release(struct quantization *quantization);
 
-/* The name is "layers.N.…", or "lm_head", which only a rule of its own
- * quantizes. */
+/*
+ * The name is "layers.N.…", or "lm_head", which only a rule of its own
+ * quantizes.
+ */
 enum dtype quantization_of(const struct quantization *quantization,
 			   const char *name);
 

@@ -47,8 +47,7 @@ static double scale_workspace_bytes(const struct role *role, double tokens)
 
 static double activation_bytes(const struct role *role)
 {
-	/* For a tensor size of 1, 2, and 4 or more; twice as much with experts.
-	 */
+	/* For a tensor size of 1, 2, and 4 or more. Experts double it. */
 	static const double factors[2][3] = { { 11, 6.5, 5 },
 					      { 14, 8.5, 6.5 } };
 	const struct dimensions *model = &role->model.dimensions;
@@ -103,8 +102,10 @@ static int64_t sglang_graph_batch(int64_t memory_mib, int64_t gpus)
 	return 512;
 }
 
-/* SGLang takes 24 layers for a tower, such as Qwen's, that has no
- * num_hidden_layers. */
+/*
+ * SGLang takes 24 layers for a tower, such as Qwen's, that has no
+ * num_hidden_layers.
+ */
 static double sglang_tower_factor(const struct tower *tower)
 {
 	double layers = tower->names_its_depth ? (double)tower->depth : 24;

@@ -1,5 +1,7 @@
-/* What each engine holds back from KV, and what its memory fraction is a
- * fraction of. */
+/*
+ * What each engine holds back from KV, and what its memory fraction is a
+ * fraction of.
+ */
 #ifndef COST_RESERVE_H
 #define COST_RESERVE_H
 

@@ -3,8 +3,7 @@
 #include "cost/library.h"
 #include "cost/role.h"
 
-/* Fits step at every tile and wave, and are themselves only good to a few
- * percent. */
+/* Fits step at every tile and wave, and are only good to a few percent. */
 static const double fit_tolerance = 0.008;
 static const double roofline_tolerance = 0.0005;
 

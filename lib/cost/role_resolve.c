@@ -68,8 +68,10 @@ settle_estimator(const struct estimator_config *own,
 	};
 }
 
-/* From Blackwell on, SGLang and TensorRT-LLM give MXFP4 experts MXFP8
- * activations. */
+/*
+ * From Blackwell on, SGLang and TensorRT-LLM give MXFP4 experts MXFP8
+ * activations.
+ */
 static void settle_precisions(struct role *role)
 {
 	const struct estimator_config *estimator = &role->estimator;

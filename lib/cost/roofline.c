@@ -1,7 +1,6 @@
 #include "cost/roofline.h"
 
-/* Norms and activations have no rate on a datasheet; these are
- * AIConfigurator's. */
+/* AIConfigurator's, as no datasheet has a rate for norms and activations. */
 static const double memory_op_launch_ms = 0.003;
 static const double memory_op_efficiency = 0.8;
 static const double hop_latency_ms = 0.01;
@@ -110,8 +109,10 @@ static struct work work_of(int kind, double value_bytes,
 	}
 }
 
-/* What one GPU sends: all but its own share of the buffer, or of its tokens'
- * copies. */
+/*
+ * What one GPU sends: all but its own share of the buffer, or of its tokens'
+ * copies.
+ */
 static double bytes_sent(int kind, const struct shape *shape)
 {
 	double away = (shape->gpus - 1) / shape->gpus;

@@ -35,8 +35,7 @@ static bool chord_fits(const struct view *view, size_t from, size_t to)
 	return true;
 }
 
-/* Each piece is as long as it can be. Returns how many of the places are kept.
- */
+/* Each piece is as long as it can be. Returns how many places are kept. */
 static size_t choose_knots(const struct view *view, size_t *kept,
 			   double **knots, struct arena *arena)
 {
@@ -77,8 +76,7 @@ struct surface tabulate(const struct priced *function, struct arena *arena)
 			columns, &surface.y.items, arena);
 
 	size_t kept = function->y.count ? surface.y.count : 1;
-	/* Only as many digits as the tolerance can use, to keep a spec short.
-	 */
+	/* No more digits than the tolerance can use, to keep specs short. */
 	int digits = function->tolerance < 0.002 ? 6 : 4;
 
 	surface.ms.count = surface.x.count * kept;

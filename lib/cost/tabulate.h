@@ -12,8 +12,7 @@ struct places {
 
 struct sample {
 	double ms;
-	double pass_ms; /* the least that a whole pass with this part would take
-			 */
+	double pass_ms; /* the least for a whole pass with this part */
 };
 
 struct priced {

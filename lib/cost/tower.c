@@ -235,8 +235,10 @@ struct tower *tower_read(const struct tower_family *family,
 bool tower_read_processor(struct tower *tower, const json_t *processor,
 			  struct error *error)
 {
-	/* Newer Qwen processors keep the pixel budget under "size", despite
-	 * these names. */
+	/*
+	 * Newer Qwen processors keep the pixel budget under "size", despite
+	 * these names.
+	 */
 	static const struct field limits[] = {
 		{ "size.shortest_edge", FIELD_INT,
 		  offsetof(struct geometry, min_pixels),

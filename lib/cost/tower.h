@@ -6,8 +6,7 @@
 
 struct tower_family;
 
-/* By the name of the whole model's architecture, or its model_type; NULL if
- * unknown. */
+/* By the whole model's architecture or model_type; NULL if it is unknown. */
 const struct tower_family *tower_family_find(const char *name);
 
 /* The family of the language model inside, if its own section does not say. */

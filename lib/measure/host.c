@@ -96,8 +96,10 @@ static bool run_probe(struct collector *collector,
 	       probe_run(argv, plan->timeout, printed, collector->error);
 }
 
-/* An interpreter's own start-up may print lines before the probe can divert
- * them. */
+/*
+ * An interpreter's own start-up may print lines before the probe can divert
+ * them.
+ */
 static json_t *parse_printed(struct collector *collector,
 			     struct buffer *printed)
 {
@@ -188,8 +190,7 @@ static bool measure_all(struct collector *collector)
 	return true;
 }
 
-/* What a saved recording is of: what it says itself, or the one row of the
- * plan. */
+/* What a saved recording says that it is of, or else the plan's one row. */
 static bool identify(struct measured_for *row, const struct host_plan *plan,
 		     const struct recording *recording, struct error *error)
 {

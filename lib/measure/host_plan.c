@@ -56,8 +56,10 @@ static void add_image(struct host_plan *plan, struct image_kind kind)
 		plan->images.items[plan->images.count++] = kind;
 }
 
-/* Reads digits and any "x" that leads to more. Returns 0 for what is not from 1
- * to most. */
+/*
+ * Reads digits and any "x" that leads to more. Returns 0 for what is not from 1
+ * to most.
+ */
 static int64_t read_factor(const char **text, int64_t most)
 {
 	int64_t value = 0;

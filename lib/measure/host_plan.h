@@ -24,8 +24,7 @@ struct host_plan {
 	ARRAY(struct image_kind) images;
 };
 
-/* The plan is the arena's, and has a table. Options go before the prediction.
- */
+/* The plan is the arena's, and has a table. Options override the file. */
 bool host_plan_make(struct host_plan *plan, const struct host_options *options,
 		    struct arena *arena, struct error *error);
 

@@ -18,8 +18,10 @@ bool host_update(const char *path, const struct host_row *row,
 		 const json_t *provenance, struct arena *arena,
 		 struct error *error);
 
-/* Saves a recording that did not get into the table beside it, and adds its
- * name to the error. */
+/*
+ * Saves a recording that did not get into the table beside it, and adds its
+ * name to the error.
+ */
 void host_keep_recording(const char *path, const struct buffer *text,
 			 struct error *error);
 

@@ -36,8 +36,7 @@ static const char *read_gemm(const struct kernel_cells *cells,
 		       : NULL;
 }
 
-/* The first text is the type of the arithmetic, and the second that of the
- * cache. */
+/* The texts are the types of the arithmetic and of the cache. */
 static const char *attention_dtype(const struct kernel_cells *cells)
 {
 	return is(cells->texts[1], "fp8") && !is(cells->texts[0], "fp8")
@@ -180,8 +179,10 @@ static const char *read_experts(const struct kernel_cells *cells,
 		return wide_experts;
 	if (!strstr(cells->texts[1], "power_law"))
 		return "experts under a perfectly even load";
-	/* No column marks Nemotron's experts, which have two matrices and not
-	 * three. */
+	/*
+	 * No column marks Nemotron's experts, which have two matrices and not
+	 * three.
+	 */
 	if (strstr(cells->source, "nongated") || shape.top_k == 22 ||
 	    numbers[2] == 1856)
 		return "experts without a gate";
@@ -215,8 +216,10 @@ static const char *read_all_reduce(const struct kernel_cells *cells,
 		       : read_collective(cells, row);
 }
 
-/* Sets the kind to the one, from first to last, whose name ends in the
- * operation's. */
+/*
+ * Sets the kind to the one, from first to last, whose name ends in the
+ * operation's.
+ */
 static bool find_kind(const char *operation, const char *prefix,
 		      enum kernel_kind first, enum kernel_kind last,
 		      struct kernel_row *row)

@@ -23,21 +23,24 @@ struct kernel_row {
 	bool by_source;	   /* the kernel's own name splits the group */
 	bool any_backend;
 	int64_t size;
-	struct timing timing; /* ms is the latency column, if there is one */
+	struct timing timing; /* ms is the latency column, if any */
 };
 
 struct table_layout {
 	const char *name;
-	const char
-		*mark; /* a column that tells the table from those after it */
+	const char *mark; /* a column that no later table has */
 
-	/* A number column that starts with '?' may be missing, and then reads
-	 * as 0. */
+	/*
+	 * A number column that starts with '?' may be missing, and then reads
+	 * as 0.
+	 */
 	const char *numbers[TABLE_NUMBERS_MAX];
 	const char *texts[TABLE_TEXTS_MAX];
 
-	/* Returns why the row is left out, or NULL. Without it, the name is why
-	 * all are. */
+	/*
+	 * Returns why the row is left out, or NULL. Without it, the name is why
+	 * all are.
+	 */
 	const char *(*read)(const struct kernel_cells *cells,
 			    struct kernel_row *row);
 };

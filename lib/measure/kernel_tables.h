@@ -1,5 +1,7 @@
-/* Kernel timings in AIConfigurator's layout, gathered into the groups that are
- * fitted. */
+/*
+ * Kernel timings in AIConfigurator's layout, gathered into the groups that are
+ * fitted.
+ */
 #ifndef MEASURE_KERNEL_TABLES_H
 #define MEASURE_KERNEL_TABLES_H
 

@@ -6,11 +6,9 @@
 #include "base/output.h"
 
 struct kernels_options {
-	const char *const
-		*paths; /* CSV files, and folders to search for them */
+	const char *const *paths; /* of CSV files, or folders of them */
 	size_t path_count;
-	const char
-		*output_path; /* which must not be one of them; may be NULL */
+	const char *output_path; /* none of those; may be NULL */
 	const char *hardware; /* NULL to tell it from the paths or the rows */
 	const char *source;   /* who measured the tables; may be NULL */
 };

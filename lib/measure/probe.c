@@ -99,8 +99,10 @@ static void wait_for(struct probe *probe, enum until until, double seconds)
 	}
 }
 
-/* Python's resource tracker ignores SIGTERM, and frees shared memory once the
- * rest have gone. */
+/*
+ * Python's resource tracker ignores SIGTERM, and frees shared memory once the
+ * rest have gone.
+ */
 static void stop(struct probe *probe)
 {
 	kill(-probe->pid, SIGTERM);

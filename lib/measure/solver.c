@@ -16,8 +16,8 @@ enum {
 	N = COEFFICIENTS_MAX
 };
 
-static const double loss_scale =
-	0.05 / LN_2; /* where the loss turns from square to linear */
+/* Where the loss turns from square to linear. */
+static const double loss_scale = 0.05 / LN_2;
 static const double ridge_per_row = 0.001;
 static const double step_max = 3;
 static const double power_max = 33;

@@ -24,8 +24,7 @@ void solve(const struct form *form, const struct observation *observations,
 void solve_damped(const double *matrix, size_t stride, const double *gradient,
 		  size_t size, double damping, double *step);
 
-/* Sorts the values, of which there must be some, and returns one by its rank.
- */
+/* Sorts the values, of which there must be some, and picks one by rank. */
 double quantile(double *values, size_t count, double share);
 
 #endif

@@ -79,8 +79,10 @@ static json_t *search_member(const struct search_file *search,
 	return member;
 }
 
-/* The first shard speaks for the skipped. A shard's own line comes last, so it
- * shows that it is whole. */
+/*
+ * The first shard speaks for the skipped. A shard's own line comes last, so it
+ * shows that it is whole.
+ */
 static void write_closing(struct compilation *compilation, const char *id,
 			  const json_t *skipped)
 {

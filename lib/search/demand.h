@@ -21,8 +21,7 @@ struct demand_means {
 struct offered_load {
 	int type;
 	double clients, rps, kv_fraction;
-	double requests; /* in the run; or, if that follows the clients, for
-			    each one */
+	double requests; /* in the run, or else for each client */
 	bool requests_per_client;
 	double clients_max; /* of an open load; INFINITY without a cap */
 };
@@ -36,11 +35,11 @@ const struct image_kind *demand_image_kinds(const struct demand_means *means,
 					    const struct traffic *traffic,
 					    size_t *count);
 
+/* In requests, whether the traffic counts those or sessions. */
 struct offered_load offered_load_of(const struct traffic *traffic,
 				    const struct demand_means *means);
 
-/* The concurrency that fills this fraction of these KV tokens with mean
- * requests. */
+/* The clients whose mean requests fill this fraction of these KV tokens. */
 int64_t kv_fraction_clients(double fraction, double kv_tokens,
 			    double prompt_tokens, double output_tokens);
 

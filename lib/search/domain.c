@@ -6,8 +6,7 @@ enum scale {
 };
 
 enum {
-	UNSTEPPED_VALUES =
-		11 /* of a linear range of numbers that has no step */
+	UNSTEPPED_VALUES = 11 /* of a linear range without a step */
 };
 
 static const double log_step = 1.4142135623730951;

@@ -1,5 +1,4 @@
-/* The values that a key takes in a search: {choices: [...]} or {range: {...}}.
- */
+/* A key's values in a search: {choices: [...]} or {range: {...}}. */
 #ifndef SEARCH_DOMAIN_H
 #define SEARCH_DOMAIN_H
 
@@ -12,6 +11,7 @@ struct domain {
 	bool whole; /* its numbers are integers */
 };
 
+/* By its keys alone. Accepts NULL. */
 bool is_domain(const json_t *value);
 
 /*

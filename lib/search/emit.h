@@ -14,6 +14,7 @@ enum emit {
 	EMIT_LAUNCH,
 };
 
+/* Start with the members down to the notes, which it borrows. */
 struct emitter {
 	enum emit emit;
 	struct output *output;

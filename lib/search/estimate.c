@@ -81,8 +81,10 @@ static double place_of(const struct station *station, double size)
 	return (double)station->batch_count - 1;
 }
 
-/* A lone prefill, and the wait for others as in an M/D/1 queue, up to a full
- * pass. */
+/*
+ * A lone prefill, and the wait for others as in an M/D/1 queue, up to a full
+ * pass.
+ */
 static double queued_prefill_ms(const struct ideal_run *run, double rps)
 {
 	const struct station *front = run->front;
@@ -111,8 +113,10 @@ static struct operating_point split_point(const struct ideal_run *run,
 	return point;
 }
 
-/* Clients that start together stay in waves. Mixed passes stagger them after
- * the first. */
+/*
+ * Clients that start together stay in waves. Mixed passes stagger them after
+ * the first.
+ */
 static struct operating_point joint_point(const struct ideal_run *run,
 					  struct batch_times times)
 {
@@ -253,8 +257,10 @@ static void match_rates(struct ideal_run *run, double *rates,
 		return;
 
 	double batch = run->front_ranks * front->batch * 1000;
-	/* SGLang's rows are held through the transfer, so too few leave its
-	 * GPUs idle. */
+	/*
+	 * SGLang's rows are held through the transfer, so too few leave its
+	 * GPUs idle.
+	 */
 	double idle_ms = run->replayed && front->holds_rows &&
 					 front->max_sequences < 2 * front->batch
 				 ? front->batch * front->transfer_ms
@@ -269,8 +275,7 @@ static void match_rates(struct ideal_run *run, double *rates,
 			batch / (prefill_queueing * front->batch_ms);
 }
 
-/* How long the run's requests take, from the first arrival to the last token.
- */
+/* From the run's first arrival to its last token. */
 static double duration_ms(const struct ideal_run *run,
 			  const struct operating_point *point,
 			  double decode_rps)

@@ -6,8 +6,7 @@
 #include "search/station.h"
 
 struct proposal {
-	const struct station
-		*stations[ROLES]; /* NULL for a role that it lacks */
+	const struct station *stations[ROLES]; /* NULL if it lacks one */
 	double replicas[ROLES];
 	struct offered_load load;
 	double think_ms;
@@ -15,12 +14,16 @@ struct proposal {
 };
 
 enum outlook {
-	/* Rate matching for a steady load, with a planner's allowances; the
-	 * second adds the TTFT bound. */
+	/*
+	 * Rate matching for a steady load, with a planner's allowances; the
+	 * second adds the TTFT bound.
+	 */
 	OUTLOOK_MATCHED,
 	OUTLOOK_BOUNDED,
-	/* What a replay would report: no allowances, and a run that starts
-	 * empty and ends. */
+	/*
+	 * What a replay would report: no allowances, and a run that starts
+	 * empty and ends.
+	 */
 	OUTLOOK_REPLAYED,
 };
 
@@ -36,18 +39,16 @@ enum rate {
 };
 
 struct estimate {
-	double rates[RATES]; /* requests a second that each part allows;
-				INFINITY if it is not there */
+	double rates[RATES]; /* that each part allows, or INFINITY */
 	enum rate bottleneck;
 	double rps, ttft_ms, tpot_ms;
-	double wait_ms; /* that load beyond the rate adds before the first token
-			 */
+	double wait_ms; /* that load beyond the rate adds to TTFT */
 	double concurrency;
-	double sequences[ROLES]; /* a limit on a rank's rows above this changes
-				    nothing */
+	double sequences[ROLES]; /* a higher max_sequences changes nothing */
 	struct figures figures;	 /* whose latencies include the wait */
 };
 
+/* A pure function. The proposal has aggregated workers, or both other roles. */
 void estimate_of(struct estimate *estimate, const struct proposal *proposal,
 		 enum outlook outlook);
 

@@ -17,8 +17,7 @@ static void put_if_open(json_t *shape, const json_t *given, const char *key,
 		json_put(shape, key, json_integer(value));
 }
 
-/* A size that is given as a number; 1 if it is searched by a domain of its own.
- */
+/* A size that is given as a number; 1 if it has a domain of its own. */
 static int64_t fixed_size(const json_t *given, const char *key)
 {
 	return max64(1, min64(json_integer_value(json_at(given, key)),
@@ -43,8 +42,7 @@ static void add_expert_splits(json_t *shapes, json_t *shape, int64_t gpus,
 	}
 }
 
-/* Every power of two for the keys that are not given, within one worker's GPUs.
- */
+/* Every power of two for the keys left out, within one worker's GPUs. */
 static json_t *open_shapes(const json_t *given, bool experts)
 {
 	bool open_tensor = !json_at(given, "tensor");
@@ -141,8 +139,10 @@ bool layouts_add(struct space *space, enum role_kind role, bool experts,
 	json_t *given = json_at(space->base, path);
 	json_t *preset = json_at(given, "preset");
 
-	/* Whole layouts are its choices, or it is no mapping and will be
-	 * refused. */
+	/*
+	 * Whole layouts are its choices, or it is no mapping and will be
+	 * refused.
+	 */
 	if (is_domain(given) || (given && !json_is_object(given)))
 		return true;
 	if (!check_preset(preset, given, error))

@@ -1,5 +1,7 @@
-/* The layouts that a search tries for a role: its preset, or what its keys
- * leave open. */
+/*
+ * The layouts that a search tries for a role: its preset, or what its keys
+ * leave open.
+ */
 #ifndef SEARCH_LAYOUTS_H
 #define SEARCH_LAYOUTS_H
 

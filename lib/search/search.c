@@ -14,8 +14,7 @@ struct walk {
 	struct search_sink sink;
 	struct error *error;
 	struct survey surveys[SPACES_MAX];
-	struct shortlist
-		*shortlist; /* NULL if every legal candidate is taken */
+	struct shortlist *shortlist; /* NULL to take every legal candidate */
 	int64_t legal;
 	int64_t skipped[SKIPS];
 	struct buffer examples[SKIPS];
@@ -40,8 +39,10 @@ static void note_skip(struct walk *walk, const struct space *space,
 		buffer_release(&text);
 }
 
-/* Replicas that the search made up stop at the budget; only one of each can be
- * over it. */
+/*
+ * Replicas that the search made up stop at the budget; only one of each can be
+ * over it.
+ */
 static bool is_made_up(const struct space *space,
 		       const struct candidate *candidate, enum skip skip)
 {
@@ -126,8 +127,7 @@ static bool walk_space(struct walk *walk, size_t index)
 	return true;
 }
 
-/* Draws from the spaces in turn, so that a small one is not swamped by a large.
- */
+/* Draws from the spaces in turn, so that a large one swamps no other. */
 static bool walk_randomly(struct walk *walk, int64_t wanted, json_t *notes)
 {
 	const struct search_file *search = walk->search;

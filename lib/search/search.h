@@ -7,13 +7,14 @@
 #include "search/survey.h"
 
 struct search_sink {
-	/* Each chosen candidate, in an order that the file alone decides. False
-	 * stops the search. */
+	/*
+	 * Each chosen candidate, in an order that the file alone decides. False
+	 * stops the search.
+	 */
 	bool (*take)(void *context, const struct space *space,
 		     const struct candidate *candidate);
 	void *context;
-	FILE *explain; /* gets a line for each that is skipped, unless it is
-			  NULL */
+	FILE *explain; /* gets a line for each skipped one; may be NULL */
 };
 
 /* Appends a skipped line for each reason to the array. */

@@ -112,8 +112,10 @@ static bool add_domain(struct space *space, const json_t *value,
 	return error_under(error, path);
 }
 
-/* Takes the domains out of a mapping. One at an unknown key stays, to be
- * refused with it. */
+/*
+ * Takes the domains out of a mapping. One at an unknown key stays, to be
+ * refused with it.
+ */
 static bool take_domains(struct space *space, json_t *mapping, const char *path,
 			 struct error *error)
 {
@@ -241,8 +243,10 @@ static bool add_space(const struct reader *reader, const json_t *base,
 	return take_domains(space, space->base, "", reader->error);
 }
 
-/* Sets a bit for each mode: those named, or else those whose roles are
- * declared, or else both. */
+/*
+ * Sets a bit for each mode: those named, or else those whose roles are
+ * declared, or else both.
+ */
 static bool find_modes(unsigned *modes, const json_t *base, struct error *error)
 {
 	const struct field *field = field_find(&config_field, "engine.mode");

@@ -17,14 +17,14 @@ struct search_file {
 	size_t count;
 };
 
+/* Whether a file has an optimization section. */
 bool is_search(const json_t *root);
 
 /* The optimizer section, which a prediction may have for its estimate. */
 bool optimizer_read(struct optimizer *optimizer, const json_t *root,
 		    const struct field_context *context);
 
-/* Keys in errors start from the root. Release the search even after a failure.
- */
+/* Keys in errors start from the root. Release it even after a failure. */
 bool search_file_read(struct search_file *search, const json_t *root,
 		      struct catalog *catalog,
 		      const struct field_context *context);

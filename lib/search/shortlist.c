@@ -2,14 +2,16 @@
 
 #include "base/logarithm.h"
 
-/* How far an estimate may be over its limits in each view. The last is rate
- * matching. */
+/*
+ * How far an estimate may be over its limits in each view. The last is rate
+ * matching.
+ */
 static const double slacks[] = { 1, 0.8, 1.25, 0.55, 1.8, 4, 1 };
 static const double views_per_octave = 8;
 
 enum {
-	VIEW_STRIDE =
-		37 /* near the golden section of VIEWS_MAX, and prime to it */
+	/* Near the golden section of VIEWS_MAX, and prime to it. */
+	VIEW_STRIDE = 37
 };
 
 static int compare_reals(double a, double b)
@@ -69,8 +71,10 @@ static double miss_of(const struct goal *goal, const struct proposal *proposal,
 		goal->constraints.min_goodput_rps == UNSET
 			? 0
 			: goal->constraints.min_goodput_rps / estimate->rps;
-	/* A rate is estimated far better than a latency, so its slack is
-	 * narrower. */
+	/*
+	 * A rate is estimated far better than a latency, so its slack is
+	 * narrower.
+	 */
 	double miss = short_of * short_of * short_of * short_of;
 
 	if (proposal->load.type == LOAD_CAPACITY ||
@@ -83,8 +87,10 @@ static double miss_of(const struct goal *goal, const struct proposal *proposal,
 			 over(estimate->figures.e2e_ms, sla->e2e_ms)));
 }
 
-/* Whether the search also has it with a lower limit on rows that still never
- * binds. */
+/*
+ * Whether the search also has it with a lower limit on rows that still never
+ * binds.
+ */
 static bool is_twin(const struct blueprint *blueprint,
 		    const struct estimate *estimate)
 {

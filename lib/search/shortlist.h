@@ -27,6 +27,7 @@ struct picks {
 	size_t count, capacity;
 };
 
+/* Start with the first member. */
 struct shortlist {
 	const struct search_file *search;
 	int64_t offers;
@@ -36,12 +37,15 @@ struct shortlist {
 	} views[VIEWS_MAX];
 };
 
+/* The candidate must be legal, and its blueprint priced. It is copied. */
 void shortlist_offer(struct shortlist *shortlist, size_t space,
 		     const struct blueprint *blueprint,
 		     const struct candidate *candidate);
 
-/* Takes from the views in turn, and gives up to max_trials in the order of
- * their offers. Frees the rest. */
+/*
+ * Takes from the views in turn, and gives up to max_trials in the order of
+ * their offers. Frees the rest.
+ */
 struct picks shortlist_finish(struct shortlist *shortlist);
 
 #endif

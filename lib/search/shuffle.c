@@ -13,8 +13,10 @@ static int64_t radix_of(const struct space *space, size_t digit)
 			      : max64(1, space->replicas[digit - SCOPES].count);
 }
 
-/* A one-to-one map of the numbers below a radix: one of their bits, repeated
- * until it lands there. */
+/*
+ * A one-to-one map of the numbers below a radix: one of their bits, repeated
+ * until it lands there.
+ */
 static uint64_t scramble(uint64_t digit, uint64_t radix, uint64_t key)
 {
 	int bits = 1;

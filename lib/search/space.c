@@ -91,8 +91,7 @@ bool space_varies(const struct space *space, const char *path)
 	return false;
 }
 
-/* Calls back with each setting of a candidate, whose value the callback takes
- * over. */
+/* Calls back with each setting. The callback takes over its value. */
 static void each_setting(const struct space *space,
 			 const struct candidate *candidate,
 			 void (*take)(void *, const char *, json_t *),

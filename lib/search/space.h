@@ -42,8 +42,7 @@ struct candidate {
 
 void space_release(struct space *space);
 
-/* Takes over the domain. False if the scope would have too many points to
- * number. */
+/* Takes over the domain. False if its scope would have too many points. */
 bool space_add_variable(struct space *space, const char *path,
 			struct domain domain, bool merges, struct error *error);
 
@@ -61,8 +60,7 @@ void space_describe(struct buffer *out, const struct space *space,
 /* Whether candidates can differ in the key at a path, or inside it. */
 bool space_varies(const struct space *space, const char *path);
 
-/* The greatest value below a point's own on the variable at a role's key, or 0.
- */
+/* The next value below a point's own at a key of a role, or 0. */
 double space_next_lower(const struct space *space, enum role_kind role,
 			int64_t point, const char *key);
 

@@ -27,8 +27,7 @@ static double stage_ms(const struct stage *stage,
 			   : 0;
 }
 
-/* Calls for a share of the requests; a kind of NULL is all of a text traffic's.
- */
+/* For a share of the requests. Text traffic has one kind, which is NULL. */
 static void add_stages(struct image_means *means,
 		       const struct worker_spec *spec,
 		       const struct image_kind *kind, double share)
@@ -157,8 +156,10 @@ static double cycle_ms(const struct pricing *pricing, double size, double group,
 	double passes = size / group * passes_for(pricing, group);
 	double cohorts = fmin(station->stages, fmin(passes, size));
 	double steps = fmax(0, station->output_tokens - 1);
-	/* Where passes mix, those with prompts are also steps of the others'
-	 * replies. */
+	/*
+	 * Where passes mix, those with prompts are also steps of the others'
+	 * replies.
+	 */
 	double ridden =
 		station->mixes ? fmin(steps, (passes - passes_for(pricing, 1)) /
 						     cohorts)

@@ -16,8 +16,10 @@ enum {
 struct batch_times {
 	float size;
 	float decode; /* one step */
-	/* For each to get its whole reply: if they came together, and one by
-	 * one. */
+	/*
+	 * For each to get its whole reply: if they came together, and one by
+	 * one.
+	 */
 	float wave, trickle;
 	float wave_prefill; /* the part of a wave that is prompts */
 };

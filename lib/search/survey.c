@@ -37,8 +37,10 @@ json_t *survey_config(const struct space *space,
 	return config;
 }
 
-/* The other roles go back to their defaults, so that no fault of theirs is
- * blamed on this scope. */
+/*
+ * The other roles go back to their defaults, so that no fault of theirs is
+ * blamed on this scope.
+ */
 static json_t *config_for(const struct space *space,
 			  const struct variant *variant)
 {
@@ -62,8 +64,7 @@ static json_t *config_for(const struct space *space,
 	return config;
 }
 
-/* Turns an error into the variant's reason. Returns true, as the search goes
- * on. */
+/* Makes an error the variant's reason. True, as the search goes on. */
 static bool skip(struct survey *survey, struct variant *variant,
 		 enum skip reason, struct error *error)
 {

@@ -41,17 +41,17 @@ struct variant {
 	int64_t scope, point, shared_point;
 };
 
+/* Start with the first four members, which it borrows. */
 struct survey {
 	const struct search_file *search;
 	const struct space *space;
 	struct catalog *catalog;
-	bool prices;
+	bool prices; /* whether variants get stations */
 	struct hash_table variants;
 	struct arena arena, scratch;
 };
 
-/* The variants of a candidate, by scope; NULL for a role that the space lacks.
- */
+/* A candidate's variants, by scope; NULL for a role that it lacks. */
 struct blueprint {
 	const struct variant *variants[SCOPE_ALL];
 };
@@ -65,8 +65,7 @@ void survey_release(struct survey *survey);
 bool survey_blueprint(struct survey *survey, const struct candidate *candidate,
 		      struct blueprint *blueprint, struct error *error);
 
-/* Of a blueprint with the candidate's replicas. A skip sets *why, for people.
- */
+/* With the candidate's replicas. A skip sets *why, for people. */
 enum skip survey_judge(const struct survey *survey,
 		       const struct blueprint *blueprint,
 		       const struct candidate *candidate, const char **why);
