@@ -36,3 +36,51 @@ load helpers
 	done <keys >missing
 	same "$(<missing)" ""
 }
+
+# prose PAGE: without its fenced code.
+prose() {
+	awk '/^ *```/ { fenced = !fenced; next } !fenced' "$1"
+}
+
+# anchors PAGE: of its headings, as GitHub makes them.
+anchors() {
+	prose "$1" | sed -En 's/^#+ +//p' | LC_ALL=C tr 'A-Z ' a-z- | LC_ALL=C tr -cd 'a-z0-9_\n-' |
+		awk '{ print seen[$0]++ ? $0 "-" seen[$0] - 1 : $0 }'
+}
+
+# broken_links PAGE...: prints those that lead to no file or no heading.
+broken_links() {
+	local page link file
+
+	for page; do
+		while read -r link; do
+			file=${page%/*}/${link%%#*}
+			[[ $link != '#'* ]] || file=$page
+			if [ ! -e "$file" ] || { [[ $link == *'#'* ]] && ! grep -qxF -e "${link#*#}" <(anchors "$file"); }; then
+				echo "${page##*/}: $link"
+			fi
+		done < <(prose "$page" | grep -oE '\]\([^) ]+' | cut -c3- | grep -vE '^[a-z]+:')
+	done
+}
+
+@test "every relative link of the manual leads to a file, and to its heading" {
+	printf '%s\n' "# It's here" '[a](#its-here) [b](#gone) [c](gone.md) [d](page.md#its-here) [e](https://example.org)' >page.md
+	same "$(broken_links ./page.md)" $'page.md: #gone\npage.md: gone.md'
+
+	same "$(broken_links "$ROOT/README.md" "$ROOT"/docs/*.md)" ""
+}
+
+@test "the paths and functions that the architecture page names exist" {
+	local page=$ROOT/docs/architecture.md name
+
+	# Capitals stand for a name of the reader's.
+	grep -oE '`(cmd|docs|lib|packaging|scripts|share|tests)(/[a-z0-9_./-]*)?[` ]' "$page" | tr -d '` ' >paths
+	grep -oE '`((struct|enum) [a-z_]+`|[a-z_]+\()' "$page" | tr -d '`(' >names
+	[ -s paths ]
+	[ -s names ]
+	{
+		while read -r name; do [ -e "$ROOT/$name" ] || echo "$name"; done <paths
+		while read -r name; do grep -rqwF -e "$name" "$ROOT/lib" || echo "$name"; done <names
+	} >missing
+	same "$(<missing)" ""
+}
