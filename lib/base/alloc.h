@@ -1,5 +1,4 @@
-/* Allocation that cannot fail: running out of memory ends the process with 1.
- */
+/* Allocation that cannot fail: out of memory, the process exits with 1. */
 #ifndef BASE_ALLOC_H
 #define BASE_ALLOC_H
 
@@ -33,6 +32,7 @@ void *alloc_checked(void *memory);
 	(VECTOR_RESERVE(vector, (vector).count + 1), \
 	 (void)((vector).items[(vector).count++] = (item)))
 
+/* For the macros. Gives room for wanted items or more, and sets *capacity. */
 void *alloc_grow(void *items, size_t *capacity, size_t wanted, size_t size);
 
 #endif

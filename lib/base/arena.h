@@ -11,7 +11,10 @@ struct arena {
 
 /* Zeroed, and aligned for any type. */
 void *arena_alloc(struct arena *arena, size_t size);
+
+/* NULL for a size of 0. */
 void *arena_copy(struct arena *arena, const void *data, size_t size);
+
 char *arena_string(struct arena *arena, const char *text);
 char *arena_printf(struct arena *arena, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));

@@ -48,6 +48,7 @@ void buffer_list_item(struct buffer *buffer, const char *item, size_t index,
 /* The text as a C string, valid until the buffer changes. */
 const char *buffer_string(struct buffer *buffer);
 
+/* Leaves it empty, and fit for use. */
 void buffer_release(struct buffer *buffer);
 
 #endif

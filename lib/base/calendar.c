@@ -20,8 +20,7 @@ static const char *const day_names[] = { "monday",   "tuesday", "wednesday",
 					 "thursday", "friday",	"saturday",
 					 "sunday",   NULL };
 
-/* Each take_ function moves the cursor past what it finds, or leaves it alone.
- */
+/* Each take_ function moves the cursor past what it finds, if anything. */
 static bool take_text(const char **at, const char *text)
 {
 	bool found = strncasecmp(*at, text, strlen(text)) == 0;

@@ -33,6 +33,7 @@ void cells_release(struct cells *cells);
 /* Whether names differ only in letter case, spaces, hyphens and underscores. */
 bool names_alike(const char *a, const char *b);
 
+/* Whether the row has a name like this one, with a value or not. */
 bool cells_have(const struct cells *cells, const char *name);
 
 #endif

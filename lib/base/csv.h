@@ -20,8 +20,7 @@ struct csv {
 	struct csv_row header, row;
 };
 
-/* Reads the header. Release the reader even after a failure. Errors are not
- * placed. */
+/* Reads the header. Release it even after a failure. Errors are not placed. */
 bool csv_start(struct csv *csv, struct input *input, struct error *error);
 
 /* For a reader that finds the header itself, and sets only the input first. */
@@ -32,8 +31,10 @@ void csv_release(struct csv *csv);
 /* The index of a column, in any letter case, or -1. */
 int csv_column(const struct csv *csv, const char *name);
 
-/* Passes over empty rows, and the header if it comes again. The others must be
- * as wide as the header. */
+/*
+ * Passes over empty rows, and the header if it comes again. The others must be
+ * as wide as the header.
+ */
 enum read_result csv_next(struct csv *csv, struct error *error);
 
 /* The last row's cell; "" for column -1. */

@@ -15,8 +15,10 @@ struct decimal {
 	bool may_group; /* as in 12,345, the mark could part thousands */
 };
 
-/* Reads the number times 10^places. False if there is none, or if that is over
- * max, which must be below 2^62. */
+/*
+ * Reads the number times 10^places. False if there is none, or if that is over
+ * max, which must be below 2^62.
+ */
 bool decimal_parse(const char *text, int places, int64_t max,
 		   struct decimal *decimal);
 

@@ -33,13 +33,11 @@ void document_release(struct document *document);
 bool document_put(struct document *document, const char *path, json_t *value,
 		  const char *origin, struct error *error);
 
-/* Puts the value of an option at its key; without a key, the value is
- * PATH=YAML. */
+/* Puts an option's value at its key. Without a key, that is PATH=YAML. */
 bool document_apply(struct document *document, const struct setting *setting,
 		    struct error *error);
 
-/* Reads a file, as document_read() does, and applies options from left to
- * right. */
+/* As document_read(), and then applies options from left to right. */
 bool document_open(struct document *document, const char *path,
 		   const struct settings *settings, struct error *error);
 

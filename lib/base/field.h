@@ -10,8 +10,7 @@
 #include "base/json.h"
 #include "base/number.h"
 
-/* Each with its member's C type, and its value when absent without a default.
- */
+/* Each with its member's C type, and its value if absent with no default. */
 enum field_type {
 	FIELD_INT,	/* int64_t; UNSET */
 	FIELD_REAL,	/* double; UNSET */
@@ -21,8 +20,7 @@ enum field_type {
 	FIELD_SECTION,	/* a struct; as for an empty mapping */
 	FIELD_OPTIONAL, /* a pointer to a struct; NULL */
 	FIELD_LIST,	/* ARRAY(item); empty */
-	FIELD_AMOUNTS,	/* struct amounts, from a number or a mapping of them;
-			   empty */
+	FIELD_AMOUNTS,	/* struct amounts, of one number or many; empty */
 	FIELD_REFUSED, /* no member: known, but refused unless at its default */
 	FIELD_NOTED, /* no member: accepted with a note, as it has no effect */
 };
@@ -64,9 +62,7 @@ struct field {
 	bool quiet;	  /* left out if false, or a number at its min */
 	const char *word; /* another way to leave a number unset */
 
-	const char *const
-		*choices; /* ends with NULL; any letter case is taken */
-
+	const char *const *choices;    /* ends with NULL; in any letter case */
 	const char *const *unmodelled; /* choices that are refused by name */
 
 	const struct field *fields; /* a section's table */

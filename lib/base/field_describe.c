@@ -101,8 +101,7 @@ static void reference_unmodelled(struct buffer *out, const struct field *table,
 	}
 }
 
-/* Whether an earlier row has the same section, which is then described there.
- */
+/* Whether an earlier row has the same section, and so describes it. */
 static bool repeats_section(const struct field *table,
 			    const struct field *field)
 {

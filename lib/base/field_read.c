@@ -325,8 +325,7 @@ static void add_trail(struct buffer *out, const struct trail *trail)
 		buffer_printf(out, "%s%s", out->length ? "." : "", trail->key);
 }
 
-/* A key without effect is still held to its choices, or to its default's type.
- */
+/* A key without effect is still held to its choices or its default's type. */
 static bool check_noted(const struct field *field, const json_t *value,
 			const json_t *fallback, struct error *error)
 {

@@ -15,8 +15,7 @@
 struct heap_node {
 	int64_t key, tie;
 	struct heap_node *child, *sibling;
-	struct heap_node *
-		*link; /* the pointer to this node; NULL while loose */
+	struct heap_node **link; /* what points here; NULL while loose */
 };
 
 /* It must not move while it holds a node. */

@@ -37,6 +37,7 @@ struct bins {
 	size_t count, capacity;
 };
 
+/* Adds count samples of a duration that is not negative. */
 void histogram_add(struct histogram *histogram, int64_t ns, int64_t count);
 
 /* Adds, count times, each gap between these times, which do not fall. */
@@ -49,6 +50,7 @@ void histogram_add_gaps(struct histogram *histogram, const int64_t *times_ns,
  */
 struct bins histogram_bins(const struct histogram *histogram);
 
+/* Leaves it empty, and fit for use. */
 void histogram_release(struct histogram *histogram);
 
 #endif

@@ -8,8 +8,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-/* Speeds up a program that handles much JSON. Call it before any value is made.
- */
+/* Speeds up a program with much JSON. Call it before any value is made. */
 void json_recycle_memory(void);
 
 /*
@@ -56,8 +55,7 @@ void json_write(struct buffer *out, const json_t *value, unsigned style);
 void json_write_line(struct buffer *out, const json_t *value);
 void json_write_real(struct buffer *out, double value);
 
-/* Follows a dotted path through objects. NULL if it leads nowhere or to null.
- */
+/* Follows a dotted path through objects. NULL if that finds nothing or null. */
 json_t *json_at(const json_t *root, const char *path);
 
 /* The string at a path, or "". */
@@ -72,8 +70,7 @@ void json_put_at(json_t *root, const char *path, json_t *value);
 /* The number at a path, or NAN. */
 double json_number_at(const json_t *root, const char *path);
 
-/* Appends a value that the array does not have yet. Takes it over either way.
- */
+/* Appends a value unless the array has it. Takes it over either way. */
 void json_add_once(json_t *array, json_t *value);
 
 /* An object's keys, between commas. */

@@ -9,8 +9,7 @@ enum {
 	SLAB_WORDS = 8192
 };
 
-/* The word before a value has its size, or while it is free, the next free one.
- */
+/* The word before a value has its size; that of a free one, the next. */
 union word {
 	size_t size;
 	union word *next;

@@ -37,8 +37,10 @@ static bool write_short_real(struct buffer *out, double value)
 }
 
 #ifdef __SIZEOF_INT128__
-/* Rounds to 15, 16 and 17 digits as printf would, in integers that are wide
- * enough to be exact. */
+/*
+ * Rounds to 15, 16 and 17 digits as printf would, in integers that are wide
+ * enough to be exact.
+ */
 static bool write_long_real(struct buffer *out, double value)
 {
 	int exponent;
@@ -117,8 +119,7 @@ static void write_python_real(struct buffer *out, double value)
 			      places > exponent ? places - exponent : 1, value);
 }
 
-/* Escapes the character that starts here, in valid UTF-8. Returns its last
- * byte. */
+/* Escapes the valid UTF-8 character that starts here. Returns its last byte. */
 static const char *write_escape(struct buffer *out, const char *text)
 {
 	unsigned code = (unsigned char)*text;

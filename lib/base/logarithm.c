@@ -17,8 +17,7 @@ static double power_of_two(int exponent)
 	return power;
 }
 
-/* With x scaled to near 1, ln x = 2 atanh((x - 1) / (x + 1)) converges quickly.
- */
+/* With x scaled to near 1, ln x = 2 atanh((x - 1) / (x + 1)) converges fast. */
 double portable_log2(double x)
 {
 	double rounded_up = x * 1.4142135623730951;

@@ -14,8 +14,7 @@ double number_shortened(double value, int digits)
 		least *= 10;
 	while (fabs(value) * scale < least && scale < 1e22)
 		scale *= 10;
-	/* Both sides of this division are exact, so it rounds as strtod()
-	 * would. */
+	/* Both sides of the division are exact, so it rounds like strtod(). */
 	if (fabs(value) * scale >= least && fabs(value) < 10 * least)
 		return rint(value * scale) / scale;
 	snprintf(text, sizeof(text), "%.*g", digits, value);

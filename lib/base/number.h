@@ -12,8 +12,7 @@
 #define CONTAINER_OF(pointer, type, member) \
 	((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
-/* Counts, times and settings are never negative, so this marks an absent one.
- */
+/* Marks an absent count, time or setting, as those are never negative. */
 #define UNSET (-1)
 
 #define MIB INT64_C(1048576)
@@ -60,8 +59,7 @@ static inline int64_t round_up(int64_t value, int64_t unit)
 	return round_down(value + unit - 1, unit);
 }
 
-/* Of count sorted samples: (count - 1) percent / 100, with halves rounded up.
- */
+/* Among count sorted samples: (count - 1) percent / 100, halves up. */
 static inline int64_t percentile_index(int64_t count, int64_t percent)
 {
 	int64_t last = count - 1;

@@ -15,8 +15,8 @@
 #include "base/leftover.h"
 
 enum {
-	FLUSH_BYTES = 60000
-}; /* with one more line, a pipe's 64 KiB */
+	FLUSH_BYTES = 60000 /* with one more line, a pipe's 64 KiB */
+};
 
 struct output {
 	int descriptor;

@@ -52,8 +52,10 @@ void output_sync(struct output *output);
 /* False once a write has failed, so that long work can stop early. */
 bool output_check(const struct output *output, struct error *error);
 
-/* Writes out all of a file, and keeps no descriptor. Only a commit or a discard
- * may follow. */
+/*
+ * Writes out all of a file, and keeps no descriptor. Only a commit or a discard
+ * may follow.
+ */
 bool output_close_draft(struct output *output, struct error *error);
 
 /* Both free the output. Discarding leaves an earlier file as it was. */

@@ -1,5 +1,4 @@
-/* A count on standard error, shown on a terminal once work has taken a second.
- */
+/* A count on standard error, shown on a terminal after a second of work. */
 #ifndef BASE_PROGRESS_H
 #define BASE_PROGRESS_H
 

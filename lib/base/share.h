@@ -30,8 +30,7 @@ struct paths share_list(const char *subfolder, const char *suffixes,
 const char *share_find(const char *subfolder, const char *name,
 		       struct arena *arena, struct error *error);
 
-/* What users call a file: its name without the suffix, and with "/" for "--".
- */
+/* What users call a file: its name without the suffix, and "/" for "--". */
 const char *share_name(const char *path, struct arena *arena);
 
 #endif

@@ -4,8 +4,7 @@
 
 #include "base/buffer.h"
 
-/* Appends text as one word, whatever is in it, after a space unless it is the
- * first. */
+/* Appends any text as one word, after a space unless it is the first. */
 void shell_word(struct buffer *command, const char *text);
 
 #endif

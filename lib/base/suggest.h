@@ -11,6 +11,7 @@ struct suggestion {
 	size_t distance;
 };
 
+/* Letter case does not count. Of two as near, the shorter wins. */
 void suggest_offer(struct suggestion *suggestion, const char *candidate);
 
 #endif

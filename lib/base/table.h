@@ -8,14 +8,12 @@
 #include "base/number.h"
 
 struct table {
-	unsigned left; /* bit n: column n is aligned left, as column 0 always is
-			*/
+	unsigned left; /* bit n aligns column n left; column 0 always is */
 	VECTOR(const char *) cells; /* NULL ends a row */
 	struct arena arena;
 };
 
-/* Control characters in a cell become spaces, so that users' text stays text.
- */
+/* Control characters become spaces, so that users' text stays text. */
 void table_cell(struct table *table, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 

@@ -98,8 +98,7 @@ static struct lane *add_lane(struct tracks *tracks, struct track *track)
 	return &track->lanes.items[track->lanes.count - 1];
 }
 
-/* The one that was busy until last, which spares the others for longer slices.
- */
+/* The one that was busy until last, to spare the others for longer slices. */
 static struct lane *free_lane(struct track *track, int64_t start_ns)
 {
 	struct lane *best = NULL;

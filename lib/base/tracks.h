@@ -46,8 +46,7 @@ void tracks_slice(struct tracks *tracks, struct track *track, const char *name,
 		  int64_t start_ns, int64_t end_ns,
 		  const struct figure *figures);
 
-/* The counter has the track's name and process, and a series for each figure.
- */
+/* The counter has the track's name and process, and a series per figure. */
 void tracks_count(struct tracks *tracks, const struct track *track,
 		  int64_t at_ns, const struct figure *figures);
 

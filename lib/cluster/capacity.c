@@ -42,8 +42,10 @@ static double fastest_for(const struct finder *finder,
 		4);
 }
 
-/* Steps away from a speed by a growing factor until the answer is passed, then
- * halves. */
+/*
+ * Steps away from a speed by a growing factor until the answer is passed, then
+ * halves.
+ */
 static bool narrow(struct finder *finder, struct extent *extent,
 		   struct bracket *bracket, double speed, double factor,
 		   double width)

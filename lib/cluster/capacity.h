@@ -1,5 +1,4 @@
-/* The highest rate at which the same requests meet an SLA, with no growing
- * backlog. */
+/* The highest rate at which requests meet an SLA, with no growing backlog. */
 #ifndef CLUSTER_CAPACITY_H
 #define CLUSTER_CAPACITY_H
 

@@ -200,8 +200,7 @@ void client_ended(struct client *client, struct job *job)
 
 bool client_take(struct client *client, struct job **job, struct error *error)
 {
-	/* The last live job may be a lookahead, whose later turns are unread.
-	 */
+	/* The last live job may be a lookahead, with its later turns unread. */
 	if (client->live.next == client->live.previous &&
 	    !read_session(client, error))
 		return false;

@@ -26,8 +26,7 @@ struct slots {
 };
 
 struct client {
-	struct link
-		live; /* jobs that were read and have not ended, by position */
+	struct link live; /* jobs read and not yet ended, by position */
 	struct pool jobs; /* to free them into */
 	struct client_counts counts;
 	bool warming; /* holding back the first request after the warm-up */
@@ -57,6 +56,7 @@ void client_init(struct client *client, struct request_source source,
 /* Frees the live jobs too. */
 void client_release(struct client *client);
 
+/* Reads the first session, and sends it. */
 bool client_start(struct client *client, struct error *error);
 
 /* Ends the warm-up, once it has drained and the clock is back at 0. */

@@ -30,8 +30,7 @@ struct timer {
 
 struct clock {
 	int64_t now_ns;
-	int64_t furthest_turn; /* of the timers that have fired at this instant
-				*/
+	int64_t furthest_turn; /* of the timers fired at this instant */
 	struct heap timers;
 };
 
@@ -40,8 +39,7 @@ static inline int64_t timer_turn(enum timer_kind kind, int64_t index)
 	return (int64_t)kind << 56 | index;
 }
 
-/* Moves the timer if it is set. The index is a worker's, or a request's
- * position. */
+/* Moves a timer that is set. The index orders the timers of one kind. */
 static inline void clock_set(struct clock *clock, struct timer *timer,
 			     int64_t at_ns, enum timer_kind kind, int64_t index)
 {

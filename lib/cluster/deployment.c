@@ -20,8 +20,7 @@ void deployment_init(struct deployment *deployment,
 	};
 	list_init(&deployment->ended);
 	list_init(&deployment->site.ledger.news);
-	/* Decode workers go first, so that a prefill worker sees what they
-	 * reserve. */
+	/* Decode workers go first, so prefill workers see what they reserve. */
 	for (size_t role = LANGUAGE_ROLES; role--;) {
 		const struct worker_spec *spec = engine->workers[role];
 		struct worker *first =
@@ -94,8 +93,7 @@ static void leave(struct visit *visit)
 	visit->request.news = 0;
 }
 
-/* SGLang reserves on the decode rank before the prefill; the others, after it.
- */
+/* SGLang reserves on the decode rank before the prefill; the others, after. */
 static void dispatch(struct deployment *deployment, struct job *job)
 {
 	const struct engine_spec *engine = deployment->engine;

@@ -45,8 +45,7 @@ void deployment_draw(struct deployment *deployment, struct timeline *timeline);
 /* Every job must have ended or been withdrawn. */
 void deployment_release(struct deployment *deployment);
 
-/* The job, which must have a prompt, is borrowed until it is among the ended.
- */
+/* The job must have a prompt. It is borrowed until it is among the ended. */
 void deployment_submit(struct deployment *deployment, struct job *job);
 
 /* Ends a job wherever it is. */
@@ -64,8 +63,7 @@ struct census deployment_census(const struct deployment *deployment);
 /* Forgets all that has been counted. The caches stay as they are. */
 void deployment_restart(struct deployment *deployment);
 
-/* Fills in all but the clock, the client and the series. Free the gaps' bins.
- */
+/* Fills in all but the clock, client and series. Free the gaps' bins. */
 void deployment_totals(struct deployment *deployment, struct totals *totals);
 
 #endif

@@ -7,8 +7,7 @@ void deployment_catch_up(struct deployment *deployment, int64_t before_ns)
 		stretch_catch_up(&deployment->workers[i], before_ns);
 }
 
-/* A sender serves one transfer's worth; all else that nothing serves is queued.
- */
+/* A sender serves one transfer's worth. All that nothing serves is queued. */
 struct census deployment_census(const struct deployment *deployment)
 {
 	struct census census = { deployment->jobs,
@@ -18,8 +17,10 @@ struct census deployment_census(const struct deployment *deployment)
 	for (size_t i = 0; i < deployment->worker_count; i++) {
 		const struct worker *worker = &deployment->workers[i];
 
-		/* A request may be at its prefill worker while a decode worker
-		 * sets up its hand-off. */
+		/*
+		 * A request may be at its prefill worker while a decode worker
+		 * sets up its hand-off.
+		 */
 		if (worker->ranks->role != ROLE_DECODE)
 			census.queued -= worker->frontend.serving;
 		census.running += worker_running(worker);

@@ -65,8 +65,7 @@ static void count_work(struct step *total, const struct step *work)
 	total->patch_pairs += work->patch_pairs;
 }
 
-/* Dealing starts one server later each time, and the first get the remainder.
- */
+/* Each deal starts one server later, and the first get the remainder. */
 static void deal(struct encoder_pool *pool, struct encoding *encoding)
 {
 	const struct prompt *prompt = encoding->prompt;

@@ -49,8 +49,7 @@ void encoder_pool_init(struct encoder_pool *pool,
 /* Every request must have left or been withdrawn. */
 void encoder_pool_release(struct encoder_pool *pool);
 
-/* False if the request need not wait. The position orders those of an instant.
- */
+/* False if the request need not wait. Positions order those of an instant. */
 bool encoder_pool_enter(struct encoder_pool *pool, struct encoding *encoding,
 			const struct prompt *prompt, int64_t position);
 
@@ -65,6 +64,7 @@ void encoder_pool_withdraw(struct encoder_pool *pool,
 struct encoding *encoder_pool_fire(struct encoder_pool *pool,
 				   struct timer *timer);
 
+/* What an analytical pool does to the requests that it has tallied. */
 struct overlay encoder_pool_overlay(const struct encoder_pool *pool);
 
 #endif

@@ -10,9 +10,10 @@ struct stage_pool {
 	struct stage stage;
 	/* For each of a prompt's, beyond the stage's time. */
 	double token_ms, patch_ms;
-	const struct image_costs
-		*costs;		     /* in place of that time, unless NULL */
-	size_t index;		     /* among their stages */
+	/* Unless NULL, these price it instead, as their stage of this index. */
+	const struct image_costs *costs;
+	size_t index;
+
 	struct link waiting, active; /* the active by their due work */
 	int64_t active_count;
 	double work_ns;	    /* done for a job that was active throughout */
@@ -120,8 +121,7 @@ static void catch_up(struct stage_pool *pool, int64_t now_ns)
 {
 	if (!pool->active_count)
 		pool->work_ns = 0;
-	else if (now_ns ==
-		 pool->next_ns) /* exactly, so that rounding leaves no sliver */
+	else if (now_ns == pool->next_ns) /* so rounding leaves no sliver */
 		pool->work_ns = visit_queued(pool->active.next)->due_work_ns;
 	else
 		pool->work_ns +=

@@ -33,13 +33,13 @@ void frontend_release(struct frontend *frontend);
  */
 int64_t frontend_next_ns(const struct frontend *frontend);
 
+/* The visit is borrowed until it is withdrawn, or comes out ready. */
 void frontend_enter(struct frontend *frontend, struct visit *visit,
 		    int64_t now_ns);
 void frontend_withdraw(struct frontend *frontend, struct visit *visit,
 		       int64_t now_ns);
 
-/* Moves on all that is due now. Jobs that leave the last stage are appended to
- * ready. */
+/* Moves on all that is due now. What leaves the last stage joins ready. */
 void frontend_settle(struct frontend *frontend, int64_t now_ns,
 		     struct link *ready);
 

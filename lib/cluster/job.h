@@ -1,5 +1,4 @@
-/* A request on its whole way: from its line, through a worker, to its result.
- */
+/* A request's whole way: from its line, through the workers, to its result. */
 #ifndef CLUSTER_JOB_H
 #define CLUSTER_JOB_H
 
@@ -15,8 +14,7 @@ struct handoff {
 };
 
 struct job {
-	/* To the worker that decodes. Its prompt is NULL if that was refused.
-	 */
+	/* To the worker that decodes. A prompt that was refused is NULL. */
 	struct visit visit;
 	struct handoff *handoff; /* NULL on aggregated workers */
 	struct encoding encoding;

@@ -65,8 +65,7 @@ static void catch_up(struct network *network)
 	list_for_each(link, &network->routes) {
 		struct route *route = route_of(link);
 
-		if (now_ns == route->next_ns) /* exactly, so that rounding
-						 leaves no sliver */
+		if (now_ns == route->next_ns) /* so rounding leaves no sliver */
 			route->work_ns = (double)route->flows.first->key;
 		else
 			route->work_ns +=
@@ -76,8 +75,7 @@ static void catch_up(struct network *network)
 	network->updated_ns = now_ns;
 }
 
-/* Gives an equal share of what the port has left to each of its flows without a
- * rate. */
+/* Shares what the port has left equally among its flows without a rate. */
 static void fill(struct port *port)
 {
 	double share = port->left / (double)port->flows;
@@ -137,8 +135,7 @@ static void share_out(struct network *network)
 	}
 }
 
-/* Comes after any change: sets the rates, and times the next flow to be done.
- */
+/* Comes after any change: sets the rates, and times the next flow's end. */
 static void resume(struct network *network)
 {
 	int64_t next_ns = INT64_MAX;

@@ -43,8 +43,7 @@ void network_send(struct network *network, struct flow *flow, size_t sender,
 /* Accepts a flow that is not under way. */
 void network_withdraw(struct network *network, struct flow *flow);
 
-/* Takes out the flow that its timer fired for. Of several, the earliest sent.
- */
+/* Takes out the flow that the timer fired for: of several, the first sent. */
 struct flow *network_finish(struct network *network);
 
 #endif

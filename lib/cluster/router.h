@@ -29,8 +29,7 @@ struct router {
 	size_t next_worker, next_rank;
 	struct random random;
 
-	/* So that a choice need not look at every target. A policy fills its
-	 * own. */
+	/* Each policy's own, so that it need not look at every target. */
 	struct tournament worker_loads;
 	struct tournament loads, negated_loads;
 	struct tournament standing_costs; /* the part that no prompt changes */
@@ -43,8 +42,10 @@ void router_init(struct router *router, const struct router_spec *spec,
 		 struct worker *workers, size_t count);
 void router_release(struct router *router); /* accepts all zeros */
 
-/* Sets the visit's worker and rank. With recurs, a later prompt may extend this
- * one. */
+/*
+ * Sets the visit's worker and rank. With recurs, a later prompt may extend this
+ * one.
+ */
 void router_place(struct router *router, struct visit *visit, bool recurs);
 
 /* The visit has its first token; and it has left. */

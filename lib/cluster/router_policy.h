@@ -8,8 +8,7 @@
 struct router_ops {
 	void (*init)(struct router *router);
 
-	/* Sets the overlap of the target that it returns, if it looks at
-	 * caches. */
+	/* If it looks at caches, it sets the chosen target's overlap. */
 	struct destination *(*choose)(struct router *router,
 				      const struct prompt *prompt);
 

@@ -11,8 +11,7 @@ struct simulation {
 	struct client client;
 	struct deployment deployment;
 	struct sampler sampler;
-	struct heap
-		ended; /* jobs of this instant, by position, to be reported */
+	struct heap ended; /* this instant's jobs to report, by position */
 	int64_t reported;
 	struct admissions history; /* of the latest result */
 };
@@ -59,8 +58,7 @@ static bool collect_ended(struct simulation *simulation)
 	for (struct link *link;
 	     (link = list_shift(&simulation->deployment.ended));)
 		end_job(simulation, CONTAINER_OF(link, struct job, ended));
-	/* What comes before every live job need not wait for the instant to
-	 * pass. */
+	/* What comes before every live job need not wait out the instant. */
 	return !simulation->ended.count || list_empty(live) ||
 	       report_until(
 		       simulation,
@@ -152,8 +150,7 @@ static bool warm_up(struct simulation *simulation)
 	return true;
 }
 
-/* The client gives up these jobs in order, so the deployment need not keep
- * them. */
+/* The client gives up these jobs in order, so the deployment drops them. */
 static void withdraw_all(struct simulation *simulation)
 {
 	list_for_each(link, &simulation->client.live) {

@@ -1,5 +1,4 @@
-/* One run: requests in, results out, in memory that follows the system's load.
- */
+/* One run: requests in, results out, in memory that follows the load. */
 #ifndef CLUSTER_SIMULATION_H
 #define CLUSTER_SIMULATION_H
 
@@ -21,8 +20,7 @@ struct simulation_options {
 	struct timeline *timeline; /* gets all but the warm-up; may be NULL */
 };
 
-/* Unless it fails, the sink gets a result for each request, and then the end.
- */
+/* Unless it fails, the sink gets each request's result, and then the end. */
 bool simulate(const struct engine_spec *engine,
 	      const struct simulation_options *options,
 	      struct request_source source, struct result_sink sink,

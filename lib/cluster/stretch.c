@@ -1,7 +1,6 @@
 #include "cluster/worker.h"
 
-/* How many steps, up to limit, a rank would decode the same rows or stay idle.
- */
+/* For how many steps, up to limit, a rank would keep its rows or stay idle. */
 static int64_t quiet_steps(const struct worker *worker, size_t index,
 			   int64_t limit)
 {

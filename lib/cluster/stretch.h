@@ -35,7 +35,7 @@ void stretch_catch_up(struct worker *worker, int64_t before_ns);
 /* The same, with every step whose turn has come. */
 void stretch_sync(struct worker *worker);
 
-/* And drops the rest. */
+/* Syncs, and drops the steps that are left. */
 void stretch_end(struct worker *worker);
 
 #endif

@@ -9,8 +9,7 @@ struct levels {
 	int64_t held_tokens, cached_tokens, waiting;
 };
 
-/* Levels are written once their instant has passed, and only if they changed.
- */
+/* Levels are written once their instant has passed, if they have changed. */
 struct rank_view {
 	struct track passes, counters, transfers;
 	struct levels written, latest;

@@ -12,8 +12,7 @@
 
 struct timeline;
 
-/* The output is borrowed. Finishing completes its text, and frees the timeline.
- */
+/* The output is borrowed. Finishing ends its text, and frees the timeline. */
 struct timeline *timeline_new(struct output *output);
 void timeline_finish(struct timeline *timeline);
 

@@ -233,7 +233,8 @@ static int limit_of(const struct trial *trial)
 
 	const struct fifth *last = &trial->fifths[LAST_FIFTH];
 
-	/* A trace may have built its backlog by the middle, and only keep it.
+	/*
+	 * A trace may build its backlog by the middle, and then only keep it.
 	 */
 	if (trial->spool->recorded &&
 	    has_grown(&trial->fifths[FIRST_FIFTH], last))

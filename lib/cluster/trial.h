@@ -1,5 +1,4 @@
-/* A capacity load's requests, kept to be replayed at one speed after another.
- */
+/* A capacity load's requests, kept for a trial at one speed after another. */
 #ifndef CLUSTER_TRIAL_H
 #define CLUSTER_TRIAL_H
 
@@ -24,8 +23,8 @@ struct extent {
 struct spool {
 	const struct capacity_question *question;
 	struct output *file;
-	struct extent preview,
-		whole; /* the first is all zeros in a short run */
+	struct extent whole;
+	struct extent preview; /* all zeros in a short run */
 
 	/* Not made up as the traffic says: a trace, or bare request lines. */
 	bool recorded;

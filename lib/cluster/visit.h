@@ -1,5 +1,4 @@
-/* A request's stay at one worker. With prefill and decode workers it has two.
- */
+/* A request's stay at one worker. A hand-off makes two of them. */
 #ifndef CLUSTER_VISIT_H
 #define CLUSTER_VISIT_H
 

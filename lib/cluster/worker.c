@@ -4,8 +4,7 @@
 #include "cluster/timeline.h"
 
 enum {
-	/* An iteration that launches nothing has cleared a latch or made room.
-	 */
+	/* An iteration that launches nothing clears a latch or makes room. */
 	EMPTY_ITERATIONS_MAX = 4,
 	LONG_AGO = INT32_MAX, /* in iterations */
 };
@@ -317,8 +316,7 @@ static bool has_work(const struct worker *worker)
 	return worker->inbox_count;
 }
 
-/* With nothing in flight, iterations take no time, and spin until they get
- * somewhere. */
+/* With nothing in flight, iterations take no time, and spin until one acts. */
 static void stall(struct worker *worker)
 {
 	worker->cadence.since_prefill = LONG_AGO;
@@ -331,8 +329,8 @@ static void stall(struct worker *worker)
 	} else if (worker->empty_iterations++ < EMPTY_ITERATIONS_MAX) {
 		iterate_soon(worker);
 		return;
-	} else { /* only a transfer can keep it from its work, and will alert it
-		  */
+	} else {
+		/* Only a transfer can hold up its work, and will alert it. */
 		INVARIANT(count_in(worker, PHASE_HELD) ||
 			  count_in(worker, PHASE_RECEIVING));
 	}

@@ -46,8 +46,7 @@ struct worker {
 	struct step *steps; /* of the pass that is being priced */
 	struct decode_memo *memo;
 	struct cadence cadence;
-	size_t *cohorts; /* by their latest launch, so those in flight come last
-			  */
+	size_t *cohorts; /* by latest launch, so those in flight come last */
 
 	struct flight *flights; /* a ring */
 	int oldest, in_flight, depth;

@@ -1,4 +1,5 @@
-/* The price of a forward pass: a pure function of a cost model and a few sums.
+/*
+ * The price of a forward pass: a pure function of a cost model and some sums.
  */
 #ifndef RECORD_COST_H
 #define RECORD_COST_H
@@ -37,8 +38,8 @@ struct chunk_surface {
 
 /* What a server adds to its kernels' time. All zeros is nothing. */
 struct overhead {
-	double pass_ms,
-		row_ms;	    /* for each pass, and each row that it samples */
+	double pass_ms;	    /* for each pass */
+	double row_ms;	    /* for each row that it samples */
 	double patch_ms;    /* to bring an image's features to the GPU */
 	double image_ms;    /* and for each image, whatever its size */
 	double launch_ms;   /* the least for a pass with prompt work */

@@ -73,8 +73,7 @@ const struct field router_fields[] = {
 		  "low costs." },
 	{ "prefill_load_model", FIELD_REFUSED, .default_text = "{type: none}",
 	  .help = "`aic` is not modelled: a prompt counts as pending, in full, "
-		  "until its first "
-		  "token" },
+		  "until its first token" },
 	{ .key = NULL },
 };
 

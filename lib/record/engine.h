@@ -98,8 +98,7 @@ struct kv_spec {
 	int64_t state_tokens;
 };
 
-/* What those take of the pool, in whole blocks, for a sequence that grows this
- * long. */
+/* What those take of the pool, in whole blocks, for a sequence this long. */
 static inline int64_t kv_private_tokens(const struct kv_spec *kv,
 					int64_t length)
 {
@@ -178,9 +177,8 @@ struct encoder_spec {
 	struct cost_model cost;
 
 	/* ENCODER_NATIVE. */
-	double preprocess_ms; /* for each image */
-	struct image_costs *
-		image_costs; /* whose first stage can price that; may be NULL */
+	double preprocess_ms;		 /* for each image */
+	struct image_costs *image_costs; /* or by its first stage, if any */
 	double gb_per_second;
 	int64_t copies; /* of an embedding that are sent */
 
@@ -196,8 +194,7 @@ struct router_spec {
 
 struct engine_spec {
 	int64_t version;
-	/* Either aggregated workers, or prefill and decode ones and a transfer.
-	 */
+	/* Aggregated workers, or prefill and decode ones and a transfer. */
 	struct worker_spec *workers[LANGUAGE_ROLES];
 	struct transfer_spec *transfer;
 	struct encoder_spec *encoder; /* may be NULL */

@@ -91,8 +91,7 @@ const char *scan_time(const char *text, int64_t *ns)
 
 	if (places == 0 || places > 6 || whole >= 1000000000)
 		return scan_long_time(start, text, ns);
-	/* Two zeros in front, and zeros behind, make eight digits of
-	 * nanoseconds. */
+	/* Two zeros in front, and zeros behind, make eight digits of ns. */
 	*ns += (int64_t)digits_value((digits & ~(UINT64_MAX << 8 * places))
 				     << 16);
 	return text + places;

@@ -87,8 +87,7 @@ FOLDED struct last_time last_time_of(int64_t ns, const char *text,
 				   length < 16 ? length : 0 };
 }
 
-/* The character after the digits is compared too, so that a longer number
- * differs. */
+/* The character after the digits counts too, so a longer number differs. */
 FOLDED const char *scan_stamp(const char *text, int64_t *ns,
 			      struct last_time *last)
 {
@@ -252,8 +251,7 @@ FOLDED char *flat_put_loop(const struct flat_table *table, struct buffer *out,
 
 		if (!is_present(column, member))
 			continue;
-		/* Whole vectors are fewer moves; the value covers the excess.
-		 */
+		/* Whole vectors are fewer moves. The value covers the rest. */
 		memcpy(to, column->lead, (column->lead_length + 15) / 16 * 16);
 		to = put_value(out, to + column->lead_length, room, column,
 			       member, &last);

@@ -37,8 +37,7 @@ static inline const char *scan_separator(const char *text)
 	return *text == '"' ? text : NULL;
 }
 
-/* A column with the longest number, word or type, and what is scribbled after.
- */
+/* For a column with the longest number, word or type, and the scribbles. */
 enum {
 	COLUMN_ROOM = COLUMN_LEAD_MAX + 40
 };

@@ -309,8 +309,8 @@ int64_t geometry_most_outputs(const struct geometry *geometry)
 	if (geometry->resize == RESIZE_CELLS)
 		return max64(1, geometry->max_pixels /
 					(cell_pixels * cell_pixels));
-	if (geometry->resize == RESIZE_PADDED) /* padding adds at most a row and
-						  a column of cells */
+	/* Padding adds at most a row and a column of cells. */
+	if (geometry->resize == RESIZE_PADDED)
 		return geometry->max_patches /
 			       (geometry->merge * geometry->merge) +
 		       2 * geometry->max_side_patches / geometry->merge + 1;

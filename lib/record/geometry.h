@@ -9,8 +9,7 @@ enum resize {
 	RESIZE_SQUARE, /* one tile, whatever the image */
 	RESIZE_SCALE,  /* the grid of tiles that scales the image least */
 	RESIZE_ASPECT, /* the grid of tiles nearest to the image's shape */
-	RESIZE_PADDED, /* one sequence: shrunk to limits in patches, then padded
-			  to cells */
+	RESIZE_PADDED, /* one sequence, within patch limits, padded to cells */
 };
 
 struct geometry {

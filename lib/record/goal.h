@@ -1,5 +1,6 @@
-/* What a search is after: its optimization section, which travels with each
- * candidate. */
+/*
+ * What a search is after: its optimization section, sent with each candidate.
+ */
 #ifndef RECORD_GOAL_H
 #define RECORD_GOAL_H
 
@@ -35,8 +36,8 @@ struct goal {
 struct figures {
 	double tokens_per_second, good_tokens_per_second, tokens_per_user;
 	double ttft_ms, e2e_ms;
-	double gpus,
-		paid_gpus; /* the second is GPU time over the run's duration */
+	double gpus;
+	double paid_gpus; /* GPU time over the run's duration */
 	double cost_per_hour;
 };
 
@@ -46,13 +47,17 @@ extern const struct field goal_fields[];
 /* Higher is better. NAN if a figure that it needs is not known. */
 double target_score(enum target target, const struct figures *figures);
 
-/* Whether it counts good requests; and whether it seeks the least that meets
- * the SLA. */
+/*
+ * Whether it counts good requests; and whether it seeks the least that meets
+ * the SLA.
+ */
 bool target_is_goodput(enum target target);
 bool target_is_thrift(enum target target);
 
-/* Refuses a goal that lacks the SLA or the prices that it needs. Keys start
- * inside the goal. */
+/*
+ * Refuses a goal that lacks the SLA or the prices that it needs. Keys start
+ * inside the goal.
+ */
 bool goal_check(const struct goal *goal, const struct evaluation *evaluation,
 		struct error *error);
 

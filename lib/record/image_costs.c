@@ -45,8 +45,7 @@ struct walk {
 	double x, ms; /* the last point before the place that is looked for */
 };
 
-/* True, with the answer in walk->ms, once this point is at or past the place.
- */
+/* True, with the answer in walk->ms, once a point is at or past the place. */
 static bool step(struct walk *walk, double place, double x, double ms)
 {
 	if (x >= place)

@@ -1,15 +1,12 @@
-/* What the frontend's stages take for a request, by the size and number of its
- * images. */
+/* What the frontend's stages take, by the size and number of the images. */
 #ifndef RECORD_IMAGE_COSTS_H
 #define RECORD_IMAGE_COSTS_H
 
 #include "base/field.h"
 
 enum image_pricing {
-	PRICING_FLAT,	/* the stages' own times; the rows say what those were
-			   measured for */
-	PRICING_LISTED, /* by the rows, which should have every request's shape
-			 */
+	PRICING_FLAT,	/* the stages' own times, measured for these rows */
+	PRICING_LISTED, /* by the rows, which should list every request */
 	PRICING_INTERPOLATED,
 };
 
@@ -20,8 +17,7 @@ struct image_cost {
 
 struct image_costs {
 	int pricing;
-	ARRAY(struct image_cost)
-	rows; /* by count, then by pixels, without repeats */
+	ARRAY(struct image_cost) rows; /* rising by count, then by pixels */
 };
 
 extern const struct field image_costs_fields[];

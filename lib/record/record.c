@@ -38,8 +38,7 @@ static bool check_unknown_type(const char *type, struct error *error)
 	return true;
 }
 
-/* Whether the object that opens here closes just before the line's last byte.
- */
+/* Whether the object that opens here closes at the line's last byte but one. */
 static bool is_last_member(const char *text, const char *end)
 {
 	size_t depth = 0;
@@ -59,8 +58,10 @@ static bool is_last_member(const char *text, const char *end)
 	return text + 1 == end && *text == '}';
 }
 
-/* Most of a spec is its engine, which only replay reads. NULL unless that comes
- * last. */
+/*
+ * Most of a spec is its engine, which only replay reads. NULL unless that comes
+ * last.
+ */
 static json_t *parse_around_engine(struct line line, struct arena *arena)
 {
 	static const char start[] = "{\"type\":\"spec\",";

@@ -22,8 +22,7 @@ enum record_type {
 struct record {
 	enum record_type type;
 	struct line line;
-	/* For all but requests and results. A spec's engine may be left as its
-	 * text. */
+	/* Not for requests and results. A spec's engine may stay text. */
 	json_t *json;
 	union {
 		struct request_record request;

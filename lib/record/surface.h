@@ -22,6 +22,7 @@ struct slope {
 extern const struct field surface_fields[];
 bool surface_check(void *section, const json_t *given, struct error *error);
 
+/* The piece that y falls in. */
 struct slope surface_slope(const struct surface *surface, double x, double y);
 
 static inline double slope_at(const struct slope *slope, double y)

@@ -46,8 +46,7 @@ struct usage {
 
 /* What an analytical encoder pool does to the means. */
 struct overlay {
-	double latency_ms; /* of a batch, times the share of requests that have
-			      images */
+	double latency_ms;   /* a batch's, times the share that has images */
 	double capacity_rps; /* UNSET if it sets no limit */
 };
 
@@ -60,8 +59,7 @@ enum capacity_limit {
 
 extern const char *const capacity_limit_names[];
 
-/* Of a capacity load. If no rate passes, both are UNSET, and the run is the
- * slowest. */
+/* If no rate passes, both figures are UNSET, and the run is the slowest. */
 struct capacity {
 	double rps, speedup; /* the second is a trace's */
 	int limit;	     /* what fails at the next higher rate */
@@ -75,8 +73,7 @@ struct totals {
 	struct usage *prefill, *encoder; /* NULL where there are none */
 	struct overlay *overlay;
 	struct capacity *capacity;
-	int64_t unmeasured_requests; /* whose images the frontend's times are
-					not for */
+	int64_t unmeasured_requests; /* with images that no cost covers */
 	int64_t kv_capacity_tokens;
 	int64_t kv_cached_tokens, kv_held_tokens; /* at the end */
 	struct counters counters;
@@ -85,6 +82,7 @@ struct totals {
 	struct series series;
 };
 
+/* The record may be NULL, as an empty one. The lists are the arena's. */
 bool totals_read(const json_t *record, struct totals *totals,
 		 struct arena *arena, struct error *error);
 void totals_write(struct buffer *out, const struct totals *totals);

@@ -44,8 +44,7 @@ enum load_type {
 	LOAD_POISSON,
 	LOAD_CONSTANT_RATE,
 	LOAD_TRACE_TIMESTAMPS,
-	LOAD_CAPACITY, /* sent at 1 a second or at the trace's pace, for replay
-			  to scale */
+	LOAD_CAPACITY,	 /* 1 a second or the trace's pace; replay scales it */
 	LOAD_KV_FRACTION /* compile makes it a concurrency */
 };
 

@@ -9,6 +9,7 @@ struct workload {
 	struct traffic *traffic; /* may be NULL */
 };
 
+/* The traffic is the arena's. */
 bool workload_read(const json_t *record, struct workload *workload,
 		   struct arena *arena, struct error *error);
 void workload_write(struct buffer *out, const struct workload *workload);

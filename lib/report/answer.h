@@ -17,8 +17,7 @@ bool answer_is_comparison(const struct answer *answer);
 /* How many of the reports a full list has: the top, or all. */
 size_t answer_listed(const struct answer *answer);
 
-/* How many of them to show: the top, or all of a Pareto front, or ten of a
- * search. */
+/* How many to show: the top, or all of a Pareto front, or ten of a search. */
 size_t answer_shown(const struct answer *answer);
 
 #endif

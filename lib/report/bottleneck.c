@@ -78,8 +78,7 @@ static const char *full_cache(const struct inquiry *inquiry)
 	return "kv_cache";
 }
 
-/* A decoding worker is busy while it has one request, so its time tells
- * nothing. */
+/* One request keeps a decoding worker busy, so its time tells nothing. */
 static const char *busy_role(const struct inquiry *inquiry)
 {
 	double encoder = metric(inquiry, "encoder_busy_ratio");
@@ -126,8 +125,7 @@ static const char *slow_link(const struct inquiry *inquiry)
 	return "kv_transfer";
 }
 
-/* An SGLang prefill worker takes a request once a decode worker has room for
- * it. */
+/* An SGLang prefill worker takes a request once a decode worker has room. */
 static const char *no_reservation(const struct inquiry *inquiry)
 {
 	if (inquiry->longest != INBOX ||

@@ -1,5 +1,4 @@
-/* NVIDIA's AIPerf, and GenAI-Perf before it: each metric is {unit, avg, ...}.
- */
+/* NVIDIA's AIPerf, and GenAI-Perf before it. A metric is {unit, avg, ...}. */
 #include "report/client_aiperf.h"
 
 #include <strings.h>

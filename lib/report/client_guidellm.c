@@ -24,8 +24,7 @@ static const struct rule figures[] = {
 	{ 0 },
 };
 
-/* Its time_per_output_token_ms includes the first token, and is not our TPOT.
- */
+/* Its time_per_output_token_ms includes the first token, unlike our TPOT. */
 static const struct rule latencies[] = {
 	{ "time_to_first_token_ms", "ttft_ms" },
 	{ "inter_token_latency_ms", "tpot_ms" },

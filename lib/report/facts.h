@@ -19,7 +19,10 @@ json_t *row_origin(const json_t *row);
 /* Each role's GPUs, if there are several roles. */
 json_t *facts_of_roles(const json_t *report);
 
+/* Throughput, reuse, busy time, cost and capacity, from a row of rows.h. */
 json_t *facts_of_rates(const json_t *row);
+
+/* The traffic, the SLA, the prices, and where the timing came from. */
 json_t *facts_of_assumptions(const json_t *report);
 
 #endif

@@ -128,8 +128,7 @@ static bool add_record(struct reader *reader, const struct record *record)
 	}
 }
 
-/* The last line was no record. Unless a benchmark wrote it, that error stands.
- */
+/* The last line was no record. That error stands, unless a client wrote it. */
 static bool add_measured(struct reader *reader, const struct record *record)
 {
 	struct error *error = reader->error;
@@ -190,8 +189,7 @@ static bool read_file(struct reader *reader, const char *path,
 	close_file(reader);
 	reader->input = input_open(path, error);
 	reader->stream = stream_from_input(reader->input);
-	/* A run may go on in the next file, unless options describe this one.
-	 */
+	/* A run may go on in the next file, unless this one has options. */
 	if (!reader->input || !read_lines(reader) ||
 	    ((is_last || notes->option) && !leave_run(reader)))
 		return stream_locate(reader->stream, error);

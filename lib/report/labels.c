@@ -124,8 +124,10 @@ static bool has_part(const struct entry *entry, size_t part)
 	       json_at(json_at(entry->report, "config"), parts[part].path);
 }
 
-/* Those of its settings that differ from the first entry with the same part,
- * either way. */
+/*
+ * Those of its settings that differ from the first entry with the same part,
+ * either way.
+ */
 static void add_differences(json_t *paths, const struct entry *entry,
 			    const struct entry *const *firsts)
 {
@@ -172,8 +174,9 @@ static json_t *short_name(json_t *paths, const char *path)
 	return json_string_nocheck(path);
 }
 
-/* In a search, what a backend or an encoder pool brings with it goes without
- * saying. */
+/*
+ * In a search, what comes with a backend or encoder pool goes without saying.
+ */
 static bool follows_choice(const struct entry *entries, size_t count,
 			   const char *path)
 {

@@ -20,8 +20,7 @@
 enum read_result measured_read(struct input *input, json_t *reports,
 			       struct error *error);
 
-/* Whether an object is a client's run, whatever "type" it may have been given.
- */
+/* Whether an object is a client's run, whatever "type" it was given. */
 bool measured_recognises(const json_t *value);
 
 #endif

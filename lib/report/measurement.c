@@ -182,8 +182,7 @@ static bool is_replayable(const char *pattern)
 	return false;
 }
 
-/* From a client's rate, limit and pattern to the load that would replay them.
- */
+/* From a client's rate, limit and pattern to the load that replays them. */
 static void settle_load(json_t *config)
 {
 	json_t *given = json_at(config, "traffic.load");

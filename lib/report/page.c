@@ -102,8 +102,10 @@ static bool is_comparison(const struct page *page)
 	return !is_single(page) && answer_is_comparison(page->answer);
 }
 
-/* The index of the run that is described in full: of a comparison, its first
- * simulated one, if any. */
+/*
+ * The index of the run that is described in full: of a comparison, its first
+ * simulated one, if any.
+ */
 static size_t lead_of(const struct page *page)
 {
 	for (size_t i = 0;

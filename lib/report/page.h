@@ -14,8 +14,10 @@
 
 #include "report/answer.h"
 
-/* The rows are those of the reports to list. The first is for a terminal, and
- * the second for a design review. */
+/*
+ * The rows are those of the reports to list. The first is for a terminal, and
+ * the second for a design review.
+ */
 json_t *page_brief(const struct answer *answer, const json_t *rows);
 json_t *page_full(const struct answer *answer, const json_t *rows);
 

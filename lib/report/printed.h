@@ -11,9 +11,8 @@
 /* All zeros is before any block. */
 struct printed {
 	bool is_open;
-	json_t *values; /* under the keys of the client's JSON */
-	struct buffer
-		plain; /* the last line, in lower case and single spaces */
+	json_t *values;	     /* under the keys of the client's JSON */
+	struct buffer plain; /* the last line, in lower case, single-spaced */
 };
 
 /* Takes any line of a log. If it closes a block, the caller gets the values. */

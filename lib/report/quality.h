@@ -13,6 +13,7 @@ struct quality {
 /* Whether an object is an evaluation's result, of GSM8K or not. */
 bool quality_is_score(const json_t *value);
 
+/* A file without a GSM8K score is an error. Errors are placed. */
 bool quality_read(struct quality *quality, const char *path,
 		  struct error *error);
 

@@ -2,8 +2,7 @@
 
 #include "report/warnings.h"
 
-/* How many times its predicted throughput the load lets a faster server have.
- */
+/* How many times the predicted throughput the load allows a faster server. */
 static double headroom(const json_t *metrics, const struct summary *summary,
 		       const struct totals *totals)
 {

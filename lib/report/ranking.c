@@ -69,8 +69,7 @@ static double user_speed(const struct entry *entry)
 	return entry->verdict.figures.tokens_per_user;
 }
 
-/* Those that qualify come first, by rising user speed. Equal points all stay.
- */
+/* Those that qualify come first, by rising user speed. Equal points stay. */
 static void mark_dominated(struct entry *entries, size_t count)
 {
 	double faster_score = -INFINITY; /* the best with faster users */

@@ -3,8 +3,7 @@
 #include "report/columns.h"
 #include "report/rows.h"
 
-/* The first columns are the same for any answer, so that scripts can rely on
- * them. */
+/* The first columns are always the same, so that scripts can rely on them. */
 void render_csv(struct buffer *out, const struct answer *answer)
 {
 	static const char *const keys[] = {

@@ -1,5 +1,4 @@
-/* Fills in share/templates/report.html. Its scripts build the page from data.
- */
+/* Fills in share/templates/report.html, whose scripts build the page. */
 #include "report/render.h"
 
 #include "base/input.h"

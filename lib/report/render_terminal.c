@@ -10,8 +10,7 @@ enum {
 	NAME_WIDTH = 13
 };
 
-/* Wraps at spaces, under the start of the text. Control characters count as
- * spaces. */
+/* Wraps under the start of the text, at spaces and control characters. */
 static void put_wrapped(struct buffer *out, const char *lead, int width,
 			const char *text)
 {
@@ -82,8 +81,7 @@ static void add_heads(struct table *table, const json_t *columns)
 	table_end_row(table);
 }
 
-/* A line under a row, if a cell has this key. Its title goes under the row's
- * name. */
+/* A line under a row, if a cell has this key. The title goes under its name. */
 static void add_aside(struct table *table, const json_t *cells, const char *key,
 		      const char *title)
 {

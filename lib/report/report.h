@@ -1,12 +1,12 @@
-/* A report line: one run's figures, with where they came from and what to
- * doubt. */
+/* A report line: one run's figures, their origin, and what to doubt. */
 #ifndef REPORT_REPORT_H
 #define REPORT_REPORT_H
 
 #include "report/summary.h"
 
-/* The end is replay's line, or NULL for a run cut short. Rank and label come
- * later. */
+/*
+ * The end is replay's, or NULL if it is cut short. Rank and label come later.
+ */
 json_t *report_new(const json_t *spec, struct summary *summary,
 		   const json_t *end, struct error *error);
 

@@ -29,6 +29,7 @@ struct samples {
 	struct histogram rough;
 };
 
+/* A sample is from 0 to TIME_MAX_MS. More may follow a description. */
 void samples_add(struct samples *samples, double ms);
 struct distribution samples_describe(struct samples *samples);
 void samples_release(struct samples *samples);

@@ -1,5 +1,4 @@
-/* The folder of aisim-score --save. Its files are replaced whole, or not at
- * all. */
+/* The folder of aisim-score --save. A file is replaced whole or not at all. */
 #ifndef REPORT_SAVE_H
 #define REPORT_SAVE_H
 
@@ -14,8 +13,7 @@ struct save *save_open(const char *folder, struct error *error);
 /* A result of the only run. Once there is more than that, they are not kept. */
 void save_result(struct save *save, struct line line);
 
-/* Each of these frees the save. Discarding also removes the folders that it
- * made. */
+/* Each frees the save. Discarding also removes the folders that it made. */
 bool save_prediction(struct save *save, const json_t *report,
 		     struct error *error);
 bool save_recommendation(struct save *save, const struct answer *answer,

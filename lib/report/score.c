@@ -92,8 +92,10 @@ static bool compare(struct scoring *scoring)
 	return true;
 }
 
-/* The simulated part of the answer, in the order of the ranking, is what can be
- * deployed. */
+/*
+ * The simulated part of the answer, in the order of the ranking, is what can be
+ * deployed.
+ */
 static bool conclude(struct scoring *scoring, const struct answer *simulated,
 		     struct output *output)
 {

@@ -4,8 +4,9 @@
 
 #include "base/json.h"
 
-/* Checks a shard line and appends it to an array of them. A shard may come
- * once. */
+/*
+ * Checks a shard line, and adds it to an array in order. None may come twice.
+ */
 bool shards_add(json_t *shards, json_t *line, struct error *error);
 
 /* Whether the input is one shard of several, straight from replay. */
@@ -14,8 +15,7 @@ bool shards_are_one_part(const json_t *shards);
 /* The error names each search's missing shards. */
 bool shards_check_whole(const json_t *shards, struct error *error);
 
-/* Appends the lines, marked as scored, in an order that does not follow the
- * input's. */
+/* Appends the lines, marked as scored, by search and index. */
 void shards_write(struct buffer *out, const json_t *shards);
 
 #endif

@@ -12,8 +12,7 @@ enum look {
 	LOOK_TEXT,
 	LOOK_RANK,
 	LOOK_WHOLE,
-	LOOK_FIGURE, /* three digits or more: all that a prediction is good for
-		      */
+	LOOK_FIGURE, /* to three digits or more, as a prediction deserves */
 	LOOK_SCORE,  /* the same, without the sign that makes higher better */
 	LOOK_SHARE,  /* a fraction, in percent */
 	LOOK_CHANGE, /* the same, with a sign */
@@ -33,8 +32,10 @@ struct sheet_column {
 	const char *band; /* a title over it and its neighbours; may be NULL */
 };
 
-/* In a row, these before a figure's key give its difference from the baseline
- * and the ends of its range. */
+/*
+ * In a row, these before a figure's key give its difference from the baseline
+ * and the ends of its range.
+ */
 #define VERSUS "versus_"
 #define LOW "low_"
 #define HIGH "high_"

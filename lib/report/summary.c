@@ -29,8 +29,7 @@ static void add_stages(struct summary *summary,
 		at->received_ns,
 		at->selected_ns,
 		at->prefill_complete_ns,
-		/* On an aggregated worker, what is observed is the first token
-		   itself. */
+		/* An aggregated worker observes the first token itself. */
 		or_else(result->handoff.source_held_ns, at->first_token_ns),
 		at->first_token_ns,
 	};
@@ -44,8 +43,7 @@ static void add_stages(struct summary *summary,
 			(double)max64(0, stamps[i + 1] - stamps[i]);
 }
 
-/* From when both ends are ready, so a wait for the decode worker is not in it.
- */
+/* From when both ends are ready, so without the wait for a decode worker. */
 static void add_transfer(struct summary *summary,
 			 const struct handoff_stamps *at)
 {

@@ -14,22 +14,20 @@ struct ttft_stage {
 	const char *key, *title;
 };
 
-/* In order; their means add up to the mean TTFT. The first needs an encoder
- * pool. */
+/* In order; their means add up to the mean TTFT. Only a pool has the first. */
 extern const struct ttft_stage ttft_stages[TTFT_STAGES];
 
-/* Starts as all zeros but for the SLA. Tokens are those of completed requests.
- */
+/* Starts as all zeros but for the SLA. Tokens are of completed requests. */
 struct summary {
 	struct sla sla;
 	int64_t arrived;
 	int64_t by_status[TERMINAL_STATUSES];
-	int64_t by_outcome[OUTCOMES]; /* of those with a reason that aisim gives
-				       */
+	int64_t by_outcome[OUTCOMES]; /* by the reasons that aisim gives */
 	int64_t shortened; /* completed with fewer tokens than asked for */
 	int64_t good;
-	int64_t start_ns, last_arrival_ns,
-		end_ns; /* of the completed requests */
+
+	/* Of the completed requests. */
+	int64_t start_ns, last_arrival_ns, end_ns;
 	int64_t longest_prompt, longest_sequence;
 
 	/* Doubles cannot overflow, and count exactly to 2^53. */
@@ -43,6 +41,7 @@ struct summary {
 	double transfer_ns;
 };
 
+/* The result must have passed result_record_check(). */
 void summary_add(struct summary *summary, const struct result_record *result);
 
 /* A new object of the metrics. A figure without samples is null. */

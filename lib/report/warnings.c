@@ -3,8 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* A queue that is keeping up stays far below this, and one that is not outgrows
- * it. */
+/* A queue that keeps up stays far below this. One that does not outgrows it. */
 static double backlog_allowed(int64_t arrivals)
 {
 	return fmax(10, 2 * sqrt((double)arrivals));

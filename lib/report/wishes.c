@@ -99,8 +99,10 @@ bool wishes_evaluation(struct evaluation *evaluation,
 
 	json_t *sla = field_write(&sla_field, &evaluation->sla);
 
-	/* A bound on the whole latency takes the place of those on its parts,
-	 * and they of it. */
+	/*
+	 * A bound on the whole latency takes the place of those on its parts,
+	 * and they of it.
+	 */
 	if (json_at(wishes->sla, "e2e_ms")) {
 		json_object_del(sla, "ttft_ms");
 		json_object_del(sla, "itl_ms");

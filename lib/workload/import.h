@@ -33,6 +33,7 @@ struct import {
 bool import_read(struct import *import, const struct traffic *traffic,
 		 json_t *notes, struct error *error);
 
+/* The request lines alone. */
 void import_write(const struct import *import, struct output *output);
 void import_release(struct import *import);
 

@@ -48,8 +48,7 @@ bool notation_moment(struct notation *notation, const struct cell *cell,
 		     const char *unit, struct moment *moment,
 		     struct error *error);
 
-/* At the end: refuses what is still in doubt, or says how dates are to be read.
- */
+/* At the end: refuses what is still in doubt, or says how dates are read. */
 bool notation_settle(const struct notation *notation, enum date_order *order,
 		     struct error *error);
 

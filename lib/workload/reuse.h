@@ -6,10 +6,8 @@
 
 /* In text tokens, with the requests taken one at a time in their order. */
 struct reuse {
-	int64_t history_tokens; /* earlier turns, in the prompts that extend
-				   them */
-	int64_t shared_tokens;	/* named by the same ids as an earlier prompt's
-				   start */
+	int64_t history_tokens; /* earlier turns, in prompts that extend them */
+	int64_t shared_tokens;	/* with the ids of an earlier prompt's start */
 };
 
 struct reuse reuse_of(const struct import *import);

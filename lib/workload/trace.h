@@ -10,8 +10,10 @@
 bool trace_specs(struct stream *stream, struct output *output, json_t *notes,
 		 struct error *error);
 
-/* Writes one run without a spec, of the traffic that options describe; or the
- * statistics of the trace that they import. */
+/*
+ * Writes one run without a spec, of the traffic that options describe; or the
+ * statistics of the trace that they import.
+ */
 bool trace_settings(const struct settings *settings, bool stats,
 		    struct output *output, json_t *notes, struct error *error);
 
