@@ -61,17 +61,23 @@ json_t *json_at(const json_t *root, const char *path);
 /* The string at a path, or "". */
 const char *json_text_at(const json_t *root, const char *path);
 
+/* The number at a path, or NAN. */
+double json_number_at(const json_t *root, const char *path);
+
 /* Sets a member and takes over the value. Fails only when out of memory. */
 void json_put(json_t *object, const char *key, json_t *value);
 
 /* The same at a dotted path, making mappings on the way. */
 void json_put_at(json_t *root, const char *path, json_t *value);
 
-/* The number at a path, or NAN. */
-double json_number_at(const json_t *root, const char *path);
-
 /* Appends a value unless the array has it. Takes it over either way. */
 void json_add_once(json_t *array, json_t *value);
+
+/* Appends to the array at a key, which it makes first. Takes over the value. */
+void json_append_under(json_t *object, const char *key, json_t *value);
+
+/* Appends a sentence to an array of notes or warnings. */
+void json_say(json_t *array, const char *format, ...) ERROR_FORMAT(2);
 
 /* An object's keys, between commas. */
 const char *json_join_keys(const json_t *object, struct arena *arena);
@@ -84,12 +90,6 @@ json_t *json_or_null(json_t *value);
 
 /* Releases the buffer, and gives its text, which need not be UTF-8. */
 json_t *json_take_text(struct buffer *text);
-
-/* Appends to the array at a key, which it makes first. Takes over the value. */
-void json_append_under(json_t *object, const char *key, json_t *value);
-
-/* Appends a sentence to an array of notes or warnings. */
-void json_say(json_t *array, const char *format, ...) ERROR_FORMAT(2);
 
 /* How a message shows a value: scalars as written, others by their kind. */
 struct shown {

@@ -7,7 +7,7 @@
 #define IMAGES "traffic.source.images."
 
 /* What they call inter-token latency is a request's mean: our TPOT. */
-static const struct rule latencies[AIPERF_LATENCIES + 1] = {
+const struct rule aiperf_latencies[AIPERF_LATENCIES + 1] = {
 	{ "time_to_first_token", "ttft_ms" },
 	{ "time_to_second_token", "ttst_ms" },
 	{ "inter_token_latency", "tpot_ms" },
@@ -92,7 +92,7 @@ static const struct rule genai_perf_lengths[] = {
 	{ 0 },
 };
 
-static bool read_unit(const json_t *metrics, const char *name, double *ms,
+bool aiperf_read_unit(const json_t *metrics, const char *name, double *ms,
 		      struct error *error)
 {
 	static const struct {
@@ -116,7 +116,7 @@ static bool read_unit(const json_t *metrics, const char *name, double *ms,
 			 unit);
 }
 
-static bool read_member(const json_t *metrics, const char *name,
+bool aiperf_read_member(const json_t *metrics, const char *name,
 			const char *member, double *value, struct error *error)
 {
 	return client_number(json_at(json_at(metrics, name), member), member,
@@ -124,13 +124,13 @@ static bool read_member(const json_t *metrics, const char *name,
 	       error_under(error, name);
 }
 
-static bool read_time(const json_t *metrics, const char *name,
+bool aiperf_read_time(const json_t *metrics, const char *name,
 		      const char *member, double *ms, struct error *error)
 {
 	double unit_ms;
 
-	if (!read_unit(metrics, name, &unit_ms, error) ||
-	    !read_member(metrics, name, member, ms, error))
+	if (!aiperf_read_unit(metrics, name, &unit_ms, error) ||
+	    !aiperf_read_member(metrics, name, member, ms, error))
 		return false;
 	*ms *= unit_ms;
 	return true;
@@ -143,9 +143,9 @@ static bool take_latency(struct measurement *measurement, const json_t *run,
 		const char *name = statistics[i].name;
 		double ms;
 
-		if (!read_time(run, rule->from,
-			       strcmp(name, "mean") == 0 ? "avg" : name, &ms,
-			       measurement->error))
+		if (!aiperf_read_time(run, rule->from,
+				      strcmp(name, "mean") == 0 ? "avg" : name,
+				      &ms, measurement->error))
 			return false;
 		measurement_put_statistic(measurement, &statistics[i], rule->to,
 					  ms);
@@ -161,10 +161,12 @@ static bool take_totals(struct measurement *measurement, const json_t *run)
 	double rate = json_number_at(run, "request_throughput.avg");
 	double input, output, duration_ms;
 
-	if (!read_member(run, "input_sequence_length", "avg", &input, error) ||
-	    !read_member(run, "output_sequence_length", "avg", &output,
-			 error) ||
-	    !read_time(run, "benchmark_duration", "avg", &duration_ms, error))
+	if (!aiperf_read_member(run, "input_sequence_length", "avg", &input,
+				error) ||
+	    !aiperf_read_member(run, "output_sequence_length", "avg", &output,
+				error) ||
+	    !aiperf_read_time(run, "benchmark_duration", "avg", &duration_ms,
+			      error))
 		return false;
 	measurement_put(measurement, "total_input_tokens",
 			round(input * count));
@@ -184,10 +186,10 @@ static bool read_summary(struct measurement *measurement, const json_t *run,
 		json_is_false(json_at(run, CONFIG "endpoint.streaming"));
 
 	/* Without streaming, what they call the first token is the last. */
-	for (size_t i = 0; i < COUNT_OF(latencies); i++)
+	for (size_t i = 0; i < COUNT_OF(aiperf_latencies); i++)
 		if ((!whole_replies ||
-		     strcmp(latencies[i].to, "e2e_latency_ms") == 0) &&
-		    !take_latency(measurement, run, &latencies[i]))
+		     strcmp(aiperf_latencies[i].to, "e2e_latency_ms") == 0) &&
+		    !take_latency(measurement, run, &aiperf_latencies[i]))
 			return false;
 	return take_totals(measurement, run) &&
 	       measurement_take_settings(measurement, run, settings);
@@ -260,115 +262,3 @@ static bool is_aiperf(const json_t *run)
 const struct client_reader aiperf_client = { "aiperf", is_aiperf, read_aiperf };
 const struct client_reader genai_perf_client = { "genai-perf", is_genai_perf,
 						 read_genai_perf };
-
-bool aiperf_is_request(const json_t *line)
-{
-	return json_at(line, "metadata.request_start_ns") &&
-	       (json_object_get(line, "metrics") || json_at(line, "error"));
-}
-
-/* These times need more than a double's 53 bits. */
-static bool read_stamp(const json_t *line, const char *path, int64_t *ns,
-		       struct error *error)
-{
-	const json_t *stamp = json_at(line, path);
-	double rough = json_number_value(stamp);
-
-	if (!json_is_number(stamp) || rough < 0 || rough > TIME_MAX_NS)
-		return error_key(error, path, "expected nanoseconds, got %s",
-				 stamp ? json_show(stamp).text : "nothing");
-	*ns = json_is_integer(stamp) ? json_integer_value(stamp)
-				     : (int64_t)rough;
-	return true;
-}
-
-/* One request without a length makes the total unknown. */
-static bool add_reply(struct aiperf_requests *requests, const json_t *metrics,
-		      struct error *error)
-{
-	const char *gaps = latencies[AIPERF_LATENCIES].from;
-	double input, output, ms;
-
-	for (size_t i = 0; i < AIPERF_LATENCIES; i++) {
-		if (!read_time(metrics, latencies[i].from, "value", &ms, error))
-			return false;
-		if (ms > TIME_MAX_MS)
-			return error_key(error, latencies[i].from,
-					 "%g ms is not a latency", ms);
-		if (!isnan(ms))
-			samples_add(&requests->latencies[i], ms);
-	}
-	if (!read_member(metrics, "input_sequence_length", "value", &input,
-			 error) ||
-	    !read_member(metrics, "output_sequence_length", "value", &output,
-			 error))
-		return false;
-	requests->completed++;
-	requests->input_tokens += input;
-	requests->output_tokens += output;
-	return read_unit(metrics, gaps, &ms, error) &&
-	       gaps_add(&requests->gaps,
-			json_at(json_at(metrics, gaps), "value"), ms, gaps,
-			error);
-}
-
-bool aiperf_requests_add(struct aiperf_requests *requests, const json_t *line,
-			 struct error *error)
-{
-	bool canceled = json_is_true(json_at(line, "metadata.was_cancelled"));
-	int64_t ns = 0;
-
-	if (strcmp(json_text_at(line, "metadata.benchmark_phase"), "warmup") ==
-	    0)
-		return true;
-	if (!read_stamp(line, "metadata.request_start_ns", &ns, error))
-		return false;
-	requests->start_ns =
-		requests->sent++ ? min64(requests->start_ns, ns) : ns;
-	requests->canceled += canceled;
-	if (canceled || json_at(line, "error"))
-		return true;
-	if (!read_stamp(line, "metadata.request_end_ns", &ns, error))
-		return false;
-	requests->end_ns = max64(requests->end_ns, ns);
-	return add_reply(requests, json_at(line, "metrics"), error) ||
-	       error_under(error, "metrics");
-}
-
-void aiperf_requests_sum_up(struct aiperf_requests *requests,
-			    struct measurement *measurement)
-{
-	int64_t failed =
-		requests->sent - requests->completed - requests->canceled;
-
-	measurement_put(measurement, "num_requests", (double)requests->sent);
-	measurement_put(measurement, "completed_requests",
-			(double)requests->completed);
-	measurement_put(measurement, "failed_requests", (double)failed);
-	measurement_put(measurement, "canceled_requests",
-			(double)requests->canceled);
-	measurement_put(measurement, "total_input_tokens",
-			requests->input_tokens);
-	measurement_put(measurement, "total_output_tokens",
-			requests->output_tokens);
-	if (requests->end_ns > requests->start_ns)
-		measurement_put(
-			measurement, "duration_ms",
-			ms_from_ns(requests->end_ns - requests->start_ns));
-	for (size_t i = 0; i < COUNT_OF(latencies); i++) {
-		struct distribution distribution = samples_describe(
-			i < AIPERF_LATENCIES ? &requests->latencies[i]
-					     : &requests->gaps.ms);
-
-		distribution_put(measurement->metrics, latencies[i].to,
-				 &distribution);
-	}
-	measurement_put_speeds(measurement, &requests->gaps);
-}
-
-void aiperf_requests_release(struct aiperf_requests *requests)
-{
-	for (size_t i = 0; i < AIPERF_LATENCIES; i++)
-		samples_release(&requests->latencies[i]);
-	gaps_release(&requests->gaps);
-}

@@ -1,4 +1,4 @@
-/* AIPerf's profile_export.jsonl: a line for each request of one run. */
+/* The metrics that AIPerf's summaries and its lines have in common. */
 #ifndef REPORT_CLIENT_AIPERF_H
 #define REPORT_CLIENT_AIPERF_H
 
@@ -8,23 +8,15 @@ enum {
 	AIPERF_LATENCIES = 4 /* those of which a request has one */
 };
 
-/* All zeros is empty. */
-struct aiperf_requests {
-	int64_t sent, completed, canceled;
-	int64_t start_ns, end_ns;
-	double input_tokens, output_tokens;
-	struct samples latencies[AIPERF_LATENCIES];
-	struct gaps gaps;
-};
+/* Those, and then the gaps between chunks. */
+extern const struct rule aiperf_latencies[AIPERF_LATENCIES + 1];
 
-bool aiperf_is_request(const json_t *line);
-
-/* A request of the warm-up does not count. */
-bool aiperf_requests_add(struct aiperf_requests *requests, const json_t *line,
-			 struct error *error);
-
-void aiperf_requests_sum_up(struct aiperf_requests *requests,
-			    struct measurement *measurement);
-void aiperf_requests_release(struct aiperf_requests *requests);
+/* Each reads the metric of this name, and gives NAN if there is none. */
+bool aiperf_read_unit(const json_t *metrics, const char *name, double *ms,
+		      struct error *error);
+bool aiperf_read_member(const json_t *metrics, const char *name,
+			const char *member, double *value, struct error *error);
+bool aiperf_read_time(const json_t *metrics, const char *name,
+		      const char *member, double *ms, struct error *error);
 
 #endif

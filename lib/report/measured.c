@@ -1,6 +1,6 @@
 #include "report/measured.h"
 
-#include "report/client_aiperf.h"
+#include "report/aiperf_requests.h"
 #include "report/excerpts.h"
 #include "report/quality.h"
 

@@ -71,27 +71,23 @@ static json_t *warnings_of(const json_t *spec, const struct summary *summary,
 	return warnings;
 }
 
-json_t *report_new(const json_t *spec, struct summary *summary,
-		   const json_t *end, struct error *error)
+static json_t *metrics_of(const json_t *spec, struct summary *summary,
+			  const struct totals *totals)
 {
-	struct arena arena = { 0 };
-	struct totals totals;
-	struct ranges ranges = { 0 };
-
-	if (!totals_read(end, &totals, &arena, error) ||
-	    !spec_read_ranges(spec, &ranges, &arena, error)) {
-		arena_release(&arena);
-		return NULL;
-	}
-
-	json_t *report = record_new("report");
-	json_t *metrics = summary_metrics(summary, &totals);
-	bool completed = summary->by_status[TERMINAL_COMPLETED] > 0;
+	json_t *metrics = summary_metrics(summary, totals);
 
 	put_costs(metrics, spec);
 	put_provenance(metrics, spec);
-	if (!completed)
+	if (!summary->by_status[TERMINAL_COMPLETED])
 		put_failure(metrics, summary);
+	return metrics;
+}
+
+/* Takes over the metrics. */
+static json_t *start_report(const json_t *spec, json_t *metrics, bool completed)
+{
+	json_t *report = record_new("report");
+
 	json_put(report, "format", json_integer(STREAM_FORMAT));
 	json_put(report, "id", json_or_null(json_at(spec, "id")));
 	json_put(report, "rank", json_null());
@@ -110,6 +106,26 @@ json_t *report_new(const json_t *spec, struct summary *summary,
 		json_object_del(json_at(report, "search"), "shard");
 	}
 	json_put(report, "metrics", metrics);
+	return report;
+}
+
+json_t *report_new(const json_t *spec, struct summary *summary,
+		   const json_t *end, struct error *error)
+{
+	struct arena arena = { 0 };
+	struct totals totals;
+	struct ranges ranges = { 0 };
+
+	if (!totals_read(end, &totals, &arena, error) ||
+	    !spec_read_ranges(spec, &ranges, &arena, error)) {
+		arena_release(&arena);
+		return NULL;
+	}
+
+	bool completed = summary->by_status[TERMINAL_COMPLETED] > 0;
+	json_t *report = start_report(spec, metrics_of(spec, summary, &totals),
+				      completed);
+
 	if (completed && end)
 		report_put_ranges(report, &ranges, summary, &totals);
 	json_put(report, "warnings", warnings_of(spec, summary, &totals, end));

@@ -232,31 +232,43 @@ static double gpus_of(const struct usage *usage)
 	       known((double)usage->gpus_per_worker);
 }
 
-static void put_totals(json_t *metrics, const struct totals *totals,
-		       double clock_ms)
+struct gpu_time {
+	double gpus, busy_ms;
+};
+
+/* Puts how busy each role is, if there are several. Returns their sums. */
+static struct gpu_time put_roles(json_t *metrics, const struct totals *totals,
+				 double clock_ms)
 {
 	const struct usage *usages[] = { &totals->usage, totals->prefill,
 					 totals->encoder };
 	static const char *const busy_keys[] = { "decode_busy_ratio",
 						 "prefill_busy_ratio",
 						 "encoder_busy_ratio" };
-	struct usage prefill =
-		totals->prefill ? *totals->prefill : (struct usage){ 0 };
-	double gpus = 0;
-	double busy_ms = 0;
+	struct gpu_time all = { 0 };
 
 	for (size_t i = 0; i < COUNT_OF(usages); i++) {
 		if (!usages[i])
 			continue;
-		gpus += gpus_of(usages[i]);
-		busy_ms += known(usages[i]->busy_ms) *
-			   known((double)usages[i]->gpus_per_worker);
+		all.gpus += gpus_of(usages[i]);
+		all.busy_ms += known(usages[i]->busy_ms) *
+			       known((double)usages[i]->gpus_per_worker);
 		if (totals->prefill || totals->encoder)
 			put(metrics, busy_keys[i],
 			    known(usages[i]->busy_ms) /
 				    (clock_ms *
 				     known((double)usages[i]->workers)));
 	}
+	return all;
+}
+
+static void put_totals(json_t *metrics, const struct totals *totals,
+		       double clock_ms)
+{
+	struct gpu_time all = put_roles(metrics, totals, clock_ms);
+	struct usage prefill =
+		totals->prefill ? *totals->prefill : (struct usage){ 0 };
+
 	put(metrics, "committed_prefill_tokens",
 	    known((double)totals->counters.prefill_tokens));
 	put(metrics, "preemptions",
@@ -274,9 +286,9 @@ static void put_totals(json_t *metrics, const struct totals *totals,
 	    known((double)totals->usage.gpus_per_worker));
 	if (totals->encoder)
 		put(metrics, "encoder_gpus", gpus_of(totals->encoder));
-	put(metrics, "total_gpus", gpus);
-	put(metrics, "gpu_hours", clock_ms * gpus / MS_PER_HOUR);
-	put(metrics, "gpu_busy_ratio", busy_ms / (clock_ms * gpus));
+	put(metrics, "total_gpus", all.gpus);
+	put(metrics, "gpu_hours", clock_ms * all.gpus / MS_PER_HOUR);
+	put(metrics, "gpu_busy_ratio", all.busy_ms / (clock_ms * all.gpus));
 	put(metrics, "power_w", NAN);
 	put(metrics, "power_coverage", NAN);
 }
