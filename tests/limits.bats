@@ -125,13 +125,18 @@ repeat() {
 	refuses 2 "from 1 to 2147483647" aisim-trace --requests 3 --concurrency 2147483648
 }
 
-@test "a search too large to walk is refused if exhaustive" {
+@test "a search too large to walk is refused if exhaustive, and else sampled" {
 	cat >search.yaml <<-END
 		engine: {model: Qwen3-8B, hardware: h200_sxm, mode: disaggregated}
 		optimization: {constraints: {max_candidate_gpus: 65536}}
 		optimizer: {algorithm: exhaustive}
 	END
 	past "search.yaml:3: optimizer.algorithm: exhaustive takes up to 1e+11" aisim-compile search.yaml
+
+	# Within that limit, but hours of estimates.
+	run -0 --separate-stderr within_a_gib aisim-compile search.yaml --set 'optimizer={max_trials: 1}' \
+		--set optimization.constraints.max_candidate_gpus=4096
+	said "too large to screen whole"
 }
 
 @test "the clock stops at 126 years" {

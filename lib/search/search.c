@@ -1,11 +1,13 @@
 #include "search/search.h"
 
+#include "base/progress.h"
 #include "search/shortlist.h"
 #include "search/shuffle.h"
 
 /* Beyond these, screening takes a sample, and a random search gives up. */
 static const double screened_blueprints_max = 2e6, screened_variants_max = 5e4;
 static const int64_t sampled_candidates = 20000, draws_max = 5000000;
+static const int64_t screened_candidates_max = 500000000;
 static const double walked_candidates_max = 1e11; /* legal or not */
 static const int64_t previewed_points = 64;
 
@@ -15,6 +17,7 @@ struct walk {
 	struct error *error;
 	struct survey surveys[SPACES_MAX];
 	struct shortlist *shortlist; /* NULL to take every legal candidate */
+	struct progress progress; /* of screening, which writes nothing */
 	int64_t legal;
 	int64_t skipped[SKIPS];
 	struct buffer examples[SKIPS];
@@ -74,8 +77,24 @@ static bool consider(struct walk *walk, size_t index,
 	walk->legal++;
 	if (!walk->shortlist)
 		return walk->sink.take(walk->sink.context, space, candidate);
+	progress_tick(&walk->progress);
 	shortlist_offer(walk->shortlist, index, blueprint, candidate);
 	return true;
+}
+
+/* The first role from this one on whose replicas are chosen, or ROLES. */
+static size_t next_counted(const struct space *space, size_t role)
+{
+	while (role < ROLES && !space->replicas[role].count)
+		role++;
+	return role;
+}
+
+static int64_t replica_choices(const struct space *space, size_t role,
+			       int64_t gpus, int64_t left)
+{
+	return space->fills_budget[role] ? max64(1, left / gpus)
+					 : space->replicas[role].count;
 }
 
 /* From this role on, with this many GPUs of the budget left for them. */
@@ -85,14 +104,12 @@ static bool each_replica(struct walk *walk, size_t index,
 {
 	const struct space *space = &walk->search->spaces[index];
 
-	while (role < ROLES && !space->replicas[role].count)
-		role++;
+	role = next_counted(space, role);
 	if (role == ROLES)
 		return consider(walk, index, blueprint, candidate);
 
 	int64_t gpus = blueprint->variants[role]->gpus;
-	int64_t count = space->fills_budget[role] ? max64(1, left / gpus)
-						  : space->replicas[role].count;
+	int64_t count = replica_choices(space, role, gpus, left);
 
 	for (int64_t i = 0; i < count; i++) {
 		candidate->replicas[role] =
@@ -104,11 +121,21 @@ static bool each_replica(struct walk *walk, size_t index,
 	return true;
 }
 
+/* Returns false after the last. */
+static bool next_points(const struct space *space, struct candidate *candidate)
+{
+	for (size_t scope = 0; scope < SCOPES; scope++) {
+		if (++candidate->points[scope] < space->sizes[scope])
+			return true;
+		candidate->points[scope] = 0;
+	}
+	return false;
+}
+
 static bool walk_space(struct walk *walk, size_t index)
 {
 	const struct space *space = &walk->search->spaces[index];
 	struct candidate candidate = { 0 };
-	size_t scope;
 
 	do {
 		struct blueprint blueprint;
@@ -119,11 +146,7 @@ static bool walk_space(struct walk *walk, size_t index)
 			    walk, index, &blueprint, &candidate, 0,
 			    walk->search->goal.constraints.max_candidate_gpus))
 			return false;
-		for (scope = 0; scope < SCOPES && ++candidate.points[scope] ==
-							  space->sizes[scope];
-		     scope++)
-			candidate.points[scope] = 0;
-	} while (scope < SCOPES);
+	} while (next_points(space, &candidate));
 	return true;
 }
 
@@ -162,10 +185,59 @@ static bool walk_randomly(struct walk *walk, int64_t wanted, json_t *notes)
 	return true;
 }
 
-static bool can_screen_all(const struct search_file *search)
+/* As each_replica() would consider, but it stops when past the limit. */
+static int64_t count_replicas(const struct space *space,
+			      const struct blueprint *blueprint, size_t role,
+			      int64_t left)
 {
-	for (const struct space *space = search->spaces;
-	     space < search->spaces + search->count; space++) {
+	role = next_counted(space, role);
+	if (role == ROLES)
+		return 1;
+
+	int64_t gpus = blueprint->variants[role]->gpus;
+	int64_t choices = replica_choices(space, role, gpus, left);
+	int64_t count = 0;
+
+	if (next_counted(space, role + 1) == ROLES)
+		return choices;
+	for (int64_t i = 0; i < choices && count <= screened_candidates_max;
+	     i++)
+		count += count_replicas(
+			space, blueprint, role + 1,
+			left - gpus * llround(domain_number(
+					      &space->replicas[role], i)));
+	return count;
+}
+
+/* A fault of the file ends the count, for the walk to find again. */
+static bool has_too_many(const struct walk *walk, size_t index)
+{
+	const struct space *space = &walk->search->spaces[index];
+	struct survey survey = walk->surveys[index];
+	struct candidate candidate = { 0 };
+	struct blueprint blueprint;
+	struct error unused = { 0 };
+	int64_t count = 0;
+
+	if (space_size(space) <= (double)screened_candidates_max)
+		return false;
+	while (count <= screened_candidates_max &&
+	       survey_blueprint(&survey, &candidate, &blueprint, &unused)) {
+		count += count_replicas(
+			space, &blueprint, 0,
+			walk->search->goal.constraints.max_candidate_gpus);
+		if (!next_points(space, &candidate))
+			break;
+	}
+	survey_release(&survey);
+	return count > screened_candidates_max;
+}
+
+/* Before any walk, while the surveys are empty. */
+static bool can_screen_all(const struct walk *walk)
+{
+	for (size_t index = 0; index < walk->search->count; index++) {
+		const struct space *space = &walk->search->spaces[index];
 		double shared = (double)space->sizes[SCOPE_ALL];
 		double blueprints = shared;
 		double variants = 0;
@@ -176,7 +248,8 @@ static bool can_screen_all(const struct search_file *search)
 		}
 		if (variants > screened_variants_max ||
 		    blueprints > screened_blueprints_max ||
-		    space_size(space) > walked_candidates_max)
+		    space_size(space) > walked_candidates_max ||
+		    has_too_many(walk, index))
 			return false;
 	}
 	return true;
@@ -232,9 +305,12 @@ static bool preview(struct walk *walk)
 static bool screen(struct walk *walk, json_t *notes)
 {
 	struct shortlist shortlist = { walk->search };
-	bool whole = can_screen_all(walk->search);
+	bool whole = can_screen_all(walk);
 
 	walk->shortlist = &shortlist;
+	if (!walk->sink.explain)
+		walk->progress =
+			progress_start("aisim-compile: candidates estimated");
 
 	bool ok =
 		whole ? walk_all(walk)
@@ -245,6 +321,7 @@ static bool screen(struct walk *walk, json_t *notes)
 	struct picks picks = shortlist_finish(&shortlist);
 
 	walk->shortlist = NULL;
+	progress_clear(&walk->progress);
 	if (ok && !whole)
 		json_say(notes,
 			 "the search is too large to screen whole, so a random "
