@@ -7,8 +7,9 @@ static int64_t interval_ns(const struct sampler *sampler)
 
 static void thin_out(struct sampler *sampler)
 {
-	sampler->count /= 2;
+	sampler->count = (sampler->count + 1) / 2;
 	sampler->doublings++;
+	sampler->next_ns = (int64_t)sampler->count * interval_ns(sampler);
 	for (size_t i = 0; i < sampler->count; i++) {
 		sampler->queued[i] = sampler->queued[2 * i];
 		sampler->running[i] = sampler->running[2 * i];
@@ -16,11 +17,8 @@ static void thin_out(struct sampler *sampler)
 	}
 }
 
-void sampler_take(struct sampler *sampler, struct deployment *deployment)
+static void take(struct sampler *sampler, struct deployment *deployment)
 {
-	if (sampler->count == SAMPLES_MAX)
-		thin_out(sampler);
-
 	deployment_catch_up(deployment, sampler->next_ns);
 
 	struct census census = deployment_census(deployment);
@@ -29,6 +27,16 @@ void sampler_take(struct sampler *sampler, struct deployment *deployment)
 	sampler->running[sampler->count] = census.running;
 	sampler->kv_used[sampler->count++] = census.kv.held_tokens;
 	sampler->next_ns += interval_ns(sampler);
+}
+
+void sampler_take(struct sampler *sampler, struct deployment *deployment,
+		  int64_t until_ns)
+{
+	/* A sample visits every rank, so take none that would be dropped. */
+	while (until_ns / interval_ns(sampler) >= SAMPLES_MAX)
+		thin_out(sampler);
+	while (sampler->next_ns <= until_ns)
+		take(sampler, deployment);
 }
 
 struct series sampler_series(struct sampler *sampler)

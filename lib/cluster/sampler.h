@@ -19,8 +19,9 @@ struct sampler {
 	int64_t queued[SAMPLES_MAX], running[SAMPLES_MAX], kv_used[SAMPLES_MAX];
 };
 
-/* Takes the sample that is due at next_ns, before that instant's events. */
-void sampler_take(struct sampler *sampler, struct deployment *deployment);
+/* Takes the samples that are due by then, before that instant's events. */
+void sampler_take(struct sampler *sampler, struct deployment *deployment,
+		  int64_t until_ns);
 
 /* The series points into the sampler. */
 struct series sampler_series(struct sampler *sampler);

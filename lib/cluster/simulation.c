@@ -117,8 +117,9 @@ static bool pass_time(struct simulation *simulation, int64_t until_ns)
 			simulation->error,
 			"look for a time, delay or cost in the wrong unit");
 	}
-	while (simulation->sampler.next_ns <= until_ns)
-		sampler_take(&simulation->sampler, &simulation->deployment);
+	if (simulation->sampler.next_ns <= until_ns)
+		sampler_take(&simulation->sampler, &simulation->deployment,
+			     until_ns);
 	return report_until(simulation, INT64_MAX);
 }
 
@@ -126,7 +127,7 @@ static bool run_until(struct simulation *simulation, int64_t limit_ns)
 {
 	struct clock *clock = &simulation->clock;
 
-	sampler_take(&simulation->sampler, &simulation->deployment);
+	sampler_take(&simulation->sampler, &simulation->deployment, 0);
 	for (int64_t next_ns; (next_ns = clock_next_ns(clock)) != UNSET &&
 			      next_ns <= limit_ns;) {
 		INVARIANT(next_ns >= clock->now_ns);
