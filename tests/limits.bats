@@ -43,6 +43,18 @@ repeat() {
 	past "open.csv:2: a quote that opens in this row is not closed within 64 MiB" aisim-trace --import open.csv
 }
 
+@test "a table is limited in columns, and a folder of tables in depth" {
+	{ echo input_tokens,output_tokens && echo "1,1$(repeat 99998 ,)" && echo "1,1$(repeat 99999 ,)"; } >row.csv
+	past "row.csv:3: over 100000 columns" aisim-trace --import row.csv
+	printf 'input_tokens,output_tokens%s\n1,1\n' "$(repeat 99999 ,)" >header.csv
+	past "header.csv:2: over 100000 columns" aisim-trace --import header.csv
+
+	mkdir -p tables/1/2/3/4/5/6/7/8
+	cp "$ROOT/tests/stored/gemm.csv" tables/1/2/3/4/5/6/7
+	run -0 --separate-stderr aisim-collect kernels tables -o fits.jsonl
+	said "7/8 is left out: it is 8 folders deep"
+}
+
 @test "YAML is limited in size, depth, values and anchors" {
 	head -c 17M /dev/zero | tr '\0' '#' >large.yaml
 	past "large.yaml: over 16 MiB of YAML" aisim-compile large.yaml
@@ -75,7 +87,7 @@ repeat() {
 	past "paths.yaml:2: too deep or too large" aisim-compile paths.yaml
 }
 
-@test "JSON is limited in depth, and a record in values" {
+@test "JSON is limited in depth and in values" {
 	compile -o spec.json
 	{ request 1 1 && request 1 1 0 "\"note\":$(repeat 3000 '[')"; } >deep.jsonl
 	past "deep.jsonl:2: JSON nested over 2048 deep" aisim-replay --spec spec.json deep.jsonl
@@ -87,6 +99,10 @@ repeat() {
 	{ printf '{"type":"request","images":[' && repeat 2000000 '{},' && echo '{}]}'; } >wide.jsonl
 	past "wide.jsonl:1: over 3000000 values" aisim-replay --spec spec.json wide.jsonl
 	past "wide.jsonl:1: over 3000000 values" aisim-trace wide.jsonl
+
+	{ printf '{"completed":1,"duration":1,\n"mean_ttft_ms":1,"itls":[' && repeat 3000000 '[],' && echo '[]]}'; } >wide.json
+	past "wide.json:1: over 6000000 values" aisim-score wide.json
+	past "wide.json: over 6000000 values" compile --model wide.json
 }
 
 @test "a request is limited in tokens, images and hash ids" {

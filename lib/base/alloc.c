@@ -8,8 +8,8 @@ void *alloc_checked(void *memory)
 {
 	if (!memory) {
 		fputs("aisim: out of memory\n"
-		      "hint: raise the limit, or ask for fewer workers, "
-		      "clients or candidates at once\n",
+		      "hint: raise the limit, or ask for less at once: fewer "
+		      "workers, clients, candidates or rows of a trace\n",
 		      stderr);
 		exit(EXIT_FAILURE);
 	}

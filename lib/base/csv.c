@@ -8,6 +8,10 @@
 #include "base/number.h"
 #include "base/text.h"
 
+enum {
+	CELLS_MAX = 100000 /* in a row */
+};
+
 static const char separators[] = ",;\t|";
 
 /* A quote within a cell, as in 5" disk, opens nothing. */
@@ -59,35 +63,43 @@ static void end_cell(struct buffer *text)
 static void add_line(struct csv_row *row, struct quoting *quoting,
 		     const char *line)
 {
-	for (; *line; line++) {
+	for (size_t ended = 0; *line && ended < CELLS_MAX; line++) {
 		enum character kind = classify(quoting, *line);
 
 		if (kind == CHARACTER_TEXT)
 			buffer_add(&row->text, line, 1);
 		else if (kind == CHARACTER_SEPARATOR)
 			end_cell(&row->text);
+		ended += kind == CHARACTER_SEPARATOR;
 	}
 }
 
-/* Leaves out the empty cells at the end, beyond this many. */
+/* Leaves out the empty cells at the end, beyond this many. A row that is past
+ * the limit stays one cell over it. */
 static void end_row(struct csv_row *row, size_t width)
 {
 	end_cell(&row->text);
 	row->cells.count = 0;
 	for (const char *cell = row->text.data;
-	     cell < row->text.data + row->text.length; cell += strlen(cell) + 1)
+	     cell < row->text.data + row->text.length &&
+	     row->cells.count <= CELLS_MAX;
+	     cell += strlen(cell) + 1)
 		VECTOR_PUSH(row->cells, cell);
-	while (row->cells.count > width &&
+	while (row->cells.count > width && row->cells.count <= CELLS_MAX &&
 	       !*row->cells.items[row->cells.count - 1])
 		row->cells.count--;
 }
 
-static size_t split_header(struct csv *csv, struct line line, char separator)
+static size_t count_cells(const char *line, char separator)
 {
-	csv->header.text.length = 0;
-	add_line(&csv->header, &(struct quoting){ separator }, line.text);
-	end_row(&csv->header, SIZE_MAX);
-	return csv->header.cells.count;
+	struct quoting quoting = { separator };
+	size_t cells = 1;
+
+	if (!strchr(line, separator))
+		return cells;
+	for (; *line && cells <= CELLS_MAX; line++)
+		cells += classify(&quoting, *line) == CHARACTER_SEPARATOR;
+	return cells;
 }
 
 void csv_set_header(struct csv *csv, struct line line)
@@ -95,14 +107,16 @@ void csv_set_header(struct csv *csv, struct line line)
 	size_t most = 0;
 
 	for (const char *separator = separators; *separator; separator++) {
-		size_t cells = split_header(csv, line, *separator);
+		size_t cells = count_cells(line.text, *separator);
 
 		if (cells > most) {
 			most = cells;
 			csv->separator = *separator;
 		}
 	}
-	split_header(csv, line, csv->separator);
+	csv->header.text.length = 0;
+	add_line(&csv->header, &(struct quoting){ csv->separator }, line.text);
+	end_row(&csv->header, SIZE_MAX);
 }
 
 bool csv_start(struct csv *csv, struct input *input, struct error *error)
@@ -204,6 +218,11 @@ enum read_result csv_next(struct csv *csv, struct error *error)
 	while (result == READ_OK && holds_nothing(csv));
 	if (result != READ_OK)
 		return result;
+	if (row->cells.count > CELLS_MAX || header->cells.count > CELLS_MAX) {
+		error_set(error, "over %d columns", CELLS_MAX);
+		error_hint(error, "write one row on each line");
+		return READ_FAILED;
+	}
 	/* Tabs at the end of a line are lost, and so may unnamed columns be. */
 	while (row->cells.count < header->cells.count &&
 	       (csv->separator == '\t' ||

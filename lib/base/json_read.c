@@ -6,7 +6,8 @@
 #include "base/input.h"
 
 enum {
-	LINE_VALUES_MAX = 3000000
+	LINE_VALUES_MAX = 3000000,
+	DOCUMENT_VALUES_MAX = 6000000
 };
 
 static size_t string_length(const char *text, size_t limit)
@@ -68,7 +69,20 @@ static void explain(const json_error_t *fault, struct error *error)
 	error->line = fault->line > 0 ? (size_t)fault->line : 0;
 }
 
-json_t *json_parse(const char *text, size_t length, struct error *error)
+/* An empty list or mapping counts twice. */
+static bool has_more_values(const char *text, size_t length, size_t limit)
+{
+	size_t values = 0;
+
+	if (length <= limit)
+		return false;
+	for (size_t at = 0; at < length && values <= limit;
+	     at += text[at] == '"' ? string_length(text + at, length - at) : 1)
+		values += text[at] == ',' || text[at] == '[' || text[at] == '{';
+	return values > limit;
+}
+
+static json_t *parse(const char *text, size_t length, struct error *error)
 {
 	const size_t flags =
 		JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL;
@@ -90,21 +104,19 @@ json_t *json_parse(const char *text, size_t length, struct error *error)
 	return value;
 }
 
-/* An empty list or mapping counts twice. */
-static bool has_too_many_values(const char *text, size_t length)
+json_t *json_parse(const char *text, size_t length, struct error *error)
 {
-	size_t values = 0;
-
-	for (size_t at = 0; at < length && values <= LINE_VALUES_MAX;
-	     at += text[at] == '"' ? string_length(text + at, length - at) : 1)
-		values += text[at] == ',' || text[at] == '[' || text[at] == '{';
-	return values > LINE_VALUES_MAX;
+	if (!has_more_values(text, length, DOCUMENT_VALUES_MAX))
+		return parse(text, length, error);
+	error_set(error, "over %d values in one document", DOCUMENT_VALUES_MAX);
+	error_hint(error, "delete its longest lists, as with jq");
+	return NULL;
 }
 
 json_t *json_parse_line(const char *text, size_t length, struct error *error)
 {
-	if (length <= LINE_VALUES_MAX || !has_too_many_values(text, length))
-		return json_parse(text, length, error);
+	if (!has_more_values(text, length, LINE_VALUES_MAX))
+		return parse(text, length, error);
 	error_set(error, "over %d values in one line", LINE_VALUES_MAX);
 	error_hint(error, "write one record on each line, with fewer hash_ids "
 			  "or images");

@@ -13,12 +13,14 @@ static bool size_fixed(struct memory *memory, const struct role *role,
 	if (blocks < 1 ||
 	    (double)blocks * (double)cache->block_size > KV_TOKENS_MAX ||
 	    (double)blocks * (double)block_bytes > 4e18) {
-		error_key(error,
-			  by_blocks ? "kv_cache.capacity.blocks"
-				    : "kv_cache.capacity.bytes",
-			  "%s",
-			  blocks < 1 ? "is less than one block"
-				     : "is beyond any real cache");
+		error_key(
+			error,
+			by_blocks ? "kv_cache.capacity.blocks"
+				  : "kv_cache.capacity.bytes",
+			"%s",
+			blocks < 1
+				? "is less than one block"
+				: "is beyond any real cache: over 1e13 tokens");
 		error_hint(error, "a block of %lld tokens takes %lld bytes",
 			   (long long)cache->block_size,
 			   (long long)block_bytes);

@@ -79,9 +79,7 @@ static bool read_path(struct collection *collection, const char *path,
 		      int depth)
 {
 	struct dirent **entries;
-	int count = depth < FOLDER_DEPTH_MAX
-			    ? scandir(path, &entries, NULL, alphasort)
-			    : -1;
+	int count = scandir(path, &entries, NULL, alphasort);
 	bool ok = true;
 
 	if (count < 0 && depth && has_suffix(path, ".parquet"))
@@ -93,8 +91,12 @@ static bool read_path(struct collection *collection, const char *path,
 			!has_suffix(path, ".csv.zst") &&
 			!has_suffix(path, "_perf.txt")) ||
 		       read_file(collection, path);
+	if (depth == FOLDER_DEPTH_MAX)
+		json_say(collection->notes,
+			 "%s is left out: it is %d folders deep", path, depth);
 	for (int i = 0; i < count; i++) {
-		if (ok && entries[i]->d_name[0] != '.')
+		if (ok && depth < FOLDER_DEPTH_MAX &&
+		    entries[i]->d_name[0] != '.')
 			ok = read_path(collection,
 				       arena_printf(&collection->tables.arena,
 						    "%s/%s", path,

@@ -100,8 +100,10 @@ static json_t *read_json(struct excerpts *excerpts, struct error *error)
 	if (gather(excerpts, &text, error) &&
 	    !(value = json_parse(buffer_string(&text), text.length, error))) {
 		excerpts->is_stray = !mentions_results(text.data);
-		error_hint(error, "the file is cut short or edited: copy it "
-				  "again as the client wrote it");
+		if (!error->hint[0]) /* else it is past a limit */
+			error_hint(error,
+				   "the file is cut short or edited: copy it "
+				   "again as the client wrote it");
 		error_at(error, input_name(excerpts->input),
 			 excerpts->first_line + error->line - !!error->line);
 	}

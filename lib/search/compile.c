@@ -35,8 +35,10 @@ static bool read_shard(struct shard *shard, const char *text,
 	if (end && !*end && shard->index < shard->count &&
 	    shard->count <= SHARDS_MAX)
 		return true;
-	error_key(error, "--shard",
-		  "expected I/N with I from 0 to N - 1, got '%s'", text);
+	error_key(
+		error, "--shard",
+		"expected I/N with I from 0 to N - 1 and N up to %d, got '%s'",
+		SHARDS_MAX, text);
 	return error_hint(error, "for example, 0/8 is the first of eight");
 }
 

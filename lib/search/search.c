@@ -17,7 +17,7 @@ struct walk {
 	struct error *error;
 	struct survey surveys[SPACES_MAX];
 	struct shortlist *shortlist; /* NULL to take every legal candidate */
-	struct progress progress; /* of screening, which writes nothing */
+	struct progress progress;    /* of screening, which writes nothing */
 	int64_t legal;
 	int64_t skipped[SKIPS];
 	struct buffer examples[SKIPS];
