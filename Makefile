@@ -33,8 +33,8 @@ SCRIPTS := .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash tests/bench/*.
 	tests/sglang/install tests/sglang/*.bats \
 	tests/cluster/* tests/screening/run share/examples/scale/*.sh \
 	share/examples/scale/*.sbatch)
-SCRIPTS += packaging/deb packaging/man-page packaging/completion.bash tests/fuzz/run tests/fuzz/seeds
-PYTHON_COMMANDS := $(addprefix tests/accuracy/,predict refit report)
+SCRIPTS += packaging/deb packaging/man-page packaging/completion.bash tests/fuzz/run tests/fuzz/seeds tests/compilers
+PYTHON_COMMANDS := $(addprefix tests/accuracy/,predict refit report) tests/extremes/run
 WITH_TOOLS := PATH="$(abspath $(BUILD))/bin:$$PATH"
 DATA ?= $(AISIM_DATA)
 need_data = test -d "$(DATA)/$(1)" || { echo "set DATA to the folder that holds $(1)/" >&2; exit 2; }
@@ -43,7 +43,7 @@ SGLANG_PYTHON ?= $(abspath $(BUILD))/sglang-$(SGLANG_VERSION)/bin/python
 DEMO := share/examples/qwen3-vl.yaml
 
 .PHONY: all deps demo test test-sglang test-cluster screening accuracy calibration sanitize bench instructions compare lint format docs fits FORCE install uninstall clean
-.PHONY: dist deb fuzz fuzzers soak
+.PHONY: dist deb fuzz fuzzers soak extremes compilers
 .SECONDARY:
 .PRECIOUS: share/fits/%.jsonl
 .SECONDEXPANSION:
@@ -136,7 +136,7 @@ calibration: all
 
 # A finding must abort: its default status, 1, looks like a failed run.
 sanitize: export ASAN_OPTIONS = abort_on_error=1
-sanitize soak: export UBSAN_OPTIONS = abort_on_error=1
+sanitize soak extremes: export UBSAN_OPTIONS = abort_on_error=1
 sanitize:
 	$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
 
@@ -146,6 +146,15 @@ soak:
 	@$(MAKE) -s $(BUILD)/sanitize/tests/unit/soak_test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
 	@mkdir -p $(BUILD)/soak
 	@cd $(BUILD)/soak && AISIM_PATH="$(CURDIR)/share" ../sanitize/tests/unit/soak_test $(SOAK)
+
+# ONLY names some of the inputs. Without ASan, memory can be limited.
+extremes:
+	@$(MAKE) -s all BUILD=$(BUILD)/undefined CFLAGS='$(SANITIZE) -fno-sanitize=address'
+	@PATH="$(abspath $(BUILD))/undefined/bin:$$PATH" tests/extremes/run $(ONLY)
+
+compilers:
+	@scripts/install-deps clang
+	@tests/compilers $(BUILD)/compilers
 
 # FUZZ names some of the targets, and FUZZ_FLAGS are libFuzzer's.
 fuzz: all $(BUILD)/tests/unit/soak_test
@@ -173,7 +182,7 @@ lint:
 	@ruff check -q --no-cache share tests $(PYTHON_COMMANDS)
 	@ruff format -q --no-cache --diff share tests $(PYTHON_COMMANDS)
 	@mypy --strict --ignore-missing-imports --scripts-are-modules --cache-dir $(BUILD)/mypy \
-	    share/probe tests/accuracy/*.py $(PYTHON_COMMANDS)
+	    share/probe tests/accuracy/*.py tests/extremes/*.py $(PYTHON_COMMANDS)
 	scripts/check-layers
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | \
 	    xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- $(BASE_CFLAGS)

@@ -1,0 +1,174 @@
+"""The valid inputs that are changed, and the programs that read each."""
+
+import json
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import programs
+import yaml  # type: ignore[import-untyped]
+
+HERE = Path(__file__).resolve().parent
+SHARE = HERE.parent.parent / "share"
+STORED = HERE.parent / "stored"
+
+SCORE = ["aisim-score --allow-truncated"]
+REPLAY = ["aisim-replay --allow-truncated", *SCORE]
+TRACE = ["aisim-trace", *REPLAY]
+# Standard input is first kept as a file, for each format in turn.
+RENDER = ["cat >in; for f in json table markdown html; do aisim-score in --format $f || exit; done"]
+MODELS = [
+    "Qwen--Qwen3.5-35B-A3B",
+    "moonshotai--Kimi-K2.5",
+    "google--gemma-3-4b-it",
+    "OpenGVLab--InternVL3-8B",
+]
+MODELS += [
+    "Qwen--Qwen2.5-VL-7B-Instruct",
+    "deepseek-ai--DeepSeek-V3.2",
+    "meta-llama--Llama-4-Scout-17B-16E-Instruct",
+]
+TRAFFIC = "traffic={source: {output_tokens: 4%s}, load: {concurrency: 2}, stop: {requests: 3}}"
+IMAGES = ", images: {width: 512, height: 512}"
+
+IMAGE_PAIR = [{"id": 1, "width": 64, "height": 64}, {"tokens": 9}]
+REQUEST = {"type": "request", "input_tokens": 200, "output_tokens": 4, "session_id": 1}
+REQUESTS = [
+    {"type": "workload", "concurrency": 2},
+    REQUEST
+    | {"id": 0, "arrival_ms": 1, "images": IMAGE_PAIR, "hash_ids": [1, 2], "block_size": 64},
+    REQUEST | {"delay_ms": 1, "extends": True, "cancel_ms": 900},
+    REQUEST
+    | {"session_id": 2, "request_id": 1, "arrival_ms": 2, "hash_ids": [1, 3], "block_size": 64},
+    {"type": "end"},
+]
+ROWS = [
+    {"timestamp": ms, "input_length": 100, "output_length": 4, "hash_ids": [1, ms]} for ms in (0, 5)
+]
+
+
+def lines(records: list[Any]) -> str:
+    return "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records)
+
+
+def records(text: str) -> list[Any]:
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def flags(options: dict[str, Any]) -> str:
+    """For xargs."""
+    return " ".join(
+        f"--{k} {'x'.join(map(str, v)) if isinstance(v, list) else v}" for k, v in options.items()
+    )
+
+
+@dataclass
+class Subject:
+    name: str
+    tree: Any
+    commands: list[str]
+    write: Callable[[Any], str] = lines
+    damaged: bool = False  # not only its numbers are changed
+    spared: tuple[str, ...] = ()  # keys whose members another subject changes
+
+
+def furnish(folder: Path) -> None:
+    """Writes the files that subjects name."""
+    (folder / "trace.jsonl").write_text(lines(ROWS))
+    shutil.copytree(STORED, folder / "stored")
+
+
+def output_of(commands: list[str], text: str, folder: Path) -> str:
+    outcome = programs.run(commands, text, folder)
+    if not outcome.output:
+        raise SystemExit(f"{commands}: {outcome.refusal}{outcome.fault}")
+    return outcome.output
+
+
+def of_config(name: str, config: Any, folder: Path) -> Iterator[Subject]:
+    yield Subject(f"config/{name}", config, ["aisim-compile", *TRACE], yaml.safe_dump)
+    for emit in ("estimate", "memory") if name != "trace" else ():
+        yield Subject(f"{emit}/{name}", config, [f"aisim-compile --emit {emit}"], yaml.safe_dump)
+    spec = output_of(["aisim-compile | sed -n 1p"], yaml.safe_dump(config), folder)
+    yield Subject(f"spec/{name}", records(spec), TRACE, damaged=True)
+    (folder / f"{name}.json").write_text(spec)
+    if name in ("sglang", "vllm-experts", "split-native"):
+        yield Subject(
+            f"requests/{name}",
+            REQUESTS,
+            [f"{REPLAY[0]} --spec {name}.json --timeline timeline", *SCORE],
+        )
+    if name in ("trtllm-capacity", "split-analytical", "search"):
+        run = records(output_of(TRACE[:-1], spec, folder))
+        yield Subject(f"results/{name}", [*run[:3], run[-1]], RENDER, spared=("engine",))
+        report = records(output_of(SCORE, lines(run), folder))
+        yield Subject(
+            f"report/{name}", report + json.loads(json.dumps(report)), RENDER, spared=("config",)
+        )
+
+
+def of_files() -> Iterator[Subject]:
+    def compile_with(options: str, images: bool = True) -> list[str]:
+        traffic = TRAFFIC % (IMAGES if images else "")
+        return [f"cat >in; aisim-compile --backend sglang --set '{traffic}' {options}", *TRACE]
+
+    for name in MODELS:
+        model = json.loads((SHARE / "models" / f"{name}.json").read_text())
+        layout = "--tp 8" if "Kimi" in name or "DeepSeek" in name else "--tp 2"
+        commands = compile_with(
+            f"--model ./in --hardware b300_sxm {layout}", "vision_config" in model
+        )
+        yield Subject(f"model/{name}", model, commands, json.dumps)
+    gpu = yaml.safe_load((SHARE / "hardware" / "h200_sxm.yaml").read_text())
+    small = "--model Qwen/Qwen3-VL-8B-Instruct"
+    yield Subject(
+        "hardware/h200", gpu, compile_with(f"{small} --tp 2 --hardware ./in"), yaml.safe_dump
+    )
+    table = json.loads((STORED / "host.json").read_text())
+    profile = "--set 'engine.workers.aggregated.host_profile={path: in, interpolate: true}'"
+    yield Subject(
+        "host/stored", table, compile_with(f"{small} --hardware h200_sxm {profile}"), json.dumps
+    )
+    fits = records((STORED / "fits.jsonl").read_text())
+    commands = compile_with(f"{small} --hardware h200_sxm")
+    commands[0] = "mkdir -p fits; export AISIM_PATH=.; " + commands[0].replace(
+        ">in", ">fits/h200_sxm.jsonl"
+    )
+    yield Subject("fits/stored", fits, commands)
+    yield Subject(
+        "rows/mooncake", ROWS, ["aisim-trace --import -", f"{REPLAY[0]} --spec sglang.json", *SCORE]
+    )
+    yield Subject("rows/stats", ROWS, ["aisim-trace --import - --stats"])
+
+
+def of_flags() -> Iterator[Subject]:
+    lengths = {"requests": 3, "input-tokens": 8, "output-tokens": 2, "seed": 1, "image": [64, 64]}
+    then = [f"{REPLAY[0]} --spec sglang.json", *SCORE]
+    for name, options, command, rest in (
+        ("open", lengths | {"rate": 2}, "aisim-trace", then),
+        ("closed", lengths | {"concurrency": 2}, "aisim-trace", then),
+        (
+            "import",
+            {"block-size": 64, "speedup": 2, "image": [64, 64]},
+            "aisim-trace --import trace.jsonl",
+            then,
+        ),
+        (
+            "compile",
+            {"tp": 1, "replicas": 1},
+            "aisim-compile --model Qwen3-8B --hardware h200_sxm",
+            TRACE,
+        ),
+        ("score", {"gpus": 1, "top": 1}, "aisim-score stored/bench.json", []),
+    ):
+        yield Subject(f"flags/{name}", options, [f"{command} $(cat)", *rest], flags)
+
+
+def all_subjects(folder: Path) -> Iterator[Subject]:
+    for name, config in yaml.safe_load((HERE / "configs.yaml").read_text()).items():
+        yield from of_config(name, json.loads(json.dumps(config)), folder)  # without aliases
+    yield from of_files()
+    yield from of_flags()
+    yield Subject("client/vllm", [json.loads((STORED / "bench.json").read_text())], RENDER)
