@@ -48,6 +48,8 @@ void fuzz(const char *text, size_t length)
 	if (fuzz_verdict(document_read(&document, INPUT, &error), &error) &&
 	    !is_large_search(document.root))
 		fuzz_compile(&(struct compile_options){
-			INPUT, .emit = (int)(length % (EMIT_LAUNCH + 1)) });
+			INPUT, .emit = length % 2 ? EMIT_SPEC
+						  : (int)(length / 2 %
+							  (EMIT_LAUNCH + 1)) });
 	document_release(&document);
 }

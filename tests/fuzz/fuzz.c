@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "record/spec.h"
+#include "record/stream.h"
 #include "report/score.h"
 
 static const char *folder, *share;
@@ -92,6 +94,35 @@ struct output *fuzz_output(void)
 	return output;
 }
 
+static bool read_record(const struct record *record, struct error *error)
+{
+	struct arena arena = { 0 };
+	bool ok = record->type != RECORD_SPEC ||
+		  spec_read_engine(record->json, &(struct engine_spec){ 0 },
+				   &arena, error);
+
+	arena_release(&arena);
+	return ok;
+}
+
+void fuzz_read_back(struct output *output)
+{
+	struct error error;
+	struct input *input = output_reopen(output, &error);
+	struct stream *stream = stream_from_input(input);
+	const struct record *record;
+
+	do {
+		if (stream_next(stream, &record, &error) &&
+		    (!record || read_record(record, &error)))
+			continue;
+		error_print(&error, "what was written");
+		abort();
+	} while (record);
+	stream_close(stream);
+	input_close(input);
+}
+
 void fuzz_score(const char *path, size_t number)
 {
 	struct score_options options = {
@@ -112,7 +143,9 @@ void fuzz_compile(const struct compile_options *options)
 	struct error error = { 0 };
 	json_t *notes = json_array();
 
-	fuzz_verdict(compile(options, output, notes, &error), &error);
+	if (fuzz_verdict(compile(options, output, notes, &error), &error) &&
+	    options->emit == EMIT_SPEC)
+		fuzz_read_back(output);
 	json_decref(notes);
 	output_discard(output);
 }

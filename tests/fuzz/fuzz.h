@@ -36,6 +36,9 @@ bool fuzz_verdict(bool ok, const struct error *error);
 /* For output_discard(), once it has been written to. */
 struct output *fuzz_output(void);
 
+/* The records that one filter has written must be fit for the next to read. */
+void fuzz_read_back(struct output *output);
+
 /* Scores a file, and draws the reports in a format that the number picks. */
 void fuzz_score(const char *path, size_t number);
 

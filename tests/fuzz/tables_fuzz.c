@@ -21,6 +21,13 @@ static const char run[] =
 	"traffic: {source: {images: {width: 256, height: 256}},\n"
 	"  load: {}, stop: {requests: 4}}\n";
 
+static const char small_model[] =
+	"{\"model_type\":\"qwen3_vl\",\"text_config\":{\"num_hidden_layers\":2,"
+	"\"hidden_size\":64,\"intermediate_size\":64,\"num_attention_heads\":2,"
+	"\"vocab_size\":9},\"vision_config\":{\"depth\":1,\"hidden_size\":64,"
+	"\"intermediate_size\":64,\"num_heads\":2,\"patch_size\":16,"
+	"\"spatial_merge_size\":2,\"temporal_patch_size\":2}}";
+
 static void compile_with(const char *key, const char *value)
 {
 	struct setting setting = SET(key, value);
@@ -98,6 +105,19 @@ static void lower_recording(const char *text, size_t length,
 	json_decref(file);
 }
 
+/* A file that lies beside a model's config.json. */
+static void use_as_sidecar(const char *name, const char *text, size_t length,
+			   struct arena *arena)
+{
+	struct error error = { 0 };
+	struct model model;
+
+	fuzz_write("model.json", small_model, strlen(small_model));
+	fuzz_write(name, text, length);
+	fuzz_verdict(model_load(&model, "model.json", arena, &error), &error);
+	unlink(name);
+}
+
 void fuzz(const char *text, size_t length)
 {
 	struct arena arena = { 0 };
@@ -116,6 +136,8 @@ void fuzz(const char *text, size_t length)
 		compile_with("engine.calibration", INPUT);
 	if (gpu_load(&gpu, INPUT, &arena, &error))
 		compile_with("engine.hardware", INPUT);
+	use_as_sidecar("model.preprocessor_config.json", text, length, &arena);
+	use_as_sidecar("model.hf_quant_config.json", text, length, &arena);
 	if (model_load(&model, INPUT, &arena, &error))
 		fuzz_compile(&(struct compile_options){
 			RUN,

@@ -1,22 +1,6 @@
 /* Traces of any format, as aisim-trace --import reads and describes them. */
 #include "fuzz.h"
-#include "record/stream.h"
 #include "workload/trace.h"
-
-/* What is imported must be fit for replay to read. */
-static void read_back(struct output *output)
-{
-	struct error error;
-	struct input *input = output_reopen(output, &error);
-	struct stream *stream = stream_from_input(input);
-	const struct record *record;
-
-	do
-		INVARIANT(stream_next(stream, &record, &error));
-	while (record);
-	stream_close(stream);
-	input_close(input);
-}
 
 static void import(struct setting *items, size_t count, bool stats)
 {
@@ -27,7 +11,7 @@ static void import(struct setting *items, size_t count, bool stats)
 				 output, notes, &error);
 
 	if (fuzz_verdict(ok, &error) && !stats)
-		read_back(output);
+		fuzz_read_back(output);
 	json_decref(notes);
 	output_discard(output);
 }

@@ -13,6 +13,7 @@ struct sample_model {
 	bool tower, experts;
 	bool tiles;	   /* its images have no pixel budget */
 	bool builtin_host; /* the built-in host table is for its images */
+	bool recurrent;	   /* its state takes the room of thousands of tokens */
 	bool large;	   /* it needs eight GPUs */
 };
 
@@ -22,8 +23,9 @@ static const struct sample_model sample_models[] = {
 	{ "Qwen/Qwen3-VL-30B-A3B-Instruct", .tower = true, .experts = true,
 	  .builtin_host = true },
 	{ "Qwen/Qwen2.5-VL-3B-Instruct", .tower = true },
-	{ "Qwen/Qwen3.5-27B", .tower = true },
-	{ "Qwen/Qwen3.5-35B-A3B", .tower = true, .experts = true },
+	{ "Qwen/Qwen3.5-27B", .tower = true, .recurrent = true },
+	{ "Qwen/Qwen3.5-35B-A3B", .tower = true, .recurrent = true,
+	  .experts = true },
 	{ "OpenGVLab/InternVL3-8B", .tower = true, .tiles = true },
 	{ "google/gemma-3-4b-it", .tower = true, .tiles = true },
 	{ "meta-llama/Llama-3.1-8B" },
@@ -147,6 +149,12 @@ static void put_cache(struct draft *draft, enum role_kind role)
 	put(draft, "      kv_cache: {(|||prefix_caching: false, )");
 	if (role == ROLE_DECODE && draft->setup.backend == BACKEND_SGLANG)
 		put(draft, "(|decode_radix_cache: true, )");
+	if (draft->setup.model->recurrent ||
+	    (draft->images && draft->setup.model->tiles)) {
+		put(draft, "(|block_size: 16, capacity: {type: fixed, blocks: "
+			   "#300-3000})}\n");
+		return;
+	}
 	put(draft, "(|capacity: {memory_fraction: 0.9#0-5}|"
 		   "block_size: 1, capacity: {type: fixed, blocks: #400-6000}|"
 		   "block_size: 16, capacity: {type: fixed, blocks: #25-400}|"

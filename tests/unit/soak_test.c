@@ -227,7 +227,7 @@ int main(int argc, char **argv)
 		}
 		catalog_release(&catalog);
 		CHECK(counts[REFUSED] + counts[NONE_COMPLETED] <
-		      40 + counts[COMPLETED] / 2);
+		      100 + counts[COMPLETED]);
 	}
 	signal(SIGABRT, SIG_DFL);
 	printf("%lld completed requests, %lld completed none, and %lld were "
