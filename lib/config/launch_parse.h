@@ -6,7 +6,7 @@
 
 /*
  * Adds the invocations in a shell command, or in a whole script, to the end of
- * a list. Other commands in it are noted.
+ * a list. Other commands in it are noted. A text without any is refused.
  */
 bool launch_parse(struct invocation **list, const char *text,
 		  const struct field_context *context);
