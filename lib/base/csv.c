@@ -74,8 +74,10 @@ static void add_line(struct csv_row *row, struct quoting *quoting,
 	}
 }
 
-/* Leaves out the empty cells at the end, beyond this many. A row that is past
- * the limit stays one cell over it. */
+/*
+ * Leaves out the empty cells at the end, beyond this many. A row that is past
+ * the limit stays one cell over it.
+ */
 static void end_row(struct csv_row *row, size_t width)
 {
 	end_cell(&row->text);

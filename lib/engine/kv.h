@@ -43,17 +43,21 @@ static inline struct radix_node *kv_match(struct rank *rank,
 			   request_sequence(request) - 1);
 }
 
-/* What of the available tokens a waiting request needs for this many positions.
+/*
+ * What of the available tokens a waiting request needs for this many positions.
  */
 int64_t kv_need(const struct rank *rank, const struct request *request,
 		const struct radix_node *prefix, int64_t positions);
 
-/* Locks the prefix, admits the request, and takes pages for this many
- * positions. */
+/*
+ * Locks the prefix, admits the request, and takes pages for this many
+ * positions.
+ */
 void kv_admit(struct rank *rank, struct request *request,
 	      struct radix_node *prefix, int64_t positions, int64_t now_ns);
 
-/* The further tokens that an admitted request needs for that; and taking them.
+/*
+ * The further tokens that an admitted request needs for that; and taking them.
  */
 int64_t kv_growth(const struct rank *rank, const struct request *request,
 		  int64_t positions);

@@ -51,8 +51,10 @@ void paged_preempt_last(struct paged *paged)
 
 	struct request *victim = REQUEST_OF(paged->started.previous, started);
 
-	/* The riders before it have taken their blocks by the time that it
-	 * fails. */
+	/*
+	 * The riders before it have taken their blocks by the time that it
+	 * fails.
+	 */
 	radix_evict_until(&rank->cache, running_growth(rank->running, 1));
 	rank_preempt(rank, victim, true);
 	rank->scheduler->release(rank->state, victim);
@@ -76,8 +78,10 @@ int64_t paged_add_decodes(struct paged *paged)
 	int64_t tokens = paged_take_decodes(paged, 1);
 
 	rank_add_decodes(paged->rank, paged->pass);
-	/* Each rider joined in a pass that had a token for it and for the
-	 * others. */
+	/*
+	 * Each rider joined in a pass that had a token for it and for the
+	 * others.
+	 */
 	paged->budget -= paged->pass->riders;
 	INVARIANT(paged->budget >= 0);
 	return tokens;
@@ -134,8 +138,10 @@ void paged_release(struct paged *paged, struct request *request)
 {
 	if (list_linked(&request->started))
 		list_remove(&request->started);
-	/* A victim's pass in flight was planned before the token that it reads
-	 * was known. */
+	/*
+	 * A victim's pass in flight was planned before the token that it reads
+	 * was known.
+	 */
 	kv_commit(paged->rank, request,
 		  request_sequence(request) - list_linked(&request->in_pass));
 	kv_free(paged->rank, request);

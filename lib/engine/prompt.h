@@ -70,7 +70,8 @@ void prompt_release(struct prompt *prompt); /* accepts NULL */
 /* The index of the run that holds the token at this position. */
 size_t prompt_find(const struct prompt *prompt, int64_t position);
 
-/* How many tokens, up to limit, two prompts share, given that they share from.
+/*
+ * How many tokens, up to limit, two prompts share, given that they share from.
  */
 int64_t prompt_shared(const struct prompt *a, const struct prompt *b,
 		      int64_t from, int64_t limit);
@@ -81,7 +82,8 @@ static inline int64_t prompt_run_start(const struct prompt *prompt,
 	return index ? prompt->runs[index - 1].end : 0;
 }
 
-/* All but the private run at its end: the most that another prompt can share.
+/*
+ * All but the private run at its end: the most that another prompt can share.
  */
 static inline int64_t prompt_named_tokens(const struct prompt *prompt)
 {

@@ -14,7 +14,8 @@
 #include "record/engine.h"
 
 enum eviction {
-	/* SGLang's: whole leaves, by when they were last matched or committed.
+	/*
+	 * SGLang's: whole leaves, by when they were last matched or committed.
 	 */
 	EVICT_LEAVES,
 	/*
@@ -26,12 +27,13 @@ enum eviction {
 };
 
 struct radix_node {
-	int64_t end; /* the tokens on the path from the root, its own included
-		      */
+	/* The tokens on the path from the root, its own included. */
+	int64_t end;
 
 	/* The rest is the cache's own. */
 	struct radix_node *parent;
-	/* Any that passes through the node; NULL if none will ever be compared.
+	/*
+	 * Any that passes through the node; NULL if none will ever be compared.
 	 */
 	struct prompt *prompt;
 	int64_t stamp;
@@ -54,7 +56,8 @@ struct radix_cache {
 	int64_t cached_tokens, evictable_tokens, copied_tokens;
 	int64_t evicted_tokens; /* so far */
 
-	/* Unless NULL, is told what the tree gains and loses. Set while empty.
+	/*
+	 * Unless NULL, is told what the tree gains and loses. Set while empty.
 	 */
 	struct holders *holders;
 	size_t number; /* among them */
@@ -79,7 +82,8 @@ void radix_release(struct radix_cache *cache);
 struct radix_node *radix_match(struct radix_cache *cache,
 			       const struct prompt *prompt, int64_t limit);
 
-/* Its length, among pages that passes up to this one filled. Changes nothing.
+/*
+ * Its length, among pages that passes up to this one filled. Changes nothing.
  */
 int64_t radix_peek(const struct radix_cache *cache, const struct prompt *prompt,
 		   int64_t limit, int64_t pass);
@@ -97,8 +101,10 @@ int64_t radix_unlocked_tokens(const struct radix_node *node);
 void radix_lock(struct radix_cache *cache, struct radix_node *node);
 void radix_unlock(struct radix_cache *cache, struct radix_node *node);
 
-/* Unlocks a request's node for good, and frees a copy of each range on its path
- * that has one. */
+/*
+ * Unlocks a request's node for good, and frees a copy of each range on its path
+ * that has one.
+ */
 void radix_leave(struct radix_cache *cache, struct radix_node *node);
 
 /*
@@ -114,13 +120,17 @@ struct radix_node *radix_commit(struct radix_cache *cache,
 /* Evicts, oldest first, until this much is free or nothing is left. */
 void radix_evict_until(struct radix_cache *cache, int64_t free_tokens);
 
-/* Private pages. Taking evicts as needed, and must not exceed what is
- * available. */
+/*
+ * Private pages. Taking evicts as needed, and must not exceed what is
+ * available.
+ */
 void radix_take(struct radix_cache *cache, int64_t tokens);
 void radix_give(struct radix_cache *cache, int64_t tokens);
 
-/* Recounts everything, given every lock that requests hold and their private
- * tokens. */
+/*
+ * Recounts everything, given every lock that requests hold and their private
+ * tokens.
+ */
 void radix_check(struct radix_cache *cache, struct radix_node *const *held,
 		 size_t count, int64_t private_tokens);
 

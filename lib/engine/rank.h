@@ -98,7 +98,8 @@ void rank_check(struct rank *rank);
 
 /* The rest is for schedulers. */
 
-/* Puts a request in the queue, behind all whose priority is not above its own.
+/*
+ * Puts a request in the queue, behind all whose priority is not above its own.
  */
 void rank_enqueue(struct rank *rank, struct request *request, int64_t priority);
 
@@ -132,8 +133,10 @@ int64_t rank_admitted(const struct rank *rank);
 void rank_admit(struct rank *rank, struct request *request,
 		struct radix_node *prefix, int64_t now_ns);
 
-/* Makes an admitted request wait for its KV, or, if that has come before, for a
- * row. */
+/*
+ * Makes an admitted request wait for its KV, or, if that has come before, for a
+ * row.
+ */
 void rank_expect(struct rank *rank, struct request *request);
 
 /* Gives every rider a row. This comes before all else that a pass gets. */
@@ -143,8 +146,10 @@ void rank_add_decodes(struct rank *rank, struct pass *pass);
 void rank_add_chunk(struct rank *rank, struct pass *pass,
 		    struct request *request, int64_t tokens, int64_t place);
 
-/* So is one whose KV has arrived, after a row for the last token of its
- * sequence. */
+/*
+ * So is one whose KV has arrived, after a row for the last token of its
+ * sequence.
+ */
 void rank_add_arrival(struct rank *rank, struct pass *pass,
 		      struct request *request, int64_t place, int64_t now_ns);
 

@@ -76,21 +76,23 @@ struct request {
 	struct admissions readmissions;
 
 	struct radix_node *cached; /* the prefix that it locks */
-	int64_t reserved_tokens; /* positions that have pages, if beyond its KV
-				  */
+	/* Positions that have pages, if beyond its KV. */
+	int64_t reserved_tokens;
 
 	struct cohort *cohort; /* while it runs */
 	struct row row;
 	struct heap_node waiting;
 	struct image_hold images;
-	int64_t chunk_pass;  /* the number of the pass with its latest chunk */
-	struct link in_pass; /* until the pass that has its next token is
-				observed */
+	int64_t chunk_pass; /* the number of the pass with its latest chunk */
+	/* Until the pass that has its next token is observed. */
+	struct link in_pass;
 	struct link in_phase, started, in_news;
 };
 
-/* What a prefill computes: the prompt, and any outputs from before a
- * retraction. */
+/*
+ * What a prefill computes: the prompt, and any outputs from before a
+ * retraction.
+ */
 static inline int64_t request_sequence(const struct request *request)
 {
 	return request->prompt->tokens + request->outputs;

@@ -26,8 +26,8 @@ struct running {
 	int64_t owed;	   /* outputs still to be observed */
 	int64_t long_rows; /* whose target is above OWED_CAP */
 	int64_t block_size;
-	int64_t *page_ends;    /* riders by the step, mod block_size, that fills
-				  their page */
+	/* Riders by the step, mod block_size, that fills their page. */
+	int64_t *page_ends;
 	struct heap finishing; /* started rows, by last step */
 	struct heap riding; /* riders, by last step, if they are to be parked */
 	bool parks;
@@ -48,7 +48,8 @@ void running_release(struct running *running);
 void running_join(struct running *running, struct request *request,
 		  int64_t place);
 
-/* Observes the token of its last chunk. False if that leaves nothing to decode.
+/*
+ * Observes the token of its last chunk. False if that leaves nothing to decode.
  */
 bool running_start(struct running *running, struct request *request,
 		   int64_t now_ns);
@@ -73,8 +74,10 @@ void running_observe(struct running *running, const int64_t *end_ns,
 		     int64_t steps);
 struct request *running_next_finished(const struct running *running);
 
-/* How many times a step can be observed and another launched with no row
- * changing. */
+/*
+ * How many times a step can be observed and another launched with no row
+ * changing.
+ */
 int64_t running_quiet_steps(const struct running *running);
 
 /* The outputs that the rows still owe, each counted up to OWED_CAP. */

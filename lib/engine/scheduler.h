@@ -13,8 +13,8 @@ struct pass;
 
 struct scheduler_ops {
 	enum eviction eviction;
-	bool ghost_rows; /* a request rides on until its last token is observed
-			  */
+	/* A request rides on until its last token is observed. */
+	bool ghost_rows;
 
 	void *(*create)(struct rank *rank);
 	void (*destroy)(void *state);
@@ -28,7 +28,8 @@ struct scheduler_ops {
 	/* Fills an empty pass, with rank_add_...(), and takes its KV. */
 	void (*plan)(void *state, struct pass *pass, int64_t now_ns);
 
-	/* An admitted request gives up its KV; its phase is still what it was.
+	/*
+	 * An admitted request gives up its KV; its phase is still what it was.
 	 */
 	void (*release)(void *state, struct request *request);
 

@@ -1,4 +1,5 @@
-/* SGLang's scheduler: intake, decode with retraction, and the cache's commits.
+/*
+ * SGLang's scheduler: intake, decode with retraction, and the cache's commits.
  */
 #include "engine/sglang.h"
 
@@ -113,8 +114,7 @@ static void release(void *state, struct request *request)
 		struct sglang_batch *batch = batch_of(sglang, request->cohort);
 
 		if (request->chunk_pass == request->cohort->pass)
-			batch->full = false; /* its batch joins the others
-						without it */
+			batch->full = false; /* it joins without this one */
 		else
 			batch->ended_rows++;
 	}

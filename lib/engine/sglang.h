@@ -1,4 +1,5 @@
-/* What the files of the SGLang scheduler share. The rules are those of v0.5.19.
+/*
+ * What the files of the SGLang scheduler share. The rules are those of v0.5.19.
  */
 #ifndef ENGINE_SGLANG_H
 #define ENGINE_SGLANG_H
@@ -59,7 +60,8 @@ int64_t sglang_priority(const struct sglang *sglang,
 /* Reorders the queue, under a policy that depends on the cache. */
 void sglang_sort_queue(struct sglang *sglang);
 
-/* Encodes the images of the grants that are not cached, before they are added.
+/*
+ * Encodes the images of the grants that are not cached, before they are added.
  */
 void sglang_encode_images(struct sglang *sglang, const struct pass *pass);
 

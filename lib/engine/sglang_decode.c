@@ -13,8 +13,10 @@ static int64_t final_length(const struct request *request)
 	       min64(request->output_target, OWED_CAP);
 }
 
-/* Whether this request, and each that runs, could finish if the others were
- * retracted. */
+/*
+ * Whether this request, and each that runs, could finish if the others were
+ * retracted.
+ */
 static bool could_finish(const struct rank *rank, const struct request *request,
 			 int64_t need)
 {
@@ -57,8 +59,10 @@ static bool try_reserve(struct sglang *sglang, struct request *request,
 	if (active &&
 	    need + RESERVED_DECODE_TOKENS * (active + 1) > kv_available(rank))
 		return false;
-	/* Memory only shrinks while rows decode, but what they could give back
-	 * grows. */
+	/*
+	 * Memory only shrinks while rows decode, but what they could give back
+	 * grows.
+	 */
 	sglang->restless = active && request->awaits_kv &&
 			   !could_finish(rank, request, need);
 	if (sglang->restless)

@@ -29,8 +29,10 @@ static struct budget open_budget(const struct sglang *sglang)
 	int64_t riding = spec->mixed_chunk ? running_rows(sglang) : 0;
 
 	return (struct budget){
-		/* A chunked request holds a slot already, and counts again as a
-		   member. */
+		/*
+		 * A chunked request holds a slot already, and counts again as a
+		 * member.
+		 */
 		.rows = min64(sglang->max_batch - running_rows(sglang),
 			      sglang->max_running -
 				      rank_admitted(sglang->rank)),
@@ -116,7 +118,8 @@ static enum verdict judge(const struct sglang *sglang,
 	int64_t reply =
 		min64(request->output_target - request->outputs, OWED_CAP);
 
-	/* The whole remainder must fit, even if only a chunk of it would run.
+	/*
+	 * The whole remainder must fit, even if only a chunk of it would run.
 	 */
 	if ((double)(*tokens + reply + page + request->state_tokens) >=
 	    memory_left(sglang, budget))
@@ -158,8 +161,10 @@ static bool try_admit(struct sglang *sglang, struct budget *budget,
 	return true;
 }
 
-/* The first refusal ends the scan, and so does an admission that spends a
- * budget. */
+/*
+ * The first refusal ends the scan, and so does an admission that spends a
+ * budget.
+ */
 static void scan_queue(struct sglang *sglang, struct budget *budget,
 		       int64_t now_ns)
 {
@@ -185,7 +190,8 @@ static void take_pages(struct sglang *sglang, const struct budget *budget)
 	for (size_t i = 0; i < sglang->grants.count; i++) {
 		const struct grant *each = &sglang->grants.items[i];
 
-		/* The paged allocator asks for a spare page for each request.
+		/*
+		 * The paged allocator asks for a spare page for each request.
 		 */
 		asked += each->tokens + (page > 1 ? page : 0);
 		pages += new_pages(sglang, each->request, each->tokens);
@@ -194,7 +200,8 @@ static void take_pages(struct sglang *sglang, const struct budget *budget)
 	radix_take(&sglang->rank->cache, pages);
 }
 
-/* What SGLang does when the batch joins the running set, at its next iteration.
+/*
+ * What SGLang does when the batch joins the running set, at its next iteration.
  */
 static void join_running_set(struct sglang *sglang)
 {
@@ -224,8 +231,10 @@ static void launch(struct sglang *sglang, const struct budget *budget,
 	join_running_set(sglang);
 	take_pages(sglang, budget);
 	sglang_encode_images(sglang, pass);
-	/* Riders follow the members of a mixed batch; otherwise members come
-	 * last. */
+	/*
+	 * Riders follow the members of a mixed batch; otherwise members come
+	 * last.
+	 */
 	if (sglang->batch->mixed) {
 		place = sglang->first_place -= members;
 		sglang_add_decodes(sglang, pass);

@@ -99,8 +99,10 @@ static void continue_prompts(struct trtllm *trtllm)
 	}
 }
 
-/* Whether another prompt is about to produce the first block that this one
- * lacks. */
+/*
+ * Whether another prompt is about to produce the first block that this one
+ * lacks.
+ */
 static bool gains_by_waiting(const struct trtllm *trtllm,
 			     const struct request *request, int64_t cached)
 {
@@ -118,8 +120,10 @@ static bool gains_by_waiting(const struct trtllm *trtllm,
 	return false;
 }
 
-/* There is no cache of embeddings: the first chunk encodes all that the prompt
- * needs. */
+/*
+ * There is no cache of embeddings: the first chunk encodes all that the prompt
+ * needs.
+ */
 static void encode_images(struct rank *rank, const struct request *request)
 {
 	const struct prompt *prompt = request->prompt;
@@ -275,7 +279,8 @@ static void plan(void *state, struct pass *pass, int64_t now_ns)
 	if (holds_prompts(trtllm, pass))
 		return;
 	plan_prompts(trtllm);
-	/* A prompt's blocks can be reused from the pass after its last chunk.
+	/*
+	 * A prompt's blocks can be reused from the pass after its last chunk.
 	 */
 	for (size_t i = 0; i < trtllm->prompts.count; i++)
 		if (trtllm->prompts.items[i]->phase > PHASE_PREFILLING)
@@ -290,8 +295,10 @@ static void release(void *state, struct request *request)
 	paged_release(&trtllm->paged, request);
 }
 
-/* Room never grows, so the last scan's refusals stand, unless eviction changes
- * who waits for whom. */
+/*
+ * Room never grows, so the last scan's refusals stand, unless eviction changes
+ * who waits for whom.
+ */
 static int64_t quiet_steps(const void *state, int64_t limit)
 {
 	const struct trtllm *trtllm = state;

@@ -67,8 +67,10 @@ static int64_t demand(const struct vllm *vllm)
 	return tokens;
 }
 
-/* Its blocks are published at once, so a later request of the pass can hit
- * them. */
+/*
+ * Its blocks are published at once, so a later request of the pass can hit
+ * them.
+ */
 static void add_chunk(struct vllm *vllm, struct request *request,
 		      int64_t tokens)
 {
@@ -87,8 +89,10 @@ static void continue_prompts(struct vllm *vllm)
 		int64_t tokens = next_chunk(request, vllm->paged.budget);
 
 		link = link->next;
-		/* It may have more budget than demand() thought, if an image
-		 * cut a chunk. */
+		/*
+		 * It may have more budget than demand() thought, if an image
+		 * cut a chunk.
+		 */
 		if (kv_growth(rank, request, request->kv_tokens + tokens) >
 		    kv_available(rank))
 			return;
@@ -106,7 +110,8 @@ static bool try_admit(struct vllm *vllm, struct request *request)
 	int64_t whole = request_reservation(request);
 	int64_t tokens = whole - prefix->end;
 
-	/* All of the sequence must fit, though only a chunk's blocks are taken.
+	/*
+	 * All of the sequence must fit, though only a chunk's blocks are taken.
 	 */
 	if (kv_need(paged->rank, request, prefix, whole) >
 	    kv_available(paged->rank))
@@ -127,7 +132,8 @@ static bool try_admit(struct vllm *vllm, struct request *request)
 	return true;
 }
 
-/* The first failure ends the scan. So does a request whose token is in flight.
+/*
+ * The first failure ends the scan. So does a request whose token is in flight.
  */
 static void scan_queue(struct vllm *vllm)
 {
@@ -175,8 +181,10 @@ static void release(void *state, struct request *request)
 	paged_release(&vllm->paged, request);
 }
 
-/* A request that the last scan refused is refused again, as memory only
- * shrinks. */
+/*
+ * A request that the last scan refused is refused again, as memory only
+ * shrinks.
+ */
 static int64_t quiet_steps(const void *state, int64_t limit)
 {
 	const struct vllm *vllm = state;

@@ -33,7 +33,8 @@ int64_t vllm_images_take(struct vllm_images *images, struct request *request,
 void vllm_images_drop(struct vllm_images *images, struct request *request,
 		      int64_t position);
 
-/* The same for the requests of the observed pass, as far as they are scheduled.
+/*
+ * The same for the requests of the observed pass, as far as they are scheduled.
  */
 void vllm_images_drop_passed(struct vllm_images *images);
 

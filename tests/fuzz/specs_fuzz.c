@@ -1,4 +1,5 @@
-/* A spec and requests edited by hand, through trace, replay, --check and score.
+/*
+ * A spec and requests edited by hand, through trace, replay, --check and score.
  */
 #include "cluster/replay.h"
 #include "fuzz.h"

@@ -15,8 +15,8 @@ enum {
 
 struct deployment {
 	const char *model, *hardware, *backend;
-	const char *more; /* a dotted key under engine, '=' and a value; may be
-			     NULL */
+	/* A dotted key under engine, '=' and a value; may be NULL. */
+	const char *more;
 	const char *parallelism;
 };
 
@@ -95,8 +95,10 @@ static double rows_ms(const struct role *role, enum list list, int64_t rows)
 		    : 0;
 }
 
-/* A ragged batch is priced as the even one with the same sequences, tokens and
- * pairs. */
+/*
+ * A ragged batch is priced as the even one with the same sequences, tokens and
+ * pairs.
+ */
 static double rank_ms(const struct role *role, const struct step *step)
 {
 	const struct ops *lists = role->forward.lists;

@@ -55,7 +55,8 @@ static void test_spare_speed_is_used(void)
 	CHECK_EQUAL(transfers[3].end_ns, 450);
 }
 
-/* Raises all the rates together, and stops each when a link of its own is full.
+/*
+ * Raises all the rates together, and stops each when a link of its own is full.
  */
 static void fill(const struct transfer *transfers, const bool *active,
 		 double *rates)

@@ -178,8 +178,10 @@ int main(int argc, char **argv)
 		buffer_release(&checked.text);
 		arena_release(&scenario.arena);
 	}
-	/* The scenarios must reach the hard parts, or agreeing would prove
-	 * little. */
+	/*
+	 * The scenarios must reach the hard parts, or agreeing would prove
+	 * little.
+	 */
 	for (size_t i = 0; i < COUNT_OF(reaches); i++) {
 		const struct reach *reach = &reaches[i];
 

@@ -18,8 +18,8 @@ enum {
 
 struct page {
 	bool used;
-	bool starts_node; /* a leaf is evicted up to and including such a page
-			   */
+	/* A leaf is evicted up to and including such a page. */
+	bool starts_node;
 	int parent, locks;
 	int64_t stamp;
 	int64_t tokens[PAGE_MAX];
@@ -73,8 +73,10 @@ static void lock_path(struct naive *naive, int page, int change)
 		naive->pages[page].locks += change;
 }
 
-/* Returns the last page matched. Ending inside a node touches it, and splits
- * it. */
+/*
+ * Returns the last page matched. Ending inside a node touches it, and splits
+ * it.
+ */
 static int naive_match(struct naive *naive, const int64_t *tokens,
 		       int64_t limit, int64_t *pages)
 {

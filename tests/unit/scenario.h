@@ -1,4 +1,5 @@
-/* A random deployment of any backend, topology and router, with random traffic.
+/*
+ * A random deployment of any backend, topology and router, with random traffic.
  */
 #ifndef TESTS_SCENARIO_H
 #define TESTS_SCENARIO_H

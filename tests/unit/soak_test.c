@@ -20,8 +20,8 @@
 enum {
 	SETUPS = 400, /* over which the predictions are spread */
 	HANG_SECONDS = 120,
-	MISSES_MAX = 10, /* in a row that complete nothing, before a setup is
-			    given up */
+	/* In a row that complete nothing, before a setup is given up. */
+	MISSES_MAX = 10,
 };
 
 /* Global, for the signal handler. */
