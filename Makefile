@@ -185,7 +185,7 @@ lint:
 	    share/probe tests/accuracy/*.py tests/extremes/*.py $(PYTHON_COMMANDS)
 	scripts/check-layers
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | \
-	    xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- $(BASE_CFLAGS)
+	    xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- $(BASE_CFLAGS) -fno-caret-diagnostics
 
 format:
 	@clang-format -i $(C_FILES)
