@@ -137,6 +137,7 @@ calibration: all
 # A finding must abort: its default status, 1, looks like a failed run.
 sanitize: export ASAN_OPTIONS = abort_on_error=1
 sanitize soak extremes: export UBSAN_OPTIONS = abort_on_error=1
+sanitize: export PROPERTY_SEEDS ?= 1000
 sanitize:
 	$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
 
