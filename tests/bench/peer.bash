@@ -140,10 +140,11 @@ judge_winners() {
 }
 
 # The peer's search takes far longer than all other rows, so it is interrupted
-# after PEER_SECONDS. Its time is then a lower bound, and its winner is unknown:
-# the best of all candidates, which no search can beat, stands in for that.
+# at 150 times our own time, or after PEER_SECONDS. Its time is then a lower bound,
+# and its winner is unknown: the best of all candidates, which no search can beat,
+# stands in for that.
 against_recommend() {
-	local seconds=${PEER_SECONDS:-60} ours start theirs status=0
+	local seconds ours start theirs status=0
 
 	ours=$(repeat 5 pipeline_ms "$@" | median)
 	jq -es 'map(select(.type == "report")) | length == 320' reports.jsonl >/dev/null ||
@@ -154,6 +155,7 @@ against_recommend() {
 	fi
 	aisim-score reports.jsonl --save ours >/dev/null
 
+	seconds=${PEER_SECONDS:-$(calculate "150 * $ours / 1000")}
 	start=$EPOCHREALTIME
 	timeout --foreground --signal INT "$seconds" \
 		"$peer" recommend --output-dir peer-search -c "$@" >peer.log 2>&1 || status=$?
