@@ -7,16 +7,16 @@
 
 #define ENGINE "engine."
 
-struct pool {
+struct server_pool {
 	struct invocation *first; /* NULL if the role has no server */
 	json_t *keys;		  /* of each of them */
 	int64_t servers;
 };
 
-struct deployment {
+struct launched {
 	struct invocation *invocations, *router, *client;
 	const struct invocation *any_server;
-	struct pool pools[ROLES];
+	struct server_pool pools[ROLES];
 
 	const struct document *given;
 	json_t *keys; /* what the commands decide, by path */
@@ -29,7 +29,7 @@ static const char *model_of(const struct invocation *server)
 	return server->knobs[KNOB_MODEL].text;
 }
 
-static bool admit(struct deployment *deployment, struct invocation *each)
+static bool admit(struct launched *deployment, struct invocation *each)
 {
 	enum program_kind kind = each->program->kind;
 	struct invocation **only = kind == PROGRAM_ROUTER ? &deployment->router
@@ -59,7 +59,7 @@ static bool admit(struct deployment *deployment, struct invocation *each)
 }
 
 /* Places an error at a key of the file or of the settings. Returns false. */
-static bool blame(struct deployment *deployment, const char *key)
+static bool blame(struct launched *deployment, const char *key)
 {
 	if (!deployment->error->file[0])
 		error_under(deployment->error, key);
@@ -67,7 +67,7 @@ static bool blame(struct deployment *deployment, const char *key)
 }
 
 /* *gpu is NULL if the role has none yet, or a choice of several. */
-static bool find_gpu(struct deployment *deployment, enum role_kind kind,
+static bool find_gpu(struct launched *deployment, enum role_kind kind,
 		     const struct gpu **gpu)
 {
 	const char *own = role_path(kind, "hardware", deployment->arena);
@@ -94,10 +94,10 @@ static const char *first_difference(json_t *keys, const json_t *others)
 	return NULL;
 }
 
-static bool join_pool(struct deployment *deployment, enum role_kind kind,
+static bool join_pool(struct launched *deployment, enum role_kind kind,
 		      struct invocation *server, json_t *keys)
 {
-	struct pool *pool = &deployment->pools[kind];
+	struct server_pool *pool = &deployment->pools[kind];
 	bool follows = knob_take(server, KNOB_NODE_RANK, 0) +
 			       knob_take(server, KNOB_HEADLESS, 0) >
 		       0;
@@ -119,8 +119,7 @@ static bool join_pool(struct deployment *deployment, enum role_kind kind,
 		"a role's replicas are alike; predict each kind apart");
 }
 
-static bool read_server(struct deployment *deployment,
-			struct invocation *server,
+static bool read_server(struct launched *deployment, struct invocation *server,
 			const struct model *checkpoint)
 {
 	struct server_setting setting = { .checkpoint = checkpoint };
@@ -144,10 +143,10 @@ static const char *own_key(struct arena *arena, const char *key)
 }
 
 /* What the roles agree on goes to the engine, where a setting overrides it. */
-static void put_engine_key(struct deployment *deployment, enum role_kind kind,
+static void put_engine_key(struct launched *deployment, enum role_kind kind,
 			   const char *key, json_t *value)
 {
-	struct pool *pools = deployment->pools;
+	struct server_pool *pools = deployment->pools;
 	const char *own = own_key(deployment->arena, key);
 	bool agreed = kind == ROLE_AGGREGATED ||
 		      json_equal(json_object_get(pools[ROLE_PREFILL].keys, key),
@@ -175,7 +174,7 @@ static void put_engine_key(struct deployment *deployment, enum role_kind kind,
 }
 
 /* A router may list more servers than there are commands. */
-static int64_t count_servers(struct deployment *deployment, enum role_kind kind)
+static int64_t count_servers(struct launched *deployment, enum role_kind kind)
 {
 	int64_t started = max64(1, deployment->pools[kind].servers);
 	struct invocation *lister = deployment->router;
@@ -200,9 +199,9 @@ static int64_t count_servers(struct deployment *deployment, enum role_kind kind)
 	return max64(started, listed);
 }
 
-static void put_pool(struct deployment *deployment, enum role_kind kind)
+static void put_pool(struct launched *deployment, enum role_kind kind)
 {
-	struct pool *pool = &deployment->pools[kind];
+	struct server_pool *pool = &deployment->pools[kind];
 	const char *key;
 	json_t *value;
 
@@ -226,9 +225,9 @@ static void put_pool(struct deployment *deployment, enum role_kind kind)
 	}
 }
 
-static bool check_roles(struct deployment *deployment)
+static bool check_roles(struct launched *deployment)
 {
-	const struct pool *pools = deployment->pools;
+	const struct server_pool *pools = deployment->pools;
 	int split = !!pools[ROLE_PREFILL].first + !!pools[ROLE_DECODE].first;
 
 	if (pools[ROLE_AGGREGATED].first ? split == 0 : split == 2)
@@ -239,7 +238,7 @@ static bool check_roles(struct deployment *deployment)
 			  "give " LAUNCH_OPTION " once for each server");
 }
 
-static bool check_encoders(struct deployment *deployment,
+static bool check_encoders(struct launched *deployment,
 			   struct invocation *server)
 {
 	bool expects = knob_take(server, KNOB_LANGUAGE_ONLY, false) != 0 ||
@@ -253,7 +252,7 @@ static bool check_encoders(struct deployment *deployment,
 			  "give " LAUNCH_OPTION " once for each server");
 }
 
-static bool read_servers(struct deployment *deployment, const char *model)
+static bool read_servers(struct launched *deployment, const char *model)
 {
 	struct model checkpoint;
 
@@ -275,7 +274,7 @@ static bool read_servers(struct deployment *deployment, const char *model)
 	return check_roles(deployment);
 }
 
-static void put_servers(struct deployment *deployment)
+static void put_servers(struct launched *deployment)
 {
 	const struct invocation *any = deployment->any_server;
 	enum backend backend = backend_of(any);
@@ -337,7 +336,7 @@ static enum router_policy read_policy(struct invocation *router)
 	return ROUTER_CACHE_AWARE;
 }
 
-static bool read_router(struct deployment *deployment)
+static bool read_router(struct launched *deployment)
 {
 	struct invocation *router = deployment->router;
 	bool split = knob_take(router, KNOB_DISAGGREGATED,
@@ -364,7 +363,7 @@ static bool read_router(struct deployment *deployment)
 }
 
 /* It is a key of the traffic, so it goes in only if that can have images. */
-static void read_pixel_budget(struct deployment *deployment)
+static void read_pixel_budget(struct launched *deployment)
 {
 	const json_t *source =
 		json_object_get(deployment->keys, "traffic.source");
@@ -389,7 +388,7 @@ static void read_pixel_budget(struct deployment *deployment)
 	}
 }
 
-static bool read_deployment(struct deployment *deployment, const char *model)
+static bool read_deployment(struct launched *deployment, const char *model)
 {
 	for (struct invocation *each = deployment->invocations; each;
 	     each = each->next)
@@ -414,11 +413,11 @@ bool launch_decide(json_t *keys, struct invocation *invocations,
 		   const struct document *given, const char *model,
 		   struct error *error)
 {
-	struct deployment deployment = { .invocations = invocations,
-					 .given = given,
-					 .keys = keys,
-					 .arena = invocations->arena,
-					 .error = error };
+	struct launched deployment = { .invocations = invocations,
+				       .given = given,
+				       .keys = keys,
+				       .arena = invocations->arena,
+				       .error = error };
 	bool ok = read_deployment(&deployment, model);
 
 	for (enum role_kind kind = 0; kind < ROLES; kind++)

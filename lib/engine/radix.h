@@ -40,9 +40,8 @@ struct radix_node {
 	int64_t filled_by; /* the number of a pass */
 	uint32_t copies;   /* beyond the first, that requests have computed */
 	uint32_t children;
-	uint32_t
-		locks; /* requests that hold it, and children that are locked */
-	bool indexed;  /* by its first page */
+	uint32_t locks; /* requests that hold it, and its locked children */
+	bool indexed;	/* by its first page */
 	struct hash_node by_first_page;
 	struct heap_node by_age;
 	struct link link;

@@ -9,9 +9,9 @@
 #include "base/leftover.h"
 #include "base/output.h"
 #include "measure/calibration_file.h"
+#include "measure/conclusion.h"
 #include "measure/crew.h"
 #include "measure/descent.h"
-#include "measure/findings.h"
 #include "measure/stencil.h"
 
 enum {
@@ -30,7 +30,7 @@ struct calibrator {
 	struct runs runs;
 	struct study study;
 	struct stencil stencil; /* of --from */
-	struct findings findings;
+	struct conclusion conclusion;
 	VECTOR(struct output *) files;
 	struct leftover *made_folder;
 };
@@ -164,7 +164,7 @@ static bool screen_runs(struct calibrator *calibrator)
 {
 	const char *table_path = calibrator->options->table_path;
 
-	if (!study_screen(&calibrator->study, &calibrator->findings.before,
+	if (!study_screen(&calibrator->study, &calibrator->conclusion.before,
 			  calibrator->error))
 		return false;
 	if (calibrator->runs.count)
@@ -238,13 +238,14 @@ static bool fit_names(struct calibrator *calibrator,
 
 static bool fit_as_told(struct calibrator *calibrator, size_t folds)
 {
-	struct findings *findings = &calibrator->findings;
+	struct conclusion *conclusion = &calibrator->conclusion;
 	bool ok = fit_names(calibrator, calibrator->names, NO_GROUP,
-			    &findings->after);
+			    &conclusion->after);
 
 	for (size_t i = 0; ok && i < folds; i++)
-		ok = descent_from_whole(&calibrator->study, &findings->after, i,
-					calibrator->rounds, &findings->folds[i],
+		ok = descent_from_whole(&calibrator->study, &conclusion->after,
+					i, calibrator->rounds,
+					&conclusion->folds[i],
 					calibrator->error);
 	return ok;
 }
@@ -256,7 +257,7 @@ static bool fit_as_told(struct calibrator *calibrator, size_t folds)
 static bool fit_by_choice(struct calibrator *calibrator, size_t folds)
 {
 	struct study *study = &calibrator->study;
-	struct findings *findings = &calibrator->findings;
+	struct conclusion *conclusion = &calibrator->conclusion;
 	struct trial start = study_start(study, calibrator->names);
 	struct terrain first = study->terrain;
 	bool ok = study_replay(study, &start, NO_GROUP, calibrator->error) &&
@@ -269,8 +270,8 @@ static bool fit_by_choice(struct calibrator *calibrator, size_t folds)
 		study->terrain = study_copy_terrain(study, &first);
 		descent_choose_names(study, &start, left_out, chosen);
 		ok = fit_names(calibrator, chosen, left_out,
-			       i < folds ? &findings->folds[i]
-					 : &findings->after);
+			       i < folds ? &conclusion->folds[i]
+					 : &conclusion->after);
 	}
 	return ok;
 }
@@ -279,23 +280,23 @@ static bool fit(struct calibrator *calibrator)
 {
 	const struct calibrate_options *options = calibrator->options;
 	struct study *study = &calibrator->study;
-	struct findings *findings = &calibrator->findings;
+	struct conclusion *conclusion = &calibrator->conclusion;
 	size_t folds = calibrator->runs.groups.count > 1
 			       ? calibrator->runs.groups.count
 			       : 0;
 	bool told = options->from_path || options->names.count;
 
-	findings->folds =
+	conclusion->folds =
 		arena_alloc(&study->arena, folds * sizeof(struct trial));
 	if (told ? !fit_as_told(calibrator, folds)
 		 : !fit_by_choice(calibrator, folds))
 		return false;
 	if (!folds)
 		return true;
-	findings->left_out = arena_alloc(
+	conclusion->left_out = arena_alloc(
 		&study->arena, calibrator->runs.count * sizeof(struct reading));
-	return study_replay_groups(study, findings->folds, findings->left_out,
-				   calibrator->error);
+	return study_replay_groups(study, conclusion->folds,
+				   conclusion->left_out, calibrator->error);
 }
 
 static bool write_constants(struct calibrator *calibrator,
@@ -350,7 +351,8 @@ static bool write_folds(struct calibrator *calibrator, const char *folder)
 	for (size_t i = 0; i < count; i++) {
 		stems[i] = file_stem(calibrator->runs.groups.items[i], stems, i,
 				     arena);
-		if (!write_constants(calibrator, &calibrator->findings.folds[i],
+		if (!write_constants(calibrator,
+				     &calibrator->conclusion.folds[i],
 				     arena_printf(arena, "%s/%s.yaml", folder,
 						  stems[i])))
 			return false;
@@ -361,7 +363,7 @@ static bool write_folds(struct calibrator *calibrator, const char *folder)
 /* Of every entry, fitted or not. */
 static bool write_slopes(struct calibrator *calibrator, const char *path)
 {
-	struct trial all = calibrator->findings.after;
+	struct trial all = calibrator->conclusion.after;
 
 	for (size_t name = 0; name < CONSTANTS; name++)
 		all.fitted[name] = true;
@@ -371,8 +373,9 @@ static bool write_slopes(struct calibrator *calibrator, const char *path)
 	struct output *output = open_file(calibrator, path);
 
 	if (output)
-		findings_write_slopes(&calibrator->findings, &calibrator->study,
-				      output_buffer(output));
+		conclusion_write_slopes(&calibrator->conclusion,
+					&calibrator->study,
+					output_buffer(output));
 	return output && output_close_draft(output, calibrator->error);
 }
 
@@ -385,7 +388,7 @@ static bool write_files(struct calibrator *calibrator)
 		write_slopes(calibrator, options->slopes_path)) &&
 	       (!options->folds_folder ||
 		write_folds(calibrator, options->folds_folder)) &&
-	       write_constants(calibrator, &calibrator->findings.after,
+	       write_constants(calibrator, &calibrator->conclusion.after,
 			       options->output_path);
 }
 
@@ -415,8 +418,8 @@ bool calibrate(const struct calibrate_options *options, struct buffer *summary,
 	progress_clear(&calibrator.study.progress);
 	ok = close_files(&calibrator, ok);
 	if (ok)
-		findings_summarise(&calibrator.findings, &calibrator.study,
-				   summary);
+		conclusion_summarise(&calibrator.conclusion, &calibrator.study,
+				     summary);
 	stencil_release(&calibrator.stencil);
 	arena_release(&calibrator.study.arena);
 	runs_release(&calibrator.runs);

@@ -68,7 +68,7 @@ static struct descent descent_of(struct study *study,
 static double weight_of(const struct descent *descent, size_t index,
 			enum figure figure)
 {
-	const struct run *run = &descent->study->runs->items[index];
+	const struct measured_run *run = &descent->study->runs->items[index];
 	const double *measured = run->measured.figures;
 	bool leads = figure == (isnan(measured[FIGURE_TPOT]) ? FIGURE_THROUGHPUT
 							     : FIGURE_TPOT);

@@ -24,7 +24,7 @@ bool runs_excuse(struct runs *runs, struct error *error)
 	return true;
 }
 
-bool runs_predict(struct runs *runs, struct run *run, const char *path,
+bool runs_predict(struct runs *runs, struct measured_run *run, const char *path,
 		  struct error *error)
 {
 	progress_tick(&runs->progress);
@@ -33,7 +33,7 @@ bool runs_predict(struct runs *runs, struct run *run, const char *path,
 			       runs->notes, error);
 }
 
-bool run_has_figures(const struct run *run)
+bool run_has_figures(const struct measured_run *run)
 {
 	for (size_t i = 0; i < FIGURES; i++)
 		if (!isnan(run->measured.figures[i]))
@@ -49,8 +49,9 @@ struct trait {
 	const char *key; /* that sets it */
 };
 
-static bool check_trait(const struct run *run, const struct trait *trait,
-			json_t *notes, struct error *error)
+static bool check_trait(const struct measured_run *run,
+			const struct trait *trait, json_t *notes,
+			struct error *error)
 {
 	struct error doubt;
 
@@ -67,8 +68,9 @@ static bool check_trait(const struct run *run, const struct trait *trait,
 	return true;
 }
 
-bool run_check_reading(const struct run *run, const struct reading *replayed,
-		       json_t *notes, struct error *error)
+bool run_check_reading(const struct measured_run *run,
+		       const struct reading *replayed, json_t *notes,
+		       struct error *error)
 {
 	const struct reading *measured = &run->measured;
 	/* Only some clients count the tokens of images. */
@@ -128,7 +130,7 @@ void runs_group(struct runs *runs)
 		if (!runs->items[i].group_name)
 			number_of(files, runs->items[i].prediction.path);
 	for (size_t i = 0; i < runs->count; i++) {
-		struct run *run = &runs->items[i];
+		struct measured_run *run = &runs->items[i];
 
 		if (!run->group_name)
 			run->group_name =

@@ -5,7 +5,7 @@
 #include "base/progress.h"
 #include "measure/prediction.h"
 
-struct run {
+struct measured_run {
 	struct prediction prediction;
 	struct reading measured;
 	double weight;
@@ -19,7 +19,7 @@ struct run {
 
 /* Starts as all zeros but for the last three members. */
 struct runs {
-	struct run *items;
+	struct measured_run *items;
 	size_t count, capacity;
 	VECTOR(const char *) groups; /* of runs that are left out together */
 	struct catalog catalog;	     /* whose arena has all the strings */
@@ -35,9 +35,9 @@ bool runs_read_files(struct runs *runs, const char *const *paths, size_t count,
 bool runs_read_table(struct runs *runs, const char *path, struct error *error);
 
 /* What those two share. */
-bool runs_predict(struct runs *runs, struct run *run, const char *path,
+bool runs_predict(struct runs *runs, struct measured_run *run, const char *path,
 		  struct error *error);
-bool run_has_figures(const struct run *run);
+bool run_has_figures(const struct measured_run *run);
 
 /* Whether either is over this many times the other. False if one is NAN. */
 static inline bool differ_by(double a, double b, double ratio)
@@ -49,8 +49,9 @@ static inline bool differ_by(double a, double b, double ratio)
 bool runs_excuse(struct runs *runs, struct error *error);
 
 /* Refuses or notes a benchmark of other requests than those replayed. */
-bool run_check_reading(const struct run *run, const struct reading *replayed,
-		       json_t *notes, struct error *error);
+bool run_check_reading(const struct measured_run *run,
+		       const struct reading *replayed, json_t *notes,
+		       struct error *error);
 
 /* Once all are read. A run without a group gets one by its prediction. */
 void runs_group(struct runs *runs);

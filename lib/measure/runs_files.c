@@ -9,7 +9,7 @@
 /* The most ratio between a measured load and its prediction's. */
 static const double same_load = 1.02;
 
-static bool check_load(const struct run *run, const json_t *report,
+static bool check_load(const struct measured_run *run, const json_t *report,
 		       struct error *error)
 {
 	const struct traffic *traffic = &run->prediction.config.traffic;
@@ -39,7 +39,7 @@ static bool check_load(const struct run *run, const json_t *report,
 			  run->prediction.path);
 }
 
-static bool check_figures(const struct run *run, struct error *error)
+static bool check_figures(const struct measured_run *run, struct error *error)
 {
 	if (run_has_figures(run))
 		return true;
@@ -47,8 +47,8 @@ static bool check_figures(const struct run *run, struct error *error)
 	return error_hint(error, "run it again, or pass --skip-failed");
 }
 
-static bool add_report(struct runs *runs, struct run run, const json_t *report,
-		       struct error *error)
+static bool add_report(struct runs *runs, struct measured_run run,
+		       const json_t *report, struct error *error)
 {
 	const json_t *warnings = json_at(report, "warnings");
 
@@ -78,7 +78,7 @@ static bool is_report(struct line line)
 	return is;
 }
 
-static bool add_record(struct runs *runs, struct run run,
+static bool add_record(struct runs *runs, struct measured_run run,
 		       const struct record *record, struct error *error)
 {
 	if (record->type == RECORD_REPORT)
@@ -88,8 +88,8 @@ static bool add_record(struct runs *runs, struct run run,
 	return error_hint(error, "keep only the lines whose type is report");
 }
 
-static bool read_reports(struct runs *runs, struct run run, struct input *input,
-			 struct error *error)
+static bool read_reports(struct runs *runs, struct measured_run run,
+			 struct input *input, struct error *error)
 {
 	struct stream *stream = stream_from_input(input);
 	const struct record *record;
@@ -103,7 +103,7 @@ static bool read_reports(struct runs *runs, struct run run, struct input *input,
 	return ok || input_locate(input, error);
 }
 
-static bool read_benchmarks(struct runs *runs, struct run run,
+static bool read_benchmarks(struct runs *runs, struct measured_run run,
 			    struct input *input, struct error *error)
 {
 	json_t *reports = json_array();
@@ -122,8 +122,8 @@ static bool read_benchmarks(struct runs *runs, struct run run,
 }
 
 /* Reports may follow a client's results, as they may for aisim-score. */
-static bool read_results(struct runs *runs, struct run run, const char *path,
-			 struct error *error)
+static bool read_results(struct runs *runs, struct measured_run run,
+			 const char *path, struct error *error)
 {
 	struct input *input = input_open(path, error);
 	struct line line;
@@ -156,7 +156,7 @@ static bool is_prediction(const char *path)
 static bool read_prediction(struct runs *runs, const char *const *paths,
 			    size_t count, struct error *error)
 {
-	struct run run = { .weight = 1 };
+	struct measured_run run = { .weight = 1 };
 
 	if (!is_prediction(*paths) || count == 1) {
 		error_set(error, is_prediction(*paths)

@@ -106,12 +106,13 @@ static bool read_row(const struct sheet *sheet, struct error *error)
 	const struct csv *csv = &sheet->csv;
 	const char *path = csv_text(csv, sheet->columns[COLUMN_PREDICTION]);
 	const char *group = csv_text(csv, sheet->columns[COLUMN_GROUP]);
-	struct run run = { .measured = reading_of(NULL),
-			   .weight = 1,
-			   .group_name =
-				   *group ? arena_string(arena, group) : NULL,
-			   .file = sheet->path,
-			   .line = input_line_number(csv->input) };
+	struct measured_run run = {
+		.measured = reading_of(NULL),
+		.weight = 1,
+		.group_name = *group ? arena_string(arena, group) : NULL,
+		.file = sheet->path,
+		.line = input_line_number(csv->input)
+	};
 
 	for (size_t i = 0; i < FIGURES; i++)
 		if (!read_positive(sheet, i, &run.measured.figures[i], error))

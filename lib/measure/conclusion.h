@@ -1,10 +1,10 @@
 /* What a calibration found, for people and for further study. */
-#ifndef MEASURE_FINDINGS_H
-#define MEASURE_FINDINGS_H
+#ifndef MEASURE_CONCLUSION_H
+#define MEASURE_CONCLUSION_H
 
 #include "measure/study.h"
 
-struct findings {
+struct conclusion {
 	struct trial before, after;
 
 	/* With only one group there are no folds, and left_out is NULL. */
@@ -13,11 +13,11 @@ struct findings {
 };
 
 /* Tables of the constants and the errors, and whether the fit helps. */
-void findings_summarise(const struct findings *findings,
-			const struct study *study, struct buffer *out);
+void conclusion_summarise(const struct conclusion *conclusion,
+			  const struct study *study, struct buffer *out);
 
 /* CSV: a row for each measured figure, with its residuals and slopes. */
-void findings_write_slopes(const struct findings *findings,
-			   const struct study *study, struct buffer *out);
+void conclusion_write_slopes(const struct conclusion *conclusion,
+			     const struct study *study, struct buffer *out);
 
 #endif

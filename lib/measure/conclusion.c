@@ -1,4 +1,4 @@
-#include "measure/findings.h"
+#include "measure/conclusion.h"
 
 #include "base/csv.h"
 #include "base/table.h"
@@ -24,7 +24,7 @@ static const char *name_entry(struct buffer *name, const struct constant *entry)
 	return buffer_string(name);
 }
 
-static void add_constants(const struct findings *findings,
+static void add_constants(const struct conclusion *conclusion,
 			  const struct study *study, struct buffer *out)
 {
 	struct table table = { 0 };
@@ -34,13 +34,13 @@ static void add_constants(const struct findings *findings,
 	for (size_t i = 0; i < study_size(study); i++) {
 		const struct constant *entry = study_entry(study, i);
 
-		if (!findings->after.fitted[entry->name])
+		if (!conclusion->after.fitted[entry->name])
 			continue;
 
 		table_cell(&table, "%s", name_entry(&name, entry));
 		table_number(&table, (double)study_reach(study, i), 0);
 		table_cell(&table, "%g", entry->value);
-		table_cell(&table, "%g", findings->after.values[i]);
+		table_cell(&table, "%g", conclusion->after.values[i]);
 		table_end_row(&table);
 	}
 	table_finish(&table, out, "");
@@ -74,14 +74,14 @@ static struct errors errors_of(const struct runs *runs,
 	return errors;
 }
 
-static void add_errors(const struct findings *findings, const struct runs *runs,
-		       struct buffer *out)
+static void add_errors(const struct conclusion *conclusion,
+		       const struct runs *runs, struct buffer *out)
 {
 	static const char *const titles[] = { "before", "fitted", "left out" };
-	const struct reading *stages[] = { findings->before.readings,
-					   findings->after.readings,
-					   findings->left_out };
-	size_t count = COUNT_OF(stages) - !findings->left_out;
+	const struct reading *stages[] = { conclusion->before.readings,
+					   conclusion->after.readings,
+					   conclusion->left_out };
+	size_t count = COUNT_OF(stages) - !conclusion->left_out;
 	struct table table = { 0 };
 
 	table_cell(&table, "%s", "");
@@ -92,7 +92,7 @@ static void add_errors(const struct findings *findings, const struct runs *runs,
 	}
 	table_end_row(&table);
 	table_row(&table,
-		  findings->left_out
+		  conclusion->left_out
 			  ? "error|runs|mean|median|mean|median|mean|median"
 			  : "error|runs|mean|median|mean|median");
 	for (enum figure figure = 0; figure < FIGURES; figure++) {
@@ -129,10 +129,10 @@ static double mean_error(const struct runs *runs,
 	return sum / (double)count;
 }
 
-static void add_verdict(const struct findings *findings,
+static void add_verdict(const struct conclusion *conclusion,
 			const struct runs *runs, struct buffer *out)
 {
-	if (!findings->left_out) {
+	if (!conclusion->left_out) {
 		buffer_puts(out,
 			    "There are too few runs to leave any out, so "
 			    "nothing shows that the fit holds\nfor others. "
@@ -140,8 +140,8 @@ static void add_verdict(const struct findings *findings,
 		return;
 	}
 
-	double before = 100 * mean_error(runs, findings->before.readings);
-	double after = 100 * mean_error(runs, findings->left_out);
+	double before = 100 * mean_error(runs, conclusion->before.readings);
+	double after = 100 * mean_error(runs, conclusion->left_out);
 	bool helps = round(10 * after) < round(10 * before);
 
 	buffer_printf(out,
@@ -155,14 +155,14 @@ static void add_verdict(const struct findings *findings,
 				 "more runs.\n");
 }
 
-void findings_summarise(const struct findings *findings,
-			const struct study *study, struct buffer *out)
+void conclusion_summarise(const struct conclusion *conclusion,
+			  const struct study *study, struct buffer *out)
 {
-	add_constants(findings, study, out);
+	add_constants(conclusion, study, out);
 	buffer_puts(out, "\n");
-	add_errors(findings, study->runs, out);
+	add_errors(conclusion, study->runs, out);
 	buffer_puts(out, "\n");
-	add_verdict(findings, study->runs, out);
+	add_verdict(conclusion, study->runs, out);
 }
 
 static void put_number(struct buffer *out, double number)
@@ -170,14 +170,14 @@ static void put_number(struct buffer *out, double number)
 	buffer_printf(out, isnan(number) ? "," : ",%.6g", number);
 }
 
-static void write_row(const struct findings *findings,
+static void write_row(const struct conclusion *conclusion,
 		      const struct study *study, size_t index,
 		      enum figure figure, struct buffer *out)
 {
-	const struct run *run = &study->runs->items[index];
-	const struct reading *stages[] = { findings->before.readings,
-					   findings->after.readings,
-					   findings->left_out };
+	const struct measured_run *run = &study->runs->items[index];
+	const struct reading *stages[] = { conclusion->before.readings,
+					   conclusion->after.readings,
+					   conclusion->left_out };
 	double measured = run->measured.figures[figure];
 
 	csv_put_text(out, run->prediction.path);
@@ -196,8 +196,8 @@ static void write_row(const struct findings *findings,
 	buffer_puts(out, "\n");
 }
 
-void findings_write_slopes(const struct findings *findings,
-			   const struct study *study, struct buffer *out)
+void conclusion_write_slopes(const struct conclusion *conclusion,
+			     const struct study *study, struct buffer *out)
 {
 	struct buffer name = { 0 };
 
@@ -212,6 +212,6 @@ void findings_write_slopes(const struct findings *findings,
 		for (enum figure figure = 0; figure < FIGURES; figure++)
 			if (!isnan(study->runs->items[run]
 					   .measured.figures[figure]))
-				write_row(findings, study, run, figure, out);
+				write_row(conclusion, study, run, figure, out);
 	buffer_release(&name);
 }
