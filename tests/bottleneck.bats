@@ -68,3 +68,11 @@ limit() {
 	run -1 predict --set engine.context_length=100
 	holds report.json '.[0] | has("bottleneck") and .bottleneck == null'
 }
+
+@test "a share that cannot be worked out from an edited report is a dash" {
+	predict
+	jq -c '.metrics += {mean_e2e_latency_ms: 0, mean_frontend_ms: 1e308, gpu_busy_ratio: 1e308}' report.json >edited.json
+
+	run -0 aisim-score edited.json --format markdown
+	[[ $output == *"-% of the mean latency"* && $output == *"hours, - busy"* && $output != *inf%* ]]
+}

@@ -1,6 +1,7 @@
 #include "report/bottleneck.h"
 
 #include "base/number.h"
+#include "report/sheet.h"
 
 static const double full = 0.9; /* of a cache, or of a role's time */
 static const double idle = 0.5;
@@ -45,6 +46,11 @@ static double metric(const struct inquiry *inquiry, const char *key)
 	return json_number_at(inquiry->metrics, key);
 }
 
+static struct grouped percent(double share)
+{
+	return figure_text(100 * share, LOOK_WHOLE);
+}
+
 static double peak(const struct inquiry *inquiry, const char *path)
 {
 	const json_t *samples = json_at(inquiry->report, path);
@@ -70,9 +76,10 @@ static const char *full_cache(const struct inquiry *inquiry)
 			preemptions, preemptions == 1 ? "" : "s", requests);
 	else if (used >= full && inquiry->shares[QUEUE] >= queued_share_allowed)
 		buffer_printf(inquiry->why,
-			      "it gets %.0f%% full, and queueing is %.0f%% of "
+			      "it gets %s%% full, and queueing is %s%% of "
 			      "the mean TTFT",
-			      100 * used, 100 * inquiry->shares[QUEUE]);
+			      percent(used).text,
+			      percent(inquiry->shares[QUEUE]).text);
 	else
 		return NULL;
 	return "kv_cache";
@@ -87,8 +94,8 @@ static const char *busy_role(const struct inquiry *inquiry)
 
 	if (!(busiest >= full))
 		return NULL;
-	buffer_printf(inquiry->why, "its workers are busy %.0f%% of the time",
-		      100 * busiest);
+	buffer_printf(inquiry->why, "its workers are busy %s%% of the time",
+		      percent(busiest).text);
 	return busiest == encoder ? "encoder" : "prefill";
 }
 
@@ -105,8 +112,8 @@ static const char *full_batch(const struct inquiry *inquiry)
 		return NULL;
 	buffer_printf(inquiry->why,
 		      "running requests reach its limit of %.0f, and queueing "
-		      "is %.0f%% of the mean TTFT",
-		      rows, 100 * inquiry->shares[QUEUE]);
+		      "is %s%% of the mean TTFT",
+		      rows, percent(inquiry->shares[QUEUE]).text);
 	return "max_sequences";
 }
 
@@ -120,8 +127,8 @@ static const char *slow_link(const struct inquiry *inquiry)
 		return NULL;
 	buffer_printf(
 		inquiry->why,
-		"moving KV to the decode workers is %.0f%% of the mean TTFT",
-		100 * share);
+		"moving KV to the decode workers is %s%% of the mean TTFT",
+		percent(share).text);
 	return "kv_transfer";
 }
 
@@ -134,9 +141,9 @@ static const char *no_reservation(const struct inquiry *inquiry)
 		   "sglang") != 0)
 		return NULL;
 	buffer_printf(inquiry->why,
-		      "waiting for a decode worker to reserve is %.0f%% of the "
+		      "waiting for a decode worker to reserve is %s%% of the "
 		      "mean TTFT",
-		      100 * inquiry->shares[INBOX]);
+		      percent(inquiry->shares[INBOX]).text);
 	return "decode";
 }
 
@@ -154,29 +161,30 @@ static const char *no_waiting(const struct inquiry *inquiry)
 	if (busy < idle) {
 		buffer_printf(inquiry->why,
 			      "there is room for more, as no role is busy over "
-			      "%.0f%% of the time",
-			      100 * busy);
+			      "%s%% of the time",
+			      percent(busy).text);
 		return "load";
 	}
 	if (!(decoding > 0.5) || inquiry->shares[PREFILL] < 0.5)
 		return NULL;
 	buffer_printf(inquiry->why,
-		      "generating the reply is %.0f%% of the mean latency, and "
+		      "generating the reply is %s%% of the mean latency, and "
 		      "requests wait less than their prefill takes",
-		      100 * decoding);
+		      percent(decoding).text);
 	return "decode";
 }
 
 static const char *longest_stage(const struct inquiry *inquiry)
 {
 	double share = inquiry->shares[inquiry->longest];
+	double of_latency = share * metric(inquiry, "mean_ttft_ms") /
+			    metric(inquiry, "mean_e2e_latency_ms");
 
 	buffer_printf(
 		inquiry->why,
-		"%s is %.0f%% of the mean TTFT, and %.0f%% of the mean latency",
-		delays[inquiry->longest].words, 100 * share,
-		100 * share * metric(inquiry, "mean_ttft_ms") /
-			metric(inquiry, "mean_e2e_latency_ms"));
+		"%s is %s%% of the mean TTFT, and %s%% of the mean latency",
+		delays[inquiry->longest].words, percent(share).text,
+		percent(of_latency).text);
 	return delays[inquiry->longest].blamed;
 }
 

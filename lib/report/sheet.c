@@ -18,9 +18,10 @@ static struct grouped rounded(double value)
 
 struct grouped figure_text(double value, enum look look)
 {
+	bool is_percent = look == LOOK_SHARE || look == LOOK_CHANGE;
 	struct grouped figure;
 
-	if (!isfinite(value))
+	if (!isfinite(is_percent ? 100 * value : value))
 		return (struct grouped){ "-" };
 	if (look == LOOK_RANK) {
 		snprintf(figure.text, sizeof(figure.text), "%.15g", value);
