@@ -39,6 +39,13 @@ cpu_ms() {
 	awk '{ print 1000 * ($1 + $2) }' seconds
 }
 
+wall_ms() {
+	local start=$EPOCHREALTIME
+
+	"$@"
+	calculate "1000 * ($EPOCHREALTIME - $start)"
+}
+
 # A run that turns requests away would be quick for the wrong reason.
 check_all_served() {
 	jq -es 'map(.metrics | values) | length > 0 and all(.completed_requests == .num_requests)' \

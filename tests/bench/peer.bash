@@ -32,17 +32,14 @@ peer_version() {
 	fi
 }
 
-# peer_wall_ms SUBCOMMAND WORKLOAD...: one run. It leaves peer/.
-peer_wall_ms() {
-	local start=$EPOCHREALTIME
-
+# run_peer SUBCOMMAND WORKLOAD... leaves peer/.
+run_peer() {
 	"$peer" "$1" --output-dir peer --overwrite -c "${@:2}" >peer.log 2>&1 ||
 		die "$row: the peer failed:" "$(tail peer.log)"
-	calculate "1000 * ($EPOCHREALTIME - $start)"
 }
 
 peer_core_ms() {
-	peer_wall_ms predict "$@" >/dev/null
+	run_peer predict "$@"
 	jq .wall_time_ms peer/prediction.json
 }
 
@@ -116,7 +113,7 @@ against_predict() {
 		command_line "$(rounded "$ours")" - -
 		return
 	fi
-	theirs=$(peer_median peer_wall_ms predict "$@")
+	theirs=$(peer_median wall_ms run_peer predict "$@")
 	check_same_work
 	judge_command "$ours" "$theirs"
 }

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2154 # run sources the files that set them
 
 scaling_rows() {
-	local router backend blocks pool
+	local router backend blocks images pool
 
 	"$1" requests-10-million ten_million
 	for router in "${routers[@]}"; do
@@ -24,12 +24,22 @@ scaling_rows() {
 		--set "$worker.scheduler.max_batched_tokens=1000000" -- --set traffic.source.input_tokens=100000
 
 	# No other path through the simulator may cost much more than the plain one.
+	images=(--set engine.model=Qwen/Qwen3-VL-8B-Instruct --set 'traffic.source.images={width: 512, height: 512, count: 2}')
 	pool='{mode: native, replicas: 2, transfer: {bandwidth_gb_per_second: 50}}'
 	"$1" path-attention-dp-4 growth 3 closed-loop.yaml -- --set "$worker.parallelism.attention_data=4"
-	"$1" path-pipeline-4 growth 3 closed-loop.yaml -- --set "$worker.parallelism.pipeline=4"
+	for backend in sglang vllm trtllm; do
+		"$1" "path-pipeline-4-$backend" growth 3 closed-loop.yaml \
+			-- --set engine.backend=$backend --set "$worker.parallelism.pipeline=4"
+		"$1" "path-disaggregated-$backend" compare 3 closed-loop.yaml -- disaggregated.yaml \
+			--set engine.backend=$backend --set 'traffic.load={concurrency: 64}' --set traffic.stop.requests=100000
+	done
+	for router in "${routers[@]}"; do
+		"$1" "path-$router" growth 3 closed-loop.yaml -- --set "router.policy=$router" \
+			--set "$worker.parallelism.replicas=4" --set traffic.source.cached_prefix_tokens=256
+	done
+	"$1" path-vllm-images growth 3 closed-loop.yaml -- --set engine.backend=vllm "${images[@]}"
 	"$1" path-tokenization growth 3 closed-loop.yaml -- --set engine.tokenization.per_input_token_us=1
-	"$1" path-encoder-pool growth 3 closed-loop.yaml -- --set engine.model=Qwen/Qwen3-VL-8B-Instruct \
-		--set 'traffic.source.images={width: 512, height: 512, count: 2}' --set "engine.workers.encoder=$pool"
+	"$1" path-encoder-pool growth 3 closed-loop.yaml -- "${images[@]}" --set "engine.workers.encoder=$pool"
 }
 
 # scaling_line TITLE BEFORE AFTER RATIO LIMIT
