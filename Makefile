@@ -105,10 +105,11 @@ demo: all
 	@$(WITH_TOOLS) bash -o pipefail -c 'aisim-compile $(DEMO) | \
 	    aisim-trace | aisim-replay | aisim-score --format table'
 
-# With GNU parallel, each core takes a file of tests.
+# With GNU parallel, each core takes a file of tests, and the longest starts first.
 test: all $(UNITS) fuzzers
 	@command -v bats >/dev/null || { echo "the tests need more packages: make deps test" >&2; exit 2; }
-	$(WITH_TOOLS) AISIM_BUILD="$(abspath $(BUILD))" bats tests \
+	@$(WITH_TOOLS) AISIM_BUILD="$(abspath $(BUILD))" bats \
+	    tests/unit.bats $(filter-out tests/unit.bats,$(wildcard tests/*.bats)) \
 	    $$(parallel --version 2>/dev/null | grep -q GNU && echo --jobs $$(nproc) --no-parallelize-within-files)
 
 # Several GB from PyPI, unless SGLANG_PYTHON names an environment that has them.
@@ -137,7 +138,6 @@ calibration: all
 # A finding must abort: its default status, 1, looks like a failed run.
 sanitize: export ASAN_OPTIONS = abort_on_error=1
 sanitize soak extremes: export UBSAN_OPTIONS = abort_on_error=1
-sanitize: export PROPERTY_SEEDS ?= 1000
 sanitize:
 	$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
 

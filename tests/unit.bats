@@ -48,7 +48,7 @@ unit() {
 }
 
 @test "random runs equal --check, end each request once, leak no KV and add up" {
-	unit property "${PROPERTY_SEEDS:-4000}"
+	unit property
 }
 
 @test "random predictions go from YAML to a report, and equal --check" {
