@@ -56,7 +56,7 @@ harness() {
 }
 
 @test "an export's spelling of numbers changes nothing, and a broken row stops no other" {
-	{ text_table | head -n 2 && cat; } >rows.csv <<-'EOF'
+	{ text_table | sed -n 1,2p && cat; } >rows.csv <<-'EOF'
 		endless,,vllm,,Qwen/Qwen3-32B,h200_sxm,fp8,agg,inf,20,fp8,fp8,4,2,,
 		short,,vllm
 		floats,silicon_concurrency=4.0; measured=2025-10-01,vllm,NaN,meta-llama/Llama-3.1-70B,H200,,agg,100.0,20.0,fp8,fp8,4.0, 2.0,1,1,more

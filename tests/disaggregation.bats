@@ -144,7 +144,7 @@ STAMPS='[.prefill_admit_ms, .source_held_ms, .destination_reserved_ms, .destinat
 	holds report.json '.[0].metrics | [.prefill_gpus_per_worker, .decode_gpus_per_worker, .total_gpus] == [2, 1, 5]'
 	holds report.json '.[0].metrics | .prefill_worker_seconds as $s | (.decode_worker_seconds | near(3 * $s; 1e-9)) and (.gpu_hours | near(5 * $s / 3600; 1e-9))'
 	holds report.json '.[0].metrics.prediction_provenance | map(.kernels[0].fit | sub(".* on "; "")) == ["b200_sxm", "h200_sxm"]'
-	aisim-score report.json --format table | grep -q '^  prefill  *2 x b200_sxm (1 x TP 2)$'
+	aisim-score report.json --format table | grep '^  prefill  *2 x b200_sxm (1 x TP 2)$'
 }
 
 @test "roles and keys that the mode does not have are refused" {

@@ -95,8 +95,8 @@ traffic() {
 	same "$(metrics '[.encoder_latency_ms, .mean_ttft_ms, .mean_e2e_latency_ms, .request_throughput_rps, .total_gpus, .gpu_hours * 3.6e6] | map(round)')" \
 		'[100,110,110,18,2,1111]'
 	same "$(metrics '[.metric_semantics, .p99_ttft_ms, .goodput_completed_requests]')" '["analytical_epd_overlay",null,null]'
-	aisim-score run.jsonl --format table | grep -q "encoder pool is analytical"
-	aisim-score run.jsonl --format table | grep -q "saturates the encoder pool, which serves 18 "
+	aisim-score run.jsonl --format table | grep "encoder pool is analytical"
+	aisim-score run.jsonl --format table | grep "saturates the encoder pool, which serves 18 "
 }
 
 @test "a pool needs a tower, and its mode's own keys" {
@@ -108,5 +108,5 @@ traffic() {
 	request 4 1 >requests.jsonl
 	deploy 'encoder={}'
 	serve
-	aisim-score run.jsonl --format table | grep -q "encoder pool is idle"
+	aisim-score run.jsonl --format table | grep "encoder pool is idle"
 }

@@ -51,7 +51,7 @@ rerun() {
 	comparison | show markdown >page.md
 
 	has page.md '| concurrency=8 | 2 | model | simulated | 90.0 (-10.0%) [80.0 to 120] | 80.0 | 180 |'
-	same "$(comparison | head -n 2 | show csv | cells group baseline output_tok_s_per_user versus_mean_tpot_ms high_mean_ttft_ms)" \
+	same "$(comparison | sed -n 1,2p | show csv | cells group baseline output_tok_s_per_user versus_mean_tpot_ms high_mean_ttft_ms)" \
 		'[["concurrency=8","true","100","",""],["concurrency=8","","80","0.25","120"]]'
 }
 

@@ -156,7 +156,7 @@ AZURE='[[0,1200,10],[100.001,30,7],[86400100,5,1]]'
 
 	while read -r filter; do
 		echo "$filter"
-		azure | bash -c "$filter" >trace.csv
+		bash -c "$filter" < <(azure) >trace.csv
 		same "$(rows trace.csv)" "$AZURE"
 	done <<-'END'
 		printf '\xef\xbb\xbf'; sed 's/$/\r/' | head -c -2
@@ -181,7 +181,7 @@ AZURE='[[0,1200,10],[100.001,30,7],[86400100,5,1]]'
 	local filter message
 
 	while IFS='#' read -r message filter; do
-		azure | bash -c "$filter" >trace.csv
+		bash -c "$filter" < <(azure) >trace.csv
 		refuses 2 "$message" aisim-trace --import trace.csv
 	done <<-'END'
 		the gzip data is cut short#gzip | head -c -3

@@ -81,7 +81,7 @@ shows() {
 }
 
 @test "a damaged file is refused with its line and the cause" {
-	block | head -n 12 >cut.txt
+	block | sed -n 1,12p >cut.txt
 	refuses 2 "cut.txt:12: the block of results is cut short" aisim-score cut.txt
 	block | sed 's/50\.00/50,00/' >comma.txt
 	refuses 2 "comma.txt:11: expected a number, got '50,00'" aisim-score comma.txt

@@ -169,7 +169,7 @@ load search
 @test "a ranking says so when the search's last line never came" {
 	search 'parallelism.tensor={choices: [1, 2]}' >specs.jsonl
 
-	head -n 1 specs.jsonl | rank | grep -q "only a part of the search"
+	head -n 1 specs.jsonl | rank | grep "only a part of the search"
 	same "$(rank <specs.jsonl | grep -c "only a part of the search")" 0
 }
 
