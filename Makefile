@@ -19,7 +19,7 @@ PAGES := $(TOOLS:$(BUILD)/bin/%=man1/%.1) man5/aisim-config.5 man5/aisim-stream.
 # What goes in share/, beside aisim's own folder.
 SHARED := $(PAGES:%=man/%) $(TOOLS:$(BUILD)/bin/%=bash-completion/completions/%)
 SCHEMA := $(BUILD)/config.schema.json
-VERSION = $(shell sed -n 's/.*define AISIM_VERSION "\(.*\)"/\1/p' lib/base/cli.h)
+VERSION = $(shell sed -n 's/.*define AISIM_VERSION "\(.*\)"/\1/p' lib/settings/cli.h)
 UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c tests/tools/*.c))
 FUZZ ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 FUZZERS := $(FUZZ:%=$(BUILD)/tests/fuzz/%_fuzz)
@@ -27,7 +27,7 @@ FUZZ_DRIVER := rerun
 FUZZ_SECONDS ?= 300
 SOAK ?= 20000
 SANITIZE := -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
-C_FILES := $(wildcard lib/*/*.[ch] cmd/*/*.[ch] tests/*/*.[ch])
+C_FILES := $(wildcard lib/*/*.[ch] lib/*/*/*.[ch] cmd/*/*.[ch] tests/*/*.[ch])
 SCRIPTS := .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash tests/bench/*.bash \
 	tests/bench/run tests/bench/instructions tests/peer/* tests/fake-python \
 	tests/sglang/install tests/sglang/*.bats \
@@ -64,7 +64,8 @@ $(BUILD)/%.o: %.c | $(filter deps,$(MAKECMDGOALS))
 	@echo CC $< >&2
 	@$(CC) $(BASE_CFLAGS) -MMD -MP $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
-$(LIBRARY): $(call objects,lib/*)
+# "q" and not "r": some objects share a file name.
+$(LIBRARY): $(call objects,lib/*) $(call objects,lib/*/*)
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
@@ -234,4 +235,4 @@ deb: all
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(BUILD)/*/*/*.d)
+-include $(wildcard $(BUILD)/*/*/*.d $(BUILD)/lib/*/*/*.d)

@@ -1,10 +1,10 @@
 /* aisim-collect calibrate */
-#include "measure/calibrate.h"
+#include "collect/calibrate/calibrate.h"
 
 #include <stdint.h>
 
-#include "base/field.h"
 #include "collect.h"
+#include "settings/field.h"
 
 #define AT(member) offsetof(struct calibrate_options, member)
 

@@ -2,7 +2,7 @@
 #ifndef COLLECT_H
 #define COLLECT_H
 
-#include "base/cli.h"
+#include "settings/cli.h"
 
 extern const struct command host_command, kernels_command, calibrate_command;
 

@@ -1,8 +1,8 @@
 /* aisim-collect host */
-#include "measure/host.h"
+#include "collect/host/host.h"
 
 #include "collect.h"
-#include "config/frontend.h"
+#include "compile/config/frontend.h"
 #include "record/traffic.h"
 
 #define AT(member) offsetof(struct host_options, member)

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "collect.h"
-#include "measure/kernels.h"
+#include "collect/kernels/kernels.h"
 
 #define AT(member) offsetof(struct kernels_options, member)
 

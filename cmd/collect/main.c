@@ -1,8 +1,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "base/output.h"
 #include "collect.h"
+#include "io/output.h"
 
 static const struct command *const parts[] = { &host_command, &kernels_command,
 					       &calibrate_command, NULL };

@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include "base/number.h"
-#include "search/compile.h"
-#include "search/listing.h"
+#include "compile/compile.h"
+#include "compile/listing.h"
 
 struct options {
 	struct compile_options compile;

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
-#include "base/cli.h"
-#include "cluster/replay.h"
+#include "replay/replay.h"
+#include "settings/cli.h"
 
 struct options {
 	struct replay_options replay;

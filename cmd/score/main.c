@@ -1,8 +1,8 @@
 #include <unistd.h>
 
-#include "base/cli.h"
 #include "record/goal.h"
-#include "report/score.h"
+#include "score/score.h"
+#include "settings/cli.h"
 
 #define AT(member) offsetof(struct score_options, member)
 

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "workload/trace.h"
+#include "trace/trace.h"
 
 struct options {
 	const char *spec_path;

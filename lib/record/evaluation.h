@@ -2,8 +2,8 @@
 #ifndef RECORD_EVALUATION_H
 #define RECORD_EVALUATION_H
 
-#include "base/field.h"
 #include "record/result.h"
+#include "settings/field.h"
 
 /* Inclusive bounds, each UNSET if there is none. */
 struct sla {

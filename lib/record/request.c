@@ -1,6 +1,6 @@
 #include "record/request.h"
 
-#include "record/flat_table.h"
+#include "record/flat/flat_table.h"
 
 static const struct column image_columns[] = {
 	{ COLUMN(ID, "id", image_record, id) },

@@ -2,7 +2,7 @@
 #ifndef RECORD_REQUEST_H
 #define RECORD_REQUEST_H
 
-#include "record/flat.h"
+#include "record/flat/flat.h"
 
 enum {
 	HASH_BLOCK_TOKENS = 512, /* when a line gives no block_size */

@@ -1,6 +1,6 @@
 #include "record/result.h"
 
-#include "record/flat_table.h"
+#include "record/flat/flat_table.h"
 
 const char *const terminal_status_names[] = {
 	"completed", "rejected", "canceled", "failed", "incomplete", NULL,

@@ -2,7 +2,7 @@
 #ifndef RECORD_RESULT_H
 #define RECORD_RESULT_H
 
-#include "record/flat.h"
+#include "record/flat/flat.h"
 
 enum terminal_status {
 	TERMINAL_COMPLETED,

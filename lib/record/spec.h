@@ -2,10 +2,10 @@
 #ifndef RECORD_SPEC_H
 #define RECORD_SPEC_H
 
-#include "record/engine.h"
+#include "record/engine_spec.h"
+#include "record/error_ranges.h"
 #include "record/evaluation.h"
 #include "record/record.h"
-#include "record/residuals.h"
 #include "record/traffic.h"
 
 /* Takes over its JSON arguments. */

@@ -2,7 +2,7 @@
 #ifndef RECORD_SPEC_FILE_H
 #define RECORD_SPEC_FILE_H
 
-#include "base/json.h"
+#include "io/json.h"
 
 /*
  * A new array of its specs; NULL if there is none or if check() refuses one.

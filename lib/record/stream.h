@@ -2,7 +2,7 @@
 #ifndef RECORD_STREAM_H
 #define RECORD_STREAM_H
 
-#include "base/output.h"
+#include "io/output.h"
 #include "record/record.h"
 
 struct stream;

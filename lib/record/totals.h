@@ -2,9 +2,9 @@
 #ifndef RECORD_TOTALS_H
 #define RECORD_TOTALS_H
 
-#include "base/field.h"
 #include "base/histogram.h"
 #include "record/evaluation.h"
+#include "settings/field.h"
 
 /* Summed over the workers. Passes count once they have been observed. */
 struct counters {

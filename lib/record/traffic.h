@@ -2,7 +2,7 @@
 #ifndef RECORD_TRAFFIC_H
 #define RECORD_TRAFFIC_H
 
-#include "base/field.h"
+#include "settings/field.h"
 
 /* Gaps from a gamma distribution of this shape stray by 0.1%. */
 #define EVEN_BURSTINESS 1e6

@@ -1,4 +1,4 @@
-// Builds the page: the blocks of lib/report/page.h, with the charts among them.
+// Builds the page: the blocks of lib/score/render/page.h, with the charts among them.
 
 const factsNode = (facts, kind) =>
   html("dl", { class: kind }, facts.map(([name, text]) => [html("dt", {}, name), html("dd", {}, text)]));

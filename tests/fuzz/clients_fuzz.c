@@ -1,6 +1,6 @@
 /* Benchmark clients' results, and the scores of quality that go with them. */
 #include "fuzz.h"
-#include "report/quality.h"
+#include "score/measured/quality.h"
 
 void fuzz(const char *text, size_t length)
 {

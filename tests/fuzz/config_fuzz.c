@@ -1,7 +1,7 @@
 /* A prediction or a search in YAML, through compile. */
-#include "base/document.h"
+#include "compile/search/search_file.h"
 #include "fuzz.h"
-#include "search/search_file.h"
+#include "settings/document.h"
 
 /* A search of more is only read. */
 enum {

@@ -8,7 +8,7 @@
 
 #include "record/spec.h"
 #include "record/stream.h"
-#include "report/score.h"
+#include "score/score.h"
 
 static const char *folder, *share;
 

@@ -11,7 +11,7 @@
 
 #include "base/invariant.h"
 #include "base/number.h"
-#include "search/compile.h"
+#include "compile/compile.h"
 
 /* A file in the working folder, which is a temporary one. */
 #define INPUT "input"

@@ -1,10 +1,10 @@
 /*
  * A spec and requests edited by hand, through trace, replay, --check and score.
  */
-#include "cluster/replay.h"
 #include "fuzz.h"
 #include "record/spec.h"
-#include "workload/trace.h"
+#include "replay/replay.h"
+#include "trace/trace.h"
 
 /* More than this is legal, but slow. */
 enum {

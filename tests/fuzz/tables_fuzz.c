@@ -5,12 +5,12 @@
  */
 #include <unistd.h>
 
-#include "config/host_table.h"
-#include "cost/fit.h"
+#include "collect/calibrate/runs.h"
+#include "collect/host/probe_output.h"
+#include "collect/kernels/kernels.h"
+#include "compile/config/host_table.h"
+#include "compile/kernel/fit.h"
 #include "fuzz.h"
-#include "measure/kernels.h"
-#include "measure/recording.h"
-#include "measure/runs.h"
 
 #define RUN "run.yaml"
 

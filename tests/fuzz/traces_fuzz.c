@@ -1,6 +1,6 @@
 /* Traces of any format, as aisim-trace --import reads and describes them. */
 #include "fuzz.h"
-#include "workload/trace.h"
+#include "trace/trace.h"
 
 static void import(struct setting *items, size_t count, bool stats)
 {

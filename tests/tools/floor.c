@@ -11,7 +11,7 @@
 
 #include "base/alloc.h"
 #include "base/invariant.h"
-#include "base/output.h"
+#include "io/output.h"
 #include "record/stream.h"
 
 struct kept {

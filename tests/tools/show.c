@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/number.h"
-#include "report/render.h"
+#include "score/render/render.h"
 
 int main(int argc, char **argv)
 {

@@ -4,7 +4,7 @@
  */
 #include "base/random.h"
 #include "check.h"
-#include "engine/radix.h"
+#include "replay/cache/radix.h"
 
 enum {
 	BLOCKS = 48,

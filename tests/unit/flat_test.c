@@ -1,9 +1,9 @@
 /* The quick reader against jansson, and the writer against printf. */
 #include <inttypes.h>
 
-#include "base/digits.h"
 #include "base/random.h"
 #include "check.h"
+#include "record/flat/digits.h"
 #include "record/request.h"
 #include "record/result.h"
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "check.h"
-#include "record/geometry.h"
+#include "pricing/image_geometry.h"
 
 /* family, height, width, min_pixels, max_pixels; then what comes of it. */
 static const char *const by_hand[] = {

@@ -1,9 +1,9 @@
 /* The short cuts in reading and writing JSON, against jansson and printf. */
 #include <string.h>
 
-#include "base/json.h"
 #include "base/random.h"
 #include "check.h"
+#include "io/json.h"
 
 static void check_real(double value)
 {

@@ -5,8 +5,8 @@
  */
 #include "base/random.h"
 #include "check.h"
-#include "cost/lower.h"
-#include "measure/solver.h"
+#include "collect/kernels/solver.h"
+#include "compile/role/lower.h"
 
 enum {
 	BATCHES = 3000,

@@ -1,7 +1,7 @@
 /* Transfers, on cases worked by hand and against many small steps of time. */
 #include "base/random.h"
 #include "check.h"
-#include "cluster/network.h"
+#include "replay/cluster/network.h"
 
 enum {
 	PORTS = 3,

@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "pattern.h"
-#include "record/engine.h"
+#include "record/engine_spec.h"
 
 #define TRACE_PATH "trace"
 

@@ -4,8 +4,8 @@
  * up. Arguments set the number of seeds, and the first.
  */
 #include "check.h"
-#include "report/summary.h"
 #include "scenario.h"
+#include "score/metrics/summary.h"
 
 struct outcome_log {
 	const struct scenario *scenario;

@@ -6,7 +6,7 @@
 
 #include "base/random.h"
 #include "check.h"
-#include "engine/radix.h"
+#include "replay/cache/radix.h"
 
 enum {
 	PAGES_MAX = 48,

@@ -1,6 +1,6 @@
 /* An 80 GiB GPU with 60 GiB of other use, at a fraction of 0.9. */
 #include "check.h"
-#include "cost/reserve.h"
+#include "compile/role/memory_rules.h"
 
 int main(void)
 {

@@ -1,6 +1,6 @@
 /* Percentiles of 0, 1, 2, ... in any order are their own indexes. */
 #include "check.h"
-#include "report/samples.h"
+#include "score/metrics/samples.h"
 
 static void test_shuffled_range(int64_t count, double tolerance)
 {

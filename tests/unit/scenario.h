@@ -5,7 +5,7 @@
 #define TESTS_SCENARIO_H
 
 #include "base/random.h"
-#include "cluster/simulation.h"
+#include "replay/simulation.h"
 
 enum {
 	REQUESTS_MAX = 60

@@ -9,13 +9,13 @@
 #include <unistd.h>
 
 #include "base/invariant.h"
-#include "base/yaml.h"
 #include "check.h"
-#include "cluster/replay.h"
+#include "compile/emit.h"
+#include "io/yaml.h"
 #include "prediction.h"
-#include "report/score.h"
-#include "search/emit.h"
-#include "workload/trace.h"
+#include "replay/replay.h"
+#include "score/score.h"
+#include "trace/trace.h"
 
 enum {
 	SETUPS = 400, /* over which the predictions are spread */

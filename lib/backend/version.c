@@ -1,0 +1,52 @@
+#include "backend/version.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Moves past one number of a version, and its dot. Without one, it is 0. */
+static unsigned long next_part(const char **version)
+{
+	char *end;
+
+	if (!isdigit((unsigned char)**version))
+		return 0;
+
+	unsigned long part = strtoul(*version, &end, 10);
+
+	*version = end + (*end == '.');
+	return part;
+}
+
+bool version_is_before(const char *version, const char *bound)
+{
+	if (!version)
+		return false;
+	version += *version == 'v';
+	if (!isdigit((unsigned char)*version))
+		return false;
+	while (isdigit((unsigned char)*bound)) {
+		unsigned long own = next_part(&version);
+		unsigned long other = next_part(&bound);
+
+		if (own != other)
+			return own < other;
+	}
+	return false;
+}
+
+static size_t release_length(const char *version)
+{
+	size_t length = 0;
+
+	for (int dots = 0; version[length] && version[length] != '+'; length++)
+		if (version[length] == '.' && ++dots == 3)
+			break;
+	return length;
+}
+
+bool version_same_release(const char *a, const char *b)
+{
+	return release_length(a) == release_length(b) &&
+	       strncmp(a, b, release_length(a)) == 0;
+}

@@ -1,0 +1,427 @@
+#include "collect/calibrate/calibrate.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "collect/calibrate/calibration_file.h"
+#include "collect/calibrate/fit_summary.h"
+#include "collect/calibrate/gauss_newton.h"
+#include "collect/calibrate/process_pool.h"
+#include "collect/calibrate/yaml_patch.h"
+#include "io/input.h"
+#include "io/output.h"
+#include "io/temp_file.h"
+
+enum {
+	FILE_STEM_MAX = 100
+};
+
+/* One user's runs agree better than the pooled ones that --from is for. */
+static const double own_scatter = 0.05;
+static const double pooled_scatter = 0.1;
+
+struct calibrator {
+	const struct calibrate_options *options;
+	struct error *error;
+	size_t rounds;
+	bool names[CONSTANTS]; /* that may be fitted */
+	struct runs runs;
+	struct study study;
+	struct stencil stencil; /* of --from */
+	struct conclusion conclusion;
+	VECTOR(struct output *) files;
+	struct leftover *made_folder;
+};
+
+static bool read_name(struct calibrator *calibrator, const char *text)
+{
+	static const struct field field = { "--fit", FIELD_CHOICE,
+					    .choices = constant_names };
+	json_t *value = json_string_nocheck(text);
+	int name;
+	bool ok = field_read(
+		&field, value, &name,
+		&(struct field_context){ .error = calibrator->error });
+
+	json_decref(value);
+	if (ok)
+		calibrator->names[name] = true;
+	return ok;
+}
+
+static bool read_options(struct calibrator *calibrator)
+{
+	const struct calibrate_options *options = calibrator->options;
+	const char *output = options->output_path ? options->output_path : "-";
+	struct error *error = calibrator->error;
+
+	if (options->names.count && options->from_path) {
+		error_key(error, "--fit", "does not go with --from");
+		return error_hint(error,
+				  "--from refits every entry of its file");
+	}
+	if (options->slopes_path &&
+	    (strcmp(options->slopes_path, output) == 0 ||
+	     strcmp(options->slopes_path, "-") == 0)) {
+		error_key(error, "--slopes", "other output goes there too");
+		return error_hint(error, "give it a file of its own");
+	}
+	for (size_t name = 0; name < CONSTANTS; name++)
+		calibrator->names[name] = !options->names.count;
+	for (size_t i = 0; i < options->names.count; i++)
+		if (!read_name(calibrator, options->names.items[i].value))
+			return false;
+	return (!options->rounds ||
+		cli_read_count("--rounds", options->rounds, &calibrator->rounds,
+			       error)) &&
+	       (!options->jobs ||
+		cli_read_count("--jobs", options->jobs, &calibrator->study.jobs,
+			       error));
+}
+
+static struct output *open_file(struct calibrator *calibrator, const char *path)
+{
+	struct output *output = output_open(path, calibrator->error);
+
+	if (output)
+		VECTOR_PUSH(calibrator->files, output);
+	return output;
+}
+
+static bool can_write(const char *path, struct error *error)
+{
+	struct output *output = output_open(path, error);
+	bool ok = output;
+
+	output_discard(output);
+	return ok;
+}
+
+/* Before the fit, which may be long. */
+static bool check_files(struct calibrator *calibrator)
+{
+	const struct calibrate_options *options = calibrator->options;
+
+	if (!can_write(options->output_path, calibrator->error) ||
+	    (options->slopes_path &&
+	     !can_write(options->slopes_path, calibrator->error)))
+		return false;
+	if (!options->folds_folder)
+		return true;
+	calibrator->made_folder = leftover_make_folder(options->folds_folder);
+	return calibrator->made_folder || errno == EEXIST ||
+	       error_fail(calibrator->error, "cannot make the folder '%s': %s",
+			  options->folds_folder, strerror(errno));
+}
+
+static bool close_files(struct calibrator *calibrator, bool ok)
+{
+	for (size_t i = 0; i < calibrator->files.count; i++)
+		ok = output_finish(calibrator->files.items[i], ok,
+				   calibrator->error);
+	(ok ? leftover_keep : leftover_remove)(calibrator->made_folder);
+	free(calibrator->files.items);
+	return ok;
+}
+
+static bool read_runs(struct calibrator *calibrator)
+{
+	const struct calibrate_options *options = calibrator->options;
+	struct runs *runs = &calibrator->runs;
+	bool ok =
+		runs_read_files(runs, options->paths, options->path_count,
+				calibrator->error) &&
+		(!options->table_path ||
+		 runs_read_table(runs, options->table_path, calibrator->error));
+
+	progress_clear(&runs->progress);
+	return ok;
+}
+
+static bool read_inputs(struct calibrator *calibrator)
+{
+	const char *path = calibrator->options->from_path;
+	struct calibration *calibration = &calibrator->study.calibration;
+
+	if (!path)
+		return read_runs(calibrator);
+
+	bool ok = stencil_read(&calibrator->stencil, calibration, path,
+			       &calibrator->runs.catalog.arena,
+			       calibrator->error) &&
+		  read_runs(calibrator) &&
+		  calibration_check_cover(calibration, path, &calibrator->runs,
+					  calibrator->error);
+
+	calibration->alone = true;
+	return ok;
+}
+
+/* Replays the runs as they are before the fit, and keeps the sound ones. */
+static bool screen_runs(struct calibrator *calibrator)
+{
+	const char *table_path = calibrator->options->table_path;
+
+	if (!study_screen(&calibrator->study, &calibrator->conclusion.before,
+			  calibrator->error))
+		return false;
+	if (calibrator->runs.count)
+		return true;
+	error_set(calibrator->error, "there is no run to fit");
+	error_hint(calibrator->error,
+		   "give at least one that compiles and completes");
+	return table_path &&
+	       error_at(calibrator->error, input_path_name(table_path), 0);
+}
+
+static bool group_runs(struct calibrator *calibrator)
+{
+	runs_group(&calibrator->runs);
+	if (calibrator->runs.groups.count > 1 ||
+	    !calibrator->options->folds_folder)
+		return true;
+	error_key(calibrator->error, "--folds",
+		  "the runs are all of one group, so none can be left out");
+	return error_hint(calibrator->error,
+			  "give more runs, or leave this out");
+}
+
+static bool check_entries(const struct calibrator *calibrator)
+{
+	const struct study *study = &calibrator->study;
+	struct error *error = calibrator->error;
+	bool felt[CONSTANTS] = { 0 };
+
+	for (size_t i = 0; i < study_size(study); i++)
+		felt[study_entry(study, i)->name] |= study_reach(study, i) > 0;
+	if (!memchr(felt, true, sizeof(felt))) {
+		error_key(error, "--from",
+			  "no entry changes any of these runs");
+		return error_hint(error, "check the entries' names and scopes");
+	}
+	for (size_t name = 0; name < CONSTANTS; name++) {
+		if (!calibrator->options->names.count ||
+		    !calibrator->names[name] || felt[name])
+			continue;
+		error_key(error, "--fit", "%s changes none of these runs",
+			  constant_names[name]);
+		return error_hint(
+			error, "leave it out, or add a run that it applies to");
+	}
+	return true;
+}
+
+/* Without --from, they are the built-in ones that the runs feel. */
+static bool gather_entries(struct calibrator *calibrator)
+{
+	if (!calibrator->options->from_path &&
+	    !calibration_of_runs(&calibrator->study.calibration,
+				 &calibrator->runs, calibrator->error))
+		return false;
+	study_prepare(&calibrator->study);
+	return check_entries(calibrator);
+}
+
+static bool fit_names(struct calibrator *calibrator,
+		      const bool names[CONSTANTS], size_t left_out,
+		      struct trial *trial)
+{
+	struct study *study = &calibrator->study;
+
+	*trial = study_start(study, names);
+	return study_replay(study, trial, NO_GROUP, calibrator->error) &&
+	       descent_run(study, trial, left_out, calibrator->rounds,
+			   calibrator->error);
+}
+
+static bool fit_as_told(struct calibrator *calibrator, size_t folds)
+{
+	struct conclusion *conclusion = &calibrator->conclusion;
+	bool ok = fit_names(calibrator, calibrator->names, NO_GROUP,
+			    &conclusion->after);
+
+	for (size_t i = 0; ok && i < folds; i++)
+		ok = descent_from_whole(&calibrator->study, &conclusion->after,
+					i, calibrator->rounds,
+					&conclusion->folds[i],
+					calibrator->error);
+	return ok;
+}
+
+/*
+ * The choice of names is a part of the fit, so each fold makes its own. The fit
+ * to all the runs comes last, and leaves its slopes.
+ */
+static bool fit_by_choice(struct calibrator *calibrator, size_t folds)
+{
+	struct study *study = &calibrator->study;
+	struct conclusion *conclusion = &calibrator->conclusion;
+	struct trial start = study_start(study, calibrator->names);
+	struct terrain first = study->terrain;
+	bool ok = study_replay(study, &start, NO_GROUP, calibrator->error) &&
+		  study_take_slopes(study, &start, calibrator->error);
+
+	for (size_t i = 0; ok && i <= folds; i++) {
+		size_t left_out = i < folds ? i : NO_GROUP;
+		bool chosen[CONSTANTS];
+
+		study->terrain = study_copy_terrain(study, &first);
+		descent_choose_names(study, &start, left_out, chosen);
+		ok = fit_names(calibrator, chosen, left_out,
+			       i < folds ? &conclusion->folds[i]
+					 : &conclusion->after);
+	}
+	return ok;
+}
+
+static bool fit(struct calibrator *calibrator)
+{
+	const struct calibrate_options *options = calibrator->options;
+	struct study *study = &calibrator->study;
+	struct conclusion *conclusion = &calibrator->conclusion;
+	size_t folds = calibrator->runs.groups.count > 1
+			       ? calibrator->runs.groups.count
+			       : 0;
+	bool told = options->from_path || options->names.count;
+
+	conclusion->folds =
+		arena_alloc(&study->arena, folds * sizeof(struct trial));
+	if (told ? !fit_as_told(calibrator, folds)
+		 : !fit_by_choice(calibrator, folds))
+		return false;
+	if (!folds)
+		return true;
+	conclusion->left_out = arena_alloc(
+		&study->arena, calibrator->runs.count * sizeof(struct reading));
+	return study_replay_groups(study, conclusion->folds,
+				   conclusion->left_out, calibrator->error);
+}
+
+static bool write_constants(struct calibrator *calibrator,
+			    const struct trial *trial, const char *path)
+{
+	struct output *output = open_file(calibrator, path);
+
+	if (!output)
+		return false;
+	if (calibrator->options->from_path)
+		stencil_fill(&calibrator->stencil, trial->values,
+			     output_buffer(output));
+	else
+		calibration_write(&calibrator->study.calibration, trial->fitted,
+				  trial->values, output_buffer(output));
+	return output_close_draft(output, calibrator->error);
+}
+
+static bool is_taken(const char *stem, const char **stems, size_t count)
+{
+	while (count--)
+		if (strcasecmp(stems[count], stem) == 0)
+			return true;
+	return false;
+}
+
+/* Safe in any folder, and unlike the others even where case is ignored. */
+static const char *file_stem(const char *group, const char **others,
+			     size_t count, struct arena *arena)
+{
+	char *plain = arena_printf(arena, "%.*s", FILE_STEM_MAX, group);
+	char *suffix = strrchr(plain, '.');
+	const char *stem = plain;
+
+	if (suffix && suffix > plain && strcmp(suffix, ".yaml") == 0)
+		*suffix = '\0';
+	for (char *at = plain; *at; at++)
+		if (!isalnum((unsigned char)*at) &&
+		    (at == plain || !strchr("-.", *at)))
+			*at = '_';
+	for (size_t copy = 2; is_taken(stem, others, count); copy++)
+		stem = arena_printf(arena, "%s-%zu", plain, copy);
+	return stem;
+}
+
+static bool write_folds(struct calibrator *calibrator, const char *folder)
+{
+	struct arena *arena = &calibrator->study.arena;
+	size_t count = calibrator->runs.groups.count;
+	const char **stems = arena_alloc(arena, count * sizeof(*stems));
+
+	for (size_t i = 0; i < count; i++) {
+		stems[i] = file_stem(calibrator->runs.groups.items[i], stems, i,
+				     arena);
+		if (!write_constants(calibrator,
+				     &calibrator->conclusion.folds[i],
+				     arena_printf(arena, "%s/%s.yaml", folder,
+						  stems[i])))
+			return false;
+	}
+	return true;
+}
+
+/* Of every entry, fitted or not. */
+static bool write_slopes(struct calibrator *calibrator, const char *path)
+{
+	struct trial all = calibrator->conclusion.after;
+
+	for (size_t name = 0; name < CONSTANTS; name++)
+		all.fitted[name] = true;
+	if (!study_take_slopes(&calibrator->study, &all, calibrator->error))
+		return false;
+
+	struct output *output = open_file(calibrator, path);
+
+	if (output)
+		conclusion_write_slopes(&calibrator->conclusion,
+					&calibrator->study,
+					output_buffer(output));
+	return output && output_close_draft(output, calibrator->error);
+}
+
+/* The constants come last, as standard output cannot be taken back. */
+static bool write_files(struct calibrator *calibrator)
+{
+	const struct calibrate_options *options = calibrator->options;
+
+	return (!options->slopes_path ||
+		write_slopes(calibrator, options->slopes_path)) &&
+	       (!options->folds_folder ||
+		write_folds(calibrator, options->folds_folder)) &&
+	       write_constants(calibrator, &calibrator->conclusion.after,
+			       options->output_path);
+}
+
+bool calibrate(const struct calibrate_options *options, struct buffer *summary,
+	       json_t *notes, struct error *error)
+{
+	struct calibrator calibrator = {
+		options,
+		error,
+		CALIBRATE_ROUNDS,
+		.runs = { .skip_failed = options->skip_failed,
+			  .notes = notes,
+			  .progress = progress_start(
+				  "aisim-collect: predictions") },
+		.study = { &calibrator.runs,
+			   .scatter = options->from_path ? pooled_scatter
+							 : own_scatter,
+			   .jobs = crew_cores(),
+			   .progress =
+				   progress_start("aisim-collect: replays") },
+	};
+	bool ok = read_options(&calibrator) && check_files(&calibrator) &&
+		  read_inputs(&calibrator) && screen_runs(&calibrator) &&
+		  group_runs(&calibrator) && gather_entries(&calibrator) &&
+		  fit(&calibrator) && write_files(&calibrator);
+
+	progress_clear(&calibrator.study.progress);
+	ok = close_files(&calibrator, ok);
+	if (ok)
+		conclusion_summarise(&calibrator.conclusion, &calibrator.study,
+				     summary);
+	stencil_release(&calibrator.stencil);
+	arena_release(&calibrator.study.arena);
+	runs_release(&calibrator.runs);
+	return ok;
+}

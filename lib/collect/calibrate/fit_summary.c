@@ -1,0 +1,217 @@
+#include "collect/calibrate/fit_summary.h"
+
+#include "collect/kernels/solver.h"
+#include "io/csv.h"
+#include "io/text_table.h"
+
+/* Sizes of errors, as shares of what was measured. */
+struct errors {
+	size_t count;
+	double mean, median;
+};
+
+/* Such as "gemm vllm <0.14 hopper". */
+static const char *name_entry(struct buffer *name, const struct constant *entry)
+{
+	name->length = 0;
+	buffer_puts(name, constant_names[entry->name]);
+	if (entry->backend != UNSET)
+		buffer_printf(name, " %s", backend_names[entry->backend]);
+	if (entry->before)
+		buffer_printf(name, " <%s", entry->before);
+	if (entry->generation != UNSET)
+		buffer_printf(name, " %s", generation_names[entry->generation]);
+	return buffer_string(name);
+}
+
+static void add_constants(const struct conclusion *conclusion,
+			  const struct study *study, struct buffer *out)
+{
+	struct table table = { 0 };
+	struct buffer name = { 0 };
+
+	table_row(&table, "constant|runs|before|after");
+	for (size_t i = 0; i < study_size(study); i++) {
+		const struct constant *entry = study_entry(study, i);
+
+		if (!conclusion->after.fitted[entry->name])
+			continue;
+
+		table_cell(&table, "%s", name_entry(&name, entry));
+		table_number(&table, (double)study_reach(study, i), 0);
+		table_cell(&table, "%g", entry->value);
+		table_cell(&table, "%g", conclusion->after.values[i]);
+		table_end_row(&table);
+	}
+	table_finish(&table, out, "");
+	buffer_release(&name);
+}
+
+/* A figure that a replay lacks is wholly wrong. */
+static struct errors errors_of(const struct runs *runs,
+			       const struct reading *readings,
+			       enum figure figure)
+{
+	double *sizes = xcalloc(runs->count, sizeof(*sizes));
+	struct errors errors = { 0 };
+
+	for (size_t i = 0; i < runs->count; i++) {
+		double measured = runs->items[i].measured.figures[figure];
+		double size = fabs(readings[i].figures[figure] / measured - 1);
+
+		if (!isnan(measured))
+			sizes[errors.count++] = isnan(size) ? 1 : size;
+	}
+	for (size_t i = 0; i < errors.count; i++)
+		errors.mean += sizes[i] / (double)errors.count;
+	/* Of two in the middle, quantile() gives the upper. */
+	if (errors.count) {
+		double upper = quantile(sizes, errors.count, 0.5);
+
+		errors.median = (sizes[(errors.count - 1) / 2] + upper) / 2;
+	}
+	free(sizes);
+	return errors;
+}
+
+static void add_errors(const struct conclusion *conclusion,
+		       const struct runs *runs, struct buffer *out)
+{
+	static const char *const titles[] = { "before", "fitted", "left out" };
+	const struct reading *stages[] = { conclusion->before.readings,
+					   conclusion->after.readings,
+					   conclusion->left_out };
+	size_t count = COUNT_OF(stages) - !conclusion->left_out;
+	struct table table = { 0 };
+
+	table_cell(&table, "%s", "");
+	table_cell(&table, "%s", "");
+	for (size_t i = 0; i < count; i++) {
+		table_cell(&table, "%s", titles[i]);
+		table_span(&table);
+	}
+	table_end_row(&table);
+	table_row(&table,
+		  conclusion->left_out
+			  ? "error|runs|mean|median|mean|median|mean|median"
+			  : "error|runs|mean|median|mean|median");
+	for (enum figure figure = 0; figure < FIGURES; figure++) {
+		size_t measured = errors_of(runs, *stages, figure).count;
+
+		if (!measured)
+			continue;
+		table_cell(&table, "%s", figure_names[figure].title);
+		table_number(&table, (double)measured, 0);
+		for (size_t i = 0; i < count; i++) {
+			struct errors errors =
+				errors_of(runs, stages[i], figure);
+
+			table_cell(&table, "%.1f%%", 100 * errors.mean);
+			table_cell(&table, "%.1f%%", 100 * errors.median);
+		}
+		table_end_row(&table);
+	}
+	table_finish(&table, out, "");
+}
+
+static double mean_error(const struct runs *runs,
+			 const struct reading *readings)
+{
+	double sum = 0;
+	size_t count = 0;
+
+	for (enum figure figure = 0; figure < FIGURES; figure++) {
+		struct errors errors = errors_of(runs, readings, figure);
+
+		sum += errors.mean * (double)errors.count;
+		count += errors.count;
+	}
+	return sum / (double)count;
+}
+
+static void add_verdict(const struct conclusion *conclusion,
+			const struct runs *runs, struct buffer *out)
+{
+	if (!conclusion->left_out) {
+		buffer_puts(out,
+			    "There are too few runs to leave any out, so "
+			    "nothing shows that the fit holds\nfor others. "
+			    "Measure a second load, or name a second group.\n");
+		return;
+	}
+
+	double before = 100 * mean_error(runs, conclusion->before.readings);
+	double after = 100 * mean_error(runs, conclusion->left_out);
+	bool helps = round(10 * after) < round(10 * before);
+
+	buffer_printf(out,
+		      "The fit %s on runs left out: their mean error goes from "
+		      "%.1f%% to %.1f%%.\nEach of %zu groups was predicted by "
+		      "constants fitted without it.\n",
+		      helps ? "helps" : "does not help", before, after,
+		      runs->groups.count);
+	if (!helps)
+		buffer_puts(out, "Keep the constants that you had, or measure "
+				 "more runs.\n");
+}
+
+void conclusion_summarise(const struct conclusion *conclusion,
+			  const struct study *study, struct buffer *out)
+{
+	add_constants(conclusion, study, out);
+	buffer_puts(out, "\n");
+	add_errors(conclusion, study->runs, out);
+	buffer_puts(out, "\n");
+	add_verdict(conclusion, study->runs, out);
+}
+
+static void put_number(struct buffer *out, double number)
+{
+	buffer_printf(out, isnan(number) ? "," : ",%.6g", number);
+}
+
+static void write_row(const struct conclusion *conclusion,
+		      const struct study *study, size_t index,
+		      enum figure figure, struct buffer *out)
+{
+	const struct measured_run *run = &study->runs->items[index];
+	const struct reading *stages[] = { conclusion->before.readings,
+					   conclusion->after.readings,
+					   conclusion->left_out };
+	double measured = run->measured.figures[figure];
+
+	csv_put_text(out, run->prediction.path);
+	buffer_puts(out, ",");
+	csv_put_text(out, run->group_name);
+	buffer_printf(out, ",%s", figure_names[figure].column);
+	put_number(out, measured);
+	for (size_t i = 0; i < COUNT_OF(stages); i++)
+		put_number(out,
+			   stages[i]
+				   ? log_ratio(stages[i][index].figures[figure],
+					       measured)
+				   : NAN);
+	for (size_t i = 0; i < study_size(study); i++)
+		put_number(out, study_slopes(study, index)[i].figures[figure]);
+	buffer_puts(out, "\n");
+}
+
+void conclusion_write_slopes(const struct conclusion *conclusion,
+			     const struct study *study, struct buffer *out)
+{
+	struct buffer name = { 0 };
+
+	buffer_puts(out,
+		    "prediction,group,figure,measured,before,fitted,left_out");
+	for (size_t i = 0; i < study_size(study); i++) {
+		buffer_puts(out, ",");
+		csv_put_text(out, name_entry(&name, study_entry(study, i)));
+	}
+	buffer_puts(out, "\n");
+	for (size_t run = 0; run < study->runs->count; run++)
+		for (enum figure figure = 0; figure < FIGURES; figure++)
+			if (!isnan(study->runs->items[run]
+					   .measured.figures[figure]))
+				write_row(conclusion, study, run, figure, out);
+	buffer_release(&name);
+}

@@ -1,0 +1,268 @@
+#include "collect/host/host_plan.h"
+
+#include <string.h>
+
+#include "compile/search/legality.h"
+
+enum {
+	USUAL_TEXT_TOKENS = 128,
+	SIDE_MAX = 65536,
+	IMAGES_MAX = 1024,
+	SEARCHED_POINTS_MAX = 1000
+};
+
+static const struct field plan_fields[] = {
+	{ FIELD(STRING, host_plan, table) },
+	{ FIELD(STRING, host_plan, model) },
+	{ FIELD(STRING, host_plan, model_path) },
+	{ FIELD(STRING, host_plan, python), .default_text = "python3" },
+	{ FIELD(CHOICE, host_plan, frontend), .choices = frontend_names },
+	{ FIELD(CHOICE, host_plan, transport), .choices = transport_names },
+	{ FIELD(CHOICE, host_plan, encoding), .choices = image_encoding_names },
+	{ FIELD(INT, host_plan, min_pixels), .min = 1 },
+	{ FIELD(INT, host_plan, max_pixels), .min = 1 },
+	{ FIELD(INT, host_plan, text_tokens), .min = 1, .max = 1e6 },
+	{ FIELD(REAL, host_plan, timeout), .above_min = true,
+	  .default_text = "900" },
+	{ .key = NULL },
+};
+
+static bool read_settings(struct host_plan *plan,
+			  const struct settings *settings, struct arena *arena,
+			  struct error *error)
+{
+	static const struct field field = { .type = FIELD_SECTION,
+					    .fields = plan_fields };
+	struct document document;
+	bool ok = document_open(&document, NULL, settings, error) &&
+		  (field_read(&field, document.root, plan,
+			      &(struct field_context){ arena, NULL, error }) ||
+		   document_locate(&document, error));
+
+	document_release(&document);
+	return ok;
+}
+
+static void add_image(struct host_plan *plan, struct image_kind kind)
+{
+	for (size_t i = 0; i < plan->images.count; i++) {
+		const struct image_kind *known = &plan->images.items[i];
+
+		if (known->width == kind.width &&
+		    known->height == kind.height && known->count == kind.count)
+			return;
+	}
+	if (kind.count)
+		plan->images.items[plan->images.count++] = kind;
+}
+
+/*
+ * Reads digits and any "x" that leads to more. Returns 0 for what is not from 1
+ * to most.
+ */
+static int64_t read_factor(const char **text, int64_t most)
+{
+	int64_t value = 0;
+
+	for (; **text >= '0' && **text <= '9' && value <= most; ++*text)
+		value = 10 * value + **text - '0';
+	*text += **text == 'x' && (*text)[1];
+	return value <= most ? value : 0;
+}
+
+static bool read_images(struct host_plan *plan, const struct settings *images,
+			struct arena *arena, struct error *error)
+{
+	plan->images.items =
+		arena_alloc(arena, images->count * sizeof(struct image_kind));
+	for (size_t i = 0; i < images->count; i++) {
+		const char *text = images->items[i].value;
+		struct image_kind kind = { 0 };
+
+		kind.width = read_factor(&text, SIDE_MAX);
+		kind.height = read_factor(&text, SIDE_MAX);
+		kind.count = *text ? read_factor(&text, IMAGES_MAX) : 1;
+		if (*text || !kind.width || !kind.height || !kind.count) {
+			error_key(error, "--image",
+				  "expected WIDTHxHEIGHT or "
+				  "WIDTHxHEIGHTxCOUNT, got '%s'",
+				  images->items[i].value);
+			return error_hint(
+				error,
+				"for example, 1024x768 or 1024x768x2; up to %d "
+				"pixels a side and %d images",
+				SIDE_MAX, IMAGES_MAX);
+		}
+		add_image(plan, kind);
+	}
+	return true;
+}
+
+static void take_traffic(struct host_plan *plan, const struct traffic *traffic,
+			 bool takes_images, struct arena *arena)
+{
+	const struct images *images = traffic->source.images;
+	size_t count;
+	const struct image_kind *kinds = traffic_image_kinds(traffic, &count);
+
+	if (takes_images) {
+		struct image_kind *items = arena_alloc(
+			arena, (plan->images.count + count) * sizeof(*kinds));
+
+		for (size_t i = 0; i < plan->images.count; i++)
+			items[i] = plan->images.items[i];
+		plan->images.items = items;
+		for (size_t i = 0; i < count; i++)
+			add_image(plan, kinds[i]);
+	}
+	if (plan->text_tokens == UNSET &&
+	    traffic->source.type == SOURCE_SYNTHETIC)
+		plan->text_tokens =
+			llround(length_mean(&traffic->source.input_tokens));
+	if (images && plan->encoding == UNSET)
+		plan->encoding = images->encoding;
+	if (images && plan->min_pixels == UNSET)
+		plan->min_pixels = images->min_pixels;
+	if (images && plan->max_pixels == UNSET)
+		plan->max_pixels = images->max_pixels;
+}
+
+static void take_config(struct host_plan *plan, const struct config *config,
+			bool takes_images, struct arena *arena)
+{
+	const struct encoder_config *encoder = config->engine.workers.encoder;
+	const struct worker_config *worker =
+		config->engine.workers.roles[config_front(config)];
+	const struct host_profile *profile =
+		encoder ? encoder->host_profile : worker->host_profile;
+
+	plan->tensor = worker->parallelism.tensor;
+	if (!plan->model)
+		plan->model = config->engine.model;
+	if (profile && !plan->table && strcmp(profile->path, BUILTIN_HOST) != 0)
+		plan->table = profile->path;
+	if (profile && plan->frontend == UNSET)
+		plan->frontend = profile->frontend;
+	take_traffic(plan, &config->traffic, takes_images, arena);
+}
+
+static bool take_prediction(struct host_plan *plan, const json_t *root,
+			    bool takes_images,
+			    const struct field_context *context)
+{
+	struct config config;
+	bool ok = config_read(&config, root, context);
+
+	if (ok)
+		take_config(plan, &config, takes_images, context->arena);
+	return ok;
+}
+
+/* One run measures many sizes, but only one of each of these. */
+static bool check_one_subject(const struct host_plan *plan, const json_t *root,
+			      struct error *error)
+{
+	const struct {
+		const char *path, *option;
+		bool is_given;
+	} parts[] = {
+		{ "engine.model", "--model", plan->model },
+		{ "traffic.source.images.encoding", "--encoding",
+		  plan->encoding != UNSET },
+		{ "traffic.source.images.min_pixels", "--min-pixels",
+		  plan->min_pixels != UNSET },
+		{ "traffic.source.images.max_pixels", "--max-pixels",
+		  plan->max_pixels != UNSET },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		if (parts[i].is_given ||
+		    !is_domain(json_at(root, parts[i].path)))
+			continue;
+		error_key(error, parts[i].path,
+			  "is searched, and a run measures one value of it");
+		return error_hint(error, "run once for each, with %s",
+				  parts[i].option);
+	}
+	return true;
+}
+
+/* The images of all its candidates, and the rest from the first. */
+static bool take_search(struct host_plan *plan, const json_t *root,
+			bool takes_images, const struct field_context *context)
+{
+	struct catalog catalog = { 0 };
+	struct search_file search;
+	const struct space *space = search.spaces;
+	struct candidate candidate = { 0 };
+	int64_t *point = &candidate.points[SCOPE_ALL];
+	bool ok = search_file_read(&search, root, &catalog, context) &&
+		  check_one_subject(plan, root, context->error);
+
+	for (;
+	     ok && *point < min64(space->sizes[SCOPE_ALL], SEARCHED_POINTS_MAX);
+	     ++*point) {
+		json_t *config = survey_config(space, &candidate);
+
+		json_object_del(config, "router");
+		ok = take_prediction(plan, config, takes_images, context);
+		json_decref(config);
+	}
+	search_file_release(&search);
+	catalog_release(&catalog);
+	return ok;
+}
+
+static bool read_config(struct host_plan *plan,
+			const struct host_options *options, struct arena *arena,
+			struct error *error)
+{
+	struct document document;
+	bool ok = document_open(&document, options->config_path,
+				&options->config_settings, error) &&
+		  ((is_search(document.root) ? take_search : take_prediction)(
+			   plan, document.root, !plan->images.count,
+			   &(struct field_context){ arena, NULL, error }) ||
+		   document_locate(&document, error));
+
+	document_release(&document);
+	return ok;
+}
+
+bool host_plan_make(struct host_plan *plan, const struct host_options *options,
+		    struct arena *arena, struct error *error)
+{
+	*plan = (struct host_plan){ .tensor = 1 };
+	if (!read_settings(plan, &options->settings, arena, error) ||
+	    !read_images(plan, &options->images, arena, error))
+		return false;
+	if ((options->config_path || options->config_settings.count) &&
+	    !read_config(plan, options, arena, error))
+		return false;
+	if (plan->text_tokens == UNSET)
+		plan->text_tokens = USUAL_TEXT_TOKENS;
+	if (plan->encoding == UNSET)
+		plan->encoding = 0;
+	if (plan->max_pixels != UNSET && plan->min_pixels > plan->max_pixels)
+		return error_key(error, "--min-pixels",
+				 "must not be above the most pixels");
+	if (plan->table && strcmp(plan->table, "-") != 0)
+		return true;
+	error_set(error, "no file is named as the table");
+	return error_hint(error, "pass --table FILE, or --config with a "
+				 "prediction that has host_profile.path");
+}
+
+struct measured_for host_plan_row(const struct host_plan *plan, size_t image,
+				  enum frontend_kind frontend,
+				  enum feature_transport transport)
+{
+	struct measured_for row = { plan->model,
+				    (int)frontend,
+				    (int)transport,
+				    .encoding = plan->encoding,
+				    .min_pixels = plan->min_pixels,
+				    .max_pixels = plan->max_pixels };
+
+	return measured_for_kind(row, &plan->images.items[image]);
+}

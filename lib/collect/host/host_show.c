@@ -1,0 +1,90 @@
+#include "collect/host/host_show.h"
+
+#include "compile/config/host_table.h"
+#include "io/text_table.h"
+
+static void add_cells(struct table *table, const struct host_row *row)
+{
+	const struct stages *stages = &row->stages;
+	const struct stage *pool = stages->items;
+	struct buffer text = { 0 };
+
+	measured_for_describe(&text, row->measured_for);
+	table_cell(table, "%s", buffer_string(&text));
+	table_number(table, pool->service_ms, 1);
+	table_cell(table, "%lld", (long long)pool->workers);
+	table_number(table,
+		     pool->service_ms *
+			     (pool->concurrency_scale.count
+				      ? pool->concurrency_scale
+						.items[pool->workers - 1]
+				      : 1),
+		     1);
+	text.length = 0;
+	for (size_t i = 1; i < stages->count; i++)
+		buffer_printf(&text, "%s%.1f", i > 1 ? " + " : "",
+			      stages->items[i].service_ms);
+	table_cell(table, "%s", buffer_string(&text));
+	table_cell(table, "%s", row->digest);
+	table_end_row(table);
+	buffer_release(&text);
+}
+
+static void write_line(struct buffer *out, const struct host_row *row,
+		       const json_t *file)
+{
+	json_t *line = json_pack("{s:s, s:s, s:O}", "type", "host_row",
+				 "digest", row->digest, "environment",
+				 json_at(file, "environment"));
+
+	json_object_update_new(line, host_row_write(row));
+	json_write_line(out, line);
+	json_decref(line);
+}
+
+static void start_table(struct table *table, struct buffer *out,
+			const struct host_environment *host)
+{
+	table_cell(table, "%s; SGLang %s, Python %s; times in ms", host->cpu,
+		   host->sglang_version, host->python);
+	table_end_row(table);
+	table_finish(table, out, "");
+	buffer_puts(out, "\n");
+	table_row(table, "request|alone|workers|all busy|later stages|digest");
+}
+
+static bool is_among(const struct host_row *row,
+		     const struct subjects *subjects)
+{
+	for (size_t i = 0; i < subjects->count; i++)
+		if (!measured_for_difference(&subjects->items[i],
+					     row->measured_for))
+			return true;
+	return false;
+}
+
+bool host_show(const char *path, const struct subjects *only,
+	       struct output *output, struct arena *arena, struct error *error)
+{
+	struct host_table host;
+	json_t *file = host_table_load(&host, path, arena, error);
+	struct buffer *out = output_buffer(output);
+	bool as_table = output_is_terminal(output);
+	struct table table = { 0 };
+
+	if (!file)
+		return false;
+	if (as_table)
+		start_table(&table, out, &host.environment);
+	for (size_t i = 0; i < host.rows.count; i++) {
+		if (only && !is_among(&host.rows.items[i], only))
+			continue;
+		if (as_table)
+			add_cells(&table, &host.rows.items[i]);
+		else
+			write_line(out, &host.rows.items[i], file);
+	}
+	table_finish(&table, out, "");
+	json_decref(file);
+	return true;
+}

@@ -1,0 +1,155 @@
+#include "compile/config/calibration.h"
+
+#include <ctype.h>
+
+#include "backend/version.h"
+#include "io/data_path.h"
+#include "record/engine_spec.h"
+#include "settings/document.h"
+
+const char *const constant_names[] = {
+	[CONSTANT_ARITHMETIC] = "arithmetic",
+	[CONSTANT_GEMM] = "gemm",
+	[CONSTANT_GEMM_EXCESS] = "gemm_excess",
+	[CONSTANT_EXPERTS] = "experts",
+	[CONSTANT_EXPERTS_EXCESS] = "experts_excess",
+	[CONSTANT_SHARED_EXCESS] = "shared_excess",
+	[CONSTANT_COLLECTIVE] = "collective",
+	[CONSTANT_COLLECTIVE_EXCESS] = "collective_excess",
+	[CONSTANT_PREFILL_ATTENTION] = "prefill_attention",
+	[CONSTANT_DECODE_ATTENTION] = "decode_attention",
+	[CONSTANT_ELEMENTWISE] = "elementwise",
+	[CONSTANT_TOWER] = "tower",
+	[CONSTANT_PASS_MS] = "pass_ms",
+	[CONSTANT_ROW_US] = "row_us",
+	[CONSTANT_LAUNCH_US] = "launch_us",
+	[CONSTANT_REQUEST_MS] = "request_ms",
+	[CONSTANT_TOKEN_US] = "token_us",
+	[CONSTANT_HANDOFF_MS] = "handoff_ms",
+	[CONSTANT_PREPROCESS_US] = "preprocess_us",
+	[CONSTANT_FEATURE_US] = "feature_us",
+	[CONSTANT_IPC_FEATURE_US] = "ipc_feature_us",
+	[CONSTANT_BROADCAST_US] = "broadcast_us",
+	[CONSTANT_IMAGE_MS] = "image_ms",
+	[CONSTANTS] = NULL,
+};
+
+const char *const generation_names[] = { "ampere", "ada", "hopper", "blackwell",
+					 NULL };
+
+static const struct field constant_fields[] = {
+	{ FIELD(CHOICE, constant, name), .required = true,
+	  .choices = constant_names,
+	  .help = "[Calibration](calibration.md) says what each means." },
+	{ FIELD(CHOICE, constant, backend), .choices = backend_names,
+	  .help = "Only on this engine." },
+	{ FIELD(STRING, constant, before),
+	  .help = "Only if `engine.backend_version` is a lower number." },
+	{ FIELD(CHOICE, constant, generation), .choices = generation_names,
+	  .help = "Only on these GPUs." },
+	{ FIELD(REAL, constant, value), .required = true, .max = 1e4,
+	  .help = "A factor, or a time in the unit that ends the name." },
+	{ .key = NULL },
+};
+
+static bool check_constant(void *section, const json_t *given,
+			   struct error *error)
+{
+	const struct constant *constant = section;
+
+	(void)given;
+	if (!constant->before || (constant->backend != UNSET &&
+				  isdigit((unsigned char)*constant->before)))
+		return true;
+	error_key(error, "before", "expected a version of a named backend");
+	return error_hint(error,
+			  "for example, {backend: vllm, before: '0.14'}");
+}
+
+const struct field calibration_path = { FIELD(STRING, calibration, path) };
+
+const struct field calibration_fields[] = {
+	{ FIELD(STRING, calibration, path),
+	  .help = "A file that has the other two keys." },
+	{ FIELD(BOOL, calibration, alone), .default_text = "false",
+	  .help = "Leave out the built-in constants." },
+	{ FIELD(LIST, calibration, constants), .size = sizeof(struct constant),
+	  .item = &(const struct field){ .type = FIELD_SECTION,
+					 .fields = constant_fields,
+					 .check = check_constant },
+	  .help = "They follow the built-in ones. Of each name, the last that "
+		  "applies counts." },
+	{ .key = NULL },
+};
+
+bool calibration_check(void *section, const json_t *given, struct error *error)
+{
+	const struct calibration *calibration = section;
+
+	(void)given;
+	if (!calibration->path ||
+	    (!calibration->alone && !calibration->constants.count))
+		return true;
+	error_key(error, "path", "does not go with alone or constants");
+	return error_hint(error, "put those in the file");
+}
+
+bool calibration_read(struct calibration *calibration, const char *path,
+		      struct arena *arena, struct error *error)
+{
+	static const struct field file = { .type = FIELD_SECTION,
+					   .fields = calibration_fields + 1 };
+
+	*calibration = (struct calibration){ 0 };
+	return document_load(path, &file, calibration, arena, error);
+}
+
+bool calibration_read_builtin(struct calibration *calibration,
+			      struct arena *arena, struct error *error)
+{
+	const char *path =
+		share_find("serving", "calibration.yaml", arena, error);
+
+	return path && calibration_read(calibration, path, arena, error);
+}
+
+bool calibration_inline(struct calibration *calibration,
+			const struct field_context *context)
+{
+	return !calibration || !calibration->path ||
+	       calibration_read(calibration, calibration->path, context->arena,
+				context->error);
+}
+
+static bool applies(const struct constant *constant,
+		    const struct platform *platform)
+{
+	return (constant->backend == UNSET ||
+		constant->backend == platform->backend) &&
+	       (constant->generation == UNSET ||
+		constant->generation == platform->generation) &&
+	       (!constant->before ||
+		version_is_before(platform->version, constant->before));
+}
+
+struct constant *calibration_find(const struct calibration *calibration,
+				  enum constant_name name,
+				  const struct platform *platform)
+{
+	for (size_t i = calibration ? calibration->constants.count : 0; i--;) {
+		struct constant *constant = &calibration->constants.items[i];
+
+		if (constant->name == (int)name && applies(constant, platform))
+			return constant;
+	}
+	return NULL;
+}
+
+int generation_of(int64_t architecture)
+{
+	return architecture >= 100  ? GENERATION_BLACKWELL
+	       : architecture >= 90 ? GENERATION_HOPPER
+	       : architecture >= 89 ? GENERATION_ADA
+	       : architecture >= 80 ? GENERATION_AMPERE
+				    : UNSET;
+}

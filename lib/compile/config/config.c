@@ -1,0 +1,240 @@
+#include "compile/config/config.h"
+
+#include "compile/config/host_profile.h"
+#include "compile/config/sections.h"
+
+const char *const kv_dtype_names[] = { "bfloat16", "fp8", "int8", NULL };
+const char *const database_mode_names[] = { "SILICON", "HYBRID", "EMPIRICAL",
+					    "SOL", NULL };
+const char *const attention_dtype_names[] = { "bfloat16", "fp8", "fp8_block",
+					      NULL };
+const char *const estimation_mode_names[] = { "auto", "op_level", NULL };
+const char *const fallback_policy_names[] = { "deny", "allow", NULL };
+
+static const char speculation[] = "speculative decoding is not modelled";
+static const char own_estimator[] = "it configures AISimulate's own estimator";
+static const char usual_experts[] =
+	"experts are priced with the usual kernel, under a skewed load";
+
+#define ROLE(name, role)                                                    \
+	name, FIELD_OPTIONAL, offsetof(struct workers_config, roles[role]), \
+		.fields = worker_config_fields,                             \
+		.size = sizeof(struct worker_config),                       \
+		.check = worker_config_check
+
+static const struct field workers_fields[] = {
+	{ ROLE("aggregated", ROLE_AGGREGATED),
+	  .help = "Workers that both prefill and decode." },
+	{ ROLE("prefill", ROLE_PREFILL),
+	  .help = "In disaggregated mode, those that compute prompts. They "
+		  "have the keys of `aggregated`." },
+	{ ROLE("decode", ROLE_DECODE),
+	  .help = "And those that take their KV and write the replies, with "
+		  "the same keys." },
+	{ FIELD(OPTIONAL, workers_config, encoder),
+	  .fields = encoder_config_fields,
+	  .size = sizeof(struct encoder_config), .check = encoder_config_check,
+	  .help = "Servers that encode images, so that the others need no "
+		  "vision tower." },
+	{ .key = NULL },
+};
+
+static const struct field transfer_fields[] = {
+	{ FIELD(REAL, transfer_config, bandwidth_gb_per_second),
+	  BANDWIDTH_RANGE,
+	  .help = "Of each GPU's link, in decimal GB/s. Transfers share it. "
+		  "Unset, they take no time." },
+	{ FIELD(INT, transfer_config, bytes_per_token), .min = 1,
+	  .word = "auto", .default_text = "auto",
+	  .help = "What crosses one link. `auto` is the share of one prefill "
+		  "GPU." },
+	{ FIELD(CHOICE, transfer_config, timing_mode),
+	  .choices = transfer_extent_names,
+	  .default_text = "destination_missing",
+	  .help = "Send what the decode worker has not cached, or "
+		  "everything." },
+	{ FIELD(CHOICE, transfer_config, first_token),
+	  .choices = first_token_names, .default_text = "decode",
+	  .help = "Whether the first token comes from the first decode step, "
+		  "or arrives with the KV." },
+	{ .key = NULL },
+};
+
+// clang-format off
+#define TRANSFER_FIELD { FIELD(OPTIONAL, engine_config, kv_transfer), \
+	.fields = transfer_fields, .size = sizeof(struct transfer_config), \
+	.help = "In disaggregated mode, from prefill to decode workers." }
+// clang-format on
+
+static const struct field engine_fields[] = {
+	{ FIELD(STRING, engine_config, model), .required = true,
+	  .help = "A name from `aisim-compile --list models`, a Hugging Face "
+		  "config.json, its folder, or a model in the local hub "
+		  "cache." },
+	{ FIELD(STRING, engine_config, hardware), .required = true,
+	  .help = "A name from `aisim-compile --list hardware`, or a GPU's "
+		  "file." },
+	{ FIELD(CHOICE, engine_config, mode),
+	  .unmodelled = (const char *const[]){ "afd", NULL },
+	  .choices =
+		  (const char *const[]){ "aggregated", "disaggregated", NULL },
+	  .default_text = "aggregated",
+	  .help = "Whether prefill and decode have workers of their own." },
+	{ FIELD(CHOICE, engine_config, backend), .choices = backend_names,
+	  .default_text = "vllm",
+	  .help = "The engine whose scheduler, memory rule and kernels "
+		  "apply." },
+	{ FIELD(STRING, engine_config, backend_version),
+	  .help = "The report warns if the kernels were measured on another "
+		  "version." },
+	{ FIELD(INT, engine_config, context_length), .min = 1, .word = "max",
+	  .default_text = "max",
+	  .help = "Longer prompts are rejected, and replies stop at it. `max` "
+		  "is the model's own on vLLM, and no limit on the others." },
+	{ FIELD(BOOL, engine_config, enable_chunked_prefill),
+	  .default_text = "true",
+	  .help = "If false, a prompt is computed in one pass. vLLM and "
+		  "TensorRT-LLM then reject one above `max_batched_tokens`." },
+	{ FIELD(SECTION, engine_config, workers), .fields = workers_fields,
+	  .help = "The workers, by role." },
+	ESTIMATOR_FIELDS(engine_config, 0, "SILICON"),
+	{ FIELD(CHOICE, engine_config, moe_backend),
+	  .choices = (const char *const[]){ "deepep_moe", NULL },
+	  .help = "Wide EP: tokens go to their experts all-to-all, not to "
+		  "every GPU." },
+	{ "moe_kernel_source", FIELD_NOTED, .help = usual_experts },
+	{ "enable_eplb", FIELD_NOTED, .default_text = "false",
+	  .help = usual_experts },
+	{ "wideep_num_slots", FIELD_NOTED, .help = usual_experts },
+	{ "nextn", FIELD_REFUSED, .default_text = "0", .help = speculation },
+	{ "nextn_accepted", FIELD_REFUSED, .default_text = "0",
+	  .help = speculation },
+	{ "speculation", FIELD_REFUSED, .help = speculation },
+	TRANSFER_FIELD,
+	{ FIELD(OPTIONAL, engine_config, tokenization),
+	  .fields = tokenization_fields, .size = sizeof(struct tokenization),
+	  .help = "Tokenizers on each aggregated or prefill worker, in place "
+		  "of its `frontend`." },
+	{ FIELD(OPTIONAL, engine_config, calibration),
+	  .fields = calibration_fields, .size = sizeof(struct calibration),
+	  .scalar = &calibration_path, .check = calibration_check,
+	  .help = "Constants of your own servers, for default timing. Text is "
+		  "the path of a file that `aisim-collect calibrate` wrote." },
+	{ "detokenization", FIELD_REFUSED,
+	  .default_text = "{workers: 1, base_ms: 0, per_output_us: 0}",
+	  .help = "host time after the scheduler is not modelled" },
+	{ "afd", FIELD_REFUSED,
+	  .help = "attention and FFN pools are not modelled" },
+	{ "fpm_profile", FIELD_REFUSED,
+	  .help = "whole-forward timing is not modelled" },
+	{ "ais_perf_model", FIELD_REFUSED, .help = own_estimator },
+	{ "decoder_replay", FIELD_REFUSED, .default_text = "false",
+	  .help = own_estimator },
+	{ "enable_shared_layer", FIELD_REFUSED, .default_text = "false",
+	  .help = own_estimator },
+	{ "strict_provenance", FIELD_REFUSED, .default_text = "false",
+	  .help = own_estimator },
+	{ .key = NULL },
+};
+
+static const struct field optimizer_fields[] = {
+	{ FIELD(CHOICE, optimizer, algorithm),
+	  .choices = (const char *const[]){ "screened", "exhaustive", "random",
+					    "bayesian", NULL },
+	  .default_text = "screened",
+	  .help = "Replay the candidates with the best estimates, all of them, "
+		  "or a sample. `bayesian` means `screened`." },
+	{ FIELD(INT, optimizer, max_trials), .min = 1, .max = 1e7,
+	  .default_text = "320",
+	  .help = "The most candidates, unless the search is exhaustive." },
+	{ FIELD(INT, optimizer, seed), .max = 0x1p63, .default_text = "42",
+	  .help = "Seeds the sample." },
+	{ FIELD(BOOL, optimizer, ttft_bound), .default_text = "true",
+	  .help = "Whether a rate-matched estimate counts the wait for a "
+		  "prefill against its workers' rate." },
+	{ "parallelism", FIELD_NOTED, .default_text = "16",
+	  .help = "--shard spreads a search over cores and hosts" },
+	{ "candidate_timeout_seconds", FIELD_NOTED, .default_text = "600",
+	  .help = "results never depend on wall time" },
+	{ .key = NULL },
+};
+
+static const struct field config_fields[] = {
+	{ FIELD(OPTIONAL, config, optimization), .fields = goal_fields,
+	  .size = sizeof(struct goal),
+	  .help = "Makes the file a search, and says what for." },
+	{ FIELD(OPTIONAL, config, optimizer), .fields = optimizer_fields,
+	  .size = sizeof(struct optimizer),
+	  .help = "How a search chooses its candidates." },
+	{ FIELD(SECTION, config, engine), .required = true,
+	  .fields = engine_fields,
+	  .help = "The model, the GPUs and the serving engine's settings." },
+	{ TRAFFIC_FIELD, .offset = offsetof(struct config, traffic),
+	  .help = "The requests. A block that is given is not merged with the "
+		  "default." },
+	{ FIELD(SECTION, config, evaluation), .fields = evaluation_fields,
+	  .help = "How results are judged." },
+	{ FIELD(SECTION, config, router), .fields = router_fields,
+	  .check = router_check, .help = "How requests are placed." },
+	{ "execution", FIELD_NOTED,
+	  .help = "it limits AISimulate's own process" },
+	{ "planner", FIELD_REFUSED, .help = "autoscaling is not modelled" },
+	{ .key = NULL },
+};
+
+const struct field config_field = { .type = FIELD_SECTION,
+				    .fields = config_fields };
+
+/* What a mode needs may be left out if its defaults can stand. */
+static bool complete_mode(struct engine_config *engine,
+			  const struct field_context *context)
+{
+	static const struct field transfer_field = TRANSFER_FIELD;
+	json_t *empty = json_object();
+	bool ok = true;
+
+	if (engine->mode == MODE_AGGREGATED &&
+	    !engine->workers.roles[ROLE_AGGREGATED])
+		ok = field_read(&workers_fields[ROLE_AGGREGATED], empty,
+				&engine->workers, context);
+	else if (engine->mode == MODE_DISAGGREGATED && !engine->kv_transfer)
+		ok = field_read(&transfer_field, empty, engine, context);
+	json_decref(empty);
+	return ok;
+}
+
+bool config_read_keys(struct config *config, const json_t *root,
+		      const struct field_context *context)
+{
+	*config = (struct config){ 0 };
+	return field_read(&config_field, root, config, context) &&
+	       complete_mode(&config->engine, context);
+}
+
+bool config_read(struct config *config, const json_t *root,
+		 const struct field_context *context)
+{
+	return config_read_keys(config, root, context) &&
+	       config_check_roles(config, root, context->error);
+}
+
+bool config_load_files(struct config *config,
+		       const struct field_context *context)
+{
+	return host_profiles_load(config, context) &&
+	       calibration_inline(config->engine.calibration, context);
+}
+
+json_t *config_write(const struct config *config)
+{
+	json_t *values = field_write(&config_field, config);
+	json_t *workers = json_at(values, "engine.workers");
+
+	/* There it has no default, as async_scheduling decides. */
+	for (size_t role = 0;
+	     config->engine.backend == BACKEND_VLLM && role < LANGUAGE_ROLES;
+	     role++)
+		json_object_del(json_at(workers, role_names[role]),
+				"host_loop");
+	return values;
+}

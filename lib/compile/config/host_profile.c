@@ -1,0 +1,343 @@
+#include "compile/config/host_profile.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "compile/config/host_table.h"
+#include "io/data_path.h"
+#include "io/shell_quote.h"
+
+/* One role's need of a frontend. */
+struct lookup {
+	const struct config *config;
+	enum role_kind role;
+	int64_t tensor;
+	struct arena *arena;
+	struct error *error;
+};
+
+static struct measured_for wanted_by(const struct lookup *lookup, int frontend)
+{
+	return measured_for_traffic(lookup->config->engine.model,
+				    (enum frontend_kind)frontend,
+				    lookup->tensor, &lookup->config->traffic);
+}
+
+static void add_option(struct buffer *command, const char *name,
+		       const char *value)
+{
+	shell_word(command, name);
+	shell_word(command, value);
+}
+
+/* For each kind of image that the table lacks, or else for a few sizes. */
+static void write_collect_command(struct buffer *command,
+				  const struct lookup *lookup, const char *path,
+				  const struct host_table *table,
+				  const struct measured_for *wanted)
+{
+	size_t count;
+	const struct image_kind *kinds =
+		traffic_image_kinds(&lookup->config->traffic, &count);
+	size_t length;
+
+	buffer_puts(command, "aisim-collect host");
+	add_option(command, "--table", path);
+	add_option(command, "--model", wanted->model);
+	add_option(command, "--frontend", frontend_names[wanted->frontend]);
+	add_option(command, "--encoding",
+		   image_encoding_names[wanted->encoding]);
+	if (wanted->min_pixels != UNSET)
+		buffer_printf(command, " --min-pixels %lld",
+			      (long long)wanted->min_pixels);
+	if (wanted->max_pixels != UNSET)
+		buffer_printf(command, " --max-pixels %lld",
+			      (long long)wanted->max_pixels);
+	length = command->length;
+	for (const struct image_kind *kind = kinds; count--; kind++) {
+		struct measured_for each = measured_for_kind(*wanted, kind);
+
+		if (kind->count && !host_table_find(table, &each))
+			buffer_printf(command, " --image %lldx%lldx%lld",
+				      (long long)kind->width,
+				      (long long)kind->height,
+				      (long long)kind->count);
+	}
+	if (command->length == length)
+		buffer_puts(
+			command,
+			" --image 256x256 --image 1024x1024 --image 2048x2048");
+}
+
+static bool suggest_collecting(const struct lookup *lookup, const char *path,
+			       const struct host_table *table,
+			       const struct measured_for *wanted)
+{
+	static const char lead[] =
+		"on the serving host, where python3 has SGLang, run:";
+	struct buffer command = { 0 };
+
+	write_collect_command(&command, lookup, path, table, wanted);
+	/* Half a command would not be safe to paste. */
+	error_hint(lookup->error, "%s %s", lead,
+		   sizeof(lead) + command.length < sizeof(lookup->error->hint)
+			   ? buffer_string(&command)
+			   : "aisim-collect host --config THIS_FILE");
+	buffer_release(&command);
+	return false;
+}
+
+/* One row for each kind of image; a lone kind's stages serve every request. */
+static bool take_listed(struct frontend_config *frontend,
+			const struct lookup *lookup,
+			const struct host_profile *profile,
+			const struct host_table *table)
+{
+	struct measured_for wanted = wanted_by(lookup, profile->frontend);
+	size_t count;
+	const struct image_kind *kinds =
+		traffic_image_kinds(&lookup->config->traffic, &count);
+
+	frontend->rows.items =
+		arena_alloc(lookup->arena, count * sizeof(struct host_row));
+	for (size_t i = 0; i < count; i++) {
+		struct measured_for each = measured_for_kind(wanted, &kinds[i]);
+		const struct host_row *row = host_table_find(table, &each);
+		struct buffer text = { 0 };
+
+		if (row)
+			frontend->rows.items[frontend->rows.count++] = *row;
+		if (row || !each.count)
+			continue;
+		measured_for_describe(&text, &each);
+		error_set(lookup->error, "'%s' has no row for %s",
+			  profile->path, buffer_string(&text));
+		buffer_release(&text);
+		return suggest_collecting(lookup, profile->path, table,
+					  &wanted);
+	}
+	if (!frontend->rows.count) {
+		error_set(lookup->error,
+			  "the traffic names no image to look up");
+		return error_hint(lookup->error,
+				  "add traffic.source.images, or interpolate: "
+				  "true to price whatever comes");
+	}
+	if (count == 1)
+		*frontend = (struct frontend_config){ frontend->rows.items[0] };
+	return true;
+}
+
+/* The built-in rows stand in for other models and pixel budgets. */
+static struct measured_for as_builtin(struct measured_for wanted,
+				      const struct measured_for *row)
+{
+	wanted.model = row->model;
+	wanted.min_pixels = row->min_pixels;
+	wanted.max_pixels = row->max_pixels;
+	return wanted;
+}
+
+static bool take_all(struct frontend_config *frontend,
+		     const struct lookup *lookup,
+		     const struct host_profile *profile,
+		     const struct host_table *table)
+{
+	struct measured_for wanted = wanted_by(lookup, profile->frontend);
+
+	frontend->interpolate = true;
+	frontend->rows.items = arena_alloc(
+		lookup->arena, table->rows.count * sizeof(struct host_row));
+	for (size_t i = 0; i < table->rows.count; i++) {
+		const struct host_row *row = &table->rows.items[i];
+		struct measured_for each =
+			frontend->builtin
+				? as_builtin(wanted, row->measured_for)
+				: wanted;
+
+		if (!measured_for_other_setting(row->measured_for, &each))
+			frontend->rows.items[frontend->rows.count++] = *row;
+	}
+	if (frontend->rows.count)
+		return true;
+	error_set(lookup->error,
+		  "'%s' has no row for %s images and %s (%s, %s) with this "
+		  "pixel budget",
+		  profile->path, image_encoding_names[wanted.encoding],
+		  wanted.model, frontend_names[wanted.frontend],
+		  transport_names[wanted.feature_transport]);
+	return suggest_collecting(
+		lookup, frontend->builtin ? "host.json" : profile->path, table,
+		&wanted);
+}
+
+static bool load_table(struct host_table *table, const struct lookup *lookup,
+		       const struct host_profile *profile, bool builtin)
+{
+	const char *path = builtin ? share_find("hosts", BUILTIN_HOST ".json",
+						lookup->arena, lookup->error)
+				   : profile->path;
+
+	if (path && access(path, F_OK) != 0) {
+		struct measured_for wanted =
+			wanted_by(lookup, profile->frontend);
+
+		error_key(lookup->error, "path", "there is no table '%s'",
+			  path);
+		return suggest_collecting(lookup, path,
+					  &(struct host_table){ 0 }, &wanted);
+	}
+
+	json_t *file = path ? host_table_load(table, path, lookup->arena,
+					      lookup->error)
+			    : NULL;
+
+	json_decref(file);
+	return file;
+}
+
+static bool load_frontend(struct frontend_config *frontend,
+			  const struct lookup *lookup,
+			  struct host_profile profile)
+{
+	struct host_table table;
+
+	frontend->builtin = strcmp(profile.path, BUILTIN_HOST) == 0;
+	if (profile.frontend == UNSET)
+		profile.frontend = FRONTEND_PYTHON;
+	if (lookup->role == ROLE_ENCODER &&
+	    profile.frontend != FRONTEND_PYTHON) {
+		error_key(lookup->error, "frontend",
+			  "encoder servers have the Python frontend");
+		return error_hint(lookup->error, "set it to python");
+	}
+	if (!load_table(&table, lookup, &profile, frontend->builtin) ||
+	    !(profile.interpolate || frontend->builtin
+		      ? take_all
+		      : take_listed)(frontend, lookup, &profile, &table))
+		return false;
+	frontend->environment = arena_copy(lookup->arena, &table.environment,
+					   sizeof(table.environment));
+	return frontend_config_check(frontend, NULL, lookup->error);
+}
+
+static bool refuse_row(const struct lookup *lookup, const char *key,
+		       const struct measured_for *row)
+{
+	struct buffer text = { 0 };
+
+	measured_for_describe(&text, row);
+	error_key(lookup->error, key,
+		  "is not this prediction's: the stages were measured on %s",
+		  buffer_string(&text));
+	error_hint(lookup->error, "measure them for it with aisim-collect "
+				  "host, or remove measured_for");
+	buffer_release(&text);
+	return error_under(lookup->error, "measured_for");
+}
+
+static bool check_row(const struct frontend_config *frontend,
+		      const struct lookup *lookup, const struct host_row *row)
+{
+	const struct measured_for *measured = row->measured_for;
+	struct measured_for wanted = wanted_by(
+		lookup, lookup->role == ROLE_ENCODER ? FRONTEND_PYTHON
+						     : measured->frontend);
+
+	/* Traffic that does not describe its images contradicts nothing. */
+	if (!lookup->config->traffic.source.images) {
+		wanted.encoding = measured->encoding;
+		wanted.min_pixels = wanted.max_pixels = UNSET;
+	}
+	if (frontend->builtin)
+		wanted = as_builtin(wanted, measured);
+
+	const char *key = measured_for_other_setting(measured, &wanted);
+
+	if (key)
+		return refuse_row(lookup, key, measured);
+	if (!row->digest || !frontend->environment ||
+	    strcmp(row->digest, host_row_digest(row, frontend->environment,
+						lookup->arena)) == 0)
+		return true;
+	error_key(lookup->error, "digest",
+		  "is not that of these stages, so they have been changed");
+	return error_hint(lookup->error, "remove it, if that is meant");
+}
+
+/* An encoder prices by the image, so one measured kind is enough there. */
+static bool check_shapes(struct host_rows rows, const struct lookup *lookup)
+{
+	size_t count;
+	const struct image_kind *kinds =
+		traffic_image_kinds(&lookup->config->traffic, &count);
+	const struct measured_for *first = rows.items->measured_for;
+	const char *key = NULL;
+
+	for (const struct image_kind *kind = kinds; count--; kind++) {
+		struct measured_for each = measured_for_kind(*first, kind);
+
+		if (!kind->count)
+			continue;
+		if (!host_table_find(&(struct host_table){ .rows = rows },
+				     &each))
+			key = measured_for_difference(first, &each);
+		else if (lookup->role == ROLE_ENCODER)
+			return true;
+	}
+	return !key || refuse_row(lookup, key, first);
+}
+
+static bool check_frontend(struct frontend_config *frontend,
+			   const struct lookup *lookup)
+{
+	struct host_rows rows = frontend_rows(frontend);
+
+	if (!rows.items->measured_for)
+		return true;
+	for (size_t i = 0; i < rows.count; i++) {
+		if (check_row(frontend, lookup, &rows.items[i]))
+			continue;
+		return frontend->rows.count &&
+		       (error_under_index(lookup->error, i) ||
+			error_under(lookup->error, "rows"));
+	}
+	return frontend->interpolate || check_shapes(rows, lookup);
+}
+
+static bool settle_role(struct frontend_config **frontend,
+			struct host_profile **profile,
+			const struct lookup *lookup)
+{
+	const char *key = *profile ? "host_profile" : "frontend";
+	bool ok = true;
+
+	if (*profile) {
+		*frontend = arena_alloc(lookup->arena, sizeof(**frontend));
+		ok = load_frontend(*frontend, lookup, **profile);
+		*profile = NULL;
+	}
+	if (!*frontend || (ok && check_frontend(*frontend, lookup)))
+		return true;
+	return !lookup->error->file[0] &&
+	       (error_under(lookup->error, key) ||
+		config_blame(lookup->role, lookup->error));
+}
+
+bool host_profiles_load(struct config *config,
+			const struct field_context *context)
+{
+	enum role_kind front = config_front(config);
+	struct worker_config *worker = config->engine.workers.roles[front];
+	struct encoder_config *encoder = config->engine.workers.encoder;
+
+	return settle_role(&worker->frontend, &worker->host_profile,
+			   &(struct lookup){
+				   config, front, worker->parallelism.tensor,
+				   context->arena, context->error }) &&
+	       (!encoder ||
+		settle_role(&encoder->frontend, &encoder->host_profile,
+			    &(struct lookup){ config, ROLE_ENCODER,
+					      encoder->tensor, context->arena,
+					      context->error }));
+}

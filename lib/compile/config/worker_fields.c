@@ -1,0 +1,250 @@
+/* The keys of one worker role. */
+#include "compile/config/sections.h"
+
+static const char context_parallelism[] = "context parallelism is not modelled";
+static const char offload[] = "KV tiers outside the GPU are not modelled";
+static const char whole_forward[] = "whole-forward timing is not modelled";
+
+static const struct field parallelism_fields[] = {
+	{ FIELD(INT, parallelism_config, replicas), .min = 1,
+	  .max = REPLICAS_MAX, .default_text = "1",
+	  .help = "Workers, each with its own scheduler, caches and "
+		  "frontend." },
+	{ FIELD(INT, parallelism_config, tensor), .min = 1, .max = 1024,
+	  .default_text = "1",
+	  .help = "GPUs that one worker's layers are split over." },
+	{ FIELD(INT, parallelism_config, pipeline), .min = 1, .max = STAGES_MAX,
+	  .default_text = "1",
+	  .help = "Stages that the layers are dealt to, each with GPUs of its "
+		  "own. As many passes can be in flight." },
+	{ FIELD(INT, parallelism_config, attention_data), .min = 1,
+	  .max = RANKS_MAX, .default_text = "1",
+	  .help = "Ranks of that many GPUs in one worker. Each has its own "
+		  "scheduler and KV cache; they share the experts, and step "
+		  "together." },
+	{ FIELD(INT, parallelism_config, moe_tensor), .min = 1,
+	  .help = "GPUs that each expert is split over. Unset, all that "
+		  "moe_expert leaves." },
+	{ FIELD(INT, parallelism_config, moe_expert), .min = 1,
+	  .help = "Groups of GPUs that share out the experts. Times "
+		  "moe_tensor, it is tensor times attention_data. Unset, all "
+		  "that moe_tensor leaves, or 1." },
+	{ "prefill_context", FIELD_REFUSED, .default_text = "1",
+	  .help = context_parallelism },
+	{ "decode_context", FIELD_REFUSED, .default_text = "1",
+	  .help = context_parallelism },
+	{ "preset", FIELD_REFUSED, .default_text = "false",
+	  .help = "a preset belongs to a search, which has an optimization "
+		  "section" },
+	{ .key = NULL },
+};
+
+static const struct field scheduler_fields[] = {
+	{ FIELD(INT, scheduler_config, max_batched_tokens), .min = 1,
+	  .default_text = "8192",
+	  .help = "The most tokens in one pass of a rank. On SGLang, the chunk "
+		  "size." },
+	{ FIELD(INT, scheduler_config, max_sequences), .min = 1,
+	  .default_text = "256",
+	  .help = "The most requests that run at once on a rank; on prefill "
+		  "workers, 1 if not given." },
+	{ FIELD(CHOICE, scheduler_config, policy),
+	  .unmodelled = (const char *const[]){ "random", "dfs-weight", NULL },
+	  .choices = queue_policy_names, .default_text = "fcfs",
+	  .help = "The queue's order: first come, or on SGLang longest cached "
+		  "prefix or longest output. The last two are TensorRT-LLM's "
+		  "capacity policies, where `fcfs` means "
+		  "`guaranteed_no_evict`." },
+	{ FIELD(BOOL, scheduler_config, mixed_chunk), .default_text = "false",
+	  .help = "SGLang: running requests decode in prefill passes too." },
+	{ FIELD(BOOL, scheduler_config, skip_finishing_rows),
+	  .default_text = "false",
+	  .help = "SGLang: no ghost rows in the host loop, as from 0.5.22." },
+	{ FIELD(INT, scheduler_config, prefill_decode_interval),
+	  .default_text = "0",
+	  .help = "SGLang: after a prefill on any rank, none for this many "
+		  "iterations." },
+	{ FIELD(INT, scheduler_config, receive_interval), .min = 1,
+	  .max = RECEIVE_INTERVAL_MAX, .default_text = "1", .quiet = true,
+	  .help = "SGLang: new requests are seen after a prefill, and then "
+		  "after every nth decode." },
+	{ FIELD(INT, scheduler_config, prefill_schedule_interval), .min = 1,
+	  .default_text = "1",
+	  .help = "vLLM with attention DP: while requests decode, prompts wait "
+		  "for every nth pass." },
+	{ FIELD(BOOL, scheduler_config, async_scheduling),
+	  .default_text = "true",
+	  .help = "vLLM: a batch is chosen while the one before it runs." },
+	{ FIELD(INT, scheduler_config, batch_wait_passes), .default_text = "0",
+	  .quiet = true,
+	  .help = "TensorRT-LLM: while requests decode, prompts wait up to "
+		  "this many passes for others to join them." },
+	{ FIELD(REAL, scheduler_config, batch_wait_ratio), .max = 1,
+	  .default_text = "0", .quiet = true,
+	  .help = "TensorRT-LLM: that wait ends once a pass would have this "
+		  "share of `max_batched_tokens`." },
+	{ "launch", FIELD_REFUSED,
+	  .help = "the host's time to launch a pass is not modelled" },
+	{ .key = NULL },
+};
+
+static const struct field capacity_fields[] = {
+	{ FIELD(CHOICE, capacity_config, type),
+	  .choices = (const char *const[]){ "default", "fixed", NULL },
+	  .default_text = "default",
+	  .help = "What the engine's rule leaves of GPU memory, or a given "
+		  "size." },
+	{ FIELD(REAL, capacity_config, memory_fraction),
+	  .only = VARIANT(CAPACITY_DEFAULT), .above_min = true, .max = 1,
+	  .help = "The engine's own memory flag. Unset, what the engine would "
+		  "choose." },
+	{ FIELD(INT, capacity_config, cuda_graph_reserved_bytes),
+	  .only = VARIANT(CAPACITY_DEFAULT), .max = 1e15, .default_text = "0",
+	  .help = "Withheld from KV on each GPU." },
+	{ FIELD(INT, capacity_config, blocks), .only = VARIANT(CAPACITY_FIXED),
+	  .min = 1, .max = KV_TOKENS_MAX,
+	  .help = "Blocks on each rank. vLLM keeps one as its null block." },
+	{ FIELD(INT, capacity_config, bytes), .only = VARIANT(CAPACITY_FIXED),
+	  .min = 1, .max = 1e15,
+	  .help = "Bytes on each GPU, in place of blocks." },
+	{ .key = NULL },
+};
+
+static bool check_capacity(void *section, const json_t *given,
+			   struct error *error)
+{
+	const struct capacity_config *capacity = section;
+
+	(void)given;
+	if (capacity->type != CAPACITY_FIXED ||
+	    (capacity->blocks == UNSET) != (capacity->bytes == UNSET))
+		return true;
+	error_set(error,
+		  "a fixed capacity needs exactly one of blocks and bytes");
+	return error_hint(error, "for example, {type: fixed, blocks: 100000}");
+}
+
+static const struct field kv_cache_fields[] = {
+	{ FIELD(INT, kv_cache_config, block_size), .min = 1,
+	  .max = BLOCK_SIZE_MAX,
+	  .help = "Tokens in a page: if not given, 1 on SGLang, 64 on vLLM and "
+		  "32 on TensorRT-LLM. Only whole pages are reused." },
+	{ FIELD(BOOL, kv_cache_config, prefix_caching), .default_text = "true",
+	  .help = "Whether prompts reuse cached prefixes." },
+	{ FIELD(BOOL, kv_cache_config, decode_radix_cache),
+	  .default_text = "false",
+	  .help = "Whether SGLang's decode workers do too, so that less is "
+		  "transferred." },
+	{ FIELD(INT, kv_cache_config, bytes_per_token), .min = 1,
+	  .word = "auto", .default_text = "auto",
+	  .help = "On each GPU. It sizes the cache, and does not change "
+		  "timing." },
+	{ FIELD(SECTION, kv_cache_config, capacity), .fields = capacity_fields,
+	  .check = check_capacity, .help = "The size of the cache." },
+	{ "host_offload", FIELD_REFUSED, .help = offload },
+	{ "hicache", FIELD_REFUSED, .help = offload },
+	{ "g3_offload", FIELD_REFUSED, .help = offload },
+	{ "kvcr", FIELD_REFUSED, .help = offload },
+	{ "state_cache", FIELD_REFUSED,
+	  .help = "recurrent state is not modelled" },
+	{ "prefix_match_unit", FIELD_REFUSED,
+	  .help = "recurrent state is not modelled" },
+	{ .key = NULL },
+};
+
+static const struct field timing_fields[] = {
+	{ FIELD(CHOICE, timing_config, type),
+	  .choices = (const char *const[]){ "default", "fixed", "polynomial",
+					    NULL },
+	  .default_text = "default",
+	  .help = "From the model and the GPU, from two constants, or from "
+		  "AISimulate's polynomials." },
+	{ FIELD(REAL, timing_config, prefill_ms), .only = VARIANT(TIMING_FIXED),
+	  .required = true, .max = 1e9,
+	  .help = "A pass with any prompt work." },
+	{ FIELD(REAL, timing_config, decode_ms), .only = VARIANT(TIMING_FIXED),
+	  .required = true, .max = 1e9, .help = "Any other pass." },
+	{ FIELD(REAL, timing_config, vision_ms),
+	  .only = VARIANT(TIMING_FIXED) | VARIANT(TIMING_POLYNOMIAL),
+	  .max = 1e9,
+	  .help = "Each image encoded. Unset, encoding is free and the report "
+		  "warns." },
+	ESTIMATOR_FIELDS(timing_config, VARIANT(TIMING_DEFAULT), NULL),
+	{ "forward_model", FIELD_REFUSED, .default_text = "op_level",
+	  .help = whole_forward },
+	{ "fpm_parquet_path", FIELD_REFUSED, .help = whole_forward },
+	{ .key = NULL },
+};
+
+static const struct field vision_fields[] = {
+	{ FIELD(INT, vision_config, cache_mib), .max = 1e8,
+	  .default_text = TEXT_OF(EMBEDDING_CACHE_MIB),
+	  .help = "SGLang's embedding cache; 0 stores nothing. It comes out of "
+		  "KV memory." },
+	{ FIELD(CHOICE, vision_config, encoder_parallel),
+	  .choices = (const char *const[]){ "tp", "dp", NULL },
+	  .default_text = "tp",
+	  .help = "Split the tower over a worker's GPUs, or copy it and share "
+		  "out the images." },
+	{ FIELD(BOOL, vision_config, cuda_ipc), .default_text = "false",
+	  .quiet = true,
+	  .help = "SGLang: images reach the scheduler in GPU memory. It "
+		  "changes the calibrated times, not a measured frontend's." },
+	{ .key = NULL },
+};
+
+const struct field worker_config_fields[] = {
+	{ FIELD(STRING, worker_config, hardware),
+	  .help = "For prefill and decode workers, in place of the engine's." },
+	{ FIELD(INT, worker_config, context_length), .min = 1,
+	  .help = "In place of the engine's." },
+	{ FIELD(SECTION, worker_config, parallelism),
+	  .fields = parallelism_fields, .help = "The layout on GPUs." },
+	{ FIELD(SECTION, worker_config, scheduler), .fields = scheduler_fields,
+	  .help = "Batching." },
+	{ FIELD(SECTION, worker_config, kv_cache), .fields = kv_cache_fields,
+	  .help = "The KV cache." },
+	{ FIELD(SECTION, worker_config, timing), .fields = timing_fields,
+	  .help = "What a pass costs." },
+	{ FIELD(BOOL, worker_config, host_loop),
+	  .help = "The overlap loop of SGLang and TensorRT-LLM, which observes "
+		  "a pass one iteration "
+		  "late. If not given, true with a frontend and false "
+		  "without. On vLLM, `async_scheduling` decides." },
+	{ FRONTEND_FIELD(worker_config),
+	  .help = "CPU work before the scheduler, such as preprocessing "
+		  "images." },
+	{ HOST_PROFILE_FIELD(worker_config),
+	  .help = "Takes the frontend from a table of measurements. Text is "
+		  "its path, or `builtin`." },
+	{ FIELD(SECTION, worker_config, vision), .fields = vision_fields,
+	  .help = "The vision tower, if the model has one." },
+	{ "startup_seconds", FIELD_NOTED, .default_text = "0",
+	  .help = "no worker is added during a run" },
+	{ "type", FIELD_REFUSED, .default_text = "monolithic",
+	  .help = "attention and FFN pools are not modelled" },
+	{ "afd", FIELD_REFUSED,
+	  .help = "attention and FFN pools are not modelled" },
+	{ .key = NULL },
+};
+
+bool worker_config_check(void *section, const json_t *given,
+			 struct error *error)
+{
+	struct worker_config *worker = section;
+	const struct parallelism_config *layout = &worker->parallelism;
+
+	if (layout->replicas * layout->attention_data * layout->pipeline >
+	    REPLICAS_MAX) {
+		error_key(error, "parallelism.replicas",
+			  "times attention_data and pipeline is over %d",
+			  REPLICAS_MAX);
+		return error_hint(error, REPLICAS_CURE);
+	}
+	worker->serial_asked = json_is_false(json_at(given, "host_loop"));
+	if (!json_at(given, "host_loop"))
+		worker->host_loop =
+			(worker->frontend || worker->host_profile) &&
+			worker->scheduler.async_scheduling;
+	return true;
+}

@@ -1,0 +1,173 @@
+#include "compile/emit.h"
+
+#include "compile/estimate/estimate_write.h"
+#include "compile/launch/launch.h"
+#include "compile/resolve.h"
+#include "compile/role/provenance.h"
+#include "compile/role/range_lookup.h"
+#include "io/yaml.h"
+#include "record/spec.h"
+
+static bool write_spec(struct buffer *out, struct cast *cast, json_t *search,
+		       struct error *error)
+{
+	const struct config *config = cast->config;
+	struct engine_spec engine;
+	struct ranges ranges;
+
+	if (!cast_lower(cast, &engine, error) ||
+	    !ranges_find(&ranges, cast, error))
+		return false;
+
+	json_t *provenance = json_object();
+	json_t *warnings = json_array();
+
+	for (size_t i = 0; i < cast->count; i++) {
+		json_put(provenance, role_names[cast->roles[i].kind],
+			 provenance_of(&cast->roles[i]));
+		provenance_warn(warnings, &cast->roles[i], &cast->memories[i]);
+	}
+
+	if (engine.transfer &&
+	    cast->roles[0].kv_dtype != cast->roles[1].kv_dtype)
+		json_say(warnings,
+			 "the prefill and decode workers have different KV "
+			 "types, which the engines cannot transfer between");
+
+	json_t *spec = spec_new(config_write(config),
+				search ? json_incref(search) : json_object(),
+				provenance, &ranges, warnings,
+				field_write(&engine_field, &engine));
+
+	json_write_line(out, spec);
+	json_decref(spec);
+	return true;
+}
+
+static void write_config(struct buffer *out, const struct config *config)
+{
+	json_t *values = config_write(config);
+
+	yaml_write(out, values);
+	json_decref(values);
+}
+
+static void write_memory(struct output *output, const struct cast *cast)
+{
+	bool as_table = output_is_terminal(output);
+
+	for (size_t i = 0; i < cast->count; i++) {
+		buffer_add(output_buffer(output), "\n", as_table && i);
+		memory_write(output_buffer(output), &cast->memories[i],
+			     as_table);
+	}
+}
+
+static bool write_estimate(struct emitter *emitter, struct cast *cast,
+			   const char *label, struct error *error)
+{
+	const struct config *config = cast->config;
+	struct station stations[ROLES];
+	struct demand_means means;
+
+	if (!config_check_backend(config, error) ||
+	    !demand_of(&means, &config->traffic, emitter->catalog, error))
+		return false;
+
+	struct proposal proposal = { .load = offered_load_of(&config->traffic,
+							     &means),
+				     .think_ms = means.think_ms,
+				     .sla = config->evaluation.sla };
+
+	for (size_t i = 0; i < cast->count; i++) {
+		struct role *role = &cast->roles[i];
+
+		if (!role_find_kernels(role, error) ||
+		    !station_of(&stations[i], role, &cast->memories[i], &means,
+				error))
+			return false;
+		proposal.stations[role->kind] = &stations[i];
+		proposal.replicas[role->kind] =
+			(double)role->worker->parallelism.replicas;
+	}
+
+	json_t *line = estimate_line(
+		&proposal,
+		emitter->ttft_bound ? OUTLOOK_BOUNDED : OUTLOOK_MATCHED, label);
+
+	if (output_is_terminal(emitter->output)) {
+		estimate_add_row(&emitter->estimates, line);
+	} else {
+		json_put(line, "config", config_write(config));
+		json_write_line(output_buffer(emitter->output), line);
+	}
+	json_decref(line);
+	return true;
+}
+
+static bool write_cast(struct emitter *emitter, struct cast *cast,
+		       const char *label, struct error *error)
+{
+	struct buffer *out = output_buffer(emitter->output);
+
+	switch (emitter->emit) {
+	case EMIT_CONFIG:
+		buffer_puts(out, emitter->count ? "---\n" : "");
+		write_config(out, cast->config);
+		return true;
+	case EMIT_MEMORY:
+		write_memory(emitter->output, cast);
+		return true;
+	case EMIT_ESTIMATE:
+		return write_estimate(emitter, cast, label, error);
+	case EMIT_LAUNCH:
+		return launch_write(out, cast, emitter->notes, error);
+	default:
+		return write_spec(out, cast, emitter->search, error);
+	}
+}
+
+static bool resolve_and_write(struct emitter *emitter, const json_t *root,
+			      const char *label,
+			      const struct field_context *context)
+{
+	struct error *error = context->error;
+	struct config config;
+	struct cast cast;
+
+	if (!resolve_prediction(&config, &cast, context->arena, root,
+				emitter->catalog, context))
+		return false;
+	config.optimizer = NULL;
+	if (!cast_check_fit(&cast, error)) {
+		if (emitter->emit != EMIT_MEMORY)
+			return false;
+		error->status = STATUS_FAILED;
+	}
+	return write_cast(emitter, &cast, label, error);
+}
+
+bool emit_prediction(struct emitter *emitter, const json_t *root,
+		     const char *label, struct error *error)
+{
+	json_t *notes = json_array();
+	bool ok = resolve_and_write(
+		emitter, root, label,
+		&(struct field_context){ &emitter->arena, notes, error });
+
+	for (size_t i = 0; i < json_array_size(notes); i++)
+		json_add_once(emitter->notes,
+			      json_incref(json_array_get(notes, i)));
+	json_decref(notes);
+	arena_reset(&emitter->arena);
+	emitter->count++;
+	output_flush_locked(emitter->output);
+	return ok && (error->status != STATUS_OK ||
+		      output_check(emitter->output, error));
+}
+
+void emitter_finish(struct emitter *emitter)
+{
+	table_finish(&emitter->estimates, output_buffer(emitter->output), "");
+	arena_release(&emitter->arena);
+}

@@ -1,0 +1,68 @@
+#include "compile/forward/calibrated.h"
+
+struct serving serving_of(const struct calibration *builtin,
+			  const struct calibration *own,
+			  const struct platform *platform)
+{
+	struct serving serving;
+
+	for (enum constant_name name = 0; name < CONSTANTS; name++) {
+		const struct constant *constant =
+			calibration_find(own, name, platform);
+
+		if (!constant && !(own && own->alone))
+			constant = calibration_find(builtin, name, platform);
+		serving.values[name] =
+			constant ? constant->value : name < FACTORS;
+	}
+	return serving;
+}
+
+static struct factors named_factors(const double *values,
+				    enum constant_name ideal,
+				    enum constant_name excess)
+{
+	return (struct factors){ values[ideal], values[excess],
+				 values[CONSTANT_ARITHMETIC] };
+}
+
+static struct factors factors_of(const double *values, enum list list,
+				 const struct op *op)
+{
+	enum constant_name attention = list == LIST_PREFILL
+					       ? CONSTANT_PREFILL_ATTENTION
+					       : CONSTANT_DECODE_ATTENTION;
+
+	if (list >= LIST_PATCHES)
+		return named_factors(values, CONSTANT_TOWER, CONSTANT_TOWER);
+	if (op->beside)
+		return named_factors(values,
+				     op->kind == OP_MEMORY
+					     ? CONSTANT_SHARED_EXCESS
+					     : CONSTANT_GEMM,
+				     CONSTANT_SHARED_EXCESS);
+	if (op->kind == OP_MEMORY)
+		return named_factors(values, CONSTANT_ELEMENTWISE,
+				     CONSTANT_ELEMENTWISE);
+	if (op->kind >= KERNEL_ALL_REDUCE)
+		return named_factors(values, CONSTANT_COLLECTIVE,
+				     CONSTANT_COLLECTIVE_EXCESS);
+	if (op->kind == KERNEL_GEMM)
+		return named_factors(values, CONSTANT_GEMM,
+				     CONSTANT_GEMM_EXCESS);
+	if (op->kind == KERNEL_EXPERTS)
+		return named_factors(values, CONSTANT_EXPERTS,
+				     CONSTANT_EXPERTS_EXCESS);
+	return named_factors(values, attention, attention);
+}
+
+void serving_scale(const struct serving *serving, struct forward *forward)
+{
+	for (enum list list = 0; list < LISTS; list++) {
+		struct ops *ops = &forward->lists[list];
+
+		for (size_t i = 0; i < ops->count; i++)
+			ops->items[i].factors = factors_of(
+				serving->values, list, &ops->items[i]);
+	}
+}

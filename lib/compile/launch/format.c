@@ -1,0 +1,173 @@
+#include "compile/launch/format.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "io/shell_quote.h"
+#include "io/yaml.h"
+
+#define NEXT_LINE " \\\n\t\t"
+
+static const char *text_before(struct arena *arena, const char *text,
+			       const char *ends)
+{
+	return arena_printf(arena, "%.*s", (int)strcspn(text, ends), text);
+}
+
+static json_t *lines_of(const char *text)
+{
+	json_t *lines = json_array();
+
+	while (*text) {
+		size_t length = strcspn(text, "\n");
+
+		json_array_append_new(lines, json_stringn(text, length));
+		text += length + (text[length] != '\0');
+	}
+	return lines;
+}
+
+/* As a new value. Lists have an item for each line. */
+static json_t *value_of(const struct flag *flag, const struct knob_value *knob)
+{
+	if (flag->kind == FLAG_LIST || flag->kind == FLAG_REPEATED)
+		return lines_of(knob->text);
+	if (knob->text)
+		return json_string_nocheck(knob->text);
+	if (flag->kind == FLAG_SWITCH)
+		return json_boolean((knob->number != 0) != flag->inverted);
+	if (flag->kind == FLAG_LIMIT && knob->number == UNSET)
+		return json_string(flag->words);
+	if (flag->kind == FLAG_CHOICE) {
+		const char *word = words_at(flag->words, (int)knob->number);
+
+		return word ? json_stringn(word, strcspn(word, " |")) : NULL;
+	}
+	if (isinf(knob->number))
+		return json_string("inf");
+	return flag->kind == FLAG_NUMBER ? json_real(knob->number)
+					 : json_integer((int64_t)knob->number);
+}
+
+/* The flags that are set, with their dotted names made into nested values. */
+static struct document gather(const struct invocation *invocation)
+{
+	struct document flags;
+	struct error unused;
+
+	document_read(&flags, NULL, &unused);
+	for (const struct flag *flag = invocation->program->flags; flag->names;
+	     flag++) {
+		const struct knob_value *knob = &invocation->knobs[flag->knob];
+		json_t *value = knob->given ? value_of(flag, knob) : NULL;
+
+		if (value)
+			document_put(&flags,
+				     text_before(invocation->arena, flag->names,
+						 " "),
+				     value, "", &unused);
+	}
+	return flags;
+}
+
+static void write_value(struct buffer *out, const json_t *value, bool is_code)
+{
+	struct buffer text = { 0 };
+	struct buffer word = { 0 };
+
+	if (json_is_string(value))
+		buffer_puts(&text, json_string_value(value));
+	else
+		json_write(&text, value, JSON_LINE);
+	if (!is_code)
+		shell_word(&word, buffer_string(&text));
+	buffer_puts(out, buffer_string(is_code ? &text : &word));
+	buffer_release(&text);
+	buffer_release(&word);
+}
+
+static void write_flag(struct buffer *out, const struct invocation *invocation,
+		       const struct flag *flag, const char *name,
+		       const json_t *value)
+{
+	bool is_code = invocation->knobs[flag->knob].is_code;
+
+	if (json_is_false(value)) {
+		if (invocation->program->negates)
+			buffer_printf(out, NEXT_LINE "--no-%s", name + 2);
+		return;
+	}
+	buffer_printf(out, NEXT_LINE "%s", name);
+	if (json_is_true(value))
+		return;
+	for (size_t i = 0; i < json_array_size(value); i++) {
+		if (i && flag->kind == FLAG_REPEATED)
+			buffer_printf(out, NEXT_LINE "%s", name);
+		buffer_puts(out, " ");
+		write_value(out, json_array_get(value, i), is_code);
+	}
+	if (!json_is_array(value)) {
+		buffer_puts(out, " ");
+		write_value(out, value, is_code);
+	}
+}
+
+static void write_variables(struct buffer *out,
+			    const struct invocation *invocation,
+			    const struct flag *flags)
+{
+	for (const struct flag *flag = flags; flag->names; flag++) {
+		const struct knob_value *knob = &invocation->knobs[flag->knob];
+
+		if (!knob->given || !isupper((unsigned char)*flag->names))
+			continue;
+
+		json_t *value = value_of(flag, knob);
+
+		buffer_printf(out, "%s=", flag->names);
+		write_value(out, value, knob->is_code);
+		buffer_puts(out, " ");
+		json_decref(value);
+	}
+}
+
+void launch_format(struct buffer *out, const struct invocation *invocation,
+		   const char *wrapper)
+{
+	const struct program *program = invocation->program;
+	struct document flags = gather(invocation);
+
+	write_variables(out, invocation, launch_common_flags);
+	write_variables(out, invocation, program->flags);
+	buffer_printf(out, "%s%s%s", wrapper,
+		      program->module ? "python3 -m " : "",
+		      text_before(invocation->arena, program->name, "|"));
+	if (program->model_first) {
+		shell_word(out, invocation->knobs[KNOB_MODEL].text);
+		json_object_del(flags.root, "--model");
+	}
+	for (const struct flag *flag = program->flags; flag->names; flag++) {
+		const char *name =
+			text_before(invocation->arena, flag->names, " .");
+		const json_t *value = json_object_get(flags.root, name);
+
+		if (value && *name == '-')
+			write_flag(out, invocation, flag, name, value);
+		json_object_del(flags.root, name);
+	}
+	document_release(&flags);
+}
+
+void launch_format_file(struct buffer *out, const struct invocation *invocation)
+{
+	struct document flags = gather(invocation);
+	const char *name;
+	json_t *value;
+	void *next;
+
+	json_object_foreach_safe(flags.root, next, name, value)
+		if (!islower((unsigned char)*name))
+			json_object_del(flags.root, name);
+	yaml_write(out, flags.root);
+	document_release(&flags);
+}

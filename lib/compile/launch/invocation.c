@@ -1,0 +1,147 @@
+#include "compile/launch/invocation.h"
+
+#include <string.h>
+
+double knob_take(struct invocation *invocation, enum knob knob, double fallback)
+{
+	struct knob_value *value = &invocation->knobs[knob];
+
+	value->taken = true;
+	return value->given && !isnan(value->number) ? value->number : fallback;
+}
+
+int64_t knob_take_int(struct invocation *invocation, enum knob knob,
+		      int64_t fallback)
+{
+	return (int64_t)knob_take(invocation, knob, (double)fallback);
+}
+
+const char *knob_take_text(struct invocation *invocation, enum knob knob,
+			   const char *fallback)
+{
+	struct knob_value *value = &invocation->knobs[knob];
+
+	value->taken = true;
+	return value->given ? value->text : fallback;
+}
+
+void knob_not_modelled(struct invocation *invocation, enum knob knob,
+		       const char *why)
+{
+	const char *name = knob_name(invocation, knob);
+
+	invocation->knobs[knob].objection = why;
+	if (!invocation->knobs[knob].given && name)
+		invocation_mention(
+			invocation,
+			(struct mention){ arena_printf(invocation->arena,
+						       "the default of %s",
+						       name),
+					  knob });
+}
+
+const char *knob_name(const struct invocation *invocation, enum knob knob)
+{
+	const struct flag *flag = flag_of(invocation->program, knob);
+
+	return flag ? arena_printf(invocation->arena, "%.*s",
+				   (int)strcspn(flag->names, " "), flag->names)
+		    : NULL;
+}
+
+void invocation_mention(struct invocation *invocation, struct mention mention)
+{
+	struct mention *copy =
+		arena_copy(invocation->arena, &mention, sizeof(mention));
+
+	if (invocation->mentions)
+		invocation->last_mention->next = copy;
+	else
+		invocation->mentions = copy;
+	invocation->last_mention = copy;
+}
+
+static struct mention settle(const struct invocation *invocation,
+			     struct mention flag)
+{
+	const struct knob_value *knob = &invocation->knobs[flag.knob];
+
+	if (flag.verdict == MODELLED && knob->objection)
+		return (struct mention){ flag.name, flag.knob, UNSUPPORTED,
+					 knob->objection };
+	if (flag.verdict == MODELLED && !knob->taken)
+		return (struct mention){ flag.name, flag.knob, IRRELEVANT,
+					 "it has no effect here" };
+	return flag;
+}
+
+/* No value is repeated, as one may be a key. Replicas are listed once. */
+void launch_report(json_t *notes, const struct invocation *list)
+{
+	static const char *const verdicts[] = { "modelled", "irrelevant",
+						"unsupported" };
+	struct arena *arena = list->arena;
+	json_t *said = json_object();
+	json_t *unsupported = json_object();
+
+	for (; list; list = list->next) {
+		const char *program = list->program->name;
+
+		for (const struct mention *each = list->mentions; each;
+		     each = each->next) {
+			struct mention flag = settle(list, *each);
+			const char *line = arena_printf(
+				arena, "%.*s: %s: %s%s%s",
+				(int)strcspn(program, "|"), program, flag.name,
+				verdicts[flag.verdict], flag.why ? ": " : "",
+				flag.why ? flag.why : "");
+
+			if (!json_object_get(said, line))
+				json_say(notes, "%s", line);
+			json_put(said, line, json_true());
+			if (flag.verdict == UNSUPPORTED)
+				json_put(unsupported, flag.name, json_true());
+		}
+	}
+
+	const char *names = json_join_keys(unsupported, arena);
+
+	json_decref(said);
+	json_decref(unsupported);
+	if (*names)
+		json_say(notes,
+			 "WARNING: the real run may differ, as the prediction "
+			 "leaves out: %s",
+			 names);
+}
+
+void knob_set(struct invocation *invocation, enum knob knob, double number)
+{
+	invocation->knobs[knob] = (struct knob_value){ true, number };
+}
+
+void knob_set_int(struct invocation *invocation, enum knob knob, int64_t number)
+{
+	knob_set(invocation, knob, (double)number);
+}
+
+void knob_set_text(struct invocation *invocation, enum knob knob,
+		   const char *text)
+{
+	invocation->knobs[knob] = (struct knob_value){ true, .text = text };
+}
+
+void knob_set_code(struct invocation *invocation, enum knob knob,
+		   const char *code)
+{
+	invocation->knobs[knob] =
+		(struct knob_value){ true, .text = code, .is_code = true };
+}
+
+bool knob_offers(const struct invocation *invocation, enum knob knob,
+		 int choice)
+{
+	const struct flag *flag = flag_of(invocation->program, knob);
+
+	return flag && words_at(flag->words, choice);
+}

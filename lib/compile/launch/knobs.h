@@ -1,0 +1,142 @@
+/*
+ * A knob is a setting of the engines, their routers or their benchmark clients,
+ * under one name for all of them. Its value is in the program's own units.
+ */
+#ifndef COMPILE_LAUNCH_KNOBS_H
+#define COMPILE_LAUNCH_KNOBS_H
+
+#include "compile/config/config.h"
+
+enum knob {
+	KNOB_NONE,
+	KNOB_MODEL,
+	KNOB_FILE,
+	KNOB_HOST,
+	KNOB_PORT,
+	KNOB_GPUS,
+
+	/* A server's layout. */
+	KNOB_TP,
+	KNOB_PP,
+	KNOB_DP,
+	KNOB_DP_ATTENTION,
+	KNOB_EP,
+	KNOB_MOE_TP,
+	KNOB_ALL_TO_ALL, /* an enum all_to_all */
+	KNOB_NODES,
+	KNOB_NODE_RANK,
+	KNOB_HEADLESS,
+	KNOB_LEADER, /* the first node's address */
+	KNOB_LEADER_PORT,
+	KNOB_DP_LEADER,
+
+	/* Its scheduler. */
+	KNOB_SEQUENCES,
+	KNOB_TOKENS,
+	KNOB_PREFILL_TOKENS,
+	KNOB_CHUNKING,
+	KNOB_MIXED_CHUNK,
+	KNOB_POLICY, /* an enum queue_policy */
+	KNOB_INTERVAL,
+	KNOB_RECEIVE_INTERVAL,
+	KNOB_WAIT_PASSES,
+	KNOB_WAIT_RATIO,
+	KNOB_OVERLAP,
+	KNOB_CONTEXT,
+	KNOB_EAGER,
+
+	/* Its memory. */
+	KNOB_QUANTIZATION,
+	KNOB_KV_DTYPE, /* an enum kv_dtype, or KV_AUTO */
+	KNOB_BLOCK_SIZE,
+	KNOB_PREFIX_CACHING,
+	KNOB_DECODE_CACHING,
+	KNOB_FRACTION,
+	KNOB_CAPACITY, /* blocks on vLLM, tokens on the others */
+	KNOB_CAPACITY_BYTES,
+	KNOB_KV_EVENTS,
+
+	/* Its part in a topology. */
+	KNOB_ROLE, /* an enum role_kind */
+	KNOB_CONNECTOR,
+	KNOB_SIDE_HOST,
+	KNOB_SIDE_PORT,
+	KNOB_ENCODER_ONLY,
+	KNOB_LANGUAGE_ONLY,
+	KNOB_ENCODER_URLS,
+	KNOB_ENCODER_PORT,
+	KNOB_ENCODER_BATCH,
+	KNOB_EMBEDDING_CONNECTOR,
+	KNOB_EMBEDDING_ROLE, /* 1 if it produces them */
+	KNOB_EMBEDDING_FOLDER,
+
+	/* Its images. */
+	KNOB_TOWER_COPIES,
+	KNOB_EMBEDDING_CACHE,
+	KNOB_CUDA_IPC,
+	KNOB_OLD_CUDA_IPC, /* which that overrides */
+	KNOB_MIN_PIXELS,
+	KNOB_MAX_PIXELS,
+	KNOB_PROCESSOR,
+	KNOB_RUST,
+
+	/* A router. The numbers of workers are in the order of the roles. */
+	KNOB_WORKERS,
+	KNOB_PREFILLS,
+	KNOB_DECODES,
+	KNOB_PREFILL_URLS,
+	KNOB_DECODE_URLS,
+	KNOB_DISAGGREGATED,
+	KNOB_ROUTING, /* an enum router_policy, or one of enum other_routing */
+	KNOB_DECODE_ROUTING,
+	KNOB_BALANCE_REQUESTS,
+	KNOB_BALANCE_RATIO,
+	KNOB_PATIENCE,
+
+	/* A benchmark client. */
+	KNOB_PROTOCOL,
+	KNOB_ENDPOINT,
+	KNOB_DATASET, /* an enum dataset */
+	KNOB_RANDOM_IDS,
+	KNOB_INPUT,
+	KNOB_OUTPUT,
+	KNOB_SPREAD,
+	KNOB_INPUT_SPREAD,
+	KNOB_OUTPUT_SPREAD,
+	KNOB_PREFIX,
+	KNOB_IMAGES,
+	KNOB_IMAGE_LIMIT,
+	KNOB_VIDEO_LIMIT,
+	KNOB_IMAGE_SIZES,
+	KNOB_WIDTH,
+	KNOB_HEIGHT,
+	KNOB_SIDE,
+	KNOB_ENCODING,
+	KNOB_REQUESTS,
+	KNOB_RATE,
+	KNOB_BURSTINESS,
+	KNOB_CONCURRENCY,
+	KNOB_WARMUP,
+	KNOB_IGNORE_EOS,
+	KNOB_GOODPUT,
+	KNOBS
+};
+
+enum {
+	KV_AUTO = KV_INT8 + 1
+};
+enum all_to_all {
+	ALL_TO_ALL_NONE,
+	ALL_TO_ALL_WIDE,
+	ALL_TO_ALL_LOW_LATENCY
+};
+enum other_routing {
+	ROUTING_RANDOM = ROUTER_KV + 1,
+	ROUTING_POWER_OF_TWO
+};
+enum dataset {
+	DATASET_TEXT,
+	DATASET_IMAGES
+};
+
+#endif

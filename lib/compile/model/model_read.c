@@ -1,0 +1,217 @@
+#include "compile/model/model.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "compile/model/family.h"
+#include "compile/model/vision_tower.h"
+#include "settings/document.h"
+
+/* The files of one checkpoint. Those that it lacks are NULL. */
+struct checkpoint {
+	const char *path, *quantization_path, *processor_path;
+	json_t *config, *quantization, *processor;
+	struct field_context context;
+};
+
+/* STEM.NAME for a file STEM.json, as in a folder of many models; else NAME. */
+static const char *find_beside(const char *path, const char *name,
+			       struct arena *arena)
+{
+	const char *slash = strrchr(path, '/');
+	const char *suffix = strrchr(path, '.');
+	const char *own =
+		arena_printf(arena, "%.*s.%s",
+			     suffix ? (int)(suffix - path) : 0, path, name);
+	const char *plain =
+		arena_printf(arena, "%.*s%s",
+			     slash ? (int)(slash + 1 - path) : 0, path, name);
+
+	if (access(own, F_OK) == 0)
+		return own;
+	return access(plain, F_OK) == 0 ? plain : NULL;
+}
+
+static bool read_if_there(json_t **value, const char *path, struct error *error)
+{
+	*value = path ? json_read_file(path, error) : NULL;
+	return *value || !path;
+}
+
+/* The key that names a config's architecture. */
+static const char *name_key(const json_t *config)
+{
+	return json_is_string(
+		       json_array_get(json_at(config, "architectures"), 0))
+		       ? "architectures"
+		       : "model_type";
+}
+
+static const char *name_of(const json_t *config)
+{
+	const char *architecture = json_string_value(
+		json_array_get(json_at(config, "architectures"), 0));
+
+	return architecture ? architecture : json_text_at(config, "model_type");
+}
+
+static bool refuse_architecture(const json_t *config, struct error *error)
+{
+	if (*name_of(config))
+		error_key(error, name_key(config),
+			  "not supported: %s is not modelled", name_of(config));
+	else
+		error_key(error, "architectures",
+			  "missing, so this is not a model's config.json");
+	return error_hint(
+		error,
+		"aisim-compile --list models shows the families that are");
+}
+
+/* The key of the language model's section; NULL if it is the top. */
+static const char *language_key(const json_t *config)
+{
+	if (json_at(config, "text_config"))
+		return "text_config";
+	return json_at(config, "llm_config") ? "llm_config" : NULL;
+}
+
+static bool read_quantization(struct quantization *quantization,
+			      const struct checkpoint *checkpoint)
+{
+	static const char *const keys[] = { "quantization_config",
+					    "text_config.quantization_config",
+					    "llm_config.quantization_config",
+					    "compression_config" };
+	struct error *error = checkpoint->context.error;
+
+	if (checkpoint->quantization)
+		return quantization_read(quantization,
+					 json_at(checkpoint->quantization,
+						 "quantization"),
+					 error) ||
+		       error_under(error, "quantization") ||
+		       document_locate_in(checkpoint->quantization_path, error);
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (json_at(checkpoint->config, keys[i]))
+			return quantization_read(
+				       quantization,
+				       json_at(checkpoint->config, keys[i]),
+				       error) ||
+			       error_under(error, keys[i]);
+
+	const char *gptq = find_beside(checkpoint->path, "quantize_config.json",
+				       checkpoint->context.arena);
+
+	if (!gptq)
+		return true;
+	error_key(error, "quantization_config",
+		  "missing, but %s says that the weights are quantized", gptq);
+	return error_hint(error, "copy that file's mapping to this key, with "
+				 "quant_method set to gptq");
+}
+
+static bool read_language(struct model *model, const struct family *family,
+			  const char *key, const struct checkpoint *checkpoint)
+{
+	const json_t *section =
+		key ? json_at(checkpoint->config, key) : checkpoint->config;
+	struct quantization quantization = { 0 };
+	bool ok = read_quantization(&quantization, checkpoint) &&
+		  (family_read(family, model, section, &quantization,
+			       &checkpoint->context) ||
+		   (key && error_under(checkpoint->context.error, key)));
+
+	model->dimensions.tie_word_embeddings |= json_is_true(
+		json_at(checkpoint->config, "tie_word_embeddings"));
+	model->head_dtype = quantization_of(&quantization, "lm_head");
+	model->fp8_kv = quantization.fp8_kv;
+	model->int4_group = quantization.int4_group;
+	quantization_release(&quantization);
+	return ok;
+}
+
+/* A tower can be read even if its language model cannot. */
+static bool read_vision_model(struct model *model,
+			      const struct tower_family *towers,
+			      const struct checkpoint *checkpoint)
+{
+	static const struct field width = { "text_config.hidden_size",
+					    FIELD_INT, .required = true,
+					    .min = 1, .max = 1 << 17 };
+	const struct field_context *context = &checkpoint->context;
+	const char *key = language_key(checkpoint->config);
+	const char *inner =
+		key ? name_of(json_at(checkpoint->config, key)) : "";
+	const struct family *family =
+		family_find(*inner && !tower_family_find(inner)
+				    ? inner
+				    : tower_family_language(towers));
+
+	if (!family && !json_at(checkpoint->config, width.key))
+		return refuse_architecture(json_at(checkpoint->config, key),
+					   context->error) ||
+		       error_under(context->error, key);
+	if (!(family ? read_language(model, family, key, checkpoint)
+		     : field_read(&width,
+				  json_at(checkpoint->config, width.key),
+				  &model->dimensions.hidden_size, context)))
+		return false;
+	model->tower = tower_read(towers, checkpoint->config,
+				  model->dimensions.hidden_size, context);
+	return model->tower &&
+	       (!checkpoint->processor ||
+		tower_read_processor(model->tower, checkpoint->processor,
+				     context->error) ||
+		document_locate_in(checkpoint->processor_path, context->error));
+}
+
+static bool read_checkpoint(struct model *model,
+			    const struct checkpoint *checkpoint)
+{
+	const char *name = name_of(checkpoint->config);
+	const struct tower_family *towers = tower_family_find(name);
+	const struct family *family = family_find(name);
+
+	model->architecture = arena_string(checkpoint->context.arena, name);
+	if (towers)
+		return read_vision_model(model, towers, checkpoint);
+	return family ? read_language(model, family, NULL, checkpoint)
+		      : refuse_architecture(checkpoint->config,
+					    checkpoint->context.error);
+}
+
+bool model_is_quantized(const struct model *model)
+{
+	for (size_t i = 0; i < model->layers.count; i++)
+		for (size_t module = 0; module < MODULES; module++)
+			if (model->layers.items[i].dtypes[module] != DTYPE_BF16)
+				return true;
+	return false;
+}
+
+bool model_read(struct model *model, const char *path, struct arena *arena,
+		struct error *error)
+{
+	struct checkpoint checkpoint = {
+		path,
+		find_beside(path, "hf_quant_config.json", arena),
+		find_beside(path, "preprocessor_config.json", arena),
+		.context = { arena, NULL, error },
+	};
+
+	*model = (struct model){ 0 };
+
+	bool ok = read_if_there(&checkpoint.config, path, error) &&
+		  read_if_there(&checkpoint.quantization,
+				checkpoint.quantization_path, error) &&
+		  read_if_there(&checkpoint.processor,
+				checkpoint.processor_path, error) &&
+		  (read_checkpoint(model, &checkpoint) ||
+		   document_locate_in(path, error));
+
+	json_decref(checkpoint.config);
+	json_decref(checkpoint.quantization);
+	json_decref(checkpoint.processor);
+	return ok;
+}

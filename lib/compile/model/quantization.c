@@ -1,0 +1,306 @@
+#include "compile/model/quantization.h"
+
+#include <fnmatch.h>
+#include <regex.h>
+#include <string.h>
+#include <strings.h>
+
+struct quantization_rule {
+	const char *glob;    /* from "layers." on, if it has that */
+	regex_t *expression; /* in its place, after "re:" */
+	enum dtype dtype;
+};
+
+static bool refuse(const char *key, const char *name, struct error *error)
+{
+	error_key(error, key,
+		  "not supported: quantization '%s' is not modelled", name);
+	return error_hint(
+		error, "weights may be bf16, fp8, int8, int4, NVFP4 or MXFP4");
+}
+
+/* POSIX lacks Python's \d, and its groups that do not capture. */
+static regex_t *compile_expression(const char *python)
+{
+	regex_t *expression = xmalloc(sizeof(*expression));
+	struct buffer posix = { 0 };
+
+	for (; *python; python++) {
+		if (strncmp(python, "\\d", 2) == 0) {
+			buffer_puts(&posix, "[0-9]");
+			python++;
+			continue;
+		}
+		buffer_add(&posix, python, 1);
+		python += strncmp(python, "(?:", 3) == 0 ? 2 : 0;
+	}
+	if (regcomp(expression, buffer_string(&posix),
+		    REG_EXTENDED | REG_NOSUB) != 0) {
+		free(expression);
+		expression = NULL;
+	}
+	buffer_release(&posix);
+	return expression;
+}
+
+static bool add_rule(struct quantization *quantization, const char *pattern,
+		     enum dtype dtype, struct error *error)
+{
+	const char *tail = strstr(pattern, "layers.")
+				   ? strstr(pattern, "layers.")
+				   : strstr(pattern, "lm_head");
+	struct quantization_rule rule = { tail ? tail : pattern,
+					  .dtype = dtype };
+
+	if (strncmp(pattern, "re:", 3) == 0) {
+		rule.expression = compile_expression(pattern + 3);
+		if (!rule.expression)
+			return error_set(error, "cannot read the pattern '%s'",
+					 pattern);
+	} else if (strstr(pattern, "mtp") || strstr(pattern, "visual") ||
+		   strstr(pattern, "vision")) {
+		return true; /* these have layers of their own */
+	}
+	VECTOR_PUSH(quantization->rules, rule);
+	return true;
+}
+
+/* Where the list is a group's targets, "Linear" means every matrix. */
+static bool add_rules(struct quantization *quantization, const json_t *list,
+		      enum dtype dtype, struct error *error)
+{
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		const char *pattern =
+			json_string_value(json_array_get(list, i));
+
+		if (!pattern)
+			return error_set(
+				error, "expected the names of modules, got %s",
+				json_show(json_array_get(list, i)).text);
+		if (strcmp(pattern, "Linear") == 0)
+			quantization->others = dtype;
+		else if (!add_rule(quantization, pattern, dtype, error))
+			return false;
+	}
+	return true;
+}
+
+static bool read_algorithm(const json_t *config, enum dtype *dtype,
+			   struct error *error)
+{
+	static const struct {
+		const char *name;
+		enum dtype dtype;
+	} algorithms[] = {
+		{ "FP8", DTYPE_FP8 },
+		{ "FP8_PER_CHANNEL_PER_TOKEN", DTYPE_FP8 },
+		{ "FP8_PB_WO", DTYPE_FP8_BLOCK },
+		{ "NVFP4", DTYPE_NVFP4 },
+		{ "W4A16_NVFP4", DTYPE_NVFP4_STORED },
+		{ "W4A16_AWQ", DTYPE_INT4 },
+		{ "W8A8_SQ_PER_CHANNEL", DTYPE_INT8 },
+		{ "MIXED_PRECISION", DTYPE_BF16 },
+		{ "", DTYPE_BF16 },
+	};
+	const char *name = json_text_at(config, "quant_algo");
+
+	for (size_t i = 0; i < COUNT_OF(algorithms); i++) {
+		if (strcasecmp(algorithms[i].name, name) == 0) {
+			*dtype = algorithms[i].dtype;
+			return true;
+		}
+	}
+	return refuse("quant_algo", name, error);
+}
+
+/* NVIDIA's Model Optimizer. */
+static bool read_modelopt(struct quantization *quantization,
+			  const json_t *config, struct error *error)
+{
+	json_t *layers = json_at(config, "quantized_layers");
+	const char *name;
+	json_t *layer;
+
+	if (!layers && strcasecmp(json_text_at(config, "quant_algo"),
+				  "MIXED_PRECISION") == 0)
+		return error_key(
+			error, "quantized_layers",
+			"missing, so the precision of each layer is unknown");
+	json_object_foreach(layers, name, layer) {
+		enum dtype dtype = DTYPE_BF16;
+
+		if (!read_algorithm(layer, &dtype, error) ||
+		    !add_rule(quantization, name, dtype, error))
+			return error_under(error, "quantized_layers");
+	}
+	quantization->int4_group =
+		json_integer_value(json_at(config, "group_size"));
+	return read_algorithm(config, &quantization->others, error);
+}
+
+/* One group of compressed-tensors. */
+static bool read_group(struct quantization *quantization, const json_t *group,
+		       struct error *error)
+{
+	int64_t bits = json_integer_value(json_at(group, "weights.num_bits"));
+	int64_t size = json_integer_value(json_at(group, "weights.group_size"));
+	bool floating =
+		strcmp(json_text_at(group, "weights.type"), "float") == 0;
+	bool stored = !json_at(group, "input_activations");
+	enum dtype dtype = stored ? DTYPE_INT8_STORED : DTYPE_INT8;
+
+	if (bits != 4 && bits != 8)
+		return refuse(
+			"weights.num_bits",
+			json_show(json_at(group, "weights.num_bits")).text,
+			error);
+	if (bits == 4 && !floating) {
+		dtype = DTYPE_INT4;
+		quantization->int4_group = size;
+	} else if (bits == 4) {
+		dtype = size == 32 ? DTYPE_MXFP4
+			: stored   ? DTYPE_NVFP4_STORED
+				   : DTYPE_NVFP4;
+	} else if (floating) {
+		dtype = json_at(group, "weights.block_structure")
+				? DTYPE_FP8_BLOCK
+			: stored ? DTYPE_FP8_STORED
+				 : DTYPE_FP8;
+	}
+	return add_rules(quantization, json_at(group, "targets"), dtype, error);
+}
+
+static bool read_method(struct quantization *quantization, const json_t *config,
+			struct error *error)
+{
+	const char *method = json_text_at(config, "quant_method");
+	int64_t bits = json_integer_value(
+		json_at(config, json_at(config, "bits") ? "bits" : "w_bit"));
+	const char *name;
+	json_t *group;
+
+	if (json_at(config, "quant_algo") ||
+	    json_at(config, "kv_cache_quant_algo"))
+		return read_modelopt(quantization, config, error);
+	json_object_foreach(json_at(config, "config_groups"), name, group)
+		if (!read_group(quantization, group, error))
+			return error_under(error, name) ||
+			       error_under(error, "config_groups");
+	if (json_at(config, "config_groups"))
+		return true;
+	if (strcmp(method, "fp8") == 0 || strcmp(method, "fbgemm_fp8") == 0)
+		quantization->others = json_at(config, "weight_block_size")
+					       ? DTYPE_FP8_BLOCK
+					       : DTYPE_FP8;
+	else if (strcmp(method, "mxfp4") == 0)
+		quantization->others = DTYPE_MXFP4;
+	else if (strcasecmp(method, "awq") != 0 &&
+		 strcasecmp(method, "gptq") != 0)
+		return refuse("quant_method", method, error);
+	else if (bits != 4 && bits != 8)
+		return refuse("bits", json_show(json_at(config, "bits")).text,
+			      error);
+	else
+		quantization->others =
+			bits == 4 ? DTYPE_INT4 : DTYPE_INT8_STORED;
+	quantization->int4_group =
+		json_integer_value(json_at(config, "group_size"));
+	return true;
+}
+
+bool quantization_read(struct quantization *quantization, const json_t *config,
+		       struct error *error)
+{
+	static const char *const ignore_keys[] = { "ignore", "exclude_modules",
+						   "modules_to_not_convert",
+						   "ignored_layers" };
+	const char *kv = json_text_at(config, "kv_cache_quant_algo");
+
+	if (*kv && strcasecmp(kv, "FP8") != 0 && strcasecmp(kv, "none") != 0)
+		return error_key(error, "kv_cache_quant_algo",
+				 "not supported: a cache in %s is not "
+				 "modelled, only in FP8 or 16 bits",
+				 kv);
+	if (json_object_size(json_at(config, "dynamic")))
+		return error_key(
+			error, "dynamic",
+			"not supported: GPTQ's rules for each module; list "
+			"those left whole in modules_to_not_convert");
+	quantization->fp8_kv =
+		strcasecmp(kv, "FP8") == 0 ||
+		strcasecmp(json_text_at(config, "kv_cache_scheme"), "FP8") ==
+			0 ||
+		json_integer_value(
+			json_at(config, "kv_cache_scheme.num_bits")) == 8;
+	for (size_t i = 0; i < COUNT_OF(ignore_keys); i++)
+		if (!add_rules(quantization, json_at(config, ignore_keys[i]),
+			       DTYPE_BF16, error))
+			return error_under(error, ignore_keys[i]);
+	return read_method(quantization, config, error);
+}
+
+void quantization_release(struct quantization *quantization)
+{
+	for (size_t i = 0; i < quantization->rules.count; i++) {
+		if (quantization->rules.items[i].expression)
+			regfree(quantization->rules.items[i].expression);
+		free(quantization->rules.items[i].expression);
+	}
+	free(quantization->rules.items);
+}
+
+/*
+ * A pattern names a module, and so all within it; it may start at any part of
+ * the name.
+ */
+static bool glob_matches(const char *glob, const char *name)
+{
+	size_t plain = strcspn(glob, "*?[");
+	char part[128];
+
+	for (const char *start = name; start;
+	     start = strchr(start, '.') ? strchr(start, '.') + 1 : NULL) {
+		if (strncmp(start, glob, plain) != 0)
+			continue;
+		snprintf(part, sizeof(part), "%s", start);
+		for (char *end = part + strlen(part); end;
+		     end = strrchr(part, '.')) {
+			*end = '\0';
+			if (fnmatch(glob, part, 0) == 0)
+				return true;
+		}
+	}
+	return false;
+}
+
+/* An expression sees the whole name, which differs under a vision tower. */
+static bool expression_matches(const regex_t *expression, const char *name)
+{
+	static const char *const roots[] = { "", "model.",
+					     "model.language_model.",
+					     "language_model.",
+					     "language_model.model." };
+	char whole[160];
+
+	for (size_t i = 0; i < COUNT_OF(roots); i++) {
+		snprintf(whole, sizeof(whole), "%s%s", roots[i], name);
+		if (regexec(expression, whole, 0, NULL, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
+enum dtype quantization_of(const struct quantization *quantization,
+			   const char *name)
+{
+	for (size_t i = 0; i < quantization->rules.count; i++) {
+		const struct quantization_rule *rule =
+			&quantization->rules.items[i];
+
+		if (rule->expression
+			    ? expression_matches(rule->expression, name)
+			    : glob_matches(rule->glob, name))
+			return rule->dtype;
+	}
+	return strcmp(name, "lm_head") == 0 ? DTYPE_BF16 : quantization->others;
+}

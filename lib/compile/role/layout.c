@@ -1,0 +1,144 @@
+#include "compile/role/layout.h"
+
+static bool refuse_tensor(const struct model *model, int64_t tensor,
+			  struct error *error)
+{
+	const struct dimensions *dimensions = &model->dimensions;
+	struct buffer text = { 0 };
+	size_t count = 0;
+	size_t index = 0;
+
+	if (dimensions->linear_num_key_heads != UNSET)
+		buffer_printf(&text, ", with %lld linear key heads",
+			      (long long)dimensions->linear_num_key_heads);
+	error_key(error, "parallelism.tensor",
+		  "%lld GPUs cannot split %lld query and %lld KV heads%s",
+		  (long long)tensor, (long long)dimensions->num_attention_heads,
+		  (long long)dimensions->num_key_value_heads,
+		  buffer_string(&text));
+	text.length = 0;
+	for (int64_t size = 1; size <= dimensions->num_attention_heads; size++)
+		count += model_splits(model, size);
+	for (int64_t size = 1; size <= dimensions->num_attention_heads;
+	     size++) {
+		char number[24];
+
+		snprintf(number, sizeof(number), "%lld", (long long)size);
+		if (model_splits(model, size))
+			buffer_list_item(&text, number, index++, count);
+	}
+	error_hint(error, "use %s", buffer_string(&text));
+	buffer_release(&text);
+	return false;
+}
+
+/*
+ * As in the engines, experts are split by width unless expert parallelism is
+ * asked for.
+ */
+static bool split_experts(struct layout *layout, const struct role *role,
+			  bool wide, struct error *error)
+{
+	const struct parallelism_config *given = &role->worker->parallelism;
+	int64_t gpus = layout->tensor * layout->ranks;
+	/* A search for a larger tensor size keeps the expert parallelism. */
+	int64_t moe_tensor =
+		layout->tensor == given->tensor ? given->moe_tensor : UNSET;
+
+	layout->moe_expert = given->moe_expert;
+	if (layout->moe_expert == UNSET)
+		layout->moe_expert = moe_tensor != UNSET
+					     ? max64(1, gpus / moe_tensor)
+				     : wide ? gpus
+					    : 1;
+	layout->moe_tensor = moe_tensor == UNSET
+				     ? max64(1, gpus / layout->moe_expert)
+				     : moe_tensor;
+	if (layout->moe_tensor * layout->moe_expert != gpus) {
+		error_key(error,
+			  given->moe_expert == UNSET ? "parallelism.moe_tensor"
+						     : "parallelism.moe_expert",
+			  "moe_tensor x moe_expert must be tensor x "
+			  "attention_data, which is %lld",
+			  (long long)gpus);
+		return error_hint(
+			error,
+			"give one that divides it, and the other follows");
+	}
+	if (role->model.dimensions.num_experts % layout->moe_expert)
+		return error_key(error, "parallelism.moe_expert",
+				 "%lld GPUs cannot share %lld experts evenly",
+				 (long long)layout->moe_expert,
+				 (long long)role->model.dimensions.num_experts);
+	if (wide && layout->moe_tensor > 1) {
+		error_key(error, "parallelism.moe_expert",
+			  "wide EP needs whole experts on each GPU");
+		return error_hint(
+			error, "set it to %lld, or remove engine.moe_backend",
+			(long long)gpus);
+	}
+	if (wide && gpus > 1)
+		layout->exchange =
+			role->config->engine.backend == BACKEND_TRTLLM
+				? EXCHANGE_ALL_TO_ALL
+				: EXCHANGE_DEEPEP;
+	return true;
+}
+
+/*
+ * With an 8-bit cache, vLLM's prefill kernel computes in bf16, and the others'
+ * in fp8.
+ */
+static enum dtype prefill_dtype(const struct role *role)
+{
+	int asked = role->estimator.fmha_quant_mode;
+	bool fp8 = asked == UNSET
+			   ? role->config->engine.backend != BACKEND_VLLM &&
+				     role->gpu.tflops.fp8 != UNSET
+			   : asked != DTYPE_BF16;
+
+	if (role->kv_dtype == KV_BFLOAT16)
+		return DTYPE_BF16;
+	return fp8 && role->kv_dtype == KV_FP8 ? DTYPE_FP8 : DTYPE_FP8_STORED;
+}
+
+bool layout_make(struct layout *layout, const struct role *role, int64_t tensor,
+		 struct error *error)
+{
+	const struct worker_config *worker = role->worker;
+	bool copies_tower = role->model.tower &&
+			    worker->vision.encoder_parallel == ENCODER_DP;
+
+	*layout = (struct layout){
+		.tensor = tensor,
+		.ranks = worker->parallelism.attention_data,
+		.stages = worker->parallelism.pipeline,
+		.moe_tensor = 1,
+		.moe_expert = 1,
+		.tower_tensor = copies_tower ? 1 : tensor,
+		.linked_gpus = gpu_linked(&role->gpu),
+		.prefill_dtype = prefill_dtype(role),
+		.decode_dtype = role->kv_dtype == KV_BFLOAT16
+					? DTYPE_BF16
+					: DTYPE_FP8_STORED,
+	};
+	/* A tower's heads are padded to any size. */
+	if (role->kind == ROLE_ENCODER)
+		return true;
+	if (!model_splits(&role->model, tensor))
+		return refuse_tensor(&role->model, tensor, error);
+	if (layout->stages > role->model.dimensions.num_hidden_layers)
+		return error_key(
+			error, "parallelism.pipeline",
+			"must be at most the model's %lld layers",
+			(long long)role->model.dimensions.num_hidden_layers);
+	if (copies_tower && role->model.tower->splits_only) {
+		error_key(error, "vision.encoder_parallel",
+			  "the engines cannot copy this model's tower");
+		return error_hint(error, "use tp");
+	}
+	return !model_has_experts(&role->model) ||
+	       split_experts(layout, role,
+			     role->config->engine.moe_backend == MOE_WIDE,
+			     error);
+}

@@ -1,0 +1,199 @@
+#include "compile/role/lower.h"
+
+#include "compile/role/lower_frontend.h"
+#include "compile/role/lower_host.h"
+
+/* SGLang reserves less for future output under attention data parallelism. */
+static const double data_parallel_conservativeness = 0.3;
+
+static struct cost_model lower_timing(const struct role *role,
+				      int64_t kv_tokens)
+{
+	/* AISimulate's, so that its files mean the same here. */
+	static const double prefill[] = { 16.50142, 1.518344e-2, 4.209989e-7 };
+	static const double decode[] = { 5.74, 54.01, -25.74 };
+	const struct timing_config *timing = &role->worker->timing;
+
+	if (timing->type == TIMING_DEFAULT) {
+		struct cost_model cost = *role->curves;
+
+		cost.overhead = lower_overhead(role);
+		return cost;
+	}
+	if (timing->type == TIMING_FIXED)
+		return (struct cost_model){
+			.kind = COST_FIXED,
+			.prefill_ms = timing->prefill_ms,
+			.decode_ms = timing->decode_ms,
+			.image_ms = fmax(0, timing->vision_ms),
+		};
+	return (struct cost_model){
+		.kind = COST_POLYNOMIAL,
+		.prefill = { (double *)prefill, COUNT_OF(prefill) },
+		.decode = { (double *)decode, COUNT_OF(decode) },
+		.decode_floor_ms = 1,
+		.kv_tokens = kv_tokens,
+		.image_ms = fmax(0, timing->vision_ms),
+	};
+}
+
+static struct vision_spec lower_vision(const struct role *role)
+{
+	return (struct vision_spec){
+		.geometry = role->geometry,
+		.cache_bytes = role_embedding_bytes(role),
+		.budget_outputs = role_encoder_budget(role),
+		.bytes_per_output = role->forward.bytes_per_image_output,
+		.towers = role->layout.tensor / role->layout.tower_tensor,
+	};
+}
+
+static struct scheduler_spec lower_scheduler(const struct role *role)
+{
+	const struct scheduler_config *scheduler = &role->worker->scheduler;
+	bool data_parallel = role->layout.ranks > 1;
+
+	return (struct scheduler_spec){
+		.max_batched_tokens = scheduler->max_batched_tokens,
+		.max_sequences = scheduler->max_sequences,
+		.chunked_prefill = role->config->engine.enable_chunked_prefill,
+		.policy = scheduler->policy,
+		.max_prefill_tokens = role_prefill_tokens(role),
+		.mixed_chunk = scheduler->mixed_chunk,
+		.skip_finishing_rows = scheduler->skip_finishing_rows,
+		.conservativeness =
+			data_parallel ? data_parallel_conservativeness : 1,
+		.prefill_decode_interval = scheduler->prefill_decode_interval,
+		.receive_interval = scheduler->receive_interval,
+		.prefill_schedule_interval =
+			data_parallel ? scheduler->prefill_schedule_interval
+				      : 1,
+		.batch_wait_passes = scheduler->batch_wait_passes,
+		.batch_wait_ratio = scheduler->batch_wait_ratio,
+	};
+}
+
+int64_t lower_context(const struct role *role, const struct memory *memory)
+{
+	int64_t asked = role_context_asked(role);
+	int64_t own = role->model.dimensions.max_position_embeddings;
+	/* The cache's size is an estimate, so a tenth is not relied on. */
+	int64_t held = memory->kv_tokens / 10 * 9 / 256 * 256;
+
+	if (asked != UNSET || role->config->engine.backend != BACKEND_VLLM)
+		return asked;
+	if (role->worker->kv_cache.capacity.type == CAPACITY_FIXED || !held)
+		return own;
+	return min64(own, held);
+}
+
+static struct worker_spec lower_worker(const struct role *role,
+				       const struct memory *memory)
+{
+	const struct engine_config *engine = &role->config->engine;
+	const struct worker_config *worker = role->worker;
+	struct worker_spec spec = {
+		.backend = engine->backend,
+		.replicas = worker->parallelism.replicas,
+		.gpus = role_gpus(role),
+		.ranks = role->layout.ranks,
+		.pipeline = role->layout.stages,
+		.host_loop = role_overlaps(role),
+		.context_length = lower_context(role, memory),
+		.scheduler = lower_scheduler(role),
+		.kv = memory_kv_spec(memory, role),
+		.tokenization =
+			role->kind == ROLE_DECODE ? NULL : engine->tokenization,
+		.intake = lower_intake(role),
+		.cost = lower_timing(role, memory->kv_tokens),
+	};
+
+	if (engine->backend == BACKEND_VLLM) /* its null block */
+		spec.kv.tokens -= spec.kv.block_size;
+	if (worker->frontend) {
+		spec.frontend = lower_pools(role)->stages;
+		spec.image_costs = lower_image_costs(role);
+	}
+	if (role->model.tower) {
+		spec.vision = arena_alloc(role->arena, sizeof(*spec.vision));
+		*spec.vision = lower_vision(role);
+	}
+	return spec;
+}
+
+static struct transfer_spec lower_transfer(const struct role *prefill)
+{
+	const struct transfer_config *transfer =
+		prefill->config->engine.kv_transfer;
+	bool derived = transfer->bytes_per_token == UNSET;
+
+	return (struct transfer_spec){
+		.gb_per_second = transfer->bandwidth_gb_per_second,
+		.bytes_per_token = derived ? prefill->forward.kv_bytes_per_token
+					   : transfer->bytes_per_token,
+		.window = prefill->forward.window,
+		.window_bytes_per_token =
+			derived ? prefill->forward.window_bytes_per_token : 0,
+		.state_bytes = derived ? prefill->forward.state_bytes : 0,
+		.extent = transfer->timing_mode,
+		.first_token = transfer->first_token,
+	};
+}
+
+static double preprocess_ms(const struct host_row *row)
+{
+	return row->stages.items->service_ms /
+	       (double)(row->measured_for ? row->measured_for->count : 1);
+}
+
+static struct encoder_spec lower_encoder(const struct role *role)
+{
+	const struct workers_config *workers = &role->config->engine.workers;
+	const struct encoder_config *encoder = workers->encoder;
+
+	return (struct encoder_spec){
+		.mode = encoder->mode,
+		.replicas = encoder->replicas,
+		.gpus = role_gpus(role),
+		.batch_size = encoder->batch_size,
+		.vision = lower_vision(role),
+		.cost = lower_timing(role, 0),
+		.preprocess_ms = encoder->frontend
+					 ? preprocess_ms(lower_pools(role))
+					 : 0,
+		.image_costs =
+			encoder->frontend ? lower_image_costs(role) : NULL,
+		.gb_per_second = encoder->transfer.bandwidth_gb_per_second,
+		.copies = workers->roles[config_front(role->config)]
+				  ->parallelism.tensor,
+		.latency_correction = encoder->latency_correction,
+		.rate_degradation = encoder->rate_degradation,
+	};
+}
+
+bool lower_role(struct engine_spec *engine, const struct role *role,
+		const struct memory *memory, struct error *error)
+{
+	if (role->kind == ROLE_ENCODER) {
+		engine->encoder =
+			arena_alloc(role->arena, sizeof(*engine->encoder));
+		*engine->encoder = lower_encoder(role);
+		return true;
+	}
+	if (role->kind == ROLE_PREFILL) {
+		engine->transfer =
+			arena_alloc(role->arena, sizeof(*engine->transfer));
+		*engine->transfer = lower_transfer(role);
+	}
+
+	struct worker_spec worker = lower_worker(role, memory);
+
+	engine->workers[role->kind] =
+		arena_copy(role->arena, &worker, sizeof(worker));
+	if (worker.kv.tokens)
+		return true;
+	error_key(error, "kv_cache.capacity",
+		  "is one block, which vLLM keeps as its null block");
+	error_hint(error, "give the cache more memory, or lower block_size");
+	return config_blame(role->kind, error);
+}

@@ -1,0 +1,108 @@
+#include "compile/role/lower_frontend.h"
+
+/* For traffic that does not describe its images. */
+static const double usual_pixels = 1024 * 1024;
+
+static int64_t pixels_of(const struct host_row *row)
+{
+	return min64(row->measured_for->width * row->measured_for->height,
+		     INT32_MAX);
+}
+
+/* How many times larger or smaller; the count breaks a tie. */
+static double distance(const struct host_row *row, double pixels, double count)
+{
+	double ratio = (double)pixels_of(row) *
+		       (double)row->measured_for->count / pixels;
+
+	return fmax(ratio, 1 / ratio) +
+	       1e-6 * fabs((double)row->measured_for->count - count);
+}
+
+const struct host_row *lower_pools(const struct role *role)
+{
+	struct host_rows rows = frontend_rows(role->worker->frontend);
+	const struct host_row *nearest = rows.items;
+	size_t count;
+	const struct image_kind *kinds =
+		traffic_image_kinds(&role->config->traffic, &count);
+	double weight = 0;
+	double images = 0;
+	double pixels = 0;
+
+	for (const struct image_kind *kind = kinds; count--; kind++) {
+		weight += kind->count ? kind->weight : 0;
+		images += kind->weight * (double)kind->count;
+		pixels += kind->weight * (double)kind->count *
+			  (double)(kind->width * kind->height);
+	}
+	images = weight > 0 ? images / weight : 1;
+	pixels = weight > 0 ? pixels / weight : usual_pixels;
+	for (size_t i = 1; i < rows.count; i++)
+		if (distance(&rows.items[i], pixels, images) <
+		    distance(nearest, pixels, images))
+			nearest = &rows.items[i];
+	return nearest;
+}
+
+static int by_shape(const void *left, const void *right)
+{
+	const struct image_cost *a = left;
+	const struct image_cost *b = right;
+
+	return a->count != b->count ? compare64(a->count, b->count)
+				    : compare64(a->pixels, b->pixels);
+}
+
+/* The mean of the rows that have the cost's shape, such as 3x4 and 4x3. */
+static void price(struct image_cost *cost, struct host_rows rows,
+		  struct arena *arena)
+{
+	double alike = 0;
+
+	cost->ms.count = rows.items->stages.count;
+	cost->ms.items = arena_alloc(arena, cost->ms.count * sizeof(double));
+	for (const struct host_row *row = rows.items;
+	     row < rows.items + rows.count; row++) {
+		if (row->measured_for->count != cost->count ||
+		    pixels_of(row) != cost->pixels)
+			continue;
+		alike++;
+		for (size_t i = 0; i < cost->ms.count; i++)
+			cost->ms.items[i] += (row->stages.items[i].service_ms -
+					      cost->ms.items[i]) /
+					     alike;
+	}
+}
+
+struct image_costs *lower_image_costs(const struct role *role)
+{
+	struct frontend_config *frontend = role->worker->frontend;
+	struct host_rows rows = frontend_rows(frontend);
+
+	if (!rows.items->measured_for)
+		return NULL;
+
+	struct image_cost *shapes =
+		arena_alloc(role->arena, rows.count * sizeof(*shapes));
+	struct image_costs costs = {
+		frontend->interpolate  ? PRICING_INTERPOLATED
+		: frontend->rows.count ? PRICING_LISTED
+				       : PRICING_FLAT,
+		{ shapes },
+	};
+
+	for (size_t i = 0; i < rows.count; i++)
+		shapes[i] =
+			(struct image_cost){ rows.items[i].measured_for->count,
+					     pixels_of(&rows.items[i]) };
+	qsort(shapes, rows.count, sizeof(*shapes), by_shape);
+	for (size_t i = 0; i < rows.count; i++) {
+		if (i &&
+		    by_shape(&shapes[i], &shapes[costs.rows.count - 1]) == 0)
+			continue;
+		shapes[costs.rows.count] = shapes[i];
+		price(&shapes[costs.rows.count++], rows, role->arena);
+	}
+	return arena_copy(role->arena, &costs, sizeof(costs));
+}

@@ -1,0 +1,301 @@
+#include "compile/role/provenance.h"
+
+#include <string.h>
+
+#include "backend/version.h"
+#include "compile/role/lower_host.h"
+
+/* Whose rules replay follows. */
+static const struct release {
+	const char *engine, *version;
+} releases[] = {
+	[BACKEND_VLLM] = { "vLLM", "0.30.0" },
+	[BACKEND_SGLANG] = { "SGLang", "0.5.19" },
+	[BACKEND_TRTLLM] = { "TensorRT-LLM", "1.3.0" },
+};
+
+/* From best to worst. A role's timing is labelled by its worst kernel. */
+enum origin {
+	MEASURED,
+	BORROWED,
+	ROOFLINE
+};
+
+static const char *const origin_names[] = { "measured_fit", "borrowed_fit",
+					    "roofline" };
+
+static enum origin origin_of(const struct op *op)
+{
+	if (!op->kernel.fit)
+		return ROOFLINE;
+	return op->kernel.borrowed ? BORROWED : MEASURED;
+}
+
+static json_t *fit_name(const struct op *op)
+{
+	const struct fit *fit = op->kernel.fit;
+	char size[32] = "";
+
+	if (fit->size != UNSET)
+		snprintf(size, sizeof(size),
+			 op->kind == KERNEL_ENCODER ? " at head size %lld"
+						    : " on %lld GPUs",
+			 (long long)fit->size);
+	return json_sprintf("%s %s %s%s on %s",
+			    fit->backend == UNSET ? "NCCL"
+						  : backend_names[fit->backend],
+			    fit->version, dtype_names[fit->dtype], size,
+			    op->kernel.hardware);
+}
+
+/* What the ops' fits say together. */
+struct fit_summary {
+	enum origin worst;
+	const char *version;
+	int64_t longest_prefill;
+};
+
+static void sum_up_op(struct fit_summary *summary, const struct op *op,
+		      int backend)
+{
+	const struct fit *fit = op->kernel.fit;
+
+	if (origin_of(op) > summary->worst)
+		summary->worst = origin_of(op);
+	if (fit && fit->backend == backend && !summary->version)
+		summary->version = fit->version;
+	if (fit &&
+	    (op->kind == KERNEL_PREFILL || op->kind == KERNEL_LATENT_PREFILL))
+		summary->longest_prefill =
+			max64(summary->longest_prefill, fit->longest);
+}
+
+/* Where a walk over a role's ops stands. All zeros is its start. */
+struct place {
+	size_t list, item;
+};
+
+/* The next op that a fit might time, or NULL. */
+static const struct op *next_kernel(const struct role *role, struct place *at)
+{
+	for (; role_uses_fits(role) && at->list < LISTS; at->list++) {
+		const struct ops *ops = &role->forward.lists[at->list];
+
+		while (at->item < ops->count)
+			if (ops->items[at->item++].kind < KERNEL_KINDS)
+				return &ops->items[at->item - 1];
+		at->item = 0;
+	}
+	return NULL;
+}
+
+static struct fit_summary sum_up_fits(const struct role *role)
+{
+	struct fit_summary summary = { role_uses_fits(role) ? MEASURED
+							    : ROOFLINE };
+	struct place at = { 0 };
+
+	for (const struct op *op; (op = next_kernel(role, &at));)
+		sum_up_op(&summary, op, role->config->engine.backend);
+	return summary;
+}
+
+bool provenance_is_fitted(const struct role *role)
+{
+	return sum_up_fits(role).worst != ROOFLINE;
+}
+
+static json_t *describe_kernel(const struct op *op)
+{
+	const struct fit *fit = op->kernel.fit;
+
+	return json_pack("{s:s, s:s, s:s, s:o*, s:o*}", "kernel",
+			 kernel_kind_names[op->kind], "dtype",
+			 dtype_names[op->dtype], "source",
+			 origin_names[origin_of(op)], "fit",
+			 fit ? fit_name(op) : NULL, "median_error_percent",
+			 fit ? json_real(fit->error.median) : NULL);
+}
+
+/* Describes the kernels whose origin is no better than this, each once. */
+static json_t *list_kernels(const struct role *role, enum origin best)
+{
+	json_t *kernels = json_array();
+	struct place at = { 0 };
+
+	for (const struct op *op; (op = next_kernel(role, &at));)
+		if (origin_of(op) >= best)
+			json_add_once(kernels, describe_kernel(op));
+	return kernels;
+}
+
+static json_t *if_set(int64_t count)
+{
+	return count > 0 ? json_integer(count) : NULL;
+}
+
+static const char *host_source(const struct role *role)
+{
+	const struct frontend_config *frontend = role->worker->frontend;
+
+	if (!frontend)
+		return role_calibrates_images(role) ? "calibrated" : "none";
+	return frontend->builtin       ? "builtin"
+	       : frontend->environment ? "table"
+				       : "stages";
+}
+
+/* The host that the frontend was measured on, and the digests of its rows. */
+static json_t *host_of(struct frontend_config *frontend)
+{
+	json_t *host = environment_write(frontend->environment);
+	json_t *digests = json_array();
+	struct host_rows rows = frontend_rows(frontend);
+
+	for (size_t i = 0; i < rows.count; i++)
+		if (rows.items[i].digest)
+			json_array_append_new(
+				digests, json_string(rows.items[i].digest));
+	json_put(host, "digests", digests);
+	return host;
+}
+
+json_t *provenance_of(const struct role *role)
+{
+	const struct timing_config *timing = &role->worker->timing;
+	struct fit_summary summary = sum_up_fits(role);
+	bool priced = timing->type == TIMING_DEFAULT;
+	const char *given =
+		timing->type == TIMING_FIXED ? "fixed" : "polynomial";
+	const char *source = priced ? origin_names[summary.worst] : given;
+	const char *vision = priced			  ? source
+			     : timing->vision_ms == UNSET ? "none"
+							  : "fixed";
+
+	json_t *provenance = json_pack(
+		"{s:s, s:s, s:s*, s:s?, s:o, s:s*, s:s, s:{s:s, s:s}, s:o*, "
+		"s:o*}",
+		"estimator", priced ? "op_level" : given, "timing_source",
+		source, "database_mode",
+		priced ? database_mode_names[role->estimator.database_mode]
+		       : NULL,
+		"data_version", summary.version, "kernels",
+		list_kernels(role, MEASURED), "vision_source",
+		role->model.tower ? vision : NULL, "host_source",
+		host_source(role), "kv_cache", "dtype",
+		kv_dtype_names[role->kv_dtype], "source",
+		role->estimator.kvcache_quant_mode == UNSET ? "model"
+							    : "config",
+		"model_context_length",
+		if_set(role->model.dimensions.max_position_embeddings),
+		"measured_prompt_length", if_set(summary.longest_prefill));
+
+	if (role->worker->frontend && role->worker->frontend->environment)
+		json_put(provenance, "host", host_of(role->worker->frontend));
+	if (role_price(role) != UNSET)
+		json_put(provenance, "cost_per_hour",
+			 json_real(role_price(role) *
+				   (double)role->worker->parallelism.replicas));
+	if (role->kind == ROLE_ENCODER)
+		json_object_del(provenance, "kv_cache");
+	return provenance;
+}
+
+static void warn_of_kernels(json_t *warnings, const struct role *role)
+{
+	json_t *kernels = list_kernels(role, BORROWED);
+	struct buffer borrowed = { 0 };
+
+	for (size_t i = 0; i < json_array_size(kernels); i++) {
+		const json_t *kernel = json_array_get(kernels, i);
+		const char *source = json_text_at(kernel, "source");
+
+		if (strcmp(source, origin_names[BORROWED]) == 0)
+			buffer_printf(&borrowed, "%s%s in %s, from %s",
+				      borrowed.length ? "; " : "",
+				      json_text_at(kernel, "kernel"),
+				      json_text_at(kernel, "dtype"),
+				      json_text_at(kernel, "fit"));
+		else
+			json_say(warnings,
+				 "no fit has %s, so it takes the datasheet "
+				 "roofline, which real GPUs do not reach",
+				 json_text_at(kernel, "kernel"));
+	}
+	if (borrowed.length)
+		json_say(warnings,
+			 "kernels without a sound measurement of their own are "
+			 "borrowed and scaled: %s",
+			 borrowed.data);
+	buffer_release(&borrowed);
+	json_decref(kernels);
+}
+
+static void warn_of_version(json_t *warnings, const struct role *role,
+			    const char *measured)
+{
+	const struct engine_config *engine = &role->config->engine;
+	const struct release *release = &releases[engine->backend];
+	const char *version = role_platform(role).version;
+
+	if (!version || strcmp(version, "current") == 0)
+		return;
+	if (measured && strcmp(version, measured) != 0)
+		json_say(warnings,
+			 "the kernels were measured on version %s, not %s",
+			 measured, version);
+	else if (!measured && strcmp(version, release->version) != 0)
+		json_say(warnings, "the scheduler follows %s %s, not %s",
+			 release->engine, release->version, version);
+}
+
+static void warn_of_stages(json_t *warnings, const struct role *role)
+{
+	const struct engine_config *engine = &role->config->engine;
+	const struct frontend_config *frontend = role->worker->frontend;
+	const struct images *images = role->config->traffic.source.images;
+
+	if (!frontend || !frontend->environment)
+		return;
+
+	const char *measured = frontend->environment->sglang_version;
+	bool named = engine->backend_version &&
+		     strcmp(engine->backend_version, "current") != 0;
+
+	if (engine->backend != BACKEND_SGLANG)
+		json_say(warnings,
+			 "the frontend's times are SGLang's, not those of %s",
+			 releases[engine->backend].engine);
+	else if (named &&
+		 !version_same_release(measured, engine->backend_version))
+		json_say(warnings,
+			 "the frontend was measured on SGLang %s, not %s",
+			 measured, engine->backend_version);
+	if (frontend->builtin && images &&
+	    max64(images->min_pixels, images->max_pixels) != UNSET)
+		json_say(warnings, "the built-in frontend times leave out the "
+				   "pixel budget: an image is priced at the "
+				   "size that it is sent in");
+}
+
+void provenance_warn(json_t *warnings, const struct role *role,
+		     const struct memory *memory)
+{
+	int64_t used_bytes =
+		memory->weights_bytes + memory->vision_bytes + memory->kv_bytes;
+	json_t *own = json_array();
+
+	warn_of_kernels(own, role);
+	if (role->worker->timing.type == TIMING_DEFAULT &&
+	    used_bytes > memory->total_bytes)
+		json_say(own,
+			 "the weights and the fixed KV capacity take %.1f GiB "
+			 "of a GPU's %.1f",
+			 (double)used_bytes / (double)GIB,
+			 (double)memory->total_bytes / (double)GIB);
+	warn_of_version(own, role, sum_up_fits(role).version);
+	warn_of_stages(own, role);
+	for (size_t i = 0; i < json_array_size(own); i++)
+		json_add_once(warnings, json_incref(json_array_get(own, i)));
+	json_decref(own);
+}

@@ -1,0 +1,113 @@
+/* A role's pass is priced once for all the roles that would price it alike. */
+#include "compile/forward/curves.h"
+#include "compile/forward/fit_lookup.h"
+#include "compile/role/role.h"
+
+/* Fits step at every tile and wave, and are only good to a few percent. */
+static const double fit_tolerance = 0.008;
+static const double roofline_tolerance = 0.0005;
+
+/* A pass with its kernels found, and what it comes to. */
+struct priced_pass {
+	struct forward forward;
+	struct cost_model curves;
+};
+
+/* All that the price of a pass depends on, but for calibration. */
+static const char *pass_key(const struct role *role)
+{
+	const struct layout *layout = &role->layout;
+	const struct estimator_config *estimator = &role->estimator;
+	int64_t numbers[] = { role->config->engine.backend,
+			      role->model.layers.count > 0,
+			      role->model.tower != NULL,
+			      layout->tensor,
+			      layout->ranks,
+			      layout->stages,
+			      layout->moe_tensor,
+			      layout->moe_expert,
+			      layout->tower_tensor,
+			      layout->exchange,
+			      layout->prefill_dtype,
+			      layout->decode_dtype,
+			      estimator->gemm_quant_mode,
+			      estimator->moe_quant_mode,
+			      role_uses_fits(role) };
+	const char *key =
+		arena_printf(role->arena, "pass %s\n%s\n",
+			     role->config->engine.model, role_hardware(role));
+
+	for (size_t i = 0; i < COUNT_OF(numbers); i++)
+		key = arena_printf(role->arena, "%s %lld", key,
+				   (long long)numbers[i]);
+	return key;
+}
+
+static struct forward copy_forward(struct forward forward, struct arena *arena)
+{
+	for (struct ops *ops = forward.lists; ops < forward.lists + LISTS;
+	     ops++)
+		ops->items = arena_copy(arena, ops->items,
+					ops->count * sizeof(*ops->items));
+	return forward;
+}
+
+/* With its kernels found, which no calibration changes. NULL on failure. */
+static const struct forward *bound_pass(const struct role *role,
+					const char *key, struct error *error)
+{
+	const struct forward *known = catalog_find(role->catalog, key);
+
+	if (known)
+		return known;
+
+	struct forward forward =
+		copy_forward(role->forward, &role->catalog->arena);
+
+	if (role_uses_fits(role) &&
+	    !library_bind(&forward, &role->gpu, role->config->engine.backend,
+			  role->catalog, error))
+		return NULL;
+	return catalog_add(role->catalog, key, &forward, sizeof(forward));
+}
+
+static struct priced_pass price_pass(const struct role *role,
+				     const struct forward *bound)
+{
+	struct arena *arena = &role->catalog->arena;
+	struct priced_pass pass = { copy_forward(*bound, arena) };
+	double tolerance =
+		role_uses_fits(role) ? fit_tolerance : roofline_tolerance;
+
+	serving_scale(&role->serving, &pass.forward);
+	pass.curves = curves_of(&pass.forward, &role->gpu, tolerance, arena);
+	return pass;
+}
+
+bool role_find_kernels(struct role *role, struct error *error)
+{
+	if (role->worker->timing.type != TIMING_DEFAULT)
+		return true;
+
+	unsigned long long factors = hash_bytes(
+		(const char *)role->serving.values, FACTORS * sizeof(double));
+	const char *bound_key = pass_key(role);
+	const char *key =
+		arena_printf(role->arena, "%s %llx", bound_key, factors);
+	const struct priced_pass *known = catalog_find(role->catalog, key);
+
+	if (!known) {
+		const struct forward *bound =
+			bound_pass(role, bound_key, error);
+
+		if (!bound)
+			return false;
+
+		struct priced_pass pass = price_pass(role, bound);
+
+		known = catalog_add(role->catalog, key, &pass, sizeof(pass));
+	}
+	role->forward = known->forward;
+	role->curves = &known->curves;
+	return true;
+}

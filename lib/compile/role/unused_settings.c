@@ -1,0 +1,238 @@
+#include "compile/role/unused_settings.h"
+
+static const char one_phase[] = "they do not both prefill and decode";
+
+struct idle_setting {
+	bool idle;
+	const char *key, *why;
+};
+
+static void note(json_t *notes, const struct role *role,
+		 const struct idle_setting *settings, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (settings[i].idle)
+			json_say(notes,
+				 "%s has no effect on the %s workers: %s",
+				 settings[i].key, role_names[role->kind],
+				 settings[i].why);
+}
+
+/* Each of these two gives NULL if the setting does have an effect. */
+static const char *why_uncalibrated(const struct role *role)
+{
+	if (role_uses_fits(role))
+		return NULL;
+	return role->worker->timing.type == TIMING_DEFAULT
+		       ? "the roofline is not calibrated"
+		       : "the times are given";
+}
+
+static const char *why_no_ipc(const struct role *role)
+{
+	if (role->kind == ROLE_DECODE)
+		return "they encode nothing";
+	return role->worker->frontend ? "the frontend's stages price the "
+					"images' way to the scheduler"
+				      : why_uncalibrated(role);
+}
+
+static void note_calibration(json_t *notes, const struct role *role)
+{
+	const char *why = why_uncalibrated(role);
+
+	note(notes, role,
+	     &(struct idle_setting){ role->config->engine.calibration && why,
+				     "engine.calibration", why },
+	     1);
+}
+
+static void note_vision(json_t *notes, const struct role *role)
+{
+	const struct engine_config *engine = &role->config->engine;
+	const struct worker_config *worker = role->worker;
+	const struct encoder_config *pool = engine->workers.encoder;
+	const char *no_tower = pool ? "the encoder pool has the vision tower"
+				    : "the model has no vision tower";
+	bool text = !role->model.tower;
+	bool ipc = !text && worker->vision.cuda_ipc;
+	bool sized = worker->vision.cache_mib != EMBEDDING_CACHE_MIB;
+	const struct idle_setting settings[] = {
+		{ text && worker->timing.vision_ms > 0 &&
+			  (!pool || pool->timing),
+		  "timing.vision_ms", no_tower },
+		{ text && (sized || worker->vision.cuda_ipc ||
+			   worker->vision.encoder_parallel != ENCODER_TP),
+		  "vision", no_tower },
+		{ !text && sized && engine->backend != BACKEND_SGLANG,
+		  "vision.cache_mib", "it is a setting of SGLang" },
+		{ !text && sized && engine->backend == BACKEND_SGLANG &&
+			  role->kind == ROLE_DECODE,
+		  "vision.cache_mib", "they encode nothing" },
+		{ !text && worker->timing.vision_ms > 0 &&
+			  engine->backend == BACKEND_SGLANG &&
+			  role->kind == ROLE_DECODE,
+		  "timing.vision_ms", "they encode nothing" },
+		{ ipc && why_no_ipc(role), "vision.cuda_ipc",
+		  why_no_ipc(role) },
+	};
+
+	note(notes, role, settings, COUNT_OF(settings));
+}
+
+static void note_kernels(json_t *notes, const struct role *role)
+{
+	static const char no_experts[] = "the model has no experts";
+	const struct worker_config *worker = role->worker;
+	const struct estimator_config *estimator = &role->estimator;
+	bool dense = !model_has_experts(&role->model);
+	bool wide = role->config->engine.moe_backend != UNSET;
+	const struct idle_setting settings[] = {
+		{ dense && worker->parallelism.moe_tensor > 1,
+		  "parallelism.moe_tensor", no_experts },
+		{ dense && worker->parallelism.moe_expert > 1,
+		  "parallelism.moe_expert", no_experts },
+		{ dense && estimator->moe_quant_mode != UNSET, "moe_quant_mode",
+		  no_experts },
+		{ dense && wide, "moe_backend", no_experts },
+		{ !dense && wide &&
+			  role->layout.tensor * role->layout.ranks == 1,
+		  "moe_backend", "one GPU has all the experts" },
+		{ role->kv_dtype != KV_FP8 &&
+			  estimator->fmha_quant_mode > DTYPE_BF16,
+		  "fmha_quant_mode", "fp8 attention needs an fp8 KV cache" },
+		{ worker->timing.type != TIMING_DEFAULT &&
+			  estimator->database_mode != DATABASE_SILICON,
+		  "database_mode", "the times are given" },
+	};
+
+	note(notes, role, settings, COUNT_OF(settings));
+}
+
+static void note_scheduler(json_t *notes, const struct role *role)
+{
+	static const char no_cache[] = "prefix caching is off";
+	const struct worker_config *worker = role->worker;
+	const struct scheduler_config *scheduler = &worker->scheduler;
+	bool split = role->kind != ROLE_AGGREGATED;
+	bool staged = role->layout.stages > 1;
+	const struct idle_setting settings[] = {
+		{ staged && worker->host_loop, "host_loop",
+		  "pipeline stages turn the overlap off" },
+		{ worker->serial_asked && scheduler->async_scheduling &&
+			  !staged &&
+			  role->config->engine.backend == BACKEND_VLLM,
+		  "host_loop", "on vLLM, scheduler.async_scheduling decides" },
+		{ staged && !scheduler->async_scheduling,
+		  "scheduler.async_scheduling",
+		  "pipeline stages turn the overlap off" },
+		{ scheduler->skip_finishing_rows &&
+			  (!worker->host_loop || staged),
+		  "scheduler.skip_finishing_rows",
+		  "only the host loop has ghost rows" },
+		{ scheduler->skip_finishing_rows && role->kind == ROLE_PREFILL,
+		  "scheduler.skip_finishing_rows", "they do not decode" },
+		{ scheduler->policy == POLICY_LPM &&
+			  !worker->kv_cache.prefix_caching,
+		  "scheduler.policy", no_cache },
+		{ (scheduler->policy == POLICY_LPM &&
+		   role->kind == ROLE_DECODE) ||
+			  (scheduler->policy == POLICY_LOF && split),
+		  "scheduler.policy", "they take requests in order" },
+		{ worker->kv_cache.decode_radix_cache &&
+			  !worker->kv_cache.prefix_caching,
+		  "kv_cache.decode_radix_cache", no_cache },
+		{ split && scheduler->mixed_chunk, "scheduler.mixed_chunk",
+		  one_phase },
+		{ split && scheduler->prefill_decode_interval,
+		  "scheduler.prefill_decode_interval", one_phase },
+		{ scheduler->prefill_schedule_interval > 1 &&
+			  (role->layout.ranks == 1 ||
+			   role->kind == ROLE_PREFILL),
+		  "scheduler.prefill_schedule_interval",
+		  "it needs attention DP, and requests that decode" },
+		{ scheduler->receive_interval > 1 && role->kind == ROLE_PREFILL,
+		  "scheduler.receive_interval", "they do not decode" },
+	};
+
+	note(notes, role, settings, COUNT_OF(settings));
+}
+
+static void note_batch_wait(json_t *notes, const struct role *role)
+{
+	static const char passes[] = "scheduler.batch_wait_passes";
+	const struct scheduler_config *scheduler = &role->worker->scheduler;
+	bool has_passes = scheduler->batch_wait_passes > 0;
+	bool has_ratio = scheduler->batch_wait_ratio > 0;
+	const struct idle_setting settings[] = {
+		{ has_passes && !has_ratio, passes,
+		  "it needs batch_wait_ratio" },
+		{ has_ratio && !has_passes, "scheduler.batch_wait_ratio",
+		  "it needs batch_wait_passes" },
+		{ has_passes && role->kind != ROLE_AGGREGATED, passes,
+		  one_phase },
+		{ has_passes && role->layout.ranks > 1, passes,
+		  "attention DP turns the wait off" },
+	};
+
+	note(notes, role, settings, COUNT_OF(settings));
+}
+
+static void note_handoff(json_t *notes, const struct role *role)
+{
+	static const char no_time[] =
+		"without a bandwidth, a transfer takes no time";
+	const struct engine_config *engine = &role->config->engine;
+	const struct transfer_config *transfer = engine->kv_transfer;
+	const struct kv_cache_config *cache = &role->worker->kv_cache;
+	bool instant = transfer->bandwidth_gb_per_second == UNSET;
+	const struct idle_setting settings[] = {
+		{ instant && transfer->bytes_per_token != UNSET,
+		  "kv_transfer.bytes_per_token", no_time },
+		{ instant && transfer->timing_mode != TRANSFER_MISSING,
+		  "kv_transfer.timing_mode", no_time },
+		{ engine->backend == BACKEND_SGLANG && !cache->prefix_caching &&
+			  !cache->decode_radix_cache,
+		  "kv_cache.prefix_caching",
+		  "they cache nothing without decode_radix_cache" },
+	};
+
+	note(notes, role, settings, COUNT_OF(settings));
+}
+
+static void note_encoder(json_t *notes, const struct role *role)
+{
+	const struct encoder_config *encoder =
+		role->config->engine.workers.encoder;
+	const struct stages *stages =
+		encoder->frontend && encoder->frontend->own.stages.count
+			? &encoder->frontend->own.stages
+			: NULL;
+	const struct idle_setting settings[] = {
+		{ encoder->mode == ENCODER_NATIVE &&
+			  encoder->rate_degradation != RATE_DEGRADATION,
+		  "rate_degradation", "they are simulated" },
+		{ stages && !encoder->frontend->own.measured_for &&
+			  (stages->count > 1 || stages->items->workers > 1 ||
+			   stages->items->concurrency_scale.count),
+		  "frontend.stages, beyond the first service_ms,",
+		  "a server preprocesses its own batch, an image at a time" },
+	};
+
+	note(notes, role, settings, COUNT_OF(settings));
+}
+
+void role_note(json_t *notes, const struct role *role)
+{
+	note_calibration(notes, role);
+	if (role->kind == ROLE_ENCODER) {
+		note_encoder(notes, role);
+		return;
+	}
+	note_vision(notes, role);
+	note_kernels(notes, role);
+	note_scheduler(notes, role);
+	note_batch_wait(notes, role);
+	if (role->kind == ROLE_DECODE)
+		note_handoff(notes, role);
+}

@@ -1,0 +1,181 @@
+#include "compile/search/layouts.h"
+
+#include <string.h>
+
+enum {
+	WORKER_GPUS_MAX = 16
+};
+
+static const char *const layout_keys[] = { "replicas",	 "tensor",
+					   "pipeline",	 "attention_data",
+					   "moe_tensor", "moe_expert" };
+
+static void put_if_open(json_t *shape, const json_t *given, const char *key,
+			int64_t value)
+{
+	if (!json_at(given, key))
+		json_put(shape, key, json_integer(value));
+}
+
+/* A size that is given as a number; 1 if it has a domain of its own. */
+static int64_t fixed_size(const json_t *given, const char *key)
+{
+	return max64(1, min64(json_integer_value(json_at(given, key)),
+			      REPLICAS_MAX));
+}
+
+static void add_expert_splits(json_t *shapes, json_t *shape, int64_t gpus,
+			      bool known)
+{
+	for (int64_t groups = 1; groups <= (known ? gpus : WORKER_GPUS_MAX);
+	     groups *= 2) {
+		json_t *split = json_copy(shape);
+
+		if (known)
+			json_put(split, "moe_tensor",
+				 json_integer(gpus / groups));
+		json_put(split, "moe_expert", json_integer(groups));
+		if (known && gpus % groups)
+			json_decref(split);
+		else
+			json_array_append_new(shapes, split);
+	}
+}
+
+/* Every power of two for the keys left out, within one worker's GPUs. */
+static json_t *open_shapes(const json_t *given, bool experts)
+{
+	bool open_tensor = !json_at(given, "tensor");
+	bool open_ranks = experts && !json_at(given, "attention_data");
+	bool open_experts = experts && !json_at(given, "moe_tensor") &&
+			    !json_at(given, "moe_expert");
+	bool known = !is_domain(json_at(given, "tensor")) &&
+		     !is_domain(json_at(given, "attention_data"));
+	int64_t fixed = fixed_size(given, "tensor") *
+			fixed_size(given, "attention_data");
+	int64_t room = max64(1, WORKER_GPUS_MAX / fixed);
+	json_t *shapes = json_array();
+
+	for (int64_t tensor = 1; tensor <= (open_tensor ? room : 1);
+	     tensor *= 2) {
+		for (int64_t ranks = 1;
+		     ranks <= (open_ranks ? room / tensor : 1); ranks *= 2) {
+			json_t *shape = json_object();
+
+			put_if_open(shape, given, "tensor", tensor);
+			if (open_ranks)
+				json_put(shape, "attention_data",
+					 json_integer(ranks));
+			if (open_experts)
+				add_expert_splits(shapes, shape,
+						  fixed * tensor * ranks,
+						  known);
+			else
+				json_array_append(shapes, shape);
+			json_decref(shape);
+		}
+	}
+	return shapes;
+}
+
+static bool check_entries(const json_t *entries, struct error *error)
+{
+	if (!json_array_size(entries))
+		return error_set(error, "expected at least one layout");
+	for (size_t i = 0; i < json_array_size(entries); i++) {
+		const json_t *entry = json_array_get(entries, i);
+		size_t sizes = 0;
+
+		for (size_t key = 0; key < COUNT_OF(layout_keys); key++)
+			sizes += json_integer_value(
+					 json_at(entry, layout_keys[key])) > 0;
+		for (size_t earlier = 0; earlier < i; earlier++)
+			if (json_equal(entry, json_array_get(entries, earlier)))
+				return error_set(error,
+						 "repeats an earlier layout") ||
+				       error_under_index(error, i);
+		if (sizes == COUNT_OF(layout_keys) &&
+		    sizes == json_object_size(entry))
+			continue;
+		error_set(
+			error,
+			"expected replicas, tensor, pipeline, attention_data, "
+			"moe_tensor and moe_expert, each an integer from 1");
+		return error_under_index(error, i);
+	}
+	return true;
+}
+
+static bool check_preset(const json_t *preset, const json_t *given,
+			 struct error *error)
+{
+	bool named = json_is_string(preset) &&
+		     strcmp(json_string_value(preset), "default") == 0;
+
+	if (!preset || json_is_false(preset) ||
+	    (json_is_object(preset) && !json_object_size(preset)))
+		return true;
+	if (!named && !json_is_array(preset))
+		return error_set(
+			error,
+			"expected default, false or a list of layouts, got %s",
+			json_show(preset).text);
+	for (size_t key = 0; key < COUNT_OF(layout_keys); key++) {
+		if (json_at(given, layout_keys[key])) {
+			error_set(error, "chooses %s too", layout_keys[key]);
+			return error_hint(
+				error,
+				"remove one of the two; with preset: false, "
+				"only keys that are left out are searched");
+		}
+	}
+	return named || check_entries(preset, error);
+}
+
+bool layouts_add(struct space *space, enum role_kind role, bool experts,
+		 int64_t budget, struct error *error)
+{
+	const char *path = role_path(role, "parallelism", &space->arena);
+	json_t *given = json_at(space->base, path);
+	json_t *preset = json_at(given, "preset");
+
+	/*
+	 * Whole layouts are its choices, or it is no mapping and will be
+	 * refused.
+	 */
+	if (is_domain(given) || (given && !json_is_object(given)))
+		return true;
+	if (!check_preset(preset, given, error))
+		return error_under(error, "preset") || error_under(error, path);
+
+	json_t *shapes = json_is_array(preset) ? json_incref(preset)
+					       : open_shapes(given, experts);
+
+	if (!json_is_array(preset) && !json_at(given, "replicas")) {
+		space->replicas[role] =
+			(struct domain){ budget, NULL, 1, 1, true };
+		space->fills_budget[role] = true;
+	}
+	json_object_del(given, "preset");
+	return space_add_variable(space, path, domain_of_list(shapes), true,
+				  error);
+}
+
+json_t *layouts_preset_schema(void)
+{
+	json_t *sizes = json_object();
+
+	for (size_t key = 0; key < COUNT_OF(layout_keys); key++)
+		json_put(sizes, layout_keys[key],
+			 json_pack("{s:s, s:i}", "type", "integer", "minimum",
+				   1));
+
+	json_t *layout = json_pack("{s:s, s:o, s:i, s:b}", "type", "object",
+				   "properties", sizes, "minProperties",
+				   (int)COUNT_OF(layout_keys),
+				   "additionalProperties", false);
+
+	return json_pack("{s:[{s:[s, b, {}, n]}, {s:s, s:i, s:b, s:o}]}",
+			 "anyOf", "enum", "default", false, "type", "array",
+			 "minItems", 1, "uniqueItems", true, "items", layout);
+}

@@ -1,0 +1,351 @@
+#include "compile/search/legality.h"
+
+#include <string.h>
+
+enum {
+	VARIANTS_KEPT = 100000
+};
+
+const char *const skip_names[SKIPS] = {
+	[SKIP_OVER_BUDGET] = "over_gpu_budget",
+	[SKIP_UNDER_MINIMUM] = "under_min_gpus",
+	[SKIP_SETTINGS] = "conflicting_settings",
+	[SKIP_LAYOUT] = "illegal_layout",
+	[SKIP_MEMORY] = "does_not_fit",
+	[SKIP_REQUEST] = "request_too_long",
+};
+
+void survey_release(struct survey *survey)
+{
+	hash_release(&survey->variants);
+	arena_release(&survey->arena);
+	arena_release(&survey->scratch);
+}
+
+json_t *survey_config(const struct space *space,
+		      const struct candidate *candidate)
+{
+	json_t *config = space_config(space, candidate);
+	json_t *engine = json_at(config, "engine");
+	const json_t *versions = json_at(engine, "backend_version");
+	json_t *version = json_at(versions, json_text_at(engine, "backend"));
+
+	/* A search may give a version for each backend. */
+	if (json_is_object(versions))
+		json_put(engine, "backend_version",
+			 version ? json_incref(version) : json_null());
+	return config;
+}
+
+/*
+ * The other roles go back to their defaults, so that no fault of theirs is
+ * blamed on this scope.
+ */
+static json_t *config_for(const struct space *space,
+			  const struct variant *variant)
+{
+	struct candidate candidate = { 0 };
+
+	candidate.points[SCOPE_ALL] = variant->shared_point;
+	candidate.points[variant->scope] = variant->point;
+
+	json_t *config = survey_config(space, &candidate);
+	json_t *workers = json_at(config, "engine.workers");
+
+	for (int64_t role = 0; role < LANGUAGE_ROLES; role++)
+		if (role != variant->scope && space->has_role[role])
+			json_put(workers, role_names[role],
+				 json_pack("{s:O*}", "timing",
+					   json_at(json_at(workers,
+							   role_names[role]),
+						   "timing")));
+	if (variant->scope != SCOPE_LOAD)
+		json_object_del(config, "router");
+	return config;
+}
+
+/* Makes an error the variant's reason. True, as the search goes on. */
+static bool skip(struct survey *survey, struct variant *variant,
+		 enum skip reason, struct error *error)
+{
+	variant->skip = reason;
+	variant->why = arena_printf(&survey->arena, "%s%s%s", error->key,
+				    *error->key ? ": " : "", error->message);
+	*error = (struct error){ 0 };
+	return true;
+}
+
+/* SGLang takes a longer one alone. */
+static bool check_prompt(const struct role *role, struct error *error)
+{
+	const struct engine_config *engine = &role->config->engine;
+	const struct source *source = &role->config->traffic.source;
+
+	if (engine->enable_chunked_prefill ||
+	    engine->backend == BACKEND_SGLANG ||
+	    source->type != SOURCE_SYNTHETIC || role->kind == ROLE_DECODE ||
+	    role->kind == ROLE_ENCODER)
+		return true;
+
+	double tokens = role_mean_image_tokens(role) +
+			length_mean(&source->input_tokens);
+
+	return tokens <= (double)role->worker->scheduler.max_batched_tokens ||
+	       error_key(error, "scheduler.max_batched_tokens",
+			 "is below a mean prompt's %.0f tokens, and prefill is "
+			 "not chunked",
+			 tokens) ||
+	       config_blame(role->kind, error);
+}
+
+/* A candidate that cut its replies short would pass for a fast one. */
+static bool check_request(const struct role *role, const struct memory *memory,
+			  struct error *error)
+{
+	const struct source *source = &role->config->traffic.source;
+	double tokens = role_mean_request_tokens(role);
+	int64_t context = role_context_asked(role);
+
+	if (role->kind == ROLE_ENCODER || tokens == UNSET)
+		return true;
+	if (role->kind == ROLE_PREFILL && source->type == SOURCE_SYNTHETIC)
+		tokens += 1 - length_mean(&source->output_tokens);
+	if (context != UNSET && tokens > (double)context)
+		return error_key(error, "context_length",
+				 "is below a mean request's %.0f tokens",
+				 tokens) ||
+		       config_blame(role->kind, error);
+	return tokens < (double)(memory->kv_tokens -
+				 role->worker->kv_cache.block_size) ||
+	       error_key(error, "kv_cache",
+			 "holds %lld tokens, and a mean request has %.0f",
+			 (long long)memory->kv_tokens, tokens) ||
+	       config_blame(role->kind, error);
+}
+
+static bool price(struct survey *survey, struct variant *variant,
+		  struct role *role, const struct memory *memory,
+		  struct error *error)
+{
+	struct demand_means means;
+
+	if (!role_find_kernels(role, error) ||
+	    !demand_of(&means, &role->config->traffic, survey->catalog, error))
+		return false;
+	variant->station =
+		arena_alloc(&survey->arena, sizeof(*variant->station));
+	variant->fewer_sequences =
+		space_next_lower(survey->space, role->kind, variant->point,
+				 "scheduler.max_sequences");
+	return station_of(variant->station, role, memory, &means, error) ||
+	       skip(survey, variant, SKIP_MEMORY, error);
+}
+
+static bool survey_role(struct survey *survey, struct variant *variant,
+			struct config *config, const json_t *root,
+			const struct field_context *context)
+{
+	enum role_kind kind = (enum role_kind)variant->scope;
+	struct error *error = context->error;
+	struct role role;
+	struct memory memory;
+
+	if (kind == ROLE_ENCODER) {
+		variant->gpus = config->engine.workers.encoder->tensor;
+		variant->replicas = config->engine.workers.encoder->replicas;
+	} else {
+		const struct parallelism_config *sizes =
+			&config->engine.workers.roles[kind]->parallelism;
+
+		variant->gpus =
+			sizes->tensor * sizes->pipeline * sizes->attention_data;
+		variant->replicas = sizes->replicas;
+	}
+	if (variant->gpus > survey->search->goal.constraints.max_candidate_gpus)
+		return true;
+	if (!config_check_roles(config, root, error) ||
+	    !config_check_backend(config, error))
+		return skip(survey, variant, SKIP_SETTINGS, error);
+	if (!config_load_files(config, context) ||
+	    !role_load(&role, config, kind, survey->catalog, context->arena,
+		       error))
+		return false;
+	if (!role_lay_out(&role, role.worker->parallelism.tensor, error))
+		return skip(survey, variant, SKIP_LAYOUT, error);
+	if (!memory_account(&memory, &role, error) ||
+	    !(memory.fits || memory_refuse(&memory, &role, error)))
+		return skip(survey, variant, SKIP_MEMORY, error);
+	if (!check_request(&role, &memory, error) ||
+	    !check_prompt(&role, error))
+		return skip(survey, variant, SKIP_REQUEST, error);
+	return !survey->prices || price(survey, variant, &role, &memory, error);
+}
+
+/* Else the least that meets the SLA would be that with the least load. */
+static bool check_thrift(const struct survey *survey,
+			 const struct config *config, struct error *error)
+{
+	const struct goal *goal = &survey->search->goal;
+	int load = config->traffic.load.type;
+	bool chosen = load == LOAD_KV_FRACTION || load == LOAD_CAPACITY ||
+		      space_varies(survey->space, "traffic.load");
+
+	if (!target_is_thrift((enum target)goal->target) ||
+	    goal->constraints.min_goodput_rps != UNSET ||
+	    (!chosen && (load == LOAD_CONCURRENCY ||
+			 config->evaluation.sla.attainment != UNSET)))
+		return true;
+	error_key(error, "target", "%s needs to know how much is to be served",
+		  target_names[goal->target]);
+	return error_hint(error, "add constraints.min_goodput_rps, or use one "
+				 "fixed concurrency");
+}
+
+static bool check_offer(const struct goal *goal,
+			const struct offered_load *load, struct error *error)
+{
+	if (load->type == LOAD_CONCURRENCY || load->type == LOAD_KV_FRACTION ||
+	    load->type == LOAD_CAPACITY ||
+	    goal->constraints.min_goodput_rps <= load->rps)
+		return true;
+	error_key(error, "optimization.constraints.min_goodput_rps",
+		  "is above the %g requests/s that are offered", load->rps);
+	return error_hint(error, "lower it, or raise the load");
+}
+
+static bool survey_load(struct survey *survey, struct variant *variant,
+			const struct config *config, struct error *error)
+{
+	struct demand_means means;
+
+	if (!demand_of(&means, &config->traffic, survey->catalog, error))
+		return false;
+	variant->load = offered_load_of(&config->traffic, &means);
+	variant->think_ms = means.think_ms;
+	variant->sla = config->evaluation.sla;
+	if (!goal_check(&survey->search->goal, &config->evaluation, error) ||
+	    !check_thrift(survey, config, error))
+		return error_under(error, "optimization");
+	return check_offer(&survey->search->goal, &variant->load, error) ||
+	       (space_varies(survey->space, "traffic.load") &&
+		skip(survey, variant, SKIP_SETTINGS, error));
+}
+
+static bool survey_variant(struct survey *survey, struct variant *variant,
+			   struct error *error)
+{
+	static const char for_one_policy[] = "applies only when policy";
+	struct field_context context = { &survey->scratch, NULL, error };
+	json_t *root = config_for(survey->space, variant);
+	struct config config;
+	bool ok = config_read_keys(&config, root, &context);
+
+	if (!ok && strncmp(error->message, for_one_policy,
+			   strlen(for_one_policy)) == 0)
+		ok = skip(survey, variant, SKIP_SETTINGS, error);
+	else if (ok)
+		ok = variant->scope == SCOPE_LOAD
+			     ? survey_load(survey, variant, &config, error)
+			     : survey_role(survey, variant, &config, root,
+					   &context);
+	json_decref(root);
+	arena_reset(&survey->scratch);
+	return ok;
+}
+
+static const struct variant *find_variant(struct survey *survey,
+					  const struct candidate *candidate,
+					  int64_t scope, struct error *error)
+{
+	int64_t point = candidate->points[scope];
+	int64_t shared_point = candidate->points[SCOPE_ALL];
+	uint64_t hash = hash_pair((uint64_t)shared_point,
+				  (uint64_t)point * SCOPES + (uint64_t)scope);
+	struct variant *variant;
+
+	for (struct hash_node *node = hash_first(&survey->variants, hash); node;
+	     node = hash_next(node)) {
+		variant = CONTAINER_OF(node, struct variant, node);
+		if (variant->scope == scope && variant->point == point &&
+		    variant->shared_point == shared_point)
+			return variant;
+	}
+	variant = arena_alloc(&survey->arena, sizeof(*variant));
+	*variant = (struct variant){ .scope = scope,
+				     .point = point,
+				     .shared_point = shared_point };
+	hash_insert(&survey->variants, &variant->node, hash);
+	return survey_variant(survey, variant, error) ? variant : NULL;
+}
+
+bool survey_blueprint(struct survey *survey, const struct candidate *candidate,
+		      struct blueprint *blueprint, struct error *error)
+{
+	if (survey->variants.count > VARIANTS_KEPT) {
+		hash_release(&survey->variants);
+		arena_reset(&survey->arena);
+	}
+	*blueprint = (struct blueprint){ 0 };
+	for (int64_t scope = SCOPE_ALL; scope--;)
+		if ((scope == SCOPE_LOAD || survey->space->has_role[scope]) &&
+		    !(blueprint->variants[scope] =
+			      find_variant(survey, candidate, scope, error)))
+			return false;
+	return true;
+}
+
+static int64_t replicas_of(const struct blueprint *blueprint,
+			   const struct candidate *candidate, size_t role)
+{
+	return candidate->replicas[role] ? candidate->replicas[role]
+					 : blueprint->variants[role]->replicas;
+}
+
+enum skip survey_judge(const struct survey *survey,
+		       const struct blueprint *blueprint,
+		       const struct candidate *candidate, const char **why)
+{
+	const struct constraints *limits = &survey->search->goal.constraints;
+	int64_t gpus = 0;
+
+	for (size_t role = 0; role < ROLES; role++)
+		gpus += blueprint->variants[role]
+				? replicas_of(blueprint, candidate, role) *
+					  blueprint->variants[role]->gpus
+				: 0;
+	if (gpus > limits->max_candidate_gpus) {
+		*why = "it has more GPUs than max_candidate_gpus";
+		return SKIP_OVER_BUDGET;
+	}
+	if (gpus < limits->min_candidate_gpus) {
+		*why = "it has fewer GPUs than min_candidate_gpus";
+		return SKIP_UNDER_MINIMUM;
+	}
+	for (size_t scope = 0; scope < SCOPE_ALL; scope++) {
+		if (blueprint->variants[scope] &&
+		    blueprint->variants[scope]->skip) {
+			*why = blueprint->variants[scope]->why;
+			return blueprint->variants[scope]->skip;
+		}
+	}
+	return SKIP_NONE;
+}
+
+struct proposal survey_proposal(const struct blueprint *blueprint,
+				const struct candidate *candidate)
+{
+	const struct variant *load = blueprint->variants[SCOPE_LOAD];
+	struct proposal proposal = { .load = load->load,
+				     .think_ms = load->think_ms,
+				     .sla = load->sla };
+
+	for (size_t role = 0; role < ROLES; role++) {
+		if (blueprint->variants[role]) {
+			proposal.stations[role] =
+				blueprint->variants[role]->station;
+			proposal.replicas[role] =
+				(double)replicas_of(blueprint, candidate, role);
+		}
+	}
+	return proposal;
+}

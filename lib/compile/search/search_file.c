@@ -1,0 +1,450 @@
+#include "compile/search/search_file.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+#include "compile/search/layouts.h"
+
+struct reader {
+	struct search_file *search;
+	struct catalog *catalog;
+	struct error *error;
+};
+
+bool is_search(const json_t *root)
+{
+	return json_object_get(root, "optimization");
+}
+
+static bool read_section(void *member, const char *key, const json_t *root,
+			 const struct field_context *context)
+{
+	struct field field = *field_find(&config_field, key);
+
+	field.type = FIELD_SECTION;
+	field.offset = 0;
+	return field_read(&field, json_at(root, key), member, context);
+}
+
+bool optimizer_read(struct optimizer *optimizer, const json_t *root,
+		    const struct field_context *context)
+{
+	*optimizer = (struct optimizer){ 0 };
+	return read_section(optimizer, "optimizer", root, context);
+}
+
+static void search_unless_given(json_t *base, const char *path,
+				const char *choices)
+{
+	char *section = xstrdup(path);
+
+	*strrchr(section, '.') = '\0';
+
+	const json_t *parent = json_at(base, section);
+
+	if (!json_at(base, path) &&
+	    (!parent || (json_is_object(parent) && !is_domain(parent))))
+		json_put_at(base, path,
+			    json_pack("{s:o}", "choices",
+				      json_loads(choices, 0, NULL)));
+	free(section);
+}
+
+/* AISimulate searches these where a file leaves them out. */
+static void add_usual_domains(struct space *space, enum role_kind role)
+{
+	if (role != ROLE_DECODE)
+		search_unless_given(space->base,
+				    role_path(role,
+					      "scheduler.max_batched_tokens",
+					      &space->arena),
+				    "[8192, 16384, 32768]");
+	search_unless_given(
+		space->base,
+		role_path(role, "scheduler.max_sequences", &space->arena),
+		role == ROLE_PREFILL ? "[1, 2, 4, 8, 16, 32, 64, 128, 256]"
+				     : "[256, 512, 1024]");
+}
+
+bool holds_roles(const struct field *field)
+{
+	/* Its workers are only a count. */
+	if (strcmp(field->key, "tokenization") == 0)
+		return false;
+	return field_find(field, "parallelism") ||
+	       field_find(field, "workers") ||
+	       field_find(field, "aggregated") ||
+	       field_find(field, "batch_size");
+}
+
+/* Replicas are kept apart, as they change nothing about a worker. */
+static bool add_domain(struct space *space, const json_t *value,
+		       const char *path, struct error *error)
+{
+	const struct field *field = field_find(&config_field, path);
+	struct domain domain = { 0 };
+
+	if (field->type == FIELD_REFUSED)
+		return error_key(error, path, "not supported: %s", field->help);
+	if (strncmp(path, "evaluation", strlen("evaluation")) == 0) {
+		error_key(error, path,
+			  "judges all the candidates alike, so it cannot be "
+			  "searched");
+		return error_hint(
+			error,
+			"give one value; aisim-score --sla tries another");
+	}
+	if (holds_roles(field)) {
+		error_key(error, path, "cannot be searched as a whole");
+		return error_hint(error,
+				  "put the choices on the keys inside it");
+	}
+	for (enum role_kind role = 0; role < ROLES; role++)
+		if (strcmp(path, role_path(role, replicas_key(role),
+					   &space->arena)) == 0)
+			return domain_read(&space->replicas[role], value, field,
+					   role == ROLE_ENCODER, error) ||
+			       error_under(error, path);
+	if (domain_read(&domain, value, field, false, error))
+		return space_add_variable(space, path, domain, false, error);
+	domain_release(&domain);
+	return error_under(error, path);
+}
+
+/*
+ * Takes the domains out of a mapping. One at an unknown key stays, to be
+ * refused with it.
+ */
+static bool take_domains(struct space *space, json_t *mapping, const char *path,
+			 struct error *error)
+{
+	const char *key;
+	json_t *value;
+	void *next;
+
+	json_object_foreach_safe(mapping, next, key, value) {
+		const char *below = arena_printf(&space->arena, "%s%s%s", path,
+						 *path ? "." : "", key);
+
+		if (!is_domain(value) || !field_find(&config_field, below)) {
+			if (!take_domains(space, value, below, error))
+				return false;
+		} else if (add_domain(space, value, below, error)) {
+			json_object_del(mapping, key);
+		} else {
+			return false;
+		}
+	}
+	return true;
+}
+
+/* An unknown model is left for the candidates to name. */
+static bool has_experts(const struct reader *reader, const json_t *models)
+{
+	const json_t *choices = json_at(models, "choices");
+	struct error unknown;
+
+	for (size_t i = 0; i < (choices ? json_array_size(choices) : 1); i++) {
+		const char *name = json_string_value(
+			choices ? json_array_get(choices, i) : models);
+		const struct model *model =
+			name ? catalog_model(reader->catalog, name, &unknown)
+			     : NULL;
+
+		if (model && model_has_experts(model))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Whoever takes the images takes the cost of preprocessing them too. The worker
+ * keeps the host loop that a profile implies, so that only the pool differs.
+ */
+static void place_host_profile(json_t *workers, const char *front, bool pool)
+{
+	json_t *encoder = json_at(workers, "encoder");
+	json_t *worker = json_at(workers, front);
+	json_t *profile = json_at(pool ? worker : encoder, "host_profile");
+	json_t *to = pool ? encoder : worker;
+
+	if (profile && !json_at(to, "host_profile") &&
+	    !json_at(to, "frontend")) {
+		json_put(to, "host_profile", json_deep_copy(profile));
+		/* Encoder servers have only the Python one. */
+		if (pool)
+			json_object_del(json_at(to, "host_profile"),
+					"frontend");
+	}
+	if (!pool || !(profile || json_at(encoder, "host_profile")))
+		return;
+	json_object_del(worker, "host_profile");
+	if (!json_at(worker, "host_loop") &&
+	    !json_at(worker, "scheduler.async_scheduling"))
+		json_put(worker, "host_loop", json_true());
+}
+
+/* Leaves out what the topology does not have. */
+static void trim(struct space *space, enum mode mode, bool pool,
+		 bool pool_varies)
+{
+	json_t *engine = json_at(space->base, "engine");
+	bool split = mode == MODE_DISAGGREGATED;
+
+	json_put(engine, "mode",
+		 json_string(split ? "disaggregated" : "aggregated"));
+	for (enum role_kind role = 0; role < ROLES; role++) {
+		const char *path = role_path(role, NULL, &space->arena);
+
+		space->has_role[role] =
+			role == ROLE_ENCODER
+				? pool
+				: (role != ROLE_AGGREGATED) == split;
+		if (space->has_role[role] && !json_at(space->base, path))
+			json_put_at(space->base, path, json_object());
+	}
+	if (pool_varies)
+		place_host_profile(
+			json_at(engine, "workers"),
+			role_names[split ? ROLE_PREFILL : ROLE_AGGREGATED],
+			pool);
+	for (size_t role = 0; role < ROLES; role++)
+		if (!space->has_role[role])
+			json_object_del(json_at(engine, "workers"),
+					role_names[role]);
+	if (!split)
+		json_object_del(engine, "kv_transfer");
+}
+
+static bool add_space(const struct reader *reader, const json_t *base,
+		      enum mode mode, bool pool, bool pool_varies)
+{
+	struct space *space = &reader->search->spaces[reader->search->count++];
+	bool experts = has_experts(reader, json_at(base, "engine.model"));
+
+	space->base = alloc_checked(json_deep_copy(base));
+	for (size_t scope = 0; scope < SCOPES; scope++)
+		space->sizes[scope] = 1;
+	trim(space, mode, pool, pool_varies);
+	for (enum role_kind role = 0; role < LANGUAGE_ROLES; role++) {
+		const json_t *worker = json_at(
+			space->base, role_path(role, NULL, &space->arena));
+
+		if (!json_is_object(worker) || is_domain(worker))
+			continue;
+		add_usual_domains(space, role);
+		if (!layouts_add(
+			    space, role, experts,
+			    reader->search->goal.constraints.max_candidate_gpus,
+			    reader->error))
+			return false;
+	}
+	return take_domains(space, space->base, "", reader->error);
+}
+
+/*
+ * Sets a bit for each mode: those named, or else those whose roles are
+ * declared, or else both.
+ */
+static bool find_modes(unsigned *modes, const json_t *base, struct error *error)
+{
+	const struct field *field = field_find(&config_field, "engine.mode");
+	json_t *given = json_at(base, "engine.mode");
+	bool joint = json_at(base, "engine.workers.aggregated");
+	bool split = json_at(base, "engine.workers.prefill") ||
+		     json_at(base, "engine.workers.decode");
+	json_t *listed = is_domain(given)
+				 ? json_incref(given)
+				 : json_pack("{s:[O*]}", "choices", given);
+	struct domain domain = { 0 };
+	bool ok = !given || domain_read(&domain, listed, field, false, error);
+
+	*modes = given ? 0
+		       : (joint || !split ? VARIANT(MODE_AGGREGATED) : 0) |
+				 (split || !joint ? VARIANT(MODE_DISAGGREGATED)
+						  : 0);
+	for (size_t i = 0; ok && i < json_array_size(domain.choices); i++) {
+		const char *name =
+			json_string_value(json_array_get(domain.choices, i));
+
+		*modes |= VARIANT(name && (*name == 'd' || *name == 'D'));
+	}
+	domain_release(&domain);
+	json_decref(listed);
+	return ok || error_under(error, "engine.mode");
+}
+
+static bool check_modes(unsigned modes, const json_t *base, struct error *error)
+{
+	static const struct {
+		enum mode mode;
+		const char *path;
+	} parts[] = {
+		{ MODE_AGGREGATED, "engine.workers.aggregated" },
+		{ MODE_DISAGGREGATED, "engine.workers.prefill" },
+		{ MODE_DISAGGREGATED, "engine.workers.decode" },
+		{ MODE_DISAGGREGATED, "engine.kv_transfer" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		if (!json_at(base, parts[i].path) ||
+		    modes & VARIANT(parts[i].mode))
+			continue;
+		error_key(error, parts[i].path,
+			  "belongs to a mode that is not searched");
+		return error_hint(error,
+				  "remove it, or add that mode to engine.mode");
+	}
+	return true;
+}
+
+/* Whether the search has candidates without an encoder pool, and with one. */
+struct pools {
+	bool without, with;
+};
+
+static bool find_pools(struct pools *pools, const json_t *base,
+		       struct error *error)
+{
+	static const char path[] = "engine.workers.encoder.replicas";
+	const json_t *replicas = json_at(base, path);
+	struct domain domain = { 0 };
+	bool ok = !is_domain(replicas) ||
+		  domain_read(&domain, replicas,
+			      field_find(&config_field, path), true, error);
+
+	pools->without =
+		!json_at(base, "engine.workers.encoder") ||
+		(json_is_integer(replicas) && !json_integer_value(replicas));
+	for (int64_t i = 0; ok && i < domain.count; i++)
+		pools->without |= domain_number(&domain, i) == 0;
+	pools->with = !pools->without || domain.count > 1;
+	domain_release(&domain);
+	return ok || error_under(error, path);
+}
+
+/* A pool that pays nothing for preprocessing would beat workers that do. */
+static bool check_pool_pays(const json_t *workers, struct error *error)
+{
+	bool priced = json_at(workers, "aggregated.host_profile") ||
+		      json_at(workers, "prefill.host_profile");
+
+	if (!priced ||
+	    strcasecmp(json_text_at(workers, "encoder.mode"), "native") == 0)
+		return true;
+	error_key(error, "engine.workers.encoder",
+		  "an analytical pool does not price preprocessing, so it "
+		  "cannot be compared with workers that have a host_profile");
+	return error_hint(
+		error, "add mode: native and transfer.bandwidth_gb_per_second");
+}
+
+static bool settle_hardware(json_t *base, const struct goal *goal,
+			    struct error *error)
+{
+	bool automatic =
+		strcmp(json_text_at(base, "engine.hardware"), "auto") == 0;
+
+	if (automatic && goal->hardware)
+		json_put_at(base, "engine.hardware",
+			    json_string(goal->hardware));
+	if (automatic == (goal->hardware != NULL) ||
+	    (goal->hardware && strcmp(json_text_at(base, "engine.hardware"),
+				      goal->hardware) == 0))
+		return true;
+	error_key(error, "engine.hardware", "%s",
+		  automatic ? "is auto, and optimization.hardware is missing"
+			    : "is not auto, so optimization.hardware would be "
+			      "ignored");
+	return error_hint(error, "name the GPU in engine.hardware alone, or "
+				 "list several as its choices");
+}
+
+/* A version for each backend, unless it is one for all or a domain. */
+static bool check_versions(json_t *base, struct error *error)
+{
+	static const char path[] = "engine.backend_version";
+	json_t *versions = json_at(base, path);
+	const char *key;
+	json_t *version;
+
+	if (is_domain(versions))
+		return true;
+	json_object_foreach(versions, key, version) {
+		size_t i = 0;
+
+		while (backend_names[i] && strcmp(backend_names[i], key) != 0)
+			i++;
+		if (backend_names[i] && !json_is_object(version))
+			continue;
+		error_key(error, key,
+			  "expected vllm, sglang or trtllm, with one version");
+		return error_under(error, path);
+	}
+	return true;
+}
+
+static bool add_spaces(const struct reader *reader, json_t *base)
+{
+	unsigned modes;
+	struct pools pools;
+
+	if (!json_is_object(json_at(base, "engine")))
+		return error_key(
+			reader->error, "engine",
+			"expected a mapping with the model and the hardware");
+	if (!settle_hardware(base, &reader->search->goal, reader->error) ||
+	    !check_versions(base, reader->error) ||
+	    !find_modes(&modes, base, reader->error) ||
+	    !check_modes(modes, base, reader->error) ||
+	    !find_pools(&pools, base, reader->error) ||
+	    (pools.with &&
+	     !check_pool_pays(json_at(base, "engine.workers"), reader->error)))
+		return false;
+	search_unless_given(base, "engine.backend", "[\"vllm\", \"sglang\"]");
+
+	bool varies = pools.without && json_at(base, "engine.workers.encoder");
+
+	for (enum mode mode = 0; mode <= MODE_DISAGGREGATED; mode++) {
+		if (!(modes & VARIANT(mode)))
+			continue;
+		if (pools.without &&
+		    !add_space(reader, base, mode, false, varies))
+			return false;
+		if (pools.with && !add_space(reader, base, mode, true, varies))
+			return false;
+	}
+	return true;
+}
+
+bool search_file_read(struct search_file *search, const json_t *root,
+		      struct catalog *catalog,
+		      const struct field_context *context)
+{
+	json_t *base = alloc_checked(json_deep_copy(root));
+	struct buffer text = { 0 };
+
+	*search = (struct search_file){ 0 };
+	json_write(&text, root, JSON_SORTED);
+	snprintf(search->id, sizeof(search->id), "%016" PRIx64,
+		 hash_bytes(text.data, text.length));
+	json_object_del(base, "optimization");
+	json_object_del(base, "optimizer");
+
+	bool ok =
+		read_section(&search->goal, "optimization", root, context) &&
+		optimizer_read(&search->optimizer, root, context) &&
+		add_spaces(&(struct reader){ search, catalog, context->error },
+			   base);
+
+	buffer_release(&text);
+	json_decref(base);
+	return ok;
+}
+
+void search_file_release(struct search_file *search)
+{
+	for (size_t i = 0; i < search->count; i++)
+		space_release(&search->spaces[i]);
+}

@@ -1,0 +1,196 @@
+#include "compile/search/space.h"
+
+#include <string.h>
+
+static const double points_max = 1e15;
+
+void space_release(struct space *space)
+{
+	for (size_t scope = 0; scope < SCOPES; scope++) {
+		for (size_t i = 0; i < space->variables[scope].count; i++)
+			domain_release(
+				&space->variables[scope].items[i].domain);
+		free(space->variables[scope].items);
+	}
+	for (size_t role = 0; role < ROLES; role++)
+		domain_release(&space->replicas[role]);
+	json_decref(space->base);
+	arena_release(&space->arena);
+}
+
+const char *replicas_key(enum role_kind role)
+{
+	return role == ROLE_ENCODER ? "replicas" : "parallelism.replicas";
+}
+
+/* What follows a section in a path below it, or NULL. */
+static const char *below(const char *path, const char *section)
+{
+	size_t length = strlen(section);
+
+	return strncmp(path, section, length) == 0 && path[length] == '.'
+		       ? path + length + 1
+		       : NULL;
+}
+
+static size_t scope_of(const char *path)
+{
+	const char *worker = below(path, "engine.workers");
+
+	for (size_t role = 0; worker && role < ROLES; role++)
+		if (below(worker, role_names[role]))
+			return role;
+	return below(path, "traffic.load") || below(path, "traffic.stop") ||
+			       below(path, "router")
+		       ? SCOPE_LOAD
+		       : SCOPE_ALL;
+}
+
+bool space_add_variable(struct space *space, const char *path,
+			struct domain domain, bool merges, struct error *error)
+{
+	struct variable variable = { arena_string(&space->arena, path), domain,
+				     merges };
+	size_t scope = scope_of(path);
+
+	VECTOR_PUSH(space->variables[scope], variable);
+	if ((double)space->sizes[scope] * (double)domain.count > points_max) {
+		error_key(error, path, "takes the search past %g combinations",
+			  points_max);
+		return error_hint(error, "use larger steps, or scale: log");
+	}
+	space->sizes[scope] *= domain.count;
+	return true;
+}
+
+double space_size(const struct space *space)
+{
+	double size = 1;
+
+	for (size_t role = ROLES; role--;)
+		size *= (double)max64(1, space->replicas[role].count);
+	for (size_t scope = SCOPES; scope--;)
+		size *= (double)space->sizes[scope];
+	return size;
+}
+
+bool space_varies(const struct space *space, const char *path)
+{
+	for (size_t scope = 0; scope < SCOPES; scope++) {
+		for (size_t i = 0; i < space->variables[scope].count; i++) {
+			const struct variable *variable =
+				&space->variables[scope].items[i];
+
+			if (variable->domain.count > 1 &&
+			    (strcmp(variable->path, path) == 0 ||
+			     below(variable->path, path) ||
+			     below(path, variable->path)))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* Calls back with each setting. The callback takes over its value. */
+static void each_setting(const struct space *space,
+			 const struct candidate *candidate,
+			 void (*take)(void *, const char *, json_t *),
+			 void *context)
+{
+	struct arena arena = { 0 };
+
+	for (size_t scope = SCOPES; scope--;) {
+		int64_t point = candidate->points[scope];
+
+		for (size_t i = 0; i < space->variables[scope].count; i++) {
+			const struct variable *variable =
+				&space->variables[scope].items[i];
+			json_t *value =
+				domain_value(&variable->domain,
+					     point % variable->domain.count);
+			const char *key;
+			json_t *member;
+
+			point /= variable->domain.count;
+			if (!variable->merges) {
+				take(context, variable->path, value);
+				continue;
+			}
+			json_object_foreach(value, key, member)
+				take(context,
+				     arena_printf(&arena, "%s.%s",
+						  variable->path, key),
+				     json_incref(member));
+			json_decref(value);
+		}
+	}
+	for (enum role_kind role = 0; role < ROLES; role++)
+		if (candidate->replicas[role])
+			take(context,
+			     role_path(role, replicas_key(role), &arena),
+			     json_integer(candidate->replicas[role]));
+	arena_release(&arena);
+}
+
+static void put_setting(void *config, const char *path, json_t *value)
+{
+	json_put_at(config, path, value);
+}
+
+json_t *space_config(const struct space *space,
+		     const struct candidate *candidate)
+{
+	json_t *config = alloc_checked(json_deep_copy(space->base));
+
+	each_setting(space, candidate, put_setting, config);
+	return config;
+}
+
+static void describe_setting(void *context, const char *path, json_t *value)
+{
+	struct buffer *out = context;
+	const char *worker = below(path, "engine.workers");
+
+	buffer_printf(out, "%s%.*s%s%s=", out->length ? " " : "",
+		      worker ? (int)strcspn(worker, ".") : 0,
+		      worker ? worker : "", worker ? "." : "",
+		      strrchr(path, '.') ? strrchr(path, '.') + 1 : path);
+	if (json_is_string(value))
+		buffer_puts(out, json_string_value(value));
+	else
+		json_write(out, value, JSON_LINE);
+	json_decref(value);
+}
+
+void space_describe(struct buffer *out, const struct space *space,
+		    const struct candidate *candidate)
+{
+	each_setting(space, candidate, describe_setting, out);
+}
+
+double space_next_lower(const struct space *space, enum role_kind role,
+			int64_t point, const char *key)
+{
+	for (size_t i = 0; i < space->variables[role].count; i++) {
+		const struct variable *variable =
+			&space->variables[role].items[i];
+		int64_t index = point % variable->domain.count;
+		double own = domain_number(&variable->domain, index);
+		double lower = 0;
+
+		point /= variable->domain.count;
+		if (strcmp(below(below(variable->path, "engine.workers"),
+				 role_names[role]),
+			   key) != 0)
+			continue;
+		if (!variable->domain.choices)
+			return index ? own - variable->domain.step : 0;
+		for (int64_t other = 0; other < variable->domain.count; other++)
+			if (domain_number(&variable->domain, other) < own)
+				lower = fmax(lower,
+					     domain_number(&variable->domain,
+							   other));
+		return lower;
+	}
+	return 0;
+}

@@ -1,0 +1,120 @@
+#include "io/data_path.h"
+
+#include <dirent.h>
+#include <stdbool.h>
+#include <string.h>
+
+static bool has_name(const char *const *paths, size_t count, const char *path)
+{
+	for (size_t i = 0; i < count; i++)
+		if (strcmp(strrchr(paths[i], '/'), strrchr(path, '/')) == 0)
+			return true;
+	return false;
+}
+
+static bool has_suffix(const char *name, const char *suffixes)
+{
+	const char *end = strrchr(name, '.');
+
+	for (const char *at = end ? strstr(suffixes, end) : NULL; at;
+	     at = strstr(at + 1, end))
+		if (strchr(" ", at[strlen(end)]))
+			return true;
+	return false;
+}
+
+static void add_folder(struct paths *paths, const char *folder,
+		       const char *suffixes, struct arena *arena)
+{
+	struct dirent **entries;
+	int count = scandir(folder, &entries, NULL, alphasort);
+
+	for (int i = 0; i < count; i++) {
+		const char *name = entries[i]->d_name;
+
+		if (name[0] != '.' && has_suffix(name, suffixes))
+			VECTOR_PUSH(*paths,
+				    arena_printf(arena, "%s/%s", folder, name));
+		free(entries[i]);
+	}
+	if (count >= 0)
+		free(entries);
+}
+
+struct paths share_list_all(const char *subfolder, const char *suffixes,
+			    struct arena *arena)
+{
+	char *program = realpath("/proc/self/exe", NULL);
+	struct paths paths = { 0 };
+
+	for (const char *rest = getenv("AISIM_PATH"); rest && *rest;) {
+		int length = (int)strcspn(rest, ":");
+
+		if (length)
+			add_folder(&paths,
+				   arena_printf(arena, "%.*s/%s", length, rest,
+						subfolder),
+				   suffixes, arena);
+		rest += length + (rest[length] == ':');
+	}
+	if (program) {
+		*strrchr(program, '/') = '\0';
+		add_folder(&paths,
+			   arena_printf(arena, "%s/../share/aisim/%s", program,
+					subfolder),
+			   suffixes, arena);
+		free(program);
+	}
+
+	const char **grown = paths.items;
+
+	paths.items = arena_copy(arena, grown, paths.count * sizeof(*grown));
+	free(grown);
+	return paths;
+}
+
+struct paths share_list(const char *subfolder, const char *suffixes,
+			struct arena *arena)
+{
+	struct paths paths = share_list_all(subfolder, suffixes, arena);
+	size_t kept = 0;
+
+	for (size_t i = 0; i < paths.count; i++)
+		if (!has_name(paths.items, kept, paths.items[i]))
+			paths.items[kept++] = paths.items[i];
+	paths.count = kept;
+	return paths;
+}
+
+const char *share_find(const char *subfolder, const char *name,
+		       struct arena *arena, struct error *error)
+{
+	struct paths paths =
+		share_list_all(subfolder, strrchr(name, '.'), arena);
+
+	for (size_t i = 0; i < paths.count; i++)
+		if (strcmp(strrchr(paths.items[i], '/') + 1, name) == 0)
+			return paths.items[i];
+	error_fail(error, "cannot find %s/%s among aisim's files", subfolder,
+		   name);
+	error_hint(
+		error,
+		"install aisim again, or name its share folder in AISIM_PATH");
+	return NULL;
+}
+
+const char *share_name(const char *path, struct arena *arena)
+{
+	const char *slash = strrchr(path, '/');
+	char *name = arena_string(arena, slash ? slash + 1 : path);
+	char *suffix = strrchr(name, '.');
+
+	if (suffix)
+		*suffix = '\0';
+
+	const char *dashes = strstr(name, "--");
+
+	return dashes ? arena_printf(arena, "%.*s/%s", (int)(dashes - name),
+				     name, dashes + 2)
+		      : name;
+}

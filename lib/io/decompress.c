@@ -1,0 +1,313 @@
+#include "io/decompress.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <unistd.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include "base/number.h"
+#include "base/text.h"
+
+enum {
+	CHUNK_BYTES = 1 << 16,
+	MAGIC_BYTES = 4,
+	LAYERS_MAX = 3
+};
+
+/* One encoding that is being undone. It reads what the layer below it makes. */
+struct layer {
+	const struct codec *codec;
+	union {
+		ZSTD_DStream *zstd;
+		z_stream gzip;
+		iconv_t unicode;
+	};
+	struct buffer coded;
+	size_t consumed;
+	bool unfinished; /* inside a frame */
+};
+
+struct codec {
+	const char *name;
+	char magic[MAGIC_BYTES + 1]; /* '?' is any byte, and '*' any but NUL */
+	bool (*open)(struct layer *layer);
+
+	/* Decodes up to CHUNK_BYTES. Returns NULL, or what is wrong. */
+	const char *(*step)(struct layer *layer, struct buffer *into);
+	void (*close)(struct layer *layer);
+	const char *cure; /* for one that is only recognised */
+};
+
+struct decoder {
+	int descriptor;
+	bool started, ended;
+	struct layer layers[LAYERS_MAX];
+	size_t depth;
+};
+
+static bool open_zstd(struct layer *layer)
+{
+	layer->zstd = ZSTD_createDStream();
+	return layer->zstd;
+}
+
+static const char *step_zstd(struct layer *layer, struct buffer *into)
+{
+	ZSTD_inBuffer from = { layer->coded.data, layer->coded.length,
+			       layer->consumed };
+	ZSTD_outBuffer to = { buffer_room(into, CHUNK_BYTES), CHUNK_BYTES, 0 };
+	size_t left = ZSTD_decompressStream(layer->zstd, &to, &from);
+
+	if (ZSTD_isError(left))
+		return ZSTD_getErrorName(left);
+	if (to.pos || from.pos > layer->consumed)
+		layer->unfinished = left != 0;
+	layer->consumed = from.pos;
+	into->length += to.pos;
+	return NULL;
+}
+
+static void close_zstd(struct layer *layer)
+{
+	ZSTD_freeDStream(layer->zstd);
+}
+
+static bool open_gzip(struct layer *layer)
+{
+	const int gzip_header = 16;
+
+	layer->gzip = (z_stream){ 0 };
+	return inflateInit2(&layer->gzip, MAX_WBITS + gzip_header) == Z_OK;
+}
+
+static const char *step_gzip(struct layer *layer, struct buffer *into)
+{
+	z_stream *gzip = &layer->gzip;
+
+	gzip->next_in = (Bytef *)layer->coded.data + layer->consumed;
+	gzip->avail_in = (uInt)(layer->coded.length - layer->consumed);
+	gzip->next_out = (Bytef *)buffer_room(into, CHUNK_BYTES);
+	gzip->avail_out = CHUNK_BYTES;
+
+	int status = inflate(gzip, Z_NO_FLUSH);
+
+	if (status == Z_BUF_ERROR) /* it needs more */
+		return NULL;
+	if (status != Z_OK && status != Z_STREAM_END)
+		return gzip->msg ? gzip->msg : zError(status);
+	layer->unfinished = status != Z_STREAM_END;
+	layer->consumed = layer->coded.length - gzip->avail_in;
+	into->length += CHUNK_BYTES - gzip->avail_out;
+	if (status == Z_STREAM_END) /* cat may have joined another to it */
+		inflateReset(gzip);
+	return NULL;
+}
+
+static void close_gzip(struct layer *layer)
+{
+	inflateEnd(&layer->gzip);
+}
+
+static bool open_unicode(struct layer *layer)
+{
+	layer->unicode = iconv_open("UTF-8", layer->codec->name);
+	return (intptr_t)layer->unicode != -1;
+}
+
+static const char *step_unicode(struct layer *layer, struct buffer *into)
+{
+	char *from = layer->coded.data + layer->consumed;
+	size_t left = layer->coded.length - layer->consumed;
+	char *to = buffer_room(into, CHUNK_BYTES);
+	size_t room = CHUNK_BYTES;
+	bool stopped =
+		iconv(layer->unicode, &from, &left, &to, &room) == (size_t)-1;
+
+	layer->consumed = layer->coded.length - left;
+	into->length += CHUNK_BYTES - room;
+	return stopped && errno == EILSEQ ? "not a character" : NULL;
+}
+
+static void close_unicode(struct layer *layer)
+{
+	iconv_close(layer->unicode);
+}
+
+#define UNICODE open_unicode, step_unicode, close_unicode
+
+static const struct codec codecs[] = {
+	{ "zstd", "\x28\xb5\x2f\xfd", open_zstd, step_zstd, close_zstd },
+	/* The skippable frame with which pzstd starts. */
+	{ "zstd", "\x50\x2a\x4d\x18", open_zstd, step_zstd, close_zstd },
+	{ "gzip", "\x1f\x8b??", open_gzip, step_gzip, close_gzip },
+	{ "UTF-32LE", "\xff\xfe\0\0", UNICODE },
+	{ "UTF-32BE", "\0\0\xfe\xff", UNICODE },
+	{ "UTF-16LE", "\xff\xfe??", UNICODE },
+	{ "UTF-16BE", "\xfe\xff??", UNICODE },
+	{ "UTF-16LE", "*\0*\0", UNICODE },
+	{ "UTF-16BE", "\0*\0*", UNICODE },
+	{ "a zip archive or a workbook", "PK\3\4",
+	  .cure = "unzip it, or save the sheet as CSV" },
+	{ "packed with xz", "\3757zX", .cure = "unpack it with unxz" },
+	{ "packed with bzip2", "BZh?", .cure = "unpack it with bunzip2" },
+	{ "Parquet", "PAR1",
+	  .cure = "pipe it in: duckdb -csv -c \"FROM 'FILE.parquet'\" | ..." },
+};
+
+static bool matches(const char *magic, const char *bytes)
+{
+	for (size_t i = 0; i < MAGIC_BYTES; i++)
+		if (magic[i] == '*' ? !bytes[i]
+				    : magic[i] != '?' && magic[i] != bytes[i])
+			return false;
+	return true;
+}
+
+static const struct codec *find_codec(const struct buffer *head)
+{
+	for (size_t i = 0; head->length >= MAGIC_BYTES && i < COUNT_OF(codecs);
+	     i++)
+		if (matches(codecs[i].magic, head->data))
+			return &codecs[i];
+	return NULL;
+}
+
+struct decoder *decoder_new(int descriptor)
+{
+	struct decoder *decoder = xcalloc(1, sizeof(*decoder));
+
+	decoder->descriptor = descriptor;
+	return decoder;
+}
+
+void decoder_free(struct decoder *decoder)
+{
+	while (decoder->depth) {
+		struct layer *layer = &decoder->layers[--decoder->depth];
+
+		layer->codec->close(layer);
+		buffer_release(&layer->coded);
+	}
+	close(decoder->descriptor);
+	free(decoder);
+}
+
+static enum read_result read_file(struct decoder *decoder, struct buffer *into,
+				  struct error *error)
+{
+	ssize_t size;
+
+	if (decoder->ended)
+		return READ_END;
+	do
+		size = read(decoder->descriptor, buffer_room(into, CHUNK_BYTES),
+			    CHUNK_BYTES);
+	while (size < 0 && errno == EINTR);
+	if (size < 0) {
+		error_fail(error, "cannot read: %s", strerror(errno));
+		return READ_FAILED;
+	}
+	into->length += (size_t)size;
+	decoder->ended = !size;
+	return size ? READ_OK : READ_END;
+}
+
+static void keep_unconsumed(struct layer *layer)
+{
+	layer->coded.length -= layer->consumed;
+	memmove(layer->coded.data, layer->coded.data + layer->consumed,
+		layer->coded.length);
+	layer->consumed = 0;
+}
+
+/* Reads through this many layers. */
+static enum read_result read_through(struct decoder *decoder, size_t depth,
+				     struct buffer *into, struct error *error)
+{
+	if (!depth)
+		return read_file(decoder, into, error);
+
+	struct layer *layer = &decoder->layers[depth - 1];
+	size_t length = into->length;
+	size_t consumed = layer->consumed;
+	const char *damage = layer->codec->step(layer, into);
+
+	if (damage) {
+		error_set(error, "damaged %s data: %s", layer->codec->name,
+			  damage);
+		error_hint(error,
+			   "copy the file again, or pipe it in unpacked");
+		return READ_FAILED;
+	}
+	if (into->length > length || layer->consumed > consumed)
+		return READ_OK;
+	keep_unconsumed(layer);
+
+	enum read_result result =
+		read_through(decoder, depth - 1, &layer->coded, error);
+
+	if (result != READ_END || (!layer->unfinished && !layer->coded.length))
+		return result;
+	error_set(error, "the %s data is cut short", layer->codec->name);
+	error_hint(error, "copy or pack the file again");
+	return READ_FAILED;
+}
+
+/* The layer takes over the head. */
+static bool add_layer(struct decoder *decoder, const struct codec *codec,
+		      struct buffer *head, struct error *error)
+{
+	struct layer *layer = &decoder->layers[decoder->depth];
+
+	if (codec->cure) {
+		error_set(error, "the file is %s, not text", codec->name);
+		return error_hint(error, "%s", codec->cure);
+	}
+	if (decoder->depth == LAYERS_MAX) {
+		error_set(error, "the file is packed over and over");
+		return error_hint(error, "unpack it first");
+	}
+	*layer = (struct layer){ codec, .coded = *head };
+	if (!codec->open(layer))
+		return error_fail(error, "cannot decode %s here", codec->name);
+	decoder->depth++;
+	*head = (struct buffer){ 0 };
+	return true;
+}
+
+/* Adds layers until what comes through them starts as plain text. */
+static bool find_layers(struct decoder *decoder, struct buffer *head,
+			struct error *error)
+{
+	for (;;) {
+		enum read_result result = READ_OK;
+
+		while (result == READ_OK && head->length < MAGIC_BYTES)
+			result = read_through(decoder, decoder->depth, head,
+					      error);
+
+		const struct codec *codec = find_codec(head);
+
+		if (result == READ_FAILED || !codec)
+			return result != READ_FAILED;
+		if (!add_layer(decoder, codec, head, error))
+			return false;
+	}
+}
+
+enum read_result decoder_read(struct decoder *decoder, struct buffer *text,
+			      struct error *error)
+{
+	if (decoder->started)
+		return read_through(decoder, decoder->depth, text, error);
+	decoder->started = true;
+
+	struct buffer head = { 0 };
+	bool ok = find_layers(decoder, &head, error);
+	size_t mark = byte_order_mark_length(buffer_string(&head));
+
+	buffer_add(text, head.data + mark, head.length - mark);
+	buffer_release(&head);
+	return ok ? READ_OK : READ_FAILED;
+}

@@ -1,0 +1,72 @@
+/*
+ * A search makes and drops millions of small JSON values, which malloc() keeps
+ * merging and splitting again. These go back on a list for their size instead.
+ */
+#include "io/json.h"
+
+enum {
+	SIZES = 32, /* in words, with the header */
+	SLAB_WORDS = 8192
+};
+
+/* The word before a value has its size; that of a free one, the next. */
+union word {
+	size_t size;
+	union word *next;
+	json_int_t integer;
+	double real;
+};
+
+/* The process's, as malloc()'s own state is. */
+static struct {
+	union word *free[SIZES];
+	union word *slab;
+	size_t slab_left;
+} heap;
+
+static void *take(size_t bytes)
+{
+	size_t size = (bytes + 2 * sizeof(union word) - 1) / sizeof(union word);
+	union word *block;
+
+	if (size >= SIZES) {
+		block = xmalloc(size * sizeof(*block));
+	} else if ((block = heap.free[size])) {
+		heap.free[size] = block->next;
+	} else {
+		if (heap.slab_left < size) {
+			heap.slab = xmalloc(SLAB_WORDS * sizeof(*block));
+			heap.slab_left = SLAB_WORDS;
+		}
+		block = heap.slab;
+		heap.slab += size;
+		heap.slab_left -= size;
+	}
+	block->size = size;
+	return block + 1;
+}
+
+static void give_back(void *value)
+{
+	union word *block = (union word *)value - 1;
+	size_t size = block->size;
+
+	if (size >= SIZES) {
+		free(block);
+	} else {
+		block->next = heap.free[size];
+		heap.free[size] = block;
+	}
+}
+
+#ifdef __SANITIZE_ADDRESS__
+static const bool sanitizing = true; /* which must see every value */
+#else
+static const bool sanitizing = false;
+#endif
+
+void json_recycle_memory(void)
+{
+	if (!sanitizing)
+		json_set_alloc_funcs(take, give_back);
+}

@@ -1,0 +1,171 @@
+#include "io/json.h"
+
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+enum {
+	DEPTH_MAX = 32,
+	EXACT_DIGITS = 15, /* that a double always holds */
+	NUMBER_MAX = 40
+};
+
+struct scanner {
+	const char *at, *end;
+	int depth;
+};
+
+static json_t *scan_value(struct scanner *scanner);
+
+static bool take(struct scanner *scanner, char wanted)
+{
+	bool found = scanner->at < scanner->end && *scanner->at == wanted;
+
+	scanner->at += found;
+	return found;
+}
+
+static bool take_word(struct scanner *scanner, const char *word)
+{
+	while (*word && take(scanner, *word))
+		word++;
+	return !*word;
+}
+
+/* Returns how many, up to NUMBER_MAX. Past 19, *value is of no use. */
+static int take_digits(struct scanner *scanner, uint64_t *value)
+{
+	const char *start = scanner->at, *at = start;
+	uint64_t sum = *value;
+
+	for (; at < scanner->end && *at >= '0' && *at <= '9'; at++)
+		sum = sum * 10 + (uint64_t)(*at - '0');
+	scanner->at = at;
+	*value = sum;
+	return at - start < NUMBER_MAX ? (int)(at - start) : NUMBER_MAX;
+}
+
+/* From after its opening quote. NULL unless it is plain. */
+static const char *take_string(struct scanner *scanner, size_t *length)
+{
+	const char *text = scanner->at;
+
+	*length = json_plain_length(text, scanner->end);
+	scanner->at += *length;
+	return take(scanner, '"') ? text : NULL;
+}
+
+static json_t *long_real(const char *start, const char *end)
+{
+	char text[NUMBER_MAX] = "";
+
+	if (end - start >= NUMBER_MAX)
+		return NULL;
+	memcpy(text, start, (size_t)(end - start));
+	return json_real(
+		strtod(text, NULL)); /* which is NULL for an infinity */
+}
+
+static json_t *scan_number(struct scanner *scanner)
+{
+	const char *start = scanner->at;
+	int sign = take(scanner, '-') ? -1 : 1;
+	uint64_t digits = 0;
+	int whole = take_digits(scanner, &digits);
+	int places = 0;
+	double scale = 1;
+
+	if (!whole || (whole > 1 && start[sign < 0] == '0') ||
+	    (take(scanner, '.') && !(places = take_digits(scanner, &digits))))
+		return NULL;
+	if (take(scanner, 'e')) {
+		if (!take(scanner, '-'))
+			take(scanner, '+');
+		return take_digits(scanner, &digits)
+			       ? long_real(start, scanner->at)
+			       : NULL;
+	}
+	if (!places)
+		return whole < 19 ? json_integer(sign * (json_int_t)digits)
+				  : NULL;
+	if (whole + places > EXACT_DIGITS)
+		return long_real(start, scanner->at);
+	while (places--)
+		scale *= 10;
+	return json_real(sign * ((double)digits / scale));
+}
+
+static bool scan_item(struct scanner *scanner, json_t *array)
+{
+	return json_array_append_new(array, scan_value(scanner)) == 0;
+}
+
+/* A repeated key leaves the size as it was. */
+static bool scan_member(struct scanner *scanner, json_t *object)
+{
+	size_t size = json_object_size(object);
+	size_t length = 0;
+	const char *key =
+		take(scanner, '"') ? take_string(scanner, &length) : NULL;
+
+	return key && take(scanner, ':') &&
+	       json_object_setn_new_nocheck(object, key, length,
+					    scan_value(scanner)) == 0 &&
+	       json_object_size(object) > size;
+}
+
+/* From after its opening bracket. */
+static json_t *scan_into(struct scanner *scanner, json_t *container,
+			 char closing)
+{
+	bool ok = ++scanner->depth < DEPTH_MAX;
+
+	if (ok && !take(scanner, closing)) {
+		do
+			ok = closing == '}' ? scan_member(scanner, container)
+					    : scan_item(scanner, container);
+		while (ok && take(scanner, ','));
+		ok = ok && take(scanner, closing);
+	}
+	scanner->depth--;
+	if (ok)
+		return container;
+	json_decref(container);
+	return NULL;
+}
+
+static json_t *scan_value(struct scanner *scanner)
+{
+	size_t length;
+	const char *text;
+
+	switch (scanner->at < scanner->end ? *scanner->at++ : '"') {
+	case '{':
+		return scan_into(scanner, json_object(), '}');
+	case '[':
+		return scan_into(scanner, json_array(), ']');
+	case '"':
+		text = take_string(scanner, &length);
+		return text ? json_stringn_nocheck(text, length) : NULL;
+	case 't':
+		return take_word(scanner, "rue") ? json_true() : NULL;
+	case 'f':
+		return take_word(scanner, "alse") ? json_false() : NULL;
+	case 'n':
+		return take_word(scanner, "ull") ? json_null() : NULL;
+	default:
+		scanner->at--;
+		return scan_number(scanner);
+	}
+}
+
+json_t *json_scan(const char *text, size_t length)
+{
+	struct scanner scanner = { text, text + length };
+	json_t *value = length ? scan_value(&scanner) : NULL;
+
+	if (scanner.at == scanner.end)
+		return value;
+	json_decref(value);
+	return NULL;
+}

@@ -1,0 +1,187 @@
+#include "io/named_row.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "base/number.h"
+#include "io/json.h"
+
+enum {
+	DEPTH_MAX = 64
+};
+
+/* What databases and data frames write for a gap. */
+static const char *unless_gap(const char *text)
+{
+	static const char *const gaps[] = { "",	  "null", "nan", "none",
+					    "na", "n/a",  "\\n" };
+
+	for (size_t i = 0; !isdigit((unsigned char)*text) && i < COUNT_OF(gaps);
+	     i++)
+		if (strcasecmp(text, gaps[i]) == 0)
+			return NULL;
+	return text;
+}
+
+void cells_from_csv(struct cells *cells, const struct csv *csv,
+		    const struct csv_row *row)
+{
+	cells->row.count = 0;
+	for (size_t i = 0; i < csv->header.cells.count; i++)
+		VECTOR_PUSH(cells->row,
+			    ((struct cell){ csv->header.cells.items[i],
+					    unless_gap(row->cells.items[i]) }));
+}
+
+/* Each function on JSON returns the text after its part, or NULL. */
+static const char *skip_space(const char *at)
+{
+	return at + strspn(at, " \t");
+}
+
+static const char *skip_string(const char *at)
+{
+	for (at++; *at != '"'; at++)
+		if (!*at || (*at == '\\' && !*++at))
+			return NULL;
+	return at + 1;
+}
+
+/* Only its brackets and strings are checked: its reader knows the rest. */
+static const char *skip_list(const char *at)
+{
+	size_t depth = 0;
+
+	do {
+		at += strcspn(at, "\"[]");
+		if (*at == '"')
+			at = skip_string(at);
+		else if (*at)
+			depth = *at++ == '[' ? depth + 1 : depth - 1;
+		else
+			return NULL;
+	} while (at && depth);
+	return at;
+}
+
+static char *keep(struct cells *cells, const char *from, const char *to)
+{
+	size_t length = (size_t)(to - from);
+
+	return memcpy(arena_alloc(&cells->arena, length + 1), from, length);
+}
+
+static const char *take_string(struct cells *cells, const char *at,
+			       const char **text)
+{
+	const char *end = *at == '"' ? skip_string(at) : NULL;
+
+	if (!end)
+		return NULL;
+	*text = keep(cells, at + 1, end - 1);
+	if (!strchr(*text, '\\'))
+		return end;
+
+	json_t *string = json_loadb(at, (size_t)(end - at),
+				    JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+
+	/* Half a surrogate pair or a NUL stays escaped: logs hold such text. */
+	if (string &&
+	    strlen(json_string_value(string)) == json_string_length(string))
+		*text = arena_string(&cells->arena, json_string_value(string));
+	json_decref(string);
+	return end;
+}
+
+static const char *take_value(struct cells *cells, const char *at,
+			      const char *name)
+{
+	struct cell cell = { name, .is_json = *at != '"' };
+	const char *end;
+
+	if (cell.is_json) {
+		end = *at == '[' ? skip_list(at)
+				 : at + strcspn(at, ",:\"{}] \t");
+		if (!end || end == at)
+			return NULL;
+		cell.text = unless_gap(keep(cells, at, end));
+	} else {
+		end = take_string(cells, at, &cell.text);
+	}
+	if (cell.text && !*cell.text)
+		cell.text = NULL;
+	VECTOR_PUSH(cells->row, cell);
+	return end;
+}
+
+static const char *take_object(struct cells *cells, const char *at,
+			       const char *path, int depth)
+{
+	if (*at != '{' || depth == DEPTH_MAX)
+		return NULL;
+	if (*skip_space(at + 1) == '}')
+		return skip_space(at + 1) + 1;
+	do {
+		const char *name;
+
+		at = take_string(cells, skip_space(at + 1), &name);
+		if (!at || *skip_space(at) != ':')
+			return NULL;
+		at = skip_space(skip_space(at) + 1);
+		if (path)
+			name = arena_printf(&cells->arena, "%s.%s", path, name);
+		at = *at == '{' ? take_object(cells, at, name, depth + 1)
+				: take_value(cells, at, name);
+		if (!at)
+			return NULL;
+		at = skip_space(at);
+	} while (*at == ',');
+	return *at == '}' ? at + 1 : NULL;
+}
+
+bool cells_from_json(struct cells *cells, struct line line, struct error *error)
+{
+	cells->row.count = 0;
+	arena_reset(&cells->arena);
+	if (take_object(cells, skip_space(line.text), NULL, 0) ==
+	    line.text + line.length)
+		return true;
+
+	json_t *value = json_parse_line(line.text, line.length, error);
+
+	if (!value && error->hint[0]) /* past a limit */
+		return false;
+	if (json_is_object(value))
+		error_set(error, "the row is nested too deeply: over %d levels",
+			  DEPTH_MAX);
+	else if (value)
+		error_set(error, "expected a JSON object, got %s",
+			  json_show(value).text);
+	json_decref(value);
+	return error_hint(error, "each line must be one whole JSON object");
+}
+
+void cells_release(struct cells *cells)
+{
+	free(cells->row.items);
+	arena_release(&cells->arena);
+}
+
+bool names_alike(const char *a, const char *b)
+{
+	for (;; a++, b++) {
+		a += strspn(a, " -_");
+		b += strspn(b, " -_");
+		if (!*a ||
+		    tolower((unsigned char)*a) != tolower((unsigned char)*b))
+			return !*a && !*b;
+	}
+}
+
+bool cells_have(const struct cells *cells, const char *name)
+{
+	for (size_t i = 0; i < cells->row.count; i++)
+		if (names_alike(cells->row.items[i].name, name))
+			return true;
+	return false;
+}

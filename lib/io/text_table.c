@@ -1,0 +1,159 @@
+#include "io/text_table.h"
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/invariant.h"
+
+enum {
+	COLUMNS_MAX = 32,
+	GAP = 2
+};
+
+/* Stands in the columns that the cell before it covers. */
+static const char spanned[] = "spanned";
+
+void table_cell(struct table *table, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *text = arena_vprintf(&table->arena, format, arguments);
+	va_end(arguments);
+
+	for (char *c = text; *c; c++)
+		if ((unsigned char)*c < ' ')
+			*c = ' ';
+	VECTOR_PUSH(table->cells, text);
+}
+
+void table_number(struct table *table, double value, int places)
+{
+	table_cell(table, "%s", number_grouped(value, places).text);
+}
+
+void table_span(struct table *table)
+{
+	VECTOR_PUSH(table->cells, spanned);
+}
+
+void table_end_row(struct table *table)
+{
+	VECTOR_PUSH(table->cells, NULL);
+}
+
+void table_row(struct table *table, const char *cells)
+{
+	for (;; cells++) {
+		size_t length = strcspn(cells, "|");
+
+		table_cell(table, "%.*s", (int)length, cells);
+		cells += length;
+		if (!*cells)
+			break;
+	}
+	table_end_row(table);
+}
+
+/* Characters, not bytes: UTF-8 continuation bytes take no room. */
+static int width_of(const char *text)
+{
+	int width = 0;
+
+	for (; *text; text++)
+		width += ((unsigned char)*text & 0xc0) != 0x80;
+	return width;
+}
+
+static void end_line(struct buffer *out)
+{
+	while (out->length && out->data[out->length - 1] == ' ')
+		out->length--;
+	buffer_puts(out, "\n");
+}
+
+/* How many columns the cell at this index covers. A heading covers none. */
+static size_t span_at(const struct table *table, size_t index, size_t column)
+{
+	size_t span = 1;
+
+	while (table->cells.items[index + span] == spanned)
+		span++;
+	return column || table->cells.items[index + 1] ? span : 0;
+}
+
+/* How much narrower a cell is than the columns that it covers. */
+static int slack_of(const char *cell, const int *widths, size_t span)
+{
+	int room = -GAP;
+
+	for (size_t i = 0; i < span; i++)
+		room += widths[i] + GAP;
+	return span ? room - width_of(cell) : 0;
+}
+
+/* Widens the columns for their own cells, or else for those that span. */
+static void fit(const struct table *table, int *widths, bool spanning)
+{
+	size_t column = 0;
+
+	for (size_t i = 0; i < table->cells.count; i++) {
+		const char *cell = table->cells.items[i];
+		size_t span =
+			cell && cell != spanned ? span_at(table, i, column) : 0;
+
+		INVARIANT(column + span < COLUMNS_MAX);
+		if (span && (span > 1) == spanning)
+			widths[column] -= (int)min64(
+				0, slack_of(cell, widths + column, span));
+		column = cell ? column + 1 : 0;
+	}
+}
+
+static void put_spanning(struct buffer *out, const char *text, int slack)
+{
+	char rule = *text && slack >= 4 ? '-' : ' ';
+
+	for (int i = 0; i < slack; i++) {
+		bool touches = i == slack / 2 - 1 || i == slack / 2;
+
+		buffer_printf(out, "%s%c", i == slack / 2 ? text : "",
+			      touches ? ' ' : rule);
+	}
+	buffer_printf(out, "%s%*s", slack ? "" : text, GAP, "");
+}
+
+void table_finish(struct table *table, struct buffer *out, const char *indent)
+{
+	int widths[COLUMNS_MAX] = { 0 };
+	size_t column = 0;
+
+	fit(table, widths, false);
+	fit(table, widths, true);
+	for (size_t i = 0; i < table->cells.count; i++) {
+		const char *cell = table->cells.items[i];
+
+		if (!cell) {
+			end_line(out);
+			column = 0;
+			continue;
+		}
+
+		size_t span = span_at(table, i, column);
+		int slack = slack_of(cell, widths + column, span);
+		bool left = (table->left | 1) >> column & 1;
+
+		buffer_puts(out, column ? "" : indent);
+		if (span > 1)
+			put_spanning(out, cell, slack);
+		else
+			buffer_printf(out, "%*s%s%*s", left ? 0 : slack, "",
+				      cell, GAP + (left ? slack : 0), "");
+		i += span ? span - 1 : 0;
+		column += span;
+	}
+	free(table->cells.items);
+	arena_release(&table->arena);
+	*table = (struct table){ 0 };
+}

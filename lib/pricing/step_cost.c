@@ -1,0 +1,331 @@
+#include "pricing/step_cost.h"
+
+#include <string.h>
+
+#define SURFACE(member)                                                   \
+	FIELD(SECTION, cost_model, member), .only = VARIANT(COST_CURVES), \
+					    .fields = surface_fields,     \
+					    .check = surface_check
+#define FIXED .only = VARIANT(COST_FIXED), .required = true
+#define POLYNOMIAL .only = VARIANT(COST_POLYNOMIAL), .required = true
+
+static const struct field coefficient = { .type = FIELD_REAL,
+					  .min = -1e9,
+					  .max = 1e9 };
+
+static const struct field chunk_fields[] = {
+	{ FIELD(INT, chunk_surface, chunks), .required = true, .min = 1 },
+	{ FIELD(SECTION, chunk_surface, surface), .required = true,
+	  .fields = surface_fields, .check = surface_check },
+	{ .key = NULL },
+};
+
+static const struct field chunk_item = { .type = FIELD_SECTION,
+					 .fields = chunk_fields };
+
+#define TIME .default_text = "0", .max = 1e9
+
+static const struct field overhead_fields[] = {
+	{ FIELD(REAL, overhead, pass_ms), TIME },
+	{ FIELD(REAL, overhead, row_ms), TIME },
+	{ FIELD(REAL, overhead, patch_ms), TIME },
+	{ FIELD(REAL, overhead, image_ms), TIME },
+	{ FIELD(REAL, overhead, launch_ms), TIME },
+	{ FIELD(INT, overhead, graph_rows), .default_text = "0" },
+	{ .key = NULL },
+};
+
+const struct field cost_model_fields[] = {
+	{ FIELD(CHOICE, cost_model, kind), .required = true,
+	  .choices = (const char *const[]){ "curves", "fixed", "polynomial",
+					    NULL } },
+	{ SURFACE(tokens), .required = true },
+	{ SURFACE(shared) },
+	{ SURFACE(sampling) },
+	{ FIELD(LIST, cost_model, prompt_attention),
+	  .only = VARIANT(COST_CURVES), .item = &chunk_item,
+	  .size = sizeof(struct chunk_surface) },
+	{ SURFACE(decode_attention) },
+	{ SURFACE(patches) },
+	{ SURFACE(patch_attention) },
+	{ SURFACE(image_outputs) },
+	{ FIELD(SECTION, cost_model, overhead), .only = VARIANT(COST_CURVES),
+	  .fields = overhead_fields },
+	{ FIELD(REAL, cost_model, prefill_ms), FIXED, .max = 1e9 },
+	{ FIELD(REAL, cost_model, decode_ms), FIXED, .max = 1e9 },
+	{ FIELD(LIST, cost_model, prefill), POLYNOMIAL, .min = 1,
+	  .item = &coefficient, .size = sizeof(double) },
+	{ FIELD(LIST, cost_model, decode), POLYNOMIAL, .min = 1,
+	  .item = &coefficient, .size = sizeof(double) },
+	{ FIELD(REAL, cost_model, decode_floor_ms), POLYNOMIAL, .max = 1e9 },
+	{ FIELD(INT, cost_model, kv_tokens), POLYNOMIAL, .min = 1,
+	  .max = 1e15 },
+	{ FIELD(REAL, cost_model, image_ms), .only = ~VARIANT(COST_CURVES),
+	  .default_text = "0", .max = 1e9 },
+	{ .key = NULL },
+};
+
+bool cost_model_check(void *section, const json_t *given, struct error *error)
+{
+	const struct cost_model *model = section;
+
+	(void)given;
+	for (size_t i = 1; i < model->prompt_attention.count; i++)
+		if (model->prompt_attention.items[i].chunks <=
+		    model->prompt_attention.items[i - 1].chunks)
+			return error_key(error, "prompt_attention",
+					 "the numbers of chunks must rise");
+	return true;
+}
+
+void step_add_chunk(struct step *step, int64_t computed, int64_t tokens)
+{
+	step->prompt_tokens += tokens;
+	step->chunks++;
+	step->prompt_pairs +=
+		(double)tokens * ((double)computed + (double)(tokens + 1) / 2);
+}
+
+int64_t cost_whole_ns(double ms)
+{
+	double ns = ms * 1e6 + 0.5;
+
+	if (ns < 0)
+		return 0;
+	return ns < (double)STEP_MAX_NS ? (int64_t)ns : STEP_MAX_NS;
+}
+
+static double polynomial_at(const double *coefficients, size_t count, double x)
+{
+	double sum = 0;
+
+	while (count--)
+		sum = sum * x + coefficients[count];
+	return sum;
+}
+
+static double formula_ms(const struct cost_model *model,
+			 const struct step *step)
+{
+	if (model->kind == COST_FIXED)
+		return step->prompt_tokens ? model->prefill_ms
+					   : model->decode_ms;
+	if (step->prompt_tokens)
+		return polynomial_at(
+			model->prefill.items, model->prefill.count,
+			(double)(step->prompt_tokens + step->decode_rows));
+
+	double fill = (double)min64(step->decode_keys, model->kv_tokens) /
+		      (double)model->kv_tokens;
+
+	return fmax(
+		model->decode_floor_ms,
+		polynomial_at(model->decode.items, model->decode.count, fill));
+}
+
+static double curve_ms(const struct surface *surface, int64_t x)
+{
+	return x ? surface_at(surface, (double)x, 0) : 0;
+}
+
+static double prompt_attention_ms(const struct cost_model *model,
+				  const struct step *step)
+{
+	const struct chunk_surface *below = model->prompt_attention.items;
+	const struct chunk_surface *last =
+		below + model->prompt_attention.count - 1;
+	double length = (double)step->prompt_tokens / (double)step->chunks;
+	double prefix =
+		fmax(0, step->prompt_pairs / (double)step->prompt_tokens -
+				(length + 1) / 2);
+
+	while (below + 1 < last && below[1].chunks <= step->chunks)
+		below++;
+
+	double ms = surface_at(&below->surface, length, prefix);
+
+	if (below == last || below->chunks == step->chunks)
+		return ms;
+	return ms + (surface_at(&below[1].surface, length, prefix) - ms) *
+			    (double)(step->chunks - below->chunks) /
+			    (double)(below[1].chunks - below->chunks);
+}
+
+static double vision_ms(const struct cost_model *model, const struct step *step)
+{
+	double length = step->patch_pairs / (double)step->patches;
+
+	return curve_ms(&model->patches, step->patches) +
+	       model->overhead.patch_ms * (double)step->patches +
+	       model->overhead.image_ms * (double)step->images +
+	       curve_ms(&model->image_outputs, step->image_outputs) +
+	       surface_at(&model->patch_attention,
+			  (double)step->patches / length, length);
+}
+
+/* The engines capture graphs for 1, 2 and 4 rows, and for multiples of 8. */
+static int64_t padded_tokens(const struct cost_model *model,
+			     const struct step *step)
+{
+	int64_t rows = step->decode_rows;
+
+	if (step->prompt_tokens || rows <= 2 ||
+	    rows > model->overhead.graph_rows)
+		return step->prompt_tokens + rows;
+	return rows <= 4 ? 4 : round_up(rows, 8);
+}
+
+/* All that stays the same from one decode step to the next. */
+static double steady_ms(const struct cost_model *model, const struct step *step)
+{
+	return curve_ms(&model->tokens, padded_tokens(model, step)) +
+	       model->overhead.row_ms * (double)step->sampled_rows +
+	       curve_ms(&model->sampling, step->sampled_rows) +
+	       (step->chunks && model->prompt_attention.count
+			? prompt_attention_ms(model, step)
+			: 0) +
+	       (step->patches ? vision_ms(model, step) : 0);
+}
+
+static double rank_ms(const struct cost_model *model, const struct step *step)
+{
+	double rows = (double)step->decode_rows;
+
+	if (model->kind != COST_CURVES)
+		return formula_ms(model, step) +
+		       (double)step->images * model->image_ms;
+	return steady_ms(model, step) +
+	       (step->decode_rows ? surface_at(&model->decode_attention, rows,
+					       (double)step->decode_keys / rows)
+				  : 0);
+}
+
+/* All that a pass takes besides its slowest rank. */
+static double shared_ms(const struct cost_model *model,
+			const struct step *steps, size_t ranks)
+{
+	int64_t tokens = 0;
+
+	for (size_t i = 0; i < ranks; i++)
+		tokens += steps[i].prompt_tokens + steps[i].decode_rows;
+	return model->kind == COST_CURVES && tokens
+		       ? curve_ms(&model->shared, tokens) +
+				 model->overhead.pass_ms
+		       : 0;
+}
+
+static double slower(double a, double b)
+{
+	return a > b ? a : b;
+}
+
+/* Prompt work runs outside a graph, so the GPU may wait for its launches. */
+static double least_ms(const struct cost_model *model, const struct step *step)
+{
+	return step->prompt_tokens ? model->overhead.launch_ms : 0;
+}
+
+int64_t cost_step_ns(const struct cost_model *model, const struct step *steps,
+		     size_t ranks)
+{
+	double ms = 0;
+	double least = 0;
+
+	for (size_t i = 0; i < ranks; i++) {
+		if (steps[i].prompt_tokens || steps[i].decode_rows)
+			ms = slower(rank_ms(model, &steps[i]), ms);
+		least = slower(least_ms(model, &steps[i]), least);
+	}
+	return cost_whole_ns(
+		slower(ms + shared_ms(model, steps, ranks), least));
+}
+
+double cost_even_step_ms(const struct cost_model *model,
+			 const struct step *step, int64_t ranks)
+{
+	struct step all = { .prompt_tokens = ranks * (step->prompt_tokens +
+						      step->decode_rows) };
+
+	return slower(rank_ms(model, step) + shared_ms(model, &all, 1),
+		      least_ms(model, step));
+}
+
+int64_t cost_encode_ns(const struct cost_model *model, const struct step *step)
+{
+	return cost_whole_ns(model->kind == COST_CURVES
+				     ? vision_ms(model, step)
+				     : model->prefill_ms +
+					       (double)step->images *
+						       model->image_ms);
+}
+
+static struct decode_price *price_of(const struct cost_model *model,
+				     struct decode_memo *memo, int64_t rows)
+{
+	struct decode_price *price =
+		&memo->prices[(size_t)rows % COUNT_OF(memo->prices)];
+
+	if (price->rows != rows) {
+		struct step step = { .decode_rows = rows,
+				     .sampled_rows = rows };
+
+		*price = (struct decode_price){ rows, steady_ms(model, &step),
+						shared_ms(model, &step, 1) };
+	}
+	return price;
+}
+
+/* Raises each of pass_ns to what it would be if this rank were the slowest. */
+static void slow_down(const struct cost_model *model,
+		      struct decode_price *price, int64_t keys, double shared,
+		      int64_t *pass_ns, size_t count)
+{
+	struct decode_price at = *price;
+
+	for (size_t i = 0; i < count; i++, keys += at.rows) {
+		double context = (double)keys / (double)at.rows;
+
+		if (context < at.attention.y || context >= at.attention.y_end)
+			at.attention = price->attention =
+				surface_slope(&model->decode_attention,
+					      (double)at.rows, context);
+
+		double ms = slower(
+			at.steady_ms + slope_at(&at.attention, context), 0);
+
+		pass_ns[i] = max64(pass_ns[i], cost_whole_ns(ms + shared));
+	}
+}
+
+static void slow_down_by_formula(const struct cost_model *model,
+				 struct step step, int64_t *pass_ns,
+				 size_t count)
+{
+	for (size_t i = 0; i < count; i++, step.decode_keys += step.decode_rows)
+		pass_ns[i] = max64(pass_ns[i],
+				   cost_whole_ns(formula_ms(model, &step)));
+}
+
+void cost_decode_steps(const struct cost_model *model, struct decode_memo *memo,
+		       const struct step *steps, size_t ranks, int64_t *pass_ns,
+		       size_t count)
+{
+	int64_t rows = 0;
+
+	for (size_t i = 0; i < ranks; i++)
+		rows += steps[i].decode_rows;
+	memset(pass_ns, 0, count * sizeof(*pass_ns));
+	for (const struct step *step = steps; step < steps + ranks; step++) {
+		if (!step->decode_rows)
+			continue;
+		if (model->kind != COST_CURVES) {
+			slow_down_by_formula(model, *step, pass_ns, count);
+			continue;
+		}
+
+		double shared = price_of(model, memo, rows)->shared_ms;
+
+		slow_down(model, price_of(model, memo, step->decode_rows),
+			  step->decode_keys, shared, pass_ns, count);
+	}
+}

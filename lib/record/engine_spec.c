@@ -1,0 +1,309 @@
+#include "record/engine_spec.h"
+
+const char *const backend_names[] = { "vllm", "sglang", "trtllm", NULL };
+const char *const queue_policy_names[] = {
+	"fcfs", "lpm", "lof", "guaranteed_no_evict", "max_utilization", NULL
+};
+const char *const role_names[] = { "aggregated", "prefill", "decode", "encoder",
+				   NULL };
+const char *const first_token_names[] = { "decode", "prefill", NULL };
+const char *const transfer_extent_names[] = { "destination_missing",
+					      "full_prompt", NULL };
+const char *const encoder_mode_names[] = { "analytical", "native", NULL };
+
+static const struct field stage_fields[] = {
+	{ FIELD(INT, stage, workers), .min = 1, .default_text = "1",
+	  .help = "Requests served at once; the others wait in order." },
+	{ FIELD(REAL, stage, service_ms), .required = true, .max = 1e9,
+	  .help = "The time for one request." },
+	{ FIELD(LIST, stage, concurrency_scale),
+	  .item = &(const struct field){ .type = FIELD_REAL,
+					 .min = 1e-6,
+					 .max = 1e3 },
+	  .size = sizeof(double),
+	  .help = "One factor for each worker: while n requests are being "
+		  "served, each takes service_ms times the nth." },
+	{ .key = NULL },
+};
+
+static bool check_stage(void *section, const json_t *given, struct error *error)
+{
+	const struct stage *stage = section;
+	size_t count = stage->concurrency_scale.count;
+
+	(void)given;
+	return !count || count == (size_t)stage->workers ||
+	       error_key(error, "concurrency_scale",
+			 "expected %zu values, one for each worker, got %zu",
+			 (size_t)stage->workers, count);
+}
+
+const struct field stage_field = { .type = FIELD_SECTION,
+				   .fields = stage_fields,
+				   .check = check_stage };
+
+const struct field tokenization_fields[] = {
+	{ FIELD(INT, tokenization, workers), .min = 1, .default_text = "1",
+	  .help = "Prompts tokenized at once; the others wait in order." },
+	{ FIELD(REAL, tokenization, base_ms), .max = 1e9, .default_text = "0",
+	  .help = "The time for any request." },
+	{ FIELD(REAL, tokenization, per_input_token_us), .max = 1e6,
+	  .default_text = "0", .help = "And for each token of its prompt." },
+	{ .key = NULL },
+};
+
+const struct field router_fields[] = {
+	{ FIELD(CHOICE, router_spec, policy),
+	  .choices = (const char *const[]){ "round_robin", "least_loaded",
+					    "cache_aware", "kv_router", NULL },
+	  .default_text = "round_robin",
+	  .help = "In turn, by unfinished requests, as SGLang's router does, "
+		  "or as Dynamo's does." },
+	{ FIELD(REAL, router_spec, overlap_score_credit), .max = 1e6,
+	  .default_text = "1",
+	  .help = "For `kv_router`: the share of a cached block's prefill that "
+		  "it saves." },
+	{ FIELD(REAL, router_spec, prefill_load_scale), .max = 1e6,
+	  .default_text = "1",
+	  .help = "For `kv_router`: the weight of a block to prefill against "
+		  "one in use." },
+	{ FIELD(REAL, router_spec, temperature), .max = 1e6,
+	  .default_text = "0",
+	  .help = "For `kv_router`: above 0, the choice is random, and favours "
+		  "low costs." },
+	{ "prefill_load_model", FIELD_REFUSED, .default_text = "{type: none}",
+	  .help = "`aic` is not modelled: a prompt counts as pending, in full, "
+		  "until its first token" },
+	{ .key = NULL },
+};
+
+bool router_check(void *section, const json_t *given, struct error *error)
+{
+	const struct router_spec *router = section;
+	const char *key =
+		router->overlap_score_credit != 1 ? "overlap_score_credit"
+		: router->prefill_load_scale != 1 ? "prefill_load_scale"
+		: router->temperature != 0	  ? "temperature"
+						  : NULL;
+
+	(void)given;
+	if (!key || router->policy == ROUTER_KV)
+		return true;
+	error_key(error, key, "applies only when policy is kv_router");
+	return error_hint(error, "remove it, or change 'policy'");
+}
+
+#define POSITIVE .required = true, .min = 1
+
+static const struct field scheduler_fields[] = {
+	{ FIELD(INT, scheduler_spec, max_batched_tokens), POSITIVE },
+	{ FIELD(INT, scheduler_spec, max_prefill_tokens), POSITIVE },
+	{ FIELD(INT, scheduler_spec, max_sequences), POSITIVE },
+	{ FIELD(BOOL, scheduler_spec, chunked_prefill), .required = true },
+	{ FIELD(BOOL, scheduler_spec, mixed_chunk) },
+	{ FIELD(BOOL, scheduler_spec, skip_finishing_rows) },
+	{ FIELD(CHOICE, scheduler_spec, policy), .required = true,
+	  .choices = queue_policy_names },
+	{ FIELD(REAL, scheduler_spec, conservativeness), .default_text = "1" },
+	{ FIELD(INT, scheduler_spec, prefill_decode_interval),
+	  .default_text = "0" },
+	{ FIELD(INT, scheduler_spec, receive_interval), .min = 1,
+	  .max = RECEIVE_INTERVAL_MAX, .default_text = "1" },
+	{ FIELD(INT, scheduler_spec, batch_wait_passes), .default_text = "0" },
+	{ FIELD(REAL, scheduler_spec, batch_wait_ratio), .max = 1,
+	  .default_text = "0" },
+	{ FIELD(INT, scheduler_spec, prefill_schedule_interval), .min = 1,
+	  .default_text = "1" },
+	{ .key = NULL },
+};
+
+static const struct field kv_fields[] = {
+	{ FIELD(INT, kv_spec, tokens), POSITIVE, .max = KV_TOKENS_MAX },
+	{ FIELD(INT, kv_spec, block_size), POSITIVE, .max = BLOCK_SIZE_MAX },
+	{ FIELD(BOOL, kv_spec, prefix_caching), .required = true },
+	{ FIELD(INT, kv_spec, window), .default_text = "0" },
+	{ FIELD(REAL, kv_spec, window_share), .default_text = "0",
+	  .max = KV_TOKENS_MAX },
+	{ FIELD(INT, kv_spec, state_tokens), .default_text = "0",
+	  .max = KV_TOKENS_MAX },
+	{ .key = NULL },
+};
+
+static const struct field vision_fields[] = {
+	{ FIELD(SECTION, vision_spec, geometry), .required = true,
+	  .fields = geometry_fields, .check = geometry_check },
+	{ FIELD(INT, vision_spec, cache_bytes), .required = true, .max = 1e15 },
+	{ FIELD(INT, vision_spec, budget_outputs), .default_text = "0",
+	  .max = 1e15 },
+	{ FIELD(INT, vision_spec, bytes_per_output), POSITIVE, .max = 1 << 24 },
+	{ FIELD(INT, vision_spec, towers), POSITIVE, .max = 1024 },
+	{ .key = NULL },
+};
+
+static const struct field intake_fields[] = {
+	{ FIELD(INT, intake, workers), POSITIVE },
+	{ FIELD(REAL, intake, token_ms), .required = true },
+	{ FIELD(REAL, intake, patch_ms), .required = true },
+	{ FIELD(REAL, intake, delay_ms), .required = true },
+	{ .key = NULL },
+};
+
+#define IMAGE_COSTS(owner)                    \
+	FIELD(OPTIONAL, owner, image_costs),  \
+		.fields = image_costs_fields, \
+		.size = sizeof(struct image_costs), .check = image_costs_check
+
+static const struct field worker_fields[] = {
+	{ FIELD(CHOICE, worker_spec, backend), .required = true,
+	  .choices = backend_names },
+	{ FIELD(INT, worker_spec, replicas), POSITIVE, .max = REPLICAS_MAX },
+	{ FIELD(INT, worker_spec, gpus), POSITIVE },
+	{ FIELD(INT, worker_spec, ranks), .min = 1, .max = RANKS_MAX,
+	  .default_text = "1" },
+	{ FIELD(INT, worker_spec, pipeline), .min = 1, .max = STAGES_MAX,
+	  .default_text = "1" },
+	{ FIELD(BOOL, worker_spec, host_loop) },
+	{ FIELD(INT, worker_spec, context_length), .min = 1 },
+	{ FIELD(SECTION, worker_spec, scheduler), .required = true,
+	  .fields = scheduler_fields },
+	{ FIELD(SECTION, worker_spec, kv), .required = true,
+	  .fields = kv_fields },
+	{ FIELD(OPTIONAL, worker_spec, tokenization),
+	  .fields = tokenization_fields, .size = sizeof(struct tokenization) },
+	{ FIELD(OPTIONAL, worker_spec, intake), .fields = intake_fields,
+	  .size = sizeof(struct intake) },
+	{ FIELD(LIST, worker_spec, frontend), .item = &stage_field,
+	  .size = sizeof(struct stage) },
+	{ IMAGE_COSTS(worker_spec) },
+	{ FIELD(OPTIONAL, worker_spec, vision), .fields = vision_fields,
+	  .size = sizeof(struct vision_spec) },
+	{ FIELD(SECTION, worker_spec, cost), .required = true,
+	  .fields = cost_model_fields, .check = cost_model_check },
+	{ .key = NULL },
+};
+
+static bool check_worker(void *section, const json_t *given,
+			 struct error *error)
+{
+	const struct worker_spec *worker = section;
+	const struct scheduler_spec *scheduler = &worker->scheduler;
+
+	(void)given;
+	if (worker->image_costs &&
+	    worker->image_costs->rows.items->ms.count != worker->frontend.count)
+		return error_key(
+			error, "image_costs.rows",
+			"must have a time for each stage of the frontend");
+	if (worker->host_loop && worker->pipeline > 1)
+		return error_key(error, "host_loop",
+				 "does not go with pipeline stages");
+	if (worker->replicas * worker->ranks * worker->pipeline >
+	    REPLICAS_MAX) {
+		error_key(error, "ranks",
+			  "come to over %d in all, with their stages",
+			  REPLICAS_MAX);
+		return error_hint(error, REPLICAS_CURE);
+	}
+	if (worker->kv.tokens % worker->kv.block_size)
+		return error_key(error, "kv.tokens",
+				 "must be a multiple of block_size");
+	if (scheduler->chunked_prefill && worker->backend != BACKEND_VLLM &&
+	    scheduler->max_batched_tokens < worker->kv.block_size)
+		return error_key(error, "scheduler.max_batched_tokens",
+				 "must hold at least one block");
+	if (scheduler->mixed_chunk && !scheduler->chunked_prefill)
+		return error_key(error, "scheduler.mixed_chunk",
+				 "needs chunked_prefill");
+	return true;
+}
+
+static const struct field transfer_fields[] = {
+	{ FIELD(REAL, transfer_spec, gb_per_second), BANDWIDTH_RANGE },
+	{ FIELD(INT, transfer_spec, bytes_per_token), POSITIVE, .max = 1e15 },
+	{ FIELD(INT, transfer_spec, window), .default_text = "0" },
+	{ FIELD(INT, transfer_spec, window_bytes_per_token),
+	  .default_text = "0", .max = 1e15 },
+	{ FIELD(INT, transfer_spec, state_bytes), .default_text = "0",
+	  .max = 1e15 },
+	{ FIELD(CHOICE, transfer_spec, extent), .required = true,
+	  .choices = transfer_extent_names },
+	{ FIELD(CHOICE, transfer_spec, first_token), .required = true,
+	  .choices = first_token_names },
+	{ .key = NULL },
+};
+
+#define NATIVE .only = VARIANT(ENCODER_NATIVE), .required = true
+#define ANALYTICAL .only = VARIANT(ENCODER_ANALYTICAL), .required = true
+
+static const struct field encoder_fields[] = {
+	{ FIELD(CHOICE, encoder_spec, mode), .required = true,
+	  .choices = encoder_mode_names },
+	{ FIELD(INT, encoder_spec, replicas), POSITIVE, .max = REPLICAS_MAX },
+	{ FIELD(INT, encoder_spec, gpus), POSITIVE },
+	{ FIELD(INT, encoder_spec, batch_size), POSITIVE },
+	{ FIELD(REAL, encoder_spec, preprocess_ms), NATIVE, .max = 1e9 },
+	{ FIELD(REAL, encoder_spec, gb_per_second), NATIVE, BANDWIDTH_RANGE },
+	{ IMAGE_COSTS(encoder_spec), .only = VARIANT(ENCODER_NATIVE) },
+	{ FIELD(INT, encoder_spec, copies), NATIVE, .min = 1 },
+	{ FIELD(REAL, encoder_spec, latency_correction), ANALYTICAL,
+	  .above_min = true },
+	{ FIELD(REAL, encoder_spec, rate_degradation), ANALYTICAL,
+	  .above_min = true, .max = 1 },
+	{ FIELD(SECTION, encoder_spec, vision), .required = true,
+	  .fields = vision_fields },
+	{ FIELD(SECTION, encoder_spec, cost), .required = true,
+	  .fields = cost_model_fields, .check = cost_model_check },
+	{ .key = NULL },
+};
+
+#define WORKERS(name, role)                                                  \
+	name, FIELD_OPTIONAL, offsetof(struct engine_spec, workers[role]),   \
+		.fields = worker_fields, .size = sizeof(struct worker_spec), \
+		.check = check_worker
+
+static const struct field engine_fields[] = {
+	{ FIELD(INT, engine_spec, version), POSITIVE, .max = ENGINE_VERSION },
+	{ FIELD(SECTION, engine_spec, router), .fields = router_fields,
+	  .check = router_check },
+	{ FIELD(OPTIONAL, engine_spec, transfer), .fields = transfer_fields,
+	  .size = sizeof(struct transfer_spec) },
+	{ FIELD(OPTIONAL, engine_spec, encoder), .fields = encoder_fields,
+	  .size = sizeof(struct encoder_spec) },
+	{ WORKERS("aggregated", ROLE_AGGREGATED) },
+	{ WORKERS("prefill", ROLE_PREFILL) },
+	{ WORKERS("decode", ROLE_DECODE) },
+	{ .key = NULL },
+};
+
+static bool check_engine(void *section, const json_t *given,
+			 struct error *error)
+{
+	const struct engine_spec *engine = section;
+
+	(void)given;
+	for (size_t role = 0; role < LANGUAGE_ROLES; role++) {
+		const struct worker_spec *worker = engine->workers[role];
+		bool needed = (role == ROLE_AGGREGATED) == !engine->transfer;
+
+		if (needed != (worker != NULL)) {
+			error_key(error, role_names[role],
+				  needed ? "missing" : "is out of place");
+			return error_hint(error,
+					  "an engine has either aggregated, or "
+					  "prefill, decode and transfer");
+		}
+		if (worker && worker->backend != engine_front(engine)->backend)
+			return error_key(
+				error, role_names[role],
+				"has another backend than the prefill workers");
+		if (worker && worker->vision && engine->encoder)
+			return error_key(
+				error, role_names[role],
+				"has a vision tower, and so has the encoder");
+	}
+	return true;
+}
+
+const struct field engine_field = { "engine", FIELD_SECTION, .required = true,
+				    .fields = engine_fields,
+				    .check = check_engine };

@@ -1,0 +1,265 @@
+/*
+ * FLAT_TABLE() defines a table with its own copy of each loop over the columns.
+ * As the columns are constants, the compiler unrolls the loops and folds every
+ * key, offset and switch into straight code.
+ */
+#ifndef RECORD_FLAT_FLAT_TABLE_H
+#define RECORD_FLAT_FLAT_TABLE_H
+
+#include "record/flat/digits.h"
+#include "record/flat/flat_value.h"
+
+/* The storage is static, or empty. */
+#define FLAT_TABLE(storage, name, type_name, record_type, column_array)      \
+	_Static_assert(COUNT_OF(column_array) <= 64,                         \
+		       "one bit for each column");                           \
+	storage const struct flat_table name;                                \
+	static void name##_clear(void *record)                               \
+	{                                                                    \
+		flat_clear_loop(&(name), record);                            \
+	}                                                                    \
+	static const char *name##_scan(const char *text, void *record,       \
+				       struct arena *arena)                  \
+	{                                                                    \
+		return flat_scan_loop(&(name), text, record, arena);         \
+	}                                                                    \
+	static char *name##_put(struct buffer *out, char *to,                \
+				const void *record)                          \
+	{                                                                    \
+		return flat_put_loop(&(name), out, to, record);              \
+	}                                                                    \
+	storage const struct flat_table name = { type_name,                  \
+						 column_array,               \
+						 COUNT_OF(column_array),     \
+						 sizeof(struct record_type), \
+						 name##_clear,               \
+						 name##_scan,                \
+						 name##_put }
+
+#define FOLDED static inline __attribute__((always_inline))
+
+FOLDED void flat_clear_loop(const struct flat_table *table, void *record)
+{
+#pragma GCC unroll 64
+	for (size_t i = 0; i < table->count; i++) {
+		const struct column *column = &table->columns[i];
+		void *member = (char *)record + column->offset;
+
+		if (column->type == COLUMN_COUNT || column->type == COLUMN_TIME)
+			*(int64_t *)member = UNSET;
+		else if (column->type == COLUMN_WORD)
+			*(int *)member = UNSET;
+		else if (column->type == COLUMN_BOOL)
+			*(bool *)member = false;
+		else if (column->type == COLUMN_ID)
+			*(struct content_id *)member = (struct content_id){ 0 };
+		else /* a pointer and a length */
+			memset(member, 0, sizeof(struct flat_rows));
+	}
+}
+
+FOLDED bool starts_with_lead(const char *text, const struct column *column)
+{
+	size_t at = 0;
+
+#pragma GCC unroll 8
+	for (; at + 8 < column->lead_length; at += 8)
+		if (word_load(text + at) != word_load(column->lead + at))
+			return false;
+	return !((word_load(text + at) ^ word_load(column->lead + at))
+		 << 8 * (at + 8 - column->lead_length));
+}
+
+/* Stamps often equal the one before them, so the text of that one is kept. */
+struct last_time {
+	int64_t ns;
+	uint64_t words[2];
+	size_t length; /* 0 if there is none, or if it is too long */
+};
+
+FOLDED struct last_time last_time_of(int64_t ns, const char *text,
+				     const char *end)
+{
+	size_t length = (size_t)(end - text);
+
+	return (struct last_time){ ns,
+				   { word_load(text), word_load(text + 8) },
+				   length < 16 ? length : 0 };
+}
+
+/* The character after the digits counts too, so a longer number differs. */
+FOLDED const char *scan_stamp(const char *text, int64_t *ns,
+			      struct last_time *last)
+{
+	if (last->length >= 8 && word_load(text) == last->words[0] &&
+	    !((word_load(text + 8) ^ last->words[1])
+	      << 8 * (15 - last->length))) {
+		*ns = last->ns;
+		return text + last->length;
+	}
+
+	const char *end = scan_time(text, ns);
+
+	if (end)
+		*last = last_time_of(*ns, text, end);
+	return end;
+}
+
+FOLDED const char *scan_value(const struct column *column, const char *text,
+			      void *member, struct last_time *last,
+			      struct arena *arena)
+{
+	switch (column->type) {
+	case COLUMN_COUNT:
+		text = scan_count(text, member);
+		return text && column_allows(column, *(int64_t *)member) ? text
+									 : NULL;
+	case COLUMN_TIME:
+		return scan_stamp(text, member, last);
+	case COLUMN_BOOL:
+		return scan_bool(text, member);
+	case COLUMN_WORD:
+		return scan_word(text, column->words, member);
+	case COLUMN_LABEL:
+		return scan_label(text, member);
+	case COLUMN_ID:
+		return scan_id(text, member);
+	default:
+		return scan_array(text, column->table, member, arena);
+	}
+}
+
+/* Sweeps over the columns until the object ends: once, if they are in order. */
+FOLDED const char *flat_scan_loop(const struct flat_table *table,
+				  const char *text, void *record,
+				  struct arena *arena)
+{
+	bool needs_type = table->type != NULL;
+	struct last_time last = { 0 };
+	uint64_t required = 0;
+	uint64_t seen = 0;
+
+	if (*text != '{')
+		return NULL;
+	flat_clear_loop(table, record);
+	for (const char *before = text++; text != before;) {
+		const char *after =
+			needs_type ? scan_type(text, table->type) : NULL;
+
+		before = text;
+		if (after) {
+			needs_type = false;
+			text = scan_separator(after);
+		}
+#pragma GCC unroll 64
+		for (size_t i = 0; i < table->count; i++) {
+			const struct column *column = &table->columns[i];
+
+			required |= (uint64_t)column->required << i;
+			if (!text || !starts_with_lead(text, column) ||
+			    seen >> i & 1)
+				continue;
+			seen |= UINT64_C(1) << i;
+			text = scan_separator(scan_value(
+				column, skip_space(text + column->lead_length),
+				(char *)record + column->offset, &last, arena));
+		}
+		if (!text)
+			return NULL;
+		if (*text == '}')
+			return !needs_type && !(required & ~seen) ? text + 1
+								  : NULL;
+	}
+	return NULL;
+}
+
+FOLDED bool is_present(const struct column *column, const void *member)
+{
+	switch (column->type) {
+	case COLUMN_COUNT:
+	case COLUMN_TIME:
+		return *(const int64_t *)member >= 0;
+	case COLUMN_BOOL:
+		return *(const bool *)member || column->keep_false;
+	case COLUMN_WORD:
+		return *(const int *)member >= 0;
+	case COLUMN_LABEL:
+		return ((const struct label *)member)->length;
+	case COLUMN_ID:
+		return ((const struct content_id *)member)->set;
+	default:
+		return flat_rows_of(member).count;
+	}
+}
+
+FOLDED char *put_stamp(char *to, int64_t ns, struct last_time *last)
+{
+	if (last->length && ns == last->ns) {
+		word_store(to, last->words[0]);
+		word_store(to + 8, last->words[1]);
+		return to + last->length;
+	}
+
+	char *end = put_time(to, ns);
+
+	*last = last_time_of(ns, to, end);
+	return end;
+}
+
+/* A value whose length has no bound renews the room. */
+FOLDED char *put_value(struct buffer *out, char *to, size_t room,
+		       const struct column *column, const void *member,
+		       struct last_time *last)
+{
+	switch (column->type) {
+	case COLUMN_COUNT:
+		return put_unsigned(to, (uint64_t)(*(const int64_t *)member));
+	case COLUMN_TIME:
+		return put_stamp(to, *(const int64_t *)member, last);
+	case COLUMN_BOOL:
+		return stpcpy(to, *(const bool *)member ? "true" : "false");
+	case COLUMN_WORD:
+		return put_quoted(to, column->words[*(const int *)member]);
+	case COLUMN_LABEL:
+		return put_room(out, put_label(out, to, member), room);
+	case COLUMN_ID:
+		return put_unsigned(to,
+				    ((const struct content_id *)member)->value);
+	default:
+		return put_room(
+			out,
+			put_array(out, to, column->table, flat_rows_of(member)),
+			room);
+	}
+}
+
+FOLDED char *flat_put_loop(const struct flat_table *table, struct buffer *out,
+			   char *to, const void *record)
+{
+	size_t room = (table->count + 1) * COLUMN_ROOM;
+	struct last_time last = { 0 };
+
+	to = put_room(out, to, room);
+	*to++ = '{';
+	if (table->type)
+		to = stpcpy(stpcpy(stpcpy(to, "\"type\":\""), table->type),
+			    "\",");
+#pragma GCC unroll 64
+	for (size_t i = 0; i < table->count; i++) {
+		const struct column *column = &table->columns[i];
+		const void *member = (const char *)record + column->offset;
+
+		if (!is_present(column, member))
+			continue;
+		/* Whole vectors are fewer moves. The value covers the rest. */
+		memcpy(to, column->lead, (column->lead_length + 15) / 16 * 16);
+		to = put_value(out, to + column->lead_length, room, column,
+			       member, &last);
+		*to++ = ',';
+	}
+	to -= to[-1] == ',';
+	*to++ = '}';
+	return to;
+}
+
+#endif

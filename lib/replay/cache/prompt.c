@@ -1,0 +1,158 @@
+#include "replay/cache/prompt.h"
+
+#include "base/alloc.h"
+
+static struct prompt *prompt_alloc(size_t runs)
+{
+	struct prompt *prompt =
+		xmalloc(sizeof(*prompt) + runs * sizeof(struct run));
+
+	*prompt = (struct prompt){ .references = 1 };
+	return prompt;
+}
+
+/* No run is empty, so prompts that share tokens number their runs alike. */
+static void append(struct prompt *prompt, struct run run, int64_t tokens)
+{
+	if (!tokens)
+		return;
+	run.end = prompt->tokens += tokens;
+	prompt->runs[prompt->count++] = run;
+	prompt->images += run.content.image_tokens > 0;
+}
+
+static void append_last(struct prompt *prompt, struct content content,
+			int64_t tokens)
+{
+	prompt->tokens += tokens;
+	prompt->runs[prompt->count++] = (struct run){ content, INT64_MAX };
+}
+
+static bool append_image(struct prompt *prompt,
+			 const struct image_record *image,
+			 const struct geometry *geometry, uint64_t *serial)
+{
+	struct image_shape shape;
+
+	if (image->tokens != UNSET)
+		shape = geometry_shape_of_tokens(geometry, image->tokens);
+	else if (!geometry_shape(geometry, image->width, image->height, &shape))
+		return false;
+
+	double pixels = image->tokens == UNSET
+				? (double)image->width * (double)image->height
+				: (double)(shape.sequences * shape.patches) *
+					  (double)(geometry->patch_pixels *
+						   geometry->patch_pixels);
+	struct run run = {
+		.content = {
+			.id = image->id.set ? image->id.value : (*serial)++,
+			.kind = image->id.set ? CONTENT_IMAGE : CONTENT_PRIVATE_IMAGE,
+			.image_tokens = (int32_t)shape.placeholder_tokens,
+		},
+		.image = {
+			.sequences = (int32_t)shape.sequences,
+			.sequence_tokens = (int32_t)shape.encoder_tokens,
+			.outputs = (int32_t)(shape.sequences * shape.outputs),
+			.pixels = (int32_t)fmin(pixels, INT32_MAX),
+		},
+	};
+
+	append(prompt, run, shape.placeholder_tokens);
+	return true;
+}
+
+struct prompt *prompt_new(const struct request_record *request,
+			  const struct geometry *geometry, uint64_t *serial)
+{
+	struct prompt *prompt = prompt_alloc(request->images.count +
+					     request->hash_ids.count + 1);
+	int64_t block_size = request_record_block_size(request);
+	int64_t text_left = request->input_tokens;
+
+	for (size_t i = 0; i < request->images.count; i++) {
+		if (!append_image(prompt, &request->images.items[i], geometry,
+				  serial)) {
+			free(prompt);
+			return NULL;
+		}
+	}
+	for (size_t i = 0; i < request->hash_ids.count; i++) {
+		struct run run = { .content = { request->hash_ids.items[i],
+						CONTENT_TEXT } };
+		int64_t tokens = min64(block_size, text_left);
+
+		append(prompt, run, tokens);
+		text_left -= tokens;
+	}
+	append_last(prompt,
+		    (struct content){ (*serial)++, CONTENT_PRIVATE_TEXT },
+		    text_left);
+	return prompt;
+}
+
+/* Appends all but the last run; returns the tokens of that one. */
+static int64_t append_named_runs(struct prompt *prompt,
+				 const struct prompt *from)
+{
+	for (size_t i = 0; i + 1 < from->count; i++)
+		append(prompt, from->runs[i],
+		       from->runs[i].end - prompt_run_start(from, i));
+	return from->tokens - prompt_named_tokens(from);
+}
+
+struct prompt *prompt_extend(const struct prompt *earlier, int64_t reply_tokens,
+			     const struct prompt *added)
+{
+	struct prompt *prompt = prompt_alloc(earlier->count + added->count);
+	int64_t tokens = append_named_runs(prompt, earlier);
+
+	append(prompt, earlier->runs[earlier->count - 1],
+	       tokens + reply_tokens);
+	tokens = append_named_runs(prompt, added);
+	append_last(prompt, added->runs[added->count - 1].content, tokens);
+	return prompt;
+}
+
+struct prompt *prompt_retain(struct prompt *prompt)
+{
+	prompt->references++;
+	return prompt;
+}
+
+void prompt_release(struct prompt *prompt)
+{
+	if (prompt && --prompt->references == 0)
+		free(prompt);
+}
+
+size_t prompt_find(const struct prompt *prompt, int64_t position)
+{
+	size_t low = 0;
+	size_t high = prompt->count - 1;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (prompt->runs[middle].end <= position)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+int64_t prompt_shared(const struct prompt *a, const struct prompt *b,
+		      int64_t from, int64_t limit)
+{
+	int64_t shared = from;
+
+	for (size_t i = prompt_find(a, from);
+	     shared < limit && i < a->count && i < b->count; i++) {
+		if (prompt_run_start(a, i) != prompt_run_start(b, i) ||
+		    !content_equal(a->runs[i].content, b->runs[i].content))
+			break;
+		shared = min64(a->runs[i].end, b->runs[i].end);
+	}
+	return min64(shared, limit);
+}

@@ -1,0 +1,432 @@
+/*
+ * SGLang stamps and locks every node on a path. Here only the deepest is
+ * stamped, and hands its stamp up when it is evicted; a lock goes up only as
+ * far as the first node that was locked already. The outcome is the same.
+ */
+#include "replay/cache/radix.h"
+
+#include "base/invariant.h"
+
+void radix_init(struct radix_cache *cache, const struct kv_spec *spec,
+		enum eviction eviction)
+{
+	*cache = (struct radix_cache){ .spec = *spec,
+				       .eviction = eviction,
+				       .free_tokens = spec->tokens };
+	list_init(&cache->nodes);
+}
+
+static void free_node(struct radix_cache *cache, struct radix_node *node)
+{
+	prompt_release(node->prompt);
+	pool_give(&cache->spare_nodes, node);
+}
+
+void radix_release(struct radix_cache *cache)
+{
+	for (struct link *link; (link = list_shift(&cache->nodes));)
+		free_node(cache, CONTAINER_OF(link, struct radix_node, link));
+	pool_release(&cache->spare_nodes);
+	hash_release(&cache->children);
+}
+
+static int64_t own_tokens(const struct radix_node *node)
+{
+	return node->end - node->parent->end;
+}
+
+static bool is_evictable_leaf(const struct radix_node *node)
+{
+	return node->parent && !node->children && !node->locks;
+}
+
+static void update_age(struct radix_cache *cache, struct radix_node *node)
+{
+	if (is_evictable_leaf(node))
+		heap_set(&cache->leaves, &node->by_age, node->stamp, 0);
+	else
+		heap_remove(&cache->leaves, &node->by_age);
+}
+
+static void touch(struct radix_cache *cache, struct radix_node *node)
+{
+	if (cache->eviction == EVICT_LEAVES) {
+		node->stamp = ++cache->clock;
+		update_age(cache, node);
+	}
+}
+
+/* Siblings differ within their first page, nearly always in how it ends. */
+static uint64_t child_hash(const struct radix_cache *cache,
+			   const struct radix_node *parent,
+			   const struct prompt *prompt)
+{
+	size_t run =
+		prompt_find(prompt, parent->end + cache->spec.block_size - 1);
+
+	return hash_mix((uintptr_t)parent +
+			content_hash(prompt->runs[run].content));
+}
+
+/*
+ * Whether nobody will look for the prompt's page after this node. That is so
+ * for most pages, and keeping them out of the index saves much of its cost.
+ */
+static bool is_hidden(const struct radix_cache *cache,
+		      const struct radix_node *parent,
+		      const struct prompt *prompt)
+{
+	return prompt->unique && !prompt->sought &&
+	       parent->end + cache->spec.block_size >
+		       prompt_named_tokens(prompt);
+}
+
+static struct radix_node *find_child(const struct radix_cache *cache,
+				     const struct radix_node *parent,
+				     const struct prompt *prompt)
+{
+	int64_t page_end = parent->end + cache->spec.block_size;
+
+	if (!parent->children || is_hidden(cache, parent, prompt))
+		return NULL;
+	for (struct hash_node *entry = hash_first(
+		     &cache->children, child_hash(cache, parent, prompt));
+	     entry; entry = hash_next(entry)) {
+		struct radix_node *child =
+			CONTAINER_OF(entry, struct radix_node, by_first_page);
+
+		if (child->parent == parent &&
+		    prompt_shared(child->prompt, prompt, parent->end,
+				  page_end) == page_end)
+			return child;
+	}
+	return NULL;
+}
+
+static void add_to_index(struct radix_cache *cache, struct radix_node *node)
+{
+	node->indexed = true;
+	hash_insert(&cache->children, &node->by_first_page,
+		    child_hash(cache, node->parent, node->prompt));
+}
+
+static void attach(struct radix_cache *cache, struct radix_node *parent,
+		   struct radix_node *child)
+{
+	child->parent = parent;
+	parent->children++;
+	if (child->prompt && !is_hidden(cache, parent, child->prompt))
+		add_to_index(cache, child);
+}
+
+static void detach(struct radix_cache *cache, struct radix_node *child)
+{
+	child->parent->children--;
+	if (child->indexed)
+		hash_remove(&cache->children, &child->by_first_page);
+	child->indexed = false;
+}
+
+static struct radix_node *add_node(struct radix_cache *cache,
+				   struct radix_node *parent,
+				   struct prompt *prompt, int64_t end)
+{
+	struct radix_node *node = pool_take(&cache->spare_nodes, sizeof(*node));
+
+	*node = (struct radix_node){ .end = end };
+	if (parent->end < prompt_named_tokens(prompt) ||
+	    !is_hidden(cache, parent, prompt))
+		node->prompt = prompt_retain(prompt);
+	cache->node_count++;
+	list_append(&cache->nodes, &node->link);
+	attach(cache, parent, node);
+	return node;
+}
+
+/* Returns the new upper part, so that requests keep the node they hold. */
+static struct radix_node *split(struct radix_cache *cache,
+				struct radix_node *lower, int64_t at)
+{
+	detach(cache, lower);
+
+	struct radix_node *upper =
+		add_node(cache, lower->parent, lower->prompt, at);
+
+	attach(cache, upper, lower);
+	upper->locks = lower->locks > 0;
+	upper->stamp = lower->stamp;
+	upper->filled_by = lower->filled_by;
+	upper->copies = lower->copies;
+	return upper;
+}
+
+/* The child that the prompt goes on into, and how far; or NULL. */
+static struct radix_node *follow(const struct radix_cache *cache,
+				 const struct radix_node *node,
+				 const struct prompt *prompt, int64_t limit,
+				 int64_t *shared)
+{
+	int64_t page = cache->spec.block_size;
+	struct radix_node *child = node->end + page <= limit
+					   ? find_child(cache, node, prompt)
+					   : NULL;
+
+	if (child)
+		*shared = round_down(prompt_shared(child->prompt, prompt,
+						   node->end,
+						   min64(child->end, limit)),
+				     page);
+	return child;
+}
+
+static struct radix_node *descend(struct radix_cache *cache,
+				  struct radix_node *node,
+				  const struct prompt *prompt, int64_t limit)
+{
+	int64_t shared;
+
+	for (struct radix_node *child;
+	     (child = follow(cache, node, prompt, limit, &shared));
+	     node = child) {
+		if (shared < child->end) {
+			touch(cache, child);
+			return split(cache, child, shared);
+		}
+	}
+	return node;
+}
+
+int64_t radix_peek(const struct radix_cache *cache, const struct prompt *prompt,
+		   int64_t limit, int64_t pass)
+{
+	const struct radix_node *node = &cache->root;
+	int64_t shared;
+
+	for (const struct radix_node *child;
+	     (child = follow(cache, node, prompt, limit, &shared)) &&
+	     child->filled_by <= pass;
+	     node = child)
+		if (shared < child->end)
+			return shared;
+	return node->end;
+}
+
+void radix_reveal(struct radix_cache *cache, struct radix_node *held,
+		  struct prompt *prompt)
+{
+	prompt->sought = true;
+	for (; held->end > prompt_named_tokens(prompt); held = held->parent) {
+		if (!held->prompt)
+			held->prompt = prompt_retain(prompt);
+		if (!held->indexed)
+			add_to_index(cache, held);
+	}
+}
+
+struct radix_node *radix_match(struct radix_cache *cache,
+			       const struct prompt *prompt, int64_t limit)
+{
+	struct radix_node *node = descend(cache, &cache->root, prompt, limit);
+
+	touch(cache, node);
+	return node;
+}
+
+int64_t radix_unlocked_tokens(const struct radix_node *node)
+{
+	const struct radix_node *locked = node;
+
+	while (locked->parent && !locked->locks)
+		locked = locked->parent;
+	return node->end - locked->end;
+}
+
+void radix_lock(struct radix_cache *cache, struct radix_node *node)
+{
+	for (; node->locks++ == 0 && node->parent; node = node->parent) {
+		cache->evictable_tokens -= own_tokens(node);
+		update_age(cache, node);
+	}
+}
+
+void radix_unlock(struct radix_cache *cache, struct radix_node *node)
+{
+	INVARIANT(node->locks > 0);
+	for (; --node->locks == 0 && node->parent; node = node->parent) {
+		cache->evictable_tokens += own_tokens(node);
+		if (cache->eviction == EVICT_PAGES)
+			node->stamp = ++cache->clock;
+		update_age(cache, node);
+	}
+}
+
+void radix_leave(struct radix_cache *cache, struct radix_node *node)
+{
+	for (struct radix_node *each = node;
+	     cache->copied_tokens && each->parent; each = each->parent) {
+		if (!each->copies)
+			continue;
+		each->copies--;
+		cache->copied_tokens -= own_tokens(each);
+		cache->free_tokens += own_tokens(each);
+	}
+	radix_unlock(cache, node);
+}
+
+/* A request has computed the ranges from held down to known a second time. */
+static void merge(struct radix_cache *cache, const struct radix_node *held,
+		  struct radix_node *known)
+{
+	for (; known != held; known = known->parent) {
+		bool stays = cache->eviction == EVICT_PAGES && known->locks;
+
+		known->copies += stays;
+		*(stays ? &cache->copied_tokens : &cache->free_tokens) +=
+			own_tokens(known);
+	}
+}
+
+static void count_gain(struct radix_cache *cache, const struct prompt *prompt,
+		       int64_t from, int64_t to)
+{
+	cache->cached_tokens += to - from;
+	if (cache->holders)
+		holders_add(cache->holders, cache->number, prompt, from, to);
+}
+
+/* Where pages leave one by one, it cannot matter where a node ends. */
+static bool may_lengthen(const struct radix_cache *cache,
+			 const struct radix_node *held,
+			 const struct prompt *prompt, int64_t filled_by)
+{
+	return cache->eviction == EVICT_PAGES && held->parent &&
+	       (!held->prompt || held->prompt == prompt) &&
+	       held->filled_by == filled_by && held->locks == 1 &&
+	       !held->children && !held->copies;
+}
+
+struct radix_node *radix_commit(struct radix_cache *cache,
+				struct radix_node *held, struct prompt *prompt,
+				int64_t tokens, int64_t filled_by)
+{
+	int64_t end = round_down(tokens, cache->spec.block_size);
+
+	if (!cache->spec.prefix_caching ||
+	    (cache->eviction == EVICT_PAGES && end <= held->end))
+		return held;
+	if (may_lengthen(cache, held, prompt, filled_by)) {
+		count_gain(cache, prompt, held->end, end);
+		held->end = end;
+		return held;
+	}
+
+	struct radix_node *node = descend(cache, held, prompt, end);
+
+	merge(cache, held, node);
+	if (node->end < end) {
+		node = add_node(cache, node, prompt, end);
+		node->filled_by = filled_by;
+		count_gain(cache, prompt, node->parent->end, end);
+		cache->evictable_tokens += own_tokens(node);
+	}
+	radix_lock(cache, node);
+	radix_unlock(cache, held);
+	touch(cache, node);
+	return node;
+}
+
+/* Takes tokens off the end of a leaf, and the leaf with the last of them. */
+static void evict(struct radix_cache *cache, struct radix_node *leaf,
+		  int64_t tokens)
+{
+	struct radix_node *parent = leaf->parent;
+
+	cache->free_tokens += tokens;
+	cache->evicted_tokens += tokens;
+	cache->cached_tokens -= tokens;
+	cache->evictable_tokens -= tokens;
+	if (cache->holders && leaf->prompt)
+		holders_remove(cache->holders, cache->number, leaf->prompt,
+			       leaf->end - tokens, leaf->end);
+	leaf->end -= tokens;
+	if (own_tokens(leaf))
+		return;
+	heap_remove_held(&cache->leaves, &leaf->by_age);
+	detach(cache, leaf);
+	parent->stamp = max64(parent->stamp, leaf->stamp);
+	update_age(cache, parent);
+	list_remove(&leaf->link);
+	cache->node_count--;
+	free_node(cache, leaf);
+}
+
+void radix_evict_until(struct radix_cache *cache, int64_t free_tokens)
+{
+	while (cache->free_tokens < free_tokens && cache->leaves.count) {
+		struct radix_node *leaf = CONTAINER_OF(
+			cache->leaves.first, struct radix_node, by_age);
+		int64_t tokens = own_tokens(leaf);
+
+		if (cache->eviction == EVICT_PAGES)
+			tokens =
+				min64(tokens,
+				      round_up(free_tokens - cache->free_tokens,
+					       cache->spec.block_size));
+		evict(cache, leaf, tokens);
+	}
+}
+
+void radix_take(struct radix_cache *cache, int64_t tokens)
+{
+	radix_evict_until(cache, tokens);
+	cache->free_tokens -= tokens;
+	INVARIANT(cache->free_tokens >= 0);
+}
+
+void radix_give(struct radix_cache *cache, int64_t tokens)
+{
+	INVARIANT(tokens >= 0);
+	cache->free_tokens += tokens;
+}
+
+static void check_counts(struct radix_node *node)
+{
+	INVARIANT(node->children == node->recounted_children);
+	INVARIANT(node->locks == node->recounted_locks);
+	INVARIANT(heap_holds(&node->by_age) == is_evictable_leaf(node));
+	node->recounted_children = node->recounted_locks = 0;
+}
+
+void radix_check(struct radix_cache *cache, struct radix_node *const *held,
+		 size_t count, int64_t private_tokens)
+{
+	int64_t cached = 0;
+	int64_t evictable = 0;
+	int64_t copied = 0;
+
+	for (size_t i = 0; i < count; i++)
+		held[i]->recounted_locks++;
+	list_for_each(link, &cache->nodes) {
+		struct radix_node *node =
+			CONTAINER_OF(link, struct radix_node, link);
+
+		INVARIANT(own_tokens(node) > 0);
+		INVARIANT(node->end ==
+			  round_down(node->end, cache->spec.block_size));
+		node->parent->recounted_children++;
+		node->parent->recounted_locks += node->locks > 0;
+		INVARIANT(node->locks || !node->copies);
+		copied += node->copies * own_tokens(node);
+		cached += own_tokens(node);
+		evictable += node->locks ? 0 : own_tokens(node);
+	}
+	check_counts(&cache->root);
+	list_for_each(link, &cache->nodes)
+		check_counts(CONTAINER_OF(link, struct radix_node, link));
+	INVARIANT(cached == cache->cached_tokens &&
+		  copied == cache->copied_tokens);
+	INVARIANT(evictable == cache->evictable_tokens);
+	/* Every token is in exactly one state, so a leak shows in the sum. */
+	INVARIANT(cache->free_tokens + cached + copied + private_tokens ==
+		  cache->spec.tokens);
+}

@@ -1,0 +1,265 @@
+#include "replay/capacity_trial.h"
+
+#include "record/stream.h"
+
+/* These find the neighbourhood, before all the requests find the answer. */
+enum {
+	PREVIEW_REQUESTS = 2000
+};
+
+static const double usual_attainment = 0.99;
+
+/*
+ * A backlog grows if the last fifth of the requests wait longer than an earlier
+ * fifth, by 1% of the time between them: as they do under 1% too much load.
+ */
+static const double overload = 0.01;
+static const double latency_noise = 0.05;
+
+struct trial {
+	const struct spool *spool;
+	const struct extent *extent;
+	double speed;
+	struct timeline *timeline; /* only the run at the answer is drawn */
+	struct stream *stream;
+	int64_t lines;
+	struct request_record request;
+
+	int64_t misses[LIMIT_NONE], missed;
+	struct fifth {
+		double count, waits_ns, arrivals_ns; /* sums */
+	} fifths[FIFTHS];
+	bool given_up;
+};
+
+static bool is_timed(const struct request_record *request)
+{
+	return !request->warmup && request->arrival_ns != UNSET;
+}
+
+static bool copy_requests(struct spool *spool, struct request_source source,
+			  struct error *error)
+{
+	struct extent *whole = &spool->whole;
+	const struct request_record *request;
+
+	while (source.next(source.context, &request, error)) {
+		if (!request)
+			return output_check(spool->file, error);
+		if (!request->warmup && !request->session_id.length &&
+		    request->arrival_ns < max64(0, whole->last_arrival_ns)) {
+			error_key(error, "arrival_ms",
+				  "is missing or out of order, and a capacity "
+				  "load scales the arrivals");
+			source.locate(source.context, error);
+			return false;
+		}
+		if (!spool->preview.lines &&
+		    whole->requests >= PREVIEW_REQUESTS &&
+		    request->arrival_ns != UNSET)
+			spool->preview = *whole;
+		flat_write(output_buffer(spool->file), &request_table, request);
+		output_lines_done(spool->file);
+		whole->lines++;
+		whole->requests += !request->warmup;
+		if (is_timed(request) && !whole->timed++)
+			whole->first_arrival_ns = request->arrival_ns;
+		whole->last_arrival_ns =
+			max64(whole->last_arrival_ns, request->arrival_ns);
+	}
+	return false;
+}
+
+bool spool_fill(struct spool *spool, const struct capacity_question *question,
+		struct request_source source, struct error *error)
+{
+	*spool = (struct spool){
+		.question = question,
+		.file = output_open_temporary(error),
+		.recorded = !question->generated ||
+			    question->traffic->source.type == SOURCE_TRACE,
+	};
+	return spool->file && copy_requests(spool, source, error);
+}
+
+void spool_release(struct spool *spool)
+{
+	output_discard(spool->file);
+}
+
+/* By count, not by time, so that a lull in a trace leaves none empty. */
+bool spool_find_fifths(const struct spool *spool, struct extent *extent,
+		       struct error *error)
+{
+	struct stream *stream = stream_reopen(spool->file, error);
+	const struct record *record;
+	int64_t timed = 0;
+	int64_t fifth = 0;
+	bool ok = stream != NULL;
+
+	while (ok && fifth < FIFTHS &&
+	       (ok = stream_next(stream, &record, error)) && record) {
+		timed += is_timed(&record->request);
+		while (fifth < FIFTHS && timed > fifth * extent->timed / FIFTHS)
+			extent->fifths_ns[fifth++] = record->request.arrival_ns;
+	}
+	stream_close(stream);
+	return ok;
+}
+
+static void hasten(int64_t *ns, double speed)
+{
+	if (*ns != UNSET)
+		*ns = llround(
+			fmin((double)*ns / speed, 1.1 * (double)TIME_MAX_NS));
+}
+
+static bool next_request(void *context, const struct request_record **request,
+			 struct error *error)
+{
+	struct trial *trial = context;
+	const struct record *record = NULL;
+
+	*request = NULL;
+	if (trial->lines++ < trial->extent->lines &&
+	    !stream_next(trial->stream, &record, error))
+		return false;
+	if (!record)
+		return true;
+	trial->request = record->request;
+	hasten(&trial->request.arrival_ns, trial->speed);
+	hasten(&trial->request.cancel_ns, trial->speed);
+	if (trial->spool->recorded) /* as a speedup does */
+		hasten(&trial->request.delay_ns, trial->speed);
+	*request = &trial->request;
+	return true;
+}
+
+static void locate_nowhere(void *context, struct error *error)
+{
+	(void)context;
+	(void)error;
+}
+
+static bool replay(struct trial *trial, struct result_sink sink,
+		   struct error *error)
+{
+	const struct capacity_question *question = trial->spool->question;
+	struct simulation_options options = question->options;
+	struct request_source source = { next_request, locate_nowhere, trial };
+
+	options.timeline = trial->timeline;
+	trial->stream = stream_reopen(trial->spool->file, error);
+
+	bool ok = trial->stream &&
+		  simulate(question->engine, &options, source, sink, error);
+
+	stream_close(trial->stream);
+	return ok;
+}
+
+/* A trace's replies vary with the hour, so only its queueing is compared. */
+static void note_wait(struct trial *trial, const struct result_record *result)
+{
+	const struct extent *extent = trial->extent;
+	int64_t wait_ns =
+		trial->spool->recorded ? result->ttft_ns : result->latency_ns;
+
+	for (size_t i = 0; wait_ns != UNSET && i < FIFTHS; i++) {
+		int64_t from_ns = extent->fifths_ns[i];
+		int64_t to_ns = i == LAST_FIFTH ? extent->last_arrival_ns
+						: extent->fifths_ns[i + 1];
+
+		hasten(&from_ns, trial->speed);
+		hasten(&to_ns, trial->speed);
+		if (result->at.arrival_ns < from_ns ||
+		    result->at.arrival_ns > to_ns)
+			continue;
+		trial->fifths[i].count++;
+		trial->fifths[i].waits_ns += (double)wait_ns;
+		trial->fifths[i].arrivals_ns += (double)result->at.arrival_ns;
+	}
+}
+
+static bool judge_result(void *context, const struct result_record *result,
+			 struct error *error)
+{
+	struct trial *trial = context;
+	const struct sla *sla = &trial->spool->question->sla;
+	double attainment =
+		sla->attainment == UNSET ? usual_attainment : sla->attainment;
+	enum bound bound = sla_first_miss(sla, result);
+
+	(void)error;
+	note_wait(trial, result);
+	if (result->status == TERMINAL_COMPLETED && bound == BOUNDS)
+		return true;
+	trial->misses[result->status == TERMINAL_COMPLETED ? bound
+							   : LIMIT_FAILURES]++;
+	trial->given_up = (double)(trial->extent->requests - ++trial->missed) /
+				  (double)trial->extent->requests <
+			  attainment;
+	return !trial->given_up;
+}
+
+static void ignore_end(void *context, const struct totals *totals)
+{
+	(void)context;
+	(void)totals;
+}
+
+static bool has_grown(const struct fifth *early, const struct fifth *late)
+{
+	if (early->count == 0 || late->count == 0)
+		return false;
+
+	double between_ns = late->arrivals_ns / late->count -
+			    early->arrivals_ns / early->count;
+
+	return late->waits_ns / late->count >
+	       (1 + latency_noise) * early->waits_ns / early->count +
+		       overload * between_ns;
+}
+
+static int limit_of(const struct trial *trial)
+{
+	int worst = 0;
+
+	for (int limit = 1; limit <= LIMIT_FAILURES; limit++)
+		worst = trial->misses[limit] > trial->misses[worst] ? limit
+								    : worst;
+	if (trial->given_up)
+		return worst;
+
+	const struct fifth *last = &trial->fifths[LAST_FIFTH];
+
+	/*
+	 * A trace may build its backlog by the middle, and then only keep it.
+	 */
+	if (trial->spool->recorded &&
+	    has_grown(&trial->fifths[FIRST_FIFTH], last))
+		return LIMIT_BACKLOG;
+	return has_grown(&trial->fifths[MIDDLE_FIFTH], last) ? LIMIT_BACKLOG
+							     : LIMIT_NONE;
+}
+
+bool trial_judge(const struct spool *spool, const struct extent *extent,
+		 double speed, int *limit, struct error *error)
+{
+	struct trial trial = { spool, extent, speed };
+	struct result_sink sink = { judge_result, ignore_end, &trial };
+
+	if (!replay(&trial, sink, error) && !trial.given_up)
+		return false;
+	*limit = limit_of(&trial);
+	return true;
+}
+
+bool trial_show(const struct spool *spool, double speed,
+		struct result_sink sink, struct error *error)
+{
+	struct trial trial = { spool, &spool->whole, speed,
+			       spool->question->options.timeline };
+
+	return replay(&trial, sink, error);
+}

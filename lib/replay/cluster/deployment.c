@@ -1,0 +1,256 @@
+#include "replay/cluster/deployment.h"
+
+#include "replay/cluster/timeline.h"
+
+void deployment_init(struct deployment *deployment,
+		     const struct engine_spec *engine, struct clock *clock,
+		     bool check)
+{
+	struct router *routers = deployment->routers;
+	size_t count = 0;
+
+	for (size_t role = 0; role < LANGUAGE_ROLES; role++)
+		count += engine->workers[role]
+				 ? (size_t)engine->workers[role]->replicas
+				 : 0;
+	*deployment = (struct deployment){
+		.engine = engine,
+		.site = { clock, .check = check },
+		.workers = xcalloc(count, sizeof(struct worker))
+	};
+	list_init(&deployment->ended);
+	list_init(&deployment->site.ledger.news);
+	/* Decode workers go first, so prefill workers see what they reserve. */
+	for (size_t role = LANGUAGE_ROLES; role--;) {
+		const struct worker_spec *spec = engine->workers[role];
+		struct worker *first =
+			deployment->workers + deployment->worker_count;
+
+		for (int64_t i = 0; spec && i < spec->replicas; i++) {
+			worker_init(&first[i], spec, (enum role_kind)role,
+				    &deployment->site);
+			first[i].index = i;
+			first[i].turn = (int64_t)deployment->worker_count++;
+		}
+		if (spec)
+			router_init(&routers[role], &engine->router, first,
+				    (size_t)spec->replicas);
+	}
+	network_init(&deployment->network, routers[ROLE_PREFILL].count,
+		     routers[ROLE_DECODE].count, clock);
+	if (engine->encoder)
+		encoder_pool_init(&deployment->encoders, engine->encoder,
+				  clock);
+}
+
+void deployment_draw(struct deployment *deployment, struct timeline *timeline)
+{
+	deployment->site.timeline = deployment->encoders.timeline = timeline;
+	timeline_begin_run(timeline, deployment->workers,
+			   deployment->worker_count,
+			   deployment->engine->encoder);
+}
+
+void deployment_release(struct deployment *deployment)
+{
+	if (deployment->site.timeline)
+		timeline_end_run(deployment->site.timeline);
+	for (size_t role = 0; role < LANGUAGE_ROLES; role++)
+		router_release(&deployment->routers[role]);
+	for (size_t i = 0; i < deployment->worker_count; i++)
+		worker_release(&deployment->workers[i]);
+	free(deployment->workers);
+	network_release(&deployment->network);
+	encoder_pool_release(&deployment->encoders);
+	histogram_release(&deployment->site.ledger.gaps);
+}
+
+static int64_t now_of(const struct deployment *deployment)
+{
+	return deployment->site.clock->now_ns;
+}
+
+static bool recurs(const struct job *job)
+{
+	return job->next_turn && job->next_turn->extends;
+}
+
+static void send_to(struct deployment *deployment, struct visit *visit,
+		    enum role_kind role)
+{
+	router_place(&deployment->routers[role], visit, recurs(visit->job));
+	worker_submit(visit);
+}
+
+static void leave(struct visit *visit)
+{
+	if (visit->where == NOT_THERE)
+		return;
+	worker_withdraw(visit);
+	router_note_exit(visit);
+	if (visit->request.news)
+		list_remove(&visit->request.in_news);
+	visit->request.news = 0;
+}
+
+/* SGLang reserves on the decode rank before the prefill; the others, after. */
+static void dispatch(struct deployment *deployment, struct job *job)
+{
+	const struct engine_spec *engine = deployment->engine;
+
+	if (!engine->transfer) {
+		send_to(deployment, &job->visit, ROLE_AGGREGATED);
+		return;
+	}
+	job_split(job, engine->transfer);
+	job->handoff->visit.gated =
+		engine_front(engine)->backend == BACKEND_SGLANG;
+	if (job->handoff->visit.gated)
+		send_to(deployment, &job->visit, ROLE_DECODE);
+	send_to(deployment, &job->handoff->visit, ROLE_PREFILL);
+}
+
+void deployment_submit(struct deployment *deployment, struct job *job)
+{
+	const struct engine_spec *engine = deployment->engine;
+	const struct image_costs *costs =
+		engine->encoder ? engine->encoder->image_costs
+				: engine_front(engine)->image_costs;
+
+	deployment->unmeasured_jobs +=
+		costs && !frontend_covers(costs, job->visit.request.prompt);
+	job->visit.request.prompt->unique =
+		!recurs(job) && !deployment->site.check;
+	job->submitted = true;
+	deployment->jobs++;
+	if (!engine->encoder ||
+	    !encoder_pool_enter(&deployment->encoders, &job->encoding,
+				job->visit.request.prompt, job->position))
+		dispatch(deployment, job);
+}
+
+void deployment_withdraw(struct deployment *deployment, struct job *job,
+			 enum outcome outcome)
+{
+	struct handoff *handoff = job->handoff;
+
+	encoder_pool_withdraw(&deployment->encoders, &job->encoding);
+	if (handoff) {
+		if (deployment->site.timeline && handoff->flow.route)
+			timeline_transfer(deployment->site.timeline, job);
+		network_withdraw(&deployment->network, &handoff->flow);
+		leave(&handoff->visit);
+	}
+	leave(&job->visit);
+	job->visit.request.outcome = outcome;
+	deployment->jobs--;
+	list_append(&deployment->ended, &job->ended);
+}
+
+static int64_t transfer_ns(const struct transfer_spec *transfer,
+			   const struct job *job)
+{
+	const struct request *request = &job->visit.request;
+	int64_t tokens = request->prompt->tokens;
+
+	if (transfer->gb_per_second == UNSET)
+		return 0;
+
+	double bytes = (double)transfer->state_bytes +
+		       (double)transfer->window_bytes_per_token *
+			       (double)min64(tokens, transfer->window);
+
+	if (transfer->extent == TRANSFER_MISSING)
+		tokens -= request->first_reused_tokens;
+	bytes += (double)tokens * (double)transfer->bytes_per_token;
+	return cost_whole_ns(bytes / (transfer->gb_per_second * 1e6));
+}
+
+static void start_transfer(struct deployment *deployment, struct job *job)
+{
+	struct handoff *handoff = job->handoff;
+	const struct router *routers = deployment->routers;
+
+	handoff->sent_ns = now_of(deployment);
+	network_send(
+		&deployment->network, &handoff->flow,
+		(size_t)(handoff->visit.target - routers[ROLE_PREFILL].targets),
+		(size_t)(job->visit.target - routers[ROLE_DECODE].targets),
+		transfer_ns(deployment->engine->transfer, job));
+}
+
+/* Moves a hand-off on, when either rank has done its part. */
+static void advance(struct deployment *deployment, struct job *job)
+{
+	struct visit *source = &job->handoff->visit;
+
+	if (source->request.phase != PHASE_HELD)
+		worker_open_gate(source);
+	else if (!job->visit.worker)
+		send_to(deployment, &job->visit, ROLE_DECODE);
+	else
+		start_transfer(deployment, job);
+}
+
+static void end_transfer(struct deployment *deployment)
+{
+	struct handoff *handoff = CONTAINER_OF(
+		network_finish(&deployment->network), struct handoff, flow);
+
+	handoff->arrived_ns = now_of(deployment);
+	if (deployment->site.timeline)
+		timeline_transfer(deployment->site.timeline,
+				  handoff->visit.job);
+	leave(&handoff->visit);
+	worker_take_delivery(&handoff->visit.job->visit);
+}
+
+static void end_encoding(struct deployment *deployment,
+			 struct encoding *encoding)
+{
+	struct job *job = CONTAINER_OF(encoding, struct job, encoding);
+
+	job->encoded_ns = now_of(deployment);
+	dispatch(deployment, job);
+}
+
+static void read_news(struct deployment *deployment)
+{
+	for (struct link *link;
+	     (link = list_shift(&deployment->site.ledger.news));) {
+		struct visit *visit =
+			CONTAINER_OF(link, struct visit, request.in_news);
+		unsigned news = visit->request.news;
+
+		visit->request.news = 0;
+		if (news & NEWS_PREFILLED)
+			router_note_prefill(visit);
+		if (news & NEWS_ENDED)
+			deployment_withdraw(deployment, visit->job,
+					    visit->request.outcome);
+		else if (news & NEWS_RESERVED ||
+			 visit->request.phase == PHASE_HELD)
+			advance(deployment, visit->job);
+	}
+}
+
+void deployment_fire(struct deployment *deployment, struct timer *timer)
+{
+	struct encoding *encoded;
+
+	switch (timer->kind) {
+	case TIMER_TRANSFER:
+		end_transfer(deployment);
+		break;
+	case TIMER_ENCODE:
+	case TIMER_ENCODED:
+	case TIMER_EMBEDDING:
+		encoded = encoder_pool_fire(&deployment->encoders, timer);
+		if (encoded)
+			end_encoding(deployment, encoded);
+		break;
+	default:
+		worker_fire(timer);
+	}
+	read_news(deployment);
+}

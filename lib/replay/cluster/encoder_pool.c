@@ -1,0 +1,236 @@
+#include "replay/cluster/encoder_pool.h"
+
+#include "base/alloc.h"
+#include "replay/cluster/frontend.h"
+#include "replay/cluster/timeline.h"
+
+/* Some images in a row of one prompt. */
+struct part {
+	struct encoding *owner;
+	size_t from, to; /* runs */
+	int64_t outputs;
+	struct link link;   /* in a server's queue or batch */
+	struct timer timer; /* while it travels */
+};
+
+struct server {
+	struct link queue, batch;
+	struct timer timer;
+	int64_t busy_ns; /* with that batch */
+	struct step work;
+};
+
+void encoder_pool_init(struct encoder_pool *pool,
+		       const struct encoder_spec *spec, struct clock *clock)
+{
+	*pool = (struct encoder_pool){
+		.spec = spec,
+		.clock = clock,
+		.encoder = encoder_new(&spec->vision),
+		.servers =
+			xcalloc((size_t)spec->replicas, sizeof(struct server)),
+	};
+	for (int64_t i = 0; i < spec->replicas; i++) {
+		list_init(&pool->servers[i].queue);
+		list_init(&pool->servers[i].batch);
+	}
+}
+
+void encoder_pool_release(struct encoder_pool *pool)
+{
+	encoder_free(pool->encoder);
+	free(pool->servers);
+}
+
+static void set_server(struct encoder_pool *pool, struct server *server,
+		       int64_t after_ns, enum timer_kind kind)
+{
+	clock_set(pool->clock, &server->timer, pool->clock->now_ns + after_ns,
+		  kind, server - pool->servers);
+}
+
+static void add_images(struct encoder_pool *pool, const struct prompt *prompt,
+		       size_t from, size_t to)
+{
+	for (; from < to; from++)
+		if (prompt->runs[from].content.image_tokens)
+			encoder_add(pool->encoder, prompt->runs[from].image);
+}
+
+static void count_work(struct step *total, const struct step *work)
+{
+	total->images += work->images;
+	total->image_outputs += work->image_outputs;
+	total->patches += work->patches;
+	total->patch_pairs += work->patch_pairs;
+}
+
+/* Each deal starts one server later, and the first get the remainder. */
+static void deal(struct encoder_pool *pool, struct encoding *encoding)
+{
+	const struct prompt *prompt = encoding->prompt;
+	size_t servers = (size_t)pool->spec->replicas;
+	size_t images = (size_t)prompt->images;
+	size_t run = 0;
+
+	encoding->count = encoding->queued = encoding->left =
+		images < servers ? images : servers;
+	encoding->parts = xcalloc(encoding->count, sizeof(struct part));
+	for (size_t i = 0; i < encoding->count; i++) {
+		struct part *part = &encoding->parts[i];
+		struct server *server =
+			&pool->servers[(pool->next_server + i) % servers];
+
+		*part = (struct part){ encoding, run };
+		for (size_t share = images / servers + (i < images % servers);
+		     share; run++) {
+			share -= prompt->runs[run].content.image_tokens > 0;
+			part->outputs += prompt->runs[run].image.outputs;
+		}
+		part->to = run;
+		list_append(&server->queue, &part->link);
+		if (!timer_is_set(&server->timer))
+			set_server(pool, server, 0, TIMER_ENCODE);
+	}
+	if (++pool->next_server == servers)
+		pool->next_server = 0;
+}
+
+bool encoder_pool_enter(struct encoder_pool *pool, struct encoding *encoding,
+			const struct prompt *prompt, int64_t position)
+{
+	struct step work = { 0 };
+
+	pool->tally.requests++;
+	if (!prompt->images)
+		return false;
+	pool->tally.image_requests++;
+	if (pool->spec->mode == ENCODER_NATIVE) {
+		*encoding = (struct encoding){ prompt, .position = position };
+		deal(pool, encoding);
+		return true;
+	}
+	add_images(pool, prompt, 0, prompt->count);
+	encoder_run(pool->encoder, &work);
+	count_work(&pool->tally.work, &work);
+	return false;
+}
+
+void encoder_pool_withdraw(struct encoder_pool *pool, struct encoding *encoding)
+{
+	if (!encoding->parts)
+		return;
+	for (struct part *part = encoding->parts;
+	     part < encoding->parts + encoding->count; part++) {
+		clock_unset(pool->clock, &part->timer);
+		if (list_linked(&part->link))
+			list_remove(&part->link);
+	}
+	pool->serving -= !encoding->queued;
+	free(encoding->parts);
+	*encoding = (struct encoding){ 0 };
+}
+
+static void start_batch(struct encoder_pool *pool, struct server *server)
+{
+	const struct encoder_spec *spec = pool->spec;
+	bool flat = !spec->image_costs ||
+		    spec->image_costs->pricing == PRICING_FLAT;
+	double preprocess_ms = 0;
+	struct link *link;
+
+	for (int64_t parts = 0;
+	     parts < spec->batch_size && (link = list_shift(&server->queue));
+	     parts++) {
+		const struct part *part = CONTAINER_OF(link, struct part, link);
+
+		add_images(pool, part->owner->prompt, part->from, part->to);
+		if (!flat)
+			preprocess_ms += frontend_images_ms(
+				spec->image_costs, 0, part->owner->prompt,
+				part->from, part->to);
+		list_append(&server->batch, link);
+		pool->serving += !--part->owner->queued;
+	}
+	if (list_empty(&server->batch))
+		return;
+	server->work = (struct step){ 0 };
+	encoder_run(pool->encoder, &server->work);
+	if (flat)
+		preprocess_ms =
+			(double)server->work.images * spec->preprocess_ms;
+	server->busy_ns = cost_whole_ns(preprocess_ms) +
+			  cost_encode_ns(&spec->cost, &server->work);
+	set_server(pool, server, server->busy_ns, TIMER_ENCODED);
+}
+
+static void end_batch(struct encoder_pool *pool, struct server *server)
+{
+	const struct encoder_spec *spec = pool->spec;
+	double output_ms = (double)spec->vision.bytes_per_output *
+			   (double)spec->copies / (spec->gb_per_second * 1e6);
+
+	pool->tally.busy_ns += server->busy_ns;
+	count_work(&pool->tally.work, &server->work);
+	if (pool->timeline)
+		timeline_encoding(pool->timeline,
+				  (size_t)(server - pool->servers),
+				  &server->work, server->busy_ns);
+	for (struct link *link; (link = list_shift(&server->batch));) {
+		struct part *part = CONTAINER_OF(link, struct part, link);
+
+		clock_set(pool->clock, &part->timer,
+			  pool->clock->now_ns +
+				  cost_whole_ns((double)part->outputs *
+						output_ms),
+			  TIMER_EMBEDDING, part->owner->position);
+	}
+	if (!list_empty(&server->queue))
+		set_server(pool, server, 0, TIMER_ENCODE);
+}
+
+struct encoding *encoder_pool_fire(struct encoder_pool *pool,
+				   struct timer *timer)
+{
+	if (timer->kind == TIMER_EMBEDDING) {
+		struct encoding *encoding =
+			CONTAINER_OF(timer, struct part, timer)->owner;
+
+		if (--encoding->left)
+			return NULL;
+		encoder_pool_withdraw(pool, encoding);
+		return encoding;
+	}
+	if (timer->kind == TIMER_ENCODE)
+		start_batch(pool, CONTAINER_OF(timer, struct server, timer));
+	else
+		end_batch(pool, CONTAINER_OF(timer, struct server, timer));
+	return NULL;
+}
+
+struct overlay encoder_pool_overlay(const struct encoder_pool *pool)
+{
+	const struct encoder_spec *spec = pool->spec;
+	const struct encoder_tally *tally = &pool->tally;
+
+	if (!tally->image_requests)
+		return (struct overlay){ 0, UNSET };
+
+	double batches =
+		(double)tally->image_requests / (double)spec->batch_size;
+	struct step mean = {
+		.images = llround((double)tally->work.images / batches),
+		.image_outputs =
+			llround((double)tally->work.image_outputs / batches),
+		.patches = llround((double)tally->work.patches / batches),
+		.patch_pairs = tally->work.patch_pairs / batches,
+	};
+	double image_share =
+		(double)tally->image_requests / (double)tally->requests;
+	double ms = ms_from_ns(cost_encode_ns(&spec->cost, &mean)) *
+		    spec->latency_correction * image_share;
+	double usable = spec->rate_degradation *
+			(double)(spec->replicas * spec->batch_size);
+
+	return (struct overlay){ ms, ms > 1e-9 ? 1000 * usable / ms : UNSET };
+}

@@ -1,0 +1,241 @@
+#include "replay/cluster/frontend.h"
+
+#include "replay/cluster/timeline.h"
+
+/*
+ * The active jobs advance at one rate, so one counter of the work done for each
+ * stands in for their own.
+ */
+struct stage_pool {
+	struct stage stage;
+	/* For each of a prompt's, beyond the stage's time. */
+	double token_ms, patch_ms;
+	/* Unless NULL, these price it instead, as their stage of this index. */
+	const struct image_costs *costs;
+	size_t index;
+
+	struct link waiting, active; /* the active by their due work */
+	int64_t active_count;
+	double work_ns;	    /* done for a job that was active throughout */
+	int64_t updated_ns; /* the time at which work_ns holds */
+	int64_t next_ns;
+};
+
+double frontend_images_ms(const struct image_costs *costs, size_t stage,
+			  const struct prompt *prompt, size_t from, size_t to)
+{
+	double ms = 0;
+
+	for (const struct run *run = prompt->runs + from;
+	     run < prompt->runs + to; run++)
+		if (run->content.image_tokens)
+			ms += image_costs_ms(costs, stage, prompt->images,
+					     run->image.pixels) /
+			      (double)prompt->images;
+	return ms;
+}
+
+bool frontend_covers(const struct image_costs *costs,
+		     const struct prompt *prompt)
+{
+	for (size_t i = 0; prompt->images && i < prompt->count; i++)
+		if (prompt->runs[i].content.image_tokens &&
+		    !image_costs_cover(costs, prompt->images,
+				       prompt->runs[i].image.pixels))
+			return false;
+	return true;
+}
+
+static void add_pool(struct frontend *frontend, struct stage_pool settings)
+{
+	struct stage_pool *pool = &frontend->pools[frontend->count++];
+
+	*pool = settings;
+	pool->next_ns = UNSET;
+	list_init(&pool->waiting);
+	list_init(&pool->active);
+}
+
+static void add_intake(struct frontend *frontend, const struct intake *intake)
+{
+	if (intake->token_ms > 0 || intake->patch_ms > 0)
+		add_pool(frontend, (struct stage_pool){ { intake->workers },
+							intake->token_ms,
+							intake->patch_ms });
+	if (intake->delay_ms > 0)
+		add_pool(frontend, (struct stage_pool){
+					   { INT64_MAX, intake->delay_ms } });
+}
+
+void frontend_init(struct frontend *frontend, const struct worker_spec *spec)
+{
+	const struct tokenization *tokenizer = spec->tokenization;
+	const struct image_costs *costs =
+		spec->image_costs && spec->image_costs->pricing != PRICING_FLAT
+			? spec->image_costs
+			: NULL;
+
+	*frontend = (struct frontend){ xcalloc(spec->frontend.count + 3,
+					       sizeof(struct stage_pool)) };
+	if (tokenizer)
+		add_pool(frontend,
+			 (struct stage_pool){
+				 { tokenizer->workers, tokenizer->base_ms },
+				 tokenizer->per_input_token_us / 1000 });
+	if (spec->intake)
+		add_intake(frontend, spec->intake);
+	for (size_t i = 0; i < spec->frontend.count; i++)
+		add_pool(frontend, (struct stage_pool){ spec->frontend.items[i],
+							.costs = costs, i });
+}
+
+void frontend_release(struct frontend *frontend)
+{
+	free(frontend->pools);
+}
+
+int64_t frontend_next_ns(const struct frontend *frontend)
+{
+	int64_t next_ns = UNSET;
+
+	for (size_t i = 0; i < frontend->count; i++) {
+		int64_t due_ns = frontend->pools[i].next_ns;
+
+		if (due_ns != UNSET && (next_ns == UNSET || due_ns < next_ns))
+			next_ns = due_ns;
+	}
+	return next_ns;
+}
+
+static double slowdown(const struct stage_pool *pool)
+{
+	const struct stage *stage = &pool->stage;
+
+	return stage->concurrency_scale.count
+		       ? stage->concurrency_scale.items[pool->active_count - 1]
+		       : 1;
+}
+
+/* Comes before any change to the jobs that are active. */
+static void catch_up(struct stage_pool *pool, int64_t now_ns)
+{
+	if (!pool->active_count)
+		pool->work_ns = 0;
+	else if (now_ns == pool->next_ns) /* so rounding leaves no sliver */
+		pool->work_ns = visit_queued(pool->active.next)->due_work_ns;
+	else
+		pool->work_ns +=
+			(double)(now_ns - pool->updated_ns) / slowdown(pool);
+	pool->updated_ns = now_ns;
+}
+
+static double service_ms(const struct stage_pool *pool,
+			 const struct prompt *prompt)
+{
+	if (pool->costs)
+		return frontend_images_ms(pool->costs, pool->index, prompt, 0,
+					  prompt->count);
+
+	double ms = pool->stage.service_ms +
+		    pool->token_ms * (double)prompt->tokens;
+
+	for (size_t i = 0; prompt->images && i < prompt->count; i++)
+		if (prompt->runs[i].content.image_tokens)
+			ms += pool->patch_ms *
+			      (double)image_patches(&prompt->runs[i].image);
+	return ms;
+}
+
+static void start(struct stage_pool *pool, struct visit *visit)
+{
+	double ms = service_ms(pool, visit->request.prompt);
+	struct link *before = pool->active.previous;
+
+	visit->served_ns = pool->updated_ns;
+	visit->due_work_ns =
+		pool->work_ns + (double)ns_from_ms(clamp(ms, 0, TIME_MAX_MS));
+	while (before != &pool->active &&
+	       visit_queued(before)->due_work_ns > visit->due_work_ns)
+		before = before->previous;
+	list_prepend(before, &visit->queued);
+	pool->active_count++;
+}
+
+static void stop(struct frontend *frontend, struct stage_pool *pool,
+		 const struct visit *visit)
+{
+	pool->active_count--;
+	frontend->serving--;
+	if (visit->worker->site->timeline)
+		timeline_stage(visit->worker->site->timeline, visit);
+}
+
+/* Comes after any change: fills free workers, and times the next exit. */
+static void resume(struct frontend *frontend, struct stage_pool *pool)
+{
+	for (; pool->active_count < pool->stage.workers &&
+	       !list_empty(&pool->waiting);
+	     frontend->serving++)
+		start(pool, visit_queued(list_shift(&pool->waiting)));
+	pool->next_ns = UNSET;
+	if (pool->active_count) {
+		double left_ns = visit_queued(pool->active.next)->due_work_ns -
+				 pool->work_ns;
+
+		pool->next_ns = pool->updated_ns +
+				round_whole(clamp(left_ns * slowdown(pool), 0,
+						  1.1 * (double)TIME_MAX_NS));
+	}
+}
+
+static void enqueue(struct frontend *frontend, struct visit *visit,
+		    size_t stage)
+{
+	visit->stage = stage;
+	visit->due_work_ns = UNSET;
+	list_append(&frontend->pools[stage].waiting, &visit->queued);
+}
+
+void frontend_enter(struct frontend *frontend, struct visit *visit,
+		    int64_t now_ns)
+{
+	catch_up(frontend->pools, now_ns);
+	enqueue(frontend, visit, 0);
+	resume(frontend, frontend->pools);
+}
+
+void frontend_withdraw(struct frontend *frontend, struct visit *visit,
+		       int64_t now_ns)
+{
+	struct stage_pool *pool = &frontend->pools[visit->stage];
+
+	catch_up(pool, now_ns);
+	list_remove(&visit->queued);
+	if (visit->due_work_ns != UNSET)
+		stop(frontend, pool, visit);
+	resume(frontend, pool);
+}
+
+void frontend_settle(struct frontend *frontend, int64_t now_ns,
+		     struct link *ready)
+{
+	for (size_t i = 0; i < frontend->count; i++) {
+		struct stage_pool *pool = &frontend->pools[i];
+
+		if (!pool->active_count && list_empty(&pool->waiting))
+			continue;
+		catch_up(pool, now_ns);
+		while (pool->active_count &&
+		       visit_queued(pool->active.next)->due_work_ns <=
+			       pool->work_ns) {
+			struct link *link = list_shift(&pool->active);
+
+			stop(frontend, pool, visit_queued(link));
+			if (i + 1 < frontend->count)
+				enqueue(frontend, visit_queued(link), i + 1);
+			else
+				list_append(ready, link);
+		}
+		resume(frontend, pool);
+	}
+}

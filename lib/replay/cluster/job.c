@@ -1,0 +1,193 @@
+#include "replay/cluster/job.h"
+
+#include "replay/cluster/worker.h"
+
+static void keep_labels(struct job *job, const struct request_record *record)
+{
+	struct buffer text = { 0 };
+
+	buffer_add(&text, record->request_id.json, record->request_id.length);
+	buffer_add(&text, record->session_id.json, record->session_id.length);
+	job->labels = text.data;
+	job->request_id =
+		(struct label){ text.data, record->request_id.length };
+	job->session_id = (struct label){ text.data + record->request_id.length,
+					  record->session_id.length };
+}
+
+struct job *job_new(struct pool *pool, const struct request_record *record,
+		    int64_t position, const struct vision_spec *vision,
+		    uint64_t *serial)
+{
+	struct job *job = pool_take(pool, sizeof(*job));
+	bool no_tower = record->images.count && !vision;
+
+	*job = (struct job){
+		.visit.job = job,
+		.encoded_ns = UNSET,
+		.position = position,
+		.id = record->id == UNSET ? position : record->id,
+		.arrival_ns = record->arrival_ns,
+		.delay_ns = max64(record->delay_ns, 0),
+		.cancel_ns = record->cancel_ns,
+		.text_tokens = record->input_tokens,
+		.requested_outputs = record->output_tokens,
+		.extends = record->extends,
+		.warmup = record->warmup,
+	};
+	if (record->request_id.length || record->session_id.length)
+		keep_labels(job, record);
+	request_init(&job->visit.request,
+		     no_tower ? NULL
+			      : prompt_new(record,
+					   vision ? &vision->geometry : NULL,
+					   serial),
+		     record->output_tokens);
+	if (!job->visit.request.prompt)
+		job->visit.request.outcome =
+			no_tower ? OUTCOME_NO_TOWER : OUTCOME_IMAGE_SHAPE;
+	return job;
+}
+
+void job_free(struct pool *pool, struct job *job)
+{
+	request_release(&job->visit.request);
+	if (job->handoff)
+		request_release(&job->handoff->visit.request);
+	free(job->handoff);
+	free(job->labels);
+	pool_give(pool, job);
+}
+
+void job_extend(struct job *job, const struct job *earlier)
+{
+	struct prompt *added = job->visit.request.prompt;
+
+	if (!added)
+		return;
+	if (earlier->visit.request.prompt) {
+		job->visit.request.prompt =
+			prompt_extend(earlier->visit.request.prompt,
+				      earlier->visit.request.outputs, added);
+	} else { /* the image that was refused is in this prompt too */
+		job->visit.request.prompt = NULL;
+		job->visit.request.outcome = earlier->visit.request.outcome;
+	}
+	prompt_release(added);
+}
+
+void job_split(struct job *job, const struct transfer_spec *transfer)
+{
+	struct request *request = &job->visit.request;
+
+	job->handoff = xmalloc(sizeof(*job->handoff));
+	*job->handoff =
+		(struct handoff){ .visit.job = job, .arrived_ns = UNSET };
+	/* The engines ask a prefill worker for one token. */
+	request_init(&job->handoff->visit.request,
+		     prompt_retain(request->prompt), 1);
+	request->awaits_kv = true;
+	request->awaits_token = transfer->first_token == FIRST_TOKEN_PREFILL;
+}
+
+static void add_latencies(const struct request *request,
+			  struct result_record *result)
+{
+	int64_t first_ns = request->at.first_token_ns;
+	int64_t gaps = request->outputs - 1;
+
+	result->last_token_ns = request->last_token_ns;
+	result->ttft_ns = first_ns - request->at.arrival_ns;
+	result->latency_ns = request->last_token_ns - request->at.arrival_ns;
+	if (gaps > 0) {
+		result->ttst_ns = request->second_token_ns - first_ns;
+		result->tpot_ns =
+			(request->last_token_ns - first_ns + gaps / 2) / gaps;
+	}
+}
+
+static void add_history(const struct job *job, struct admissions *history,
+			struct result_record *result)
+{
+	const struct request *prefill =
+		job->handoff ? &job->handoff->visit.request : NULL;
+	size_t again = job->visit.request.readmissions.count +
+		       (prefill ? prefill->readmissions.count : 0);
+
+	if (!again)
+		return;
+	history->count = 0;
+	if (prefill)
+		request_history(prefill, ROLE_PREFILL, history);
+	request_history(&job->visit.request,
+			prefill ? ROLE_DECODE : ROLE_AGGREGATED, history);
+	result->admissions.items = history->items;
+	result->admissions.count = history->count;
+	result->admission_count = (int64_t)history->count;
+	result->readmission_count = (int64_t)again;
+}
+
+/* From the visit that computes the prompt. */
+static void add_prefill(const struct visit *visit, struct result_record *result)
+{
+	const struct request *request = &visit->request;
+
+	result->at = request->at;
+	result->first_admit_ns = request->at.selected_ns;
+	result->reused_tokens = request->reused_tokens;
+	result->first_reused_tokens = request->first_reused_tokens;
+	if (visit->worker && visit->worker->spec->tokenization)
+		result->tokenized_ns = request->at.frontend_ready_ns;
+}
+
+static void add_handoff(const struct job *job, struct result_record *result)
+{
+	const struct handoff *handoff = job->handoff;
+	const struct request *decode = &job->visit.request;
+
+	add_prefill(&handoff->visit, result);
+	result->at.arrival_ns = decode->at.arrival_ns;
+	result->at.first_token_ns = decode->at.first_token_ns;
+	result->prefill_worker = handoff->visit.worker->index;
+	result->prefill_route_overlap = handoff->visit.overlap;
+	result->decode_reused_tokens = decode->reused_tokens;
+	result->handoff = (struct handoff_stamps){
+		.prefill_admit_ns = result->at.selected_ns,
+		.source_held_ns = result->at.prefill_complete_ns,
+		.destination_reserved_ns = decode->at.selected_ns,
+		.destination_activated_ns = handoff->arrived_ns,
+		.decode_admit_ns = decode->seated_ns,
+		.source_released_ns = handoff->arrived_ns,
+	};
+}
+
+void job_result(const struct job *job, int64_t end_ns,
+		struct admissions *history, struct result_record *result)
+{
+	const struct request *request = &job->visit.request;
+
+	flat_clear(&result_table, result);
+	result->id = job->id;
+	result->request_id = job->request_id;
+	result->session_id = job->session_id;
+	result->turn_index = job->session_id.length ? job->turn : UNSET;
+	result->status = (int)outcome_texts[request->outcome].status;
+	result->reason = outcome_texts[request->outcome].reason;
+	if (job->visit.worker) {
+		result->worker = job->visit.worker->index;
+		result->route_overlap = job->visit.overlap;
+	}
+	result->encoder_ready_ns = job->encoded_ns;
+	result->terminal_ns = end_ns;
+	result->input_length =
+		request->prompt ? request->prompt->tokens : job->text_tokens;
+	result->requested_output_length = job->requested_outputs;
+	result->output_length = request->outputs;
+	if (job->handoff)
+		add_handoff(job, result);
+	else
+		add_prefill(&job->visit, result);
+	add_history(job, history, result);
+	if (request->outputs)
+		add_latencies(request, result);
+}

@@ -1,0 +1,211 @@
+/* Dynamo's router: the rank with the least to prefill and the least in use. */
+#include "replay/cluster/router_policy.h"
+
+#include "base/logarithm.h"
+#include "replay/rank/kv.h"
+
+static void init(struct router *router)
+{
+	tournament_init(&router->standing_costs, router->count);
+	if (router->targets->rank->role != ROLE_DECODE &&
+	    router->spec->temperature == 0)
+		router_track_caches(router);
+}
+
+static int64_t blocks_of(const struct destination *target,
+			 const struct prompt *prompt)
+{
+	return divide_up(prompt->tokens, target->rank->spec->kv.block_size);
+}
+
+/* In blocks. A decode rank computes no prompt, so only its load counts. */
+static double kv_cost(const struct router_spec *spec,
+		      struct destination *target, const struct prompt *prompt)
+{
+	double active =
+		(double)(target->active_blocks + blocks_of(target, prompt));
+
+	if (target->rank->role == ROLE_DECODE)
+		return active;
+	target->overlap = 0;
+	if (prompt_named_tokens(prompt)) {
+		stretch_sync(target->worker);
+		target->overlap = kv_overlap(target->rank, prompt);
+	}
+
+	double prefill = (double)(target->pending_tokens + prompt->tokens) -
+			 spec->overlap_score_credit * (double)target->overlap;
+
+	return active + spec->prefill_load_scale * fmax(prefill, 0) /
+				(double)target->rank->spec->kv.block_size;
+}
+
+/* By a softmax of the costs, which are first scaled to span 1. */
+static struct destination *draw(struct router *router, double least,
+				double span)
+{
+	struct destination *drawn = router->targets;
+	double total = 0;
+
+	for_each_target(target, router) {
+		double weight = portable_exp2((least - target->cost) / span /
+					      router->spec->temperature / LN_2);
+
+		total += weight;
+		if (random_unit(&router->random) * total < weight)
+			drawn = target;
+	}
+	return drawn;
+}
+
+/* Prices the target. The best so far may be NULL. */
+static struct destination *cheaper(struct destination *best,
+				   struct destination *target,
+				   const struct prompt *prompt)
+{
+	target->cost = kv_cost(target->router->spec, target, prompt);
+	return !best || target->cost < best->cost ||
+			       (target->cost == best->cost && target < best)
+		       ? target
+		       : best;
+}
+
+/* What a token to prefill adds to a cost. */
+static double token_cost(const struct destination *target)
+{
+	return target->rank->role == ROLE_DECODE
+		       ? 0
+		       : target->router->spec->prefill_load_scale /
+				 (double)target->rank->spec->kv.block_size;
+}
+
+/*
+ * A bound on the rounding in sums of costs up to this size. With the usual
+ * settings they are whole 256ths of a token, and there is none. That matters,
+ * as ties are common, and each that might be rounding has to be priced.
+ */
+static double rounding(const struct destination *target, double cost)
+{
+	const struct router_spec *spec = target->router->spec;
+	int64_t block = target->rank->spec->kv.block_size;
+	double scale = 16 * spec->prefill_load_scale;
+	double credit = 16 * spec->overlap_score_credit;
+	bool exact = scale == floor(scale) && credit == floor(credit) &&
+		     !(block & (block - 1)) && cost * (double)block < 0x1p44;
+
+	return exact || token_cost(target) == 0 ? 0 : cost * 1e-12;
+}
+
+/* The highest standing cost at which this overlap could equal the best. */
+static double break_even(const struct destination *best,
+			 const struct prompt *prompt, int64_t overlap)
+{
+	double added = (double)blocks_of(best, prompt) +
+		       token_cost(best) * (double)prompt->tokens;
+	double gross =
+		best->cost + token_cost(best) *
+				     best->router->spec->overlap_score_credit *
+				     (double)overlap;
+
+	return gross - added + rounding(best, gross + added);
+}
+
+/* Prices only the targets that could win. */
+static struct destination *cheapest(struct router *router,
+				    const struct prompt *prompt)
+{
+	const struct tournament *standing = &router->standing_costs;
+	struct destination *winner =
+		&router->targets[tournament_winner(standing)];
+	struct destination *best = cheaper(NULL, winner, prompt);
+	struct reach reach;
+
+	holders_reach(router->holders, prompt, &reach);
+	for (size_t i = 0; i < reach.count; i++)
+		best = cheaper(best, &router->targets[reach.exceptions[i]],
+			       prompt);
+
+	int64_t overlap = best->rank->spec->kv.prefix_caching
+				  ? round_down(reach.tokens,
+					       best->rank->spec->kv.block_size)
+				  : 0;
+	double limit = break_even(best, prompt, overlap);
+
+	/* Behind the best, a tie is not enough. */
+	for (size_t i = 0;
+	     (i = tournament_next(standing, i,
+				  i > target_index(best)
+					  ? nextafter(limit, -INFINITY)
+					  : limit)) < router->count;
+	     i++) {
+		struct destination *target = &router->targets[i];
+
+		if (target != winner &&
+		    cheaper(best, target, prompt) == target) {
+			best = target;
+			limit = break_even(best, prompt, overlap);
+		}
+	}
+	return best;
+}
+
+static struct destination *kv_aware(struct router *router,
+				    const struct prompt *prompt)
+{
+	struct destination *best = router->targets;
+	double most = 0;
+
+	if (router->spec->temperature == 0 && !router->check)
+		return cheapest(router, prompt);
+	for_each_target(target, router) {
+		best = cheaper(best, target, prompt);
+		most = target->cost > most ? target->cost : most;
+	}
+	if (router->spec->temperature == 0)
+		return best;
+	return draw(router, best->cost,
+		    most > best->cost ? most - best->cost : 1);
+}
+
+static void add_work(struct destination *target, int64_t pending_tokens,
+		     int64_t active_blocks)
+{
+	if (!pending_tokens && !active_blocks)
+		return;
+	target->pending_tokens += pending_tokens;
+	target->active_blocks += active_blocks;
+	tournament_set(&target->router->standing_costs, target_index(target),
+		       (double)target->active_blocks +
+			       token_cost(target) *
+				       (double)target->pending_tokens);
+}
+
+static void placed(struct visit *visit, bool recurs)
+{
+	const struct prompt *prompt = visit->request.prompt;
+
+	(void)recurs;
+	visit->pending_tokens =
+		visit->overlap == UNSET ? 0 : prompt->tokens - visit->overlap;
+	visit->active_blocks = blocks_of(visit->target, prompt);
+	add_work(visit->target, visit->pending_tokens, visit->active_blocks);
+}
+
+static void prefilled(struct visit *visit)
+{
+	add_work(visit->target, -visit->pending_tokens, 0);
+	visit->pending_tokens = 0;
+}
+
+static void left(struct visit *visit)
+{
+	add_work(visit->target, -visit->pending_tokens, -visit->active_blocks);
+}
+
+const struct router_ops kv_router_ops = {
+	.init = init,
+	.choose = kv_aware,
+	.placed = placed,
+	.prefilled = prefilled,
+	.left = left,
+};

@@ -1,0 +1,49 @@
+/* By the requests that were placed and have not left. */
+#include "replay/cluster/router_policy.h"
+
+static void init(struct router *router)
+{
+	tournament_init(&router->worker_loads, router->workers);
+}
+
+/* The worker first, and then its rank. */
+static struct destination *least_loaded(struct router *router,
+					const struct prompt *prompt)
+{
+	struct destination *first =
+		router->targets +
+		router->ranks * tournament_winner(&router->worker_loads);
+	struct destination *least = first;
+
+	(void)prompt;
+	for (size_t i = 1; i < router->ranks; i++)
+		least = first[i].load < least->load ? &first[i] : least;
+	return least;
+}
+
+static void add_load(struct destination *target, int change)
+{
+	struct tournament *loads = &target->router->worker_loads;
+	size_t worker = (size_t)target->worker->index;
+
+	target->load += change;
+	tournament_set(loads, worker, tournament_key(loads, worker) + change);
+}
+
+static void placed(struct visit *visit, bool recurs)
+{
+	(void)recurs;
+	add_load(visit->target, 1);
+}
+
+static void left(struct visit *visit)
+{
+	add_load(visit->target, -1);
+}
+
+const struct router_ops least_loaded_ops = {
+	.init = init,
+	.choose = least_loaded,
+	.placed = placed,
+	.left = left,
+};

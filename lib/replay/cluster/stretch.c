@@ -1,0 +1,101 @@
+#include "replay/cluster/worker.h"
+
+/* For how many steps, up to limit, a rank would keep its rows or stay idle. */
+static int64_t quiet_steps(const struct worker *worker, size_t index,
+			   int64_t limit)
+{
+	const struct rank *rank = &worker->ranks[index];
+
+	for (int age = 0; age < worker->depth; age++) {
+		const struct pass *pass =
+			&worker_flight(worker, age)->passes[index];
+
+		if (pass->step.prompt_tokens ||
+		    pass->step.decode_rows != pass->riders ||
+		    pass->riders != rank->running->riders)
+			return 0;
+	}
+	return rank_has_work(rank) ? rank_quiet_steps(rank, limit) : limit;
+}
+
+int64_t stretch_plan(struct worker *worker, int64_t limit)
+{
+	struct stretch *stretch = &worker->stretch;
+	int64_t *planned = stretch->end_ns + worker->depth;
+	int64_t steps = min64(min64(limit, STRETCH_MAX),
+			      2 * stretch->usual + STRETCH_MIN);
+
+	for (int age = 0; age < worker->depth; age++) {
+		const struct flight *flight = worker_flight(worker, age);
+
+		stretch->end_ns[age] = flight->end_ns;
+		if (flight->end_ns == flight->start_ns)
+			steps = 0;
+	}
+	for (size_t i = 0; steps && i < worker->rank_count; i++) {
+		const struct running *running = worker->ranks[i].running;
+
+		steps = quiet_steps(worker, i, steps);
+		worker->steps[i] = (struct step){
+			.decode_rows = running->riders,
+			.decode_keys = running->keys + running->riders,
+			.sampled_rows = running->riders,
+		};
+	}
+	if (!steps)
+		return stretch->end_ns[0];
+	cost_decode_steps(&worker->spec->cost, worker->memo, worker->steps,
+			  worker->rank_count, planned, (size_t)steps);
+	/* A step of no length must take its turn among the instant's events. */
+	for (; stretch->steps < steps && planned[stretch->steps] > 0;
+	     stretch->steps++)
+		planned[stretch->steps] += planned[stretch->steps - 1];
+	return stretch->end_ns[stretch->steps];
+}
+
+void stretch_catch_up(struct worker *worker, int64_t before_ns)
+{
+	struct stretch *stretch = &worker->stretch;
+	const int64_t *end_ns = stretch->end_ns + stretch->taken;
+	int64_t steps = 0;
+
+	while (stretch->taken + steps < stretch->steps &&
+	       end_ns[steps] < before_ns)
+		steps++;
+	if (!steps)
+		return;
+	for (size_t i = 0; i < worker->rank_count; i++)
+		if (worker->ranks[i].running->riders)
+			rank_skip_steps(&worker->ranks[i], end_ns, steps);
+	stretch->taken += steps;
+	worker->cadence.since_idle += steps;
+	worker->cadence.since_prefill += steps;
+	worker->busy_ns +=
+		end_ns[steps - 1] - worker_flight(worker, 0)->start_ns;
+	for (int age = 0; age < worker->depth; age++) {
+		struct flight *flight = worker_flight(worker, age);
+
+		flight->start_ns = end_ns[steps + age - 1];
+		flight->entered_ns = flight->end_ns = end_ns[steps + age];
+	}
+}
+
+void stretch_sync(struct worker *worker)
+{
+	const struct clock *clock = worker->site->clock;
+
+	stretch_catch_up(worker,
+			 clock->now_ns + clock_has_passed(clock, TIMER_ITERATE,
+							  worker->turn));
+}
+
+void stretch_end(struct worker *worker)
+{
+	struct stretch *stretch = &worker->stretch;
+
+	stretch_sync(worker);
+	stretch->usual = stretch->taken < stretch->steps
+				 ? stretch->taken
+				 : max64(stretch->usual, stretch->taken);
+	stretch->steps = stretch->taken = 0;
+}

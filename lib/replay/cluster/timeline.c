@@ -1,0 +1,242 @@
+#include "replay/cluster/timeline.h"
+
+#include <inttypes.h>
+
+#include "replay/cluster/perfetto.h"
+#include "replay/rank/kv.h"
+
+struct levels {
+	int64_t held_tokens, cached_tokens, waiting;
+};
+
+/* Levels are written once their instant has passed, if they have changed. */
+struct rank_view {
+	struct track passes, counters, transfers;
+	struct levels written, latest;
+	int64_t latest_ns;
+};
+
+struct worker_view {
+	struct rank_view *ranks;
+	struct track *stages;
+};
+
+struct timeline {
+	struct tracks tracks;
+	int64_t runs;
+
+	/* Of the present run. */
+	const struct worker *workers;
+	struct worker_view *views;
+	size_t worker_count;
+	VECTOR(struct track) encoders;
+};
+
+struct timeline *timeline_new(struct output *output)
+{
+	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
+
+	tracks_begin(&timeline->tracks, output);
+	return timeline;
+}
+
+void timeline_finish(struct timeline *timeline)
+{
+	tracks_end(&timeline->tracks);
+	free(timeline->encoders.items);
+	free(timeline);
+}
+
+static int64_t now_of(const struct timeline *timeline)
+{
+	return timeline->workers->site->clock->now_ns;
+}
+
+static int64_t add_process(struct timeline *timeline, enum role_kind role,
+			   int64_t index)
+{
+	return tracks_add_process(&timeline->tracks,
+				  "run %" PRId64 ": %s %" PRId64,
+				  timeline->runs, role_names[role], index);
+}
+
+static struct worker_view view_worker(struct timeline *timeline,
+				      const struct worker *worker)
+{
+	int64_t process =
+		add_process(timeline, worker->ranks->role, worker->index);
+	size_t tokenizers = worker->spec->tokenization != NULL;
+	struct worker_view view = {
+		xcalloc(worker->rank_count, sizeof(struct rank_view)),
+		xcalloc(worker->frontend.count + 1, sizeof(struct track)),
+	};
+
+	for (size_t i = 0; i < worker->rank_count; i++)
+		view.ranks[i] = (struct rank_view){
+			track_new(process, "rank %zu passes", i),
+			track_new(process, "rank %zu", i),
+			track_new(process, "rank %zu KV transfers", i),
+			.written.held_tokens = UNSET,
+		};
+	for (size_t i = 0; i < worker->frontend.count; i++)
+		view.stages[i] =
+			i < tokenizers
+				? track_new(process, "tokenizer")
+				: track_new(process, "frontend stage %zu",
+					    i - tokenizers);
+	return view;
+}
+
+void timeline_begin_run(struct timeline *timeline, const struct worker *workers,
+			size_t count, const struct encoder_spec *encoder)
+{
+	bool encodes = encoder && encoder->mode == ENCODER_NATIVE;
+
+	timeline->runs++;
+	timeline->workers = workers;
+	timeline->worker_count = count;
+	timeline->views = xcalloc(count, sizeof(struct worker_view));
+	for (int64_t i = 0; encodes && i < encoder->replicas; i++)
+		VECTOR_PUSH(timeline->encoders,
+			    track_new(add_process(timeline, ROLE_ENCODER, i),
+				      "batches"));
+	for (size_t i = 0; i < count; i++) {
+		timeline->views[i] = view_worker(timeline, &workers[i]);
+		timeline_levels(timeline, &workers[i]);
+	}
+}
+
+static void write_levels(struct timeline *timeline, struct rank_view *view)
+{
+	const struct levels *levels = &view->latest;
+
+	if (memcmp(levels, &view->written, sizeof(*levels)) == 0)
+		return;
+	tracks_count(&timeline->tracks, &view->counters, view->latest_ns,
+		     (struct figure[]){
+			     { "kv_used_tokens", levels->held_tokens },
+			     { "kv_cached_tokens", levels->cached_tokens },
+			     { "waiting_requests", levels->waiting },
+			     { NULL },
+		     });
+	view->written = *levels;
+}
+
+void timeline_end_run(struct timeline *timeline)
+{
+	for (size_t i = 0; i < timeline->worker_count; i++) {
+		const struct worker *worker = &timeline->workers[i];
+		struct worker_view *view = &timeline->views[i];
+
+		for (size_t rank = 0; rank < worker->rank_count; rank++) {
+			write_levels(timeline, &view->ranks[rank]);
+			track_release(&view->ranks[rank].passes);
+			track_release(&view->ranks[rank].transfers);
+		}
+		for (size_t stage = 0; stage < worker->frontend.count; stage++)
+			track_release(&view->stages[stage]);
+		free(view->ranks);
+		free(view->stages);
+	}
+	free(timeline->views);
+	while (timeline->encoders.count)
+		track_release(
+			&timeline->encoders.items[--timeline->encoders.count]);
+}
+
+void timeline_levels(struct timeline *timeline, const struct worker *worker)
+{
+	for (size_t i = 0; i < worker->rank_count; i++) {
+		struct rank_view *view =
+			&timeline->views[worker->turn].ranks[i];
+		struct kv_usage kv = { 0 };
+
+		if (view->latest_ns < now_of(timeline))
+			write_levels(timeline, view);
+		kv_usage_add(&kv, &worker->ranks[i]);
+		view->latest = (struct levels){
+			kv.held_tokens, kv.cached_tokens,
+			worker->ranks[i].counts[PHASE_WAITING]
+		};
+		view->latest_ns = now_of(timeline);
+	}
+}
+
+/* A viewer gives each name a colour. */
+static const char *pass_name(const struct step *step)
+{
+	if (!step->prompt_tokens)
+		return "decode";
+	if (step->images)
+		return step->decode_rows ? "encode + prefill + decode"
+					 : "encode + prefill";
+	return step->decode_rows ? "prefill + decode" : "prefill";
+}
+
+void timeline_pass(struct timeline *timeline, const struct worker *worker,
+		   const struct flight *flight)
+{
+	for (size_t i = 0; i < worker->rank_count; i++) {
+		const struct step *step = &flight->passes[i].step;
+
+		if (!step->prompt_tokens && !step->decode_rows)
+			continue;
+		tracks_slice(
+			&timeline->tracks,
+			&timeline->views[worker->turn].ranks[i].passes,
+			pass_name(step), flight->start_ns, flight->end_ns,
+			(struct figure[]){
+				{ "prefill_requests", step->chunks },
+				{ "prefill_tokens", step->prompt_tokens },
+				{ "decode_rows", step->decode_rows },
+				{ "decode_context_tokens", step->decode_keys },
+				{ "images", step->images },
+				{ NULL },
+			});
+	}
+}
+
+void timeline_stage(struct timeline *timeline, const struct visit *visit)
+{
+	const struct prompt *prompt = visit->request.prompt;
+
+	tracks_slice(&timeline->tracks,
+		     &timeline->views[visit->worker->turn].stages[visit->stage],
+		     "frontend", visit->served_ns, now_of(timeline),
+		     (struct figure[]){
+			     { "request", visit->job->id },
+			     { "prompt_tokens", prompt->tokens },
+			     { "images", prompt->images },
+			     { NULL },
+		     });
+}
+
+void timeline_transfer(struct timeline *timeline, const struct job *job)
+{
+	const struct visit *source = &job->handoff->visit;
+	struct rank_view *view =
+		&timeline->views[source->worker->turn]
+			 .ranks[source->rank - source->worker->ranks];
+
+	tracks_slice(
+		&timeline->tracks, &view->transfers, "KV transfer",
+		job->handoff->sent_ns, now_of(timeline),
+		(struct figure[]){
+			{ "request", job->id },
+			{ "prompt_tokens", source->request.prompt->tokens },
+			{ "decode_worker", job->visit.worker->index },
+			{ NULL },
+		});
+}
+
+void timeline_encoding(struct timeline *timeline, size_t server,
+		       const struct step *work, int64_t busy_ns)
+{
+	tracks_slice(&timeline->tracks, &timeline->encoders.items[server],
+		     "encode", now_of(timeline) - busy_ns, now_of(timeline),
+		     (struct figure[]){
+			     { "images", work->images },
+			     { "image_tokens", work->image_outputs },
+			     { NULL },
+		     });
+}

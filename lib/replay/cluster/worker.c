@@ -1,0 +1,421 @@
+#include "replay/cluster/worker.h"
+
+#include "base/invariant.h"
+#include "replay/cluster/timeline.h"
+
+enum {
+	/* An iteration that launches nothing clears a latch or makes room. */
+	EMPTY_ITERATIONS_MAX = 4,
+	LONG_AGO = INT32_MAX, /* in iterations */
+};
+
+void worker_init(struct worker *worker, const struct worker_spec *spec,
+		 enum role_kind role, struct site *site)
+{
+	size_t ranks = (size_t)spec->ranks;
+	size_t stages = (size_t)spec->pipeline;
+
+	*worker = (struct worker){
+		.spec = spec,
+		.site = site,
+		.ranks = xcalloc(ranks, sizeof(struct rank)),
+		.rank_count = ranks,
+		.steps = xcalloc(ranks, sizeof(struct step)),
+		.memo = &site->memos[role],
+		.cadence.since_prefill = LONG_AGO,
+		.cohorts = xcalloc(stages, sizeof(size_t)),
+		.depth = spec->host_loop ? HOST_LOOP_DEPTH : (int)stages,
+	};
+	frontend_init(&worker->frontend, spec);
+	list_init(&worker->inbox);
+	for (size_t i = 0; i < ranks; i++)
+		rank_init(&worker->ranks[i], spec, role, &site->ledger,
+			  &worker->cadence);
+	for (size_t i = 0; i < stages; i++)
+		worker->cohorts[i] = i;
+	worker->flights = xcalloc((size_t)worker->depth, sizeof(struct flight));
+	for (int i = 0; i < worker->depth; i++)
+		worker->flights[i].passes = xcalloc(ranks, sizeof(struct pass));
+}
+
+void worker_release(struct worker *worker)
+{
+	for (size_t i = 0; i < worker->rank_count; i++)
+		rank_release(&worker->ranks[i]);
+	for (int i = 0; i < worker->depth; i++)
+		free(worker->flights[i].passes);
+	free(worker->flights);
+	free(worker->cohorts);
+	free(worker->steps);
+	free(worker->ranks);
+	frontend_release(&worker->frontend);
+}
+
+static int64_t now_of(const struct worker *worker)
+{
+	return worker->site->clock->now_ns;
+}
+
+static bool is_pipelined(const struct worker *worker)
+{
+	return worker->spec->pipeline > 1;
+}
+
+static void observe_at(struct worker *worker, int64_t at_ns)
+{
+	clock_set(worker->site->clock, &worker->observe_timer, at_ns,
+		  TIMER_OBSERVE, worker->turn);
+}
+
+static void iterate_soon(struct worker *worker)
+{
+	int64_t at_ns = now_of(worker);
+
+	if (is_pipelined(worker) && worker->in_flight)
+		at_ns = max64(at_ns,
+			      worker_flight(worker, worker->in_flight - 1)
+				      ->entered_ns);
+	if (!timer_is_set(&worker->iterate_timer))
+		clock_set(worker->site->clock, &worker->iterate_timer, at_ns,
+			  TIMER_ITERATE, worker->turn);
+}
+
+/* Something outside is about to change what the next iteration sees. */
+static void alert(struct worker *worker)
+{
+	if (worker->stretch.steps) {
+		stretch_end(worker);
+		observe_at(worker, worker_flight(worker, 0)->end_ns);
+	} else if (worker->in_flight < worker->spec->pipeline) {
+		iterate_soon(worker);
+	}
+}
+
+static void enter_inbox(struct visit *visit)
+{
+	struct worker *worker = visit->worker;
+
+	visit->where = visit->gated ? AT_GATE : IN_INBOX;
+	if (visit->gated)
+		return;
+	list_append(&worker->inbox, &visit->queued);
+	worker->inbox_count++;
+	alert(worker);
+}
+
+static void leave_frontend(struct visit *visit)
+{
+	visit->request.at.frontend_ready_ns = now_of(visit->worker);
+	enter_inbox(visit);
+}
+
+static void time_frontend(struct worker *worker)
+{
+	int64_t next_ns = frontend_next_ns(&worker->frontend);
+
+	if (next_ns == UNSET)
+		clock_unset(worker->site->clock, &worker->frontend_timer);
+	else
+		clock_set(worker->site->clock, &worker->frontend_timer, next_ns,
+			  TIMER_FRONTEND, worker->turn);
+}
+
+static void settle_frontend(struct worker *worker)
+{
+	struct link ready;
+
+	list_init(&ready);
+	frontend_settle(&worker->frontend, now_of(worker), &ready);
+	for (struct link *link; (link = list_shift(&ready));)
+		leave_frontend(visit_queued(link));
+	time_frontend(worker);
+}
+
+void worker_submit(struct visit *visit)
+{
+	struct worker *worker = visit->worker;
+
+	if (!worker->frontend.count) {
+		leave_frontend(visit);
+		return;
+	}
+	visit->where = IN_FRONTEND;
+	frontend_enter(&worker->frontend, visit, now_of(worker));
+	time_frontend(worker);
+}
+
+void worker_open_gate(struct visit *visit)
+{
+	visit->gated = false;
+	if (visit->where == AT_GATE)
+		enter_inbox(visit);
+}
+
+void worker_take_delivery(struct visit *visit)
+{
+	alert(visit->worker);
+	rank_take_delivery(visit->rank, &visit->request, now_of(visit->worker));
+}
+
+void worker_withdraw(struct visit *visit)
+{
+	struct worker *worker = visit->worker;
+
+	if (visit->where == IN_RANK && visit->request.phase != PHASE_OUTSIDE) {
+		alert(worker);
+		rank_withdraw(visit->rank, &visit->request);
+	} else if (visit->where == IN_FRONTEND) {
+		frontend_withdraw(&worker->frontend, visit, now_of(worker));
+		time_frontend(worker);
+	} else if (visit->where == IN_INBOX) {
+		list_remove(&visit->queued);
+		worker->inbox_count--;
+	}
+	visit->where = NOT_THERE;
+	if (worker->site->timeline)
+		timeline_levels(worker->site->timeline, worker);
+}
+
+/*
+ * The iterations before one that looks at the inbox. They count from the last
+ * prefill, or from a stall, in which they spin until one does.
+ */
+static int64_t until_poll(const struct worker *worker)
+{
+	int64_t interval = worker->spec->scheduler.receive_interval;
+	int64_t passed = worker->cadence.since_prefill % LONG_AGO;
+
+	return round_up(passed, interval) - passed;
+}
+
+/*
+ * vLLM chooses its next batch as it hands out a step's results, so what comes
+ * at that very instant is too late.
+ */
+static void receive(struct worker *worker)
+{
+	int64_t now_ns = now_of(worker);
+	int64_t until_ns =
+		now_ns - (worker->just_observed && worker->spec->host_loop &&
+			  worker->spec->backend == BACKEND_VLLM);
+
+	worker->just_observed = false;
+	if (!worker->inbox_count || until_poll(worker))
+		return;
+	for (; worker->inbox_count; worker->inbox_count--) {
+		struct visit *visit = visit_queued(worker->inbox.next);
+
+		if (visit->request.at.frontend_ready_ns > until_ns)
+			return;
+		list_remove(&visit->queued);
+		visit->where = IN_RANK;
+		rank_receive(visit->rank, &visit->request, now_ns);
+	}
+}
+
+static int64_t price_pass(struct worker *worker)
+{
+	const struct cost_model *cost = &worker->spec->cost;
+	bool remembers = !worker->site->check;
+	int64_t pass_ns;
+
+	for (size_t i = 0; i < worker->rank_count; i++)
+		remembers &= step_only_decodes(&worker->steps[i]);
+	if (!remembers)
+		return cost_step_ns(cost, worker->steps, worker->rank_count);
+	cost_decode_steps(cost, worker->memo, worker->steps, worker->rank_count,
+			  &pass_ns, 1);
+	return pass_ns;
+}
+
+/* A pass starts a stage when the one before it has left that stage. */
+static void time_flight(struct worker *worker, struct flight *flight)
+{
+	int64_t pass_ns = price_pass(worker);
+	int64_t stage_ns = is_pipelined(worker)
+				   ? pass_ns / worker->spec->pipeline
+				   : pass_ns;
+	struct flight before =
+		worker->in_flight
+			? *worker_flight(worker, worker->in_flight - 1)
+			: (struct flight){ 0 };
+
+	flight->start_ns = max64(now_of(worker), before.entered_ns);
+	flight->entered_ns = flight->start_ns + stage_ns;
+	flight->end_ns =
+		max64(flight->start_ns + pass_ns, before.end_ns + stage_ns);
+}
+
+/* Tries the cohort at this place in the worker's order. */
+static bool launch_cohort(struct worker *worker, size_t place)
+{
+	struct flight *flight = worker_flight(worker, worker->in_flight);
+	size_t cohort = worker->cohorts[place];
+	size_t last = (size_t)worker->spec->pipeline - 1;
+	bool planned = false;
+	bool prefills = false;
+
+	for (size_t i = 0; i < worker->rank_count; i++) {
+		planned |= rank_plan(&worker->ranks[i], &flight->passes[i],
+				     cohort, now_of(worker));
+		worker->steps[i] = flight->passes[i].step;
+		prefills |= worker->steps[i].prompt_tokens > 0;
+	}
+	if (!planned)
+		return false;
+	time_flight(worker, flight);
+	worker->in_flight++;
+	for (; place < last; place++)
+		worker->cohorts[place] = worker->cohorts[place + 1];
+	worker->cohorts[last] = cohort;
+	worker->cadence.since_idle++;
+	worker->cadence.since_prefill =
+		prefills ? 0 : worker->cadence.since_prefill + 1;
+	return true;
+}
+
+static bool has_rows(const struct worker *worker, size_t cohort)
+{
+	for (size_t i = 0; i < worker->rank_count; i++)
+		if (worker->ranks[i].cohorts[cohort].running.count)
+			return true;
+	return false;
+}
+
+/* Of the cohorts that are not in flight, those with rows go first. */
+static bool launch(struct worker *worker)
+{
+	size_t free_cohorts = (size_t)(worker->depth - worker->in_flight);
+	size_t empty = free_cohorts;
+
+	if (!is_pipelined(worker))
+		return launch_cohort(worker, 0);
+	for (size_t place = 0; place < free_cohorts; place++) {
+		if (!has_rows(worker, worker->cohorts[place]))
+			empty = empty < place ? empty : place;
+		else if (launch_cohort(worker, place))
+			return true;
+	}
+	return empty < free_cohorts && launch_cohort(worker, empty);
+}
+
+static int64_t count_in(const struct worker *worker, enum phase phase)
+{
+	int64_t count = 0;
+
+	for (size_t i = 0; i < worker->rank_count; i++)
+		count += worker->ranks[i].counts[phase];
+	return count;
+}
+
+static bool has_work(const struct worker *worker)
+{
+	for (size_t i = 0; i < worker->rank_count; i++)
+		if (rank_has_work(&worker->ranks[i]))
+			return true;
+	return worker->inbox_count;
+}
+
+/* With nothing in flight, iterations take no time, and spin until one acts. */
+static void stall(struct worker *worker)
+{
+	worker->cadence.since_prefill = LONG_AGO;
+	if (!has_work(worker)) {
+		worker->cadence.since_idle = 0;
+		for (struct rank *rank = worker->ranks;
+		     rank < worker->ranks + worker->rank_count; rank++)
+			if (rank->scheduler->idle)
+				rank->scheduler->idle(rank->state);
+	} else if (worker->empty_iterations++ < EMPTY_ITERATIONS_MAX) {
+		iterate_soon(worker);
+		return;
+	} else {
+		/* Only a transfer can hold up its work, and will alert it. */
+		INVARIANT(count_in(worker, PHASE_HELD) ||
+			  count_in(worker, PHASE_RECEIVING));
+	}
+	worker->empty_iterations = 0;
+}
+
+static int64_t longest_stretch(const struct worker *worker)
+{
+	if (worker->site->check || worker->site->timeline ||
+	    is_pipelined(worker))
+		return 0;
+	return worker->inbox_count ? until_poll(worker) : STRETCH_MAX;
+}
+
+static void iterate(struct worker *worker)
+{
+	receive(worker);
+
+	bool launched = launch(worker);
+	bool goes_on = launched && worker->in_flight < worker->depth;
+
+	if (!worker->in_flight) {
+		stall(worker);
+		return;
+	}
+	worker->empty_iterations = 0;
+	worker->cadence.since_prefill += !launched;
+	if (goes_on)
+		iterate_soon(worker);
+
+	int64_t steps = launched && !goes_on ? longest_stretch(worker) : 0;
+
+	if (steps)
+		observe_at(worker, stretch_plan(worker, steps));
+	else if (!goes_on || is_pipelined(worker))
+		observe_at(worker, worker_flight(worker, 0)->end_ns);
+}
+
+static void observe(struct worker *worker)
+{
+	struct flight *flight = worker_flight(worker, 0);
+
+	if (worker->stretch.steps)
+		stretch_end(worker);
+	INVARIANT(flight->end_ns == now_of(worker));
+	worker->busy_ns += flight->entered_ns - flight->start_ns;
+	for (size_t i = 0; i < worker->rank_count; i++)
+		rank_observe(&worker->ranks[i], &flight->passes[i],
+			     flight->end_ns);
+	if (worker->site->timeline)
+		timeline_pass(worker->site->timeline, worker, flight);
+	if (++worker->oldest == worker->depth)
+		worker->oldest = 0;
+	worker->in_flight--;
+	worker->just_observed = true;
+	iterate_soon(worker);
+	if (is_pipelined(worker) && worker->in_flight)
+		observe_at(worker, worker_flight(worker, 0)->end_ns);
+}
+
+void worker_fire(struct timer *timer)
+{
+	struct worker *worker;
+
+	if (timer->kind == TIMER_FRONTEND) {
+		settle_frontend(
+			CONTAINER_OF(timer, struct worker, frontend_timer));
+		return;
+	}
+	if (timer->kind == TIMER_OBSERVE) {
+		worker = CONTAINER_OF(timer, struct worker, observe_timer);
+		observe(worker);
+	} else {
+		worker = CONTAINER_OF(timer, struct worker, iterate_timer);
+		iterate(worker);
+	}
+	if (worker->site->timeline)
+		timeline_levels(worker->site->timeline, worker);
+	for (size_t i = 0; worker->site->check && i < worker->rank_count; i++)
+		rank_check(&worker->ranks[i]);
+}
+
+int64_t worker_running(const struct worker *worker)
+{
+	return count_in(worker, PHASE_PREFILLING) +
+	       count_in(worker, PHASE_PREFILLED) +
+	       count_in(worker, PHASE_RUNNING);
+}

@@ -1,0 +1,363 @@
+#include "replay/rank/rank.h"
+
+#include "base/invariant.h"
+#include "replay/rank/kv.h"
+
+static const struct scheduler_ops *const schedulers[] = {
+	[BACKEND_VLLM] = &vllm_scheduler,
+	[BACKEND_SGLANG] = &sglang_scheduler,
+	[BACKEND_TRTLLM] = &trtllm_scheduler,
+};
+
+void rank_init(struct rank *rank, const struct worker_spec *spec,
+	       enum role_kind role, struct ledger *ledger,
+	       const struct cadence *cadence)
+{
+	const struct scheduler_ops *scheduler = schedulers[spec->backend];
+	bool parks = spec->host_loop && (!scheduler->ghost_rows ||
+					 spec->scheduler.skip_finishing_rows);
+
+	*rank = (struct rank){
+		.spec = spec,
+		.role = role,
+		.ledger = ledger,
+		.cadence = cadence,
+		.scheduler = scheduler,
+		.encoder = spec->vision ? encoder_new(spec->vision) : NULL,
+		.cohorts =
+			xcalloc((size_t)spec->pipeline, sizeof(struct cohort)),
+	};
+	radix_init(&rank->cache, &spec->kv, scheduler->eviction);
+	for (size_t phase = 0; phase < PHASES; phase++)
+		list_init(&rank->phases[phase]);
+	for (int64_t i = 0; i < spec->pipeline; i++) {
+		running_init(&rank->cohorts[i].running, spec->kv.block_size,
+			     parks, &ledger->gaps);
+		list_init(&rank->cohorts[i].strays);
+	}
+	rank->running = &rank->cohorts->running;
+	rank->state = scheduler->create(rank);
+}
+
+void rank_release(struct rank *rank)
+{
+	rank->scheduler->destroy(rank->state);
+	for (int64_t i = 0; i < rank->spec->pipeline; i++)
+		running_release(&rank->cohorts[i].running);
+	free(rank->cohorts);
+	radix_release(&rank->cache);
+	encoder_free(rank->encoder);
+}
+
+/* A private run is cached only after its request has been preempted. */
+static bool may_be_slight(const struct rank *rank, const struct prompt *prompt)
+{
+	return prompt->sought || prompt->tokens - prompt_named_tokens(prompt) <
+					 rank->spec->kv.block_size;
+}
+
+static void set_phase(struct rank *rank, struct request *request,
+		      enum phase phase)
+{
+	if (request->phase != PHASE_OUTSIDE) {
+		list_remove(&request->in_phase);
+		rank->counts[request->phase]--;
+	}
+	request->phase = phase;
+	rank->slight -= request->slight;
+	request->slight =
+		phase == PHASE_WAITING && may_be_slight(rank, request->prompt);
+	rank->slight += request->slight;
+	if (phase != PHASE_OUTSIDE) {
+		list_append(&rank->phases[phase], &request->in_phase);
+		rank->counts[phase]++;
+	}
+}
+
+static void announce(struct rank *rank, struct request *request, enum news news)
+{
+	if (!request->news)
+		list_append(&rank->ledger->news, &request->in_news);
+	request->news |= news;
+}
+
+void rank_receive(struct rank *rank, struct request *request, int64_t now_ns)
+{
+	request->at.received_ns = now_ns;
+	if (!rank->scheduler->accept(rank->state, request))
+		announce(rank, request, NEWS_ENDED);
+}
+
+void rank_enqueue(struct rank *rank, struct request *request, int64_t priority)
+{
+	set_phase(rank, request, PHASE_WAITING);
+	heap_set(&rank->waiting, &request->waiting, priority, rank->tickets++);
+}
+
+void rank_enqueue_first(struct rank *rank, struct request *request)
+{
+	rank_enqueue(rank, request, -1 - rank->tickets);
+	list_remove(&request->in_phase);
+	list_prepend(&rank->phases[PHASE_WAITING], &request->in_phase);
+}
+
+struct request *rank_next_waiting(const struct rank *rank)
+{
+	struct heap_node *first = rank->waiting.first;
+
+	return first ? REQUEST_OF(first, waiting) : NULL;
+}
+
+struct request *rank_first_in(const struct rank *rank, enum phase phase)
+{
+	return rank->counts[phase]
+		       ? REQUEST_OF(rank->phases[phase].next, in_phase)
+		       : NULL;
+}
+
+int64_t rank_admitted(const struct rank *rank)
+{
+	int64_t count = 0;
+
+	for (size_t phase = PHASE_PREFILLING; phase < PHASES; phase++)
+		count += rank->counts[phase];
+	return count;
+}
+
+bool rank_has_work(const struct rank *rank)
+{
+	return rank->counts[PHASE_RUNNING] || rank->counts[PHASE_WAITING] ||
+	       rank->counts[PHASE_PREFILLING] || rank->counts[PHASE_ARRIVED];
+}
+
+void rank_admit(struct rank *rank, struct request *request,
+		struct radix_node *prefix, int64_t now_ns)
+{
+	heap_remove(&rank->waiting, &request->waiting);
+	set_phase(rank, request, PHASE_PREFILLING);
+	request->cached = prefix;
+	request->kv_tokens = prefix->end;
+	request_note_admission(request, prefix->end, now_ns);
+}
+
+void rank_expect(struct rank *rank, struct request *request)
+{
+	set_phase(rank, request,
+		  request->awaits_kv ? PHASE_RECEIVING : PHASE_ARRIVED);
+	if (request->awaits_kv)
+		announce(rank, request, NEWS_RESERVED);
+}
+
+void rank_add_decodes(struct rank *rank, struct pass *pass)
+{
+	running_launch(rank->running, 1);
+	pass->riders = rank->running->riders;
+	pass->step.decode_rows = pass->step.sampled_rows = pass->riders;
+	pass->step.decode_keys = rank->running->keys;
+}
+
+/* The pass computes the last token of the request's sequence, and samples. */
+static void end_prompt(struct rank *rank, struct pass *pass,
+		       struct request *request, int64_t place)
+{
+	pass->step.sampled_rows++;
+	list_append(&pass->prompts, &request->in_pass);
+	if (rank->role == ROLE_PREFILL) {
+		set_phase(rank, request, PHASE_PREFILLED);
+		return;
+	}
+	set_phase(rank, request, PHASE_RUNNING);
+	request->cohort = pass->cohort;
+	running_join(rank->running, request, place);
+}
+
+void rank_add_chunk(struct rank *rank, struct pass *pass,
+		    struct request *request, int64_t tokens, int64_t place)
+{
+	step_add_chunk(&pass->step, request->kv_tokens, tokens);
+	request->kv_tokens += tokens;
+	request->chunk_pass = pass->number;
+	if (request->kv_tokens == request_sequence(request))
+		end_prompt(rank, pass, request, place);
+}
+
+void rank_add_arrival(struct rank *rank, struct pass *pass,
+		      struct request *request, int64_t place, int64_t now_ns)
+{
+	if (request->seated_ns == UNSET)
+		request->seated_ns = now_ns;
+	request->kv_tokens = request_sequence(request);
+	request->chunk_pass = pass->number;
+	pass->step.decode_rows++;
+	pass->step.decode_keys += request->kv_tokens;
+	end_prompt(rank, pass, request, place);
+}
+
+bool rank_plan(struct rank *rank, struct pass *pass, size_t cohort,
+	       int64_t now_ns)
+{
+	*pass = (struct pass){ .cohort = &rank->cohorts[cohort],
+			       .number = ++rank->planned };
+	list_init(&pass->prompts);
+	pass->cohort->pass = pass->number;
+	rank->running = &pass->cohort->running;
+	running_park(rank->running);
+	rank->scheduler->plan(rank->state, pass, now_ns);
+	if (rank->encoder)
+		encoder_run(rank->encoder, &pass->step);
+	return pass->step.prompt_tokens || pass->step.decode_rows;
+}
+
+/* Takes it out of its cohort, and of any pass in flight. */
+static void stop(struct request *request)
+{
+	if (request->phase == PHASE_RUNNING)
+		running_remove(&request->cohort->running, request);
+	if (list_linked(&request->in_pass))
+		list_remove(&request->in_pass);
+}
+
+void rank_preempt(struct rank *rank, struct request *request, bool keeps_token)
+{
+	struct cohort *cohort = request->cohort;
+	bool in_flight = request->phase == PHASE_RUNNING &&
+			 (list_linked(&request->in_pass) ||
+			  cohort->running.launched > cohort->running.observed);
+
+	stop(request);
+	radix_reveal(&rank->cache, request->cached, request->prompt);
+	if (keeps_token && in_flight)
+		list_append(&cohort->strays, &request->in_pass);
+	rank->ledger->counters.preemptions++;
+}
+
+void rank_withdraw(struct rank *rank, struct request *request)
+{
+	stop(request);
+	if (request->phase == PHASE_WAITING)
+		heap_remove(&rank->waiting, &request->waiting);
+	else if (request->phase != PHASE_OUTSIDE)
+		rank->scheduler->release(rank->state, request);
+	set_phase(rank, request, PHASE_OUTSIDE);
+}
+
+static void complete(struct rank *rank, struct request *request)
+{
+	rank_withdraw(rank, request);
+	request->outcome = OUTCOME_COMPLETED;
+	announce(rank, request, NEWS_ENDED);
+}
+
+/* For a request outside every cohort. False if that has completed it. */
+static bool emit(struct rank *rank, struct request *request, int64_t tokens,
+		 int64_t now_ns)
+{
+	if (tokens && request->output_target) {
+		request_note_token(request, &rank->ledger->gaps, now_ns);
+		request->outputs++;
+	}
+	if (request->outputs < request->output_target)
+		return true;
+	complete(rank, request);
+	return false;
+}
+
+void rank_take_delivery(struct rank *rank, struct request *request,
+			int64_t now_ns)
+{
+	bool with_token = request->awaits_token;
+
+	INVARIANT(request->phase == PHASE_RECEIVING);
+	request->awaits_kv = request->awaits_token = false;
+	request->kv_tokens = request->prompt->tokens;
+	if (emit(rank, request, with_token, now_ns))
+		rank_expect(rank, request);
+}
+
+static void count_pass(struct counters *counters, const struct step *step)
+{
+	counters->prefill_passes += step->prompt_tokens > 0;
+	counters->decode_passes += !step->prompt_tokens && step->decode_rows;
+	counters->prefill_tokens += step->prompt_tokens;
+	counters->decode_rows += step->decode_rows;
+	counters->images_encoded += step->images;
+}
+
+static void note_prefill(struct rank *rank, struct request *request,
+			 int64_t end_ns)
+{
+	if (request->at.prefill_complete_ns != UNSET)
+		return;
+	request->at.prefill_complete_ns = end_ns;
+	announce(rank, request, NEWS_PREFILLED);
+}
+
+static void observe_prompt(struct rank *rank, struct request *request,
+			   int64_t end_ns)
+{
+	note_prefill(rank, request, end_ns);
+	if (rank->role == ROLE_PREFILL) {
+		set_phase(rank, request, PHASE_HELD);
+	} else if (!running_start(&request->cohort->running, request, end_ns)) {
+		complete(rank, request);
+		return;
+	}
+	if (rank->scheduler->prompt_observed)
+		rank->scheduler->prompt_observed(rank->state, request);
+}
+
+void rank_observe(struct rank *rank, struct pass *pass, int64_t end_ns)
+{
+	struct running *running = &pass->cohort->running;
+
+	rank->observed = pass->number;
+	count_pass(&rank->ledger->counters, &pass->step);
+	if (pass->riders)
+		running_observe(running, &end_ns, 1);
+	for (struct link *link; (link = list_shift(&pass->prompts));)
+		observe_prompt(rank, REQUEST_OF(link, in_pass), end_ns);
+	for (struct link *link; (link = list_shift(&pass->cohort->strays));) {
+		note_prefill(rank, REQUEST_OF(link, in_pass), end_ns);
+		emit(rank, REQUEST_OF(link, in_pass), 1, end_ns);
+	}
+	for (struct request *request;
+	     (request = running_next_finished(running));)
+		complete(rank, request);
+	if (pass->step.prompt_tokens && rank->scheduler->prefill_observed)
+		rank->scheduler->prefill_observed(rank->state);
+}
+
+int64_t rank_quiet_steps(const struct rank *rank, int64_t limit)
+{
+	int64_t steps = min64(limit, running_quiet_steps(rank->running));
+
+	if (steps <= 0 || rank->counts[PHASE_PREFILLING])
+		return 0;
+	steps = rank->scheduler->quiet_steps(rank->state, steps);
+	while (steps && !kv_decodes_fit(rank, steps))
+		steps /= 2;
+	return steps;
+}
+
+void rank_skip_steps(struct rank *rank, const int64_t *end_ns, int64_t steps)
+{
+	rank->scheduler->skip_steps(rank->state, steps);
+	running_launch(rank->running, steps);
+	running_observe(rank->running, end_ns, steps);
+	rank->ledger->counters.decode_passes += steps;
+	rank->ledger->counters.decode_rows += steps * rank->running->riders;
+}
+
+void rank_check(struct rank *rank)
+{
+	int64_t running = 0;
+
+	for (int64_t i = 0; i < rank->spec->pipeline; i++) {
+		running_check(&rank->cohorts[i].running);
+		running += rank->cohorts[i].running.count;
+	}
+	INVARIANT(running == rank->counts[PHASE_RUNNING]);
+	INVARIANT((int64_t)rank->waiting.count == rank->counts[PHASE_WAITING]);
+	kv_check(rank);
+	rank->scheduler->check(rank->state);
+}

@@ -1,0 +1,68 @@
+#include "replay/rank/request.h"
+
+void request_init(struct request *request, struct prompt *prompt,
+		  int64_t output_tokens)
+{
+	*request = (struct request){
+		.prompt = prompt,
+		.output_target = output_tokens,
+		.last_token_ns = UNSET,
+		.at = { UNSET, UNSET, UNSET, UNSET, UNSET, UNSET },
+		.second_token_ns = UNSET,
+		.seated_ns = UNSET,
+	};
+}
+
+void request_release(struct request *request)
+{
+	prompt_release(request->prompt);
+	free(request->readmissions.items);
+}
+
+void request_note_admission(struct request *request, int64_t reused_tokens,
+			    int64_t now_ns)
+{
+	struct admission_record again = { .at_ns = now_ns,
+					  .reused_tokens = reused_tokens,
+					  .is_readmission = true };
+
+	request->reused_tokens = max64(request->reused_tokens, reused_tokens);
+	if (request->at.selected_ns != UNSET) {
+		VECTOR_PUSH(request->readmissions, again);
+		return;
+	}
+	request->at.selected_ns = now_ns;
+	request->first_reused_tokens = reused_tokens;
+}
+
+void request_history(const struct request *request, enum role_kind pool,
+		     struct admissions *history)
+{
+	struct admission_record first = {
+		.at_ns = request->at.selected_ns,
+		.reused_tokens = request->first_reused_tokens
+	};
+
+	for (size_t i = 0;
+	     first.at_ns != UNSET && i <= request->readmissions.count; i++) {
+		struct admission_record admission =
+			i ? request->readmissions.items[i - 1] : first;
+
+		admission.ordinal = (int64_t)history->count;
+		admission.pool_ordinal = (int64_t)i;
+		admission.pool = (int)pool;
+		VECTOR_PUSH(*history, admission);
+	}
+}
+
+void request_note_token(struct request *request, struct histogram *gaps,
+			int64_t now_ns)
+{
+	if (request->outputs == 0)
+		request->at.first_token_ns = now_ns;
+	else
+		histogram_add(gaps, now_ns - request->last_token_ns, 1);
+	if (request->outputs == 1)
+		request->second_token_ns = now_ns;
+	request->last_token_ns = now_ns;
+}

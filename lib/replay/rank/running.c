@@ -1,0 +1,266 @@
+#include "replay/rank/running.h"
+
+#include "base/invariant.h"
+
+void running_init(struct running *running, int64_t block_size, bool parks,
+		  struct histogram *gaps)
+{
+	*running = (struct running){
+		.block_size = block_size,
+		.page_ends = xcalloc((size_t)block_size, sizeof(int64_t)),
+		.parks = parks,
+		.gaps = gaps,
+	};
+	list_init(&running->rows);
+	list_init(&running->fresh);
+}
+
+void running_release(struct running *running)
+{
+	free(running->page_ends);
+}
+
+int64_t running_outputs(const struct running *running,
+			const struct request *request)
+{
+	return request->outputs +
+	       max64(0, running->observed - request->row.join_step);
+}
+
+int64_t running_kv_tokens(const struct running *running,
+			  const struct request *request)
+{
+	return request->kv_tokens +
+	       (request->row.parked
+			? 0
+			: running->launched - request->row.join_step);
+}
+
+static int64_t owed_by(const struct running *running,
+		       const struct request *request)
+{
+	return request->output_target - running_outputs(running, request);
+}
+
+static int64_t page_end_of(const struct running *running,
+			   const struct request *request)
+{
+	int64_t room = round_up(request->kv_tokens, running->block_size) -
+		       request->kv_tokens;
+
+	return running->block_size == 1
+		       ? 0
+		       : (request->row.join_step + room) % running->block_size;
+}
+
+/* A sign of 1 adds the request to the sums, and -1 takes it out. */
+static void count_rider(struct running *running, const struct request *request,
+			int sign)
+{
+	running->riders += sign;
+	running->keys += sign * running_kv_tokens(running, request);
+	running->page_ends[page_end_of(running, request)] += sign;
+}
+
+static void count_row(struct running *running, const struct request *request,
+		      int sign)
+{
+	running->count += sign;
+	running->owed += sign * owed_by(running, request);
+	running->long_rows += request->output_target > OWED_CAP ? sign : 0;
+}
+
+void running_join(struct running *running, struct request *request,
+		  int64_t place)
+{
+	struct row *row = &request->row;
+
+	*row = (struct row){
+		.join_step = running->launched,
+		/* The chunk itself gives one token. */
+		.last_step =
+			running->launched +
+			max64(0, request->output_target - request->outputs - 1),
+		.place = place,
+	};
+	list_append(&running->rows, &row->link);
+	count_row(running, request, 1);
+	count_rider(running, request, 1);
+	if (running->parks)
+		heap_set(&running->riding, &row->riding, row->last_step, 0);
+}
+
+bool running_start(struct running *running, struct request *request,
+		   int64_t now_ns)
+{
+	struct row *row = &request->row;
+
+	INVARIANT(running->observed == row->join_step);
+	if (request->output_target > 0) {
+		request_note_token(request, running->gaps, now_ns);
+		request->outputs++;
+		running->owed--;
+	}
+	if (row->last_step == row->join_step)
+		return false;
+	heap_set(&running->finishing, &row->finishing, row->last_step,
+		 row->place);
+	list_append(&running->fresh, &row->fresh);
+	return true;
+}
+
+static void park(struct running *running, struct request *request)
+{
+	count_rider(running, request, -1);
+	request->kv_tokens = running_kv_tokens(running, request);
+	request->row.parked = true;
+	heap_remove(&running->riding, &request->row.riding);
+}
+
+void running_remove(struct running *running, struct request *request)
+{
+	struct row *row = &request->row;
+
+	if (!row->parked)
+		park(running, request);
+	count_row(running, request, -1);
+	request->outputs = running_outputs(running, request);
+	if (running->observed > row->join_step)
+		request->last_token_ns = running->observed_ns;
+	heap_remove(&running->finishing, &row->finishing);
+	if (list_linked(&row->fresh))
+		list_remove(&row->fresh);
+	list_remove(&row->link);
+}
+
+void running_move(struct running *running, struct request *request,
+		  int64_t place)
+{
+	struct row *row = &request->row;
+
+	row->place = place;
+	if (heap_holds(&row->finishing))
+		heap_set(&running->finishing, &row->finishing, row->last_step,
+			 place);
+}
+
+void running_park(struct running *running)
+{
+	for (struct heap_node *node;
+	     (node = heap_pop_until(&running->riding, running->launched));)
+		park(running, REQUEST_OF(node, row.riding));
+}
+
+int64_t running_growth(const struct running *running, int64_t steps)
+{
+	int64_t size = running->block_size;
+
+	if (size == 1)
+		return steps * running->riders;
+	if (steps == 1)
+		return running->page_ends[running->launched % size] * size;
+
+	int64_t pages = steps / size * running->riders;
+	int64_t step = running->launched % size;
+
+	for (int64_t left = steps % size; left > 0; left--) {
+		pages += running->page_ends[step];
+		step = step + 1 == size ? 0 : step + 1;
+	}
+	return pages * size;
+}
+
+void running_launch(struct running *running, int64_t steps)
+{
+	running->launched += steps;
+	running->keys += steps * running->riders;
+}
+
+void running_observe(struct running *running, const int64_t *end_ns,
+		     int64_t steps)
+{
+	int64_t rows = (int64_t)running->finishing.count;
+	int64_t in_step = rows;
+
+	for (struct link *link; (link = list_shift(&running->fresh)); in_step--)
+		request_note_token(REQUEST_OF(link, row.fresh), running->gaps,
+				   end_ns[0]);
+	if (in_step)
+		histogram_add(running->gaps, end_ns[0] - running->observed_ns,
+			      in_step);
+	if (rows && steps > 1)
+		histogram_add_gaps(running->gaps, end_ns, (size_t)steps, rows);
+	running->observed += steps;
+	running->observed_ns = end_ns[steps - 1];
+	running->owed -= steps * rows;
+}
+
+struct request *running_next_finished(const struct running *running)
+{
+	struct heap_node *first = running->finishing.first;
+
+	if (!first || first->key > running->observed)
+		return NULL;
+	return REQUEST_OF(first, row.finishing);
+}
+
+int64_t running_quiet_steps(const struct running *running)
+{
+	struct heap_node *first = running->finishing.first;
+
+	if (!first)
+		return 0;
+
+	int64_t steps = first->key - running->observed - 1;
+
+	return running->parks ? min64(steps, first->key - running->launched)
+			      : steps;
+}
+
+static int64_t recount_owed(const struct running *running, int64_t cap)
+{
+	int64_t owed = 0;
+
+	list_for_each(link, &running->rows)
+		owed += min64(owed_by(running, running_request(link)), cap);
+	return owed;
+}
+
+int64_t running_owed(const struct running *running)
+{
+	return running->long_rows ? recount_owed(running, OWED_CAP)
+				  : running->owed;
+}
+
+void running_check(const struct running *running)
+{
+	struct running sums = { 0 };
+	int64_t growth = 0;
+
+	list_for_each(link, &running->rows) {
+		const struct request *request = running_request(link);
+		int64_t kv_tokens = running_kv_tokens(running, request);
+
+		INVARIANT(request->phase == PHASE_RUNNING);
+		INVARIANT(heap_holds(&request->row.finishing) !=
+			  list_linked(&request->in_pass));
+		INVARIANT(owed_by(running, request) > 0 ||
+			  request->output_target == 0);
+		INVARIANT(kv_tokens <=
+			  request->prompt->tokens +
+				  max64(request->output_target, 1));
+		sums.count++;
+		if (request->row.parked)
+			continue;
+		sums.riders++;
+		sums.keys += kv_tokens;
+		growth += kv_tokens % running->block_size ? 0
+							  : running->block_size;
+	}
+	INVARIANT(sums.count == running->count);
+	INVARIANT(sums.riders == running->riders);
+	INVARIANT(sums.keys == running->keys);
+	INVARIANT(growth == running_growth(running, 1));
+	INVARIANT(recount_owed(running, INT64_MAX) == running->owed);
+	INVARIANT(recount_owed(running, OWED_CAP) == running_owed(running));
+}

@@ -1,0 +1,148 @@
+#include "replay/scheduler/paged.h"
+
+#include "base/invariant.h"
+
+void paged_init(struct paged *paged, struct rank *rank)
+{
+	*paged = (struct paged){ rank };
+	list_init(&paged->started);
+}
+
+/* What passes here fits the empty cache to its end, so no request starves. */
+bool paged_accept(struct paged *paged, struct request *request)
+{
+	const struct worker_spec *spec = paged->rank->spec;
+	int64_t prompt = request->prompt->tokens;
+	int64_t state_tokens =
+		kv_private_tokens(&spec->kv, prompt + request->output_target);
+	int64_t context = rank_context(paged->rank);
+	int64_t longest = min64(context, spec->kv.tokens - state_tokens);
+
+	if (prompt >= longest) {
+		request->outcome = prompt >= context ? OUTCOME_OVER_CONTEXT
+						     : OUTCOME_OVER_CACHE;
+		return false;
+	}
+	if (!spec->scheduler.chunked_prefill && !request->awaits_kv &&
+	    prompt > spec->scheduler.max_batched_tokens) {
+		request->outcome = OUTCOME_OVER_BUDGET;
+		return false;
+	}
+	request->state_tokens = state_tokens;
+	request->output_target =
+		min64(request->output_target, longest - prompt);
+	rank_enqueue(paged->rank, request, 0);
+	return true;
+}
+
+void paged_open(struct paged *paged, struct pass *pass, int64_t now_ns)
+{
+	paged->pass = pass;
+	paged->now_ns = now_ns;
+	paged->budget = paged->rank->spec->scheduler.max_batched_tokens;
+	paged->preempted = false;
+}
+
+void paged_preempt_last(struct paged *paged)
+{
+	struct rank *rank = paged->rank;
+
+	INVARIANT(!list_empty(&paged->started));
+
+	struct request *victim = REQUEST_OF(paged->started.previous, started);
+
+	/*
+	 * The riders before it have taken their blocks by the time that it
+	 * fails.
+	 */
+	radix_evict_until(&rank->cache, running_growth(rank->running, 1));
+	rank_preempt(rank, victim, true);
+	rank->scheduler->release(rank->state, victim);
+	rank_enqueue_first(rank, victim);
+	paged->preempted = true;
+}
+
+int64_t paged_take_decodes(struct paged *paged, int64_t steps)
+{
+	int64_t tokens = running_growth(paged->rank->running, steps);
+
+	radix_take(&paged->rank->cache, tokens);
+	return tokens;
+}
+
+int64_t paged_add_decodes(struct paged *paged)
+{
+	if (!paged->rank->running->riders)
+		return 0;
+
+	int64_t tokens = paged_take_decodes(paged, 1);
+
+	rank_add_decodes(paged->rank, paged->pass);
+	/*
+	 * Each rider joined in a pass that had a token for it and for the
+	 * others.
+	 */
+	paged->budget -= paged->pass->riders;
+	INVARIANT(paged->budget >= 0);
+	return tokens;
+}
+
+void paged_add_arrivals(struct paged *paged, int64_t rows)
+{
+	struct rank *rank = paged->rank;
+
+	for (struct request *request;
+	     rows-- > 0 && paged->budget &&
+	     (request = rank_first_in(rank, PHASE_ARRIVED));
+	     paged->budget--) {
+		kv_commit(rank, request, request->kv_tokens);
+		list_append(&paged->started, &request->started);
+		rank_add_arrival(rank, paged->pass, request, paged->places++,
+				 paged->now_ns);
+	}
+}
+
+/*
+ * Without chunking, only a preempted request can outgrow a whole pass. The
+ * engines prevent that by refusing to start with such limits.
+ */
+bool paged_may_chunk(const struct paged *paged, const struct request *request)
+{
+	const struct scheduler_spec *spec = &paged->rank->spec->scheduler;
+
+	return spec->chunked_prefill ||
+	       request_sequence(request) > spec->max_batched_tokens;
+}
+
+void paged_admit(struct paged *paged, struct request *request,
+		 struct radix_node *prefix, int64_t positions)
+{
+	kv_admit(paged->rank, request, prefix, positions, paged->now_ns);
+	if (request->awaits_kv)
+		rank_expect(paged->rank, request);
+	else
+		list_append(&paged->started, &request->started);
+}
+
+void paged_add_chunk(struct paged *paged, struct request *request,
+		     int64_t tokens)
+{
+	rank_add_chunk(paged->rank, paged->pass, request, tokens,
+		       paged->places++);
+	paged->budget -= tokens;
+	if (request->phase == PHASE_PREFILLED)
+		list_remove(&request->started);
+}
+
+void paged_release(struct paged *paged, struct request *request)
+{
+	if (list_linked(&request->started))
+		list_remove(&request->started);
+	/*
+	 * A victim's pass in flight was planned before the token that it reads
+	 * was known.
+	 */
+	kv_commit(paged->rank, request,
+		  request_sequence(request) - list_linked(&request->in_pass));
+	kv_free(paged->rank, request);
+}

@@ -1,0 +1,95 @@
+/* How an SGLang decode rank takes requests in. */
+#include "replay/scheduler/sglang.h"
+
+enum {
+	RESERVED_DECODE_TOKENS = 512, /* kept free for each active request */
+	SMALL_BATCH =
+		32 /* up to here, twice as many again may be on their way */
+};
+
+static int64_t final_length(const struct request *request)
+{
+	return request->prompt->tokens +
+	       min64(request->output_target, OWED_CAP);
+}
+
+/*
+ * Whether this request, and each that runs, could finish if the others were
+ * retracted.
+ */
+static bool could_finish(const struct rank *rank, const struct request *request,
+			 int64_t need)
+{
+	int64_t margin = RESERVED_DECODE_TOKENS * rank_admitted(rank);
+	int64_t retractable = 0;
+
+	for (int64_t i = 0; i < rank->spec->pipeline; i++)
+		retractable += rank->cohorts[i].running.keys +
+			       rank->cohorts[i].running.riders;
+	/* No request can lack more than the cap. */
+	if (margin < OWED_CAP)
+		list_for_each(link, &rank->phases[PHASE_RUNNING])
+			margin =
+				max64(margin,
+				      final_length(REQUEST_OF(link, in_phase)) -
+					      retractable);
+	return need + margin +
+		       max64(RESERVED_DECODE_TOKENS,
+			     final_length(request) - request->prompt->tokens -
+				     retractable) <=
+	       kv_available(rank);
+}
+
+/* A lone request needs no margin, or a small cache would serve nobody. */
+static bool try_reserve(struct sglang *sglang, struct request *request,
+			int64_t now_ns)
+{
+	struct rank *rank = sglang->rank;
+	int64_t active = rank_admitted(rank);
+	int64_t slots = sglang->max_running *
+			(sglang->max_running <= SMALL_BATCH ? 3 : 1);
+
+	if (active >= slots)
+		return false;
+
+	struct radix_node *prefix = kv_match(rank, request);
+	int64_t whole = request_reservation(request);
+	int64_t need = kv_need(rank, request, prefix, whole);
+
+	if (active &&
+	    need + RESERVED_DECODE_TOKENS * (active + 1) > kv_available(rank))
+		return false;
+	/*
+	 * Memory only shrinks while rows decode, but what they could give back
+	 * grows.
+	 */
+	sglang->restless = active && request->awaits_kv &&
+			   !could_finish(rank, request, need);
+	if (sglang->restless)
+		return false;
+	kv_admit(rank, request, prefix, whole, now_ns);
+	rank_expect(rank, request);
+	return true;
+}
+
+void sglang_reserve(struct sglang *sglang, int64_t now_ns)
+{
+	struct request *request;
+
+	do
+		request = rank_next_waiting(sglang->rank);
+	while (request && try_reserve(sglang, request, now_ns));
+}
+
+void sglang_add_arrivals(struct sglang *sglang, struct pass *pass,
+			 int64_t now_ns)
+{
+	struct rank *rank = sglang->rank;
+
+	for (struct request *request;
+	     rank->running->count < sglang->max_batch &&
+	     rank->counts[PHASE_RUNNING] < sglang->max_running &&
+	     (request = rank_first_in(rank, PHASE_ARRIVED));)
+		rank_add_arrival(rank, pass, request, ++sglang->last_place,
+				 now_ns);
+}

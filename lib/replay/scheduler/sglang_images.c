@@ -1,0 +1,57 @@
+/*
+ * SGLang's cache of embeddings: least recently used first, without locks. The
+ * images of one pass are all looked up before any is stored.
+ */
+#include "replay/scheduler/sglang.h"
+
+static void look_up(struct sglang *sglang, const struct run *run, int64_t pass)
+{
+	struct embeddings *cache = &sglang->embeddings;
+	struct embedding *embedding = embeddings_find(cache, run->content);
+
+	if (!embedding) {
+		embedding = embeddings_add(cache, run->content);
+
+		struct miss miss = { embedding, run->image.outputs };
+
+		VECTOR_PUSH(sglang->misses, miss);
+		encoder_add(sglang->rank->encoder, run->image);
+	} else if (embedding->mark != pass) {
+		embeddings_hold(cache, embedding);
+		embeddings_let_go(cache, embedding);
+		sglang->rank->ledger->counters.embedding_hits++;
+	}
+	embedding->mark = pass;
+}
+
+static void look_up_chunk(struct sglang *sglang, const struct grant *grant,
+			  int64_t pass)
+{
+	const struct prompt *prompt = grant->request->prompt;
+	int64_t from = grant->request->kv_tokens;
+
+	for (size_t i = prompt_find(prompt, from);
+	     i < prompt->count &&
+	     prompt_run_start(prompt, i) < from + grant->tokens;
+	     i++)
+		if (prompt->runs[i].content.image_tokens)
+			look_up(sglang, &prompt->runs[i], pass);
+}
+
+void sglang_encode_images(struct sglang *sglang, const struct pass *pass)
+{
+	sglang->misses.count = 0;
+	for (size_t i = 0; i < sglang->grants.count; i++)
+		if (rank_encodes(sglang->rank,
+				 sglang->grants.items[i].request->prompt))
+			look_up_chunk(sglang, &sglang->grants.items[i],
+				      pass->number);
+	/* An oversized embedding empties the cache, and is not kept. */
+	for (size_t i = 0; i < sglang->misses.count; i++) {
+		const struct miss *miss = &sglang->misses.items[i];
+
+		if (embeddings_store(&sglang->embeddings, miss->embedding,
+				     miss->outputs))
+			embeddings_let_go(&sglang->embeddings, miss->embedding);
+	}
+}

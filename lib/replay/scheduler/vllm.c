@@ -1,0 +1,220 @@
+/* vLLM's V1 scheduler. The rules are those of v0.30. */
+#include "base/invariant.h"
+#include "replay/scheduler/paged.h"
+#include "replay/scheduler/vllm_images.h"
+
+struct vllm {
+	struct paged paged;
+	struct vllm_images images;
+	bool defers;	/* this pass leaves prompts for a later one */
+	bool saturated; /* the last that did not, left requests waiting */
+};
+
+static void *create(struct rank *rank)
+{
+	struct vllm *vllm = xcalloc(1, sizeof(*vllm));
+
+	paged_init(&vllm->paged, rank);
+	vllm_images_init(&vllm->images, rank);
+	return vllm;
+}
+
+static void destroy(void *state)
+{
+	struct vllm *vllm = state;
+
+	embeddings_release(&vllm->images.cache);
+	free(vllm);
+}
+
+static bool accept(void *state, struct request *request)
+{
+	struct vllm *vllm = state;
+
+	if (vllm_images_fit(&vllm->images, request->prompt))
+		return paged_accept(&vllm->paged, request);
+	request->outcome = OUTCOME_OVER_ENCODER;
+	return false;
+}
+
+static int64_t free_rows(const struct rank *rank)
+{
+	return rank->spec->scheduler.max_sequences -
+	       rank->counts[PHASE_RUNNING] - rank->counts[PHASE_PREFILLING] -
+	       rank->counts[PHASE_PREFILLED];
+}
+
+static int64_t next_chunk(const struct request *request, int64_t budget)
+{
+	return min64(request_sequence(request) - request->kv_tokens, budget);
+}
+
+/* The blocks that the requests which have started want for this pass. */
+static int64_t demand(const struct vllm *vllm)
+{
+	const struct rank *rank = vllm->paged.rank;
+	int64_t budget =
+		vllm->defers ? 0 : vllm->paged.budget - rank->running->riders;
+	int64_t tokens = running_growth(rank->running, 1);
+
+	list_for_each(link, &rank->phases[PHASE_PREFILLING]) {
+		const struct request *request = REQUEST_OF(link, in_phase);
+		int64_t chunk = next_chunk(request, budget);
+
+		tokens += kv_growth(rank, request, request->kv_tokens + chunk);
+		budget -= chunk;
+	}
+	return tokens;
+}
+
+/*
+ * Its blocks are published at once, so a later request of the pass can hit
+ * them.
+ */
+static void add_chunk(struct vllm *vllm, struct request *request,
+		      int64_t tokens)
+{
+	kv_grow(vllm->paged.rank, request, request->kv_tokens + tokens);
+	paged_add_chunk(&vllm->paged, request, tokens);
+	kv_commit(vllm->paged.rank, request, request->kv_tokens);
+}
+
+static void continue_prompts(struct vllm *vllm)
+{
+	struct rank *rank = vllm->paged.rank;
+	const struct link *prefilling = &rank->phases[PHASE_PREFILLING];
+
+	for (struct link *link = prefilling->next; link != prefilling;) {
+		struct request *request = REQUEST_OF(link, in_phase);
+		int64_t tokens = next_chunk(request, vllm->paged.budget);
+
+		link = link->next;
+		/*
+		 * It may have more budget than demand() thought, if an image
+		 * cut a chunk.
+		 */
+		if (kv_growth(rank, request, request->kv_tokens + tokens) >
+		    kv_available(rank))
+			return;
+		tokens = vllm_images_take(&vllm->images, request,
+					  request->kv_tokens, tokens);
+		if (tokens)
+			add_chunk(vllm, request, tokens);
+	}
+}
+
+static bool try_admit(struct vllm *vllm, struct request *request)
+{
+	struct paged *paged = &vllm->paged;
+	struct radix_node *prefix = kv_match(paged->rank, request);
+	int64_t whole = request_reservation(request);
+	int64_t tokens = whole - prefix->end;
+
+	/*
+	 * All of the sequence must fit, though only a chunk's blocks are taken.
+	 */
+	if (kv_need(paged->rank, request, prefix, whole) >
+	    kv_available(paged->rank))
+		return false;
+	if (request->awaits_kv) {
+		paged_admit(paged, request, prefix, whole);
+		return true;
+	}
+	if ((vllm->defers && tokens > 1) ||
+	    (tokens > paged->budget && !paged_may_chunk(paged, request)))
+		return false;
+	tokens = vllm_images_take(&vllm->images, request, prefix->end,
+				  min64(tokens, paged->budget));
+	if (!tokens)
+		return false;
+	paged_admit(paged, request, prefix, prefix->end);
+	add_chunk(vllm, request, tokens);
+	return true;
+}
+
+/*
+ * The first failure ends the scan. So does a request whose token is in flight.
+ */
+static void scan_queue(struct vllm *vllm)
+{
+	struct rank *rank = vllm->paged.rank;
+	struct request *request;
+
+	paged_add_arrivals(&vllm->paged, free_rows(rank));
+	do
+		request = rank_next_waiting(rank);
+	while (request && vllm->paged.budget && free_rows(rank) > 0 &&
+	       !list_linked(&request->in_pass) && try_admit(vllm, request));
+	if (!vllm->defers)
+		vllm->saturated = request != NULL;
+}
+
+static void plan(void *state, struct pass *pass, int64_t now_ns)
+{
+	struct vllm *vllm = state;
+	struct rank *rank = vllm->paged.rank;
+	int64_t interval = rank->spec->scheduler.prefill_schedule_interval;
+
+	paged_open(&vllm->paged, pass, now_ns);
+	vllm->images.budget = vllm->images.cache.capacity;
+	vllm->defers = interval > 1 && rank->cadence->since_idle % interval &&
+		       !vllm->saturated && rank->counts[PHASE_RUNNING];
+	while (demand(vllm) > kv_available(rank))
+		paged_preempt_last(&vllm->paged);
+	paged_add_decodes(&vllm->paged);
+	if (!vllm->defers)
+		continue_prompts(vllm);
+	if (!vllm->paged.preempted)
+		scan_queue(vllm);
+}
+
+static void prefill_observed(void *state)
+{
+	vllm_images_drop_passed(&((struct vllm *)state)->images);
+}
+
+static void release(void *state, struct request *request)
+{
+	struct vllm *vllm = state;
+
+	vllm_images_drop(&vllm->images, request, INT64_MAX);
+	paged_release(&vllm->paged, request);
+}
+
+/*
+ * A request that the last scan refused is refused again, as memory only
+ * shrinks.
+ */
+static int64_t quiet_steps(const void *state, int64_t limit)
+{
+	const struct vllm *vllm = state;
+	bool deferred = vllm->defers && rank_next_waiting(vllm->paged.rank);
+
+	return vllm->paged.preempted || deferred ? 0 : limit;
+}
+
+static void skip_steps(void *state, int64_t steps)
+{
+	paged_take_decodes(&((struct vllm *)state)->paged, steps);
+}
+
+static void check(void *state)
+{
+	struct vllm *vllm = state;
+
+	INVARIANT(free_rows(vllm->paged.rank) >= 0);
+	vllm_images_check(&vllm->images);
+}
+
+const struct scheduler_ops vllm_scheduler = {
+	.eviction = EVICT_PAGES,
+	.create = create,
+	.destroy = destroy,
+	.accept = accept,
+	.plan = plan,
+	.release = release,
+	.quiet_steps = quiet_steps,
+	.skip_steps = skip_steps,
+	.check = check,
+	.prefill_observed = prefill_observed,
+};

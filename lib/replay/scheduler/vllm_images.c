@@ -1,0 +1,118 @@
+#include "replay/scheduler/vllm_images.h"
+
+void vllm_images_init(struct vllm_images *images, struct rank *rank)
+{
+	const struct vision_spec *vision = rank->spec->vision;
+
+	*images = (struct vllm_images){ rank };
+	embeddings_init(&images->cache, vision ? vision->budget_outputs : 0);
+	list_init(&images->holders);
+}
+
+bool vllm_images_fit(const struct vllm_images *images,
+		     const struct prompt *prompt)
+{
+	for (size_t i = 0;
+	     rank_encodes(images->rank, prompt) && i < prompt->count; i++)
+		if (prompt->runs[i].image.outputs > images->cache.capacity)
+			return false;
+	return true;
+}
+
+static bool hold(struct vllm_images *images, const struct run *run)
+{
+	struct embeddings *cache = &images->cache;
+	struct embedding *embedding = embeddings_find(cache, run->content);
+	int64_t outputs = run->image.outputs;
+
+	if (embedding) {
+		embeddings_hold(cache, embedding);
+		images->rank->ledger->counters.embedding_hits++;
+		return true;
+	}
+	if (outputs > min64(images->budget, cache->capacity - cache->held))
+		return false;
+	images->budget -= outputs;
+	encoder_add(images->rank->encoder, run->image);
+	return embeddings_store(cache, embeddings_add(cache, run->content),
+				outputs);
+}
+
+int64_t vllm_images_take(struct vllm_images *images, struct request *request,
+			 int64_t from, int64_t tokens)
+{
+	const struct prompt *prompt = request->prompt;
+	struct image_hold *held = &request->images;
+
+	if (!tokens || !rank_encodes(images->rank, prompt))
+		return tokens;
+	if (!list_linked(&held->link) ||
+	    request->chunk_pass <= images->rank->observed)
+		held->pass = images->rank->planned;
+	if (!list_linked(&held->link))
+		held->from = held->to = prompt_find(prompt, from);
+	for (; held->to < prompt->count &&
+	       prompt_run_start(prompt, held->to) < from + tokens;
+	     held->to++) {
+		const struct run *run = &prompt->runs[held->to];
+
+		if (run->content.image_tokens && !hold(images, run)) {
+			tokens = max64(0, prompt_run_start(prompt, held->to) -
+						  from);
+			break;
+		}
+	}
+	if (held->from < held->to && !list_linked(&held->link))
+		list_append(&images->holders, &held->link);
+	return tokens;
+}
+
+void vllm_images_drop(struct vllm_images *images, struct request *request,
+		      int64_t position)
+{
+	struct image_hold *held = &request->images;
+
+	if (!list_linked(&held->link))
+		return;
+	for (; held->from < held->to; held->from++) {
+		const struct run *run = &request->prompt->runs[held->from];
+
+		if (!run->content.image_tokens)
+			continue;
+		if (run->end > position)
+			return;
+		embeddings_let_go(
+			&images->cache,
+			embeddings_find(&images->cache, run->content));
+	}
+	list_remove(&held->link);
+}
+
+void vllm_images_drop_passed(struct vllm_images *images)
+{
+	for (struct link *link = images->holders.next;
+	     link != &images->holders;) {
+		struct request *request = REQUEST_OF(link, images.link);
+
+		link = link->next;
+		if (request->images.pass > images->rank->observed)
+			continue;
+		request->images.pass = request->chunk_pass;
+		vllm_images_drop(images, request, request->kv_tokens);
+	}
+}
+
+void vllm_images_check(const struct vllm_images *images)
+{
+	int64_t holds = 0;
+
+	list_for_each(link, &images->holders) {
+		const struct request *request = REQUEST_OF(link, images.link);
+
+		for (size_t i = request->images.from; i < request->images.to;
+		     i++)
+			holds += request->prompt->runs[i].content.image_tokens >
+				 0;
+	}
+	embeddings_check(&images->cache, holds);
+}

@@ -1,0 +1,256 @@
+#include "replay/simulation.h"
+
+#include "base/invariant.h"
+#include "replay/sampler.h"
+
+struct simulation {
+	struct result_sink sink;
+	struct error *error;
+
+	struct clock clock;
+	struct client client;
+	struct deployment deployment;
+	struct sampler sampler;
+	struct heap ended; /* this instant's jobs to report, by position */
+	int64_t reported;
+	struct admissions history; /* of the latest result */
+};
+
+static bool report(struct simulation *simulation, struct job *job)
+{
+	bool arrived = job->visit.request.at.arrival_ns != UNSET;
+	struct result_record result;
+
+	job_result(job, arrived ? simulation->clock.now_ns : UNSET,
+		   &simulation->history, &result);
+
+	bool ok = simulation->sink.result(simulation->sink.context, &result,
+					  simulation->error);
+
+	simulation->reported++;
+	job_free(&simulation->client.jobs, job);
+	return ok;
+}
+
+static bool report_until(struct simulation *simulation, int64_t position)
+{
+	for (struct heap_node *node;
+	     (node = heap_pop_until(&simulation->ended, position));)
+		if (!report(simulation,
+			    CONTAINER_OF(node, struct job, reported)))
+			return false;
+	return true;
+}
+
+static void end_job(struct simulation *simulation, struct job *job)
+{
+	client_ended(&simulation->client, job);
+	if (job->warmup)
+		job_free(&simulation->client.jobs, job);
+	else
+		heap_set(&simulation->ended, &job->reported, job->position, 0);
+}
+
+static bool collect_ended(struct simulation *simulation)
+{
+	const struct link *live = &simulation->client.live;
+
+	for (struct link *link;
+	     (link = list_shift(&simulation->deployment.ended));)
+		end_job(simulation, CONTAINER_OF(link, struct job, ended));
+	/* What comes before every live job need not wait out the instant. */
+	return !simulation->ended.count || list_empty(live) ||
+	       report_until(
+		       simulation,
+		       CONTAINER_OF(live->next, struct job, live)->position);
+}
+
+static void note_backlog(struct simulation *simulation)
+{
+	struct census census = deployment_census(&simulation->deployment);
+
+	simulation->client.counts.backlog = census.queued;
+	simulation->client.counts.running = census.running;
+}
+
+static bool arrive(struct simulation *simulation, struct job *job)
+{
+	if (!client_arrived(&simulation->client, job, simulation->error))
+		return false;
+	if (!job->turn && client_all_sent(&simulation->client))
+		note_backlog(simulation);
+	if (!job->visit.request.prompt) {
+		end_job(simulation, job);
+		return true;
+	}
+	deployment_submit(&simulation->deployment, job);
+	if (job->cancel_ns != UNSET)
+		clock_set(&simulation->clock, &job->timer,
+			  max64(job->cancel_ns, simulation->clock.now_ns),
+			  TIMER_CANCEL, job->position);
+	return true;
+}
+
+static bool fire(struct simulation *simulation, struct timer *timer)
+{
+	if (timer->kind == TIMER_ARRIVAL) {
+		if (!arrive(simulation, CONTAINER_OF(timer, struct job, timer)))
+			return false;
+	} else if (timer->kind == TIMER_CANCEL) {
+		deployment_withdraw(&simulation->deployment,
+				    CONTAINER_OF(timer, struct job, timer),
+				    OUTCOME_CANCELED);
+	} else {
+		deployment_fire(&simulation->deployment, timer);
+	}
+	return collect_ended(simulation);
+}
+
+/* Closes the present instant, on the way to a later one. */
+static bool pass_time(struct simulation *simulation, int64_t until_ns)
+{
+	if (until_ns > TIME_MAX_NS) {
+		error_fail(simulation->error,
+			   "simulated time has passed %lld ms",
+			   (long long)TIME_MAX_MS);
+		return error_hint(
+			simulation->error,
+			"look for a time, delay or cost in the wrong unit");
+	}
+	if (simulation->sampler.next_ns <= until_ns)
+		sampler_take(&simulation->sampler, &simulation->deployment,
+			     until_ns);
+	return report_until(simulation, INT64_MAX);
+}
+
+static bool run_until(struct simulation *simulation, int64_t limit_ns)
+{
+	struct clock *clock = &simulation->clock;
+
+	sampler_take(&simulation->sampler, &simulation->deployment, 0);
+	for (int64_t next_ns; (next_ns = clock_next_ns(clock)) != UNSET &&
+			      next_ns <= limit_ns;) {
+		INVARIANT(next_ns >= clock->now_ns);
+		if (next_ns > clock->now_ns && !pass_time(simulation, next_ns))
+			return false;
+		if (!fire(simulation, clock_advance(clock)))
+			return false;
+	}
+	return true;
+}
+
+/* Only the caches remember the warm-up. */
+static bool warm_up(struct simulation *simulation)
+{
+	if (!run_until(simulation, INT64_MAX))
+		return false;
+	simulation->clock = (struct clock){ 0 };
+	simulation->sampler = (struct sampler){ 0 };
+	deployment_restart(&simulation->deployment);
+	client_measure(&simulation->client);
+	return true;
+}
+
+/* The client gives up these jobs in order, so the deployment drops them. */
+static void withdraw_all(struct simulation *simulation)
+{
+	list_for_each(link, &simulation->client.live) {
+		struct job *job = CONTAINER_OF(link, struct job, live);
+
+		if (job->submitted)
+			deployment_withdraw(&simulation->deployment, job,
+					    OUTCOME_CUT_OFF);
+	}
+	list_init(&simulation->deployment.ended);
+}
+
+static bool cut_off(struct simulation *simulation, int64_t limit_ns)
+{
+	struct job *job;
+
+	if (limit_ns > simulation->clock.now_ns &&
+	    !pass_time(simulation, limit_ns))
+		return false;
+	simulation->clock.now_ns = limit_ns;
+	deployment_catch_up(&simulation->deployment, limit_ns + 1);
+	if (!client_all_sent(&simulation->client))
+		note_backlog(simulation);
+	withdraw_all(simulation);
+	while (client_take(&simulation->client, &job, simulation->error)) {
+		if (!job)
+			return true;
+		if (!job->submitted)
+			job->visit.request.outcome = OUTCOME_NOT_ARRIVED;
+		heap_set(&simulation->ended, &job->reported, job->position, 0);
+		if (!report_until(simulation, job->position))
+			return false;
+	}
+	return false;
+}
+
+static void report_totals(struct simulation *simulation)
+{
+	struct totals totals;
+
+	deployment_totals(&simulation->deployment, &totals);
+	totals.clock_ms = ms_from_ns(simulation->clock.now_ns);
+	totals.client = simulation->client.counts;
+	totals.series = sampler_series(&simulation->sampler);
+	/* Every request has ended exactly once, and has given back its KV. */
+	INVARIANT(simulation->reported + totals.client.warmup_requests ==
+		  simulation->client.position);
+	INVARIANT(totals.kv_held_tokens == 0);
+	simulation->sink.end(simulation->sink.context, &totals);
+	free(totals.token_gaps.bins.items);
+}
+
+static bool run(struct simulation *simulation,
+		const struct simulation_options *options)
+{
+	int64_t limit_ns =
+		options->limit_ns == UNSET ? INT64_MAX : options->limit_ns;
+
+	if (!client_start(&simulation->client, simulation->error) ||
+	    (simulation->client.warming && !warm_up(simulation)))
+		return false;
+	if (options->timeline)
+		deployment_draw(&simulation->deployment, options->timeline);
+	if (!run_until(simulation, limit_ns))
+		return false;
+	if (clock_next_ns(&simulation->clock) != UNSET &&
+	    !cut_off(simulation, limit_ns))
+		return false;
+	if (!report_until(simulation, INT64_MAX))
+		return false;
+	report_totals(simulation);
+	return true;
+}
+
+static void release(struct simulation *simulation)
+{
+	for (struct heap_node *node; (node = heap_pop(&simulation->ended));)
+		job_free(&simulation->client.jobs,
+			 CONTAINER_OF(node, struct job, reported));
+	withdraw_all(simulation);
+	deployment_release(&simulation->deployment);
+	client_release(&simulation->client);
+	free(simulation->history.items);
+}
+
+bool simulate(const struct engine_spec *engine,
+	      const struct simulation_options *options,
+	      struct request_source source, struct result_sink sink,
+	      struct error *error)
+{
+	struct simulation simulation = { sink, error };
+
+	client_init(&simulation.client, source, options->slots,
+		    engine_vision(engine), &simulation.clock);
+	deployment_init(&simulation.deployment, engine, &simulation.clock,
+			options->check);
+
+	bool ok = run(&simulation, options);
+
+	release(&simulation);
+	return ok;
+}

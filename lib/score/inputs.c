@@ -1,0 +1,244 @@
+#include "score/inputs.h"
+
+#include "record/spec.h"
+#include "record/stream.h"
+#include "score/file_options.h"
+#include "score/measured/measured.h"
+#include "score/metrics/report.h"
+#include "score/ranking/compare.h"
+#include "score/shards.h"
+
+struct reader {
+	struct findings *found;
+	const struct findings_options *options;
+	struct error *error;
+	struct input *input; /* the file that was opened last */
+	struct stream *stream;
+
+	json_t *spec; /* of the run that is open, or NULL */
+	struct summary summary;
+};
+
+static void forget_run(struct reader *reader)
+{
+	json_decref(reader->spec);
+	reader->spec = NULL;
+	summary_release(&reader->summary);
+	reader->summary = (struct summary){ 0 };
+}
+
+static bool close_run(struct reader *reader, const json_t *end)
+{
+	json_t *report =
+		report_new(reader->spec, &reader->summary, end, reader->error);
+
+	forget_run(reader);
+	return json_array_append_new(reader->found->reports, report) == 0;
+}
+
+/* The input goes on to something else, or ends. */
+static bool leave_run(struct reader *reader)
+{
+	if (!reader->spec)
+		return true;
+	return reader->options->allow_truncated
+		       ? close_run(reader, NULL)
+		       : stream_cut_short(reader->stream, reader->error);
+}
+
+static bool open_run(struct reader *reader, json_t *spec)
+{
+	const struct wishes *wishes = reader->options->wishes;
+	struct error *error = reader->error;
+	struct arena arena = { 0 };
+	struct evaluation evaluation;
+	struct ranges ranges = { 0 }; /* read here for the line of an error */
+	bool ok = wishes_evaluation(&evaluation, wishes, spec, &arena, error) &&
+		  spec_read_ranges(spec, &ranges, &arena, error) &&
+		  wishes_amend_spec(wishes, &evaluation.sla, spec, error);
+
+	reader->spec = json_incref(spec);
+	reader->summary.sla = evaluation.sla;
+	reader->found->runs++;
+	reader->found->search_is_open |= json_at(spec, "search.id") != NULL;
+	arena_release(&arena);
+	return ok;
+}
+
+static bool in_run(struct reader *reader)
+{
+	if (reader->spec)
+		return true;
+	error_set(reader->error, "no spec opens this run");
+	return error_hint(reader->error,
+			  "keep the first line that aisim-replay writes");
+}
+
+static bool add_result(struct reader *reader, const struct record *record)
+{
+	summary_add(&reader->summary, &record->result);
+	if (reader->options->save && reader->found->runs == 1)
+		save_result(reader->options->save, record->line);
+	return true;
+}
+
+static bool add_report(struct reader *reader, json_t *report)
+{
+	comparison_forget(report);
+	return report_check(report, reader->error) &&
+	       json_array_append(reader->found->reports, report) == 0;
+}
+
+static bool add_other(struct reader *reader, const struct record *record)
+{
+	const char *type = json_text_at(record->json, "type");
+
+	if (strcmp(type, "shard") == 0) {
+		reader->found->search_is_open = false;
+		return json_number_at(record->json, "count") == 1 ||
+		       shards_add(reader->found->shards, record->json,
+				  reader->error);
+	}
+	if (strcmp(type, "skipped") == 0)
+		json_array_append(reader->found->skipped, record->json);
+	buffer_add(&reader->found->passed_on, record->line.text,
+		   record->line.length);
+	buffer_puts(&reader->found->passed_on, "\n");
+	return true;
+}
+
+static bool add_record(struct reader *reader, const struct record *record)
+{
+	switch (record->type) {
+	case RECORD_SPEC:
+		return leave_run(reader) && open_run(reader, record->json);
+	case RECORD_RESULT:
+		return in_run(reader) && add_result(reader, record);
+	case RECORD_END:
+		return in_run(reader) && close_run(reader, record->json);
+	case RECORD_REPORT:
+		return add_report(reader, record->json);
+	case RECORD_OTHER:
+		return add_other(reader, record);
+	default:
+		error_set(reader->error,
+			  "these requests have not been replayed");
+		return error_hint(reader->error,
+				  "put aisim-replay before aisim-score");
+	}
+}
+
+/* The last line was no record. That error stands, unless a client wrote it. */
+static bool add_measured(struct reader *reader, const struct record *record)
+{
+	struct error *error = reader->error;
+	json_t *reports = json_array();
+	bool is_foreign_file = input_line_number(reader->input) == 1 &&
+			       !strstr(record->line.text, "\"type\":");
+
+	input_unread(reader->input);
+
+	enum read_result result = measured_read(reader->input, reports, error);
+
+	if (result == READ_OK) {
+		*error = (struct error){ 0 };
+	} else if (result == READ_END && is_foreign_file) {
+		struct error plain = *error;
+
+		error_hint(error, "%s; a measured run is " MEASURED_FORMATS,
+			   plain.hint);
+	}
+
+	bool ok = result == READ_OK && leave_run(reader);
+
+	json_array_extend(reader->found->reports, reports);
+	json_decref(reports);
+	return ok;
+}
+
+static bool read_lines(struct reader *reader)
+{
+	for (;;) {
+		const struct record *record;
+		bool ok = stream_next(reader->stream, &record, reader->error);
+
+		if (!record)
+			return ok;
+		if (!ok || (record->type == RECORD_OTHER &&
+			    measured_recognises(record->json)))
+			ok = add_measured(reader, record);
+		else
+			ok = add_record(reader, record);
+		if (!ok)
+			return false;
+	}
+}
+
+static void close_file(struct reader *reader)
+{
+	stream_close(reader->stream);
+	input_close(reader->input);
+}
+
+static bool read_file(struct reader *reader, const char *path,
+		      const struct file_notes *notes, bool is_last)
+{
+	struct error *error = reader->error;
+	size_t first = json_array_size(reader->found->reports);
+
+	close_file(reader);
+	reader->input = input_open(path, error);
+	reader->stream = stream_from_input(reader->input);
+	/* A run may go on in the next file, unless this one has options. */
+	if (!reader->input || !read_lines(reader) ||
+	    ((is_last || notes->option) && !leave_run(reader)))
+		return stream_locate(reader->stream, error);
+	return file_notes_apply(notes, reader->found->reports, first, error) ||
+	       error_at(error, input_name(reader->input), 0);
+}
+
+static bool read_all(struct reader *reader, const char *const *paths,
+		     size_t count)
+{
+	size_t inputs = count ? count : 1;
+	struct file_notes *notes = xcalloc(inputs, sizeof(*notes));
+	bool ok = file_notes_read(notes, count, reader->options->file_notes,
+				  reader->error);
+
+	for (size_t i = 0; ok && i < inputs; i++)
+		ok = read_file(reader, count ? paths[i] : "-", &notes[i],
+			       i + 1 == inputs);
+	free(notes);
+	if (!ok)
+		return false;
+	if (json_array_size(reader->found->reports) ||
+	    json_array_size(reader->found->shards))
+		return true;
+	error_set(reader->error, "the input holds no results");
+	error_hint(reader->error, "look for an error earlier in the pipeline");
+	return stream_locate(reader->stream, reader->error);
+}
+
+bool findings_read(struct findings *findings,
+		   const struct findings_options *options,
+		   const char *const *paths, size_t count, struct error *error)
+{
+	struct reader reader = { findings, options, error };
+
+	*findings =
+		(struct findings){ json_array(), json_array(), json_array() };
+
+	bool ok = read_all(&reader, paths, count);
+
+	close_file(&reader);
+	forget_run(&reader);
+	return ok;
+}
+
+void findings_release(struct findings *findings)
+{
+	json_decref(findings->reports);
+	json_decref(findings->skipped);
+	json_decref(findings->shards);
+	buffer_release(&findings->passed_on);
+}

@@ -1,0 +1,150 @@
+#include "score/measured/client.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+/* Tokens that end a reply or split a character come without a chunk. */
+#define CHUNKS_PER_TOKEN_MIN 0.9
+
+static const json_t *value_at(const json_t *root, const char *path)
+{
+	while (root && *path) {
+		size_t length = strcspn(path, ".");
+
+		root = json_object_getn(root, path, length);
+		if (json_array_size(root) == 1)
+			root = json_array_get(root, 0);
+		path += length + (path[length] == '.');
+	}
+	return json_is_null(root) ? NULL : root;
+}
+
+bool client_number(const json_t *value, const char *key, double *number,
+		   struct error *error)
+{
+	const char *word =
+		json_is_string(value) ? json_string_value(value) : "";
+
+	if (!value || json_is_null(value) || strcasecmp(word, "nan") == 0)
+		*number = NAN;
+	else if (strcasecmp(word, "inf") == 0 ||
+		 strcasecmp(word, "infinity") == 0)
+		*number = INFINITY;
+	else
+		*number = json_is_number(value) ? json_number_value(value) : -1;
+	/* jq writes infinity as the largest double. */
+	if (*number > 1e308)
+		*number = INFINITY;
+	if (!(*number < 0))
+		return true;
+	error_key(error, key, "expected a number from 0, got %s",
+		  json_show(value).text);
+	return error_hint(error, "write it without quotes, or null if unknown");
+}
+
+bool measurement_take_figures(struct measurement *measurement,
+			      const json_t *from, const struct rule *rules)
+{
+	for (const struct rule *rule = rules; rule->from; rule++) {
+		double value;
+
+		if (!client_number(value_at(from, rule->from), rule->from,
+				   &value, measurement->error))
+			return false;
+		measurement_put(measurement, rule->to,
+				rule->as == AS_SECONDS ? value * 1000
+				: rule->as == AS_COUNT ? round(value)
+						       : value);
+	}
+	return true;
+}
+
+static json_t *setting_of(double number)
+{
+	if (isinf(number))
+		return json_string("inf");
+	return number == floor(number) && number < 0x1p53
+		       ? json_integer((json_int_t)number)
+		       : json_real(number);
+}
+
+static json_t *word_of(const char *text)
+{
+	char *word = xstrdup(text + strspn(text, " "));
+	size_t length = strlen(word);
+
+	while (length && word[length - 1] == ' ')
+		length--;
+	for (size_t i = 0; i < length; i++)
+		word[i] = (char)tolower((unsigned char)word[i]);
+
+	json_t *value = json_stringn_nocheck(word, length);
+
+	free(word);
+	return value;
+}
+
+bool measurement_take_settings(struct measurement *measurement,
+			       const json_t *from, const struct rule *rules)
+{
+	for (const struct rule *rule = rules; rule->from; rule++) {
+		const json_t *value = value_at(from, rule->from);
+		double number;
+
+		if (rule->as == AS_TEXT || rule->as == AS_WORD) {
+			if (json_string_length(value))
+				json_put_at(measurement->config, rule->to,
+					    rule->as == AS_WORD
+						    ? word_of(json_string_value(
+							      value))
+						    : json_deep_copy(value));
+		} else if (json_number_value(value) >= 0) {
+			if (!client_number(value, rule->from, &number,
+					   measurement->error))
+				return false;
+			if (number > 0)
+				json_put_at(measurement->config, rule->to,
+					    setting_of(number));
+		}
+	}
+	return true;
+}
+
+bool gaps_add(struct gaps *gaps, const json_t *list, double unit_ms,
+	      const char *key, struct error *error)
+{
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		double ms;
+
+		if (!client_number(json_array_get(list, i), key, &ms, error))
+			return false;
+		ms *= unit_ms;
+		if (!(ms <= TIME_MAX_MS))
+			return error_key(
+				error, key, "a gap is not a time: %s",
+				json_show(json_array_get(list, i)).text);
+		samples_add(&gaps->ms, ms);
+		if (ns_from_ms(ms) > 0)
+			samples_add(&gaps->speeds, 1000 / ms);
+	}
+	return true;
+}
+
+void measurement_put_speeds(struct measurement *measurement, struct gaps *gaps)
+{
+	struct distribution speeds = samples_describe(&gaps->speeds);
+	double token_gaps =
+		measurement_get(measurement, "total_output_tokens") -
+		measurement_get(measurement, "completed_requests");
+
+	if (speeds.count &&
+	    (double)gaps->ms.so_far.count >= CHUNKS_PER_TOKEN_MIN * token_gaps)
+		distribution_put(measurement->metrics,
+				 "output_token_throughput_per_user", &speeds);
+}
+
+void gaps_release(struct gaps *gaps)
+{
+	samples_release(&gaps->ms);
+	samples_release(&gaps->speeds);
+}

@@ -1,0 +1,264 @@
+/* NVIDIA's AIPerf, and GenAI-Perf before it. A metric is {unit, avg, ...}. */
+#include "score/measured/client_aiperf.h"
+
+#include <strings.h>
+
+#define CONFIG "input_config."
+#define IMAGES "traffic.source.images."
+
+/* What they call inter-token latency is a request's mean: our TPOT. */
+const struct rule aiperf_latencies[AIPERF_LATENCIES + 1] = {
+	{ "time_to_first_token", "ttft_ms" },
+	{ "time_to_second_token", "ttst_ms" },
+	{ "inter_token_latency", "tpot_ms" },
+	{ "request_latency", "e2e_latency_ms" },
+	[AIPERF_LATENCIES] = { "inter_chunk_latency", "itl_ms" },
+};
+
+static const struct rule figures[] = {
+	{ "request_count.avg", "completed_requests" },
+	{ "error_request_count.avg", "failed_requests" },
+	{ "total_isl.avg", "total_input_tokens" },
+	{ "total_osl.avg", "total_output_tokens" },
+	{ "request_throughput.avg", "request_throughput_rps" },
+	{ "output_token_throughput.avg", "output_throughput_tok_s" },
+	{ 0 },
+};
+
+#define LENGTH(from, name)                                   \
+	{ CONFIG from ".mean", "client." name ".mean" },     \
+	{                                                    \
+		CONFIG from ".stddev", "client." name ".std" \
+	}
+
+/* Both have moved their settings between releases. */
+static const struct rule aiperf_settings[] = {
+	{ CONFIG "endpoint.model_names", "engine.model", AS_TEXT },
+	{ CONFIG "models.items.name", "engine.model", AS_TEXT },
+	{ CONFIG "loadgen.concurrency", LOAD "concurrency" },
+	{ CONFIG "loadgen.request_rate", RATE },
+	{ CONFIG "loadgen.request_rate_mode", LOAD "type", AS_WORD },
+	{ CONFIG "loadgen.arrival_pattern", LOAD "type", AS_WORD },
+	{ CONFIG "loadgen.arrival_smoothness", LOAD "burstiness" },
+	{ CONFIG "loadgen.warmup_request_count", LOAD "warmup_requests" },
+	{ CONFIG "endpoint.type", "client.endpoint", AS_WORD },
+	LENGTH("input.prompt.input_tokens", "input_tokens"),
+	LENGTH("input.prompt.output_tokens", "output_tokens"),
+	LENGTH("datasets.prompts.isl", "input_tokens"),
+	LENGTH("datasets.prompts.osl", "output_tokens"),
+	{ CONFIG "datasets.prompts.isl.value", "client.input_tokens.mean" },
+	{ CONFIG "datasets.prompts.osl.value", "client.output_tokens.mean" },
+	{ CONFIG "datasets.prompts.isl.median", "client.input_tokens.median" },
+	{ CONFIG "datasets.prompts.osl.median", "client.output_tokens.median" },
+	LENGTH("input.image.width", "image_width"),
+	LENGTH("input.image.height", "image_height"),
+	LENGTH("datasets.images.width", "image_width"),
+	LENGTH("datasets.images.height", "image_height"),
+	{ CONFIG "datasets.images.width.value", "client.image_width.mean" },
+	{ CONFIG "datasets.images.height.value", "client.image_height.mean" },
+	{ CONFIG "input.image.batch_size", IMAGES "count" },
+	{ CONFIG "datasets.images.batch_size", IMAGES "count" },
+	{ 0 },
+};
+
+static const struct rule phase_settings[] = {
+	{ "type", LOAD "type", AS_WORD },
+	{ "concurrency", LOAD "concurrency" },
+	{ "rate", RATE },
+	{ "smoothness", LOAD "burstiness" },
+	{ 0 },
+};
+
+static const struct rule genai_perf_settings[] = {
+	{ CONFIG "model", "engine.model", AS_TEXT },
+	{ CONFIG "model_names", "engine.model", AS_TEXT },
+	{ CONFIG "concurrency", LOAD "concurrency" },
+	{ CONFIG "request_rate", RATE },
+	{ CONFIG "perf_analyzer.stimulus.concurrency", LOAD "concurrency" },
+	{ CONFIG "perf_analyzer.stimulus.request_rate", RATE },
+	{ CONFIG "endpoint_type", "client.endpoint", AS_WORD },
+	{ CONFIG "endpoint.type", "client.endpoint", AS_WORD },
+	{ 0 },
+};
+
+/* It writes these even when the prompts come from a file. */
+static const struct rule genai_perf_lengths[] = {
+	{ CONFIG "synthetic_input_tokens_mean", "client.input_tokens.mean" },
+	{ CONFIG "synthetic_input_tokens_stddev", "client.input_tokens.std" },
+	{ CONFIG "output_tokens_mean", "client.output_tokens.mean" },
+	{ CONFIG "output_tokens_stddev", "client.output_tokens.std" },
+	LENGTH("input.synthetic_tokens", "input_tokens"),
+	LENGTH("input.output_tokens", "output_tokens"),
+	{ 0 },
+};
+
+bool aiperf_read_unit(const json_t *metrics, const char *name, double *ms,
+		      struct error *error)
+{
+	static const struct {
+		const char *name;
+		double ms;
+	} units[] = { { "ns", 1e-6 },
+		      { "us", 1e-3 },
+		      { "ms", 1 },
+		      { "s", 1e3 },
+		      { "sec", 1e3 } };
+	const json_t *metric = json_at(metrics, name);
+	const char *unit = json_text_at(metric, "unit");
+
+	*ms = NAN;
+	for (size_t i = 0; i < COUNT_OF(units); i++)
+		if (strcasecmp(unit, units[i].name) == 0)
+			*ms = units[i].ms;
+	return !metric || !isnan(*ms) ||
+	       error_key(error, name,
+			 "expected a unit of ns, us, ms or sec, got '%s'",
+			 unit);
+}
+
+bool aiperf_read_member(const json_t *metrics, const char *name,
+			const char *member, double *value, struct error *error)
+{
+	return client_number(json_at(json_at(metrics, name), member), member,
+			     value, error) ||
+	       error_under(error, name);
+}
+
+bool aiperf_read_time(const json_t *metrics, const char *name,
+		      const char *member, double *ms, struct error *error)
+{
+	double unit_ms;
+
+	if (!aiperf_read_unit(metrics, name, &unit_ms, error) ||
+	    !aiperf_read_member(metrics, name, member, ms, error))
+		return false;
+	*ms *= unit_ms;
+	return true;
+}
+
+static bool take_latency(struct measurement *measurement, const json_t *run,
+			 const struct rule *rule)
+{
+	for (size_t i = 0; i < STATISTICS; i++) {
+		const char *name = statistics[i].name;
+		double ms;
+
+		if (!aiperf_read_time(run, rule->from,
+				      strcmp(name, "mean") == 0 ? "avg" : name,
+				      &ms, measurement->error))
+			return false;
+		measurement_put_statistic(measurement, &statistics[i], rule->to,
+					  ms);
+	}
+	return true;
+}
+
+/* Where a file has only means and rates, the totals follow from those. */
+static bool take_totals(struct measurement *measurement, const json_t *run)
+{
+	struct error *error = measurement->error;
+	double count = json_number_at(run, "request_count.avg");
+	double rate = json_number_at(run, "request_throughput.avg");
+	double input, output, duration_ms;
+
+	if (!aiperf_read_member(run, "input_sequence_length", "avg", &input,
+				error) ||
+	    !aiperf_read_member(run, "output_sequence_length", "avg", &output,
+				error) ||
+	    !aiperf_read_time(run, "benchmark_duration", "avg", &duration_ms,
+			      error))
+		return false;
+	measurement_put(measurement, "total_input_tokens",
+			round(input * count));
+	measurement_put(measurement, "total_output_tokens",
+			round(output * count));
+	measurement_put(measurement, "input_throughput_tok_s", input * rate);
+	measurement_put(measurement, "duration_ms",
+			isnan(duration_ms) ? 1000 * count / rate : duration_ms);
+	return measurement_take_figures(measurement, run, figures);
+}
+
+static bool read_summary(struct measurement *measurement, const json_t *run,
+			 const struct rule *settings)
+{
+	bool whole_replies =
+		json_is_false(json_at(run, CONFIG "streaming")) ||
+		json_is_false(json_at(run, CONFIG "endpoint.streaming"));
+
+	/* Without streaming, what they call the first token is the last. */
+	for (size_t i = 0; i < COUNT_OF(aiperf_latencies); i++)
+		if ((!whole_replies ||
+		     strcmp(aiperf_latencies[i].to, "e2e_latency_ms") == 0) &&
+		    !take_latency(measurement, run, &aiperf_latencies[i]))
+			return false;
+	return take_totals(measurement, run) &&
+	       measurement_take_settings(measurement, run, settings);
+}
+
+/* NULL if the results are of several. */
+static const json_t *measured_phase(const json_t *phases)
+{
+	const json_t *found = NULL;
+
+	for (size_t i = 0; i < json_array_size(phases); i++) {
+		const json_t *phase = json_array_get(phases, i);
+
+		if (strcmp(json_text_at(phase, "name"), "warmup") == 0 ||
+		    strcmp(json_text_at(phase, "kind"), "warmup") == 0)
+			continue;
+		if (found)
+			return NULL;
+		found = phase;
+	}
+	return found;
+}
+
+static bool read_aiperf(struct measurement *measurement, const json_t *run)
+{
+	const json_t *errors = json_at(run, "error_summary");
+
+	/* It leaves out a count that is 0. */
+	if (json_is_array(errors) && !json_array_size(errors))
+		measurement_put(measurement, "failed_requests", 0);
+	if (!json_at(run, "request_latency"))
+		measurement_put(measurement, "completed_requests", 0);
+	if (json_is_true(json_at(run, "was_cancelled")) ||
+	    json_is_false(json_at(run, "is_complete")))
+		json_say(measurement->warnings,
+			 "the benchmark was stopped early: these figures cover "
+			 "only its start");
+	return read_summary(measurement, run, aiperf_settings) &&
+	       measurement_take_settings(
+		       measurement,
+		       measured_phase(json_at(run, CONFIG "phases")),
+		       phase_settings);
+}
+
+static bool read_genai_perf(struct measurement *measurement, const json_t *run)
+{
+	bool from_file = json_at(run, CONFIG "input_file") ||
+			 json_at(run, CONFIG "input_dataset") ||
+			 json_string_length(json_at(run, CONFIG "input.file"));
+
+	/* perf_analyzer spaces its requests evenly. */
+	json_put_at(measurement->config, LOAD "type", json_string("constant"));
+	return read_summary(measurement, run, genai_perf_settings) &&
+	       (from_file || measurement_take_settings(measurement, run,
+						       genai_perf_lengths));
+}
+
+static bool is_genai_perf(const json_t *run)
+{
+	return json_at(run, "request_latency.avg");
+}
+
+static bool is_aiperf(const json_t *run)
+{
+	return json_at(run, "error_request_count.avg") ||
+	       (is_genai_perf(run) && (json_at(run, "benchmark_duration") ||
+				       json_at(run, "error_summary")));
+}
+
+const struct client_reader aiperf_client = { "aiperf", is_aiperf, read_aiperf };
+const struct client_reader genai_perf_client = { "genai-perf", is_genai_perf,
+						 read_genai_perf };

@@ -1,0 +1,169 @@
+/* One of the benchmarks in a GuideLLM report. */
+#include <ctype.h>
+
+#include "score/measured/client.h"
+
+/* A rate of its own that is further than this from ours deserves a word. */
+#define RATE_TOLERANCE 0.05
+
+/*
+ * Its token rates are means over bursts of tokens, not totals over the
+ * duration, so they are left to be derived. Before 0.4, the counts of requests
+ * were outside the metrics.
+ */
+static const struct rule figures[] = {
+	{ "request_totals.total", "num_requests" },
+	{ "request_totals.successful", "completed_requests" },
+	{ "request_totals.errored", "failed_requests" },
+	{ "request_totals.incomplete", "incomplete_requests" },
+	{ "prompt_token_count.successful.total_sum", "total_input_tokens",
+	  AS_COUNT },
+	{ "output_token_count.successful.total_sum", "total_output_tokens",
+	  AS_COUNT },
+	{ "duration", "duration_ms", AS_SECONDS },
+	{ 0 },
+};
+
+/* Its time_per_output_token_ms includes the first token, unlike our TPOT. */
+static const struct rule latencies[] = {
+	{ "time_to_first_token_ms", "ttft_ms" },
+	{ "inter_token_latency_ms", "tpot_ms" },
+	{ "request_latency", "e2e_latency_ms", AS_SECONDS },
+	{ 0 },
+};
+
+static const struct rule settings[] = {
+	{ "worker.backend_model", "engine.model", AS_TEXT },
+	{ "config.backend.model", "engine.model", AS_TEXT },
+	{ 0 },
+};
+
+static const struct rule strategy_settings[] = {
+	{ "type_", LOAD "type", AS_WORD },
+	{ "max_concurrency", LOAD "concurrency" },
+	{ "streams", LOAD "concurrency" },
+	{ "rate", RATE },
+	{ 0 },
+};
+
+static const struct rule data_settings[] = {
+	{ "prompt_tokens", "client.input_tokens.mean" },
+	{ "prompt_tokens_stdev", "client.input_tokens.std" },
+	{ "prompt_tokens_min", "client.input_tokens.min" },
+	{ "prompt_tokens_max", "client.input_tokens.max" },
+	{ "prefix_tokens", "client.input_tokens.prefix" },
+	{ "output_tokens", "client.output_tokens.mean" },
+	{ "output_tokens_stdev", "client.output_tokens.std" },
+	{ "output_tokens_min", "client.output_tokens.min" },
+	{ "output_tokens_max", "client.output_tokens.max" },
+	{ 0 },
+};
+
+static bool take_latency(struct measurement *measurement, const json_t *metrics,
+			 const struct rule *rule)
+{
+	for (size_t i = 0; i < STATISTICS; i++) {
+		const char *name = statistics[i].name;
+		char path[96];
+		double value;
+
+		snprintf(path, sizeof(path), "%s.successful.%s%s%s", rule->from,
+			 *name == 'p' ? "percentiles." : "", name,
+			 strcmp(name, "std") == 0 ? "_dev" : "");
+		if (!client_number(json_at(metrics, path), path, &value,
+				   measurement->error))
+			return false;
+		measurement_put_statistic(measurement, &statistics[i], rule->to,
+					  rule->as == AS_SECONDS ? value * 1000
+								 : value);
+	}
+	return true;
+}
+
+static bool take_metrics(struct measurement *measurement, const json_t *metrics)
+{
+	for (const struct rule *rule = latencies; rule->from; rule++)
+		if (!take_latency(measurement, metrics, rule))
+			return false;
+	return measurement_take_figures(measurement, metrics, figures);
+}
+
+/* --data is kept as text: "a=1,b=2", JSON, or Python's picture of either. */
+static bool take_data(struct measurement *measurement, const char *text)
+{
+	json_t *data = json_object();
+
+	for (const char *at = text; *at; at += *at != '\0') {
+		const char *key = at;
+		size_t length = strspn(key, "abcdefghijklmnopqrstuvwxyz_");
+
+		at += length;
+
+		const char *value = at + strspn(at, "\\'\":= ");
+
+		if (length && value > at && isdigit((unsigned char)*value))
+			json_object_setn_new(data, key, length,
+					     json_figure(strtod(value, NULL)));
+	}
+
+	bool ok = measurement_take_settings(measurement, data, data_settings);
+
+	json_decref(data);
+	return ok;
+}
+
+static bool take_strategy(struct measurement *measurement,
+			  const json_t *strategy)
+{
+	const char *type = json_text_at(strategy, "type_");
+
+	if (strcmp(type, "synchronous") == 0)
+		json_put_at(measurement->config, LOAD "concurrency",
+			    json_integer(1));
+	if (strcmp(type, "throughput") == 0)
+		json_put_at(measurement->config, RATE, json_string("inf"));
+	return measurement_take_settings(measurement, strategy,
+					 strategy_settings) ||
+	       error_under(measurement->error, "strategy");
+}
+
+static void warn_of_rate(struct measurement *measurement, const json_t *run)
+{
+	double theirs = json_number_at(
+		run, "metrics.output_tokens_per_second.successful.mean");
+	double ours = measurement_get(measurement, "total_output_tokens") /
+		      measurement_get(measurement, "duration_ms") * 1000;
+
+	if (fabs(theirs - ours) > RATE_TOLERANCE * ours)
+		json_say(
+			measurement->warnings,
+			"GuideLLM says %.1f output tokens a second; its tokens "
+			"over its duration give the %.1f shown here",
+			theirs, ours);
+}
+
+static bool read_guidellm(struct measurement *measurement, const json_t *run)
+{
+	bool recent = json_at(run, "config");
+
+	if (!take_metrics(measurement, json_at(run, "metrics")))
+		return error_under(measurement->error, "metrics");
+	if (!measurement_take_figures(measurement, run, figures))
+		return false;
+	warn_of_rate(measurement, run);
+	return measurement_take_settings(measurement, run, settings) &&
+	       take_strategy(measurement,
+			     json_at(run, recent ? "config.strategy"
+						 : "args.strategy")) &&
+	       take_data(measurement,
+			 json_text_at(run, recent ? "config.requests.data"
+						  : "request_loader.data"));
+}
+
+static bool is_guidellm(const json_t *run)
+{
+	return json_at(run, "metrics.request_latency.successful");
+}
+
+const struct client_reader guidellm_client = { "guidellm", is_guidellm,
+					       read_guidellm };

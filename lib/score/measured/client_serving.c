@@ -1,0 +1,237 @@
+/* vllm bench serve and sglang.bench_serving, which began as one script. */
+#include "score/measured/client.h"
+
+#include "base/text.h"
+
+#define WORKER "engine.workers.aggregated."
+#define SERVER_GPUS_MAX 65536
+
+static const struct rule figures[] = {
+	{ "num_prompts", "num_requests" },
+	{ "completed", "completed_requests" },
+	{ "failed", "failed_requests" },
+	{ "total_input_tokens", "total_input_tokens" },
+	{ "total_output_tokens", "total_output_tokens" },
+	{ "duration", "duration_ms", AS_SECONDS },
+	{ "request_throughput", "request_throughput_rps" },
+	{ "input_throughput", "input_throughput_tok_s" },
+	{ "output_throughput", "output_throughput_tok_s" },
+	{ "total_throughput", "total_throughput_tok_s" },
+	{ "total_token_throughput", "total_throughput_tok_s" },
+	{ 0 },
+};
+
+static const struct rule latencies[] = {
+	{ "ttft_ms", "ttft_ms" },
+	{ "tpot_ms", "tpot_ms" },
+	{ "itl_ms", "itl_ms" },
+	{ "e2el_ms", "e2e_latency_ms" },
+	{ "e2e_latency_ms", "e2e_latency_ms" },
+	{ 0 },
+};
+
+static const struct rule settings[] = {
+	{ "model_id", "engine.model", AS_TEXT },
+	{ "server_info.model_path", "engine.model", AS_TEXT },
+	{ "server_info.version", "engine.backend_version", AS_TEXT },
+	{ "request_rate", RATE },
+	{ "burstiness", LOAD "burstiness" },
+	{ "max_concurrency", LOAD "concurrency" },
+	{ "endpoint_type", "client.backend", AS_WORD },
+	{ "backend", "client.backend", AS_WORD },
+	{ "dataset_name", "client.dataset", AS_WORD },
+	{ "sharegpt_output_len", "client.sharegpt_output_len" },
+	{ "label", "client.tag", AS_TEXT },
+	{ "tag", "client.tag", AS_TEXT },
+	{ "ramp_up_strategy", "client.ramp_up_strategy", AS_TEXT },
+	{ 0 },
+};
+
+static const struct rule server_settings[] = {
+	{ "server_info.chunked_prefill_size",
+	  WORKER "scheduler.max_batched_tokens" },
+	{ "server_info.max_running_requests",
+	  WORKER "scheduler.max_sequences" },
+	{ "server_info.page_size", WORKER "kv_cache.block_size" },
+	{ "server_info.quantization", "client.server.quantization", AS_TEXT },
+	{ "server_info.speculative_algorithm",
+	  "client.server.speculative_algorithm", AS_TEXT },
+	{ 0 },
+};
+
+static bool take_latencies(struct measurement *measurement, const json_t *run)
+{
+	for (const struct rule *rule = latencies; rule->from; rule++) {
+		for (size_t i = 0; i < STATISTICS; i++) {
+			char key[32];
+			double ms;
+
+			snprintf(key, sizeof(key), "%s_%s", statistics[i].name,
+				 rule->from);
+			if (!client_number(json_at(run, key), key, &ms,
+					   measurement->error))
+				return false;
+			measurement_put_statistic(measurement, &statistics[i],
+						  rule->to, ms);
+		}
+	}
+	return true;
+}
+
+/* The lists of --save-detailed and --output-details. */
+static bool take_details(struct measurement *measurement, const json_t *run)
+{
+	const json_t *replies = json_at(run, "itls");
+	const json_t *errors = json_at(run, "errors");
+	struct gaps gaps = { 0 };
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < json_array_size(replies); i++)
+		if (!json_string_length(json_array_get(errors, i)))
+			ok = gaps_add(&gaps, json_array_get(replies, i), 1000,
+				      "itls", measurement->error);
+	measurement_put_speeds(measurement, &gaps);
+	gaps_release(&gaps);
+	if (json_array_size(errors) && !json_at(run, "num_prompts"))
+		measurement_put(measurement, "num_requests",
+				(double)json_array_size(errors));
+	return ok;
+}
+
+/* A backend such as "openai" is a protocol that any server may speak. */
+static void name_engine(json_t *config)
+{
+	static const char *const engines[][2] = { { "vllm", "vllm" },
+						  { "sglang", "sglang" },
+						  { "trt", "trtllm" },
+						  { "tensorrt", "trtllm" } };
+
+	for (size_t i = 0; i < COUNT_OF(engines); i++)
+		if (starts_with(json_text_at(config, "client.backend"),
+				engines[i][0]))
+			json_put_at(config, "engine.backend",
+				    json_string(engines[i][1]));
+}
+
+static bool read_serving(struct measurement *measurement, const json_t *run)
+{
+	bool ok = measurement_take_figures(measurement, run, figures) &&
+		  take_latencies(measurement, run) &&
+		  take_details(measurement, run) &&
+		  measurement_take_settings(measurement, run, settings);
+
+	name_engine(measurement->config);
+	return ok;
+}
+
+/* A length or a count of GPUs; 0 if the file does not say. */
+static bool read_size(const json_t *run, const char *key, int64_t most,
+		      json_int_t *size, struct error *error)
+{
+	double number;
+
+	*size = 0;
+	if (!client_number(json_at(run, key), key, &number, error))
+		return false;
+	if (isnan(number))
+		return true;
+	if (number != floor(number) || number > (double)most)
+		return error_key(error, key,
+				 "expected a whole number up to %lld, got %g",
+				 (long long)most, number);
+	*size = (json_int_t)number;
+	return true;
+}
+
+/* SGLang draws from a share of the nominal length up to all of it. */
+static bool take_length(struct measurement *measurement, const json_t *run,
+			const char *key, const char *path)
+{
+	static const char ratio[] = "random_range_ratio";
+	json_int_t most;
+	double share;
+
+	if (!read_size(run, key, TOKENS_MAX, &most, measurement->error) ||
+	    !client_number(json_at(run, ratio), ratio, &share,
+			   measurement->error))
+		return false;
+	if (!most || !(share <= 1))
+		return true;
+
+	json_int_t least = max64(1, (json_int_t)((double)most * share));
+
+	json_put_at(measurement->config, path,
+		    least == most
+			    ? json_integer(most)
+			    : json_pack("{s:[II]}", "uniform", least, most));
+	return true;
+}
+
+/* Other data sets leave these options at their defaults, unused. */
+static bool take_lengths(struct measurement *measurement, const json_t *run)
+{
+	const char *dataset =
+		json_text_at(measurement->config, "client.dataset");
+
+	if (!starts_with(dataset, "random") && strcmp(dataset, "image") != 0)
+		return true;
+	return take_length(measurement, run, "random_input_len",
+			   "traffic.source.input_tokens") &&
+	       take_length(measurement, run, "random_output_len",
+			   "traffic.source.output_tokens");
+}
+
+/* With attention DP, the ranks divide tp_size; without, each has as many. */
+static bool take_layout(struct measurement *measurement, const json_t *server)
+{
+	struct error *error = measurement->error;
+	json_int_t tensor, data, stages;
+
+	if (!read_size(server, "tp_size", SERVER_GPUS_MAX, &tensor, error) ||
+	    !read_size(server, "dp_size", SERVER_GPUS_MAX, &data, error) ||
+	    !read_size(server, "pp_size", SERVER_GPUS_MAX, &stages, error))
+		return error_under(error, "server_info");
+	if (!tensor || !data)
+		return true;
+
+	json_int_t ranks =
+		json_is_true(json_at(server, "enable_dp_attention")) ? data : 1;
+	json_int_t replicas = data / ranks;
+
+	stages = max64(1, stages); /* older releases have no pipelines */
+	json_put_at(measurement->config, WORKER "parallelism",
+		    json_pack("{sIsIsIsI}", "replicas", replicas, "tensor",
+			      tensor / ranks, "pipeline", stages,
+			      "attention_data", ranks));
+	measurement_put(measurement, "total_gpus",
+			(double)(replicas * tensor * stages));
+	return true;
+}
+
+static bool read_sglang(struct measurement *measurement, const json_t *run)
+{
+	const char *role = json_text_at(run, "server_info.disaggregation_mode");
+
+	if (!read_serving(measurement, run) || !take_lengths(measurement, run))
+		return false;
+	/* A prefill or decode server is only a part of the deployment. */
+	if (*role && strcmp(role, "null") != 0)
+		return true;
+	return take_layout(measurement, json_at(run, "server_info")) &&
+	       measurement_take_settings(measurement, run, server_settings);
+}
+
+static bool is_serving(const json_t *run)
+{
+	return json_object_get(run, "completed") &&
+	       json_object_get(run, "duration");
+}
+
+static bool is_sglang(const json_t *run)
+{
+	return is_serving(run) &&
+	       json_object_get(run, "total_output_tokens_retokenized");
+}
+
+const struct client_reader vllm_client = { "vllm", is_serving, read_serving };
+const struct client_reader sglang_client = { "sglang", is_sglang, read_sglang };

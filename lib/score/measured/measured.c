@@ -1,0 +1,151 @@
+#include "score/measured/measured.h"
+
+#include "score/measured/aiperf_requests.h"
+#include "score/measured/log_scan.h"
+#include "score/measured/quality.h"
+
+/* Of two that share a layout, the one with marks of its own comes first. */
+static const struct client_reader *const clients[] = {
+	&sglang_client,	    &vllm_client,     &aiperf_client,
+	&genai_perf_client, &guidellm_client,
+};
+
+struct reading {
+	struct excerpts excerpts;
+	json_t *reports;
+	size_t runs;
+	struct aiperf_requests requests;
+	bool found; /* anything that a benchmark wrote */
+	struct error error;
+};
+
+static const struct client_reader *client_of(const json_t *value)
+{
+	for (size_t i = 0; i < COUNT_OF(clients); i++)
+		if (clients[i]->wrote(value))
+			return clients[i];
+	return NULL;
+}
+
+bool measured_recognises(const json_t *value)
+{
+	return client_of(value);
+}
+
+static bool add_report(struct reading *reading, struct measurement *measurement,
+		       const struct client_reader *client)
+{
+	return json_array_append_new(
+		       reading->reports,
+		       measurement_report(measurement, client->name,
+					  input_name(reading->excerpts.input),
+					  ++reading->runs)) == 0;
+}
+
+static bool add_run(struct reading *reading, const struct client_reader *client,
+		    const json_t *run)
+{
+	struct measurement measurement = measurement_start(&reading->error);
+	bool ok = client->read(&measurement, run) &&
+		  add_report(reading, &measurement, client);
+
+	measurement_release(&measurement);
+	return ok;
+}
+
+static bool add_requests(struct reading *reading)
+{
+	struct measurement measurement = measurement_start(&reading->error);
+
+	aiperf_requests_sum_up(&reading->requests, &measurement);
+
+	bool ok = add_report(reading, &measurement, &aiperf_client);
+
+	measurement_release(&measurement);
+	return ok;
+}
+
+static bool add_object(struct reading *reading, const json_t *value)
+{
+	const struct client_reader *client = client_of(value);
+	struct error *error = &reading->error;
+
+	if (!client && !aiperf_is_request(value) && !quality_is_score(value)) {
+		error_set(error, "this JSON is not a benchmark's result");
+		return error_hint(error, "remove it; a record starts a line of "
+					 "its own");
+	}
+	reading->found = true;
+	if (client)
+		return add_run(reading, client, value);
+	if (aiperf_is_request(value))
+		return aiperf_requests_add(&reading->requests, value, error);
+	error_set(error, "this is a score of answers, not a run");
+	return error_hint(error, "give it after the run's file: FILE --quality "
+				 "SCORE");
+}
+
+/* Runs also come in lists: GuideLLM's benchmarks, or as jq -s writes them. */
+static bool add_value(struct reading *reading, const json_t *value)
+{
+	const json_t *benchmarks = json_at(value, "benchmarks");
+	const json_t *list = benchmarks ? benchmarks : value;
+
+	if (!json_is_array(list))
+		return add_object(reading, value);
+	reading->found |= benchmarks != NULL;
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		if (add_value(reading, json_array_get(list, i)))
+			continue;
+		error_under_index(&reading->error, i);
+		return benchmarks && error_under(&reading->error, "benchmarks");
+	}
+	return true;
+}
+
+static bool add_all(struct reading *reading)
+{
+	struct excerpts *excerpts = &reading->excerpts;
+	enum read_result result;
+	json_t *value;
+
+	while ((result = excerpts_next(excerpts, &value, &reading->error)) ==
+	       READ_OK) {
+		bool is_record = excerpts->fills_line &&
+				 json_at(value, "type") && !client_of(value);
+		bool ok = is_record || add_value(reading, value);
+
+		json_decref(value);
+		if (is_record)
+			input_unread(excerpts->input);
+		if (is_record || !ok)
+			return ok;
+	}
+	reading->found |= result == READ_FAILED && !excerpts->is_stray;
+	return result == READ_END;
+}
+
+static bool check_any(struct reading *reading)
+{
+	if (reading->runs)
+		return true;
+	error_set(&reading->error, "the benchmark holds no measured requests");
+	return error_hint(&reading->error, "run it again, to its end");
+}
+
+enum read_result measured_read(struct input *input, json_t *reports,
+			       struct error *error)
+{
+	struct reading reading = { { input }, reports };
+	bool ok = add_all(&reading) &&
+		  (!reading.requests.sent || add_requests(&reading)) &&
+		  check_any(&reading);
+
+	aiperf_requests_release(&reading.requests);
+	excerpts_release(&reading.excerpts);
+	if (ok || !reading.found)
+		return ok ? READ_OK : READ_END;
+	*error = reading.error;
+	error_at(error, input_name(input), reading.excerpts.first_line);
+	return READ_FAILED;
+}

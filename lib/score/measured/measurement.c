@@ -1,0 +1,298 @@
+#include "score/measured/measurement.h"
+
+#include "record/spec.h"
+#include "record/traffic.h"
+
+const struct statistic statistics[STATISTICS] = {
+	{ "mean", "mean" },  { "min", "min" },	     { "max", "max" },
+	{ "p50", "median" }, { "median", "median" }, { "p75", "p75" },
+	{ "p90", "p90" },    { "p95", "p95" },	     { "p99", "p99" },
+	{ "std", "std" },
+};
+
+/* Every measured report has these, if only as nulls. */
+static const struct total {
+	const char *key, *rate;
+} totals[] = {
+	{ "num_requests" },
+	{ "completed_requests", "request_throughput_rps" },
+	{ "failed_requests" },
+	{ "total_input_tokens", "input_throughput_tok_s" },
+	{ "total_output_tokens", "output_throughput_tok_s" },
+	{ "processed_tokens", "total_throughput_tok_s" },
+	{ "duration_ms" },
+};
+
+static const char *const latencies[] = { "ttft_ms", "ttst_ms", "tpot_ms",
+					 "e2e_latency_ms", "itl_ms" };
+
+struct measurement measurement_start(struct error *error)
+{
+	struct measurement measurement = { json_object(), json_object(),
+					   json_array(), error };
+
+	for (size_t i = 0; i < COUNT_OF(totals); i++) {
+		json_put(measurement.metrics, totals[i].key, json_null());
+		if (totals[i].rate)
+			json_put(measurement.metrics, totals[i].rate,
+				 json_null());
+	}
+	for (size_t i = 0; i < COUNT_OF(latencies); i++)
+		distribution_put(measurement.metrics, latencies[i],
+				 &(struct distribution){ 0 });
+	return measurement;
+}
+
+void measurement_release(struct measurement *measurement)
+{
+	json_decref(measurement->config);
+	json_decref(measurement->metrics);
+	json_decref(measurement->warnings);
+}
+
+void measurement_put(struct measurement *measurement, const char *metric,
+		     double value)
+{
+	if (isfinite(value))
+		json_put(measurement->metrics, metric, json_real(value));
+}
+
+double measurement_get(const struct measurement *measurement,
+		       const char *metric)
+{
+	return json_number_at(measurement->metrics, metric);
+}
+
+void measurement_put_statistic(struct measurement *measurement,
+			       const struct statistic *statistic,
+			       const char *name, double value)
+{
+	char metric[64];
+
+	snprintf(metric, sizeof(metric), "%s_%s", statistic->ours, name);
+	measurement_put(measurement, metric, value);
+}
+
+static void fill_in(struct measurement *measurement, const char *metric,
+		    double value)
+{
+	if (isnan(measurement_get(measurement, metric)))
+		measurement_put(measurement, metric, value);
+}
+
+static bool derive_counts(struct measurement *measurement)
+{
+	double completed = measurement_get(measurement, "completed_requests");
+
+	fill_in(measurement, "num_requests",
+		completed + measurement_get(measurement, "failed_requests"));
+
+	double sent = measurement_get(measurement, "num_requests");
+
+	if (completed > sent) {
+		error_set(measurement->error,
+			  "%.0f requests completed, but only %.0f were sent",
+			  completed, sent);
+		return error_hint(measurement->error,
+				  "correct the count, or remove it");
+	}
+	fill_in(measurement, "failed_requests", sent - completed);
+	if (completed < sent)
+		json_say(measurement->warnings,
+			 "%.0f of %.0f requests did not complete",
+			 sent - completed, sent);
+	if (sent >= 1 && sent < 0x1p53)
+		json_put_at(measurement->config, REQUESTS,
+			    json_integer((json_int_t)sent));
+	return true;
+}
+
+static void derive_rates(struct measurement *measurement)
+{
+	double seconds = measurement_get(measurement, "duration_ms") / 1000;
+	double output = measurement_get(measurement, "output_throughput_tok_s");
+
+	fill_in(measurement, "processed_tokens",
+		measurement_get(measurement, "total_input_tokens") +
+			measurement_get(measurement, "total_output_tokens"));
+	/* A printed block's rates have more digits than its duration. */
+	fill_in(measurement, "input_throughput_tok_s",
+		measurement_get(measurement, "total_throughput_tok_s") -
+			output);
+	fill_in(measurement, "total_throughput_tok_s",
+		measurement_get(measurement, "input_throughput_tok_s") +
+			output);
+	for (size_t i = 0; i < COUNT_OF(totals); i++)
+		if (totals[i].rate)
+			fill_in(measurement, totals[i].rate,
+				measurement_get(measurement, totals[i].key) /
+					seconds);
+}
+
+/* Clients write zeros for a latency of which they have no samples. */
+static void drop_empty_latencies(struct measurement *measurement, bool failed)
+{
+	for (size_t i = 0; i < COUNT_OF(latencies); i++) {
+		double largest = 0;
+
+		for (size_t j = 0; j < STATISTICS; j++) {
+			char metric[32];
+
+			snprintf(metric, sizeof(metric), "%s_%s",
+				 statistics[j].ours, latencies[i]);
+			largest = fmax(largest,
+				       measurement_get(measurement, metric));
+		}
+		if (failed || largest == 0)
+			distribution_put(measurement->metrics, latencies[i],
+					 &(struct distribution){ 0 });
+	}
+}
+
+static void put_failure(json_t *metrics)
+{
+	for (size_t i = 0; i < COUNT_OF(totals); i++)
+		if (totals[i].rate)
+			json_put(metrics, totals[i].rate, json_null());
+	json_put(metrics, "duration_ms", json_null());
+	json_put(metrics, "stop_reason", json_string("no_completed_requests"));
+	json_put(metrics, "diagnostic",
+		 json_string("none of the benchmark's requests completed"));
+}
+
+/* Takes a mapping out of another if nothing is left in it. */
+static void prune(json_t *parent, const char *key)
+{
+	if (!json_object_size(json_at(parent, key)))
+		json_object_del(parent, key);
+}
+
+/* Other patterns, such as a fixed schedule, have no load of ours. */
+static bool is_replayable(const char *pattern)
+{
+	static const char *const patterns[] = {
+		"",	      "poisson",     "gamma",
+		"constant",   "concurrency", "concurrency_burst",
+		"concurrent", "synchronous", "throughput"
+	};
+
+	for (size_t i = 0; i < COUNT_OF(patterns); i++)
+		if (strcmp(pattern, patterns[i]) == 0)
+			return true;
+	return false;
+}
+
+/* From a client's rate, limit and pattern to the load that replays them. */
+static void settle_load(json_t *config)
+{
+	json_t *given = json_at(config, "traffic.load");
+	json_t *rate = json_at(given, "requests_per_second");
+	json_t *limit = json_at(given, "concurrency");
+	json_t *shape = json_at(given, "burstiness");
+	json_t *warmup = json_at(given, "warmup_requests");
+	bool even = strcmp(json_text_at(given, "type"), "constant") == 0 ||
+		    json_is_string(shape) ||
+		    json_number_value(shape) >= EVEN_BURSTINESS;
+
+	if (!is_replayable(json_text_at(given, "type"))) {
+		json_put_at(config, "client.load", json_incref(given));
+		json_object_del(json_at(config, "traffic"), "load");
+	} else if (json_is_number(rate)) {
+		json_put_at(config, "traffic.load",
+			    json_pack("{ss sO sO* sO* sO*}", "type",
+				      even ? "constant_rate" : "poisson",
+				      "requests_per_second", rate, "burstiness",
+				      even ? NULL : shape, "max_concurrency",
+				      limit, "warmup_requests", warmup));
+	} else if (rate || limit) { /* without a limit, all are sent at once */
+		json_put_at(config, "traffic.load",
+			    json_pack("{ss sO* sO*}", "type", "concurrency",
+				      "concurrency",
+				      limit ? limit : json_at(config, REQUESTS),
+				      "warmup_requests", warmup));
+	} else {
+		json_object_del(json_at(config, "traffic"), "load");
+	}
+	prune(config, "traffic");
+}
+
+/* A size without a spread has a key of ours. */
+static void settle_sizes(json_t *config)
+{
+	static const char *const sizes[][2] = {
+		{ "input_tokens", "traffic.source.input_tokens" },
+		{ "output_tokens", "traffic.source.output_tokens" },
+		{ "image_width", "traffic.source.images.width" },
+		{ "image_height", "traffic.source.images.height" },
+	};
+	json_t *client = json_at(config, "client");
+
+	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+		const json_t *size = json_at(client, sizes[i][0]);
+
+		if (json_object_size(size) != 1 || !json_at(size, "mean"))
+			continue;
+		json_put_at(config, sizes[i][1],
+			    json_incref(json_at(size, "mean")));
+		json_object_del(client, sizes[i][0]);
+	}
+	prune(config, "client");
+}
+
+/* A file's name need not be UTF-8, but a report must be. */
+static json_t *name_of(const char *file)
+{
+	json_t *name = json_string(file);
+
+	if (name)
+		return name;
+
+	char *plain = xstrdup(file);
+
+	for (char *c = plain; *c; c++)
+		if (*c & 0x80)
+			*c = '?';
+	name = json_string(plain);
+	free(plain);
+	return name;
+}
+
+json_t *measurement_report(struct measurement *measurement, const char *client,
+			   const char *file, size_t run)
+{
+	json_t *metrics = measurement->metrics;
+	bool failed = measurement_get(measurement, "completed_requests") == 0;
+
+	if (!derive_counts(measurement))
+		return NULL;
+	derive_rates(measurement);
+	drop_empty_latencies(measurement, failed);
+	if (failed)
+		put_failure(metrics);
+	settle_load(measurement->config);
+	settle_sizes(measurement->config);
+
+	json_t *report = alloc_checked(json_pack(
+		"{ss si sn sn sn ss ss so sI ss sO? sn sO sO sO sn}", "type",
+		"report", "format", STREAM_FORMAT, "id", "rank", "label",
+		"source", "measured", "client", client, "file", name_of(file),
+		"run", (json_int_t)run, "status",
+		failed ? "failed" : "feasible", "score",
+		json_at(metrics, "output_throughput_tok_s"), "used_gpus",
+		"config", measurement->config, "metrics", metrics, "warnings",
+		measurement->warnings, "series"));
+
+	measurement_set_gpus(report, json_number_at(metrics, "total_gpus"));
+	return report;
+}
+
+void measurement_set_gpus(json_t *report, double gpus)
+{
+	json_t *metrics = json_at(report, "metrics");
+
+	json_put(report, "used_gpus", json_figure(gpus));
+	json_put(metrics, "total_gpus", json_figure(gpus));
+	json_put(metrics, "gpu_hours",
+		 json_figure(gpus * json_number_at(metrics, "duration_ms") /
+			     MS_PER_HOUR));
+}

@@ -1,0 +1,221 @@
+#include "score/metrics/report.h"
+
+#include "base/text.h"
+#include "record/spec.h"
+#include "score/metrics/bottleneck.h"
+#include "score/metrics/ranges.h"
+#include "score/metrics/warnings.h"
+
+static void put_provenance(json_t *metrics, const json_t *spec)
+{
+	json_t *sources = json_object();
+	json_t *precisions = json_object();
+	const char *role;
+	json_t *provenance;
+
+	json_object_foreach(json_at(spec, "provenance"), role, provenance) {
+		json_t *source = json_copy(provenance);
+
+		if (json_at(provenance, "kv_cache"))
+			json_put(precisions, role,
+				 json_incref(json_at(provenance, "kv_cache")));
+		json_object_del(source, "kv_cache");
+		json_put(sources, role, source);
+	}
+	json_put(metrics, "kv_eviction_policy", json_string("lru"));
+	json_put(metrics, "kv_cache_precision", precisions);
+	json_put(metrics, "prediction_provenance", sources);
+}
+
+/* Each role's provenance has what its GPUs cost. */
+static void put_costs(json_t *metrics, const json_t *spec)
+{
+	double per_hour = 0;
+	const char *role;
+	json_t *provenance;
+
+	json_object_foreach(json_at(spec, "provenance"), role, provenance)
+		per_hour += json_number_at(provenance, "cost_per_hour");
+	if (!(per_hour > 0))
+		return;
+
+	double hours = json_number_at(metrics, "gpu_hours") /
+		       json_number_at(metrics, "total_gpus");
+
+	json_put(metrics, "cost_per_hour", json_figure(per_hour));
+	json_put(metrics, "cost_per_million_output_tokens",
+		 json_figure(per_hour * hours /
+			     json_number_at(metrics, "total_output_tokens") *
+			     1e6));
+}
+
+static void put_failure(json_t *metrics, const struct summary *summary)
+{
+	json_put(metrics, "prediction_status", json_string("invalid"));
+	json_put(metrics, "stop_reason", json_string("no_completed_requests"));
+	json_put(metrics, "diagnostic",
+		 json_sprintf("none of %lld requests completed",
+			      (long long)summary->arrived));
+}
+
+static json_t *warnings_of(const json_t *spec, const struct summary *summary,
+			   const struct totals *totals, bool whole)
+{
+	json_t *warnings = json_array();
+
+	if (!whole || totals->cut_short)
+		json_say(warnings, "the run is cut short: these figures cover "
+				   "only its start");
+	warn_of_run(warnings, spec, summary, totals);
+	json_array_extend(warnings, json_at(spec, "warnings"));
+	return warnings;
+}
+
+static json_t *metrics_of(const json_t *spec, struct summary *summary,
+			  const struct totals *totals)
+{
+	json_t *metrics = summary_metrics(summary, totals);
+
+	put_costs(metrics, spec);
+	put_provenance(metrics, spec);
+	if (!summary->by_status[TERMINAL_COMPLETED])
+		put_failure(metrics, summary);
+	return metrics;
+}
+
+/* Takes over the metrics. */
+static json_t *start_report(const json_t *spec, json_t *metrics, bool completed)
+{
+	json_t *report = record_new("report");
+
+	json_put(report, "format", json_integer(STREAM_FORMAT));
+	json_put(report, "id", json_or_null(json_at(spec, "id")));
+	json_put(report, "rank", json_null());
+	json_put(report, "label", json_null());
+	json_put(report, "source", json_string("simulated"));
+	json_put(report, "status",
+		 json_string(completed ? "feasible" : "failed"));
+	json_put(report, "score",
+		 json_or_null(json_at(metrics, "output_throughput_tok_s")));
+	json_put(report, "used_gpus",
+		 json_or_null(json_at(metrics, "total_gpus")));
+	json_put(report, "config", json_incref(json_at(spec, "config")));
+	if (json_object_size(json_at(spec, "search"))) {
+		json_put(report, "search", json_copy(json_at(spec, "search")));
+		/* How the search was split is no part of its answer. */
+		json_object_del(json_at(report, "search"), "shard");
+	}
+	json_put(report, "metrics", metrics);
+	return report;
+}
+
+json_t *report_new(const json_t *spec, struct summary *summary,
+		   const json_t *end, struct error *error)
+{
+	struct arena arena = { 0 };
+	struct totals totals;
+	struct ranges ranges = { 0 };
+
+	if (!totals_read(end, &totals, &arena, error) ||
+	    !spec_read_ranges(spec, &ranges, &arena, error)) {
+		arena_release(&arena);
+		return NULL;
+	}
+
+	bool completed = summary->by_status[TERMINAL_COMPLETED] > 0;
+	json_t *report = start_report(spec, metrics_of(spec, summary, &totals),
+				      completed);
+
+	if (completed && end)
+		report_put_ranges(report, &ranges, summary, &totals);
+	json_put(report, "warnings", warnings_of(spec, summary, &totals, end));
+	json_put(report, "series", json_or_null(json_at(end, "series")));
+	json_put(report, "bottleneck", bottleneck_name(report));
+	arena_release(&arena);
+	return report;
+}
+
+bool report_check(const json_t *report, struct error *error)
+{
+	const json_t *label = json_at(report, "given_label");
+
+	if (!record_check_format(report, error))
+		return false;
+	if (!json_is_object(json_at(report, "metrics")))
+		return error_key(error, "metrics", "expected a mapping");
+	if (label && !json_string_length(label))
+		return error_key(error, "given_label", "expected a name");
+	if (!report_is_measured(report))
+		return true;
+	return (*json_text_at(report, "file") ||
+		error_key(error, "file",
+			  "expected the measured file's name")) &&
+	       (json_is_number(json_at(report, "run")) ||
+		error_key(error, "run", "expected its place in that file"));
+}
+
+bool report_completed(const json_t *report)
+{
+	return strcmp(json_text_at(report, "status"), "failed") != 0;
+}
+
+bool report_is_measured(const json_t *report)
+{
+	return strcmp(json_text_at(report, "source"), "measured") == 0;
+}
+
+bool report_is_feasible(const json_t *report)
+{
+	return strcmp(json_text_at(report, "status"), "feasible") == 0;
+}
+
+double report_paid_gpus(const json_t *report)
+{
+	return json_number_at(report, "metrics.gpu_hours") /
+	       (json_number_at(report, "metrics.duration_ms") / MS_PER_HOUR);
+}
+
+double report_attainment(const json_t *report)
+{
+	return json_number_at(report, "metrics.goodput_completed_requests") /
+	       json_number_at(report, "metrics.num_requests");
+}
+
+void report_describe_misses(struct buffer *out, const json_t *report)
+{
+	const json_t *misses = json_at(report, "misses");
+
+	for (size_t i = 0; i < json_array_size(misses); i++) {
+		const json_t *miss = json_array_get(misses, i);
+		const char *metric = json_text_at(miss, "metric");
+		bool at_most = json_at(miss, "at_most");
+
+		buffer_puts(out, i ? "; " : "");
+		if (strcmp(metric, "capacity_rps") == 0)
+			buffer_printf(
+				out, "no rate passes, for %s",
+				json_text_at(report, "metrics.capacity_limit"));
+		else if (!json_at(miss, "value"))
+			buffer_printf(out, "%s has no samples", metric);
+		else
+			buffer_printf(
+				out, "%s is %.4g, and must be at %s %.6g",
+				metric, json_number_at(miss, "value"),
+				at_most ? "most" : "least",
+				json_number_at(miss, at_most ? "at_most"
+							     : "at_least"));
+	}
+}
+
+void report_drop_warnings(json_t *report, const char *start)
+{
+	json_t *warnings = json_at(report, "warnings");
+
+	for (size_t i = json_array_size(warnings); i--;) {
+		const char *text =
+			json_string_value(json_array_get(warnings, i));
+
+		if (text && starts_with(text, start))
+			json_array_remove(warnings, i);
+	}
+}

@@ -1,0 +1,166 @@
+#include "score/metrics/samples.h"
+
+static const struct {
+	const char *name;
+	int64_t percent;
+} percentiles[PERCENTILES] = { { "median", 50 },
+			       { "p75", 75 },
+			       { "p90", 90 },
+			       { "p95", 95 },
+			       { "p99", 99 } };
+
+static void spill(struct samples *samples)
+{
+	for (size_t i = 0; i < samples->exact.count; i++)
+		histogram_add(&samples->rough,
+			      ns_from_ms(samples->exact.items[i]), 1);
+	samples->exact.count = 0;
+}
+
+void samples_add(struct samples *samples, double ms)
+{
+	struct distribution *so_far = &samples->so_far;
+	double before = ms - so_far->mean;
+
+	if (!so_far->count || ms < so_far->min)
+		so_far->min = ms;
+	if (ms > so_far->max)
+		so_far->max = ms;
+	/* Welford's update, which loses nothing when the spread is small. */
+	so_far->mean += before / (double)++so_far->count;
+	samples->squares += before * (ms - so_far->mean);
+	samples->sum += ms;
+	if (samples->exact.count == SAMPLES_EXACT)
+		spill(samples);
+	VECTOR_PUSH(samples->exact, ms);
+}
+
+/* Hoare's selection: leaves at index what sorting from low to high would. */
+static void select_index(double *values, int64_t low, int64_t high,
+			 int64_t index)
+{
+	while (low < high) {
+		double pivot = values[low + (high - low) / 2];
+		int64_t i = low;
+		int64_t j = high;
+
+		while (i <= j) {
+			while (values[i] < pivot)
+				i++;
+			while (values[j] > pivot)
+				j--;
+			if (i <= j) {
+				double value = values[i];
+
+				values[i++] = values[j];
+				values[j--] = value;
+			}
+		}
+		if (j < index)
+			low = i;
+		if (index < i)
+			high = j;
+	}
+}
+
+static void find_percentiles(struct distribution *distribution,
+			     const struct bins *bins)
+{
+	int64_t seen = 0;
+	size_t which = 0;
+
+	for (size_t i = 0; i < bins->count; i++) {
+		seen += bins->items[i].count;
+		while (which < PERCENTILES &&
+		       percentile_index(distribution->count,
+					percentiles[which].percent) < seen)
+			distribution->percentiles[which++] =
+				bins->items[i].value;
+	}
+}
+
+struct distribution samples_describe(struct samples *samples)
+{
+	struct distribution distribution = samples->so_far;
+	int64_t low = 0;
+
+	if (!distribution.count)
+		return distribution;
+	distribution.mean = fmin(fmax(samples->sum / (double)distribution.count,
+				      distribution.min),
+				 distribution.max);
+	distribution.std = sqrt(samples->squares / (double)distribution.count);
+	if (samples->rough.count) {
+		spill(samples);
+
+		struct bins bins = histogram_bins(&samples->rough);
+
+		find_percentiles(&distribution, &bins);
+		free(bins.items);
+		return distribution;
+	}
+	for (size_t which = 0; which < PERCENTILES; which++) {
+		int64_t index = percentile_index(distribution.count,
+						 percentiles[which].percent);
+
+		select_index(samples->exact.items, low, distribution.count - 1,
+			     index);
+		distribution.percentiles[which] = samples->exact.items[index];
+		low = index;
+	}
+	return distribution;
+}
+
+void samples_release(struct samples *samples)
+{
+	free(samples->exact.items);
+	histogram_release(&samples->rough);
+}
+
+struct distribution bins_describe(const struct bins *bins)
+{
+	struct distribution distribution = { 0 };
+	double sum = 0;
+	double squares = 0;
+
+	if (!bins->count)
+		return distribution;
+	for (size_t i = 0; i < bins->count; i++) {
+		distribution.count += bins->items[i].count;
+		sum += bins->items[i].value * (double)bins->items[i].count;
+	}
+	distribution.mean = sum / (double)distribution.count;
+	for (size_t i = 0; i < bins->count; i++) {
+		double deviation = bins->items[i].value - distribution.mean;
+
+		squares += deviation * deviation * (double)bins->items[i].count;
+	}
+	distribution.std = sqrt(squares / (double)distribution.count);
+	distribution.min = bins->items[0].value;
+	distribution.max = bins->items[bins->count - 1].value;
+	find_percentiles(&distribution, bins);
+	return distribution;
+}
+
+static void put(json_t *metrics, const char *statistic, const char *name,
+		double value, bool known)
+{
+	char key[96];
+
+	snprintf(key, sizeof(key), "%s_%s", statistic, name);
+	json_put(metrics, key, json_figure(known ? value : NAN));
+}
+
+void distribution_put(json_t *metrics, const char *name,
+		      const struct distribution *distribution)
+{
+	bool known = distribution->count > 0;
+
+	put(metrics, "mean", name, distribution->mean, known);
+	put(metrics, "min", name, distribution->min, known);
+	put(metrics, "max", name, distribution->max, known);
+	for (size_t which = 0; which < PERCENTILES; which++)
+		put(metrics, percentiles[which].name, name,
+		    distribution->percentiles[which], known);
+	put(metrics, "std", name, distribution->std, known);
+}

@@ -1,0 +1,243 @@
+#include "score/metrics/warnings.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* A queue that keeps up stays far below this. One that does not outgrows it. */
+static double backlog_allowed(int64_t arrivals)
+{
+	return fmax(10, 2 * sqrt((double)arrivals));
+}
+
+static const double capacity_requests_min = 5000;
+static const double held_share_allowed = 0.05;
+static const int64_t day_ns = 86400 * NS_PER_SECOND;
+
+static const char *plural(int64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static void warn_of_endings(json_t *warnings, const struct summary *summary)
+{
+	int64_t unexplained[TERMINAL_STATUSES];
+
+	memcpy(unexplained, summary->by_status, sizeof(unexplained));
+	for (size_t i = 0; i < OUTCOMES; i++) {
+		const struct outcome_text *text = &outcome_texts[i];
+		int64_t count = summary->by_outcome[i];
+
+		unexplained[text->status] -=
+			i == OUTCOME_NOT_ARRIVED ? 0 : count;
+		if (count)
+			json_say(warnings, "%" PRId64 " request%s %s: %s",
+				 count, plural(count),
+				 terminal_status_names[text->status],
+				 text->advice);
+	}
+	for (size_t status = 0; status < TERMINAL_STATUSES; status++)
+		if (status != TERMINAL_COMPLETED && unexplained[status] > 0)
+			json_say(warnings, "%" PRId64 " request%s %s",
+				 unexplained[status],
+				 plural(unexplained[status]),
+				 terminal_status_names[status]);
+	if (summary->shortened)
+		json_say(warnings,
+			 "%" PRId64
+			 " request%s shortened: the reply stopped at the "
+			 "context length or the size of the KV cache",
+			 summary->shortened, plural(summary->shortened));
+}
+
+static bool outruns_overlay(const struct summary *summary,
+			    const struct overlay *overlay)
+{
+	return overlay && overlay->capacity_rps != UNSET &&
+	       (double)summary->by_status[TERMINAL_COMPLETED] >
+		       overlay->capacity_rps * ms_from_ns(summary->end_ns) /
+			       1000;
+}
+
+static bool has_backlog(const struct client_counts *client)
+{
+	return client->timed_arrivals > 0 &&
+	       (double)client->backlog >
+		       backlog_allowed(client->timed_arrivals);
+}
+
+static bool is_mostly_unfinished(const struct client_counts *client)
+{
+	return client->timed_arrivals > 0 &&
+	       (double)client->backlog + (double)client->running >
+		       fmax(backlog_allowed(client->timed_arrivals),
+			    (double)client->timed_arrivals / 2);
+}
+
+static bool is_held_back(const struct client_counts *client)
+{
+	return client->held_share > held_share_allowed;
+}
+
+bool load_saturates(const struct summary *summary, const struct totals *totals)
+{
+	return outruns_overlay(summary, totals->overlay) ||
+	       has_backlog(&totals->client) ||
+	       is_mostly_unfinished(&totals->client) ||
+	       is_held_back(&totals->client);
+}
+
+static void warn_of_load(json_t *warnings, const struct summary *summary,
+			 const struct totals *totals)
+{
+	const struct client_counts *client = &totals->client;
+
+	if (outruns_overlay(summary, totals->overlay))
+		json_say(warnings,
+			 "the load saturates the encoder pool, which serves "
+			 "%.3g requests/s: the latencies leave out its queue",
+			 totals->overlay->capacity_rps);
+	if (has_backlog(client))
+		json_say(warnings,
+			 "the load saturates the system: %" PRId64
+			 " requests were queued at the last arrival, "
+			 "so latencies grow with the length of the run",
+			 client->backlog);
+	else if (is_mostly_unfinished(client))
+		json_say(warnings, "the load saturates the system, or the run "
+				   "is too short to tell: most requests were "
+				   "unfinished at the last arrival");
+	else if (is_held_back(client))
+		json_say(warnings,
+			 "the load saturates the client's concurrency: "
+			 "requests were sent at %.0f%% of the rate asked for",
+			 100 * (1 - client->held_share));
+	if (summary->by_status[TERMINAL_COMPLETED] &&
+	    summary->start_ns > day_ns)
+		json_say(warnings, "the first request arrives days after time "
+				   "0, which rates count from: aisim-trace "
+				   "--import moves it there");
+	if (client->surplus_id_requests > 0)
+		json_say(warnings,
+			 "%" PRId64
+			 " request%s had more hash_ids than blocks of text, so "
+			 "reuse may be wrong: check block_size",
+			 client->surplus_id_requests,
+			 plural(client->surplus_id_requests));
+}
+
+static void warn_of_capacity(json_t *warnings, const struct summary *summary,
+			     const struct totals *totals)
+{
+	const struct capacity *capacity = totals->capacity;
+	double present =
+		(double)totals->client.backlog + (double)totals->client.running;
+
+	if (capacity->rps == UNSET && capacity->limit < BOUNDS)
+		json_say(warnings,
+			 "no rate meets the SLA: %s fails even for requests "
+			 "that come alone",
+			 capacity_limit_names[capacity->limit]);
+	else if (capacity->rps == UNSET)
+		json_say(warnings, "no rate passes, because of %s",
+			 capacity->limit == LIMIT_FAILURES
+				 ? "requests that do not complete"
+				 : "a growing backlog");
+	else if (capacity->limit == LIMIT_NONE)
+		json_say(warnings,
+			 "no rate fails, so the capacity is only where the "
+			 "search stopped: send more requests, or set an SLA");
+	else if ((double)summary->arrived <
+		 fmax(capacity_requests_min, 10 * present))
+		json_say(warnings,
+			 "the run is too short for a steady capacity: send "
+			 "%.0f requests or more",
+			 fmax(capacity_requests_min, 10 * present));
+	if (totals->overlay)
+		json_say(warnings, "the capacity leaves out the analytical "
+				   "encoder pool: mode: native includes it");
+}
+
+static void warn_of_lengths(json_t *warnings, const json_t *provenance,
+			    const struct summary *summary)
+{
+	int64_t context =
+		json_integer_value(json_at(provenance, "model_context_length"));
+	int64_t measured = json_integer_value(
+		json_at(provenance, "measured_prompt_length"));
+
+	if (measured && summary->longest_prompt > measured)
+		json_say(warnings,
+			 "attention is extrapolated: prompts reach %" PRId64
+			 " tokens, and kernels were measured to %" PRId64,
+			 summary->longest_prompt, measured);
+	if (context && summary->longest_sequence > context)
+		json_say(warnings,
+			 "sequences reach %" PRId64
+			 " tokens, beyond the model's own %" PRId64
+			 ": a real server needs its context extended",
+			 summary->longest_sequence, context);
+}
+
+static void warn_of_images(json_t *warnings, const json_t *provenance,
+			   const struct totals *totals)
+{
+	const char *host = json_text_at(provenance, "host_source");
+	bool calibrated = strcmp(host, "calibrated") == 0;
+
+	if (totals->encoder && totals->client.image_requests == 0)
+		json_say(
+			warnings,
+			"no request has an image, so the encoder pool is idle");
+	if (totals->client.image_requests <= 0 ||
+	    !json_at(provenance, "vision_source"))
+		return;
+	if (totals->overlay)
+		json_say(warnings,
+			 "the encoder pool is analytical: it adds one batch's "
+			 "time to the means and caps the rates, without "
+			 "queueing%s or transfer; mode: native simulates it",
+			 calibrated ? "" : ", preprocessing");
+	else if (strcmp(host, "none") == 0)
+		json_say(warnings,
+			 "image preprocessing is not priced, so TTFT is "
+			 "optimistic: add host_profile or frontend.stages%s",
+			 totals->encoder ? " to the encoder" : "");
+	else if (calibrated)
+		json_say(
+			warnings,
+			"image preprocessing is priced by calibrated "
+			"constants: aisim-collect host measures your own host");
+	if (strcmp(host, "builtin") == 0)
+		json_say(warnings,
+			 "the frontend's times are the built-in ones, from %s: "
+			 "aisim-collect host measures your own",
+			 json_text_at(provenance, "host.cpu"));
+	if (totals->unmeasured_requests > 0)
+		json_say(warnings,
+			 "%" PRId64 " request%s had images of a size or number "
+			 "that the frontend was not measured for",
+			 totals->unmeasured_requests,
+			 plural(totals->unmeasured_requests));
+	if (strcmp(json_text_at(provenance, "vision_source"), "none") == 0)
+		json_say(warnings, "image encoding is not priced, so TTFT is "
+				   "optimistic: add timing.vision_ms");
+}
+
+void warn_of_run(json_t *warnings, const json_t *spec,
+		 const struct summary *summary, const struct totals *totals)
+{
+	const json_t *front =
+		json_at(spec, totals->prefill ? "provenance.prefill"
+					      : "provenance.aggregated");
+
+	warn_of_endings(warnings, summary);
+	if (totals->capacity)
+		warn_of_capacity(warnings, summary, totals);
+	else
+		warn_of_load(warnings, summary, totals);
+	warn_of_lengths(warnings, front, summary);
+	warn_of_images(warnings,
+		       totals->encoder ? json_at(spec, "provenance.encoder")
+				       : front,
+		       totals);
+}

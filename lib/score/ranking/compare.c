@@ -1,0 +1,324 @@
+#include "score/ranking/compare.h"
+
+#include <ctype.h>
+
+#include "base/suggest.h"
+#include "score/metrics/report.h"
+#include "score/ranking/labels.h"
+
+enum {
+	LISTED_MAX = 12
+};
+
+bool comparison_applies(const struct comparison *comparison,
+			const json_t *reports)
+{
+	for (size_t i = 0; i < json_array_size(reports); i++)
+		if (report_is_measured(json_array_get(reports, i)))
+			return true;
+	return comparison->group_by || comparison->baseline;
+}
+
+void comparison_forget(json_t *report)
+{
+	json_object_del(report, "group");
+	json_object_del(report, "baseline");
+	json_object_del(report, "versus");
+}
+
+/* Sets the hint to a lead and the keys of a set. */
+static bool hint_list(struct error *error, const char *lead, json_t *set)
+{
+	struct buffer list = { 0 };
+	size_t count = 0;
+	const char *name;
+	json_t *unused;
+
+	json_object_foreach(set, name, unused)
+		if (count++ < LISTED_MAX)
+			buffer_printf(&list, "%s'%s'", count > 1 ? ", " : "",
+				      name);
+	if (count > LISTED_MAX)
+		buffer_printf(&list, " and %zu more", count - LISTED_MAX);
+	error_hint(error, "%s %s", lead, buffer_string(&list));
+	buffer_release(&list);
+	return false;
+}
+
+struct key_search {
+	struct suggestion key;
+	struct buffer path;
+	json_t *matches; /* a set of paths */
+};
+
+static void match_keys(struct key_search *search, json_t *mapping)
+{
+	size_t length = search->path.length;
+	size_t wanted = strlen(search->key.word);
+	const char *key;
+	json_t *member;
+
+	json_object_foreach(mapping, key, member) {
+		buffer_add(&search->path, ".", length > 0);
+		buffer_puts(&search->path, key);
+
+		const char *path = buffer_string(&search->path);
+		size_t start = search->path.length - wanted;
+
+		if (wanted <= search->path.length &&
+		    strcmp(path + start, search->key.word) == 0 &&
+		    (!start || path[start - 1] == '.'))
+			json_put(search->matches, path, json_null());
+		else if (!json_object_size(search->matches))
+			suggest_offer(&search->key, key);
+		match_keys(search, member);
+		search->path.length = length;
+	}
+}
+
+/* The one path in the reports' configs that the key is, or ends. Free it. */
+static char *find_path(const char *key, const json_t *reports,
+		       struct error *error)
+{
+	struct key_search search = { { key }, .matches = json_object() };
+	char *path = NULL;
+
+	for (size_t i = 0; i < json_array_size(reports); i++)
+		match_keys(&search,
+			   json_at(json_array_get(reports, i), "config"));
+	if (json_object_get(search.matches, key)) {
+		path = xstrdup(key);
+	} else if (json_object_size(search.matches) == 1) {
+		path = xstrdup(
+			json_object_iter_key(json_object_iter(search.matches)));
+	} else if (json_object_size(search.matches)) {
+		error_key(error, "--group-by", "'%s' ends several keys", key);
+		hint_list(error, "give one of", search.matches);
+	} else {
+		error_key(error, "--group-by", "no run's config has '%s'", key);
+		if (search.key.best)
+			error_hint(error, "did you mean '%s'?",
+				   search.key.best);
+		else
+			error_hint(error, "--format json shows each config");
+	}
+	buffer_release(&search.path);
+	json_decref(search.matches);
+	return path;
+}
+
+static void add_setting(struct buffer *name, const char *key,
+			const json_t *value)
+{
+	buffer_printf(name, "%s%s=", name->length ? " " : "", key);
+	if (!value || json_is_string(value))
+		buffer_puts(name, value ? json_string_value(value) : "unknown");
+	else if (json_is_real(value))
+		buffer_printf(name, "%.*g",
+			      fabs(json_real_value(value)) < 1e6 ? 6 : 15,
+			      json_real_value(value));
+	else
+		json_write(name, value, JSON_SORTED);
+}
+
+/* Leaves out what changes nothing, as only some clients record it. */
+static void name_load(struct buffer *name, const json_t *config)
+{
+	const json_t *load = json_at(config, "traffic.load");
+	const char *type = json_text_at(load, "type");
+	const struct {
+		const char *key;
+		bool is_idle;
+	} keys[] = {
+		{ "concurrency" },
+		{ "requests_per_second" },
+		{ "sessions_per_second" },
+		{ "fraction" },
+		{ "speedup" },
+		{ "burstiness", json_number_at(load, "burstiness") == 1 },
+		{ "max_concurrency",
+		  json_number_at(load, "max_concurrency") >=
+			  json_number_at(config, "traffic.stop.requests") },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (json_at(load, keys[i].key) && !keys[i].is_idle)
+			add_setting(name, keys[i].key,
+				    json_at(load, keys[i].key));
+	if (strcmp(type, "concurrency") == 0)
+		buffer_puts(name, name->length ? "" : "concurrency=unlimited");
+	else if (strcmp(type, "poisson") != 0)
+		add_setting(name, "load", json_at(load, "type"));
+}
+
+/* Each group's name, with an array of its reports. */
+static json_t *gather(const json_t *reports, const char *key, const char *path)
+{
+	json_t *groups = json_object();
+	struct buffer name = { 0 };
+
+	for (size_t i = 0; i < json_array_size(reports); i++) {
+		json_t *report = json_array_get(reports, i);
+		const json_t *config = json_at(report, "config");
+
+		name.length = 0;
+		if (path)
+			add_setting(&name, key, json_at(config, path));
+		else
+			name_load(&name, config);
+		json_append_under(groups, buffer_string(&name),
+				  json_incref(report));
+		json_put(report, "group", json_string_nocheck(name.data));
+		/* Runs side by side have no leader. */
+		json_object_del(report, "too_close_to_call");
+	}
+	buffer_release(&name);
+	return groups;
+}
+
+/* As text, but numbers go by their values. */
+static int naturally(const void *left, const void *right)
+{
+	const char *whole_a = *(const char *const *)left;
+	const char *whole_b = *(const char *const *)right;
+	char *a = (char *)whole_a;
+	char *b = (char *)whole_b;
+
+	while (*a && *b) {
+		if (isdigit((unsigned char)*a) && isdigit((unsigned char)*b)) {
+			double x = strtod(a, &a);
+			double y = strtod(b, &b);
+
+			if (x != y)
+				return x < y ? -1 : 1;
+		} else if (*a == *b) {
+			a++;
+			b++;
+		} else {
+			break;
+		}
+	}
+	return *a != *b ? (unsigned char)*a - (unsigned char)*b
+			: strcmp(whole_a, whole_b);
+}
+
+/* A difference from 0 has no ratio, and is left out. */
+static json_t *versus_of(const json_t *report, const json_t *baseline)
+{
+	const json_t *bases = json_at(baseline, "metrics");
+	json_t *versus = json_object();
+	const char *metric;
+	json_t *own;
+
+	json_object_foreach(json_at(report, "metrics"), metric, own) {
+		double base = json_number_at(bases, metric);
+		double change = json_number_value(own) - base;
+		double ratio = change == 0 ? 0 : change / base;
+
+		if (json_is_number(own) && isfinite(ratio))
+			json_put(versus, metric, json_real(ratio));
+	}
+	return versus;
+}
+
+static bool set_baseline(json_t *group, const char *label, struct error *error)
+{
+	json_t *baseline = NULL;
+	size_t found = 0;
+	size_t i;
+	json_t *report;
+
+	json_array_foreach(group, i, report)
+		if ((label ? strcmp(json_text_at(report, "label"), label) == 0
+			   : report_is_measured(report)) &&
+		    !found++)
+			baseline = report;
+	if (label && found > 1) {
+		error_key(error, "--baseline", "%zu runs of %s are '%s'", found,
+			  json_text_at(baseline, "group"), label);
+		return error_hint(error, "tell them apart with --label");
+	}
+	if (found != 1 || (!label && json_array_size(group) == 1))
+		return true;
+	json_array_foreach(group, i, report)
+		if (report == baseline)
+			json_put(report, "baseline", json_true());
+		else
+			json_put(report, "versus", versus_of(report, baseline));
+	return true;
+}
+
+static bool check_label(const char *label, const json_t *reports,
+			struct error *error)
+{
+	json_t *labels = json_object();
+
+	for (size_t i = 0; i < json_array_size(reports); i++)
+		json_put(labels,
+			 json_text_at(json_array_get(reports, i), "label"),
+			 json_null());
+
+	bool known = json_object_get(labels, label);
+
+	if (!known) {
+		error_key(error, "--baseline", "no run is labelled '%s'",
+			  label);
+		hint_list(error, "the labels are", labels);
+	}
+	json_decref(labels);
+	return known;
+}
+
+/* The baseline stays, as the others are stated against it. */
+static void add_top(json_t *rows, const json_t *group, size_t top)
+{
+	for (size_t i = 0; i < json_array_size(group); i++)
+		if (!top || i < top ||
+		    json_at(json_array_get(group, i), "baseline"))
+			json_array_append(rows, json_array_get(group, i));
+}
+
+static bool add_groups(json_t *rows, json_t *groups,
+		       const struct comparison *comparison, struct error *error)
+{
+	const char **names = xcalloc(json_object_size(groups), sizeof(*names));
+	size_t count = 0;
+	const char *name;
+	json_t *group;
+	bool ok = true;
+
+	json_object_foreach(groups, name, group)
+		names[count++] = name;
+	reports_label_groups(groups);
+	qsort(names, count, sizeof(*names), naturally);
+	for (size_t i = 0; ok && i < count; i++) {
+		group = json_object_get(groups, names[i]);
+		ok = set_baseline(group, comparison->baseline, error);
+		add_top(rows, group, comparison->top);
+	}
+	free(names);
+	return ok;
+}
+
+json_t *comparison_make(const struct comparison *comparison,
+			const json_t *reports, struct error *error)
+{
+	const char *key = comparison->group_by;
+	char *path = key ? find_path(key, reports, error) : NULL;
+
+	if (key && !path)
+		return NULL;
+
+	json_t *groups = gather(reports, key, path);
+	json_t *rows = json_array();
+	bool ok = add_groups(rows, groups, comparison, error) &&
+		  (!comparison->baseline ||
+		   check_label(comparison->baseline, reports, error));
+
+	free(path);
+	json_decref(groups);
+	if (ok)
+		return rows;
+	json_decref(rows);
+	return NULL;
+}

@@ -1,0 +1,379 @@
+#include "score/ranking/labels.h"
+
+#include "base/text.h"
+#include "score/metrics/report.h"
+
+#define ENCODER "engine.workers.encoder"
+
+/*
+ * Parts that only some deployments have. A setting inside one is compared only
+ * among those. Part 0 is all that is outside them.
+ */
+static const struct part {
+	const char *path, *prefix; /* the second starts its settings' names */
+} parts[] = {
+	{ "", "" },
+	{ "engine.workers.aggregated", "" },
+	{ "engine.workers.prefill", "prefill." },
+	{ "engine.workers.decode", "decode." },
+	{ ENCODER, "encoder." },
+	{ "engine.kv_transfer", "kv_transfer." },
+};
+
+struct entry {
+	json_t *report;
+	json_t *settings; /* dotted path: the value as text */
+};
+
+static void flatten(json_t *settings, const json_t *value, struct buffer *path)
+{
+	size_t length = path->length;
+	const char *key;
+	json_t *member;
+
+	/* A table's frontend goes by its row, or else by its CPU. */
+	if (json_at(value, "environment.cpu"))
+		value = json_at(value, json_at(value, "digest")
+					       ? "digest"
+					       : "environment.cpu");
+	json_object_foreach((json_t *)value, key, member) {
+		buffer_add(path, ".", length > 0);
+		buffer_puts(path, key);
+		flatten(settings, member, path);
+		path->length = length;
+	}
+	if (json_is_string(value)) {
+		json_put(settings, buffer_string(path),
+			 json_incref((json_t *)value));
+	} else if (!json_is_object(value) && !json_is_null(value)) {
+		struct buffer text = { 0 };
+
+		json_write(&text, value, JSON_SORTED);
+		json_put(settings, buffer_string(path), json_take_text(&text));
+	}
+}
+
+/* A report from before these keys existed ran at their defaults. */
+static void add_later_keys(json_t *settings)
+{
+#define WORKER "engine.workers.aggregated."
+	static const char *const defaults[][2] = {
+		{ WORKER "parallelism.pipeline", "1" },
+		{ WORKER "scheduler.prefill_decode_interval", "0" },
+		{ WORKER "scheduler.prefill_schedule_interval", "1" },
+		{ WORKER "scheduler.async_scheduling", "true" },
+		{ WORKER "kv_cache.decode_radix_cache", "false" },
+		{ "router.overlap_score_credit", "1" },
+		{ "router.prefill_load_scale", "1" },
+		{ "router.temperature", "0" },
+	};
+
+	if (!json_object_get(settings, WORKER "parallelism.tensor"))
+		return;
+	for (size_t i = 0; i < COUNT_OF(defaults); i++)
+		if (!json_object_get(settings, defaults[i][0]))
+			json_put(settings, defaults[i][0],
+				 json_string(defaults[i][1]));
+}
+
+static struct entry entry_of(json_t *report)
+{
+	struct entry entry = { report, json_object() };
+	struct buffer path = { 0 };
+
+	flatten(entry.settings, json_at(report, "config"), &path);
+	if (!report_is_measured(report))
+		add_later_keys(entry.settings);
+	/* The pool's mode stands for the pool. */
+	if (json_at(report, "config." ENCODER ".mode")) {
+		json_put(entry.settings, ENCODER,
+			 json_incref(
+				 json_at(report, "config." ENCODER ".mode")));
+		json_object_del(entry.settings, ENCODER ".mode");
+	} else if (!report_is_measured(report)) {
+		json_put(entry.settings, ENCODER, json_string("none"));
+	}
+	buffer_release(&path);
+	return entry;
+}
+
+static bool is_inside(const char *path, const char *section)
+{
+	size_t length = strlen(section);
+
+	return strncmp(path, section, length) == 0 && path[length] == '.';
+}
+
+static size_t part_of(const char *path)
+{
+	size_t part = COUNT_OF(parts) - 1;
+
+	while (part && !is_inside(path, parts[part].path))
+		part--;
+	return part;
+}
+
+static bool is_in_part(const char *path, size_t part)
+{
+	return part ? is_inside(path, parts[part].path) : part_of(path) == 0;
+}
+
+static bool has_part(const struct entry *entry, size_t part)
+{
+	return !part ||
+	       json_at(json_at(entry->report, "config"), parts[part].path);
+}
+
+/*
+ * Those of its settings that differ from the first entry with the same part,
+ * either way.
+ */
+static void add_differences(json_t *paths, const struct entry *entry,
+			    const struct entry *const *firsts)
+{
+	const char *path;
+	json_t *value;
+
+	for (size_t part = 0; part < COUNT_OF(parts); part++) {
+		if (!has_part(entry, part) || firsts[part] == entry)
+			continue;
+		json_object_foreach(firsts[part]->settings, path, value)
+			if (is_in_part(path, part) &&
+			    !json_equal(value,
+					json_object_get(entry->settings, path)))
+				json_put(paths, path, json_null());
+		json_object_foreach(entry->settings, path, value)
+			if (is_in_part(path, part) &&
+			    !json_object_get(firsts[part]->settings, path))
+				json_put(paths, path, json_null());
+	}
+}
+
+static bool ends_another(json_t *paths, const char *path, const char *tail)
+{
+	const char *prefix = parts[part_of(path)].prefix;
+	const char *other;
+	json_t *value;
+
+	json_object_foreach(paths, other, value)
+		if (other != path && ends_with(other, tail) &&
+		    strcmp(parts[part_of(other)].prefix, prefix) == 0)
+			return true;
+	return false;
+}
+
+/* The shortest end of a path that tells it from the others. */
+static json_t *short_name(json_t *paths, const char *path)
+{
+	for (const char *dot = path + strlen(path); dot > path; dot--)
+		if (*dot == '.' && strcmp(dot, ".type") != 0 &&
+		    strcmp(dot, ".uniform") != 0 &&
+		    !ends_another(paths, path, dot))
+			return json_sprintf("%s%s", parts[part_of(path)].prefix,
+					    dot + 1);
+	return json_string_nocheck(path);
+}
+
+/*
+ * In a search, what comes with a backend or encoder pool goes without saying.
+ */
+static bool follows_choice(const struct entry *entries, size_t count,
+			   const char *path)
+{
+	json_t *by_choice = json_object();
+	bool follows = ends_with(path, ".block_size") ||
+		       ends_with(path, ".host_loop") ||
+		       ends_with(path, ".frontend");
+
+	for (size_t i = 0; follows && i < count; i++) {
+		const json_t *report = entries[i].report;
+		json_t *own = json_object_get(entries[i].settings, path);
+		char choice[64];
+
+		snprintf(choice, sizeof(choice), "%s %s",
+			 json_text_at(report, "config.engine.backend"),
+			 json_text_at(report, "config." ENCODER ".mode"));
+
+		json_t *known = json_object_get(by_choice, choice);
+
+		follows = json_at(report, "search.id") &&
+			  (!own || !known || json_equal(own, known));
+		if (own)
+			json_object_set(by_choice, choice, own);
+	}
+	json_decref(by_choice);
+	return follows;
+}
+
+/* Adds the paths at which the entries differ to a set. */
+static void find_differences(json_t *set, const struct entry *entries,
+			     size_t count)
+{
+	json_t *paths = json_object();
+	const char *path;
+	json_t *value;
+	void *next;
+	const struct entry *firsts[COUNT_OF(parts)] = { 0 };
+
+	for (const struct entry *entry = entries; entry < entries + count;
+	     entry++) {
+		for (size_t part = 0; part < COUNT_OF(parts); part++)
+			if (!firsts[part] && has_part(entry, part))
+				firsts[part] = entry;
+		add_differences(paths, entry, firsts);
+	}
+	json_object_foreach_safe(paths, next, path, value)
+		if (follows_choice(entries, count, path))
+			json_object_del(paths, path);
+	json_object_update_new(set, paths);
+}
+
+static json_t *label_of(const struct entry *entry, const char *own_name,
+			json_t *differences)
+{
+	struct buffer text = { 0 };
+	const char *path;
+	json_t *value;
+
+	buffer_puts(&text, own_name);
+	json_object_foreach(entry->settings, path, value) {
+		const char *name =
+			json_string_value(json_object_get(differences, path));
+
+		if (name)
+			buffer_printf(&text, "%s%s=%s", text.length ? " " : "",
+				      name, json_string_value(value));
+	}
+	if (!text.length)
+		buffer_printf(
+			&text, "%s on %s",
+			json_text_at(entry->report, "config.engine.model"),
+			json_text_at(entry->report, "config.engine.hardware"));
+	return json_take_text(&text);
+}
+
+/*
+ * The reports of all the lists share a name, which may be empty. What differs
+ * within any one list is in every label, so that labels match across the lists.
+ */
+static void label_namesakes(const json_t *lists, const char *name)
+{
+	VECTOR(struct entry) entries = { 0 };
+	json_t *paths = json_object();
+	const char *path;
+	json_t *list, *value;
+	size_t i, j;
+
+	json_array_foreach(lists, i, list) {
+		json_array_foreach(list, j, value)
+			VECTOR_PUSH(entries, entry_of(value));
+		if (j)
+			find_differences(paths,
+					 entries.items + entries.count - j, j);
+	}
+	json_object_foreach(paths, path, value)
+		json_put(paths, path, short_name(paths, path));
+	for (i = 0; i < entries.count; i++) {
+		json_put(entries.items[i].report, "label",
+			 label_of(&entries.items[i], name, paths));
+		json_decref(entries.items[i].settings);
+	}
+	json_decref(paths);
+	free(entries.items);
+}
+
+static const char *base_name(const json_t *report)
+{
+	const char *file = json_text_at(report, "file");
+	const char *slash = strrchr(file, '/');
+
+	return slash ? slash + 1 : file;
+}
+
+/* A file goes by its whole path if another has the same name. */
+static const char *name_of(const json_t *report, const json_t *reports)
+{
+	if (json_at(report, "given_label") || !report_is_measured(report))
+		return json_text_at(report, "given_label");
+	for (size_t i = 0; i < json_array_size(reports); i++) {
+		const json_t *other = json_array_get(reports, i);
+
+		if (strcmp(base_name(other), base_name(report)) == 0 &&
+		    !json_at(other, "given_label") &&
+		    !json_equal(json_at(other, "file"),
+				json_at(report, "file")))
+			return json_text_at(report, "file");
+	}
+	return base_name(report);
+}
+
+/* Measurements of the same settings differ only in where they are kept. */
+static void label_repeats(json_t *repeats, const char *label)
+{
+	const json_t *first_file = json_at(json_array_get(repeats, 0), "file");
+	bool one_file = true;
+	size_t i;
+	json_t *report;
+
+	json_array_foreach(repeats, i, report)
+		one_file &= json_equal(json_at(report, "file"), first_file);
+	json_array_foreach(repeats, i, report)
+		json_put(report, "label",
+			 json_sprintf("%s %s%srun=%.0f", label,
+				      one_file ? ""
+					       : json_text_at(report, "file"),
+				      one_file ? "" : " ",
+				      json_number_at(report, "run")));
+}
+
+/* Labels those that have a name, and adds a list of the others to nameless. */
+static void label_named(json_t *reports, json_t *nameless)
+{
+	json_t *by_name = json_object();
+	json_t *by_label = json_object();
+	const char *key;
+	json_t *list, *report;
+	size_t i;
+
+	json_array_foreach(reports, i, report)
+		json_append_under(by_name, name_of(report, reports),
+				  json_incref(report));
+	json_array_append(nameless, json_object_get(by_name, ""));
+	json_object_del(by_name, "");
+	json_object_foreach(by_name, key, list) {
+		json_t *lists = json_pack("[O]", list);
+
+		label_namesakes(lists, key);
+		json_decref(lists);
+	}
+	json_array_foreach(reports, i, report)
+		if (report_is_measured(report))
+			json_append_under(by_label,
+					  json_text_at(report, "label"),
+					  json_incref(report));
+	json_object_foreach(by_label, key, list)
+		if (json_array_size(list) > 1)
+			label_repeats(list, key);
+	json_decref(by_name);
+	json_decref(by_label);
+}
+
+void reports_label_groups(json_t *groups)
+{
+	json_t *nameless = json_array();
+	const char *name;
+	json_t *group;
+
+	json_object_foreach(groups, name, group)
+		label_named(group, nameless);
+	label_namesakes(nameless, "");
+	json_decref(nameless);
+}
+
+void reports_label(json_t *reports)
+{
+	json_t *groups = json_pack("{sO}", "all", reports);
+
+	reports_label_groups(groups);
+	json_decref(groups);
+}

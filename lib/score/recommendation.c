@@ -1,0 +1,123 @@
+#include "score/recommendation.h"
+
+#include "record/goal.h"
+#include "score/metrics/report.h"
+#include "score/render/sheet.h"
+
+static void copy_member(json_t *to, const json_t *from, const char *key)
+{
+	json_put(to, key, json_or_null(json_at(from, key)));
+}
+
+static json_t *reason_of(const json_t *report)
+{
+	struct buffer reason = { 0 };
+
+	report_describe_misses(&reason, report);
+	buffer_puts(&reason, json_text_at(report, "metrics.diagnostic"));
+	return reason.length ? json_take_text(&reason) : json_null();
+}
+
+static json_t *objectives_of(const json_t *report)
+{
+	const json_t *metrics = json_at(report, "metrics");
+	double tokens = json_number_at(metrics, "output_throughput_tok_s");
+	json_t *objectives = json_object();
+
+	json_put(objectives, "throughput_per_gpu",
+		 json_figure(tokens / report_paid_gpus(report)));
+	json_put(objectives, "throughput_per_user",
+		 json_or_null(json_at(
+			 metrics, "mean_output_token_throughput_per_user")));
+	return objectives;
+}
+
+static json_t *candidate_of(const json_t *report, size_t rank, size_t saved)
+{
+	json_t *candidate = json_object();
+
+	json_put(candidate, "candidate_id",
+		 json_sprintf("candidate-%06zu", rank));
+	json_put(candidate, "rank", json_integer((json_int_t)rank));
+	copy_member(candidate, report, "label");
+	copy_member(candidate, report, "status");
+	json_put(candidate, "reason", reason_of(report));
+	copy_member(candidate, report, "used_gpus");
+	copy_member(candidate, report, "score");
+	json_put(candidate, "config_path",
+		 rank <= saved ? json_sprintf(RECOMMENDATION_FILE, rank)
+			       : json_null());
+	json_put(candidate, "objectives", objectives_of(report));
+	copy_member(candidate, report, "config");
+	copy_member(candidate, report, "metrics");
+	copy_member(candidate, report, "warnings");
+	if (json_at(report, "ranges"))
+		copy_member(candidate, report, "ranges");
+	if (json_at(report, "too_close_to_call"))
+		copy_member(candidate, report, "too_close_to_call");
+	return candidate;
+}
+
+static void count_as(json_t *counts, const char *key, json_int_t count)
+{
+	json_put(
+		counts, key,
+		json_integer(json_integer_value(json_at(counts, key)) + count));
+}
+
+void recommendation_write_json(struct buffer *out, const struct answer *answer,
+			       size_t saved)
+{
+	json_t *candidates = json_array();
+	json_t *view = json_array();
+	json_t *counts = json_pack("{s:i, s:i, s:i, s:i}", "feasible", 0,
+				   "infeasible", 0, "failed", 0, "skipped", 0);
+
+	for (size_t i = 0; i < json_array_size(answer->reports); i++) {
+		json_t *candidate = candidate_of(
+			json_array_get(answer->reports, i), i + 1, saved);
+
+		count_as(counts, json_text_at(candidate, "status"), 1);
+		if (i < saved)
+			json_array_append(view,
+					  json_at(candidate, "candidate_id"));
+		json_array_append_new(candidates, candidate);
+	}
+	for (size_t i = 0; i < json_array_size(answer->skipped); i++)
+		count_as(counts, "skipped",
+			 json_integer_value(json_at(
+				 json_array_get(answer->skipped, i), "count")));
+
+	json_t *file = json_pack(
+		"{s:i, s:s, s:o, s:O, s:{s:o}, s:o}", "schema_version", 1,
+		"target",
+		target_names[answer->target == UNSET ? TARGET_THROUGHPUT
+						     : answer->target],
+		"counts", counts, "skipped", answer->skipped, "views",
+		answer->target == TARGET_PARETO ? "pareto_front" : "top_n",
+		view, "candidates", candidates);
+
+	json_write(out, file, JSON_INDENTED);
+	buffer_puts(out, "\n");
+	json_decref(file);
+}
+
+void recommendation_write_csv(struct buffer *out, const struct answer *answer,
+			      size_t saved)
+{
+	static const char *const columns[] = {
+		"candidate_id", "rank",	 "label",	"status", "reason",
+		"used_gpus",	"score", "config_path", NULL
+	};
+	json_t *rows = json_array();
+
+	for (size_t i = 0; i < json_array_size(answer->reports); i++) {
+		json_t *row = candidate_of(json_array_get(answer->reports, i),
+					   i + 1, saved);
+
+		json_object_update_missing(row, json_at(row, "metrics"));
+		json_array_append_new(rows, row);
+	}
+	sheet_write_csv(out, rows, columns, NULL);
+	json_decref(rows);
+}

@@ -1,0 +1,271 @@
+#include "score/render/facts.h"
+
+#include "record/engine_spec.h"
+#include "score/metrics/report.h"
+#include "score/render/sheet.h"
+
+void facts_add(json_t *facts, const char *name, struct buffer *text)
+{
+	if (text->length)
+		json_array_append_new(
+			facts, json_pack("[s, o]", name, json_take_text(text)));
+	buffer_release(text);
+}
+
+static struct grouped whole(double value)
+{
+	return figure_text(value, LOOK_WHOLE);
+}
+
+/* "2 x h200_sxm (vllm, 1 x TP 2)". The backend may be "". */
+static void describe_fleet(struct buffer *out, const json_t *engine,
+			   enum role_kind role, const char *backend)
+{
+	const json_t *worker =
+		json_at(json_at(engine, "workers"), role_names[role]);
+	const json_t *sizes =
+		role == ROLE_ENCODER ? worker : json_at(worker, "parallelism");
+	double replicas = json_number_at(sizes, "replicas");
+	double tensor = json_number_at(sizes, "tensor");
+	double ranks = fmax(1, json_number_at(sizes, "attention_data"));
+	double stages = fmax(1, json_number_at(sizes, "pipeline"));
+
+	buffer_printf(
+		out, "%s x %s (%s%s%s x TP %s",
+		whole(replicas * tensor * ranks * stages).text,
+		json_text_at(json_at(worker, "hardware") ? worker : engine,
+			     "hardware"),
+		backend, *backend ? ", " : "", whole(replicas).text,
+		whole(tensor).text);
+	if (ranks > 1)
+		buffer_printf(out, " x DP %s", whole(ranks).text);
+	if (stages > 1)
+		buffer_printf(out, " x PP %s", whole(stages).text);
+	buffer_puts(out, ")");
+}
+
+json_t *report_deployment(const json_t *report)
+{
+	const json_t *engine = json_at(report, "config.engine");
+	const char *model = json_text_at(engine, "model");
+	const char *backend = json_text_at(engine, "backend");
+	struct buffer text = { 0 };
+
+	if (report_is_measured(report)) {
+		const char *label = json_text_at(report, "label");
+
+		buffer_puts(&text, label);
+		if (!strstr(label, model))
+			buffer_printf(&text, " (%s)", model);
+	} else if (json_object_size(json_at(engine, "workers")) > 1) {
+		buffer_printf(&text, "%s on %s GPUs (%s)", model,
+			      whole(json_number_at(report, "used_gpus")).text,
+			      backend);
+	} else {
+		buffer_printf(&text, "%s on ", model);
+		describe_fleet(&text, engine, ROLE_AGGREGATED, backend);
+	}
+	return json_take_text(&text);
+}
+
+json_t *facts_of_roles(const json_t *report)
+{
+	const json_t *engine = json_at(report, "config.engine");
+	const json_t *workers = json_at(engine, "workers");
+	json_t *facts = json_array();
+	struct buffer text = { 0 };
+
+	for (enum role_kind role = 0;
+	     json_object_size(workers) > 1 && role < ROLES; role++) {
+		if (json_at(workers, role_names[role]))
+			describe_fleet(&text, engine, role, "");
+		facts_add(facts, role_names[role], &text);
+	}
+	return facts;
+}
+
+json_t *row_origin(const json_t *row)
+{
+	struct buffer text = { 0 };
+	double seconds = json_number_at(row, "duration_ms") / 1000;
+
+	if (report_is_measured(row))
+		buffer_printf(&text, "Measured by %s",
+			      json_text_at(row, "client"));
+	else
+		buffer_printf(&text, "Simulated with %s timing",
+			      json_text_at(row, "timing"));
+	buffer_printf(&text, ": %s%s",
+		      report_completed(row) ? "" : "failed, as ",
+		      whole(json_number_at(row, "completed_requests")).text);
+	if (json_at(row, "num_requests"))
+		buffer_printf(&text, " of %s",
+			      whole(json_number_at(row, "num_requests")).text);
+	buffer_puts(&text, " requests completed");
+	if (!isnan(seconds))
+		buffer_printf(&text, " in %s s",
+			      figure_text(seconds, LOOK_FIGURE).text);
+	return json_take_text(&text);
+}
+
+/* A row's value and the words after it; a text comes after its words. */
+struct phrase {
+	const char *key;
+	enum look look;
+	const char *words;
+};
+
+static const struct {
+	const char *name;
+	struct phrase phrases[4]; /* end with one that has no key */
+} rates[] = {
+	{ "Throughput",
+	  { { "request_throughput_rps", LOOK_FIGURE, "requests/s" },
+	    { "output_throughput_tok_s", LOOK_FIGURE, "output tokens/s" } } },
+	{ "Tokens/s",
+	  { { "output_tok_s_per_gpu", LOOK_FIGURE, "for each GPU" },
+	    { "output_tok_s_per_user", LOOK_FIGURE, "for each user" } } },
+	{ "Goodput",
+	  { { "goodput_request_throughput_rps", LOOK_FIGURE, "requests/s" },
+	    { "goodput_output_throughput_tok_s", LOOK_FIGURE,
+	      "output tokens/s" },
+	    { "sla_attainment", LOOK_SHARE, "meet the SLA" } } },
+	{ "Quality", { { "gsm8k_accuracy", LOOK_SHARE, "on GSM8K" } } },
+	{ "Prefix reuse",
+	  { { "first_admission_prefix_cache_reused_ratio", LOOK_SHARE,
+	      "at first admission" },
+	    { "prefix_cache_reused_ratio", LOOK_SHARE, "at any" },
+	    { "preemptions", LOOK_WHOLE, "preemptions" } } },
+	{ "GPU time",
+	  { { "gpu_hours", LOOK_FIGURE, "hours" },
+	    { "gpu_busy_ratio", LOOK_SHARE, "busy" } } },
+	{ "Busy time",
+	  { { "encoder_busy_ratio", LOOK_SHARE, "of encoders" },
+	    { "prefill_busy_ratio", LOOK_SHARE, "of prefill workers" },
+	    { "decode_busy_ratio", LOOK_SHARE, "of decoding ones" } } },
+	{ "Cost",
+	  { { "cost_per_hour", LOOK_FIGURE, "an hour" },
+	    { "cost_per_million_output_tokens", LOOK_FIGURE,
+	      "for a million output tokens" } } },
+	{ "Capacity",
+	  { { "capacity_rps", LOOK_FIGURE, "requests/s" },
+	    { "capacity_speedup", LOOK_FIGURE, "times the trace's pace" },
+	    { "capacity_limit", LOOK_TEXT, "limited by" } } },
+};
+
+static void add_phrase(struct buffer *text, const json_t *row,
+		       const struct phrase *phrase)
+{
+	if (!json_at(row, phrase->key))
+		return;
+	buffer_puts(text, text->length ? ", " : "");
+	if (phrase->look == LOOK_TEXT)
+		buffer_printf(text, "%s %s", phrase->words,
+			      json_text_at(row, phrase->key));
+	else
+		buffer_printf(text, "%s %s",
+			      figure_text(json_number_at(row, phrase->key),
+					  phrase->look)
+				      .text,
+			      phrase->words);
+}
+
+static void add_range(json_t *facts, const json_t *row)
+{
+	double low = json_number_at(row, LOW "output_throughput_tok_s");
+	double high = json_number_at(row, HIGH "output_throughput_tok_s");
+	struct buffer text = { 0 };
+
+	if (!isnan(low))
+		buffer_printf(&text, "%s to %s output tokens/s in %s",
+			      figure_text(low, LOOK_FIGURE).text,
+			      figure_text(high, LOOK_FIGURE).text, RANGE_TITLE);
+	facts_add(facts, "Its range", &text);
+}
+
+json_t *facts_of_rates(const json_t *row)
+{
+	json_t *facts = json_array();
+	struct buffer text = { 0 };
+
+	for (size_t i = 0; i < COUNT_OF(rates); i++) {
+		for (const struct phrase *phrase = rates[i].phrases;
+		     phrase->key; phrase++)
+			add_phrase(&text, row, phrase);
+		facts_add(facts, rates[i].name, &text);
+		if (i == 0)
+			add_range(facts, row);
+	}
+	return facts;
+}
+
+/* "type poisson, images (width 640, height 480)" */
+static void describe_settings(struct buffer *out, json_t *settings)
+{
+	const char *separator = "";
+	const char *key;
+	json_t *value;
+
+	if (json_is_string(settings))
+		buffer_puts(out, json_string_value(settings));
+	else if (settings && !json_is_object(settings))
+		json_write(out, settings, JSON_LINE);
+	json_object_foreach(settings, key, value) {
+		if (json_is_null(value))
+			continue;
+		buffer_printf(out, "%s%s %s", separator, key,
+			      json_is_object(value) ? "(" : "");
+		describe_settings(out, value);
+		buffer_puts(out, json_is_object(value) ? ")" : "");
+		separator = ", ";
+	}
+}
+
+static void describe_timing(struct buffer *out, const json_t *provenance)
+{
+	const json_t *kernels = json_at(provenance, "kernels");
+	double worst = NAN;
+
+	for (size_t i = 0; i < json_array_size(kernels); i++)
+		worst = fmax(worst, json_number_at(json_array_get(kernels, i),
+						   "median_error_percent"));
+	buffer_puts(out, json_text_at(provenance, "timing_source"));
+	if (json_at(provenance, "data_version"))
+		buffer_printf(out, ", from kernels of version %s",
+			      json_text_at(provenance, "data_version"));
+	if (!isnan(worst))
+		buffer_printf(out, " (the worst fit's median error is %.1f%%)",
+			      worst);
+	if (json_at(provenance, "host_source"))
+		buffer_printf(out, ", frontend times: %s",
+			      json_text_at(provenance, "host_source"));
+}
+
+json_t *facts_of_assumptions(const json_t *report)
+{
+	static const char *const settings[][2] = {
+		{ "Requests", "config.traffic.source" },
+		{ "Load", "config.traffic.load" },
+		{ "Length", "config.traffic.stop" },
+		{ "SLA", "config.evaluation.sla" },
+		{ "Prices", "config.evaluation.cost" },
+		{ "Constraints", "search.constraints" },
+		{ "KV cache", "metrics.kv_cache_precision" },
+	};
+	json_t *facts = json_array();
+	struct buffer text = { 0 };
+	const char *role;
+	json_t *provenance;
+
+	for (size_t i = 0; i < COUNT_OF(settings); i++) {
+		describe_settings(&text, json_at(report, settings[i][1]));
+		facts_add(facts, settings[i][0], &text);
+	}
+	json_object_foreach(json_at(report, "metrics.prediction_provenance"),
+			    role, provenance) {
+		buffer_printf(&text, "%s%s: ", text.length ? "; " : "", role);
+		describe_timing(&text, provenance);
+	}
+	facts_add(facts, "Timing", &text);
+	return facts;
+}

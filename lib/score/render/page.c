@@ -1,0 +1,446 @@
+#include "score/render/page.h"
+
+#include <stdio.h>
+
+#include "record/goal.h"
+#include "score/metrics/bottleneck.h"
+#include "score/metrics/report.h"
+#include "score/render/columns.h"
+#include "score/render/facts.h"
+#include "score/render/rerun.h"
+#include "score/render/rows.h"
+
+struct page {
+	const struct answer *answer;
+	const json_t *rows;
+	bool roomy;
+	json_t *blocks;
+	const char *heading; /* waits for something to stand over */
+	struct buffer text;  /* the block being written */
+};
+
+bool block_is(const json_t *block, const char *kind)
+{
+	return strcmp(json_text_at(block, "kind"), kind) == 0;
+}
+
+/* Takes the body. An empty list or text is left out. */
+static void add(struct page *page, const char *kind, json_t *body)
+{
+	if (json_array_size(body) || json_object_size(body) ||
+	    json_string_length(body)) {
+		if (page->heading && page->roomy)
+			json_array_append_new(page->blocks,
+					      json_pack("{s:s, s:s}", "kind",
+							"heading", "body",
+							page->heading));
+		json_array_append_new(
+			page->blocks,
+			json_pack("{s:s, s:O}", "kind", kind, "body", body));
+		page->heading = NULL;
+	}
+	json_decref(body);
+}
+
+static void add_text(struct page *page, const char *kind)
+{
+	add(page, kind, json_take_text(&page->text));
+}
+
+static void add_words(struct page *page, json_t *string)
+{
+	buffer_puts(&page->text, json_string_value(string));
+	json_decref(string);
+}
+
+/* Takes the rows. */
+static void add_table(struct page *page, json_t *rows,
+		      const struct sheet_column *const *columns)
+{
+	if (json_array_size(rows))
+		add(page, "table", sheet_new(rows, columns, page->roomy));
+	json_decref(rows);
+}
+
+static void add_runs(struct page *page,
+		     const struct sheet_column *const *columns)
+{
+	add(page, "runs", sheet_new(page->rows, columns, page->roomy));
+}
+
+static const json_t *report_at(const struct page *page, size_t index)
+{
+	return json_array_get(page->answer->reports, index);
+}
+
+static size_t count_of(const json_t *reports,
+		       bool (*holds)(const json_t *report))
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < json_array_size(reports); i++)
+		count += holds(json_array_get(reports, i));
+	return count;
+}
+
+static bool any_has(const struct page *page, const char *key)
+{
+	for (size_t i = 0; i < json_array_size(page->rows); i++)
+		if (json_at(report_at(page, i), key) &&
+		    !json_is_false(json_at(report_at(page, i), key)))
+			return true;
+	return false;
+}
+
+static bool is_single(const struct page *page)
+{
+	return json_array_size(page->answer->reports) == 1;
+}
+
+static bool is_comparison(const struct page *page)
+{
+	return !is_single(page) && answer_is_comparison(page->answer);
+}
+
+/*
+ * The index of the run that is described in full: of a comparison, its first
+ * simulated one, if any.
+ */
+static size_t lead_of(const struct page *page)
+{
+	for (size_t i = 0;
+	     is_comparison(page) && i < json_array_size(page->rows); i++)
+		if (!report_is_measured(report_at(page, i)))
+			return i;
+	return 0;
+}
+
+struct name {
+	char text[80];
+};
+
+/* "#3", after the words. */
+static struct name name_of(const struct page *page, const char *words,
+			   size_t index)
+{
+	double rank = json_number_at(report_at(page, index), "rank");
+	struct name name;
+
+	snprintf(name.text, sizeof(name.text), "%s#%s", words,
+		 figure_text(rank, LOOK_RANK).text);
+	return name;
+}
+
+static void add_title(struct page *page)
+{
+	const struct answer *answer = page->answer;
+	size_t count = json_array_size(answer->reports);
+	size_t measured = count_of(answer->reports, report_is_measured);
+
+	buffer_puts(&page->text, !measured ? "Simulated"
+				 : measured == count
+					 ? "Measured"
+					 : "Measured and simulated");
+	if (is_comparison(page))
+		buffer_puts(&page->text, " runs, side by side");
+	else if (answer->target == UNSET)
+		buffer_puts(&page->text, " runs, by output tokens/s");
+	else
+		buffer_printf(
+			&page->text, " candidates, by %s: %zu of %zu qualify",
+			target_names[answer->target],
+			count_of(answer->reports, report_is_feasible), count);
+	add_text(page, "title");
+}
+
+/* What was left out of the tables, and what their marks mean. */
+static void add_notes(struct page *page)
+{
+	const json_t *skipped = page->answer->skipped;
+	size_t count = json_array_size(page->answer->reports);
+	json_t *facts = json_array();
+
+	if (json_array_size(page->rows) < count)
+		buffer_printf(
+			&page->text,
+			"These are the first %zu of %zu; --top shows more. ",
+			json_array_size(page->rows), count);
+	if (is_comparison(page))
+		buffer_puts(&page->text,
+			    "Tokens/s per user are 1000 / mean TPOT. ");
+	if (page->roomy && any_has(page, "versus"))
+		buffer_puts(&page->text,
+			    "A signed percentage is the difference from the "
+			    "group's baseline. ");
+	if (page->roomy && any_has(page, "ranges"))
+		buffer_puts(&page->text,
+			    "A range in brackets holds " RANGE_TITLE ". ");
+	page->text.length -= page->text.length > 0;
+	add_text(page, "text");
+	for (size_t i = 0; i < json_array_size(skipped); i++) {
+		const json_t *line = json_array_get(skipped, i);
+		char name[64];
+
+		snprintf(name, sizeof(name), "%s skipped%s",
+			 figure_text(json_number_at(line, "count"), LOOK_WHOLE)
+				 .text,
+			 page->roomy ? "" : ":");
+		buffer_puts(&page->text, json_text_at(line, "reason"));
+		facts_add(facts, name, &page->text);
+	}
+	add(page, "facts", facts);
+}
+
+static void add_listing(struct page *page, const char *heading)
+{
+	page->heading = heading;
+	if (is_comparison(page)) {
+		add_runs(page, throughput_columns);
+		page->heading = "Latency of a request";
+		add_runs(page, request_latency_columns);
+		page->heading = "Latency of a token";
+		add_runs(page, token_latency_columns);
+	} else if (!is_single(page)) {
+		add_runs(page, page->answer->target == UNSET ? sweep_columns
+							     : ranking_columns);
+	}
+	add_notes(page);
+}
+
+static void add_single(struct page *page)
+{
+	add(page, "title", report_deployment(report_at(page, 0)));
+	add(page, "roles", facts_of_roles(report_at(page, 0)));
+	add(page, "origin", row_origin(json_array_get(page->rows, 0)));
+}
+
+static bool is_tied(const json_t *report)
+{
+	return json_is_true(json_at(report, "too_close_to_call"));
+}
+
+static void add_tie(struct page *page)
+{
+	size_t tied = count_of(page->answer->reports, is_tied);
+
+	if (tied < 2)
+		return;
+	buffer_printf(&page->text,
+		      "This is too close to call: the %zu marked (tied) differ "
+		      "by so little that real servers may come out in another "
+		      "order.",
+		      tied);
+	add_text(page, "text");
+}
+
+static void add_first(struct page *page)
+{
+	const json_t *first = report_at(page, 0);
+
+	buffer_puts(&page->text, !report_is_feasible(first)
+					 ? "Nothing qualifies. The nearest is "
+				 : json_is_true(json_at(first, "pareto"))
+					 ? "On the Pareto front, the most "
+					   "tokens per GPU come from "
+					 : "First is ");
+	add_words(page, report_deployment(first));
+	if (page->roomy)
+		buffer_printf(&page->text, ": %s",
+			      json_text_at(first, "label"));
+	add_text(page, "text");
+	add(page, "roles", facts_of_roles(first));
+	add(page, "origin", row_origin(json_array_get(page->rows, 0)));
+	add_tie(page);
+}
+
+static void add_misses(struct page *page)
+{
+	json_t *facts = json_array();
+
+	report_describe_misses(&page->text, report_at(page, 0));
+	facts_add(facts, "Misses", &page->text);
+	add(page, "facts", facts);
+}
+
+static void add_limits(struct page *page)
+{
+	bool each = is_comparison(page);
+	json_t *facts = json_array();
+
+	page->heading = "What limits it";
+	for (size_t i = 0; i < (each ? json_array_size(page->rows) : 1); i++) {
+		bottleneck_explain(&page->text, report_at(page, i));
+		facts_add(facts,
+			  each ? name_of(page, "Bottleneck of ", i).text
+			       : "Bottleneck",
+			  &page->text);
+	}
+	if (!each)
+		add_table(page, rows_of_stages(json_array_get(page->rows, 0)),
+			  stage_columns);
+	add(page, "facts", facts);
+	page->heading = NULL;
+}
+
+/* For each warning, the indexes of the first count reports that have it. */
+static json_t *warned_reports(const struct page *page, size_t count)
+{
+	json_t *warned = json_object();
+
+	for (size_t i = 0; i < count; i++) {
+		const json_t *warnings =
+			json_at(report_at(page, i), "warnings");
+
+		for (size_t j = 0; j < json_array_size(warnings); j++) {
+			const char *text =
+				json_string_value(json_array_get(warnings, j));
+
+			if (text)
+				json_append_under(warned, text,
+						  json_integer((json_int_t)i));
+		}
+	}
+	return warned;
+}
+
+/* Each once, after the ranks that it is about, unless it is about all. */
+static void add_warnings(struct page *page)
+{
+	size_t count = answer_shown(page->answer);
+	json_t *warned = warned_reports(page, count);
+	json_t *warnings = json_array();
+	const char *text;
+	json_t *indexes;
+
+	json_object_foreach(warned, text, indexes) {
+		size_t size = json_array_size(indexes);
+
+		for (size_t i = 0;
+		     size < json_array_size(page->rows) && i < size; i++) {
+			size_t index = (size_t)json_integer_value(
+				json_array_get(indexes, i));
+
+			buffer_printf(&page->text, "%s%s ",
+				      name_of(page, "", index).text,
+				      i + 1 < size ? "," : ":");
+		}
+		buffer_puts(&page->text, text);
+		json_array_append_new(warnings, json_take_text(&page->text));
+	}
+	page->heading = "Warnings";
+	if (count < json_array_size(page->rows))
+		buffer_printf(
+			&page->text,
+			"Of the first %zu%s Select another run to see its own.",
+			count, json_array_size(warnings) ? "." : ": none.");
+	else if (page->roomy && !json_array_size(warnings))
+		buffer_puts(&page->text, "None.");
+	add_text(page, "text");
+	add(page, "warnings", warnings);
+	json_decref(warned);
+}
+
+static void add_assumptions(struct page *page)
+{
+	size_t lead = lead_of(page);
+	json_t *files = json_array();
+
+	page->heading = "Assumptions";
+	if (!is_single(page)) {
+		buffer_printf(&page->text,
+			      "%s:", name_of(page, "Those of ", lead).text);
+		add_text(page, "text");
+	}
+	add(page, "facts", facts_of_assumptions(report_at(page, lead)));
+	page->heading = "Measurements";
+	for (size_t i = 0; i < json_array_size(page->rows); i++) {
+		const json_t *report = report_at(page, i);
+
+		if (!report_is_measured(report))
+			continue;
+		buffer_printf(&page->text, "%s, from %s",
+			      json_text_at(report, "client"),
+			      json_text_at(report, "file"));
+		facts_add(files, name_of(page, "", i).text, &page->text);
+	}
+	add(page, "facts", files);
+}
+
+static void add_rerun(struct page *page)
+{
+	size_t lead = lead_of(page);
+	const json_t *report = report_at(page, lead);
+
+	if (report_is_measured(report))
+		return;
+	page->heading = "To rerun it";
+	buffer_printf(
+		&page->text,
+		"This simulates %s again, with every setting written out.",
+		is_single(page) ? "the run" : name_of(page, "", lead).text);
+	rerun_caveats(&page->text, report);
+	add_text(page, "text");
+	add(page, "code", rerun_command(report));
+}
+
+json_t *page_brief(const struct answer *answer, const json_t *rows)
+{
+	struct page page = { answer, rows, .blocks = json_array() };
+	const json_t *first = json_array_get(rows, 0);
+
+	if (is_single(&page)) {
+		add_single(&page);
+		add_table(&page, rows_of_latencies(first), latency_columns);
+		add_limits(&page);
+		add(&page, "facts", facts_of_rates(first));
+		add_misses(&page);
+		add_notes(&page);
+	} else {
+		add_title(&page);
+		add_listing(&page, NULL);
+		if (first && report_completed(first) && !is_comparison(&page))
+			add_first(&page);
+		add_limits(&page);
+	}
+	add_warnings(&page);
+	return page.blocks;
+}
+
+static void add_choice(struct page *page)
+{
+	const json_t *first = json_array_get(page->rows, 0);
+
+	if (is_single(page)) {
+		page->heading = "Results";
+	} else {
+		page->heading = "The choice";
+		add_first(page);
+	}
+	add_misses(page);
+	add(page, "facts", facts_of_rates(first));
+	add_table(page, rows_of_latencies(first), latency_columns);
+}
+
+json_t *page_full(const struct answer *answer, const json_t *rows)
+{
+	struct page page = { answer, rows, true, json_array() };
+
+	if (is_single(&page))
+		add_single(&page);
+	else
+		add_title(&page);
+	if (!json_array_size(rows)) {
+		add_notes(&page);
+		return page.blocks;
+	}
+	if (!is_comparison(&page))
+		add_choice(&page);
+	add_listing(&page, is_comparison(&page) ? "Throughput and quality"
+			   : is_single(&page)	? NULL
+						: "Runners-up");
+	add_limits(&page);
+	add_warnings(&page);
+	add_assumptions(&page);
+	add_rerun(&page);
+	return page.blocks;
+}

@@ -1,0 +1,174 @@
+/* Fills in share/templates/report.html, whose scripts build the page. */
+#include "score/render/render.h"
+
+#include "io/data_path.h"
+#include "io/input.h"
+#include "score/metrics/bottleneck.h"
+#include "score/metrics/summary.h"
+#include "score/render/page.h"
+#include "score/render/rows.h"
+#include "score/render/sheet.h"
+
+enum {
+	CHART_DIGITS = 5
+};
+
+static const char *const latencies[] = { "ttft", "tpot", "itl", "e2e_latency" };
+static const char *const statistics[] = { "min", "median", "p75", "p90",
+					  "p95", "p99",	   "max" };
+
+/* Full precision would double the size of a large page. */
+static json_t *plotted(const json_t *row, const char *key)
+{
+	double value = json_number_at(row, key);
+
+	return isnan(value)
+		       ? json_null()
+		       : json_figure(number_shortened(value, CHART_DIGITS));
+}
+
+static json_t *percentiles_of(const json_t *row)
+{
+	json_t *percentiles = json_object();
+
+	for (size_t i = 0; i < COUNT_OF(latencies); i++) {
+		json_t *values = json_array();
+
+		for (size_t j = 0; j < COUNT_OF(statistics); j++) {
+			char key[64];
+
+			snprintf(key, sizeof(key), "%s_%s_ms", statistics[j],
+				 latencies[i]);
+			json_array_append_new(values, plotted(row, key));
+		}
+		json_put(percentiles, latencies[i], values);
+	}
+	return percentiles;
+}
+
+/* What the charts need of a run. */
+static json_t *run_of(const json_t *report, const json_t *row)
+{
+	static const char *const keys[] = {
+		"rank",	  "label",	"source",    "status",
+		"reason", "group",	"baseline",  "client",
+		"file",	  "bottleneck", "used_gpus", "kv_capacity_tokens"
+	};
+	static const char *const figures[] = {
+		"request_throughput_rps", "output_throughput_tok_s",
+		"output_tok_s_per_gpu",	  "output_tok_s_per_user",
+		"mean_ttft_ms",		  LOW "mean_ttft_ms",
+		HIGH "mean_ttft_ms",	  "mean_tpot_ms",
+		LOW "mean_tpot_ms",	  HIGH "mean_tpot_ms"
+	};
+	json_t *stages = json_array();
+	struct buffer limit = { 0 };
+
+	for (size_t i = 0; i < TTFT_STAGES; i++)
+		json_array_append_new(stages, plotted(row, ttft_stages[i].key));
+	bottleneck_explain(&limit, report);
+
+	json_t *run = alloc_checked(
+		json_pack("{s:o, s:o, s:o, s:O*, s:O*, s:O*, s:O*}", "stages",
+			  stages, "percentiles", percentiles_of(row), "limit",
+			  json_take_text(&limit), "load",
+			  json_at(report, "config.traffic.load"), "sla",
+			  json_at(report, "config.evaluation.sla"), "warnings",
+			  json_at(report, "warnings"), "series",
+			  json_at(report, "series")));
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (json_at(row, keys[i]))
+			json_object_set(run, keys[i], json_at(row, keys[i]));
+	for (size_t i = 0; i < COUNT_OF(figures); i++)
+		if (json_at(row, figures[i]))
+			json_put(run, figures[i], plotted(row, figures[i]));
+	return run;
+}
+
+static json_t *data_of(const struct answer *answer)
+{
+	json_t *rows = rows_of_reports(answer->reports, answer_listed(answer));
+	json_t *data = alloc_checked(json_pack("{s:o, s:[], s:[], s:[]}",
+					       "page", page_full(answer, rows),
+					       "stages", "statistics", "runs"));
+
+	for (size_t i = 0; i < TTFT_STAGES; i++)
+		json_say(json_at(data, "stages"), "%s", ttft_stages[i].title);
+	for (size_t i = 0; i < COUNT_OF(statistics); i++)
+		json_say(json_at(data, "statistics"), "%s", statistics[i]);
+	for (size_t i = 0; i < json_array_size(rows); i++)
+		json_array_append_new(json_at(data, "runs"),
+				      run_of(json_array_get(answer->reports, i),
+					     json_array_get(rows, i)));
+	json_decref(rows);
+	return data;
+}
+
+/* Without a '<', no text can end the script element that holds it. */
+static void put_data(struct buffer *out, const struct answer *answer)
+{
+	json_t *data = data_of(answer);
+	struct buffer text = { 0 };
+
+	json_write(&text, data, JSON_LINE);
+	for (const char *at = buffer_string(&text); *at;) {
+		size_t length = strcspn(at, "<");
+
+		buffer_add(out, at, length);
+		buffer_puts(out, at[length] ? "\\u003c" : "");
+		at += length + (at[length] != '\0');
+	}
+	buffer_release(&text);
+	json_decref(data);
+}
+
+static bool put_template(struct buffer *out, const char *name,
+			 struct error *error)
+{
+	struct arena arena = { 0 };
+	const char *path = share_find("templates", name, &arena, error);
+	bool ok = path && input_read_file(path, out, error);
+
+	arena_release(&arena);
+	return ok;
+}
+
+/* {{data}} stands for the data, and {{NAME.EXT}} for that template. */
+static bool fill_in(struct buffer *out, char *text, const struct answer *answer,
+		    struct error *error)
+{
+	for (char *open, *close;
+	     (open = strstr(text, "{{")) && (close = strstr(open, "}}"));
+	     text = close + 2) {
+		const char *name = open + 2;
+
+		buffer_add(out, text, (size_t)(open - text));
+		*close = '\0';
+		if (strcmp(name, "data") == 0)
+			put_data(out, answer);
+		else if (!strchr(name, '.'))
+			return error_fail(error,
+					  "templates/report.html: {{%s}} is "
+					  "neither {{data}} nor a file",
+					  name);
+		else if (!put_template(out, name, error))
+			return false;
+	}
+	buffer_puts(out, text);
+	return true;
+}
+
+bool render_html(struct buffer *out, const struct answer *answer,
+		 struct error *error)
+{
+	struct buffer frame = { 0 };
+	size_t start = out->length;
+	bool ok = put_template(&frame, "report.html", error) &&
+		  fill_in(out, (char *)buffer_string(&frame), answer, error);
+
+	if (!ok)
+		out->length = start;
+	buffer_release(&frame);
+	return ok;
+}

@@ -1,0 +1,143 @@
+#include "score/render/render.h"
+
+#include <ctype.h>
+
+#include "score/render/page.h"
+#include "score/render/rows.h"
+
+/* Whether Markdown would take the character at this place for markup. */
+static bool is_markup(const char *text, const char *at)
+{
+	bool in_word = at > text && isalnum((unsigned char)at[-1]);
+	bool opens_line = at == text + strspn(text, "0123456789 ");
+	bool before_space = (unsigned char)at[1] <= ' ';
+
+	if (*at == '_')
+		return !in_word || !isalnum((unsigned char)at[1]);
+	if (*at == '#')
+		return !isdigit((unsigned char)at[1]) && (at[1] || at > text);
+	if (strchr("-+.)", *at))
+		return opens_line && at[1] && (before_space || at[1] == '-');
+	return strchr("\\`*[]|~$", *at);
+}
+
+/* On one line, as a table's row has to be. */
+static void put_text(struct buffer *out, const char *text)
+{
+	for (const char *at = text; *at; at++) {
+		if ((unsigned char)*at < ' ')
+			buffer_puts(out, " ");
+		else if (strchr("<>&", *at))
+			buffer_puts(out, *at == '<'   ? "&lt;"
+					 : *at == '>' ? "&gt;"
+						      : "&amp;");
+		else
+			buffer_printf(out, "%s%c",
+				      is_markup(text, at) ? "\\" : "", *at);
+	}
+}
+
+static void put_between(struct buffer *out, const char *before,
+			const json_t *text, const char *after)
+{
+	if (!json_is_string(text))
+		return;
+	buffer_puts(out, before);
+	put_text(out, json_string_value(text));
+	buffer_puts(out, after);
+}
+
+static void put_heads(struct buffer *out, const json_t *columns, bool grouped)
+{
+	buffer_puts(out, grouped ? "| group |" : "|");
+	for (size_t i = 0; i < json_array_size(columns); i++) {
+		const json_t *column = json_array_get(columns, i);
+
+		put_between(out, " ", json_at(column, "title"), "");
+		put_between(out, " (", json_at(column, "band"), ")");
+		buffer_puts(out, " |");
+	}
+	buffer_puts(out, grouped ? "\n|---|" : "\n|");
+	for (size_t i = 0; i < json_array_size(columns); i++)
+		buffer_puts(out, json_is_true(json_at(
+					 json_array_get(columns, i), "left"))
+					 ? "---|"
+					 : "--:|");
+	buffer_puts(out, "\n");
+}
+
+static void put_sheet(struct buffer *out, const json_t *sheet)
+{
+	const json_t *rows = json_at(sheet, "rows");
+
+	put_heads(out, json_at(sheet, "columns"),
+		  json_at(json_array_get(rows, 0), "group"));
+	for (size_t i = 0; i < json_array_size(rows); i++) {
+		const json_t *cells = json_at(json_array_get(rows, i), "cells");
+
+		put_between(out, "| ",
+			    json_at(json_array_get(rows, i), "group"), " ");
+		for (size_t j = 0; j < json_array_size(cells); j++) {
+			const json_t *cell = json_array_get(cells, j);
+
+			put_between(out, "| ", json_at(cell, "text"), " ");
+			put_between(out, "(", json_at(cell, "versus"), ") ");
+			put_between(out, "[", json_at(cell, "range"), "] ");
+		}
+		buffer_puts(out, "|\n");
+	}
+}
+
+/* The fence is longer than any run of backticks in the code. */
+static void put_code(struct buffer *out, const char *code)
+{
+	struct buffer fence = { 0 };
+
+	buffer_puts(&fence, "```");
+	while (strstr(code, buffer_string(&fence)))
+		buffer_puts(&fence, "`");
+	buffer_printf(out, "%ssh\n%s%s\n", fence.data, code, fence.data);
+	buffer_release(&fence);
+}
+
+static void put_list(struct buffer *out, const json_t *items)
+{
+	for (size_t i = 0; i < json_array_size(items); i++) {
+		const json_t *item = json_array_get(items, i);
+
+		put_between(out, "- ", item, "\n");
+		put_between(out, "- **", json_array_get(item, 0), ":** ");
+		put_between(out, "", json_array_get(item, 1), "\n");
+	}
+}
+
+static void put_block(struct buffer *out, const json_t *block)
+{
+	const json_t *body = json_at(block, "body");
+
+	if (json_is_object(body))
+		put_sheet(out, body);
+	else if (json_is_array(body))
+		put_list(out, body);
+	else if (block_is(block, "code"))
+		put_code(out, json_string_value(body));
+	else
+		put_between(out,
+			    block_is(block, "title")	 ? "# "
+			    : block_is(block, "heading") ? "## "
+							 : "",
+			    body, "\n");
+}
+
+void render_markdown(struct buffer *out, const struct answer *answer)
+{
+	json_t *rows = rows_of_reports(answer->reports, answer_shown(answer));
+	json_t *page = page_full(answer, rows);
+
+	for (size_t i = 0; i < json_array_size(page); i++) {
+		buffer_add(out, "\n", i > 0);
+		put_block(out, json_array_get(page, i));
+	}
+	json_decref(page);
+	json_decref(rows);
+}

@@ -1,0 +1,415 @@
+#include "settings/field.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/suggest.h"
+
+typedef ARRAY(void) any_array;
+
+/* The keys above the one being read, for notes. */
+struct trail {
+	const struct trail *parent;
+	const char *key;
+};
+
+struct reading {
+	struct arena *arena;
+	json_t *notes;
+	struct error *error;
+	const struct trail *trail;
+};
+
+static bool read_field(const struct field *field, const json_t *value,
+		       void *owner, const struct reading *reading);
+static bool read_value(const struct field *field, const json_t *value,
+		       void *member, const struct reading *reading);
+
+/* Adds to the error for a word that is none of the choices. */
+static bool explain_choice(const struct field *field, const char *word,
+			   struct error *error)
+{
+	struct suggestion suggestion = { .word = word };
+
+	for (size_t i = 0; field->unmodelled && field->unmodelled[i]; i++) {
+		if (strcmp(field->unmodelled[i], word) == 0) {
+			struct error known = *error;
+
+			error_set(error, "not supported: %s is not modelled",
+				  word);
+			return error_hint(error, "%s", known.message);
+		}
+	}
+	for (const char *const *choice = field->choices; *choice; choice++)
+		suggest_offer(&suggestion, *choice);
+	return suggestion.best &&
+	       error_hint(error, "did you mean '%s'?", suggestion.best);
+}
+
+static bool refuse_value(const struct field *field, const json_t *value,
+			 struct error *error)
+{
+	struct buffer expected = { 0 };
+
+	field_describe(&expected, field);
+	error_set(error, "expected %s, got %s", buffer_string(&expected),
+		  json_show(value).text);
+	buffer_release(&expected);
+	if (json_at(value, "choices") || json_at(value, "range"))
+		return error_hint(
+			error,
+			"give one value, or search by adding a section such as "
+			"optimization: {target: throughput_per_gpu}");
+	if (field->type == FIELD_STRING &&
+	    (json_is_number(value) || json_is_boolean(value)))
+		return error_hint(error, "put it in quotes");
+	return field->type == FIELD_CHOICE && json_is_string(value) &&
+	       explain_choice(field, json_string_value(value), error);
+}
+
+static bool in_range(const struct field *field, double number)
+{
+	return (field->above_min ? number > field->min
+				 : number >= field->min) &&
+	       number <= field_max(field);
+}
+
+static int find_choice(const struct field *field, const char *text)
+{
+	for (int i = 0; text && field->choices[i]; i++)
+		if (strcasecmp(field->choices[i], text) == 0)
+			return i;
+	return UNSET;
+}
+
+static void leave_unset(const struct field *field, void *member)
+{
+	if (field->type == FIELD_INT)
+		*(int64_t *)member = UNSET;
+	else if (field->type == FIELD_REAL)
+		*(double *)member = UNSET;
+	else if (field->type == FIELD_CHOICE)
+		*(int *)member = UNSET;
+}
+
+static bool read_scalar(const struct field *field, const json_t *value,
+			void *member, struct arena *arena)
+{
+	const char *text =
+		json_is_string(value) ? json_string_value(value) : NULL;
+
+	if (field->word && text && strcasecmp(text, field->word) == 0) {
+		leave_unset(field, member);
+		return true;
+	}
+	switch (field->type) {
+	case FIELD_INT:
+		*(int64_t *)member = json_integer_value(value);
+		return json_is_integer(value) &&
+		       in_range(field, (double)*(int64_t *)member);
+	case FIELD_REAL:
+		*(double *)member = json_number_value(value);
+		return json_is_number(value) &&
+		       in_range(field, *(double *)member);
+	case FIELD_BOOL:
+		*(bool *)member = json_is_true(value);
+		return json_is_boolean(value);
+	case FIELD_CHOICE:
+		*(int *)member = find_choice(field, text);
+		return *(int *)member != UNSET;
+	default:
+		*(const char **)member =
+			text ? arena_string(arena, text) : NULL;
+		return text && *text;
+	}
+}
+
+static bool read_list(const struct field *field, const json_t *value,
+		      void *member, const struct reading *reading)
+{
+	any_array list = { .count = json_array_size(value) };
+
+	if (!json_is_array(value) || !in_range(field, (double)list.count))
+		return refuse_value(field, value, reading->error);
+	list.items = arena_alloc(reading->arena, list.count * field->size);
+	memcpy(member, &list, sizeof(list));
+	for (size_t i = 0; i < list.count; i++) {
+		const json_t *item = json_array_get(value, i);
+		char *place = (char *)list.items + i * field->size;
+		bool ok = json_is_null(item) ? refuse_value(field->item, item,
+							    reading->error)
+					     : read_value(field->item, item,
+							  place, reading);
+
+		if (!ok)
+			return error_under_index(reading->error, i);
+	}
+	return true;
+}
+
+/* Looks for a key that was written too high up; path gets the way to it. */
+static bool find_below(const struct field *table, const char *key,
+		       struct buffer *path)
+{
+	size_t length = path->length;
+
+	for (const struct field *field = table; field->key; field++) {
+		buffer_printf(path, "%s%s", length ? "." : "", field->key);
+		if (field->type != FIELD_REFUSED &&
+		    (strcmp(field->key, key) == 0 ||
+		     (field->fields && find_below(field->fields, key, path))))
+			return true;
+		path->length = length;
+	}
+	return false;
+}
+
+static bool refuse_unknown_key(const struct field *table, const char *key,
+			       struct error *error)
+{
+	struct suggestion suggestion = { .word = key };
+	struct buffer text = { 0 };
+
+	error_key(error, key, "unknown key");
+	for (const struct field *field = table; field->key; field++)
+		suggest_offer(&suggestion, field->key);
+	if ((!suggestion.best || suggestion.distance > 2) &&
+	    find_below(table, key, &text))
+		suggestion.best = buffer_string(&text);
+	if (suggestion.best) {
+		error_hint(error, "did you mean '%s'?", suggestion.best);
+	} else {
+		for (const struct field *field = table; field->key; field++)
+			if (field->type < FIELD_REFUSED)
+				buffer_printf(&text, "%s%s",
+					      text.length ? ", " : "",
+					      field->key);
+		error_hint(error, "the keys here are %s", buffer_string(&text));
+	}
+	buffer_release(&text);
+	return false;
+}
+
+static bool check_keys(const struct field *section, const json_t *object,
+		       struct error *error)
+{
+	const char *key;
+	json_t *value;
+
+	json_object_foreach((json_t *)object, key, value) {
+		const struct field *field = section->fields;
+
+		while (field->key && strcmp(field->key, key) != 0)
+			field++;
+		if (!field->key)
+			return refuse_unknown_key(section->fields, key, error);
+	}
+	return true;
+}
+
+static bool refuse_variant(const struct field *field, const struct field *table,
+			   struct error *error)
+{
+	struct buffer variants = { 0 };
+
+	field_describe_variants(&variants, field, table);
+	error_key(error, field->key, "applies only when %s",
+		  buffer_string(&variants));
+	buffer_release(&variants);
+	return error_hint(error, "remove it, or change '%s'", table->key);
+}
+
+static bool read_section(const struct field *section, const json_t *value,
+			 void *member, const struct reading *reading)
+{
+	const struct field *table = section->fields;
+
+	for (const struct field *field = table; field->key; field++)
+		leave_unset(field, (char *)member + field->offset);
+	if (value && !json_is_object(value))
+		return (section->scalar &&
+			read_scalar(section->scalar, value,
+				    (char *)member + section->scalar->offset,
+				    reading->arena)) ||
+		       refuse_value(section, value, reading->error);
+	if (section->scalar)
+		leave_unset(section->scalar,
+			    (char *)member + section->scalar->offset);
+	if (!section->open && !check_keys(section, value, reading->error))
+		return false;
+	for (const struct field *field = table; field->key; field++) {
+		const json_t *given = json_at(value, field->key);
+
+		if (field_applies(field, table, member)) {
+			if (!read_field(field, given, member, reading))
+				return false;
+		} else if (given) {
+			return refuse_variant(field, table, reading->error);
+		}
+	}
+	return !section->check || section->check(member, value, reading->error);
+}
+
+static bool read_amounts(const struct field *field, const json_t *value,
+			 struct amounts *amounts, const struct reading *reading)
+{
+	struct field number = *field;
+	const char *name;
+	json_t *member;
+
+	number.type = FIELD_REAL;
+	amounts->items =
+		arena_alloc(reading->arena, (json_object_size(value) + 1) *
+						    sizeof(struct amount));
+	if (!json_object_size(value))
+		return read_scalar(&number, value,
+				   &amounts->items[amounts->count++].value,
+				   NULL) ||
+		       refuse_value(field, value, reading->error);
+	json_object_foreach((json_t *)value, name, member) {
+		struct amount *amount = &amounts->items[amounts->count++];
+
+		amount->name = arena_string(reading->arena, name);
+		if (!read_scalar(&number, member, &amount->value, NULL))
+			return refuse_value(&number, member, reading->error) ||
+			       error_under(reading->error, name);
+	}
+	return true;
+}
+
+static bool read_value(const struct field *field, const json_t *value,
+		       void *member, const struct reading *reading)
+{
+	switch (field->type) {
+	case FIELD_AMOUNTS:
+		return read_amounts(field, value, member, reading);
+	case FIELD_SECTION:
+		return read_section(field, value, member, reading);
+	case FIELD_OPTIONAL: {
+		void *section = arena_alloc(reading->arena, field->size);
+
+		memcpy(member, &section, sizeof(section));
+		return read_section(field, value, section, reading);
+	}
+	case FIELD_LIST:
+		return read_list(field, value, member, reading);
+	default:
+		return read_scalar(field, value, member, reading->arena) ||
+		       refuse_value(field, value, reading->error);
+	}
+}
+
+static bool same_value(const json_t *a, const json_t *b)
+{
+	if (json_is_number(a) && json_is_number(b))
+		return json_number_value(a) == json_number_value(b);
+	if (!json_is_object(a) || !json_is_object(b))
+		return json_equal(a, b);
+
+	const char *key;
+	json_t *member;
+
+	/* A key that a leaves out is at its default. */
+	json_object_foreach((json_t *)a, key, member)
+		if (!same_value(member, json_object_get(b, key)))
+			return false;
+	return true;
+}
+
+static void add_trail(struct buffer *out, const struct trail *trail)
+{
+	if (!trail)
+		return;
+	add_trail(out, trail->parent);
+	if (trail->key)
+		buffer_printf(out, "%s%s", out->length ? "." : "", trail->key);
+}
+
+/* A key without effect is still held to its choices or its default's type. */
+static bool check_noted(const struct field *field, const json_t *value,
+			const json_t *fallback, struct error *error)
+{
+	struct field like = *field;
+	union {
+		int choice;
+		bool flag;
+		double number;
+	} unused;
+
+	if (field->choices)
+		like.type = FIELD_CHOICE;
+	else if (json_is_boolean(fallback))
+		like.type = FIELD_BOOL;
+	else if (json_is_number(fallback))
+		like.type = FIELD_REAL;
+	return like.type == FIELD_NOTED ||
+	       read_scalar(&like, value, &unused, NULL) ||
+	       refuse_value(&like, value, error);
+}
+
+static bool read_unmodelled(const struct field *field, const json_t *value,
+			    const json_t *fallback,
+			    const struct reading *reading)
+{
+	if (field->type == FIELD_NOTED) {
+		struct buffer path = { 0 };
+
+		if (!check_noted(field, value, fallback, reading->error))
+			return false;
+		add_trail(&path, reading->trail);
+		json_say(reading->notes, "%s has no effect: %s",
+			 buffer_string(&path), field->help);
+		buffer_release(&path);
+		return true;
+	}
+	error_set(reading->error, "not supported: %s", field->help);
+	if (field->default_text)
+		return error_hint(reading->error, "remove it, or set it to %s",
+				  field->default_text);
+	return error_hint(reading->error, "remove it");
+}
+
+static bool refuse_absence(const struct field *field, struct error *error)
+{
+	struct buffer expected = { 0 };
+
+	field_describe(&expected, field);
+	error_set(error, "missing");
+	error_hint(error, "add it as %s%s%s", buffer_string(&expected),
+		   field->help ? ". " : "", field->help ? field->help : "");
+	buffer_release(&expected);
+	return false;
+}
+
+static bool read_field(const struct field *field, const json_t *value,
+		       void *owner, const struct reading *outer)
+{
+	struct trail trail = { outer->trail, field->key };
+	struct reading reading = *outer;
+	bool unmodelled = field->type >= FIELD_REFUSED;
+	json_t *fallback =
+		unmodelled == (value != NULL) ? field_default(field) : NULL;
+	void *member = (char *)owner + field->offset;
+	bool ok = true;
+
+	reading.trail = &trail;
+	if (unmodelled)
+		ok = !value || same_value(value, fallback) ||
+		     read_unmodelled(field, value, fallback, &reading);
+	else if (!value && field->required)
+		ok = refuse_absence(field, reading.error);
+	else if (value || fallback || field->type == FIELD_SECTION)
+		ok = read_value(field, value ? value : fallback, member,
+				&reading);
+	json_decref(fallback);
+	return ok || (field->key && error_under(reading.error, field->key));
+}
+
+bool field_read(const struct field *field, const json_t *value, void *owner,
+		const struct field_context *context)
+{
+	struct reading reading = { context->arena, context->notes,
+				   context->error, NULL };
+
+	return read_field(field, value, owner, &reading);
+}

@@ -1,0 +1,72 @@
+#include "trace/import/decimal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	EXPONENT_MAX = 400
+};
+
+static size_t count_digits(const char *text)
+{
+	return strspn(text, "0123456789");
+}
+
+/* The rest of the text, which may be empty. */
+static bool read_exponent(const char *text, long *exponent)
+{
+	*exponent = 0;
+	if (*text != 'e' && *text != 'E')
+		return !*text;
+
+	const char *digits = text + 1 + (text[1] == '+' || text[1] == '-');
+
+	*exponent = strtol(text + 1, NULL, 10);
+	return *digits && !digits[count_digits(digits)] &&
+	       *exponent >= -EXPONENT_MAX && *exponent <= EXPONENT_MAX;
+}
+
+bool decimal_parse(const char *text, int places, int64_t max,
+		   struct decimal *decimal)
+{
+	text += *text == '+';
+
+	size_t whole = count_digits(text);
+	bool marked = text[whole] == '.' || text[whole] == ',';
+	size_t fraction = marked ? count_digits(text + whole + 1) : 0;
+	long digits = (long)(whole + fraction);
+	const char *end = text + digits + marked;
+	long exponent;
+
+	if (!digits || !read_exponent(end, &exponent))
+		return false;
+	*decimal = (struct decimal){
+		.exact = true,
+		.mark = (char)(marked ? text[whole] : 0),
+		.may_group = fraction == 3 && whole >= 1 && whole <= 3 &&
+			     *text != '0' && !*end,
+	};
+
+	long kept = (long)whole + exponent + places;
+
+	for (long i = 0; i < kept || i < digits; i++) {
+		int digit = i < digits ? text[i + (i >= (long)whole)] - '0' : 0;
+
+		if (i >= kept) {
+			decimal->value += i == kept && digit >= 5;
+			decimal->exact &= !digit;
+		} else if (decimal->value <= max / 10) {
+			decimal->value = 10 * decimal->value + digit;
+		} else {
+			return false;
+		}
+	}
+	return decimal->value <= max;
+}
+
+bool decimal_is_number(const char *text)
+{
+	struct decimal decimal;
+
+	return decimal_parse(text, -2 * EXPONENT_MAX, 1, &decimal);
+}

@@ -1,0 +1,130 @@
+#include "trace/import/importers.h"
+
+void import_add(struct import *import, const struct request_record *request,
+		const struct input *input)
+{
+	size_t line = input_line_number(input);
+	struct import_row row = { *request, line, line };
+
+	flat_keep(&request_table, &row.request, &import->arena);
+	VECTOR_PUSH(import->rows, row);
+}
+
+void import_release(struct import *import)
+{
+	free(import->rows.items);
+	arena_release(&import->arena);
+}
+
+void import_note_dropped(struct import *import, size_t rows, const char *why,
+			 json_t *notes)
+{
+	import->dropped_rows += rows;
+	if (rows)
+		json_say(notes, "dropped %zu row%s %s", rows,
+			 rows > 1 ? "s" : "", why);
+}
+
+static bool read_rows(struct import *import, struct input *input,
+		      const struct source *source, json_t *notes,
+		      struct error *error)
+{
+	struct trace_table table;
+	bool ok =
+		trace_table_open(&table, input, source, notes, error) &&
+		(table.format == TRACE_AISIM
+			 ? import_requests(import, input, source, notes, error)
+			 : import_table(import, &table, source, notes, error));
+
+	import->format = table.format;
+	trace_table_release(&table);
+	return ok && (import->rows.count ||
+		      error_set(error, "the trace holds no requests"));
+}
+
+static bool is_unsized(const struct image_record *image)
+{
+	return max64(image->tokens, max64(image->width, image->height)) ==
+	       UNSET;
+}
+
+static bool size_images(struct import *import, const struct images *images,
+			json_t *notes, struct error *error)
+{
+	bool given = images && images->only.width != UNSET;
+	struct image_kind size =
+		given ? images->only : (struct image_kind){ 1, 1 };
+	bool used = false;
+
+	for (size_t i = 0; i < import->rows.count; i++) {
+		struct import_row *row = &import->rows.items[i];
+
+		for (size_t k = 0; k < row->request.images.count; k++) {
+			struct image_record *image =
+				&row->request.images.items[k];
+
+			if (!is_unsized(image))
+				continue;
+			if (!given && !import->for_stats) {
+				error_set(error, "the row has images, but not "
+						 "their size");
+				error->line = row->line;
+				return error_hint(
+					error, "give --image WxH, or the width "
+					       "and height of source.images");
+			}
+			image->width = size.width;
+			image->height = size.height;
+			used = true;
+		}
+	}
+	if (given && !used)
+		json_say(notes, "the image size has no effect: the trace has "
+				"no image without one");
+	return true;
+}
+
+static bool prepare(struct import *import, const struct traffic *traffic,
+		    json_t *notes, struct error *error)
+{
+	const struct source *source = &traffic->source;
+
+	import_find_sessions(import);
+	return (!source->window.count ||
+		import_cut_window(import, source, notes, error)) &&
+	       size_images(import, source->images, notes, error) &&
+	       import_arrange(import, &traffic->load, notes, error);
+}
+
+bool import_read(struct import *import, const struct traffic *traffic,
+		 json_t *notes, struct error *error)
+{
+	struct input *input = input_open(traffic->source.paths.items[0], error);
+
+	if (!input)
+		return error_hint(
+			error,
+			"a trace's path is relative to the working directory");
+
+	json_t *remarks = json_array();
+	bool ok = (read_rows(import, input, &traffic->source, remarks, error) ||
+		   input_locate(input, error)) &&
+		  (prepare(import, traffic, remarks, error) ||
+		   error_at(error, input_name(input), error->line));
+
+	/* A search reads the trace for each of its candidates. */
+	for (size_t i = 0; notes && i < json_array_size(remarks); i++)
+		json_add_once(notes, json_incref(json_array_get(remarks, i)));
+	json_decref(remarks);
+	input_close(input);
+	return ok;
+}
+
+void import_write(const struct import *import, struct output *output)
+{
+	for (size_t i = 0; i < import->rows.count; i++) {
+		flat_write(output_buffer(output), &request_table,
+			   &import->rows.items[i].request);
+		output_lines_done(output);
+	}
+}

@@ -1,0 +1,55 @@
+/* aisim's own request lines as a trace: bare, or one stored run. */
+#include "trace/import/importers.h"
+
+#include "record/stream.h"
+
+static bool read_stream(struct import *import, struct stream *stream,
+			const struct input *input, json_t *notes,
+			struct error *error)
+{
+	const struct record *record;
+	bool open = false;
+	bool ended = false;
+
+	while (stream_next(stream, &record, error)) {
+		if (!record)
+			return !open ||
+			       error_set(error, "the run is cut short: its end "
+						"line is missing");
+		if (record->type == RECORD_REQUEST && ended) {
+			error_set(error, "a second run starts here");
+			return error_hint(error,
+					  "a trace is one run; split the file");
+		}
+		if (record->type == RECORD_REQUEST)
+			import_add(import, &record->request, input);
+		if (record->type == RECORD_WORKLOAD &&
+		    json_at(record->json, "concurrency"))
+			json_say(notes, "the trace's own concurrency has no "
+					"effect: the load is the one that it "
+					"is imported under");
+		open = record->type == RECORD_WORKLOAD ||
+		       (open && record->type != RECORD_END);
+		ended |= record->type == RECORD_END;
+	}
+	return false;
+}
+
+bool import_requests(struct import *import, struct input *input,
+		     const struct source *source, json_t *notes,
+		     struct error *error)
+{
+	struct stream *stream = stream_from_input(input);
+	bool ok = read_stream(import, stream, input, notes, error);
+
+	if (source->block_size != HASH_BLOCK_TOKENS)
+		json_say(notes, "traffic.source.block_size has no effect: "
+				"request lines give their own");
+	if (source->columns ||
+	    (source->time_unit != UNSET &&
+	     strcmp(time_unit_names[source->time_unit], "ms") != 0))
+		json_say(notes, "columns and a time unit have no effect on "
+				"request lines; the format jsonl takes them");
+	stream_close(stream);
+	return ok;
+}

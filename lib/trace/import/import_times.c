@@ -1,0 +1,243 @@
+/* Which rows stay, in what order, and when they arrive. */
+#include "trace/import/importers.h"
+
+void import_find_sessions(struct import *import)
+{
+	json_t *firsts = json_object();
+
+	for (size_t i = 0; i < import->rows.count; i++) {
+		struct import_row *row = &import->rows.items[i];
+		struct label id = row->request.session_id;
+		const json_t *first =
+			id.length ? json_object_getn(firsts, id.json, id.length)
+				  : NULL;
+
+		row->session_ns = row->request.arrival_ns;
+		if (first) {
+			const struct import_row *opener =
+				&import->rows.items[json_integer_value(first)];
+
+			row->session_line = opener->line;
+			row->session_ns = opener->session_ns;
+		} else if (id.length) {
+			json_object_setn_new_nocheck(
+				firsts, id.json, id.length,
+				json_integer((json_int_t)i));
+		}
+	}
+	json_decref(firsts);
+}
+
+static bool refuse_untimed(const struct import_row *row, const char *cure,
+			   struct error *error)
+{
+	error_set(error, "the row has no time of arrival");
+	error->line = row->line;
+	return error_hint(
+		error,
+		"add one, name its column with --column arrival_ms=NAME, or %s",
+		cure);
+}
+
+/* UNSET if no session has a time. */
+static int64_t first_arrival_ns(const struct import *import)
+{
+	int64_t first_ns = UNSET;
+
+	for (size_t i = 0; i < import->rows.count; i++) {
+		int64_t ns = import->rows.items[i].session_ns;
+
+		if (ns != UNSET && (first_ns == UNSET || ns < first_ns))
+			first_ns = ns;
+	}
+	return first_ns;
+}
+
+bool import_cut_window(struct import *import, const struct source *source,
+		       json_t *notes, struct error *error)
+{
+	const double *seconds = source->window.items;
+	int64_t from_ns = ns_from_ms(1000 * seconds[0]);
+	int64_t until_ns = source->window.count > 1
+				   ? ns_from_ms(1000 * seconds[1])
+				   : INT64_MAX;
+	int64_t first_ns = first_arrival_ns(import);
+	int64_t last_ns = 0;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < import->rows.count; i++) {
+		const struct import_row *row = &import->rows.items[i];
+		int64_t ns = row->session_ns - first_ns;
+
+		if (row->session_ns == UNSET && !row->request.warmup)
+			return refuse_untimed(row, "leave out the window",
+					      error);
+		last_ns = max64(last_ns, ns);
+		if (row->request.warmup || (ns >= from_ns && ns < until_ns))
+			import->rows.items[kept++] = *row;
+	}
+	import_note_dropped(import, import->rows.count - kept,
+			    "outside the window", notes);
+	import->rows.count = kept;
+	if (first_arrival_ns(import) != UNSET)
+		return true;
+	error_set(error, "no request arrives in the window");
+	return error_hint(error,
+			  "it counts seconds from the first request, and the "
+			  "last is at %.3f",
+			  ms_from_ns(last_ns) / 1000);
+}
+
+static void note_disorder(const struct import *import, json_t *notes)
+{
+	int64_t previous_ns = UNSET;
+	size_t steps_back = 0;
+
+	for (size_t i = 0; i < import->rows.count; i++) {
+		const struct import_row *row = &import->rows.items[i];
+
+		if (row->line != row->session_line || row->session_ns == UNSET)
+			continue;
+		steps_back += row->session_ns < previous_ns;
+		previous_ns = row->session_ns;
+	}
+	if (steps_back)
+		json_say(notes,
+			 "sorted the rows by time, as %zu came before the row "
+			 "above",
+			 steps_back);
+}
+
+static int by_file_position(const void *left, const void *right)
+{
+	const struct import_row *a = left;
+	const struct import_row *b = right;
+	int order =
+		compare64((int64_t)a->session_line, (int64_t)b->session_line);
+
+	return order ? order : compare64((int64_t)a->line, (int64_t)b->line);
+}
+
+/* Warm-up rows have no time, and so come first. */
+static int by_time(const void *left, const void *right)
+{
+	int order = compare64(((const struct import_row *)left)->session_ns,
+			      ((const struct import_row *)right)->session_ns);
+
+	return order ? order : by_file_position(left, right);
+}
+
+/* Makes a later turn's timestamp a delay, unless it has one. */
+static bool link_turn(struct request_record *request, int64_t previous_ns,
+		      bool delta, struct error *error)
+{
+	if (request->delay_ns == UNSET && request->arrival_ns != UNSET) {
+		if (previous_ns == UNSET) {
+			error_set(error, "this turn has a timestamp, but the "
+					 "one before it has none");
+			return error_hint(error, "give this one a delay");
+		}
+		if (request->arrival_ns < previous_ns) {
+			error_set(error, "this turn is stamped earlier than "
+					 "the one before it");
+			return error_hint(error, "put a session's rows in "
+						 "order, or give each a delay");
+		}
+		request->delay_ns = request->arrival_ns - previous_ns;
+	}
+	request->arrival_ns = UNSET;
+	request->extends |= delta;
+	return true;
+}
+
+struct pace {
+	bool timed;
+	int64_t origin_ns;
+	double speedup;
+};
+
+static bool rescale(int64_t *ns, int64_t origin_ns, double speedup,
+		    struct error *error)
+{
+	if (*ns == UNSET)
+		return true;
+	*ns = max64(0, *ns - origin_ns);
+	if ((double)*ns / speedup > (double)TIME_MAX_NS)
+		return error_set(error,
+				 "at this speedup the time is past %lld ms",
+				 (long long)TIME_MAX_MS);
+	if (speedup != 1)
+		*ns = llround((double)*ns / speedup);
+	return true;
+}
+
+static bool place_in_time(struct import_row *row, const struct pace *pace,
+			  struct error *error)
+{
+	struct request_record *request = &row->request;
+
+	if (!pace->timed) {
+		request->arrival_ns = UNSET;
+		return true;
+	}
+	if (row->session_ns == UNSET && !request->warmup &&
+	    row->line == row->session_line)
+		return refuse_untimed(
+			row, "replay the trace under a concurrency", error);
+	return rescale(&request->arrival_ns, pace->origin_ns, pace->speedup,
+		       error) &&
+	       rescale(&request->cancel_ns, pace->origin_ns, pace->speedup,
+		       error) &&
+	       rescale(&request->delay_ns, 0, pace->speedup, error);
+}
+
+static bool check_first_turn(const struct request_record *request,
+			     struct error *error)
+{
+	if (request->delay_ns <= 0)
+		return true;
+	error_set(error, "the first row of a session has a delay");
+	return error_hint(error, "only a later turn waits for a reply");
+}
+
+bool import_arrange(struct import *import, const struct load *load,
+		    json_t *notes, struct error *error)
+{
+	int64_t origin_ns = first_arrival_ns(import);
+	struct pace pace = { load->type != LOAD_CONCURRENCY &&
+				     (origin_ns != UNSET || !import->for_stats),
+			     origin_ns,
+			     load->speedup == UNSET ? 1 : load->speedup };
+	bool delta = trace_layout(import->format)->extends;
+	bool extended = false;
+	int64_t previous_ns = UNSET;
+
+	if (pace.timed)
+		note_disorder(import, notes);
+	qsort(import->rows.items, import->rows.count, sizeof(struct import_row),
+	      pace.timed ? by_time : by_file_position);
+	for (size_t i = 0; i < import->rows.count; i++) {
+		struct import_row *row = &import->rows.items[i];
+		struct request_record *request = &row->request;
+		bool first = row->line == row->session_line;
+		int64_t stamp_ns = request->arrival_ns;
+
+		if (!(first ? check_first_turn(request, error)
+			    : link_turn(request, previous_ns, delta, error)) ||
+		    !request_record_check(request, error) ||
+		    !request_record_check_turn(request, first, error) ||
+		    !place_in_time(row, &pace, error)) {
+			error->line = row->line;
+			return false;
+		}
+		previous_ns = stamp_ns;
+		extended |= request->extends;
+		if (request->id == UNSET)
+			request->id = (int64_t)i;
+	}
+	if (extended && import->format == TRACE_AIPERF)
+		json_say(notes,
+			 "as in AIPerf, a later turn's input is added to its "
+			 "history; if it includes that, use the format jsonl");
+	return true;
+}

@@ -1,0 +1,262 @@
+#include "trace/import/trace_table.h"
+
+#include "trace/import/decimal.h"
+
+enum {
+	TITLE_LINES_MAX = 30
+};
+
+static size_t count_numbers(const struct csv_row *row)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < row->cells.count; i++)
+		count += decimal_is_number(row->cells.items[i]);
+	return count;
+}
+
+/* Its windows have the name of a distribution, if any, among five numbers. */
+static bool is_servegen_window(const struct csv_row *row)
+{
+	const char *const *cells = row->cells.items;
+
+	return row->cells.count == 6 && count_numbers(row) == 5 &&
+	       (!*cells[3] || names_alike(cells[3], "gamma") ||
+		names_alike(cells[3], "weibull"));
+}
+
+static bool is_servegen_distribution(const char *line)
+{
+	return strstr(line, "\"text_tokens\": \"{") ||
+	       strstr(line, "\"text_tokens\":\"{");
+}
+
+static bool refuse_servegen(struct error *error)
+{
+	error_set(error, "this is a ServeGen file, which holds statistics, "
+			 "not requests");
+	return error_hint(error, "import the requests that ServeGen generates "
+				 "from it, or describe a synthetic source");
+}
+
+/* JSON that is laid out for people, or that lists its rows. */
+static bool opens_document(const char *text)
+{
+	return strcmp(text, "{") == 0 || strcmp(text, "[") == 0 ||
+	       (*text == '[' && text[1 + strspn(text + 1, " ")] == '{');
+}
+
+static bool refuse_document(struct input *input, struct error *error)
+{
+	struct line line;
+	size_t start = input_line_number(input);
+
+	for (int i = 0;
+	     i < TITLE_LINES_MAX && input_line(input, &line, error) == READ_OK;
+	     i++)
+		if (is_servegen_distribution(line.text))
+			return refuse_servegen(error);
+	error_set(error, "this JSON does not have one request on each line");
+	error_hint(error, "convert it: jq -c '.[]' for a list, else jq -c .");
+	return error_at(error, input_name(input), start);
+}
+
+static bool is_record(const struct cells *cells)
+{
+	for (size_t i = 0; i < cells->row.count; i++) {
+		const struct cell *cell = &cells->row.items[i];
+
+		if (strcmp(cell->name, "type") == 0 && cell->text)
+			return strcmp(cell->text, "request") == 0 ||
+			       strcmp(cell->text, "workload") == 0 ||
+			       strcmp(cell->text, "spec") == 0;
+	}
+	return false;
+}
+
+/* A log of the user's may well say that each of its lines is a request. */
+static void choose_format(struct trace_table *table,
+			  const struct source *source)
+{
+	if (source->format != TRACE_AUTO)
+		table->format = (enum trace_format)source->format;
+	else if (table->is_json && !source->columns && is_record(&table->cells))
+		table->format = TRACE_AISIM;
+	else
+		table->format = layout_detect(&table->cells, table->is_json);
+}
+
+static bool fills(const struct trace_table *table,
+		  const struct trace_columns *columns, int field)
+{
+	for (size_t i = 0; i < table->cells.row.count; i++)
+		if (layout_field(trace_layout(table->format), columns,
+				 table->cells.row.items[i].name) == field)
+			return true;
+	return false;
+}
+
+bool trace_table_refuse_absence(const struct trace_table *table,
+				const struct trace_columns *columns,
+				enum trace_field field, struct error *error)
+{
+	const char *const *usual = trace_layout(table->format)->names[field];
+	const char *name = columns ? columns->names[field] : NULL;
+	const char *key = trace_column_fields[field].key;
+	struct buffer names = { 0 };
+
+	for (size_t i = 0; i < table->cells.row.count; i++)
+		buffer_printf(&names, "%s'%s'", i ? ", " : "",
+			      table->cells.row.items[i].name);
+	error_key(error, name ? name : usual[0], "missing");
+	if (fills(table, columns, (int)field))
+		error_hint(error, "fill it in, or remove the row");
+	else
+		error_hint(error,
+			   "name the column with --column %s=NAME, or "
+			   "source.columns; here are %s",
+			   key, buffer_string(&names));
+	buffer_release(&names);
+	return false;
+}
+
+static bool check_header(const struct trace_table *table,
+			 const struct trace_columns *columns,
+			 struct error *error)
+{
+	for (int field = 0; field < TRACE_FIELDS; field++) {
+		bool needed = field == TRACE_OUTPUT ||
+			      (field == TRACE_INPUT &&
+			       !fills(table, columns, TRACE_HASH_IDS)) ||
+			      (columns && columns->names[field]);
+
+		if (needed && !fills(table, columns, field))
+			return trace_table_refuse_absence(
+				table, columns, (enum trace_field)field, error);
+	}
+	return true;
+}
+
+enum verdict {
+	LINE_REFUSED,
+	LINE_MISSING,
+	LINE_OF_TITLE,
+	LINE_OF_DATA, /* so there is no header to come */
+	LINE_OPENS_TABLE,
+};
+
+static enum verdict judge_json(struct trace_table *table, struct line line,
+			       const struct source *source, struct error *error)
+{
+	table->is_json = true;
+	if (!cells_from_json(&table->cells, line, error))
+		return LINE_REFUSED;
+	choose_format(table, source);
+	if (table->format == TRACE_MOONCAKE && source->time_unit == UNSET &&
+	    layout_detect(&table->cells, true) == TRACE_BAILIAN) {
+		error_set(error, "this is a Qwen-Bailian trace, which has "
+				 "Mooncake's keys but other units");
+		error_hint(error, "use the format bailian, or auto");
+		return LINE_REFUSED;
+	}
+	input_unread(table->input);
+	return LINE_OPENS_TABLE;
+}
+
+static enum verdict judge_next_line(struct trace_table *table,
+				    const struct source *source,
+				    struct error *error)
+{
+	struct line line;
+	enum read_result result = input_line(table->input, &line, error);
+
+	if (result != READ_OK)
+		return result == READ_END ? LINE_MISSING : LINE_REFUSED;
+
+	const char *text = line.text + strspn(line.text, " \t");
+	const struct csv_row *header = &table->csv.header;
+
+	if (opens_document(text)) {
+		refuse_document(table->input, error);
+		return LINE_REFUSED;
+	}
+	csv_set_header(&table->csv, line);
+	if (is_servegen_window(header) || is_servegen_distribution(text)) {
+		refuse_servegen(error);
+		return LINE_REFUSED;
+	}
+	if (*text == '{' || line.text[line.length - 1] == '}' ||
+	    source->format == TRACE_JSONL || source->format == TRACE_AISIM)
+		return judge_json(table, line, source, error);
+	cells_from_csv(&table->cells, &table->csv, header);
+	choose_format(table, source);
+	if (fills(table, source->columns, TRACE_INPUT) ||
+	    fills(table, source->columns, TRACE_OUTPUT))
+		return check_header(table, source->columns, error)
+			       ? LINE_OPENS_TABLE
+			       : LINE_REFUSED;
+	return count_numbers(header) >= 2 ? LINE_OF_DATA : LINE_OF_TITLE;
+}
+
+static bool refuse_headless(struct error *error)
+{
+	error_set(error, "no header comes before this row");
+	return error_hint(
+		error, "add one, such as timestamp,input_tokens,output_tokens");
+}
+
+bool trace_table_open(struct trace_table *table, struct input *input,
+		      const struct source *source, json_t *notes,
+		      struct error *error)
+{
+	struct error unknown_header; /* the widest line is likely to be one */
+	size_t widest = 0;
+
+	*table = (struct trace_table){ .input = input, .csv.input = input };
+	error_set(&unknown_header, "the trace holds no requests");
+	for (size_t titles = 0; titles <= TITLE_LINES_MAX; titles++) {
+		enum verdict verdict = judge_next_line(table, source, error);
+
+		if (verdict == LINE_OPENS_TABLE && titles)
+			json_say(notes,
+				 "the trace starts on line %zu; what is above "
+				 "that was passed over",
+				 input_line_number(input));
+		if (verdict == LINE_OPENS_TABLE || verdict == LINE_REFUSED)
+			return verdict == LINE_OPENS_TABLE;
+		if (verdict == LINE_OF_DATA && widest < 2)
+			return refuse_headless(error);
+		if (verdict != LINE_OF_TITLE)
+			break;
+		if (table->cells.row.count > widest) {
+			widest = table->cells.row.count;
+			check_header(table, source->columns, &unknown_header);
+			input_locate(input, &unknown_header);
+		}
+	}
+	*error = unknown_header;
+	return false;
+}
+
+void trace_table_release(struct trace_table *table)
+{
+	cells_release(&table->cells);
+	csv_release(&table->csv);
+}
+
+enum read_result trace_table_next(struct trace_table *table,
+				  struct error *error)
+{
+	struct line line;
+	enum read_result result;
+
+	if (table->is_json) {
+		result = input_line(table->input, &line, error);
+		if (result == READ_OK &&
+		    !cells_from_json(&table->cells, line, error))
+			return READ_FAILED;
+	} else if ((result = csv_next(&table->csv, error)) == READ_OK) {
+		cells_from_csv(&table->cells, &table->csv, &table->csv.row);
+	}
+	return result;
+}

@@ -1,0 +1,62 @@
+#include "trace/reuse.h"
+
+#include "base/hash.h"
+
+/* Each is known by a hash of all its ids. Two in 2^64 are taken for one. */
+struct prefixes {
+	struct hash_table table;
+	struct arena nodes;
+};
+
+/* Returns whether it was there already. */
+static bool add_prefix(struct prefixes *prefixes, uint64_t hash)
+{
+	if (hash_first(&prefixes->table, hash))
+		return true;
+	hash_insert(&prefixes->table,
+		    arena_alloc(&prefixes->nodes, sizeof(struct hash_node)),
+		    hash);
+	return false;
+}
+
+static int64_t shared_tokens(struct prefixes *prefixes,
+			     const struct request_record *request)
+{
+	int64_t block_size = request_record_block_size(request);
+	uint64_t hash = hash_pair((uint64_t)block_size, request->images.count);
+	int64_t tokens = 0;
+
+	for (size_t i = 0; i < request->images.count; i++) {
+		if (!request->images.items[i].id.set)
+			return 0;
+		hash = hash_pair(hash, request->images.items[i].id.value);
+	}
+	for (size_t i = 0; i < request->hash_ids.count; i++) {
+		hash = hash_pair(hash, request->hash_ids.items[i]);
+		tokens += add_prefix(prefixes, hash) ? block_size : 0;
+	}
+	return min64(tokens, request->input_tokens);
+}
+
+struct reuse reuse_of(const struct import *import)
+{
+	struct prefixes prefixes = { 0 };
+	struct reuse reuse = { 0 };
+	int64_t history = 0;
+
+	for (size_t i = 0; i < import->rows.count; i++) {
+		const struct request_record *request =
+			&import->rows.items[i].request;
+
+		if (!request->extends) {
+			history = 0;
+			reuse.shared_tokens +=
+				shared_tokens(&prefixes, request);
+		}
+		reuse.history_tokens += history;
+		history += request->input_tokens + request->output_tokens;
+	}
+	hash_release(&prefixes.table);
+	arena_release(&prefixes.nodes);
+	return reuse;
+}

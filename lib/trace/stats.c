@@ -1,0 +1,236 @@
+#include "trace/stats.h"
+
+#include <stdio.h>
+
+#include "io/text_table.h"
+#include "record/record.h"
+#include "trace/reuse.h"
+
+enum {
+	INTERVALS = 12,
+	BAR_WIDTH = 30
+};
+
+static const struct {
+	const char *name;
+	int64_t percent;
+} ranks[] = { { "min", 0 },
+	      { "median", 50 },
+	      { "p90", 90 },
+	      { "p99", 99 },
+	      { "max", 100 } };
+
+static const char *const length_keys[] = { "input_tokens", "output_tokens" };
+
+struct key {
+	char text[32];
+};
+
+static struct key key_of(const char *statistic, const char *length)
+{
+	struct key key;
+
+	snprintf(key.text, sizeof(key.text), "%s_%s", statistic, length);
+	return key;
+}
+
+static int by_value(const void *left, const void *right)
+{
+	return compare64(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+/* Returns the sum. */
+static int64_t put_lengths(json_t *stats, const struct import *import,
+			   bool outputs)
+{
+	const char *key = length_keys[outputs];
+	size_t count = import->rows.count;
+	int64_t *lengths = xcalloc(count, sizeof(*lengths));
+	int64_t sum = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct request_record *request =
+			&import->rows.items[i].request;
+
+		lengths[i] = outputs ? request->output_tokens
+				     : request->input_tokens;
+		sum += lengths[i];
+	}
+	qsort(lengths, count, sizeof(*lengths), by_value);
+	json_put(stats, key, json_integer(sum));
+	json_put(stats, key_of("mean", key).text,
+		 json_real((double)sum / (double)count));
+	for (size_t i = 0; i < COUNT_OF(ranks); i++)
+		json_put(stats, key_of(ranks[i].name, key).text,
+			 json_integer(lengths[percentile_index(
+				 (int64_t)count, ranks[i].percent)]));
+	free(lengths);
+	return sum;
+}
+
+/* A later turn has no time of its own, so it counts when its session starts. */
+static void put_rates(json_t *stats, const struct import *import,
+		      int64_t duration_ns)
+{
+	double seconds = duration_ns > 0 ? ms_from_ns(duration_ns) / 1000 : NAN;
+	double counts[INTERVALS] = { 0 };
+	json_t *rates = json_array();
+	int64_t at_ns = 0;
+
+	for (size_t i = 0; duration_ns > 0 && i < import->rows.count; i++) {
+		at_ns = max64(at_ns, import->rows.items[i].request.arrival_ns);
+		counts[min64(INTERVALS - 1,
+			     (int64_t)((double)at_ns * INTERVALS /
+				       (double)duration_ns))]++;
+	}
+	for (size_t i = 0; duration_ns > 0 && i < INTERVALS; i++)
+		json_array_append_new(
+			rates, json_real(counts[i] * INTERVALS / seconds));
+	json_put(stats, "duration_ms",
+		 json_figure(duration_ns == UNSET ? NAN
+						  : ms_from_ns(duration_ns)));
+	json_put(stats, "requests_per_second",
+		 json_figure((double)import->rows.count / seconds));
+	json_put(stats, "rate_over_time", rates);
+}
+
+static json_t *describe(const struct import *import)
+{
+	json_t *stats = record_new("stats");
+	struct reuse reuse = reuse_of(import);
+	int64_t duration_ns = UNSET;
+	int64_t sessions = 0;
+	int64_t images = 0;
+
+	for (size_t i = 0; i < import->rows.count; i++) {
+		const struct import_row *row = &import->rows.items[i];
+
+		sessions += row->request.session_id.length &&
+			    row->line == row->session_line;
+		images += (int64_t)row->request.images.count;
+		duration_ns = max64(duration_ns, row->request.arrival_ns);
+	}
+	json_put(stats, "trace_format",
+		 json_string(trace_format_names[import->format]));
+	json_put(stats, "requests",
+		 json_integer((json_int_t)import->rows.count));
+	json_put(stats, "dropped_rows",
+		 json_integer((json_int_t)import->dropped_rows));
+	json_put(stats, "sessions", json_integer(sessions));
+	json_put(stats, "images", json_integer(images));
+
+	int64_t prompt_tokens =
+		put_lengths(stats, import, false) + reuse.history_tokens;
+
+	put_lengths(stats, import, true);
+	json_put(stats, "history_tokens", json_integer(reuse.history_tokens));
+	json_put(stats, "ideal_reuse_ratio",
+		 json_figure(
+			 (double)(reuse.history_tokens + reuse.shared_tokens) /
+			 (double)prompt_tokens));
+	put_rates(stats, import, duration_ns);
+	return stats;
+}
+
+static void draw_totals(struct buffer *out, const json_t *stats)
+{
+	static const struct {
+		const char *label, *key;
+		double scale;
+		int places;
+	} totals[] = {
+		{ "Requests", "requests", 1 },
+		{ "Dropped rows", "dropped_rows", 1 },
+		{ "Sessions", "sessions", 1 },
+		{ "Images", "images", 1 },
+		{ "History tokens", "history_tokens", 1 },
+		{ "Duration (s)", "duration_ms", 1e-3, 3 },
+		{ "Requests/s", "requests_per_second", 1, 3 },
+		{ "Ideal reuse (%)", "ideal_reuse_ratio", 100, 1 },
+	};
+	struct table table = { 0 };
+
+	table_cell(&table, "Format");
+	table_cell(&table, "%s", json_text_at(stats, "trace_format"));
+	table_end_row(&table);
+	for (size_t i = 0; i < COUNT_OF(totals); i++) {
+		if (!json_at(stats, totals[i].key))
+			continue;
+		table_cell(&table, "%s", totals[i].label);
+		table_number(&table,
+			     totals[i].scale *
+				     json_number_at(stats, totals[i].key),
+			     totals[i].places);
+		table_end_row(&table);
+	}
+	table_finish(&table, out, "");
+}
+
+static void draw_lengths(struct buffer *out, const json_t *stats)
+{
+	struct table table = { 0 };
+
+	table_row(&table, "Tokens|total|mean|min|median|p90|p99|max");
+	for (size_t i = 0; i < COUNT_OF(length_keys); i++) {
+		const char *key = length_keys[i];
+
+		table_cell(&table, i ? "Output" : "Input");
+		table_number(&table, json_number_at(stats, key), 0);
+		table_number(&table,
+			     json_number_at(stats, key_of("mean", key).text),
+			     1);
+		for (size_t rank = 0; rank < COUNT_OF(ranks); rank++)
+			table_number(
+				&table,
+				json_number_at(
+					stats,
+					key_of(ranks[rank].name, key).text),
+				0);
+		table_end_row(&table);
+	}
+	buffer_puts(out, "\n");
+	table_finish(&table, out, "");
+}
+
+static void draw_rates(struct buffer *out, const json_t *stats)
+{
+	static const char bar[BAR_WIDTH + 1] = "##############################";
+	const json_t *rates = json_at(stats, "rate_over_time");
+	double seconds = json_number_at(stats, "duration_ms") / 1000;
+	struct table table = { .left = 1 << 2 };
+	double peak = 0;
+	const json_t *rate;
+	size_t i;
+
+	if (!json_array_size(rates))
+		return;
+	json_array_foreach(rates, i, rate)
+		peak = fmax(peak, json_real_value(rate));
+	table_row(&table, "From (s)|requests/s");
+	json_array_foreach(rates, i, rate) {
+		table_number(&table, seconds * (double)i / INTERVALS, 1);
+		table_number(&table, json_real_value(rate), 3);
+		table_cell(
+			&table, "%.*s",
+			(int)lround(BAR_WIDTH * json_real_value(rate) / peak),
+			bar);
+		table_end_row(&table);
+	}
+	buffer_puts(out, "\n");
+	table_finish(&table, out, "");
+}
+
+void stats_write(const struct import *import, struct output *output)
+{
+	struct buffer *out = output_buffer(output);
+	json_t *stats = describe(import);
+
+	if (output_is_terminal(output)) {
+		draw_totals(out, stats);
+		draw_lengths(out, stats);
+		draw_rates(out, stats);
+	} else {
+		json_write_line(out, stats);
+	}
+	json_decref(stats);
+}
