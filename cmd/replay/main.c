@@ -70,7 +70,7 @@ static bool run(struct options *options, const struct arguments *arguments,
 	if (!path)
 		return replay(&options->replay, arguments, error);
 	if (strcmp(path, arguments->output ? arguments->output : "-") == 0) {
-		error_key(error, "--timeline", "the results go there too");
+		error_option(error, "--timeline", "the results go there too");
 		return error_hint(error, "give it a file of its own");
 	}
 	options->replay.timeline = output_open(path, error);

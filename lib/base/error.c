@@ -13,11 +13,11 @@ static void copy_text(char *to, size_t size, const char *from)
 }
 
 __attribute__((format(printf, 3, 0))) static void start(struct error *error,
-							enum status status,
+							enum error_kind kind,
 							const char *format,
 							va_list arguments)
 {
-	*error = (struct error){ .status = status };
+	*error = (struct error){ .kind = kind };
 	vsnprintf(error->message, sizeof(error->message), format, arguments);
 }
 
@@ -26,7 +26,7 @@ bool error_set(struct error *error, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	start(error, STATUS_BAD_INPUT, format, arguments);
+	start(error, ERROR_INPUT, format, arguments);
 	va_end(arguments);
 	return false;
 }
@@ -36,9 +36,30 @@ bool error_key(struct error *error, const char *key, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	start(error, STATUS_BAD_INPUT, format, arguments);
+	start(error, ERROR_INPUT, format, arguments);
 	va_end(arguments);
 	return error_under(error, key);
+}
+
+bool error_limit(struct error *error, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	start(error, ERROR_LIMIT, format, arguments);
+	va_end(arguments);
+	return false;
+}
+
+bool error_option(struct error *error, const char *option, const char *format,
+		  ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	start(error, ERROR_USAGE, format, arguments);
+	va_end(arguments);
+	return error_under(error, option);
 }
 
 bool error_fail(struct error *error, const char *format, ...)
@@ -46,7 +67,7 @@ bool error_fail(struct error *error, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	start(error, STATUS_FAILED, format, arguments);
+	start(error, ERROR_FAILED, format, arguments);
 	va_end(arguments);
 	return false;
 }
@@ -89,6 +110,18 @@ bool error_at(struct error *error, const char *file, size_t line)
 	return false;
 }
 
+enum status error_status(const struct error *error)
+{
+	switch (error->kind) {
+	case ERROR_NONE:
+		return STATUS_OK;
+	case ERROR_FAILED:
+		return STATUS_FAILED;
+	default:
+		return STATUS_BAD_INPUT;
+	}
+}
+
 int error_print(const struct error *error, const char *program)
 {
 	char line[32] = "";
@@ -100,5 +133,5 @@ int error_print(const struct error *error, const char *program)
 		error->file[0] ? ": " : "", error->key,
 		error->key[0] ? ": " : "", error->message,
 		error->hint[0] ? "\nhint: " : "", error->hint);
-	return (int)error->status;
+	return (int)error_status(error);
 }

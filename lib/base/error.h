@@ -1,7 +1,11 @@
 /*
- * What went wrong, where, and the cure. The code that finds a fault sets the
- * message; its callers add the key and the place as they unwind. Every setter
- * returns false, so that a failing function can return it.
+ * An error says what went wrong, where, and what cures it. Library code fills
+ * one in and returns false; only a command prints it. A function that returns
+ * true leaves the error unset.
+ *
+ * The code that finds a fault sets the kind and the message. Its callers add
+ * the key and the place as they unwind. Every setter returns false, so that a
+ * failing function can end with "return error_set(...)".
  */
 #ifndef BASE_ERROR_H
 #define BASE_ERROR_H
@@ -9,40 +13,67 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* The exit status of a command. */
 enum status {
 	STATUS_OK,
 	STATUS_FAILED,	  /* the run failed, or nothing completed */
 	STATUS_BAD_INPUT, /* usage, YAML or records */
 };
 
+/* Code that must tell errors apart tests the kind, and never the text. */
+enum error_kind {
+	ERROR_NONE,
+	ERROR_INPUT,  /* a file or a record is wrong */
+	ERROR_LIMIT,  /* input is larger than a limit in docs/limits.md */
+	ERROR_USAGE,  /* an option is wrong, so no file is to blame */
+	ERROR_FAILED, /* the input is sound, but the run could not succeed */
+};
+
 /* All zeros is no error. The texts are copies: an error outlives its parser. */
 struct error {
-	enum status status;
+	enum error_kind kind;
 	char file[1024];
-	size_t line; /* from 1; 0 when unknown */
-	char key[256];
+	size_t line;   /* from 1; 0 when unknown */
+	char key[256]; /* a dotted path in the file, or an option's name */
 	char message[1024];
-	char hint[1024];
+	char hint[1024]; /* the cure; may be empty */
 };
 
 #define ERROR_FORMAT(n) __attribute__((format(printf, n, (n) + 1)))
 
-/* Each of these three starts a new error. The first two mean bad input. */
+/* Starts a new error of kind ERROR_INPUT. */
 bool error_set(struct error *error, const char *format, ...) ERROR_FORMAT(2);
+
+/* Starts a new error of kind ERROR_INPUT that blames a key. */
 bool error_key(struct error *error, const char *key, const char *format, ...)
 	ERROR_FORMAT(3);
+
+/* Starts a new error of kind ERROR_LIMIT. */
+bool error_limit(struct error *error, const char *format, ...) ERROR_FORMAT(2);
+
+/* Starts a new error of kind ERROR_USAGE that blames an option, like "--set".
+ */
+bool error_option(struct error *error, const char *option, const char *format,
+		  ...) ERROR_FORMAT(3);
+
+/* Starts a new error of kind ERROR_FAILED. */
 bool error_fail(struct error *error, const char *format, ...) ERROR_FORMAT(2);
 
+/* Sets the cure of an error that has been started, in place of any other. */
 bool error_hint(struct error *error, const char *format, ...) ERROR_FORMAT(2);
 
 /* Puts a key, or a list index, in front of the error's key. */
 bool error_under(struct error *error, const char *key);
 bool error_under_index(struct error *error, size_t index);
 
-/* Gives the error a place, unless it has one. */
+/* Gives the error a file and a line, unless it has a file already. */
 bool error_at(struct error *error, const char *file, size_t line);
 
-/* Prints to standard error, and returns the exit status. */
+/* Returns the exit status that the error calls for; STATUS_OK if it is unset.
+ */
+enum status error_status(const struct error *error);
+
+/* Prints the error to standard error, and returns its exit status. */
 int error_print(const struct error *error, const char *program);
 
 #endif

@@ -35,7 +35,7 @@ static bool read_shard(struct shard *shard, const char *text,
 	if (end && !*end && shard->index < shard->count &&
 	    shard->count <= SHARDS_MAX)
 		return true;
-	error_key(
+	error_option(
 		error, "--shard",
 		"expected I/N with I from 0 to N - 1 and N up to %d, got '%s'",
 		SHARDS_MAX, text);
@@ -54,7 +54,7 @@ static bool take_candidate(void *context, const struct space *space,
 	if (compilation->emitter.emit == EMIT_ESTIMATE)
 		space_describe(&label, space, candidate);
 
-	json_t *config = survey_config(space, candidate);
+	json_t *config = legality_config(space, candidate);
 	bool ok = emit_prediction(&compilation->emitter, config,
 				  buffer_string(&label), compilation->error);
 
@@ -122,20 +122,21 @@ static bool compile_search(struct compilation *compilation,
 	struct search_file search;
 
 	if (emitter->emit == EMIT_LAUNCH) {
-		error_key(context->error, "--emit",
-			  "launch starts one deployment, and this is a search");
+		error_option(
+			context->error, "--emit",
+			"launch starts one deployment, and this is a search");
 		return error_hint(context->error,
 				  "rank it with aisim-score --save DIR, and "
 				  "launch DIR/recommendations/0001.yaml");
 	}
 
 	json_t *skipped = json_array();
-	bool ok = search_file_read(&search, root, emitter->catalog, context);
+	bool ok = search_file_read(&search, root, emitter->cache, context);
 
 	if (ok) {
 		emitter->search = search_member(&search, compilation->shard);
 		emitter->ttft_bound = search.optimizer.ttft_bound;
-		ok = search_run(&search, emitter->catalog,
+		ok = search_run(&search, emitter->cache,
 				(struct search_sink){
 					take_candidate, compilation,
 					options->explain ? stderr : NULL },
@@ -182,10 +183,10 @@ static bool compile_prediction(struct compilation *compilation,
 bool compile(const struct compile_options *options, struct output *output,
 	     json_t *notes, struct error *error)
 {
-	struct catalog catalog = { 0 };
-	struct field_context context = { &catalog.arena, notes, error };
+	struct compile_cache cache = { 0 };
+	struct field_context context = { &cache.arena, notes, error };
 	struct compilation compilation = { { (enum emit)options->emit, output,
-					     &catalog, .notes = notes },
+					     &cache, .notes = notes },
 					   .error = error };
 	struct document document;
 	bool ok = launch_open(&document, options->path, &options->launches,
@@ -196,13 +197,13 @@ bool compile(const struct compile_options *options, struct output *output,
 		ok = (is_search(document.root) ? compile_search
 					       : compile_prediction)(
 			&compilation, options, document.root, &context);
-		if (error->status != STATUS_OK && *error->key != '-' &&
-		    (*error->key || error->status == STATUS_BAD_INPUT))
+		if (error->kind != ERROR_NONE && error->kind != ERROR_USAGE &&
+		    (*error->key || error_status(error) == STATUS_BAD_INPUT))
 			document_locate(&document, error);
 	}
 	emitter_finish(&compilation.emitter);
 	output_flush_locked(output);
 	document_release(&document);
-	catalog_release(&catalog);
+	compile_cache_release(&cache);
 	return ok;
 }

@@ -8,28 +8,27 @@
 #include "io/yaml.h"
 #include "record/spec.h"
 
-static bool write_spec(struct buffer *out, struct cast *cast, json_t *search,
+static bool write_spec(struct buffer *out, struct role_set *set, json_t *search,
 		       struct error *error)
 {
-	const struct config *config = cast->config;
+	const struct config *config = set->config;
 	struct engine_spec engine;
-	struct ranges ranges;
+	struct error_ranges ranges;
 
-	if (!cast_lower(cast, &engine, error) ||
-	    !ranges_find(&ranges, cast, error))
+	if (!role_set_lower(set, &engine, error) ||
+	    !range_lookup(&ranges, set, error))
 		return false;
 
 	json_t *provenance = json_object();
 	json_t *warnings = json_array();
 
-	for (size_t i = 0; i < cast->count; i++) {
-		json_put(provenance, role_names[cast->roles[i].kind],
-			 provenance_of(&cast->roles[i]));
-		provenance_warn(warnings, &cast->roles[i], &cast->memories[i]);
+	for (size_t i = 0; i < set->count; i++) {
+		json_put(provenance, role_names[set->roles[i].kind],
+			 provenance_of(&set->roles[i]));
+		provenance_warn(warnings, &set->roles[i], &set->memories[i]);
 	}
 
-	if (engine.transfer &&
-	    cast->roles[0].kv_dtype != cast->roles[1].kv_dtype)
+	if (engine.transfer && set->roles[0].kv_dtype != set->roles[1].kv_dtype)
 		json_say(warnings,
 			 "the prefill and decode workers have different KV "
 			 "types, which the engines cannot transfer between");
@@ -52,26 +51,26 @@ static void write_config(struct buffer *out, const struct config *config)
 	json_decref(values);
 }
 
-static void write_memory(struct output *output, const struct cast *cast)
+static void write_memory(struct output *output, const struct role_set *set)
 {
 	bool as_table = output_is_terminal(output);
 
-	for (size_t i = 0; i < cast->count; i++) {
+	for (size_t i = 0; i < set->count; i++) {
 		buffer_add(output_buffer(output), "\n", as_table && i);
-		memory_write(output_buffer(output), &cast->memories[i],
+		memory_write(output_buffer(output), &set->memories[i],
 			     as_table);
 	}
 }
 
-static bool write_estimate(struct emitter *emitter, struct cast *cast,
+static bool write_estimate(struct emitter *emitter, struct role_set *set,
 			   const char *label, struct error *error)
 {
-	const struct config *config = cast->config;
-	struct station stations[ROLES];
+	const struct config *config = set->config;
+	struct replica_model replica_models[ROLES];
 	struct demand_means means;
 
 	if (!config_check_backend(config, error) ||
-	    !demand_of(&means, &config->traffic, emitter->catalog, error))
+	    !demand_of(&means, &config->traffic, emitter->cache, error))
 		return false;
 
 	struct proposal proposal = { .load = offered_load_of(&config->traffic,
@@ -79,14 +78,14 @@ static bool write_estimate(struct emitter *emitter, struct cast *cast,
 				     .think_ms = means.think_ms,
 				     .sla = config->evaluation.sla };
 
-	for (size_t i = 0; i < cast->count; i++) {
-		struct role *role = &cast->roles[i];
+	for (size_t i = 0; i < set->count; i++) {
+		struct role *role = &set->roles[i];
 
 		if (!role_find_kernels(role, error) ||
-		    !station_of(&stations[i], role, &cast->memories[i], &means,
-				error))
+		    !replica_model_build(&replica_models[i], role,
+					 &set->memories[i], &means, error))
 			return false;
-		proposal.stations[role->kind] = &stations[i];
+		proposal.replica_models[role->kind] = &replica_models[i];
 		proposal.replicas[role->kind] =
 			(double)role->worker->parallelism.replicas;
 	}
@@ -105,7 +104,7 @@ static bool write_estimate(struct emitter *emitter, struct cast *cast,
 	return true;
 }
 
-static bool write_cast(struct emitter *emitter, struct cast *cast,
+static bool write_cast(struct emitter *emitter, struct role_set *set,
 		       const char *label, struct error *error)
 {
 	struct buffer *out = output_buffer(emitter->output);
@@ -113,17 +112,17 @@ static bool write_cast(struct emitter *emitter, struct cast *cast,
 	switch (emitter->emit) {
 	case EMIT_CONFIG:
 		buffer_puts(out, emitter->count ? "---\n" : "");
-		write_config(out, cast->config);
+		write_config(out, set->config);
 		return true;
 	case EMIT_MEMORY:
-		write_memory(emitter->output, cast);
+		write_memory(emitter->output, set);
 		return true;
 	case EMIT_ESTIMATE:
-		return write_estimate(emitter, cast, label, error);
+		return write_estimate(emitter, set, label, error);
 	case EMIT_LAUNCH:
-		return launch_write(out, cast, emitter->notes, error);
+		return launch_write(out, set, emitter->notes, error);
 	default:
-		return write_spec(out, cast, emitter->search, error);
+		return write_spec(out, set, emitter->search, error);
 	}
 }
 
@@ -133,18 +132,18 @@ static bool resolve_and_write(struct emitter *emitter, const json_t *root,
 {
 	struct error *error = context->error;
 	struct config config;
-	struct cast cast;
+	struct role_set set;
 
-	if (!resolve_prediction(&config, &cast, context->arena, root,
-				emitter->catalog, context))
+	if (!resolve_prediction(&config, &set, context->arena, root,
+				emitter->cache, context))
 		return false;
 	config.optimizer = NULL;
-	if (!cast_check_fit(&cast, error)) {
+	if (!role_set_check_fit(&set, error)) {
 		if (emitter->emit != EMIT_MEMORY)
 			return false;
-		error->status = STATUS_FAILED;
+		error->kind = ERROR_FAILED;
 	}
-	return write_cast(emitter, &cast, label, error);
+	return write_cast(emitter, &set, label, error);
 }
 
 bool emit_prediction(struct emitter *emitter, const json_t *root,
@@ -162,12 +161,13 @@ bool emit_prediction(struct emitter *emitter, const json_t *root,
 	arena_reset(&emitter->arena);
 	emitter->count++;
 	output_flush_locked(emitter->output);
-	return ok && (error->status != STATUS_OK ||
+	return ok && (error->kind != ERROR_NONE ||
 		      output_check(emitter->output, error));
 }
 
 void emitter_finish(struct emitter *emitter)
 {
-	table_finish(&emitter->estimates, output_buffer(emitter->output), "");
+	text_table_finish(&emitter->estimates, output_buffer(emitter->output),
+			  "");
 	arena_release(&emitter->arena);
 }

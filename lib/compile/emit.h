@@ -18,12 +18,12 @@ enum emit {
 struct emitter {
 	enum emit emit;
 	struct output *output;
-	struct catalog *catalog;
+	struct compile_cache *cache;
 	json_t *search; /* for its specs; borrowed */
 	bool ttft_bound;
-	json_t *notes;		/* each is added once */
-	int64_t count;		/* so far */
-	struct table estimates; /* on a terminal */
+	json_t *notes;		     /* each is added once */
+	int64_t count;		     /* so far */
+	struct text_table estimates; /* on a terminal */
 	struct arena arena;
 };
 

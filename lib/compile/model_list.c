@@ -15,19 +15,21 @@ static const char *weights_of(const struct model *model)
 						     : MODULE_MLP]];
 }
 
-static void list_one(struct buffer *out, struct table *table, const char *name,
-		     const struct model *model, struct arena *arena)
+static void list_one(struct buffer *out, struct text_table *table,
+		     const char *name, const struct model *model,
+		     struct arena *arena)
 {
 	struct forward forward;
 
 	forward_build(&forward, model, &(struct layout){ 1, 1, 1, 1, 1, 1 },
 		      arena);
 	if (table) {
-		table_cell(table, "%s", name);
-		table_number(table, forward.parameters / 1e9, 1);
-		table_cell(table, "%s", weights_of(model));
-		table_cell(table, "%s", model->tower ? "text, images" : "text");
-		table_end_row(table);
+		text_table_cell(table, "%s", name);
+		text_table_number(table, forward.parameters / 1e9, 1);
+		text_table_cell(table, "%s", weights_of(model));
+		text_table_cell(table, "%s",
+				model->tower ? "text, images" : "text");
+		text_table_end_row(table);
 		return;
 	}
 
@@ -44,12 +46,13 @@ static void list_one(struct buffer *out, struct table *table, const char *name,
 bool model_list(struct buffer *out, bool as_table, struct error *error)
 {
 	struct arena arena = { 0 };
-	struct paths paths = share_list("models", ".json", &arena);
-	struct table table = { .left = 1 << 2 | 1 << 3 };
+	struct paths paths = data_path_list("models", ".json", &arena);
+	struct text_table table = { .left = 1 << 2 | 1 << 3 };
 	bool ok = true;
 
 	if (as_table)
-		table_row(&table, "model|billion parameters|weights|takes");
+		text_table_row(&table,
+			       "model|billion parameters|weights|takes");
 	for (size_t i = 0; ok && i < paths.count; i++) {
 		struct model model;
 
@@ -59,10 +62,10 @@ bool model_list(struct buffer *out, bool as_table, struct error *error)
 		ok = model_read(&model, paths.items[i], &arena, error);
 		if (ok && model.layers.count)
 			list_one(out, as_table ? &table : NULL,
-				 share_name(paths.items[i], &arena), &model,
+				 data_path_name(paths.items[i], &arena), &model,
 				 &arena);
 	}
-	table_finish(&table, out, "");
+	text_table_finish(&table, out, "");
 	arena_release(&arena);
 	return ok;
 }

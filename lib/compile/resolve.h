@@ -9,9 +9,9 @@
  * share of the KV into clients. The roles may not fit. They are large, so they
  * have an arena of their own, which the configuration can outlive.
  */
-bool resolve_prediction(struct config *config, struct cast *cast,
-			struct arena *cast_arena, const json_t *root,
-			struct catalog *catalog,
+bool resolve_prediction(struct config *config, struct role_set *set,
+			struct arena *role_set_arena, const json_t *root,
+			struct compile_cache *cache,
 			const struct field_context *context);
 
 #endif

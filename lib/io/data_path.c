@@ -41,8 +41,8 @@ static void add_folder(struct paths *paths, const char *folder,
 		free(entries);
 }
 
-struct paths share_list_all(const char *subfolder, const char *suffixes,
-			    struct arena *arena)
+struct paths data_path_list_all(const char *subfolder, const char *suffixes,
+				struct arena *arena)
 {
 	char *program = realpath("/proc/self/exe", NULL);
 	struct paths paths = { 0 };
@@ -73,10 +73,10 @@ struct paths share_list_all(const char *subfolder, const char *suffixes,
 	return paths;
 }
 
-struct paths share_list(const char *subfolder, const char *suffixes,
-			struct arena *arena)
+struct paths data_path_list(const char *subfolder, const char *suffixes,
+			    struct arena *arena)
 {
-	struct paths paths = share_list_all(subfolder, suffixes, arena);
+	struct paths paths = data_path_list_all(subfolder, suffixes, arena);
 	size_t kept = 0;
 
 	for (size_t i = 0; i < paths.count; i++)
@@ -86,11 +86,11 @@ struct paths share_list(const char *subfolder, const char *suffixes,
 	return paths;
 }
 
-const char *share_find(const char *subfolder, const char *name,
-		       struct arena *arena, struct error *error)
+const char *data_path_find(const char *subfolder, const char *name,
+			   struct arena *arena, struct error *error)
 {
 	struct paths paths =
-		share_list_all(subfolder, strrchr(name, '.'), arena);
+		data_path_list_all(subfolder, strrchr(name, '.'), arena);
 
 	for (size_t i = 0; i < paths.count; i++)
 		if (strcmp(strrchr(paths.items[i], '/') + 1, name) == 0)
@@ -103,7 +103,7 @@ const char *share_find(const char *subfolder, const char *name,
 	return NULL;
 }
 
-const char *share_name(const char *path, struct arena *arena)
+const char *data_path_name(const char *path, struct arena *arena)
 {
 	const char *slash = strrchr(path, '/');
 	char *name = arena_string(arena, slash ? slash + 1 : path);

@@ -19,18 +19,18 @@ struct paths {
  * suffixes, which spaces separate: in the order of their folders, then by name.
  * All memory is the arena's.
  */
-struct paths share_list_all(const char *subfolder, const char *suffixes,
-			    struct arena *arena);
+struct paths data_path_list_all(const char *subfolder, const char *suffixes,
+				struct arena *arena);
 
 /* The same, but a file hides later ones of its name. */
-struct paths share_list(const char *subfolder, const char *suffixes,
-			struct arena *arena);
+struct paths data_path_list(const char *subfolder, const char *suffixes,
+			    struct arena *arena);
 
 /* The first file of this name in a subfolder, or NULL with an error. */
-const char *share_find(const char *subfolder, const char *name,
-		       struct arena *arena, struct error *error);
+const char *data_path_find(const char *subfolder, const char *name,
+			   struct arena *arena, struct error *error);
 
 /* What users call a file: its name without the suffix, and "/" for "--". */
-const char *share_name(const char *path, struct arena *arena);
+const char *data_path_name(const char *path, struct arena *arena);
 
 #endif

@@ -39,7 +39,7 @@ struct codec {
 	const char *cure; /* for one that is only recognised */
 };
 
-struct decoder {
+struct decompressor {
 	int descriptor;
 	bool started, ended;
 	struct layer layers[LAYERS_MAX];
@@ -173,15 +173,15 @@ static const struct codec *find_codec(const struct buffer *head)
 	return NULL;
 }
 
-struct decoder *decoder_new(int descriptor)
+struct decompressor *decompressor_new(int descriptor)
 {
-	struct decoder *decoder = xcalloc(1, sizeof(*decoder));
+	struct decompressor *decoder = xcalloc(1, sizeof(*decoder));
 
 	decoder->descriptor = descriptor;
 	return decoder;
 }
 
-void decoder_free(struct decoder *decoder)
+void decompressor_free(struct decompressor *decoder)
 {
 	while (decoder->depth) {
 		struct layer *layer = &decoder->layers[--decoder->depth];
@@ -193,8 +193,8 @@ void decoder_free(struct decoder *decoder)
 	free(decoder);
 }
 
-static enum read_result read_file(struct decoder *decoder, struct buffer *into,
-				  struct error *error)
+static enum read_result read_file(struct decompressor *decoder,
+				  struct buffer *into, struct error *error)
 {
 	ssize_t size;
 
@@ -222,7 +222,7 @@ static void keep_unconsumed(struct layer *layer)
 }
 
 /* Reads through this many layers. */
-static enum read_result read_through(struct decoder *decoder, size_t depth,
+static enum read_result read_through(struct decompressor *decoder, size_t depth,
 				     struct buffer *into, struct error *error)
 {
 	if (!depth)
@@ -255,7 +255,7 @@ static enum read_result read_through(struct decoder *decoder, size_t depth,
 }
 
 /* The layer takes over the head. */
-static bool add_layer(struct decoder *decoder, const struct codec *codec,
+static bool add_layer(struct decompressor *decoder, const struct codec *codec,
 		      struct buffer *head, struct error *error)
 {
 	struct layer *layer = &decoder->layers[decoder->depth];
@@ -277,7 +277,7 @@ static bool add_layer(struct decoder *decoder, const struct codec *codec,
 }
 
 /* Adds layers until what comes through them starts as plain text. */
-static bool find_layers(struct decoder *decoder, struct buffer *head,
+static bool find_layers(struct decompressor *decoder, struct buffer *head,
 			struct error *error)
 {
 	for (;;) {
@@ -296,8 +296,8 @@ static bool find_layers(struct decoder *decoder, struct buffer *head,
 	}
 }
 
-enum read_result decoder_read(struct decoder *decoder, struct buffer *text,
-			      struct error *error)
+enum read_result decompressor_read(struct decompressor *decoder,
+				   struct buffer *text, struct error *error)
 {
 	if (decoder->started)
 		return read_through(decoder, decoder->depth, text, error);

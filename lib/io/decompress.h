@@ -8,7 +8,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-struct decoder;
+struct decompressor;
 
 enum read_result {
 	READ_FAILED = -1,
@@ -17,11 +17,11 @@ enum read_result {
 };
 
 /* Takes over the descriptor. */
-struct decoder *decoder_new(int descriptor);
-void decoder_free(struct decoder *decoder);
+struct decompressor *decompressor_new(int descriptor);
+void decompressor_free(struct decompressor *decoder);
 
 /* Appends the next piece of the text, which may be an empty one. */
-enum read_result decoder_read(struct decoder *decoder, struct buffer *text,
-			      struct error *error);
+enum read_result decompressor_read(struct decompressor *decoder,
+				   struct buffer *text, struct error *error);
 
 #endif

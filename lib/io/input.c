@@ -10,7 +10,7 @@
 #include "base/number.h"
 
 struct input {
-	struct decoder *decoder;
+	struct decompressor *decoder;
 	char *name;
 	size_t line_number;
 	bool ended;
@@ -31,7 +31,7 @@ struct input *input_from_descriptor(int descriptor, const char *name)
 {
 	struct input *input = xcalloc(1, sizeof(*input));
 
-	input->decoder = decoder_new(descriptor);
+	input->decoder = decompressor_new(descriptor);
 	buffer_string(&input->text);
 	input->name = xstrdup(name);
 	return input;
@@ -60,7 +60,7 @@ void input_close(struct input *input)
 {
 	if (!input)
 		return;
-	decoder_free(input->decoder);
+	decompressor_free(input->decoder);
 	buffer_release(&input->text);
 	free(input->name);
 	free(input);
@@ -93,7 +93,7 @@ bool input_locate(const struct input *input, struct error *error)
 static bool fill(struct input *input, struct error *error)
 {
 	enum read_result result =
-		decoder_read(input->decoder, &input->text, error);
+		decompressor_read(input->decoder, &input->text, error);
 
 	input->ended = result == READ_END;
 	memset(buffer_room(&input->text, LINE_PADDING), 0, LINE_PADDING + 1);

@@ -60,8 +60,8 @@ static void quote_odd_numbers(struct buffer *out, const char *text,
 static void explain(const json_error_t *fault, struct error *error)
 {
 	if (json_error_code(fault) == json_error_stack_overflow) {
-		error_set(error, "JSON nested over %d deep",
-			  JSON_PARSER_MAX_DEPTH);
+		error_limit(error, "JSON nested over %d deep",
+			    JSON_PARSER_MAX_DEPTH);
 		error_hint(error, "look for brackets that do not close");
 	} else {
 		error_set(error, "not valid JSON: %s", fault->text);
@@ -108,7 +108,8 @@ json_t *json_parse(const char *text, size_t length, struct error *error)
 {
 	if (!has_more_values(text, length, DOCUMENT_VALUES_MAX))
 		return parse(text, length, error);
-	error_set(error, "over %d values in one document", DOCUMENT_VALUES_MAX);
+	error_limit(error, "over %d values in one document",
+		    DOCUMENT_VALUES_MAX);
 	error_hint(error, "delete its longest lists, as with jq");
 	return NULL;
 }
@@ -117,7 +118,7 @@ json_t *json_parse_line(const char *text, size_t length, struct error *error)
 {
 	if (!has_more_values(text, length, LINE_VALUES_MAX))
 		return parse(text, length, error);
-	error_set(error, "over %d values in one line", LINE_VALUES_MAX);
+	error_limit(error, "over %d values in one line", LINE_VALUES_MAX);
 	error_hint(error, "write one record on each line, with fewer hash_ids "
 			  "or images");
 	return NULL;

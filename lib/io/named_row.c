@@ -23,14 +23,15 @@ static const char *unless_gap(const char *text)
 	return text;
 }
 
-void cells_from_csv(struct cells *cells, const struct csv *csv,
-		    const struct csv_row *row)
+void named_row_from_csv(struct named_row *cells, const struct csv *csv,
+			const struct csv_row *row)
 {
 	cells->row.count = 0;
 	for (size_t i = 0; i < csv->header.cells.count; i++)
 		VECTOR_PUSH(cells->row,
-			    ((struct cell){ csv->header.cells.items[i],
-					    unless_gap(row->cells.items[i]) }));
+			    ((struct named_cell){
+				    csv->header.cells.items[i],
+				    unless_gap(row->cells.items[i]) }));
 }
 
 /* Each function on JSON returns the text after its part, or NULL. */
@@ -64,14 +65,14 @@ static const char *skip_list(const char *at)
 	return at;
 }
 
-static char *keep(struct cells *cells, const char *from, const char *to)
+static char *keep(struct named_row *cells, const char *from, const char *to)
 {
 	size_t length = (size_t)(to - from);
 
 	return memcpy(arena_alloc(&cells->arena, length + 1), from, length);
 }
 
-static const char *take_string(struct cells *cells, const char *at,
+static const char *take_string(struct named_row *cells, const char *at,
 			       const char **text)
 {
 	const char *end = *at == '"' ? skip_string(at) : NULL;
@@ -93,10 +94,10 @@ static const char *take_string(struct cells *cells, const char *at,
 	return end;
 }
 
-static const char *take_value(struct cells *cells, const char *at,
+static const char *take_value(struct named_row *cells, const char *at,
 			      const char *name)
 {
-	struct cell cell = { name, .is_json = *at != '"' };
+	struct named_cell cell = { name, .is_json = *at != '"' };
 	const char *end;
 
 	if (cell.is_json) {
@@ -114,7 +115,7 @@ static const char *take_value(struct cells *cells, const char *at,
 	return end;
 }
 
-static const char *take_object(struct cells *cells, const char *at,
+static const char *take_object(struct named_row *cells, const char *at,
 			       const char *path, int depth)
 {
 	if (*at != '{' || depth == DEPTH_MAX)
@@ -139,7 +140,8 @@ static const char *take_object(struct cells *cells, const char *at,
 	return *at == '}' ? at + 1 : NULL;
 }
 
-bool cells_from_json(struct cells *cells, struct line line, struct error *error)
+bool named_row_from_json(struct named_row *cells, struct line line,
+			 struct error *error)
 {
 	cells->row.count = 0;
 	arena_reset(&cells->arena);
@@ -149,7 +151,7 @@ bool cells_from_json(struct cells *cells, struct line line, struct error *error)
 
 	json_t *value = json_parse_line(line.text, line.length, error);
 
-	if (!value && error->hint[0]) /* past a limit */
+	if (!value && error->kind == ERROR_LIMIT)
 		return false;
 	if (json_is_object(value))
 		error_set(error, "the row is nested too deeply: over %d levels",
@@ -161,7 +163,7 @@ bool cells_from_json(struct cells *cells, struct line line, struct error *error)
 	return error_hint(error, "each line must be one whole JSON object");
 }
 
-void cells_release(struct cells *cells)
+void named_row_release(struct named_row *cells)
 {
 	free(cells->row.items);
 	arena_release(&cells->arena);
@@ -178,7 +180,7 @@ bool names_alike(const char *a, const char *b)
 	}
 }
 
-bool cells_have(const struct cells *cells, const char *name)
+bool named_row_has(const struct named_row *cells, const char *name)
 {
 	for (size_t i = 0; i < cells->row.count; i++)
 		if (names_alike(cells->row.items[i].name, name))

@@ -26,7 +26,7 @@ struct output {
 	ZSTD_CStream *zstd;
 
 	/* The draft is renamed to the target on commit. */
-	struct leftover *draft;
+	struct temp_file *draft;
 	char *target;
 };
 
@@ -67,7 +67,7 @@ static void open_draft(struct output *output, mode_t mode)
 	if (!output->target)
 		output->target = xstrdup(output->name);
 	buffer_printf(&pattern, "%s" OUTPUT_DRAFT "XXXXXX", output->target);
-	output->draft = leftover_make_file(pattern.data, &output->descriptor);
+	output->draft = temp_file_create(pattern.data, &output->descriptor);
 	if (!output->draft || fchmod(output->descriptor, mode) != 0)
 		output->failure = errno;
 	buffer_release(&pattern);
@@ -131,7 +131,7 @@ static void write_all(struct output *output, const char *data, size_t size)
 			data += written;
 			size -= (size_t)written;
 		} else if (errno == EPIPE) { /* our parent ignored the signal */
-			leftover_die_of(SIGPIPE);
+			temp_files_remove_and_die(SIGPIPE);
 		} else if (errno != EINTR) {
 			output->failure = errno;
 		}
@@ -249,13 +249,13 @@ bool output_commit(struct output *output, struct error *error)
 {
 	output_close_draft(output, error);
 	if (output->draft && !output->failure &&
-	    rename(leftover_path(output->draft), output->target) != 0)
+	    rename(temp_file_path(output->draft), output->target) != 0)
 		output->failure = errno;
 
 	bool ok = output_check(output, error);
 
 	if (ok) {
-		leftover_keep(output->draft);
+		temp_file_keep(output->draft);
 		output->draft = NULL;
 	}
 	output_discard(output);
@@ -268,7 +268,7 @@ void output_discard(struct output *output)
 		return;
 	if (output->descriptor >= 0)
 		close(output->descriptor);
-	leftover_remove(output->draft);
+	temp_file_remove(output->draft);
 	ZSTD_freeCStream(output->zstd);
 	buffer_release(&output->pending);
 	free(output->target);

@@ -6,7 +6,7 @@
 static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWX"
 			    "YZ0123456789%+,-./:@_";
 
-void shell_word(struct buffer *command, const char *text)
+void shell_quote(struct buffer *command, const char *text)
 {
 	bool quoted = !*text || text[strspn(text, plain)];
 

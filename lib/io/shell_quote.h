@@ -5,6 +5,6 @@
 #include "base/buffer.h"
 
 /* Appends any text as one word, after a space unless it is the first. */
-void shell_word(struct buffer *command, const char *text);
+void shell_quote(struct buffer *command, const char *text);
 
 #endif

@@ -10,7 +10,7 @@
 #include "base/list.h"
 #include "base/number.h"
 
-struct leftover {
+struct temp_file {
 	struct link link;
 	pid_t owner; /* a forked child must leave its parent's alone */
 	char path[];
@@ -33,15 +33,15 @@ static void remove_all(void)
 	if (!list_linked(&leftovers))
 		return;
 	list_for_each(link, &leftovers) {
-		const struct leftover *leftover =
-			CONTAINER_OF(link, struct leftover, link);
+		const struct temp_file *leftover =
+			CONTAINER_OF(link, struct temp_file, link);
 
 		if (leftover->owner == getpid())
 			remove_path(leftover->path);
 	}
 }
 
-void leftover_die_of(int signal_number)
+void temp_files_remove_and_die(int signal_number)
 {
 	sigset_t fatal;
 
@@ -56,7 +56,7 @@ void leftover_die_of(int signal_number)
 
 static void watch_for_the_end(void)
 {
-	struct sigaction action = { .sa_handler = leftover_die_of };
+	struct sigaction action = { .sa_handler = temp_files_remove_and_die };
 
 	list_init(&leftovers);
 	atexit(remove_all);
@@ -83,10 +83,10 @@ static sigset_t hold_signals(void)
 }
 
 /* Without a place for a descriptor, it is a folder. */
-static struct leftover *make(const char *path, int *descriptor)
+static struct temp_file *make(const char *path, int *descriptor)
 {
 	size_t size = strlen(path) + 1;
-	struct leftover *leftover = xmalloc(sizeof(*leftover) + size);
+	struct temp_file *leftover = xmalloc(sizeof(*leftover) + size);
 	sigset_t mask = hold_signals();
 
 	leftover->owner = getpid();
@@ -107,22 +107,22 @@ static struct leftover *make(const char *path, int *descriptor)
 	return made ? leftover : NULL;
 }
 
-struct leftover *leftover_make_file(const char *pattern, int *descriptor)
+struct temp_file *temp_file_create(const char *pattern, int *descriptor)
 {
 	return make(pattern, descriptor);
 }
 
-struct leftover *leftover_make_folder(const char *path)
+struct temp_file *temp_folder_create(const char *path)
 {
 	return make(path, NULL);
 }
 
-const char *leftover_path(const struct leftover *leftover)
+const char *temp_file_path(const struct temp_file *leftover)
 {
 	return leftover->path;
 }
 
-void leftover_keep(struct leftover *leftover)
+void temp_file_keep(struct temp_file *leftover)
 {
 	if (!leftover)
 		return;
@@ -134,9 +134,9 @@ void leftover_keep(struct leftover *leftover)
 	free(leftover);
 }
 
-void leftover_remove(struct leftover *leftover)
+void temp_file_remove(struct temp_file *leftover)
 {
 	if (leftover)
 		remove_path(leftover->path);
-	leftover_keep(leftover);
+	temp_file_keep(leftover);
 }

@@ -5,19 +5,19 @@
 #ifndef IO_TEMP_FILE_H
 #define IO_TEMP_FILE_H
 
-struct leftover;
+struct temp_file;
 
 /* As mkstemp() on a copy of the pattern. Both return NULL, with errno set. */
-struct leftover *leftover_make_file(const char *pattern, int *descriptor);
-struct leftover *leftover_make_folder(const char *path);
+struct temp_file *temp_file_create(const char *pattern, int *descriptor);
+struct temp_file *temp_folder_create(const char *path);
 
-const char *leftover_path(const struct leftover *leftover);
+const char *temp_file_path(const struct temp_file *leftover);
 
 /* Both free it, and accept NULL. A folder that is not empty stays. */
-void leftover_keep(struct leftover *leftover);
-void leftover_remove(struct leftover *leftover);
+void temp_file_keep(struct temp_file *leftover);
+void temp_file_remove(struct temp_file *leftover);
 
 /* Ends the process as that signal does by default, even if it is ignored. */
-_Noreturn void leftover_die_of(int signal_number);
+_Noreturn void temp_files_remove_and_die(int signal_number);
 
 #endif

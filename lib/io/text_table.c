@@ -14,7 +14,7 @@ enum {
 /* Stands in the columns that the cell before it covers. */
 static const char spanned[] = "spanned";
 
-void table_cell(struct table *table, const char *format, ...)
+void text_table_cell(struct text_table *table, const char *format, ...)
 {
 	va_list arguments;
 
@@ -28,32 +28,32 @@ void table_cell(struct table *table, const char *format, ...)
 	VECTOR_PUSH(table->cells, text);
 }
 
-void table_number(struct table *table, double value, int places)
+void text_table_number(struct text_table *table, double value, int places)
 {
-	table_cell(table, "%s", number_grouped(value, places).text);
+	text_table_cell(table, "%s", number_grouped(value, places).text);
 }
 
-void table_span(struct table *table)
+void text_table_span(struct text_table *table)
 {
 	VECTOR_PUSH(table->cells, spanned);
 }
 
-void table_end_row(struct table *table)
+void text_table_end_row(struct text_table *table)
 {
 	VECTOR_PUSH(table->cells, NULL);
 }
 
-void table_row(struct table *table, const char *cells)
+void text_table_row(struct text_table *table, const char *cells)
 {
 	for (;; cells++) {
 		size_t length = strcspn(cells, "|");
 
-		table_cell(table, "%.*s", (int)length, cells);
+		text_table_cell(table, "%.*s", (int)length, cells);
 		cells += length;
 		if (!*cells)
 			break;
 	}
-	table_end_row(table);
+	text_table_end_row(table);
 }
 
 /* Characters, not bytes: UTF-8 continuation bytes take no room. */
@@ -74,7 +74,8 @@ static void end_line(struct buffer *out)
 }
 
 /* How many columns the cell at this index covers. A heading covers none. */
-static size_t span_at(const struct table *table, size_t index, size_t column)
+static size_t span_at(const struct text_table *table, size_t index,
+		      size_t column)
 {
 	size_t span = 1;
 
@@ -94,7 +95,7 @@ static int slack_of(const char *cell, const int *widths, size_t span)
 }
 
 /* Widens the columns for their own cells, or else for those that span. */
-static void fit(const struct table *table, int *widths, bool spanning)
+static void fit(const struct text_table *table, int *widths, bool spanning)
 {
 	size_t column = 0;
 
@@ -124,7 +125,8 @@ static void put_spanning(struct buffer *out, const char *text, int slack)
 	buffer_printf(out, "%s%*s", slack ? "" : text, GAP, "");
 }
 
-void table_finish(struct table *table, struct buffer *out, const char *indent)
+void text_table_finish(struct text_table *table, struct buffer *out,
+		       const char *indent)
 {
 	int widths[COLUMNS_MAX] = { 0 };
 	size_t column = 0;
@@ -155,5 +157,5 @@ void table_finish(struct table *table, struct buffer *out, const char *indent)
 	}
 	free(table->cells.items);
 	arena_release(&table->arena);
-	*table = (struct table){ 0 };
+	*table = (struct text_table){ 0 };
 }

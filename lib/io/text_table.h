@@ -7,29 +7,30 @@
 #include "base/buffer.h"
 #include "base/number.h"
 
-struct table {
+struct text_table {
 	unsigned left; /* bit n aligns column n left; column 0 always is */
 	VECTOR(const char *) cells; /* NULL ends a row */
 	struct arena arena;
 };
 
 /* Control characters become spaces, so that users' text stays text. */
-void table_cell(struct table *table, const char *format, ...)
+void text_table_cell(struct text_table *table, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
 /* A cell of number_grouped(). */
-void table_number(struct table *table, double value, int places);
+void text_table_number(struct text_table *table, double value, int places);
 
 /* The last cell covers one more column. It is then centred, on a rule. */
-void table_span(struct table *table);
+void text_table_span(struct text_table *table);
 
 /* A row of one cell is a heading, and does not widen its column. */
-void table_end_row(struct table *table);
+void text_table_end_row(struct text_table *table);
 
 /* A whole row, from cells separated by '|'. */
-void table_row(struct table *table, const char *cells);
+void text_table_row(struct text_table *table, const char *cells);
 
 /* Appends the rows, each after the indent, and empties the table. */
-void table_finish(struct table *table, struct buffer *out, const char *indent);
+void text_table_finish(struct text_table *table, struct buffer *out,
+		       const char *indent);
 
 #endif

@@ -8,7 +8,7 @@ enum {
 	ASPECT_RATIO_MAX = 200
 };
 
-const struct geometry geometry_qwen3_vl = {
+const struct image_geometry geometry_qwen3_vl = {
 	.resize = RESIZE_CELLS,
 	.patch_pixels = 16,
 	.merge = 2,
@@ -16,7 +16,7 @@ const struct geometry geometry_qwen3_vl = {
 	.max_pixels = 16777216,
 };
 
-const struct geometry geometry_qwen2_5_vl = {
+const struct image_geometry geometry_qwen2_5_vl = {
 	.resize = RESIZE_CELLS,
 	.patch_pixels = 14,
 	.merge = 2,
@@ -24,7 +24,7 @@ const struct geometry geometry_qwen2_5_vl = {
 	.max_pixels = 12845056,
 };
 
-const struct geometry geometry_llama4 = {
+const struct image_geometry geometry_llama4 = {
 	.resize = RESIZE_SCALE,
 	.patch_pixels = 14,
 	.merge = 2,
@@ -35,7 +35,7 @@ const struct geometry geometry_llama4 = {
 	.separator_tokens = 1,
 };
 
-const struct geometry geometry_gemma3 = {
+const struct image_geometry geometry_gemma3 = {
 	.resize = RESIZE_SQUARE,
 	.patch_pixels = 14,
 	.merge = 4,
@@ -43,7 +43,7 @@ const struct geometry geometry_gemma3 = {
 	.tile_pixels = 896,
 };
 
-const struct geometry geometry_internvl3 = {
+const struct image_geometry geometry_internvl3 = {
 	.resize = RESIZE_ASPECT,
 	.patch_pixels = 14,
 	.merge = 2,
@@ -53,7 +53,7 @@ const struct geometry geometry_internvl3 = {
 	.max_tiles = 12,
 };
 
-const struct geometry geometry_kimi = {
+const struct image_geometry geometry_kimi = {
 	.resize = RESIZE_PADDED,
 	.patch_pixels = 14,
 	.merge = 2,
@@ -66,36 +66,38 @@ const struct geometry geometry_kimi = {
 #define GRIDS (VARIANT(RESIZE_SCALE) | VARIANT(RESIZE_ASPECT))
 
 const struct field geometry_fields[] = {
-	{ FIELD(CHOICE, geometry, resize), .required = true,
+	{ FIELD(CHOICE, image_geometry, resize), .required = true,
 	  .choices = (const char *const[]){ "cells", "square", "scale",
 					    "aspect", "padded", NULL } },
-	{ FIELD(INT, geometry, patch_pixels), .required = true, .min = 4,
+	{ FIELD(INT, image_geometry, patch_pixels), .required = true, .min = 4,
 	  .max = 1024 },
-	{ FIELD(INT, geometry, merge), .required = true, .min = 1, .max = 64 },
-	{ FIELD(INT, geometry, class_tokens), .default_text = "0",
+	{ FIELD(INT, image_geometry, merge), .required = true, .min = 1,
+	  .max = 64 },
+	{ FIELD(INT, image_geometry, class_tokens), .default_text = "0",
 	  .max = 1024 },
-	{ FIELD(INT, geometry, marker_tokens), .default_text = "0",
+	{ FIELD(INT, image_geometry, marker_tokens), .default_text = "0",
 	  .max = 1024 },
-	{ FIELD(INT, geometry, min_pixels), .only = CELLS, .required = true,
-	  .min = 1 },
-	{ FIELD(INT, geometry, max_pixels), .only = CELLS, .required = true,
-	  .min = 1 },
-	{ FIELD(INT, geometry, max_patches), .only = PADDED, .required = true,
-	  .min = 1, .max = 1 << 22 },
-	{ FIELD(INT, geometry, max_side_patches), .only = PADDED,
+	{ FIELD(INT, image_geometry, min_pixels), .only = CELLS,
+	  .required = true, .min = 1 },
+	{ FIELD(INT, image_geometry, max_pixels), .only = CELLS,
+	  .required = true, .min = 1 },
+	{ FIELD(INT, image_geometry, max_patches), .only = PADDED,
+	  .required = true, .min = 1, .max = 1 << 22 },
+	{ FIELD(INT, image_geometry, max_side_patches), .only = PADDED,
 	  .required = true, .min = 1, .max = 4096 },
-	{ FIELD(INT, geometry, tile_pixels), .only = ~(CELLS | PADDED),
+	{ FIELD(INT, image_geometry, tile_pixels), .only = ~(CELLS | PADDED),
 	  .required = true, .min = 1, .max = 16384 },
-	{ FIELD(INT, geometry, max_tiles), .only = GRIDS, .required = true,
-	  .min = 1, .max = 256 },
-	{ FIELD(INT, geometry, separator_tokens), .only = GRIDS,
+	{ FIELD(INT, image_geometry, max_tiles), .only = GRIDS,
+	  .required = true, .min = 1, .max = 256 },
+	{ FIELD(INT, image_geometry, separator_tokens), .only = GRIDS,
 	  .default_text = "0", .max = 1024 },
 	{ .key = NULL },
 };
 
-bool geometry_check(void *section, const json_t *given, struct error *error)
+bool image_geometry_check(void *section, const json_t *given,
+			  struct error *error)
 {
-	const struct geometry *geometry = section;
+	const struct image_geometry *geometry = section;
 
 	(void)given;
 	if (geometry->resize == RESIZE_CELLS)
@@ -114,7 +116,7 @@ struct grid {
 	int64_t rows, columns;
 };
 
-static struct grid fit_cells(const struct geometry *geometry, double w,
+static struct grid fit_cells(const struct image_geometry *geometry, double w,
 			     double h)
 {
 	double cell = (double)(geometry->patch_pixels * geometry->merge);
@@ -138,7 +140,7 @@ static struct grid fit_cells(const struct geometry *geometry, double w,
 	return (struct grid){ (int64_t)rows, (int64_t)columns };
 }
 
-static struct grid fit_padded(const struct geometry *geometry, int64_t w,
+static struct grid fit_padded(const struct image_geometry *geometry, int64_t w,
 			      int64_t h)
 {
 	int64_t patch = geometry->patch_pixels;
@@ -154,7 +156,7 @@ static struct grid fit_padded(const struct geometry *geometry, int64_t w,
 			      divide_up(w, patch * geometry->merge) };
 }
 
-static bool is_tiled(const struct geometry *geometry)
+static bool is_tiled(const struct image_geometry *geometry)
 {
 	return geometry->resize != RESIZE_CELLS &&
 	       geometry->resize != RESIZE_PADDED;
@@ -179,7 +181,7 @@ static struct grid next_grid(struct grid grid)
 	return (struct grid){ tiles / grid.columns, grid.columns };
 }
 
-static struct grid fit_by_scale(const struct geometry *geometry, float w,
+static struct grid fit_by_scale(const struct image_geometry *geometry, float w,
 				float h)
 {
 	struct grid best = { 1, 1 };
@@ -200,8 +202,8 @@ static struct grid fit_by_scale(const struct geometry *geometry, float w,
 	return best;
 }
 
-static struct grid fit_by_aspect(const struct geometry *geometry, double w,
-				 double h)
+static struct grid fit_by_aspect(const struct image_geometry *geometry,
+				 double w, double h)
 {
 	double tile_area =
 		(double)(geometry->tile_pixels * geometry->tile_pixels);
@@ -225,8 +227,9 @@ static struct grid fit_by_aspect(const struct geometry *geometry, double w,
 	return best;
 }
 
-static struct image_shape shape_of_sequences(const struct geometry *geometry,
-					     int64_t sequences, int64_t patches)
+static struct image_shape
+shape_of_sequences(const struct image_geometry *geometry, int64_t sequences,
+		   int64_t patches)
 {
 	int64_t outputs = patches / (geometry->merge * geometry->merge);
 
@@ -240,7 +243,7 @@ static struct image_shape shape_of_sequences(const struct geometry *geometry,
 	};
 }
 
-static struct image_shape shape_of_tiles(const struct geometry *geometry,
+static struct image_shape shape_of_tiles(const struct image_geometry *geometry,
 					 int64_t tiles)
 {
 	int64_t side = geometry->tile_pixels / geometry->patch_pixels;
@@ -253,8 +256,8 @@ static struct image_shape shape_of_tiles(const struct geometry *geometry,
 	return shape;
 }
 
-bool geometry_shape(const struct geometry *geometry, int64_t width,
-		    int64_t height, struct image_shape *shape)
+bool image_geometry_shape(const struct image_geometry *geometry, int64_t width,
+			  int64_t height, struct image_shape *shape)
 {
 	struct grid grid = { 1, 1 };
 
@@ -284,8 +287,9 @@ bool geometry_shape(const struct geometry *geometry, int64_t width,
 	return true;
 }
 
-struct image_shape geometry_shape_of_tokens(const struct geometry *geometry,
-					    int64_t tokens)
+struct image_shape
+image_geometry_shape_of_tokens(const struct image_geometry *geometry,
+			       int64_t tokens)
 {
 	struct image_shape shape;
 
@@ -301,7 +305,7 @@ struct image_shape geometry_shape_of_tokens(const struct geometry *geometry,
 	return shape;
 }
 
-int64_t geometry_most_outputs(const struct geometry *geometry)
+int64_t image_geometry_most_outputs(const struct image_geometry *geometry)
 {
 	int64_t cell_pixels = geometry->patch_pixels * geometry->merge;
 	struct image_shape shape;

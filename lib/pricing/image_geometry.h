@@ -12,7 +12,7 @@ enum resize {
 	RESIZE_PADDED, /* one sequence, within patch limits, padded to cells */
 };
 
-struct geometry {
+struct image_geometry {
 	int resize;
 	int64_t patch_pixels;
 	int64_t merge;	       /* an output covers merge x merge patches */
@@ -32,21 +32,23 @@ struct image_shape {
 };
 
 /* The published settings of each family. */
-extern const struct geometry geometry_qwen3_vl, geometry_qwen2_5_vl,
+extern const struct image_geometry geometry_qwen3_vl, geometry_qwen2_5_vl,
 	geometry_llama4, geometry_gemma3, geometry_internvl3, geometry_kimi;
 
 extern const struct field geometry_fields[];
-bool geometry_check(void *section, const json_t *given, struct error *error);
+bool image_geometry_check(void *section, const json_t *given,
+			  struct error *error);
 
 /* False when the processor refuses the image for its aspect ratio. */
-bool geometry_shape(const struct geometry *geometry, int64_t width,
-		    int64_t height, struct image_shape *shape);
+bool image_geometry_shape(const struct image_geometry *geometry, int64_t width,
+			  int64_t height, struct image_shape *shape);
 
 /* The likeliest shape of an image known only by its placeholder tokens. */
-struct image_shape geometry_shape_of_tokens(const struct geometry *geometry,
-					    int64_t tokens);
+struct image_shape
+image_geometry_shape_of_tokens(const struct image_geometry *geometry,
+			       int64_t tokens);
 
 /* The outputs of the largest image that the processor lets through. */
-int64_t geometry_most_outputs(const struct geometry *geometry);
+int64_t image_geometry_most_outputs(const struct image_geometry *geometry);
 
 #endif

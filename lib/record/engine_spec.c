@@ -1,6 +1,5 @@
 #include "record/engine_spec.h"
 
-const char *const backend_names[] = { "vllm", "sglang", "trtllm", NULL };
 const char *const queue_policy_names[] = {
 	"fcfs", "lpm", "lof", "guaranteed_no_evict", "max_utilization", NULL
 };
@@ -131,7 +130,7 @@ static const struct field kv_fields[] = {
 
 static const struct field vision_fields[] = {
 	{ FIELD(SECTION, vision_spec, geometry), .required = true,
-	  .fields = geometry_fields, .check = geometry_check },
+	  .fields = geometry_fields, .check = image_geometry_check },
 	{ FIELD(INT, vision_spec, cache_bytes), .required = true, .max = 1e15 },
 	{ FIELD(INT, vision_spec, budget_outputs), .default_text = "0",
 	  .max = 1e15 },
@@ -207,7 +206,8 @@ static bool check_worker(void *section, const json_t *given,
 	if (worker->kv.tokens % worker->kv.block_size)
 		return error_key(error, "kv.tokens",
 				 "must be a multiple of block_size");
-	if (scheduler->chunked_prefill && worker->backend != BACKEND_VLLM &&
+	if (scheduler->chunked_prefill &&
+	    !backend_traits(worker->backend)->scheduling.chunks_end_anywhere &&
 	    scheduler->max_batched_tokens < worker->kv.block_size)
 		return error_key(error, "scheduler.max_batched_tokens",
 				 "must hold at least one block");

@@ -2,6 +2,7 @@
 #ifndef RECORD_ENGINE_SPEC_H
 #define RECORD_ENGINE_SPEC_H
 
+#include "backend/backend.h"
 #include "pricing/image_costs.h"
 #include "pricing/image_geometry.h"
 #include "pricing/step_cost.h"
@@ -20,11 +21,6 @@ enum {
 #define KV_TOKENS_MAX 1e13
 #define BANDWIDTH_RANGE .min = 1e-6, .max = 1e9 /* of a field, in GB/s */
 
-enum backend {
-	BACKEND_VLLM,
-	BACKEND_SGLANG,
-	BACKEND_TRTLLM
-};
 enum queue_policy {
 	POLICY_FCFS,
 	POLICY_LPM,
@@ -60,7 +56,6 @@ enum router_policy {
 	ROUTER_KV
 };
 
-extern const char *const backend_names[];
 extern const char *const queue_policy_names[];
 extern const char *const role_names[];
 extern const char *const first_token_names[];
@@ -136,7 +131,7 @@ struct intake {
 };
 
 struct vision_spec {
-	struct geometry geometry;
+	struct image_geometry geometry;
 	int64_t cache_bytes;
 	int64_t budget_outputs;	  /* vLLM's: encoded in one pass, and cached */
 	int64_t bytes_per_output; /* of an embedding */

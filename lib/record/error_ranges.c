@@ -33,8 +33,8 @@ bool residuals_check(void *section, const json_t *given, struct error *error)
 }
 
 static const struct field ranges_fields[] = {
-	{ RESIDUALS_FIELD(ranges, text), .open = true },
-	{ RESIDUALS_FIELD(ranges, images), .open = true },
+	{ RESIDUALS_FIELD(error_ranges, text), .open = true },
+	{ RESIDUALS_FIELD(error_ranges, images), .open = true },
 	{ .key = NULL },
 };
 

@@ -14,7 +14,7 @@ struct residuals {
 };
 
 /* A spec has both, as its requests may come later. Either may be NULL. */
-struct ranges {
+struct error_ranges {
 	struct residuals *text, *images;
 };
 

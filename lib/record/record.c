@@ -98,7 +98,7 @@ static bool parse_json(struct record *record, struct arena *arena,
 	if (!record->json)
 		record->json = json_parse_line(record->line.text,
 					       record->line.length, error);
-	if (!record->json && error->hint[0]) /* past a limit */
+	if (!record->json && error->kind == ERROR_LIMIT)
 		return false;
 	if (!record->json && record->line.text[0] == '{')
 		return error_hint(error, "a record is one whole JSON object on "

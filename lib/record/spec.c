@@ -18,7 +18,8 @@ static json_t *config_id(const json_t *config)
 }
 
 json_t *spec_new(json_t *config, json_t *search, json_t *provenance,
-		 const struct ranges *ranges, json_t *warnings, json_t *engine)
+		 const struct error_ranges *ranges, json_t *warnings,
+		 json_t *engine)
 {
 	json_t *spec = record_new("spec");
 
@@ -86,7 +87,7 @@ bool spec_read_evaluation(const json_t *spec, struct evaluation *evaluation,
 	return read_config_part(spec, &field, evaluation, arena, error);
 }
 
-bool spec_read_ranges(const json_t *spec, struct ranges *ranges,
+bool spec_read_ranges(const json_t *spec, struct error_ranges *ranges,
 		      struct arena *arena, struct error *error)
 {
 	struct field_context context = { .arena = arena, .error = error };

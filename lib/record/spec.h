@@ -10,7 +10,8 @@
 
 /* Takes over its JSON arguments. */
 json_t *spec_new(json_t *config, json_t *search, json_t *provenance,
-		 const struct ranges *ranges, json_t *warnings, json_t *engine);
+		 const struct error_ranges *ranges, json_t *warnings,
+		 json_t *engine);
 
 /* Appends its line, whether its engine is a value or still text. */
 void spec_write(struct buffer *out, const json_t *spec);
@@ -23,7 +24,7 @@ bool spec_read_traffic(const json_t *spec, struct traffic *traffic,
 		       struct arena *arena, struct error *error);
 bool spec_read_evaluation(const json_t *spec, struct evaluation *evaluation,
 			  struct arena *arena, struct error *error);
-bool spec_read_ranges(const json_t *spec, struct ranges *ranges,
+bool spec_read_ranges(const json_t *spec, struct error_ranges *ranges,
 		      struct arena *arena, struct error *error);
 bool spec_read_engine(const json_t *spec, struct engine_spec *engine,
 		      struct arena *arena, struct error *error);

@@ -61,8 +61,8 @@ static bool narrow(struct finder *finder, struct extent *extent,
 	       bracket->fails > slowest && bracket->passes < most) {
 		int limit;
 
-		if (!trial_judge(&finder->spool, extent, speed, &limit,
-				 finder->error))
+		if (!capacity_trial_judge(&finder->spool, extent, speed, &limit,
+					  finder->error))
 			return false;
 		if (limit == LIMIT_NONE)
 			bracket->passes = speed;
@@ -81,8 +81,9 @@ static bool narrow(struct finder *finder, struct extent *extent,
 	return true;
 }
 
-static bool forward_result(void *context, const struct result_record *result,
-			   struct error *error)
+static enum sink_answer forward_result(void *context,
+				       const struct result_record *result,
+				       struct error *error)
 {
 	const struct finder *finder = context;
 
@@ -95,7 +96,8 @@ static void forward_end(void *context, const struct totals *totals)
 	struct totals answered = *totals;
 
 	answered.capacity = &finder->answer;
-	finder->sink.end(finder->sink.context, &answered);
+	if (finder->sink.end)
+		finder->sink.end(finder->sink.context, &answered);
 }
 
 static struct capacity answer_of(const struct finder *finder,
@@ -144,7 +146,8 @@ static bool find(struct finder *finder)
 		    previews ? 1.04 : 2, precision))
 		return false;
 	finder->answer = answer_of(finder, &bracket);
-	return trial_show(spool, best_speed(&bracket), sink, finder->error);
+	return capacity_trial_show(spool, best_speed(&bracket), sink,
+				   finder->error);
 }
 
 bool capacity_simulate(const struct capacity_question *question,

@@ -16,7 +16,7 @@ static const double usual_attainment = 0.99;
 static const double overload = 0.01;
 static const double latency_noise = 0.05;
 
-struct trial {
+struct capacity_trial {
 	const struct spool *spool;
 	const struct extent *extent;
 	double speed;
@@ -51,8 +51,7 @@ static bool copy_requests(struct spool *spool, struct request_source source,
 			error_key(error, "arrival_ms",
 				  "is missing or out of order, and a capacity "
 				  "load scales the arrivals");
-			source.locate(source.context, error);
-			return false;
+			return request_source_blame(&source, error);
 		}
 		if (!spool->preview.lines &&
 		    whole->requests >= PREVIEW_REQUESTS &&
@@ -117,7 +116,7 @@ static void hasten(int64_t *ns, double speed)
 static bool next_request(void *context, const struct request_record **request,
 			 struct error *error)
 {
-	struct trial *trial = context;
+	struct capacity_trial *trial = context;
 	const struct record *record = NULL;
 
 	*request = NULL;
@@ -135,18 +134,13 @@ static bool next_request(void *context, const struct request_record **request,
 	return true;
 }
 
-static void locate_nowhere(void *context, struct error *error)
-{
-	(void)context;
-	(void)error;
-}
-
-static bool replay(struct trial *trial, struct result_sink sink,
+static bool replay(struct capacity_trial *trial, struct result_sink sink,
 		   struct error *error)
 {
 	const struct capacity_question *question = trial->spool->question;
 	struct simulation_options options = question->options;
-	struct request_source source = { next_request, locate_nowhere, trial };
+	struct request_source source = { .next = next_request,
+					 .context = trial };
 
 	options.timeline = trial->timeline;
 	trial->stream = stream_reopen(trial->spool->file, error);
@@ -159,7 +153,8 @@ static bool replay(struct trial *trial, struct result_sink sink,
 }
 
 /* A trace's replies vary with the hour, so only its queueing is compared. */
-static void note_wait(struct trial *trial, const struct result_record *result)
+static void note_wait(struct capacity_trial *trial,
+		      const struct result_record *result)
 {
 	const struct extent *extent = trial->extent;
 	int64_t wait_ns =
@@ -181,10 +176,11 @@ static void note_wait(struct trial *trial, const struct result_record *result)
 	}
 }
 
-static bool judge_result(void *context, const struct result_record *result,
-			 struct error *error)
+static enum sink_answer judge_result(void *context,
+				     const struct result_record *result,
+				     struct error *error)
 {
-	struct trial *trial = context;
+	struct capacity_trial *trial = context;
 	const struct sla *sla = &trial->spool->question->sla;
 	double attainment =
 		sla->attainment == UNSET ? usual_attainment : sla->attainment;
@@ -193,19 +189,13 @@ static bool judge_result(void *context, const struct result_record *result,
 	(void)error;
 	note_wait(trial, result);
 	if (result->status == TERMINAL_COMPLETED && bound == BOUNDS)
-		return true;
+		return SINK_CONTINUE;
 	trial->misses[result->status == TERMINAL_COMPLETED ? bound
 							   : LIMIT_FAILURES]++;
 	trial->given_up = (double)(trial->extent->requests - ++trial->missed) /
 				  (double)trial->extent->requests <
 			  attainment;
-	return !trial->given_up;
-}
-
-static void ignore_end(void *context, const struct totals *totals)
-{
-	(void)context;
-	(void)totals;
+	return trial->given_up ? SINK_STOP : SINK_CONTINUE;
 }
 
 static bool has_grown(const struct fifth *early, const struct fifth *late)
@@ -221,7 +211,7 @@ static bool has_grown(const struct fifth *early, const struct fifth *late)
 		       overload * between_ns;
 }
 
-static int limit_of(const struct trial *trial)
+static int limit_of(const struct capacity_trial *trial)
 {
 	int worst = 0;
 
@@ -243,23 +233,24 @@ static int limit_of(const struct trial *trial)
 							     : LIMIT_NONE;
 }
 
-bool trial_judge(const struct spool *spool, const struct extent *extent,
-		 double speed, int *limit, struct error *error)
+bool capacity_trial_judge(const struct spool *spool,
+			  const struct extent *extent, double speed, int *limit,
+			  struct error *error)
 {
-	struct trial trial = { spool, extent, speed };
-	struct result_sink sink = { judge_result, ignore_end, &trial };
+	struct capacity_trial trial = { spool, extent, speed };
+	struct result_sink sink = { .result = judge_result, .context = &trial };
 
-	if (!replay(&trial, sink, error) && !trial.given_up)
+	if (!replay(&trial, sink, error))
 		return false;
 	*limit = limit_of(&trial);
 	return true;
 }
 
-bool trial_show(const struct spool *spool, double speed,
-		struct result_sink sink, struct error *error)
+bool capacity_trial_show(const struct spool *spool, double speed,
+			 struct result_sink sink, struct error *error)
 {
-	struct trial trial = { spool, &spool->whole, speed,
-			       spool->question->options.timeline };
+	struct capacity_trial trial = { spool, &spool->whole, speed,
+					spool->question->options.timeline };
 
 	return replay(&trial, sink, error);
 }

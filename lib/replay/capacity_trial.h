@@ -40,11 +40,12 @@ bool spool_find_fifths(const struct spool *spool, struct extent *extent,
 		       struct error *error);
 
 /* Sets *limit to what fails at this speed, or to LIMIT_NONE. */
-bool trial_judge(const struct spool *spool, const struct extent *extent,
-		 double speed, int *limit, struct error *error);
+bool capacity_trial_judge(const struct spool *spool,
+			  const struct extent *extent, double speed, int *limit,
+			  struct error *error);
 
 /* Replays all the requests for the sink, and for the question's timeline. */
-bool trial_show(const struct spool *spool, double speed,
-		struct result_sink sink, struct error *error);
+bool capacity_trial_show(const struct spool *spool, double speed,
+			 struct result_sink sink, struct error *error);
 
 #endif

@@ -1,32 +1,33 @@
 #include "replay/load_generator.h"
 
-void client_init(struct client *client, struct request_source source,
-		 struct slots slots, const struct vision_spec *vision,
-		 struct clock *clock)
+void load_generator_init(struct load_generator *generator,
+			 struct request_source source, struct slots slots,
+			 const struct vision_spec *vision, struct clock *clock)
 {
-	*client = (struct client){ .source = source,
-				   .slots = slots,
-				   .vision = vision,
-				   .clock = clock,
-				   .last_warmup = true };
-	list_init(&client->live);
+	*generator = (struct load_generator){ .source = source,
+					      .slots = slots,
+					      .vision = vision,
+					      .clock = clock,
+					      .last_warmup = true };
+	list_init(&generator->live);
 }
 
-void client_release(struct client *client)
+void load_generator_release(struct load_generator *generator)
 {
-	for (struct link *link; (link = list_shift(&client->live));)
-		job_free(&client->jobs, CONTAINER_OF(link, struct job, live));
-	pool_release(&client->jobs);
-	buffer_release(&client->last_session);
+	for (struct link *link; (link = list_shift(&generator->live));)
+		job_free(&generator->jobs,
+			 CONTAINER_OF(link, struct job, live));
+	pool_release(&generator->jobs);
+	buffer_release(&generator->last_session);
 }
 
-static bool check_order(const struct client *client,
+static bool check_order(const struct load_generator *generator,
 			const struct request_record *record, bool first,
 			struct error *error)
 {
 	if (!request_record_check_turn(record, first, error))
 		return false;
-	if (record->warmup != client->last_warmup &&
+	if (record->warmup != generator->last_warmup &&
 	    (record->warmup || !first)) {
 		error_key(error, "warmup",
 			  "the warm-up must be whole sessions at the start of "
@@ -34,14 +35,14 @@ static bool check_order(const struct client *client,
 		return error_hint(error, "move its lines before all others");
 	}
 	if (record->arrival_ns != UNSET &&
-	    record->arrival_ns < client->last_arrival_ns) {
+	    record->arrival_ns < generator->last_arrival_ns) {
 		error_key(error, "arrival_ms",
 			  "is earlier than the previous arrival, %.15g",
-			  ms_from_ns(client->last_arrival_ns));
+			  ms_from_ns(generator->last_arrival_ns));
 		return error_hint(error, "aisim-trace --import sorts requests");
 	}
 	if (first && record->arrival_ns == UNSET && !record->warmup &&
-	    client->slots.untimed == UNSET) {
+	    generator->slots.untimed == UNSET) {
 		error_key(error, "arrival_ms",
 			  "missing, and the run has no concurrency");
 		return error_hint(error,
@@ -64,150 +65,153 @@ static void count_record(struct client_counts *counts,
 			divide_up(record->input_tokens, block_size);
 }
 
-static bool read_job(struct client *client, struct job **job,
+static bool read_job(struct load_generator *generator, struct job **job,
 		     struct error *error)
 {
 	const struct request_record *record = NULL;
-	struct label last_session = { client->last_session.data,
-				      client->last_session.length };
+	struct label last_session = { generator->last_session.data,
+				      generator->last_session.length };
 
 	*job = NULL;
-	if (!client->exhausted &&
-	    !client->source.next(client->source.context, &record, error))
+	if (!generator->exhausted &&
+	    !generator->source.next(generator->source.context, &record, error))
 		return false;
-	client->exhausted = !record;
+	generator->exhausted = !record;
 	if (!record)
 		return true;
 
 	bool first = !record->session_id.length ||
 		     !label_equal(record->session_id, last_session);
 
-	if (!check_order(client, record, first, error)) {
-		client->source.locate(client->source.context, error);
-		return false;
-	}
-	count_record(&client->counts, record);
-	*job = job_new(&client->jobs, record, client->position++,
-		       client->vision, &client->serial);
-	(*job)->turn = client->last_turn = first ? 0 : client->last_turn + 1;
-	list_append(&client->live, &(*job)->live);
-	client->last_arrival_ns =
-		max64(client->last_arrival_ns, record->arrival_ns);
-	client->last_warmup = record->warmup;
-	client->last_session.length = 0;
-	buffer_add(&client->last_session, record->session_id.json,
+	if (!check_order(generator, record, first, error))
+		return request_source_blame(&generator->source, error);
+	count_record(&generator->counts, record);
+	*job = job_new(&generator->jobs, record, generator->position++,
+		       generator->vision, &generator->serial);
+	(*job)->turn = generator->last_turn =
+		first ? 0 : generator->last_turn + 1;
+	list_append(&generator->live, &(*job)->live);
+	generator->last_arrival_ns =
+		max64(generator->last_arrival_ns, record->arrival_ns);
+	generator->last_warmup = record->warmup;
+	generator->last_session.length = 0;
+	buffer_add(&generator->last_session, record->session_id.json,
 		   record->session_id.length);
 	return true;
 }
 
 /* Reads the next session, all of it, into client->next. */
-static bool read_session(struct client *client, struct error *error)
+static bool read_session(struct load_generator *generator, struct error *error)
 {
-	client->next = client->lookahead;
-	client->lookahead = NULL;
-	if (!client->next && !read_job(client, &client->next, error))
+	generator->next = generator->lookahead;
+	generator->lookahead = NULL;
+	if (!generator->next && !read_job(generator, &generator->next, error))
 		return false;
-	for (struct job *last = client->next; last && last->session_id.length;
-	     last = last->next_turn) {
+	for (struct job *last = generator->next;
+	     last && last->session_id.length; last = last->next_turn) {
 		struct job *job;
 
-		if (!read_job(client, &job, error))
+		if (!read_job(generator, &job, error))
 			return false;
 		if (job && job->turn)
 			last->next_turn = job;
 		else
-			client->lookahead = job;
+			generator->lookahead = job;
 	}
 	return true;
 }
 
-static void send_at(struct client *client, struct job *job, int64_t at_ns)
+static void send_at(struct load_generator *generator, struct job *job,
+		    int64_t at_ns)
 {
-	clock_set(client->clock, &job->timer, at_ns, TIMER_ARRIVAL,
+	clock_set(generator->clock, &job->timer, at_ns, TIMER_ARRIVAL,
 		  job->position);
 }
 
-static void send_next(struct client *client)
+static void send_next(struct load_generator *generator)
 {
-	struct job *job = client->next;
+	struct job *job = generator->next;
 
-	if (!job || timer_is_set(&job->timer) || job->warmup != client->warming)
+	if (!job || timer_is_set(&job->timer) ||
+	    job->warmup != generator->warming)
 		return;
 
-	int64_t slots = job->arrival_ns == UNSET ? client->slots.untimed
-						 : client->slots.timed;
+	int64_t slots = job->arrival_ns == UNSET ? generator->slots.untimed
+						 : generator->slots.timed;
 
-	if (slots == UNSET || client->active < slots)
-		send_at(client, job,
-			max64(job->arrival_ns, client->clock->now_ns));
+	if (slots == UNSET || generator->active < slots)
+		send_at(generator, job,
+			max64(job->arrival_ns, generator->clock->now_ns));
 }
 
-bool client_start(struct client *client, struct error *error)
+bool load_generator_start(struct load_generator *generator, struct error *error)
 {
-	if (!read_session(client, error))
+	if (!read_session(generator, error))
 		return false;
-	client->warming = client->next && client->next->warmup;
-	send_next(client);
+	generator->warming = generator->next && generator->next->warmup;
+	send_next(generator);
 	return true;
 }
 
-void client_measure(struct client *client)
+void load_generator_measure(struct load_generator *generator)
 {
-	client->warming = false;
-	send_next(client);
+	generator->warming = false;
+	send_next(generator);
 }
 
-bool client_arrived(struct client *client, struct job *job, struct error *error)
+bool load_generator_arrived(struct load_generator *generator, struct job *job,
+			    struct error *error)
 {
-	int64_t now_ns = client->clock->now_ns;
+	int64_t now_ns = generator->clock->now_ns;
 
 	job->visit.request.at.arrival_ns = now_ns;
 	if (job->turn)
 		return true;
 	if (job->arrival_ns != UNSET) {
-		client->counts.timed_arrivals++;
-		client->counts.held_share =
+		generator->counts.timed_arrivals++;
+		generator->counts.held_share =
 			now_ns ? (double)(now_ns - job->arrival_ns) /
 					 (double)now_ns
 			       : 0;
 	}
-	client->active++;
-	if (!read_session(client, error))
+	generator->active++;
+	if (!read_session(generator, error))
 		return false;
-	send_next(client);
+	send_next(generator);
 	return true;
 }
 
-static void leave(struct client *client, struct job *job)
+static void leave(struct load_generator *generator, struct job *job)
 {
-	clock_unset(client->clock, &job->timer);
+	clock_unset(generator->clock, &job->timer);
 	list_remove(&job->live);
 	if (job->next_turn && job->next_turn->extends)
 		job_extend(job->next_turn, job);
 }
 
-void client_ended(struct client *client, struct job *job)
+void load_generator_ended(struct load_generator *generator, struct job *job)
 {
-	leave(client, job);
+	leave(generator, job);
 	if (job->next_turn) {
-		send_at(client, job->next_turn,
-			client->clock->now_ns + job->next_turn->delay_ns);
+		send_at(generator, job->next_turn,
+			generator->clock->now_ns + job->next_turn->delay_ns);
 		return;
 	}
-	client->active--;
-	send_next(client);
+	generator->active--;
+	send_next(generator);
 }
 
-bool client_take(struct client *client, struct job **job, struct error *error)
+bool load_generator_take(struct load_generator *generator, struct job **job,
+			 struct error *error)
 {
 	/* The last live job may be a lookahead, with its later turns unread. */
-	if (client->live.next == client->live.previous &&
-	    !read_session(client, error))
+	if (generator->live.next == generator->live.previous &&
+	    !read_session(generator, error))
 		return false;
-	*job = list_empty(&client->live)
+	*job = list_empty(&generator->live)
 		       ? NULL
-		       : CONTAINER_OF(client->live.next, struct job, live);
+		       : CONTAINER_OF(generator->live.next, struct job, live);
 	if (*job)
-		leave(client, *job);
+		leave(generator, *job);
 	return true;
 }

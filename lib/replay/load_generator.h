@@ -6,18 +6,9 @@
 #ifndef REPLAY_LOAD_GENERATOR_H
 #define REPLAY_LOAD_GENERATOR_H
 
+#include "record/request_source.h"
 #include "record/totals.h"
 #include "replay/cluster/job.h"
-
-struct request_source {
-	/* Sets *request to NULL at the end. It is valid until the next call. */
-	bool (*next)(void *context, const struct request_record **request,
-		     struct error *error);
-
-	/* Places an error at the last request. */
-	void (*locate)(void *context, struct error *error);
-	void *context;
-};
 
 /* Each is UNSET if there is none. */
 struct slots {
@@ -25,7 +16,7 @@ struct slots {
 	int64_t timed;
 };
 
-struct client {
+struct load_generator {
 	struct link live; /* jobs read and not yet ended, by position */
 	struct pool jobs; /* to free them into */
 	struct client_counts counts;
@@ -49,34 +40,37 @@ struct client {
 };
 
 /* The pointers are borrowed, and the client must not move. */
-void client_init(struct client *client, struct request_source source,
-		 struct slots slots, const struct vision_spec *vision,
-		 struct clock *clock);
+void load_generator_init(struct load_generator *generator,
+			 struct request_source source, struct slots slots,
+			 const struct vision_spec *vision, struct clock *clock);
 
 /* Frees the live jobs too. */
-void client_release(struct client *client);
+void load_generator_release(struct load_generator *generator);
 
 /* Reads the first session, and sends it. */
-bool client_start(struct client *client, struct error *error);
+bool load_generator_start(struct load_generator *generator,
+			  struct error *error);
 
 /* Ends the warm-up, once it has drained and the clock is back at 0. */
-void client_measure(struct client *client);
+void load_generator_measure(struct load_generator *generator);
 
 /* To be called when a job's arrival fires, and when it ends. */
-bool client_arrived(struct client *client, struct job *job,
-		    struct error *error);
-void client_ended(struct client *client, struct job *job);
+bool load_generator_arrived(struct load_generator *generator, struct job *job,
+			    struct error *error);
+void load_generator_ended(struct load_generator *generator, struct job *job);
 
 /* Whether every session has arrived. */
-static inline bool client_all_sent(const struct client *client)
+static inline bool
+load_generator_all_sent(const struct load_generator *generator)
 {
-	return !client->next;
+	return !generator->next;
 }
 
 /*
  * For a run that is cut off: gives up each job that has not ended, by position,
  * reading on to the end, where it sets *job to NULL.
  */
-bool client_take(struct client *client, struct job **job, struct error *error);
+bool load_generator_take(struct load_generator *generator, struct job **job,
+			 struct error *error);
 
 #endif

@@ -121,15 +121,16 @@ static void locate_request(void *context, struct error *error)
 	stream_locate(((struct requests *)context)->stream, error);
 }
 
-static bool write_result(void *context, const struct result_record *result,
-			 struct error *error)
+static enum sink_answer write_result(void *context,
+				     const struct result_record *result,
+				     struct error *error)
 {
 	struct replay *replay = context;
 
 	flat_write(output_buffer(replay->output), &result_table, result);
 	output_lines_done(replay->output);
 	progress_tick(&replay->progress);
-	return output_check(replay->output, error);
+	return output_check(replay->output, error) ? SINK_CONTINUE : SINK_FAIL;
 }
 
 /* The line is held back, for the reason that output_hold_line() gives. */

@@ -8,11 +8,12 @@ struct simulation {
 	struct error *error;
 
 	struct clock clock;
-	struct client client;
+	struct load_generator generator;
 	struct deployment deployment;
 	struct sampler sampler;
 	struct heap ended; /* this instant's jobs to report, by position */
 	int64_t reported;
+	bool stopped; /* by the sink: the run unwinds, but has not failed */
 	struct admissions history; /* of the latest result */
 };
 
@@ -24,12 +25,13 @@ static bool report(struct simulation *simulation, struct job *job)
 	job_result(job, arrived ? simulation->clock.now_ns : UNSET,
 		   &simulation->history, &result);
 
-	bool ok = simulation->sink.result(simulation->sink.context, &result,
-					  simulation->error);
+	enum sink_answer answer = simulation->sink.result(
+		simulation->sink.context, &result, simulation->error);
 
 	simulation->reported++;
-	job_free(&simulation->client.jobs, job);
-	return ok;
+	job_free(&simulation->generator.jobs, job);
+	simulation->stopped = answer == SINK_STOP;
+	return answer == SINK_CONTINUE;
 }
 
 static bool report_until(struct simulation *simulation, int64_t position)
@@ -44,16 +46,16 @@ static bool report_until(struct simulation *simulation, int64_t position)
 
 static void end_job(struct simulation *simulation, struct job *job)
 {
-	client_ended(&simulation->client, job);
+	load_generator_ended(&simulation->generator, job);
 	if (job->warmup)
-		job_free(&simulation->client.jobs, job);
+		job_free(&simulation->generator.jobs, job);
 	else
 		heap_set(&simulation->ended, &job->reported, job->position, 0);
 }
 
 static bool collect_ended(struct simulation *simulation)
 {
-	const struct link *live = &simulation->client.live;
+	const struct link *live = &simulation->generator.live;
 
 	for (struct link *link;
 	     (link = list_shift(&simulation->deployment.ended));)
@@ -69,15 +71,16 @@ static void note_backlog(struct simulation *simulation)
 {
 	struct census census = deployment_census(&simulation->deployment);
 
-	simulation->client.counts.backlog = census.queued;
-	simulation->client.counts.running = census.running;
+	simulation->generator.counts.backlog = census.queued;
+	simulation->generator.counts.running = census.running;
 }
 
 static bool arrive(struct simulation *simulation, struct job *job)
 {
-	if (!client_arrived(&simulation->client, job, simulation->error))
+	if (!load_generator_arrived(&simulation->generator, job,
+				    simulation->error))
 		return false;
-	if (!job->turn && client_all_sent(&simulation->client))
+	if (!job->turn && load_generator_all_sent(&simulation->generator))
 		note_backlog(simulation);
 	if (!job->visit.request.prompt) {
 		end_job(simulation, job);
@@ -147,14 +150,14 @@ static bool warm_up(struct simulation *simulation)
 	simulation->clock = (struct clock){ 0 };
 	simulation->sampler = (struct sampler){ 0 };
 	deployment_restart(&simulation->deployment);
-	client_measure(&simulation->client);
+	load_generator_measure(&simulation->generator);
 	return true;
 }
 
 /* The client gives up these jobs in order, so the deployment drops them. */
 static void withdraw_all(struct simulation *simulation)
 {
-	list_for_each(link, &simulation->client.live) {
+	list_for_each(link, &simulation->generator.live) {
 		struct job *job = CONTAINER_OF(link, struct job, live);
 
 		if (job->submitted)
@@ -173,10 +176,11 @@ static bool cut_off(struct simulation *simulation, int64_t limit_ns)
 		return false;
 	simulation->clock.now_ns = limit_ns;
 	deployment_catch_up(&simulation->deployment, limit_ns + 1);
-	if (!client_all_sent(&simulation->client))
+	if (!load_generator_all_sent(&simulation->generator))
 		note_backlog(simulation);
 	withdraw_all(simulation);
-	while (client_take(&simulation->client, &job, simulation->error)) {
+	while (load_generator_take(&simulation->generator, &job,
+				   simulation->error)) {
 		if (!job)
 			return true;
 		if (!job->submitted)
@@ -194,13 +198,14 @@ static void report_totals(struct simulation *simulation)
 
 	deployment_totals(&simulation->deployment, &totals);
 	totals.clock_ms = ms_from_ns(simulation->clock.now_ns);
-	totals.client = simulation->client.counts;
+	totals.client = simulation->generator.counts;
 	totals.series = sampler_series(&simulation->sampler);
 	/* Every request has ended exactly once, and has given back its KV. */
 	INVARIANT(simulation->reported + totals.client.warmup_requests ==
-		  simulation->client.position);
+		  simulation->generator.position);
 	INVARIANT(totals.kv_held_tokens == 0);
-	simulation->sink.end(simulation->sink.context, &totals);
+	if (simulation->sink.end)
+		simulation->sink.end(simulation->sink.context, &totals);
 	free(totals.token_gaps.bins.items);
 }
 
@@ -210,8 +215,8 @@ static bool run(struct simulation *simulation,
 	int64_t limit_ns =
 		options->limit_ns == UNSET ? INT64_MAX : options->limit_ns;
 
-	if (!client_start(&simulation->client, simulation->error) ||
-	    (simulation->client.warming && !warm_up(simulation)))
+	if (!load_generator_start(&simulation->generator, simulation->error) ||
+	    (simulation->generator.warming && !warm_up(simulation)))
 		return false;
 	if (options->timeline)
 		deployment_draw(&simulation->deployment, options->timeline);
@@ -229,11 +234,11 @@ static bool run(struct simulation *simulation,
 static void release(struct simulation *simulation)
 {
 	for (struct heap_node *node; (node = heap_pop(&simulation->ended));)
-		job_free(&simulation->client.jobs,
+		job_free(&simulation->generator.jobs,
 			 CONTAINER_OF(node, struct job, reported));
 	withdraw_all(simulation);
 	deployment_release(&simulation->deployment);
-	client_release(&simulation->client);
+	load_generator_release(&simulation->generator);
 	free(simulation->history.items);
 }
 
@@ -244,12 +249,12 @@ bool simulate(const struct engine_spec *engine,
 {
 	struct simulation simulation = { sink, error };
 
-	client_init(&simulation.client, source, options->slots,
-		    engine_vision(engine), &simulation.clock);
+	load_generator_init(&simulation.generator, source, options->slots,
+			    engine_vision(engine), &simulation.clock);
 	deployment_init(&simulation.deployment, engine, &simulation.clock,
 			options->check);
 
-	bool ok = run(&simulation, options);
+	bool ok = run(&simulation, options) || simulation.stopped;
 
 	release(&simulation);
 	return ok;

@@ -2,16 +2,8 @@
 #ifndef REPLAY_SIMULATION_H
 #define REPLAY_SIMULATION_H
 
+#include "record/result_sink.h"
 #include "replay/load_generator.h"
-
-/* What the calls point to is valid only while they last. */
-struct result_sink {
-	/* By end time, then by position. Returning false stops the run. */
-	bool (*result)(void *context, const struct result_record *result,
-		       struct error *error);
-	void (*end)(void *context, const struct totals *totals);
-	void *context;
-};
 
 struct simulation_options {
 	struct slots slots;
@@ -20,7 +12,10 @@ struct simulation_options {
 	struct timeline *timeline; /* gets all but the warm-up; may be NULL */
 };
 
-/* Unless it fails, the sink gets each request's result, and then the end. */
+/*
+ * Replays the source's requests on the engine. The sink gets each request's
+ * result and then the totals, unless it stops the run first, which is no error.
+ */
 bool simulate(const struct engine_spec *engine,
 	      const struct simulation_options *options,
 	      struct request_source source, struct result_sink sink,

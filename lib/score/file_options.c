@@ -9,10 +9,10 @@ static bool check_label(const char *label, struct error *error)
 	bool ok = json_string_length(text);
 
 	json_decref(text);
-	return ok || error_key(error, "--label", "expected a name in UTF-8");
+	return ok || error_option(error, "--label", "expected a name in UTF-8");
 }
 
-static bool read_note(struct file_notes *notes, const struct setting *setting,
+static bool read_note(struct file_options *notes, const struct setting *setting,
 		      struct error *error)
 {
 	const char *option = notes->option = setting->option->name;
@@ -28,8 +28,8 @@ static bool read_note(struct file_notes *notes, const struct setting *setting,
 	return error_hint(error, "put each after the file that it describes");
 }
 
-bool file_notes_read(struct file_notes *notes, size_t file_count,
-		     const struct settings *settings, struct error *error)
+bool file_options_read(struct file_options *notes, size_t file_count,
+		       const struct settings *settings, struct error *error)
 {
 	for (size_t i = 0; i < settings->count; i++) {
 		const struct setting *setting = &settings->items[i];
@@ -48,8 +48,8 @@ bool file_notes_read(struct file_notes *notes, size_t file_count,
 	return true;
 }
 
-bool file_notes_apply(const struct file_notes *notes, json_t *reports,
-		      size_t first, struct error *error)
+bool file_options_apply(const struct file_options *notes, json_t *reports,
+			size_t first, struct error *error)
 {
 	bool any_measured = false;
 
@@ -70,6 +70,6 @@ bool file_notes_apply(const struct file_notes *notes, json_t *reports,
 				 "this file has no run to describe");
 	if (!notes->gpus || any_measured)
 		return true;
-	error_key(error, "--gpus", "a simulated run knows its GPUs");
+	error_option(error, "--gpus", "a simulated run knows its GPUs");
 	return error_hint(error, "put it after a benchmark's file");
 }

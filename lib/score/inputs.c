@@ -9,8 +9,8 @@
 #include "score/shards.h"
 
 struct reader {
-	struct findings *found;
-	const struct findings_options *options;
+	struct score_inputs *found;
+	const struct score_input_options *options;
 	struct error *error;
 	struct input *input; /* the file that was opened last */
 	struct stream *stream;
@@ -48,14 +48,17 @@ static bool leave_run(struct reader *reader)
 
 static bool open_run(struct reader *reader, json_t *spec)
 {
-	const struct wishes *wishes = reader->options->wishes;
+	const struct overrides *overrides = reader->options->overrides;
 	struct error *error = reader->error;
 	struct arena arena = { 0 };
 	struct evaluation evaluation;
-	struct ranges ranges = { 0 }; /* read here for the line of an error */
-	bool ok = wishes_evaluation(&evaluation, wishes, spec, &arena, error) &&
+	struct error_ranges ranges = {
+		0
+	}; /* read here for the line of an error */
+	bool ok = overrides_evaluation(&evaluation, overrides, spec, &arena,
+				       error) &&
 		  spec_read_ranges(spec, &ranges, &arena, error) &&
-		  wishes_amend_spec(wishes, &evaluation.sla, spec, error);
+		  overrides_amend_spec(overrides, &evaluation.sla, spec, error);
 
 	reader->spec = json_incref(spec);
 	reader->summary.sla = evaluation.sla;
@@ -181,7 +184,7 @@ static void close_file(struct reader *reader)
 }
 
 static bool read_file(struct reader *reader, const char *path,
-		      const struct file_notes *notes, bool is_last)
+		      const struct file_options *notes, bool is_last)
 {
 	struct error *error = reader->error;
 	size_t first = json_array_size(reader->found->reports);
@@ -193,7 +196,8 @@ static bool read_file(struct reader *reader, const char *path,
 	if (!reader->input || !read_lines(reader) ||
 	    ((is_last || notes->option) && !leave_run(reader)))
 		return stream_locate(reader->stream, error);
-	return file_notes_apply(notes, reader->found->reports, first, error) ||
+	return file_options_apply(notes, reader->found->reports, first,
+				  error) ||
 	       error_at(error, input_name(reader->input), 0);
 }
 
@@ -201,9 +205,9 @@ static bool read_all(struct reader *reader, const char *const *paths,
 		     size_t count)
 {
 	size_t inputs = count ? count : 1;
-	struct file_notes *notes = xcalloc(inputs, sizeof(*notes));
-	bool ok = file_notes_read(notes, count, reader->options->file_notes,
-				  reader->error);
+	struct file_options *notes = xcalloc(inputs, sizeof(*notes));
+	bool ok = file_options_read(notes, count, reader->options->file_notes,
+				    reader->error);
 
 	for (size_t i = 0; ok && i < inputs; i++)
 		ok = read_file(reader, count ? paths[i] : "-", &notes[i],
@@ -219,14 +223,15 @@ static bool read_all(struct reader *reader, const char *const *paths,
 	return stream_locate(reader->stream, reader->error);
 }
 
-bool findings_read(struct findings *findings,
-		   const struct findings_options *options,
-		   const char *const *paths, size_t count, struct error *error)
+bool score_inputs_read(struct score_inputs *inputs,
+		       const struct score_input_options *options,
+		       const char *const *paths, size_t count,
+		       struct error *error)
 {
-	struct reader reader = { findings, options, error };
+	struct reader reader = { inputs, options, error };
 
-	*findings =
-		(struct findings){ json_array(), json_array(), json_array() };
+	*inputs = (struct score_inputs){ json_array(), json_array(),
+					 json_array() };
 
 	bool ok = read_all(&reader, paths, count);
 
@@ -235,10 +240,10 @@ bool findings_read(struct findings *findings,
 	return ok;
 }
 
-void findings_release(struct findings *findings)
+void score_inputs_release(struct score_inputs *inputs)
 {
-	json_decref(findings->reports);
-	json_decref(findings->skipped);
-	json_decref(findings->shards);
-	buffer_release(&findings->passed_on);
+	json_decref(inputs->reports);
+	json_decref(inputs->skipped);
+	json_decref(inputs->shards);
+	buffer_release(&inputs->passed_on);
 }

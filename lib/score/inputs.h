@@ -8,7 +8,7 @@
 #include "score/ranking/overrides.h"
 #include "score/save.h"
 
-struct findings {
+struct score_inputs {
 	json_t *reports;	 /* in the input's order, and not yet ranked */
 	json_t *skipped;	 /* the searches' skipped lines */
 	json_t *shards;		 /* as shards_add() keeps them */
@@ -17,8 +17,8 @@ struct findings {
 	struct buffer passed_on; /* lines that a later merge should get */
 };
 
-struct findings_options {
-	const struct wishes *wishes;
+struct score_input_options {
+	const struct overrides *overrides;
 	const struct settings *file_notes;
 	bool allow_truncated;
 	struct save *save; /* gets the first run's results; may be NULL */
@@ -28,9 +28,10 @@ struct findings_options {
  * No paths means standard input. An input with neither a report nor a shard is
  * an error. Release the findings even after a failure.
  */
-bool findings_read(struct findings *findings,
-		   const struct findings_options *options,
-		   const char *const *paths, size_t count, struct error *error);
-void findings_release(struct findings *findings); /* accepts all zeros */
+bool score_inputs_read(struct score_inputs *inputs,
+		       const struct score_input_options *options,
+		       const char *const *paths, size_t count,
+		       struct error *error);
+void score_inputs_release(struct score_inputs *inputs); /* accepts all zeros */
 
 #endif

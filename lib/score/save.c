@@ -15,8 +15,8 @@
 struct save {
 	const char *folder;
 	struct output *requests;
-	VECTOR(struct output *) files;	/* to be committed together */
-	VECTOR(struct leftover *) made; /* folders, outermost first */
+	VECTOR(struct output *) files;	 /* to be committed together */
+	VECTOR(struct temp_file *) made; /* folders, outermost first */
 	struct arena arena;
 };
 
@@ -33,7 +33,7 @@ static bool make_folders(struct save *save, const char *folder,
 
 		const char *path =
 			arena_printf(&save->arena, "%.*s", (int)end, folder);
-		struct leftover *made = leftover_make_folder(path);
+		struct temp_file *made = temp_folder_create(path);
 
 		if (made)
 			VECTOR_PUSH(save->made, made);
@@ -90,7 +90,7 @@ static bool finish(struct save *save, bool ok, struct error *error)
 		ok = output_finish(save->files.items[i], ok, error);
 	save->files.count = 0;
 	while (ok && save->made.count)
-		leftover_keep(save->made.items[--save->made.count]);
+		temp_file_keep(save->made.items[--save->made.count]);
 	return ok;
 }
 
@@ -177,7 +177,7 @@ void save_discard(struct save *save)
 		return;
 	output_discard(save->requests);
 	while (save->made.count)
-		leftover_remove(save->made.items[--save->made.count]);
+		temp_file_remove(save->made.items[--save->made.count]);
 	free(save->made.items);
 	free(save->files.items);
 	arena_release(&save->arena);

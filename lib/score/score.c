@@ -9,9 +9,9 @@
 struct scoring {
 	const struct score_options *options;
 	struct error *error;
-	struct wishes wishes;
+	struct overrides overrides;
 	struct save *save; /* NULL without --save, and once it is used */
-	struct findings found;
+	struct score_inputs found;
 	struct answer answer;
 };
 
@@ -41,8 +41,8 @@ static bool save_answer(struct scoring *scoring, const struct answer *answer)
 	struct save *save = scoring->save;
 
 	if (!best && json_array_size(scoring->answer.reports)) {
-		error_key(scoring->error, "--save",
-			  "a measured run is no deployment to save");
+		error_option(scoring->error, "--save",
+			     "a measured run is no deployment to save");
 		return error_hint(scoring->error,
 				  "keep its report with -o FILE");
 	}
@@ -103,8 +103,8 @@ static bool conclude(struct scoring *scoring, const struct answer *simulated,
 	bool one_part = shards_are_one_part(scoring->found.shards);
 
 	if (one_part && scoring->save) {
-		error_key(scoring->error, "--save",
-			  "one shard is only a part of the answer");
+		error_option(scoring->error, "--save",
+			     "one shard is only a part of the answer");
 		return error_hint(scoring->error,
 				  "keep each shard's reports with -o, and save "
 				  "their merge");
@@ -134,7 +134,7 @@ static bool finish(struct scoring *scoring, struct output *output)
 
 	answer->reports = json_incref(scoring->found.reports);
 	answer->skipped = scoring->found.skipped;
-	if (!reports_rank(answer->reports, &scoring->wishes, &answer->target,
+	if (!reports_rank(answer->reports, &scoring->overrides, &answer->target,
 			  scoring->error))
 		return false;
 
@@ -157,8 +157,8 @@ static bool read_options(struct scoring *scoring)
 	const struct score_options *options = scoring->options;
 	struct error *error = scoring->error;
 
-	if (!wishes_read(&scoring->wishes, options->target, &options->sla,
-			 error))
+	if (!overrides_read(&scoring->overrides, options->target, &options->sla,
+			    error))
 		return false;
 	if (options->top &&
 	    !cli_read_count("--top", options->top, &scoring->answer.top, error))
@@ -172,15 +172,15 @@ static bool read_options(struct scoring *scoring)
 static bool read_files(struct scoring *scoring, const char *const *paths,
 		       size_t count)
 {
-	const struct findings_options options = {
-		.wishes = &scoring->wishes,
+	const struct score_input_options options = {
+		.overrides = &scoring->overrides,
 		.file_notes = &scoring->options->file_notes,
 		.allow_truncated = scoring->options->allow_truncated,
 		.save = scoring->save,
 	};
 
-	return findings_read(&scoring->found, &options, paths, count,
-			     scoring->error);
+	return score_inputs_read(&scoring->found, &options, paths, count,
+				 scoring->error);
 }
 
 bool score_files(const struct score_options *options, const char *const *paths,
@@ -192,8 +192,8 @@ bool score_files(const struct score_options *options, const char *const *paths,
 		  finish(&scoring, output);
 
 	json_decref(scoring.answer.reports);
-	findings_release(&scoring.found);
+	score_inputs_release(&scoring.found);
 	save_discard(scoring.save);
-	wishes_release(&scoring.wishes);
+	overrides_release(&scoring.overrides);
 	return ok;
 }

@@ -194,6 +194,6 @@ int cli_finish(const struct command *command, json_t *notes,
 		fprintf(stderr, "%s: note: %s\n", command->name,
 			json_string_value(json_array_get(notes, i)));
 	json_decref(notes);
-	return error->status == STATUS_OK ? STATUS_OK
-					  : error_print(error, command->name);
+	return error->kind == ERROR_NONE ? STATUS_OK
+					 : error_print(error, command->name);
 }

@@ -148,48 +148,48 @@ static void draw_totals(struct buffer *out, const json_t *stats)
 		{ "Requests/s", "requests_per_second", 1, 3 },
 		{ "Ideal reuse (%)", "ideal_reuse_ratio", 100, 1 },
 	};
-	struct table table = { 0 };
+	struct text_table table = { 0 };
 
-	table_cell(&table, "Format");
-	table_cell(&table, "%s", json_text_at(stats, "trace_format"));
-	table_end_row(&table);
+	text_table_cell(&table, "Format");
+	text_table_cell(&table, "%s", json_text_at(stats, "trace_format"));
+	text_table_end_row(&table);
 	for (size_t i = 0; i < COUNT_OF(totals); i++) {
 		if (!json_at(stats, totals[i].key))
 			continue;
-		table_cell(&table, "%s", totals[i].label);
-		table_number(&table,
-			     totals[i].scale *
-				     json_number_at(stats, totals[i].key),
-			     totals[i].places);
-		table_end_row(&table);
+		text_table_cell(&table, "%s", totals[i].label);
+		text_table_number(&table,
+				  totals[i].scale *
+					  json_number_at(stats, totals[i].key),
+				  totals[i].places);
+		text_table_end_row(&table);
 	}
-	table_finish(&table, out, "");
+	text_table_finish(&table, out, "");
 }
 
 static void draw_lengths(struct buffer *out, const json_t *stats)
 {
-	struct table table = { 0 };
+	struct text_table table = { 0 };
 
-	table_row(&table, "Tokens|total|mean|min|median|p90|p99|max");
+	text_table_row(&table, "Tokens|total|mean|min|median|p90|p99|max");
 	for (size_t i = 0; i < COUNT_OF(length_keys); i++) {
 		const char *key = length_keys[i];
 
-		table_cell(&table, i ? "Output" : "Input");
-		table_number(&table, json_number_at(stats, key), 0);
-		table_number(&table,
-			     json_number_at(stats, key_of("mean", key).text),
-			     1);
+		text_table_cell(&table, i ? "Output" : "Input");
+		text_table_number(&table, json_number_at(stats, key), 0);
+		text_table_number(
+			&table, json_number_at(stats, key_of("mean", key).text),
+			1);
 		for (size_t rank = 0; rank < COUNT_OF(ranks); rank++)
-			table_number(
+			text_table_number(
 				&table,
 				json_number_at(
 					stats,
 					key_of(ranks[rank].name, key).text),
 				0);
-		table_end_row(&table);
+		text_table_end_row(&table);
 	}
 	buffer_puts(out, "\n");
-	table_finish(&table, out, "");
+	text_table_finish(&table, out, "");
 }
 
 static void draw_rates(struct buffer *out, const json_t *stats)
@@ -197,7 +197,7 @@ static void draw_rates(struct buffer *out, const json_t *stats)
 	static const char bar[BAR_WIDTH + 1] = "##############################";
 	const json_t *rates = json_at(stats, "rate_over_time");
 	double seconds = json_number_at(stats, "duration_ms") / 1000;
-	struct table table = { .left = 1 << 2 };
+	struct text_table table = { .left = 1 << 2 };
 	double peak = 0;
 	const json_t *rate;
 	size_t i;
@@ -206,18 +206,18 @@ static void draw_rates(struct buffer *out, const json_t *stats)
 		return;
 	json_array_foreach(rates, i, rate)
 		peak = fmax(peak, json_real_value(rate));
-	table_row(&table, "From (s)|requests/s");
+	text_table_row(&table, "From (s)|requests/s");
 	json_array_foreach(rates, i, rate) {
-		table_number(&table, seconds * (double)i / INTERVALS, 1);
-		table_number(&table, json_real_value(rate), 3);
-		table_cell(
+		text_table_number(&table, seconds * (double)i / INTERVALS, 1);
+		text_table_number(&table, json_real_value(rate), 3);
+		text_table_cell(
 			&table, "%.*s",
 			(int)lround(BAR_WIDTH * json_real_value(rate) / peak),
 			bar);
-		table_end_row(&table);
+		text_table_end_row(&table);
 	}
 	buffer_puts(out, "\n");
-	table_finish(&table, out, "");
+	text_table_finish(&table, out, "");
 }
 
 void stats_write(const struct import *import, struct output *output)

@@ -82,7 +82,7 @@ bool trace_specs(struct stream *stream, struct output *output, json_t *notes,
 		if (!record)
 			return true;
 		if (!trace_record(record, output, notes, error))
-			return error->status == STATUS_BAD_INPUT &&
+			return error_status(error) == STATUS_BAD_INPUT &&
 			       stream_locate(stream, error);
 		empty = false;
 	}

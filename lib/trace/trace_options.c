@@ -63,8 +63,8 @@ static bool apply_column(struct document *document,
 				 setting->value);
 	buffer_add(&text, setting->value, (size_t)(equals - setting->value));
 
-	int field = layout_field(trace_layout(TRACE_CSV), NULL,
-				 buffer_string(&text));
+	int field = trace_field_named(format_description_of(TRACE_CSV), NULL,
+				      buffer_string(&text));
 	bool ok = field != UNSET ||
 		  error_key(error, option, "'%s' is not a field", text.data);
 

@@ -24,18 +24,18 @@ static bool is_large_search(const json_t *root)
 	if (!is_search(root))
 		return false;
 
-	struct catalog catalog = { 0 };
+	struct compile_cache cache = { 0 };
 	struct error error = { 0 };
-	struct field_context context = { &catalog.arena, json_array(), &error };
+	struct field_context context = { &cache.arena, json_array(), &error };
 	struct search_file search;
 	double count = 0;
 
-	if (search_file_read(&search, root, &catalog, &context))
+	if (search_file_read(&search, root, &cache, &context))
 		for (size_t i = 0; i < search.count; i++)
 			count += count_candidates(&search.spaces[i]);
 	search_file_release(&search);
 	json_decref(context.notes);
-	catalog_release(&catalog);
+	compile_cache_release(&cache);
 	return count > CANDIDATES_MAX;
 }
 

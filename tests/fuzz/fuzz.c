@@ -81,7 +81,7 @@ void fuzz_write(const char *name, const char *text, size_t length)
 
 bool fuzz_verdict(bool ok, const struct error *error)
 {
-	INVARIANT(ok || (error->status != STATUS_OK && *error->message));
+	INVARIANT(ok || (error->kind != ERROR_NONE && *error->message));
 	return ok;
 }
 

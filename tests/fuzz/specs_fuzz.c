@@ -13,7 +13,7 @@ enum {
 	BRIEF_TOKENS = 10000,
 };
 
-struct survey {
+struct legality {
 	bool brief, small; /* the traffic and the deployment of every spec */
 	bool sees;	   /* the last one takes images */
 	int64_t tokens;	   /* of the requests; ten in a prompt count as one */
@@ -55,7 +55,7 @@ static bool is_brief(const struct traffic *traffic)
 			BRIEF_REQUESTS);
 }
 
-static void survey_spec(struct survey *survey, const json_t *spec)
+static void legality_spec(struct legality *legality, const json_t *spec)
 {
 	struct error error;
 	struct arena arena = { 0 };
@@ -63,32 +63,33 @@ static void survey_spec(struct survey *survey, const json_t *spec)
 	struct traffic traffic = { 0 };
 
 	if (spec_read_traffic(spec, &traffic, &arena, &error))
-		survey->brief &= is_brief(&traffic);
+		legality->brief &= is_brief(&traffic);
 	if (spec_read_engine(spec, &engine, &arena, &error)) {
-		survey->small &= is_small(&engine);
-		survey->sees = engine.encoder || engine_front(&engine)->vision;
+		legality->small &= is_small(&engine);
+		legality->sees =
+			engine.encoder || engine_front(&engine)->vision;
 	}
 	arena_release(&arena);
 }
 
 /* Reads up to the first fault, where the filters stop too. */
-static struct survey survey_input(void)
+static struct legality legality_input(void)
 {
 	struct stream *stream = stream_open(&(const char *){ INPUT }, 1);
-	struct survey survey = { .brief = true, .small = true };
+	struct legality legality = { .brief = true, .small = true };
 	const struct record *record;
 	struct error error;
 
 	while (stream_next(stream, &record, &error) && record) {
 		if (record->type == RECORD_SPEC)
-			survey_spec(&survey, record->json);
+			legality_spec(&legality, record->json);
 		if (record->type != RECORD_REQUEST)
 			continue;
-		survey.tokens += record->request.input_tokens / 10 +
-				 record->request.output_tokens;
+		legality.tokens += record->request.input_tokens / 10 +
+				   record->request.output_tokens;
 	}
 	stream_close(stream);
-	return survey;
+	return legality;
 }
 
 static void trace(void)
@@ -105,11 +106,12 @@ static void trace(void)
 }
 
 /* An input without requests of its own gets ours. */
-static bool replay(const struct survey *survey, bool check, struct buffer *run)
+static bool replay(const struct legality *legality, bool check,
+		   struct buffer *run)
 {
 	const char *const paths[] = { INPUT, "requests", "image" };
 	struct stream *stream = stream_open(
-		paths, survey->tokens ? 1 : 2 + (size_t)survey->sees);
+		paths, legality->tokens ? 1 : 2 + (size_t)legality->sees);
 	struct output *output = fuzz_output();
 	struct error error = { 0 };
 	bool ok = replay_stream(
@@ -124,18 +126,18 @@ static bool replay(const struct survey *survey, bool check, struct buffer *run)
 
 void fuzz(const char *text, size_t length)
 {
-	struct survey survey = survey_input();
+	struct legality legality = legality_input();
 	struct buffer quick = { 0 }, checked = { 0 };
 
 	(void)text;
 	fuzz_write("requests", requests, strlen(requests));
 	fuzz_write("image", image_request, strlen(image_request));
-	if (survey.brief)
+	if (legality.brief)
 		trace();
-	if (survey.small && survey.tokens <= BRIEF_TOKENS &&
-	    replay(&survey, false, &quick)) {
+	if (legality.small && legality.tokens <= BRIEF_TOKENS &&
+	    replay(&legality, false, &quick)) {
 		fuzz_score("output", length);
-		INVARIANT(replay(&survey, true, &checked));
+		INVARIANT(replay(&legality, true, &checked));
 		INVARIANT(strcmp(buffer_string(&quick),
 				 buffer_string(&checked)) == 0);
 	}

@@ -96,12 +96,13 @@ static void lower_recording(const char *text, size_t length,
 			    struct arena *arena)
 {
 	struct error error = { 0 };
-	struct recording recording;
+	struct probe_output recording;
 	json_t *file = json_parse(text, length, &error);
 
 	if (file)
-		fuzz_verdict(recording_lower(&recording, file, arena, &error),
-			     &error);
+		fuzz_verdict(
+			probe_output_lower(&recording, file, arena, &error),
+			&error);
 	json_decref(file);
 }
 

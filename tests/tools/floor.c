@@ -124,5 +124,5 @@ int main(int argc, char **argv)
 		printf("%.3f\n", pass_through_pipe(&records));
 	free(records.kept.items);
 	arena_release(&records.arena);
-	return error.status ? error_print(&error, "floor") : STATUS_OK;
+	return error.kind ? error_print(&error, "floor") : STATUS_OK;
 }

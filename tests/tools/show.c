@@ -30,5 +30,5 @@ int main(int argc, char **argv)
 	buffer_release(&out);
 	json_decref(answer.reports);
 	json_decref(answer.skipped);
-	return error.status ? error_print(&error, "show") : STATUS_OK;
+	return error.kind ? error_print(&error, "show") : STATUS_OK;
 }

@@ -27,11 +27,11 @@ static const char *const by_hand[] = {
 	"kimi,3584,3584,,,1,16384,16384,4096,4096,128,128,",
 };
 
-static struct geometry geometry_of(const char *row)
+static struct image_geometry geometry_of(const char *row)
 {
 	static const struct {
 		const char *prefix;
-		const struct geometry *geometry;
+		const struct image_geometry *geometry;
 	} families[] = {
 		{ "qwen3-vl,", &geometry_qwen3_vl },
 		{ "qwen2.5-vl,", &geometry_qwen2_5_vl },
@@ -60,14 +60,14 @@ static void check_row(const char *row)
 {
 	SUBJECT("%s", row);
 
-	struct geometry geometry = geometry_of(row);
+	struct image_geometry geometry = geometry_of(row);
 	int64_t height = next_number(&row);
 	int64_t width = next_number(&row);
 	struct image_shape shape = { 0 };
 
 	geometry.min_pixels = next_number(&row);
 	geometry.max_pixels = next_number(&row);
-	CHECK(geometry_shape(&geometry, width, height, &shape) ==
+	CHECK(image_geometry_shape(&geometry, width, height, &shape) ==
 	      !strstr(row, "aspect_ratio"));
 	CHECK_EQUAL(shape.sequences, next_number(&row));
 	CHECK_EQUAL(shape.patches, next_number(&row));

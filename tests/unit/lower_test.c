@@ -190,7 +190,7 @@ static void test_deployment(const struct deployment *deployment)
 	struct random random = random_stream(1, 0);
 	struct document document;
 	struct config config;
-	struct catalog catalog = { 0 };
+	struct compile_cache cache = { 0 };
 	struct role role;
 	struct memory memory;
 	double misses[BATCHES];
@@ -208,7 +208,7 @@ static void test_deployment(const struct deployment *deployment)
 		set(&document, deployment->more, "", &arena);
 	CHECK(config_read(&config, document.root,
 			  &(struct field_context){ &arena, NULL, &error }));
-	CHECK(role_resolve(&role, &config, ROLE_AGGREGATED, &catalog, &arena,
+	CHECK(role_resolve(&role, &config, ROLE_AGGREGATED, &cache, &arena,
 			   &error) &&
 	      memory_account(&memory, &role, &error) &&
 	      role_find_kernels(&role, &error));
@@ -228,7 +228,7 @@ static void test_deployment(const struct deployment *deployment)
 	CHECK(quantile(misses, BATCHES, 0.99) <= 0.05);
 	CHECK(written_size(&engine) < 24000);
 	document_release(&document);
-	catalog_release(&catalog);
+	compile_cache_release(&cache);
 	arena_release(&arena);
 }
 

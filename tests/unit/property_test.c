@@ -68,8 +68,9 @@ static void check_completed(const struct result_record *result)
 		      result->last_token_ns == result->terminal_ns);
 }
 
-static bool take_result(void *context, const struct result_record *result,
-			struct error *error)
+static enum sink_answer take_result(void *context,
+				    const struct result_record *result,
+				    struct error *error)
 {
 	struct outcome_log *log = context;
 	const struct request_record *request =
@@ -92,7 +93,7 @@ static bool take_result(void *context, const struct result_record *result,
 	}
 	summary_add(&log->summary, result);
 	flat_write(&log->text, &result_table, result);
-	return true;
+	return SINK_CONTINUE;
 }
 
 static void check_busy(const struct usage *usage, const struct totals *totals)

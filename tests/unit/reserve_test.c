@@ -9,9 +9,9 @@ int main(void)
 				       .activations = 6 * GIB,
 				       .runtime = 4 * GIB };
 
-	CHECK(reserve_kv_bytes(BACKEND_VLLM, 0.9, &footprint) == 12 * GIB);
-	CHECK(reserve_kv_bytes(BACKEND_TRTLLM, 0.9, &footprint) == 18 * GIB);
+	CHECK(memory_kv_bytes(BACKEND_VLLM, 0.9, &footprint) == 12 * GIB);
+	CHECK(memory_kv_bytes(BACKEND_TRTLLM, 0.9, &footprint) == 18 * GIB);
 	/* 0.9 x 79.5 - 50 is 21.55; activations live outside the fraction. */
-	CHECK(reserve_kv_bytes(BACKEND_SGLANG, 0.9, &footprint) / MIB == 22067);
+	CHECK(memory_kv_bytes(BACKEND_SGLANG, 0.9, &footprint) / MIB == 22067);
 	return EXIT_SUCCESS;
 }

@@ -76,9 +76,9 @@ static void save(const char *path, const struct buffer *text)
 	require(output_commit(output, &error), &error);
 }
 
-static bool compile_spec(struct catalog *catalog, struct error *error)
+static bool compile_spec(struct compile_cache *cache, struct error *error)
 {
-	struct emitter emitter = { EMIT_SPEC, create("spec"), catalog,
+	struct emitter emitter = { EMIT_SPEC, create("spec"), cache,
 				   .notes = json_array() };
 	json_t *root =
 		yaml_read(buffer_string(&yaml), yaml.length, NULL, error);
@@ -182,7 +182,7 @@ enum fate {
 };
 
 /* Only compile may refuse. */
-static enum fate try_one(struct setup setup, struct catalog *catalog,
+static enum fate try_one(struct setup setup, struct compile_cache *cache,
 			 struct random *random)
 {
 	struct error error = { 0 };
@@ -192,7 +192,7 @@ static enum fate try_one(struct setup setup, struct catalog *catalog,
 	save("run.yaml", &yaml);
 	save(TRACE_PATH, &trace);
 	alarm(HANG_SECONDS);
-	if (!compile_spec(catalog, &error))
+	if (!compile_spec(cache, &error))
 		return REFUSED;
 	require(write_requests(&error), &error);
 
@@ -213,19 +213,19 @@ int main(int argc, char **argv)
 	for (uint64_t round = 0; counts[COMPLETED] < wanted; round++) {
 		struct random random = random_stream(seed, round);
 		struct setup setup = draw_setup(&random);
-		struct catalog catalog = { 0 };
+		struct compile_cache cache = { 0 };
 		int64_t until =
 			min64(wanted, counts[COMPLETED] + 1 + wanted / SETUPS);
 
 		for (int misses = 0;
 		     counts[COMPLETED] < until && misses < MISSES_MAX;) {
-			enum fate fate = try_one(setup, &catalog, &random);
+			enum fate fate = try_one(setup, &cache, &random);
 
 			check_leaks();
 			counts[fate]++;
 			misses = fate == COMPLETED ? 0 : misses + 1;
 		}
-		catalog_release(&catalog);
+		compile_cache_release(&cache);
 		CHECK(counts[REFUSED] + counts[NONE_COMPLETED] <
 		      100 + counts[COMPLETED]);
 	}

@@ -29,10 +29,10 @@ struct calibrator {
 	bool names[CONSTANTS]; /* that may be fitted */
 	struct runs runs;
 	struct study study;
-	struct stencil stencil; /* of --from */
-	struct conclusion conclusion;
+	struct yaml_patch patch; /* of --from */
+	struct fit_summary summary;
 	VECTOR(struct output *) files;
-	struct leftover *made_folder;
+	struct temp_file *made_folder;
 };
 
 static bool read_name(struct calibrator *calibrator, const char *text)
@@ -58,14 +58,14 @@ static bool read_options(struct calibrator *calibrator)
 	struct error *error = calibrator->error;
 
 	if (options->names.count && options->from_path) {
-		error_key(error, "--fit", "does not go with --from");
+		error_option(error, "--fit", "does not go with --from");
 		return error_hint(error,
 				  "--from refits every entry of its file");
 	}
 	if (options->slopes_path &&
 	    (strcmp(options->slopes_path, output) == 0 ||
 	     strcmp(options->slopes_path, "-") == 0)) {
-		error_key(error, "--slopes", "other output goes there too");
+		error_option(error, "--slopes", "other output goes there too");
 		return error_hint(error, "give it a file of its own");
 	}
 	for (size_t name = 0; name < CONSTANTS; name++)
@@ -110,7 +110,7 @@ static bool check_files(struct calibrator *calibrator)
 		return false;
 	if (!options->folds_folder)
 		return true;
-	calibrator->made_folder = leftover_make_folder(options->folds_folder);
+	calibrator->made_folder = temp_folder_create(options->folds_folder);
 	return calibrator->made_folder || errno == EEXIST ||
 	       error_fail(calibrator->error, "cannot make the folder '%s': %s",
 			  options->folds_folder, strerror(errno));
@@ -121,7 +121,7 @@ static bool close_files(struct calibrator *calibrator, bool ok)
 	for (size_t i = 0; i < calibrator->files.count; i++)
 		ok = output_finish(calibrator->files.items[i], ok,
 				   calibrator->error);
-	(ok ? leftover_keep : leftover_remove)(calibrator->made_folder);
+	(ok ? temp_file_keep : temp_file_remove)(calibrator->made_folder);
 	free(calibrator->files.items);
 	return ok;
 }
@@ -148,9 +148,9 @@ static bool read_inputs(struct calibrator *calibrator)
 	if (!path)
 		return read_runs(calibrator);
 
-	bool ok = stencil_read(&calibrator->stencil, calibration, path,
-			       &calibrator->runs.catalog.arena,
-			       calibrator->error) &&
+	bool ok = yaml_patch_read(&calibrator->patch, calibration, path,
+				  &calibrator->runs.cache.arena,
+				  calibrator->error) &&
 		  read_runs(calibrator) &&
 		  calibration_check_cover(calibration, path, &calibrator->runs,
 					  calibrator->error);
@@ -164,7 +164,7 @@ static bool screen_runs(struct calibrator *calibrator)
 {
 	const char *table_path = calibrator->options->table_path;
 
-	if (!study_screen(&calibrator->study, &calibrator->conclusion.before,
+	if (!study_screen(&calibrator->study, &calibrator->summary.before,
 			  calibrator->error))
 		return false;
 	if (calibrator->runs.count)
@@ -182,8 +182,8 @@ static bool group_runs(struct calibrator *calibrator)
 	if (calibrator->runs.groups.count > 1 ||
 	    !calibrator->options->folds_folder)
 		return true;
-	error_key(calibrator->error, "--folds",
-		  "the runs are all of one group, so none can be left out");
+	error_option(calibrator->error, "--folds",
+		     "the runs are all of one group, so none can be left out");
 	return error_hint(calibrator->error,
 			  "give more runs, or leave this out");
 }
@@ -197,16 +197,16 @@ static bool check_entries(const struct calibrator *calibrator)
 	for (size_t i = 0; i < study_size(study); i++)
 		felt[study_entry(study, i)->name] |= study_reach(study, i) > 0;
 	if (!memchr(felt, true, sizeof(felt))) {
-		error_key(error, "--from",
-			  "no entry changes any of these runs");
+		error_option(error, "--from",
+			     "no entry changes any of these runs");
 		return error_hint(error, "check the entries' names and scopes");
 	}
 	for (size_t name = 0; name < CONSTANTS; name++) {
 		if (!calibrator->options->names.count ||
 		    !calibrator->names[name] || felt[name])
 			continue;
-		error_key(error, "--fit", "%s changes none of these runs",
-			  constant_names[name]);
+		error_option(error, "--fit", "%s changes none of these runs",
+			     constant_names[name]);
 		return error_hint(
 			error, "leave it out, or add a run that it applies to");
 	}
@@ -232,21 +232,21 @@ static bool fit_names(struct calibrator *calibrator,
 
 	*trial = study_start(study, names);
 	return study_replay(study, trial, NO_GROUP, calibrator->error) &&
-	       descent_run(study, trial, left_out, calibrator->rounds,
-			   calibrator->error);
+	       gauss_newton_run(study, trial, left_out, calibrator->rounds,
+				calibrator->error);
 }
 
 static bool fit_as_told(struct calibrator *calibrator, size_t folds)
 {
-	struct conclusion *conclusion = &calibrator->conclusion;
+	struct fit_summary *summary = &calibrator->summary;
 	bool ok = fit_names(calibrator, calibrator->names, NO_GROUP,
-			    &conclusion->after);
+			    &summary->after);
 
 	for (size_t i = 0; ok && i < folds; i++)
-		ok = descent_from_whole(&calibrator->study, &conclusion->after,
-					i, calibrator->rounds,
-					&conclusion->folds[i],
-					calibrator->error);
+		ok = gauss_newton_from_whole(
+			&calibrator->study, &summary->after, i,
+			calibrator->rounds, &summary->folds[i],
+			calibrator->error);
 	return ok;
 }
 
@@ -257,7 +257,7 @@ static bool fit_as_told(struct calibrator *calibrator, size_t folds)
 static bool fit_by_choice(struct calibrator *calibrator, size_t folds)
 {
 	struct study *study = &calibrator->study;
-	struct conclusion *conclusion = &calibrator->conclusion;
+	struct fit_summary *summary = &calibrator->summary;
 	struct trial start = study_start(study, calibrator->names);
 	struct terrain first = study->terrain;
 	bool ok = study_replay(study, &start, NO_GROUP, calibrator->error) &&
@@ -268,10 +268,10 @@ static bool fit_by_choice(struct calibrator *calibrator, size_t folds)
 		bool chosen[CONSTANTS];
 
 		study->terrain = study_copy_terrain(study, &first);
-		descent_choose_names(study, &start, left_out, chosen);
+		gauss_newton_choose_names(study, &start, left_out, chosen);
 		ok = fit_names(calibrator, chosen, left_out,
-			       i < folds ? &conclusion->folds[i]
-					 : &conclusion->after);
+			       i < folds ? &summary->folds[i]
+					 : &summary->after);
 	}
 	return ok;
 }
@@ -280,23 +280,23 @@ static bool fit(struct calibrator *calibrator)
 {
 	const struct calibrate_options *options = calibrator->options;
 	struct study *study = &calibrator->study;
-	struct conclusion *conclusion = &calibrator->conclusion;
+	struct fit_summary *summary = &calibrator->summary;
 	size_t folds = calibrator->runs.groups.count > 1
 			       ? calibrator->runs.groups.count
 			       : 0;
 	bool told = options->from_path || options->names.count;
 
-	conclusion->folds =
+	summary->folds =
 		arena_alloc(&study->arena, folds * sizeof(struct trial));
 	if (told ? !fit_as_told(calibrator, folds)
 		 : !fit_by_choice(calibrator, folds))
 		return false;
 	if (!folds)
 		return true;
-	conclusion->left_out = arena_alloc(
+	summary->left_out = arena_alloc(
 		&study->arena, calibrator->runs.count * sizeof(struct reading));
-	return study_replay_groups(study, conclusion->folds,
-				   conclusion->left_out, calibrator->error);
+	return study_replay_groups(study, summary->folds, summary->left_out,
+				   calibrator->error);
 }
 
 static bool write_constants(struct calibrator *calibrator,
@@ -307,8 +307,8 @@ static bool write_constants(struct calibrator *calibrator,
 	if (!output)
 		return false;
 	if (calibrator->options->from_path)
-		stencil_fill(&calibrator->stencil, trial->values,
-			     output_buffer(output));
+		yaml_patch_fill(&calibrator->patch, trial->values,
+				output_buffer(output));
 	else
 		calibration_write(&calibrator->study.calibration, trial->fitted,
 				  trial->values, output_buffer(output));
@@ -351,8 +351,7 @@ static bool write_folds(struct calibrator *calibrator, const char *folder)
 	for (size_t i = 0; i < count; i++) {
 		stems[i] = file_stem(calibrator->runs.groups.items[i], stems, i,
 				     arena);
-		if (!write_constants(calibrator,
-				     &calibrator->conclusion.folds[i],
+		if (!write_constants(calibrator, &calibrator->summary.folds[i],
 				     arena_printf(arena, "%s/%s.yaml", folder,
 						  stems[i])))
 			return false;
@@ -363,7 +362,7 @@ static bool write_folds(struct calibrator *calibrator, const char *folder)
 /* Of every entry, fitted or not. */
 static bool write_slopes(struct calibrator *calibrator, const char *path)
 {
-	struct trial all = calibrator->conclusion.after;
+	struct trial all = calibrator->summary.after;
 
 	for (size_t name = 0; name < CONSTANTS; name++)
 		all.fitted[name] = true;
@@ -373,9 +372,9 @@ static bool write_slopes(struct calibrator *calibrator, const char *path)
 	struct output *output = open_file(calibrator, path);
 
 	if (output)
-		conclusion_write_slopes(&calibrator->conclusion,
-					&calibrator->study,
-					output_buffer(output));
+		fit_summary_write_slopes(&calibrator->summary,
+					 &calibrator->study,
+					 output_buffer(output));
 	return output && output_close_draft(output, calibrator->error);
 }
 
@@ -388,7 +387,7 @@ static bool write_files(struct calibrator *calibrator)
 		write_slopes(calibrator, options->slopes_path)) &&
 	       (!options->folds_folder ||
 		write_folds(calibrator, options->folds_folder)) &&
-	       write_constants(calibrator, &calibrator->conclusion.after,
+	       write_constants(calibrator, &calibrator->summary.after,
 			       options->output_path);
 }
 
@@ -418,9 +417,9 @@ bool calibrate(const struct calibrate_options *options, struct buffer *summary,
 	progress_clear(&calibrator.study.progress);
 	ok = close_files(&calibrator, ok);
 	if (ok)
-		conclusion_summarise(&calibrator.conclusion, &calibrator.study,
-				     summary);
-	stencil_release(&calibrator.stencil);
+		fit_summary_write(&calibrator.summary, &calibrator.study,
+				  summary);
+	yaml_patch_release(&calibrator.patch);
 	arena_release(&calibrator.study.arena);
 	runs_release(&calibrator.runs);
 	return ok;

@@ -6,7 +6,7 @@
 static struct calibration with_defaults(const struct calibration *builtin,
 					struct arena *arena)
 {
-	struct serving neutral = serving_of(NULL, NULL, NULL);
+	struct calibrated neutral = calibrated_for(NULL, NULL, NULL);
 	size_t count = CONSTANTS + builtin->constants.count;
 	struct constant *entries = arena_alloc(arena, count * sizeof(*entries));
 
@@ -41,12 +41,12 @@ bool calibration_of_runs(struct calibration *calibration, struct runs *runs,
 			 struct error *error)
 {
 	const struct calibration *builtin =
-		catalog_calibration(&runs->catalog, error);
+		compile_cache_calibration(&runs->cache, error);
 
 	if (!builtin)
 		return false;
 
-	struct arena *arena = &runs->catalog.arena;
+	struct arena *arena = &runs->cache.arena;
 	struct calibration all = with_defaults(builtin, arena);
 	VECTOR(struct constant) felt = { 0 };
 
@@ -72,8 +72,8 @@ static bool leaves_to(const struct calibration *own,
 		      const struct calibration *builtin,
 		      const struct exposure *role)
 {
-	struct serving with = serving_of(builtin, own, &role->platform);
-	struct serving without = serving_of(NULL, own, &role->platform);
+	struct calibrated with = calibrated_for(builtin, own, &role->platform);
+	struct calibrated without = calibrated_for(NULL, own, &role->platform);
 
 	for (size_t name = 0; name < CONSTANTS; name++)
 		if (role->feels[name] &&
@@ -87,7 +87,7 @@ bool calibration_check_cover(const struct calibration *calibration,
 			     struct error *error)
 {
 	const struct calibration *builtin =
-		catalog_calibration(&runs->catalog, error);
+		compile_cache_calibration(&runs->cache, error);
 	bool leaves = false;
 
 	for (size_t i = 0; builtin && i < runs->count; i++) {

@@ -24,26 +24,26 @@ static const char *name_entry(struct buffer *name, const struct constant *entry)
 	return buffer_string(name);
 }
 
-static void add_constants(const struct conclusion *conclusion,
+static void add_constants(const struct fit_summary *summary,
 			  const struct study *study, struct buffer *out)
 {
-	struct table table = { 0 };
+	struct text_table table = { 0 };
 	struct buffer name = { 0 };
 
-	table_row(&table, "constant|runs|before|after");
+	text_table_row(&table, "constant|runs|before|after");
 	for (size_t i = 0; i < study_size(study); i++) {
 		const struct constant *entry = study_entry(study, i);
 
-		if (!conclusion->after.fitted[entry->name])
+		if (!summary->after.fitted[entry->name])
 			continue;
 
-		table_cell(&table, "%s", name_entry(&name, entry));
-		table_number(&table, (double)study_reach(study, i), 0);
-		table_cell(&table, "%g", entry->value);
-		table_cell(&table, "%g", conclusion->after.values[i]);
-		table_end_row(&table);
+		text_table_cell(&table, "%s", name_entry(&name, entry));
+		text_table_number(&table, (double)study_reach(study, i), 0);
+		text_table_cell(&table, "%g", entry->value);
+		text_table_cell(&table, "%g", summary->after.values[i]);
+		text_table_end_row(&table);
 	}
-	table_finish(&table, out, "");
+	text_table_finish(&table, out, "");
 	buffer_release(&name);
 }
 
@@ -74,44 +74,45 @@ static struct errors errors_of(const struct runs *runs,
 	return errors;
 }
 
-static void add_errors(const struct conclusion *conclusion,
+static void add_errors(const struct fit_summary *summary,
 		       const struct runs *runs, struct buffer *out)
 {
 	static const char *const titles[] = { "before", "fitted", "left out" };
-	const struct reading *stages[] = { conclusion->before.readings,
-					   conclusion->after.readings,
-					   conclusion->left_out };
-	size_t count = COUNT_OF(stages) - !conclusion->left_out;
-	struct table table = { 0 };
+	const struct reading *stages[] = { summary->before.readings,
+					   summary->after.readings,
+					   summary->left_out };
+	size_t count = COUNT_OF(stages) - !summary->left_out;
+	struct text_table table = { 0 };
 
-	table_cell(&table, "%s", "");
-	table_cell(&table, "%s", "");
+	text_table_cell(&table, "%s", "");
+	text_table_cell(&table, "%s", "");
 	for (size_t i = 0; i < count; i++) {
-		table_cell(&table, "%s", titles[i]);
-		table_span(&table);
+		text_table_cell(&table, "%s", titles[i]);
+		text_table_span(&table);
 	}
-	table_end_row(&table);
-	table_row(&table,
-		  conclusion->left_out
-			  ? "error|runs|mean|median|mean|median|mean|median"
-			  : "error|runs|mean|median|mean|median");
+	text_table_end_row(&table);
+	text_table_row(
+		&table,
+		summary->left_out
+			? "error|runs|mean|median|mean|median|mean|median"
+			: "error|runs|mean|median|mean|median");
 	for (enum figure figure = 0; figure < FIGURES; figure++) {
 		size_t measured = errors_of(runs, *stages, figure).count;
 
 		if (!measured)
 			continue;
-		table_cell(&table, "%s", figure_names[figure].title);
-		table_number(&table, (double)measured, 0);
+		text_table_cell(&table, "%s", figure_names[figure].title);
+		text_table_number(&table, (double)measured, 0);
 		for (size_t i = 0; i < count; i++) {
 			struct errors errors =
 				errors_of(runs, stages[i], figure);
 
-			table_cell(&table, "%.1f%%", 100 * errors.mean);
-			table_cell(&table, "%.1f%%", 100 * errors.median);
+			text_table_cell(&table, "%.1f%%", 100 * errors.mean);
+			text_table_cell(&table, "%.1f%%", 100 * errors.median);
 		}
-		table_end_row(&table);
+		text_table_end_row(&table);
 	}
-	table_finish(&table, out, "");
+	text_table_finish(&table, out, "");
 }
 
 static double mean_error(const struct runs *runs,
@@ -129,10 +130,10 @@ static double mean_error(const struct runs *runs,
 	return sum / (double)count;
 }
 
-static void add_verdict(const struct conclusion *conclusion,
+static void add_verdict(const struct fit_summary *summary,
 			const struct runs *runs, struct buffer *out)
 {
-	if (!conclusion->left_out) {
+	if (!summary->left_out) {
 		buffer_puts(out,
 			    "There are too few runs to leave any out, so "
 			    "nothing shows that the fit holds\nfor others. "
@@ -140,8 +141,8 @@ static void add_verdict(const struct conclusion *conclusion,
 		return;
 	}
 
-	double before = 100 * mean_error(runs, conclusion->before.readings);
-	double after = 100 * mean_error(runs, conclusion->left_out);
+	double before = 100 * mean_error(runs, summary->before.readings);
+	double after = 100 * mean_error(runs, summary->left_out);
 	bool helps = round(10 * after) < round(10 * before);
 
 	buffer_printf(out,
@@ -155,14 +156,14 @@ static void add_verdict(const struct conclusion *conclusion,
 				 "more runs.\n");
 }
 
-void conclusion_summarise(const struct conclusion *conclusion,
-			  const struct study *study, struct buffer *out)
+void fit_summary_write(const struct fit_summary *summary,
+		       const struct study *study, struct buffer *out)
 {
-	add_constants(conclusion, study, out);
+	add_constants(summary, study, out);
 	buffer_puts(out, "\n");
-	add_errors(conclusion, study->runs, out);
+	add_errors(summary, study->runs, out);
 	buffer_puts(out, "\n");
-	add_verdict(conclusion, study->runs, out);
+	add_verdict(summary, study->runs, out);
 }
 
 static void put_number(struct buffer *out, double number)
@@ -170,14 +171,14 @@ static void put_number(struct buffer *out, double number)
 	buffer_printf(out, isnan(number) ? "," : ",%.6g", number);
 }
 
-static void write_row(const struct conclusion *conclusion,
+static void write_row(const struct fit_summary *summary,
 		      const struct study *study, size_t index,
 		      enum figure figure, struct buffer *out)
 {
 	const struct measured_run *run = &study->runs->items[index];
-	const struct reading *stages[] = { conclusion->before.readings,
-					   conclusion->after.readings,
-					   conclusion->left_out };
+	const struct reading *stages[] = { summary->before.readings,
+					   summary->after.readings,
+					   summary->left_out };
 	double measured = run->measured.figures[figure];
 
 	csv_put_text(out, run->prediction.path);
@@ -196,8 +197,8 @@ static void write_row(const struct conclusion *conclusion,
 	buffer_puts(out, "\n");
 }
 
-void conclusion_write_slopes(const struct conclusion *conclusion,
-			     const struct study *study, struct buffer *out)
+void fit_summary_write_slopes(const struct fit_summary *summary,
+			      const struct study *study, struct buffer *out)
 {
 	struct buffer name = { 0 };
 
@@ -212,6 +213,6 @@ void conclusion_write_slopes(const struct conclusion *conclusion,
 		for (enum figure figure = 0; figure < FIGURES; figure++)
 			if (!isnan(study->runs->items[run]
 					   .measured.figures[figure]))
-				write_row(conclusion, study, run, figure, out);
+				write_row(summary, study, run, figure, out);
 	buffer_release(&name);
 }

@@ -4,7 +4,7 @@
 
 #include "collect/calibrate/study.h"
 
-struct conclusion {
+struct fit_summary {
 	struct trial before, after;
 
 	/* With only one group there are no folds, and left_out is NULL. */
@@ -13,11 +13,11 @@ struct conclusion {
 };
 
 /* Tables of the constants and the errors, and whether the fit helps. */
-void conclusion_summarise(const struct conclusion *conclusion,
-			  const struct study *study, struct buffer *out);
+void fit_summary_write(const struct fit_summary *summary,
+		       const struct study *study, struct buffer *out);
 
 /* CSV: a row for each measured figure, with its residuals and slopes. */
-void conclusion_write_slopes(const struct conclusion *conclusion,
-			     const struct study *study, struct buffer *out);
+void fit_summary_write_slopes(const struct fit_summary *summary,
+			      const struct study *study, struct buffer *out);
 
 #endif

@@ -53,8 +53,9 @@ static void add_unknowns(struct descent *descent, int name)
 }
 
 /* Free its unknowns. */
-static struct descent descent_of(struct study *study,
-				 const bool fitted[CONSTANTS], size_t left_out)
+static struct descent gauss_newton_of(struct study *study,
+				      const bool fitted[CONSTANTS],
+				      size_t left_out)
 {
 	struct descent descent = { study, left_out };
 
@@ -296,10 +297,10 @@ static bool run_rounds(const struct descent *descent, struct trial *best,
 	return true;
 }
 
-bool descent_run(struct study *study, struct trial *best, size_t left_out,
-		 size_t rounds, struct error *error)
+bool gauss_newton_run(struct study *study, struct trial *best, size_t left_out,
+		      size_t rounds, struct error *error)
 {
-	struct descent descent = descent_of(study, best->fitted, left_out);
+	struct descent descent = gauss_newton_of(study, best->fitted, left_out);
 	bool ok = run_rounds(&descent, best, rounds, error);
 
 	free(descent.unknowns.items);
@@ -310,11 +311,12 @@ bool descent_run(struct study *study, struct trial *best, size_t left_out,
  * The first step has no bound and is never taken back, or the group would keep
  * a hold on the values. Those that only it decided return to their starts.
  */
-bool descent_from_whole(struct study *study, const struct trial *whole,
-			size_t left_out, size_t rounds, struct trial *fold,
-			struct error *error)
+bool gauss_newton_from_whole(struct study *study, const struct trial *whole,
+			     size_t left_out, size_t rounds, struct trial *fold,
+			     struct error *error)
 {
-	struct descent descent = descent_of(study, whole->fitted, left_out);
+	struct descent descent =
+		gauss_newton_of(study, whole->fitted, left_out);
 
 	descent.keeps_slopes = true;
 	*fold = study_copy_trial(study, whole);
@@ -358,8 +360,8 @@ static double loss_with(const struct descent *chosen, const struct trial *from,
 	return loss;
 }
 
-void descent_choose_names(struct study *study, const struct trial *from,
-			  size_t left_out, bool chosen[CONSTANTS])
+void gauss_newton_choose_names(struct study *study, const struct trial *from,
+			       size_t left_out, bool chosen[CONSTANTS])
 {
 	struct descent descent = { study, left_out };
 	size_t figures = count_figures(&descent);

@@ -82,11 +82,11 @@ static bool role_feels(const struct role *role, enum constant_name name)
 	}
 }
 
-static bool expose(struct prediction *prediction, const struct cast *cast,
+static bool expose(struct prediction *prediction, const struct role_set *set,
 		   struct error *error)
 {
-	for (const struct role *role = cast->roles;
-	     role < cast->roles + cast->count; role++) {
+	for (const struct role *role = set->roles;
+	     role < set->roles + set->count; role++) {
 		if (!role_uses_fits(role))
 			continue;
 
@@ -99,7 +99,7 @@ static bool expose(struct prediction *prediction, const struct cast *cast,
 	}
 	if (prediction->role_count)
 		return true;
-	if (cast->roles->worker->timing.type == TIMING_DEFAULT) {
+	if (set->roles->worker->timing.type == TIMING_DEFAULT) {
 		error_key(error, "engine.database_mode",
 			  "no constant changes the SOL roofline");
 		return error_hint(error, "remove this key");
@@ -107,7 +107,7 @@ static bool expose(struct prediction *prediction, const struct cast *cast,
 	error_key(error, "timing",
 		  "no constant changes fixed or polynomial timing");
 	error_hint(error, "remove this section");
-	return config_blame(cast->roles->kind, error);
+	return config_blame(set->roles->kind, error);
 }
 
 static bool check_kind(const json_t *root, struct error *error)
@@ -129,18 +129,18 @@ static bool check_kind(const json_t *root, struct error *error)
 
 /* Lowering it here leaves its kernels in the catalog, for every process. */
 static bool compile_root(struct prediction *prediction, const json_t *root,
-			 struct catalog *catalog, struct error *error)
+			 struct compile_cache *cache, struct error *error)
 {
-	struct field_context context = { &catalog->arena, json_array(), error };
+	struct field_context context = { &cache->arena, json_array(), error };
 	struct engine_spec engine;
 	struct arena scratch = { 0 };
-	struct cast cast;
+	struct role_set set;
 	bool ok = check_kind(root, error) &&
-		  resolve_prediction(&prediction->config, &cast, &scratch, root,
-				     catalog, &context) &&
-		  cast_check_fit(&cast, error) &&
-		  expose(prediction, &cast, error) &&
-		  cast_lower(&cast, &engine, error);
+		  resolve_prediction(&prediction->config, &set, &scratch, root,
+				     cache, &context) &&
+		  role_set_check_fit(&set, error) &&
+		  expose(prediction, &set, error) &&
+		  role_set_lower(&set, &engine, error);
 
 	json_decref(context.notes);
 	arena_release(&scratch);
@@ -148,14 +148,13 @@ static bool compile_root(struct prediction *prediction, const json_t *root,
 }
 
 bool prediction_read(struct prediction *prediction, const char *path,
-		     struct catalog *catalog, json_t *notes,
+		     struct compile_cache *cache, json_t *notes,
 		     struct error *error)
 {
 	struct document document;
 	bool ok = document_read(&document, path, error);
 
-	*prediction =
-		(struct prediction){ arena_string(&catalog->arena, path) };
+	*prediction = (struct prediction){ arena_string(&cache->arena, path) };
 	if (ok && json_at(document.root, "engine.calibration")) {
 		json_object_del(json_at(document.root, "engine"),
 				"calibration");
@@ -163,7 +162,7 @@ bool prediction_read(struct prediction *prediction, const char *path,
 			      json_string("engine.calibration is set aside, as "
 					  "the new file will take its place"));
 	}
-	ok = ok && (compile_root(prediction, document.root, catalog, error) ||
+	ok = ok && (compile_root(prediction, document.root, cache, error) ||
 		    document_locate(&document, error));
 	document_release(&document);
 	return ok;
@@ -219,17 +218,19 @@ struct tally {
 	struct reading *reading;
 };
 
-static bool add_result(void *context, const struct result_record *result,
-		       struct error *error)
+static enum sink_answer add_result(void *context,
+				   const struct result_record *result,
+				   struct error *error)
 {
 	struct tally *tally = context;
 
 	summary_add(&tally->summary, result);
 	if (result->status != TERMINAL_REJECTED)
-		return true;
+		return SINK_CONTINUE;
 	error_set(error, "a request is rejected: %.*s",
 		  (int)result->reason.length, result->reason.json);
-	return error_hint(error, "its report from aisim-score says what to do");
+	error_hint(error, "its report from aisim-score says what to do");
+	return SINK_FAIL;
 }
 
 static void sum_up(void *context, const struct totals *totals)
@@ -271,20 +272,21 @@ static bool replay_spool(const struct engine_spec *engine,
 }
 
 bool prediction_replay(const struct prediction *prediction,
-		       struct calibration *calibration, struct catalog *catalog,
-		       struct reading *reading, struct error *error)
+		       struct calibration *calibration,
+		       struct compile_cache *cache, struct reading *reading,
+		       struct error *error)
 {
 	struct config config = prediction->config;
 	struct arena arena = { 0 };
 	struct field_context context = { &arena, json_array(), error };
 	struct output *spool = output_open_temporary(error);
 	struct engine_spec engine;
-	struct cast cast;
+	struct role_set set;
 
 	config.engine.calibration = calibration;
 
-	bool ok = spool && cast_resolve(&cast, &config, catalog, &context) &&
-		  cast_lower(&cast, &engine, error) &&
+	bool ok = spool && role_set_resolve(&set, &config, cache, &context) &&
+		  role_set_lower(&set, &engine, error) &&
 		  write_requests(&config.traffic, spool, error) &&
 		  replay_spool(&engine, &config.traffic, spool, reading, error);
 

@@ -47,7 +47,7 @@ struct prediction {
  * constant would change. Its memory is the catalog's. Errors have their place.
  */
 bool prediction_read(struct prediction *prediction, const char *path,
-		     struct catalog *catalog, json_t *notes,
+		     struct compile_cache *cache, json_t *notes,
 		     struct error *error);
 
 /* Whether this entry of the calibration can change its figures. */
@@ -60,7 +60,8 @@ bool prediction_feels(const struct prediction *prediction,
  * that knows nothing, if a request is rejected or none completes.
  */
 bool prediction_replay(const struct prediction *prediction,
-		       struct calibration *calibration, struct catalog *catalog,
-		       struct reading *reading, struct error *error);
+		       struct calibration *calibration,
+		       struct compile_cache *cache, struct reading *reading,
+		       struct error *error);
 
 #endif

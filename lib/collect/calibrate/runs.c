@@ -10,7 +10,7 @@ static const double other_size = 1.5;
 
 bool runs_excuse(struct runs *runs, struct error *error)
 {
-	if (!runs->skip_failed || error->status != STATUS_BAD_INPUT)
+	if (!runs->skip_failed || error_status(error) != STATUS_BAD_INPUT)
 		return false;
 
 	struct buffer note = { 0 };
@@ -29,7 +29,7 @@ bool runs_predict(struct runs *runs, struct measured_run *run, const char *path,
 {
 	progress_tick(&runs->progress);
 	progress_show(&runs->progress);
-	return prediction_read(&run->prediction, path, &runs->catalog,
+	return prediction_read(&run->prediction, path, &runs->cache,
 			       runs->notes, error);
 }
 
@@ -135,7 +135,7 @@ void runs_group(struct runs *runs)
 		if (!run->group_name)
 			run->group_name =
 				default_group(files, run->prediction.path,
-					      &runs->catalog.arena);
+					      &runs->cache.arena);
 		run->group = number_of(groups, run->group_name);
 		if (run->group == runs->groups.count)
 			VECTOR_PUSH(runs->groups, run->group_name);
@@ -148,5 +148,5 @@ void runs_release(struct runs *runs)
 {
 	free(runs->items);
 	free(runs->groups.items);
-	catalog_release(&runs->catalog);
+	compile_cache_release(&runs->cache);
 }

@@ -22,7 +22,7 @@ struct runs {
 	struct measured_run *items;
 	size_t count, capacity;
 	VECTOR(const char *) groups; /* of runs that are left out together */
-	struct catalog catalog;	     /* whose arena has all the strings */
+	struct compile_cache cache;  /* whose arena has all the strings */
 
 	bool skip_failed;
 	json_t *notes;

@@ -102,7 +102,7 @@ static const char *beside(const char *file, const char *path,
 static bool read_row(const struct sheet *sheet, struct error *error)
 {
 	struct runs *runs = sheet->runs;
-	struct arena *arena = &runs->catalog.arena;
+	struct arena *arena = &runs->cache.arena;
 	const struct csv *csv = &sheet->csv;
 	const char *path = csv_text(csv, sheet->columns[COLUMN_PREDICTION]);
 	const char *group = csv_text(csv, sheet->columns[COLUMN_GROUP]);

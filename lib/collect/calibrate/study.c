@@ -124,7 +124,7 @@ static bool replay_query(const struct study *study, const struct query *query,
 			query->values[i] * (i == query->nudged ? nudge : 1);
 
 	bool ok = prediction_replay(&study->runs->items[query->run].prediction,
-				    &changed, &study->runs->catalog, reading,
+				    &changed, &study->runs->cache, reading,
 				    error);
 
 	arena_release(&arena);

@@ -26,23 +26,23 @@ static bool find_gap(const char *text, struct gap *gap)
 }
 
 /* Whether each gap is its entry's value, which an alias may hide. */
-static bool check_gaps(const struct stencil *stencil, size_t entries,
+static bool check_gaps(const struct yaml_patch *patch, size_t entries,
 		       struct error *error)
 {
-	double *marks = xcalloc(stencil->gaps.count, sizeof(*marks));
+	double *marks = xcalloc(patch->gaps.count, sizeof(*marks));
 	struct buffer text = { 0 };
 	size_t sound = 0;
 
-	for (size_t i = 0; i < stencil->gaps.count; i++)
+	for (size_t i = 0; i < patch->gaps.count; i++)
 		marks[i] = -(double)(i + 1);
-	stencil_fill(stencil, marks, &text);
+	yaml_patch_fill(patch, marks, &text);
 
 	struct error unreadable;
 	json_t *root =
 		yaml_read(buffer_string(&text), text.length, NULL, &unreadable);
 	const json_t *list = json_at(root, "constants");
 
-	while (sound < stencil->gaps.count &&
+	while (sound < patch->gaps.count &&
 	       json_number_at(json_array_get(list, sound), "value") ==
 		       marks[sound])
 		sound++;
@@ -58,17 +58,17 @@ static bool check_gaps(const struct stencil *stencil, size_t entries,
 	return error_under(error, "constants");
 }
 
-bool stencil_read(struct stencil *stencil, struct calibration *calibration,
-		  const char *path, struct arena *arena, struct error *error)
+bool yaml_patch_read(struct yaml_patch *patch, struct calibration *calibration,
+		     const char *path, struct arena *arena, struct error *error)
 {
 	struct gap gap = { 0 };
 
 	if (strcmp(path, "-") == 0) {
-		error_key(error, "--from", "cannot be standard input");
+		error_option(error, "--from", "cannot be standard input");
 		return error_hint(error, "name a file");
 	}
 	if (!calibration_read(calibration, path, arena, error) ||
-	    !input_read_file(path, &stencil->text, error))
+	    !input_read_file(path, &patch->text, error))
 		return false;
 
 	size_t entries = calibration->constants.count;
@@ -78,21 +78,21 @@ bool stencil_read(struct stencil *stencil, struct calibration *calibration,
 		error_hint(error, "list them, or leave out --from");
 		return document_locate_in(path, error);
 	}
-	while (stencil->gaps.count < entries &&
-	       find_gap(buffer_string(&stencil->text), &gap))
-		VECTOR_PUSH(stencil->gaps, gap);
-	return check_gaps(stencil, entries, error) ||
+	while (patch->gaps.count < entries &&
+	       find_gap(buffer_string(&patch->text), &gap))
+		VECTOR_PUSH(patch->gaps, gap);
+	return check_gaps(patch, entries, error) ||
 	       document_locate_in(path, error);
 }
 
-void stencil_fill(const struct stencil *stencil, const double *values,
-		  struct buffer *out)
+void yaml_patch_fill(const struct yaml_patch *patch, const double *values,
+		     struct buffer *out)
 {
-	const struct buffer *text = &stencil->text;
+	const struct buffer *text = &patch->text;
 	size_t done = 0;
 
-	for (size_t i = 0; i < stencil->gaps.count; i++) {
-		const struct gap *gap = &stencil->gaps.items[i];
+	for (size_t i = 0; i < patch->gaps.count; i++) {
+		const struct gap *gap = &patch->gaps.items[i];
 
 		buffer_add(out, text->data + done, gap->start - done);
 		json_write_real(out, values[i]);
@@ -101,8 +101,8 @@ void stencil_fill(const struct stencil *stencil, const double *values,
 	buffer_add(out, text->data + done, text->length - done);
 }
 
-void stencil_release(struct stencil *stencil)
+void yaml_patch_release(struct yaml_patch *patch)
 {
-	buffer_release(&stencil->text);
-	free(stencil->gaps.items);
+	buffer_release(&patch->text);
+	free(patch->gaps.items);
 }

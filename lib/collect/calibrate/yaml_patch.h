@@ -10,19 +10,20 @@ struct gap {
 };
 
 /* YAML, with the place of each entry's value. All zeros is empty. */
-struct stencil {
+struct yaml_patch {
 	struct buffer text;
 	VECTOR(struct gap) gaps;
 };
 
 /* Also reads its entries. Release it even after a failure. */
-bool stencil_read(struct stencil *stencil, struct calibration *calibration,
-		  const char *path, struct arena *arena, struct error *error);
+bool yaml_patch_read(struct yaml_patch *patch, struct calibration *calibration,
+		     const char *path, struct arena *arena,
+		     struct error *error);
 
 /* Appends the text, with a value for each entry. */
-void stencil_fill(const struct stencil *stencil, const double *values,
-		  struct buffer *out);
+void yaml_patch_fill(const struct yaml_patch *patch, const double *values,
+		     struct buffer *out);
 
-void stencil_release(struct stencil *stencil);
+void yaml_patch_release(struct yaml_patch *patch);
 
 #endif

@@ -22,7 +22,7 @@ struct collector {
 };
 
 static bool add_row(struct collector *collector,
-		    const struct recording *recording,
+		    const struct probe_output *recording,
 		    struct measured_for measured, const json_t *file)
 {
 	struct host_row row = { recording->stages, &measured };
@@ -72,8 +72,8 @@ static bool run_probe(struct collector *collector,
 {
 	const struct host_plan *plan = &collector->plan;
 	struct arena *arena = &collector->arena;
-	const char *script =
-		share_find("probe", "sglang_host.py", arena, collector->error);
+	const char *script = data_path_find("probe", "sglang_host.py", arena,
+					    collector->error);
 	char *argv[ARGUMENTS_MAX] = { (char *)plan->python, (char *)script };
 	char **next = argv + 2;
 
@@ -129,7 +129,7 @@ static bool measure(struct collector *collector, struct measured_for row)
 	static const struct field field = { .type = FIELD_SECTION,
 					    .fields = measured_for_fields };
 	struct buffer text = { 0 };
-	struct recording recording;
+	struct probe_output recording;
 
 	measured_for_describe(&text, &row);
 	fprintf(collector->progress, "measuring %s\n", buffer_string(&text));
@@ -144,8 +144,8 @@ static bool measure(struct collector *collector, struct measured_for row)
 		return false;
 	json_put(file, "measured_for", field_write(&field, &row));
 
-	bool ok = (recording_lower(&recording, file, &collector->arena,
-				   collector->error) &&
+	bool ok = (probe_output_lower(&recording, file, &collector->arena,
+				      collector->error) &&
 		   add_row(collector, &recording, row, file)) ||
 		  keep_recording(collector, file);
 
@@ -157,8 +157,8 @@ static bool check_subject(const struct host_plan *plan,
 			  enum frontend_kind frontend, struct error *error)
 {
 	if (frontend == FRONTEND_PYTHON && plan->transport == TRANSPORT_INLINE)
-		return error_key(error, "--transport",
-				 "the Python frontend has only shm");
+		return error_option(error, "--transport",
+				    "the Python frontend has only shm");
 	if (plan->model && plan->images.count)
 		return true;
 	error_set(error, "no %s is named", plan->model ? "image" : "model");
@@ -192,7 +192,7 @@ static bool measure_all(struct collector *collector)
 
 /* What a saved recording says that it is of, or else the plan's one row. */
 static bool identify(struct measured_for *row, const struct host_plan *plan,
-		     const struct recording *recording, struct error *error)
+		     const struct probe_output *recording, struct error *error)
 {
 	const struct measured_for *own = recording->measured_for;
 	enum frontend_kind frontend = (enum frontend_kind)(
@@ -230,15 +230,15 @@ static bool lower_saved(struct collector *collector, const char *path)
 {
 	struct error *error = collector->error;
 	json_t *file = json_read_file(path, error);
-	struct recording recording;
+	struct probe_output recording;
 	struct measured_for row;
 
 	if (!file)
 		return false;
 
-	bool lowered =
-		recording_lower(&recording, file, &collector->arena, error) ||
-		keep_recording(collector, file);
+	bool lowered = probe_output_lower(&recording, file, &collector->arena,
+					  error) ||
+		       keep_recording(collector, file);
 	bool ok = lowered &&
 		  identify(&row, &collector->plan, &recording, error) &&
 		  add_row(collector, &recording, row, file);

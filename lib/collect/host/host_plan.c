@@ -83,10 +83,10 @@ static bool read_images(struct host_plan *plan, const struct settings *images,
 		kind.height = read_factor(&text, SIDE_MAX);
 		kind.count = *text ? read_factor(&text, IMAGES_MAX) : 1;
 		if (*text || !kind.width || !kind.height || !kind.count) {
-			error_key(error, "--image",
-				  "expected WIDTHxHEIGHT or "
-				  "WIDTHxHEIGHTxCOUNT, got '%s'",
-				  images->items[i].value);
+			error_option(error, "--image",
+				     "expected WIDTHxHEIGHT or "
+				     "WIDTHxHEIGHTxCOUNT, got '%s'",
+				     images->items[i].value);
 			return error_hint(
 				error,
 				"for example, 1024x768 or 1024x768x2; up to %d "
@@ -191,25 +191,25 @@ static bool check_one_subject(const struct host_plan *plan, const json_t *root,
 static bool take_search(struct host_plan *plan, const json_t *root,
 			bool takes_images, const struct field_context *context)
 {
-	struct catalog catalog = { 0 };
+	struct compile_cache cache = { 0 };
 	struct search_file search;
 	const struct space *space = search.spaces;
 	struct candidate candidate = { 0 };
 	int64_t *point = &candidate.points[SCOPE_ALL];
-	bool ok = search_file_read(&search, root, &catalog, context) &&
+	bool ok = search_file_read(&search, root, &cache, context) &&
 		  check_one_subject(plan, root, context->error);
 
 	for (;
 	     ok && *point < min64(space->sizes[SCOPE_ALL], SEARCHED_POINTS_MAX);
 	     ++*point) {
-		json_t *config = survey_config(space, &candidate);
+		json_t *config = legality_config(space, &candidate);
 
 		json_object_del(config, "router");
 		ok = take_prediction(plan, config, takes_images, context);
 		json_decref(config);
 	}
 	search_file_release(&search);
-	catalog_release(&catalog);
+	compile_cache_release(&cache);
 	return ok;
 }
 
@@ -244,8 +244,8 @@ bool host_plan_make(struct host_plan *plan, const struct host_options *options,
 	if (plan->encoding == UNSET)
 		plan->encoding = 0;
 	if (plan->max_pixels != UNSET && plan->min_pixels > plan->max_pixels)
-		return error_key(error, "--min-pixels",
-				 "must not be above the most pixels");
+		return error_option(error, "--min-pixels",
+				    "must not be above the most pixels");
 	if (plan->table && strcmp(plan->table, "-") != 0)
 		return true;
 	error_set(error, "no file is named as the table");

@@ -3,30 +3,30 @@
 #include "compile/config/host_table.h"
 #include "io/text_table.h"
 
-static void add_cells(struct table *table, const struct host_row *row)
+static void add_cells(struct text_table *table, const struct host_row *row)
 {
 	const struct stages *stages = &row->stages;
 	const struct stage *pool = stages->items;
 	struct buffer text = { 0 };
 
 	measured_for_describe(&text, row->measured_for);
-	table_cell(table, "%s", buffer_string(&text));
-	table_number(table, pool->service_ms, 1);
-	table_cell(table, "%lld", (long long)pool->workers);
-	table_number(table,
-		     pool->service_ms *
-			     (pool->concurrency_scale.count
-				      ? pool->concurrency_scale
-						.items[pool->workers - 1]
-				      : 1),
-		     1);
+	text_table_cell(table, "%s", buffer_string(&text));
+	text_table_number(table, pool->service_ms, 1);
+	text_table_cell(table, "%lld", (long long)pool->workers);
+	text_table_number(table,
+			  pool->service_ms *
+				  (pool->concurrency_scale.count
+					   ? pool->concurrency_scale
+						     .items[pool->workers - 1]
+					   : 1),
+			  1);
 	text.length = 0;
 	for (size_t i = 1; i < stages->count; i++)
 		buffer_printf(&text, "%s%.1f", i > 1 ? " + " : "",
 			      stages->items[i].service_ms);
-	table_cell(table, "%s", buffer_string(&text));
-	table_cell(table, "%s", row->digest);
-	table_end_row(table);
+	text_table_cell(table, "%s", buffer_string(&text));
+	text_table_cell(table, "%s", row->digest);
+	text_table_end_row(table);
 	buffer_release(&text);
 }
 
@@ -42,15 +42,16 @@ static void write_line(struct buffer *out, const struct host_row *row,
 	json_decref(line);
 }
 
-static void start_table(struct table *table, struct buffer *out,
+static void start_table(struct text_table *table, struct buffer *out,
 			const struct host_environment *host)
 {
-	table_cell(table, "%s; SGLang %s, Python %s; times in ms", host->cpu,
-		   host->sglang_version, host->python);
-	table_end_row(table);
-	table_finish(table, out, "");
+	text_table_cell(table, "%s; SGLang %s, Python %s; times in ms",
+			host->cpu, host->sglang_version, host->python);
+	text_table_end_row(table);
+	text_table_finish(table, out, "");
 	buffer_puts(out, "\n");
-	table_row(table, "request|alone|workers|all busy|later stages|digest");
+	text_table_row(table,
+		       "request|alone|workers|all busy|later stages|digest");
 }
 
 static bool is_among(const struct host_row *row,
@@ -70,7 +71,7 @@ bool host_show(const char *path, const struct subjects *only,
 	json_t *file = host_table_load(&host, path, arena, error);
 	struct buffer *out = output_buffer(output);
 	bool as_table = output_is_terminal(output);
-	struct table table = { 0 };
+	struct text_table table = { 0 };
 
 	if (!file)
 		return false;
@@ -84,7 +85,7 @@ bool host_show(const char *path, const struct subjects *only,
 		else
 			write_line(out, &host.rows.items[i], file);
 	}
-	table_finish(&table, out, "");
+	text_table_finish(&table, out, "");
 	json_decref(file);
 	return true;
 }

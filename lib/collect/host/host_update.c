@@ -211,7 +211,7 @@ void host_keep_recording(const char *path, const struct buffer *text,
 	}
 	error_hint(error, "%s%sthe recording is %s %s", cause.hint,
 		   *cause.hint ? "; " : "",
-		   unkept.status == STATUS_OK ? "kept as" : "lost:",
-		   unkept.status == STATUS_OK ? name.data : unkept.message);
+		   unkept.kind == ERROR_NONE ? "kept as" : "lost:",
+		   unkept.kind == ERROR_NONE ? name.data : unkept.message);
 	buffer_release(&name);
 }

@@ -9,16 +9,16 @@ enum {
 static const double steady_share = 0.9;
 
 static const struct field recording_fields[] = {
-	{ FIELD(CHOICE, recording, frontend), .required = true,
+	{ FIELD(CHOICE, probe_output, frontend), .required = true,
 	  .choices = frontend_names },
-	{ FIELD(INT, recording, workers), .required = true, .min = 1,
+	{ FIELD(INT, probe_output, workers), .required = true, .min = 1,
 	  .max = WORKERS_MAX },
-	{ FIELD(REAL, recording, send_ms), .only = VARIANT(FRONTEND_PYTHON),
+	{ FIELD(REAL, probe_output, send_ms), .only = VARIANT(FRONTEND_PYTHON),
 	  .required = true, .max = 1e9 },
-	{ FIELD(REAL, recording, receive_ms), .required = true, .max = 1e9 },
-	{ FIELD(SECTION, recording, environment), .required = true,
+	{ FIELD(REAL, probe_output, receive_ms), .required = true, .max = 1e9 },
+	{ FIELD(SECTION, probe_output, environment), .required = true,
 	  .fields = environment_fields, .open = true },
-	{ FIELD(OPTIONAL, recording, measured_for),
+	{ FIELD(OPTIONAL, probe_output, measured_for),
 	  .fields = measured_for_fields, .size = sizeof(struct measured_for) },
 	{ .key = NULL },
 };
@@ -110,15 +110,15 @@ static bool lower_pool(struct stage *pool, const json_t *levels,
 	return true;
 }
 
-bool recording_lower(struct recording *recording, const json_t *file,
-		     struct arena *arena, struct error *error)
+bool probe_output_lower(struct probe_output *recording, const json_t *file,
+			struct arena *arena, struct error *error)
 {
 	static const struct field field = { .type = FIELD_SECTION,
 					    .fields = recording_fields,
 					    .open = true };
 	struct stages *stages = &recording->stages;
 
-	*recording = (struct recording){ 0 };
+	*recording = (struct probe_output){ 0 };
 	if (!field_read(&field, file, recording,
 			&(struct field_context){ arena, NULL, error }))
 		return false;

@@ -4,7 +4,7 @@
 
 #include "compile/config/frontend.h"
 
-struct recording {
+struct probe_output {
 	int frontend;
 	int64_t workers;
 	double send_ms, receive_ms;
@@ -14,7 +14,7 @@ struct recording {
 };
 
 /* The recording is the arena's. Errors name keys from the file's root. */
-bool recording_lower(struct recording *recording, const json_t *file,
-		     struct arena *arena, struct error *error);
+bool probe_output_lower(struct probe_output *recording, const json_t *file,
+			struct arena *arena, struct error *error);
 
 #endif

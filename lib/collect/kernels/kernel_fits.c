@@ -58,21 +58,21 @@ static const struct field table_field = { .type = FIELD_SECTION,
 
 struct reporter {
 	struct buffer *file, *summary;
-	struct table *table; /* NULL for JSON lines */
+	struct text_table *table; /* NULL for JSON lines */
 	json_t *notes;
 };
 
-static void add_row(struct table *table, int backend, const char *name,
+static void add_row(struct text_table *table, int backend, const char *name,
 		    const struct fit_error *error, const char *remark)
 {
-	table_cell(table, "%s",
-		   backend == UNSET ? "any" : backend_names[backend]);
-	table_cell(table, "%s", name);
-	table_number(table, (double)error->rows, 0);
-	table_number(table, error->median, 1);
-	table_number(table, error->p90, 1);
-	table_cell(table, "%s", remark);
-	table_end_row(table);
+	text_table_cell(table, "%s",
+			backend == UNSET ? "any" : backend_names[backend]);
+	text_table_cell(table, "%s", name);
+	text_table_number(table, (double)error->rows, 0);
+	text_table_number(table, error->median, 1);
+	text_table_number(table, error->p90, 1);
+	text_table_cell(table, "%s", remark);
+	text_table_end_row(table);
 }
 
 static void report_fit(const struct reporter *reporter, const struct fit *fit)
@@ -151,13 +151,14 @@ void kernel_fits_write(struct kernel_tables *tables,
 		       const struct fit_header *header, struct buffer *file,
 		       struct buffer *summary, bool as_table, json_t *notes)
 {
-	struct table table = { .left = 1 << 1 | 1 << 5 };
+	struct text_table table = { .left = 1 << 1 | 1 << 5 };
 	struct reporter reporter = { file, summary, as_table ? &table : NULL,
 				     notes };
 
 	if (as_table)
-		table_row(&table, "backend|held-out error, %|rows|median|p90");
+		text_table_row(&table,
+			       "backend|held-out error, %|rows|median|p90");
 	record_write(file, "fits", &fit_header_field, header);
 	fit_all(tables, header->multiprocessors, &reporter);
-	table_finish(&table, summary, "");
+	text_table_finish(&table, summary, "");
 }

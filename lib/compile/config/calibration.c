@@ -108,7 +108,7 @@ bool calibration_read_builtin(struct calibration *calibration,
 			      struct arena *arena, struct error *error)
 {
 	const char *path =
-		share_find("serving", "calibration.yaml", arena, error);
+		data_path_find("serving", "calibration.yaml", arena, error);
 
 	return path && calibration_read(calibration, path, arena, error);
 }

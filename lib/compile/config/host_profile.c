@@ -26,8 +26,8 @@ static struct measured_for wanted_by(const struct lookup *lookup, int frontend)
 static void add_option(struct buffer *command, const char *name,
 		       const char *value)
 {
-	shell_word(command, name);
-	shell_word(command, value);
+	shell_quote(command, name);
+	shell_quote(command, value);
 }
 
 /* For each kind of image that the table lacks, or else for a few sizes. */
@@ -174,9 +174,10 @@ static bool take_all(struct frontend_config *frontend,
 static bool load_table(struct host_table *table, const struct lookup *lookup,
 		       const struct host_profile *profile, bool builtin)
 {
-	const char *path = builtin ? share_find("hosts", BUILTIN_HOST ".json",
-						lookup->arena, lookup->error)
-				   : profile->path;
+	const char *path =
+		builtin ? data_path_find("hosts", BUILTIN_HOST ".json",
+					 lookup->arena, lookup->error)
+			: profile->path;
 
 	if (path && access(path, F_OK) != 0) {
 		struct measured_for wanted =

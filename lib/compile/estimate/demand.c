@@ -76,8 +76,8 @@ static bool read_trace(struct demand_means *means,
 }
 
 static bool trace_demand(struct demand_means *means,
-			 const struct traffic *traffic, struct catalog *catalog,
-			 struct error *error)
+			 const struct traffic *traffic,
+			 struct compile_cache *cache, struct error *error)
 {
 	json_t *source =
 		field_write(field_find(&traffic_field, "source"), traffic);
@@ -89,10 +89,11 @@ static bool trace_demand(struct demand_means *means,
 	json_decref(source);
 
 	const struct demand_means *known =
-		catalog_find(catalog, buffer_string(&key));
+		compile_cache_find(cache, buffer_string(&key));
 
 	if (!known && read_trace(means, traffic, error))
-		known = catalog_add(catalog, key.data, means, sizeof(*means));
+		known = compile_cache_add(cache, key.data, means,
+					  sizeof(*means));
 	if (known)
 		*means = *known;
 	buffer_release(&key);
@@ -100,12 +101,12 @@ static bool trace_demand(struct demand_means *means,
 }
 
 bool demand_of(struct demand_means *means, const struct traffic *traffic,
-	       struct catalog *catalog, struct error *error)
+	       struct compile_cache *cache, struct error *error)
 {
 	const struct source *source = &traffic->source;
 
 	if (source->type == SOURCE_TRACE)
-		return trace_demand(means, traffic, catalog, error);
+		return trace_demand(means, traffic, cache, error);
 	if (source->type == SOURCE_SYNTHETIC) {
 		/* A unique image in front of a prefix prevents its reuse. */
 		*means = (struct demand_means){

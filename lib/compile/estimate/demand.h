@@ -28,7 +28,7 @@ struct offered_load {
 
 /* A trace is read once, and kept in the catalog. */
 bool demand_of(struct demand_means *means, const struct traffic *traffic,
-	       struct catalog *catalog, struct error *error);
+	       struct compile_cache *cache, struct error *error);
 
 /* The traffic's own, or those of its trace; none for text. */
 const struct image_kind *demand_image_kinds(const struct demand_means *means,

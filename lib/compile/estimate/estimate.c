@@ -18,7 +18,7 @@ enum {
 struct ideal_run {
 	const struct proposal *proposal;
 	/* That prefill, and that decode; the same if they are aggregated. */
-	const struct station *front, *back;
+	const struct replica_model *front, *back;
 	double front_ranks, back_ranks;
 	bool replayed, split, closed;
 	double clients, requests;
@@ -48,11 +48,12 @@ static float between(float a, float b, float share)
 }
 
 /* The place counts the rows of the station's table, and may lie between two. */
-static struct batch_times times_at(const struct station *station, double place)
+static struct batch_times times_at(const struct replica_model *replica,
+				   double place)
 {
 	size_t row = (size_t)place;
-	const struct batch_times *a = &station->batches[row];
-	const struct batch_times *b = a + (row + 1 < station->batch_count);
+	const struct batch_times *a = &replica->batches[row];
+	const struct batch_times *b = a + (row + 1 < replica->batch_count);
 	float share = (float)(place - (double)row);
 
 	return (struct batch_times){ between(a->size, b->size, share),
@@ -63,22 +64,22 @@ static struct batch_times times_at(const struct station *station, double place)
 					     share) };
 }
 
-static double full_batch(const struct station *station)
+static double full_batch(const struct replica_model *replica)
 {
-	return station->batches[station->batch_count - 1].size;
+	return replica->batches[replica->batch_count - 1].size;
 }
 
-static double place_of(const struct station *station, double size)
+static double place_of(const struct replica_model *replica, double size)
 {
-	for (size_t row = 1; row < station->batch_count; row++) {
-		const struct batch_times *times = &station->batches[row];
+	for (size_t row = 1; row < replica->batch_count; row++) {
+		const struct batch_times *times = &replica->batches[row];
 
 		if (times->size >= size)
 			return (double)row -
 			       (times->size - size) /
 				       (times->size - times[-1].size);
 	}
-	return (double)station->batch_count - 1;
+	return (double)replica->batch_count - 1;
 }
 
 /*
@@ -87,7 +88,7 @@ static double place_of(const struct station *station, double size)
  */
 static double queued_prefill_ms(const struct ideal_run *run, double rps)
 {
-	const struct station *front = run->front;
+	const struct replica_model *front = run->front;
 	double busy = least(0.9, rps * front->lone_ms / 1000 /
 					 (run->front_ranks * front->stages));
 
@@ -120,21 +121,21 @@ static struct operating_point split_point(const struct ideal_run *run,
 static struct operating_point joint_point(const struct ideal_run *run,
 					  struct batch_times times)
 {
-	const struct station *station = run->back;
-	double cycle_ms = run->closed || times.size >= full_batch(station)
+	const struct replica_model *replica = run->back;
+	double cycle_ms = run->closed || times.size >= full_batch(replica)
 				  ? times.wave
 				  : times.trickle;
 	struct operating_point point = { times, run->back_ranks * times.size *
 							1000 /
 							most(cycle_ms, 1e-9) };
-	double pass_ms = least(times.wave_prefill, station->batch_ms);
+	double pass_ms = least(times.wave_prefill, replica->batch_ms);
 	double in_wave_ms = (times.wave_prefill + pass_ms) / 2;
 	double first_share =
-		station->mixes ? least(1, run->clients / run->requests) : 1;
+		replica->mixes ? least(1, run->clients / run->requests) : 1;
 	double staggered_ms =
-		least(in_wave_ms, pass_ms * (station->looks_ahead ? 2 : 1.3));
+		least(in_wave_ms, pass_ms * (replica->looks_ahead ? 2 : 1.3));
 	double behind_decode_ms = least(1, times.size) * times.decode *
-				  (station->looks_ahead ? 1.5 : 0.5);
+				  (replica->looks_ahead ? 1.5 : 0.5);
 	double ttft_ms = run->closed ? first_share * in_wave_ms +
 					       (1 - first_share) * staggered_ms
 				     : queued_prefill_ms(run, point.rps) +
@@ -235,8 +236,9 @@ static void match_rates(struct ideal_run *run, double *rates,
 			enum outlook outlook)
 {
 	const struct proposal *proposal = run->proposal;
-	const struct station *front = run->front;
-	const struct station *encoder = proposal->stations[ROLE_ENCODER];
+	const struct replica_model *front = run->front;
+	const struct replica_model *encoder =
+		proposal->replica_models[ROLE_ENCODER];
 
 	for (size_t i = 0; i < RATES; i++)
 		rates[i] = INFINITY;
@@ -361,15 +363,16 @@ static void fill_figures(struct estimate *estimate, const struct ideal_run *run,
 	};
 	figures->good_tokens_per_second = figures->tokens_per_second;
 	for (size_t role = 0; role < ROLES; role++) {
-		const struct station *station = proposal->stations[role];
+		const struct replica_model *replica =
+			proposal->replica_models[role];
 
-		if (!station)
+		if (!replica)
 			continue;
-		figures->gpus += proposal->replicas[role] * station->gpus;
+		figures->gpus += proposal->replicas[role] * replica->gpus;
 		figures->cost_per_hour +=
-			station->price == UNSET
+			replica->price == UNSET
 				? NAN
-				: proposal->replicas[role] * station->price;
+				: proposal->replicas[role] * replica->price;
 	}
 	figures->paid_gpus = figures->gpus;
 }
@@ -378,13 +381,13 @@ static struct ideal_run run_of(const struct proposal *proposal,
 			       enum outlook outlook)
 {
 	const struct offered_load *load = &proposal->load;
-	bool split = !proposal->stations[ROLE_AGGREGATED];
+	bool split = !proposal->replica_models[ROLE_AGGREGATED];
 	enum role_kind front = split ? ROLE_PREFILL : ROLE_AGGREGATED;
 	enum role_kind back = split ? ROLE_DECODE : ROLE_AGGREGATED;
 	struct ideal_run run = {
 		.proposal = proposal,
-		.front = proposal->stations[front],
-		.back = proposal->stations[back],
+		.front = proposal->replica_models[front],
+		.back = proposal->replica_models[back],
 		.replayed = outlook == OUTLOOK_REPLAYED,
 		.split = split,
 		.closed = load->type == LOAD_CONCURRENCY ||

@@ -6,7 +6,8 @@
 #include "record/goal.h"
 
 struct proposal {
-	const struct station *stations[ROLES]; /* NULL if it lacks one */
+	const struct replica_model
+		*replica_models[ROLES]; /* NULL if it lacks one */
 	double replicas[ROLES];
 	struct offered_load load;
 	double think_ms;

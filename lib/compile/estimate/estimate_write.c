@@ -19,7 +19,7 @@ static void put(json_t *line, const char *key, double value)
 json_t *estimate_line(const struct proposal *proposal, enum outlook outlook,
 		      const char *label)
 {
-	bool joint = proposal->stations[ROLE_AGGREGATED];
+	bool joint = proposal->replica_models[ROLE_AGGREGATED];
 	json_t *line = record_new("estimate");
 	struct estimate estimate;
 	double capacity_rps = INFINITY;
@@ -57,13 +57,14 @@ json_t *estimate_line(const struct proposal *proposal, enum outlook outlook,
 	put(line, "max_rps", capacity_rps);
 	put(line, "max_tok_s_per_gpu",
 	    capacity_rps *
-		    proposal->stations[joint ? ROLE_AGGREGATED : ROLE_DECODE]
+		    proposal->replica_models[joint ? ROLE_AGGREGATED
+						   : ROLE_DECODE]
 			    ->output_tokens /
 		    figures->gpus);
 	return line;
 }
 
-void estimate_add_row(struct table *table, const json_t *line)
+void estimate_add_row(struct text_table *table, const json_t *line)
 {
 	static const char *const keys[] = { "request_throughput_rps",
 					    "max_rps",
@@ -74,18 +75,19 @@ void estimate_add_row(struct table *table, const json_t *line)
 
 	if (!table->cells.count) {
 		table->left = 3 << (1 + COUNT_OF(keys));
-		table_row(table,
-			  "GPUs|requests/s|at "
-			  "most|tokens/s/GPU|TTFT|wait|TPOT|limited by|");
+		text_table_row(table,
+			       "GPUs|requests/s|at "
+			       "most|tokens/s/GPU|TTFT|wait|TPOT|limited by|");
 	}
-	table_number(table, json_number_at(line, "total_gpus"), 0);
+	text_table_number(table, json_number_at(line, "total_gpus"), 0);
 	for (size_t i = 0; i < COUNT_OF(keys); i++) {
 		if (json_at(line, keys[i]))
-			table_number(table, json_number_at(line, keys[i]), 2);
+			text_table_number(table, json_number_at(line, keys[i]),
+					  2);
 		else
-			table_cell(table, "-");
+			text_table_cell(table, "-");
 	}
-	table_cell(table, "%s", json_text_at(line, "bottleneck"));
-	table_cell(table, "%s", json_text_at(line, "label"));
-	table_end_row(table);
+	text_table_cell(table, "%s", json_text_at(line, "bottleneck"));
+	text_table_cell(table, "%s", json_text_at(line, "label"));
+	text_table_end_row(table);
 }

@@ -10,6 +10,6 @@ json_t *estimate_line(const struct proposal *proposal, enum outlook outlook,
 		      const char *label);
 
 /* An empty table gets its heading first. */
-void estimate_add_row(struct table *table, const json_t *line);
+void estimate_add_row(struct text_table *table, const json_t *line);
 
 #endif

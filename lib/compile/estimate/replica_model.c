@@ -11,7 +11,7 @@ struct image_means {
 
 struct pricing {
 	const struct worker_spec *spec;
-	const struct station *station;
+	const struct replica_model *replica;
 	double cached, fresh; /* tokens of a prompt */
 	struct image_means images;
 };
@@ -68,8 +68,8 @@ static struct image_means image_means_of(const struct role *role,
 
 		add_stages(&means, spec, kind, kind->weight / weight);
 		if (!kind->count || !role->model.tower ||
-		    !geometry_shape(&role->geometry, kind->width, kind->height,
-				    &shape))
+		    !image_geometry_shape(&role->geometry, kind->width,
+					  kind->height, &shape))
 			continue;
 		means.images += images;
 		means.tokens += images * (double)shape.placeholder_tokens;
@@ -97,13 +97,13 @@ static void add_images(struct step *step, const struct image_means *means,
 	step->patch_pairs = busiest * means->pairs;
 }
 
-static void add_decodes(struct step *step, const struct station *station,
+static void add_decodes(struct step *step, const struct replica_model *replica,
 			double rows)
 {
 	step->decode_rows = llround(rows);
 	step->decode_keys =
 		llround((double)step->decode_rows *
-			(station->prompt_tokens + station->output_tokens / 2));
+			(replica->prompt_tokens + replica->output_tokens / 2));
 	step->sampled_rows += step->decode_rows;
 }
 
@@ -111,7 +111,7 @@ static double decode_ms(const struct pricing *pricing, double rows)
 {
 	struct step step = { 0 };
 
-	add_decodes(&step, pricing->station, fmax(1, rows));
+	add_decodes(&step, pricing->replica, fmax(1, rows));
 	return cost_even_step_ms(&pricing->spec->cost, &step,
 				 pricing->spec->ranks);
 }
@@ -143,7 +143,7 @@ static double prefill_ms(const struct pricing *pricing, double requests,
 	step.sampled_rows = step.chunks;
 	add_images(&step, &pricing->images, each,
 		   vision ? (double)vision->towers : 1);
-	add_decodes(&step, pricing->station, riders);
+	add_decodes(&step, pricing->replica, riders);
 	return cost_even_step_ms(&pricing->spec->cost, &step,
 				 pricing->spec->ranks);
 }
@@ -152,22 +152,22 @@ static double prefill_ms(const struct pricing *pricing, double requests,
 static double cycle_ms(const struct pricing *pricing, double size, double group,
 		       double *prompts_ms)
 {
-	const struct station *station = pricing->station;
+	const struct replica_model *replica = pricing->replica;
 	double passes = size / group * passes_for(pricing, group);
-	double cohorts = fmin(station->stages, fmin(passes, size));
-	double steps = fmax(0, station->output_tokens - 1);
+	double cohorts = fmin(replica->stages, fmin(passes, size));
+	double steps = fmax(0, replica->output_tokens - 1);
 	/*
 	 * Where passes mix, those with prompts are also steps of the others'
 	 * replies.
 	 */
 	double ridden =
-		station->mixes ? fmin(steps, (passes - passes_for(pricing, 1)) /
+		replica->mixes ? fmin(steps, (passes - passes_for(pricing, 1)) /
 						     cohorts)
 			       : 0;
 
 	*prompts_ms = passes *
 		      prefill_ms(pricing, group, size * ridden / passes) /
-		      fmin(station->stages, passes);
+		      fmin(replica->stages, passes);
 	return *prompts_ms +
 	       (steps - ridden) * decode_ms(pricing, size / cohorts);
 }
@@ -175,8 +175,8 @@ static double cycle_ms(const struct pricing *pricing, double size, double group,
 static struct batch_times times_at(const struct pricing *pricing, double size,
 				   bool prefills)
 {
-	double decode = decode_ms(pricing, size / pricing->station->stages);
-	double replies = fmax(0, pricing->station->output_tokens - 1) * decode;
+	double decode = decode_ms(pricing, size / pricing->replica->stages);
+	double replies = fmax(0, pricing->replica->output_tokens - 1) * decode;
 	double prompts = 0;
 	double trickle =
 		prefills ? cycle_ms(pricing, size, 1, &prompts) : replies;
@@ -187,11 +187,11 @@ static struct batch_times times_at(const struct pricing *pricing, double size,
 				     (float)trickle, (float)prompts };
 }
 
-static void price_batches(struct station *station,
+static void price_batches(struct replica_model *replica,
 			  const struct pricing *pricing, bool prefills)
 {
 	double most = fmax(
-		1, floor(fmin(station->max_sequences, station->kv_requests)));
+		1, floor(fmin(replica->max_sequences, replica->kv_requests)));
 	double growth = 1.25;
 	double reach = 4e4; /* of the batches, at that growth */
 
@@ -199,18 +199,18 @@ static void price_batches(struct station *station,
 		reach *= reach;
 		growth *= growth;
 	}
-	station->batches[0] = times_at(pricing, 1, prefills);
-	station->batches[station->batch_count++].size = 0;
+	replica->batches[0] = times_at(pricing, 1, prefills);
+	replica->batches[replica->batch_count++].size = 0;
 	for (double size = 1;
-	     size < most && station->batch_count + 1 < BATCHES_MAX;
+	     size < most && replica->batch_count + 1 < BATCHES_MAX;
 	     size = ceil(size * growth))
-		station->batches[station->batch_count++] =
+		replica->batches[replica->batch_count++] =
 			times_at(pricing, size, prefills);
-	station->batches[station->batch_count++] =
+	replica->batches[replica->batch_count++] =
 		times_at(pricing, most, prefills);
 }
 
-static void price_prompts(struct station *station,
+static void price_prompts(struct replica_model *replica,
 			  const struct pricing *pricing)
 {
 	const struct tokenization *tokenizer = pricing->spec->tokenization;
@@ -220,30 +220,30 @@ static void price_prompts(struct station *station,
 		      pricing->fresh);
 	double slowest_ms = pricing->images.slowest_stage_ms;
 
-	station->batch = fmax(1, fmin(fmin(fitting, station->max_sequences),
+	replica->batch = fmax(1, fmin(fmin(fitting, replica->max_sequences),
 				      floor((double)pricing->spec->kv.tokens /
-					    station->prompt_tokens)));
-	station->batch_ms = passes_for(pricing, station->batch) *
-			    prefill_ms(pricing, station->batch, 0);
-	station->lone_ms = passes_for(pricing, 1) * prefill_ms(pricing, 1, 0);
-	station->frontend_ms = pricing->images.frontend_ms;
+					    replica->prompt_tokens)));
+	replica->batch_ms = passes_for(pricing, replica->batch) *
+			    prefill_ms(pricing, replica->batch, 0);
+	replica->lone_ms = passes_for(pricing, 1) * prefill_ms(pricing, 1, 0);
+	replica->frontend_ms = pricing->images.frontend_ms;
 	if (tokenizer) {
-		station->frontend_ms = tokenizer->base_ms +
+		replica->frontend_ms = tokenizer->base_ms +
 				       tokenizer->per_input_token_us *
-					       station->prompt_tokens / 1000;
-		slowest_ms = station->frontend_ms / (double)tokenizer->workers;
+					       replica->prompt_tokens / 1000;
+		slowest_ms = replica->frontend_ms / (double)tokenizer->workers;
 	}
 	if (intake) {
-		double ms = intake->token_ms * station->prompt_tokens +
+		double ms = intake->token_ms * replica->prompt_tokens +
 			    intake->patch_ms * pricing->images.patches;
 
-		station->frontend_ms += ms + intake->delay_ms;
+		replica->frontend_ms += ms + intake->delay_ms;
 		slowest_ms = fmax(slowest_ms, ms / (double)intake->workers);
 	}
-	station->frontend_rps = 1000 / slowest_ms;
+	replica->frontend_rps = 1000 / slowest_ms;
 }
 
-static void price_worker(struct station *station, const struct role *role,
+static void price_worker(struct replica_model *replica, const struct role *role,
 			 const struct engine_spec *engine,
 			 const struct demand_means *means)
 {
@@ -251,36 +251,36 @@ static void price_worker(struct station *station, const struct role *role,
 	const struct transfer_spec *transfer = engine->transfer;
 	double cached =
 		spec->kv.prefix_caching
-			? fmin(means->cached_tokens, station->prompt_tokens - 1)
+			? fmin(means->cached_tokens, replica->prompt_tokens - 1)
 			: 0;
-	struct pricing pricing = { spec, station, cached,
-				   station->prompt_tokens - cached,
+	struct pricing pricing = { spec, replica, cached,
+				   replica->prompt_tokens - cached,
 				   image_means_of(role, spec, means) };
-	double length = station->prompt_tokens + station->output_tokens;
+	double length = replica->prompt_tokens + replica->output_tokens;
 	bool sglang = spec->backend == BACKEND_SGLANG;
 
-	station->ranks = (double)spec->ranks;
-	station->stages = (double)spec->pipeline;
-	station->max_sequences =
+	replica->ranks = (double)spec->ranks;
+	replica->stages = (double)spec->pipeline;
+	replica->max_sequences =
 		(double)spec->scheduler.max_sequences *
-		(spec->backend == BACKEND_TRTLLM ? station->stages : 1);
-	station->kv_requests =
+		(spec->backend == BACKEND_TRTLLM ? replica->stages : 1);
+	replica->kv_requests =
 		(double)spec->kv.tokens /
 		(length - (means->turns > 1 ? 0 : cached) +
 		 (double)kv_private_tokens(&spec->kv, llround(length)));
-	station->mixes = !sglang || spec->scheduler.mixed_chunk;
-	station->looks_ahead = spec->host_loop;
-	station->holds_rows = sglang;
+	replica->mixes = !sglang || spec->scheduler.mixed_chunk;
+	replica->looks_ahead = spec->host_loop;
+	replica->holds_rows = sglang;
 	if (transfer && transfer->gb_per_second != UNSET)
-		station->transfer_ms =
-			(station->prompt_tokens *
+		replica->transfer_ms =
+			(replica->prompt_tokens *
 				 (double)transfer->bytes_per_token +
 			 (double)transfer->state_bytes) /
 			(transfer->gb_per_second * 1e6);
 	if (role->kind != ROLE_DECODE)
-		price_prompts(station, &pricing);
+		price_prompts(replica, &pricing);
 	if (role->kind != ROLE_PREFILL)
-		price_batches(station, &pricing, role->kind == ROLE_AGGREGATED);
+		price_batches(replica, &pricing, role->kind == ROLE_AGGREGATED);
 }
 
 static double encode_ms(const struct encoder_spec *spec,
@@ -298,26 +298,26 @@ static double encode_ms(const struct encoder_spec *spec,
 	       requests * means->images * spec->preprocess_ms;
 }
 
-static void price_encoder(struct station *station,
+static void price_encoder(struct replica_model *replica,
 			  const struct encoder_spec *spec,
 			  struct image_means means)
 {
 	bool native = spec->mode == ENCODER_NATIVE;
 
-	station->batch = (double)spec->batch_size;
-	station->batch_ms = encode_ms(spec, &means, station->batch);
-	station->lone_ms =
-		native ? encode_ms(spec, &means, 1) : station->batch_ms;
-	station->usable = native ? UNSET : spec->rate_degradation;
+	replica->batch = (double)spec->batch_size;
+	replica->batch_ms = encode_ms(spec, &means, replica->batch);
+	replica->lone_ms =
+		native ? encode_ms(spec, &means, 1) : replica->batch_ms;
+	replica->usable = native ? UNSET : spec->rate_degradation;
 	if (native)
-		station->transfer_ms = means.outputs *
+		replica->transfer_ms = means.outputs *
 				       (double)spec->vision.bytes_per_output /
 				       (spec->gb_per_second * 1e6);
 }
 
-bool station_of(struct station *station, const struct role *role,
-		const struct memory *memory, const struct demand_means *means,
-		struct error *error)
+bool replica_model_build(struct replica_model *replica, const struct role *role,
+			 const struct memory *memory,
+			 const struct demand_means *means, struct error *error)
 {
 	struct engine_spec engine = { 0 };
 	struct image_means images =
@@ -325,7 +325,7 @@ bool station_of(struct station *station, const struct role *role,
 
 	if (!lower_role(&engine, role, memory, error))
 		return false;
-	*station = (struct station){
+	*replica = (struct replica_model){
 		.gpus = (double)role_gpus(role),
 		.price = role_price(role),
 		.prompt_tokens = fmax(1, means->text_tokens + images.tokens),
@@ -334,8 +334,8 @@ bool station_of(struct station *station, const struct role *role,
 			(double)memory->kv_tokens * (double)role->layout.ranks,
 	};
 	if (role->kind == ROLE_ENCODER)
-		price_encoder(station, engine.encoder, images);
+		price_encoder(replica, engine.encoder, images);
 	else
-		price_worker(station, role, &engine, means);
+		price_worker(replica, role, &engine, means);
 	return true;
 }

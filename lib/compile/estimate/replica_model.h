@@ -24,7 +24,7 @@ struct batch_times {
 	float wave_prefill; /* the part of a wave that is prompts */
 };
 
-struct station {
+struct replica_model {
 	double gpus, ranks, stages;
 	double price; /* for an hour; UNSET without prices */
 	double prompt_tokens, output_tokens; /* of a mean request */
@@ -44,8 +44,8 @@ struct station {
 };
 
 /* The role must have found its kernels. Fails where lower_role() does. */
-bool station_of(struct station *station, const struct role *role,
-		const struct memory *memory, const struct demand_means *means,
-		struct error *error);
+bool replica_model_build(struct replica_model *replica, const struct role *role,
+			 const struct memory *memory,
+			 const struct demand_means *means, struct error *error);
 
 #endif

@@ -1,10 +1,10 @@
 #include "compile/forward/calibrated.h"
 
-struct serving serving_of(const struct calibration *builtin,
-			  const struct calibration *own,
-			  const struct platform *platform)
+struct calibrated calibrated_for(const struct calibration *builtin,
+				 const struct calibration *own,
+				 const struct platform *platform)
 {
-	struct serving serving;
+	struct calibrated serving;
 
 	for (enum constant_name name = 0; name < CONSTANTS; name++) {
 		const struct constant *constant =
@@ -56,7 +56,7 @@ static struct factors factors_of(const double *values, enum list list,
 	return named_factors(values, attention, attention);
 }
 
-void serving_scale(const struct serving *serving, struct forward *forward)
+void calibrated_scale(const struct calibrated *serving, struct forward *forward)
 {
 	for (enum list list = 0; list < LISTS; list++) {
 		struct ops *ops = &forward->lists[list];

@@ -6,16 +6,17 @@
 #include "compile/forward/forward.h"
 #include "pricing/step_cost.h"
 
-struct serving {
+struct calibrated {
 	double values[CONSTANTS]; /* by enum constant_name */
 };
 
 /* Either calibration may be NULL. With neither, kernels are all that costs. */
-struct serving serving_of(const struct calibration *builtin,
-			  const struct calibration *own,
-			  const struct platform *platform);
+struct calibrated calibrated_for(const struct calibration *builtin,
+				 const struct calibration *own,
+				 const struct platform *platform);
 
 /* Gives each op its factors. */
-void serving_scale(const struct serving *serving, struct forward *forward);
+void calibrated_scale(const struct calibrated *serving,
+		      struct forward *forward);
 
 #endif

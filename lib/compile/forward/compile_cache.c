@@ -8,16 +8,16 @@ struct entry {
 	void *value;
 };
 
-void catalog_release(struct catalog *catalog)
+void compile_cache_release(struct compile_cache *cache)
 {
-	hash_release(&catalog->entries);
-	arena_release(&catalog->arena);
+	hash_release(&cache->entries);
+	arena_release(&cache->arena);
 }
 
-void *catalog_find(const struct catalog *catalog, const char *key)
+void *compile_cache_find(const struct compile_cache *cache, const char *key)
 {
-	for (struct hash_node *node = hash_first(&catalog->entries,
-						 hash_bytes(key, strlen(key)));
+	for (struct hash_node *node =
+		     hash_first(&cache->entries, hash_bytes(key, strlen(key)));
 	     node; node = hash_next(node))
 		if (strcmp(CONTAINER_OF(node, struct entry, node)->key, key) ==
 		    0)
@@ -25,60 +25,62 @@ void *catalog_find(const struct catalog *catalog, const char *key)
 	return NULL;
 }
 
-void *catalog_add(struct catalog *catalog, const char *key, const void *value,
-		  size_t size)
+void *compile_cache_add(struct compile_cache *cache, const char *key,
+			const void *value, size_t size)
 {
-	struct entry *entry = arena_alloc(&catalog->arena, sizeof(*entry));
+	struct entry *entry = arena_alloc(&cache->arena, sizeof(*entry));
 
-	entry->key = arena_string(&catalog->arena, key);
-	entry->value = arena_copy(&catalog->arena, value, size);
-	hash_insert(&catalog->entries, &entry->node,
+	entry->key = arena_string(&cache->arena, key);
+	entry->value = arena_copy(&cache->arena, value, size);
+	hash_insert(&cache->entries, &entry->node,
 		    hash_bytes(key, strlen(key)));
 	return entry->value;
 }
 
-const struct model *catalog_model(struct catalog *catalog, const char *name,
-				  struct error *error)
+const struct model *compile_cache_model(struct compile_cache *cache,
+					const char *name, struct error *error)
 {
 	struct buffer key = { 0 };
 	struct model loaded;
 
 	buffer_printf(&key, "model %s", name);
 
-	const struct model *model = catalog_find(catalog, key.data);
+	const struct model *model = compile_cache_find(cache, key.data);
 
-	if (!model && model_load(&loaded, arena_string(&catalog->arena, name),
-				 &catalog->arena, error))
-		model = catalog_add(catalog, key.data, &loaded, sizeof(loaded));
+	if (!model && model_load(&loaded, arena_string(&cache->arena, name),
+				 &cache->arena, error))
+		model = compile_cache_add(cache, key.data, &loaded,
+					  sizeof(loaded));
 	buffer_release(&key);
 	return model;
 }
 
-const struct gpu *catalog_gpu(struct catalog *catalog, const char *name,
-			      struct error *error)
+const struct gpu *compile_cache_gpu(struct compile_cache *cache,
+				    const char *name, struct error *error)
 {
 	struct buffer key = { 0 };
 	struct gpu loaded;
 
 	buffer_printf(&key, "gpu %s", name);
 
-	const struct gpu *gpu = catalog_find(catalog, key.data);
+	const struct gpu *gpu = compile_cache_find(cache, key.data);
 
-	if (!gpu && gpu_load(&loaded, arena_string(&catalog->arena, name),
-			     &catalog->arena, error))
-		gpu = catalog_add(catalog, key.data, &loaded, sizeof(loaded));
+	if (!gpu && gpu_load(&loaded, arena_string(&cache->arena, name),
+			     &cache->arena, error))
+		gpu = compile_cache_add(cache, key.data, &loaded,
+					sizeof(loaded));
 	buffer_release(&key);
 	return gpu;
 }
 
-const struct calibration *catalog_calibration(struct catalog *catalog,
-					      struct error *error)
+const struct calibration *compile_cache_calibration(struct compile_cache *cache,
+						    struct error *error)
 {
 	static const char key[] = "calibration";
-	const struct calibration *known = catalog_find(catalog, key);
+	const struct calibration *known = compile_cache_find(cache, key);
 	struct calibration loaded;
 
-	if (!known && calibration_read_builtin(&loaded, &catalog->arena, error))
-		known = catalog_add(catalog, key, &loaded, sizeof(loaded));
+	if (!known && calibration_read_builtin(&loaded, &cache->arena, error))
+		known = compile_cache_add(cache, key, &loaded, sizeof(loaded));
 	return known;
 }

@@ -29,7 +29,7 @@ struct shelf {
 struct library {
 	const struct gpu *gpu;
 	int backend;
-	struct catalog *catalog;
+	struct compile_cache *cache;
 	struct arena *arena; /* the catalog's */
 	struct error *error;
 	VECTOR(struct shelf) shelves;
@@ -256,14 +256,14 @@ static bool search_lines(const struct library *library, const struct op *op,
 static bool read_shelf(const struct library *library, struct shelf *shelf)
 {
 	const char *key = arena_printf(library->arena, "fits %s", shelf->path);
-	const struct fit_file *known = catalog_find(library->catalog, key);
+	const struct fit_file *known = compile_cache_find(library->cache, key);
 
 	if (known)
 		shelf->file = *known;
 	else if (fit_file_read(&shelf->file, shelf->path, library->arena,
 			       library->error))
-		catalog_add(library->catalog, key, &shelf->file,
-			    sizeof(shelf->file));
+		compile_cache_add(library->cache, key, &shelf->file,
+				  sizeof(shelf->file));
 	else
 		return false;
 	return true;
@@ -372,16 +372,18 @@ static bool bind_op(struct library *library, struct op *op)
 	return true;
 }
 
-bool library_bind(struct forward *forward, const struct gpu *gpu, int backend,
-		  struct catalog *catalog, struct error *error)
+bool fit_lookup_bind(struct forward *forward, const struct gpu *gpu,
+		     int backend, struct compile_cache *cache,
+		     struct error *error)
 {
-	struct arena *arena = &catalog->arena;
-	struct library library = { gpu, backend, catalog, arena, error };
-	bool ok =
-		add_shelves(&library,
-			    share_list_all(".", ".json .jsonl .zst", arena)) &&
-		add_shelves(&library,
-			    share_list_all("fits", ".json .jsonl .zst", arena));
+	struct arena *arena = &cache->arena;
+	struct library library = { gpu, backend, cache, arena, error };
+	bool ok = add_shelves(&library,
+			      data_path_list_all(".", ".json .jsonl .zst",
+						 arena)) &&
+		  add_shelves(&library,
+			      data_path_list_all("fits", ".json .jsonl .zst",
+						 arena));
 
 	place_shelves(&library, true);
 	for (size_t list = 0; list < LISTS; list++)

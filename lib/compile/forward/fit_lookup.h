@@ -12,7 +12,8 @@
  * An op that no file has a fit for stays with the roofline. Errors have their
  * place.
  */
-bool library_bind(struct forward *forward, const struct gpu *gpu, int backend,
-		  struct catalog *catalog, struct error *error);
+bool fit_lookup_bind(struct forward *forward, const struct gpu *gpu,
+		     int backend, struct compile_cache *cache,
+		     struct error *error);
 
 #endif

@@ -54,18 +54,18 @@ static bool read_file(struct gpu *gpu, const char *path, struct arena *arena,
 	if (!document_load(path, &gpu_field, gpu, arena, error))
 		return false;
 	if (!gpu->name)
-		gpu->name = share_name(path, arena);
+		gpu->name = data_path_name(path, arena);
 	return true;
 }
 
 bool gpu_load_named(struct gpu *gpu, const char *name, struct arena *arena,
 		    struct error *error)
 {
-	struct paths paths = share_list("hardware", ".yaml", arena);
+	struct paths paths = data_path_list("hardware", ".yaml", arena);
 	struct suggestion suggestion = { .word = name };
 
 	for (size_t i = 0; i < paths.count; i++) {
-		const char *builtin = share_name(paths.items[i], arena);
+		const char *builtin = data_path_name(paths.items[i], arena);
 
 		if (strcasecmp(builtin, name) == 0)
 			return read_file(gpu, paths.items[i], arena, error);
@@ -89,7 +89,7 @@ bool gpu_load(struct gpu *gpu, const char *name, struct arena *arena,
 
 bool gpu_load_all(struct gpus *gpus, struct arena *arena, struct error *error)
 {
-	struct paths paths = share_list("hardware", ".yaml", arena);
+	struct paths paths = data_path_list("hardware", ".yaml", arena);
 
 	*gpus = (struct gpus){ arena_alloc(arena,
 					   paths.count * sizeof(struct gpu)),
@@ -129,27 +129,28 @@ double gpu_link(const struct gpu *gpu, int64_t gpus)
 			      gpu->link_gb_per_second.across_nodes);
 }
 
-static void add_row(struct table *table, const struct gpu *gpu)
+static void add_row(struct text_table *table, const struct gpu *gpu)
 {
-	table_cell(table, "%s", gpu->name);
-	table_number(table, (double)gpu->memory_mib / 1024, 0);
-	table_number(table, gpu->memory_gb_per_second, 0);
-	table_number(table, gpu->tflops.bf16, 0);
-	table_number(table, gpu->link_gb_per_second.in_node, 0);
-	table_number(table, (double)gpu->gpus_per_node, 0);
-	table_end_row(table);
+	text_table_cell(table, "%s", gpu->name);
+	text_table_number(table, (double)gpu->memory_mib / 1024, 0);
+	text_table_number(table, gpu->memory_gb_per_second, 0);
+	text_table_number(table, gpu->tflops.bf16, 0);
+	text_table_number(table, gpu->link_gb_per_second.in_node, 0);
+	text_table_number(table, (double)gpu->gpus_per_node, 0);
+	text_table_end_row(table);
 }
 
 bool gpu_list(struct buffer *out, bool as_table, struct error *error)
 {
 	struct arena arena = { 0 };
-	struct table table = { 0 };
+	struct text_table table = { 0 };
 	struct gpus gpus;
 	bool ok = gpu_load_all(&gpus, &arena, error);
 
 	if (as_table)
-		table_row(&table,
-			  "hardware|GiB|GB/s|bf16 TFLOPS|link GB/s|in a node");
+		text_table_row(
+			&table,
+			"hardware|GiB|GB/s|bf16 TFLOPS|link GB/s|in a node");
 	for (size_t i = 0; ok && i < gpus.count; i++) {
 		if (as_table)
 			add_row(&table, &gpus.items[i]);
@@ -157,7 +158,7 @@ bool gpu_list(struct buffer *out, bool as_table, struct error *error)
 			record_write(out, "hardware", &gpu_field,
 				     &gpus.items[i]);
 	}
-	table_finish(&table, out, "");
+	text_table_finish(&table, out, "");
 	arena_release(&arena);
 	return ok;
 }

@@ -115,8 +115,8 @@ static bool read_assignment(struct parser *parser, const char *text)
 	size_t length = strcspn(text, "=");
 
 	if (!text[length] || *text == '-')
-		return error_key(parser->error, "--set",
-				 "expected KEY=VALUE, got '%s'", text);
+		return error_option(parser->error, "--set",
+				    "expected KEY=VALUE, got '%s'", text);
 	return read_yaml(parser,
 			 arena_printf(parser->arena, "%.*s", (int)length, text),
 			 text + length + 1);

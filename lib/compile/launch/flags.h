@@ -23,7 +23,7 @@ enum flag_kind {
 	FLAG_ASSIGNMENT, /* KEY=YAML, as in that file */
 };
 
-enum verdict {
+enum flag_effect {
 	MODELLED,
 	IRRELEVANT,
 	UNSUPPORTED
@@ -47,7 +47,7 @@ struct flag {
 	 */
 	const char *words;
 	bool inverted; /* a switch that turns its knob off */
-	enum verdict verdict;
+	enum flag_effect verdict;
 	const char *why; /* of a verdict other than MODELLED */
 };
 

@@ -80,7 +80,7 @@ static void write_value(struct buffer *out, const json_t *value, bool is_code)
 	else
 		json_write(&text, value, JSON_LINE);
 	if (!is_code)
-		shell_word(&word, buffer_string(&text));
+		shell_quote(&word, buffer_string(&text));
 	buffer_puts(out, buffer_string(is_code ? &text : &word));
 	buffer_release(&text);
 	buffer_release(&word);
@@ -143,7 +143,7 @@ void launch_format(struct buffer *out, const struct invocation *invocation,
 		      program->module ? "python3 -m " : "",
 		      text_before(invocation->arena, program->name, "|"));
 	if (program->model_first) {
-		shell_word(out, invocation->knobs[KNOB_MODEL].text);
+		shell_quote(out, invocation->knobs[KNOB_MODEL].text);
 		json_object_del(flags.root, "--model");
 	}
 	for (const struct flag *flag = program->flags; flag->names; flag++) {

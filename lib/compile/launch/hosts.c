@@ -14,10 +14,10 @@ static bool has_room(const struct host *host, const struct gpu *gpu,
 	       host->used + gpus <= gpu->gpus_per_node;
 }
 
-static void seat_role(struct seating *seating, const struct cast *cast,
+static void seat_role(struct seating *seating, const struct role_set *set,
 		      size_t index)
 {
-	const struct role *role = &cast->roles[index];
+	const struct role *role = &set->roles[index];
 	int64_t gpus = role_gpus(role);
 	int64_t hosts = divide_up(gpus, role->gpu.gpus_per_node);
 
@@ -44,12 +44,12 @@ static void seat_role(struct seating *seating, const struct cast *cast,
 	}
 }
 
-struct seating seating_of(const struct cast *cast)
+struct seating seating_of(const struct role_set *set)
 {
 	struct seating seating = { 0 };
 
-	for (size_t i = 0; i < cast->count; i++)
-		seat_role(&seating, cast, i);
+	for (size_t i = 0; i < set->count; i++)
+		seat_role(&seating, set, i);
 	return seating;
 }
 

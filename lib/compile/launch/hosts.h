@@ -38,7 +38,7 @@ struct seating {
  * A replica takes the first host of its GPU that has room. One that is wider
  * than a host is spread evenly over hosts of its own.
  */
-struct seating seating_of(const struct cast *cast);
+struct seating seating_of(const struct role_set *set);
 void seating_release(struct seating *seating);
 
 #endif

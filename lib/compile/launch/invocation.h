@@ -17,7 +17,7 @@ struct knob_value {
 struct mention {
 	const char *name;
 	enum knob knob;
-	enum verdict verdict;
+	enum flag_effect verdict;
 	const char *why;
 	struct mention *next;
 };

@@ -8,7 +8,7 @@
  * Appends a bash script that starts a cast which fits, and benchmarks it. What
  * the real thing will do differently is named there, and in the notes.
  */
-bool launch_write(struct buffer *out, const struct cast *cast, json_t *notes,
+bool launch_write(struct buffer *out, const struct role_set *set, json_t *notes,
 		  struct error *error);
 
 /*

@@ -13,7 +13,7 @@ enum {
 static const char *served_model(const struct launch_plan *plan)
 {
 	static const char file[] = "config.json";
-	const char *name = plan->cast->config->engine.model;
+	const char *name = plan->set->config->engine.model;
 	const char *slash = strrchr(name, '/');
 	const char *last = slash ? slash + 1 : name;
 	const char *suffix = strrchr(last, '.');
@@ -59,7 +59,7 @@ static void list_servers(const struct launch_plan *plan, enum role_kind kind,
 static void plan_proxy(struct launch_plan *plan, int policy)
 {
 	struct worker_config *const *workers =
-		plan->cast->config->engine.workers.roles;
+		plan->set->config->engine.workers.roles;
 	struct invocation *proxy = &plan->router;
 
 	proxy->program = &trtllm_proxy;
@@ -111,7 +111,7 @@ static void plan_router(struct launch_plan *plan, int policy, bool split)
 /* A lone aggregated worker answers the clients itself. */
 static void plan_front(struct launch_plan *plan)
 {
-	const struct config *config = plan->cast->config;
+	const struct config *config = plan->set->config;
 	bool split = config->engine.mode == MODE_DISAGGREGATED;
 	int policy = config->router.policy;
 
@@ -119,7 +119,7 @@ static void plan_front(struct launch_plan *plan)
 	if (split && plan->backend == BACKEND_TRTLLM)
 		plan_proxy(plan, policy);
 	else if (split || policy != ROUTER_ROUND_ROBIN ||
-		 plan->cast->roles->worker->parallelism.replicas > 1)
+		 plan->set->roles->worker->parallelism.replicas > 1)
 		plan_router(plan, policy, split);
 	else
 		plan->seating.seats.items->port = FRONT_PORT;
@@ -136,19 +136,19 @@ static void plan_client(struct launch_plan *plan, const char *model)
 	knob_set_text(client, KNOB_MODEL, model);
 	knob_set_code(client, KNOB_HOST, host_code(plan, 0));
 	knob_set(client, KNOB_PORT, FRONT_PORT);
-	if (!traffic_to_client(client, plan->cast->config, plan->caveats))
+	if (!traffic_to_client(client, plan->set->config, plan->caveats))
 		client->program = NULL;
 }
 
 static void name_differences(const struct launch_plan *plan)
 {
-	const struct config *config = plan->cast->config;
+	const struct config *config = plan->set->config;
 	const struct transfer_config *transfer = config->engine.kv_transfer;
 	bool sglang = plan->backend == BACKEND_SGLANG;
 	bool ranked = false;
 
-	for (size_t i = 0; i < plan->cast->count; i++)
-		ranked = ranked || plan->cast->roles[i].layout.ranks > 1;
+	for (size_t i = 0; i < plan->set->count; i++)
+		ranked = ranked || plan->set->roles[i].layout.ranks > 1;
 	if (ranked && (!sglang || config->router.policy != ROUTER_ROUND_ROBIN))
 		json_say(plan->caveats, "the engine, not the router, places "
 					"requests on a worker's ranks");
@@ -173,14 +173,14 @@ static void name_differences(const struct launch_plan *plan)
 
 bool launch_plan_make(struct launch_plan *plan, struct error *error)
 {
-	const struct cast *cast = plan->cast;
+	const struct role_set *set = plan->set;
 	const char *model = served_model(plan);
 
-	for (size_t i = 0; i < cast->count; i++) {
+	for (size_t i = 0; i < set->count; i++) {
 		struct invocation *server = &plan->servers[i];
-		enum role_kind kind = cast->roles[i].kind;
+		enum role_kind kind = set->roles[i].kind;
 
-		if (!role_to_server(server, &cast->roles[i], &cast->memories[i],
+		if (!role_to_server(server, &set->roles[i], &set->memories[i],
 				    plan->caveats, error))
 			return false;
 		knob_set_text(server, KNOB_MODEL, model);
@@ -189,7 +189,7 @@ bool launch_plan_make(struct launch_plan *plan, struct error *error)
 				      arena_printf(plan->arena,
 						   "\"$files/%s.yaml\"",
 						   role_names[kind]));
-		if (kind == config_front(cast->config))
+		if (kind == config_front(set->config))
 			list_servers(plan, ROLE_ENCODER, server,
 				     KNOB_ENCODER_URLS);
 	}

@@ -6,7 +6,7 @@
 #include "compile/launch/invocation.h"
 
 struct launch_plan {
-	const struct cast *cast;
+	const struct role_set *set;
 	enum backend backend;
 	struct arena *arena;
 	json_t *caveats;
@@ -23,7 +23,7 @@ bool launch_plan_make(struct launch_plan *plan, struct error *error);
 static inline const struct role *role_of(const struct launch_plan *plan,
 					 const struct seat *seat)
 {
-	return &plan->cast->roles[seat->role];
+	return &plan->set->roles[seat->role];
 }
 
 static inline const char *host_code(const struct launch_plan *plan, size_t host)

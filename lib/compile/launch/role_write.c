@@ -434,7 +434,7 @@ bool role_to_server(struct invocation *server, const struct role *role,
 	}
 
 	const struct model *checkpoint =
-		catalog_model(role->catalog, engine->model, error);
+		compile_cache_model(role->cache, engine->model, error);
 
 	if (!checkpoint)
 		return false;

@@ -1,4 +1,4 @@
-/* The launch script. A user's text gets into it only through shell_word(). */
+/* The launch script. A user's text gets into it only through shell_quote(). */
 #include <string.h>
 
 #include "compile/launch/format.h"
@@ -49,21 +49,21 @@ static void write_host_variable(struct buffer *out,
 
 static void write_header(struct buffer *out, const struct launch_plan *plan)
 {
-	const struct cast *cast = plan->cast;
+	const struct role_set *set = plan->set;
 
 	buffer_puts(out, "#!/usr/bin/env bash\n# Written by aisim-compile "
 			 "--emit launch.\n#\n");
-	for (size_t i = 0; i < cast->count; i++) {
+	for (size_t i = 0; i < set->count; i++) {
 		buffer_printf(
 			out, "# %s: %lld x %lld GPU",
-			role_names[cast->roles[i].kind],
-			(long long)cast->roles[i].worker->parallelism.replicas,
-			(long long)role_gpus(&cast->roles[i]));
-		if (cast->memories[i].kv_tokens)
+			role_names[set->roles[i].kind],
+			(long long)set->roles[i].worker->parallelism.replicas,
+			(long long)role_gpus(&set->roles[i]));
+		if (set->memories[i].kv_tokens)
 			buffer_printf(
 				out,
 				", scored with %lld tokens of KV on a rank",
-				(long long)cast->memories[i].kv_tokens);
+				(long long)set->memories[i].kv_tokens);
 		buffer_puts(out, "\n");
 	}
 	buffer_puts(out, "#\n"
@@ -103,7 +103,7 @@ static void write_setup(struct buffer *out, const struct launch_plan *plan)
 		      "true%s' EXIT\n",
 		      has_files ? "files=$(mktemp -d)\n" : "",
 		      has_files ? "; rm -r \"$files\"" : "");
-	for (size_t i = 0; i < plan->cast->count; i++)
+	for (size_t i = 0; i < plan->set->count; i++)
 		write_file(out, &plan->servers[i]);
 	write_file(out, &plan->router);
 }
@@ -237,30 +237,30 @@ static void write_script(struct buffer *out, const struct launch_plan *plan)
 		      plan->seating.hosts.count - 1);
 }
 
-static bool check_size(const struct cast *cast, struct error *error)
+static bool check_size(const struct role_set *set, struct error *error)
 {
 	int64_t gpus = 0;
 
-	for (size_t i = 0; i < cast->count; i++)
-		gpus += role_gpus(&cast->roles[i]) *
-			cast->roles[i].worker->parallelism.replicas;
+	for (size_t i = 0; i < set->count; i++)
+		gpus += role_gpus(&set->roles[i]) *
+			set->roles[i].worker->parallelism.replicas;
 	return gpus <= GPUS_MAX ||
 	       error_key(error, "engine.workers",
 			 "a script launches up to %d GPUs, and these have %lld",
 			 GPUS_MAX, (long long)gpus);
 }
 
-bool launch_write(struct buffer *out, const struct cast *cast, json_t *notes,
+bool launch_write(struct buffer *out, const struct role_set *set, json_t *notes,
 		  struct error *error)
 {
-	if (!config_check_backend(cast->config, error) ||
-	    !check_size(cast, error))
+	if (!config_check_backend(set->config, error) ||
+	    !check_size(set, error))
 		return false;
 
-	struct launch_plan plan = { cast,
-				    (enum backend)cast->config->engine.backend,
-				    cast->roles->arena, json_array(),
-				    seating_of(cast) };
+	struct launch_plan plan = { set,
+				    (enum backend)set->config->engine.backend,
+				    set->roles->arena, json_array(),
+				    seating_of(set) };
 	bool ok = launch_plan_make(&plan, error);
 
 	if (ok) {

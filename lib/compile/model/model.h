@@ -62,7 +62,7 @@ enum {
  * model.
  */
 struct tower {
-	struct geometry geometry;
+	struct image_geometry geometry;
 	int64_t depth, hidden_size, intermediate_size;
 	int64_t num_heads, head_size;
 	int64_t patch_values; /* the numbers in one patch */

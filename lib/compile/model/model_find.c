@@ -46,10 +46,10 @@ static bool has_alias(const char *path, struct suggestion *wanted,
 
 static const char *find_builtin(struct suggestion *wanted, struct arena *arena)
 {
-	struct paths paths = share_list("models", ".json", arena);
+	struct paths paths = data_path_list("models", ".json", arena);
 
 	for (size_t i = 0; i < paths.count; i++)
-		if (answers_to(share_name(paths.items[i], arena), wanted))
+		if (answers_to(data_path_name(paths.items[i], arena), wanted))
 			return paths.items[i];
 	for (size_t i = 0; i < paths.count; i++)
 		if (has_alias(paths.items[i], wanted, arena))

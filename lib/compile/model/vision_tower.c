@@ -26,7 +26,7 @@ enum projector {
 struct tower_family {
 	const char *names; /* between spaces */
 	const char *language;
-	const struct geometry *geometry;
+	const struct image_geometry *geometry;
 	enum projector projector;
 	const char *defaults;
 	const char *const renames[9];
@@ -200,7 +200,7 @@ struct tower *tower_read(const struct tower_family *family,
 	static const char *const sides[] = { "patch_size", "image_size" };
 	static const struct field tiles = {
 		"max_dynamic_patch", FIELD_INT,
-		offsetof(struct geometry, max_tiles), .min = 1, .max = 256
+		offsetof(struct image_geometry, max_tiles), .min = 1, .max = 256
 	};
 	json_t *values = family_normalise(json_at(config, vision_field.key),
 					  family->defaults, family->renames);
@@ -226,7 +226,7 @@ struct tower *tower_read(const struct tower_family *family,
 	    !field_read(&tiles, json_at(config, tiles.key), &tower.geometry,
 			context))
 		return NULL;
-	if (geometry_check(&tower.geometry, NULL, context->error))
+	if (image_geometry_check(&tower.geometry, NULL, context->error))
 		return arena_copy(context->arena, &tower, sizeof(tower));
 	error_under(context->error, vision_field.key);
 	return NULL;
@@ -241,24 +241,24 @@ bool tower_read_processor(struct tower *tower, const json_t *processor,
 	 */
 	static const struct field limits[] = {
 		{ "size.shortest_edge", FIELD_INT,
-		  offsetof(struct geometry, min_pixels),
+		  offsetof(struct image_geometry, min_pixels),
 		  .only = VARIANT(RESIZE_CELLS), .min = 1 },
 		{ "size.longest_edge", FIELD_INT,
-		  offsetof(struct geometry, max_pixels),
+		  offsetof(struct image_geometry, max_pixels),
 		  .only = VARIANT(RESIZE_CELLS), .min = 1 },
-		{ FIELD(INT, geometry, min_pixels),
+		{ FIELD(INT, image_geometry, min_pixels),
 		  .only = VARIANT(RESIZE_CELLS), .min = 1 },
-		{ FIELD(INT, geometry, max_pixels),
+		{ FIELD(INT, image_geometry, max_pixels),
 		  .only = VARIANT(RESIZE_CELLS), .min = 1 },
 		{ "max_patches", FIELD_INT,
-		  offsetof(struct geometry, max_tiles),
+		  offsetof(struct image_geometry, max_tiles),
 		  .only = VARIANT(RESIZE_SCALE) | VARIANT(RESIZE_ASPECT),
 		  .min = 1, .max = 256 },
 		{ "media_proc_cfg.in_patch_limit", FIELD_INT,
-		  offsetof(struct geometry, max_patches),
+		  offsetof(struct image_geometry, max_patches),
 		  .only = VARIANT(RESIZE_PADDED), .min = 1, .max = 1 << 22 },
 		{ "media_proc_cfg.patch_limit_on_one_side", FIELD_INT,
-		  offsetof(struct geometry, max_side_patches),
+		  offsetof(struct image_geometry, max_side_patches),
 		  .only = VARIANT(RESIZE_PADDED), .min = 1, .max = 4096 },
 	};
 
@@ -269,5 +269,5 @@ bool tower_read_processor(struct tower *tower, const json_t *processor,
 				&tower->geometry,
 				&(struct field_context){ .error = error }))
 			return false;
-	return geometry_check(&tower->geometry, NULL, error);
+	return image_geometry_check(&tower->geometry, NULL, error);
 }

@@ -46,10 +46,10 @@ static int64_t size_by_fraction(struct memory *memory, const struct role *role,
 		&role->worker->kv_cache.capacity;
 
 	memory->memory_fraction = capacity->memory_fraction == UNSET
-					  ? reserve_default_fraction(role)
+					  ? memory_default_fraction(role)
 					  : capacity->memory_fraction;
-	return reserve_kv_bytes((enum backend)role->config->engine.backend,
-				memory->memory_fraction, footprint) -
+	return memory_kv_bytes((enum backend)role->config->engine.backend,
+			       memory->memory_fraction, footprint) -
 	       capacity->cuda_graph_reserved_bytes;
 }
 
@@ -91,7 +91,7 @@ static int64_t requests_held(const struct memory *memory,
 static void account_encoder(struct memory *memory, const struct role *role)
 {
 	struct footprint footprint =
-		reserve_footprint(role, role->forward.tower_bytes);
+		memory_footprint(role, role->forward.tower_bytes);
 	int64_t reserved = footprint.nccl + footprint.runtime;
 	int64_t shortfall = max64(0, footprint.loaded + footprint.activations +
 					     reserved - footprint.total);
@@ -117,7 +117,7 @@ static bool account_worker(struct memory *memory, const struct role *role,
 	int64_t vision_bytes =
 		forward->tower_bytes + role_embedding_bytes(role);
 	struct footprint footprint =
-		reserve_footprint(role, forward->language_bytes + vision_bytes);
+		memory_footprint(role, forward->language_bytes + vision_bytes);
 
 	*memory = (struct memory){
 		.role = role_names[role->kind],

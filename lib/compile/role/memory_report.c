@@ -106,19 +106,19 @@ static const struct field memory_fields[] = {
 	{ .key = NULL },
 };
 
-static void add_row(struct table *table, const char *name, double value,
+static void add_row(struct text_table *table, const char *name, double value,
 		    int places, const char *unit)
 {
-	table_cell(table, "%s", name);
-	table_number(table, value, places);
-	table_cell(table, "%s", unit);
-	table_end_row(table);
+	text_table_cell(table, "%s", name);
+	text_table_number(table, value, places);
+	text_table_cell(table, "%s", unit);
+	text_table_end_row(table);
 }
 
 void memory_write(struct buffer *out, const struct memory *memory,
 		  bool as_table)
 {
-	struct table table = { .left = 1 << 2 };
+	struct text_table table = { .left = 1 << 2 };
 
 	if (!as_table) {
 		record_write(out, "memory",
@@ -159,5 +159,5 @@ void memory_write(struct buffer *out, const struct memory *memory,
 		add_row(&table, "  which is",
 			(double)memory->max_concurrent_requests, 0,
 			"requests of mean length");
-	table_finish(&table, out, "  ");
+	text_table_finish(&table, out, "  ");
 }

@@ -67,8 +67,7 @@ static double activation_bytes(const struct role *role)
 	       (role->model.tower ? tower_activation_bytes(role, tokens) : 0);
 }
 
-struct footprint reserve_footprint(const struct role *role,
-				   int64_t loaded_bytes)
+struct footprint memory_footprint(const struct role *role, int64_t loaded_bytes)
 {
 	static const int64_t nccl_mib[] = { 0, 342, 392 };
 
@@ -78,8 +77,9 @@ struct footprint reserve_footprint(const struct role *role,
 		.activations = (int64_t)fmin(
 			role->kind == ROLE_ENCODER
 				? tower_activation_bytes(
-					  role, (double)geometry_most_outputs(
-							&role->geometry))
+					  role,
+					  (double)image_geometry_most_outputs(
+						  &role->geometry))
 				: activation_bytes(role),
 			1e18),
 		.nccl = nccl_mib[min64(role_gpus(role), 3) - 1] * MIB,
@@ -139,7 +139,7 @@ static double sglang_default_fraction(const struct role *role)
 		       : fraction;
 }
 
-double reserve_default_fraction(const struct role *role)
+double memory_default_fraction(const struct role *role)
 {
 	const struct engine_config *engine = &role->config->engine;
 
@@ -152,8 +152,8 @@ double reserve_default_fraction(const struct role *role)
 		       : 0.9;
 }
 
-int64_t reserve_kv_bytes(enum backend backend, double fraction,
-			 const struct footprint *footprint)
+int64_t memory_kv_bytes(enum backend backend, double fraction,
+			const struct footprint *footprint)
 {
 	int64_t used = footprint->loaded + footprint->activations +
 		       footprint->nccl + footprint->runtime;

@@ -15,14 +15,14 @@ struct footprint {
 };
 
 /* The activations, NCCL and the runtime are AIConfigurator's estimates. */
-struct footprint reserve_footprint(const struct role *role,
-				   int64_t loaded_bytes);
+struct footprint memory_footprint(const struct role *role,
+				  int64_t loaded_bytes);
 
 /* The fraction that the engine would choose. */
-double reserve_default_fraction(const struct role *role);
+double memory_default_fraction(const struct role *role);
 
 /* What is left for KV, which may be negative. */
-int64_t reserve_kv_bytes(enum backend backend, double fraction,
-			 const struct footprint *footprint);
+int64_t memory_kv_bytes(enum backend backend, double fraction,
+			const struct footprint *footprint);
 
 #endif

@@ -19,55 +19,55 @@ static bool read_classes(struct classes *classes, struct arena *arena,
 {
 	static const struct field file = { .type = FIELD_SECTION,
 					   .fields = class_fields };
-	const char *path = share_find("serving", "ranges.yaml", arena, error);
+	const char *path =
+		data_path_find("serving", "ranges.yaml", arena, error);
 
 	return path && document_load(path, &file, classes, arena, error);
 }
 
-static const struct classes *find_classes(struct catalog *catalog,
+static const struct classes *find_classes(struct compile_cache *cache,
 					  struct error *error)
 {
 	static const char key[] = "ranges";
-	const struct classes *known = catalog_find(catalog, key);
+	const struct classes *known = compile_cache_find(cache, key);
 	struct classes loaded = { 0 };
 
-	if (!known && read_classes(&loaded, &catalog->arena, error))
-		known = catalog_add(catalog, key, &loaded, sizeof(loaded));
+	if (!known && read_classes(&loaded, &cache->arena, error))
+		known = compile_cache_add(cache, key, &loaded, sizeof(loaded));
 	return known;
 }
 
-static bool is_timed_as_measured(const struct cast *cast)
+static bool is_timed_as_measured(const struct role_set *set)
 {
-	const struct calibration *own = cast->config->engine.calibration;
+	const struct calibration *own = set->config->engine.calibration;
 
-	for (size_t i = 0; i < cast->count; i++)
-		if (!provenance_is_fitted(&cast->roles[i]))
+	for (size_t i = 0; i < set->count; i++)
+		if (!provenance_is_fitted(&set->roles[i]))
 			return false;
 	return !own || !own->alone;
 }
 
-static bool takes_images(const struct cast *cast)
+static bool takes_images(const struct role_set *set)
 {
-	for (size_t i = 0; i < cast->count; i++)
-		if (cast->roles[i].model.tower)
+	for (size_t i = 0; i < set->count; i++)
+		if (set->roles[i].model.tower)
 			return true;
 	return false;
 }
 
-bool ranges_find(struct ranges *ranges, const struct cast *cast,
-		 struct error *error)
+bool range_lookup(struct error_ranges *ranges, const struct role_set *set,
+		  struct error *error)
 {
-	*ranges = (struct ranges){ 0 };
-	if (!is_timed_as_measured(cast))
+	*ranges = (struct error_ranges){ 0 };
+	if (!is_timed_as_measured(set))
 		return true;
 
-	const struct classes *classes =
-		find_classes(cast->roles->catalog, error);
+	const struct classes *classes = find_classes(set->roles->cache, error);
 
 	if (!classes)
 		return false;
-	ranges->text = cast->config->engine.kv_transfer ? classes->disaggregated
-							: classes->aggregated;
-	ranges->images = takes_images(cast) ? classes->images : NULL;
+	ranges->text = set->config->engine.kv_transfer ? classes->disaggregated
+						       : classes->aggregated;
+	ranges->images = takes_images(set) ? classes->images : NULL;
 	return true;
 }

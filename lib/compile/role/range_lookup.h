@@ -10,7 +10,7 @@
  * the measured runs were: by fits, with the built-in constants. The memory is
  * its catalog's, and errors have their place.
  */
-bool ranges_find(struct ranges *ranges, const struct cast *cast,
-		 struct error *error);
+bool range_lookup(struct error_ranges *ranges, const struct role_set *set,
+		  struct error *error);
 
 #endif

@@ -60,7 +60,7 @@ int64_t role_encoder_budget(const struct role *role)
 	    role->config->engine.backend != BACKEND_VLLM)
 		return 0;
 	return max64(role->worker->scheduler.max_batched_tokens,
-		     geometry_most_outputs(&role->geometry));
+		     image_geometry_most_outputs(&role->geometry));
 }
 
 int64_t role_embedding_bytes(const struct role *role)
@@ -97,8 +97,9 @@ double role_mean_image_tokens(const struct role *role)
 	for (const struct image_kind *kind = kinds; count--; kind++) {
 		struct image_shape shape;
 
-		if (kind->count && geometry_shape(&role->geometry, kind->width,
-						  kind->height, &shape))
+		if (kind->count &&
+		    image_geometry_shape(&role->geometry, kind->width,
+					 kind->height, &shape))
 			tokens += kind->weight *
 				  (double)(kind->count *
 					   shape.placeholder_tokens);

@@ -15,15 +15,15 @@ struct role {
 	const struct config *config;
 	const struct worker_config *worker; /* an encoder's is made up */
 	struct arena *arena;
-	struct catalog *catalog;
+	struct compile_cache *cache;
 
 	struct estimator_config estimator; /* its own over the engine's */
 	/* In the precisions asked for, and only the parts that it loads. */
 	struct model model;
 	struct gpu gpu;
-	struct geometry geometry; /* with the traffic's pixel budget */
+	struct image_geometry geometry; /* with the traffic's pixel budget */
 	int kv_dtype;
-	struct serving serving; /* neutral, unless it uses fits */
+	struct calibrated serving; /* neutral, unless it uses fits */
 
 	struct layout layout;
 	struct forward forward;
@@ -35,7 +35,7 @@ struct role {
  * configuration, unless they are inside another file.
  */
 bool role_resolve(struct role *role, const struct config *config,
-		  enum role_kind kind, struct catalog *catalog,
+		  enum role_kind kind, struct compile_cache *cache,
 		  struct arena *arena, struct error *error);
 
 /*
@@ -43,7 +43,7 @@ bool role_resolve(struct role *role, const struct config *config,
  * the GPUs. The second may be tried again with another tensor size.
  */
 bool role_load(struct role *role, const struct config *config,
-	       enum role_kind kind, struct catalog *catalog,
+	       enum role_kind kind, struct compile_cache *cache,
 	       struct arena *arena, struct error *error);
 bool role_lay_out(struct role *role, int64_t tensor, struct error *error);
 

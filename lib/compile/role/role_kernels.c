@@ -56,30 +56,30 @@ static struct forward copy_forward(struct forward forward, struct arena *arena)
 static const struct forward *bound_pass(const struct role *role,
 					const char *key, struct error *error)
 {
-	const struct forward *known = catalog_find(role->catalog, key);
+	const struct forward *known = compile_cache_find(role->cache, key);
 
 	if (known)
 		return known;
 
 	struct forward forward =
-		copy_forward(role->forward, &role->catalog->arena);
+		copy_forward(role->forward, &role->cache->arena);
 
 	if (role_uses_fits(role) &&
-	    !library_bind(&forward, &role->gpu, role->config->engine.backend,
-			  role->catalog, error))
+	    !fit_lookup_bind(&forward, &role->gpu, role->config->engine.backend,
+			     role->cache, error))
 		return NULL;
-	return catalog_add(role->catalog, key, &forward, sizeof(forward));
+	return compile_cache_add(role->cache, key, &forward, sizeof(forward));
 }
 
 static struct priced_pass price_pass(const struct role *role,
 				     const struct forward *bound)
 {
-	struct arena *arena = &role->catalog->arena;
+	struct arena *arena = &role->cache->arena;
 	struct priced_pass pass = { copy_forward(*bound, arena) };
 	double tolerance =
 		role_uses_fits(role) ? fit_tolerance : roofline_tolerance;
 
-	serving_scale(&role->serving, &pass.forward);
+	calibrated_scale(&role->serving, &pass.forward);
 	pass.curves = curves_of(&pass.forward, &role->gpu, tolerance, arena);
 	return pass;
 }
@@ -94,7 +94,7 @@ bool role_find_kernels(struct role *role, struct error *error)
 	const char *bound_key = pass_key(role);
 	const char *key =
 		arena_printf(role->arena, "%s %llx", bound_key, factors);
-	const struct priced_pass *known = catalog_find(role->catalog, key);
+	const struct priced_pass *known = compile_cache_find(role->cache, key);
 
 	if (!known) {
 		const struct forward *bound =
@@ -105,7 +105,8 @@ bool role_find_kernels(struct role *role, struct error *error)
 
 		struct priced_pass pass = price_pass(role, bound);
 
-		known = catalog_add(role->catalog, key, &pass, sizeof(pass));
+		known = compile_cache_add(role->cache, key, &pass,
+					  sizeof(pass));
 	}
 	role->forward = known->forward;
 	role->curves = &known->curves;

@@ -14,8 +14,8 @@ static bool check_image_kind(const struct role *role,
 			error,
 			"remove the images, or name a vision-language model");
 	}
-	if (!kind->count ||
-	    geometry_shape(&role->geometry, kind->width, kind->height, &shape))
+	if (!kind->count || image_geometry_shape(&role->geometry, kind->width,
+						 kind->height, &shape))
 		return true;
 	error_set(error, "the model's processor refuses an image of %lldx%lld",
 		  (long long)kind->width, (long long)kind->height);
@@ -41,7 +41,8 @@ static bool resolve_images(struct role *role, struct error *error)
 		role->geometry.min_pixels = images->min_pixels;
 	if (images && images->max_pixels != UNSET)
 		role->geometry.max_pixels = images->max_pixels;
-	if (role->model.tower && !geometry_check(&role->geometry, NULL, error))
+	if (role->model.tower &&
+	    !image_geometry_check(&role->geometry, NULL, error))
 		return error_hint(error, "a bound that is not given is the "
 					 "checkpoint's own; give both");
 	for (size_t i = 0; i < count; i++)
@@ -127,7 +128,7 @@ static bool resolve_model(struct role *role, struct error *error)
 {
 	const struct engine_config *engine = &role->config->engine;
 	const struct model *model =
-		catalog_model(role->catalog, engine->model, error);
+		compile_cache_model(role->cache, engine->model, error);
 
 	if (!model)
 		return !error->file[0] && error_under(error, "engine.model");
@@ -162,7 +163,7 @@ static bool resolve_model(struct role *role, struct error *error)
 static bool check_builtin_host(const struct role *role, struct error *error)
 {
 	const struct frontend_config *frontend = role->worker->frontend;
-	const struct geometry *geometry = &role->geometry;
+	const struct image_geometry *geometry = &role->geometry;
 
 	if (!frontend || !frontend->builtin ||
 	    (role->model.tower &&
@@ -182,7 +183,7 @@ static bool resolve_gpu(struct role *role, struct error *error)
 {
 	const char *own = role->worker->hardware;
 	const struct gpu *gpu =
-		catalog_gpu(role->catalog, role_hardware(role), error);
+		compile_cache_gpu(role->cache, role_hardware(role), error);
 
 	if (gpu && role->config->evaluation.cost &&
 	    evaluation_price(&role->config->evaluation, role_hardware(role)) ==
@@ -208,18 +209,18 @@ static bool resolve_serving(struct role *role, struct error *error)
 	const struct calibration *builtin;
 
 	if (!role_uses_fits(role)) {
-		role->serving = serving_of(NULL, NULL, &platform);
+		role->serving = calibrated_for(NULL, NULL, &platform);
 		return true;
 	}
-	if (!(builtin = catalog_calibration(role->catalog, error)))
+	if (!(builtin = compile_cache_calibration(role->cache, error)))
 		return false;
-	role->serving = serving_of(builtin, role->config->engine.calibration,
-				   &platform);
+	role->serving = calibrated_for(
+		builtin, role->config->engine.calibration, &platform);
 	return true;
 }
 
 bool role_load(struct role *role, const struct config *config,
-	       enum role_kind kind, struct catalog *catalog,
+	       enum role_kind kind, struct compile_cache *cache,
 	       struct arena *arena, struct error *error)
 {
 	const struct engine_config *engine = &config->engine;
@@ -232,7 +233,7 @@ bool role_load(struct role *role, const struct config *config,
 		config,
 		worker,
 		arena,
-		catalog,
+		cache,
 		settle_estimator(&worker->timing.estimator, &engine->estimator)
 	};
 	if (!resolve_model(role, error) || !check_builtin_host(role, error) ||
@@ -251,9 +252,9 @@ bool role_lay_out(struct role *role, int64_t tensor, struct error *error)
 }
 
 bool role_resolve(struct role *role, const struct config *config,
-		  enum role_kind kind, struct catalog *catalog,
+		  enum role_kind kind, struct compile_cache *cache,
 		  struct arena *arena, struct error *error)
 {
-	return role_load(role, config, kind, catalog, arena, error) &&
+	return role_load(role, config, kind, cache, arena, error) &&
 	       role_lay_out(role, role->worker->parallelism.tensor, error);
 }

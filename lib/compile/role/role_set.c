@@ -3,48 +3,49 @@
 #include "compile/role/lower.h"
 #include "compile/role/unused_settings.h"
 
-bool cast_resolve(struct cast *cast, const struct config *config,
-		  struct catalog *catalog, const struct field_context *context)
+bool role_set_resolve(struct role_set *set, const struct config *config,
+		      struct compile_cache *cache,
+		      const struct field_context *context)
 {
 	const struct workers_config *workers = &config->engine.workers;
 
-	cast->config = config;
-	cast->count = 0;
+	set->config = config;
+	set->count = 0;
 	for (enum role_kind kind = 0; kind < ROLES; kind++) {
-		struct role *role = &cast->roles[cast->count];
+		struct role *role = &set->roles[set->count];
 
 		if (kind == ROLE_ENCODER ? !workers->encoder
 					 : !workers->roles[kind])
 			continue;
-		if (!role_resolve(role, config, kind, catalog, context->arena,
+		if (!role_resolve(role, config, kind, cache, context->arena,
 				  context->error) ||
-		    !memory_account(&cast->memories[cast->count++], role,
+		    !memory_account(&set->memories[set->count++], role,
 				    context->error))
 			return false;
-		role_note(context->notes, role);
+		unused_settings_note(context->notes, role);
 	}
 	return true;
 }
 
-bool cast_check_fit(const struct cast *cast, struct error *error)
+bool role_set_check_fit(const struct role_set *set, struct error *error)
 {
-	for (size_t i = 0; i < cast->count; i++)
-		if (!cast->memories[i].fits)
-			return memory_refuse(&cast->memories[i],
-					     &cast->roles[i], error);
+	for (size_t i = 0; i < set->count; i++)
+		if (!set->memories[i].fits)
+			return memory_refuse(&set->memories[i], &set->roles[i],
+					     error);
 	return true;
 }
 
-bool cast_lower(struct cast *cast, struct engine_spec *engine,
-		struct error *error)
+bool role_set_lower(struct role_set *set, struct engine_spec *engine,
+		    struct error *error)
 {
 	*engine = (struct engine_spec){ ENGINE_VERSION,
-					.router = cast->config->router };
-	if (!config_check_backend(cast->config, error))
+					.router = set->config->router };
+	if (!config_check_backend(set->config, error))
 		return false;
-	for (size_t i = 0; i < cast->count; i++)
-		if (!role_find_kernels(&cast->roles[i], error) ||
-		    !lower_role(engine, &cast->roles[i], &cast->memories[i],
+	for (size_t i = 0; i < set->count; i++)
+		if (!role_find_kernels(&set->roles[i], error) ||
+		    !lower_role(engine, &set->roles[i], &set->memories[i],
 				error))
 			return false;
 	return true;

@@ -4,7 +4,7 @@
 
 #include "compile/role/memory.h"
 
-struct cast {
+struct role_set {
 	const struct config *config;
 	struct role roles[ROLES]; /* those that it has, by kind */
 	struct memory memories[ROLES];
@@ -15,14 +15,15 @@ struct cast {
  * The configuration is borrowed, and has its hosts loaded. Idle settings are
  * noted.
  */
-bool cast_resolve(struct cast *cast, const struct config *config,
-		  struct catalog *catalog, const struct field_context *context);
+bool role_set_resolve(struct role_set *set, const struct config *config,
+		      struct compile_cache *cache,
+		      const struct field_context *context);
 
 /* The error for the first role that does not fit. */
-bool cast_check_fit(const struct cast *cast, struct error *error);
+bool role_set_check_fit(const struct role_set *set, struct error *error);
 
 /* Finds each role's kernels. The engine borrows as lower_role() says. */
-bool cast_lower(struct cast *cast, struct engine_spec *engine,
-		struct error *error);
+bool role_set_lower(struct role_set *set, struct engine_spec *engine,
+		    struct error *error);
 
 #endif

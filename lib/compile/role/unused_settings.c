@@ -222,7 +222,7 @@ static void note_encoder(json_t *notes, const struct role *role)
 	note(notes, role, settings, COUNT_OF(settings));
 }
 
-void role_note(json_t *notes, const struct role *role)
+void unused_settings_note(json_t *notes, const struct role *role)
 {
 	note_calibration(notes, role);
 	if (role->kind == ROLE_ENCODER) {

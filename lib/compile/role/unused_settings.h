@@ -5,6 +5,6 @@
 #include "compile/role/role.h"
 
 /* Appends a note for each. */
-void role_note(json_t *notes, const struct role *role);
+void unused_settings_note(json_t *notes, const struct role *role);
 
 #endif

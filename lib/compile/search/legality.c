@@ -15,15 +15,15 @@ const char *const skip_names[SKIPS] = {
 	[SKIP_REQUEST] = "request_too_long",
 };
 
-void survey_release(struct survey *survey)
+void legality_release(struct legality *legality)
 {
-	hash_release(&survey->variants);
-	arena_release(&survey->arena);
-	arena_release(&survey->scratch);
+	hash_release(&legality->variants);
+	arena_release(&legality->arena);
+	arena_release(&legality->scratch);
 }
 
-json_t *survey_config(const struct space *space,
-		      const struct candidate *candidate)
+json_t *legality_config(const struct space *space,
+			const struct candidate *candidate)
 {
 	json_t *config = space_config(space, candidate);
 	json_t *engine = json_at(config, "engine");
@@ -49,7 +49,7 @@ static json_t *config_for(const struct space *space,
 	candidate.points[SCOPE_ALL] = variant->shared_point;
 	candidate.points[variant->scope] = variant->point;
 
-	json_t *config = survey_config(space, &candidate);
+	json_t *config = legality_config(space, &candidate);
 	json_t *workers = json_at(config, "engine.workers");
 
 	for (int64_t role = 0; role < LANGUAGE_ROLES; role++)
@@ -65,11 +65,11 @@ static json_t *config_for(const struct space *space,
 }
 
 /* Makes an error the variant's reason. True, as the search goes on. */
-static bool skip(struct survey *survey, struct variant *variant,
+static bool skip(struct legality *legality, struct variant *variant,
 		 enum skip reason, struct error *error)
 {
 	variant->skip = reason;
-	variant->why = arena_printf(&survey->arena, "%s%s%s", error->key,
+	variant->why = arena_printf(&legality->arena, "%s%s%s", error->key,
 				    *error->key ? ": " : "", error->message);
 	*error = (struct error){ 0 };
 	return true;
@@ -82,7 +82,8 @@ static bool check_prompt(const struct role *role, struct error *error)
 	const struct source *source = &role->config->traffic.source;
 
 	if (engine->enable_chunked_prefill ||
-	    engine->backend == BACKEND_SGLANG ||
+	    backend_traits(engine->backend)
+		    ->scheduling.runs_prompts_over_budget ||
 	    source->type != SOURCE_SYNTHETIC || role->kind == ROLE_DECODE ||
 	    role->kind == ROLE_ENCODER)
 		return true;
@@ -123,27 +124,28 @@ static bool check_request(const struct role *role, const struct memory *memory,
 	       config_blame(role->kind, error);
 }
 
-static bool price(struct survey *survey, struct variant *variant,
+static bool price(struct legality *legality, struct variant *variant,
 		  struct role *role, const struct memory *memory,
 		  struct error *error)
 {
 	struct demand_means means;
 
 	if (!role_find_kernels(role, error) ||
-	    !demand_of(&means, &role->config->traffic, survey->catalog, error))
+	    !demand_of(&means, &role->config->traffic, legality->cache, error))
 		return false;
-	variant->station =
-		arena_alloc(&survey->arena, sizeof(*variant->station));
+	variant->replica =
+		arena_alloc(&legality->arena, sizeof(*variant->replica));
 	variant->fewer_sequences =
-		space_next_lower(survey->space, role->kind, variant->point,
+		space_next_lower(legality->space, role->kind, variant->point,
 				 "scheduler.max_sequences");
-	return station_of(variant->station, role, memory, &means, error) ||
-	       skip(survey, variant, SKIP_MEMORY, error);
+	return replica_model_build(variant->replica, role, memory, &means,
+				   error) ||
+	       skip(legality, variant, SKIP_MEMORY, error);
 }
 
-static bool survey_role(struct survey *survey, struct variant *variant,
-			struct config *config, const json_t *root,
-			const struct field_context *context)
+static bool legality_role(struct legality *legality, struct variant *variant,
+			  struct config *config, const json_t *root,
+			  const struct field_context *context)
 {
 	enum role_kind kind = (enum role_kind)variant->scope;
 	struct error *error = context->error;
@@ -161,34 +163,36 @@ static bool survey_role(struct survey *survey, struct variant *variant,
 			sizes->tensor * sizes->pipeline * sizes->attention_data;
 		variant->replicas = sizes->replicas;
 	}
-	if (variant->gpus > survey->search->goal.constraints.max_candidate_gpus)
+	if (variant->gpus >
+	    legality->search->goal.constraints.max_candidate_gpus)
 		return true;
 	if (!config_check_roles(config, root, error) ||
 	    !config_check_backend(config, error))
-		return skip(survey, variant, SKIP_SETTINGS, error);
+		return skip(legality, variant, SKIP_SETTINGS, error);
 	if (!config_load_files(config, context) ||
-	    !role_load(&role, config, kind, survey->catalog, context->arena,
+	    !role_load(&role, config, kind, legality->cache, context->arena,
 		       error))
 		return false;
 	if (!role_lay_out(&role, role.worker->parallelism.tensor, error))
-		return skip(survey, variant, SKIP_LAYOUT, error);
+		return skip(legality, variant, SKIP_LAYOUT, error);
 	if (!memory_account(&memory, &role, error) ||
 	    !(memory.fits || memory_refuse(&memory, &role, error)))
-		return skip(survey, variant, SKIP_MEMORY, error);
+		return skip(legality, variant, SKIP_MEMORY, error);
 	if (!check_request(&role, &memory, error) ||
 	    !check_prompt(&role, error))
-		return skip(survey, variant, SKIP_REQUEST, error);
-	return !survey->prices || price(survey, variant, &role, &memory, error);
+		return skip(legality, variant, SKIP_REQUEST, error);
+	return !legality->prices ||
+	       price(legality, variant, &role, &memory, error);
 }
 
 /* Else the least that meets the SLA would be that with the least load. */
-static bool check_thrift(const struct survey *survey,
+static bool check_thrift(const struct legality *legality,
 			 const struct config *config, struct error *error)
 {
-	const struct goal *goal = &survey->search->goal;
+	const struct goal *goal = &legality->search->goal;
 	int load = config->traffic.load.type;
 	bool chosen = load == LOAD_KV_FRACTION || load == LOAD_CAPACITY ||
-		      space_varies(survey->space, "traffic.load");
+		      space_varies(legality->space, "traffic.load");
 
 	if (!target_is_thrift((enum target)goal->target) ||
 	    goal->constraints.min_goodput_rps != UNSET ||
@@ -213,47 +217,47 @@ static bool check_offer(const struct goal *goal,
 	return error_hint(error, "lower it, or raise the load");
 }
 
-static bool survey_load(struct survey *survey, struct variant *variant,
-			const struct config *config, struct error *error)
+static bool legality_load(struct legality *legality, struct variant *variant,
+			  const struct config *config, struct error *error)
 {
 	struct demand_means means;
 
-	if (!demand_of(&means, &config->traffic, survey->catalog, error))
+	if (!demand_of(&means, &config->traffic, legality->cache, error))
 		return false;
 	variant->load = offered_load_of(&config->traffic, &means);
 	variant->think_ms = means.think_ms;
 	variant->sla = config->evaluation.sla;
-	if (!goal_check(&survey->search->goal, &config->evaluation, error) ||
-	    !check_thrift(survey, config, error))
+	if (!goal_check(&legality->search->goal, &config->evaluation, error) ||
+	    !check_thrift(legality, config, error))
 		return error_under(error, "optimization");
-	return check_offer(&survey->search->goal, &variant->load, error) ||
-	       (space_varies(survey->space, "traffic.load") &&
-		skip(survey, variant, SKIP_SETTINGS, error));
+	return check_offer(&legality->search->goal, &variant->load, error) ||
+	       (space_varies(legality->space, "traffic.load") &&
+		skip(legality, variant, SKIP_SETTINGS, error));
 }
 
-static bool survey_variant(struct survey *survey, struct variant *variant,
-			   struct error *error)
+static bool legality_variant(struct legality *legality, struct variant *variant,
+			     struct error *error)
 {
 	static const char for_one_policy[] = "applies only when policy";
-	struct field_context context = { &survey->scratch, NULL, error };
-	json_t *root = config_for(survey->space, variant);
+	struct field_context context = { &legality->scratch, NULL, error };
+	json_t *root = config_for(legality->space, variant);
 	struct config config;
 	bool ok = config_read_keys(&config, root, &context);
 
 	if (!ok && strncmp(error->message, for_one_policy,
 			   strlen(for_one_policy)) == 0)
-		ok = skip(survey, variant, SKIP_SETTINGS, error);
+		ok = skip(legality, variant, SKIP_SETTINGS, error);
 	else if (ok)
 		ok = variant->scope == SCOPE_LOAD
-			     ? survey_load(survey, variant, &config, error)
-			     : survey_role(survey, variant, &config, root,
-					   &context);
+			     ? legality_load(legality, variant, &config, error)
+			     : legality_role(legality, variant, &config, root,
+					     &context);
 	json_decref(root);
-	arena_reset(&survey->scratch);
+	arena_reset(&legality->scratch);
 	return ok;
 }
 
-static const struct variant *find_variant(struct survey *survey,
+static const struct variant *find_variant(struct legality *legality,
 					  const struct candidate *candidate,
 					  int64_t scope, struct error *error)
 {
@@ -263,55 +267,56 @@ static const struct variant *find_variant(struct survey *survey,
 				  (uint64_t)point * SCOPES + (uint64_t)scope);
 	struct variant *variant;
 
-	for (struct hash_node *node = hash_first(&survey->variants, hash); node;
-	     node = hash_next(node)) {
+	for (struct hash_node *node = hash_first(&legality->variants, hash);
+	     node; node = hash_next(node)) {
 		variant = CONTAINER_OF(node, struct variant, node);
 		if (variant->scope == scope && variant->point == point &&
 		    variant->shared_point == shared_point)
 			return variant;
 	}
-	variant = arena_alloc(&survey->arena, sizeof(*variant));
+	variant = arena_alloc(&legality->arena, sizeof(*variant));
 	*variant = (struct variant){ .scope = scope,
 				     .point = point,
 				     .shared_point = shared_point };
-	hash_insert(&survey->variants, &variant->node, hash);
-	return survey_variant(survey, variant, error) ? variant : NULL;
+	hash_insert(&legality->variants, &variant->node, hash);
+	return legality_variant(legality, variant, error) ? variant : NULL;
 }
 
-bool survey_blueprint(struct survey *survey, const struct candidate *candidate,
-		      struct blueprint *blueprint, struct error *error)
+bool legality_role_plan(struct legality *legality,
+			const struct candidate *candidate,
+			struct role_plan *role_plan, struct error *error)
 {
-	if (survey->variants.count > VARIANTS_KEPT) {
-		hash_release(&survey->variants);
-		arena_reset(&survey->arena);
+	if (legality->variants.count > VARIANTS_KEPT) {
+		hash_release(&legality->variants);
+		arena_reset(&legality->arena);
 	}
-	*blueprint = (struct blueprint){ 0 };
+	*role_plan = (struct role_plan){ 0 };
 	for (int64_t scope = SCOPE_ALL; scope--;)
-		if ((scope == SCOPE_LOAD || survey->space->has_role[scope]) &&
-		    !(blueprint->variants[scope] =
-			      find_variant(survey, candidate, scope, error)))
+		if ((scope == SCOPE_LOAD || legality->space->has_role[scope]) &&
+		    !(role_plan->variants[scope] =
+			      find_variant(legality, candidate, scope, error)))
 			return false;
 	return true;
 }
 
-static int64_t replicas_of(const struct blueprint *blueprint,
+static int64_t replicas_of(const struct role_plan *role_plan,
 			   const struct candidate *candidate, size_t role)
 {
 	return candidate->replicas[role] ? candidate->replicas[role]
-					 : blueprint->variants[role]->replicas;
+					 : role_plan->variants[role]->replicas;
 }
 
-enum skip survey_judge(const struct survey *survey,
-		       const struct blueprint *blueprint,
-		       const struct candidate *candidate, const char **why)
+enum skip legality_check(const struct legality *legality,
+			 const struct role_plan *role_plan,
+			 const struct candidate *candidate, const char **why)
 {
-	const struct constraints *limits = &survey->search->goal.constraints;
+	const struct constraints *limits = &legality->search->goal.constraints;
 	int64_t gpus = 0;
 
 	for (size_t role = 0; role < ROLES; role++)
-		gpus += blueprint->variants[role]
-				? replicas_of(blueprint, candidate, role) *
-					  blueprint->variants[role]->gpus
+		gpus += role_plan->variants[role]
+				? replicas_of(role_plan, candidate, role) *
+					  role_plan->variants[role]->gpus
 				: 0;
 	if (gpus > limits->max_candidate_gpus) {
 		*why = "it has more GPUs than max_candidate_gpus";
@@ -322,29 +327,29 @@ enum skip survey_judge(const struct survey *survey,
 		return SKIP_UNDER_MINIMUM;
 	}
 	for (size_t scope = 0; scope < SCOPE_ALL; scope++) {
-		if (blueprint->variants[scope] &&
-		    blueprint->variants[scope]->skip) {
-			*why = blueprint->variants[scope]->why;
-			return blueprint->variants[scope]->skip;
+		if (role_plan->variants[scope] &&
+		    role_plan->variants[scope]->skip) {
+			*why = role_plan->variants[scope]->why;
+			return role_plan->variants[scope]->skip;
 		}
 	}
 	return SKIP_NONE;
 }
 
-struct proposal survey_proposal(const struct blueprint *blueprint,
-				const struct candidate *candidate)
+struct proposal legality_proposal(const struct role_plan *role_plan,
+				  const struct candidate *candidate)
 {
-	const struct variant *load = blueprint->variants[SCOPE_LOAD];
+	const struct variant *load = role_plan->variants[SCOPE_LOAD];
 	struct proposal proposal = { .load = load->load,
 				     .think_ms = load->think_ms,
 				     .sla = load->sla };
 
 	for (size_t role = 0; role < ROLES; role++) {
-		if (blueprint->variants[role]) {
-			proposal.stations[role] =
-				blueprint->variants[role]->station;
+		if (role_plan->variants[role]) {
+			proposal.replica_models[role] =
+				role_plan->variants[role]->replica;
 			proposal.replicas[role] =
-				(double)replicas_of(blueprint, candidate, role);
+				(double)replicas_of(role_plan, candidate, role);
 		}
 	}
 	return proposal;

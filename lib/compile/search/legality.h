@@ -29,7 +29,7 @@ struct variant {
 	/* A role's. */
 	int64_t gpus, replicas;
 	double fewer_sequences; /* the next lower max_sequences of the search */
-	struct station *station; /* NULL unless it is priced */
+	struct replica_model *replica; /* NULL unless it is priced */
 
 	/* The load's. */
 	struct offered_load load;
@@ -42,40 +42,41 @@ struct variant {
 };
 
 /* Start with the first four members, which it borrows. */
-struct survey {
+struct legality {
 	const struct search_file *search;
 	const struct space *space;
-	struct catalog *catalog;
+	struct compile_cache *cache;
 	bool prices; /* whether variants get stations */
 	struct hash_table variants;
 	struct arena arena, scratch;
 };
 
 /* A candidate's variants, by scope; NULL for a role that it lacks. */
-struct blueprint {
+struct role_plan {
 	const struct variant *variants[SCOPE_ALL];
 };
 
-void survey_release(struct survey *survey);
+void legality_release(struct legality *legality);
 
 /*
  * Fails for what is wrong with the file, not with one candidate. The blueprint
  * is valid until the next call.
  */
-bool survey_blueprint(struct survey *survey, const struct candidate *candidate,
-		      struct blueprint *blueprint, struct error *error);
+bool legality_role_plan(struct legality *legality,
+			const struct candidate *candidate,
+			struct role_plan *role_plan, struct error *error);
 
 /* With the candidate's replicas. A skip sets *why, for people. */
-enum skip survey_judge(const struct survey *survey,
-		       const struct blueprint *blueprint,
-		       const struct candidate *candidate, const char **why);
+enum skip legality_check(const struct legality *legality,
+			 const struct role_plan *role_plan,
+			 const struct candidate *candidate, const char **why);
 
 /* Needs a legal candidate of a survey that prices. */
-struct proposal survey_proposal(const struct blueprint *blueprint,
-				const struct candidate *candidate);
+struct proposal legality_proposal(const struct role_plan *role_plan,
+				  const struct candidate *candidate);
 
 /* A new configuration for a candidate, as a prediction would have it. */
-json_t *survey_config(const struct space *space,
-		      const struct candidate *candidate);
+json_t *legality_config(const struct space *space,
+			const struct candidate *candidate);
 
 #endif

@@ -15,7 +15,7 @@ struct walk {
 	const struct search_file *search;
 	struct search_sink sink;
 	struct error *error;
-	struct survey surveys[SPACES_MAX];
+	struct legality surveys[SPACES_MAX];
 	struct shortlist *shortlist; /* NULL to take every legal candidate */
 	struct progress progress;    /* of screening, which writes nothing */
 	int64_t legal;
@@ -56,7 +56,7 @@ static bool is_made_up(const struct space *space,
 }
 
 static bool consider(struct walk *walk, size_t index,
-		     const struct blueprint *blueprint,
+		     const struct role_plan *role_plan,
 		     const struct candidate *candidate)
 {
 	const struct space *space = &walk->search->spaces[index];
@@ -67,8 +67,8 @@ static bool consider(struct walk *walk, size_t index,
 	    !candidate->replicas[ROLE_ENCODER])
 		return true;
 
-	enum skip skip =
-		survey_judge(&walk->surveys[index], blueprint, candidate, &why);
+	enum skip skip = legality_check(&walk->surveys[index], role_plan,
+					candidate, &why);
 
 	if (skip && !is_made_up(space, candidate, skip))
 		note_skip(walk, space, candidate, skip, why);
@@ -78,7 +78,7 @@ static bool consider(struct walk *walk, size_t index,
 	if (!walk->shortlist)
 		return walk->sink.take(walk->sink.context, space, candidate);
 	progress_tick(&walk->progress);
-	shortlist_offer(walk->shortlist, index, blueprint, candidate);
+	shortlist_offer(walk->shortlist, index, role_plan, candidate);
 	return true;
 }
 
@@ -99,22 +99,22 @@ static int64_t replica_choices(const struct space *space, size_t role,
 
 /* From this role on, with this many GPUs of the budget left for them. */
 static bool each_replica(struct walk *walk, size_t index,
-			 const struct blueprint *blueprint,
+			 const struct role_plan *role_plan,
 			 struct candidate *candidate, size_t role, int64_t left)
 {
 	const struct space *space = &walk->search->spaces[index];
 
 	role = next_counted(space, role);
 	if (role == ROLES)
-		return consider(walk, index, blueprint, candidate);
+		return consider(walk, index, role_plan, candidate);
 
-	int64_t gpus = blueprint->variants[role]->gpus;
+	int64_t gpus = role_plan->variants[role]->gpus;
 	int64_t count = replica_choices(space, role, gpus, left);
 
 	for (int64_t i = 0; i < count; i++) {
 		candidate->replicas[role] =
 			llround(domain_number(&space->replicas[role], i));
-		if (!each_replica(walk, index, blueprint, candidate, role + 1,
+		if (!each_replica(walk, index, role_plan, candidate, role + 1,
 				  left - candidate->replicas[role] * gpus))
 			return false;
 	}
@@ -138,12 +138,12 @@ static bool walk_space(struct walk *walk, size_t index)
 	struct candidate candidate = { 0 };
 
 	do {
-		struct blueprint blueprint;
+		struct role_plan role_plan;
 
-		if (!survey_blueprint(&walk->surveys[index], &candidate,
-				      &blueprint, walk->error) ||
+		if (!legality_role_plan(&walk->surveys[index], &candidate,
+					&role_plan, walk->error) ||
 		    !each_replica(
-			    walk, index, &blueprint, &candidate, 0,
+			    walk, index, &role_plan, &candidate, 0,
 			    walk->search->goal.constraints.max_candidate_gpus))
 			return false;
 	} while (next_points(space, &candidate));
@@ -167,11 +167,12 @@ static bool walk_randomly(struct walk *walk, int64_t wanted, json_t *notes)
 			struct candidate candidate =
 				shuffle_pick(space, draws[index]++,
 					     (uint64_t)search->optimizer.seed);
-			struct blueprint blueprint;
+			struct role_plan role_plan;
 
-			if (!survey_blueprint(&walk->surveys[index], &candidate,
-					      &blueprint, walk->error) ||
-			    !consider(walk, index, &blueprint, &candidate))
+			if (!legality_role_plan(&walk->surveys[index],
+						&candidate, &role_plan,
+						walk->error) ||
+			    !consider(walk, index, &role_plan, &candidate))
 				return false;
 			ended += (double)draws[index] >= size;
 			if (draws[index] == draws_max)
@@ -187,14 +188,14 @@ static bool walk_randomly(struct walk *walk, int64_t wanted, json_t *notes)
 
 /* As each_replica() would consider, but it stops when past the limit. */
 static int64_t count_replicas(const struct space *space,
-			      const struct blueprint *blueprint, size_t role,
+			      const struct role_plan *role_plan, size_t role,
 			      int64_t left)
 {
 	role = next_counted(space, role);
 	if (role == ROLES)
 		return 1;
 
-	int64_t gpus = blueprint->variants[role]->gpus;
+	int64_t gpus = role_plan->variants[role]->gpus;
 	int64_t choices = replica_choices(space, role, gpus, left);
 	int64_t count = 0;
 
@@ -203,7 +204,7 @@ static int64_t count_replicas(const struct space *space,
 	for (int64_t i = 0; i < choices && count <= screened_candidates_max;
 	     i++)
 		count += count_replicas(
-			space, blueprint, role + 1,
+			space, role_plan, role + 1,
 			left - gpus * llround(domain_number(
 					      &space->replicas[role], i)));
 	return count;
@@ -213,23 +214,23 @@ static int64_t count_replicas(const struct space *space,
 static bool has_too_many(const struct walk *walk, size_t index)
 {
 	const struct space *space = &walk->search->spaces[index];
-	struct survey survey = walk->surveys[index];
+	struct legality legality = walk->surveys[index];
 	struct candidate candidate = { 0 };
-	struct blueprint blueprint;
+	struct role_plan role_plan;
 	struct error unused = { 0 };
 	int64_t count = 0;
 
 	if (space_size(space) <= (double)screened_candidates_max)
 		return false;
 	while (count <= screened_candidates_max &&
-	       survey_blueprint(&survey, &candidate, &blueprint, &unused)) {
+	       legality_role_plan(&legality, &candidate, &role_plan, &unused)) {
 		count += count_replicas(
-			space, &blueprint, 0,
+			space, &role_plan, 0,
 			walk->search->goal.constraints.max_candidate_gpus);
 		if (!next_points(space, &candidate))
 			break;
 	}
-	survey_release(&survey);
+	legality_release(&legality);
 	return count > screened_candidates_max;
 }
 
@@ -288,14 +289,14 @@ static bool preview(struct walk *walk)
 
 		for (size_t scope = 0; scope < SCOPES; scope++) {
 			struct candidate candidate = { 0 };
-			struct blueprint unused;
+			struct role_plan unused;
 
 			for (; candidate.points[scope] <
 			       min64(space->sizes[scope], previewed_points);
 			     candidate.points[scope]++)
-				if (!survey_blueprint(&walk->surveys[index],
-						      &candidate, &unused,
-						      walk->error))
+				if (!legality_role_plan(&walk->surveys[index],
+							&candidate, &unused,
+							walk->error))
 					return false;
 		}
 	}
@@ -365,7 +366,7 @@ static bool choose(struct walk *walk, json_t *notes)
 		       : walk_all(walk);
 }
 
-bool search_run(const struct search_file *search, struct catalog *catalog,
+bool search_run(const struct search_file *search, struct compile_cache *cache,
 		struct search_sink sink, json_t *skipped,
 		const struct field_context *context)
 {
@@ -373,8 +374,8 @@ bool search_run(const struct search_file *search, struct catalog *catalog,
 
 	for (size_t i = 0; i < search->count; i++)
 		walk.surveys[i] =
-			(struct survey){ search, &search->spaces[i], catalog,
-					 screens(&search->optimizer) };
+			(struct legality){ search, &search->spaces[i], cache,
+					   screens(&search->optimizer) };
 
 	bool ok = choose(&walk, context->notes);
 
@@ -385,6 +386,6 @@ bool search_run(const struct search_file *search, struct catalog *catalog,
 		buffer_release(&walk.examples[skip]);
 	}
 	for (size_t i = 0; i < search->count; i++)
-		survey_release(&walk.surveys[i]);
+		legality_release(&walk.surveys[i]);
 	return ok;
 }

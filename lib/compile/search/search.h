@@ -18,7 +18,7 @@ struct search_sink {
 };
 
 /* Appends a skipped line for each reason to the array. */
-bool search_run(const struct search_file *search, struct catalog *catalog,
+bool search_run(const struct search_file *search, struct compile_cache *cache,
 		struct search_sink sink, json_t *skipped,
 		const struct field_context *context);
 

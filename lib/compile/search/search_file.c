@@ -8,7 +8,7 @@
 
 struct reader {
 	struct search_file *search;
-	struct catalog *catalog;
+	struct compile_cache *cache;
 	struct error *error;
 };
 
@@ -149,7 +149,8 @@ static bool has_experts(const struct reader *reader, const json_t *models)
 		const char *name = json_string_value(
 			choices ? json_array_get(choices, i) : models);
 		const struct model *model =
-			name ? catalog_model(reader->catalog, name, &unknown)
+			name ? compile_cache_model(reader->cache, name,
+						   &unknown)
 			     : NULL;
 
 		if (model && model_has_experts(model))
@@ -419,7 +420,7 @@ static bool add_spaces(const struct reader *reader, json_t *base)
 }
 
 bool search_file_read(struct search_file *search, const json_t *root,
-		      struct catalog *catalog,
+		      struct compile_cache *cache,
 		      const struct field_context *context)
 {
 	json_t *base = alloc_checked(json_deep_copy(root));
@@ -432,11 +433,10 @@ bool search_file_read(struct search_file *search, const json_t *root,
 	json_object_del(base, "optimization");
 	json_object_del(base, "optimizer");
 
-	bool ok =
-		read_section(&search->goal, "optimization", root, context) &&
-		optimizer_read(&search->optimizer, root, context) &&
-		add_spaces(&(struct reader){ search, catalog, context->error },
-			   base);
+	bool ok = read_section(&search->goal, "optimization", root, context) &&
+		  optimizer_read(&search->optimizer, root, context) &&
+		  add_spaces(&(struct reader){ search, cache, context->error },
+			     base);
 
 	buffer_release(&text);
 	json_decref(base);

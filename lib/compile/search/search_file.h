@@ -26,7 +26,7 @@ bool optimizer_read(struct optimizer *optimizer, const json_t *root,
 
 /* Keys in errors start from the root. Release it even after a failure. */
 bool search_file_read(struct search_file *search, const json_t *root,
-		      struct catalog *catalog,
+		      struct compile_cache *cache,
 		      const struct field_context *context);
 void search_file_release(struct search_file *search);
 

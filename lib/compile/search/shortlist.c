@@ -91,12 +91,12 @@ static double miss_of(const struct goal *goal, const struct proposal *proposal,
  * Whether the search also has it with a lower limit on rows that still never
  * binds.
  */
-static bool is_twin(const struct blueprint *blueprint,
+static bool is_twin(const struct role_plan *role_plan,
 		    const struct estimate *estimate)
 {
 	for (size_t role = 0; role < LANGUAGE_ROLES; role++)
-		if (blueprint->variants[role] &&
-		    blueprint->variants[role]->fewer_sequences >=
+		if (role_plan->variants[role] &&
+		    role_plan->variants[role]->fewer_sequences >=
 			    estimate->sequences[role])
 			return true;
 	return false;
@@ -115,19 +115,19 @@ static void grade(struct pick *pick, const struct goal *goal,
 }
 
 void shortlist_offer(struct shortlist *shortlist, size_t space,
-		     const struct blueprint *blueprint,
+		     const struct role_plan *role_plan,
 		     const struct candidate *candidate)
 {
 	const struct search_file *search = shortlist->search;
 	size_t size = (size_t)search->optimizer.max_trials;
-	struct proposal proposal = survey_proposal(blueprint, candidate);
+	struct proposal proposal = legality_proposal(role_plan, candidate);
 	struct pick pick = { space, shortlist->offers++, *candidate };
 	struct estimate estimate;
 
 	estimate_of(&estimate, &proposal, OUTLOOK_REPLAYED);
 	grade(&pick, &search->goal, &proposal, &estimate);
 
-	int twin = is_twin(blueprint, &estimate);
+	int twin = is_twin(role_plan, &estimate);
 
 	if (search->goal.target == TARGET_PARETO) {
 		double octaves = portable_log2(

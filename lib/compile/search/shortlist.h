@@ -39,7 +39,7 @@ struct shortlist {
 
 /* The candidate must be legal, and its blueprint priced. It is copied. */
 void shortlist_offer(struct shortlist *shortlist, size_t space,
-		     const struct blueprint *blueprint,
+		     const struct role_plan *role_plan,
 		     const struct candidate *candidate);
 
 /*

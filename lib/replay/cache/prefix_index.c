@@ -21,13 +21,13 @@ static struct holding *holding_of(struct hash_node *node)
  * A router asks each known holder, or else one cache after another until it
  * meets a holder. The square root evens out the two.
  */
-void holders_init(struct holders *holders, size_t caches)
+void prefix_index_init(struct prefix_index *holders, size_t caches)
 {
-	*holders = (struct holders){ (size_t)fmin(sqrt((double)caches),
-						  HOLDERS_KNOWN_MAX) };
+	*holders = (struct prefix_index){ (size_t)fmin(
+		sqrt((double)caches), PREFIX_INDEX_KNOWN_MAX) };
 }
 
-void holders_release(struct holders *holders)
+void prefix_index_release(struct prefix_index *holders)
 {
 	for (struct hash_node *node = hash_drain(&holders->holdings), *next;
 	     node; node = next) {
@@ -38,7 +38,7 @@ void holders_release(struct holders *holders)
 }
 
 /* The cache's own holding, or else the others'; or NULL, having counted all. */
-static struct holding *find(const struct holders *holders, uint64_t hash,
+static struct holding *find(const struct prefix_index *holders, uint64_t hash,
 			    size_t cache, size_t *known)
 {
 	struct holding *others = NULL;
@@ -68,8 +68,8 @@ static bool is_tracked(const struct prompt *prompt, size_t run, int64_t before)
 	       prompt_run_start(prompt, run) < before;
 }
 
-void holders_add(struct holders *holders, size_t cache,
-		 const struct prompt *prompt, int64_t from, int64_t to)
+void prefix_index_add(struct prefix_index *holders, size_t cache,
+		      const struct prompt *prompt, int64_t from, int64_t to)
 {
 	for (size_t i = first_run_from(prompt, from); is_tracked(prompt, i, to);
 	     i++) {
@@ -90,8 +90,8 @@ void holders_add(struct holders *holders, size_t cache,
 	}
 }
 
-void holders_remove(struct holders *holders, size_t cache,
-		    const struct prompt *prompt, int64_t from, int64_t to)
+void prefix_index_remove(struct prefix_index *holders, size_t cache,
+			 const struct prompt *prompt, int64_t from, int64_t to)
 {
 	for (size_t i = first_run_from(prompt, from); is_tracked(prompt, i, to);
 	     i++) {
@@ -108,8 +108,8 @@ void holders_remove(struct holders *holders, size_t cache,
 }
 
 /* Lists the holders as the exceptions, unless the content is common. */
-static bool list_holders(const struct holders *holders, struct content content,
-			 struct reach *reach)
+static bool list_holders(const struct prefix_index *holders,
+			 struct content content, struct reach *reach)
 {
 	size_t count = 0;
 
@@ -125,8 +125,8 @@ static bool list_holders(const struct holders *holders, struct content content,
 }
 
 /* Only its holders get past the first run that is not common. */
-void holders_reach(const struct holders *holders, const struct prompt *prompt,
-		   struct reach *reach)
+void prefix_index_reach(const struct prefix_index *holders,
+			const struct prompt *prompt, struct reach *reach)
 {
 	size_t last = prompt->count - 1;
 	size_t run = holders ? 0 : last;

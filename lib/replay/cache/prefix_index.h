@@ -10,10 +10,10 @@
 #include "replay/cache/prompt.h"
 
 enum {
-	HOLDERS_KNOWN_MAX = 32
+	PREFIX_INDEX_KNOWN_MAX = 32
 };
 
-struct holders {
+struct prefix_index {
 	size_t known_max;
 	struct hash_table holdings;
 	struct pool spares;
@@ -23,21 +23,21 @@ struct holders {
 struct reach {
 	int64_t tokens;
 	size_t count;
-	size_t exceptions[HOLDERS_KNOWN_MAX];
+	size_t exceptions[PREFIX_INDEX_KNOWN_MAX];
 };
 
 /* For caches that are numbered from 0. */
-void holders_init(struct holders *holders, size_t caches);
-void holders_release(struct holders *holders);
+void prefix_index_init(struct prefix_index *holders, size_t caches);
+void prefix_index_release(struct prefix_index *holders);
 
 /* The cache has gained, or lost, these positions of the prompt. */
-void holders_add(struct holders *holders, size_t cache,
-		 const struct prompt *prompt, int64_t from, int64_t to);
-void holders_remove(struct holders *holders, size_t cache,
-		    const struct prompt *prompt, int64_t from, int64_t to);
+void prefix_index_add(struct prefix_index *holders, size_t cache,
+		      const struct prompt *prompt, int64_t from, int64_t to);
+void prefix_index_remove(struct prefix_index *holders, size_t cache,
+			 const struct prompt *prompt, int64_t from, int64_t to);
 
 /* For a prompt that no cache has seen. NULL holders know of no exceptions. */
-void holders_reach(const struct holders *holders, const struct prompt *prompt,
-		   struct reach *reach);
+void prefix_index_reach(const struct prefix_index *holders,
+			const struct prompt *prompt, struct reach *reach);
 
 #endif

@@ -30,13 +30,15 @@ static void append_last(struct prompt *prompt, struct content content,
 
 static bool append_image(struct prompt *prompt,
 			 const struct image_record *image,
-			 const struct geometry *geometry, uint64_t *serial)
+			 const struct image_geometry *geometry,
+			 uint64_t *serial)
 {
 	struct image_shape shape;
 
 	if (image->tokens != UNSET)
-		shape = geometry_shape_of_tokens(geometry, image->tokens);
-	else if (!geometry_shape(geometry, image->width, image->height, &shape))
+		shape = image_geometry_shape_of_tokens(geometry, image->tokens);
+	else if (!image_geometry_shape(geometry, image->width, image->height,
+				       &shape))
 		return false;
 
 	double pixels = image->tokens == UNSET
@@ -63,7 +65,8 @@ static bool append_image(struct prompt *prompt,
 }
 
 struct prompt *prompt_new(const struct request_record *request,
-			  const struct geometry *geometry, uint64_t *serial)
+			  const struct image_geometry *geometry,
+			  uint64_t *serial)
 {
 	struct prompt *prompt = prompt_alloc(request->images.count +
 					     request->hash_ids.count + 1);

@@ -58,7 +58,8 @@ struct prompt {
  * NULL for a request without images. Returns NULL if it refuses one.
  */
 struct prompt *prompt_new(const struct request_record *request,
-			  const struct geometry *geometry, uint64_t *serial);
+			  const struct image_geometry *geometry,
+			  uint64_t *serial);
 
 /* The prompt of a later turn: an earlier one, its reply, and what is new. */
 struct prompt *prompt_extend(const struct prompt *earlier, int64_t reply_tokens,

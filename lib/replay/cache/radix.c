@@ -291,7 +291,8 @@ static void count_gain(struct radix_cache *cache, const struct prompt *prompt,
 {
 	cache->cached_tokens += to - from;
 	if (cache->holders)
-		holders_add(cache->holders, cache->number, prompt, from, to);
+		prefix_index_add(cache->holders, cache->number, prompt, from,
+				 to);
 }
 
 /* Where pages leave one by one, it cannot matter where a node ends. */
@@ -346,8 +347,8 @@ static void evict(struct radix_cache *cache, struct radix_node *leaf,
 	cache->cached_tokens -= tokens;
 	cache->evictable_tokens -= tokens;
 	if (cache->holders && leaf->prompt)
-		holders_remove(cache->holders, cache->number, leaf->prompt,
-			       leaf->end - tokens, leaf->end);
+		prefix_index_remove(cache->holders, cache->number, leaf->prompt,
+				    leaf->end - tokens, leaf->end);
 	leaf->end -= tokens;
 	if (own_tokens(leaf))
 		return;

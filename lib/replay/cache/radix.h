@@ -58,7 +58,7 @@ struct radix_cache {
 	/*
 	 * Unless NULL, is told what the tree gains and loses. Set while empty.
 	 */
-	struct holders *holders;
+	struct prefix_index *holders;
 	size_t number; /* among them */
 
 	int64_t clock;

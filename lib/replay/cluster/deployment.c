@@ -15,11 +15,11 @@ void deployment_init(struct deployment *deployment,
 				 : 0;
 	*deployment = (struct deployment){
 		.engine = engine,
-		.site = { clock, .check = check },
+		.context = { clock, .check = check },
 		.workers = xcalloc(count, sizeof(struct worker))
 	};
 	list_init(&deployment->ended);
-	list_init(&deployment->site.ledger.news);
+	list_init(&deployment->context.log.events);
 	/* Decode workers go first, so prefill workers see what they reserve. */
 	for (size_t role = LANGUAGE_ROLES; role--;) {
 		const struct worker_spec *spec = engine->workers[role];
@@ -28,7 +28,7 @@ void deployment_init(struct deployment *deployment,
 
 		for (int64_t i = 0; spec && i < spec->replicas; i++) {
 			worker_init(&first[i], spec, (enum role_kind)role,
-				    &deployment->site);
+				    &deployment->context);
 			first[i].index = i;
 			first[i].turn = (int64_t)deployment->worker_count++;
 		}
@@ -45,7 +45,7 @@ void deployment_init(struct deployment *deployment,
 
 void deployment_draw(struct deployment *deployment, struct timeline *timeline)
 {
-	deployment->site.timeline = deployment->encoders.timeline = timeline;
+	deployment->context.timeline = deployment->encoders.timeline = timeline;
 	timeline_begin_run(timeline, deployment->workers,
 			   deployment->worker_count,
 			   deployment->engine->encoder);
@@ -53,8 +53,8 @@ void deployment_draw(struct deployment *deployment, struct timeline *timeline)
 
 void deployment_release(struct deployment *deployment)
 {
-	if (deployment->site.timeline)
-		timeline_end_run(deployment->site.timeline);
+	if (deployment->context.timeline)
+		timeline_end_run(deployment->context.timeline);
 	for (size_t role = 0; role < LANGUAGE_ROLES; role++)
 		router_release(&deployment->routers[role]);
 	for (size_t i = 0; i < deployment->worker_count; i++)
@@ -62,12 +62,12 @@ void deployment_release(struct deployment *deployment)
 	free(deployment->workers);
 	network_release(&deployment->network);
 	encoder_pool_release(&deployment->encoders);
-	histogram_release(&deployment->site.ledger.gaps);
+	histogram_release(&deployment->context.log.gaps);
 }
 
 static int64_t now_of(const struct deployment *deployment)
 {
-	return deployment->site.clock->now_ns;
+	return deployment->context.clock->now_ns;
 }
 
 static bool recurs(const struct job *job)
@@ -88,9 +88,9 @@ static void leave(struct visit *visit)
 		return;
 	worker_withdraw(visit);
 	router_note_exit(visit);
-	if (visit->request.news)
+	if (visit->request.events)
 		list_remove(&visit->request.in_news);
-	visit->request.news = 0;
+	visit->request.events = 0;
 }
 
 /* SGLang reserves on the decode rank before the prefill; the others, after. */
@@ -104,7 +104,8 @@ static void dispatch(struct deployment *deployment, struct job *job)
 	}
 	job_split(job, engine->transfer);
 	job->handoff->visit.gated =
-		engine_front(engine)->backend == BACKEND_SGLANG;
+		backend_traits(engine_front(engine)->backend)
+			->scheduling.reserves_decode_kv_first;
 	if (job->handoff->visit.gated)
 		send_to(deployment, &job->visit, ROLE_DECODE);
 	send_to(deployment, &job->handoff->visit, ROLE_PREFILL);
@@ -120,7 +121,7 @@ void deployment_submit(struct deployment *deployment, struct job *job)
 	deployment->unmeasured_jobs +=
 		costs && !frontend_covers(costs, job->visit.request.prompt);
 	job->visit.request.prompt->unique =
-		!recurs(job) && !deployment->site.check;
+		!recurs(job) && !deployment->context.check;
 	job->submitted = true;
 	deployment->jobs++;
 	if (!engine->encoder ||
@@ -136,8 +137,8 @@ void deployment_withdraw(struct deployment *deployment, struct job *job,
 
 	encoder_pool_withdraw(&deployment->encoders, &job->encoding);
 	if (handoff) {
-		if (deployment->site.timeline && handoff->flow.route)
-			timeline_transfer(deployment->site.timeline, job);
+		if (deployment->context.timeline && handoff->flow.route)
+			timeline_transfer(deployment->context.timeline, job);
 		network_withdraw(&deployment->network, &handoff->flow);
 		leave(&handoff->visit);
 	}
@@ -198,8 +199,8 @@ static void end_transfer(struct deployment *deployment)
 		network_finish(&deployment->network), struct handoff, flow);
 
 	handoff->arrived_ns = now_of(deployment);
-	if (deployment->site.timeline)
-		timeline_transfer(deployment->site.timeline,
+	if (deployment->context.timeline)
+		timeline_transfer(deployment->context.timeline,
 				  handoff->visit.job);
 	leave(&handoff->visit);
 	worker_take_delivery(&handoff->visit.job->visit);
@@ -217,18 +218,18 @@ static void end_encoding(struct deployment *deployment,
 static void read_news(struct deployment *deployment)
 {
 	for (struct link *link;
-	     (link = list_shift(&deployment->site.ledger.news));) {
+	     (link = list_shift(&deployment->context.log.events));) {
 		struct visit *visit =
 			CONTAINER_OF(link, struct visit, request.in_news);
-		unsigned news = visit->request.news;
+		unsigned events = visit->request.events;
 
-		visit->request.news = 0;
-		if (news & NEWS_PREFILLED)
+		visit->request.events = 0;
+		if (events & EVENT_PREFILLED)
 			router_note_prefill(visit);
-		if (news & NEWS_ENDED)
+		if (events & EVENT_ENDED)
 			deployment_withdraw(deployment, visit->job,
 					    visit->request.outcome);
-		else if (news & NEWS_RESERVED ||
+		else if (events & EVENT_RESERVED ||
 			 visit->request.phase == PHASE_HELD)
 			advance(deployment, visit->job);
 	}

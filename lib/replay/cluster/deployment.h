@@ -17,7 +17,7 @@ struct deployment {
 	const struct engine_spec *engine;
 	int64_t jobs; /* that are in it */
 	int64_t unmeasured_jobs;
-	struct site site;
+	struct worker_context context;
 	struct worker *workers; /* of all the roles */
 	size_t worker_count;
 	struct router routers[LANGUAGE_ROLES];

@@ -33,13 +33,13 @@ struct census deployment_census(const struct deployment *deployment)
 
 void deployment_restart(struct deployment *deployment)
 {
-	struct ledger *ledger = &deployment->site.ledger;
+	struct run_log *log = &deployment->context.log;
 
-	ledger->counters = (struct counters){
+	log->counters = (struct counters){
 		.evicted_tokens =
 			-deployment_census(deployment).kv.evicted_tokens
 	};
-	histogram_release(&ledger->gaps);
+	histogram_release(&log->gaps);
 	deployment->unmeasured_jobs = 0;
 	for (size_t i = 0; i < deployment->worker_count; i++)
 		deployment->workers[i].busy_ns = 0;
@@ -83,7 +83,7 @@ static void count_encoders(struct deployment *deployment, struct totals *totals)
 
 void deployment_totals(struct deployment *deployment, struct totals *totals)
 {
-	const struct ledger *ledger = &deployment->site.ledger;
+	const struct run_log *log = &deployment->context.log;
 	struct kv_usage kv = deployment_census(deployment).kv;
 
 	*totals = (struct totals){
@@ -92,10 +92,10 @@ void deployment_totals(struct deployment *deployment, struct totals *totals)
 					       : UNSET,
 		.kv_cached_tokens = kv.cached_tokens,
 		.kv_held_tokens = kv.held_tokens,
-		.counters = ledger->counters,
-		.token_gaps = { ms_from_ns(ledger->gaps.min_ns),
-				ms_from_ns(ledger->gaps.max_ns),
-				histogram_bins(&ledger->gaps) },
+		.counters = log->counters,
+		.token_gaps = { ms_from_ns(log->gaps.min_ns),
+				ms_from_ns(log->gaps.max_ns),
+				histogram_bins(&log->gaps) },
 	};
 	totals->counters.evicted_tokens += kv.evicted_tokens;
 	count_workers(deployment, totals);

@@ -166,8 +166,8 @@ static void stop(struct frontend *frontend, struct stage_pool *pool,
 {
 	pool->active_count--;
 	frontend->serving--;
-	if (visit->worker->site->timeline)
-		timeline_stage(visit->worker->site->timeline, visit);
+	if (visit->worker->context->timeline)
+		timeline_stage(visit->worker->context->timeline, visit);
 }
 
 /* Comes after any change: fills free workers, and times the next exit. */

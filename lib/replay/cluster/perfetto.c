@@ -9,20 +9,20 @@ struct lane {
 	int64_t free_ns; /* when its last slice ends */
 };
 
-void tracks_begin(struct tracks *tracks, struct output *output)
+void perfetto_begin(struct perfetto *tracks, struct output *output)
 {
-	*tracks = (struct tracks){ output };
+	*tracks = (struct perfetto){ output };
 	buffer_puts(output_buffer(output),
 		    "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[");
 }
 
-void tracks_end(struct tracks *tracks)
+void perfetto_end(struct perfetto *tracks)
 {
 	buffer_puts(output_buffer(tracks->output), "\n]}\n");
 }
 
 /* Leaves the event open for more members. */
-static struct buffer *open_event(struct tracks *tracks, char phase,
+static struct buffer *open_event(struct perfetto *tracks, char phase,
 				 const char *name, int64_t process,
 				 int64_t thread)
 {
@@ -44,17 +44,19 @@ static void put_microseconds(struct buffer *out, const char *key, int64_t ns)
 		      ns % 1000);
 }
 
-static void close_with_figures(struct buffer *out, const struct figure *figures)
+static void close_with_figures(struct buffer *out,
+			       const struct perfetto_counter *figures)
 {
 	buffer_puts(out, ",\"args\":{");
-	for (const struct figure *figure = figures; figure->name; figure++)
+	for (const struct perfetto_counter *figure = figures; figure->name;
+	     figure++)
 		buffer_printf(out, "%s\"%s\":%" PRId64,
 			      figure == figures ? "" : ",", figure->name,
 			      figure->value);
 	buffer_puts(out, "}}");
 }
 
-int64_t tracks_add_process(struct tracks *tracks, const char *format, ...)
+int64_t perfetto_add_process(struct perfetto *tracks, const char *format, ...)
 {
 	int64_t process = ++tracks->ids;
 	char name[128];
@@ -68,9 +70,10 @@ int64_t tracks_add_process(struct tracks *tracks, const char *format, ...)
 	return process;
 }
 
-struct track track_new(int64_t process, const char *format, ...)
+struct perfetto_track perfetto_track_new(int64_t process, const char *format,
+					 ...)
 {
-	struct track track = { process };
+	struct perfetto_track track = { process };
 	va_list arguments;
 
 	va_start(arguments, format);
@@ -79,12 +82,13 @@ struct track track_new(int64_t process, const char *format, ...)
 	return track;
 }
 
-void track_release(struct track *track)
+void perfetto_track_release(struct perfetto_track *track)
 {
 	free(track->lanes.items);
 }
 
-static struct lane *add_lane(struct tracks *tracks, struct track *track)
+static struct lane *add_lane(struct perfetto *tracks,
+			     struct perfetto_track *track)
 {
 	struct lane lane = { ++tracks->ids };
 	struct buffer *out = open_event(tracks, 'M', "thread_name",
@@ -99,7 +103,7 @@ static struct lane *add_lane(struct tracks *tracks, struct track *track)
 }
 
 /* The one that was busy until last, to spare the others for longer slices. */
-static struct lane *free_lane(struct track *track, int64_t start_ns)
+static struct lane *free_lane(struct perfetto_track *track, int64_t start_ns)
 {
 	struct lane *best = NULL;
 
@@ -113,9 +117,9 @@ static struct lane *free_lane(struct track *track, int64_t start_ns)
 	return best;
 }
 
-void tracks_slice(struct tracks *tracks, struct track *track, const char *name,
-		  int64_t start_ns, int64_t end_ns,
-		  const struct figure *figures)
+void perfetto_slice(struct perfetto *tracks, struct perfetto_track *track,
+		    const char *name, int64_t start_ns, int64_t end_ns,
+		    const struct perfetto_counter *figures)
 {
 	struct lane *lane = free_lane(track, start_ns);
 
@@ -131,8 +135,8 @@ void tracks_slice(struct tracks *tracks, struct track *track, const char *name,
 	close_with_figures(out, figures);
 }
 
-void tracks_count(struct tracks *tracks, const struct track *track,
-		  int64_t at_ns, const struct figure *figures)
+void perfetto_count(struct perfetto *tracks, const struct perfetto_track *track,
+		    int64_t at_ns, const struct perfetto_counter *figures)
 {
 	struct buffer *out = open_event(tracks, 'C', track->name,
 					track->process, track->process);

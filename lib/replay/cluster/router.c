@@ -17,7 +17,7 @@ void router_track_caches(struct router *router)
 	if (router->count <= FEW_TARGETS || router->check)
 		return;
 	router->holders = xmalloc(sizeof(*router->holders));
-	holders_init(router->holders, router->count);
+	prefix_index_init(router->holders, router->count);
 	for (size_t i = 0; i < router->count; i++) {
 		struct destination *target = &router->targets[i];
 		struct radix_cache *cache =
@@ -41,7 +41,7 @@ void router_init(struct router *router, const struct router_spec *spec,
 		.workers = count,
 		.ranks = ranks,
 		.random = random_stream(0, (uint64_t)workers->ranks->role),
-		.check = workers->site->check,
+		.check = workers->context->check,
 	};
 	for (size_t i = 0; i < router->count; i++) {
 		struct destination *target = &router->targets[i];
@@ -62,7 +62,7 @@ void router_release(struct router *router)
 		free(router->targets[i].sent);
 	}
 	if (router->holders)
-		holders_release(router->holders);
+		prefix_index_release(router->holders);
 	free(router->holders);
 	tournament_release(&router->standing_costs);
 	tournament_release(&router->negated_loads);

@@ -33,7 +33,7 @@ struct router {
 	struct tournament worker_loads;
 	struct tournament loads, negated_loads;
 	struct tournament standing_costs; /* the part that no prompt changes */
-	struct holders *holders;	  /* NULL for a few targets */
+	struct prefix_index *holders;	  /* NULL for a few targets */
 	bool check;			  /* look at every one all the same */
 };
 

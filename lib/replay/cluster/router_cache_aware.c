@@ -57,7 +57,7 @@ static struct destination *closest(struct router *router,
 	struct destination *best = NULL;
 	struct reach reach;
 
-	holders_reach(router->holders, prompt, &reach);
+	prefix_index_reach(router->holders, prompt, &reach);
 	if (router->check)
 		reach.tokens = INT64_MAX;
 	for (size_t i = 0; i < reach.count; i++)

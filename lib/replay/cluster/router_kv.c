@@ -120,7 +120,7 @@ static struct destination *cheapest(struct router *router,
 	struct destination *best = cheaper(NULL, winner, prompt);
 	struct reach reach;
 
-	holders_reach(router->holders, prompt, &reach);
+	prefix_index_reach(router->holders, prompt, &reach);
 	for (size_t i = 0; i < reach.count; i++)
 		best = cheaper(best, &router->targets[reach.exceptions[i]],
 			       prompt);

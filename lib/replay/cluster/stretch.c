@@ -68,8 +68,8 @@ void stretch_catch_up(struct worker *worker, int64_t before_ns)
 		if (worker->ranks[i].running->riders)
 			rank_skip_steps(&worker->ranks[i], end_ns, steps);
 	stretch->taken += steps;
-	worker->cadence.since_idle += steps;
-	worker->cadence.since_prefill += steps;
+	worker->history.since_idle += steps;
+	worker->history.since_prefill += steps;
 	worker->busy_ns +=
 		end_ns[steps - 1] - worker_flight(worker, 0)->start_ns;
 	for (int age = 0; age < worker->depth; age++) {
@@ -82,7 +82,7 @@ void stretch_catch_up(struct worker *worker, int64_t before_ns)
 
 void stretch_sync(struct worker *worker)
 {
-	const struct clock *clock = worker->site->clock;
+	const struct clock *clock = worker->context->clock;
 
 	stretch_catch_up(worker,
 			 clock->now_ns + clock_has_passed(clock, TIMER_ITERATE,

@@ -11,53 +11,53 @@ struct levels {
 
 /* Levels are written once their instant has passed, if they have changed. */
 struct rank_view {
-	struct track passes, counters, transfers;
+	struct perfetto_track passes, counters, transfers;
 	struct levels written, latest;
 	int64_t latest_ns;
 };
 
 struct worker_view {
 	struct rank_view *ranks;
-	struct track *stages;
+	struct perfetto_track *stages;
 };
 
 struct timeline {
-	struct tracks tracks;
+	struct perfetto tracks;
 	int64_t runs;
 
 	/* Of the present run. */
 	const struct worker *workers;
 	struct worker_view *views;
 	size_t worker_count;
-	VECTOR(struct track) encoders;
+	VECTOR(struct perfetto_track) encoders;
 };
 
 struct timeline *timeline_new(struct output *output)
 {
 	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
 
-	tracks_begin(&timeline->tracks, output);
+	perfetto_begin(&timeline->tracks, output);
 	return timeline;
 }
 
 void timeline_finish(struct timeline *timeline)
 {
-	tracks_end(&timeline->tracks);
+	perfetto_end(&timeline->tracks);
 	free(timeline->encoders.items);
 	free(timeline);
 }
 
 static int64_t now_of(const struct timeline *timeline)
 {
-	return timeline->workers->site->clock->now_ns;
+	return timeline->workers->context->clock->now_ns;
 }
 
 static int64_t add_process(struct timeline *timeline, enum role_kind role,
 			   int64_t index)
 {
-	return tracks_add_process(&timeline->tracks,
-				  "run %" PRId64 ": %s %" PRId64,
-				  timeline->runs, role_names[role], index);
+	return perfetto_add_process(&timeline->tracks,
+				    "run %" PRId64 ": %s %" PRId64,
+				    timeline->runs, role_names[role], index);
 }
 
 static struct worker_view view_worker(struct timeline *timeline,
@@ -68,22 +68,24 @@ static struct worker_view view_worker(struct timeline *timeline,
 	size_t tokenizers = worker->spec->tokenization != NULL;
 	struct worker_view view = {
 		xcalloc(worker->rank_count, sizeof(struct rank_view)),
-		xcalloc(worker->frontend.count + 1, sizeof(struct track)),
+		xcalloc(worker->frontend.count + 1,
+			sizeof(struct perfetto_track)),
 	};
 
 	for (size_t i = 0; i < worker->rank_count; i++)
 		view.ranks[i] = (struct rank_view){
-			track_new(process, "rank %zu passes", i),
-			track_new(process, "rank %zu", i),
-			track_new(process, "rank %zu KV transfers", i),
+			perfetto_track_new(process, "rank %zu passes", i),
+			perfetto_track_new(process, "rank %zu", i),
+			perfetto_track_new(process, "rank %zu KV transfers", i),
 			.written.held_tokens = UNSET,
 		};
 	for (size_t i = 0; i < worker->frontend.count; i++)
 		view.stages[i] =
 			i < tokenizers
-				? track_new(process, "tokenizer")
-				: track_new(process, "frontend stage %zu",
-					    i - tokenizers);
+				? perfetto_track_new(process, "tokenizer")
+				: perfetto_track_new(process,
+						     "frontend stage %zu",
+						     i - tokenizers);
 	return view;
 }
 
@@ -98,8 +100,9 @@ void timeline_begin_run(struct timeline *timeline, const struct worker *workers,
 	timeline->views = xcalloc(count, sizeof(struct worker_view));
 	for (int64_t i = 0; encodes && i < encoder->replicas; i++)
 		VECTOR_PUSH(timeline->encoders,
-			    track_new(add_process(timeline, ROLE_ENCODER, i),
-				      "batches"));
+			    perfetto_track_new(
+				    add_process(timeline, ROLE_ENCODER, i),
+				    "batches"));
 	for (size_t i = 0; i < count; i++) {
 		timeline->views[i] = view_worker(timeline, &workers[i]);
 		timeline_levels(timeline, &workers[i]);
@@ -112,13 +115,13 @@ static void write_levels(struct timeline *timeline, struct rank_view *view)
 
 	if (memcmp(levels, &view->written, sizeof(*levels)) == 0)
 		return;
-	tracks_count(&timeline->tracks, &view->counters, view->latest_ns,
-		     (struct figure[]){
-			     { "kv_used_tokens", levels->held_tokens },
-			     { "kv_cached_tokens", levels->cached_tokens },
-			     { "waiting_requests", levels->waiting },
-			     { NULL },
-		     });
+	perfetto_count(&timeline->tracks, &view->counters, view->latest_ns,
+		       (struct perfetto_counter[]){
+			       { "kv_used_tokens", levels->held_tokens },
+			       { "kv_cached_tokens", levels->cached_tokens },
+			       { "waiting_requests", levels->waiting },
+			       { NULL },
+		       });
 	view->written = *levels;
 }
 
@@ -130,17 +133,17 @@ void timeline_end_run(struct timeline *timeline)
 
 		for (size_t rank = 0; rank < worker->rank_count; rank++) {
 			write_levels(timeline, &view->ranks[rank]);
-			track_release(&view->ranks[rank].passes);
-			track_release(&view->ranks[rank].transfers);
+			perfetto_track_release(&view->ranks[rank].passes);
+			perfetto_track_release(&view->ranks[rank].transfers);
 		}
 		for (size_t stage = 0; stage < worker->frontend.count; stage++)
-			track_release(&view->stages[stage]);
+			perfetto_track_release(&view->stages[stage]);
 		free(view->ranks);
 		free(view->stages);
 	}
 	free(timeline->views);
 	while (timeline->encoders.count)
-		track_release(
+		perfetto_track_release(
 			&timeline->encoders.items[--timeline->encoders.count]);
 }
 
@@ -181,11 +184,11 @@ void timeline_pass(struct timeline *timeline, const struct worker *worker,
 
 		if (!step->prompt_tokens && !step->decode_rows)
 			continue;
-		tracks_slice(
+		perfetto_slice(
 			&timeline->tracks,
 			&timeline->views[worker->turn].ranks[i].passes,
 			pass_name(step), flight->start_ns, flight->end_ns,
-			(struct figure[]){
+			(struct perfetto_counter[]){
 				{ "prefill_requests", step->chunks },
 				{ "prefill_tokens", step->prompt_tokens },
 				{ "decode_rows", step->decode_rows },
@@ -200,15 +203,16 @@ void timeline_stage(struct timeline *timeline, const struct visit *visit)
 {
 	const struct prompt *prompt = visit->request.prompt;
 
-	tracks_slice(&timeline->tracks,
-		     &timeline->views[visit->worker->turn].stages[visit->stage],
-		     "frontend", visit->served_ns, now_of(timeline),
-		     (struct figure[]){
-			     { "request", visit->job->id },
-			     { "prompt_tokens", prompt->tokens },
-			     { "images", prompt->images },
-			     { NULL },
-		     });
+	perfetto_slice(
+		&timeline->tracks,
+		&timeline->views[visit->worker->turn].stages[visit->stage],
+		"frontend", visit->served_ns, now_of(timeline),
+		(struct perfetto_counter[]){
+			{ "request", visit->job->id },
+			{ "prompt_tokens", prompt->tokens },
+			{ "images", prompt->images },
+			{ NULL },
+		});
 }
 
 void timeline_transfer(struct timeline *timeline, const struct job *job)
@@ -218,10 +222,10 @@ void timeline_transfer(struct timeline *timeline, const struct job *job)
 		&timeline->views[source->worker->turn]
 			 .ranks[source->rank - source->worker->ranks];
 
-	tracks_slice(
+	perfetto_slice(
 		&timeline->tracks, &view->transfers, "KV transfer",
 		job->handoff->sent_ns, now_of(timeline),
-		(struct figure[]){
+		(struct perfetto_counter[]){
 			{ "request", job->id },
 			{ "prompt_tokens", source->request.prompt->tokens },
 			{ "decode_worker", job->visit.worker->index },
@@ -232,11 +236,11 @@ void timeline_transfer(struct timeline *timeline, const struct job *job)
 void timeline_encoding(struct timeline *timeline, size_t server,
 		       const struct step *work, int64_t busy_ns)
 {
-	tracks_slice(&timeline->tracks, &timeline->encoders.items[server],
-		     "encode", now_of(timeline) - busy_ns, now_of(timeline),
-		     (struct figure[]){
-			     { "images", work->images },
-			     { "image_tokens", work->image_outputs },
-			     { NULL },
-		     });
+	perfetto_slice(&timeline->tracks, &timeline->encoders.items[server],
+		       "encode", now_of(timeline) - busy_ns, now_of(timeline),
+		       (struct perfetto_counter[]){
+			       { "images", work->images },
+			       { "image_tokens", work->image_outputs },
+			       { NULL },
+		       });
 }

@@ -2,6 +2,7 @@
 
 #include "base/invariant.h"
 #include "replay/cluster/timeline.h"
+#include "replay/scheduler/list.h"
 
 enum {
 	/* An iteration that launches nothing clears a latch or makes room. */
@@ -10,27 +11,27 @@ enum {
 };
 
 void worker_init(struct worker *worker, const struct worker_spec *spec,
-		 enum role_kind role, struct site *site)
+		 enum role_kind role, struct worker_context *context)
 {
 	size_t ranks = (size_t)spec->ranks;
 	size_t stages = (size_t)spec->pipeline;
 
 	*worker = (struct worker){
 		.spec = spec,
-		.site = site,
+		.context = context,
 		.ranks = xcalloc(ranks, sizeof(struct rank)),
 		.rank_count = ranks,
 		.steps = xcalloc(ranks, sizeof(struct step)),
-		.memo = &site->memos[role],
-		.cadence.since_prefill = LONG_AGO,
+		.memo = &context->memos[role],
+		.history.since_prefill = LONG_AGO,
 		.cohorts = xcalloc(stages, sizeof(size_t)),
 		.depth = spec->host_loop ? HOST_LOOP_DEPTH : (int)stages,
 	};
 	frontend_init(&worker->frontend, spec);
 	list_init(&worker->inbox);
 	for (size_t i = 0; i < ranks; i++)
-		rank_init(&worker->ranks[i], spec, role, &site->ledger,
-			  &worker->cadence);
+		rank_init(&worker->ranks[i], spec, scheduler_for(spec->backend),
+			  role, &context->log, &worker->history);
 	for (size_t i = 0; i < stages; i++)
 		worker->cohorts[i] = i;
 	worker->flights = xcalloc((size_t)worker->depth, sizeof(struct flight));
@@ -53,7 +54,7 @@ void worker_release(struct worker *worker)
 
 static int64_t now_of(const struct worker *worker)
 {
-	return worker->site->clock->now_ns;
+	return worker->context->clock->now_ns;
 }
 
 static bool is_pipelined(const struct worker *worker)
@@ -63,7 +64,7 @@ static bool is_pipelined(const struct worker *worker)
 
 static void observe_at(struct worker *worker, int64_t at_ns)
 {
-	clock_set(worker->site->clock, &worker->observe_timer, at_ns,
+	clock_set(worker->context->clock, &worker->observe_timer, at_ns,
 		  TIMER_OBSERVE, worker->turn);
 }
 
@@ -76,7 +77,7 @@ static void iterate_soon(struct worker *worker)
 			      worker_flight(worker, worker->in_flight - 1)
 				      ->entered_ns);
 	if (!timer_is_set(&worker->iterate_timer))
-		clock_set(worker->site->clock, &worker->iterate_timer, at_ns,
+		clock_set(worker->context->clock, &worker->iterate_timer, at_ns,
 			  TIMER_ITERATE, worker->turn);
 }
 
@@ -114,10 +115,10 @@ static void time_frontend(struct worker *worker)
 	int64_t next_ns = frontend_next_ns(&worker->frontend);
 
 	if (next_ns == UNSET)
-		clock_unset(worker->site->clock, &worker->frontend_timer);
+		clock_unset(worker->context->clock, &worker->frontend_timer);
 	else
-		clock_set(worker->site->clock, &worker->frontend_timer, next_ns,
-			  TIMER_FRONTEND, worker->turn);
+		clock_set(worker->context->clock, &worker->frontend_timer,
+			  next_ns, TIMER_FRONTEND, worker->turn);
 }
 
 static void settle_frontend(struct worker *worker)
@@ -172,8 +173,8 @@ void worker_withdraw(struct visit *visit)
 		worker->inbox_count--;
 	}
 	visit->where = NOT_THERE;
-	if (worker->site->timeline)
-		timeline_levels(worker->site->timeline, worker);
+	if (worker->context->timeline)
+		timeline_levels(worker->context->timeline, worker);
 }
 
 /*
@@ -183,7 +184,7 @@ void worker_withdraw(struct visit *visit)
 static int64_t until_poll(const struct worker *worker)
 {
 	int64_t interval = worker->spec->scheduler.receive_interval;
-	int64_t passed = worker->cadence.since_prefill % LONG_AGO;
+	int64_t passed = worker->history.since_prefill % LONG_AGO;
 
 	return round_up(passed, interval) - passed;
 }
@@ -197,7 +198,8 @@ static void receive(struct worker *worker)
 	int64_t now_ns = now_of(worker);
 	int64_t until_ns =
 		now_ns - (worker->just_observed && worker->spec->host_loop &&
-			  worker->spec->backend == BACKEND_VLLM);
+			  backend_traits(worker->spec->backend)
+				  ->scheduling.plans_before_polling);
 
 	worker->just_observed = false;
 	if (!worker->inbox_count || until_poll(worker))
@@ -216,7 +218,7 @@ static void receive(struct worker *worker)
 static int64_t price_pass(struct worker *worker)
 {
 	const struct cost_model *cost = &worker->spec->cost;
-	bool remembers = !worker->site->check;
+	bool remembers = !worker->context->check;
 	int64_t pass_ns;
 
 	for (size_t i = 0; i < worker->rank_count; i++)
@@ -268,9 +270,9 @@ static bool launch_cohort(struct worker *worker, size_t place)
 	for (; place < last; place++)
 		worker->cohorts[place] = worker->cohorts[place + 1];
 	worker->cohorts[last] = cohort;
-	worker->cadence.since_idle++;
-	worker->cadence.since_prefill =
-		prefills ? 0 : worker->cadence.since_prefill + 1;
+	worker->history.since_idle++;
+	worker->history.since_prefill =
+		prefills ? 0 : worker->history.since_prefill + 1;
 	return true;
 }
 
@@ -319,9 +321,9 @@ static bool has_work(const struct worker *worker)
 /* With nothing in flight, iterations take no time, and spin until one acts. */
 static void stall(struct worker *worker)
 {
-	worker->cadence.since_prefill = LONG_AGO;
+	worker->history.since_prefill = LONG_AGO;
 	if (!has_work(worker)) {
-		worker->cadence.since_idle = 0;
+		worker->history.since_idle = 0;
 		for (struct rank *rank = worker->ranks;
 		     rank < worker->ranks + worker->rank_count; rank++)
 			if (rank->scheduler->idle)
@@ -339,7 +341,7 @@ static void stall(struct worker *worker)
 
 static int64_t longest_stretch(const struct worker *worker)
 {
-	if (worker->site->check || worker->site->timeline ||
+	if (worker->context->check || worker->context->timeline ||
 	    is_pipelined(worker))
 		return 0;
 	return worker->inbox_count ? until_poll(worker) : STRETCH_MAX;
@@ -357,7 +359,7 @@ static void iterate(struct worker *worker)
 		return;
 	}
 	worker->empty_iterations = 0;
-	worker->cadence.since_prefill += !launched;
+	worker->history.since_prefill += !launched;
 	if (goes_on)
 		iterate_soon(worker);
 
@@ -380,8 +382,8 @@ static void observe(struct worker *worker)
 	for (size_t i = 0; i < worker->rank_count; i++)
 		rank_observe(&worker->ranks[i], &flight->passes[i],
 			     flight->end_ns);
-	if (worker->site->timeline)
-		timeline_pass(worker->site->timeline, worker, flight);
+	if (worker->context->timeline)
+		timeline_pass(worker->context->timeline, worker, flight);
 	if (++worker->oldest == worker->depth)
 		worker->oldest = 0;
 	worker->in_flight--;
@@ -407,9 +409,10 @@ void worker_fire(struct timer *timer)
 		worker = CONTAINER_OF(timer, struct worker, iterate_timer);
 		iterate(worker);
 	}
-	if (worker->site->timeline)
-		timeline_levels(worker->site->timeline, worker);
-	for (size_t i = 0; worker->site->check && i < worker->rank_count; i++)
+	if (worker->context->timeline)
+		timeline_levels(worker->context->timeline, worker);
+	for (size_t i = 0; worker->context->check && i < worker->rank_count;
+	     i++)
 		rank_check(&worker->ranks[i]);
 }
 

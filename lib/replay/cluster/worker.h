@@ -22,9 +22,9 @@ struct flight {
 };
 
 /* What the workers of a run share. */
-struct site {
+struct worker_context {
 	struct clock *clock;
-	struct ledger ledger;
+	struct run_log log;
 	bool check; /* no shortcuts, and every invariant at every step */
 	struct timeline *timeline; /* no stretches either; may be NULL */
 	struct decode_memo memos[LANGUAGE_ROLES];
@@ -32,7 +32,7 @@ struct site {
 
 struct worker {
 	const struct worker_spec *spec;
-	struct site *site;
+	struct worker_context *context;
 	int64_t index; /* in its role */
 	int64_t turn;  /* among all the workers, at one instant */
 	struct timer frontend_timer, observe_timer, iterate_timer;
@@ -45,7 +45,7 @@ struct worker {
 	size_t rank_count;
 	struct step *steps; /* of the pass that is being priced */
 	struct decode_memo *memo;
-	struct cadence cadence;
+	struct pass_history history;
 	size_t *cohorts; /* by latest launch, so those in flight come last */
 
 	struct flight *flights; /* a ring */
@@ -58,7 +58,7 @@ struct worker {
 
 /* The pointers are borrowed, and the worker must not move. */
 void worker_init(struct worker *worker, const struct worker_spec *spec,
-		 enum role_kind role, struct site *site);
+		 enum role_kind role, struct worker_context *context);
 void worker_release(struct worker *worker);
 
 /*

@@ -3,25 +3,18 @@
 #include "base/invariant.h"
 #include "replay/rank/kv.h"
 
-static const struct scheduler_ops *const schedulers[] = {
-	[BACKEND_VLLM] = &vllm_scheduler,
-	[BACKEND_SGLANG] = &sglang_scheduler,
-	[BACKEND_TRTLLM] = &trtllm_scheduler,
-};
-
 void rank_init(struct rank *rank, const struct worker_spec *spec,
-	       enum role_kind role, struct ledger *ledger,
-	       const struct cadence *cadence)
+	       const struct scheduler_ops *scheduler, enum role_kind role,
+	       struct run_log *log, const struct pass_history *history)
 {
-	const struct scheduler_ops *scheduler = schedulers[spec->backend];
-	bool parks = spec->host_loop && (!scheduler->ghost_rows ||
+	bool parks = spec->host_loop && (!scheduler->keeps_finished_rows ||
 					 spec->scheduler.skip_finishing_rows);
 
 	*rank = (struct rank){
 		.spec = spec,
 		.role = role,
-		.ledger = ledger,
-		.cadence = cadence,
+		.log = log,
+		.history = history,
 		.scheduler = scheduler,
 		.encoder = spec->vision ? encoder_new(spec->vision) : NULL,
 		.cohorts =
@@ -32,7 +25,7 @@ void rank_init(struct rank *rank, const struct worker_spec *spec,
 		list_init(&rank->phases[phase]);
 	for (int64_t i = 0; i < spec->pipeline; i++) {
 		running_init(&rank->cohorts[i].running, spec->kv.block_size,
-			     parks, &ledger->gaps);
+			     parks, &log->gaps);
 		list_init(&rank->cohorts[i].strays);
 	}
 	rank->running = &rank->cohorts->running;
@@ -64,28 +57,29 @@ static void set_phase(struct rank *rank, struct request *request,
 		rank->counts[request->phase]--;
 	}
 	request->phase = phase;
-	rank->slight -= request->slight;
-	request->slight =
+	rank->may_need_under_a_block -= request->may_need_under_a_block;
+	request->may_need_under_a_block =
 		phase == PHASE_WAITING && may_be_slight(rank, request->prompt);
-	rank->slight += request->slight;
+	rank->may_need_under_a_block += request->may_need_under_a_block;
 	if (phase != PHASE_OUTSIDE) {
 		list_append(&rank->phases[phase], &request->in_phase);
 		rank->counts[phase]++;
 	}
 }
 
-static void announce(struct rank *rank, struct request *request, enum news news)
+static void announce(struct rank *rank, struct request *request,
+		     enum request_event events)
 {
-	if (!request->news)
-		list_append(&rank->ledger->news, &request->in_news);
-	request->news |= news;
+	if (!request->events)
+		list_append(&rank->log->events, &request->in_news);
+	request->events |= events;
 }
 
 void rank_receive(struct rank *rank, struct request *request, int64_t now_ns)
 {
 	request->at.received_ns = now_ns;
 	if (!rank->scheduler->accept(rank->state, request))
-		announce(rank, request, NEWS_ENDED);
+		announce(rank, request, EVENT_ENDED);
 }
 
 void rank_enqueue(struct rank *rank, struct request *request, int64_t priority)
@@ -145,7 +139,7 @@ void rank_expect(struct rank *rank, struct request *request)
 	set_phase(rank, request,
 		  request->awaits_kv ? PHASE_RECEIVING : PHASE_ARRIVED);
 	if (request->awaits_kv)
-		announce(rank, request, NEWS_RESERVED);
+		announce(rank, request, EVENT_RESERVED);
 }
 
 void rank_add_decodes(struct rank *rank, struct pass *pass)
@@ -228,7 +222,7 @@ void rank_preempt(struct rank *rank, struct request *request, bool keeps_token)
 	radix_reveal(&rank->cache, request->cached, request->prompt);
 	if (keeps_token && in_flight)
 		list_append(&cohort->strays, &request->in_pass);
-	rank->ledger->counters.preemptions++;
+	rank->log->counters.preemptions++;
 }
 
 void rank_withdraw(struct rank *rank, struct request *request)
@@ -245,7 +239,7 @@ static void complete(struct rank *rank, struct request *request)
 {
 	rank_withdraw(rank, request);
 	request->outcome = OUTCOME_COMPLETED;
-	announce(rank, request, NEWS_ENDED);
+	announce(rank, request, EVENT_ENDED);
 }
 
 /* For a request outside every cohort. False if that has completed it. */
@@ -253,7 +247,7 @@ static bool emit(struct rank *rank, struct request *request, int64_t tokens,
 		 int64_t now_ns)
 {
 	if (tokens && request->output_target) {
-		request_note_token(request, &rank->ledger->gaps, now_ns);
+		request_note_token(request, &rank->log->gaps, now_ns);
 		request->outputs++;
 	}
 	if (request->outputs < request->output_target)
@@ -289,7 +283,7 @@ static void note_prefill(struct rank *rank, struct request *request,
 	if (request->at.prefill_complete_ns != UNSET)
 		return;
 	request->at.prefill_complete_ns = end_ns;
-	announce(rank, request, NEWS_PREFILLED);
+	announce(rank, request, EVENT_PREFILLED);
 }
 
 static void observe_prompt(struct rank *rank, struct request *request,
@@ -311,7 +305,7 @@ void rank_observe(struct rank *rank, struct pass *pass, int64_t end_ns)
 	struct running *running = &pass->cohort->running;
 
 	rank->observed = pass->number;
-	count_pass(&rank->ledger->counters, &pass->step);
+	count_pass(&rank->log->counters, &pass->step);
 	if (pass->riders)
 		running_observe(running, &end_ns, 1);
 	for (struct link *link; (link = list_shift(&pass->prompts));)
@@ -344,8 +338,8 @@ void rank_skip_steps(struct rank *rank, const int64_t *end_ns, int64_t steps)
 	rank->scheduler->skip_steps(rank->state, steps);
 	running_launch(rank->running, steps);
 	running_observe(rank->running, end_ns, steps);
-	rank->ledger->counters.decode_passes += steps;
-	rank->ledger->counters.decode_rows += steps * rank->running->riders;
+	rank->log->counters.decode_passes += steps;
+	rank->log->counters.decode_rows += steps * rank->running->riders;
 }
 
 void rank_check(struct rank *rank)

@@ -27,22 +27,22 @@ struct pass {
 };
 
 /* What the ranks of a run report to, together. */
-struct ledger {
-	struct link news; /* requests that have some */
+struct run_log {
+	struct link events; /* requests that have some */
 	struct histogram gaps;
 	struct counters counters;
 };
 
 /* The iterations of a worker, which all its ranks count alike. */
-struct cadence {
+struct pass_history {
 	int64_t since_idle, since_prefill;
 };
 
 struct rank {
 	const struct worker_spec *spec;
 	enum role_kind role;
-	struct ledger *ledger;
-	const struct cadence *cadence;
+	struct run_log *log;
+	const struct pass_history *history;
 	const struct scheduler_ops *scheduler;
 	void *state;
 	struct encoder *encoder; /* NULL without a tower */
@@ -53,7 +53,8 @@ struct rank {
 	int64_t counts[PHASES];
 	struct heap waiting;
 	int64_t tickets;
-	int64_t slight; /* of those that wait; see struct request */
+	int64_t may_need_under_a_block; /* of those that wait; see struct
+					   request */
 
 	struct cohort *cohorts;
 	struct running *running;   /* of the latest pass's cohort */
@@ -62,17 +63,17 @@ struct rank {
 
 /* The pointers are borrowed. The rank must not move. */
 void rank_init(struct rank *rank, const struct worker_spec *spec,
-	       enum role_kind role, struct ledger *ledger,
-	       const struct cadence *cadence);
+	       const struct scheduler_ops *scheduler, enum role_kind role,
+	       struct run_log *log, const struct pass_history *history);
 void rank_release(struct rank *rank);
 
-/* The request is borrowed until it has NEWS_ENDED, or is withdrawn. */
+/* The request is borrowed until it has EVENT_ENDED, or is withdrawn. */
 void rank_receive(struct rank *rank, struct request *request, int64_t now_ns);
 
 /* Takes a request out, whatever its phase. Its tokens in flight are lost. */
 void rank_withdraw(struct rank *rank, struct request *request);
 
-/* The KV that a request had NEWS_RESERVED for is here. */
+/* The KV that a request had EVENT_RESERVED for is here. */
 void rank_take_delivery(struct rank *rank, struct request *request,
 			int64_t now_ns);
 

@@ -26,10 +26,10 @@ enum phase {
 };
 
 /* What a rank has to tell a request's owner. */
-enum news {
-	NEWS_RESERVED = 1,  /* a decode rank is ready for its KV */
-	NEWS_PREFILLED = 2, /* the pass that ended its prompt was observed */
-	NEWS_ENDED = 4,
+enum request_event {
+	EVENT_RESERVED = 1,  /* a decode rank is ready for its KV */
+	EVENT_PREFILLED = 2, /* the pass that ended its prompt was observed */
+	EVENT_ENDED = 4,
 };
 
 struct admissions {
@@ -58,11 +58,12 @@ struct request {
 	int64_t output_target;
 	int64_t state_tokens; /* of the pool, for its windows and state */
 	enum phase phase;
-	enum outcome outcome; /* once it has ended */
-	bool awaits_kv;	      /* from a prefill rank */
-	bool awaits_token;    /* the first one, which comes with it */
-	bool slight; /* it waits, perhaps to compute less than a page */
-	unsigned news;
+	enum outcome outcome;	     /* once it has ended */
+	bool awaits_kv;		     /* from a prefill rank */
+	bool awaits_token;	     /* the first one, which comes with it */
+	bool may_need_under_a_block; /* it waits, perhaps to compute less than a
+					page */
+	unsigned events;
 
 	/* While it runs these three lag behind; see running.h. */
 	int64_t outputs; /* observed */

@@ -14,7 +14,7 @@ struct pass;
 struct scheduler_ops {
 	enum eviction eviction;
 	/* A request rides on until its last token is observed. */
-	bool ghost_rows;
+	bool keeps_finished_rows;
 
 	void *(*create)(struct rank *rank);
 	void (*destroy)(void *state);
@@ -53,8 +53,5 @@ struct scheduler_ops {
 	/* The worker has nothing queued, running or in flight. */
 	void (*idle)(void *state);
 };
-
-extern const struct scheduler_ops sglang_scheduler, trtllm_scheduler,
-	vllm_scheduler;
 
 #endif

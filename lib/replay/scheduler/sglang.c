@@ -4,6 +4,7 @@
 #include "replay/scheduler/sglang.h"
 
 #include "base/invariant.h"
+#include "replay/scheduler/list.h"
 
 enum {
 	PROMPT_MARGIN = 5,	  /* a prompt ends this far below the limit */
@@ -181,7 +182,7 @@ static void retract_one(struct sglang *sglang, struct request *victim)
 		     sglang->rank->role == ROLE_DECODE
 			     ? INT64_MIN
 			     : sglang_priority(sglang, victim));
-	sglang->restless = true;
+	sglang->plan_may_change = true;
 }
 
 /*
@@ -251,7 +252,7 @@ static bool may_prefill(struct sglang *sglang)
 	if (rank->role == ROLE_PREFILL)
 		*sglang->batch = (struct sglang_batch){ 0 };
 	return rank->role == ROLE_PREFILL ||
-	       rank->cadence->since_prefill >=
+	       rank->history->since_prefill >=
 		       rank->spec->scheduler.prefill_decode_interval;
 }
 
@@ -261,7 +262,7 @@ static void plan(void *state, struct pass *pass, int64_t now_ns)
 	struct sglang_batch *batch = sglang->batch =
 		batch_of(sglang, pass->cohort);
 
-	sglang->restless = false;
+	sglang->plan_may_change = false;
 	if (sglang->rank->role == ROLE_DECODE) {
 		sglang_reserve(sglang, now_ns);
 		plan_decode(sglang, pass);
@@ -294,7 +295,7 @@ static int64_t quiet_steps(const void *state, int64_t limit)
 		return limit;
 	if (sglang->rank->role == ROLE_AGGREGATED)
 		return sglang->batch->full ? limit : 0;
-	return sglang->restless ? 0 : limit;
+	return sglang->plan_may_change ? 0 : limit;
 }
 
 static void skip_steps(void *state, int64_t steps)
@@ -319,7 +320,7 @@ static void check(void *state)
 
 const struct scheduler_ops sglang_scheduler = {
 	.eviction = EVICT_LEAVES,
-	.ghost_rows = true,
+	.keeps_finished_rows = true,
 	.create = create,
 	.destroy = destroy,
 	.accept = accept,

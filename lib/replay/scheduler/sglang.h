@@ -30,7 +30,8 @@ struct sglang {
 	int64_t max_running, max_batch;
 	struct sglang_batch *batches, *batch; /* that of the latest pass */
 	struct request *chunked; /* the one request that is mid-prompt */
-	bool restless; /* the next plan may reserve what the latest did not */
+	bool plan_may_change; /* the next plan may reserve what the latest did
+				 not */
 
 	/* new_token_ratio: where it was last set, and the decodes since. */
 	double ratio;

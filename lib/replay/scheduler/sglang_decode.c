@@ -63,9 +63,9 @@ static bool try_reserve(struct sglang *sglang, struct request *request,
 	 * Memory only shrinks while rows decode, but what they could give back
 	 * grows.
 	 */
-	sglang->restless = active && request->awaits_kv &&
-			   !could_finish(rank, request, need);
-	if (sglang->restless)
+	sglang->plan_may_change = active && request->awaits_kv &&
+				  !could_finish(rank, request, need);
+	if (sglang->plan_may_change)
 		return false;
 	kv_admit(rank, request, prefix, whole, now_ns);
 	rank_expect(rank, request);

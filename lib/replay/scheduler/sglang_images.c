@@ -19,7 +19,7 @@ static void look_up(struct sglang *sglang, const struct run *run, int64_t pass)
 	} else if (embedding->mark != pass) {
 		embeddings_hold(cache, embedding);
 		embeddings_let_go(cache, embedding);
-		sglang->rank->ledger->counters.embedding_hits++;
+		sglang->rank->log->counters.embedding_hits++;
 	}
 	embedding->mark = pass;
 }

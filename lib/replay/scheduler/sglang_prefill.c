@@ -11,7 +11,7 @@ struct budget {
 	int64_t state;	 /* of those, for windows and recurrent state */
 };
 
-enum verdict {
+enum admission {
 	TAKEN,
 	NO_ROOM_IN_PASS,
 	NO_MEMORY
@@ -110,9 +110,9 @@ static bool continue_chunked(struct sglang *sglang, struct budget *budget)
 }
 
 /* Sets *tokens to what a request would get, with this much left to compute. */
-static enum verdict judge(const struct sglang *sglang,
-			  const struct budget *budget,
-			  const struct request *request, int64_t *tokens)
+static enum admission judge(const struct sglang *sglang,
+			    const struct budget *budget,
+			    const struct request *request, int64_t *tokens)
 {
 	int64_t page = sglang->rank->cache.spec.block_size;
 	int64_t reply =
@@ -146,7 +146,7 @@ static bool try_admit(struct sglang *sglang, struct budget *budget,
 
 	radix_lock(&sglang->rank->cache, prefix);
 
-	enum verdict verdict = judge(sglang, budget, request, &tokens);
+	enum admission verdict = judge(sglang, budget, request, &tokens);
 
 	if (verdict != TAKEN) {
 		radix_unlock(&sglang->rank->cache, prefix);

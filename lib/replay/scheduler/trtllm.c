@@ -3,6 +3,7 @@
  * that memory allows, and its micro-batch scheduler gives tokens to those.
  */
 #include "base/invariant.h"
+#include "replay/scheduler/list.h"
 #include "replay/scheduler/paged.h"
 
 struct trtllm {
@@ -189,7 +190,8 @@ static int64_t free_picks(const struct rank *rank)
 static bool may_start_more(const struct trtllm *trtllm)
 {
 	const struct rank *rank = trtllm->paged.rank;
-	int64_t least = rank->slight ? 1 : rank->spec->kv.block_size;
+	int64_t least =
+		rank->may_need_under_a_block ? 1 : rank->spec->kv.block_size;
 
 	if (trtllm->picks <= 0)
 		return false;

@@ -1,5 +1,6 @@
 /* vLLM's V1 scheduler. The rules are those of v0.30. */
 #include "base/invariant.h"
+#include "replay/scheduler/list.h"
 #include "replay/scheduler/paged.h"
 #include "replay/scheduler/vllm_images.h"
 
@@ -157,7 +158,7 @@ static void plan(void *state, struct pass *pass, int64_t now_ns)
 
 	paged_open(&vllm->paged, pass, now_ns);
 	vllm->images.budget = vllm->images.cache.capacity;
-	vllm->defers = interval > 1 && rank->cadence->since_idle % interval &&
+	vllm->defers = interval > 1 && rank->history->since_idle % interval &&
 		       !vllm->saturated && rank->counts[PHASE_RUNNING];
 	while (demand(vllm) > kv_available(rank))
 		paged_preempt_last(&vllm->paged);

@@ -27,7 +27,7 @@ static bool hold(struct vllm_images *images, const struct run *run)
 
 	if (embedding) {
 		embeddings_hold(cache, embedding);
-		images->rank->ledger->counters.embedding_hits++;
+		images->rank->log->counters.embedding_hits++;
 		return true;
 	}
 	if (outputs > min64(images->budget, cache->capacity - cache->held))

@@ -64,64 +64,63 @@ static size_t follow(struct line line, size_t *depth)
 }
 
 /* Blank lines are put back, so that the parser's line numbers hold. */
-static bool gather(struct excerpts *excerpts, struct buffer *text,
+static bool gather(struct log_scan *scan, struct buffer *text,
 		   struct error *error)
 {
-	struct line *rest = &excerpts->rest;
+	struct line *rest = &scan->rest;
 
-	for (size_t depth = 0, line = excerpts->first_line;;) {
+	for (size_t depth = 0, line = scan->first_line;;) {
 		size_t length = follow(*rest, &depth);
 
 		buffer_add(text, rest->text, length);
 		advance(rest, length);
-		excerpts->fills_line &= !depth && !rest->length;
+		scan->fills_line &= !depth && !rest->length;
 		if (!depth)
 			return true;
 
-		enum read_result result =
-			input_line(excerpts->input, rest, error);
+		enum read_result result = input_line(scan->input, rest, error);
 
 		if (result != READ_OK)
 			return result == READ_END;
 		/* The next of a series of lines: this one was cut. */
 		if (text->data[0] == '{' && starts_with(rest->text, "{\""))
 			return true;
-		for (; line < input_line_number(excerpts->input); line++)
+		for (; line < input_line_number(scan->input); line++)
 			buffer_puts(text, "\n");
 	}
 }
 
-static json_t *read_json(struct excerpts *excerpts, struct error *error)
+static json_t *read_json(struct log_scan *scan, struct error *error)
 {
 	struct buffer text = { 0 };
 	json_t *value = NULL;
 
-	excerpts->first_line = input_line_number(excerpts->input);
-	if (gather(excerpts, &text, error) &&
+	scan->first_line = input_line_number(scan->input);
+	if (gather(scan, &text, error) &&
 	    !(value = json_parse(buffer_string(&text), text.length, error))) {
-		excerpts->is_stray = !mentions_results(text.data);
-		if (!error->hint[0]) /* else it is past a limit */
+		scan->is_stray = !mentions_results(text.data);
+		if (error->kind != ERROR_LIMIT)
 			error_hint(error,
 				   "the file is cut short or edited: copy it "
 				   "again as the client wrote it");
-		error_at(error, input_name(excerpts->input),
-			 excerpts->first_line + error->line - !!error->line);
+		error_at(error, input_name(scan->input),
+			 scan->first_line + error->line - !!error->line);
 	}
 	buffer_release(&text);
 	return value;
 }
 
 /* Sets the value if this text closes a block. */
-static bool read_text(struct excerpts *excerpts, json_t **value,
+static bool read_text(struct log_scan *scan, json_t **value,
 		      struct error *error)
 {
-	struct line *rest = &excerpts->rest;
+	struct line *rest = &scan->rest;
 	/* A progress bar draws itself again after each carriage return. */
 	const char *end = memchr(rest->text, '\r', rest->length);
 	struct line piece = { rest->text,
 			      end ? (size_t)(end - rest->text) : rest->length };
 
-	if (excerpts->fills_line && mentions_results(rest->text)) {
+	if (scan->fills_line && mentions_results(rest->text)) {
 		error_set(error,
 			  "results in JSON that does not start its line");
 		return error_hint(error,
@@ -129,45 +128,45 @@ static bool read_text(struct excerpts *excerpts, json_t **value,
 				  "or restore its lost start");
 	}
 	advance(rest, piece.length);
-	excerpts->fills_line = false;
-	if (!excerpts->printed.is_open)
-		excerpts->first_line = input_line_number(excerpts->input);
-	return printed_add(&excerpts->printed, piece, value, error);
+	scan->fills_line = false;
+	if (!scan->printed.is_open)
+		scan->first_line = input_line_number(scan->input);
+	return printed_block_add(&scan->printed, piece, value, error);
 }
 
-enum read_result excerpts_next(struct excerpts *excerpts, json_t **value,
+enum read_result log_scan_next(struct log_scan *scan, json_t **value,
 			       struct error *error)
 {
-	struct line *rest = &excerpts->rest;
+	struct line *rest = &scan->rest;
 
 	for (*value = NULL; !*value;) {
-		excerpts->fills_line = !rest->length;
+		scan->fills_line = !rest->length;
 
 		enum read_result result =
 			rest->length ? READ_OK
-				     : input_line(excerpts->input, rest, error);
+				     : input_line(scan->input, rest, error);
 
 		if (result == READ_END &&
-		    !printed_check_closed(&excerpts->printed, error))
+		    !printed_block_check_closed(&scan->printed, error))
 			break;
 		if (result != READ_OK)
 			return result;
 		skip_blanks(rest);
-		if (opens_json(rest->text) && !excerpts->printed.is_open) {
-			*value = read_json(excerpts, error);
+		if (opens_json(rest->text) && !scan->printed.is_open) {
+			*value = read_json(scan, error);
 			break;
 		}
-		if (!read_text(excerpts, value, error))
+		if (!read_text(scan, value, error))
 			break;
 	}
 	if (*value)
 		return READ_OK;
-	error_at(error, input_name(excerpts->input),
-		 input_line_number(excerpts->input));
+	error_at(error, input_name(scan->input),
+		 input_line_number(scan->input));
 	return READ_FAILED;
 }
 
-void excerpts_release(struct excerpts *excerpts)
+void log_scan_release(struct log_scan *scan)
 {
-	printed_release(&excerpts->printed);
+	printed_block_release(&scan->printed);
 }

@@ -9,7 +9,7 @@
 #include "score/measured/printed_block.h"
 
 /* Start with only the input set. */
-struct excerpts {
+struct log_scan {
 	struct input *input; /* borrowed */
 
 	/* Of the last excerpt, or of the fault in its place. */
@@ -18,16 +18,16 @@ struct excerpts {
 	bool is_stray;	 /* broken JSON, with no sign of a benchmark in it */
 
 	struct line rest; /* of the last line */
-	struct printed printed;
+	struct printed_block printed;
 };
 
 /*
  * The caller owns the value: an object, or a list that starts with one. A
  * printed block comes as the JSON that its client would have saved.
  */
-enum read_result excerpts_next(struct excerpts *excerpts, json_t **value,
+enum read_result log_scan_next(struct log_scan *scan, json_t **value,
 			       struct error *error);
 
-void excerpts_release(struct excerpts *excerpts);
+void log_scan_release(struct log_scan *scan);
 
 #endif

@@ -11,7 +11,7 @@ static const struct client_reader *const clients[] = {
 };
 
 struct reading {
-	struct excerpts excerpts;
+	struct log_scan scan;
 	json_t *reports;
 	size_t runs;
 	struct aiperf_requests requests;
@@ -38,7 +38,7 @@ static bool add_report(struct reading *reading, struct measurement *measurement,
 	return json_array_append_new(
 		       reading->reports,
 		       measurement_report(measurement, client->name,
-					  input_name(reading->excerpts.input),
+					  input_name(reading->scan.input),
 					  ++reading->runs)) == 0;
 }
 
@@ -105,23 +105,23 @@ static bool add_value(struct reading *reading, const json_t *value)
 
 static bool add_all(struct reading *reading)
 {
-	struct excerpts *excerpts = &reading->excerpts;
+	struct log_scan *scan = &reading->scan;
 	enum read_result result;
 	json_t *value;
 
-	while ((result = excerpts_next(excerpts, &value, &reading->error)) ==
+	while ((result = log_scan_next(scan, &value, &reading->error)) ==
 	       READ_OK) {
-		bool is_record = excerpts->fills_line &&
-				 json_at(value, "type") && !client_of(value);
+		bool is_record = scan->fills_line && json_at(value, "type") &&
+				 !client_of(value);
 		bool ok = is_record || add_value(reading, value);
 
 		json_decref(value);
 		if (is_record)
-			input_unread(excerpts->input);
+			input_unread(scan->input);
 		if (is_record || !ok)
 			return ok;
 	}
-	reading->found |= result == READ_FAILED && !excerpts->is_stray;
+	reading->found |= result == READ_FAILED && !scan->is_stray;
 	return result == READ_END;
 }
 
@@ -142,10 +142,10 @@ enum read_result measured_read(struct input *input, json_t *reports,
 		  check_any(&reading);
 
 	aiperf_requests_release(&reading.requests);
-	excerpts_release(&reading.excerpts);
+	log_scan_release(&reading.scan);
 	if (ok || !reading.found)
 		return ok ? READ_OK : READ_END;
 	*error = reading.error;
-	error_at(error, input_name(input), reading.excerpts.first_line);
+	error_at(error, input_name(input), reading.scan.first_line);
 	return READ_FAILED;
 }

@@ -112,7 +112,7 @@ static json_t *value_of(const char *text, enum kind kind)
 	return isinf(number) ? json_string("inf") : json_figure(number);
 }
 
-static bool put(struct printed *printed, const char *key, enum kind kind,
+static bool put(struct printed_block *printed, const char *key, enum kind kind,
 		const char *text, struct error *error)
 {
 	json_t *value = value_of(text, kind);
@@ -135,7 +135,7 @@ static bool put(struct printed *printed, const char *key, enum kind kind,
 				 "the line of = that ends each block");
 }
 
-static bool add_labelled(struct printed *printed, struct line name,
+static bool add_labelled(struct printed_block *printed, struct line name,
 			 const char *value, struct error *error)
 {
 	const struct label *label = take_label(&name, labels, COUNT_OF(labels));
@@ -157,7 +157,7 @@ static bool add_labelled(struct printed *printed, struct line name,
 	return true;
 }
 
-static bool close_block(struct printed *printed, json_t **values,
+static bool close_block(struct printed_block *printed, json_t **values,
 			struct error *error)
 {
 	if (!json_at(printed->values, "completed") ||
@@ -172,8 +172,8 @@ static bool close_block(struct printed *printed, json_t **values,
 	return true;
 }
 
-bool printed_add(struct printed *printed, struct line line, json_t **values,
-		 struct error *error)
+bool printed_block_add(struct printed_block *printed, struct line line,
+		       json_t **values, struct error *error)
 {
 	make_plain(&printed->plain, line);
 
@@ -182,7 +182,7 @@ bool printed_add(struct printed *printed, struct line line, json_t **values,
 	struct line whole = { text, printed->plain.length };
 
 	if (strstr(text, "= " TITLE " =")) {
-		if (!printed_check_closed(printed, error))
+		if (!printed_block_check_closed(printed, error))
 			return false;
 		printed->is_open = true;
 		return true;
@@ -195,7 +195,8 @@ bool printed_add(struct printed *printed, struct line line, json_t **values,
 			    colon + 1 + (colon[1] == ' '), error);
 }
 
-bool printed_check_closed(const struct printed *printed, struct error *error)
+bool printed_block_check_closed(const struct printed_block *printed,
+				struct error *error)
 {
 	if (!printed->is_open)
 		return true;
@@ -203,7 +204,7 @@ bool printed_check_closed(const struct printed *printed, struct error *error)
 	return error_hint(error, "copy it down to the line of = that ends it");
 }
 
-void printed_release(struct printed *printed)
+void printed_block_release(struct printed_block *printed)
 {
 	json_decref(printed->values);
 	buffer_release(&printed->plain);

@@ -9,19 +9,20 @@
 #include "io/json.h"
 
 /* All zeros is before any block. */
-struct printed {
+struct printed_block {
 	bool is_open;
 	json_t *values;	     /* under the keys of the client's JSON */
 	struct buffer plain; /* the last line, in lower case, single-spaced */
 };
 
 /* Takes any line of a log. If it closes a block, the caller gets the values. */
-bool printed_add(struct printed *printed, struct line line, json_t **values,
-		 struct error *error);
+bool printed_block_add(struct printed_block *printed, struct line line,
+		       json_t **values, struct error *error);
 
 /* Fails inside a block. */
-bool printed_check_closed(const struct printed *printed, struct error *error);
+bool printed_block_check_closed(const struct printed_block *printed,
+				struct error *error);
 
-void printed_release(struct printed *printed);
+void printed_block_release(struct printed_block *printed);
 
 #endif

@@ -95,22 +95,21 @@ static bool add_scores(struct quality *quality, const json_t *value,
 bool quality_read(struct quality *quality, const char *path,
 		  struct error *error)
 {
-	struct excerpts excerpts = { input_open(path, error) };
-	enum read_result result = excerpts.input ? READ_OK : READ_FAILED;
+	struct log_scan scan = { input_open(path, error) };
+	enum read_result result = scan.input ? READ_OK : READ_FAILED;
 	json_t *value;
 
 	*quality = (struct quality){ .least = 1 };
 	while (result == READ_OK &&
-	       (result = excerpts_next(&excerpts, &value, error)) == READ_OK) {
+	       (result = log_scan_next(&scan, &value, error)) == READ_OK) {
 		if (!add_scores(quality, value, error)) {
-			error_at(error, input_path_name(path),
-				 excerpts.first_line);
+			error_at(error, input_path_name(path), scan.first_line);
 			result = READ_FAILED;
 		}
 		json_decref(value);
 	}
-	excerpts_release(&excerpts);
-	input_close(excerpts.input);
+	log_scan_release(&scan);
+	input_close(scan.input);
 	if (result == READ_FAILED || quality->scores)
 		return result != READ_FAILED;
 	error_set(error, "holds no GSM8K score");

@@ -25,7 +25,7 @@ static bool needs_each_request(const char *key)
 	return false;
 }
 
-double overlay_apply(json_t *metrics, const struct overlay *overlay)
+double encoder_correction_apply(json_t *metrics, const struct overlay *overlay)
 {
 	static const char *const latencies[] = { "encoder_latency_ms",
 						 "mean_ttft_ms",

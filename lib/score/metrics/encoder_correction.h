@@ -8,6 +8,6 @@
  * Adds the pool's latency and caps the rates at its capacity. What it cannot
  * correct becomes null. Returns the factor by which the run has grown longer.
  */
-double overlay_apply(json_t *metrics, const struct overlay *overlay);
+double encoder_correction_apply(json_t *metrics, const struct overlay *overlay);
 
 #endif

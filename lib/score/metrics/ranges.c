@@ -49,7 +49,7 @@ static ratio_pair floor_tpot(const json_t *metrics, ratio_pair own,
 	return (ratio_pair){ .items = floored, .count = 2 };
 }
 
-void report_put_ranges(json_t *report, const struct ranges *ranges,
+void report_put_ranges(json_t *report, const struct error_ranges *ranges,
 		       const struct summary *summary,
 		       const struct totals *totals)
 {

@@ -9,7 +9,7 @@
  * Adds `ranges` and `margin` to a report that has its metrics, if any of the
  * residuals are for such a run.
  */
-void report_put_ranges(json_t *report, const struct ranges *ranges,
+void report_put_ranges(json_t *report, const struct error_ranges *ranges,
 		       const struct summary *summary,
 		       const struct totals *totals);
 

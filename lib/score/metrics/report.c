@@ -114,7 +114,7 @@ json_t *report_new(const json_t *spec, struct summary *summary,
 {
 	struct arena arena = { 0 };
 	struct totals totals;
-	struct ranges ranges = { 0 };
+	struct error_ranges ranges = { 0 };
 
 	if (!totals_read(end, &totals, &arena, error) ||
 	    !spec_read_ranges(spec, &ranges, &arena, error)) {

@@ -327,7 +327,7 @@ json_t *summary_metrics(struct summary *summary, const struct totals *totals)
 				      (double)summary->transfers / 1e6
 			    : NAN);
 	if (totals->overlay)
-		clock_ms *= overlay_apply(metrics, totals->overlay);
+		clock_ms *= encoder_correction_apply(metrics, totals->overlay);
 	put_totals(metrics, totals, clock_ms);
 	if (totals->capacity)
 		put_capacity(metrics, totals->capacity);

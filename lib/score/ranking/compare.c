@@ -92,10 +92,12 @@ static char *find_path(const char *key, const json_t *reports,
 		path = xstrdup(
 			json_object_iter_key(json_object_iter(search.matches)));
 	} else if (json_object_size(search.matches)) {
-		error_key(error, "--group-by", "'%s' ends several keys", key);
+		error_option(error, "--group-by", "'%s' ends several keys",
+			     key);
 		hint_list(error, "give one of", search.matches);
 	} else {
-		error_key(error, "--group-by", "no run's config has '%s'", key);
+		error_option(error, "--group-by", "no run's config has '%s'",
+			     key);
 		if (search.key.best)
 			error_hint(error, "did you mean '%s'?",
 				   search.key.best);
@@ -234,8 +236,8 @@ static bool set_baseline(json_t *group, const char *label, struct error *error)
 		    !found++)
 			baseline = report;
 	if (label && found > 1) {
-		error_key(error, "--baseline", "%zu runs of %s are '%s'", found,
-			  json_text_at(baseline, "group"), label);
+		error_option(error, "--baseline", "%zu runs of %s are '%s'",
+			     found, json_text_at(baseline, "group"), label);
 		return error_hint(error, "tell them apart with --label");
 	}
 	if (found != 1 || (!label && json_array_size(group) == 1))
@@ -261,8 +263,8 @@ static bool check_label(const char *label, const json_t *reports,
 	bool known = json_object_get(labels, label);
 
 	if (!known) {
-		error_key(error, "--baseline", "no run is labelled '%s'",
-			  label);
+		error_option(error, "--baseline", "no run is labelled '%s'",
+			     label);
 		hint_list(error, "the labels are", labels);
 	}
 	json_decref(labels);

@@ -3,25 +3,27 @@
 #include "record/spec.h"
 #include "settings/document.h"
 
-bool wishes_read(struct wishes *wishes, int target, const struct settings *sla,
-		 struct error *error)
+bool overrides_read(struct overrides *overrides, int target,
+		    const struct settings *sla, struct error *error)
 {
 	struct document document;
 	bool ok = document_open(&document, NULL, sla, error);
 	const json_t *strict = json_at(document.root, "strict");
 
-	*wishes = (struct wishes){ target, json_incref(document.root),
-				   strict ? json_is_true(strict) : UNSET };
+	*overrides =
+		(struct overrides){ target, json_incref(document.root),
+				    strict ? json_is_true(strict) : UNSET };
 	if (ok && strict && !json_is_boolean(strict))
-		ok = error_key(error, "--sla", "strict must be true or false");
-	json_object_del(wishes->sla, "strict");
+		ok = error_option(error, "--sla",
+				  "strict must be true or false");
+	json_object_del(overrides->sla, "strict");
 	document_release(&document);
 	return ok;
 }
 
-void wishes_release(struct wishes *wishes)
+void overrides_release(struct overrides *overrides)
 {
-	json_decref(wishes->sla);
+	json_decref(overrides->sla);
 }
 
 static bool read_goal(struct goal *goal, const json_t *report,
@@ -55,10 +57,10 @@ static bool agree_on_target(int *target, const json_t *report,
 	return true;
 }
 
-bool wishes_target(int *target, const struct wishes *wishes,
-		   const json_t *reports, struct error *error)
+bool overrides_target(int *target, const struct overrides *overrides,
+		      const json_t *reports, struct error *error)
 {
-	*target = wishes->target;
+	*target = overrides->target;
 	if (*target != UNSET)
 		return true;
 	for (size_t i = 0; i < json_array_size(reports); i++) {
@@ -71,30 +73,32 @@ bool wishes_target(int *target, const struct wishes *wishes,
 	return true;
 }
 
-bool wishes_goal(struct goal *goal, const struct wishes *wishes, int target,
-		 const json_t *report, struct arena *arena, struct error *error)
+bool overrides_goal(struct goal *goal, const struct overrides *overrides,
+		    int target, const json_t *report, struct arena *arena,
+		    struct error *error)
 {
 	if (!read_goal(goal, report, arena, error))
 		return false;
 	goal->target = target == UNSET ? TARGET_THROUGHPUT : target;
 	/* Bounds on the command line are there to bind. */
-	if (wishes->strict != UNSET)
-		goal->strict_sla = wishes->strict;
-	else if (json_object_size(wishes->sla) &&
+	if (overrides->strict != UNSET)
+		goal->strict_sla = overrides->strict;
+	else if (json_object_size(overrides->sla) &&
 		 !target_is_goodput((enum target)goal->target) &&
-		 !json_at(wishes->sla, "attainment"))
+		 !json_at(overrides->sla, "attainment"))
 		goal->strict_sla = true;
 	return true;
 }
 
-bool wishes_evaluation(struct evaluation *evaluation,
-		       const struct wishes *wishes, const json_t *record,
-		       struct arena *arena, struct error *error)
+bool overrides_evaluation(struct evaluation *evaluation,
+			  const struct overrides *overrides,
+			  const json_t *record, struct arena *arena,
+			  struct error *error)
 {
 	*evaluation = (struct evaluation){ 0 };
 	if (!spec_read_evaluation(record, evaluation, arena, error))
 		return false;
-	if (!json_object_size(wishes->sla))
+	if (!json_object_size(overrides->sla))
 		return true;
 
 	json_t *sla = field_write(&sla_field, &evaluation->sla);
@@ -103,14 +107,14 @@ bool wishes_evaluation(struct evaluation *evaluation,
 	 * A bound on the whole latency takes the place of those on its parts,
 	 * and they of it.
 	 */
-	if (json_at(wishes->sla, "e2e_ms")) {
+	if (json_at(overrides->sla, "e2e_ms")) {
 		json_object_del(sla, "ttft_ms");
 		json_object_del(sla, "itl_ms");
-	} else if (json_at(wishes->sla, "ttft_ms") ||
-		   json_at(wishes->sla, "itl_ms")) {
+	} else if (json_at(overrides->sla, "ttft_ms") ||
+		   json_at(overrides->sla, "itl_ms")) {
 		json_object_del(sla, "e2e_ms");
 	}
-	json_object_update(sla, wishes->sla);
+	json_object_update(sla, overrides->sla);
 
 	bool ok = field_read(&sla_field, sla, &evaluation->sla,
 			     &(struct field_context){ arena, NULL, error }) ||
@@ -136,10 +140,11 @@ static bool read_alike(const json_t *a, const json_t *b)
 	return alike;
 }
 
-bool wishes_amend_spec(const struct wishes *wishes, const struct sla *sla,
-		       json_t *spec, struct error *error)
+bool overrides_amend_spec(const struct overrides *overrides,
+			  const struct sla *sla, json_t *spec,
+			  struct error *error)
 {
-	if (!json_object_size(wishes->sla))
+	if (!json_object_size(overrides->sla))
 		return true;
 
 	const char *load = json_text_at(spec, "config.traffic.load.type");
@@ -152,8 +157,8 @@ bool wishes_amend_spec(const struct wishes *wishes, const struct sla *sla,
 	spec_renew_id(spec);
 	if (stands)
 		return true;
-	error_key(error, "--sla",
-		  "this run's capacity was found under another SLA");
+	error_option(error, "--sla",
+		     "this run's capacity was found under another SLA");
 	return error_hint(error, "give aisim-compile the bounds: --set "
 				 "evaluation.sla.KEY=VALUE");
 }

@@ -5,36 +5,38 @@
 #include "record/goal.h"
 #include "settings/cli.h"
 
-struct wishes {
+struct overrides {
 	int target;  /* UNSET to take theirs */
 	json_t *sla; /* keys of evaluation.sla */
 	int strict;  /* UNSET unless it was given */
 };
 
 /* The settings are KEY=VALUE. Release the wishes even after a failure. */
-bool wishes_read(struct wishes *wishes, int target, const struct settings *sla,
-		 struct error *error);
-void wishes_release(struct wishes *wishes);
+bool overrides_read(struct overrides *overrides, int target,
+		    const struct settings *sla, struct error *error);
+void overrides_release(struct overrides *overrides);
 
 /* The wished target, else the one that the reports agree on, else UNSET. */
-bool wishes_target(int *target, const struct wishes *wishes,
-		   const json_t *reports, struct error *error);
+bool overrides_target(int *target, const struct overrides *overrides,
+		      const json_t *reports, struct error *error);
 
 /* Reads a report's goal, with that target in place of its own. */
-bool wishes_goal(struct goal *goal, const struct wishes *wishes, int target,
-		 const json_t *report, struct arena *arena,
-		 struct error *error);
+bool overrides_goal(struct goal *goal, const struct overrides *overrides,
+		    int target, const json_t *report, struct arena *arena,
+		    struct error *error);
 
 /* Reads a spec's or a report's evaluation, with the wished bounds over it. */
-bool wishes_evaluation(struct evaluation *evaluation,
-		       const struct wishes *wishes, const json_t *record,
-		       struct arena *arena, struct error *error);
+bool overrides_evaluation(struct evaluation *evaluation,
+			  const struct overrides *overrides,
+			  const json_t *record, struct arena *arena,
+			  struct error *error);
 
 /*
  * Writes that SLA into a spec, so that its report has the bounds by which the
  * good requests were counted. Refuses to change that of a capacity.
  */
-bool wishes_amend_spec(const struct wishes *wishes, const struct sla *sla,
-		       json_t *spec, struct error *error);
+bool overrides_amend_spec(const struct overrides *overrides,
+			  const struct sla *sla, json_t *spec,
+			  struct error *error);
 
 #endif

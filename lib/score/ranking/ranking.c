@@ -171,7 +171,7 @@ static bool judge(struct entry *entry, const struct criteria *criteria,
 	json_object_del(report, "too_close_to_call");
 	if (!verdict_reach(&entry->verdict, report, criteria, arena, error))
 		return false;
-	if (criteria->wishes->target != UNSET)
+	if (criteria->overrides->target != UNSET)
 		json_put_at(report, "search.target",
 			    json_string(target_names[criteria->target]));
 	json_write(&entry->text, json_at(report, "config"), JSON_SORTED);
@@ -197,15 +197,15 @@ static void put_in_order(json_t *reports, struct entry *entries, size_t count,
 	reports_label(reports);
 }
 
-bool reports_rank(json_t *reports, const struct wishes *wishes, int *target,
-		  struct error *error)
+bool reports_rank(json_t *reports, const struct overrides *overrides,
+		  int *target, struct error *error)
 {
-	if (!wishes_target(target, wishes, reports, error))
+	if (!overrides_target(target, overrides, reports, error))
 		return false;
 
-	struct criteria criteria = {
-		wishes, *target, most_whole_share(reports) - whole_share_slack
-	};
+	struct criteria criteria = { overrides, *target,
+				     most_whole_share(reports) -
+					     whole_share_slack };
 	size_t count = json_array_size(reports);
 	struct entry *entries = xcalloc(count, sizeof(*entries));
 	struct arena arena = { 0 };

@@ -10,8 +10,8 @@
  * the leaders that are too close to call. Sets *target to the one that it went
  * by, or to UNSET if none was named.
  */
-bool reports_rank(json_t *reports, const struct wishes *wishes, int *target,
-		  struct error *error);
+bool reports_rank(json_t *reports, const struct overrides *overrides,
+		  int *target, struct error *error);
 
 /* Warns the first if one more worker would be over its search's budget. */
 void reports_warn_of_budget(json_t *reports);

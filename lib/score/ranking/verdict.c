@@ -120,8 +120,8 @@ static bool check_counted(const json_t *report, const struct goal *goal,
 	if (own.sla.ttft_ms == sla->ttft_ms && own.sla.itl_ms == sla->itl_ms &&
 	    own.sla.e2e_ms == sla->e2e_ms)
 		return true;
-	error_key(error, "--sla",
-		  "a report's good requests were counted under its own SLA");
+	error_option(error, "--sla",
+		     "a report's good requests were counted under its own SLA");
 	return error_hint(error, "score the results again, or rank by a target "
 				 "that needs only means");
 }
@@ -137,14 +137,14 @@ bool verdict_reach(struct verdict *verdict, json_t *report,
 		   const struct criteria *criteria, struct arena *arena,
 		   struct error *error)
 {
-	const struct wishes *wishes = criteria->wishes;
+	const struct overrides *overrides = criteria->overrides;
 	bool measured = report_is_measured(report);
 	struct evaluation evaluation;
 	struct goal goal;
 
-	if (!wishes_goal(&goal, wishes, criteria->target, report, arena,
-			 error) ||
-	    !wishes_evaluation(&evaluation, wishes, report, arena, error))
+	if (!overrides_goal(&goal, overrides, criteria->target, report, arena,
+			    error) ||
+	    !overrides_evaluation(&evaluation, overrides, report, arena, error))
 		return false;
 	if (!measured &&
 	    (!goal_check(&goal, &evaluation, error) ||

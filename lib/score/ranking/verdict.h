@@ -23,8 +23,8 @@ struct verdict {
 
 /* What all the reports of a ranking are judged by. */
 struct criteria {
-	const struct wishes *wishes;
-	int target; /* as wishes_target() gives it */
+	const struct overrides *overrides;
+	int target; /* as overrides_target() gives it */
 	double least_whole_share;
 };
 

@@ -127,7 +127,7 @@ static bool put_template(struct buffer *out, const char *name,
 			 struct error *error)
 {
 	struct arena arena = { 0 };
-	const char *path = share_find("templates", name, &arena, error);
+	const char *path = data_path_find("templates", name, &arena, error);
 	bool ok = path && input_read_file(path, out, error);
 
 	arena_release(&arena);

@@ -52,7 +52,7 @@ static void put_facts(struct buffer *out, const json_t *facts,
 }
 
 /* A band's title stands over all of its columns. */
-static void add_heads(struct table *table, const json_t *columns)
+static void add_heads(struct text_table *table, const json_t *columns)
 {
 	const char *band = "";
 	bool banded = false;
@@ -68,22 +68,23 @@ static void add_heads(struct table *table, const json_t *columns)
 			json_text_at(json_array_get(columns, i), "band");
 
 		if (i && strcmp(own, band) == 0)
-			table_span(table);
+			text_table_span(table);
 		else
-			table_cell(table, "%s", own);
+			text_table_cell(table, "%s", own);
 		band = own;
 	}
 	if (banded)
-		table_end_row(table);
+		text_table_end_row(table);
 	for (size_t i = 0; i < json_array_size(columns); i++)
-		table_cell(table, "%s",
-			   json_text_at(json_array_get(columns, i), "title"));
-	table_end_row(table);
+		text_table_cell(
+			table, "%s",
+			json_text_at(json_array_get(columns, i), "title"));
+	text_table_end_row(table);
 }
 
 /* A line under a row, if a cell has this key. The title goes under its name. */
-static void add_aside(struct table *table, const json_t *cells, const char *key,
-		      const char *title)
+static void add_aside(struct text_table *table, const json_t *cells,
+		      const char *key, const char *title)
 {
 	bool wanted = false;
 
@@ -93,14 +94,16 @@ static void add_aside(struct table *table, const json_t *cells, const char *key,
 		return;
 	for (size_t i = 0; i < json_array_size(cells); i++) {
 		if (title && table->left >> i & 1) {
-			table_cell(table, "%s%s", i ? "  " : "    ", title);
+			text_table_cell(table, "%s%s", i ? "  " : "    ",
+					title);
 			title = NULL;
 		} else {
-			table_cell(table, "%s",
-				   json_text_at(json_array_get(cells, i), key));
+			text_table_cell(
+				table, "%s",
+				json_text_at(json_array_get(cells, i), key));
 		}
 	}
-	table_end_row(table);
+	text_table_end_row(table);
 }
 
 /* A line of ranges under each run would bury a ranking. */
@@ -108,7 +111,7 @@ static void put_sheet(struct buffer *out, const json_t *sheet, bool of_runs)
 {
 	const json_t *rows = json_at(sheet, "rows");
 	const char *group = "";
-	struct table table = { 0 };
+	struct text_table table = { 0 };
 
 	add_heads(&table, json_at(sheet, "columns"));
 	for (size_t i = 0; i < json_array_size(rows); i++) {
@@ -117,20 +120,20 @@ static void put_sheet(struct buffer *out, const json_t *sheet, bool of_runs)
 
 		if (strcmp(group, json_text_at(row, "group")) != 0) {
 			group = json_text_at(row, "group");
-			table_cell(&table, "%s", group);
-			table_end_row(&table);
+			text_table_cell(&table, "%s", group);
+			text_table_end_row(&table);
 		}
 		for (size_t j = 0; j < json_array_size(cells); j++)
-			table_cell(
+			text_table_cell(
 				&table, "%s%s",
 				!j && (table.left & 1 || *group) ? "  " : "",
 				json_text_at(json_array_get(cells, j), "text"));
-		table_end_row(&table);
+		text_table_end_row(&table);
 		add_aside(&table, cells, "versus", "against the baseline");
 		if (!of_runs || *group)
 			add_aside(&table, cells, "range", RANGE_TITLE);
 	}
-	table_finish(&table, out, "");
+	text_table_finish(&table, out, "");
 }
 
 static void put_block(struct buffer *out, const json_t *block)

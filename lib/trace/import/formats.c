@@ -15,20 +15,20 @@
 		[TRACE_OUTPUT_IDS] = NAMES("output_token_ids"),           \
 	}
 
-static const struct trace_layout mooncake = { { "hash_ids" },
-					      MOONCAKE_COLUMNS,
-					      .needs_hash_ids = true };
+static const struct format_description mooncake = { { "hash_ids" },
+						    MOONCAKE_COLUMNS,
+						    .needs_hash_ids = true };
 
-static const struct trace_layout mooncake_delta = { MOONCAKE_COLUMNS,
-						    .needs_hash_ids = true,
-						    .extends = true };
+static const struct format_description mooncake_delta = {
+	MOONCAKE_COLUMNS, .needs_hash_ids = true, .extends = true
+};
 
-static const struct trace_layout aiperf = { { "input_length", "output_length" },
-					    MOONCAKE_COLUMNS,
-					    .extends = true };
+static const struct format_description aiperf = {
+	{ "input_length", "output_length" }, MOONCAKE_COLUMNS, .extends = true
+};
 
 /* Its turns have their own times and whole prompts, so they need no session. */
-static const struct trace_layout bailian = {
+static const struct format_description bailian = {
 	.marks = { "chat_id", "hash_ids" },
 	.time_unit = "s",
 	.block_size = 16,
@@ -40,7 +40,7 @@ static const struct trace_layout bailian = {
 	},
 };
 
-static const struct trace_layout azure = {
+static const struct format_description azure = {
 	.marks = { "ContextTokens", "GeneratedTokens" },
 	.names = {
 		[TRACE_ARRIVAL] = NAMES("TIMESTAMP"),
@@ -50,7 +50,7 @@ static const struct trace_layout azure = {
 	},
 };
 
-static const struct trace_layout burstgpt = {
+static const struct format_description burstgpt = {
 	.marks = { "Request tokens", "Response tokens" },
 	.time_unit = "s",
 	.marks_failures = true,
@@ -61,7 +61,7 @@ static const struct trace_layout burstgpt = {
 	},
 };
 
-static const struct trace_layout vidur = {
+static const struct format_description vidur = {
 	.marks = { "num_prefill_tokens", "num_decode_tokens" },
 	.time_unit = "s",
 	.names = {
@@ -71,7 +71,7 @@ static const struct trace_layout vidur = {
 	},
 };
 
-static const struct trace_layout any = {
+static const struct format_description any = {
 	.names = {
 		[TRACE_ARRIVAL] = NAMES("arrival_ms", "arrival", "timestamp", "time"),
 		[TRACE_DELAY] = NAMES("delay_ms", "delay"),
@@ -87,7 +87,7 @@ static const struct trace_layout any = {
 /* In the order in which they are tried: Bailian has Mooncake's mark too. */
 static const struct {
 	enum trace_format format;
-	const struct trace_layout *layout;
+	const struct format_description *layout;
 } formats[] = {
 	{ TRACE_BAILIAN, &bailian },
 	{ TRACE_MOONCAKE, &mooncake },
@@ -98,7 +98,7 @@ static const struct {
 	{ TRACE_VIDUR, &vidur },
 };
 
-const struct trace_layout *trace_layout(enum trace_format format)
+const struct format_description *format_description_of(enum trace_format format)
 {
 	for (size_t i = 0; i < COUNT_OF(formats); i++)
 		if (formats[i].format == format)
@@ -106,22 +106,23 @@ const struct trace_layout *trace_layout(enum trace_format format)
 	return &any;
 }
 
-enum trace_format layout_detect(const struct cells *cells, bool is_json)
+enum trace_format trace_format_detect(const struct named_row *cells,
+				      bool is_json)
 {
 	for (size_t i = 0; i < COUNT_OF(formats); i++) {
-		const struct trace_layout *layout = formats[i].layout;
+		const struct format_description *layout = formats[i].layout;
 		const char *const *marks = layout->marks;
 
 		if (marks[0] && (is_json || !layout->json_only) &&
-		    cells_have(cells, marks[0]) &&
-		    (!marks[1] || cells_have(cells, marks[1])))
+		    named_row_has(cells, marks[0]) &&
+		    (!marks[1] || named_row_has(cells, marks[1])))
 			return formats[i].format;
 	}
 	return is_json ? TRACE_JSONL : TRACE_CSV;
 }
 
-int layout_field(const struct trace_layout *layout,
-		 const struct trace_columns *columns, const char *name)
+int trace_field_named(const struct format_description *layout,
+		      const struct trace_columns *columns, const char *name)
 {
 	for (int field = 0; columns && field < TRACE_FIELDS; field++)
 		if (columns->names[field] &&

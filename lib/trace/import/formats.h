@@ -5,7 +5,7 @@
 #include "io/named_row.h"
 #include "record/traffic.h"
 
-struct trace_layout {
+struct format_description {
 	const char *marks[2]; /* the columns by which it is recognised */
 	bool json_only;	      /* and only in JSON lines */
 	const char *const *names[TRACE_FIELDS]; /* each list ends with NULL */
@@ -17,13 +17,15 @@ struct trace_layout {
 };
 
 /* Of any format but auto and aisim. */
-const struct trace_layout *trace_layout(enum trace_format format);
+const struct format_description *
+format_description_of(enum trace_format format);
 
 /* From the names in a first row or a header. At worst, csv or jsonl. */
-enum trace_format layout_detect(const struct cells *cells, bool is_json);
+enum trace_format trace_format_detect(const struct named_row *cells,
+				      bool is_json);
 
 /* The field that a column fills, or UNSET. The user's names come first. */
-int layout_field(const struct trace_layout *layout,
-		 const struct trace_columns *columns, const char *name);
+int trace_field_named(const struct format_description *layout,
+		      const struct trace_columns *columns, const char *name);
 
 #endif

@@ -22,14 +22,15 @@ struct reader {
 	struct import *import;
 	struct trace_table *table;
 	const struct source *source;
-	const struct trace_layout *layout;
+	const struct format_description *layout;
 	int64_t block_size;
 	struct notation notation;
 	struct arena arena; /* of the present row */
 	struct error *error;
 
 	VECTOR(struct binding) bindings;
-	const struct cell *cells[TRACE_FIELDS]; /* of the row; NULL if empty */
+	const struct named_cell
+		*cells[TRACE_FIELDS]; /* of the row; NULL if empty */
 	const char *units[TRACE_FIELDS];
 
 	json_t *unread; /* names, as a set */
@@ -53,7 +54,7 @@ static const char *unit_of(const struct reader *reader, const char *name,
 			return *unit;
 	if (source->time_unit != UNSET)
 		return time_unit_names[source->time_unit];
-	return layout_field(reader->layout, NULL, name) == field
+	return trace_field_named(reader->layout, NULL, name) == field
 		       ? reader->layout->time_unit
 		       : NULL;
 }
@@ -70,7 +71,8 @@ static const struct binding *bind(struct reader *reader, size_t index)
 	if (binding->name && strcmp(binding->name, name) == 0)
 		return binding;
 
-	int field = layout_field(reader->layout, reader->source->columns, name);
+	int field = trace_field_named(reader->layout, reader->source->columns,
+				      name);
 
 	free(binding->name);
 	*binding = (struct binding){ xstrdup(name), field,
@@ -94,13 +96,14 @@ static bool find_cells(struct reader *reader)
 {
 	memset(reader->cells, 0, sizeof(reader->cells));
 	for (size_t i = 0; i < reader->table->cells.row.count; i++) {
-		const struct cell *cell = &reader->table->cells.row.items[i];
+		const struct named_cell *cell =
+			&reader->table->cells.row.items[i];
 		const struct binding *binding = bind(reader, i);
 
 		if (binding->field == UNSET || !cell->text)
 			continue;
 
-		const struct cell *other = reader->cells[binding->field];
+		const struct named_cell *other = reader->cells[binding->field];
 
 		if (other && !agree(other->text, cell->text)) {
 			error_set(reader->error, "%s and %s disagree",
@@ -151,8 +154,8 @@ static bool read_label(struct reader *reader, enum trace_field field,
 static bool read_times(struct reader *reader, struct moment *arrival,
 		       int64_t *delay_ns)
 {
-	const struct cell *stamp = reader->cells[TRACE_ARRIVAL];
-	const struct cell *delay = reader->cells[TRACE_DELAY];
+	const struct named_cell *stamp = reader->cells[TRACE_ARRIVAL];
+	const struct named_cell *delay = reader->cells[TRACE_DELAY];
 	int given = reader->source->time_unit;
 	const char *unit = given == UNSET ? "" : time_unit_names[given];
 
@@ -369,7 +372,8 @@ bool import_table(struct import *import, struct trace_table *table,
 		  const struct source *source, json_t *notes,
 		  struct error *error)
 {
-	const struct trace_layout *layout = trace_layout(table->format);
+	const struct format_description *layout =
+		format_description_of(table->format);
 	struct reader reader = {
 		import,
 		table,

@@ -208,7 +208,7 @@ bool import_arrange(struct import *import, const struct load *load,
 				     (origin_ns != UNSET || !import->for_stats),
 			     origin_ns,
 			     load->speedup == UNSET ? 1 : load->speedup };
-	bool delta = trace_layout(import->format)->extends;
+	bool delta = format_description_of(import->format)->extends;
 	bool extended = false;
 	int64_t previous_ns = UNSET;
 

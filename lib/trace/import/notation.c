@@ -9,7 +9,7 @@ static const char plain_numbers[] =
 	"save the file with plain numbers: no thousands separators, and "
 	"commas between the cells";
 
-static bool note_mark(struct notation *notation, const struct cell *cell,
+static bool note_mark(struct notation *notation, const struct named_cell *cell,
 		      const struct decimal *decimal, struct error *error)
 {
 	if (!decimal->mark)
@@ -24,7 +24,7 @@ static bool note_mark(struct notation *notation, const struct cell *cell,
 	notation->mark_is_sure |=
 		!decimal->may_group ||
 		(decimal->mark == '.' && !notation->point_may_group);
-	if (!notation->mark_is_sure && !notation->doubtful_number.status) {
+	if (!notation->mark_is_sure && !notation->doubtful_number.kind) {
 		error_key(&notation->doubtful_number, cell->name,
 			  "'%s' is ambiguous: its '%c' may mark decimals or "
 			  "thousands",
@@ -47,7 +47,7 @@ static bool looks_grouped(const char *text)
 	       text[strspn(text, "0123456789")];
 }
 
-bool notation_count(struct notation *notation, const struct cell *cell,
+bool notation_count(struct notation *notation, const struct named_cell *cell,
 		    int64_t max, int64_t *count, struct error *error)
 {
 	struct decimal decimal;
@@ -82,7 +82,7 @@ static const char *take_id(const char *text, uint64_t *id)
 }
 
 /* As JSON or Python writes a list, or as bare numbers. */
-bool notation_ids(const struct cell *cell, struct id_list *ids,
+bool notation_ids(const struct named_cell *cell, struct id_list *ids,
 		  struct arena *arena, struct error *error)
 {
 	const char *at = cell->text;
@@ -115,7 +115,7 @@ bool notation_ids(const struct cell *cell, struct id_list *ids,
 	return error_under(error, cell->name);
 }
 
-bool notation_label(const struct cell *cell, struct label *label,
+bool notation_label(const struct named_cell *cell, struct label *label,
 		    struct arena *arena, struct error *error)
 {
 	json_t *value =
@@ -162,7 +162,7 @@ static bool ask_for_unit(struct error *error)
 				 "ms, us or ns");
 }
 
-bool notation_duration(struct notation *notation, const struct cell *cell,
+bool notation_duration(struct notation *notation, const struct named_cell *cell,
 		       const char *unit_name, int64_t *ns, struct error *error)
 {
 	const struct unit *unit = find_unit(unit_name);
@@ -194,7 +194,7 @@ static bool ask_for_iso(struct error *error)
 				 "a zone such as +01:00 on all or on none");
 }
 
-static bool note_clock(struct notation *notation, const struct cell *cell,
+static bool note_clock(struct notation *notation, const struct named_cell *cell,
 		       enum clock_kind clock, struct error *error)
 {
 	static const char *const kinds[] = {
@@ -213,7 +213,7 @@ static bool note_clock(struct notation *notation, const struct cell *cell,
 }
 
 /* While both readings are the same time apart, they give the same requests. */
-static bool note_order(struct notation *notation, const struct cell *cell,
+static bool note_order(struct notation *notation, const struct named_cell *cell,
 		       const struct moment *moment, struct error *error)
 {
 	int64_t apart_ns = moment->ns[DAY_FIRST] - moment->ns[MONTH_FIRST];
@@ -231,7 +231,7 @@ static bool note_order(struct notation *notation, const struct cell *cell,
 	if (!notation->clock)
 		notation->orders_apart_ns = apart_ns;
 	if (apart_ns != notation->orders_apart_ns &&
-	    !notation->doubtful_date.status) {
+	    !notation->doubtful_date.kind) {
 		error_key(&notation->doubtful_date, cell->name,
 			  "'%s' is ambiguous: no date shows whether the day or "
 			  "the month comes first",
@@ -242,7 +242,7 @@ static bool note_order(struct notation *notation, const struct cell *cell,
 	return true;
 }
 
-bool notation_moment(struct notation *notation, const struct cell *cell,
+bool notation_moment(struct notation *notation, const struct named_cell *cell,
 		     const char *unit, struct moment *moment,
 		     struct error *error)
 {
@@ -272,9 +272,9 @@ bool notation_settle(const struct notation *notation, enum date_order *order,
 	const bool *ruled_out = notation->ruled_out;
 
 	*order = ruled_out[DAY_FIRST] ? MONTH_FIRST : DAY_FIRST;
-	if (notation->doubtful_number.status && !notation->mark_is_sure)
+	if (notation->doubtful_number.kind && !notation->mark_is_sure)
 		*error = notation->doubtful_number;
-	else if (notation->doubtful_date.status && !ruled_out[DAY_FIRST] &&
+	else if (notation->doubtful_date.kind && !ruled_out[DAY_FIRST] &&
 		 !ruled_out[MONTH_FIRST])
 		*error = notation->doubtful_date;
 	else

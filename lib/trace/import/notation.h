@@ -32,19 +32,19 @@ struct notation {
 };
 
 /* Each reads a cell that has a text, and names it in errors. */
-bool notation_count(struct notation *notation, const struct cell *cell,
+bool notation_count(struct notation *notation, const struct named_cell *cell,
 		    int64_t max, int64_t *count, struct error *error);
-bool notation_ids(const struct cell *cell, struct id_list *ids,
+bool notation_ids(const struct named_cell *cell, struct id_list *ids,
 		  struct arena *arena, struct error *error);
-bool notation_label(const struct cell *cell, struct label *label,
+bool notation_label(const struct named_cell *cell, struct label *label,
 		    struct arena *arena, struct error *error);
 
 /* The unit is one of time_unit_names, or NULL if it is not known. */
-bool notation_duration(struct notation *notation, const struct cell *cell,
+bool notation_duration(struct notation *notation, const struct named_cell *cell,
 		       const char *unit, int64_t *ns, struct error *error);
 
 /* A date, or such a duration. */
-bool notation_moment(struct notation *notation, const struct cell *cell,
+bool notation_moment(struct notation *notation, const struct named_cell *cell,
 		     const char *unit, struct moment *moment,
 		     struct error *error);
 

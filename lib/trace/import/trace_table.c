@@ -61,10 +61,10 @@ static bool refuse_document(struct input *input, struct error *error)
 	return error_at(error, input_name(input), start);
 }
 
-static bool is_record(const struct cells *cells)
+static bool is_record(const struct named_row *cells)
 {
 	for (size_t i = 0; i < cells->row.count; i++) {
-		const struct cell *cell = &cells->row.items[i];
+		const struct named_cell *cell = &cells->row.items[i];
 
 		if (strcmp(cell->name, "type") == 0 && cell->text)
 			return strcmp(cell->text, "request") == 0 ||
@@ -83,15 +83,17 @@ static void choose_format(struct trace_table *table,
 	else if (table->is_json && !source->columns && is_record(&table->cells))
 		table->format = TRACE_AISIM;
 	else
-		table->format = layout_detect(&table->cells, table->is_json);
+		table->format =
+			trace_format_detect(&table->cells, table->is_json);
 }
 
 static bool fills(const struct trace_table *table,
 		  const struct trace_columns *columns, int field)
 {
 	for (size_t i = 0; i < table->cells.row.count; i++)
-		if (layout_field(trace_layout(table->format), columns,
-				 table->cells.row.items[i].name) == field)
+		if (trace_field_named(format_description_of(table->format),
+				      columns,
+				      table->cells.row.items[i].name) == field)
 			return true;
 	return false;
 }
@@ -100,7 +102,8 @@ bool trace_table_refuse_absence(const struct trace_table *table,
 				const struct trace_columns *columns,
 				enum trace_field field, struct error *error)
 {
-	const char *const *usual = trace_layout(table->format)->names[field];
+	const char *const *usual =
+		format_description_of(table->format)->names[field];
 	const char *name = columns ? columns->names[field] : NULL;
 	const char *key = trace_column_fields[field].key;
 	struct buffer names = { 0 };
@@ -137,7 +140,7 @@ static bool check_header(const struct trace_table *table,
 	return true;
 }
 
-enum verdict {
+enum line_kind {
 	LINE_REFUSED,
 	LINE_MISSING,
 	LINE_OF_TITLE,
@@ -145,15 +148,16 @@ enum verdict {
 	LINE_OPENS_TABLE,
 };
 
-static enum verdict judge_json(struct trace_table *table, struct line line,
-			       const struct source *source, struct error *error)
+static enum line_kind judge_json(struct trace_table *table, struct line line,
+				 const struct source *source,
+				 struct error *error)
 {
 	table->is_json = true;
-	if (!cells_from_json(&table->cells, line, error))
+	if (!named_row_from_json(&table->cells, line, error))
 		return LINE_REFUSED;
 	choose_format(table, source);
 	if (table->format == TRACE_MOONCAKE && source->time_unit == UNSET &&
-	    layout_detect(&table->cells, true) == TRACE_BAILIAN) {
+	    trace_format_detect(&table->cells, true) == TRACE_BAILIAN) {
 		error_set(error, "this is a Qwen-Bailian trace, which has "
 				 "Mooncake's keys but other units");
 		error_hint(error, "use the format bailian, or auto");
@@ -163,9 +167,9 @@ static enum verdict judge_json(struct trace_table *table, struct line line,
 	return LINE_OPENS_TABLE;
 }
 
-static enum verdict judge_next_line(struct trace_table *table,
-				    const struct source *source,
-				    struct error *error)
+static enum line_kind judge_next_line(struct trace_table *table,
+				      const struct source *source,
+				      struct error *error)
 {
 	struct line line;
 	enum read_result result = input_line(table->input, &line, error);
@@ -188,7 +192,7 @@ static enum verdict judge_next_line(struct trace_table *table,
 	if (*text == '{' || line.text[line.length - 1] == '}' ||
 	    source->format == TRACE_JSONL || source->format == TRACE_AISIM)
 		return judge_json(table, line, source, error);
-	cells_from_csv(&table->cells, &table->csv, header);
+	named_row_from_csv(&table->cells, &table->csv, header);
 	choose_format(table, source);
 	if (fills(table, source->columns, TRACE_INPUT) ||
 	    fills(table, source->columns, TRACE_OUTPUT))
@@ -215,7 +219,7 @@ bool trace_table_open(struct trace_table *table, struct input *input,
 	*table = (struct trace_table){ .input = input, .csv.input = input };
 	error_set(&unknown_header, "the trace holds no requests");
 	for (size_t titles = 0; titles <= TITLE_LINES_MAX; titles++) {
-		enum verdict verdict = judge_next_line(table, source, error);
+		enum line_kind verdict = judge_next_line(table, source, error);
 
 		if (verdict == LINE_OPENS_TABLE && titles)
 			json_say(notes,
@@ -240,7 +244,7 @@ bool trace_table_open(struct trace_table *table, struct input *input,
 
 void trace_table_release(struct trace_table *table)
 {
-	cells_release(&table->cells);
+	named_row_release(&table->cells);
 	csv_release(&table->csv);
 }
 
@@ -253,10 +257,10 @@ enum read_result trace_table_next(struct trace_table *table,
 	if (table->is_json) {
 		result = input_line(table->input, &line, error);
 		if (result == READ_OK &&
-		    !cells_from_json(&table->cells, line, error))
+		    !named_row_from_json(&table->cells, line, error))
 			return READ_FAILED;
 	} else if ((result = csv_next(&table->csv, error)) == READ_OK) {
-		cells_from_csv(&table->cells, &table->csv, &table->csv.row);
+		named_row_from_csv(&table->cells, &table->csv, &table->csv.row);
 	}
 	return result;
 }

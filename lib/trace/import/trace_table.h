@@ -7,7 +7,7 @@
 struct trace_table {
 	enum trace_format format; /* never auto */
 	bool is_json;
-	struct cells cells; /* the latest row; before that, the names */
+	struct named_row cells; /* the latest row; before that, the names */
 
 	struct input *input;
 	struct csv csv;

@@ -1,0 +1,16 @@
+#include "backend/backend.h"
+
+#include <stddef.h>
+
+const char *const backend_names[] = { "vllm", "sglang", "trtllm", NULL };
+
+const struct backend_traits *backend_traits(enum backend backend)
+{
+	static const struct backend_traits *const all[BACKENDS] = {
+		[BACKEND_VLLM] = &vllm_traits,
+		[BACKEND_SGLANG] = &sglang_traits,
+		[BACKEND_TRTLLM] = &trtllm_traits,
+	};
+
+	return all[backend];
+}
