@@ -2,15 +2,15 @@ PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
-PACKAGES := jansson yaml-0.1 libzstd zlib
+PACKAGES := jansson yaml-0.1 libzstd zlib libmd
 
 # No fused multiply-add: results must not depend on the CPU. The libraries are
 # looked up late, as "make deps all" may only just have installed them.
-BASE_CFLAGS = -std=c11 -D_XOPEN_SOURCE=700 -ffp-contract=off -Ilib \
+BASE_CFLAGS = -std=c11 -D_XOPEN_SOURCE=700 -ffp-contract=off -pthread -Ilib \
 	-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wno-missing-field-initializers \
 	$(shell $(PKG_CONFIG) --cflags $(PACKAGES))
-LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm
+LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lcsv -pthread -lm
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1)/*.c))
 LIBRARY := $(BUILD)/libaisim.a
