@@ -17,8 +17,11 @@ union word {
 	double real;
 };
 
-/* The process's, as malloc()'s own state is. */
-static struct {
+/*
+ * Each thread has its own lists, and so needs no lock. Slabs are never freed,
+ * so a value may outlive the thread that made it, and any thread may free it.
+ */
+static _Thread_local struct {
 	union word *free[SIZES];
 	union word *slab;
 	size_t slab_left;

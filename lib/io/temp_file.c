@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,8 +20,32 @@ struct temp_file {
 static const int fatal_signals[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGPIPE,
 				     SIGTERM, SIGXCPU, SIGXFSZ };
 
-/* The process's, as its signals are. It changes only while they are held. */
-static struct link leftovers;
+/* The list belongs to the whole process, as its signal handlers do. */
+static struct link pending_files;
+static atomic_flag pending_files_locked = ATOMIC_FLAG_INIT;
+
+/*
+ * A signal handler on any thread may walk the list, and cannot use a mutex.
+ * Signals are blocked first, so a handler never waits for its own thread.
+ * Returns the signal mask to give to unlock_list().
+ */
+static sigset_t lock_list(void)
+{
+	sigset_t all;
+	sigset_t earlier;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &earlier);
+	while (atomic_flag_test_and_set(&pending_files_locked))
+		continue;
+	return earlier;
+}
+
+static void unlock_list(const sigset_t *mask)
+{
+	atomic_flag_clear(&pending_files_locked);
+	pthread_sigmask(SIG_SETMASK, mask, NULL);
+}
 
 static void remove_path(const char *path)
 {
@@ -28,16 +53,18 @@ static void remove_path(const char *path)
 		rmdir(path);
 }
 
+/* Keeps the lock, so that no other thread makes a file before the end. */
 static void remove_all(void)
 {
-	if (!list_linked(&leftovers))
+	lock_list();
+	if (!list_linked(&pending_files))
 		return;
-	list_for_each(link, &leftovers) {
-		const struct temp_file *leftover =
+	list_for_each(link, &pending_files) {
+		const struct temp_file *file =
 			CONTAINER_OF(link, struct temp_file, link);
 
-		if (leftover->owner == getpid())
-			remove_path(leftover->path);
+		if (file->owner == getpid())
+			remove_path(file->path);
 	}
 }
 
@@ -49,16 +76,16 @@ void temp_files_remove_and_die(int signal_number)
 	signal(signal_number, SIG_DFL);
 	sigemptyset(&fatal);
 	sigaddset(&fatal, signal_number);
-	sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+	pthread_sigmask(SIG_UNBLOCK, &fatal, NULL);
 	raise(signal_number);
 	_exit(128 + signal_number); /* a container's first process is immune */
 }
 
-static void watch_for_the_end(void)
+static void install_cleanup(void)
 {
 	struct sigaction action = { .sa_handler = temp_files_remove_and_die };
 
-	list_init(&leftovers);
+	list_init(&pending_files);
 	atexit(remove_all);
 	sigfillset(&action.sa_mask);
 	for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
@@ -71,40 +98,36 @@ static void watch_for_the_end(void)
 	}
 }
 
-/* Returns the mask to go back to. */
-static sigset_t hold_signals(void)
-{
-	sigset_t all;
-	sigset_t earlier;
-
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, &earlier);
-	return earlier;
-}
-
-/* Without a place for a descriptor, it is a folder. */
+/* Makes a file, or a folder if descriptor is NULL. */
 static struct temp_file *make(const char *path, int *descriptor)
 {
 	size_t size = strlen(path) + 1;
-	struct temp_file *leftover = xmalloc(sizeof(*leftover) + size);
-	sigset_t mask = hold_signals();
+	struct temp_file *file = xmalloc(sizeof(*file) + size);
+	sigset_t mask = lock_list();
 
-	leftover->owner = getpid();
-	memcpy(leftover->path, path, size);
-	if (!list_linked(&leftovers))
-		watch_for_the_end();
+	file->owner = getpid();
+	memcpy(file->path, path, size);
+	if (!list_linked(&pending_files))
+		install_cleanup();
 
-	bool made = descriptor ? (*descriptor = mkstemp(leftover->path)) >= 0
-			       : mkdir(path, 0777) == 0;
+	bool made;
+
+	if (descriptor) {
+		*descriptor = mkstemp(file->path);
+		made = *descriptor >= 0;
+	} else {
+		made = mkdir(path, 0777) == 0;
+	}
+
 	int failure = errno;
 
 	if (made)
-		list_prepend(&leftovers, &leftover->link);
+		list_prepend(&pending_files, &file->link);
 	else
-		free(leftover);
-	sigprocmask(SIG_SETMASK, &mask, NULL);
+		free(file);
+	unlock_list(&mask);
 	errno = failure;
-	return made ? leftover : NULL;
+	return made ? file : NULL;
 }
 
 struct temp_file *temp_file_create(const char *pattern, int *descriptor)
@@ -117,26 +140,26 @@ struct temp_file *temp_folder_create(const char *path)
 	return make(path, NULL);
 }
 
-const char *temp_file_path(const struct temp_file *leftover)
+const char *temp_file_path(const struct temp_file *file)
 {
-	return leftover->path;
+	return file->path;
 }
 
-void temp_file_keep(struct temp_file *leftover)
+void temp_file_keep(struct temp_file *file)
 {
-	if (!leftover)
+	if (!file)
 		return;
 
-	sigset_t mask = hold_signals();
+	sigset_t mask = lock_list();
 
-	list_remove(&leftover->link);
-	sigprocmask(SIG_SETMASK, &mask, NULL);
-	free(leftover);
+	list_remove(&file->link);
+	unlock_list(&mask);
+	free(file);
 }
 
-void temp_file_remove(struct temp_file *leftover)
+void temp_file_remove(struct temp_file *file)
 {
-	if (leftover)
-		remove_path(leftover->path);
-	temp_file_keep(leftover);
+	if (file)
+		remove_path(file->path);
+	temp_file_keep(file);
 }
