@@ -164,3 +164,20 @@ void distribution_put(json_t *metrics, const char *name,
 		    distribution->percentiles[which], known);
 	put(metrics, "std", name, distribution->std, known);
 }
+
+void metric_put_family(json_t *metrics, enum metric_family family,
+		       const struct distribution *distribution)
+{
+	double values[METRIC_STATISTICS] = {
+		[STATISTIC_MEAN] = distribution->mean,
+		[STATISTIC_MIN] = distribution->min,
+		[STATISTIC_MAX] = distribution->max,
+		[STATISTIC_STD] = distribution->std,
+	};
+
+	memcpy(&values[STATISTIC_MEDIAN], distribution->percentiles,
+	       sizeof(distribution->percentiles));
+	for (size_t i = 0; i < METRIC_STATISTICS; i++)
+		metric_put(metrics, METRIC_OF(family, i),
+			   distribution->count ? values[i] : NAN);
+}

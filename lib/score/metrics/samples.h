@@ -3,7 +3,7 @@
 #define SCORE_METRICS_SAMPLES_H
 
 #include "base/histogram.h"
-#include "io/json.h"
+#include "score/metrics/metric.h"
 
 /* Percentiles are exact up to this many samples, and within 0.1% beyond. */
 enum {
@@ -40,5 +40,12 @@ struct distribution bins_describe(const struct bins *bins);
 /* Adds mean_NAME, min_NAME and so on; each is null without samples. */
 void distribution_put(json_t *metrics, const char *name,
 		      const struct distribution *distribution);
+
+/*
+ * Sets each of a family's statistics in an object of metrics. They are all null
+ * if the distribution has no samples.
+ */
+void metric_put_family(json_t *metrics, enum metric_family family,
+		       const struct distribution *distribution);
 
 #endif

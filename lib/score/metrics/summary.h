@@ -6,10 +6,6 @@
 #include "record/totals.h"
 #include "score/metrics/samples.h"
 
-enum {
-	TTFT_STAGES = 7
-};
-
 struct ttft_stage {
 	const char *key, *title;
 };
