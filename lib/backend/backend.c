@@ -2,7 +2,14 @@
 
 #include <stddef.h>
 
-const char *const backend_names[] = { "vllm", "sglang", "trtllm", NULL };
+#include "backend/engines.h"
+
+const char *const backend_names[] = {
+	[BACKEND_VLLM] = vllm_name,
+	[BACKEND_SGLANG] = sglang_name,
+	[BACKEND_TRTLLM] = trtllm_name,
+	[BACKENDS] = NULL,
+};
 
 const struct backend_traits *backend_traits(enum backend backend)
 {

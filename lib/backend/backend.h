@@ -2,11 +2,22 @@
  * A backend is one of the serving engines that aisim predicts. Each is
  * described once, by a struct backend_traits in the file of its name. Code
  * outside this folder tests a trait, and does not ask which backend it has.
+ *
+ * This header has what an engine does in every release, on any GPU. The rest
+ * of the description has a header for each job:
+ *
+ *   defaults.h  what the engine chooses when a flag is left out
+ *   memory.h    how it divides a GPU's memory
+ *   settings.h  which YAML settings only it has
+ *
+ * A pass is one forward pass of the model over a batch. A worker is one
+ * running copy of the engine.
  */
 #ifndef BACKEND_BACKEND_H
 #define BACKEND_BACKEND_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 enum backend {
 	BACKEND_VLLM,
@@ -18,7 +29,7 @@ enum backend {
 /* The names that YAML and specs use, indexed by backend and ending in NULL. */
 extern const char *const backend_names[];
 
-/* How an engine moves requests, in every release. Replay reads these. */
+/* How an engine moves requests. Replay and the estimate read these. */
 struct scheduling_traits {
 	/*
 	 * A decode worker reserves KV for a request before a prefill worker
@@ -44,13 +55,64 @@ struct scheduling_traits {
 
 	/* max_sequences bounds each pipeline stage's batch, not their sum. */
 	bool limits_sequences_per_stage;
+
+	/*
+	 * Running requests decode in the passes that compute prompts. An engine
+	 * without this trait does so only with scheduler.mixed_chunk.
+	 */
+	bool mixes_prefill_and_decode;
+};
+
+/* Which kernels an engine runs, where the engines choose differently. */
+struct kernel_traits {
+	/*
+	 * With an fp8 KV cache, prefill attention computes in fp8 if the GPU
+	 * can. Without this trait it computes in bf16.
+	 */
+	bool fp8_prefill_attention;
+
+	/* On compute capability 10.x, MXFP4 experts get MXFP8 activations. */
+	bool mxfp8_expert_activations;
+
+	/*
+	 * Wide expert parallelism sends tokens to their experts with DeepEP.
+	 * Without this trait the engine uses its own all-to-all kernels.
+	 */
+	bool exchanges_with_deepep;
+};
+
+/* How an engine takes in requests and their images, ahead of its scheduler. */
+struct frontend_traits {
+	/* The number of requests that one worker can preprocess at once. */
+	int64_t intake_workers;
+
+	/* Host tables, which `aisim-collect host` writes, time this engine. */
+	bool timed_by_host_tables;
+
+	/*
+	 * The scheduler has a budget of vision tower outputs for each pass, and
+	 * keeps a cache of embeddings of the same size.
+	 */
+	bool budgets_encoder_outputs;
+
+	/* A decode worker is known never to run the vision tower. */
+	bool decode_never_encodes;
 };
 
 struct backend_traits {
-	struct scheduling_traits scheduling;
-};
+	const char *title; /* as its makers spell it, for messages */
 
-extern const struct backend_traits sglang_traits, trtllm_traits, vllm_traits;
+	/* The release whose scheduler and memory rules aisim follows. */
+	const char *release;
+
+	struct scheduling_traits scheduling;
+	struct kernel_traits kernels;
+	struct frontend_traits frontend;
+
+	const struct default_rules *defaults; /* see defaults.h */
+	const struct memory_rules *memory;    /* see memory.h */
+	const bool *settings;		      /* see settings.h */
+};
 
 /* Returns the description of a backend. It never returns NULL. */
 const struct backend_traits *backend_traits(enum backend backend);

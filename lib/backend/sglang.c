@@ -1,8 +1,37 @@
-#include "backend/backend.h"
+#include "backend/engines.h"
+
+const char sglang_name[] = "sglang";
+
+static const bool own_settings[ENGINE_SETTINGS] = {
+	[SETTING_QUEUE_POLICY] = true,
+	[SETTING_MIXED_CHUNK] = true,
+	[SETTING_SKIP_FINISHING_ROWS] = true,
+	[SETTING_PREFILL_DECODE_INTERVAL] = true,
+	[SETTING_RECEIVE_INTERVAL] = true,
+	[SETTING_DECODE_RADIX_CACHE] = true,
+	[SETTING_CACHE_MIB] = true,
+	[SETTING_CUDA_IPC] = true,
+};
 
 const struct backend_traits sglang_traits = {
+	.title = "SGLang",
+	.release = "0.5.19",
 	.scheduling = {
 		.reserves_decode_kv_first = true,
 		.runs_prompts_over_budget = true,
 	},
+	.kernels = {
+		.fp8_prefill_attention = true,
+		.mxfp8_expert_activations = true,
+		.exchanges_with_deepep = true,
+	},
+	.frontend = {
+		/* It decodes one request's images while it resizes others. */
+		.intake_workers = 2,
+		.timed_by_host_tables = true,
+		.decode_never_encodes = true,
+	},
+	.defaults = &sglang_default_rules,
+	.memory = &sglang_memory_rules,
+	.settings = own_settings,
 };

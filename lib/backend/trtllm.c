@@ -1,7 +1,27 @@
-#include "backend/backend.h"
+#include "backend/engines.h"
+
+const char trtllm_name[] = "trtllm";
+
+static const bool own_settings[ENGINE_SETTINGS] = {
+	[SETTING_CAPACITY_POLICY] = true,
+	[SETTING_BATCH_WAIT] = true,
+};
 
 const struct backend_traits trtllm_traits = {
+	.title = "TensorRT-LLM",
+	.release = "1.3.0",
 	.scheduling = {
 		.limits_sequences_per_stage = true,
+		.mixes_prefill_and_decode = true,
 	},
+	.kernels = {
+		.fp8_prefill_attention = true,
+		.mxfp8_expert_activations = true,
+	},
+	.frontend = {
+		.intake_workers = 1,
+	},
+	.defaults = &trtllm_default_rules,
+	.memory = &trtllm_memory_rules,
+	.settings = own_settings,
 };

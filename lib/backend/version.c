@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Moves past one number of a version, and its dot. Without one, it is 0. */
+/* Returns a version's next number, or 0, and moves past it and its dot. */
 static unsigned long next_part(const char **version)
 {
 	char *end;
@@ -14,7 +14,7 @@ static unsigned long next_part(const char **version)
 
 	unsigned long part = strtoul(*version, &end, 10);
 
-	*version = end + (*end == '.');
+	*version = *end == '.' ? end + 1 : end;
 	return part;
 }
 
@@ -22,7 +22,8 @@ bool version_is_before(const char *version, const char *bound)
 {
 	if (!version)
 		return false;
-	version += *version == 'v';
+	if (*version == 'v')
+		version++;
 	if (!isdigit((unsigned char)*version))
 		return false;
 	while (isdigit((unsigned char)*bound)) {
@@ -35,6 +36,7 @@ bool version_is_before(const char *version, const char *bound)
 	return false;
 }
 
+/* Returns the length of the text before a third dot or a "+". */
 static size_t release_length(const char *version)
 {
 	size_t length = 0;
@@ -49,4 +51,11 @@ bool version_same_release(const char *a, const char *b)
 {
 	return release_length(a) == release_length(b) &&
 	       strncmp(a, b, release_length(a)) == 0;
+}
+
+double release_value(const struct release_row *rows, const char *version)
+{
+	while (rows->since && version_is_before(version, rows->since))
+		rows++;
+	return rows->value;
 }

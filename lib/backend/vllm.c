@@ -1,8 +1,28 @@
-#include "backend/backend.h"
+#include "backend/engines.h"
+
+const char vllm_name[] = "vllm";
+
+static const bool own_settings[ENGINE_SETTINGS] = {
+	[SETTING_PREFILL_SCHEDULE_INTERVAL] = true,
+	[SETTING_ASYNC_SCHEDULING] = true,
+};
 
 const struct backend_traits vllm_traits = {
+	.title = "vLLM",
+	.release = "0.30.0",
 	.scheduling = {
 		.plans_before_polling = true,
 		.chunks_end_anywhere = true,
+		.mixes_prefill_and_decode = true,
 	},
+	.kernels = {
+		.exchanges_with_deepep = true,
+	},
+	.frontend = {
+		.intake_workers = 1,
+		.budgets_encoder_outputs = true,
+	},
+	.defaults = &vllm_default_rules,
+	.memory = &vllm_memory_rules,
+	.settings = own_settings,
 };

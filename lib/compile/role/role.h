@@ -2,13 +2,10 @@
 #ifndef COMPILE_ROLE_ROLE_H
 #define COMPILE_ROLE_ROLE_H
 
+#include "backend/defaults.h"
 #include "compile/config/config.h"
 #include "compile/forward/calibrated.h"
 #include "compile/forward/compile_cache.h"
-
-enum {
-	SGLANG_PREFILL_TOKENS = 16384 /* by default */
-};
 
 struct role {
 	enum role_kind kind;
