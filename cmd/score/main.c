@@ -1,3 +1,4 @@
+/* aisim-score's command line. lib/score/score.h does the work. */
 #include <unistd.h>
 
 #include "record/goal.h"
@@ -7,11 +8,11 @@
 #define AT(member) offsetof(struct score_options, member)
 
 static const struct option option_table[] = {
-	{ "--label", OPTION_SETTING, AT(file_notes), "NAME",
+	{ "--label", OPTION_SETTING, AT(file_options), "NAME",
 	  "name the runs of the file before it" },
-	{ "--gpus", OPTION_SETTING, AT(file_notes), "N",
+	{ "--gpus", OPTION_SETTING, AT(file_options), "N",
 	  "how many GPUs served those runs" },
-	{ "--quality", OPTION_SETTING, AT(file_notes), "FILE",
+	{ "--quality", OPTION_SETTING, AT(file_options), "FILE",
 	  "their GSM8K score, from lm-eval or SGLang" },
 	{ "--group-by", OPTION_TEXT, AT(group_by), "KEY",
 	  "compare runs that share this setting, not their load" },
@@ -63,10 +64,13 @@ static bool run(const struct score_options *options,
 	if (!output)
 		return false;
 
-	bool ok = score_files(options, arguments->files, arguments->file_count,
-			      output, error);
+	enum score_result result =
+		score_files(options, arguments->files, arguments->file_count,
+			    output, error);
 
-	return output_finish(output, ok, error);
+	/* After a shortfall the reports are kept, and the error stands. */
+	return output_finish(output, result != SCORE_FAILED, error) &&
+	       result == SCORE_OK;
 }
 
 int main(int argc, char **argv)
@@ -81,6 +85,6 @@ int main(int argc, char **argv)
 	    !arguments.answered)
 		run(&options, &arguments, &error);
 	free(options.sla.items);
-	free(options.file_notes.items);
+	free(options.file_options.items);
 	return cli_finish(&command, NULL, &error);
 }

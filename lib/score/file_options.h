@@ -1,26 +1,39 @@
-/* --label, --gpus and --quality: what the user knows of one file's runs. */
+/*
+ * This module handles the options of aisim-score that describe one input file:
+ * --label, --gpus and --quality. Each applies to the file before it on the
+ * command line, and adds to that file's reports what the file itself does not
+ * say.
+ */
 #ifndef SCORE_FILE_OPTIONS_H
 #define SCORE_FILE_OPTIONS_H
 
 #include "score/measured/quality.h"
 #include "settings/cli.h"
 
+/* The options given for one file. All zeros means that there were none. */
 struct file_options {
-	const char *option; /* one of those given; NULL if none was */
-	const char *label;  /* may be NULL */
-	size_t gpus;	    /* 0 if not given */
-	struct quality quality;
+	/* The name of the last one given, for messages; NULL if none was. */
+	const char *option;
+	const char *label;	/* borrowed; NULL without --label */
+	size_t gpus;		/* 0 without --gpus */
+	struct quality quality; /* has no scores without --quality */
 };
 
 /*
- * Reads the options that follow each of the files, into a zeroed array with an
- * item for each; or with one item, for standard input, if there are none.
+ * Sorts the command line's settings into by_file, a zeroed array with an item
+ * for each file. If file_count is 0, it has one item, for standard input. The
+ * file that --quality names is read here. Fails on a bad value, and on an
+ * option that comes before any file or twice for one file.
  */
-bool file_options_read(struct file_options *notes, size_t file_count,
+bool file_options_read(struct file_options *by_file, size_t file_count,
 		       const struct settings *settings, struct error *error);
 
-/* Applies them to the reports from first on, which are the file's. */
-bool file_options_apply(const struct file_options *notes, json_t *reports,
+/*
+ * Writes one file's options into its reports, which are those from index first
+ * to the end of the array. Fails if there are options but no reports, or if
+ * --gpus was given and none of the runs was measured on a real server.
+ */
+bool file_options_apply(const struct file_options *options, json_t *reports,
 			size_t first, struct error *error);
 
 #endif

@@ -9,14 +9,14 @@
 #include "score/shards.h"
 
 struct reader {
-	struct score_inputs *found;
+	struct score_inputs *inputs;
 	const struct score_input_options *options;
 	struct error *error;
 	struct input *input; /* the file that was opened last */
 	struct stream *stream;
 
-	json_t *spec; /* of the run that is open, or NULL */
-	struct summary summary;
+	json_t *spec;		/* of the run that is open, or NULL */
+	struct summary summary; /* of that run's results so far */
 };
 
 static void forget_run(struct reader *reader)
@@ -27,23 +27,27 @@ static void forget_run(struct reader *reader)
 	reader->summary = (struct summary){ 0 };
 }
 
+/* Makes the open run's report. end is NULL for a run that is cut short. */
 static bool close_run(struct reader *reader, const json_t *end)
 {
 	json_t *report =
 		report_new(reader->spec, &reader->summary, end, reader->error);
 
 	forget_run(reader);
-	return json_array_append_new(reader->found->reports, report) == 0;
+	return json_array_append_new(reader->inputs->reports, report) == 0;
 }
 
-/* The input goes on to something else, or ends. */
+/*
+ * Called where no run may be open: at the next spec, at a client's results, or
+ * at the end of the input. A run that is still open has lost its end line.
+ */
 static bool leave_run(struct reader *reader)
 {
 	if (!reader->spec)
 		return true;
-	return reader->options->allow_truncated
-		       ? close_run(reader, NULL)
-		       : stream_cut_short(reader->stream, reader->error);
+	if (reader->options->allow_truncated)
+		return close_run(reader, NULL);
+	return stream_cut_short(reader->stream, reader->error);
 }
 
 static bool open_run(struct reader *reader, json_t *spec)
@@ -52,9 +56,8 @@ static bool open_run(struct reader *reader, json_t *spec)
 	struct error *error = reader->error;
 	struct arena arena = { 0 };
 	struct evaluation evaluation;
-	struct error_ranges ranges = {
-		0
-	}; /* read here for the line of an error */
+	/* The ranges are read only so that an error gets the spec's line. */
+	struct error_ranges ranges = { 0 };
 	bool ok = overrides_evaluation(&evaluation, overrides, spec, &arena,
 				       error) &&
 		  spec_read_ranges(spec, &ranges, &arena, error) &&
@@ -62,13 +65,14 @@ static bool open_run(struct reader *reader, json_t *spec)
 
 	reader->spec = json_incref(spec);
 	reader->summary.sla = evaluation.sla;
-	reader->found->runs++;
-	reader->found->search_is_open |= json_at(spec, "search.id") != NULL;
+	reader->inputs->simulated_runs++;
+	if (json_at(spec, "search.id"))
+		reader->inputs->search_is_unfinished = true;
 	arena_release(&arena);
 	return ok;
 }
 
-static bool in_run(struct reader *reader)
+static bool require_run(struct reader *reader)
 {
 	if (reader->spec)
 		return true;
@@ -80,7 +84,7 @@ static bool in_run(struct reader *reader)
 static bool add_result(struct reader *reader, const struct record *record)
 {
 	summary_add(&reader->summary, &record->result);
-	if (reader->options->save && reader->found->runs == 1)
+	if (reader->options->save && reader->inputs->simulated_runs == 1)
 		save_result(reader->options->save, record->line);
 	return true;
 }
@@ -89,24 +93,25 @@ static bool add_report(struct reader *reader, json_t *report)
 {
 	comparison_forget(report);
 	return report_check(report, reader->error) &&
-	       json_array_append(reader->found->reports, report) == 0;
+	       json_array_append(reader->inputs->reports, report) == 0;
 }
 
+/* Handles a shard line, a skipped line, or a record of unknown type. */
 static bool add_other(struct reader *reader, const struct record *record)
 {
 	const char *type = json_text_at(record->json, "type");
 
 	if (strcmp(type, "shard") == 0) {
-		reader->found->search_is_open = false;
+		reader->inputs->search_is_unfinished = false;
 		return json_number_at(record->json, "count") == 1 ||
-		       shards_add(reader->found->shards, record->json,
+		       shards_add(reader->inputs->shards, record->json,
 				  reader->error);
 	}
 	if (strcmp(type, "skipped") == 0)
-		json_array_append(reader->found->skipped, record->json);
-	buffer_add(&reader->found->passed_on, record->line.text,
+		json_array_append(reader->inputs->skipped, record->json);
+	buffer_add(&reader->inputs->other_lines, record->line.text,
 		   record->line.length);
-	buffer_puts(&reader->found->passed_on, "\n");
+	buffer_puts(&reader->inputs->other_lines, "\n");
 	return true;
 }
 
@@ -116,9 +121,9 @@ static bool add_record(struct reader *reader, const struct record *record)
 	case RECORD_SPEC:
 		return leave_run(reader) && open_run(reader, record->json);
 	case RECORD_RESULT:
-		return in_run(reader) && add_result(reader, record);
+		return require_run(reader) && add_result(reader, record);
 	case RECORD_END:
-		return in_run(reader) && close_run(reader, record->json);
+		return require_run(reader) && close_run(reader, record->json);
 	case RECORD_REPORT:
 		return add_report(reader, record->json);
 	case RECORD_OTHER:
@@ -131,7 +136,10 @@ static bool add_record(struct reader *reader, const struct record *record)
 	}
 }
 
-/* The last line was no record. That error stands, unless a client wrote it. */
+/*
+ * Reads a client's results, from a line that was no aisim record. If no client
+ * wrote that line either, the error that the record reader set for it stands.
+ */
 static bool add_measured(struct reader *reader, const struct record *record)
 {
 	struct error *error = reader->error;
@@ -146,15 +154,15 @@ static bool add_measured(struct reader *reader, const struct record *record)
 	if (result == READ_OK) {
 		*error = (struct error){ 0 };
 	} else if (result == READ_END && is_foreign_file) {
-		struct error plain = *error;
+		struct error first = *error;
 
 		error_hint(error, "%s; a measured run is " MEASURED_FORMATS,
-			   plain.hint);
+			   first.hint);
 	}
 
 	bool ok = result == READ_OK && leave_run(reader);
 
-	json_array_extend(reader->found->reports, reports);
+	json_array_extend(reader->inputs->reports, reports);
 	json_decref(reports);
 	return ok;
 }
@@ -184,19 +192,19 @@ static void close_file(struct reader *reader)
 }
 
 static bool read_file(struct reader *reader, const char *path,
-		      const struct file_options *notes, bool is_last)
+		      const struct file_options *options, bool is_last)
 {
 	struct error *error = reader->error;
-	size_t first = json_array_size(reader->found->reports);
+	size_t first = json_array_size(reader->inputs->reports);
 
 	close_file(reader);
 	reader->input = input_open(path, error);
 	reader->stream = stream_from_input(reader->input);
 	/* A run may go on in the next file, unless this one has options. */
 	if (!reader->input || !read_lines(reader) ||
-	    ((is_last || notes->option) && !leave_run(reader)))
+	    ((is_last || options->option) && !leave_run(reader)))
 		return stream_locate(reader->stream, error);
-	return file_options_apply(notes, reader->found->reports, first,
+	return file_options_apply(options, reader->inputs->reports, first,
 				  error) ||
 	       error_at(error, input_name(reader->input), 0);
 }
@@ -204,19 +212,19 @@ static bool read_file(struct reader *reader, const char *path,
 static bool read_all(struct reader *reader, const char *const *paths,
 		     size_t count)
 {
-	size_t inputs = count ? count : 1;
-	struct file_options *notes = xcalloc(inputs, sizeof(*notes));
-	bool ok = file_options_read(notes, count, reader->options->file_notes,
-				    reader->error);
+	size_t files = count ? count : 1;
+	struct file_options *by_file = xcalloc(files, sizeof(*by_file));
+	bool ok = file_options_read(
+		by_file, count, reader->options->file_options, reader->error);
 
-	for (size_t i = 0; ok && i < inputs; i++)
-		ok = read_file(reader, count ? paths[i] : "-", &notes[i],
-			       i + 1 == inputs);
-	free(notes);
+	for (size_t i = 0; ok && i < files; i++)
+		ok = read_file(reader, count ? paths[i] : "-", &by_file[i],
+			       i + 1 == files);
+	free(by_file);
 	if (!ok)
 		return false;
-	if (json_array_size(reader->found->reports) ||
-	    json_array_size(reader->found->shards))
+	if (json_array_size(reader->inputs->reports) ||
+	    json_array_size(reader->inputs->shards))
 		return true;
 	error_set(reader->error, "the input holds no results");
 	error_hint(reader->error, "look for an error earlier in the pipeline");
@@ -228,10 +236,17 @@ bool score_inputs_read(struct score_inputs *inputs,
 		       const char *const *paths, size_t count,
 		       struct error *error)
 {
-	struct reader reader = { inputs, options, error };
+	struct reader reader = {
+		.inputs = inputs,
+		.options = options,
+		.error = error,
+	};
 
-	*inputs = (struct score_inputs){ json_array(), json_array(),
-					 json_array() };
+	*inputs = (struct score_inputs){
+		.reports = json_array(),
+		.skipped = json_array(),
+		.shards = json_array(),
+	};
 
 	bool ok = read_all(&reader, paths, count);
 
@@ -245,5 +260,5 @@ void score_inputs_release(struct score_inputs *inputs)
 	json_decref(inputs->reports);
 	json_decref(inputs->skipped);
 	json_decref(inputs->shards);
-	buffer_release(&inputs->passed_on);
+	buffer_release(&inputs->other_lines);
 }

@@ -1,6 +1,8 @@
 /*
- * A score's input, read to its end. Runs of results and benchmarks' files
- * become reports, beside those that were there already.
+ * This module reads all of aisim-score's input into a list of reports, one for
+ * each run. It sums up a simulated run from its spec, result and end lines,
+ * converts a benchmark client's file, and checks and keeps a stored report.
+ * score.c then ranks the list.
  */
 #ifndef SCORE_INPUTS_H
 #define SCORE_INPUTS_H
@@ -8,30 +10,41 @@
 #include "score/ranking/overrides.h"
 #include "score/save.h"
 
+/* What the input held. The three JSON values are arrays. */
 struct score_inputs {
-	json_t *reports;	 /* in the input's order, and not yet ranked */
-	json_t *skipped;	 /* the searches' skipped lines */
-	json_t *shards;		 /* as shards_add() keeps them */
-	size_t runs;		 /* of the reports, those made from results */
-	bool search_is_open;	 /* its last line never came */
-	struct buffer passed_on; /* lines that a later merge should get */
+	json_t *reports; /* in the input's order, and not yet ranked */
+	/* The "skipped" lines, which count candidates that a search dropped. */
+	json_t *skipped;
+	json_t *shards; /* the "shard" lines, as shards_add() keeps them */
+	size_t simulated_runs; /* reports that were made here from results */
+	/* A search's runs came, but not the shard line that ends a search. */
+	bool search_is_unfinished;
+	/*
+	 * The text of the skipped lines and of records of unknown type. JSON
+	 * output repeats it, so that a later merge gets those lines too.
+	 */
+	struct buffer other_lines;
 };
 
 struct score_input_options {
-	const struct overrides *overrides;
-	const struct settings *file_notes;
-	bool allow_truncated;
-	struct save *save; /* gets the first run's results; may be NULL */
+	const struct overrides *overrides; /* --target and --sla */
+	/* Each --label, --gpus and --quality; see file_options.h. */
+	const struct settings *file_options;
+	bool allow_truncated; /* accept a run whose end line is missing */
+	/* Receives the first simulated run's result lines; may be NULL. */
+	struct save *save;
 };
 
 /*
- * No paths means standard input. An input with neither a report nor a shard is
- * an error. Release the findings even after a failure.
+ * Reads the files to their end, or standard input if count is 0. An input with
+ * neither a run nor a shard line is an error. Errors in a file name that file.
+ * The caller must release *inputs even after a failure.
  */
 bool score_inputs_read(struct score_inputs *inputs,
 		       const struct score_input_options *options,
 		       const char *const *paths, size_t count,
 		       struct error *error);
+
 void score_inputs_release(struct score_inputs *inputs); /* accepts all zeros */
 
 #endif

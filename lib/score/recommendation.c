@@ -9,6 +9,7 @@ static void copy_member(json_t *to, const json_t *from, const char *key)
 	json_put(to, key, json_or_null(json_at(from, key)));
 }
 
+/* Returns why the candidate failed or does not qualify, or else null. */
 static json_t *reason_of(const json_t *report)
 {
 	struct buffer reason = { 0 };
@@ -58,6 +59,7 @@ static json_t *candidate_of(const json_t *report, size_t rank, size_t saved)
 	return candidate;
 }
 
+/* Adds to the count at a key. */
 static void count_as(json_t *counts, const char *key, json_int_t count)
 {
 	json_put(
@@ -88,14 +90,15 @@ void recommendation_write_json(struct buffer *out, const struct answer *answer,
 			 json_integer_value(json_at(
 				 json_array_get(answer->skipped, i), "count")));
 
-	json_t *file = json_pack(
-		"{s:i, s:s, s:o, s:O, s:{s:o}, s:o}", "schema_version", 1,
-		"target",
-		target_names[answer->target == UNSET ? TARGET_THROUGHPUT
-						     : answer->target],
-		"counts", counts, "skipped", answer->skipped, "views",
-		answer->target == TARGET_PARETO ? "pareto_front" : "top_n",
-		view, "candidates", candidates);
+	int target =
+		answer->target == UNSET ? TARGET_THROUGHPUT : answer->target;
+	const char *view_name =
+		target == TARGET_PARETO ? "pareto_front" : "top_n";
+	json_t *file =
+		json_pack("{s:i, s:s, s:o, s:O, s:{s:o}, s:o}",
+			  "schema_version", 1, "target", target_names[target],
+			  "counts", counts, "skipped", answer->skipped, "views",
+			  view_name, view, "candidates", candidates);
 
 	json_write(out, file, JSON_INDENTED);
 	buffer_puts(out, "\n");

@@ -1,16 +1,32 @@
-/* A ranking's candidates, in the layout of AISimulate's recommendation. */
+/*
+ * This module writes the text of recommendation.json and recommendation.csv,
+ * which aisim-score --save makes from a ranking. They list the candidate
+ * deployments, best first, in the layout that AISimulate uses for its own
+ * recommendation. save.c puts the text into files.
+ */
 #ifndef SCORE_RECOMMENDATION_H
 #define SCORE_RECOMMENDATION_H
 
 #include "score/ranking/answer.h"
 
-/* Where a candidate's configuration is saved. Takes a rank, from 1. */
+/*
+ * The path of a candidate's YAML, within the folder of --save. It is a printf
+ * format that takes the candidate's rank, from 1.
+ */
 #define RECOMMENDATION_FOLDER "recommendations"
 #define RECOMMENDATION_FILE RECOMMENDATION_FOLDER "/%04zu.yaml"
 
-/* Each lists every report, and names such a file for the first saved ones. */
+/*
+ * Appends recommendation.json, with a candidate for each report of the answer.
+ * saved is how many of the best have a YAML file; only those get its path.
+ */
 void recommendation_write_json(struct buffer *out, const struct answer *answer,
 			       size_t saved);
+
+/*
+ * Appends recommendation.csv, with a row of metrics for each report of the
+ * answer. saved is how many of the best have a YAML file to name.
+ */
 void recommendation_write_csv(struct buffer *out, const struct answer *answer,
 			      size_t saved);
 

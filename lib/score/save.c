@@ -14,12 +14,13 @@
 
 struct save {
 	const char *folder;
-	struct output *requests;
-	VECTOR(struct output *) files;	 /* to be committed together */
-	VECTOR(struct temp_file *) made; /* folders, outermost first */
+	struct output *requests;	 /* the draft of requests.jsonl */
+	VECTOR(struct output *) files;	 /* drafts to be committed together */
+	VECTOR(struct temp_file *) made; /* new folders, outermost first */
 	struct arena arena;
 };
 
+/* Works as mkdir -p does, and remembers the folders that it made. */
 static bool make_folders(struct save *save, const char *folder,
 			 struct error *error)
 {
@@ -70,7 +71,10 @@ void save_result(struct save *save, struct line line)
 	output_line(save->requests, line.text, line.length);
 }
 
-/* Takes the text. A full disk must show before any file takes its place. */
+/*
+ * Writes a draft of the named file, and releases the text. The draft is closed
+ * now, so that a full disk shows before any file is replaced.
+ */
 static bool add_file(struct save *save, const char *name, struct buffer *text,
 		     struct error *error)
 {
@@ -84,6 +88,7 @@ static bool add_file(struct save *save, const char *name, struct buffer *text,
 	return file && output_close_draft(file, error);
 }
 
+/* Commits the drafts and keeps the new folders if ok; else drops the drafts. */
 static bool finish(struct save *save, bool ok, struct error *error)
 {
 	for (size_t i = 0; i < save->files.count; i++)
@@ -118,6 +123,7 @@ bool save_prediction(struct save *save, const json_t *report,
 	return ok;
 }
 
+/* Writes a draft of the YAML of each of the best candidates. */
 static bool add_candidates(struct save *save, const struct answer *answer,
 			   size_t saved, struct error *error)
 {
@@ -140,6 +146,14 @@ static bool add_candidates(struct save *save, const struct answer *answer,
 	return ok;
 }
 
+/* Files that an earlier run left for further ranks would pass for ours. */
+static void remove_candidates_from(struct save *save, size_t rank)
+{
+	while (unlink(arena_printf(&save->arena, "%s/" RECOMMENDATION_FILE,
+				   save->folder, rank)) == 0)
+		rank++;
+}
+
 bool save_recommendation(struct save *save, const struct answer *answer,
 			 struct error *error)
 {
@@ -160,11 +174,8 @@ bool save_recommendation(struct save *save, const struct answer *answer,
 			add_file(save, "recommendation.json", &json, error),
 		error);
 
-	/* An earlier answer's further candidates would pass for this one's. */
-	while (ok &&
-	       unlink(arena_printf(&save->arena, "%s/" RECOMMENDATION_FILE,
-				   save->folder, ++saved)) == 0)
-		;
+	if (ok)
+		remove_candidates_from(save, saved + 1);
 	buffer_release(&json);
 	buffer_release(&csv);
 	save_discard(save);

@@ -1,4 +1,12 @@
-/* The folder of aisim-score --save. A file is replaced whole or not at all. */
+/*
+ * This module writes the folder of aisim-score --save. One simulated run is
+ * saved as a prediction, and several, or a search, as a recommendation.
+ *
+ * Call save_open(), then save_result() while the input is read, and then one of
+ * save_prediction(), save_recommendation() and save_discard(). Files are
+ * written as drafts and renamed at the end, so each is replaced whole or not at
+ * all.
+ */
 #ifndef SCORE_SAVE_H
 #define SCORE_SAVE_H
 
@@ -7,17 +15,34 @@
 
 struct save;
 
-/* Makes the folder and its parents. Returns NULL on failure. */
+/*
+ * Makes the folder and any missing parents. The name is borrowed. Returns NULL
+ * on failure.
+ */
 struct save *save_open(const char *folder, struct error *error);
 
-/* A result of the only run. Once there is more than that, they are not kept. */
+/*
+ * Appends a result line to the draft of requests.jsonl. Only save_prediction()
+ * keeps that file.
+ */
 void save_result(struct save *save, struct line line);
 
-/* Each frees the save. Discarding also removes the folders that it made. */
+/*
+ * Writes the report's metrics, warnings and error ranges to prediction.json,
+ * and keeps requests.jsonl. Frees the save, even on failure.
+ */
 bool save_prediction(struct save *save, const json_t *report,
 		     struct error *error);
+
+/*
+ * Writes recommendation.json and recommendation.csv, and a YAML file for each
+ * candidate that is shown and qualifies. Removes the YAML files of further
+ * ranks that an earlier run left. Frees the save, even on failure.
+ */
 bool save_recommendation(struct save *save, const struct answer *answer,
 			 struct error *error);
+
+/* Frees the save, and removes its draft and the folders that it made. */
 void save_discard(struct save *save); /* accepts NULL */
 
 #endif

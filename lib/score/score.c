@@ -10,8 +10,8 @@ struct scoring {
 	const struct score_options *options;
 	struct error *error;
 	struct overrides overrides;
-	struct save *save; /* NULL without --save, and once it is used */
-	struct score_inputs found;
+	struct save *save; /* NULL without --save, or once it is freed */
+	struct score_inputs inputs;
 	struct answer answer;
 };
 
@@ -27,14 +27,15 @@ static bool write_answer(struct scoring *scoring, struct output *output)
 			   scoring->error))
 		return false;
 	if (format == FORMAT_JSON) {
-		buffer_add(out, scoring->found.passed_on.data,
-			   scoring->found.passed_on.length);
-		shards_write(out, scoring->found.shards);
+		buffer_add(out, scoring->inputs.other_lines.data,
+			   scoring->inputs.other_lines.length);
+		shards_write(out, scoring->inputs.shards);
 	}
 	output_flush_locked(output);
 	return true;
 }
 
+/* Saves the simulated runs: a lone run as a prediction, else a ranking. */
 static bool save_answer(struct scoring *scoring, const struct answer *answer)
 {
 	const json_t *best = json_array_get(answer->reports, 0);
@@ -47,13 +48,18 @@ static bool save_answer(struct scoring *scoring, const struct answer *answer)
 				  "keep its report with -o FILE");
 	}
 	scoring->save = NULL;
-	if (scoring->found.runs == 1 && json_array_size(answer->reports) == 1 &&
+	if (scoring->inputs.simulated_runs == 1 &&
+	    json_array_size(answer->reports) == 1 &&
 	    !json_at(best, "search.id"))
 		return save_prediction(save, best, scoring->error);
 	return save_recommendation(save, answer, scoring->error);
 }
 
-static void complain(const json_t *nearest, struct error *error)
+/*
+ * Sets the error for a ranking in which nothing qualifies. nearest is its first
+ * report, or NULL if it has none.
+ */
+static void explain_no_winner(const json_t *nearest, struct error *error)
 {
 	struct buffer misses = { 0 };
 
@@ -69,13 +75,15 @@ static void complain(const json_t *nearest, struct error *error)
 	buffer_release(&misses);
 }
 
-/* Puts the answer into groups, if this is a comparison. */
+/* Puts the reports into groups, if the options or the input call for that. */
 static bool compare(struct scoring *scoring)
 {
 	struct answer *answer = &scoring->answer;
-	struct comparison comparison = { scoring->options->group_by,
-					 scoring->options->baseline,
-					 answer->top };
+	struct comparison comparison = {
+		.group_by = scoring->options->group_by,
+		.baseline = scoring->options->baseline,
+		.top = answer->top,
+	};
 
 	if (!comparison_applies(&comparison, answer->reports))
 		return true;
@@ -93,50 +101,56 @@ static bool compare(struct scoring *scoring)
 }
 
 /*
- * The simulated part of the answer, in the order of the ranking, is what can be
- * deployed.
+ * Adds the warnings that need the whole ranking, and then saves and writes it.
+ * simulated is the ranking without its measured runs, which cannot be deployed.
  */
-static bool conclude(struct scoring *scoring, const struct answer *simulated,
-		     struct output *output)
+static enum score_result conclude(struct scoring *scoring,
+				  const struct answer *simulated,
+				  struct output *output)
 {
 	const json_t *best = json_array_get(scoring->answer.reports, 0);
-	bool one_part = shards_are_one_part(scoring->found.shards);
+	bool one_part = shards_are_one_part(scoring->inputs.shards);
 
 	if (one_part && scoring->save) {
 		error_option(scoring->error, "--save",
 			     "one shard is only a part of the answer");
-		return error_hint(scoring->error,
-				  "keep each shard's reports with -o, and save "
-				  "their merge");
+		error_hint(scoring->error,
+			   "keep each shard's reports with -o, and save "
+			   "their merge");
+		return SCORE_FAILED;
 	}
 	if (!one_part)
 		reports_warn_of_budget(simulated->reports);
-	if (scoring->found.search_is_open)
+	if (scoring->inputs.search_is_unfinished)
 		reports_warn_of_part(simulated->reports);
 	if (!compare(scoring))
-		return false;
+		return SCORE_FAILED;
 
-	bool whole = one_part ||
-		     shards_check_whole(scoring->found.shards, scoring->error);
-
-	if (whole && scoring->save && !save_answer(scoring, simulated))
-		return false;
+	if (!one_part &&
+	    !shards_check_whole(scoring->inputs.shards, scoring->error))
+		return write_answer(scoring, output) ? SCORE_SHORTFALL
+						     : SCORE_FAILED;
+	if (scoring->save && !save_answer(scoring, simulated))
+		return SCORE_FAILED;
 	if (!write_answer(scoring, output))
-		return false;
-	if (whole && !one_part && !report_is_feasible(best))
-		complain(best, scoring->error);
-	return true;
+		return SCORE_FAILED;
+	/* Another shard may hold a candidate that qualifies. */
+	if (one_part || report_is_feasible(best))
+		return SCORE_OK;
+	explain_no_winner(best, scoring->error);
+	return SCORE_SHORTFALL;
 }
 
-static bool finish(struct scoring *scoring, struct output *output)
+static enum score_result rank_and_write(struct scoring *scoring,
+					struct output *output)
 {
 	struct answer *answer = &scoring->answer;
 
-	answer->reports = json_incref(scoring->found.reports);
-	answer->skipped = scoring->found.skipped;
+	answer->reports = json_incref(scoring->inputs.reports);
+	answer->skipped = scoring->inputs.skipped;
 	if (!reports_rank(answer->reports, &scoring->overrides, &answer->target,
 			  scoring->error))
-		return false;
+		return SCORE_FAILED;
 
 	struct answer simulated = *answer;
 
@@ -146,10 +160,10 @@ static bool finish(struct scoring *scoring, struct output *output)
 			json_array_append(simulated.reports,
 					  json_array_get(answer->reports, i));
 
-	bool ok = conclude(scoring, &simulated, output);
+	enum score_result result = conclude(scoring, &simulated, output);
 
 	json_decref(simulated.reports);
-	return ok;
+	return result;
 }
 
 static bool read_options(struct scoring *scoring)
@@ -174,26 +188,27 @@ static bool read_files(struct scoring *scoring, const char *const *paths,
 {
 	const struct score_input_options options = {
 		.overrides = &scoring->overrides,
-		.file_notes = &scoring->options->file_notes,
+		.file_options = &scoring->options->file_options,
 		.allow_truncated = scoring->options->allow_truncated,
 		.save = scoring->save,
 	};
 
-	return score_inputs_read(&scoring->found, &options, paths, count,
+	return score_inputs_read(&scoring->inputs, &options, paths, count,
 				 scoring->error);
 }
 
-bool score_files(const struct score_options *options, const char *const *paths,
-		 size_t count, struct output *output, struct error *error)
+enum score_result score_files(const struct score_options *options,
+			      const char *const *paths, size_t count,
+			      struct output *output, struct error *error)
 {
-	struct scoring scoring = { options, error };
-	bool ok = read_options(&scoring) &&
-		  read_files(&scoring, paths, count) &&
-		  finish(&scoring, output);
+	struct scoring scoring = { .options = options, .error = error };
+	enum score_result result = SCORE_FAILED;
 
+	if (read_options(&scoring) && read_files(&scoring, paths, count))
+		result = rank_and_write(&scoring, output);
 	json_decref(scoring.answer.reports);
-	score_inputs_release(&scoring.found);
+	score_inputs_release(&scoring.inputs);
 	save_discard(scoring.save);
 	overrides_release(&scoring.overrides);
-	return ok;
+	return result;
 }

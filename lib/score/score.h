@@ -1,6 +1,8 @@
 /*
- * aisim-score: runs of results, earlier reports and benchmarks' files in;
- * ranked reports out.
+ * This is all that aisim-score does, apart from parsing its command line. It is
+ * the last filter of the pipeline. It reads aisim-replay's results, stored
+ * reports and the result files of benchmark clients, and makes one report for
+ * each run. Then it ranks or compares the reports, and writes them out.
  */
 #ifndef SCORE_SCORE_H
 #define SCORE_SCORE_H
@@ -9,24 +11,41 @@
 #include "score/render/render.h"
 #include "settings/cli.h"
 
+/* The command's options. A text is NULL if its option was not given. */
 struct score_options {
-	int format;		 /* UNSET: a table on a terminal, else JSON */
-	const char *save_folder; /* may be NULL */
-	bool allow_truncated;
-	int target;			 /* UNSET: the reports' own */
-	struct settings sla;		 /* KEY=VALUE */
-	const char *top;		 /* may be NULL */
-	struct settings file_notes;	 /* --label, --gpus and --quality */
-	const char *group_by, *baseline; /* may be NULL */
+	/* An enum format; UNSET means a table on a terminal, and else JSON. */
+	int format;
+	const char *save_folder;
+	bool allow_truncated; /* accept a run whose end line is missing */
+	/* The enum target to rank by; UNSET means the one the reports name. */
+	int target;
+	struct settings sla; /* each --sla KEY=VALUE */
+	const char *top;     /* the count after --top, not yet parsed */
+	/* Each --label, --gpus and --quality, in command-line order. */
+	struct settings file_options;
+	const char *group_by, *baseline; /* see struct comparison */
+};
+
+enum score_result {
+	/* The error is set, and the caller should discard the output. */
+	SCORE_FAILED,
+	/*
+	 * The reports were written, and the caller should keep them. But no run
+	 * qualifies, or a shard of a search is missing, and the error says
+	 * which. Its kind is ERROR_FAILED.
+	 */
+	SCORE_SHORTFALL,
+	/* The reports were written, and no error is set. */
+	SCORE_OK,
 };
 
 /*
- * No paths means standard input. Records are read as if cat had joined the
- * files. Nothing is written until the whole input has been read. If nothing
- * qualifies, or a shard is missing, the reports are written all the same: that
- * returns true, and sets an error with STATUS_FAILED.
+ * Scores the files at the paths, or standard input if count is 0. Records are
+ * read as if cat had joined the files. Nothing is written until the whole input
+ * has been read. The output stays open, for the caller to commit or discard.
  */
-bool score_files(const struct score_options *options, const char *const *paths,
-		 size_t count, struct output *output, struct error *error);
+enum score_result score_files(const struct score_options *options,
+			      const char *const *paths, size_t count,
+			      struct output *output, struct error *error);
 
 #endif

@@ -5,7 +5,7 @@
 #include "settings/field.h"
 
 enum {
-	NAMED_MAX = 40
+	NAMED_MAX = 40 /* missing shards that an error lists, for each search */
 };
 
 struct shard {
@@ -24,9 +24,11 @@ static struct shard shard_at(const json_t *shards, size_t place)
 {
 	const json_t *line = json_array_get(shards, place);
 
-	return (struct shard){ json_text_at(line, "search"),
-			       json_integer_value(json_at(line, "index")),
-			       json_integer_value(json_at(line, "count")) };
+	return (struct shard){
+		.search = json_text_at(line, "search"),
+		.index = json_integer_value(json_at(line, "index")),
+		.count = json_integer_value(json_at(line, "count")),
+	};
 }
 
 bool shards_add(json_t *shards, json_t *line, struct error *error)
@@ -37,8 +39,8 @@ bool shards_add(json_t *shards, json_t *line, struct error *error)
 	struct arena arena = { 0 };
 	struct shard shard = { 0 };
 	size_t place = 0;
-	bool ok = field_read(&field, line, &shard,
-			     &(struct field_context){ &arena, NULL, error }) &&
+	struct field_context context = { .arena = &arena, .error = error };
+	bool ok = field_read(&field, line, &shard, &context) &&
 		  (shard.index < shard.count ||
 		   error_key(error, "index", "must be below count"));
 
@@ -46,8 +48,9 @@ bool shards_add(json_t *shards, json_t *line, struct error *error)
 		struct shard known = shard_at(shards, i);
 		int order = strcmp(known.search, shard.search);
 
-		place += order < 0 || (order == 0 && known.index < shard.index);
-		if (order ||
+		if (order < 0 || (order == 0 && known.index < shard.index))
+			place++;
+		if (order != 0 ||
 		    (known.count == shard.count && known.index != shard.index))
 			continue;
 		error_set(error,
@@ -67,7 +70,10 @@ bool shards_are_one_part(const json_t *shards)
 	       !json_is_true(json_at(json_array_get(shards, 0), "scored"));
 }
 
-/* Moves *place past the shards of one search. */
+/*
+ * Appends the missing shards of the search whose lines start at *place, and
+ * moves *place past those lines.
+ */
 static void name_missing(struct buffer *names, const json_t *shards,
 			 size_t *place)
 {
@@ -78,14 +84,16 @@ static void name_missing(struct buffer *names, const json_t *shards,
 		struct shard next = shard_at(shards, *place);
 
 		if (strcmp(next.search, first.search) == 0 &&
-		    next.index == index)
+		    next.index == index) {
 			++*place;
-		else if (missing++ < NAMED_MAX)
-			buffer_printf(names, "%s%lld/%lld",
-				      missing > 1     ? ", "
-				      : names->length ? "; "
-						      : "",
-				      (long long)index, (long long)first.count);
+			continue;
+		}
+		if (++missing > NAMED_MAX)
+			continue;
+		if (names->length)
+			buffer_puts(names, missing > 1 ? ", " : "; ");
+		buffer_printf(names, "%lld/%lld", (long long)index,
+			      (long long)first.count);
 	}
 	if (missing > NAMED_MAX)
 		buffer_printf(names, " and %lld more",

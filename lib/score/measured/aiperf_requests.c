@@ -6,7 +6,7 @@ bool aiperf_is_request(const json_t *line)
 	       (json_object_get(line, "metrics") || json_at(line, "error"));
 }
 
-/* These times need more than a double's 53 bits. */
+/* Reads a time stamp as an integer: it needs more than a double's 53 bits. */
 static bool read_stamp(const json_t *line, const char *path, int64_t *ns,
 		       struct error *error)
 {
@@ -21,14 +21,14 @@ static bool read_stamp(const json_t *line, const char *path, int64_t *ns,
 	return true;
 }
 
-/* One request without a length makes the total unknown. */
+/* Adds a completed request. If it lacks a length, that total becomes NAN. */
 static bool add_reply(struct aiperf_requests *requests, const json_t *metrics,
 		      struct error *error)
 {
-	const char *gaps = aiperf_latencies[AIPERF_LATENCIES].from;
+	const char *gaps = aiperf_latencies[AIPERF_REQUEST_LATENCIES].from;
 	double input, output, ms;
 
-	for (size_t i = 0; i < AIPERF_LATENCIES; i++) {
+	for (size_t i = 0; i < AIPERF_REQUEST_LATENCIES; i++) {
 		if (!aiperf_read_time(metrics, aiperf_latencies[i].from,
 				      "value", &ms, error))
 			return false;
@@ -47,9 +47,9 @@ static bool add_reply(struct aiperf_requests *requests, const json_t *metrics,
 	requests->input_tokens += input;
 	requests->output_tokens += output;
 	return aiperf_read_unit(metrics, gaps, &ms, error) &&
-	       gaps_add(&requests->gaps,
-			json_at(json_at(metrics, gaps), "value"), ms, gaps,
-			error);
+	       chunk_gaps_add(&requests->gaps,
+			      json_at(json_at(metrics, gaps), "value"), ms,
+			      gaps, error);
 }
 
 bool aiperf_requests_add(struct aiperf_requests *requests, const json_t *line,
@@ -63,9 +63,11 @@ bool aiperf_requests_add(struct aiperf_requests *requests, const json_t *line,
 		return true;
 	if (!read_stamp(line, "metadata.request_start_ns", &ns, error))
 		return false;
-	requests->start_ns =
-		requests->sent++ ? min64(requests->start_ns, ns) : ns;
-	requests->canceled += canceled;
+	if (!requests->sent || ns < requests->start_ns)
+		requests->start_ns = ns;
+	requests->sent++;
+	if (canceled)
+		requests->canceled++;
 	if (canceled || json_at(line, "error"))
 		return true;
 	if (!read_stamp(line, "metadata.request_end_ns", &ns, error))
@@ -97,8 +99,8 @@ void aiperf_requests_sum_up(struct aiperf_requests *requests,
 			ms_from_ns(requests->end_ns - requests->start_ns));
 	for (size_t i = 0; i < COUNT_OF(aiperf_latencies); i++) {
 		struct distribution distribution = samples_describe(
-			i < AIPERF_LATENCIES ? &requests->latencies[i]
-					     : &requests->gaps.ms);
+			i < AIPERF_REQUEST_LATENCIES ? &requests->latencies[i]
+						     : &requests->gaps.ms);
 
 		distribution_put(measurement->metrics, aiperf_latencies[i].to,
 				 &distribution);
@@ -108,7 +110,7 @@ void aiperf_requests_sum_up(struct aiperf_requests *requests,
 
 void aiperf_requests_release(struct aiperf_requests *requests)
 {
-	for (size_t i = 0; i < AIPERF_LATENCIES; i++)
+	for (size_t i = 0; i < AIPERF_REQUEST_LATENCIES; i++)
 		samples_release(&requests->latencies[i]);
-	gaps_release(&requests->gaps);
+	chunk_gaps_release(&requests->gaps);
 }

@@ -3,9 +3,14 @@
 #include <ctype.h>
 #include <strings.h>
 
-/* Tokens that end a reply or split a character come without a chunk. */
+/*
+ * Chunks count as single tokens if there are this many for each token. It is
+ * below 1 because a token that ends a reply or splits a character comes without
+ * a chunk.
+ */
 #define CHUNKS_PER_TOKEN_MIN 0.9
 
+/* Works as json_at() does, but a list of one item stands for that item. */
 static const json_t *value_at(const json_t *root, const char *path)
 {
 	while (root && *path) {
@@ -14,7 +19,9 @@ static const json_t *value_at(const json_t *root, const char *path)
 		root = json_object_getn(root, path, length);
 		if (json_array_size(root) == 1)
 			root = json_array_get(root, 0);
-		path += length + (path[length] == '.');
+		path += length;
+		if (*path == '.')
+			path++;
 	}
 	return json_is_null(root) ? NULL : root;
 }
@@ -30,12 +37,14 @@ bool client_number(const json_t *value, const char *key, double *number,
 	else if (strcasecmp(word, "inf") == 0 ||
 		 strcasecmp(word, "infinity") == 0)
 		*number = INFINITY;
+	else if (json_is_number(value))
+		*number = json_number_value(value);
 	else
-		*number = json_is_number(value) ? json_number_value(value) : -1;
+		*number = -1; /* refused below */
 	/* jq writes infinity as the largest double. */
 	if (*number > 1e308)
 		*number = INFINITY;
-	if (!(*number < 0))
+	if (isnan(*number) || *number >= 0)
 		return true;
 	error_key(error, key, "expected a number from 0, got %s",
 		  json_show(value).text);
@@ -51,23 +60,26 @@ bool measurement_take_figures(struct measurement *measurement,
 		if (!client_number(value_at(from, rule->from), rule->from,
 				   &value, measurement->error))
 			return false;
-		measurement_put(measurement, rule->to,
-				rule->as == AS_SECONDS ? value * 1000
-				: rule->as == AS_COUNT ? round(value)
-						       : value);
+		if (rule->as == AS_SECONDS)
+			value *= 1000;
+		else if (rule->as == AS_COUNT)
+			value = round(value);
+		measurement_put(measurement, rule->to, value);
 	}
 	return true;
 }
 
+/* Returns a number as a config holds it: an integer, a real, or "inf". */
 static json_t *setting_of(double number)
 {
 	if (isinf(number))
 		return json_string("inf");
-	return number == floor(number) && number < 0x1p53
-		       ? json_integer((json_int_t)number)
-		       : json_real(number);
+	if (number == floor(number) && number < 0x1p53)
+		return json_integer((json_int_t)number);
+	return json_real(number);
 }
 
+/* Returns the text in lower case, without the spaces around it. */
 static json_t *word_of(const char *text)
 {
 	char *word = xstrdup(text + strspn(text, " "));
@@ -84,34 +96,48 @@ static json_t *word_of(const char *text)
 	return value;
 }
 
+static void take_text(json_t *config, const json_t *value,
+		      const struct rule *rule)
+{
+	if (!json_string_length(value))
+		return;
+	if (rule->as == AS_WORD)
+		json_put_at(config, rule->to,
+			    word_of(json_string_value(value)));
+	else
+		json_put_at(config, rule->to, json_deep_copy(value));
+}
+
+static bool take_number(struct measurement *measurement, const json_t *value,
+			const struct rule *rule)
+{
+	double number;
+
+	if (json_number_value(value) < 0)
+		return true; /* the client's way to say "not set" */
+	if (!client_number(value, rule->from, &number, measurement->error))
+		return false;
+	if (number > 0)
+		json_put_at(measurement->config, rule->to, setting_of(number));
+	return true;
+}
+
 bool measurement_take_settings(struct measurement *measurement,
 			       const json_t *from, const struct rule *rules)
 {
 	for (const struct rule *rule = rules; rule->from; rule++) {
 		const json_t *value = value_at(from, rule->from);
-		double number;
 
-		if (rule->as == AS_TEXT || rule->as == AS_WORD) {
-			if (json_string_length(value))
-				json_put_at(measurement->config, rule->to,
-					    rule->as == AS_WORD
-						    ? word_of(json_string_value(
-							      value))
-						    : json_deep_copy(value));
-		} else if (json_number_value(value) >= 0) {
-			if (!client_number(value, rule->from, &number,
-					   measurement->error))
-				return false;
-			if (number > 0)
-				json_put_at(measurement->config, rule->to,
-					    setting_of(number));
-		}
+		if (rule->as == AS_TEXT || rule->as == AS_WORD)
+			take_text(measurement->config, value, rule);
+		else if (!take_number(measurement, value, rule))
+			return false;
 	}
 	return true;
 }
 
-bool gaps_add(struct gaps *gaps, const json_t *list, double unit_ms,
-	      const char *key, struct error *error)
+bool chunk_gaps_add(struct chunk_gaps *gaps, const json_t *list, double unit_ms,
+		    const char *key, struct error *error)
 {
 	for (size_t i = 0; i < json_array_size(list); i++) {
 		double ms;
@@ -130,7 +156,8 @@ bool gaps_add(struct gaps *gaps, const json_t *list, double unit_ms,
 	return true;
 }
 
-void measurement_put_speeds(struct measurement *measurement, struct gaps *gaps)
+void measurement_put_speeds(struct measurement *measurement,
+			    struct chunk_gaps *gaps)
 {
 	struct distribution speeds = samples_describe(&gaps->speeds);
 	double token_gaps =
@@ -143,7 +170,7 @@ void measurement_put_speeds(struct measurement *measurement, struct gaps *gaps)
 				 "output_token_throughput_per_user", &speeds);
 }
 
-void gaps_release(struct gaps *gaps)
+void chunk_gaps_release(struct chunk_gaps *gaps)
 {
 	samples_release(&gaps->ms);
 	samples_release(&gaps->speeds);

@@ -1,7 +1,11 @@
 /*
- * A benchmark client's file, put into our names. A new client is one of these
- * structs, and one row in measured.c. Only what a rule names is ever copied, so
- * keys, headers and addresses stay out of reports.
+ * This header defines a reader for one benchmark client's JSON, and the helpers
+ * that all such readers share. A reader copies a run's figures and settings
+ * into a struct measurement under aisim's names, mostly by tables of rules.
+ *
+ * To support another client, define a struct client_reader and list it in
+ * measured.c. Only what a rule names is ever copied, so API keys, headers and
+ * addresses stay out of reports.
  */
 #ifndef SCORE_MEASURED_CLIENT_H
 #define SCORE_MEASURED_CLIENT_H
@@ -9,54 +13,85 @@
 #include "score/measured/measurement.h"
 
 struct client_reader {
-	const char *name;
-	bool (*wrote)(const json_t *run);
+	const char *name; /* becomes the report's "client" */
+	/* Returns whether the JSON of a run has this client's layout. */
+	bool (*recognises)(const json_t *run);
+	/* Fills in the measurement, or sets its error and returns false. */
 	bool (*read)(struct measurement *measurement, const json_t *run);
 };
 
 extern const struct client_reader vllm_client, sglang_client, aiperf_client,
 	genai_perf_client, guidellm_client;
 
-/* A table of them ends with an empty row. Of two for one key, the last wins. */
-struct rule {
-	const char *from; /* a path; a list of one item stands for that item */
-	const char *to;	  /* a metric, or a path in the config */
-	enum {
-		AS_NUMBER,
-		AS_SECONDS,
-		AS_COUNT,
-		AS_TEXT,
-		AS_WORD, /* in lower case, without the spaces round it */
-	} as;
+/* How a rule converts the value that it copies. */
+enum conversion {
+	AS_NUMBER,  /* unchanged */
+	AS_SECONDS, /* from seconds to milliseconds */
+	AS_COUNT,   /* rounded to a whole number */
+	AS_TEXT,    /* a string, unchanged */
+	AS_WORD,    /* a string, in lower case and without spaces around it */
 };
 
-/* Null, absent and NaN give NAN. What is negative or no number is an error. */
+/*
+ * A rule copies one value from a client's JSON. A table of rules ends with an
+ * empty row. If two rules find a value for the same key, the later one wins.
+ */
+struct rule {
+	/* A dotted path, in which a list of one item stands for that item. */
+	const char *from;
+	const char *to; /* a metric, or a dotted path in the config */
+	enum conversion as;
+};
+
+/*
+ * Reads a number as clients write it. A value that is NULL, null or "nan" gives
+ * NAN, and "inf" gives infinity. Anything else that is negative or not a number
+ * is an error, which blames the key.
+ */
 bool client_number(const json_t *value, const char *key, double *number,
 		   struct error *error);
 
+/*
+ * Copies metrics from a client's JSON into the measurement, passing over those
+ * that are absent. Fails if client_number() refuses a value.
+ */
 bool measurement_take_figures(struct measurement *measurement,
 			      const json_t *from, const struct rule *rules);
 
 /*
- * Clients write 0 or -1 for a number that is not set, so those are left out.
- * LOAD "concurrency" is the client's limit, and RATE may be infinite. A length
- * goes to client.input_tokens.mean, with its spread beside it.
+ * Copies settings from a client's JSON into the measurement's config. Clients
+ * write 0 or -1 for a number that is not set, so those are passed over. Fails
+ * if a rule expects a number and finds something else.
+ *
+ * Rules write some settings in a raw form that measurement_report() converts.
+ * The client's limit on requests in flight goes to LOAD "concurrency", and its
+ * rate, which may be infinite, to RATE. A length goes to a path such as
+ * client.input_tokens.mean, with any spread beside it.
  */
 bool measurement_take_settings(struct measurement *measurement,
 			       const json_t *from, const struct rule *rules);
 
-/* The gaps between the chunks of replies. All zeros is empty. */
-struct gaps {
-	struct samples ms, speeds;
+/* The times between the chunks of streamed replies. All zeros is empty. */
+struct chunk_gaps {
+	struct samples ms;
+	struct samples speeds; /* chunks a second, for each gap above zero */
 };
 
-/* Takes a list, which may be NULL, in units of so many milliseconds. */
-bool gaps_add(struct gaps *gaps, const json_t *list, double unit_ms,
-	      const char *key, struct error *error);
+/*
+ * Adds one reply's gaps from a JSON array, which may be NULL. unit_ms is the
+ * length of the array's unit in milliseconds. An error blames the key.
+ */
+bool chunk_gaps_add(struct chunk_gaps *gaps, const json_t *list, double unit_ms,
+		    const char *key, struct error *error);
 
-/* Adds the speed for each user, if the chunks were single tokens. */
-void measurement_put_speeds(struct measurement *measurement, struct gaps *gaps);
+/*
+ * Sets the distribution of output tokens a second for each user, provided that
+ * nearly every chunk was a single token. It tells that from the measurement's
+ * output tokens and completed requests, so set those first.
+ */
+void measurement_put_speeds(struct measurement *measurement,
+			    struct chunk_gaps *gaps);
 
-void gaps_release(struct gaps *gaps);
+void chunk_gaps_release(struct chunk_gaps *gaps);
 
 #endif

@@ -1,4 +1,4 @@
-/* NVIDIA's AIPerf, and GenAI-Perf before it. A metric is {unit, avg, ...}. */
+/* This file reads the summaries of AIPerf, and of GenAI-Perf before it. */
 #include "score/measured/client_aiperf.h"
 
 #include <strings.h>
@@ -6,13 +6,13 @@
 #define CONFIG "input_config."
 #define IMAGES "traffic.source.images."
 
-/* What they call inter-token latency is a request's mean: our TPOT. */
-const struct rule aiperf_latencies[AIPERF_LATENCIES + 1] = {
+/* Their inter_token_latency is a mean for each request, which is our TPOT. */
+const struct rule aiperf_latencies[AIPERF_REQUEST_LATENCIES + 1] = {
 	{ "time_to_first_token", "ttft_ms" },
 	{ "time_to_second_token", "ttst_ms" },
 	{ "inter_token_latency", "tpot_ms" },
 	{ "request_latency", "e2e_latency_ms" },
-	[AIPERF_LATENCIES] = { "inter_chunk_latency", "itl_ms" },
+	[AIPERF_REQUEST_LATENCIES] = { "inter_chunk_latency", "itl_ms" },
 };
 
 static const struct rule figures[] = {
@@ -25,13 +25,14 @@ static const struct rule figures[] = {
 	{ 0 },
 };
 
+/* Two rules, for the mean and the standard deviation of a size. */
 #define LENGTH(from, name)                                   \
 	{ CONFIG from ".mean", "client." name ".mean" },     \
 	{                                                    \
 		CONFIG from ".stddev", "client." name ".std" \
 	}
 
-/* Both have moved their settings between releases. */
+/* Settings have moved between releases, so most have several rules. */
 static const struct rule aiperf_settings[] = {
 	{ CONFIG "endpoint.model_names", "engine.model", AS_TEXT },
 	{ CONFIG "models.items.name", "engine.model", AS_TEXT },
@@ -81,7 +82,7 @@ static const struct rule genai_perf_settings[] = {
 	{ 0 },
 };
 
-/* It writes these even when the prompts come from a file. */
+/* GenAI-Perf writes these lengths even when the prompts come from a file. */
 static const struct rule genai_perf_lengths[] = {
 	{ CONFIG "synthetic_input_tokens_mean", "client.input_tokens.mean" },
 	{ CONFIG "synthetic_input_tokens_stddev", "client.input_tokens.std" },
@@ -195,7 +196,7 @@ static bool read_summary(struct measurement *measurement, const json_t *run,
 	       measurement_take_settings(measurement, run, settings);
 }
 
-/* NULL if the results are of several. */
+/* Returns the one phase that is not a warm-up, or NULL unless there is one. */
 static const json_t *measured_phase(const json_t *phases)
 {
 	const json_t *found = NULL;
@@ -217,7 +218,7 @@ static bool read_aiperf(struct measurement *measurement, const json_t *run)
 {
 	const json_t *errors = json_at(run, "error_summary");
 
-	/* It leaves out a count that is 0. */
+	/* AIPerf leaves out a count that is 0. */
 	if (json_is_array(errors) && !json_array_size(errors))
 		measurement_put(measurement, "failed_requests", 0);
 	if (!json_at(run, "request_latency"))
@@ -252,6 +253,7 @@ static bool is_genai_perf(const json_t *run)
 	return json_at(run, "request_latency.avg");
 }
 
+/* AIPerf keeps GenAI-Perf's layout, and adds keys of its own. */
 static bool is_aiperf(const json_t *run)
 {
 	return json_at(run, "error_request_count.avg") ||
@@ -259,6 +261,14 @@ static bool is_aiperf(const json_t *run)
 				       json_at(run, "error_summary")));
 }
 
-const struct client_reader aiperf_client = { "aiperf", is_aiperf, read_aiperf };
-const struct client_reader genai_perf_client = { "genai-perf", is_genai_perf,
-						 read_genai_perf };
+const struct client_reader aiperf_client = {
+	.name = "aiperf",
+	.recognises = is_aiperf,
+	.read = read_aiperf,
+};
+
+const struct client_reader genai_perf_client = {
+	.name = "genai-perf",
+	.recognises = is_genai_perf,
+	.read = read_genai_perf,
+};

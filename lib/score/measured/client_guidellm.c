@@ -1,13 +1,13 @@
-/* One of the benchmarks in a GuideLLM report. */
+/* This file reads one item of the "benchmarks" list in a GuideLLM report. */
 #include <ctype.h>
 
 #include "score/measured/client.h"
 
-/* A rate of its own that is further than this from ours deserves a word. */
+/* We warn if GuideLLM's token rate differs from ours by over this fraction. */
 #define RATE_TOLERANCE 0.05
 
 /*
- * Its token rates are means over bursts of tokens, not totals over the
+ * GuideLLM's token rates are means over bursts of tokens, not totals over the
  * duration, so they are left to be derived. Before 0.4, the counts of requests
  * were outside the metrics.
  */
@@ -24,7 +24,7 @@ static const struct rule figures[] = {
 	{ 0 },
 };
 
-/* Its time_per_output_token_ms includes the first token, unlike our TPOT. */
+/* time_per_output_token_ms includes the first token, so it is not our TPOT. */
 static const struct rule latencies[] = {
 	{ "time_to_first_token_ms", "ttft_ms" },
 	{ "inter_token_latency_ms", "tpot_ms" },
@@ -88,12 +88,16 @@ static bool take_metrics(struct measurement *measurement, const json_t *metrics)
 	return measurement_take_figures(measurement, metrics, figures);
 }
 
-/* --data is kept as text: "a=1,b=2", JSON, or Python's picture of either. */
+/*
+ * Takes the lengths from the --data option. GuideLLM keeps it as text:
+ * "a=1,b=2", JSON, or Python's repr() of either. So this looks for each name
+ * that is followed by a number.
+ */
 static bool take_data(struct measurement *measurement, const char *text)
 {
 	json_t *data = json_object();
 
-	for (const char *at = text; *at; at += *at != '\0') {
+	for (const char *at = text; *at;) {
 		const char *key = at;
 		size_t length = strspn(key, "abcdefghijklmnopqrstuvwxyz_");
 
@@ -104,6 +108,8 @@ static bool take_data(struct measurement *measurement, const char *text)
 		if (length && value > at && isdigit((unsigned char)*value))
 			json_object_setn_new(data, key, length,
 					     json_figure(strtod(value, NULL)));
+		if (*at)
+			at++;
 	}
 
 	bool ok = measurement_take_settings(measurement, data, data_settings);
@@ -144,7 +150,11 @@ static void warn_of_rate(struct measurement *measurement, const json_t *run)
 
 static bool read_guidellm(struct measurement *measurement, const json_t *run)
 {
+	/* Later releases keep their settings under "config". */
 	bool recent = json_at(run, "config");
+	const char *strategy = recent ? "config.strategy" : "args.strategy";
+	const char *data =
+		recent ? "config.requests.data" : "request_loader.data";
 
 	if (!take_metrics(measurement, json_at(run, "metrics")))
 		return error_under(measurement->error, "metrics");
@@ -152,12 +162,8 @@ static bool read_guidellm(struct measurement *measurement, const json_t *run)
 		return false;
 	warn_of_rate(measurement, run);
 	return measurement_take_settings(measurement, run, settings) &&
-	       take_strategy(measurement,
-			     json_at(run, recent ? "config.strategy"
-						 : "args.strategy")) &&
-	       take_data(measurement,
-			 json_text_at(run, recent ? "config.requests.data"
-						  : "request_loader.data"));
+	       take_strategy(measurement, json_at(run, strategy)) &&
+	       take_data(measurement, json_text_at(run, data));
 }
 
 static bool is_guidellm(const json_t *run)
@@ -165,5 +171,8 @@ static bool is_guidellm(const json_t *run)
 	return json_at(run, "metrics.request_latency.successful");
 }
 
-const struct client_reader guidellm_client = { "guidellm", is_guidellm,
-					       read_guidellm };
+const struct client_reader guidellm_client = {
+	.name = "guidellm",
+	.recognises = is_guidellm,
+	.read = read_guidellm,
+};

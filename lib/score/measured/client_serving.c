@@ -1,4 +1,7 @@
-/* vllm bench serve and sglang.bench_serving, which began as one script. */
+/*
+ * This file reads the JSON of "vllm bench serve" and sglang.bench_serving. They
+ * began as one script, so they share most keys.
+ */
 #include "score/measured/client.h"
 
 #include "base/text.h"
@@ -78,39 +81,46 @@ static bool take_latencies(struct measurement *measurement, const json_t *run)
 	return true;
 }
 
-/* The lists of --save-detailed and --output-details. */
+/* Reads the lists that --save-detailed and --output-details add. */
 static bool take_details(struct measurement *measurement, const json_t *run)
 {
 	const json_t *replies = json_at(run, "itls");
 	const json_t *errors = json_at(run, "errors");
-	struct gaps gaps = { 0 };
+	struct chunk_gaps gaps = { 0 };
 	bool ok = true;
 
 	for (size_t i = 0; ok && i < json_array_size(replies); i++)
 		if (!json_string_length(json_array_get(errors, i)))
-			ok = gaps_add(&gaps, json_array_get(replies, i), 1000,
-				      "itls", measurement->error);
+			ok = chunk_gaps_add(&gaps, json_array_get(replies, i),
+					    1000, "itls", measurement->error);
 	measurement_put_speeds(measurement, &gaps);
-	gaps_release(&gaps);
+	chunk_gaps_release(&gaps);
 	if (json_array_size(errors) && !json_at(run, "num_prompts"))
 		measurement_put(measurement, "num_requests",
 				(double)json_array_size(errors));
 	return ok;
 }
 
-/* A backend such as "openai" is a protocol that any server may speak. */
+/*
+ * Sets the engine if the client's backend names one. A backend such as "openai"
+ * does not: it is a protocol that any server may speak.
+ */
 static void name_engine(json_t *config)
 {
-	static const char *const engines[][2] = { { "vllm", "vllm" },
-						  { "sglang", "sglang" },
-						  { "trt", "trtllm" },
-						  { "tensorrt", "trtllm" } };
+	static const struct {
+		const char *prefix, *backend;
+	} engines[] = {
+		{ "vllm", "vllm" },
+		{ "sglang", "sglang" },
+		{ "trt", "trtllm" },
+		{ "tensorrt", "trtllm" },
+	};
 
 	for (size_t i = 0; i < COUNT_OF(engines); i++)
 		if (starts_with(json_text_at(config, "client.backend"),
-				engines[i][0]))
+				engines[i].prefix))
 			json_put_at(config, "engine.backend",
-				    json_string(engines[i][1]));
+				    json_string(engines[i].backend));
 }
 
 static bool read_serving(struct measurement *measurement, const json_t *run)
@@ -124,7 +134,7 @@ static bool read_serving(struct measurement *measurement, const json_t *run)
 	return ok;
 }
 
-/* A length or a count of GPUs; 0 if the file does not say. */
+/* Reads a length or a count of GPUs. Gives 0 if the file does not say. */
 static bool read_size(const json_t *run, const char *key, int64_t most,
 		      json_int_t *size, struct error *error)
 {
@@ -143,7 +153,10 @@ static bool read_size(const json_t *run, const char *key, int64_t most,
 	return true;
 }
 
-/* SGLang draws from a share of the nominal length up to all of it. */
+/*
+ * SGLang draws each length uniformly, from random_range_ratio times the nominal
+ * length up to all of it.
+ */
 static bool take_length(struct measurement *measurement, const json_t *run,
 			const char *key, const char *path)
 {
@@ -167,7 +180,7 @@ static bool take_length(struct measurement *measurement, const json_t *run,
 	return true;
 }
 
-/* Other data sets leave these options at their defaults, unused. */
+/* Only random and image data sets use these options; others ignore them. */
 static bool take_lengths(struct measurement *measurement, const json_t *run)
 {
 	const char *dataset =
@@ -181,7 +194,11 @@ static bool take_lengths(struct measurement *measurement, const json_t *run)
 			   "traffic.source.output_tokens");
 }
 
-/* With attention DP, the ranks divide tp_size; without, each has as many. */
+/*
+ * Converts SGLang's parallel sizes to ours. With attention DP, dp_size ranks
+ * share the tp_size GPUs of one replica. Without it, there are dp_size replicas
+ * of tp_size GPUs each.
+ */
 static bool take_layout(struct measurement *measurement, const json_t *server)
 {
 	struct error *error = measurement->error;
@@ -233,5 +250,14 @@ static bool is_sglang(const json_t *run)
 	       json_object_get(run, "total_output_tokens_retokenized");
 }
 
-const struct client_reader vllm_client = { "vllm", is_serving, read_serving };
-const struct client_reader sglang_client = { "sglang", is_sglang, read_sglang };
+const struct client_reader vllm_client = {
+	.name = "vllm",
+	.recognises = is_serving,
+	.read = read_serving,
+};
+
+const struct client_reader sglang_client = {
+	.name = "sglang",
+	.recognises = is_sglang,
+	.read = read_sglang,
+};

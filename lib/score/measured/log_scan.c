@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "base/text.h"
 
-/* Keys that the clients' files have, and records do not. */
+/* Looks for keys that the clients' files have, and aisim's records do not. */
 static bool mentions_results(const char *text)
 {
 	static const char *const keys[] = {
@@ -23,14 +23,14 @@ static void advance(struct line *line, size_t length)
 	line->length -= length;
 }
 
-/* Files that cat has joined keep their byte order marks. */
+/* Also skips a byte order mark, which files that cat has joined keep. */
 static void skip_blanks(struct line *line)
 {
 	advance(line, byte_order_mark_length(line->text));
 	advance(line, strspn(line->text, " \t\r"));
 }
 
-/* A log's "[12:00:01]" and Python's "{'a': 1}" do not. */
+/* Tells JSON's start from a log's "[12:00:01]" and Python's "{'a': 1}". */
 static bool opens_json(const char *text)
 {
 	if (*text != '{' && *text != '[')
@@ -41,8 +41,11 @@ static bool opens_json(const char *text)
 	return !next || next == (*text == '{' ? '"' : '{');
 }
 
-/* Follows a value through a line, and returns how much of it is the value's. */
-static size_t follow(struct line line, size_t *depth)
+/*
+ * Returns how many bytes of the line belong to the current JSON value. *depth
+ * counts the brackets that are open, and is 0 once the value ends.
+ */
+static size_t value_length(struct line line, size_t *depth)
 {
 	bool quoted = false;
 
@@ -51,30 +54,36 @@ static size_t follow(struct line line, size_t *depth)
 
 		if (c == '"')
 			quoted = !quoted;
+		else if (quoted && c == '\\')
+			at++;
 		else if (quoted)
-			at += c == '\\';
+			continue;
 		else if (c == '{' || c == '[')
 			++*depth;
-		else if ((c == '}' || c == ']') && !--*depth)
+		else if ((c == '}' || c == ']') && --*depth == 0)
 			return at + 1;
 	}
-	if (quoted) /* broken, as the parser will say */
+	if (quoted) /* end a broken string here, for the parser to refuse */
 		*depth = 0;
 	return line.length;
 }
 
-/* Blank lines are put back, so that the parser's line numbers hold. */
+/*
+ * Appends the text of the JSON value that starts here. The blank lines that the
+ * input skips are put back, so that the parser's line numbers are right.
+ */
 static bool gather(struct log_scan *scan, struct buffer *text,
 		   struct error *error)
 {
 	struct line *rest = &scan->rest;
 
 	for (size_t depth = 0, line = scan->first_line;;) {
-		size_t length = follow(*rest, &depth);
+		size_t length = value_length(*rest, &depth);
 
 		buffer_add(text, rest->text, length);
 		advance(rest, length);
-		scan->fills_line &= !depth && !rest->length;
+		if (depth || rest->length)
+			scan->fills_line = false;
 		if (!depth)
 			return true;
 
@@ -82,7 +91,7 @@ static bool gather(struct log_scan *scan, struct buffer *text,
 
 		if (result != READ_OK)
 			return result == READ_END;
-		/* The next of a series of lines: this one was cut. */
+		/* Another JSON line starts, so this one was cut short. */
 		if (text->data[0] == '{' && starts_with(rest->text, "{\""))
 			return true;
 		for (; line < input_line_number(scan->input); line++)
@@ -93,33 +102,45 @@ static bool gather(struct log_scan *scan, struct buffer *text,
 static json_t *read_json(struct log_scan *scan, struct error *error)
 {
 	struct buffer text = { 0 };
-	json_t *value = NULL;
 
 	scan->first_line = input_line_number(scan->input);
-	if (gather(scan, &text, error) &&
-	    !(value = json_parse(buffer_string(&text), text.length, error))) {
-		scan->is_stray = !mentions_results(text.data);
+	if (!gather(scan, &text, error)) {
+		buffer_release(&text);
+		return NULL;
+	}
+
+	json_t *value = json_parse(buffer_string(&text), text.length, error);
+
+	if (!value) {
+		/* The parser counts from the value's first line, or gives 0. */
+		size_t offset = error->line ? error->line - 1 : 0;
+
+		scan->failure_is_unrelated = !mentions_results(text.data);
 		if (error->kind != ERROR_LIMIT)
 			error_hint(error,
 				   "the file is cut short or edited: copy it "
 				   "again as the client wrote it");
 		error_at(error, input_name(scan->input),
-			 scan->first_line + error->line - !!error->line);
+			 scan->first_line + offset);
 	}
 	buffer_release(&text);
 	return value;
 }
 
-/* Sets the value if this text closes a block. */
+/*
+ * Feeds text that is not JSON to the parser of printed blocks. Sets *value if
+ * the text ends a block.
+ */
 static bool read_text(struct log_scan *scan, json_t **value,
 		      struct error *error)
 {
 	struct line *rest = &scan->rest;
 	/* A progress bar draws itself again after each carriage return. */
 	const char *end = memchr(rest->text, '\r', rest->length);
-	struct line piece = { rest->text,
-			      end ? (size_t)(end - rest->text) : rest->length };
+	struct line piece = *rest;
 
+	if (end)
+		piece.length = (size_t)(end - rest->text);
 	if (scan->fills_line && mentions_results(rest->text)) {
 		error_set(error,
 			  "results in JSON that does not start its line");
@@ -142,10 +163,10 @@ enum read_result log_scan_next(struct log_scan *scan, json_t **value,
 	for (*value = NULL; !*value;) {
 		scan->fills_line = !rest->length;
 
-		enum read_result result =
-			rest->length ? READ_OK
-				     : input_line(scan->input, rest, error);
+		enum read_result result = READ_OK;
 
+		if (!rest->length)
+			result = input_line(scan->input, rest, error);
 		if (result == READ_END &&
 		    !printed_block_check_closed(&scan->printed, error))
 			break;

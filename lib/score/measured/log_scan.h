@@ -1,6 +1,8 @@
 /*
- * What a benchmark left in a file, among titles and log lines: JSON objects,
- * however they are spread over lines, and printed blocks of results.
+ * This module finds a benchmark's results in a file that may also hold titles,
+ * log lines and progress bars. It yields each JSON value, however that is
+ * spread over lines, and each printed "Serving Benchmark Result" block. It
+ * skips all other text. measured.c and quality.c decide what the values mean.
  */
 #ifndef SCORE_MEASURED_LOG_SCAN_H
 #define SCORE_MEASURED_LOG_SCAN_H
@@ -8,26 +10,32 @@
 #include "io/input.h"
 #include "score/measured/printed_block.h"
 
-/* Start with only the input set. */
+/* To start a scan, set the input and leave the rest zero. */
 struct log_scan {
 	struct input *input; /* borrowed */
 
-	/* Of the last excerpt, or of the fault in its place. */
+	/* The line on which the last value, or the failed one, starts. */
 	size_t first_line;
-	bool fills_line; /* it is one whole line, which can be unread */
-	bool is_stray;	 /* broken JSON, with no sign of a benchmark in it */
+	/* The last value was one whole line, so input_unread() puts it back. */
+	bool fills_line;
+	/* The failure was broken JSON with no sign of a benchmark in it. */
+	bool failure_is_unrelated;
 
-	struct line rest; /* of the last line */
+	/* The rest is private. */
+	struct line rest; /* the part of the last line not yet scanned */
 	struct printed_block printed;
 };
 
 /*
- * The caller owns the value: an object, or a list that starts with one. A
- * printed block comes as the JSON that its client would have saved.
+ * Finds the next value, which the caller then owns. It is an object, or a list
+ * that starts with one. A printed block comes as the JSON object that its
+ * client would have saved. Returns READ_END at the end of the input. After
+ * READ_FAILED, the error names the file and the line.
  */
 enum read_result log_scan_next(struct log_scan *scan, json_t **value,
 			       struct error *error);
 
+/* Frees what the scan holds, and leaves its input open. */
 void log_scan_release(struct log_scan *scan);
 
 #endif

@@ -4,7 +4,10 @@
 #include "score/measured/log_scan.h"
 #include "score/measured/quality.h"
 
-/* Of two that share a layout, the one with marks of its own comes first. */
+/*
+ * The first that recognises a run reads it. SGLang's layout extends vLLM's, and
+ * AIPerf's extends GenAI-Perf's, so those two come first in their pairs.
+ */
 static const struct client_reader *const clients[] = {
 	&sglang_client,	    &vllm_client,     &aiperf_client,
 	&genai_perf_client, &guidellm_client,
@@ -13,16 +16,17 @@ static const struct client_reader *const clients[] = {
 struct reading {
 	struct log_scan scan;
 	json_t *reports;
-	size_t runs;
+	size_t runs; /* how many reports this input has given */
 	struct aiperf_requests requests;
-	bool found; /* anything that a benchmark wrote */
+	bool saw_benchmark; /* some of the input was a benchmark's output */
+	/* Kept apart, since the caller's must survive a READ_END. */
 	struct error error;
 };
 
 static const struct client_reader *client_of(const json_t *value)
 {
 	for (size_t i = 0; i < COUNT_OF(clients); i++)
-		if (clients[i]->wrote(value))
+		if (clients[i]->recognises(value))
 			return clients[i];
 	return NULL;
 }
@@ -35,11 +39,11 @@ bool measured_recognises(const json_t *value)
 static bool add_report(struct reading *reading, struct measurement *measurement,
 		       const struct client_reader *client)
 {
-	return json_array_append_new(
-		       reading->reports,
-		       measurement_report(measurement, client->name,
-					  input_name(reading->scan.input),
-					  ++reading->runs)) == 0;
+	json_t *report = measurement_report(measurement, client->name,
+					    input_name(reading->scan.input),
+					    ++reading->runs);
+
+	return report && json_array_append_new(reading->reports, report) == 0;
 }
 
 static bool add_run(struct reading *reading, const struct client_reader *client,
@@ -53,6 +57,7 @@ static bool add_run(struct reading *reading, const struct client_reader *client,
 	return ok;
 }
 
+/* Makes one report of all of AIPerf's lines for single requests. */
 static bool add_requests(struct reading *reading)
 {
 	struct measurement measurement = measurement_start(&reading->error);
@@ -75,7 +80,7 @@ static bool add_object(struct reading *reading, const json_t *value)
 		return error_hint(error, "remove it; a record starts a line of "
 					 "its own");
 	}
-	reading->found = true;
+	reading->saw_benchmark = true;
 	if (client)
 		return add_run(reading, client, value);
 	if (aiperf_is_request(value))
@@ -93,16 +98,20 @@ static bool add_value(struct reading *reading, const json_t *value)
 
 	if (!json_is_array(list))
 		return add_object(reading, value);
-	reading->found |= benchmarks != NULL;
+	if (benchmarks)
+		reading->saw_benchmark = true;
 	for (size_t i = 0; i < json_array_size(list); i++) {
 		if (add_value(reading, json_array_get(list, i)))
 			continue;
 		error_under_index(&reading->error, i);
-		return benchmarks && error_under(&reading->error, "benchmarks");
+		if (benchmarks)
+			error_under(&reading->error, "benchmarks");
+		return false;
 	}
 	return true;
 }
 
+/* Adds each value, up to the end of the input or an aisim record. */
 static bool add_all(struct reading *reading)
 {
 	struct log_scan *scan = &reading->scan;
@@ -121,7 +130,8 @@ static bool add_all(struct reading *reading)
 		if (is_record || !ok)
 			return ok;
 	}
-	reading->found |= result == READ_FAILED && !scan->is_stray;
+	if (result == READ_FAILED && !scan->failure_is_unrelated)
+		reading->saw_benchmark = true;
 	return result == READ_END;
 }
 
@@ -136,15 +146,17 @@ static bool check_any(struct reading *reading)
 enum read_result measured_read(struct input *input, json_t *reports,
 			       struct error *error)
 {
-	struct reading reading = { { input }, reports };
+	struct reading reading = { .scan.input = input, .reports = reports };
 	bool ok = add_all(&reading) &&
 		  (!reading.requests.sent || add_requests(&reading)) &&
 		  check_any(&reading);
 
 	aiperf_requests_release(&reading.requests);
 	log_scan_release(&reading.scan);
-	if (ok || !reading.found)
-		return ok ? READ_OK : READ_END;
+	if (ok)
+		return READ_OK;
+	if (!reading.saw_benchmark)
+		return READ_END;
 	*error = reading.error;
 	error_at(error, input_name(input), reading.scan.first_line);
 	return READ_FAILED;

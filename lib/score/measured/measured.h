@@ -1,6 +1,10 @@
 /*
- * The result files of benchmark clients, as reports whose source is "measured".
- * The content tells the client: vLLM, SGLang, AIPerf, GenAI-Perf or GuideLLM.
+ * This module turns the result files of benchmark clients into reports whose
+ * source is "measured", so that runs on real servers can stand beside simulated
+ * ones. It is the entry point of this folder, for aisim-score and calibration.
+ *
+ * A file's content tells which client wrote it: vLLM, SGLang, AIPerf,
+ * GenAI-Perf or GuideLLM. docs/measured.md says what is read from each.
  */
 #ifndef SCORE_MEASURED_MEASURED_H
 #define SCORE_MEASURED_MEASURED_H
@@ -8,19 +12,28 @@
 #include "io/input.h"
 #include "io/json.h"
 
+/* What measured_read() accepts, in words for the hint of an error. */
 #define MEASURED_FORMATS                                                  \
 	"the JSON of vLLM, SGLang, AIPerf, GenAI-Perf or GuideLLM, or a " \
 	"printed Serving Benchmark Result"
 
 /*
- * Appends the runs, without labels, from here to the input's end or its next
- * record. READ_END means that this is no client's output: the error is then
- * left as it was, and the input is spent.
+ * Reads up to the input's end, or up to its next aisim record, which is left
+ * unread. Appends a report to the array for each run, without label or rank.
+ *
+ *   READ_OK      At least one report was appended.
+ *   READ_FAILED  A client wrote this, but it is damaged or holds no run. The
+ *                error names the file and the line.
+ *   READ_END     No client wrote this. The error is left as it was, and the
+ *                lines that were read are not put back.
  */
 enum read_result measured_read(struct input *input, json_t *reports,
 			       struct error *error);
 
-/* Whether an object is a client's run, whatever "type" it was given. */
+/*
+ * Returns whether a JSON object is a client's run. That holds even if the user
+ * gave it a "type" key, which makes it look like an aisim record.
+ */
 bool measured_recognises(const json_t *value);
 
 #endif

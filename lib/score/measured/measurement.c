@@ -10,7 +10,7 @@ const struct statistic statistics[STATISTICS] = {
 	{ "std", "std" },
 };
 
-/* Every measured report has these, if only as nulls. */
+/* Every measured report has these totals and rates, if only as nulls. */
 static const struct total {
 	const char *key, *rate;
 } totals[] = {
@@ -28,8 +28,12 @@ static const char *const latencies[] = { "ttft_ms", "ttst_ms", "tpot_ms",
 
 struct measurement measurement_start(struct error *error)
 {
-	struct measurement measurement = { json_object(), json_object(),
-					   json_array(), error };
+	struct measurement measurement = {
+		.config = json_object(),
+		.metrics = json_object(),
+		.warnings = json_array(),
+		.error = error,
+	};
 
 	for (size_t i = 0; i < COUNT_OF(totals); i++) {
 		json_put(measurement.metrics, totals[i].key, json_null());
@@ -73,6 +77,7 @@ void measurement_put_statistic(struct measurement *measurement,
 	measurement_put(measurement, metric, value);
 }
 
+/* Sets a metric only if the client did not give it. */
 static void fill_in(struct measurement *measurement, const char *metric,
 		    double value)
 {
@@ -149,6 +154,7 @@ static void drop_empty_latencies(struct measurement *measurement, bool failed)
 	}
 }
 
+/* Marks a run in which nothing completed. Its rates would mean nothing. */
 static void put_failure(json_t *metrics)
 {
 	for (size_t i = 0; i < COUNT_OF(totals); i++)
@@ -160,14 +166,17 @@ static void put_failure(json_t *metrics)
 		 json_string("none of the benchmark's requests completed"));
 }
 
-/* Takes a mapping out of another if nothing is left in it. */
+/* Removes the mapping at a key if it is empty. */
 static void prune(json_t *parent, const char *key)
 {
 	if (!json_object_size(json_at(parent, key)))
 		json_object_del(parent, key);
 }
 
-/* Other patterns, such as a fixed schedule, have no load of ours. */
+/*
+ * Returns whether aisim has a load for a client's arrival pattern. It has none
+ * for a fixed schedule, for example.
+ */
 static bool is_replayable(const char *pattern)
 {
 	static const char *const patterns[] = {
@@ -182,8 +191,11 @@ static bool is_replayable(const char *pattern)
 	return false;
 }
 
-/* From a client's rate, limit and pattern to the load that replays them. */
-static void settle_load(json_t *config)
+/*
+ * Replaces the client's rate, limit and pattern by the traffic.load that would
+ * replay them.
+ */
+static void convert_load(json_t *config)
 {
 	json_t *given = json_at(config, "traffic.load");
 	json_t *rate = json_at(given, "requests_per_second");
@@ -216,10 +228,15 @@ static void settle_load(json_t *config)
 	prune(config, "traffic");
 }
 
-/* A size without a spread has a key of ours. */
-static void settle_sizes(json_t *config)
+/*
+ * Moves each size that has a mean and no spread to its key in traffic.source.
+ * The others stay under "client".
+ */
+static void convert_sizes(json_t *config)
 {
-	static const char *const sizes[][2] = {
+	static const struct {
+		const char *name, *path;
+	} sizes[] = {
 		{ "input_tokens", "traffic.source.input_tokens" },
 		{ "output_tokens", "traffic.source.output_tokens" },
 		{ "image_width", "traffic.source.images.width" },
@@ -228,13 +245,13 @@ static void settle_sizes(json_t *config)
 	json_t *client = json_at(config, "client");
 
 	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-		const json_t *size = json_at(client, sizes[i][0]);
+		const json_t *size = json_at(client, sizes[i].name);
 
 		if (json_object_size(size) != 1 || !json_at(size, "mean"))
 			continue;
-		json_put_at(config, sizes[i][1],
+		json_put_at(config, sizes[i].path,
 			    json_incref(json_at(size, "mean")));
-		json_object_del(client, sizes[i][0]);
+		json_object_del(client, sizes[i].name);
 	}
 	prune(config, "client");
 }
@@ -269,8 +286,8 @@ json_t *measurement_report(struct measurement *measurement, const char *client,
 	drop_empty_latencies(measurement, failed);
 	if (failed)
 		put_failure(metrics);
-	settle_load(measurement->config);
-	settle_sizes(measurement->config);
+	convert_load(measurement->config);
+	convert_sizes(measurement->config);
 
 	json_t *report = alloc_checked(json_pack(
 		"{ss si sn sn sn ss ss so sI ss sO? sn sO sO sO sn}", "type",

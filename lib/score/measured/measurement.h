@@ -1,50 +1,66 @@
-/* From what a client's file says of a run to a whole report. */
+/*
+ * This module collects what a benchmark client's file says about one run, and
+ * completes it into a report like that of a simulated run. A client's reader
+ * (client.h) fills in the measurement. measurement_report() then derives the
+ * figures that follow from the others, and restates the load in aisim's keys.
+ */
 #ifndef SCORE_MEASURED_MEASUREMENT_H
 #define SCORE_MEASURED_MEASUREMENT_H
 
 #include "score/metrics/samples.h"
 
+/* Paths in a measurement's config. LOAD is a prefix, for a key to follow. */
 #define LOAD "traffic.load."
 #define RATE LOAD "requests_per_second"
 #define REQUESTS "traffic.stop.requests"
 
-/* What is known so far of one measured run. The rest is left out. */
+/* What is known so far of one run. An unknown value is null or absent. */
 struct measurement {
-	json_t *config, *metrics, *warnings;
-	struct error *error;
+	json_t *config;	     /* settings, under the keys of aisim's YAML */
+	json_t *metrics;     /* figures, under the keys of a report */
+	json_t *warnings;    /* an array of sentences */
+	struct error *error; /* borrowed; receives any failure */
 };
 
 enum {
 	STATISTICS = 10
 };
 
-/* A name that clients use, and ours. */
+/* The statistics of a latency, by the names that clients and aisim use. */
 extern const struct statistic {
 	const char *name, *ours;
 } statistics[STATISTICS];
 
+/* Returns a measurement with nothing known, for the caller to release. */
 struct measurement measurement_start(struct error *error);
 void measurement_release(struct measurement *measurement);
 
-/* Leaves out what is not finite. */
+/* Sets a metric. A value that is not finite leaves the metric as it was. */
 void measurement_put(struct measurement *measurement, const char *metric,
 		     double value);
+
+/* Returns a metric, or NAN if it is not known. */
 double measurement_get(const struct measurement *measurement,
 		       const char *metric);
 
-/* The same for a statistic, by a client's name for it, of a distribution. */
+/* Sets one statistic of a latency, unless the value is not finite. */
 void measurement_put_statistic(struct measurement *measurement,
 			       const struct statistic *statistic,
 			       const char *name, double value);
 
 /*
- * Adds what follows from the rest, and nulls for what does not. The run counts
- * from 1 in its file. Returns NULL if the figures contradict each other.
+ * Completes the measurement and returns a new report, which shares its JSON
+ * values. Figures that can be derived are added, and the other standard ones
+ * are null. run is the run's place in its file, from 1. Returns NULL, with the
+ * measurement's error set, if more requests completed than were sent.
  */
 json_t *measurement_report(struct measurement *measurement, const char *client,
 			   const char *file, size_t run);
 
-/* Of a finished report. NAN is unknown. */
+/*
+ * Sets the GPU count of a report that measurement_report() made, and the GPU
+ * hours that follow from it. NAN means that the count is not known.
+ */
 void measurement_set_gpus(json_t *report, double gpus);
 
 #endif

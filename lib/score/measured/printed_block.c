@@ -8,13 +8,14 @@
 #define RULE "=========="
 #define NO_BREAK_SPACE "\xc2\xa0"
 
+/* What follows a label. */
 enum kind {
-	FIGURE,
-	NAME,
-	SETTING, /* vLLM prints it before the block, and may add a remark */
+	FIGURE,	 /* a number, once in each block */
+	NAME,	 /* a word, once in each block */
+	SETTING, /* a number; vLLM prints it before the block, too */
 };
 
-/* The first that a line's label ends in counts. */
+/* A line's label may have a prefix. The first row that it ends in counts. */
 static const struct label {
 	const char *text, *key;
 	enum kind kind;
@@ -38,13 +39,17 @@ static const struct label {
 	{ "total token throughput (tok/s)", "total_token_throughput" },
 };
 
-/* Each comes after the name of a statistic. */
+/* These labels follow the name of a statistic, as in "Mean TTFT (ms)". */
 static const struct label latencies[] = {
 	{ "ttft (ms)", "ttft_ms" },	   { "tpot (ms)", "tpot_ms" },
 	{ "itl (ms)", "itl_ms" },	   { "e2el (ms)", "e2el_ms" },
 	{ "e2e latency (ms)", "e2el_ms" },
 };
 
+/*
+ * Copies the line in lower case, without colour codes, with single spaces
+ * between words, and with none before a colon.
+ */
 static void make_plain(struct buffer *plain, struct line line)
 {
 	const char *end = line.text + line.length;
@@ -62,8 +67,8 @@ static void make_plain(struct buffer *plain, struct line line)
 		} else if ((unsigned char)c <= ' ') {
 			spaced = true;
 		} else {
-			buffer_add(plain, " ",
-				   spaced && plain->length && c != ':');
+			if (spaced && plain->length && c != ':')
+				buffer_puts(plain, " ");
 			buffer_add(plain, &c, 1);
 			spaced = false;
 		}
@@ -71,7 +76,10 @@ static void make_plain(struct buffer *plain, struct line line)
 	buffer_string(plain);
 }
 
-/* If the text ends in these words, it loses them and the space before. */
+/*
+ * If the text ends in these whole words, cuts them off with the space before
+ * them, and returns true.
+ */
 static bool take_ending(struct line *text, const char *words)
 {
 	size_t length = strlen(words);
@@ -84,7 +92,7 @@ static bool take_ending(struct line *text, const char *words)
 	if (memcmp(text->text + start, words, length) != 0 ||
 	    (start && isalnum((unsigned char)text->text[start - 1])))
 		return false;
-	text->length = start - (start > 0);
+	text->length = start ? start - 1 : 0;
 	return true;
 }
 
@@ -97,7 +105,10 @@ static const struct label *take_label(struct line *text,
 	return NULL;
 }
 
-/* NULL for what is no number. */
+/*
+ * Returns the JSON value of the text after a label, or NULL if it should be a
+ * number and is not. A remark in brackets may follow a number.
+ */
 static json_t *value_of(const char *text, enum kind kind)
 {
 	char *end;
@@ -135,17 +146,20 @@ static bool put(struct printed_block *printed, const char *key, enum kind kind,
 				 "the line of = that ends each block");
 }
 
+/* Handles a line of the form "name: value". Unknown names are passed over. */
 static bool add_labelled(struct printed_block *printed, struct line name,
 			 const char *value, struct error *error)
 {
 	const struct label *label = take_label(&name, labels, COUNT_OF(labels));
 	char key[32];
 
-	/* A block that was pasted without its title. */
-	printed->is_open |= label && strcmp(label->key, "completed") == 0;
+	/* This opens a block that was pasted without its title. */
+	if (label && strcmp(label->key, "completed") == 0)
+		printed->is_open = true;
+	if (label && !printed->is_open && label->kind != SETTING)
+		return true;
 	if (label)
-		return (!printed->is_open && label->kind != SETTING) ||
-		       put(printed, label->key, label->kind, value, error);
+		return put(printed, label->key, label->kind, value, error);
 	label = take_label(&name, latencies, COUNT_OF(latencies));
 	for (size_t i = 0; label && printed->is_open && i < STATISTICS; i++) {
 		if (!take_ending(&name, statistics[i].name))
@@ -179,7 +193,7 @@ bool printed_block_add(struct printed_block *printed, struct line line,
 
 	const char *text = printed->plain.data;
 	const char *colon = strrchr(text, ':');
-	struct line whole = { text, printed->plain.length };
+	struct line whole = { .text = text, .length = printed->plain.length };
 
 	if (strstr(text, "= " TITLE " =")) {
 		if (!printed_block_check_closed(printed, error))
@@ -189,10 +203,13 @@ bool printed_block_add(struct printed_block *printed, struct line line,
 	}
 	if (printed->is_open && take_ending(&whole, RULE))
 		return close_block(printed, values, error);
-	return !colon ||
-	       add_labelled(printed,
-			    (struct line){ text, (size_t)(colon - text) },
-			    colon + 1 + (colon[1] == ' '), error);
+	if (!colon)
+		return true;
+
+	struct line name = { .text = text, .length = (size_t)(colon - text) };
+	const char *value = colon[1] == ' ' ? colon + 2 : colon + 1;
+
+	return add_labelled(printed, name, value, error);
 }
 
 bool printed_block_check_closed(const struct printed_block *printed,

@@ -19,7 +19,10 @@ static bool is_gsm8k(const char *task)
 	return strncasecmp(task, TASK, strlen(TASK)) == 0;
 }
 
-/* The task itself, or else its only variant, such as gsm8k_cot. */
+/*
+ * Finds GSM8K in lm-eval's results: the task itself, or else its only variant,
+ * such as gsm8k_cot.
+ */
 static const json_t *find_task(json_t *results, struct error *error)
 {
 	const json_t *found = NULL;
@@ -30,8 +33,10 @@ static const json_t *find_task(json_t *results, struct error *error)
 	json_object_foreach(results, name, task) {
 		if (strcasecmp(name, TASK) == 0)
 			return task;
-		if (is_gsm8k(name) && !variants++)
+		if (is_gsm8k(name)) {
 			found = task;
+			variants++;
+		}
 	}
 	if (variants == 1)
 		return found;
@@ -57,15 +62,16 @@ static bool read_lm_eval(const json_t *value, double *accuracy,
 {
 	static const char other_spelling[] = "exact_match,strict_match";
 	const json_t *task = find_task(json_at(value, "results"), error);
+	const char *key = "exact_match,strict-match";
 
-	return task && read_fraction(task,
-				     json_at(task, other_spelling)
-					     ? other_spelling
-					     : "exact_match,strict-match",
-				     accuracy, error);
+	if (!task)
+		return false;
+	if (json_at(task, other_spelling))
+		key = other_spelling;
+	return read_fraction(task, key, accuracy, error);
 }
 
-/* SGLang's benchmarks of other tasks append to the same file. */
+/* Passes over scores of other tasks, which SGLang appends to the same file. */
 static bool add_score(struct quality *quality, const json_t *value,
 		      struct error *error)
 {
@@ -73,9 +79,15 @@ static bool add_score(struct quality *quality, const json_t *value,
 
 	if (!is_lm_eval && !is_gsm8k(json_text_at(value, "task")))
 		return true;
-	if (!(is_lm_eval ? read_lm_eval(value, &quality->accuracy, error)
-			 : read_fraction(value, "accuracy", &quality->accuracy,
-					 error)))
+
+	bool ok;
+
+	if (is_lm_eval)
+		ok = read_lm_eval(value, &quality->accuracy, error);
+	else
+		ok = read_fraction(value, "accuracy", &quality->accuracy,
+				   error);
+	if (!ok)
 		return false;
 	quality->scores++;
 	quality->least = fmin(quality->least, quality->accuracy);
@@ -95,7 +107,7 @@ static bool add_scores(struct quality *quality, const json_t *value,
 bool quality_read(struct quality *quality, const char *path,
 		  struct error *error)
 {
-	struct log_scan scan = { input_open(path, error) };
+	struct log_scan scan = { .input = input_open(path, error) };
 	enum read_result result = scan.input ? READ_OK : READ_FAILED;
 	json_t *value;
 
@@ -110,8 +122,10 @@ bool quality_read(struct quality *quality, const char *path,
 	}
 	log_scan_release(&scan);
 	input_close(scan.input);
-	if (result == READ_FAILED || quality->scores)
-		return result != READ_FAILED;
+	if (result == READ_FAILED)
+		return false;
+	if (quality->scores)
+		return true;
 	error_set(error, "holds no GSM8K score");
 	error_hint(error, "give lm-eval's results_*.json, or the result.jsonl "
 			  "of SGLang's GSM8K benchmark");

@@ -1,46 +1,46 @@
 #include "score/render/columns.h"
 
 #define COLUMN(...) (&(const struct sheet_column){ __VA_ARGS__ })
-#define FIGURE(key, title) COLUMN(key, title, LOOK_FIGURE)
+#define FIGURE(key, title) COLUMN(key, title, CELL_FIGURE)
 
 /* A latency that no client measured is left out. */
 #define STATISTICS(name, band)                                               \
-	COLUMN("mean_" name, "mean", LOOK_FIGURE, COLUMN_IF_ANY, band),      \
-		COLUMN("median_" name, "median", LOOK_FIGURE, COLUMN_IF_ANY, \
+	COLUMN("mean_" name, "mean", CELL_FIGURE, COLUMN_IF_ANY, band),      \
+		COLUMN("median_" name, "median", CELL_FIGURE, COLUMN_IF_ANY, \
 		       band),                                                \
-		COLUMN("p99_" name, "p99", LOOK_FIGURE, COLUMN_IF_ANY, band)
+		COLUMN("p99_" name, "p99", CELL_FIGURE, COLUMN_IF_ANY, band)
 
-static const struct sheet_column rank = { "rank", "#", LOOK_RANK };
-static const struct sheet_column run = { "run", "run", LOOK_TEXT };
-static const struct sheet_column source = { "source", "source", LOOK_TEXT };
-static const struct sheet_column mixed_source = { "source", "source", LOOK_TEXT,
+static const struct sheet_column rank = { "rank", "#", CELL_RANK };
+static const struct sheet_column run = { "run", "run", CELL_TEXT };
+static const struct sheet_column source = { "source", "source", CELL_TEXT };
+static const struct sheet_column mixed_source = { "source", "source", CELL_TEXT,
 						  COLUMN_IF_VARIED };
-static const struct sheet_column gpus = { "used_gpus", "GPUs", LOOK_WHOLE };
+static const struct sheet_column gpus = { "used_gpus", "GPUs", CELL_WHOLE };
 static const struct sheet_column completed = { "completed_requests", "done",
-					       LOOK_WHOLE, 0, "prompts" };
+					       CELL_WHOLE, 0, "prompts" };
 static const struct sheet_column share = { "completed_ratio", "share",
-					   LOOK_SHARE, 0, "prompts" };
+					   CELL_SHARE, 0, "prompts" };
 static const struct sheet_column requests = { "request_throughput_rps",
-					      "requests/s", LOOK_FIGURE };
+					      "requests/s", CELL_FIGURE };
 static const struct sheet_column tokens = { "output_throughput_tok_s", "total",
-					    LOOK_FIGURE, 0, "output tokens/s" };
+					    CELL_FIGURE, 0, "output tokens/s" };
 static const struct sheet_column per_gpu = { "output_tok_s_per_gpu", "per GPU",
-					     LOOK_FIGURE, 0,
+					     CELL_FIGURE, 0,
 					     "output tokens/s" };
 static const struct sheet_column per_user = { "output_tok_s_per_user",
-					      "per user", LOOK_FIGURE, 0,
+					      "per user", CELL_FIGURE, 0,
 					      "output tokens/s" };
-static const struct sheet_column ttft = { "mean_ttft_ms", "TTFT", LOOK_FIGURE,
+static const struct sheet_column ttft = { "mean_ttft_ms", "TTFT", CELL_FIGURE,
 					  0, "mean, ms" };
-static const struct sheet_column tpot = { "mean_tpot_ms", "TPOT", LOOK_FIGURE,
+static const struct sheet_column tpot = { "mean_tpot_ms", "TPOT", CELL_FIGURE,
 					  0, "mean, ms" };
 static const struct sheet_column quality = { "gsm8k_accuracy", "GSM8K",
-					     LOOK_SHARE, COLUMN_IF_ANY };
+					     CELL_SHARE, COLUMN_IF_ANY };
 static const struct sheet_column bottleneck = { "bottleneck", "bottleneck",
-						LOOK_TEXT, COLUMN_IF_ANY };
+						CELL_TEXT, COLUMN_IF_ANY };
 
 const struct sheet_column *const latency_columns[] = {
-	COLUMN("name", "Latency, ms", LOOK_TEXT),
+	COLUMN("name", "Latency, ms", CELL_TEXT),
 	FIGURE("mean", "mean"),
 	FIGURE("median", "median"),
 	FIGURE("p90", "p90"),
@@ -50,10 +50,10 @@ const struct sheet_column *const latency_columns[] = {
 };
 
 const struct sheet_column *const stage_columns[] = {
-	COLUMN("name", "Mean TTFT by stage", LOOK_TEXT),
+	COLUMN("name", "Mean TTFT by stage", CELL_TEXT),
 	FIGURE("ms", "ms"),
-	COLUMN("share", "share", LOOK_SHARE),
-	COLUMN("share", "", LOOK_BAR),
+	COLUMN("share", "share", CELL_SHARE),
+	COLUMN("share", "", CELL_BAR),
 	NULL,
 };
 
@@ -69,30 +69,30 @@ const struct sheet_column *const sweep_columns[] = {
 	&per_user,
 	&ttft,
 	&tpot,
-	COLUMN("mean_e2e_latency_ms", "end to end", LOOK_FIGURE, 0, "mean, ms"),
+	COLUMN("mean_e2e_latency_ms", "end to end", CELL_FIGURE, 0, "mean, ms"),
 	&quality,
 	&bottleneck,
-	COLUMN("timing", "timing", LOOK_TEXT, COLUMN_IF_VARIED),
+	COLUMN("timing", "timing", CELL_TEXT, COLUMN_IF_VARIED),
 	NULL,
 };
 
 const struct sheet_column *const ranking_columns[] = {
 	&rank,
-	COLUMN("score", "score", LOOK_SCORE),
+	COLUMN("score", "score", CELL_SCORE),
 	&gpus,
 	&requests,
-	COLUMN("capacity_rps", "capacity/s", LOOK_FIGURE, COLUMN_IF_ANY),
+	COLUMN("capacity_rps", "capacity/s", CELL_FIGURE, COLUMN_IF_ANY),
 	&per_gpu,
 	&per_user,
 	&ttft,
 	&tpot,
-	COLUMN("sla_attainment", "in SLA", LOOK_SHARE,
-	       COLUMN_IF_ANY | COLUMN_IF_ROOM),
-	COLUMN("cost_per_hour", "cost/hour", LOOK_FIGURE,
-	       COLUMN_IF_ANY | COLUMN_IF_ROOM),
+	COLUMN("sla_attainment", "in SLA", CELL_SHARE,
+	       COLUMN_IF_ANY | COLUMN_IF_FULL_PAGE),
+	COLUMN("cost_per_hour", "cost/hour", CELL_FIGURE,
+	       COLUMN_IF_ANY | COLUMN_IF_FULL_PAGE),
 	&bottleneck,
 	&mixed_source,
-	COLUMN("run", "candidate", LOOK_TEXT),
+	COLUMN("run", "candidate", CELL_TEXT),
 	NULL,
 };
 

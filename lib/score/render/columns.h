@@ -1,18 +1,29 @@
-/* The columns of every table, for all formats. Each list ends with NULL. */
+/*
+ * This module chooses the columns of each table that aisim-score shows. Every
+ * format uses the same lists. Each list ends with NULL, and goes to sheet_new()
+ * together with rows from rows.h.
+ */
 #ifndef SCORE_RENDER_COLUMNS_H
 #define SCORE_RENDER_COLUMNS_H
 
 #include "score/render/sheet.h"
 
-/* Of one run. */
+/* The statistics of one run's latencies, for rows_of_latencies(). */
 extern const struct sheet_column *const latency_columns[];
+
+/* The stages of one run's time to first token, for rows_of_stages(). */
 extern const struct sheet_column *const stage_columns[];
 
-/* Of several, without a target and with one. */
+/* Several runs that have no target to rank by, for rows_of_reports(). */
 extern const struct sheet_column *const sweep_columns[];
+
+/* Several runs that are ranked by a target, for rows_of_reports(). */
 extern const struct sheet_column *const ranking_columns[];
 
-/* A comparison is too wide for one table. */
+/*
+ * Runs that are compared in groups, for rows_of_reports(). A comparison is too
+ * wide for one table, so it has three.
+ */
 extern const struct sheet_column *const throughput_columns[];
 extern const struct sheet_column *const request_latency_columns[];
 extern const struct sheet_column *const token_latency_columns[];

@@ -14,29 +14,31 @@ void facts_add(json_t *facts, const char *name, struct buffer *text)
 
 static struct grouped whole(double value)
 {
-	return figure_text(value, LOOK_WHOLE);
+	return figure_text(value, CELL_WHOLE);
 }
 
-/* "2 x h200_sxm (vllm, 1 x TP 2)". The backend may be "". */
-static void describe_fleet(struct buffer *out, const json_t *engine,
-			   enum role_kind role, const char *backend)
+/*
+ * Appends one role's workers, as in "2 x h200_sxm (vllm, 1 x TP 2)". The
+ * backend may be "".
+ */
+static void describe_workers(struct buffer *out, const json_t *engine,
+			     enum role_kind role, const char *backend)
 {
 	const json_t *worker =
 		json_at(json_at(engine, "workers"), role_names[role]);
 	const json_t *sizes =
 		role == ROLE_ENCODER ? worker : json_at(worker, "parallelism");
+	const json_t *gpu_owner = json_at(worker, "hardware") ? worker : engine;
 	double replicas = json_number_at(sizes, "replicas");
 	double tensor = json_number_at(sizes, "tensor");
 	double ranks = fmax(1, json_number_at(sizes, "attention_data"));
 	double stages = fmax(1, json_number_at(sizes, "pipeline"));
 
-	buffer_printf(
-		out, "%s x %s (%s%s%s x TP %s",
-		whole(replicas * tensor * ranks * stages).text,
-		json_text_at(json_at(worker, "hardware") ? worker : engine,
-			     "hardware"),
-		backend, *backend ? ", " : "", whole(replicas).text,
-		whole(tensor).text);
+	buffer_printf(out, "%s x %s (%s%s%s x TP %s",
+		      whole(replicas * tensor * ranks * stages).text,
+		      json_text_at(gpu_owner, "hardware"), backend,
+		      *backend ? ", " : "", whole(replicas).text,
+		      whole(tensor).text);
 	if (ranks > 1)
 		buffer_printf(out, " x DP %s", whole(ranks).text);
 	if (stages > 1)
@@ -63,7 +65,7 @@ json_t *report_deployment(const json_t *report)
 			      backend);
 	} else {
 		buffer_printf(&text, "%s on ", model);
-		describe_fleet(&text, engine, ROLE_AGGREGATED, backend);
+		describe_workers(&text, engine, ROLE_AGGREGATED, backend);
 	}
 	return json_take_text(&text);
 }
@@ -75,10 +77,11 @@ json_t *facts_of_roles(const json_t *report)
 	json_t *facts = json_array();
 	struct buffer text = { 0 };
 
-	for (enum role_kind role = 0;
-	     json_object_size(workers) > 1 && role < ROLES; role++) {
+	if (json_object_size(workers) <= 1)
+		return facts;
+	for (enum role_kind role = 0; role < ROLES; role++) {
 		if (json_at(workers, role_names[role]))
-			describe_fleet(&text, engine, role, "");
+			describe_workers(&text, engine, role, "");
 		facts_add(facts, role_names[role], &text);
 	}
 	return facts;
@@ -104,14 +107,14 @@ json_t *row_origin(const json_t *row)
 	buffer_puts(&text, " requests completed");
 	if (!isnan(seconds))
 		buffer_printf(&text, " in %s s",
-			      figure_text(seconds, LOOK_FIGURE).text);
+			      figure_text(seconds, CELL_FIGURE).text);
 	return json_take_text(&text);
 }
 
-/* A row's value and the words after it; a text comes after its words. */
+/* A number is followed by its words, and a text follows them. */
 struct phrase {
 	const char *key;
-	enum look look;
+	enum cell_style style;
 	const char *words;
 };
 
@@ -120,37 +123,37 @@ static const struct {
 	struct phrase phrases[4]; /* end with one that has no key */
 } rates[] = {
 	{ "Throughput",
-	  { { "request_throughput_rps", LOOK_FIGURE, "requests/s" },
-	    { "output_throughput_tok_s", LOOK_FIGURE, "output tokens/s" } } },
+	  { { "request_throughput_rps", CELL_FIGURE, "requests/s" },
+	    { "output_throughput_tok_s", CELL_FIGURE, "output tokens/s" } } },
 	{ "Tokens/s",
-	  { { "output_tok_s_per_gpu", LOOK_FIGURE, "for each GPU" },
-	    { "output_tok_s_per_user", LOOK_FIGURE, "for each user" } } },
+	  { { "output_tok_s_per_gpu", CELL_FIGURE, "for each GPU" },
+	    { "output_tok_s_per_user", CELL_FIGURE, "for each user" } } },
 	{ "Goodput",
-	  { { "goodput_request_throughput_rps", LOOK_FIGURE, "requests/s" },
-	    { "goodput_output_throughput_tok_s", LOOK_FIGURE,
+	  { { "goodput_request_throughput_rps", CELL_FIGURE, "requests/s" },
+	    { "goodput_output_throughput_tok_s", CELL_FIGURE,
 	      "output tokens/s" },
-	    { "sla_attainment", LOOK_SHARE, "meet the SLA" } } },
-	{ "Quality", { { "gsm8k_accuracy", LOOK_SHARE, "on GSM8K" } } },
+	    { "sla_attainment", CELL_SHARE, "meet the SLA" } } },
+	{ "Quality", { { "gsm8k_accuracy", CELL_SHARE, "on GSM8K" } } },
 	{ "Prefix reuse",
-	  { { "first_admission_prefix_cache_reused_ratio", LOOK_SHARE,
+	  { { "first_admission_prefix_cache_reused_ratio", CELL_SHARE,
 	      "at first admission" },
-	    { "prefix_cache_reused_ratio", LOOK_SHARE, "at any" },
-	    { "preemptions", LOOK_WHOLE, "preemptions" } } },
+	    { "prefix_cache_reused_ratio", CELL_SHARE, "at any" },
+	    { "preemptions", CELL_WHOLE, "preemptions" } } },
 	{ "GPU time",
-	  { { "gpu_hours", LOOK_FIGURE, "hours" },
-	    { "gpu_busy_ratio", LOOK_SHARE, "busy" } } },
+	  { { "gpu_hours", CELL_FIGURE, "hours" },
+	    { "gpu_busy_ratio", CELL_SHARE, "busy" } } },
 	{ "Busy time",
-	  { { "encoder_busy_ratio", LOOK_SHARE, "of encoders" },
-	    { "prefill_busy_ratio", LOOK_SHARE, "of prefill workers" },
-	    { "decode_busy_ratio", LOOK_SHARE, "of decoding ones" } } },
+	  { { "encoder_busy_ratio", CELL_SHARE, "of encoders" },
+	    { "prefill_busy_ratio", CELL_SHARE, "of prefill workers" },
+	    { "decode_busy_ratio", CELL_SHARE, "of decoding ones" } } },
 	{ "Cost",
-	  { { "cost_per_hour", LOOK_FIGURE, "an hour" },
-	    { "cost_per_million_output_tokens", LOOK_FIGURE,
+	  { { "cost_per_hour", CELL_FIGURE, "an hour" },
+	    { "cost_per_million_output_tokens", CELL_FIGURE,
 	      "for a million output tokens" } } },
 	{ "Capacity",
-	  { { "capacity_rps", LOOK_FIGURE, "requests/s" },
-	    { "capacity_speedup", LOOK_FIGURE, "times the trace's pace" },
-	    { "capacity_limit", LOOK_TEXT, "limited by" } } },
+	  { { "capacity_rps", CELL_FIGURE, "requests/s" },
+	    { "capacity_speedup", CELL_FIGURE, "times the trace's pace" },
+	    { "capacity_limit", CELL_TEXT, "limited by" } } },
 };
 
 static void add_phrase(struct buffer *text, const json_t *row,
@@ -158,14 +161,15 @@ static void add_phrase(struct buffer *text, const json_t *row,
 {
 	if (!json_at(row, phrase->key))
 		return;
-	buffer_puts(text, text->length ? ", " : "");
-	if (phrase->look == LOOK_TEXT)
+	if (text->length)
+		buffer_puts(text, ", ");
+	if (phrase->style == CELL_TEXT)
 		buffer_printf(text, "%s %s", phrase->words,
 			      json_text_at(row, phrase->key));
 	else
 		buffer_printf(text, "%s %s",
 			      figure_text(json_number_at(row, phrase->key),
-					  phrase->look)
+					  phrase->style)
 				      .text,
 			      phrase->words);
 }
@@ -178,8 +182,8 @@ static void add_range(json_t *facts, const json_t *row)
 
 	if (!isnan(low))
 		buffer_printf(&text, "%s to %s output tokens/s in %s",
-			      figure_text(low, LOOK_FIGURE).text,
-			      figure_text(high, LOOK_FIGURE).text, RANGE_TITLE);
+			      figure_text(low, CELL_FIGURE).text,
+			      figure_text(high, CELL_FIGURE).text, RANGE_TITLE);
 	facts_add(facts, "Its range", &text);
 }
 
@@ -193,13 +197,13 @@ json_t *facts_of_rates(const json_t *row)
 		     phrase->key; phrase++)
 			add_phrase(&text, row, phrase);
 		facts_add(facts, rates[i].name, &text);
-		if (i == 0)
+		if (i == 0) /* the range is that of the throughput */
 			add_range(facts, row);
 	}
 	return facts;
 }
 
-/* "type poisson, images (width 640, height 480)" */
+/* Appends settings, as in "type poisson, images (width 640, height 480)". */
 static void describe_settings(struct buffer *out, json_t *settings)
 {
 	const char *separator = "";
@@ -243,7 +247,9 @@ static void describe_timing(struct buffer *out, const json_t *provenance)
 
 json_t *facts_of_assumptions(const json_t *report)
 {
-	static const char *const settings[][2] = {
+	static const struct {
+		const char *name, *path;
+	} settings[] = {
 		{ "Requests", "config.traffic.source" },
 		{ "Load", "config.traffic.load" },
 		{ "Length", "config.traffic.stop" },
@@ -258,8 +264,8 @@ json_t *facts_of_assumptions(const json_t *report)
 	json_t *provenance;
 
 	for (size_t i = 0; i < COUNT_OF(settings); i++) {
-		describe_settings(&text, json_at(report, settings[i][1]));
-		facts_add(facts, settings[i][0], &text);
+		describe_settings(&text, json_at(report, settings[i].path));
+		facts_add(facts, settings[i].name, &text);
 	}
 	json_object_foreach(json_at(report, "metrics.prediction_provenance"),
 			    role, provenance) {

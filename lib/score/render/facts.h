@@ -1,28 +1,42 @@
 /*
- * A run in words. Each function gives a new value; facts are an array of
- * [name, text] pairs. What a report lacks is not mentioned.
+ * This module puts one run into words, for the parts of a page (page.h) that
+ * are not tables. A fact is a [name, text] pair of JSON strings, such as
+ * ["Throughput", "5.00 requests/s"], and facts come in arrays.
+ *
+ * Some functions take a report, and some its row from rows_of_reports(). What a
+ * run lacks is not mentioned. The caller owns each value that is returned.
  */
 #ifndef SCORE_RENDER_FACTS_H
 #define SCORE_RENDER_FACTS_H
 
 #include "io/json.h"
 
-/* Appends a fact unless its text is empty, and empties the buffer. */
+/* Appends a fact to the array unless its text is empty. Empties the buffer. */
 void facts_add(json_t *facts, const char *name, struct buffer *text);
 
-/* "Qwen/Qwen3-8B on 2 x h200_sxm (vllm, 1 x TP 2)" */
+/*
+ * Returns a string that names what served the run, such as
+ * "Qwen/Qwen3-8B on 2 x h200_sxm (vllm, 1 x TP 2)". A measured run is named by
+ * its label and model.
+ */
 json_t *report_deployment(const json_t *report);
 
-/* "Simulated with fitted timing: 5 of 5 requests completed in 1.00 s" */
+/*
+ * Returns a string that says where the run's figures came from, such as
+ * "Simulated with fitted timing: 5 of 5 requests completed in 1.00 s".
+ */
 json_t *row_origin(const json_t *row);
 
-/* Each role's GPUs, if there are several roles. */
+/*
+ * Returns a fact for each role (a kind of worker, such as prefill or decode)
+ * with its GPUs and parallelism. There are none if the run has only one role.
+ */
 json_t *facts_of_roles(const json_t *report);
 
-/* Throughput, reuse, busy time, cost and capacity, from a row of rows.h. */
+/* Returns facts on throughput, prefix reuse, busy time, cost and capacity. */
 json_t *facts_of_rates(const json_t *row);
 
-/* The traffic, the SLA, the prices, and where the timing came from. */
+/* Returns facts on the traffic, SLA, prices and source of the timing. */
 json_t *facts_of_assumptions(const json_t *report);
 
 #endif

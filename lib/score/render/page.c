@@ -13,9 +13,9 @@
 struct page {
 	const struct answer *answer;
 	const json_t *rows;
-	bool roomy;
+	bool full_page; /* false for a terminal */
 	json_t *blocks;
-	const char *heading; /* waits for something to stand over */
+	const char *heading; /* for the next block that is added; or NULL */
 	struct buffer text;  /* the block being written */
 };
 
@@ -24,12 +24,15 @@ bool block_is(const json_t *block, const char *kind)
 	return strcmp(json_text_at(block, "kind"), kind) == 0;
 }
 
-/* Takes the body. An empty list or text is left out. */
+/*
+ * Adds a block, after any pending heading, and takes over the body. An empty
+ * body adds nothing, so no heading stands over an empty section.
+ */
 static void add(struct page *page, const char *kind, json_t *body)
 {
 	if (json_array_size(body) || json_object_size(body) ||
 	    json_string_length(body)) {
-		if (page->heading && page->roomy)
+		if (page->heading && page->full_page)
 			json_array_append_new(page->blocks,
 					      json_pack("{s:s, s:s}", "kind",
 							"heading", "body",
@@ -42,30 +45,32 @@ static void add(struct page *page, const char *kind, json_t *body)
 	json_decref(body);
 }
 
+/* Adds the text written so far as a block, and empties it. */
 static void add_text(struct page *page, const char *kind)
 {
 	add(page, kind, json_take_text(&page->text));
 }
 
+/* Appends a JSON string to the text, and releases the string. */
 static void add_words(struct page *page, json_t *string)
 {
 	buffer_puts(&page->text, json_string_value(string));
 	json_decref(string);
 }
 
-/* Takes the rows. */
+/* Adds a table about one run, and takes over the rows. */
 static void add_table(struct page *page, json_t *rows,
 		      const struct sheet_column *const *columns)
 {
 	if (json_array_size(rows))
-		add(page, "table", sheet_new(rows, columns, page->roomy));
+		add(page, "table", sheet_new(rows, columns, page->full_page));
 	json_decref(rows);
 }
 
 static void add_runs(struct page *page,
 		     const struct sheet_column *const *columns)
 {
-	add(page, "runs", sheet_new(page->rows, columns, page->roomy));
+	add(page, "runs", sheet_new(page->rows, columns, page->full_page));
 }
 
 static const json_t *report_at(const struct page *page, size_t index)
@@ -79,10 +84,12 @@ static size_t count_of(const json_t *reports,
 	size_t count = 0;
 
 	for (size_t i = 0; i < json_array_size(reports); i++)
-		count += holds(json_array_get(reports, i));
+		if (holds(json_array_get(reports, i)))
+			count++;
 	return count;
 }
 
+/* Returns whether a listed report has this key, other than as false. */
 static bool any_has(const struct page *page, const char *key)
 {
 	for (size_t i = 0; i < json_array_size(page->rows); i++)
@@ -103,10 +110,10 @@ static bool is_comparison(const struct page *page)
 }
 
 /*
- * The index of the run that is described in full: of a comparison, its first
- * simulated one, if any.
+ * Returns the index of the run that is described in full. That is the first, or
+ * in a comparison the first simulated one, if there is any.
  */
-static size_t lead_of(const struct page *page)
+static size_t featured_index(const struct page *page)
 {
 	for (size_t i = 0;
 	     is_comparison(page) && i < json_array_size(page->rows); i++)
@@ -119,7 +126,7 @@ struct name {
 	char text[80];
 };
 
-/* "#3", after the words. */
+/* Returns the words followed by the report's rank, as in "Those of #3". */
 static struct name name_of(const struct page *page, const char *words,
 			   size_t index)
 {
@@ -127,7 +134,7 @@ static struct name name_of(const struct page *page, const char *words,
 	struct name name;
 
 	snprintf(name.text, sizeof(name.text), "%s#%s", words,
-		 figure_text(rank, LOOK_RANK).text);
+		 figure_text(rank, CELL_RANK).text);
 	return name;
 }
 
@@ -137,10 +144,12 @@ static void add_title(struct page *page)
 	size_t count = json_array_size(answer->reports);
 	size_t measured = count_of(answer->reports, report_is_measured);
 
-	buffer_puts(&page->text, !measured ? "Simulated"
-				 : measured == count
-					 ? "Measured"
-					 : "Measured and simulated");
+	if (!measured)
+		buffer_puts(&page->text, "Simulated");
+	else if (measured == count)
+		buffer_puts(&page->text, "Measured");
+	else
+		buffer_puts(&page->text, "Measured and simulated");
 	if (is_comparison(page))
 		buffer_puts(&page->text, " runs, side by side");
 	else if (answer->target == UNSET)
@@ -153,7 +162,7 @@ static void add_title(struct page *page)
 	add_text(page, "title");
 }
 
-/* What was left out of the tables, and what their marks mean. */
+/* Says what was left out of the tables, and what their marks mean. */
 static void add_notes(struct page *page)
 {
 	const json_t *skipped = page->answer->skipped;
@@ -168,29 +177,31 @@ static void add_notes(struct page *page)
 	if (is_comparison(page))
 		buffer_puts(&page->text,
 			    "Tokens/s per user are 1000 / mean TPOT. ");
-	if (page->roomy && any_has(page, "versus"))
+	if (page->full_page && any_has(page, "versus"))
 		buffer_puts(&page->text,
 			    "A signed percentage is the difference from the "
 			    "group's baseline. ");
-	if (page->roomy && any_has(page, "ranges"))
+	if (page->full_page && any_has(page, "ranges"))
 		buffer_puts(&page->text,
 			    "A range in brackets holds " RANGE_TITLE ". ");
-	page->text.length -= page->text.length > 0;
+	if (page->text.length)
+		page->text.length--; /* the space after the last sentence */
 	add_text(page, "text");
 	for (size_t i = 0; i < json_array_size(skipped); i++) {
 		const json_t *line = json_array_get(skipped, i);
 		char name[64];
 
 		snprintf(name, sizeof(name), "%s skipped%s",
-			 figure_text(json_number_at(line, "count"), LOOK_WHOLE)
+			 figure_text(json_number_at(line, "count"), CELL_WHOLE)
 				 .text,
-			 page->roomy ? "" : ":");
+			 page->full_page ? "" : ":");
 		buffer_puts(&page->text, json_text_at(line, "reason"));
 		facts_add(facts, name, &page->text);
 	}
 	add(page, "facts", facts);
 }
 
+/* Adds the tables that have a row for each run, and their notes. */
 static void add_listing(struct page *page, const char *heading)
 {
 	page->heading = heading;
@@ -233,18 +244,20 @@ static void add_tie(struct page *page)
 	add_text(page, "text");
 }
 
+/* Introduces the best run of several. */
 static void add_first(struct page *page)
 {
 	const json_t *first = report_at(page, 0);
 
-	buffer_puts(&page->text, !report_is_feasible(first)
-					 ? "Nothing qualifies. The nearest is "
-				 : json_is_true(json_at(first, "pareto"))
-					 ? "On the Pareto front, the most "
-					   "tokens per GPU come from "
-					 : "First is ");
+	if (!report_is_feasible(first))
+		buffer_puts(&page->text, "Nothing qualifies. The nearest is ");
+	else if (json_is_true(json_at(first, "pareto")))
+		buffer_puts(&page->text, "On the Pareto front, the most "
+					 "tokens per GPU come from ");
+	else
+		buffer_puts(&page->text, "First is ");
 	add_words(page, report_deployment(first));
-	if (page->roomy)
+	if (page->full_page)
 		buffer_printf(&page->text, ": %s",
 			      json_text_at(first, "label"));
 	add_text(page, "text");
@@ -262,27 +275,30 @@ static void add_misses(struct page *page)
 	add(page, "facts", facts);
 }
 
-static void add_limits(struct page *page)
+/* Explains the bottleneck of the best run, or of each run of a comparison. */
+static void add_bottlenecks(struct page *page)
 {
-	bool each = is_comparison(page);
 	json_t *facts = json_array();
 
 	page->heading = "What limits it";
-	for (size_t i = 0; i < (each ? json_array_size(page->rows) : 1); i++) {
-		bottleneck_explain(&page->text, report_at(page, i));
-		facts_add(facts,
-			  each ? name_of(page, "Bottleneck of ", i).text
-			       : "Bottleneck",
-			  &page->text);
-	}
-	if (!each)
+	if (is_comparison(page)) {
+		for (size_t i = 0; i < json_array_size(page->rows); i++) {
+			bottleneck_explain(&page->text, report_at(page, i));
+			facts_add(facts,
+				  name_of(page, "Bottleneck of ", i).text,
+				  &page->text);
+		}
+	} else {
+		bottleneck_explain(&page->text, report_at(page, 0));
+		facts_add(facts, "Bottleneck", &page->text);
 		add_table(page, rows_of_stages(json_array_get(page->rows, 0)),
 			  stage_columns);
+	}
 	add(page, "facts", facts);
 	page->heading = NULL;
 }
 
-/* For each warning, the indexes of the first count reports that have it. */
+/* Maps each warning of the first count reports to the indexes that have it. */
 static json_t *warned_reports(const struct page *page, size_t count)
 {
 	json_t *warned = json_object();
@@ -303,7 +319,10 @@ static json_t *warned_reports(const struct page *page, size_t count)
 	return warned;
 }
 
-/* Each once, after the ranks that it is about, unless it is about all. */
+/*
+ * Gives each warning once, after the ranks of the runs that it concerns. One
+ * that concerns every listed run needs no ranks.
+ */
 static void add_warnings(struct page *page)
 {
 	size_t count = answer_shown(page->answer);
@@ -333,7 +352,7 @@ static void add_warnings(struct page *page)
 			&page->text,
 			"Of the first %zu%s Select another run to see its own.",
 			count, json_array_size(warnings) ? "." : ": none.");
-	else if (page->roomy && !json_array_size(warnings))
+	else if (page->full_page && !json_array_size(warnings))
 		buffer_puts(&page->text, "None.");
 	add_text(page, "text");
 	add(page, "warnings", warnings);
@@ -342,16 +361,16 @@ static void add_warnings(struct page *page)
 
 static void add_assumptions(struct page *page)
 {
-	size_t lead = lead_of(page);
+	size_t featured = featured_index(page);
 	json_t *files = json_array();
 
 	page->heading = "Assumptions";
 	if (!is_single(page)) {
 		buffer_printf(&page->text,
-			      "%s:", name_of(page, "Those of ", lead).text);
+			      "%s:", name_of(page, "Those of ", featured).text);
 		add_text(page, "text");
 	}
-	add(page, "facts", facts_of_assumptions(report_at(page, lead)));
+	add(page, "facts", facts_of_assumptions(report_at(page, featured)));
 	page->heading = "Measurements";
 	for (size_t i = 0; i < json_array_size(page->rows); i++) {
 		const json_t *report = report_at(page, i);
@@ -368,8 +387,8 @@ static void add_assumptions(struct page *page)
 
 static void add_rerun(struct page *page)
 {
-	size_t lead = lead_of(page);
-	const json_t *report = report_at(page, lead);
+	size_t featured = featured_index(page);
+	const json_t *report = report_at(page, featured);
 
 	if (report_is_measured(report))
 		return;
@@ -377,7 +396,7 @@ static void add_rerun(struct page *page)
 	buffer_printf(
 		&page->text,
 		"This simulates %s again, with every setting written out.",
-		is_single(page) ? "the run" : name_of(page, "", lead).text);
+		is_single(page) ? "the run" : name_of(page, "", featured).text);
 	rerun_caveats(&page->text, report);
 	add_text(page, "text");
 	add(page, "code", rerun_command(report));
@@ -385,13 +404,17 @@ static void add_rerun(struct page *page)
 
 json_t *page_brief(const struct answer *answer, const json_t *rows)
 {
-	struct page page = { answer, rows, .blocks = json_array() };
+	struct page page = {
+		.answer = answer,
+		.rows = rows,
+		.blocks = json_array(),
+	};
 	const json_t *first = json_array_get(rows, 0);
 
 	if (is_single(&page)) {
 		add_single(&page);
 		add_table(&page, rows_of_latencies(first), latency_columns);
-		add_limits(&page);
+		add_bottlenecks(&page);
 		add(&page, "facts", facts_of_rates(first));
 		add_misses(&page);
 		add_notes(&page);
@@ -400,7 +423,7 @@ json_t *page_brief(const struct answer *answer, const json_t *rows)
 		add_listing(&page, NULL);
 		if (first && report_completed(first) && !is_comparison(&page))
 			add_first(&page);
-		add_limits(&page);
+		add_bottlenecks(&page);
 	}
 	add_warnings(&page);
 	return page.blocks;
@@ -423,7 +446,12 @@ static void add_choice(struct page *page)
 
 json_t *page_full(const struct answer *answer, const json_t *rows)
 {
-	struct page page = { answer, rows, true, json_array() };
+	struct page page = {
+		.answer = answer,
+		.rows = rows,
+		.full_page = true,
+		.blocks = json_array(),
+	};
 
 	if (is_single(&page))
 		add_single(&page);
@@ -433,12 +461,13 @@ json_t *page_full(const struct answer *answer, const json_t *rows)
 		add_notes(&page);
 		return page.blocks;
 	}
-	if (!is_comparison(&page))
+	if (is_comparison(&page)) {
+		add_listing(&page, "Throughput and quality");
+	} else {
 		add_choice(&page);
-	add_listing(&page, is_comparison(&page) ? "Throughput and quality"
-			   : is_single(&page)	? NULL
-						: "Runners-up");
-	add_limits(&page);
+		add_listing(&page, is_single(&page) ? NULL : "Runners-up");
+	}
+	add_bottlenecks(&page);
 	add_warnings(&page);
 	add_assumptions(&page);
 	add_rerun(&page);

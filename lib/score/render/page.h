@@ -1,13 +1,19 @@
 /*
- * What is said about an answer, in order, before it has a format: a new array
- * of blocks. Each has a `kind`, and its content under `body`.
+ * This module decides what aisim-score says about its ranked reports, and in
+ * what order, apart from any format. The terminal, Markdown and HTML renderers
+ * only lay out the result.
  *
+ * A page is a JSON array of blocks. Each block is an object with a "kind" and a
+ * "body":
+ *
+ *   kind                         body
  *   title, heading, text, code   a string
- *   facts                        [name, text] pairs
- *   roles, origin                facts and a text that go with the block above
- *   warnings                     strings
- *   table                        a sheet, about one run
- *   runs                         a sheet, with a row for each report
+ *   origin                       a string that belongs to the block before it
+ *   facts                        an array of [name, text] pairs (facts.h)
+ *   roles                        such pairs, which belong to the block before
+ *   warnings                     an array of strings
+ *   table                        a sheet (sheet.h) about one run
+ *   runs                         a sheet with a row for each listed report
  */
 #ifndef SCORE_RENDER_PAGE_H
 #define SCORE_RENDER_PAGE_H
@@ -15,12 +21,18 @@
 #include "score/ranking/answer.h"
 
 /*
- * The rows are those of the reports to list. The first is for a terminal, and
- * the second for a design review.
+ * Returns a new, short page for a terminal. It has no headings. rows comes from
+ * rows_of_reports(), and holds the answer's reports that are to be listed.
  */
 json_t *page_brief(const struct answer *answer, const json_t *rows);
+
+/*
+ * Returns a new, full page for a design review, with headings, assumptions and
+ * a command to rerun the simulation. rows comes from rows_of_reports().
+ */
 json_t *page_full(const struct answer *answer, const json_t *rows);
 
+/* Returns whether a block of a page is of this kind. */
 bool block_is(const json_t *block, const char *kind);
 
 #endif

@@ -1,4 +1,7 @@
-/* Fills in share/templates/report.html, whose scripts build the page. */
+/*
+ * This file fills in share/templates/report.html with the page and the runs as
+ * JSON. The template's scripts build the tables and charts from that.
+ */
 #include "score/render/render.h"
 
 #include "io/data_path.h"
@@ -17,14 +20,14 @@ static const char *const latencies[] = { "ttft", "tpot", "itl", "e2e_latency" };
 static const char *const statistics[] = { "min", "median", "p75", "p90",
 					  "p95", "p99",	   "max" };
 
-/* Full precision would double the size of a large page. */
+/* Rounds a figure for the charts. Full precision would double a large page. */
 static json_t *plotted(const json_t *row, const char *key)
 {
 	double value = json_number_at(row, key);
 
-	return isnan(value)
-		       ? json_null()
-		       : json_figure(number_shortened(value, CHART_DIGITS));
+	if (isnan(value))
+		return json_null();
+	return json_figure(number_shortened(value, CHART_DIGITS));
 }
 
 static json_t *percentiles_of(const json_t *row)
@@ -46,7 +49,7 @@ static json_t *percentiles_of(const json_t *row)
 	return percentiles;
 }
 
-/* What the charts need of a run. */
+/* Returns what the charts need to know of one run. */
 static json_t *run_of(const json_t *report, const json_t *row)
 {
 	static const char *const keys[] = {
@@ -105,7 +108,10 @@ static json_t *data_of(const struct answer *answer)
 	return data;
 }
 
-/* Without a '<', no text can end the script element that holds it. */
+/*
+ * Appends the JSON with each '<' escaped, so that no text can end the script
+ * element that holds it.
+ */
 static void put_data(struct buffer *out, const struct answer *answer)
 {
 	json_t *data = data_of(answer);
@@ -116,8 +122,11 @@ static void put_data(struct buffer *out, const struct answer *answer)
 		size_t length = strcspn(at, "<");
 
 		buffer_add(out, at, length);
-		buffer_puts(out, at[length] ? "\\u003c" : "");
-		at += length + (at[length] != '\0');
+		at += length;
+		if (*at == '<') {
+			buffer_puts(out, "\\u003c");
+			at++;
+		}
 	}
 	buffer_release(&text);
 	json_decref(data);
@@ -134,7 +143,10 @@ static bool put_template(struct buffer *out, const char *name,
 	return ok;
 }
 
-/* {{data}} stands for the data, and {{NAME.EXT}} for that template. */
+/*
+ * Appends the text, with the JSON in place of {{data}} and the template of that
+ * name in place of {{NAME.EXT}}. Overwrites parts of the text.
+ */
 static bool fill_in(struct buffer *out, char *text, const struct answer *answer,
 		    struct error *error)
 {

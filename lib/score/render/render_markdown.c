@@ -21,22 +21,28 @@ static bool is_markup(const char *text, const char *at)
 	return strchr("\\`*[]|~$", *at);
 }
 
-/* On one line, as a table's row has to be. */
+/* Appends text, escaped and on one line, as a table's row has to be. */
 static void put_text(struct buffer *out, const char *text)
 {
 	for (const char *at = text; *at; at++) {
 		if ((unsigned char)*at < ' ')
 			buffer_puts(out, " ");
-		else if (strchr("<>&", *at))
-			buffer_puts(out, *at == '<'   ? "&lt;"
-					 : *at == '>' ? "&gt;"
-						      : "&amp;");
+		else if (*at == '<')
+			buffer_puts(out, "&lt;");
+		else if (*at == '>')
+			buffer_puts(out, "&gt;");
+		else if (*at == '&')
+			buffer_puts(out, "&amp;");
 		else
 			buffer_printf(out, "%s%c",
 				      is_markup(text, at) ? "\\" : "", *at);
 	}
 }
 
+/*
+ * Appends escaped text between two pieces of markup, or nothing if it is not a
+ * string.
+ */
 static void put_between(struct buffer *out, const char *before,
 			const json_t *text, const char *after)
 {
@@ -100,6 +106,7 @@ static void put_code(struct buffer *out, const char *code)
 	buffer_release(&fence);
 }
 
+/* Appends bullets. An item is a string, or a fact's [name, text] pair. */
 static void put_list(struct buffer *out, const json_t *items)
 {
 	for (size_t i = 0; i < json_array_size(items); i++) {
@@ -121,12 +128,12 @@ static void put_block(struct buffer *out, const json_t *block)
 		put_list(out, body);
 	else if (block_is(block, "code"))
 		put_code(out, json_string_value(body));
+	else if (block_is(block, "title"))
+		put_between(out, "# ", body, "\n");
+	else if (block_is(block, "heading"))
+		put_between(out, "## ", body, "\n");
 	else
-		put_between(out,
-			    block_is(block, "title")	 ? "# "
-			    : block_is(block, "heading") ? "## "
-							 : "",
-			    body, "\n");
+		put_between(out, "", body, "\n");
 }
 
 void render_markdown(struct buffer *out, const struct answer *answer)
@@ -135,7 +142,8 @@ void render_markdown(struct buffer *out, const struct answer *answer)
 	json_t *page = page_full(answer, rows);
 
 	for (size_t i = 0; i < json_array_size(page); i++) {
-		buffer_add(out, "\n", i > 0);
+		if (i > 0)
+			buffer_puts(out, "\n");
 		put_block(out, json_array_get(page, i));
 	}
 	json_decref(page);

@@ -7,10 +7,13 @@
 
 enum {
 	PAGE_WIDTH = 79,
-	NAME_WIDTH = 13
+	NAME_WIDTH = 13 /* of the column of facts' names */
 };
 
-/* Wraps under the start of the text, at spaces and control characters. */
+/*
+ * Appends the lead, padded to the width, and then the text. The text wraps at
+ * spaces and control characters, and its later lines start under its first.
+ */
 static void put_wrapped(struct buffer *out, const char *lead, int width,
 			const char *text)
 {
@@ -30,10 +33,15 @@ static void put_wrapped(struct buffer *out, const char *lead, int width,
 			buffer_printf(out, "\n%*s", (int)indent, "");
 			column = indent;
 		}
-		buffer_printf(out, "%s%.*s", column ? " " : "", (int)length,
-			      text);
-		column += (column > 0) + length;
-		text += length + (text[length] != '\0');
+		if (column > 0) {
+			buffer_puts(out, " ");
+			column++;
+		}
+		buffer_add(out, text, length);
+		column += length;
+		text += length;
+		if (*text)
+			text++;
 	}
 	buffer_puts(out, "\n");
 }
@@ -51,17 +59,19 @@ static void put_facts(struct buffer *out, const json_t *facts,
 	}
 }
 
-/* A band's title stands over all of its columns. */
+/* Adds the row of column titles, under a row of bands if any column has one. */
 static void add_heads(struct text_table *table, const json_t *columns)
 {
 	const char *band = "";
 	bool banded = false;
 
 	for (size_t i = 0; i < json_array_size(columns); i++) {
-		table->left |= (unsigned)json_is_true(json_at(
-				       json_array_get(columns, i), "left"))
-			       << i;
-		banded |= json_at(json_array_get(columns, i), "band") != NULL;
+		const json_t *column = json_array_get(columns, i);
+
+		if (json_is_true(json_at(column, "left")))
+			table->left |= 1U << i;
+		if (json_at(column, "band"))
+			banded = true;
 	}
 	for (size_t i = 0; banded && i < json_array_size(columns); i++) {
 		const char *own =
@@ -82,18 +92,22 @@ static void add_heads(struct text_table *table, const json_t *columns)
 	text_table_end_row(table);
 }
 
-/* A line under a row, if a cell has this key. The title goes under its name. */
-static void add_aside(struct text_table *table, const json_t *cells,
-		      const char *key, const char *title)
+/*
+ * Adds a line under a row with each cell's annotation at this key, if any cell
+ * has one. The title goes in the first column that is aligned left.
+ */
+static void add_annotations(struct text_table *table, const json_t *cells,
+			    const char *key, const char *title)
 {
 	bool wanted = false;
 
 	for (size_t i = 0; i < json_array_size(cells); i++)
-		wanted |= json_at(json_array_get(cells, i), key) != NULL;
+		if (json_at(json_array_get(cells, i), key))
+			wanted = true;
 	if (!wanted)
 		return;
 	for (size_t i = 0; i < json_array_size(cells); i++) {
-		if (title && table->left >> i & 1) {
+		if (title && (table->left & (1U << i))) {
 			text_table_cell(table, "%s%s", i ? "  " : "    ",
 					title);
 			title = NULL;
@@ -106,7 +120,7 @@ static void add_aside(struct text_table *table, const json_t *cells,
 	text_table_end_row(table);
 }
 
-/* A line of ranges under each run would bury a ranking. */
+/* Appends a sheet as a table. of_runs says that each of its rows is a run. */
 static void put_sheet(struct buffer *out, const json_t *sheet, bool of_runs)
 {
 	const json_t *rows = json_at(sheet, "rows");
@@ -123,15 +137,19 @@ static void put_sheet(struct buffer *out, const json_t *sheet, bool of_runs)
 			text_table_cell(&table, "%s", group);
 			text_table_end_row(&table);
 		}
+
+		bool indented = (table.left & 1) || *group;
+
 		for (size_t j = 0; j < json_array_size(cells); j++)
 			text_table_cell(
-				&table, "%s%s",
-				!j && (table.left & 1 || *group) ? "  " : "",
+				&table, "%s%s", j == 0 && indented ? "  " : "",
 				json_text_at(json_array_get(cells, j), "text"));
 		text_table_end_row(&table);
-		add_aside(&table, cells, "versus", "against the baseline");
+		add_annotations(&table, cells, "versus",
+				"against the baseline");
+		/* A line of ranges under each run would bury a ranking. */
 		if (!of_runs || *group)
-			add_aside(&table, cells, "range", RANGE_TITLE);
+			add_annotations(&table, cells, "range", RANGE_TITLE);
 	}
 	text_table_finish(&table, out, "");
 }
@@ -160,9 +178,9 @@ void render_terminal(struct buffer *out, const struct answer *answer)
 	for (size_t i = 0; i < json_array_size(page); i++) {
 		const json_t *block = json_array_get(page, i);
 
-		buffer_add(out, "\n",
-			   i && !block_is(block, "roles") &&
-				   !block_is(block, "origin"));
+		if (i > 0 && !block_is(block, "roles") &&
+		    !block_is(block, "origin"))
+			buffer_puts(out, "\n");
 		put_block(out, block);
 	}
 	json_decref(page);

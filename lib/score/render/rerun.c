@@ -4,9 +4,9 @@
 #include "io/yaml.h"
 
 /*
- * Nothing expands in a here-document whose word is quoted. No line of a mapping
- * can be that word: it has a colon or is indented. YAML escapes control
- * characters.
+ * Nothing expands in a here-document whose delimiter is quoted. No line of the
+ * YAML can be that delimiter, since each has a colon or is indented, and YAML
+ * escapes control characters.
  */
 json_t *rerun_command(const json_t *report)
 {

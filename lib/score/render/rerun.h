@@ -1,13 +1,24 @@
-/* The command that simulates a report's run again. */
+/*
+ * This module writes the shell command that simulates a report's run again.
+ * Markdown and HTML pages end with it, so that a reader can check their
+ * figures.
+ */
 #ifndef SCORE_RENDER_RERUN_H
 #define SCORE_RENDER_RERUN_H
 
 #include "io/json.h"
 
-/* A new string for a POSIX shell, which takes none of the config for code. */
+/*
+ * Returns a new JSON string: a pipeline for a POSIX shell, with the report's
+ * whole configuration in a here-document. The shell expands and runs nothing
+ * that the configuration holds.
+ */
 json_t *rerun_command(const json_t *report);
 
-/* Appends a sentence for each thing that the command cannot bring along. */
+/*
+ * Appends a space and a sentence for each reason why the command alone may not
+ * repeat the run, such as a trace file that it needs. There may be none.
+ */
 void rerun_caveats(struct buffer *out, const json_t *report);
 
 #endif

@@ -7,7 +7,7 @@
 #include "score/metrics/report.h"
 #include "score/render/sheet.h"
 
-/* A figure that is not known is left out. */
+/* Sets the figure at prefix + name, unless it is not finite. */
 static void put(json_t *row, const char *prefix, const char *name, double value)
 {
 	struct buffer key = { 0 };
@@ -19,10 +19,15 @@ static void put(json_t *row, const char *prefix, const char *name, double value)
 	buffer_release(&key);
 }
 
-/* Of roles that differ, the least trustworthy. */
+/*
+ * Returns the source of the run's timing in words. Where its roles differ, the
+ * least trustworthy one counts.
+ */
 static json_t *timing_of(const json_t *report)
 {
-	static const char *const sources[][2] = {
+	static const struct {
+		const char *source, *words;
+	} sources[] = {
 		{ "fixed", "fixed" },
 		{ "polynomial", "polynomial" },
 		{ "roofline", "roofline (SOL)" },
@@ -37,11 +42,12 @@ static json_t *timing_of(const json_t *report)
 			if (strcmp(json_text_at(json_at(provenance,
 							role_names[role]),
 						"timing_source"),
-				   sources[i][0]) == 0)
-				return json_string(sources[i][1]);
+				   sources[i].source) == 0)
+				return json_string(sources[i].words);
 	return json_null();
 }
 
+/* Returns the label with marks such as "(failed)" and "(baseline)". */
 static json_t *marked_label(const json_t *report)
 {
 	struct buffer text = { 0 };
@@ -79,7 +85,10 @@ static void put_identity(json_t *row, const json_t *report)
 	buffer_release(&reason);
 }
 
-/* Clients differ in what they call a user's speed, but agree on TPOT. */
+/*
+ * Adds the derived figures. In a comparison, a user's speed comes from TPOT,
+ * because clients agree on TPOT but not on what they call that speed.
+ */
 static void put_rates(json_t *row, const json_t *report)
 {
 	put(row, "", "score", json_number_at(report, "score"));
@@ -105,7 +114,8 @@ static void put_range(json_t *row, const char *name, const json_t *range)
 	put(row, HIGH, name, json_number_value(high));
 }
 
-static void put_asides(json_t *row, const json_t *report)
+/* Adds the differences from the baseline and the error ranges. */
+static void put_annotations(json_t *row, const json_t *report)
 {
 	const char *name;
 	json_t *value;
@@ -135,12 +145,15 @@ static json_t *row_of(const json_t *report)
 	put_identity(row, report);
 	if (report_completed(report)) {
 		put_rates(row, report);
-		put_asides(row, report);
+		put_annotations(row, report);
 	}
 	return row;
 }
 
-/* A report's own `versus` has only its metrics. */
+/*
+ * Adds the differences from the baseline of the derived figures. A report's own
+ * "versus" covers only its metrics.
+ */
 static void compare(json_t *row, const json_t *baseline)
 {
 	static const char *const derived[] = { "output_tok_s_per_gpu",

@@ -9,39 +9,47 @@ enum {
 	BAR_LENGTH = 30
 };
 
+/* Keeps about three digits, which is all that a prediction deserves. */
 static struct grouped rounded(double value)
 {
 	if (value > 0 && value < 0.1)
 		return number_grouped(value, value < 0.001 ? 6 : 4);
-	return number_grouped(value, (value < 100) + (value < 10));
+	if (value < 10)
+		return number_grouped(value, 2);
+	return number_grouped(value, value < 100 ? 1 : 0);
 }
 
-struct grouped figure_text(double value, enum look look)
+static struct grouped percentage(const char *sign, double fraction,
+				 int decimals)
 {
-	bool is_percent = look == LOOK_SHARE || look == LOOK_CHANGE;
+	struct grouped figure;
+
+	snprintf(figure.text, sizeof(figure.text), "%s%.40s%%", sign,
+		 number_grouped(100 * fabs(fraction), decimals).text);
+	return figure;
+}
+
+struct grouped figure_text(double value, enum cell_style style)
+{
+	bool is_percent = style == CELL_SHARE || style == CELL_CHANGE;
 	struct grouped figure;
 
 	if (!isfinite(is_percent ? 100 * value : value))
 		return (struct grouped){ "-" };
-	if (look == LOOK_RANK) {
+	if (style == CELL_RANK) {
 		snprintf(figure.text, sizeof(figure.text), "%.15g", value);
 		return figure;
 	}
-	if (look == LOOK_WHOLE)
+	if (style == CELL_WHOLE)
 		return number_grouped(value, 0);
-	if (look == LOOK_FIGURE || look == LOOK_SCORE)
-		return rounded(look == LOOK_SCORE ? fabs(value) : value);
+	if (style == CELL_FIGURE || style == CELL_SCORE)
+		return rounded(style == CELL_SCORE ? fabs(value) : value);
+	if (style == CELL_CHANGE)
+		return percentage(value < 0 ? "-" : "+", value, 1);
 	/* One failure in 10,000 must not round to none. */
-	if (look == LOOK_SHARE && value > 0.999 && value < 1)
+	if (value > 0.999 && value < 1)
 		value = 0.999;
-	snprintf(figure.text, sizeof(figure.text), "%s%.40s%%",
-		 look != LOOK_CHANGE ? ""
-		 : value < 0	     ? "-"
-				     : "+",
-		 number_grouped(100 * fabs(value),
-				look == LOOK_CHANGE || value != 1)
-			 .text);
-	return figure;
+	return percentage("", value, value == 1 ? 0 : 1);
 }
 
 static json_t *bar_of(double share)
@@ -58,16 +66,17 @@ static json_t *text_of(const json_t *row, const struct sheet_column *column)
 	json_t *value = json_at(row, column->key);
 	double figure = json_number_at(row, column->key);
 
-	if (column->look == LOOK_TEXT)
+	if (column->style == CELL_TEXT)
 		return json_is_string(value) ? json_incref(value)
 					     : json_string("");
-	return column->look == LOOK_BAR
-		       ? bar_of(figure)
-		       : json_string(figure_text(figure, column->look).text);
+	if (column->style == CELL_BAR)
+		return bar_of(figure);
+	return json_string(figure_text(figure, column->style).text);
 }
 
-static double aside(const json_t *row, const char *prefix,
-		    const struct sheet_column *column)
+/* Returns the figure under VERSUS, LOW or HIGH and the column's key, or NAN. */
+static double annotation(const json_t *row, const char *prefix,
+			 const struct sheet_column *column)
 {
 	char key[96];
 
@@ -84,26 +93,26 @@ static json_t *cell_of(const json_t *row, const struct sheet_column *column)
 	if (isnan(value))
 		return cell;
 
-	double versus = aside(row, VERSUS, column);
-	double low = aside(row, LOW, column);
+	double versus = annotation(row, VERSUS, column);
+	double low = annotation(row, LOW, column);
 
 	json_put(cell, "value",
-		 json_real(column->look == LOOK_SCORE ? fabs(value) : value));
+		 json_real(column->style == CELL_SCORE ? fabs(value) : value));
 	if (!isnan(versus))
 		json_put(cell, "versus",
-			 json_string(figure_text(versus, LOOK_CHANGE).text));
+			 json_string(figure_text(versus, CELL_CHANGE).text));
 	if (!isnan(low))
 		json_put(cell, "range",
 			 json_sprintf("%s to %s",
-				      figure_text(low, column->look).text,
-				      figure_text(aside(row, HIGH, column),
-						  column->look)
+				      figure_text(low, column->style).text,
+				      figure_text(annotation(row, HIGH, column),
+						  column->style)
 					      .text));
 	return cell;
 }
 
 static bool is_wanted(const struct sheet_column *column, const json_t *rows,
-		      bool roomy)
+		      bool full_page)
 {
 	const json_t *first = json_at(json_array_get(rows, 0), column->key);
 	bool varied = false;
@@ -114,13 +123,17 @@ static bool is_wanted(const struct sheet_column *column, const json_t *rows,
 
 		varied = value != first && !json_equal(value, first);
 	}
-	return (roomy || !(column->flags & COLUMN_IF_ROOM)) &&
-	       (varied || !(column->flags & COLUMN_IF_VARIED)) &&
-	       (varied || first || !(column->flags & COLUMN_IF_ANY));
+	if ((column->flags & COLUMN_IF_FULL_PAGE) && !full_page)
+		return false;
+	if ((column->flags & COLUMN_IF_VARIED) && !varied)
+		return false;
+	if (column->flags & COLUMN_IF_ANY)
+		return first || varied;
+	return true;
 }
 
 json_t *sheet_new(const json_t *rows, const struct sheet_column *const *columns,
-		  bool roomy)
+		  bool full_page)
 {
 	json_t *heads = json_array();
 	json_t *lines = json_array();
@@ -134,14 +147,14 @@ json_t *sheet_new(const json_t *rows, const struct sheet_column *const *columns,
 	for (; *columns; columns++) {
 		const struct sheet_column *column = *columns;
 
-		if (!is_wanted(column, rows, roomy))
+		if (!is_wanted(column, rows, full_page))
 			continue;
 		json_array_append_new(
 			heads,
 			json_pack("{s:s, s:s*, s:b}", "title", column->title,
 				  "band", column->band, "left",
-				  column->look == LOOK_TEXT ||
-					  column->look == LOOK_BAR));
+				  column->style == CELL_TEXT ||
+					  column->style == CELL_BAR));
 		for (size_t i = 0; i < json_array_size(rows); i++)
 			json_array_append_new(
 				json_at(json_array_get(lines, i), "cells"),
@@ -159,7 +172,10 @@ static void put_value(struct buffer *out, const json_t *value)
 		json_write(out, value, JSON_LINE);
 }
 
-/* An object for its ordered keys. */
+/*
+ * Returns the names of the CSV's columns as the keys of an object, which keeps
+ * them in order and without repeats.
+ */
 static json_t *csv_names(const json_t *rows, const char *const *keys,
 			 const struct sheet_column *const *columns)
 {
@@ -170,7 +186,7 @@ static json_t *csv_names(const json_t *rows, const char *const *keys,
 	for (; *keys; keys++)
 		json_put(names, *keys, json_null());
 	for (; columns && *columns; columns++)
-		if ((*columns)->look != LOOK_TEXT)
+		if ((*columns)->style != CELL_TEXT)
 			json_put(names, (*columns)->key, json_null());
 	for (size_t i = 0; i < json_array_size(rows); i++)
 		json_object_foreach(json_array_get(rows, i), name, value)
@@ -195,7 +211,10 @@ void sheet_write_csv(struct buffer *out, const json_t *rows,
 
 	json_object_foreach(names, name, unused) {
 		buffer_puts(out, separator);
-		(is_plain_name(name) ? buffer_puts : csv_put_text)(out, name);
+		if (is_plain_name(name))
+			buffer_puts(out, name);
+		else
+			csv_put_text(out, name);
 		separator = ",";
 	}
 	for (size_t i = 0; i < json_array_size(rows); i++) {

@@ -1,6 +1,11 @@
 /*
- * A table before it has a format. A row is a flat object of texts and figures,
- * and a column says which of them to show, and how.
+ * This module turns rows of figures into a sheet: a table whose cells are
+ * rounded and put into text, but which has no output format yet. The terminal,
+ * Markdown and HTML renderers all lay out the same sheet. It also writes rows
+ * as CSV.
+ *
+ * A row is a flat JSON object of strings and numbers (rows.h). A column names
+ * one key of the rows, and says how to show its value (columns.h).
  */
 #ifndef SCORE_RENDER_SHEET_H
 #define SCORE_RENDER_SHEET_H
@@ -8,56 +13,71 @@
 #include "base/number.h"
 #include "io/json.h"
 
-enum look {
-	LOOK_TEXT,
-	LOOK_RANK,
-	LOOK_WHOLE,
-	LOOK_FIGURE, /* to three digits or more, as a prediction deserves */
-	LOOK_SCORE,  /* the same, without the sign that makes higher better */
-	LOOK_SHARE,  /* a fraction, in percent */
-	LOOK_CHANGE, /* the same, with a sign */
-	LOOK_BAR,    /* a fraction, drawn */
+/* How a cell shows its value. */
+enum cell_style {
+	CELL_TEXT,   /* a string, as it is */
+	CELL_RANK,   /* a number without thousands separators */
+	CELL_WHOLE,  /* a number rounded to a whole one: "1,024" */
+	CELL_FIGURE, /* a number rounded to about three digits: "12.3" */
+	/* A figure without the minus sign that makes a higher score better. */
+	CELL_SCORE,
+	CELL_SHARE,  /* a fraction, as a percentage: "12.5%" */
+	CELL_CHANGE, /* a fraction, as a signed percentage: "+12.5%" */
+	CELL_BAR,    /* a fraction, drawn as a bar */
 };
 
 enum column_flag {
-	COLUMN_IF_ANY = 1,    /* left out if no row has a value */
-	COLUMN_IF_VARIED = 2, /* left out if all rows have the same */
-	COLUMN_IF_ROOM = 4,   /* left out on a terminal */
+	COLUMN_IF_ANY = 1,	 /* left out if no row has a value */
+	COLUMN_IF_VARIED = 2,	 /* left out if all rows have the same value */
+	COLUMN_IF_FULL_PAGE = 4, /* left out on a terminal */
 };
 
 struct sheet_column {
-	const char *key, *title;
-	enum look look;
-	unsigned flags;
-	const char *band; /* a title over it and its neighbours; may be NULL */
+	const char *key; /* of its value in a row */
+	const char *title;
+	enum cell_style style;
+	unsigned flags; /* a set of enum column_flag */
+	/* A title that spans the neighbouring columns that share it, or NULL.
+	 */
+	const char *band;
 };
 
 /*
- * In a row, these before a figure's key give its difference from the baseline
- * and the ends of its range.
+ * A row may annotate the figure at KEY. VERSUS KEY holds its relative
+ * difference from the baseline run, and LOW KEY and HIGH KEY the ends of the
+ * range in which a real server's figure is likely to fall.
  */
 #define VERSUS "versus_"
 #define LOW "low_"
 #define HIGH "high_"
 
+/* What pages say that such a range holds. */
 #define RANGE_TITLE "80% of real runs"
 
-/* "-" for NAN. */
-struct grouped figure_text(double value, enum look look);
+/*
+ * Returns a number as text, or "-" if it is not finite. The style is any but
+ * CELL_TEXT and CELL_BAR.
+ */
+struct grouped figure_text(double value, enum cell_style style);
 
 /*
- * A new object, with every cell put into words. The columns end with NULL.
+ * Returns a new sheet of the rows. The list of columns ends with NULL, and
+ * full_page is false for a terminal. A sheet is this JSON object, in which "?"
+ * marks a member that may be absent:
  *
  *   columns: [{title, band?, left}]
  *   rows:    [{group?, cells: [{text, value?, versus?, range?}]}]
+ *
+ * left is true for a column that is aligned left. value is the unrounded
+ * number, and versus and range are the texts of its annotations.
  */
 json_t *sheet_new(const json_t *rows, const struct sheet_column *const *columns,
-		  bool roomy);
+		  bool full_page);
 
 /*
- * Unrounded: first the keys, then the figures among the columns, and then any
- * other number that a row has. Both lists end with NULL; the second may be
- * NULL.
+ * Appends the rows as CSV, with a header and without rounding. The given keys
+ * come first, then those of the columns that hold numbers, and then any other
+ * number that a row has. Both lists end with NULL, and columns may be NULL.
  */
 void sheet_write_csv(struct buffer *out, const json_t *rows,
 		     const char *const *keys,
