@@ -1,106 +1,115 @@
+/* timegm() is not in the POSIX that we build against. */
+#define _DEFAULT_SOURCE /* NOLINT(*-reserved-identifier,cert-dcl*) */
+
 #include "trace/import/calendar.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 
 #include "base/number.h"
+#include "trace/import/decimal.h"
 
 enum {
 	FIRST_YEAR = 1970,
 	LAST_YEAR = 2095, /* within TIME_MAX_NS */
+	DATE_LENGTH_MAX = 63
 };
 
-static const char *const month_names[] = { "january", "february", "march",
-					   "april",   "may",	  "june",
-					   "july",    "august",	  "september",
-					   "october", "november", "december",
-					   NULL };
-static const char *const day_names[] = { "monday",   "tuesday", "wednesday",
-					 "thursday", "friday",	"saturday",
-					 "sunday",   NULL };
+/*
+ * Each spelling of a date, as a format for each order. Any punctuation between
+ * the parts has been turned into spaces.
+ */
+static const char *const date_formats[][DATE_ORDERS] = {
+	{ "%Y %m %d", "%Y %m %d" },
+	{ [DAY_FIRST] = "%d %m %Y", [MONTH_FIRST] = "%m %d %Y" },
+	{ "%d %b %Y", "%d %b %Y" },
+	{ "%b %d %Y", "%b %d %Y" },
+	{ "%Y %b %d", "%Y %b %d" },
+};
 
-/* Each take_ function moves the cursor past what it finds, if anything. */
+/*
+ * Each take_ function reads one part of a moment at *at, and moves the cursor
+ * past it if it is there.
+ */
 static bool take_text(const char **at, const char *text)
 {
-	bool found = strncasecmp(*at, text, strlen(text)) == 0;
-
-	*at += found ? strlen(text) : 0;
-	return found;
-}
-
-/* Returns how many digits it took. */
-static int take_digits(const char **at, int most, int *value)
-{
-	int count = 0;
-
-	for (*value = 0; count < most && isdigit((unsigned char)**at); count++)
-		*value = 10 * *value + *(*at)++ - '0';
-	return count;
-}
-
-/* Whole, or its first three letters. Returns its place from 1, or 0. */
-static int take_name(const char **at, const char *const *names)
-{
-	for (int i = 0; names[i]; i++)
-		if (take_text(at, names[i]) ||
-		    take_text(at, (char[]){ names[i][0], names[i][1],
-					    names[i][2], '\0' }))
-			return i + 1;
-	return 0;
-}
-
-static bool skip(const char **at, const char *characters)
-{
-	size_t count = strspn(*at, characters);
-
-	*at += count;
-	return count;
-}
-
-/* Days since 1970, or UNSET. */
-static int64_t day_number(int year, int month, int day)
-{
-	static const int before[] = { 0,   31,	59,  90,  120, 151, 181,
-				      212, 243, 273, 304, 334, 365 };
-	bool leap = year % 4 == 0; /* true of all our years */
-
-	if (year < FIRST_YEAR || year > LAST_YEAR || month < 1 || month > 12 ||
-	    day < 1 ||
-	    day > before[month] - before[month - 1] + (leap && month == 2))
-		return UNSET;
-	return 365 * (year - FIRST_YEAR) + (year - FIRST_YEAR + 1) / 4 +
-	       before[month - 1] + (leap && month > 2) + day - 1;
-}
-
-static bool take_date(const char **at, int64_t days[DATE_ORDERS])
-{
-	int parts[3];
-	int named = UNSET; /* the part that is a month's name */
-
-	if (take_name(at, day_names))
-		skip(at, ", ");
-	for (int i = 0; i < 3; i++) {
-		if (i && !skip(at, "-/., "))
-			return false;
-		parts[i] = take_name(at, month_names);
-		if (parts[i])
-			named = i;
-		else if (!take_digits(at, 4, &parts[i]))
-			return false;
-	}
-	days[DAY_FIRST] = day_number(parts[2], parts[1], parts[0]);
-	days[MONTH_FIRST] = day_number(parts[2], parts[0], parts[1]);
-	if (parts[0] >= FIRST_YEAR)
-		days[DAY_FIRST] = days[MONTH_FIRST] =
-			day_number(parts[0], parts[1], parts[2]);
-	else if (named == 0)
-		days[DAY_FIRST] = days[MONTH_FIRST];
-	else if (named == 1)
-		days[MONTH_FIRST] = days[DAY_FIRST];
+	if (strncasecmp(*at, text, strlen(text)) != 0)
+		return false;
+	*at += strlen(text);
 	return true;
 }
 
+static bool take_format(const char **at, const char *format, struct tm *parts)
+{
+	*parts = (struct tm){ 0 };
+
+	const char *end = strptime(*at, format, parts);
+
+	if (end)
+		*at = end;
+	return end;
+}
+
+/* Returns the nanoseconds from 1970 to the date's start, or UNSET. */
+static int64_t take_day_ns(const char **at, const char *format)
+{
+	const char *end = *at;
+	struct tm date;
+
+	if (!take_format(&end, format, &date) ||
+	    date.tm_year + 1900 < FIRST_YEAR || date.tm_year + 1900 > LAST_YEAR)
+		return UNSET;
+
+	int month = date.tm_mon;
+	int64_t seconds = timegm(&date);
+
+	/* timegm() carries a day such as 30 February into the next month. */
+	if (date.tm_mon != month)
+		return UNSET;
+	*at = end;
+	return seconds * NS_PER_SECOND;
+}
+
+static bool take_date(const char **at, int64_t ns[DATE_ORDERS])
+{
+	char spaced[DATE_LENGTH_MAX + 1];
+	const char *start = spaced;
+	struct tm weekday;
+
+	snprintf(spaced, sizeof(spaced), "%s", *at);
+	for (char *mark = spaced; (mark = strpbrk(mark, "-/.,"));)
+		*mark = ' ';
+	if (isalpha((unsigned char)*start))
+		take_format(&start, "%a ", &weekday);
+	for (size_t i = 0; i < COUNT_OF(date_formats); i++) {
+		const char *end = start;
+
+		for (size_t order = 0; order < DATE_ORDERS; order++) {
+			const char *cursor = start;
+
+			ns[order] =
+				take_day_ns(&cursor, date_formats[i][order]);
+			if (ns[order] != UNSET)
+				end = cursor;
+		}
+		if (end > start) {
+			*at += end - spaced;
+			return true;
+		}
+	}
+	return false;
+}
+
+static int64_t clock_ns(const struct tm *clock)
+{
+	return (3600 * clock->tm_hour + 60 * clock->tm_min + clock->tm_sec) *
+	       NS_PER_SECOND;
+}
+
+/* strptime() has no format for a fraction of a second. */
 static int64_t take_fraction_ns(const char **at)
 {
 	int64_t ns = 0;
@@ -112,35 +121,32 @@ static int64_t take_fraction_ns(const char **at)
 	return ns;
 }
 
-static bool take_time(const char **at, int64_t *ns)
+static bool take_time_of_day(const char **at, int64_t *ns)
 {
-	int hour, minute, second = 0;
+	struct tm clock;
+	int64_t fraction_ns = 0;
 
-	if (!take_digits(at, 2, &hour) || !take_text(at, ":") ||
-	    take_digits(at, 2, &minute) != 2)
+	if (take_format(at, "%H:%M:%S", &clock))
+		fraction_ns = take_fraction_ns(at);
+	else if (!take_format(at, "%H:%M", &clock))
 		return false;
-	if (take_text(at, ":")) {
-		if (take_digits(at, 2, &second) != 2)
-			return false;
-		*ns = take_fraction_ns(at);
-	}
-	skip(at, " ");
+	*at += strspn(*at, " ");
 
 	bool afternoon = take_text(at, "pm");
 
 	if (afternoon || take_text(at, "am")) {
-		if (hour < 1 || hour > 12)
+		if (clock.tm_hour < 1 || clock.tm_hour > 12)
 			return false;
-		hour = hour % 12 + 12 * afternoon;
+		clock.tm_hour = clock.tm_hour % 12 + (afternoon ? 12 : 0);
 	}
-	*ns += (3600 * hour + 60 * minute + second) * NS_PER_SECOND;
-	return hour < 24 && minute < 60 && second <= 60;
+	*ns = clock_ns(&clock) + fraction_ns;
+	return true;
 }
 
-/* Makes the time UTC. */
+/* Reads a zone such as Z, +01:00, -0530 or GMT+1, and makes *ns a UTC time. */
 static bool take_zone(const char **at, int64_t *ns)
 {
-	int hours, minutes;
+	struct tm offset;
 
 	(void)(take_text(at, "z") || take_text(at, "utc") ||
 	       take_text(at, "gmt"));
@@ -149,35 +155,31 @@ static bool take_zone(const char **at, int64_t *ns)
 
 	if (!east && !take_text(at, "-"))
 		return true;
-	if (!take_digits(at, 2, &hours))
+	if (!take_format(at, "%H:%M", &offset) &&
+	    !take_format(at, "%H%M", &offset) &&
+	    !take_format(at, "%H", &offset))
 		return false;
-	take_text(at, ":");
-	take_digits(at, 2, &minutes);
-	*ns -= (east ? 60 : -60) * (60 * hours + minutes) * NS_PER_SECOND;
-	return hours < 24 && minutes < 60;
+	*ns += east ? -clock_ns(&offset) : clock_ns(&offset);
+	return true;
 }
 
 bool calendar_parse(const char *text, struct moment *moment)
 {
-	int64_t days[DATE_ORDERS];
-	int64_t ns = 0;
+	int64_t time_ns = 0;
 
-	/* A plain number is the common time, and names are slow to rule out. */
-	if (!text[strspn(text, "0123456789")] || !take_date(&text, days))
+	/* strptime() would take a number such as 1999.123 for a date. */
+	if (decimal_is_number(text) || !take_date(&text, moment->ns))
 		return false;
-	skip(&text, "Tt ,:_");
-	if (*text && !take_time(&text, &ns))
+	text += strspn(text, "Tt ,:_");
+	if (*text && !take_time_of_day(&text, &time_ns))
 		return false;
-	skip(&text, " ");
 	moment->zoned = *text;
-	if (!take_zone(&text, &ns) || *text)
+	if (!take_zone(&text, &time_ns) || *text)
 		return false;
 	for (size_t order = 0; order < DATE_ORDERS; order++)
-		moment->ns[order] =
-			days[order] == UNSET
-				? UNSET
-				: max64(UNSET,
-					days[order] * 86400 * NS_PER_SECOND +
-						ns);
-	return max64(moment->ns[DAY_FIRST], moment->ns[MONTH_FIRST]) != UNSET;
+		if (moment->ns[order] != UNSET)
+			moment->ns[order] =
+				max64(UNSET, moment->ns[order] + time_ns);
+	return moment->ns[DAY_FIRST] != UNSET ||
+	       moment->ns[MONTH_FIRST] != UNSET;
 }
