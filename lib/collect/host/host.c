@@ -18,7 +18,7 @@ struct collector {
 	struct arena arena;
 	FILE *progress;
 	struct error *error;
-	struct subjects added;
+	struct row_keys added;
 };
 
 static bool add_row(struct collector *collector,
@@ -39,7 +39,7 @@ static bool add_row(struct collector *collector,
 			   collector->error);
 }
 
-/* After a failure, which it passes on. */
+/* Saves a recording that failed to get into the table, and returns false. */
 static bool keep_recording(struct collector *collector, const json_t *file)
 {
 	struct buffer text = { 0 };
@@ -190,7 +190,10 @@ static bool measure_all(struct collector *collector)
 	return true;
 }
 
-/* What a saved recording says that it is of, or else the plan's one row. */
+/*
+ * Finds which row a saved recording is for: the one that it names itself, or
+ * else the plan's only row. Fails if the recording and the plan disagree.
+ */
 static bool identify(struct measured_for *row, const struct host_plan *plan,
 		     const struct probe_output *recording, struct error *error)
 {
@@ -243,7 +246,8 @@ static bool lower_saved(struct collector *collector, const char *path)
 		  identify(&row, &collector->plan, &recording, error) &&
 		  add_row(collector, &recording, row, file);
 
-	if (!ok && *error->key && *error->key != '-' && strcmp(path, "-") != 0)
+	if (!ok && *error->key && error->kind != ERROR_USAGE &&
+	    strcmp(path, "-") != 0)
 		document_locate_in(path, error);
 	json_decref(file);
 	return ok;

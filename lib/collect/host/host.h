@@ -1,4 +1,9 @@
-/* aisim-collect host: measures SGLang's frontend into a table. */
+/*
+ * This module is the command "aisim-collect host". It measures how long
+ * SGLang's frontend takes on this machine's CPU to turn a request's images into
+ * model input, and keeps the times in a JSON file, the host table, that
+ * predictions can name. A Python probe runs the real frontend.
+ */
 #ifndef COLLECT_HOST_HOST_H
 #define COLLECT_HOST_HOST_H
 
@@ -8,9 +13,10 @@
 #include "io/output.h"
 
 /*
- * Writes the rows that it added, or with show all that there are, to the
- * output. Each row is in the table as soon as it is measured, whatever happens
- * to the next.
+ * Measures a row for each image size, or takes one from a saved recording, and
+ * writes the rows that it added to the output. With options->show it writes all
+ * of the table's rows. Each row is saved as soon as it is measured, so a later
+ * failure loses nothing. A line to progress announces each measurement.
  */
 bool collect_host(const struct host_options *options, struct output *output,
 		  FILE *progress, struct error *error);

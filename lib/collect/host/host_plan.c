@@ -57,8 +57,8 @@ static void add_image(struct host_plan *plan, struct image_kind kind)
 }
 
 /*
- * Reads digits and any "x" that leads to more. Returns 0 for what is not from 1
- * to most.
+ * Reads one number of WIDTHxHEIGHTxCOUNT, and an "x" after it if more follows.
+ * Returns 0 unless the number is from 1 to most.
  */
 static int64_t read_factor(const char **text, int64_t most)
 {
@@ -66,7 +66,8 @@ static int64_t read_factor(const char **text, int64_t most)
 
 	for (; **text >= '0' && **text <= '9' && value <= most; ++*text)
 		value = 10 * value + **text - '0';
-	*text += **text == 'x' && (*text)[1];
+	if (**text == 'x' && (*text)[1])
+		++*text;
 	return value <= most ? value : 0;
 }
 
@@ -158,7 +159,10 @@ static bool take_prediction(struct host_plan *plan, const json_t *root,
 	return ok;
 }
 
-/* One run measures many sizes, but only one of each of these. */
+/*
+ * One run can measure many sizes of image, but only one model, encoding and
+ * pixel budget. Refuses a search over any of those, unless an option fixes it.
+ */
 static bool check_one_subject(const struct host_plan *plan, const json_t *root,
 			      struct error *error)
 {
@@ -187,7 +191,9 @@ static bool check_one_subject(const struct host_plan *plan, const json_t *root,
 	return true;
 }
 
-/* The images of all its candidates, and the rest from the first. */
+/*
+ * Takes the images of all a search's candidates, and the rest from its first.
+ */
 static bool take_search(struct host_plan *plan, const json_t *root,
 			bool takes_images, const struct field_context *context)
 {
@@ -213,16 +219,25 @@ static bool take_search(struct host_plan *plan, const json_t *root,
 	return ok;
 }
 
+static bool take_file(struct host_plan *plan, const json_t *root,
+		      const struct field_context *context)
+{
+	bool takes_images = !plan->images.count;
+
+	if (is_search(root))
+		return take_search(plan, root, takes_images, context);
+	return take_prediction(plan, root, takes_images, context);
+}
+
 static bool read_config(struct host_plan *plan,
 			const struct host_options *options, struct arena *arena,
 			struct error *error)
 {
+	struct field_context context = { .arena = arena, .error = error };
 	struct document document;
 	bool ok = document_open(&document, options->config_path,
 				&options->config_settings, error) &&
-		  ((is_search(document.root) ? take_search : take_prediction)(
-			   plan, document.root, !plan->images.count,
-			   &(struct field_context){ arena, NULL, error }) ||
+		  (take_file(plan, document.root, &context) ||
 		   document_locate(&document, error));
 
 	document_release(&document);
@@ -257,9 +272,9 @@ struct measured_for host_plan_row(const struct host_plan *plan, size_t image,
 				  enum frontend_kind frontend,
 				  enum feature_transport transport)
 {
-	struct measured_for row = { plan->model,
-				    (int)frontend,
-				    (int)transport,
+	struct measured_for row = { .model = plan->model,
+				    .frontend = (int)frontend,
+				    .feature_transport = (int)transport,
 				    .encoding = plan->encoding,
 				    .min_pixels = plan->min_pixels,
 				    .max_pixels = plan->max_pixels };

@@ -1,34 +1,55 @@
-/* What aisim-collect host is to measure, from a prediction and from options. */
+/*
+ * This module works out what "aisim-collect host" is to measure: which model,
+ * which of SGLang's frontends, and which sizes of image. It takes them from the
+ * command's options, and the rest from a prediction's or a search's YAML.
+ */
 #ifndef COLLECT_HOST_HOST_PLAN_H
 #define COLLECT_HOST_HOST_PLAN_H
 
 #include "compile/config/frontend.h"
 #include "settings/cli.h"
 
+/* The command line, as it was given. */
 struct host_options {
-	const char *config_path; /* may be NULL */
-	struct settings config_settings;
-	struct settings settings; /* each with a key of struct host_plan */
-	struct settings images;	  /* WxH or WxHxN */
+	const char *config_path;	 /* the YAML; may be NULL */
+	struct settings config_settings; /* overrides of the YAML's keys */
+	struct settings settings; /* each names a member of struct host_plan */
+	struct settings images;	  /* each is WIDTHxHEIGHT, perhaps xCOUNT */
+
+	/* A probe's saved output, to add in place of measuring; or NULL. */
 	const char *recording_path;
-	bool show;
+
+	bool show; /* print the whole table, and measure nothing */
 };
 
 struct host_plan {
-	const char *table, *model, *model_path, *python;
-	int frontend, transport, encoding; /* the first two may be UNSET */
-	int64_t min_pixels, max_pixels, text_tokens;
-	double timeout;
+	const char *table;	/* the path of the host table to update */
+	const char *model;	/* the name that rows are kept under, or NULL */
+	const char *model_path; /* where the probe loads it from, or NULL */
+	const char *python;	/* the interpreter that has SGLang */
+	int frontend;		/* an enum frontend_kind, or UNSET */
+	int transport;		/* an enum feature_transport; UNSET for each */
+	int encoding;		/* an index of image_encoding_names */
+	int64_t min_pixels, max_pixels; /* UNSET for the model's own */
+	int64_t text_tokens;		/* the length of each request's text */
+	double timeout;			/* seconds for one run of the probe */
 
-	int64_t tensor; /* of the prediction's workers, or 1 */
-	ARRAY(struct image_kind) images;
+	int64_t tensor; /* the tensor parallelism in the YAML, or 1 */
+	ARRAY(struct image_kind) images; /* the distinct sizes to measure */
 };
 
-/* The plan is the arena's, and has a table. Options override the file. */
+/*
+ * Makes the plan in the arena. An option overrides the YAML. It fails if
+ * neither names a table; the caller checks for a model and images if it needs
+ * them.
+ */
 bool host_plan_make(struct host_plan *plan, const struct host_options *options,
 		    struct arena *arena, struct error *error);
 
-/* Needs the plan's model. */
+/*
+ * Returns what identifies the table's row for plan->images.items[image] on this
+ * frontend and transport. The plan must have a model.
+ */
 struct measured_for host_plan_row(const struct host_plan *plan, size_t image,
 				  enum frontend_kind frontend,
 				  enum feature_transport transport);

@@ -3,6 +3,15 @@
 #include "compile/config/host_table.h"
 #include "io/text_table.h"
 
+/* Returns one request's time in a stage when all of its workers are busy. */
+static double all_busy_ms(const struct stage *stage)
+{
+	if (!stage->concurrency_scale.count)
+		return stage->service_ms;
+	return stage->service_ms *
+	       stage->concurrency_scale.items[stage->workers - 1];
+}
+
 static void add_cells(struct text_table *table, const struct host_row *row)
 {
 	const struct stages *stages = &row->stages;
@@ -13,13 +22,7 @@ static void add_cells(struct text_table *table, const struct host_row *row)
 	text_table_cell(table, "%s", buffer_string(&text));
 	text_table_number(table, pool->service_ms, 1);
 	text_table_cell(table, "%lld", (long long)pool->workers);
-	text_table_number(table,
-			  pool->service_ms *
-				  (pool->concurrency_scale.count
-					   ? pool->concurrency_scale
-						     .items[pool->workers - 1]
-					   : 1),
-			  1);
+	text_table_number(table, all_busy_ms(pool), 1);
 	text.length = 0;
 	for (size_t i = 1; i < stages->count; i++)
 		buffer_printf(&text, "%s%.1f", i > 1 ? " + " : "",
@@ -54,17 +57,16 @@ static void start_table(struct text_table *table, struct buffer *out,
 		       "request|alone|workers|all busy|later stages|digest");
 }
 
-static bool is_among(const struct host_row *row,
-		     const struct subjects *subjects)
+static bool is_among(const struct host_row *row, const struct row_keys *keys)
 {
-	for (size_t i = 0; i < subjects->count; i++)
-		if (!measured_for_difference(&subjects->items[i],
+	for (size_t i = 0; i < keys->count; i++)
+		if (!measured_for_difference(&keys->items[i],
 					     row->measured_for))
 			return true;
 	return false;
 }
 
-bool host_show(const char *path, const struct subjects *only,
+bool host_show(const char *path, const struct row_keys *only,
 	       struct output *output, struct arena *arena, struct error *error)
 {
 	struct host_table host;

@@ -1,18 +1,24 @@
-/* A host table's rows: a table on a terminal, and JSON lines otherwise. */
+/*
+ * This module prints the rows of a host table, the file of measured image
+ * preprocessing times: aligned on a terminal, and as JSON lines otherwise.
+ */
 #ifndef COLLECT_HOST_HOST_SHOW_H
 #define COLLECT_HOST_HOST_SHOW_H
 
 #include "compile/config/frontend.h"
 #include "io/output.h"
 
-/* A VECTOR of what rows were measured for. */
-struct subjects {
+/* A VECTOR of keys, each of which says what one row was measured for. */
+struct row_keys {
 	struct measured_for *items;
 	size_t count, capacity;
 };
 
-/* The rows for these subjects; or with NULL, all. Errors have their place. */
-bool host_show(const char *path, const struct subjects *only,
+/*
+ * Loads the table at path, and writes the rows that have one of the keys, or
+ * all of them if only is NULL. An error in the table has its file and line.
+ */
+bool host_show(const char *path, const struct row_keys *only,
 	       struct output *output, struct arena *arena, struct error *error);
 
 #endif

@@ -1,17 +1,25 @@
-/* Changes to a host table, which several collectors may make at once. */
+/*
+ * This module adds rows to a host table, the file of measured image
+ * preprocessing times. Several runs of "aisim-collect host" may update one
+ * table at once: each takes a lock on PATH.lock, and replaces the file whole.
+ */
 #ifndef COLLECT_HOST_HOST_UPDATE_H
 #define COLLECT_HOST_HOST_UPDATE_H
 
 #include "compile/config/host_table.h"
 
-/* Whether the table could be updated, so that no measurement is wasted. */
+/*
+ * Checks that the table at path can be locked and, if it exists, read. Call it
+ * before a long measurement, which would otherwise be wasted.
+ */
 bool host_update_check(const char *path, struct arena *arena,
 		       struct error *error);
 
 /*
- * Adds a row in place of any for the same measurement, under the lock
- * PATH.lock. The file is made or replaced whole. Another host's table is
- * refused.
+ * Adds a row, in place of any that was measured for the same request, and makes
+ * the table if there is none. provenance is stored with the row, and may be
+ * NULL. A table from another CPU, SGLang or Python is refused, and is
+ * unchanged.
  */
 bool host_update(const char *path, const struct host_row *row,
 		 const struct host_environment *environment,
@@ -19,8 +27,9 @@ bool host_update(const char *path, const struct host_row *row,
 		 struct error *error);
 
 /*
- * Saves a recording that did not get into the table beside it, and adds its
- * name to the error.
+ * After a failure, saves what the probe printed as PATH.failed-TIME.json, so
+ * that the measurement is not lost. The error's hint gains that file's name, or
+ * the reason why it could not be written.
  */
 void host_keep_recording(const char *path, const struct buffer *text,
 			 struct error *error);

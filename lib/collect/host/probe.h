@@ -1,4 +1,8 @@
-/* Runs a program that may fail in any way, and leaves nothing of it behind. */
+/*
+ * This module runs the probe, the Python program that times SGLang's frontend,
+ * as a child process. The probe may hang, crash or leave workers running, so
+ * the module also cleans up after it.
+ */
 #ifndef COLLECT_HOST_PROBE_H
 #define COLLECT_HOST_PROBE_H
 
@@ -6,10 +10,12 @@
 #include "base/error.h"
 
 /*
- * Appends the program's standard output to printed; its standard error is ours.
- * It gets a session and a TMPDIR of its own. However it ends, that session's
- * processes are stopped, and that folder and their shared memory are removed. A
- * signal to stop is held back until then.
+ * Runs argv, which ends with NULL, and appends its standard output to printed.
+ * Its standard error is ours. Fails if it does not exit with 0 in time.
+ *
+ * The program gets a process group and a TMPDIR of its own. However it ends,
+ * the group is stopped, and the folder and the group's shared memory are
+ * removed. A signal that would stop us is held back until that is done.
  */
 bool probe_run(char *const *argv, double timeout_seconds,
 	       struct buffer *printed, struct error *error);

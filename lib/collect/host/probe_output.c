@@ -5,7 +5,10 @@ enum {
 	WORKERS_MAX = 4096
 };
 
-/* Of its level, the requests that were in flight with a span, on average. */
+/*
+ * A span is one request's start and end. It is steady if, on average over it,
+ * this share of the level's requests were in flight.
+ */
 static const double steady_share = 0.9;
 
 static const struct field recording_fields[] = {

@@ -1,19 +1,33 @@
-/* What the probe prints, and how that becomes a row of a host table. */
+/*
+ * This module reads a recording, the JSON that the probe prints after timing
+ * SGLang's frontend. A recording has the start and end of each request at each
+ * level of concurrency. They are reduced to the stages of a host table's row.
+ */
 #ifndef COLLECT_HOST_PROBE_OUTPUT_H
 #define COLLECT_HOST_PROBE_OUTPUT_H
 
 #include "compile/config/frontend.h"
 
 struct probe_output {
-	int frontend;
-	int64_t workers;
+	int frontend;	 /* an enum frontend_kind */
+	int64_t workers; /* how many requests the frontend works on at once */
+
+	/* The times to pass a request's features on to the scheduler. */
 	double send_ms, receive_ms;
-	struct host_environment environment;
-	struct measured_for *measured_for; /* NULL if it does not say */
-	struct stages stages;		   /* that it comes to */
+
+	struct host_environment environment; /* the CPU, SGLang and Python */
+
+	/* The model and images that were timed; NULL if it does not say. */
+	struct measured_for *measured_for;
+
+	struct stages stages; /* the result: what goes in the table */
 };
 
-/* The recording is the arena's. Errors name keys from the file's root. */
+/*
+ * Reads a recording into the arena, and works out its stages. Fails if it is
+ * malformed or a level has too few steady requests. An error's key is a path
+ * from the root of file.
+ */
 bool probe_output_lower(struct probe_output *recording, const json_t *file,
 			struct arena *arena, struct error *error);
 

@@ -49,9 +49,9 @@ static void deal_folds(const struct group *group, int *folds)
 			bsearch(&group->rows.items[i].family, families, count,
 				sizeof(*families), by_family);
 
-		folds[i] = (int)((count < FOLDS ? i
-						: (size_t)(family - families)) %
-				 FOLDS);
+		size_t turn = count < FOLDS ? i : (size_t)(family - families);
+
+		folds[i] = (int)(turn % FOLDS);
 	}
 	free(families);
 }
@@ -70,7 +70,10 @@ static void shuffle(struct group *group)
 	}
 }
 
-/* The rows are shuffled, so the first ones are a fair sample. */
+/*
+ * Fits to the rows outside one fold, or to all if fold is UNSET. It takes at
+ * most SAMPLE_MAX rows; as they are shuffled, the first ones are a fair sample.
+ */
 static void fit_without(const struct fitting *fitting, int fold,
 			double *coefficients)
 {
@@ -152,6 +155,15 @@ static void describe_rows(struct group *group, struct arena *arena)
 	free(layouts.items);
 }
 
+static bool is_small(int kind, const struct shape *shape)
+{
+	if (kind == KERNEL_GEMM)
+		return shape->tokens <= 8 &&
+		       shape->width * shape->inputs <= 0x1p22;
+	return shape->sequences * (shape->tokens + shape->prefix) <= 256;
+}
+
+/* Returns whether most small shapes were timed together with their launches. */
 static bool is_launch_bound(const struct group *group)
 {
 	int kind = group->fit.kind;
@@ -165,17 +177,11 @@ static bool is_launch_bound(const struct group *group)
 
 	for (const struct timing *row = group->rows.items;
 	     row < group->rows.items + group->rows.count; row++) {
-		const struct shape *shape = &row->shape;
-		bool is_small =
-			kind == KERNEL_GEMM
-				? shape->tokens <= 8 &&
-					  shape->width * shape->inputs <= 0x1p22
-				: shape->sequences * (shape->tokens +
-						      shape->prefix) <=
-					  256;
-
-		small += is_small;
-		slow += is_small && row->ms > launch_bound_ms;
+		if (!is_small(kind, &row->shape))
+			continue;
+		small++;
+		if (row->ms > launch_bound_ms)
+			slow++;
 	}
 	return 2 * slow > small;
 }
@@ -186,11 +192,11 @@ void fit_group(struct group *group, int64_t multiprocessors,
 	struct fit *fit = &group->fit;
 	size_t first = misses->count;
 	struct fitting fitting = {
-		group,
-		kernel_forms[fit->kind],
-		(double)multiprocessors,
-		xcalloc(group->rows.count, sizeof(int)),
-		xcalloc(SAMPLE_MAX, sizeof(struct observation)),
+		.group = group,
+		.form = kernel_forms[fit->kind],
+		.multiprocessors = (double)multiprocessors,
+		.folds = xcalloc(group->rows.count, sizeof(int)),
+		.sample = xcalloc(SAMPLE_MAX, sizeof(struct observation)),
 	};
 
 	shuffle(group);

@@ -39,7 +39,7 @@ static int by_name(const void *left, const void *right)
 	return 0;
 }
 
-/* A table's line: all of its fits together. */
+/* The line that sums up the errors of all the fits of one table. */
 struct table_summary {
 	int backend;
 	const char *table;

@@ -31,20 +31,26 @@ static const char *read_gemm(const struct kernel_cells *cells,
 	row->timing.shape =
 		(struct shape){ .tokens = m, .width = n, .inputs = k };
 	row->timing.family = family_of(n, k, 0);
-	return n < 128 || k < 256 || k > 16384 || m > 16384 || n * k > 0x1p29
-		       ? unserved
-		       : NULL;
+	if (n < 128 || k < 256 || k > 16384 || m > 16384 || n * k > 0x1p29)
+		return unserved;
+	return NULL;
 }
 
-/* The texts are the types of the arithmetic and of the cache. */
+/*
+ * Names the type of an attention kernel, whose cache may be narrower than its
+ * arithmetic.
+ */
 static const char *attention_dtype(const struct kernel_cells *cells)
 {
-	return is(cells->texts[1], "fp8") && !is(cells->texts[0], "fp8")
-		       ? dtype_names[DTYPE_FP8_STORED]
-		       : cells->texts[1];
+	const char *arithmetic = cells->texts[0];
+	const char *cache = cells->texts[1];
+
+	if (is(cache, "fp8") && !is(arithmetic, "fp8"))
+		return dtype_names[DTYPE_FP8_STORED];
+	return cache;
 }
 
-/* The numbers start with the batch, isl, step and the heads. */
+/* Reads what all attention tables share: the columns of SEQUENCES, below. */
 static const char *read_sequences(const struct kernel_cells *cells,
 				  bool prefill, struct kernel_row *row)
 {
@@ -61,11 +67,11 @@ static const char *read_sequences(const struct kernel_cells *cells,
 		family_of(shape->heads, shape->kv_heads, shape->head_size);
 	if (shape->heads < 4)
 		return unserved;
-	if (prefill)
-		return length < 16 || shape->sequences * length > 32768
-			       ? unserved
-			       : NULL;
-	return length < 128 || shape->sequences > 512 ? unserved : NULL;
+	if (prefill && (length < 16 || shape->sequences * length > 32768))
+		return unserved;
+	if (!prefill && (length < 128 || shape->sequences > 512))
+		return unserved;
+	return NULL;
 }
 
 static const char *read_attention(const struct kernel_cells *cells,
@@ -124,10 +130,10 @@ static const char *read_encoder(const struct kernel_cells *cells,
 		(struct shape){ numbers[0], numbers[1], .heads = numbers[2],
 				.head_size = numbers[3] };
 	row->timing.family = family_of(numbers[2], 0, 0);
-	return numbers[1] < 64 || numbers[0] * numbers[1] > 131072 ||
-			       numbers[2] < 2
-		       ? unserved
-		       : NULL;
+	if (numbers[1] < 64 || numbers[0] * numbers[1] > 131072 ||
+	    numbers[2] < 2)
+		return unserved;
+	return NULL;
 }
 
 static const char *read_delta(const struct kernel_cells *cells,
@@ -186,10 +192,10 @@ static const char *read_experts(const struct kernel_cells *cells,
 	if (strstr(cells->source, "nongated") || shape.top_k == 22 ||
 	    numbers[2] == 1856)
 		return "experts without a gate";
-	return shape.width < 128 || (numbers[5] * shape.gpus > 16 &&
-				     (numbers[5] > 1 || shape.gpus > 64))
-		       ? unserved
-		       : NULL;
+	if (shape.width < 128 || (numbers[5] * shape.gpus > 16 &&
+				  (numbers[5] > 1 || shape.gpus > 64)))
+		return unserved;
+	return NULL;
 }
 
 /* The numbers are the GPUs, and the elements of the whole buffer. */
@@ -203,23 +209,21 @@ static const char *read_collective(const struct kernel_cells *cells,
 	row->size = (int64_t)cells->numbers[0];
 	row->timing.shape = (struct shape){ .bytes = bytes };
 	row->timing.family = family_of(bytes, 0, 0);
-	return bytes < 0x1p12 || bytes > 0x1p28 || row->size < 2 ? unserved
-								 : NULL;
+	if (bytes < 0x1p12 || bytes > 0x1p28 || row->size < 2)
+		return unserved;
+	return NULL;
 }
 
 static const char *read_all_reduce(const struct kernel_cells *cells,
 				   struct kernel_row *row)
 {
 	row->kind = KERNEL_ALL_REDUCE;
-	return strstr(cells->source, "eager")
-		       ? "all-reduces timed outside a CUDA graph"
-		       : read_collective(cells, row);
+	if (strstr(cells->source, "eager"))
+		return "all-reduces timed outside a CUDA graph";
+	return read_collective(cells, row);
 }
 
-/*
- * Sets the kind to the one, from first to last, whose name ends in the
- * operation's.
- */
+/* Finds the kind from first to last whose name is prefix and then operation. */
 static bool find_kind(const char *operation, const char *prefix,
 		      enum kernel_kind first, enum kernel_kind last,
 		      struct kernel_row *row)
@@ -271,9 +275,9 @@ static const char *read_deepep_prefill(const struct kernel_cells *cells,
 {
 	read_deepep_decode(cells, row);
 	row->kind = KERNEL_DEEPEP_PREFILL;
-	return cells->numbers[7] == 20
-		       ? NULL
-		       : "DeepEP on other than its default 20 multiprocessors";
+	if (cells->numbers[7] != 20)
+		return "DeepEP on other than its default 20 multiprocessors";
+	return NULL;
 }
 
 static const char *read_all_to_all(const struct kernel_cells *cells,
@@ -282,10 +286,10 @@ static const char *read_all_to_all(const struct kernel_cells *cells,
 	row->dtype = cells->texts[0];
 	row->by_source = true;
 	read_exchange(cells->numbers, cells->numbers[4], row);
-	return find_kind(cells->operation, "", KERNEL_ALL_TO_ALL_PREPARE,
-			 KERNEL_ALL_TO_ALL_COMBINE, row)
-		       ? NULL
-		       : unknown_operation;
+	if (!find_kind(cells->operation, "", KERNEL_ALL_TO_ALL_PREPARE,
+		       KERNEL_ALL_TO_ALL_COMBINE, row))
+		return unknown_operation;
+	return NULL;
 }
 
 #define SEQUENCES "batch_size", "isl", "?step", "num_heads"

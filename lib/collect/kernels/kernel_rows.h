@@ -1,4 +1,8 @@
-/* What one row of each of AIConfigurator's tables means. */
+/*
+ * This module describes the CSV tables of kernel timings that NVIDIA's
+ * AIConfigurator publishes: which columns each has, and how one of its rows
+ * becomes a kernel and a shape. kernel_tables.c reads files by these layouts.
+ */
 #ifndef COLLECT_KERNELS_KERNEL_ROWS_H
 #define COLLECT_KERNELS_KERNEL_ROWS_H
 
@@ -9,43 +13,44 @@ enum {
 	TABLE_TEXTS_MAX = 2
 };
 
-/* A row's cells, in the order in which its table lists their columns. */
+/* The cells of one row, in the order in which its layout lists the columns. */
 struct kernel_cells {
-	const char *operation, *source;
+	const char *operation; /* what was timed, such as "context_attention" */
+	const char *source;    /* the name of the kernel's implementation */
 	double numbers[TABLE_NUMBERS_MAX];
 	const char *texts[TABLE_TEXTS_MAX];
 };
 
+/* What a row means: a timing, and which fit it belongs to. */
 struct kernel_row {
 	enum kernel_kind kind;
-	const char *table; /* if it is not the layout's name */
-	const char *dtype; /* NULL for bf16 */
-	bool by_source;	   /* the kernel's own name splits the group */
-	bool any_backend;
-	int64_t size;
-	struct timing timing; /* ms is the latency column, if any */
+	const char *table; /* the name to report, if it is not the layout's */
+	const char *dtype; /* the name of the type; NULL for bf16 */
+	bool by_source;	   /* each implementation gets a fit of its own */
+	bool any_backend;  /* the kernel is NCCL's, which all engines use */
+	int64_t size;	   /* as in struct fit */
+	struct timing timing; /* its ms starts as the "latency" column */
 };
 
 struct table_layout {
 	const char *name;
-	const char *mark; /* a column that no later table has */
 
-	/*
-	 * A number column that starts with '?' may be missing, and then reads
-	 * as 0.
-	 */
+	/* A file has the first layout whose mark is among its columns. */
+	const char *mark;
+
+	/* Columns to read. A number marked '?' may be absent, and is then 0. */
 	const char *numbers[TABLE_NUMBERS_MAX];
 	const char *texts[TABLE_TEXTS_MAX];
 
 	/*
-	 * Returns why the row is left out, or NULL. Without it, the name is why
-	 * all are.
+	 * Fills in the row and returns NULL, or returns why the row is left
+	 * out. If read is NULL every row is left out, and name is the reason.
 	 */
 	const char *(*read)(const struct kernel_cells *cells,
 			    struct kernel_row *row);
 };
 
-/* Ends with a row that has no name. */
+/* All the known layouts. The list ends with one whose name is NULL. */
 extern const struct table_layout table_layouts[];
 
 #endif

@@ -58,7 +58,7 @@ static bool find_columns(struct reader *reader, struct error *error)
 		ok = find_column(csv, layout->texts[i], &reader->texts[i],
 				 error);
 	reader->layout = layout;
-	/* DeepEP's tables have times of their own, which also mark them. */
+	/* DeepEP's tables have no latency column; their mark is a time. */
 	return ok && find_column(csv,
 				 layout->read && !strstr(layout->mark, "_us")
 					 ? "latency"
@@ -113,7 +113,9 @@ static bool same_text(const char *a, const char *b)
 	return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
-/* Versions are never pooled: they differ by more than a fit does. */
+/*
+ * Releases are never fitted together: they differ by more than a fit's error.
+ */
 static bool same_group(const struct fit *a, const struct fit *b)
 {
 	return a->kind == b->kind && a->dtype == b->dtype &&

@@ -1,6 +1,7 @@
 /*
- * Kernel timings in AIConfigurator's layout, gathered into the groups that are
- * fitted.
+ * This module reads CSV tables of GPU kernel timings, in the layout of NVIDIA's
+ * AIConfigurator, and sorts their rows into groups. A group is the timings of
+ * one kernel, type, engine and release, and becomes one fit.
  */
 #ifndef COLLECT_KERNELS_KERNEL_TABLES_H
 #define COLLECT_KERNELS_KERNEL_TABLES_H
@@ -8,31 +9,41 @@
 #include "base/alloc.h"
 #include "compile/kernel/fit.h"
 
+/* One measured call of a kernel. */
 struct timing {
 	struct shape shape;
 	double ms;
-	uint64_t family; /* rows that are held out together */
+
+	/*
+	 * A hash of the dimensions that a model fixes, such as a GEMM's n and
+	 * k. Timings of one family are held out of a fit together.
+	 */
+	uint64_t family;
 };
 
-/* The rows of one fit. Of struct fit, only what names it is set. */
 struct group {
-	const char *table;
-	struct fit fit;
+	const char *table; /* the name under which its errors are summed up */
+	struct fit fit; /* only what identifies it is set, until fit_group() */
 	VECTOR(struct timing) rows;
 };
 
-/* All zeros is empty. */
+/* All that has been read so far. A zeroed struct is empty. */
 struct kernel_tables {
 	VECTOR(struct group) groups;
-	const char *device;	  /* of the first row */
-	const char *other_device; /* the first that differs from it, or NULL */
-	json_t *left_out;	  /* for each reason, the number of rows */
-	struct arena arena;
+	const char *device;	  /* the GPU that the first row names */
+	const char *other_device; /* the first other GPU named, or NULL */
+	json_t *left_out;   /* maps each reason to a count of unused rows */
+	struct arena arena; /* owns the strings */
 };
 
-/* Reads one CSV file, plain or zstd. Its columns tell which table it is. */
+/*
+ * Adds the rows of one CSV file, which may be compressed. Its columns tell
+ * which table it is. A bad row is an error with its file and line.
+ */
 bool kernel_tables_read(struct kernel_tables *tables, const char *path,
 			struct error *error);
+
+/* Frees all that the tables hold, but not the struct. */
 void kernel_tables_release(struct kernel_tables *tables);
 
 #endif

@@ -28,7 +28,7 @@ static bool has_suffix(const char *name, const char *suffix)
 	       strcmp(name + strlen(name) - strlen(suffix), suffix) == 0;
 }
 
-/* The GPU whose name is last among the parts of a path, or NULL. */
+/* Returns the GPU whose name comes last among the parts of a path, or NULL. */
 static const struct gpu *gpu_in_path(const struct gpus *known, const char *path)
 {
 	const struct gpu *found = NULL;

@@ -1,4 +1,8 @@
-/* aisim-collect kernels: tables of kernel timings in, a file of fits out. */
+/*
+ * This module is the command "aisim-collect kernels". It reads tables of kernel
+ * timings that were measured on one GPU, and writes the file of fits from which
+ * aisim-compile prices forward passes on that GPU.
+ */
 #ifndef COLLECT_KERNELS_KERNELS_H
 #define COLLECT_KERNELS_KERNELS_H
 
@@ -6,14 +10,23 @@
 #include "io/output.h"
 
 struct kernels_options {
-	const char *const *paths; /* of CSV files, or folders of them */
+	const char *const *paths; /* CSV files, or folders of them */
 	size_t path_count;
-	const char *output_path; /* none of those; may be NULL */
-	const char *hardware; /* NULL to tell it from the paths or the rows */
-	const char *source;   /* who measured the tables; may be NULL */
+
+	/* Where the fits go, so that it is not read as a table; or NULL. */
+	const char *output_path;
+
+	/* The GPU's name, or NULL to tell it from the paths or the rows. */
+	const char *hardware;
+
+	const char *source; /* who measured the tables; may be NULL */
 };
 
-/* Appends each fit's held-out error to summary, as a table or as JSON lines. */
+/*
+ * Writes the file of fits to the output. Appends each fit's error on held-out
+ * timings to summary, as a table or as JSON lines. The JSON array of notes
+ * gains a line for rows that were left out, and for each unsound fit.
+ */
 bool collect_kernels(const struct kernels_options *options,
 		     struct output *output, struct buffer *summary,
 		     bool as_table, json_t *notes, struct error *error);

@@ -66,7 +66,10 @@ static void to_coefficients(const struct problem *problem,
 		fmin(1 + coefficients[problem->features], power_max);
 }
 
-/* An equal share of the time of the rows that the feature explains best. */
+/*
+ * Returns log2 of a first guess at a feature's coefficient. In the rows where
+ * the feature is largest for their time, it gets an equal share of that time.
+ */
 static double guess_feature(const struct problem *problem, size_t term,
 			    size_t feature, double *ratios)
 {
@@ -190,7 +193,7 @@ static double evaluate(const struct problem *problem, const double *unknowns,
 	return loss;
 }
 
-/* By Cholesky's method. */
+/* This is Cholesky's method. */
 void solve_damped(const double *matrix, size_t stride, const double *gradient,
 		  size_t size, double damping, double *step)
 {
@@ -222,7 +225,7 @@ void solve_damped(const double *matrix, size_t stride, const double *gradient,
 	free(lower);
 }
 
-/* Returns false once no step helps enough to go on. */
+/* Takes one step, and returns false once no step helps enough to go on. */
 static bool improve(const struct problem *problem, double *unknowns,
 		    double *damping_per_row)
 {
@@ -230,21 +233,21 @@ static bool improve(const struct problem *problem, double *unknowns,
 	double loss = evaluate(problem, unknowns, &equations);
 
 	for (int attempt = 0; attempt < 12; attempt++) {
-		double trial[N] = { 0 };
+		double moved[N] = { 0 };
 
 		solve_damped(equations.matrix, N, equations.gradient,
 			     problem->unknowns,
-			     *damping_per_row * (double)problem->count, trial);
+			     *damping_per_row * (double)problem->count, moved);
 		for (size_t i = 0; i < problem->unknowns; i++)
-			trial[i] = unknowns[i] +
-				   fmax(-step_max, fmin(trial[i], step_max));
+			moved[i] = unknowns[i] +
+				   fmax(-step_max, fmin(moved[i], step_max));
 
-		double trial_loss = evaluate(problem, trial, NULL);
+		double moved_loss = evaluate(problem, moved, NULL);
 
-		if (trial_loss < loss) {
-			memcpy(unknowns, trial, sizeof(trial));
+		if (moved_loss < loss) {
+			memcpy(unknowns, moved, sizeof(moved));
 			*damping_per_row = fmax(*damping_per_row / 4, 1e-8);
-			return trial_loss < loss * (1 - 1e-4);
+			return moved_loss < loss * (1 - 1e-4);
 		}
 		*damping_per_row *= 5;
 	}
@@ -254,9 +257,13 @@ static bool improve(const struct problem *problem, double *unknowns,
 void solve(const struct form *form, const struct observation *observations,
 	   size_t count, double coefficients[COEFFICIENTS_MAX])
 {
-	struct problem problem = { form, observations, count,
-				   form_feature_count(form),
-				   form_coefficient_count(form) };
+	struct problem problem = {
+		.form = form,
+		.observations = observations,
+		.count = count,
+		.features = form_feature_count(form),
+		.unknowns = form_coefficient_count(form),
+	};
 	double damping_per_row = 0.01;
 	double unknowns[N];
 

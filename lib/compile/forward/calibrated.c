@@ -4,7 +4,7 @@ struct calibrated calibrated_for(const struct calibration *builtin,
 				 const struct calibration *own,
 				 const struct platform *platform)
 {
-	struct calibrated serving;
+	struct calibrated calibrated;
 
 	for (enum constant_name name = 0; name < CONSTANTS; name++) {
 		const struct constant *constant =
@@ -12,18 +12,23 @@ struct calibrated calibrated_for(const struct calibration *builtin,
 
 		if (!constant && !(own && own->alone))
 			constant = calibration_find(builtin, name, platform);
-		serving.values[name] =
-			constant ? constant->value : name < FACTORS;
+		if (constant)
+			calibrated.values[name] = constant->value;
+		else
+			calibrated.values[name] = name < FACTORS ? 1 : 0;
 	}
-	return serving;
+	return calibrated;
 }
 
 static struct factors named_factors(const double *values,
 				    enum constant_name ideal,
 				    enum constant_name excess)
 {
-	return (struct factors){ values[ideal], values[excess],
-				 values[CONSTANT_ARITHMETIC] };
+	return (struct factors){
+		.ideal = values[ideal],
+		.excess = values[excess],
+		.arithmetic = values[CONSTANT_ARITHMETIC],
+	};
 }
 
 static struct factors factors_of(const double *values, enum list list,
@@ -35,7 +40,7 @@ static struct factors factors_of(const double *values, enum list list,
 
 	if (list >= LIST_PATCHES)
 		return named_factors(values, CONSTANT_TOWER, CONSTANT_TOWER);
-	if (op->beside)
+	if (op->beside_experts)
 		return named_factors(values,
 				     op->kind == OP_MEMORY
 					     ? CONSTANT_SHARED_EXCESS
@@ -56,13 +61,14 @@ static struct factors factors_of(const double *values, enum list list,
 	return named_factors(values, attention, attention);
 }
 
-void calibrated_scale(const struct calibrated *serving, struct forward *forward)
+void calibrated_scale(const struct calibrated *calibrated,
+		      struct forward *forward)
 {
 	for (enum list list = 0; list < LISTS; list++) {
 		struct ops *ops = &forward->lists[list];
 
 		for (size_t i = 0; i < ops->count; i++)
 			ops->items[i].factors = factors_of(
-				serving->values, list, &ops->items[i]);
+				calibrated->values, list, &ops->items[i]);
 	}
 }

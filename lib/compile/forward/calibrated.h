@@ -1,4 +1,9 @@
-/* The calibrated constants that apply to one role. */
+/*
+ * This module picks the calibrated constants for one kind of worker, and
+ * applies them to its forward pass. The constants were fitted to measured
+ * servers. Some are factors on kernels' times, and the rest are times that the
+ * host's CPU adds; compile/config/calibration.h lists them.
+ */
 #ifndef COMPILE_FORWARD_CALIBRATED_H
 #define COMPILE_FORWARD_CALIBRATED_H
 
@@ -7,16 +12,20 @@
 #include "pricing/step_cost.h"
 
 struct calibrated {
-	double values[CONSTANTS]; /* by enum constant_name */
+	double values[CONSTANTS]; /* indexed by enum constant_name */
 };
 
-/* Either calibration may be NULL. With neither, kernels are all that costs. */
+/*
+ * Returns each constant's value on a platform: from the user's own calibration,
+ * or else from the built-in one, unless the user's is marked to stand alone.
+ * Either may be NULL. A factor that neither gives is 1, and a host's time is 0.
+ */
 struct calibrated calibrated_for(const struct calibration *builtin,
 				 const struct calibration *own,
 				 const struct platform *platform);
 
-/* Gives each op its factors. */
-void calibrated_scale(const struct calibrated *serving,
+/* Sets the factors of every op in forward, by its sort of kernel. */
+void calibrated_scale(const struct calibrated *calibrated,
 		      struct forward *forward);
 
 #endif

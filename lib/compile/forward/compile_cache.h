@@ -1,6 +1,8 @@
 /*
- * Models, GPUs and priced passes, each made once however many candidates need
- * it. All zeros is empty.
+ * The compile cache keeps what is slow to make, such as parsed models, GPUs and
+ * priced forward passes, so that a search makes each once however many of its
+ * candidates need it. Nothing is evicted: every pointer that the cache returns
+ * is valid until it is released. Lookups fill it, so threads cannot share one.
  */
 #ifndef COMPILE_FORWARD_COMPILE_CACHE_H
 #define COMPILE_FORWARD_COMPILE_CACHE_H
@@ -10,30 +12,34 @@
 #include "compile/forward/forward.h"
 #include "pricing/step_cost.h"
 
+/* A zeroed struct is an empty cache. */
 struct compile_cache {
-	struct arena arena; /* of all that it holds */
+	struct arena arena; /* owns every entry, and what entries point to */
 	struct hash_table entries;
 };
 
+/* Frees all that the cache holds, but not the struct. */
 void compile_cache_release(struct compile_cache *cache);
 
-/* NULL on failure, with the errors of model_load() and gpu_load(). */
+/* Returns the named model, or NULL with the error of model_load(). */
 const struct model *compile_cache_model(struct compile_cache *cache,
 					const char *name, struct error *error);
+
+/* Returns the named GPU, or NULL with the error of gpu_load(). */
 const struct gpu *compile_cache_gpu(struct compile_cache *cache,
 				    const char *name, struct error *error);
 
-/* The built-in one. NULL on failure. */
+/* Returns the calibration that aisim ships, or NULL with the error set. */
 const struct calibration *compile_cache_calibration(struct compile_cache *cache,
 						    struct error *error);
 
-/*
- * For anything else, under a key that says all that it depends on. NULL if it
- * is not there.
- */
+/* Returns the value that was added under key, or NULL if there is none. */
 void *compile_cache_find(const struct compile_cache *cache, const char *key);
 
-/* Keeps a copy, and returns that. */
+/*
+ * Stores a shallow copy of value under key, and returns the copy. The key must
+ * spell out everything that the value depends on.
+ */
 void *compile_cache_add(struct compile_cache *cache, const char *key,
 			const void *value, size_t size);
 

@@ -10,7 +10,8 @@ enum {
 	CONTEXT_MAX = 1 << 20
 };
 
-struct ladder {
+/* The sizes at which one axis of a curve is sampled, in rising order. */
+struct axis_places {
 	double items[PLACES_MAX];
 	size_t count;
 };
@@ -20,40 +21,47 @@ struct lowering {
 	const struct gpu *gpu;
 	double tolerance;
 	struct arena *arena;
-	struct cost_model cost; /* so far; it sets the rest's tolerance */
-	enum list list;
-	double sequences;
+
+	/* The curves so far, which say how long a whole pass takes at least. */
+	struct cost_model cost;
+
+	enum list list;	  /* the list that is being sampled */
+	double sequences; /* the number of chunks, when that is LIST_PREFILL */
 };
 
-static void add_place(struct ladder *ladder, double place)
+static void add_place(struct axis_places *places, double place)
 {
-	INVARIANT(ladder->count < PLACES_MAX);
-	if (!ladder->count || place > ladder->items[ladder->count - 1])
-		ladder->items[ladder->count++] = place;
+	INVARIANT(places->count < PLACES_MAX);
+	if (!places->count || place > places->items[places->count - 1])
+		places->items[places->count++] = place;
 }
 
-/* Up to the power of two at top, in this many even steps to an octave. */
-static void climb(struct ladder *ladder, int64_t top, int64_t steps)
+/* Adds places up to top, a power of two, with this many to each doubling. */
+static void add_octaves(struct axis_places *places, int64_t top, int64_t steps)
 {
 	for (int64_t octave = 1; octave < top; octave *= 2)
 		for (int64_t step = 0; step <= steps; step++)
-			add_place(ladder,
+			add_place(places,
 				  floor((double)octave *
 					(1 + (double)step / (double)steps)));
 }
 
-/* A kernel's time jumps just after each whole tile. */
-static void climb_tiles(struct ladder *ladder, int64_t top, int64_t tile)
+/*
+ * Adds each multiple of tile up to top, and the place after it, since a
+ * kernel's time jumps there.
+ */
+static void add_tile_edges(struct axis_places *places, int64_t top,
+			   int64_t tile)
 {
 	for (int64_t place = tile; place <= top; place += tile) {
-		add_place(ladder, (double)place);
-		add_place(ladder, (double)place + 1);
+		add_place(places, (double)place);
+		add_place(places, (double)place + 1);
 	}
 }
 
-static struct places places_of(const struct ladder *ladder)
+static struct places places_of(const struct axis_places *places)
 {
-	return (struct places){ ladder->items, ladder->count };
+	return (struct places){ places->items, places->count };
 }
 
 static struct sample sample_of(const struct lowering *lowering,
@@ -98,31 +106,36 @@ static struct sample at_images(const void *context, double sequences,
 	return sample_of(context, (struct batch){ sequences, patches, 0 });
 }
 
-static struct surface lower_list(struct lowering *lowering, enum list list,
-				 struct sample (*at)(const void *, double,
-						     double),
-				 const struct ladder *x, const struct ladder *y)
+static struct surface
+lower_list(struct lowering *lowering, enum list list,
+	   struct sample (*at)(const void *, double, double),
+	   const struct axis_places *x, const struct axis_places *y)
 {
-	struct priced function = { at, lowering, places_of(x),
-				   y ? places_of(y) : (struct places){ 0 },
-				   lowering->tolerance };
+	struct sampled_function function = {
+		.at = at,
+		.context = lowering,
+		.x = places_of(x),
+		.tolerance = lowering->tolerance,
+	};
 
+	if (!lowering->forward->lists[list].count)
+		return (struct surface){ 0 };
+	if (y)
+		function.y = places_of(y);
 	lowering->list = list;
-	return lowering->forward->lists[list].count
-		       ? tabulate(&function, lowering->arena)
-		       : (struct surface){ 0 };
+	return tabulate(&function, lowering->arena);
 }
 
 static void lower_rows(struct lowering *lowering)
 {
 	struct cost_model *cost = &lowering->cost;
-	struct ladder rows = { 0 };
+	struct axis_places rows = { 0 };
 
-	climb(&rows, 64, 8);
-	climb_tiles(&rows, 2048, 64);
-	climb_tiles(&rows, 8192, 128);
-	climb(&rows, 32768, 16);
-	climb(&rows, ROWS_MAX, 2);
+	add_octaves(&rows, 64, 8);
+	add_tile_edges(&rows, 2048, 64);
+	add_tile_edges(&rows, 8192, 128);
+	add_octaves(&rows, 32768, 16);
+	add_octaves(&rows, ROWS_MAX, 2);
 	cost->tokens = lower_list(lowering, LIST_TOKENS, at_rows, &rows, NULL);
 	cost->shared = lower_list(lowering, LIST_SHARED, at_rows, &rows, NULL);
 	cost->sampling =
@@ -140,7 +153,7 @@ static void lower_chunks(struct lowering *lowering)
 	 * Time is nearly linear in the prefix, but for where the usual windows
 	 * end.
 	 */
-	static const struct ladder prefixes = {
+	static const struct axis_places prefixes = {
 		{ 0, 128, 512, 1024, 4096, 8192, 16384, 65536, CONTEXT_MAX }, 9
 	};
 	struct cost_model *cost = &lowering->cost;
@@ -150,10 +163,10 @@ static void lower_chunks(struct lowering *lowering)
 		arena_alloc(lowering->arena,
 			    COUNT_OF(counts) * sizeof(struct chunk_surface));
 	for (size_t i = 0; i < COUNT_OF(counts); i++) {
-		struct ladder tokens = { 0 };
+		struct axis_places tokens = { 0 };
 
-		climb(&tokens, 128, 1);
-		climb(&tokens, ROWS_MAX / counts[i], 4);
+		add_octaves(&tokens, 128, 1);
+		add_octaves(&tokens, ROWS_MAX / counts[i], 4);
 		lowering->sequences = (double)counts[i];
 		cost->prompt_attention.items[i] = (struct chunk_surface){
 			counts[i], lower_list(lowering, LIST_PREFILL, at_chunks,
@@ -164,30 +177,30 @@ static void lower_chunks(struct lowering *lowering)
 
 static void lower_decodes(struct lowering *lowering)
 {
-	struct ladder rows = { 0 };
-	struct ladder keys = { 0 };
+	struct axis_places rows = { 0 };
+	struct axis_places keys = { 0 };
 
-	climb(&rows, 256, 8);
-	climb(&rows, 4096, 2);
+	add_octaves(&rows, 256, 8);
+	add_octaves(&rows, 4096, 2);
 	add_place(&keys, 1);
 	add_place(&keys, 8);
-	climb(&keys, 64, 1);
-	climb(&keys, 131072, 2);
-	climb(&keys, CONTEXT_MAX, 1);
+	add_octaves(&keys, 64, 1);
+	add_octaves(&keys, 131072, 2);
+	add_octaves(&keys, CONTEXT_MAX, 1);
 	lowering->cost.decode_attention =
 		lower_list(lowering, LIST_DECODE, at_decodes, &rows, &keys);
 }
 
 static void lower_images(struct lowering *lowering)
 {
-	struct ladder sequences = { 0 };
-	struct ladder patches = { 0 };
+	struct axis_places sequences = { 0 };
+	struct axis_places patches = { 0 };
 
-	climb(&sequences, 16, 2);
-	climb(&sequences, 256, 1);
-	climb(&patches, 256, 1);
-	climb(&patches, 32768, 8);
-	climb(&patches, ROWS_MAX, 4);
+	add_octaves(&sequences, 16, 2);
+	add_octaves(&sequences, 256, 1);
+	add_octaves(&patches, 256, 1);
+	add_octaves(&patches, 32768, 8);
+	add_octaves(&patches, ROWS_MAX, 4);
 	lowering->cost.patch_attention =
 		lower_list(lowering, LIST_PATCH_ATTENTION, at_images,
 			   &sequences, &patches);
@@ -198,7 +211,11 @@ struct cost_model curves_of(const struct forward *forward,
 			    struct arena *arena)
 {
 	struct lowering lowering = {
-		forward, gpu, tolerance, arena, { COST_CURVES }
+		.forward = forward,
+		.gpu = gpu,
+		.tolerance = tolerance,
+		.arena = arena,
+		.cost = { COST_CURVES },
 	};
 
 	lower_rows(&lowering);

@@ -1,4 +1,9 @@
-/* The lists of a forward pass as the curves and grids of a cost model. */
+/*
+ * This module turns the lists of kernels of a forward pass into the cost model
+ * that goes in a spec: a piecewise-linear curve or grid for each list. With
+ * that, aisim-replay prices any batch by a few interpolations, and needs to
+ * know no model, GPU or kernel.
+ */
 #ifndef COMPILE_FORWARD_CURVES_H
 #define COMPILE_FORWARD_CURVES_H
 
@@ -6,8 +11,9 @@
 #include "pricing/step_cost.h"
 
 /*
- * No piece is further from the ops than this share of a pass, at any place
- * sampled.
+ * Prices the ops of forward at many batch sizes, and returns curves through
+ * those times, in the arena. At every size that was sampled, a curve is off by
+ * at most tolerance times the time of a whole pass of that size.
  */
 struct cost_model curves_of(const struct forward *forward,
 			    const struct gpu *gpu, double tolerance,

@@ -6,38 +6,44 @@
 #include "io/data_path.h"
 #include "record/engine_spec.h"
 
-/* How far each step takes a fit from what was asked for. The nearest wins. */
+/*
+ * A fit's distance from an op is the sum of one of these for each way in which
+ * they differ. The nearest fit wins.
+ */
 static const double other_layout = 0.25;
 static const double later_file = 0.5; /* the user's own files come first */
 static const double other_backend = 1;
 static const double sibling_dtype = 1.5; /* of the same width */
 static const double other_arithmetic = 1.25;
-/* Scaled to a rate four times lower, the cost of its tiles swamps a decode. */
+/* An fp4 kernel's tiles, scaled to a far lower rate, would swamp a decode. */
 static const double from_fp4_arithmetic = 5;
 static const double other_width = 4;
 static const double other_gpu = 3;
 static const double doubled_size = 4;
 
-struct shelf {
+/* One file of fits, and how near its GPU is to the one that is predicted. */
+struct fit_source {
 	const char *path;
 	struct fit_header header;
-	struct gpu gpu; /* the one that was measured */
-	double distance;
-	struct fit_file file; /* without a path until it is read */
+	struct gpu gpu;	      /* the one that was measured */
+	double distance;      /* INFINITY until measure_distances() sets it */
+	struct fit_file file; /* its path is NULL until the file is read */
 };
 
-struct library {
+struct lookup {
 	const struct gpu *gpu;
 	int backend;
 	struct compile_cache *cache;
-	struct arena *arena; /* the catalog's */
+	struct arena *arena; /* the cache's */
 	struct error *error;
-	VECTOR(struct shelf) shelves;
-	bool others_placed; /* other GPUs' files, once one is needed */
+	VECTOR(struct fit_source) sources;
+
+	/* Other GPUs' datasheets are loaded only once a fit is needed there. */
+	bool others_have_distances;
 };
 
 struct choice {
-	const struct shelf *shelf;
+	const struct fit_source *source;
 	const struct fit *fit;
 	double distance;
 	const struct fit *rival;
@@ -56,61 +62,62 @@ static double gpu_distance(const struct gpu *a, const struct gpu *b)
 	       (a->architecture / 10 == b->architecture / 10 ? 0 : 0.5);
 }
 
-static bool is_own(const struct library *library, const struct shelf *shelf)
+static bool is_own(const struct lookup *lookup, const struct fit_source *source)
 {
-	return strcmp(shelf->header.hardware, library->gpu->name) == 0;
+	return strcmp(source->header.hardware, lookup->gpu->name) == 0;
 }
 
-static bool add_shelves(struct library *library, struct paths paths)
+static bool add_sources(struct lookup *lookup, struct paths paths)
 {
 	for (size_t i = 0; i < paths.count; i++) {
-		struct shelf shelf = { paths.items[i], .distance = INFINITY };
+		struct fit_source source = { paths.items[i],
+					     .distance = INFINITY };
 		bool is_fits;
 
-		if (!fit_header_read(&shelf.header, &is_fits, shelf.path,
-				     library->arena, library->error))
+		if (!fit_header_read(&source.header, &is_fits, source.path,
+				     lookup->arena, lookup->error))
 			return false;
 		if (is_fits)
-			VECTOR_PUSH(library->shelves, shelf);
+			VECTOR_PUSH(lookup->sources, source);
 	}
 	return true;
 }
 
 /*
- * A GPU that has a name may have been given other figures; its fits follow
- * them.
+ * Sets the distances of the predicted GPU's own files, or else of all the
+ * others. A user's GPU may have a known name and other figures, so even its own
+ * fits are scaled from the datasheet of that name.
  */
-static void place_shelves(struct library *library, bool own)
+static void measure_distances(struct lookup *lookup, bool own)
 {
-	for (size_t i = 0; i < library->shelves.count; i++) {
-		struct shelf *shelf = &library->shelves.items[i];
+	for (size_t i = 0; i < lookup->sources.count; i++) {
+		struct fit_source *source = &lookup->sources.items[i];
 		struct error unknown;
 
-		if (is_own(library, shelf) != own)
+		if (is_own(lookup, source) != own)
 			continue;
-		if (!gpu_load_named(&shelf->gpu, shelf->header.hardware,
-				    library->arena, &unknown)) {
+		if (!gpu_load_named(&source->gpu, source->header.hardware,
+				    lookup->arena, &unknown)) {
 			if (!own)
 				continue;
-			shelf->gpu = *library->gpu;
+			source->gpu = *lookup->gpu;
 		}
-		shelf->distance =
-			own ? 0 : gpu_distance(library->gpu, &shelf->gpu);
-		for (const struct shelf *earlier = library->shelves.items;
-		     earlier < shelf; earlier++)
-			shelf->distance += strcmp(earlier->header.hardware,
-						  shelf->header.hardware) == 0
-						   ? later_file
-						   : 0;
+		source->distance =
+			own ? 0 : gpu_distance(lookup->gpu, &source->gpu);
+		for (const struct fit_source *earlier = lookup->sources.items;
+		     earlier < source; earlier++)
+			if (strcmp(earlier->header.hardware,
+				   source->header.hardware) == 0)
+				source->distance += later_file;
 	}
 }
 
 /* A GPU that lacks a type's arithmetic widens the weights to 16 bits. */
 static int arithmetic_on(const struct gpu *gpu, int dtype)
 {
-	return gpu_tflops(gpu, (enum dtype)dtype) == gpu->tflops.bf16
-		       ? ARITHMETIC_BF16
-		       : (int)dtype_traits[dtype].arithmetic;
+	if (gpu_tflops(gpu, (enum dtype)dtype) == gpu->tflops.bf16)
+		return ARITHMETIC_BF16;
+	return (int)dtype_traits[dtype].arithmetic;
 }
 
 static double dtype_distance(const struct gpu *gpu, int wanted, int measured)
@@ -118,11 +125,11 @@ static double dtype_distance(const struct gpu *gpu, int wanted, int measured)
 	double widths = octaves(dtype_traits[wanted].bytes,
 				dtype_traits[measured].bytes);
 	int arithmetic = (int)dtype_traits[measured].arithmetic;
-	double distance =
-		wanted == measured
-			? 0
-			: (widths < 0.5 ? sibling_dtype : other_width) + widths;
+	double distance = 0;
 
+	if (wanted != measured)
+		distance =
+			(widths < 0.5 ? sibling_dtype : other_width) + widths;
 	if (arithmetic == arithmetic_on(gpu, wanted))
 		return distance;
 	if (arithmetic == ARITHMETIC_FP4)
@@ -134,10 +141,10 @@ static double dtype_distance(const struct gpu *gpu, int wanted, int measured)
  * On some GPUs an engine has only a fallback for latent attention, a hundred
  * times slower than reading the cache. That says nothing of other engines.
  */
-static bool is_fallback(const struct shelf *shelf, const struct fit *fit)
+static bool is_fallback(const struct fit_source *source, const struct fit *fit)
 {
-	static const struct shape probe = { 1,
-					    1,
+	static const struct shape probe = { .sequences = 1,
+					    .tokens = 1,
 					    .prefix = 32768,
 					    .heads = 16,
 					    .kv_heads = 1,
@@ -148,14 +155,14 @@ static bool is_fallback(const struct shelf *shelf, const struct fit *fit)
 
 	double ms =
 		form_ms(&latent_decode_form, fit->coefficients.items, &probe,
-			(double)shelf->header.multiprocessors, form_unscaled);
+			(double)source->header.multiprocessors, form_unscaled);
 	double read_ms = 2 * probe.prefix * probe.head_size /
-			 (1e6 * shelf->gpu.memory_gb_per_second);
+			 (1e6 * source->gpu.memory_gb_per_second);
 
 	return ms > 20 * read_ms;
 }
 
-/* What a fit's size is compared with. */
+/* Returns the size of an op that a fit's own size is compared with. */
 static double size_of(const struct op *op)
 {
 	return op->kind == KERNEL_ENCODER ? op->shape.head_size
@@ -170,15 +177,15 @@ static bool lists_layout(const struct fit *fit, const char *layout)
 	return false;
 }
 
-static double fit_distance(const struct library *library, const struct op *op,
+static double fit_distance(const struct lookup *lookup, const struct op *op,
 			   const char *layout, const struct fit *fit)
 {
 	double distance =
-		dtype_distance(library->gpu, (int)op->dtype, fit->dtype);
+		dtype_distance(lookup->gpu, (int)op->dtype, fit->dtype);
 
 	if (fit->layouts.count && !lists_layout(fit, layout))
 		distance += other_layout;
-	if (fit->backend != UNSET && fit->backend != library->backend)
+	if (fit->backend != UNSET && fit->backend != lookup->backend)
 		distance += other_backend;
 	if (fit->size != UNSET)
 		distance +=
@@ -187,8 +194,10 @@ static double fit_distance(const struct library *library, const struct op *op,
 }
 
 /*
- * Between two that are as near, the one with more rows is the engine's usual
- * kernel. If the experts were measured with both, servers are tuned to either.
+ * Keeps the nearer of two choices in best. If they are as near, the one with
+ * more timings is taken for the engine's usual kernel. If these experts were
+ * timed with both, the other becomes its rival, as a server is tuned to the
+ * faster.
  */
 static void consider(struct choice *best, struct choice other,
 		     const char *layout)
@@ -206,7 +215,7 @@ static void consider(struct choice *best, struct choice other,
 		*best = other;
 	}
 	if (other.fit->kind == KERNEL_EXPERTS &&
-	    less_usual.shelf == best->shelf &&
+	    less_usual.source == best->source &&
 	    less_usual.fit->dtype == best->fit->dtype &&
 	    less_usual.fit->backend == best->fit->backend &&
 	    lists_layout(less_usual.fit, layout))
@@ -220,81 +229,83 @@ static bool serves_backend(const struct fit_line *line, int backend)
 	       fit_line_mentions(line, backend_names[backend]);
 }
 
-static bool search_lines(const struct library *library, const struct op *op,
-			 struct shelf *shelf, bool own_backend,
+static bool search_lines(const struct lookup *lookup, const struct op *op,
+			 struct fit_source *source, bool own_backend,
 			 struct choice *best)
 {
 	struct layout_name layout =
 		fit_layout((enum kernel_kind)op->kind, &op->shape);
 
-	for (size_t i = 0; i < shelf->file.lines.count; i++) {
-		struct fit_line *line = &shelf->file.lines.items[i];
+	for (size_t i = 0; i < source->file.lines.count; i++) {
+		struct fit_line *line = &source->file.lines.items[i];
 
 		if (!fit_line_mentions(line, kernel_kind_names[op->kind]) ||
-		    serves_backend(line, library->backend) != own_backend)
+		    serves_backend(line, lookup->backend) != own_backend)
 			continue;
-		if (!fit_line_parse(line, &shelf->file, library->arena,
-				    library->error))
+		if (!fit_line_parse(line, &source->file, lookup->arena,
+				    lookup->error))
 			return false;
 
 		const struct fit *fit = line->fit;
 
 		if (!fit || fit->kind != op->kind || fit->unsound ||
-		    (!own_backend && is_fallback(shelf, fit)))
+		    (!own_backend && is_fallback(source, fit)))
 			continue;
 
-		double distance = shelf->distance +
-				  fit_distance(library, op, layout.text, fit);
+		double distance = source->distance +
+				  fit_distance(lookup, op, layout.text, fit);
 
-		consider(best, (struct choice){ shelf, fit, distance },
+		consider(best, (struct choice){ source, fit, distance },
 			 layout.text);
 	}
 	return true;
 }
 
-/* Every pass shares the file's lines, and so the fits parsed from them. */
-static bool read_shelf(const struct library *library, struct shelf *shelf)
+/* Loads a file's lines through the cache, so that each fit is parsed once. */
+static bool read_source(const struct lookup *lookup, struct fit_source *source)
 {
-	const char *key = arena_printf(library->arena, "fits %s", shelf->path);
-	const struct fit_file *known = compile_cache_find(library->cache, key);
+	const char *key = arena_printf(lookup->arena, "fits %s", source->path);
+	const struct fit_file *known = compile_cache_find(lookup->cache, key);
 
 	if (known)
-		shelf->file = *known;
-	else if (fit_file_read(&shelf->file, shelf->path, library->arena,
-			       library->error))
-		compile_cache_add(library->cache, key, &shelf->file,
-				  sizeof(shelf->file));
+		source->file = *known;
+	else if (fit_file_read(&source->file, source->path, lookup->arena,
+			       lookup->error))
+		compile_cache_add(lookup->cache, key, &source->file,
+				  sizeof(source->file));
 	else
 		return false;
 	return true;
 }
 
-static bool search_shelf(const struct library *library, const struct op *op,
-			 struct shelf *shelf, struct choice *best)
+static bool search_source(const struct lookup *lookup, const struct op *op,
+			  struct fit_source *source, struct choice *best)
 {
-	return (shelf->file.path || read_shelf(library, shelf)) &&
-	       search_lines(library, op, shelf, true, best) &&
-	       (best->distance < shelf->distance + other_backend ||
-		search_lines(library, op, shelf, false, best));
+	return (source->file.path || read_source(lookup, source)) &&
+	       search_lines(lookup, op, source, true, best) &&
+	       (best->distance < source->distance + other_backend ||
+		search_lines(lookup, op, source, false, best));
 }
 
-/* Nearest first, so that a file which cannot win is never read. */
-static bool search(struct library *library, const struct op *op,
+/*
+ * Searches the files nearest first, so that one that cannot win is never read.
+ */
+static bool search(struct lookup *lookup, const struct op *op,
 		   struct choice *best)
 {
-	struct shelf *first = library->shelves.items;
+	struct fit_source *first = lookup->sources.items;
 
 	for (double done = -1;;) {
 		double next = INFINITY;
 
-		for (size_t i = 0; i < library->shelves.count; i++)
+		for (size_t i = 0; i < lookup->sources.count; i++)
 			if (first[i].distance > done)
 				next = fmin(next, first[i].distance);
 		if (next >= best->distance)
 			return true;
-		for (size_t i = 0; i < library->shelves.count; i++)
+		for (size_t i = 0; i < lookup->sources.count; i++)
 			if (first[i].distance == next &&
-			    !search_shelf(library, op, &first[i], best))
+			    !search_source(lookup, op, &first[i], best))
 				return false;
 		done = next;
 	}
@@ -317,17 +328,20 @@ static void scale_collective(struct kernel *kernel, const struct op *op,
 	kernel->scales[TERM_MEMORY] = kernel->scales[TERM_COMPUTE] = scale;
 }
 
-static struct kernel kernel_of(const struct library *library,
-			       const struct op *op, const struct choice *choice)
+static struct kernel kernel_of(const struct lookup *lookup, const struct op *op,
+			       const struct choice *choice)
 {
 	const struct fit *fit = choice->fit;
-	const struct gpu *from = &choice->shelf->gpu;
-	const struct gpu *to = library->gpu;
-	struct kernel kernel = { fit,
-				 choice->rival,
-				 choice->shelf->header.hardware,
-				 (double)choice->shelf->header.multiprocessors,
-				 { 1, 1, 1 } };
+	const struct gpu *from = &choice->source->gpu;
+	const struct gpu *to = lookup->gpu;
+	struct kernel kernel = {
+		.fit = fit,
+		.rival = choice->rival,
+		.hardware = choice->source->header.hardware,
+		.multiprocessors =
+			(double)choice->source->header.multiprocessors,
+		.scales = { 1, 1, 1 },
+	};
 
 	if (op->kind >= KERNEL_ALL_REDUCE) {
 		scale_collective(&kernel, op, to, from);
@@ -346,12 +360,12 @@ static struct kernel kernel_of(const struct library *library,
 		kernel.scales[TERM_MEMORY] != 1 ||
 		kernel.scales[TERM_COMPUTE] != 1 || fit->kind != op->kind ||
 		fit->dtype != (int)op->dtype ||
-		(fit->backend != UNSET && fit->backend != library->backend) ||
-		!is_own(library, choice->shelf);
+		(fit->backend != UNSET && fit->backend != lookup->backend) ||
+		!is_own(lookup, choice->source);
 	return kernel;
 }
 
-static bool bind_op(struct library *library, struct op *op)
+static bool bind_op(struct lookup *lookup, struct op *op)
 {
 	struct choice best = { .distance = INFINITY };
 	struct op wanted = *op;
@@ -359,16 +373,16 @@ static bool bind_op(struct library *library, struct op *op)
 	if (op->kind >= KERNEL_KINDS)
 		return true;
 	wanted.kind = (int)kernel_stand_in((enum kernel_kind)op->kind);
-	if (!search(library, &wanted, &best))
+	if (!search(lookup, &wanted, &best))
 		return false;
-	if (best.distance > other_gpu && !library->others_placed) {
-		library->others_placed = true;
-		place_shelves(library, false);
-		if (!search(library, &wanted, &best))
+	if (best.distance > other_gpu && !lookup->others_have_distances) {
+		lookup->others_have_distances = true;
+		measure_distances(lookup, false);
+		if (!search(lookup, &wanted, &best))
 			return false;
 	}
 	if (best.fit)
-		op->kernel = kernel_of(library, op, &best);
+		op->kernel = kernel_of(lookup, op, &best);
 	return true;
 }
 
@@ -377,18 +391,24 @@ bool fit_lookup_bind(struct forward *forward, const struct gpu *gpu,
 		     struct error *error)
 {
 	struct arena *arena = &cache->arena;
-	struct library library = { gpu, backend, cache, arena, error };
-	bool ok = add_shelves(&library,
+	struct lookup lookup = {
+		.gpu = gpu,
+		.backend = backend,
+		.cache = cache,
+		.arena = arena,
+		.error = error,
+	};
+	bool ok = add_sources(&lookup,
 			      data_path_list_all(".", ".json .jsonl .zst",
 						 arena)) &&
-		  add_shelves(&library,
+		  add_sources(&lookup,
 			      data_path_list_all("fits", ".json .jsonl .zst",
 						 arena));
 
-	place_shelves(&library, true);
+	measure_distances(&lookup, true);
 	for (size_t list = 0; list < LISTS; list++)
 		for (size_t i = 0; ok && i < forward->lists[list].count; i++)
-			ok = bind_op(&library, &forward->lists[list].items[i]);
-	free(library.shelves.items);
+			ok = bind_op(&lookup, &forward->lists[list].items[i]);
+	free(lookup.sources.items);
 	return ok;
 }

@@ -6,8 +6,9 @@ static bool same_op(const struct op *a, const struct op *b)
 	const struct shape *y = &b->shape;
 
 	return a->kind == b->kind && a->dtype == b->dtype &&
-	       a->merged == b->merged && a->on_prefix == b->on_prefix &&
-	       a->beside == b->beside && x->width == y->width &&
+	       a->tokens_per_row == b->tokens_per_row &&
+	       a->on_prefix == b->on_prefix &&
+	       a->beside_experts == b->beside_experts && x->width == y->width &&
 	       x->inputs == y->inputs && x->window == y->window &&
 	       x->gpus == y->gpus && x->heads == y->heads;
 }
@@ -17,9 +18,10 @@ void build_op(const struct builder *builder, struct op op)
 	struct ops *ops = &builder->forward->lists[builder->list];
 	size_t i = 0;
 
-	op.merged = builder->merged;
-	op.beside = builder->beside;
-	op.factors = (struct factors){ 1, 1, 1 };
+	op.tokens_per_row = builder->tokens_per_row;
+	op.beside_experts = builder->beside_experts;
+	op.factors =
+		(struct factors){ .ideal = 1, .excess = 1, .arithmetic = 1 };
 	while (i < ops->count && !same_op(&ops->items[i], &op))
 		i++;
 	if (i == ops->count)
@@ -68,9 +70,10 @@ void build_mlp(const struct builder *builder, enum dtype in, enum dtype out,
 	       int64_t hidden, int64_t width, bool gated)
 {
 	int64_t shard = divide_up(width, builder->gpus);
+	int64_t up_outputs = gated ? 2 * shard : shard;
 
-	build_gemm(builder, in, (1 + gated) * shard, hidden);
-	build_memory_op(builder, (2 + gated) * shard);
+	build_gemm(builder, in, up_outputs, hidden);
+	build_memory_op(builder, up_outputs + shard); /* the activation */
 	build_gemm(builder, out, hidden, shard);
 }
 
@@ -87,38 +90,47 @@ bool model_splits(const struct model *model, int64_t tensor)
 	       (kv_heads % tensor == 0 || tensor % kv_heads == 0);
 }
 
+static double bytes_per_weight(const struct model *model, enum dtype dtype)
+{
+	double bytes = dtype_traits[dtype].bytes;
+
+	/* Each group of int4 values has a 16-bit scale. */
+	if (dtype == DTYPE_INT4 && model->int4_group > 0)
+		bytes += 2.0 / (double)model->int4_group;
+	return bytes;
+}
+
 static void count_weights(struct forward *forward, const struct model *model)
 {
-	/* Each group of int4 values has a 16-bit scale. */
-	double int4_scale_bytes =
-		model->int4_group > 0 ? 2.0 / (double)model->int4_group : 0;
-	double bytes[2] = { 0 };
+	double language_bytes = 0;
+	double tower_bytes = 0;
 
 	for (size_t list = 0; list < LISTS; list++) {
 		for (size_t i = 0; i < forward->lists[list].count; i++) {
 			const struct op *op = &forward->lists[list].items[i];
 			double values = (double)op->calls * op->weights;
+			double bytes =
+				values * bytes_per_weight(model, op->dtype);
 
 			forward->parameters += values;
-			bytes[list >= LIST_PATCHES] +=
-				values *
-				(dtype_traits[op->dtype].bytes +
-				 (op->dtype == DTYPE_INT4 ? int4_scale_bytes
-							  : 0));
+			if (list >= LIST_PATCHES)
+				tower_bytes += bytes;
+			else
+				language_bytes += bytes;
 			/*
-			 * The embedding is as large as the head, unless it is
-			 * the head.
+			 * The table of embeddings is no op. It has the size of
+			 * lm_head, unless the two are tied.
 			 */
 			if (list == LIST_SAMPLING &&
 			    !model->dimensions.tie_word_embeddings) {
 				forward->parameters += values;
-				bytes[0] +=
+				language_bytes +=
 					values * dtype_traits[DTYPE_BF16].bytes;
 			}
 		}
 	}
-	forward->language_bytes = (int64_t)fmin(bytes[0], 1e18);
-	forward->tower_bytes = (int64_t)fmin(bytes[1], 1e18);
+	forward->language_bytes = (int64_t)fmin(language_bytes, 1e18);
+	forward->tower_bytes = (int64_t)fmin(tower_bytes, 1e18);
 }
 
 /* A pass crosses every stage, but a GPU holds only the layers of its own. */
@@ -132,16 +144,20 @@ static void build_stages(struct forward *forward, const struct model *model,
 			     &forward->kv_bytes_per_token,
 			     &forward->window_bytes_per_token,
 			     &forward->state_bytes };
+	struct builder between_stages = {
+		.forward = forward,
+		.layout = layout,
+		.list = LIST_TOKENS,
+		.calls = layout->stages - 1,
+	};
+	struct op hop = {
+		.kind = OP_HOP,
+		.shape.width = (double)model->dimensions.hidden_size,
+		.shape.gpus = (double)(layout->tensor * layout->ranks *
+				       layout->stages),
+	};
 
-	build_op(&(struct builder){ forward, layout, LIST_TOKENS,
-				    layout->stages - 1 },
-		 (struct op){
-			 OP_HOP,
-			 .shape = {
-				 .width = (double)model->dimensions.hidden_size,
-				 .gpus = (double)(layout->tensor *
-						  layout->ranks *
-						  layout->stages) } });
+	build_op(&between_stages, hop);
 	for (size_t i = 0; i < COUNT_OF(bytes); i++)
 		*bytes[i] = llround((double)*bytes[i] * share);
 }

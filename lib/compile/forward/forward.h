@@ -1,6 +1,8 @@
 /*
- * A forward pass on one GPU, as lists of operations. Time and memory both come
- * from this one description.
+ * This module lists the kernels that one GPU runs in a forward pass of a model,
+ * given how the model is split over GPUs. Both time and memory come from this
+ * one description: fit_lookup.h and curves.h price the lists, and the bytes of
+ * the weights and caches are counted as they are built.
  */
 #ifndef COMPILE_FORWARD_FORWARD_H
 #define COMPILE_FORWARD_FORWARD_H
@@ -8,54 +10,72 @@
 #include "compile/kernel/op.h"
 #include "compile/model/model.h"
 
+/* How tokens reach the experts on other GPUs. */
 enum exchange {
-	EXCHANGE_GATHER, /* every GPU's experts see all the ranks' tokens */
-	EXCHANGE_DEEPEP, /* wide EP: each token goes only to its experts */
-	EXCHANGE_ALL_TO_ALL,
+	EXCHANGE_GATHER,     /* every GPU gathers all the tokens */
+	EXCHANGE_DEEPEP,     /* DeepEP sends a token only to its experts */
+	EXCHANGE_ALL_TO_ALL, /* TensorRT-LLM's kernels do as DeepEP does */
 };
 
-/* A stage has tensor x ranks GPUs, and for experts, moe_tensor x moe_expert. */
+/*
+ * A layout says how one worker splits a model over its GPUs. Each pipeline
+ * stage has tensor * ranks GPUs, which the experts divide as moe_tensor *
+ * moe_expert.
+ */
 struct layout {
-	int64_t tensor, ranks, stages;
-	int64_t moe_tensor, moe_expert;
-	int64_t tower_tensor; /* 1 when each GPU has a whole tower */
-	int64_t linked_gpus;  /* the most that are joined as in one node */
+	int64_t tensor;	    /* GPUs that split attention's heads */
+	int64_t ranks;	    /* groups of those, each with its own batch (DP) */
+	int64_t stages;	    /* pipeline stages */
+	int64_t moe_tensor; /* GPUs that split each expert's width */
+	int64_t moe_expert; /* groups of those, each with its own experts */
+	int64_t tower_tensor; /* GPUs that split the vision tower, or 1 */
+	int64_t linked_gpus;  /* how many GPUs the fast link joins */
 	enum exchange exchange;
-	/* Of attention, and so of the cache. */
-	enum dtype prefill_dtype, decode_dtype;
+	enum dtype prefill_dtype; /* the type of attention over a prompt */
+	enum dtype decode_dtype;  /* that of decoding, and so of the KV cache */
 };
 
+/* Ops are listed by which part of a batch their time depends on. */
 enum list {
-	LIST_TOKENS,   /* on a rank's new tokens */
-	LIST_SHARED,   /* on those of all the ranks together */
-	LIST_SAMPLING, /* on the rows that sample */
-	LIST_PREFILL,  /* on a rank's chunks */
-	LIST_DECODE,   /* on its decode rows */
-	/* From here on, the tower's. */
-	LIST_PATCHES,	      /* of the busiest GPU */
-	LIST_PATCH_ATTENTION, /* on its sequences of patches */
-	LIST_IMAGE_OUTPUTS,   /* all of a pass's embeddings */
+	LIST_TOKENS,   /* one rank's new tokens: projections, MLPs and norms */
+	LIST_SHARED,   /* all the ranks' new tokens: experts under DP */
+	LIST_SAMPLING, /* the requests that sample a token: lm_head */
+	LIST_PREFILL,  /* one rank's chunks of prompts: their attention */
+	LIST_DECODE,   /* one rank's decoding requests: their attention */
+
+	/* The lists from here on are the vision tower's. */
+	LIST_PATCHES,	      /* the image patches on the busiest GPU */
+	LIST_PATCH_ATTENTION, /* that GPU's sequences of patches */
+	LIST_IMAGE_OUTPUTS,   /* all the embeddings that the pass makes */
 	LISTS,
 };
 
 struct forward {
 	struct ops lists[LISTS];
 
-	double parameters; /* of all the stages and the tower, on one GPU */
+	/* One GPU's shard of the parameters of all the stages and the tower. */
+	double parameters;
 
-	/* On a GPU of the fullest stage. */
-	int64_t language_bytes, tower_bytes;
+	/* The sizes from here on are for one GPU of the fullest stage. */
+	int64_t language_bytes, tower_bytes; /* the weights */
 	int64_t kv_bytes_per_token; /* in the layers that keep every token */
-	int64_t window_bytes_per_token; /* in those that keep a window */
-	int64_t window;			/* the longest, in tokens */
-	int64_t state_bytes; /* of one request, in recurrent layers */
-	int64_t bytes_per_image_output; /* with its deepstack levels */
+	int64_t window_bytes_per_token; /* in the layers that keep a window */
+	int64_t window;			/* the longest window, in tokens */
+	int64_t state_bytes; /* one request's state in recurrent layers */
+	int64_t bytes_per_image_output; /* one embedding, all its levels */
 };
 
-/* Whether tensor divides the query heads, and suits the KV and linear ones. */
+/*
+ * Returns whether the model can run with this tensor parallelism. It must
+ * divide the query heads and any linear-attention heads, and must divide the KV
+ * heads or be a multiple of them.
+ */
 bool model_splits(const struct model *model, int64_t tensor);
 
-/* The layout must split the model. Every op is left to the roofline. */
+/*
+ * Fills in forward, with its lists in the arena. model_splits() must hold for
+ * the layout. The ops have no fits yet, and so take the datasheet's time.
+ */
 void forward_build(struct forward *forward, const struct model *model,
 		   const struct layout *layout, struct arena *arena);
 

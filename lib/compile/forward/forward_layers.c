@@ -1,4 +1,7 @@
-/* The operations of a language model. A new mixer is one function here. */
+/*
+ * This file lists the operations of a language model. A new kind of attention
+ * is one more function here.
+ */
 #include "compile/forward/builder.h"
 
 static void build_attention(const struct builder *layer,
@@ -19,6 +22,7 @@ static void build_attention(const struct builder *layer,
 				     .shape = decode_shape });
 }
 
+/* Counts the values that each of these layers caches for a token. */
 static void keep_kv(const struct builder *layer, int64_t window, int64_t values)
 {
 	struct forward *forward = layer->forward;
@@ -26,8 +30,10 @@ static void keep_kv(const struct builder *layer, int64_t window, int64_t values)
 		layer->calls * values *
 		(int64_t)dtype_traits[layer->layout->decode_dtype].bytes;
 
-	*(window ? &forward->window_bytes_per_token
-		 : &forward->kv_bytes_per_token) += bytes;
+	if (window)
+		forward->window_bytes_per_token += bytes;
+	else
+		forward->kv_bytes_per_token += bytes;
 	forward->window = max64(forward->window, window);
 }
 
@@ -37,6 +43,7 @@ static void build_grouped(const struct builder *layer,
 {
 	int64_t heads = model->num_attention_heads / layer->gpus;
 	int64_t kv_heads = divide_up(model->num_key_value_heads, layer->gpus);
+	int64_t gate_heads = model->attn_output_gate ? heads : 0;
 	int64_t size = model->head_dim;
 	struct shape shape = { .window = (double)kind->window,
 			       .heads = (double)heads,
@@ -44,8 +51,7 @@ static void build_grouped(const struct builder *layer,
 			       .head_size = (double)size };
 
 	build_gemm(layer, kind->dtypes[MODULE_MIXER_IN],
-		   ((1 + model->attn_output_gate) * heads + 2 * kv_heads) *
-			   size,
+		   (heads + gate_heads + 2 * kv_heads) * size,
 		   model->hidden_size);
 	/* A norm over all the heads needs two 32-bit sums from every GPU. */
 	if (model->use_qk_norm && model->qk_norm_spans_heads &&
@@ -64,7 +70,7 @@ static void build_grouped(const struct builder *layer,
 	keep_kv(layer, kind->window, 2 * kv_heads * size);
 }
 
-/* What latent attention does before it attends, and after. */
+/* Adds the projections that come before and after latent attention. */
 static void build_latent_projections(const struct builder *layer,
 				     const struct dimensions *model,
 				     const struct layer_kind *kind)
@@ -117,8 +123,8 @@ static void build_latent(const struct builder *layer,
 }
 
 /*
- * Each GPU has a whole indexer. It scores every key in fp8, from a cache of its
- * own.
+ * Adds the indexer that selects the keys for sparse attention. Each GPU has a
+ * whole one. It scores every key in fp8, from a cache of its own.
  */
 static void build_indexer(const struct builder *layer,
 			  const struct dimensions *model, enum dtype dtype)
@@ -148,7 +154,10 @@ static void build_indexer(const struct builder *layer,
 		layer->calls * (size + 4 * divide_up(size, 128));
 }
 
-/* Each token selects its own keys, so a prefill too leaves them latent. */
+/*
+ * In sparse attention each token selects its own keys, so even a prefill
+ * attends to the latents without expanding them.
+ */
 static void build_selective(const struct builder *layer,
 			    const struct dimensions *model,
 			    const struct layer_kind *kind)
@@ -213,7 +222,8 @@ static void build_exchange(const struct builder *layer,
 	struct builder tokens = *layer;
 
 	/* The GPUs of a rank each send their share of its tokens. */
-	chunks.merged = rows.merged = tokens.merged = (double)layer->gpus;
+	chunks.tokens_per_row = rows.tokens_per_row = tokens.tokens_per_row =
+		(double)layer->gpus;
 	if (layer->layout->exchange == EXCHANGE_DEEPEP) {
 		build_op(&chunks, (struct op){ KERNEL_DEEPEP_PREFILL,
 					       .shape = *experts });
@@ -227,7 +237,10 @@ static void build_exchange(const struct builder *layer,
 					       .shape = *experts });
 }
 
-/* With the collectives on both sides, from the mixer's output on. */
+/*
+ * Adds a layer's router and experts, with the collectives that come between the
+ * mixer's output and the next layer.
+ */
 static void build_experts(const struct builder *layer,
 			  const struct dimensions *model,
 			  const struct layer_kind *kind)
@@ -256,7 +269,7 @@ static void build_experts(const struct builder *layer,
 				  .weights = shape.experts / shape.gpus * 3 *
 					     shape.inputs * shape.width,
 			  });
-	beside.beside = true;
+	beside.beside_experts = true;
 	if (model->shared_expert_intermediate_size)
 		build_mlp(&beside, kind->dtypes[MODULE_MLP],
 			  kind->dtypes[MODULE_MLP_OUT], hidden,
@@ -308,8 +321,13 @@ void build_layers(struct forward *forward, const struct model *model,
 		  const struct layout *layout)
 {
 	const struct dimensions *dimensions = &model->dimensions;
-	struct builder once = { forward, layout, LIST_TOKENS, 1,
-				layout->tensor };
+	struct builder once = {
+		.forward = forward,
+		.layout = layout,
+		.list = LIST_TOKENS,
+		.calls = 1,
+		.gpus = layout->tensor,
+	};
 	struct builder head = builder_on(&once, LIST_SAMPLING);
 
 	build_memory_op(&once, dimensions->hidden_size); /* the embedding */
@@ -324,8 +342,8 @@ void build_layers(struct forward *forward, const struct model *model,
 		   divide_up(dimensions->vocab_size, layout->tensor),
 		   dimensions->hidden_size);
 	/*
-	 * Engines free old tokens only in a pool beside one for layers that
-	 * keep them all.
+	 * Engines drop the tokens that leave a window only in models that also
+	 * have full-attention layers. Any other model keeps them all.
 	 */
 	if (!forward->kv_bytes_per_token) {
 		forward->kv_bytes_per_token = forward->window_bytes_per_token;

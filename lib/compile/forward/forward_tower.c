@@ -1,7 +1,10 @@
-/* The operations of a vision tower. */
+/* This file lists the operations of a vision tower. */
 #include "compile/forward/builder.h"
 
-/* Engines pad the heads until the GPUs divide them. */
+/*
+ * Adds the tower's transformer blocks. Engines pad the number of heads until
+ * the GPUs divide it.
+ */
 static void build_blocks(const struct builder *block, const struct tower *tower)
 {
 	int64_t hidden = tower->hidden_size;
@@ -31,7 +34,10 @@ static void build_blocks(const struct builder *block, const struct tower *tower)
 	build_all_reduce(block, hidden);
 }
 
-/* Pairs of matrices split as an MLP's do; an odd one is whole on each GPU. */
+/*
+ * Adds the projector. Each pair of its matrices is split over the GPUs as an
+ * MLP is, and a last odd one is whole on each GPU.
+ */
 static void build_projector(const struct builder *projector,
 			    const struct tower *tower)
 {
@@ -58,18 +64,24 @@ void build_tower(struct forward *forward, const struct model *model,
 {
 	const struct tower *tower = model->tower;
 	int64_t embedding = tower->levels * model->dimensions.hidden_size;
-	double merged = (double)(tower->geometry.merge * tower->geometry.merge);
-	struct builder once = { forward, layout, LIST_PATCHES, 1,
-				layout->tower_tensor };
+	struct builder once = {
+		.forward = forward,
+		.layout = layout,
+		.list = LIST_PATCHES,
+		.calls = 1,
+		.gpus = layout->tower_tensor,
+	};
+	struct builder blocks = once;
+	struct builder projectors = once;
 	struct builder gather = builder_on(&once, LIST_IMAGE_OUTPUTS);
 
 	build_gemm(&once, DTYPE_BF16, tower->hidden_size, tower->patch_values);
-	build_blocks(&(struct builder){ forward, layout, LIST_PATCHES,
-					tower->depth, once.gpus },
-		     tower);
-	build_projector(&(struct builder){ forward, layout, LIST_PATCHES,
-					   tower->levels, once.gpus, merged },
-			tower);
+	blocks.calls = tower->depth;
+	build_blocks(&blocks, tower);
+	projectors.calls = tower->levels;
+	projectors.tokens_per_row =
+		(double)(tower->geometry.merge * tower->geometry.merge);
+	build_projector(&projectors, tower);
 	if (layout->tower_tensor < layout->tensor)
 		build_collective(&gather, KERNEL_ALL_GATHER, layout->tensor,
 				 embedding);

@@ -2,15 +2,20 @@
 
 #include "base/alloc.h"
 
-/* Every place's sample, seen along one axis or the other. */
+/* The grid of samples, seen as lines that run along one of its axes. */
 struct view {
 	const struct sample *samples;
 	struct places along;
-	size_t stride;
-	size_t across, across_stride;
+	size_t stride;	      /* from one sample of a line to the next */
+	size_t across;	      /* how many lines there are */
+	size_t across_stride; /* from one line to the next */
 	double tolerance;
 };
 
+/*
+ * Returns whether, on every line, a straight piece between two places is close
+ * enough to all the samples between them.
+ */
 static bool chord_fits(const struct view *view, size_t from, size_t to)
 {
 	const double *places = view->along.items;
@@ -35,7 +40,11 @@ static bool chord_fits(const struct view *view, size_t from, size_t to)
 	return true;
 }
 
-/* Each piece is as long as it can be. Returns how many places are kept. */
+/*
+ * Chooses the knots of one axis, making each straight piece as long as it can
+ * be. Sets their indexes in kept and their values in *knots, and returns their
+ * number.
+ */
 static size_t choose_knots(const struct view *view, size_t *kept,
 			   double **knots, struct arena *arena)
 {
@@ -52,28 +61,40 @@ static size_t choose_knots(const struct view *view, size_t *kept,
 	return count;
 }
 
-struct surface tabulate(const struct priced *function, struct arena *arena)
+struct surface tabulate(const struct sampled_function *function,
+			struct arena *arena)
 {
 	size_t height = function->x.count;
 	size_t width = function->y.count ? function->y.count : 1;
 	struct sample *samples = xcalloc(height * width, sizeof(*samples));
 	size_t *rows = xcalloc(height + width, sizeof(*rows));
 	size_t *columns = rows + height;
+	struct view along_x = {
+		.samples = samples,
+		.along = function->x,
+		.stride = width,
+		.across = width,
+		.across_stride = 1,
+		.tolerance = function->tolerance,
+	};
+	struct view along_y = {
+		.samples = samples,
+		.along = function->y,
+		.stride = 1,
+		.across = height,
+		.across_stride = width,
+		.tolerance = function->tolerance,
+	};
 	struct surface surface = { 0 };
 
 	for (size_t i = 0; i < height * width; i++)
 		samples[i] = function->at(
 			function->context, function->x.items[i / width],
 			function->y.count ? function->y.items[i % width] : 0);
-	surface.x.count =
-		choose_knots(&(struct view){ samples, function->x, width, width,
-					     1, function->tolerance },
-			     rows, &surface.x.items, arena);
+	surface.x.count = choose_knots(&along_x, rows, &surface.x.items, arena);
 	if (function->y.count)
-		surface.y.count = choose_knots(
-			&(struct view){ samples, function->y, 1, height, width,
-					function->tolerance },
-			columns, &surface.y.items, arena);
+		surface.y.count = choose_knots(&along_y, columns,
+					       &surface.y.items, arena);
 
 	size_t kept = function->y.count ? surface.y.count : 1;
 	/* No more digits than the tolerance can use, to keep specs short. */

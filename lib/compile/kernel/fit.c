@@ -97,6 +97,16 @@ static const struct field fit_fields[] = {
 	{ .key = NULL },
 };
 
+/* The features' coefficients come first, then the power, then the knots'. */
+static bool is_in_range(double coefficient, size_t index, size_t features)
+{
+	if (index < features)
+		return coefficient >= 0;
+	if (index == features)
+		return coefficient >= 1;
+	return fabs(coefficient) <= 16;
+}
+
 static bool check_fit(void *section, const json_t *given, struct error *error)
 {
 	const struct fit *fit = section;
@@ -110,8 +120,7 @@ static bool check_fit(void *section, const json_t *given, struct error *error)
 				 form_coefficient_count(form),
 				 fit->coefficients.count);
 	for (size_t i = 0; i < fit->coefficients.count; i++)
-		if (i > features ? fabs(coefficients[i]) > 16
-				 : coefficients[i] < (i == features))
+		if (!is_in_range(coefficients[i], i, features))
 			return error_key(error, "coefficients",
 					 "number %zu is out of range", i + 1);
 	if (fit->size == UNSET &&
@@ -157,16 +166,17 @@ bool fit_file_read(struct fit_file *file, const char *path, struct arena *arena,
 	struct line line;
 
 	while (input && (result = input_line(input, &line, error)) == READ_OK) {
-		struct fit_line kept = { arena_string(arena, line.text),
-					 input_line_number(input) };
+		struct fit_line kept = {
+			.text = arena_string(arena, line.text),
+			.number = input_line_number(input),
+		};
 
 		VECTOR_PUSH(lines, kept);
 	}
-	*file = (struct fit_file){ path,
-				   { arena_copy(arena, lines.items,
-						lines.count *
-							sizeof(*lines.items)),
-				     lines.count } };
+	file->path = path;
+	file->lines.items = arena_copy(arena, lines.items,
+				       lines.count * sizeof(*lines.items));
+	file->lines.count = lines.count;
 	free(lines.items);
 	input_close(input);
 	return result == READ_END;

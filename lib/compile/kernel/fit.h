@@ -1,6 +1,10 @@
 /*
- * A file of kernel fits for one GPU, as aisim-collect writes it: a "fits" line,
- * then for each table a "table" line and the "fit" lines that it sums up.
+ * This module reads a file of kernel fits. A fit is a set of coefficients that
+ * predicts one GPU kernel's time from its shape, by the formula in form.h.
+ *
+ * "aisim-collect kernels" writes one file for each GPU, as JSON lines: a "fits"
+ * header, and then for each table of timings a "table" line with its errors,
+ * followed by its "fit" lines. aisim-compile reads them to price a pass.
  */
 #ifndef COMPILE_KERNEL_FIT_H
 #define COMPILE_KERNEL_FIT_H
@@ -10,30 +14,39 @@
 #include "settings/field.h"
 
 enum {
-	FIT_FORMAT = 1,
-	DEEPEP_NODE_GPUS = 8, /* its tables count nodes, not GPUs */
+	FIT_FORMAT = 1, /* the version of the file's format */
+
+	/* DeepEP's tables count nodes, each of which has this many GPUs. */
+	DEEPEP_NODE_GPUS = 8,
 };
 
 enum kernel_kind {
 	KERNEL_GEMM,
-	KERNEL_PREFILL,
-	KERNEL_DECODE,
-	KERNEL_ENCODER,
+	KERNEL_PREFILL, /* grouped-query attention over prompt tokens */
+	KERNEL_DECODE,	/* grouped-query attention for one new token each */
+	KERNEL_ENCODER, /* a vision tower's attention */
+
+	/* Latent attention (MLA), and the products around its decode. */
 	KERNEL_LATENT_PREFILL,
 	KERNEL_LATENT_DECODE,
 	KERNEL_LATENT_PRE,
 	KERNEL_LATENT_POST,
+
+	/* Linear attention is a short convolution and the delta rule. */
 	KERNEL_CONVOLUTION_PREFILL,
 	KERNEL_DELTA_PREFILL,
 	KERNEL_CONVOLUTION_DECODE,
 	KERNEL_DELTA_DECODE,
-	KERNEL_EXPERTS,
-	/* No table has these three; see kernel_stand_in(). */
+
+	KERNEL_EXPERTS, /* all the routed experts of one layer */
+
+	/* Sparse attention has no timings; see kernel_stand_in(). */
 	KERNEL_INDEX_PREFILL,
 	KERNEL_INDEX_DECODE,
 	KERNEL_SELECTIVE,
-	/* From here on, collectives. */
-	KERNEL_ALL_REDUCE,
+
+	/* Every kind from here on is a collective between GPUs. */
+	KERNEL_ALL_REDUCE, /* the engine's own, within one NVLink domain */
 	KERNEL_NCCL_ALL_REDUCE,
 	KERNEL_ALL_GATHER,
 	KERNEL_REDUCE_SCATTER,
@@ -46,48 +59,62 @@ enum kernel_kind {
 	KERNEL_KINDS,
 };
 
+/* Each kind's name in a file of fits. The list ends with NULL. */
 extern const char *const kernel_kind_names[KERNEL_KINDS + 1];
+
+/* The form that each kind's timings are fitted to. */
 extern const struct form *const kernel_forms[KERNEL_KINDS];
 
-/* The kernel whose fits price this one: itself, if any table has it. */
+/*
+ * Returns the kind whose fits price this kind. That is the kind itself, unless
+ * no table of timings has it.
+ */
 enum kernel_kind kernel_stand_in(enum kernel_kind kind);
 
-/* Of |predicted / measured - 1| in percent, on rows held out of the fit. */
+/* How far a fit misses timings that were held out of it. */
 struct fit_error {
-	int64_t rows;
-	double median, p90;
+	int64_t rows;	    /* how many timings were predicted */
+	double median, p90; /* of |predicted / measured - 1|, in percent */
 };
 
+/* The fit of one kernel, as one release of one engine runs it on one GPU. */
 struct fit {
-	int backend; /* UNSET for NCCL, which they share */
-	int kind;
-	int dtype;
-	const char *source; /* the kernel's own name, if that splits fits */
-	int64_t size; /* an encoder's head size, a collective's GPUs or UNSET */
-	const char *version;
+	int backend; /* an enum backend; UNSET for NCCL, which all use */
+	int kind;    /* an enum kernel_kind */
+	int dtype;   /* an enum dtype */
+
+	/* The implementation's name, if each has its own fit; else NULL. */
+	const char *source;
+
+	/* A tower's head size, or a collective's GPUs; else UNSET. */
+	int64_t size;
+
+	const char *version; /* the release that was measured */
 	struct fit_error error;
-	const char *unsound;	     /* why it must not be used, or NULL */
-	int64_t longest;	     /* of the sequences measured */
-	ARRAY(const char *) layouts; /* measured with it; see fit_layout() */
-	ARRAY(double) coefficients;
+	const char *unsound; /* why the fit must not be used, or NULL */
+	int64_t longest; /* tokens in the longest sequence timed, or UNSET */
+	ARRAY(const char *)
+	layouts; /* those timed, as fit_layout() names them */
+	ARRAY(double) coefficients; /* in the order that struct form gives */
 };
 
+/* The first line of a file of fits. */
 struct fit_header {
-	int64_t format;
-	const char *hardware;
-	int64_t multiprocessors;
-	const char *source; /* who measured the tables */
+	int64_t format;		 /* at most FIT_FORMAT */
+	const char *hardware;	 /* the name of the GPU that was measured */
+	int64_t multiprocessors; /* how many SMs that GPU has */
+	const char *source;	 /* who measured the tables; may be NULL */
 };
 
 /*
- * A prediction needs few of a file's fits, so each line is parsed when it is
- * asked for.
+ * One line of the file. A prediction needs few of a file's fits, so a line
+ * stays as text until fit_line_parse() is called on it.
  */
 struct fit_line {
 	const char *text;
-	size_t number;
+	size_t number; /* the line's number in its file, from 1 */
 	bool parsed;
-	struct fit *fit; /* NULL for a line of another type */
+	struct fit *fit; /* NULL until parsed, and for a line of another type */
 };
 
 struct fit_file {
@@ -95,34 +122,43 @@ struct fit_file {
 	ARRAY(struct fit_line) lines;
 };
 
+/* These tables read and write the structs above as JSON. */
 extern const struct field fit_header_field, fit_field, fit_error_fields[];
 
-/* Sets *is_fits to false, without an error, for a file of something else. */
+/*
+ * Reads the first line of the file at path. If the file is unreadable or holds
+ * something else, this succeeds with *is_fits false. It fails only for a file
+ * of fits whose header is wrong.
+ */
 bool fit_header_read(struct fit_header *header, bool *is_fits, const char *path,
 		     struct arena *arena, struct error *error);
 
-/* Of a file that starts with such a header. */
+/* Loads all the lines of a file of fits into the arena, without parsing any. */
 bool fit_file_read(struct fit_file *file, const char *path, struct arena *arena,
 		   struct error *error);
 
 /*
- * Whether the line has this word as a string, as any fit of that kernel or
- * backend has.
+ * Returns whether the line's text holds word between double quotes. It is a
+ * quick way to pass over the fits of other kernels and backends unparsed.
  */
 bool fit_line_mentions(const struct fit_line *line, const char *word);
 
-/* Sets line->fit, once. Errors have their place. */
+/*
+ * Parses the line into line->fit, in the arena, unless that has been done. An
+ * error has the file and the line.
+ */
 bool fit_line_parse(struct fit_line *line, const struct fit_file *file,
 		    struct arena *arena, struct error *error);
 
-/*
- * What an engine picks a kernel by: the head size, or the shape of the experts.
- * "" for neither.
- */
 struct layout_name {
 	char text[64];
 };
 
+/*
+ * Names the part of a shape by which an engine chooses among implementations of
+ * a kernel: attention's head size, as "128", or the experts' hidden size, top-k
+ * and count, as "7168/8/256". For any other kernel the name is empty.
+ */
 struct layout_name fit_layout(enum kernel_kind kind, const struct shape *shape);
 
 #endif

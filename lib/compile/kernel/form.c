@@ -33,7 +33,11 @@ static struct knot_weight place_on(const struct axis *axis, double value)
 
 	double share = (place - knots[i]) / (knots[i + 1] - knots[i]);
 
-	return (struct knot_weight){ i, share < 0 ? 0 : share > 1 ? 1 : share };
+	if (share < 0)
+		share = 0;
+	else if (share > 1)
+		share = 1;
+	return (struct knot_weight){ .index = i, .share = share };
 }
 
 void form_locate(const struct form *form, const struct shape *shape,
@@ -53,7 +57,10 @@ void form_locate(const struct form *form, const struct shape *shape,
 	point->axis_count = i;
 }
 
-/* Through the ratio of the two, so that no power overflows. */
+/*
+ * Returns (a^power + b^power)^(1/power). It works on the ratio of a and b, so
+ * that no power overflows.
+ */
 static double soft_maximum(double a, double b, double power)
 {
 	double high = a > b ? a : b;

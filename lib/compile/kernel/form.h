@@ -1,102 +1,123 @@
 /*
- * The one form that every kernel is fitted to:
+ * This module evaluates the formula that predicts a GPU kernel's time from the
+ * sizes of its operands. Every kernel's timings are fitted to
  *
  *	ms = (a.A + ((b.M)^p + (c.C)^p)^(1/p)) * 2^(sum of g_j(log2 x_j))
  *
- * A, M and C are features of the shape: serial costs, memory traffic and
- * arithmetic. Each g_j is piecewise linear, and flat outside its knots.
+ * The vectors A, M and C are features computed from the sizes: serial costs,
+ * memory traffic and arithmetic. The power p makes a soft maximum of the last
+ * two. Each g_j corrects the result along one axis x_j, such as the batch size;
+ * it is linear between its knots, and flat outside them.
+ *
+ * A form says what the features and axes are for one sort of kernel. A fit
+ * (fit.h) supplies the coefficients: a, b, c, p and the values of each g_j.
  */
 #ifndef COMPILE_KERNEL_FORM_H
 #define COMPILE_KERNEL_FORM_H
 
 #include <stddef.h>
 
-/* One call of a kernel on one GPU. A form reads only what it needs. */
+/* The sizes of one call of a kernel on one GPU. Each form reads only some. */
 struct shape {
 	double sequences;
-	double tokens; /* new ones in each sequence; a GEMM's rows */
-	double prefix; /* cached tokens before them */
-	double window; /* 0 for none */
+	double tokens; /* new tokens in each sequence, or a GEMM's rows */
+	double prefix; /* cached tokens before the new ones */
+	double window; /* the most keys that a token attends to; 0 for all */
 	double heads, kv_heads, head_size;
-	double width, inputs;  /* a GEMM's n and k, or an expert's */
-	double experts, top_k; /* over all GPUs */
-	double gpus;	       /* that share the experts, or a collective's */
-	double bytes;	       /* a collective's whole buffer */
+	double width, inputs;  /* n and k of a GEMM, or of one expert */
+	double experts, top_k; /* experts on all GPUs, and for each token */
+	double gpus;	       /* GPUs that share the experts or a collective */
+	double bytes;	       /* the size of a collective's whole buffer */
 };
 
+/* The three terms of the formula: a.A, b.M and c.C. */
 enum term {
 	TERM_SERIAL,
 	TERM_MEMORY,
 	TERM_COMPUTE,
 	TERMS
 };
+
+/* Bounds on the size of any form. */
 enum {
-	FEATURES_MAX = 8,
+	FEATURES_MAX = 8, /* in one term */
 	AXES_MAX = 6,
-	KNOTS_MAX = 11,
+	KNOTS_MAX = 11, /* on one axis */
 	COEFFICIENTS_MAX = 64
 };
 
+/* The values that a form computes from a shape. */
 struct features {
-	double terms[TERMS][FEATURES_MAX];
-	double axes[AXES_MAX]; /* each above 0 */
+	double terms[TERMS][FEATURES_MAX]; /* A, M and C */
+	double axes[AXES_MAX];		   /* each x_j, which is above 0 */
 };
 
+/* The places on one axis at which a fit has a value of g_j, in rising order. */
 struct axis {
 	size_t count;
 	double log2_knots[KNOTS_MAX];
 };
 
-/* Its coefficients are those of a, b and c, then p, then every knot's. */
+/* A fit lists a form's coefficients as a, b, c, p, and then every knot's. */
 struct form {
 	void (*features)(const struct shape *shape, double multiprocessors,
 			 struct features *features);
-	size_t term_counts[TERMS];
-	struct axis axes[AXES_MAX]; /* ends with one that has no knots */
+	size_t term_counts[TERMS];  /* how many features each term has */
+	struct axis axes[AXES_MAX]; /* those not in use have no knots */
 };
 
+/* The forms, from form_features.c. kernel_forms gives each kernel its own. */
 extern const struct form gemm_form, prefill_form, decode_form, encoder_form,
 	latent_decode_form, latent_product_form, delta_form, experts_form,
 	collective_form, all_to_all_form;
 
-/* Where a shape falls on an axis: this far from a knot to the next. */
+/* Where a shape falls on one axis: between a knot and the next. */
 struct knot_weight {
-	size_t index; /* among the coefficients */
-	double share;
+	size_t index; /* the first knot's place among the coefficients */
+	double share; /* from 0 at that knot to 1 at the next */
 };
 
-/* A shape as a form sees it, ready to be priced under any coefficients. */
+/*
+ * A point is all that the formula needs of a shape. The fitter computes it
+ * once, and prices it under many sets of coefficients.
+ */
 struct point {
 	double terms[TERMS][FEATURES_MAX];
 	struct knot_weight knots[AXES_MAX];
 	size_t axis_count;
 };
 
-/* The parts of a price, for those who need its derivatives. */
+/* The formula's intermediate values, from which the fitter gets derivatives. */
 struct price {
-	double terms[TERMS]; /* a.A, b.M and c.C */
-	double bound_ms;     /* the last two together */
-	double log2_factor;
+	double terms[TERMS]; /* a.A, b.M and c.C, in ms */
+	double bound_ms;     /* the soft maximum of b.M and c.C */
+	double log2_factor;  /* the sum of the corrections g_j */
 };
 
-/* The scales of a fit where it was measured. */
+/* Scales of 1, to price a kernel on the GPU and type that were measured. */
 extern const double form_unscaled[TERMS];
 
+/* Returns how many features the form's three terms have together. */
 size_t form_feature_count(const struct form *form);
+
+/* Returns how many coefficients a fit of the form has. */
 size_t form_coefficient_count(const struct form *form);
 
-/* For a GPU with this many multiprocessors: that which was measured. */
+/*
+ * Fills in the point for a shape. multiprocessors is the number of SMs of the
+ * GPU that the fit was measured on, even if it is used for another.
+ */
 void form_locate(const struct form *form, const struct shape *shape,
 		 double multiprocessors, struct point *point);
 
 /*
- * Each term is multiplied by its scale, which carries a fit to another GPU or
- * type.
+ * Evaluates the parts of the formula at a point. Each term is multiplied by its
+ * scale, which is how a fit is carried to another GPU or type.
  */
 struct price form_price(const struct form *form, const double *coefficients,
 			const struct point *point, const double scales[TERMS]);
 
-/* Both steps, down to the time. */
+/* Returns the time of one call in ms, by form_locate() and form_price(). */
 double form_ms(const struct form *form, const double *coefficients,
 	       const struct shape *shape, double multiprocessors,
 	       const double scales[TERMS]);

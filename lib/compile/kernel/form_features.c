@@ -1,11 +1,12 @@
 /*
- * What each kernel's time is thought to follow. Letters are those of
- * docs/kernels.md. A change here changes what stored coefficients mean, and
- * needs a new FIT_FORMAT.
+ * This file defines the features that each kernel's time is fitted to. The
+ * one-letter names are explained in docs/kernels.md. A change here changes what
+ * stored coefficients mean, and needs a new FIT_FORMAT.
  */
 #include "compile/kernel/form.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 #include "base/logarithm.h"
 
@@ -17,7 +18,13 @@
 		}                                                   \
 	}
 #define HEAD_SIZES AXIS(6, 7, 7.585, 8)
-#define YES_OR_NO AXIS(0, 1) /* of 2 for yes, and 1 for no */
+#define YES_OR_NO AXIS(0, 1) /* an axis for the values of yes_or_no() */
+
+/* An axis is logarithmic, so a truth goes on it as 2 or 1. */
+static double yes_or_no(bool yes)
+{
+	return yes ? 2 : 1;
+}
 
 static double tiles(double size, double tile)
 {
@@ -59,9 +66,9 @@ const struct form gemm_form = {
 };
 
 /*
- * No table has a cached prefix. Its pairs, tiles and reads are added to those
- * of the new tokens, without the steps of tiles and waves, which nothing could
- * check.
+ * No table of timings has a cached prefix. So the prefix's pairs, tiles and
+ * reads are added smoothly to those of the new tokens, without the jumps at
+ * whole tiles and waves, which no measurement could confirm.
  */
 static void prefill_features(const struct shape *shape, double sms,
 			     struct features *features)
@@ -75,8 +82,8 @@ static void prefill_features(const struct shape *shape, double sms,
 	double w = fmin(s, window);
 	double p = fmin(shape->prefix, window);
 	/*
-	 * The queries that see all of the prefix, and those that see less and
-	 * less.
+	 * Under a window, the first queries see the whole prefix, and each
+	 * later one sees less of it.
 	 */
 	double whole = fmin(s, window - p);
 	double fading = fmin(s - whole, p);
@@ -99,7 +106,7 @@ static void prefill_features(const struct shape *shape, double sms,
 		  { b * q * pairs * d, b * q * pairs, b * q * blocks * d,
 		    b * q * blocks, u * d,
 		    (wave(u, sms) * j + prefix_waves) * d } },
-		{ s + p, u, d, q / v, 1 + (window < s + shape->prefix) },
+		{ s + p, u, d, q / v, yes_or_no(window < s + shape->prefix) },
 	};
 }
 
@@ -126,7 +133,7 @@ static void decode_features(const struct shape *shape, double sms,
 		  { u * w * d, u * d, wave(u, sms) * fmin(w, 512) * d },
 		  { b * q * w * d, u * w, u * tiles(q / v, 16) * w * d,
 		    wave(u, sms) * w * d, w * d } },
-		{ w, u, u * w * d, d, q / v, 1 + (shape->window > 0) },
+		{ w, u, u * w * d, d, q / v, yes_or_no(shape->window > 0) },
 	};
 }
 
@@ -162,7 +169,7 @@ const struct form encoder_form = {
 	{ AXIS(6, 7, 8, 10, 12, 14, 16), AXIS(1, 5, 7, 9, 12, 15) },
 };
 
-/* All the heads read one cached vector. */
+/* In a latent decode, all the heads read the same cached vector. */
 static void latent_decode_features(const struct shape *shape, double sms,
 				   struct features *features)
 {
@@ -236,6 +243,7 @@ const struct form delta_form = {
 	  AXIS(6, 10, 13, 16, 20) },
 };
 
+/* Returns how many distinct experts this many random assignments reach. */
 static double experts_touched(double experts, double assignments)
 {
 	return experts * (1 - portable_exp2(-assignments / experts / LN_2));

@@ -2,13 +2,14 @@
 
 #include "compile/kernel/roofline.h"
 
+/* Completes an op's shape with the sizes of a batch. */
 static struct shape shape_of(const struct op *op, struct batch batch)
 {
 	const struct form *form =
 		op->kind >= KERNEL_KINDS ? NULL : kernel_forms[op->kind];
 	double rows = batch.sequences *
 		      (batch.tokens + (op->on_prefix ? batch.prefix : 0)) /
-		      fmax(op->merged, 1);
+		      fmax(op->tokens_per_row, 1);
 	struct shape shape = op->shape;
 
 	if (form == &encoder_form && shape.window > 0 &&
@@ -27,7 +28,10 @@ static struct shape shape_of(const struct op *op, struct batch batch)
 	return shape;
 }
 
-/* Each new token gathers its own keys, as a row of a decode does. */
+/*
+ * In sparse attention each new token gathers its own keys, so a prefill is
+ * priced as a decode with one sequence for each token.
+ */
 static struct shape as_decode(struct shape shape)
 {
 	shape.prefix = attention_pairs(&shape) / shape.tokens - 1;
@@ -64,6 +68,7 @@ static double op_ms(const struct op *op, const struct gpu *gpu,
 
 	if (op->kernel.rival)
 		ms = fmin(ms, fitted_ms(op, op->kernel.rival, shape));
+	/* A fit may beat the datasheet, and then has no excess over it. */
 	if (ms < ideal_ms) {
 		sustained_ms *= ms / ideal_ms;
 		ideal_ms = ms;

@@ -1,4 +1,9 @@
-/* One kernel of a forward pass, and what it costs on a batch. */
+/*
+ * This module prices the operations of a forward pass on a batch. An op is one
+ * GPU kernel with the dimensions that the model fixes, such as a projection's
+ * width. Its time comes from a fit to measured timings (fit.h), or from the
+ * GPU's datasheet (roofline.h) if there is none.
+ */
 #ifndef COMPILE_KERNEL_OP_H
 #define COMPILE_KERNEL_OP_H
 
@@ -6,51 +11,69 @@
 #include "compile/kernel/gpu.h"
 
 enum {
-	ACTIVATION_BYTES = 2,
-	/* No table has these. */
-	OP_MEMORY = KERNEL_KINDS, /* a norm, RoPE or an activation */
-	OP_HOP,			  /* to the next pipeline stage */
+	ACTIVATION_BYTES = 2, /* activations are in 16 bits */
+
+	/* These two kinds of op have no fits, and take the datasheet's time. */
+	OP_MEMORY = KERNEL_KINDS, /* a norm, RoPE or an activation function */
+	OP_HOP, /* sending activations to the next pipeline stage */
 };
 
-/* Sequences of one length. Only attention tells them from single rows. */
+/*
+ * A batch of sequences that all have the same lengths. Every op but attention
+ * sees only its rows, of which there are sequences times tokens.
+ */
 struct batch {
 	double sequences;
-	double tokens; /* new ones in each */
-	double prefix; /* cached before those */
+	double tokens; /* new tokens in each sequence */
+	double prefix; /* cached tokens before the new ones */
 };
 
-/* A fit, and what carries it from where it was measured to where it is used. */
+/* The fit that prices an op, scaled from what was measured to what is asked. */
 struct kernel {
-	const struct fit *fit;	 /* NULL for the roofline */
-	const struct fit *rival; /* or NULL; on each batch the faster counts */
-	const char *hardware;
-	double multiprocessors;
-	double scales[TERMS];
+	const struct fit *fit; /* NULL to take the datasheet's time */
+
+	/* Another implementation, or NULL. Each batch takes the faster. */
+	const struct fit *rival;
+
+	const char *hardware;	/* the GPU that the fit was measured on */
+	double multiprocessors; /* how many SMs that GPU has */
+	double scales[TERMS];	/* multiply the terms of the fit's formula */
+
+	/* The fit was measured on another GPU, engine, type or size. */
 	bool borrowed;
 };
 
-/* From a kernel timed alone to one inside a server. */
+/*
+ * Calibrated factors turn the time of a kernel that was timed alone into its
+ * time inside a server. Factors of 1 change nothing.
+ */
 struct factors {
-	double ideal;  /* on the part of its time that the roofline explains */
-	double excess; /* and on the rest */
-	double arithmetic; /* first, on the roofline's time for FLOPs */
+	double ideal;	   /* multiplies the time that the datasheet explains */
+	double excess;	   /* multiplies the rest of the measured time */
+	double arithmetic; /* first multiplies the datasheet's time for FLOPs */
 };
 
 struct op {
-	int kind; /* a kernel_kind, OP_MEMORY or OP_HOP */
-	int64_t calls;
+	int kind;      /* an enum kernel_kind, OP_MEMORY or OP_HOP */
+	int64_t calls; /* how many times one forward pass runs it */
 	enum dtype dtype;
 
 	/*
-	 * All but the batch. For those two and collectives, width is the values
-	 * in a row.
+	 * The dimensions that do not depend on the batch. For OP_MEMORY, OP_HOP
+	 * and collectives, width is how many values each row moves.
 	 */
 	struct shape shape;
-	double merged;	/* tokens to one of its rows; 0 for one */
-	bool on_prefix; /* it has rows for the cached tokens too */
 
-	bool beside;	/* it runs on a second stream, beside the experts */
-	double weights; /* values, for one call */
+	/* How many of the batch's tokens make one row here; 0 means 1. */
+	double tokens_per_row;
+
+	/* Cached tokens make rows too, as when latent keys are expanded. */
+	bool on_prefix;
+
+	/* It runs on a second CUDA stream, while the routed experts run. */
+	bool beside_experts;
+
+	double weights; /* how many parameters one call has on one GPU */
 	struct kernel kernel;
 	struct factors factors;
 };
@@ -60,7 +83,7 @@ struct ops {
 	size_t count;
 };
 
-/* Every call of every op. */
+/* Returns the time in ms of all the calls of all the ops on one batch. */
 double ops_ms(const struct ops *ops, const struct gpu *gpu, struct batch batch);
 
 #endif

@@ -1,11 +1,11 @@
 #include "compile/kernel/roofline.h"
 
-/* AIConfigurator's, as no datasheet has a rate for norms and activations. */
+/* No datasheet has these three figures, so they are AIConfigurator's. */
 static const double memory_op_launch_ms = 0.003;
 static const double memory_op_efficiency = 0.8;
 static const double hop_latency_ms = 0.01;
 
-/* The part of a cached latent that is not its position. */
+/* The values of a cached latent, without those that encode its position. */
 static const double latent_values = 512;
 
 struct work {
@@ -110,8 +110,8 @@ static struct work work_of(int kind, double value_bytes,
 }
 
 /*
- * What one GPU sends: all but its own share of the buffer, or of its tokens'
- * copies.
+ * Returns the bytes that one GPU sends in a collective: all of the buffer, or
+ * of its tokens' copies, but for the share that stays with it.
  */
 static double bytes_sent(int kind, const struct shape *shape)
 {
@@ -136,7 +136,7 @@ static double bytes_sent(int kind, const struct shape *shape)
 	}
 }
 
-/* For an op that only moves bytes. */
+/* Returns the time of an op that only moves bytes. */
 static double moving_ms(const struct gpu *gpu, int kind,
 			const struct shape *shape)
 {

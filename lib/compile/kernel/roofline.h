@@ -1,25 +1,30 @@
 /*
- * Kernel times from a GPU's datasheet: the slower of computing at its peak rate
- * and of moving the operands once at its peak bandwidth. Real kernels are
- * slower.
+ * This module gives a kernel's least possible time from a GPU's datasheet: the
+ * longer of computing at the peak rate and of moving the operands once at the
+ * peak bandwidth. Real kernels are slower. The roofline prices the ops that
+ * have no measured fit, and splits the time of the others for calibration.
  */
 #ifndef COMPILE_KERNEL_ROOFLINE_H
 #define COMPILE_KERNEL_ROOFLINE_H
 
 #include "compile/kernel/op.h"
 
-/* At the datasheet's rates, an op takes the longer of the two. */
+/* At the datasheet's rates, an op takes the longer of these two times. */
 struct roofline {
 	double arithmetic_ms, transfer_ms;
 };
 
-/* One call. The kind is a kernel_kind, OP_MEMORY or OP_HOP. */
+/*
+ * Returns the times of one call with this shape. kind is an enum kernel_kind,
+ * OP_MEMORY or OP_HOP. A collective has only a transfer time, over its link.
+ */
 struct roofline roofline_of(const struct gpu *gpu, int kind, enum dtype dtype,
 			    const struct shape *shape);
 
 /*
- * Of a query and a key, in one causal sequence: token i of the new ones sees
- * the prefix and i more, or a window of them.
+ * Returns how many pairs of a query and a key causal attention scores in one
+ * sequence. The i-th new token sees the prefix and i new tokens, or as many of
+ * those as the window holds.
  */
 double attention_pairs(const struct shape *shape);
 

@@ -5,7 +5,10 @@
 #include "base/invariant.h"
 #include "io/yaml.h"
 
-/* A family's parts. Each needs the dimensions that are marked with it. */
+/*
+ * The parts that a family's layers may have. Each part brings the keys that
+ * dimension_fields marks with it.
+ */
 enum part {
 	DENSE = 1,
 	EXPERTS = 2,
@@ -18,9 +21,10 @@ enum part {
 struct family {
 	const char *names; /* architectures and model types, between spaces */
 	unsigned parts;
-	const char *defaults;
-	const char *const renames[9];
-	/* In the checkpoint, if not "mlp" and "experts.0.up_proj". */
+	const char *defaults; /* YAML for the keys that its files leave out */
+	const char *const renames[9]; /* pairs of our key and the family's */
+
+	/* Module names, if not "mlp" and "experts.0.up_proj"; else NULL. */
 	const char *mlp_name, *expert_name;
 };
 
@@ -46,12 +50,9 @@ static const struct family families[] = {
 	  " num_key_value_heads: 4, head_dim: 256, sliding_window: 4096, "
 	  "sliding_window_pattern: 6,"
 	  " max_position_embeddings: 131072}" },
-	{ " MixtralForCausalLM mixtral ",
-	  EXPERTS | WINDOWS,
-	  "{}",
-	  { PLAIN_EXPERTS },
-	  "block_sparse_moe",
-	  "experts.0.w1" },
+	{ " MixtralForCausalLM mixtral ", EXPERTS | WINDOWS, "{}",
+	  .renames = { PLAIN_EXPERTS }, .mlp_name = "block_sparse_moe",
+	  .expert_name = "experts.0.w1" },
 	{ " Qwen3MoeForCausalLM qwen3_moe qwen3_vl_moe_text ",
 	  EXPERTS | WINDOWS,
 	  "{" QWEN3 "}",
@@ -62,8 +63,8 @@ static const struct family families[] = {
 	  "{use_qk_norm: true, qk_norm_spans_heads: true}",
 	  { PLAIN_EXPERTS, "shared_expert_intermediate_size",
 	    "shared_intermediate_size" },
-	  "block_sparse_moe",
-	  "experts.0.w1" },
+	  .mlp_name = "block_sparse_moe",
+	  .expert_name = "experts.0.w1" },
 	{ " GptOssForCausalLM gpt_oss ",
 	  EXPERTS | WINDOWS,
 	  "{sliding_window_pattern: 2}",
@@ -74,7 +75,7 @@ static const struct family families[] = {
 	  "n_shared_experts: 1, intermediate_size_mlp: 16384}",
 	  { PLAIN_EXPERTS, "intermediate_size", "intermediate_size_mlp",
 	    "sparse_step", "interleave_moe_layer_step" },
-	  "feed_forward" },
+	  .mlp_name = "feed_forward" },
 	{ " DeepseekV3ForCausalLM deepseek_v3 kimi_k2 ",
 	  EXPERTS | LATENT,
 	  "{}",
@@ -262,23 +263,31 @@ static bool read_dimensions(const struct family *family,
 			 "is more than there are experts");
 }
 
+/* Returns whether a layer, counted from 0, is the last of each period. */
+static bool ends_period(int64_t layer, int64_t period)
+{
+	return (layer + 1) % period == 0;
+}
+
 static enum layer_type type_of(const struct family *family,
 			       const struct pattern *pattern, int64_t layer)
 {
 	if (pattern->layer_types.count)
 		return (enum layer_type)pattern->layer_types.items[layer];
 	if (family->parts & DELTA)
-		return (layer + 1) % pattern->full_attention_interval ? LINEAR
-								      : FULL;
+		return ends_period(layer, pattern->full_attention_interval)
+			       ? FULL
+			       : LINEAR;
 	if (!(family->parts & WINDOWS))
 		return FULL;
 	if (pattern->sliding_window_pattern != UNSET)
-		return (layer + 1) % pattern->sliding_window_pattern ? SLIDING
-								     : FULL;
-	return pattern->sliding_window > 0 && pattern->use_sliding_window &&
-			       layer >= pattern->max_window_layers
-		       ? SLIDING
-		       : FULL;
+		return ends_period(layer, pattern->sliding_window_pattern)
+			       ? FULL
+			       : SLIDING;
+	if (pattern->sliding_window > 0 && pattern->use_sliding_window &&
+	    layer >= pattern->max_window_layers)
+		return SLIDING;
+	return FULL;
 }
 
 static bool is_sparse(const struct family *family,
@@ -289,7 +298,7 @@ static bool is_sparse(const struct family *family,
 			return false;
 	return family->parts & EXPERTS &&
 	       layer >= pattern->first_k_dense_replace &&
-	       (layer + 1) % pattern->sparse_step == 0 &&
+	       ends_period(layer, pattern->sparse_step) &&
 	       layer % pattern->moe_layer_freq == 0;
 }
 
@@ -308,7 +317,10 @@ static bool has_indexer(const struct family *family,
 	return place % pattern->index_topk_freq == 0;
 }
 
-/* One matrix of each module stands for all of it. */
+/*
+ * Sets the type of each of a layer's modules. Quantization rules match names,
+ * so we ask for one typical matrix of the module by its name in the checkpoint.
+ */
 static void find_dtypes(struct layer_kind *kind, const struct family *family,
 			int64_t layer, const struct quantization *quantization)
 {
@@ -346,21 +358,33 @@ static void find_dtypes(struct layer_kind *kind, const struct family *family,
 	}
 }
 
+static bool same_kind(const struct layer_kind *a, const struct layer_kind *b)
+{
+	return a->mixer == b->mixer && a->window == b->window &&
+	       a->sparse == b->sparse && a->indexes == b->indexes &&
+	       memcmp(a->dtypes, b->dtypes, sizeof(a->dtypes)) == 0;
+}
+
+/* Counts one more layer of its kind, and adds the kind if it is new. */
 static void add_layer(struct model *model, const struct layer_kind *layer)
 {
 	struct layer_kind *kind = model->layers.items;
 	struct layer_kind *end = kind + model->layers.count;
 
-	while (kind < end &&
-	       !(kind->mixer == layer->mixer && kind->window == layer->window &&
-		 kind->sparse == layer->sparse &&
-		 kind->indexes == layer->indexes &&
-		 memcmp(kind->dtypes, layer->dtypes, sizeof(kind->dtypes)) ==
-			 0))
+	while (kind < end && !same_kind(kind, layer))
 		kind++;
 	if (kind == end)
 		model->layers.items[model->layers.count++] = *layer;
 	kind->count++;
+}
+
+static enum mixer attention_of(const struct family *family)
+{
+	if (family->parts & INDEXER)
+		return MIXER_SELECTIVE;
+	if (family->parts & LATENT)
+		return MIXER_LATENT;
+	return MIXER_GROUPED;
 }
 
 static bool read_layers(const struct family *family, struct model *model,
@@ -368,9 +392,7 @@ static bool read_layers(const struct family *family, struct model *model,
 			const struct quantization *quantization,
 			struct error *error)
 {
-	enum mixer attention = family->parts & INDEXER	? MIXER_SELECTIVE
-			       : family->parts & LATENT ? MIXER_LATENT
-							: MIXER_GROUPED;
+	enum mixer attention = attention_of(family);
 	int64_t window = pattern->attention_chunk_size == UNSET
 				 ? pattern->sliding_window
 				 : pattern->attention_chunk_size;
@@ -383,9 +405,9 @@ static bool read_layers(const struct family *family, struct model *model,
 			"must have one entry for each of num_hidden_layers");
 	for (int64_t i = 0; i < model->dimensions.num_hidden_layers; i++) {
 		enum layer_type type = type_of(family, pattern, i);
+		bool has_window = type == SLIDING || type == CHUNKED;
 		struct layer_kind layer = {
-			.window =
-				type == SLIDING || type == CHUNKED ? window : 0,
+			.window = has_window ? window : 0,
 			.mixer = type == LINEAR ? MIXER_DELTA : attention,
 			.sparse = is_sparse(family, pattern, i),
 			.indexes = has_indexer(family, pattern, i),
@@ -395,7 +417,7 @@ static bool read_layers(const struct family *family, struct model *model,
 			return error_key(error, "layer_types",
 					 "not supported: %s in this family",
 					 layer_type_item.choices[type]);
-		if ((type == SLIDING || type == CHUNKED) && window <= 0)
+		if (has_window && window <= 0)
 			return error_key(error, "sliding_window", "missing");
 		if (!layer.sparse &&
 		    model->dimensions.intermediate_size == UNSET)

@@ -1,7 +1,8 @@
 /*
- * How each family's config.json describes a language model. A new family is a
- * row in family.c: its defaults, its own names for the keys, and its layers'
- * pattern.
+ * This module reads a language model's dimensions and layers from its Hugging
+ * Face config.json. A family, such as Llama or Qwen3, is a set of models whose
+ * files use the same keys. Each is one row in family.c, with its defaults, its
+ * own names for the keys, and the kinds of layer that it may have.
  */
 #ifndef COMPILE_MODEL_FAMILY_H
 #define COMPILE_MODEL_FAMILY_H
@@ -10,20 +11,32 @@
 
 struct family;
 
-/* Whether a name is among names, each of which has a space on both sides. */
+/*
+ * Returns whether name is one of the words of names. Each of those must have a
+ * space on both sides, as in " LlamaForCausalLM llama ".
+ */
 bool family_is_named(const char *names, const char *name);
 
-/* By its architecture or its model_type; NULL if it is unknown. */
+/*
+ * Returns the family that has this architecture or model_type, or NULL if
+ * aisim knows none.
+ */
 const struct family *family_find(const char *name);
 
-/* Fills in dimensions and layers. Keys in errors start inside config. */
+/*
+ * Fills in model->dimensions and model->layers from config, which is the
+ * language model's section of a config.json. The layers belong to the context's
+ * arena. On failure, the error's key is relative to config.
+ */
 bool family_read(const struct family *family, struct model *model,
 		 const json_t *config, const struct quantization *quantization,
 		 const struct field_context *context);
 
 /*
- * A new object: the members of config that are not null, over defaults in YAML.
- * Then each pair of renames, up to a NULL, copies the second key to the first.
+ * Returns a copy of config under aisim's names for the keys, which the caller
+ * must release. Members that are absent or null are taken from defaults, a YAML
+ * mapping. renames holds pairs of aisim's key and the family's own, and ends
+ * with NULL.
  */
 json_t *family_normalise(const json_t *config, const char *defaults,
 			 const char *const *renames);

@@ -1,38 +1,47 @@
-/* A model as a list of layer kinds, with its dimensions and its tower. */
+/*
+ * This header describes a model's shape, which is all that aisim-compile needs
+ * to work out its time and memory: its dimensions, the kinds of layer that it
+ * has, and its vision tower, if any. The functions find and read a model's
+ * Hugging Face config.json. No weights are ever read.
+ */
 #ifndef COMPILE_MODEL_MODEL_H
 #define COMPILE_MODEL_MODEL_H
 
 #include "compile/config/dtype.h"
 #include "pricing/image_geometry.h"
 
-/* What mixes a layer's tokens. */
+/* A mixer is the part of a layer that lets a token see other tokens. */
 enum mixer {
-	MIXER_GROUPED,	 /* attention with grouped queries */
-	MIXER_LATENT,	 /* multi-head latent attention */
-	MIXER_SELECTIVE, /* the same, to the keys that an indexer selects */
+	MIXER_GROUPED,	 /* grouped-query attention (GQA) */
+	MIXER_LATENT,	 /* multi-head latent attention (MLA) */
+	MIXER_SELECTIVE, /* MLA over only the keys that an indexer selects */
 	MIXER_DELTA,	 /* the gated delta rule, a linear attention */
 };
 
-/* The parts of a layer that a checkpoint quantizes apart. */
+/* These parts of a layer may each be quantized to a different type. */
 enum module {
-	MODULE_MIXER_IN,
-	MODULE_MIXER_OUT,
-	MODULE_MLP, /* the dense one, or the shared experts */
-	MODULE_MLP_OUT,
-	MODULE_EXPERTS,
+	MODULE_MIXER_IN,  /* the mixer's input projections, such as QKV */
+	MODULE_MIXER_OUT, /* the mixer's output projection */
+	MODULE_MLP,	/* the up projection of a dense MLP or shared expert */
+	MODULE_MLP_OUT, /* the down projection of that MLP */
+	MODULE_EXPERTS, /* the routed experts */
 	MODULES,
 };
 
+/* A layer kind stands for all the layers of a model that are built alike. */
 struct layer_kind {
-	int64_t count;
-	int64_t window; /* the most keys that it sees; 0 for all */
+	int64_t count;	/* how many layers are of this kind */
+	int64_t window; /* the most keys that a token attends to; 0 for all */
 	enum mixer mixer;
-	bool sparse;  /* experts in place of a dense MLP */
-	bool indexes; /* it selects its own keys */
-	enum dtype dtypes[MODULES];
+	bool sparse;  /* the layer has experts in place of a dense MLP */
+	bool indexes; /* the layer has its own indexer to select keys */
+	enum dtype dtypes[MODULES]; /* the type of each module's weights */
 };
 
-/* Under the names of config.json; UNSET for a part that a model lacks. */
+/*
+ * The dimensions have the names that config.json gives them. Those of a part
+ * that the model lacks are UNSET.
+ */
 struct dimensions {
 	int64_t num_hidden_layers;
 	int64_t hidden_size, intermediate_size;
@@ -41,76 +50,97 @@ struct dimensions {
 	bool tie_word_embeddings;
 	bool use_qk_norm, qk_norm_spans_heads, attn_output_gate;
 
+	/* A mixture of experts has these. */
 	int64_t num_experts, num_experts_per_tok;
 	int64_t moe_intermediate_size, shared_expert_intermediate_size;
 
+	/* Latent attention has these, and the last three with an indexer. */
 	int64_t q_lora_rank, kv_lora_rank;
 	int64_t qk_nope_head_dim, qk_rope_head_dim, v_head_dim;
 	int64_t index_n_heads, index_head_dim, index_topk;
 
+	/* Linear attention has these. */
 	int64_t linear_num_key_heads, linear_num_value_heads;
 	int64_t linear_key_head_dim, linear_value_head_dim,
 		linear_conv_kernel_dim;
 };
 
 enum {
-	PROJECTIONS_MAX = 4
+	PROJECTIONS_MAX = 4 /* the most matrices in a tower's projector */
 };
 
 /*
- * A vision transformer in bf16, and what projects its output for the language
- * model.
+ * A tower turns an image into embeddings for the language model. It is a vision
+ * transformer in bf16, followed by a projector: a few matrices that bring its
+ * output to the language model's width.
  */
 struct tower {
-	struct image_geometry geometry;
+	struct image_geometry geometry; /* how an image is cut into patches */
 	int64_t depth, hidden_size, intermediate_size;
 	int64_t num_heads, head_size;
-	int64_t patch_values; /* the numbers in one patch */
-	bool gated, rotary;
-	int64_t window_layers, window_patches;
+	int64_t patch_values;	/* how many numbers one input patch holds */
+	bool gated;		/* the MLPs have a gate, as SwiGLU has */
+	bool rotary;		/* positions are rotary, not added */
+	int64_t window_layers;	/* how many layers attend within windows */
+	int64_t window_patches; /* how many patches such a window holds */
+
+	/* Matrix i of the projector takes widths[i] to widths[i + 1]. */
+	int64_t widths[PROJECTIONS_MAX + 1];
+	size_t projections; /* how many matrices the projector has */
 
 	/*
-	 * The projector's widths, from its input on; the last is the language
-	 * model's.
+	 * The number of projectors: one after the last layer, and one for each
+	 * inner layer whose output is passed on too (Qwen3-VL's DeepStack).
 	 */
-	int64_t widths[PROJECTIONS_MAX + 1];
-	size_t projections;
-	int64_t levels; /* projectors: one, and one for each deepstack tap */
+	int64_t levels;
 
-	bool splits_only;     /* engines cannot copy it to each GPU */
-	bool names_its_depth; /* as num_hidden_layers, which SGLang looks for */
+	/* Engines can shard this tower over GPUs, but not copy it to each. */
+	bool splits_only;
+
+	/*
+	 * The tower's config calls its depth num_hidden_layers, the only name
+	 * under which SGLang finds it when it reserves memory.
+	 */
+	bool names_its_depth;
 };
 
+/* What a model points to belongs to the arena that it was read into. */
 struct model {
 	struct dimensions dimensions;
-	ARRAY(struct layer_kind) layers; /* none if only the tower is known */
-	const char *architecture;
-	enum dtype head_dtype;
-	bool fp8_kv;	     /* the checkpoint asks for it */
-	int64_t int4_group;  /* values to one scale */
-	struct tower *tower; /* NULL for a text model */
+
+	/* The list is empty if aisim can price only the model's tower. */
+	ARRAY(struct layer_kind) layers;
+
+	const char *architecture; /* such as "LlamaForCausalLM" */
+	enum dtype head_dtype;	  /* the type of lm_head's weights */
+	bool fp8_kv;		  /* the checkpoint asks for an fp8 KV cache */
+	int64_t int4_group;	  /* how many int4 weights share one scale */
+	struct tower *tower;	  /* NULL for a text model */
 };
 
 /*
- * Reads a config.json, and the files of its checkpoint that lie beside it. An
- * architecture that cannot be priced is refused by name.
+ * Reads the config.json at path, and any hf_quant_config.json and
+ * preprocessor_config.json beside it. An architecture that aisim cannot price
+ * is an error that names it. Errors have their file and line.
  */
 bool model_read(struct model *model, const char *path, struct arena *arena,
 		struct error *error);
 
 /*
- * By path, by built-in name or from the local hub cache, in that order. An
- * error inside a file has its place.
+ * Finds a model by the name that a user gave, and reads it. The name is tried
+ * as the path of a file or folder, then as a built-in model, and then in the
+ * local Hugging Face cache. An error inside a file has its file and line.
  */
 bool model_load(struct model *model, const char *name, struct arena *arena,
 		struct error *error);
 
-/* Appends the built-in models, as a table or as JSON lines. */
+/* Appends the built-in models to out, as a table or as JSON lines. */
 bool model_list(struct buffer *out, bool as_table, struct error *error);
 
-/* Whether any of its layers' matrices has fewer than 16 bits. */
+/* Returns whether any matrix in the model's layers has fewer than 16 bits. */
 bool model_is_quantized(const struct model *model);
 
+/* Returns whether the model is a mixture of experts. */
 static inline bool model_has_experts(const struct model *model)
 {
 	return model->dimensions.num_experts != UNSET;

@@ -15,7 +15,11 @@ static bool is_file(const char *path)
 	return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
 }
 
-/* Letter case does not matter, and the publisher may be left out. */
+/*
+ * Returns whether a built-in name is the wanted one, and offers it as a
+ * suggestion if it is not. Letter case does not matter, and the user may leave
+ * out the publisher.
+ */
 static bool answers_to(const char *name, struct suggestion *wanted)
 {
 	const char *slash = strchr(name, '/');

@@ -14,7 +14,10 @@ struct checkpoint {
 	struct field_context context;
 };
 
-/* STEM.NAME for a file STEM.json, as in a folder of many models; else NAME. */
+/*
+ * Returns the path of a checkpoint's other file, or NULL. For a config called
+ * STEM.json, as in a folder of many models, STEM.NAME comes before plain NAME.
+ */
 static const char *find_beside(const char *path, const char *name,
 			       struct arena *arena)
 {
@@ -38,7 +41,7 @@ static bool read_if_there(json_t **value, const char *path, struct error *error)
 	return *value || !path;
 }
 
-/* The key that names a config's architecture. */
+/* Returns the key under which a config names its architecture. */
 static const char *name_key(const json_t *config)
 {
 	return json_is_string(
@@ -68,7 +71,10 @@ static bool refuse_architecture(const json_t *config, struct error *error)
 		"aisim-compile --list models shows the families that are");
 }
 
-/* The key of the language model's section; NULL if it is the top. */
+/*
+ * Returns the key of the language model's section, or NULL if its keys are at
+ * the top of the config.
+ */
 static const char *language_key(const json_t *config)
 {
 	if (json_at(config, "text_config"))
@@ -131,7 +137,10 @@ static bool read_language(struct model *model, const struct family *family,
 	return ok;
 }
 
-/* A tower can be read even if its language model cannot. */
+/*
+ * Reads a model that has a tower. If its language model is of no known family,
+ * only that model's width is read, which is enough to price an encoder pool.
+ */
 static bool read_vision_model(struct model *model,
 			      const struct tower_family *towers,
 			      const struct checkpoint *checkpoint)
@@ -152,10 +161,11 @@ static bool read_vision_model(struct model *model,
 		return refuse_architecture(json_at(checkpoint->config, key),
 					   context->error) ||
 		       error_under(context->error, key);
-	if (!(family ? read_language(model, family, key, checkpoint)
-		     : field_read(&width,
-				  json_at(checkpoint->config, width.key),
-				  &model->dimensions.hidden_size, context)))
+	if (family && !read_language(model, family, key, checkpoint))
+		return false;
+	if (!family &&
+	    !field_read(&width, json_at(checkpoint->config, width.key),
+			&model->dimensions.hidden_size, context))
 		return false;
 	model->tower = tower_read(towers, checkpoint->config,
 				  model->dimensions.hidden_size, context);
@@ -176,9 +186,10 @@ static bool read_checkpoint(struct model *model,
 	model->architecture = arena_string(checkpoint->context.arena, name);
 	if (towers)
 		return read_vision_model(model, towers, checkpoint);
-	return family ? read_language(model, family, NULL, checkpoint)
-		      : refuse_architecture(checkpoint->config,
-					    checkpoint->context.error);
+	if (family)
+		return read_language(model, family, NULL, checkpoint);
+	return refuse_architecture(checkpoint->config,
+				   checkpoint->context.error);
 }
 
 bool model_is_quantized(const struct model *model)
@@ -194,10 +205,12 @@ bool model_read(struct model *model, const char *path, struct arena *arena,
 		struct error *error)
 {
 	struct checkpoint checkpoint = {
-		path,
-		find_beside(path, "hf_quant_config.json", arena),
-		find_beside(path, "preprocessor_config.json", arena),
-		.context = { arena, NULL, error },
+		.path = path,
+		.quantization_path =
+			find_beside(path, "hf_quant_config.json", arena),
+		.processor_path =
+			find_beside(path, "preprocessor_config.json", arena),
+		.context = { .arena = arena, .error = error },
 	};
 
 	*model = (struct model){ 0 };

@@ -6,8 +6,8 @@
 #include <strings.h>
 
 struct quantization_rule {
-	const char *glob;    /* from "layers." on, if it has that */
-	regex_t *expression; /* in its place, after "re:" */
+	const char *glob; /* without what comes before "layers." or "lm_head" */
+	regex_t *expression; /* NULL unless the pattern starts with "re:" */
 	enum dtype dtype;
 };
 
@@ -19,7 +19,10 @@ static bool refuse(const char *key, const char *name, struct error *error)
 		error, "weights may be bf16, fp8, int8, int4, NVFP4 or MXFP4");
 }
 
-/* POSIX lacks Python's \d, and its groups that do not capture. */
+/*
+ * Compiles a Python regular expression, or returns NULL. POSIX lacks \d and
+ * groups that do not capture, so those are rewritten first.
+ */
 static regex_t *compile_expression(const char *python)
 {
 	regex_t *expression = xmalloc(sizeof(*expression));
@@ -32,7 +35,8 @@ static regex_t *compile_expression(const char *python)
 			continue;
 		}
 		buffer_add(&posix, python, 1);
-		python += strncmp(python, "(?:", 3) == 0 ? 2 : 0;
+		if (strncmp(python, "(?:", 3) == 0)
+			python += 2;
 	}
 	if (regcomp(expression, buffer_string(&posix),
 		    REG_EXTENDED | REG_NOSUB) != 0) {
@@ -43,13 +47,20 @@ static regex_t *compile_expression(const char *python)
 	return expression;
 }
 
+/* Drops a leading "model." or the like, which differs between checkpoints. */
+static const char *without_root(const char *pattern)
+{
+	const char *tail = strstr(pattern, "layers.");
+
+	if (!tail)
+		tail = strstr(pattern, "lm_head");
+	return tail ? tail : pattern;
+}
+
 static bool add_rule(struct quantization *quantization, const char *pattern,
 		     enum dtype dtype, struct error *error)
 {
-	const char *tail = strstr(pattern, "layers.")
-				   ? strstr(pattern, "layers.")
-				   : strstr(pattern, "lm_head");
-	struct quantization_rule rule = { tail ? tail : pattern,
+	struct quantization_rule rule = { .glob = without_root(pattern),
 					  .dtype = dtype };
 
 	if (strncmp(pattern, "re:", 3) == 0) {
@@ -59,13 +70,14 @@ static bool add_rule(struct quantization *quantization, const char *pattern,
 					 pattern);
 	} else if (strstr(pattern, "mtp") || strstr(pattern, "visual") ||
 		   strstr(pattern, "vision")) {
-		return true; /* these have layers of their own */
+		/* Such layers would be taken for the language model's. */
+		return true;
 	}
 	VECTOR_PUSH(quantization->rules, rule);
 	return true;
 }
 
-/* Where the list is a group's targets, "Linear" means every matrix. */
+/* Adds a rule for each name in a list. "Linear" stands for every matrix. */
 static bool add_rules(struct quantization *quantization, const json_t *list,
 		      enum dtype dtype, struct error *error)
 {
@@ -113,7 +125,7 @@ static bool read_algorithm(const json_t *config, enum dtype *dtype,
 	return refuse("quant_algo", name, error);
 }
 
-/* NVIDIA's Model Optimizer. */
+/* Reads the settings that NVIDIA's Model Optimizer writes. */
 static bool read_modelopt(struct quantization *quantization,
 			  const json_t *config, struct error *error)
 {
@@ -138,35 +150,44 @@ static bool read_modelopt(struct quantization *quantization,
 	return read_algorithm(config, &quantization->others, error);
 }
 
-/* One group of compressed-tensors. */
+/* Returns the type of a compressed-tensors group of 4 or 8 bits. */
+static enum dtype group_dtype(const json_t *group, int64_t bits,
+			      int64_t group_size)
+{
+	bool floating =
+		strcmp(json_text_at(group, "weights.type"), "float") == 0;
+	bool weights_only = !json_at(group, "input_activations");
+
+	if (bits == 4 && !floating)
+		return DTYPE_INT4;
+	if (bits == 4 && group_size == 32)
+		return DTYPE_MXFP4;
+	if (bits == 4)
+		return weights_only ? DTYPE_NVFP4_STORED : DTYPE_NVFP4;
+	if (!floating)
+		return weights_only ? DTYPE_INT8_STORED : DTYPE_INT8;
+	if (json_at(group, "weights.block_structure"))
+		return DTYPE_FP8_BLOCK;
+	return weights_only ? DTYPE_FP8_STORED : DTYPE_FP8;
+}
+
+/* Reads one of the config_groups that compressed-tensors writes. */
 static bool read_group(struct quantization *quantization, const json_t *group,
 		       struct error *error)
 {
 	int64_t bits = json_integer_value(json_at(group, "weights.num_bits"));
 	int64_t size = json_integer_value(json_at(group, "weights.group_size"));
-	bool floating =
-		strcmp(json_text_at(group, "weights.type"), "float") == 0;
-	bool stored = !json_at(group, "input_activations");
-	enum dtype dtype = stored ? DTYPE_INT8_STORED : DTYPE_INT8;
 
 	if (bits != 4 && bits != 8)
 		return refuse(
 			"weights.num_bits",
 			json_show(json_at(group, "weights.num_bits")).text,
 			error);
-	if (bits == 4 && !floating) {
-		dtype = DTYPE_INT4;
+
+	enum dtype dtype = group_dtype(group, bits, size);
+
+	if (dtype == DTYPE_INT4)
 		quantization->int4_group = size;
-	} else if (bits == 4) {
-		dtype = size == 32 ? DTYPE_MXFP4
-			: stored   ? DTYPE_NVFP4_STORED
-				   : DTYPE_NVFP4;
-	} else if (floating) {
-		dtype = json_at(group, "weights.block_structure")
-				? DTYPE_FP8_BLOCK
-			: stored ? DTYPE_FP8_STORED
-				 : DTYPE_FP8;
-	}
 	return add_rules(quantization, json_at(group, "targets"), dtype, error);
 }
 
@@ -250,8 +271,8 @@ void quantization_release(struct quantization *quantization)
 }
 
 /*
- * A pattern names a module, and so all within it; it may start at any part of
- * the name.
+ * A pattern names a module, and so matches every matrix within it. It may start
+ * at any dotted part of the matrix's name.
  */
 static bool glob_matches(const char *glob, const char *name)
 {
@@ -273,7 +294,10 @@ static bool glob_matches(const char *glob, const char *name)
 	return false;
 }
 
-/* An expression sees the whole name, which differs under a vision tower. */
+/*
+ * A regular expression is matched against the matrix's whole name. The start of
+ * that differs between checkpoints, so each usual one is tried.
+ */
 static bool expression_matches(const regex_t *expression, const char *name)
 {
 	static const char *const roots[] = { "", "model.",

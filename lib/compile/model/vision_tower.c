@@ -4,7 +4,7 @@
 
 #include "compile/model/family.h"
 
-/* The keys of vision_config, under one set of names. */
+/* The values of vision_config, after each family's own keys are renamed. */
 struct vision {
 	int64_t depth, hidden_size, intermediate_size, num_heads;
 	int64_t qkv_hidden_size;
@@ -15,21 +15,24 @@ struct vision {
 	int64_t projector_input_dim, projector_output_dim;
 };
 
-/* Between the merged patches and the language model's width. */
+/*
+ * A projector's hidden layers, between the merged patches and the language
+ * model's width.
+ */
 enum projector {
-	PROJECTOR_SQUARE,  /* one layer as wide as its input */
+	PROJECTOR_SQUARE,  /* one, as wide as the projector's input */
 	PROJECTOR_POOLED,  /* none; the patches are averaged, not joined */
-	PROJECTOR_WIDE,	   /* one as wide as the language model */
-	PROJECTOR_ADAPTER, /* two, on the MLP's width */
+	PROJECTOR_WIDE,	   /* one, as wide as the language model */
+	PROJECTOR_ADAPTER, /* two, whose widths the config gives */
 };
 
 struct tower_family {
-	const char *names; /* between spaces */
-	const char *language;
+	const char *names; /* architectures and model types, between spaces */
+	const char *language; /* the model_type of the usual language model */
 	const struct image_geometry *geometry;
 	enum projector projector;
-	const char *defaults;
-	const char *const renames[9];
+	const char *defaults; /* YAML for the keys that its files leave out */
+	const char *const renames[9]; /* pairs of our key and the family's */
 	bool gated, absolute_positions, splits_only;
 };
 
@@ -206,7 +209,7 @@ struct tower *tower_read(const struct tower_family *family,
 					  family->defaults, family->renames);
 	struct vision vision = { 0 };
 
-	/* Some give a square as its two sides. */
+	/* Some configs give these sizes as a list of two equal sides. */
 	for (size_t i = 0; i < COUNT_OF(sides); i++)
 		if (json_array_size(json_at(values, sides[i])))
 			json_put(values, sides[i],

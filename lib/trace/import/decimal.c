@@ -12,14 +12,15 @@ static size_t count_digits(const char *text)
 	return strspn(text, "0123456789");
 }
 
-/* The rest of the text, which may be empty. */
+/* Reads what follows the digits, which must be an exponent or nothing. */
 static bool read_exponent(const char *text, long *exponent)
 {
 	*exponent = 0;
 	if (*text != 'e' && *text != 'E')
 		return !*text;
 
-	const char *digits = text + 1 + (text[1] == '+' || text[1] == '-');
+	bool has_sign = text[1] == '+' || text[1] == '-';
+	const char *digits = text + (has_sign ? 2 : 1);
 
 	*exponent = strtol(text + 1, NULL, 10);
 	return *digits && !digits[count_digits(digits)] &&
@@ -29,13 +30,14 @@ static bool read_exponent(const char *text, long *exponent)
 bool decimal_parse(const char *text, int places, int64_t max,
 		   struct decimal *decimal)
 {
-	text += *text == '+';
+	if (*text == '+')
+		text++;
 
 	size_t whole = count_digits(text);
 	bool marked = text[whole] == '.' || text[whole] == ',';
 	size_t fraction = marked ? count_digits(text + whole + 1) : 0;
 	long digits = (long)(whole + fraction);
-	const char *end = text + digits + marked;
+	const char *end = text + digits + (marked ? 1 : 0);
 	long exponent;
 
 	if (!digits || !read_exponent(end, &exponent))
@@ -47,14 +49,21 @@ bool decimal_parse(const char *text, int places, int64_t max,
 			     *text != '0' && !*end,
 	};
 
+	/* This many digits come before the point, once the number is scaled. */
 	long kept = (long)whole + exponent + places;
 
 	for (long i = 0; i < kept || i < digits; i++) {
-		int digit = i < digits ? text[i + (i >= (long)whole)] - '0' : 0;
+		int digit = 0;
 
+		if (i < (long)whole)
+			digit = text[i] - '0';
+		else if (i < digits)
+			digit = text[i + 1] - '0'; /* after the mark */
 		if (i >= kept) {
-			decimal->value += i == kept && digit >= 5;
-			decimal->exact &= !digit;
+			if (i == kept && digit >= 5)
+				decimal->value++;
+			if (digit)
+				decimal->exact = false;
 		} else if (decimal->value <= max / 10) {
 			decimal->value = 10 * decimal->value + digit;
 		} else {

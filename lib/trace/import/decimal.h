@@ -1,6 +1,8 @@
 /*
- * Numbers that are not negative, read exactly: a double cannot hold the
- * microseconds of an epoch time.
+ * This module reads a decimal number in a trace as a scaled integer, without
+ * going through a double, which cannot hold the microseconds of an epoch time.
+ * A number may have a fraction after a point or a comma, and an exponent. It
+ * may not be negative.
  */
 #ifndef TRACE_IMPORT_DECIMAL_H
 #define TRACE_IMPORT_DECIMAL_H
@@ -9,20 +11,23 @@
 #include <stdint.h>
 
 struct decimal {
-	int64_t value; /* rounded, halves up */
-	bool exact;
-	char mark;	/* '.' or ',' before its fraction; 0 without one */
-	bool may_group; /* as in 12,345, the mark could part thousands */
+	int64_t value; /* the scaled number, with a half rounded up */
+	bool exact;    /* the rounding lost nothing */
+	char mark;     /* the '.' or ',' before the fraction; 0 if none */
+
+	/* The mark might separate thousands instead, as in 12,345. */
+	bool may_group;
 };
 
 /*
- * Reads the number times 10^places. False if there is none, or if that is over
- * max, which must be below 2^62.
+ * Reads the whole of text, and multiplies it by 10^places: "1.5" with 3 places
+ * gives 1500. Returns false if the text is not a number, or if the result is
+ * above max, which must be below 2^62.
  */
 bool decimal_parse(const char *text, int places, int64_t max,
 		   struct decimal *decimal);
 
-/* Of any size. */
+/* Returns whether the whole of text is such a number, however large. */
 bool decimal_is_number(const char *text);
 
 #endif

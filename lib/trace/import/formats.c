@@ -87,7 +87,7 @@ static const struct format_description any = {
 /* In the order in which they are tried: Bailian has Mooncake's mark too. */
 static const struct {
 	enum trace_format format;
-	const struct format_description *layout;
+	const struct format_description *description;
 } formats[] = {
 	{ TRACE_BAILIAN, &bailian },
 	{ TRACE_MOONCAKE, &mooncake },
@@ -102,7 +102,7 @@ const struct format_description *format_description_of(enum trace_format format)
 {
 	for (size_t i = 0; i < COUNT_OF(formats); i++)
 		if (formats[i].format == format)
-			return formats[i].layout;
+			return formats[i].description;
 	return &any;
 }
 
@@ -110,10 +110,11 @@ enum trace_format trace_format_detect(const struct named_row *cells,
 				      bool is_json)
 {
 	for (size_t i = 0; i < COUNT_OF(formats); i++) {
-		const struct format_description *layout = formats[i].layout;
-		const char *const *marks = layout->marks;
+		const struct format_description *description =
+			formats[i].description;
+		const char *const *marks = description->marks;
 
-		if (marks[0] && (is_json || !layout->json_only) &&
+		if (marks[0] && (is_json || !description->json_only) &&
 		    named_row_has(cells, marks[0]) &&
 		    (!marks[1] || named_row_has(cells, marks[1])))
 			return formats[i].format;
@@ -121,7 +122,7 @@ enum trace_format trace_format_detect(const struct named_row *cells,
 	return is_json ? TRACE_JSONL : TRACE_CSV;
 }
 
-int trace_field_named(const struct format_description *layout,
+int trace_field_named(const struct format_description *description,
 		      const struct trace_columns *columns, const char *name)
 {
 	for (int field = 0; columns && field < TRACE_FIELDS; field++)
@@ -131,7 +132,7 @@ int trace_field_named(const struct format_description *layout,
 	for (int field = 0; field < TRACE_FIELDS; field++) {
 		if (columns && columns->names[field])
 			continue;
-		for (const char *const *known = layout->names[field];
+		for (const char *const *known = description->names[field];
 		     known && *known; known++)
 			if (names_alike(*known, name))
 				return field;

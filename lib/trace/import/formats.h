@@ -1,4 +1,8 @@
-/* The formats of traces that are tables: what their columns are called. */
+/*
+ * This module describes the formats of recorded traces that are tables, in CSV
+ * or JSON lines: Mooncake's, Azure's, a user's own log and so on. A format is
+ * only the names and meanings of its columns, so adding one takes no code.
+ */
 #ifndef TRACE_IMPORT_FORMATS_H
 #define TRACE_IMPORT_FORMATS_H
 
@@ -6,26 +10,41 @@
 #include "record/traffic.h"
 
 struct format_description {
-	const char *marks[2]; /* the columns by which it is recognised */
-	bool json_only;	      /* and only in JSON lines */
-	const char *const *names[TRACE_FIELDS]; /* each list ends with NULL */
-	const char *time_unit;			/* NULL if it has none */
-	int64_t block_size;			/* 0 if that is the user's */
-	bool needs_hash_ids;
-	bool extends;	     /* a later turn holds only its new input */
-	bool marks_failures; /* by a reply of no tokens */
+	/* The format is recognised by one or two columns that it must have. */
+	const char *marks[2];
+	bool json_only; /* it is recognised only in JSON lines */
+
+	/* The names that each field's column may have, ending with NULL. */
+	const char *const *names[TRACE_FIELDS];
+
+	const char *time_unit; /* of numeric times; NULL if the user must say */
+	int64_t block_size;  /* tokens for each hash id; 0 to take the user's */
+	bool needs_hash_ids; /* every row must have hash ids */
+
+	/* A later turn of a session gives only the input that it adds. */
+	bool extends;
+
+	/* A row whose reply has no tokens is a failed request. */
+	bool marks_failures;
 };
 
-/* Of any format but auto and aisim. */
+/* Describes a format, which may be any but TRACE_AUTO and TRACE_AISIM. */
 const struct format_description *
 format_description_of(enum trace_format format);
 
-/* From the names in a first row or a header. At worst, csv or jsonl. */
+/*
+ * Recognises a format from the names in a CSV header or a first JSON line.
+ * Names of no known format give TRACE_CSV or TRACE_JSONL.
+ */
 enum trace_format trace_format_detect(const struct named_row *cells,
 				      bool is_json);
 
-/* The field that a column fills, or UNSET. The user's names come first. */
-int trace_field_named(const struct format_description *layout,
+/*
+ * Returns the enum trace_field that the column of this name fills, or UNSET.
+ * columns holds the names that the user gave with --column, which replace the
+ * format's own; it may be NULL.
+ */
+int trace_field_named(const struct format_description *description,
 		      const struct trace_columns *columns, const char *name);
 
 #endif

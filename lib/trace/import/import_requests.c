@@ -1,4 +1,4 @@
-/* aisim's own request lines as a trace: bare, or one stored run. */
+/* This file imports aisim's own request lines: bare, or as one stored run. */
 #include "trace/import/importers.h"
 
 #include "record/stream.h"

@@ -1,4 +1,4 @@
-/* A table's rows as requests. */
+/* This file turns the rows of a CSV or JSON-lines trace into requests. */
 #include <strings.h>
 
 #include "trace/import/importers.h"
@@ -8,10 +8,13 @@ enum {
 	NOTE_NAMES_BYTES = 300
 };
 
-/* Epoch times among times from 0 are further apart than this. */
+/* Times further apart than this must be epoch times mixed with times from 0. */
 static const int64_t span_max_ns = INT64_C(10) * 365 * 86400 * NS_PER_SECOND;
 
-/* Rows mostly repeat the names of the row before, in the same order. */
+/*
+ * A binding remembers which field a column's name stands for. Rows mostly
+ * repeat the names of the row before in the same order, so this saves a lookup.
+ */
 struct binding {
 	char *name;
 	int field;
@@ -42,7 +45,9 @@ struct reader {
 	size_t short_rows; /* whose ids end over a block before the prompt */
 };
 
-/* A name such as delay_ms tells its own. */
+/*
+ * Returns the unit of a column of times. A name such as delay_ms gives its own.
+ */
 static const char *unit_of(const struct reader *reader, const char *name,
 			   int field)
 {
@@ -209,7 +214,7 @@ static bool read_reply(struct reader *reader, struct request_record *request)
 			 ids.count);
 }
 
-/* They get their size later. */
+/* Reads how many images a row has. They are given their size later. */
 static bool read_images(struct reader *reader, struct request_record *request)
 {
 	int64_t count = 0;
@@ -322,7 +327,10 @@ static void note_unread(const struct reader *reader, json_t *notes)
 	buffer_release(&names);
 }
 
-/* From 2001 to 2033; as milliseconds, a trace that starts in its third week. */
+/*
+ * Returns whether times that were read as milliseconds would, as seconds, be
+ * dates from 2001 to 2033. Few real traces start in their third week.
+ */
 static bool looks_like_epoch_seconds(const struct reader *reader)
 {
 	const char *unit = reader->units[TRACE_ARRIVAL];

@@ -35,7 +35,7 @@ static bool note_mark(struct notation *notation, const struct named_cell *cell,
 	return true;
 }
 
-/* Digits in groups, such as 1,234 or 1 234. */
+/* Returns whether the text looks like digits in groups, as 1,234 or 1 234. */
 static bool looks_grouped(const char *text)
 {
 	size_t length = strlen(text);
@@ -62,12 +62,15 @@ bool notation_count(struct notation *notation, const struct named_cell *cell,
 	return looks_grouped(cell->text) && error_hint(error, plain_numbers);
 }
 
-static bool parts_ids(char c)
+static bool separates_ids(char c)
 {
 	return c == ',' || c == ' ' || c == '\t' || c == '"' || c == '\'';
 }
 
-/* Returns the text after its digits; NULL if it has none, or too many. */
+/*
+ * Reads one id, and returns the text after it. Returns NULL if there are no
+ * digits, or if they do not fit in 64 bits.
+ */
 static const char *take_id(const char *text, uint64_t *id)
 {
 	const char *at = text;
@@ -81,7 +84,7 @@ static const char *take_id(const char *text, uint64_t *id)
 	return at > text ? at : NULL;
 }
 
-/* As JSON or Python writes a list, or as bare numbers. */
+/* The list may be as JSON or Python writes one, or bare numbers. */
 bool notation_ids(const struct named_cell *cell, struct id_list *ids,
 		  struct arena *arena, struct error *error)
 {
@@ -96,14 +99,14 @@ bool notation_ids(const struct named_cell *cell, struct id_list *ids,
 	for (at += strlen(closing);; ids->count++) {
 		uint64_t id;
 
-		while (parts_ids(*at))
+		while (separates_ids(*at))
 			at++;
 
 		const char *end = take_id(at, &id);
 
 		if (!end && strcmp(at, closing) == 0)
 			return true;
-		if (!end || (*end && *end != ']' && !parts_ids(*end)))
+		if (!end || (*end && *end != ']' && !separates_ids(*end)))
 			break;
 		ids->items[ids->count] = id;
 		at = end;
@@ -212,7 +215,11 @@ static bool note_clock(struct notation *notation, const struct named_cell *cell,
 	return error_hint(error, "write all the times on one clock");
 }
 
-/* While both readings are the same time apart, they give the same requests. */
+/*
+ * Records what a date shows about the order of day and month. No doubt arises
+ * while the two readings of every date stay equally far apart, since both then
+ * give the same gaps between requests.
+ */
 static bool note_order(struct notation *notation, const struct named_cell *cell,
 		       const struct moment *moment, struct error *error)
 {

@@ -1,6 +1,11 @@
 /*
- * The numbers and times in a trace's cells. Where one could be read in two
- * ways, as 12,345 or 01/02/2024 can, the rest of the file must settle it.
+ * This module reads the numbers, lists and times in the cells of a recorded
+ * trace. Some cells can be read in two ways: 12,345 may have decimals or
+ * thousands, and 01/02/2024 may be in either month. Nothing is guessed. The
+ * module collects evidence from every cell, and notation_settle() refuses the
+ * file at its end if a doubt remains.
+ *
+ * Each reader takes a cell that is not empty, and names its column in errors.
  */
 #ifndef TRACE_IMPORT_NOTATION_H
 #define TRACE_IMPORT_NOTATION_H
@@ -9,46 +14,59 @@
 #include "record/flat/flat.h"
 #include "trace/import/calendar.h"
 
+/* How a file writes its times. One file may not mix two of these. */
 enum clock_kind {
-	CLOCK_UNKNOWN,
+	CLOCK_UNKNOWN, /* no time has been read yet */
 	CLOCK_NUMBERS,
 	CLOCK_LOCAL_DATES,
 	CLOCK_ZONED_DATES
 };
 
-/* What a file has shown so far. Start with only the first two set. */
+/* The evidence so far. Set the first two members, and zero the rest. */
 struct notation {
-	const struct input *input; /* which is at the cell's line */
-	bool point_may_group;	   /* as where semicolons part the cells */
+	const struct input *input; /* gives the line of the present cell */
 
-	char decimal_mark;
-	bool mark_is_sure;
-	struct error doubtful_number;
+	/* A point may separate thousands, as in files with semicolons. */
+	bool point_may_group;
+
+	char decimal_mark; /* the first '.' or ',' met in a number; else 0 */
+	bool mark_is_sure; /* some number showed that it marks decimals */
+	struct error doubtful_number; /* to report if none ever does */
 
 	enum clock_kind clock;
-	bool ruled_out[DATE_ORDERS];
-	int64_t orders_apart_ns; /* in the first date */
-	struct error doubtful_date;
+	bool ruled_out[DATE_ORDERS]; /* some date is impossible in that order */
+	int64_t orders_apart_ns;     /* between the first date's two readings */
+	struct error doubtful_date;  /* to report if neither is ruled out */
 };
 
-/* Each reads a cell that has a text, and names it in errors. */
+/* Reads a whole number from 0 to max. "128.0" and "1.28E+02" are whole. */
 bool notation_count(struct notation *notation, const struct named_cell *cell,
 		    int64_t max, int64_t *count, struct error *error);
+
+/* Reads a list of 64-bit ids into the arena. CSV may leave out the brackets. */
 bool notation_ids(const struct named_cell *cell, struct id_list *ids,
 		  struct arena *arena, struct error *error);
+
+/* Reads a request's or session's name, a text or an integer, into the arena. */
 bool notation_label(const struct named_cell *cell, struct label *label,
 		    struct arena *arena, struct error *error);
 
-/* The unit is one of time_unit_names, or NULL if it is not known. */
+/*
+ * Reads a length of time as nanoseconds. unit is "s", "ms", "us" or "ns". It is
+ * NULL if the unit is not known, and the error then asks the user for it.
+ */
 bool notation_duration(struct notation *notation, const struct named_cell *cell,
 		       const char *unit, int64_t *ns, struct error *error);
 
-/* A date, or such a duration. */
+/* Reads a point in time: a date, or a number as notation_duration() does. */
 bool notation_moment(struct notation *notation, const struct named_cell *cell,
 		     const char *unit, struct moment *moment,
 		     struct error *error);
 
-/* At the end: refuses what is still in doubt, or says how dates are read. */
+/*
+ * Call this after the last row. It fails at the first cell that is still in
+ * doubt, and otherwise sets the order in which to take every struct moment.
+ */
 bool notation_settle(const struct notation *notation, enum date_order *order,
 		     struct error *error);
 

@@ -15,7 +15,10 @@ static size_t count_numbers(const struct csv_row *row)
 	return count;
 }
 
-/* Its windows have the name of a distribution, if any, among five numbers. */
+/*
+ * ServeGen describes a window of time by five numbers and the name of a
+ * distribution, which may be empty.
+ */
 static bool is_servegen_window(const struct csv_row *row)
 {
 	const char *const *cells = row->cells.items;
@@ -39,7 +42,9 @@ static bool refuse_servegen(struct error *error)
 				 "from it, or describe a synthetic source");
 }
 
-/* JSON that is laid out for people, or that lists its rows. */
+/*
+ * Returns whether a line starts JSON that is indented, or is one list of rows.
+ */
 static bool opens_document(const char *text)
 {
 	return strcmp(text, "{") == 0 || strcmp(text, "[") == 0 ||
@@ -74,7 +79,10 @@ static bool is_record(const struct named_row *cells)
 	return false;
 }
 
-/* A log of the user's may well say that each of its lines is a request. */
+/*
+ * A user's own log may also have "type": "request" on each line, so one with
+ * named columns is never taken for aisim's records.
+ */
 static void choose_format(struct trace_table *table,
 			  const struct source *source)
 {
@@ -87,6 +95,7 @@ static void choose_format(struct trace_table *table,
 			trace_format_detect(&table->cells, table->is_json);
 }
 
+/* Returns whether any of the table's columns is for this field. */
 static bool fills(const struct trace_table *table,
 		  const struct trace_columns *columns, int field)
 {
@@ -219,18 +228,18 @@ bool trace_table_open(struct trace_table *table, struct input *input,
 	*table = (struct trace_table){ .input = input, .csv.input = input };
 	error_set(&unknown_header, "the trace holds no requests");
 	for (size_t titles = 0; titles <= TITLE_LINES_MAX; titles++) {
-		enum line_kind verdict = judge_next_line(table, source, error);
+		enum line_kind kind = judge_next_line(table, source, error);
 
-		if (verdict == LINE_OPENS_TABLE && titles)
+		if (kind == LINE_OPENS_TABLE && titles)
 			json_say(notes,
 				 "the trace starts on line %zu; what is above "
 				 "that was passed over",
 				 input_line_number(input));
-		if (verdict == LINE_OPENS_TABLE || verdict == LINE_REFUSED)
-			return verdict == LINE_OPENS_TABLE;
-		if (verdict == LINE_OF_DATA && widest < 2)
+		if (kind == LINE_OPENS_TABLE || kind == LINE_REFUSED)
+			return kind == LINE_OPENS_TABLE;
+		if (kind == LINE_OF_DATA && widest < 2)
 			return refuse_headless(error);
-		if (verdict != LINE_OF_TITLE)
+		if (kind != LINE_OF_TITLE)
 			break;
 		if (table->cells.row.count > widest) {
 			widest = table->cells.row.count;

@@ -1,32 +1,48 @@
-/* The rows of a trace that is a table, and the format that they are in. */
+/*
+ * This module opens a recorded trace that is a table, in CSV or JSON lines. It
+ * finds where the table starts and which format it has, and then hands out its
+ * rows as named cells, in the same way for both kinds of file.
+ */
 #ifndef TRACE_IMPORT_TRACE_TABLE_H
 #define TRACE_IMPORT_TRACE_TABLE_H
 
 #include "trace/import/formats.h"
 
 struct trace_table {
-	enum trace_format format; /* never auto */
+	enum trace_format format; /* never TRACE_AUTO */
 	bool is_json;
-	struct named_row cells; /* the latest row; before that, the names */
 
-	struct input *input;
+	/* The latest row. Before the first, it has the names of the columns. */
+	struct named_row cells;
+
+	struct input *input; /* borrowed */
 	struct csv csv;
 };
 
 /*
- * Finds the header or the first row, under any title. If the format is aisim,
- * that line is left unread. Release the table even after a failure.
+ * Reads past any title to the CSV header or the first JSON line, and sets the
+ * format, unless the source names one. If that is TRACE_AISIM, the input is
+ * left at its first record, for import_requests(). A note says if lines were
+ * passed over. Release the table even after a failure.
  */
 bool trace_table_open(struct trace_table *table, struct input *input,
 		      const struct source *source, json_t *notes,
 		      struct error *error);
+
+/* Frees what the table holds. The input stays open. */
 void trace_table_release(struct trace_table *table);
 
-/* Errors are not placed. */
+/*
+ * Reads the next row into table->cells, where it is valid until the next call.
+ * The caller adds the file and the line to an error.
+ */
 enum read_result trace_table_next(struct trace_table *table,
 				  struct error *error);
 
-/* The error for a field that none of the row's names fills. Returns false. */
+/*
+ * Sets the error for a field that the present row lacks, and returns false. If
+ * no column is for that field, the hint lists the columns that there are.
+ */
 bool trace_table_refuse_absence(const struct trace_table *table,
 				const struct trace_columns *columns,
 				enum trace_field field, struct error *error);
