@@ -15,21 +15,23 @@ static json_t *reason_of(const json_t *report)
 	struct buffer reason = { 0 };
 
 	report_describe_misses(&reason, report);
-	buffer_puts(&reason, json_text_at(report, "metrics.diagnostic"));
+	buffer_puts(&reason, json_text_at(json_at(report, "metrics"),
+					  metric_key(METRIC_DIAGNOSTIC)));
 	return reason.length ? json_take_text(&reason) : json_null();
 }
 
 static json_t *objectives_of(const json_t *report)
 {
 	const json_t *metrics = json_at(report, "metrics");
-	double tokens = json_number_at(metrics, "output_throughput_tok_s");
+	double tokens = metric_get(metrics, METRIC_OUTPUT_THROUGHPUT_TOK_S);
 	json_t *objectives = json_object();
 
 	json_put(objectives, "throughput_per_gpu",
 		 json_figure(tokens / report_paid_gpus(report)));
 	json_put(objectives, "throughput_per_user",
-		 json_or_null(json_at(
-			 metrics, "mean_output_token_throughput_per_user")));
+		 json_or_null(metric_get_json(
+			 metrics,
+			 METRIC_MEAN_OUTPUT_TOKEN_THROUGHPUT_PER_USER)));
 	return objectives;
 }
 

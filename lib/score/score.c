@@ -126,14 +126,16 @@ static enum score_result conclude(struct scoring *scoring,
 	if (!compare(scoring))
 		return SCORE_FAILED;
 
-	if (!one_part &&
-	    !shards_check_whole(scoring->inputs.shards, scoring->error))
-		return write_answer(scoring, output) ? SCORE_SHORTFALL
-						     : SCORE_FAILED;
-	if (scoring->save && !save_answer(scoring, simulated))
+	bool lacks_shards =
+		!one_part &&
+		!shards_check_whole(scoring->inputs.shards, scoring->error);
+
+	if (!lacks_shards && scoring->save && !save_answer(scoring, simulated))
 		return SCORE_FAILED;
 	if (!write_answer(scoring, output))
 		return SCORE_FAILED;
+	if (lacks_shards)
+		return SCORE_SHORTFALL;
 	/* Another shard may hold a candidate that qualifies. */
 	if (one_part || report_is_feasible(best))
 		return SCORE_OK;

@@ -83,27 +83,28 @@ void aiperf_requests_sum_up(struct aiperf_requests *requests,
 	int64_t failed =
 		requests->sent - requests->completed - requests->canceled;
 
-	measurement_put(measurement, "num_requests", (double)requests->sent);
-	measurement_put(measurement, "completed_requests",
+	measurement_put(measurement, METRIC_NUM_REQUESTS,
+			(double)requests->sent);
+	measurement_put(measurement, METRIC_COMPLETED_REQUESTS,
 			(double)requests->completed);
-	measurement_put(measurement, "failed_requests", (double)failed);
-	measurement_put(measurement, "canceled_requests",
+	measurement_put(measurement, METRIC_FAILED_REQUESTS, (double)failed);
+	measurement_put(measurement, METRIC_CANCELED_REQUESTS,
 			(double)requests->canceled);
-	measurement_put(measurement, "total_input_tokens",
+	measurement_put(measurement, METRIC_TOTAL_INPUT_TOKENS,
 			requests->input_tokens);
-	measurement_put(measurement, "total_output_tokens",
+	measurement_put(measurement, METRIC_TOTAL_OUTPUT_TOKENS,
 			requests->output_tokens);
 	if (requests->end_ns > requests->start_ns)
 		measurement_put(
-			measurement, "duration_ms",
+			measurement, METRIC_DURATION_MS,
 			ms_from_ns(requests->end_ns - requests->start_ns));
 	for (size_t i = 0; i < COUNT_OF(aiperf_latencies); i++) {
 		struct distribution distribution = samples_describe(
 			i < AIPERF_REQUEST_LATENCIES ? &requests->latencies[i]
 						     : &requests->gaps.ms);
 
-		distribution_put(measurement->metrics, aiperf_latencies[i].to,
-				 &distribution);
+		metric_put_family(measurement->metrics, aiperf_latencies[i].to,
+				  &distribution);
 	}
 	measurement_put_speeds(measurement, &requests->gaps);
 }

@@ -52,9 +52,10 @@ bool client_number(const json_t *value, const char *key, double *number,
 }
 
 bool measurement_take_figures(struct measurement *measurement,
-			      const json_t *from, const struct rule *rules)
+			      const json_t *from,
+			      const struct figure_rule *rules)
 {
-	for (const struct rule *rule = rules; rule->from; rule++) {
+	for (const struct figure_rule *rule = rules; rule->from; rule++) {
 		double value;
 
 		if (!client_number(value_at(from, rule->from), rule->from,
@@ -97,7 +98,7 @@ static json_t *word_of(const char *text)
 }
 
 static void take_text(json_t *config, const json_t *value,
-		      const struct rule *rule)
+		      const struct setting_rule *rule)
 {
 	if (!json_string_length(value))
 		return;
@@ -109,7 +110,7 @@ static void take_text(json_t *config, const json_t *value,
 }
 
 static bool take_number(struct measurement *measurement, const json_t *value,
-			const struct rule *rule)
+			const struct setting_rule *rule)
 {
 	double number;
 
@@ -123,9 +124,10 @@ static bool take_number(struct measurement *measurement, const json_t *value,
 }
 
 bool measurement_take_settings(struct measurement *measurement,
-			       const json_t *from, const struct rule *rules)
+			       const json_t *from,
+			       const struct setting_rule *rules)
 {
-	for (const struct rule *rule = rules; rule->from; rule++) {
+	for (const struct setting_rule *rule = rules; rule->from; rule++) {
 		const json_t *value = value_at(from, rule->from);
 
 		if (rule->as == AS_TEXT || rule->as == AS_WORD)
@@ -161,13 +163,13 @@ void measurement_put_speeds(struct measurement *measurement,
 {
 	struct distribution speeds = samples_describe(&gaps->speeds);
 	double token_gaps =
-		measurement_get(measurement, "total_output_tokens") -
-		measurement_get(measurement, "completed_requests");
+		measurement_get(measurement, METRIC_TOTAL_OUTPUT_TOKENS) -
+		measurement_get(measurement, METRIC_COMPLETED_REQUESTS);
 
 	if (speeds.count &&
 	    (double)gaps->ms.so_far.count >= CHUNKS_PER_TOKEN_MIN * token_gaps)
-		distribution_put(measurement->metrics,
-				 "output_token_throughput_per_user", &speeds);
+		metric_put_family(measurement->metrics, FAMILY_USER_SPEED,
+				  &speeds);
 }
 
 void chunk_gaps_release(struct chunk_gaps *gaps)

@@ -33,14 +33,34 @@ enum conversion {
 };
 
 /*
- * A rule copies one value from a client's JSON. A table of rules ends with an
- * empty row. If two rules find a value for the same key, the later one wins.
+ * The three kinds of rule below say what to copy from a client's JSON, and
+ * where to put it. A table of rules ends with an empty row. If two rules find a
+ * value for the same place, the later one wins.
  */
-struct rule {
+
+/* A setting rule copies one value into the measurement's config. */
+struct setting_rule {
 	/* A dotted path, in which a list of one item stands for that item. */
 	const char *from;
-	const char *to; /* a metric, or a dotted path in the config */
-	enum conversion as;
+	const char *to;	    /* a dotted path in the config */
+	enum conversion as; /* AS_NUMBER, AS_TEXT or AS_WORD */
+};
+
+/* A figure rule copies one number into the measurement's metrics. */
+struct figure_rule {
+	const char *from; /* a dotted path, read as a setting rule's is */
+	enum metric to;
+	enum conversion as; /* AS_NUMBER, AS_SECONDS or AS_COUNT */
+};
+
+/*
+ * A latency rule stands for every statistic of one latency. Clients lay those
+ * out differently, so each reader applies its latency rules itself.
+ */
+struct latency_rule {
+	const char *from; /* the client's name for the latency */
+	enum metric_family to;
+	enum conversion as; /* AS_NUMBER or AS_SECONDS */
 };
 
 /*
@@ -56,7 +76,8 @@ bool client_number(const json_t *value, const char *key, double *number,
  * that are absent. Fails if client_number() refuses a value.
  */
 bool measurement_take_figures(struct measurement *measurement,
-			      const json_t *from, const struct rule *rules);
+			      const json_t *from,
+			      const struct figure_rule *rules);
 
 /*
  * Copies settings from a client's JSON into the measurement's config. Clients
@@ -69,7 +90,8 @@ bool measurement_take_figures(struct measurement *measurement,
  * client.input_tokens.mean, with any spread beside it.
  */
 bool measurement_take_settings(struct measurement *measurement,
-			       const json_t *from, const struct rule *rules);
+			       const json_t *from,
+			       const struct setting_rule *rules);
 
 /* The times between the chunks of streamed replies. All zeros is empty. */
 struct chunk_gaps {

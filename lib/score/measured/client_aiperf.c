@@ -7,21 +7,21 @@
 #define IMAGES "traffic.source.images."
 
 /* Their inter_token_latency is a mean for each request, which is our TPOT. */
-const struct rule aiperf_latencies[AIPERF_REQUEST_LATENCIES + 1] = {
-	{ "time_to_first_token", "ttft_ms" },
-	{ "time_to_second_token", "ttst_ms" },
-	{ "inter_token_latency", "tpot_ms" },
-	{ "request_latency", "e2e_latency_ms" },
-	[AIPERF_REQUEST_LATENCIES] = { "inter_chunk_latency", "itl_ms" },
+const struct latency_rule aiperf_latencies[AIPERF_REQUEST_LATENCIES + 1] = {
+	{ "time_to_first_token", FAMILY_TTFT },
+	{ "time_to_second_token", FAMILY_TTST },
+	{ "inter_token_latency", FAMILY_TPOT },
+	{ "request_latency", FAMILY_E2E_LATENCY },
+	[AIPERF_REQUEST_LATENCIES] = { "inter_chunk_latency", FAMILY_ITL },
 };
 
-static const struct rule figures[] = {
-	{ "request_count.avg", "completed_requests" },
-	{ "error_request_count.avg", "failed_requests" },
-	{ "total_isl.avg", "total_input_tokens" },
-	{ "total_osl.avg", "total_output_tokens" },
-	{ "request_throughput.avg", "request_throughput_rps" },
-	{ "output_token_throughput.avg", "output_throughput_tok_s" },
+static const struct figure_rule figures[] = {
+	{ "request_count.avg", METRIC_COMPLETED_REQUESTS },
+	{ "error_request_count.avg", METRIC_FAILED_REQUESTS },
+	{ "total_isl.avg", METRIC_TOTAL_INPUT_TOKENS },
+	{ "total_osl.avg", METRIC_TOTAL_OUTPUT_TOKENS },
+	{ "request_throughput.avg", METRIC_REQUEST_THROUGHPUT_RPS },
+	{ "output_token_throughput.avg", METRIC_OUTPUT_THROUGHPUT_TOK_S },
 	{ 0 },
 };
 
@@ -33,7 +33,7 @@ static const struct rule figures[] = {
 	}
 
 /* Settings have moved between releases, so most have several rules. */
-static const struct rule aiperf_settings[] = {
+static const struct setting_rule aiperf_settings[] = {
 	{ CONFIG "endpoint.model_names", "engine.model", AS_TEXT },
 	{ CONFIG "models.items.name", "engine.model", AS_TEXT },
 	{ CONFIG "loadgen.concurrency", LOAD "concurrency" },
@@ -62,7 +62,7 @@ static const struct rule aiperf_settings[] = {
 	{ 0 },
 };
 
-static const struct rule phase_settings[] = {
+static const struct setting_rule phase_settings[] = {
 	{ "type", LOAD "type", AS_WORD },
 	{ "concurrency", LOAD "concurrency" },
 	{ "rate", RATE },
@@ -70,7 +70,7 @@ static const struct rule phase_settings[] = {
 	{ 0 },
 };
 
-static const struct rule genai_perf_settings[] = {
+static const struct setting_rule genai_perf_settings[] = {
 	{ CONFIG "model", "engine.model", AS_TEXT },
 	{ CONFIG "model_names", "engine.model", AS_TEXT },
 	{ CONFIG "concurrency", LOAD "concurrency" },
@@ -83,7 +83,7 @@ static const struct rule genai_perf_settings[] = {
 };
 
 /* GenAI-Perf writes these lengths even when the prompts come from a file. */
-static const struct rule genai_perf_lengths[] = {
+static const struct setting_rule genai_perf_lengths[] = {
 	{ CONFIG "synthetic_input_tokens_mean", "client.input_tokens.mean" },
 	{ CONFIG "synthetic_input_tokens_stddev", "client.input_tokens.std" },
 	{ CONFIG "output_tokens_mean", "client.output_tokens.mean" },
@@ -138,18 +138,20 @@ bool aiperf_read_time(const json_t *metrics, const char *name,
 }
 
 static bool take_latency(struct measurement *measurement, const json_t *run,
-			 const struct rule *rule)
+			 const struct latency_rule *rule)
 {
-	for (size_t i = 0; i < STATISTICS; i++) {
-		const char *name = statistics[i].name;
+	for (size_t i = 0; i < CLIENT_STATISTICS; i++) {
+		const char *name = client_statistics[i].name;
 		double ms;
 
-		if (!aiperf_read_time(run, rule->from,
-				      strcmp(name, "mean") == 0 ? "avg" : name,
-				      &ms, measurement->error))
+		if (client_statistics[i].ours == STATISTIC_MEAN)
+			name = "avg";
+		if (!aiperf_read_time(run, rule->from, name, &ms,
+				      measurement->error))
 			return false;
-		measurement_put_statistic(measurement, &statistics[i], rule->to,
-					  ms);
+		measurement_put(measurement,
+				METRIC_OF(rule->to, client_statistics[i].ours),
+				ms);
 	}
 	return true;
 }
@@ -169,18 +171,19 @@ static bool take_totals(struct measurement *measurement, const json_t *run)
 	    !aiperf_read_time(run, "benchmark_duration", "avg", &duration_ms,
 			      error))
 		return false;
-	measurement_put(measurement, "total_input_tokens",
+	measurement_put(measurement, METRIC_TOTAL_INPUT_TOKENS,
 			round(input * count));
-	measurement_put(measurement, "total_output_tokens",
+	measurement_put(measurement, METRIC_TOTAL_OUTPUT_TOKENS,
 			round(output * count));
-	measurement_put(measurement, "input_throughput_tok_s", input * rate);
-	measurement_put(measurement, "duration_ms",
+	measurement_put(measurement, METRIC_INPUT_THROUGHPUT_TOK_S,
+			input * rate);
+	measurement_put(measurement, METRIC_DURATION_MS,
 			isnan(duration_ms) ? 1000 * count / rate : duration_ms);
 	return measurement_take_figures(measurement, run, figures);
 }
 
 static bool read_summary(struct measurement *measurement, const json_t *run,
-			 const struct rule *settings)
+			 const struct setting_rule *settings)
 {
 	bool whole_replies =
 		json_is_false(json_at(run, CONFIG "streaming")) ||
@@ -189,7 +192,7 @@ static bool read_summary(struct measurement *measurement, const json_t *run,
 	/* Without streaming, what they call the first token is the last. */
 	for (size_t i = 0; i < COUNT_OF(aiperf_latencies); i++)
 		if ((!whole_replies ||
-		     strcmp(aiperf_latencies[i].to, "e2e_latency_ms") == 0) &&
+		     aiperf_latencies[i].to == FAMILY_E2E_LATENCY) &&
 		    !take_latency(measurement, run, &aiperf_latencies[i]))
 			return false;
 	return take_totals(measurement, run) &&
@@ -220,9 +223,9 @@ static bool read_aiperf(struct measurement *measurement, const json_t *run)
 
 	/* AIPerf leaves out a count that is 0. */
 	if (json_is_array(errors) && !json_array_size(errors))
-		measurement_put(measurement, "failed_requests", 0);
+		measurement_put(measurement, METRIC_FAILED_REQUESTS, 0);
 	if (!json_at(run, "request_latency"))
-		measurement_put(measurement, "completed_requests", 0);
+		measurement_put(measurement, METRIC_COMPLETED_REQUESTS, 0);
 	if (json_is_true(json_at(run, "was_cancelled")) ||
 	    json_is_false(json_at(run, "is_complete")))
 		json_say(measurement->warnings,

@@ -22,7 +22,7 @@ enum {
  * request come first, and the last row is the gaps between chunks. There is no
  * empty row at the end.
  */
-extern const struct rule aiperf_latencies[AIPERF_REQUEST_LATENCIES + 1];
+extern const struct latency_rule aiperf_latencies[AIPERF_REQUEST_LATENCIES + 1];
 
 /*
  * Sets *ms to the length of the named metric's unit in milliseconds, or to NAN

@@ -11,34 +11,34 @@
  * duration, so they are left to be derived. Before 0.4, the counts of requests
  * were outside the metrics.
  */
-static const struct rule figures[] = {
-	{ "request_totals.total", "num_requests" },
-	{ "request_totals.successful", "completed_requests" },
-	{ "request_totals.errored", "failed_requests" },
-	{ "request_totals.incomplete", "incomplete_requests" },
-	{ "prompt_token_count.successful.total_sum", "total_input_tokens",
+static const struct figure_rule figures[] = {
+	{ "request_totals.total", METRIC_NUM_REQUESTS },
+	{ "request_totals.successful", METRIC_COMPLETED_REQUESTS },
+	{ "request_totals.errored", METRIC_FAILED_REQUESTS },
+	{ "request_totals.incomplete", METRIC_INCOMPLETE_REQUESTS },
+	{ "prompt_token_count.successful.total_sum", METRIC_TOTAL_INPUT_TOKENS,
 	  AS_COUNT },
-	{ "output_token_count.successful.total_sum", "total_output_tokens",
+	{ "output_token_count.successful.total_sum", METRIC_TOTAL_OUTPUT_TOKENS,
 	  AS_COUNT },
-	{ "duration", "duration_ms", AS_SECONDS },
+	{ "duration", METRIC_DURATION_MS, AS_SECONDS },
 	{ 0 },
 };
 
 /* time_per_output_token_ms includes the first token, so it is not our TPOT. */
-static const struct rule latencies[] = {
-	{ "time_to_first_token_ms", "ttft_ms" },
-	{ "inter_token_latency_ms", "tpot_ms" },
-	{ "request_latency", "e2e_latency_ms", AS_SECONDS },
+static const struct latency_rule latencies[] = {
+	{ "time_to_first_token_ms", FAMILY_TTFT },
+	{ "inter_token_latency_ms", FAMILY_TPOT },
+	{ "request_latency", FAMILY_E2E_LATENCY, AS_SECONDS },
 	{ 0 },
 };
 
-static const struct rule settings[] = {
+static const struct setting_rule settings[] = {
 	{ "worker.backend_model", "engine.model", AS_TEXT },
 	{ "config.backend.model", "engine.model", AS_TEXT },
 	{ 0 },
 };
 
-static const struct rule strategy_settings[] = {
+static const struct setting_rule strategy_settings[] = {
 	{ "type_", LOAD "type", AS_WORD },
 	{ "max_concurrency", LOAD "concurrency" },
 	{ "streams", LOAD "concurrency" },
@@ -46,7 +46,7 @@ static const struct rule strategy_settings[] = {
 	{ 0 },
 };
 
-static const struct rule data_settings[] = {
+static const struct setting_rule data_settings[] = {
 	{ "prompt_tokens", "client.input_tokens.mean" },
 	{ "prompt_tokens_stdev", "client.input_tokens.std" },
 	{ "prompt_tokens_min", "client.input_tokens.min" },
@@ -60,29 +60,32 @@ static const struct rule data_settings[] = {
 };
 
 static bool take_latency(struct measurement *measurement, const json_t *metrics,
-			 const struct rule *rule)
+			 const struct latency_rule *rule)
 {
-	for (size_t i = 0; i < STATISTICS; i++) {
-		const char *name = statistics[i].name;
+	for (size_t i = 0; i < CLIENT_STATISTICS; i++) {
+		const char *name = client_statistics[i].name;
 		char path[96];
 		double value;
 
-		snprintf(path, sizeof(path), "%s.successful.%s%s%s", rule->from,
-			 *name == 'p' ? "percentiles." : "", name,
-			 strcmp(name, "std") == 0 ? "_dev" : "");
+		if (client_statistics[i].ours == STATISTIC_STD)
+			name = "std_dev";
+		snprintf(path, sizeof(path), "%s.successful.%s%s", rule->from,
+			 *name == 'p' ? "percentiles." : "", name);
 		if (!client_number(json_at(metrics, path), path, &value,
 				   measurement->error))
 			return false;
-		measurement_put_statistic(measurement, &statistics[i], rule->to,
-					  rule->as == AS_SECONDS ? value * 1000
-								 : value);
+		if (rule->as == AS_SECONDS)
+			value *= 1000;
+		measurement_put(measurement,
+				METRIC_OF(rule->to, client_statistics[i].ours),
+				value);
 	}
 	return true;
 }
 
 static bool take_metrics(struct measurement *measurement, const json_t *metrics)
 {
-	for (const struct rule *rule = latencies; rule->from; rule++)
+	for (const struct latency_rule *rule = latencies; rule->from; rule++)
 		if (!take_latency(measurement, metrics, rule))
 			return false;
 	return measurement_take_figures(measurement, metrics, figures);
@@ -137,8 +140,8 @@ static void warn_of_rate(struct measurement *measurement, const json_t *run)
 {
 	double theirs = json_number_at(
 		run, "metrics.output_tokens_per_second.successful.mean");
-	double ours = measurement_get(measurement, "total_output_tokens") /
-		      measurement_get(measurement, "duration_ms") * 1000;
+	double ours = measurement_get(measurement, METRIC_TOTAL_OUTPUT_TOKENS) /
+		      measurement_get(measurement, METRIC_DURATION_MS) * 1000;
 
 	if (fabs(theirs - ours) > RATE_TOLERANCE * ours)
 		json_say(

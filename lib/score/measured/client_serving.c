@@ -9,31 +9,31 @@
 #define WORKER "engine.workers.aggregated."
 #define SERVER_GPUS_MAX 65536
 
-static const struct rule figures[] = {
-	{ "num_prompts", "num_requests" },
-	{ "completed", "completed_requests" },
-	{ "failed", "failed_requests" },
-	{ "total_input_tokens", "total_input_tokens" },
-	{ "total_output_tokens", "total_output_tokens" },
-	{ "duration", "duration_ms", AS_SECONDS },
-	{ "request_throughput", "request_throughput_rps" },
-	{ "input_throughput", "input_throughput_tok_s" },
-	{ "output_throughput", "output_throughput_tok_s" },
-	{ "total_throughput", "total_throughput_tok_s" },
-	{ "total_token_throughput", "total_throughput_tok_s" },
+static const struct figure_rule figures[] = {
+	{ "num_prompts", METRIC_NUM_REQUESTS },
+	{ "completed", METRIC_COMPLETED_REQUESTS },
+	{ "failed", METRIC_FAILED_REQUESTS },
+	{ "total_input_tokens", METRIC_TOTAL_INPUT_TOKENS },
+	{ "total_output_tokens", METRIC_TOTAL_OUTPUT_TOKENS },
+	{ "duration", METRIC_DURATION_MS, AS_SECONDS },
+	{ "request_throughput", METRIC_REQUEST_THROUGHPUT_RPS },
+	{ "input_throughput", METRIC_INPUT_THROUGHPUT_TOK_S },
+	{ "output_throughput", METRIC_OUTPUT_THROUGHPUT_TOK_S },
+	{ "total_throughput", METRIC_TOTAL_THROUGHPUT_TOK_S },
+	{ "total_token_throughput", METRIC_TOTAL_THROUGHPUT_TOK_S },
 	{ 0 },
 };
 
-static const struct rule latencies[] = {
-	{ "ttft_ms", "ttft_ms" },
-	{ "tpot_ms", "tpot_ms" },
-	{ "itl_ms", "itl_ms" },
-	{ "e2el_ms", "e2e_latency_ms" },
-	{ "e2e_latency_ms", "e2e_latency_ms" },
+static const struct latency_rule latencies[] = {
+	{ "ttft_ms", FAMILY_TTFT },
+	{ "tpot_ms", FAMILY_TPOT },
+	{ "itl_ms", FAMILY_ITL },
+	{ "e2el_ms", FAMILY_E2E_LATENCY },
+	{ "e2e_latency_ms", FAMILY_E2E_LATENCY },
 	{ 0 },
 };
 
-static const struct rule settings[] = {
+static const struct setting_rule settings[] = {
 	{ "model_id", "engine.model", AS_TEXT },
 	{ "server_info.model_path", "engine.model", AS_TEXT },
 	{ "server_info.version", "engine.backend_version", AS_TEXT },
@@ -50,7 +50,7 @@ static const struct rule settings[] = {
 	{ 0 },
 };
 
-static const struct rule server_settings[] = {
+static const struct setting_rule server_settings[] = {
 	{ "server_info.chunked_prefill_size",
 	  WORKER "scheduler.max_batched_tokens" },
 	{ "server_info.max_running_requests",
@@ -64,18 +64,20 @@ static const struct rule server_settings[] = {
 
 static bool take_latencies(struct measurement *measurement, const json_t *run)
 {
-	for (const struct rule *rule = latencies; rule->from; rule++) {
-		for (size_t i = 0; i < STATISTICS; i++) {
+	for (const struct latency_rule *rule = latencies; rule->from; rule++) {
+		for (size_t i = 0; i < CLIENT_STATISTICS; i++) {
 			char key[32];
 			double ms;
 
-			snprintf(key, sizeof(key), "%s_%s", statistics[i].name,
-				 rule->from);
+			snprintf(key, sizeof(key), "%s_%s",
+				 client_statistics[i].name, rule->from);
 			if (!client_number(json_at(run, key), key, &ms,
 					   measurement->error))
 				return false;
-			measurement_put_statistic(measurement, &statistics[i],
-						  rule->to, ms);
+			measurement_put(
+				measurement,
+				METRIC_OF(rule->to, client_statistics[i].ours),
+				ms);
 		}
 	}
 	return true;
@@ -96,7 +98,7 @@ static bool take_details(struct measurement *measurement, const json_t *run)
 	measurement_put_speeds(measurement, &gaps);
 	chunk_gaps_release(&gaps);
 	if (json_array_size(errors) && !json_at(run, "num_prompts"))
-		measurement_put(measurement, "num_requests",
+		measurement_put(measurement, METRIC_NUM_REQUESTS,
 				(double)json_array_size(errors));
 	return ok;
 }
@@ -220,7 +222,7 @@ static bool take_layout(struct measurement *measurement, const json_t *server)
 		    json_pack("{sIsIsIsI}", "replicas", replicas, "tensor",
 			      tensor / ranks, "pipeline", stages,
 			      "attention_data", ranks));
-	measurement_put(measurement, "total_gpus",
+	measurement_put(measurement, METRIC_TOTAL_GPUS,
 			(double)(replicas * tensor * stages));
 	return true;
 }

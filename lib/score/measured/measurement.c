@@ -3,28 +3,31 @@
 #include "record/spec.h"
 #include "record/traffic.h"
 
-const struct statistic statistics[STATISTICS] = {
-	{ "mean", "mean" },  { "min", "min" },	     { "max", "max" },
-	{ "p50", "median" }, { "median", "median" }, { "p75", "p75" },
-	{ "p90", "p90" },    { "p95", "p95" },	     { "p99", "p99" },
-	{ "std", "std" },
+const struct client_statistic client_statistics[CLIENT_STATISTICS] = {
+	{ "mean", STATISTIC_MEAN },	{ "min", STATISTIC_MIN },
+	{ "max", STATISTIC_MAX },	{ "p50", STATISTIC_MEDIAN },
+	{ "median", STATISTIC_MEDIAN }, { "p75", STATISTIC_P75 },
+	{ "p90", STATISTIC_P90 },	{ "p95", STATISTIC_P95 },
+	{ "p99", STATISTIC_P99 },	{ "std", STATISTIC_STD },
 };
 
 /* Every measured report has these totals and rates, if only as nulls. */
-static const struct total {
-	const char *key, *rate;
+static const struct {
+	enum metric total;
+	enum metric rate; /* the total for each second, or METRIC_NONE */
 } totals[] = {
-	{ "num_requests" },
-	{ "completed_requests", "request_throughput_rps" },
-	{ "failed_requests" },
-	{ "total_input_tokens", "input_throughput_tok_s" },
-	{ "total_output_tokens", "output_throughput_tok_s" },
-	{ "processed_tokens", "total_throughput_tok_s" },
-	{ "duration_ms" },
+	{ METRIC_NUM_REQUESTS },
+	{ METRIC_COMPLETED_REQUESTS, METRIC_REQUEST_THROUGHPUT_RPS },
+	{ METRIC_FAILED_REQUESTS },
+	{ METRIC_TOTAL_INPUT_TOKENS, METRIC_INPUT_THROUGHPUT_TOK_S },
+	{ METRIC_TOTAL_OUTPUT_TOKENS, METRIC_OUTPUT_THROUGHPUT_TOK_S },
+	{ METRIC_PROCESSED_TOKENS, METRIC_TOTAL_THROUGHPUT_TOK_S },
+	{ METRIC_DURATION_MS },
 };
 
-static const char *const latencies[] = { "ttft_ms", "ttst_ms", "tpot_ms",
-					 "e2e_latency_ms", "itl_ms" };
+static const enum metric_family latencies[] = {
+	FAMILY_TTFT, FAMILY_TTST, FAMILY_TPOT, FAMILY_E2E_LATENCY, FAMILY_ITL,
+};
 
 struct measurement measurement_start(struct error *error)
 {
@@ -36,14 +39,13 @@ struct measurement measurement_start(struct error *error)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(totals); i++) {
-		json_put(measurement.metrics, totals[i].key, json_null());
-		if (totals[i].rate)
-			json_put(measurement.metrics, totals[i].rate,
-				 json_null());
+		metric_put(measurement.metrics, totals[i].total, NAN);
+		if (totals[i].rate != METRIC_NONE)
+			metric_put(measurement.metrics, totals[i].rate, NAN);
 	}
 	for (size_t i = 0; i < COUNT_OF(latencies); i++)
-		distribution_put(measurement.metrics, latencies[i],
-				 &(struct distribution){ 0 });
+		metric_put_family(measurement.metrics, latencies[i],
+				  &(struct distribution){ 0 });
 	return measurement;
 }
 
@@ -54,31 +56,21 @@ void measurement_release(struct measurement *measurement)
 	json_decref(measurement->warnings);
 }
 
-void measurement_put(struct measurement *measurement, const char *metric,
+void measurement_put(struct measurement *measurement, enum metric metric,
 		     double value)
 {
 	if (isfinite(value))
-		json_put(measurement->metrics, metric, json_real(value));
+		metric_put(measurement->metrics, metric, value);
 }
 
 double measurement_get(const struct measurement *measurement,
-		       const char *metric)
+		       enum metric metric)
 {
-	return json_number_at(measurement->metrics, metric);
-}
-
-void measurement_put_statistic(struct measurement *measurement,
-			       const struct statistic *statistic,
-			       const char *name, double value)
-{
-	char metric[64];
-
-	snprintf(metric, sizeof(metric), "%s_%s", statistic->ours, name);
-	measurement_put(measurement, metric, value);
+	return metric_get(measurement->metrics, metric);
 }
 
 /* Sets a metric only if the client did not give it. */
-static void fill_in(struct measurement *measurement, const char *metric,
+static void fill_in(struct measurement *measurement, enum metric metric,
 		    double value)
 {
 	if (isnan(measurement_get(measurement, metric)))
@@ -87,12 +79,14 @@ static void fill_in(struct measurement *measurement, const char *metric,
 
 static bool derive_counts(struct measurement *measurement)
 {
-	double completed = measurement_get(measurement, "completed_requests");
+	double completed =
+		measurement_get(measurement, METRIC_COMPLETED_REQUESTS);
 
-	fill_in(measurement, "num_requests",
-		completed + measurement_get(measurement, "failed_requests"));
+	fill_in(measurement, METRIC_NUM_REQUESTS,
+		completed +
+			measurement_get(measurement, METRIC_FAILED_REQUESTS));
 
-	double sent = measurement_get(measurement, "num_requests");
+	double sent = measurement_get(measurement, METRIC_NUM_REQUESTS);
 
 	if (completed > sent) {
 		error_set(measurement->error,
@@ -101,7 +95,7 @@ static bool derive_counts(struct measurement *measurement)
 		return error_hint(measurement->error,
 				  "correct the count, or remove it");
 	}
-	fill_in(measurement, "failed_requests", sent - completed);
+	fill_in(measurement, METRIC_FAILED_REQUESTS, sent - completed);
 	if (completed < sent)
 		json_say(measurement->warnings,
 			 "%.0f of %.0f requests did not complete",
@@ -114,23 +108,26 @@ static bool derive_counts(struct measurement *measurement)
 
 static void derive_rates(struct measurement *measurement)
 {
-	double seconds = measurement_get(measurement, "duration_ms") / 1000;
-	double output = measurement_get(measurement, "output_throughput_tok_s");
+	double seconds =
+		measurement_get(measurement, METRIC_DURATION_MS) / 1000;
+	double output =
+		measurement_get(measurement, METRIC_OUTPUT_THROUGHPUT_TOK_S);
 
-	fill_in(measurement, "processed_tokens",
-		measurement_get(measurement, "total_input_tokens") +
-			measurement_get(measurement, "total_output_tokens"));
+	fill_in(measurement, METRIC_PROCESSED_TOKENS,
+		measurement_get(measurement, METRIC_TOTAL_INPUT_TOKENS) +
+			measurement_get(measurement,
+					METRIC_TOTAL_OUTPUT_TOKENS));
 	/* A printed block's rates have more digits than its duration. */
-	fill_in(measurement, "input_throughput_tok_s",
-		measurement_get(measurement, "total_throughput_tok_s") -
+	fill_in(measurement, METRIC_INPUT_THROUGHPUT_TOK_S,
+		measurement_get(measurement, METRIC_TOTAL_THROUGHPUT_TOK_S) -
 			output);
-	fill_in(measurement, "total_throughput_tok_s",
-		measurement_get(measurement, "input_throughput_tok_s") +
+	fill_in(measurement, METRIC_TOTAL_THROUGHPUT_TOK_S,
+		measurement_get(measurement, METRIC_INPUT_THROUGHPUT_TOK_S) +
 			output);
 	for (size_t i = 0; i < COUNT_OF(totals); i++)
-		if (totals[i].rate)
+		if (totals[i].rate != METRIC_NONE)
 			fill_in(measurement, totals[i].rate,
-				measurement_get(measurement, totals[i].key) /
+				measurement_get(measurement, totals[i].total) /
 					seconds);
 }
 
@@ -140,17 +137,15 @@ static void drop_empty_latencies(struct measurement *measurement, bool failed)
 	for (size_t i = 0; i < COUNT_OF(latencies); i++) {
 		double largest = 0;
 
-		for (size_t j = 0; j < STATISTICS; j++) {
-			char metric[32];
+		for (size_t j = 0; j < METRIC_STATISTICS; j++) {
+			enum metric metric = METRIC_OF(latencies[i], j);
 
-			snprintf(metric, sizeof(metric), "%s_%s",
-				 statistics[j].ours, latencies[i]);
 			largest = fmax(largest,
 				       measurement_get(measurement, metric));
 		}
 		if (failed || largest == 0)
-			distribution_put(measurement->metrics, latencies[i],
-					 &(struct distribution){ 0 });
+			metric_put_family(measurement->metrics, latencies[i],
+					  &(struct distribution){ 0 });
 	}
 }
 
@@ -158,12 +153,14 @@ static void drop_empty_latencies(struct measurement *measurement, bool failed)
 static void put_failure(json_t *metrics)
 {
 	for (size_t i = 0; i < COUNT_OF(totals); i++)
-		if (totals[i].rate)
-			json_put(metrics, totals[i].rate, json_null());
-	json_put(metrics, "duration_ms", json_null());
-	json_put(metrics, "stop_reason", json_string("no_completed_requests"));
-	json_put(metrics, "diagnostic",
-		 json_string("none of the benchmark's requests completed"));
+		if (totals[i].rate != METRIC_NONE)
+			metric_put(metrics, totals[i].rate, NAN);
+	metric_put(metrics, METRIC_DURATION_MS, NAN);
+	metric_put_json(metrics, METRIC_STOP_REASON,
+			json_string("no_completed_requests"));
+	metric_put_json(
+		metrics, METRIC_DIAGNOSTIC,
+		json_string("none of the benchmark's requests completed"));
 }
 
 /* Removes the mapping at a key if it is empty. */
@@ -278,7 +275,8 @@ json_t *measurement_report(struct measurement *measurement, const char *client,
 			   const char *file, size_t run)
 {
 	json_t *metrics = measurement->metrics;
-	bool failed = measurement_get(measurement, "completed_requests") == 0;
+	bool failed =
+		measurement_get(measurement, METRIC_COMPLETED_REQUESTS) == 0;
 
 	if (!derive_counts(measurement))
 		return NULL;
@@ -295,11 +293,11 @@ json_t *measurement_report(struct measurement *measurement, const char *client,
 		"source", "measured", "client", client, "file", name_of(file),
 		"run", (json_int_t)run, "status",
 		failed ? "failed" : "feasible", "score",
-		json_at(metrics, "output_throughput_tok_s"), "used_gpus",
-		"config", measurement->config, "metrics", metrics, "warnings",
-		measurement->warnings, "series"));
+		metric_get_json(metrics, METRIC_OUTPUT_THROUGHPUT_TOK_S),
+		"used_gpus", "config", measurement->config, "metrics", metrics,
+		"warnings", measurement->warnings, "series"));
 
-	measurement_set_gpus(report, json_number_at(metrics, "total_gpus"));
+	measurement_set_gpus(report, metric_get(metrics, METRIC_TOTAL_GPUS));
 	return report;
 }
 
@@ -308,8 +306,8 @@ void measurement_set_gpus(json_t *report, double gpus)
 	json_t *metrics = json_at(report, "metrics");
 
 	json_put(report, "used_gpus", json_figure(gpus));
-	json_put(metrics, "total_gpus", json_figure(gpus));
-	json_put(metrics, "gpu_hours",
-		 json_figure(gpus * json_number_at(metrics, "duration_ms") /
-			     MS_PER_HOUR));
+	metric_put(metrics, METRIC_TOTAL_GPUS, gpus);
+	metric_put(metrics, METRIC_GPU_HOURS,
+		   gpus * metric_get(metrics, METRIC_DURATION_MS) /
+			   MS_PER_HOUR);
 }

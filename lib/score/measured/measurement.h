@@ -23,30 +23,26 @@ struct measurement {
 };
 
 enum {
-	STATISTICS = 10
+	CLIENT_STATISTICS = 10
 };
 
-/* The statistics of a latency, by the names that clients and aisim use. */
-extern const struct statistic {
-	const char *name, *ours;
-} statistics[STATISTICS];
+/* The names that clients give the statistics of a latency. */
+extern const struct client_statistic {
+	const char *name;
+	enum metric_statistic ours;
+} client_statistics[CLIENT_STATISTICS];
 
 /* Returns a measurement with nothing known, for the caller to release. */
 struct measurement measurement_start(struct error *error);
 void measurement_release(struct measurement *measurement);
 
 /* Sets a metric. A value that is not finite leaves the metric as it was. */
-void measurement_put(struct measurement *measurement, const char *metric,
+void measurement_put(struct measurement *measurement, enum metric metric,
 		     double value);
 
 /* Returns a metric, or NAN if it is not known. */
 double measurement_get(const struct measurement *measurement,
-		       const char *metric);
-
-/* Sets one statistic of a latency, unless the value is not finite. */
-void measurement_put_statistic(struct measurement *measurement,
-			       const struct statistic *statistic,
-			       const char *name, double value);
+		       enum metric metric);
 
 /*
  * Completes the measurement and returns a new report, which shares its JSON

@@ -161,10 +161,11 @@ static bool add_labelled(struct printed_block *printed, struct line name,
 	if (label)
 		return put(printed, label->key, label->kind, value, error);
 	label = take_label(&name, latencies, COUNT_OF(latencies));
-	for (size_t i = 0; label && printed->is_open && i < STATISTICS; i++) {
-		if (!take_ending(&name, statistics[i].name))
+	for (size_t i = 0; label && printed->is_open && i < CLIENT_STATISTICS;
+	     i++) {
+		if (!take_ending(&name, client_statistics[i].name))
 			continue;
-		snprintf(key, sizeof(key), "%s_%s", statistics[i].name,
+		snprintf(key, sizeof(key), "%s_%s", client_statistics[i].name,
 			 label->key);
 		return put(printed, key, FIGURE, value, error);
 	}

@@ -134,8 +134,8 @@ bool quality_read(struct quality *quality, const char *path,
 
 void quality_attach(const struct quality *quality, json_t *report)
 {
-	json_put_at(report, "metrics.gsm8k_accuracy",
-		    json_real(quality->accuracy));
+	metric_put(json_at(report, "metrics"), METRIC_GSM8K_ACCURACY,
+		   quality->accuracy);
 	report_drop_warnings(report, SEVERAL_WARNING);
 	if (quality->scores > 1)
 		json_say(json_at(report, "warnings"),

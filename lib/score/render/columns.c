@@ -1,59 +1,140 @@
 #include "score/render/columns.h"
 
 #define COLUMN(...) (&(const struct sheet_column){ __VA_ARGS__ })
-#define FIGURE(key, title) COLUMN(key, title, CELL_FIGURE)
 
-/* A latency that no client measured is left out. */
-#define STATISTICS(name, band)                                               \
-	COLUMN("mean_" name, "mean", CELL_FIGURE, COLUMN_IF_ANY, band),      \
-		COLUMN("median_" name, "median", CELL_FIGURE, COLUMN_IF_ANY, \
-		       band),                                                \
-		COLUMN("p99_" name, "p99", CELL_FIGURE, COLUMN_IF_ANY, band)
+/* A column of rows_of_latencies(), whose key is also its title. */
+#define STATISTIC(word) \
+	COLUMN(.key.name = (word), .title = (word), .style = CELL_FIGURE)
 
-static const struct sheet_column rank = { "rank", "#", CELL_RANK };
-static const struct sheet_column run = { "run", "run", CELL_TEXT };
-static const struct sheet_column source = { "source", "source", CELL_TEXT };
-static const struct sheet_column mixed_source = { "source", "source", CELL_TEXT,
-						  COLUMN_IF_VARIED };
-static const struct sheet_column gpus = { "used_gpus", "GPUs", CELL_WHOLE };
-static const struct sheet_column completed = { "completed_requests", "done",
-					       CELL_WHOLE, 0, "prompts" };
-static const struct sheet_column share = { "completed_ratio", "share",
-					   CELL_SHARE, 0, "prompts" };
-static const struct sheet_column requests = { "request_throughput_rps",
-					      "requests/s", CELL_FIGURE };
-static const struct sheet_column tokens = { "output_throughput_tok_s", "total",
-					    CELL_FIGURE, 0, "output tokens/s" };
-static const struct sheet_column per_gpu = { "output_tok_s_per_gpu", "per GPU",
-					     CELL_FIGURE, 0,
-					     "output tokens/s" };
-static const struct sheet_column per_user = { "output_tok_s_per_user",
-					      "per user", CELL_FIGURE, 0,
-					      "output tokens/s" };
-static const struct sheet_column ttft = { "mean_ttft_ms", "TTFT", CELL_FIGURE,
-					  0, "mean, ms" };
-static const struct sheet_column tpot = { "mean_tpot_ms", "TPOT", CELL_FIGURE,
-					  0, "mean, ms" };
-static const struct sheet_column quality = { "gsm8k_accuracy", "GSM8K",
-					     CELL_SHARE, COLUMN_IF_ANY };
-static const struct sheet_column bottleneck = { "bottleneck", "bottleneck",
-						CELL_TEXT, COLUMN_IF_ANY };
+/* One statistic of a latency. It is left out if no client measured it. */
+#define LATENCY(family, statistic, word, words)                             \
+	COLUMN(.key.metric = METRIC_OF(family, statistic), .title = (word), \
+	       .style = CELL_FIGURE, .flags = COLUMN_IF_ANY, .band = (words))
+
+#define LATENCIES(family, band)                                    \
+	LATENCY(family, STATISTIC_MEAN, "mean", band),             \
+		LATENCY(family, STATISTIC_MEDIAN, "median", band), \
+		LATENCY(family, STATISTIC_P99, "p99", band)
+
+/* The bands, each a title over several columns. */
+static const char prompts_band[] = "prompts";
+static const char tokens_band[] = "output tokens/s";
+static const char means_band[] = "mean, ms";
+
+static const struct sheet_column rank = {
+	.key.name = "rank",
+	.title = "#",
+	.style = CELL_RANK,
+};
+
+static const struct sheet_column run = {
+	.key.name = "run",
+	.title = "run",
+	.style = CELL_TEXT,
+};
+
+static const struct sheet_column source = {
+	.key.name = "source",
+	.title = "source",
+	.style = CELL_TEXT,
+};
+
+static const struct sheet_column mixed_source = {
+	.key.name = "source",
+	.title = "source",
+	.style = CELL_TEXT,
+	.flags = COLUMN_IF_VARIED,
+};
+
+static const struct sheet_column gpus = {
+	.key.name = "used_gpus",
+	.title = "GPUs",
+	.style = CELL_WHOLE,
+};
+
+static const struct sheet_column completed = {
+	.key.metric = METRIC_COMPLETED_REQUESTS,
+	.title = "done",
+	.style = CELL_WHOLE,
+	.band = prompts_band,
+};
+
+static const struct sheet_column share = {
+	.key.name = ROW_COMPLETED_SHARE,
+	.title = "share",
+	.style = CELL_SHARE,
+	.band = prompts_band,
+};
+
+static const struct sheet_column requests = {
+	.key.metric = METRIC_REQUEST_THROUGHPUT_RPS,
+	.style = CELL_FIGURE,
+};
+
+static const struct sheet_column tokens = {
+	.key.metric = METRIC_OUTPUT_THROUGHPUT_TOK_S,
+	.title = "total",
+	.style = CELL_FIGURE,
+	.band = tokens_band,
+};
+
+static const struct sheet_column per_gpu = {
+	.key.name = ROW_TOKENS_PER_GPU,
+	.title = "per GPU",
+	.style = CELL_FIGURE,
+	.band = tokens_band,
+};
+
+static const struct sheet_column per_user = {
+	.key.name = ROW_TOKENS_PER_USER,
+	.title = "per user",
+	.style = CELL_FIGURE,
+	.band = tokens_band,
+};
+
+static const struct sheet_column ttft = {
+	.key.metric = METRIC_MEAN_TTFT_MS,
+	.title = "TTFT",
+	.style = CELL_FIGURE,
+	.band = means_band,
+};
+
+static const struct sheet_column tpot = {
+	.key.metric = METRIC_MEAN_TPOT_MS,
+	.title = "TPOT",
+	.style = CELL_FIGURE,
+	.band = means_band,
+};
+
+static const struct sheet_column quality = {
+	.key.metric = METRIC_GSM8K_ACCURACY,
+	.style = CELL_SHARE,
+	.flags = COLUMN_IF_ANY,
+};
+
+static const struct sheet_column bottleneck = {
+	.key.name = "bottleneck",
+	.title = "bottleneck",
+	.style = CELL_TEXT,
+	.flags = COLUMN_IF_ANY,
+};
 
 const struct sheet_column *const latency_columns[] = {
-	COLUMN("name", "Latency, ms", CELL_TEXT),
-	FIGURE("mean", "mean"),
-	FIGURE("median", "median"),
-	FIGURE("p90", "p90"),
-	FIGURE("p99", "p99"),
-	FIGURE("max", "max"),
+	COLUMN(.key.name = "name", .title = "Latency, ms", .style = CELL_TEXT),
+	STATISTIC("mean"),
+	STATISTIC("median"),
+	STATISTIC("p90"),
+	STATISTIC("p99"),
+	STATISTIC("max"),
 	NULL,
 };
 
 const struct sheet_column *const stage_columns[] = {
-	COLUMN("name", "Mean TTFT by stage", CELL_TEXT),
-	FIGURE("ms", "ms"),
-	COLUMN("share", "share", CELL_SHARE),
-	COLUMN("share", "", CELL_BAR),
+	COLUMN(.key.name = "name", .title = "Mean TTFT by stage",
+	       .style = CELL_TEXT),
+	COLUMN(.key.name = "ms", .title = "ms", .style = CELL_FIGURE),
+	COLUMN(.key.name = "share", .title = "share", .style = CELL_SHARE),
+	COLUMN(.key.name = "share", .title = "", .style = CELL_BAR),
 	NULL,
 };
 
@@ -69,30 +150,35 @@ const struct sheet_column *const sweep_columns[] = {
 	&per_user,
 	&ttft,
 	&tpot,
-	COLUMN("mean_e2e_latency_ms", "end to end", CELL_FIGURE, 0, "mean, ms"),
+	COLUMN(.key.metric = METRIC_MEAN_E2E_LATENCY_MS, .title = "end to end",
+	       .style = CELL_FIGURE, .band = means_band),
 	&quality,
 	&bottleneck,
-	COLUMN("timing", "timing", CELL_TEXT, COLUMN_IF_VARIED),
+	COLUMN(.key.name = "timing", .title = "timing", .style = CELL_TEXT,
+	       .flags = COLUMN_IF_VARIED),
 	NULL,
 };
 
 const struct sheet_column *const ranking_columns[] = {
 	&rank,
-	COLUMN("score", "score", CELL_SCORE),
+	COLUMN(.key.name = "score", .title = "score", .style = CELL_SCORE),
 	&gpus,
 	&requests,
-	COLUMN("capacity_rps", "capacity/s", CELL_FIGURE, COLUMN_IF_ANY),
+	COLUMN(.key.metric = METRIC_CAPACITY_RPS, .title = "capacity/s",
+	       .style = CELL_FIGURE, .flags = COLUMN_IF_ANY),
 	&per_gpu,
 	&per_user,
 	&ttft,
 	&tpot,
-	COLUMN("sla_attainment", "in SLA", CELL_SHARE,
-	       COLUMN_IF_ANY | COLUMN_IF_FULL_PAGE),
-	COLUMN("cost_per_hour", "cost/hour", CELL_FIGURE,
-	       COLUMN_IF_ANY | COLUMN_IF_FULL_PAGE),
+	COLUMN(.key.name = ROW_SLA_ATTAINMENT, .title = "in SLA",
+	       .style = CELL_SHARE,
+	       .flags = COLUMN_IF_ANY | COLUMN_IF_FULL_PAGE),
+	COLUMN(.key.metric = METRIC_COST_PER_HOUR, .title = "cost/hour",
+	       .style = CELL_FIGURE,
+	       .flags = COLUMN_IF_ANY | COLUMN_IF_FULL_PAGE),
 	&bottleneck,
 	&mixed_source,
-	COLUMN("run", "candidate", CELL_TEXT),
+	COLUMN(.key.name = "run", .title = "candidate", .style = CELL_TEXT),
 	NULL,
 };
 
@@ -105,8 +191,8 @@ const struct sheet_column *const request_latency_columns[] = {
 	&rank,
 	&run,
 	&source,
-	STATISTICS("ttft_ms", "TTFT, ms"),
-	STATISTICS("e2e_latency_ms", "end to end, ms"),
+	LATENCIES(FAMILY_TTFT, "TTFT, ms"),
+	LATENCIES(FAMILY_E2E_LATENCY, "end to end, ms"),
 	NULL,
 };
 
@@ -114,7 +200,7 @@ const struct sheet_column *const token_latency_columns[] = {
 	&rank,
 	&run,
 	&source,
-	STATISTICS("tpot_ms", "TPOT, ms"),
-	STATISTICS("itl_ms", "ITL, ms"),
+	LATENCIES(FAMILY_TPOT, "TPOT, ms"),
+	LATENCIES(FAMILY_ITL, "ITL, ms"),
 	NULL,
 };

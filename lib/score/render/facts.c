@@ -90,7 +90,7 @@ json_t *facts_of_roles(const json_t *report)
 json_t *row_origin(const json_t *row)
 {
 	struct buffer text = { 0 };
-	double seconds = json_number_at(row, "duration_ms") / 1000;
+	double seconds = metric_get(row, METRIC_DURATION_MS) / 1000;
 
 	if (report_is_measured(row))
 		buffer_printf(&text, "Measured by %s",
@@ -100,10 +100,10 @@ json_t *row_origin(const json_t *row)
 			      json_text_at(row, "timing"));
 	buffer_printf(&text, ": %s%s",
 		      report_completed(row) ? "" : "failed, as ",
-		      whole(json_number_at(row, "completed_requests")).text);
-	if (json_at(row, "num_requests"))
+		      whole(metric_get(row, METRIC_COMPLETED_REQUESTS)).text);
+	if (metric_get_json(row, METRIC_NUM_REQUESTS))
 		buffer_printf(&text, " of %s",
-			      whole(json_number_at(row, "num_requests")).text);
+			      whole(metric_get(row, METRIC_NUM_REQUESTS)).text);
 	buffer_puts(&text, " requests completed");
 	if (!isnan(seconds))
 		buffer_printf(&text, " in %s s",
@@ -113,9 +113,9 @@ json_t *row_origin(const json_t *row)
 
 /* A number is followed by its words, and a text follows them. */
 struct phrase {
-	const char *key;
+	struct row_key key;
 	enum cell_style style;
-	const char *words;
+	const char *words; /* NULL for figure_caption() of the key's metric */
 };
 
 static const struct {
@@ -123,67 +123,81 @@ static const struct {
 	struct phrase phrases[4]; /* end with one that has no key */
 } rates[] = {
 	{ "Throughput",
-	  { { "request_throughput_rps", CELL_FIGURE, "requests/s" },
-	    { "output_throughput_tok_s", CELL_FIGURE, "output tokens/s" } } },
+	  { { { METRIC_REQUEST_THROUGHPUT_RPS }, CELL_FIGURE },
+	    { { METRIC_OUTPUT_THROUGHPUT_TOK_S }, CELL_FIGURE } } },
 	{ "Tokens/s",
-	  { { "output_tok_s_per_gpu", CELL_FIGURE, "for each GPU" },
-	    { "output_tok_s_per_user", CELL_FIGURE, "for each user" } } },
+	  { { { .name = ROW_TOKENS_PER_GPU }, CELL_FIGURE, "for each GPU" },
+	    { { .name = ROW_TOKENS_PER_USER },
+	      CELL_FIGURE,
+	      "for each user" } } },
 	{ "Goodput",
-	  { { "goodput_request_throughput_rps", CELL_FIGURE, "requests/s" },
-	    { "goodput_output_throughput_tok_s", CELL_FIGURE,
-	      "output tokens/s" },
-	    { "sla_attainment", CELL_SHARE, "meet the SLA" } } },
-	{ "Quality", { { "gsm8k_accuracy", CELL_SHARE, "on GSM8K" } } },
+	  { { { METRIC_GOODPUT_REQUEST_THROUGHPUT_RPS }, CELL_FIGURE },
+	    { { METRIC_GOODPUT_OUTPUT_THROUGHPUT_TOK_S }, CELL_FIGURE },
+	    { { .name = ROW_SLA_ATTAINMENT }, CELL_SHARE, "meet the SLA" } } },
+	{ "Quality",
+	  { { { METRIC_GSM8K_ACCURACY }, CELL_SHARE, "on GSM8K" } } },
 	{ "Prefix reuse",
-	  { { "first_admission_prefix_cache_reused_ratio", CELL_SHARE,
+	  { { { METRIC_FIRST_ADMISSION_PREFIX_CACHE_REUSED_RATIO },
+	      CELL_SHARE,
 	      "at first admission" },
-	    { "prefix_cache_reused_ratio", CELL_SHARE, "at any" },
-	    { "preemptions", CELL_WHOLE, "preemptions" } } },
+	    { { METRIC_PREFIX_CACHE_REUSED_RATIO }, CELL_SHARE, "at any" },
+	    { { METRIC_PREEMPTIONS }, CELL_WHOLE } } },
 	{ "GPU time",
-	  { { "gpu_hours", CELL_FIGURE, "hours" },
-	    { "gpu_busy_ratio", CELL_SHARE, "busy" } } },
+	  { { { METRIC_GPU_HOURS }, CELL_FIGURE, "hours" },
+	    { { METRIC_GPU_BUSY_RATIO }, CELL_SHARE } } },
 	{ "Busy time",
-	  { { "encoder_busy_ratio", CELL_SHARE, "of encoders" },
-	    { "prefill_busy_ratio", CELL_SHARE, "of prefill workers" },
-	    { "decode_busy_ratio", CELL_SHARE, "of decoding ones" } } },
+	  { { { METRIC_ENCODER_BUSY_RATIO }, CELL_SHARE, "of encoders" },
+	    { { METRIC_PREFILL_BUSY_RATIO }, CELL_SHARE, "of prefill workers" },
+	    { { METRIC_DECODE_BUSY_RATIO },
+	      CELL_SHARE,
+	      "of decoding ones" } } },
 	{ "Cost",
-	  { { "cost_per_hour", CELL_FIGURE, "an hour" },
-	    { "cost_per_million_output_tokens", CELL_FIGURE,
+	  { { { METRIC_COST_PER_HOUR }, CELL_FIGURE },
+	    { { METRIC_COST_PER_MILLION_OUTPUT_TOKENS },
+	      CELL_FIGURE,
 	      "for a million output tokens" } } },
 	{ "Capacity",
-	  { { "capacity_rps", CELL_FIGURE, "requests/s" },
-	    { "capacity_speedup", CELL_FIGURE, "times the trace's pace" },
-	    { "capacity_limit", CELL_TEXT, "limited by" } } },
+	  { { { METRIC_CAPACITY_RPS }, CELL_FIGURE },
+	    { { METRIC_CAPACITY_SPEEDUP }, CELL_FIGURE },
+	    { { METRIC_CAPACITY_LIMIT }, CELL_TEXT } } },
 };
 
 static void add_phrase(struct buffer *text, const json_t *row,
 		       const struct phrase *phrase)
 {
-	if (!json_at(row, phrase->key))
+	const char *key = row_key_text(phrase->key);
+	const char *words = phrase->words;
+
+	if (!json_at(row, key))
 		return;
+	if (!words)
+		words = figure_caption(phrase->key.metric);
 	if (text->length)
 		buffer_puts(text, ", ");
-	if (phrase->style == CELL_TEXT)
-		buffer_printf(text, "%s %s", phrase->words,
-			      json_text_at(row, phrase->key));
-	else
-		buffer_printf(text, "%s %s",
-			      figure_text(json_number_at(row, phrase->key),
-					  phrase->style)
-				      .text,
-			      phrase->words);
+	if (phrase->style == CELL_TEXT) {
+		buffer_printf(text, "%s %s", words, json_text_at(row, key));
+		return;
+	}
+
+	double value = json_number_at(row, key);
+
+	buffer_printf(text, "%s %s", figure_text(value, phrase->style).text,
+		      words);
 }
 
 static void add_range(json_t *facts, const json_t *row)
 {
-	double low = json_number_at(row, LOW "output_throughput_tok_s");
-	double high = json_number_at(row, HIGH "output_throughput_tok_s");
+	const struct metric_info *rate =
+		metric_info(METRIC_OUTPUT_THROUGHPUT_TOK_S);
+	double low = row_annotation(row, LOW, rate->key);
+	double high = row_annotation(row, HIGH, rate->key);
 	struct buffer text = { 0 };
 
 	if (!isnan(low))
-		buffer_printf(&text, "%s to %s output tokens/s in %s",
+		buffer_printf(&text, "%s to %s %s in %s",
 			      figure_text(low, CELL_FIGURE).text,
-			      figure_text(high, CELL_FIGURE).text, RANGE_TITLE);
+			      figure_text(high, CELL_FIGURE).text, rate->unit,
+			      RANGE_TITLE);
 	facts_add(facts, "Its range", &text);
 }
 
@@ -194,7 +208,7 @@ json_t *facts_of_rates(const json_t *row)
 
 	for (size_t i = 0; i < COUNT_OF(rates); i++) {
 		for (const struct phrase *phrase = rates[i].phrases;
-		     phrase->key; phrase++)
+		     row_key_text(phrase->key); phrase++)
 			add_phrase(&text, row, phrase);
 		facts_add(facts, rates[i].name, &text);
 		if (i == 0) /* the range is that of the throughput */
@@ -256,10 +270,11 @@ json_t *facts_of_assumptions(const json_t *report)
 		{ "SLA", "config.evaluation.sla" },
 		{ "Prices", "config.evaluation.cost" },
 		{ "Constraints", "search.constraints" },
-		{ "KV cache", "metrics.kv_cache_precision" },
 	};
 	json_t *facts = json_array();
 	struct buffer text = { 0 };
+	json_t *by_role =
+		report_metric_json(report, METRIC_PREDICTION_PROVENANCE);
 	const char *role;
 	json_t *provenance;
 
@@ -267,8 +282,10 @@ json_t *facts_of_assumptions(const json_t *report)
 		describe_settings(&text, json_at(report, settings[i].path));
 		facts_add(facts, settings[i].name, &text);
 	}
-	json_object_foreach(json_at(report, "metrics.prediction_provenance"),
-			    role, provenance) {
+	describe_settings(
+		&text, report_metric_json(report, METRIC_KV_CACHE_PRECISION));
+	facts_add(facts, metric_info(METRIC_KV_CACHE_PRECISION)->title, &text);
+	json_object_foreach(by_role, role, provenance) {
 		buffer_printf(&text, "%s%s: ", text.length ? "; " : "", role);
 		describe_timing(&text, provenance);
 	}

@@ -153,7 +153,9 @@ static void add_title(struct page *page)
 	if (is_comparison(page))
 		buffer_puts(&page->text, " runs, side by side");
 	else if (answer->target == UNSET)
-		buffer_puts(&page->text, " runs, by output tokens/s");
+		buffer_printf(
+			&page->text, " runs, by %s",
+			metric_info(METRIC_OUTPUT_THROUGHPUT_TOK_S)->unit);
 	else
 		buffer_printf(
 			&page->text, " candidates, by %s: %zu of %zu qualify",

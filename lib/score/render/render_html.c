@@ -4,27 +4,37 @@
  */
 #include "score/render/render.h"
 
+#include "base/number.h"
 #include "io/data_path.h"
 #include "io/input.h"
 #include "score/metrics/bottleneck.h"
-#include "score/metrics/summary.h"
 #include "score/render/page.h"
 #include "score/render/rows.h"
-#include "score/render/sheet.h"
 
 enum {
 	CHART_DIGITS = 5
 };
 
-static const char *const latencies[] = { "ttft", "tpot", "itl", "e2e_latency" };
-static const char *const statistics[] = { "min", "median", "p75", "p90",
-					  "p95", "p99",	   "max" };
+/* The latencies that have a chart, under the names that charts.js uses. */
+static const struct {
+	const char *name;
+	enum metric_family family;
+} latencies[] = {
+	{ "ttft", FAMILY_TTFT },
+	{ "tpot", FAMILY_TPOT },
+	{ "itl", FAMILY_ITL },
+	{ "e2e_latency", FAMILY_E2E_LATENCY },
+};
+
+/* The points of such a chart, from left to right. */
+static const enum metric_statistic statistics[] = {
+	STATISTIC_MIN, STATISTIC_MEDIAN, STATISTIC_P75, STATISTIC_P90,
+	STATISTIC_P95, STATISTIC_P99,	 STATISTIC_MAX,
+};
 
 /* Rounds a figure for the charts. Full precision would double a large page. */
-static json_t *plotted(const json_t *row, const char *key)
+static json_t *plotted(double value)
 {
-	double value = json_number_at(row, key);
-
 	if (isnan(value))
 		return json_null();
 	return json_figure(number_shortened(value, CHART_DIGITS));
@@ -38,37 +48,49 @@ static json_t *percentiles_of(const json_t *row)
 		json_t *values = json_array();
 
 		for (size_t j = 0; j < COUNT_OF(statistics); j++) {
-			char key[64];
+			enum metric metric =
+				METRIC_OF(latencies[i].family, statistics[j]);
 
-			snprintf(key, sizeof(key), "%s_%s_ms", statistics[j],
-				 latencies[i]);
-			json_array_append_new(values, plotted(row, key));
+			json_array_append_new(values,
+					      plotted(metric_get(row, metric)));
 		}
-		json_put(percentiles, latencies[i], values);
+		json_put(percentiles, latencies[i].name, values);
 	}
 	return percentiles;
+}
+
+static void copy_value(json_t *run, const json_t *row, const char *key)
+{
+	if (json_at(row, key))
+		json_object_set(run, key, json_at(row, key));
+}
+
+static void copy_figure(json_t *run, const json_t *row, const char *key)
+{
+	if (json_at(row, key))
+		json_put(run, key, plotted(json_number_at(row, key)));
+}
+
+static void copy_with_range(json_t *run, const json_t *row, const char *key)
+{
+	copy_figure(run, row, key);
+	copy_figure(run, row, annotation_key(LOW, key).text);
+	copy_figure(run, row, annotation_key(HIGH, key).text);
 }
 
 /* Returns what the charts need to know of one run. */
 static json_t *run_of(const json_t *report, const json_t *row)
 {
-	static const char *const keys[] = {
-		"rank",	  "label",	"source",    "status",
-		"reason", "group",	"baseline",  "client",
-		"file",	  "bottleneck", "used_gpus", "kv_capacity_tokens"
-	};
-	static const char *const figures[] = {
-		"request_throughput_rps", "output_throughput_tok_s",
-		"output_tok_s_per_gpu",	  "output_tok_s_per_user",
-		"mean_ttft_ms",		  LOW "mean_ttft_ms",
-		HIGH "mean_ttft_ms",	  "mean_tpot_ms",
-		LOW "mean_tpot_ms",	  HIGH "mean_tpot_ms"
-	};
+	static const char *const keys[] = { "rank",	  "label",    "source",
+					    "status",	  "reason",   "group",
+					    "baseline",	  "client",   "file",
+					    "bottleneck", "used_gpus" };
 	json_t *stages = json_array();
 	struct buffer limit = { 0 };
 
 	for (size_t i = 0; i < TTFT_STAGES; i++)
-		json_array_append_new(stages, plotted(row, ttft_stages[i].key));
+		json_array_append_new(
+			stages, plotted(metric_get(row, metric_of_stage(i))));
 	bottleneck_explain(&limit, report);
 
 	json_t *run = alloc_checked(
@@ -81,11 +103,14 @@ static json_t *run_of(const json_t *report, const json_t *row)
 			  json_at(report, "series")));
 
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
-		if (json_at(row, keys[i]))
-			json_object_set(run, keys[i], json_at(row, keys[i]));
-	for (size_t i = 0; i < COUNT_OF(figures); i++)
-		if (json_at(row, figures[i]))
-			json_put(run, figures[i], plotted(row, figures[i]));
+		copy_value(run, row, keys[i]);
+	copy_value(run, row, metric_key(METRIC_KV_CAPACITY_TOKENS));
+	copy_figure(run, row, metric_key(METRIC_REQUEST_THROUGHPUT_RPS));
+	copy_figure(run, row, metric_key(METRIC_OUTPUT_THROUGHPUT_TOK_S));
+	copy_figure(run, row, ROW_TOKENS_PER_GPU);
+	copy_figure(run, row, ROW_TOKENS_PER_USER);
+	copy_with_range(run, row, metric_key(METRIC_MEAN_TTFT_MS));
+	copy_with_range(run, row, metric_key(METRIC_MEAN_TPOT_MS));
 	return run;
 }
 
@@ -97,9 +122,11 @@ static json_t *data_of(const struct answer *answer)
 					       "stages", "statistics", "runs"));
 
 	for (size_t i = 0; i < TTFT_STAGES; i++)
-		json_say(json_at(data, "stages"), "%s", ttft_stages[i].title);
+		json_say(json_at(data, "stages"), "%s",
+			 metric_info(metric_of_stage(i))->title);
 	for (size_t i = 0; i < COUNT_OF(statistics); i++)
-		json_say(json_at(data, "statistics"), "%s", statistics[i]);
+		json_say(json_at(data, "statistics"), "%s",
+			 metric_statistic_name(statistics[i]));
 	for (size_t i = 0; i < json_array_size(rows); i++)
 		json_array_append_new(json_at(data, "runs"),
 				      run_of(json_array_get(answer->reports, i),

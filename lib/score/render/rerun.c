@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "io/yaml.h"
+#include "score/metrics/metric.h"
 
 /*
  * Nothing expands in a here-document whose delimiter is quoted. No line of the
@@ -28,7 +29,7 @@ void rerun_caveats(struct buffer *out, const json_t *report)
 	const char *trace = json_string_value(
 		json_array_get(json_at(traffic, "source.paths"), 0));
 	double planned = json_number_at(traffic, "stop.requests");
-	double arrived = json_number_at(report, "metrics.num_requests");
+	double arrived = report_metric(report, METRIC_NUM_REQUESTS);
 
 	if (trace && strcmp(trace, "-") == 0)
 		buffer_puts(out, " The trace came from standard input: first "

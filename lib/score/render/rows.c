@@ -5,7 +5,24 @@
 #include "record/engine_spec.h"
 #include "score/metrics/bottleneck.h"
 #include "score/metrics/report.h"
-#include "score/render/sheet.h"
+
+const char *row_key_text(struct row_key key)
+{
+	return key.metric == METRIC_NONE ? key.name : metric_key(key.metric);
+}
+
+struct annotation_key annotation_key(const char *prefix, const char *key)
+{
+	struct annotation_key joined;
+
+	snprintf(joined.text, sizeof(joined.text), "%s%s", prefix, key);
+	return joined;
+}
+
+double row_annotation(const json_t *row, const char *prefix, const char *key)
+{
+	return json_number_at(row, annotation_key(prefix, key).text);
+}
 
 /* Sets the figure at prefix + name, unless it is not finite. */
 static void put(json_t *row, const char *prefix, const char *name, double value)
@@ -35,7 +52,7 @@ static json_t *timing_of(const json_t *report)
 		{ "measured_fit", "fitted" },
 	};
 	const json_t *provenance =
-		json_at(report, "metrics.prediction_provenance");
+		report_metric_json(report, METRIC_PREDICTION_PROVENANCE);
 
 	for (size_t i = 0; i < COUNT_OF(sources); i++)
 		for (size_t role = 0; role < ROLES; role++)
@@ -91,16 +108,17 @@ static void put_identity(json_t *row, const json_t *report)
  */
 static void put_rates(json_t *row, const json_t *report)
 {
+	double per_user =
+		metric_get(row, METRIC_MEAN_OUTPUT_TOKEN_THROUGHPUT_PER_USER);
+
+	if (json_at(report, "group"))
+		per_user = 1000 / metric_get(row, METRIC_MEAN_TPOT_MS);
 	put(row, "", "score", json_number_at(report, "score"));
-	put(row, "", "output_tok_s_per_gpu",
-	    json_number_at(row, "output_throughput_tok_s") /
+	put(row, "", ROW_TOKENS_PER_GPU,
+	    metric_get(row, METRIC_OUTPUT_THROUGHPUT_TOK_S) /
 		    json_number_at(row, "used_gpus"));
-	put(row, "", "output_tok_s_per_user",
-	    json_at(report, "group")
-		    ? 1000 / json_number_at(row, "mean_tpot_ms")
-		    : json_number_at(row,
-				     "mean_output_token_throughput_per_user"));
-	put(row, "", "sla_attainment", report_attainment(report));
+	put(row, "", ROW_TOKENS_PER_USER, per_user);
+	put(row, "", ROW_SLA_ATTAINMENT, report_attainment(report));
 }
 
 static void put_range(json_t *row, const char *name, const json_t *range)
@@ -129,19 +147,22 @@ static void put_annotations(json_t *row, const json_t *report)
 
 static json_t *row_of(const json_t *report)
 {
-	static const char *const always[] = {
-		"num_requests", "completed_requests", "failed_requests",
-		"rejected_requests", "gsm8k_accuracy"
+	/* These are all that a failed run's row keeps of its metrics. */
+	static const enum metric always[] = {
+		METRIC_NUM_REQUESTS,	METRIC_COMPLETED_REQUESTS,
+		METRIC_FAILED_REQUESTS, METRIC_REJECTED_REQUESTS,
+		METRIC_GSM8K_ACCURACY,
 	};
 	json_t *metrics = json_at(report, "metrics");
 	json_t *row =
 		report_completed(report) ? json_copy(metrics) : json_object();
 
 	for (size_t i = 0; i < COUNT_OF(always); i++)
-		put(row, "", always[i], json_number_at(metrics, always[i]));
-	put(row, "", "completed_ratio",
-	    json_number_at(row, "completed_requests") /
-		    json_number_at(row, "num_requests"));
+		put(row, "", metric_key(always[i]),
+		    metric_get(metrics, always[i]));
+	put(row, "", ROW_COMPLETED_SHARE,
+	    metric_get(row, METRIC_COMPLETED_REQUESTS) /
+		    metric_get(row, METRIC_NUM_REQUESTS));
 	put_identity(row, report);
 	if (report_completed(report)) {
 		put_rates(row, report);
@@ -156,8 +177,8 @@ static json_t *row_of(const json_t *report)
  */
 static void compare(json_t *row, const json_t *baseline)
 {
-	static const char *const derived[] = { "output_tok_s_per_gpu",
-					       "output_tok_s_per_user" };
+	static const char *const derived[] = { ROW_TOKENS_PER_GPU,
+					       ROW_TOKENS_PER_USER };
 
 	for (size_t i = 0; row != baseline && i < COUNT_OF(derived); i++)
 		put(row, VERSUS, derived[i],
@@ -193,31 +214,37 @@ json_t *rows_of_reports(const json_t *reports, size_t count)
 	return rows;
 }
 
+/* Returns a row of one latency's statistics, and the range of its mean. */
+static json_t *latency_row(const json_t *row, enum metric_family family)
+{
+	static const enum metric_statistic shown[] = {
+		STATISTIC_MEAN, STATISTIC_MEDIAN, STATISTIC_P90, STATISTIC_P99,
+		STATISTIC_MAX
+	};
+	const struct metric_info *mean =
+		metric_info(METRIC_OF(family, STATISTIC_MEAN));
+	const char *mean_name = metric_statistic_name(STATISTIC_MEAN);
+	json_t *latency = json_pack("{s:s}", "name", mean->title);
+
+	for (size_t i = 0; i < COUNT_OF(shown); i++)
+		put(latency, "", metric_statistic_name(shown[i]),
+		    metric_get(row, METRIC_OF(family, shown[i])));
+	put(latency, LOW, mean_name, row_annotation(row, LOW, mean->key));
+	put(latency, HIGH, mean_name, row_annotation(row, HIGH, mean->key));
+	return latency;
+}
+
 json_t *rows_of_latencies(const json_t *row)
 {
-	static const char *const statistics[] = {
-		"mean", "median", "p90", "p99", "max", LOW "mean", HIGH "mean"
-	};
-	static const char *const latencies[][2] = {
-		{ "ttft", "TTFT, first token" },
-		{ "tpot", "TPOT, per output token" },
-		{ "itl", "ITL, between tokens" },
-		{ "e2e_latency", "End to end" },
-	};
+	static const enum metric_family families[] = { FAMILY_TTFT, FAMILY_TPOT,
+						       FAMILY_ITL,
+						       FAMILY_E2E_LATENCY };
 	json_t *rows = json_array();
 
-	for (size_t i = 0; i < COUNT_OF(latencies); i++) {
-		json_t *latency = json_pack("{s:s}", "name", latencies[i][1]);
+	for (size_t i = 0; i < COUNT_OF(families); i++) {
+		json_t *latency = latency_row(row, families[i]);
 
-		for (size_t j = 0; j < COUNT_OF(statistics); j++) {
-			char key[64];
-
-			snprintf(key, sizeof(key), "%s_%s_ms", statistics[j],
-				 latencies[i][0]);
-			put(latency, "", statistics[j],
-			    json_number_at(row, key));
-		}
-		if (json_object_size(latency) > 1)
+		if (json_object_size(latency) > 1) /* it has more than a name */
 			json_array_append(rows, latency);
 		json_decref(latency);
 	}
@@ -229,14 +256,15 @@ json_t *rows_of_stages(const json_t *row)
 	json_t *rows = json_array();
 
 	for (size_t i = 0; i < TTFT_STAGES; i++) {
-		double ms = json_number_at(row, ttft_stages[i].key);
-		double share = ms / json_number_at(row, "mean_ttft_ms");
+		enum metric stage = metric_of_stage(i);
+		double ms = metric_get(row, stage);
+		double share = ms / metric_get(row, METRIC_MEAN_TTFT_MS);
 
 		if (ms > 0 && isfinite(share))
 			json_array_append_new(
 				rows, json_pack("{s:s, s:f, s:f}", "name",
-						ttft_stages[i].title, "ms", ms,
-						"share", share));
+						metric_info(stage)->title, "ms",
+						ms, "share", share));
 	}
 	return rows;
 }

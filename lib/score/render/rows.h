@@ -1,12 +1,46 @@
 /*
  * This module flattens reports into the rows that tables, CSV and charts show.
  * A row is a JSON object in which a column (sheet.h) finds its value by key.
- * Each function returns a new array of rows, which the caller owns.
+ * The caller owns each array of rows that is returned.
  */
 #ifndef SCORE_RENDER_ROWS_H
 #define SCORE_RENDER_ROWS_H
 
-#include "io/json.h"
+#include "score/metrics/metric.h"
+
+/* A run's row has its metrics under their own keys, and these figures too. */
+#define ROW_TOKENS_PER_GPU "output_tok_s_per_gpu"
+#define ROW_TOKENS_PER_USER "output_tok_s_per_user"
+#define ROW_COMPLETED_SHARE "completed_ratio"
+#define ROW_SLA_ATTAINMENT "sla_attainment"
+
+/* Names a value in a row. Set the metric, or else the name. */
+struct row_key {
+	enum metric metric;
+	const char *name; /* the key of a value that is not a metric */
+};
+
+/* Returns the key under which a row has the value; NULL if neither is set. */
+const char *row_key_text(struct row_key key);
+
+/*
+ * A row may annotate a figure, under the figure's key with one of these in
+ * front. VERSUS gives its relative difference from the baseline run. LOW and
+ * HIGH give the range in which a real server's figure is likely to fall.
+ */
+#define VERSUS "versus_"
+#define LOW "low_"
+#define HIGH "high_"
+
+struct annotation_key {
+	char text[96];
+};
+
+/* Returns the key of a figure's annotation. prefix is VERSUS, LOW or HIGH. */
+struct annotation_key annotation_key(const char *prefix, const char *key);
+
+/* Returns a figure's VERSUS, LOW or HIGH annotation, or NAN without one. */
+double row_annotation(const json_t *row, const char *prefix, const char *key);
 
 /*
  * Returns a row for each of the first count reports. It holds the run's rank,
@@ -17,7 +51,8 @@ json_t *rows_of_reports(const json_t *reports, size_t count);
 
 /*
  * Takes one row of rows_of_reports(), and returns a row of statistics for each
- * latency that the run has: TTFT, TPOT, ITL and end to end.
+ * latency that the run has: TTFT, TPOT, ITL and end to end. Their keys are
+ * those of metric_statistic_name().
  */
 json_t *rows_of_latencies(const json_t *row);
 

@@ -52,6 +52,20 @@ struct grouped figure_text(double value, enum cell_style style)
 	return percentage("", value, value == 1 ? 0 : 1);
 }
 
+const char *figure_caption(enum metric metric)
+{
+	const struct metric_info *info = metric_info(metric);
+
+	return *info->unit ? info->unit : info->title;
+}
+
+static const char *title_of(const struct sheet_column *column)
+{
+	if (column->title)
+		return column->title;
+	return figure_caption(column->key.metric);
+}
+
 static json_t *bar_of(double share)
 {
 	struct buffer bar = { 0 };
@@ -63,8 +77,9 @@ static json_t *bar_of(double share)
 
 static json_t *text_of(const json_t *row, const struct sheet_column *column)
 {
-	json_t *value = json_at(row, column->key);
-	double figure = json_number_at(row, column->key);
+	const char *key = row_key_text(column->key);
+	json_t *value = json_at(row, key);
+	double figure = json_number_at(row, key);
 
 	if (column->style == CELL_TEXT)
 		return json_is_string(value) ? json_incref(value)
@@ -74,27 +89,18 @@ static json_t *text_of(const json_t *row, const struct sheet_column *column)
 	return json_string(figure_text(figure, column->style).text);
 }
 
-/* Returns the figure under VERSUS, LOW or HIGH and the column's key, or NAN. */
-static double annotation(const json_t *row, const char *prefix,
-			 const struct sheet_column *column)
-{
-	char key[96];
-
-	snprintf(key, sizeof(key), "%s%s", prefix, column->key);
-	return json_number_at(row, key);
-}
-
 static json_t *cell_of(const json_t *row, const struct sheet_column *column)
 {
+	const char *key = row_key_text(column->key);
 	json_t *cell = json_object();
-	double value = json_number_at(row, column->key);
+	double value = json_number_at(row, key);
 
 	json_put(cell, "text", text_of(row, column));
 	if (isnan(value))
 		return cell;
 
-	double versus = annotation(row, VERSUS, column);
-	double low = annotation(row, LOW, column);
+	double versus = row_annotation(row, VERSUS, key);
+	double low = row_annotation(row, LOW, key);
 
 	json_put(cell, "value",
 		 json_real(column->style == CELL_SCORE ? fabs(value) : value));
@@ -102,24 +108,25 @@ static json_t *cell_of(const json_t *row, const struct sheet_column *column)
 		json_put(cell, "versus",
 			 json_string(figure_text(versus, CELL_CHANGE).text));
 	if (!isnan(low))
-		json_put(cell, "range",
-			 json_sprintf("%s to %s",
-				      figure_text(low, column->style).text,
-				      figure_text(annotation(row, HIGH, column),
-						  column->style)
-					      .text));
+		json_put(
+			cell, "range",
+			json_sprintf("%s to %s",
+				     figure_text(low, column->style).text,
+				     figure_text(row_annotation(row, HIGH, key),
+						 column->style)
+					     .text));
 	return cell;
 }
 
 static bool is_wanted(const struct sheet_column *column, const json_t *rows,
 		      bool full_page)
 {
-	const json_t *first = json_at(json_array_get(rows, 0), column->key);
+	const char *key = row_key_text(column->key);
+	const json_t *first = json_at(json_array_get(rows, 0), key);
 	bool varied = false;
 
 	for (size_t i = 1; !varied && i < json_array_size(rows); i++) {
-		const json_t *value =
-			json_at(json_array_get(rows, i), column->key);
+		const json_t *value = json_at(json_array_get(rows, i), key);
 
 		varied = value != first && !json_equal(value, first);
 	}
@@ -151,7 +158,7 @@ json_t *sheet_new(const json_t *rows, const struct sheet_column *const *columns,
 			continue;
 		json_array_append_new(
 			heads,
-			json_pack("{s:s, s:s*, s:b}", "title", column->title,
+			json_pack("{s:s, s:s*, s:b}", "title", title_of(column),
 				  "band", column->band, "left",
 				  column->style == CELL_TEXT ||
 					  column->style == CELL_BAR));
@@ -187,7 +194,8 @@ static json_t *csv_names(const json_t *rows, const char *const *keys,
 		json_put(names, *keys, json_null());
 	for (; columns && *columns; columns++)
 		if ((*columns)->style != CELL_TEXT)
-			json_put(names, (*columns)->key, json_null());
+			json_put(names, row_key_text((*columns)->key),
+				 json_null());
 	for (size_t i = 0; i < json_array_size(rows); i++)
 		json_object_foreach(json_array_get(rows, i), name, value)
 			if (json_is_number(value))

@@ -11,7 +11,7 @@
 #define SCORE_RENDER_SHEET_H
 
 #include "base/number.h"
-#include "io/json.h"
+#include "score/render/rows.h"
 
 /* How a cell shows its value. */
 enum cell_style {
@@ -33,25 +33,15 @@ enum column_flag {
 };
 
 struct sheet_column {
-	const char *key; /* of its value in a row */
-	const char *title;
+	struct row_key key;
+	const char *title; /* NULL for figure_caption() of the key's metric */
 	enum cell_style style;
 	unsigned flags; /* a set of enum column_flag */
-	/* A title that spans the neighbouring columns that share it, or NULL.
-	 */
+	/* A title over all neighbouring columns that share it, or NULL. */
 	const char *band;
 };
 
-/*
- * A row may annotate the figure at KEY. VERSUS KEY holds its relative
- * difference from the baseline run, and LOW KEY and HIGH KEY the ends of the
- * range in which a real server's figure is likely to fall.
- */
-#define VERSUS "versus_"
-#define LOW "low_"
-#define HIGH "high_"
-
-/* What pages say that such a range holds. */
+/* What pages say that the range from LOW to HIGH holds. */
 #define RANGE_TITLE "80% of real runs"
 
 /*
@@ -59,6 +49,12 @@ struct sheet_column {
  * CELL_TEXT and CELL_BAR.
  */
 struct grouped figure_text(double value, enum cell_style style);
+
+/*
+ * Returns the words that go with a metric's figure unless a page has its own:
+ * the metric's unit, or its title if it has no unit.
+ */
+const char *figure_caption(enum metric metric);
 
 /*
  * Returns a new sheet of the rows. The list of columns ends with NULL, and
