@@ -5,12 +5,22 @@ load helpers
 
 HARNESS=$ROOT/tests/accuracy
 
+# Copies a table, and joins each line that starts with spaces to the one before.
+unfold() {
+	sed -z 's/\n  *//g'
+}
+
 text_table() {
-	cat <<-'EOF'
-		id,silicon_data_source,backend,backend_version,model_path,system,precision,mode,isl,osl,gemm_quant_mode,moe_quant_mode,batch_size,tp_size,silicon_ttft_ms,silicon_tpot_ms
-		good,silicon_concurrency=4; measured=2025-10-01,vllm,,meta-llama/Llama-3.1-70B,h200_sxm,fp8,agg,100,20,fp8,fp8,4,2,,
-		huge,silicon_concurrency=4,sglang,0.5.9,deepseek-ai/DeepSeek-V3,h200_sxm,fp8,agg,100,20,fp8,fp8,4,1,,
-		odd,silicon_concurrency=4,tgi,,meta-llama/Llama-3.1-70B,h200_sxm,fp8,agg,100,20,fp8,fp8,4,2,,
+	unfold <<-'EOF'
+		id,silicon_data_source,backend,backend_version,model_path,system,precision,mode,isl,
+		  osl,gemm_quant_mode,moe_quant_mode,batch_size,tp_size,silicon_ttft_ms,
+		  silicon_tpot_ms
+		good,silicon_concurrency=4; measured=2025-10-01,vllm,,meta-llama/Llama-3.1-70B,
+		  h200_sxm,fp8,agg,100,20,fp8,fp8,4,2,,
+		huge,silicon_concurrency=4,sglang,0.5.9,deepseek-ai/DeepSeek-V3,h200_sxm,fp8,agg,
+		  100,20,fp8,fp8,4,1,,
+		odd,silicon_concurrency=4,tgi,,meta-llama/Llama-3.1-70B,h200_sxm,fp8,agg,100,20,fp8,
+		  fp8,4,2,,
 	EOF
 }
 
@@ -24,31 +34,40 @@ harness() {
 	"$HARNESS/predict" rows.csv --yaml good | aisim-compile - >spec.json
 
 	holds spec.json '.[0].config.traffic | .source.input_tokens.uniform == [80, 100] and
-		.source.output_tokens.uniform == [16, 20] and .load.concurrency == 4 and .stop.requests == 40'
-	holds spec.json '.[0].config.engine | .model == "meta-llama/Llama-3.3-70B-Instruct" and .kvcache_quant_mode == "fp8" and
+		.source.output_tokens.uniform == [16, 20] and .load.concurrency == 4 and
+		.stop.requests == 40'
+	holds spec.json '.[0].config.engine | .model == "meta-llama/Llama-3.3-70B-Instruct" and
+		.kvcache_quant_mode == "fp8" and
 		(.workers.aggregated | .parallelism.tensor == 2 and .scheduler.max_sequences == 4)'
 }
 
 @test "predict prints what the pipeline says of each row, or why it says nothing" {
 	text_table >rows.csv
 	"$HARNESS/predict" rows.csv >out.csv
-	"$HARNESS/predict" rows.csv --yaml good | aisim-compile - | aisim-trace | aisim-replay | aisim-score >report.json
+	"$HARNESS/predict" rows.csv --yaml good | aisim-compile - | aisim-trace | aisim-replay |
+		aisim-score >report.json
 
 	mapfile -t lines <out.csv
 	same "${lines[0]}" id,ttft_ms,tpot_ms,request_throughput,error
-	same "${lines[1]}" "good,$(jq -r '.metrics | [.mean_ttft_ms, .mean_tpot_ms, .request_throughput_rps] | join(",")' report.json),"
+	same "${lines[1]}" "good,$(jq -r '.metrics |
+		[.mean_ttft_ms, .mean_tpot_ms, .request_throughput_rps] | join(",")' report.json),"
 	[[ ${lines[2]} == huge,,,,*"not fit"* ]]
 	[[ ${lines[3]} == odd,,,,*tgi* ]]
 }
 
 @test "a row with images needs no measurements, and another table is refused" {
-	cat >rows.csv <<-'EOF'
-		id,model,gpu,engine,engine_version,tp,layout,feature_transport,server_options,image_count,image_width,image_height,text_tokens,output_tokens,range_ratio,concurrency,request_rate,num_prompts
-		a,Qwen/Qwen3-VL-8B-Instruct,H200,sglang,0.5.9+dirty,1,agg,cuda_ipc,,2,640,480,100,8,0.5,4,2.5,6
+	unfold >rows.csv <<-'EOF'
+		id,model,gpu,engine,engine_version,tp,layout,feature_transport,server_options,
+		  image_count,image_width,image_height,text_tokens,output_tokens,range_ratio,
+		  concurrency,request_rate,num_prompts
+		a,Qwen/Qwen3-VL-8B-Instruct,H200,sglang,0.5.9+dirty,1,agg,cuda_ipc,,2,640,480,100,8,
+		  0.5,4,2.5,6
 	EOF
 	"$HARNESS/predict" rows.csv --yaml a | aisim-compile - >spec.json
-	holds spec.json '.[0].config | .engine.backend_version == "0.5.9" and .engine.workers.aggregated.vision.cuda_ipc and
-		.traffic.source.input_tokens.uniform == [50, 100] and (.traffic.load | .requests_per_second == 2.5 and .max_concurrency == 4)'
+	holds spec.json '.[0].config | .engine.backend_version == "0.5.9" and
+		.engine.workers.aggregated.vision.cuda_ipc and
+		.traffic.source.input_tokens.uniform == [50, 100] and
+		(.traffic.load | .requests_per_second == 2.5 and .max_concurrency == 4)'
 	"$HARNESS/predict" rows.csv | grep -E '^a(,[0-9.]+){3},$'
 
 	echo id,ttft_ms >other.csv
@@ -56,31 +75,38 @@ harness() {
 }
 
 @test "an export's spelling of numbers changes nothing, and a broken row stops no other" {
-	{ text_table | sed -n 1,2p && cat; } >rows.csv <<-'EOF'
+	{ text_table | sed -n 1,2p && unfold; } >rows.csv <<-'EOF'
 		endless,,vllm,,Qwen/Qwen3-32B,h200_sxm,fp8,agg,inf,20,fp8,fp8,4,2,,
 		short,,vllm
-		floats,silicon_concurrency=4.0; measured=2025-10-01,vllm,NaN,meta-llama/Llama-3.1-70B,H200,,agg,100.0,20.0,fp8,fp8,4.0, 2.0,1,1,more
+		floats,silicon_concurrency=4.0; measured=2025-10-01,vllm,NaN,
+		  meta-llama/Llama-3.1-70B,H200,,agg,100.0,20.0,fp8,fp8,4.0, 2.0,1,1,more
 	EOF
 	"$HARNESS/predict" rows.csv >out.csv
 
 	mapfile -t lines <out.csv
-	[[ ${lines[1]} == good,[0-9]* && ${lines[2]} == endless,,,,?* && ${lines[3]} == short,,,,?* ]]
+	[[ ${lines[1]} == good,[0-9]* && ${lines[2]} == endless,,,,?* ]]
+	[[ ${lines[3]} == short,,,,?* ]]
 	same "${lines[4]#floats}" "${lines[1]#good}"
 }
 
 @test "rows with images may have other pools, checkpoints and GPUs, or need more memory" {
-	cat >rows.csv <<-'EOF'
-		id,model,gpu,gpu_count,engine,engine_version,tp,layout,feature_transport,server_options,image_count,image_width,image_height,text_tokens,output_tokens,range_ratio,concurrency,request_rate,num_prompts
-		pools,Qwen/Qwen3-VL-8B-Instruct-FP8,GB200,6,sglang,,1,2E+1P+3D,,,1,640,480,100,8,1,2,inf,2
+	unfold >rows.csv <<-'EOF'
+		id,model,gpu,gpu_count,engine,engine_version,tp,layout,feature_transport,
+		  server_options,image_count,image_width,image_height,text_tokens,output_tokens,
+		  range_ratio,concurrency,request_rate,num_prompts
+		pools,Qwen/Qwen3-VL-8B-Instruct-FP8,GB200,6,sglang,,1,2E+1P+3D,,,1,640,480,100,8,1,
+		  2,inf,2
 		copies,Qwen/Qwen3-VL-8B-Instruct,H200,4,vllm,,2,agg,,,1,640,480,100,8,1,2,inf,2
 		tight,Qwen/Qwen3-VL-32B-Instruct,H100,1,sglang,,1,agg,,,1,640,480,100,8,1,2,inf,2
 	EOF
 	for id in pools copies; do
 		"$HARNESS/predict" rows.csv --yaml $id | aisim-compile -
 	done >specs.json
-	holds specs.json '.[0].config.engine | .gemm_quant_mode == "fp8_block" and .hardware == "gb200" and
+	holds specs.json '.[0].config.engine | .gemm_quant_mode == "fp8_block" and
+		.hardware == "gb200" and
 		(.workers | [.encoder.replicas, .decode.parallelism.replicas] == [2, 3])'
-	holds specs.json '.[1].config.engine.workers.aggregated.parallelism | [.replicas, .tensor] == [2, 2]'
+	holds specs.json '.[1].config.engine.workers.aggregated.parallelism |
+		[.replicas, .tensor] == [2, 2]'
 
 	"$HARNESS/predict" rows.csv --yaml tight >tight.yaml
 	refuses 2 "does not fit" aisim-compile tight.yaml
@@ -96,8 +122,10 @@ print(*regressions.against_manual(row('9 of 9 | 10.0 / 5.0'), row('$1')))"
 	}
 
 	same "$(worse '9 of 9 | 10.5 / 1.0')" ""
-	same "$(worse '9 of 9 | 9.0 / 5.6')" "Text, aisim, left out: TPOT went from 10.0 / 5.0 to 9.0 / 5.6"
-	same "$(worse '8 of 9 | 10.0 / 5.0')" "Text, aisim, left out: Answered went from 9 of 9 to 8 of 9"
+	same "$(worse '9 of 9 | 9.0 / 5.6')" \
+		"Text, aisim, left out: TPOT went from 10.0 / 5.0 to 9.0 / 5.6"
+	same "$(worse '8 of 9 | 10.0 / 5.0')" \
+		"Text, aisim, left out: Answered went from 9 of 9 to 8 of 9"
 }
 
 @test "a layout is picked by its figures for each GPU" {
@@ -109,7 +137,8 @@ def run(tp, rate):
     return runs.Run(str(tp), row, 'aggregated', '', '', '', '', {'throughput': rate})
 question = [run(1, 1), run(2, 1.5)], choices.per_gpu
 for rate in 1.9, 2.5:
-    print(choices.is_right(question, {'1': {'throughput': 1}, '2': {'throughput': rate}}))")" $'True\nFalse'
+    print(choices.is_right(question, {'1': {'throughput': 1}, '2': {'throughput': rate}}))")" \
+		$'True\nFalse'
 }
 
 @test "there are at most 80 constants, and every fold has the same ones" {

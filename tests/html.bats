@@ -4,7 +4,8 @@
 load helpers
 load pages
 
-DETAIL='distribution-ttft distribution-tpot distribution-itl distribution-e2e_latency stages queue kv'
+DETAIL='distribution-ttft distribution-tpot distribution-itl distribution-e2e_latency'
+DETAIL+=' stages queue kv'
 
 # browse [SCRIPT]: opens page.html, where no name resolves, and fails if the console gets a
 # message. The script runs last, and what it returns is printed.
@@ -12,12 +13,14 @@ browse() {
 	cat page.html - >probe.html <<END
 <script>{
 const all = (query) => [...document.querySelectorAll(query)];
-const charts = () => all("figure").filter((f) => f.querySelector("path, rect")).map((f) => f.dataset.chart).join(" ");
+const charts = () => all("figure").filter((f) => f.querySelector("path, rect"))
+	.map((f) => f.dataset.chart).join(" ");
 document.body.textContent = "\\nsaw " + (() => { ${1:-return charts()} })() + "\\n";
 }</script>
 END
-	HOME=$PWD timeout 60 chromium --headless --no-sandbox --disable-gpu --disable-background-networking \
-		--host-resolver-rules='MAP * ~NOTFOUND' --enable-logging=stderr --dump-dom "file://$PWD/probe.html" 2>log >dom
+	HOME=$PWD timeout 60 chromium --headless --no-sandbox --disable-gpu \
+		--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' \
+		--enable-logging=stderr --dump-dom "file://$PWD/probe.html" 2>log >dom
 	if grep CONSOLE log >&2; then return 1; fi
 	sed -n 's/^saw //p' dom
 }
@@ -45,26 +48,31 @@ needs_browser() {
 		all('.runs th button')[0].click();
 		all('.runs tbody tr')[0].click();
 		const ring = document.querySelector('.ring'), {x, y} = ring.getBoundingClientRect();
-		ring.dispatchEvent(new MouseEvent('mousemove', {clientX: x + 7, clientY: y + 7, bubbles: true}));
+		ring.dispatchEvent(new MouseEvent('mousemove',
+			{clientX: x + 7, clientY: y + 7, bubbles: true}));
 		return [first, all('.runs td:first-child').map((cell) => cell.textContent).join(''),
-			all('[data-chart=kv] figcaption')[0].textContent, all('#tooltip')[0].textContent.slice(0, 2)]")" \
+			all('[data-chart=kv] figcaption')[0].textContent,
+			all('#tooltip')[0].textContent.slice(0, 2)]")" \
 		"trade-off load-ttft load-tpot $DETAIL,4321,KV use of #4 over time,#4"
 }
 
 @test "a comparison shows a failed run as failed, and an awkward label as text" {
 	needs_browser
 	label="$AWKWARD <!--<script>"
+	charts='trade-off load-ttft load-tpot distribution-ttft'
+	failed='concurrency=32 4 (failed) broken measured - - -'
 	{ comparison && row "$label" measured 32 11 1 1 '.rank = 5'; } | show html >page.html
 
-	same "$(browse "return [charts(), all('tr.failed')[1].innerText.replace(/\\s+/g, ' '), all('b').length,
-		btoa(all('.runs tbody tr')[4].cells[2].textContent)]")" \
-		"trade-off load-ttft load-tpot distribution-ttft,concurrency=32 4 (failed) broken measured - - -,0,$(printf %s "$label" | base64 -w 0)"
+	same "$(browse "return [charts(), all('tr.failed')[1].innerText.replace(/\\s+/g, ' '),
+		all('b').length, btoa(all('.runs tbody tr')[4].cells[2].textContent)]")" \
+		"$charts,$failed,0,$(printf %s "$label" | base64 -w 0)"
 }
 
 @test "the page names no other file or host" {
 	sweep --format html -o page.html
 
-	same "$(grep -oE '(src|href)="[^"]*"|url\(|@import|https?://[^"]*' page.html | paste -sd ' ')" \
+	same "$(grep -oE '(src|href)="[^"]*"|url\(|@import|https?://[^"]*' page.html |
+		paste -sd ' ')" \
 		'href="data:," http://www.w3.org/2000/svg'
 }
 
@@ -76,5 +84,6 @@ needs_browser() {
 	grep -q teal page.html
 
 	echo '{{lost.js}}' >templates/report.html
-	AISIM_PATH=$PWD refuses 1 "cannot find templates/lost.js" aisim-score report.json --format html
+	AISIM_PATH=$PWD refuses 1 "cannot find templates/lost.js" \
+		aisim-score report.json --format html
 }

@@ -14,15 +14,19 @@ mooncake() {
 @test "the whole Mooncake trace replays on 8 workers" {
 	mooncake '{type: trace_timestamps}' --replicas 8
 
-	holds report.json '.[0].metrics | [.completed_requests, .total_input_tokens, .total_output_tokens] == [12031, 144793823, 4122048]'
+	holds report.json '.[0].metrics |
+		[.completed_requests, .total_input_tokens, .total_output_tokens] ==
+		[12031, 144793823, 4122048]'
 	same "$(results .arrival_time_ms | jq -c '[min, max]')" '[0,3536999]'
 	same "$(results .decode_worker_idx | jq -c unique)" '[0,1,2,3,4,5,6,7]'
 }
 
 @test "with room for all of it, the Mooncake trace reuses its ideal 0.3736" {
-	mooncake '{concurrency: 1}' --set "$WORKER.kv_cache.capacity={type: fixed, blocks: 100000000}"
+	mooncake '{concurrency: 1}' \
+		--set "$WORKER.kv_cache.capacity={type: fixed, blocks: 100000000}"
 
-	holds report.json '.[0].metrics.first_admission_prefix_cache_reused_ratio - 0.3736 | fabs < 0.001'
+	holds report.json '.[0].metrics.first_admission_prefix_cache_reused_ratio - 0.3736 |
+		fabs < 0.001'
 }
 
 @test "the built-in models compile as their publishers' files do" {
@@ -30,10 +34,12 @@ mooncake() {
 
 	needs_data
 	for file in "$ROOT"/share/models/*; do
-		published=$AISIM_DATA/models/$(basename "$file" | sed 's/--Llama-3.1-\([0-9]*B.json\)/--Meta-Llama-3.1-\1/')
+		published=$AISIM_DATA/models/$(basename "$file" |
+			sed 's/--Llama-3.1-\([0-9]*B.json\)/--Meta-Llama-3.1-\1/')
 		[[ -f $published && $file != *_config.json ]] || continue
 		compile "${wide[@]}" --model "$file" | jq -c '[.engine, .provenance]' >built-in
-		compile "${wide[@]}" --model "$published" | jq -c '[.engine, .provenance]' | cmp - built-in
+		compile "${wide[@]}" --model "$published" | jq -c '[.engine, .provenance]' |
+			cmp - built-in
 		compared=$((compared + 1))
 	done
 	((compared >= 40))
@@ -44,8 +50,10 @@ mooncake() {
 	for file in "$AISIM_DATA"/models/*.json; do
 		[[ $file != *_config.json ]] || continue
 		case $file in
-		*MiniMax-M3* | *MiMo* | *DeepSeek-V4* | *[gG]emma-4* | *Nemotron* | *Step-3* | *Kimi-K3*)
-			refuses 2 "$(jq -r '.architectures[0]' "$file")" compile --hardware gb300 --tp 8 --model "$file"
+		*MiniMax-M3* | *MiMo* | *DeepSeek-V4* | *[gG]emma-4* | *Nemotron* | *Step-3* | \
+			*Kimi-K3*)
+			refuses 2 "$(jq -r '.architectures[0]' "$file")" \
+				compile --hardware gb300 --tp 8 --model "$file"
 			;;
 		*)
 			compile --hardware gb300 --tp 8 --model "$file" -o spec.json
@@ -58,10 +66,12 @@ mooncake() {
 @test "on the Mooncake trace, both cache-aware routers reuse more than round robin" {
 	for backend in sglang vllm trtllm; do
 		for policy in round_robin cache_aware kv_router; do
-			mooncake '{type: trace_timestamps}' --model meta-llama/Llama-3.1-8B --replicas 8 --backend $backend --set router.policy=$policy
+			mooncake '{type: trace_timestamps}' --model meta-llama/Llama-3.1-8B \
+				--replicas 8 --backend $backend --set router.policy=$policy
 			cat report.json
 		done >reports.json
 		holds reports.json 'map(.metrics) | all(.completed_requests == 12031) and
-			(map(.first_admission_prefix_cache_reused_ratio) | .[1] > .[0] and .[2] > .[0])'
+			(map(.first_admission_prefix_cache_reused_ratio) |
+				.[1] > .[0] and .[2] > .[0])'
 	done
 }
