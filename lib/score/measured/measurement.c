@@ -137,7 +137,7 @@ static void drop_empty_latencies(struct measurement *measurement, bool failed)
 	for (size_t i = 0; i < COUNT_OF(latencies); i++) {
 		double largest = 0;
 
-		for (size_t j = 0; j < METRIC_STATISTICS; j++) {
+		for (enum metric_statistic j = 0; j < METRIC_STATISTICS; j++) {
 			enum metric metric = METRIC_OF(latencies[i], j);
 
 			largest = fmax(largest,
