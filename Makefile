@@ -43,7 +43,7 @@ SGLANG_PYTHON ?= $(abspath $(BUILD))/sglang-$(SGLANG_VERSION)/bin/python
 DEMO := share/examples/qwen3-vl.yaml
 
 .PHONY: all deps demo test test-sglang test-cluster screening accuracy calibration sanitize bench instructions compare lint format docs fits FORCE install uninstall clean
-.PHONY: dist deb fuzz fuzzers soak extremes compilers
+.PHONY: dist deb fuzz fuzzers races soak extremes compilers
 .SECONDARY:
 .PRECIOUS: share/fits/%.jsonl
 .SECONDEXPANSION:
@@ -141,6 +141,14 @@ sanitize: export ASAN_OPTIONS = abort_on_error=1
 sanitize soak extremes: export UBSAN_OPTIONS = abort_on_error=1
 sanitize:
 	$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
+
+# The tests with "threads" in their names, under ThreadSanitizer. Only the programs that
+# start threads are built again. If it refuses the kernel's memory layout: setarch -R make races
+races: all
+	@$(MAKE) -s BUILD=$(BUILD)/races CFLAGS='-O1 -g1 -fsanitize=thread' $(addprefix $(BUILD)/races/, \
+	    bin/aisim-collect share/aisim tests/unit/predict_test tests/unit/thread_pool_test)
+	@$(WITH_TOOLS); PATH="$(abspath $(BUILD))/races/bin:$$PATH" AISIM_BUILD="$(abspath $(BUILD))/races" \
+	    TSAN_OPTIONS=halt_on_error=1 bats --filter threads tests/unit.bats tests/calibrate.bats
 
 # SOAK is a count, and perhaps a seed. A short quarantine keeps the search for leaks quick.
 soak: export ASAN_OPTIONS = abort_on_error=1:quarantine_size_mb=16

@@ -18,7 +18,8 @@ built_in() {
 
 # plant ENTRY...: the constants of the server that is measured.
 plant() {
-	[ -n "${AISIM_PATH:-}" ] || built_in 'name: pass_ms, value: 0.5' 'name: request_ms, value: 10'
+	[ -n "${AISIM_PATH:-}" ] ||
+		built_in 'name: pass_ms, value: 0.5' 'name: request_ms, value: 10'
 	constants planted.yaml "$@"
 }
 
@@ -35,13 +36,15 @@ prediction() {
 
 # predict FILE CALIBRATION: the metrics of the whole pipeline.
 predict() {
-	aisim-compile "$1" --set "engine.calibration=$2" | aisim-trace | aisim-replay | aisim-score | jq -c .metrics
+	aisim-compile "$1" --set "engine.calibration=$2" | aisim-trace | aisim-replay |
+		aisim-score | jq -c .metrics
 }
 
 # bench NAME CLIENTS INPUT [ENGINE KEYS]: writes NAME.yaml, and NAME.json as vLLM's client would.
 bench() {
 	prediction "$@"
-	predict "$1.yaml" planted.yaml | jq -c --argjson clients "$2" '{request_rate: "inf", max_concurrency: $clients,
+	predict "$1.yaml" planted.yaml |
+		jq -c --argjson clients "$2" '{request_rate: "inf", max_concurrency: $clients,
 		completed: .completed_requests, duration: (.duration_ms / 1000),
 		total_input_tokens, total_output_tokens, mean_ttft_ms, mean_tpot_ms}' >"$1.json"
 }
@@ -57,7 +60,9 @@ sweep() {
 # row NAME GROUP: for a table with these columns.
 HEADER=prediction,group,ttft_ms,tpot_ms,request_throughput
 row() {
-	jq -r --arg start "$1.yaml,$2" '[$start, .mean_ttft_ms, .mean_tpot_ms, .completed / .duration] | join(",")' "$1.json"
+	jq -r --arg start "$1.yaml,$2" \
+		'[$start, .mean_ttft_ms, .mean_tpot_ms, .completed / .duration] | join(",")' \
+		"$1.json"
 }
 
 calibrate() {
@@ -66,7 +71,8 @@ calibrate() {
 
 # entries FILE CONDITION: on a calibration's entries, as engine.calibration reads them.
 entries() {
-	compile --set "engine.calibration=$1" | jq -c '.config.engine.calibration.constants[]' >entries.json
+	compile --set "engine.calibration=$1" |
+		jq -c '.config.engine.calibration.constants[]' >entries.json
 	holds entries.json "$2"
 }
 
@@ -75,10 +81,12 @@ entries() {
 	sweep
 
 	calibrate "${SWEEP[@]}" --fit gemm --fit request_ms -o mine.yaml >summary
-	entries mine.yaml 'map([.name, .backend]) == [["gemm", "sglang"], ["request_ms", "sglang"]] and
+	entries mine.yaml \
+		'map([.name, .backend]) == [["gemm", "sglang"], ["request_ms", "sglang"]] and
 		(.[0].value | near(1.4; 0.02)) and (.[1].value | near(30; 0.05))'
 	{ predict b.yaml mine.yaml && cat b.json; } >both.json
-	holds both.json '.[1] as $b | .[0] | (.mean_ttft_ms | near($b.mean_ttft_ms; 0.02)) and (.mean_tpot_ms | near($b.mean_tpot_ms; 0.02))'
+	holds both.json '.[1] as $b | .[0] | (.mean_ttft_ms | near($b.mean_ttft_ms; 0.02)) and
+		(.mean_tpot_ms | near($b.mean_tpot_ms; 0.02))'
 	grep -q '^The fit helps on runs left out' summary
 }
 
@@ -99,11 +107,13 @@ entries() {
 	entries mine.yaml '.[0].value | near(2; 0.05)'
 	grep -qE '^pass_ms sglang +3 +0 ' summary
 	# One client's step is 2 ms short.
-	awk -F, 'NR == 3 { exit !($3 == "tpot_ms" && (exp($5) * $4 + 2 - $4) ^ 2 < 0.001) }' slopes.csv
+	awk -F, 'NR == 3 { exit !($3 == "tpot_ms" && (exp($5) * $4 + 2 - $4) ^ 2 < 0.001) }' \
+		slopes.csv
 }
 
 @test "each backend and each built-in scope keeps a value of its own" {
-	built_in 'name: pass_ms, value: 1' "name: pass_ms, backend: vllm, before: '0.14', value: 2" \
+	built_in 'name: pass_ms, value: 1' \
+		"name: pass_ms, backend: vllm, before: '0.14', value: 2" \
 		'name: pass_ms, generation: ampere, value: 9'
 	plant 'name: pass_ms, value: 1.5' 'name: pass_ms, backend: vllm, value: 4'
 	bench a 1 500
@@ -122,8 +132,10 @@ entries() {
 	calibrate "${SWEEP[@]}" --fit gemm -o mine.yaml --folds folds >summary
 	for stage in none.yaml mine.yaml folds/NAME.yaml; do
 		for name in a b c; do
-			predict $name.yaml ${stage/NAME/$name} | jq --slurpfile real $name.json '.mean_ttft_ms / $real[0].mean_ttft_ms - 1 | fabs * 100'
-		done | sort -g | awk '{ size[NR] = $1; sum += $1 } END { printf " %.1f%% %.1f%%", sum / 3, size[2] }'
+			predict $name.yaml ${stage/NAME/$name} | jq --slurpfile real $name.json \
+				'.mean_ttft_ms / $real[0].mean_ttft_ms - 1 | fabs * 100'
+		done | sort -g | awk '{ size[NR] = $1; sum += $1 }
+			END { printf " %.1f%% %.1f%%", sum / 3, size[2] }'
 	done >expected
 	same "$(grep ^TTFT summary | tr -s ' ')" "TTFT 3$(<expected)"
 }
@@ -132,16 +144,19 @@ entries() {
 	plant 'name: tower, value: 1'
 	{ request 100 10 && request 900 30 50; } >trace.jsonl
 	prediction trace 1 1
-	sed -i -e 's/source: .*/source: {type: trace, paths: [trace.jsonl]}/' -e '/stop:/d' trace.yaml
+	sed -i -e 's/source: .*/source: {type: trace, paths: [trace.jsonl]}/' -e '/stop:/d' \
+		trace.yaml
 	for example in chat-sessions disaggregated encoder-pool image-mix; do
 		cp "$ROOT/share/examples/$example.yaml" .
 	done
 	for name in trace chat-sessions disaggregated encoder-pool image-mix; do
 		predict $name.yaml planted.yaml | jq -r --arg start $name.yaml,all \
-			'[$start, .mean_ttft_ms, .mean_tpot_ms, .request_throughput_rps] | join(",")'
+			'[$start, .mean_ttft_ms, .mean_tpot_ms, .request_throughput_rps] |
+			join(",")'
 	done | cat <(echo $HEADER) - >runs.csv
 
-	calibrate --runs runs.csv --from own/serving/calibration.yaml -o mine.yaml --slopes slopes.csv
+	calibrate --runs runs.csv --from own/serving/calibration.yaml -o mine.yaml \
+		--slopes slopes.csv
 	same "$(cut -d, -f5 slopes.csv | uniq -c | xargs)" "1 before 15 0"
 	cmp mine.yaml own/serving/calibration.yaml
 }
@@ -155,7 +170,8 @@ entries() {
 	calibrate a.yaml a.json b.yaml b.json c.yaml slow.json -o mine.yaml --folds twice
 	cmp once/c.yaml twice/c.yaml
 
-	calibrate a.yaml a.json b.yaml b.json c.yaml slow.json --fit pass_ms -o mine.yaml --folds named
+	calibrate a.yaml a.json b.yaml b.json c.yaml slow.json --fit pass_ms -o mine.yaml \
+		--folds named
 	entries named/c.yaml '.[0].value | near(1.5; 0.05)'
 }
 
@@ -163,11 +179,15 @@ entries() {
 	plant 'name: pass_ms, value: 0.5'
 	bench a 1 500
 	bench b 1 600
-	printf '%s\n' prediction,tpot_ms "a.yaml,$(jq '.mean_tpot_ms * 1.2' a.json)" "b.yaml,$(jq '.mean_tpot_ms / 1.2' b.json)" >runs.csv
+	printf '%s\n' prediction,tpot_ms "a.yaml,$(jq '.mean_tpot_ms * 1.2' a.json)" \
+		"b.yaml,$(jq '.mean_tpot_ms / 1.2' b.json)" >runs.csv
 
-	calibrate --runs runs.csv --fit gemm -o mine.yaml | grep '^The fit does not help on runs left out'
-	calibrate a.yaml a.json a.json --fit gemm -o mine.yaml | grep 'too few runs to leave any out'
-	refuses 2 "--folds: the runs are all of one group" calibrate a.yaml a.json -o mine.yaml --folds folds
+	calibrate --runs runs.csv --fit gemm -o mine.yaml |
+		grep '^The fit does not help on runs left out'
+	calibrate a.yaml a.json a.json --fit gemm -o mine.yaml |
+		grep 'too few runs to leave any out'
+	refuses 2 "--folds: the runs are all of one group" \
+		calibrate a.yaml a.json -o mine.yaml --folds folds
 	[ ! -e folds ]
 }
 
@@ -191,7 +211,7 @@ entries() {
 	grep -q '^    value: [0-9.]* # value$' mine.yaml
 }
 
-@test "a table gives what the files give, whatever the number of jobs" {
+@test "a table gives what the files give, whatever the number of threads" {
 	plant 'name: gemm, value: 1.3' 'name: request_ms, value: 20'
 	sweep
 	{ echo $HEADER && row a '' && row b '' && row c ''; } >runs.csv
@@ -206,7 +226,8 @@ entries() {
 @test "a weight decides between runs that disagree" {
 	plant 'name: pass_ms, value: 2'
 	bench a 1 500
-	printf '%s\n' 'Prediction,TPOT ms,weight' "a.yaml,$(jq .mean_tpot_ms a.json),100" a.yaml,50, a.yaml,50, >runs.csv
+	printf '%s\n' 'Prediction,TPOT ms,weight' "a.yaml,$(jq .mean_tpot_ms a.json),100" \
+		a.yaml,50, a.yaml,50, >runs.csv
 
 	calibrate --runs runs.csv --fit pass_ms -o mine.yaml
 	entries mine.yaml '.[0].value | near(2; 0.03)'
@@ -231,9 +252,11 @@ entries() {
 	calibrate a.yaml a.json --fit gemm -o mine.yaml --slopes slopes.csv
 	jq -Rc 'split(",") | map(fromjson? // .)' slopes.csv | jq -cs '.[0] as $keys | .[1:][] |
 		[$keys, .] | transpose | map({key: .[0], value: .[1]}) | from_entries' >slopes.json
-	holds slopes.json 'map(.figure) == ["ttft_ms", "tpot_ms", "request_throughput"] and all(.fitted | fabs < 1e-6) and
+	holds slopes.json 'map(.figure) == ["ttft_ms", "tpot_ms", "request_throughput"] and
+		all(.fitted | fabs < 1e-6) and
 		.[1]["request_ms sglang"] == 0 and .[1]["experts sglang"] == null and
-		(.[0] | .measured as $ms | .["request_ms sglang"] | near((1 + 0.2 * 10 / $ms | log) / (1.2 | log); 0.001))'
+		(.[0] | .measured as $ms | .["request_ms sglang"] |
+			near((1 + 0.2 * 10 / $ms | log) / (1.2 | log); 0.001))'
 }
 
 @test "measured report lines are results too, and a prediction's own calibration is set aside" {
@@ -260,10 +283,12 @@ entries() {
 
 	refuses 2 "other.json: measured at a concurrency of 3" other '.max_concurrency = 3'
 	refuses 2 "other.json: measured at 5 requests a second" other '.request_rate = 5'
-	refuses 2 "the mean prompt length is 1000 here, but 500 in a.yaml" other '.total_input_tokens *= 2'
-	refuses 2 "the mean reply length is 8 here, but 16 in a.yaml" other '.total_output_tokens /= 2'
-	refuses 2 "the number of GPUs is 2 here, but 1 in a.yaml" other \
-		'.total_output_tokens_retokenized = 1 | .server_info = {tp_size: 2, dp_size: 1}'
+	refuses 2 "the mean prompt length is 1000 here, but 500 in a.yaml" \
+		other '.total_input_tokens *= 2'
+	refuses 2 "the mean reply length is 8 here, but 16 in a.yaml" \
+		other '.total_output_tokens /= 2'
+	refuses 2 "the number of GPUs is 2 here, but 1 in a.yaml" \
+		other '.total_output_tokens_retokenized = 1 | .server_info = {tp_size: 2, dp_size: 1}'
 	refuses 2 "other.json: the benchmark has no mean TTFT" other '.completed = 0'
 	[ ! -e mine.yaml ]
 
@@ -281,18 +306,21 @@ entries() {
 	}
 	echo old >mine.yaml
 
-	refuses 2 "bad.yaml:1: engine.workers.aggregated.timing: no constant changes" with 'workers: {aggregated: {timing: {type: polynomial}}}'
+	refuses 2 "bad.yaml:1: engine.workers.aggregated.timing: no constant changes" \
+		with 'workers: {aggregated: {timing: {type: polynomial}}}'
 	refuses 2 "bad.yaml:1: engine.database_mode: no constant changes" with 'database_mode: SOL'
 	refuses 2 "bad.yaml:1: engine.backends: unknown key" with 'backends: vllm'
 	refuses 2 "bad.yaml: a request is rejected" with 'context_length: 100'
 	{ cat a.yaml && echo 'optimization: {}'; } >search.yaml
 	refuses 2 "search.yaml:6: optimization: this is a search" calibrate search.yaml a.json
 	sed 's/type: concurrency.*}/type: capacity}/' a.yaml >capacity.yaml
-	refuses 2 "capacity.yaml:4: traffic.load.type: a benchmark measures one load" calibrate capacity.yaml a.json
+	refuses 2 "capacity.yaml:4: traffic.load.type: a benchmark measures one load" \
+		calibrate capacity.yaml a.json
 	same "$(cat mine.yaml*)" old
 
 	calibrate a.yaml a.json --fit pass_ms -o alone.yaml
-	for fault in 'context_length: 100' 'backends: vllm' 'workers: {aggregated: {kv_cache: {capacity: {memory_fraction: 0.01}}}}'; do
+	for fault in 'context_length: 100' 'backends: vllm' \
+		'workers: {aggregated: {kv_cache: {capacity: {memory_fraction: 0.01}}}}'; do
 		run -0 --separate-stderr with "$fault" --skip-failed
 		said "note: left out: bad.yaml"
 		cmp mine.yaml alone.yaml
@@ -309,14 +337,17 @@ entries() {
 
 	refuses 2 "runs.csv:1: the header has no column of predictions" table run,tpot_ms a.yaml,5
 	refuses 2 "did you mean 'tpot_ms'?" table prediction,tpot_s a.yaml,5
-	refuses 2 "runs.csv:1: tpot_ms: two columns have this name" table prediction,tpot_ms,tpot_ms a.yaml,5,6
-	refuses 2 "runs.csv:3: tpot_ms: expected a number" table prediction,tpot_ms a.yaml,5 'a.yaml,5 ms'
+	refuses 2 "runs.csv:1: tpot_ms: two columns have this name" \
+		table prediction,tpot_ms,tpot_ms a.yaml,5,6
+	refuses 2 "runs.csv:3: tpot_ms: expected a number" \
+		table prediction,tpot_ms a.yaml,5 'a.yaml,5 ms'
 	refuses 2 "runs.csv:2: weight: expected a number" table prediction,tpot_ms,weight a.yaml,5,0
 	refuses 2 "runs.csv:2: the row has no measured figure" table prediction,tpot_ms a.yaml,
 	refuses 2 "runs.csv:2: cannot read 'b.yaml'" table prediction,tpot_ms b.yaml,5
 	refuses 2 "runs.csv: there is no run to fit" table prediction,tpot_ms
 	sed -i 's/output_tokens: 16/output_tokens: 1/' a.yaml
-	refuses 2 "runs.csv:2: TPOT was measured, but a.yaml predicts none" table prediction,tpot_ms a.yaml,5
+	refuses 2 "runs.csv:2: TPOT was measured, but a.yaml predicts none" \
+		table prediction,tpot_ms a.yaml,5
 	same "$(echo mine*)" 'mine*'
 }
 
@@ -334,18 +365,22 @@ entries() {
 	refuses 2 "not a benchmark's results" calibrate a.yaml "$ROOT/Makefile"
 	refuses 2 "did you mean 'pass_ms'?" calibrate a.yaml a.json --fit pas_ms
 	refuses 2 "--fit: experts changes none of these runs" calibrate a.yaml a.json --fit experts
-	refuses 2 "--fit: does not go with --from" calibrate a.yaml a.json --fit gemm --from start.yaml
+	refuses 2 "--fit: does not go with --from" \
+		calibrate a.yaml a.json --fit gemm --from start.yaml
 	refuses 2 "--jobs: expected a number from 1" calibrate a.yaml a.json --jobs 0
 	refuses 2 "--slopes: other output goes there too" calibrate a.yaml a.json -o x --slopes x
 	refuses 2 "start.yaml:1: constants: there are none to refit" from 'constants: []'
-	refuses 2 "--from: no entry changes any of these runs" from 'constants: [{name: gemm, backend: vllm, value: 1}]'
+	refuses 2 "--from: no entry changes any of these runs" \
+		from 'constants: [{name: gemm, backend: vllm, value: 1}]'
 	refuses 2 "start.yaml:2: constants[0]: its value cannot be rewritten" from constants: \
 		'- {name: gemm, value: &same 1}' '- {name: tower, value: *same}'
 }
 
 @test "the manual explains every constant" {
-	aisim-compile --list keys | awk -F'|' '/\(calibration.md\) says/ { print $3 }' | grep -oE '[a-z_]{3,}' >names
+	aisim-compile --list keys | awk -F'|' '/\(calibration.md\) says/ { print $3 }' |
+		grep -oE '[a-z_]{3,}' >names
 
 	grep -qx gemm names
-	same "$(grep '^|' "$ROOT/docs/calibration.md" | cut -d'|' -f2 | grep -oE '[a-z_]+' | grep -vxFf - names)" ""
+	same "$(grep '^|' "$ROOT/docs/calibration.md" | cut -d'|' -f2 | grep -oE '[a-z_]+' |
+		grep -vxFf - names)" ""
 }

@@ -51,8 +51,54 @@ unit() {
 	unit property
 }
 
-@test "random predictions go from YAML to a report, and equal --check" {
+@test "random predictions go from YAML to a report, and equal --check and predict()" {
 	[[ $(unit soak 48) == "48 completed requests, "* ]]
+}
+
+@test "a pool of threads runs each task once" {
+	unit thread_pool
+}
+
+@test "eight predictions on eight threads give the pipeline's metrics" {
+	local name files=()
+
+	for name in chat-sessions disaggregated encoder-prefill-decode image-mix trtllm-pipeline; do
+		cp "$ROOT/share/examples/$name.yaml" .
+	done
+	# The last arrival is after three years, where a line's times are rounded.
+	for i in {1..60}; do
+		request $((600 + i)) $((i % 9 + 1)) $((i * 7)).123456 "\"hash_ids\":[$((i % 3)),$i]"
+	done >trace.jsonl
+	request 100 10 100000000000.7 >>trace.jsonl
+	compile --emit config --set engine.backend=vllm --set router.policy=kv_router \
+		--set "$WORKER.parallelism.replicas=3" -o recorded.yaml --set 'traffic={
+		source: {type: trace, paths: [trace.jsonl]},
+		load: {type: trace_timestamps, speedup: 1.1}}'
+	compile --emit config --set evaluation.sla.ttft_ms=100 -o cut-off.yaml --set 'traffic={
+		source: {input_tokens: {lognormal: {mean: 900, std: 700}}, output_tokens: 16},
+		load: {type: poisson, requests_per_second: 40, burstiness: 0.3, warmup_requests: 5},
+		stop: {requests: 200, max_virtual_time_seconds: 3}}'
+	compile --emit config --set evaluation.sla.ttft_ms=200 -o capacity.yaml --set 'traffic={
+		source: {output_tokens: 8}, load: {type: capacity}, stop: {requests: 100}}'
+
+	for name in *.yaml; do
+		aisim-compile "$name" | aisim-trace | aisim-replay | aisim-score >"$name.json"
+		files+=("$name" "$name.json")
+	done
+	unit predict threads "${files[@]}"
+}
+
+@test "an observer stops a prediction at the miss that puts its SLA out of reach" {
+	compile --emit config --set "$WORKER=$SIMPLE" --set "$WORKER.scheduler.max_sequences=1" \
+		--set 'evaluation.sla={ttft_ms: 55, attainment: 0.9}' -o run.yaml --set 'traffic={
+		source: {input_tokens: 10, output_tokens: 6},
+		load: {type: constant_rate, requests_per_second: 100}, stop: {requests: 100}}'
+
+	# One request comes every 10 ms and takes 20, so the TTFTs are 10, 20, 30 and so on.
+	# Five meet the bound, and the eleventh miss is one too many. The observer stops the
+	# first run there, fails the second, and lets the third go on.
+	unit predict stop run.yaml >counts
+	same "$(<counts)" "$(printf '%s results, %s misses\n' 16 11 16 11 100 95)"
 }
 
 @test "image geometry matches cases worked by hand" {

@@ -1,4 +1,4 @@
-/* aisim-collect calibrate */
+/* This is the command line of aisim-collect calibrate. */
 #include "collect/calibrate/calibrate.h"
 
 #include <stdint.h>
@@ -18,7 +18,7 @@ static const struct option option_table[] = {
 	{ "--rounds", OPTION_TEXT, AT(rounds), "N",
 	  "the most steps of the fit (" TEXT_OF(CALIBRATE_ROUNDS) ")" },
 	{ "--jobs", OPTION_TEXT, AT(jobs), "N",
-	  "replay in N processes (one for each core)" },
+	  "replay on N threads (one for each core)" },
 	{ "--skip-failed", OPTION_FLAG, AT(skip_failed),
 	  .help = "leave out runs that do not compile or complete" },
 	{ "--folds", OPTION_TEXT, AT(folds_folder), "DIR",

@@ -1,4 +1,4 @@
-/* aisim-collect host */
+/* This is the command line of aisim-collect host. */
 #include "collect/host/host.h"
 
 #include "collect.h"
@@ -65,9 +65,10 @@ const struct command host_command = {
 static bool run(struct host_options *options, const char *output_path,
 		struct error *error)
 {
-	static const struct option table = { "-o", .key = "table",
+	static const struct option table = { .name = "-o",
+					     .key = "table",
 					     .literal = true };
-	struct setting setting = { &table, output_path };
+	struct setting setting = { .option = &table, .value = output_path };
 
 	if (output_path)
 		VECTOR_PUSH(options->settings, setting);

@@ -1,4 +1,4 @@
-/* aisim-collect kernels */
+/* This is the command line of aisim-collect kernels. */
 #include <stdint.h>
 #include <unistd.h>
 

@@ -1,3 +1,4 @@
+/* aisim-collect finds the subcommand among its arguments, and runs that. */
 #include <stdint.h>
 #include <string.h>
 
@@ -39,20 +40,23 @@ bool print_summary(struct buffer *summary, const struct arguments *arguments,
 
 	struct output *output = output_open(NULL, error);
 
-	if (output)
-		buffer_add(output_buffer(output), summary->data,
-			   summary->length);
-	return output && output_commit(output, error);
+	if (!output)
+		return false;
+	buffer_add(output_buffer(output), summary->data, summary->length);
+	return output_commit(output, error);
 }
 
-/* The first word that is neither an option nor the value of one. */
+/* Returns the index of the first word that is no option or option's value. */
 static int find_name(int argc, char **argv)
 {
 	int at = 1;
 
-	while (at < argc && argv[at][0] == '-')
-		at += strchr(argv[at], '=') || strcmp(argv[at], "--") == 0 ? 1
-									   : 2;
+	while (at < argc && argv[at][0] == '-') {
+		if (strchr(argv[at], '=') || strcmp(argv[at], "--") == 0)
+			at++;
+		else
+			at += 2;
+	}
 	return at;
 }
 
@@ -66,6 +70,7 @@ int main(int argc, char **argv)
 
 	for (size_t i = 0; at < argc && parts[i]; i++) {
 		if (strcmp(argv[at], parts[i]->part) == 0) {
+			/* Drop the subcommand's name from the arguments. */
 			memmove(argv + 1, argv, (size_t)at * sizeof(*argv));
 			return parts[i]->main(argc - 1, argv + 1);
 		}

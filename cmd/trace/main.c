@@ -1,3 +1,4 @@
+/* This is the command line of aisim-trace. The work is done in lib/trace. */
 #include <unistd.h>
 
 #include "trace/trace.h"
@@ -81,12 +82,14 @@ static bool run(const struct options *options,
 	if (arguments->file_count && options->spec_path)
 		return error_set(error, "give one file of specs, not two");
 	if (path && described) {
+		const char *option = "--stats";
+
+		if (!options->stats)
+			option = options->settings.items[0].option->name;
 		error_set(
 			error,
 			"%s does not go with a spec, which has its own traffic",
-			options->stats
-				? "--stats"
-				: options->settings.items[0].option->name);
+			option);
 		return error_hint(
 			error, "give the spec to aisim-replay --spec instead");
 	}
@@ -104,7 +107,7 @@ static bool run(const struct options *options,
 						    notes, error),
 				     error);
 
-	struct stream *stream = stream_open(&path, path != NULL);
+	struct stream *stream = stream_open(&path, path ? 1 : 0);
 	bool ok = trace_specs(stream, output, notes, error);
 
 	stream_close(stream);

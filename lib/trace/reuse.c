@@ -2,13 +2,16 @@
 
 #include "base/hash.h"
 
-/* Each is known by a hash of all its ids. Two in 2^64 are taken for one. */
+/*
+ * The prompt prefixes seen so far. Only a 64-bit hash of each one's ids is
+ * kept, as a collision is too rare to move a statistic.
+ */
 struct prefixes {
 	struct hash_table table;
 	struct arena nodes;
 };
 
-/* Returns whether it was there already. */
+/* Remembers a prefix, and returns whether it had been seen before. */
 static bool add_prefix(struct prefixes *prefixes, uint64_t hash)
 {
 	if (hash_first(&prefixes->table, hash))
@@ -19,6 +22,10 @@ static bool add_prefix(struct prefixes *prefixes, uint64_t hash)
 	return false;
 }
 
+/*
+ * Returns how many text tokens the prompt shares with an earlier one. Images
+ * come first in a prompt, so nothing is shared behind a unique image.
+ */
 static int64_t shared_tokens(struct prefixes *prefixes,
 			     const struct request_record *request)
 {
@@ -33,7 +40,8 @@ static int64_t shared_tokens(struct prefixes *prefixes,
 	}
 	for (size_t i = 0; i < request->hash_ids.count; i++) {
 		hash = hash_pair(hash, request->hash_ids.items[i]);
-		tokens += add_prefix(prefixes, hash) ? block_size : 0;
+		if (add_prefix(prefixes, hash))
+			tokens += block_size;
 	}
 	return min64(tokens, request->input_tokens);
 }

@@ -7,21 +7,33 @@
 #include "trace/reuse.h"
 
 enum {
-	INTERVALS = 12,
-	BAR_WIDTH = 30
+	INTERVALS = 12, /* equal spans of the trace, each with its own rate */
+	BAR_WIDTH = 30	/* characters, for the highest of those rates */
 };
 
 static const struct {
 	const char *name;
 	int64_t percent;
-} ranks[] = { { "min", 0 },
-	      { "median", 50 },
-	      { "p90", 90 },
-	      { "p99", 99 },
-	      { "max", 100 } };
+} percentiles[] = { { "min", 0 },
+		    { "median", 50 },
+		    { "p90", 90 },
+		    { "p99", 99 },
+		    { "max", 100 } };
 
-static const char *const length_keys[] = { "input_tokens", "output_tokens" };
+enum length_kind {
+	LENGTH_INPUT,
+	LENGTH_OUTPUT,
+	LENGTH_KINDS
+};
 
+static const struct {
+	const char *key, *title;
+} length_names[LENGTH_KINDS] = {
+	[LENGTH_INPUT] = { "input_tokens", "Input" },
+	[LENGTH_OUTPUT] = { "output_tokens", "Output" },
+};
+
+/* A key such as "p90_input_tokens", in a struct so that it can be returned. */
 struct key {
 	char text[32];
 };
@@ -39,11 +51,11 @@ static int by_value(const void *left, const void *right)
 	return compare64(*(const int64_t *)left, *(const int64_t *)right);
 }
 
-/* Returns the sum. */
+/* Adds the sum, mean and percentiles of one length. Returns the sum. */
 static int64_t put_lengths(json_t *stats, const struct import *import,
-			   bool outputs)
+			   enum length_kind kind)
 {
-	const char *key = length_keys[outputs];
+	const char *key = length_names[kind].key;
 	size_t count = import->rows.count;
 	int64_t *lengths = xcalloc(count, sizeof(*lengths));
 	int64_t sum = 0;
@@ -52,18 +64,20 @@ static int64_t put_lengths(json_t *stats, const struct import *import,
 		const struct request_record *request =
 			&import->rows.items[i].request;
 
-		lengths[i] = outputs ? request->output_tokens
-				     : request->input_tokens;
+		if (kind == LENGTH_INPUT)
+			lengths[i] = request->input_tokens;
+		else
+			lengths[i] = request->output_tokens;
 		sum += lengths[i];
 	}
 	qsort(lengths, count, sizeof(*lengths), by_value);
 	json_put(stats, key, json_integer(sum));
 	json_put(stats, key_of("mean", key).text,
 		 json_real((double)sum / (double)count));
-	for (size_t i = 0; i < COUNT_OF(ranks); i++)
-		json_put(stats, key_of(ranks[i].name, key).text,
+	for (size_t i = 0; i < COUNT_OF(percentiles); i++)
+		json_put(stats, key_of(percentiles[i].name, key).text,
 			 json_integer(lengths[percentile_index(
-				 (int64_t)count, ranks[i].percent)]));
+				 (int64_t)count, percentiles[i].percent)]));
 	free(lengths);
 	return sum;
 }
@@ -72,7 +86,9 @@ static int64_t put_lengths(json_t *stats, const struct import *import,
 static void put_rates(json_t *stats, const struct import *import,
 		      int64_t duration_ns)
 {
-	double seconds = duration_ns > 0 ? ms_from_ns(duration_ns) / 1000 : NAN;
+	double duration_ms =
+		duration_ns == UNSET ? NAN : ms_from_ns(duration_ns);
+	double seconds = duration_ns > 0 ? duration_ms / 1000 : NAN;
 	double counts[INTERVALS] = { 0 };
 	json_t *rates = json_array();
 	int64_t at_ns = 0;
@@ -86,9 +102,7 @@ static void put_rates(json_t *stats, const struct import *import,
 	for (size_t i = 0; duration_ns > 0 && i < INTERVALS; i++)
 		json_array_append_new(
 			rates, json_real(counts[i] * INTERVALS / seconds));
-	json_put(stats, "duration_ms",
-		 json_figure(duration_ns == UNSET ? NAN
-						  : ms_from_ns(duration_ns)));
+	json_put(stats, "duration_ms", json_figure(duration_ms));
 	json_put(stats, "requests_per_second",
 		 json_figure((double)import->rows.count / seconds));
 	json_put(stats, "rate_over_time", rates);
@@ -105,8 +119,9 @@ static json_t *describe(const struct import *import)
 	for (size_t i = 0; i < import->rows.count; i++) {
 		const struct import_row *row = &import->rows.items[i];
 
-		sessions += row->request.session_id.length &&
-			    row->line == row->session_line;
+		if (row->request.session_id.length &&
+		    row->line == row->session_line)
+			sessions++;
 		images += (int64_t)row->request.images.count;
 		duration_ns = max64(duration_ns, row->request.arrival_ns);
 	}
@@ -120,9 +135,9 @@ static json_t *describe(const struct import *import)
 	json_put(stats, "images", json_integer(images));
 
 	int64_t prompt_tokens =
-		put_lengths(stats, import, false) + reuse.history_tokens;
+		put_lengths(stats, import, LENGTH_INPUT) + reuse.history_tokens;
 
-	put_lengths(stats, import, true);
+	put_lengths(stats, import, LENGTH_OUTPUT);
 	json_put(stats, "history_tokens", json_integer(reuse.history_tokens));
 	json_put(stats, "ideal_reuse_ratio",
 		 json_figure(
@@ -171,20 +186,22 @@ static void draw_lengths(struct buffer *out, const json_t *stats)
 	struct text_table table = { 0 };
 
 	text_table_row(&table, "Tokens|total|mean|min|median|p90|p99|max");
-	for (size_t i = 0; i < COUNT_OF(length_keys); i++) {
-		const char *key = length_keys[i];
+	for (size_t i = 0; i < LENGTH_KINDS; i++) {
+		const char *key = length_names[i].key;
 
-		text_table_cell(&table, i ? "Output" : "Input");
+		text_table_cell(&table, "%s", length_names[i].title);
 		text_table_number(&table, json_number_at(stats, key), 0);
 		text_table_number(
 			&table, json_number_at(stats, key_of("mean", key).text),
 			1);
-		for (size_t rank = 0; rank < COUNT_OF(ranks); rank++)
+		for (size_t column = 0; column < COUNT_OF(percentiles);
+		     column++)
 			text_table_number(
 				&table,
 				json_number_at(
 					stats,
-					key_of(ranks[rank].name, key).text),
+					key_of(percentiles[column].name, key)
+						.text),
 				0);
 		text_table_end_row(&table);
 	}

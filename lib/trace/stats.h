@@ -1,10 +1,18 @@
-/* aisim-trace --stats: a trace in a few figures. */
+/*
+ * This module describes a recorded trace for aisim-trace --stats: its counts,
+ * the spread of its prompt and reply lengths, its ideal prefix reuse, and its
+ * request rate over time.
+ */
 #ifndef TRACE_STATS_H
 #define TRACE_STATS_H
 
+#include "io/output.h"
 #include "trace/import/import.h"
 
-/* A table on a terminal, else one JSON line. The trace must have a request. */
+/*
+ * Writes the statistics as tables if the output is a terminal, and otherwise as
+ * one JSON line. The trace must have at least one request.
+ */
 void stats_write(const struct import *import, struct output *output);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include "base/alloc.h"
 #include "base/random.h"
-#include "record/request.h"
 
+/* What is drawn at random. Each has a stream of its own. */
 enum draw {
 	DRAW_INPUT,
 	DRAW_OUTPUT,
@@ -15,21 +15,25 @@ enum draw {
 	DRAWS
 };
 
-struct generator {
+struct synthetic {
 	const struct traffic *traffic;
-	struct output *output;
-	struct request_record request;
-	int64_t sessions; /* so far; a single request counts as one */
-
 	struct random random[DRAWS];
-	double elapsed_gaps; /* in units of the mean gap */
 
-	const struct image_kind *kinds;
-	size_t kind_count;
-	int64_t *images_drawn; /* of each size */
+	/* The latest request, and the memory that it points to. */
+	struct request_record request;
 	VECTOR(struct image_record) images;
 	uint64_t prefix_id;
 	char session_id[24];
+
+	/* A single request counts as a session of one turn. */
+	int64_t sessions;      /* begun so far, with those of the warm-up */
+	int64_t sessions_left; /* to begin in this phase: warm-up or measured */
+	int64_t turns_left;    /* in the latest session */
+	double elapsed_gaps;   /* the next arrival, in units of the mean gap */
+
+	const struct image_kind *kinds;
+	size_t kind_count;
+	int64_t *images_drawn; /* for each pool of images; see pool_of() */
 };
 
 static int64_t draw_length(const struct length *length, struct random *random)
@@ -49,7 +53,8 @@ static int64_t draw_length(const struct length *length, struct random *random)
 	return llround(fmax(1, fmin(tokens, TOKENS_MAX)));
 }
 
-static const struct image_kind *draw_kind(struct generator *generator)
+/* Picks a kind of image, with a chance in proportion to its weight. */
+static const struct image_kind *draw_kind(struct synthetic *generator)
 {
 	const struct image_kind *kind = generator->kinds;
 	const struct image_kind *last = kind + generator->kind_count - 1;
@@ -66,7 +71,7 @@ static const struct image_kind *draw_kind(struct generator *generator)
 }
 
 /* Kinds of one size share a pool, which has the index of the first of them. */
-static size_t pool_of(const struct generator *generator,
+static size_t pool_of(const struct synthetic *generator,
 		      const struct image_kind *kind)
 {
 	size_t index = 0;
@@ -77,7 +82,7 @@ static size_t pool_of(const struct generator *generator,
 	return index;
 }
 
-static void draw_images(struct generator *generator)
+static void draw_images(struct synthetic *generator)
 {
 	const struct image_kind *kind = draw_kind(generator);
 	int64_t pool_size = generator->traffic->source.images->identity.pool;
@@ -89,13 +94,14 @@ static void draw_images(struct generator *generator)
 					      .height = kind->height,
 					      .tokens = UNSET };
 
-		if (pool_size != UNSET)
-			image.id = (struct content_id){
-				(uint64_t)((int64_t)pool * pool_size +
-					   generator->images_drawn[pool]++ %
-						   pool_size),
-				true
-			};
+		if (pool_size != UNSET) {
+			int64_t member =
+				generator->images_drawn[pool]++ % pool_size;
+
+			image.id.value =
+				(uint64_t)((int64_t)pool * pool_size + member);
+			image.id.set = true;
+		}
 		VECTOR_PUSH(generator->images, image);
 	}
 	generator->request.images.items = generator->images.items;
@@ -103,17 +109,25 @@ static void draw_images(struct generator *generator)
 }
 
 /* One hash id names the whole prefix, however long it is. */
-static void set_prefix(struct generator *generator, int64_t id, int64_t tokens)
+static void set_prefix(struct synthetic *generator, int64_t id, int64_t tokens)
 {
+	struct request_record *request = &generator->request;
+
 	generator->prefix_id = (uint64_t)id;
-	generator->request.hash_ids =
-		(struct id_list){ &generator->prefix_id, tokens > 0 };
-	generator->request.block_size = tokens > 0 ? tokens : UNSET;
+	if (tokens > 0) {
+		request->hash_ids =
+			(struct id_list){ .items = &generator->prefix_id,
+					  .count = 1 };
+		request->block_size = tokens;
+	} else {
+		request->hash_ids = (struct id_list){ 0 };
+		request->block_size = UNSET;
+	}
 }
 
-static void write_request(struct generator *generator,
-			  const struct length *input,
-			  const struct length *output)
+static void draw_lengths(struct synthetic *generator,
+			 const struct length *input,
+			 const struct length *output)
 {
 	struct request_record *request = &generator->request;
 
@@ -121,22 +135,19 @@ static void write_request(struct generator *generator,
 		draw_length(input, &generator->random[DRAW_INPUT]);
 	request->output_tokens =
 		draw_length(output, &generator->random[DRAW_OUTPUT]);
-	flat_write(output_buffer(generator->output), &request_table, request);
-	output_lines_done(generator->output);
-	request->id++;
 }
 
-static void write_single(struct generator *generator)
+static void make_single(struct synthetic *generator)
 {
 	const struct source *source = &generator->traffic->source;
 
 	if (generator->kind_count)
 		draw_images(generator);
 	set_prefix(generator, 0, source->cached_prefix_tokens);
-	write_request(generator, &source->input_tokens, &source->output_tokens);
+	draw_lengths(generator, &source->input_tokens, &source->output_tokens);
 }
 
-static void write_session(struct generator *generator)
+static void make_first_turn(struct synthetic *generator)
 {
 	const struct source *source = &generator->traffic->source;
 	const struct session_shape *shape = &source->session;
@@ -144,28 +155,37 @@ static void write_session(struct generator *generator)
 	int length =
 		snprintf(generator->session_id, sizeof(generator->session_id),
 			 "\"%" PRId64 "\"", generator->sessions);
+	int64_t group = random_between(&generator->random[DRAW_GROUP], 1,
+				       max64(1, shape->prefix_groups));
+	double mean_tokens = length_mean(&source->new_input_tokens_per_turn);
 
-	request->session_id =
-		(struct label){ generator->session_id, (size_t)length };
+	request->session_id = (struct label){ .json = generator->session_id,
+					      .length = (size_t)length };
 	request->delay_ns = UNSET;
 	request->extends = false;
-	set_prefix(generator,
-		   random_between(&generator->random[DRAW_GROUP], 1,
-				  max64(1, shape->prefix_groups)),
-		   llrint(shape->shared_prefix_ratio *
-			  length_mean(&source->new_input_tokens_per_turn)));
-	for (int64_t turn = 0; turn < shape->turns; turn++) {
-		write_request(generator, &source->new_input_tokens_per_turn,
-			      &source->output_tokens_per_turn);
-		set_prefix(generator, 0, 0);
-		request->arrival_ns = UNSET;
-		request->delay_ns = ns_from_ms(shape->inter_turn_delay_ms);
-		request->extends = true;
-	}
+	set_prefix(generator, group,
+		   llrint(shape->shared_prefix_ratio * mean_tokens));
+	draw_lengths(generator, &source->new_input_tokens_per_turn,
+		     &source->output_tokens_per_turn);
+	generator->turns_left = shape->turns - 1;
 }
 
-/* The first arrival is at 0. */
-static bool set_arrival(struct generator *generator, struct error *error)
+static void make_later_turn(struct synthetic *generator)
+{
+	const struct source *source = &generator->traffic->source;
+	struct request_record *request = &generator->request;
+
+	request->arrival_ns = UNSET;
+	request->delay_ns = ns_from_ms(source->session.inter_turn_delay_ms);
+	request->extends = true;
+	set_prefix(generator, 0, 0);
+	draw_lengths(generator, &source->new_input_tokens_per_turn,
+		     &source->output_tokens_per_turn);
+	generator->turns_left--;
+}
+
+/* Times the request, and draws the gap to the next. The first is at 0. */
+static bool set_arrival(struct synthetic *generator, struct error *error)
 {
 	const struct load *load = &generator->traffic->load;
 	double ms = generator->elapsed_gaps * 1000 /
@@ -178,53 +198,95 @@ static bool set_arrival(struct generator *generator, struct error *error)
 				  "raise the rate, or send fewer requests");
 	}
 	generator->request.arrival_ns = ns_from_ms(ms);
-	generator->elapsed_gaps +=
-		load->type != LOAD_CONSTANT_RATE
-			? random_gamma(&generator->random[DRAW_ARRIVAL],
-				       load->burstiness)
-			: 1;
+	if (load->type == LOAD_CONSTANT_RATE)
+		generator->elapsed_gaps += 1;
+	else
+		generator->elapsed_gaps += random_gamma(
+			&generator->random[DRAW_ARRIVAL], load->burstiness);
 	return true;
 }
 
-static bool write_phase(struct generator *generator, int64_t count, bool warmup,
-			struct error *error)
+static bool begin_session(struct synthetic *generator, struct error *error)
 {
 	const struct traffic *traffic = generator->traffic;
-	bool timed = !warmup && traffic->load.type != LOAD_CONCURRENCY;
+	bool timed = !generator->request.warmup &&
+		     traffic->load.type != LOAD_CONCURRENCY;
 
-	for (uint64_t draw = 0; draw < DRAWS; draw++)
-		generator->random[draw] = random_stream(
-			(uint64_t)(draw == DRAW_ARRIVAL ? traffic->load.seed
-							: traffic->source.seed),
-			2 * draw + warmup);
-	generator->request.warmup = warmup;
-	for (int64_t i = 0; i < count; i++, generator->sessions++) {
-		if (!output_check(generator->output, error) ||
-		    (timed && !set_arrival(generator, error)))
-			return false;
-		if (traffic->source.type == SOURCE_SESSION)
-			write_session(generator);
-		else
-			write_single(generator);
-	}
+	if (timed && !set_arrival(generator, error))
+		return false;
+	if (traffic->source.type == SOURCE_SESSION)
+		make_first_turn(generator);
+	else
+		make_single(generator);
+	generator->sessions++;
+	generator->sessions_left--;
 	return true;
 }
 
-bool synthetic_write(const struct traffic *traffic, struct output *output,
-		     struct error *error)
+/* The warm-up takes the odd random streams, and the measured phase the even. */
+static void begin_phase(struct synthetic *generator, int64_t sessions,
+			bool warmup)
 {
-	struct generator generator = { traffic, output };
+	const struct traffic *traffic = generator->traffic;
 
-	flat_clear(&request_table, &generator.request);
-	generator.request.id = 0;
-	generator.kinds = traffic_image_kinds(traffic, &generator.kind_count);
-	generator.images_drawn = xcalloc(generator.kind_count, sizeof(int64_t));
+	for (uint64_t draw = 0; draw < DRAWS; draw++) {
+		int64_t seed = draw == DRAW_ARRIVAL ? traffic->load.seed
+						    : traffic->source.seed;
+		uint64_t stream = warmup ? 2 * draw + 1 : 2 * draw;
 
-	bool ok = write_phase(&generator, traffic->load.warmup_requests, true,
-			      error) &&
-		  write_phase(&generator, traffic_count(traffic), false, error);
+		generator->random[draw] = random_stream((uint64_t)seed, stream);
+	}
+	generator->request.warmup = warmup;
+	generator->sessions_left = sessions;
+}
 
-	free(generator.images_drawn);
-	free(generator.images.items);
-	return ok;
+static bool next_request(void *context, const struct request_record **request,
+			 struct error *error)
+{
+	struct synthetic *generator = context;
+
+	*request = NULL;
+	if (generator->turns_left > 0) {
+		make_later_turn(generator);
+	} else {
+		if (generator->request.warmup && generator->sessions_left <= 0)
+			begin_phase(generator,
+				    traffic_count(generator->traffic), false);
+		if (generator->sessions_left <= 0)
+			return true;
+		if (!begin_session(generator, error))
+			return false;
+	}
+	generator->request.id++;
+	*request = &generator->request;
+	return true;
+}
+
+struct synthetic *synthetic_new(const struct traffic *traffic)
+{
+	struct synthetic *generator = xcalloc(1, sizeof(*generator));
+
+	generator->traffic = traffic;
+	flat_clear(&request_table, &generator->request);
+	generator->request.id = -1; /* so that the first request gets 0 */
+	generator->kinds = traffic_image_kinds(traffic, &generator->kind_count);
+	generator->images_drawn =
+		xcalloc(generator->kind_count, sizeof(int64_t));
+	begin_phase(generator, traffic->load.warmup_requests, true);
+	return generator;
+}
+
+void synthetic_free(struct synthetic *generator)
+{
+	if (!generator)
+		return;
+	free(generator->images_drawn);
+	free(generator->images.items);
+	free(generator);
+}
+
+struct request_source synthetic_source(struct synthetic *generator)
+{
+	return (struct request_source){ .next = next_request,
+					.context = generator };
 }

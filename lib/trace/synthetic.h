@@ -1,16 +1,30 @@
-/* Made-up requests and sessions, in constant memory. */
+/*
+ * The synthetic generator makes up the requests that a traffic section
+ * describes: single requests, or sessions of several turns. It makes them one
+ * at a time, so its memory does not grow with their number.
+ *
+ * Prompt lengths, reply lengths, images, prefix groups and arrivals each draw
+ * on their own random stream. Changing one of them, or the warm-up, therefore
+ * leaves the others as they were. Equal traffic gives equal requests.
+ */
 #ifndef TRACE_SYNTHETIC_H
 #define TRACE_SYNTHETIC_H
 
-#include "io/output.h"
+#include "record/request_source.h"
 #include "record/traffic.h"
 
+struct synthetic;
+
+/* Makes a generator. The traffic is borrowed, and must not name a trace. */
+struct synthetic *synthetic_new(const struct traffic *traffic);
+
+/* Frees a generator and the request that it last made. Accepts NULL. */
+void synthetic_free(struct synthetic *generator);
+
 /*
- * Writes the request lines, the warm-up first. Lengths, images, groups and
- * arrivals each draw on their own random stream, so that changing one, or the
- * warm-up, leaves the others as they were.
+ * Returns the source that hands out the generator's requests, the warm-up
+ * first. The source fails only if an arrival would be later than TIME_MAX_MS.
  */
-bool synthetic_write(const struct traffic *traffic, struct output *output,
-		     struct error *error);
+struct request_source synthetic_source(struct synthetic *generator);
 
 #endif

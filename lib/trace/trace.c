@@ -4,38 +4,64 @@
 
 #include "record/spec.h"
 #include "record/workload.h"
-#include "trace/import/import.h"
 #include "trace/stats.h"
-#include "trace/synthetic.h"
+#include "trace/traffic_reader.h"
 
-/* A trace is read first, so that a bad one leaves no start of a run behind. */
+static bool write_requests(struct request_source source, struct output *output,
+			   struct error *error)
+{
+	const struct request_record *request;
+
+	while (output_check(output, error) &&
+	       source.next(source.context, &request, error)) {
+		if (!request)
+			return true;
+		flat_write(output_buffer(output), &request_table, request);
+		output_lines_done(output);
+	}
+	return false;
+}
+
+/* Writes the spec, unless it is NULL, a workload line, the requests and an end.
+ */
 static bool write_run(const struct line *spec, struct traffic *traffic,
-		      struct output *output, json_t *notes, struct error *error)
+		      const struct import *trace, struct output *output,
+		      struct error *error)
 {
 	static const char end[] = "{\"type\":\"end\"}";
-	bool recorded = traffic->source.type == SOURCE_TRACE;
-	struct import import = { 0 };
+	struct workload workload = { .concurrency = traffic_slots(traffic),
+				     .traffic = traffic };
+	struct traffic_reader reader;
 
+	if (spec)
+		output_line(output, spec->text, spec->length);
+	workload_write(output_buffer(output), &workload);
+
+	bool ok = write_requests(traffic_reader_open(&reader, traffic, trace),
+				 output, error);
+
+	traffic_reader_close(&reader);
+	if (ok)
+		output_hold_line(output, end, strlen(end));
+	return ok;
+}
+
+/* A trace is read first, so that a bad one leaves no start of a run behind. */
+static bool trace_traffic(const struct line *spec, struct traffic *traffic,
+			  struct output *output, json_t *notes,
+			  struct error *error)
+{
 	if (traffic->load.type == LOAD_KV_FRACTION) {
 		error_key(error, "config.traffic.load.type",
 			  "has not been turned into a concurrency");
 		return error_hint(error, "aisim-compile does that");
 	}
 
-	bool ok = !recorded || import_read(&import, traffic, notes, error);
+	struct import trace = { 0 };
+	bool ok = traffic_load_trace(&trace, traffic, notes, error) &&
+		  write_run(spec, traffic, &trace, output, error);
 
-	if (ok) {
-		if (spec)
-			output_line(output, spec->text, spec->length);
-		workload_write(
-			output_buffer(output),
-			&(struct workload){ traffic_slots(traffic), traffic });
-		import_write(&import, output);
-		ok = recorded || synthetic_write(traffic, output, error);
-	}
-	if (ok)
-		output_hold_line(output, end, strlen(end));
-	import_release(&import);
+	import_release(&trace);
 	return ok;
 }
 
@@ -45,7 +71,7 @@ static bool trace_spec(const struct record *spec, struct output *output,
 	struct arena arena = { 0 };
 	struct traffic traffic = { 0 };
 	bool ok = spec_read_traffic(spec->json, &traffic, &arena, error) &&
-		  write_run(&spec->line, &traffic, output, notes, error);
+		  trace_traffic(&spec->line, &traffic, output, notes, error);
 
 	arena_release(&arena);
 	return ok;
@@ -81,9 +107,11 @@ bool trace_specs(struct stream *stream, struct output *output, json_t *notes,
 		}
 		if (!record)
 			return true;
-		if (!trace_record(record, output, notes, error))
-			return error_status(error) == STATUS_BAD_INPUT &&
-			       stream_locate(stream, error);
+		if (!trace_record(record, output, notes, error)) {
+			if (error_status(error) == STATUS_BAD_INPUT)
+				stream_locate(stream, error);
+			return false;
+		}
 		empty = false;
 	}
 	return false;
@@ -105,12 +133,16 @@ bool trace_settings(const struct settings *settings, bool stats,
 		    struct output *output, json_t *notes, struct error *error)
 {
 	struct arena arena = { 0 };
-	struct field_context context = { &arena, notes, error };
+	struct field_context context = { .arena = &arena,
+					 .notes = notes,
+					 .error = error };
 	struct traffic traffic = { 0 };
-	bool ok = trace_options_read(&traffic, settings, stats, &context) &&
-		  (stats ? write_stats(&traffic, output, notes, error)
-			 : write_run(NULL, &traffic, output, notes, error));
+	bool ok = trace_options_read(&traffic, settings, stats, &context);
 
+	if (ok && stats)
+		ok = write_stats(&traffic, output, notes, error);
+	else if (ok)
+		ok = trace_traffic(NULL, &traffic, output, notes, error);
 	arena_release(&arena);
 	return ok;
 }

@@ -4,6 +4,7 @@
 #include "trace/import/decimal.h"
 #include "trace/import/formats.h"
 
+/* Returns the last option that set this key, or NULL if none did. */
 static const struct setting *find_setting(const struct settings *settings,
 					  const char *key)
 {
@@ -13,6 +14,7 @@ static const struct setting *find_setting(const struct settings *settings,
 	return NULL;
 }
 
+/* Parses "1024x768" into a width and a height. Returns NULL if malformed. */
 static json_t *parse_size(const char *text)
 {
 	size_t width = strspn(text, "0123456789");
@@ -32,7 +34,7 @@ static bool add_seconds(json_t *window, const char *text)
 		       0;
 }
 
-/* Either end may be left out. */
+/* Parses "600:1200", which may lack either end. Returns NULL if malformed. */
 static json_t *parse_window(const char *text)
 {
 	char *from = xstrdup(text);
@@ -50,7 +52,7 @@ static json_t *parse_window(const char *text)
 	return window;
 }
 
-/* The field may go by any name under which a plain table is read. */
+/* Applies --column FIELD=NAME. FIELD may be any name that CSV traces use. */
 static bool apply_column(struct document *document,
 			 const struct setting *setting, struct error *error)
 {
@@ -85,16 +87,17 @@ static bool apply_column(struct document *document,
 	return ok;
 }
 
+/* Takes over the value, which is NULL if the option's text did not parse. */
 static bool apply_parsed(struct document *document,
 			 const struct setting *setting, json_t *value,
 			 const char *expected, struct error *error)
 {
 	const struct option *option = setting->option;
 
-	return value ? document_put(document, option->key, value, option->name,
-				    error)
-		     : error_key(error, option->name, "expected %s, got '%s'",
+	if (!value)
+		return error_key(error, option->name, "expected %s, got '%s'",
 				 expected, setting->value);
+	return document_put(document, option->key, value, option->name, error);
 }
 
 static bool apply(struct document *document, const struct setting *setting,
@@ -142,11 +145,13 @@ static bool describe(struct document *document, const struct settings *settings,
 	for (size_t i = 0; i < settings->count; i++)
 		if (!apply(document, &settings->items[i], error))
 			return false;
-	return !seed || !rated ||
-	       document_put(
-		       document, "traffic.load.seed",
-		       json_deep_copy(json_at(document->root, TRACE_KEY_SEED)),
-		       seed->option->name, error);
+	if (!seed || !rated)
+		return true;
+	/* --seed seeds the arrivals as well as the lengths. */
+	return document_put(
+		document, "traffic.load.seed",
+		json_deep_copy(json_at(document->root, TRACE_KEY_SEED)),
+		seed->option->name, error);
 }
 
 /* A hint about YAML keys is of no use on the command line. */

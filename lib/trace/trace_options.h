@@ -1,11 +1,18 @@
-/* aisim-trace's options, as the traffic section that they stand for. */
+/*
+ * This module turns the options of aisim-trace, such as --rate and --import,
+ * into the traffic section of a configuration. Each option stands for one YAML
+ * key, so options and YAML share their defaults and their checks.
+ */
 #ifndef TRACE_TRACE_OPTIONS_H
 #define TRACE_TRACE_OPTIONS_H
 
 #include "record/traffic.h"
 #include "settings/cli.h"
 
-/* The keys that get special treatment. Any other key of traffic will do too. */
+/*
+ * An option with one of these keys has a syntax of its own, or decides the type
+ * of the source or the load. An option with any other key just sets that key.
+ */
 #define TRACE_KEY_IMPORT "traffic.source.paths"
 #define TRACE_KEY_REQUESTS "traffic.stop.requests"
 #define TRACE_KEY_IMAGE "traffic.source.images"
@@ -15,7 +22,11 @@
 #define TRACE_KEY_RATE "traffic.load.requests_per_second"
 #define TRACE_KEY_CONCURRENCY "traffic.load.concurrency"
 
-/* Into a zeroed traffic. Errors name the option. Statistics need a trace. */
+/*
+ * Fills in a zeroed traffic from the options that the user gave, with its
+ * memory in the context's arena. An error names the option at fault. If stats
+ * is true, as under --stats, the options must import a trace.
+ */
 bool trace_options_read(struct traffic *traffic,
 			const struct settings *settings, bool stats,
 			const struct field_context *context);

@@ -2,8 +2,8 @@
  * usage: soak_test [COUNT [SEED]]
  * Takes random predictions through compile, trace, replay and score, until
  * COUNT have completed a request. The last one's files stay in the working
- * folder. A crash, a hang, a leak or a difference from --check prints the
- * prediction and its trace.
+ * folder. A crash, a hang, a leak, or a difference from --check or from
+ * predict() prints the prediction and its trace.
  */
 #include <signal.h>
 #include <unistd.h>
@@ -12,7 +12,8 @@
 #include "check.h"
 #include "compile/emit.h"
 #include "io/yaml.h"
-#include "prediction.h"
+#include "lowered.h"
+#include "random_prediction.h"
 #include "replay/replay.h"
 #include "score/score.h"
 #include "trace/trace.h"
@@ -47,14 +48,6 @@ static void give_up(int signal_number)
 	_Exit(EXIT_FAILURE);
 }
 
-static void require(bool ok, const struct error *error)
-{
-	if (ok)
-		return;
-	error_print(error, "soak_test");
-	abort();
-}
-
 static struct output *create(const char *path)
 {
 	struct error error;
@@ -78,8 +71,12 @@ static void save(const char *path, const struct buffer *text)
 
 static bool compile_spec(struct compile_cache *cache, struct error *error)
 {
-	struct emitter emitter = { EMIT_SPEC, create("spec"), cache,
-				   .notes = json_array() };
+	struct emitter emitter = {
+		.emit = EMIT_SPEC,
+		.output = create("spec"),
+		.cache = cache,
+		.notes = json_array(),
+	};
 	json_t *root =
 		yaml_read(buffer_string(&yaml), yaml.length, NULL, error);
 
@@ -105,7 +102,7 @@ static bool write_requests(struct error *error)
 	return output_finish(output, ok, error);
 }
 
-/* Into a file, and into the buffer. */
+/* Leaves the results both in the file "run" and in the buffer. */
 static bool replay(struct replay_options options, struct buffer *run,
 		   struct error *error)
 {
@@ -140,21 +137,32 @@ static bool replay_both_ways(struct random *random, struct error *error)
 	return completed;
 }
 
-static void score(struct random *random, struct error *error)
+static void score(int format, struct error *error)
 {
-	struct score_options options = {
-		.format = (int)random_between(random, 0, FORMAT_HTML),
-		.target = UNSET,
-	};
+	struct score_options options = { .format = format, .target = UNSET };
 	struct output *output = create("report");
 
-	require(score_files(&options, &(const char *){ "run" }, 1, output,
-			    error),
-		error);
-	output_discard(output);
+	/* A run that misses its SLA sets an error, though its report is whole.
+	 */
+	score_files(&options, &(const char *){ "run" }, 1, output, error);
+	require(error_status(error) != STATUS_BAD_INPUT, error);
+	*error = (struct error){ 0 };
+	require(output_commit(output, error), error);
 }
 
-/* LeakSanitizer's, and NULL in a build without it. */
+static void compare_in_memory(struct compile_cache *cache, struct error *error)
+{
+	struct lowered *lowered = lower_file("run.yaml", cache);
+	json_t *metrics;
+
+	score(FORMAT_JSON, error);
+	require(predict(&lowered->prediction, &metrics, error), error);
+	INVARIANT(equals_report(metrics, "report"));
+	json_decref(metrics);
+	lowered_free(lowered);
+}
+
+/* These are LeakSanitizer's, and are NULL in a build without it. */
 // NOLINTBEGIN(bugprone-reserved-identifier)
 int __lsan_do_recoverable_leak_check(void) __attribute__((weak));
 size_t __sanitizer_get_current_allocated_bytes(void) __attribute__((weak));
@@ -174,16 +182,16 @@ static void check_leaks(void)
 	last = held;
 }
 
-enum fate {
+enum ending {
 	REFUSED,
 	NONE_COMPLETED,
 	COMPLETED,
-	FATES
+	ENDINGS
 };
 
-/* Only compile may refuse. */
-static enum fate try_one(struct setup setup, struct compile_cache *cache,
-			 struct random *random)
+/* Compile may refuse a prediction, but a later command may not. */
+static enum ending try_one(struct setup setup, struct compile_cache *cache,
+			   struct random *random)
 {
 	struct error error = { 0 };
 
@@ -198,7 +206,8 @@ static enum fate try_one(struct setup setup, struct compile_cache *cache,
 
 	bool completed = replay_both_ways(random, &error);
 
-	score(random, &error);
+	compare_in_memory(cache, &error);
+	score((int)random_between(random, 0, FORMAT_HTML), &error);
 	return completed ? COMPLETED : NONE_COMPLETED;
 }
 
@@ -206,7 +215,7 @@ int main(int argc, char **argv)
 {
 	int64_t wanted = argc > 1 ? strtoll(argv[1], NULL, 10) : 48;
 	uint64_t seed = argc > 2 ? strtoull(argv[2], NULL, 10) : 1;
-	int64_t counts[FATES] = { 0 };
+	int64_t counts[ENDINGS] = { 0 };
 
 	signal(SIGABRT, give_up);
 	signal(SIGALRM, give_up);
@@ -219,11 +228,14 @@ int main(int argc, char **argv)
 
 		for (int misses = 0;
 		     counts[COMPLETED] < until && misses < MISSES_MAX;) {
-			enum fate fate = try_one(setup, &cache, &random);
+			enum ending ending = try_one(setup, &cache, &random);
 
 			check_leaks();
-			counts[fate]++;
-			misses = fate == COMPLETED ? 0 : misses + 1;
+			counts[ending]++;
+			if (ending == COMPLETED)
+				misses = 0;
+			else
+				misses++;
 		}
 		compile_cache_release(&cache);
 		CHECK(counts[REFUSED] + counts[NONE_COMPLETED] <

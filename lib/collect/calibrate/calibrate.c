@@ -5,10 +5,10 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/thread_pool.h"
 #include "collect/calibrate/calibration_file.h"
 #include "collect/calibrate/fit_summary.h"
 #include "collect/calibrate/gauss_newton.h"
-#include "collect/calibrate/process_pool.h"
 #include "collect/calibrate/yaml_patch.h"
 #include "io/input.h"
 #include "io/output.h"
@@ -31,13 +31,14 @@ struct calibrator {
 	struct study study;
 	struct yaml_patch patch; /* of --from */
 	struct fit_summary summary;
-	VECTOR(struct output *) files;
-	struct temp_file *made_folder;
+	VECTOR(struct output *) files; /* written, and yet to replace the old */
+	struct temp_file *made_folder; /* for --folds, unless it was there */
 };
 
 static bool read_name(struct calibrator *calibrator, const char *text)
 {
-	static const struct field field = { "--fit", FIELD_CHOICE,
+	static const struct field field = { .key = "--fit",
+					    .type = FIELD_CHOICE,
 					    .choices = constant_names };
 	json_t *value = json_string_nocheck(text);
 	int name;
@@ -73,12 +74,11 @@ static bool read_options(struct calibrator *calibrator)
 	for (size_t i = 0; i < options->names.count; i++)
 		if (!read_name(calibrator, options->names.items[i].value))
 			return false;
-	return (!options->rounds ||
-		cli_read_count("--rounds", options->rounds, &calibrator->rounds,
-			       error)) &&
-	       (!options->jobs ||
-		cli_read_count("--jobs", options->jobs, &calibrator->study.jobs,
-			       error));
+	if (options->rounds && !cli_read_count("--rounds", options->rounds,
+					       &calibrator->rounds, error))
+		return false;
+	return !options->jobs || cli_read_count("--jobs", options->jobs,
+						&calibrator->study.jobs, error);
 }
 
 static struct output *open_file(struct calibrator *calibrator, const char *path)
@@ -99,7 +99,7 @@ static bool can_write(const char *path, struct error *error)
 	return ok;
 }
 
-/* Before the fit, which may be long. */
+/* A fit may take long, so a file that cannot be written is refused first. */
 static bool check_files(struct calibrator *calibrator)
 {
 	const struct calibrate_options *options = calibrator->options;
@@ -121,7 +121,10 @@ static bool close_files(struct calibrator *calibrator, bool ok)
 	for (size_t i = 0; i < calibrator->files.count; i++)
 		ok = output_finish(calibrator->files.items[i], ok,
 				   calibrator->error);
-	(ok ? temp_file_keep : temp_file_remove)(calibrator->made_folder);
+	if (ok)
+		temp_file_keep(calibrator->made_folder);
+	else
+		temp_file_remove(calibrator->made_folder);
 	free(calibrator->files.items);
 	return ok;
 }
@@ -160,20 +163,21 @@ static bool read_inputs(struct calibrator *calibrator)
 }
 
 /* Replays the runs as they are before the fit, and keeps the sound ones. */
-static bool screen_runs(struct calibrator *calibrator)
+static bool check_runs(struct calibrator *calibrator)
 {
 	const char *table_path = calibrator->options->table_path;
 
-	if (!study_screen(&calibrator->study, &calibrator->summary.before,
-			  calibrator->error))
+	if (!study_check_runs(&calibrator->study, &calibrator->summary.before,
+			      calibrator->error))
 		return false;
 	if (calibrator->runs.count)
 		return true;
 	error_set(calibrator->error, "there is no run to fit");
 	error_hint(calibrator->error,
 		   "give at least one that compiles and completes");
-	return table_path &&
-	       error_at(calibrator->error, input_path_name(table_path), 0);
+	if (table_path)
+		error_at(calibrator->error, input_path_name(table_path), 0);
+	return false;
 }
 
 static bool group_runs(struct calibrator *calibrator)
@@ -188,22 +192,24 @@ static bool group_runs(struct calibrator *calibrator)
 			  "give more runs, or leave this out");
 }
 
+/* Refuses a fit that could change nothing, and a --fit name that could not. */
 static bool check_entries(const struct calibrator *calibrator)
 {
 	const struct study *study = &calibrator->study;
 	struct error *error = calibrator->error;
-	bool felt[CONSTANTS] = { 0 };
+	bool has_effect[CONSTANTS] = { 0 };
 
-	for (size_t i = 0; i < study_size(study); i++)
-		felt[study_entry(study, i)->name] |= study_reach(study, i) > 0;
-	if (!memchr(felt, true, sizeof(felt))) {
+	for (size_t i = 0; i < study_entry_count(study); i++)
+		if (study_affected_runs(study, i))
+			has_effect[study_entry(study, i)->name] = true;
+	if (!memchr(has_effect, true, sizeof(has_effect))) {
 		error_option(error, "--from",
 			     "no entry changes any of these runs");
 		return error_hint(error, "check the entries' names and scopes");
 	}
 	for (size_t name = 0; name < CONSTANTS; name++) {
 		if (!calibrator->options->names.count ||
-		    !calibrator->names[name] || felt[name])
+		    !calibrator->names[name] || has_effect[name])
 			continue;
 		error_option(error, "--fit", "%s changes none of these runs",
 			     constant_names[name]);
@@ -213,7 +219,7 @@ static bool check_entries(const struct calibrator *calibrator)
 	return true;
 }
 
-/* Without --from, they are the built-in ones that the runs feel. */
+/* Without --from, the entries are the built-in ones that affect the runs. */
 static bool gather_entries(struct calibrator *calibrator)
 {
 	if (!calibrator->options->from_path &&
@@ -226,17 +232,18 @@ static bool gather_entries(struct calibrator *calibrator)
 
 static bool fit_names(struct calibrator *calibrator,
 		      const bool names[CONSTANTS], size_t left_out,
-		      struct trial *trial)
+		      struct fit_point *point)
 {
 	struct study *study = &calibrator->study;
 
-	*trial = study_start(study, names);
-	return study_replay(study, trial, NO_GROUP, calibrator->error) &&
-	       gauss_newton_run(study, trial, left_out, calibrator->rounds,
+	*point = study_start(study, names);
+	return study_replay(study, point, NO_GROUP, calibrator->error) &&
+	       gauss_newton_run(study, point, left_out, calibrator->rounds,
 				calibrator->error);
 }
 
-static bool fit_as_told(struct calibrator *calibrator, size_t folds)
+/* Fits the names that --fit or --from gave: to all the runs, then each fold. */
+static bool fit_given_names(struct calibrator *calibrator, size_t folds)
 {
 	struct fit_summary *summary = &calibrator->summary;
 	bool ok = fit_names(calibrator, calibrator->names, NO_GROUP,
@@ -254,24 +261,27 @@ static bool fit_as_told(struct calibrator *calibrator, size_t folds)
  * The choice of names is a part of the fit, so each fold makes its own. The fit
  * to all the runs comes last, and leaves its slopes.
  */
-static bool fit_by_choice(struct calibrator *calibrator, size_t folds)
+static bool fit_chosen_names(struct calibrator *calibrator, size_t folds)
 {
 	struct study *study = &calibrator->study;
 	struct fit_summary *summary = &calibrator->summary;
-	struct trial start = study_start(study, calibrator->names);
-	struct terrain first = study->terrain;
+	struct fit_point start = study_start(study, calibrator->names);
+	struct jacobian first = study->jacobian;
 	bool ok = study_replay(study, &start, NO_GROUP, calibrator->error) &&
 		  study_take_slopes(study, &start, calibrator->error);
 
 	for (size_t i = 0; ok && i <= folds; i++) {
-		size_t left_out = i < folds ? i : NO_GROUP;
+		size_t left_out = NO_GROUP;
+		struct fit_point *result = &summary->after;
 		bool chosen[CONSTANTS];
 
-		study->terrain = study_copy_terrain(study, &first);
+		if (i < folds) {
+			left_out = i;
+			result = &summary->folds[i];
+		}
+		study->jacobian = study_copy_jacobian(study, &first);
 		gauss_newton_choose_names(study, &start, left_out, chosen);
-		ok = fit_names(calibrator, chosen, left_out,
-			       i < folds ? &summary->folds[i]
-					 : &summary->after);
+		ok = fit_names(calibrator, chosen, left_out, result);
 	}
 	return ok;
 }
@@ -281,18 +291,18 @@ static bool fit(struct calibrator *calibrator)
 	const struct calibrate_options *options = calibrator->options;
 	struct study *study = &calibrator->study;
 	struct fit_summary *summary = &calibrator->summary;
-	size_t folds = calibrator->runs.groups.count > 1
-			       ? calibrator->runs.groups.count
-			       : 0;
-	bool told = options->from_path || options->names.count;
+	size_t groups = calibrator->runs.groups.count;
+	size_t folds = groups > 1 ? groups : 0;
+	bool ok;
 
 	summary->folds =
-		arena_alloc(&study->arena, folds * sizeof(struct trial));
-	if (told ? !fit_as_told(calibrator, folds)
-		 : !fit_by_choice(calibrator, folds))
-		return false;
-	if (!folds)
-		return true;
+		arena_alloc(&study->arena, folds * sizeof(struct fit_point));
+	if (options->from_path || options->names.count)
+		ok = fit_given_names(calibrator, folds);
+	else
+		ok = fit_chosen_names(calibrator, folds);
+	if (!ok || !folds)
+		return ok;
 	summary->left_out = arena_alloc(
 		&study->arena, calibrator->runs.count * sizeof(struct reading));
 	return study_replay_groups(study, summary->folds, summary->left_out,
@@ -300,18 +310,18 @@ static bool fit(struct calibrator *calibrator)
 }
 
 static bool write_constants(struct calibrator *calibrator,
-			    const struct trial *trial, const char *path)
+			    const struct fit_point *point, const char *path)
 {
 	struct output *output = open_file(calibrator, path);
 
 	if (!output)
 		return false;
 	if (calibrator->options->from_path)
-		yaml_patch_fill(&calibrator->patch, trial->values,
+		yaml_patch_fill(&calibrator->patch, point->values,
 				output_buffer(output));
 	else
-		calibration_write(&calibrator->study.calibration, trial->fitted,
-				  trial->values, output_buffer(output));
+		calibration_write(&calibrator->study.calibration, point->fitted,
+				  point->values, output_buffer(output));
 	return output_close_draft(output, calibrator->error);
 }
 
@@ -323,7 +333,10 @@ static bool is_taken(const char *stem, const char **stems, size_t count)
 	return false;
 }
 
-/* Safe in any folder, and unlike the others even where case is ignored. */
+/*
+ * Makes a file name of a group's name. It cannot lead out of its folder, and it
+ * differs from the others even on a file system that ignores case.
+ */
 static const char *file_stem(const char *group, const char **others,
 			     size_t count, struct arena *arena)
 {
@@ -359,10 +372,10 @@ static bool write_folds(struct calibrator *calibrator, const char *folder)
 	return true;
 }
 
-/* Of every entry, fitted or not. */
+/* Writes the slopes of every entry, so it takes those of the unfitted too. */
 static bool write_slopes(struct calibrator *calibrator, const char *path)
 {
-	struct trial all = calibrator->summary.after;
+	struct fit_point all = calibrator->summary.after;
 
 	for (size_t name = 0; name < CONSTANTS; name++)
 		all.fitted[name] = true;
@@ -371,11 +384,11 @@ static bool write_slopes(struct calibrator *calibrator, const char *path)
 
 	struct output *output = open_file(calibrator, path);
 
-	if (output)
-		fit_summary_write_slopes(&calibrator->summary,
-					 &calibrator->study,
-					 output_buffer(output));
-	return output && output_close_draft(output, calibrator->error);
+	if (!output)
+		return false;
+	fit_summary_write_slopes(&calibrator->summary, &calibrator->study,
+				 output_buffer(output));
+	return output_close_draft(output, calibrator->error);
 }
 
 /* The constants come last, as standard output cannot be taken back. */
@@ -395,22 +408,20 @@ bool calibrate(const struct calibrate_options *options, struct buffer *summary,
 	       json_t *notes, struct error *error)
 {
 	struct calibrator calibrator = {
-		options,
-		error,
-		CALIBRATE_ROUNDS,
-		.runs = { .skip_failed = options->skip_failed,
-			  .notes = notes,
-			  .progress = progress_start(
-				  "aisim-collect: predictions") },
-		.study = { &calibrator.runs,
-			   .scatter = options->from_path ? pooled_scatter
-							 : own_scatter,
-			   .jobs = crew_cores(),
-			   .progress =
-				   progress_start("aisim-collect: replays") },
+		.options = options,
+		.error = error,
+		.rounds = CALIBRATE_ROUNDS,
+		.runs.skip_failed = options->skip_failed,
+		.runs.notes = notes,
+		.runs.progress = progress_start("aisim-collect: predictions"),
+		.study.runs = &calibrator.runs,
+		.study.scatter =
+			options->from_path ? pooled_scatter : own_scatter,
+		.study.jobs = thread_pool_cores(),
+		.study.progress = progress_start("aisim-collect: replays"),
 	};
 	bool ok = read_options(&calibrator) && check_files(&calibrator) &&
-		  read_inputs(&calibrator) && screen_runs(&calibrator) &&
+		  read_inputs(&calibrator) && check_runs(&calibrator) &&
 		  group_runs(&calibrator) && gather_entries(&calibrator) &&
 		  fit(&calibrator) && write_files(&calibrator);
 
@@ -420,7 +431,7 @@ bool calibrate(const struct calibrate_options *options, struct buffer *summary,
 		fit_summary_write(&calibrator.summary, &calibrator.study,
 				  summary);
 	yaml_patch_release(&calibrator.patch);
-	arena_release(&calibrator.study.arena);
+	study_release(&calibrator.study);
 	runs_release(&calibrator.runs);
 	return ok;
 }

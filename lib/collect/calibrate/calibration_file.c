@@ -2,7 +2,7 @@
 
 #include "compile/forward/calibrated.h"
 
-/* The built-in entries, after one for each name that says what none means. */
+/* Returns a neutral, unscoped entry for each name, then the built-in ones. */
 static struct calibration with_defaults(const struct calibration *builtin,
 					struct arena *arena)
 {
@@ -21,22 +21,22 @@ static struct calibration with_defaults(const struct calibration *builtin,
 	return (struct calibration){ .constants = { entries, count } };
 }
 
-static bool is_felt(const struct runs *runs, int backend,
-		    const struct calibration *calibration,
-		    const struct constant *entry)
+static bool affects_backend(const struct runs *runs, int backend,
+			    const struct calibration *calibration,
+			    const struct constant *entry)
 {
 	for (size_t i = 0; i < runs->count; i++) {
-		const struct prediction *prediction =
+		const struct prediction_file *prediction =
 			&runs->items[i].prediction;
 
 		if (prediction->config.engine.backend == backend &&
-		    prediction_feels(prediction, calibration, entry))
+		    prediction_file_depends_on(prediction, calibration, entry))
 			return true;
 	}
 	return false;
 }
 
-/* They keep their order, so each run still gets the value that it had. */
+/* The entries keep their order, so each run still gets the value it had. */
 bool calibration_of_runs(struct calibration *calibration, struct runs *runs,
 			 struct error *error)
 {
@@ -48,35 +48,36 @@ bool calibration_of_runs(struct calibration *calibration, struct runs *runs,
 
 	struct arena *arena = &runs->cache.arena;
 	struct calibration all = with_defaults(builtin, arena);
-	VECTOR(struct constant) felt = { 0 };
+	VECTOR(struct constant) kept = { 0 };
 
 	for (int backend = 0; backend_names[backend]; backend++) {
 		for (size_t i = 0; i < all.constants.count; i++) {
-			if (!is_felt(runs, backend, &all,
-				     &all.constants.items[i]))
+			if (!affects_backend(runs, backend, &all,
+					     &all.constants.items[i]))
 				continue;
-			VECTOR_PUSH(felt, all.constants.items[i]);
-			felt.items[felt.count - 1].backend = backend;
+			VECTOR_PUSH(kept, all.constants.items[i]);
+			kept.items[kept.count - 1].backend = backend;
 		}
 	}
 	*calibration = (struct calibration){
-		.constants = { arena_copy(arena, felt.items,
-					  felt.count * sizeof(*felt.items)),
-			       felt.count }
+		.constants = { arena_copy(arena, kept.items,
+					  kept.count * sizeof(*kept.items)),
+			       kept.count }
 	};
-	free(felt.items);
+	free(kept.items);
 	return true;
 }
 
-static bool leaves_to(const struct calibration *own,
-		      const struct calibration *builtin,
-		      const struct exposure *role)
+/* Returns whether a built-in entry would reach the role past the user's own. */
+static bool uses_builtin(const struct calibration *own,
+			 const struct calibration *builtin,
+			 const struct role_sensitivity *role)
 {
 	struct calibrated with = calibrated_for(builtin, own, &role->platform);
 	struct calibrated without = calibrated_for(NULL, own, &role->platform);
 
 	for (size_t name = 0; name < CONSTANTS; name++)
-		if (role->feels[name] &&
+		if (role->affected_by[name] &&
 		    with.values[name] != without.values[name])
 			return true;
 	return false;
@@ -88,23 +89,26 @@ bool calibration_check_cover(const struct calibration *calibration,
 {
 	const struct calibration *builtin =
 		compile_cache_calibration(&runs->cache, error);
-	bool leaves = false;
+	bool uncovered = false;
 
-	for (size_t i = 0; builtin && i < runs->count; i++) {
-		const struct prediction *prediction =
+	if (!builtin)
+		return false;
+	for (size_t i = 0; i < runs->count; i++) {
+		const struct prediction_file *prediction =
 			&runs->items[i].prediction;
 
 		for (size_t role = 0; role < prediction->role_count; role++)
-			leaves |= leaves_to(calibration, builtin,
-					    &prediction->roles[role]);
+			if (uses_builtin(calibration, builtin,
+					 &prediction->roles[role]))
+				uncovered = true;
 	}
-	if (leaves)
+	if (uncovered)
 		json_say(runs->notes,
 			 "%s is fitted without the built-in constants; add "
 			 "'alone: true' to it, so that predictions go without "
 			 "them too",
 			 path);
-	return builtin;
+	return true;
 }
 
 static void put_scope(struct buffer *out, const struct constant *entry)

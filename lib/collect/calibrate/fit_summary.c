@@ -4,13 +4,13 @@
 #include "io/csv.h"
 #include "io/text_table.h"
 
-/* Sizes of errors, as shares of what was measured. */
+/* The absolute errors of one figure, as shares of what was measured. */
 struct errors {
 	size_t count;
 	double mean, median;
 };
 
-/* Such as "gemm vllm <0.14 hopper". */
+/* Returns a title such as "gemm vllm <0.14 hopper", held in the buffer. */
 static const char *name_entry(struct buffer *name, const struct constant *entry)
 {
 	name->length = 0;
@@ -31,14 +31,15 @@ static void add_constants(const struct fit_summary *summary,
 	struct buffer name = { 0 };
 
 	text_table_row(&table, "constant|runs|before|after");
-	for (size_t i = 0; i < study_size(study); i++) {
+	for (size_t i = 0; i < study_entry_count(study); i++) {
 		const struct constant *entry = study_entry(study, i);
 
 		if (!summary->after.fitted[entry->name])
 			continue;
 
 		text_table_cell(&table, "%s", name_entry(&name, entry));
-		text_table_number(&table, (double)study_reach(study, i), 0);
+		text_table_number(&table, (double)study_affected_runs(study, i),
+				  0);
 		text_table_cell(&table, "%g", entry->value);
 		text_table_cell(&table, "%g", summary->after.values[i]);
 		text_table_end_row(&table);
@@ -47,7 +48,7 @@ static void add_constants(const struct fit_summary *summary,
 	buffer_release(&name);
 }
 
-/* A figure that a replay lacks is wholly wrong. */
+/* A measured figure that the replay lacks counts as an error of 100%. */
 static struct errors errors_of(const struct runs *runs,
 			       const struct reading *readings,
 			       enum figure figure)
@@ -81,9 +82,14 @@ static void add_errors(const struct fit_summary *summary,
 	const struct reading *stages[] = { summary->before.readings,
 					   summary->after.readings,
 					   summary->left_out };
-	size_t count = COUNT_OF(stages) - !summary->left_out;
+	size_t count = COUNT_OF(stages);
+	const char *header = "error|runs|mean|median|mean|median|mean|median";
 	struct text_table table = { 0 };
 
+	if (!summary->left_out) {
+		count--;
+		header = "error|runs|mean|median|mean|median";
+	}
 	text_table_cell(&table, "%s", "");
 	text_table_cell(&table, "%s", "");
 	for (size_t i = 0; i < count; i++) {
@@ -91,11 +97,7 @@ static void add_errors(const struct fit_summary *summary,
 		text_table_span(&table);
 	}
 	text_table_end_row(&table);
-	text_table_row(
-		&table,
-		summary->left_out
-			? "error|runs|mean|median|mean|median|mean|median"
-			: "error|runs|mean|median|mean|median");
+	text_table_row(&table, header);
 	for (enum figure figure = 0; figure < FIGURES; figure++) {
 		size_t measured = errors_of(runs, *stages, figure).count;
 
@@ -130,8 +132,8 @@ static double mean_error(const struct runs *runs,
 	return sum / (double)count;
 }
 
-static void add_verdict(const struct fit_summary *summary,
-			const struct runs *runs, struct buffer *out)
+static void add_conclusion(const struct fit_summary *summary,
+			   const struct runs *runs, struct buffer *out)
 {
 	if (!summary->left_out) {
 		buffer_puts(out,
@@ -163,12 +165,14 @@ void fit_summary_write(const struct fit_summary *summary,
 	buffer_puts(out, "\n");
 	add_errors(summary, study->runs, out);
 	buffer_puts(out, "\n");
-	add_verdict(summary, study->runs, out);
+	add_conclusion(summary, study->runs, out);
 }
 
 static void put_number(struct buffer *out, double number)
 {
-	buffer_printf(out, isnan(number) ? "," : ",%.6g", number);
+	buffer_puts(out, ",");
+	if (!isnan(number))
+		buffer_printf(out, "%.6g", number);
 }
 
 static void write_row(const struct fit_summary *summary,
@@ -186,13 +190,14 @@ static void write_row(const struct fit_summary *summary,
 	csv_put_text(out, run->group_name);
 	buffer_printf(out, ",%s", figure_names[figure].column);
 	put_number(out, measured);
-	for (size_t i = 0; i < COUNT_OF(stages); i++)
-		put_number(out,
-			   stages[i]
-				   ? log_ratio(stages[i][index].figures[figure],
-					       measured)
-				   : NAN);
-	for (size_t i = 0; i < study_size(study); i++)
+	for (size_t i = 0; i < COUNT_OF(stages); i++) {
+		double predicted = NAN;
+
+		if (stages[i])
+			predicted = stages[i][index].figures[figure];
+		put_number(out, log_ratio(predicted, measured));
+	}
+	for (size_t i = 0; i < study_entry_count(study); i++)
 		put_number(out, study_slopes(study, index)[i].figures[figure]);
 	buffer_puts(out, "\n");
 }
@@ -204,7 +209,7 @@ void fit_summary_write_slopes(const struct fit_summary *summary,
 
 	buffer_puts(out,
 		    "prediction,group,figure,measured,before,fitted,left_out");
-	for (size_t i = 0; i < study_size(study); i++) {
+	for (size_t i = 0; i < study_entry_count(study); i++) {
 		buffer_puts(out, ",");
 		csv_put_text(out, name_entry(&name, study_entry(study, i)));
 	}

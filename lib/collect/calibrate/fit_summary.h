@@ -1,22 +1,37 @@
-/* What a calibration found, for people and for further study. */
+/*
+ * This module reports on a finished calibration: the constants that changed,
+ * and how far the predictions are from the benchmarks before and after.
+ *
+ * A fold is a fit that leaves one group of runs out. The errors of each group
+ * under its own fold show how the constants do on runs that they never saw.
+ */
 #ifndef COLLECT_CALIBRATE_FIT_SUMMARY_H
 #define COLLECT_CALIBRATE_FIT_SUMMARY_H
 
 #include "collect/calibrate/study.h"
 
+/* The outcome of a calibration. Its memory belongs to the study. */
 struct fit_summary {
-	struct trial before, after;
+	struct fit_point before; /* the runs as predicted before the fit */
+	struct fit_point after;	 /* the fit to all the runs */
 
 	/* With only one group there are no folds, and left_out is NULL. */
-	struct trial *folds;	  /* for each group, the values without it */
-	struct reading *left_out; /* for each run, under those */
+	struct fit_point *folds;  /* for each group, the fit without it */
+	struct reading *left_out; /* for each run, under its group's fold */
 };
 
-/* Tables of the constants and the errors, and whether the fit helps. */
+/*
+ * Appends text for people: a table of the fitted constants, a table of the
+ * errors, and whether the fit helps on the runs that were left out.
+ */
 void fit_summary_write(const struct fit_summary *summary,
 		       const struct study *study, struct buffer *out);
 
-/* CSV: a row for each measured figure, with its residuals and slopes. */
+/*
+ * Appends the CSV of --slopes. Each measured figure of each run gets a row,
+ * with ln(predicted / measured) before the fit, after it and when left out, and
+ * with the study's latest slope against each entry.
+ */
 void fit_summary_write_slopes(const struct fit_summary *summary,
 			      const struct study *study, struct buffer *out);
 

@@ -1,36 +1,88 @@
 #include "collect/calibrate/runs.h"
 
+#include "trace/traffic_reader.h"
+
 enum {
-	FOLDS_MAX = 10
+	FOLDS_MAX = 10 /* of groups that the user did not name */
 };
 
-/* Ratios between what was measured and what is predicted. */
-static const double same_size = 1.1;
-static const double other_size = 1.5;
+/* A measured size and its replay's may differ by these ratios. */
+static const double noted_ratio = 1.1;
+static const double refused_ratio = 1.5;
 
-bool runs_excuse(struct runs *runs, struct error *error)
+/* A recorded trace, held once for all the predictions that have its traffic. */
+struct shared_trace {
+	json_t *traffic;
+	struct import import;
+};
+
+bool runs_skip_failure(struct runs *runs, struct error *error)
 {
 	if (!runs->skip_failed || error_status(error) != STATUS_BAD_INPUT)
 		return false;
 
 	struct buffer note = { 0 };
 
-	buffer_printf(&note, error->line ? "%s:%zu: " : "%s: ", error->file,
-		      error->line);
-	json_say(runs->notes, "left out: %s%s%s%s", buffer_string(&note),
-		 error->key, *error->key ? ": " : "", error->message);
+	buffer_puts(&note, error->file);
+	if (error->line)
+		buffer_printf(&note, ":%zu", error->line);
+	if (*error->key)
+		buffer_printf(&note, ": %s", error->key);
+	json_say(runs->notes, "left out: %s: %s", buffer_string(&note),
+		 error->message);
 	buffer_release(&note);
 	*error = (struct error){ 0 };
 	return true;
 }
 
-bool runs_predict(struct runs *runs, struct measured_run *run, const char *path,
-		  struct error *error)
+static void release_trace(struct shared_trace *trace)
+{
+	json_decref(trace->traffic);
+	import_release(&trace->import);
+}
+
+static const struct import *find_trace(const struct runs *runs,
+				       const json_t *traffic)
+{
+	for (size_t i = 0; i < runs->traces.count; i++)
+		if (json_equal(runs->traces.items[i]->traffic, traffic))
+			return &runs->traces.items[i]->import;
+	return NULL;
+}
+
+static bool attach_trace(struct runs *runs, struct prediction_file *file,
+			 struct error *error)
+{
+	const struct traffic *traffic = &file->config.traffic;
+
+	if (traffic->source.type != SOURCE_TRACE)
+		return true;
+
+	struct shared_trace trace = { .traffic = field_write(&traffic_field,
+							     traffic) };
+
+	file->trace = find_trace(runs, trace.traffic);
+	if (!file->trace &&
+	    traffic_load_trace(&trace.import, traffic, NULL, error)) {
+		struct shared_trace *kept =
+			arena_copy(&runs->cache.arena, &trace, sizeof(trace));
+
+		VECTOR_PUSH(runs->traces, kept);
+		file->trace = &kept->import;
+		return true;
+	}
+	release_trace(&trace);
+	return file->trace || error_at(error, file->path, 0);
+}
+
+bool runs_read_prediction(struct runs *runs, struct measured_run *run,
+			  const char *path, struct error *error)
 {
 	progress_tick(&runs->progress);
 	progress_show(&runs->progress);
-	return prediction_read(&run->prediction, path, &runs->cache,
-			       runs->notes, error);
+	return prediction_file_read(&run->prediction, path, &runs->cache,
+				    runs->notes, error) &&
+	       attach_trace(runs, &run->prediction, error);
 }
 
 bool run_has_figures(const struct measured_run *run)
@@ -42,29 +94,30 @@ bool run_has_figures(const struct measured_run *run)
 }
 
 /* Something that a benchmark and its replay should agree on. */
-struct trait {
+struct quantity {
 	const char *what;
 	double measured, replayed;
-	double refused;	 /* a ratio; a smaller one may get a note */
-	const char *key; /* that sets it */
+	double refused_ratio; /* a smaller difference may still get a note */
+	const char *key;      /* the YAML key that sets it */
 };
 
-static bool check_trait(const struct measured_run *run,
-			const struct trait *trait, json_t *notes,
-			struct error *error)
+static bool check_quantity(const struct measured_run *run,
+			   const struct quantity *quantity, json_t *notes,
+			   struct error *error)
 {
-	struct error doubt;
+	struct error mismatch;
 
-	error_set(&doubt, "%s is %.0f here, but %.0f in %s", trait->what,
-		  trait->measured, trait->replayed, run->prediction.path);
-	if (differ_by(trait->measured, trait->replayed, trait->refused)) {
-		*error = doubt;
+	error_set(&mismatch, "%s is %.0f here, but %.0f in %s", quantity->what,
+		  quantity->measured, quantity->replayed, run->prediction.path);
+	if (differ_by(quantity->measured, quantity->replayed,
+		      quantity->refused_ratio)) {
+		*error = mismatch;
 		error_hint(error, "make its %s describe what was run",
-			   trait->key);
+			   quantity->key);
 		return error_at(error, run->file, run->line);
 	}
-	if (differ_by(trait->measured, trait->replayed, same_size))
-		json_say(notes, "%s: %s", run->file, doubt.message);
+	if (differ_by(quantity->measured, quantity->replayed, noted_ratio))
+		json_say(notes, "%s: %s", run->file, mismatch.message);
 	return true;
 }
 
@@ -75,20 +128,38 @@ bool run_check_reading(const struct measured_run *run,
 	const struct reading *measured = &run->measured;
 	/* Only some clients count the tokens of images. */
 	bool has_images = run->prediction.config.traffic.source.images;
-	const struct trait traits[] = {
-		{ "the number of GPUs", measured->gpus, replayed->gpus, 1,
-		  "engine.workers" },
-		{ "the mean prompt length", measured->input_tokens,
-		  replayed->input_tokens, has_images ? INFINITY : other_size,
-		  "traffic.source" },
-		{ "the mean reply length", measured->output_tokens,
-		  replayed->output_tokens, other_size, "traffic.source" },
-		{ "the number of requests", measured->requests,
-		  replayed->requests, INFINITY },
+	const struct quantity quantities[] = {
+		{
+			.what = "the number of GPUs",
+			.measured = measured->gpus,
+			.replayed = replayed->gpus,
+			.refused_ratio = 1,
+			.key = "engine.workers",
+		},
+		{
+			.what = "the mean prompt length",
+			.measured = measured->input_tokens,
+			.replayed = replayed->input_tokens,
+			.refused_ratio = has_images ? INFINITY : refused_ratio,
+			.key = "traffic.source",
+		},
+		{
+			.what = "the mean reply length",
+			.measured = measured->output_tokens,
+			.replayed = replayed->output_tokens,
+			.refused_ratio = refused_ratio,
+			.key = "traffic.source",
+		},
+		{
+			.what = "the number of requests",
+			.measured = measured->requests,
+			.replayed = replayed->requests,
+			.refused_ratio = INFINITY,
+		},
 	};
 
-	for (size_t i = 0; i < COUNT_OF(traits); i++)
-		if (!check_trait(run, &traits[i], notes, error))
+	for (size_t i = 0; i < COUNT_OF(quantities); i++)
+		if (!check_quantity(run, &quantities[i], notes, error))
 			return false;
 	for (size_t i = 0; i < FIGURES; i++) {
 		if (isnan(measured->figures[i]) || !isnan(replayed->figures[i]))
@@ -102,7 +173,7 @@ bool run_check_reading(const struct measured_run *run,
 	return true;
 }
 
-/* Numbers names in the order that they first come. */
+/* Returns a name's number, giving the next free one to a name that is new. */
 static size_t number_of(json_t *numbers, const char *name)
 {
 	if (!json_object_get(numbers, name))
@@ -111,7 +182,7 @@ static size_t number_of(json_t *numbers, const char *name)
 	return (size_t)json_integer_value(json_object_get(numbers, name));
 }
 
-/* A prediction file is a group; but many are dealt into a few. */
+/* Each group costs a fit, so many prediction files are dealt into a few. */
 static const char *default_group(json_t *files, const char *path,
 				 struct arena *arena)
 {
@@ -146,6 +217,9 @@ void runs_group(struct runs *runs)
 
 void runs_release(struct runs *runs)
 {
+	for (size_t i = 0; i < runs->traces.count; i++)
+		release_trace(runs->traces.items[i]);
+	free(runs->traces.items);
 	free(runs->items);
 	free(runs->groups.items);
 	compile_cache_release(&runs->cache);

@@ -1,61 +1,96 @@
-/* Predictions, each with what a benchmark measured of it. */
+/*
+ * This module holds the input of a calibration: a list of measured runs. Each
+ * run pairs a prediction file, which describes a deployment and its traffic,
+ * with the figures that a real benchmark of it measured.
+ *
+ * Runs are read from files (runs_files.c) or from a CSV table (runs_table.c),
+ * and are then put into groups. To test a fit, each group in turn is left out
+ * and predicted by constants that were fitted to the other groups.
+ */
 #ifndef COLLECT_CALIBRATE_RUNS_H
 #define COLLECT_CALIBRATE_RUNS_H
 
-#include "collect/calibrate/prediction.h"
+#include "collect/calibrate/prediction_file.h"
 #include "io/progress.h"
 
 struct measured_run {
-	struct prediction prediction;
+	struct prediction_file prediction;
 	struct reading measured;
-	double weight;
+	double weight;		/* of its errors in the fit; 1 by default */
 	const char *group_name; /* NULL until one is given or chosen */
-	size_t group;
+	size_t group; /* an index into the groups; set by runs_group() */
 
-	/* Where it was measured, for messages. */
+	/* Where the measurement was read, for messages. The line may be 0. */
 	const char *file;
 	size_t line;
 };
 
-/* Starts as all zeros but for the last three members. */
+/* Start with the last three members set, and zeros in the others. */
 struct runs {
 	struct measured_run *items;
 	size_t count, capacity;
-	VECTOR(const char *) groups; /* of runs that are left out together */
-	struct compile_cache cache;  /* whose arena has all the strings */
+	VECTOR(const char *) groups; /* their names */
+	VECTOR(struct shared_trace *)
+	traces;			    /* one for each distinct traffic */
+	struct compile_cache cache; /* its arena holds the runs' strings too */
 
-	bool skip_failed;
-	json_t *notes;
-	struct progress progress;
+	bool skip_failed; /* leave a bad run out with a note, and go on */
+	json_t *notes;	  /* borrowed; collects remarks for the user */
+	struct progress progress; /* counts the prediction files read */
 };
 
-/* A path that ends in .yaml or .yml is a prediction, and its results follow. */
+/*
+ * Adds the runs of a list of paths. A path that ends in .yaml or .yml is a
+ * prediction file. The paths after it are benchmark clients' files or measured
+ * reports, and each result in them becomes a run of that prediction.
+ */
 bool runs_read_files(struct runs *runs, const char *const *paths, size_t count,
 		     struct error *error);
+
+/* Adds a run for each row of a CSV table; docs/calibration.md has the columns.
+ */
 bool runs_read_table(struct runs *runs, const char *path, struct error *error);
 
-/* What those two share. */
-bool runs_predict(struct runs *runs, struct measured_run *run, const char *path,
-		  struct error *error);
+/*
+ * Reads a prediction file and its recorded trace into a run, for the two
+ * readers above. It does not add the run to the list.
+ */
+bool runs_read_prediction(struct runs *runs, struct measured_run *run,
+			  const char *path, struct error *error);
+
+/* Returns whether at least one of TTFT, TPOT and throughput was measured. */
 bool run_has_figures(const struct measured_run *run);
 
-/* Whether either is over this many times the other. False if one is NAN. */
+/* Returns whether a or b is over ratio times the other; false if one is NAN. */
 static inline bool differ_by(double a, double b, double ratio)
 {
 	return a > b * ratio || b > a * ratio;
 }
 
-/* Under skip_failed, turns a run's error into a note, and returns true. */
-bool runs_excuse(struct runs *runs, struct error *error);
+/*
+ * Decides whether to go on without a run that has failed with this error. If
+ * skip_failed is set and the input is to blame, it turns the error into a note,
+ * clears it, and returns true. Otherwise it returns false, with the error kept.
+ */
+bool runs_skip_failure(struct runs *runs, struct error *error);
 
-/* Refuses or notes a benchmark of other requests than those replayed. */
+/*
+ * Checks that a run's benchmark and its replay are of the same thing: the same
+ * GPUs, and about the same requests. A small difference gets a note. A large
+ * one is an error, as is a measured figure that the replay lacks.
+ */
 bool run_check_reading(const struct measured_run *run,
 		       const struct reading *replayed, json_t *notes,
 		       struct error *error);
 
-/* Once all are read. A run without a group gets one by its prediction. */
+/*
+ * Numbers the groups; call it once the list of runs is final. A run that was
+ * given no group is grouped with the other runs of its prediction file, and
+ * more than ten such files are dealt into ten groups.
+ */
 void runs_group(struct runs *runs);
 
+/* Frees the runs and all that they point to, but not the notes. */
 void runs_release(struct runs *runs);
 
 #endif

@@ -1,4 +1,4 @@
-/* Runs from prediction files, each followed by the results that measured it. */
+/* This file reads runs from predictions, each followed by its results. */
 #include <strings.h>
 
 #include "collect/calibrate/runs.h"
@@ -6,9 +6,10 @@
 #include "score/measured/measured.h"
 #include "score/metrics/report.h"
 
-/* The most ratio between a measured load and its prediction's. */
+/* A measured load and its prediction's may differ by this ratio. */
 static const double same_load = 1.02;
 
+/* Refuses a benchmark whose rate or concurrency is not its prediction's. */
 static bool check_load(const struct measured_run *run, const json_t *report,
 		       struct error *error)
 {
@@ -17,7 +18,7 @@ static bool check_load(const struct measured_run *run, const json_t *report,
 	double rate = json_number_at(load, "requests_per_second");
 	double clients = json_number_at(load, "concurrency");
 	/* Clients beyond the number of requests change nothing. */
-	double most = json_number_at(report, "metrics.num_requests");
+	double most = report_metric(report, METRIC_NUM_REQUESTS);
 	bool closed = traffic->load.type == LOAD_CONCURRENCY;
 
 	if (traffic->load.type == LOAD_TRACE_TIMESTAMPS)
@@ -59,7 +60,7 @@ static bool add_report(struct runs *runs, struct measured_run run,
 	run.measured = reading_of(json_at(report, "metrics"));
 	if (!check_figures(&run, error) || !check_load(&run, report, error)) {
 		error_at(error, run.file, run.line);
-		return runs_excuse(runs, error);
+		return runs_skip_failure(runs, error);
 	}
 	for (size_t i = 0; i < json_array_size(warnings); i++)
 		json_say(runs->notes, "%s: %s", run.file,
@@ -72,10 +73,10 @@ static bool is_report(struct line line)
 {
 	struct error not_json;
 	json_t *value = json_parse(line.text, line.length, &not_json);
-	bool is = strcmp(json_text_at(value, "type"), "report") == 0;
+	bool found = strcmp(json_text_at(value, "type"), "report") == 0;
 
 	json_decref(value);
-	return is;
+	return found;
 }
 
 static bool add_record(struct runs *runs, struct measured_run run,
@@ -98,7 +99,9 @@ static bool read_reports(struct runs *runs, struct measured_run run,
 	do {
 		ok = stream_next(stream, &record, error);
 		run.line = input_line_number(input);
-	} while (ok && record && (ok = add_record(runs, run, record, error)));
+		if (ok && record)
+			ok = add_record(runs, run, record, error);
+	} while (ok && record);
 	stream_close(stream);
 	return ok || input_locate(input, error);
 }
@@ -134,12 +137,13 @@ static bool read_results(struct runs *runs, struct measured_run run,
 
 	enum read_result result = input_line(input, &line, error);
 	bool ok = result != READ_FAILED;
-	bool is_clients = result != READ_OK || !is_report(line);
+	bool is_client_file = result != READ_OK || !is_report(line);
 
 	if (result == READ_OK)
 		input_unread(input);
-	ok = ok && (!is_clients || read_benchmarks(runs, run, input, error)) &&
-	     read_reports(runs, run, input, error);
+	if (ok && is_client_file)
+		ok = read_benchmarks(runs, run, input, error);
+	ok = ok && read_reports(runs, run, input, error);
 	input_close(input);
 	return ok;
 }
@@ -159,15 +163,16 @@ static bool read_prediction(struct runs *runs, const char *const *paths,
 	struct measured_run run = { .weight = 1 };
 
 	if (!is_prediction(*paths) || count == 1) {
-		error_set(error, is_prediction(*paths)
-					 ? "no result follows this prediction"
-					 : "no prediction comes before this");
+		if (is_prediction(*paths))
+			error_set(error, "no result follows this prediction");
+		else
+			error_set(error, "no prediction comes before this");
 		error_hint(error, "give each RUN.yaml, then the results that "
 				  "measured it");
 		return error_at(error, input_path_name(*paths), 0);
 	}
-	if (!runs_predict(runs, &run, *paths, error))
-		return runs_excuse(runs, error);
+	if (!runs_read_prediction(runs, &run, *paths, error))
+		return runs_skip_failure(runs, error);
 	for (size_t i = 1; i < count; i++)
 		if (!read_results(runs, run, paths[i], error))
 			return false;
@@ -178,8 +183,8 @@ bool runs_read_files(struct runs *runs, const char *const *paths, size_t count,
 		     struct error *error)
 {
 	for (size_t first = 0, end; first < count; first = end) {
-		for (end = first + 1;
-		     end < count && !is_prediction(paths[end]);)
+		end = first + 1;
+		while (end < count && !is_prediction(paths[end]))
 			end++;
 		if (!read_prediction(runs, paths + first, end - first, error))
 			return false;

@@ -1,4 +1,4 @@
-/* Runs from a CSV table, with their measured figures in its cells. */
+/* This file reads runs from a CSV table, which has their measured figures. */
 #include "base/suggest.h"
 #include "collect/calibrate/runs.h"
 #include "io/named_row.h"
@@ -11,32 +11,34 @@ enum {
 	COLUMNS
 };
 
-struct sheet {
+struct runs_table {
 	struct runs *runs;
 	const char *path;
 	struct csv csv;
-	int columns[COLUMNS];
+	int columns[COLUMNS]; /* where each is in the file, or UNSET */
 };
 
 static const char *column_name(size_t column)
 {
 	static const char *const others[] = { "prediction", "group", "weight" };
 
-	return column < FIGURES ? figure_names[column].column
-				: others[column - FIGURES];
+	if (column < FIGURES)
+		return figure_names[column].column;
+	return others[column - FIGURES];
 }
 
 /* Names match in any letter case, and with spaces for underscores. */
-static bool place_column(struct sheet *sheet, size_t index, struct error *error)
+static bool place_column(struct runs_table *table, size_t index,
+			 struct error *error)
 {
-	const char *name = sheet->csv.header.cells.items[index];
-	struct suggestion nearest = { name };
+	const char *name = table->csv.header.cells.items[index];
+	struct suggestion nearest = { .word = name };
 
 	for (size_t i = 0; i < COLUMNS; i++) {
 		if (!names_alike(name, column_name(i))) {
 			suggest_offer(&nearest, column_name(i));
-		} else if (sheet->columns[i] == UNSET) {
-			sheet->columns[i] = (int)index;
+		} else if (table->columns[i] == UNSET) {
+			table->columns[i] = (int)index;
 			return true;
 		} else {
 			error_key(error, name, "two columns have this name");
@@ -44,27 +46,28 @@ static bool place_column(struct sheet *sheet, size_t index, struct error *error)
 		}
 	}
 	if (nearest.best)
-		json_say(sheet->runs->notes,
+		json_say(table->runs->notes,
 			 "%s: the column '%s' is not read; did you mean '%s'?",
-			 sheet->path, name, nearest.best);
+			 table->path, name, nearest.best);
 	else if (*name)
-		json_say(sheet->runs->notes, "%s: the column '%s' is not read",
-			 sheet->path, name);
+		json_say(table->runs->notes, "%s: the column '%s' is not read",
+			 table->path, name);
 	return true;
 }
 
-static bool find_columns(struct sheet *sheet, struct error *error)
+static bool find_columns(struct runs_table *table, struct error *error)
 {
 	bool has_figure = false;
 
 	for (size_t i = 0; i < COLUMNS; i++)
-		sheet->columns[i] = UNSET;
-	for (size_t i = 0; i < sheet->csv.header.cells.count; i++)
-		if (!place_column(sheet, i, error))
+		table->columns[i] = UNSET;
+	for (size_t i = 0; i < table->csv.header.cells.count; i++)
+		if (!place_column(table, i, error))
 			return false;
 	for (size_t i = 0; i < FIGURES; i++)
-		has_figure |= sheet->columns[i] != UNSET;
-	if (has_figure && sheet->columns[COLUMN_PREDICTION] != UNSET)
+		if (table->columns[i] != UNSET)
+			has_figure = true;
+	if (has_figure && table->columns[COLUMN_PREDICTION] != UNSET)
 		return true;
 	error_set(error, "the header has no column of %s",
 		  has_figure ? "predictions" : "measured figures");
@@ -74,13 +77,13 @@ static bool find_columns(struct sheet *sheet, struct error *error)
 }
 
 /* An empty cell leaves the number alone. */
-static bool read_positive(const struct sheet *sheet, size_t column,
+static bool read_positive(const struct runs_table *table, size_t column,
 			  double *number, struct error *error)
 {
-	const char *text = csv_text(&sheet->csv, sheet->columns[column]);
+	const char *text = csv_text(&table->csv, table->columns[column]);
 
 	if (!*text ||
-	    (csv_number(&sheet->csv, sheet->columns[column], number, error) &&
+	    (csv_number(&table->csv, table->columns[column], number, error) &&
 	     *number >= 1e-9 && *number <= 1e9))
 		return true;
 	error_key(error, column_name(column),
@@ -89,45 +92,47 @@ static bool read_positive(const struct sheet *sheet, size_t column,
 			  "write it as in 1234.5, or leave the cell empty");
 }
 
-static const char *beside(const char *file, const char *path,
-			  struct arena *arena)
+/* Resolves a path against the folder that holds a file. */
+static const char *path_beside(const char *file, const char *path,
+			       struct arena *arena)
 {
 	const char *slash = strrchr(file, '/');
 
-	return arena_printf(arena, "%.*s%s",
-			    slash && *path != '/' ? (int)(slash + 1 - file) : 0,
-			    file, path);
+	if (!slash || *path == '/')
+		return path;
+	return arena_printf(arena, "%.*s%s", (int)(slash + 1 - file), file,
+			    path);
 }
 
-static bool read_row(const struct sheet *sheet, struct error *error)
+static bool read_row(const struct runs_table *table, struct error *error)
 {
-	struct runs *runs = sheet->runs;
+	struct runs *runs = table->runs;
 	struct arena *arena = &runs->cache.arena;
-	const struct csv *csv = &sheet->csv;
-	const char *path = csv_text(csv, sheet->columns[COLUMN_PREDICTION]);
-	const char *group = csv_text(csv, sheet->columns[COLUMN_GROUP]);
+	const struct csv *csv = &table->csv;
+	const char *path = csv_text(csv, table->columns[COLUMN_PREDICTION]);
+	const char *group = csv_text(csv, table->columns[COLUMN_GROUP]);
 	struct measured_run run = {
 		.measured = reading_of(NULL),
 		.weight = 1,
 		.group_name = *group ? arena_string(arena, group) : NULL,
-		.file = sheet->path,
+		.file = table->path,
 		.line = input_line_number(csv->input)
 	};
 
 	for (size_t i = 0; i < FIGURES; i++)
-		if (!read_positive(sheet, i, &run.measured.figures[i], error))
+		if (!read_positive(table, i, &run.measured.figures[i], error))
 			return false;
-	if (!read_positive(sheet, COLUMN_WEIGHT, &run.weight, error))
+	if (!read_positive(table, COLUMN_WEIGHT, &run.weight, error))
 		return false;
 	if (!*path || !run_has_figures(&run)) {
 		error_set(error, "the row has no %s",
 			  *path ? "measured figure" : "prediction");
 		return error_hint(error, "complete the row, or remove it");
 	}
-	if (!runs_predict(runs, &run, beside(sheet->path, path, arena),
-			  error)) {
+	if (!runs_read_prediction(
+		    runs, &run, path_beside(table->path, path, arena), error)) {
 		input_locate(csv->input, error);
-		return runs_excuse(runs, error);
+		return runs_skip_failure(runs, error);
 	}
 	VECTOR_PUSH(*runs, run);
 	return true;
@@ -136,19 +141,20 @@ static bool read_row(const struct sheet *sheet, struct error *error)
 bool runs_read_table(struct runs *runs, const char *path, struct error *error)
 {
 	struct input *input = input_open(path, error);
-	struct sheet sheet = { runs, input_path_name(path) };
+	struct runs_table table = { .runs = runs,
+				    .path = input_path_name(path) };
 	enum read_result result = READ_FAILED;
 
 	if (!input)
 		return false;
-	if (csv_start(&sheet.csv, input, error) && find_columns(&sheet, error))
+	if (csv_start(&table.csv, input, error) && find_columns(&table, error))
 		do
-			result = csv_next(&sheet.csv, error);
-		while (result == READ_OK && read_row(&sheet, error));
+			result = csv_next(&table.csv, error);
+		while (result == READ_OK && read_row(&table, error));
 
 	bool ok = result == READ_END || input_locate(input, error);
 
-	csv_release(&sheet.csv);
+	csv_release(&table.csv);
 	input_close(input);
 	return ok;
 }

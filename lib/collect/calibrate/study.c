@@ -1,15 +1,20 @@
 #include "collect/calibrate/study.h"
 
 #include "base/logarithm.h"
-#include "collect/calibrate/process_pool.h"
+#include "base/thread_pool.h"
 
 #define NO_ENTRY SIZE_MAX
 
-/* Batches form differently after any change, which drowns a smaller one. */
-static const double nudge = 1.2;
-static const double stale = 0.25; /* a logarithm */
+/*
+ * A slope is taken by multiplying a value by this. Batches form differently
+ * after any change, and that noise would drown the effect of a smaller step.
+ */
+static const double slope_step = 1.2;
 
-/* A logarithm cannot start from 0. Those not listed start from 1. */
+/* Slopes are taken again once ln(value) has moved by more than this. */
+static const double slope_range = 0.25;
+
+/* A value of 0 has no logarithm, so its fit starts from these, or else 1. */
 static const double typical_values[CONSTANTS] = {
 	[CONSTANT_PASS_MS] = 0.3,      [CONSTANT_ROW_US] = 5,
 	[CONSTANT_LAUNCH_US] = 30,     [CONSTANT_REQUEST_MS] = 10,
@@ -17,17 +22,21 @@ static const double typical_values[CONSTANTS] = {
 	[CONSTANT_PREPROCESS_US] = 10, [CONSTANT_FEATURE_US] = 10,
 };
 
-struct query {
+/* One replay of one run, and its outcome. */
+struct replay_task {
 	size_t run;
-	const double *values;
-	size_t nudged; /* an entry */
+	const double *values; /* for each entry */
+	size_t raised_entry;  /* is multiplied by slope_step; or NO_ENTRY */
+
+	struct reading reading;
+	struct error *failure; /* NULL if the replay succeeded */
 };
 
-struct queries {
+/* Replays that do not depend on each other, and so run at once. */
+struct replay_batch {
 	struct study *study;
-	struct query *items;
-	size_t count, capacity;
-	struct reading *answers;
+	VECTOR(struct replay_task) tasks;
+	struct compile_cache *caches; /* one for each thread */
 };
 
 double log_ratio(double a, double b)
@@ -35,215 +44,246 @@ double log_ratio(double a, double b)
 	return isnormal(a / b) ? LN_2 * portable_log2(a / b) : NAN;
 }
 
-static bool feels(const struct study *study, size_t run, size_t entry)
+static bool affects_run(const struct study *study, size_t run, size_t entry)
 {
-	return prediction_feels(&study->runs->items[run].prediction,
-				&study->calibration, study_entry(study, entry));
+	return prediction_file_depends_on(&study->runs->items[run].prediction,
+					  &study->calibration,
+					  study_entry(study, entry));
 }
 
-size_t study_reach(const struct study *study, size_t entry)
+size_t study_affected_runs(const struct study *study, size_t entry)
 {
 	size_t count = 0;
 
 	for (size_t run = 0; run < study->runs->count; run++)
-		count += feels(study, run, entry);
+		if (affects_run(study, run, entry))
+			count++;
 	return count;
 }
 
-static struct terrain new_terrain(struct study *study)
+static struct jacobian new_jacobian(struct study *study)
 {
-	return (struct terrain){
-		arena_alloc(&study->arena, study_size(study) * sizeof(double)),
-		arena_alloc(&study->arena, study->runs->count *
-						   study_size(study) *
-						   sizeof(struct slopes))
+	size_t entries = study_entry_count(study);
+	size_t slopes = study->runs->count * entries;
+
+	return (struct jacobian){
+		.values = arena_alloc(&study->arena, entries * sizeof(double)),
+		.slopes = arena_alloc(&study->arena,
+				      slopes * sizeof(struct slopes)),
 	};
 }
 
 void study_prepare(struct study *study)
 {
-	study->terrain = new_terrain(study);
-	study->starts =
-		arena_alloc(&study->arena, study_size(study) * sizeof(double));
-	for (size_t i = 0; i < study_size(study); i++) {
+	study->jacobian = new_jacobian(study);
+	study->starts = arena_alloc(&study->arena,
+				    study_entry_count(study) * sizeof(double));
+	for (size_t i = 0; i < study_entry_count(study); i++) {
 		const struct constant *entry = study_entry(study, i);
 		double typical = typical_values[entry->name];
 
 		study->starts[i] = entry->value;
-		if (entry->value < VALUE_MIN && study_reach(study, i))
+		if (entry->value < VALUE_MIN && study_affected_runs(study, i))
 			study->starts[i] = typical > 0 ? typical : 1;
 	}
 }
 
-struct trial study_copy_trial(struct study *study, const struct trial *trial)
+void study_release(struct study *study)
 {
-	struct trial copy = *trial;
+	thread_pool_free(study->pool);
+	arena_release(&study->arena);
+}
 
-	copy.values = arena_copy(&study->arena, trial->values,
-				 study_size(study) * sizeof(double));
+struct fit_point study_copy_point(struct study *study,
+				  const struct fit_point *point)
+{
+	struct fit_point copy = *point;
+
+	copy.values = arena_copy(&study->arena, point->values,
+				 study_entry_count(study) * sizeof(double));
 	copy.readings = arena_alloc(
 		&study->arena, study->runs->count * sizeof(struct reading));
 	return copy;
 }
 
-struct terrain study_copy_terrain(struct study *study,
-				  const struct terrain *terrain)
+struct jacobian study_copy_jacobian(struct study *study,
+				    const struct jacobian *jacobian)
 {
-	struct terrain copy = new_terrain(study);
+	struct jacobian copy = new_jacobian(study);
 
-	memcpy(copy.values, terrain->values,
-	       study_size(study) * sizeof(double));
-	memcpy(copy.slopes, terrain->slopes,
-	       study->runs->count * study_size(study) * sizeof(struct slopes));
+	memcpy(copy.values, jacobian->values,
+	       study_entry_count(study) * sizeof(double));
+	memcpy(copy.slopes, jacobian->slopes,
+	       study->runs->count * study_entry_count(study) *
+		       sizeof(struct slopes));
 	return copy;
 }
 
-struct trial study_start(struct study *study, const bool fitted[CONSTANTS])
+struct fit_point study_start(struct study *study, const bool fitted[CONSTANTS])
 {
-	struct trial trial = study_copy_trial(
-		study, &(struct trial){ .values = study->starts });
+	struct fit_point point = study_copy_point(
+		study, &(struct fit_point){ .values = study->starts });
 
-	memcpy(trial.fitted, fitted, sizeof(trial.fitted));
-	for (size_t i = 0; i < study_size(study); i++)
+	memcpy(point.fitted, fitted, sizeof(point.fitted));
+	for (size_t i = 0; i < study_entry_count(study); i++)
 		if (!fitted[study_entry(study, i)->name])
-			trial.values[i] = study_entry(study, i)->value;
-	return trial;
+			point.values[i] = study_entry(study, i)->value;
+	return point;
 }
 
-static bool replay_query(const struct study *study, const struct query *query,
-			 struct reading *reading, struct error *error)
+static void run_task(void *context, size_t index, size_t thread)
 {
-	struct arena arena = { 0 };
+	struct replay_batch *batch = context;
+	struct replay_task *task = &batch->tasks.items[index];
+	const struct study *study = batch->study;
 	struct calibration changed = study->calibration;
+	struct constant *entries =
+		xcalloc(study_entry_count(study), sizeof(*entries));
+	struct error error = { 0 };
 
-	changed.constants.items =
-		arena_copy(&arena, changed.constants.items,
-			   study_size(study) * sizeof(struct constant));
-	for (size_t i = 0; i < study_size(study); i++)
-		changed.constants.items[i].value =
-			query->values[i] * (i == query->nudged ? nudge : 1);
-
-	bool ok = prediction_replay(&study->runs->items[query->run].prediction,
-				    &changed, &study->runs->cache, reading,
-				    error);
-
-	arena_release(&arena);
-	return ok;
+	for (size_t i = 0; i < study_entry_count(study); i++) {
+		entries[i] = *study_entry(study, i);
+		entries[i].value = task->values[i];
+		if (i == task->raised_entry)
+			entries[i].value *= slope_step;
+	}
+	changed.constants.items = entries;
+	if (!prediction_file_replay(&study->runs->items[task->run].prediction,
+				    &changed, &batch->caches[thread],
+				    &task->reading, &error)) {
+		task->failure = xmalloc(sizeof(error));
+		*task->failure = error;
+	}
+	free(entries);
 }
 
-static void answer(void *context, size_t index, void *reading)
+static void count_task(void *context)
 {
-	const struct queries *queries = context;
-	struct error unheard = { 0 };
+	struct replay_batch *batch = context;
 
-	replay_query(queries->study, &queries->items[index], reading, &unheard);
+	progress_tick(&batch->study->progress);
+	progress_show(&batch->study->progress);
 }
 
-/* A replay that failed in another process is run again here, to hear why. */
-static bool check_answer(struct queries *queries, size_t index,
-			 struct error *error)
+static void batch_add(struct replay_batch *batch, size_t run,
+		      const double *values, size_t raised_entry)
 {
-	struct reading *reading = &queries->answers[index];
+	struct replay_task task = { .run = run,
+				    .values = values,
+				    .raised_entry = raised_entry };
 
-	return !isnan(reading->requests) ||
-	       replay_query(queries->study, &queries->items[index], reading,
-			    error);
+	VECTOR_PUSH(batch->tasks, task);
 }
 
-static void ask(struct queries *queries, size_t run, const double *values,
-		size_t nudged)
+/*
+ * Pricing a pass under new constants can cost more than a short replay, so the
+ * threads compile as well as replay. A compile cache has no lock, so each has
+ * its own. The caches end with the batch, as the next one has other constants.
+ */
+static void batch_run(struct replay_batch *batch)
 {
-	struct query query = { run, values, nudged };
+	struct study *study = batch->study;
+	size_t count = batch->tasks.count;
+	size_t threads = count < study->jobs ? count : study->jobs;
+	struct task_batch tasks = {
+		.count = count,
+		.run = run_task,
+		.finished = count_task,
+		.context = batch,
+	};
 
-	VECTOR_PUSH(*queries, query);
+	if (!study->pool)
+		study->pool = thread_pool_new(study->jobs);
+	batch->caches = xcalloc(threads, sizeof(*batch->caches));
+	thread_pool_run(study->pool, &tasks);
+	for (size_t i = 0; i < threads; i++)
+		compile_cache_release(&batch->caches[i]);
+	free(batch->caches);
 }
 
-static bool share_out(struct queries *queries, struct error *error)
+static bool task_succeeded(const struct replay_task *task, struct error *error)
 {
-	struct tasks tasks = { queries->count, sizeof(struct reading), answer,
-			       queries };
-
-	queries->answers = xcalloc(queries->count, sizeof(struct reading));
-	return crew_run(&tasks, queries->study->jobs, queries->answers,
-			&queries->study->progress, error);
+	if (!task->failure)
+		return true;
+	*error = *task->failure;
+	return false;
 }
 
-static bool answer_all(struct queries *queries, struct error *error)
+static void batch_release(struct replay_batch *batch)
 {
-	bool ok = share_out(queries, error);
-
-	for (size_t i = 0; ok && i < queries->count; i++)
-		ok = check_answer(queries, i, error);
-	return ok;
+	for (size_t i = 0; i < batch->tasks.count; i++)
+		free(batch->tasks.items[i].failure);
+	free(batch->tasks.items);
 }
 
-static void release(struct queries *queries)
-{
-	free(queries->items);
-	free(queries->answers);
-}
-
-bool study_screen(struct study *study, struct trial *before,
-		  struct error *error)
+bool study_check_runs(struct study *study, struct fit_point *before,
+		      struct error *error)
 {
 	struct runs *runs = study->runs;
-	struct queries queries = { study };
+	struct replay_batch batch = { .study = study };
 	size_t kept = 0;
+	bool ok = true;
 
 	study_prepare(study);
 	*before = study_start(study, (bool[CONSTANTS]){ 0 });
 	for (size_t run = 0; run < runs->count; run++)
-		ask(&queries, run, before->values, NO_ENTRY);
+		batch_add(&batch, run, before->values, NO_ENTRY);
+	batch_run(&batch);
+	for (size_t i = 0; ok && i < batch.tasks.count; i++) {
+		const struct replay_task *task = &batch.tasks.items[i];
 
-	bool ok = share_out(&queries, error);
-
-	for (size_t i = 0; ok && i < queries.count; i++) {
-		if (check_answer(&queries, i, error) &&
-		    run_check_reading(&runs->items[i], &queries.answers[i],
+		if (task_succeeded(task, error) &&
+		    run_check_reading(&runs->items[i], &task->reading,
 				      runs->notes, error)) {
 			runs->items[kept] = runs->items[i];
-			before->readings[kept++] = queries.answers[i];
+			before->readings[kept++] = task->reading;
 		} else {
-			ok = runs_excuse(runs, error);
+			ok = runs_skip_failure(runs, error);
 		}
 	}
 	runs->count = kept;
-	release(&queries);
+	batch_release(&batch);
 	return ok;
 }
 
-/* Releases the queries. */
-static bool answer_by_run(struct queries *queries, struct reading *readings,
-			  struct error *error)
+/* Runs and releases a batch, and stores each reading at its run's index. */
+static bool replay_into(struct replay_batch *batch, struct reading *readings,
+			struct error *error)
 {
-	bool ok = answer_all(queries, error);
+	bool ok = true;
 
-	for (size_t i = 0; i < queries->count; i++)
-		readings[queries->items[i].run] = queries->answers[i];
-	release(queries);
+	batch_run(batch);
+	for (size_t i = 0; ok && i < batch->tasks.count; i++) {
+		const struct replay_task *task = &batch->tasks.items[i];
+
+		readings[task->run] = task->reading;
+		ok = task_succeeded(task, error);
+	}
+	batch_release(batch);
 	return ok;
 }
 
-bool study_replay(struct study *study, struct trial *trial, size_t skipped,
+bool study_replay(struct study *study, struct fit_point *point, size_t skipped,
 		  struct error *error)
 {
-	struct queries queries = { study };
+	struct replay_batch batch = { .study = study };
 
 	for (size_t run = 0; run < study->runs->count; run++)
 		if (study->runs->items[run].group != skipped)
-			ask(&queries, run, trial->values, NO_ENTRY);
-	return answer_by_run(&queries, trial->readings, error);
+			batch_add(&batch, run, point->values, NO_ENTRY);
+	return replay_into(&batch, point->readings, error);
 }
 
-bool study_replay_groups(struct study *study, const struct trial *by_group,
+bool study_replay_groups(struct study *study, const struct fit_point *by_group,
 			 struct reading *readings, struct error *error)
 {
-	struct queries queries = { study };
+	struct replay_batch batch = { .study = study };
 
 	for (size_t run = 0; run < study->runs->count; run++)
-		ask(&queries, run,
-		    by_group[study->runs->items[run].group].values, NO_ENTRY);
-	return answer_by_run(&queries, readings, error);
+		batch_add(&batch, run,
+			  by_group[study->runs->items[run].group].values,
+			  NO_ENTRY);
+	return replay_into(&batch, readings, error);
 }
 
 static struct slopes slopes_between(const struct reading *from,
@@ -255,42 +295,44 @@ static struct slopes slopes_between(const struct reading *from,
 		double rise = log_ratio(to->figures[i], from->figures[i]);
 
 		slopes.figures[i] =
-			isnan(rise) ? 0 : rise / log_ratio(nudge, 1);
+			isnan(rise) ? 0 : rise / log_ratio(slope_step, 1);
 	}
 	return slopes;
 }
 
-static bool needs_slopes(const struct study *study, const struct trial *trial,
-			 size_t entry)
+static bool needs_slopes(const struct study *study,
+			 const struct fit_point *point, size_t entry)
 {
 	double distance =
-		log_ratio(trial->values[entry], study->terrain.values[entry]);
+		log_ratio(point->values[entry], study->jacobian.values[entry]);
 
-	return trial->fitted[study_entry(study, entry)->name] &&
-	       (isnan(distance) || fabs(distance) > stale);
+	return point->fitted[study_entry(study, entry)->name] &&
+	       (isnan(distance) || fabs(distance) > slope_range);
 }
 
-bool study_take_slopes(struct study *study, const struct trial *trial,
+bool study_take_slopes(struct study *study, const struct fit_point *point,
 		       struct error *error)
 {
-	struct queries queries = { study };
+	struct replay_batch batch = { .study = study };
+	bool ok = true;
 
 	for (size_t run = 0; run < study->runs->count; run++)
-		for (size_t i = 0; i < study_size(study); i++)
-			if (needs_slopes(study, trial, i) &&
-			    feels(study, run, i))
-				ask(&queries, run, trial->values, i);
+		for (size_t i = 0; i < study_entry_count(study); i++)
+			if (needs_slopes(study, point, i) &&
+			    affects_run(study, run, i))
+				batch_add(&batch, run, point->values, i);
+	batch_run(&batch);
+	for (size_t i = 0; i < batch.tasks.count; i++) {
+		const struct replay_task *task = &batch.tasks.items[i];
+		size_t entry = task->raised_entry;
 
-	bool ok = answer_all(&queries, error);
-
-	for (size_t i = 0; ok && i < queries.count; i++) {
-		const struct query *query = &queries.items[i];
-
-		study_slopes(study, query->run)[query->nudged] = slopes_between(
-			&trial->readings[query->run], &queries.answers[i]);
-		study->terrain.values[query->nudged] =
-			trial->values[query->nudged];
+		ok = task_succeeded(task, error);
+		if (!ok)
+			break;
+		study_slopes(study, task->run)[entry] = slopes_between(
+			&point->readings[task->run], &task->reading);
+		study->jacobian.values[entry] = point->values[entry];
 	}
-	release(&queries);
+	batch_release(&batch);
 	return ok;
 }

@@ -1,94 +1,152 @@
-/* Runs, the constants to fit to them, and what replays say of the two. */
+/*
+ * A study is the state of one calibration: the measured runs, the constants to
+ * fit, and what replays have shown of how the constants move the runs' figures.
+ * This module does all the replaying, on a pool of threads. gauss_newton.h
+ * decides which values to try.
+ *
+ * An entry is one line of a calibration: a constant's name, such as pass_ms,
+ * with a scope, such as a backend. One name may have several entries. Entries
+ * and runs are known by their indexes.
+ *
+ * Call study_check_runs() first, and study_prepare() once the entries are
+ * final. After that, a function here fails only if a replay does, and then with
+ * the error of the first such replay, however many threads there are.
+ */
 #ifndef COLLECT_CALIBRATE_STUDY_H
 #define COLLECT_CALIBRATE_STUDY_H
 
 #include "collect/calibrate/runs.h"
 
+/* Stands for a group's index where no group is left out. */
 #define NO_GROUP SIZE_MAX
 
-/* Of a fitted constant: what a file takes, and writes without an exponent. */
+/* A fitted value stays in this range, which a file writes with no exponent. */
 #define VALUE_MIN 1e-3
 #define VALUE_MAX 1e4
 
-/* Of the logarithm of each figure, against that of a constant. */
+/*
+ * How one entry moves one run's figures, as d ln(figure) / d ln(value). A slope
+ * of 0.5 means that 2% more of the constant adds 1% to the figure.
+ */
 struct slopes {
 	double figures[FIGURES];
 };
 
-/* Slopes, and where they were taken. */
-struct terrain {
-	double *values;	       /* for each entry; 0 until it has slopes */
-	struct slopes *slopes; /* for each run, those of each entry */
+/* The slopes of every run against every entry. */
+struct jacobian {
+	/* For each entry, the value at which its slopes were taken, or 0. */
+	double *values;
+
+	/* For each run in turn, the slopes of each entry; see study_slopes().
+	 */
+	struct slopes *slopes;
 };
 
-struct trial {
-	bool fitted[CONSTANTS];	  /* the names whose entries may move */
+/* One choice of values for the entries, and the figures that it leads to. */
+struct fit_point {
+	bool fitted[CONSTANTS];	  /* the names whose entries the fit may move */
 	double *values;		  /* for each entry */
 	struct reading *readings; /* for each run, once it is replayed */
 };
 
+/* Start with the members down to the progress set, and zeros in the others. */
 struct study {
-	struct runs *runs;
-	struct calibration calibration; /* with the values before the fit */
-	double scatter; /* of the runs' logarithms, round a good fit */
-	size_t jobs;
-	struct progress progress;
-	struct arena arena; /* of the trials, and all below */
+	struct runs *runs;		/* borrowed */
+	struct calibration calibration; /* the entries, with their old values */
 
-	double *starts; /* for each entry; above 0 if a run feels it */
-	struct terrain terrain;
+	/* How far ln(figure) is expected to stray from a good fit. */
+	double scatter;
+
+	size_t jobs;		  /* the most threads that replay; at least 1 */
+	struct progress progress; /* counts the replays */
+
+	struct thread_pool *pool; /* NULL until the first replay */
+	struct arena arena;	  /* holds all points and jacobians */
+
+	/* For each entry, where a fit starts: above 0 if it affects a run. */
+	double *starts;
+
+	struct jacobian jacobian; /* the latest slopes */
 };
 
 /*
- * Comes first. Replays the runs under the calibration as it is, and drops those
- * that runs_excuse() lets off. From then on, a replay that fails is an error.
+ * Replays every run under the calibration as it stands, into *before. A run
+ * that fails, or does not match its benchmark, is an error, unless
+ * runs_skip_failure() allows it to be dropped from the runs.
  */
-bool study_screen(struct study *study, struct trial *before,
-		  struct error *error);
+bool study_check_runs(struct study *study, struct fit_point *before,
+		      struct error *error);
 
-/* Comes next, once the entries are settled. */
+/* Chooses the starting value of each entry, and forgets all slopes. */
 void study_prepare(struct study *study);
 
-/* With these names at their starts, and the others as they were before. */
-struct trial study_start(struct study *study, const bool fitted[CONSTANTS]);
+/* Ends the study's threads, and frees its points and its jacobians. */
+void study_release(struct study *study);
 
-/* With nothing replayed. */
-struct trial study_copy_trial(struct study *study, const struct trial *trial);
-struct terrain study_copy_terrain(struct study *study,
-				  const struct terrain *terrain);
+/*
+ * Returns a new point, not yet replayed. The entries of the fitted names are at
+ * their starting values, and the others keep their old ones.
+ */
+struct fit_point study_start(struct study *study, const bool fitted[CONSTANTS]);
 
-/* All the runs but one group's. */
-bool study_replay(struct study *study, struct trial *trial, size_t skipped,
+/* Returns a new point with the same values, not yet replayed. */
+struct fit_point study_copy_point(struct study *study,
+				  const struct fit_point *point);
+
+/* Returns a copy of a jacobian that can change without changing the original.
+ */
+struct jacobian study_copy_jacobian(struct study *study,
+				    const struct jacobian *jacobian);
+
+/*
+ * Replays the runs under the point's values, into the point's readings. The
+ * runs of the skipped group, which may be NO_GROUP, keep the readings that they
+ * had.
+ */
+bool study_replay(struct study *study, struct fit_point *point, size_t skipped,
 		  struct error *error);
 
-/* Replays each run under the values for its group. */
-bool study_replay_groups(struct study *study, const struct trial *by_group,
+/*
+ * Replays each run under the values of by_group[its group], and fills in one
+ * reading for each run.
+ */
+bool study_replay_groups(struct study *study, const struct fit_point *by_group,
 			 struct reading *readings, struct error *error);
 
-/* At a replayed trial, for each fitted entry that is far from the terrain. */
-bool study_take_slopes(struct study *study, const struct trial *trial,
+/*
+ * Brings the study's slopes up to date at a point where all the runs have been
+ * replayed. Only fitted entries get new slopes, and only if they have none or
+ * have moved by about a quarter since. Each costs a replay of each run that the
+ * entry affects.
+ */
+bool study_take_slopes(struct study *study, const struct fit_point *point,
 		       struct error *error);
 
-/* How many runs an entry can change. */
-size_t study_reach(const struct study *study, size_t entry);
+/* Returns how many runs have figures that an entry may change. */
+size_t study_affected_runs(const struct study *study, size_t entry);
 
-static inline size_t study_size(const struct study *study)
+static inline size_t study_entry_count(const struct study *study)
 {
 	return study->calibration.constants.count;
 }
 
+/* Returns an entry's name and scope, and its value before the fit. */
 static inline const struct constant *study_entry(const struct study *study,
 						 size_t entry)
 {
 	return &study->calibration.constants.items[entry];
 }
 
+/* Returns a run's latest slopes, as an array with an element for each entry. */
 static inline struct slopes *study_slopes(const struct study *study, size_t run)
 {
-	return &study->terrain.slopes[run * study_size(study)];
+	return &study->jacobian.slopes[run * study_entry_count(study)];
 }
 
-/* Of a / b, natural, and alike on every machine. NAN for 0 or an unknown. */
+/*
+ * Returns ln(a / b), with the same bits on every machine. Returns NAN if either
+ * number is 0 or NAN.
+ */
 double log_ratio(double a, double b);
 
 #endif

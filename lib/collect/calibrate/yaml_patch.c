@@ -5,11 +5,11 @@
 #include "settings/document.h"
 
 /* Finds the next number that a key "value" has, outside the comments. */
-static bool find_gap(const char *text, struct gap *gap)
+static bool find_value(const char *text, struct value_span *span)
 {
 	static const char key[] = "value";
 
-	for (const char *at = text + gap->end; *at;) {
+	for (const char *at = text + span->end; *at;) {
 		if (*at == '#') {
 			at += strcspn(at, "\r\n");
 		} else if (strncmp(at, key, strlen(key)) != 0) {
@@ -17,23 +17,26 @@ static bool find_gap(const char *text, struct gap *gap)
 		} else {
 			at += strlen(key);
 			at += strspn(at, "\"': \t\r\n");
-			gap->start = (size_t)(at - text);
-			gap->end = gap->start + strcspn(at, ",} \t\r\n");
+			span->start = (size_t)(at - text);
+			span->end = span->start + strcspn(at, ",} \t\r\n");
 			return true;
 		}
 	}
 	return false;
 }
 
-/* Whether each gap is its entry's value, which an alias may hide. */
-static bool check_gaps(const struct yaml_patch *patch, size_t entries,
-		       struct error *error)
+/*
+ * The spans were found by a plain search, which an alias can mislead. So this
+ * writes a different mark into each, and checks that its entry then has it.
+ */
+static bool check_spans(const struct yaml_patch *patch, size_t entries,
+			struct error *error)
 {
-	double *marks = xcalloc(patch->gaps.count, sizeof(*marks));
+	double *marks = xcalloc(patch->spans.count, sizeof(*marks));
 	struct buffer text = { 0 };
-	size_t sound = 0;
+	size_t matched = 0;
 
-	for (size_t i = 0; i < patch->gaps.count; i++)
+	for (size_t i = 0; i < patch->spans.count; i++)
 		marks[i] = -(double)(i + 1);
 	yaml_patch_fill(patch, marks, &text);
 
@@ -42,26 +45,26 @@ static bool check_gaps(const struct yaml_patch *patch, size_t entries,
 		yaml_read(buffer_string(&text), text.length, NULL, &unreadable);
 	const json_t *list = json_at(root, "constants");
 
-	while (sound < patch->gaps.count &&
-	       json_number_at(json_array_get(list, sound), "value") ==
-		       marks[sound])
-		sound++;
+	while (matched < patch->spans.count &&
+	       json_number_at(json_array_get(list, matched), "value") ==
+		       marks[matched])
+		matched++;
 	json_decref(root);
 	buffer_release(&text);
 	free(marks);
-	if (sound == entries)
+	if (matched == entries)
 		return true;
 	error_set(error, "its value cannot be rewritten in place");
 	error_hint(error,
 		   "write it as 'value: NUMBER', with no anchor, alias or tag");
-	error_under_index(error, sound);
+	error_under_index(error, matched);
 	return error_under(error, "constants");
 }
 
 bool yaml_patch_read(struct yaml_patch *patch, struct calibration *calibration,
 		     const char *path, struct arena *arena, struct error *error)
 {
-	struct gap gap = { 0 };
+	struct value_span span = { 0 };
 
 	if (strcmp(path, "-") == 0) {
 		error_option(error, "--from", "cannot be standard input");
@@ -78,10 +81,10 @@ bool yaml_patch_read(struct yaml_patch *patch, struct calibration *calibration,
 		error_hint(error, "list them, or leave out --from");
 		return document_locate_in(path, error);
 	}
-	while (patch->gaps.count < entries &&
-	       find_gap(buffer_string(&patch->text), &gap))
-		VECTOR_PUSH(patch->gaps, gap);
-	return check_gaps(patch, entries, error) ||
+	while (patch->spans.count < entries &&
+	       find_value(buffer_string(&patch->text), &span))
+		VECTOR_PUSH(patch->spans, span);
+	return check_spans(patch, entries, error) ||
 	       document_locate_in(path, error);
 }
 
@@ -91,12 +94,12 @@ void yaml_patch_fill(const struct yaml_patch *patch, const double *values,
 	const struct buffer *text = &patch->text;
 	size_t done = 0;
 
-	for (size_t i = 0; i < patch->gaps.count; i++) {
-		const struct gap *gap = &patch->gaps.items[i];
+	for (size_t i = 0; i < patch->spans.count; i++) {
+		const struct value_span *span = &patch->spans.items[i];
 
-		buffer_add(out, text->data + done, gap->start - done);
+		buffer_add(out, text->data + done, span->start - done);
 		json_write_real(out, values[i]);
-		done = gap->end;
+		done = span->end;
 	}
 	buffer_add(out, text->data + done, text->length - done);
 }
@@ -104,5 +107,5 @@ void yaml_patch_fill(const struct yaml_patch *patch, const double *values,
 void yaml_patch_release(struct yaml_patch *patch)
 {
 	buffer_release(&patch->text);
-	free(patch->gaps.items);
+	free(patch->spans.items);
 }

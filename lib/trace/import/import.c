@@ -4,7 +4,9 @@ void import_add(struct import *import, const struct request_record *request,
 		const struct input *input)
 {
 	size_t line = input_line_number(input);
-	struct import_row row = { *request, line, line };
+	struct import_row row = { .request = *request,
+				  .line = line,
+				  .session_line = line };
 
 	flat_keep(&request_table, &row.request, &import->arena);
 	VECTOR_PUSH(import->rows, row);
@@ -30,16 +32,17 @@ static bool read_rows(struct import *import, struct input *input,
 		      struct error *error)
 {
 	struct trace_table table;
-	bool ok =
-		trace_table_open(&table, input, source, notes, error) &&
-		(table.format == TRACE_AISIM
-			 ? import_requests(import, input, source, notes, error)
-			 : import_table(import, &table, source, notes, error));
+	bool ok = trace_table_open(&table, input, source, notes, error);
 
+	if (ok && table.format == TRACE_AISIM)
+		ok = import_requests(import, input, source, notes, error);
+	else if (ok)
+		ok = import_table(import, &table, source, notes, error);
 	import->format = table.format;
 	trace_table_release(&table);
-	return ok && (import->rows.count ||
-		      error_set(error, "the trace holds no requests"));
+	if (ok && !import->rows.count)
+		return error_set(error, "the trace holds no requests");
+	return ok;
 }
 
 static bool is_unsized(const struct image_record *image)
@@ -48,14 +51,19 @@ static bool is_unsized(const struct image_record *image)
 	       UNSET;
 }
 
+/*
+ * Gives the traffic's image size to each image that the trace leaves without
+ * one. Statistics only count images, so there any size will do.
+ */
 static bool size_images(struct import *import, const struct images *images,
 			json_t *notes, struct error *error)
 {
 	bool given = images && images->only.width != UNSET;
-	struct image_kind size =
-		given ? images->only : (struct image_kind){ 1, 1 };
+	struct image_kind size = { .width = 1, .height = 1 };
 	bool used = false;
 
+	if (given)
+		size = images->only;
 	for (size_t i = 0; i < import->rows.count; i++) {
 		struct import_row *row = &import->rows.items[i];
 
@@ -90,9 +98,10 @@ static bool prepare(struct import *import, const struct traffic *traffic,
 	const struct source *source = &traffic->source;
 
 	import_find_sessions(import);
-	return (!source->window.count ||
-		import_cut_window(import, source, notes, error)) &&
-	       size_images(import, source->images, notes, error) &&
+	if (source->window.count &&
+	    !import_cut_window(import, source, notes, error))
+		return false;
+	return size_images(import, source->images, notes, error) &&
 	       import_arrange(import, &traffic->load, notes, error);
 }
 
@@ -112,19 +121,10 @@ bool import_read(struct import *import, const struct traffic *traffic,
 		  (prepare(import, traffic, remarks, error) ||
 		   error_at(error, input_name(input), error->line));
 
-	/* A search reads the trace for each of its candidates. */
+	/* A search reads the trace for each candidate, but says these once. */
 	for (size_t i = 0; notes && i < json_array_size(remarks); i++)
 		json_add_once(notes, json_incref(json_array_get(remarks, i)));
 	json_decref(remarks);
 	input_close(input);
 	return ok;
-}
-
-void import_write(const struct import *import, struct output *output)
-{
-	for (size_t i = 0; i < import->rows.count; i++) {
-		flat_write(output_buffer(output), &request_table,
-			   &import->rows.items[i].request);
-		output_lines_done(output);
-	}
 }

@@ -1,40 +1,54 @@
-/* A recorded trace, held whole so that it can be checked and put in order. */
+/*
+ * An import is a recorded trace, read from a file of any supported format into
+ * request records. It is held whole in memory, so that it can be checked and
+ * put in order before the first request is used. aisim-trace, predict() and
+ * compile's estimate all get recorded traffic this way.
+ */
 #ifndef TRACE_IMPORT_IMPORT_H
 #define TRACE_IMPORT_IMPORT_H
 
 #include "base/alloc.h"
-#include "io/output.h"
 #include "record/request.h"
 #include "record/traffic.h"
 
+/* One request of the trace. A row without a session is a session of its own. */
 struct import_row {
-	/* arrival_ns is the row's own timestamp, on a later turn too. */
+	/*
+	 * While the trace is being read, arrival_ns is the row's own timestamp,
+	 * on a later turn too. Once import_read() returns, the record is ready
+	 * to replay: times count from 0, and a later turn has only a delay.
+	 */
 	struct request_record request;
-	size_t line;
-	size_t session_line; /* that of its session's first row */
-	int64_t session_ns;  /* and that row's timestamp */
+
+	size_t line;	     /* where the row is in the file, from 1 */
+	size_t session_line; /* the line of its session's first row */
+	int64_t session_ns;  /* that first row's timestamp, or UNSET */
 };
 
-/* All zeros is empty, and ready to be read into. */
+/* All zeros is an empty import, ready to be read into. */
 struct import {
-	bool for_stats; /* so times and the sizes of images may be missing */
+	/* Set this before reading to allow missing times and image sizes. */
+	bool for_stats;
 
 	VECTOR(struct import_row) rows;
-	enum trace_format format;
-	size_t dropped_rows;
-	struct arena arena;
+	enum trace_format format; /* as given, or as told from the content */
+	size_t dropped_rows;	  /* unusable, or outside the time window */
+	struct arena arena;	  /* holds what the requests point to */
 };
 
 /*
- * Reads the trace that the traffic names. Sessions are brought together, and
- * under trace_timestamps put in order of time, from 0; ties keep the file's
- * order.
+ * Reads the trace that the traffic names, which must have at least one request.
+ * The turns of each session are brought together. Unless the load is a
+ * concurrency, sessions are sorted by time, moved to start at 0 and sped up as
+ * the load says; ties keep the file's order.
+ *
+ * Remarks for the user are added once each to the notes, which may be NULL. An
+ * error in the trace has its file and line.
  */
 bool import_read(struct import *import, const struct traffic *traffic,
 		 json_t *notes, struct error *error);
 
-/* The request lines alone. */
-void import_write(const struct import *import, struct output *output);
+/* Frees an import's memory. Call it after a failed import_read() too. */
 void import_release(struct import *import);
 
 #endif

@@ -1,25 +1,31 @@
-/* Which rows stay, in what order, and when they arrive. */
+/*
+ * These steps follow the reading of a trace. They decide which rows stay, in
+ * what order, and when each arrives.
+ */
 #include "trace/import/importers.h"
 
 void import_find_sessions(struct import *import)
 {
-	json_t *firsts = json_object();
+	json_t *firsts = json_object(); /* each session's first row, by id */
 
 	for (size_t i = 0; i < import->rows.count; i++) {
 		struct import_row *row = &import->rows.items[i];
 		struct label id = row->request.session_id;
-		const json_t *first =
-			id.length ? json_object_getn(firsts, id.json, id.length)
-				  : NULL;
 
 		row->session_ns = row->request.arrival_ns;
+		if (!id.length)
+			continue;
+
+		const json_t *first =
+			json_object_getn(firsts, id.json, id.length);
+
 		if (first) {
 			const struct import_row *opener =
 				&import->rows.items[json_integer_value(first)];
 
 			row->session_line = opener->line;
 			row->session_ns = opener->session_ns;
-		} else if (id.length) {
+		} else {
 			json_object_setn_new_nocheck(
 				firsts, id.json, id.length,
 				json_integer((json_int_t)i));
@@ -39,7 +45,7 @@ static bool refuse_untimed(const struct import_row *row, const char *cure,
 		cure);
 }
 
-/* UNSET if no session has a time. */
+/* Returns when the earliest session starts, or UNSET if none has a time. */
 static int64_t first_arrival_ns(const struct import *import)
 {
 	int64_t first_ns = UNSET;
@@ -58,13 +64,13 @@ bool import_cut_window(struct import *import, const struct source *source,
 {
 	const double *seconds = source->window.items;
 	int64_t from_ns = ns_from_ms(1000 * seconds[0]);
-	int64_t until_ns = source->window.count > 1
-				   ? ns_from_ms(1000 * seconds[1])
-				   : INT64_MAX;
+	int64_t until_ns = INT64_MAX;
 	int64_t first_ns = first_arrival_ns(import);
 	int64_t last_ns = 0;
 	size_t kept = 0;
 
+	if (source->window.count > 1)
+		until_ns = ns_from_ms(1000 * seconds[1]);
 	for (size_t i = 0; i < import->rows.count; i++) {
 		const struct import_row *row = &import->rows.items[i];
 		int64_t ns = row->session_ns - first_ns;
@@ -98,7 +104,8 @@ static void note_disorder(const struct import *import, json_t *notes)
 
 		if (row->line != row->session_line || row->session_ns == UNSET)
 			continue;
-		steps_back += row->session_ns < previous_ns;
+		if (row->session_ns < previous_ns)
+			steps_back++;
 		previous_ns = row->session_ns;
 	}
 	if (steps_back)
@@ -127,7 +134,10 @@ static int by_time(const void *left, const void *right)
 	return order ? order : by_file_position(left, right);
 }
 
-/* Makes a later turn's timestamp a delay, unless it has one. */
+/*
+ * Turns a later turn's timestamp into a delay, unless it has one. In a delta
+ * format, a row holds only what the turn adds to its session's history.
+ */
 static bool link_turn(struct request_record *request, int64_t previous_ns,
 		      bool delta, struct error *error)
 {
@@ -146,13 +156,16 @@ static bool link_turn(struct request_record *request, int64_t previous_ns,
 		request->delay_ns = request->arrival_ns - previous_ns;
 	}
 	request->arrival_ns = UNSET;
-	request->extends |= delta;
+	if (delta)
+		request->extends = true;
 	return true;
 }
 
+/* How a trace's timestamps become the times of a run. */
 struct pace {
-	bool timed;
-	int64_t origin_ns;
+	bool timed; /* false if arrival times are dropped, as in a closed loop
+		     */
+	int64_t origin_ns; /* the timestamp that becomes time 0 */
 	double speedup;
 };
 
@@ -163,9 +176,9 @@ static bool rescale(int64_t *ns, int64_t origin_ns, double speedup,
 		return true;
 	*ns = max64(0, *ns - origin_ns);
 	if ((double)*ns / speedup > (double)TIME_MAX_NS)
-		return error_set(error,
-				 "at this speedup the time is past %lld ms",
-				 (long long)TIME_MAX_MS);
+		return error_limit(error,
+				   "at this speedup the time is past %lld ms",
+				   (long long)TIME_MAX_MS);
 	if (speedup != 1)
 		*ns = llround((double)*ns / speedup);
 	return true;
@@ -200,14 +213,32 @@ static bool check_first_turn(const struct request_record *request,
 	return error_hint(error, "only a later turn waits for a reply");
 }
 
+/* previous_ns is the timestamp that the row before this one had in the file. */
+static bool arrange_row(struct import_row *row, int64_t previous_ns, bool delta,
+			const struct pace *pace, struct error *error)
+{
+	struct request_record *request = &row->request;
+	bool first = row->line == row->session_line;
+
+	if (first && !check_first_turn(request, error))
+		return false;
+	if (!first && !link_turn(request, previous_ns, delta, error))
+		return false;
+	return request_record_check(request, error) &&
+	       request_record_check_turn(request, first, error) &&
+	       place_in_time(row, pace, error);
+}
+
 bool import_arrange(struct import *import, const struct load *load,
 		    json_t *notes, struct error *error)
 {
 	int64_t origin_ns = first_arrival_ns(import);
-	struct pace pace = { load->type != LOAD_CONCURRENCY &&
-				     (origin_ns != UNSET || !import->for_stats),
-			     origin_ns,
-			     load->speedup == UNSET ? 1 : load->speedup };
+	struct pace pace = {
+		.timed = load->type != LOAD_CONCURRENCY &&
+			 (origin_ns != UNSET || !import->for_stats),
+		.origin_ns = origin_ns,
+		.speedup = load->speedup == UNSET ? 1 : load->speedup,
+	};
 	bool delta = format_description_of(import->format)->extends;
 	bool extended = false;
 	int64_t previous_ns = UNSET;
@@ -219,19 +250,15 @@ bool import_arrange(struct import *import, const struct load *load,
 	for (size_t i = 0; i < import->rows.count; i++) {
 		struct import_row *row = &import->rows.items[i];
 		struct request_record *request = &row->request;
-		bool first = row->line == row->session_line;
 		int64_t stamp_ns = request->arrival_ns;
 
-		if (!(first ? check_first_turn(request, error)
-			    : link_turn(request, previous_ns, delta, error)) ||
-		    !request_record_check(request, error) ||
-		    !request_record_check_turn(request, first, error) ||
-		    !place_in_time(row, &pace, error)) {
+		if (!arrange_row(row, previous_ns, delta, &pace, error)) {
 			error->line = row->line;
 			return false;
 		}
 		previous_ns = stamp_ns;
-		extended |= request->extends;
+		if (request->extends)
+			extended = true;
 		if (request->id == UNSET)
 			request->id = (int64_t)i;
 	}

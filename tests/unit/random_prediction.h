@@ -1,6 +1,10 @@
-/* Random predictions in YAML, most of them legal, and the traces they name. */
-#ifndef TESTS_PREDICTION_H
-#define TESTS_PREDICTION_H
+/*
+ * This header draws random predictions as YAML, with the traces that they name,
+ * for the soak test. Most are legal. The text is made from patterns
+ * (pattern.h), in which (a|b) is a choice and #1-9 a number in that range.
+ */
+#ifndef TESTS_RANDOM_PREDICTION_H
+#define TESTS_RANDOM_PREDICTION_H
 
 #include "base/number.h"
 #include "pattern.h"
@@ -44,6 +48,7 @@ struct setup {
 	uint64_t seed; /* of the GPU, the types and the calibration */
 };
 
+/* A prediction being written, with the choices that several sections obey. */
 struct draft {
 	struct setup setup;
 	struct random *random;
@@ -63,12 +68,13 @@ static bool one_in(struct draft *draft, int64_t n)
 
 static struct setup draw_setup(struct random *random)
 {
-	return (struct setup){
-		&sample_models[random_between(random, 0,
-					      COUNT_OF(sample_models) - 1)],
-		(int)random_between(random, 0, BACKEND_TRTLLM),
-		(uint64_t)random_between(random, 0, INT32_MAX),
-	};
+	struct setup setup;
+
+	setup.model = &sample_models[random_between(
+		random, 0, COUNT_OF(sample_models) - 1)];
+	setup.backend = (int)random_between(random, 0, BACKEND_TRTLLM);
+	setup.seed = (uint64_t)random_between(random, 0, INT32_MAX);
+	return setup;
 }
 
 static void put_setup(struct buffer *out, const struct setup *setup)
@@ -311,7 +317,7 @@ static void put_sessions(struct draft *draft)
 	put_load(draft, "sessions");
 }
 
-/* Request lines, as only they can be cancelled. */
+/* Writes a trace as request lines, the only format that can cancel one. */
 static void put_requests(struct draft *draft)
 {
 	int64_t count = random_between(draft->random, 2, 30);
@@ -319,7 +325,8 @@ static void put_requests(struct draft *draft)
 	for (int64_t i = 0, ms = 0, session = 0; i < count; i++) {
 		bool follows = i > 1 && one_in(draft, 4);
 
-		session += !follows;
+		if (!follows)
+			session++;
 		if (i == 1 || one_in(draft, 2)) /* or they have no rate */
 			ms += random_between(draft->random, 1, 40);
 		buffer_printf(draft->out,
@@ -359,7 +366,7 @@ static void put_trace(struct draft *draft, struct buffer *trace)
 static void draw_prediction(struct buffer *yaml, struct buffer *trace,
 			    struct setup setup, struct random *random)
 {
-	struct draft draft = { setup, random, yaml };
+	struct draft draft = { .setup = setup, .random = random, .out = yaml };
 
 	draft.split = one_in(&draft, 3);
 	draft.images = setup.model->tower && !one_in(&draft, 4);

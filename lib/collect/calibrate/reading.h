@@ -1,0 +1,39 @@
+/*
+ * A reading is the handful of numbers that calibration takes from one run. A
+ * real benchmark gives one and so does its replay, and calibration looks for
+ * the constants under which the two agree.
+ */
+#ifndef COLLECT_CALIBRATE_READING_H
+#define COLLECT_CALIBRATE_READING_H
+
+#include "score/metrics/metric.h"
+
+/* The figures are the metrics that the constants are fitted to. */
+enum figure {
+	FIGURE_TTFT,	   /* the mean time to first token, in ms */
+	FIGURE_TPOT,	   /* the mean time per output token, in ms */
+	FIGURE_THROUGHPUT, /* completed requests a second */
+	FIGURES
+};
+
+/* The names of each figure, indexed by enum figure. */
+extern const struct figure_name {
+	const char *title;  /* in messages and printed tables */
+	const char *column; /* in the CSV of --runs and of --slopes */
+	enum metric metric; /* in a report */
+} figure_names[FIGURES];
+
+/* A number that is not known is NAN. A known figure is above 0. */
+struct reading {
+	double figures[FIGURES];
+
+	/* These serve only to check that a benchmark matches its prediction. */
+	double requests;		    /* that completed */
+	double input_tokens, output_tokens; /* the means of those requests */
+	double gpus;
+};
+
+/* Takes a reading from a report's metrics. NULL gives one that is all NAN. */
+struct reading reading_of(const json_t *metrics);
+
+#endif

@@ -1,0 +1,45 @@
+#include "trace/traffic_reader.h"
+
+#include "base/invariant.h"
+#include "trace/synthetic.h"
+
+bool traffic_load_trace(struct import *trace, const struct traffic *traffic,
+			json_t *notes, struct error *error)
+{
+	if (traffic->source.type != SOURCE_TRACE)
+		return true;
+	return import_read(trace, traffic, notes, error);
+}
+
+static bool next_row(void *context, const struct request_record **request,
+		     struct error *error)
+{
+	struct traffic_reader *reader = context;
+	const struct import *trace = reader->trace;
+
+	(void)error;
+	*request = NULL;
+	if (reader->next_row < trace->rows.count)
+		*request = &trace->rows.items[reader->next_row++].request;
+	return true;
+}
+
+struct request_source traffic_reader_open(struct traffic_reader *reader,
+					  const struct traffic *traffic,
+					  const struct import *trace)
+{
+	INVARIANT(traffic->load.type != LOAD_KV_FRACTION);
+	*reader = (struct traffic_reader){ .trace = trace };
+	if (traffic->source.type == SOURCE_TRACE) {
+		INVARIANT(trace && trace->rows.count);
+		return (struct request_source){ .next = next_row,
+						.context = reader };
+	}
+	reader->generator = synthetic_new(traffic);
+	return synthetic_source(reader->generator);
+}
+
+void traffic_reader_close(struct traffic_reader *reader)
+{
+	synthetic_free(reader->generator);
+}

@@ -1,0 +1,47 @@
+/*
+ * A traffic reader turns the traffic section of a configuration into requests,
+ * whether they are synthetic or come from a recorded trace. aisim-trace writes
+ * those requests as lines, and predict() replays them in memory.
+ *
+ * There are two steps, so that many runs can share one trace: load the trace
+ * once, and then open a reader for each run. Readers change nothing that they
+ * share, so each may be on a thread of its own.
+ */
+#ifndef TRACE_TRAFFIC_READER_H
+#define TRACE_TRAFFIC_READER_H
+
+#include "record/request_source.h"
+#include "trace/import/import.h"
+
+/* One pass over a traffic's requests. Its members are private. */
+struct traffic_reader {
+	struct synthetic *generator; /* NULL for a recorded trace */
+	const struct import *trace;
+	size_t next_row;
+};
+
+/*
+ * Reads the recorded trace that the traffic names into an empty import, which
+ * stays empty if the traffic is synthetic. Call import_release() on it, even
+ * after a failure. Remarks for the user go to the notes, which may be NULL.
+ *
+ * The trace also serves any other traffic that has the same source section,
+ * load type and speedup. Its concurrency and its time limit may differ.
+ */
+bool traffic_load_trace(struct import *trace, const struct traffic *traffic,
+			json_t *notes, struct error *error);
+
+/*
+ * Returns a source of the traffic's requests, which is valid until the reader
+ * is closed. The traffic and the trace are borrowed, and the trace may be NULL
+ * if the traffic is synthetic. The load must not be LOAD_KV_FRACTION, which
+ * compile turns into a concurrency.
+ */
+struct request_source traffic_reader_open(struct traffic_reader *reader,
+					  const struct traffic *traffic,
+					  const struct import *trace);
+
+/* Frees the reader's memory, whether or not all the requests were read. */
+void traffic_reader_close(struct traffic_reader *reader);
+
+#endif
