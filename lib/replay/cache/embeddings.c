@@ -10,7 +10,7 @@ static struct embedding *embedding_of(struct link *link)
 
 void embeddings_init(struct embeddings *cache, int64_t capacity)
 {
-	*cache = (struct embeddings){ capacity };
+	*cache = (struct embeddings){ .capacity = capacity };
 	list_init(&cache->in_use);
 	list_init(&cache->idle);
 }
@@ -50,7 +50,7 @@ struct embedding *embeddings_add(struct embeddings *cache,
 	return embedding;
 }
 
-/* It must be in no list. */
+/* Frees an embedding that the caller has already taken out of its list. */
 static void forget(struct embeddings *cache, struct embedding *embedding)
 {
 	cache->stored -= embedding->outputs;

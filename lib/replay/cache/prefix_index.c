@@ -2,10 +2,13 @@
 
 #include "base/number.h"
 
-/* Stands for all the holders of a common run that are not known by number. */
+/* The cache number that stands for all the unlisted holders of a run. */
 #define OTHERS SIZE_MAX
 
-/* Contents with one hash count as one, which only widens a reach. */
+/*
+ * Says that a cache holds a run. Runs whose contents have the same hash count
+ * as one, which can only loosen a bound.
+ */
 struct holding {
 	struct hash_node by_content;
 	size_t cache;
@@ -18,34 +21,39 @@ static struct holding *holding_of(struct hash_node *node)
 }
 
 /*
- * A router asks each known holder, or else one cache after another until it
- * meets a holder. The square root evens out the two.
+ * A router searches each listed holder, or for a common run, one cache after
+ * another until it meets a holder. The square root balances the two costs.
  */
-void prefix_index_init(struct prefix_index *holders, size_t caches)
+void prefix_index_init(struct prefix_index *index, size_t caches)
 {
-	*holders = (struct prefix_index){ (size_t)fmin(
-		sqrt((double)caches), PREFIX_INDEX_KNOWN_MAX) };
+	*index = (struct prefix_index){
+		.known_max = (size_t)fmin(sqrt((double)caches),
+					  PREFIX_INDEX_KNOWN_MAX),
+	};
 }
 
-void prefix_index_release(struct prefix_index *holders)
+void prefix_index_release(struct prefix_index *index)
 {
-	for (struct hash_node *node = hash_drain(&holders->holdings), *next;
-	     node; node = next) {
+	for (struct hash_node *node = hash_drain(&index->holdings), *next; node;
+	     node = next) {
 		next = node->next;
-		pool_give(&holders->spares, holding_of(node));
+		pool_give(&index->spares, holding_of(node));
 	}
-	pool_release(&holders->spares);
+	pool_release(&index->spares);
 }
 
-/* The cache's own holding, or else the others'; or NULL, having counted all. */
-static struct holding *find(const struct prefix_index *holders, uint64_t hash,
+/*
+ * Returns the cache's own holding of a run, or failing that the one for OTHERS.
+ * If there is neither, returns NULL, and *known is the number of holders.
+ */
+static struct holding *find(const struct prefix_index *index, uint64_t hash,
 			    size_t cache, size_t *known)
 {
 	struct holding *others = NULL;
 
 	*known = 0;
-	for (struct hash_node *node = hash_first(&holders->holdings, hash);
-	     node; node = hash_next(node), ++*known) {
+	for (struct hash_node *node = hash_first(&index->holdings, hash); node;
+	     node = hash_next(node), ++*known) {
 		if (holding_of(node)->cache == cache)
 			return holding_of(node);
 		if (holding_of(node)->cache == OTHERS)
@@ -54,67 +62,71 @@ static struct holding *find(const struct prefix_index *holders, uint64_t hash,
 	return others;
 }
 
+/* Returns the index of the first run that starts at or after a position. */
 static size_t first_run_from(const struct prompt *prompt, int64_t position)
 {
 	size_t run = prompt_find(prompt, position);
 
-	return run + (prompt_run_start(prompt, run) < position);
+	return prompt_run_start(prompt, run) < position ? run + 1 : run;
 }
 
-/* Whether the run starts before a position, and another prompt may have it. */
+/*
+ * Returns whether a run starts before a position, and could occur in another
+ * prompt. The last run of a unique prompt cannot.
+ */
 static bool is_tracked(const struct prompt *prompt, size_t run, int64_t before)
 {
-	return run + prompt->unique < prompt->count &&
-	       prompt_run_start(prompt, run) < before;
+	size_t shareable = prompt->unique ? prompt->count - 1 : prompt->count;
+
+	return run < shareable && prompt_run_start(prompt, run) < before;
 }
 
-void prefix_index_add(struct prefix_index *holders, size_t cache,
+void prefix_index_add(struct prefix_index *index, size_t cache,
 		      const struct prompt *prompt, int64_t from, int64_t to)
 {
 	for (size_t i = first_run_from(prompt, from); is_tracked(prompt, i, to);
 	     i++) {
 		uint64_t hash = content_hash(prompt->runs[i].content);
 		size_t known;
-		struct holding *holding = find(holders, hash, cache, &known);
+		struct holding *holding = find(index, hash, cache, &known);
 
 		if (!holding) {
-			holding = pool_take(&holders->spares, sizeof(*holding));
-			*holding = (struct holding){
-				.cache = known < holders->known_max ? cache
-								    : OTHERS
-			};
-			hash_insert(&holders->holdings, &holding->by_content,
+			holding = pool_take(&index->spares, sizeof(*holding));
+			*holding = (struct holding){ .cache = cache };
+			if (known >= index->known_max)
+				holding->cache = OTHERS;
+			hash_insert(&index->holdings, &holding->by_content,
 				    hash);
 		}
 		holding->count++;
 	}
 }
 
-void prefix_index_remove(struct prefix_index *holders, size_t cache,
+void prefix_index_remove(struct prefix_index *index, size_t cache,
 			 const struct prompt *prompt, int64_t from, int64_t to)
 {
 	for (size_t i = first_run_from(prompt, from); is_tracked(prompt, i, to);
 	     i++) {
 		size_t known;
 		struct holding *holding =
-			find(holders, content_hash(prompt->runs[i].content),
+			find(index, content_hash(prompt->runs[i].content),
 			     cache, &known);
 
 		if (--holding->count)
 			continue;
-		hash_remove(&holders->holdings, &holding->by_content);
-		pool_give(&holders->spares, holding);
+		hash_remove(&index->holdings, &holding->by_content);
+		pool_give(&index->spares, holding);
 	}
 }
 
-/* Lists the holders as the exceptions, unless the content is common. */
-static bool list_holders(const struct prefix_index *holders,
+/* Lists a run's holders as the exceptions. Returns false if it is common. */
+static bool list_holders(const struct prefix_index *index,
 			 struct content content, struct reach *reach)
 {
 	size_t count = 0;
 
 	for (struct hash_node *node =
-		     hash_first(&holders->holdings, content_hash(content));
+		     hash_first(&index->holdings, content_hash(content));
 	     node; node = hash_next(node)) {
 		if (holding_of(node)->cache == OTHERS)
 			return false;
@@ -124,16 +136,16 @@ static bool list_holders(const struct prefix_index *holders,
 	return true;
 }
 
-/* Only its holders get past the first run that is not common. */
-void prefix_index_reach(const struct prefix_index *holders,
+/* Only the holders of the first run that is not common can match beyond it. */
+void prefix_index_reach(const struct prefix_index *index,
 			const struct prompt *prompt, struct reach *reach)
 {
 	size_t last = prompt->count - 1;
-	size_t run = holders ? 0 : last;
+	size_t run = index ? 0 : last;
 
 	reach->count = 0;
 	while (run < last &&
-	       !list_holders(holders, prompt->runs[run].content, reach))
+	       !list_holders(index, prompt->runs[run].content, reach))
 		run++;
 	reach->tokens = prompt_run_start(prompt, run);
 }

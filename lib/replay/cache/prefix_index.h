@@ -1,7 +1,12 @@
 /*
- * Which of many caches hold each run of content, so that a router need not ask
- * them all. A cache holds a run while it has the run's first token. Only so
- * many holders of a run are known by number; with more, it is common.
+ * This index tells a cache-aware router which of its many KV caches (radix.h)
+ * could hold a prompt's prefix, so that it need not search them all for every
+ * request. The caches report what they gain and lose.
+ *
+ * It tracks runs, the named pieces that prompts are made of (prompt.h). A cache
+ * holds a run while it has the run's first token. The index lists only a
+ * limited number of a run's holders. A run with more is "common", and any cache
+ * may have it.
  */
 #ifndef REPLAY_CACHE_PREFIX_INDEX_H
 #define REPLAY_CACHE_PREFIX_INDEX_H
@@ -9,35 +14,47 @@
 #include "base/pool.h"
 #include "replay/cache/prompt.h"
 
+/* The most caches that are ever listed as holders of one run. */
 enum {
 	PREFIX_INDEX_KNOWN_MAX = 32
 };
 
 struct prefix_index {
-	size_t known_max;
-	struct hash_table holdings;
-	struct pool spares;
+	size_t known_max; /* the most holders that it lists for a run */
+	struct hash_table holdings; /* pairs of a run and a cache, by content */
+	struct pool spares;	    /* memory for those pairs */
 };
 
-/* No cache shares more than so many tokens with a prompt, but for a few. */
+/*
+ * An upper bound on a prompt's cached prefix. No cache shares more than tokens
+ * with the prompt, except perhaps those listed, which must be searched.
+ */
 struct reach {
 	int64_t tokens;
-	size_t count;
-	size_t exceptions[PREFIX_INDEX_KNOWN_MAX];
+	size_t count;				   /* of the exceptions */
+	size_t exceptions[PREFIX_INDEX_KNOWN_MAX]; /* the caches' numbers */
 };
 
-/* For caches that are numbered from 0. */
-void prefix_index_init(struct prefix_index *holders, size_t caches);
-void prefix_index_release(struct prefix_index *holders);
+/* Sets up an empty index for this many caches, which are numbered from 0. */
+void prefix_index_init(struct prefix_index *index, size_t caches);
 
-/* The cache has gained, or lost, these positions of the prompt. */
-void prefix_index_add(struct prefix_index *holders, size_t cache,
+/* Frees the index's memory. No cache may report to it afterwards. */
+void prefix_index_release(struct prefix_index *index);
+
+/* Records that a cache has gained the prompt's tokens in [from, to). */
+void prefix_index_add(struct prefix_index *index, size_t cache,
 		      const struct prompt *prompt, int64_t from, int64_t to);
-void prefix_index_remove(struct prefix_index *holders, size_t cache,
+
+/* Records that a cache has lost the prompt's tokens in [from, to). */
+void prefix_index_remove(struct prefix_index *index, size_t cache,
 			 const struct prompt *prompt, int64_t from, int64_t to);
 
-/* For a prompt that no cache has seen. NULL holders know of no exceptions. */
-void prefix_index_reach(const struct prefix_index *holders,
+/*
+ * Fills in *reach for a prompt that has not yet been sent to any cache. The
+ * index may be NULL: the bound is then all that another prompt could share,
+ * with no exceptions.
+ */
+void prefix_index_reach(const struct prefix_index *index,
 			const struct prompt *prompt, struct reach *reach);
 
 #endif

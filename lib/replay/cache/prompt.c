@@ -11,21 +11,39 @@ static struct prompt *prompt_alloc(size_t runs)
 	return prompt;
 }
 
-/* No run is empty, so prompts that share tokens number their runs alike. */
+/*
+ * Adds a run unless it is empty. Prompts that share tokens then have their
+ * shared runs at the same indexes, which prompt_shared() relies on.
+ */
 static void append(struct prompt *prompt, struct run run, int64_t tokens)
 {
 	if (!tokens)
 		return;
 	run.end = prompt->tokens += tokens;
 	prompt->runs[prompt->count++] = run;
-	prompt->images += run.content.image_tokens > 0;
+	if (run.content.image_tokens)
+		prompt->images++;
 }
 
 static void append_last(struct prompt *prompt, struct content content,
 			int64_t tokens)
 {
 	prompt->tokens += tokens;
-	prompt->runs[prompt->count++] = (struct run){ content, INT64_MAX };
+	prompt->runs[prompt->count++] =
+		(struct run){ .content = content, .end = INT64_MAX };
+}
+
+/*
+ * Returns an image's area. One given only in tokens is as large as its patches.
+ */
+static double image_pixels(const struct image_record *image,
+			   const struct image_geometry *geometry,
+			   const struct image_shape *shape)
+{
+	if (image->tokens == UNSET)
+		return (double)image->width * (double)image->height;
+	return (double)(shape->sequences * shape->patches) *
+	       (double)(geometry->patch_pixels * geometry->patch_pixels);
 }
 
 static bool append_image(struct prompt *prompt,
@@ -41,11 +59,7 @@ static bool append_image(struct prompt *prompt,
 				       &shape))
 		return false;
 
-	double pixels = image->tokens == UNSET
-				? (double)image->width * (double)image->height
-				: (double)(shape.sequences * shape.patches) *
-					  (double)(geometry->patch_pixels *
-						   geometry->patch_pixels);
+	double pixels = image_pixels(image, geometry, &shape);
 	struct run run = {
 		.content = {
 			.id = image->id.set ? image->id.value : (*serial)++,
@@ -81,20 +95,21 @@ struct prompt *prompt_new(const struct request_record *request,
 		}
 	}
 	for (size_t i = 0; i < request->hash_ids.count; i++) {
-		struct run run = { .content = { request->hash_ids.items[i],
-						CONTENT_TEXT } };
+		struct run run = { .content.id = request->hash_ids.items[i],
+				   .content.kind = CONTENT_TEXT };
 		int64_t tokens = min64(block_size, text_left);
 
 		append(prompt, run, tokens);
 		text_left -= tokens;
 	}
 	append_last(prompt,
-		    (struct content){ (*serial)++, CONTENT_PRIVATE_TEXT },
+		    (struct content){ .id = (*serial)++,
+				      .kind = CONTENT_PRIVATE_TEXT },
 		    text_left);
 	return prompt;
 }
 
-/* Appends all but the last run; returns the tokens of that one. */
+/* Appends all of from's runs but the last, and returns that one's tokens. */
 static int64_t append_named_runs(struct prompt *prompt,
 				 const struct prompt *from)
 {

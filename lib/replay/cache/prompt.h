@@ -1,8 +1,13 @@
 /*
- * A request's tokens, never stored: a short list of runs of named content. Two
- * prompts share tokens as far as their runs agree from the start. The last run
- * is private and has no end, so the reply continues it. Its tokens never
- * change, and caches keep references to it.
+ * This is how replay represents a request's tokens for prefix caching, without
+ * storing any. A prompt is a short list of runs. Each run is a stretch of
+ * tokens with one identity: an image, or a block of text that a trace names by
+ * a hash id. Two prompts share tokens as far as their runs agree from the
+ * start.
+ *
+ * The last run of every prompt is private text, which no unrelated prompt has.
+ * It has no end, so the reply continues it. A prompt's tokens never change, and
+ * it is reference-counted, as caches keep it after its request has ended.
  */
 #ifndef REPLAY_CACHE_PROMPT_H
 #define REPLAY_CACHE_PROMPT_H
@@ -11,6 +16,10 @@
 #include "pricing/image_geometry.h"
 #include "record/request.h"
 
+/*
+ * Content is private if the request gave it no id. Each kind has its own space
+ * of ids, so a private id never equals one from a trace.
+ */
 enum content_kind {
 	CONTENT_TEXT,
 	CONTENT_PRIVATE_TEXT,
@@ -18,65 +27,86 @@ enum content_kind {
 	CONTENT_PRIVATE_IMAGE
 };
 
+/* The identity of a run's tokens. Compare two with content_equal(). */
 struct content {
 	uint64_t id;
 	enum content_kind kind;
 	int32_t image_tokens; /* part of an image's identity; 0 for text */
 };
 
-/* What the encoder does for one image. */
+/* The size of one image, for pricing its preprocessing and its encoding. */
 struct image_work {
-	int32_t sequences, sequence_tokens;
-	int32_t outputs; /* of all the sequences */
-	int32_t pixels;	 /* as it was sent */
+	int32_t sequences; /* separate inputs to the encoder, such as tiles */
+	int32_t sequence_tokens; /* the length of each of them */
+	int32_t outputs;	 /* the embeddings that all of them yield */
+	int32_t pixels;		 /* width times height, before any resizing */
 };
 
+/* Returns all the tokens that the encoder reads for an image. */
 static inline int64_t image_patches(const struct image_work *work)
 {
 	return (int64_t)work->sequences * work->sequence_tokens;
 }
 
+/* Consecutive tokens of a prompt that have one identity. */
 struct run {
 	struct content content;
-	int64_t end; /* the position after its last token */
-	struct image_work image;
+	int64_t end;		 /* the position after its last token */
+	struct image_work image; /* all zeros for text */
 };
 
 struct prompt {
 	size_t references;
-	/* Hints, with which a cache need not index the last run. */
-	bool unique; /* no prompt will extend it; set before it is cached */
-	bool sought; /* its own request may look for it; see radix_reveal() */
-	int64_t tokens; /* before the reply */
-	int64_t images;
-	size_t count;
+	/*
+	 * No later turn will extend this prompt, so a cache need not index its
+	 * last run for others to find. Set it before the prompt is cached.
+	 */
+	bool unique;
+	/*
+	 * Its request was preempted, and will look for that last run itself.
+	 * radix_index_private() sets this.
+	 */
+	bool was_preempted;
+	int64_t tokens; /* its length with images, and without the reply */
+	int64_t images; /* how many of the runs are images */
+	size_t count;	/* of the runs; at least 1 */
 	struct run runs[];
 };
 
 /*
- * Private content is named from *serial, which moves on. The geometry may be
- * NULL for a request without images. Returns NULL if it refuses one.
+ * Returns a request's prompt, with one reference: its images, then the text
+ * that its hash ids name, then the rest. Private content takes its ids from
+ * *serial, which advances. The geometry may be NULL for a request without
+ * images. Returns NULL if the model's processor would refuse an image.
  */
 struct prompt *prompt_new(const struct request_record *request,
 			  const struct image_geometry *geometry,
 			  uint64_t *serial);
 
-/* The prompt of a later turn: an earlier one, its reply, and what is new. */
+/*
+ * Returns a new prompt, with one reference, for a session's later turn: the
+ * earlier prompt, its reply, and then what the turn adds.
+ */
 struct prompt *prompt_extend(const struct prompt *earlier, int64_t reply_tokens,
 			     const struct prompt *added);
 
+/* Adds a reference to the prompt, and returns it. */
 struct prompt *prompt_retain(struct prompt *prompt);
-void prompt_release(struct prompt *prompt); /* accepts NULL */
 
-/* The index of the run that holds the token at this position. */
+/* Drops a reference, and frees the prompt with the last. Accepts NULL. */
+void prompt_release(struct prompt *prompt);
+
+/* Returns the index of the run that holds the token at this position. */
 size_t prompt_find(const struct prompt *prompt, int64_t position);
 
 /*
- * How many tokens, up to limit, two prompts share, given that they share from.
+ * Returns the length of two prompts' common prefix, or limit if that is less.
+ * The caller must know that they share their first from tokens.
  */
 int64_t prompt_shared(const struct prompt *a, const struct prompt *b,
 		      int64_t from, int64_t limit);
 
+/* Returns the position of the first token of the run with this index. */
 static inline int64_t prompt_run_start(const struct prompt *prompt,
 				       size_t index)
 {
@@ -84,19 +114,22 @@ static inline int64_t prompt_run_start(const struct prompt *prompt,
 }
 
 /*
- * All but the private run at its end: the most that another prompt can share.
+ * Returns the tokens before the prompt's private last run. No prompt can share
+ * more with it, except one that extends it.
  */
 static inline int64_t prompt_named_tokens(const struct prompt *prompt)
 {
 	return prompt_run_start(prompt, prompt->count - 1);
 }
 
+/* Returns whether two runs have the same identity. */
 static inline bool content_equal(struct content a, struct content b)
 {
 	return a.id == b.id && a.kind == b.kind &&
 	       a.image_tokens == b.image_tokens;
 }
 
+/* Returns a hash that is the same for contents that are equal. */
 static inline uint64_t content_hash(struct content content)
 {
 	return hash_mix(content.id * 4 + content.kind);

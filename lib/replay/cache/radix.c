@@ -40,6 +40,7 @@ static bool is_evictable_leaf(const struct radix_node *node)
 	return node->parent && !node->children && !node->locks;
 }
 
+/* Keeps a node in the eviction heap exactly while it is an unlocked leaf. */
 static void update_age(struct radix_cache *cache, struct radix_node *node)
 {
 	if (is_evictable_leaf(node))
@@ -48,6 +49,7 @@ static void update_age(struct radix_cache *cache, struct radix_node *node)
 		heap_remove(&cache->leaves, &node->by_age);
 }
 
+/* Marks a node as just used. Under EVICT_PAGES, only unlocking does that. */
 static void touch(struct radix_cache *cache, struct radix_node *node)
 {
 	if (cache->eviction == EVICT_LEAVES) {
@@ -69,18 +71,20 @@ static uint64_t child_hash(const struct radix_cache *cache,
 }
 
 /*
- * Whether nobody will look for the prompt's page after this node. That is so
- * for most pages, and keeping them out of the index saves much of its cost.
+ * Returns whether nobody will look for the prompt's page that follows this
+ * node. That is so for most pages, and keeping them out of the table of
+ * children saves much of its cost.
  */
 static bool is_hidden(const struct radix_cache *cache,
 		      const struct radix_node *parent,
 		      const struct prompt *prompt)
 {
-	return prompt->unique && !prompt->sought &&
+	return prompt->unique && !prompt->was_preempted &&
 	       parent->end + cache->spec.block_size >
 		       prompt_named_tokens(prompt);
 }
 
+/* Returns the child whose first page the prompt shares, or NULL. */
 static struct radix_node *find_child(const struct radix_cache *cache,
 				     const struct radix_node *parent,
 				     const struct prompt *prompt)
@@ -143,7 +147,10 @@ static struct radix_node *add_node(struct radix_cache *cache,
 	return node;
 }
 
-/* Returns the new upper part, so that requests keep the node they hold. */
+/*
+ * Cuts a node at a position, and returns the new upper part. The old node
+ * becomes the lower part, so the requests that lock it keep their whole prefix.
+ */
 static struct radix_node *split(struct radix_cache *cache,
 				struct radix_node *lower, int64_t at)
 {
@@ -153,23 +160,30 @@ static struct radix_node *split(struct radix_cache *cache,
 		add_node(cache, lower->parent, lower->prompt, at);
 
 	attach(cache, upper, lower);
-	upper->locks = lower->locks > 0;
+	upper->locks = lower->locks ? 1 : 0;
 	upper->stamp = lower->stamp;
 	upper->filled_by = lower->filled_by;
 	upper->copies = lower->copies;
 	return upper;
 }
 
-/* The child that the prompt goes on into, and how far; or NULL. */
+/*
+ * Returns the child that the prompt continues into within limit, or NULL. With
+ * a child, sets *shared to the position, in whole pages, up to which they
+ * agree.
+ */
 static struct radix_node *follow(const struct radix_cache *cache,
 				 const struct radix_node *node,
 				 const struct prompt *prompt, int64_t limit,
 				 int64_t *shared)
 {
 	int64_t page = cache->spec.block_size;
-	struct radix_node *child = node->end + page <= limit
-					   ? find_child(cache, node, prompt)
-					   : NULL;
+	int64_t page_end = node->end + page;
+
+	if (page_end > limit)
+		return NULL;
+
+	struct radix_node *child = find_child(cache, node, prompt);
 
 	if (child)
 		*shared = round_down(prompt_shared(child->prompt, prompt,
@@ -179,6 +193,10 @@ static struct radix_node *follow(const struct radix_cache *cache,
 	return child;
 }
 
+/*
+ * Follows a prompt down from a node, and returns the node that ends the match.
+ * If the match ends inside a node, that node is split there.
+ */
 static struct radix_node *descend(struct radix_cache *cache,
 				  struct radix_node *node,
 				  const struct prompt *prompt, int64_t limit)
@@ -211,10 +229,10 @@ int64_t radix_peek(const struct radix_cache *cache, const struct prompt *prompt,
 	return node->end;
 }
 
-void radix_reveal(struct radix_cache *cache, struct radix_node *held,
-		  struct prompt *prompt)
+void radix_index_private(struct radix_cache *cache, struct radix_node *held,
+			 struct prompt *prompt)
 {
-	prompt->sought = true;
+	prompt->was_preempted = true;
 	for (; held->end > prompt_named_tokens(prompt); held = held->parent) {
 		if (!held->prompt)
 			held->prompt = prompt_retain(prompt);
@@ -260,7 +278,7 @@ void radix_unlock(struct radix_cache *cache, struct radix_node *node)
 	}
 }
 
-void radix_leave(struct radix_cache *cache, struct radix_node *node)
+void radix_unlock_for_good(struct radix_cache *cache, struct radix_node *node)
 {
 	for (struct radix_node *each = node;
 	     cache->copied_tokens && each->parent; each = each->parent) {
@@ -273,16 +291,20 @@ void radix_leave(struct radix_cache *cache, struct radix_node *node)
 	radix_unlock(cache, node);
 }
 
-/* A request has computed the ranges from held down to known a second time. */
+/*
+ * Settles the ranges from held down to known, which a request has computed
+ * although the tree had them. Each is freed, or kept as a duplicate.
+ */
 static void merge(struct radix_cache *cache, const struct radix_node *held,
 		  struct radix_node *known)
 {
 	for (; known != held; known = known->parent) {
-		bool stays = cache->eviction == EVICT_PAGES && known->locks;
-
-		known->copies += stays;
-		*(stays ? &cache->copied_tokens : &cache->free_tokens) +=
-			own_tokens(known);
+		if (cache->eviction == EVICT_PAGES && known->locks) {
+			known->copies++;
+			cache->copied_tokens += own_tokens(known);
+		} else {
+			cache->free_tokens += own_tokens(known);
+		}
 	}
 }
 
@@ -295,7 +317,11 @@ static void count_gain(struct radix_cache *cache, const struct prompt *prompt,
 				 to);
 }
 
-/* Where pages leave one by one, it cannot matter where a node ends. */
+/*
+ * Returns whether a commit can lengthen the request's own leaf in place of
+ * adding a child. Where pages are evicted one by one, it cannot matter where a
+ * node ends.
+ */
 static bool may_lengthen(const struct radix_cache *cache,
 			 const struct radix_node *held,
 			 const struct prompt *prompt, int64_t filled_by)
@@ -415,11 +441,13 @@ void radix_check(struct radix_cache *cache, struct radix_node *const *held,
 		INVARIANT(node->end ==
 			  round_down(node->end, cache->spec.block_size));
 		node->parent->recounted_children++;
-		node->parent->recounted_locks += node->locks > 0;
+		if (node->locks)
+			node->parent->recounted_locks++;
+		else
+			evictable += own_tokens(node);
 		INVARIANT(node->locks || !node->copies);
 		copied += node->copies * own_tokens(node);
 		cached += own_tokens(node);
-		evictable += node->locks ? 0 : own_tokens(node);
 	}
 	check_counts(&cache->root);
 	list_for_each(link, &cache->nodes)

@@ -1,8 +1,14 @@
 /*
- * A rank's KV pool: a tree of cached token ranges in whole pages, and the free
- * tokens beside it. A request locks one node, and with it the path to the root;
- * its tokens beyond that node are private, taken from the pool and given back
- * by its scheduler. No operation's cost depends on a number of tokens or pages.
+ * This is the KV memory of one rank (one scheduler of a worker), with its
+ * prefix cache. It models both SGLang's radix cache and the block pools of vLLM
+ * and TensorRT-LLM. Schedulers use it mostly through replay/rank/kv.h.
+ *
+ * Cached prefixes form a tree, in which each node is a range of tokens in whole
+ * pages (blocks). A request locks one node, and with it the path to the root,
+ * which then cannot be evicted. Its tokens beyond that node are private: its
+ * scheduler takes them from the pool, and later commits them to the tree or
+ * gives them back. Every amount is in tokens, and no operation's cost depends
+ * on a number of tokens or pages.
  */
 #ifndef REPLAY_CACHE_RADIX_H
 #define REPLAY_CACHE_RADIX_H
@@ -13,126 +19,151 @@
 #include "record/engine_spec.h"
 #include "replay/cache/prefix_index.h"
 
+/* How cached tokens that nobody locks are chosen for eviction. */
 enum eviction {
 	/*
-	 * SGLang's: whole leaves, by when they were last matched or committed.
+	 * As in SGLang: whole leaves, least recently matched or committed
+	 * first.
 	 */
 	EVICT_LEAVES,
 	/*
-	 * A free queue's: pages, by when they were unlocked, a range's last
-	 * page first. No page is unlocked before one below it, so the head of
-	 * that queue is always the end of a leaf.
+	 * As in vLLM's queue of free blocks: single pages, earliest unlocked
+	 * first, and a range's last page before its first. No page is unlocked
+	 * before one below it, so the next to go is always the end of a leaf.
 	 */
 	EVICT_PAGES,
 };
 
+/* A cached range of tokens, which starts where its parent ends. */
 struct radix_node {
-	/* The tokens on the path from the root, its own included. */
+	/* The length of the prefix that ends with this node; 0 for the root. */
 	int64_t end;
 
-	/* The rest is the cache's own. */
+	/* The rest is private to radix.c. */
 	struct radix_node *parent;
 	/*
-	 * Any that passes through the node; NULL if none will ever be compared.
+	 * Any prompt that passes through the node, which gives its content. It
+	 * is NULL if no prompt will ever be compared with the node.
 	 */
 	struct prompt *prompt;
-	int64_t stamp;
-	int64_t filled_by; /* the number of a pass */
-	uint32_t copies;   /* beyond the first, that requests have computed */
+	int64_t stamp;	   /* the cache's clock at its last use */
+	int64_t filled_by; /* the number of the forward pass that computed it */
+	uint32_t copies; /* duplicates of it that requests computed and hold */
 	uint32_t children;
-	uint32_t locks; /* requests that hold it, and its locked children */
-	bool indexed;	/* by its first page */
+	uint32_t locks; /* requests that hold it, plus its locked children */
+	bool indexed;	/* it is in cache->children, so matches can find it */
 	struct hash_node by_first_page;
 	struct heap_node by_age;
 	struct link link;
-	uint32_t recounted_children, recounted_locks;
+	uint32_t recounted_children, recounted_locks; /* for radix_check() */
 };
 
+/* Each token of the pool is free, cached, copied or private to a request. */
 struct radix_cache {
 	struct kv_spec spec;
 	enum eviction eviction;
 	int64_t free_tokens;
-	int64_t cached_tokens, evictable_tokens, copied_tokens;
-	int64_t evicted_tokens; /* so far */
+	int64_t cached_tokens;	  /* in the tree */
+	int64_t evictable_tokens; /* in the tree, and not locked */
+	int64_t copied_tokens;	  /* in duplicates; see radix_commit() */
+	int64_t evicted_tokens;	  /* since radix_init() */
 
 	/*
-	 * Unless NULL, is told what the tree gains and loses. Set while empty.
+	 * A router's index, which is told what the tree gains and loses, or
+	 * NULL. The router sets both members while the tree is empty.
 	 */
 	struct prefix_index *holders;
-	size_t number; /* among them */
+	size_t number; /* this cache's number in that index */
 
-	int64_t clock;
+	int64_t clock; /* counts uses, to order them */
 	struct radix_node root;
-	struct link nodes;
+	struct link nodes; /* all but the root */
 	struct pool spare_nodes;
 	size_t node_count;
-	struct hash_table children;
-	struct heap leaves; /* those that are not locked */
+	struct hash_table children; /* nodes, by parent and first page */
+	struct heap leaves;	    /* the unlocked leaves, oldest first */
 };
 
+/* Sets up a pool that is all free. It copies the spec, and must not move. */
 void radix_init(struct radix_cache *cache, const struct kv_spec *spec,
 		enum eviction eviction);
+
+/* Frees every node, locked or not, and releases the prompts that they keep. */
 void radix_release(struct radix_cache *cache);
 
 /*
- * The longest cached prefix of at most limit tokens; the root if there is none.
- * Lock it before anything is evicted.
+ * Returns the node that ends the prompt's longest cached prefix of at most
+ * limit tokens, or the root if there is none. It may split a node, and under
+ * EVICT_LEAVES it counts as a use. Lock the node before anything is evicted.
  */
 struct radix_node *radix_match(struct radix_cache *cache,
 			       const struct prompt *prompt, int64_t limit);
 
 /*
- * Its length, among pages that passes up to this one filled. Changes nothing.
+ * Returns the length that radix_match() would find, counting only pages that
+ * were filled by passes numbered up to pass. It changes nothing.
  */
 int64_t radix_peek(const struct radix_cache *cache, const struct prompt *prompt,
 		   int64_t limit, int64_t pass);
 
 /*
- * Before a request gives up this node and waits again: lets it find the private
- * pages of its prompt.
+ * Makes the cached pages of a prompt's private last run findable, which to save
+ * time they usually are not. Call it as a request is preempted, with the node
+ * that it still locks, so that it can match its own pages when it returns.
  */
-void radix_reveal(struct radix_cache *cache, struct radix_node *held,
-		  struct prompt *prompt);
+void radix_index_private(struct radix_cache *cache, struct radix_node *held,
+			 struct prompt *prompt);
 
-/* What locking the node would take from the available tokens. */
+/* Returns by how much locking the node would lower radix_available(). */
 int64_t radix_unlocked_tokens(const struct radix_node *node);
 
+/* Keeps a node and its ancestors from eviction. Locks are counted. */
 void radix_lock(struct radix_cache *cache, struct radix_node *node);
+
+/* Undoes one radix_lock(). */
 void radix_unlock(struct radix_cache *cache, struct radix_node *node);
 
 /*
- * Unlocks a request's node for good, and frees a copy of each range on its path
- * that has one.
+ * Unlocks the node of a request that is leaving the pool. It also frees one
+ * duplicate of each range on the path that has any; see radix_commit().
  */
-void radix_leave(struct radix_cache *cache, struct radix_node *node);
+void radix_unlock_for_good(struct radix_cache *cache, struct radix_node *node);
 
 /*
- * Caches the whole pages among a request's first tokens, and moves its lock
- * from held to the node that it returns. Those that the tree has already are
- * freed; but under EVICT_PAGES, which merges nothing, one that is in use stays
- * as a copy.
+ * Moves the whole pages among a request's first tokens from its private memory
+ * into the tree, and moves its lock from held to the node that it returns.
+ * filled_by is the number of the pass that computed them. With prefix caching
+ * off, it only returns held.
+ *
+ * Pages that the tree already has are freed. But the engines of EVICT_PAGES
+ * never merge blocks, so there a page whose twin is locked stays allocated, as
+ * a duplicate, until radix_unlock_for_good().
  */
 struct radix_node *radix_commit(struct radix_cache *cache,
 				struct radix_node *held, struct prompt *prompt,
 				int64_t tokens, int64_t filled_by);
 
-/* Evicts, oldest first, until this much is free or nothing is left. */
+/* Evicts, oldest first, until this many tokens are free or none can go. */
 void radix_evict_until(struct radix_cache *cache, int64_t free_tokens);
 
 /*
- * Private pages. Taking evicts as needed, and must not exceed what is
- * available.
+ * Allocates private tokens, in whole pages, and evicts as needed. They must not
+ * exceed radix_available().
  */
 void radix_take(struct radix_cache *cache, int64_t tokens);
+
+/* Frees private tokens that radix_take() allocated. */
 void radix_give(struct radix_cache *cache, int64_t tokens);
 
 /*
- * Recounts everything, given every lock that requests hold and their private
- * tokens.
+ * Recounts the whole pool, and aborts on a mismatch. held lists the node of
+ * each of count locks, and private_tokens is all that requests hold outside the
+ * tree.
  */
 void radix_check(struct radix_cache *cache, struct radix_node *const *held,
 		 size_t count, int64_t private_tokens);
 
+/* Returns the most tokens that radix_take() could allocate now. */
 static inline int64_t radix_available(const struct radix_cache *cache)
 {
 	return cache->free_tokens + cache->evictable_tokens;

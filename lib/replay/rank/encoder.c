@@ -4,14 +4,17 @@
 
 #include "base/alloc.h"
 
+/* The work that one copy of the vision tower has been given. */
 struct tower_load {
 	int64_t patches;
+	/* The pairs of a query and a key that its attention computes. */
 	double pairs;
 };
 
 struct encoder {
 	const struct vision_spec *spec;
 	VECTOR(struct image_work) batch;
+	/* Scratch space for busiest_tower(), with an entry for each tower. */
 	struct tower_load loads[];
 };
 
@@ -43,11 +46,15 @@ static int larger_first(const void *left, const void *right)
 	const struct image_work *b = right;
 	int order = compare64(image_patches(b), image_patches(a));
 
-	return order ? order
-		     : compare64(b->sequence_tokens, a->sequence_tokens);
+	if (order)
+		return order;
+	return compare64(b->sequence_tokens, a->sequence_tokens);
 }
 
-/* Each image, largest first, goes to the tower with the least to do. */
+/*
+ * Shares out the batch and returns the largest load. Each image, largest first,
+ * goes to the tower that has the fewest patches so far.
+ */
 static struct tower_load busiest_tower(struct encoder *encoder)
 {
 	struct tower_load *loads = encoder->loads;

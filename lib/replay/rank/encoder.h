@@ -1,4 +1,10 @@
-/* A vision tower: it takes the images of one pass whole, in one call. */
+/*
+ * This module batches images for a model's vision encoder (its vision tower). A
+ * scheduler or an encoder server adds the images that the next forward pass
+ * needs, and the encoder turns them into the sums from which
+ * pricing/step_cost.h prices that pass. An image is always encoded whole, and
+ * all the images of a pass are encoded in one call.
+ */
 #ifndef REPLAY_RANK_ENCODER_H
 #define REPLAY_RANK_ENCODER_H
 
@@ -7,13 +13,21 @@
 
 struct encoder;
 
-/* The spec is borrowed. */
+/* Returns an encoder with an empty batch. The spec must outlive it. */
 struct encoder *encoder_new(const struct vision_spec *spec);
-void encoder_free(struct encoder *encoder); /* accepts NULL */
 
+/* Frees the encoder, which may be NULL. */
+void encoder_free(struct encoder *encoder);
+
+/* Adds an image to the batch that the next encoder_run() will encode. */
 void encoder_add(struct encoder *encoder, struct image_work image);
 
-/* Puts the images that were added into the step, and starts a new batch. */
+/*
+ * Writes the batch's image counts into the step, and empties the batch. If
+ * several GPUs each have a copy of the tower, they share out the images, and
+ * the step gets the patches of the busiest. An empty batch leaves the step
+ * alone.
+ */
 void encoder_run(struct encoder *encoder, struct step *step);
 
 #endif

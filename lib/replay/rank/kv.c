@@ -9,8 +9,9 @@ void kv_usage_add(struct kv_usage *total, const struct rank *rank)
 	total->evicted_tokens += rank->cache.evicted_tokens;
 }
 
-/* The positions that have pages. */
-static int64_t extent(const struct rank *rank, const struct request *request)
+/* Returns how many of the request's positions have pages, cached or private. */
+static int64_t allocated_positions(const struct rank *rank,
+				   const struct request *request)
 {
 	int64_t kv_tokens =
 		request->phase == PHASE_RUNNING
@@ -20,10 +21,11 @@ static int64_t extent(const struct rank *rank, const struct request *request)
 	return kv_pages(rank, max64(kv_tokens, request->reserved_tokens));
 }
 
+/* Returns what the request holds outside the prefix cache. */
 static int64_t private_tokens(const struct rank *rank,
 			      const struct request *request)
 {
-	return extent(rank, request) - request->cached->end +
+	return allocated_positions(rank, request) - request->cached->end +
 	       request->state_tokens;
 }
 
@@ -46,7 +48,8 @@ void kv_admit(struct rank *rank, struct request *request,
 int64_t kv_growth(const struct rank *rank, const struct request *request,
 		  int64_t positions)
 {
-	return max64(0, kv_pages(rank, positions) - extent(rank, request));
+	return max64(0, kv_pages(rank, positions) -
+				allocated_positions(rank, request));
 }
 
 void kv_grow(struct rank *rank, struct request *request, int64_t positions)
@@ -65,7 +68,7 @@ void kv_commit(struct rank *rank, struct request *request, int64_t tokens)
 void kv_free(struct rank *rank, struct request *request)
 {
 	radix_give(&rank->cache, private_tokens(rank, request));
-	radix_leave(&rank->cache, request->cached);
+	radix_unlock_for_good(&rank->cache, request->cached);
 	request->cached = NULL;
 	request->kv_tokens = request->reserved_tokens = 0;
 }

@@ -1,31 +1,45 @@
 /*
- * What a request holds of its rank's pool: a locked prefix, private pages for
- * the positions after it, and room for its windows and state.
+ * These functions account for the KV memory that each request holds on its
+ * rank. Schedulers call them to test whether a request fits, and to allocate,
+ * cache and free its pages. A page is what vLLM calls a block.
+ *
+ * An admitted request holds three things in the rank's one pool (see
+ * replay/cache/radix.h): a lock on its cached prefix, private pages for the
+ * positions after that prefix, and room for its sliding windows and recurrent
+ * state. Every amount is in tokens. A count of "positions" starts at the first
+ * token of the prompt, so it includes the cached prefix.
  */
 #ifndef REPLAY_RANK_KV_H
 #define REPLAY_RANK_KV_H
 
 #include "replay/rank/rank.h"
 
+/* How the KV pools of one or more ranks are used. */
 struct kv_usage {
-	int64_t held_tokens; /* by requests, privately or by a lock */
-	int64_t cached_tokens;
-	int64_t evicted_tokens; /* so far */
+	int64_t held_tokens;	/* held by requests, privately or by a lock */
+	int64_t cached_tokens;	/* in the prefix cache, locked or not */
+	int64_t evicted_tokens; /* since the run began */
 };
 
+/* Adds the rank's present usage to *total. */
 void kv_usage_add(struct kv_usage *total, const struct rank *rank);
 
+/* Rounds tokens up to whole pages. The result is still in tokens. */
 static inline int64_t kv_pages(const struct rank *rank, int64_t tokens)
 {
 	return round_up(tokens, rank->cache.spec.block_size);
 }
 
+/* Returns the tokens that can be allocated: free ones and evictable ones. */
 static inline int64_t kv_available(const struct rank *rank)
 {
 	return radix_available(&rank->cache);
 }
 
-/* Whether the riders of the latest cohort can take this many steps. */
+/*
+ * Returns whether there is memory for this many more decode steps by the
+ * requests that ride in rank->running. A cheap upper bound usually settles it.
+ */
 static inline bool kv_decodes_fit(const struct rank *rank, int64_t steps)
 {
 	int64_t most =
@@ -35,7 +49,10 @@ static inline bool kv_decodes_fit(const struct rank *rank, int64_t steps)
 	       running_growth(rank->running, steps) <= kv_available(rank);
 }
 
-/* The last token is always computed, as it yields the next one. */
+/*
+ * Returns the longest cached prefix of the request's sequence, not yet locked.
+ * It never includes the last token, which must be computed to yield the next.
+ */
 static inline struct radix_node *kv_match(struct rank *rank,
 					  const struct request *request)
 {
@@ -44,35 +61,50 @@ static inline struct radix_node *kv_match(struct rank *rank,
 }
 
 /*
- * What of the available tokens a waiting request needs for this many positions.
+ * Returns by how much kv_available() would fall if kv_admit() were called with
+ * these arguments. That includes the part of the prefix that nobody locks yet.
  */
 int64_t kv_need(const struct rank *rank, const struct request *request,
 		const struct radix_node *prefix, int64_t positions);
 
 /*
- * Locks the prefix, admits the request, and takes pages for this many
- * positions.
+ * Admits a waiting request: locks its prefix, calls rank_admit(), and allocates
+ * its state and pages for this many positions. kv_need() must be available.
  */
 void kv_admit(struct rank *rank, struct request *request,
 	      struct radix_node *prefix, int64_t positions, int64_t now_ns);
 
 /*
- * The further tokens that an admitted request needs for that; and taking them.
+ * Returns the further tokens that an admitted request must allocate to have
+ * pages for this many positions, or 0 if it has them.
  */
 int64_t kv_growth(const struct rank *rank, const struct request *request,
 		  int64_t positions);
+
+/* Allocates what kv_growth() returns, evicting if need be. It must fit. */
 void kv_grow(struct rank *rank, struct request *request, int64_t positions);
 
-/* Caches the whole pages among its first tokens, as far as it has their KV. */
+/*
+ * Puts the whole pages among the request's first tokens into the prefix cache,
+ * where other requests can match them, and moves its lock to their end. It
+ * caches no more than request->kv_tokens.
+ */
 void kv_commit(struct rank *rank, struct request *request, int64_t tokens);
 
-/* Gives back all that it holds. It must be in no cohort. */
+/*
+ * Frees the request's private memory and unlocks its prefix, which stays
+ * cached. The request must already have left its running set.
+ */
 void kv_free(struct rank *rank, struct request *request);
 
-/* The tokens of a prompt that are cached, by passes that have been observed. */
+/*
+ * Returns how many leading tokens of a prompt the rank has cached, as a router
+ * sees it: pages count only once the results of the pass that filled them have
+ * been read. It does not change the order of eviction.
+ */
 int64_t kv_overlap(const struct rank *rank, const struct prompt *prompt);
 
-/* Recounts the pool from the requests. */
+/* Recounts the pool from the admitted requests, and aborts on a mismatch. */
 void kv_check(struct rank *rank);
 
 #endif

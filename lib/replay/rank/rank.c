@@ -7,6 +7,10 @@ void rank_init(struct rank *rank, const struct worker_spec *spec,
 	       const struct scheduler_ops *scheduler, enum role_kind role,
 	       struct run_log *log, const struct pass_history *history)
 {
+	/*
+	 * Only when passes overlap can a request's last token be in flight
+	 * while the next pass is planned.
+	 */
 	bool parks = spec->host_loop && (!scheduler->keeps_finished_rows ||
 					 spec->scheduler.skip_finishing_rows);
 
@@ -26,7 +30,7 @@ void rank_init(struct rank *rank, const struct worker_spec *spec,
 	for (int64_t i = 0; i < spec->pipeline; i++) {
 		running_init(&rank->cohorts[i].running, spec->kv.block_size,
 			     parks, &log->gaps);
-		list_init(&rank->cohorts[i].strays);
+		list_init(&rank->cohorts[i].preempted_in_flight);
 	}
 	rank->running = &rank->cohorts->running;
 	rank->state = scheduler->create(rank);
@@ -42,11 +46,17 @@ void rank_release(struct rank *rank)
 	encoder_free(rank->encoder);
 }
 
-/* A private run is cached only after its request has been preempted. */
-static bool may_be_slight(const struct rank *rank, const struct prompt *prompt)
+/*
+ * Returns whether the cache could leave less than a block of this prompt to
+ * compute. The private run at a prompt's end is never found in the cache,
+ * unless its own request has been preempted.
+ */
+static bool may_leave_under_a_block(const struct rank *rank,
+				    const struct prompt *prompt)
 {
-	return prompt->sought || prompt->tokens - prompt_named_tokens(prompt) <
-					 rank->spec->kv.block_size;
+	return prompt->was_preempted ||
+	       prompt->tokens - prompt_named_tokens(prompt) <
+		       rank->spec->kv.block_size;
 }
 
 static void set_phase(struct rank *rank, struct request *request,
@@ -57,18 +67,21 @@ static void set_phase(struct rank *rank, struct request *request,
 		rank->counts[request->phase]--;
 	}
 	request->phase = phase;
-	rank->may_need_under_a_block -= request->may_need_under_a_block;
+	if (request->may_need_under_a_block)
+		rank->may_need_under_a_block--;
 	request->may_need_under_a_block =
-		phase == PHASE_WAITING && may_be_slight(rank, request->prompt);
-	rank->may_need_under_a_block += request->may_need_under_a_block;
+		phase == PHASE_WAITING &&
+		may_leave_under_a_block(rank, request->prompt);
+	if (request->may_need_under_a_block)
+		rank->may_need_under_a_block++;
 	if (phase != PHASE_OUTSIDE) {
 		list_append(&rank->phases[phase], &request->in_phase);
 		rank->counts[phase]++;
 	}
 }
 
-static void announce(struct rank *rank, struct request *request,
-		     enum request_event events)
+static void raise_event(struct rank *rank, struct request *request,
+			enum request_event events)
 {
 	if (!request->events)
 		list_append(&rank->log->events, &request->in_news);
@@ -79,18 +92,19 @@ void rank_receive(struct rank *rank, struct request *request, int64_t now_ns)
 {
 	request->at.received_ns = now_ns;
 	if (!rank->scheduler->accept(rank->state, request))
-		announce(rank, request, EVENT_ENDED);
+		raise_event(rank, request, EVENT_ENDED);
 }
 
 void rank_enqueue(struct rank *rank, struct request *request, int64_t priority)
 {
 	set_phase(rank, request, PHASE_WAITING);
-	heap_set(&rank->waiting, &request->waiting, priority, rank->tickets++);
+	heap_set(&rank->waiting, &request->waiting, priority, rank->enqueued++);
 }
 
 void rank_enqueue_first(struct rank *rank, struct request *request)
 {
-	rank_enqueue(rank, request, -1 - rank->tickets);
+	/* This priority is lower than any that an earlier call gave. */
+	rank_enqueue(rank, request, -1 - rank->enqueued);
 	list_remove(&request->in_phase);
 	list_prepend(&rank->phases[PHASE_WAITING], &request->in_phase);
 }
@@ -104,9 +118,9 @@ struct request *rank_next_waiting(const struct rank *rank)
 
 struct request *rank_first_in(const struct rank *rank, enum phase phase)
 {
-	return rank->counts[phase]
-		       ? REQUEST_OF(rank->phases[phase].next, in_phase)
-		       : NULL;
+	if (!rank->counts[phase])
+		return NULL;
+	return REQUEST_OF(rank->phases[phase].next, in_phase);
 }
 
 int64_t rank_admitted(const struct rank *rank)
@@ -139,7 +153,7 @@ void rank_expect(struct rank *rank, struct request *request)
 	set_phase(rank, request,
 		  request->awaits_kv ? PHASE_RECEIVING : PHASE_ARRIVED);
 	if (request->awaits_kv)
-		announce(rank, request, EVENT_RESERVED);
+		raise_event(rank, request, EVENT_RESERVED);
 }
 
 void rank_add_decodes(struct rank *rank, struct pass *pass)
@@ -150,7 +164,10 @@ void rank_add_decodes(struct rank *rank, struct pass *pass)
 	pass->step.decode_keys = rank->running->keys;
 }
 
-/* The pass computes the last token of the request's sequence, and samples. */
+/*
+ * Records that the pass computes the last token of the request's sequence, and
+ * so samples an output token for it.
+ */
 static void end_prompt(struct rank *rank, struct pass *pass,
 		       struct request *request, int64_t place)
 {
@@ -202,7 +219,7 @@ bool rank_plan(struct rank *rank, struct pass *pass, size_t cohort,
 	return pass->step.prompt_tokens || pass->step.decode_rows;
 }
 
-/* Takes it out of its cohort, and of any pass in flight. */
+/* Takes a request out of its running set, and out of any pass in flight. */
 static void stop(struct request *request)
 {
 	if (request->phase == PHASE_RUNNING)
@@ -219,9 +236,9 @@ void rank_preempt(struct rank *rank, struct request *request, bool keeps_token)
 			  cohort->running.launched > cohort->running.observed);
 
 	stop(request);
-	radix_reveal(&rank->cache, request->cached, request->prompt);
+	radix_index_private(&rank->cache, request->cached, request->prompt);
 	if (keeps_token && in_flight)
-		list_append(&cohort->strays, &request->in_pass);
+		list_append(&cohort->preempted_in_flight, &request->in_pass);
 	rank->log->counters.preemptions++;
 }
 
@@ -239,14 +256,17 @@ static void complete(struct rank *rank, struct request *request)
 {
 	rank_withdraw(rank, request);
 	request->outcome = OUTCOME_COMPLETED;
-	announce(rank, request, EVENT_ENDED);
+	raise_event(rank, request, EVENT_ENDED);
 }
 
-/* For a request outside every cohort. False if that has completed it. */
-static bool emit(struct rank *rank, struct request *request, int64_t tokens,
+/*
+ * Completes a request that is in no running set, if it has all its outputs, and
+ * returns whether it goes on. With has_token, it gets one more output first.
+ */
+static bool emit(struct rank *rank, struct request *request, bool has_token,
 		 int64_t now_ns)
 {
-	if (tokens && request->output_target) {
+	if (has_token && request->output_target) {
 		request_note_token(request, &rank->log->gaps, now_ns);
 		request->outputs++;
 	}
@@ -270,22 +290,26 @@ void rank_take_delivery(struct rank *rank, struct request *request,
 
 static void count_pass(struct counters *counters, const struct step *step)
 {
-	counters->prefill_passes += step->prompt_tokens > 0;
-	counters->decode_passes += !step->prompt_tokens && step->decode_rows;
+	if (step->prompt_tokens)
+		counters->prefill_passes++;
+	else if (step->decode_rows)
+		counters->decode_passes++;
 	counters->prefill_tokens += step->prompt_tokens;
 	counters->decode_rows += step->decode_rows;
 	counters->images_encoded += step->images;
 }
 
+/* Stamps and reports a request's first prefill; one after preemption is not. */
 static void note_prefill(struct rank *rank, struct request *request,
 			 int64_t end_ns)
 {
 	if (request->at.prefill_complete_ns != UNSET)
 		return;
 	request->at.prefill_complete_ns = end_ns;
-	announce(rank, request, EVENT_PREFILLED);
+	raise_event(rank, request, EVENT_PREFILLED);
 }
 
+/* Handles a request whose prefill ended in the pass that is being observed. */
 static void observe_prompt(struct rank *rank, struct request *request,
 			   int64_t end_ns)
 {
@@ -310,9 +334,10 @@ void rank_observe(struct rank *rank, struct pass *pass, int64_t end_ns)
 		running_observe(running, &end_ns, 1);
 	for (struct link *link; (link = list_shift(&pass->prompts));)
 		observe_prompt(rank, REQUEST_OF(link, in_pass), end_ns);
-	for (struct link *link; (link = list_shift(&pass->cohort->strays));) {
+	for (struct link *link;
+	     (link = list_shift(&pass->cohort->preempted_in_flight));) {
 		note_prefill(rank, REQUEST_OF(link, in_pass), end_ns);
-		emit(rank, REQUEST_OF(link, in_pass), 1, end_ns);
+		emit(rank, REQUEST_OF(link, in_pass), true, end_ns);
 	}
 	for (struct request *request;
 	     (request = running_next_finished(running));)
@@ -328,6 +353,9 @@ int64_t rank_quiet_steps(const struct rank *rank, int64_t limit)
 	if (steps <= 0 || rank->counts[PHASE_PREFILLING])
 		return 0;
 	steps = rank->scheduler->quiet_steps(rank->state, steps);
+	/*
+	 * Too few steps is safe, and halving is cheaper than an exact answer.
+	 */
 	while (steps && !kv_decodes_fit(rank, steps))
 		steps /= 2;
 	return steps;

@@ -1,4 +1,19 @@
-/* One scheduler with its requests: what every engine does alike. */
+/*
+ * A rank is one scheduler with its own waiting queue, KV cache and running
+ * requests. A worker (replay/cluster/worker.h) has one rank, or several under
+ * data-parallel attention. This module does what all engines do alike, and
+ * leaves each engine's decisions to a scheduler (scheduler.h).
+ *
+ * The worker drives a rank in a loop. rank_receive() hands it new requests.
+ * rank_plan() chooses the batch of the next pass, which is one forward pass of
+ * the model. The worker prices and launches that pass, and at its end calls
+ * rank_observe(): the host reads the results, so tokens are emitted, requests
+ * finish and memory is freed. A pass is "in flight" from its launch until it is
+ * observed, and the next one may be planned meanwhile.
+ *
+ * A row is one request's place in a decode batch. A rider is a running request
+ * that gets a row in every decode pass of its cohort; see running.h.
+ */
 #ifndef REPLAY_RANK_RANK_H
 #define REPLAY_RANK_RANK_H
 
@@ -8,34 +23,53 @@
 #include "replay/rank/scheduler.h"
 
 /*
- * Requests that decode together. A rank has one for each pipeline stage, and a
- * request stays in the cohort of the pass that ended its prompt.
+ * A cohort is a group of requests that decode together, as a micro-batch does
+ * under pipeline parallelism. A rank has one for each pipeline stage, so
+ * usually just one. A request stays in the cohort of the pass that ended its
+ * prompt.
  */
 struct cohort {
 	struct running running;
-	struct link strays; /* preempted, with a token in its pass in flight */
-	int64_t pass;	    /* the number of its latest */
+	/*
+	 * Requests that were preempted while the cohort's pass in flight was
+	 * computing a token for them, and that will still get that token.
+	 */
+	struct link preempted_in_flight;
+	int64_t pass; /* the number of the pass last planned for it */
 };
 
-/* One forward pass, from its launch until it is observed. It must not move. */
+/*
+ * One forward pass on one rank, from its planning until it is observed. The
+ * worker owns it, and must not move it meanwhile, as requests link to it.
+ */
 struct pass {
-	struct step step;
+	struct step step; /* the sums from which it is priced */
 	struct cohort *cohort;
-	int64_t number;
-	int64_t riders;	     /* the decode rows of its cohort */
-	struct link prompts; /* the requests that join the cohort with it */
+	int64_t number; /* counts the rank's plans, from 1 */
+	int64_t riders; /* decode rows of requests that were running already */
+	struct link prompts; /* the requests whose prefill it completes */
 };
 
-/* What the ranks of a run report to, together. */
+/* What all the ranks of a run report to. They share one. */
 struct run_log {
-	struct link events; /* requests that have some */
-	struct histogram gaps;
+	/* The requests with events that their owner has yet to handle. */
+	struct link events;
+	struct histogram gaps; /* the times between a request's tokens, in ns */
 	struct counters counters;
 };
 
-/* The iterations of a worker, which all its ranks count alike. */
+/*
+ * Counts that a worker keeps for its ranks, for schedulers that prefill only at
+ * intervals. All the ranks of a worker must agree on them.
+ */
 struct pass_history {
-	int64_t since_idle, since_prefill;
+	/* The passes launched since the worker last had no work. */
+	int64_t since_idle;
+	/*
+	 * The iterations since any rank launched prompt tokens. It is very
+	 * large if the worker has had nothing in flight since then.
+	 */
+	int64_t since_prefill;
 };
 
 struct rank {
@@ -44,119 +78,176 @@ struct rank {
 	struct run_log *log;
 	const struct pass_history *history;
 	const struct scheduler_ops *scheduler;
-	void *state;
-	struct encoder *encoder; /* NULL without a tower */
-	struct radix_cache cache;
+	void *state;		  /* the scheduler's own, from its create() */
+	struct encoder *encoder;  /* NULL if the worker encodes no images */
+	struct radix_cache cache; /* the KV pool; see kv.h */
 
 	/* The requests in each phase, in the order in which they entered it. */
 	struct link phases[PHASES];
-	int64_t counts[PHASES];
-	struct heap waiting;
-	int64_t tickets;
-	int64_t may_need_under_a_block; /* of those that wait; see struct
-					   request */
+	int64_t counts[PHASES]; /* the lengths of those lists */
+	struct heap
+		waiting;  /* the queue: by priority, then first in first out */
+	int64_t enqueued; /* how many times a request has joined the queue */
+	/* How many requests have request->may_need_under_a_block set. */
+	int64_t may_need_under_a_block;
 
-	struct cohort *cohorts;
-	struct running *running;   /* of the latest pass's cohort */
-	int64_t planned, observed; /* numbers of passes */
+	struct cohort *cohorts; /* one for each pipeline stage */
+	/* The running set of the cohort that is being planned, or last was. */
+	struct running *running;
+	int64_t planned;  /* the number of the pass last planned */
+	int64_t observed; /* the number of the pass last observed */
 };
 
-/* The pointers are borrowed. The rank must not move. */
+/*
+ * Sets up an empty rank. All that the arguments point to must outlive it, and
+ * the rank must not move.
+ */
 void rank_init(struct rank *rank, const struct worker_spec *spec,
 	       const struct scheduler_ops *scheduler, enum role_kind role,
 	       struct run_log *log, const struct pass_history *history);
+
+/* Frees the rank's own memory. Its requests remain their owners' to free. */
 void rank_release(struct rank *rank);
 
-/* The request is borrowed until it has EVENT_ENDED, or is withdrawn. */
+/*
+ * Hands a new request to the scheduler, which queues it, or rejects it with
+ * EVENT_ENDED. The rank borrows the request until that event, or until
+ * rank_withdraw().
+ */
 void rank_receive(struct rank *rank, struct request *request, int64_t now_ns);
 
-/* Takes a request out, whatever its phase. Its tokens in flight are lost. */
+/*
+ * Takes a request out of the rank, whatever its phase, and frees its KV. Its
+ * tokens in flight are lost, and it gets no event.
+ */
 void rank_withdraw(struct rank *rank, struct request *request);
 
-/* The KV that a request had EVENT_RESERVED for is here. */
+/*
+ * Tells a decode rank that the KV of a request in PHASE_RECEIVING has arrived.
+ * If the first token came with the KV, it is emitted now, and may end the
+ * request.
+ */
 void rank_take_delivery(struct rank *rank, struct request *request,
 			int64_t now_ns);
 
-/* Chooses a cohort's next pass. False if there is nothing to launch. */
+/*
+ * Has the scheduler choose the next pass of the cohort with this index, and
+ * allocate its KV. Overwrites *pass. Returns false if the pass is empty.
+ */
 bool rank_plan(struct rank *rank, struct pass *pass, size_t cohort,
 	       int64_t now_ns);
 
-/* Takes the tokens of the oldest pass in flight, as of its end. */
+/*
+ * Reads the results of a pass, which must be the oldest in flight. Its tokens
+ * are stamped with end_ns, and requests that have all their tokens end.
+ */
 void rank_observe(struct rank *rank, struct pass *pass, int64_t end_ns);
 
-/* Whether it has requests that wait for it, and not for a transfer. */
+/*
+ * Returns whether any request is queued or needs another pass. Requests that
+ * only wait for a KV transfer do not count.
+ */
 bool rank_has_work(const struct rank *rank);
 
 /*
- * With only decodes of its present riders in flight: how many times, up to
- * limit, the rank would observe one and launch another with nothing else
- * changing; and the effect of doing so for decodes that ended at these times.
+ * Returns how many quiet steps lie ahead, up to limit; it may say fewer. In a
+ * quiet step the rank observes one decode pass and launches another with the
+ * same rows, and no request is admitted, finished or preempted. Call it only
+ * when every pass in flight is a decode of the present riders.
  */
 int64_t rank_quiet_steps(const struct rank *rank, int64_t limit);
-void rank_skip_steps(struct rank *rank, const int64_t *end_ns, int64_t steps);
-
-void rank_check(struct rank *rank);
-
-/* The rest is for schedulers. */
 
 /*
- * Puts a request in the queue, behind all whose priority is not above its own.
+ * Takes this many quiet steps at once, with the same effect as observing and
+ * planning each. end_ns holds the end time of each pass that is observed.
+ */
+void rank_skip_steps(struct rank *rank, const int64_t *end_ns, int64_t steps);
+
+/* Recounts all that the rank and its scheduler track; aborts on a mismatch. */
+void rank_check(struct rank *rank);
+
+/* Only schedulers call the functions below. */
+
+/*
+ * Puts a request in the waiting queue. A lower priority is served sooner, and
+ * among equal priorities the request goes last.
  */
 void rank_enqueue(struct rank *rank, struct request *request, int64_t priority);
 
-/* Puts it at the head of both the queue and the list of its phase. */
+/*
+ * Puts a request at the head of the waiting queue, and of the list of
+ * PHASE_WAITING. No other request may have been given a negative priority.
+ */
 void rank_enqueue_first(struct rank *rank, struct request *request);
 
-/* The head of the queue, or NULL. */
+/* Returns the head of the waiting queue, which stays there; NULL if empty. */
 struct request *rank_next_waiting(const struct rank *rank);
 
-/* The request that entered a phase first, or NULL. */
+/* Returns the request that has been in a phase longest, or NULL if none is. */
 struct request *rank_first_in(const struct rank *rank, enum phase phase);
 
-/* False for text, and where an encoder pool has done the work. */
+/*
+ * Returns whether the rank must encode a prompt's images. It is false for a
+ * text prompt, and where separate encoder servers have done the work.
+ */
 static inline bool rank_encodes(const struct rank *rank,
 				const struct prompt *prompt)
 {
 	return prompt->images && rank->encoder;
 }
 
-/* The most tokens that a sequence may have, whatever the cache holds. */
+/* Returns the context length in tokens, or INT64_MAX if there is no limit. */
 static inline int64_t rank_context(const struct rank *rank)
 {
-	return rank->spec->context_length == UNSET ? INT64_MAX
-						   : rank->spec->context_length;
+	if (rank->spec->context_length == UNSET)
+		return INT64_MAX;
+	return rank->spec->context_length;
 }
 
-/* All that hold KV. */
+/* Returns how many requests are admitted, which is to say that they hold KV. */
 int64_t rank_admitted(const struct rank *rank);
 
-/* Takes a request from the queue, to prefill what follows a locked prefix. */
+/*
+ * Moves a request from the queue to PHASE_PREFILLING, to compute what follows a
+ * cached prefix. The caller has locked the prefix, and allocates the pages.
+ */
 void rank_admit(struct rank *rank, struct request *request,
 		struct radix_node *prefix, int64_t now_ns);
 
 /*
- * Makes an admitted request wait for its KV, or, if that has come before, for a
- * row.
+ * Makes a request that a decode rank has just admitted wait for its KV
+ * transfer, and raises EVENT_RESERVED. If its KV came earlier, it waits only
+ * for a row, in PHASE_ARRIVED.
  */
 void rank_expect(struct rank *rank, struct request *request);
 
-/* Gives every rider a row. This comes before all else that a pass gets. */
+/*
+ * Gives every rider a row in the pass. Call it before anything else is added to
+ * the pass. The caller allocates the pages for the new tokens.
+ */
 void rank_add_decodes(struct rank *rank, struct pass *pass);
 
-/* After its last chunk a request is running, at this place in the batch. */
+/*
+ * Adds the next tokens of a request's prefill to the pass, as one chunk. With
+ * its last chunk the request joins the running set, where place orders it among
+ * the rows, lowest first. On a prefill rank it goes to PHASE_PREFILLED instead.
+ */
 void rank_add_chunk(struct rank *rank, struct pass *pass,
 		    struct request *request, int64_t tokens, int64_t place);
 
 /*
- * So is one whose KV has arrived, after a row for the last token of its
- * sequence.
+ * Gives a request in PHASE_ARRIVED its first row on a decode rank, which
+ * computes the last token of its sequence. The request joins the running set,
+ * where place orders it among the rows, lowest first.
  */
 void rank_add_arrival(struct rank *rank, struct pass *pass,
 		      struct request *request, int64_t place, int64_t now_ns);
 
 /*
- * Stops a request that prefills or runs, for its scheduler to free and to queue
- * again. A token in flight is either lost, or emitted while it waits.
+ * Stops a request that is prefilling or running, and counts a preemption. The
+ * caller then frees its KV and queues it again. If a pass in flight is
+ * computing a token for it, keeps_token says whether that token is still
+ * emitted, as in vLLM, or lost, as in SGLang.
  */
 void rank_preempt(struct rank *rank, struct request *request, bool keeps_token);
 

@@ -7,7 +7,14 @@ void request_init(struct request *request, struct prompt *prompt,
 		.prompt = prompt,
 		.output_target = output_tokens,
 		.last_token_ns = UNSET,
-		.at = { UNSET, UNSET, UNSET, UNSET, UNSET, UNSET },
+		.at = {
+			.arrival_ns = UNSET,
+			.frontend_ready_ns = UNSET,
+			.received_ns = UNSET,
+			.selected_ns = UNSET,
+			.prefill_complete_ns = UNSET,
+			.first_token_ns = UNSET,
+		},
 		.second_token_ns = UNSET,
 		.seated_ns = UNSET,
 	};
@@ -43,8 +50,9 @@ void request_history(const struct request *request, enum role_kind pool,
 		.reused_tokens = request->first_reused_tokens
 	};
 
-	for (size_t i = 0;
-	     first.at_ns != UNSET && i <= request->readmissions.count; i++) {
+	if (first.at_ns == UNSET)
+		return;
+	for (size_t i = 0; i <= request->readmissions.count; i++) {
 		struct admission_record admission =
 			i ? request->readmissions.items[i - 1] : first;
 

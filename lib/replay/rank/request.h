@@ -1,4 +1,12 @@
-/* A request as a rank sees it. Whoever hands it to the rank owns it. */
+/*
+ * This is a request's state while it is on a rank, which is one scheduler with
+ * its queue and KV cache (rank.h): its phase, its progress, the memory that it
+ * holds and the times that its result will report. Whoever hands the request to
+ * the rank owns it, and learns of its progress through events.
+ *
+ * A pass is one forward pass of the model. It is "observed" when the host reads
+ * its results, and "in flight" from its launch until then.
+ */
 #ifndef REPLAY_RANK_REQUEST_H
 #define REPLAY_RANK_REQUEST_H
 
@@ -10,117 +18,174 @@
 #include "record/result.h"
 #include "replay/cache/prompt.h"
 
+/*
+ * Where a request is in its life on a rank. The order matters: from
+ * PHASE_PREFILLING on, a request is admitted and holds KV. Preemption sends it
+ * back to PHASE_WAITING.
+ */
 enum phase {
-	PHASE_OUTSIDE, /* not yet received, or ended */
-	PHASE_WAITING,
-	/* From here on it holds KV. */
-	PHASE_PREFILLING, /* admitted, with chunks still to launch */
-	PHASE_RUNNING,
-	/* On a prefill rank. */
+	PHASE_OUTSIDE,	  /* not yet received, or ended */
+	PHASE_WAITING,	  /* in the queue */
+	PHASE_PREFILLING, /* with chunks of its prompt still to launch */
+	PHASE_RUNNING,	  /* its last chunk is launched, so it decodes */
+
+	/* These two occur only on a prefill rank. */
 	PHASE_PREFILLED, /* its last chunk is in flight */
-	PHASE_HELD,	 /* for the transfer */
-	/* On a decode rank. */
-	PHASE_RECEIVING, /* its pages are reserved */
-	PHASE_ARRIVED,	 /* and filled; it waits for a row */
+	PHASE_HELD,	 /* its KV is kept until a decode rank has it */
+
+	/* These two occur only on a decode rank. */
+	PHASE_RECEIVING, /* its pages are reserved, and wait for the KV */
+	PHASE_ARRIVED,	 /* its KV is here, and it waits to join a batch */
 	PHASES,
 };
 
-/* What a rank has to tell a request's owner. */
+/*
+ * What a rank has to tell a request's owner. The rank sets these bits in
+ * request->events and lists the request in its run_log; the owner clears both.
+ */
 enum request_event {
 	EVENT_RESERVED = 1,  /* a decode rank is ready for its KV */
 	EVENT_PREFILLED = 2, /* the pass that ended its prompt was observed */
-	EVENT_ENDED = 4,
+	EVENT_ENDED = 4,     /* it was completed or rejected; see its outcome */
 };
 
+/* A growing array of the times that a request was admitted. */
 struct admissions {
 	struct admission_record *items;
 	size_t count, capacity;
 };
 
-/* Its part in the running set, which alone may change it. */
+/*
+ * A running request's entry in its running set. Only running.c may change it.
+ * The steps are values of that set's count of launched decode steps.
+ */
 struct row {
-	int64_t join_step, last_step;
-	int64_t place; /* in the batch; lower is earlier */
-	bool parked;
-	struct link link, fresh;
+	int64_t join_step; /* the count when it joined */
+	int64_t last_step; /* the step that yields its last token */
+	int64_t place;	   /* its order in the batch; lower is earlier */
+	bool parked;	   /* it gets no row in further steps */
+
+	/* These are its nodes in the set's lists and heaps. */
+	struct link link, just_started;
 	struct heap_node finishing, riding;
 };
 
-/* The runs of its prompt whose embeddings it keeps in vLLM's cache. */
+/*
+ * The images that a request keeps in vLLM's encoder cache. Only
+ * replay/scheduler/vllm_images.c uses it.
+ */
 struct image_hold {
-	size_t from, to;
-	int64_t pass; /* the next of its own, at whose end it lets go of some */
-	struct link link;
+	size_t from, to; /* indexes of the prompt's runs, to excluded */
+	/*
+	 * The number of the request's next pass to be observed, at which it
+	 * lets go of the images that its chunks have passed.
+	 */
+	int64_t pass;
+	struct link link; /* linked only while it may hold an image */
 };
 
 struct request {
 	struct prompt *prompt;
+	/* The output tokens to generate. A scheduler may lower it to fit. */
 	int64_t output_target;
-	int64_t state_tokens; /* of the pool, for its windows and state */
+	/* What its sliding windows and recurrent state take of the KV pool. */
+	int64_t state_tokens;
 	enum phase phase;
-	enum outcome outcome;	     /* once it has ended */
-	bool awaits_kv;		     /* from a prefill rank */
-	bool awaits_token;	     /* the first one, which comes with it */
-	bool may_need_under_a_block; /* it waits, perhaps to compute less than a
-					page */
-	unsigned events;
+	enum outcome outcome; /* valid once it has ended */
+	bool awaits_kv;	      /* a prefill rank has yet to deliver its KV */
+	bool awaits_token; /* its first output token will come with that KV */
+	/*
+	 * It is queued, and may fit a token budget smaller than one block.
+	 * TensorRT-LLM then keeps scanning the queue.
+	 */
+	bool may_need_under_a_block;
+	unsigned events; /* bits of enum request_event, not yet handled */
 
-	/* While it runs these three lag behind; see running.h. */
-	int64_t outputs; /* observed */
-	int64_t kv_tokens;
+	/*
+	 * These three are out of date in PHASE_RUNNING, as decode steps do not
+	 * update them. Use running_outputs() and running_kv_tokens() then.
+	 */
+	int64_t outputs;   /* the output tokens observed so far */
+	int64_t kv_tokens; /* positions whose KV is computed or in flight */
 	int64_t last_token_ns;
 
+	/* These go into its result. A time is UNSET until it happens. */
 	struct milestones at;
 	int64_t second_token_ns;
-	int64_t seated_ns; /* when it first had a row on a decode rank */
-	int64_t first_reused_tokens, reused_tokens;
-	struct admissions readmissions;
+	int64_t seated_ns; /* when it first joined a batch on a decode rank */
+	int64_t first_reused_tokens; /* found cached at its first admission */
+	int64_t reused_tokens; /* the most found cached at any admission */
+	struct admissions readmissions; /* every admission after the first */
 
-	struct radix_node *cached; /* the prefix that it locks */
-	/* Positions that have pages, if beyond its KV. */
+	/* The end of the cached prefix that it locks; NULL unless admitted. */
+	struct radix_node *cached;
+	/*
+	 * The positions that kv_grow() has allocated pages for. It matters only
+	 * while it is above kv_tokens.
+	 */
 	int64_t reserved_tokens;
 
-	struct cohort *cohort; /* while it runs */
+	struct cohort *cohort; /* the group that it decodes with, if running */
 	struct row row;
-	struct heap_node waiting;
+	struct heap_node waiting; /* its node in the rank's queue */
 	struct image_hold images;
 	int64_t chunk_pass; /* the number of the pass with its latest chunk */
-	/* Until the pass that has its next token is observed. */
+	/*
+	 * Links it to the pass in flight that ends its prefill, or that still
+	 * has a token for it after a preemption.
+	 */
 	struct link in_pass;
-	struct link in_phase, started, in_news;
+	struct link in_phase; /* in rank->phases[phase] */
+	struct link started;  /* in the order of preemption; see paged.h */
+	struct link in_news;  /* in run_log.events, while it has any */
 };
 
 /*
- * What a prefill computes: the prompt, and any outputs from before a
- * retraction.
+ * Returns the length in tokens that a prefill of the request must reach: its
+ * prompt, and any outputs that it had before it was preempted.
  */
 static inline int64_t request_sequence(const struct request *request)
 {
 	return request->prompt->tokens + request->outputs;
 }
 
-/* The positions that need pages before it can decode. */
+/*
+ * Returns how many positions need pages before the request can decode: its
+ * sequence, and the first output token if a prefill rank is to deliver that.
+ */
 static inline int64_t request_reservation(const struct request *request)
 {
-	return request_sequence(request) +
-	       (request->awaits_token && request->output_target);
+	if (request->awaits_token && request->output_target)
+		return request_sequence(request) + 1;
+	return request_sequence(request);
 }
 
+/* Gives the request that holds a list link or heap node as this member. */
 #define REQUEST_OF(link, member) CONTAINER_OF(link, struct request, member)
 
-/* Takes over the prompt. */
+/* Sets up a request, which takes over the caller's reference to the prompt. */
 void request_init(struct request *request, struct prompt *prompt,
 		  int64_t output_tokens);
+
+/* Releases the request's prompt and history. It must be on no rank. */
 void request_release(struct request *request);
 
+/* Records that the request was admitted with this many tokens found cached. */
 void request_note_admission(struct request *request, int64_t reused_tokens,
 			    int64_t now_ns);
 
-/* Appends every admission, the only one too, to a history of several pools. */
+/*
+ * Appends all the request's admissions to a history, in order, marked with the
+ * role of the worker that made them. Call it for the prefill side and then the
+ * decode side to join the two. The caller frees history->items.
+ */
 void request_history(const struct request *request, enum role_kind pool,
 		     struct admissions *history);
 
-/* Stamps the token after its outputs, and counts the gap before it. */
+/*
+ * Records the time of the request's next output token, and adds the gap since
+ * the previous one to gaps. The caller counts the token in request->outputs.
+ */
 void request_note_token(struct request *request, struct histogram *gaps,
 			int64_t now_ns);
 

@@ -12,7 +12,7 @@ void running_init(struct running *running, int64_t block_size, bool parks,
 		.gaps = gaps,
 	};
 	list_init(&running->rows);
-	list_init(&running->fresh);
+	list_init(&running->just_started);
 }
 
 void running_release(struct running *running)
@@ -30,10 +30,9 @@ int64_t running_outputs(const struct running *running,
 int64_t running_kv_tokens(const struct running *running,
 			  const struct request *request)
 {
-	return request->kv_tokens +
-	       (request->row.parked
-			? 0
-			: running->launched - request->row.join_step);
+	if (request->row.parked)
+		return request->kv_tokens;
+	return request->kv_tokens + running->launched - request->row.join_step;
 }
 
 static int64_t owed_by(const struct running *running,
@@ -42,18 +41,20 @@ static int64_t owed_by(const struct running *running,
 	return request->output_target - running_outputs(running, request);
 }
 
+/* Returns the entry of running->page_ends that counts this rider. */
 static int64_t page_end_of(const struct running *running,
 			   const struct request *request)
 {
+	if (running->block_size == 1)
+		return 0;
+
 	int64_t room = round_up(request->kv_tokens, running->block_size) -
 		       request->kv_tokens;
 
-	return running->block_size == 1
-		       ? 0
-		       : (request->row.join_step + room) % running->block_size;
+	return (request->row.join_step + room) % running->block_size;
 }
 
-/* A sign of 1 adds the request to the sums, and -1 takes it out. */
+/* Adds a request to the sums over riders if sign is 1, or removes it if -1. */
 static void count_rider(struct running *running, const struct request *request,
 			int sign)
 {
@@ -62,12 +63,16 @@ static void count_rider(struct running *running, const struct request *request,
 	running->page_ends[page_end_of(running, request)] += sign;
 }
 
+/*
+ * Adds a request to the sums over all rows if sign is 1, or removes it if -1.
+ */
 static void count_row(struct running *running, const struct request *request,
 		      int sign)
 {
 	running->count += sign;
 	running->owed += sign * owed_by(running, request);
-	running->long_rows += request->output_target > OWED_CAP ? sign : 0;
+	if (request->output_target > OWED_CAP)
+		running->long_rows += sign;
 }
 
 void running_join(struct running *running, struct request *request,
@@ -105,7 +110,7 @@ bool running_start(struct running *running, struct request *request,
 		return false;
 	heap_set(&running->finishing, &row->finishing, row->last_step,
 		 row->place);
-	list_append(&running->fresh, &row->fresh);
+	list_append(&running->just_started, &row->just_started);
 	return true;
 }
 
@@ -128,8 +133,8 @@ void running_remove(struct running *running, struct request *request)
 	if (running->observed > row->join_step)
 		request->last_token_ns = running->observed_ns;
 	heap_remove(&running->finishing, &row->finishing);
-	if (list_linked(&row->fresh))
-		list_remove(&row->fresh);
+	if (list_linked(&row->just_started))
+		list_remove(&row->just_started);
 	list_remove(&row->link);
 }
 
@@ -160,6 +165,7 @@ int64_t running_growth(const struct running *running, int64_t steps)
 	if (steps == 1)
 		return running->page_ends[running->launched % size] * size;
 
+	/* Every rider needs one page in each whole round of size steps. */
 	int64_t pages = steps / size * running->riders;
 	int64_t step = running->launched % size;
 
@@ -180,14 +186,16 @@ void running_observe(struct running *running, const int64_t *end_ns,
 		     int64_t steps)
 {
 	int64_t rows = (int64_t)running->finishing.count;
-	int64_t in_step = rows;
+	/* The rows whose previous token came from the previous step. */
+	int64_t steady_rows = rows;
 
-	for (struct link *link; (link = list_shift(&running->fresh)); in_step--)
-		request_note_token(REQUEST_OF(link, row.fresh), running->gaps,
-				   end_ns[0]);
-	if (in_step)
+	for (struct link *link; (link = list_shift(&running->just_started));
+	     steady_rows--)
+		request_note_token(REQUEST_OF(link, row.just_started),
+				   running->gaps, end_ns[0]);
+	if (steady_rows)
 		histogram_add(running->gaps, end_ns[0] - running->observed_ns,
-			      in_step);
+			      steady_rows);
 	if (rows && steps > 1)
 		histogram_add_gaps(running->gaps, end_ns, (size_t)steps, rows);
 	running->observed += steps;
@@ -213,8 +221,9 @@ int64_t running_quiet_steps(const struct running *running)
 
 	int64_t steps = first->key - running->observed - 1;
 
-	return running->parks ? min64(steps, first->key - running->launched)
-			      : steps;
+	if (running->parks)
+		return min64(steps, first->key - running->launched);
+	return steps;
 }
 
 static int64_t recount_owed(const struct running *running, int64_t cap)
@@ -228,8 +237,9 @@ static int64_t recount_owed(const struct running *running, int64_t cap)
 
 int64_t running_owed(const struct running *running)
 {
-	return running->long_rows ? recount_owed(running, OWED_CAP)
-				  : running->owed;
+	if (running->long_rows)
+		return recount_owed(running, OWED_CAP);
+	return running->owed;
 }
 
 void running_check(const struct running *running)
@@ -254,8 +264,8 @@ void running_check(const struct running *running)
 			continue;
 		sums.riders++;
 		sums.keys += kv_tokens;
-		growth += kv_tokens % running->block_size ? 0
-							  : running->block_size;
+		if (kv_tokens % running->block_size == 0)
+			growth += running->block_size;
 	}
 	INVARIANT(sums.count == running->count);
 	INVARIANT(sums.riders == running->riders);

@@ -1,95 +1,146 @@
 /*
- * The requests that decode, kept so that a step costs the same whatever their
- * number. A step gives every rider one token, so the set counts steps and sums,
- * and works out a request's outputs and KV from the step at which it joined.
- * They are written back to the request when it leaves.
+ * A running set holds the requests that decode together on a rank (rank.h). It
+ * is built so that simulating a decode step costs the same for any number of
+ * requests. A step gives each request one token, so the set only counts steps
+ * and keeps sums. It works out a request's outputs and KV length from the step
+ * at which it joined, and writes them back when the request leaves.
  *
- * A request joins as its last chunk is launched, and may ride in the next step
- * before running_start() says that the chunk was observed. It rides until it is
- * removed or parked, so a step launched before its last token is observed holds
- * a ghost row for it.
+ * A step is first launched and later observed, when the host reads its results.
+ * With an overlapping scheduler, the next step is launched in between. A row is
+ * one request's place in a step's batch, and a rider is a request that gets a
+ * row in each step that is launched.
+ *
+ * A request joins as the last chunk of its prompt is launched, so it may ride
+ * in the next step before running_start() says that the chunk was observed. It
+ * rides until it is removed, or parked: taken out of further steps because its
+ * last token is in flight. If it is not parked, a step launched before that
+ * token is observed holds a ghost row for it, which costs time and KV and
+ * yields nothing.
  */
 #ifndef REPLAY_RANK_RUNNING_H
 #define REPLAY_RANK_RUNNING_H
 
 #include "replay/rank/request.h"
 
+/* Callers may read the first group of members, and change none. */
 struct running {
-	struct link rows;
-	int64_t count;
-	int64_t riders; /* rows that are not parked */
-	int64_t keys;	/* the riders' KV tokens */
-	int64_t launched, observed;
+	struct link rows; /* every request, in the order of joining */
+	int64_t count;	  /* the length of that list */
+	int64_t riders;	  /* the requests that are not parked */
+	int64_t keys;	  /* the sum of the riders' KV lengths, in tokens */
+	int64_t launched, observed; /* decode steps so far */
 
-	/* The rest is the set's own. */
-	int64_t observed_ns;
-	int64_t owed;	   /* outputs still to be observed */
-	int64_t long_rows; /* whose target is above OWED_CAP */
+	/* The rest is private to running.c. */
+	int64_t observed_ns; /* when the last observed step ended */
+	int64_t owed;	     /* the outputs still to be observed, uncapped */
+	int64_t long_rows; /* requests whose output target is above OWED_CAP */
 	int64_t block_size;
-	/* Riders by the step, mod block_size, that fills their page. */
+	/*
+	 * Entry i counts the riders whose last page is full whenever launched %
+	 * block_size is i, so that their next step needs a new one.
+	 */
 	int64_t *page_ends;
-	struct heap finishing; /* started rows, by last step */
-	struct heap riding; /* riders, by last step, if they are to be parked */
+	struct heap finishing; /* started requests, by last step and place */
+	struct heap riding;    /* the riders by last step, if the set parks */
 	bool parks;
-	struct link fresh; /* started since the last observed step */
+	/*
+	 * The requests started since the last step was observed. Their next
+	 * token gap differs from that of the others.
+	 */
+	struct link just_started;
 	struct histogram *gaps;
 };
 
-/* No request counts for more in running_owed(). */
+/*
+ * The most output tokens that SGLang reserves memory for in one request: its
+ * CLIP_MAX_NEW_TOKENS.
+ */
 enum {
 	OWED_CAP = 4096
 };
 
-/* With parks, running_park() has effect. Token gaps are added to gaps. */
+/*
+ * Sets up an empty set, which must not move. Unless parks is true,
+ * running_park() does nothing. The times between tokens are added to gaps,
+ * which is borrowed.
+ */
 void running_init(struct running *running, int64_t block_size, bool parks,
 		  struct histogram *gaps);
+
+/* Frees the set's own memory, and leaves its requests alone. */
 void running_release(struct running *running);
 
+/*
+ * Adds a request whose last prompt chunk is being launched, as a rider. place
+ * orders it in the batch, lowest first.
+ */
 void running_join(struct running *running, struct request *request,
 		  int64_t place);
 
 /*
- * Observes the token of its last chunk. False if that leaves nothing to decode.
+ * Emits the token that a request's last prompt chunk yields, once that pass is
+ * observed. Returns false if the request needs no more, and should be removed.
  */
 bool running_start(struct running *running, struct request *request,
 		   int64_t now_ns);
 
+/*
+ * Removes a request, and brings its outputs, kv_tokens and last_token_ns up to
+ * date.
+ */
 void running_remove(struct running *running, struct request *request);
+
+/* Gives a request a new place in the order of the batch. */
 void running_move(struct running *running, struct request *request,
 		  int64_t place);
 
-/* Requests whose last token is in flight stop riding. */
+/* Parks each rider whose last token is in flight. Call it before a launch. */
 void running_park(struct running *running);
 
-/* The KV tokens, in whole pages, that this many more steps would take. */
+/*
+ * Returns the KV that the riders must allocate to take this many more steps, in
+ * tokens. It is a multiple of the block size.
+ */
 int64_t running_growth(const struct running *running, int64_t steps);
 
+/* Launches this many steps, each of which adds a token to each rider's KV. */
 void running_launch(struct running *running, int64_t steps);
 
 /*
- * Observes steps that ended at these times. Only the last may finish a request,
- * and running_next_finished() then gives those, in batch order, for removal.
+ * Observes the oldest steps in flight, at least one, and gives each started
+ * request a token for each. end_ns holds their end times. Only the last of the
+ * steps may finish a request.
  */
 void running_observe(struct running *running, const int64_t *end_ns,
 		     int64_t steps);
+
+/*
+ * Returns the first request, in batch order, whose last token has been
+ * observed, or NULL. The caller removes it before asking again.
+ */
 struct request *running_next_finished(const struct running *running);
 
 /*
- * How many times a step can be observed and another launched with no row
- * changing.
+ * Returns how many times a step can be observed and another launched before any
+ * request finishes or is parked. Zero or less means none.
  */
 int64_t running_quiet_steps(const struct running *running);
 
-/* The outputs that the rows still owe, each counted up to OWED_CAP. */
+/* Returns the outputs still to be observed, at most OWED_CAP a request. */
 int64_t running_owed(const struct running *running);
 
+/* Returns how many output tokens of a running request have been observed. */
 int64_t running_outputs(const struct running *running,
 			const struct request *request);
+
+/* Returns a running request's KV length, with the steps in flight. */
 int64_t running_kv_tokens(const struct running *running,
 			  const struct request *request);
 
+/* Recounts the set's sums from its requests, and aborts on a mismatch. */
 void running_check(const struct running *running);
 
+/* Returns the request that a link of running->rows belongs to. */
 static inline struct request *running_request(const struct link *link)
 {
 	return REQUEST_OF(link, row.link);

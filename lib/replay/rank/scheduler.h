@@ -1,6 +1,12 @@
 /*
- * One engine's rules. A scheduler decides; its rank keeps the queue, the KV
- * pool, the running sets and the passes, and the worker alone moves time.
+ * This is the interface through which a rank (rank.h) asks one serving engine's
+ * scheduler what to run. replay/scheduler has an implementation for each of
+ * vLLM, SGLang and TensorRT-LLM. A scheduler only decides: its rank keeps the
+ * queue, the KV pool and the running requests, and the worker alone moves time.
+ *
+ * A pass is one forward pass of the model over a batch, and a row is one
+ * request's place in a decode batch. A pass is "observed" when the host reads
+ * its results, which may be after the next pass has been launched.
  */
 #ifndef REPLAY_RANK_SCHEDULER_H
 #define REPLAY_RANK_SCHEDULER_H
@@ -11,46 +17,73 @@
 struct rank;
 struct pass;
 
+/* Each function's state is what create() returned for that rank. */
 struct scheduler_ops {
+	/* How the engine's prefix cache chooses what to evict. */
 	enum eviction eviction;
-	/* A request rides on until its last token is observed. */
+	/*
+	 * A pass launched before a request's last token is observed still holds
+	 * a row for it. scheduler_spec.skip_finishing_rows overrides this.
+	 */
 	bool keeps_finished_rows;
 
+	/* Returns new state for a rank, which outlives it. */
 	void *(*create)(struct rank *rank);
+
+	/* Frees what create() returned. */
 	void (*destroy)(void *state);
 
 	/*
-	 * Queues the request, perhaps with a lower output target, or returns
-	 * false with the reason in its outcome.
+	 * Queues a new request with rank_enqueue(), perhaps after lowering its
+	 * output target to fit. To reject the request, it sets the reason in
+	 * request->outcome and returns false.
 	 */
 	bool (*accept)(void *state, struct request *request);
 
-	/* Fills an empty pass, with rank_add_...(), and takes its KV. */
+	/*
+	 * Chooses the batch of an empty pass. It admits and preempts requests,
+	 * allocates their KV, and adds their work with the rank_add_ functions.
+	 * It leaves the pass empty if nothing can run.
+	 */
 	void (*plan)(void *state, struct pass *pass, int64_t now_ns);
 
 	/*
-	 * An admitted request gives up its KV; its phase is still what it was.
+	 * Caches what the engine would keep of an admitted request's KV, and
+	 * frees the rest, as the request ends, is withdrawn or is preempted.
+	 * The request has left its running set, but its phase is unchanged.
 	 */
 	void (*release)(void *state, struct request *request);
 
 	/*
-	 * How many of the next plans, up to limit, would be a decode of the
-	 * same rows if no request came or went; and the effect of that many.
+	 * Returns how many of the next calls of plan(), up to limit, would only
+	 * decode the same rows, provided that no request comes or goes and that
+	 * memory lasts. The worker skips those calls. 0 is always safe.
 	 */
 	int64_t (*quiet_steps)(const void *state, int64_t limit);
+
+	/*
+	 * Allocates KV and updates the state as that many skipped calls of
+	 * plan() would have. The rank itself advances the running set.
+	 */
 	void (*skip_steps)(void *state, int64_t steps);
 
+	/* Checks the scheduler's invariants, and aborts if one is broken. */
 	void (*check)(void *state);
 
-	/* The rest may be NULL. */
+	/* The functions below may be NULL. */
 
-	/* The pass that ended this request's prompt has been observed. */
+	/*
+	 * Called when the pass that ended a request's prefill is observed,
+	 * unless that completes the request.
+	 */
 	void (*prompt_observed)(void *state, struct request *request);
 
-	/* So has all of a pass with prompt work. */
+	/*
+	 * Called last of all when a pass that held prompt tokens is observed.
+	 */
 	void (*prefill_observed)(void *state);
 
-	/* The worker has nothing queued, running or in flight. */
+	/* Called when the worker has nothing queued, running or in flight. */
 	void (*idle)(void *state);
 };
 

@@ -1,10 +1,15 @@
-/* This is the list of schedulers: one for each backend. */
+/*
+ * This is the list of schedulers. Each follows the batching rules of one
+ * serving engine, behind the interface of replay/rank/scheduler.h. A worker
+ * looks up its backend's scheduler here when it sets up its ranks.
+ */
 #ifndef REPLAY_SCHEDULER_LIST_H
 #define REPLAY_SCHEDULER_LIST_H
 
 #include "backend/backend.h"
 #include "replay/rank/scheduler.h"
 
+/* These are defined in sglang.c, trtllm.c and vllm.c. */
 extern const struct scheduler_ops sglang_scheduler, trtllm_scheduler,
 	vllm_scheduler;
 

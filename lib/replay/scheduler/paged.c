@@ -4,11 +4,11 @@
 
 void paged_init(struct paged *paged, struct rank *rank)
 {
-	*paged = (struct paged){ rank };
+	*paged = (struct paged){ .rank = rank };
 	list_init(&paged->started);
 }
 
-/* What passes here fits the empty cache to its end, so no request starves. */
+/* An accepted request can finish alone in an empty cache, so none starves. */
 bool paged_accept(struct paged *paged, struct request *request)
 {
 	const struct worker_spec *spec = paged->rank->spec;
@@ -18,9 +18,12 @@ bool paged_accept(struct paged *paged, struct request *request)
 	int64_t context = rank_context(paged->rank);
 	int64_t longest = min64(context, spec->kv.tokens - state_tokens);
 
+	if (prompt >= context) {
+		request->outcome = OUTCOME_OVER_CONTEXT;
+		return false;
+	}
 	if (prompt >= longest) {
-		request->outcome = prompt >= context ? OUTCOME_OVER_CONTEXT
-						     : OUTCOME_OVER_CACHE;
+		request->outcome = OUTCOME_OVER_CACHE;
 		return false;
 	}
 	if (!spec->scheduler.chunked_prefill && !request->awaits_kv &&
@@ -52,8 +55,8 @@ void paged_preempt_last(struct paged *paged)
 	struct request *victim = REQUEST_OF(paged->started.previous, started);
 
 	/*
-	 * The riders before it have taken their blocks by the time that it
-	 * fails.
+	 * The engine allocates request by request, so by the time that one
+	 * fails, the riders before it have already evicted cached blocks.
 	 */
 	radix_evict_until(&rank->cache, running_growth(rank->running, 1));
 	rank_preempt(rank, victim, true);
@@ -79,8 +82,8 @@ int64_t paged_add_decodes(struct paged *paged)
 
 	rank_add_decodes(paged->rank, paged->pass);
 	/*
-	 * Each rider joined in a pass that had a token for it and for the
-	 * others.
+	 * The riders always fit the budget: each joined in a pass that had a
+	 * token for it and for all the earlier ones.
 	 */
 	paged->budget -= paged->pass->riders;
 	INVARIANT(paged->budget >= 0);
@@ -97,8 +100,8 @@ void paged_add_arrivals(struct paged *paged, int64_t rows)
 	     paged->budget--) {
 		kv_commit(rank, request, request->kv_tokens);
 		list_append(&paged->started, &request->started);
-		rank_add_arrival(rank, paged->pass, request, paged->places++,
-				 paged->now_ns);
+		rank_add_arrival(rank, paged->pass, request,
+				 paged->next_place++, paged->now_ns);
 	}
 }
 
@@ -128,7 +131,7 @@ void paged_add_chunk(struct paged *paged, struct request *request,
 		     int64_t tokens)
 {
 	rank_add_chunk(paged->rank, paged->pass, request, tokens,
-		       paged->places++);
+		       paged->next_place++);
 	paged->budget -= tokens;
 	if (request->phase == PHASE_PREFILLED)
 		list_remove(&request->started);
@@ -136,13 +139,16 @@ void paged_add_chunk(struct paged *paged, struct request *request,
 
 void paged_release(struct paged *paged, struct request *request)
 {
+	int64_t known_tokens = request_sequence(request);
+
 	if (list_linked(&request->started))
 		list_remove(&request->started);
 	/*
-	 * A victim's pass in flight was planned before the token that it reads
-	 * was known.
+	 * If it has a pass in flight, that pass was planned before the token
+	 * that it reads was known, so that token cannot be cached.
 	 */
-	kv_commit(paged->rank, request,
-		  request_sequence(request) - list_linked(&request->in_pass));
+	if (list_linked(&request->in_pass))
+		known_tokens--;
+	kv_commit(paged->rank, request, known_tokens);
 	kv_free(paged->rank, request);
 }

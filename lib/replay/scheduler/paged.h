@@ -1,56 +1,94 @@
 /*
- * What vLLM and TensorRT-LLM have in common: every running request decodes in
- * every pass, a budget of tokens is spent after that, and memory is made by
- * preempting the request that started last.
+ * This is the part of scheduling that vllm.c and trtllm.c share. In both
+ * engines, every running request decodes in every pass (one forward pass of the
+ * model), prompts get what is left of the pass's token budget, and memory is
+ * freed by preempting the request that started last.
+ *
+ * To plan a pass, a scheduler calls paged_open(), preempts until its running
+ * requests fit, calls paged_add_decodes(), and then adds arrivals and prompt
+ * chunks. A rider is a running request that gets a row, its place in the batch,
+ * in each decode; see replay/rank/running.h.
  */
 #ifndef REPLAY_SCHEDULER_PAGED_H
 #define REPLAY_SCHEDULER_PAGED_H
 
 #include "replay/rank/kv.h"
 
+/* The shared state of one rank's scheduler. It must not move. */
 struct paged {
 	struct rank *rank;
-	struct link started; /* those that prefill or run, in that order */
-	int64_t places;
+	/*
+	 * The requests that are prefilling or running, in the order in which
+	 * they started. vLLM calls this list "running".
+	 */
+	struct link started;
+	int64_t next_place; /* in the batch's order, for the next to join */
 
-	/* Of the pass that is being planned. */
+	/* These describe the pass that is being planned. */
 	struct pass *pass;
 	int64_t now_ns;
-	int64_t budget;
-	bool preempted;
+	int64_t budget; /* the tokens that it can still take */
+	bool preempted; /* a request was preempted to make room for it */
 };
 
+/* Sets up the state for a rank, which must outlive it. */
 void paged_init(struct paged *paged, struct rank *rank);
 
-/* The contract of scheduler_ops.accept. */
+/*
+ * Queues a new request, and lowers its output target to what the context length
+ * and the cache allow. Returns false, with the reason in request->outcome, if
+ * its prompt is too long for either, or for one pass when chunking is off.
+ */
 bool paged_accept(struct paged *paged, struct request *request);
 
+/* Starts to plan a pass, with the whole token budget. */
 void paged_open(struct paged *paged, struct pass *pass, int64_t now_ns);
 
-/* The victim keeps its outputs and its cached blocks, and heads the queue. */
+/*
+ * Preempts the request that started last, as vLLM's _preempt_request() does.
+ * The victim keeps its outputs and any token in flight, its blocks stay cached
+ * until they are evicted, and it goes to the head of the queue.
+ */
 void paged_preempt_last(struct paged *paged);
 
-/* Takes the riders' blocks for this many steps, and returns their tokens. */
+/*
+ * Allocates the blocks that the riders need for this many decode steps, and
+ * returns their size in tokens. They must fit.
+ */
 int64_t paged_take_decodes(struct paged *paged, int64_t steps);
 
-/* The same for one step, whose rows it adds to the pass. */
+/*
+ * Gives every rider a row in the pass, and charges the budget a token for each.
+ * Allocates the blocks that they need, and returns their size in tokens.
+ */
 int64_t paged_add_decodes(struct paged *paged);
 
-/* Gives rows to up to this many requests whose KV has arrived. */
+/*
+ * On a decode rank, starts up to this many requests whose KV has arrived,
+ * oldest first, while the budget lasts. Each takes a row and one token of the
+ * budget.
+ */
 void paged_add_arrivals(struct paged *paged, int64_t rows);
 
-/* Whether its prompt may be cut to fit the budget. */
+/* Returns whether the request's prefill may be split over several passes. */
 bool paged_may_chunk(const struct paged *paged, const struct request *request);
 
-/* Admits a request with pages for this many positions. */
+/*
+ * Admits a waiting request with a cached prefix, and allocates blocks for this
+ * many positions; see kv_admit(). It starts now, unless it awaits a KV
+ * transfer.
+ */
 void paged_admit(struct paged *paged, struct request *request,
 		 struct radix_node *prefix, int64_t positions);
 
-/* The request must have the pages. */
+/*
+ * Adds the next tokens of a request's prefill to the pass, and charges them to
+ * the budget. The request must already have the blocks for them.
+ */
 void paged_add_chunk(struct paged *paged, struct request *request,
 		     int64_t tokens);
 
-/* Caches what the request has computed, and frees the rest. */
+/* Caches the whole blocks that the request has computed, and frees the rest. */
 void paged_release(struct paged *paged, struct request *request);
 
 #endif

@@ -1,5 +1,7 @@
 /*
- * SGLang's scheduler: intake, decode with retraction, and the cache's commits.
+ * This is the core of the SGLang scheduler: it accepts requests, chooses
+ * between prefill and decode, and retracts (preempts) requests when a decode
+ * does not fit. sglang.h lists the other parts.
  */
 #include "replay/scheduler/sglang.h"
 
@@ -7,9 +9,12 @@
 #include "replay/scheduler/list.h"
 
 enum {
-	PROMPT_MARGIN = 5,	  /* a prompt ends this far below the limit */
-	RATIO_DECAY_STEPS = 600,  /* from the first ratio to the least */
-	RETRACT_DECODE_STEPS = 20 /* of room that a retraction makes */
+	/* A prompt must be this many tokens below the longest sequence. */
+	PROMPT_MARGIN = 5,
+	/* new_token_ratio falls to its least over this many decodes. */
+	RATIO_DECAY_STEPS = 600,
+	/* A retraction tries to free room for this many more decodes. */
+	RETRACT_DECODE_STEPS = 20
 };
 
 static double first_ratio(const struct sglang *sglang)
@@ -38,6 +43,7 @@ static void *create(struct rank *rank)
 {
 	const struct worker_spec *spec = rank->spec;
 	struct sglang *sglang = xcalloc(1, sizeof(*sglang));
+	int64_t cache_outputs = 0;
 
 	sglang->rank = rank;
 	sglang->max_running =
@@ -45,10 +51,10 @@ static void *create(struct rank *rank)
 	sglang->max_batch = max64(1, sglang->max_running / spec->pipeline);
 	sglang->batch = sglang->batches =
 		xcalloc((size_t)spec->pipeline, sizeof(*sglang->batches));
-	embeddings_init(&sglang->embeddings,
-			spec->vision ? spec->vision->cache_bytes /
-					       spec->vision->bytes_per_output
-				     : 0);
+	if (spec->vision)
+		cache_outputs = spec->vision->cache_bytes /
+				spec->vision->bytes_per_output;
+	embeddings_init(&sglang->embeddings, cache_outputs);
 	set_ratio(sglang, first_ratio(sglang));
 	return sglang;
 }
@@ -64,7 +70,10 @@ static void destroy(void *state)
 	free(sglang);
 }
 
-/* What passes here fits the empty cache to its end, so no request starves. */
+/*
+ * Mirrors validate_input_length() and init_req_max_new_tokens(). An accepted
+ * request can finish alone in an empty cache, so none starves.
+ */
 static bool accept(void *state, struct request *request)
 {
 	struct sglang *sglang = state;
@@ -77,10 +86,12 @@ static bool accept(void *state, struct request *request)
 	int64_t context = rank_context(sglang->rank);
 	int64_t longest = min64(context, capacity) - 1;
 
+	if (prompt >= context - 1 - PROMPT_MARGIN) {
+		request->outcome = OUTCOME_OVER_CONTEXT;
+		return false;
+	}
 	if (prompt >= longest - PROMPT_MARGIN || prompt + page >= capacity) {
-		request->outcome = prompt >= context - 1 - PROMPT_MARGIN
-					   ? OUTCOME_OVER_CONTEXT
-					   : OUTCOME_OVER_CACHE;
+		request->outcome = OUTCOME_OVER_CACHE;
 		return false;
 	}
 
@@ -94,6 +105,7 @@ static bool accept(void *state, struct request *request)
 	return true;
 }
 
+/* Mirrors cache_unfinished_req(): others can match the prompt from now on. */
 static void prompt_observed(void *state, struct request *request)
 {
 	kv_commit(((struct sglang *)state)->rank, request, request->kv_tokens);
@@ -105,6 +117,7 @@ static struct sglang_batch *batch_of(const struct sglang *sglang,
 	return &sglang->batches[cohort - sglang->rank->cohorts];
 }
 
+/* Mirrors cache_finished_req(), and notes the row that the request leaves. */
 static void release(void *state, struct request *request)
 {
 	struct sglang *sglang = state;
@@ -114,8 +127,13 @@ static void release(void *state, struct request *request)
 	} else if (request->phase == PHASE_RUNNING) {
 		struct sglang_batch *batch = batch_of(sglang, request->cohort);
 
+		/*
+		 * If its prefill was the latest pass, SGLang has yet to merge
+		 * that batch into the running one. It drops the request first,
+		 * and a batch that shrinks so clears batch_is_full.
+		 */
 		if (request->chunk_pass == request->cohort->pass)
-			batch->full = false; /* it joins without this one */
+			batch->full = false;
 		else
 			batch->ended_rows++;
 	}
@@ -123,12 +141,17 @@ static void release(void *state, struct request *request)
 	kv_free(sglang->rank, request);
 }
 
+/* A running request, with its outputs so far, that may be retracted. */
 struct candidate {
 	struct request *request;
 	int64_t outputs;
 };
 
-static int kept_longest_first(const void *left, const void *right)
+/*
+ * Orders requests so that the next victim is last: the one with the fewest
+ * outputs, then the longest prompt, then the latest place in the batch.
+ */
+static int victim_last(const void *left, const void *right)
 {
 	const struct candidate *a = left;
 	const struct candidate *b = right;
@@ -137,10 +160,12 @@ static int kept_longest_first(const void *left, const void *right)
 	if (!order)
 		order = compare64(a->request->prompt->tokens,
 				  b->request->prompt->tokens);
-	return order ? order
-		     : compare64(a->request->row.place, b->request->row.place);
+	if (!order)
+		order = compare64(a->request->row.place, b->request->row.place);
+	return order;
 }
 
+/* Mirrors check_decode_mem(): evicts for one step, and says whether it fits. */
 static bool evict_for_decode(struct sglang *sglang)
 {
 	radix_evict_until(&sglang->rank->cache,
@@ -149,8 +174,9 @@ static bool evict_for_decode(struct sglang *sglang)
 }
 
 /*
- * Before each step the allocator evicts as if every row needed a page. Nothing
- * is cached meanwhile, so doing that once, for the last step, takes the same
+ * Allocates the riders' pages for this many steps. Before each step, SGLang's
+ * alloc_for_decode() evicts as if every row needed a new page. Nothing is
+ * cached meanwhile, so doing that once, for the last step, evicts the same
  * leaves.
  */
 static void take_decode_pages(struct sglang *sglang, int64_t steps)
@@ -171,6 +197,7 @@ void sglang_add_decodes(struct sglang *sglang, struct pass *pass)
 	}
 }
 
+/* Frees a victim's private KV without caching it, and queues it again. */
 static void retract_one(struct sglang *sglang, struct request *victim)
 {
 	rank_preempt(sglang->rank, victim, false);
@@ -178,14 +205,18 @@ static void retract_one(struct sglang *sglang, struct request *victim)
 	radix_evict_until(&sglang->rank->cache,
 			  RETRACT_DECODE_STEPS * sglang->rank->running->count);
 	/* A decode rank restores its victims before it takes new requests. */
-	rank_enqueue(sglang->rank, victim,
-		     sglang->rank->role == ROLE_DECODE
-			     ? INT64_MIN
-			     : sglang_priority(sglang, victim));
+	if (sglang->rank->role == ROLE_DECODE)
+		rank_enqueue(sglang->rank, victim, INT64_MIN);
+	else
+		rank_enqueue(sglang->rank, victim,
+			     sglang_priority(sglang, victim));
 	sglang->plan_may_change = true;
 }
 
 /*
+ * Mirrors retract_decode(): retracts requests until a decode fits, leaves the
+ * others in their sorted order, and sets new_token_ratio from their progress.
+ *
  * A lone request always fits, unless others hold memory outside its batch.
  * SGLang would then abort it or fail; here it is retracted too.
  */
@@ -201,11 +232,12 @@ static void retract(struct sglang *sglang)
 	list_for_each(link, &running->rows) {
 		struct request *request = running_request(link);
 
-		ranking[count++] =
-			(struct candidate){ request,
-					    running_outputs(running, request) };
+		ranking[count++] = (struct candidate){
+			.request = request,
+			.outputs = running_outputs(running, request),
+		};
 	}
-	qsort(ranking, count, sizeof(*ranking), kept_longest_first);
+	qsort(ranking, count, sizeof(*ranking), victim_last);
 	while (count && !evict_for_decode(sglang))
 		retract_one(sglang, ranking[--count].request);
 	INVARIANT(rank_admitted(sglang->rank));
@@ -219,6 +251,7 @@ static void retract(struct sglang *sglang)
 	free(ranking);
 }
 
+/* Mirrors filter_batch(). An empty batch is never full. */
 static void drop_ended_rows(struct sglang *sglang)
 {
 	sglang->batch->ended_rows = 0;
@@ -226,6 +259,7 @@ static void drop_ended_rows(struct sglang *sglang)
 		sglang->batch->full = false;
 }
 
+/* Mirrors update_running_batch(): makes room for a decode, and adds it. */
 static void plan_decode(struct sglang *sglang, struct pass *pass)
 {
 	struct running *running = sglang->rank->running;
@@ -244,18 +278,23 @@ static void plan_decode(struct sglang *sglang, struct pass *pass)
 	sglang_add_decodes(sglang, pass);
 }
 
-/* A prefill rank has no running set, and its latch clears every time. */
+/*
+ * Returns whether prefill_decode_interval allows a prefill now. A prefill rank
+ * always may: it has no running batch, so its batch state starts afresh.
+ */
 static bool may_prefill(struct sglang *sglang)
 {
 	const struct rank *rank = sglang->rank;
 
-	if (rank->role == ROLE_PREFILL)
+	if (rank->role == ROLE_PREFILL) {
 		*sglang->batch = (struct sglang_batch){ 0 };
-	return rank->role == ROLE_PREFILL ||
-	       rank->history->since_prefill >=
-		       rank->spec->scheduler.prefill_decode_interval;
+		return true;
+	}
+	return rank->history->since_prefill >=
+	       rank->spec->scheduler.prefill_decode_interval;
 }
 
+/* Mirrors get_next_batch_to_run(). */
 static void plan(void *state, struct pass *pass, int64_t now_ns)
 {
 	struct sglang *sglang = state;
@@ -269,7 +308,10 @@ static void plan(void *state, struct pass *pass, int64_t now_ns)
 		sglang_add_arrivals(sglang, pass, now_ns);
 		return;
 	}
-	/* A middle chunk is cached now, before it has been observed. */
+	/*
+	 * As in stash_chunked_request(), a chunk that does not end its prompt
+	 * is cached now, even if its pass is still in flight.
+	 */
 	if (sglang->chunked)
 		kv_commit(sglang->rank, sglang->chunked,
 			  sglang->chunked->kv_tokens);
@@ -287,6 +329,7 @@ static void idle(void *state)
 	set_ratio(state, first_ratio(state));
 }
 
+/* Decodes repeat as long as no waiting request could be admitted. */
 static int64_t quiet_steps(const void *state, int64_t limit)
 {
 	const struct sglang *sglang = state;
@@ -311,10 +354,11 @@ static void check(void *state)
 	const struct sglang *sglang = state;
 	const struct rank *rank = sglang->rank;
 
-	INVARIANT(rank->counts[PHASE_PREFILLING] == (sglang->chunked != NULL));
-	INVARIANT((rank->role == ROLE_DECODE
-			   ? rank->counts[PHASE_RUNNING]
-			   : rank_admitted(rank)) <= sglang->max_running);
+	INVARIANT(rank->counts[PHASE_PREFILLING] == (sglang->chunked ? 1 : 0));
+	if (rank->role == ROLE_DECODE)
+		INVARIANT(rank->counts[PHASE_RUNNING] <= sglang->max_running);
+	else
+		INVARIANT(rank_admitted(rank) <= sglang->max_running);
 	embeddings_check(&sglang->embeddings, 0);
 }
 

@@ -1,5 +1,13 @@
 /*
- * What the files of the SGLang scheduler share. The rules are those of v0.5.19.
+ * This header is private to the files of the SGLang scheduler, which follows
+ * SGLang 0.5.19; docs/sglang.md gives the rules. sglang.c implements struct
+ * scheduler_ops and plans decodes, sglang_prefill.c selects prefill batches,
+ * sglang_policy.c orders the queue, sglang_images.c caches image embeddings,
+ * and sglang_decode.c admits requests on a disaggregated decode worker.
+ *
+ * A pass is one forward pass of the model. SGLang runs a prefill pass whenever
+ * a prefill batch forms, and a decode pass only otherwise. A rider is a running
+ * request that gets a row, its place in the batch, in each decode.
  */
 #ifndef REPLAY_SCHEDULER_SGLANG_H
 #define REPLAY_SCHEDULER_SGLANG_H
@@ -7,69 +15,117 @@
 #include "replay/cache/embeddings.h"
 #include "replay/rank/kv.h"
 
+/* A member of a prefill batch, and how many tokens it computes in this pass. */
 struct grant {
 	struct request *request;
 	int64_t tokens;
 };
 
-/* SGLang's running batch; there is one for each cohort. */
+/*
+ * The state of SGLang's running_batch, beyond the requests in it. There is one
+ * for each cohort, which is a pipeline stage's group of decoding requests.
+ */
 struct sglang_batch {
-	bool full;	    /* the latch that suppresses prefill */
-	bool mixed;	    /* the last pass took the running set along */
-	bool prefill_only;  /* no request that joined it wants a token */
-	int64_t ended_rows; /* they stay in it until a decode is prepared */
+	/*
+	 * SGLang's batch_is_full. It is set when rows or memory run out, and no
+	 * waiting request is tried until it clears, mainly as the batch
+	 * shrinks.
+	 */
+	bool full;
+	/* The last pass was a prefill in which the riders decoded too. */
+	bool mixed;
+	/* SGLang's is_prefill_only: no request that joined wants any output. */
+	bool prefill_only;
+	/*
+	 * Requests that have ended, but that SGLang counts as rows until
+	 * filter_batch() runs before the next decode.
+	 */
+	int64_t ended_rows;
 };
 
+/* An image that this pass encodes, and whose embedding is yet to be stored. */
 struct miss {
 	struct embedding *embedding;
-	int64_t outputs;
+	int64_t outputs; /* the embedding's size, in encoder outputs */
 };
 
+/* The scheduler's state for one rank. */
 struct sglang {
 	struct rank *rank;
-	int64_t max_running, max_batch;
-	struct sglang_batch *batches, *batch; /* that of the latest pass */
-	struct request *chunked; /* the one request that is mid-prompt */
-	bool plan_may_change; /* the next plan may reserve what the latest did
-				 not */
+	int64_t max_running; /* the most requests that the rank may run */
+	int64_t max_batch;   /* the most that one cohort may have */
+	struct sglang_batch *batches; /* one for each cohort */
+	struct sglang_batch *batch;   /* that of the pass last planned */
+	/* SGLang's chunked_req: the one request that is mid-prompt, or NULL. */
+	struct request *chunked;
+	/*
+	 * The next plan may differ though no request comes or goes, so no steps
+	 * may be skipped while requests wait.
+	 */
+	bool plan_may_change;
 
-	/* new_token_ratio: where it was last set, and the decodes since. */
+	/*
+	 * SGLang's new_token_ratio is kept as the value that it was last set to
+	 * and the decodes since, so that many steps can be taken at once.
+	 */
 	double ratio;
 	int64_t ratio_decays;
 
-	int64_t first_place, last_place; /* in the running batch */
+	/* The lowest and highest places given out in the running batch. */
+	int64_t first_place, last_place;
+	/* The prefill batch that is being formed: SGLang's can_run_list. */
 	VECTOR(struct grant) grants;
 
 	struct embeddings embeddings;
-	VECTOR(struct miss) misses;
+	VECTOR(struct miss) misses; /* scratch space for sglang_images.c */
 };
 
-/* The share of their remaining output that running requests have reserved. */
+/*
+ * Returns SGLang's new_token_ratio: the share of the running requests'
+ * remaining output for which memory is held back when new requests are
+ * admitted.
+ */
 double sglang_new_token_ratio(const struct sglang *sglang);
 
-/* Gives every rider a row in the pass, and the KV for it. */
+/* Gives every rider a row in the pass, and allocates its KV, which must fit. */
 void sglang_add_decodes(struct sglang *sglang, struct pass *pass);
 
-/* Fills the pass with a prefill batch, if one forms. */
+/*
+ * Fills an empty pass with a prefill batch, as get_new_batch_prefill() does.
+ * Returns false, with the pass still empty, if no batch forms.
+ */
 bool sglang_plan_prefill(struct sglang *sglang, struct pass *pass,
 			 int64_t now_ns);
 
-/* The priority that the queue policy gives a request that joins the queue. */
+/*
+ * Returns the priority with which a request joins the queue; lower is sooner.
+ * It is 0 except under the lof policy, longest output first.
+ */
 int64_t sglang_priority(const struct sglang *sglang,
 			const struct request *request);
 
-/* Reorders the queue, under a policy that depends on the cache. */
+/*
+ * Under the lpm policy, sorts the waiting queue by longest prefix match, as
+ * calc_priority() does. Under any other, it does nothing.
+ */
 void sglang_sort_queue(struct sglang *sglang);
 
 /*
- * Encodes the images of the grants that are not cached, before they are added.
+ * Gives the rank's encoder each image that overlaps a chunk in sglang->grants
+ * and whose embedding is not cached. Call it before the chunks join the pass.
  */
 void sglang_encode_images(struct sglang *sglang, const struct pass *pass);
 
-/* On a decode rank: reserves pages for waiting requests. */
+/*
+ * On a decode rank, admits waiting requests in order, and reserves pages for
+ * their KV, until one does not fit. It mirrors pop_preallocated().
+ */
 void sglang_reserve(struct sglang *sglang, int64_t now_ns);
 
-/* And gives rows to those whose KV is there. */
+/*
+ * On a decode rank, gives rows in the pass to requests whose KV has arrived,
+ * while the batch has room. It mirrors get_new_prebuilt_batch().
+ */
 void sglang_add_arrivals(struct sglang *sglang, struct pass *pass,
 			 int64_t now_ns);
 

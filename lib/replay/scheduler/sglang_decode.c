@@ -1,12 +1,21 @@
-/* How an SGLang decode rank takes requests in. */
+/*
+ * This is how a disaggregated SGLang decode worker takes requests in. It
+ * reserves pages for a request's whole prompt before the KV is sent, and gives
+ * the request a row in the batch once the KV has arrived.
+ */
 #include "replay/scheduler/sglang.h"
 
 enum {
-	RESERVED_DECODE_TOKENS = 512, /* kept free for each active request */
-	SMALL_BATCH =
-		32 /* up to here, twice as many again may be on their way */
+	/* SGLang's num_reserved_decode_tokens, kept free for each request. */
+	RESERVED_DECODE_TOKENS = 512,
+	/*
+	 * A rank that runs at most this many requests may admit three times its
+	 * limit, so that transfers can go on while its batch is full.
+	 */
+	SMALL_BATCH = 32
 };
 
+/* Returns the length that SGLang expects a request to reach, in tokens. */
 static int64_t final_length(const struct request *request)
 {
 	return request->prompt->tokens +
@@ -14,8 +23,8 @@ static int64_t final_length(const struct request *request)
 }
 
 /*
- * Whether this request, and each that runs, could finish if the others were
- * retracted.
+ * Returns whether, once need tokens go to a new request, it and each running
+ * request could still finish if all the others were retracted.
  */
 static bool could_finish(const struct rank *rank, const struct request *request,
 			 int64_t need)
@@ -26,7 +35,7 @@ static bool could_finish(const struct rank *rank, const struct request *request,
 	for (int64_t i = 0; i < rank->spec->pipeline; i++)
 		retractable += rank->cohorts[i].running.keys +
 			       rank->cohorts[i].running.riders;
-	/* No request can lack more than the cap. */
+	/* No request can lack more than OWED_CAP, so skip the walk above it. */
 	if (margin < OWED_CAP)
 		list_for_each(link, &rank->phases[PHASE_RUNNING])
 			margin =
@@ -40,15 +49,19 @@ static bool could_finish(const struct rank *rank, const struct request *request,
 	       kv_available(rank);
 }
 
-/* A lone request needs no margin, or a small cache would serve nobody. */
+/*
+ * Admits a request and reserves its pages, if they fit with a margin. A lone
+ * request needs no margin, or a small cache would serve nobody.
+ */
 static bool try_reserve(struct sglang *sglang, struct request *request,
 			int64_t now_ns)
 {
 	struct rank *rank = sglang->rank;
 	int64_t active = rank_admitted(rank);
-	int64_t slots = sglang->max_running *
-			(sglang->max_running <= SMALL_BATCH ? 3 : 1);
+	int64_t slots = sglang->max_running;
 
+	if (slots <= SMALL_BATCH)
+		slots *= 3;
 	if (active >= slots)
 		return false;
 
@@ -60,8 +73,8 @@ static bool try_reserve(struct sglang *sglang, struct request *request,
 	    need + RESERVED_DECODE_TOKENS * (active + 1) > kv_available(rank))
 		return false;
 	/*
-	 * Memory only shrinks while rows decode, but what they could give back
-	 * grows.
+	 * Decoding only uses up memory, so the refusals above will stand. This
+	 * one may not, as what a retraction would free grows with each step.
 	 */
 	sglang->plan_may_change = active && request->awaits_kv &&
 				  !could_finish(rank, request, need);

@@ -1,9 +1,14 @@
 /*
- * SGLang's cache of embeddings: least recently used first, without locks. The
- * images of one pass are all looked up before any is stored.
+ * This is SGLang's cache of image embeddings, its MultiModalStaticCache. It
+ * evicts the least recently used, and requests hold nothing in it. The images
+ * of one pass are all looked up before any is stored.
  */
 #include "replay/scheduler/sglang.h"
 
+/*
+ * Counts a hit or queues the image for encoding, once for each pass: an
+ * embedding's mark is the number of the pass that last looked it up.
+ */
 static void look_up(struct sglang *sglang, const struct run *run, int64_t pass)
 {
 	struct embeddings *cache = &sglang->embeddings;
@@ -12,11 +17,13 @@ static void look_up(struct sglang *sglang, const struct run *run, int64_t pass)
 	if (!embedding) {
 		embedding = embeddings_add(cache, run->content);
 
-		struct miss miss = { embedding, run->image.outputs };
+		struct miss miss = { .embedding = embedding,
+				     .outputs = run->image.outputs };
 
 		VECTOR_PUSH(sglang->misses, miss);
 		encoder_add(sglang->rank->encoder, run->image);
 	} else if (embedding->mark != pass) {
+		/* Holding it for an instant makes it the most recently used. */
 		embeddings_hold(cache, embedding);
 		embeddings_let_go(cache, embedding);
 		sglang->rank->log->counters.embedding_hits++;
@@ -24,6 +31,7 @@ static void look_up(struct sglang *sglang, const struct run *run, int64_t pass)
 	embedding->mark = pass;
 }
 
+/* Looks up each image that overlaps the granted chunk. */
 static void look_up_chunk(struct sglang *sglang, const struct grant *grant,
 			  int64_t pass)
 {

@@ -1,29 +1,39 @@
-/* The order of SGLang's waiting queue. */
+/*
+ * This orders SGLang's waiting queue, as its SchedulePolicy does: first come
+ * first served (fcfs), longest output first (lof), or longest prefix match
+ * (lpm).
+ */
 #include "replay/scheduler/sglang.h"
 
 enum {
-	LPM_QUEUE_MAX = 128, /* a longer queue is left as it is */
+	/* lpm leaves a longer queue than this in the order that it has. */
+	LPM_QUEUE_MAX = 128,
+	/* Both thresholds of SGLang's in-batch prefix caching, in tokens. */
 	SHARED_PREFIX_MIN = 32,
 };
 
+/* A waiting request, with what lpm sorts it by. */
 struct match {
 	struct request *request;
-	int64_t tokens;
-	bool held_back;
-	size_t index;
+	int64_t tokens; /* of its cached prefix */
+	bool held_back; /* it goes last; see shares_with_earlier() */
+	size_t index;	/* its position in the queue before the sort */
 };
 
 int64_t sglang_priority(const struct sglang *sglang,
 			const struct request *request)
 {
-	return sglang->rank->spec->scheduler.policy == POLICY_LOF &&
-			       sglang->rank->role == ROLE_AGGREGATED
-		       ? -request->output_target
-		       : 0;
+	if (sglang->rank->spec->scheduler.policy == POLICY_LOF &&
+	    sglang->rank->role == ROLE_AGGREGATED)
+		return -request->output_target;
+	return 0;
 }
 
-/* Such a request gains by waiting until the earlier one's prompt is cached. */
-static bool has_earlier_twin(const struct match *matches, size_t index)
+/*
+ * Returns whether a request starts like an earlier one in the queue that has
+ * little cached. It then gains by waiting until that one's prompt is cached.
+ */
+static bool shares_with_earlier(const struct match *matches, size_t index)
 {
 	const struct request *request = matches[index].request;
 
@@ -42,18 +52,18 @@ static bool has_earlier_twin(const struct match *matches, size_t index)
 	return false;
 }
 
-static int64_t worth(const struct match *match)
+static int64_t sort_tokens(const struct match *match)
 {
-	return match->held_back ? -1
-				: min64(match->tokens,
-					request_sequence(match->request) - 1);
+	if (match->held_back)
+		return -1;
+	return min64(match->tokens, request_sequence(match->request) - 1);
 }
 
 static int longest_first(const void *left, const void *right)
 {
 	const struct match *a = left;
 	const struct match *b = right;
-	int order = compare64(worth(b), worth(a));
+	int order = compare64(sort_tokens(b), sort_tokens(a));
 
 	return order ? order : compare64((int64_t)a->index, (int64_t)b->index);
 }
@@ -75,9 +85,11 @@ void sglang_sort_queue(struct sglang *sglang)
 				    request_sequence(request))
 				->end;
 
-		matches[i] = (struct match){ request, tokens, .index = i };
+		matches[i] = (struct match){ .request = request,
+					     .tokens = tokens,
+					     .index = i };
 		matches[i].held_back = tokens <= SHARED_PREFIX_MIN &&
-				       has_earlier_twin(matches, i);
+				       shares_with_earlier(matches, i);
 	}
 	qsort(matches, count, sizeof(*matches), longest_first);
 	for (size_t i = 0; i < count; i++)

@@ -1,22 +1,34 @@
-/* How SGLang selects a prefill batch. */
+/*
+ * This selects an SGLang prefill batch, as get_new_batch_prefill() and its
+ * PrefillAdder do. The request that is mid-prompt goes first. Waiting requests
+ * follow in order, until one is refused or a budget is spent.
+ */
 #include "replay/scheduler/sglang.h"
 
+/* What the batch may still take: the state of SGLang's PrefillAdder. */
 struct budget {
-	int64_t rows;
-	int64_t chunk, input;
+	int64_t rows;  /* the requests that may still join */
+	int64_t chunk; /* rem_chunk_tokens */
+	int64_t input; /* rem_input_tokens */
 
-	/* Both come off what the cache has available, which locks change. */
-	double reserved; /* for the batch, and for output still to come */
-	int64_t pages;	 /* the tokens that the pass really takes */
-	int64_t state;	 /* of those, for windows and recurrent state */
+	/*
+	 * The next two are kept as amounts to subtract from kv_available(),
+	 * which itself falls as prefixes are locked. This one is SGLang's
+	 * rem_total_token_offset: tokens for the batch and for output to come.
+	 */
+	double reserved;
+	int64_t pages; /* the tokens that the pass will really allocate */
+	int64_t state; /* the part of pages for windows and recurrent state */
 };
 
+/* SGLang's AddReqResult. Only NO_MEMORY marks the running batch as full. */
 enum admission {
 	TAKEN,
 	NO_ROOM_IN_PASS,
 	NO_MEMORY
 };
 
+/* Returns the size of the running batch as SGLang sees it, ended rows too. */
 static int64_t running_rows(const struct sglang *sglang)
 {
 	return sglang->rank->running->count + sglang->batch->ended_rows;
@@ -30,8 +42,8 @@ static struct budget open_budget(const struct sglang *sglang)
 
 	return (struct budget){
 		/*
-		 * A chunked request holds a slot already, and counts again as a
-		 * member.
+		 * A chunked request already counts as admitted, and SGLang
+		 * counts it again as a member of the new batch.
 		 */
 		.rows = min64(sglang->max_batch - running_rows(sglang),
 			      sglang->max_running -
@@ -47,6 +59,7 @@ static struct budget open_budget(const struct sglang *sglang)
 	};
 }
 
+/* Returns SGLang's rem_total_tokens. */
 static double memory_left(const struct sglang *sglang,
 			  const struct budget *budget)
 {
@@ -54,9 +67,10 @@ static double memory_left(const struct sglang *sglang,
 }
 
 /*
- * The budgets count a token for each rider of a mixed pass, which may need a
- * page, and let a chunked request go on whatever is left. Where SGLang would
- * run out of memory for that, this keeps the pass within the pool.
+ * Returns the tokens that can really still be allocated. SGLang has no such
+ * test: it counts one token for each rider of a mixed pass, which may need a
+ * whole page, and lets a chunked request go on whatever is left. Where SGLang
+ * would run out of memory for that, this keeps the pass within the pool.
  */
 static int64_t pages_left(const struct sglang *sglang,
 			  const struct budget *budget)
@@ -64,6 +78,7 @@ static int64_t pages_left(const struct sglang *sglang,
 	return kv_available(sglang->rank) - budget->pages;
 }
 
+/* Returns the tokens to allocate for the request's next chunk of this size. */
 static int64_t new_pages(const struct sglang *sglang,
 			 const struct request *request, int64_t tokens)
 {
@@ -71,26 +86,30 @@ static int64_t new_pages(const struct sglang *sglang,
 	       kv_pages(sglang->rank, request->kv_tokens);
 }
 
+/*
+ * Puts a chunk in the batch and charges it, as _update_prefill_budget() does.
+ */
 static void grant(struct sglang *sglang, struct budget *budget,
 		  struct request *request, int64_t tokens)
 {
 	int64_t charge = kv_pages(sglang->rank, tokens);
 	bool ends_prompt =
 		request->kv_tokens + tokens == request_sequence(request);
-	struct grant granted = { request, tokens };
+	int64_t reserved = charge + sglang->rank->cache.spec.block_size;
+	struct grant granted = { .request = request, .tokens = tokens };
 
 	budget->rows--;
 	budget->chunk -= charge;
 	budget->input -= charge;
-	budget->reserved +=
-		(double)(charge + sglang->rank->cache.spec.block_size +
-			 (ends_prompt ? min64(request->output_target, OWED_CAP)
-				      : 0));
+	if (ends_prompt)
+		reserved += min64(request->output_target, OWED_CAP);
+	budget->reserved += (double)reserved;
 	budget->pages += new_pages(sglang, request, tokens);
 	sglang->chunked = ends_prompt ? NULL : request;
 	VECTOR_PUSH(sglang->grants, granted);
 }
 
+/* Mirrors add_chunked_req(). Returns false if not one token fits. */
 static bool continue_chunked(struct sglang *sglang, struct budget *budget)
 {
 	struct request *request = sglang->chunked;
@@ -109,10 +128,15 @@ static bool continue_chunked(struct sglang *sglang, struct budget *budget)
 	return tokens > 0;
 }
 
-/* Sets *tokens to what a request would get, with this much left to compute. */
-static enum admission judge(const struct sglang *sglang,
-			    const struct budget *budget,
-			    const struct request *request, int64_t *tokens)
+/*
+ * Applies the tests of add_one_req() to a request whose prefix is locked.
+ * *tokens comes in as what it has left to compute, and is cut to the chunk that
+ * it gets.
+ */
+static enum admission test_admission(const struct sglang *sglang,
+				     const struct budget *budget,
+				     const struct request *request,
+				     int64_t *tokens)
 {
 	int64_t page = sglang->rank->cache.spec.block_size;
 	int64_t reply =
@@ -132,12 +156,13 @@ static enum admission judge(const struct sglang *sglang,
 		*tokens = round_down(budget->chunk, page);
 	if (*tokens <= 0 || sglang->chunked)
 		return NO_ROOM_IN_PASS;
-	return kv_pages(sglang->rank, *tokens) + request->state_tokens <=
-			       pages_left(sglang, budget)
-		       ? TAKEN
-		       : NO_MEMORY;
+	if (kv_pages(sglang->rank, *tokens) + request->state_tokens >
+	    pages_left(sglang, budget))
+		return NO_MEMORY;
+	return TAKEN;
 }
 
+/* Mirrors add_one_req(). Returns whether the request joined the batch. */
 static bool try_admit(struct sglang *sglang, struct budget *budget,
 		      struct request *request, int64_t now_ns)
 {
@@ -146,11 +171,12 @@ static bool try_admit(struct sglang *sglang, struct budget *budget,
 
 	radix_lock(&sglang->rank->cache, prefix);
 
-	enum admission verdict = judge(sglang, budget, request, &tokens);
+	enum admission admission =
+		test_admission(sglang, budget, request, &tokens);
 
-	if (verdict != TAKEN) {
+	if (admission != TAKEN) {
 		radix_unlock(&sglang->rank->cache, prefix);
-		sglang->batch->full = verdict == NO_MEMORY;
+		sglang->batch->full = admission == NO_MEMORY;
 		return false;
 	}
 	budget->reserved += (double)request->state_tokens;
@@ -181,6 +207,7 @@ static void scan_queue(struct sglang *sglang, struct budget *budget,
 	}
 }
 
+/* Allocates the whole batch's pages at once, as alloc_for_extend() does. */
 static void take_pages(struct sglang *sglang, const struct budget *budget)
 {
 	int64_t page = sglang->rank->cache.spec.block_size;
@@ -190,10 +217,10 @@ static void take_pages(struct sglang *sglang, const struct budget *budget)
 	for (size_t i = 0; i < sglang->grants.count; i++) {
 		const struct grant *each = &sglang->grants.items[i];
 
-		/*
-		 * The paged allocator asks for a spare page for each request.
-		 */
-		asked += each->tokens + (page > 1 ? page : 0);
+		asked += each->tokens;
+		/* The paged allocator evicts for a spare page a request. */
+		if (page > 1)
+			asked += page;
 		pages += new_pages(sglang, each->request, each->tokens);
 	}
 	radix_evict_until(&sglang->rank->cache, asked);
@@ -201,27 +228,35 @@ static void take_pages(struct sglang *sglang, const struct budget *budget)
 }
 
 /*
- * What SGLang does when the batch joins the running set, at its next iteration.
+ * Sets the running batch's flags as they will be once SGLang has merged this
+ * prefill batch into it, which it does at the start of its next iteration.
  */
 static void join_running_set(struct sglang *sglang)
 {
 	bool joins_empty_set = !running_rows(sglang);
 
-	/* The latch also clears when a batch loses a member on joining. */
+	/*
+	 * An empty running batch is replaced, flags and all. batch_is_full also
+	 * clears if the prefill batch loses a member, as it does a chunked one.
+	 */
 	if (joins_empty_set || sglang->chunked)
 		sglang->batch->full = false;
 	sglang->batch->mixed =
 		sglang->rank->spec->scheduler.mixed_chunk && !joins_empty_set;
+	/*
+	 * A batch of only the chunked request adds nobody to the running batch.
+	 */
 	if (sglang->chunked && sglang->grants.count == 1)
 		return;
-	sglang->batch->prefill_only |=
-		joins_empty_set ||
-		(sglang->batch->mixed && !sglang->rank->running->count);
+	if (joins_empty_set ||
+	    (sglang->batch->mixed && !sglang->rank->running->count))
+		sglang->batch->prefill_only = true;
 	for (size_t i = 0; i < sglang->grants.count; i++)
-		sglang->batch->prefill_only &=
-			sglang->grants.items[i].request->output_target == 0;
+		if (sglang->grants.items[i].request->output_target)
+			sglang->batch->prefill_only = false;
 }
 
+/* Allocates the batch's memory and adds its work to the pass. */
 static void launch(struct sglang *sglang, const struct budget *budget,
 		   struct pass *pass)
 {
@@ -232,8 +267,8 @@ static void launch(struct sglang *sglang, const struct budget *budget,
 	take_pages(sglang, budget);
 	sglang_encode_images(sglang, pass);
 	/*
-	 * Riders follow the members of a mixed batch; otherwise members come
-	 * last.
+	 * mix_with_running() puts the new requests ahead of the riders, and
+	 * merge_batch() puts them behind.
 	 */
 	if (sglang->batch->mixed) {
 		place = sglang->first_place -= members;

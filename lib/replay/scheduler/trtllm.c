@@ -1,6 +1,9 @@
 /*
- * TensorRT-LLM's PyTorch executor. Its capacity scheduler picks the requests
- * that memory allows, and its micro-batch scheduler gives tokens to those.
+ * This is the scheduler of TensorRT-LLM's PyTorch executor; docs/trtllm.md
+ * gives the rules. The engine plans a pass in two stages: its capacity
+ * scheduler picks the requests that memory allows, and its micro-batch
+ * scheduler gives tokens to those. Here one scan of the queue does both.
+ * paged.h has the parts that vLLM shares.
  */
 #include "base/invariant.h"
 #include "replay/scheduler/list.h"
@@ -8,13 +11,22 @@
 
 struct trtllm {
 	struct paged paged;
-	int64_t promised; /* what the admitted requests still need to finish */
-	int64_t waited;	  /* passes that have held their prompts back */
+	/*
+	 * The KV tokens that admitted requests must still allocate to finish.
+	 */
+	int64_t promised;
+	/*
+	 * How many passes in a row have held prompts back for a larger batch.
+	 */
+	int64_t waited;
 
-	/* Of the pass that is being planned. */
-	bool trial; /* prompts spend the budget, but do not start */
-	int64_t picks, rows, room;	  /* that are left */
-	VECTOR(struct request *) prompts; /* about to produce blocks */
+	/* These describe the pass that is being planned. */
+	bool dry_run;  /* prompts spend the budget, but do not start */
+	int64_t picks; /* requests that the capacity scheduler may still pick */
+	int64_t room;  /* KV tokens that it may still count on */
+	int64_t rows;  /* requests that the micro-batch may still take */
+	/* The picked requests that are about to compute prompt blocks. */
+	VECTOR(struct request *) prompts;
 };
 
 static void *create(struct rank *rank)
@@ -38,16 +50,19 @@ static bool accept(void *state, struct request *request)
 	return paged_accept(&((struct trtllm *)state)->paged, request);
 }
 
+/* Returns whether the capacity policy is guaranteed_no_evict, the default. */
 static bool never_evicts(const struct rank *rank)
 {
 	return rank->spec->scheduler.policy != POLICY_MAX_UTILIZATION;
 }
 
+/* Returns the positions that a request will have when it leaves this rank. */
 static int64_t final_length(const struct rank *rank,
 			    const struct request *request)
 {
-	return request->prompt->tokens +
-	       (rank->role == ROLE_PREFILL ? 0 : request->output_target);
+	if (rank->role == ROLE_PREFILL)
+		return request->prompt->tokens;
+	return request->prompt->tokens + request->output_target;
 }
 
 static int64_t still_needed(const struct rank *rank,
@@ -56,9 +71,13 @@ static int64_t still_needed(const struct rank *rank,
 	return kv_growth(rank, request, final_length(rank, request));
 }
 
-/* What a prompt gets after this much of it; a partial chunk is whole blocks. */
-static int64_t share(const struct trtllm *trtllm, const struct request *request,
-		     int64_t computed)
+/*
+ * Returns the tokens that the micro-batch scheduler gives a request whose first
+ * tokens are already computed, perhaps 0. With chunked prefill, a chunk that
+ * does not end the prompt is whole blocks.
+ */
+static int64_t chunk_tokens(const struct trtllm *trtllm,
+			    const struct request *request, int64_t computed)
 {
 	const struct paged *paged = &trtllm->paged;
 	const struct worker_spec *spec = paged->rank->spec;
@@ -73,6 +92,9 @@ static int64_t share(const struct trtllm *trtllm, const struct request *request,
 	return paged_may_chunk(paged, request) ? paged->budget : 0;
 }
 
+/*
+ * Lists a picked request, and adds its chunk to the pass if it gets any tokens.
+ */
 static void add_chunk(struct trtllm *trtllm, struct request *request,
 		      int64_t tokens)
 {
@@ -80,12 +102,13 @@ static void add_chunk(struct trtllm *trtllm, struct request *request,
 	if (!tokens)
 		return;
 	trtllm->rows--;
-	if (trtllm->trial)
+	if (trtllm->dry_run)
 		trtllm->paged.budget -= tokens;
 	else
 		paged_add_chunk(&trtllm->paged, request, tokens);
 }
 
+/* Gives the next chunk to each request that is mid-prompt, oldest first. */
 static void continue_prompts(struct trtllm *trtllm)
 {
 	const struct link *prefilling =
@@ -96,13 +119,14 @@ static void continue_prompts(struct trtllm *trtllm)
 
 		link = link->next;
 		add_chunk(trtllm, request,
-			  share(trtllm, request, request->kv_tokens));
+			  chunk_tokens(trtllm, request, request->kv_tokens));
 	}
 }
 
 /*
- * Whether another prompt is about to produce the first block that this one
- * lacks.
+ * Returns whether a picked request is about to compute the first block that
+ * this one lacks. The capacity scheduler then skips this one, so that it can
+ * reuse the block later.
  */
 static bool gains_by_waiting(const struct trtllm *trtllm,
 			     const struct request *request, int64_t cached)
@@ -122,8 +146,8 @@ static bool gains_by_waiting(const struct trtllm *trtllm,
 }
 
 /*
- * There is no cache of embeddings: the first chunk encodes all that the prompt
- * needs.
+ * Encodes every image that is not wholly inside the cached prefix, with the
+ * request's first chunk. There is no cache of embeddings.
  */
 static void encode_images(struct rank *rank, const struct request *request)
 {
@@ -135,7 +159,7 @@ static void encode_images(struct rank *rank, const struct request *request)
 			encoder_add(rank->encoder, prompt->runs[i].image);
 }
 
-/* The whole prompt gets its blocks with the first chunk. */
+/* Admits a request. Its whole prompt gets its blocks with the first chunk. */
 static void start(struct trtllm *trtllm, struct request *request,
 		  struct radix_node *prefix)
 {
@@ -148,19 +172,23 @@ static void start(struct trtllm *trtllm, struct request *request,
 		encode_images(rank, request);
 }
 
-/* False ends the scan. A request that is picked uses up room, tokens or not. */
+/*
+ * Puts a waiting request through both schedulers, and returns false to end the
+ * scan. One that the capacity scheduler picks uses up room and a pick, even if
+ * it then gets no tokens and stays in the queue.
+ */
 static bool consider(struct trtllm *trtllm, struct request *request)
 {
 	struct rank *rank = trtllm->paged.rank;
 	struct radix_node *prefix = kv_match(rank, request);
-	int64_t whole = request_reservation(request);
-	int64_t tokens = share(trtllm, request, prefix->end);
+	int64_t positions = request_reservation(request);
+	int64_t tokens = chunk_tokens(trtllm, request, prefix->end);
 
 	if (gains_by_waiting(trtllm, request, prefix->end))
 		return true;
-	trtllm->room -= kv_need(rank, request, prefix,
-				never_evicts(rank) ? final_length(rank, request)
-						   : whole);
+	if (never_evicts(rank))
+		positions = final_length(rank, request);
+	trtllm->room -= kv_need(rank, request, prefix, positions);
 	if (trtllm->room < 0 || list_linked(&request->in_pass))
 		return false;
 	trtllm->picks--;
@@ -169,14 +197,18 @@ static bool consider(struct trtllm *trtllm, struct request *request)
 			VECTOR_PUSH(trtllm->prompts, request);
 		return rank->spec->scheduler.chunked_prefill;
 	}
-	if (!trtllm->trial)
+	if (!trtllm->dry_run)
 		start(trtllm, request, prefix);
 	if (!request->awaits_kv)
 		add_chunk(trtllm, request, tokens);
 	return true;
 }
 
-/* The batch size bounds each pass, and a rank has as many passes as stages. */
+/*
+ * Returns how many more requests the capacity scheduler may pick. Its limit is
+ * a full batch for each pipeline stage. Requests that only hold KV for a
+ * transfer do not count.
+ */
 static int64_t free_picks(const struct rank *rank)
 {
 	return rank->spec->scheduler.max_sequences * rank->spec->pipeline -
@@ -184,8 +216,10 @@ static int64_t free_picks(const struct rank *rank)
 }
 
 /*
- * The scan passes over those that get no tokens. Most passes end with less than
- * a block of their budget, and must not walk a long queue for nothing.
+ * Returns whether scanning on could start any request. The scan does not stop
+ * at a request that gets no tokens, and most passes end with less than a block
+ * of their budget, so without this test each would walk a long queue for
+ * nothing.
  */
 static bool may_start_more(const struct trtllm *trtllm)
 {
@@ -205,8 +239,9 @@ static void scan_queue(struct trtllm *trtllm)
 	const struct link *waiting = &rank->phases[PHASE_WAITING];
 
 	trtllm->picks = free_picks(rank);
-	trtllm->room = kv_available(rank) -
-		       (never_evicts(rank) ? trtllm->promised : 0);
+	trtllm->room = kv_available(rank);
+	if (never_evicts(rank))
+		trtllm->room -= trtllm->promised;
 	for (struct link *link = waiting->next;
 	     link != waiting && may_start_more(trtllm);) {
 		link = link->next;
@@ -227,14 +262,14 @@ static void plan_prompts(struct trtllm *trtllm)
 		scan_queue(trtllm);
 }
 
-/* The tokens that plan_prompts() would add to the pass. */
-static int64_t try_prompts(struct trtllm *trtllm)
+/* Returns the tokens that plan_prompts() would add, without adding them. */
+static int64_t count_prompt_tokens(struct trtllm *trtllm)
 {
 	int64_t budget = trtllm->paged.budget;
 
-	trtllm->trial = true;
+	trtllm->dry_run = true;
 	plan_prompts(trtllm);
-	trtllm->trial = false;
+	trtllm->dry_run = false;
 
 	int64_t tokens = budget - trtllm->paged.budget;
 
@@ -242,7 +277,11 @@ static int64_t try_prompts(struct trtllm *trtllm)
 	return tokens;
 }
 
-/* A pass with no prompts or no decodes leaves the count of waits as it is. */
+/*
+ * Returns whether the pass leaves its prompts out to wait for a larger batch,
+ * under batch_wait_passes and batch_wait_ratio. A pass with no prompts or no
+ * decodes leaves the count of waits as it is.
+ */
 static bool holds_prompts(struct trtllm *trtllm, const struct pass *pass)
 {
 	const struct rank *rank = trtllm->paged.rank;
@@ -252,7 +291,7 @@ static bool holds_prompts(struct trtllm *trtllm, const struct pass *pass)
 	    rank->role != ROLE_AGGREGATED || rank->spec->ranks > 1)
 		return false;
 
-	int64_t tokens = try_prompts(trtllm);
+	int64_t tokens = count_prompt_tokens(trtllm);
 
 	if (!tokens)
 		return false;
@@ -298,8 +337,9 @@ static void release(void *state, struct request *request)
 }
 
 /*
- * Room never grows, so the last scan's refusals stand, unless eviction changes
- * who waits for whom.
+ * Decoding never frees memory, so the requests that the last scan refused stay
+ * refused. That is not certain if the last plan preempted or picked a prompt,
+ * as eviction can change which request waits for another's blocks.
  */
 static int64_t quiet_steps(const void *state, int64_t limit)
 {

@@ -1,4 +1,9 @@
-/* vLLM's V1 scheduler. The rules are those of v0.30. */
+/*
+ * This is vLLM's V1 scheduler, as of vLLM 0.30; docs/vllm.md gives the rules.
+ * Each pass spends one token budget: first on the requests that decode, then on
+ * prompts that have started, and last on waiting requests. paged.h has the
+ * parts that TensorRT-LLM shares.
+ */
 #include "base/invariant.h"
 #include "replay/scheduler/list.h"
 #include "replay/scheduler/paged.h"
@@ -7,8 +12,16 @@
 struct vllm {
 	struct paged paged;
 	struct vllm_images images;
-	bool defers;	/* this pass leaves prompts for a later one */
-	bool saturated; /* the last that did not, left requests waiting */
+	/*
+	 * vLLM's defer_prefills: under prefill_schedule_interval, this pass
+	 * leaves prompts for a later one.
+	 */
+	bool defer_prefills;
+	/*
+	 * vLLM's prefill_capacity_bound: the last pass that took prompts left
+	 * requests waiting, so prompts are not deferred.
+	 */
+	bool capacity_bound;
 };
 
 static void *create(struct rank *rank)
@@ -38,6 +51,7 @@ static bool accept(void *state, struct request *request)
 	return false;
 }
 
+/* Returns how many more requests may start under vLLM's max_num_seqs. */
 static int64_t free_rows(const struct rank *rank)
 {
 	return rank->spec->scheduler.max_sequences -
@@ -50,12 +64,16 @@ static int64_t next_chunk(const struct request *request, int64_t budget)
 	return min64(request_sequence(request) - request->kv_tokens, budget);
 }
 
-/* The blocks that the requests which have started want for this pass. */
-static int64_t demand(const struct vllm *vllm)
+/*
+ * Returns the KV tokens that the requests which have started would allocate in
+ * this pass. vLLM finds that they do not fit when allocate_slots() fails.
+ */
+static int64_t started_demand(const struct vllm *vllm)
 {
 	const struct rank *rank = vllm->paged.rank;
-	int64_t budget =
-		vllm->defers ? 0 : vllm->paged.budget - rank->running->riders;
+	int64_t budget = vllm->defer_prefills
+				 ? 0
+				 : vllm->paged.budget - rank->running->riders;
 	int64_t tokens = running_growth(rank->running, 1);
 
 	list_for_each(link, &rank->phases[PHASE_PREFILLING]) {
@@ -69,8 +87,9 @@ static int64_t demand(const struct vllm *vllm)
 }
 
 /*
- * Its blocks are published at once, so a later request of the pass can hit
- * them.
+ * Allocates a chunk's blocks and adds it to the pass. As in allocate_slots(),
+ * its full blocks are cached at once, so a later request of the same pass can
+ * hit them.
  */
 static void add_chunk(struct vllm *vllm, struct request *request,
 		      int64_t tokens)
@@ -80,6 +99,7 @@ static void add_chunk(struct vllm *vllm, struct request *request,
 	kv_commit(vllm->paged.rank, request, request->kv_tokens);
 }
 
+/* Gives the next chunk to each request that is mid-prompt, oldest first. */
 static void continue_prompts(struct vllm *vllm)
 {
 	struct rank *rank = vllm->paged.rank;
@@ -91,8 +111,9 @@ static void continue_prompts(struct vllm *vllm)
 
 		link = link->next;
 		/*
-		 * It may have more budget than demand() thought, if an image
-		 * cut a chunk.
+		 * This chunk may be larger than started_demand() made room for,
+		 * if an image cut an earlier chunk short and so left more
+		 * budget.
 		 */
 		if (kv_growth(rank, request, request->kv_tokens + tokens) >
 		    kv_available(rank))
@@ -104,6 +125,10 @@ static void continue_prompts(struct vllm *vllm)
 	}
 }
 
+/*
+ * Admits a waiting request and adds its first chunk, or on a decode rank only
+ * reserves its blocks. Returns false if the request must go on waiting.
+ */
 static bool try_admit(struct vllm *vllm, struct request *request)
 {
 	struct paged *paged = &vllm->paged;
@@ -121,7 +146,7 @@ static bool try_admit(struct vllm *vllm, struct request *request)
 		paged_admit(paged, request, prefix, whole);
 		return true;
 	}
-	if ((vllm->defers && tokens > 1) ||
+	if ((vllm->defer_prefills && tokens > 1) ||
 	    (tokens > paged->budget && !paged_may_chunk(paged, request)))
 		return false;
 	tokens = vllm_images_take(&vllm->images, request, prefix->end,
@@ -134,7 +159,8 @@ static bool try_admit(struct vllm *vllm, struct request *request)
 }
 
 /*
- * The first failure ends the scan. So does a request whose token is in flight.
+ * Admits waiting requests in order. The first that fails ends the scan, and so
+ * does a preempted request that still has a token in flight.
  */
 static void scan_queue(struct vllm *vllm)
 {
@@ -146,10 +172,11 @@ static void scan_queue(struct vllm *vllm)
 		request = rank_next_waiting(rank);
 	while (request && vllm->paged.budget && free_rows(rank) > 0 &&
 	       !list_linked(&request->in_pass) && try_admit(vllm, request));
-	if (!vllm->defers)
-		vllm->saturated = request != NULL;
+	if (!vllm->defer_prefills)
+		vllm->capacity_bound = request != NULL;
 }
 
+/* Mirrors Scheduler.schedule(). A pass that preempts admits nobody. */
 static void plan(void *state, struct pass *pass, int64_t now_ns)
 {
 	struct vllm *vllm = state;
@@ -158,12 +185,13 @@ static void plan(void *state, struct pass *pass, int64_t now_ns)
 
 	paged_open(&vllm->paged, pass, now_ns);
 	vllm->images.budget = vllm->images.cache.capacity;
-	vllm->defers = interval > 1 && rank->history->since_idle % interval &&
-		       !vllm->saturated && rank->counts[PHASE_RUNNING];
-	while (demand(vllm) > kv_available(rank))
+	vllm->defer_prefills =
+		interval > 1 && rank->history->since_idle % interval &&
+		!vllm->capacity_bound && rank->counts[PHASE_RUNNING];
+	while (started_demand(vllm) > kv_available(rank))
 		paged_preempt_last(&vllm->paged);
 	paged_add_decodes(&vllm->paged);
-	if (!vllm->defers)
+	if (!vllm->defer_prefills)
 		continue_prompts(vllm);
 	if (!vllm->paged.preempted)
 		scan_queue(vllm);
@@ -183,13 +211,14 @@ static void release(void *state, struct request *request)
 }
 
 /*
- * A request that the last scan refused is refused again, as memory only
- * shrinks.
+ * Decoding never frees memory, so a request that the last scan refused stays
+ * refused. After a preemption or a deferral, the queue has yet to be tried.
  */
 static int64_t quiet_steps(const void *state, int64_t limit)
 {
 	const struct vllm *vllm = state;
-	bool deferred = vllm->defers && rank_next_waiting(vllm->paged.rank);
+	bool deferred =
+		vllm->defer_prefills && rank_next_waiting(vllm->paged.rank);
 
 	return vllm->paged.preempted || deferred ? 0 : limit;
 }

@@ -4,7 +4,7 @@ void vllm_images_init(struct vllm_images *images, struct rank *rank)
 {
 	const struct vision_spec *vision = rank->spec->vision;
 
-	*images = (struct vllm_images){ rank };
+	*images = (struct vllm_images){ .rank = rank };
 	embeddings_init(&images->cache, vision ? vision->budget_outputs : 0);
 	list_init(&images->holders);
 }
@@ -19,6 +19,7 @@ bool vllm_images_fit(const struct vllm_images *images,
 	return true;
 }
 
+/* Holds an image, which is encoded unless cached. False if there is no room. */
 static bool hold(struct vllm_images *images, const struct run *run)
 {
 	struct embeddings *cache = &images->cache;
@@ -46,6 +47,9 @@ int64_t vllm_images_take(struct vllm_images *images, struct request *request,
 
 	if (!tokens || !rank_encodes(images->rank, prompt))
 		return tokens;
+	/*
+	 * Unless an earlier chunk is in flight, this pass is its next to end.
+	 */
 	if (!list_linked(&held->link) ||
 	    request->chunk_pass <= images->rank->observed)
 		held->pass = images->rank->planned;
@@ -111,8 +115,8 @@ void vllm_images_check(const struct vllm_images *images)
 
 		for (size_t i = request->images.from; i < request->images.to;
 		     i++)
-			holds += request->prompt->runs[i].content.image_tokens >
-				 0;
+			if (request->prompt->runs[i].content.image_tokens)
+				holds++;
 	}
 	embeddings_check(&images->cache, holds);
 }

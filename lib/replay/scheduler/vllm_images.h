@@ -1,7 +1,13 @@
 /*
- * vLLM's encoder budget and cache. Both hold vision_spec.budget_outputs. A
- * request keeps an image in the cache from the chunk that reaches it until a
- * pass of its own is observed after its last token has been scheduled.
+ * This module limits the images that the vLLM scheduler (vllm.c) may encode, as
+ * vLLM's encoder budget and EncoderCacheManager do. The budget bounds what one
+ * forward pass encodes, and the cache holds the resulting embeddings. Both are
+ * vision_spec.budget_outputs large, in the encoder's output tokens.
+ *
+ * A request holds an image in the cache from the prefill chunk that reaches it.
+ * It lets go when the results of one of its passes are read, if its chunks have
+ * covered the whole image by then. An image that nobody holds stays cached
+ * until its room is needed.
  */
 #ifndef REPLAY_SCHEDULER_VLLM_IMAGES_H
 #define REPLAY_SCHEDULER_VLLM_IMAGES_H
@@ -9,35 +15,48 @@
 #include "replay/cache/embeddings.h"
 #include "replay/rank/rank.h"
 
+/* The encoder's budget and cache on one rank. It must not move. */
 struct vllm_images {
 	struct rank *rank;
 	struct embeddings cache;
-	int64_t budget; /* left in the pass that is being planned */
-	struct link holders;
+	/*
+	 * The outputs that the pass being planned may still encode. The
+	 * scheduler resets it for each pass.
+	 */
+	int64_t budget;
+	struct link holders; /* the requests that may hold an image */
 };
 
+/* Sets up an empty cache. Free it with embeddings_release(&images->cache). */
 void vllm_images_init(struct vllm_images *images, struct rank *rank);
 
-/* False if an image is larger than the whole cache. */
+/*
+ * Returns false if the rank would have to encode an image of the prompt that is
+ * larger than the whole cache. Such a request could never run.
+ */
 bool vllm_images_fit(const struct vllm_images *images,
 		     const struct prompt *prompt);
 
 /*
- * Finds or encodes the images in a chunk. Returns its tokens, cut at the first
- * image that does not fit, perhaps to 0.
+ * Holds the images that a chunk of tokens starting at position from reaches,
+ * and encodes those that are not cached, as _try_schedule_encoder_inputs()
+ * does. Returns the chunk's length, cut before the first image for which the
+ * budget or the cache has no room, perhaps to 0.
  */
 int64_t vllm_images_take(struct vllm_images *images, struct request *request,
 			 int64_t from, int64_t tokens);
 
-/* Lets go of the request's images that end at or before this position. */
+/* Lets go of the request's images that end at or before this token position. */
 void vllm_images_drop(struct vllm_images *images, struct request *request,
 		      int64_t position);
 
 /*
- * The same for the requests of the observed pass, as far as they are scheduled.
+ * Has each request in the pass whose results were just read let go of the
+ * images that its chunks have covered, as _free_encoder_inputs() does.
  */
 void vllm_images_drop_passed(struct vllm_images *images);
 
+/* Recounts the holds on the cache, and aborts on a mismatch. */
 void vllm_images_check(const struct vllm_images *images);
 
 #endif
