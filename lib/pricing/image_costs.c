@@ -40,22 +40,31 @@ bool image_costs_check(void *section, const json_t *given, struct error *error)
 	return true;
 }
 
-/* A walk along rising x. All zeros is its start, as no cost is at x = 0. */
+/*
+ * A linear interpolation that is fed its points by rising x. It starts as all
+ * zeros, since no images cost nothing.
+ */
 struct walk {
 	double x, ms; /* the last point before the place that is looked for */
 };
 
-/* True, with the answer in walk->ms, once a point is at or past the place. */
-static bool step(struct walk *walk, double place, double x, double ms)
+/*
+ * Feeds the walk a point. Once a point is at or past the place that is looked
+ * for, returns true with the interpolated time in walk->ms.
+ */
+static bool walk_to(struct walk *walk, double place, double x, double ms)
 {
 	if (x >= place)
 		ms = walk->ms +
 		     (ms - walk->ms) * ((place - walk->x) / (x - walk->x));
-	*walk = (struct walk){ x, ms };
+	*walk = (struct walk){ .x = x, .ms = ms };
 	return x >= place;
 }
 
-/* Moves *row past those with its count. */
+/*
+ * Interpolates in pixels among the rows that have the same count as *row, and
+ * moves *row past them.
+ */
 static double ms_at_count(const struct image_cost **row,
 			  const struct image_cost *end, size_t stage,
 			  double pixels)
@@ -65,8 +74,9 @@ static double ms_at_count(const struct image_cost **row,
 	bool found = false;
 
 	for (; *row < end && (*row)->count == count; ++*row)
-		found = found || step(&walk, pixels, (double)(*row)->pixels,
-				      (*row)->ms.items[stage]);
+		if (!found)
+			found = walk_to(&walk, pixels, (double)(*row)->pixels,
+					(*row)->ms.items[stage]);
 	return found ? walk.ms : walk.ms * pixels / walk.x;
 }
 
@@ -79,8 +89,8 @@ double image_costs_ms(const struct image_costs *costs, size_t stage,
 	for (const struct image_cost *row = costs->rows.items; row < end;) {
 		double measured = (double)row->count;
 
-		if (step(&walk, (double)count, measured,
-			 ms_at_count(&row, end, stage, (double)pixels)))
+		if (walk_to(&walk, (double)count, measured,
+			    ms_at_count(&row, end, stage, (double)pixels)))
 			return walk.ms;
 	}
 	return walk.ms * (double)count / walk.x;
@@ -97,8 +107,10 @@ bool image_costs_cover(const struct image_costs *costs, int64_t count,
 
 		if (row->count == count && row->pixels == pixels)
 			return true;
-		smaller |= row->pixels <= pixels;
-		larger |= row->pixels >= pixels;
+		if (row->pixels <= pixels)
+			smaller = true;
+		if (row->pixels >= pixels)
+			larger = true;
 	}
 	return costs->pricing == PRICING_INTERPOLATED && smaller && larger;
 }

@@ -94,28 +94,36 @@ const struct field geometry_fields[] = {
 	{ .key = NULL },
 };
 
+static bool is_tiled(const struct image_geometry *geometry)
+{
+	return geometry->resize != RESIZE_CELLS &&
+	       geometry->resize != RESIZE_PADDED;
+}
+
 bool image_geometry_check(void *section, const json_t *given,
 			  struct error *error)
 {
 	const struct image_geometry *geometry = section;
 
 	(void)given;
-	if (geometry->resize == RESIZE_CELLS)
-		return geometry->min_pixels <= geometry->max_pixels ||
-		       error_key(error, "min_pixels",
+	if (geometry->resize == RESIZE_CELLS &&
+	    geometry->min_pixels > geometry->max_pixels)
+		return error_key(error, "min_pixels",
 				 "%lld is above max_pixels, %lld",
 				 (long long)geometry->min_pixels,
 				 (long long)geometry->max_pixels);
-	return geometry->resize == RESIZE_PADDED ||
-	       geometry->tile_pixels >=
-		       geometry->patch_pixels * geometry->merge ||
-	       error_key(error, "tile_pixels", "is less than one merged patch");
+	if (is_tiled(geometry) &&
+	    geometry->tile_pixels < geometry->patch_pixels * geometry->merge)
+		return error_key(error, "tile_pixels",
+				 "is less than one merged patch");
+	return true;
 }
 
 struct grid {
 	int64_t rows, columns;
 };
 
+/* Returns the grid of cells that Qwen's smart_resize() gives an image. */
 static struct grid fit_cells(const struct image_geometry *geometry, double w,
 			     double h)
 {
@@ -137,9 +145,11 @@ static struct grid fit_cells(const struct image_geometry *geometry, double w,
 		rows = ceil(h * enlarge / cell);
 		columns = ceil(w * enlarge / cell);
 	}
-	return (struct grid){ (int64_t)rows, (int64_t)columns };
+	return (struct grid){ .rows = (int64_t)rows,
+			      .columns = (int64_t)columns };
 }
 
+/* Returns the grid of cells of an image that is shrunk to fit, then padded. */
 static struct grid fit_padded(const struct image_geometry *geometry, int64_t w,
 			      int64_t h)
 {
@@ -152,20 +162,21 @@ static struct grid fit_padded(const struct image_geometry *geometry, int64_t w,
 
 	w = min64(max64(1, (int64_t)((double)w * scale)), side);
 	h = min64(max64(1, (int64_t)((double)h * scale)), side);
-	return (struct grid){ divide_up(h, patch * geometry->merge),
-			      divide_up(w, patch * geometry->merge) };
+	return (struct grid){
+		.rows = divide_up(h, patch * geometry->merge),
+		.columns = divide_up(w, patch * geometry->merge),
+	};
 }
 
-static bool is_tiled(const struct image_geometry *geometry)
-{
-	return geometry->resize != RESIZE_CELLS &&
-	       geometry->resize != RESIZE_PADDED;
-}
-
-/* The least enlargement, or if every grid shrinks the image, the least loss. */
+/*
+ * Returns whether a scale beats the best so far. The least enlargement wins, or
+ * if every grid shrinks the image, the least shrinking.
+ */
 static bool scales_better(float scale, float best)
 {
-	return best >= 1 ? scale >= 1 && scale < best : scale > best;
+	if (best < 1)
+		return scale > best;
+	return scale >= 1 && scale < best;
 }
 
 /* Grids are visited by rising tile count, then by rising width. */
@@ -174,17 +185,18 @@ static struct grid next_grid(struct grid grid)
 	int64_t tiles = grid.rows * grid.columns;
 
 	if (grid.rows == 1)
-		return (struct grid){ tiles + 1, 1 };
+		return (struct grid){ .rows = tiles + 1, .columns = 1 };
 	do
 		grid.columns++;
 	while (tiles % grid.columns);
-	return (struct grid){ tiles / grid.columns, grid.columns };
+	return (struct grid){ .rows = tiles / grid.columns,
+			      .columns = grid.columns };
 }
 
 static struct grid fit_by_scale(const struct image_geometry *geometry, float w,
 				float h)
 {
-	struct grid best = { 1, 1 };
+	struct grid best = { .rows = 1, .columns = 1 };
 	float best_scale = 0;
 
 	for (struct grid grid = best;
@@ -207,7 +219,7 @@ static struct grid fit_by_aspect(const struct image_geometry *geometry,
 {
 	double tile_area =
 		(double)(geometry->tile_pixels * geometry->tile_pixels);
-	struct grid best = { 1, 1 };
+	struct grid best = { .rows = 1, .columns = 1 };
 	double best_miss = INFINITY;
 
 	for (struct grid grid = best;
@@ -247,28 +259,30 @@ static struct image_shape shape_of_tiles(const struct image_geometry *geometry,
 					 int64_t tiles)
 {
 	int64_t side = geometry->tile_pixels / geometry->patch_pixels;
-	bool thumbnail = tiles > 1;
-	struct image_shape shape =
-		shape_of_sequences(geometry, tiles + thumbnail, side * side);
+	struct image_shape shape;
 
-	if (tiles > 1)
-		shape.placeholder_tokens += tiles * geometry->separator_tokens;
+	if (tiles <= 1)
+		return shape_of_sequences(geometry, tiles, side * side);
+	/* A thumbnail of the whole image follows the tiles. */
+	shape = shape_of_sequences(geometry, tiles + 1, side * side);
+	shape.placeholder_tokens += tiles * geometry->separator_tokens;
 	return shape;
 }
 
 bool image_geometry_shape(const struct image_geometry *geometry, int64_t width,
 			  int64_t height, struct image_shape *shape)
 {
-	struct grid grid = { 1, 1 };
+	struct grid grid = { .rows = 1, .columns = 1 };
 
 	if (geometry->resize == RESIZE_CELLS &&
 	    max64(width, height) > ASPECT_RATIO_MAX * min64(width, height))
 		return false;
 	if (!is_tiled(geometry)) {
-		grid = geometry->resize == RESIZE_CELLS
-			       ? fit_cells(geometry, (double)width,
-					   (double)height)
-			       : fit_padded(geometry, width, height);
+		if (geometry->resize == RESIZE_CELLS)
+			grid = fit_cells(geometry, (double)width,
+					 (double)height);
+		else
+			grid = fit_padded(geometry, width, height);
 		grid.rows *= geometry->merge;
 		grid.columns *= geometry->merge;
 		*shape = shape_of_sequences(geometry, 1,
@@ -318,8 +332,9 @@ int64_t image_geometry_most_outputs(const struct image_geometry *geometry)
 		return geometry->max_patches /
 			       (geometry->merge * geometry->merge) +
 		       2 * geometry->max_side_patches / geometry->merge + 1;
-	shape = shape_of_tiles(geometry, geometry->resize == RESIZE_SQUARE
-						 ? 1
-						 : geometry->max_tiles);
+	if (geometry->resize == RESIZE_SQUARE)
+		shape = shape_of_tiles(geometry, 1);
+	else
+		shape = shape_of_tiles(geometry, geometry->max_tiles);
 	return shape.sequences * shape.outputs;
 }

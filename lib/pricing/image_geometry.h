@@ -1,54 +1,104 @@
-/* How a model's processor turns an image into patches and prompt tokens. */
+/*
+ * This module works out what a vision model's image processor makes of an image
+ * of a given size: how many patches its encoder reads, and how many tokens the
+ * image takes in the prompt. It follows the processors of Hugging Face
+ * transformers. Compile and replay both use it to size and price images.
+ *
+ * A patch is a square of pixels that is one input token of the encoder. A cell
+ * is a square of patches that the encoder merges into one output, which is one
+ * token for the language model. A tile is a square crop of a fixed size, which
+ * the encoder reads as a sequence of its own.
+ */
 #ifndef PRICING_IMAGE_GEOMETRY_H
 #define PRICING_IMAGE_GEOMETRY_H
 
 #include "settings/field.h"
 
+/* How a processor resizes an image before it cuts it into patches. */
 enum resize {
-	RESIZE_CELLS,  /* one sequence, of whole cells within a pixel budget */
-	RESIZE_SQUARE, /* one tile, whatever the image */
-	RESIZE_SCALE,  /* the grid of tiles that scales the image least */
-	RESIZE_ASPECT, /* the grid of tiles nearest to the image's shape */
-	RESIZE_PADDED, /* one sequence, within patch limits, padded to cells */
+	/*
+	 * To one sequence of whole cells, within a pixel budget, as Qwen does.
+	 */
+	RESIZE_CELLS,
+	/* To one tile, whatever the image's size, as Gemma 3 does. */
+	RESIZE_SQUARE,
+	/* To the grid of tiles that scales the image least, as Llama 4 does. */
+	RESIZE_SCALE,
+	/*
+	 * To the grid of tiles nearest to the image's shape, as InternVL does.
+	 */
+	RESIZE_ASPECT,
+	/*
+	 * To one sequence within patch limits, padded to cells, as Kimi does.
+	 */
+	RESIZE_PADDED,
 };
 
+/* The settings of one model's image processor. */
 struct image_geometry {
-	int resize;
-	int64_t patch_pixels;
-	int64_t merge;	       /* an output covers merge x merge patches */
-	int64_t class_tokens;  /* that the encoder adds to a sequence */
-	int64_t marker_tokens; /* that the processor puts around an image */
+	int resize;	       /* an enum resize */
+	int64_t patch_pixels;  /* the side of a patch */
+	int64_t merge;	       /* the side of a cell, in patches */
+	int64_t class_tokens;  /* that the encoder adds to each sequence */
+	int64_t marker_tokens; /* put around each image in the prompt */
+
+	/* RESIZE_CELLS keeps the resized image's area within these. */
 	int64_t min_pixels, max_pixels;
+
+	/* RESIZE_PADDED limits the patches in all, and along each side. */
 	int64_t max_patches, max_side_patches;
-	int64_t tile_pixels, max_tiles;
-	int64_t separator_tokens; /* for each tile, if there are several */
+
+	/* These are for the kinds that cut tiles. */
+	int64_t tile_pixels;	  /* the side of a tile */
+	int64_t max_tiles;	  /* in a grid, without the thumbnail */
+	int64_t separator_tokens; /* in the prompt for each tile of several */
 };
 
+/* What a processor makes of one image. */
 struct image_shape {
-	int64_t sequences; /* separate inputs to the encoder */
-	int64_t patches, encoder_tokens, outputs; /* of one sequence */
-	int64_t placeholder_tokens;		  /* in the prompt */
+	/*
+	 * The separate inputs to the encoder: 1, or for a grid of several
+	 * tiles, those tiles and a thumbnail of the whole image.
+	 */
+	int64_t sequences;
+	int64_t patches;	/* in each sequence */
+	int64_t encoder_tokens; /* those patches and the class tokens */
+	int64_t outputs;	/* the embeddings that each sequence yields */
+	int64_t placeholder_tokens; /* all that the image takes in the prompt */
 	int64_t rows, columns; /* of tiles, or if there are none, of patches */
 };
 
-/* The published settings of each family. */
+/* These are the published processor settings of each model family. */
 extern const struct image_geometry geometry_qwen3_vl, geometry_qwen2_5_vl,
 	geometry_llama4, geometry_gemma3, geometry_internvl3, geometry_kimi;
 
+/* The keys of a struct image_geometry in a spec; see settings/field.h. */
 extern const struct field geometry_fields[];
+
+/*
+ * Checks a struct image_geometry that has been read: its pixel limits must be
+ * in order, and a tile must hold a cell. Otherwise sets the error and returns
+ * false.
+ */
 bool image_geometry_check(void *section, const json_t *given,
 			  struct error *error);
 
-/* False when the processor refuses the image for its aspect ratio. */
+/*
+ * Fills in *shape for an image of this size in pixels. Returns false if the
+ * processor refuses it, as RESIZE_CELLS does an aspect ratio above 200.
+ */
 bool image_geometry_shape(const struct image_geometry *geometry, int64_t width,
 			  int64_t height, struct image_shape *shape);
 
-/* The likeliest shape of an image known only by its placeholder tokens. */
+/*
+ * Returns the likeliest shape of an image of which only its tokens in the
+ * prompt are known. Its rows and columns are left at 0.
+ */
 struct image_shape
 image_geometry_shape_of_tokens(const struct image_geometry *geometry,
 			       int64_t tokens);
 
-/* The outputs of the largest image that the processor lets through. */
+/* Returns a bound on the outputs of any one image, over all its sequences. */
 int64_t image_geometry_most_outputs(const struct image_geometry *geometry);
 
 #endif

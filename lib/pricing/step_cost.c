@@ -104,12 +104,14 @@ static double polynomial_at(const double *coefficients, size_t count, double x)
 	return sum;
 }
 
+/* Returns a rank's time without images, under a fixed or polynomial model. */
 static double formula_ms(const struct cost_model *model,
 			 const struct step *step)
 {
+	if (model->kind == COST_FIXED && step->prompt_tokens)
+		return model->prefill_ms;
 	if (model->kind == COST_FIXED)
-		return step->prompt_tokens ? model->prefill_ms
-					   : model->decode_ms;
+		return model->decode_ms;
 	if (step->prompt_tokens)
 		return polynomial_at(
 			model->prefill.items, model->prefill.count,
@@ -123,11 +125,16 @@ static double formula_ms(const struct cost_model *model,
 		polynomial_at(model->decode.items, model->decode.count, fill));
 }
 
+/* Looks up a surface of x alone. No work takes no time. */
 static double curve_ms(const struct surface *surface, int64_t x)
 {
 	return x ? surface_at(surface, (double)x, 0) : 0;
 }
 
+/*
+ * Finds the even batch with the step's chunks, tokens and pairs, and
+ * interpolates between the surfaces for the two nearest numbers of chunks.
+ */
 static double prompt_attention_ms(const struct cost_model *model,
 				  const struct step *step)
 {
@@ -163,7 +170,10 @@ static double vision_ms(const struct cost_model *model, const struct step *step)
 			  (double)step->patches / length, length);
 }
 
-/* The engines capture graphs for 1, 2 and 4 rows, and for multiples of 8. */
+/*
+ * Returns the tokens that the kernels really process. The engines capture CUDA
+ * graphs for 1, 2 and 4 rows, and for multiples of 8, and pad a decode to one.
+ */
 static int64_t padded_tokens(const struct cost_model *model,
 			     const struct step *step)
 {
@@ -175,16 +185,21 @@ static int64_t padded_tokens(const struct cost_model *model,
 	return rows <= 4 ? 4 : round_up(rows, 8);
 }
 
-/* All that stays the same from one decode step to the next. */
+/*
+ * Returns a rank's time without decode attention, which is the only part that
+ * changes from one decode of the same rows to the next.
+ */
 static double steady_ms(const struct cost_model *model, const struct step *step)
 {
-	return curve_ms(&model->tokens, padded_tokens(model, step)) +
-	       model->overhead.row_ms * (double)step->sampled_rows +
-	       curve_ms(&model->sampling, step->sampled_rows) +
-	       (step->chunks && model->prompt_attention.count
-			? prompt_attention_ms(model, step)
-			: 0) +
-	       (step->patches ? vision_ms(model, step) : 0);
+	double ms = curve_ms(&model->tokens, padded_tokens(model, step)) +
+		    model->overhead.row_ms * (double)step->sampled_rows +
+		    curve_ms(&model->sampling, step->sampled_rows);
+
+	if (step->chunks && model->prompt_attention.count)
+		ms += prompt_attention_ms(model, step);
+	if (step->patches)
+		ms += vision_ms(model, step);
+	return ms;
 }
 
 static double rank_ms(const struct cost_model *model, const struct step *step)
@@ -194,13 +209,14 @@ static double rank_ms(const struct cost_model *model, const struct step *step)
 	if (model->kind != COST_CURVES)
 		return formula_ms(model, step) +
 		       (double)step->images * model->image_ms;
+	if (!step->decode_rows)
+		return steady_ms(model, step);
 	return steady_ms(model, step) +
-	       (step->decode_rows ? surface_at(&model->decode_attention, rows,
-					       (double)step->decode_keys / rows)
-				  : 0);
+	       surface_at(&model->decode_attention, rows,
+			  (double)step->decode_keys / rows);
 }
 
-/* All that a pass takes besides its slowest rank. */
+/* Returns what a pass takes on top of its slowest rank. */
 static double shared_ms(const struct cost_model *model,
 			const struct step *steps, size_t ranks)
 {
@@ -208,10 +224,9 @@ static double shared_ms(const struct cost_model *model,
 
 	for (size_t i = 0; i < ranks; i++)
 		tokens += steps[i].prompt_tokens + steps[i].decode_rows;
-	return model->kind == COST_CURVES && tokens
-		       ? curve_ms(&model->shared, tokens) +
-				 model->overhead.pass_ms
-		       : 0;
+	if (model->kind != COST_CURVES || !tokens)
+		return 0;
+	return curve_ms(&model->shared, tokens) + model->overhead.pass_ms;
 }
 
 static double slower(double a, double b)
@@ -219,7 +234,10 @@ static double slower(double a, double b)
 	return a > b ? a : b;
 }
 
-/* Prompt work runs outside a graph, so the GPU may wait for its launches. */
+/*
+ * Returns the least time of a pass with this step. Prompts run outside a CUDA
+ * graph, so the GPU may have to wait for the host to launch each kernel.
+ */
 static double least_ms(const struct cost_model *model, const struct step *step)
 {
 	return step->prompt_tokens ? model->overhead.launch_ms : 0;
@@ -252,13 +270,13 @@ double cost_even_step_ms(const struct cost_model *model,
 
 int64_t cost_encode_ns(const struct cost_model *model, const struct step *step)
 {
-	return cost_whole_ns(model->kind == COST_CURVES
-				     ? vision_ms(model, step)
-				     : model->prefill_ms +
-					       (double)step->images *
-						       model->image_ms);
+	if (model->kind == COST_CURVES)
+		return cost_whole_ns(vision_ms(model, step));
+	return cost_whole_ns(model->prefill_ms +
+			     (double)step->images * model->image_ms);
 }
 
+/* Returns the memo's entry for this many rows, and fills it in on a miss. */
 static struct decode_price *price_of(const struct cost_model *model,
 				     struct decode_memo *memo, int64_t rows)
 {
@@ -269,16 +287,19 @@ static struct decode_price *price_of(const struct cost_model *model,
 		struct step step = { .decode_rows = rows,
 				     .sampled_rows = rows };
 
-		*price = (struct decode_price){ rows, steady_ms(model, &step),
-						shared_ms(model, &step, 1) };
+		*price = (struct decode_price){
+			.rows = rows,
+			.steady_ms = steady_ms(model, &step),
+			.shared_ms = shared_ms(model, &step, 1),
+		};
 	}
 	return price;
 }
 
 /* Raises each of pass_ns to what it would be if this rank were the slowest. */
-static void slow_down(const struct cost_model *model,
-		      struct decode_price *price, int64_t keys, double shared,
-		      int64_t *pass_ns, size_t count)
+static void raise_to_rank(const struct cost_model *model,
+			  struct decode_price *price, int64_t keys,
+			  double shared, int64_t *pass_ns, size_t count)
 {
 	struct decode_price at = *price;
 
@@ -297,9 +318,10 @@ static void slow_down(const struct cost_model *model,
 	}
 }
 
-static void slow_down_by_formula(const struct cost_model *model,
-				 struct step step, int64_t *pass_ns,
-				 size_t count)
+/* Raises each of pass_ns to this rank's time, for a model without curves. */
+static void raise_to_rank_by_formula(const struct cost_model *model,
+				     struct step step, int64_t *pass_ns,
+				     size_t count)
 {
 	for (size_t i = 0; i < count; i++, step.decode_keys += step.decode_rows)
 		pass_ns[i] = max64(pass_ns[i],
@@ -319,13 +341,13 @@ void cost_decode_steps(const struct cost_model *model, struct decode_memo *memo,
 		if (!step->decode_rows)
 			continue;
 		if (model->kind != COST_CURVES) {
-			slow_down_by_formula(model, *step, pass_ns, count);
+			raise_to_rank_by_formula(model, *step, pass_ns, count);
 			continue;
 		}
 
 		double shared = price_of(model, memo, rows)->shared_ms;
 
-		slow_down(model, price_of(model, memo, step->decode_rows),
-			  step->decode_keys, shared, pass_ns, count);
+		raise_to_rank(model, price_of(model, memo, step->decode_rows),
+			      step->decode_keys, shared, pass_ns, count);
 	}
 }

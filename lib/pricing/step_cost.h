@@ -1,117 +1,157 @@
 /*
- * The price of a forward pass: a pure function of a cost model and some sums.
+ * This module says how long one forward pass of the model takes. Compile
+ * reduces a model and its hardware to a cost model, which is a few tables in
+ * the spec. Replay and the estimate then describe each pass by a few sums, a
+ * struct step, and price it here. Every price is a pure function of the two.
+ *
+ * A rank is one scheduler's share of a worker; there are several only under
+ * data-parallel attention, where they run each pass together. A chunk is the
+ * part of one prompt that a pass computes, and a row is one decoding request.
  */
 #ifndef PRICING_STEP_COST_H
 #define PRICING_STEP_COST_H
 
 #include "pricing/surface.h"
 
-/* What one pass computes on one rank. */
+/* What one pass computes on one rank. All zeros is an idle rank. */
 struct step {
-	int64_t prompt_tokens; /* new ones, of all prefill chunks */
+	int64_t prompt_tokens; /* the tokens of all its chunks */
 	int64_t chunks;
-	double prompt_pairs; /* of a query and a key it attends to */
+	double prompt_pairs; /* of a chunk's token and a key that it attends to
+			      */
 	int64_t decode_rows;
-	int64_t decode_keys; /* the rows' contexts, each with its new token */
+	/* The sum of the rows' context lengths, each with its new token. */
+	int64_t decode_keys;
+	/* The tokens that it samples: one a row, and one a prompt that ends. */
 	int64_t sampled_rows;
 
-	/* The images encoded first; patches are those of the busiest GPU. */
-	int64_t images, image_outputs;
-	int64_t patches;
-	double patch_pairs;
+	/* These describe the images that are encoded at the start of the pass.
+	 */
+	int64_t images;
+	int64_t image_outputs; /* the embeddings that they all yield */
+	int64_t patches;    /* the encoder's input tokens, on its busiest GPU */
+	double patch_pairs; /* of a patch and a key, on that GPU */
 };
 
 enum cost_kind {
-	COST_CURVES,
-	COST_FIXED,
-	COST_POLYNOMIAL
+	COST_CURVES,	/* tables of kernel times, which compile works out */
+	COST_FIXED,	/* one time for a prefill, and one for a decode */
+	COST_POLYNOMIAL /* one polynomial for each of the two */
 };
 
 /*
- * For this many chunks, x is their length and y the prefix before each. A
- * ragged batch counts as the even one with the same chunks, tokens and pairs.
+ * The attention time of a batch of this many equal chunks, where x is their
+ * length and y is the prefix before each. A batch of unequal chunks is priced
+ * as the even one with the same chunks, tokens and pairs.
  */
 struct chunk_surface {
 	int64_t chunks;
 	struct surface surface;
 };
 
-/* What a server adds to its kernels' time. All zeros is nothing. */
+/* What a server adds to its kernels' time. All zeros adds nothing. */
 struct overhead {
-	double pass_ms;	    /* for each pass */
-	double row_ms;	    /* for each row that it samples */
-	double patch_ms;    /* to bring an image's features to the GPU */
-	double image_ms;    /* and for each image, whatever its size */
-	double launch_ms;   /* the least for a pass with prompt work */
-	int64_t graph_rows; /* up to this many, a decode runs a padded graph */
+	double pass_ms;	  /* for each pass */
+	double row_ms;	  /* for each token that is sampled */
+	double patch_ms;  /* for each patch, to bring it to the GPU */
+	double image_ms;  /* for each image, whatever its size */
+	double launch_ms; /* the least time of a pass with prompt tokens */
+	/*
+	 * A decode of up to this many rows runs as a CUDA graph, and is padded
+	 * to the next size for which one was captured.
+	 */
+	int64_t graph_rows;
 };
 
+/* All that is needed to price the passes of one kind of worker. */
 struct cost_model {
-	int kind;
+	int kind; /* an enum cost_kind, which says what members apply */
 
 	/*
-	 * COST_CURVES: a rank takes the sum of those that it has work for, and
-	 * a pass takes its slowest rank and what they share.
+	 * COST_CURVES. A rank's time is the sum of the surfaces that it has
+	 * work for, but for shared. A pass takes its slowest rank's time, plus
+	 * shared.
 	 */
 	struct surface tokens;	 /* x: prompt tokens + decode rows */
-	struct surface shared;	 /* x: the same, of all the ranks */
+	struct surface shared;	 /* x: those tokens and rows, of all ranks */
 	struct surface sampling; /* x: sampled rows */
-	ARRAY(struct chunk_surface) prompt_attention;
+	ARRAY(struct chunk_surface) prompt_attention; /* by rising chunks */
 	struct surface decode_attention; /* x: rows; y: keys to a row */
 	struct surface patches;		 /* x: patches */
 	struct surface patch_attention;	 /* x: sequences; y: their length */
 	struct surface image_outputs;	 /* x: outputs */
 	struct overhead overhead;
 
-	/* COST_FIXED: a pass with any prompt work, and any other. */
+	/* COST_FIXED: a pass with any prompt tokens, and any other pass. */
 	double prefill_ms, decode_ms;
 
 	/*
-	 * COST_POLYNOMIAL, constant term first: in the pass's tokens, and in
-	 * the share of kv_tokens that the decode rows' contexts fill.
+	 * COST_POLYNOMIAL: coefficients that give milliseconds, constant term
+	 * first. prefill is in the pass's prompt tokens plus decode rows.
+	 * decode is in the share of kv_tokens that the rows' contexts fill.
 	 */
 	ARRAY(double) prefill, decode;
-	double decode_floor_ms;
+	double decode_floor_ms; /* the least time of a decode */
 	int64_t kv_tokens;
 
-	double image_ms; /* both of these: for each image encoded */
+	/* COST_FIXED and COST_POLYNOMIAL add this for each image encoded. */
+	double image_ms;
 };
 
+/* The keys of a struct cost_model in a spec; see settings/field.h. */
 extern const struct field cost_model_fields[];
+
+/*
+ * Checks a struct cost_model that has been read: prompt_attention must be in
+ * order. Otherwise sets the error and returns false.
+ */
 bool cost_model_check(void *section, const json_t *given, struct error *error);
 
-/* No pass takes longer, so that a clock can add many without overflow. */
+/* No pass is priced above this, so a clock can add many without overflow. */
 #define STEP_MAX_NS INT64_C(1000000000000000)
 
-/* Adds a chunk of tokens that follows computed ones in its sequence. */
+/*
+ * Adds a chunk of tokens to a step. computed is how many tokens of the same
+ * sequence come before the chunk, and are in the KV cache.
+ */
 void step_add_chunk(struct step *step, int64_t computed, int64_t tokens);
 
-/* One step for each rank; an idle rank's is all zeros. */
+/* Returns the time of a pass. steps holds one step for each of the ranks. */
 int64_t cost_step_ns(const struct cost_model *model, const struct step *steps,
 		     size_t ranks);
 
-/* Unrounded, for this many ranks that all have the same step. */
+/*
+ * Returns the unrounded time of a pass in which each of this many ranks has the
+ * same step.
+ */
 double cost_even_step_ms(const struct cost_model *model,
 			 const struct step *step, int64_t ranks);
 
-/* The step's images alone, as an encoder server takes them. */
+/*
+ * Returns the time that a separate encoder server takes for the step's images,
+ * of which there must be some. Without curves, that is prefill_ms and image_ms
+ * for each image.
+ */
 int64_t cost_encode_ns(const struct cost_model *model, const struct step *step);
 
-/* Any time, rounded and kept within 0 and STEP_MAX_NS. */
+/* Rounds milliseconds to nanoseconds, kept within 0 and STEP_MAX_NS. */
 int64_t cost_whole_ns(double ms);
 
 /*
- * The parts of one model's decode prices that follow from the number of rows,
- * kept for the next pass with as many. All zeros is empty.
+ * A cache for cost_decode_steps(), to be used with one cost model only. It
+ * keeps the parts of a decode's price that depend only on the number of rows.
+ * All zeros is empty.
  */
 struct decode_memo {
 	struct decode_price {
 		int64_t rows;
-		double steady_ms, shared_ms;
-		struct slope attention; /* the piece that was last used */
+		double steady_ms; /* a rank's time, without its attention */
+		double shared_ms; /* added to a pass with this many in all */
+		struct slope attention; /* the last piece of decode_attention */
 	} prices[128];
 };
 
+/* Returns whether a step has no work but decode rows; an idle one counts. */
 static inline bool step_only_decodes(const struct step *step)
 {
 	return !step->prompt_tokens && !step->chunks && !step->images &&
@@ -119,9 +159,10 @@ static inline bool step_only_decodes(const struct step *step)
 }
 
 /*
- * Prices count passes in a row that only decode, each exactly as cost_step_ns()
- * would. These are the steps of the first, and each one after it has a key more
- * for every row.
+ * Prices count consecutive decode passes into pass_ns, each exactly as
+ * cost_step_ns() would, but faster. steps holds each rank's step in the first
+ * pass, and all must satisfy step_only_decodes(). In each later pass, every
+ * row's context is one token longer.
  */
 void cost_decode_steps(const struct cost_model *model, struct decode_memo *memo,
 		       const struct step *steps, size_t ranks, int64_t *pass_ns,

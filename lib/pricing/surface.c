@@ -36,7 +36,7 @@ bool surface_check(void *section, const json_t *given, struct error *error)
 	       check_rising(surface->y.items, surface->y.count, "y", error);
 }
 
-/* The index of the knot that starts the piece which value falls in. */
+/* Returns the index of the knot that starts the piece which value falls in. */
 static size_t find_piece(const double *knots, size_t count, double value)
 {
 	size_t low = 0;

@@ -38,5 +38,7 @@ static const struct field ranges_fields[] = {
 	{ .key = NULL },
 };
 
-const struct field ranges_field = { "ranges", FIELD_SECTION,
-				    .fields = ranges_fields, .open = true };
+const struct field ranges_field = { .key = "ranges",
+				    .type = FIELD_SECTION,
+				    .fields = ranges_fields,
+				    .open = true };

@@ -33,7 +33,9 @@ static bool check_sla(void *section, const json_t *given, struct error *error)
 	return error_hint(error, "bound either the whole latency or its parts");
 }
 
-const struct field sla_field = { "sla", FIELD_SECTION, .fields = sla_fields,
+const struct field sla_field = { .key = "sla",
+				 .type = FIELD_SECTION,
+				 .fields = sla_fields,
 				 .check = check_sla };
 
 static const struct field price_fields[] = {
@@ -72,7 +74,11 @@ bool sla_is_set(const struct sla *sla)
 	       sla->e2e_ms != UNSET;
 }
 
-/* In whole nanoseconds, so that a value at its bound passes. */
+/*
+ * Returns whether total_ns / parts meets a bound. It compares whole
+ * nanoseconds, so that rounding cannot fail a value that is exactly at the
+ * bound.
+ */
 static bool within(int64_t total_ns, int64_t parts, double bound_ms)
 {
 	return bound_ms == UNSET ||
@@ -88,14 +94,15 @@ enum bound sla_first_miss(const struct sla *sla,
 
 	if (!within(end_ns - at->arrival_ns, 1, sla->e2e_ms))
 		return BOUND_E2E;
+	if (gaps < 0 && sla->e2e_ms == UNSET && sla_is_set(sla))
+		return BOUND_TTFT;
 	if (gaps < 0)
-		return sla->e2e_ms != UNSET || !sla_is_set(sla) ? BOUNDS
-								: BOUND_TTFT;
+		return BOUNDS;
 	if (!within(at->first_token_ns - at->arrival_ns, 1, sla->ttft_ms))
 		return BOUND_TTFT;
-	return !gaps || within(end_ns - at->first_token_ns, gaps, sla->itl_ms)
-		       ? BOUNDS
-		       : BOUND_ITL;
+	if (gaps && !within(end_ns - at->first_token_ns, gaps, sla->itl_ms))
+		return BOUND_ITL;
+	return BOUNDS;
 }
 
 bool sla_is_met(const struct sla *sla, const struct result_record *result)

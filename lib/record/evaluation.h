@@ -1,16 +1,27 @@
-/* The evaluation section of a configuration: how results are judged. */
+/*
+ * This is the evaluation section of a configuration, which says how a run is
+ * judged: the SLA that each request should meet, and the price of GPUs. It
+ * travels down the pipeline in the spec. Score uses it for goodput and cost,
+ * and replay to search for the highest load that meets the SLA.
+ */
 #ifndef RECORD_EVALUATION_H
 #define RECORD_EVALUATION_H
 
 #include "record/result.h"
 #include "settings/field.h"
 
-/* Inclusive bounds, each UNSET if there is none. */
+/*
+ * Upper bounds on a request's latency. A request exactly at a bound meets it.
+ * Any member may be UNSET, and e2e_ms is never set with the other two bounds.
+ */
 struct sla {
-	double ttft_ms, itl_ms, e2e_ms;
+	double ttft_ms;	   /* from arrival to the first token */
+	double itl_ms;	   /* the mean gap between the request's tokens */
+	double e2e_ms;	   /* from arrival to the last token */
 	double attainment; /* the share of requests that must meet them */
 };
 
+/* Names one of the bounds of a struct sla. */
 enum bound {
 	BOUND_TTFT,
 	BOUND_ITL,
@@ -19,32 +30,39 @@ enum bound {
 };
 
 struct prices {
+	/* One price for any GPU, or a price for each name of hardware. */
 	struct amounts gpu_hour;
 };
 
 struct evaluation {
 	struct sla sla;
-	struct prices *cost; /* may be NULL */
+	struct prices *cost; /* NULL if no prices were given */
 };
 
+/* The keys of a struct evaluation; see settings/field.h. */
 extern const struct field evaluation_fields[];
 
-/* For a struct sla on its own. */
+/* The field that reads and checks a struct sla outside any evaluation. */
 extern const struct field sla_field;
 
-/* The price of one GPU for an hour, or UNSET. */
+/* Returns the price of one such GPU for an hour, or UNSET if none is given. */
 double evaluation_price(const struct evaluation *evaluation,
 			const char *hardware);
 
+/* Returns whether the SLA has any bound. */
 bool sla_is_set(const struct sla *sla);
 
 /*
- * Whether a completed request is good. itl_ms bounds its mean token gap, and is
- * waived below two tokens. Without a token it can meet only e2e_ms.
+ * Returns whether a completed request meets every bound, and so counts towards
+ * goodput. itl_ms is waived below two tokens. A request with no token can meet
+ * e2e_ms, but fails an SLA of ttft_ms or itl_ms.
  */
 bool sla_is_met(const struct sla *sla, const struct result_record *result);
 
-/* The first bound that it misses, or BOUNDS. */
+/*
+ * Returns the bound that a completed request misses, or BOUNDS if it meets the
+ * SLA. If it misses both ttft_ms and itl_ms, that is BOUND_TTFT.
+ */
 enum bound sla_first_miss(const struct sla *sla,
 			  const struct result_record *result);
 

@@ -80,26 +80,31 @@ bool target_is_thrift(enum target target)
 	return target == TARGET_MIN_GPUS || target == TARGET_COST;
 }
 
+/* Returns false, and blames the key, if any part of the goal needs an SLA. */
+static bool check_needs_no_sla(const struct goal *goal, struct error *error)
+{
+	enum target target = (enum target)goal->target;
+
+	if (target_is_goodput(target) || target_is_thrift(target))
+		error_key(error, "target", "%s needs an SLA",
+			  target_names[target]);
+	else if (goal->strict_sla)
+		error_key(error, "strict_sla", "needs an SLA");
+	else if (goal->constraints.min_goodput_rps != UNSET)
+		error_key(error, "constraints.min_goodput_rps", "needs an SLA");
+	else
+		return true;
+	return error_hint(error, "add one, such as evaluation.sla: {ttft_ms: "
+				 "500, itl_ms: 30}, or give aisim-score --sla");
+}
+
 bool goal_check(const struct goal *goal, const struct evaluation *evaluation,
 		struct error *error)
 {
 	enum target target = (enum target)goal->target;
-	bool for_target = target_is_goodput(target) || target_is_thrift(target);
 
-	if ((for_target || goal->strict_sla ||
-	     goal->constraints.min_goodput_rps != UNSET) &&
-	    !sla_is_set(&evaluation->sla)) {
-		error_key(error,
-			  for_target	     ? "target"
-			  : goal->strict_sla ? "strict_sla"
-					     : "constraints.min_goodput_rps",
-			  "%s%sneeds an SLA",
-			  for_target ? target_names[target] : "",
-			  for_target ? " " : "");
-		return error_hint(
-			error, "add one, such as evaluation.sla: {ttft_ms: "
-			       "500, itl_ms: 30}, or give aisim-score --sla");
-	}
+	if (!sla_is_set(&evaluation->sla) && !check_needs_no_sla(goal, error))
+		return false;
 	if ((target == TARGET_COST || target == TARGET_COST_PER_TOKEN) &&
 	    !evaluation->cost) {
 		error_key(error, "target", "%s needs prices",

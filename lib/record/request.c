@@ -52,14 +52,16 @@ bool request_record_check(const struct request_record *request,
 		return error_hint(error, "give it a token or an image");
 	}
 	if (request->images.count > IMAGES_MAX) {
-		error_key(error, "images", "expected at most %d, got %zu",
-			  IMAGES_MAX, request->images.count);
+		error_limit(error, "expected at most %d, got %zu", IMAGES_MAX,
+			    request->images.count);
+		error_under(error, "images");
 		return error_hint(error, "join several into one that has "
 					 "their tokens");
 	}
 	if (request->hash_ids.count > HASH_IDS_MAX) {
-		error_key(error, "hash_ids", "expected at most %d, got %zu",
-			  HASH_IDS_MAX, request->hash_ids.count);
+		error_limit(error, "expected at most %d, got %zu", HASH_IDS_MAX,
+			    request->hash_ids.count);
+		error_under(error, "hash_ids");
 		return error_hint(error, "name larger blocks, or only the "
 					 "start of the prompt");
 	}

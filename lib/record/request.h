@@ -1,18 +1,27 @@
-/* A request line. It names no model, so one trace replays on any. */
+/*
+ * This is the "request" line of the pipeline's stream: one request of a
+ * workload. aisim-trace writes these lines, and aisim-replay reads them. A line
+ * names no model, so one trace can be replayed on any. A number that a line
+ * leaves out is UNSET.
+ */
 #ifndef RECORD_REQUEST_H
 #define RECORD_REQUEST_H
 
 #include "record/flat/flat.h"
 
 enum {
-	HASH_BLOCK_TOKENS = 512, /* when a line gives no block_size */
-	IMAGE_SIDE_MAX = 1000000,
-	IMAGE_TOKENS_MAX = 1000000,
-	IMAGES_MAX = 10000, /* in one request */
-	HASH_IDS_MAX = 2000000,
+	HASH_BLOCK_TOKENS = 512,  /* the block_size of a line that gives none */
+	IMAGE_SIDE_MAX = 1000000, /* pixels */
+	IMAGE_TOKENS_MAX = 1000000, /* of one image */
+	IMAGES_MAX = 10000,	    /* in one request */
+	HASH_IDS_MAX = 2000000,	    /* in one request */
 };
 
-/* Either a size or a number of tokens. Without an id it is unique. */
+/*
+ * One image of a request. It has either a width and a height in pixels, or the
+ * tokens that it takes in the prompt. Images with the same id and tokens are
+ * the same for caching, and one without an id is unique.
+ */
 struct image_record {
 	struct content_id id;
 	int64_t width, height;
@@ -20,19 +29,37 @@ struct image_record {
 };
 
 struct request_record {
-	int64_t id;
-	struct label request_id, session_id;
-	int64_t arrival_ns, delay_ns, cancel_ns;
-	int64_t input_tokens, output_tokens;
-	bool extends, warmup;
-	ARRAY(struct image_record) images;
+	int64_t id;		 /* copied to its result */
+	struct label request_id; /* the user's own name for it; may be empty */
+	/*
+	 * Adjacent lines with the same session_id are the turns of a session,
+	 * each of which is sent after the one before it has ended.
+	 */
+	struct label session_id;
+	int64_t arrival_ns; /* if UNSET, it is sent when a client is free */
+	int64_t delay_ns;  /* for a later turn, the wait after the last reply */
+	int64_t cancel_ns; /* when the client cancels it, on the run's clock */
+	int64_t input_tokens; /* of text; images come on top */
+	int64_t output_tokens;
+	/*
+	 * Its prompt continues the previous turn's prompt and reply, and the
+	 * other members describe only what it adds.
+	 */
+	bool extends;
+	bool warmup; /* it runs before the clock starts, and has no result */
+	ARRAY(struct image_record) images; /* they come before the text */
+	/*
+	 * These name the first blocks of its text, of block_size tokens each.
+	 * Requests whose ids start alike share a prefix.
+	 */
 	struct id_list hash_ids;
 	int64_t block_size;
 };
 
+/* The table with which flat.h reads and writes a struct request_record. */
 extern const struct flat_table request_table;
 
-/* The text tokens that each of its hash ids names. */
+/* Returns how many tokens of text each of the request's hash ids names. */
 static inline int64_t
 request_record_block_size(const struct request_record *request)
 {
@@ -40,11 +67,19 @@ request_record_block_size(const struct request_record *request)
 					    : request->block_size;
 }
 
-/* The rules that join one line's keys. */
+/*
+ * Checks what no single key can show: that the prompt is not empty, its lists
+ * are within their limits, each image has a size or tokens, and a warm-up has
+ * no times. Otherwise sets the error and returns false.
+ */
 bool request_record_check(const struct request_record *request,
 			  struct error *error);
 
-/* The rules for a session's first turn, or for a later one. */
+/*
+ * Checks a request against its place in a session. A first turn cannot extend
+ * or wait for an earlier one, and a later turn cannot have an arrival time.
+ * Otherwise sets the error and returns false.
+ */
 bool request_record_check_turn(const struct request_record *request, bool first,
 			       struct error *error);
 

@@ -6,6 +6,7 @@ const char *const terminal_status_names[] = {
 	"completed", "rejected", "canceled", "failed", "incomplete", NULL,
 };
 
+/* Makes the struct label of a word, which is its text in JSON's quotes. */
 #define REASON(word)                             \
 	{                                        \
 		"\"" word "\"", sizeof(word) + 1 \

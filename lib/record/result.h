@@ -1,9 +1,15 @@
-/* A result line: how one request ended, and when it passed each milestone. */
+/*
+ * This is the "result" line of the pipeline's stream: how one request ended,
+ * and when it passed each milestone. aisim-replay writes one for each request,
+ * and aisim-score sums them up. Times are nanoseconds on the run's clock. A
+ * number is UNSET if it does not apply, or if its event never happened.
+ */
 #ifndef RECORD_RESULT_H
 #define RECORD_RESULT_H
 
 #include "record/flat/flat.h"
 
+/* How a request ended, as its line's terminal_status says. */
 enum terminal_status {
 	TERMINAL_COMPLETED,
 	TERMINAL_REJECTED,
@@ -13,80 +19,116 @@ enum terminal_status {
 	TERMINAL_STATUSES,
 };
 
+/* Why replay ended a request. outcome_texts maps each to a status. */
 enum outcome {
 	OUTCOME_COMPLETED,
 	OUTCOME_CANCELED,
-	OUTCOME_OVER_CONTEXT,
-	OUTCOME_OVER_CACHE,
-	OUTCOME_OVER_BUDGET,
-	OUTCOME_OVER_ENCODER,
-	OUTCOME_NO_TOWER,
-	OUTCOME_IMAGE_SHAPE,
-	OUTCOME_CUT_OFF,
-	OUTCOME_NOT_ARRIVED,
+	OUTCOME_OVER_CONTEXT, /* the prompt exceeds the context length */
+	OUTCOME_OVER_CACHE,   /* the prompt cannot fit in the KV cache */
+	OUTCOME_OVER_BUDGET,  /* unchunked, it exceeds one pass's tokens */
+	OUTCOME_OVER_ENCODER, /* an image exceeds vLLM's encoder cache */
+	OUTCOME_NO_TOWER,     /* it has images, and the model takes none */
+	OUTCOME_IMAGE_SHAPE,  /* the processor refuses an image's shape */
+	OUTCOME_CUT_OFF,      /* it was unfinished at the time limit */
+	OUTCOME_NOT_ARRIVED,  /* it had not been sent by the time limit */
 	OUTCOMES,
 };
 
+/* How an outcome appears to users. */
 struct outcome_text {
 	enum terminal_status status;
-	struct label reason;
-	const char *advice; /* for the report's warning */
+	struct label reason; /* the line's "reason"; empty if it needs none */
+	const char *advice;  /* for the report's warning, if it has a reason */
 };
 
+/* The text of each enum outcome. */
 extern const struct outcome_text outcome_texts[OUTCOMES];
+
+/* The name of each enum terminal_status, and then NULL. */
 extern const char *const terminal_status_names[];
 
+/*
+ * One admission of a request: a scheduler took it from the queue and gave it KV
+ * memory. A request is admitted again after each preemption.
+ */
 struct admission_record {
-	int64_t ordinal, pool_ordinal;
-	int pool; /* a language role */
+	int64_t ordinal;      /* among all the request's admissions, from 0 */
+	int64_t pool_ordinal; /* among those by the same kind of worker */
+	int pool; /* that kind: ROLE_AGGREGATED, ROLE_PREFILL or ROLE_DECODE */
 	int64_t at_ns;
-	int64_t reused_tokens;
-	bool is_readmission;
+	int64_t reused_tokens; /* found in the prefix cache */
+	bool is_readmission;   /* it followed a preemption */
 };
 
-/* The first time that each happened, or UNSET. */
+/* When a request first reached each point on the way to its first token. */
 struct milestones {
-	int64_t arrival_ns;
-	int64_t frontend_ready_ns;
-	int64_t received_ns;
-	int64_t selected_ns;
-	int64_t prefill_complete_ns;
+	int64_t arrival_ns;	     /* the client sent it */
+	int64_t frontend_ready_ns;   /* it was tokenized and preprocessed */
+	int64_t received_ns;	     /* the scheduler took it in */
+	int64_t selected_ns;	     /* the scheduler admitted it to a batch */
+	int64_t prefill_complete_ns; /* the pass that ended its prompt ended */
 	int64_t first_token_ns;
 };
 
-/* The same for a request that goes from a prefill to a decode worker. */
+/*
+ * When a request reached each point of its move from a prefill worker, the
+ * source, to a decode worker, the destination.
+ */
 struct handoff_stamps {
-	int64_t prefill_admit_ns, source_held_ns;
-	int64_t destination_reserved_ns, destination_activated_ns;
-	int64_t decode_admit_ns, source_released_ns;
+	int64_t prefill_admit_ns;	  /* the source admitted it */
+	int64_t source_held_ns;		  /* its KV was ready to send */
+	int64_t destination_reserved_ns;  /* memory was set aside for the KV */
+	int64_t destination_activated_ns; /* the KV arrived */
+	int64_t decode_admit_ns;	  /* it joined a decode batch */
+	int64_t source_released_ns;	  /* the source let go of the KV */
 };
 
 struct result_record {
 	int64_t id;
-	struct label request_id, session_id;
-	int64_t turn_index;
-	int status;
-	struct label reason;
-	int64_t worker, prefill_worker;
-	int64_t route_overlap, prefill_route_overlap; /* tokens */
+	struct label request_id, session_id; /* as its request gave them */
+	int64_t turn_index;		     /* in its session, from 0 */
+	int status;			     /* an enum terminal_status */
+	struct label reason; /* why it was rejected or is incomplete */
+	int64_t worker;	     /* the index of its aggregated or decode worker */
+	int64_t prefill_worker;
+	/*
+	 * The prompt tokens that the router took to be cached on each of them.
+	 */
+	int64_t route_overlap, prefill_route_overlap;
 
 	struct milestones at;
 	struct handoff_stamps handoff;
-	int64_t encoder_ready_ns, tokenized_ns;
-	int64_t first_admit_ns, last_token_ns, terminal_ns;
-	int64_t ttft_ns, ttst_ns, tpot_ns, latency_ns;
+	int64_t encoder_ready_ns; /* an encoder pool had done its images */
+	int64_t tokenized_ns;	  /* only where tokenization is configured */
+	int64_t first_admit_ns;	  /* replay sets it to at.selected_ns */
+	int64_t last_token_ns;
+	int64_t terminal_ns; /* it ended, for whatever reason */
 
-	int64_t input_length, requested_output_length, output_length;
-	int64_t reused_tokens, first_reused_tokens, decode_reused_tokens;
+	/* These four are durations. */
+	int64_t ttft_ns;    /* from arrival to the first token */
+	int64_t ttst_ns;    /* from the first token to the second */
+	int64_t tpot_ns;    /* the mean gap between tokens */
+	int64_t latency_ns; /* from arrival to the last token */
 
-	/* Only after a readmission. */
+	int64_t input_length; /* the whole prompt's tokens, images included */
+	int64_t requested_output_length, output_length;
+	int64_t reused_tokens; /* the most that any prefill found cached */
+	int64_t first_reused_tokens;  /* what its first prefill found cached */
+	int64_t decode_reused_tokens; /* what a decode worker found cached */
+
+	/* These are set only if it was admitted again after a preemption. */
 	int64_t admission_count, readmission_count;
 	ARRAY(struct admission_record) admissions;
 };
 
+/* The table with which flat.h reads and writes a struct result_record. */
 extern const struct flat_table result_table;
 
-/* The rules that join one line's keys. */
+/*
+ * Checks that a completed result has the lengths and times that scoring needs,
+ * and that the times are in order. Otherwise sets the error and returns false.
+ * A result of any other status passes.
+ */
 bool result_record_check(const struct result_record *result,
 			 struct error *error);
 

@@ -55,14 +55,15 @@ void stream_close(struct stream *stream)
 	free(stream);
 }
 
+/* Reads a line, and goes on to the next file whenever one ends. */
 static enum read_result next_line(struct stream *stream, struct error *error)
 {
 	for (;;) {
-		enum read_result result =
-			stream->input ? input_line(stream->input,
-						   &stream->record.line, error)
-				      : READ_END;
+		enum read_result result = READ_END;
 
+		if (stream->input)
+			result = input_line(stream->input, &stream->record.line,
+					    error);
 		if (result != READ_END || !stream->path_count)
 			return result;
 		input_close(stream->input);

@@ -1,4 +1,8 @@
-/* Records from a series of files, read as if cat had joined them. */
+/*
+ * A stream reads the pipeline's records (record.h), one JSON line each, from a
+ * series of files, as if cat had joined them. The commands read their input
+ * through it. It gives errors the file and line that they came from.
+ */
 #ifndef RECORD_STREAM_H
 #define RECORD_STREAM_H
 
@@ -7,31 +11,41 @@
 
 struct stream;
 
-/* No paths means standard input. The paths are borrowed, and opened in turn. */
+/*
+ * Returns a stream over count files, or over standard input if count is 0. The
+ * paths must outlive it. Each file is opened only when it is reached, so
+ * stream_next() reports one that is missing.
+ */
 struct stream *stream_open(const char *const *paths, size_t count);
 
-/* Closing the stream leaves this input open. */
+/* Returns a stream over an open input, which stream_close() leaves open. */
 struct stream *stream_from_input(struct input *input);
 
-/* Reads back an output_open_temporary(). Returns NULL on failure. */
+/*
+ * Returns a stream over what was written to an output_open_temporary(). On
+ * failure, sets the error and returns NULL.
+ */
 struct stream *stream_reopen(struct output *temporary, struct error *error);
 
-void stream_close(struct stream *stream); /* accepts NULL */
+/* Frees the stream and its last record. Accepts NULL. */
+void stream_close(struct stream *stream);
 
 /*
- * The record is valid until the next read. It is NULL at the end, and after a
- * failure that is not the line's fault.
+ * Reads the next record into *record, which is valid until the next call. At
+ * the end, returns true with *record NULL. On failure, sets the error and
+ * returns false: *record is then the line that is at fault, or NULL if no line
+ * could be read.
  */
 bool stream_next(struct stream *stream, const struct record **record,
 		 struct error *error);
 
-/* The next read gives the last record again. */
+/* Makes the next stream_next() give the last record again. */
 void stream_unread(struct stream *stream);
 
-/* Places an error at the last line read. Returns false. */
+/* Gives an error the file and line that were last read. Returns false. */
 bool stream_locate(const struct stream *stream, struct error *error);
 
-/* The error for a run whose end line is missing. Returns false. */
+/* Sets the error for a run whose end line is missing. Returns false. */
 bool stream_cut_short(const struct stream *stream, struct error *error);
 
 #endif

@@ -1,4 +1,9 @@
-/* Replay's end line: what a run's results cannot tell. */
+/*
+ * This is the "end" line that aisim-replay writes after a run's results. It
+ * holds what no single result can tell, such as the workers' busy time, the
+ * counts of passes and the state of the caches. aisim-score reads it to
+ * complete the report.
+ */
 #ifndef RECORD_TOTALS_H
 #define RECORD_TOTALS_H
 
@@ -6,85 +11,132 @@
 #include "record/evaluation.h"
 #include "settings/field.h"
 
-/* Summed over the workers. Passes count once they have been observed. */
+/*
+ * Counts of work, summed over every scheduler of every worker. A forward pass
+ * counts once the host has read its results.
+ */
 struct counters {
-	int64_t prefill_passes, decode_passes;
-	int64_t prefill_tokens; /* recomputed ones included */
-	int64_t decode_rows;	/* ghost rows included */
+	int64_t prefill_passes; /* those with any prompt tokens */
+	int64_t decode_passes;	/* those that only decode */
+	int64_t prefill_tokens; /* with those computed again after preemption */
+	/*
+	 * The decode passes' batch sizes, summed, with the rows of mixed
+	 * passes. It includes ghost rows, which were launched for a request
+	 * that had finished but was not yet known to have.
+	 */
+	int64_t decode_rows;
 	int64_t preemptions;
-	int64_t images_encoded, embedding_hits;
-	int64_t evicted_tokens;
+	int64_t images_encoded;
+	int64_t embedding_hits; /* images found in a cache of embeddings */
+	int64_t evicted_tokens; /* from the prefix caches */
 };
 
-/* What the client saw. */
+/* What the simulated client saw as it sent the requests. */
 struct client_counts {
 	int64_t warmup_requests;
-	int64_t image_requests;
-	int64_t surplus_id_requests; /* more hash ids than blocks of text */
-	int64_t timed_arrivals;
-	int64_t backlog;   /* requests queued at the last arrival */
-	int64_t running;   /* and those being served then */
-	double held_share; /* of its time, that arrival waited for a slot */
+	int64_t image_requests;	     /* the requests that had images */
+	int64_t surplus_id_requests; /* with more hash ids than blocks of text
+				      */
+	int64_t timed_arrivals; /* the requests that came with an arrival time
+				 */
+
+	/* These show whether the load was more than could be served. */
+	int64_t backlog; /* the requests queued at the last arrival */
+	int64_t running; /* the requests being served at that time */
+	/*
+	 * How long the last timed request waited for a free client, as a share
+	 * of the time from the start until it was sent.
+	 */
+	double held_share;
 };
 
-/* Every gap between two tokens of a request. */
+/* A histogram of every gap between two consecutive tokens of a request. */
 struct token_gaps {
 	double min_ms, max_ms;
-	struct bins bins; /* rising */
+	struct bins bins; /* in milliseconds, rising */
 };
 
-/* The state just before each multiple of the interval, from 0. */
+/*
+ * The deployment's load over time. Entry i of each list is the state just
+ * before i times the interval.
+ */
 struct series {
 	double interval_ms;
 	ARRAY(int64_t) queued_requests, running_requests, kv_used_tokens;
 };
 
+/* The size of one kind of worker's pool, and how much it was used. */
 struct usage {
 	int64_t workers, gpus_per_worker;
-	double busy_ms;
+	double busy_ms; /* summed over the workers */
 };
 
-/* What an analytical encoder pool does to the means. */
+/*
+ * The effect of an encoder pool that is estimated and not simulated. Score adds
+ * it to the run's mean latencies and throughput afterwards.
+ */
 struct overlay {
-	double latency_ms;   /* a batch's, times the share that has images */
-	double capacity_rps; /* UNSET if it sets no limit */
+	/* A batch's encoding time, times the share of requests with images. */
+	double latency_ms;
+	/* The most requests a second that it can serve; UNSET for no limit. */
+	double capacity_rps;
 };
 
-/* The first three are the SLA's bounds. */
+/*
+ * Why a deployment cannot take a higher rate. The values below BOUNDS are those
+ * of enum bound: that bound of the SLA is missed too often.
+ */
 enum capacity_limit {
-	LIMIT_FAILURES = BOUNDS,
-	LIMIT_BACKLOG,
-	LIMIT_NONE,
+	LIMIT_FAILURES = BOUNDS, /* too many requests do not complete */
+	LIMIT_BACKLOG,		 /* the queue keeps growing */
+	LIMIT_NONE,		 /* no rate that was tried failed */
 };
 
+/* The name of each enum capacity_limit, bounds included, and then NULL. */
 extern const char *const capacity_limit_names[];
 
-/* If no rate passes, both figures are UNSET, and the run is the slowest. */
+/*
+ * What a search for the highest rate that meets the SLA found. If no rate
+ * passes, both figures are UNSET, and the results are those of the slowest rate
+ * tried.
+ */
 struct capacity {
-	double rps, speedup; /* the second is a trace's */
-	int limit;	     /* what fails at the next higher rate */
+	double rps;	/* the highest rate that passed */
+	double speedup; /* for a trace, that rate over the trace's own */
+	int limit;	/* the enum capacity_limit of the next higher rate */
 };
 
-/* A number that a line written by hand leaves out is UNSET. */
+/*
+ * The whole end line. A number that the line leaves out, as one written by hand
+ * may, is UNSET.
+ */
 struct totals {
-	bool cut_short; /* the requests had no end line */
-	double clock_ms;
+	bool cut_short;	 /* the input's requests had no end line of their own */
+	double clock_ms; /* the simulated time at which the run ended */
 	struct usage usage; /* of the aggregated or decode workers */
 	struct usage *prefill, *encoder; /* NULL where there are none */
-	struct overlay *overlay;
-	struct capacity *capacity;
-	int64_t unmeasured_requests; /* with images that no cost covers */
-	int64_t kv_capacity_tokens;
-	int64_t kv_cached_tokens, kv_held_tokens; /* at the end */
+	struct overlay *overlay;   /* NULL without an analytical encoder pool */
+	struct capacity *capacity; /* NULL without a search for capacity */
+	/* The requests whose images no measured frontend cost covers. */
+	int64_t unmeasured_requests;
+	int64_t kv_capacity_tokens; /* of all the workers */
+	int64_t kv_cached_tokens;   /* in the prefix caches at the end */
+	int64_t kv_held_tokens;	    /* still held by requests at the end */
 	struct counters counters;
 	struct client_counts client;
 	struct token_gaps token_gaps;
 	struct series series;
 };
 
-/* The record may be NULL, as an empty one. The lists are the arena's. */
+/*
+ * Reads a parsed end line into *totals, whose lists and pointers are then in
+ * the arena. A NULL record reads as an empty line. On a bad value, sets the
+ * error and returns false.
+ */
 bool totals_read(const json_t *record, struct totals *totals,
 		 struct arena *arena, struct error *error);
+
+/* Appends the totals to out as an end line. */
 void totals_write(struct buffer *out, const struct totals *totals);
 
 #endif

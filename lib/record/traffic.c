@@ -2,18 +2,21 @@
 
 static const double count_max = 1e12;
 
-/* Enough that 1% of them is a steady figure. */
+/* The default size of a capacity run: enough that 1% is a steady figure. */
 static const int64_t capacity_requests = 50000;
 
 double traffic_rate(const struct traffic *traffic)
 {
 	if (traffic->load.type == LOAD_CAPACITY)
 		return 1;
-	return traffic->source.type == SOURCE_SESSION
-		       ? traffic->load.sessions_per_second
-		       : traffic->load.requests_per_second;
+	if (traffic->source.type == SOURCE_SESSION)
+		return traffic->load.sessions_per_second;
+	return traffic->load.requests_per_second;
 }
 
+/*
+ * Returns traffic_count() as a double, which an absurd count cannot overflow.
+ */
 static double exact_count(const struct traffic *traffic)
 {
 	const struct stop *stop = &traffic->stop;
@@ -21,16 +24,17 @@ static double exact_count(const struct traffic *traffic)
 
 	if (count != UNSET)
 		return (double)count;
-	if (traffic->load.type == LOAD_CAPACITY)
+	if (traffic->load.type == LOAD_CAPACITY) {
+		if (traffic->source.type != SOURCE_SESSION)
+			return (double)capacity_requests;
 		return (double)divide_up(capacity_requests,
-					 traffic->source.type == SOURCE_SESSION
-						 ? traffic->source.session.turns
-						 : 1);
+					 traffic->source.session.turns);
+	}
 
-	double units = traffic->load.type == LOAD_CONCURRENCY
-			       ? (double)traffic->load.concurrency
-			       : traffic_rate(traffic);
+	double units = traffic_rate(traffic);
 
+	if (traffic->load.type == LOAD_CONCURRENCY)
+		units = (double)traffic->load.concurrency;
 	/* rint() takes ties to even. */
 	return fmax(1, rint(units * fmax(stop->requests_per_load_unit,
 					 stop->sessions_per_load_unit)));
@@ -62,8 +66,12 @@ const struct image_kind *traffic_image_kinds(const struct traffic *traffic,
 		*count = 0;
 		return NULL;
 	}
-	*count = images->mix.count ? images->mix.count : 1;
-	return images->mix.count ? images->mix.items : &images->only;
+	if (images->mix.count) {
+		*count = images->mix.count;
+		return images->mix.items;
+	}
+	*count = 1;
+	return &images->only;
 }
 
 double length_mean(const struct length *length)
@@ -72,8 +80,9 @@ double length_mean(const struct length *length)
 		return (double)(length->uniform.items[0] +
 				length->uniform.items[1]) /
 		       2;
-	return length->lognormal ? length->lognormal->mean
-				 : (double)length->fixed;
+	if (length->lognormal)
+		return length->lognormal->mean;
+	return (double)length->fixed;
 }
 
 static bool refuse_for_source(const char *key, const char *cure,
@@ -110,8 +119,8 @@ static bool check_trace(const struct traffic *traffic, struct error *error)
 static bool check_rate(const struct traffic *traffic, bool sessions,
 		       struct error *error)
 {
-	static const char *const keys[] = { "load.requests_per_second",
-					    "load.sessions_per_second" };
+	static const char requests_key[] = "load.requests_per_second";
+	static const char sessions_key[] = "load.sessions_per_second";
 	const struct load *load = &traffic->load;
 
 	if (load->type == LOAD_TRACE_TIMESTAMPS)
@@ -120,37 +129,47 @@ static bool check_rate(const struct traffic *traffic, bool sessions,
 			error);
 	if (load->type != LOAD_POISSON && load->type != LOAD_CONSTANT_RATE)
 		return true;
-	if ((sessions ? load->requests_per_second
-		      : load->sessions_per_second) != UNSET)
-		return refuse_for_source(keys[!sessions], keys[sessions],
-					 error);
+	if (sessions && load->requests_per_second != UNSET)
+		return refuse_for_source(requests_key, sessions_key, error);
+	if (!sessions && load->sessions_per_second != UNSET)
+		return refuse_for_source(sessions_key, requests_key, error);
 	if (traffic_rate(traffic) != UNSET)
 		return true;
-	error_key(error, keys[sessions], "missing");
+	error_key(error, sessions ? sessions_key : requests_key, "missing");
 	return error_hint(error, "an open load needs its rate");
+}
+
+/* Returns how many of the two ways to give a count were used. */
+static int counts_given(int64_t count, double per_load_unit)
+{
+	if (count != UNSET && per_load_unit != UNSET)
+		return 2;
+	return count != UNSET || per_load_unit != UNSET ? 1 : 0;
 }
 
 static bool check_stop(const struct traffic *traffic, bool sessions,
 		       struct error *error)
 {
 	const struct stop *stop = &traffic->stop;
-	int by_requests = (stop->requests != UNSET) +
-			  (stop->requests_per_load_unit != UNSET);
-	int by_sessions = (stop->sessions != UNSET) +
-			  (stop->sessions_per_load_unit != UNSET);
+	int by_requests =
+		counts_given(stop->requests, stop->requests_per_load_unit);
+	int by_sessions =
+		counts_given(stop->sessions, stop->sessions_per_load_unit);
+	int in_own_unit = sessions ? by_sessions : by_requests;
 	const char *unit = sessions ? "sessions" : "requests";
 
 	if (traffic->load.type == LOAD_CAPACITY && !by_requests && !by_sessions)
 		return true;
-	if (by_requests != !sessions || by_sessions != sessions) {
+	if (in_own_unit != 1 || by_requests + by_sessions != 1) {
 		error_key(error, "stop",
 			  "needs exactly one of %s and %s_per_load_unit", unit,
 			  unit);
 		return error_hint(error, "for example, stop: {%s: 100}", unit);
 	}
-	return exact_count(traffic) <= count_max ||
-	       error_key(error, "stop", "comes to over %.0f %s", count_max,
-			 unit);
+	if (exact_count(traffic) <= count_max)
+		return true;
+	error_limit(error, "comes to over %.0f %s", count_max, unit);
+	return error_under(error, "stop");
 }
 
 bool traffic_check(void *section, const json_t *given, struct error *error)

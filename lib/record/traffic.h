@@ -1,17 +1,30 @@
-/* The traffic section of a configuration, which also travels in the stream. */
+/*
+ * This is the traffic section of a configuration: what the requests are (the
+ * source), when they arrive (the load), and when the run stops. aisim-compile
+ * reads it and sends it down the pipeline, aisim-trace makes requests from it,
+ * and aisim-score repeats it in the report.
+ *
+ * Most members are users' keys, which the tables in traffic_fields.c explain
+ * one by one. A number that is not given and has no default is UNSET.
+ */
 #ifndef RECORD_TRAFFIC_H
 #define RECORD_TRAFFIC_H
 
 #include "settings/field.h"
 
-/* Gaps from a gamma distribution of this shape stray by 0.1%. */
+/*
+ * The burstiness that stands for evenly spaced arrivals in benchmark tools.
+ * Gaps from a gamma distribution of this shape vary by only 0.1%.
+ */
 #define EVEN_BURSTINESS 1e6
 
 enum source_type {
-	SOURCE_SYNTHETIC,
-	SOURCE_SESSION,
-	SOURCE_TRACE
+	SOURCE_SYNTHETIC, /* generated single requests */
+	SOURCE_SESSION,	  /* generated conversations of several turns */
+	SOURCE_TRACE	  /* requests from a recorded file */
 };
+
+/* The layout of a trace file. TRACE_AUTO tells it from the file's columns. */
 enum trace_format {
 	TRACE_AUTO,
 	TRACE_MOONCAKE,
@@ -26,7 +39,10 @@ enum trace_format {
 	TRACE_JSONL
 };
 
-/* What a trace's columns can hold. The user may name all but the last. */
+/*
+ * What a column of a trace can hold. The user may name the column for each of
+ * these, except TRACE_OUTPUT_IDS.
+ */
 enum trace_field {
 	TRACE_ARRIVAL,
 	TRACE_DELAY,
@@ -39,91 +55,134 @@ enum trace_field {
 	TRACE_OUTPUT_IDS,
 	TRACE_FIELDS
 };
+
+/* How requests arrive. */
 enum load_type {
-	LOAD_CONCURRENCY,
-	LOAD_POISSON,
-	LOAD_CONSTANT_RATE,
-	LOAD_TRACE_TIMESTAMPS,
-	LOAD_CAPACITY,	 /* 1 a second or the trace's pace; replay scales it */
-	LOAD_KV_FRACTION /* compile makes it a concurrency */
+	LOAD_CONCURRENCY, /* a fixed number of clients, each sending in turn */
+	LOAD_POISSON,	  /* at random, at a mean rate */
+	LOAD_CONSTANT_RATE,    /* evenly spaced */
+	LOAD_TRACE_TIMESTAMPS, /* at a trace's own times */
+	/*
+	 * At the highest rate that meets the SLA. The requests are made at one
+	 * a second, or at a trace's own pace, and replay scales their times.
+	 */
+	LOAD_CAPACITY,
+	/*
+	 * From as many clients as fill a share of the KV cache. Compile turns
+	 * this into LOAD_CONCURRENCY.
+	 */
+	LOAD_KV_FRACTION
 };
 
+/* A lognormal distribution, by the mean and deviation of its values. */
 struct lognormal {
 	double mean, std;
 };
 
-/* Exactly one of the three is set. */
+/* A distribution of lengths in tokens. Exactly one member is set. */
 struct length {
 	int64_t fixed;
-	ARRAY(int64_t) uniform;
+	ARRAY(int64_t) uniform; /* the shortest and the longest, inclusive */
 	struct lognormal *lognormal;
 };
 
+/* The images of one kind of request: count of them, all of one size. */
 struct image_kind {
-	int64_t width, height, count;
-	double weight;
+	int64_t width, height; /* pixels */
+	int64_t count;	       /* 0 makes a text request */
+	double weight; /* how often it is drawn, against the other kinds */
 };
 
+/* The names of the image file formats, and then NULL. */
 extern const char *const image_encoding_names[];
 
+/* Whether generated images repeat, and so can be found in caches. */
 struct image_identity {
-	int unique;
-	int64_t pool; /* UNSET when every image is unique */
+	int unique; /* only receives the word "unique"; test pool instead */
+	/*
+	 * Requests take turns through this many images of each size. It is
+	 * UNSET when every image is unique.
+	 */
+	int64_t pool;
 };
 
+/* The images in the requests. Get their kinds from traffic_image_kinds(). */
 struct images {
-	struct image_kind only; /* unless there is a mix */
-	ARRAY(struct image_kind) mix;
-	int encoding;
+	struct image_kind only; /* every request's, unless there is a mix */
+	ARRAY(struct image_kind) mix; /* each request draws one */
+	int encoding;		      /* an index into image_encoding_names */
 	struct image_identity identity;
-	int64_t min_pixels, max_pixels;
+	int64_t min_pixels,
+		max_pixels; /* override the processor's own limits */
 };
 
+/* The shape of a generated conversation. */
 struct session_shape {
 	int64_t turns;
-	double inter_turn_delay_ms;
+	double inter_turn_delay_ms; /* from a reply's end to the next turn */
+	/*
+	 * The share of the first turn's mean length that a group has in common.
+	 */
 	double shared_prefix_ratio;
-	int64_t prefix_groups;
+	int64_t prefix_groups; /* each session draws one of this many */
 };
 
+/* The user's names for a trace's columns, indexed by enum trace_field. */
 struct trace_columns {
-	const char *names[TRACE_FIELDS]; /* NULL leaves one to the format */
+	const char *names[TRACE_FIELDS]; /* NULL for the format's own name */
 };
 
+/* The names of each enum trace_format and of the time units, then NULL. */
 extern const char *const trace_format_names[], *const time_unit_names[];
-extern const struct field trace_column_fields[]; /* by enum trace_field */
 
+/* The keys of a struct trace_columns, indexed by enum trace_field. */
+extern const struct field trace_column_fields[];
+
+/* What the requests are. Its type says which members apply. */
 struct source {
-	int type;
-	int64_t seed;
+	int type;     /* an enum source_type */
+	int64_t seed; /* for all that a generated source draws */
 
+	/* These are for SOURCE_SYNTHETIC. A trace may have images too. */
 	struct length input_tokens, output_tokens;
-	int64_t cached_prefix_tokens;
-	struct images *images;
+	int64_t cached_prefix_tokens; /* leading text common to all requests */
+	struct images *images;	      /* NULL if none were given */
 
+	/* These are for SOURCE_SESSION. */
 	struct length new_input_tokens_per_turn, output_tokens_per_turn;
 	struct session_shape session;
 
-	ARRAY(const char *) paths;
-	int format;
-	int64_t block_size;
-	struct trace_columns *columns;
-	int time_unit;
-	ARRAY(double) window; /* seconds: from, and perhaps until */
+	/* These are for SOURCE_TRACE. */
+	ARRAY(const char *) paths;     /* exactly one */
+	int format;		       /* an enum trace_format */
+	int64_t block_size;	       /* the tokens that each hash id names */
+	struct trace_columns *columns; /* NULL if the user named none */
+	int time_unit; /* an index into time_unit_names, or UNSET */
+	/*
+	 * The part of the trace to keep, in seconds after its first request:
+	 * empty, a start, or a start and an end.
+	 */
+	ARRAY(double) window;
 };
 
+/* When the requests arrive. Its type says which members apply. */
 struct load {
-	int type;
-	int64_t concurrency;
-	double requests_per_second, sessions_per_second;
-	double burstiness;
-	int64_t seed;
-	double speedup, fraction;
-	int64_t max_concurrency, warmup_requests;
+	int type;	     /* an enum load_type */
+	int64_t concurrency; /* the clients of LOAD_CONCURRENCY */
+	double requests_per_second,
+		sessions_per_second; /* see traffic_rate() */
+	double burstiness; /* the gamma shape of random gaps; 1 is Poisson */
+	int64_t seed;	   /* for those gaps */
+	double speedup;	   /* divides a trace's times */
+	double fraction;   /* of the KV cache, for LOAD_KV_FRACTION */
+	int64_t max_concurrency; /* the client holds back any beyond this */
+	int64_t warmup_requests; /* run first, and not reported */
 };
 
+/* When the run ends. traffic_count() resolves the four counts into one. */
 struct stop {
 	int64_t requests, sessions;
+	/* These give the count as a multiple of the concurrency or the rate. */
 	double requests_per_load_unit, sessions_per_load_unit;
 	double max_virtual_time_seconds;
 };
@@ -134,34 +193,55 @@ struct traffic {
 	struct stop stop;
 };
 
+/* The keys of a struct traffic; see settings/field.h. */
 extern const struct field traffic_fields[];
+
+/*
+ * Checks that the source, load and stop of a struct traffic that has been read
+ * go together. Otherwise sets the error and returns false.
+ */
 bool traffic_check(void *section, const json_t *given, struct error *error);
 
-/* The row for a member named traffic, in any table. */
+/* Starts a field table's entry for the key "traffic", with its default. */
 #define TRAFFIC_FIELD                                                      \
 	.key = "traffic", .type = FIELD_SECTION, .fields = traffic_fields, \
 	.check = traffic_check,                                            \
 	.default_text = "{source: {}, load: {}, stop: {requests: 100}}"
 
-/* That row, for a struct traffic on its own. */
+/* The field that reads and writes a struct traffic outside any table. */
 extern const struct field traffic_field;
 
-/* Requests or sessions a second, of a Poisson or constant load. */
+/*
+ * Returns the requests a second of a Poisson or constant load, or the sessions
+ * a second if the source makes sessions. It is 1 for LOAD_CAPACITY, and UNSET
+ * for any other load.
+ */
 double traffic_rate(const struct traffic *traffic);
 
-/* How many requests or sessions a synthetic source makes, warm-up aside. */
+/*
+ * Returns how many requests or sessions a generated source makes, not counting
+ * the warm-up.
+ */
 int64_t traffic_count(const struct traffic *traffic);
 
-/* The client's slots, or UNSET for no limit. */
+/*
+ * Returns the most requests or sessions that the client keeps open at once, or
+ * UNSET for no limit.
+ */
 int64_t traffic_slots(const struct traffic *traffic);
 
-/* The last instant that runs, or UNSET for no limit. */
+/* Returns the last simulated instant that runs, or UNSET for no limit. */
 int64_t traffic_limit_ns(const struct traffic *traffic);
 
-/* The image kinds to draw from; none for text, or for a trace. */
+/*
+ * Returns the kinds of image that generated requests draw from, which point
+ * into the traffic, and sets *count. For text or a trace, returns NULL and sets
+ * 0.
+ */
 const struct image_kind *traffic_image_kinds(const struct traffic *traffic,
 					     size_t *count);
 
+/* Returns the mean of a distribution of lengths, in tokens. */
 double length_mean(const struct length *length);
 
 #endif

@@ -1,3 +1,4 @@
+/* These tables describe every key of the traffic section; see traffic.h. */
 #include "record/traffic.h"
 
 #include "record/request.h"
@@ -143,6 +144,10 @@ static bool check_images(void *section, const json_t *given,
 	       error_key(error, "min_pixels", "must not be above max_pixels");
 }
 
+/*
+ * Checks the images against their source, which is a trace if recorded is true.
+ * For a generated source without a mix, it also completes images->only.
+ */
 static bool check_image_sizes(struct images *images, bool recorded,
 			      struct error *error)
 {
@@ -292,6 +297,12 @@ static const struct field source_fields[] = {
 	{ .key = NULL },
 };
 
+/* Returns the longest length of a fixed or uniform distribution. */
+static int64_t longest_length(const struct length *length)
+{
+	return length->uniform.count ? length->uniform.items[1] : length->fixed;
+}
+
 static bool check_source(void *section, const json_t *given,
 			 struct error *error)
 {
@@ -307,9 +318,7 @@ static bool check_source(void *section, const json_t *given,
 	    source->window.items[0] >= source->window.items[1])
 		return error_key(error, "window", "must end after it starts");
 	if (source->type != SOURCE_SYNTHETIC || input->lognormal ||
-	    source->cached_prefix_tokens <= (input->uniform.count
-						     ? input->uniform.items[1]
-						     : input->fixed))
+	    source->cached_prefix_tokens <= longest_length(input))
 		return true;
 	error_key(error, "cached_prefix_tokens", "is longer than any prompt");
 	return error_hint(error, "input_tokens includes the prefix");

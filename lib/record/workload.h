@@ -1,17 +1,30 @@
-/* A workload line: it opens a run's requests, and says how they were made. */
+/*
+ * This is the "workload" line of the pipeline's stream. aisim-trace writes it
+ * before a run's requests, to tell replay how many clients send them, and to
+ * record for the report how they were made.
+ */
 #ifndef RECORD_WORKLOAD_H
 #define RECORD_WORKLOAD_H
 
 #include "record/traffic.h"
 
 struct workload {
-	int64_t concurrency;	 /* UNSET for no limit */
-	struct traffic *traffic; /* may be NULL */
+	/* The most requests or sessions open at once; UNSET for no limit. */
+	int64_t concurrency;
+	/*
+	 * The settings that the requests came from; NULL if they are not known.
+	 */
+	struct traffic *traffic;
 };
 
-/* The traffic is the arena's. */
+/*
+ * Reads a parsed workload line into *workload, whose traffic is then in the
+ * arena. On a bad value, sets the error and returns false.
+ */
 bool workload_read(const json_t *record, struct workload *workload,
 		   struct arena *arena, struct error *error);
+
+/* Appends the workload to out as a workload line. */
 void workload_write(struct buffer *out, const struct workload *workload);
 
 #endif

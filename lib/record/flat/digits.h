@@ -1,6 +1,8 @@
 /*
- * Decimal digits, eight at a time in one 64-bit word, without a branch for
- * each. The first character of the text is the word's lowest byte.
+ * These functions convert between numbers and decimal text eight digits at a
+ * time, in one 64-bit word, with no branch for each digit. They make request
+ * and result lines (flat.h) fast to read and write. In such a word, the first
+ * character of the text is the lowest byte, on any machine.
  */
 #ifndef RECORD_FLAT_DIGITS_H
 #define RECORD_FLAT_DIGITS_H
@@ -8,8 +10,10 @@
 #include <stdint.h>
 #include <string.h>
 
+/* Gives a word that has this value in each of its eight bytes. */
 #define EVERY_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
 
+/* Converts a word between the machine's byte order and that of the text. */
 static inline uint64_t word_in_text_order(uint64_t word)
 {
 #if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
@@ -19,6 +23,7 @@ static inline uint64_t word_in_text_order(uint64_t word)
 #endif
 }
 
+/* Returns eight bytes of text as a word. All eight must be readable. */
 static inline uint64_t word_load(const char *text)
 {
 	uint64_t word;
@@ -27,6 +32,7 @@ static inline uint64_t word_load(const char *text)
 	return word_in_text_order(word);
 }
 
+/* Writes a word as eight bytes of text, with no NUL after them. */
 static inline void word_store(char *text, uint64_t word)
 {
 	word = word_in_text_order(word);
@@ -34,9 +40,9 @@ static inline void word_store(char *text, uint64_t word)
 }
 
 /*
- * The eight digits of a value below 10^8, as bytes from 0 to 9. Each step
- * halves every group at once, dividing by a multiplication that is exact in its
- * range.
+ * Returns the eight digits of a value below 10^8, leading zeros included, as
+ * bytes from 0 to 9. Each step splits every group of digits in two at once,
+ * dividing by means of a multiplication that is exact in its range.
  */
 static inline uint64_t digits_of(uint64_t value)
 {
@@ -48,7 +54,7 @@ static inline uint64_t digits_of(uint64_t value)
 	return tens | (twos - 10 * tens) << 8;
 }
 
-/* The inverse of digits_of(). */
+/* Returns the value of eight digits from 0 to 9; the inverse of digits_of(). */
 static inline uint64_t digits_value(uint64_t digits)
 {
 	uint64_t twos =
@@ -59,13 +65,13 @@ static inline uint64_t digits_value(uint64_t digits)
 	return (fours * 10000 + (fours >> 32)) & UINT32_MAX;
 }
 
-/* Turns digits from 0 to 9 into characters, and back. */
+/* Turns bytes from 0 to 9 into the characters '0' to '9', or back again. */
 static inline uint64_t digits_toggle(uint64_t word)
 {
 	return word ^ EVERY_BYTE('0');
 }
 
-/* How many bytes from the start are digits from 0 to 9. */
+/* Returns how many of a word's first bytes are from 0 to 9, up to all eight. */
 static inline int digits_leading(uint64_t digits)
 {
 	uint64_t above_nine =

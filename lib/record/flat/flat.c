@@ -63,8 +63,10 @@ struct label label_of_json(const json_t *value, struct arena *arena)
 
 	json_write(&text, value, JSON_LINE);
 
-	struct label label = { arena_copy(arena, text.data, text.length),
-			       text.length };
+	struct label label = {
+		.json = arena_copy(arena, text.data, text.length),
+		.length = text.length,
+	};
 
 	buffer_release(&text);
 	return label;

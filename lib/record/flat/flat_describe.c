@@ -37,6 +37,10 @@ static void describe_column(struct buffer *out, const struct column *column)
 	}
 }
 
+/*
+ * Adds a Markdown row for each column. list is the key of the list whose items
+ * the table describes, or "" for the line itself.
+ */
 static void add_rows(struct buffer *out, const struct flat_table *table,
 		     const char *list)
 {

@@ -6,7 +6,7 @@
 
 #include "base/suggest.h"
 
-/* Data frames write 128.0 once a column has a gap in it. */
+/* Takes whole reals too: pandas writes 128.0 once a column has a gap in it. */
 static bool read_count(const struct column *column, const json_t *value,
 		       int64_t *count, struct error *error)
 {
@@ -15,9 +15,10 @@ static bool read_count(const struct column *column, const json_t *value,
 			  real == trunc(real);
 
 	*count = whole_real ? (int64_t)real : json_integer_value(value);
-	return ((whole_real || json_is_integer(value)) &&
-		column_allows(column, *count)) ||
-	       error_set(error,
+	if ((whole_real || json_is_integer(value)) &&
+	    column_allows(column, *count))
+		return true;
+	return error_set(error,
 			 "expected an integer from %" PRId64 " to %" PRId64
 			 ", got %s",
 			 column->min, column->max ? column->max : INT64_MAX,
@@ -78,7 +79,7 @@ static bool read_id(const json_t *value, uint64_t *id, struct error *error)
 			 UINT64_MAX, json_show(value).text);
 }
 
-/* Items are ids, unless the column has a table. */
+/* Reads a list of records of the column's table, or of ids if it has none. */
 static bool read_array(const struct column *column, const json_t *value,
 		       void *member, struct arena *arena, struct error *error)
 {
@@ -95,8 +96,9 @@ static bool read_array(const struct column *column, const json_t *value,
 		const json_t *given = json_array_get(value, i);
 		void *item = rows.items + i * size;
 
-		if (!(table ? flat_read(table, given, item, arena, error)
-			    : read_id(given, item, error)))
+		if (table && !flat_read(table, given, item, arena, error))
+			return error_under_index(error, i);
+		if (!table && !read_id(given, item, error))
 			return error_under_index(error, i);
 	}
 	return true;
@@ -128,6 +130,7 @@ static bool read_value(const struct column *column, const json_t *value,
 	}
 }
 
+/* Reports a missing required key, and points at any key that is nearly it. */
 static bool refuse_absence(const struct column *column, const json_t *object,
 			   struct error *error)
 {

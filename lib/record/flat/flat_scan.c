@@ -21,11 +21,16 @@ static const char *scan_literal(const char *text, const char *literal)
 
 static const char *scan_quoted(const char *text, const char *word)
 {
-	text = *text == '"' ? scan_literal(text + 1, word) : NULL;
+	if (*text != '"')
+		return NULL;
+	text = scan_literal(text + 1, word);
 	return text && *text == '"' ? text + 1 : NULL;
 }
 
-/* Goes on from the value of a number's first eight digits. */
+/*
+ * Finishes an integer of more than eight digits, given the value of the first
+ * eight. Returns NULL if it does not fit in 64 bits.
+ */
 static const char *scan_long(const char *start, uint64_t *value)
 {
 	const char *text = start + 8;
@@ -47,8 +52,9 @@ static inline const char *scan_unsigned(const char *text, uint64_t *value)
 	if (count == 0 || (*text == '0' && count > 1))
 		return NULL;
 	*value = digits_value(digits << 8 * (8 - count));
-	return count == 8 && is_digit(text[8]) ? scan_long(text, value)
-					       : text + count;
+	if (count == 8 && is_digit(text[8]))
+		return scan_long(text, value);
+	return text + count;
 }
 
 const char *scan_count(const char *text, int64_t *count)
@@ -62,7 +68,10 @@ const char *scan_count(const char *text, int64_t *count)
 	return text;
 }
 
-/* A time of more than 15 digits is rounded as a JSON parser would round it. */
+/*
+ * Finishes a time that has over six decimals, or over nine digits before the
+ * point. It goes through a double, so that it is rounded as in flat_read().
+ */
 static const char *scan_long_time(const char *start, const char *fraction,
 				  int64_t *ns)
 {
@@ -124,17 +133,22 @@ const char *scan_label(const char *text, struct label *label)
 		if (!after || value > INT64_MAX)
 			return NULL;
 	}
-	*label = (struct label){ text, (size_t)(after - text) };
+	*label = (struct label){ .json = text,
+				 .length = (size_t)(after - text) };
 	return after;
 }
 
-/* The arrays here hold no arrays, so their items can be counted beforehand. */
+/*
+ * Counts a character up to the next ']'. These lists hold no lists, so that
+ * bounds the number of items before any is read.
+ */
 static size_t count_before_bracket(const char *text, char mark)
 {
 	size_t count = 0;
 
 	for (; *text && *text != ']'; text++)
-		count += *text == mark;
+		if (*text == mark)
+			count++;
 	return count;
 }
 
@@ -144,7 +158,7 @@ const char *scan_array(const char *text, const struct flat_table *table,
 	size_t size = table ? table->size : sizeof(uint64_t);
 	size_t most = table ? count_before_bracket(text, '{')
 			    : count_before_bracket(text, ',') + 1;
-	struct flat_rows rows = { arena_alloc(arena, most * size), 0 };
+	struct flat_rows rows = { .items = arena_alloc(arena, most * size) };
 
 	if (*text != '[')
 		return NULL;
@@ -155,8 +169,10 @@ const char *scan_array(const char *text, const struct flat_table *table,
 		void *item = rows.items + size * rows.count++;
 
 		text = skip_space(text + 1);
-		text = table ? table->scan(text, item, arena)
-			     : scan_unsigned(text, item);
+		if (table)
+			text = table->scan(text, item, arena);
+		else
+			text = scan_unsigned(text, item);
 		if (!text)
 			return NULL;
 	} while (*text == ',');
@@ -180,7 +196,7 @@ const char *scan_type(const char *text, const char *type)
 {
 	static const char lead[] = "\"type\":";
 
-	return memcmp(text, lead, strlen(lead)) == 0
-		       ? scan_quoted(skip_space(text + strlen(lead)), type)
-		       : NULL;
+	if (memcmp(text, lead, strlen(lead)) != 0)
+		return NULL;
+	return scan_quoted(skip_space(text + strlen(lead)), type);
 }

@@ -1,7 +1,11 @@
 /*
- * FLAT_TABLE() defines a table with its own copy of each loop over the columns.
- * As the columns are constants, the compiler unrolls the loops and folds every
- * key, offset and switch into straight code.
+ * This header is for files that define a kind of flat record (flat.h), such as
+ * record/request.c. They need only FLAT_TABLE(); the rest is its
+ * implementation.
+ *
+ * The macro gives each table its own copy of the loops that clear, scan and
+ * write a record. As the columns are constants, the compiler unrolls those
+ * loops, and folds every key, offset and switch into straight code.
  */
 #ifndef RECORD_FLAT_FLAT_TABLE_H
 #define RECORD_FLAT_FLAT_TABLE_H
@@ -9,35 +13,43 @@
 #include "record/flat/digits.h"
 #include "record/flat/flat_value.h"
 
-/* The storage is static, or empty. */
-#define FLAT_TABLE(storage, name, type_name, record_type, column_array)      \
-	_Static_assert(COUNT_OF(column_array) <= 64,                         \
-		       "one bit for each column");                           \
-	storage const struct flat_table name;                                \
-	static void name##_clear(void *record)                               \
-	{                                                                    \
-		flat_clear_loop(&(name), record);                            \
-	}                                                                    \
-	static const char *name##_scan(const char *text, void *record,       \
-				       struct arena *arena)                  \
-	{                                                                    \
-		return flat_scan_loop(&(name), text, record, arena);         \
-	}                                                                    \
-	static char *name##_put(struct buffer *out, char *to,                \
-				const void *record)                          \
-	{                                                                    \
-		return flat_put_loop(&(name), out, to, record);              \
-	}                                                                    \
-	storage const struct flat_table name = { type_name,                  \
-						 column_array,               \
-						 COUNT_OF(column_array),     \
-						 sizeof(struct record_type), \
-						 name##_clear,               \
-						 name##_scan,                \
-						 name##_put }
+/*
+ * Defines a struct flat_table called name, for a struct record_type with the
+ * columns in column_array. storage is "static", or empty to export the table.
+ * type_name is the "type" of its lines, or NULL if they have none.
+ */
+#define FLAT_TABLE(storage, name, type_name, record_type, column_array) \
+	_Static_assert(COUNT_OF(column_array) <= 64,                    \
+		       "one bit for each column");                      \
+	storage const struct flat_table name;                           \
+	static void name##_clear(void *record)                          \
+	{                                                               \
+		flat_clear_loop(&(name), record);                       \
+	}                                                               \
+	static const char *name##_scan(const char *text, void *record,  \
+				       struct arena *arena)             \
+	{                                                               \
+		return flat_scan_loop(&(name), text, record, arena);    \
+	}                                                               \
+	static char *name##_put(struct buffer *out, char *to,           \
+				const void *record)                     \
+	{                                                               \
+		return flat_put_loop(&(name), out, to, record);         \
+	}                                                               \
+	storage const struct flat_table name = {                        \
+		.type = (type_name),                                    \
+		.columns = (column_array),                              \
+		.count = COUNT_OF(column_array),                        \
+		.size = sizeof(struct record_type),                     \
+		.clear = name##_clear,                                  \
+		.scan = name##_scan,                                    \
+		.put = name##_put,                                      \
+	}
 
+/* Marks a function that must be inlined for its table's constants to fold. */
 #define FOLDED static inline __attribute__((always_inline))
 
+/* Sets every column of a record to its absent value. */
 FOLDED void flat_clear_loop(const struct flat_table *table, void *record)
 {
 #pragma GCC unroll 64
@@ -58,6 +70,10 @@ FOLDED void flat_clear_loop(const struct flat_table *table, void *record)
 	}
 }
 
+/*
+ * Returns whether the text starts with a column's quoted key and colon. It
+ * compares eight bytes at a time, and shifts out those beyond the colon.
+ */
 FOLDED bool starts_with_lead(const char *text, const struct column *column)
 {
 	size_t at = 0;
@@ -70,24 +86,33 @@ FOLDED bool starts_with_lead(const char *text, const struct column *column)
 		 << 8 * (at + 8 - column->lead_length));
 }
 
-/* Stamps often equal the one before them, so the text of that one is kept. */
+/*
+ * The last time that was read or written in a line, with its text. A result's
+ * times often equal the one before, and then need no conversion.
+ */
 struct last_time {
 	int64_t ns;
-	uint64_t words[2];
-	size_t length; /* 0 if there is none, or if it is too long */
+	uint64_t words[2]; /* the 16 bytes from the start of its text */
+	size_t length; /* of that text; 0 if there is none, or it is too long */
 };
 
+/* Returns the entry for a time whose text runs from text to end. */
 FOLDED struct last_time last_time_of(int64_t ns, const char *text,
 				     const char *end)
 {
 	size_t length = (size_t)(end - text);
 
-	return (struct last_time){ ns,
-				   { word_load(text), word_load(text + 8) },
-				   length < 16 ? length : 0 };
+	return (struct last_time){
+		.ns = ns,
+		.words = { word_load(text), word_load(text + 8) },
+		.length = length < 16 ? length : 0,
+	};
 }
 
-/* The character after the digits counts too, so a longer number differs. */
+/*
+ * Scans a time as scan_time() does, unless its text repeats the last one's. The
+ * character after the digits is compared too, so a longer number differs.
+ */
 FOLDED const char *scan_stamp(const char *text, int64_t *ns,
 			      struct last_time *last)
 {
@@ -105,6 +130,9 @@ FOLDED const char *scan_stamp(const char *text, int64_t *ns,
 	return end;
 }
 
+/*
+ * Scans a column's value into its member. Returns the text after it, or NULL.
+ */
 FOLDED const char *scan_value(const struct column *column, const char *text,
 			      void *member, struct last_time *last,
 			      struct arena *arena)
@@ -112,8 +140,9 @@ FOLDED const char *scan_value(const struct column *column, const char *text,
 	switch (column->type) {
 	case COLUMN_COUNT:
 		text = scan_count(text, member);
-		return text && column_allows(column, *(int64_t *)member) ? text
-									 : NULL;
+		if (!text || !column_allows(column, *(int64_t *)member))
+			return NULL;
+		return text;
 	case COLUMN_TIME:
 		return scan_stamp(text, member, last);
 	case COLUMN_BOOL:
@@ -129,7 +158,11 @@ FOLDED const char *scan_value(const struct column *column, const char *text,
 	}
 }
 
-/* Sweeps over the columns until the object ends: once, if they are in order. */
+/*
+ * Scans one JSON object into a record. Returns the text after it, or NULL to
+ * decline it. It tries the columns in order, again and again until the object
+ * ends or no key matches, so keys in the table's order take one sweep.
+ */
 FOLDED const char *flat_scan_loop(const struct flat_table *table,
 				  const char *text, void *record,
 				  struct arena *arena)
@@ -166,13 +199,16 @@ FOLDED const char *flat_scan_loop(const struct flat_table *table,
 		}
 		if (!text)
 			return NULL;
-		if (*text == '}')
-			return !needs_type && !(required & ~seen) ? text + 1
-								  : NULL;
+		if (*text != '}')
+			continue;
+		if (needs_type || required & ~seen)
+			return NULL;
+		return text + 1;
 	}
 	return NULL;
 }
 
+/* Returns whether a column's member has a value that should be written. */
 FOLDED bool is_present(const struct column *column, const void *member)
 {
 	switch (column->type) {
@@ -192,6 +228,7 @@ FOLDED bool is_present(const struct column *column, const void *member)
 	}
 }
 
+/* Writes a time as put_time() does, or copies the last one's text if equal. */
 FOLDED char *put_stamp(char *to, int64_t ns, struct last_time *last)
 {
 	if (last->length && ns == last->ns) {
@@ -206,7 +243,10 @@ FOLDED char *put_stamp(char *to, int64_t ns, struct last_time *last)
 	return end;
 }
 
-/* A value whose length has no bound renews the room. */
+/*
+ * Writes a column's value at to, and returns the new cursor. A label or a list
+ * can be of any length, so after one it reserves room bytes again for the rest.
+ */
 FOLDED char *put_value(struct buffer *out, char *to, size_t room,
 		       const struct column *column, const void *member,
 		       struct last_time *last)
@@ -233,6 +273,10 @@ FOLDED char *put_value(struct buffer *out, char *to, size_t room,
 	}
 }
 
+/*
+ * Writes a record as a JSON object at to, a cursor in the buffer, which it
+ * grows as needed. Returns the new cursor.
+ */
 FOLDED char *flat_put_loop(const struct flat_table *table, struct buffer *out,
 			   char *to, const void *record)
 {
@@ -251,13 +295,17 @@ FOLDED char *flat_put_loop(const struct flat_table *table, struct buffer *out,
 
 		if (!is_present(column, member))
 			continue;
-		/* Whole vectors are fewer moves. The value covers the rest. */
+		/*
+		 * Copying whole 16-byte vectors takes fewer moves. The value
+		 * overwrites the excess.
+		 */
 		memcpy(to, column->lead, (column->lead_length + 15) / 16 * 16);
 		to = put_value(out, to + column->lead_length, room, column,
 			       member, &last);
 		*to++ = ',';
 	}
-	to -= to[-1] == ',';
+	if (to[-1] == ',')
+		to--;
 	*to++ = '}';
 	return to;
 }

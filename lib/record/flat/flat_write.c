@@ -19,6 +19,7 @@ char *put_quoted(char *to, const char *word)
 static inline char *put_below_1e8(char *to, uint64_t value)
 {
 	uint64_t digits = digits_of(value);
+	/* The extra bit keeps the last digit, so that 0 is written as "0". */
 	int zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
 
 	word_store(to, digits_toggle(digits >> 8 * zeros));
@@ -29,16 +30,19 @@ static char *put_from_1e8(char *to, uint64_t value)
 {
 	uint64_t high = value / 100000000;
 
-	to = high < 100000000 ? put_below_1e8(to, high)
-			      : put_from_1e8(to, high);
+	if (high < 100000000)
+		to = put_below_1e8(to, high);
+	else
+		to = put_from_1e8(to, high);
 	word_store(to, digits_toggle(digits_of(value % 100000000)));
 	return to + 8;
 }
 
 char *put_unsigned(char *to, uint64_t value)
 {
-	return value < 100000000 ? put_below_1e8(to, value)
-				 : put_from_1e8(to, value);
+	if (value < 100000000)
+		return put_below_1e8(to, value);
+	return put_from_1e8(to, value);
 }
 
 char *put_time(char *to, int64_t ns)
@@ -64,8 +68,10 @@ char *put_array(struct buffer *out, char *to, const struct flat_table *table,
 			      COLUMN_ROOM);
 	for (size_t i = 0; i < rows.count; i++) {
 		*to++ = i ? ',' : '[';
-		to = table ? table->put(out, to, rows.items + i * table->size)
-			   : put_unsigned(to, ids[i]);
+		if (table)
+			to = table->put(out, to, rows.items + i * table->size);
+		else
+			to = put_unsigned(to, ids[i]);
 	}
 	*to++ = ']';
 	return to;
