@@ -1,13 +1,21 @@
 #include "score/metrics/bottleneck.h"
 
+#include "backend/backend.h"
 #include "base/number.h"
+#include "score/metrics/metric.h"
 
-static const double full = 0.9; /* of a cache, or of a role's time */
+/* A cache counts as full, and a role as busy, from this share up. */
+static const double full = 0.9;
+
+/*
+ * A role that is busy for less than this share of the time has room to spare.
+ */
 static const double idle = 0.5;
+
 static const double preemptions_allowed = 0.01;	 /* for each request */
 static const double queued_share_allowed = 0.25; /* of the TTFT */
 
-/* The TTFT stages that the rule tells apart. */
+/* The TTFT stages that the rule tells apart. Of equal ones, the first wins. */
 enum delay {
 	PREFILL,
 	ENCODER,
@@ -19,30 +27,39 @@ enum delay {
 };
 
 static const struct {
-	const char *key, *blamed, *words;
+	enum metric metric;
+	const char *blamed; /* the bottleneck, if this stage is the longest */
+	const char *words;  /* for the explanation */
 } delays[DELAYS] = {
-	{ "mean_prefill_elapsed_ms", "prefill", "computing the prompt" },
-	{ "encoder_latency_ms", "encoder", "the encoder pool" },
-	{ "mean_frontend_ms", "frontend", "preparing requests on the CPU" },
-	{ "mean_scheduler_inbox_wait_ms", "prefill",
-	  "waiting for the pass in progress" },
-	{ "mean_receive_to_admit_ms", "prefill",
-	  "queueing behind other prompts" },
-	{ "mean_handoff_to_first_token_ms", "decode",
-	  "the hand-off to a decode worker" },
+	[PREFILL] = { METRIC_MEAN_PREFILL_ELAPSED_MS, "prefill",
+		      "computing the prompt" },
+	[ENCODER] = { METRIC_ENCODER_LATENCY_MS, "encoder",
+		      "the encoder pool" },
+	[FRONTEND] = { METRIC_MEAN_FRONTEND_MS, "frontend",
+		       "preparing requests on the CPU" },
+	[INBOX] = { METRIC_MEAN_SCHEDULER_INBOX_WAIT_MS, "prefill",
+		    "waiting for the pass in progress" },
+	[QUEUE] = { METRIC_MEAN_RECEIVE_TO_ADMIT_MS, "prefill",
+		    "queueing behind other prompts" },
+	[HANDOFF] = { METRIC_MEAN_HANDOFF_TO_FIRST_TOKEN_MS, "decode",
+		      "the hand-off to a decode worker" },
 };
 
-/* Evidence that a report lacks is NAN, which meets no condition. */
-struct inquiry {
+/*
+ * Each test below reads this, and returns NULL if it does not hold. Otherwise
+ * it returns the bottleneck's name and writes the reason to why. A figure that
+ * the report lacks is NAN, which meets no condition.
+ */
+struct evidence {
 	const json_t *report, *metrics;
 	double shares[DELAYS]; /* of the mean TTFT */
 	enum delay longest;
 	struct buffer *why;
 };
 
-static double metric(const struct inquiry *inquiry, const char *key)
+static double metric(const struct evidence *evidence, enum metric which)
 {
-	return json_number_at(inquiry->metrics, key);
+	return metric_get(evidence->metrics, which);
 }
 
 static struct grouped percent(double share)
@@ -52,9 +69,10 @@ static struct grouped percent(double share)
 	return number_grouped(100 * share, 0);
 }
 
-static double peak(const struct inquiry *inquiry, const char *path)
+/* Returns the highest sample of one of the report's time series, or NAN. */
+static double peak(const struct evidence *evidence, const char *path)
 {
-	const json_t *samples = json_at(inquiry->report, path);
+	const json_t *samples = json_at(evidence->report, path);
 	double most = NAN;
 
 	for (size_t i = 0; i < json_array_size(samples); i++)
@@ -63,160 +81,184 @@ static double peak(const struct inquiry *inquiry, const char *path)
 	return most;
 }
 
-static const char *full_cache(const struct inquiry *inquiry)
+static const char *full_cache(const struct evidence *evidence)
 {
-	double preemptions = metric(inquiry, "preemptions");
-	double requests = metric(inquiry, "num_requests");
-	double used = peak(inquiry, "series.kv_used_tokens") /
-		      metric(inquiry, "kv_capacity_tokens");
+	double preemptions = metric(evidence, METRIC_PREEMPTIONS);
+	double requests = metric(evidence, METRIC_NUM_REQUESTS);
+	double used = peak(evidence, "series.kv_used_tokens") /
+		      metric(evidence, METRIC_KV_CAPACITY_TOKENS);
 
 	if (preemptions > preemptions_allowed * requests)
 		buffer_printf(
-			inquiry->why,
+			evidence->why,
 			"it ran out, with %.0f preemption%s in %.0f requests",
 			preemptions, preemptions == 1 ? "" : "s", requests);
-	else if (used >= full && inquiry->shares[QUEUE] >= queued_share_allowed)
-		buffer_printf(inquiry->why,
+	else if (used >= full &&
+		 evidence->shares[QUEUE] >= queued_share_allowed)
+		buffer_printf(evidence->why,
 			      "it gets %s%% full, and queueing is %s%% of "
 			      "the mean TTFT",
 			      percent(used).text,
-			      percent(inquiry->shares[QUEUE]).text);
+			      percent(evidence->shares[QUEUE]).text);
 	else
 		return NULL;
 	return "kv_cache";
 }
 
-/* One request keeps a decoding worker busy, so its time tells nothing. */
-static const char *busy_role(const struct inquiry *inquiry)
+/*
+ * Decode workers are left out: one request keeps such a worker busy, so its
+ * busy time tells nothing.
+ */
+static const char *busy_role(const struct evidence *evidence)
 {
-	double encoder = metric(inquiry, "encoder_busy_ratio");
-	double prefill = metric(inquiry, "prefill_busy_ratio");
+	double encoder = metric(evidence, METRIC_ENCODER_BUSY_RATIO);
+	double prefill = metric(evidence, METRIC_PREFILL_BUSY_RATIO);
 	double busiest = fmax(encoder, prefill);
 
 	if (!(busiest >= full))
 		return NULL;
-	buffer_printf(inquiry->why, "its workers are busy %s%% of the time",
+	buffer_printf(evidence->why, "its workers are busy %s%% of the time",
 		      percent(busiest).text);
 	return busiest == encoder ? "encoder" : "prefill";
 }
 
-static const char *full_batch(const struct inquiry *inquiry)
+static const char *full_batch(const struct evidence *evidence)
 {
 	const json_t *worker =
-		json_at(inquiry->report, "config.engine.workers.aggregated");
+		json_at(evidence->report, "config.engine.workers.aggregated");
 	double rows = json_number_at(worker, "scheduler.max_sequences") *
 		      json_number_at(worker, "parallelism.replicas") *
 		      json_number_at(worker, "parallelism.attention_data");
 
-	if (inquiry->longest != QUEUE ||
-	    !(peak(inquiry, "series.running_requests") >= rows))
+	if (evidence->longest != QUEUE ||
+	    !(peak(evidence, "series.running_requests") >= rows))
 		return NULL;
-	buffer_printf(inquiry->why,
+	buffer_printf(evidence->why,
 		      "running requests reach its limit of %.0f, and queueing "
 		      "is %s%% of the mean TTFT",
-		      rows, percent(inquiry->shares[QUEUE]).text);
+		      rows, percent(evidence->shares[QUEUE]).text);
 	return "max_sequences";
 }
 
-static const char *slow_link(const struct inquiry *inquiry)
+static const char *slow_link(const struct evidence *evidence)
 {
-	double share = metric(inquiry, "mean_kv_transfer_ms") /
-		       metric(inquiry, "mean_ttft_ms");
+	double share = metric(evidence, METRIC_MEAN_KV_TRANSFER_MS) /
+		       metric(evidence, METRIC_MEAN_TTFT_MS);
 
-	if (inquiry->longest != HANDOFF ||
-	    !(share >= inquiry->shares[HANDOFF] / 2))
+	if (evidence->longest != HANDOFF ||
+	    !(share >= evidence->shares[HANDOFF] / 2))
 		return NULL;
 	buffer_printf(
-		inquiry->why,
+		evidence->why,
 		"moving KV to the decode workers is %s%% of the mean TTFT",
 		percent(share).text);
 	return "kv_transfer";
 }
 
-/* An SGLang prefill worker takes a request once a decode worker has room. */
-static const char *no_reservation(const struct inquiry *inquiry)
+/* A stored report may name a backend that this release does not know. */
+static bool reserves_decode_kv_first(const json_t *report)
 {
-	if (inquiry->longest != INBOX ||
-	    !json_at(inquiry->report, "config.engine.workers.prefill") ||
-	    strcmp(json_text_at(inquiry->report, "config.engine.backend"),
-		   "sglang") != 0)
+	const char *name = json_text_at(report, "config.engine.backend");
+
+	for (enum backend backend = 0; backend < BACKENDS; backend++)
+		if (strcmp(name, backend_names[backend]) == 0)
+			return backend_traits(backend)
+				->scheduling.reserves_decode_kv_first;
+	return false;
+}
+
+/*
+ * Some backends keep a request in the prefill worker's inbox until a decode
+ * worker has reserved KV for it.
+ */
+static const char *no_reservation(const struct evidence *evidence)
+{
+	if (evidence->longest != INBOX ||
+	    !json_at(evidence->report, "config.engine.workers.prefill") ||
+	    !reserves_decode_kv_first(evidence->report))
 		return NULL;
-	buffer_printf(inquiry->why,
+	buffer_printf(evidence->why,
 		      "waiting for a decode worker to reserve is %s%% of the "
 		      "mean TTFT",
-		      percent(inquiry->shares[INBOX]).text);
+		      percent(evidence->shares[INBOX]).text);
 	return "decode";
 }
 
-static const char *no_waiting(const struct inquiry *inquiry)
+/*
+ * When the prefill itself is the longest stage, nothing holds requests up. Then
+ * either the load is light, or generating the reply takes most of the time.
+ */
+static const char *no_waiting(const struct evidence *evidence)
 {
-	double busy = fmax(fmax(metric(inquiry, "gpu_busy_ratio"),
-				metric(inquiry, "decode_busy_ratio")),
-			   fmax(metric(inquiry, "prefill_busy_ratio"),
-				metric(inquiry, "encoder_busy_ratio")));
-	double decoding = 1 - metric(inquiry, "mean_ttft_ms") /
-				      metric(inquiry, "mean_e2e_latency_ms");
+	double busy = fmax(fmax(metric(evidence, METRIC_GPU_BUSY_RATIO),
+				metric(evidence, METRIC_DECODE_BUSY_RATIO)),
+			   fmax(metric(evidence, METRIC_PREFILL_BUSY_RATIO),
+				metric(evidence, METRIC_ENCODER_BUSY_RATIO)));
+	double decoding =
+		1 - metric(evidence, METRIC_MEAN_TTFT_MS) /
+			    metric(evidence, METRIC_MEAN_E2E_LATENCY_MS);
 
-	if (inquiry->longest != PREFILL)
+	if (evidence->longest != PREFILL)
 		return NULL;
 	if (busy < idle) {
-		buffer_printf(inquiry->why,
+		buffer_printf(evidence->why,
 			      "there is room for more, as no role is busy over "
 			      "%s%% of the time",
 			      percent(busy).text);
 		return "load";
 	}
-	if (!(decoding > 0.5) || inquiry->shares[PREFILL] < 0.5)
+	if (!(decoding > 0.5) || evidence->shares[PREFILL] < 0.5)
 		return NULL;
-	buffer_printf(inquiry->why,
+	buffer_printf(evidence->why,
 		      "generating the reply is %s%% of the mean latency, and "
 		      "requests wait less than their prefill takes",
 		      percent(decoding).text);
 	return "decode";
 }
 
-static const char *longest_stage(const struct inquiry *inquiry)
+static const char *longest_stage(const struct evidence *evidence)
 {
-	double share = inquiry->shares[inquiry->longest];
-	double of_latency = share * metric(inquiry, "mean_ttft_ms") /
-			    metric(inquiry, "mean_e2e_latency_ms");
+	double share = evidence->shares[evidence->longest];
+	double of_latency = share * metric(evidence, METRIC_MEAN_TTFT_MS) /
+			    metric(evidence, METRIC_MEAN_E2E_LATENCY_MS);
 
 	buffer_printf(
-		inquiry->why,
+		evidence->why,
 		"%s is %s%% of the mean TTFT, and %s%% of the mean latency",
-		delays[inquiry->longest].words, percent(share).text,
+		delays[evidence->longest].words, percent(share).text,
 		percent(of_latency).text);
-	return delays[inquiry->longest].blamed;
+	return delays[evidence->longest].blamed;
 }
 
-static const char *find(const json_t *report, struct buffer *why)
+static const char *find_bottleneck(const json_t *report, struct buffer *why)
 {
-	/* The first that holds names it and says why. The last always holds. */
-	static const char *(*const tests[])(const struct inquiry *) = {
+	/* The first test that holds decides. The last one always holds. */
+	static const char *(*const tests[])(const struct evidence *) = {
 		full_cache,	busy_role,  full_batch,	   slow_link,
 		no_reservation, no_waiting, longest_stage,
 	};
-	struct inquiry inquiry = { report, json_at(report, "metrics"),
-				   .why = why };
+	struct evidence evidence = { .report = report,
+				     .metrics = json_at(report, "metrics"),
+				     .why = why };
 	const char *name = NULL;
 
 	for (enum delay i = 0; i < DELAYS; i++) {
-		inquiry.shares[i] = metric(&inquiry, delays[i].key) /
-				    metric(&inquiry, "mean_ttft_ms");
-		if (inquiry.shares[i] > inquiry.shares[inquiry.longest])
-			inquiry.longest = i;
+		evidence.shares[i] = metric(&evidence, delays[i].metric) /
+				     metric(&evidence, METRIC_MEAN_TTFT_MS);
+		if (evidence.shares[i] > evidence.shares[evidence.longest])
+			evidence.longest = i;
 	}
-	if (!isfinite(inquiry.shares[PREFILL]))
+	if (!isfinite(evidence.shares[PREFILL]))
 		return NULL;
 	for (size_t i = 0; !name && i < COUNT_OF(tests); i++)
-		name = tests[i](&inquiry);
+		name = tests[i](&evidence);
 	return name;
 }
 
 json_t *bottleneck_name(const json_t *report)
 {
 	struct buffer why = { 0 };
-	const char *name = find(report, &why);
+	const char *name = find_bottleneck(report, &why);
 
 	buffer_release(&why);
 	return name ? json_string(name) : json_null();
@@ -225,7 +267,7 @@ json_t *bottleneck_name(const json_t *report)
 void bottleneck_explain(struct buffer *out, const json_t *report)
 {
 	struct buffer why = { 0 };
-	const char *name = find(report, &why);
+	const char *name = find_bottleneck(report, &why);
 
 	if (name)
 		buffer_printf(out, "%s: %s", name, buffer_string(&why));

@@ -1,13 +1,24 @@
-/* What limits a simulated run, by the rule that docs/reports.md states. */
+/*
+ * This module names the part of a deployment that limits a simulated run, such
+ * as kv_cache or prefill, by the rule that docs/reports.md states. It reads
+ * only the finished report, so it works on stored reports too.
+ */
 #ifndef SCORE_METRICS_BOTTLENECK_H
 #define SCORE_METRICS_BOTTLENECK_H
 
 #include "io/json.h"
 
-/* One word. Null for a report without TTFT stages: a measured or failed one. */
+/*
+ * Returns a new JSON string with the bottleneck's one-word name. Returns JSON
+ * null if the report does not divide its time to first token (TTFT) into
+ * stages, as is so for a measured or a failed run.
+ */
 json_t *bottleneck_name(const json_t *report);
 
-/* Appends that word and the evidence for it, or nothing. */
+/*
+ * Appends "NAME: EVIDENCE" for a person to read. Appends nothing for a report
+ * that has no bottleneck.
+ */
 void bottleneck_explain(struct buffer *out, const json_t *report);
 
 #endif

@@ -1,54 +1,45 @@
 #include "score/metrics/encoder_correction.h"
 
-#include "base/text.h"
+#include "score/metrics/metric.h"
 
-/* A figure that is null stays so. */
-static void adjust(json_t *metrics, const char *key, double factor,
+/* Scales a metric and adds to it. One that is null or absent stays so. */
+static void adjust(json_t *metrics, enum metric metric, double factor,
 		   double offset)
 {
-	const json_t *value = json_at(metrics, key);
+	double value = metric_get(metrics, metric);
 
-	if (json_is_number(value))
-		json_put(metrics, key,
-			 json_figure(json_number_value(value) * factor +
-				     offset));
+	if (!isnan(value))
+		metric_put(metrics, metric, value * factor + offset);
 }
 
-static bool needs_each_request(const char *key)
+/* Returns how many times longer the run takes at the pool's capacity. */
+static double slowdown_of(const json_t *metrics, const struct overlay *overlay)
 {
-	static const char *const prefixes[] = { "min_", "max_", "median_", "p7",
-						"p9",	"std_", "goodput_" };
-
-	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-		if (starts_with(key, prefixes[i]))
-			return true;
-	return false;
+	if (overlay->capacity_rps == UNSET)
+		return 1;
+	return fmax(1, metric_get(metrics, METRIC_REQUEST_THROUGHPUT_RPS) /
+			       overlay->capacity_rps);
 }
 
 double encoder_correction_apply(json_t *metrics, const struct overlay *overlay)
 {
-	static const char *const latencies[] = { "encoder_latency_ms",
-						 "mean_ttft_ms",
-						 "mean_e2e_latency_ms" };
-	static const char *const rates[] = { "request_throughput_rps",
-					     "input_throughput_tok_s",
-					     "output_throughput_tok_s",
-					     "total_throughput_tok_s" };
-	double offered = json_number_value(json_at(metrics, rates[0]));
-	double slowdown = overlay->capacity_rps == UNSET
-				  ? 1
-				  : fmax(1, offered / overlay->capacity_rps);
+	double slowdown = slowdown_of(metrics, overlay);
 
-	for (void *each = json_object_iter(metrics); each;
-	     each = json_object_iter_next(metrics, each))
-		if (needs_each_request(json_object_iter_key(each)))
-			json_object_iter_set_new(metrics, each, json_null());
-	for (size_t i = 0; i < COUNT_OF(latencies); i++)
-		adjust(metrics, latencies[i], 1, overlay->latency_ms);
-	for (size_t i = 0; i < COUNT_OF(rates); i++)
-		adjust(metrics, rates[i], 1 / slowdown, 0);
-	adjust(metrics, "duration_ms", slowdown, 0);
-	json_put(metrics, "metric_semantics",
-		 json_string("analytical_epd_overlay"));
+	for (enum metric metric = METRIC_NONE + 1; metric < METRICS; metric++) {
+		enum metric_kind kind = metric_info(metric)->kind;
+
+		if (!metric_get_json(metrics, metric))
+			continue;
+		if (kind == KIND_SPREAD || kind == KIND_GOODPUT)
+			metric_put(metrics, metric, NAN);
+		else if (kind == KIND_THROUGHPUT)
+			adjust(metrics, metric, 1 / slowdown, 0);
+	}
+	adjust(metrics, METRIC_ENCODER_LATENCY_MS, 1, overlay->latency_ms);
+	adjust(metrics, METRIC_MEAN_TTFT_MS, 1, overlay->latency_ms);
+	adjust(metrics, METRIC_MEAN_E2E_LATENCY_MS, 1, overlay->latency_ms);
+	adjust(metrics, METRIC_DURATION_MS, slowdown, 0);
+	metric_put_json(metrics, METRIC_SEMANTICS,
+			json_string("analytical_epd_overlay"));
 	return slowdown;
 }

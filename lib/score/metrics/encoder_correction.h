@@ -1,12 +1,20 @@
-/* An analytical encoder pool: a correction to the means of a run without it. */
+/*
+ * This module corrects a run's metrics for an analytical encoder pool. Such a
+ * pool of image encoders is not simulated: replay runs without it, and reports
+ * only its latency and its capacity. summary_metrics() applies the correction.
+ */
 #ifndef SCORE_METRICS_ENCODER_CORRECTION_H
 #define SCORE_METRICS_ENCODER_CORRECTION_H
 
 #include "record/totals.h"
 
 /*
- * Adds the pool's latency and caps the rates at its capacity. What it cannot
- * correct becomes null. Returns the factor by which the run has grown longer.
+ * Adds the pool's latency to the mean TTFT and the mean end-to-end latency, and
+ * caps the throughputs at the pool's capacity. Extremes, percentiles,
+ * deviations and goodput become null, as correcting them would need each
+ * request's own times.
+ *
+ * Returns the factor, 1 or more, by which the cap has lengthened the run.
  */
 double encoder_correction_apply(json_t *metrics, const struct overlay *overlay);
 

@@ -2,7 +2,10 @@
 
 #include "score/metrics/warnings.h"
 
-/* How many times the predicted throughput the load allows a faster server. */
+/*
+ * A faster server cannot serve more than it is offered. Returns the most that
+ * the load would let it serve, as a multiple of the predicted throughput.
+ */
 static double headroom(const json_t *metrics, const struct summary *summary,
 		       const struct totals *totals)
 {
@@ -15,33 +18,36 @@ static double headroom(const json_t *metrics, const struct summary *summary,
 		return INFINITY;
 	if (!load_saturates(summary, totals))
 		return 1;
-	return fmax(1, json_number_at(metrics, "duration_ms") / offered_ms);
+	return fmax(1, metric_get(metrics, METRIC_DURATION_MS) / offered_ms);
 }
 
-/* A figure without samples has no range. */
-static void put_range(json_t *report, const char *metric, ratio_pair ratios,
+/* Caps both ratios at most. A metric without samples gets no range. */
+static void put_range(json_t *report, enum metric metric, ratio_pair ratios,
 		      double most)
 {
-	double figure = json_number_at(json_at(report, "metrics"), metric);
+	double figure = report_metric(report, metric);
+	double low = figure * fmin(ratios.items[0], most);
+	double high = figure * fmin(ratios.items[1], most);
 
 	if (isfinite(figure))
-		json_put(json_at(report, "ranges"), metric,
-			 json_pack("[o, o]",
-				   json_figure(figure *
-					       fmin(ratios.items[0], most)),
-				   json_figure(figure *
-					       fmin(ratios.items[1], most))));
+		json_put(json_at(report, "ranges"), metric_key(metric),
+			 json_pack("[o, o]", json_figure(low),
+				   json_figure(high)));
 }
 
 /*
- * Images add stalls between tokens, and their residuals are those of the
- * stalls. The passes in between decode text, and are known as well as any.
+ * With images, TPOT's residuals mostly describe stalls behind other requests'
+ * images. The passes between the stalls decode text, and are predicted as well
+ * as in any text run. So this raises each ratio to at least the text class's,
+ * times the share of TPOT that is such decoding. The result points into
+ * floored.
  */
 static ratio_pair floor_tpot(const json_t *metrics, ratio_pair own,
 			     ratio_pair text, double floored[static 2])
 {
-	double decoding = json_number_at(metrics, "median_itl_ms") /
-			  json_number_at(metrics, "mean_tpot_ms");
+	double decoding =
+		metric_get(metrics, METRIC_OF(FAMILY_ITL, STATISTIC_MEDIAN)) /
+		metric_get(metrics, METRIC_MEAN_TPOT_MS);
 
 	for (size_t i = 0; i < 2; i++)
 		floored[i] =
@@ -53,27 +59,26 @@ void report_put_ranges(json_t *report, const struct error_ranges *ranges,
 		       const struct summary *summary,
 		       const struct totals *totals)
 {
-	const struct residuals *residuals =
-		ranges->images && totals->client.image_requests > 0
-			? ranges->images
-			: ranges->text;
+	const struct residuals *residuals = ranges->text;
 	const json_t *metrics = json_at(report, "metrics");
 	double most = headroom(metrics, summary, totals);
 	double floored[2];
 
+	if (ranges->images && totals->client.image_requests > 0)
+		residuals = ranges->images;
 	if (!residuals)
 		return;
 
-	ratio_pair tpot = ranges->text ? floor_tpot(metrics, residuals->tpot,
-						    ranges->text->tpot, floored)
-				       : residuals->tpot;
+	ratio_pair tpot = residuals->tpot;
 
+	if (ranges->text)
+		tpot = floor_tpot(metrics, tpot, ranges->text->tpot, floored);
 	json_put(report, "ranges", json_object());
-	put_range(report, "mean_ttft_ms", residuals->ttft, INFINITY);
-	put_range(report, "mean_tpot_ms", tpot, INFINITY);
-	put_range(report, "request_throughput_rps", residuals->throughput,
+	put_range(report, METRIC_MEAN_TTFT_MS, residuals->ttft, INFINITY);
+	put_range(report, METRIC_MEAN_TPOT_MS, tpot, INFINITY);
+	put_range(report, METRIC_REQUEST_THROUGHPUT_RPS, residuals->throughput,
 		  most);
-	put_range(report, "output_throughput_tok_s", residuals->throughput,
+	put_range(report, METRIC_OUTPUT_THROUGHPUT_TOK_S, residuals->throughput,
 		  most);
 	json_put(report, "margin", json_real(residuals->margin));
 }

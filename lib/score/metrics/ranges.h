@@ -1,4 +1,9 @@
-/* From a spec's residuals to the ranges around a run's figures. */
+/*
+ * This module puts error ranges around a simulated run's main metrics. A spec
+ * carries residuals: the low and high ratios of measured to predicted figures,
+ * over real benchmarks. Each end of a range is the prediction times one of
+ * those ratios. docs/metrics.md has the rules, and report_new() is the caller.
+ */
 #ifndef SCORE_METRICS_RANGES_H
 #define SCORE_METRICS_RANGES_H
 
@@ -6,8 +11,9 @@
 #include "score/metrics/summary.h"
 
 /*
- * Adds `ranges` and `margin` to a report that has its metrics, if any of the
- * residuals are for such a run.
+ * Adds "ranges" and "margin" to a report that already has its metrics. The
+ * margin is the relative gap below which two runs are too close to call. Adds
+ * nothing if the spec has no residuals for this class of run.
  */
 void report_put_ranges(json_t *report, const struct error_ranges *ranges,
 		       const struct summary *summary,

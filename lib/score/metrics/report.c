@@ -6,6 +6,7 @@
 #include "score/metrics/ranges.h"
 #include "score/metrics/warnings.h"
 
+/* Copies each role's provenance from the spec, with its KV type set apart. */
 static void put_provenance(json_t *metrics, const json_t *spec)
 {
 	json_t *sources = json_object();
@@ -22,12 +23,12 @@ static void put_provenance(json_t *metrics, const json_t *spec)
 		json_object_del(source, "kv_cache");
 		json_put(sources, role, source);
 	}
-	json_put(metrics, "kv_eviction_policy", json_string("lru"));
-	json_put(metrics, "kv_cache_precision", precisions);
-	json_put(metrics, "prediction_provenance", sources);
+	metric_put_json(metrics, METRIC_KV_EVICTION_POLICY, json_string("lru"));
+	metric_put_json(metrics, METRIC_KV_CACHE_PRECISION, precisions);
+	metric_put_json(metrics, METRIC_PREDICTION_PROVENANCE, sources);
 }
 
-/* Each role's provenance has what its GPUs cost. */
+/* Each role's provenance in the spec has the price of that role's GPUs. */
 static void put_costs(json_t *metrics, const json_t *spec)
 {
 	double per_hour = 0;
@@ -39,31 +40,32 @@ static void put_costs(json_t *metrics, const json_t *spec)
 	if (!(per_hour > 0))
 		return;
 
-	double hours = json_number_at(metrics, "gpu_hours") /
-		       json_number_at(metrics, "total_gpus");
+	double hours = metric_get(metrics, METRIC_GPU_HOURS) /
+		       metric_get(metrics, METRIC_TOTAL_GPUS);
+	double tokens = metric_get(metrics, METRIC_TOTAL_OUTPUT_TOKENS);
 
-	json_put(metrics, "cost_per_hour", json_figure(per_hour));
-	json_put(metrics, "cost_per_million_output_tokens",
-		 json_figure(per_hour * hours /
-			     json_number_at(metrics, "total_output_tokens") *
-			     1e6));
+	metric_put(metrics, METRIC_COST_PER_HOUR, per_hour);
+	metric_put(metrics, METRIC_COST_PER_MILLION_OUTPUT_TOKENS,
+		   per_hour * hours / tokens * 1e6);
 }
 
 static void put_failure(json_t *metrics, const struct summary *summary)
 {
-	json_put(metrics, "prediction_status", json_string("invalid"));
-	json_put(metrics, "stop_reason", json_string("no_completed_requests"));
-	json_put(metrics, "diagnostic",
-		 json_sprintf("none of %lld requests completed",
-			      (long long)summary->arrived));
+	metric_put_json(metrics, METRIC_PREDICTION_STATUS,
+			json_string("invalid"));
+	metric_put_json(metrics, METRIC_STOP_REASON,
+			json_string("no_completed_requests"));
+	metric_put_json(metrics, METRIC_DIAGNOSTIC,
+			json_sprintf("none of %lld requests completed",
+				     (long long)summary->arrived));
 }
 
 static json_t *warnings_of(const json_t *spec, const struct summary *summary,
-			   const struct totals *totals, bool whole)
+			   const struct totals *totals, bool has_end)
 {
 	json_t *warnings = json_array();
 
-	if (!whole || totals->cut_short)
+	if (!has_end || totals->cut_short)
 		json_say(warnings, "the run is cut short: these figures cover "
 				   "only its start");
 	warn_of_run(warnings, spec, summary, totals);
@@ -83,7 +85,7 @@ static json_t *metrics_of(const json_t *spec, struct summary *summary,
 	return metrics;
 }
 
-/* Takes over the metrics. */
+/* Returns a new report, which takes over the reference to the metrics. */
 static json_t *start_report(const json_t *spec, json_t *metrics, bool completed)
 {
 	json_t *report = record_new("report");
@@ -96,9 +98,10 @@ static json_t *start_report(const json_t *spec, json_t *metrics, bool completed)
 	json_put(report, "status",
 		 json_string(completed ? "feasible" : "failed"));
 	json_put(report, "score",
-		 json_or_null(json_at(metrics, "output_throughput_tok_s")));
+		 json_or_null(metric_get_json(metrics,
+					      METRIC_OUTPUT_THROUGHPUT_TOK_S)));
 	json_put(report, "used_gpus",
-		 json_or_null(json_at(metrics, "total_gpus")));
+		 json_or_null(metric_get_json(metrics, METRIC_TOTAL_GPUS)));
 	json_put(report, "config", json_incref(json_at(spec, "config")));
 	if (json_object_size(json_at(spec, "search"))) {
 		json_put(report, "search", json_copy(json_at(spec, "search")));
@@ -128,7 +131,8 @@ json_t *report_new(const json_t *spec, struct summary *summary,
 
 	if (completed && end)
 		report_put_ranges(report, &ranges, summary, &totals);
-	json_put(report, "warnings", warnings_of(spec, summary, &totals, end));
+	json_put(report, "warnings",
+		 warnings_of(spec, summary, &totals, end != NULL));
 	json_put(report, "series", json_or_null(json_at(end, "series")));
 	json_put(report, "bottleneck", bottleneck_name(report));
 	arena_release(&arena);
@@ -147,11 +151,13 @@ bool report_check(const json_t *report, struct error *error)
 		return error_key(error, "given_label", "expected a name");
 	if (!report_is_measured(report))
 		return true;
-	return (*json_text_at(report, "file") ||
-		error_key(error, "file",
-			  "expected the measured file's name")) &&
-	       (json_is_number(json_at(report, "run")) ||
-		error_key(error, "run", "expected its place in that file"));
+	if (!*json_text_at(report, "file"))
+		return error_key(error, "file",
+				 "expected the measured file's name");
+	if (!json_is_number(json_at(report, "run")))
+		return error_key(error, "run",
+				 "expected its place in that file");
+	return true;
 }
 
 bool report_completed(const json_t *report)
@@ -171,14 +177,34 @@ bool report_is_feasible(const json_t *report)
 
 double report_paid_gpus(const json_t *report)
 {
-	return json_number_at(report, "metrics.gpu_hours") /
-	       (json_number_at(report, "metrics.duration_ms") / MS_PER_HOUR);
+	return report_metric(report, METRIC_GPU_HOURS) /
+	       (report_metric(report, METRIC_DURATION_MS) / MS_PER_HOUR);
 }
 
 double report_attainment(const json_t *report)
 {
-	return json_number_at(report, "metrics.goodput_completed_requests") /
-	       json_number_at(report, "metrics.num_requests");
+	return report_metric(report, METRIC_GOODPUT_COMPLETED_REQUESTS) /
+	       report_metric(report, METRIC_NUM_REQUESTS);
+}
+
+static void describe_miss(struct buffer *out, const json_t *miss,
+			  const json_t *report)
+{
+	const char *name = json_text_at(miss, "metric");
+	double value = json_number_at(miss, "value");
+
+	if (strcmp(name, metric_key(METRIC_CAPACITY_RPS)) == 0)
+		buffer_printf(out, "no rate passes, for %s",
+			      json_text_at(json_at(report, "metrics"),
+					   metric_key(METRIC_CAPACITY_LIMIT)));
+	else if (!json_at(miss, "value"))
+		buffer_printf(out, "%s has no samples", name);
+	else if (json_at(miss, "at_most"))
+		buffer_printf(out, "%s is %.4g, and must be at most %.6g", name,
+			      value, json_number_at(miss, "at_most"));
+	else
+		buffer_printf(out, "%s is %.4g, and must be at least %.6g",
+			      name, value, json_number_at(miss, "at_least"));
 }
 
 void report_describe_misses(struct buffer *out, const json_t *report)
@@ -186,24 +212,9 @@ void report_describe_misses(struct buffer *out, const json_t *report)
 	const json_t *misses = json_at(report, "misses");
 
 	for (size_t i = 0; i < json_array_size(misses); i++) {
-		const json_t *miss = json_array_get(misses, i);
-		const char *metric = json_text_at(miss, "metric");
-		bool at_most = json_at(miss, "at_most");
-
-		buffer_puts(out, i ? "; " : "");
-		if (strcmp(metric, "capacity_rps") == 0)
-			buffer_printf(
-				out, "no rate passes, for %s",
-				json_text_at(report, "metrics.capacity_limit"));
-		else if (!json_at(miss, "value"))
-			buffer_printf(out, "%s has no samples", metric);
-		else
-			buffer_printf(
-				out, "%s is %.4g, and must be at %s %.6g",
-				metric, json_number_at(miss, "value"),
-				at_most ? "most" : "least",
-				json_number_at(miss, at_most ? "at_most"
-							     : "at_least"));
+		if (i > 0)
+			buffer_puts(out, "; ");
+		describe_miss(out, json_array_get(misses, i), report);
 	}
 }
 

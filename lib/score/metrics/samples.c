@@ -1,14 +1,8 @@
 #include "score/metrics/samples.h"
 
-static const struct {
-	const char *name;
-	int64_t percent;
-} percentiles[PERCENTILES] = { { "median", 50 },
-			       { "p75", 75 },
-			       { "p90", 90 },
-			       { "p95", 95 },
-			       { "p99", 99 } };
+static const int64_t percents[PERCENTILES] = { 50, 75, 90, 95, 99 };
 
+/* Moves the exact samples into the histogram, to make room for more. */
 static void spill(struct samples *samples)
 {
 	for (size_t i = 0; i < samples->exact.count; i++)
@@ -27,7 +21,8 @@ void samples_add(struct samples *samples, double ms)
 	if (ms > so_far->max)
 		so_far->max = ms;
 	/* Welford's update, which loses nothing when the spread is small. */
-	so_far->mean += before / (double)++so_far->count;
+	so_far->count++;
+	so_far->mean += before / (double)so_far->count;
 	samples->squares += before * (ms - so_far->mean);
 	samples->sum += ms;
 	if (samples->exact.count == SAMPLES_EXACT)
@@ -35,7 +30,10 @@ void samples_add(struct samples *samples, double ms)
 	VECTOR_PUSH(samples->exact, ms);
 }
 
-/* Hoare's selection: leaves at index what sorting from low to high would. */
+/*
+ * Moves to values[index] the value that would be there if the range from low to
+ * high were sorted. This is Hoare's quickselect.
+ */
 static void select_index(double *values, int64_t low, int64_t high,
 			 int64_t index)
 {
@@ -72,8 +70,8 @@ static void find_percentiles(struct distribution *distribution,
 	for (size_t i = 0; i < bins->count; i++) {
 		seen += bins->items[i].count;
 		while (which < PERCENTILES &&
-		       percentile_index(distribution->count,
-					percentiles[which].percent) < seen)
+		       percentile_index(distribution->count, percents[which]) <
+			       seen)
 			distribution->percentiles[which++] =
 				bins->items[i].value;
 	}
@@ -86,6 +84,7 @@ struct distribution samples_describe(struct samples *samples)
 
 	if (!distribution.count)
 		return distribution;
+	/* Rounding in the sum must not put the mean outside the extremes. */
 	distribution.mean = fmin(fmax(samples->sum / (double)distribution.count,
 				      distribution.min),
 				 distribution.max);
@@ -100,8 +99,8 @@ struct distribution samples_describe(struct samples *samples)
 		return distribution;
 	}
 	for (size_t which = 0; which < PERCENTILES; which++) {
-		int64_t index = percentile_index(distribution.count,
-						 percentiles[which].percent);
+		int64_t index =
+			percentile_index(distribution.count, percents[which]);
 
 		select_index(samples->exact.items, low, distribution.count - 1,
 			     index);
@@ -160,8 +159,8 @@ void distribution_put(json_t *metrics, const char *name,
 	put(metrics, "min", name, distribution->min, known);
 	put(metrics, "max", name, distribution->max, known);
 	for (size_t which = 0; which < PERCENTILES; which++)
-		put(metrics, percentiles[which].name, name,
-		    distribution->percentiles[which], known);
+		put(metrics, metric_statistic_name(STATISTIC_MEDIAN + which),
+		    name, distribution->percentiles[which], known);
 	put(metrics, "std", name, distribution->std, known);
 }
 

@@ -1,4 +1,8 @@
-/* Distributions: their mean, spread and percentiles, in bounded memory. */
+/*
+ * This module gathers samples, such as the latencies of a run's requests, and
+ * gives their mean, spread and percentiles. Its memory is bounded however many
+ * samples come. Both simulated and measured runs use it.
+ */
 #ifndef SCORE_METRICS_SAMPLES_H
 #define SCORE_METRICS_SAMPLES_H
 
@@ -11,30 +15,45 @@ enum {
 };
 
 enum {
-	PERCENTILES = 5 /* 50, 75, 90, 95 and 99 */
+	PERCENTILES = STATISTIC_P99 - STATISTIC_MEDIAN + 1
 };
 
-/* A percentile is the sample at percentile_index(). std divides by count. */
+/* A distribution holds the statistics of some samples. Zeros mean none. */
 struct distribution {
 	int64_t count;
-	double mean, std, min, max;
+	double mean, min, max;
+	double std; /* the standard deviation, which divides by count */
+
+	/*
+	 * The 50th, 75th, 90th, 95th and 99th. Each is the sample at
+	 * percentile_index(), without interpolation.
+	 */
 	double percentiles[PERCENTILES];
 };
 
-/* All zeros is empty. */
+/* A collection of samples. It starts as all zeros; its members are private. */
 struct samples {
-	struct distribution so_far;
-	double sum, squares; /* squares: of deviations from the mean */
-	VECTOR(double) exact;
-	struct histogram rough;
+	struct distribution so_far; /* the running count, mean, min and max */
+	double sum;
+	double squares;	      /* the sum of squared deviations from the mean */
+	VECTOR(double) exact; /* up to SAMPLES_EXACT of the latest samples */
+	struct histogram
+		rough; /* the samples that have overflowed from exact */
 };
 
-/* A sample is from 0 to TIME_MAX_MS. More may follow a description. */
+/* Adds one sample, which must be from 0 to TIME_MAX_MS. */
 void samples_add(struct samples *samples, double ms);
+
+/*
+ * Returns the statistics of the samples so far. It reorders the stored samples,
+ * and more may be added afterwards.
+ */
 struct distribution samples_describe(struct samples *samples);
+
+/* Frees the collection's memory, but not the struct itself. */
 void samples_release(struct samples *samples);
 
-/* The bins must rise. */
+/* Returns the statistics of a histogram's bins, whose values must rise. */
 struct distribution bins_describe(const struct bins *bins);
 
 /* Adds mean_NAME, min_NAME and so on; each is null without samples. */

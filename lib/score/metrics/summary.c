@@ -17,6 +17,7 @@ static int64_t or_else(int64_t stamp, int64_t fallback)
 	return stamp == UNSET ? fallback : stamp;
 }
 
+/* Each stage runs from one stamp to the next, in metric_of_stage()'s order. */
 static void add_stages(struct summary *summary,
 		       const struct result_record *result)
 {
@@ -43,7 +44,10 @@ static void add_stages(struct summary *summary,
 			(double)max64(0, stamps[i + 1] - stamps[i]);
 }
 
-/* From when both ends are ready, so without the wait for a decode worker. */
+/*
+ * A transfer is timed from when both ends are ready, which leaves out the wait
+ * for a decode worker.
+ */
 static void add_transfer(struct summary *summary,
 			 const struct handoff_stamps *at)
 {
@@ -69,7 +73,7 @@ static void add_latencies(struct summary *summary,
 		    ms_from_ns(at->first_token_ns - at->arrival_ns));
 	samples_add(&summary->latency,
 		    ms_from_ns(result->last_token_ns - at->arrival_ns));
-	if (gaps)
+	if (gaps > 0)
 		samples_add(&summary->tpot, ms_from_ns(result->last_token_ns -
 						       at->first_token_ns) /
 						    (double)gaps);
@@ -94,8 +98,8 @@ static void add_completed(struct summary *summary,
 		      result->input_length + result->output_length);
 	summary->longest_prompt =
 		max64(summary->longest_prompt, result->input_length);
-	summary->shortened +=
-		result->output_length < result->requested_output_length;
+	if (result->output_length < result->requested_output_length)
+		summary->shortened++;
 	summary->input_tokens += (double)result->input_length;
 	summary->output_tokens += (double)result->output_length;
 	summary->reused_tokens += (double)max64(
@@ -118,8 +122,8 @@ void summary_add(struct summary *summary, const struct result_record *result)
 		summary->by_status[result->status]++;
 	}
 	for (size_t i = 0; result->reason.length && i < OUTCOMES; i++)
-		summary->by_outcome[i] +=
-			label_equal(result->reason, outcome_texts[i].reason);
+		if (label_equal(result->reason, outcome_texts[i].reason))
+			summary->by_outcome[i]++;
 	if (result->status == TERMINAL_COMPLETED)
 		add_completed(summary, result);
 }
@@ -132,12 +136,10 @@ void summary_release(struct summary *summary)
 	samples_release(&summary->latency);
 }
 
-static void put(json_t *metrics, const char *key, double value)
-{
-	json_put(metrics, key, json_figure(value));
-}
-
-/* A total that the end line lacks makes null of every figure that uses it. */
+/*
+ * Turns a total that replay's end line lacks into NAN, so that every metric
+ * computed from it becomes null.
+ */
 static double known(double total)
 {
 	return total == UNSET ? NAN : total;
@@ -145,23 +147,29 @@ static double known(double total)
 
 static void put_counts(json_t *metrics, const struct summary *summary)
 {
-	put(metrics, "num_requests", (double)summary->arrived);
-	for (size_t status = 0; status < TERMINAL_STATUSES; status++) {
-		char key[32];
+	static const enum metric by_status[TERMINAL_STATUSES] = {
+		[TERMINAL_COMPLETED] = METRIC_COMPLETED_REQUESTS,
+		[TERMINAL_REJECTED] = METRIC_REJECTED_REQUESTS,
+		[TERMINAL_CANCELED] = METRIC_CANCELED_REQUESTS,
+		[TERMINAL_FAILED] = METRIC_FAILED_REQUESTS,
+		[TERMINAL_INCOMPLETE] = METRIC_INCOMPLETE_REQUESTS,
+	};
 
-		snprintf(key, sizeof(key), "%s_requests",
-			 terminal_status_names[status]);
-		put(metrics, key, (double)summary->by_status[status]);
-	}
-	put(metrics, "shortened_requests", (double)summary->shortened);
-	put(metrics, "total_input_tokens", summary->input_tokens);
-	put(metrics, "total_output_tokens", summary->output_tokens);
-	put(metrics, "processed_tokens",
-	    summary->input_tokens + summary->output_tokens);
-	put(metrics, "prefix_cache_reused_ratio",
-	    summary->reused_tokens / fmax(1, summary->input_tokens));
-	put(metrics, "first_admission_prefix_cache_reused_ratio",
-	    summary->first_reused_tokens / fmax(1, summary->input_tokens));
+	metric_put(metrics, METRIC_NUM_REQUESTS, (double)summary->arrived);
+	for (size_t status = 0; status < TERMINAL_STATUSES; status++)
+		metric_put(metrics, by_status[status],
+			   (double)summary->by_status[status]);
+	metric_put(metrics, METRIC_SHORTENED_REQUESTS,
+		   (double)summary->shortened);
+	metric_put(metrics, METRIC_TOTAL_INPUT_TOKENS, summary->input_tokens);
+	metric_put(metrics, METRIC_TOTAL_OUTPUT_TOKENS, summary->output_tokens);
+	metric_put(metrics, METRIC_PROCESSED_TOKENS,
+		   summary->input_tokens + summary->output_tokens);
+	metric_put(metrics, METRIC_PREFIX_CACHE_REUSED_RATIO,
+		   summary->reused_tokens / fmax(1, summary->input_tokens));
+	metric_put(metrics, METRIC_FIRST_ADMISSION_PREFIX_CACHE_REUSED_RATIO,
+		   summary->first_reused_tokens /
+			   fmax(1, summary->input_tokens));
 }
 
 static void put_rates(json_t *metrics, const struct summary *summary)
@@ -170,31 +178,34 @@ static void put_rates(json_t *metrics, const struct summary *summary)
 	double seconds =
 		completed > 0 ? (double)max64(summary->end_ns, 1) / 1e9 : NAN;
 
-	put(metrics, "duration_ms",
-	    completed > 0 ? ms_from_ns(summary->end_ns) : NAN);
-	put(metrics, "request_throughput_rps", completed / seconds);
-	put(metrics, "input_throughput_tok_s", summary->input_tokens / seconds);
-	put(metrics, "output_throughput_tok_s",
-	    summary->output_tokens / seconds);
-	put(metrics, "total_throughput_tok_s",
-	    (summary->input_tokens + summary->output_tokens) / seconds);
+	metric_put(metrics, METRIC_DURATION_MS,
+		   completed > 0 ? ms_from_ns(summary->end_ns) : NAN);
+	metric_put(metrics, METRIC_REQUEST_THROUGHPUT_RPS, completed / seconds);
+	metric_put(metrics, METRIC_INPUT_THROUGHPUT_TOK_S,
+		   summary->input_tokens / seconds);
+	metric_put(metrics, METRIC_OUTPUT_THROUGHPUT_TOK_S,
+		   summary->output_tokens / seconds);
+	metric_put(metrics, METRIC_TOTAL_THROUGHPUT_TOK_S,
+		   (summary->input_tokens + summary->output_tokens) / seconds);
 	if (!sla_is_set(&summary->sla))
 		return;
-	put(metrics, "goodput_completed_requests", (double)summary->good);
-	put(metrics, "goodput_request_throughput_rps",
-	    (double)summary->good / seconds);
-	put(metrics, "goodput_output_throughput_tok_s",
-	    summary->good_output_tokens / seconds);
+	metric_put(metrics, METRIC_GOODPUT_COMPLETED_REQUESTS,
+		   (double)summary->good);
+	metric_put(metrics, METRIC_GOODPUT_REQUEST_THROUGHPUT_RPS,
+		   (double)summary->good / seconds);
+	metric_put(metrics, METRIC_GOODPUT_OUTPUT_THROUGHPUT_TOK_S,
+		   summary->good_output_tokens / seconds);
 }
 
-static void put_samples(json_t *metrics, const char *name,
-			const char *count_key, struct samples *samples)
+/* The number of samples goes to count, unless that is METRIC_NONE. */
+static void put_samples(json_t *metrics, enum metric_family family,
+			enum metric count, struct samples *samples)
 {
 	struct distribution distribution = samples_describe(samples);
 
-	distribution_put(metrics, name, &distribution);
-	if (count_key)
-		put(metrics, count_key, (double)distribution.count);
+	metric_put_family(metrics, family, &distribution);
+	if (count != METRIC_NONE)
+		metric_put(metrics, count, (double)distribution.count);
 }
 
 static void put_token_gaps(json_t *metrics, const struct token_gaps *gaps)
@@ -202,10 +213,15 @@ static void put_token_gaps(json_t *metrics, const struct token_gaps *gaps)
 	struct distribution itl = bins_describe(&gaps->bins);
 	struct bins speeds = { 0 };
 
-	for (size_t i = gaps->bins.count;
-	     i-- && gaps->bins.items[i].value > 0;) {
-		struct bin speed = { 1000 / gaps->bins.items[i].value,
-				     gaps->bins.items[i].count };
+	/* Falling gaps give rising speeds. A gap of 0 has no speed. */
+	for (size_t i = gaps->bins.count; i--;) {
+		struct bin gap = gaps->bins.items[i];
+
+		if (gap.value <= 0)
+			break;
+
+		struct bin speed = { .value = 1000 / gap.value,
+				     .count = gap.count };
 
 		VECTOR_PUSH(speeds, speed);
 	}
@@ -217,13 +233,33 @@ static void put_token_gaps(json_t *metrics, const struct token_gaps *gaps)
 		itl.min = gaps->min_ms;
 		itl.max = gaps->max_ms;
 		per_user.min = 1000 / gaps->max_ms;
-		per_user.max =
-			gaps->min_ms > 0 ? 1000 / gaps->min_ms : per_user.max;
+		if (gaps->min_ms > 0)
+			per_user.max = 1000 / gaps->min_ms;
 	}
-	distribution_put(metrics, "itl_ms", &itl);
-	distribution_put(metrics, "output_token_throughput_per_user",
-			 &per_user);
+	metric_put_family(metrics, FAMILY_ITL, &itl);
+	metric_put_family(metrics, FAMILY_USER_SPEED, &per_user);
 	free(speeds.items);
+}
+
+static double mean_ms(double sum_ns, int64_t count)
+{
+	return count ? sum_ns / (double)count / 1e6 : NAN;
+}
+
+static void put_stages(json_t *metrics, const struct summary *summary,
+		       const struct totals *totals)
+{
+	for (size_t stage = 0; stage < TTFT_STAGES; stage++) {
+		enum metric metric = metric_of_stage(stage);
+
+		if (metric != METRIC_ENCODER_LATENCY_MS || totals->encoder)
+			metric_put(metrics, metric,
+				   mean_ms(summary->stage_ns[stage],
+					   summary->staged));
+	}
+	if (totals->prefill)
+		metric_put(metrics, METRIC_MEAN_KV_TRANSFER_MS,
+			   mean_ms(summary->transfer_ns, summary->transfers));
 }
 
 static double gpus_of(const struct usage *usage)
@@ -236,28 +272,37 @@ struct gpu_time {
 	double gpus, busy_ms;
 };
 
-/* Puts how busy each role is, if there are several. Returns their sums. */
+/*
+ * Sets how busy each role is, if the deployment has several. Returns the GPUs
+ * and their busy time, summed over all roles.
+ */
 static struct gpu_time put_roles(json_t *metrics, const struct totals *totals,
 				 double clock_ms)
 {
-	const struct usage *usages[] = { &totals->usage, totals->prefill,
-					 totals->encoder };
-	static const char *const busy_keys[] = { "decode_busy_ratio",
-						 "prefill_busy_ratio",
-						 "encoder_busy_ratio" };
+	const struct {
+		const struct usage *usage;
+		enum metric busy_ratio;
+	} roles[] = {
+		{ &totals->usage, METRIC_DECODE_BUSY_RATIO },
+		{ totals->prefill, METRIC_PREFILL_BUSY_RATIO },
+		{ totals->encoder, METRIC_ENCODER_BUSY_RATIO },
+	};
 	struct gpu_time all = { 0 };
 
-	for (size_t i = 0; i < COUNT_OF(usages); i++) {
-		if (!usages[i])
+	for (size_t i = 0; i < COUNT_OF(roles); i++) {
+		const struct usage *usage = roles[i].usage;
+
+		if (!usage)
 			continue;
-		all.gpus += gpus_of(usages[i]);
-		all.busy_ms += known(usages[i]->busy_ms) *
-			       known((double)usages[i]->gpus_per_worker);
+
+		double busy_ms = known(usage->busy_ms);
+		double worker_ms = clock_ms * known((double)usage->workers);
+
+		all.gpus += gpus_of(usage);
+		all.busy_ms += busy_ms * known((double)usage->gpus_per_worker);
 		if (totals->prefill || totals->encoder)
-			put(metrics, busy_keys[i],
-			    known(usages[i]->busy_ms) /
-				    (clock_ms *
-				     known((double)usages[i]->workers)));
+			metric_put(metrics, roles[i].busy_ratio,
+				   busy_ms / worker_ms);
 	}
 	return all;
 }
@@ -266,40 +311,46 @@ static void put_totals(json_t *metrics, const struct totals *totals,
 		       double clock_ms)
 {
 	struct gpu_time all = put_roles(metrics, totals, clock_ms);
-	struct usage prefill =
-		totals->prefill ? *totals->prefill : (struct usage){ 0 };
+	struct usage prefill = { 0 };
+	double prefill_seconds = 0;
 
-	put(metrics, "committed_prefill_tokens",
-	    known((double)totals->counters.prefill_tokens));
-	put(metrics, "preemptions",
-	    known((double)totals->counters.preemptions));
-	put(metrics, "kv_capacity_tokens",
-	    known((double)totals->kv_capacity_tokens));
-	put(metrics, "prefill_worker_seconds",
-	    totals->prefill ? known((double)prefill.workers) * clock_ms / 1000
-			    : 0);
-	put(metrics, "decode_worker_seconds",
-	    known((double)totals->usage.workers) * clock_ms / 1000);
-	put(metrics, "prefill_gpus_per_worker",
-	    known((double)prefill.gpus_per_worker));
-	put(metrics, "decode_gpus_per_worker",
-	    known((double)totals->usage.gpus_per_worker));
+	if (totals->prefill) {
+		prefill = *totals->prefill;
+		prefill_seconds =
+			known((double)prefill.workers) * clock_ms / 1000;
+	}
+	metric_put(metrics, METRIC_COMMITTED_PREFILL_TOKENS,
+		   known((double)totals->counters.prefill_tokens));
+	metric_put(metrics, METRIC_PREEMPTIONS,
+		   known((double)totals->counters.preemptions));
+	metric_put(metrics, METRIC_KV_CAPACITY_TOKENS,
+		   known((double)totals->kv_capacity_tokens));
+	metric_put(metrics, METRIC_PREFILL_WORKER_SECONDS, prefill_seconds);
+	metric_put(metrics, METRIC_DECODE_WORKER_SECONDS,
+		   known((double)totals->usage.workers) * clock_ms / 1000);
+	metric_put(metrics, METRIC_PREFILL_GPUS_PER_WORKER,
+		   known((double)prefill.gpus_per_worker));
+	metric_put(metrics, METRIC_DECODE_GPUS_PER_WORKER,
+		   known((double)totals->usage.gpus_per_worker));
 	if (totals->encoder)
-		put(metrics, "encoder_gpus", gpus_of(totals->encoder));
-	put(metrics, "total_gpus", all.gpus);
-	put(metrics, "gpu_hours", clock_ms * all.gpus / MS_PER_HOUR);
-	put(metrics, "gpu_busy_ratio", all.busy_ms / (clock_ms * all.gpus));
-	put(metrics, "power_w", NAN);
-	put(metrics, "power_coverage", NAN);
+		metric_put(metrics, METRIC_ENCODER_GPUS,
+			   gpus_of(totals->encoder));
+	metric_put(metrics, METRIC_TOTAL_GPUS, all.gpus);
+	metric_put(metrics, METRIC_GPU_HOURS,
+		   clock_ms * all.gpus / MS_PER_HOUR);
+	metric_put(metrics, METRIC_GPU_BUSY_RATIO,
+		   all.busy_ms / (clock_ms * all.gpus));
+	metric_put(metrics, METRIC_POWER_W, NAN);
+	metric_put(metrics, METRIC_POWER_COVERAGE, NAN);
 }
 
 static void put_capacity(json_t *metrics, const struct capacity *capacity)
 {
-	put(metrics, "capacity_rps", known(capacity->rps));
+	metric_put(metrics, METRIC_CAPACITY_RPS, known(capacity->rps));
 	if (capacity->speedup != UNSET)
-		put(metrics, "capacity_speedup", capacity->speedup);
-	json_put(metrics, "capacity_limit",
-		 json_string(capacity_limit_names[capacity->limit]));
+		metric_put(metrics, METRIC_CAPACITY_SPEEDUP, capacity->speedup);
+	metric_put_json(metrics, METRIC_CAPACITY_LIMIT,
+			json_string(capacity_limit_names[capacity->limit]));
 }
 
 json_t *summary_metrics(struct summary *summary, const struct totals *totals)
@@ -309,23 +360,15 @@ json_t *summary_metrics(struct summary *summary, const struct totals *totals)
 
 	put_counts(metrics, summary);
 	put_rates(metrics, summary);
-	put_samples(metrics, "ttft_ms", "num_ttft_samples", &summary->ttft);
-	put_samples(metrics, "ttst_ms", NULL, &summary->ttst);
-	put_samples(metrics, "tpot_ms", "num_tpot_samples", &summary->tpot);
-	put_samples(metrics, "e2e_latency_ms", "num_e2e_latency_samples",
+	put_samples(metrics, FAMILY_TTFT, METRIC_NUM_TTFT_SAMPLES,
+		    &summary->ttft);
+	put_samples(metrics, FAMILY_TTST, METRIC_NONE, &summary->ttst);
+	put_samples(metrics, FAMILY_TPOT, METRIC_NUM_TPOT_SAMPLES,
+		    &summary->tpot);
+	put_samples(metrics, FAMILY_E2E_LATENCY, METRIC_NUM_E2E_LATENCY_SAMPLES,
 		    &summary->latency);
 	put_token_gaps(metrics, &totals->token_gaps);
-	for (size_t i = !totals->encoder; i < TTFT_STAGES; i++)
-		put(metrics, ttft_stages[i].key,
-		    summary->staged ? summary->stage_ns[i] /
-					      (double)summary->staged / 1e6
-				    : NAN);
-	if (totals->prefill)
-		put(metrics, "mean_kv_transfer_ms",
-		    summary->transfers
-			    ? summary->transfer_ns /
-				      (double)summary->transfers / 1e6
-			    : NAN);
+	put_stages(metrics, summary, totals);
 	if (totals->overlay)
 		clock_ms *= encoder_correction_apply(metrics, totals->overlay);
 	put_totals(metrics, totals, clock_ms);

@@ -1,4 +1,11 @@
-/* The figures of one run, gathered a result at a time. */
+/*
+ * This module turns the results of one simulated run into its metrics. Replay
+ * gives a result for each request. Pass each one to summary_add(), in any
+ * order, and then call summary_metrics(), or report_new() for a whole report.
+ *
+ * A summary keeps no result, so its memory is bounded. Summaries share no
+ * state, so each thread may have its own.
+ */
 #ifndef SCORE_METRICS_SUMMARY_H
 #define SCORE_METRICS_SUMMARY_H
 
@@ -10,39 +17,61 @@ struct ttft_stage {
 	const char *key, *title;
 };
 
-/* In order; their means add up to the mean TTFT. Only a pool has the first. */
 extern const struct ttft_stage ttft_stages[TTFT_STAGES];
 
-/* Starts as all zeros but for the SLA. Tokens are of completed requests. */
+/* A summary holds running totals. Start with all zeros, and set only sla. */
 struct summary {
 	struct sla sla;
-	int64_t arrived;
-	int64_t by_status[TERMINAL_STATUSES];
-	int64_t by_outcome[OUTCOMES]; /* by the reasons that aisim gives */
-	int64_t shortened; /* completed with fewer tokens than asked for */
-	int64_t good;
+	int64_t arrived;		      /* requests, however they ended */
+	int64_t by_status[TERMINAL_STATUSES]; /* those, by how they ended */
+	int64_t by_outcome[OUTCOMES];	      /* results, by replay's reason */
 
-	/* Of the completed requests. */
-	int64_t start_ns, last_arrival_ns, end_ns;
-	int64_t longest_prompt, longest_sequence;
+	/* Every member from here on covers completed requests only. */
+	int64_t shortened; /* those with fewer tokens than they asked for */
+	int64_t good;	   /* those that met the SLA; 0 without an SLA */
+	int64_t start_ns;  /* the first arrival */
+	int64_t last_arrival_ns;
+	int64_t end_ns;		  /* when the last request ended */
+	int64_t longest_prompt;	  /* in tokens */
+	int64_t longest_sequence; /* in tokens of prompt and reply */
 
-	/* Doubles cannot overflow, and count exactly to 2^53. */
+	/*
+	 * These are doubles, which cannot overflow and count exactly to 2^53.
+	 */
 	double input_tokens, output_tokens, good_output_tokens;
+
+	/*
+	 * Prompt tokens found in the prefix cache: each request's largest
+	 * reuse, and its reuse when it was first admitted.
+	 */
 	double reused_tokens, first_reused_tokens;
 
+	/* In milliseconds. enum metric_family defines the four. */
 	struct samples ttft, ttst, tpot, latency;
+
+	/* How many results have the times of TTFT's stages, and their sums. */
 	int64_t staged;
 	double stage_ns[TTFT_STAGES];
+
+	/*
+	 * How many requests sent their KV to a decode worker, and in what time.
+	 */
 	int64_t transfers;
 	double transfer_ns;
 };
 
-/* The result must have passed result_record_check(). */
+/* Counts one request's result, which must have passed result_record_check(). */
 void summary_add(struct summary *summary, const struct result_record *result);
 
-/* A new object of the metrics. A figure without samples is null. */
+/*
+ * Returns a new JSON object of the run's metrics, to be read with metric_get().
+ * The totals are what replay reports at the end of the run. A metric without
+ * samples is null. Costs and provenance need the spec, so report_new() adds
+ * them.
+ */
 json_t *summary_metrics(struct summary *summary, const struct totals *totals);
 
+/* Frees the summary's memory, but not the struct itself. */
 void summary_release(struct summary *summary);
 
 #endif

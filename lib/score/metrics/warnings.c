@@ -3,7 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* A queue that keeps up stays far below this. One that does not outgrows it. */
+/*
+ * Returns the longest queue that chance explains. A system that keeps up stays
+ * far below it, and one that does not outgrows it.
+ */
 static double backlog_allowed(int64_t arrivals)
 {
 	return fmax(10, 2 * sqrt((double)arrivals));
@@ -18,6 +21,10 @@ static const char *plural(int64_t count)
 	return count == 1 ? "" : "s";
 }
 
+/*
+ * Warns of the requests that did not complete: with advice where replay gave a
+ * reason that it knows, and by their status alone otherwise.
+ */
 static void warn_of_endings(json_t *warnings, const struct summary *summary)
 {
 	int64_t unexplained[TERMINAL_STATUSES];
@@ -27,8 +34,9 @@ static void warn_of_endings(json_t *warnings, const struct summary *summary)
 		const struct outcome_text *text = &outcome_texts[i];
 		int64_t count = summary->by_outcome[i];
 
-		unexplained[text->status] -=
-			i == OUTCOME_NOT_ARRIVED ? 0 : count;
+		/* by_status leaves out the requests that never arrived. */
+		if (i != OUTCOME_NOT_ARRIVED)
+			unexplained[text->status] -= count;
 		if (count)
 			json_say(warnings, "%" PRId64 " request%s %s: %s",
 				 count, plural(count),
@@ -49,8 +57,9 @@ static void warn_of_endings(json_t *warnings, const struct summary *summary)
 			 summary->shortened, plural(summary->shortened));
 }
 
-static bool outruns_overlay(const struct summary *summary,
-			    const struct overlay *overlay)
+/* Returns whether requests completed faster than an analytical pool allows. */
+static bool outruns_encoder_pool(const struct summary *summary,
+				 const struct overlay *overlay)
 {
 	return overlay && overlay->capacity_rps != UNSET &&
 	       (double)summary->by_status[TERMINAL_COMPLETED] >
@@ -73,6 +82,7 @@ static bool is_mostly_unfinished(const struct client_counts *client)
 			    (double)client->timed_arrivals / 2);
 }
 
+/* Returns whether the client's limit on concurrency delayed its arrivals. */
 static bool is_held_back(const struct client_counts *client)
 {
 	return client->held_share > held_share_allowed;
@@ -80,7 +90,7 @@ static bool is_held_back(const struct client_counts *client)
 
 bool load_saturates(const struct summary *summary, const struct totals *totals)
 {
-	return outruns_overlay(summary, totals->overlay) ||
+	return outruns_encoder_pool(summary, totals->overlay) ||
 	       has_backlog(&totals->client) ||
 	       is_mostly_unfinished(&totals->client) ||
 	       is_held_back(&totals->client);
@@ -91,7 +101,7 @@ static void warn_of_load(json_t *warnings, const struct summary *summary,
 {
 	const struct client_counts *client = &totals->client;
 
-	if (outruns_overlay(summary, totals->overlay))
+	if (outruns_encoder_pool(summary, totals->overlay))
 		json_say(warnings,
 			 "the load saturates the encoder pool, which serves "
 			 "%.3g requests/s: the latencies leave out its queue",
@@ -129,29 +139,30 @@ static void warn_of_capacity(json_t *warnings, const struct summary *summary,
 			     const struct totals *totals)
 {
 	const struct capacity *capacity = totals->capacity;
-	double present =
+	double in_flight =
 		(double)totals->client.backlog + (double)totals->client.running;
+	double needed = fmax(capacity_requests_min, 10 * in_flight);
 
 	if (capacity->rps == UNSET && capacity->limit < BOUNDS)
 		json_say(warnings,
 			 "no rate meets the SLA: %s fails even for requests "
 			 "that come alone",
 			 capacity_limit_names[capacity->limit]);
+	else if (capacity->rps == UNSET && capacity->limit == LIMIT_FAILURES)
+		json_say(warnings, "no rate passes, because of requests that "
+				   "do not complete");
 	else if (capacity->rps == UNSET)
-		json_say(warnings, "no rate passes, because of %s",
-			 capacity->limit == LIMIT_FAILURES
-				 ? "requests that do not complete"
-				 : "a growing backlog");
+		json_say(warnings,
+			 "no rate passes, because of a growing backlog");
 	else if (capacity->limit == LIMIT_NONE)
 		json_say(warnings,
 			 "no rate fails, so the capacity is only where the "
 			 "search stopped: send more requests, or set an SLA");
-	else if ((double)summary->arrived <
-		 fmax(capacity_requests_min, 10 * present))
+	else if ((double)summary->arrived < needed)
 		json_say(warnings,
 			 "the run is too short for a steady capacity: send "
 			 "%.0f requests or more",
-			 fmax(capacity_requests_min, 10 * present));
+			 needed);
 	if (totals->overlay)
 		json_say(warnings, "the capacity leaves out the analytical "
 				   "encoder pool: mode: native includes it");
@@ -178,6 +189,7 @@ static void warn_of_lengths(json_t *warnings, const json_t *provenance,
 			 summary->longest_sequence, context);
 }
 
+/* The provenance is that of the role that encodes the images. */
 static void warn_of_images(json_t *warnings, const json_t *provenance,
 			   const struct totals *totals)
 {
@@ -226,18 +238,20 @@ static void warn_of_images(json_t *warnings, const json_t *provenance,
 void warn_of_run(json_t *warnings, const json_t *spec,
 		 const struct summary *summary, const struct totals *totals)
 {
-	const json_t *front =
-		json_at(spec, totals->prefill ? "provenance.prefill"
-					      : "provenance.aggregated");
+	const json_t *prompt_role = json_at(spec, "provenance.aggregated");
 
+	if (totals->prefill)
+		prompt_role = json_at(spec, "provenance.prefill");
+
+	const json_t *image_role = prompt_role;
+
+	if (totals->encoder)
+		image_role = json_at(spec, "provenance.encoder");
 	warn_of_endings(warnings, summary);
 	if (totals->capacity)
 		warn_of_capacity(warnings, summary, totals);
 	else
 		warn_of_load(warnings, summary, totals);
-	warn_of_lengths(warnings, front, summary);
-	warn_of_images(warnings,
-		       totals->encoder ? json_at(spec, "provenance.encoder")
-				       : front,
-		       totals);
+	warn_of_lengths(warnings, prompt_role, summary);
+	warn_of_images(warnings, image_role, totals);
 }

@@ -1,14 +1,21 @@
-/* What a reader must know about how a simulated run went. */
+/*
+ * This module writes the warnings that a reader needs before trusting a
+ * simulated run's metrics: that requests were rejected, for example, or that
+ * the load saturated the system. docs/metrics.md lists them all.
+ */
 #ifndef SCORE_METRICS_WARNINGS_H
 #define SCORE_METRICS_WARNINGS_H
 
 #include "score/metrics/summary.h"
 
-/* Appends a sentence for each thing. docs/metrics.md lists them. */
+/* Appends one sentence to the JSON array for each warning that applies. */
 void warn_of_run(json_t *warnings, const json_t *spec,
 		 const struct summary *summary, const struct totals *totals);
 
-/* Whether an open load came faster than it was served. */
+/*
+ * Returns whether requests came faster than they were served. That can be so of
+ * an open load, which sends at its own pace without waiting for replies.
+ */
 bool load_saturates(const struct summary *summary, const struct totals *totals);
 
 #endif
