@@ -15,7 +15,9 @@ size_t answer_listed(const struct answer *answer)
 {
 	size_t count = json_array_size(answer->reports);
 
-	return answer->top && answer->top < count ? answer->top : count;
+	if (answer->top && answer->top < count)
+		return answer->top;
+	return count;
 }
 
 size_t answer_shown(const struct answer *answer)
@@ -30,5 +32,7 @@ size_t answer_shown(const struct answer *answer)
 		front++;
 	if (front)
 		return front;
-	return answer->target == UNSET || count < USUAL_TOP ? count : USUAL_TOP;
+	if (answer->target != UNSET && count > USUAL_TOP)
+		return USUAL_TOP;
+	return count;
 }

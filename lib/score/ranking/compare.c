@@ -26,7 +26,9 @@ void comparison_forget(json_t *report)
 	json_object_del(report, "versus");
 }
 
-/* Sets the hint to a lead and the keys of a set. */
+/*
+ * Sets the error's hint to the lead, followed by the first keys of an object.
+ */
 static bool hint_list(struct error *error, const char *lead, json_t *set)
 {
 	struct buffer list = { 0 };
@@ -34,10 +36,11 @@ static bool hint_list(struct error *error, const char *lead, json_t *set)
 	const char *name;
 	json_t *unused;
 
-	json_object_foreach(set, name, unused)
-		if (count++ < LISTED_MAX)
-			buffer_printf(&list, "%s'%s'", count > 1 ? ", " : "",
-				      name);
+	json_object_foreach(set, name, unused) {
+		if (count < LISTED_MAX)
+			buffer_printf(&list, "%s'%s'", count ? ", " : "", name);
+		count++;
+	}
 	if (count > LISTED_MAX)
 		buffer_printf(&list, " and %zu more", count - LISTED_MAX);
 	error_hint(error, "%s %s", lead, buffer_string(&list));
@@ -51,6 +54,10 @@ struct key_search {
 	json_t *matches; /* a set of paths */
 };
 
+/*
+ * Collects each path below a mapping that is the wanted key or ends in it.
+ * Until one is found, it also looks for a key to suggest.
+ */
 static void match_keys(struct key_search *search, json_t *mapping)
 {
 	size_t length = search->path.length;
@@ -59,7 +66,8 @@ static void match_keys(struct key_search *search, json_t *mapping)
 	json_t *member;
 
 	json_object_foreach(mapping, key, member) {
-		buffer_add(&search->path, ".", length > 0);
+		if (length > 0)
+			buffer_puts(&search->path, ".");
 		buffer_puts(&search->path, key);
 
 		const char *path = buffer_string(&search->path);
@@ -76,11 +84,15 @@ static void match_keys(struct key_search *search, json_t *mapping)
 	}
 }
 
-/* The one path in the reports' configs that the key is, or ends. Free it. */
+/*
+ * Returns the one dotted path in the reports' configurations that is the key or
+ * ends in it. The caller frees it. Returns NULL if there are none or several.
+ */
 static char *find_path(const char *key, const json_t *reports,
 		       struct error *error)
 {
-	struct key_search search = { { key }, .matches = json_object() };
+	struct key_search search = { .key = { .word = key },
+				     .matches = json_object() };
 	char *path = NULL;
 
 	for (size_t i = 0; i < json_array_size(reports); i++)
@@ -113,8 +125,10 @@ static void add_setting(struct buffer *name, const char *key,
 			const json_t *value)
 {
 	buffer_printf(name, "%s%s=", name->length ? " " : "", key);
-	if (!value || json_is_string(value))
-		buffer_puts(name, value ? json_string_value(value) : "unknown");
+	if (!value)
+		buffer_puts(name, "unknown");
+	else if (json_is_string(value))
+		buffer_puts(name, json_string_value(value));
 	else if (json_is_real(value))
 		buffer_printf(name, "%.*g",
 			      fabs(json_real_value(value)) < 1e6 ? 6 : 15,
@@ -123,14 +137,17 @@ static void add_setting(struct buffer *name, const char *key,
 		json_write(name, value, JSON_SORTED);
 }
 
-/* Leaves out what changes nothing, as only some clients record it. */
+/*
+ * Names a group by its load, such as "concurrency=4". A setting whose value has
+ * no effect is left out, since only some benchmark clients record it.
+ */
 static void name_load(struct buffer *name, const json_t *config)
 {
 	const json_t *load = json_at(config, "traffic.load");
 	const char *type = json_text_at(load, "type");
 	const struct {
 		const char *key;
-		bool is_idle;
+		bool has_no_effect;
 	} keys[] = {
 		{ "concurrency" },
 		{ "requests_per_second" },
@@ -144,17 +161,20 @@ static void name_load(struct buffer *name, const json_t *config)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
-		if (json_at(load, keys[i].key) && !keys[i].is_idle)
+		if (json_at(load, keys[i].key) && !keys[i].has_no_effect)
 			add_setting(name, keys[i].key,
 				    json_at(load, keys[i].key));
-	if (strcmp(type, "concurrency") == 0)
-		buffer_puts(name, name->length ? "" : "concurrency=unlimited");
-	else if (strcmp(type, "poisson") != 0)
+	if (strcmp(type, "concurrency") == 0) {
+		if (!name->length)
+			buffer_puts(name, "concurrency=unlimited");
+	} else if (strcmp(type, "poisson") != 0) {
 		add_setting(name, "load", json_at(load, "type"));
+	}
 }
 
-/* Each group's name, with an array of its reports. */
-static json_t *gather(const json_t *reports, const char *key, const char *path)
+/* Returns a new object that maps each group's name to its reports. */
+static json_t *group_reports(const json_t *reports, const char *key,
+			     const char *path)
 {
 	json_t *groups = json_object();
 	struct buffer name = { 0 };
@@ -178,8 +198,8 @@ static json_t *gather(const json_t *reports, const char *key, const char *path)
 	return groups;
 }
 
-/* As text, but numbers go by their values. */
-static int naturally(const void *left, const void *right)
+/* Orders names as text, but the numbers in them by value: 2 before 16. */
+static int compare_naturally(const void *left, const void *right)
 {
 	const char *whole_a = *(const char *const *)left;
 	const char *whole_b = *(const char *const *)right;
@@ -200,11 +220,16 @@ static int naturally(const void *left, const void *right)
 			break;
 		}
 	}
-	return *a != *b ? (unsigned char)*a - (unsigned char)*b
-			: strcmp(whole_a, whole_b);
+	if (*a != *b)
+		return (unsigned char)*a - (unsigned char)*b;
+	return strcmp(whole_a, whole_b);
 }
 
-/* A difference from 0 has no ratio, and is left out. */
+/*
+ * Returns each metric's change from the baseline, as a fraction of the
+ * baseline. A change from 0 has no such ratio, and is left out. This goes by
+ * the report's own keys, so it covers metrics that this release does not know.
+ */
 static json_t *versus_of(const json_t *report, const json_t *baseline)
 {
 	const json_t *bases = json_at(baseline, "metrics");
@@ -223,6 +248,13 @@ static json_t *versus_of(const json_t *report, const json_t *baseline)
 	return versus;
 }
 
+static bool may_be_baseline(const json_t *report, const char *label)
+{
+	if (label)
+		return strcmp(json_text_at(report, "label"), label) == 0;
+	return report_is_measured(report);
+}
+
 static bool set_baseline(json_t *group, const char *label, struct error *error)
 {
 	json_t *baseline = NULL;
@@ -230,11 +262,12 @@ static bool set_baseline(json_t *group, const char *label, struct error *error)
 	size_t i;
 	json_t *report;
 
-	json_array_foreach(group, i, report)
-		if ((label ? strcmp(json_text_at(report, "label"), label) == 0
-			   : report_is_measured(report)) &&
-		    !found++)
+	json_array_foreach(group, i, report) {
+		if (may_be_baseline(report, label)) {
 			baseline = report;
+			found++;
+		}
+	}
 	if (label && found > 1) {
 		error_option(error, "--baseline", "%zu runs of %s are '%s'",
 			     found, json_text_at(baseline, "group"), label);
@@ -292,7 +325,7 @@ static bool add_groups(json_t *rows, json_t *groups,
 	json_object_foreach(groups, name, group)
 		names[count++] = name;
 	reports_label_groups(groups);
-	qsort(names, count, sizeof(*names), naturally);
+	qsort(names, count, sizeof(*names), compare_naturally);
 	for (size_t i = 0; ok && i < count; i++) {
 		group = json_object_get(groups, names[i]);
 		ok = set_baseline(group, comparison->baseline, error);
@@ -311,7 +344,7 @@ json_t *comparison_make(const struct comparison *comparison,
 	if (key && !path)
 		return NULL;
 
-	json_t *groups = gather(reports, key, path);
+	json_t *groups = group_reports(reports, key, path);
 	json_t *rows = json_array();
 	bool ok = add_groups(rows, groups, comparison, error) &&
 		  (!comparison->baseline ||

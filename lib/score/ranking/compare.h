@@ -1,27 +1,54 @@
-/* Reports side by side: groups of like runs, each against its baseline. */
+/*
+ * This module sets ranked reports side by side, as when a prediction is checked
+ * against a benchmark. It puts runs with the same load, or the same value of a
+ * chosen setting, in a group. It then states each run's metrics relative to the
+ * group's baseline run.
+ */
 #ifndef SCORE_RANKING_COMPARE_H
 #define SCORE_RANKING_COMPARE_H
 
 #include "io/json.h"
 
+/* A comparison holds the options of aisim-score that shape the groups. */
 struct comparison {
-	const char *group_by; /* a config key or its end; NULL for the load */
-	const char *baseline; /* a label; may be NULL */
-	size_t top;	      /* how many of each group to keep; 0 for all */
+	/*
+	 * A dotted key of the configuration, or its last parts, such as
+	 * "tensor". NULL groups the runs by their load.
+	 */
+	const char *group_by;
+
+	/*
+	 * The label of each group's baseline. With NULL, a group's baseline is
+	 * its measured run, if it has exactly one, and other runs besides.
+	 */
+	const char *baseline;
+
+	/*
+	 * How many of each group to keep, or 0 for all. A baseline always
+	 * stays.
+	 */
+	size_t top;
 };
 
-/* Whether there is one: an option asks for it, or a report is measured. */
+/*
+ * Returns whether the reports are to be compared: that is, whether group_by or
+ * baseline is given, or any report is of a measured run.
+ */
 bool comparison_applies(const struct comparison *comparison,
 			const json_t *reports);
 
 /*
- * A new array of the reports, group by group, and within one in the order that
- * they had. Sets their group, label, baseline and versus. NULL on failure.
+ * Returns a new array that shares the reports, group by group. Groups are
+ * sorted by name, with numbers by value, and each keeps its reports' order.
+ * Sets each report's "group" and "label", and either "baseline" or "versus",
+ * the relative change of each metric, where the group has a baseline.
+ *
+ * Returns NULL with an error if group_by or baseline is unknown or ambiguous.
  */
 json_t *comparison_make(const struct comparison *comparison,
 			const json_t *reports, struct error *error);
 
-/* Takes from a stored report what an earlier comparison set. */
+/* Removes the "group", "baseline" and "versus" of an earlier comparison. */
 void comparison_forget(json_t *report);
 
 #endif

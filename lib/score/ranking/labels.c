@@ -6,11 +6,13 @@
 #define ENCODER "engine.workers.encoder"
 
 /*
- * Parts that only some deployments have. A setting inside one is compared only
- * among those. Part 0 is all that is outside them.
+ * These are the parts of a configuration that only some deployments have. A
+ * setting inside a part is compared only among the runs that have the part.
+ * Part 0 stands for all that is outside the others.
  */
 static const struct part {
-	const char *path, *prefix; /* the second starts its settings' names */
+	const char *path;
+	const char *prefix; /* starts the names of its settings in a label */
 } parts[] = {
 	{ "", "" },
 	{ "engine.workers.aggregated", "" },
@@ -22,22 +24,24 @@ static const struct part {
 
 struct entry {
 	json_t *report;
-	json_t *settings; /* dotted path: the value as text */
+	json_t *settings; /* maps each dotted path to its value as text */
 };
 
+/* Adds each setting below a value to settings, under its dotted path. */
 static void flatten(json_t *settings, const json_t *value, struct buffer *path)
 {
+	const json_t *cpu = json_at(value, "environment.cpu");
+	const json_t *digest = json_at(value, "digest");
 	size_t length = path->length;
 	const char *key;
 	json_t *member;
 
-	/* A table's frontend goes by its row, or else by its CPU. */
-	if (json_at(value, "environment.cpu"))
-		value = json_at(value, json_at(value, "digest")
-					       ? "digest"
-					       : "environment.cpu");
+	/* A measured frontend is one setting: its digest, or else its CPU. */
+	if (cpu)
+		value = digest ? digest : cpu;
 	json_object_foreach((json_t *)value, key, member) {
-		buffer_add(path, ".", length > 0);
+		if (length > 0)
+			buffer_puts(path, ".");
 		buffer_puts(path, key);
 		flatten(settings, member, path);
 		path->length = length;
@@ -78,13 +82,13 @@ static void add_later_keys(json_t *settings)
 
 static struct entry entry_of(json_t *report)
 {
-	struct entry entry = { report, json_object() };
+	struct entry entry = { .report = report, .settings = json_object() };
 	struct buffer path = { 0 };
 
 	flatten(entry.settings, json_at(report, "config"), &path);
 	if (!report_is_measured(report))
 		add_later_keys(entry.settings);
-	/* The pool's mode stands for the pool. */
+	/* A label says "encoder=native", or "encoder=none" without a pool. */
 	if (json_at(report, "config." ENCODER ".mode")) {
 		json_put(entry.settings, ENCODER,
 			 json_incref(
@@ -125,8 +129,8 @@ static bool has_part(const struct entry *entry, size_t part)
 }
 
 /*
- * Those of its settings that differ from the first entry with the same part,
- * either way.
+ * Adds to the set of paths each setting in which an entry differs from the
+ * first entry that has the same part. A setting that either one lacks differs.
  */
 static void add_differences(json_t *paths, const struct entry *entry,
 			    const struct entry *const *firsts)
@@ -149,6 +153,7 @@ static void add_differences(json_t *paths, const struct entry *entry,
 	}
 }
 
+/* Returns whether another path with the same prefix also ends in tail. */
 static bool ends_another(json_t *paths, const char *path, const char *tail)
 {
 	const char *prefix = parts[part_of(path)].prefix;
@@ -162,7 +167,10 @@ static bool ends_another(json_t *paths, const char *path, const char *tail)
 	return false;
 }
 
-/* The shortest end of a path that tells it from the others. */
+/*
+ * Returns the shortest end of a path that tells it from the other paths. A bare
+ * "type" or "uniform" would say nothing, so those keep the key above them.
+ */
 static json_t *short_name(json_t *paths, const char *path)
 {
 	for (const char *dot = path + strlen(path); dot > path; dot--)
@@ -175,7 +183,8 @@ static json_t *short_name(json_t *paths, const char *path)
 }
 
 /*
- * In a search, what comes with a backend or encoder pool goes without saying.
+ * Returns whether a setting of a search's candidates merely follows from their
+ * backend and encoder pool, as the block size does. Labels leave it out.
  */
 static bool follows_choice(const struct entry *entries, size_t count,
 			   const char *path)
@@ -253,8 +262,9 @@ static json_t *label_of(const struct entry *entry, const char *own_name,
 }
 
 /*
- * The reports of all the lists share a name, which may be empty. What differs
- * within any one list is in every label, so that labels match across the lists.
+ * Labels an array of lists of reports that all share a name, which may be
+ * empty. A setting that differs within any one list goes in every label, so
+ * that labels match across the lists.
  */
 static void label_namesakes(const json_t *lists, const char *name)
 {
@@ -290,7 +300,10 @@ static const char *base_name(const json_t *report)
 	return slash ? slash + 1 : file;
 }
 
-/* A file goes by its whole path if another has the same name. */
+/*
+ * Returns the name that starts a report's label, or "". A measured run goes by
+ * its file's name, or by the whole path if another file has the same name.
+ */
 static const char *name_of(const json_t *report, const json_t *reports)
 {
 	if (json_at(report, "given_label") || !report_is_measured(report))
@@ -307,7 +320,10 @@ static const char *name_of(const json_t *report, const json_t *reports)
 	return base_name(report);
 }
 
-/* Measurements of the same settings differ only in where they are kept. */
+/*
+ * Tells apart measurements of the same settings, which would share a label, by
+ * their file and their place in it.
+ */
 static void label_repeats(json_t *repeats, const char *label)
 {
 	const json_t *first_file = json_at(json_array_get(repeats, 0), "file");
@@ -316,17 +332,26 @@ static void label_repeats(json_t *repeats, const char *label)
 	json_t *report;
 
 	json_array_foreach(repeats, i, report)
-		one_file &= json_equal(json_at(report, "file"), first_file);
-	json_array_foreach(repeats, i, report)
-		json_put(report, "label",
-			 json_sprintf("%s %s%srun=%.0f", label,
-				      one_file ? ""
-					       : json_text_at(report, "file"),
-				      one_file ? "" : " ",
-				      json_number_at(report, "run")));
+		if (!json_equal(json_at(report, "file"), first_file))
+			one_file = false;
+	json_array_foreach(repeats, i, report) {
+		const char *file = json_text_at(report, "file");
+		double run = json_number_at(report, "run");
+
+		if (one_file)
+			json_put(report, "label",
+				 json_sprintf("%s run=%.0f", label, run));
+		else
+			json_put(report, "label",
+				 json_sprintf("%s %s run=%.0f", label, file,
+					      run));
+	}
 }
 
-/* Labels those that have a name, and adds a list of the others to nameless. */
+/*
+ * Labels the reports that have a name, and appends an array of the others to
+ * nameless, for the caller to label.
+ */
 static void label_named(json_t *reports, json_t *nameless)
 {
 	json_t *by_name = json_object();

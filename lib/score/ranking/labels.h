@@ -1,16 +1,26 @@
-/* Names each report by the settings in which it differs from the others. */
+/*
+ * This module gives each report a short label, such as "tensor=2 replicas=4",
+ * made of the settings in which its run differs from the others. Tables show
+ * the label in place of the whole configuration.
+ */
 #ifndef SCORE_RANKING_LABELS_H
 #define SCORE_RANKING_LABELS_H
 
 #include "io/json.h"
 
 /*
- * Sets each label: the run's given_label, or a measured run's file name, and
- * then the settings in which it differs from others of that name, or of none.
+ * Sets the "label" of each report in an array. A label starts with the run's
+ * name, if it has one: that from --label, or else a measured run's file name.
+ * Then come the settings that differ among the runs of that name, or among
+ * those without one. A label that would be empty is "MODEL on HARDWARE".
  */
 void reports_label(json_t *reports);
 
-/* The same for a mapping of arrays, but for what differs only between them. */
+/*
+ * Labels reports as reports_label() does, given an object that maps each
+ * group's name to an array of reports. A setting that differs only from one
+ * group to another stays out of the labels.
+ */
 void reports_label_groups(json_t *groups);
 
 #endif

@@ -10,9 +10,11 @@ bool overrides_read(struct overrides *overrides, int target,
 	bool ok = document_open(&document, NULL, sla, error);
 	const json_t *strict = json_at(document.root, "strict");
 
-	*overrides =
-		(struct overrides){ target, json_incref(document.root),
-				    strict ? json_is_true(strict) : UNSET };
+	*overrides = (struct overrides){ .target = target,
+					 .sla = json_incref(document.root),
+					 .strict = UNSET };
+	if (strict)
+		overrides->strict = json_is_true(strict);
 	if (ok && strict && !json_is_boolean(strict))
 		ok = error_option(error, "--sla",
 				  "strict must be true or false");
@@ -29,13 +31,15 @@ void overrides_release(struct overrides *overrides)
 static bool read_goal(struct goal *goal, const json_t *report,
 		      struct arena *arena, struct error *error)
 {
-	static const struct field field = { "search", FIELD_SECTION,
+	static const struct field field = { .key = "search",
+					    .type = FIELD_SECTION,
 					    .fields = goal_fields,
 					    .open = true };
 
 	*goal = (struct goal){ 0 };
-	return field_read(&field, json_at(report, "search"), goal,
-			  &(struct field_context){ arena, NULL, error });
+	return field_read(
+		&field, json_at(report, "search"), goal,
+		&(struct field_context){ .arena = arena, .error = error });
 }
 
 static bool agree_on_target(int *target, const json_t *report,
@@ -80,7 +84,7 @@ bool overrides_goal(struct goal *goal, const struct overrides *overrides,
 	if (!read_goal(goal, report, arena, error))
 		return false;
 	goal->target = target == UNSET ? TARGET_THROUGHPUT : target;
-	/* Bounds on the command line are there to bind. */
+	/* Whoever gives bounds on the command line wants them enforced. */
 	if (overrides->strict != UNSET)
 		goal->strict_sla = overrides->strict;
 	else if (json_object_size(overrides->sla) &&
@@ -104,8 +108,8 @@ bool overrides_evaluation(struct evaluation *evaluation,
 	json_t *sla = field_write(&sla_field, &evaluation->sla);
 
 	/*
-	 * A bound on the whole latency takes the place of those on its parts,
-	 * and they of it.
+	 * An SLA bounds either the whole latency or its parts, so a new bound
+	 * of one sort removes the run's own bounds of the other.
 	 */
 	if (json_at(overrides->sla, "e2e_ms")) {
 		json_object_del(sla, "ttft_ms");
@@ -117,7 +121,8 @@ bool overrides_evaluation(struct evaluation *evaluation,
 	json_object_update(sla, overrides->sla);
 
 	bool ok = field_read(&sla_field, sla, &evaluation->sla,
-			     &(struct field_context){ arena, NULL, error }) ||
+			     &(struct field_context){ .arena = arena,
+						      .error = error }) ||
 		  error_at(error, "--sla", 0);
 
 	json_decref(sla);
@@ -125,7 +130,7 @@ bool overrides_evaluation(struct evaluation *evaluation,
 }
 
 /* Unlike json_equal(), this takes 1 and 1.0 for the same. */
-static bool read_alike(const json_t *a, const json_t *b)
+static bool same_when_written(const json_t *a, const json_t *b)
 {
 	struct buffer texts[2] = { { 0 } };
 
@@ -148,14 +153,15 @@ bool overrides_amend_spec(const struct overrides *overrides,
 		return true;
 
 	const char *load = json_text_at(spec, "config.traffic.load.type");
-	json_t *wished = field_write(&sla_field, sla);
-	bool stands =
+	json_t *amended = field_write(&sla_field, sla);
+	bool still_valid =
 		strcmp(load, "capacity") != 0 ||
-		read_alike(wished, json_at(spec, "config.evaluation.sla"));
+		same_when_written(amended,
+				  json_at(spec, "config.evaluation.sla"));
 
-	json_put_at(spec, "config.evaluation.sla", wished);
+	json_put_at(spec, "config.evaluation.sla", amended);
 	spec_renew_id(spec);
-	if (stands)
+	if (still_valid)
 		return true;
 	error_option(error, "--sla",
 		     "this run's capacity was found under another SLA");

@@ -4,27 +4,32 @@
 #include "score/ranking/labels.h"
 #include "score/ranking/verdict.h"
 
-/* These are about a ranking, and do not outlast it. */
+/* These warnings are about one ranking, so the next one removes them. */
 #define BUDGET_WARNING "the GPU budget binds"
 #define PART_WARNING \
 	"this may be only a part of the search: its last line never came"
 #define UNRANKED_WARNING "its file lacks the figures to rank it"
 
-/* How far a candidate's whole_share() may fall below the highest. */
+/* How far a candidate's share_served_whole() may fall below the highest. */
 static const double whole_share_slack = 0.01;
 
 struct entry {
 	json_t *report;
 	struct verdict verdict;
 	struct buffer text; /* the whole configuration, to break ties */
-	size_t position;
+	size_t position;    /* in the input, to break the ties that remain */
 };
 
-/* What is not known comes after all that is. */
+/*
+ * Orders two figures for qsort(). NAN, which is unknown, comes after the rest.
+ */
 static int higher_first(double a, double b)
 {
-	return isnan(a) || isnan(b) ? !!isnan(a) - !!isnan(b)
-				    : (a < b) - (a > b);
+	if (isnan(a))
+		return isnan(b) ? 0 : 1;
+	if (isnan(b) || a > b)
+		return -1;
+	return a < b ? 1 : 0;
 }
 
 static int lower_first(double a, double b)
@@ -35,21 +40,24 @@ static int lower_first(double a, double b)
 static int compare_verdicts(const struct verdict *a, const struct verdict *b)
 {
 	const struct figures *x = &a->figures, *y = &b->figures;
-	bool thrift = target_is_thrift(a->target);
+	bool seeks_least = target_is_thrift(a->target);
 	int order = compare64(a->standing, b->standing);
 
 	if (!order)
 		order = lower_first(a->miss, b->miss);
-	if (!order && a->target == TARGET_PARETO && a->standing == BEST)
+	if (!order && a->target == TARGET_PARETO &&
+	    a->standing == STANDING_QUALIFIES)
 		order = lower_first(x->tokens_per_user, y->tokens_per_user);
 	if (!order)
 		order = higher_first(a->score, b->score);
-	if (!order && thrift)
+	if (!order && seeks_least)
 		order = higher_first(x->good_tokens_per_second,
 				     y->good_tokens_per_second);
-	if (!order && thrift)
+	if (!order && seeks_least)
 		order = lower_first(x->e2e_ms, y->e2e_ms);
-	return order ? order : lower_first(x->gpus, y->gpus);
+	if (!order)
+		order = lower_first(x->gpus, y->gpus);
+	return order;
 }
 
 static int best_first(const void *left, const void *right)
@@ -60,8 +68,9 @@ static int best_first(const void *left, const void *right)
 
 	if (!order)
 		order = strcmp(a->text.data, b->text.data);
-	return order ? order
-		     : compare64((int64_t)a->position, (int64_t)b->position);
+	if (!order)
+		order = compare64((int64_t)a->position, (int64_t)b->position);
+	return order;
 }
 
 static double user_speed(const struct entry *entry)
@@ -69,12 +78,18 @@ static double user_speed(const struct entry *entry)
 	return entry->verdict.figures.tokens_per_user;
 }
 
-/* Those that qualify come first, by rising user speed. Equal points stay. */
+/*
+ * Takes off the Pareto front each entry that another beats in score or in user
+ * speed, and at least equals in both. The entries that qualify must come first,
+ * by rising user speed and then by falling score. This walks back from the
+ * fastest, one run of equal speeds at a time.
+ */
 static void mark_dominated(struct entry *entries, size_t count)
 {
-	double faster_score = -INFINITY; /* the best with faster users */
+	double faster_score = -INFINITY; /* the best among faster entries */
 
-	while (count && entries[count - 1].verdict.standing != BEST)
+	while (count &&
+	       entries[count - 1].verdict.standing != STANDING_QUALIFIES)
 		count--;
 	while (count) {
 		size_t first = count - 1;
@@ -90,13 +105,16 @@ static void mark_dominated(struct entry *entries, size_t count)
 
 			if (verdict->score <= faster_score ||
 			    verdict->score < top_score)
-				verdict->standing = DOMINATED;
+				verdict->standing = STANDING_DOMINATED;
 		}
 		faster_score = fmax(faster_score, top_score);
 	}
 }
 
-/* Only predictions have a margin, and the wider of the two counts. */
+/*
+ * Returns whether an entry is within the prediction's margin of error of the
+ * leader. Only simulated runs have a margin, and the wider of the two counts.
+ */
 static bool is_too_close(const struct entry *first, const struct entry *other)
 {
 	double own = json_number_at(first->report, "margin");
@@ -104,7 +122,8 @@ static bool is_too_close(const struct entry *first, const struct entry *other)
 	double best = first->verdict.score;
 	double gap = best - other->verdict.score;
 
-	if (other->verdict.standing != BEST || isnan(own) || isnan(others))
+	if (other->verdict.standing != STANDING_QUALIFIES || isnan(own) ||
+	    isnan(others))
 		return false;
 	/* GPUs and prices are certain, but what breaks their tie is not. */
 	if (target_is_thrift(first->verdict.target)) {
@@ -126,12 +145,25 @@ static void mark_too_close(const struct entry *entries, size_t count)
 	}
 }
 
+static void warn_unranked(const struct entry *entry)
+{
+	const char *cure = "";
+
+	if (isnan(entry->verdict.figures.gpus))
+		cure = "; --gpus after the file gives its GPUs";
+	json_say(json_at(entry->report, "warnings"),
+		 UNRANKED_WARNING " by %s%s",
+		 target_names[entry->verdict.target], cure);
+}
+
 static void write_rank(const struct entry *entry, size_t rank)
 {
 	static const char *const statuses[] = {
-		[BEST] = "feasible",	 [DOMINATED] = "feasible",
-		[UNRANKED] = "feasible", [MISSES] = "infeasible",
-		[FAILED] = "failed",
+		[STANDING_QUALIFIES] = "feasible",
+		[STANDING_DOMINATED] = "feasible",
+		[STANDING_UNRANKED] = "feasible",
+		[STANDING_MISSES] = "infeasible",
+		[STANDING_FAILED] = "failed",
 	};
 
 	json_put(entry->report, "rank", json_integer((json_int_t)rank));
@@ -140,17 +172,13 @@ static void write_rank(const struct entry *entry, size_t rank)
 	json_put(entry->report, "score", json_figure(entry->verdict.score));
 	if (entry->verdict.target == TARGET_PARETO)
 		json_put(entry->report, "pareto",
-			 json_boolean(entry->verdict.standing == BEST));
+			 json_boolean(entry->verdict.standing ==
+				      STANDING_QUALIFIES));
 	report_drop_warnings(entry->report, BUDGET_WARNING);
 	report_drop_warnings(entry->report, PART_WARNING);
 	report_drop_warnings(entry->report, UNRANKED_WARNING);
-	if (entry->verdict.standing == UNRANKED)
-		json_say(json_at(entry->report, "warnings"),
-			 UNRANKED_WARNING " by %s%s",
-			 target_names[entry->verdict.target],
-			 isnan(entry->verdict.figures.gpus)
-				 ? "; --gpus after the file gives its GPUs"
-				 : "");
+	if (entry->verdict.standing == STANDING_UNRANKED)
+		warn_unranked(entry);
 }
 
 static double most_whole_share(const json_t *reports)
@@ -158,7 +186,8 @@ static double most_whole_share(const json_t *reports)
 	double most = 0;
 
 	for (size_t i = 0; i < json_array_size(reports); i++)
-		most = fmax(most, whole_share(json_array_get(reports, i)));
+		most = fmax(most,
+			    share_served_whole(json_array_get(reports, i)));
 	return most;
 }
 
@@ -179,7 +208,10 @@ static bool judge(struct entry *entry, const struct criteria *criteria,
 	return true;
 }
 
-/* Refills the array, whose reports the entries keep alive meanwhile. */
+/*
+ * Sorts the entries, and refills the array from them. Their references keep the
+ * reports alive while the array's slots are overwritten.
+ */
 static void put_in_order(json_t *reports, struct entry *entries, size_t count,
 			 int target)
 {
@@ -203,9 +235,12 @@ bool reports_rank(json_t *reports, const struct overrides *overrides,
 	if (!overrides_target(target, overrides, reports, error))
 		return false;
 
-	struct criteria criteria = { overrides, *target,
-				     most_whole_share(reports) -
-					     whole_share_slack };
+	struct criteria criteria = {
+		.overrides = overrides,
+		.target = *target,
+		.least_whole_share =
+			most_whole_share(reports) - whole_share_slack,
+	};
 	size_t count = json_array_size(reports);
 	struct entry *entries = xcalloc(count, sizeof(*entries));
 	struct arena arena = { 0 };
@@ -234,13 +269,15 @@ void reports_warn_of_budget(json_t *reports)
 	const json_t *metrics = json_at(best, "metrics");
 	double budget =
 		json_number_at(best, "search.constraints.max_candidate_gpus");
-	double prefill = json_number_at(metrics, "prefill_gpus_per_worker");
-	double worker = fmin(json_number_at(metrics, "decode_gpus_per_worker"),
-			     prefill > 0 ? prefill : INFINITY);
+	double prefill = metric_get(metrics, METRIC_PREFILL_GPUS_PER_WORKER);
+	double worker = metric_get(metrics, METRIC_DECODE_GPUS_PER_WORKER);
 	const char *target = json_text_at(best, "search.target");
 	bool wants_least = strcmp(target, target_names[TARGET_MIN_GPUS]) == 0 ||
 			   strcmp(target, target_names[TARGET_COST]) == 0;
 
+	/* Aggregated deployments report prefill workers of 0 GPUs. */
+	if (prefill > 0)
+		worker = fmin(worker, prefill);
 	if (json_number_at(best, "used_gpus") + worker > budget &&
 	    !(wants_least && report_is_feasible(best)))
 		json_say(json_at(best, "warnings"),

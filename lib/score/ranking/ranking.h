@@ -1,22 +1,37 @@
-/* Which reports qualify, and in what order. */
+/*
+ * This module puts reports in order, best first, by a target such as throughput
+ * for each GPU. A report qualifies if its run misses none of its limits, such
+ * as a strict SLA. aisim-score ranks once it has read every run, and
+ * docs/search.md has the rules.
+ */
 #ifndef SCORE_RANKING_RANKING_H
 #define SCORE_RANKING_RANKING_H
 
 #include "score/ranking/overrides.h"
 
 /*
- * Sets each report's status, score, misses, rank and label, and sorts the
- * array: those that qualify, best first, and then the nearest misses. Marks
- * the leaders that are too close to call. Sets *target to the one that it went
- * by, or to UNSET if none was named.
+ * Sorts an array of reports: those that qualify, best first, then those that
+ * miss a limit, nearest first, and then those that failed. Sets each report's
+ * status, score, misses, rank and label. Marks the Pareto front, or else the
+ * leaders whose scores are too close to call. Sets *target to the enum target
+ * that it ranked by, or to UNSET if none was named.
+ *
+ * Fails if the reports' targets disagree, or if a report cannot be judged by
+ * the goal and the SLA that apply to it.
  */
 bool reports_rank(json_t *reports, const struct overrides *overrides,
 		  int *target, struct error *error);
 
-/* Warns the first if one more worker would be over its search's budget. */
+/*
+ * Adds a warning to the first of the ranked reports if one more worker would
+ * take it over its search's GPU budget, so that a larger budget may do better.
+ */
 void reports_warn_of_budget(json_t *reports);
 
-/* Warns it that aisim-compile may not have finished. */
+/*
+ * Adds a warning to the first of the ranked reports that the search may be
+ * incomplete. Call it if the last line of aisim-compile's search never came.
+ */
 void reports_warn_of_part(json_t *reports);
 
 #endif

@@ -8,15 +8,15 @@ enum side {
 	AT_LEAST
 };
 
-/* Most clients keep no token gaps. */
+/* Most benchmark clients keep no gaps between tokens, so TPOT stands in. */
 static double user_speed_of(const json_t *report)
 {
-	double speed = json_number_at(
-		report, "metrics.mean_output_token_throughput_per_user");
+	double speed = report_metric(
+		report, METRIC_MEAN_OUTPUT_TOKEN_THROUGHPUT_PER_USER);
 
-	return isnan(speed) && report_is_measured(report)
-		       ? 1000 / json_number_at(report, "metrics.mean_tpot_ms")
-		       : speed;
+	if (isnan(speed) && report_is_measured(report))
+		return 1000 / report_metric(report, METRIC_MEAN_TPOT_MS);
+	return speed;
 }
 
 static struct figures figures_of(const json_t *report)
@@ -27,57 +27,67 @@ static struct figures figures_of(const json_t *report)
 
 	return (struct figures){
 		.tokens_per_second =
-			json_number_at(metrics, "output_throughput_tok_s"),
-		.good_tokens_per_second = json_number_at(
-			metrics, "goodput_output_throughput_tok_s"),
+			metric_get(metrics, METRIC_OUTPUT_THROUGHPUT_TOK_S),
+		.good_tokens_per_second = metric_get(
+			metrics, METRIC_GOODPUT_OUTPUT_THROUGHPUT_TOK_S),
 		.tokens_per_user = user_speed_of(report),
-		.ttft_ms = json_number_at(metrics, "mean_ttft_ms"),
-		.e2e_ms = json_number_at(metrics, "mean_e2e_latency_ms"),
+		.ttft_ms = metric_get(metrics, METRIC_MEAN_TTFT_MS),
+		.e2e_ms = metric_get(metrics, METRIC_MEAN_E2E_LATENCY_MS),
 		.gpus = gpus,
 		.paid_gpus = isnan(paid_gpus) ? gpus : paid_gpus,
-		.cost_per_hour = json_number_at(metrics, "cost_per_hour"),
+		.cost_per_hour = metric_get(metrics, METRIC_COST_PER_HOUR),
 	};
 }
 
-/* A figure without samples misses any limit. */
+/* Allows for rounding, as the means are sums of rounded samples. */
+static bool is_within(double value, enum side side, double limit)
+{
+	if (side == AT_MOST)
+		return value <= limit * (1 + 1e-12);
+	return value >= limit * (1 - 1e-12);
+}
+
+static double miss_ratio(double value, enum side side, double limit)
+{
+	if (isnan(value) || value == 0)
+		return INFINITY;
+	return side == AT_MOST ? value / limit : limit / value;
+}
+
+/*
+ * Records a miss unless the value is on its side of the limit, or the limit is
+ * UNSET. A figure without samples is NAN, and misses any limit.
+ */
 static void hold_to(struct verdict *verdict, json_t *report, const char *name,
 		    double value, enum side side, double limit)
 {
-	bool at_most = side == AT_MOST;
+	const char *side_key = side == AT_MOST ? "at_most" : "at_least";
 
-	/* The means are sums of rounded samples. */
-	if (limit == UNSET || (at_most ? value <= limit * (1 + 1e-12)
-				       : value >= limit * (1 - 1e-12)))
+	if (limit == UNSET || is_within(value, side, limit))
 		return;
-
-	double ratio = at_most ? value / limit : limit / value;
-
 	json_append_under(report, "misses",
 			  json_pack("{s:s, s:o, s:f}", "metric", name, "value",
-				    json_figure(value),
-				    at_most ? "at_most" : "at_least", limit));
-	verdict->miss = fmax(verdict->miss,
-			     isnan(value) || value == 0 ? INFINITY : ratio);
-	verdict->standing = MISSES;
+				    json_figure(value), side_key, limit));
+	verdict->miss = fmax(verdict->miss, miss_ratio(value, side, limit));
+	verdict->standing = STANDING_MISSES;
 }
 
 static void hold_metric(struct verdict *verdict, json_t *report,
-			const char *metric, enum side side, double limit)
+			enum metric metric, enum side side, double limit)
 {
-	double value = json_number_at(json_at(report, "metrics"), metric);
-
-	hold_to(verdict, report, metric, value, side, limit);
+	hold_to(verdict, report, metric_key(metric),
+		report_metric(report, metric), side, limit);
 }
 
-double whole_share(const json_t *report)
+double share_served_whole(const json_t *report)
 {
 	const json_t *metrics = json_at(report, "metrics");
 
 	if (!json_at(report, "search.id"))
 		return NAN;
-	return 1 - (json_number_at(metrics, "rejected_requests") +
-		    json_number_at(metrics, "shortened_requests")) /
-			   json_number_at(metrics, "num_requests");
+	return 1 - (metric_get(metrics, METRIC_REJECTED_REQUESTS) +
+		    metric_get(metrics, METRIC_SHORTENED_REQUESTS)) /
+			   metric_get(metrics, METRIC_NUM_REQUESTS);
 }
 
 static void find_misses(struct verdict *verdict, json_t *report,
@@ -85,26 +95,30 @@ static void find_misses(struct verdict *verdict, json_t *report,
 			double least_whole_share)
 {
 	if (goal->strict_sla || target_is_thrift(verdict->target)) {
-		hold_metric(verdict, report, "mean_ttft_ms", AT_MOST,
+		hold_metric(verdict, report, METRIC_MEAN_TTFT_MS, AT_MOST,
 			    sla->ttft_ms);
-		hold_metric(verdict, report, "mean_tpot_ms", AT_MOST,
+		hold_metric(verdict, report, METRIC_MEAN_TPOT_MS, AT_MOST,
 			    sla->itl_ms);
-		hold_metric(verdict, report, "mean_e2e_latency_ms", AT_MOST,
-			    sla->e2e_ms);
+		hold_metric(verdict, report, METRIC_MEAN_E2E_LATENCY_MS,
+			    AT_MOST, sla->e2e_ms);
 	}
 	hold_to(verdict, report, "sla_attainment", report_attainment(report),
 		AT_LEAST, sla->attainment);
-	hold_metric(verdict, report, "goodput_request_throughput_rps", AT_LEAST,
-		    goal->constraints.min_goodput_rps);
-	/* Or turning the long requests away would pass for speed. */
-	if (whole_share(report) < least_whole_share)
+	hold_metric(verdict, report, METRIC_GOODPUT_REQUEST_THROUGHPUT_RPS,
+		    AT_LEAST, goal->constraints.min_goodput_rps);
+	/* Without this, turning long requests away would pass for speed. */
+	if (share_served_whole(report) < least_whole_share)
 		hold_to(verdict, report, "share_served_whole",
-			whole_share(report), AT_LEAST, least_whole_share);
-	if (json_at(report, "metrics.capacity_limit"))
-		hold_metric(verdict, report, "capacity_rps", AT_LEAST, 0);
+			share_served_whole(report), AT_LEAST,
+			least_whole_share);
+	if (report_metric_json(report, METRIC_CAPACITY_LIMIT))
+		hold_metric(verdict, report, METRIC_CAPACITY_RPS, AT_LEAST, 0);
 }
 
-/* Goodput was counted from the results, which a report no longer has. */
+/*
+ * Refuses to rank by goodput under an SLA other than the report's own. Goodput
+ * was counted from each request's result, and a report no longer has those.
+ */
 static bool check_counted(const json_t *report, const struct goal *goal,
 			  const struct sla *sla, struct arena *arena,
 			  struct error *error)
@@ -151,19 +165,20 @@ bool verdict_reach(struct verdict *verdict, json_t *report,
 	     !check_counted(report, &goal, &evaluation.sla, arena, error)))
 		return false;
 	json_object_del(report, "misses");
-	*verdict =
-		(struct verdict){ .target = (enum target)goal.target,
-				  .standing = report_completed(report) ? BEST
-								       : FAILED,
-				  .figures = figures_of(report) };
+	*verdict = (struct verdict){ .target = (enum target)goal.target,
+				     .standing = STANDING_QUALIFIES,
+				     .figures = figures_of(report) };
 	verdict->score = target_score(verdict->target, &verdict->figures);
-	if (verdict->standing == BEST)
-		find_misses(verdict, report, &goal, &evaluation.sla,
-			    criteria->least_whole_share);
-	if (verdict->standing != BEST || can_be_ranked(verdict))
+	if (!report_completed(report)) {
+		verdict->standing = STANDING_FAILED;
+		return true;
+	}
+	find_misses(verdict, report, &goal, &evaluation.sla,
+		    criteria->least_whole_share);
+	if (verdict->standing != STANDING_QUALIFIES || can_be_ranked(verdict))
 		return true;
 	if (measured)
-		verdict->standing = UNRANKED;
+		verdict->standing = STANDING_UNRANKED;
 	else
 		hold_to(verdict, report, target_names[goal.target], NAN,
 			AT_LEAST, 0);

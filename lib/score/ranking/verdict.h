@@ -1,42 +1,53 @@
-/* Whether one report qualifies, and its score. */
+/*
+ * This module judges one report on its own: whether its run keeps to every
+ * limit, and what it scores on the target. ranking.c then sorts the verdicts.
+ */
 #ifndef SCORE_RANKING_VERDICT_H
 #define SCORE_RANKING_VERDICT_H
 
 #include "score/ranking/overrides.h"
 
-/* In the order of the ranking. */
+/* A ranking sorts by standing first, in this order. */
 enum standing {
-	BEST,
-	DOMINATED, /* off the Pareto front, which only a ranking can tell */
-	UNRANKED,  /* measured, but not what the target needs */
-	MISSES,
-	FAILED
+	STANDING_QUALIFIES,
+	STANDING_DOMINATED, /* qualifies, but ranking finds it off the front */
+	STANDING_UNRANKED,  /* measured, without a figure that the target needs
+			     */
+	STANDING_MISSES,    /* misses a limit, such as a bound of the SLA */
+	STANDING_FAILED	    /* no request completed */
 };
 
 struct verdict {
 	enum target target;
 	enum standing standing;
-	double score;
-	double miss; /* the worst ratio to a limit that it misses; else 0 */
+	double score; /* higher is better; NAN if it cannot be computed */
+	double miss;  /* the worst ratio to a limit that it misses, or else 0 */
 	struct figures figures;
 };
 
-/* What all the reports of a ranking are judged by. */
+/* The criteria are what every report of one ranking is judged by. */
 struct criteria {
 	const struct overrides *overrides;
 	int target; /* as overrides_target() gives it */
+
+	/* A candidate misses if its share_served_whole() is below this. */
 	double least_whole_share;
 };
 
-/* Also sets the report's misses, in place of any earlier ones. */
+/*
+ * Fills in the verdict, and lists the limits missed in the report's "misses",
+ * in place of any earlier list. The arena is scratch space. Fails if the
+ * report's goal or SLA is malformed, if the goal lacks an SLA or prices that it
+ * needs, or if it needs goodput that was counted under another SLA.
+ */
 bool verdict_reach(struct verdict *verdict, json_t *report,
 		   const struct criteria *criteria, struct arena *arena,
 		   struct error *error);
 
 /*
- * The share of its requests that a search's candidate neither rejects nor cuts
- * short. NAN for any other report.
+ * Returns the share of its requests that a search's candidate neither rejects
+ * nor shortens. Returns NAN for a report that is not from a search.
  */
-double whole_share(const json_t *report);
+double share_served_whole(const json_t *report);
 
 #endif
