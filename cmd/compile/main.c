@@ -1,3 +1,7 @@
+/*
+ * aisim-compile checks a deployment, and writes the spec that the rest of the
+ * pipeline simulates. This file has its options; lib/compile does the work.
+ */
 #include <string.h>
 #include <unistd.h>
 
@@ -62,6 +66,7 @@ static const struct command command = {
 	.files_max = 1,
 };
 
+/* Returns whether an option sets the model, so that no file is needed. */
 static bool names_model(const struct settings *settings)
 {
 	for (size_t i = 0; i < settings->count; i++) {
@@ -101,13 +106,19 @@ static bool run(struct options *options, const struct arguments *arguments,
 
 	struct output *output = output_open(arguments->output, error);
 
-	return output &&
-	       output_finish(
-		       output,
-		       listing ? listing_write((enum listing)options->listing,
-					       output, error)
-			       : compile(compiling, output, notes, error),
-		       error);
+	if (!output)
+		return false;
+	if (listing) {
+		bool ok = listing_write((enum listing)options->listing, output,
+					error);
+
+		return output_finish(output, ok, error);
+	}
+
+	enum compile_result result = compile(compiling, output, notes, error);
+
+	return output_finish(output, result != COMPILE_FAILED, error) &&
+	       result == COMPILE_DONE;
 }
 
 int main(int argc, char **argv)

@@ -1,4 +1,9 @@
-/* aisim-compile: a prediction or a search in, spec lines out. */
+/*
+ * This module is the body of aisim-compile. It reads a configuration, which is
+ * either a prediction (one deployment and its traffic) or a search (many of
+ * them, called candidates). By default it writes one spec for each: a JSON line
+ * with all that the later commands need to simulate the run.
+ */
 #ifndef COMPILE_COMPILE_H
 #define COMPILE_COMPILE_H
 
@@ -6,20 +11,38 @@
 #include "settings/cli.h"
 
 struct compile_options {
-	const char *path; /* NULL when the settings say everything */
-	struct settings settings;
-	struct settings launches; /* commands to read */
-	int emit;
-	const char *shard; /* I/N; may be NULL */
-	bool explain;	   /* on standard error */
+	/* The YAML file, "-" for standard input, or NULL to read no file. */
+	const char *path;
+
+	struct settings settings; /* --set and its short forms, in order */
+	struct settings launches; /* the commands given to --from-launch */
+	int emit;		  /* an enum emit: what to write */
+	const char *shard;	  /* "I/N" from --shard, or NULL */
+	bool explain; /* list each skipped candidate on standard error */
+};
+
+enum compile_result {
+	/* The error is set, and the output is not to be kept. */
+	COMPILE_FAILED,
+
+	/* The output is complete, and no error is set. */
+	COMPILE_DONE,
+
+	/*
+	 * The output is complete and worth keeping, but there is nothing that
+	 * can be deployed: a model does not fit under EMIT_MEMORY, or a search
+	 * has no legal candidate. An error of kind ERROR_FAILED says why.
+	 */
+	COMPILE_INFEASIBLE,
 };
 
 /*
- * A model that does not fit under EMIT_MEMORY, and a search with no legal
- * candidate, are written out all the same: that returns true, and sets an error
- * with STATUS_FAILED.
+ * Compiles the configuration to the output, which the caller then commits or
+ * discards. Appends remarks for the user to notes, a JSON array. An error that
+ * blames a key has the file and line, or the option, that set the key.
  */
-bool compile(const struct compile_options *options, struct output *output,
-	     json_t *notes, struct error *error);
+enum compile_result compile(const struct compile_options *options,
+			    struct output *output, json_t *notes,
+			    struct error *error);
 
 #endif

@@ -56,7 +56,8 @@ static void write_memory(struct output *output, const struct role_set *set)
 	bool as_table = output_is_terminal(output);
 
 	for (size_t i = 0; i < set->count; i++) {
-		buffer_add(output_buffer(output), "\n", as_table && i);
+		if (as_table && i > 0)
+			buffer_puts(output_buffer(output), "\n");
 		memory_write(output_buffer(output), &set->memories[i],
 			     as_table);
 	}
@@ -104,14 +105,15 @@ static bool write_estimate(struct emitter *emitter, struct role_set *set,
 	return true;
 }
 
-static bool write_cast(struct emitter *emitter, struct role_set *set,
-		       const char *label, struct error *error)
+static bool write_roles(struct emitter *emitter, struct role_set *set,
+			const char *label, struct error *error)
 {
 	struct buffer *out = output_buffer(emitter->output);
 
 	switch (emitter->emit) {
 	case EMIT_CONFIG:
-		buffer_puts(out, emitter->count ? "---\n" : "");
+		if (emitter->count > 0)
+			buffer_puts(out, "---\n");
 		write_config(out, set->config);
 		return true;
 	case EMIT_MEMORY:
@@ -141,18 +143,22 @@ static bool resolve_and_write(struct emitter *emitter, const json_t *root,
 	if (!role_set_check_fit(&set, error)) {
 		if (emitter->emit != EMIT_MEMORY)
 			return false;
-		error->kind = ERROR_FAILED;
+		/* The memory table shows why, so it is still written. */
+		emitter->misfit = *error;
+		emitter->misfit.kind = ERROR_FAILED;
+		*error = (struct error){ 0 };
 	}
-	return write_cast(emitter, &set, label, error);
+	return write_roles(emitter, &set, label, error);
 }
 
 bool emit_prediction(struct emitter *emitter, const json_t *root,
 		     const char *label, struct error *error)
 {
 	json_t *notes = json_array();
-	bool ok = resolve_and_write(
-		emitter, root, label,
-		&(struct field_context){ &emitter->arena, notes, error });
+	struct field_context context = { .arena = &emitter->arena,
+					 .notes = notes,
+					 .error = error };
+	bool ok = resolve_and_write(emitter, root, label, &context);
 
 	for (size_t i = 0; i < json_array_size(notes); i++)
 		json_add_once(emitter->notes,
@@ -161,8 +167,7 @@ bool emit_prediction(struct emitter *emitter, const json_t *root,
 	arena_reset(&emitter->arena);
 	emitter->count++;
 	output_flush_locked(emitter->output);
-	return ok && (error->kind != ERROR_NONE ||
-		      output_check(emitter->output, error));
+	return ok && output_check(emitter->output, error);
 }
 
 void emitter_finish(struct emitter *emitter)

@@ -1,4 +1,4 @@
-/* The built-in models, for aisim-compile --list. */
+/* This file lists the built-in models, for aisim-compile --list models. */
 #include <string.h>
 
 #include "compile/forward/forward.h"
@@ -6,6 +6,9 @@
 #include "io/text_table.h"
 #include "record/stream.h"
 
+/*
+ * Returns the type of the last layer's MLP or experts, as most weights have it.
+ */
 static const char *weights_of(const struct model *model)
 {
 	const struct layer_kind *last =
@@ -15,14 +18,22 @@ static const char *weights_of(const struct model *model)
 						     : MODULE_MLP]];
 }
 
+/* Adds a row to the table or, if that is NULL, a JSON line to out. */
 static void list_one(struct buffer *out, struct text_table *table,
 		     const char *name, const struct model *model,
 		     struct arena *arena)
 {
+	static const struct layout one_gpu = {
+		.tensor = 1,
+		.ranks = 1,
+		.stages = 1,
+		.moe_tensor = 1,
+		.moe_expert = 1,
+		.tower_tensor = 1,
+	};
 	struct forward forward;
 
-	forward_build(&forward, model, &(struct layout){ 1, 1, 1, 1, 1, 1 },
-		      arena);
+	forward_build(&forward, model, &one_gpu, arena);
 	if (table) {
 		text_table_cell(table, "%s", name);
 		text_table_number(table, forward.parameters / 1e9, 1);

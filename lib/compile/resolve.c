@@ -2,12 +2,23 @@
 
 #include "compile/estimate/demand.h"
 
-/* The last language role is the one that decodes. */
+/* The role that decodes comes last in a set, but for an encoder pool. */
+static size_t decoding_role(const struct role_set *set)
+{
+	size_t last = set->count - 1;
+
+	return set->roles[last].kind == ROLE_ENCODER ? last - 1 : last;
+}
+
+/*
+ * Turns a kv_capacity_fraction load into the number of clients that fill that
+ * share of the decoding workers' KV cache.
+ */
 static bool settle_kv_fraction(struct config *config,
 			       const struct role_set *set,
 			       struct compile_cache *cache, struct error *error)
 {
-	size_t last = set->count - 1 - (config->engine.workers.encoder != NULL);
+	size_t last = decoding_role(set);
 	const struct role *role = &set->roles[last];
 	struct load *load = &config->traffic.load;
 	struct demand_means means;
@@ -34,11 +45,12 @@ bool resolve_prediction(struct config *config, struct role_set *set,
 			const struct field_context *context)
 {
 	struct error *error = context->error;
-	struct field_context casting = { role_set_arena, context->notes,
-					 error };
+	struct field_context role_context = { .arena = role_set_arena,
+					      .notes = context->notes,
+					      .error = error };
 
 	return config_read(config, root, context) &&
 	       config_load_files(config, context) &&
-	       role_set_resolve(set, config, cache, &casting) &&
+	       role_set_resolve(set, config, cache, &role_context) &&
 	       settle_kv_fraction(config, set, cache, error);
 }

@@ -1,13 +1,22 @@
-/* From a prediction's YAML to its roles. */
+/*
+ * This module takes a prediction from its parsed YAML to its resolved roles. A
+ * role is a set of like workers (aggregated, prefill, decode or encoder), and
+ * resolving it finds its model, GPU, layout and memory. It is the first step of
+ * compiling a prediction, whatever is to be written.
+ */
 #ifndef COMPILE_RESOLVE_H
 #define COMPILE_RESOLVE_H
 
 #include "compile/role/role_set.h"
 
 /*
- * Reads a prediction and the files that it names, and turns a load that is a
- * share of the KV into clients. The roles may not fit. They are large, so they
- * have an arena of their own, which the configuration can outlive.
+ * Reads root into the configuration, loads the files that it names, and
+ * resolves its roles into the set. A kv_capacity_fraction load becomes the
+ * concurrency that fills that share of the KV cache. A model that does not fit
+ * in memory is no error here: role_set_check_fit() tells.
+ *
+ * The configuration lives in the context's arena. The roles are large, so they
+ * go in role_set_arena, which may be another one that is freed sooner.
  */
 bool resolve_prediction(struct config *config, struct role_set *set,
 			struct arena *role_set_arena, const json_t *root,

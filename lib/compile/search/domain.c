@@ -9,7 +9,7 @@ enum {
 	UNSTEPPED_VALUES = 11 /* of a linear range without a step */
 };
 
-static const double log_step = 1.4142135623730951;
+static const double log_step = 1.4142135623730951; /* the square root of 2 */
 static const double values_max = 1e12;
 
 struct range {
@@ -39,7 +39,8 @@ bool is_domain(const json_t *value)
 
 struct domain domain_of_list(json_t *choices)
 {
-	return (struct domain){ (int64_t)json_array_size(choices), choices };
+	return (struct domain){ .count = (int64_t)json_array_size(choices),
+				.choices = choices };
 }
 
 void domain_release(struct domain *domain)
@@ -47,44 +48,53 @@ void domain_release(struct domain *domain)
 	json_decref(domain->choices);
 }
 
+/* Twelve digits hide the rounding of steps, so that 3 x 0.1 is 0.3. */
 static json_t *number_of(double value, bool whole)
 {
-	return whole ? json_integer(llround(value))
-		     : json_real(number_shortened(value, 12));
+	if (whole)
+		return json_integer(llround(value));
+	return json_real(number_shortened(value, 12));
 }
 
 double domain_number(const struct domain *domain, int64_t index)
 {
-	return domain->choices ? json_number_value(json_array_get(
-					 domain->choices, (size_t)index))
-			       : domain->min + (double)index * domain->step;
+	if (!domain->choices)
+		return domain->min + (double)index * domain->step;
+	return json_number_value(
+		json_array_get(domain->choices, (size_t)index));
 }
 
 json_t *domain_value(const struct domain *domain, int64_t index)
 {
-	return domain->choices
-		       ? json_deep_copy(
-				 json_array_get(domain->choices, (size_t)index))
-		       : number_of(domain_number(domain, index), domain->whole);
+	if (!domain->choices)
+		return number_of(domain_number(domain, index), domain->whole);
+	return json_deep_copy(json_array_get(domain->choices, (size_t)index));
 }
 
-/* Two steps to a doubling, and the end. */
+/*
+ * Lists a log range: two values to each doubling of min, and then max. The
+ * values between doublings are rounded to three digits, for people to read.
+ */
 static json_t *log_values(const struct range *range, bool whole)
 {
 	json_t *values = json_array();
 	double last = 0;
 
 	for (int step = 0; last < range->max; step++) {
-		double exact =
-			ldexp(range->min, step / 2) * (step % 2 ? log_step : 1);
-		double value =
-			fmin(range->max, whole	    ? rint(exact)
-					 : step % 2 ? number_shortened(exact, 3)
-						    : exact);
+		bool between = step % 2 == 1;
+		double value = ldexp(range->min, step / 2);
 
-		if (value > last)
-			json_array_append_new(values,
-					      number_of(last = value, whole));
+		if (between)
+			value *= log_step;
+		if (whole)
+			value = rint(value);
+		else if (between)
+			value = number_shortened(value, 3);
+		value = fmin(value, range->max);
+		if (value > last) {
+			json_array_append_new(values, number_of(value, whole));
+			last = value;
+		}
 	}
 	return values;
 }
@@ -107,9 +117,12 @@ static bool check_range(const struct range *range, bool whole,
 		return error_hint(error, "a linear range of integers needs "
 					 "one; or use scale: log");
 	}
-	return range->step == UNSET ||
-	       (range->max - range->min) / range->step < values_max ||
-	       error_key(error, "step", "gives over %g values", values_max);
+	if (range->step != UNSET &&
+	    (range->max - range->min) / range->step >= values_max) {
+		error_limit(error, "gives over %g values", values_max);
+		return error_under(error, "step");
+	}
+	return true;
 }
 
 static bool read_range(struct domain *domain, const json_t *value,
@@ -134,14 +147,17 @@ static bool read_range(struct domain *domain, const json_t *value,
 		*domain = domain_of_list(log_values(&range, whole));
 		return true;
 	}
+
+	double span = range.max - range.min;
+
 	if (range.step == UNSET)
-		range.step = range.max > range.min
-				     ? (range.max - range.min) /
-					       (UNSTEPPED_VALUES - 1)
-				     : 1;
+		range.step = span > 0 ? span / (UNSTEPPED_VALUES - 1) : 1;
+	/* The small addition keeps rounding from losing the last value. */
 	*domain = (struct domain){
-		1 + (int64_t)((range.max - range.min) / range.step + 1e-9),
-		NULL, range.min, range.step, whole
+		.count = 1 + (int64_t)(span / range.step + 1e-9),
+		.min = range.min,
+		.step = range.step,
+		.whole = whole,
 	};
 	return true;
 }
@@ -185,7 +201,10 @@ static bool read_choices(struct domain *domain, json_t *choices,
 	return ok;
 }
 
-/* A section is left to the candidates, which are read whole. */
+/*
+ * Checks a scalar value against its field. A list or a section passes here, and
+ * is checked when a candidate that has it is read.
+ */
 static bool check_value(const struct domain *domain, int64_t index,
 			const struct field *field, bool zero_too,
 			struct error *error)
@@ -202,7 +221,8 @@ static bool check_value(const struct domain *domain, int64_t index,
 		  (zero_too && json_is_integer(value) &&
 		   !json_integer_value(value)) ||
 		  field_read(&alone, value, &member,
-			     &(struct field_context){ &arena, NULL, error });
+			     &(struct field_context){ .arena = &arena,
+						      .error = error });
 
 	json_decref(value);
 	arena_release(&arena);
@@ -222,13 +242,16 @@ bool domain_read(struct domain *domain, const json_t *value,
 			error,
 			"for example, {range: {min: 1, max: 8, step: 1}}");
 	}
-	if (!choices)
-		return (read_range(domain, json_object_get(value, "range"),
-				   field, error) &&
-			check_value(domain, 0, field, zero_too, error) &&
-			check_value(domain, domain->count - 1, field, zero_too,
-				    error)) ||
-		       error_under(error, "range");
+	if (!choices) {
+		/* A range whose two ends are valid is valid throughout. */
+		if (!read_range(domain, json_object_get(value, "range"), field,
+				error) ||
+		    !check_value(domain, 0, field, zero_too, error) ||
+		    !check_value(domain, domain->count - 1, field, zero_too,
+				 error))
+			return error_under(error, "range");
+		return true;
+	}
 	if (!read_choices(domain, choices, error))
 		return error_under(error, "choices");
 	for (int64_t i = 0; i < domain->count; i++)

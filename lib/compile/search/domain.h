@@ -1,36 +1,58 @@
-/* A key's values in a search: {choices: [...]} or {range: {...}}. */
+/*
+ * A domain is the set of values that a search tries for one key. A search file
+ * writes it in place of the key's value, as {choices: [...]} or as {range:
+ * {min: ..., max: ...}}. This module reads a domain, and gives its values by
+ * index.
+ */
 #ifndef COMPILE_SEARCH_DOMAIN_H
 #define COMPILE_SEARCH_DOMAIN_H
 
 #include "settings/field.h"
 
 struct domain {
-	int64_t count;
-	json_t *choices; /* NULL for a linear range, which is never listed */
+	int64_t count; /* of values */
+
+	/*
+	 * An owned array of the values. It is NULL for a linear range, which
+	 * may be too long to list, and which the other members describe.
+	 */
+	json_t *choices;
+
 	double min, step;
-	bool whole; /* its numbers are integers */
+	bool whole; /* the range's values are integers */
 };
 
-/* By its keys alone. Accepts NULL. */
+/*
+ * Returns whether a value is a mapping with the key "choices" or "range". It
+ * checks nothing else, and accepts NULL.
+ */
 bool is_domain(const json_t *value);
 
 /*
- * For a key that the field describes. Numbers and words are held to the field,
- * though with zero_too a 0 passes. Keys in errors start inside the domain.
+ * Reads the domain of the key that the field describes. Scalar values must be
+ * valid for that field, but zero_too also allows 0. Values that are mappings or
+ * lists are checked only later, with each candidate.
+ *
+ * Keys in errors start inside the domain, as in "range.min". Call
+ * domain_release() afterwards, even if this fails.
  */
 bool domain_read(struct domain *domain, const json_t *value,
 		 const struct field *field, bool zero_too, struct error *error);
 
-/* Takes over the array. */
+/* Returns the domain of an array's items, and takes over the reference. */
 struct domain domain_of_list(json_t *choices);
 
 void domain_release(struct domain *domain);
 
-/* A new value. */
+/*
+ * Returns a new copy of the value at an index, which must be below the count.
+ */
 json_t *domain_value(const struct domain *domain, int64_t index);
+
+/* Returns the value at an index as a number, or 0 if it is not a number. */
 double domain_number(const struct domain *domain, int64_t index);
 
-/* What a domain's "range" takes. */
+/* Describes the keys inside a domain's "range", for the JSON Schema. */
 extern const struct field range_field;
 
 #endif

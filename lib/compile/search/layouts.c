@@ -17,32 +17,42 @@ static void put_if_open(json_t *shape, const json_t *given, const char *key,
 		json_put(shape, key, json_integer(value));
 }
 
-/* A size that is given as a number; 1 if it has a domain of its own. */
+/* Returns the size that a key is given, or 1 if it is left out or a domain. */
 static int64_t fixed_size(const json_t *given, const char *key)
 {
 	return max64(1, min64(json_integer_value(json_at(given, key)),
 			      REPLICAS_MAX));
 }
 
+/*
+ * Appends a copy of a shape for each way to split the experts over a worker's
+ * GPUs. If their number is not known, as a size is a domain, it tries every
+ * moe_expert and leaves moe_tensor to its default.
+ */
 static void add_expert_splits(json_t *shapes, json_t *shape, int64_t gpus,
 			      bool known)
 {
-	for (int64_t groups = 1; groups <= (known ? gpus : WORKER_GPUS_MAX);
-	     groups *= 2) {
+	int64_t most = known ? gpus : WORKER_GPUS_MAX;
+
+	for (int64_t groups = 1; groups <= most; groups *= 2) {
+		if (known && gpus % groups != 0)
+			continue;
+
 		json_t *split = json_copy(shape);
 
 		if (known)
 			json_put(split, "moe_tensor",
 				 json_integer(gpus / groups));
 		json_put(split, "moe_expert", json_integer(groups));
-		if (known && gpus % groups)
-			json_decref(split);
-		else
-			json_array_append_new(shapes, split);
+		json_array_append_new(shapes, split);
 	}
 }
 
-/* Every power of two for the keys left out, within one worker's GPUs. */
+/*
+ * Returns a new array of shapes: mappings that set the keys which the given
+ * parallelism leaves out. Each key takes every power of two that keeps a worker
+ * within WORKER_GPUS_MAX.
+ */
 static json_t *open_shapes(const json_t *given, bool experts)
 {
 	bool open_tensor = !json_at(given, "tensor");
@@ -54,12 +64,13 @@ static json_t *open_shapes(const json_t *given, bool experts)
 	int64_t fixed = fixed_size(given, "tensor") *
 			fixed_size(given, "attention_data");
 	int64_t room = max64(1, WORKER_GPUS_MAX / fixed);
+	int64_t most_tensor = open_tensor ? room : 1;
 	json_t *shapes = json_array();
 
-	for (int64_t tensor = 1; tensor <= (open_tensor ? room : 1);
-	     tensor *= 2) {
-		for (int64_t ranks = 1;
-		     ranks <= (open_ranks ? room / tensor : 1); ranks *= 2) {
+	for (int64_t tensor = 1; tensor <= most_tensor; tensor *= 2) {
+		int64_t most_ranks = open_ranks ? room / tensor : 1;
+
+		for (int64_t ranks = 1; ranks <= most_ranks; ranks *= 2) {
 			json_t *shape = json_object();
 
 			put_if_open(shape, given, "tensor", tensor);
@@ -87,8 +98,9 @@ static bool check_entries(const json_t *entries, struct error *error)
 		size_t sizes = 0;
 
 		for (size_t key = 0; key < COUNT_OF(layout_keys); key++)
-			sizes += json_integer_value(
-					 json_at(entry, layout_keys[key])) > 0;
+			if (json_integer_value(
+				    json_at(entry, layout_keys[key])) > 0)
+				sizes++;
 		for (size_t earlier = 0; earlier < i; earlier++)
 			if (json_equal(entry, json_array_get(entries, earlier)))
 				return error_set(error,
@@ -140,8 +152,8 @@ bool layouts_add(struct space *space, enum role_kind role, bool experts,
 	json_t *preset = json_at(given, "preset");
 
 	/*
-	 * Whole layouts are its choices, or it is no mapping and will be
-	 * refused.
+	 * A domain here has whole layouts as its choices. Anything else that
+	 * is no mapping is refused when a candidate is read.
 	 */
 	if (is_domain(given) || (given && !json_is_object(given)))
 		return true;
@@ -152,8 +164,9 @@ bool layouts_add(struct space *space, enum role_kind role, bool experts,
 					       : open_shapes(given, experts);
 
 	if (!json_is_array(preset) && !json_at(given, "replicas")) {
-		space->replicas[role] =
-			(struct domain){ budget, NULL, 1, 1, true };
+		space->replicas[role] = (struct domain){
+			.count = budget, .min = 1, .step = 1, .whole = true
+		};
 		space->fills_budget[role] = true;
 	}
 	json_object_del(given, "preset");

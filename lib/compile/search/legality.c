@@ -1,7 +1,6 @@
 #include "compile/search/legality.h"
 
-#include <string.h>
-
+/* The table of variants is emptied when it outgrows this, to bound memory. */
 enum {
 	VARIANTS_KEPT = 100000
 };
@@ -38,8 +37,9 @@ json_t *legality_config(const struct space *space,
 }
 
 /*
- * The other roles go back to their defaults, so that no fault of theirs is
- * blamed on this scope.
+ * Returns a new configuration in which to examine a variant. The other roles go
+ * back to their defaults, but for their timing, so that no fault of theirs is
+ * blamed on this variant.
  */
 static json_t *config_for(const struct space *space,
 			  const struct variant *variant)
@@ -52,19 +52,25 @@ static json_t *config_for(const struct space *space,
 	json_t *config = legality_config(space, &candidate);
 	json_t *workers = json_at(config, "engine.workers");
 
-	for (int64_t role = 0; role < LANGUAGE_ROLES; role++)
-		if (role != variant->scope && space->has_role[role])
-			json_put(workers, role_names[role],
-				 json_pack("{s:O*}", "timing",
-					   json_at(json_at(workers,
-							   role_names[role]),
-						   "timing")));
+	for (int64_t role = 0; role < LANGUAGE_ROLES; role++) {
+		if (role == variant->scope || !space->has_role[role])
+			continue;
+
+		json_t *worker = json_at(workers, role_names[role]);
+
+		json_put(workers, role_names[role],
+			 json_pack("{s:O*}", "timing",
+				   json_at(worker, "timing")));
+	}
 	if (variant->scope != SCOPE_LOAD)
 		json_object_del(config, "router");
 	return config;
 }
 
-/* Makes an error the variant's reason. True, as the search goes on. */
+/*
+ * Makes an error the reason to skip a variant, and clears the error. Returns
+ * true, because the search goes on.
+ */
 static bool skip(struct legality *legality, struct variant *variant,
 		 enum skip reason, struct error *error)
 {
@@ -75,7 +81,10 @@ static bool skip(struct legality *legality, struct variant *variant,
 	return true;
 }
 
-/* SGLang takes a longer one alone. */
+/*
+ * Without chunked prefill, a mean prompt must fit in the token budget of one
+ * pass, unless the backend runs a longer prompt in a pass of its own.
+ */
 static bool check_prompt(const struct role *role, struct error *error)
 {
 	const struct engine_config *engine = &role->config->engine;
@@ -91,15 +100,19 @@ static bool check_prompt(const struct role *role, struct error *error)
 	double tokens = role_mean_image_tokens(role) +
 			length_mean(&source->input_tokens);
 
-	return tokens <= (double)role->worker->scheduler.max_batched_tokens ||
-	       error_key(error, "scheduler.max_batched_tokens",
-			 "is below a mean prompt's %.0f tokens, and prefill is "
-			 "not chunked",
-			 tokens) ||
-	       config_blame(role->kind, error);
+	if (tokens <= (double)role->worker->scheduler.max_batched_tokens)
+		return true;
+	error_key(error, "scheduler.max_batched_tokens",
+		  "is below a mean prompt's %.0f tokens, and prefill is "
+		  "not chunked",
+		  tokens);
+	return config_blame(role->kind, error);
 }
 
-/* A candidate that cut its replies short would pass for a fast one. */
+/*
+ * A mean request must fit in the context and in the KV cache. Otherwise its
+ * reply would be cut short, and the candidate would pass for a fast one.
+ */
 static bool check_request(const struct role *role, const struct memory *memory,
 			  struct error *error)
 {
@@ -109,21 +122,24 @@ static bool check_request(const struct role *role, const struct memory *memory,
 
 	if (role->kind == ROLE_ENCODER || tokens == UNSET)
 		return true;
+	/* A prefill worker holds only the first token of the reply. */
 	if (role->kind == ROLE_PREFILL && source->type == SOURCE_SYNTHETIC)
 		tokens += 1 - length_mean(&source->output_tokens);
-	if (context != UNSET && tokens > (double)context)
-		return error_key(error, "context_length",
-				 "is below a mean request's %.0f tokens",
-				 tokens) ||
-		       config_blame(role->kind, error);
-	return tokens < (double)(memory->kv_tokens -
-				 role->worker->kv_cache.block_size) ||
-	       error_key(error, "kv_cache",
-			 "holds %lld tokens, and a mean request has %.0f",
-			 (long long)memory->kv_tokens, tokens) ||
-	       config_blame(role->kind, error);
+	if (context != UNSET && tokens > (double)context) {
+		error_key(error, "context_length",
+			  "is below a mean request's %.0f tokens", tokens);
+		return config_blame(role->kind, error);
+	}
+	if (tokens <
+	    (double)(memory->kv_tokens - role->worker->kv_cache.block_size))
+		return true;
+	error_key(error, "kv_cache",
+		  "holds %lld tokens, and a mean request has %.0f",
+		  (long long)memory->kv_tokens, tokens);
+	return config_blame(role->kind, error);
 }
 
+/* Builds the model of one replica, from which the estimate takes its times. */
 static bool price(struct legality *legality, struct variant *variant,
 		  struct role *role, const struct memory *memory,
 		  struct error *error)
@@ -143,9 +159,9 @@ static bool price(struct legality *legality, struct variant *variant,
 	       skip(legality, variant, SKIP_MEMORY, error);
 }
 
-static bool legality_role(struct legality *legality, struct variant *variant,
-			  struct config *config, const json_t *root,
-			  const struct field_context *context)
+static bool examine_role(struct legality *legality, struct variant *variant,
+			 struct config *config, const json_t *root,
+			 const struct field_context *context)
 {
 	enum role_kind kind = (enum role_kind)variant->scope;
 	struct error *error = context->error;
@@ -163,6 +179,7 @@ static bool legality_role(struct legality *legality, struct variant *variant,
 			sizes->tensor * sizes->pipeline * sizes->attention_data;
 		variant->replicas = sizes->replicas;
 	}
+	/* legality_check() will skip it for its GPUs, so spare the rest. */
 	if (variant->gpus >
 	    legality->search->goal.constraints.max_candidate_gpus)
 		return true;
@@ -185,19 +202,23 @@ static bool legality_role(struct legality *legality, struct variant *variant,
 	       price(legality, variant, &role, &memory, error);
 }
 
-/* Else the least that meets the SLA would be that with the least load. */
-static bool check_thrift(const struct legality *legality,
-			 const struct config *config, struct error *error)
+/*
+ * A target that seeks the fewest GPUs or the lowest cost must know how much is
+ * to be served. Otherwise the winner would just be the one with the least load.
+ */
+static bool check_demand_is_fixed(const struct legality *legality,
+				  const struct config *config,
+				  struct error *error)
 {
 	const struct goal *goal = &legality->search->goal;
 	int load = config->traffic.load.type;
-	bool chosen = load == LOAD_KV_FRACTION || load == LOAD_CAPACITY ||
-		      space_varies(legality->space, "traffic.load");
+	bool load_varies = load == LOAD_KV_FRACTION || load == LOAD_CAPACITY ||
+			   space_varies(legality->space, "traffic.load");
 
 	if (!target_is_thrift((enum target)goal->target) ||
 	    goal->constraints.min_goodput_rps != UNSET ||
-	    (!chosen && (load == LOAD_CONCURRENCY ||
-			 config->evaluation.sla.attainment != UNSET)))
+	    (!load_varies && (load == LOAD_CONCURRENCY ||
+			      config->evaluation.sla.attainment != UNSET)))
 		return true;
 	error_key(error, "target", "%s needs to know how much is to be served",
 		  target_names[goal->target]);
@@ -205,8 +226,9 @@ static bool check_thrift(const struct legality *legality,
 				 "fixed concurrency");
 }
 
-static bool check_offer(const struct goal *goal,
-			const struct offered_load *load, struct error *error)
+static bool check_offered_rate(const struct goal *goal,
+			       const struct offered_load *load,
+			       struct error *error)
 {
 	if (load->type == LOAD_CONCURRENCY || load->type == LOAD_KV_FRACTION ||
 	    load->type == LOAD_CAPACITY ||
@@ -217,8 +239,8 @@ static bool check_offer(const struct goal *goal,
 	return error_hint(error, "lower it, or raise the load");
 }
 
-static bool legality_load(struct legality *legality, struct variant *variant,
-			  const struct config *config, struct error *error)
+static bool examine_load(struct legality *legality, struct variant *variant,
+			 const struct config *config, struct error *error)
 {
 	struct demand_means means;
 
@@ -228,35 +250,65 @@ static bool legality_load(struct legality *legality, struct variant *variant,
 	variant->think_ms = means.think_ms;
 	variant->sla = config->evaluation.sla;
 	if (!goal_check(&legality->search->goal, &config->evaluation, error) ||
-	    !check_thrift(legality, config, error))
+	    !check_demand_is_fixed(legality, config, error))
 		return error_under(error, "optimization");
-	return check_offer(&legality->search->goal, &variant->load, error) ||
-	       (space_varies(legality->space, "traffic.load") &&
-		skip(legality, variant, SKIP_SETTINGS, error));
+	if (check_offered_rate(&legality->search->goal, &variant->load, error))
+		return true;
+	/* Too low a rate is a fault of the file only if no other is tried. */
+	if (!space_varies(legality->space, "traffic.load"))
+		return false;
+	return skip(legality, variant, SKIP_SETTINGS, error);
 }
 
-static bool legality_variant(struct legality *legality, struct variant *variant,
-			     struct error *error)
+/*
+ * A search may vary the router's policy beside a key that only one policy
+ * takes. That skips some candidates, and is no fault of the file. So this
+ * checks the router ahead of the rest, and takes one with such a conflict out
+ * of root.
+ */
+static void examine_router(struct legality *legality, struct variant *variant,
+			   json_t *root)
 {
-	static const char for_one_policy[] = "applies only when policy";
-	struct field_context context = { &legality->scratch, NULL, error };
+	static const struct field unchecked = { .type = FIELD_SECTION,
+						.fields = router_fields };
+	const json_t *given = json_at(root, "router");
+	struct router_spec router = { 0 };
+	struct error conflict = { 0 };
+	struct field_context context = { .arena = &legality->scratch,
+					 .error = &conflict };
+
+	if (!field_read(&unchecked, given, &router, &context) ||
+	    router_check(&router, given, &conflict))
+		return;
+	error_under(&conflict, "router");
+	skip(legality, variant, SKIP_SETTINGS, &conflict);
+	json_object_del(root, "router");
+}
+
+/* Fills in a new variant. Fails only for a fault of the search file. */
+static bool examine_variant(struct legality *legality, struct variant *variant,
+			    struct error *error)
+{
+	struct field_context context = { .arena = &legality->scratch,
+					 .error = error };
 	json_t *root = config_for(legality->space, variant);
 	struct config config;
+
+	if (variant->scope == SCOPE_LOAD)
+		examine_router(legality, variant, root);
+
 	bool ok = config_read_keys(&config, root, &context);
 
-	if (!ok && strncmp(error->message, for_one_policy,
-			   strlen(for_one_policy)) == 0)
-		ok = skip(legality, variant, SKIP_SETTINGS, error);
-	else if (ok)
-		ok = variant->scope == SCOPE_LOAD
-			     ? legality_load(legality, variant, &config, error)
-			     : legality_role(legality, variant, &config, root,
-					     &context);
+	if (ok && variant->scope != SCOPE_LOAD)
+		ok = examine_role(legality, variant, &config, root, &context);
+	else if (ok && variant->skip == SKIP_NONE)
+		ok = examine_load(legality, variant, &config, error);
 	json_decref(root);
 	arena_reset(&legality->scratch);
 	return ok;
 }
 
+/* Returns a candidate's variant for a scope, examining it if it is new. */
 static const struct variant *find_variant(struct legality *legality,
 					  const struct candidate *candidate,
 					  int64_t scope, struct error *error)
@@ -279,7 +331,7 @@ static const struct variant *find_variant(struct legality *legality,
 				     .point = point,
 				     .shared_point = shared_point };
 	hash_insert(&legality->variants, &variant->node, hash);
-	return legality_variant(legality, variant, error) ? variant : NULL;
+	return examine_variant(legality, variant, error) ? variant : NULL;
 }
 
 bool legality_role_plan(struct legality *legality,
@@ -291,19 +343,23 @@ bool legality_role_plan(struct legality *legality,
 		arena_reset(&legality->arena);
 	}
 	*role_plan = (struct role_plan){ 0 };
-	for (int64_t scope = SCOPE_ALL; scope--;)
-		if ((scope == SCOPE_LOAD || legality->space->has_role[scope]) &&
-		    !(role_plan->variants[scope] =
-			      find_variant(legality, candidate, scope, error)))
+	for (int64_t scope = SCOPE_ALL; scope--;) {
+		if (scope != SCOPE_LOAD && !legality->space->has_role[scope])
+			continue;
+		role_plan->variants[scope] =
+			find_variant(legality, candidate, scope, error);
+		if (!role_plan->variants[scope])
 			return false;
+	}
 	return true;
 }
 
 static int64_t replicas_of(const struct role_plan *role_plan,
 			   const struct candidate *candidate, size_t role)
 {
-	return candidate->replicas[role] ? candidate->replicas[role]
-					 : role_plan->variants[role]->replicas;
+	if (candidate->replicas[role])
+		return candidate->replicas[role];
+	return role_plan->variants[role]->replicas;
 }
 
 enum skip legality_check(const struct legality *legality,
@@ -314,10 +370,9 @@ enum skip legality_check(const struct legality *legality,
 	int64_t gpus = 0;
 
 	for (size_t role = 0; role < ROLES; role++)
-		gpus += role_plan->variants[role]
-				? replicas_of(role_plan, candidate, role) *
-					  role_plan->variants[role]->gpus
-				: 0;
+		if (role_plan->variants[role])
+			gpus += replicas_of(role_plan, candidate, role) *
+				role_plan->variants[role]->gpus;
 	if (gpus > limits->max_candidate_gpus) {
 		*why = "it has more GPUs than max_candidate_gpus";
 		return SKIP_OVER_BUDGET;

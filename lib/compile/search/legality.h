@@ -1,6 +1,12 @@
 /*
- * Which candidates of a space are legal, and what they are made of. A worker is
- * read, checked and priced once, however many candidates share it.
+ * This module decides which candidates of a search can be deployed, and gathers
+ * what the estimate needs to know about those that can. space.h defines
+ * candidates, scopes and points.
+ *
+ * A search may have millions of candidates, but they combine far fewer distinct
+ * workers and loads, called variants. Each variant is read, checked and priced
+ * once, and then kept. Pricing a worker builds its replica model, from which
+ * the estimate takes the times of its forward passes.
  */
 #ifndef COMPILE_SEARCH_LEGALITY_H
 #define COMPILE_SEARCH_LEGALITY_H
@@ -8,74 +14,107 @@
 #include "compile/estimate/estimate.h"
 #include "compile/search/search_file.h"
 
+/* The reasons to skip a candidate, in the order in which they are tested. */
 enum skip {
-	SKIP_NONE,
-	SKIP_OVER_BUDGET,
-	SKIP_UNDER_MINIMUM,
-	SKIP_SETTINGS,
-	SKIP_LAYOUT,
-	SKIP_MEMORY,
-	SKIP_REQUEST,
+	SKIP_NONE,	    /* the candidate is legal */
+	SKIP_OVER_BUDGET,   /* it has more GPUs than max_candidate_gpus */
+	SKIP_UNDER_MINIMUM, /* it has fewer than min_candidate_gpus */
+	SKIP_SETTINGS,	    /* two of its settings conflict */
+	SKIP_LAYOUT,	    /* the model does not divide over its GPUs */
+	SKIP_MEMORY,	    /* the model leaves no memory for KV */
+	SKIP_REQUEST,	    /* a mean request is too long for it */
 	SKIPS
 };
 
+/* The word for each reason in "skipped" lines. SKIP_NONE has NULL. */
 extern const char *const skip_names[SKIPS];
 
-/* One point of a role's scope or of the load's, under one of SCOPE_ALL. */
+/*
+ * A variant is one role's worker, or the load, with one choice of its own
+ * settings and one of the settings that all roles share.
+ */
 struct variant {
-	enum skip skip;
-	const char *why;
+	enum skip skip;	 /* SKIP_NONE unless it makes its candidates illegal */
+	const char *why; /* explains the skip to a person */
 
-	/* A role's. */
-	int64_t gpus, replicas;
-	double fewer_sequences; /* the next lower max_sequences of the search */
-	struct replica_model *replica; /* NULL unless it is priced */
+	/* These members are set for a role. */
+	int64_t gpus;	  /* of one worker */
+	int64_t replicas; /* for a candidate that does not choose its own */
 
-	/* The load's. */
+	/*
+	 * These two are set only if the role has been priced. The second is the
+	 * next lower max_sequences that the search tries, or 0 if there is
+	 * none.
+	 */
+	struct replica_model *replica;
+	double fewer_sequences;
+
+	/* These members are set for the load. */
 	struct offered_load load;
-	double think_ms;
+	double think_ms; /* the mean pause between the turns of a session */
 	struct sla sla;
 
-	/* The survey's own. */
+	/* These members are private: they key the table of variants. */
 	struct hash_node node;
 	int64_t scope, point, shared_point;
 };
 
-/* Start with the first four members, which it borrows. */
+/*
+ * A legality holds the variants of one space. Set the first four members, which
+ * it borrows, and leave the others zero.
+ */
 struct legality {
 	const struct search_file *search;
 	const struct space *space;
 	struct compile_cache *cache;
-	bool prices; /* whether variants get stations */
+	bool prices; /* whether to price each legal role, for the estimate */
+
 	struct hash_table variants;
-	struct arena arena, scratch;
+	struct arena arena;   /* holds the variants */
+	struct arena scratch; /* is reset after each variant is read */
 };
 
-/* A candidate's variants, by scope; NULL for a role that it lacks. */
+/*
+ * A role plan is all of a candidate but its counts of replicas, so candidates
+ * that differ only in those share one.
+ */
 struct role_plan {
+	/* Indexed by scope. A role that the space lacks has NULL. */
 	const struct variant *variants[SCOPE_ALL];
 };
 
+/* Frees the variants, but not the struct itself or what it borrows. */
 void legality_release(struct legality *legality);
 
 /*
- * Fails for what is wrong with the file, not with one candidate. The blueprint
- * is valid until the next call.
+ * Fills in a candidate's role plan, which stays valid until the next call. An
+ * illegal candidate is no error. This fails only for a fault of the search
+ * file, such as an unknown key or model.
  */
 bool legality_role_plan(struct legality *legality,
 			const struct candidate *candidate,
 			struct role_plan *role_plan, struct error *error);
 
-/* With the candidate's replicas. A skip sets *why, for people. */
+/*
+ * Returns the reason to skip a candidate, given its role plan, or SKIP_NONE. A
+ * skip sets *why to an explanation, which lasts as long as the role plan.
+ */
 enum skip legality_check(const struct legality *legality,
 			 const struct role_plan *role_plan,
 			 const struct candidate *candidate, const char **why);
 
-/* Needs a legal candidate of a survey that prices. */
+/*
+ * Returns the input of estimate_of() for a candidate. The candidate must be
+ * legal, and its role plan must come from a legality that prices.
+ */
 struct proposal legality_proposal(const struct role_plan *role_plan,
 				  const struct candidate *candidate);
 
-/* A new configuration for a candidate, as a prediction would have it. */
+/*
+ * Returns a new configuration for a candidate, which is valid as a prediction.
+ * It is space_config(), with backend_version narrowed to the candidate's
+ * backend where the search gives a version for each.
+ */
 json_t *legality_config(const struct space *space,
 			const struct candidate *candidate);
 

@@ -13,13 +13,17 @@ static json_t *reference(const char *pointer)
 	return json_pack("{s:s}", "$ref", pointer);
 }
 
+/* Returns the schema that matches what is_domain() does. */
 static json_t *domain_test(void)
 {
 	return json_pack("{s:s, s:[{s:[s]}, {s:[s]}]}", "type", "object",
 			 "anyOf", "required", "choices", "required", "range");
 }
 
-/* Takes over the schemas of one choice, and of a value that is no domain. */
+/*
+ * Returns a schema that allows a domain at a key, or else a fixed value. It
+ * takes over choice and fixed, the schemas of one choice and of a fixed value.
+ */
 static json_t *or_domain(const struct field *field, json_t *choice,
 			 json_t *fixed)
 {
@@ -59,7 +63,10 @@ static bool is_at(const struct field *field, const char *path)
 static json_t *search_section(const struct field *section, json_t *plain,
 			      struct buffer *pointer);
 
-/* Plain is the key's schema in a prediction, and pointer leads to it. */
+/*
+ * Returns a key's schema in a search. plain is its schema in a prediction, and
+ * pointer is the JSON pointer to that.
+ */
 static json_t *search_key(const struct field *field, json_t *plain,
 			  struct buffer *pointer)
 {

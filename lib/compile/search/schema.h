@@ -1,10 +1,17 @@
-/* The JSON Schema of predictions and searches, for editors. */
+/*
+ * This module writes the JSON Schema of aisim's configuration files, both
+ * predictions and searches, so that editors can complete and check them. It is
+ * generated from the tables that validate those files.
+ */
 #ifndef COMPILE_SEARCH_SCHEMA_H
 #define COMPILE_SEARCH_SCHEMA_H
 
 #include "base/buffer.h"
 
-/* It takes all that compile does, but knows no rule across keys. */
+/*
+ * Appends the schema as one line of JSON. The schema accepts every file that
+ * aisim-compile accepts, but it knows no rule that spans several keys.
+ */
 void schema_write(struct buffer *out);
 
 #endif

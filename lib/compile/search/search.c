@@ -4,32 +4,48 @@
 #include "compile/search/shuffle.h"
 #include "io/progress.h"
 
-/* Beyond these, screening takes a sample, and a random search gives up. */
-static const double screened_blueprints_max = 2e6, screened_variants_max = 5e4;
-static const int64_t sampled_candidates = 20000, draws_max = 5000000;
+/*
+ * Screening estimates every candidate unless a space exceeds one of these three
+ * limits. It then estimates a random sample of sampled_candidates.
+ */
+static const double screened_role_plans_max = 2e6;
+static const double screened_variants_max = 5e4;
 static const int64_t screened_candidates_max = 500000000;
-static const double walked_candidates_max = 1e11; /* legal or not */
+static const int64_t sampled_candidates = 20000;
+
+/* A random search gives up on a space after this many draws. */
+static const int64_t draws_max = 5000000;
+
+/* No space with more candidates than this, legal or not, is walked whole. */
+static const double walked_candidates_max = 1e11;
+
+/* preview() reads this many points of each scope. */
 static const int64_t previewed_points = 64;
 
+/* A walk is the state of one pass over the candidates of a search. */
 struct walk {
 	const struct search_file *search;
 	struct search_sink sink;
 	struct error *error;
-	struct legality surveys[SPACES_MAX];
+	struct legality legalities[SPACES_MAX]; /* one for each space */
 	struct shortlist *shortlist; /* NULL to take every legal candidate */
-	struct progress progress;    /* of screening, which writes nothing */
-	int64_t legal;
+	struct progress progress;    /* shown while screening writes nothing */
+	int64_t legal;		     /* candidates so far */
 	int64_t skipped[SKIPS];
-	struct buffer examples[SKIPS];
+	struct buffer examples[SKIPS]; /* the first one skipped for each */
 };
 
+/*
+ * Counts a skipped candidate, and describes it if it is the first or explained.
+ */
 static void note_skip(struct walk *walk, const struct space *space,
 		      const struct candidate *candidate, enum skip skip,
 		      const char *why)
 {
 	struct buffer text = { 0 };
 
-	if (walk->skipped[skip]++ && !walk->sink.explain)
+	walk->skipped[skip]++;
+	if (walk->skipped[skip] > 1 && !walk->sink.explain)
 		return;
 	space_describe(&text, space, candidate);
 	buffer_printf(&text, "%s%s", text.length ? ": " : "", why);
@@ -43,18 +59,26 @@ static void note_skip(struct walk *walk, const struct space *space,
 }
 
 /*
- * Replicas that the search made up stop at the budget; only one of each can be
- * over it.
+ * Counts of replicas that the file left open are meant to stop at the budget,
+ * so a count that goes over it is not reported as a skipped candidate. A single
+ * replica that is over the budget is reported.
  */
-static bool is_made_up(const struct space *space,
-		       const struct candidate *candidate, enum skip skip)
+static bool only_overfills_budget(const struct space *space,
+				  const struct candidate *candidate,
+				  enum skip skip)
 {
-	for (size_t role = 0; skip == SKIP_OVER_BUDGET && role < ROLES; role++)
+	if (skip != SKIP_OVER_BUDGET)
+		return false;
+	for (size_t role = 0; role < ROLES; role++)
 		if (space->fills_budget[role] && candidate->replicas[role] > 1)
 			return true;
 	return false;
 }
 
+/*
+ * Skips a candidate of the space with that index, or passes it on to the
+ * shortlist or the sink. Returns false only if the sink fails.
+ */
 static bool consider(struct walk *walk, size_t index,
 		     const struct role_plan *role_plan,
 		     const struct candidate *candidate)
@@ -62,15 +86,15 @@ static bool consider(struct walk *walk, size_t index,
 	const struct space *space = &walk->search->spaces[index];
 	const char *why;
 
-	/* No servers is another space's candidate. */
+	/* A pool of 0 encoders is covered by the space without a pool. */
 	if (space->replicas[ROLE_ENCODER].count &&
 	    !candidate->replicas[ROLE_ENCODER])
 		return true;
 
-	enum skip skip = legality_check(&walk->surveys[index], role_plan,
+	enum skip skip = legality_check(&walk->legalities[index], role_plan,
 					candidate, &why);
 
-	if (skip && !is_made_up(space, candidate, skip))
+	if (skip && !only_overfills_budget(space, candidate, skip))
 		note_skip(walk, space, candidate, skip, why);
 	if (skip)
 		return true;
@@ -82,46 +106,55 @@ static bool consider(struct walk *walk, size_t index,
 	return true;
 }
 
-/* The first role from this one on whose replicas are chosen, or ROLES. */
-static size_t next_counted(const struct space *space, size_t role)
+/* Returns the first role from this one whose replicas vary, or else ROLES. */
+static size_t next_searched_role(const struct space *space, size_t role)
 {
 	while (role < ROLES && !space->replicas[role].count)
 		role++;
 	return role;
 }
 
+/* Returns how many counts of replicas to try for workers of so many GPUs. */
 static int64_t replica_choices(const struct space *space, size_t role,
-			       int64_t gpus, int64_t left)
+			       int64_t gpus, int64_t gpus_left)
 {
-	return space->fills_budget[role] ? max64(1, left / gpus)
-					 : space->replicas[role].count;
+	if (space->fills_budget[role])
+		return max64(1, gpus_left / gpus);
+	return space->replicas[role].count;
 }
 
-/* From this role on, with this many GPUs of the budget left for them. */
-static bool each_replica(struct walk *walk, size_t index,
-			 const struct role_plan *role_plan,
-			 struct candidate *candidate, size_t role, int64_t left)
+/*
+ * Considers each combination of replicas for this role and the later ones,
+ * which have gpus_left of the budget between them.
+ */
+static bool walk_replicas(struct walk *walk, size_t index,
+			  const struct role_plan *role_plan,
+			  struct candidate *candidate, size_t role,
+			  int64_t gpus_left)
 {
 	const struct space *space = &walk->search->spaces[index];
 
-	role = next_counted(space, role);
+	role = next_searched_role(space, role);
 	if (role == ROLES)
 		return consider(walk, index, role_plan, candidate);
 
 	int64_t gpus = role_plan->variants[role]->gpus;
-	int64_t count = replica_choices(space, role, gpus, left);
+	int64_t count = replica_choices(space, role, gpus, gpus_left);
 
 	for (int64_t i = 0; i < count; i++) {
 		candidate->replicas[role] =
 			llround(domain_number(&space->replicas[role], i));
-		if (!each_replica(walk, index, role_plan, candidate, role + 1,
-				  left - candidate->replicas[role] * gpus))
+		if (!walk_replicas(walk, index, role_plan, candidate, role + 1,
+				   gpus_left -
+					   candidate->replicas[role] * gpus))
 			return false;
 	}
 	return true;
 }
 
-/* Returns false after the last. */
+/*
+ * Steps to the next role plan, like an odometer. Returns false after the last.
+ */
 static bool next_points(const struct space *space, struct candidate *candidate)
 {
 	for (size_t scope = 0; scope < SCOPES; scope++) {
@@ -140,9 +173,9 @@ static bool walk_space(struct walk *walk, size_t index)
 	do {
 		struct role_plan role_plan;
 
-		if (!legality_role_plan(&walk->surveys[index], &candidate,
+		if (!legality_role_plan(&walk->legalities[index], &candidate,
 					&role_plan, walk->error) ||
-		    !each_replica(
+		    !walk_replicas(
 			    walk, index, &role_plan, &candidate, 0,
 			    walk->search->goal.constraints.max_candidate_gpus))
 			return false;
@@ -150,14 +183,18 @@ static bool walk_space(struct walk *walk, size_t index)
 	return true;
 }
 
-/* Draws from the spaces in turn, so that a large one swamps no other. */
+/*
+ * Draws candidates until the wanted number are legal. It takes a legal one from
+ * each space in turn, so that a large space does not swamp a small one.
+ */
 static bool walk_randomly(struct walk *walk, int64_t wanted, json_t *notes)
 {
 	const struct search_file *search = walk->search;
 	int64_t draws[SPACES_MAX] = { 0 };
-	size_t ended = 0;
+	size_t spaces_ended = 0;
 
-	for (size_t index = 0; walk->legal < wanted && ended < search->count;
+	for (size_t index = 0;
+	     walk->legal < wanted && spaces_ended < search->count;
 	     index = (index + 1) % search->count) {
 		const struct space *space = &search->spaces[index];
 		double size = fmin(space_size(space), (double)draws_max);
@@ -169,12 +206,13 @@ static bool walk_randomly(struct walk *walk, int64_t wanted, json_t *notes)
 					     (uint64_t)search->optimizer.seed);
 			struct role_plan role_plan;
 
-			if (!legality_role_plan(&walk->surveys[index],
+			if (!legality_role_plan(&walk->legalities[index],
 						&candidate, &role_plan,
 						walk->error) ||
 			    !consider(walk, index, &role_plan, &candidate))
 				return false;
-			ended += (double)draws[index] >= size;
+			if ((double)draws[index] >= size)
+				spaces_ended++;
 			if (draws[index] == draws_max)
 				json_say(notes,
 					 "the search gave up on a topology "
@@ -186,35 +224,41 @@ static bool walk_randomly(struct walk *walk, int64_t wanted, json_t *notes)
 	return true;
 }
 
-/* As each_replica() would consider, but it stops when past the limit. */
+/*
+ * Counts the candidates that walk_replicas() would consider, but stops once the
+ * count is past screened_candidates_max.
+ */
 static int64_t count_replicas(const struct space *space,
 			      const struct role_plan *role_plan, size_t role,
-			      int64_t left)
+			      int64_t gpus_left)
 {
-	role = next_counted(space, role);
+	role = next_searched_role(space, role);
 	if (role == ROLES)
 		return 1;
 
 	int64_t gpus = role_plan->variants[role]->gpus;
-	int64_t choices = replica_choices(space, role, gpus, left);
+	int64_t choices = replica_choices(space, role, gpus, gpus_left);
 	int64_t count = 0;
 
-	if (next_counted(space, role + 1) == ROLES)
+	if (next_searched_role(space, role + 1) == ROLES)
 		return choices;
 	for (int64_t i = 0; i < choices && count <= screened_candidates_max;
 	     i++)
 		count += count_replicas(
 			space, role_plan, role + 1,
-			left - gpus * llround(domain_number(
-					      &space->replicas[role], i)));
+			gpus_left - gpus * llround(domain_number(
+						   &space->replicas[role], i)));
 	return count;
 }
 
-/* A fault of the file ends the count, for the walk to find again. */
+/*
+ * Returns whether a space has too many candidates within the budget to screen
+ * them all. A fault of the file just ends the count: the walk will report it.
+ */
 static bool has_too_many(const struct walk *walk, size_t index)
 {
 	const struct space *space = &walk->search->spaces[index];
-	struct legality legality = walk->surveys[index];
+	struct legality legality = walk->legalities[index];
 	struct candidate candidate = { 0 };
 	struct role_plan role_plan;
 	struct error unused = { 0 };
@@ -234,21 +278,24 @@ static bool has_too_many(const struct walk *walk, size_t index)
 	return count > screened_candidates_max;
 }
 
-/* Before any walk, while the surveys are empty. */
+/*
+ * Call this before any walk, as has_too_many() copies a legality and so needs
+ * it to be empty.
+ */
 static bool can_screen_all(const struct walk *walk)
 {
 	for (size_t index = 0; index < walk->search->count; index++) {
 		const struct space *space = &walk->search->spaces[index];
 		double shared = (double)space->sizes[SCOPE_ALL];
-		double blueprints = shared;
+		double role_plans = shared;
 		double variants = 0;
 
 		for (size_t scope = 0; scope < SCOPE_ALL; scope++) {
-			blueprints *= (double)space->sizes[scope];
+			role_plans *= (double)space->sizes[scope];
 			variants += (double)space->sizes[scope] * shared;
 		}
 		if (variants > screened_variants_max ||
-		    blueprints > screened_blueprints_max ||
+		    role_plans > screened_role_plans_max ||
 		    space_size(space) > walked_candidates_max ||
 		    has_too_many(walk, index))
 			return false;
@@ -260,9 +307,10 @@ static bool can_walk(const struct space *space, struct error *error)
 {
 	if (space_size(space) <= walked_candidates_max)
 		return true;
-	error_key(error, "optimizer.algorithm",
-		  "exhaustive takes up to %g combinations, and here are %.3g",
-		  walked_candidates_max, space_size(space));
+	error_limit(error,
+		    "exhaustive takes up to %g combinations, and here are %.3g",
+		    walked_candidates_max, space_size(space));
+	error_under(error, "optimizer.algorithm");
 	return error_hint(error, "use screened, or narrow the domains or the "
 				 "budget of GPUs");
 }
@@ -294,18 +342,21 @@ static bool preview(struct walk *walk)
 			for (; candidate.points[scope] <
 			       min64(space->sizes[scope], previewed_points);
 			     candidate.points[scope]++)
-				if (!legality_role_plan(&walk->surveys[index],
-							&candidate, &unused,
-							walk->error))
+				if (!legality_role_plan(
+					    &walk->legalities[index],
+					    &candidate, &unused, walk->error))
 					return false;
 		}
 	}
 	return true;
 }
 
+/* Estimates the candidates, and gives the best of them to the sink. */
 static bool screen(struct walk *walk, json_t *notes)
 {
-	struct shortlist shortlist = { walk->search };
+	struct shortlist shortlist = { .search = walk->search };
+	int64_t sample =
+		max64(sampled_candidates, walk->search->optimizer.max_trials);
 	bool whole = can_screen_all(walk);
 
 	walk->shortlist = &shortlist;
@@ -313,12 +364,7 @@ static bool screen(struct walk *walk, json_t *notes)
 		walk->progress =
 			progress_start("aisim-compile: candidates estimated");
 
-	bool ok =
-		whole ? walk_all(walk)
-		      : walk_randomly(walk,
-				      max64(sampled_candidates,
-					    walk->search->optimizer.max_trials),
-				      notes);
+	bool ok = whole ? walk_all(walk) : walk_randomly(walk, sample, notes);
 	struct picks picks = shortlist_finish(&shortlist);
 
 	walk->shortlist = NULL;
@@ -361,21 +407,26 @@ static bool choose(struct walk *walk, json_t *notes)
 		return screen(walk, notes);
 	if (!preview(walk))
 		return false;
-	return optimizer->algorithm == ALGORITHM_RANDOM
-		       ? walk_randomly(walk, optimizer->max_trials, notes)
-		       : walk_all(walk);
+	if (optimizer->algorithm == ALGORITHM_RANDOM)
+		return walk_randomly(walk, optimizer->max_trials, notes);
+	return walk_all(walk);
 }
 
 bool search_run(const struct search_file *search, struct compile_cache *cache,
 		struct search_sink sink, json_t *skipped,
 		const struct field_context *context)
 {
-	struct walk walk = { search, sink, context->error };
+	struct walk walk = { .search = search,
+			     .sink = sink,
+			     .error = context->error };
 
 	for (size_t i = 0; i < search->count; i++)
-		walk.surveys[i] =
-			(struct legality){ search, &search->spaces[i], cache,
-					   screens(&search->optimizer) };
+		walk.legalities[i] = (struct legality){
+			.search = search,
+			.space = &search->spaces[i],
+			.cache = cache,
+			.prices = screens(&search->optimizer),
+		};
 
 	bool ok = choose(&walk, context->notes);
 
@@ -386,6 +437,6 @@ bool search_run(const struct search_file *search, struct compile_cache *cache,
 		buffer_release(&walk.examples[skip]);
 	}
 	for (size_t i = 0; i < search->count; i++)
-		legality_release(&walk.surveys[i]);
+		legality_release(&walk.legalities[i]);
 	return ok;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/text.h"
 #include "compile/search/layouts.h"
 
 struct reader {
@@ -17,6 +18,9 @@ bool is_search(const json_t *root)
 	return json_object_get(root, "optimization");
 }
 
+/*
+ * Reads one top-level section into member, with its defaults if it is absent.
+ */
 static bool read_section(void *member, const char *key, const json_t *root,
 			 const struct field_context *context)
 {
@@ -34,6 +38,10 @@ bool optimizer_read(struct optimizer *optimizer, const json_t *root,
 	return read_section(optimizer, "optimizer", root, context);
 }
 
+/*
+ * Gives a key a domain of choices, written as a JSON array, unless the file
+ * gives the key or has something other than a plain mapping above it.
+ */
 static void search_unless_given(json_t *base, const char *path,
 				const char *choices)
 {
@@ -51,7 +59,7 @@ static void search_unless_given(json_t *base, const char *path,
 	free(section);
 }
 
-/* AISimulate searches these where a file leaves them out. */
+/* Searches the batch limits that a file leaves out, as AISimulate does. */
 static void add_usual_domains(struct space *space, enum role_kind role)
 {
 	if (role != ROLE_DECODE)
@@ -69,7 +77,7 @@ static void add_usual_domains(struct space *space, enum role_kind role)
 
 bool holds_roles(const struct field *field)
 {
-	/* Its workers are only a count. */
+	/* The "workers" of tokenization are a count, and no roles. */
 	if (strcmp(field->key, "tokenization") == 0)
 		return false;
 	return field_find(field, "parallelism") ||
@@ -78,7 +86,10 @@ bool holds_roles(const struct field *field)
 	       field_find(field, "batch_size");
 }
 
-/* Replicas are kept apart, as they change nothing about a worker. */
+/*
+ * Makes the domain at a path a variable of the space. A role's replicas are
+ * kept apart from the variables, as they change nothing about a worker.
+ */
 static bool add_domain(struct space *space, const json_t *value,
 		       const char *path, struct error *error)
 {
@@ -87,7 +98,7 @@ static bool add_domain(struct space *space, const json_t *value,
 
 	if (field->type == FIELD_REFUSED)
 		return error_key(error, path, "not supported: %s", field->help);
-	if (strncmp(path, "evaluation", strlen("evaluation")) == 0) {
+	if (starts_with(path, "evaluation")) {
 		error_key(error, path,
 			  "judges all the candidates alike, so it cannot be "
 			  "searched");
@@ -113,8 +124,8 @@ static bool add_domain(struct space *space, const json_t *value,
 }
 
 /*
- * Takes the domains out of a mapping. One at an unknown key stays, to be
- * refused with it.
+ * Moves each domain below a mapping into the space. One at an unknown key
+ * stays, so that the key is refused when a candidate is read.
  */
 static bool take_domains(struct space *space, json_t *mapping, const char *path,
 			 struct error *error)
@@ -139,29 +150,38 @@ static bool take_domains(struct space *space, json_t *mapping, const char *path,
 	return true;
 }
 
-/* An unknown model is left for the candidates to name. */
+/* An unknown model has none here, and is reported when a candidate is read. */
+static bool names_model_with_experts(const struct reader *reader,
+				     const json_t *name)
+{
+	struct error unknown;
+
+	if (!json_is_string(name))
+		return false;
+
+	const struct model *model = compile_cache_model(
+		reader->cache, json_string_value(name), &unknown);
+
+	return model && model_has_experts(model);
+}
+
+/* Returns whether engine.model, or any of its choices, has experts. */
 static bool has_experts(const struct reader *reader, const json_t *models)
 {
 	const json_t *choices = json_at(models, "choices");
-	struct error unknown;
 
-	for (size_t i = 0; i < (choices ? json_array_size(choices) : 1); i++) {
-		const char *name = json_string_value(
-			choices ? json_array_get(choices, i) : models);
-		const struct model *model =
-			name ? compile_cache_model(reader->cache, name,
-						   &unknown)
-			     : NULL;
-
-		if (model && model_has_experts(model))
+	for (size_t i = 0; i < json_array_size(choices); i++)
+		if (names_model_with_experts(reader,
+					     json_array_get(choices, i)))
 			return true;
-	}
-	return false;
+	return names_model_with_experts(reader, models);
 }
 
 /*
- * Whoever takes the images takes the cost of preprocessing them too. The worker
- * keeps the host loop that a profile implies, so that only the pool differs.
+ * Moves the host profile, which prices image preprocessing, to the role that
+ * takes the images: the encoder pool if there is one, and otherwise front, the
+ * role that computes prompts. That worker keeps the host loop that a profile
+ * implies, so that candidates with and without a pool differ in nothing else.
  */
 static void place_host_profile(json_t *workers, const char *front, bool pool)
 {
@@ -173,7 +193,7 @@ static void place_host_profile(json_t *workers, const char *front, bool pool)
 	if (profile && !json_at(to, "host_profile") &&
 	    !json_at(to, "frontend")) {
 		json_put(to, "host_profile", json_deep_copy(profile));
-		/* Encoder servers have only the Python one. */
+		/* Encoder servers have only the Python frontend. */
 		if (pool)
 			json_object_del(json_at(to, "host_profile"),
 					"frontend");
@@ -186,9 +206,13 @@ static void place_host_profile(json_t *workers, const char *front, bool pool)
 		json_put(worker, "host_loop", json_true());
 }
 
-/* Leaves out what the topology does not have. */
-static void trim(struct space *space, enum mode mode, bool pool,
-		 bool pool_varies)
+/*
+ * Gives the base the mode and roles of one topology, and removes the rest.
+ * pool_varies says that the file has an encoder pool, but is also searched
+ * without it.
+ */
+static void fit_to_topology(struct space *space, enum mode mode, bool pool,
+			    bool pool_varies)
 {
 	json_t *engine = json_at(space->base, "engine");
 	bool split = mode == MODE_DISAGGREGATED;
@@ -198,10 +222,12 @@ static void trim(struct space *space, enum mode mode, bool pool,
 	for (enum role_kind role = 0; role < ROLES; role++) {
 		const char *path = role_path(role, NULL, &space->arena);
 
-		space->has_role[role] =
-			role == ROLE_ENCODER
-				? pool
-				: (role != ROLE_AGGREGATED) == split;
+		if (role == ROLE_ENCODER)
+			space->has_role[role] = pool;
+		else if (role == ROLE_AGGREGATED)
+			space->has_role[role] = !split;
+		else
+			space->has_role[role] = split;
 		if (space->has_role[role] && !json_at(space->base, path))
 			json_put_at(space->base, path, json_object());
 	}
@@ -227,7 +253,7 @@ static bool add_space(const struct reader *reader, const json_t *base,
 	space->base = alloc_checked(json_deep_copy(base));
 	for (size_t scope = 0; scope < SCOPES; scope++)
 		space->sizes[scope] = 1;
-	trim(space, mode, pool, pool_varies);
+	fit_to_topology(space, mode, pool, pool_varies);
 	for (enum role_kind role = 0; role < LANGUAGE_ROLES; role++) {
 		const json_t *worker = json_at(
 			space->base, role_path(role, NULL, &space->arena));
@@ -245,31 +271,49 @@ static bool add_space(const struct reader *reader, const json_t *base,
 }
 
 /*
- * Sets a bit for each mode: those named, or else those whose roles are
- * declared, or else both.
+ * Returns a bit for each mode whose roles are declared, or for both if none is.
  */
+static unsigned declared_modes(const json_t *base)
+{
+	unsigned modes = 0;
+
+	if (json_at(base, "engine.workers.aggregated"))
+		modes |= VARIANT(MODE_AGGREGATED);
+	if (json_at(base, "engine.workers.prefill") ||
+	    json_at(base, "engine.workers.decode"))
+		modes |= VARIANT(MODE_DISAGGREGATED);
+	if (!modes)
+		return VARIANT(MODE_AGGREGATED) | VARIANT(MODE_DISAGGREGATED);
+	return modes;
+}
+
+/* Sets a bit for each mode to search: those in engine.mode, if it is given. */
 static bool find_modes(unsigned *modes, const json_t *base, struct error *error)
 {
 	const struct field *field = field_find(&config_field, "engine.mode");
 	json_t *given = json_at(base, "engine.mode");
-	bool joint = json_at(base, "engine.workers.aggregated");
-	bool split = json_at(base, "engine.workers.prefill") ||
-		     json_at(base, "engine.workers.decode");
+
+	if (!given) {
+		*modes = declared_modes(base);
+		return true;
+	}
+
 	json_t *listed = is_domain(given)
 				 ? json_incref(given)
-				 : json_pack("{s:[O*]}", "choices", given);
+				 : json_pack("{s:[O]}", "choices", given);
 	struct domain domain = { 0 };
-	bool ok = !given || domain_read(&domain, listed, field, false, error);
+	bool ok = domain_read(&domain, listed, field, false, error);
 
-	*modes = given ? 0
-		       : (joint || !split ? VARIANT(MODE_AGGREGATED) : 0) |
-				 (split || !joint ? VARIANT(MODE_DISAGGREGATED)
-						  : 0);
+	*modes = 0;
 	for (size_t i = 0; ok && i < json_array_size(domain.choices); i++) {
 		const char *name =
 			json_string_value(json_array_get(domain.choices, i));
 
-		*modes |= VARIANT(name && (*name == 'd' || *name == 'D'));
+		if (name &&
+		    strcasecmp(name, field->choices[MODE_DISAGGREGATED]) == 0)
+			*modes |= VARIANT(MODE_DISAGGREGATED);
+		else
+			*modes |= VARIANT(MODE_AGGREGATED);
 	}
 	domain_release(&domain);
 	json_decref(listed);
@@ -319,13 +363,17 @@ static bool find_pools(struct pools *pools, const json_t *base,
 		!json_at(base, "engine.workers.encoder") ||
 		(json_is_integer(replicas) && !json_integer_value(replicas));
 	for (int64_t i = 0; ok && i < domain.count; i++)
-		pools->without |= domain_number(&domain, i) == 0;
+		if (domain_number(&domain, i) == 0)
+			pools->without = true;
 	pools->with = !pools->without || domain.count > 1;
 	domain_release(&domain);
 	return ok || error_under(error, path);
 }
 
-/* A pool that pays nothing for preprocessing would beat workers that do. */
+/*
+ * Refuses an analytical encoder pool beside workers that have a host profile.
+ * The pool would pay nothing for preprocessing, and so win unfairly.
+ */
 static bool check_pool_pays(const json_t *workers, struct error *error)
 {
 	bool priced = json_at(workers, "aggregated.host_profile") ||
@@ -341,28 +389,32 @@ static bool check_pool_pays(const json_t *workers, struct error *error)
 		error, "add mode: native and transfer.bandwidth_gb_per_second");
 }
 
+/* Puts optimization.hardware in place of an engine.hardware of "auto". */
 static bool settle_hardware(json_t *base, const struct goal *goal,
 			    struct error *error)
 {
-	bool automatic =
-		strcmp(json_text_at(base, "engine.hardware"), "auto") == 0;
+	static const char path[] = "engine.hardware";
+	const char *given = json_text_at(base, path);
+	bool automatic = strcmp(given, "auto") == 0;
 
-	if (automatic && goal->hardware)
-		json_put_at(base, "engine.hardware",
-			    json_string(goal->hardware));
-	if (automatic == (goal->hardware != NULL) ||
-	    (goal->hardware && strcmp(json_text_at(base, "engine.hardware"),
-				      goal->hardware) == 0))
+	if (automatic && goal->hardware) {
+		json_put_at(base, path, json_string(goal->hardware));
 		return true;
-	error_key(error, "engine.hardware", "%s",
-		  automatic ? "is auto, and optimization.hardware is missing"
-			    : "is not auto, so optimization.hardware would be "
-			      "ignored");
+	}
+	if (automatic)
+		error_key(error, path,
+			  "is auto, and optimization.hardware is missing");
+	else if (goal->hardware && strcmp(given, goal->hardware) != 0)
+		error_key(error, path,
+			  "is not auto, so optimization.hardware would be "
+			  "ignored");
+	else
+		return true;
 	return error_hint(error, "name the GPU in engine.hardware alone, or "
 				 "list several as its choices");
 }
 
-/* A version for each backend, unless it is one for all or a domain. */
+/* Checks a backend_version that is a mapping from backends to versions. */
 static bool check_versions(json_t *base, struct error *error)
 {
 	static const char path[] = "engine.backend_version";
@@ -423,6 +475,9 @@ bool search_file_read(struct search_file *search, const json_t *root,
 		      struct compile_cache *cache,
 		      const struct field_context *context)
 {
+	struct reader reader = { .search = search,
+				 .cache = cache,
+				 .error = context->error };
 	json_t *base = alloc_checked(json_deep_copy(root));
 	struct buffer text = { 0 };
 
@@ -435,8 +490,7 @@ bool search_file_read(struct search_file *search, const json_t *root,
 
 	bool ok = read_section(&search->goal, "optimization", root, context) &&
 		  optimizer_read(&search->optimizer, root, context) &&
-		  add_spaces(&(struct reader){ search, cache, context->error },
-			     base);
+		  add_spaces(&reader, base);
 
 	buffer_release(&text);
 	json_decref(base);

@@ -1,36 +1,61 @@
-/* A search file, read into its goal and its spaces of candidates. */
+/*
+ * This module reads a search file: a configuration with an optimization
+ * section, in which keys may have a domain of values in place of one value. It
+ * splits the search into one space of candidates for each topology, and adds
+ * the usual domains for keys that the file leaves out. search_run() takes the
+ * result.
+ */
 #ifndef COMPILE_SEARCH_SEARCH_FILE_H
 #define COMPILE_SEARCH_SEARCH_FILE_H
 
 #include "compile/forward/compile_cache.h"
 #include "compile/search/space.h"
 
+/*
+ * A topology is aggregated or disaggregated, with an encoder pool or without.
+ */
 enum {
-	SPACES_MAX = 4 /* each mode, with an encoder pool and without */
+	SPACES_MAX = 4
 };
 
 struct search_file {
-	struct goal goal;
-	struct optimizer optimizer;
-	char id[17]; /* a hash of the whole file */
+	struct goal goal; /* the optimization section: what is sought */
+	struct optimizer optimizer; /* how candidates are chosen */
+
+	/*
+	 * A hash of the whole file in hex, which the shards of one search
+	 * share.
+	 */
+	char id[17];
+
 	struct space spaces[SPACES_MAX];
-	size_t count;
+	size_t count; /* of spaces */
 };
 
-/* Whether a file has an optimization section. */
+/* Returns whether a parsed configuration has an optimization section. */
 bool is_search(const json_t *root);
 
-/* The optimizer section, which a prediction may have for its estimate. */
+/*
+ * Reads the optimizer section, or takes its defaults. A prediction may have
+ * that section too, to control --emit estimate.
+ */
 bool optimizer_read(struct optimizer *optimizer, const json_t *root,
 		    const struct field_context *context);
 
-/* Keys in errors start from the root. Release it even after a failure. */
+/*
+ * Reads a search from its parsed file. Most keys are checked only later, with
+ * the candidates. Keys in errors are paths from the root. Call
+ * search_file_release() afterwards, even if this fails.
+ */
 bool search_file_read(struct search_file *search, const json_t *root,
 		      struct compile_cache *cache,
 		      const struct field_context *context);
 void search_file_release(struct search_file *search);
 
-/* Whether a key is a role, or a section above one. It takes no domain. */
+/*
+ * Returns whether a field is a role's section, such as engine.workers.prefill,
+ * or a section that contains roles. Such a key cannot have a domain.
+ */
 bool holds_roles(const struct field *field);
 
 #endif

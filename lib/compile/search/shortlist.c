@@ -3,20 +3,26 @@
 #include "base/logarithm.h"
 
 /*
- * How far an estimate may be over its limits in each view. The last is rate
- * matching.
+ * Each view has a slack: the highest ratio of an estimate to its limit that
+ * still qualifies. These views estimate what a replay would report. One more
+ * follows them, which matches rates and has a slack of 1.
  */
-static const double slacks[] = { 1, 0.8, 1.25, 0.55, 1.8, 4, 1 };
+static const double slacks[] = { 1, 0.8, 1.25, 0.55, 1.8, 4 };
+
+/* A Pareto front's views share one slack, and divide each doubling of speed. */
+static const double pareto_slack = 1.25;
 static const double views_per_octave = 8;
 
 enum {
-	/* Near the golden section of VIEWS_MAX, and prime to it. */
+	/* This is near the golden section of VIEWS_MAX, and coprime to it. */
 	VIEW_STRIDE = 37
 };
 
 static int compare_reals(double a, double b)
 {
-	return (a > b) - (a < b);
+	if (a < b)
+		return -1;
+	return a > b ? 1 : 0;
 }
 
 static int best_first(const void *left, const void *right)
@@ -25,7 +31,7 @@ static int best_first(const void *left, const void *right)
 	const struct pick *b = right;
 	int order = compare64(a->tier, b->tier);
 
-	if (!order && a->tier < 2)
+	if (!order && a->tier != TIER_MISSES)
 		order = compare_reals(b->score, a->score);
 	if (!order)
 		order = compare_reals(a->miss, b->miss);
@@ -39,6 +45,7 @@ static void sort(struct picks *picks,
 		qsort(picks->items, picks->count, sizeof(struct pick), compare);
 }
 
+/* Sorts a view, and keeps only its best size picks. */
 static void prune(struct view *view, size_t size)
 {
 	sort(&view->picks, best_first);
@@ -47,6 +54,7 @@ static void prune(struct view *view, size_t size)
 		view->picks.count = size;
 }
 
+/* A view grows to twice its size between sorts, so that sorts are rare. */
 static void offer(struct view *view, const struct pick *pick, size_t size)
 {
 	if (view->is_full && best_first(pick, &view->picks.items[size - 1]) > 0)
@@ -56,43 +64,45 @@ static void offer(struct view *view, const struct pick *pick, size_t size)
 		prune(view, size);
 }
 
-static double over(double value, double limit)
+static double ratio_to(double value, double limit)
 {
 	return limit == UNSET ? 0 : value / limit;
 }
 
-/* The worst ratio to a limit that counts. */
+/* Returns the estimate's worst ratio to any limit that ranking will enforce. */
 static double miss_of(const struct goal *goal, const struct proposal *proposal,
 		      const struct estimate *estimate)
 {
 	enum target target = (enum target)goal->target;
 	const struct sla *sla = &proposal->sla;
-	double short_of =
-		goal->constraints.min_goodput_rps == UNSET
-			? 0
-			: goal->constraints.min_goodput_rps / estimate->rps;
+	double shortfall = 0;
+
+	if (goal->constraints.min_goodput_rps != UNSET)
+		shortfall = goal->constraints.min_goodput_rps / estimate->rps;
+
 	/*
-	 * A rate is estimated far better than a latency, so its slack is
-	 * narrower.
+	 * A rate is estimated far better than a latency, so the fourth power
+	 * narrows its slack.
 	 */
-	double miss = short_of * short_of * short_of * short_of;
+	double miss = shortfall * shortfall * shortfall * shortfall;
 
 	if (proposal->load.type == LOAD_CAPACITY ||
 	    !(goal->strict_sla || target_is_goodput(target) ||
 	      target_is_thrift(target) || sla->attainment != UNSET ||
-	      short_of > 0))
+	      shortfall > 0))
 		return miss;
-	return fmax(fmax(miss, over(estimate->figures.ttft_ms, sla->ttft_ms)),
-		    fmax(over(estimate->tpot_ms, sla->itl_ms),
-			 over(estimate->figures.e2e_ms, sla->e2e_ms)));
+	return fmax(
+		fmax(miss, ratio_to(estimate->figures.ttft_ms, sla->ttft_ms)),
+		fmax(ratio_to(estimate->tpot_ms, sla->itl_ms),
+		     ratio_to(estimate->figures.e2e_ms, sla->e2e_ms)));
 }
 
 /*
- * Whether the search also has it with a lower limit on rows that still never
- * binds.
+ * Returns whether the search also has this candidate with a lower max_sequences
+ * that its batches would still never reach.
  */
-static bool is_twin(const struct role_plan *role_plan,
-		    const struct estimate *estimate)
+static bool is_redundant(const struct role_plan *role_plan,
+			 const struct estimate *estimate)
 {
 	for (size_t role = 0; role < LANGUAGE_ROLES; role++)
 		if (role_plan->variants[role] &&
@@ -114,6 +124,21 @@ static void grade(struct pick *pick, const struct goal *goal,
 	pick->miss = isnan(miss) ? INFINITY : miss;
 }
 
+static enum tier tier_of(const struct pick *pick, double slack, bool redundant)
+{
+	if (pick->miss > slack)
+		return TIER_MISSES;
+	return redundant ? TIER_REDUNDANT : TIER_QUALIFIES;
+}
+
+/* Returns the view of a Pareto front for so many tokens a second for a user. */
+static size_t view_of_speed(double tokens_per_user)
+{
+	double octaves = portable_log2(fmax(1, fmin(tokens_per_user, 1e9)));
+
+	return (size_t)fmin(octaves * views_per_octave, VIEWS_MAX - 1);
+}
+
 void shortlist_offer(struct shortlist *shortlist, size_t space,
 		     const struct role_plan *role_plan,
 		     const struct candidate *candidate)
@@ -121,35 +146,33 @@ void shortlist_offer(struct shortlist *shortlist, size_t space,
 	const struct search_file *search = shortlist->search;
 	size_t size = (size_t)search->optimizer.max_trials;
 	struct proposal proposal = legality_proposal(role_plan, candidate);
-	struct pick pick = { space, shortlist->offers++, *candidate };
+	struct pick pick = { .space = space,
+			     .ordinal = shortlist->offers++,
+			     .candidate = *candidate };
 	struct estimate estimate;
 
 	estimate_of(&estimate, &proposal, OUTLOOK_REPLAYED);
 	grade(&pick, &search->goal, &proposal, &estimate);
 
-	int twin = is_twin(role_plan, &estimate);
+	bool redundant = is_redundant(role_plan, &estimate);
 
 	if (search->goal.target == TARGET_PARETO) {
-		double octaves = portable_log2(
-			fmax(1, fmin(estimate.figures.tokens_per_user, 1e9)));
+		size_t view = view_of_speed(estimate.figures.tokens_per_user);
 
-		pick.tier = pick.miss > slacks[2] ? 2 : twin;
-		offer(&shortlist->views[(size_t)fmin(octaves * views_per_octave,
-						     VIEWS_MAX - 1)],
-		      &pick, size);
+		pick.tier = tier_of(&pick, pareto_slack, redundant);
+		offer(&shortlist->views[view], &pick, size);
 		return;
 	}
 	for (size_t view = 0; view < COUNT_OF(slacks); view++) {
-		if (view + 1 == COUNT_OF(slacks)) {
-			estimate_of(&estimate, &proposal,
-				    search->optimizer.ttft_bound
-					    ? OUTLOOK_BOUNDED
-					    : OUTLOOK_MATCHED);
-			grade(&pick, &search->goal, &proposal, &estimate);
-		}
-		pick.tier = pick.miss > slacks[view] ? 2 : twin;
+		pick.tier = tier_of(&pick, slacks[view], redundant);
 		offer(&shortlist->views[view], &pick, size);
 	}
+	estimate_of(&estimate, &proposal,
+		    search->optimizer.ttft_bound ? OUTLOOK_BOUNDED
+						 : OUTLOOK_MATCHED);
+	grade(&pick, &search->goal, &proposal, &estimate);
+	pick.tier = tier_of(&pick, 1, redundant);
+	offer(&shortlist->views[COUNT_OF(slacks)], &pick, size);
 }
 
 static int by_ordinal(const void *left, const void *right)
@@ -182,9 +205,10 @@ static void drop_repeats(struct picks *picks)
 }
 
 /*
- * A front's views go by speed for each user, so they are visited in strides:
- * a few trials then span the front. One that misses the SLA waits for all
- * others.
+ * Returns when a view's pick is taken: every view's best comes first, then
+ * every second best, and so on. A Pareto front's views are in order of speed,
+ * so they are visited in strides, and a few candidates then span the front.
+ * There, a pick that misses the SLA waits for all the others.
  */
 static int64_t turn_of(const struct shortlist *shortlist, size_t view,
 		       size_t place)
@@ -193,7 +217,7 @@ static int64_t turn_of(const struct shortlist *shortlist, size_t view,
 
 	if (search->goal.target != TARGET_PARETO)
 		return (int64_t)(place * VIEWS_MAX + view);
-	if (shortlist->views[view].picks.items[place].tier == 2)
+	if (shortlist->views[view].picks.items[place].tier == TIER_MISSES)
 		place += (size_t)search->optimizer.max_trials;
 	return (int64_t)(place * VIEWS_MAX + view * VIEW_STRIDE % VIEWS_MAX);
 }

@@ -9,13 +9,15 @@ enum {
 
 static int64_t radix_of(const struct space *space, size_t digit)
 {
-	return digit < SCOPES ? space->sizes[digit]
-			      : max64(1, space->replicas[digit - SCOPES].count);
+	if (digit < SCOPES)
+		return space->sizes[digit];
+	return max64(1, space->replicas[digit - SCOPES].count);
 }
 
 /*
- * A one-to-one map of the numbers below a radix: one of their bits, repeated
- * until it lands there.
+ * Maps the numbers below a radix onto themselves, one to one. It permutes all
+ * numbers of as many bits, and repeats until the result is below the radix,
+ * which is known as cycle walking.
  */
 static uint64_t scramble(uint64_t digit, uint64_t radix, uint64_t key)
 {
@@ -32,8 +34,8 @@ static uint64_t scramble(uint64_t digit, uint64_t radix, uint64_t key)
 }
 
 /*
- * The nth of a random order: n's digits, each scrambled in turn by a hash of
- * the others. Every step can be undone, so no candidate comes twice.
+ * Scrambles each of n's digits in turn, by a hash of the others, as a Feistel
+ * cipher does. Every step can be undone, so no candidate comes twice.
  */
 struct candidate shuffle_pick(const struct space *space, int64_t n,
 			      uint64_t seed)
@@ -41,16 +43,18 @@ struct candidate shuffle_pick(const struct space *space, int64_t n,
 	struct candidate candidate = { 0 };
 	int64_t digits[DIGITS];
 
-	for (size_t i = 0; i < DIGITS; n /= radix_of(space, i++))
+	for (size_t i = 0; i < DIGITS; i++) {
 		digits[i] = n % radix_of(space, i);
+		n /= radix_of(space, i);
+	}
 	for (size_t round = 0; round < (size_t)3 * DIGITS; round++) {
 		size_t at = round % DIGITS;
 		uint64_t radix = (uint64_t)radix_of(space, at);
 		uint64_t hash = hash_pair(seed, round);
 
 		for (size_t i = 0; radix > 1 && i < DIGITS; i++)
-			hash = i == at ? hash
-				       : hash_pair(hash, (uint64_t)digits[i]);
+			if (i != at)
+				hash = hash_pair(hash, (uint64_t)digits[i]);
 		digits[at] =
 			(int64_t)scramble((uint64_t)digits[at], radix, hash);
 	}

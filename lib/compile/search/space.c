@@ -23,14 +23,14 @@ const char *replicas_key(enum role_kind role)
 	return role == ROLE_ENCODER ? "replicas" : "parallelism.replicas";
 }
 
-/* What follows a section in a path below it, or NULL. */
+/* Returns the rest of a path that is inside a section, or else NULL. */
 static const char *below(const char *path, const char *section)
 {
 	size_t length = strlen(section);
 
-	return strncmp(path, section, length) == 0 && path[length] == '.'
-		       ? path + length + 1
-		       : NULL;
+	if (strncmp(path, section, length) != 0 || path[length] != '.')
+		return NULL;
+	return path + length + 1;
 }
 
 static size_t scope_of(const char *path)
@@ -40,23 +40,25 @@ static size_t scope_of(const char *path)
 	for (size_t role = 0; worker && role < ROLES; role++)
 		if (below(worker, role_names[role]))
 			return role;
-	return below(path, "traffic.load") || below(path, "traffic.stop") ||
-			       below(path, "router")
-		       ? SCOPE_LOAD
-		       : SCOPE_ALL;
+	if (below(path, "traffic.load") || below(path, "traffic.stop") ||
+	    below(path, "router"))
+		return SCOPE_LOAD;
+	return SCOPE_ALL;
 }
 
 bool space_add_variable(struct space *space, const char *path,
 			struct domain domain, bool merges, struct error *error)
 {
-	struct variable variable = { arena_string(&space->arena, path), domain,
-				     merges };
+	struct variable variable = { .path = arena_string(&space->arena, path),
+				     .domain = domain,
+				     .merges = merges };
 	size_t scope = scope_of(path);
 
 	VECTOR_PUSH(space->variables[scope], variable);
 	if ((double)space->sizes[scope] * (double)domain.count > points_max) {
-		error_key(error, path, "takes the search past %g combinations",
-			  points_max);
+		error_limit(error, "takes the search past %g combinations",
+			    points_max);
+		error_under(error, path);
 		return error_hint(error, "use larger steps, or scale: log");
 	}
 	space->sizes[scope] *= domain.count;
@@ -91,7 +93,10 @@ bool space_varies(const struct space *space, const char *path)
 	return false;
 }
 
-/* Calls back with each setting. The callback takes over its value. */
+/*
+ * Calls take with the path and the value of each key that a candidate sets.
+ * take owns the value that it is given.
+ */
 static void each_setting(const struct space *space,
 			 const struct candidate *candidate,
 			 void (*take)(void *, const char *, json_t *),
@@ -150,11 +155,13 @@ static void describe_setting(void *context, const char *path, json_t *value)
 {
 	struct buffer *out = context;
 	const char *worker = below(path, "engine.workers");
+	const char *last_dot = strrchr(path, '.');
 
-	buffer_printf(out, "%s%.*s%s%s=", out->length ? " " : "",
-		      worker ? (int)strcspn(worker, ".") : 0,
-		      worker ? worker : "", worker ? "." : "",
-		      strrchr(path, '.') ? strrchr(path, '.') + 1 : path);
+	if (out->length)
+		buffer_puts(out, " ");
+	if (worker)
+		buffer_printf(out, "%.*s.", (int)strcspn(worker, "."), worker);
+	buffer_printf(out, "%s=", last_dot ? last_dot + 1 : path);
 	if (json_is_string(value))
 		buffer_puts(out, json_string_value(value));
 	else

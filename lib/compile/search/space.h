@@ -1,8 +1,13 @@
 /*
- * The candidates of one topology: a configuration, and the variables along
- * which it varies. A blueprint is a point on all of them but the replicas; its
- * number has a digit for each variable. Nothing is ever listed but each
- * variable's own values.
+ * A space holds all the candidates of a search that have one topology, that is,
+ * one set of roles. It is a base configuration, and the variables along which
+ * that varies. A candidate is one value for each variable, and a count of
+ * replicas for each role. The candidates are never listed.
+ *
+ * Variables are grouped by scope: the part of the deployment that they can
+ * change. A point is a number that selects one value for each variable of a
+ * scope. It has one digit for each, in the base of that variable's count of
+ * values.
  */
 #ifndef COMPILE_SEARCH_SPACE_H
 #define COMPILE_SEARCH_SPACE_H
@@ -10,61 +15,95 @@
 #include "compile/config/config.h"
 #include "compile/search/domain.h"
 
-/* What a variable can change. The first are the roles. */
+/* The scopes below SCOPE_LOAD are the roles, by their enum role_kind. */
 enum scope {
-	SCOPE_LOAD = ROLES, /* and the router, which no worker's pricing sees */
+	/* The load, its stop and the router, which change no worker's costs. */
+	SCOPE_LOAD = ROLES,
+
+	/* Any other key, such as the model, which may change every role. */
 	SCOPE_ALL,
+
 	SCOPES
 };
 
 struct variable {
-	const char *path;
+	const char *path; /* dotted, from the root of the configuration */
 	struct domain domain;
-	bool merges; /* each value is a mapping of keys to set at the path */
+
+	/*
+	 * Each value is a mapping whose keys are set below the path, beside
+	 * those already there. Otherwise the value replaces what is at the
+	 * path.
+	 */
+	bool merges;
 };
 
 struct space {
-	json_t *base;
+	json_t *base; /* the configuration with its domains taken out; owned */
 	bool has_role[ROLES];
 	VECTOR(struct variable) variables[SCOPES];
-	int64_t sizes[SCOPES]; /* the product of each one's counts */
+	int64_t sizes[SCOPES]; /* how many points each scope has; at least 1 */
 
-	/* Without a count, the blueprint has that role's replicas. */
+	/*
+	 * The counts of replicas to try for each role. They are no variable, as
+	 * they change nothing about a worker. Where the domain is empty, the
+	 * base or a layout gives the count.
+	 */
 	struct domain replicas[ROLES];
-	bool fills_budget[ROLES]; /* they were left to the search: 1, 2, ... */
-	struct arena arena;
+
+	/*
+	 * The file left that role's replicas open, so they go from 1 up to what
+	 * the budget of GPUs allows.
+	 */
+	bool fills_budget[ROLES];
+
+	struct arena arena; /* holds the paths */
 };
 
 struct candidate {
-	int64_t points[SCOPES]; /* each below its scope's size */
-	int64_t replicas[ROLES];
+	int64_t points[SCOPES];	 /* each is below its scope's size */
+	int64_t replicas[ROLES]; /* 0 keeps the count of the base or layout */
 };
 
+/* Frees what the space owns, but not the struct itself. */
 void space_release(struct space *space);
 
-/* Takes over the domain. False if its scope would have too many points. */
+/*
+ * Adds a variable to the scope of its path. It copies the path, and takes over
+ * the domain even on failure. Fails if the scope would have too many points.
+ */
 bool space_add_variable(struct space *space, const char *path,
 			struct domain domain, bool merges, struct error *error);
 
-/* How many candidates it has, legal or not. */
+/* Returns how many candidates the space has, legal or not. */
 double space_size(const struct space *space);
 
-/* A new configuration. Replicas of 0 are left as the blueprint has them. */
+/* Returns a new copy of the base, with the candidate's values set in it. */
 json_t *space_config(const struct space *space,
 		     const struct candidate *candidate);
 
-/* Appends the candidate's own settings, as KEY=VALUE. */
+/*
+ * Appends the candidate's values for a person to read, as KEY=VALUE with spaces
+ * between. KEY is the last part of the path, after its role if it has one.
+ */
 void space_describe(struct buffer *out, const struct space *space,
 		    const struct candidate *candidate);
 
-/* Whether candidates can differ in the key at a path, or inside it. */
+/*
+ * Returns whether a variable with several values can change the key at a dotted
+ * path, or any key inside it.
+ */
 bool space_varies(const struct space *space, const char *path);
 
-/* The next value below a point's own at a key of a role, or 0. */
+/*
+ * Returns the highest value that the space tries for a role's key below the
+ * value that a point of that role's scope selects. Returns 0 if there is none,
+ * or if the key is no variable. The key is a path inside the role.
+ */
 double space_next_lower(const struct space *space, enum role_kind role,
 			int64_t point, const char *key);
 
-/* Below role_path(). */
+/* Returns the path of a role's count of replicas, inside the role's section. */
 const char *replicas_key(enum role_kind role);
 
 #endif

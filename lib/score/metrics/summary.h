@@ -1,7 +1,7 @@
 /*
  * This module turns the results of one simulated run into its metrics. Replay
- * gives a result for each request. Pass each one to summary_add(), in any
- * order, and then call summary_metrics(), or report_new() for a whole report.
+ * gives a result for each request. Pass each one to summary_add(), and then
+ * call summary_metrics(), or report_new() for a whole report.
  *
  * A summary keeps no result, so its memory is bounded. Summaries share no
  * state, so each thread may have its own.
