@@ -5,10 +5,13 @@ load helpers
 
 # limit COUNT INPUT OUTPUT [GAP_MS [MEMBERS]]: the bottleneck of such requests, into name and why.
 limit() {
-	for ((i = 0; i < $1; i++)); do request "$2" "$3" $((i * ${4:-0})) "${5:-}"; done >requests.jsonl
+	for ((i = 0; i < $1; i++)); do
+		request "$2" "$3" $((i * ${4:-0})) "${5:-}"
+	done >requests.jsonl
 	serve
 	name=$(aisim-score run.jsonl | jq -r .bottleneck)
-	why=$(aisim-score run.jsonl --format markdown | sed -n 's/^- \*\*Bottleneck:\*\* [a-z_]*: //p')
+	why=$(aisim-score run.jsonl --format markdown |
+		sed -n 's/^- \*\*Bottleneck:\*\* [a-z_]*: //p')
 }
 
 @test "when nothing waits: decode, prefill, or too little load" {
@@ -57,7 +60,8 @@ limit() {
 	deploy_split
 	limit 1 80 2
 	same "$name $(metrics .mean_kv_transfer_ms)" "kv_transfer 30"
-	holds <(aisim-score run.jsonl) '.[0].metrics | .prefill_busy_ratio * .prefill_worker_seconds | near(0.01; 1e-9)'
+	holds <(aisim-score run.jsonl) '.[0].metrics | .prefill_busy_ratio * .prefill_worker_seconds
+		| near(0.01; 1e-9)'
 
 	deploy_split decode.scheduler.max_sequences=1
 	limit 6 8 100
@@ -71,8 +75,10 @@ limit() {
 
 @test "a share that cannot be worked out from an edited report is a dash" {
 	predict
-	jq -c '.metrics += {mean_e2e_latency_ms: 0, mean_frontend_ms: 1e308, gpu_busy_ratio: 1e308}' report.json >edited.json
+	jq -c '.metrics += {mean_e2e_latency_ms: 0, mean_frontend_ms: 1e308,
+		gpu_busy_ratio: 1e308}' report.json >edited.json
 
 	run -0 aisim-score edited.json --format markdown
-	[[ $output == *"-% of the mean latency"* && $output == *"hours, - busy"* && $output != *inf%* ]]
+	[[ $output == *"-% of the mean latency"* && $output == *"hours, - busy"* &&
+		$output != *inf%* ]]
 }

@@ -5,8 +5,10 @@ load helpers
 
 # result ARRIVAL FIRST LAST OUTPUTS [MEMBERS]
 result() {
-	printf '{"type":"result","terminal_status":"completed","input_length":100,"arrival_time_ms":%s,"first_token_ms":%s,"last_token_ms":%s,"output_length":%s%s}\n' \
-		"$1" "$2" "$3" "$4" "${5:+,$5}"
+	printf '{"type":"result","terminal_status":"completed","input_length":100,'
+	printf '"arrival_time_ms":%s,' "$1"
+	printf '"first_token_ms":%s,"last_token_ms":%s,"output_length":%s%s}\n' \
+		"$2" "$3" "$4" "${5:+,$5}"
 }
 
 # four_results [OPTION]...: TTFTs of 10, 20, 30 and 100; TPOTs of 5, 10 and 20.
@@ -16,27 +18,38 @@ four_results() {
 	result 0 20 70 11
 	result 100 130 230 11
 	result 100 200 500 16
-	echo '{"type":"result","terminal_status":"rejected","arrival_time_ms":600,"input_length":9999}'
-	echo '{"type":"end","clock_ms":900,"workers":2,"gpus_per_worker":4,"token_gaps":{"bins":[{"ms":0,"count":1},{"ms":5,"count":2},{"ms":20,"count":1}]}}'
+	jq -c . <<<'{"type":"result","terminal_status":"rejected","arrival_time_ms":600,
+		"input_length":9999}'
+	jq -c . <<<'{"type":"end","clock_ms":900,"workers":2,"gpus_per_worker":4,
+		"token_gaps":{"bins":[{"ms":0,"count":1},{"ms":5,"count":2},{"ms":20,"count":1}]}}'
 }
 
 @test "the summary of results written by hand" {
 	four_results | aisim-score | jq .metrics >metrics.json
 
-	holds metrics.json '.[0] | [.num_requests, .completed_requests, .total_input_tokens, .total_output_tokens, .duration_ms] == [5, 4, 400, 39, 500]'
-	holds metrics.json '.[0] | [.request_throughput_rps, .input_throughput_tok_s, .output_throughput_tok_s, .total_throughput_tok_s] == [8, 800, 78, 878]'
+	holds metrics.json '.[0] | [.num_requests, .completed_requests, .total_input_tokens,
+		.total_output_tokens, .duration_ms] == [5, 4, 400, 39, 500]'
+	holds metrics.json '.[0] | [.request_throughput_rps, .input_throughput_tok_s,
+		.output_throughput_tok_s, .total_throughput_tok_s] == [8, 800, 78, 878]'
 	# The median of four is at index 1.5, which rounds up.
-	holds metrics.json '.[0] | [.mean_ttft_ms, .min_ttft_ms, .median_ttft_ms, .p75_ttft_ms, .p90_ttft_ms, .max_ttft_ms] == [40, 10, 30, 30, 100, 100]'
-	holds metrics.json '.[0] | (.std_ttft_ms | near(1250 | sqrt; 1e-12)) and [.num_tpot_samples, .median_tpot_ms, .mean_e2e_latency_ms] == [3, 10, 152.5]'
-	holds metrics.json '.[0] | [.mean_itl_ms, .mean_output_token_throughput_per_user] == [7.5, 150]'
-	holds metrics.json '.[0] | [.prefix_cache_reused_ratio, .first_admission_prefix_cache_reused_ratio] == [0.2, 0.05]'
-	holds metrics.json '.[0] | [.decode_worker_seconds, .decode_gpus_per_worker, .gpu_hours] == [1.8, 4, 0.002]'
-	holds metrics.json '.[0] | has("power_w") and .power_w == null and (has("goodput_completed_requests") | not)'
+	holds metrics.json '.[0] | [.mean_ttft_ms, .min_ttft_ms, .median_ttft_ms, .p75_ttft_ms,
+		.p90_ttft_ms, .max_ttft_ms] == [40, 10, 30, 30, 100, 100]'
+	holds metrics.json '.[0] | (.std_ttft_ms | near(1250 | sqrt; 1e-12))
+		and [.num_tpot_samples, .median_tpot_ms, .mean_e2e_latency_ms] == [3, 10, 152.5]'
+	holds metrics.json '.[0] | [.mean_itl_ms, .mean_output_token_throughput_per_user]
+		== [7.5, 150]'
+	holds metrics.json '.[0] | [.prefix_cache_reused_ratio,
+		.first_admission_prefix_cache_reused_ratio] == [0.2, 0.05]'
+	holds metrics.json '.[0] | [.decode_worker_seconds, .decode_gpus_per_worker, .gpu_hours]
+		== [1.8, 4, 0.002]'
+	holds metrics.json '.[0] | has("power_w") and .power_w == null
+		and (has("goodput_completed_requests") | not)'
 }
 
 @test "goodput counts requests within every bound, the bound itself included" {
 	four_results --set 'evaluation.sla={ttft_ms: 30, itl_ms: 5}' | aisim-score >report.json
-	holds report.json '.[0].metrics | [.goodput_completed_requests, .goodput_request_throughput_rps, .goodput_output_throughput_tok_s] == [2, 4, 24]'
+	holds report.json '.[0].metrics | [.goodput_completed_requests,
+		.goodput_request_throughput_rps, .goodput_output_throughput_tok_s] == [2, 4, 24]'
 
 	four_results --set 'evaluation.sla={e2e_ms: 130}' | aisim-score >report.json
 	holds report.json '.[0].metrics.goodput_completed_requests == 3'
@@ -45,12 +58,15 @@ four_results() {
 @test "the six stages of TTFT" {
 	{
 		compile
-		result 1 32 32 1 '"frontend_ready_ms":2,"scheduler_received_ms":4,"selected_ms":8,"prefill_complete_ms":16'
+		result 1 32 32 1 '"frontend_ready_ms":2,"scheduler_received_ms":4,"selected_ms":8,
+			"prefill_complete_ms":16' | jq -c .
 		echo '{"type":"end"}'
 	} | aisim-score >report.json
 
-	holds report.json '.[0].metrics | [.mean_frontend_ms, .mean_scheduler_inbox_wait_ms, .mean_receive_to_admit_ms,
-		.mean_prefill_elapsed_ms, .mean_result_observation_delay_ms, .mean_handoff_to_first_token_ms] == [1, 2, 4, 8, 16, 0]'
+	holds report.json '.[0].metrics
+		| [.mean_frontend_ms, .mean_scheduler_inbox_wait_ms, .mean_receive_to_admit_ms,
+		.mean_prefill_elapsed_ms, .mean_result_observation_delay_ms,
+		.mean_handoff_to_first_token_ms] == [1, 2, 4, 8, 16, 0]'
 	# 4 of 31 ms are 3.9 of a bar's 30 blocks.
 	aisim-score report.json --format table | grep -E '^  queue +4.00 +12.9%  ████$'
 }
@@ -64,8 +80,10 @@ four_results() {
 	run -1 --separate-stderr predict --set engine.context_length=100
 
 	said "no request completed"
-	holds report.json '.[0] | .status == "failed" and .score == null and (.warnings | any(test("100 requests rejected")))'
-	holds report.json '.[0].metrics | .prediction_status == "invalid" and .mean_ttft_ms == null and .output_throughput_tok_s == null'
+	holds report.json '.[0] | .status == "failed" and .score == null
+		and (.warnings | any(test("100 requests rejected")))'
+	holds report.json '.[0].metrics | .prediction_status == "invalid" and .mean_ttft_ms == null
+		and .output_throughput_tok_s == null'
 }
 
 @test "the table shows the figures, the source of the timing and the warnings" {
@@ -82,9 +100,11 @@ four_results() {
 }
 
 @test "several runs are ranked, and labelled by the settings that differ" {
-	for tensor in 1 4 2; do compile --tp $tensor --set "$ALONE"; done | aisim-trace | aisim-replay | aisim-score >reports.jsonl
+	for tensor in 1 4 2; do compile --tp $tensor --set "$ALONE"; done | aisim-trace |
+		aisim-replay | aisim-score >reports.jsonl
 
-	holds reports.jsonl 'map([.rank, .label]) == [[1, "tensor=4"], [2, "tensor=2"], [3, "tensor=1"]]'
+	holds reports.jsonl 'map([.rank, .label])
+		== [[1, "tensor=4"], [2, "tensor=2"], [3, "tensor=1"]]'
 	holds reports.jsonl 'all(.score == .metrics.output_throughput_tok_s)'
 	tac reports.jsonl | aisim-score | cmp - reports.jsonl
 	aisim-score --format table reports.jsonl | grep -E '^1 +tensor=4 +4 +100 +100% '
