@@ -91,7 +91,7 @@ static bool check_prompt(const struct role *role, struct error *error)
 	const struct source *source = &role->config->traffic.source;
 
 	if (engine->enable_chunked_prefill ||
-	    backend_traits(engine->backend)
+	    backend_traits((enum backend)engine->backend)
 		    ->scheduling.runs_prompts_over_budget ||
 	    source->type != SOURCE_SYNTHETIC || role->kind == ROLE_DECODE ||
 	    role->kind == ROLE_ENCODER)

@@ -141,29 +141,6 @@ struct distribution bins_describe(const struct bins *bins)
 	return distribution;
 }
 
-static void put(json_t *metrics, const char *statistic, const char *name,
-		double value, bool known)
-{
-	char key[96];
-
-	snprintf(key, sizeof(key), "%s_%s", statistic, name);
-	json_put(metrics, key, json_figure(known ? value : NAN));
-}
-
-void distribution_put(json_t *metrics, const char *name,
-		      const struct distribution *distribution)
-{
-	bool known = distribution->count > 0;
-
-	put(metrics, "mean", name, distribution->mean, known);
-	put(metrics, "min", name, distribution->min, known);
-	put(metrics, "max", name, distribution->max, known);
-	for (size_t which = 0; which < PERCENTILES; which++)
-		put(metrics, metric_statistic_name(STATISTIC_MEDIAN + which),
-		    name, distribution->percentiles[which], known);
-	put(metrics, "std", name, distribution->std, known);
-}
-
 void metric_put_family(json_t *metrics, enum metric_family family,
 		       const struct distribution *distribution)
 {
@@ -176,7 +153,7 @@ void metric_put_family(json_t *metrics, enum metric_family family,
 
 	memcpy(&values[STATISTIC_MEDIAN], distribution->percentiles,
 	       sizeof(distribution->percentiles));
-	for (size_t i = 0; i < METRIC_STATISTICS; i++)
+	for (enum metric_statistic i = 0; i < METRIC_STATISTICS; i++)
 		metric_put(metrics, METRIC_OF(family, i),
 			   distribution->count ? values[i] : NAN);
 }

@@ -56,10 +56,6 @@ void samples_release(struct samples *samples);
 /* Returns the statistics of a histogram's bins, whose values must rise. */
 struct distribution bins_describe(const struct bins *bins);
 
-/* Adds mean_NAME, min_NAME and so on; each is null without samples. */
-void distribution_put(json_t *metrics, const char *name,
-		      const struct distribution *distribution);
-
 /*
  * Sets each of a family's statistics in an object of metrics. They are all null
  * if the distribution has no samples.

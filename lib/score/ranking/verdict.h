@@ -11,8 +11,7 @@
 enum standing {
 	STANDING_QUALIFIES,
 	STANDING_DOMINATED, /* qualifies, but ranking finds it off the front */
-	STANDING_UNRANKED,  /* measured, without a figure that the target needs
-			     */
+	STANDING_UNRANKED,  /* measured, but lacks what the target needs */
 	STANDING_MISSES,    /* misses a limit, such as a bound of the SLA */
 	STANDING_FAILED	    /* no request completed */
 };
