@@ -10,7 +10,8 @@ load helpers
 
 	aisim-compile --model Qwen/Qwen3-8B --hardware h200_sxm -o spec.json
 	serve
-	same "$(results '[.reason, .output_length]')" '[["prompt_exceeds_context_length",0],[null,1]]'
+	same "$(results '[.reason, .output_length]')" \
+		'[["prompt_exceeds_context_length",0],[null,1]]'
 }
 
 @test "vLLM: an arrival at the very end of a step misses the batch chosen then" {
@@ -51,7 +52,11 @@ load helpers
 }
 
 @test "a block pool evicts the last block of a prompt first, where SGLang takes it whole" {
-	{ request 13 1 0 '"hash_ids":[1]' && request 17 1 20 && request 13 1 40 '"hash_ids":[1]'; } >requests.jsonl
+	{
+		request 13 1 0 '"hash_ids":[1]'
+		request 17 1 20
+		request 13 1 40 '"hash_ids":[1]'
+	} >requests.jsonl
 
 	# Seven blocks: the first prompt caches three, and the second needs five.
 	for engine in vllm:8:8 trtllm:7:8 sglang:7:0; do
@@ -68,12 +73,17 @@ load helpers
 	for backend in vllm trtllm; do
 		on $backend engine.enable_chunked_prefill=false scheduler.max_batched_tokens=8
 		serve
-		same "$(results '.first_token_ms // .reason')" '[10,20,20,"prompt_exceeds_token_budget"]'
+		same "$(results '.first_token_ms // .reason')" \
+			'[10,20,20,"prompt_exceeds_token_budget"]'
 	done
 }
 
 @test "vLLM: an embedding is cached across requests, and one above the cache is rejected" {
-	{ request 1 1 0 "$(images 1:6)" && request 1 1 100 "$(images 2:6 1:6)" && request 1 1 200 "$(images 3:16385)"; } >requests.jsonl
+	{
+		request 1 1 0 "$(images 1:6)"
+		request 1 1 100 "$(images 2:6 1:6)"
+		request 1 1 200 "$(images 3:16385)"
+	} >requests.jsonl
 
 	on vllm
 	serve
@@ -103,13 +113,22 @@ load helpers
 	# So does a long one, of which one token is not cached.
 	local named='"hash_ids":[1],"block_size":8'
 
-	{ request 8 1 0 "$named" && request 2 1 100 && request 14 1 100 && request 9 1 100 "$named"; } >requests.jsonl
+	{
+		request 8 1 0 "$named"
+		request 2 1 100
+		request 14 1 100
+		request 9 1 100 "$named"
+	} >requests.jsonl
 	serve
 	same "$(results .first_token_ms)" '[10,110,130,110]'
 }
 
 @test "TensorRT-LLM: a prompt is passed over while its twin is about to fill the cache" {
-	{ request 8 1 0 '"hash_ids":[1]' && request 8 1 0 '"hash_ids":[1]' && request 8 1; } >requests.jsonl
+	{
+		request 8 1 0 '"hash_ids":[1]'
+		request 8 1 0 '"hash_ids":[1]'
+		request 8 1
+	} >requests.jsonl
 
 	on trtllm
 	serve
@@ -138,11 +157,13 @@ load helpers
 }
 
 @test "TensorRT-LLM: beside decodes, prompts wait for a number of passes or of tokens" {
-	local wait=(scheduler.max_batched_tokens=16 scheduler.batch_wait_passes=3 scheduler.batch_wait_ratio=0.5)
+	local wait=(scheduler.max_batched_tokens=16 scheduler.batch_wait_passes=3
+		scheduler.batch_wait_ratio=0.5)
 
 	{ request 4 30 && request 4 1 11 && request 4 1 29 && request 3 1 31; } >requests.jsonl
 
-	# The passes at 12, 14 and 16 leave the second out. At 32, a decode and two prompts make 8 tokens.
+	# The passes at 12, 14 and 16 leave the second out.
+	# At 32, a decode and two prompts make 8 tokens.
 	on trtllm "${wait[@]}"
 	serve
 	same "$(results .first_token_ms)" '[10,28,42,42]'
@@ -173,7 +194,13 @@ load helpers
 }
 
 @test "SGLang: requests are received after a prefill, after every fourth decode, and when idle" {
-	{ request 4 20 && request 4 1 11 && request 4 1 25 && request 4 1 39 && request 4 1 1000; } >requests.jsonl
+	{
+		request 4 20
+		request 4 1 11
+		request 4 1 25
+		request 4 1 39
+		request 4 1 1000
+	} >requests.jsonl
 
 	deploy scheduler.receive_interval=4
 	serve
@@ -224,13 +251,16 @@ load helpers
 
 	# 80 layers of 4,096 bytes a token; the fullest of three stages has 27.
 	compile "${big[@]}" --set "$WORKER.parallelism.pipeline=3" >memory.json
-	holds memory.json '.[0] | .fits and .kv_bytes_per_token == 27 * 4096 and (.weights_bytes | near(141.1e9 * 27 / 80; 0.001))'
-	refuses 2 "at most the model's 80 layers" compile "${big[@]}" --set "$WORKER.parallelism.pipeline=81"
+	holds memory.json '.[0] | .fits and .kv_bytes_per_token == 27 * 4096 and
+		(.weights_bytes | near(141.1e9 * 27 / 80; 0.001))'
+	refuses 2 "at most the model's 80 layers" compile "${big[@]}" \
+		--set "$WORKER.parallelism.pipeline=81"
 
 	# Seven hops of 10 us, and of 1,000 x 4,096 values of 2 bytes at 450 GB/s.
 	request 1000 1 >requests.jsonl
 	for stages in 1 8; do
-		compile --set engine.database_mode=SOL --set "$WORKER.parallelism.pipeline=$stages" -o spec.json
+		compile --set engine.database_mode=SOL \
+			--set "$WORKER.parallelism.pipeline=$stages" -o spec.json
 		serve
 		results .ttft_ms
 	done >times.json
@@ -253,17 +283,23 @@ load helpers
 		serve
 		same "$(results .frontend_ready_ms)" '[3,6]'
 	done
-	refuses 2 "price that twice" deploy engine.tokenization.base_ms=1 'frontend={stages: [{service_ms: 3}]}'
+	refuses 2 "price that twice" \
+		deploy engine.tokenization.base_ms=1 'frontend={stages: [{service_ms: 3}]}'
 }
 
 @test "one backend's setting is refused on another, and an idle one is noted" {
-	refuses 2 "mixed_chunk: this value is for sglang, and engine.backend is vllm" on vllm scheduler.mixed_chunk=true
+	refuses 2 "mixed_chunk: this value is for sglang, and engine.backend is vllm" \
+		on vllm scheduler.mixed_chunk=true
 	refuses 2 "policy: this value is for trtllm" on sglang scheduler.policy=max_utilization
 	refuses 2 "policy: this value is for sglang" on trtllm scheduler.policy=lpm
-	refuses 2 "async_scheduling: this value is for vllm" on trtllm scheduler.async_scheduling=false
-	refuses 2 "scheduler.receive_interval: this value is for sglang" on vllm scheduler.receive_interval=2
-	refuses 2 "scheduler.batch_wait_passes: this value is for trtllm" on sglang scheduler.batch_wait_passes=2
-	refuses 2 "scheduler.batch_wait_ratio: this value is for trtllm" on vllm scheduler.batch_wait_ratio=0.5
+	refuses 2 "async_scheduling: this value is for vllm" \
+		on trtllm scheduler.async_scheduling=false
+	refuses 2 "scheduler.receive_interval: this value is for sglang" \
+		on vllm scheduler.receive_interval=2
+	refuses 2 "scheduler.batch_wait_passes: this value is for trtllm" \
+		on sglang scheduler.batch_wait_passes=2
+	refuses 2 "scheduler.batch_wait_ratio: this value is for trtllm" \
+		on vllm scheduler.batch_wait_ratio=0.5
 	refuses 2 "vision.cuda_ipc: this value is for sglang" on trtllm vision.cuda_ipc=true
 	refuses 2 "host_loop: is vLLM's async scheduling" on vllm host_loop=true
 	refuses 2 "null block" on vllm kv_cache.capacity.blocks=1
@@ -284,19 +320,25 @@ load helpers
 
 	run -0 --separate-stderr compile "${ipc[@]}" "${own[@]}"
 	[[ $stderr != *"no effect"* ]]
-	run -0 --separate-stderr compile "${ipc[@]}" "${own[@]}" --set "$WORKER.timing.type=polynomial"
+	run -0 --separate-stderr compile "${ipc[@]}" "${own[@]}" \
+		--set "$WORKER.timing.type=polynomial"
 	said "vision.cuda_ipc has no effect on the aggregated workers: the times are given"
 	said "engine.calibration has no effect on the aggregated workers: the times are given"
 	run -0 --separate-stderr compile "${own[@]}" --set engine.database_mode=SOL
 	said "the roofline is not calibrated"
-	run -0 --separate-stderr compile "${ipc[@]}" --set "$WORKER.frontend.stages=[{service_ms: 1}]"
+	run -0 --separate-stderr compile "${ipc[@]}" \
+		--set "$WORKER.frontend.stages=[{service_ms: 1}]"
 	said "vision.cuda_ipc has no effect"
 	run -0 --separate-stderr compile "${ipc[@]}" --model Qwen/Qwen3-8B
 	said "the model has no vision tower"
 }
 
 @test "vLLM: the second copy of a block is free once either request has gone" {
-	{ request 4 1 0 '"hash_ids":[1]' && request 4 4 0 '"hash_ids":[1]' && request 8 1 1; } >requests.jsonl
+	{
+		request 4 1 0 '"hash_ids":[1]'
+		request 4 4 0 '"hash_ids":[1]'
+		request 8 1 1
+	} >requests.jsonl
 
 	on vllm kv_cache.capacity.blocks=5
 	serve
@@ -322,7 +364,13 @@ load helpers
 }
 
 @test "TensorRT-LLM: a prompt that gets no tokens still holds its twin back" {
-	{ request 1 1 && request 4 1 0 '"hash_ids":[1]' && request 5 1 0 '"hash_ids":[1]' && request 1 1 && request 1 1; } >requests.jsonl
+	{
+		request 1 1
+		request 4 1 0 '"hash_ids":[1]'
+		request 5 1 0 '"hash_ids":[1]'
+		request 1 1
+		request 1 1
+	} >requests.jsonl
 
 	on trtllm scheduler.max_batched_tokens=4 scheduler.max_sequences=4
 	serve

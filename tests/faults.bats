@@ -21,7 +21,8 @@ load helpers
 
 	refuses 2 "does not fit on 1 x h100_sxm" compile "${big[@]}"
 	said "the smallest layout that fits is TP 2"
-	refuses 2 "does not fit" compile "${big[@]}" --set "$WORKER.kv_cache.capacity={type: fixed, blocks: 1000}"
+	refuses 2 "does not fit" compile "${big[@]}" \
+		--set "$WORKER.kv_cache.capacity={type: fixed, blocks: 1000}"
 	compile "${big[@]}" --tp 2 >spec.json
 }
 
@@ -37,16 +38,20 @@ load helpers
 }
 
 @test "fault 8: a prompt above the context length is rejected, counted and warned about" {
+	local too_long='"prompt_exceeds_context_length"'
+
 	# With a context of 100, SGLang takes prompts of up to 93 and sequences of up to 98.
 	{ request 200 5 && request 94 1 && request 93 20 && request 10 5; } >requests.jsonl
 
 	deploy context_length=100
 	serve
 	same "$(results '[.reason, .input_length, .output_length]')" \
-		'[["prompt_exceeds_context_length",200,0],["prompt_exceeds_context_length",94,0],[null,93,5],[null,10,5]]'
+		"[[$too_long,200,0],[$too_long,94,0],[null,93,5],[null,10,5]]"
 	aisim-score run.jsonl >report.json
-	holds report.json '.[0].metrics | [.num_requests, .completed_requests, .rejected_requests] == [4, 2, 2]'
-	holds report.json '.[0].warnings | any(test("^2 requests rejected")) and any(test("^1 request shortened"))'
+	holds report.json '.[0].metrics |
+		[.num_requests, .completed_requests, .rejected_requests] == [4, 2, 2]'
+	holds report.json '.[0].warnings |
+		any(test("^2 requests rejected")) and any(test("^1 request shortened"))'
 }
 
 @test "fault 9: a preemption counts no token twice, and shows as one long gap" {
@@ -66,7 +71,8 @@ load helpers
 
 	# Both have 320 tokens. The cache is full after 60 decodes; the victim waits for
 	# 39 more and a prefill.
-	for engine in 'vllm kv_cache.capacity.blocks=81' 'trtllm kv_cache.capacity.blocks=80 scheduler.policy=max_utilization'; do
+	for engine in 'vllm kv_cache.capacity.blocks=81' \
+		'trtllm kv_cache.capacity.blocks=80 scheduler.policy=max_utilization'; do
 		# shellcheck disable=SC2086 # several words
 		on $engine
 		serve
@@ -116,13 +122,15 @@ load helpers
 	request 1000 2 >requests.jsonl
 
 	transfer_ms() {
-		deploy_split engine.model=meta-llama/Llama-3.1-8B 'engine.kv_transfer={bandwidth_gb_per_second: 10}' "$@" 2>/dev/null
+		deploy_split engine.model=meta-llama/Llama-3.1-8B \
+			'engine.kv_transfer={bandwidth_gb_per_second: 10}' "$@" 2>/dev/null
 		serve
 		results '(.destination_activated_ms - .source_held_ms) * 1e6 | round / 1e6'
 	}
 	for backend in sglang vllm trtllm; do
 		same "$(transfer_ms engine.backend=$backend)" '[13.1072]'
-		same "$(transfer_ms engine.backend=$backend engine.kvcache_quant_mode=fp8)" '[6.5536]'
+		same "$(transfer_ms engine.backend=$backend engine.kvcache_quant_mode=fp8)" \
+			'[6.5536]'
 	done
 	same "$(transfer_ms prefill.parallelism.tensor=2)" '[6.5536]'
 }
@@ -133,7 +141,8 @@ load helpers
 	for backend in sglang vllm trtllm; do
 		# The second setting launches a second chunk before the first has ended.
 		for setting in scheduler.max_batched_tokens=16 parallelism.pipeline=16; do
-			on $backend router.policy=kv_router timing.prefill_ms=100 scheduler.max_batched_tokens=8 "$setting"
+			on $backend router.policy=kv_router timing.prefill_ms=100 \
+				scheduler.max_batched_tokens=8 "$setting"
 			serve
 			same "$(results .decode_route_overlap_tokens)" '[0,0,16]'
 		done
@@ -145,8 +154,10 @@ load helpers
 	export ASAN_OPTIONS=${ASAN_OPTIONS:-}:quarantine_size_mb=0:thread_local_quarantine_size_kb=0
 	compile -o spec.json
 	for count in 10000 1000000; do
-		command time -f %M -o "trace.$count" aisim-trace --requests $count --concurrency 64 |
-			command time -f %M -o "replay.$count" aisim-replay --spec spec.json | wc -l >lines
+		command time -f %M -o "trace.$count" aisim-trace --requests $count \
+			--concurrency 64 |
+			command time -f %M -o "replay.$count" aisim-replay --spec spec.json |
+				wc -l >lines
 		same "$(<lines)" $((count + 2))
 	done
 	for tool in trace replay; do

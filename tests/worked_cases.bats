@@ -10,13 +10,15 @@ load helpers
 	deploy host_loop=true
 	serve
 	same "$(tokens)" '[[10],[10,12,14]]'
-	same "$(totals '[.counters.decode_passes, .counters.decode_rows, .clock_ms, .kv_cached_tokens]')" '[3,4,16,12]'
+	same "$(totals '[.counters.decode_passes, .counters.decode_rows,
+		.clock_ms, .kv_cached_tokens]')" '[3,4,16,12]'
 
 	for setting in host_loop=false scheduler.skip_finishing_rows=true; do
 		deploy host_loop=true $setting
 		serve
 		same "$(tokens)" '[[10],[10,12,14]]'
-		same "$(totals '[.counters.decode_passes, .counters.decode_rows, .clock_ms, .kv_cached_tokens]')" '[2,2,14,10]'
+		same "$(totals '[.counters.decode_passes, .counters.decode_rows,
+			.clock_ms, .kv_cached_tokens]')" '[2,2,14,10]'
 	done
 }
 
@@ -26,7 +28,8 @@ load helpers
 	deploy 'frontend={stages: [{service_ms: 3}]}'
 	serve
 	same "$(tokens)" '[[13,15,27],[25]]'
-	same "$(results '[.frontend_ready_ms, .scheduler_received_ms, .selected_ms, .prefill_complete_ms]')" \
+	same "$(results '[.frontend_ready_ms, .scheduler_received_ms,
+		.selected_ms, .prefill_complete_ms]')" \
 		'[[3,3,3,13],[6,13,13,25]]'
 
 	deploy 'frontend={stages: [{service_ms: 3}]}' host_loop=false
@@ -75,7 +78,8 @@ load helpers
 	deploy host_loop=true
 	serve
 	same "$(tokens)" '[[],[10]]'
-	same "$(results '[.terminal_status, .terminal_time_ms, .output_length]')" '[["completed",10,0],["canceled",11,1]]'
+	same "$(results '[.terminal_status, .terminal_time_ms, .output_length]')" \
+		'[["completed",10,0],["canceled",11,1]]'
 	same "$(totals '[.counters.decode_passes, .counters.decode_rows, .busy_ms]')" '[2,3,14]'
 }
 
@@ -85,11 +89,14 @@ load helpers
 	deploy host_loop=true kv_cache.capacity.blocks=58
 	serve
 	same "$(tokens)" '[[10,22,78],[20,22,96]]'
-	same "$(results '[.first_admission_reused_input_tokens, .reused_input_tokens, .readmission_count]')" '[[0,0,null],[0,3,1]]'
-	same "$(results '.admission_history // empty | .[] | [.admission_ordinal, .at_ms, .reused_input_tokens, .is_readmission]')" \
+	same "$(results '[.first_admission_reused_input_tokens, .reused_input_tokens,
+		.readmission_count]')" '[[0,0,null],[0,3,1]]'
+	same "$(results '.admission_history // empty | .[] |
+		[.admission_ordinal, .at_ms, .reused_input_tokens, .is_readmission]')" \
 		'[[0,0,0,false],[1,80,3,true]]'
 	# 2 + 3 at first, then 26 again; the stall runs from 70 to 90.
-	same "$(totals '[.counters.prefill_tokens, .counters.preemptions, .token_gaps.max_ms]')" '[31,1,20]'
+	same "$(totals '[.counters.prefill_tokens, .counters.preemptions, .token_gaps.max_ms]')" \
+		'[31,1,20]'
 }
 
 @test "case 7: eviction takes whole leaves, oldest first" {
@@ -126,7 +133,8 @@ load helpers
 }
 
 @test "case 9: pools queue their jobs, and reprice only what is left" {
-	local shared='frontend={stages: [{workers: 2, service_ms: 10, concurrency_scale: [1, 1.5]}]}'
+	local shared='frontend={stages: [{workers: 2, service_ms: 10,
+		concurrency_scale: [1, 1.5]}]}'
 
 	{ request 4 1 0 && request 4 1 5 && request 4 1 30; } >requests.jsonl
 	deploy 'frontend={stages: [{service_ms: 10}]}' timing.prefill_ms=1000
@@ -144,7 +152,8 @@ load helpers
 
 	{ request 4 1 0 && request 4 1 4 '"cancel_ms":7'; } >requests.jsonl
 	serve
-	same "$(results '[.frontend_ready_ms, .terminal_status]')" '[[11,"completed"],[null,"canceled"]]'
+	same "$(results '[.frontend_ready_ms, .terminal_status]')" \
+		'[[11,"completed"],[null,"canceled"]]'
 }
 
 @test "case 10: stages of no length pass simultaneous requests together" {
@@ -174,11 +183,15 @@ load helpers
 }
 
 @test "case 12: encoder servers split a request's images, and batch what waits" {
-	{ request 1 1 0 "$(images 1:1 2:1 3:1)" && for id in 4 5 6; do request 1 1 0 "$(images $id:1)"; done; } >requests.jsonl
+	{
+		request 1 1 0 "$(images 1:1 2:1 3:1)"
+		for id in 4 5 6; do request 1 1 0 "$(images $id:1)"; done
+	} >requests.jsonl
 
 	# An embedding of one token is 32,768 bytes.
-	deploy 'encoder={mode: native, replicas: 2, batch_size: 2, timing: {type: fixed, forward_ms: 10},
-		frontend: {stages: [{service_ms: 1}]}, transfer: {bandwidth_gb_per_second: 0.016384}}'
+	deploy 'encoder={mode: native, replicas: 2, batch_size: 2,
+		timing: {type: fixed, forward_ms: 10}, frontend: {stages: [{service_ms: 1}]},
+		transfer: {bandwidth_gb_per_second: 0.016384}}'
 	serve
 	same "$(results .encoder_ready_ms)" '[17,14,15,25]'
 	same "$(totals .encoder.busy_ms)" 36
@@ -202,7 +215,8 @@ load helpers
 	on vllm kv_cache.capacity.blocks=5
 	serve
 	same "$(tokens)" '[[10,12,16],[10,12,28]]'
-	same "$(results '.admission_history // [] | map([.at_ms, .reused_input_tokens])')" '[[],[[0,0],[16,4]]]'
+	same "$(results '.admission_history // [] | map([.at_ms, .reused_input_tokens])')" \
+		'[[],[[0,0],[16,4]]]'
 	same "$(totals .counters.prefill_tokens)" 19
 
 	on trtllm kv_cache.capacity.blocks=4 scheduler.policy=MAX_UTILIZATION
@@ -219,7 +233,8 @@ load helpers
 
 	# The largest image that these bounds allow has 8 tokens.
 	on vllm scheduler.max_batched_tokens=8 \
-		'traffic={source: {images: {width: 64, height: 64, min_pixels: 1024, max_pixels: 8192}}, load: {}, stop: {requests: 1}}'
+		'traffic={source: {images: {width: 64, height: 64,
+			min_pixels: 1024, max_pixels: 8192}}, load: {}, stop: {requests: 1}}'
 	serve
 	same "$(tokens)" '[[30]]'
 	same "$(totals '.counters | [.prefill_passes, .images_encoded, .embedding_hits]')" '[2,2,0]'
@@ -248,7 +263,8 @@ load helpers
 
 	on vllm parallelism.replicas=2 'router={policy: kv_router, prefill_load_scale: 2}'
 	serve
-	same "$(results '[.decode_worker_idx, .decode_route_overlap_tokens]')" '[[0,0],[1,0],[0,12]]'
+	same "$(results '[.decode_worker_idx, .decode_route_overlap_tokens]')" \
+		'[[0,0],[1,0],[0,12]]'
 }
 
 @test "case 16: the cache-aware router follows the prefix until loads are 65 apart" {

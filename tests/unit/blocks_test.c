@@ -1,6 +1,8 @@
 /*
- * The tree under EVICT_PAGES, against a pool of single blocks with hashes,
- * reference counts and a free queue.
+ * This tests the radix tree under EVICT_PAGES against a naive model of vLLM's
+ * block pool: single blocks with hashes, reference counts and a free queue.
+ * Random requests come and go in both, and their matches and free memory must
+ * agree.
  */
 #include "base/random.h"
 #include "check.h"
@@ -19,11 +21,13 @@ struct block {
 	int64_t place; /* in the free queue; lower leaves first */
 };
 
+/* The naive pool. size is a block's tokens, and clock orders the free queue. */
 struct naive {
 	int64_t size, clock;
 	struct block blocks[BLOCKS];
 };
 
+/* One request's place in both caches: a node in the tree, and count blocks. */
 struct holder {
 	struct prompt *prompt; /* NULL while there is no request */
 	uint64_t ids[IDS], serial;
@@ -32,6 +36,9 @@ struct holder {
 	int64_t count;
 };
 
+/*
+ * Returns the hash of a request's first tokens, which is never 0 in practice.
+ */
 static uint64_t hash_through(const struct holder *holder, int64_t tokens)
 {
 	uint64_t hash = 1;
@@ -52,6 +59,7 @@ static struct block *find(struct naive *naive, uint64_t hash)
 	return NULL;
 }
 
+/* Takes the block at the head of the free queue, and forgets its content. */
 static struct block *allocate(struct naive *naive)
 {
 	struct block *head = NULL;
@@ -65,13 +73,17 @@ static struct block *allocate(struct naive *naive)
 	return head;
 }
 
+/*
+ * Counts the unused blocks that have cached content, or those that have none.
+ */
 static int64_t count_blocks(const struct naive *naive, bool hashed)
 {
 	int64_t count = 0;
 
 	for (const struct block *block = naive->blocks;
 	     block < naive->blocks + BLOCKS; block++)
-		count += !block->references && hashed == (block->hash != 0);
+		if (!block->references && hashed == (block->hash != 0))
+			count++;
 	return count;
 }
 
@@ -90,7 +102,10 @@ static void make_prompt(struct holder *holder, struct random *random,
 	holder->prompt = prompt_new(&record, NULL, serial);
 }
 
-/* A prompt's last token is private, so no block is ever computed twice. */
+/*
+ * Admits a request to both caches, if it fits. A prompt's last token is
+ * private, so no block is ever computed twice.
+ */
 static void admit(struct radix_cache *cache, struct naive *naive,
 		  struct holder *holder)
 {
@@ -107,7 +122,8 @@ static void admit(struct radix_cache *cache, struct naive *naive,
 		if (!hit)
 			break;
 		holder->blocks[holder->count] = hit;
-		need -= hit->references > 0;
+		if (hit->references)
+			need--;
 	}
 	CHECK_EQUAL(radix_peek(cache, holder->prompt, tokens - 1, 0),
 		    holder->count * naive->size);
@@ -137,7 +153,10 @@ static void admit(struct radix_cache *cache, struct naive *naive,
 	}
 }
 
-/* Last block first; one without a hash goes to the head of the queue. */
+/*
+ * Frees a request's blocks, last first. One without a hash goes to the head of
+ * the free queue.
+ */
 static void release(struct radix_cache *cache, struct naive *naive,
 		    struct holder *holder)
 {
@@ -162,7 +181,9 @@ static void run(uint64_t seed)
 	uint64_t serial = 0;
 
 	radix_init(&cache,
-		   &(struct kv_spec){ BLOCKS * naive.size, naive.size, true },
+		   &(struct kv_spec){ .tokens = BLOCKS * naive.size,
+				      .block_size = naive.size,
+				      .prefix_caching = true },
 		   EVICT_PAGES);
 	for (int step = 0; step < 500; step++) {
 		struct holder *holder =

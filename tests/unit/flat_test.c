@@ -1,4 +1,8 @@
-/* The quick reader against jansson, and the writer against printf. */
+/*
+ * This tests the fast paths for request and result lines. Whatever flat_scan()
+ * takes of a mutated line, jansson and flat_read() must read alike, and
+ * flat_write() must spell numbers as printf() does.
+ */
 #include <inttypes.h>
 
 #include "base/random.h"
@@ -39,9 +43,10 @@ static bool compare_readers(const struct flat_table *table, const char *text,
 		struct result_record result;
 	} quick, slow;
 	struct arena arena = { 0 };
-	struct line line = { arena_alloc(&arena,
-					 strlen(text) + 1 + LINE_PADDING),
-			     strlen(text) };
+	struct line line = {
+		.text = arena_alloc(&arena, strlen(text) + 1 + LINE_PADDING),
+		.length = strlen(text),
+	};
 
 	SUBJECT("%s", text);
 	memcpy((char *)line.text, text, line.length);
@@ -68,6 +73,7 @@ static bool compare_readers(const struct flat_table *table, const char *text,
 	return taken;
 }
 
+/* Deletes, inserts or replaces one random character. */
 static void mutate(char *text, struct random *random)
 {
 	static const char alphabet[] = "0123456789 0123456789.,:\"\\{}[]-+eEtn";
@@ -99,7 +105,8 @@ static void test_readers_agree(const char *sample)
 		snprintf(text, sizeof(text), "%s", sample);
 		for (int64_t i = random_between(&random, 1, 3); i > 0; i--)
 			mutate(text, &random);
-		taken += compare_readers(table, text, &written);
+		if (compare_readers(table, text, &written))
+			taken++;
 	}
 	CHECK(taken > 1000);
 	buffer_release(&written);
@@ -135,7 +142,10 @@ static void test_own_lines_come_back_unchanged(void)
 	buffer_release(&written);
 }
 
-/* The halves of the word are worked on apart, so this covers every value. */
+/*
+ * The two halves of a word are converted independently, so trying every value
+ * of each half covers all eight-digit values.
+ */
 static void test_digits(void)
 {
 	for (unsigned half = 0; half < 10000; half++) {

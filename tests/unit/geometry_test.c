@@ -1,13 +1,18 @@
 /*
- * Image geometry against cases worked by hand, or with an argument, against a
- * CSV file of what the real processors gave. Prints how many rows agreed.
+ * This tests image geometry against cases worked by hand. Given the path of a
+ * CSV file of what the real processors returned, it tests against that instead.
+ * It prints how many rows agreed.
  */
 #include <string.h>
 
 #include "check.h"
 #include "pricing/image_geometry.h"
 
-/* family, height, width, min_pixels, max_pixels; then what comes of it. */
+/*
+ * Each row has a family, height, width, min_pixels and max_pixels. Then come
+ * the members of the expected struct image_shape, in order, and any reason to
+ * refuse.
+ */
 static const char *const by_hand[] = {
 	/* 24 x 32 cells of 32 pixels. */
 	"qwen3-vl,768,1024,65536,16777216,1,3072,3072,768,768,48,64,",
@@ -48,7 +53,7 @@ static struct image_geometry geometry_of(const char *row)
 	check_failed("a known family", __FILE__, __LINE__);
 }
 
-/* An empty cell reads as 0. */
+/* Moves to the next cell and returns its number, or 0 if it is empty. */
 static int64_t next_number(const char **cursor)
 {
 	*cursor = strchr(*cursor, ',');

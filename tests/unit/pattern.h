@@ -1,7 +1,9 @@
 /*
- * Random text from a pattern. "(a|b|c)" is one of the three, which are patterns
- * too and may be empty. "#2-64" is an integer from 2 to 64, whose logarithm is
- * spread evenly, so that small values are common.
+ * This generates random text from a pattern, for tests that need many varied
+ * configurations. In a pattern, "(a|b|c)" is one of the three alternatives,
+ * which are patterns too and may be empty. "#2-64" is an integer from 2 to 64,
+ * whose logarithm is spread evenly, so that small values are common. Any other
+ * character stands for itself.
  */
 #ifndef TESTS_PATTERN_H
 #define TESTS_PATTERN_H
@@ -11,14 +13,19 @@
 #include "base/buffer.h"
 #include "base/random.h"
 
-/* The '|', ')' or NUL that ends the alternative which starts here. */
+/* Returns the '|', ')' or NUL that ends the alternative which starts at at. */
 static const char *pattern_end(const char *at)
 {
-	for (int depth = 0; *at && (depth || !strchr("|)", *at)); at++)
-		depth += (*at == '(') - (*at == ')');
+	for (int depth = 0; *at && (depth || !strchr("|)", *at)); at++) {
+		if (*at == '(')
+			depth++;
+		else if (*at == ')')
+			depth--;
+	}
 	return at;
 }
 
+/* Appends an integer in the range at at, and returns the text after it. */
 static const char *pattern_number(struct buffer *out, const char *at,
 				  struct random *random)
 {
@@ -31,6 +38,7 @@ static const char *pattern_number(struct buffer *out, const char *at,
 	return end;
 }
 
+/* Appends one random text that the pattern allows. */
 static void pattern_expand(struct buffer *out, const char *at,
 			   struct random *random)
 {
@@ -40,6 +48,7 @@ static void pattern_expand(struct buffer *out, const char *at,
 		} else if (*at == '(') {
 			const char *chosen = at + 1;
 
+			/* The nth replaces the choice one time in n. */
 			for (int64_t n = 0; *at != ')';
 			     at = pattern_end(at + 1))
 				if (random_between(random, 0, n++) == 0)

@@ -1,12 +1,15 @@
 /*
- * Random deployments under random traffic. The default run equals the checked
- * one byte for byte, every request ends once, no KV leaks, and the stages add
- * up. Arguments set the number of seeds, and the first.
+ * This replays random deployments under random traffic (scenario.h), and tests
+ * what must hold for all of them. The default run, with its shortcuts, must
+ * equal the --check run byte for byte. Every request must end once, no KV may
+ * leak, and the stages of the time to first token must add up. The arguments
+ * are the seed to stop before, and the first seed.
  */
 #include "check.h"
 #include "scenario.h"
 #include "score/metrics/summary.h"
 
+/* What one replay has produced. It is both the source's and sink's context. */
 struct outcome_log {
 	const struct scenario *scenario;
 	int64_t next_request;
@@ -29,6 +32,7 @@ static bool next_request(void *context, const struct request_record **request,
 	return true;
 }
 
+/* Replay asks for a place only to report an error, and there must be none. */
 static void locate(void *context, struct error *error)
 {
 	(void)context;
@@ -128,35 +132,42 @@ static void take_end(void *context, const struct totals *totals)
 
 static struct outcome_log run(struct scenario *scenario, bool check)
 {
-	struct outcome_log log = { scenario,
-				   .summary.sla = { UNSET, UNSET, UNSET },
+	struct outcome_log log = { .scenario = scenario,
+				   .summary.sla = { .ttft_ms = UNSET,
+						    .itl_ms = UNSET,
+						    .e2e_ms = UNSET },
 				   .last_end_ns = UNSET };
+	struct request_source source = { .next = next_request,
+					 .locate = locate,
+					 .context = &log };
+	struct result_sink sink = { .result = take_result,
+				    .end = take_end,
+				    .context = &log };
 	struct error error = { 0 };
 
 	scenario->options.check = check;
-	CHECK(simulate(&scenario->engine, &scenario->options,
-		       (struct request_source){ next_request, locate, &log },
-		       (struct result_sink){ take_result, take_end, &log },
+	CHECK(simulate(&scenario->engine, &scenario->options, source, sink,
 		       &error));
 	summary_release(&log.summary);
 	return log;
 }
 
-/* What the runs of one backend and mode have reached. */
-struct reach {
+/* How many runs of one backend and topology met each hard case. */
+struct coverage {
 	int64_t runs, preempting, evicting, cancelling;
 };
 
 int main(int argc, char **argv)
 {
 	int64_t seeds = argc > 1 ? strtoll(argv[1], NULL, 10) : 4000;
-	struct reach reaches[2 * (BACKEND_TRTLLM + 1)] = { 0 };
+	struct coverage coverages[2 * (BACKEND_TRTLLM + 1)] = { 0 };
 
 	for (int64_t seed = argc > 2 ? strtoll(argv[2], NULL, 10) : 0;
 	     seed < seeds; seed++) {
-		struct scenario scenario = { random_stream((uint64_t)seed, 0),
-					     .grain_ns =
-						     seed % 2 ? NS_PER_MS : 1 };
+		struct scenario scenario = {
+			.random = random_stream((uint64_t)seed, 0),
+			.grain_ns = seed % 2 ? NS_PER_MS : 1
+		};
 
 		SUBJECT("seed %lld", (long long)seed);
 		random_engine(&scenario);
@@ -164,17 +175,20 @@ int main(int argc, char **argv)
 
 		struct outcome_log checked = run(&scenario, true);
 		struct outcome_log quick = run(&scenario, false);
-		struct reach *reach =
-			&reaches[2 * engine_front(&scenario.engine)->backend +
-				 (scenario.engine.transfer != NULL)];
+		int backend = engine_front(&scenario.engine)->backend;
+		struct coverage *coverage =
+			&coverages[2 * backend +
+				   (scenario.engine.transfer ? 1 : 0)];
 
 		CHECK(strcmp(buffer_string(&quick.text),
 			     buffer_string(&checked.text)) == 0);
-		reach->runs++;
-		reach->preempting += quick.counters.preemptions > 0;
-		reach->evicting += quick.counters.evicted_tokens > 0;
-		reach->cancelling +=
-			quick.summary.by_status[TERMINAL_CANCELED] > 0;
+		coverage->runs++;
+		if (quick.counters.preemptions)
+			coverage->preempting++;
+		if (quick.counters.evicted_tokens)
+			coverage->evicting++;
+		if (quick.summary.by_status[TERMINAL_CANCELED])
+			coverage->cancelling++;
 		buffer_release(&quick.text);
 		buffer_release(&checked.text);
 		arena_release(&scenario.arena);
@@ -183,13 +197,13 @@ int main(int argc, char **argv)
 	 * The scenarios must reach the hard parts, or agreeing would prove
 	 * little.
 	 */
-	for (size_t i = 0; i < COUNT_OF(reaches); i++) {
-		const struct reach *reach = &reaches[i];
+	for (size_t i = 0; i < COUNT_OF(coverages); i++) {
+		const struct coverage *coverage = &coverages[i];
 
 		SUBJECT("%s, mode %zu", backend_names[i / 2], i % 2);
-		CHECK(reach->preempting > reach->runs / 100 &&
-		      reach->evicting > reach->runs / 4 &&
-		      reach->cancelling > reach->runs / 10);
+		CHECK(coverage->preempting > coverage->runs / 100 &&
+		      coverage->evicting > coverage->runs / 4 &&
+		      coverage->cancelling > coverage->runs / 10);
 	}
 	return EXIT_SUCCESS;
 }

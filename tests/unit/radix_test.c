@@ -1,6 +1,8 @@
 /*
- * The tree of runs against a naive cache that stores every token of every page,
- * and stamps and locks each page of a path, as SGLang does each node.
+ * This tests the radix tree under EVICT_LEAVES against a naive model of
+ * SGLang's cache, which stores every token of every page, and stamps and locks
+ * every page of a path. Random requests are admitted, committed and released in
+ * both, and their matches and free memory must agree.
  */
 #include <string.h>
 
@@ -18,18 +20,20 @@ enum {
 
 struct page {
 	bool used;
-	/* A leaf is evicted up to and including such a page. */
+	/* It is the first page of a node, so evicting a leaf stops with it. */
 	bool starts_node;
 	int parent, locks;
 	int64_t stamp;
 	int64_t tokens[PAGE_MAX];
 };
 
+/* The naive cache. size is a page's tokens, and pages[ROOT] is a dummy. */
 struct naive {
 	struct page pages[PAGES_MAX + 1];
 	int64_t size, free_pages, clock;
 };
 
+/* One request's place in both caches: it locks a node, and a naive page. */
 struct holder {
 	struct prompt *prompt; /* NULL while there is no request */
 	int64_t tokens[TOKENS];
@@ -39,6 +43,7 @@ struct holder {
 	int64_t cached_pages;
 };
 
+/* Returns a child with these tokens, or any if they are NULL; -1 if none. */
 static int find_page(const struct naive *naive, int parent,
 		     const int64_t *tokens)
 {
@@ -51,6 +56,7 @@ static int find_page(const struct naive *naive, int parent,
 	return -1;
 }
 
+/* Returns the page that follows this one in the same node, or -1. */
 static int next_in_node(const struct naive *naive, int page)
 {
 	for (int i = 0; i < PAGES_MAX; i++)
@@ -74,8 +80,8 @@ static void lock_path(struct naive *naive, int page, int change)
 }
 
 /*
- * Returns the last page matched. Ending inside a node touches it, and splits
- * it.
+ * Returns the last page matched, and sets *pages to how many were. A match that
+ * ends inside a node stamps that node, and splits it.
  */
 static int naive_match(struct naive *naive, const int64_t *tokens,
 		       int64_t limit, int64_t *pages)
@@ -117,7 +123,9 @@ static void naive_commit(struct naive *naive, struct holder *holder,
 
 		while (naive->pages[slot].used)
 			slot++;
-		naive->pages[slot] = (struct page){ true, first, page };
+		naive->pages[slot] = (struct page){ .used = true,
+						    .starts_node = first,
+						    .parent = page };
 		memcpy(naive->pages[slot].tokens,
 		       holder->tokens + pages * naive->size,
 		       (size_t)naive->size * sizeof(int64_t));
@@ -130,6 +138,7 @@ static void naive_commit(struct naive *naive, struct holder *holder,
 	holder->cached_pages = pages;
 }
 
+/* Allocates pages, evicting the oldest unlocked leaves, whole, as needed. */
 static void naive_take(struct naive *naive, int64_t pages)
 {
 	while (naive->free_pages < pages) {
@@ -156,11 +165,16 @@ static int64_t naive_evictable(const struct naive *naive)
 	int64_t pages = 0;
 
 	for (int i = 0; i < PAGES_MAX; i++)
-		pages += naive->pages[i].used && !naive->pages[i].locks;
+		if (naive->pages[i].used && !naive->pages[i].locks)
+			pages++;
 	return pages * naive->size;
 }
 
-/* Blocks of several sizes, so that runs and pages end in different places. */
+/*
+ * Gives a holder a random prompt, and spells out its tokens for the naive
+ * cache. Hash ids name blocks of several sizes, so runs and pages end in
+ * different places.
+ */
 static void make_prompt(struct holder *holder, struct random *random,
 			uint64_t *serial)
 {
@@ -258,8 +272,9 @@ static void run(uint64_t seed)
 
 	naive.free_pages = random_between(&random, PAGES_MAX / 2, PAGES_MAX);
 	radix_init(&cache,
-		   &(struct kv_spec){ naive.free_pages * naive.size, naive.size,
-				      true },
+		   &(struct kv_spec){ .tokens = naive.free_pages * naive.size,
+				      .block_size = naive.size,
+				      .prefix_caching = true },
 		   EVICT_LEAVES);
 	for (int step = 0; step < 500; step++) {
 		struct holder *holder =

@@ -1,5 +1,10 @@
 /*
- * A random deployment of any backend, topology and router, with random traffic.
+ * This makes random inputs for replay: a deployment of any backend, topology
+ * and router, and a few dozen requests for it. Caches and budgets are tiny, so
+ * that preemption and eviction are common. property_test.c runs them.
+ *
+ * To make a scenario, seed its random, set its grain_ns, and call
+ * random_engine() and then random_requests(). Release its arena afterwards.
  */
 #ifndef TESTS_SCENARIO_H
 #define TESTS_SCENARIO_H
@@ -13,31 +18,44 @@ enum {
 
 struct scenario {
 	struct random random;
-	struct arena arena;
-	int64_t grain_ns; /* a coarse one makes events tie */
+	struct arena
+		arena; /* holds all that the engine and requests point to */
+	/*
+	 * Random times are multiples of this. A coarse grain makes events tie.
+	 */
+	int64_t grain_ns;
 	struct engine_spec engine;
 	struct simulation_options options;
 	struct request_record requests[REQUESTS_MAX];
-	int64_t count, warmups;
-	bool long_replies; /* beyond the margin of an SGLang decode rank */
+	int64_t count;	 /* of the requests */
+	int64_t warmups; /* how many of the first requests are a warm-up */
+	/* Replies outgrow the memory that an SGLang decode rank reserves. */
+	bool long_replies;
 };
 
+/* Returns a random integer from low to high, both included. */
 static int64_t between(struct scenario *scenario, int64_t low, int64_t high)
 {
 	return random_between(&scenario->random, low, high);
 }
 
+/* Returns true with a probability of 1 in chances. */
 static bool one_in(struct scenario *scenario, int64_t chances)
 {
 	return between(scenario, 1, chances) == 1;
 }
 
+/* Returns a random time of up to most_ms, in whole grains. */
 static int64_t some_ns(struct scenario *scenario, int64_t most_ms)
 {
 	return round_down(between(scenario, 0, most_ms * NS_PER_MS),
 			  scenario->grain_ns);
 }
 
+/*
+ * Returns count random numbers from low to high, in the arena. With rising, it
+ * returns their running sums.
+ */
 static double *numbers(struct scenario *scenario, size_t count, double low,
 		       double high, bool rising)
 {
@@ -49,14 +67,15 @@ static double *numbers(struct scenario *scenario, size_t count, double low,
 	return values;
 }
 
+/* Returns a rising surface with three knots in x and y_count in y. */
 static struct surface random_surface(struct scenario *scenario, size_t y_count)
 {
 	size_t count = 3 * (y_count ? y_count : 1);
 
 	return (struct surface){
-		{ numbers(scenario, 3, 1, 20, true), 3 },
-		{ numbers(scenario, y_count, 1, 40, true), y_count },
-		{ numbers(scenario, count, 0.01, 0.5, true), count },
+		.x = { numbers(scenario, 3, 1, 20, true), 3 },
+		.y = { numbers(scenario, y_count, 1, 40, true), y_count },
+		.ms = { numbers(scenario, count, 0.01, 0.5, true), count },
 	};
 }
 
@@ -76,11 +95,15 @@ static struct overhead random_overhead(struct scenario *scenario)
 	return overhead;
 }
 
+/* Fills in a cost model. A coarse grain gets fixed times, which stay on it. */
 static void random_cost(struct scenario *scenario, struct cost_model *cost,
 			int64_t kv_tokens)
 {
-	cost->kind = scenario->grain_ns > 1 ? COST_FIXED
-					    : (int)between(scenario, 0, 2);
+	if (scenario->grain_ns > 1)
+		cost->kind = COST_FIXED;
+	else
+		cost->kind =
+			(int)between(scenario, COST_CURVES, COST_POLYNOMIAL);
 	cost->prefill_ms = some_ms(scenario, 12);
 	cost->decode_ms = some_ms(scenario, 5);
 	cost->image_ms = some_ms(scenario, 5);
@@ -96,9 +119,10 @@ static void random_cost(struct scenario *scenario, struct cost_model *cost,
 	cost->prompt_attention.items =
 		arena_alloc(&scenario->arena, 2 * sizeof(struct chunk_surface));
 	for (int64_t i = 0; i < 2; i++)
-		cost->prompt_attention.items[i] =
-			(struct chunk_surface){ 1 + 3 * i,
-						random_surface(scenario, 2) };
+		cost->prompt_attention.items[i] = (struct chunk_surface){
+			.chunks = 1 + 3 * i,
+			.surface = random_surface(scenario, 2),
+		};
 	cost->decode_attention = random_surface(scenario, 4);
 	if (one_in(scenario, 2))
 		cost->overhead = random_overhead(scenario);
@@ -128,7 +152,7 @@ static void *zeroed(struct scenario *scenario, size_t size)
 
 static struct vision_spec random_vision(struct scenario *scenario)
 {
-	struct vision_spec vision = { geometry_qwen3_vl,
+	struct vision_spec vision = { .geometry = geometry_qwen3_vl,
 				      .bytes_per_output = 1 };
 
 	vision.cache_bytes = between(scenario, 0, 60);
@@ -148,6 +172,7 @@ static struct intake *random_intake(struct scenario *scenario)
 	return intake;
 }
 
+/* Sets the options with which the schedulers put off prefills. */
 static void random_delays(struct scenario *scenario,
 			  struct scheduler_spec *scheduler)
 {
@@ -162,6 +187,14 @@ static void random_delays(struct scenario *scenario,
 	scheduler->batch_wait_ratio = (double)between(scenario, 0, 4) / 4;
 }
 
+static int64_t random_kv_tokens(struct scenario *scenario)
+{
+	if (scenario->long_replies)
+		return between(scenario, 1700, 2200);
+	return between(scenario, 20, one_in(scenario, 4) ? 20000 : 500);
+}
+
+/* Returns a random pool of workers. With has_tower, they encode images. */
 static struct worker_spec *random_worker(struct scenario *scenario, int backend,
 					 bool has_tower)
 {
@@ -180,12 +213,7 @@ static struct worker_spec *random_worker(struct scenario *scenario, int backend,
 	worker->context_length =
 		one_in(scenario, 5) ? between(scenario, 20, 200) : UNSET;
 	worker->kv.block_size = page;
-	worker->kv.tokens =
-		round_up(scenario->long_replies
-				 ? between(scenario, 1700, 2200)
-				 : between(scenario, 20,
-					   one_in(scenario, 4) ? 20000 : 500),
-			 page);
+	worker->kv.tokens = round_up(random_kv_tokens(scenario), page);
 	worker->kv.prefix_caching = !one_in(scenario, 5);
 	scheduler->max_batched_tokens =
 		between(scenario, page, one_in(scenario, 2) ? 24 : 200);
@@ -229,14 +257,16 @@ static struct transfer_spec *random_transfer(struct scenario *scenario)
 {
 	struct transfer_spec *transfer = zeroed(scenario, sizeof(*transfer));
 
-	/* From 1 ms a token down. */
+	/* A token takes 1 ms at the lowest bandwidth. */
 	transfer->bytes_per_token = 1000000;
 	transfer->gb_per_second =
 		one_in(scenario, 4) ? UNSET
 				    : (double)(1 << between(scenario, 0, 5));
 	transfer->state_bytes = one_in(scenario, 2) ? 4000000 : 0;
-	transfer->extent = one_in(scenario, 3);
-	transfer->first_token = one_in(scenario, 2);
+	transfer->extent =
+		one_in(scenario, 3) ? TRANSFER_FULL_PROMPT : TRANSFER_MISSING;
+	transfer->first_token =
+		one_in(scenario, 2) ? FIRST_TOKEN_PREFILL : FIRST_TOKEN_DECODE;
 	return transfer;
 }
 
@@ -259,6 +289,7 @@ static struct encoder_spec *random_encoder(struct scenario *scenario)
 	return encoder;
 }
 
+/* Fills in scenario->engine with a random deployment. */
 static void random_engine(struct scenario *scenario)
 {
 	struct engine_spec *engine = &scenario->engine;
@@ -283,18 +314,23 @@ static void random_engine(struct scenario *scenario)
 	engine->router.temperature = one_in(scenario, 4) ? 0.5 : 0;
 }
 
+/*
+ * Gives a request its lengths, hash ids and images. The ids come from a small
+ * set, so that requests often share prefixes.
+ */
 static void random_content(struct scenario *scenario,
 			   struct request_record *request)
 {
 	request->input_tokens =
 		between(scenario, 1, one_in(scenario, 4) ? 150 : 20);
-	request->output_tokens =
-		scenario->long_replies
-			? between(scenario, 700, 1100)
-			: between(scenario, 0, one_in(scenario, 2) ? 150 : 4);
-	if (one_in(scenario, 2000))
+	if (scenario->long_replies)
+		request->output_tokens = between(scenario, 700, 1100);
+	else
 		request->output_tokens =
-			4200; /* beyond what SGLang reserves for */
+			between(scenario, 0, one_in(scenario, 2) ? 150 : 4);
+	/* A rare reply is longer than SGLang ever reserves memory for. */
+	if (one_in(scenario, 2000))
+		request->output_tokens = 4200;
 	request->block_size = 20;
 	request->hash_ids.count = (size_t)between(scenario, 0, 3);
 	request->hash_ids.items =
@@ -309,11 +345,15 @@ static void random_content(struct scenario *scenario,
 		int64_t id = between(scenario, 0, 4);
 
 		request->images.items[i] = (struct image_record){
-			{ (uint64_t)id, id > 0 }, UNSET, UNSET, 3 + 5 * id
+			.id = { .value = (uint64_t)id, .set = id > 0 },
+			.width = UNSET,
+			.height = UNSET,
+			.tokens = 3 + 5 * id,
 		};
 	}
 }
 
+/* Fills in the scenario's requests, and the client's limits in its options. */
 static void random_requests(struct scenario *scenario)
 {
 	bool timed = one_in(scenario, 2);
@@ -344,7 +384,9 @@ static void random_requests(struct scenario *scenario)
 			request->delay_ns = some_ns(scenario, 10);
 		} else {
 			request->session_id = (struct label){
-				name, one_in(scenario, 4) ? strlen(name) : 0
+				.json = name,
+				.length =
+					one_in(scenario, 4) ? strlen(name) : 0,
 			};
 			now_ns += some_ns(scenario, gap_ms);
 			request->arrival_ns = timed ? now_ns : UNSET;
