@@ -27,9 +27,14 @@ same() {
 	}
 }
 
-# holds FILE CONDITION: a jq condition on the array of a file's records.
+# holds FILE CONDITION: asserts a jq condition on the array of a file's records.
+# The condition may use near(EXPECTED; SHARE), which allows that relative error.
+# shellcheck disable=SC2016 # the variables are jq's
 holds() {
-	jq -es "def near(\$expected; \$share): (. - \$expected | fabs) <= \$share * (\$expected | fabs); $2" "$1" >/dev/null || {
+	local near='def near($expected; $share):
+		(. - $expected | fabs) <= $share * ($expected | fabs);'
+
+	jq -es "$near $2" "$1" >/dev/null || {
 		printf 'does not hold: %s\n' "$2" >&2
 		head -c 6000 "$1" >&2
 		return 1
@@ -77,7 +82,7 @@ deploy() {
 	compile --set "$WORKER=$SIMPLE" "${options[@]}" -o spec.json
 }
 
-# on BACKEND [KEY=VALUE]...: the same, with blocks of 4 and no overlap.
+# on BACKEND [KEY=VALUE]...: runs deploy for that backend, with blocks of 4 and no overlap.
 on() {
 	local serial=()
 
@@ -94,7 +99,8 @@ deploy_split() {
 
 # images ID:TOKENS...: a request's member.
 images() {
-	jq -rn '"\"images\":" + ($ARGS.positional | map(split(":") | map(tonumber) | {id: .[0], tokens: .[1]}) | tojson)' --args "$@"
+	jq -rn '$ARGS.positional | map(split(":") | map(tonumber) | {id: .[0], tokens: .[1]}) |
+		"\"images\":" + tojson' --args "$@"
 }
 
 # edit_spec FILTER: changes the worker in spec.json with jq.
@@ -122,7 +128,8 @@ results() {
 
 # tokens: the times of each request's first, second and last token, without repeats.
 tokens() {
-	results '[.first_token_ms, (.ttst_ms // empty) + .first_token_ms, .last_token_ms] | map(values) | unique'
+	results '[.first_token_ms, (.ttst_ms // empty) + .first_token_ms, .last_token_ms] |
+		map(values) | unique'
 }
 
 # totals FILTER: a value from the end line.
@@ -143,5 +150,6 @@ predict() {
 
 # collect [OPTION]...: measures into host.json, with a fake SGLang.
 collect() {
-	aisim-collect host --sglang-python "$ROOT/tests/fake-python" --table host.json --model $VLM "$@"
+	aisim-collect host --sglang-python "$ROOT/tests/fake-python" \
+		--table host.json --model $VLM "$@"
 }

@@ -5,26 +5,37 @@ load helpers
 
 @test "a prediction says what to measure, and the table is schema 3" {
 	cat >run.yaml <<-END
-		engine: {model: $VLM, hardware: h200_sxm, workers: {aggregated: {host_profile: {path: host.json}}}}
+		engine:
+		  model: $VLM
+		  hardware: h200_sxm
+		  workers: {aggregated: {host_profile: {path: host.json}}}
 		traffic:
 		  source:
 		    input_tokens: 77
-		    images: {mix: [{width: 500, height: 200, count: 2}, {width: 100, height: 100}, {count: 0}], encoding: jpeg, max_pixels: 90000}
+		    images:
+		      mix: [{width: 500, height: 200, count: 2}, {width: 100, height: 100},
+		        {count: 0}]
+		      encoding: jpeg
+		      max_pixels: 90000
 		  load: {}
 		  stop: {requests: 1}
 	END
-	run -0 --separate-stderr aisim-collect host --config run.yaml --sglang-python "$ROOT/tests/fake-python"
+	run -0 --separate-stderr aisim-collect host --config run.yaml \
+		--sglang-python "$ROOT/tests/fake-python"
 	said "measuring 2 jpeg images of 500x200"
 	said "level 1 of 2"
 	grep -qx -- --text-tokens=77 probe-arguments
 	grep -qx -- --max-pixels=90000 probe-arguments
 
-	holds host.json '.[0] | keys == ["environment", "rows", "schema_version"] and .schema_version == 3 and (.rows | length) == 2'
+	holds host.json '.[0] | keys == ["environment", "rows", "schema_version"] and
+		.schema_version == 3 and (.rows | length) == 2'
 	same "$(jq -c '.rows[0]' host.json)" "$(jq -cnS --arg model "$VLM" '{
-		measured_for: {$model, frontend: "python", feature_transport: "shm", width: 500, height: 200, count: 2,
+		measured_for: {$model, frontend: "python", feature_transport: "shm",
+			width: 500, height: 200, count: 2,
 			encoding: "jpeg", min_pixels: null, max_pixels: 90000},
 		stages: [{workers: 2, service_ms: 20, concurrency_scale: [1, 1.5]},
-			{workers: 1, service_ms: 4, concurrency_scale: []}, {workers: 1, service_ms: 2, concurrency_scale: []}],
+			{workers: 1, service_ms: 4, concurrency_scale: []},
+			{workers: 1, service_ms: 2, concurrency_scale: []}],
 		provenance: {threads: 4}}')"
 }
 
@@ -37,16 +48,20 @@ load helpers
 		text = open("host.json").read()
 		table = json.loads(text)
 		assert text == json.dumps(table, sort_keys=True, indent=2) + "\n"
-		rows = [{"environment": table["environment"], "measured_for": row["measured_for"], "stages": row["stages"]} for row in table["rows"]]
+		rows = [{"environment": table["environment"], "measured_for": row["measured_for"],
+		         "stages": row["stages"]} for row in table["rows"]]
 		assert isinstance(rows[-1]["stages"][0]["service_ms"], float)
-		digests = [hashlib.sha256(json.dumps(row, sort_keys=True).encode()).hexdigest()[:16] for row in rows]
+		digests = [hashlib.sha256(json.dumps(row, sort_keys=True).encode()).hexdigest()[:16]
+		           for row in rows]
 		assert digests == open("digests").read().split() and len(digests) == 4
 	END
 }
 
 @test "the Rust frontend gets a row for each transport, and measuring again replaces a row" {
 	collect --image 100x100 --frontend rust
-	holds host.json '.[0].rows | map([.measured_for.feature_transport, [.stages[].service_ms]]) == [["inline", [1, 1]], ["shm", [1, 2]]]'
+	holds host.json '.[0].rows |
+		map([.measured_for.feature_transport, [.stages[].service_ms]]) ==
+		[["inline", [1, 1]], ["shm", [1, 2]]]'
 
 	FAKE=noisy collect --image 100x100 --frontend rust --transport inline
 	holds host.json '.[0].rows | map(.measured_for.feature_transport) == ["shm", "inline"]'
@@ -54,18 +69,24 @@ load helpers
 
 @test "only steady spans count, and a saved recording lowers without a probe" {
 	# Level 2 has ten pairs of 30 ms, a lone span of 5, and one of 100 that is half alone.
-	jq -n '{frontend: "rust", workers: 2, receive_ms: 2.5, environment: {cpu: "X", sglang_version: "0.5.19", python: "3"},
+	jq -n '{frontend: "rust", workers: 2, receive_ms: 2.5,
+		environment: {cpu: "X", sglang_version: "0.5.19", python: "3"},
 		levels: {"1": [range(10) | [. * 100, . * 100 + 19 + 2 * (. % 2)]],
-			"2": ([range(10) | [. * 30, . * 30 + 30]] | . + . + [[400, 405], [500, 600], [590, 680]])}
+			"2": ([range(10) | [. * 30, . * 30 + 30]] |
+				. + . + [[400, 405], [500, 600], [590, 680]])}
 		| map_values(map(map(. * 1000000)))}' >recording.json
 
 	aisim-collect host --table host.json --model m --image 8x8 --recording recording.json
-	holds host.json '.[0].rows[0].stages | map([.workers, .service_ms, .concurrency_scale]) == [[2, 20, [1, 1.5]], [1, 2.5, []]]'
+	holds host.json '.[0].rows[0].stages | map([.workers, .service_ms, .concurrency_scale]) ==
+		[[2, 20, [1, 1.5]], [1, 2.5, []]]'
 
-	refuses 2 "a recording is of one image size" collect --image 8x8 --image 9x9 --recording recording.json
-	refuses 2 "the recording is of the rust frontend" collect --image 8x8 --frontend python --recording recording.json
+	refuses 2 "a recording is of one image size" \
+		collect --image 8x8 --image 9x9 --recording recording.json
+	refuses 2 "the recording is of the rust frontend" \
+		collect --image 8x8 --frontend python --recording recording.json
 	jq '.levels["2"][3] = [5, 4]' recording.json >bad.json
-	refuses 2 "levels.2[3]: expected [start_ns, end_ns]" collect --image 8x8 --recording bad.json
+	refuses 2 "levels.2[3]: expected [start_ns, end_ns]" \
+		collect --image 8x8 --recording bad.json
 	said "bad.json:"
 }
 
@@ -75,7 +96,8 @@ load helpers
 
 	FAKE=unsteady refuses 1 "level 1 has 9 steady spans" collect --image 200x200
 	said "the recording is kept as host.json.failed-"
-	holds host.json.failed-*Z.json '.[0] | .measured_for.width == 200 and (.levels["1"] | length) == 9'
+	holds host.json.failed-*Z.json '.[0] |
+		.measured_for.width == 200 and (.levels["1"] | length) == 9'
 	cmp host.json before.json
 }
 
@@ -84,11 +106,13 @@ load helpers
 	FAKE_SGLANG=0.5.19.post1+cu130 collect --image 200x200
 	cp host.json before.json
 
-	FAKE_CPU=Other refuses 2 "the table is for the CPU 'Fake CPU', not 'Other'" collect --image 300x300
+	FAKE_CPU=Other refuses 2 "the table is for the CPU 'Fake CPU', not 'Other'" \
+		collect --image 300x300
 	aisim-collect host --table other.json --recording host.json.failed-*
 	holds other.json '.[0] | .environment.cpu == "Other" and .rows[0].measured_for.width == 300'
 
-	FAKE_SGLANG=0.5.20 refuses 2 "the table is for SGLang 0.5.19, not 0.5.20" collect --image 300x300
+	FAKE_SGLANG=0.5.20 refuses 2 "the table is for SGLang 0.5.19, not 0.5.20" \
+		collect --image 300x300
 	FAKE_PYTHON=3.13.0 refuses 2 "the table is for Python 3.12.3" collect --image 300x300
 	cmp host.json before.json
 }
@@ -98,7 +122,8 @@ left_nothing() {
 
 	read -r probe child folder <litter
 	[[ ! -e /proc/$probe && ! -e /proc/$child && ! -e $folder ]]
-	[[ ! -e /dev/shm/sgl_shm_mm_${probe}_test && ! -e /dev/shm/sglmm-$probe-0-0 && ! -e host.json ]]
+	[[ ! -e /dev/shm/sgl_shm_mm_${probe}_test && ! -e /dev/shm/sglmm-$probe-0-0 &&
+		! -e host.json ]]
 }
 
 @test "a probe that fails is reported, and leaves no process, file or shared memory" {
@@ -113,7 +138,8 @@ left_nothing() {
 }
 
 @test "a collector that is told to stop takes its probe along" {
-	FAKE=hang aisim-collect host --sglang-python "$ROOT/tests/fake-python" --table host.json --model m --image 8x8 3>&- &
+	FAKE=hang aisim-collect host --sglang-python "$ROOT/tests/fake-python" \
+		--table host.json --model m --image 8x8 3>&- &
 	until [ -s litter ]; do sleep 0.1; done
 	kill $!
 	wait $! || same $? 143
@@ -143,10 +169,12 @@ left_nothing() {
 @test "a collector that is killed as it writes leaves the table whole, and unlocked" {
 	collect --image 100x100 --image 200x200 --image 300x300
 	cp host.json before.json
-	"$ROOT/tests/fake-python" - --frontend=python --transport=shm --width=400 --height=400 --count=1 >recording.json
+	"$ROOT/tests/fake-python" - --frontend=python --transport=shm \
+		--width=400 --height=400 --count=1 >recording.json
 
 	# The kernel kills it after the first 1,024 bytes.
-	run bash -c "ulimit -f 1; exec aisim-collect host --table host.json --model m --image 400x400 --recording recording.json"
+	run bash -c "ulimit -f 1; exec aisim-collect host --table host.json --model m \
+		--image 400x400 --recording recording.json"
 	same "$status" $((128 + $(kill -l XFSZ)))
 	same "$(echo host.json*)" "host.json host.json.lock"
 	cmp host.json before.json
@@ -165,7 +193,8 @@ left_nothing() {
 	refuses 2 "no file is named as the table" aisim-collect host --model m --image 8x8
 	refuses 1 "cannot lock" collect --image 8x8 --table absent/host.json
 	echo '{"schema_version": 2}' >host.json
-	refuses 2 "host.json:1: schema_version: expected a host table of version 3" collect --image 8x8
+	refuses 2 "host.json:1: schema_version: expected a host table of version 3" \
+		collect --image 8x8
 	[ ! -e probe-arguments ]
 }
 
@@ -178,7 +207,10 @@ left_nothing() {
 
 @test "a search file says what to measure too: every size that it tries" {
 	cat >search.yaml <<-END
-		engine: {model: $VLM, hardware: h200_sxm, workers: {aggregated: {host_profile: {path: host.json}}}}
+		engine:
+		  model: $VLM
+		  hardware: h200_sxm
+		  workers: {aggregated: {host_profile: {path: host.json}}}
 		traffic:
 		  source: {images: {width: {choices: [100, 500]}, height: 200}}
 		  load: {concurrency: {choices: [1, 4]}}

@@ -9,13 +9,21 @@ HEADER=framework,version,device,op_name,kernel_source,gemm_dtype,m,n,k,latency
 # and their FLOPs at 100 TFLOPS, or SLOWER times that.
 gemm_table() {
 	echo $HEADER
-	awk -v slower="${1:-1}" 'BEGIN {
-		for (m = 1; m <= 16384; m *= 4) for (n = 1024; n <= 32768; n *= 2) for (k = 2048; k <= 16384; k *= 2)
+	awk -v slower="${1:-1}" '
+		function row(m, n, k) {
 			printf "SGLang,9.9,NVIDIA H200,gemm,mine,bfloat16,%d,%d,%d,%.9f\n", m, n, k,
-				slower * (0.005 + 2 * n * k / 1e9 + 2 * m * n * k / 100e9) }'
+				slower * (0.005 + 2 * n * k / 1e9 + 2 * m * n * k / 100e9)
+		}
+		BEGIN {
+			for (m = 1; m <= 16384; m *= 4)
+				for (n = 1024; n <= 32768; n *= 2)
+					for (k = 2048; k <= 16384; k *= 2)
+						row(m, n, k)
+		}'
 }
 
-# first_token [OPTION]...: the TTFT of 4096 tokens on Llama-3.1-8B, by its kernels alone; leaves spec.json.
+# first_token [OPTION]...: prints the TTFT of 4096 tokens on Llama-3.1-8B, by its kernels alone.
+# It leaves spec.json.
 first_token() {
 	compile --model Llama-3.1-8B --set "$ALONE" "$@" -o spec.json
 	request 4096 1 | aisim-replay --spec spec.json | jq 'select(.type == "result").ttft_ms'
@@ -25,11 +33,13 @@ first_token() {
 	mkdir once twice
 	gemm_table | aisim-collect kernels - -o once/mine.jsonl >errors.json
 	gemm_table 2 | zstd | aisim-collect kernels - -o twice/mine.jsonl.zst >/dev/null
-	holds errors.json 'map(select(.type == "table")) | length == 1 and .[0].error.rows == 192 and .[0].error.p90 < 2'
+	holds errors.json 'map(select(.type == "table")) |
+		length == 1 and .[0].error.rows == 192 and .[0].error.p90 < 2'
 
 	{ AISIM_PATH=twice first_token && AISIM_PATH=once first_token; } >times.json
 	# 128 GEMMs on 4096 rows, and the head on one.
-	holds times.json '.[0] - .[1] | near(0.645 + 2 * (6979321856 + 525336576) / 1e9 + 2 * 4096 * 6979321856 / 100e9; 0.02)'
+	holds times.json '.[0] - .[1] | near(0.645 + 2 * (6979321856 + 525336576) / 1e9 +
+		2 * 4096 * 6979321856 / 100e9; 0.02)'
 	holds spec.json '.[0].provenance.aggregated | .timing_source == "measured_fit" and
 		(.kernels | map(.fit | split(" ")[1])) == ["9.9", "0.5.14", "0.5.14"]'
 }
@@ -98,7 +108,8 @@ first_token() {
 
 @test "the shipped fits are what the fitter makes of the tables" {
 	needs_data
-	aisim-collect kernels "$AISIM_DATA"/ops/h200_sxm/{nccl,sglang/gdn,vllm/encoder_attention}.csv.zst \
+	aisim-collect kernels \
+		"$AISIM_DATA"/ops/h200_sxm/{nccl,sglang/gdn,vllm/encoder_attention}.csv.zst \
 		--source "$(<"$ROOT/share/fits/SOURCE")" -o fits.jsonl >/dev/null
 
 	holds fits.jsonl 'length > 20'
@@ -106,21 +117,31 @@ first_token() {
 }
 
 @test "a GPU with only a datasheet is scaled from the nearest, and the report says so" {
-	sed 's/^device.*//; s/4800/3840/; s/989/791.2/' "$ROOT/share/hardware/h200_sxm.yaml" >slower.yaml
+	sed 's/^device.*//; s/4800/3840/; s/989/791.2/' \
+		"$ROOT/share/hardware/h200_sxm.yaml" >slower.yaml
 	sed 's/^device.*//' "$ROOT/share/hardware/h200_sxm.yaml" >twin.yaml
 
-	{ first_token && first_token --hardware twin.yaml && first_token --hardware slower.yaml; } >times.json
+	{
+		first_token
+		first_token --hardware twin.yaml
+		first_token --hardware slower.yaml
+	} >times.json
 	# At 80% of the rates all but the fixed costs take a quarter longer.
 	holds times.json '.[0] == .[1] and .[2] / .[0] > 1.18 and .[2] / .[0] < 1.25'
 
 	predict --hardware slower.yaml
-	holds report.json '.[0].metrics.prediction_provenance.aggregated.timing_source == "borrowed_fit"'
-	holds report.json '.[0].warnings | any(test("borrowed and scaled: gemm in bfloat16, from sglang .* on h[12]00_sxm"))'
+	holds report.json '.[0].metrics.prediction_provenance.aggregated.timing_source ==
+		"borrowed_fit"'
+	holds report.json '.[0].warnings |
+		any(test("borrowed and scaled: gemm in bfloat16, from sglang .* on h[12]00_sxm"))'
 }
 
 @test "fitted times are the default, and no faster than the roofline" {
 	for gpu in $(aisim-compile --list hardware | jq -r .name); do
-		{ first_token --hardware "$gpu" --set engine.database_mode=SOL && first_token --hardware "$gpu"; } >times.json
+		{
+			first_token --hardware "$gpu" --set engine.database_mode=SOL
+			first_token --hardware "$gpu"
+		} >times.json
 		holds times.json '.[1] / .[0] | . > 1 and . < 3'
 		holds spec.json '.[0].provenance.aggregated.timing_source | endswith("_fit")'
 	done
@@ -129,7 +150,8 @@ first_token() {
 @test "4-bit weights decode faster than 16-bit ones, whichever fit they borrow" {
 	for gpu in $(aisim-compile --list hardware | jq -r .name); do
 		for type in bfloat16 int4_wo nvfp4; do
-			compile --model Llama-3.1-70B --hardware "$gpu" --set engine.gemm_quant_mode=$type --tp 8 --set "$ALONE" |
+			compile --model Llama-3.1-70B --hardware "$gpu" \
+				--set engine.gemm_quant_mode=$type --tp 8 --set "$ALONE" |
 				jq '.engine.aggregated.cost.tokens.ms[0]'
 		done >times.json
 		holds times.json "\"$gpu\" and .[1] < .[0] and .[2] < .[0]"
@@ -138,11 +160,13 @@ first_token() {
 
 @test "one engine's fallback kernel is not lent to another" {
 	compile --model DeepSeek-R1 --hardware a100_sxm --tp 16 -o spec.json
-	holds spec.json '.[0].provenance.aggregated.kernels[] | select(.kernel == "generation_mla").fit | startswith("sglang")'
+	holds spec.json '.[0].provenance.aggregated.kernels[] |
+		select(.kernel == "generation_mla").fit | startswith("sglang")'
 }
 
 @test "a prompt longer than any that was measured is warned about" {
-	predict --set 'traffic={source: {input_tokens: 100000}, load: {concurrency: 1}, stop: {requests: 1}}'
+	predict --set 'traffic={source: {input_tokens: 100000},
+		load: {concurrency: 1}, stop: {requests: 1}}'
 	holds report.json '.[0].warnings | any(test("extrapolated"))'
 	predict
 	holds report.json '.[0].warnings == []'

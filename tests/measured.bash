@@ -2,17 +2,19 @@
 
 # vllm [FILTER]: 8 of 10 requests in 4 seconds, from 2 clients.
 vllm() {
-	jq -cn '{backend: "vllm", model_id: "m", num_prompts: 10, request_rate: "inf", burstiness: 1,
-		max_concurrency: 2, duration: 4, completed: 8, total_input_tokens: 800, total_output_tokens: 80,
-		output_throughput: 20, mean_ttft_ms: 50, median_ttft_ms: 40, p99_ttft_ms: 90, mean_tpot_ms: 10} |'"${1:-.}"
+	jq -cn '{backend: "vllm", model_id: "m", num_prompts: 10, request_rate: "inf",
+		burstiness: 1, max_concurrency: 2, duration: 4, completed: 8,
+		total_input_tokens: 800, total_output_tokens: 80, output_throughput: 20,
+		mean_ttft_ms: 50, median_ttft_ms: 40, p99_ttft_ms: 90, mean_tpot_ms: 10} |'"${1:-.}"
 }
 
-# sglang [FILTER]: the same from SGLang, which does not say how many it sent.
+# sglang [FILTER]: vllm()'s run from SGLang's client, which does not say how many it sent.
 sglang() {
-	vllm 'del(.model_id, .num_prompts, .burstiness) | .backend = "sglang-oai" | .total_output_tokens_retokenized = 70 |'"${1:-.}"
+	vllm 'del(.model_id, .num_prompts, .burstiness) | .backend = "sglang-oai" |
+		.total_output_tokens_retokenized = 70 |'"${1:-.}"
 }
 
-# The same as vllm() writes, but printed.
+# block: vllm()'s run as the client prints it on a terminal.
 block() {
 	cat <<-'END'
 		============ Serving Benchmark Result ============

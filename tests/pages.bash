@@ -7,21 +7,28 @@ AWKWARD='=1+1 </script><b>a|b</b> `id` $(id) "q" *x*'$'\n''END'
 row() {
 	jq -cn --arg name "$1" --arg source "$2" --argjson figures "[$3, $4, $5, $6]" '
 		$figures as [$clients, $ttft, $tpot, $tokens] |
-		{type: "report", format: 1, "label": $name, source: $source, status: "feasible", used_gpus: 2,
-		 group: "concurrency=\($clients)", warnings: [],
-		 config: {engine: {model: $name}, traffic: {load: {type: "concurrency", concurrency: $clients}}},
-		 metrics: {num_requests: 10, completed_requests: 10, output_throughput_tok_s: $tokens,
-			mean_ttft_ms: $ttft, median_ttft_ms: ($ttft - 10), p99_ttft_ms: (2 * $ttft), mean_tpot_ms: $tpot}} |
-		if $source == "measured" then . + {client: "vllm", file: "run.json"} else . end | '"${7:-.}"
+		{type: "report", format: 1, "label": $name, source: $source, status: "feasible",
+		 used_gpus: 2, group: "concurrency=\($clients)", warnings: [],
+		 config: {engine: {model: $name},
+			traffic: {load: {type: "concurrency", concurrency: $clients}}},
+		 metrics: {num_requests: 10, completed_requests: 10,
+			output_throughput_tok_s: $tokens, mean_ttft_ms: $ttft,
+			median_ttft_ms: ($ttft - 10), p99_ttft_ms: (2 * $ttft),
+			mean_tpot_ms: $tpot}} |
+		if $source == "measured" then . + {client: "vllm", file: "run.json"} else . end |
+		'"${7:-.}"
 }
 
 # comparison: two groups, with a failed run whose client wrote zeros.
 comparison() {
-	row real measured 8 100 10 800 '.rank = 1 | .baseline = true | .metrics.gsm8k_accuracy = 0.875 | .metrics.completed_requests = 9'
-	row model simulated 8 90 12.5 600 '.rank = 2 | .versus = {mean_ttft_ms: -0.1, mean_tpot_ms: 0.25, output_throughput_tok_s: -0.25} |
+	row real measured 8 100 10 800 '.rank = 1 | .baseline = true |
+		.metrics.gsm8k_accuracy = 0.875 | .metrics.completed_requests = 9'
+	row model simulated 8 90 12.5 600 '.rank = 2 |
+		.versus = {mean_ttft_ms: -0.1, mean_tpot_ms: 0.25, output_throughput_tok_s: -0.25} |
 		.ranges = {mean_ttft_ms: [80, 120]}'
 	row real measured 32 200 20 1600 '.rank = 3 | .baseline = true | .used_gpus = null'
-	row broken measured 32 0 0 0 '.rank = 4 | .status = "failed" | .metrics.completed_requests = 0'
+	row broken measured 32 0 0 0 '.rank = 4 | .status = "failed" |
+		.metrics.completed_requests = 0'
 }
 
 # show FORMAT: the report lines on standard input as they stand, neither ranked nor labelled.
@@ -33,7 +40,8 @@ show() {
 sweep() {
 	for tensor in 1 2; do
 		for clients in 2 8; do
-			compile --tp $tensor --set "traffic={source: {}, load: {concurrency: $clients}, stop: {requests: 16}}"
+			compile --tp $tensor --set "traffic={source: {},
+				load: {concurrency: $clients}, stop: {requests: 16}}"
 		done
 	done | aisim-trace | aisim-replay | aisim-score "$@"
 }

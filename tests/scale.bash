@@ -29,7 +29,8 @@ before_shard() {
 
 wrap_compile() {
 	mkdir wrapped
-	printf '#!/usr/bin/env bash\nreal=%q\n%s\n' "$(command -v aisim-compile)" "$1" >wrapped/aisim-compile
+	printf '#!/usr/bin/env bash\nreal=%q\n%s\n' "$(command -v aisim-compile)" "$1" \
+		>wrapped/aisim-compile
 	chmod +x wrapped/aisim-compile
 	PATH=$PWD/wrapped:$PATH
 }
