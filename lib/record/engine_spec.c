@@ -76,14 +76,24 @@ const struct field router_fields[] = {
 	{ .key = NULL },
 };
 
+/*
+ * Returns the key of a KV router setting that is not at its default, or NULL.
+ */
+static const char *changed_kv_setting(const struct router_spec *router)
+{
+	if (router->overlap_score_credit != 1)
+		return "overlap_score_credit";
+	if (router->prefill_load_scale != 1)
+		return "prefill_load_scale";
+	if (router->temperature != 0)
+		return "temperature";
+	return NULL;
+}
+
 bool router_check(void *section, const json_t *given, struct error *error)
 {
 	const struct router_spec *router = section;
-	const char *key =
-		router->overlap_score_credit != 1 ? "overlap_score_credit"
-		: router->prefill_load_scale != 1 ? "prefill_load_scale"
-		: router->temperature != 0	  ? "temperature"
-						  : NULL;
+	const char *key = changed_kv_setting(router);
 
 	(void)given;
 	if (!key || router->policy == ROUTER_KV)
@@ -198,9 +208,9 @@ static bool check_worker(void *section, const json_t *given,
 				 "does not go with pipeline stages");
 	if (worker->replicas * worker->ranks * worker->pipeline >
 	    REPLICAS_MAX) {
-		error_key(error, "ranks",
-			  "come to over %d in all, with their stages",
-			  REPLICAS_MAX);
+		error_limit(error, "come to over %d in all, with their stages",
+			    REPLICAS_MAX);
+		error_under(error, "ranks");
 		return error_hint(error, REPLICAS_CURE);
 	}
 	if (worker->kv.tokens % worker->kv.block_size)
@@ -283,7 +293,8 @@ static bool check_engine(void *section, const json_t *given,
 	(void)given;
 	for (size_t role = 0; role < LANGUAGE_ROLES; role++) {
 		const struct worker_spec *worker = engine->workers[role];
-		bool needed = (role == ROLE_AGGREGATED) == !engine->transfer;
+		bool needed = engine->transfer ? role != ROLE_AGGREGATED
+					       : role == ROLE_AGGREGATED;
 
 		if (needed != (worker != NULL)) {
 			error_key(error, role_names[role],
@@ -304,6 +315,10 @@ static bool check_engine(void *section, const json_t *given,
 	return true;
 }
 
-const struct field engine_field = { "engine", FIELD_SECTION, .required = true,
-				    .fields = engine_fields,
-				    .check = check_engine };
+const struct field engine_field = {
+	.key = "engine",
+	.type = FIELD_SECTION,
+	.required = true,
+	.fields = engine_fields,
+	.check = check_engine,
+};

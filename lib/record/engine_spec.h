@@ -1,4 +1,14 @@
-/* The engine part of a spec: all that replay knows about a deployment. */
+/*
+ * An engine spec describes one deployment in plain numbers: its workers, their
+ * limits, and the cost of a pass (one forward pass of the model over a batch).
+ * aisim-compile writes it as the "engine" member of a spec line, and it is all
+ * that replay knows about the model and the GPUs.
+ *
+ * A role is a worker's job: prefill, decode, or both, which is "aggregated". A
+ * worker is one replica of a role. A rank is one scheduler with its own KV
+ * cache; a worker has several only with data-parallel attention. The members'
+ * names are the keys of the JSON, so renaming one changes the format.
+ */
 #ifndef RECORD_ENGINE_SPEC_H
 #define RECORD_ENGINE_SPEC_H
 
@@ -8,8 +18,10 @@
 #include "pricing/step_cost.h"
 
 enum {
-	ENGINE_VERSION = 2, /* which only adds keys to version 1 */
+	/* The one version of the format that is written and read. */
+	ENGINE_VERSION = 2,
 	BLOCK_SIZE_MAX = 65536,
+	/* This bounds a role's replicas, and also replicas x ranks x stages. */
 	REPLICAS_MAX = 65536,
 	RANKS_MAX = 256,
 	STAGES_MAX = 256,
@@ -17,18 +29,27 @@ enum {
 	RECEIVE_INTERVAL_MAX = 1000,
 };
 
+/* The hint of an error about a deployment that is over REPLICAS_MAX. */
 #define REPLICAS_CURE "predict a part of the fleet, under its part of the load"
 #define KV_TOKENS_MAX 1e13
-#define BANDWIDTH_RANGE .min = 1e-6, .max = 1e9 /* of a field, in GB/s */
 
+/* The range of a struct field that holds a bandwidth in GB/s. */
+#define BANDWIDTH_RANGE .min = 1e-6, .max = 1e9
+
+/* How a scheduler chooses among the requests that wait. */
 enum queue_policy {
-	POLICY_FCFS,
-	POLICY_LPM,
-	POLICY_LOF,
-	/* TensorRT-LLM's capacity policies. It takes any other as the first. */
+	POLICY_FCFS, /* first come, first served */
+	POLICY_LPM,  /* longest cached prefix first */
+	POLICY_LOF,  /* longest output first */
+	/*
+	 * These two are TensorRT-LLM's capacity policies. That engine treats
+	 * any other policy as POLICY_NO_EVICT.
+	 */
 	POLICY_NO_EVICT,
 	POLICY_MAX_UTILIZATION,
 };
+
+/* The first LANGUAGE_ROLES roles run the language model. */
 enum role_kind {
 	ROLE_AGGREGATED,
 	ROLE_PREFILL,
@@ -37,63 +58,85 @@ enum role_kind {
 	ROLE_ENCODER = LANGUAGE_ROLES,
 	ROLES
 };
+
+/* Which worker produces the first token when prefill and decode are split. */
 enum first_token {
 	FIRST_TOKEN_DECODE,
 	FIRST_TOKEN_PREFILL
 };
+
+/* How much of a prompt's KV is sent to the decode rank. */
 enum transfer_extent {
-	TRANSFER_MISSING,
+	TRANSFER_MISSING, /* only what that rank has not cached */
 	TRANSFER_FULL_PROMPT
 };
+
 enum encoder_mode {
-	ENCODER_ANALYTICAL,
-	ENCODER_NATIVE
+	ENCODER_ANALYTICAL, /* a mean delay is added after the run */
+	ENCODER_NATIVE	    /* queues and batches are simulated */
 };
+
 enum router_policy {
 	ROUTER_ROUND_ROBIN,
 	ROUTER_LEAST_LOADED,
-	ROUTER_CACHE_AWARE,
-	ROUTER_KV
+	ROUTER_CACHE_AWARE, /* as SGLang's router */
+	ROUTER_KV	    /* as Dynamo's KV router */
 };
 
+/* Users' names for the values of those enums. Each list ends with NULL. */
 extern const char *const queue_policy_names[];
 extern const char *const role_names[];
 extern const char *const first_token_names[];
 extern const char *const transfer_extent_names[];
 extern const char *const encoder_mode_names[];
 
+/* The settings of one rank's scheduler. docs/workers.md gives their rules. */
 struct scheduler_spec {
-	int64_t max_batched_tokens; /* on SGLang, the chunk size */
-	int64_t max_sequences;
-	bool chunked_prefill;
-	int policy;
+	/* The token budget of one pass. On SGLang it is the chunk size. */
+	int64_t max_batched_tokens;
+	int64_t max_sequences; /* see rank_sequence_limit() */
+	bool chunked_prefill;  /* a prompt may be split over several passes */
+	int policy;	       /* an enum queue_policy */
 
-	/* SGLang's. */
-	int64_t max_prefill_tokens;
-	bool mixed_chunk, skip_finishing_rows;
-	double conservativeness; /* scales what is reserved for output */
-	int64_t prefill_decode_interval, receive_interval;
+	/* Only SGLang reads this group. */
+	int64_t max_prefill_tokens; /* its bound on a prefill batch */
+	bool mixed_chunk;	    /* a prefill pass also decodes */
+	bool skip_finishing_rows;   /* no extra step after the last token */
+	double conservativeness;    /* scales the KV reserved for output */
+	int64_t prefill_decode_interval; /* decode passes after a prefill */
+	int64_t receive_interval; /* iterations between polls of the inbox */
 
-	/* vLLM's. */
+	/* vLLM schedules prefills only once in this many passes. */
 	int64_t prefill_schedule_interval;
 
-	/* TensorRT-LLM's. */
+	/*
+	 * TensorRT-LLM holds prompts back for up to batch_wait_passes, while
+	 * the batch has less than batch_wait_ratio of the token budget.
+	 */
 	int64_t batch_wait_passes;
 	double batch_wait_ratio;
 };
 
+/*
+ * The KV cache of one rank. It is a single pool, counted in tokens of full
+ * attention. Sliding-window layers and recurrent state are charged to that pool
+ * as the number of such tokens that would take the same memory.
+ */
 struct kv_spec {
-	int64_t tokens; /* on one rank, in whole blocks */
-	int64_t block_size;
+	int64_t tokens;	    /* the pool's size, a multiple of block_size */
+	int64_t block_size; /* in tokens */
 	bool prefix_caching;
 
-	/* Window layers and recurrent state, in tokens of the one pool. */
-	int64_t window;
-	double window_share; /* for each token within the window */
-	int64_t state_tokens;
+	int64_t window;	      /* the sliding window's length; 0 without one */
+	double window_share;  /* pool tokens for each token in the window */
+	int64_t state_tokens; /* pool tokens for one request's state */
 };
 
-/* What those take of the pool, in whole blocks, for a sequence this long. */
+/*
+ * Returns the pool tokens that a sequence of this length takes for its window
+ * layers and its recurrent state, rounded up to whole blocks. Requests never
+ * share these.
+ */
 static inline int64_t kv_private_tokens(const struct kv_spec *kv,
 					int64_t length)
 {
@@ -107,9 +150,14 @@ static inline int64_t kv_private_tokens(const struct kv_spec *kv,
 
 /* A pool of CPU workers that every request crosses before the scheduler. */
 struct stage {
-	int64_t workers;
-	double service_ms;
-	ARRAY(double) concurrency_scale; /* empty, or one for each worker */
+	int64_t workers;   /* requests served at once; the others queue */
+	double service_ms; /* for one request */
+
+	/*
+	 * While n requests are served, each takes service_ms times the nth
+	 * factor. The list is empty, or has one factor for each worker.
+	 */
+	ARRAY(double) concurrency_scale;
 };
 
 struct stages {
@@ -117,108 +165,165 @@ struct stages {
 	size_t count;
 };
 
-/* Servers that take base_ms, and more for each token of the prompt. */
+/* A pool of tokenizers. A request takes base_ms, and more for each token. */
 struct tokenization {
 	int64_t workers;
 	double base_ms, per_input_token_us;
 };
 
-/* The host's work for a request, as calibrated. */
+/*
+ * The intake is the host's work to prepare a request for the scheduler, as
+ * calibration measured it. A request queues for one of the workers, is served,
+ * and then waits a further delay_ms for which there is no queue.
+ */
 struct intake {
-	int64_t workers; /* that prepare requests, which wait for them */
-	double token_ms, patch_ms; /* for each of the prompt's */
-	double delay_ms;	   /* then, with no queue */
+	int64_t workers;
+	double token_ms, patch_ms; /* for each prompt token and image patch */
+	double delay_ms;
 };
 
+/*
+ * A vision tower, which turns images into outputs: one embedding for each image
+ * token of the prompt.
+ */
 struct vision_spec {
 	struct image_geometry geometry;
-	int64_t cache_bytes;
-	int64_t budget_outputs;	  /* vLLM's: encoded in one pass, and cached */
-	int64_t bytes_per_output; /* of an embedding */
-	int64_t towers;		  /* copies that share out a batch's images */
+	int64_t cache_bytes; /* the size of the cache of embeddings */
+
+	/*
+	 * vLLM encodes at most this many outputs in a pass, and caches as many.
+	 */
+	int64_t budget_outputs;
+	int64_t bytes_per_output;
+
+	/*
+	 * A batch's images are shared out among this many copies of the tower.
+	 */
+	int64_t towers;
 };
 
+/* The workers of one language role, which are all alike. */
 struct worker_spec {
-	int backend;
+	int backend; /* an enum backend */
 	int64_t replicas;
 	int64_t gpus;	  /* of one replica */
-	int64_t ranks;	  /* that step together in it */
-	int64_t pipeline; /* stages */
-	bool host_loop;	  /* a pass is chosen while the one before it runs */
-	int64_t context_length; /* UNSET for no limit */
+	int64_t ranks;	  /* of one replica; they run each pass together */
+	int64_t pipeline; /* the number of pipeline stages */
+
+	/*
+	 * Scheduling overlaps the GPU: a pass is planned while the last runs.
+	 */
+	bool host_loop;
+	int64_t context_length; /* in tokens; UNSET for no limit */
 	struct scheduler_spec scheduler;
 	struct kv_spec kv;
-	struct tokenization *tokenization; /* NULL if it takes no time */
-	struct intake *intake;		   /* likewise */
+
+	/*
+	 * A request crosses the tokenizer, the intake and the frontend's stages
+	 * in this order. Each pointer is NULL if its step takes no time.
+	 */
+	struct tokenization *tokenization;
+	struct intake *intake;
 	struct stages frontend;
-	struct image_costs *image_costs; /* of those stages; may be NULL */
+
+	/* The times of the frontend's stages by image size, or NULL. */
+	struct image_costs *image_costs;
 	struct vision_spec *vision; /* NULL unless the worker has the tower */
 	struct cost_model cost;
 };
 
-/* From a prefill rank to a decode rank. */
+/* What a prefill rank sends to a decode rank. See kv_transfer_ms(). */
 struct transfer_spec {
-	double gb_per_second; /* of each rank's link; UNSET takes no time */
-	int64_t bytes_per_token;
-	int64_t window, window_bytes_per_token, state_bytes; /* sent besides */
-	int extent, first_token;
+	/*
+	 * The speed of each rank's link. If it is UNSET, transfers take no
+	 * time.
+	 */
+	double gb_per_second;
+	int64_t bytes_per_token; /* of the full-attention layers */
+
+	/* Window layers send this much for each of the last window tokens. */
+	int64_t window, window_bytes_per_token;
+	int64_t state_bytes; /* one request's recurrent state */
+	int extent;	     /* an enum transfer_extent */
+	int first_token;     /* an enum first_token */
 };
 
-/* Servers that encode images ahead of the language workers. */
+/* A pool of servers that encode images ahead of the language workers. */
 struct encoder_spec {
-	int mode;
-	int64_t replicas, gpus, batch_size;
+	int mode; /* an enum encoder_mode */
+	int64_t replicas;
+	int64_t gpus;	    /* of one server */
+	int64_t batch_size; /* the most requests with images in one batch */
 	struct vision_spec vision;
 	struct cost_model cost;
 
-	/* ENCODER_NATIVE. */
-	double preprocess_ms;		 /* for each image */
-	struct image_costs *image_costs; /* or by its first stage, if any */
-	double gb_per_second;
-	int64_t copies; /* of an embedding that are sent */
+	/*
+	 * Only ENCODER_NATIVE reads this group. The CPU time for an image is
+	 * preprocess_ms, unless image_costs prices by image: then it is the
+	 * time of that table's first stage.
+	 */
+	double preprocess_ms;
+	struct image_costs *image_costs; /* may be NULL */
+	double gb_per_second;		 /* of the link to the workers */
+	int64_t copies;			 /* of each embedding that are sent */
 
-	/* ENCODER_ANALYTICAL. */
-	double latency_correction, rate_degradation;
+	/* Only ENCODER_ANALYTICAL reads this group. */
+	double latency_correction; /* multiplies the time of a batch */
+	double rate_degradation;   /* the usable share of the pool's rate */
 };
 
-/* The numbers are ROUTER_KV's. */
+/*
+ * How requests are placed on ranks. Only ROUTER_KV reads the three numbers,
+ * which router_fields describes.
+ */
 struct router_spec {
-	int policy;
+	int policy; /* an enum router_policy */
 	double overlap_score_credit, prefill_load_scale, temperature;
 };
 
+/*
+ * A deployment has either aggregated workers, or prefill workers, decode
+ * workers and a transfer. The parts that it lacks are NULL.
+ */
 struct engine_spec {
 	int64_t version;
-	/* Aggregated workers, or prefill and decode ones and a transfer. */
-	struct worker_spec *workers[LANGUAGE_ROLES];
+	struct worker_spec *workers[LANGUAGE_ROLES]; /* by enum role_kind */
 	struct transfer_spec *transfer;
-	struct encoder_spec *encoder; /* may be NULL */
+	struct encoder_spec *encoder; /* NULL without an encoder pool */
 	struct router_spec router;
 };
 
-/* The workers that requests go to first. */
+/* Returns the workers that compute prompts: prefill or aggregated ones. */
 static inline struct worker_spec *engine_front(const struct engine_spec *engine)
 {
-	return engine
-		->workers[engine->transfer ? ROLE_PREFILL : ROLE_AGGREGATED];
+	if (engine->transfer)
+		return engine->workers[ROLE_PREFILL];
+	return engine->workers[ROLE_AGGREGATED];
 }
 
-/* The tower that images meet, or NULL. */
+/* Returns the tower that encodes the deployment's images, or NULL. */
 static inline const struct vision_spec *
 engine_vision(const struct engine_spec *engine)
 {
-	return engine->encoder ? &engine->encoder->vision
-			       : engine_front(engine)->vision;
+	if (engine->encoder)
+		return &engine->encoder->vision;
+	return engine_front(engine)->vision;
 }
 
-/* Reads and writes a struct engine_spec. */
+/* With this, field_read() and field_write() handle a struct engine_spec. */
 extern const struct field engine_field;
 
-/* A spec and a configuration have these sections in common. */
+/*
+ * These describe struct tokenization, struct router_spec and struct stage. They
+ * are exported because the user's YAML has the same sections.
+ */
 extern const struct field tokenization_fields[], router_fields[];
-bool router_check(void *section, const json_t *given, struct error *error);
-
-/* An element of struct stages. */
 extern const struct field stage_field;
+
+/*
+ * Checks a struct router_spec that has just been read. It fails if a setting of
+ * the KV router is changed while the policy is another.
+ */
+bool router_check(void *section, const json_t *given, struct error *error);
 
 #endif

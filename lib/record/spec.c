@@ -48,7 +48,7 @@ void spec_write(struct buffer *out, const json_t *spec)
 
 	json_object_del(head, "engine");
 	json_write(out, head, JSON_LINE);
-	out->length--;
+	out->length--; /* reopens the object, by dropping its brace */
 	buffer_puts(out, ",\"engine\":");
 	buffer_add(out, json_string_value(engine), json_string_length(engine));
 	buffer_puts(out, "}\n");
@@ -66,10 +66,12 @@ static bool read_config_part(const json_t *spec, const struct field *field,
 {
 	struct field_context context = { .arena = arena, .error = error };
 
-	return record_check_format(spec, error) &&
-	       (field_read(field, json_at(json_at(spec, "config"), field->key),
-			   part, &context) ||
-		error_under(error, "config"));
+	if (!record_check_format(spec, error))
+		return false;
+	if (!field_read(field, json_at(json_at(spec, "config"), field->key),
+			part, &context))
+		return error_under(error, "config");
+	return true;
 }
 
 bool spec_read_traffic(const json_t *spec, struct traffic *traffic,
@@ -81,7 +83,8 @@ bool spec_read_traffic(const json_t *spec, struct traffic *traffic,
 bool spec_read_evaluation(const json_t *spec, struct evaluation *evaluation,
 			  struct arena *arena, struct error *error)
 {
-	static const struct field field = { "evaluation", FIELD_SECTION,
+	static const struct field field = { .key = "evaluation",
+					    .type = FIELD_SECTION,
 					    .fields = evaluation_fields };
 
 	return read_config_part(spec, &field, evaluation, arena, error);
@@ -123,8 +126,11 @@ bool spec_read_engine(const json_t *spec, struct engine_spec *engine,
 
 	json_t *value = json_parse_line(json_string_value(given),
 					json_string_length(given), error);
-	bool ok = value ? read_engine(value, engine, arena, error)
-			: error_under(error, "engine");
+
+	if (!value)
+		return error_under(error, "engine");
+
+	bool ok = read_engine(value, engine, arena, error);
 
 	json_decref(value);
 	return ok;

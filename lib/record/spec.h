@@ -1,4 +1,10 @@
-/* A spec line: one concrete prediction, with all that replay needs for it. */
+/*
+ * A spec is the JSON line that describes one prediction, and this module builds
+ * it, writes it and reads its parts. aisim-compile writes a spec for each
+ * candidate deployment. aisim-trace reads its traffic, aisim-replay its engine,
+ * and aisim-score its evaluation and error ranges. docs/stream.md lists the
+ * members.
+ */
 #ifndef RECORD_SPEC_H
 #define RECORD_SPEC_H
 
@@ -8,18 +14,30 @@
 #include "record/record.h"
 #include "record/traffic.h"
 
-/* Takes over its JSON arguments. */
+/*
+ * Returns a new spec with these members, and with an id that is a hash of the
+ * config. It takes over the caller's references to all the JSON arguments. The
+ * ranges are copied, and are left out if they are empty.
+ */
 json_t *spec_new(json_t *config, json_t *search, json_t *provenance,
 		 const struct error_ranges *ranges, json_t *warnings,
 		 json_t *engine);
 
-/* Appends its line, whether its engine is a value or still text. */
+/*
+ * Appends the spec to the buffer as one line. The spec's engine may be a JSON
+ * string that holds its unparsed text, which is then written as it came.
+ */
 void spec_write(struct buffer *out, const json_t *spec);
 
-/* After a change to its config. */
+/* Computes the spec's id again. Call this after changing its config. */
 void spec_renew_id(json_t *spec);
 
-/* Each reads one part into a zeroed struct, with its memory in the arena. */
+/*
+ * Each of these four functions reads one part of a spec into a zeroed struct,
+ * and allocates what the struct points to in the arena. On failure the error
+ * has the key at fault, and the caller adds the file and line. All but
+ * spec_read_ranges() also refuse a stream format that this release cannot read.
+ */
 bool spec_read_traffic(const json_t *spec, struct traffic *traffic,
 		       struct arena *arena, struct error *error);
 bool spec_read_evaluation(const json_t *spec, struct evaluation *evaluation,
@@ -30,8 +48,9 @@ bool spec_read_engine(const json_t *spec, struct engine_spec *engine,
 		      struct arena *arena, struct error *error);
 
 /*
- * Describes other traffic in the spec's config, and renews its id. The pixel
- * budget stays the spec's own, because its engine was compiled with it.
+ * Writes traffic into the spec's config in place of own, which is the traffic
+ * that the spec has now, and renews the id. The images' min_pixels and
+ * max_pixels stay those of own, because the engine was compiled with them.
  */
 void spec_replace_traffic(json_t *spec, const struct traffic *traffic,
 			  const struct traffic *own);

@@ -2,7 +2,10 @@
 
 #include "trace/import/import.h"
 
-/* Images that give their tokens in place of a size count as text. */
+/*
+ * Sets means->images from a trace's requests. An image that gives its tokens in
+ * place of a size counts as text.
+ */
 static void average_images(struct demand_means *means,
 			   const struct import *import)
 {
@@ -26,21 +29,27 @@ static void average_images(struct demand_means *means,
 			widths += (double)image->width;
 			pixels += (double)(image->width * image->height);
 		}
-		requests += images > before;
+		if (images > before)
+			requests++;
 	}
 	if (images == 0)
 		return;
 
 	double count = ceil(images / requests);
 
-	means->images[0] =
-		(struct image_kind){ llround(widths / images),
-				     llround(pixels / widths), (int64_t)count,
-				     images / count };
+	means->images[0] = (struct image_kind){
+		.width = llround(widths / images),
+		.height = llround(pixels / widths),
+		.count = (int64_t)count,
+		.weight = images / count,
+	};
 	means->images[1].weight = means->requests - images / count;
 }
 
-/* What its hash ids share is left to replay. */
+/*
+ * Averages a recorded trace. Only a session's earlier turns count as cached:
+ * the prefixes that hash ids share are left to replay.
+ */
 static bool read_trace(struct demand_means *means,
 		       const struct traffic *traffic, struct error *error)
 {
@@ -59,7 +68,8 @@ static bool read_trace(struct demand_means *means,
 		const struct request_record *request =
 			&import.rows.items[i].request;
 
-		context = request->extends ? context : 0;
+		if (!request->extends)
+			context = 0;
 		means->cached_tokens += context / count;
 		context += (double)request->input_tokens;
 		means->text_tokens += context / count;
@@ -108,13 +118,15 @@ bool demand_of(struct demand_means *means, const struct traffic *traffic,
 	if (source->type == SOURCE_TRACE)
 		return trace_demand(means, traffic, cache, error);
 	if (source->type == SOURCE_SYNTHETIC) {
-		/* A unique image in front of a prefix prevents its reuse. */
 		*means = (struct demand_means){
-			length_mean(&source->input_tokens),
-			source->images ? 0
-				       : (double)source->cached_prefix_tokens,
-			length_mean(&source->output_tokens), .turns = 1
+			.text_tokens = length_mean(&source->input_tokens),
+			.output_tokens = length_mean(&source->output_tokens),
+			.turns = 1,
 		};
+		/* A unique image in front of a prefix prevents its reuse. */
+		if (!source->images)
+			means->cached_tokens =
+				(double)source->cached_prefix_tokens;
 		return true;
 	}
 
@@ -124,10 +136,12 @@ bool demand_of(struct demand_means *means, const struct traffic *traffic,
 	double earlier = (turns - 1) / 2 * (input + output);
 
 	*means = (struct demand_means){
-		earlier + input, earlier, output,
+		.text_tokens = earlier + input,
+		.cached_tokens = earlier,
+		.output_tokens = output,
 		.think_ms = source->session.inter_turn_delay_ms * (turns - 1) /
 			    turns,
-		.turns = turns
+		.turns = turns,
 	};
 	return true;
 }
@@ -148,23 +162,28 @@ struct offered_load offered_load_of(const struct traffic *traffic,
 	const struct load *load = &traffic->load;
 	double per_unit = fmax(traffic->stop.requests_per_load_unit,
 			       traffic->stop.sessions_per_load_unit);
-	struct offered_load offered = { load->type, (double)load->concurrency,
-					traffic_rate(traffic) * means->turns,
-					load->fraction, means->requests };
+	struct offered_load offered = {
+		.type = load->type,
+		.clients = (double)load->concurrency,
+		.rps = traffic_rate(traffic) * means->turns,
+		.kv_fraction = load->fraction,
+		.requests = means->requests,
+		.clients_max = INFINITY,
+	};
 
-	offered.clients_max = load->max_concurrency > 0
-				      ? (double)load->max_concurrency
-				      : INFINITY;
+	if (load->max_concurrency > 0)
+		offered.clients_max = (double)load->max_concurrency;
 	if (traffic->source.type == SOURCE_TRACE) {
 		offered.rps = means->recorded_rps * load->speedup;
 		return offered;
 	}
 	offered.requests_per_client =
 		load->type == LOAD_KV_FRACTION && per_unit != UNSET;
-	offered.requests =
-		means->turns * (offered.requests_per_client
-					? per_unit
-					: (double)traffic_count(traffic));
+	if (offered.requests_per_client)
+		offered.requests = means->turns * per_unit;
+	else
+		offered.requests =
+			means->turns * (double)traffic_count(traffic);
 	return offered;
 }
 

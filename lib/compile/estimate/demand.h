@@ -1,45 +1,74 @@
-/* Traffic as the means that a closed form needs. */
+/*
+ * This module reduces a configuration's traffic to the few means that the
+ * closed-form estimate needs: what an average request looks like, and how hard
+ * the clients push. The estimate treats every request as that average one.
+ */
 #ifndef COMPILE_ESTIMATE_DEMAND_H
 #define COMPILE_ESTIMATE_DEMAND_H
 
 #include "compile/forward/compile_cache.h"
 #include "record/traffic.h"
 
+/* The mean request of a workload. */
 struct demand_means {
-	double text_tokens;   /* of a prompt */
-	double cached_tokens; /* among those */
+	double text_tokens; /* of its prompt, with a session's earlier turns */
+	double cached_tokens; /* of those, that a prefix cache could supply */
 	double output_tokens;
-	double requests;     /* in the run */
-	double think_ms;     /* between a client's requests */
-	double recorded_rps; /* a trace's own pace */
-	double turns;
+	double requests;     /* in a trace; 0 for generated traffic */
+	double think_ms;     /* a client's pause between its requests */
+	double recorded_rps; /* a trace's own rate, before any speedup */
+	double turns;	     /* in a generated session; otherwise 1 */
 
-	/* A trace's images, as requests of one kind among text ones. */
+	/*
+	 * A trace's images are averaged into two weighted kinds of request: the
+	 * first has images of the mean size, and the second has none. Use
+	 * demand_image_kinds() to read them.
+	 */
 	struct image_kind images[2];
 };
 
+/* The load that the clients offer. The type says which members apply. */
 struct offered_load {
-	int type;
-	double clients, rps, kv_fraction;
-	double requests; /* in the run, or else for each client */
+	int type;	    /* one of the LOAD_ constants of record/traffic.h */
+	double clients;	    /* of LOAD_CONCURRENCY */
+	double rps;	    /* of an open load, whose arrivals follow a clock */
+	double kv_fraction; /* of LOAD_KV_FRACTION */
+
+	/* The run's requests: in all, or for each client if the flag is set. */
+	double requests;
 	bool requests_per_client;
-	double clients_max; /* of an open load; INFINITY without a cap */
+
+	/* The most requests that an open load has in flight, or INFINITY. */
+	double clients_max;
 };
 
-/* A trace is read once, and kept in the catalog. */
+/*
+ * Fills in the traffic's mean request. A recorded trace is read once, and its
+ * means are kept in the cache. It fails only if the trace cannot be imported.
+ */
 bool demand_of(struct demand_means *means, const struct traffic *traffic,
 	       struct compile_cache *cache, struct error *error);
 
-/* The traffic's own, or those of its trace; none for text. */
+/*
+ * Returns the weighted kinds of request, by their images, and sets *count to
+ * their number, which is 0 for text. The array belongs to means if it came from
+ * a trace with images, and otherwise to traffic.
+ */
 const struct image_kind *demand_image_kinds(const struct demand_means *means,
 					    const struct traffic *traffic,
 					    size_t *count);
 
-/* In requests, whether the traffic counts those or sessions. */
+/*
+ * Returns the traffic's load. Its rate and its count are in requests, even if
+ * the traffic counts sessions.
+ */
 struct offered_load offered_load_of(const struct traffic *traffic,
 				    const struct demand_means *means);
 
-/* The clients whose mean requests fill this fraction of these KV tokens. */
+/*
+ * Returns how many clients fill this fraction of a cache of kv_tokens, when
+ * each holds a prompt and half of a reply. The result is at least 1.
+ */
 int64_t kv_fraction_clients(double fraction, double kv_tokens,
 			    double prompt_tokens, double output_tokens);
 

@@ -7,24 +7,31 @@ static const char *const rate_names[RATES] = { "load",	     "frontend",
 					       "ttft_bound", "transfer",
 					       "decode" };
 
-/* A closed form is not good for more digits. */
+/* Adds a figure with 7 digits, as a closed form is not good for more. */
 static void put(json_t *line, const char *key, double value)
 {
-	json_put(line, key,
-		 json_figure(isfinite(value) && value != 0
-				     ? number_shortened(value, 7)
-				     : value));
+	if (isfinite(value) && value != 0)
+		value = number_shortened(value, 7);
+	json_put(line, key, json_figure(value));
 }
 
-json_t *estimate_line(const struct proposal *proposal, enum outlook outlook,
+static const char *rate_name(enum rate rate, bool aggregated)
+{
+	if (aggregated && rate == RATE_DECODE)
+		return "aggregated";
+	return rate_names[rate];
+}
+
+json_t *estimate_line(const struct proposal *proposal, enum estimate_mode mode,
 		      const char *label)
 {
-	bool joint = proposal->replica_models[ROLE_AGGREGATED];
+	bool aggregated = proposal->replica_models[ROLE_AGGREGATED];
+	enum role_kind decoder = aggregated ? ROLE_AGGREGATED : ROLE_DECODE;
 	json_t *line = record_new("estimate");
 	struct estimate estimate;
 	double capacity_rps = INFINITY;
 
-	estimate_of(&estimate, proposal, outlook);
+	estimate_of(&estimate, proposal, mode);
 
 	const struct figures *figures = &estimate.figures;
 
@@ -41,25 +48,20 @@ json_t *estimate_line(const struct proposal *proposal, enum outlook outlook,
 	put(line, "wait_ms", estimate.wait_ms);
 	put(line, "concurrency", estimate.concurrency);
 	json_put(line, "bottleneck",
-		 json_string(joint && estimate.bottleneck == RATE_DECODE
-				     ? "aggregated"
-				     : rate_names[estimate.bottleneck]));
-	for (size_t rate = RATE_FRONTEND; rate < RATES; rate++) {
+		 json_string(rate_name(estimate.bottleneck, aggregated)));
+	for (enum rate rate = RATE_FRONTEND; rate < RATES; rate++) {
 		char key[32];
 
 		snprintf(key, sizeof(key), "%s_rps",
-			 joint && rate == RATE_DECODE ? "aggregated"
-						      : rate_names[rate]);
-		if (estimate.rates[rate] < 1e9) /* else it takes no time */
+			 rate_name(rate, aggregated));
+		/* A part that takes no time has no rate to show. */
+		if (estimate.rates[rate] < 1e9)
 			put(line, key, estimate.rates[rate]);
 		capacity_rps = fmin(capacity_rps, estimate.rates[rate]);
 	}
 	put(line, "max_rps", capacity_rps);
 	put(line, "max_tok_s_per_gpu",
-	    capacity_rps *
-		    proposal->replica_models[joint ? ROLE_AGGREGATED
-						   : ROLE_DECODE]
-			    ->output_tokens /
+	    capacity_rps * proposal->replica_models[decoder]->output_tokens /
 		    figures->gpus);
 	return line;
 }
@@ -74,6 +76,7 @@ void estimate_add_row(struct text_table *table, const json_t *line)
 					    "tpot_ms" };
 
 	if (!table->cells.count) {
+		/* The two columns of text, after the figures, align left. */
 		table->left = 3 << (1 + COUNT_OF(keys));
 		text_table_row(table,
 			       "GPUs|requests/s|at "

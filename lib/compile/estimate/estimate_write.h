@@ -1,15 +1,25 @@
-/* An estimate, for programs and for people. */
+/*
+ * This module presents the closed-form estimate of a deployment, for
+ * "aisim-compile --emit estimate": as a JSON record for programs, and as a row
+ * of a text table for people.
+ */
 #ifndef COMPILE_ESTIMATE_ESTIMATE_WRITE_H
 #define COMPILE_ESTIMATE_ESTIMATE_WRITE_H
 
 #include "compile/estimate/estimate.h"
 #include "io/text_table.h"
 
-/* A new estimate record. The label may be "". */
-json_t *estimate_line(const struct proposal *proposal, enum outlook outlook,
+/*
+ * Estimates the proposal, and returns a new "estimate" record that the caller
+ * frees with json_decref(). An empty label is left out of the record.
+ */
+json_t *estimate_line(const struct proposal *proposal, enum estimate_mode mode,
 		      const char *label);
 
-/* An empty table gets its heading first. */
+/*
+ * Adds a row for a record from estimate_line(). If the table is empty, this
+ * adds the heading first.
+ */
 void estimate_add_row(struct text_table *table, const json_t *line);
 
 #endif

@@ -1,90 +1,149 @@
 #include "compile/estimate/replica_model.h"
 
 #include "compile/role/lower.h"
+#include "record/engine_rules.h"
 
-/* Of a mean request. */
+/* The images of the mean request. */
 struct image_means {
-	double images, tokens, outputs, patches, pairs;
-	double frontend_ms;	 /* of all its stages */
-	double slowest_stage_ms; /* for each of that stage's workers */
+	double images;
+	double tokens;	/* that stand for them in the prompt */
+	double outputs; /* the embeddings that the tower makes */
+	double patches;
+	double pairs; /* of patches that attend to each other */
 };
 
+/* What it takes to price the passes of one language worker. */
 struct pricing {
 	const struct worker_spec *spec;
 	const struct replica_model *replica;
-	double cached, fresh; /* tokens of a prompt */
+	double cached, fresh; /* a prompt's tokens: reused, and computed */
 	struct image_means images;
 };
 
-static double stage_ms(const struct stage *stage,
-		       const struct image_costs *costs, size_t index,
-		       const struct image_kind *kind)
+/* What some CPU stages take for a request. */
+struct stage_times {
+	double latency_ms;  /* through all of them, without queueing */
+	double interval_ms; /* between exits from the slowest, when it is full
+			     */
+};
+
+static void add_stage(struct stage_times *times, const struct stage *stage,
+		      double service_ms)
 {
-	if (!costs || costs->pricing == PRICING_FLAT || !kind)
-		return stage->service_ms;
-	return kind->count ? image_costs_ms(costs, index, kind->count,
-					    kind->width * kind->height)
-			   : 0;
+	times->latency_ms += service_ms;
+	if (stage->workers == UNLIMITED_WORKERS)
+		return;
+	times->interval_ms =
+		fmax(times->interval_ms,
+		     service_ms * stage_slowdown(stage, stage->workers) /
+			     (double)stage->workers);
 }
 
-/* For a share of the requests. Text traffic has one kind, which is NULL. */
-static void add_stages(struct image_means *means,
-		       const struct worker_spec *spec,
-		       const struct image_kind *kind, double share)
+/* Prices the spec's listed stages for one kind of request, or NULL for text. */
+static struct stage_times listed_times(const struct worker_spec *spec,
+				       const struct image_kind *kind)
 {
-	double slowest = 0;
+	struct stage_times times = { 0 };
 
 	for (size_t i = 0; i < spec->frontend.count; i++) {
-		const struct stage *stage = &spec->frontend.items[i];
-		double ms = stage_ms(stage, spec->image_costs, i, kind);
-		double scale = stage->concurrency_scale.count
-				       ? stage->concurrency_scale
-						 .items[stage->workers - 1]
-				       : 1;
+		struct frontend_stage stage = listed_stage(spec, i);
+		double ms = 0;
 
-		means->frontend_ms += share * ms;
-		slowest = fmax(slowest, ms * scale / (double)stage->workers);
+		if (!stage.image_costs || !kind)
+			ms = stage.base.service_ms;
+		else if (kind->count)
+			ms = image_costs_ms(stage.image_costs, stage.cost_index,
+					    kind->count,
+					    kind->width * kind->height);
+		add_stage(&times, &stage.base, ms);
 	}
-	means->slowest_stage_ms += share * slowest;
+	return times;
+}
+
+static double total_weight(const struct image_kind *kinds, size_t count)
+{
+	double weight = 0;
+
+	for (size_t i = 0; i < count; i++)
+		weight += kinds[i].weight;
+	return weight;
+}
+
+static struct stage_times mean_listed_times(const struct worker_spec *spec,
+					    const struct image_kind *kinds,
+					    size_t count)
+{
+	struct stage_times mean = { 0 };
+	double weight = total_weight(kinds, count);
+
+	if (!count)
+		return listed_times(spec, NULL);
+	for (size_t i = 0; i < count; i++) {
+		struct stage_times times = listed_times(spec, &kinds[i]);
+		double share = kinds[i].weight / weight;
+
+		mean.latency_ms += share * times.latency_ms;
+		mean.interval_ms += share * times.interval_ms;
+	}
+	return mean;
+}
+
+static void price_frontend(struct replica_model *replica,
+			   const struct pricing *pricing,
+			   const struct traffic *traffic,
+			   const struct demand_means *demand)
+{
+	size_t kind_count;
+	const struct image_kind *kinds =
+		demand_image_kinds(demand, traffic, &kind_count);
+	struct stage_times times =
+		mean_listed_times(pricing->spec, kinds, kind_count);
+	struct frontend_stage stages[INTAKE_STAGES_MAX];
+	size_t stage_count = intake_stages(pricing->spec, stages);
+
+	for (size_t i = 0; i < stage_count; i++)
+		add_stage(&times, &stages[i].base,
+			  frontend_stage_ms(&stages[i], replica->prompt_tokens,
+					    pricing->images.patches));
+	replica->frontend_ms = times.latency_ms;
+	replica->frontend_rps = 1000 / times.interval_ms;
 }
 
 static struct image_means image_means_of(const struct role *role,
-					 const struct worker_spec *spec,
 					 const struct demand_means *demand)
 {
 	struct image_means means = { 0 };
 	size_t count;
 	const struct image_kind *kinds =
 		demand_image_kinds(demand, &role->config->traffic, &count);
-	double weight = 0;
+	double weight = total_weight(kinds, count);
 
-	for (size_t i = 0; i < count; i++)
-		weight += kinds[i].weight;
-	if (!count)
-		add_stages(&means, spec, NULL, 1);
-	for (const struct image_kind *kind = kinds; count--; kind++) {
+	for (size_t i = 0; i < count; i++) {
+		const struct image_kind *kind = &kinds[i];
 		double images = kind->weight / weight * (double)kind->count;
 		struct image_shape shape;
 
-		add_stages(&means, spec, kind, kind->weight / weight);
 		if (!kind->count || !role->model.tower ||
 		    !image_geometry_shape(&role->geometry, kind->width,
 					  kind->height, &shape))
 			continue;
+
+		double patches = images * (double)(shape.sequences *
+						   shape.encoder_tokens);
+
 		means.images += images;
 		means.tokens += images * (double)shape.placeholder_tokens;
 		means.outputs +=
 			images * (double)(shape.sequences * shape.outputs);
-		means.patches += images * (double)(shape.sequences *
-						   shape.encoder_tokens);
-		means.pairs +=
-			images *
-			(double)(shape.sequences * shape.encoder_tokens) *
-			(double)shape.encoder_tokens;
+		means.patches += patches;
+		means.pairs += patches * (double)shape.encoder_tokens;
 	}
 	return means;
 }
 
+/*
+ * Gives a step the images of this many requests, shared out among the towers.
+ */
 static void add_images(struct step *step, const struct image_means *means,
 		       double requests, double towers)
 {
@@ -97,6 +156,7 @@ static void add_images(struct step *step, const struct image_means *means,
 	step->patch_pairs = busiest * means->pairs;
 }
 
+/* Gives a step decode rows that are each half-way through their reply. */
 static void add_decodes(struct step *step, const struct replica_model *replica,
 			double rows)
 {
@@ -116,21 +176,23 @@ static double decode_ms(const struct pricing *pricing, double rows)
 				 pricing->spec->ranks);
 }
 
-/* The passes that this many prompts take, when they come together. */
+/* Returns the passes that this many prompts take if they arrive together. */
 static double passes_for(const struct pricing *pricing, double requests)
 {
 	const struct scheduler_spec *scheduler = &pricing->spec->scheduler;
 	double budget = (double)scheduler->max_batched_tokens;
 
-	return ceil(scheduler->chunked_prefill
-			    ? requests * pricing->fresh / budget
-			    : requests /
-				      fmax(1, floor(budget / pricing->fresh)));
+	if (scheduler->chunked_prefill)
+		return ceil(requests * pricing->fresh / budget);
+	return ceil(requests / fmax(1, floor(budget / pricing->fresh)));
 }
 
-/* One of those passes. */
+/*
+ * Returns the time of one of the passes that this many prompts take together,
+ * if the pass also decodes some rows.
+ */
 static double prefill_ms(const struct pricing *pricing, double requests,
-			 double riders)
+			 double decode_rows)
 {
 	const struct vision_spec *vision = pricing->spec->vision;
 	double each = requests / passes_for(pricing, requests);
@@ -143,57 +205,71 @@ static double prefill_ms(const struct pricing *pricing, double requests,
 	step.sampled_rows = step.chunks;
 	add_images(&step, &pricing->images, each,
 		   vision ? (double)vision->towers : 1);
-	add_decodes(&step, pricing->replica, riders);
+	add_decodes(&step, pricing->replica, decode_rows);
 	return cost_even_step_ms(&pricing->spec->cost, &step,
 				 pricing->spec->ranks);
 }
 
-/* For a batch to be served, if its prompts come in groups of this size. */
+/*
+ * Returns the time to serve a whole batch on an aggregated rank, if its prompts
+ * arrive in groups of this size. Sets *prompts_ms to the part that is prefill.
+ */
 static double cycle_ms(const struct pricing *pricing, double size, double group,
 		       double *prompts_ms)
 {
 	const struct replica_model *replica = pricing->replica;
 	double passes = size / group * passes_for(pricing, group);
+	/* A pipeline decodes its batch in parts, at most one for each stage. */
 	double cohorts = fmin(replica->stages, fmin(passes, size));
 	double steps = fmax(0, replica->output_tokens - 1);
-	/*
-	 * Where passes mix, those with prompts are also steps of the others'
-	 * replies.
-	 */
-	double ridden =
-		replica->mixes ? fmin(steps, (passes - passes_for(pricing, 1)) /
-						     cohorts)
-			       : 0;
+	double mixed_steps = 0;
 
+	/*
+	 * In mixed batches, other requests' prefills are steps of a reply too.
+	 */
+	if (replica->mixed_batches)
+		mixed_steps = fmin(steps,
+				   (passes - passes_for(pricing, 1)) / cohorts);
 	*prompts_ms = passes *
-		      prefill_ms(pricing, group, size * ridden / passes) /
+		      prefill_ms(pricing, group, size * mixed_steps / passes) /
 		      fmin(replica->stages, passes);
 	return *prompts_ms +
-	       (steps - ridden) * decode_ms(pricing, size / cohorts);
+	       (steps - mixed_steps) * decode_ms(pricing, size / cohorts);
 }
 
 static struct batch_times times_at(const struct pricing *pricing, double size,
 				   bool prefills)
 {
-	double decode = decode_ms(pricing, size / pricing->replica->stages);
-	double replies = fmax(0, pricing->replica->output_tokens - 1) * decode;
-	double prompts = 0;
-	double trickle =
-		prefills ? cycle_ms(pricing, size, 1, &prompts) : replies;
-	double wave =
-		prefills ? cycle_ms(pricing, size, size, &prompts) : replies;
+	double step_ms = decode_ms(pricing, size / pricing->replica->stages);
+	double burst_ms =
+		fmax(0, pricing->replica->output_tokens - 1) * step_ms;
+	double staggered_ms = burst_ms;
+	double prompts_ms = 0;
 
-	return (struct batch_times){ (float)size, (float)decode, (float)wave,
-				     (float)trickle, (float)prompts };
+	if (prefills) {
+		staggered_ms = cycle_ms(pricing, size, 1, &prompts_ms);
+		burst_ms = cycle_ms(pricing, size, size, &prompts_ms);
+	}
+	return (struct batch_times){
+		.size = (float)size,
+		.step_ms = (float)step_ms,
+		.burst_ms = (float)burst_ms,
+		.staggered_ms = (float)staggered_ms,
+		.burst_prefill_ms = (float)prompts_ms,
+	};
 }
 
+/*
+ * Fills the table of batch times. The sizes grow by a constant factor, which is
+ * raised until the table reaches the largest batch.
+ */
 static void price_batches(struct replica_model *replica,
 			  const struct pricing *pricing, bool prefills)
 {
 	double most = fmax(
 		1, floor(fmin(replica->max_sequences, replica->kv_requests)));
 	double growth = 1.25;
-	double reach = 4e4; /* of the batches, at that growth */
+	double reach = 4e4; /* the size that BATCHES_MAX rows get to */
 
 	while (reach < most) {
 		reach *= reach;
@@ -213,12 +289,9 @@ static void price_batches(struct replica_model *replica,
 static void price_prompts(struct replica_model *replica,
 			  const struct pricing *pricing)
 {
-	const struct tokenization *tokenizer = pricing->spec->tokenization;
-	const struct intake *intake = pricing->spec->intake;
 	double fitting =
 		floor((double)pricing->spec->scheduler.max_batched_tokens /
 		      pricing->fresh);
-	double slowest_ms = pricing->images.slowest_stage_ms;
 
 	replica->batch = fmax(1, fmin(fmin(fitting, replica->max_sequences),
 				      floor((double)pricing->spec->kv.tokens /
@@ -226,21 +299,6 @@ static void price_prompts(struct replica_model *replica,
 	replica->batch_ms = passes_for(pricing, replica->batch) *
 			    prefill_ms(pricing, replica->batch, 0);
 	replica->lone_ms = passes_for(pricing, 1) * prefill_ms(pricing, 1, 0);
-	replica->frontend_ms = pricing->images.frontend_ms;
-	if (tokenizer) {
-		replica->frontend_ms = tokenizer->base_ms +
-				       tokenizer->per_input_token_us *
-					       replica->prompt_tokens / 1000;
-		slowest_ms = replica->frontend_ms / (double)tokenizer->workers;
-	}
-	if (intake) {
-		double ms = intake->token_ms * replica->prompt_tokens +
-			    intake->patch_ms * pricing->images.patches;
-
-		replica->frontend_ms += ms + intake->delay_ms;
-		slowest_ms = fmax(slowest_ms, ms / (double)intake->workers);
-	}
-	replica->frontend_rps = 1000 / slowest_ms;
 }
 
 static void price_worker(struct replica_model *replica, const struct role *role,
@@ -248,37 +306,45 @@ static void price_worker(struct replica_model *replica, const struct role *role,
 			 const struct demand_means *means)
 {
 	const struct worker_spec *spec = engine->workers[role->kind];
-	const struct transfer_spec *transfer = engine->transfer;
-	double cached =
-		spec->kv.prefix_caching
-			? fmin(means->cached_tokens, replica->prompt_tokens - 1)
-			: 0;
-	struct pricing pricing = { spec, replica, cached,
-				   replica->prompt_tokens - cached,
-				   image_means_of(role, spec, means) };
 	double length = replica->prompt_tokens + replica->output_tokens;
-	bool sglang = spec->backend == BACKEND_SGLANG;
+	double cached = 0;
+
+	if (spec->kv.prefix_caching)
+		cached = fmin(means->cached_tokens, replica->prompt_tokens - 1);
+
+	/* Requests share a common prefix, but not a session's earlier turns. */
+	double shared = means->turns > 1 ? 0 : cached;
+	struct pricing pricing = {
+		.spec = spec,
+		.replica = replica,
+		.cached = cached,
+		.fresh = replica->prompt_tokens - cached,
+		.images = image_means_of(role, means),
+	};
 
 	replica->ranks = (double)spec->ranks;
 	replica->stages = (double)spec->pipeline;
-	replica->max_sequences =
-		(double)spec->scheduler.max_sequences *
-		(spec->backend == BACKEND_TRTLLM ? replica->stages : 1);
+	replica->max_sequences = (double)rank_sequence_limit(spec);
 	replica->kv_requests =
 		(double)spec->kv.tokens /
-		(length - (means->turns > 1 ? 0 : cached) +
+		(length - shared +
 		 (double)kv_private_tokens(&spec->kv, llround(length)));
-	replica->mixes = !sglang || spec->scheduler.mixed_chunk;
-	replica->looks_ahead = spec->host_loop;
-	replica->holds_rows = sglang;
-	if (transfer && transfer->gb_per_second != UNSET)
-		replica->transfer_ms =
-			(replica->prompt_tokens *
-				 (double)transfer->bytes_per_token +
-			 (double)transfer->state_bytes) /
-			(transfer->gb_per_second * 1e6);
-	if (role->kind != ROLE_DECODE)
+	replica->mixed_batches = mixes_prefill_and_decode(spec);
+	replica->overlaps_scheduling = spec->host_loop;
+	replica->transfer_holds_row =
+		backend_traits(spec->backend)
+			->scheduling.reserves_decode_kv_first;
+	/*
+	 * One role is priced alone, so the decode rank's cache counts as empty.
+	 */
+	if (engine->transfer)
+		replica->transfer_ms = kv_transfer_ms(
+			engine->transfer, replica->prompt_tokens, 0);
+	if (role->kind != ROLE_DECODE) {
+		price_frontend(replica, &pricing, &role->config->traffic,
+			       means);
 		price_prompts(replica, &pricing);
+	}
 	if (role->kind != ROLE_PREFILL)
 		price_batches(replica, &pricing, role->kind == ROLE_AGGREGATED);
 }
@@ -292,8 +358,7 @@ static double encode_ms(const struct encoder_spec *spec,
 	if (!step.patches)
 		return 0;
 	if (spec->mode == ENCODER_ANALYTICAL)
-		return ms_from_ns(cost_encode_ns(&spec->cost, &step)) *
-		       spec->latency_correction;
+		return analytical_encode_ms(spec, &step);
 	return ms_from_ns(cost_encode_ns(&spec->cost, &step)) +
 	       requests * means->images * spec->preprocess_ms;
 }
@@ -302,17 +367,17 @@ static void price_encoder(struct replica_model *replica,
 			  const struct encoder_spec *spec,
 			  struct image_means means)
 {
-	bool native = spec->mode == ENCODER_NATIVE;
-
 	replica->batch = (double)spec->batch_size;
 	replica->batch_ms = encode_ms(spec, &means, replica->batch);
-	replica->lone_ms =
-		native ? encode_ms(spec, &means, 1) : replica->batch_ms;
-	replica->usable = native ? UNSET : spec->rate_degradation;
-	if (native)
-		replica->transfer_ms = means.outputs *
-				       (double)spec->vision.bytes_per_output /
-				       (spec->gb_per_second * 1e6);
+	if (spec->mode == ENCODER_NATIVE) {
+		replica->lone_ms = encode_ms(spec, &means, 1);
+		replica->usable_share = UNSET;
+		replica->transfer_ms =
+			embedding_transfer_ms(spec, means.outputs);
+	} else {
+		replica->lone_ms = replica->batch_ms;
+		replica->usable_share = spec->rate_degradation;
+	}
 }
 
 bool replica_model_build(struct replica_model *replica, const struct role *role,
@@ -320,8 +385,7 @@ bool replica_model_build(struct replica_model *replica, const struct role *role,
 			 const struct demand_means *means, struct error *error)
 {
 	struct engine_spec engine = { 0 };
-	struct image_means images =
-		image_means_of(role, &(struct worker_spec){ 0 }, means);
+	struct image_means images = image_means_of(role, means);
 
 	if (!lower_role(&engine, role, memory, error))
 		return false;

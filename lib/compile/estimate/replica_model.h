@@ -1,6 +1,11 @@
 /*
- * One replica of a role under one kind of request, priced ahead, so that an
- * estimate is a few lookups whatever the load and the number of replicas.
+ * A replica model is a small table of what one replica of a role (aggregated,
+ * prefill, decode or encoder) takes to serve the workload's mean request. It is
+ * priced once, from the spec that replay would run. An estimate is then a few
+ * lookups, whatever the load and the number of replicas.
+ *
+ * A rank is one scheduler with its own KV cache, and a pass is one forward pass
+ * of the model over a batch.
  */
 #ifndef COMPILE_ESTIMATE_REPLICA_MODEL_H
 #define COMPILE_ESTIMATE_REPLICA_MODEL_H
@@ -12,38 +17,76 @@ enum {
 	BATCHES_MAX = 48
 };
 
-/* A rank that has this many requests running. Times are ms. */
+/* The times of one rank while it runs a batch of a given size. */
 struct batch_times {
-	float size;
-	float decode; /* one step */
+	float size;    /* in requests */
+	float step_ms; /* of one decode pass */
+
 	/*
-	 * For each to get its whole reply: if they came together, and one by
-	 * one.
+	 * The time to give every request of the batch its whole reply, if the
+	 * prompts arrive together, or one at a time. A decode worker computes
+	 * no prompts, so there the two are equal.
 	 */
-	float wave, trickle;
-	float wave_prefill; /* the part of a wave that is prompts */
+	float burst_ms, staggered_ms;
+	float burst_prefill_ms; /* the part of burst_ms that is prefill */
 };
 
+/* Members that do not apply to the replica's role are 0. */
 struct replica_model {
-	double gpus, ranks, stages;
-	double price; /* for an hour; UNSET without prices */
-	double prompt_tokens, output_tokens; /* of a mean request */
-	double kv_tokens;		     /* on all its ranks */
-	double max_sequences, kv_requests;   /* of one rank */
-	bool mixes, looks_ahead, holds_rows;
+	double gpus, ranks;
+	double stages; /* of its pipeline */
+	double price;  /* for an hour; UNSET without prices */
 
+	/* The mean request's lengths. The prompt includes image tokens. */
+	double prompt_tokens, output_tokens;
+	double kv_tokens; /* the capacity of all its ranks together */
+
+	/*
+	 * The requests that one rank's scheduler allows, and that its KV holds.
+	 */
+	double max_sequences, kv_requests;
+
+	bool mixed_batches;	  /* a pass with prompt tokens also decodes */
+	bool overlaps_scheduling; /* a pass is planned while the last runs */
+
+	/*
+	 * A request counts against a prefill rank's max_sequences until its KV
+	 * has been sent.
+	 */
+	bool transfer_holds_row;
+
+	/*
+	 * The CPU stages before the scheduler take frontend_ms for a request
+	 * that does not queue, and serve at most frontend_rps.
+	 */
 	double frontend_ms, frontend_rps;
-	double lone_ms;		/* one request's prefill or encoding */
-	double batch, batch_ms; /* a full pass of those, on one rank */
-	double transfer_ms;	/* of its KV or embeddings */
-	double usable;		/* share of an encoder's rate */
+	double lone_ms; /* to prefill or encode one request alone */
 
-	/* Of a role that decodes, from none up to the most that it can hold. */
+	/*
+	 * A full prefill or encoder batch on one rank: its requests and time.
+	 */
+	double batch, batch_ms;
+	double transfer_ms; /* to send one request's KV or embeddings */
+
+	/*
+	 * The share of an analytical encoder's rate that can be used. It is
+	 * UNSET for a native encoder.
+	 */
+	double usable_share;
+
+	/*
+	 * A role that decodes has times for rising batch sizes, from 0 up to
+	 * the most that a rank can hold.
+	 */
 	struct batch_times batches[BATCHES_MAX];
 	size_t batch_count;
 };
 
-/* The role must have found its kernels. Fails where lower_role() does. */
+/*
+ * Builds the model of a role whose kernel timings have been looked up. The
+ * model holds no pointers. It fails, and sets the error, if lower_role() cannot
+ * turn the role into a spec.
+ */
 bool replica_model_build(struct replica_model *replica, const struct role *role,
 			 const struct memory *memory,
 			 const struct demand_means *means, struct error *error);

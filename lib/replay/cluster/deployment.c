@@ -1,5 +1,6 @@
 #include "replay/cluster/deployment.h"
 
+#include "record/engine_rules.h"
 #include "replay/cluster/timeline.h"
 
 void deployment_init(struct deployment *deployment,
@@ -152,19 +153,10 @@ static int64_t transfer_ns(const struct transfer_spec *transfer,
 			   const struct job *job)
 {
 	const struct request *request = &job->visit.request;
-	int64_t tokens = request->prompt->tokens;
 
-	if (transfer->gb_per_second == UNSET)
-		return 0;
-
-	double bytes = (double)transfer->state_bytes +
-		       (double)transfer->window_bytes_per_token *
-			       (double)min64(tokens, transfer->window);
-
-	if (transfer->extent == TRANSFER_MISSING)
-		tokens -= request->first_reused_tokens;
-	bytes += (double)tokens * (double)transfer->bytes_per_token;
-	return cost_whole_ns(bytes / (transfer->gb_per_second * 1e6));
+	return cost_whole_ns(
+		kv_transfer_ms(transfer, (double)request->prompt->tokens,
+			       (double)request->first_reused_tokens));
 }
 
 static void start_transfer(struct deployment *deployment, struct job *job)

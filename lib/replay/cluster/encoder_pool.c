@@ -1,6 +1,7 @@
 #include "replay/cluster/encoder_pool.h"
 
 #include "base/alloc.h"
+#include "record/engine_rules.h"
 #include "replay/cluster/frontend.h"
 #include "replay/cluster/timeline.h"
 
@@ -134,8 +135,7 @@ void encoder_pool_withdraw(struct encoder_pool *pool, struct encoding *encoding)
 static void start_batch(struct encoder_pool *pool, struct server *server)
 {
 	const struct encoder_spec *spec = pool->spec;
-	bool flat = !spec->image_costs ||
-		    spec->image_costs->pricing == PRICING_FLAT;
+	bool flat = !prices_by_image(spec->image_costs);
 	double preprocess_ms = 0;
 	struct link *link;
 
@@ -166,10 +166,6 @@ static void start_batch(struct encoder_pool *pool, struct server *server)
 
 static void end_batch(struct encoder_pool *pool, struct server *server)
 {
-	const struct encoder_spec *spec = pool->spec;
-	double output_ms = (double)spec->vision.bytes_per_output *
-			   (double)spec->copies / (spec->gb_per_second * 1e6);
-
 	pool->tally.busy_ns += server->busy_ns;
 	count_work(&pool->tally.work, &server->work);
 	if (pool->timeline)
@@ -178,11 +174,11 @@ static void end_batch(struct encoder_pool *pool, struct server *server)
 				  &server->work, server->busy_ns);
 	for (struct link *link; (link = list_shift(&server->batch));) {
 		struct part *part = CONTAINER_OF(link, struct part, link);
+		double ms = embedding_transfer_ms(pool->spec,
+						  (double)part->outputs);
 
 		clock_set(pool->clock, &part->timer,
-			  pool->clock->now_ns +
-				  cost_whole_ns((double)part->outputs *
-						output_ms),
+			  pool->clock->now_ns + cost_whole_ns(ms),
 			  TIMER_EMBEDDING, part->owner->position);
 	}
 	if (!list_empty(&server->queue))
@@ -227,8 +223,7 @@ struct overlay encoder_pool_overlay(const struct encoder_pool *pool)
 	};
 	double image_share =
 		(double)tally->image_requests / (double)tally->requests;
-	double ms = ms_from_ns(cost_encode_ns(&spec->cost, &mean)) *
-		    spec->latency_correction * image_share;
+	double ms = analytical_encode_ms(spec, &mean) * image_share;
 	double usable = spec->rate_degradation *
 			(double)(spec->replicas * spec->batch_size);
 

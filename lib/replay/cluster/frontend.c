@@ -1,24 +1,21 @@
 #include "replay/cluster/frontend.h"
 
+#include "record/engine_rules.h"
 #include "replay/cluster/timeline.h"
 
 /*
- * The active jobs advance at one rate, so one counter of the work done for each
- * stands in for their own.
+ * One stage, with the requests that are in it. All that it serves advance at
+ * one rate, so one counter of work done stands in for a counter each: a request
+ * is done when work_ns reaches its due_work_ns.
  */
 struct stage_pool {
-	struct stage stage;
-	/* For each of a prompt's, beyond the stage's time. */
-	double token_ms, patch_ms;
-	/* Unless NULL, these price it instead, as their stage of this index. */
-	const struct image_costs *costs;
-	size_t index;
-
-	struct link waiting, active; /* the active by their due work */
+	struct frontend_stage stage;
+	struct link waiting;
+	struct link active; /* being served, in order of due_work_ns */
 	int64_t active_count;
-	double work_ns;	    /* done for a job that was active throughout */
+	double work_ns;	    /* done for a request that was served throughout */
 	int64_t updated_ns; /* the time at which work_ns holds */
-	int64_t next_ns;
+	int64_t next_ns;    /* when the next request is done, or UNSET */
 };
 
 double frontend_images_ms(const struct image_costs *costs, size_t stage,
@@ -46,47 +43,28 @@ bool frontend_covers(const struct image_costs *costs,
 	return true;
 }
 
-static void add_pool(struct frontend *frontend, struct stage_pool settings)
+static void add_pool(struct frontend *frontend, struct frontend_stage stage)
 {
 	struct stage_pool *pool = &frontend->pools[frontend->count++];
 
-	*pool = settings;
-	pool->next_ns = UNSET;
+	*pool = (struct stage_pool){ .stage = stage, .next_ns = UNSET };
 	list_init(&pool->waiting);
 	list_init(&pool->active);
 }
 
-static void add_intake(struct frontend *frontend, const struct intake *intake)
-{
-	if (intake->token_ms > 0 || intake->patch_ms > 0)
-		add_pool(frontend, (struct stage_pool){ { intake->workers },
-							intake->token_ms,
-							intake->patch_ms });
-	if (intake->delay_ms > 0)
-		add_pool(frontend, (struct stage_pool){
-					   { INT64_MAX, intake->delay_ms } });
-}
-
 void frontend_init(struct frontend *frontend, const struct worker_spec *spec)
 {
-	const struct tokenization *tokenizer = spec->tokenization;
-	const struct image_costs *costs =
-		spec->image_costs && spec->image_costs->pricing != PRICING_FLAT
-			? spec->image_costs
-			: NULL;
+	struct frontend_stage intake[INTAKE_STAGES_MAX];
+	size_t intake_count = intake_stages(spec, intake);
 
-	*frontend = (struct frontend){ xcalloc(spec->frontend.count + 3,
-					       sizeof(struct stage_pool)) };
-	if (tokenizer)
-		add_pool(frontend,
-			 (struct stage_pool){
-				 { tokenizer->workers, tokenizer->base_ms },
-				 tokenizer->per_input_token_us / 1000 });
-	if (spec->intake)
-		add_intake(frontend, spec->intake);
+	*frontend = (struct frontend){
+		.pools = xcalloc(intake_count + spec->frontend.count,
+				 sizeof(struct stage_pool)),
+	};
+	for (size_t i = 0; i < intake_count; i++)
+		add_pool(frontend, intake[i]);
 	for (size_t i = 0; i < spec->frontend.count; i++)
-		add_pool(frontend, (struct stage_pool){ spec->frontend.items[i],
-							.costs = costs, i });
+		add_pool(frontend, listed_stage(spec, i));
 }
 
 void frontend_release(struct frontend *frontend)
@@ -109,11 +87,7 @@ int64_t frontend_next_ns(const struct frontend *frontend)
 
 static double slowdown(const struct stage_pool *pool)
 {
-	const struct stage *stage = &pool->stage;
-
-	return stage->concurrency_scale.count
-		       ? stage->concurrency_scale.items[pool->active_count - 1]
-		       : 1;
+	return stage_slowdown(&pool->stage.base, pool->active_count);
 }
 
 /* Comes before any change to the jobs that are active. */
@@ -129,26 +103,24 @@ static void catch_up(struct stage_pool *pool, int64_t now_ns)
 	pool->updated_ns = now_ns;
 }
 
-static double service_ms(const struct stage_pool *pool,
+static double service_ms(const struct frontend_stage *stage,
 			 const struct prompt *prompt)
 {
-	if (pool->costs)
-		return frontend_images_ms(pool->costs, pool->index, prompt, 0,
-					  prompt->count);
+	int64_t patches = 0;
 
-	double ms = pool->stage.service_ms +
-		    pool->token_ms * (double)prompt->tokens;
-
+	if (stage->image_costs)
+		return frontend_images_ms(stage->image_costs, stage->cost_index,
+					  prompt, 0, prompt->count);
 	for (size_t i = 0; prompt->images && i < prompt->count; i++)
 		if (prompt->runs[i].content.image_tokens)
-			ms += pool->patch_ms *
-			      (double)image_patches(&prompt->runs[i].image);
-	return ms;
+			patches += image_patches(&prompt->runs[i].image);
+	return frontend_stage_ms(stage, (double)prompt->tokens,
+				 (double)patches);
 }
 
 static void start(struct stage_pool *pool, struct visit *visit)
 {
-	double ms = service_ms(pool, visit->request.prompt);
+	double ms = service_ms(&pool->stage, visit->request.prompt);
 	struct link *before = pool->active.previous;
 
 	visit->served_ns = pool->updated_ns;
@@ -173,7 +145,7 @@ static void stop(struct frontend *frontend, struct stage_pool *pool,
 /* Comes after any change: fills free workers, and times the next exit. */
 static void resume(struct frontend *frontend, struct stage_pool *pool)
 {
-	for (; pool->active_count < pool->stage.workers &&
+	for (; pool->active_count < pool->stage.base.workers &&
 	       !list_empty(&pool->waiting);
 	     frontend->serving++)
 		start(pool, visit_queued(list_shift(&pool->waiting)));

@@ -1,0 +1,96 @@
+#include "record/engine_rules.h"
+
+static double link_ms(double bytes, double gb_per_second)
+{
+	return bytes / (gb_per_second * 1e6);
+}
+
+size_t intake_stages(const struct worker_spec *spec,
+		     struct frontend_stage stages[INTAKE_STAGES_MAX])
+{
+	const struct tokenization *tokenizer = spec->tokenization;
+	const struct intake *intake = spec->intake;
+	size_t count = 0;
+
+	if (tokenizer)
+		stages[count++] = (struct frontend_stage){
+			.base.workers = tokenizer->workers,
+			.base.service_ms = tokenizer->base_ms,
+			.token_ms = tokenizer->per_input_token_us / 1000,
+		};
+	if (intake && (intake->token_ms > 0 || intake->patch_ms > 0))
+		stages[count++] = (struct frontend_stage){
+			.base.workers = intake->workers,
+			.token_ms = intake->token_ms,
+			.patch_ms = intake->patch_ms,
+		};
+	if (intake && intake->delay_ms > 0)
+		stages[count++] = (struct frontend_stage){
+			.base.workers = UNLIMITED_WORKERS,
+			.base.service_ms = intake->delay_ms,
+		};
+	return count;
+}
+
+struct frontend_stage listed_stage(const struct worker_spec *spec, size_t index)
+{
+	struct frontend_stage stage = { .base = spec->frontend.items[index],
+					.cost_index = index };
+
+	if (prices_by_image(spec->image_costs))
+		stage.image_costs = spec->image_costs;
+	return stage;
+}
+
+static double kv_transfer_bytes(const struct transfer_spec *transfer,
+				double prompt_tokens, double cached_tokens)
+{
+	double window_tokens = fmin(prompt_tokens, (double)transfer->window);
+	double sent_tokens = prompt_tokens;
+
+	if (transfer->extent == TRANSFER_MISSING)
+		sent_tokens -= cached_tokens;
+	return (double)transfer->state_bytes +
+	       window_tokens * (double)transfer->window_bytes_per_token +
+	       sent_tokens * (double)transfer->bytes_per_token;
+}
+
+double kv_transfer_ms(const struct transfer_spec *transfer,
+		      double prompt_tokens, double cached_tokens)
+{
+	if (transfer->gb_per_second == UNSET)
+		return 0;
+	return link_ms(
+		kv_transfer_bytes(transfer, prompt_tokens, cached_tokens),
+		transfer->gb_per_second);
+}
+
+double embedding_transfer_ms(const struct encoder_spec *encoder, double outputs)
+{
+	double output_bytes = (double)encoder->vision.bytes_per_output *
+			      (double)encoder->copies;
+
+	return outputs * link_ms(output_bytes, encoder->gb_per_second);
+}
+
+double analytical_encode_ms(const struct encoder_spec *encoder,
+			    const struct step *batch)
+{
+	return ms_from_ns(cost_encode_ns(&encoder->cost, batch)) *
+	       encoder->latency_correction;
+}
+
+int64_t rank_sequence_limit(const struct worker_spec *spec)
+{
+	if (backend_traits(spec->backend)
+		    ->scheduling.limits_sequences_per_stage)
+		return spec->scheduler.max_sequences * spec->pipeline;
+	return spec->scheduler.max_sequences;
+}
+
+bool mixes_prefill_and_decode(const struct worker_spec *spec)
+{
+	return spec->scheduler.mixed_chunk ||
+	       !backend_traits(spec->backend)
+			->scheduling.runs_prompts_over_budget;
+}
