@@ -3,13 +3,70 @@
 
 load helpers
 
-# estimate PREFILL_WORKERS [OPTION]...: L = 200 ms for one prompt, and 64 rows at 20 ms on 2 GPUs.
+# estimate PREFILL_WORKERS [OPTION]...: 200 ms for one prompt, and 64 rows at 20 ms on 2 GPUs.
 estimate() {
 	compile --emit estimate --set engine.mode=disaggregated --set "engine.workers={
-		prefill: {parallelism: {replicas: $1, tensor: 1}, scheduler: {max_sequences: 1, max_batched_tokens: 8192}, timing: &t {type: fixed, prefill_ms: 200, decode_ms: 20}},
-		decode: {parallelism: {replicas: 1, tensor: 2}, scheduler: {max_sequences: 64}, timing: *t}}" \
-		--set 'traffic={source: {input_tokens: 100, output_tokens: 401}, load: {concurrency: 1000}, stop: {requests: 1000}}' \
+		prefill: {parallelism: {replicas: $1, tensor: 1},
+			scheduler: {max_sequences: 1, max_batched_tokens: 8192},
+			timing: &t {type: fixed, prefill_ms: 200, decode_ms: 20}},
+		decode: {parallelism: {replicas: 1, tensor: 2},
+			scheduler: {max_sequences: 64}, timing: *t}}" \
+		--set 'traffic={source: {input_tokens: 100, output_tokens: 401},
+			load: {concurrency: 1000}, stop: {requests: 1000}}' \
 		"${@:2}" >estimate.json
+}
+
+# lone_request MODEL: estimates and replays one prompt of 2,048 tokens on split workers, with links
+# of 5 GB/s. stages.json gets the time of each stage: first the estimate's, and then replay's.
+# A stage that serves one request at a time takes the inverse of its rate, less any allowance.
+lone_request() {
+	local options=(--model "$1" --backend vllm --set "$ALONE" --set engine.mode=disaggregated
+		--set 'engine.workers={prefill: {scheduler: {max_sequences: 1}}, decode: {}}'
+		--set 'engine.kv_transfer={bandwidth_gb_per_second: 5}'
+		--set 'engine.tokenization={base_ms: 3, per_input_token_us: 2}'
+		--set 'traffic={source: {input_tokens: 2048, output_tokens: 9},
+			load: {concurrency: 1}, stop: {requests: 1}}')
+
+	compile "${options[@]}" --emit estimate | jq -c '{frontend: (1000 / .frontend_rps),
+		prefill: (900 / .prefill_rps), transfer: (1000 / .transfer_rps),
+		decode: .tpot_ms}' >stages.json
+	predict "${options[@]}"
+	results '{frontend: .tokenized_ms, prefill: (.source_held_ms - .prefill_admit_ms),
+		transfer: (.destination_activated_ms - .source_held_ms),
+		decode: ((.last_token_ms - .first_token_ms) / 8)}' | jq -c '.[]' >>stages.json
+}
+
+stages_agree() {
+	for stage in frontend prefill transfer decode; do
+		holds stages.json "map(.$stage) | .[1] > 0 and (.[0] / .[1] | near(1; 1e-4))"
+	done
+}
+
+@test "each stage of a lone request takes what replay does, for a model with window layers" {
+	lone_request google/gemma-3-27b-it
+	stages_agree
+
+	# A layer has 2 x 16 heads x 128 x 2 bytes = 8,192 bytes for each token. 10 layers send all
+	# 2,048 tokens and 52 send their window of 1,024, which makes 603,979,776 bytes.
+	holds stages.json 'all(.transfer | near(120.796; 1e-5))'
+	# The tokenizer takes 3 ms, and 2 us for each token.
+	holds stages.json 'all(.frontend | near(7.096; 1e-5))'
+}
+
+@test "each stage of a lone request takes what replay does, for a model with recurrent state" {
+	lone_request Qwen/Qwen3.5-27B
+	stages_agree
+}
+
+@test "an embedding is sent once for each GPU of the worker that takes it" {
+	# 4 embeddings of 32,768 bytes take 4 ms for each copy.
+	for gpus in 1 2; do
+		estimate 3 --set 'traffic.source.images={width: 64, height: 64, min_pixels: 4096}' \
+			--set 'engine.workers.encoder={mode: native, timing: {type: fixed, vision_ms: 5},
+				transfer: {bandwidth_gb_per_second: 0.032768}}' \
+			--set engine.workers.prefill.parallelism.tensor=$gpus
+		holds estimate.json ".[0].ttft_ms == 5 + 4 * $gpus + 1.8 * 200"
+	done
 }
 
 @test "two prefill workers are held to the TTFT bound, and three are not" {
