@@ -91,6 +91,6 @@ int64_t rank_sequence_limit(const struct worker_spec *spec)
 bool mixes_prefill_and_decode(const struct worker_spec *spec)
 {
 	return spec->scheduler.mixed_chunk ||
-	       !backend_traits(spec->backend)
-			->scheduling.runs_prompts_over_budget;
+	       backend_traits(spec->backend)
+		       ->scheduling.mixes_prefill_and_decode;
 }
