@@ -2,10 +2,11 @@
 
 #include "replay/capacity_trial.h"
 
+/* The search ends when the failing speed is within this of the passing one. */
 static const double precision = 1.005;
 static const double slowest = 0.00025, fastest = 1e9;
 
-struct finder {
+struct capacity_search {
 	const struct capacity_question *question;
 	struct spool spool;
 	struct result_sink sink;
@@ -16,19 +17,20 @@ struct finder {
 /* The speeds that are known to pass and to fail; 0 and infinity at first. */
 struct bracket {
 	double passes, fails;
-	int limit;
+	int limit; /* what fails at the failing speed */
 };
 
 /*
- * Sessions offer their full load only once the first have ended. If that is not
- * before the middle fifth, any overload could pass.
+ * Returns the highest speed that is worth a trial. Sessions offer their full
+ * load only once the first of them have ended. If that is not before the middle
+ * fifth of the run, any overload could pass.
  */
-static double fastest_for(const struct finder *finder,
+static double fastest_for(const struct capacity_search *search,
 			  const struct extent *extent)
 {
-	const struct source *source = &finder->question->traffic->source;
+	const struct source *source = &search->question->traffic->source;
 
-	if (finder->spool.recorded || source->type != SOURCE_SESSION ||
+	if (search->spool.recorded || source->type != SOURCE_SESSION ||
 	    source->session.inter_turn_delay_ms == 0)
 		return fastest;
 
@@ -43,37 +45,40 @@ static double fastest_for(const struct finder *finder,
 }
 
 /*
- * Steps away from a speed by a growing factor until the answer is passed, then
- * halves.
+ * Brackets the capacity of an extent until fails is at most width times passes.
+ * It steps away from the first speed by a growing factor until one trial has
+ * passed and one has failed, and then bisects.
  */
-static bool narrow(struct finder *finder, struct extent *extent,
+static bool bisect(struct capacity_search *search, struct extent *extent,
 		   struct bracket *bracket, double speed, double factor,
 		   double width)
 {
-	if (!spool_find_fifths(&finder->spool, extent, finder->error))
+	if (!spool_find_fifths(&search->spool, extent, search->error))
 		return false;
 
-	double most = fastest_for(finder, extent);
+	double most = fastest_for(search, extent);
 
 	speed = fmin(speed, most);
-	*bracket = (struct bracket){ 0, INFINITY, LIMIT_NONE };
+	*bracket = (struct bracket){ .fails = INFINITY, .limit = LIMIT_NONE };
 	while (bracket->fails > bracket->passes * width &&
 	       bracket->fails > slowest && bracket->passes < most) {
 		int limit;
 
-		if (!capacity_trial_judge(&finder->spool, extent, speed, &limit,
-					  finder->error))
+		if (!capacity_trial_judge(&search->spool, extent, speed, &limit,
+					  search->error))
 			return false;
-		if (limit == LIMIT_NONE)
+		if (limit == LIMIT_NONE) {
 			bracket->passes = speed;
+		} else {
+			bracket->fails = speed;
+			bracket->limit = limit;
+		}
+		if (bracket->passes == 0)
+			speed /= factor;
+		else if (bracket->fails == INFINITY)
+			speed *= factor;
 		else
-			*bracket = (struct bracket){ bracket->passes, speed,
-						     limit };
-		if (bracket->passes > 0 && bracket->fails < INFINITY)
 			speed = sqrt(bracket->passes * bracket->fails);
-		else
-			speed = bracket->passes > 0 ? speed * factor
-						    : speed / factor;
 		/* Few digits, so that the answer can be typed as a load. */
 		speed = number_shortened(fmax(slowest, fmin(speed, most)), 4);
 		factor = fmin(4, factor * factor);
@@ -85,34 +90,38 @@ static enum sink_answer forward_result(void *context,
 				       const struct result_record *result,
 				       struct error *error)
 {
-	const struct finder *finder = context;
+	const struct capacity_search *search = context;
 
-	return finder->sink.result(finder->sink.context, result, error);
+	return search->sink.result(search->sink.context, result, error);
 }
 
 static void forward_end(void *context, const struct totals *totals)
 {
-	struct finder *finder = context;
+	struct capacity_search *search = context;
 	struct totals answered = *totals;
 
-	answered.capacity = &finder->answer;
-	if (finder->sink.end)
-		finder->sink.end(finder->sink.context, &answered);
+	answered.capacity = &search->answer;
+	if (search->sink.end)
+		search->sink.end(search->sink.context, &answered);
 }
 
-static struct capacity answer_of(const struct finder *finder,
+static struct capacity answer_of(const struct capacity_search *search,
 				 const struct bracket *bracket)
 {
-	const struct source *source = &finder->question->traffic->source;
-	const struct extent *whole = &finder->spool.whole;
+	const struct source *source = &search->question->traffic->source;
+	const struct extent *whole = &search->spool.whole;
 	double span_ms =
 		ms_from_ns(whole->last_arrival_ns - whole->first_arrival_ns);
 	int64_t turns =
 		source->type == SOURCE_SESSION ? source->session.turns : 1;
 	double speed = bracket->passes;
-	struct capacity answer = { UNSET, UNSET, bracket->limit };
+	struct capacity answer = {
+		.rps = UNSET,
+		.speedup = UNSET,
+		.limit = bracket->limit,
+	};
 
-	if (speed > 0 && finder->spool.recorded) {
+	if (speed > 0 && search->spool.recorded) {
 		answer.rps = speed * (double)whole->requests / span_ms * 1000;
 		answer.speedup = speed;
 	} else if (speed > 0) {
@@ -121,43 +130,51 @@ static struct capacity answer_of(const struct finder *finder,
 	return answer;
 }
 
-/* The fastest that passes, or if none does, the slowest that was tried. */
+/* Returns the fastest speed that passed, or else the slowest that was tried. */
 static double best_speed(const struct bracket *bracket)
 {
 	return bracket->passes > 0 ? bracket->passes : bracket->fails;
 }
 
-static bool find(struct finder *finder)
+static bool find(struct capacity_search *search)
 {
-	struct spool *spool = &finder->spool;
-	struct result_sink sink = { forward_result, forward_end, finder };
+	struct spool *spool = &search->spool;
+	struct result_sink sink = {
+		.result = forward_result,
+		.end = forward_end,
+		.context = search,
+	};
 	struct bracket bracket = { .passes = 1 };
 	bool previews = spool->preview.lines && !spool->recorded;
 
 	if (spool->whole.last_arrival_ns <= spool->whole.first_arrival_ns) {
-		error_set(finder->error, "the requests all arrive at once, so "
+		error_set(search->error, "the requests all arrive at once, so "
 					 "they have no rate to scale");
-		return error_hint(finder->error, "a capacity load needs many "
+		return error_hint(search->error, "a capacity load needs many "
 						 "requests, with their times");
 	}
-	if (previews && !narrow(finder, &spool->preview, &bracket, 1, 4, 1.05))
+	if (previews && !bisect(search, &spool->preview, &bracket, 1, 4, 1.05))
 		return false;
-	if (!narrow(finder, &spool->whole, &bracket, best_speed(&bracket),
+	if (!bisect(search, &spool->whole, &bracket, best_speed(&bracket),
 		    previews ? 1.04 : 2, precision))
 		return false;
-	finder->answer = answer_of(finder, &bracket);
-	return capacity_trial_show(spool, best_speed(&bracket), sink,
-				   finder->error);
+	search->answer = answer_of(search, &bracket);
+	return capacity_trial_report(spool, best_speed(&bracket), sink,
+				     search->error);
 }
 
 bool capacity_simulate(const struct capacity_question *question,
 		       struct request_source source, struct result_sink sink,
 		       struct error *error)
 {
-	struct finder finder = { question, .sink = sink, .error = error };
-	bool ok = spool_fill(&finder.spool, question, source, error) &&
-		  find(&finder);
+	struct capacity_search search = {
+		.question = question,
+		.sink = sink,
+		.error = error,
+	};
+	bool ok = spool_fill(&search.spool, question, source, error) &&
+		  find(&search);
 
-	spool_release(&finder.spool);
+	spool_release(&search.spool);
 	return ok;
 }

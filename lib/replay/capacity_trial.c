@@ -2,7 +2,7 @@
 
 #include "record/stream.h"
 
-/* These find the neighbourhood, before all the requests find the answer. */
+/* A preview of this many requests finds the rough answer cheaply. */
 enum {
 	PREVIEW_REQUESTS = 2000
 };
@@ -25,11 +25,12 @@ struct capacity_trial {
 	int64_t lines;
 	struct request_record request;
 
-	int64_t misses[LIMIT_NONE], missed;
+	int64_t misses[LIMIT_NONE]; /* by the limit that each missed first */
+	int64_t missed;		    /* their sum */
 	struct fifth {
 		double count, waits_ns, arrivals_ns; /* sums */
 	} fifths[FIFTHS];
-	bool given_up;
+	bool given_up; /* too many have missed for the trial to pass */
 };
 
 static bool is_timed(const struct request_record *request)
@@ -60,9 +61,13 @@ static bool copy_requests(struct spool *spool, struct request_source source,
 		flat_write(output_buffer(spool->file), &request_table, request);
 		output_lines_done(spool->file);
 		whole->lines++;
-		whole->requests += !request->warmup;
-		if (is_timed(request) && !whole->timed++)
-			whole->first_arrival_ns = request->arrival_ns;
+		if (!request->warmup)
+			whole->requests++;
+		if (is_timed(request)) {
+			if (!whole->timed)
+				whole->first_arrival_ns = request->arrival_ns;
+			whole->timed++;
+		}
 		whole->last_arrival_ns =
 			max64(whole->last_arrival_ns, request->arrival_ns);
 	}
@@ -86,7 +91,7 @@ void spool_release(struct spool *spool)
 	output_discard(spool->file);
 }
 
-/* By count, not by time, so that a lull in a trace leaves none empty. */
+/* Fifths are equal in count, not in time, so a lull leaves none empty. */
 bool spool_find_fifths(const struct spool *spool, struct extent *extent,
 		       struct error *error)
 {
@@ -98,7 +103,8 @@ bool spool_find_fifths(const struct spool *spool, struct extent *extent,
 
 	while (ok && fifth < FIFTHS &&
 	       (ok = stream_next(stream, &record, error)) && record) {
-		timed += is_timed(&record->request);
+		if (is_timed(&record->request))
+			timed++;
 		while (fifth < FIFTHS && timed > fifth * extent->timed / FIFTHS)
 			extent->fifths_ns[fifth++] = record->request.arrival_ns;
 	}
@@ -106,7 +112,7 @@ bool spool_find_fifths(const struct spool *spool, struct extent *extent,
 	return ok;
 }
 
-static void hasten(int64_t *ns, double speed)
+static void scale_time(int64_t *ns, double speed)
 {
 	if (*ns != UNSET)
 		*ns = llround(
@@ -126,10 +132,10 @@ static bool next_request(void *context, const struct request_record **request,
 	if (!record)
 		return true;
 	trial->request = record->request;
-	hasten(&trial->request.arrival_ns, trial->speed);
-	hasten(&trial->request.cancel_ns, trial->speed);
+	scale_time(&trial->request.arrival_ns, trial->speed);
+	scale_time(&trial->request.cancel_ns, trial->speed);
 	if (trial->spool->recorded) /* as a speedup does */
-		hasten(&trial->request.delay_ns, trial->speed);
+		scale_time(&trial->request.delay_ns, trial->speed);
 	*request = &trial->request;
 	return true;
 }
@@ -152,7 +158,11 @@ static bool replay(struct capacity_trial *trial, struct result_sink sink,
 	return ok;
 }
 
-/* A trace's replies vary with the hour, so only its queueing is compared. */
+/*
+ * Adds a request's wait to the fifth in which it arrived. A trace's replies
+ * vary in length with the hour, so there the wait is TTFT, not the whole
+ * latency.
+ */
 static void note_wait(struct capacity_trial *trial,
 		      const struct result_record *result)
 {
@@ -165,8 +175,8 @@ static void note_wait(struct capacity_trial *trial,
 		int64_t to_ns = i == LAST_FIFTH ? extent->last_arrival_ns
 						: extent->fifths_ns[i + 1];
 
-		hasten(&from_ns, trial->speed);
-		hasten(&to_ns, trial->speed);
+		scale_time(&from_ns, trial->speed);
+		scale_time(&to_ns, trial->speed);
 		if (result->at.arrival_ns < from_ns ||
 		    result->at.arrival_ns > to_ns)
 			continue;
@@ -190,11 +200,16 @@ static enum sink_answer judge_result(void *context,
 	note_wait(trial, result);
 	if (result->status == TERMINAL_COMPLETED && bound == BOUNDS)
 		return SINK_CONTINUE;
-	trial->misses[result->status == TERMINAL_COMPLETED ? bound
-							   : LIMIT_FAILURES]++;
-	trial->given_up = (double)(trial->extent->requests - ++trial->missed) /
-				  (double)trial->extent->requests <
-			  attainment;
+	if (result->status == TERMINAL_COMPLETED)
+		trial->misses[bound]++;
+	else
+		trial->misses[LIMIT_FAILURES]++;
+	trial->missed++;
+
+	double requests = (double)trial->extent->requests;
+	double best_attainment = (requests - (double)trial->missed) / requests;
+
+	trial->given_up = best_attainment < attainment;
 	return trial->given_up ? SINK_STOP : SINK_CONTINUE;
 }
 
@@ -211,33 +226,37 @@ static bool has_grown(const struct fifth *early, const struct fifth *late)
 		       overload * between_ns;
 }
 
+/* Returns what a finished trial failed on, or LIMIT_NONE if it passed. */
 static int limit_of(const struct capacity_trial *trial)
 {
 	int worst = 0;
 
 	for (int limit = 1; limit <= LIMIT_FAILURES; limit++)
-		worst = trial->misses[limit] > trial->misses[worst] ? limit
-								    : worst;
+		if (trial->misses[limit] > trial->misses[worst])
+			worst = limit;
 	if (trial->given_up)
 		return worst;
 
 	const struct fifth *last = &trial->fifths[LAST_FIFTH];
 
-	/*
-	 * A trace may build its backlog by the middle, and then only keep it.
-	 */
+	/* A trace may build its backlog by the middle, and then keep it. */
 	if (trial->spool->recorded &&
 	    has_grown(&trial->fifths[FIRST_FIFTH], last))
 		return LIMIT_BACKLOG;
-	return has_grown(&trial->fifths[MIDDLE_FIFTH], last) ? LIMIT_BACKLOG
-							     : LIMIT_NONE;
+	if (has_grown(&trial->fifths[MIDDLE_FIFTH], last))
+		return LIMIT_BACKLOG;
+	return LIMIT_NONE;
 }
 
 bool capacity_trial_judge(const struct spool *spool,
 			  const struct extent *extent, double speed, int *limit,
 			  struct error *error)
 {
-	struct capacity_trial trial = { spool, extent, speed };
+	struct capacity_trial trial = {
+		.spool = spool,
+		.extent = extent,
+		.speed = speed,
+	};
 	struct result_sink sink = { .result = judge_result, .context = &trial };
 
 	if (!replay(&trial, sink, error))
@@ -246,11 +265,15 @@ bool capacity_trial_judge(const struct spool *spool,
 	return true;
 }
 
-bool capacity_trial_show(const struct spool *spool, double speed,
-			 struct result_sink sink, struct error *error)
+bool capacity_trial_report(const struct spool *spool, double speed,
+			   struct result_sink sink, struct error *error)
 {
-	struct capacity_trial trial = { spool, &spool->whole, speed,
-					spool->question->options.timeline };
+	struct capacity_trial trial = {
+		.spool = spool,
+		.extent = &spool->whole,
+		.speed = speed,
+		.timeline = spool->question->options.timeline,
+	};
 
 	return replay(&trial, sink, error);
 }

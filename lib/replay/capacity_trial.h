@@ -1,10 +1,19 @@
-/* A capacity load's requests, kept for a trial at one speed after another. */
+/*
+ * A trial is one replay within a capacity search (capacity.c): the workload
+ * runs at some speed, and either passes or fails. At speed 2, every arrival
+ * time is halved. This module keeps the requests in a temporary file, the
+ * spool, so that they can be replayed many times, and judges each trial.
+ */
 #ifndef REPLAY_CAPACITY_TRIAL_H
 #define REPLAY_CAPACITY_TRIAL_H
 
 #include "io/output.h"
 #include "replay/capacity.h"
 
+/*
+ * A trial splits its requests into fifths by arrival. A backlog shows as longer
+ * waits in the last fifth than in an earlier one.
+ */
 enum {
 	FIRST_FIFTH,
 	MIDDLE_FIFTH = 2,
@@ -12,40 +21,66 @@ enum {
 	FIFTHS
 };
 
-/* The start of the spool. */
+/*
+ * The requests that a trial replays: the spool's first lines. Times are those
+ * at speed 1.
+ */
 struct extent {
-	int64_t lines, requests; /* the second leaves out the warm-up */
-	int64_t timed;		 /* those that have an arrival of their own */
+	int64_t lines;
+	int64_t requests; /* the lines that are not warm-up */
+	int64_t timed;	  /* of those, the ones with an arrival time */
 	int64_t first_arrival_ns, last_arrival_ns;
-	int64_t fifths_ns[FIFTHS]; /* when each begins to arrive */
+	int64_t fifths_ns[FIFTHS]; /* when each fifth begins to arrive */
 };
 
 struct spool {
 	const struct capacity_question *question;
 	struct output *file;
 	struct extent whole;
-	struct extent preview; /* all zeros in a short run */
 
-	/* Not made up as the traffic says: a trace, or bare request lines. */
+	/*
+	 * A short start of the workload, with which to find the rough answer
+	 * cheaply. It is all zeros if the whole is short.
+	 */
+	struct extent preview;
+
+	/*
+	 * The requests are a trace or bare request lines, not generated ones.
+	 */
 	bool recorded;
 };
 
-/* Reads the source to its end. Release the spool even after a failure. */
+/*
+ * Copies all the source's requests into a new spool, which borrows the
+ * question. It fails if an arrival time is missing or out of order, or if
+ * reading or writing fails. Call spool_release() even after a failure.
+ */
 bool spool_fill(struct spool *spool, const struct capacity_question *question,
 		struct request_source source, struct error *error);
 void spool_release(struct spool *spool);
 
-/* Sets the fifths of one of its extents, which a trial of that needs. */
+/*
+ * Sets fifths_ns in one of the spool's extents. Call it before judging a trial
+ * of that extent. It fails only if the spool cannot be read.
+ */
 bool spool_find_fifths(const struct spool *spool, struct extent *extent,
 		       struct error *error);
 
-/* Sets *limit to what fails at this speed, or to LIMIT_NONE. */
+/*
+ * Replays an extent at this speed. Sets *limit to LIMIT_NONE if it passes, and
+ * otherwise to the LIMIT_ constant of what fails. The replay stops as soon as
+ * too many requests have missed the SLA. False means an error, not a failed
+ * trial.
+ */
 bool capacity_trial_judge(const struct spool *spool,
 			  const struct extent *extent, double speed, int *limit,
 			  struct error *error);
 
-/* Replays all the requests for the sink, and for the question's timeline. */
-bool capacity_trial_show(const struct spool *spool, double speed,
-			 struct result_sink sink, struct error *error);
+/*
+ * Replays the whole spool at this speed, gives the results to the sink, and
+ * draws the run on the question's timeline if it has one.
+ */
+bool capacity_trial_report(const struct spool *spool, double speed,
+			   struct result_sink sink, struct error *error);
 
 #endif

@@ -21,6 +21,7 @@ void load_generator_release(struct load_generator *generator)
 	buffer_release(&generator->last_session);
 }
 
+/* Checks that a request may follow the last. first says it starts a session. */
 static bool check_order(const struct load_generator *generator,
 			const struct request_record *record, bool first,
 			struct error *error)
@@ -57,20 +58,25 @@ static void count_record(struct client_counts *counts,
 {
 	int64_t block_size = request_record_block_size(record);
 
-	counts->warmup_requests += record->warmup;
-	counts->image_requests += record->images.count && !record->warmup;
-	counts->surplus_id_requests +=
-		record->hash_ids.count &&
-		(int64_t)record->hash_ids.count >
-			divide_up(record->input_tokens, block_size);
+	if (record->warmup)
+		counts->warmup_requests++;
+	else if (record->images.count)
+		counts->image_requests++;
+	if (record->hash_ids.count &&
+	    (int64_t)record->hash_ids.count >
+		    divide_up(record->input_tokens, block_size))
+		counts->surplus_id_requests++;
 }
 
+/* Reads one request into a new live job, or sets *job to NULL at the end. */
 static bool read_job(struct load_generator *generator, struct job **job,
 		     struct error *error)
 {
 	const struct request_record *record = NULL;
-	struct label last_session = { generator->last_session.data,
-				      generator->last_session.length };
+	struct label last_session = {
+		.json = generator->last_session.data,
+		.length = generator->last_session.length,
+	};
 
 	*job = NULL;
 	if (!generator->exhausted &&
@@ -88,8 +94,8 @@ static bool read_job(struct load_generator *generator, struct job **job,
 	count_record(&generator->counts, record);
 	*job = job_new(&generator->jobs, record, generator->position++,
 		       generator->vision, &generator->serial);
-	(*job)->turn = generator->last_turn =
-		first ? 0 : generator->last_turn + 1;
+	generator->last_turn = first ? 0 : generator->last_turn + 1;
+	(*job)->turn = generator->last_turn;
 	list_append(&generator->live, &(*job)->live);
 	generator->last_arrival_ns =
 		max64(generator->last_arrival_ns, record->arrival_ns);
@@ -100,7 +106,7 @@ static bool read_job(struct load_generator *generator, struct job **job,
 	return true;
 }
 
-/* Reads the next session, all of it, into client->next. */
+/* Reads every turn of the next session, and points generator->next at it. */
 static bool read_session(struct load_generator *generator, struct error *error)
 {
 	generator->next = generator->lookahead;
@@ -128,6 +134,7 @@ static void send_at(struct load_generator *generator, struct job *job,
 		  job->position);
 }
 
+/* Sets the arrival of the next session, if it may be sent and has a slot. */
 static void send_next(struct load_generator *generator)
 {
 	struct job *job = generator->next;
@@ -153,7 +160,7 @@ bool load_generator_start(struct load_generator *generator, struct error *error)
 	return true;
 }
 
-void load_generator_measure(struct load_generator *generator)
+void load_generator_end_warmup(struct load_generator *generator)
 {
 	generator->warming = false;
 	send_next(generator);
@@ -170,9 +177,8 @@ bool load_generator_arrived(struct load_generator *generator, struct job *job,
 	if (job->arrival_ns != UNSET) {
 		generator->counts.timed_arrivals++;
 		generator->counts.held_share =
-			now_ns ? (double)(now_ns - job->arrival_ns) /
-					 (double)now_ns
-			       : 0;
+			(double)(now_ns - job->arrival_ns) /
+			(double)max64(now_ns, 1);
 	}
 	generator->active++;
 	if (!read_session(generator, error))
@@ -201,8 +207,8 @@ void load_generator_ended(struct load_generator *generator, struct job *job)
 	send_next(generator);
 }
 
-bool load_generator_take(struct load_generator *generator, struct job **job,
-			 struct error *error)
+bool load_generator_take_unfinished(struct load_generator *generator,
+				    struct job **job, struct error *error)
 {
 	/* The last live job may be a lookahead, with its later turns unread. */
 	if (generator->live.next == generator->live.previous &&

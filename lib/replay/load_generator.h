@@ -1,7 +1,12 @@
 /*
- * The load generator: reads requests only as they are needed, holds the slots,
- * and sets each job's TIMER_ARRIVAL. A session takes one slot for all its
- * turns.
+ * The load generator plays the clients of a benchmark. It reads requests from a
+ * source only as they are needed, makes a job of each (cluster/job.h), and sets
+ * the TIMER_ARRIVAL at which the job is sent. simulation.c handles that timer,
+ * and reports each arrival and each end back.
+ *
+ * A slot is one unit of the clients' concurrency. A session holds one slot for
+ * all its turns, and each turn is sent after the one before it has ended. A
+ * request without a session counts as a session of one turn.
  */
 #ifndef REPLAY_LOAD_GENERATOR_H
 #define REPLAY_LOAD_GENERATOR_H
@@ -10,56 +15,82 @@
 #include "record/totals.h"
 #include "replay/cluster/job.h"
 
-/* Each is UNSET if there is none. */
+/* A session is held back while this many others are active. */
 struct slots {
-	int64_t untimed; /* for requests without an arrival time */
+	/*
+	 * The limit for a session without an arrival time. If it is UNSET, such
+	 * a session is an error, except in the warm-up.
+	 */
+	int64_t untimed;
+
+	/* The limit for a session with an arrival time, or UNSET for none. */
 	int64_t timed;
 };
 
 struct load_generator {
-	struct link live; /* jobs read and not yet ended, by position */
-	struct pool jobs; /* to free them into */
+	struct link live; /* jobs read and not yet ended, in workload order */
+	struct pool jobs; /* the caller frees ended jobs into this */
 	struct client_counts counts;
-	bool warming; /* holding back the first request after the warm-up */
+	bool warming; /* only warm-up requests may be sent so far */
 
-	/* The rest is the client's own. */
+	/* The other members are private. */
 	struct request_source source;
 	struct slots slots;
 	const struct vision_spec *vision;
 	struct clock *clock;
-	int64_t active;	       /* sessions */
-	struct job *next;      /* the first turn that arrives next */
-	struct job *lookahead; /* read to find the end of a session */
-	bool exhausted;
+	int64_t active;	       /* sessions that hold a slot */
+	struct job *next;      /* the first turn of the next session to send */
+	struct job *lookahead; /* read only to find where a session ends */
+	bool exhausted;	       /* the source has no more requests */
 
-	int64_t position;
-	uint64_t serial;
+	int64_t position; /* the number of requests read */
+	uint64_t serial;  /* the counter for prompt_new() */
+
+	/* These describe what was last read, to check the next line's order. */
 	int64_t last_arrival_ns, last_turn;
 	bool last_warmup;
 	struct buffer last_session;
 };
 
-/* The pointers are borrowed, and the client must not move. */
+/*
+ * Builds a generator, which must not move. The pointers are borrowed, and
+ * vision is NULL for a text model.
+ */
 void load_generator_init(struct load_generator *generator,
 			 struct request_source source, struct slots slots,
 			 const struct vision_spec *vision, struct clock *clock);
 
-/* Frees the live jobs too. */
+/* Frees what the generator holds, including the jobs that are still live. */
 void load_generator_release(struct load_generator *generator);
 
-/* Reads the first session, and sends it. */
+/*
+ * Reads the first session, and sets the timer for its arrival. Like every
+ * function here that takes an error, it fails if the source does, or if a
+ * request is out of order or lacks an arrival time that it needs.
+ */
 bool load_generator_start(struct load_generator *generator,
 			  struct error *error);
 
-/* Ends the warm-up, once it has drained and the clock is back at 0. */
-void load_generator_measure(struct load_generator *generator);
+/*
+ * Starts to send the measured requests. Call it once every warm-up request has
+ * ended and the clock is back at 0.
+ */
+void load_generator_end_warmup(struct load_generator *generator);
 
-/* To be called when a job's arrival fires, and when it ends. */
+/*
+ * Call this when a job's TIMER_ARRIVAL fires. It stamps the arrival. For a
+ * session's first turn, it also takes a slot and reads the next session.
+ */
 bool load_generator_arrived(struct load_generator *generator, struct job *job,
 			    struct error *error);
+
+/*
+ * Call this when a job ends. It schedules the session's next turn, or frees the
+ * slot. From then on the caller owns the job.
+ */
 void load_generator_ended(struct load_generator *generator, struct job *job);
 
-/* Whether every session has arrived. */
+/* Returns whether the first turn of every session has arrived. */
 static inline bool
 load_generator_all_sent(const struct load_generator *generator)
 {
@@ -67,10 +98,11 @@ load_generator_all_sent(const struct load_generator *generator)
 }
 
 /*
- * For a run that is cut off: gives up each job that has not ended, by position,
- * reading on to the end, where it sets *job to NULL.
+ * Drains a run that its time limit has cut off. Each call hands the caller the
+ * next job that has not ended, in workload order, and reads on through those
+ * that were never sent. After the last, it sets *job to NULL.
  */
-bool load_generator_take(struct load_generator *generator, struct job **job,
-			 struct error *error);
+bool load_generator_take_unfinished(struct load_generator *generator,
+				    struct job **job, struct error *error);
 
 #endif

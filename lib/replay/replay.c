@@ -18,8 +18,8 @@ struct replay {
 	struct timeline *timeline; /* may be NULL */
 	struct progress progress;
 	int64_t runs;
-	bool is_shard;	/* of a search, which may have got no candidate */
-	bool cut_short; /* the present run, as allow_truncated lets it be */
+	bool is_shard;	/* the input is part of a search, and may be empty */
+	bool cut_short; /* the present run lacked its end line */
 };
 
 /* A spec, with the parts that replay needs read into an arena. */
@@ -30,26 +30,26 @@ struct ready_spec {
 	struct evaluation evaluation;
 };
 
-/* What comes before a run's requests. */
-struct opening {
-	struct ready_spec spec; /* without its json if there is none */
+/* The spec line and the workload line that may come before a run's requests. */
+struct run_header {
+	struct ready_spec spec; /* its json is NULL if the run has none */
 	bool has_workload;
 	struct workload workload;
 	struct arena arena;
 };
 
-/* The requests of one run. */
+/* The state of the request source that reads one run from a stream. */
 struct requests {
 	struct replay *replay;
 	struct stream *stream;
-	bool needs_end;
+	bool needs_end;	      /* a workload line promised an end line */
 	struct output *spool; /* gets a copy of each, unless it is NULL */
 };
 
 static bool read_spec(struct ready_spec *spec, const json_t *json,
 		      struct arena *arena, struct error *error)
 {
-	*spec = (struct ready_spec){ (json_t *)json };
+	*spec = (struct ready_spec){ .json = (json_t *)json };
 	return spec_read_engine(json, &spec->engine, arena, error) &&
 	       spec_read_traffic(json, &spec->traffic, arena, error) &&
 	       spec_read_evaluation(json, &spec->evaluation, arena, error);
@@ -72,7 +72,10 @@ static bool refuse_record(struct stream *stream, struct error *error)
 	return stream_locate(stream, error);
 }
 
-/* Passes on the records that are not replay's to read. */
+/*
+ * Reads the next record that belongs to a run, or NULL at the end. Other
+ * records are copied to the output on the way.
+ */
 static bool next_record(struct replay *replay, struct stream *stream,
 			const struct record **record)
 {
@@ -81,9 +84,8 @@ static bool next_record(struct replay *replay, struct stream *stream,
 			return refuse_record(stream, replay->error);
 		if (!*record || record_is_of_run(*record))
 			return true;
-		replay->is_shard |=
-			strcmp(json_text_at((*record)->json, "type"),
-			       "shard") == 0;
+		if (strcmp(json_text_at((*record)->json, "type"), "shard") == 0)
+			replay->is_shard = true;
 		output_hold_line(replay->output, (*record)->line.text,
 				 (*record)->line.length);
 	}
@@ -110,7 +112,8 @@ static bool next_request(void *context, const struct request_record **request,
 		return true;
 	if (requests->needs_end && !requests->replay->options->allow_truncated)
 		return stream_cut_short(requests->stream, error);
-	requests->replay->cut_short |= requests->needs_end;
+	if (requests->needs_end)
+		requests->replay->cut_short = true;
 	if (record)
 		stream_unread(requests->stream);
 	return true;
@@ -145,33 +148,42 @@ static void write_end(void *context, const struct totals *totals)
 
 static struct simulation_options options_for(const struct replay *replay,
 					     const struct traffic *traffic,
-					     const struct opening *opening)
+					     const struct run_header *header)
 {
 	int64_t own_slots =
-		opening->has_workload ? opening->workload.concurrency : UNSET;
+		header->has_workload ? header->workload.concurrency : UNSET;
+	struct slots slots = { .untimed = own_slots, .timed = own_slots };
 
+	if (own_slots == UNSET)
+		slots.untimed = traffic_slots(traffic);
 	return (struct simulation_options){
-		.slots = { .untimed = own_slots == UNSET
-					      ? traffic_slots(traffic)
-					      : own_slots,
-			   .timed = own_slots },
+		.slots = slots,
 		.limit_ns = traffic_limit_ns(traffic),
 		.check = replay->options->check,
 		.timeline = replay->timeline,
 	};
 }
 
+/* Writes the spec line, and replays the run's requests on that spec. */
 static bool replay_one(struct replay *replay, const struct ready_spec *spec,
-		       const struct opening *opening, struct requests *requests)
+		       const struct run_header *header,
+		       struct requests *requests)
 {
-	const struct traffic *replacement = opening->workload.traffic;
+	const struct traffic *replacement = header->workload.traffic;
 	const struct traffic *traffic =
 		replacement ? replacement : &spec->traffic;
 	struct simulation_options options =
-		options_for(replay, traffic, opening);
-	struct request_source source = { next_request, locate_request,
-					 requests };
-	struct result_sink sink = { write_result, write_end, replay };
+		options_for(replay, traffic, header);
+	struct request_source source = {
+		.next = next_request,
+		.locate = locate_request,
+		.context = requests,
+	};
+	struct result_sink sink = {
+		.result = write_result,
+		.end = write_end,
+		.context = replay,
+	};
 	json_t *line = json_copy(spec->json);
 
 	if (replacement) {
@@ -183,69 +195,86 @@ static bool replay_one(struct replay *replay, const struct ready_spec *spec,
 	if (traffic->load.type != LOAD_CAPACITY)
 		return simulate(&spec->engine, &options, source, sink,
 				replay->error);
-	return capacity_simulate(
-		&(struct capacity_question){ &spec->engine, options,
-					     spec->evaluation.sla, traffic,
-					     replacement != NULL },
-		source, sink, replay->error);
+
+	struct capacity_question question = {
+		.engine = &spec->engine,
+		.options = options,
+		.sla = spec->evaluation.sla,
+		.traffic = traffic,
+		.generated = replacement != NULL,
+	};
+
+	return capacity_simulate(&question, source, sink, replay->error);
 }
 
 static bool replay_listed(struct replay *replay, const json_t *json,
-			  const struct opening *opening,
+			  const struct run_header *header,
 			  struct requests *requests)
 {
 	struct arena arena = { 0 };
 	struct ready_spec spec;
 	bool ok = read_spec(&spec, json, &arena, replay->error) &&
-		  replay_one(replay, &spec, opening, requests);
+		  replay_one(replay, &spec, header, requests);
 
 	arena_release(&arena);
 	return ok;
 }
 
 static bool replay_spooled(struct replay *replay, const json_t *spec,
-			   const struct opening *opening, struct output *spool)
+			   const struct run_header *header,
+			   struct output *spool)
 {
-	struct requests requests = { replay,
-				     stream_reopen(spool, replay->error) };
+	struct requests requests = {
+		.replay = replay,
+		.stream = stream_reopen(spool, replay->error),
+	};
 	bool ok = requests.stream &&
-		  replay_listed(replay, spec, opening, &requests);
+		  replay_listed(replay, spec, header, &requests);
 
 	stream_close(requests.stream);
 	return ok;
 }
 
-static bool replay_each(struct replay *replay, const struct opening *opening,
+/*
+ * Replays a run on every spec of the file. A pipe can be read only once, so the
+ * first replay copies the requests to a temporary file for the others.
+ */
+static bool replay_each(struct replay *replay, const struct run_header *header,
 			struct requests *requests)
 {
 	size_t count = json_array_size(replay->specs);
 
-	if (count > 1 &&
-	    !(requests->spool = output_open_temporary(replay->error)))
-		return false;
+	if (count > 1) {
+		requests->spool = output_open_temporary(replay->error);
+		if (!requests->spool)
+			return false;
+	}
 
 	bool ok = replay_listed(replay, json_array_get(replay->specs, 0),
-				opening, requests);
+				header, requests);
 
 	for (size_t i = 1; ok && i < count; i++)
 		ok = replay_spooled(replay, json_array_get(replay->specs, i),
-				    opening, requests->spool);
+				    header, requests->spool);
 	output_discard(requests->spool);
 	return ok;
 }
 
-static bool replay_run(struct replay *replay, const struct opening *opening)
+static bool replay_run(struct replay *replay, const struct run_header *header)
 {
 	const struct replay_options *options = replay->options;
 	const char *path = options->spec_path ? options->spec_path
 					      : options->fallback_spec_path;
-	struct requests requests = { replay, replay->stream,
-				     opening->has_workload };
+	struct requests requests = {
+		.replay = replay,
+		.stream = replay->stream,
+		.needs_end = header->has_workload,
+	};
 
 	replay->runs++;
 	replay->cut_short = false;
-	if (opening->spec.json && !options->spec_path)
-		return replay_one(replay, &opening->spec, opening, &requests);
+	if (header->spec.json && !options->spec_path)
+		return replay_one(replay, &header->spec, header, &requests);
 	if (!path) {
 		error_set(replay->error,
 			  "no spec says what serves these requests");
@@ -258,31 +287,31 @@ static bool replay_run(struct replay *replay, const struct opening *opening)
 	}
 	if (!replay->specs)
 		replay->specs = spec_file_read(path, check_spec, replay->error);
-	return replay->specs && replay_each(replay, opening, &requests);
+	return replay->specs && replay_each(replay, header, &requests);
 }
 
-/* Leaves the record after the opening unread, and sets *next to it. */
-static bool read_opening(struct replay *replay, struct opening *opening,
-			 const struct record **next)
+/* Reads a run's header. Sets *next to the record after it, left unread. */
+static bool read_header(struct replay *replay, struct run_header *header,
+			const struct record **next)
 {
 	struct stream *stream = replay->stream;
 
 	if (!next_record(replay, stream, next))
 		return false;
 	if (*next && (*next)->type == RECORD_SPEC) {
-		opening->spec.json = json_incref((*next)->json);
+		header->spec.json = json_incref((*next)->json);
 		if (!replay->options->spec_path &&
-		    !read_spec(&opening->spec, (*next)->json, &opening->arena,
+		    !read_spec(&header->spec, (*next)->json, &header->arena,
 			       replay->error))
 			return stream_locate(stream, replay->error);
 		if (!next_record(replay, stream, next))
 			return false;
 	}
 	if (*next && (*next)->type == RECORD_WORKLOAD) {
-		if (!workload_read((*next)->json, &opening->workload,
-				   &opening->arena, replay->error))
+		if (!workload_read((*next)->json, &header->workload,
+				   &header->arena, replay->error))
 			return stream_locate(stream, replay->error);
-		opening->has_workload = true;
+		header->has_workload = true;
 		if (!next_record(replay, stream, next))
 			return false;
 	}
@@ -299,31 +328,35 @@ static bool refuse_empty(struct replay *replay, const char *message)
 	return stream_locate(replay->stream, replay->error);
 }
 
-/* Sets *done when the stream has no further run. */
+/* Replays the stream's next run, or sets *done if there is none. */
 static bool replay_next(struct replay *replay, bool *done)
 {
-	struct opening opening = { 0 };
+	struct run_header header = { 0 };
 	const struct record *next;
-	bool ok = read_opening(replay, &opening, &next);
-	bool has_requests = opening.has_workload ||
+	bool ok = read_header(replay, &header, &next);
+	bool has_requests = header.has_workload ||
 			    (ok && next && next->type == RECORD_REQUEST);
 
-	*done = ok && !next && !opening.spec.json && !opening.has_workload;
-	if (ok && !*done)
-		ok = has_requests
-			     ? replay_run(replay, &opening)
-			     : refuse_empty(replay, "the run has no requests");
-	json_decref(opening.spec.json);
-	arena_release(&opening.arena);
+	*done = ok && !next && !header.spec.json && !header.has_workload;
+	if (ok && has_requests)
+		ok = replay_run(replay, &header);
+	else if (ok && !*done)
+		ok = refuse_empty(replay, "the run has no requests");
+	json_decref(header.spec.json);
+	arena_release(&header.arena);
 	return ok;
 }
 
 bool replay_stream(const struct replay_options *options, struct stream *stream,
 		   struct output *output, struct error *error)
 {
-	struct replay replay = { options, stream, output, error,
-				 .progress = progress_start(
-					 options->progress_label) };
+	struct replay replay = {
+		.options = options,
+		.stream = stream,
+		.output = output,
+		.error = error,
+		.progress = progress_start(options->progress_label),
+	};
 	bool done = false;
 	bool ok = true;
 
@@ -335,6 +368,7 @@ bool replay_stream(const struct replay_options *options, struct stream *stream,
 		timeline_finish(replay.timeline);
 	progress_clear(&replay.progress);
 	json_decref(replay.specs);
-	return ok && (replay.runs || replay.is_shard ||
-		      refuse_empty(&replay, "the input holds no requests"));
+	if (ok && !replay.runs && !replay.is_shard)
+		return refuse_empty(&replay, "the input holds no requests");
+	return ok;
 }

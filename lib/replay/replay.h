@@ -1,4 +1,9 @@
-/* aisim-replay: runs of requests in, runs of results out. */
+/*
+ * This is the entry point of aisim-replay, the third command of the pipeline.
+ * It reads a stream of runs, each a spec (the deployment) and its requests. It
+ * simulates each run (simulation.h), and writes the spec, a result for each
+ * request, and a line of totals, for aisim-score to read.
+ */
 #ifndef REPLAY_REPLAY_H
 #define REPLAY_REPLAY_H
 
@@ -6,15 +11,27 @@
 #include "record/stream.h"
 
 struct replay_options {
-	const char *spec_path;		/* wins over the stream's own spec */
-	const char *fallback_spec_path; /* for a run that has none */
-	bool check;
-	bool allow_truncated;
-	const char *progress_label; /* NULL for none */
-	struct output *timeline;    /* gets every run's; may be NULL */
+	/*
+	 * A file of specs, or NULL. Every run is replayed on each of them, in
+	 * place of the run's own spec.
+	 */
+	const char *spec_path;
+
+	/* A file of specs for the runs that have none of their own, or NULL. */
+	const char *fallback_spec_path;
+	bool check; /* take no shortcuts, and verify invariants at each step */
+	bool allow_truncated;	    /* accept a run that lacks its end line */
+	const char *progress_label; /* for a count of results; may be NULL */
+	struct output *timeline;    /* gets a trace of all runs; may be NULL */
 };
 
-/* Other records pass on. An input without a run is an error, unless a shard. */
+/*
+ * Replays every run in the stream, and copies records that belong to no run to
+ * the output unchanged. It closes neither the stream nor the outputs.
+ *
+ * It stops at the first error. An input without any run is an error, unless it
+ * is a shard of a search, which may have been given no candidate.
+ */
 bool replay_stream(const struct replay_options *options, struct stream *stream,
 		   struct output *output, struct error *error);
 

@@ -5,6 +5,7 @@ static int64_t interval_ns(const struct sampler *sampler)
 	return NS_PER_MS << sampler->doublings;
 }
 
+/* Drops every other sample, and doubles the interval. */
 static void thin_out(struct sampler *sampler)
 {
 	sampler->count = (sampler->count + 1) / 2;
@@ -21,11 +22,11 @@ static void take(struct sampler *sampler, struct deployment *deployment)
 {
 	deployment_catch_up(deployment, sampler->next_ns);
 
-	struct census census = deployment_census(deployment);
+	struct occupancy occupancy = deployment_occupancy(deployment);
 
-	sampler->queued[sampler->count] = census.queued;
-	sampler->running[sampler->count] = census.running;
-	sampler->kv_used[sampler->count++] = census.kv.held_tokens;
+	sampler->queued[sampler->count] = occupancy.queued;
+	sampler->running[sampler->count] = occupancy.running;
+	sampler->kv_used[sampler->count++] = occupancy.kv.held_tokens;
 	sampler->next_ns += interval_ns(sampler);
 }
 

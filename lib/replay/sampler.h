@@ -1,6 +1,8 @@
 /*
- * Queue length and KV use over a run of any length, in a fixed number of
- * samples: when they run out, every other one goes and the interval doubles.
+ * The sampler records a deployment's queue length, running requests and KV use
+ * at even intervals, for the charts of a report. Its memory is fixed, however
+ * long the run. The interval starts at 1 ms; whenever the arrays fill up, every
+ * other sample is dropped and the interval doubles.
  */
 #ifndef REPLAY_SAMPLER_H
 #define REPLAY_SAMPLER_H
@@ -11,19 +13,24 @@ enum {
 	SAMPLES_MAX = 128
 };
 
-/* All zeros is ready for a sample at time 0. */
+/* A zeroed sampler is ready to take its first sample at time 0. */
 struct sampler {
-	int doublings;
+	int doublings; /* of the interval so far */
 	size_t count;
-	int64_t next_ns;
-	int64_t queued[SAMPLES_MAX], running[SAMPLES_MAX], kv_used[SAMPLES_MAX];
+	int64_t next_ns; /* when the next sample is due */
+	int64_t queued[SAMPLES_MAX], running[SAMPLES_MAX]; /* in requests */
+	int64_t kv_used[SAMPLES_MAX];			   /* in tokens */
 };
 
-/* Takes the samples that are due by then, before that instant's events. */
+/*
+ * Takes every sample that is due up to and including until_ns. Call it before
+ * the clock moves there, so that a sample shows the state before the events of
+ * its instant.
+ */
 void sampler_take(struct sampler *sampler, struct deployment *deployment,
 		  int64_t until_ns);
 
-/* The series points into the sampler. */
+/* Returns the samples for a run's totals. They point into the sampler. */
 struct series sampler_series(struct sampler *sampler);
 
 #endif

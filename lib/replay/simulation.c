@@ -17,6 +17,10 @@ struct simulation {
 	struct admissions history; /* of the latest result */
 };
 
+/*
+ * Gives a job's result to the sink, and frees the job. Returns false if the
+ * sink stops the run or fails.
+ */
 static bool report(struct simulation *simulation, struct job *job)
 {
 	bool arrived = job->visit.request.at.arrival_ns != UNSET;
@@ -34,6 +38,7 @@ static bool report(struct simulation *simulation, struct job *job)
 	return answer == SINK_CONTINUE;
 }
 
+/* Reports the ended jobs up to this position in the workload, in order. */
 static bool report_until(struct simulation *simulation, int64_t position)
 {
 	for (struct heap_node *node;
@@ -60,19 +65,25 @@ static bool collect_ended(struct simulation *simulation)
 	for (struct link *link;
 	     (link = list_shift(&simulation->deployment.ended));)
 		end_job(simulation, CONTAINER_OF(link, struct job, ended));
-	/* What comes before every live job need not wait out the instant. */
-	return !simulation->ended.count || list_empty(live) ||
-	       report_until(
-		       simulation,
-		       CONTAINER_OF(live->next, struct job, live)->position);
+	if (!simulation->ended.count || list_empty(live))
+		return true;
+	/*
+	 * Results of one instant go out in workload order. Those before the
+	 * first live job cannot be overtaken, so they need not wait.
+	 */
+	return report_until(
+		simulation,
+		CONTAINER_OF(live->next, struct job, live)->position);
 }
 
+/* Records how many requests were queued and running when sending ended. */
 static void note_backlog(struct simulation *simulation)
 {
-	struct census census = deployment_census(&simulation->deployment);
+	struct occupancy occupancy =
+		deployment_occupancy(&simulation->deployment);
 
-	simulation->generator.counts.backlog = census.queued;
-	simulation->generator.counts.running = census.running;
+	simulation->generator.counts.backlog = occupancy.queued;
+	simulation->generator.counts.running = occupancy.running;
 }
 
 static bool arrive(struct simulation *simulation, struct job *job)
@@ -109,7 +120,7 @@ static bool fire(struct simulation *simulation, struct timer *timer)
 	return collect_ended(simulation);
 }
 
-/* Closes the present instant, on the way to a later one. */
+/* Takes samples and reports results, before the clock moves to until_ns. */
 static bool pass_time(struct simulation *simulation, int64_t until_ns)
 {
 	if (until_ns > TIME_MAX_NS) {
@@ -142,7 +153,7 @@ static bool run_until(struct simulation *simulation, int64_t limit_ns)
 	return true;
 }
 
-/* Only the caches remember the warm-up. */
+/* Serves the warm-up requests, and then resets all but the caches. */
 static bool warm_up(struct simulation *simulation)
 {
 	if (!run_until(simulation, INT64_MAX))
@@ -150,11 +161,15 @@ static bool warm_up(struct simulation *simulation)
 	simulation->clock = (struct clock){ 0 };
 	simulation->sampler = (struct sampler){ 0 };
 	deployment_restart(&simulation->deployment);
-	load_generator_measure(&simulation->generator);
+	load_generator_end_warmup(&simulation->generator);
 	return true;
 }
 
-/* The client gives up these jobs in order, so the deployment drops them. */
+/*
+ * Takes every live job out of the deployment. They stay in the load generator's
+ * list, which has them in order, so the deployment's list of ended jobs is
+ * dropped.
+ */
 static void withdraw_all(struct simulation *simulation)
 {
 	list_for_each(link, &simulation->generator.live) {
@@ -167,6 +182,7 @@ static void withdraw_all(struct simulation *simulation)
 	list_init(&simulation->deployment.ended);
 }
 
+/* Ends the run at its time limit, and reports every request that is left. */
 static bool cut_off(struct simulation *simulation, int64_t limit_ns)
 {
 	struct job *job;
@@ -179,8 +195,8 @@ static bool cut_off(struct simulation *simulation, int64_t limit_ns)
 	if (!load_generator_all_sent(&simulation->generator))
 		note_backlog(simulation);
 	withdraw_all(simulation);
-	while (load_generator_take(&simulation->generator, &job,
-				   simulation->error)) {
+	while (load_generator_take_unfinished(&simulation->generator, &job,
+					      simulation->error)) {
 		if (!job)
 			return true;
 		if (!job->submitted)
@@ -219,7 +235,8 @@ static bool run(struct simulation *simulation,
 	    (simulation->generator.warming && !warm_up(simulation)))
 		return false;
 	if (options->timeline)
-		deployment_draw(&simulation->deployment, options->timeline);
+		deployment_attach_timeline(&simulation->deployment,
+					   options->timeline);
 	if (!run_until(simulation, limit_ns))
 		return false;
 	if (clock_next_ns(&simulation->clock) != UNSET &&
@@ -247,7 +264,7 @@ bool simulate(const struct engine_spec *engine,
 	      struct request_source source, struct result_sink sink,
 	      struct error *error)
 {
-	struct simulation simulation = { sink, error };
+	struct simulation simulation = { .sink = sink, .error = error };
 
 	load_generator_init(&simulation.generator, source, options->slots,
 			    engine_vision(engine), &simulation.clock);

@@ -1,4 +1,9 @@
-/* One run: requests in, results out, in memory that follows the load. */
+/*
+ * This module is replay's event loop. It simulates one run: a load generator
+ * sends a workload's requests to a deployment, and each request's result goes
+ * to a sink as it ends. It reads and writes no files, and its memory grows with
+ * the requests in flight, not with the length of the run.
+ */
 #ifndef REPLAY_SIMULATION_H
 #define REPLAY_SIMULATION_H
 
@@ -6,15 +11,24 @@
 #include "replay/load_generator.h"
 
 struct simulation_options {
-	struct slots slots;
-	int64_t limit_ns; /* the last instant that runs; UNSET for no limit */
-	bool check;	  /* no stretches, and every invariant at every step */
-	struct timeline *timeline; /* gets all but the warm-up; may be NULL */
+	struct slots slots; /* the clients' limits on concurrency */
+
+	/*
+	 * The last instant that is simulated, or UNSET for no limit. Requests
+	 * that have not ended by then are reported as incomplete.
+	 */
+	int64_t limit_ns;
+	bool check; /* take no shortcuts, and verify invariants at each step */
+	struct timeline *timeline; /* draws all but the warm-up; may be NULL */
 };
 
 /*
- * Replays the source's requests on the engine. The sink gets each request's
- * result and then the totals, unless it stops the run first, which is no error.
+ * Replays the source's requests on the engine. The sink gets the result of each
+ * request that is not warm-up, and then the totals, unless it stops the run
+ * first, which is no error. Equal input gives equal output.
+ *
+ * It fails if the source or the sink does, if the requests are out of order, or
+ * if simulated time passes TIME_MAX_NS.
  */
 bool simulate(const struct engine_spec *engine,
 	      const struct simulation_options *options,

@@ -1,7 +1,11 @@
 /*
- * Simulated time, in nanoseconds, and the timers that move it. Timers fire by
- * time, then by kind, then by index, never by when they were set; so equal
- * input gives equal output, however many steps are taken outside this queue.
+ * The clock holds a replay's simulated time, in nanoseconds, and the queue of
+ * timers that move it forward. Each timer is embedded in the object that it
+ * wakes.
+ *
+ * Timers fire in order of time, then of kind, then of index, and never in the
+ * order in which they were set. So equal input gives equal output, even when a
+ * worker takes many steps outside this queue (stretch.h).
  */
 #ifndef REPLAY_CLUSTER_CLOCK_H
 #define REPLAY_CLUSTER_CLOCK_H
@@ -9,44 +13,50 @@
 #include "base/heap.h"
 #include "base/number.h"
 
-/* In the order in which they fire at one instant. */
+/* Timers that are due at one instant fire in the order of this list. */
 enum timer_kind {
-	TIMER_FRONTEND,	 /* a pool finishes a job */
-	TIMER_CANCEL,	 /* before a token of that instant is emitted */
-	TIMER_OBSERVE,	 /* a pass ends; its finishes free client slots */
+	TIMER_FRONTEND,	 /* a CPU stage finishes a request */
+	TIMER_CANCEL,	 /* a client cancels, before that instant's token */
+	TIMER_OBSERVE,	 /* a worker reads a pass's results; requests may end */
 	TIMER_TRANSFER,	 /* KV reaches a decode rank */
 	TIMER_ENCODED,	 /* an encoder server ends a batch */
-	TIMER_EMBEDDING, /* what it encoded reaches the workers */
-	TIMER_ARRIVAL,
-	TIMER_ENCODE,  /* after the arrivals, which its batch includes */
-	TIMER_ITERATE, /* last, so that a scheduler sees all of the instant */
+	TIMER_EMBEDDING, /* embeddings reach the language workers */
+	TIMER_ARRIVAL,	 /* a client sends a request */
+	TIMER_ENCODE,	 /* a server starts a batch, with the new arrivals */
+	TIMER_ITERATE,	 /* a worker plans a pass, having seen all the above */
 };
 
-/* All zeros is a timer that is not set. */
+/* A zeroed timer is not set. A timer must not move while it is set. */
 struct timer {
 	struct heap_node node;
 	enum timer_kind kind;
 };
 
+/* A zeroed clock is at time 0, with no timers. */
 struct clock {
 	int64_t now_ns;
-	int64_t furthest_turn; /* of the timers fired at this instant */
+	int64_t fired_order; /* the highest timer_order() fired at now_ns */
 	struct heap timers;
 };
 
-static inline int64_t timer_turn(enum timer_kind kind, int64_t index)
+/* Returns the key that orders the timers of one instant, lowest first. */
+static inline int64_t timer_order(enum timer_kind kind, int64_t index)
 {
 	return (int64_t)kind << 56 | index;
 }
 
-/* Moves a timer that is set. The index orders the timers of one kind. */
+/*
+ * Sets a timer to fire at at_ns, or moves it there if it is already set. The
+ * index orders the timers of one kind at one instant.
+ */
 static inline void clock_set(struct clock *clock, struct timer *timer,
 			     int64_t at_ns, enum timer_kind kind, int64_t index)
 {
 	timer->kind = kind;
-	heap_set(&clock->timers, &timer->node, at_ns, timer_turn(kind, index));
+	heap_set(&clock->timers, &timer->node, at_ns, timer_order(kind, index));
 }
 
+/* Cancels a timer. It does nothing to one that is not set. */
 static inline void clock_unset(struct clock *clock, struct timer *timer)
 {
 	heap_remove(&clock->timers, &timer->node);
@@ -57,7 +67,7 @@ static inline bool timer_is_set(const struct timer *timer)
 	return heap_holds(&timer->node);
 }
 
-/* UNSET when no timer is set. */
+/* Returns the time of the next timer, or UNSET if no timer is set. */
 static inline int64_t clock_next_ns(const struct clock *clock)
 {
 	struct heap_node *first = clock->timers.first;
@@ -65,26 +75,32 @@ static inline int64_t clock_next_ns(const struct clock *clock)
 	return first ? first->key : UNSET;
 }
 
-/* Moves to the next timer, which there must be, and takes it out. */
+/*
+ * Moves time to the next timer, and returns that timer, no longer set, for the
+ * caller to handle. At least one timer must be set.
+ */
 static inline struct timer *clock_advance(struct clock *clock)
 {
 	struct heap_node *next = heap_pop(&clock->timers);
 
-	if (next->key > clock->now_ns || next->tie > clock->furthest_turn)
-		clock->furthest_turn = next->tie;
+	if (next->key > clock->now_ns || next->tie > clock->fired_order)
+		clock->fired_order = next->tie;
 	clock->now_ns = next->key;
 	return CONTAINER_OF(next, struct timer, node);
 }
 
 /*
- * Whether such a timer would have fired by now, had it been set for this
- * instant beforehand. A late turn can cause an early one, as a rejection frees
- * a client.
+ * Returns whether a timer of this kind and index would have fired by now, had
+ * it been set for the present instant beforehand.
+ *
+ * The kind of the timer now firing cannot tell that, because a late kind can
+ * set an early one for the same instant. For example, a scheduler rejects a
+ * request, and its client sends the next.
  */
 static inline bool clock_has_passed(const struct clock *clock,
 				    enum timer_kind kind, int64_t index)
 {
-	return clock->furthest_turn > timer_turn(kind, index);
+	return clock->fired_order > timer_order(kind, index);
 }
 
 #endif

@@ -11,13 +11,12 @@ void deployment_init(struct deployment *deployment,
 	size_t count = 0;
 
 	for (size_t role = 0; role < LANGUAGE_ROLES; role++)
-		count += engine->workers[role]
-				 ? (size_t)engine->workers[role]->replicas
-				 : 0;
+		if (engine->workers[role])
+			count += (size_t)engine->workers[role]->replicas;
 	*deployment = (struct deployment){
 		.engine = engine,
-		.context = { clock, .check = check },
-		.workers = xcalloc(count, sizeof(struct worker))
+		.context = { .clock = clock, .check = check },
+		.workers = xcalloc(count, sizeof(struct worker)),
 	};
 	list_init(&deployment->ended);
 	list_init(&deployment->context.log.events);
@@ -31,7 +30,7 @@ void deployment_init(struct deployment *deployment,
 			worker_init(&first[i], spec, (enum role_kind)role,
 				    &deployment->context);
 			first[i].index = i;
-			first[i].turn = (int64_t)deployment->worker_count++;
+			first[i].order = (int64_t)deployment->worker_count++;
 		}
 		if (spec)
 			router_init(&routers[role], &engine->router, first,
@@ -44,7 +43,8 @@ void deployment_init(struct deployment *deployment,
 				  clock);
 }
 
-void deployment_draw(struct deployment *deployment, struct timeline *timeline)
+void deployment_attach_timeline(struct deployment *deployment,
+				struct timeline *timeline)
 {
 	deployment->context.timeline = deployment->encoders.timeline = timeline;
 	timeline_begin_run(timeline, deployment->workers,
@@ -71,7 +71,7 @@ static int64_t now_of(const struct deployment *deployment)
 	return deployment->context.clock->now_ns;
 }
 
-static bool recurs(const struct job *job)
+static bool will_be_extended(const struct job *job)
 {
 	return job->next_turn && job->next_turn->extends;
 }
@@ -79,10 +79,12 @@ static bool recurs(const struct job *job)
 static void send_to(struct deployment *deployment, struct visit *visit,
 		    enum role_kind role)
 {
-	router_place(&deployment->routers[role], visit, recurs(visit->job));
+	router_place(&deployment->routers[role], visit,
+		     will_be_extended(visit->job));
 	worker_submit(visit);
 }
 
+/* Takes a visit out of its worker, and drops its events that are unread. */
 static void leave(struct visit *visit)
 {
 	if (visit->where == NOT_THERE)
@@ -94,7 +96,11 @@ static void leave(struct visit *visit)
 	visit->request.events = 0;
 }
 
-/* SGLang reserves on the decode rank before the prefill; the others, after. */
+/*
+ * Sends a job to its first worker. On split workers, some engines choose the
+ * decode rank at once and hold the prefill back until that rank has reserved
+ * its KV. The others choose it after the prefill.
+ */
 static void dispatch(struct deployment *deployment, struct job *job)
 {
 	const struct engine_spec *engine = deployment->engine;
@@ -112,17 +118,23 @@ static void dispatch(struct deployment *deployment, struct job *job)
 	send_to(deployment, &job->handoff->visit, ROLE_PREFILL);
 }
 
+static const struct image_costs *
+image_costs_of(const struct engine_spec *engine)
+{
+	if (engine->encoder)
+		return engine->encoder->image_costs;
+	return engine_front(engine)->image_costs;
+}
+
 void deployment_submit(struct deployment *deployment, struct job *job)
 {
 	const struct engine_spec *engine = deployment->engine;
-	const struct image_costs *costs =
-		engine->encoder ? engine->encoder->image_costs
-				: engine_front(engine)->image_costs;
+	const struct image_costs *costs = image_costs_of(engine);
 
-	deployment->unmeasured_jobs +=
-		costs && !frontend_covers(costs, job->visit.request.prompt);
+	if (costs && !frontend_covers(costs, job->visit.request.prompt))
+		deployment->uncovered_jobs++;
 	job->visit.request.prompt->unique =
-		!recurs(job) && !deployment->context.check;
+		!will_be_extended(job) && !deployment->context.check;
 	job->submitted = true;
 	deployment->jobs++;
 	if (!engine->encoder ||
@@ -172,8 +184,11 @@ static void start_transfer(struct deployment *deployment, struct job *job)
 		transfer_ns(deployment->engine->transfer, job));
 }
 
-/* Moves a hand-off on, when either rank has done its part. */
-static void advance(struct deployment *deployment, struct job *job)
+/*
+ * Takes the next step of a hand-off, when the decode rank has reserved KV or
+ * the prefill rank has finished. The transfer starts once both have.
+ */
+static void advance_handoff(struct deployment *deployment, struct job *job)
 {
 	struct visit *source = &job->handoff->visit;
 
@@ -195,7 +210,7 @@ static void end_transfer(struct deployment *deployment)
 		timeline_transfer(deployment->context.timeline,
 				  handoff->visit.job);
 	leave(&handoff->visit);
-	worker_take_delivery(&handoff->visit.job->visit);
+	worker_receive_kv(&handoff->visit.job->visit);
 }
 
 static void end_encoding(struct deployment *deployment,
@@ -207,7 +222,8 @@ static void end_encoding(struct deployment *deployment,
 	dispatch(deployment, job);
 }
 
-static void read_news(struct deployment *deployment)
+/* Acts on what the ranks have reported about their requests. */
+static void handle_request_events(struct deployment *deployment)
 {
 	for (struct link *link;
 	     (link = list_shift(&deployment->context.log.events));) {
@@ -223,7 +239,7 @@ static void read_news(struct deployment *deployment)
 					    visit->request.outcome);
 		else if (events & EVENT_RESERVED ||
 			 visit->request.phase == PHASE_HELD)
-			advance(deployment, visit->job);
+			advance_handoff(deployment, visit->job);
 	}
 }
 
@@ -245,5 +261,5 @@ void deployment_fire(struct deployment *deployment, struct timer *timer)
 	default:
 		worker_fire(timer);
 	}
-	read_news(deployment);
+	handle_request_events(deployment);
 }

@@ -1,7 +1,12 @@
 /*
- * All that serves a run, and a job's way through it: an encoder pool, if there
- * is one, and then an aggregated worker, or a prefill worker, the network and a
- * decode worker.
+ * A deployment is the whole simulated serving system of one run: its routers,
+ * workers, network and encoder pool. It moves each job (one request, job.h)
+ * through them. The job goes to the encoder pool first, if there is one. Then
+ * it goes either to an aggregated worker, or to a prefill worker, over the
+ * network, and to a decode worker.
+ *
+ * simulation.c drives it: it submits jobs as they arrive, passes on the clock's
+ * timers, and takes back the jobs that have ended.
  */
 #ifndef REPLAY_CLUSTER_DEPLOYMENT_H
 #define REPLAY_CLUSTER_DEPLOYMENT_H
@@ -11,12 +16,18 @@
 #include "replay/rank/kv.h"
 
 struct deployment {
-	struct link ended; /* jobs, for their owner to take back */
+	/*
+	 * The jobs that have ended, linked by job.ended. The caller takes them
+	 * off this list, and frees them.
+	 */
+	struct link ended;
 
-	/* The rest is the deployment's own. */
+	/* The other members are private. */
 	const struct engine_spec *engine;
-	int64_t jobs; /* that are in it */
-	int64_t unmeasured_jobs;
+	int64_t jobs; /* submitted, and not yet ended */
+
+	/* Jobs whose images lie outside the measured table of CPU costs. */
+	int64_t uncovered_jobs;
 	struct worker_context context;
 	struct worker *workers; /* of all the roles */
 	size_t worker_count;
@@ -24,46 +35,76 @@ struct deployment {
 	struct network network;
 	struct encoder_pool encoders;
 
-	/* What deployment_totals() points to. */
+	/* The result of deployment_totals() points to these. */
 	struct usage prefill_usage, encoder_usage;
 	struct overlay overlay;
 };
 
-struct census {
-	int64_t queued, running;
-	struct kv_usage kv;
+/*
+ * What a deployment holds at one instant. A job that a worker's CPU stage is
+ * serving counts as neither queued nor running.
+ */
+struct occupancy {
+	int64_t queued;	    /* jobs that nothing is serving */
+	int64_t running;    /* jobs being encoded, prefilled, sent or decoded */
+	struct kv_usage kv; /* summed over all the ranks */
 };
 
-/* The pointers are borrowed, and the deployment must not move. */
+/*
+ * Builds an idle deployment, which must not move afterwards. The engine and the
+ * clock are borrowed. With check, it takes no shortcuts and verifies every
+ * invariant at every step.
+ */
 void deployment_init(struct deployment *deployment,
 		     const struct engine_spec *engine, struct clock *clock,
 		     bool check);
 
-/* Draws all that happens from now until its release, as one run. */
-void deployment_draw(struct deployment *deployment, struct timeline *timeline);
+/*
+ * Draws all that happens from now until deployment_release() on the timeline,
+ * as one run. The timeline is borrowed.
+ */
+void deployment_attach_timeline(struct deployment *deployment,
+				struct timeline *timeline);
 
-/* Every job must have ended or been withdrawn. */
+/* Frees what the deployment holds. Every job must have ended. */
 void deployment_release(struct deployment *deployment);
 
-/* The job must have a prompt. It is borrowed until it is among the ended. */
+/*
+ * Takes a job that arrives now, which must have a prompt. The job is borrowed
+ * until it appears in deployment->ended.
+ */
 void deployment_submit(struct deployment *deployment, struct job *job);
 
-/* Ends a job wherever it is. */
+/*
+ * Ends a submitted job with this outcome, wherever it is. Its KV is given back,
+ * and it joins deployment->ended.
+ */
 void deployment_withdraw(struct deployment *deployment, struct job *job,
 			 enum outcome outcome);
 
-/* Handles any timer but a TIMER_ARRIVAL or TIMER_CANCEL. */
+/*
+ * Handles a timer that has fired, of any kind but TIMER_ARRIVAL and
+ * TIMER_CANCEL, which are the caller's own. Jobs may end as a result.
+ */
 void deployment_fire(struct deployment *deployment, struct timer *timer);
 
-/* Brings the ranks up to date with every step that ends before this time. */
+/*
+ * Applies every decode step that workers have priced ahead (stretch.h) and that
+ * ends before this time. Until then the ranks' tokens and KV use lag behind the
+ * clock.
+ */
 void deployment_catch_up(struct deployment *deployment, int64_t before_ns);
 
-struct census deployment_census(const struct deployment *deployment);
+/* Counts what the deployment holds. For exact KV use, catch up first. */
+struct occupancy deployment_occupancy(const struct deployment *deployment);
 
-/* Forgets all that has been counted. The caches stay as they are. */
+/* Zeroes all the counters, after a warm-up. The caches stay as they are. */
 void deployment_restart(struct deployment *deployment);
 
-/* Fills in all but the clock, client and series. Free the gaps' bins. */
+/*
+ * Fills in the run's totals, except for clock_ms, client and series. They point
+ * into the deployment, but the caller frees token_gaps.bins.items.
+ */
 void deployment_totals(struct deployment *deployment, struct totals *totals);
 
 #endif

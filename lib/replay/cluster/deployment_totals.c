@@ -1,4 +1,4 @@
-/* What a deployment has done, and what is in it. */
+/* These are the functions of deployment.h that count and sum. */
 #include "replay/cluster/deployment.h"
 
 void deployment_catch_up(struct deployment *deployment, int64_t before_ns)
@@ -7,40 +7,46 @@ void deployment_catch_up(struct deployment *deployment, int64_t before_ns)
 		stretch_catch_up(&deployment->workers[i], before_ns);
 }
 
-/* A sender serves one transfer's worth. All that nothing serves is queued. */
-struct census deployment_census(const struct deployment *deployment)
+/*
+ * Every job starts as queued, and those that something serves are taken off. A
+ * busy sender counts as serving one job, however many share its link.
+ */
+struct occupancy deployment_occupancy(const struct deployment *deployment)
 {
-	struct census census = { deployment->jobs,
-				 deployment->encoders.serving +
-					 deployment->network.busy_senders };
+	struct occupancy occupancy = {
+		.queued = deployment->jobs,
+		.running = deployment->encoders.serving +
+			   deployment->network.busy_senders,
+	};
 
 	for (size_t i = 0; i < deployment->worker_count; i++) {
 		const struct worker *worker = &deployment->workers[i];
 
 		/*
-		 * A request may be at its prefill worker while a decode worker
-		 * sets up its hand-off.
+		 * A job in a decode worker's frontend may be at its prefill
+		 * worker too, and must not be taken off twice.
 		 */
 		if (worker->ranks->role != ROLE_DECODE)
-			census.queued -= worker->frontend.serving;
-		census.running += worker_running(worker);
+			occupancy.queued -= worker->frontend.serving;
+		occupancy.running += worker_running(worker);
 		for (size_t rank = 0; rank < worker->rank_count; rank++)
-			kv_usage_add(&census.kv, &worker->ranks[rank]);
+			kv_usage_add(&occupancy.kv, &worker->ranks[rank]);
 	}
-	census.queued -= census.running;
-	return census;
+	occupancy.queued -= occupancy.running;
+	return occupancy;
 }
 
 void deployment_restart(struct deployment *deployment)
 {
 	struct run_log *log = &deployment->context.log;
 
+	/* The caches keep their own count of evictions, so offset it. */
 	log->counters = (struct counters){
 		.evicted_tokens =
-			-deployment_census(deployment).kv.evicted_tokens
+			-deployment_occupancy(deployment).kv.evicted_tokens
 	};
 	histogram_release(&log->gaps);
-	deployment->unmeasured_jobs = 0;
+	deployment->uncovered_jobs = 0;
 	for (size_t i = 0; i < deployment->worker_count; i++)
 		deployment->workers[i].busy_ns = 0;
 	deployment->encoders.tally = (struct encoder_tally){ 0 };
@@ -70,8 +76,11 @@ static void count_encoders(struct deployment *deployment, struct totals *totals)
 
 	totals->counters.images_encoded += tally->work.images;
 	totals->encoder = &deployment->encoder_usage;
-	*totals->encoder = (struct usage){ spec->replicas, spec->gpus,
-					   ms_from_ns(tally->busy_ns) };
+	*totals->encoder = (struct usage){
+		.workers = spec->replicas,
+		.gpus_per_worker = spec->gpus,
+		.busy_ms = ms_from_ns(tally->busy_ns),
+	};
 	if (spec->mode == ENCODER_NATIVE)
 		return;
 	totals->overlay = &deployment->overlay;
@@ -84,19 +93,17 @@ static void count_encoders(struct deployment *deployment, struct totals *totals)
 void deployment_totals(struct deployment *deployment, struct totals *totals)
 {
 	const struct run_log *log = &deployment->context.log;
-	struct kv_usage kv = deployment_census(deployment).kv;
+	struct kv_usage kv = deployment_occupancy(deployment).kv;
 
 	*totals = (struct totals){
-		.unmeasured_requests = deployment->unmeasured_jobs
-					       ? deployment->unmeasured_jobs
-					       : UNSET,
+		.unmeasured_requests = UNSET,
 		.kv_cached_tokens = kv.cached_tokens,
 		.kv_held_tokens = kv.held_tokens,
 		.counters = log->counters,
-		.token_gaps = { ms_from_ns(log->gaps.min_ns),
-				ms_from_ns(log->gaps.max_ns),
-				histogram_bins(&log->gaps) },
+		.token_gaps = { .min_ms = ms_from_ns(log->gaps.min_ns), .max_ms = ms_from_ns(log->gaps.max_ns), .bins = histogram_bins(&log->gaps), },
 	};
+	if (deployment->uncovered_jobs)
+		totals->unmeasured_requests = deployment->uncovered_jobs;
 	totals->counters.evicted_tokens += kv.evicted_tokens;
 	count_workers(deployment, totals);
 	if (deployment->engine->encoder)

@@ -5,10 +5,10 @@
 #include "replay/cluster/frontend.h"
 #include "replay/cluster/timeline.h"
 
-/* Some images in a row of one prompt. */
+/* The consecutive images of one prompt that go to one server. */
 struct part {
 	struct encoding *owner;
-	size_t from, to; /* runs */
+	size_t from, to; /* the range of the prompt's runs */
 	int64_t outputs;
 	struct link link;   /* in a server's queue or batch */
 	struct timer timer; /* while it travels */
@@ -17,7 +17,7 @@ struct part {
 struct server {
 	struct link queue, batch;
 	struct timer timer;
-	int64_t busy_ns; /* with that batch */
+	int64_t busy_ns; /* the time of the present batch */
 	struct step work;
 };
 
@@ -66,8 +66,12 @@ static void count_work(struct step *total, const struct step *work)
 	total->patch_pairs += work->patch_pairs;
 }
 
-/* Each deal starts one server later, and the first get the remainder. */
-static void deal(struct encoder_pool *pool, struct encoding *encoding)
+/*
+ * Splits a request's images evenly among the servers; the first parts get any
+ * remainder. Each request starts one server later than the one before.
+ */
+static void distribute_images(struct encoder_pool *pool,
+			      struct encoding *encoding)
 {
 	const struct prompt *prompt = encoding->prompt;
 	size_t servers = (size_t)pool->spec->replicas;
@@ -81,11 +85,14 @@ static void deal(struct encoder_pool *pool, struct encoding *encoding)
 		struct part *part = &encoding->parts[i];
 		struct server *server =
 			&pool->servers[(pool->next_server + i) % servers];
+		size_t share = images / servers;
 
-		*part = (struct part){ encoding, run };
-		for (size_t share = images / servers + (i < images % servers);
-		     share; run++) {
-			share -= prompt->runs[run].content.image_tokens > 0;
+		if (i < images % servers)
+			share++;
+		*part = (struct part){ .owner = encoding, .from = run };
+		for (; share; run++) {
+			if (prompt->runs[run].content.image_tokens)
+				share--;
 			part->outputs += prompt->runs[run].image.outputs;
 		}
 		part->to = run;
@@ -107,8 +114,9 @@ bool encoder_pool_enter(struct encoder_pool *pool, struct encoding *encoding,
 		return false;
 	pool->tally.image_requests++;
 	if (pool->spec->mode == ENCODER_NATIVE) {
-		*encoding = (struct encoding){ prompt, .position = position };
-		deal(pool, encoding);
+		*encoding = (struct encoding){ .prompt = prompt,
+					       .position = position };
+		distribute_images(pool, encoding);
 		return true;
 	}
 	add_images(pool, prompt, 0, prompt->count);
@@ -127,7 +135,8 @@ void encoder_pool_withdraw(struct encoder_pool *pool, struct encoding *encoding)
 		if (list_linked(&part->link))
 			list_remove(&part->link);
 	}
-	pool->serving -= !encoding->queued;
+	if (!encoding->queued)
+		pool->serving--;
 	free(encoding->parts);
 	*encoding = (struct encoding){ 0 };
 }
@@ -150,7 +159,8 @@ static void start_batch(struct encoder_pool *pool, struct server *server)
 				spec->image_costs, 0, part->owner->prompt,
 				part->from, part->to);
 		list_append(&server->batch, link);
-		pool->serving += !--part->owner->queued;
+		if (--part->owner->queued == 0)
+			pool->serving++;
 	}
 	if (list_empty(&server->batch))
 		return;
@@ -208,9 +218,10 @@ struct overlay encoder_pool_overlay(const struct encoder_pool *pool)
 {
 	const struct encoder_spec *spec = pool->spec;
 	const struct encoder_tally *tally = &pool->tally;
+	struct overlay overlay = { .latency_ms = 0, .capacity_rps = UNSET };
 
 	if (!tally->image_requests)
-		return (struct overlay){ 0, UNSET };
+		return overlay;
 
 	double batches =
 		(double)tally->image_requests / (double)spec->batch_size;
@@ -227,5 +238,8 @@ struct overlay encoder_pool_overlay(const struct encoder_pool *pool)
 	double usable = spec->rate_degradation *
 			(double)(spec->replicas * spec->batch_size);
 
-	return (struct overlay){ ms, ms > 1e-9 ? 1000 * usable / ms : UNSET };
+	overlay.latency_ms = ms;
+	if (ms > 1e-9)
+		overlay.capacity_rps = 1000 * usable / ms;
+	return overlay;
 }

@@ -1,10 +1,15 @@
 /*
- * Servers that encode images ahead of the workers. A request's images are dealt
- * out as one part for each server. A free server takes a batch of the parts in
- * its queue; each then travels to the workers without holding the server.
+ * An encoder pool simulates the servers that encode images before a request
+ * goes to a language worker. The deployment enters each request, and sends it
+ * on when its embeddings have arrived.
  *
- * An analytical pool delays nothing. It only adds up the images, to say in the
- * end what a mean batch would have cost.
+ * In a native pool, a request's images are split into parts, at most one for
+ * each server. A free server takes a batch of the parts in its queue. Each
+ * encoded part then travels to the workers, and does not hold the server
+ * meanwhile.
+ *
+ * An analytical pool delays nothing. It only adds up the images, so that it can
+ * say at the end what a mean batch would have cost.
  */
 #ifndef REPLAY_CLUSTER_ENCODER_POOL_H
 #define REPLAY_CLUSTER_ENCODER_POOL_H
@@ -14,57 +19,72 @@
 #include "replay/cluster/clock.h"
 #include "replay/rank/encoder.h"
 
-/* A request's stay in the pool. All zeros is one that is not there. */
+/* One request's state in the pool. It is all zeros while it is not there. */
 struct encoding {
 	const struct prompt *prompt;
 	struct part *parts;
-	size_t count, queued, left;
-	int64_t position;
+	size_t count;	  /* of the parts */
+	size_t queued;	  /* the parts that no server has started */
+	size_t left;	  /* the parts that have not reached the workers */
+	int64_t position; /* of the request in the workload */
 };
 
-/* Since the start, or the end of the warm-up. */
+/* What the pool has done since the run began, or since the warm-up ended. */
 struct encoder_tally {
-	int64_t busy_ns;
-	int64_t requests, image_requests;
+	int64_t busy_ns; /* summed over the servers of a native pool */
+	int64_t requests, image_requests; /* all, and those with images */
 	struct step work; /* all that was encoded, as if in one batch */
 };
 
 struct encoder_pool {
-	int64_t serving; /* requests in it that have no part in a queue */
+	int64_t serving; /* requests in the pool that have no part queued */
 	struct encoder_tally tally;
-	struct timeline *timeline; /* may be NULL */
+	struct timeline *timeline; /* draws each batch; may be NULL */
 
-	/* The rest is the pool's own. */
+	/* The other members are private. */
 	const struct encoder_spec *spec;
 	struct clock *clock;
 	struct encoder *encoder;
 	struct server *servers;
-	size_t next_server;
+	size_t next_server; /* gets the next request's first part */
 };
 
-/* The pointers are borrowed. */
+/* Builds an idle pool. The spec and the clock are borrowed. */
 void encoder_pool_init(struct encoder_pool *pool,
 		       const struct encoder_spec *spec, struct clock *clock);
 
-/* Every request must have left or been withdrawn. */
+/* Frees a pool, or a zeroed struct. No request may still be in it. */
 void encoder_pool_release(struct encoder_pool *pool);
 
-/* False if the request need not wait. Positions order those of an instant. */
+/*
+ * Counts a request, and queues its images. Returns true if it must wait until
+ * encoder_pool_fire() hands its encoding back; the encoding and the prompt are
+ * borrowed until then. Returns false if the prompt has no images, or the pool
+ * is analytical. Requests that are ready at one instant leave by position.
+ */
 bool encoder_pool_enter(struct encoder_pool *pool, struct encoding *encoding,
 			const struct prompt *prompt, int64_t position);
 
-/* A batch that has begun is charged in full. Accepts one that is not there. */
+/*
+ * Takes a request out of the pool, if it is there. A batch that has begun still
+ * takes its full time.
+ */
 void encoder_pool_withdraw(struct encoder_pool *pool,
 			   struct encoding *encoding);
 
 /*
- * Handles a TIMER_ENCODE, TIMER_ENCODED or TIMER_EMBEDDING. Returns the request
- * whose last part that delivered, or NULL.
+ * Handles a TIMER_ENCODE, TIMER_ENCODED or TIMER_EMBEDDING. If that delivers a
+ * request's last part, the request leaves the pool and its encoding is
+ * returned. Otherwise the result is NULL.
  */
 struct encoding *encoder_pool_fire(struct encoder_pool *pool,
 				   struct timer *timer);
 
-/* What an analytical pool does to the requests that it has tallied. */
+/*
+ * Returns the mean latency that an analytical pool adds to the requests that it
+ * has counted, and the highest rate that it allows. aisim-score applies both to
+ * the run's metrics.
+ */
 struct overlay encoder_pool_overlay(const struct encoder_pool *pool);
 
 #endif

@@ -90,12 +90,12 @@ static double slowdown(const struct stage_pool *pool)
 	return stage_slowdown(&pool->stage.base, pool->active_count);
 }
 
-/* Comes before any change to the jobs that are active. */
+/* Counts the work done up to now. Call it before the active set changes. */
 static void catch_up(struct stage_pool *pool, int64_t now_ns)
 {
 	if (!pool->active_count)
 		pool->work_ns = 0;
-	else if (now_ns == pool->next_ns) /* so rounding leaves no sliver */
+	else if (now_ns == pool->next_ns) /* exact, despite rounding */
 		pool->work_ns = visit_queued(pool->active.next)->due_work_ns;
 	else
 		pool->work_ns +=
@@ -142,13 +142,17 @@ static void stop(struct frontend *frontend, struct stage_pool *pool,
 		timeline_stage(visit->worker->context->timeline, visit);
 }
 
-/* Comes after any change: fills free workers, and times the next exit. */
+/*
+ * Gives waiting requests to free workers, and times the next exit. Call it
+ * after any change to the stage.
+ */
 static void resume(struct frontend *frontend, struct stage_pool *pool)
 {
-	for (; pool->active_count < pool->stage.base.workers &&
-	       !list_empty(&pool->waiting);
-	     frontend->serving++)
+	while (pool->active_count < pool->stage.base.workers &&
+	       !list_empty(&pool->waiting)) {
 		start(pool, visit_queued(list_shift(&pool->waiting)));
+		frontend->serving++;
+	}
 	pool->next_ns = UNSET;
 	if (pool->active_count) {
 		double left_ns = visit_queued(pool->active.next)->due_work_ns -

@@ -1,8 +1,12 @@
 /*
- * A replica's CPU stages, crossed in order, the tokenizer first. A stage serves
- * up to its number of workers at once and queues the rest. All that it serves
- * advance at one rate, which changes with their number; work already done is
- * never repriced.
+ * The frontend simulates the CPU work that a worker does on a request before
+ * its scheduler sees it: tokenizing, the calibrated intake, and image
+ * preprocessing. A request crosses these stages in order; record/engine_rules.h
+ * lists them. worker.c owns a frontend, and sets the timer for it.
+ *
+ * A stage serves up to its number of CPU workers at once, and queues the rest.
+ * All that it serves advance at one rate, which may change with their number.
+ * Work that is already done is never repriced.
  */
 #ifndef REPLAY_CLUSTER_FRONTEND_H
 #define REPLAY_CLUSTER_FRONTEND_H
@@ -10,36 +14,51 @@
 #include "replay/cluster/visit.h"
 
 struct frontend {
-	struct stage_pool *pools;
-	size_t count;
-	int64_t serving; /* jobs that have a stage's worker */
+	struct stage_pool *pools; /* one for each stage */
+	size_t count;	 /* 0 if requests go straight to the scheduler */
+	int64_t serving; /* requests that are being served, in any stage */
 };
 
-/* What a stage takes for the images among these runs of a prompt. */
+/*
+ * Returns the time that one stage of the table takes for the images in
+ * prompt->runs[from] up to, but not including, prompt->runs[to].
+ */
 double frontend_images_ms(const struct image_costs *costs, size_t stage,
 			  const struct prompt *prompt, size_t from, size_t to);
 
-/* Whether the costs are meant for all of a prompt's images. */
+/*
+ * Returns whether the table was measured for images like all those of the
+ * prompt. If it was not, their times are a guess, and the report warns.
+ */
 bool frontend_covers(const struct image_costs *costs,
 		     const struct prompt *prompt);
 
-/* The spec is borrowed. */
+/* Builds the empty stages of a worker. The spec is borrowed. */
 void frontend_init(struct frontend *frontend, const struct worker_spec *spec);
 void frontend_release(struct frontend *frontend);
 
 /*
- * When a job next leaves a stage, or UNSET. No call below may come later than
- * that, and only frontend_settle() at it.
+ * Returns when a request next leaves a stage, or UNSET if none is served. The
+ * caller must call frontend_settle() at that time, before any other function
+ * here, and must ask again after each call that takes now_ns.
  */
 int64_t frontend_next_ns(const struct frontend *frontend);
 
-/* The visit is borrowed until it is withdrawn, or comes out ready. */
+/*
+ * Puts a request into the first stage, which must exist. The visit is borrowed
+ * until it is withdrawn, or until frontend_settle() hands it back.
+ */
 void frontend_enter(struct frontend *frontend, struct visit *visit,
 		    int64_t now_ns);
+
+/* Takes a request out of the stage that it is in, waiting or being served. */
 void frontend_withdraw(struct frontend *frontend, struct visit *visit,
 		       int64_t now_ns);
 
-/* Moves on all that is due now. What leaves the last stage joins ready. */
+/*
+ * Moves each request that is done by now to its next stage. Those that leave
+ * the last stage are appended to ready, linked by visit.queued.
+ */
 void frontend_settle(struct frontend *frontend, int64_t now_ns,
 		     struct link *ready);
 

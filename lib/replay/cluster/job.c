@@ -2,6 +2,7 @@
 
 #include "replay/cluster/worker.h"
 
+/* Copies the record's two ids, which live only until the next line is read. */
 static void keep_labels(struct job *job, const struct request_record *record)
 {
 	struct buffer text = { 0 };
@@ -9,10 +10,14 @@ static void keep_labels(struct job *job, const struct request_record *record)
 	buffer_add(&text, record->request_id.json, record->request_id.length);
 	buffer_add(&text, record->session_id.json, record->session_id.length);
 	job->labels = text.data;
-	job->request_id =
-		(struct label){ text.data, record->request_id.length };
-	job->session_id = (struct label){ text.data + record->request_id.length,
-					  record->session_id.length };
+	job->request_id = (struct label){
+		.json = text.data,
+		.length = record->request_id.length,
+	};
+	job->session_id = (struct label){
+		.json = text.data + record->request_id.length,
+		.length = record->session_id.length,
+	};
 }
 
 struct job *job_new(struct pool *pool, const struct request_record *record,
@@ -20,7 +25,10 @@ struct job *job_new(struct pool *pool, const struct request_record *record,
 		    uint64_t *serial)
 {
 	struct job *job = pool_take(pool, sizeof(*job));
+	const struct image_geometry *geometry =
+		vision ? &vision->geometry : NULL;
 	bool no_tower = record->images.count && !vision;
+	struct prompt *prompt = NULL;
 
 	*job = (struct job){
 		.visit.job = job,
@@ -37,13 +45,10 @@ struct job *job_new(struct pool *pool, const struct request_record *record,
 	};
 	if (record->request_id.length || record->session_id.length)
 		keep_labels(job, record);
-	request_init(&job->visit.request,
-		     no_tower ? NULL
-			      : prompt_new(record,
-					   vision ? &vision->geometry : NULL,
-					   serial),
-		     record->output_tokens);
-	if (!job->visit.request.prompt)
+	if (!no_tower)
+		prompt = prompt_new(record, geometry, serial);
+	request_init(&job->visit.request, prompt, record->output_tokens);
+	if (!prompt)
 		job->visit.request.outcome =
 			no_tower ? OUTCOME_NO_TOWER : OUTCOME_IMAGE_SHAPE;
 	return job;
@@ -106,14 +111,16 @@ static void add_latencies(const struct request *request,
 	}
 }
 
+/* Lists every admission, but only for a request that was admitted again. */
 static void add_history(const struct job *job, struct admissions *history,
 			struct result_record *result)
 {
 	const struct request *prefill =
 		job->handoff ? &job->handoff->visit.request : NULL;
-	size_t again = job->visit.request.readmissions.count +
-		       (prefill ? prefill->readmissions.count : 0);
+	size_t again = job->visit.request.readmissions.count;
 
+	if (prefill)
+		again += prefill->readmissions.count;
 	if (!again)
 		return;
 	history->count = 0;
@@ -127,7 +134,7 @@ static void add_history(const struct job *job, struct admissions *history,
 	result->readmission_count = (int64_t)again;
 }
 
-/* From the visit that computes the prompt. */
+/* Fills in what is known from the visit that computed the prompt. */
 static void add_prefill(const struct visit *visit, struct result_record *result)
 {
 	const struct request *request = &visit->request;

@@ -1,4 +1,11 @@
-/* A request's whole way: from its line, through the workers, to its result. */
+/*
+ * A job is all that replay keeps about one request, from the reading of its
+ * request line to the writing of its result. The load generator creates and
+ * owns jobs, and the deployment borrows each while it serves it.
+ *
+ * A job has one visit (visit.h) for each worker that serves it: one on
+ * aggregated workers, and two when prefill and decode are split.
+ */
 #ifndef REPLAY_CLUSTER_JOB_H
 #define REPLAY_CLUSTER_JOB_H
 
@@ -6,50 +13,75 @@
 #include "replay/cluster/network.h"
 #include "replay/cluster/visit.h"
 
-/* The part of a job's way that leads to its decode worker. */
+/* A job's stay at a prefill worker, and the transfer of its KV from there. */
 struct handoff {
 	struct visit visit; /* to the prefill worker */
 	struct flow flow;
-	int64_t sent_ns, arrived_ns;
+	int64_t sent_ns;    /* when the transfer began */
+	int64_t arrived_ns; /* when it ended, or UNSET */
 };
 
 struct job {
-	/* To the worker that decodes. A prompt that was refused is NULL. */
+	/*
+	 * The visit to the worker that decodes. Its request.prompt is NULL if
+	 * the prompt was refused, and request.outcome then says why.
+	 */
 	struct visit visit;
 	struct handoff *handoff; /* NULL on aggregated workers */
 	struct encoding encoding;
-	int64_t encoded_ns;
-	bool submitted;
+	int64_t encoded_ns; /* when it left the encoder pool, or UNSET */
+	bool submitted;	    /* it has been given to the deployment */
 
-	/* From its line. */
-	int64_t position, id;
+	/* This group comes from the request line; see record/request.h. */
+	int64_t position; /* in the workload, from 0 */
+	int64_t id;	  /* the line's own, or else the position */
 	struct label request_id, session_id;
-	int64_t turn; /* 0 outside a session too */
-	int64_t arrival_ns, delay_ns, cancel_ns;
+	int64_t turn; /* in its session, from 0; 0 without a session */
+	int64_t arrival_ns, cancel_ns; /* each may be UNSET */
+	int64_t delay_ns;	       /* after the end of the previous turn */
 	int64_t text_tokens, requested_outputs;
-	bool extends, warmup;
+	bool extends; /* its prompt follows the last turn's prompt and reply */
+	bool warmup;  /* it is served, but has no result */
 
-	struct job *next_turn;
-	struct timer timer; /* its arrival, then its cancellation */
-	struct link live, ended;
-	struct heap_node reported;
+	struct job *next_turn; /* of its session, or NULL */
+	struct timer timer;    /* for its arrival, and then its cancellation */
+	struct link live;      /* in the load generator's list */
+	struct link ended;     /* in the deployment's list */
+	struct heap_node reported; /* in the queue of results to write */
 
-	char *labels; /* the text of both; NULL if there is none */
+	char *labels; /* owns the text of both ids; may be NULL */
 };
 
-/* The vision spec is NULL for a text model. See prompt_new() for the serial. */
+/*
+ * Returns a new job, allocated from the pool, that copies what it needs of the
+ * record. vision is NULL for a text model. serial is the run's counter for
+ * prompt_new(). If the model cannot take the record's images, the job has no
+ * prompt.
+ */
 struct job *job_new(struct pool *pool, const struct request_record *record,
 		    int64_t position, const struct vision_spec *vision,
 		    uint64_t *serial);
+
+/* Frees a job into the pool that it came from. */
 void job_free(struct pool *pool, struct job *job);
 
-/* Puts an earlier turn's prompt and reply in front of the job's own prompt. */
+/*
+ * Puts an earlier turn's prompt and reply in front of the job's own prompt. If
+ * the earlier prompt was refused, this one is refused for the same reason.
+ */
 void job_extend(struct job *job, const struct job *earlier);
 
-/* Gives the job a hand-off. */
+/*
+ * Prepares a job for split workers: it adds the visit to a prefill worker, and
+ * makes the decode visit wait for its KV.
+ */
 void job_split(struct job *job, const struct transfer_spec *transfer);
 
-/* The result points into the job and the history, which it replaces. */
+/*
+ * Fills in the result of a job that ended at end_ns, which is UNSET if it never
+ * arrived. history is scratch space that the caller keeps between calls. The
+ * result points into it and into the job.
+ */
 void job_result(const struct job *job, int64_t end_ns,
 		struct admissions *history, struct result_record *result);
 

@@ -2,15 +2,16 @@
 
 #include "base/invariant.h"
 
-/* One link. */
+/* The link of one sender or receiver. */
 struct port {
 	struct link routes; /* of struct end */
 
-	/* While its speed is being shared out. */
-	double left;   /* of 1 */
+	/* These two are used only while share_out() runs. */
+	double left;   /* the share of its speed that is not given out */
 	int64_t flows; /* that have no rate yet */
 };
 
+/* One end of a route, as an entry in its port's list. */
 struct end {
 	struct port *port;
 	struct route *route;
@@ -18,12 +19,13 @@ struct end {
 };
 
 /*
- * The flows between two ports all have one rate, so one counter of the work
- * done for each stands in for their own.
+ * The flows between one sender and one receiver. They all have one rate, so one
+ * counter of work done stands in for a counter each. Work is measured in
+ * nanoseconds at a link's full speed.
  */
 struct route {
 	struct end ends[2]; /* the sender's, and the receiver's */
-	struct heap flows;  /* by their due work */
+	struct heap flows;  /* by the work_ns at which each ends */
 	double work_ns, rate;
 	int64_t next_ns;
 	struct link link;
@@ -38,10 +40,10 @@ void network_init(struct network *network, size_t senders, size_t receivers,
 		  struct clock *clock)
 {
 	*network = (struct network){
-		clock,
+		.clock = clock,
 		.ports = xcalloc(senders + receivers, sizeof(struct port)),
-		.open = xcalloc(senders + receivers, sizeof(struct port *)),
-		.senders = senders
+		.unfilled = xcalloc(senders + receivers, sizeof(struct port *)),
+		.senders = senders,
 	};
 	list_init(&network->routes);
 	for (size_t i = 0; i < senders + receivers; i++)
@@ -53,11 +55,11 @@ void network_release(struct network *network)
 	for (struct link *link; (link = list_shift(&network->routes));)
 		free(route_of(link));
 	pool_release(&network->spare_routes);
-	free(network->open);
+	free(network->unfilled);
 	free(network->ports);
 }
 
-/* Comes before any change to the flows. */
+/* Counts each route's work up to now. Call it before the flows change. */
 static void catch_up(struct network *network)
 {
 	int64_t now_ns = network->clock->now_ns;
@@ -65,7 +67,7 @@ static void catch_up(struct network *network)
 	list_for_each(link, &network->routes) {
 		struct route *route = route_of(link);
 
-		if (now_ns == route->next_ns) /* so rounding leaves no sliver */
+		if (now_ns == route->next_ns) /* exact, despite rounding */
 			route->work_ns = (double)route->flows.first->key;
 		else
 			route->work_ns +=
@@ -95,15 +97,18 @@ static void fill(struct port *port)
 	}
 }
 
+/* Returns whether port a has less speed left for each flow than port b. */
 static bool is_tighter(const struct port *a, const struct port *b)
 {
 	return a->left * (double)b->flows < b->left * (double)a->flows;
 }
 
-/* Fills the ports, the tightest first. */
+/*
+ * Gives every route its max-min fair rate, by filling the tightest port first.
+ */
 static void share_out(struct network *network)
 {
-	struct port **open = network->open;
+	struct port **unfilled = network->unfilled;
 	size_t count = 0;
 
 	list_for_each(link, &network->routes) {
@@ -113,7 +118,7 @@ static void share_out(struct network *network)
 		for (struct end *end = route->ends; end < route->ends + 2;
 		     end++) {
 			if (!end->port->flows)
-				open[count++] = end->port;
+				unfilled[count++] = end->port;
 			end->port->left = 1;
 			end->port->flows += (int64_t)route->flows.count;
 		}
@@ -123,11 +128,11 @@ static void share_out(struct network *network)
 		size_t kept = 0;
 
 		for (size_t i = 0; i < count; i++) {
-			if (!open[i]->flows)
+			if (!unfilled[i]->flows)
 				continue;
-			open[kept++] = open[i];
-			if (!tightest || is_tighter(open[i], tightest))
-				tightest = open[i];
+			unfilled[kept++] = unfilled[i];
+			if (!tightest || is_tighter(unfilled[i], tightest))
+				tightest = unfilled[i];
 		}
 		if (tightest)
 			fill(tightest);
@@ -135,7 +140,17 @@ static void share_out(struct network *network)
 	}
 }
 
-/* Comes after any change: sets the rates, and times the next flow's end. */
+/* Rounds a duration. One that is too long stays just past the limit. */
+static int64_t whole_ns(double ns)
+{
+	if (ns < 0)
+		return 0;
+	if (ns > (double)TIME_MAX_NS)
+		return TIME_MAX_NS + 1;
+	return (int64_t)(ns + 0.5);
+}
+
+/* Sets the rates, and times the next flow's end. Call it after any change. */
 static void resume(struct network *network)
 {
 	int64_t next_ns = INT64_MAX;
@@ -147,11 +162,7 @@ static void resume(struct network *network)
 			((double)route->flows.first->key - route->work_ns) /
 			route->rate;
 
-		route->next_ns = network->updated_ns +
-				 (left_ns < 0 ? 0
-				  : left_ns > (double)TIME_MAX_NS
-					  ? TIME_MAX_NS + 1
-					  : (int64_t)(left_ns + 0.5));
+		route->next_ns = network->updated_ns + whole_ns(left_ns);
 		next_ns = min64(next_ns, route->next_ns);
 	}
 	if (network->flows)
@@ -161,6 +172,7 @@ static void resume(struct network *network)
 		clock_unset(network->clock, &network->timer);
 }
 
+/* Returns the route between two ports, and opens it if it has no flows yet. */
 static struct route *route_between(struct network *network, struct port *sender,
 				   struct port *receiver)
 {
@@ -174,8 +186,12 @@ static struct route *route_between(struct network *network, struct port *sender,
 
 	struct route *route = pool_take(&network->spare_routes, sizeof(*route));
 
-	*route = (struct route){ { { sender, route }, { receiver, route } } };
-	network->busy_senders += list_empty(&sender->routes);
+	*route = (struct route){
+		.ends[0] = { .port = sender, .route = route },
+		.ends[1] = { .port = receiver, .route = route },
+	};
+	if (list_empty(&sender->routes))
+		network->busy_senders++;
 	list_append(&sender->routes, &route->ends[0].link);
 	list_append(&receiver->routes, &route->ends[1].link);
 	list_append(&network->routes, &route->link);
@@ -187,7 +203,8 @@ static void close_route(struct network *network, struct route *route)
 	list_remove(&route->link);
 	list_remove(&route->ends[0].link);
 	list_remove(&route->ends[1].link);
-	network->busy_senders -= list_empty(&route->ends[0].port->routes);
+	if (list_empty(&route->ends[0].port->routes))
+		network->busy_senders--;
 	pool_give(&network->spare_routes, route);
 }
 
@@ -199,7 +216,8 @@ void network_send(struct network *network, struct flow *flow, size_t sender,
 		route_between(network, &network->ports[sender],
 			      &network->ports[network->senders + receiver]);
 	heap_set(&flow->route->flows, &flow->due,
-		 llround(flow->route->work_ns) + alone_ns, network->tickets++);
+		 llround(flow->route->work_ns) + alone_ns,
+		 network->flows_sent++);
 	network->flows++;
 	resume(network);
 }

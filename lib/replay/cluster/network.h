@@ -1,7 +1,11 @@
 /*
- * Transfers over links of one speed. Each crosses its sender's link and its
- * receiver's, and those under way share the links max-min fairly. A change
- * reprices only what is left.
+ * The network simulates KV transfers from prefill ranks (the senders) to decode
+ * ranks (the receivers). Each rank has one link, and all links have one speed.
+ *
+ * A transfer, called a flow, crosses its sender's link and its receiver's. The
+ * flows under way share the links max-min fairly: none can go faster without
+ * slowing one that is no faster. When a flow starts or ends, only what is left
+ * of the others is repriced.
  */
 #ifndef REPLAY_CLUSTER_NETWORK_H
 #define REPLAY_CLUSTER_NETWORK_H
@@ -10,40 +14,49 @@
 #include "base/pool.h"
 #include "replay/cluster/clock.h"
 
-/* All zeros is one that is not under way. */
+/* One transfer, which the caller embeds in its own struct, zeroed at first. */
 struct flow {
-	struct route *route;
+	struct route *route; /* NULL unless the flow is under way */
 	struct heap_node due;
 };
 
 struct network {
 	struct clock *clock;
-	struct timer timer; /* a TIMER_TRANSFER, for when a flow is done */
-	int64_t flows;	    /* under way */
-	int64_t busy_senders;
+	struct timer timer;   /* a TIMER_TRANSFER, for the next flow to end */
+	int64_t flows;	      /* under way */
+	int64_t busy_senders; /* that have at least one flow */
 
-	/* The rest is the network's own. */
-	struct port *ports; /* the senders', then the receivers' */
-	struct port **open; /* room for all of them */
+	/* The other members are private. */
+	struct port *ports;	/* the senders' links, then the receivers' */
+	struct port **unfilled; /* scratch space, with room for every port */
 	size_t senders;
-	struct link routes; /* that have flows */
+	struct link routes; /* the pairs of ports that have flows */
 	struct pool spare_routes;
-	int64_t updated_ns, tickets;
+	int64_t updated_ns; /* the time up to which progress is counted */
+	int64_t flows_sent; /* orders the flows that end at one instant */
 };
 
-/* The network must not move. */
+/* Builds an idle network, which must not move. The clock is borrowed. */
 void network_init(struct network *network, size_t senders, size_t receivers,
 		  struct clock *clock);
 void network_release(struct network *network);
 
-/* The flow would take alone_ns with both links to itself. */
+/*
+ * Starts a flow now, between a sender and a receiver that are each numbered
+ * from 0. alone_ns is what it would take with both links to itself. The flow is
+ * borrowed until it finishes or is withdrawn.
+ */
 void network_send(struct network *network, struct flow *flow, size_t sender,
 		  size_t receiver, int64_t alone_ns);
 
-/* Accepts a flow that is not under way. */
+/* Abandons a flow. It does nothing to one that is not under way. */
 void network_withdraw(struct network *network, struct flow *flow);
 
-/* Takes out the flow that the timer fired for: of several, the first sent. */
+/*
+ * Takes out and returns a flow that has ended. Call it when the network's timer
+ * fires. If several end at one instant, the timer fires for each, in the order
+ * in which they were sent.
+ */
 struct flow *network_finish(struct network *network);
 
 #endif

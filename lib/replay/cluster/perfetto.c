@@ -9,32 +9,34 @@ struct lane {
 	int64_t free_ns; /* when its last slice ends */
 };
 
-void perfetto_begin(struct perfetto *tracks, struct output *output)
+void perfetto_begin(struct perfetto *perfetto, struct output *output)
 {
-	*tracks = (struct perfetto){ output };
+	*perfetto = (struct perfetto){ .output = output };
 	buffer_puts(output_buffer(output),
 		    "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[");
 }
 
-void perfetto_end(struct perfetto *tracks)
+void perfetto_end(struct perfetto *perfetto)
 {
-	buffer_puts(output_buffer(tracks->output), "\n]}\n");
+	buffer_puts(output_buffer(perfetto->output), "\n]}\n");
 }
 
-/* Leaves the event open for more members. */
-static struct buffer *open_event(struct perfetto *tracks, char phase,
+/*
+ * Writes the start of an event, and returns the buffer for its other members.
+ */
+static struct buffer *open_event(struct perfetto *perfetto, char phase,
 				 const char *name, int64_t process,
 				 int64_t thread)
 {
-	struct buffer *out = output_buffer(tracks->output);
+	struct buffer *out = output_buffer(perfetto->output);
 
-	output_lines_done(tracks->output);
+	output_lines_done(perfetto->output);
 	buffer_printf(out,
 		      "%s\n{\"ph\":\"%c\",\"name\":\"%s\",\"pid\":%" PRId64
 		      ",\"tid\":%" PRId64,
-		      tracks->has_events ? "," : "", phase, name, process,
+		      perfetto->has_events ? "," : "", phase, name, process,
 		      thread);
-	tracks->has_events = true;
+	perfetto->has_events = true;
 	return out;
 }
 
@@ -44,36 +46,37 @@ static void put_microseconds(struct buffer *out, const char *key, int64_t ns)
 		      ns % 1000);
 }
 
-static void close_with_figures(struct buffer *out,
-			       const struct perfetto_counter *figures)
+static void close_with_counters(struct buffer *out,
+				const struct perfetto_counter *counters)
 {
 	buffer_puts(out, ",\"args\":{");
-	for (const struct perfetto_counter *figure = figures; figure->name;
-	     figure++)
+	for (const struct perfetto_counter *counter = counters; counter->name;
+	     counter++)
 		buffer_printf(out, "%s\"%s\":%" PRId64,
-			      figure == figures ? "" : ",", figure->name,
-			      figure->value);
+			      counter == counters ? "" : ",", counter->name,
+			      counter->value);
 	buffer_puts(out, "}}");
 }
 
-int64_t perfetto_add_process(struct perfetto *tracks, const char *format, ...)
+int64_t perfetto_add_process(struct perfetto *perfetto, const char *format, ...)
 {
-	int64_t process = ++tracks->ids;
+	int64_t process = ++perfetto->ids;
 	char name[128];
 	va_list arguments;
 
 	va_start(arguments, format);
 	vsnprintf(name, sizeof(name), format, arguments);
 	va_end(arguments);
-	buffer_printf(open_event(tracks, 'M', "process_name", process, process),
-		      ",\"args\":{\"name\":\"%s\"}}", name);
+	buffer_printf(
+		open_event(perfetto, 'M', "process_name", process, process),
+		",\"args\":{\"name\":\"%s\"}}", name);
 	return process;
 }
 
 struct perfetto_track perfetto_track_new(int64_t process, const char *format,
 					 ...)
 {
-	struct perfetto_track track = { process };
+	struct perfetto_track track = { .process = process };
 	va_list arguments;
 
 	va_start(arguments, format);
@@ -87,11 +90,11 @@ void perfetto_track_release(struct perfetto_track *track)
 	free(track->lanes.items);
 }
 
-static struct lane *add_lane(struct perfetto *tracks,
+static struct lane *add_lane(struct perfetto *perfetto,
 			     struct perfetto_track *track)
 {
-	struct lane lane = { ++tracks->ids };
-	struct buffer *out = open_event(tracks, 'M', "thread_name",
+	struct lane lane = { .thread = ++perfetto->ids };
+	struct buffer *out = open_event(perfetto, 'M', "thread_name",
 					track->process, lane.thread);
 
 	VECTOR_PUSH(track->lanes, lane);
@@ -102,7 +105,10 @@ static struct lane *add_lane(struct perfetto *tracks,
 	return &track->lanes.items[track->lanes.count - 1];
 }
 
-/* The one that was busy until last, to spare the others for longer slices. */
+/*
+ * Returns a lane that is free from start_ns on, or NULL. It takes the one that
+ * became free last, to leave the others for slices that began earlier.
+ */
 static struct lane *free_lane(struct perfetto_track *track, int64_t start_ns)
 {
 	struct lane *best = NULL;
@@ -117,30 +123,31 @@ static struct lane *free_lane(struct perfetto_track *track, int64_t start_ns)
 	return best;
 }
 
-void perfetto_slice(struct perfetto *tracks, struct perfetto_track *track,
+void perfetto_slice(struct perfetto *perfetto, struct perfetto_track *track,
 		    const char *name, int64_t start_ns, int64_t end_ns,
-		    const struct perfetto_counter *figures)
+		    const struct perfetto_counter *counters)
 {
 	struct lane *lane = free_lane(track, start_ns);
 
 	if (!lane)
-		lane = add_lane(tracks, track);
+		lane = add_lane(perfetto, track);
 	lane->free_ns = end_ns;
 
 	struct buffer *out =
-		open_event(tracks, 'X', name, track->process, lane->thread);
+		open_event(perfetto, 'X', name, track->process, lane->thread);
 
 	put_microseconds(out, "ts", start_ns);
 	put_microseconds(out, "dur", end_ns - start_ns);
-	close_with_figures(out, figures);
+	close_with_counters(out, counters);
 }
 
-void perfetto_count(struct perfetto *tracks, const struct perfetto_track *track,
-		    int64_t at_ns, const struct perfetto_counter *figures)
+void perfetto_count(struct perfetto *perfetto,
+		    const struct perfetto_track *track, int64_t at_ns,
+		    const struct perfetto_counter *counters)
 {
-	struct buffer *out = open_event(tracks, 'C', track->name,
+	struct buffer *out = open_event(perfetto, 'C', track->name,
 					track->process, track->process);
 
 	put_microseconds(out, "ts", at_ns);
-	close_with_figures(out, figures);
+	close_with_counters(out, counters);
 }

@@ -1,7 +1,11 @@
 /*
- * Trace Event JSON, which Perfetto draws: processes with tracks of slices, and
- * counters. Events are written as they come, in any order of time. Names are
- * written as they are, so they must need no escapes.
+ * This module writes Trace Event JSON, the format that the Perfetto viewer
+ * draws. It knows nothing of serving; timeline.c decides what to draw.
+ *
+ * A trace has processes. A process has tracks of slices, which are named spans
+ * of time, and counters, which are drawn as graphs. Events are written as they
+ * come, in any order of time. Names are not escaped, so they must hold nothing
+ * that JSON would need escaped. A failed write shows when the output is closed.
  */
 #ifndef REPLAY_CLUSTER_PERFETTO_H
 #define REPLAY_CLUSTER_PERFETTO_H
@@ -10,15 +14,17 @@
 
 #include "io/output.h"
 
+/* A trace that is being written. */
 struct perfetto {
 	struct output *output; /* borrowed */
-	int64_t ids;	       /* of processes and threads, so far */
+	int64_t ids;	       /* given to processes and threads so far */
 	bool has_events;
 };
 
 /*
- * Slices that may overlap. Those of one thread may not, so a track grows a
- * thread for each that runs at once: the fewest, if they come by their ends.
+ * A named row of slices, which may overlap. The format forbids overlap within
+ * one thread, so a track adds a thread, called a lane, for each slice that runs
+ * at once. It needs the fewest lanes if slices come in order of their ends.
  */
 struct perfetto_track {
 	int64_t process;
@@ -26,28 +32,41 @@ struct perfetto_track {
 	VECTOR(struct lane) lanes;
 };
 
-/* A list of these ends with one that has no name. */
+/* A named number. An array of these ends with one whose name is NULL. */
 struct perfetto_counter {
 	const char *name;
 	int64_t value;
 };
 
-void perfetto_begin(struct perfetto *tracks, struct output *output);
-void perfetto_end(struct perfetto *tracks);
+/* Writes the start of a trace to the output. */
+void perfetto_begin(struct perfetto *perfetto, struct output *output);
 
-/* Both give it a name. A track is not shown until it has a slice. */
-int64_t perfetto_add_process(struct perfetto *tracks, const char *format, ...)
+/* Writes the end of the trace, and leaves the output open. */
+void perfetto_end(struct perfetto *perfetto);
+
+/* Adds a process, named as by printf(), and returns its id. */
+int64_t perfetto_add_process(struct perfetto *perfetto, const char *format, ...)
 	ERROR_FORMAT(2);
+
+/*
+ * Returns a track of a process, named as by printf(). Nothing is written until
+ * the track gets a slice. Free it with perfetto_track_release().
+ */
 struct perfetto_track perfetto_track_new(int64_t process, const char *format,
 					 ...) ERROR_FORMAT(2);
 void perfetto_track_release(struct perfetto_track *track);
 
-void perfetto_slice(struct perfetto *tracks, struct perfetto_track *track,
+/* Writes a slice. The viewer shows the counters when the slice is selected. */
+void perfetto_slice(struct perfetto *perfetto, struct perfetto_track *track,
 		    const char *name, int64_t start_ns, int64_t end_ns,
-		    const struct perfetto_counter *figures);
+		    const struct perfetto_counter *counters);
 
-/* The counter has the track's name and process, and a series per figure. */
-void perfetto_count(struct perfetto *tracks, const struct perfetto_track *track,
-		    int64_t at_ns, const struct perfetto_counter *figures);
+/*
+ * Writes the values that some counters have from at_ns on. They are drawn in
+ * the track's process, under the track's name.
+ */
+void perfetto_count(struct perfetto *perfetto,
+		    const struct perfetto_track *track, int64_t at_ns,
+		    const struct perfetto_counter *counters);
 
 #endif

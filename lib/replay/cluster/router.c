@@ -7,7 +7,7 @@ static const struct router_ops *const policies[] = {
 	[ROUTER_KV] = &kv_router_ops,
 };
 
-/* To ask so few caches costs less than to keep track of what they hold. */
+/* With so few targets, asking each cache costs less than keeping an index. */
 enum {
 	FEW_TARGETS = 8
 };
@@ -20,8 +20,9 @@ void router_track_caches(struct router *router)
 	prefix_index_init(router->holders, router->count);
 	for (size_t i = 0; i < router->count; i++) {
 		struct destination *target = &router->targets[i];
-		struct radix_cache *cache =
-			target->sent ? target->sent : &target->rank->cache;
+		struct radix_cache *cache = target->sent_prompts
+						    ? target->sent_prompts
+						    : &target->rank->cache;
 
 		cache->holders = router->holders;
 		cache->number = i;
@@ -57,21 +58,23 @@ void router_init(struct router *router, const struct router_spec *spec,
 
 void router_release(struct router *router)
 {
-	for (size_t i = 0; i < router->count && router->targets[i].sent; i++) {
-		radix_release(router->targets[i].sent);
-		free(router->targets[i].sent);
+	for (size_t i = 0; i < router->count && router->targets[i].sent_prompts;
+	     i++) {
+		radix_release(router->targets[i].sent_prompts);
+		free(router->targets[i].sent_prompts);
 	}
 	if (router->holders)
 		prefix_index_release(router->holders);
 	free(router->holders);
-	tournament_release(&router->standing_costs);
+	tournament_release(&router->base_costs);
 	tournament_release(&router->negated_loads);
 	tournament_release(&router->loads);
 	tournament_release(&router->worker_loads);
 	free(router->targets);
 }
 
-void router_place(struct router *router, struct visit *visit, bool recurs)
+void router_place(struct router *router, struct visit *visit,
+		  bool will_be_extended)
 {
 	struct destination *target =
 		router->ops->choose(router, visit->request.prompt);
@@ -81,7 +84,7 @@ void router_place(struct router *router, struct visit *visit, bool recurs)
 	visit->rank = target->rank;
 	visit->overlap = target->overlap;
 	if (router->ops->placed)
-		router->ops->placed(visit, recurs);
+		router->ops->placed(visit, will_be_extended);
 }
 
 void router_note_prefill(struct visit *visit)

@@ -1,6 +1,12 @@
 /*
- * Places requests on the ranks of one role. Load is the requests that were
- * placed and have not left. Ties go to the lowest index.
+ * A router chooses the worker, and the rank within it, that serves each
+ * request. A rank is one scheduler with its own KV cache. The deployment has
+ * one router for each role, and tells it when a request is prefilled and when
+ * it leaves.
+ *
+ * The spec names the policy, and router_policy.h says how to add one. A rank's
+ * load is the number of requests that were placed on it and have not left. Ties
+ * go to the rank with the lowest index.
  */
 #ifndef REPLAY_CLUSTER_ROUTER_H
 #define REPLAY_CLUSTER_ROUTER_H
@@ -9,47 +15,76 @@
 #include "base/tournament.h"
 #include "replay/cluster/worker.h"
 
-/* A rank, as the router knows it. */
+/* A rank, with what the router's policy keeps about it. */
 struct destination {
 	struct router *router;
 	struct worker *worker;
 	struct rank *rank;
-	int64_t load;
+	int64_t load; /* kept by least_loaded and cache_aware */
+
+	/*
+	 * kv_router keeps the prompt tokens that the rank has yet to compute,
+	 * and the KV blocks of its requests' prompts.
+	 */
 	int64_t pending_tokens, active_blocks;
-	struct radix_cache *sent; /* the prompts that it was given */
-	int64_t overlap;	  /* with the prompt that is being placed */
-	double cost;		  /* of that */
+
+	/* cache_aware keeps the prompts that it has sent to the rank. */
+	struct radix_cache *sent_prompts;
+
+	/*
+	 * These two are for the prompt that is being placed: its tokens that
+	 * the rank is thought to have cached, or UNSET if the policy does not
+	 * look, and kv_router's cost of placing it here.
+	 */
+	int64_t overlap;
+	double cost;
 };
 
 struct router {
 	const struct router_spec *spec;
 	const struct router_ops *ops;
-	struct destination *targets; /* each worker's in a row */
-	size_t count, workers, ranks;
-	size_t next_worker, next_rank;
-	struct random random;
+	struct destination *targets; /* worker 0's ranks, then worker 1's... */
+	size_t count; /* of the targets, which is workers x ranks */
+	size_t workers, ranks;
+	size_t next_worker, next_rank; /* round_robin's position */
+	struct random random;	       /* for kv_router with a temperature */
 
-	/* Each policy's own, so that it need not look at every target. */
+	/*
+	 * These indexes let a policy choose without looking at every target. A
+	 * tournament finds the least of its keys, so negated loads give the
+	 * most.
+	 */
 	struct tournament worker_loads;
 	struct tournament loads, negated_loads;
-	struct tournament standing_costs; /* the part that no prompt changes */
-	struct prefix_index *holders;	  /* NULL for a few targets */
-	bool check;			  /* look at every one all the same */
+	struct tournament base_costs; /* the part that no prompt changes */
+	struct prefix_index *holders; /* who caches a prefix; may be NULL */
+
+	bool check; /* look at every target all the same, as --check asks */
 };
 
-/* The spec and the workers are borrowed, and the router must not move. */
+/*
+ * Builds a router for the count workers of one role, of which there must be at
+ * least one. The spec and the workers are borrowed, and the router must not
+ * move.
+ */
 void router_init(struct router *router, const struct router_spec *spec,
 		 struct worker *workers, size_t count);
-void router_release(struct router *router); /* accepts all zeros */
+
+/* Frees what a router holds. It accepts a zeroed struct. */
+void router_release(struct router *router);
 
 /*
- * Sets the visit's worker and rank. With recurs, a later prompt may extend this
- * one.
+ * Chooses a rank for the visit, and sets its worker, rank, target and overlap.
+ * The caller then submits it to that worker. will_be_extended says that a later
+ * turn's prompt starts with this one, so all of it is worth remembering.
  */
-void router_place(struct router *router, struct visit *visit, bool recurs);
+void router_place(struct router *router, struct visit *visit,
+		  bool will_be_extended);
 
-/* The visit has its first token; and it has left. */
+/* Tells the router that placed a visit that its prompt has been computed. */
 void router_note_prefill(struct visit *visit);
+
+/* Tells the router that placed a visit that it has left its worker. */
 void router_note_exit(struct visit *visit);
 
 #endif

@@ -1,6 +1,8 @@
 /*
- * SGLang's router: the rank that was sent the longest prefix, while the loads
- * are even enough. Otherwise it is least_loaded, whose accounts it keeps too.
+ * The cache_aware policy follows SGLang's router. While the loads are even
+ * enough, a request goes to the rank that was sent the longest prefix of its
+ * prompt. Otherwise it goes where least_loaded would send it, so that policy's
+ * counts are kept up too.
  */
 #include "replay/cluster/router_policy.h"
 
@@ -8,7 +10,7 @@
 enum {
 	BALANCE_GAP = 64,
 	REMEMBERED_TOKENS = 1 << 24,
-	/* Ours, so that short prompts take no more memory. */
+	/* This limit is aisim's own. It bounds the memory of short prompts. */
 	REMEMBERED_RANGES = 1 << 13
 };
 static const double balance_ratio = 1.5;
@@ -16,14 +18,18 @@ static const double cache_threshold = 0.3;
 
 static void init(struct router *router)
 {
-	const struct kv_spec memory = { REMEMBERED_TOKENS, 1, true };
+	const struct kv_spec memory = {
+		.tokens = REMEMBERED_TOKENS,
+		.block_size = 1,
+		.prefix_caching = true,
+	};
 
 	least_loaded_ops.init(router);
 	tournament_init(&router->loads, router->count);
 	tournament_init(&router->negated_loads, router->count);
 	for_each_target(target, router) {
-		target->sent = xmalloc(sizeof(*target->sent));
-		radix_init(target->sent, &memory, EVICT_LEAVES);
+		target->sent_prompts = xmalloc(sizeof(*target->sent_prompts));
+		radix_init(target->sent_prompts, &memory, EVICT_LEAVES);
 	}
 	router_track_caches(router);
 }
@@ -36,20 +42,24 @@ static bool is_balanced(const struct router *router)
 	return most - least <= BALANCE_GAP || most <= balance_ratio * least;
 }
 
-/* Measures the target's overlap. The best so far may be NULL. */
+/*
+ * Measures the target's overlap with the prompt, and returns the better of it
+ * and the best so far, which may be NULL.
+ */
 static struct destination *closer(struct destination *best,
 				  struct destination *target,
 				  const struct prompt *prompt)
 {
-	target->overlap = radix_peek(target->sent, prompt, prompt->tokens, 0);
-	return !best || target->overlap > best->overlap ||
-			       (target->overlap == best->overlap &&
-				target < best)
-		       ? target
-		       : best;
+	target->overlap =
+		radix_peek(target->sent_prompts, prompt, prompt->tokens, 0);
+	if (!best || target->overlap > best->overlap)
+		return target;
+	if (target->overlap == best->overlap && target < best)
+		return target;
+	return best;
 }
 
-/* The target with the most overlap, if that is over the threshold; or NULL. */
+/* Returns the target with the most overlap, or NULL if it is too little. */
 static struct destination *closest(struct router *router,
 				   const struct prompt *prompt)
 {
@@ -71,7 +81,9 @@ static struct destination *closest(struct router *router,
 			break;
 		best = closer(best, target, prompt);
 	}
-	return best && (double)best->overlap > threshold ? best : NULL;
+	if (best && (double)best->overlap > threshold)
+		return best;
+	return NULL;
 }
 
 static struct destination *cache_aware(struct router *router,
@@ -80,25 +92,28 @@ static struct destination *cache_aware(struct router *router,
 	struct destination *best =
 		is_balanced(router) ? closest(router, prompt) : NULL;
 
-	return best ? best
-		    : closer(NULL, least_loaded_ops.choose(router, prompt),
-			     prompt);
+	if (best)
+		return best;
+	return closer(NULL, least_loaded_ops.choose(router, prompt), prompt);
 }
 
-static void remember(struct radix_cache *sent, struct prompt *prompt,
-		     bool recurs)
+/* Adds a prompt to those that a target was sent, and evicts old ones for it. */
+static void remember(struct radix_cache *sent_prompts, struct prompt *prompt,
+		     bool will_be_extended)
 {
-	/* Nothing can match a private end but the same session's next turn. */
-	int64_t tokens =
-		min64(recurs ? prompt->tokens : prompt_named_tokens(prompt),
-		      REMEMBERED_TOKENS);
-	struct radix_node *known = radix_match(sent, prompt, tokens);
+	/* Only a session's next turn can match the unshared end of a prompt. */
+	int64_t tokens = min64(will_be_extended ? prompt->tokens
+						: prompt_named_tokens(prompt),
+			       REMEMBERED_TOKENS);
+	struct radix_node *known = radix_match(sent_prompts, prompt, tokens);
 
-	radix_lock(sent, known);
-	while (sent->node_count > REMEMBERED_RANGES && sent->evictable_tokens)
-		radix_evict_until(sent, sent->free_tokens + 1);
-	radix_take(sent, tokens - known->end);
-	radix_unlock(sent, radix_commit(sent, known, prompt, tokens, 0));
+	radix_lock(sent_prompts, known);
+	while (sent_prompts->node_count > REMEMBERED_RANGES &&
+	       sent_prompts->evictable_tokens)
+		radix_evict_until(sent_prompts, sent_prompts->free_tokens + 1);
+	radix_take(sent_prompts, tokens - known->end);
+	radix_unlock(sent_prompts,
+		     radix_commit(sent_prompts, known, prompt, tokens, 0));
 }
 
 static void note_load(const struct destination *target)
@@ -111,11 +126,12 @@ static void note_load(const struct destination *target)
 		       (double)-target->load);
 }
 
-static void placed(struct visit *visit, bool recurs)
+static void placed(struct visit *visit, bool will_be_extended)
 {
-	least_loaded_ops.placed(visit, recurs);
+	least_loaded_ops.placed(visit, will_be_extended);
 	note_load(visit->target);
-	remember(visit->target->sent, visit->request.prompt, recurs);
+	remember(visit->target->sent_prompts, visit->request.prompt,
+		 will_be_extended);
 }
 
 static void left(struct visit *visit)

@@ -1,4 +1,9 @@
-/* Dynamo's router: the rank with the least to prefill and the least in use. */
+/*
+ * The kv_router policy follows Dynamo's KV router. A rank's cost is the KV
+ * blocks that it has in use plus the blocks that it has yet to prefill, with
+ * the new prompt counted in both. The cheapest rank wins, or with a
+ * temperature, a cheap one is drawn at random.
+ */
 #include "replay/cluster/router_policy.h"
 
 #include "base/logarithm.h"
@@ -6,7 +11,7 @@
 
 static void init(struct router *router)
 {
-	tournament_init(&router->standing_costs, router->count);
+	tournament_init(&router->base_costs, router->count);
 	if (router->targets->rank->role != ROLE_DECODE &&
 	    router->spec->temperature == 0)
 		router_track_caches(router);
@@ -18,7 +23,11 @@ static int64_t blocks_of(const struct destination *target,
 	return divide_up(prompt->tokens, target->rank->spec->kv.block_size);
 }
 
-/* In blocks. A decode rank computes no prompt, so only its load counts. */
+/*
+ * Returns the cost, in blocks, of placing the prompt on a target, and sets the
+ * target's overlap. A decode rank computes no prompt, so only its blocks in use
+ * count.
+ */
 static double kv_cost(const struct router_spec *spec,
 		      struct destination *target, const struct prompt *prompt)
 {
@@ -40,7 +49,9 @@ static double kv_cost(const struct router_spec *spec,
 				(double)target->rank->spec->kv.block_size;
 }
 
-/* By a softmax of the costs, which are first scaled to span 1. */
+/*
+ * Draws a target by a softmax of the costs, which are first scaled to span 1.
+ */
 static struct destination *draw(struct router *router, double least,
 				double span)
 {
@@ -58,31 +69,36 @@ static struct destination *draw(struct router *router, double least,
 	return drawn;
 }
 
-/* Prices the target. The best so far may be NULL. */
+/*
+ * Prices the target, and returns the cheaper of it and the best so far, which
+ * may be NULL.
+ */
 static struct destination *cheaper(struct destination *best,
 				   struct destination *target,
 				   const struct prompt *prompt)
 {
 	target->cost = kv_cost(target->router->spec, target, prompt);
-	return !best || target->cost < best->cost ||
-			       (target->cost == best->cost && target < best)
-		       ? target
-		       : best;
+	if (!best || target->cost < best->cost)
+		return target;
+	if (target->cost == best->cost && target < best)
+		return target;
+	return best;
 }
 
-/* What a token to prefill adds to a cost. */
+/* Returns what one token to prefill adds to a target's cost. */
 static double token_cost(const struct destination *target)
 {
-	return target->rank->role == ROLE_DECODE
-		       ? 0
-		       : target->router->spec->prefill_load_scale /
-				 (double)target->rank->spec->kv.block_size;
+	if (target->rank->role == ROLE_DECODE)
+		return 0;
+	return target->router->spec->prefill_load_scale /
+	       (double)target->rank->spec->kv.block_size;
 }
 
 /*
- * A bound on the rounding in sums of costs up to this size. With the usual
- * settings they are whole 256ths of a token, and there is none. That matters,
- * as ties are common, and each that might be rounding has to be priced.
+ * Returns a bound on the rounding error in sums of costs up to this size. With
+ * the usual settings, costs are whole 256ths of a token and there is no error.
+ * That matters because ties are common, and every target that might tie has to
+ * be priced.
  */
 static double rounding(const struct destination *target, double cost)
 {
@@ -93,10 +109,15 @@ static double rounding(const struct destination *target, double cost)
 	bool exact = scale == floor(scale) && credit == floor(credit) &&
 		     !(block & (block - 1)) && cost * (double)block < 0x1p44;
 
-	return exact || token_cost(target) == 0 ? 0 : cost * 1e-12;
+	if (exact || token_cost(target) == 0)
+		return 0;
+	return cost * 1e-12;
 }
 
-/* The highest standing cost at which this overlap could equal the best. */
+/*
+ * Returns the highest base cost at which a target with this overlap could still
+ * equal the best.
+ */
 static double break_even(const struct destination *best,
 			 const struct prompt *prompt, int64_t overlap)
 {
@@ -110,13 +131,25 @@ static double break_even(const struct destination *best,
 	return gross - added + rounding(best, gross + added);
 }
 
-/* Prices only the targets that could win. */
+/*
+ * Returns the first index, at or after from, of a target whose base cost is
+ * within the limit, or one past the targets if there is none. After the best
+ * target a tie is not enough, because the lower index wins.
+ */
+static size_t next_contender(const struct destination *best, size_t from,
+			     double limit)
+{
+	if (from > target_index(best))
+		limit = nextafter(limit, -INFINITY);
+	return tournament_next(&best->router->base_costs, from, limit);
+}
+
+/* Returns the cheapest target, and prices only those that could win. */
 static struct destination *cheapest(struct router *router,
 				    const struct prompt *prompt)
 {
-	const struct tournament *standing = &router->standing_costs;
 	struct destination *winner =
-		&router->targets[tournament_winner(standing)];
+		&router->targets[tournament_winner(&router->base_costs)];
 	struct destination *best = cheaper(NULL, winner, prompt);
 	struct reach reach;
 
@@ -125,19 +158,16 @@ static struct destination *cheapest(struct router *router,
 		best = cheaper(best, &router->targets[reach.exceptions[i]],
 			       prompt);
 
-	int64_t overlap = best->rank->spec->kv.prefix_caching
-				  ? round_down(reach.tokens,
-					       best->rank->spec->kv.block_size)
-				  : 0;
+	const struct kv_spec *kv = &best->rank->spec->kv;
+	int64_t overlap = 0; /* the most that any other target can have */
+
+	if (kv->prefix_caching)
+		overlap = round_down(reach.tokens, kv->block_size);
+
 	double limit = break_even(best, prompt, overlap);
 
-	/* Behind the best, a tie is not enough. */
-	for (size_t i = 0;
-	     (i = tournament_next(standing, i,
-				  i > target_index(best)
-					  ? nextafter(limit, -INFINITY)
-					  : limit)) < router->count;
-	     i++) {
+	for (size_t i = next_contender(best, 0, limit); i < router->count;
+	     i = next_contender(best, i + 1, limit)) {
 		struct destination *target = &router->targets[i];
 
 		if (target != winner &&
@@ -159,7 +189,8 @@ static struct destination *kv_aware(struct router *router,
 		return cheapest(router, prompt);
 	for_each_target(target, router) {
 		best = cheaper(best, target, prompt);
-		most = target->cost > most ? target->cost : most;
+		if (target->cost > most)
+			most = target->cost;
 	}
 	if (router->spec->temperature == 0)
 		return best;
@@ -174,17 +205,17 @@ static void add_work(struct destination *target, int64_t pending_tokens,
 		return;
 	target->pending_tokens += pending_tokens;
 	target->active_blocks += active_blocks;
-	tournament_set(&target->router->standing_costs, target_index(target),
+	tournament_set(&target->router->base_costs, target_index(target),
 		       (double)target->active_blocks +
 			       token_cost(target) *
 				       (double)target->pending_tokens);
 }
 
-static void placed(struct visit *visit, bool recurs)
+static void placed(struct visit *visit, bool will_be_extended)
 {
 	const struct prompt *prompt = visit->request.prompt;
 
-	(void)recurs;
+	(void)will_be_extended;
 	visit->pending_tokens =
 		visit->overlap == UNSET ? 0 : prompt->tokens - visit->overlap;
 	visit->active_blocks = blocks_of(visit->target, prompt);

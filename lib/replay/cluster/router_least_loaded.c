@@ -1,4 +1,7 @@
-/* By the requests that were placed and have not left. */
+/*
+ * The least_loaded policy chooses the worker with the fewest unfinished
+ * requests, and then the rank of that worker with the fewest.
+ */
 #include "replay/cluster/router_policy.h"
 
 static void init(struct router *router)
@@ -6,7 +9,6 @@ static void init(struct router *router)
 	tournament_init(&router->worker_loads, router->workers);
 }
 
-/* The worker first, and then its rank. */
 static struct destination *least_loaded(struct router *router,
 					const struct prompt *prompt)
 {
@@ -17,7 +19,8 @@ static struct destination *least_loaded(struct router *router,
 
 	(void)prompt;
 	for (size_t i = 1; i < router->ranks; i++)
-		least = first[i].load < least->load ? &first[i] : least;
+		if (first[i].load < least->load)
+			least = &first[i];
 	return least;
 }
 
@@ -30,9 +33,9 @@ static void add_load(struct destination *target, int change)
 	tournament_set(loads, worker, tournament_key(loads, worker) + change);
 }
 
-static void placed(struct visit *visit, bool recurs)
+static void placed(struct visit *visit, bool will_be_extended)
 {
-	(void)recurs;
+	(void)will_be_extended;
 	add_load(visit->target, 1);
 }
 

@@ -1,27 +1,45 @@
-/* A policy chooses, and keeps whatever accounts it chooses by. */
+/*
+ * This is the interface between the router (router.h) and its policies. A
+ * policy chooses a rank for each request, and keeps whatever counts it chooses
+ * by. A new policy is one router_NAME.c file, one row of the table in router.c,
+ * and its name in record/engine_spec.
+ */
 #ifndef REPLAY_CLUSTER_ROUTER_POLICY_H
 #define REPLAY_CLUSTER_ROUTER_POLICY_H
 
 #include "replay/cluster/router.h"
 
-/* All but choose() may be NULL. */
+/* The functions of a policy. All but choose() may be NULL. */
 struct router_ops {
+	/* Sets up the policy's own members, once the targets exist. */
 	void (*init)(struct router *router);
 
-	/* If it looks at caches, it sets the chosen target's overlap. */
+	/*
+	 * Returns the target for a prompt, and never NULL. A policy that looks
+	 * at caches also sets that target's overlap.
+	 */
 	struct destination *(*choose)(struct router *router,
 				      const struct prompt *prompt);
 
-	/* As router_place(), router_note_prefill() and router_note_exit(). */
-	void (*placed)(struct visit *visit, bool recurs);
+	/* router_place() calls this once the visit has its target. */
+	void (*placed)(struct visit *visit, bool will_be_extended);
+
+	/* This is called when the visit's prompt has been computed. */
 	void (*prefilled)(struct visit *visit);
+
+	/* This is called when the visit leaves its worker, finished or not. */
 	void (*left)(struct visit *visit);
 };
 
 extern const struct router_ops round_robin_ops, least_loaded_ops,
 	cache_aware_ops, kv_router_ops;
 
-/* For a policy that asks caches. Sets router->holders, where that pays. */
+/*
+ * Sets router->holders to an index of which targets hold each prefix. It
+ * follows a target's sent_prompts if it has them, and otherwise its rank's real
+ * cache. A policy calls this from init(). The index stays NULL under --check,
+ * and if there are so few targets that asking each is cheaper.
+ */
 void router_track_caches(struct router *router);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the cursor is declared
@@ -30,6 +48,7 @@ void router_track_caches(struct router *router);
 	     (cursor) < (router)->targets + (router)->count; (cursor)++)
 // NOLINTEND(bugprone-macro-parentheses)
 
+/* Returns the target's index in its router's array of targets. */
 static inline size_t target_index(const struct destination *target)
 {
 	return (size_t)(target - target->router->targets);

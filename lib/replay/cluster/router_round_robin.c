@@ -1,4 +1,7 @@
-/* The workers in turn, and each worker's ranks in turn. */
+/*
+ * The round_robin policy takes the workers in turn, and moves on to their next
+ * rank after each full round.
+ */
 #include "replay/cluster/router_policy.h"
 
 static struct destination *in_turn(struct router *router,

@@ -1,6 +1,9 @@
 #include "replay/cluster/worker.h"
 
-/* For how many steps, up to limit, a rank would keep its rows or stay idle. */
+/*
+ * Returns for how many steps, up to limit, a rank would decode the same
+ * requests or stay idle.
+ */
 static int64_t quiet_steps(const struct worker *worker, size_t index,
 			   int64_t limit)
 {
@@ -23,7 +26,7 @@ int64_t stretch_plan(struct worker *worker, int64_t limit)
 	struct stretch *stretch = &worker->stretch;
 	int64_t *planned = stretch->end_ns + worker->depth;
 	int64_t steps = min64(min64(limit, STRETCH_MAX),
-			      2 * stretch->usual + STRETCH_MIN);
+			      2 * stretch->usual_steps + STRETCH_MIN);
 
 	for (int age = 0; age < worker->depth; age++) {
 		const struct flight *flight = worker_flight(worker, age);
@@ -46,7 +49,10 @@ int64_t stretch_plan(struct worker *worker, int64_t limit)
 		return stretch->end_ns[0];
 	cost_decode_steps(&worker->spec->cost, worker->memo, worker->steps,
 			  worker->rank_count, planned, (size_t)steps);
-	/* A step of no length must take its turn among the instant's events. */
+	/*
+	 * Turn the durations into end times. Stop at a step that takes no time,
+	 * because it must be ordered among the other events of its instant.
+	 */
 	for (; stretch->steps < steps && planned[stretch->steps] > 0;
 	     stretch->steps++)
 		planned[stretch->steps] += planned[stretch->steps - 1];
@@ -76,7 +82,8 @@ void stretch_catch_up(struct worker *worker, int64_t before_ns)
 		struct flight *flight = worker_flight(worker, age);
 
 		flight->start_ns = end_ns[steps + age - 1];
-		flight->entered_ns = flight->end_ns = end_ns[steps + age];
+		flight->first_stage_end_ns = flight->end_ns =
+			end_ns[steps + age];
 	}
 }
 
@@ -84,9 +91,10 @@ void stretch_sync(struct worker *worker)
 {
 	const struct clock *clock = worker->context->clock;
 
-	stretch_catch_up(worker,
-			 clock->now_ns + clock_has_passed(clock, TIMER_ITERATE,
-							  worker->turn));
+	if (clock_has_passed(clock, TIMER_ITERATE, worker->order))
+		stretch_catch_up(worker, clock->now_ns + 1);
+	else
+		stretch_catch_up(worker, clock->now_ns);
 }
 
 void stretch_end(struct worker *worker)
@@ -94,8 +102,9 @@ void stretch_end(struct worker *worker)
 	struct stretch *stretch = &worker->stretch;
 
 	stretch_sync(worker);
-	stretch->usual = stretch->taken < stretch->steps
-				 ? stretch->taken
-				 : max64(stretch->usual, stretch->taken);
+	/* A stretch that ran to its end might have lasted longer. */
+	if (stretch->taken < stretch->steps ||
+	    stretch->taken > stretch->usual_steps)
+		stretch->usual_steps = stretch->taken;
 	stretch->steps = stretch->taken = 0;
 }

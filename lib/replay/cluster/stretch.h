@@ -1,7 +1,13 @@
 /*
- * Iterations that only observe a decode and launch the next, priced ahead and
- * taken outside the event queue. They take effect when someone needs to look.
- * A worker with pipeline stages has none.
+ * A stretch is replay's shortcut through steady decoding. While no request
+ * joins or leaves a worker's batch, each iteration only reads the results of
+ * one decode pass and launches the next. Such steps are priced ahead, and the
+ * worker sets one timer for the end of them all.
+ *
+ * The steps are applied to the ranks lazily, when something needs their state
+ * or disturbs the worker. The results are exactly those of taking every step,
+ * as "aisim-replay --check" does. A worker with pipeline stages takes no
+ * stretches.
  */
 #ifndef REPLAY_CLUSTER_STRETCH_H
 #define REPLAY_CLUSTER_STRETCH_H
@@ -11,31 +17,47 @@
 struct worker;
 
 enum {
-	HOST_LOOP_DEPTH = 2,
-	STRETCH_MIN = 4, /* that are planned, if nothing else limits them */
-	STRETCH_MAX = 128
+	HOST_LOOP_DEPTH = 2, /* passes in flight with overlapped scheduling */
+	STRETCH_MIN = 4,     /* steps planned beyond twice the usual number */
+	STRETCH_MAX = 128    /* the most steps in one stretch */
 };
 
 struct stretch {
-	/* Of the passes that were in flight at its start, then of its own. */
+	/*
+	 * The end times of the passes that were in flight when the stretch
+	 * began, followed by those of its own steps.
+	 */
 	int64_t end_ns[HOST_LOOP_DEPTH + STRETCH_MAX];
-	int64_t steps, taken;
-	int64_t usual; /* steps; pricing many more than are taken is wasted */
+	int64_t steps; /* planned; 0 if the worker is not in a stretch */
+	int64_t taken; /* of those, applied to the ranks so far */
+
+	/*
+	 * How long recent stretches lasted. It bounds the next plan, because
+	 * steps that are priced and never taken are wasted work.
+	 */
+	int64_t usual_steps;
 };
 
 /*
- * For a worker that can launch no more. Returns when a stretch of up to limit
- * steps ends: at the first observation that is not its own.
+ * Plans a stretch of up to limit steps, or of none if the batch is about to
+ * change. The worker must have as many passes in flight as it can. Returns the
+ * end of the first pass whose results the worker must read in the ordinary way.
  */
 int64_t stretch_plan(struct worker *worker, int64_t limit);
 
-/* Brings the ranks up to date with every step that ends before this time. */
+/* Applies to the ranks every planned step that ends before this time. */
 void stretch_catch_up(struct worker *worker, int64_t before_ns);
 
-/* The same, with every step whose turn has come. */
+/*
+ * Applies every planned step that would have been taken by now. A step that
+ * ends at this very instant counts if the worker's timer would have fired.
+ */
 void stretch_sync(struct worker *worker);
 
-/* Syncs, and drops the steps that are left. */
+/*
+ * Calls stretch_sync(), and drops the steps that are left. If there were any,
+ * the caller must set the worker's timer for its oldest pass in flight.
+ */
 void stretch_end(struct worker *worker);
 
 #endif

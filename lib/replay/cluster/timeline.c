@@ -9,7 +9,10 @@ struct levels {
 	int64_t held_tokens, cached_tokens, waiting;
 };
 
-/* Levels are written once their instant has passed, if they have changed. */
+/*
+ * The tracks of one rank. Its levels may change many times in one instant, so
+ * they are written only once time has moved on, and only if they differ.
+ */
 struct rank_view {
 	struct perfetto_track passes, counters, transfers;
 	struct levels written, latest;
@@ -25,7 +28,7 @@ struct timeline {
 	struct perfetto tracks;
 	int64_t runs;
 
-	/* Of the present run. */
+	/* The other members describe the present run. */
 	const struct worker *workers;
 	struct worker_view *views;
 	size_t worker_count;
@@ -65,27 +68,27 @@ static struct worker_view view_worker(struct timeline *timeline,
 {
 	int64_t process =
 		add_process(timeline, worker->ranks->role, worker->index);
-	size_t tokenizers = worker->spec->tokenization != NULL;
+	size_t tokenizers = worker->spec->tokenization ? 1 : 0;
 	struct worker_view view = {
-		xcalloc(worker->rank_count, sizeof(struct rank_view)),
-		xcalloc(worker->frontend.count + 1,
-			sizeof(struct perfetto_track)),
+		.ranks = xcalloc(worker->rank_count, sizeof(struct rank_view)),
+		.stages = xcalloc(worker->frontend.count,
+				  sizeof(struct perfetto_track)),
 	};
 
 	for (size_t i = 0; i < worker->rank_count; i++)
 		view.ranks[i] = (struct rank_view){
-			perfetto_track_new(process, "rank %zu passes", i),
-			perfetto_track_new(process, "rank %zu", i),
-			perfetto_track_new(process, "rank %zu KV transfers", i),
+			.passes = perfetto_track_new(process, "rank %zu passes",
+						     i),
+			.counters = perfetto_track_new(process, "rank %zu", i),
+			.transfers = perfetto_track_new(
+				process, "rank %zu KV transfers", i),
 			.written.held_tokens = UNSET,
 		};
-	for (size_t i = 0; i < worker->frontend.count; i++)
-		view.stages[i] =
-			i < tokenizers
-				? perfetto_track_new(process, "tokenizer")
-				: perfetto_track_new(process,
-						     "frontend stage %zu",
-						     i - tokenizers);
+	if (tokenizers)
+		view.stages[0] = perfetto_track_new(process, "tokenizer");
+	for (size_t i = tokenizers; i < worker->frontend.count; i++)
+		view.stages[i] = perfetto_track_new(
+			process, "frontend stage %zu", i - tokenizers);
 	return view;
 }
 
@@ -151,21 +154,22 @@ void timeline_levels(struct timeline *timeline, const struct worker *worker)
 {
 	for (size_t i = 0; i < worker->rank_count; i++) {
 		struct rank_view *view =
-			&timeline->views[worker->turn].ranks[i];
+			&timeline->views[worker->order].ranks[i];
 		struct kv_usage kv = { 0 };
 
 		if (view->latest_ns < now_of(timeline))
 			write_levels(timeline, view);
 		kv_usage_add(&kv, &worker->ranks[i]);
 		view->latest = (struct levels){
-			kv.held_tokens, kv.cached_tokens,
-			worker->ranks[i].counts[PHASE_WAITING]
+			.held_tokens = kv.held_tokens,
+			.cached_tokens = kv.cached_tokens,
+			.waiting = worker->ranks[i].counts[PHASE_WAITING],
 		};
 		view->latest_ns = now_of(timeline);
 	}
 }
 
-/* A viewer gives each name a colour. */
+/* Names a pass by its kinds of work. A viewer gives each name a colour. */
 static const char *pass_name(const struct step *step)
 {
 	if (!step->prompt_tokens)
@@ -186,7 +190,7 @@ void timeline_pass(struct timeline *timeline, const struct worker *worker,
 			continue;
 		perfetto_slice(
 			&timeline->tracks,
-			&timeline->views[worker->turn].ranks[i].passes,
+			&timeline->views[worker->order].ranks[i].passes,
 			pass_name(step), flight->start_ns, flight->end_ns,
 			(struct perfetto_counter[]){
 				{ "prefill_requests", step->chunks },
@@ -205,7 +209,7 @@ void timeline_stage(struct timeline *timeline, const struct visit *visit)
 
 	perfetto_slice(
 		&timeline->tracks,
-		&timeline->views[visit->worker->turn].stages[visit->stage],
+		&timeline->views[visit->worker->order].stages[visit->stage],
 		"frontend", visit->served_ns, now_of(timeline),
 		(struct perfetto_counter[]){
 			{ "request", visit->job->id },
@@ -219,7 +223,7 @@ void timeline_transfer(struct timeline *timeline, const struct job *job)
 {
 	const struct visit *source = &job->handoff->visit;
 	struct rank_view *view =
-		&timeline->views[source->worker->turn]
+		&timeline->views[source->worker->order]
 			 .ranks[source->rank - source->worker->ranks];
 
 	perfetto_slice(

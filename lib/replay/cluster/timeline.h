@@ -1,7 +1,11 @@
 /*
- * A picture of what a deployment does, drawn as it happens: a process for each
- * worker and encoder server. It only looks, so the run is the same without it.
- * Each call draws work that ends at the clock's present instant.
+ * The timeline draws what a deployment does, for "aisim-replay --timeline". It
+ * is a Perfetto trace with one process for each worker and each encoder server.
+ * It only reads the simulation's state, so results are the same without it.
+ *
+ * The parts of the deployment call it as things happen. Each call draws work
+ * that ends at the clock's present instant, and must come between
+ * timeline_begin_run() and timeline_end_run().
  */
 #ifndef REPLAY_CLUSTER_TIMELINE_H
 #define REPLAY_CLUSTER_TIMELINE_H
@@ -12,25 +16,42 @@
 
 struct timeline;
 
-/* The output is borrowed. Finishing ends its text, and frees the timeline. */
+/* Starts a trace, which may hold several runs. The output is borrowed. */
 struct timeline *timeline_new(struct output *output);
+
+/* Writes the end of the trace and frees the timeline. The output stays open. */
 void timeline_finish(struct timeline *timeline);
 
-/* The workers, all in the order of their turns, are borrowed for the run. */
+/*
+ * Adds the processes of a new run. workers is the deployment's whole array, in
+ * which worker.order is the index, and is borrowed until the run ends. encoder
+ * is NULL without an encoder pool.
+ */
 void timeline_begin_run(struct timeline *timeline, const struct worker *workers,
 			size_t count, const struct encoder_spec *encoder);
+
+/* Writes the run's last counter values, and lets go of its workers. */
 void timeline_end_run(struct timeline *timeline);
 
+/*
+ * Draws a forward pass that has just ended, on each rank that had work in it.
+ */
 void timeline_pass(struct timeline *timeline, const struct worker *worker,
 		   const struct flight *flight);
 
-/* For when a worker's KV use or queues may have changed. */
+/*
+ * Records the KV use and queue length of each of the worker's ranks. Call it
+ * whenever they may have changed; only real changes are written.
+ */
 void timeline_levels(struct timeline *timeline, const struct worker *worker);
 
-/* A frontend stage has served the visit, or a transfer is over: done or not. */
+/* Draws a request's service in a CPU stage, which has ended or been cut off. */
 void timeline_stage(struct timeline *timeline, const struct visit *visit);
+
+/* Draws a job's KV transfer, which has ended or been cut off. */
 void timeline_transfer(struct timeline *timeline, const struct job *job);
 
+/* Draws a batch of images that took an encoder server busy_ns. */
 void timeline_encoding(struct timeline *timeline, size_t server,
 		       const struct step *work, int64_t busy_ns);
 

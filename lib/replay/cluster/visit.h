@@ -1,37 +1,61 @@
-/* A request's stay at one worker. A hand-off makes two of them. */
+/*
+ * A visit is one request's stay at one worker. It wraps the struct request that
+ * the scheduler sees with what the router and the worker need to know. A job
+ * (job.h) has one visit, or two if prefill and decode are split.
+ */
 #ifndef REPLAY_CLUSTER_VISIT_H
 #define REPLAY_CLUSTER_VISIT_H
 
 #include "replay/rank/request.h"
 
-enum whereabouts {
-	NOT_THERE, /* yet, or any more */
-	IN_FRONTEND,
-	AT_GATE,
-	IN_INBOX,
-	IN_RANK
+/* Where in its worker a visit is. It passes these places in order. */
+enum visit_location {
+	NOT_THERE,   /* not yet submitted, or withdrawn */
+	IN_FRONTEND, /* in a CPU stage, such as the tokenizer */
+	AT_GATE,     /* waiting for a decode rank to reserve its KV */
+	IN_INBOX,    /* waiting for the scheduler's loop to receive it */
+	IN_RANK	     /* with the scheduler */
 };
 
 struct visit {
 	struct request request;
-	struct job *job;
-	enum whereabouts where;
-	bool gated; /* it may cross the frontend, but not enter the inbox */
+	struct job *job; /* that it is part of */
+	enum visit_location where;
 
-	/* The router's. */
-	struct worker *worker; /* NULL until it is placed */
+	/*
+	 * A gated visit crosses the frontend, but then waits until
+	 * worker_open_gate() is called. It is a prefill that may not start
+	 * before the decode rank has room for its KV.
+	 */
+	bool gated;
+
+	/* The router sets this group when it places the visit. */
+	struct worker *worker; /* NULL until then */
 	struct destination *target;
-	int64_t overlap; /* that it expected there; UNSET if it did not look */
+	struct rank *rank;
+
+	/*
+	 * The tokens that it expected to be cached; UNSET if it did not look.
+	 */
+	int64_t overlap;
+
+	/*
+	 * What kv_router has added to the target's counts, to take back later.
+	 */
 	int64_t pending_tokens, active_blocks;
 
-	/* The worker's. */
-	struct rank *rank;
-	struct link queued; /* in a stage or the inbox */
-	size_t stage;
-	double due_work_ns; /* while its stage serves it; else UNSET */
-	int64_t served_ns;  /* since when it does */
+	/* The worker and its frontend keep this group. */
+	struct link queued; /* in a stage's list, or in the inbox */
+	size_t stage;	    /* the index of the CPU stage that it is in */
+
+	/*
+	 * The stage's count of work at which it is done; UNSET while it waits.
+	 */
+	double due_work_ns;
+	int64_t served_ns; /* when the stage began to serve it */
 };
 
+/* Returns the visit whose "queued" member this link is. */
 static inline struct visit *visit_queued(const struct link *link)
 {
 	return CONTAINER_OF(link, struct visit, queued);

@@ -5,7 +5,10 @@
 #include "replay/scheduler/list.h"
 
 enum {
-	/* An iteration that launches nothing clears a latch or makes room. */
+	/*
+	 * An iteration that launches nothing may still reset a scheduler's flag
+	 * or free some KV, so a few are tried before the worker sleeps.
+	 */
 	EMPTY_ITERATIONS_MAX = 4,
 	LONG_AGO = INT32_MAX, /* in iterations */
 };
@@ -65,9 +68,13 @@ static bool is_pipelined(const struct worker *worker)
 static void observe_at(struct worker *worker, int64_t at_ns)
 {
 	clock_set(worker->context->clock, &worker->observe_timer, at_ns,
-		  TIMER_OBSERVE, worker->turn);
+		  TIMER_OBSERVE, worker->order);
 }
 
+/*
+ * Schedules an iteration for now, or for when the pipeline's first stage is
+ * free.
+ */
 static void iterate_soon(struct worker *worker)
 {
 	int64_t at_ns = now_of(worker);
@@ -75,14 +82,17 @@ static void iterate_soon(struct worker *worker)
 	if (is_pipelined(worker) && worker->in_flight)
 		at_ns = max64(at_ns,
 			      worker_flight(worker, worker->in_flight - 1)
-				      ->entered_ns);
+				      ->first_stage_end_ns);
 	if (!timer_is_set(&worker->iterate_timer))
 		clock_set(worker->context->clock, &worker->iterate_timer, at_ns,
-			  TIMER_ITERATE, worker->turn);
+			  TIMER_ITERATE, worker->order);
 }
 
-/* Something outside is about to change what the next iteration sees. */
-static void alert(struct worker *worker)
+/*
+ * Call this before anything outside changes what the next iteration sees. It
+ * ends a stretch, whose plan no longer holds, or restarts an idle loop.
+ */
+static void wake(struct worker *worker)
 {
 	if (worker->stretch.steps) {
 		stretch_end(worker);
@@ -101,7 +111,7 @@ static void enter_inbox(struct visit *visit)
 		return;
 	list_append(&worker->inbox, &visit->queued);
 	worker->inbox_count++;
-	alert(worker);
+	wake(worker);
 }
 
 static void leave_frontend(struct visit *visit)
@@ -110,7 +120,7 @@ static void leave_frontend(struct visit *visit)
 	enter_inbox(visit);
 }
 
-static void time_frontend(struct worker *worker)
+static void set_frontend_timer(struct worker *worker)
 {
 	int64_t next_ns = frontend_next_ns(&worker->frontend);
 
@@ -118,7 +128,7 @@ static void time_frontend(struct worker *worker)
 		clock_unset(worker->context->clock, &worker->frontend_timer);
 	else
 		clock_set(worker->context->clock, &worker->frontend_timer,
-			  next_ns, TIMER_FRONTEND, worker->turn);
+			  next_ns, TIMER_FRONTEND, worker->order);
 }
 
 static void settle_frontend(struct worker *worker)
@@ -129,7 +139,7 @@ static void settle_frontend(struct worker *worker)
 	frontend_settle(&worker->frontend, now_of(worker), &ready);
 	for (struct link *link; (link = list_shift(&ready));)
 		leave_frontend(visit_queued(link));
-	time_frontend(worker);
+	set_frontend_timer(worker);
 }
 
 void worker_submit(struct visit *visit)
@@ -142,7 +152,7 @@ void worker_submit(struct visit *visit)
 	}
 	visit->where = IN_FRONTEND;
 	frontend_enter(&worker->frontend, visit, now_of(worker));
-	time_frontend(worker);
+	set_frontend_timer(worker);
 }
 
 void worker_open_gate(struct visit *visit)
@@ -152,9 +162,9 @@ void worker_open_gate(struct visit *visit)
 		enter_inbox(visit);
 }
 
-void worker_take_delivery(struct visit *visit)
+void worker_receive_kv(struct visit *visit)
 {
-	alert(visit->worker);
+	wake(visit->worker);
 	rank_take_delivery(visit->rank, &visit->request, now_of(visit->worker));
 }
 
@@ -163,11 +173,11 @@ void worker_withdraw(struct visit *visit)
 	struct worker *worker = visit->worker;
 
 	if (visit->where == IN_RANK && visit->request.phase != PHASE_OUTSIDE) {
-		alert(worker);
+		wake(worker);
 		rank_withdraw(visit->rank, &visit->request);
 	} else if (visit->where == IN_FRONTEND) {
 		frontend_withdraw(&worker->frontend, visit, now_of(worker));
-		time_frontend(worker);
+		set_frontend_timer(worker);
 	} else if (visit->where == IN_INBOX) {
 		list_remove(&visit->queued);
 		worker->inbox_count--;
@@ -178,8 +188,9 @@ void worker_withdraw(struct visit *visit)
 }
 
 /*
- * The iterations before one that looks at the inbox. They count from the last
- * prefill, or from a stall, in which they spin until one does.
+ * Returns the iterations that come before one that polls the inbox. The
+ * interval counts from the last prefill. After a stall the count is 0, because
+ * the empty iterations spin until one polls.
  */
 static int64_t until_poll(const struct worker *worker)
 {
@@ -190,17 +201,18 @@ static int64_t until_poll(const struct worker *worker)
 }
 
 /*
- * vLLM chooses its next batch as it hands out a step's results, so what comes
- * at that very instant is too late.
+ * Hands the inbox to the ranks. An engine that plans its next batch as it hands
+ * out a pass's results misses a request that arrives at that very instant.
  */
 static void receive(struct worker *worker)
 {
 	int64_t now_ns = now_of(worker);
-	int64_t until_ns =
-		now_ns - (worker->just_observed && worker->spec->host_loop &&
-			  backend_traits(worker->spec->backend)
-				  ->scheduling.plans_before_polling);
+	int64_t until_ns = now_ns;
 
+	if (worker->just_observed && worker->spec->host_loop &&
+	    backend_traits(worker->spec->backend)
+		    ->scheduling.plans_before_polling)
+		until_ns--;
 	worker->just_observed = false;
 	if (!worker->inbox_count || until_poll(worker))
 		return;
@@ -218,37 +230,42 @@ static void receive(struct worker *worker)
 static int64_t price_pass(struct worker *worker)
 {
 	const struct cost_model *cost = &worker->spec->cost;
-	bool remembers = !worker->context->check;
+	bool uses_memo = !worker->context->check;
 	int64_t pass_ns;
 
 	for (size_t i = 0; i < worker->rank_count; i++)
-		remembers &= step_only_decodes(&worker->steps[i]);
-	if (!remembers)
+		uses_memo &= step_only_decodes(&worker->steps[i]);
+	if (!uses_memo)
 		return cost_step_ns(cost, worker->steps, worker->rank_count);
 	cost_decode_steps(cost, worker->memo, worker->steps, worker->rank_count,
 			  &pass_ns, 1);
 	return pass_ns;
 }
 
-/* A pass starts a stage when the one before it has left that stage. */
-static void time_flight(struct worker *worker, struct flight *flight)
+/*
+ * Sets a new pass's times. It enters each pipeline stage only when the pass
+ * before it has left that stage.
+ */
+static void time_pass(struct worker *worker, struct flight *flight)
 {
 	int64_t pass_ns = price_pass(worker);
-	int64_t stage_ns = is_pipelined(worker)
-				   ? pass_ns / worker->spec->pipeline
-				   : pass_ns;
-	struct flight before =
-		worker->in_flight
-			? *worker_flight(worker, worker->in_flight - 1)
-			: (struct flight){ 0 };
+	int64_t stage_ns = pass_ns;
+	struct flight before = { 0 };
 
-	flight->start_ns = max64(now_of(worker), before.entered_ns);
-	flight->entered_ns = flight->start_ns + stage_ns;
+	if (is_pipelined(worker))
+		stage_ns /= worker->spec->pipeline;
+	if (worker->in_flight)
+		before = *worker_flight(worker, worker->in_flight - 1);
+	flight->start_ns = max64(now_of(worker), before.first_stage_end_ns);
+	flight->first_stage_end_ns = flight->start_ns + stage_ns;
 	flight->end_ns =
 		max64(flight->start_ns + pass_ns, before.end_ns + stage_ns);
 }
 
-/* Tries the cohort at this place in the worker's order. */
+/*
+ * Plans and launches a pass for the cohort at this place in worker->cohorts.
+ * Returns false if no rank has work for it.
+ */
 static bool launch_cohort(struct worker *worker, size_t place)
 {
 	struct flight *flight = worker_flight(worker, worker->in_flight);
@@ -265,14 +282,16 @@ static bool launch_cohort(struct worker *worker, size_t place)
 	}
 	if (!planned)
 		return false;
-	time_flight(worker, flight);
+	time_pass(worker, flight);
 	worker->in_flight++;
 	for (; place < last; place++)
 		worker->cohorts[place] = worker->cohorts[place + 1];
 	worker->cohorts[last] = cohort;
 	worker->history.since_idle++;
-	worker->history.since_prefill =
-		prefills ? 0 : worker->history.since_prefill + 1;
+	if (prefills)
+		worker->history.since_prefill = 0;
+	else
+		worker->history.since_prefill++;
 	return true;
 }
 
@@ -284,19 +303,24 @@ static bool has_rows(const struct worker *worker, size_t cohort)
 	return false;
 }
 
-/* Of the cohorts that are not in flight, those with rows go first. */
+/*
+ * Launches a pass if there is work for one. Of the cohorts that are not in
+ * flight, those with running requests are tried first.
+ */
 static bool launch(struct worker *worker)
 {
 	size_t free_cohorts = (size_t)(worker->depth - worker->in_flight);
-	size_t empty = free_cohorts;
+	size_t empty = free_cohorts; /* the first that has no rows */
 
 	if (!is_pipelined(worker))
 		return launch_cohort(worker, 0);
 	for (size_t place = 0; place < free_cohorts; place++) {
-		if (!has_rows(worker, worker->cohorts[place]))
-			empty = empty < place ? empty : place;
-		else if (launch_cohort(worker, place))
-			return true;
+		if (has_rows(worker, worker->cohorts[place])) {
+			if (launch_cohort(worker, place))
+				return true;
+		} else if (place < empty) {
+			empty = place;
+		}
 	}
 	return empty < free_cohorts && launch_cohort(worker, empty);
 }
@@ -315,10 +339,13 @@ static bool has_work(const struct worker *worker)
 	for (size_t i = 0; i < worker->rank_count; i++)
 		if (rank_has_work(&worker->ranks[i]))
 			return true;
-	return worker->inbox_count;
+	return worker->inbox_count > 0;
 }
 
-/* With nothing in flight, iterations take no time, and spin until one acts. */
+/*
+ * Handles an iteration that leaves nothing in flight. Such iterations take no
+ * time, so the worker repeats them while it has work, and otherwise sleeps.
+ */
 static void stall(struct worker *worker)
 {
 	worker->history.since_prefill = LONG_AGO;
@@ -332,13 +359,14 @@ static void stall(struct worker *worker)
 		iterate_soon(worker);
 		return;
 	} else {
-		/* Only a transfer can hold up its work, and will alert it. */
+		/* Only a transfer can block it, and that will wake it. */
 		INVARIANT(count_in(worker, PHASE_HELD) ||
 			  count_in(worker, PHASE_RECEIVING));
 	}
 	worker->empty_iterations = 0;
 }
 
+/* Returns the most steps that the worker may take as a stretch. */
 static int64_t longest_stretch(const struct worker *worker)
 {
 	if (worker->context->check || worker->context->timeline ||
@@ -352,25 +380,28 @@ static void iterate(struct worker *worker)
 	receive(worker);
 
 	bool launched = launch(worker);
-	bool goes_on = launched && worker->in_flight < worker->depth;
+	bool can_launch_more = launched && worker->in_flight < worker->depth;
 
 	if (!worker->in_flight) {
 		stall(worker);
 		return;
 	}
 	worker->empty_iterations = 0;
-	worker->history.since_prefill += !launched;
-	if (goes_on)
+	if (!launched)
+		worker->history.since_prefill++;
+	if (can_launch_more)
 		iterate_soon(worker);
 
-	int64_t steps = launched && !goes_on ? longest_stretch(worker) : 0;
+	int64_t steps =
+		launched && !can_launch_more ? longest_stretch(worker) : 0;
 
 	if (steps)
 		observe_at(worker, stretch_plan(worker, steps));
-	else if (!goes_on || is_pipelined(worker))
+	else if (!can_launch_more || is_pipelined(worker))
 		observe_at(worker, worker_flight(worker, 0)->end_ns);
 }
 
+/* Reads the results of the oldest pass in flight, which ends now. */
 static void observe(struct worker *worker)
 {
 	struct flight *flight = worker_flight(worker, 0);
@@ -378,7 +409,7 @@ static void observe(struct worker *worker)
 	if (worker->stretch.steps)
 		stretch_end(worker);
 	INVARIANT(flight->end_ns == now_of(worker));
-	worker->busy_ns += flight->entered_ns - flight->start_ns;
+	worker->busy_ns += flight->first_stage_end_ns - flight->start_ns;
 	for (size_t i = 0; i < worker->rank_count; i++)
 		rank_observe(&worker->ranks[i], &flight->passes[i],
 			     flight->end_ns);

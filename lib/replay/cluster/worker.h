@@ -1,11 +1,18 @@
 /*
- * One replica: its frontend, its inbox, and the loop that gives its ranks time.
- * An iteration receives, plans and launches, then waits to observe a pass: its
- * own in the serial loop, the one before it in the host loop. With pipeline
- * stages it waits only until the first stage and some cohort are free.
+ * A worker simulates one replica of a serving engine: its CPU frontend, its
+ * inbox, and the engine's main loop. The worker's ranks, each a scheduler with
+ * its own KV cache, decide what goes into a pass (one forward pass of the
+ * model). The worker prices the pass and moves time.
  *
- * The ranks step together: a pass lasts as long as the slowest, and an idle
- * rank cannot start within one.
+ * An iteration of the loop receives requests from the inbox, plans a pass and
+ * launches it. The worker then waits to observe a pass, which means to read its
+ * results. In a serial loop that is the pass just launched, and with overlapped
+ * scheduling (the spec's host_loop) it is the one before. With pipeline stages,
+ * the worker waits only until the first stage is free and so is some cohort,
+ * which is a group of requests that decode together.
+ *
+ * The ranks step together: a pass lasts as long as its slowest rank, and an
+ * idle rank cannot start work in the middle of one.
  */
 #ifndef REPLAY_CLUSTER_WORKER_H
 #define REPLAY_CLUSTER_WORKER_H
@@ -15,80 +22,103 @@
 #include "replay/cluster/stretch.h"
 #include "replay/rank/rank.h"
 
+/* A pass of all a worker's ranks, from its launch until it is observed. */
 struct flight {
-	int64_t start_ns, end_ns;
-	int64_t entered_ns;  /* when it leaves the first stage free */
-	struct pass *passes; /* one for each rank */
+	int64_t start_ns, end_ns;   /* on the GPUs */
+	int64_t first_stage_end_ns; /* when the next pass may start */
+	struct pass *passes;	    /* one for each rank */
 };
 
-/* What the workers of a run share. */
+/* What all the workers of a run share. */
 struct worker_context {
 	struct clock *clock;
 	struct run_log log;
-	bool check; /* no shortcuts, and every invariant at every step */
-	struct timeline *timeline; /* no stretches either; may be NULL */
+	bool check; /* take no shortcuts, and verify invariants at each step */
+
+	/* May be NULL. With a timeline, workers take every step, to draw it. */
+	struct timeline *timeline;
+
+	/* Each role's cache of the prices of decode passes. */
 	struct decode_memo memos[LANGUAGE_ROLES];
 };
 
 struct worker {
 	const struct worker_spec *spec;
 	struct worker_context *context;
-	int64_t index; /* in its role */
-	int64_t turn;  /* among all the workers, at one instant */
+	int64_t index; /* among the workers of its role */
+	int64_t order; /* among all workers; the lowest acts first in a tie */
 	struct timer frontend_timer, observe_timer, iterate_timer;
 
 	struct frontend frontend;
-	struct link inbox;
+	struct link inbox; /* visits that the loop has yet to receive */
 	int64_t inbox_count;
 
 	struct rank *ranks;
 	size_t rank_count;
-	struct step *steps; /* of the pass that is being priced */
+	struct step *steps; /* each rank's work in the pass being priced */
 	struct decode_memo *memo;
 	struct pass_history history;
-	size_t *cohorts; /* by latest launch, so those in flight come last */
 
-	struct flight *flights; /* a ring */
+	/*
+	 * The cohorts' numbers by latest launch, so those in flight come last.
+	 */
+	size_t *cohorts;
+
+	/*
+	 * The passes in flight are a ring of depth slots that starts at oldest.
+	 */
+	struct flight *flights;
 	int oldest, in_flight, depth;
-	bool just_observed;
-	int empty_iterations;
-	int64_t busy_ns;
+	bool just_observed;   /* no iteration has run since a pass ended */
+	int empty_iterations; /* in a row, that had work but launched none */
+	int64_t busy_ns;      /* the time that passes held its first stage */
 	struct stretch stretch;
 };
 
-/* The pointers are borrowed, and the worker must not move. */
+/*
+ * Builds an idle worker, which must not move. The spec and the context are
+ * borrowed. The caller sets index and order afterwards.
+ */
 void worker_init(struct worker *worker, const struct worker_spec *spec,
 		 enum role_kind role, struct worker_context *context);
 void worker_release(struct worker *worker);
 
 /*
- * Takes a visit that a router has placed, and borrows it until it is withdrawn.
- * What happens to it meanwhile is in the ledger's news.
+ * Gives a visit to the worker that a router has chosen for it. The visit is
+ * borrowed until worker_withdraw(). Its progress and its end are reported as
+ * events in context->log.
  */
 void worker_submit(struct visit *visit);
 
-/* Lets a gated visit go on to the inbox. */
+/* Lets a gated visit enter the inbox, now or when it leaves the frontend. */
 void worker_open_gate(struct visit *visit);
 
-/* The KV that the visit's rank has reserved for is there. */
-void worker_take_delivery(struct visit *visit);
+/* Tells a decode worker that the KV for which it reserved room has arrived. */
+void worker_receive_kv(struct visit *visit);
 
-/* Takes a visit out, wherever in its worker it is, ended or not. */
+/*
+ * Takes a visit out of its worker, wherever it is and whether or not it has
+ * ended. Any KV that it holds is given back.
+ */
 void worker_withdraw(struct visit *visit);
 
-/* Handles a TIMER_FRONTEND, TIMER_OBSERVE or TIMER_ITERATE. */
+/* Handles a worker's TIMER_FRONTEND, TIMER_OBSERVE or TIMER_ITERATE. */
 void worker_fire(struct timer *timer);
 
-/* The requests that prefill or decode. */
+/* Returns the number of requests that the worker is prefilling or decoding. */
 int64_t worker_running(const struct worker *worker);
 
-/* Age 0 is the oldest pass in flight. */
+/*
+ * Returns a slot of the ring of passes. Age 0 is the oldest pass in flight, and
+ * age in_flight is the slot for the next. The age must be less than depth.
+ */
 static inline struct flight *worker_flight(const struct worker *worker, int age)
 {
 	int slot = worker->oldest + age;
 
-	return &worker->flights[slot < worker->depth ? slot
-						     : slot - worker->depth];
+	if (slot >= worker->depth)
+		slot -= worker->depth;
+	return &worker->flights[slot];
 }
 
 #endif
