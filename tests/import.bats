@@ -164,13 +164,15 @@ AZURE='[[0,1200,10],[100.001,30,7],[86400100,5,1]]'
 		printf 'sep=,\nRequests, February\n\n'; cat
 		tr , ';' | tr . ,
 		tr , '\t' | sed '1s/$/\tnote/'
+		sed '1s/^/note,/; 2,$s/^/,/' | tr , '\t'
+		sed 's/[^,]*/"&"/g' | tr , ';'
 		tr , '|' | tr '\n' '\r'
 		tr A-Z a-z | sed '1s/tokens/ tokens/g'
 		sed 's/[^,]*/ "&" /g; s/$/,/'
 		sed '1s/$/,text/; 2s/$/,"a, ""b""\n\nc"/; 3,$s/$/,5" disk/'
 		sed '1h; 2G'
 		iconv -t UTF-16
-		iconv -t UTF-16BE
+		printf '\xfe\xff'; iconv -t UTF-16BE
 		iconv -t UTF-32 | zstd
 		gzip
 		split -l 2 --filter gzip
@@ -186,13 +188,16 @@ AZURE='[[0,1200,10],[100.001,30,7],[86400100,5,1]]'
 	done <<-'END'
 		the gzip data is cut short#gzip | head -c -3
 		damaged gzip data#gzip | head -c -8; printf 12345678
-		the UTF-16LE data is cut short#iconv -t UTF-16LE | head -c -1
+		the UTF-16LE data is cut short#printf '\xff\xfe'; iconv -t UTF-16LE | head -c -1
+		the file is UTF-16 without a byte order mark#iconv -t UTF-16LE
+		iconv -f UTF-16BE -t UTF-8#iconv -t UTF-16BE | gzip
 		save the sheet as CSV#printf 'PK\3\4'
 		trace.csv:1: no header comes before this row#sed 1d
 		here are 'TIMESTAMP', 'a', 'b'#sed '1s/,.*/,a,b/'
 		trace.csv:4: the row has 2 cells#head -c -3
 		trace.csv:3: GeneratedTokens: missing#sed '3s/7$/N\/A/'
 		trace.csv:2: a quote that opens in this row is never closed#sed '2s/^/"/'
+		trace.csv:2: a quote that opens in this row does not close at#sed '2s/$/,"a" b/; 3s/$/,c"/'
 		trace.csv:3: the row holds a NUL#sed '3s/$/\x001/'
 		holds no requests#head -n 1
 		jq -c '.[]'#jq -R '{a: .}' | jq -s .

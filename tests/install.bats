@@ -56,7 +56,7 @@ tab() {
 	version=$(aisim-score --version)
 	package=$BUILD/aisim_${version#* }_$(dpkg --print-architecture).deb
 
-	for library in libc6 libjansson4 libyaml-0-2 libzstd1 zlib1g; do
+	for library in libc6 libcsv3 libjansson4 libmd0 libyaml-0-2 libzstd1 zlib1g; do
 		dpkg-deb --field "$package" Depends | grep -w $library
 	done
 	same "$(dpkg-deb --contents "$package" | awk '{ print $2 }' | sort -u)" root/root

@@ -43,6 +43,43 @@ repeat() {
 	past "open.csv:2: a quote that opens in this row is not closed within 64 MiB" aisim-trace --import open.csv
 }
 
+@test "packing is limited in layers, and zstd in its window" {
+	request 8 2 >trace.jsonl
+	aisim-trace --import - <trace.jsonl >plain.jsonl
+
+	iconv -t UTF-16 trace.jsonl | gzip >two.gz
+	aisim-trace --import - <two.gz | cmp - plain.jsonl
+	zstd -qc two.gz >three.zst
+	past "the file is packed over and over" aisim-trace --import three.zst
+
+	# From a pipe, zstd does not know the size, and so declares the whole window.
+	request 8 2 | zstd -q --long=27 >27.zst
+	aisim-trace --import - <27.zst | cmp - plain.jsonl
+	request 8 2 | zstd -q --long=28 >28.zst
+	past "28.zst:1: the zstd window is over 128 MiB" aisim-trace --import 28.zst
+	said "zstd -d --long=30"
+}
+
+@test "half a surrogate pair in JSON is named as the cause" {
+	local text
+
+	result() {
+		printf '{"completed":1,"duration":1,"request_rate":Infinity,"mean_ttft_ms":1,\n'
+		printf '"generated_texts":["%s"]%s\n' "$1" "${2-"}"}"
+	}
+	for text in '\ud83d' 'a\ud83d b' '\ud83d\ude00\ud83d' '\ud83d\u0041'; do
+		result "$text" >bench.json
+		past 'bench.json:2: a string holds \ud83d, which is half' aisim-score bench.json
+		said "delete that escape"
+	done
+	result '\uDE00' >bench.json
+	past 'a string holds \uDE00' aisim-score bench.json
+
+	# A whole pair, and an escaped backslash, are not blamed for another fault.
+	result '\ud83d\ude00 \\ud83d' ' 1}' >bench.json
+	past "bench.json:2: not valid JSON" aisim-score bench.json
+}
+
 @test "a table is limited in columns, and a folder of tables in depth" {
 	{ echo input_tokens,output_tokens && echo "1,1$(repeat 99998 ,)" && echo "1,1$(repeat 99999 ,)"; } >row.csv
 	past "row.csv:3: over 100000 columns" aisim-trace --import row.csv

@@ -1,5 +1,6 @@
 #include "io/csv.h"
 
+#include <csv.h>
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
@@ -14,111 +15,136 @@ enum {
 
 static const char separators[] = ",;\t|";
 
-/* A quote within a cell, as in 5" disk, opens nothing. */
-struct quoting {
-	char separator;
-	enum {
-		CELL_AHEAD,
-		CELL_BARE,
-		CELL_QUOTED,
-		CELL_CLOSED
-	} state;
+/* libcsv's parser, and the row into which its callbacks put the cells. */
+struct splitter {
+	struct csv_parser parser;
+	struct csv_row *row;
+	size_t cell_count;
+	bool row_ended;
 };
 
-enum character {
-	CHARACTER_TEXT,
-	CHARACTER_MARKUP,
-	CHARACTER_SEPARATOR
-};
-
-static enum character classify(struct quoting *quoting, char character)
+/* Drops the cells beyond the first that is past the limit. */
+static void add_cell(void *cell, size_t length, void *context)
 {
-	bool quote = character == '"';
+	struct splitter *splitter = context;
+	const char *text = cell;
 
-	if (quoting->state == CELL_QUOTED) {
-		quoting->state = quote ? CELL_CLOSED : CELL_QUOTED;
-		return quote ? CHARACTER_MARKUP : CHARACTER_TEXT;
-	}
-	if (character == quoting->separator) {
-		quoting->state = CELL_AHEAD;
-		return CHARACTER_SEPARATOR;
-	}
-	if (quoting->state == CELL_AHEAD && (quote || character == ' ')) {
-		quoting->state = quote ? CELL_QUOTED : CELL_AHEAD;
-		return CHARACTER_MARKUP;
-	}
-	quoting->state = quote && quoting->state == CELL_CLOSED ? CELL_QUOTED
-								: CELL_BARE;
-	return CHARACTER_TEXT;
+	if (splitter->cell_count > CELLS_MAX)
+		return;
+	splitter->cell_count++;
+	while (length && text[length - 1] == ' ')
+		length--;
+	buffer_add(&splitter->row->text, text, length);
+	buffer_add(&splitter->row->text, "", 1);
 }
 
-static void end_cell(struct buffer *text)
+static void end_row(int terminator, void *context)
 {
-	while (text->length && text->data[text->length - 1] == ' ')
-		text->length--;
-	buffer_add(text, "", 1);
+	struct splitter *splitter = context;
+
+	(void)terminator;
+	splitter->row_ended = true;
 }
 
-/* Adds a line to a row's text: its cells unquoted, with a NUL after each. */
-static void add_line(struct csv_row *row, struct quoting *quoting,
-		     const char *line)
+/* Only input.h decides where lines end, so a stray carriage return is text. */
+static int is_line_feed(unsigned char character)
 {
-	for (size_t ended = 0; *line && ended < CELLS_MAX; line++) {
-		enum character kind = classify(quoting, *line);
+	return character == '\n';
+}
 
-		if (kind == CHARACTER_TEXT)
-			buffer_add(&row->text, line, 1);
-		else if (kind == CHARACTER_SEPARATOR)
-			end_cell(&row->text);
-		ended += kind == CHARACTER_SEPARATOR;
-	}
+static void splitter_start(struct splitter *splitter, struct csv_row *row,
+			   char separator)
+{
+	*splitter = (struct splitter){ .row = row };
+	row->text.length = 0;
+	csv_init(&splitter->parser, CSV_STRICT);
+	csv_set_delim(&splitter->parser, (unsigned char)separator);
+	csv_set_term_func(&splitter->parser, is_line_feed);
+}
+
+/* Returns how many bytes libcsv took, which is all but for a stray quote. */
+static size_t feed(struct splitter *splitter, const char *text, size_t length)
+{
+	struct csv_parser *parser = &splitter->parser;
+
+	/* libcsv grows its buffer by a fixed step, too slowly for a long cell.
+	 */
+	csv_set_blk_size(parser, csv_get_buffer_size(parser) + length + 1);
+
+	size_t taken =
+		csv_parse(parser, text, length, add_cell, end_row, splitter);
+
+	if (csv_error(parser) == CSV_ENOMEM)
+		alloc_checked(NULL);
+	return taken;
 }
 
 /*
- * Leaves out the empty cells at the end, beyond this many. A row that is past
- * the limit stays one cell over it.
+ * Adds one line to the row. Returns false if text follows a cell's closing
+ * quote, where libcsv's lenient mode would silently swallow the next rows. A
+ * quote inside an unquoted cell, as in 5" disk, is harmless and is let through.
  */
-static void end_row(struct csv_row *row, size_t width)
+static bool splitter_add(struct splitter *splitter, struct line line)
 {
-	end_cell(&row->text);
+	size_t at = feed(splitter, line.text, line.length);
+
+	while (at < line.length && line.text[at] == '"') {
+		csv_set_opts(&splitter->parser, 0);
+		at += feed(splitter, line.text + at, 1);
+		csv_set_opts(&splitter->parser, CSV_STRICT);
+		at += feed(splitter, line.text + at, line.length - at);
+	}
+	return at == line.length;
+}
+
+/*
+ * Frees the parser and lists the row's cells. Empty cells at the end are left
+ * out beyond the given width, unless the row is past the limit on cells.
+ */
+static void splitter_finish(struct splitter *splitter, size_t width)
+{
+	struct csv_row *row = splitter->row;
+
+	csv_fini(&splitter->parser, add_cell, NULL, splitter);
+	csv_free(&splitter->parser);
+
+	const char *cell = row->text.data;
+
 	row->cells.count = 0;
-	for (const char *cell = row->text.data;
-	     cell < row->text.data + row->text.length &&
-	     row->cells.count <= CELLS_MAX;
-	     cell += strlen(cell) + 1)
+	for (size_t i = 0; i < splitter->cell_count; i++) {
 		VECTOR_PUSH(row->cells, cell);
+		cell += strlen(cell) + 1;
+	}
 	while (row->cells.count > width && row->cells.count <= CELLS_MAX &&
 	       !*row->cells.items[row->cells.count - 1])
 		row->cells.count--;
 }
 
-static size_t count_cells(const char *line, char separator)
+/* The line may turn out to be a title or JSON, so bad quoting only ends it. */
+static void split_header(struct csv *csv, struct line line, char separator)
 {
-	struct quoting quoting = { separator };
-	size_t cells = 1;
+	struct splitter splitter;
 
-	if (!strchr(line, separator))
-		return cells;
-	for (; *line && cells <= CELLS_MAX; line++)
-		cells += classify(&quoting, *line) == CHARACTER_SEPARATOR;
-	return cells;
+	splitter_start(&splitter, &csv->header, separator);
+	splitter_add(&splitter, line);
+	splitter_finish(&splitter, SIZE_MAX);
 }
 
 void csv_set_header(struct csv *csv, struct line line)
 {
-	size_t most = 0;
+	size_t most_cells = 1;
 
+	csv->separator = separators[0];
 	for (const char *separator = separators; *separator; separator++) {
-		size_t cells = count_cells(line.text, *separator);
-
-		if (cells > most) {
-			most = cells;
+		if (!strchr(line.text, *separator))
+			continue;
+		split_header(csv, line, *separator);
+		if (csv->header.cells.count > most_cells) {
+			most_cells = csv->header.cells.count;
 			csv->separator = *separator;
 		}
 	}
-	csv->header.text.length = 0;
-	add_line(&csv->header, &(struct quoting){ csv->separator }, line.text);
-	end_row(&csv->header, SIZE_MAX);
+	split_header(csv, line, csv->separator);
 }
 
 bool csv_start(struct csv *csv, struct input *input, struct error *error)
@@ -126,10 +152,11 @@ bool csv_start(struct csv *csv, struct input *input, struct error *error)
 	struct line line;
 	enum read_result result = input_line(input, &line, error);
 
-	*csv = (struct csv){ input };
-	if (result != READ_OK)
-		return result == READ_END &&
-		       error_set(error, "the file is empty");
+	*csv = (struct csv){ .input = input };
+	if (result == READ_FAILED)
+		return false;
+	if (result == READ_END)
+		return error_set(error, "the file is empty");
 	csv_set_header(csv, line);
 	return true;
 }
@@ -154,48 +181,74 @@ int csv_column(const struct csv *csv, const char *name)
 	return -1;
 }
 
-static enum read_result read_row(struct csv *csv, struct error *error)
+/* Blames the line on which the row starts, as its quote is the likely fault. */
+static bool blame_quote(const struct csv *csv, size_t first_line,
+			struct error *error)
 {
-	struct quoting quoting = { csv->separator };
-	size_t first_line = 0;
-	struct line line;
-	enum read_result result;
+	error_hint(error, "close it, and double any quote inside it");
+	return error_at(error, input_name(csv->input), first_line);
+}
 
-	csv->row.text.length = 0;
-	while ((result = input_line(csv->input, &line, error)) == READ_OK) {
+/* Splits a row's first line, and reads more lines while a quote stays open. */
+static bool split_row(struct csv *csv, struct splitter *splitter,
+		      struct line line, struct error *error)
+{
+	size_t first_line = input_line_number(csv->input);
+	size_t row_bytes = 0;
+
+	for (;;) {
 		if (strlen(line.text) != line.length) {
 			error_set(error, "the row holds a NUL character");
-			error_hint(error, "the file is damaged; copy it again");
-			return READ_FAILED;
+			return error_hint(error,
+					  "the file is damaged; copy it again");
 		}
-		add_line(&csv->row, &quoting, line.text);
-		if (quoting.state != CELL_QUOTED) {
-			end_row(&csv->row, csv->header.cells.count);
-			return READ_OK;
+		if (!splitter_add(splitter, line)) {
+			error_set(error, "a quote that opens in this row does "
+					 "not close at the end of its cell");
+			return blame_quote(csv, first_line, error);
 		}
-		if (!first_line)
-			first_line = input_line_number(csv->input);
-		if (csv->row.text.length > TEXT_MAX_MIB * MIB)
-			break;
-		buffer_add(&csv->row.text, "\n", 1);
+		feed(splitter, "\n", 1);
+		if (splitter->row_ended)
+			return true;
+		row_bytes += line.length + 1;
+		if (row_bytes > TEXT_MAX_MIB * MIB) {
+			error_limit(error,
+				    "a quote that opens in this row is not "
+				    "closed within %d MiB",
+				    TEXT_MAX_MIB);
+			return blame_quote(csv, first_line, error);
+		}
+
+		enum read_result result = input_line(csv->input, &line, error);
+
+		if (result == READ_FAILED)
+			return false;
+		if (result == READ_END) {
+			error_set(error, "a quote that opens in this row is "
+					 "never closed");
+			return blame_quote(csv, first_line, error);
+		}
 	}
-	if (result == READ_FAILED || !first_line)
+}
+
+static enum read_result read_row(struct csv *csv, struct error *error)
+{
+	struct splitter splitter;
+	struct line line;
+	enum read_result result = input_line(csv->input, &line, error);
+
+	if (result != READ_OK)
 		return result;
-	if (result == READ_END)
-		error_set(error,
-			  "a quote that opens in this row is never closed");
-	else
-		error_set(error,
-			  "a quote that opens in this row is not "
-			  "closed within %d MiB",
-			  TEXT_MAX_MIB);
-	error_hint(error, "close it, and double any quote inside it");
-	error_at(error, input_name(csv->input), first_line);
-	return READ_FAILED;
+	splitter_start(&splitter, &csv->row, csv->separator);
+
+	bool ok = split_row(csv, &splitter, line, error);
+
+	splitter_finish(&splitter, csv->header.cells.count);
+	return ok ? READ_OK : READ_FAILED;
 }
 
 /* Files that were joined repeat the header, perhaps after a byte order mark. */
-static bool holds_nothing(const struct csv *csv)
+static bool is_empty_or_header(const struct csv *csv)
 {
 	const struct buffer *row = &csv->row.text;
 	const struct buffer *header = &csv->header.text;
@@ -217,15 +270,16 @@ enum read_result csv_next(struct csv *csv, struct error *error)
 
 	do
 		result = read_row(csv, error);
-	while (result == READ_OK && holds_nothing(csv));
+	while (result == READ_OK && is_empty_or_header(csv));
 	if (result != READ_OK)
 		return result;
 	if (row->cells.count > CELLS_MAX || header->cells.count > CELLS_MAX) {
-		error_set(error, "over %d columns", CELLS_MAX);
+		error_limit(error, "over %d columns", CELLS_MAX);
 		error_hint(error, "write one row on each line");
 		return READ_FAILED;
 	}
-	/* Tabs at the end of a line are lost, and so may unnamed columns be. */
+	/* input_line() trims trailing tabs, and unnamed columns are optional.
+	 */
 	while (row->cells.count < header->cells.count &&
 	       (csv->separator == '\t' ||
 		!*header->cells.items[row->cells.count]))
@@ -234,11 +288,11 @@ enum read_result csv_next(struct csv *csv, struct error *error)
 		return READ_OK;
 	error_set(error, "the row has %zu cells, and the header %zu",
 		  row->cells.count, header->cells.count);
-	error_hint(error,
-		   row->cells.count < header->cells.count
-			   ? "complete the row, or remove it"
-			   : "put a cell that holds a '%c' in quotes",
-		   csv->separator);
+	if (row->cells.count < header->cells.count)
+		error_hint(error, "complete the row, or remove it");
+	else
+		error_hint(error, "put a cell that holds a '%c' in quotes",
+			   csv->separator);
 	return READ_FAILED;
 }
 
@@ -254,16 +308,21 @@ bool csv_number(const struct csv *csv, int column, double *number,
 	char *end;
 
 	*number = strtod(text, &end);
-	return (*text && !*end && isfinite(*number)) ||
-	       error_key(error, csv->header.cells.items[column],
+	if (*text && !*end && isfinite(*number))
+		return true;
+	return error_key(error, csv->header.cells.items[column],
 			 "expected a number, got '%s'", text);
 }
 
 void csv_put_text(struct buffer *out, const char *text)
 {
-	buffer_puts(out, *text && strchr("=+-@\t\r", *text) ? "\"'" : "\"");
-	for (; *text; text++)
-		buffer_add(out, *text == '"' ? "\"\"" : text,
-			   *text == '"' ? 2 : 1);
+	buffer_puts(out, "\"");
+	if (*text && strchr("=+-@\t\r", *text))
+		buffer_puts(out, "'");
+	for (; *text; text++) {
+		if (*text == '"')
+			buffer_puts(out, "\"");
+		buffer_add(out, text, 1);
+	}
 	buffer_puts(out, "\"");
 }

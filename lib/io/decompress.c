@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/number.h"
 #include "base/text.h"
@@ -12,10 +13,12 @@
 enum {
 	CHUNK_BYTES = 1 << 16,
 	MAGIC_BYTES = 4,
-	LAYERS_MAX = 3
+	LAYERS_MAX = 2, /* a compression, and a text encoding inside it */
+	ZSTD_WINDOW_MAX_MIB = 128 /* libzstd's default */
 };
 
-/* One encoding that is being undone. It reads what the layer below it makes. */
+/* One decoding step. Its input is the file, or the output of the layer below.
+ */
 struct layer {
 	const struct codec *codec;
 	union {
@@ -23,20 +26,23 @@ struct layer {
 		z_stream gzip;
 		iconv_t unicode;
 	};
-	struct buffer coded;
-	size_t consumed;
-	bool unfinished; /* inside a frame */
+	struct buffer coded; /* input that has been read */
+	size_t consumed;     /* how much of that input has been decoded */
+	bool unfinished;     /* the input must not end here, inside a frame */
 };
+
+/* A file's first bytes, in which '?' is any byte, and '*' any but NUL. */
+typedef char magic_pattern[MAGIC_BYTES + 1];
 
 struct codec {
 	const char *name;
-	char magic[MAGIC_BYTES + 1]; /* '?' is any byte, and '*' any but NUL */
+	magic_pattern magic;
 	bool (*open)(struct layer *layer);
 
-	/* Decodes up to CHUNK_BYTES. Returns NULL, or what is wrong. */
-	const char *(*step)(struct layer *layer, struct buffer *into);
+	/* Decodes some of layer->coded, and appends up to CHUNK_BYTES. */
+	bool (*step)(struct layer *layer, struct buffer *into,
+		     struct error *error);
 	void (*close)(struct layer *layer);
-	const char *cure; /* for one that is only recognised */
 };
 
 struct decompressor {
@@ -46,26 +52,41 @@ struct decompressor {
 	size_t depth;
 };
 
+static bool refuse_damage(const struct layer *layer, const char *damage,
+			  struct error *error)
+{
+	error_set(error, "damaged %s data: %s", layer->codec->name, damage);
+	return error_hint(error, "copy the file again, or pipe it in unpacked");
+}
+
 static bool open_zstd(struct layer *layer)
 {
 	layer->zstd = ZSTD_createDStream();
 	return layer->zstd;
 }
 
-static const char *step_zstd(struct layer *layer, struct buffer *into)
+static bool step_zstd(struct layer *layer, struct buffer *into,
+		      struct error *error)
 {
 	ZSTD_inBuffer from = { layer->coded.data, layer->coded.length,
 			       layer->consumed };
 	ZSTD_outBuffer to = { buffer_room(into, CHUNK_BYTES), CHUNK_BYTES, 0 };
 	size_t left = ZSTD_decompressStream(layer->zstd, &to, &from);
 
+	if (ZSTD_getErrorCode(left) ==
+	    ZSTD_error_frameParameter_windowTooLarge) {
+		error_limit(error, "the zstd window is over %d MiB",
+			    ZSTD_WINDOW_MAX_MIB);
+		return error_hint(error, "unpack it with the --long that "
+					 "packed it, as in zstd -d --long=30");
+	}
 	if (ZSTD_isError(left))
-		return ZSTD_getErrorName(left);
+		return refuse_damage(layer, ZSTD_getErrorName(left), error);
 	if (to.pos || from.pos > layer->consumed)
 		layer->unfinished = left != 0;
 	layer->consumed = from.pos;
 	into->length += to.pos;
-	return NULL;
+	return true;
 }
 
 static void close_zstd(struct layer *layer)
@@ -81,7 +102,8 @@ static bool open_gzip(struct layer *layer)
 	return inflateInit2(&layer->gzip, MAX_WBITS + gzip_header) == Z_OK;
 }
 
-static const char *step_gzip(struct layer *layer, struct buffer *into)
+static bool step_gzip(struct layer *layer, struct buffer *into,
+		      struct error *error)
 {
 	z_stream *gzip = &layer->gzip;
 
@@ -92,16 +114,17 @@ static const char *step_gzip(struct layer *layer, struct buffer *into)
 
 	int status = inflate(gzip, Z_NO_FLUSH);
 
-	if (status == Z_BUF_ERROR) /* it needs more */
-		return NULL;
+	if (status == Z_BUF_ERROR) /* it needs more input */
+		return true;
 	if (status != Z_OK && status != Z_STREAM_END)
-		return gzip->msg ? gzip->msg : zError(status);
+		return refuse_damage(
+			layer, gzip->msg ? gzip->msg : zError(status), error);
 	layer->unfinished = status != Z_STREAM_END;
 	layer->consumed = layer->coded.length - gzip->avail_in;
 	into->length += CHUNK_BYTES - gzip->avail_out;
 	if (status == Z_STREAM_END) /* cat may have joined another to it */
 		inflateReset(gzip);
-	return NULL;
+	return true;
 }
 
 static void close_gzip(struct layer *layer)
@@ -115,7 +138,8 @@ static bool open_unicode(struct layer *layer)
 	return (intptr_t)layer->unicode != -1;
 }
 
-static const char *step_unicode(struct layer *layer, struct buffer *into)
+static bool step_unicode(struct layer *layer, struct buffer *into,
+			 struct error *error)
 {
 	char *from = layer->coded.data + layer->consumed;
 	size_t left = layer->coded.length - layer->consumed;
@@ -126,7 +150,9 @@ static const char *step_unicode(struct layer *layer, struct buffer *into)
 
 	layer->consumed = layer->coded.length - left;
 	into->length += CHUNK_BYTES - room;
-	return stopped && errno == EILSEQ ? "not a character" : NULL;
+	if (stopped && errno == EILSEQ)
+		return refuse_damage(layer, "not a character", error);
+	return true;
 }
 
 static void close_unicode(struct layer *layer)
@@ -145,32 +171,61 @@ static const struct codec codecs[] = {
 	{ "UTF-32BE", "\0\0\xfe\xff", UNICODE },
 	{ "UTF-16LE", "\xff\xfe??", UNICODE },
 	{ "UTF-16BE", "\xfe\xff??", UNICODE },
-	{ "UTF-16LE", "*\0*\0", UNICODE },
-	{ "UTF-16BE", "\0*\0*", UNICODE },
-	{ "a zip archive or a workbook", "PK\3\4",
-	  .cure = "unzip it, or save the sheet as CSV" },
-	{ "packed with xz", "\3757zX", .cure = "unpack it with unxz" },
-	{ "packed with bzip2", "BZh?", .cure = "unpack it with bunzip2" },
-	{ "Parquet", "PAR1",
-	  .cure = "pipe it in: duckdb -csv -c \"FROM 'FILE.parquet'\" | ..." },
 };
 
-static bool matches(const char *magic, const char *bytes)
+/* Files that people pass by mistake, or that would read as garbage. */
+static const struct {
+	magic_pattern magic;
+	const char *what, *cure;
+} unreadable_kinds[] = {
+	{ "*\0*\0", "UTF-16 without a byte order mark",
+	  "convert it: iconv -f UTF-16LE -t UTF-8" },
+	{ "\0*\0*", "UTF-16 without a byte order mark",
+	  "convert it: iconv -f UTF-16BE -t UTF-8" },
+	{ "PK\3\4", "a zip archive or a workbook, not text",
+	  "unzip it, or save the sheet as CSV" },
+	{ "\3757zX", "packed with xz, not text", "unpack it with unxz" },
+	{ "BZh?", "packed with bzip2, not text", "unpack it with bunzip2" },
+	{ "PAR1", "Parquet, not text",
+	  "pipe it in: duckdb -csv -c \"FROM 'FILE.parquet'\" | ..." },
+};
+
+static bool byte_matches(char pattern, char byte)
 {
+	if (pattern == '*')
+		return byte != '\0';
+	return pattern == '?' || pattern == byte;
+}
+
+static bool has_magic(const struct buffer *head, const char *magic)
+{
+	if (head->length < MAGIC_BYTES)
+		return false;
 	for (size_t i = 0; i < MAGIC_BYTES; i++)
-		if (magic[i] == '*' ? !bytes[i]
-				    : magic[i] != '?' && magic[i] != bytes[i])
+		if (!byte_matches(magic[i], head->data[i]))
 			return false;
 	return true;
 }
 
 static const struct codec *find_codec(const struct buffer *head)
 {
-	for (size_t i = 0; head->length >= MAGIC_BYTES && i < COUNT_OF(codecs);
-	     i++)
-		if (matches(codecs[i].magic, head->data))
+	for (size_t i = 0; i < COUNT_OF(codecs); i++)
+		if (has_magic(head, codecs[i].magic))
 			return &codecs[i];
 	return NULL;
+}
+
+static bool check_readable(const struct buffer *head, struct error *error)
+{
+	for (size_t i = 0; i < COUNT_OF(unreadable_kinds); i++) {
+		if (has_magic(head, unreadable_kinds[i].magic)) {
+			error_set(error, "the file is %s",
+				  unreadable_kinds[i].what);
+			return error_hint(error, "%s",
+					  unreadable_kinds[i].cure);
+		}
+	}
+	return true;
 }
 
 struct decompressor *decompressor_new(int descriptor)
@@ -221,7 +276,7 @@ static void keep_unconsumed(struct layer *layer)
 	layer->consumed = 0;
 }
 
-/* Reads through this many layers. */
+/* Appends the next piece of what the lowest depth layers make of the file. */
 static enum read_result read_through(struct decompressor *decoder, size_t depth,
 				     struct buffer *into, struct error *error)
 {
@@ -231,15 +286,9 @@ static enum read_result read_through(struct decompressor *decoder, size_t depth,
 	struct layer *layer = &decoder->layers[depth - 1];
 	size_t length = into->length;
 	size_t consumed = layer->consumed;
-	const char *damage = layer->codec->step(layer, into);
 
-	if (damage) {
-		error_set(error, "damaged %s data: %s", layer->codec->name,
-			  damage);
-		error_hint(error,
-			   "copy the file again, or pipe it in unpacked");
+	if (!layer->codec->step(layer, into, error))
 		return READ_FAILED;
-	}
 	if (into->length > length || layer->consumed > consumed)
 		return READ_OK;
 	keep_unconsumed(layer);
@@ -254,21 +303,17 @@ static enum read_result read_through(struct decompressor *decoder, size_t depth,
 	return READ_FAILED;
 }
 
-/* The layer takes over the head. */
+/* The new layer takes over head, the bytes that were read to recognise it. */
 static bool add_layer(struct decompressor *decoder, const struct codec *codec,
 		      struct buffer *head, struct error *error)
 {
 	struct layer *layer = &decoder->layers[decoder->depth];
 
-	if (codec->cure) {
-		error_set(error, "the file is %s, not text", codec->name);
-		return error_hint(error, "%s", codec->cure);
-	}
 	if (decoder->depth == LAYERS_MAX) {
-		error_set(error, "the file is packed over and over");
+		error_limit(error, "the file is packed over and over");
 		return error_hint(error, "unpack it first");
 	}
-	*layer = (struct layer){ codec, .coded = *head };
+	*layer = (struct layer){ .codec = codec, .coded = *head };
 	if (!codec->open(layer))
 		return error_fail(error, "cannot decode %s here", codec->name);
 	decoder->depth++;
@@ -286,11 +331,13 @@ static bool find_layers(struct decompressor *decoder, struct buffer *head,
 		while (result == READ_OK && head->length < MAGIC_BYTES)
 			result = read_through(decoder, decoder->depth, head,
 					      error);
+		if (result == READ_FAILED)
+			return false;
 
 		const struct codec *codec = find_codec(head);
 
-		if (result == READ_FAILED || !codec)
-			return result != READ_FAILED;
+		if (!codec)
+			return check_readable(head, error);
 		if (!add_layer(decoder, codec, head, error))
 			return false;
 	}

@@ -99,7 +99,7 @@ static bool fill(struct input *input, struct error *error)
 	memset(buffer_room(&input->text, LINE_PADDING), 0, LINE_PADDING + 1);
 	if (input->text.length <= TEXT_MAX_MIB * MIB)
 		return result != READ_FAILED;
-	error_set(error, "over %d MiB in one line or document", TEXT_MAX_MIB);
+	error_limit(error, "over %d MiB in one line or document", TEXT_MAX_MIB);
 	return error_hint(error, "check that this is the right file; records "
 				 "and rows go one to a line");
 }

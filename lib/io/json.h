@@ -18,6 +18,8 @@ void json_recycle_memory(void);
  */
 json_t *json_parse(const char *text, size_t length, struct error *error);
 
+json_t *json_parse_python(const char *text, size_t length, struct error *error);
+
 /* The same for a record or a row, which has a limit on its values. */
 json_t *json_parse_line(const char *text, size_t length, struct error *error);
 

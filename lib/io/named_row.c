@@ -154,8 +154,9 @@ bool named_row_from_json(struct named_row *cells, struct line line,
 	if (!value && error->kind == ERROR_LIMIT)
 		return false;
 	if (json_is_object(value))
-		error_set(error, "the row is nested too deeply: over %d levels",
-			  DEPTH_MAX);
+		error_limit(error,
+			    "the row is nested too deeply: over %d levels",
+			    DEPTH_MAX);
 	else if (value)
 		error_set(error, "expected a JSON object, got %s",
 			  json_show(value).text);

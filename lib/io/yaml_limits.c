@@ -45,16 +45,16 @@ static void count_event(struct tally *tally, const yaml_event_t *event)
 static bool check_tally(const struct tally *tally, struct error *error)
 {
 	if (tally->depth > YAML_DEPTH_MAX) {
-		error_set(error, "nested over %d deep", YAML_DEPTH_MAX);
+		error_limit(error, "nested over %d deep", YAML_DEPTH_MAX);
 		return error_hint(error, "look for brackets that do not close");
 	}
 	if (tally->nodes > 2 * YAML_VALUES_MAX) { /* each may have a key */
-		error_set(error, "over %d values", YAML_VALUES_MAX);
+		error_limit(error, "over %d values", YAML_VALUES_MAX);
 		return error_hint(error, "give a range in place of a long "
 					 "list, and requests as a trace");
 	}
 	if (tally->anchors > YAML_ANCHORS_MAX) {
-		error_set(error, "over %d anchors", YAML_ANCHORS_MAX);
+		error_limit(error, "over %d anchors", YAML_ANCHORS_MAX);
 		return error_hint(error, "write the values out");
 	}
 	return true;
@@ -86,7 +86,7 @@ bool yaml_check_size(const char *text, size_t length, struct error *error)
 	if (length <= HARMLESS_BYTES)
 		return true;
 	if (length > YAML_TEXT_MAX_MIB * MIB) {
-		error_set(error, "over %d MiB of YAML", YAML_TEXT_MAX_MIB);
+		error_limit(error, "over %d MiB of YAML", YAML_TEXT_MAX_MIB);
 		return error_hint(error, "if this is a trace, name it in "
 					 "traffic.source.paths");
 	}

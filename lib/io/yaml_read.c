@@ -120,10 +120,11 @@ static bool within_limits(struct reader *reader, const yaml_node_t *node)
 	    reader->values++ < YAML_VALUES_MAX &&
 	    reader->bytes <= YAML_EXPANDED_MAX_MIB * MIB)
 		return true;
-	error_set(reader->error,
-		  "too deep or too large once aliases are expanded: the limits "
-		  "are %d levels, %d values and %d MiB",
-		  YAML_DEPTH_MAX, YAML_VALUES_MAX, YAML_EXPANDED_MAX_MIB);
+	error_limit(
+		reader->error,
+		"too deep or too large once aliases are expanded: the limits "
+		"are %d levels, %d values and %d MiB",
+		YAML_DEPTH_MAX, YAML_VALUES_MAX, YAML_EXPANDED_MAX_MIB);
 	reader->error->line = node->start_mark.line + 1;
 	return error_hint(reader->error,
 			  "look for an alias inside its own anchor, and for "

@@ -79,8 +79,8 @@ static json_t *make_parents(struct document *document, const char *path,
 			return NULL;
 		}
 		if (++depth > YAML_DEPTH_MAX) {
-			error_set(error, "the key has over %d parts",
-				  YAML_DEPTH_MAX);
+			error_limit(error, "the key has over %d parts",
+				    YAML_DEPTH_MAX);
 			error_hint(error, "see aisim-compile --list keys");
 			return NULL;
 		}
