@@ -47,11 +47,11 @@ char *arena_string(struct arena *arena, const char *text)
 
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
 {
-	va_list trial;
+	va_list measuring;
 
-	va_copy(trial, arguments);
-	int length = vsnprintf(NULL, 0, format, trial);
-	va_end(trial);
+	va_copy(measuring, arguments);
+	int length = vsnprintf(NULL, 0, format, measuring);
+	va_end(measuring);
 	INVARIANT(length >= 0);
 
 	char *text = arena_alloc(arena, (size_t)length + 1);

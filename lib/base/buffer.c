@@ -9,16 +9,16 @@
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
-	const size_t usual = 128;
+	const size_t usual_length = 128;
 	va_list arguments;
 
 	va_start(arguments, format);
-	int length = vsnprintf(buffer_room(buffer, usual), usual + 1, format,
-			       arguments);
+	int length = vsnprintf(buffer_room(buffer, usual_length),
+			       usual_length + 1, format, arguments);
 	va_end(arguments);
 	INVARIANT(length >= 0);
 
-	if ((size_t)length > usual) {
+	if ((size_t)length > usual_length) {
 		va_start(arguments, format);
 		vsnprintf(buffer_room(buffer, (size_t)length),
 			  (size_t)length + 1, format, arguments);

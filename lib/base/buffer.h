@@ -1,4 +1,7 @@
-/* Growable text. All zeros is an empty buffer. */
+/*
+ * A buffer holds text or bytes that grow at the end. Records, reports and
+ * messages are all built in one before they are written.
+ */
 #ifndef BASE_BUFFER_H
 #define BASE_BUFFER_H
 
@@ -6,14 +9,19 @@
 
 #include "base/alloc.h"
 
+/*
+ * All zeros is an empty buffer. The data has no terminating NUL until
+ * buffer_string() adds one, and may move whenever the buffer grows. A caller
+ * may lower length to cut the text short.
+ */
 struct buffer {
 	char *data;
 	size_t length, capacity;
 };
 
 /*
- * Returns the end of the text, with room for size more bytes. The caller adds
- * what it writes there to buffer->length.
+ * Makes room for size more bytes and a NUL, and returns where they go. The
+ * caller then adds the number of bytes that it wrote to buffer->length.
  */
 static inline char *buffer_room(struct buffer *buffer, size_t size)
 {
@@ -25,6 +33,7 @@ static inline char *buffer_room(struct buffer *buffer, size_t size)
 	return buffer->data + buffer->length;
 }
 
+/* Appends size bytes, which must not lie in this buffer. */
 static inline void buffer_add(struct buffer *buffer, const void *data,
 			      size_t size)
 {
@@ -33,22 +42,29 @@ static inline void buffer_add(struct buffer *buffer, const void *data,
 	buffer->length += size;
 }
 
+/* Appends a C string. Unlike puts(), it adds no line feed. */
 static inline void buffer_puts(struct buffer *buffer, const char *text)
 {
 	buffer_add(buffer, text, strlen(text));
 }
 
+/* Appends text formatted as by printf(). */
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
-/* Adds item number index of count to a list such as "a, b or c". */
+/*
+ * Appends one item of an English list such as "a, b or c", with the separator
+ * that comes before it. The list has count items, and index counts from 0.
+ */
 void buffer_list_item(struct buffer *buffer, const char *item, size_t index,
 		      size_t count);
 
-/* The text as a C string, valid until the buffer changes. */
+/*
+ * Returns the text as a C string, never NULL, valid until the buffer changes.
+ */
 const char *buffer_string(struct buffer *buffer);
 
-/* Leaves it empty, and fit for use. */
+/* Frees the buffer's memory, and leaves it empty and ready for use. */
 void buffer_release(struct buffer *buffer);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Copies as much as fits, always with a NUL. */
 static void copy_text(char *to, size_t size, const char *from)
 {
 	size_t length = strnlen(from, size - 1);

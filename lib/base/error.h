@@ -39,6 +39,7 @@ struct error {
 	char hint[1024]; /* the cure; may be empty */
 };
 
+/* Has the compiler check argument number n as a printf() format. */
 #define ERROR_FORMAT(n) __attribute__((format(printf, n, (n) + 1)))
 
 /* Starts a new error of kind ERROR_INPUT. */
@@ -51,7 +52,9 @@ bool error_key(struct error *error, const char *key, const char *format, ...)
 /* Starts a new error of kind ERROR_LIMIT. */
 bool error_limit(struct error *error, const char *format, ...) ERROR_FORMAT(2);
 
-/* Starts a new error of kind ERROR_USAGE that blames an option, like "--set".
+/*
+ * Starts a new error of kind ERROR_USAGE that blames an option, like "--set".
+ * The option is "" if the command line as a whole is at fault.
  */
 bool error_option(struct error *error, const char *option, const char *format,
 		  ...) ERROR_FORMAT(3);
@@ -62,15 +65,20 @@ bool error_fail(struct error *error, const char *format, ...) ERROR_FORMAT(2);
 /* Sets the cure of an error that has been started, in place of any other. */
 bool error_hint(struct error *error, const char *format, ...) ERROR_FORMAT(2);
 
-/* Puts a key, or a list index, in front of the error's key. */
+/*
+ * These put a key, or a list index, in front of the error's key. For example,
+ * "tokens" becomes "[2].tokens" and then "images[2].tokens".
+ */
 bool error_under(struct error *error, const char *key);
 bool error_under_index(struct error *error, size_t index);
 
-/* Gives the error a file and a line, unless it has a file already. */
+/*
+ * Gives the error a file and a line, unless it has a file already. Other
+ * headers call this placing the error.
+ */
 bool error_at(struct error *error, const char *file, size_t line);
 
-/* Returns the exit status that the error calls for; STATUS_OK if it is unset.
- */
+/* Returns the exit status for the error, or STATUS_OK if it is unset. */
 enum status error_status(const struct error *error);
 
 /* Prints the error to standard error, and returns its exit status. */

@@ -45,8 +45,9 @@ static void grow(struct hash_table *table)
 void hash_insert(struct hash_table *table, struct hash_node *node,
 		 uint64_t hash)
 {
-	if (2 * table->count++ >= table->chain_count)
+	if (2 * table->count >= table->chain_count)
 		grow(table);
+	table->count++;
 	node->hash = hash;
 	link_node(table, node);
 }
@@ -89,10 +90,12 @@ struct hash_node *hash_drain(struct hash_table *table)
 	struct hash_node *all = NULL;
 
 	for (size_t i = 0; i < table->chain_count; i++) {
-		for (struct hash_node *node; (node = table->chains[i]);
-		     all = node) {
+		while (table->chains[i]) {
+			struct hash_node *node = table->chains[i];
+
 			table->chains[i] = node->next;
 			node->next = all;
+			all = node;
 		}
 	}
 	hash_release(table);

@@ -9,28 +9,28 @@ static bool precedes(const struct heap_node *a, const struct heap_node *b)
 	return a->key < b->key || (a->key == b->key && a->tie < b->tie);
 }
 
-/* Accepts NULL for the node. */
-static void point(struct heap_node **link, struct heap_node *node)
+/* Points a link at a node, which may be NULL, and the node back at the link. */
+static void set_link(struct heap_node **link, struct heap_node *node)
 {
 	*link = node;
 	if (node)
 		node->link = link;
 }
 
-static void adopt(struct heap_node *parent, struct heap_node *child)
+static void add_child(struct heap_node *parent, struct heap_node *child)
 {
-	point(&child->sibling, parent->child);
-	point(&parent->child, child);
+	set_link(&child->sibling, parent->child);
+	set_link(&parent->child, child);
 }
 
 /* Joins two trees. The caller sets the sibling and the link of the new root. */
 static struct heap_node *meld(struct heap_node *a, struct heap_node *b)
 {
 	if (precedes(b, a)) {
-		adopt(b, a);
+		add_child(b, a);
 		return b;
 	}
-	adopt(a, b);
+	add_child(a, b);
 	return a;
 }
 
@@ -64,27 +64,27 @@ void heap_set(struct heap *heap, struct heap_node *node, int64_t key,
 	      int64_t tie)
 {
 	heap_remove(heap, node);
-	*node = (struct heap_node){ key, tie };
+	*node = (struct heap_node){ .key = key, .tie = tie };
 	heap->count++;
 	if (heap->tail && !precedes(node, heap->tail)) {
-		adopt(heap->tail, node);
+		add_child(heap->tail, node);
 		heap->tail = node;
 		return;
 	}
-	point(&heap->first, heap->first ? meld(heap->first, node) : node);
+	set_link(&heap->first, heap->first ? meld(heap->first, node) : node);
 	if (!heap->tail)
 		heap->tail = node;
 }
 
 void heap_remove_held(struct heap *heap, struct heap_node *node)
 {
-	struct heap_node *heir = node->sibling;
+	struct heap_node *replacement = node->sibling;
 
 	if (node->child) {
-		heir = meld_siblings(node->child);
-		point(&heir->sibling, node->sibling);
+		replacement = meld_siblings(node->child);
+		set_link(&replacement->sibling, node->sibling);
 	}
-	point(node->link, heir);
+	set_link(node->link, replacement);
 	node->link = NULL;
 	heap->count--;
 	if (heap->tail == node)

@@ -6,14 +6,14 @@ static uint64_t lower_edge_ns(int octave, uint64_t index)
 	return octave ? (HISTOGRAM_BUCKETS + index) << (octave - 1) : index;
 }
 
-/* The low bits in which the values of one bucket differ. */
-static int free_bits(int64_t ns)
+/* Returns how many low bits differ among the values in this one's bucket. */
+static int bucket_shift(int64_t ns)
 {
 	return 63 - __builtin_clzll((uint64_t)ns | HISTOGRAM_BUCKETS) -
 	       HISTOGRAM_BITS;
 }
 
-/* Values that share a bucket. */
+/* A summary of some samples that all fall in one bucket. */
 struct batch {
 	int64_t count, sum_ns, min_ns, max_ns;
 };
@@ -21,8 +21,8 @@ struct batch {
 static inline void add_batch(struct histogram *histogram, struct batch batch,
 			     int64_t copies)
 {
-	int shift = free_bits(batch.min_ns);
-	int octave = shift + (batch.min_ns >= HISTOGRAM_BUCKETS);
+	int shift = bucket_shift(batch.min_ns);
+	int octave = batch.min_ns < HISTOGRAM_BUCKETS ? 0 : shift + 1;
 	int64_t place = batch.min_ns >> shift;
 
 	if (!histogram->octaves[octave])
@@ -37,16 +37,19 @@ static inline void add_batch(struct histogram *histogram, struct batch batch,
 	bucket->excess_ns +=
 		(uint64_t)(batch.sum_ns - batch.count * (place << shift)) *
 		(uint64_t)copies;
-	histogram->min_ns = histogram->count
-				    ? min64(histogram->min_ns, batch.min_ns)
-				    : batch.min_ns;
+	if (!histogram->count || batch.min_ns < histogram->min_ns)
+		histogram->min_ns = batch.min_ns;
 	histogram->max_ns = max64(histogram->max_ns, batch.max_ns);
 	histogram->count += batch.count * copies;
 }
 
 void histogram_add(struct histogram *histogram, int64_t ns, int64_t count)
 {
-	add_batch(histogram, (struct batch){ 1, ns, ns, ns }, count);
+	struct batch one = {
+		.count = 1, .sum_ns = ns, .min_ns = ns, .max_ns = ns
+	};
+
+	add_batch(histogram, one, count);
 }
 
 /* One decode step is much like the next, so a bucket takes many in a row. */
@@ -55,7 +58,7 @@ void histogram_add_gaps(struct histogram *histogram, const int64_t *times_ns,
 {
 	for (size_t from = 0, to; from + 1 < times; from = to) {
 		int64_t first_ns = times_ns[from + 1] - times_ns[from];
-		int shift = free_bits(first_ns);
+		int shift = bucket_shift(first_ns);
 		struct batch batch = { .min_ns = first_ns, .max_ns = first_ns };
 
 		for (to = from + 1; to + 1 < times; to++) {
@@ -87,8 +90,8 @@ struct bins histogram_bins(const struct histogram *histogram)
 			double mean_ns = (double)lower_edge_ns(octave, i) +
 					 (double)buckets[i].excess_ns /
 						 (double)buckets[i].count;
-			struct bin bin = { mean_ns / 1e6,
-					   (int64_t)buckets[i].count };
+			struct bin bin = { .value = mean_ns / 1e6,
+					   .count = (int64_t)buckets[i].count };
 
 			VECTOR_PUSH(bins, bin);
 		}

@@ -3,6 +3,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/number.h"
+
 enum {
 	FRACTION_BITS = 52,
 	EXPONENT_BIAS = 1023
@@ -36,9 +38,10 @@ double portable_log2(double x)
 	return exponent + t * (even + u * odd) * (2 / LN_2);
 }
 
+/* Splits off a whole power of two, and sums the series of e^t for the rest. */
 double portable_exp2(double x)
 {
-	double within = x < -1000 ? -1000 : x > 1000 ? 1000 : x;
+	double within = clamp(x, -1000, 1000);
 	int whole = (int)(within + (within < 0 ? -0.5 : 0.5));
 	double t = (within - whole) * LN_2;
 	double u = t * t;

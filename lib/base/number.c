@@ -33,10 +33,11 @@ struct grouped number_grouped(double value, int places)
 	}
 	snprintf(plain, sizeof(plain), "%.*f", places, value);
 
+	size_t first_digit = value < 0 ? 1 : 0;
 	size_t whole = strcspn(plain, ".");
 
 	for (size_t i = 0; plain[i]; i++) {
-		if (i > (value < 0) && i < whole && (whole - i) % 3 == 0)
+		if (i > first_digit && i < whole && (whole - i) % 3 == 0)
 			*to++ = ',';
 		*to++ = plain[i];
 	}

@@ -1,4 +1,8 @@
-/* Units, limits and small arithmetic that every layer uses. */
+/*
+ * This header holds the units, limits and small arithmetic that every layer
+ * uses. Simulated time is an int64_t of nanoseconds inside the programs, and a
+ * double of milliseconds in records and reports.
+ */
 #ifndef BASE_NUMBER_H
 #define BASE_NUMBER_H
 
@@ -8,11 +12,11 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* The struct whose member a pointer points at. */
+/* Given a pointer to a member of a struct, gives a pointer to the struct. */
 #define CONTAINER_OF(pointer, type, member) \
 	((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
-/* Marks an absent count, time or setting, as those are never negative. */
+/* UNSET marks an absent count, time or setting, as those are never negative. */
 #define UNSET (-1)
 
 #define MIB INT64_C(1048576)
@@ -21,11 +25,17 @@
 #define NS_PER_SECOND (1000 * NS_PER_MS)
 #define MS_PER_HOUR 3.6e6
 
-/* 126 years. The sum of two such times still fits in 63 bits. */
+/*
+ * The latest simulated time, 126 years. The sum of two such times in
+ * nanoseconds still fits in 63 bits.
+ */
 #define TIME_MAX_MS INT64_C(4000000000000)
 #define TIME_MAX_NS (TIME_MAX_MS * NS_PER_MS)
 
-/* The longest prompt or reply. Its square fits in 63 bits with room to sum. */
+/*
+ * The most tokens in a prompt or a reply. The square of this fits in 63 bits,
+ * with room to add up many such squares.
+ */
 #define TOKENS_MAX 100000000
 
 static inline int64_t min64(int64_t a, int64_t b)
@@ -38,28 +48,34 @@ static inline int64_t max64(int64_t a, int64_t b)
 	return a > b ? a : b;
 }
 
-/* Negative, zero or positive, as qsort() wants it. */
+/* Returns -1, 0 or 1 as a is below, equal to or above b, for qsort(). */
 static inline int compare64(int64_t a, int64_t b)
 {
 	return (a > b) - (a < b);
 }
 
+/* Divides and rounds up. The value must not be negative. */
 static inline int64_t divide_up(int64_t value, int64_t unit)
 {
 	return (value + unit - 1) / unit;
 }
 
+/* Rounds a value that is not negative down to a multiple of unit. */
 static inline int64_t round_down(int64_t value, int64_t unit)
 {
 	return unit == 1 ? value : value - value % unit;
 }
 
+/* Rounds a value that is not negative up to a multiple of unit. */
 static inline int64_t round_up(int64_t value, int64_t unit)
 {
 	return round_down(value + unit - 1, unit);
 }
 
-/* Among count sorted samples: (count - 1) percent / 100, halves up. */
+/*
+ * Returns the index of a percentile among count sorted samples. That is (count
+ * - 1) * percent / 100, with halves rounded up, and without overflow.
+ */
 static inline int64_t percentile_index(int64_t count, int64_t percent)
 {
 	int64_t last = count - 1;
@@ -67,31 +83,49 @@ static inline int64_t percentile_index(int64_t count, int64_t percent)
 	return last / 100 * percent + (last % 100 * percent + 50) / 100;
 }
 
-/* Rounded to this many significant digits, so that it prints in no more. */
+/*
+ * Rounds a value to this many significant digits, so that its shortest exact
+ * form in JSON has no more.
+ */
 double number_shortened(double value, int digits);
 
+/* The text of a number, in a struct so that it can be returned by value. */
 struct grouped {
 	char text[48];
 };
 
-/* For people: thousands are separated, and places follow the point. */
+/*
+ * Formats a number for people, as in "1,234.50", with this many decimal places
+ * and whatever the locale. From 1e18 up, it uses an exponent instead.
+ */
 struct grouped number_grouped(double value, int places);
 
-/* As llround(), which is a call, for a value from 0 to 2^63. */
+/*
+ * Rounds a value from 0 to 2^63 to the nearest integer, halves up. This is
+ * llround() without the cost of a library call.
+ */
 static inline int64_t round_whole(double value)
 {
 	int64_t whole = (int64_t)value;
 
-	return whole + (value - (double)whole >= 0.5);
+	return value - (double)whole >= 0.5 ? whole + 1 : whole;
 }
 
-/* As fmin() and fmax(), which are calls, for a value that is a number. */
+/*
+ * Limits a value, which must not be NaN, to between low and high. This is
+ * fmin() and fmax() without the cost of library calls.
+ */
 static inline double clamp(double value, double low, double high)
 {
-	return value < low ? low : value > high ? high : value;
+	if (value < low)
+		return low;
+	return value > high ? high : value;
 }
 
-/* ms is from 0 to TIME_MAX_MS. Whole milliseconds convert exactly. */
+/*
+ * Converts from 0 to TIME_MAX_MS milliseconds to the nearest nanosecond. Whole
+ * milliseconds convert exactly.
+ */
 static inline int64_t ns_from_ms(double ms)
 {
 	int64_t whole = (int64_t)ms;

@@ -16,7 +16,11 @@ void pool_grow(struct pool *pool, size_t size)
 
 void pool_release(struct pool *pool)
 {
-	for (struct pool_link *slab; (slab = pool->slabs); free(slab))
+	while (pool->slabs) {
+		struct pool_link *slab = pool->slabs;
+
 		pool->slabs = slab->next;
+		free(slab);
+	}
 	pool->spares = NULL;
 }

@@ -1,7 +1,12 @@
 /*
- * Objects of one size that come and go by the million. They are cut from slabs,
- * so that a pool's lie together. Freed ones are kept for the next to come, so
- * memory stays at its peak. All zeros is an empty pool.
+ * A pool is a fast allocator for objects of one size that come and go by the
+ * million, such as requests in a replay. It cuts them from slabs, so that they
+ * lie close together in memory. Returned objects are kept for reuse, so a
+ * pool's memory stays at its peak until it is released. One thread at a time
+ * may use a pool.
+ *
+ * Under AddressSanitizer each object comes from malloc() instead, so that leaks
+ * and uses after free are caught.
  */
 #ifndef BASE_POOL_H
 #define BASE_POOL_H
@@ -12,23 +17,25 @@ struct pool_link {
 	struct pool_link *next;
 };
 
+/* All zeros is an empty pool. */
 struct pool {
+	/* Lists of the objects that are free, and of all the slabs. */
 	struct pool_link *spares, *slabs;
 };
 
-/* Adds a slab of spares. */
+/* Adds a slab of free objects of size bytes each. pool_take() calls this. */
 void pool_grow(struct pool *pool, size_t size);
 
-/* Every object must have been given back. */
+/* Frees the pool's memory. Every object must have been given back. */
 void pool_release(struct pool *pool);
 
 /*
- * Not zeroed, and aligned for a pointer. The size must be the same in every
- * call, and hold one.
+ * Returns an object that is not zeroed, and is aligned for a pointer. The size
+ * must be the same in every call on this pool, and at least that of a pointer.
  */
 static inline void *pool_take(struct pool *pool, size_t size)
 {
-#ifdef __SANITIZE_ADDRESS__ /* so that a leak or a late use is caught */
+#ifdef __SANITIZE_ADDRESS__
 	(void)pool;
 	return xmalloc(size);
 #else
@@ -42,6 +49,7 @@ static inline void *pool_take(struct pool *pool, size_t size)
 #endif
 }
 
+/* Gives an object back to the pool that it was taken from. */
 static inline void pool_give(struct pool *pool, void *object)
 {
 #ifdef __SANITIZE_ADDRESS__

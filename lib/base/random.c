@@ -6,7 +6,7 @@
 
 struct random random_stream(uint64_t seed, uint64_t stream)
 {
-	return (struct random){ hash_pair(seed, stream) };
+	return (struct random){ .state = hash_pair(seed, stream) };
 }
 
 static uint64_t next_bits(struct random *random)

@@ -9,7 +9,7 @@ enum {
 	WORD_MAX = 96
 };
 
-static bool same(char a, char b)
+static bool same_letter(char a, char b)
 {
 	return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
@@ -19,7 +19,7 @@ static size_t least(size_t a, size_t b)
 	return a < b ? a : b;
 }
 
-/* Insertions, deletions, substitutions and swaps of neighbours. */
+/* Counts the insertions, deletions, substitutions and swaps from a to b. */
 static size_t edit_distance(const char *a, size_t m, const char *b, size_t n)
 {
 	size_t rows[3][WORD_MAX + 1] = { 0 };
@@ -33,11 +33,13 @@ static size_t edit_distance(const char *a, size_t m, const char *b, size_t n)
 
 		row[0] = i;
 		for (size_t j = 1; j <= n; j++) {
-			row[j] =
-				least(least(above[j], row[j - 1]) + 1,
-				      above[j - 1] + !same(a[i - 1], b[j - 1]));
-			if (i > 1 && j > 1 && same(a[i - 1], b[j - 2]) &&
-			    same(a[i - 2], b[j - 1]))
+			size_t substitution =
+				same_letter(a[i - 1], b[j - 1]) ? 0 : 1;
+
+			row[j] = least(least(above[j], row[j - 1]) + 1,
+				       above[j - 1] + substitution);
+			if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
+			    same_letter(a[i - 2], b[j - 1]))
 				row[j] = least(row[j], two_above[j - 2] + 1);
 		}
 	}
@@ -49,7 +51,7 @@ static bool contains(const char *text, const char *part, size_t length)
 	for (; *text; text++) {
 		size_t i = 0;
 
-		while (i < length && same(text[i], part[i]))
+		while (i < length && same_letter(text[i], part[i]))
 			i++;
 		if (i == length)
 			return true;

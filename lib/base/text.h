@@ -1,4 +1,4 @@
-/* Questions about C strings. */
+/* These functions test how a C string starts or ends. Letter case counts. */
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
@@ -16,7 +16,10 @@ static inline bool ends_with(const char *text, const char *end)
 	       strcmp(text + strlen(text) - strlen(end), end) == 0;
 }
 
-/* The length of the UTF-8 byte order mark that starts the text, or 0. */
+/*
+ * Returns the length of the UTF-8 byte order mark that starts the text, or 0 if
+ * there is none.
+ */
 static inline size_t byte_order_mark_length(const char *text)
 {
 	return starts_with(text, "\xef\xbb\xbf") ? 3 : 0;

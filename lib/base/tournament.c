@@ -10,9 +10,11 @@ void tournament_init(struct tournament *tournament, size_t count)
 
 	while (leaves < count)
 		leaves *= 2;
-	*tournament =
-		(struct tournament){ count, leaves,
-				     xcalloc(2 * leaves, sizeof(double)) };
+	*tournament = (struct tournament){
+		.count = count,
+		.leaves = leaves,
+		.nodes = xcalloc(2 * leaves, sizeof(double)),
+	};
 	for (size_t i = count; i < leaves; i++)
 		tournament_set(tournament, i, INFINITY);
 }
@@ -42,14 +44,19 @@ size_t tournament_next(const struct tournament *tournament, size_t from,
 
 	if (from >= tournament->count)
 		return tournament->count;
-	/* Rightwards, to ever larger subtrees; the way out is over the root. */
+	/* Move right, to ever larger subtrees, until one has a low key. */
 	while (nodes[node] > limit) {
 		while (node % 2)
 			node /= 2;
-		if (!node++)
+		if (!node) /* it climbed past the root */
 			return tournament->count;
+		node++;
 	}
-	while (node < tournament->leaves)
-		node = 2 * node + (nodes[2 * node] > limit);
+	/* Then descend to the leftmost such key in that subtree. */
+	while (node < tournament->leaves) {
+		node *= 2;
+		if (nodes[node] > limit)
+			node++;
+	}
 	return node - tournament->leaves;
 }

@@ -1,7 +1,14 @@
 /*
- * Rows under a header line. Commas, semicolons, tabs or bars separate the
- * cells, as the header shows. A row's cell may be quoted over line ends, but
- * then loses its blank lines.
+ * This module reads a table that has a header line, one row at a time: traces,
+ * kernel timings and lists of calibration runs. It also quotes cells for CSV
+ * output.
+ *
+ * The separator is whichever of comma, semicolon, tab and bar splits the header
+ * into the most cells. libcsv does the splitting. A quoted cell in a row may
+ * span lines, but loses its blank lines.
+ *
+ * Callers add the file and line to an error with input_locate(), which leaves
+ * alone the errors that have them already.
  */
 #ifndef IO_CSV_H
 #define IO_CSV_H
@@ -10,41 +17,63 @@
 #include "io/input.h"
 
 struct csv_row {
+	/* The cells without their quotes, each followed by a NUL. */
 	struct buffer text;
-	VECTOR(const char *) cells; /* without the spaces round them */
+
+	/* Where each cell starts in text. Spaces round a cell are dropped. */
+	VECTOR(const char *) cells;
 };
 
+/*
+ * A reader. Its row is the last one that csv_next() read, and is overwritten by
+ * the next.
+ */
 struct csv {
 	struct input *input; /* borrowed */
 	char separator;
 	struct csv_row header, row;
 };
 
-/* Reads the header. Release it even after a failure. Errors are not placed. */
+/*
+ * Initialises the reader, and takes the input's next line as the header. Fails
+ * if there is no line. Call csv_release() even after a failure.
+ */
 bool csv_start(struct csv *csv, struct input *input, struct error *error);
 
-/* For a reader that finds the header itself, and sets only the input first. */
+/*
+ * Takes a line as the header, and chooses the separator from it. This replaces
+ * csv_start() for a caller that looks for the header below a title: it zeroes
+ * the reader, sets its input, and may try one line after another.
+ */
 void csv_set_header(struct csv *csv, struct line line);
 
+/* Frees the reader's memory. The input stays open. */
 void csv_release(struct csv *csv);
 
-/* The index of a column, in any letter case, or -1. */
+/* Returns the index of the column with this name in any letter case, or -1. */
 int csv_column(const struct csv *csv, const char *name);
 
 /*
- * Passes over empty rows, and the header if it comes again. The others must be
- * as wide as the header.
+ * Reads the next row into csv->row, which then has as many cells as the header.
+ * It skips empty rows and repeats of the header. It fails on a row of another
+ * width, and on bad quoting.
  */
 enum read_result csv_next(struct csv *csv, struct error *error);
 
-/* The last row's cell; "" for column -1. */
+/* Returns a cell of the current row, or "" for column -1. */
 const char *csv_text(const struct csv *csv, int column);
 
-/* A finite number. */
+/*
+ * Reads a cell of the current row as a finite number, or fails with the
+ * column's name as the error's key. The column must exist.
+ */
 bool csv_number(const struct csv *csv, int column, double *number,
 		struct error *error);
 
-/* Appends a quoted cell that no spreadsheet takes for a formula. */
+/*
+ * Appends text as a quoted cell. If a spreadsheet would take the text for a
+ * formula, an apostrophe goes before it.
+ */
 void csv_put_text(struct buffer *out, const char *text);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+/* Whether one of the paths ends in the same file name as this one. */
 static bool has_name(const char *const *paths, size_t count, const char *path)
 {
 	for (size_t i = 0; i < count; i++)
@@ -18,7 +19,7 @@ static bool has_suffix(const char *name, const char *suffixes)
 
 	for (const char *at = end ? strstr(suffixes, end) : NULL; at;
 	     at = strstr(at + 1, end))
-		if (strchr(" ", at[strlen(end)]))
+		if (at[strlen(end)] == ' ' || !at[strlen(end)])
 			return true;
 	return false;
 }
@@ -55,7 +56,9 @@ struct paths data_path_list_all(const char *subfolder, const char *suffixes,
 				   arena_printf(arena, "%.*s/%s", length, rest,
 						subfolder),
 				   suffixes, arena);
-		rest += length + (rest[length] == ':');
+		rest += length;
+		if (*rest == ':')
+			rest++;
 	}
 	if (program) {
 		*strrchr(program, '/') = '\0';
@@ -114,7 +117,8 @@ const char *data_path_name(const char *path, struct arena *arena)
 
 	const char *dashes = strstr(name, "--");
 
-	return dashes ? arena_printf(arena, "%.*s/%s", (int)(dashes - name),
-				     name, dashes + 2)
-		      : name;
+	if (!dashes)
+		return name;
+	return arena_printf(arena, "%.*s/%s", (int)(dashes - name), name,
+			    dashes + 2);
 }

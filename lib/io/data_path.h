@@ -1,6 +1,9 @@
 /*
- * The files that ship with aisim. The folders in AISIM_PATH come first, then
- * share/aisim beside the folder that holds the program.
+ * This module finds the data files that ship with aisim, such as models, GPUs
+ * and kernel fits. It looks first in the folders that AISIM_PATH lists, so that
+ * users can add or override files, and then in ../share/aisim from the folder
+ * that holds the program. Results live in the caller's arena. Nothing is
+ * cached, so any thread may call these functions.
  */
 #ifndef IO_DATA_PATH_H
 #define IO_DATA_PATH_H
@@ -9,28 +12,39 @@
 #include "base/arena.h"
 #include "base/error.h"
 
+/* A list of file paths. */
 struct paths {
 	const char **items;
 	size_t count, capacity;
 };
 
 /*
- * The files in a subfolder, such as "models", whose names end in one of the
- * suffixes, which spaces separate: in the order of their folders, then by name.
- * All memory is the arena's.
+ * Lists the files in a subfolder, such as "models", of every data folder. Their
+ * names must end in one of the suffixes, which spaces separate, as in ".json
+ * .yaml". The list is in the order of the folders, and then by name.
  */
 struct paths data_path_list_all(const char *subfolder, const char *suffixes,
 				struct arena *arena);
 
-/* The same, but a file hides later ones of its name. */
+/*
+ * Lists files as data_path_list_all() does, but only the first of those that
+ * share a name.
+ */
 struct paths data_path_list(const char *subfolder, const char *suffixes,
 			    struct arena *arena);
 
-/* The first file of this name in a subfolder, or NULL with an error. */
+/*
+ * Returns the path of the first file of this name in a subfolder, or NULL with
+ * an error. The name must include its suffix.
+ */
 const char *data_path_find(const char *subfolder, const char *name,
 			   struct arena *arena, struct error *error);
 
-/* What users call a file: its name without the suffix, and "/" for "--". */
+/*
+ * Returns the name by which users choose a data file: its base name without the
+ * suffix, and with "/" for the first "--". For example,
+ * "models/Qwen--Qwen3-8B.json" gives "Qwen/Qwen3-8B".
+ */
 const char *data_path_name(const char *path, struct arena *arena);
 
 #endif

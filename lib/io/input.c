@@ -13,10 +13,10 @@ struct input {
 	struct decompressor *decoder;
 	char *name;
 	size_t line_number;
-	bool ended;
+	bool ended; /* the decoder has no more to give */
 	struct line last;
-	bool unread;
-	bool has_bare_return; /* in the first line */
+	bool unread;	      /* the next read returns last again */
+	bool has_bare_return; /* the first line holds a carriage return */
 
 	struct buffer text;
 	size_t consumed; /* bytes of text that were handed out */
@@ -90,6 +90,7 @@ bool input_locate(const struct input *input, struct error *error)
 	return error_at(error, input->name, input->line_number);
 }
 
+/* Appends the next piece of the file to the text, and pads it with NULs. */
 static bool fill(struct input *input, struct error *error)
 {
 	enum read_result result =
@@ -104,7 +105,10 @@ static bool fill(struct input *input, struct error *error)
 				 "and rows go one to a line");
 }
 
-/* A file with no line feed at all has its lines ended as on an old Mac. */
+/*
+ * Finds the end of a last line that has no line feed. If the whole file has
+ * none, its carriage returns end its lines, as on an old Mac.
+ */
 static char *end_at_return(struct input *input)
 {
 	char *start = input->text.data + input->consumed;
@@ -129,9 +133,12 @@ static char *find_line_end(struct input *input, struct error *error)
 		char *end = memchr(text->data + searched, '\n',
 				   text->length - searched);
 
-		if (end || input->ended)
-			return end ? end : end_at_return(input);
-		searched = text->length -= input->consumed;
+		if (end)
+			return end;
+		if (input->ended)
+			return end_at_return(input);
+		text->length -= input->consumed;
+		searched = text->length;
 		memmove(text->data, text->data + input->consumed, text->length);
 		input->consumed = 0;
 		if (!fill(input, error))
@@ -160,7 +167,8 @@ enum read_result input_line(struct input *input, struct line *line,
 		char *text = input->text.data + input->consumed;
 
 		input->consumed = (size_t)(end - input->text.data);
-		input->consumed += input->consumed < input->text.length;
+		if (input->consumed < input->text.length)
+			input->consumed++; /* the line feed */
 		input->line_number++;
 		while (end > text &&
 		       (end[-1] == '\r' || end[-1] == ' ' || end[-1] == '\t'))
@@ -169,8 +177,9 @@ enum read_result input_line(struct input *input, struct line *line,
 			*end = '\0';
 			if (input->line_number == 1)
 				input->has_bare_return = strchr(text, '\r');
-			*line = input->last =
-				(struct line){ text, (size_t)(end - text) };
+			input->last.text = text;
+			input->last.length = (size_t)(end - text);
+			*line = input->last;
 			return READ_OK;
 		}
 	}

@@ -1,6 +1,8 @@
 /*
- * Lines from a file or standard input, decoded as decoder.h says. Carriage
- * returns before line ends and a missing last line end make no difference.
+ * This module reads a file or standard input as lines of UTF-8 text. Every
+ * command reads through it, so any input may be packed or encoded as
+ * decompress.h describes. Lines may end in LF or CRLF, or all in CR, and the
+ * last one needs no line end.
  */
 #ifndef IO_INPUT_H
 #define IO_INPUT_H
@@ -10,47 +12,65 @@
 struct input;
 
 enum {
+	/* How many bytes past a line's NUL a parser may safely read. */
 	LINE_PADDING = 64,
-	TEXT_MAX_MIB = 64 /* of a line, or of a file that is read whole */
+
+	/* The limit on a line, and on a file that is read whole. */
+	TEXT_MAX_MIB = 64
 };
 
 /*
- * NUL-terminated, without its line end. LINE_PADDING bytes after the NUL may be
- * read, whatever they hold. Valid until the next read.
+ * One line, without its line end or trailing spaces and tabs. A NUL follows the
+ * text, and LINE_PADDING more bytes may be read, whatever they hold. The text
+ * belongs to the input, and is valid until the next read.
  */
 struct line {
 	const char *text;
 	size_t length;
 };
 
-/* The path "-" is standard input. Returns NULL on failure. */
+/* Opens a file, or standard input for "-". Returns NULL on failure. */
 struct input *input_open(const char *path, struct error *error);
 
-/* Takes over the descriptor. The name is for messages. */
+/*
+ * Reads from an open descriptor, and takes it over. Messages call the input by
+ * the name, which is copied.
+ */
 struct input *input_from_descriptor(int descriptor, const char *name);
 
-void input_close(struct input *input); /* accepts NULL */
+/* Closes the file and frees the input. Accepts NULL. */
+void input_close(struct input *input);
 
-/* Passes over blank lines. */
+/*
+ * Reads the next line that is not blank. An error comes with the file and the
+ * line number.
+ */
 enum read_result input_line(struct input *input, struct line *line,
 			    struct error *error);
 
-/* The next read gives the last line again. */
+/* Makes the next input_line() return the last line again. */
 void input_unread(struct input *input);
 
+/* Returns what messages call the input, valid until it is closed. */
 const char *input_name(const struct input *input);
 
-/* The number of the last line read, from 1. */
+/* Returns the number of the last line read, from 1. Blank lines count. */
 size_t input_line_number(const struct input *input);
 
-/* Places an error at the last line read. Returns false. */
+/*
+ * Gives an error this input's name and the last line read, unless it has a file
+ * already. Returns false.
+ */
 bool input_locate(const struct input *input, struct error *error);
 
-/* Appends a whole file, decoded, to text. */
+/*
+ * Appends the whole decoded text of a file, or of standard input for "-". On
+ * failure, it appends nothing and the error names the file.
+ */
 bool input_read_file(const char *path, struct buffer *text,
 		     struct error *error);
 
-/* What messages call the file at this path. */
+/* Returns what messages call a path: "<stdin>" for "-", or else the path. */
 const char *input_path_name(const char *path);
 
 #endif

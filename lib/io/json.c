@@ -80,7 +80,7 @@ struct shown json_show(const json_t *value)
 			    json_is_array(value) ? "a list" : "a mapping");
 	else
 		json_write(&text, value, JSON_LINE);
-	/* Or "expected an integer, got 2" would puzzle whoever wrote 2.0. */
+	/* "Expected an integer, got 2" would puzzle whoever wrote 2.0. */
 	if (json_is_real(value) && !strpbrk(buffer_string(&text), ".e"))
 		buffer_puts(&text, ".0");
 	snprintf(shown.text, sizeof(shown.text), "%.*s%s", (int)longest,

@@ -1,4 +1,11 @@
-/* What aisim adds to jansson. */
+/*
+ * This module adds to jansson what aisim needs for JSON: parsing with limits
+ * and useful errors, writing in an exact form, and short helpers to look up and
+ * build values. YAML, specs and reports are all held as jansson values.
+ *
+ * A function that returns json_t * returns a new reference unless its comment
+ * says otherwise. One that "takes over" a value steals the caller's reference.
+ */
 #ifndef IO_JSON_H
 #define IO_JSON_H
 
@@ -8,30 +15,51 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-/* Speeds up a program with much JSON. Call it before any value is made. */
+/*
+ * Gives jansson a faster allocator, which keeps freed values for reuse and
+ * never returns their memory to the system. Each main() calls this before it
+ * makes a value or starts a thread. Values may then pass between threads.
+ */
 void json_recycle_memory(void);
 
 /*
- * Parses one value, or returns NULL with the line of the fault in error->line.
- * jansson's integers stop at 2^63, so larger ones become strings of digits.
- * So do the NaN and Infinity that Python writes.
+ * Parses one value of standard JSON. On failure it returns NULL, and
+ * error->line is the line of the fault within the text. A repeated key is a
+ * fault. Input past a limit of docs/limits.md gives ERROR_LIMIT, with a hint.
  */
 json_t *json_parse(const char *text, size_t length, struct error *error);
 
+/*
+ * Parses as json_parse() does, but also takes the numbers that Python writes
+ * and jansson refuses: NaN, Infinity, -Infinity and integers from 2^63 up. Each
+ * becomes a string of its own spelling.
+ */
 json_t *json_parse_python(const char *text, size_t length, struct error *error);
 
-/* The same for a record or a row, which has a limit on its values. */
+/*
+ * Parses a record of the stream or a row of a trace. These may hold 64-bit ids,
+ * so numbers are treated as in json_parse_python(). The limit on the number of
+ * values is lower.
+ */
 json_t *json_parse_line(const char *text, size_t length, struct error *error);
 
+/*
+ * Reads a whole file that Python may have written, such as a model's
+ * config.json, with json_parse_python(). An error names the file.
+ */
 json_t *json_read_file(const char *path, struct error *error);
 
 /*
- * json_parse()'s short cut, several times quicker than jansson's reader. Takes
- * JSON as aisim writes it: no spaces, and no escapes. NULL for anything else.
+ * Parses JSON as aisim writes it, with no spaces, escapes or non-ASCII text,
+ * several times faster than jansson. Returns NULL for anything else, valid or
+ * not. The parsers above try this first, as a search pipes thousands of specs.
  */
 json_t *json_scan(const char *text, size_t length);
 
-/* How many bytes from the start are ASCII that a string needs no escape for. */
+/*
+ * Counts the bytes at the start of the text that are printable ASCII and need
+ * no escape in a JSON string.
+ */
 static inline size_t json_plain_length(const char *text, const char *end)
 {
 	const char *at = text;
@@ -42,62 +70,98 @@ static inline size_t json_plain_length(const char *text, const char *end)
 	return (size_t)(at - text);
 }
 
+/* Flags for json_write(), which may be combined. */
 enum json_style {
-	JSON_LINE = 0,
+	JSON_LINE = 0,	   /* one line, without spaces */
 	JSON_SORTED = 1,   /* keys in byte order */
-	JSON_INDENTED = 2, /* for people */
-	JSON_PYTHON = 4, /* as json.dumps() spaces, escapes and writes floats */
+	JSON_INDENTED = 2, /* a line for each member, for people */
+	JSON_PYTHON = 4,   /* the exact text of Python's json.dumps() */
 };
 
 /*
- * Numbers take their shortest exact form, so 1.0 is written as 1, and equal
- * values in JSON_SORTED style are equal text; unless the style is JSON_PYTHON.
+ * Appends a value as JSON, in a style made of json_style flags. Unless that has
+ * JSON_PYTHON, numbers take their shortest exact form, so 1.0 is written as 1,
+ * and equal values in JSON_SORTED style give equal text. Spec ids and host
+ * digests hash this text, so it must not change.
  */
 void json_write(struct buffer *out, const json_t *value, unsigned style);
+
+/* Appends a value in JSON_LINE style, and a line feed. */
 void json_write_line(struct buffer *out, const json_t *value);
+
+/*
+ * Appends a finite number as "%.15g" would, or with 16 or 17 digits if it needs
+ * them to read back exactly.
+ */
 void json_write_real(struct buffer *out, double value);
 
-/* Follows a dotted path through objects. NULL if that finds nothing or null. */
+/*
+ * Follows a dotted path, such as "engine.model", through objects, and returns a
+ * borrowed reference. Returns NULL if the value is missing or null, or if root
+ * is NULL.
+ */
 json_t *json_at(const json_t *root, const char *path);
 
-/* The string at a path, or "". */
+/* Returns the string at a dotted path, borrowed, or "" if there is none. */
 const char *json_text_at(const json_t *root, const char *path);
 
-/* The number at a path, or NAN. */
+/* Returns the number at a dotted path, or NAN if there is none. */
 double json_number_at(const json_t *root, const char *path);
 
-/* Sets a member and takes over the value. Fails only when out of memory. */
+/*
+ * Sets a member of an object, and takes over the value. A NULL value counts as
+ * running out of memory, and ends the process.
+ */
 void json_put(json_t *object, const char *key, json_t *value);
 
-/* The same at a dotted path, making mappings on the way. */
+/*
+ * Sets the member at a dotted path, and takes over the value. Whatever on the
+ * way is missing, or is not an object, becomes an empty object first.
+ */
 void json_put_at(json_t *root, const char *path, json_t *value);
 
-/* Appends a value unless the array has it. Takes it over either way. */
+/*
+ * Appends a value unless the array has an equal one. Takes over the value
+ * either way.
+ */
 void json_add_once(json_t *array, json_t *value);
 
-/* Appends to the array at a key, which it makes first. Takes over the value. */
+/*
+ * Appends a value to the array at a key, and takes over the value. Makes the
+ * array if the key is missing.
+ */
 void json_append_under(json_t *object, const char *key, json_t *value);
 
-/* Appends a sentence to an array of notes or warnings. */
+/*
+ * Appends a string, formatted as by printf(), to an array of notes or warnings.
+ * Does nothing if the array is NULL.
+ */
 void json_say(json_t *array, const char *format, ...) ERROR_FORMAT(2);
 
-/* An object's keys, between commas. */
+/* Returns an object's keys as text such as "a, b, c", in the arena. */
 const char *json_join_keys(const json_t *object, struct arena *arena);
 
-/* A real, or null for what is not finite. */
+/* Returns a JSON real, or JSON null if the value is NaN or infinite. */
 json_t *json_figure(double value);
 
-/* Another reference to the value, or null for NULL. */
+/* Returns another reference to the value, or JSON null if it is NULL. */
 json_t *json_or_null(json_t *value);
 
-/* Releases the buffer, and gives its text, which need not be UTF-8. */
+/*
+ * Returns a buffer's text as a JSON string, and releases the buffer. The text
+ * is not checked for being UTF-8.
+ */
 json_t *json_take_text(struct buffer *text);
 
-/* How a message shows a value: scalars as written, others by their kind. */
+/* The text of a value, in a struct so that it can be returned by value. */
 struct shown {
 	char text[80];
 };
 
+/*
+ * Describes a value for an error message. A scalar is shown as JSON, and cut if
+ * it is long. An array is "a list", an object "a mapping", and NULL "null".
+ */
 struct shown json_show(const json_t *value);
 
 #endif

@@ -5,11 +5,14 @@
 #include "io/json.h"
 
 enum {
-	SIZES = 32, /* in words, with the header */
+	SIZES = 32, /* blocks of this many words or more come from malloc() */
 	SLAB_WORDS = 8192
 };
 
-/* The word before a value has its size; that of a free one, the next. */
+/*
+ * A block starts with one word of header. That holds the block's size in words
+ * while it is in use, and the next free block of that size otherwise.
+ */
 union word {
 	size_t size;
 	union word *next;
@@ -25,7 +28,7 @@ static _Thread_local struct {
 	union word *free[SIZES];
 	union word *slab;
 	size_t slab_left;
-} heap;
+} blocks;
 
 static void *take(size_t bytes)
 {
@@ -34,16 +37,17 @@ static void *take(size_t bytes)
 
 	if (size >= SIZES) {
 		block = xmalloc(size * sizeof(*block));
-	} else if ((block = heap.free[size])) {
-		heap.free[size] = block->next;
+	} else if (blocks.free[size]) {
+		block = blocks.free[size];
+		blocks.free[size] = block->next;
 	} else {
-		if (heap.slab_left < size) {
-			heap.slab = xmalloc(SLAB_WORDS * sizeof(*block));
-			heap.slab_left = SLAB_WORDS;
+		if (blocks.slab_left < size) {
+			blocks.slab = xmalloc(SLAB_WORDS * sizeof(*block));
+			blocks.slab_left = SLAB_WORDS;
 		}
-		block = heap.slab;
-		heap.slab += size;
-		heap.slab_left -= size;
+		block = blocks.slab;
+		blocks.slab += size;
+		blocks.slab_left -= size;
 	}
 	block->size = size;
 	return block + 1;
@@ -57,13 +61,14 @@ static void give_back(void *value)
 	if (size >= SIZES) {
 		free(block);
 	} else {
-		block->next = heap.free[size];
-		heap.free[size] = block;
+		block->next = blocks.free[size];
+		blocks.free[size] = block;
 	}
 }
 
+/* AddressSanitizer finds leaks only in values that come from malloc(). */
 #ifdef __SANITIZE_ADDRESS__
-static const bool sanitizing = true; /* which must see every value */
+static const bool sanitizing = true;
 #else
 static const bool sanitizing = false;
 #endif

@@ -1,3 +1,7 @@
+/*
+ * A fast parser for the compact JSON that aisim writes. It gives up on anything
+ * unusual and leaves that to jansson, so it never has an error to explain.
+ */
 #include "io/json.h"
 
 #include <math.h>
@@ -19,10 +23,10 @@ static json_t *scan_value(struct scanner *scanner);
 
 static bool take(struct scanner *scanner, char wanted)
 {
-	bool found = scanner->at < scanner->end && *scanner->at == wanted;
-
-	scanner->at += found;
-	return found;
+	if (scanner->at == scanner->end || *scanner->at != wanted)
+		return false;
+	scanner->at++;
+	return true;
 }
 
 static bool take_word(struct scanner *scanner, const char *word)
@@ -32,7 +36,10 @@ static bool take_word(struct scanner *scanner, const char *word)
 	return !*word;
 }
 
-/* Returns how many, up to NUMBER_MAX. Past 19, *value is of no use. */
+/*
+ * Appends decimal digits to *value, and returns how many, up to NUMBER_MAX.
+ * Past 19 digits, *value has overflowed.
+ */
 static int take_digits(struct scanner *scanner, uint64_t *value)
 {
 	const char *start = scanner->at, *at = start;
@@ -45,7 +52,7 @@ static int take_digits(struct scanner *scanner, uint64_t *value)
 	return at - start < NUMBER_MAX ? (int)(at - start) : NUMBER_MAX;
 }
 
-/* From after its opening quote. NULL unless it is plain. */
+/* Starts after the opening quote. Returns NULL unless the text is plain. */
 static const char *take_string(struct scanner *scanner, size_t *length)
 {
 	const char *text = scanner->at;
@@ -62,32 +69,37 @@ static json_t *long_real(const char *start, const char *end)
 	if (end - start >= NUMBER_MAX)
 		return NULL;
 	memcpy(text, start, (size_t)(end - start));
-	return json_real(
-		strtod(text, NULL)); /* which is NULL for an infinity */
+	return json_real(strtod(text, NULL)); /* NULL if it overflows */
 }
 
 static json_t *scan_number(struct scanner *scanner)
 {
 	const char *start = scanner->at;
 	int sign = take(scanner, '-') ? -1 : 1;
+	const char *first_digit = scanner->at;
 	uint64_t digits = 0;
 	int whole = take_digits(scanner, &digits);
 	int places = 0;
 	double scale = 1;
 
-	if (!whole || (whole > 1 && start[sign < 0] == '0') ||
-	    (take(scanner, '.') && !(places = take_digits(scanner, &digits))))
+	if (!whole || (whole > 1 && *first_digit == '0'))
 		return NULL;
+	if (take(scanner, '.')) {
+		places = take_digits(scanner, &digits);
+		if (!places)
+			return NULL;
+	}
 	if (take(scanner, 'e')) {
 		if (!take(scanner, '-'))
 			take(scanner, '+');
-		return take_digits(scanner, &digits)
-			       ? long_real(start, scanner->at)
-			       : NULL;
+		if (!take_digits(scanner, &digits))
+			return NULL;
+		return long_real(start, scanner->at);
 	}
+	if (!places && whole >= 19) /* it may not fit in 63 bits */
+		return NULL;
 	if (!places)
-		return whole < 19 ? json_integer(sign * (json_int_t)digits)
-				  : NULL;
+		return json_integer(sign * (json_int_t)digits);
 	if (whole + places > EXACT_DIGITS)
 		return long_real(start, scanner->at);
 	while (places--)
@@ -100,7 +112,7 @@ static bool scan_item(struct scanner *scanner, json_t *array)
 	return json_array_append_new(array, scan_value(scanner)) == 0;
 }
 
-/* A repeated key leaves the size as it was. */
+/* Fails on a repeated key, which shows in that the object does not grow. */
 static bool scan_member(struct scanner *scanner, json_t *object)
 {
 	size_t size = json_object_size(object);
@@ -114,7 +126,7 @@ static bool scan_member(struct scanner *scanner, json_t *object)
 	       json_object_size(object) > size;
 }
 
-/* From after its opening bracket. */
+/* Fills an object or an array, starting after its opening bracket. */
 static json_t *scan_into(struct scanner *scanner, json_t *container,
 			 char closing)
 {
@@ -139,7 +151,9 @@ static json_t *scan_value(struct scanner *scanner)
 	size_t length;
 	const char *text;
 
-	switch (scanner->at < scanner->end ? *scanner->at++ : '"') {
+	if (scanner->at == scanner->end)
+		return NULL;
+	switch (*scanner->at++) {
 	case '{':
 		return scan_into(scanner, json_object(), '}');
 	case '[':
@@ -161,8 +175,8 @@ static json_t *scan_value(struct scanner *scanner)
 
 json_t *json_scan(const char *text, size_t length)
 {
-	struct scanner scanner = { text, text + length };
-	json_t *value = length ? scan_value(&scanner) : NULL;
+	struct scanner scanner = { .at = text, .end = text + length };
+	json_t *value = scan_value(&scanner);
 
 	if (scanner.at == scanner.end)
 		return value;

@@ -38,8 +38,10 @@ static bool write_short_real(struct buffer *out, double value)
 
 #ifdef __SIZEOF_INT128__
 /*
- * Rounds to 15, 16 and 17 digits as printf would, in integers that are wide
- * enough to be exact.
+ * Writes what the loop over snprintf() in json_write_real() would, at a small
+ * part of its cost: a report holds hundreds of such numbers. It rounds to 15,
+ * 16 and 17 digits in integers that are wide enough to be exact. Returns false
+ * for a value outside the range that it handles.
  */
 static bool write_long_real(struct buffer *out, double value)
 {
@@ -63,11 +65,11 @@ static bool write_long_real(struct buffer *out, double value)
 		__uint128_t exact = mantissa * scale;
 		uint64_t digits = (uint64_t)(exact >> shift);
 		__uint128_t rest = exact & (unit - 1);
-		bool up = 2 * rest + digits % 2 > unit;
+		bool up = 2 * rest + digits % 2 > unit; /* halves go to even */
 
 		if (digits >= UINT64_C(100000000000000) &&
 		    2 * (up ? unit - rest : rest) < scale) {
-			write_decimal(out, digits + up, places);
+			write_decimal(out, up ? digits + 1 : digits, places);
 			return true;
 		}
 	}
@@ -96,8 +98,13 @@ void json_write_real(struct buffer *out, double value)
 
 static void write_integer(struct buffer *out, int64_t value)
 {
-	buffer_add(out, "-", value < 0);
-	write_decimal(out, value < 0 ? -(uint64_t)value : (uint64_t)value, 0);
+	uint64_t magnitude = (uint64_t)value;
+
+	if (value < 0) {
+		buffer_puts(out, "-");
+		magnitude = -magnitude;
+	}
+	write_decimal(out, magnitude, 0);
 }
 
 /* The fewest digits that read back, in the layout of Python's repr(). */
@@ -123,14 +130,22 @@ static void write_python_real(struct buffer *out, double value)
 static const char *write_escape(struct buffer *out, const char *text)
 {
 	unsigned code = (unsigned char)*text;
-	int more = (code >= 0xc0) + (code >= 0xe0) + (code >= 0xf0);
 
-	for (code &= more ? 0x3fu >> more : 0xff; more && text[1]; more--)
-		code = code << 6 | (*++text & 0x3f);
-	if (code > 0xffff)
-		buffer_printf(out, "\\u%04x", 0xd7c0 + (code >> 10));
-	buffer_printf(out, "\\u%04x",
-		      code > 0xffff ? 0xdc00 + (code & 0x3ff) : code);
+	if (code >= 0xc0) {
+		/* The lead byte has one high bit set for each byte. */
+		int more = 1;
+
+		while (more < 3 && code & (0x40u >> more))
+			more++;
+		code &= 0x3fu >> more;
+		for (; more && text[1]; more--)
+			code = code << 6 | (*++text & 0x3f);
+	}
+	if (code > 0xffff) /* it takes a surrogate pair */
+		buffer_printf(out, "\\u%04x\\u%04x", 0xd7c0 + (code >> 10),
+			      0xdc00 + (code & 0x3ff));
+	else
+		buffer_printf(out, "\\u%04x", code);
 	return text;
 }
 
@@ -154,7 +169,8 @@ static void write_string(struct buffer *out, const char *text, size_t length,
 		} else if (byte < ' ' || (python && byte > '~')) {
 			text = write_escape(out, text);
 		} else {
-			buffer_add(out, "\\", byte == '"' || byte == '\\');
+			if (byte == '"' || byte == '\\')
+				buffer_puts(out, "\\");
 			buffer_add(out, text, 1);
 		}
 	}
@@ -173,9 +189,11 @@ static void write_break(struct buffer *out, unsigned style, int depth)
 static void start_member(struct buffer *out, size_t index, unsigned style,
 			 int depth)
 {
-	buffer_add(out, ",", index > 0);
-	if (index && (style & (JSON_PYTHON | JSON_INDENTED)) == JSON_PYTHON)
-		buffer_puts(out, " ");
+	if (index) {
+		buffer_puts(out, ",");
+		if (style & JSON_PYTHON && !(style & JSON_INDENTED))
+			buffer_puts(out, " ");
+	}
 	write_break(out, style, depth + 1);
 }
 
@@ -196,7 +214,8 @@ static void write_member(struct buffer *out, struct member member, size_t index,
 	start_member(out, index, style, depth);
 	write_string(out, member.key, strlen(member.key), style);
 	buffer_puts(out, ":");
-	buffer_add(out, " ", (style & (JSON_INDENTED | JSON_PYTHON)) != 0);
+	if (style & (JSON_INDENTED | JSON_PYTHON))
+		buffer_puts(out, " ");
 	write_value(out, member.value, style, depth + 1);
 }
 
@@ -209,8 +228,8 @@ static void write_object(struct buffer *out, const json_t *object,
 	buffer_puts(out, "{");
 	for (void *at = json_object_iter((json_t *)object); at;
 	     at = json_object_iter_next((json_t *)object, at), count++) {
-		struct member member = { json_object_iter_key(at),
-					 json_object_iter_value(at) };
+		struct member member = { .key = json_object_iter_key(at),
+					 .value = json_object_iter_value(at) };
 
 		if (style & JSON_SORTED)
 			VECTOR_PUSH(sorted, member);

@@ -10,8 +10,8 @@ enum {
 	DEPTH_MAX = 64
 };
 
-/* What databases and data frames write for a gap. */
-static const char *unless_gap(const char *text)
+/* Returns NULL for the words that databases and data frames write for none. */
+static const char *text_or_null(const char *text)
 {
 	static const char *const gaps[] = { "",	  "null", "nan", "none",
 					    "na", "n/a",  "\\n" };
@@ -27,14 +27,20 @@ void named_row_from_csv(struct named_row *cells, const struct csv *csv,
 			const struct csv_row *row)
 {
 	cells->row.count = 0;
-	for (size_t i = 0; i < csv->header.cells.count; i++)
-		VECTOR_PUSH(cells->row,
-			    ((struct named_cell){
-				    csv->header.cells.items[i],
-				    unless_gap(row->cells.items[i]) }));
+	for (size_t i = 0; i < csv->header.cells.count; i++) {
+		struct named_cell cell = {
+			.name = csv->header.cells.items[i],
+			.text = text_or_null(row->cells.items[i]),
+		};
+
+		VECTOR_PUSH(cells->row, cell);
+	}
 }
 
-/* Each function on JSON returns the text after its part, or NULL. */
+/*
+ * Each skip_ and take_ function returns the text that follows what it read, or
+ * NULL if the JSON is malformed.
+ */
 static const char *skip_space(const char *at)
 {
 	return at + strspn(at, " \t");
@@ -48,24 +54,27 @@ static const char *skip_string(const char *at)
 	return at + 1;
 }
 
-/* Only its brackets and strings are checked: its reader knows the rest. */
+/* Checks only brackets and strings. Whoever uses the cell parses the rest. */
 static const char *skip_list(const char *at)
 {
 	size_t depth = 0;
 
 	do {
 		at += strcspn(at, "\"[]");
+		if (!*at)
+			return NULL;
 		if (*at == '"')
 			at = skip_string(at);
-		else if (*at)
-			depth = *at++ == '[' ? depth + 1 : depth - 1;
+		else if (*at++ == '[')
+			depth++;
 		else
-			return NULL;
+			depth--;
 	} while (at && depth);
 	return at;
 }
 
-static char *keep(struct named_row *cells, const char *from, const char *to)
+static char *copy_range(struct named_row *cells, const char *from,
+			const char *to)
 {
 	size_t length = (size_t)(to - from);
 
@@ -79,7 +88,7 @@ static const char *take_string(struct named_row *cells, const char *at,
 
 	if (!end)
 		return NULL;
-	*text = keep(cells, at + 1, end - 1);
+	*text = copy_range(cells, at + 1, end - 1);
 	if (!strchr(*text, '\\'))
 		return end;
 
@@ -97,15 +106,17 @@ static const char *take_string(struct named_row *cells, const char *at,
 static const char *take_value(struct named_row *cells, const char *at,
 			      const char *name)
 {
-	struct named_cell cell = { name, .is_json = *at != '"' };
+	struct named_cell cell = { .name = name, .is_json = *at != '"' };
 	const char *end;
 
 	if (cell.is_json) {
-		end = *at == '[' ? skip_list(at)
-				 : at + strcspn(at, ",:\"{}] \t");
+		if (*at == '[')
+			end = skip_list(at);
+		else
+			end = at + strcspn(at, ",:\"{}] \t");
 		if (!end || end == at)
 			return NULL;
-		cell.text = unless_gap(keep(cells, at, end));
+		cell.text = text_or_null(copy_range(cells, at, end));
 	} else {
 		end = take_string(cells, at, &cell.text);
 	}
@@ -131,8 +142,10 @@ static const char *take_object(struct named_row *cells, const char *at,
 		at = skip_space(skip_space(at) + 1);
 		if (path)
 			name = arena_printf(&cells->arena, "%s.%s", path, name);
-		at = *at == '{' ? take_object(cells, at, name, depth + 1)
-				: take_value(cells, at, name);
+		if (*at == '{')
+			at = take_object(cells, at, name, depth + 1);
+		else
+			at = take_value(cells, at, name);
 		if (!at)
 			return NULL;
 		at = skip_space(at);
@@ -149,6 +162,7 @@ bool named_row_from_json(struct named_row *cells, struct line line,
 	    line.text + line.length)
 		return true;
 
+	/* The line is refused; jansson is better at saying why. */
 	json_t *value = json_parse_line(line.text, line.length, error);
 
 	if (!value && error->kind == ERROR_LIMIT)

@@ -1,6 +1,8 @@
 /*
- * A row of a table as named texts, whether it came as CSV or as a JSON line.
- * Numbers stay as they were written, so none is rounded.
+ * A named row is one row of a trace as pairs of name and text, whether it came
+ * as CSV or as a line of JSON. The trace importer thus treats both alike.
+ * Numbers stay as they were written, because jansson would round exact times
+ * and refuse 64-bit ids.
  */
 #ifndef IO_NAMED_ROW_H
 #define IO_NAMED_ROW_H
@@ -10,30 +12,48 @@
 
 struct named_cell {
 	const char *name;
-	const char *text; /* NULL where the row has no value */
-	bool is_json;	  /* a number, list or word of JSON's, not a string */
+
+	/* NULL where the row has no value, or a word for none such as "NaN". */
+	const char *text;
+
+	/* Whether the text is a JSON number, list or word, and not a string. */
+	bool is_json;
 };
 
-/* All zeros is empty. Each call below replaces the last row. */
+/* All zeros is an empty row. Filling it again invalidates its earlier cells. */
 struct named_row {
 	VECTOR(struct named_cell) row;
 	struct arena arena;
 };
 
-/* Members of inner objects have dotted names. Errors are not placed. */
+/*
+ * Fills the row from a line that holds one JSON object. Members of inner
+ * objects get dotted names, such as "usage.input". A list stays as its text.
+ * The caller adds the file and line to an error.
+ */
 bool named_row_from_json(struct named_row *cells, struct line line,
 			 struct error *error);
 
-/* The cells point into the reader, at its header and at this row of it. */
+/*
+ * Fills the row from a CSV row that is as wide as the reader's header. The
+ * cells borrow their names and texts from the reader.
+ */
 void named_row_from_csv(struct named_row *cells, const struct csv *csv,
 			const struct csv_row *row);
 
+/* Frees the row's memory. */
 void named_row_release(struct named_row *cells);
 
-/* Whether names differ only in letter case, spaces, hyphens and underscores. */
+/*
+ * Returns whether two names are equal but for letter case, spaces, hyphens and
+ * underscores.
+ */
 bool names_alike(const char *a, const char *b);
 
-/* Whether the row has a name like this one, with a value or not. */
+/*
+ * Returns whether the row has a cell whose name matches by names_alike(), even
+ * one without a value.
+ */
 bool named_row_has(const struct named_row *cells, const char *name);
 
 #endif

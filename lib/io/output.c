@@ -39,7 +39,8 @@ static struct output *output_new(const char *name)
 	return output;
 }
 
-static struct output *opened(struct output *output, struct error *error)
+/* Returns the output if it has a descriptor, and else reports and frees it. */
+static struct output *check_opened(struct output *output, struct error *error)
 {
 	if (output->descriptor >= 0)
 		return output;
@@ -79,7 +80,7 @@ struct output *output_open(const char *path, struct error *error)
 		struct output *output = output_new("<stdout>");
 
 		output->descriptor = dup(STDOUT_FILENO);
-		return opened(output, error);
+		return check_opened(output, error);
 	}
 
 	struct output *output = output_new(path);
@@ -96,7 +97,7 @@ struct output *output_open(const char *path, struct error *error)
 		open_draft(output, status.st_mode & 0777);
 	else /* a device or a pipe cannot be replaced */
 		output->descriptor = open(path, O_WRONLY);
-	return opened(output, error);
+	return check_opened(output, error);
 }
 
 struct output *output_open_temporary(struct error *error)
@@ -112,7 +113,7 @@ struct output *output_open_temporary(struct error *error)
 	output->descriptor = mkstemp(path.data);
 	if (output->descriptor >= 0)
 		unlink(path.data);
-	output = opened(output, error);
+	output = check_opened(output, error);
 	buffer_release(&path);
 	return output;
 }
@@ -229,8 +230,9 @@ void output_sync(struct output *output)
 
 bool output_check(const struct output *output, struct error *error)
 {
-	return !output->failure ||
-	       error_fail(error, "cannot write '%s': %s", output->name,
+	if (!output->failure)
+		return true;
+	return error_fail(error, "cannot write '%s': %s", output->name,
 			  strerror(output->failure));
 }
 

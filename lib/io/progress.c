@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 enum {
-	TICKS_PER_LOOK = 1024
+	TICKS_PER_CLOCK_READ = 1024
 };
 
 struct progress progress_start(const char *label)
@@ -17,7 +17,7 @@ struct progress progress_start(const char *label)
 
 void progress_tick(struct progress *progress)
 {
-	if (++progress->count % TICKS_PER_LOOK == 0)
+	if (++progress->count % TICKS_PER_CLOCK_READ == 0)
 		progress_show(progress);
 }
 

@@ -1,6 +1,5 @@
 #include "io/shell_quote.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWX"
@@ -8,12 +7,18 @@ static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWX"
 
 void shell_quote(struct buffer *command, const char *text)
 {
-	bool quoted = !*text || text[strspn(text, plain)];
-
-	buffer_add(command, " ", command->length > 0);
-	buffer_add(command, "'", quoted);
-	for (; *text; text++)
-		buffer_add(command, *text == '\'' ? "'\\''" : text,
-			   *text == '\'' ? 4 : 1);
-	buffer_add(command, "'", quoted);
+	if (command->length)
+		buffer_puts(command, " ");
+	if (*text && !text[strspn(text, plain)]) {
+		buffer_puts(command, text);
+		return;
+	}
+	buffer_puts(command, "'");
+	for (; *text; text++) {
+		if (*text == '\'')
+			buffer_puts(command, "'\\''");
+		else
+			buffer_add(command, text, 1);
+	}
+	buffer_puts(command, "'");
 }

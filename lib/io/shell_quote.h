@@ -1,10 +1,13 @@
-/* Commands for people to paste into a POSIX shell. */
+/* This module builds commands for people to paste into a POSIX shell. */
 #ifndef IO_SHELL_QUOTE_H
 #define IO_SHELL_QUOTE_H
 
 #include "base/buffer.h"
 
-/* Appends any text as one word, after a space unless it is the first. */
+/*
+ * Appends any text to a command as one shell word, in single quotes if it needs
+ * them. A space goes before it unless the buffer is empty.
+ */
 void shell_quote(struct buffer *command, const char *text);
 
 #endif

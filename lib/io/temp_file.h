@@ -1,23 +1,47 @@
 /*
- * Files and folders of unfinished work. They are removed, the newest first, if
- * a signal or a lack of memory ends the process that made them.
+ * This module tracks the files and folders of unfinished work, such as the
+ * drafts of output.h, so that an interrupted run leaves none behind. If the
+ * process exits, or a signal such as SIGINT ends it, those still tracked are
+ * removed, the newest first. The first one made installs the signal handlers.
+ * Any thread may call these functions.
  */
 #ifndef IO_TEMP_FILE_H
 #define IO_TEMP_FILE_H
 
 struct temp_file;
 
-/* As mkstemp() on a copy of the pattern. Both return NULL, with errno set. */
+/*
+ * Creates and tracks a file as mkstemp() does, from a pattern that ends in
+ * "XXXXXX" and is not changed. The caller closes *descriptor. Returns NULL,
+ * with errno set, on failure.
+ */
 struct temp_file *temp_file_create(const char *pattern, int *descriptor);
+
+/*
+ * Creates and tracks a folder at exactly this path. Returns NULL, with errno
+ * set, on failure, which includes a folder that exists already.
+ */
 struct temp_file *temp_folder_create(const char *path);
 
-const char *temp_file_path(const struct temp_file *leftover);
+/* Returns the path of the file or folder, valid until the handle is freed. */
+const char *temp_file_path(const struct temp_file *file);
 
-/* Both free it, and accept NULL. A folder that is not empty stays. */
-void temp_file_keep(struct temp_file *leftover);
-void temp_file_remove(struct temp_file *leftover);
+/*
+ * Stops tracking the file or folder, leaves it on the disk, and frees the
+ * handle. Accepts NULL.
+ */
+void temp_file_keep(struct temp_file *file);
 
-/* Ends the process as that signal does by default, even if it is ignored. */
+/*
+ * Removes the file, or the folder if it is empty, and frees the handle. Accepts
+ * NULL.
+ */
+void temp_file_remove(struct temp_file *file);
+
+/*
+ * Removes everything that is tracked, and then ends the process as this signal
+ * does by default, even if the signal is being ignored.
+ */
 _Noreturn void temp_files_remove_and_die(int signal_number);
 
 #endif

@@ -11,7 +11,7 @@ enum {
 	GAP = 2
 };
 
-/* Stands in the columns that the cell before it covers. */
+/* A placeholder, known by its address, in each further column of a span. */
 static const char spanned[] = "spanned";
 
 void text_table_cell(struct text_table *table, const char *format, ...)
@@ -62,7 +62,8 @@ static int width_of(const char *text)
 	int width = 0;
 
 	for (; *text; text++)
-		width += ((unsigned char)*text & 0xc0) != 0x80;
+		if (((unsigned char)*text & 0xc0) != 0x80)
+			width++;
 	return width;
 }
 
@@ -79,9 +80,11 @@ static size_t span_at(const struct text_table *table, size_t index,
 {
 	size_t span = 1;
 
+	if (!column && !table->cells.items[index + 1])
+		return 0;
 	while (table->cells.items[index + span] == spanned)
 		span++;
-	return column || table->cells.items[index + 1] ? span : 0;
+	return span;
 }
 
 /* How much narrower a cell is than the columns that it covers. */
@@ -94,8 +97,10 @@ static int slack_of(const char *cell, const int *widths, size_t span)
 	return span ? room - width_of(cell) : 0;
 }
 
-/* Widens the columns for their own cells, or else for those that span. */
-static void fit(const struct text_table *table, int *widths, bool spanning)
+/* Widens the columns to widen_columns either the cells that span, or the
+ * others. */
+static void widen_columns(const struct text_table *table, int *widths,
+			  bool spanning)
 {
 	size_t column = 0;
 
@@ -112,17 +117,26 @@ static void fit(const struct text_table *table, int *widths, bool spanning)
 	}
 }
 
+static void put_repeated(struct buffer *out, char character, int width)
+{
+	for (int i = 0; i < width; i++)
+		buffer_add(out, &character, 1);
+}
+
+/* Centres the text, between dashes if there is room for them. */
 static void put_spanning(struct buffer *out, const char *text, int slack)
 {
-	char rule = *text && slack >= 4 ? '-' : ' ';
+	int before = slack / 2;
+	int after = slack - before;
 
-	for (int i = 0; i < slack; i++) {
-		bool touches = i == slack / 2 - 1 || i == slack / 2;
-
-		buffer_printf(out, "%s%c", i == slack / 2 ? text : "",
-			      touches ? ' ' : rule);
+	if (*text && slack >= 4) {
+		put_repeated(out, '-', before - 1);
+		buffer_printf(out, " %s ", text);
+		put_repeated(out, '-', after - 1);
+	} else {
+		buffer_printf(out, "%*s%s%*s", before, "", text, after, "");
 	}
-	buffer_printf(out, "%s%*s", slack ? "" : text, GAP, "");
+	put_repeated(out, ' ', GAP);
 }
 
 void text_table_finish(struct text_table *table, struct buffer *out,
@@ -131,8 +145,8 @@ void text_table_finish(struct text_table *table, struct buffer *out,
 	int widths[COLUMNS_MAX] = { 0 };
 	size_t column = 0;
 
-	fit(table, widths, false);
-	fit(table, widths, true);
+	widen_columns(table, widths, false);
+	widen_columns(table, widths, true);
 	for (size_t i = 0; i < table->cells.count; i++) {
 		const char *cell = table->cells.items[i];
 
@@ -144,15 +158,19 @@ void text_table_finish(struct text_table *table, struct buffer *out,
 
 		size_t span = span_at(table, i, column);
 		int slack = slack_of(cell, widths + column, span);
-		bool left = (table->left | 1) >> column & 1;
+		bool left = !column || table->left & (1u << column);
 
-		buffer_puts(out, column ? "" : indent);
-		if (span > 1)
+		if (!column)
+			buffer_puts(out, indent);
+		if (span > 1) {
 			put_spanning(out, cell, slack);
-		else
-			buffer_printf(out, "%*s%s%*s", left ? 0 : slack, "",
-				      cell, GAP + (left ? slack : 0), "");
-		i += span ? span - 1 : 0;
+			i += span - 1;
+		} else if (left) {
+			buffer_printf(out, "%s%*s", cell, slack + GAP, "");
+		} else {
+			buffer_printf(out, "%*s%s%*s", slack, "", cell, GAP,
+				      "");
+		}
 		column += span;
 	}
 	free(table->cells.items);

@@ -6,7 +6,7 @@
 #include "base/number.h"
 
 enum {
-	HARMLESS_BYTES = 4096
+	HARMLESS_BYTES = 4096 /* too short to be costly, whatever it holds */
 };
 
 struct tally {
@@ -39,7 +39,8 @@ static void count_event(struct tally *tally, const yaml_event_t *event)
 		return;
 	}
 	tally->nodes++;
-	tally->anchors += anchor != NULL;
+	if (anchor)
+		tally->anchors++;
 }
 
 static bool check_tally(const struct tally *tally, struct error *error)

@@ -19,7 +19,7 @@ struct reader {
 	struct error *error;
 };
 
-/* The text must not be empty. */
+/* Whether a text that is not empty is among words that spaces separate. */
 static bool is_one_of(const char *text, const char *words)
 {
 	size_t length = strlen(text);
@@ -31,15 +31,19 @@ static bool is_one_of(const char *text, const char *words)
 	return false;
 }
 
+/* Returns the number that an unquoted scalar spells, or NULL if it is none. */
 static json_t *plain_number(const char *text)
 {
-	const char *start = text + (*text == '-' || *text == '+');
+	const char *start = text;
 	char digits[64];
 	size_t length = 0;
 	char *end;
 
-	if (!isdigit((unsigned char)start[*start == '.']) ||
-	    strlen(text) >= sizeof(digits))
+	if (*start == '-' || *start == '+')
+		start++;
+	if (*start == '.')
+		start++;
+	if (!isdigit((unsigned char)*start) || strlen(text) >= sizeof(digits))
 		return NULL;
 	for (; *text; text++)
 		if (*text != '_')
@@ -138,6 +142,10 @@ static bool is_merge_key(const yaml_node_t *key)
 	       strcmp(text_of(key), "<<") == 0;
 }
 
+/*
+ * Adds one key of a mapping, unless the object has it from a mapping that takes
+ * precedence in a merge. seen holds this mapping's own keys, to catch repeats.
+ */
 static bool add_pair(struct reader *reader, json_t *object, json_t *seen,
 		     const yaml_node_pair_t *pair)
 {
@@ -250,11 +258,18 @@ static json_t *convert(struct reader *reader, const yaml_node_t *node)
 	if (node->type == YAML_SCALAR_NODE)
 		return convert_scalar(reader, node);
 
-	bool mapping = node->type == YAML_MAPPING_NODE;
-	json_t *value = mapping ? json_object() : json_array();
+	json_t *value;
+	bool ok;
 
 	reader->depth++;
-	if (!(mapping ? add_mapping : add_items)(reader, value, node)) {
+	if (node->type == YAML_MAPPING_NODE) {
+		value = json_object();
+		ok = add_mapping(reader, value, node);
+	} else {
+		value = json_array();
+		ok = add_items(reader, value, node);
+	}
+	if (!ok) {
 		json_decref(value);
 		value = NULL;
 	}
@@ -262,16 +277,18 @@ static json_t *convert(struct reader *reader, const yaml_node_t *node)
 	return value;
 }
 
-/* From 1. */
+/* Returns the number, from 1, of the line that holds this byte. */
 static size_t line_at(const char *text, size_t offset)
 {
 	size_t line = 1;
 
 	while (offset--)
-		line += text[offset] == '\n';
+		if (text[offset] == '\n')
+			line++;
 	return line;
 }
 
+/* Loads the next document, or explains the syntax error as well as it can. */
 static bool load(yaml_parser_t *parser, const char *text,
 		 yaml_document_t *document, struct error *error)
 {
@@ -306,7 +323,9 @@ static bool load(yaml_parser_t *parser, const char *text,
 		error, "check the indentation, colons and anchors up to here");
 }
 
-static bool at_end(yaml_parser_t *parser, const char *text, struct error *error)
+/* Checks that only empty documents, as after a closing "---", are left. */
+static bool check_no_more_documents(yaml_parser_t *parser, const char *text,
+				    struct error *error)
 {
 	for (yaml_document_t next; load(parser, text, &next, error);) {
 		const yaml_node_t *root = yaml_document_get_root_node(&next);
@@ -343,7 +362,7 @@ json_t *yaml_read(const char *text, size_t length, json_t *lines,
 		const yaml_node_t *root =
 			yaml_document_get_root_node(&reader.document);
 
-		if (at_end(&parser, text, error))
+		if (check_no_more_documents(&parser, text, error))
 			value = root ? convert(&reader, root) : json_null();
 		yaml_document_delete(&reader.document);
 	}

@@ -13,10 +13,12 @@ static int append(void *out, unsigned char *data, size_t size)
 
 static int add_text(yaml_document_t *document, const char *text, bool quoted)
 {
+	yaml_scalar_style_t style = YAML_ANY_SCALAR_STYLE;
+
+	if (quoted)
+		style = YAML_DOUBLE_QUOTED_SCALAR_STYLE;
 	return yaml_document_add_scalar(document, NULL,
-					(const yaml_char_t *)text, -1,
-					quoted ? YAML_DOUBLE_QUOTED_SCALAR_STYLE
-					       : YAML_ANY_SCALAR_STYLE);
+					(const yaml_char_t *)text, -1, style);
 }
 
 /* A string such as "1.0" or "off" is quoted, so that it stays a string. */

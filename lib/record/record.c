@@ -8,7 +8,10 @@ static const char *const type_names[RECORD_OTHER] = {
 	"spec", "workload", "request", "result", "end", "report",
 };
 
-/* Lines of one type come together, so the last line's type is worth a try. */
+/*
+ * Tries the fast scanner of the last line's type, as requests and results come
+ * in long runs. Returns false, with no error, if the line needs a full parse.
+ */
 static bool scan_like_last(struct record *record, struct arena *arena)
 {
 	if (record->type == RECORD_REQUEST)
@@ -38,63 +41,75 @@ static bool check_unknown_type(const char *type, struct error *error)
 	return true;
 }
 
-/* Whether the object that opens here closes at the line's last byte but one. */
-static bool is_last_member(const char *text, const char *end)
+/*
+ * Returns the end of the object that opens here, by its braces alone. Returns
+ * NULL if it does not close, or has an escape, which no compiled engine has.
+ */
+static const char *skip_object(const char *text)
 {
 	size_t depth = 0;
 
 	do {
 		text += strcspn(text, "{}\"");
-		if (*text == '"') { /* an engine's strings are plain words */
-			text += 1 + strcspn(text + 1, "\"\\");
+		switch (*text++) {
+		case '{':
+			depth++;
+			break;
+		case '}':
+			depth--;
+			break;
+		case '"':
+			text += strcspn(text, "\"\\");
 			if (*text++ != '"')
-				return false;
-		} else if (*text) {
-			depth = *text++ == '{' ? depth + 1 : depth - 1;
-		} else {
-			return false;
+				return NULL;
+			break;
+		default:
+			return NULL;
 		}
 	} while (depth);
-	return text + 1 == end && *text == '}';
+	return text;
 }
 
 /*
- * Most of a spec is its engine, which only replay reads. NULL unless that comes
- * last.
+ * Parses a spec but for its engine, which stays a string. The engine is most of
+ * the line and only replay reads it, so parsing it would double aisim-trace's
+ * work on a search. Returns NULL, for a full parse, unless the line is a spec
+ * with its engine last, as aisim-compile writes it.
  */
-static json_t *parse_around_engine(struct line line, struct arena *arena)
+static json_t *parse_spec_without_engine(struct line line, struct arena *arena)
 {
-	static const char start[] = "{\"type\":\"spec\",";
-	static const char key[] = ",\"engine\":";
-	const char *end = line.text + line.length;
-	const char *member =
-		starts_with(line.text, start)
-			? strstr(line.text, ",\"engine\":{\"version\":")
-			: NULL;
-	struct error unused;
-
-	if (!member || !is_last_member(member + strlen(key), end))
+	if (!starts_with(line.text, "{\"type\":\"spec\","))
 		return NULL;
 
-	size_t length = (size_t)(member - line.text) + 1;
-	char *head = arena_copy(arena, line.text, length + 1);
+	const char *comma = strstr(line.text, ",\"engine\":{\"version\":");
+	const char *last = line.text + line.length - 1;
 
-	memcpy(head + length - 1, "}", 2);
+	if (!comma)
+		return NULL;
 
-	json_t *spec = json_parse_line(head, length, &unused);
+	const char *engine = strchr(comma, '{');
 
-	member += strlen(key);
+	if (skip_object(engine) != last || *last != '}')
+		return NULL;
+
+	size_t head_length = (size_t)(comma - line.text) + 1;
+	char *head = arena_copy(arena, line.text, head_length);
+	struct error unused;
+
+	head[head_length - 1] = '}';
+
+	json_t *spec = json_parse_line(head, head_length, &unused);
+
 	if (spec)
 		json_put(spec, "engine",
-			 json_stringn_nocheck(member,
-					      (size_t)(end - 1 - member)));
+			 json_stringn_nocheck(engine, (size_t)(last - engine)));
 	return spec;
 }
 
 static bool parse_json(struct record *record, struct arena *arena,
 		       struct error *error)
 {
-	record->json = parse_around_engine(record->line, arena);
+	record->json = parse_spec_without_engine(record->line, arena);
 	if (!record->json)
 		record->json = json_parse_line(record->line.text,
 					       record->line.length, error);
@@ -105,11 +120,11 @@ static bool parse_json(struct record *record, struct arena *arena,
 					 "one line, as jq -c writes it");
 	if (!json_is_object(record->json)) {
 		error_set(error, "not a record: expected a JSON object");
-		return error_hint(
-			error,
-			json_is_array(record->json)
-				? "write its items as lines: jq -c '.[]'"
-				: "YAML goes through aisim-compile first");
+		if (json_is_array(record->json))
+			return error_hint(
+				error, "write its items as lines: jq -c '.[]'");
+		return error_hint(error,
+				  "YAML goes through aisim-compile first");
 	}
 	return true;
 }
@@ -136,17 +151,19 @@ static bool parse(struct record *record, struct arena *arena,
 	if (record->type == RECORD_REQUEST)
 		return flat_read(&request_table, record->json, &record->request,
 				 arena, error);
-	return record->type != RECORD_RESULT ||
-	       flat_read(&result_table, record->json, &record->result, arena,
-			 error);
+	if (record->type == RECORD_RESULT)
+		return flat_read(&result_table, record->json, &record->result,
+				 arena, error);
+	return true;
 }
 
 static bool check(const struct record *record, struct error *error)
 {
 	if (record->type == RECORD_REQUEST)
 		return request_record_check(&record->request, error);
-	return record->type != RECORD_RESULT ||
-	       result_record_check(&record->result, error);
+	if (record->type == RECORD_RESULT)
+		return result_record_check(&record->result, error);
+	return true;
 }
 
 bool record_read(struct record *record, struct arena *arena,
@@ -166,8 +183,9 @@ bool record_check_format(const json_t *record, struct error *error)
 		return error_hint(error, "write the line again with this "
 					 "release, or upgrade aisim");
 	}
-	return json_is_object(json_at(record, "config")) ||
-	       error_key(error, "config", "expected a mapping");
+	if (!json_is_object(json_at(record, "config")))
+		return error_key(error, "config", "expected a mapping");
+	return true;
 }
 
 json_t *record_new(const char *type)

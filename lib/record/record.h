@@ -1,4 +1,9 @@
-/* One line of the stream, of any type. */
+/*
+ * A record is one line of the stream that aisim's commands pipe to each other:
+ * a JSON object with a "type". This module parses a line of any type, and helps
+ * to write one. stream.h reads whole streams with it, and docs/stream.md
+ * describes the format for users.
+ */
 #ifndef RECORD_RECORD_H
 #define RECORD_RECORD_H
 
@@ -6,51 +11,75 @@
 #include "record/result.h"
 
 enum {
-	STREAM_FORMAT = 1 /* of spec and report lines */
+	/* The version that spec and report records carry as "format". */
+	STREAM_FORMAT = 1
 };
 
 enum record_type {
-	RECORD_SPEC,
-	RECORD_WORKLOAD,
-	RECORD_REQUEST,
-	RECORD_RESULT,
-	RECORD_END,
-	RECORD_REPORT,
-	RECORD_OTHER, /* skipped, shard, or one that is not known */
+	RECORD_SPEC,	 /* a compiled deployment, which starts a run */
+	RECORD_WORKLOAD, /* how the requests that follow are sent */
+	RECORD_REQUEST,	 /* one request to serve */
+	RECORD_RESULT,	 /* what became of one request */
+	RECORD_END,	 /* the end of a run, which proves it whole */
+	RECORD_REPORT,	 /* the metrics of a run, from aisim-score */
+	RECORD_OTHER,	 /* "skipped", "shard", or an unknown type */
 };
 
 struct record {
 	enum record_type type;
+
+	/* The text of the record, borrowed from the input. */
 	struct line line;
-	/* Not for requests and results. A spec's engine may stay text. */
+
+	/*
+	 * The parsed line. Do not use it for requests and results, where it is
+	 * usually NULL. A spec's "engine" may be left as a string of unparsed
+	 * JSON, which spec_read_engine() and spec_write() accept.
+	 */
 	json_t *json;
+
+	/* The members of a request or a result, according to the type. */
 	union {
 		struct request_record request;
 		struct result_record result;
 	};
 };
 
-/* From a spec to an end. Trace and replay pass the others on. */
+/*
+ * Returns whether the record is part of a run: a spec, a workload, a request, a
+ * result or an end. aisim-trace and aisim-replay pass other records on
+ * unchanged.
+ */
 static inline bool record_is_of_run(const struct record *record)
 {
 	return record->type < RECORD_REPORT;
 }
 
 /*
- * Reads record->line, and checks a request or a result. The json must be NULL
- * beforehand, and is the caller's even after a failure. The type that was there
- * is tried first. Errors are not placed.
+ * Parses record->line and sets the other members. A request or a result is also
+ * validated, and its lists go in the arena.
+ *
+ * record->json must be NULL beforehand, and the caller releases it afterwards,
+ * even after a failure. Leave record->type as the last line set it: that type
+ * is tried first, which is much faster. The caller adds the file and line to an
+ * error.
  */
 bool record_read(struct record *record, struct arena *arena,
 		 struct error *error);
 
-/* Refuses a spec or report line that a later release wrote. */
+/*
+ * Checks that a spec or a report has this release's STREAM_FORMAT, and a
+ * "config" that is a mapping.
+ */
 bool record_check_format(const json_t *record, struct error *error);
 
-/* Starts the object of a record, with its type first. */
+/* Returns a new JSON object whose only member so far is this "type". */
 json_t *record_new(const char *type);
 
-/* Appends the line of a record whose other keys are those of a section. */
+/*
+ * Appends the line of a record of this type. Its other members come from the
+ * struct at values, as the section's table of fields describes it.
+ */
 void record_write(struct buffer *out, const char *type,
 		  const struct field *section, const void *values);
 

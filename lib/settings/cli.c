@@ -12,6 +12,7 @@ enum description {
 	DESCRIPTION_WORDS
 };
 
+/* The values of the options that every command takes. */
 struct common {
 	const char *output;
 	bool help, version;
@@ -31,6 +32,7 @@ static const struct option common_options[] = {
 	{ .name = NULL },
 };
 
+/* Prints what --help, --version or --describe asks for. */
 static bool answer(const struct command *command, const struct common *common,
 		   struct error *error)
 {
@@ -52,6 +54,7 @@ static bool answer(const struct command *command, const struct common *common,
 	return output_commit(output, error);
 }
 
+/* Looks for name->word, and offers the other names as suggestions. */
 static const struct option *find_option(const struct option *option,
 					struct suggestion *name)
 {
@@ -77,8 +80,8 @@ static bool read_choice(const struct option *option, const char *value,
 	}
 	for (size_t i = 0; i < count; i++)
 		buffer_list_item(&list, option->choices[i], i, count);
-	error_key(error, option->name, "expected %s, got '%s'",
-		  buffer_string(&list), value);
+	error_option(error, option->name, "expected %s, got '%s'",
+		     buffer_string(&list), value);
 	buffer_release(&list);
 	return false;
 }
@@ -91,12 +94,14 @@ static bool store(struct setting setting, void *owner, struct error *error)
 
 	if (option->type == OPTION_FLAG) {
 		*(bool *)member = true;
-		return !value ||
-		       error_key(error, option->name, "takes no value");
+		if (value)
+			return error_option(error, option->name,
+					    "takes no value");
+		return true;
 	}
 	if (!value)
-		return error_key(error, option->name, "needs a value: %s %s",
-				 option->name, option->value);
+		return error_option(error, option->name, "needs a value: %s %s",
+				    option->name, option->value);
 	if (option->type == OPTION_CHOICE)
 		return read_choice(option, value, member, error);
 	if (option->type == OPTION_SETTING) {
@@ -106,7 +111,7 @@ static bool store(struct setting setting, void *owner, struct error *error)
 		return true;
 	}
 	if (*(const char **)member)
-		return error_key(error, option->name, "given twice");
+		return error_option(error, option->name, "given twice");
 	*(const char **)member = value;
 	return true;
 }
@@ -121,9 +126,8 @@ static bool read_option(const struct command *command, char ***cursor,
 	if (value)
 		*value++ = '\0';
 
-	struct suggestion name = { .word = strcmp(**cursor, "-h") == 0
-						   ? "--help"
-						   : **cursor };
+	bool short_help = strcmp(**cursor, "-h") == 0;
+	struct suggestion name = { .word = short_help ? "--help" : **cursor };
 	const struct option *option = find_option(command->options, &name);
 
 	if (!option) {
@@ -131,7 +135,7 @@ static bool read_option(const struct command *command, char ***cursor,
 		owner = common;
 	}
 	if (!option) {
-		error_set(error, "unknown option '%s'", name.word);
+		error_option(error, "", "unknown option '%s'", name.word);
 		if (name.best && name.word[1] == '-')
 			return error_hint(error, "did you mean '%s'?",
 					  name.best);
@@ -139,8 +143,14 @@ static bool read_option(const struct command *command, char ***cursor,
 	}
 	if (!value && option->type != OPTION_FLAG && (*cursor)[1])
 		value = *++*cursor;
-	return store((struct setting){ option, value, files_before }, owner,
-		     error);
+
+	struct setting setting = {
+		.option = option,
+		.value = value,
+		.files_before = files_before,
+	};
+
+	return store(setting, owner, error);
 }
 
 bool cli_parse(const struct command *command, int argc, char **argv,
@@ -150,7 +160,7 @@ bool cli_parse(const struct command *command, int argc, char **argv,
 	bool only_files = false;
 
 	*arguments = (struct arguments){ .files = (const char **)argv + 1 };
-	for (char **word = argv + (argc > 0); *word; word++) {
+	for (char **word = argc ? argv + 1 : argv; *word; word++) {
 		if (only_files || (*word)[0] != '-' || !(*word)[1])
 			arguments->files[arguments->file_count++] = *word;
 		else if (strcmp(*word, "--") == 0)
@@ -166,19 +176,21 @@ bool cli_parse(const struct command *command, int argc, char **argv,
 		return answer(command, &common, error);
 	if (arguments->file_count <= command->files_max)
 		return true;
-	error_set(error, "unexpected argument '%s'",
-		  arguments->files[command->files_max]);
+	error_option(error, "", "unexpected argument '%s'",
+		     arguments->files[command->files_max]);
 	return error_hint(error, "see %s --help", command->name);
 }
 
 bool cli_read_count(const char *option, const char *text, size_t *count,
 		    struct error *error)
 {
-	*count = strlen(text) < 10 && !text[strspn(text, "0123456789")]
-			 ? strtoul(text, NULL, 10)
-			 : 0;
-	return *count || error_key(error, option,
-				   "expected a number from 1, got '%s'", text);
+	*count = 0;
+	if (strlen(text) < 10 && !text[strspn(text, "0123456789")])
+		*count = strtoul(text, NULL, 10);
+	if (*count)
+		return true;
+	return error_option(error, option, "expected a number from 1, got '%s'",
+			    text);
 }
 
 bool cli_refuse_terminal(const struct command *command, struct error *error)
@@ -194,6 +206,7 @@ int cli_finish(const struct command *command, json_t *notes,
 		fprintf(stderr, "%s: note: %s\n", command->name,
 			json_string_value(json_array_get(notes, i)));
 	json_decref(notes);
-	return error->kind == ERROR_NONE ? STATUS_OK
-					 : error_print(error, command->name);
+	if (error->kind == ERROR_NONE)
+		return STATUS_OK;
+	return error_print(error, command->name);
 }

@@ -1,6 +1,8 @@
 /*
- * Command lines. One table of options serves parsing, typo hints, --help, the
- * manual page and the shell's completion.
+ * This module parses the command line of each aisim command. A command is
+ * described once, as a struct command with a table of options. That table
+ * serves parsing, hints for typos, --help, the manual page and the shell's
+ * completion. Every command also takes -o, --help, --version and --describe.
  */
 #ifndef SETTINGS_CLI_H
 #define SETTINGS_CLI_H
@@ -10,73 +12,134 @@
 
 #define AISIM_VERSION "0.1.0"
 
+/* How an option is stored. Each comment gives the C type of its member. */
 enum option_type {
 	OPTION_FLAG,	/* bool */
 	OPTION_TEXT,	/* const char * */
 	OPTION_CHOICE,	/* int, an index into choices */
-	OPTION_SETTING, /* struct settings: appends its key and the value */
+	OPTION_SETTING, /* struct settings, to which each use is added */
 };
 
+/* One row of a command's table of options. */
 struct option {
 	const char *name; /* with its dashes */
 	enum option_type type;
+
+	/* Where its member lies in the struct that cli_parse() fills. */
 	size_t offset;
-	const char *value; /* what --help calls it */
+
+	/* What --help calls the option's value, such as "FILE". */
+	const char *value;
+
 	const char *help;
 
-	/* Ends with NULL. A setting's are only shown: its key checks them. */
+	/*
+	 * The values that it takes, ending with NULL. For an OPTION_SETTING
+	 * they are only shown, as the key's own field checks the value.
+	 */
 	const char *const *choices;
-	const char *listing; /* the --list of aisim-compile that names values */
-	const char *key;     /* a setting's dotted path */
-	bool literal;	     /* a setting's value is text, not YAML */
+
+	/* For completion, the aisim-compile --list that prints its values. */
+	const char *listing;
+
+	/*
+	 * For an OPTION_SETTING, the dotted path in the YAML file that it sets.
+	 * NULL if the user gives the path too, as in --set PATH=VALUE.
+	 */
+	const char *key;
+
+	/* For an OPTION_SETTING, whether its value is plain text, not YAML. */
+	bool literal;
 };
 
-/* Options whose order matters, as they were given. The caller frees items. */
+/*
+ * The OPTION_SETTING options of a command line, in the order given, since a
+ * later one overrides an earlier one. The caller frees items.
+ */
 struct settings {
 	struct setting {
 		const struct option *option;
 		const char *value;
-		size_t files_before; /* it on the command line */
+
+		/* How many file arguments came before this option. */
+		size_t files_before;
 	} * items;
 	size_t count, capacity;
 };
 
+/* The description of a command, or of a subcommand, here called a part. */
 struct command {
 	const char *name;
-	const char *part; /* the word after the name, if this is a subcommand */
-	const char *summary; /* a phrase, for the manual's index */
-	const char *usage;   /* after the name; a line for each form */
+
+	/* For a subcommand, its word, such as "host". Otherwise NULL. */
+	const char *part;
+
+	/* A phrase for the manual's index. */
+	const char *summary;
+
+	/* What follows the name in a synopsis, with a line for each form. */
+	const char *usage;
+
+	/* The description and one example command, for --help. */
 	const char *about;
+
 	const char *example;
-	const struct option *options; /* ends with a row that has no name */
+
+	/* The command's own options, ending with a row that has no name. */
+	const struct option *options;
+
+	/* The most arguments that it takes besides options. */
 	size_t files_max;
-	int (*main)(int argc, char **argv); /* a part's, without its word */
-	const struct command *const *parts; /* if any; ends with NULL */
+
+	/* A subcommand's entry point. Its argv lacks the subcommand's word. */
+	int (*main)(int argc, char **argv);
+
+	/* The subcommands, ending with NULL; or NULL if there are none. */
+	const struct command *const *parts;
 };
 
-/* What every command takes. The strings are argv's. */
+/* What cli_parse() finds for every command. The strings belong to argv. */
 struct arguments {
 	const char **files;
 	size_t file_count;
+
+	/* The value of -o, or NULL. */
 	const char *output;
-	bool answered; /* by --help or the like; nothing is left to do */
+
+	/*
+	 * Whether --help, --version or --describe has been answered, so that
+	 * the command has nothing left to do.
+	 */
+	bool answered;
 };
 
 /*
- * Fills in the members of options that argv names, and leaves the others
- * alone. It reorders argv.
+ * Parses argv into *arguments, and into the struct at options, which the
+ * command's table describes. Members whose options are not given keep their
+ * values; an OPTION_TEXT member must start as NULL. It prints the answer to
+ * --help and the like itself. It reorders argv and changes its strings.
  */
 bool cli_parse(const struct command *command, int argc, char **argv,
 	       struct arguments *arguments, void *options, struct error *error);
 
-/* Reads an option's value as a number from 1. */
+/*
+ * Reads the text of an option as a whole number from 1, of up to nine digits.
+ * An error blames that option.
+ */
 bool cli_read_count(const char *option, const char *text, size_t *count,
 		    struct error *error);
 
-/* The error for a filter that has nothing to read but the keyboard. */
+/*
+ * Sets the error for a filter that has no file to read, and whose standard
+ * input is a terminal. Returns false.
+ */
 bool cli_refuse_terminal(const struct command *command, struct error *error);
 
-/* Prints and frees the notes, prints any error, and returns the exit status. */
+/*
+ * Ends a command: prints the notes, an array of strings that may be NULL, to
+ * standard error and frees them, and then prints the error if it is set.
+ * Returns the exit status for main().
+ */
 int cli_finish(const struct command *command, json_t *notes,
 	       const struct error *error);
 

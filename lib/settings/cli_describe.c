@@ -17,7 +17,9 @@ static void add_usage(struct buffer *out, const struct command *command,
 
 		buffer_printf(out, "%*s%s %.*s\n", width, lead, command->name,
 			      length, form);
-		form += length + (form[length] == '\n');
+		form += length;
+		if (*form == '\n')
+			form++;
 	}
 }
 
@@ -122,10 +124,12 @@ static void option_words(struct buffer *out, const struct option *option)
 void cli_describe_words(struct buffer *out, const struct command *command,
 			const struct option *common)
 {
-	buffer_printf(out, "- %s",
-		      command->parts	   ? "choice"
-		      : command->files_max ? "file"
-					   : "nothing");
+	if (command->parts)
+		buffer_puts(out, "- choice");
+	else if (command->files_max)
+		buffer_puts(out, "- file");
+	else
+		buffer_puts(out, "- nothing");
 	for (size_t i = 0; command->parts && command->parts[i]; i++)
 		buffer_printf(out, " %s", command->parts[i]->part);
 	buffer_puts(out, "\n");

@@ -1,20 +1,30 @@
-/* A command, described from its table. Common options follow its own. */
+/*
+ * This module writes a command's --help, its manual page and its words for
+ * shell completion, all from its struct command. cli_parse() calls it. In each
+ * function, common is the table of options that every command takes, which are
+ * listed after the command's own.
+ */
 #ifndef SETTINGS_CLI_DESCRIBE_H
 #define SETTINGS_CLI_DESCRIBE_H
 
 #include "settings/cli.h"
 
+/* Appends the text of --help: usage, description, options and an example. */
 void cli_describe_help(struct buffer *out, const struct command *command,
 		       const struct option *common);
 
-/* The sections of a man page, in Markdown, with those of its parts. */
+/*
+ * Appends the sections of the command's manual page in Markdown, with those of
+ * its subcommands. packaging/man-page turns them into roff.
+ */
 void cli_describe_manual(struct buffer *out, const struct command *command,
 			 const struct option *common);
 
 /*
- * For completion, a line for each option, and one named "-" for the arguments.
- * After the name comes what it takes: "nothing", "text", "file", "folder",
- * "list" and a listing, or "choice" and the choices.
+ * Appends what packaging/completion.bash reads: a line named "-" for the
+ * arguments, and a line for each option. After the name comes what it takes:
+ * "nothing", "text", "file", "folder", "list" and the name of an aisim-compile
+ * --list, or "choice" and the choices.
  */
 void cli_describe_words(struct buffer *out, const struct command *command,
 			const struct option *common);

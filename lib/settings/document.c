@@ -61,7 +61,10 @@ static void forget_origins_under(json_t *origins, const char *path)
 			json_object_del(origins, key);
 }
 
-/* The mapping that holds the last key of path; *last is set to that key. */
+/*
+ * Returns the mapping that is to hold the last key of path, adding any that are
+ * missing on the way, and sets *last to that key. Returns NULL on failure.
+ */
 static json_t *make_parents(struct document *document, const char *path,
 			    const char *origin, const char **last,
 			    struct error *error)
@@ -189,7 +192,9 @@ bool document_locate(const struct document *document, struct error *error)
 			return error_at(error, document->file,
 					(size_t)json_integer_value(origin));
 	}
-	return document->file ? error_at(error, document->file, 1) : false;
+	if (document->file)
+		error_at(error, document->file, 1);
+	return false;
 }
 
 bool document_locate_in(const char *path, struct error *error)
@@ -208,10 +213,10 @@ bool document_load(const char *path, const struct field *field, void *owner,
 {
 	struct field_context context = { .arena = arena, .error = error };
 	struct document document;
-	bool ok = document_read(&document, path, error) &&
-		  (field_read(field, document.root, owner, &context) ||
-		   document_locate(&document, error));
+	bool ok = document_read(&document, path, error);
 
+	if (ok && !field_read(field, document.root, owner, &context))
+		ok = document_locate(&document, error);
 	document_release(&document);
 	return ok;
 }

@@ -1,6 +1,12 @@
 /*
- * A YAML mapping as JSON values, with the place that each key came from.
- * Scalars follow YAML 1.1. Aliases and merge keys are expanded.
+ * A document is a user's YAML file as JSON values, with command-line overrides
+ * such as --set applied. It remembers where each key came from, so that a later
+ * error about a key can name the file and line, or the option, that the user
+ * must change.
+ *
+ * Open a document, read its root with field_read(), and pass any error to
+ * document_locate(). Scalars follow YAML 1.1, and aliases and merge keys are
+ * expanded.
  */
 #ifndef SETTINGS_DOCUMENT_H
 #define SETTINGS_DOCUMENT_H
@@ -10,44 +16,72 @@
 #include "settings/field.h"
 
 struct document {
+	/* The top-level mapping. */
 	json_t *root;
 
 	/*
-	 * For each path, its line or the option that set it. An option that
-	 * only passed through stands in a list, and is not blamed for other
-	 * keys below.
+	 * Maps each dotted path to its line in the file, or to the name of the
+	 * option that set it. If an option only created a mapping on the way to
+	 * its own key, the name is wrapped in an array, and that option is not
+	 * blamed for other keys in the mapping.
 	 */
 	json_t *origins;
-	const char *file; /* borrowed; NULL when no file was read */
+
+	/* The file's name for messages, borrowed; NULL if none was read. */
+	const char *file;
 };
 
-/* With a NULL path, the document is empty. Release it even after a failure. */
+/*
+ * Reads a YAML file that holds a mapping. The path "-" is standard input, and
+ * NULL gives an empty document. The path must outlive the document. Call
+ * document_release() even after a failure.
+ */
 bool document_read(struct document *document, const char *path,
 		   struct error *error);
+
+/* Drops the document's references to its values. */
 void document_release(struct document *document);
 
 /*
- * Replaces what is at a dotted path, adding mappings on the way. It takes over
- * the value. Errors at or under the path will name origin as their place.
+ * Replaces what is at a dotted path, adding mappings on the way, and takes over
+ * the value. Errors at or under the path will name origin, an option, as their
+ * place. It fails if the path is malformed or passes through something other
+ * than a mapping. A NULL value is reported as invalid UTF-8, which is when
+ * json_string() returns one.
  */
 bool document_put(struct document *document, const char *path, json_t *value,
 		  const char *origin, struct error *error);
 
-/* Puts an option's value at its key. Without a key, that is PATH=YAML. */
+/*
+ * Applies one option from the command line: puts its value at the option's key.
+ * If the option has no key, the value has the form PATH=YAML.
+ */
 bool document_apply(struct document *document, const struct setting *setting,
 		    struct error *error);
 
-/* As document_read(), and then applies options from left to right. */
+/*
+ * Reads a file as document_read() does, and then applies the options from left
+ * to right. Call document_release() even after a failure.
+ */
 bool document_open(struct document *document, const char *path,
 		   const struct settings *settings, struct error *error);
 
-/* Places an error where its key, or the nearest key above, was written. */
+/*
+ * Gives an error the file and line, or the option, where its key was written.
+ * For a key that is absent, it uses the nearest key above. Returns false.
+ */
 bool document_locate(const struct document *document, struct error *error);
 
-/* The same for a YAML or JSON file that was read some other way. */
+/*
+ * Gives an error the line of its key in a YAML or JSON file that was not read
+ * as a document, by reading the file again. Returns false.
+ */
 bool document_locate_in(const char *path, struct error *error);
 
-/* Reads a file into a zeroed struct, by its field. Errors have their place. */
+/*
+ * Reads a YAML file into the zeroed struct at owner, as field_read() does with
+ * this field. Strings and lists go in the arena. Errors name the file and line.
+ */
 bool document_load(const char *path, const struct field *field, void *owner,
 		   struct arena *arena, struct error *error);
 

@@ -8,12 +8,14 @@ const struct field *field_find(const struct field *section, const char *path)
 	size_t length = strcspn(path, ".");
 
 	for (const struct field *field = section->fields; field && field->key;
-	     field++)
-		if (strlen(field->key) == length &&
-		    strncmp(field->key, path, length) == 0)
-			return path[length]
-				       ? field_find(field, path + length + 1)
-				       : field;
+	     field++) {
+		if (strlen(field->key) != length ||
+		    strncmp(field->key, path, length) != 0)
+			continue;
+		if (!path[length])
+			return field;
+		return field_find(field, path + length + 1);
+	}
 	return NULL;
 }
 
@@ -24,10 +26,12 @@ json_t *field_default(const struct field *field)
 	if (!text)
 		return NULL;
 
+	/* Most defaults are scalars, which need no parser. */
+	if (!strchr("{[", *text))
+		return yaml_plain_scalar(text);
+
 	struct error impossible;
-	json_t *value = strchr("{[", *text) ? yaml_read(text, strlen(text),
-							NULL, &impossible)
-					    : yaml_plain_scalar(text);
+	json_t *value = yaml_read(text, strlen(text), NULL, &impossible);
 
 	INVARIANT(value);
 	return value;

@@ -1,7 +1,12 @@
 /*
- * A setting is described once, as a row of a table. The same tables validate
- * JSON values into structs, fill in defaults, write the structs back and make
- * the reference page. A table ends with a row that has no key.
+ * A field describes one setting: its key in YAML or JSON, the struct member
+ * that holds it, its range, its default and its help. Each setting is described
+ * once, as a row in a table of fields, which ends with a row that has no key. A
+ * section is a field whose value is a mapping with a table of its own.
+ *
+ * The functions here walk those tables to validate JSON values into structs,
+ * fill in defaults, write the structs back as JSON, and make the reference page
+ * and the JSON Schema. A new setting is one member and one row.
  */
 #ifndef SETTINGS_FIELD_H
 #define SETTINGS_FIELD_H
@@ -10,7 +15,10 @@
 #include "base/number.h"
 #include "io/json.h"
 
-/* Each with its member's C type, and its value if absent with no default. */
+/*
+ * The kind of a field. Each comment gives the C type of its member, and then
+ * the member's value if the key is absent and has no default.
+ */
 enum field_type {
 	FIELD_INT,	/* int64_t; UNSET */
 	FIELD_REAL,	/* double; UNSET */
@@ -21,17 +29,25 @@ enum field_type {
 	FIELD_OPTIONAL, /* a pointer to a struct; NULL */
 	FIELD_LIST,	/* ARRAY(item); empty */
 	FIELD_AMOUNTS,	/* struct amounts, of one number or many; empty */
-	FIELD_REFUSED, /* no member: known, but refused unless at its default */
-	FIELD_NOTED, /* no member: accepted with a note, as it has no effect */
+
+	/* A known key without a member, refused unless at its default. */
+	FIELD_REFUSED,
+
+	/* A key without a member or an effect, accepted with a note. */
+	FIELD_NOTED,
 };
 
+/* ARRAY declares the member of a FIELD_LIST. Its items live in an arena. */
 #define ARRAY(type)           \
 	struct {              \
 		type *items;  \
 		size_t count; \
 	}
 
-/* One amount without a name, or any number with names. */
+/*
+ * The member of a FIELD_AMOUNTS. A plain number gives one amount whose name is
+ * NULL, and a mapping of names to numbers gives one amount for each.
+ */
 struct amounts {
 	struct amount {
 		const char *name;
@@ -43,51 +59,100 @@ struct amounts {
 struct field {
 	const char *key;
 	enum field_type type;
-	size_t offset;
-	const char *help;
 
-	const char *default_text; /* YAML, parsed like user input */
-	bool required;
+	/* Where the member lies in the struct that owns it. */
+	size_t offset;
 
 	/*
-	 * Unless 0, the key exists only for these values, each a VARIANT(), of
-	 * the choice in the table's first row.
+	 * What the setting means. For FIELD_REFUSED and FIELD_NOTED, why it is
+	 * not modelled.
+	 */
+	const char *help;
+
+	/* The default as YAML, which is parsed like user input; or NULL. */
+	const char *default_text;
+
+	bool required; /* leaving the key out is an error */
+
+	/*
+	 * The first row of a table may be a choice, such as "type", that
+	 * selects a variant of the section. Unless this mask of VARIANT() bits
+	 * is 0, the key exists only in those variants.
 	 */
 	unsigned only;
 
-	/* Numbers, and a list's length. A max of 0 means INT32_MAX. */
+	/*
+	 * The range of a number, or of a list's length. A max of 0 means
+	 * INT32_MAX.
+	 */
 	double min, max;
-	bool above_min;	  /* min itself is out of range */
-	bool nullable;	  /* unset is written as null, not left out */
-	bool quiet;	  /* left out if false, or a number at its min */
-	const char *word; /* another way to leave a number unset */
-
-	const char *const *choices;    /* ends with NULL; in any letter case */
-	const char *const *unmodelled; /* choices that are refused by name */
-
-	const struct field *fields; /* a section's table */
-	bool open; /* keys that are not in it are passed over */
-	const struct field *scalar; /* the member that a scalar sets instead */
-	const struct field *item;   /* a list's element, at offset 0 */
-	size_t size;		    /* of an optional struct or of an element */
+	bool above_min; /* min itself is out of range */
 
 	/*
-	 * Rules across a section's keys, run once they are read. It may derive
-	 * one member from others. Keys in errors start inside the section.
+	 * field_write() writes an unset number as null, and does not omit it.
+	 */
+	bool nullable;
+
+	/*
+	 * field_write() omits the key if it is false, or a number at its min.
+	 */
+	bool quiet;
+
+	/* A word that users may write to leave a number unset, or NULL. */
+	const char *word;
+
+	/*
+	 * The words of a FIELD_CHOICE, ending with NULL. Users may write them
+	 * in any letter case.
+	 */
+	const char *const *choices;
+
+	/* Other known words, ending with NULL, refused as not modelled. */
+	const char *const *unmodelled;
+
+	/* The table of a FIELD_SECTION or a FIELD_OPTIONAL. */
+	const struct field *fields;
+
+	/* Whether keys that are not in that table are ignored, not refused. */
+	bool open;
+
+	/*
+	 * If the section may be written as one scalar in place of a mapping,
+	 * the field that the scalar sets.
+	 */
+	const struct field *scalar;
+
+	/* Describes each element of a FIELD_LIST. Its offset is 0. */
+	const struct field *item;
+
+	/* The size of a FIELD_OPTIONAL's struct, or of a list's element. */
+	size_t size;
+
+	/*
+	 * Checks the rules across a section's keys once they are read, and may
+	 * derive one member from others. It gets the section's struct, and the
+	 * mapping as the user gave it, which is NULL if it was absent. The keys
+	 * in its errors are relative to the section.
 	 */
 	bool (*check)(void *section, const json_t *given, struct error *error);
 };
 
+/*
+ * Starts the row for a member of struct owner. The member's name is the key
+ * that users write, so renaming the member changes the file format.
+ */
 #define FIELD(kind, owner, member)            \
 	.key = #member, .type = FIELD_##kind, \
 	.offset = offsetof(struct owner, member)
 
+/* Gives the bit of one choice, for a field's only mask. */
 #define VARIANT(choice) (1u << (choice))
 
-/* A macro as a default_text. */
+/* Turns a macro's value into a string, for use as a default_text. */
 #define TEXT_OF(macro) TEXT_AS_WRITTEN(macro)
 #define TEXT_AS_WRITTEN(text) #text
 
+/* Where field_read() puts what it makes, other than the member itself. */
 struct field_context {
 	struct arena *arena; /* gets the strings, lists and optional structs */
 	json_t *notes;	     /* an array for the notes; may be NULL */
@@ -95,41 +160,56 @@ struct field_context {
 };
 
 /*
- * Reads a value, which may be NULL, into a zeroed member of owner. Keys in
- * errors start with the field's own, if it has one.
+ * Validates a value, and stores it in the field's member of owner, which must
+ * be zeroed. A NULL value means that the key is absent, so its default applies.
+ * An error's key starts with the field's own, if it has one; the caller adds
+ * the file and line.
  */
 bool field_read(const struct field *field, const json_t *value, void *owner,
 		const struct field_context *context);
 
-/* The row at a dotted path below a section, or NULL. */
+/* Returns the field at a dotted path below a section, or NULL. */
 const struct field *field_find(const struct field *section, const char *path);
 
-/* The field's member of owner as a new value, or NULL if it is unset. */
+/*
+ * Returns the field's member of owner as a new JSON value. Returns NULL if the
+ * key is to be left out, as when it is unset.
+ */
 json_t *field_write(const struct field *field, const void *owner);
 
-/* What the field takes, in words: "an integer from 1 to 8". */
+/* Appends what the field takes in words, such as "an integer from 1 to 8". */
 void field_describe(struct buffer *out, const struct field *field);
 
-/* The variants that have this key, in words: "type is fixed or polynomial". */
+/*
+ * Appends when a field of this table exists, by its only mask, in words such as
+ * "type is fixed or polynomial".
+ */
 void field_describe_variants(struct buffer *out, const struct field *field,
 			     const struct field *table);
 
-/* A Markdown table for a section and for each section below it. */
+/*
+ * Appends the reference page in Markdown: a table of keys for the section, and
+ * one for each section below it.
+ */
 void field_reference(struct buffer *out, const struct field *section);
 
 /*
- * A JSON Schema, of draft 7, for what the field takes. A section's has each key
- * under "properties". Rules across keys are left out.
+ * Returns a new JSON Schema, of draft 7, for what the field takes. A section's
+ * schema has each key under "properties". Rules across keys are left out.
  */
 json_t *field_schema(const struct field *field);
 
-/* The value of default_text, as a new one; NULL if there is none. */
+/* Returns the field's default as a new value, or NULL if it has none. */
 json_t *field_default(const struct field *field);
 
-/* Whether a row exists in the variant that a struct read by table is in. */
+/*
+ * Returns whether a field of this table exists in the variant that the struct
+ * at section has chosen.
+ */
 bool field_applies(const struct field *field, const struct field *table,
 		   const void *section);
 
+/* Returns the upper end of the field's range. */
 static inline double field_max(const struct field *field)
 {
 	return field->max != 0 ? field->max : INT32_MAX;

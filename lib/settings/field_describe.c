@@ -4,10 +4,13 @@
 
 static void describe_number(struct buffer *out, const struct field *field)
 {
-	buffer_printf(out, "%s %s %.15g %s %.15g",
-		      field->type == FIELD_INT ? "an integer" : "a number",
-		      field->above_min ? "above" : "from", field->min,
-		      field->above_min ? "and up to" : "to", field_max(field));
+	buffer_puts(out, field->type == FIELD_INT ? "an integer" : "a number");
+	if (field->above_min)
+		buffer_printf(out, " above %.15g and up to %.15g", field->min,
+			      field_max(field));
+	else
+		buffer_printf(out, " from %.15g to %.15g", field->min,
+			      field_max(field));
 	if (field->word)
 		buffer_printf(out, ", or %s", field->word);
 }
@@ -19,7 +22,8 @@ static void describe_choices(struct buffer *out, const char *const *choices,
 	size_t index = 0;
 
 	for (int i = 0; choices[i]; i++)
-		count += (variants & VARIANT(i)) != 0;
+		if (variants & VARIANT(i))
+			count++;
 	for (int i = 0; choices[i]; i++)
 		if (variants & VARIANT(i))
 			buffer_list_item(out, choices[i], index++, count);
@@ -86,6 +90,7 @@ static void reference_row(struct buffer *out, const struct field *field,
 	buffer_puts(out, " |\n");
 }
 
+/* Lists the fields of one type, under a title that appears only if any do. */
 static void reference_unmodelled(struct buffer *out, const struct field *table,
 				 enum field_type type, const char *title)
 {

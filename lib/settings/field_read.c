@@ -7,9 +7,9 @@
 
 typedef ARRAY(void) any_array;
 
-/* The keys above the one being read, for notes. */
-struct trail {
-	const struct trail *parent;
+/* The path to the key being read, as a list from the inside out, for notes. */
+struct key_path {
+	const struct key_path *parent;
 	const char *key;
 };
 
@@ -17,7 +17,7 @@ struct reading {
 	struct arena *arena;
 	json_t *notes;
 	struct error *error;
-	const struct trail *trail;
+	const struct key_path *key_path;
 };
 
 static bool read_field(const struct field *field, const json_t *value,
@@ -42,8 +42,9 @@ static bool explain_choice(const struct field *field, const char *word,
 	}
 	for (const char *const *choice = field->choices; *choice; choice++)
 		suggest_offer(&suggestion, *choice);
-	return suggestion.best &&
-	       error_hint(error, "did you mean '%s'?", suggestion.best);
+	if (suggestion.best)
+		error_hint(error, "did you mean '%s'?", suggestion.best);
+	return false;
 }
 
 static bool refuse_value(const struct field *field, const json_t *value,
@@ -63,15 +64,16 @@ static bool refuse_value(const struct field *field, const json_t *value,
 	if (field->type == FIELD_STRING &&
 	    (json_is_number(value) || json_is_boolean(value)))
 		return error_hint(error, "put it in quotes");
-	return field->type == FIELD_CHOICE && json_is_string(value) &&
-	       explain_choice(field, json_string_value(value), error);
+	if (field->type == FIELD_CHOICE && json_is_string(value))
+		return explain_choice(field, json_string_value(value), error);
+	return false;
 }
 
 static bool in_range(const struct field *field, double number)
 {
-	return (field->above_min ? number > field->min
-				 : number >= field->min) &&
-	       number <= field_max(field);
+	if (field->above_min && number == field->min)
+		return false;
+	return number >= field->min && number <= field_max(field);
 }
 
 static int find_choice(const struct field *field, const char *text)
@@ -92,6 +94,7 @@ static void leave_unset(const struct field *field, void *member)
 		*(int *)member = UNSET;
 }
 
+/* Returns false, and sets no error, if the field does not take the value. */
 static bool read_scalar(const struct field *field, const json_t *value,
 			void *member, struct arena *arena)
 {
@@ -136,11 +139,12 @@ static bool read_list(const struct field *field, const json_t *value,
 	for (size_t i = 0; i < list.count; i++) {
 		const json_t *item = json_array_get(value, i);
 		char *place = (char *)list.items + i * field->size;
-		bool ok = json_is_null(item) ? refuse_value(field->item, item,
-							    reading->error)
-					     : read_value(field->item, item,
-							  place, reading);
+		bool ok;
 
+		if (json_is_null(item))
+			ok = refuse_value(field->item, item, reading->error);
+		else
+			ok = read_value(field->item, item, place, reading);
 		if (!ok)
 			return error_under_index(reading->error, i);
 	}
@@ -226,12 +230,15 @@ static bool read_section(const struct field *section, const json_t *value,
 
 	for (const struct field *field = table; field->key; field++)
 		leave_unset(field, (char *)member + field->offset);
-	if (value && !json_is_object(value))
-		return (section->scalar &&
-			read_scalar(section->scalar, value,
-				    (char *)member + section->scalar->offset,
-				    reading->arena)) ||
-		       refuse_value(section, value, reading->error);
+	if (value && !json_is_object(value)) {
+		const struct field *scalar = section->scalar;
+
+		if (scalar &&
+		    read_scalar(scalar, value, (char *)member + scalar->offset,
+				reading->arena))
+			return true;
+		return refuse_value(section, value, reading->error);
+	}
 	if (section->scalar)
 		leave_unset(section->scalar,
 			    (char *)member + section->scalar->offset);
@@ -270,9 +277,10 @@ static bool read_amounts(const struct field *field, const json_t *value,
 		struct amount *amount = &amounts->items[amounts->count++];
 
 		amount->name = arena_string(reading->arena, name);
-		if (!read_scalar(&number, member, &amount->value, NULL))
-			return refuse_value(&number, member, reading->error) ||
-			       error_under(reading->error, name);
+		if (!read_scalar(&number, member, &amount->value, NULL)) {
+			refuse_value(&number, member, reading->error);
+			return error_under(reading->error, name);
+		}
 	}
 	return true;
 }
@@ -299,6 +307,7 @@ static bool read_value(const struct field *field, const json_t *value,
 	}
 }
 
+/* Whether a given value, a, only restates a default, b. */
 static bool same_value(const json_t *a, const json_t *b)
 {
 	if (json_is_number(a) && json_is_number(b))
@@ -316,13 +325,14 @@ static bool same_value(const json_t *a, const json_t *b)
 	return true;
 }
 
-static void add_trail(struct buffer *out, const struct trail *trail)
+static void add_key_path(struct buffer *out, const struct key_path *key_path)
 {
-	if (!trail)
+	if (!key_path)
 		return;
-	add_trail(out, trail->parent);
-	if (trail->key)
-		buffer_printf(out, "%s%s", out->length ? "." : "", trail->key);
+	add_key_path(out, key_path->parent);
+	if (key_path->key)
+		buffer_printf(out, "%s%s", out->length ? "." : "",
+			      key_path->key);
 }
 
 /* A key without effect is still held to its choices or its default's type. */
@@ -356,7 +366,7 @@ static bool read_unmodelled(const struct field *field, const json_t *value,
 
 		if (!check_noted(field, value, fallback, reading->error))
 			return false;
-		add_trail(&path, reading->trail);
+		add_key_path(&path, reading->key_path);
 		json_say(reading->notes, "%s has no effect: %s",
 			 buffer_string(&path), field->help);
 		buffer_release(&path);
@@ -384,32 +394,43 @@ static bool refuse_absence(const struct field *field, struct error *error)
 static bool read_field(const struct field *field, const json_t *value,
 		       void *owner, const struct reading *outer)
 {
-	struct trail trail = { outer->trail, field->key };
+	struct key_path key_path = { .parent = outer->key_path,
+				     .key = field->key };
 	struct reading reading = *outer;
-	bool unmodelled = field->type >= FIELD_REFUSED;
-	json_t *fallback =
-		unmodelled == (value != NULL) ? field_default(field) : NULL;
 	void *member = (char *)owner + field->offset;
+	json_t *fallback = NULL;
 	bool ok = true;
 
-	reading.trail = &trail;
-	if (unmodelled)
-		ok = !value || same_value(value, fallback) ||
-		     read_unmodelled(field, value, fallback, &reading);
-	else if (!value && field->required)
+	reading.key_path = &key_path;
+	if (field->type >= FIELD_REFUSED) {
+		if (!value)
+			return true;
+		fallback = field_default(field);
+		if (!same_value(value, fallback))
+			ok = read_unmodelled(field, value, fallback, &reading);
+	} else if (value) {
+		ok = read_value(field, value, member, &reading);
+	} else if (field->required) {
 		ok = refuse_absence(field, reading.error);
-	else if (value || fallback || field->type == FIELD_SECTION)
-		ok = read_value(field, value ? value : fallback, member,
-				&reading);
+	} else {
+		fallback = field_default(field);
+		if (fallback || field->type == FIELD_SECTION)
+			ok = read_value(field, fallback, member, &reading);
+	}
 	json_decref(fallback);
-	return ok || (field->key && error_under(reading.error, field->key));
+	if (!ok && field->key)
+		error_under(reading.error, field->key);
+	return ok;
 }
 
 bool field_read(const struct field *field, const json_t *value, void *owner,
 		const struct field_context *context)
 {
-	struct reading reading = { context->arena, context->notes,
-				   context->error, NULL };
+	struct reading reading = {
+		.arena = context->arena,
+		.notes = context->notes,
+		.error = context->error,
+	};
 
 	return read_field(field, value, owner, &reading);
 }

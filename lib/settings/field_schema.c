@@ -106,7 +106,7 @@ static void allow_section(json_t *schema, const struct field *section)
 	json_put(schema, "additionalProperties", json_boolean(section->open));
 }
 
-/* Takes that value or null; for a mapping, any part of it. */
+/* Returns a schema that takes this value or null, or any part of a mapping. */
 static json_t *value_schema(json_t *value)
 {
 	if (!json_is_object(value))

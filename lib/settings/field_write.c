@@ -41,8 +41,10 @@ static json_t *write_list(const struct field *field, const void *member)
 
 static json_t *write_amounts(const struct amounts *amounts)
 {
-	if (!amounts->count || !amounts->items->name)
-		return amounts->count ? json_real(amounts->items->value) : NULL;
+	if (!amounts->count)
+		return NULL;
+	if (!amounts->items->name)
+		return json_real(amounts->items->value);
 
 	json_t *mapping = json_object();
 
@@ -70,26 +72,29 @@ json_t *field_write(const struct field *field, const void *owner)
 
 		if (field->quiet && (double)number == field->min)
 			return NULL;
-		return number == UNSET ? write_unset(field)
-				       : json_integer(number);
+		if (number == UNSET)
+			return write_unset(field);
+		return json_integer(number);
 	}
 	case FIELD_REAL: {
 		double number = *(const double *)member;
 
 		if (field->quiet && number == field->min)
 			return NULL;
-		return number == UNSET && field->min >= 0 ? write_unset(field)
-							  : json_real(number);
+		if (number == UNSET && field->min >= 0)
+			return write_unset(field);
+		return json_real(number);
 	}
 	case FIELD_BOOL:
-		return field->quiet && !*(const bool *)member
-			       ? NULL
-			       : json_boolean(*(const bool *)member);
+		if (field->quiet && !*(const bool *)member)
+			return NULL;
+		return json_boolean(*(const bool *)member);
 	case FIELD_CHOICE: {
 		int choice = *(const int *)member;
 
-		return choice == UNSET ? NULL
-				       : json_string(field->choices[choice]);
+		if (choice == UNSET)
+			return NULL;
+		return json_string(field->choices[choice]);
 	}
 	case FIELD_STRING:
 		return json_string_nocheck(*(const char *const *)member);
