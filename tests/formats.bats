@@ -17,7 +17,8 @@ has() {
 # cells KEY...: those columns of the CSV on standard input, as JSON.
 cells() {
 	python3 -c 'import csv, json, sys
-print(json.dumps([[row[key] for key in sys.argv[1:]] for row in csv.DictReader(sys.stdin, strict=True)]))' "$@" | jq -c .
+rows = csv.DictReader(sys.stdin, strict=True)
+print(json.dumps([[row[key] for key in sys.argv[1:]] for row in rows]))' "$@" | jq -c .
 }
 
 # rerun PAGE: runs the page's block of code.
@@ -43,15 +44,19 @@ rerun() {
 
 	has table.txt ' 4 (failed) broken measured - - -'
 	has page.md '| concurrency=32 | 4 | (failed) broken | measured | - | - | - |'
-	same "$(comparison | tail -n 1 | show csv | cells status completed_requests mean_ttft_ms)" '[["failed","0",""]]'
-	comparison | tail -n 1 | show table | grep -Fx 'Measured by vllm: failed, as 0 of 10 requests completed'
+	same "$(comparison | tail -n 1 | show csv | cells status completed_requests mean_ttft_ms)" \
+		'[["failed","0",""]]'
+	comparison | tail -n 1 | show table |
+		grep -Fx 'Measured by vllm: failed, as 0 of 10 requests completed'
 }
 
 @test "Markdown and CSV carry differences and ranges" {
 	comparison | show markdown >page.md
 
-	has page.md '| concurrency=8 | 2 | model | simulated | 90.0 (-10.0%) [80.0 to 120] | 80.0 | 180 |'
-	same "$(comparison | sed -n 1,2p | show csv | cells group baseline output_tok_s_per_user versus_mean_tpot_ms high_mean_ttft_ms)" \
+	local ttft='90.0 (-10.0%) [80.0 to 120]'
+	has page.md "| concurrency=8 | 2 | model | simulated | $ttft | 80.0 | 180 |"
+	same "$(comparison | sed -n 1,2p | show csv |
+		cells group baseline output_tok_s_per_user versus_mean_tpot_ms high_mean_ttft_ms)" \
 		'[["concurrency=8","true","100","",""],["concurrency=8","","80","0.25","120"]]'
 }
 
@@ -70,8 +75,8 @@ rerun() {
 
 	same "$(show csv <reports.jsonl | cells label | jq -r '.[4][0]')" "'$AWKWARD"
 	show table <reports.jsonl | grep -F "${AWKWARD/$'\n'/ }  measured"
-	show markdown <reports.jsonl |
-		grep -F '| 5 | =1+1 &lt;/script&gt;&lt;b&gt;a\|b&lt;/b&gt; \`id\` \$(id) "q" \*x\* END | measured |'
+	local escaped='=1+1 &lt;/script&gt;&lt;b&gt;a\|b&lt;/b&gt; \`id\` \$(id) "q" \*x\* END'
+	show markdown <reports.jsonl | grep -F "| 5 | $escaped | measured |"
 }
 
 @test "a long label is not cut" {
@@ -84,16 +89,20 @@ rerun() {
 @test "a search's page has its parts, and says what it leaves out" {
 	sweep --target throughput_per_gpu --top 3 --format markdown >page.md
 
-	same "$(grep '^## ' page.md | cut -c 4- | paste -sd ,)" 'The choice,Runners-up,What limits it,Warnings,Assumptions,To rerun it'
-	has page.md 'These are the first 3 of 4; --top shows more. A range in brackets holds 80% of real runs.'
-	same "$(sweep --target throughput_per_gpu --format csv | cells rank)" '[["1"],["2"],["3"],["4"]]'
+	same "$(grep '^## ' page.md | cut -c 4- | paste -sd ,)" \
+		'The choice,Runners-up,What limits it,Warnings,Assumptions,To rerun it'
+	local ranges='A range in brackets holds 80% of real runs.'
+	has page.md "These are the first 3 of 4; --top shows more. $ranges"
+	same "$(sweep --target throughput_per_gpu --format csv | cells rank)" \
+		'[["1"],["2"],["3"],["4"]]'
 }
 
 @test "the page's command gives the best candidate's figures again" {
 	sweep --target ttft --sla ttft_ms=500 -o reports.jsonl
 	aisim-score reports.jsonl --format markdown >page.md
 
-	same "$(rerun page.md | jq -c '[.id, .metrics]')" "$(head -n 1 reports.jsonl | jq -c '[.id, .metrics]')"
+	same "$(rerun page.md | jq -c '[.id, .metrics]')" \
+		"$(head -n 1 reports.jsonl | jq -c '[.id, .metrics]')"
 }
 
 @test "the command takes nothing in a configuration for code" {
@@ -116,7 +125,8 @@ rerun() {
 
 @test "a report of an earlier release, and one with no figures, show in every format" {
 	for format in table csv markdown html; do
-		aisim-score "$ROOT/tests/stored/report-engine-1.jsonl" --format $format >"page.$format"
+		aisim-score "$ROOT/tests/stored/report-engine-1.jsonl" --format $format \
+			>"page.$format"
 		grep -q 'Qwen3-VL-8B' "page.$format"
 		echo '{"source":"measured","metrics":{}}' | show $format >/dev/null
 		show $format </dev/null >/dev/null

@@ -6,7 +6,8 @@ load helpers
 # rerun TARGET FILE
 rerun() {
 	shopt -s nullglob # for a target without cases
-	TMPDIR=$PWD AISIM_PATH=$ROOT/share timeout 60 "${AISIM_BUILD:-$ROOT/build}/tests/fuzz/$1_fuzz" \
+	TMPDIR=$PWD AISIM_PATH=$ROOT/share timeout 60 \
+		"${AISIM_BUILD:-$ROOT/build}/tests/fuzz/$1_fuzz" \
 		"$(realpath "$2")" "$ROOT/tests/fuzz/cases/$1"/*
 }
 

@@ -13,9 +13,11 @@ build() {
 runs_from() {
 	local PATH=$PWD/$1/bin:/usr/bin:/bin
 
-	aisim-compile "$1/share/aisim/examples/qwen3-vl.yaml" | aisim-trace | aisim-replay | aisim-score >report.json
+	aisim-compile "$1/share/aisim/examples/qwen3-vl.yaml" | aisim-trace | aisim-replay |
+		aisim-score >report.json
 	holds report.json '.[0].metrics.completed_requests == 200'
-	ls "$1"/share/{man/man1/aisim-score.1*,man/man5/aisim-stream.5*,bash-completion/completions/aisim-trace}
+	ls "$1"/share/man/{man1/aisim-score.1*,man5/aisim-stream.5*}
+	ls "$1"/share/bash-completion/completions/aisim-trace
 	ls "$1"/share/{aisim/config.schema.json,doc/aisim/README.md,doc/aisim/docs/install.md}
 	rm "$1/share/aisim/hardware/l40s.yaml"
 	refuses 2 "neither a known GPU nor a file" compile --hardware l40s
@@ -110,14 +112,18 @@ tab() {
 }
 
 @test "the formats' man pages have every key" {
-	aisim-compile "$ROOT/share/examples/disaggregated.yaml" | aisim-trace | tee requests | aisim-replay >run.jsonl
+	aisim-compile "$ROOT/share/examples/disaggregated.yaml" | aisim-trace | tee requests |
+		aisim-replay >run.jsonl
 	jq -r 'keys[]' requests run.jsonl | sort -u >aisim-stream.5
-	aisim-compile --list schema | jq -r '.definitions.prediction.properties.engine.properties, .definitions.prediction.properties | keys[]' >aisim-config.5
+	aisim-compile --list schema |
+		jq -r '.definitions.prediction.properties | .engine.properties, . | keys[]' \
+		>aisim-config.5
 
 	for name in aisim-stream.5 aisim-config.5; do
 		same "$(page $name | grep -oE '\w+' | grep -vxFf - $name)" ""
 	done
-	page aisim-stream.5 | tr -s ' \n' ' ' | grep -F 'input_tokens an integer from 0 to 100000000; required'
+	page aisim-stream.5 | tr -s ' \n' ' ' |
+		grep -F 'input_tokens an integer from 0 to 100000000; required'
 }
 
 @test "bash completes options, choices, names, subcommands and files" {

@@ -30,17 +30,20 @@ repeat() {
 
 	past "/dev/zero: over 64 MiB" aisim-compile /dev/zero
 	past "long.zst: over 64 MiB" compile --model long.zst
-	for reader in aisim-trace 'aisim-trace --import' 'aisim-replay --spec spec.json' aisim-score \
-		'aisim-collect kernels -o fits.jsonl' 'aisim-collect calibrate -o mine.yaml --runs'; do
+	for reader in aisim-trace 'aisim-trace --import' 'aisim-replay --spec spec.json' \
+		aisim-score 'aisim-collect kernels -o fits.jsonl' \
+		'aisim-collect calibrate -o mine.yaml --runs'; do
 		# shellcheck disable=SC2086 # several words
 		past "long.zst:1: over 64 MiB" $reader long.zst
 	done
 }
 
 @test "so is a row whose quote stays open" {
-	{ printf 'input_tokens,output_tokens\n1,"' && repeat 1 x && head -c 65M /dev/zero | tr '\0' a | fold -w 9999; } >open.csv
+	{ printf 'input_tokens,output_tokens\n1,"' && repeat 1 x && head -c 65M /dev/zero |
+		tr '\0' a | fold -w 9999; } >open.csv
 
-	past "open.csv:2: a quote that opens in this row is not closed within 64 MiB" aisim-trace --import open.csv
+	past "open.csv:2: a quote that opens in this row is not closed within 64 MiB" \
+		aisim-trace --import open.csv
 }
 
 @test "packing is limited in layers, and zstd in its window" {
@@ -81,7 +84,8 @@ repeat() {
 }
 
 @test "a table is limited in columns, and a folder of tables in depth" {
-	{ echo input_tokens,output_tokens && echo "1,1$(repeat 99998 ,)" && echo "1,1$(repeat 99999 ,)"; } >row.csv
+	{ echo input_tokens,output_tokens && echo "1,1$(repeat 99998 ,)" &&
+		echo "1,1$(repeat 99999 ,)"; } >row.csv
 	past "row.csv:3: over 100000 columns" aisim-trace --import row.csv
 	printf 'input_tokens,output_tokens%s\n1,1\n' "$(repeat 99999 ,)" >header.csv
 	past "header.csv:2: over 100000 columns" aisim-trace --import header.csv
@@ -133,34 +137,41 @@ repeat() {
 	past "config.json:1: JSON nested over 2048 deep" aisim-score config.json
 	past "config.json:1: JSON nested over 2048 deep" compile --model config.json
 
-	{ printf '{"type":"request","images":[' && repeat 2000000 '{},' && echo '{}]}'; } >wide.jsonl
+	{ printf '{"type":"request","images":[' && repeat 2000000 '{},' &&
+		echo '{}]}'; } >wide.jsonl
 	past "wide.jsonl:1: over 3000000 values" aisim-replay --spec spec.json wide.jsonl
 	past "wide.jsonl:1: over 3000000 values" aisim-trace wide.jsonl
 
-	{ printf '{"completed":1,"duration":1,\n"mean_ttft_ms":1,"itls":[' && repeat 3000000 '[],' && echo '[]]}'; } >wide.json
+	{ printf '{"completed":1,"duration":1,\n"mean_ttft_ms":1,"itls":[' &&
+		repeat 3000000 '[],' && echo '[]]}'; } >wide.json
 	past "wide.json:1: over 6000000 values" aisim-score wide.json
 	past "wide.json: over 6000000 values" compile --model wide.json
 }
 
 @test "a request is limited in tokens, images and hash ids" {
 	deploy
-	request 100000000 100000000 0 "\"images\":[$(repeat 9999 '{"tokens":1000000},'){\"tokens\":1}]" >requests.jsonl
+	request 100000000 100000000 0 \
+		"\"images\":[$(repeat 9999 '{"tokens":1000000},'){\"tokens\":1}]" >requests.jsonl
 	serve
 	same "$(results '[.terminal_status, .input_length]')" '[["rejected",10099000001]]'
 
 	request 100000001 1 >requests.jsonl
-	refuses 2 "requests.jsonl:1: input_tokens: expected an integer from 0 to 100000000" aisim-replay --spec spec.json requests.jsonl
+	refuses 2 "requests.jsonl:1: input_tokens: expected an integer from 0 to 100000000" \
+		aisim-replay --spec spec.json requests.jsonl
 	refuses 2 "from 1 to 100000000" aisim-trace --requests 1 --output-tokens 100000001
 
 	request 1 1 0 "\"images\":[$(repeat 10000 '{"tokens":1},'){\"tokens\":1}]" >requests.jsonl
-	past "requests.jsonl:1: images: expected at most 10000" aisim-replay --spec spec.json requests.jsonl
+	past "requests.jsonl:1: images: expected at most 10000" \
+		aisim-replay --spec spec.json requests.jsonl
 
-	{ printf '{"timestamp":0,"input_length":9,"output_length":1,"hash_ids":[' && repeat 2000000 1, && echo '1]}'; } >ids.jsonl
+	{ printf '{"timestamp":0,"input_length":9,"output_length":1,"hash_ids":[' &&
+		repeat 2000000 1, && echo '1]}'; } >ids.jsonl
 	past "ids.jsonl:1: hash_ids: expected at most 2000000" aisim-trace --import ids.jsonl
 }
 
 @test "replicas, ranks and stages are limited together" {
-	past "times attention_data and pipeline is over 65536" compile --replicas 32769 --set "$WORKER.parallelism.pipeline=2"
+	past "times attention_data and pipeline is over 65536" \
+		compile --replicas 32769 --set "$WORKER.parallelism.pipeline=2"
 
 	deploy parallelism.replicas=65536
 	request 8 2 >requests.jsonl
@@ -168,12 +179,14 @@ repeat() {
 	same "$(tokens)" '[[10,12]]'
 
 	edit_spec '.ranks = 2'
-	past "spec.json:1: engine.aggregated.ranks: come to over 65536" aisim-replay --spec spec.json requests.jsonl
+	past "spec.json:1: engine.aggregated.ranks: come to over 65536" \
+		aisim-replay --spec spec.json requests.jsonl
 }
 
 @test "slots that no request takes cost nothing" {
 	compile -o spec.json
-	aisim-trace --requests 3 --concurrency 2147483647 | within_a_gib aisim-replay --spec spec.json -o run.jsonl
+	aisim-trace --requests 3 --concurrency 2147483647 |
+		within_a_gib aisim-replay --spec spec.json -o run.jsonl
 	same "$(metrics .completed_requests)" 3
 	refuses 2 "from 1 to 2147483647" aisim-trace --requests 3 --concurrency 2147483648
 }
@@ -184,10 +197,12 @@ repeat() {
 		optimization: {constraints: {max_candidate_gpus: 65536}}
 		optimizer: {algorithm: exhaustive}
 	END
-	past "search.yaml:3: optimizer.algorithm: exhaustive takes up to 1e+11" aisim-compile search.yaml
+	past "search.yaml:3: optimizer.algorithm: exhaustive takes up to 1e+11" \
+		aisim-compile search.yaml
 
 	# Within that limit, but hours of estimates.
-	run -0 --separate-stderr within_a_gib aisim-compile search.yaml --set 'optimizer={max_trials: 1}' \
+	run -0 --separate-stderr within_a_gib aisim-compile search.yaml \
+		--set 'optimizer={max_trials: 1}' \
 		--set optimization.constraints.max_candidate_gpus=4096
 	said "too large to screen whole"
 }
@@ -199,7 +214,8 @@ repeat() {
 	same "$(tokens)" '[[4000000000000]]'
 
 	request 8 2 3999999999990 >requests.jsonl
-	refuses 1 "simulated time has passed 4000000000000 ms" aisim-replay --spec spec.json requests.jsonl
+	refuses 1 "simulated time has passed 4000000000000 ms" \
+		aisim-replay --spec spec.json requests.jsonl
 	request 8 1 4000000000001 >requests.jsonl
 	refuses 2 "requests.jsonl:1: arrival_ms" aisim-replay --spec spec.json requests.jsonl
 	past "arrivals run past 4000000000000 ms" aisim-trace --requests 10 --rate 1e-12

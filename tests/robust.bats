@@ -10,11 +10,13 @@ inputs() {
 	aisim-compile run.yaml -o spec.json
 	aisim-trace spec.json -o requests.jsonl
 	aisim-replay requests.jsonl -o run.jsonl
-	for backend in SGLang vLLM TRTLLM; do sed "s/^SGLang/$backend/" "$ROOT/tests/stored/gemm.csv"; done >gemm.csv
+	for backend in SGLang vLLM TRTLLM; do
+		sed "s/^SGLang/$backend/" "$ROOT/tests/stored/gemm.csv"
+	done >gemm.csv
 }
 
-WRITERS=('aisim-compile run.yaml' 'aisim-trace spec.json' 'aisim-replay requests.jsonl' 'aisim-score run.jsonl'
-	'aisim-collect kernels gemm.csv')
+WRITERS=('aisim-compile run.yaml' 'aisim-trace spec.json' 'aisim-replay requests.jsonl'
+	'aisim-score run.jsonl' 'aisim-collect kernels gemm.csv')
 
 # earlier FILE...: makes kept/ with these files, and a copy to compare it with.
 earlier() {
@@ -69,8 +71,10 @@ stop() {
 	earlier out
 
 	for writer in "${WRITERS[@]}"; do
-		refuses 1 "cannot write '<stdout>': No space left on device" bash -c "$writer >/dev/full"
-		refuses 1 "kept/out': File too large" bash -c "trap '' XFSZ; ulimit -f 1; $writer -o kept/out"
+		refuses 1 "cannot write '<stdout>': No space left on device" \
+			bash -c "$writer >/dev/full"
+		refuses 1 "kept/out': File too large" \
+			bash -c "trap '' XFSZ; ulimit -f 1; $writer -o kept/out"
 		run -$((128 + $(kill -l XFSZ))) bash -c "ulimit -c 0 -f 1; $writer -o kept/out"
 		diff -r before kept
 	done
@@ -81,10 +85,12 @@ stop() {
 	earlier prediction.json requests.jsonl recommendation.json timeline.json run.yaml
 	cat run.jsonl <(aisim-compile run.yaml --tp 2 | aisim-trace | aisim-replay) >two.jsonl
 	vllm >bench.json
-	echo "traffic: {source: {input_tokens: 100, output_tokens: 10}, load: {concurrency: 2}, stop: {requests: 8}}" >>run.yaml
+	echo "traffic: {source: {input_tokens: 100, output_tokens: 10}," \
+		"load: {concurrency: 2}, stop: {requests: 8}}" >>run.yaml
 
 	for writer in 'aisim-score run.jsonl --save kept' 'aisim-score two.jsonl --save kept' \
-		'aisim-score run.jsonl --save kept/new/folder' 'aisim-replay requests.jsonl --timeline kept/timeline.json'; do
+		'aisim-score run.jsonl --save kept/new/folder' \
+		'aisim-replay requests.jsonl --timeline kept/timeline.json'; do
 		refuses 1 "File too large" bash -c "trap '' XFSZ; ulimit -f 4; $writer >/dev/null"
 		diff -r before kept
 	done
@@ -92,7 +98,8 @@ stop() {
 	vllm '.max_concurrency = 1' >alone.json
 	for folder in kept kept/new; do
 		refuses 1 "No space left on device" \
-			aisim-collect calibrate run.yaml bench.json alone.yaml alone.json --rounds 1 --folds $folder -o /dev/full
+			aisim-collect calibrate run.yaml bench.json alone.yaml alone.json \
+			--rounds 1 --folds $folder -o /dev/full
 		diff -r before kept
 	done
 }
@@ -117,8 +124,10 @@ stop() {
 	earlier out timeline.json requests.jsonl
 
 	for signal in INT TERM HUP; do
-		for command in aisim-compile aisim-trace 'aisim-replay --timeline kept/timeline.json' 'aisim-score --save kept' \
-			'aisim-score --save kept/new/folder' 'aisim-collect kernels -' 'aisim-collect calibrate --runs - --folds kept/new'; do
+		for command in aisim-compile aisim-trace \
+			'aisim-replay --timeline kept/timeline.json' 'aisim-score --save kept' \
+			'aisim-score --save kept/new/folder' 'aisim-collect kernels -' \
+			'aisim-collect calibrate --runs - --folds kept/new'; do
 			# shellcheck disable=SC2086 # several words
 			start $command -o kept/out
 			stop $signal
@@ -149,12 +158,16 @@ stop() {
 	}
 	same "$(abroad printf %.1f 1) $(abroad date -d @0 +%H)" "1,0 01"
 	# Those clocks go forward between the two.
-	printf 'timestamp,input_tokens,output_tokens\n2024-03-31 01:59:59.5,8,2\n2024-03-31 03:00:00,8,2\n' >trace.csv
+	printf '%s\n' timestamp,input_tokens,output_tokens '2024-03-31 01:59:59.5,8,2' \
+		'2024-03-31 03:00:00,8,2' >trace.csv
 	cat >script <<-END
 		set -euo pipefail
 		aisim-trace --import trace.csv
-		aisim-compile "$ROOT/share/examples/qwen3-vl.yaml" | aisim-trace | aisim-replay -o run.jsonl
-		for format in json table csv markdown html; do aisim-score run.jsonl --format \$format; done
+		aisim-compile "$ROOT/share/examples/qwen3-vl.yaml" | aisim-trace |
+			aisim-replay -o run.jsonl
+		for format in json table csv markdown html; do
+			aisim-score run.jsonl --format \$format
+		done
 		aisim-compile --list models
 		aisim-collect kernels "$ROOT/tests/stored/gemm.csv" 2>&1
 	END

@@ -3,7 +3,7 @@
 #include "fuzz.h"
 #include "settings/document.h"
 
-/* A search of more is only read. */
+/* A search with more candidates than this is read, but not run. */
 enum {
 	CANDIDATES_MAX = 200
 };

@@ -23,7 +23,7 @@ static void remove_folder(void)
 	rmdir(folder);
 }
 
-/* It joins AISIM_PATH, so that fits are found there. */
+/* Enters a temporary folder, and adds it to AISIM_PATH for fuzzed fits. */
 static void enter_folder(void)
 {
 	const char *parent = getenv("TMPDIR");

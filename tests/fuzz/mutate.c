@@ -22,7 +22,7 @@ static bool in_number(uint8_t c)
 	return isdigit(c) || c == '.';
 }
 
-/* The next that follows one of these bytes, or size. */
+/* Finds the next digit that follows one of these bytes, or returns size. */
 static size_t next_number(const uint8_t *data, size_t size, size_t at,
 			  const char *after)
 {

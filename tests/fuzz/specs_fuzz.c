@@ -6,7 +6,7 @@
 #include "replay/replay.h"
 #include "trace/trace.h"
 
-/* More than this is legal, but slow. */
+/* Larger runs are valid, but too slow to replay while fuzzing. */
 enum {
 	SMALL_RANKS = 64,
 	BRIEF_REQUESTS = 200,
@@ -15,7 +15,7 @@ enum {
 
 struct legality {
 	bool brief, small; /* the traffic and the deployment of every spec */
-	bool sees;	   /* the last one takes images */
+	bool takes_images; /* of the last spec */
 	int64_t tokens;	   /* of the requests; ten in a prompt count as one */
 };
 
@@ -66,7 +66,7 @@ static void legality_spec(struct legality *legality, const json_t *spec)
 		legality->brief &= is_brief(&traffic);
 	if (spec_read_engine(spec, &engine, &arena, &error)) {
 		legality->small &= is_small(&engine);
-		legality->sees =
+		legality->takes_images =
 			engine.encoder || engine_front(&engine)->vision;
 	}
 	arena_release(&arena);
@@ -105,13 +105,17 @@ static void trace(void)
 	stream_close(stream);
 }
 
-/* An input without requests of its own gets ours. */
+/* Replays the input, with the target's own requests if it has none. */
 static bool replay(const struct legality *legality, bool check,
 		   struct buffer *run)
 {
 	const char *const paths[] = { INPUT, "requests", "image" };
-	struct stream *stream = stream_open(
-		paths, legality->tokens ? 1 : 2 + (size_t)legality->sees);
+	size_t path_count = 1;
+
+	if (!legality->tokens)
+		path_count = legality->takes_images ? 3 : 2;
+
+	struct stream *stream = stream_open(paths, path_count);
 	struct output *output = fuzz_output();
 	struct error error = { 0 };
 	bool ok = replay_stream(

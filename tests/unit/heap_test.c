@@ -1,4 +1,4 @@
-/* The heap against a scan of all its nodes. */
+/* Checks the heap, under random changes, against a scan of all its nodes. */
 #include "base/heap.h"
 #include "base/random.h"
 #include "check.h"
@@ -42,10 +42,9 @@ int main(void)
 		SUBJECT("step %lld", (long long)step);
 		if (action < 4) {
 			/* Half of the keys rise, as a queue's do. */
-			item->key =
-				step -
-				(action < 2 ? 0
-					    : random_between(&random, 0, 100));
+			item->key = step;
+			if (action >= 2)
+				item->key -= random_between(&random, 0, 100);
 			item->held = true;
 			heap_set(&heap, &item->node, item->key, index);
 		} else if (action == 4) {

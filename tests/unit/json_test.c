@@ -1,4 +1,4 @@
-/* The short cuts in reading and writing JSON, against jansson and printf. */
+/* Checks the fast JSON scanner and number writer against jansson and printf. */
 #include <string.h>
 
 #include "base/random.h"

@@ -1,4 +1,4 @@
-/* A tournament of every small size against a scan of its keys. */
+/* Checks a tournament tree of every small size against a scan of its keys. */
 #include "base/random.h"
 #include "base/tournament.h"
 #include "check.h"
