@@ -17,16 +17,15 @@
 struct step {
 	int64_t prompt_tokens; /* the tokens of all its chunks */
 	int64_t chunks;
-	double prompt_pairs; /* of a chunk's token and a key that it attends to
-			      */
+	/* The pairs of a chunk's token and a key that it attends to. */
+	double prompt_pairs;
 	int64_t decode_rows;
 	/* The sum of the rows' context lengths, each with its new token. */
 	int64_t decode_keys;
 	/* The tokens that it samples: one a row, and one a prompt that ends. */
 	int64_t sampled_rows;
 
-	/* These describe the images that are encoded at the start of the pass.
-	 */
+	/* The rest describes the images that are encoded before the pass. */
 	int64_t images;
 	int64_t image_outputs; /* the embeddings that they all yield */
 	int64_t patches;    /* the encoder's input tokens, on its busiest GPU */

@@ -34,11 +34,10 @@ struct counters {
 /* What the simulated client saw as it sent the requests. */
 struct client_counts {
 	int64_t warmup_requests;
-	int64_t image_requests;	     /* the requests that had images */
-	int64_t surplus_id_requests; /* with more hash ids than blocks of text
-				      */
-	int64_t timed_arrivals; /* the requests that came with an arrival time
-				 */
+	int64_t image_requests; /* the requests that had images */
+	/* The requests that had more hash ids than blocks of text. */
+	int64_t surplus_id_requests;
+	int64_t timed_arrivals; /* the requests that had an arrival time */
 
 	/* These show whether the load was more than could be served. */
 	int64_t backlog; /* the requests queued at the last arrival */
