@@ -1,17 +1,83 @@
-/* An 80 GiB GPU with 60 GiB of other use, at a fraction of 0.9. */
+/* Checks each engine's memory rules and defaults against sums done by hand. */
+#include "backend/defaults.h"
+#include "backend/memory.h"
+#include "base/number.h"
 #include "check.h"
-#include "compile/role/memory_rules.h"
 
-int main(void)
+/* An 80 GiB GPU with 60 GiB of other use, at a fraction of 0.9. */
+static int64_t kv_bytes(enum backend backend)
 {
 	struct footprint footprint = { .total = 80 * GIB,
 				       .loaded = 50 * GIB,
 				       .activations = 6 * GIB,
 				       .runtime = 4 * GIB };
 
-	CHECK(memory_kv_bytes(BACKEND_VLLM, 0.9, &footprint) == 12 * GIB);
-	CHECK(memory_kv_bytes(BACKEND_TRTLLM, 0.9, &footprint) == 18 * GIB);
+	return backend_traits(backend)->memory->kv_bytes(0.9, &footprint);
+}
+
+static void one_fraction_gives_each_engine_another_cache(void)
+{
+	CHECK(kv_bytes(BACKEND_VLLM) == 12 * GIB);
+	CHECK(kv_bytes(BACKEND_TRTLLM) == 18 * GIB);
 	/* 0.9 x 79.5 - 50 is 21.55; activations live outside the fraction. */
-	CHECK(memory_kv_bytes(BACKEND_SGLANG, 0.9, &footprint) / MIB == 22067);
+	CHECK(kv_bytes(BACKEND_SGLANG) / MIB == 22067);
+}
+
+static double vllm_fraction(const char *version)
+{
+	struct server_facts facts = { .version = version };
+
+	return backend_traits(BACKEND_VLLM)->defaults->memory_fraction(&facts);
+}
+
+static void a_default_follows_the_release(void)
+{
+	CHECK(vllm_fraction("0.19.1") == 0.9);
+	CHECK(vllm_fraction("v0.20.0") == 0.92);
+	CHECK(vllm_fraction("nightly") == 0.92);
+	CHECK(vllm_fraction(NULL) == 0.92);
+}
+
+static void sglang_reserves_by_gpu_and_layout(void)
+{
+	const struct default_rules *rules =
+		backend_traits(BACKEND_SGLANG)->defaults;
+	struct server_facts facts = {
+		.gpu.memory_mib = 40960,
+		.layout = { .tensor = 1, .ranks = 1, .stages = 1 },
+		.pass_tokens = 4096,
+	};
+
+	/* 1.5 x 4096 + 512 + 128 + 2 x 32 is 6848 MiB, or 16.7%. */
+	CHECK(rules->memory_fraction(&facts) == 0.833);
+	/* 1.5 x 4096 + 512 + 4 x 128 + 2 x 160 is 7488 MiB, or 18.3%. */
+	facts.layout.tensor = 4;
+	CHECK(rules->memory_fraction(&facts) == 0.817);
+}
+
+static void vllm_batch_limits_follow_the_gpu_and_each_other(void)
+{
+	const struct default_rules *rules =
+		backend_traits(BACKEND_VLLM)->defaults;
+	struct server_facts facts = { 0 };
+
+	CHECK(rules->resolve(&facts).max_batched_tokens == UNSET);
+	facts.gpu.memory_mib = 81920;
+	CHECK(rules->resolve(&facts).max_batched_tokens == 8192);
+	facts.gpu.device = "NVIDIA A100-SXM4-80GB";
+	CHECK(rules->resolve(&facts).max_batched_tokens == 2048);
+	facts.given.max_sequences = 2;
+	facts.given.context_length = 500;
+	CHECK(rules->resolve(&facts).max_batched_tokens == 1000);
+	facts.given = (struct batch_facts){ .max_batched_tokens = 100 };
+	CHECK(rules->resolve(&facts).max_sequences == 100);
+}
+
+int main(void)
+{
+	one_fraction_gives_each_engine_another_cache();
+	a_default_follows_the_release();
+	sglang_reserves_by_gpu_and_layout();
+	vllm_batch_limits_follow_the_gpu_and_each_other();
 	return EXIT_SUCCESS;
 }

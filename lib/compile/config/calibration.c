@@ -97,6 +97,7 @@ bool calibration_check(void *section, const json_t *given, struct error *error)
 bool calibration_read(struct calibration *calibration, const char *path,
 		      struct arena *arena, struct error *error)
 {
+	/* A file cannot name another, so the row of `path` is skipped. */
 	static const struct field file = { .type = FIELD_SECTION,
 					   .fields = calibration_fields + 1 };
 
@@ -136,7 +137,9 @@ struct constant *calibration_find(const struct calibration *calibration,
 				  enum constant_name name,
 				  const struct platform *platform)
 {
-	for (size_t i = calibration ? calibration->constants.count : 0; i--;) {
+	if (!calibration)
+		return NULL;
+	for (size_t i = calibration->constants.count; i--;) {
 		struct constant *constant = &calibration->constants.items[i];
 
 		if (constant->name == (int)name && applies(constant, platform))
@@ -147,9 +150,13 @@ struct constant *calibration_find(const struct calibration *calibration,
 
 int generation_of(int64_t architecture)
 {
-	return architecture >= 100  ? GENERATION_BLACKWELL
-	       : architecture >= 90 ? GENERATION_HOPPER
-	       : architecture >= 89 ? GENERATION_ADA
-	       : architecture >= 80 ? GENERATION_AMPERE
-				    : UNSET;
+	if (architecture >= 100)
+		return GENERATION_BLACKWELL;
+	if (architecture >= 90)
+		return GENERATION_HOPPER;
+	if (architecture >= 89)
+		return GENERATION_ADA;
+	if (architecture >= 80)
+		return GENERATION_AMPERE;
+	return UNSET;
 }

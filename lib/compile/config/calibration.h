@@ -1,6 +1,13 @@
 /*
- * Constants that carry the times of single kernels to those of a running
- * server. Each belongs to a backend, its older versions or a GPU generation.
+ * Kernels are measured one at a time, and a running server is slower or faster
+ * than their sum. A calibration is a list of constants that close that gap. A
+ * constant may be limited to one backend, to its older versions, or to one
+ * generation of GPUs.
+ *
+ * The built-in list is share/serving/calibration.yaml, and engine.calibration
+ * adds the user's own. This module reads such lists and looks constants up.
+ * compile/forward/calibrated.h applies them, and docs/calibration.md says what
+ * each one means.
  */
 #ifndef COMPILE_CONFIG_CALIBRATION_H
 #define COMPILE_CONFIG_CALIBRATION_H
@@ -8,7 +15,7 @@
 #include "settings/field.h"
 
 enum constant_name {
-	/* Factors, which are 1 unless given. */
+	/* Factors on the time of kernels. Each is 1 unless it is given. */
 	CONSTANT_ARITHMETIC,
 	CONSTANT_GEMM,
 	CONSTANT_GEMM_EXCESS,
@@ -21,8 +28,9 @@ enum constant_name {
 	CONSTANT_DECODE_ATTENTION,
 	CONSTANT_ELEMENTWISE,
 	CONSTANT_TOWER,
-	FACTORS,
-	/* The host's times, which are 0 unless given. */
+	FACTORS, /* the number of factors */
+
+	/* CPU times, in the unit that ends the name. Each is 0 unless given. */
 	CONSTANT_PASS_MS = FACTORS,
 	CONSTANT_ROW_US,
 	CONSTANT_LAUNCH_US,
@@ -37,6 +45,7 @@ enum constant_name {
 	CONSTANTS
 };
 
+/* The generations of NVIDIA's GPUs that a constant can be limited to. */
 enum generation {
 	GENERATION_AMPERE,
 	GENERATION_ADA,
@@ -44,47 +53,69 @@ enum generation {
 	GENERATION_BLACKWELL
 };
 
+/* The YAML's words for the two enums above. Each list ends in NULL. */
 extern const char *const constant_names[], *const generation_names[];
 
-/* What a constant is chosen by. Each may be unknown: UNSET, or NULL. */
+/* What a server runs on. It decides which constants apply. */
 struct platform {
-	int backend, generation;
-	const char *version;
+	int backend;	     /* an enum backend, or UNSET if unknown */
+	int generation;	     /* an enum generation, or UNSET if unknown */
+	const char *version; /* the backend's, or NULL for the newest */
 };
 
+/* A value, and the platforms that it applies to. */
 struct constant {
-	int name;
+	int name;		 /* an enum constant_name */
 	int backend, generation; /* UNSET for any */
-	const char *before;	 /* a version; NULL for any */
+	const char *before;	 /* only for older versions; NULL for any */
 	double value;
 };
 
 struct calibration {
-	const char *path; /* NULL once its file has been read */
-	bool alone;	  /* without the built-in constants */
+	const char *path; /* a file that is still to be read, or NULL */
+	bool alone;	  /* the built-in constants are left out */
 	ARRAY(struct constant) constants;
 };
 
-/* For engine.calibration. A file has the same keys, but for the path. */
-extern const struct field calibration_fields[], calibration_path;
+/* The keys of engine.calibration. A file has the same, except for `path`. */
+extern const struct field calibration_fields[];
+
+/* Reads an engine.calibration that is plain text, as its path. */
+extern const struct field calibration_path;
+
+/* The section's check: a path may not come with the keys of its file. */
 bool calibration_check(void *section, const json_t *given, struct error *error);
 
-/* The memory is the arena's, and errors have their place. */
+/*
+ * Reads a calibration file, into memory that belongs to the arena. An error has
+ * the file's path and line.
+ */
 bool calibration_read(struct calibration *calibration, const char *path,
 		      struct arena *arena, struct error *error);
+
+/* Finds the built-in file, and reads it with calibration_read(). */
 bool calibration_read_builtin(struct calibration *calibration,
 			      struct arena *arena, struct error *error);
 
-/* Replaces its path, if it has one, with what the file says. Accepts NULL. */
+/*
+ * Replaces a calibration that has a path with the contents of that file. It
+ * does nothing if `calibration` is NULL or has no path.
+ */
 bool calibration_inline(struct calibration *calibration,
 			const struct field_context *context);
 
-/* The last constant of this name that applies, or NULL. Accepts NULL. */
+/*
+ * Returns the last constant of this name that applies to the platform. Returns
+ * NULL if there is none, or if `calibration` is NULL.
+ */
 struct constant *calibration_find(const struct calibration *calibration,
 				  enum constant_name name,
 				  const struct platform *platform);
 
-/* For a compute capability times ten, which may be UNSET; so may the result. */
+/*
+ * Returns the enum generation of a compute capability times ten, such as 90.
+ * Returns UNSET if that is UNSET, or older than Ampere.
+ */
 int generation_of(int64_t architecture);
 
 #endif

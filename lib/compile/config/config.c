@@ -1,5 +1,6 @@
 #include "compile/config/config.h"
 
+#include "backend/settings.h"
 #include "compile/config/host_profile.h"
 #include "compile/config/sections.h"
 
@@ -185,7 +186,10 @@ static const struct field config_fields[] = {
 const struct field config_field = { .type = FIELD_SECTION,
 				    .fields = config_fields };
 
-/* What a mode needs may be left out if its defaults can stand. */
+/*
+ * Adds, with its defaults, a section that the mode needs and the YAML left out:
+ * the aggregated role, or the KV transfer.
+ */
 static bool complete_mode(struct engine_config *engine,
 			  const struct field_context *context)
 {
@@ -230,11 +234,10 @@ json_t *config_write(const struct config *config)
 	json_t *values = field_write(&config_field, config);
 	json_t *workers = json_at(values, "engine.workers");
 
-	/* There it has no default, as async_scheduling decides. */
-	for (size_t role = 0;
-	     config->engine.backend == BACKEND_VLLM && role < LANGUAGE_ROLES;
-	     role++)
-		json_object_del(json_at(workers, role_names[role]),
-				"host_loop");
+	/* Where async_scheduling decides, host_loop has no default to write. */
+	if (backend_has(config->engine.backend, SETTING_ASYNC_SCHEDULING))
+		for (size_t role = 0; role < LANGUAGE_ROLES; role++)
+			json_object_del(json_at(workers, role_names[role]),
+					"host_loop");
 	return values;
 }

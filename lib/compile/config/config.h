@@ -1,4 +1,16 @@
-/* A prediction as its user wrote it, validated and with defaults filled in. */
+/*
+ * A struct config is the YAML file of one prediction, validated and with its
+ * defaults filled in. It is compile's first step: no model or GPU has been
+ * looked up yet (compile/role does that).
+ *
+ * The structs mirror the YAML's sections, and their members are its keys.
+ * docs/reference.md says what each key means; it is made from the field tables
+ * in config.c and *_fields.c. A number or a choice that has no default is UNSET
+ * unless it was given, and such a text or section is NULL. A choice is stored
+ * in an int, as the tables require.
+ *
+ * A role is one kind of worker: aggregated, prefill, decode or encoder.
+ */
 #ifndef COMPILE_CONFIG_CONFIG_H
 #define COMPILE_CONFIG_CONFIG_H
 
@@ -10,45 +22,59 @@
 #include "record/traffic.h"
 #include "settings/document.h"
 
+/* Whether prefill and decode share workers, or each has its own. */
 enum mode {
 	MODE_AGGREGATED,
 	MODE_DISAGGREGATED
 };
+
 enum kv_dtype {
 	KV_BFLOAT16,
 	KV_FP8,
 	KV_INT8
 };
+
+/*
+ * How kernels are timed, under AIConfigurator's names. The first three all mean
+ * fits to measured kernels. SOL, "speed of light", is the datasheet roofline.
+ */
 enum database_mode {
 	DATABASE_SILICON,
 	DATABASE_HYBRID,
 	DATABASE_EMPIRICAL,
 	DATABASE_SOL
 };
+
 enum moe_backend {
-	MOE_WIDE
+	MOE_WIDE /* wide expert parallelism, which the YAML calls deepep_moe */
 };
+
+/* What sizes the KV cache. */
 enum capacity_type {
-	CAPACITY_DEFAULT,
-	CAPACITY_FIXED
+	CAPACITY_DEFAULT, /* the engine's memory rule */
+	CAPACITY_FIXED	  /* a given number of blocks or bytes */
 };
+
+/* Where the time of a forward pass comes from. */
 enum timing_type {
-	TIMING_DEFAULT,
-	TIMING_FIXED,
-	TIMING_POLYNOMIAL
+	TIMING_DEFAULT,	  /* the model's kernels on the GPU */
+	TIMING_FIXED,	  /* times that the user gives */
+	TIMING_POLYNOMIAL /* AISimulate's polynomials */
 };
+
+/* How a worker's GPUs share the vision tower. */
 enum encoder_parallel {
-	ENCODER_TP,
-	ENCODER_DP
+	ENCODER_TP, /* it is split over them */
+	ENCODER_DP  /* each has a copy, and a share of the images */
 };
 
-#define RATE_DEGRADATION 0.9	/* by default */
-#define EMBEDDING_CACHE_MIB 100 /* by default */
+/* The defaults of an encoder's rate_degradation and of vision.cache_mib. */
+#define RATE_DEGRADATION 0.9
+#define EMBEDDING_CACHE_MIB 100
 
+/* The YAML's words for two of these enums. Each list ends in NULL. */
 extern const char *const kv_dtype_names[];
 extern const char *const database_mode_names[];
-
-/* Numbers and choices that have no default are UNSET unless they were given. */
 
 struct parallelism_config {
 	int64_t replicas, tensor, pipeline, attention_data;
@@ -57,7 +83,7 @@ struct parallelism_config {
 
 struct scheduler_config {
 	int64_t max_batched_tokens, max_sequences;
-	int policy;
+	int policy; /* an enum queue_policy */
 	bool mixed_chunk, skip_finishing_rows, async_scheduling;
 	int64_t prefill_decode_interval, prefill_schedule_interval;
 	int64_t receive_interval, batch_wait_passes;
@@ -65,37 +91,44 @@ struct scheduler_config {
 };
 
 struct capacity_config {
-	int type;
+	int type; /* an enum capacity_type */
 	double memory_fraction;
 	int64_t cuda_graph_reserved_bytes;
-	int64_t blocks, bytes;
+	int64_t blocks, bytes; /* a fixed capacity has exactly one of them */
 };
 
 struct kv_cache_config {
-	int64_t block_size;
+	int64_t block_size; /* config_check_roles() gives it its default */
 	bool prefix_caching, decode_radix_cache;
-	int64_t bytes_per_token;
+	int64_t bytes_per_token; /* UNSET for "auto" */
 	struct capacity_config capacity;
 };
 
-/* How passes are priced: the engine's settings, and again a role's. */
+/*
+ * The keys that choose a pass's kernels and how they are timed. The engine has
+ * them, and a role's timing section may override each one.
+ */
 struct estimator_config {
-	int gemm_quant_mode, moe_quant_mode, fmha_quant_mode; /* each a dtype */
-	int kvcache_quant_mode, database_mode;
+	/* Each is an enum dtype. */
+	int gemm_quant_mode, moe_quant_mode, fmha_quant_mode;
+
+	int kvcache_quant_mode; /* an enum kv_dtype */
+	int database_mode;	/* an enum database_mode */
 };
 
 struct timing_config {
-	int type;
+	int type; /* an enum timing_type */
 	double prefill_ms, decode_ms, vision_ms;
 	struct estimator_config estimator;
 };
 
 struct vision_config {
 	int64_t cache_mib;
-	int encoder_parallel;
+	int encoder_parallel; /* an enum encoder_parallel */
 	bool cuda_ipc;
 };
 
+/* The keys of an aggregated, prefill or decode role. */
 struct worker_config {
 	const char *hardware;
 	int64_t context_length;
@@ -104,23 +137,30 @@ struct worker_config {
 	struct kv_cache_config kv_cache;
 	struct timing_config timing;
 	bool host_loop;
-	bool serial_asked; /* host_loop was given as false */
+
+	/* This is no key: it records that host_loop was given as false. */
+	bool host_loop_given_false;
+
+	/* config_load_files() turns a host_profile into a frontend. */
 	struct frontend_config *frontend;
 	struct host_profile *host_profile;
+
 	struct vision_config vision;
 };
 
 struct encoder_timing {
-	int type;
+	int type; /* TIMING_DEFAULT or TIMING_FIXED */
 	double forward_ms, vision_ms;
 };
 
+/* The link that takes image embeddings from encoders to the workers. */
 struct embedding_transfer {
 	double bandwidth_gb_per_second;
 };
 
+/* The keys of the encoder role: servers that run only the vision tower. */
 struct encoder_config {
-	int mode;
+	int mode; /* an enum encoder_mode */
 	const char *hardware, *backend_version;
 	int64_t tensor, replicas, batch_size;
 	double latency_correction, rate_degradation;
@@ -130,47 +170,55 @@ struct encoder_config {
 	struct encoder_timing *timing;
 };
 
-/* A role that the mode does not have is NULL. */
+/* The roles, by enum role_kind. One that the deployment lacks is NULL. */
 struct workers_config {
 	struct worker_config *roles[LANGUAGE_ROLES];
 	struct encoder_config *encoder;
 };
 
+/* The link that takes KV from prefill workers to decode workers. */
 struct transfer_config {
 	double bandwidth_gb_per_second;
-	int64_t bytes_per_token;
-	int timing_mode, first_token;
+	int64_t bytes_per_token; /* UNSET for "auto" */
+	int timing_mode;	 /* an enum transfer_extent */
+	int first_token;	 /* an enum first_token */
 };
 
 struct engine_config {
 	const char *model, *hardware;
-	int mode, backend;
+	int mode;    /* an enum mode */
+	int backend; /* an enum backend */
 	const char *backend_version;
-	int64_t context_length;
+	int64_t context_length; /* UNSET for "max" */
 	bool enable_chunked_prefill;
 	struct estimator_config estimator;
-	int moe_backend;
+	int moe_backend; /* MOE_WIDE, or UNSET */
 	struct workers_config workers;
 	struct transfer_config *kv_transfer; /* NULL on aggregated workers */
 	struct tokenization *tokenization;   /* NULL if it takes no time */
 	struct calibration *calibration;     /* NULL for the built-in one */
 };
 
+/* How a search chooses the candidates that it replays. */
 enum algorithm {
-	ALGORITHM_SCREENED,
+	ALGORITHM_SCREENED, /* those with the best estimates */
 	ALGORITHM_EXHAUSTIVE,
 	ALGORITHM_RANDOM,
-	ALGORITHM_BAYESIAN, /* another name for the first */
+	ALGORITHM_BAYESIAN, /* another name for ALGORITHM_SCREENED */
 };
 
 struct optimizer {
-	int algorithm;
-	int64_t max_trials, seed;
+	int algorithm;	    /* an enum algorithm */
+	int64_t max_trials; /* the most candidates */
+	int64_t seed;
 	bool ttft_bound;
 };
 
 struct config {
-	/* A search takes these two out before it reads a candidate. */
+	/*
+	 * Only a search file has these two. The search removes them before it
+	 * reads a candidate as a configuration.
+	 */
 	struct goal *optimization;
 	struct optimizer *optimizer;
 
@@ -180,47 +228,62 @@ struct config {
 	struct router_spec router;
 };
 
-/* Reads and writes a struct config, and makes its reference page. */
+/* The field that reads and writes a struct config, and documents its keys. */
 extern const struct field config_field;
 
 /*
- * Errors and notes name keys from the root, and document_locate() finds their
- * lines. The memory is the context's arena's.
+ * Reads a configuration from the parsed YAML `root`, by config_read_keys() and
+ * then config_check_roles(). What it allocates belongs to context->arena.
+ * Errors and notes name keys from the root; document_locate() finds their
+ * lines.
  */
 bool config_read(struct config *config, const json_t *root,
 		 const struct field_context *context);
 
 /*
- * Its two halves. What the first refuses is a mistake in any candidate of a
- * search. The second has the rules that join roles to the engine and to one
- * another, and the defaults that follow from those.
+ * Reads and checks each section on its own. What it refuses would be a mistake
+ * in any candidate of a search.
  */
 bool config_read_keys(struct config *config, const json_t *root,
 		      const struct field_context *context);
+
+/*
+ * Checks the rules that join roles to the engine and to one another, and fills
+ * in the defaults that depend on the backend or the role. `root` is the value
+ * that config_read_keys() read.
+ */
 bool config_check_roles(struct config *config, const json_t *root,
 			struct error *error);
 
 /*
- * Replaces each host_profile with the frontend that it names, and a
- * calibration's path with its constants. Errors inside a file have their place.
+ * Reads the files that the configuration names. It replaces each host_profile
+ * with the frontend that it names, and a calibration's path with its constants.
+ * An error inside such a file has that file's path and line.
  */
 bool config_load_files(struct config *config,
 		       const struct field_context *context);
 
-/* Refuses another backend's scheduler settings. They change no memory. */
+/*
+ * Refuses the scheduler settings that only another backend has. This check is
+ * apart from the rest because those settings do not change memory, so an
+ * account of memory can do without it.
+ */
 bool config_check_backend(const struct config *config, struct error *error);
 
-/* As a new value, with its defaults written out. */
+/* Returns the configuration as new JSON, with its defaults written out. */
 json_t *config_write(const struct config *config);
 
-/* "engine.workers.ROLE", and a key below it unless that is NULL. */
+/*
+ * Returns "engine.workers.ROLE.KEY" in the arena, or "engine.workers.ROLE" if
+ * `key` is NULL.
+ */
 const char *role_path(enum role_kind role, const char *key,
 		      struct arena *arena);
 
-/* Puts that path in front of an error's key. Returns false. */
+/* Puts "engine.workers.ROLE" in front of an error's key. Returns false. */
 bool config_blame(enum role_kind role, struct error *error);
 
-/* The role that requests go to first. */
+/* Returns the role that a request goes to first: aggregated or prefill. */
 static inline enum role_kind config_front(const struct config *config)
 {
 	return config->engine.mode == MODE_AGGREGATED ? ROLE_AGGREGATED

@@ -1,8 +1,8 @@
-/* The keys of an encoder pool. */
+/* The YAML keys of the encoder role. */
 #include "compile/config/sections.h"
 
 enum {
-	NATIVE_BATCH = 8
+	NATIVE_BATCH = 8 /* the default batch_size of simulated servers */
 };
 
 static const struct field timing_fields[] = {

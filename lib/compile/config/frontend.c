@@ -47,6 +47,7 @@ json_t *environment_write(const struct host_environment *environment)
 	return field_write(&field, environment);
 }
 
+/* A row's keys appear both in a list of rows and in the frontend itself. */
 #define ROW_FIELD(kind, member) \
 #member, FIELD_##kind, offsetof(struct host_row, member)
 // clang-format off
@@ -65,7 +66,7 @@ json_t *environment_write(const struct host_environment *environment)
 static const struct field row_fields[] = { ROW_FIELDS(true), { .key = NULL } };
 
 _Static_assert(offsetof(struct frontend_config, own) == 0,
-	       "a row's fields serve both");
+	       "ROW_FIELDS must also find the members of `own`");
 
 const struct field frontend_config_fields[] = {
 	ROW_FIELDS(false),
@@ -146,14 +147,16 @@ const struct field host_profile_fields[] = {
 
 struct host_rows frontend_rows(struct frontend_config *frontend)
 {
-	return frontend->rows.count ? frontend->rows
-				    : (struct host_rows){ &frontend->own, 1 };
+	if (frontend->rows.count)
+		return frontend->rows;
+	return (struct host_rows){ .items = &frontend->own, .count = 1 };
 }
 
 enum feature_transport transport_of(enum frontend_kind frontend, int64_t tensor)
 {
-	return frontend == FRONTEND_PYTHON || tensor > 1 ? TRANSPORT_SHM
-							 : TRANSPORT_INLINE;
+	if (frontend == FRONTEND_PYTHON || tensor > 1)
+		return TRANSPORT_SHM;
+	return TRANSPORT_INLINE;
 }
 
 struct measured_for measured_for_traffic(const char *model,
@@ -203,8 +206,10 @@ const char *measured_for_difference(const struct measured_for *a,
 {
 	const char *key = measured_for_other_setting(a, b);
 
-	if (key || a->height != b->height)
-		return key ? key : "height";
+	if (key)
+		return key;
+	if (a->height != b->height)
+		return "height";
 	if (a->width != b->width)
 		return "width";
 	return a->count != b->count ? "count" : NULL;

@@ -7,7 +7,7 @@
 #include "io/data_path.h"
 #include "io/shell_quote.h"
 
-/* One role's need of a frontend. */
+/* The role whose frontend is being looked up or checked. */
 struct lookup {
 	const struct config *config;
 	enum role_kind role;
@@ -16,6 +16,7 @@ struct lookup {
 	struct error *error;
 };
 
+/* Returns the settings that the role's rows must have been measured with. */
 static struct measured_for wanted_by(const struct lookup *lookup, int frontend)
 {
 	return measured_for_traffic(lookup->config->engine.model,
@@ -30,7 +31,10 @@ static void add_option(struct buffer *command, const char *name,
 	shell_quote(command, value);
 }
 
-/* For each kind of image that the table lacks, or else for a few sizes. */
+/*
+ * Writes the command that measures each kind of image that the table lacks. If
+ * the traffic names none, the command measures three usual sizes.
+ */
 static void write_collect_command(struct buffer *command,
 				  const struct lookup *lookup, const char *path,
 				  const struct host_table *table,
@@ -69,6 +73,7 @@ static void write_collect_command(struct buffer *command,
 			" --image 256x256 --image 1024x1024 --image 2048x2048");
 }
 
+/* Gives the error a hint with the command to run. Returns false. */
 static bool suggest_collecting(const struct lookup *lookup, const char *path,
 			       const struct host_table *table,
 			       const struct measured_for *wanted)
@@ -87,11 +92,14 @@ static bool suggest_collecting(const struct lookup *lookup, const char *path,
 	return false;
 }
 
-/* One row for each kind of image; a lone kind's stages serve every request. */
-static bool take_listed(struct frontend_config *frontend,
-			const struct lookup *lookup,
-			const struct host_profile *profile,
-			const struct host_table *table)
+/*
+ * Takes the row of each kind of image in the traffic. If there is only one
+ * kind, its stages serve every request.
+ */
+static bool take_listed_rows(struct frontend_config *frontend,
+			     const struct lookup *lookup,
+			     const struct host_profile *profile,
+			     const struct host_table *table)
 {
 	struct measured_for wanted = wanted_by(lookup, profile->frontend);
 	size_t count;
@@ -124,7 +132,9 @@ static bool take_listed(struct frontend_config *frontend,
 				  "true to price whatever comes");
 	}
 	if (count == 1)
-		*frontend = (struct frontend_config){ frontend->rows.items[0] };
+		*frontend = (struct frontend_config){
+			.own = frontend->rows.items[0],
+		};
 	return true;
 }
 
@@ -138,10 +148,11 @@ static struct measured_for as_builtin(struct measured_for wanted,
 	return wanted;
 }
 
-static bool take_all(struct frontend_config *frontend,
-		     const struct lookup *lookup,
-		     const struct host_profile *profile,
-		     const struct host_table *table)
+/* Takes every row with the role's settings, to interpolate between them. */
+static bool take_all_rows(struct frontend_config *frontend,
+			  const struct lookup *lookup,
+			  const struct host_profile *profile,
+			  const struct host_table *table)
 {
 	struct measured_for wanted = wanted_by(lookup, profile->frontend);
 
@@ -150,11 +161,10 @@ static bool take_all(struct frontend_config *frontend,
 		lookup->arena, table->rows.count * sizeof(struct host_row));
 	for (size_t i = 0; i < table->rows.count; i++) {
 		const struct host_row *row = &table->rows.items[i];
-		struct measured_for each =
-			frontend->builtin
-				? as_builtin(wanted, row->measured_for)
-				: wanted;
+		struct measured_for each = wanted;
 
+		if (frontend->builtin)
+			each = as_builtin(wanted, row->measured_for);
 		if (!measured_for_other_setting(row->measured_for, &each))
 			frontend->rows.items[frontend->rows.count++] = *row;
 	}
@@ -174,12 +184,14 @@ static bool take_all(struct frontend_config *frontend,
 static bool load_table(struct host_table *table, const struct lookup *lookup,
 		       const struct host_profile *profile, bool builtin)
 {
-	const char *path =
-		builtin ? data_path_find("hosts", BUILTIN_HOST ".json",
-					 lookup->arena, lookup->error)
-			: profile->path;
+	const char *path = profile->path;
 
-	if (path && access(path, F_OK) != 0) {
+	if (builtin)
+		path = data_path_find("hosts", BUILTIN_HOST ".json",
+				      lookup->arena, lookup->error);
+	if (!path)
+		return false;
+	if (access(path, F_OK) != 0) {
 		struct measured_for wanted =
 			wanted_by(lookup, profile->frontend);
 
@@ -189,12 +201,13 @@ static bool load_table(struct host_table *table, const struct lookup *lookup,
 					  &(struct host_table){ 0 }, &wanted);
 	}
 
-	json_t *file = path ? host_table_load(table, path, lookup->arena,
-					      lookup->error)
-			    : NULL;
+	json_t *file =
+		host_table_load(table, path, lookup->arena, lookup->error);
 
+	if (!file)
+		return false;
 	json_decref(file);
-	return file;
+	return true;
 }
 
 static bool load_frontend(struct frontend_config *frontend,
@@ -212,11 +225,14 @@ static bool load_frontend(struct frontend_config *frontend,
 			  "encoder servers have the Python frontend");
 		return error_hint(lookup->error, "set it to python");
 	}
-	if (!load_table(&table, lookup, &profile, frontend->builtin) ||
-	    !(profile.interpolate || frontend->builtin
-		      ? take_all
-		      : take_listed)(frontend, lookup, &profile, &table))
+	if (!load_table(&table, lookup, &profile, frontend->builtin))
 		return false;
+	if (profile.interpolate || frontend->builtin) {
+		if (!take_all_rows(frontend, lookup, &profile, &table))
+			return false;
+	} else if (!take_listed_rows(frontend, lookup, &profile, &table)) {
+		return false;
+	}
 	frontend->environment = arena_copy(lookup->arena, &table.environment,
 					   sizeof(table.environment));
 	return frontend_config_check(frontend, NULL, lookup->error);
@@ -266,7 +282,10 @@ static bool check_row(const struct frontend_config *frontend,
 	return error_hint(lookup->error, "remove it, if that is meant");
 }
 
-/* An encoder prices by the image, so one measured kind is enough there. */
+/*
+ * Checks that each kind of image in the traffic has a row. An encoder prices by
+ * the image, so there one measured kind is enough.
+ */
 static bool check_shapes(struct host_rows rows, const struct lookup *lookup)
 {
 	size_t count;
@@ -299,13 +318,15 @@ static bool check_frontend(struct frontend_config *frontend,
 	for (size_t i = 0; i < rows.count; i++) {
 		if (check_row(frontend, lookup, &rows.items[i]))
 			continue;
-		return frontend->rows.count &&
-		       (error_under_index(lookup->error, i) ||
-			error_under(lookup->error, "rows"));
+		if (!frontend->rows.count)
+			return false;
+		error_under_index(lookup->error, i);
+		return error_under(lookup->error, "rows");
 	}
 	return frontend->interpolate || check_shapes(rows, lookup);
 }
 
+/* Turns the role's profile, if any, into its frontend, and checks that. */
 static bool settle_role(struct frontend_config **frontend,
 			struct host_profile **profile,
 			const struct lookup *lookup)
@@ -320,9 +341,11 @@ static bool settle_role(struct frontend_config **frontend,
 	}
 	if (!*frontend || (ok && check_frontend(*frontend, lookup)))
 		return true;
-	return !lookup->error->file[0] &&
-	       (error_under(lookup->error, key) ||
-		config_blame(lookup->role, lookup->error));
+	/* An error inside a table keeps its own key. */
+	if (lookup->error->file[0])
+		return false;
+	error_under(lookup->error, key);
+	return config_blame(lookup->role, lookup->error);
 }
 
 bool host_profiles_load(struct config *config,
@@ -331,14 +354,19 @@ bool host_profiles_load(struct config *config,
 	enum role_kind front = config_front(config);
 	struct worker_config *worker = config->engine.workers.roles[front];
 	struct encoder_config *encoder = config->engine.workers.encoder;
+	struct lookup lookup = {
+		.config = config,
+		.role = front,
+		.tensor = worker->parallelism.tensor,
+		.arena = context->arena,
+		.error = context->error,
+	};
 
-	return settle_role(&worker->frontend, &worker->host_profile,
-			   &(struct lookup){
-				   config, front, worker->parallelism.tensor,
-				   context->arena, context->error }) &&
-	       (!encoder ||
-		settle_role(&encoder->frontend, &encoder->host_profile,
-			    &(struct lookup){ config, ROLE_ENCODER,
-					      encoder->tensor, context->arena,
-					      context->error }));
+	if (!settle_role(&worker->frontend, &worker->host_profile, &lookup))
+		return false;
+	if (!encoder)
+		return true;
+	lookup.role = ROLE_ENCODER;
+	lookup.tensor = encoder->tensor;
+	return settle_role(&encoder->frontend, &encoder->host_profile, &lookup);
 }

@@ -47,8 +47,9 @@ bool host_table_read(struct host_table *table, const json_t *file,
 		return error_hint(error, "measure again into a new file, with "
 					 "aisim-collect host");
 	}
-	if (!field_read(&table_field, file, table,
-			&(struct field_context){ arena, NULL, error }))
+	if (!field_read(
+		    &table_field, file, table,
+		    &(struct field_context){ .arena = arena, .error = error }))
 		return false;
 	for (size_t i = 0; i < table->rows.count; i++) {
 		struct host_row *row = &table->rows.items[i];
@@ -88,9 +89,11 @@ struct host_row *host_table_find(const struct host_table *table,
 
 json_t *host_table_new(const struct host_environment *environment)
 {
-	json_t *file =
-		field_write(&table_field, &(struct host_table){ SCHEMA_VERSION,
-								*environment });
+	struct host_table table = {
+		.schema_version = SCHEMA_VERSION,
+		.environment = *environment,
+	};
+	json_t *file = field_write(&table_field, &table);
 
 	json_put(file, "rows", json_array());
 	return file;
@@ -101,6 +104,7 @@ json_t *host_row_write(const struct host_row *row)
 	json_t *value = field_write(&row_field, row);
 
 	json_object_del(value, "provenance");
+	/* AISimulate writes an empty scale too, and the digest covers it. */
 	for (size_t i = 0; i < row->stages.count; i++)
 		if (!row->stages.items[i].concurrency_scale.count)
 			json_put(json_array_get(json_at(value, "stages"), i),

@@ -1,4 +1,9 @@
-/* A file of frontend measurements from one host, in AISimulate's schema 3. */
+/*
+ * A host table is a JSON file of frontend times that were measured on one host,
+ * with a row for each size and number of images (see frontend.h). Its format is
+ * AISimulate's schema 3. `aisim-collect host` writes such tables, and compile
+ * reads them for a role's host_profile.
+ */
 #ifndef COMPILE_CONFIG_HOST_TABLE_H
 #define COMPILE_CONFIG_HOST_TABLE_H
 
@@ -10,23 +15,37 @@ struct host_table {
 	struct host_rows rows; /* each with its digest */
 };
 
-/* The table is the arena's. Errors name keys from the file's root. */
+/*
+ * Reads a table from the parsed JSON `file`, into memory that belongs to the
+ * arena. It refuses another schema version, and two rows that measure the same
+ * thing. Errors name keys from the file's root.
+ */
 bool host_table_read(struct host_table *table, const json_t *file,
 		     struct arena *arena, struct error *error);
 
-/* From a path; errors have their place. Returns the file's value, or NULL. */
+/*
+ * Reads the table at `path` as host_table_read() does, and returns the file's
+ * JSON, which the caller owns. On failure it returns NULL, and the error has
+ * the path and line.
+ */
 json_t *host_table_load(struct host_table *table, const char *path,
 			struct arena *arena, struct error *error);
 
-/* NULL if there is no such row. */
+/* Returns the row that was measured for exactly `wanted`, or NULL. */
 struct host_row *host_table_find(const struct host_table *table,
 				 const struct measured_for *wanted);
 
-/* New values: a file without rows, and a row without provenance. */
+/* Returns the new JSON of a table that has no rows yet. */
 json_t *host_table_new(const struct host_environment *environment);
+
+/* Returns a row as new JSON, without the "provenance" that a file adds. */
 json_t *host_row_write(const struct host_row *row);
 
-/* AISimulate's: the start of the SHA-256 of a row and its environment. */
+/*
+ * Returns the digest that identifies a measurement, in the arena: the first 16
+ * hex digits of the SHA-256 of the row and its environment. It equals the one
+ * that AISimulate computes.
+ */
 const char *host_row_digest(const struct host_row *row,
 			    const struct host_environment *environment,
 			    struct arena *arena);

@@ -1,10 +1,15 @@
-/* The rules that join roles to the engine and to one another. */
+/* Checks the rules that join roles to the engine and to one another. */
+#include "backend/defaults.h"
+#include "backend/settings.h"
 #include "compile/config/config.h"
 
 const char *role_path(enum role_kind role, const char *key, struct arena *arena)
 {
-	return arena_printf(arena, "engine.workers.%s%s%s", role_names[role],
-			    key ? "." : "", key ? key : "");
+	if (!key)
+		return arena_printf(arena, "engine.workers.%s",
+				    role_names[role]);
+	return arena_printf(arena, "engine.workers.%s.%s", role_names[role],
+			    key);
 }
 
 bool config_blame(enum role_kind role, struct error *error)
@@ -20,6 +25,7 @@ static bool refuse(struct error *error, const char *key, const char *message,
 	return error_hint(error, "%s", hint);
 }
 
+/* Checks that the role is there if, and only if, the mode has it. */
 static bool check_presence(const struct engine_config *engine,
 			   enum role_kind role, struct error *error)
 {
@@ -33,13 +39,15 @@ static bool check_presence(const struct engine_config *engine,
 		return error_hint(error, "add it; `%s: {}` takes the defaults",
 				  role_names[role]);
 	}
-	error_set(error, "applies only when engine.mode is %saggregated",
-		  role == ROLE_AGGREGATED ? "" : "dis");
-	return error_hint(error, "remove it, or change the mode%s",
-			  role == ROLE_AGGREGATED
-				  ? "; --tp and --replicas set this role, and "
-				    "--set reaches the others"
-				  : "");
+	if (role != ROLE_AGGREGATED) {
+		error_set(error,
+			  "applies only when engine.mode is disaggregated");
+		return error_hint(error, "remove it, or change the mode");
+	}
+	error_set(error, "applies only when engine.mode is aggregated");
+	return error_hint(error,
+			  "remove it, or change the mode; --tp and --replicas "
+			  "set this role, and --set reaches the others");
 }
 
 static bool check_chunking(const struct engine_config *engine,
@@ -53,7 +61,7 @@ static bool check_chunking(const struct engine_config *engine,
 			      "needs chunked prefill",
 			      "remove it, or engine.enable_chunked_prefill");
 	if (!engine->enable_chunked_prefill ||
-	    engine->backend == BACKEND_VLLM ||
+	    backend_traits(engine->backend)->scheduling.chunks_end_anywhere ||
 	    scheduler->max_batched_tokens >= worker->kv_cache.block_size)
 		return true;
 	error_key(error, "scheduler.max_batched_tokens",
@@ -66,8 +74,9 @@ static bool check_one_source(const struct frontend_config *frontend,
 			     const struct host_profile *profile,
 			     struct error *error)
 {
-	return !frontend || !profile ||
-	       refuse(error, "host_profile",
+	if (!frontend || !profile)
+		return true;
+	return refuse(error, "host_profile",
 		      "gives the stages, and so does frontend",
 		      "remove one of the two");
 }
@@ -98,19 +107,19 @@ static bool check_frontend(const struct config *config, enum role_kind role,
 	return check_one_source(worker->frontend, worker->host_profile, error);
 }
 
+/* Fills in the defaults that depend on the backend or role, and checks it. */
 static bool check_worker(struct config *config, enum role_kind role,
 			 const json_t *given, struct error *error)
 {
-	static const int64_t block_sizes[] = {
-		[BACKEND_VLLM] = 64, [BACKEND_SGLANG] = 1, [BACKEND_TRTLLM] = 32
-	};
 	const struct engine_config *engine = &config->engine;
 	struct worker_config *worker = engine->workers.roles[role];
 
 	if (!worker)
 		return true;
 	if (worker->kv_cache.block_size == UNSET)
-		worker->kv_cache.block_size = block_sizes[engine->backend];
+		worker->kv_cache.block_size =
+			backend_traits(engine->backend)
+				->defaults->yaml_block_size;
 	if (role == ROLE_PREFILL && !json_at(given, "scheduler.max_sequences"))
 		worker->scheduler.max_sequences = 1;
 	if (role == ROLE_AGGREGATED && worker->hardware)
@@ -119,7 +128,8 @@ static bool check_worker(struct config *config, enum role_kind role,
 			"not supported: aggregated workers use engine.hardware",
 			"remove it");
 	if (worker->kv_cache.decode_radix_cache &&
-	    (role != ROLE_DECODE || engine->backend != BACKEND_SGLANG))
+	    (role != ROLE_DECODE ||
+	     !backend_has(engine->backend, SETTING_DECODE_RADIX_CACHE)))
 		return refuse(error, "kv_cache.decode_radix_cache",
 			      "is a setting of SGLang's decode workers",
 			      "remove it; here prefix_caching decides");
@@ -134,6 +144,7 @@ bool config_check_roles(struct config *config, const json_t *root,
 	const struct tokenization *tokenization = engine->tokenization;
 	const json_t *workers = json_at(root, "engine.workers");
 
+	/* Tokenizers that are left at their defaults are as good as none. */
 	if (tokenization && tokenization->workers == 1 &&
 	    tokenization->base_ms == 0 && tokenization->per_input_token_us == 0)
 		engine->tokenization = NULL;
@@ -149,10 +160,10 @@ bool config_check_roles(struct config *config, const json_t *root,
 
 	const struct encoder_config *encoder = engine->workers.encoder;
 
-	return !encoder ||
-	       check_one_source(encoder->frontend, encoder->host_profile,
-				error) ||
-	       config_blame(ROLE_ENCODER, error);
+	if (encoder &&
+	    !check_one_source(encoder->frontend, encoder->host_profile, error))
+		return config_blame(ROLE_ENCODER, error);
+	return true;
 }
 
 static bool check_settings(const struct worker_config *worker,
@@ -161,46 +172,51 @@ static bool check_settings(const struct worker_config *worker,
 	const struct scheduler_config *scheduler = &worker->scheduler;
 	const struct {
 		bool is_set;
-		enum backend backend;
+		enum engine_setting setting;
 		const char *key;
 	} settings[] = {
 		{ scheduler->policy == POLICY_LPM ||
 			  scheduler->policy == POLICY_LOF,
-		  BACKEND_SGLANG, "scheduler.policy" },
-		{ scheduler->policy >= POLICY_NO_EVICT, BACKEND_TRTLLM,
+		  SETTING_QUEUE_POLICY, "scheduler.policy" },
+		{ scheduler->policy >= POLICY_NO_EVICT, SETTING_CAPACITY_POLICY,
 		  "scheduler.policy" },
-		{ scheduler->mixed_chunk, BACKEND_SGLANG,
+		{ scheduler->mixed_chunk, SETTING_MIXED_CHUNK,
 		  "scheduler.mixed_chunk" },
-		{ scheduler->skip_finishing_rows, BACKEND_SGLANG,
+		{ scheduler->skip_finishing_rows, SETTING_SKIP_FINISHING_ROWS,
 		  "scheduler.skip_finishing_rows" },
-		{ scheduler->prefill_decode_interval != 0, BACKEND_SGLANG,
+		{ scheduler->prefill_decode_interval != 0,
+		  SETTING_PREFILL_DECODE_INTERVAL,
 		  "scheduler.prefill_decode_interval" },
-		{ scheduler->receive_interval != 1, BACKEND_SGLANG,
+		{ scheduler->receive_interval != 1, SETTING_RECEIVE_INTERVAL,
 		  "scheduler.receive_interval" },
-		{ scheduler->prefill_schedule_interval != 1, BACKEND_VLLM,
+		{ scheduler->prefill_schedule_interval != 1,
+		  SETTING_PREFILL_SCHEDULE_INTERVAL,
 		  "scheduler.prefill_schedule_interval" },
-		{ !scheduler->async_scheduling, BACKEND_VLLM,
+		{ !scheduler->async_scheduling, SETTING_ASYNC_SCHEDULING,
 		  "scheduler.async_scheduling" },
-		{ scheduler->batch_wait_passes != 0, BACKEND_TRTLLM,
+		{ scheduler->batch_wait_passes != 0, SETTING_BATCH_WAIT,
 		  "scheduler.batch_wait_passes" },
-		{ scheduler->batch_wait_ratio != 0, BACKEND_TRTLLM,
+		{ scheduler->batch_wait_ratio != 0, SETTING_BATCH_WAIT,
 		  "scheduler.batch_wait_ratio" },
-		{ worker->vision.cuda_ipc, BACKEND_SGLANG, "vision.cuda_ipc" },
+		{ worker->vision.cuda_ipc, SETTING_CUDA_IPC,
+		  "vision.cuda_ipc" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(settings); i++) {
-		if (!settings[i].is_set || settings[i].backend == backend)
+		if (!settings[i].is_set ||
+		    backend_has(backend, settings[i].setting))
 			continue;
 		error_key(error, settings[i].key,
 			  "this value is for %s, and engine.backend is %s",
-			  backend_names[settings[i].backend],
+			  backend_names[backend_with(settings[i].setting)],
 			  backend_names[backend]);
 		return error_hint(error, "remove it, or change the backend");
 	}
-	return !worker->host_loop || scheduler->async_scheduling ||
-	       refuse(error, "host_loop",
-		      "is vLLM's async scheduling, which is turned off",
-		      "remove one of the two");
+	if (worker->host_loop && !scheduler->async_scheduling)
+		return refuse(error, "host_loop",
+			      "is vLLM's async scheduling, which is turned off",
+			      "remove one of the two");
+	return true;
 }
 
 bool config_check_backend(const struct config *config, struct error *error)

@@ -1,25 +1,40 @@
-/* What the files that hold the configuration's field tables share. */
+/*
+ * The field tables of the configuration are spread over config.c,
+ * worker_fields.c and encoder_fields.c. This header has what those three share,
+ * and no other file includes it. settings/field.h explains field tables.
+ */
 #ifndef COMPILE_CONFIG_SECTIONS_H
 #define COMPILE_CONFIG_SECTIONS_H
 
 #include "compile/config/config.h"
 
+/* The choices of keys in ESTIMATOR_FIELDS. Each list ends in NULL. */
 extern const char *const attention_dtype_names[];
 extern const char *const estimation_mode_names[];
 extern const char *const fallback_policy_names[];
 
-/* Sections that have a file of their own, and their rules across keys. */
+/* The keys of a struct worker_config, and of a struct encoder_config. */
 extern const struct field worker_config_fields[], encoder_config_fields[];
+
+/*
+ * These run once their section has been read from the JSON `given`. Each checks
+ * the rules that join its keys, and fills in defaults that follow other keys.
+ */
 bool worker_config_check(void *section, const json_t *given,
 			 struct error *error);
 bool encoder_config_check(void *section, const json_t *given,
 			  struct error *error);
 
+/* Starts the row for one member of the `estimator` in a struct `owner`. */
 #define ESTIMATOR_FIELD(owner, member, names) \
 	.key = #member, .type = FIELD_CHOICE, \
 	.offset = offsetof(struct owner, estimator.member), .choices = (names)
 
-/* Keys that choose kernels and estimators: the engine's, and again a role's. */
+/*
+ * The rows of a struct estimator_config, which both the engine and a role's
+ * timing have. `variants` is the rows' `only` mask, and `database_default` is
+ * the default of database_mode, or NULL for none.
+ */
 // clang-format off
 #define ESTIMATOR_FIELDS(owner, variants, database_default) \
 	{ ESTIMATOR_FIELD(owner, gemm_quant_mode, dtype_names), \

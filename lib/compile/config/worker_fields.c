@@ -1,4 +1,4 @@
-/* The keys of one worker role. */
+/* The YAML keys of an aggregated, prefill or decode role. */
 #include "compile/config/sections.h"
 
 static const char context_parallelism[] = "context parallelism is not modelled";
@@ -236,12 +236,14 @@ bool worker_config_check(void *section, const json_t *given,
 
 	if (layout->replicas * layout->attention_data * layout->pipeline >
 	    REPLICAS_MAX) {
-		error_key(error, "parallelism.replicas",
-			  "times attention_data and pipeline is over %d",
-			  REPLICAS_MAX);
+		error_limit(error,
+			    "times attention_data and pipeline is over %d",
+			    REPLICAS_MAX);
+		error_under(error, "parallelism.replicas");
 		return error_hint(error, REPLICAS_CURE);
 	}
-	worker->serial_asked = json_is_false(json_at(given, "host_loop"));
+	worker->host_loop_given_false =
+		json_is_false(json_at(given, "host_loop"));
 	if (!json_at(given, "host_loop"))
 		worker->host_loop =
 			(worker->frontend || worker->host_profile) &&

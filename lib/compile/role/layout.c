@@ -1,12 +1,29 @@
 #include "compile/role/layout.h"
 
+/* Appends the tensor sizes that the model allows, as in "1, 2 or 4". */
+static void list_tensor_sizes(struct buffer *text, const struct model *model)
+{
+	int64_t heads = model->dimensions.num_attention_heads;
+	size_t count = 0;
+	size_t index = 0;
+
+	for (int64_t size = 1; size <= heads; size++)
+		if (model_splits(model, size))
+			count++;
+	for (int64_t size = 1; size <= heads; size++) {
+		char number[24];
+
+		snprintf(number, sizeof(number), "%lld", (long long)size);
+		if (model_splits(model, size))
+			buffer_list_item(text, number, index++, count);
+	}
+}
+
 static bool refuse_tensor(const struct model *model, int64_t tensor,
 			  struct error *error)
 {
 	const struct dimensions *dimensions = &model->dimensions;
 	struct buffer text = { 0 };
-	size_t count = 0;
-	size_t index = 0;
 
 	if (dimensions->linear_num_key_heads != UNSET)
 		buffer_printf(&text, ", with %lld linear key heads",
@@ -17,43 +34,47 @@ static bool refuse_tensor(const struct model *model, int64_t tensor,
 		  (long long)dimensions->num_key_value_heads,
 		  buffer_string(&text));
 	text.length = 0;
-	for (int64_t size = 1; size <= dimensions->num_attention_heads; size++)
-		count += model_splits(model, size);
-	for (int64_t size = 1; size <= dimensions->num_attention_heads;
-	     size++) {
-		char number[24];
-
-		snprintf(number, sizeof(number), "%lld", (long long)size);
-		if (model_splits(model, size))
-			buffer_list_item(&text, number, index++, count);
-	}
+	list_tensor_sizes(&text, model);
 	error_hint(error, "use %s", buffer_string(&text));
 	buffer_release(&text);
 	return false;
 }
 
 /*
- * As in the engines, experts are split by width unless expert parallelism is
- * asked for.
+ * Fills in whichever of moe_tensor and moe_expert was not given. As in the
+ * engines, each expert is split over all the GPUs unless expert parallelism is
+ * asked for. `wide` is wide expert parallelism, which needs whole experts.
  */
-static bool split_experts(struct layout *layout, const struct role *role,
-			  bool wide, struct error *error)
+static void settle_expert_sizes(struct layout *layout,
+				const struct parallelism_config *given,
+				bool wide)
 {
-	const struct parallelism_config *given = &role->worker->parallelism;
 	int64_t gpus = layout->tensor * layout->ranks;
 	/* A search for a larger tensor size keeps the expert parallelism. */
 	int64_t moe_tensor =
 		layout->tensor == given->tensor ? given->moe_tensor : UNSET;
 
-	layout->moe_expert = given->moe_expert;
-	if (layout->moe_expert == UNSET)
-		layout->moe_expert = moe_tensor != UNSET
-					     ? max64(1, gpus / moe_tensor)
-				     : wide ? gpus
-					    : 1;
-	layout->moe_tensor = moe_tensor == UNSET
-				     ? max64(1, gpus / layout->moe_expert)
-				     : moe_tensor;
+	if (given->moe_expert != UNSET)
+		layout->moe_expert = given->moe_expert;
+	else if (moe_tensor != UNSET)
+		layout->moe_expert = max64(1, gpus / moe_tensor);
+	else
+		layout->moe_expert = wide ? gpus : 1;
+	if (moe_tensor != UNSET)
+		layout->moe_tensor = moe_tensor;
+	else
+		layout->moe_tensor = max64(1, gpus / layout->moe_expert);
+}
+
+static bool split_experts(struct layout *layout, const struct role *role,
+			  struct error *error)
+{
+	const struct parallelism_config *given = &role->worker->parallelism;
+	bool wide = role->config->engine.moe_backend == MOE_WIDE;
+	bool deepep = role->backend->kernels.exchanges_with_deepep;
+	int64_t gpus = layout->tensor * layout->ranks;
+
+	settle_expert_sizes(layout, given, wide);
 	if (layout->moe_tensor * layout->moe_expert != gpus) {
 		error_key(error,
 			  given->moe_expert == UNSET ? "parallelism.moe_tensor"
@@ -79,27 +100,32 @@ static bool split_experts(struct layout *layout, const struct role *role,
 	}
 	if (wide && gpus > 1)
 		layout->exchange =
-			role->config->engine.backend == BACKEND_TRTLLM
-				? EXCHANGE_ALL_TO_ALL
-				: EXCHANGE_DEEPEP;
+			deepep ? EXCHANGE_DEEPEP : EXCHANGE_ALL_TO_ALL;
 	return true;
 }
 
-/*
- * With an 8-bit cache, vLLM's prefill kernel computes in bf16, and the others'
- * in fp8.
- */
-static enum dtype prefill_dtype(const struct role *role)
+/* Returns whether prefill attention computes in fp8, given an fp8 cache. */
+static bool prefills_in_fp8(const struct role *role)
 {
 	int asked = role->estimator.fmha_quant_mode;
-	bool fp8 = asked == UNSET
-			   ? role->config->engine.backend != BACKEND_VLLM &&
-				     role->gpu.tflops.fp8 != UNSET
-			   : asked != DTYPE_BF16;
 
-	if (role->kv_dtype == KV_BFLOAT16)
-		return DTYPE_BF16;
-	return fp8 && role->kv_dtype == KV_FP8 ? DTYPE_FP8 : DTYPE_FP8_STORED;
+	if (asked != UNSET)
+		return asked != DTYPE_BF16;
+	return role->backend->kernels.fp8_prefill_attention &&
+	       role->gpu.tflops.fp8 != UNSET;
+}
+
+/* Decode attention computes in bf16, whatever type the cache is stored in. */
+static enum dtype decode_dtype(const struct role *role)
+{
+	return role->kv_dtype == KV_BFLOAT16 ? DTYPE_BF16 : DTYPE_FP8_STORED;
+}
+
+static enum dtype prefill_dtype(const struct role *role)
+{
+	if (role->kv_dtype == KV_FP8 && prefills_in_fp8(role))
+		return DTYPE_FP8;
+	return decode_dtype(role);
 }
 
 bool layout_make(struct layout *layout, const struct role *role, int64_t tensor,
@@ -118,9 +144,7 @@ bool layout_make(struct layout *layout, const struct role *role, int64_t tensor,
 		.tower_tensor = copies_tower ? 1 : tensor,
 		.linked_gpus = gpu_linked(&role->gpu),
 		.prefill_dtype = prefill_dtype(role),
-		.decode_dtype = role->kv_dtype == KV_BFLOAT16
-					? DTYPE_BF16
-					: DTYPE_FP8_STORED,
+		.decode_dtype = decode_dtype(role),
 	};
 	/* A tower's heads are padded to any size. */
 	if (role->kind == ROLE_ENCODER)
@@ -138,7 +162,5 @@ bool layout_make(struct layout *layout, const struct role *role, int64_t tensor,
 		return error_hint(error, "use tp");
 	}
 	return !model_has_experts(&role->model) ||
-	       split_experts(layout, role,
-			     role->config->engine.moe_backend == MOE_WIDE,
-			     error);
+	       split_experts(layout, role, error);
 }

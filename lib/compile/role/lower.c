@@ -1,5 +1,6 @@
 #include "compile/role/lower.h"
 
+#include "backend/memory.h"
 #include "compile/role/lower_frontend.h"
 #include "compile/role/lower_host.h"
 
@@ -9,7 +10,10 @@ static const double data_parallel_conservativeness = 0.3;
 static struct cost_model lower_timing(const struct role *role,
 				      int64_t kv_tokens)
 {
-	/* AISimulate's, so that its files mean the same here. */
+	/*
+	 * These are AISimulate's coefficients, so that its files mean the same
+	 * here.
+	 */
 	static const double prefill[] = { 16.50142, 1.518344e-2, 4.209989e-7 };
 	static const double decode[] = { 5.74, 54.01, -25.74 };
 	const struct timing_config *timing = &role->worker->timing;
@@ -80,7 +84,7 @@ int64_t lower_context(const struct role *role, const struct memory *memory)
 	/* The cache's size is an estimate, so a tenth is not relied on. */
 	int64_t held = memory->kv_tokens / 10 * 9 / 256 * 256;
 
-	if (asked != UNSET || role->config->engine.backend != BACKEND_VLLM)
+	if (asked != UNSET || !role->backend->memory->context_must_fit)
 		return asked;
 	if (role->worker->kv_cache.capacity.type == CAPACITY_FIXED || !held)
 		return own;
@@ -108,10 +112,10 @@ static struct worker_spec lower_worker(const struct role *role,
 		.cost = lower_timing(role, memory->kv_tokens),
 	};
 
-	if (engine->backend == BACKEND_VLLM) /* its null block */
+	if (role->backend->memory->keeps_null_block)
 		spec.kv.tokens -= spec.kv.block_size;
 	if (worker->frontend) {
-		spec.frontend = lower_pools(role)->stages;
+		spec.frontend = lower_nearest_row(role)->stages;
 		spec.image_costs = lower_image_costs(role);
 	}
 	if (role->model.tower) {
@@ -121,25 +125,29 @@ static struct worker_spec lower_worker(const struct role *role,
 	return spec;
 }
 
+/* A bytes_per_token that the user gave stands for windows and state too. */
 static struct transfer_spec lower_transfer(const struct role *prefill)
 {
 	const struct transfer_config *transfer =
 		prefill->config->engine.kv_transfer;
-	bool derived = transfer->bytes_per_token == UNSET;
-
-	return (struct transfer_spec){
+	struct transfer_spec spec = {
 		.gb_per_second = transfer->bandwidth_gb_per_second,
-		.bytes_per_token = derived ? prefill->forward.kv_bytes_per_token
-					   : transfer->bytes_per_token,
+		.bytes_per_token = transfer->bytes_per_token,
 		.window = prefill->forward.window,
-		.window_bytes_per_token =
-			derived ? prefill->forward.window_bytes_per_token : 0,
-		.state_bytes = derived ? prefill->forward.state_bytes : 0,
 		.extent = transfer->timing_mode,
 		.first_token = transfer->first_token,
 	};
+
+	if (transfer->bytes_per_token == UNSET) {
+		spec.bytes_per_token = prefill->forward.kv_bytes_per_token;
+		spec.window_bytes_per_token =
+			prefill->forward.window_bytes_per_token;
+		spec.state_bytes = prefill->forward.state_bytes;
+	}
+	return spec;
 }
 
+/* Returns the first stage's time for one image. */
 static double preprocess_ms(const struct host_row *row)
 {
 	return row->stages.items->service_ms /
@@ -150,25 +158,25 @@ static struct encoder_spec lower_encoder(const struct role *role)
 {
 	const struct workers_config *workers = &role->config->engine.workers;
 	const struct encoder_config *encoder = workers->encoder;
-
-	return (struct encoder_spec){
+	struct encoder_spec spec = {
 		.mode = encoder->mode,
 		.replicas = encoder->replicas,
 		.gpus = role_gpus(role),
 		.batch_size = encoder->batch_size,
 		.vision = lower_vision(role),
 		.cost = lower_timing(role, 0),
-		.preprocess_ms = encoder->frontend
-					 ? preprocess_ms(lower_pools(role))
-					 : 0,
-		.image_costs =
-			encoder->frontend ? lower_image_costs(role) : NULL,
 		.gb_per_second = encoder->transfer.bandwidth_gb_per_second,
 		.copies = workers->roles[config_front(role->config)]
 				  ->parallelism.tensor,
 		.latency_correction = encoder->latency_correction,
 		.rate_degradation = encoder->rate_degradation,
 	};
+
+	if (encoder->frontend) {
+		spec.preprocess_ms = preprocess_ms(lower_nearest_row(role));
+		spec.image_costs = lower_image_costs(role);
+	}
+	return spec;
 }
 
 bool lower_role(struct engine_spec *engine, const struct role *role,
@@ -193,7 +201,8 @@ bool lower_role(struct engine_spec *engine, const struct role *role,
 	if (worker.kv.tokens)
 		return true;
 	error_key(error, "kv_cache.capacity",
-		  "is one block, which vLLM keeps as its null block");
+		  "is one block, which %s keeps as its null block",
+		  role->backend->title);
 	error_hint(error, "give the cache more memory, or lower block_size");
 	return config_blame(role->kind, error);
 }

@@ -1,20 +1,29 @@
-/* From settled roles to the engine part of a spec. */
+/*
+ * Lowering is compile's last step. It turns a resolved role into the plain
+ * numbers of a spec (record/engine_spec.h), so that replay needs to know
+ * nothing of models, GPUs or YAML.
+ */
 #ifndef COMPILE_ROLE_LOWER_H
 #define COMPILE_ROLE_LOWER_H
 
 #include "compile/role/memory.h"
 
 /*
- * Adds a role, with all that belongs to it, to an engine. The spec points into
- * the role's arena and its configuration; its cost model, only into the
- * catalog.
+ * Adds a role to the engine. A prefill role also adds the KV transfer. Call it
+ * after role_find_kernels(), with the role's account of memory. It fails if the
+ * KV cache has no block that a request could use.
+ *
+ * The spec points into the role's arena and its configuration. The curves of
+ * its cost model point only into the role's compile cache.
  */
 bool lower_role(struct engine_spec *engine, const struct role *role,
 		const struct memory *memory, struct error *error);
 
 /*
- * The most tokens of a request, or UNSET. vLLM does not start with a context
- * that its cache cannot hold, so there the model's own may be cut.
+ * Returns the most tokens that one request may have, or UNSET for no limit. A
+ * context_length in the configuration is returned as it is. Without one, an
+ * engine that must fit a whole context in its cache, as vLLM must, gets the
+ * model's own context, cut to what the cache can be relied on to hold.
  */
 int64_t lower_context(const struct role *role, const struct memory *memory);
 

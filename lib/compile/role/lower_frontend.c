@@ -1,6 +1,6 @@
 #include "compile/role/lower_frontend.h"
 
-/* For traffic that does not describe its images. */
+/* The size of image that is assumed if the traffic describes none. */
 static const double usual_pixels = 1024 * 1024;
 
 static int64_t pixels_of(const struct host_row *row)
@@ -9,7 +9,10 @@ static int64_t pixels_of(const struct host_row *row)
 		     INT32_MAX);
 }
 
-/* How many times larger or smaller; the count breaks a tie. */
+/*
+ * Returns how many times more or fewer pixels the row has than a request with
+ * these totals. The number of images breaks a tie.
+ */
 static double distance(const struct host_row *row, double pixels, double count)
 {
 	double ratio = (double)pixels_of(row) *
@@ -19,7 +22,7 @@ static double distance(const struct host_row *row, double pixels, double count)
 	       1e-6 * fabs((double)row->measured_for->count - count);
 }
 
-const struct host_row *lower_pools(const struct role *role)
+const struct host_row *lower_nearest_row(const struct role *role)
 {
 	struct host_rows rows = frontend_rows(role->worker->frontend);
 	const struct host_row *nearest = rows.items;
@@ -31,7 +34,9 @@ const struct host_row *lower_pools(const struct role *role)
 	double pixels = 0;
 
 	for (const struct image_kind *kind = kinds; count--; kind++) {
-		weight += kind->count ? kind->weight : 0;
+		if (!kind->count)
+			continue;
+		weight += kind->weight;
 		images += kind->weight * (double)kind->count;
 		pixels += kind->weight * (double)kind->count *
 			  (double)(kind->width * kind->height);
@@ -50,11 +55,15 @@ static int by_shape(const void *left, const void *right)
 	const struct image_cost *a = left;
 	const struct image_cost *b = right;
 
-	return a->count != b->count ? compare64(a->count, b->count)
-				    : compare64(a->pixels, b->pixels);
+	if (a->count != b->count)
+		return compare64(a->count, b->count);
+	return compare64(a->pixels, b->pixels);
 }
 
-/* The mean of the rows that have the cost's shape, such as 3x4 and 4x3. */
+/*
+ * Sets the cost's times to the mean of the rows with its number of images and
+ * its pixels. Rows of 300x400 and 400x300 are such a pair.
+ */
 static void price(struct image_cost *cost, struct host_rows rows,
 		  struct arena *arena)
 {
@@ -75,6 +84,13 @@ static void price(struct image_cost *cost, struct host_rows rows,
 	}
 }
 
+static int pricing_of(const struct frontend_config *frontend)
+{
+	if (frontend->interpolate)
+		return PRICING_INTERPOLATED;
+	return frontend->rows.count ? PRICING_LISTED : PRICING_FLAT;
+}
+
 struct image_costs *lower_image_costs(const struct role *role)
 {
 	struct frontend_config *frontend = role->worker->frontend;
@@ -85,17 +101,14 @@ struct image_costs *lower_image_costs(const struct role *role)
 
 	struct image_cost *shapes =
 		arena_alloc(role->arena, rows.count * sizeof(*shapes));
-	struct image_costs costs = {
-		frontend->interpolate  ? PRICING_INTERPOLATED
-		: frontend->rows.count ? PRICING_LISTED
-				       : PRICING_FLAT,
-		{ shapes },
-	};
+	struct image_costs costs = { .pricing = pricing_of(frontend),
+				     .rows.items = shapes };
 
 	for (size_t i = 0; i < rows.count; i++)
-		shapes[i] =
-			(struct image_cost){ rows.items[i].measured_for->count,
-					     pixels_of(&rows.items[i]) };
+		shapes[i] = (struct image_cost){
+			.count = rows.items[i].measured_for->count,
+			.pixels = pixels_of(&rows.items[i]),
+		};
 	qsort(shapes, rows.count, sizeof(*shapes), by_shape);
 	for (size_t i = 0; i < rows.count; i++) {
 		if (i &&

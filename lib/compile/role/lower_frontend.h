@@ -1,16 +1,26 @@
-/* From a frontend's measured rows to what replay prices requests with. */
+/*
+ * A frontend is the CPU work that a request passes through before the
+ * scheduler, such as decoding and resizing images. The configuration has rows
+ * of measurements of it, one for each size and number of images. This module
+ * turns those rows into the parts of a spec that replay prices requests with.
+ * Both functions need a role that has a frontend.
+ */
 #ifndef COMPILE_ROLE_LOWER_FRONTEND_H
 #define COMPILE_ROLE_LOWER_FRONTEND_H
 
 #include "compile/role/role.h"
 
 /*
- * The pools of a role that has a frontend. Of several rows, they are those of
- * the one nearest to the traffic's mean request.
+ * Returns the row whose images are nearest to those of the traffic's mean
+ * request. Its stages become the worker's pools of CPU workers. The row belongs
+ * to the configuration.
  */
-const struct host_row *lower_pools(const struct role *role);
+const struct host_row *lower_nearest_row(const struct role *role);
 
-/* NULL if its stages do not say what they were measured for. */
+/*
+ * Returns each stage's time by number of images and pixels, in the role's
+ * arena. Returns NULL if the stages do not say what they were measured for.
+ */
 struct image_costs *lower_image_costs(const struct role *role);
 
 #endif

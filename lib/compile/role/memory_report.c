@@ -1,4 +1,4 @@
-/* An account of memory in words: as a table, a record or a refusal. */
+/* Puts an account of memory in words: as a table, a record or an error. */
 #include "compile/role/memory.h"
 #include "io/text_table.h"
 #include "record/stream.h"
@@ -20,7 +20,10 @@ static bool refuse_encoder(const struct memory *memory, const struct role *role,
 	return config_blame(role->kind, error);
 }
 
-/* The next tensor size that fits, with its account; or UNSET. */
+/*
+ * Returns the smallest tensor size above the role's own that fits, and fills in
+ * its account. Returns UNSET if none fits.
+ */
 static int64_t find_wider(struct memory *memory, const struct role *role)
 {
 	struct role wider = *role;
@@ -40,12 +43,11 @@ static int64_t all_weights_bytes(const struct memory *memory,
 	return memory->weights_bytes + role->forward.tower_bytes;
 }
 
-/* What could make room on the same GPUs, or "". */
+/* Returns a hint on making room without more GPUs, or "" if there is none. */
 static const char *cure_in_place(const struct memory *memory,
 				 const struct role *role)
 {
-	bool has_cache = role->model.tower &&
-			 role->config->engine.backend == BACKEND_SGLANG;
+	bool has_cache = role->model.tower && role_has(role, SETTING_CACHE_MIB);
 
 	if (all_weights_bytes(memory, role) >= memory->total_bytes ||
 	    memory->memory_fraction == UNSET)

@@ -5,16 +5,10 @@
 #include "backend/version.h"
 #include "compile/role/lower_host.h"
 
-/* Whose rules replay follows. */
-static const struct release {
-	const char *engine, *version;
-} releases[] = {
-	[BACKEND_VLLM] = { "vLLM", "0.30.0" },
-	[BACKEND_SGLANG] = { "SGLang", "0.5.19" },
-	[BACKEND_TRTLLM] = { "TensorRT-LLM", "1.3.0" },
-};
-
-/* From best to worst. A role's timing is labelled by its worst kernel. */
+/*
+ * Where a kernel's time comes from, from best to worst. A role's timing is
+ * labelled by its worst kernel.
+ */
 enum origin {
 	MEASURED,
 	BORROWED,
@@ -31,6 +25,7 @@ static enum origin origin_of(const struct op *op)
 	return op->kernel.borrowed ? BORROWED : MEASURED;
 }
 
+/* Returns a new string such as "vllm 0.14.0 fp8 on h200_sxm". */
 static json_t *fit_name(const struct op *op)
 {
 	const struct fit *fit = op->kernel.fit;
@@ -48,14 +43,14 @@ static json_t *fit_name(const struct op *op)
 			    op->kernel.hardware);
 }
 
-/* What the ops' fits say together. */
-struct fit_summary {
+/* What the fits of a role's kernels say together. */
+struct fit_overview {
 	enum origin worst;
-	const char *version;
-	int64_t longest_prefill;
+	const char *version; /* of the backend, in the first of its own fits */
+	int64_t longest_prefill; /* the longest prompt that was measured */
 };
 
-static void sum_up_op(struct fit_summary *summary, const struct op *op,
+static void sum_up_op(struct fit_overview *summary, const struct op *op,
 		      int backend)
 {
 	const struct fit *fit = op->kernel.fit;
@@ -71,12 +66,13 @@ static void sum_up_op(struct fit_summary *summary, const struct op *op,
 }
 
 /* Where a walk over a role's ops stands. All zeros is its start. */
-struct place {
+struct op_cursor {
 	size_t list, item;
 };
 
-/* The next op that a fit might time, or NULL. */
-static const struct op *next_kernel(const struct role *role, struct place *at)
+/* Returns the next op that a fit might time, or NULL after the last. */
+static const struct op *next_kernel(const struct role *role,
+				    struct op_cursor *at)
 {
 	for (; role_uses_fits(role) && at->list < LISTS; at->list++) {
 		const struct ops *ops = &role->forward.lists[at->list];
@@ -89,11 +85,12 @@ static const struct op *next_kernel(const struct role *role, struct place *at)
 	return NULL;
 }
 
-static struct fit_summary sum_up_fits(const struct role *role)
+static struct fit_overview sum_up_fits(const struct role *role)
 {
-	struct fit_summary summary = { role_uses_fits(role) ? MEASURED
-							    : ROOFLINE };
-	struct place at = { 0 };
+	struct fit_overview summary = {
+		.worst = role_uses_fits(role) ? MEASURED : ROOFLINE,
+	};
+	struct op_cursor at = { 0 };
 
 	for (const struct op *op; (op = next_kernel(role, &at));)
 		sum_up_op(&summary, op, role->config->engine.backend);
@@ -117,11 +114,14 @@ static json_t *describe_kernel(const struct op *op)
 			 fit ? json_real(fit->error.median) : NULL);
 }
 
-/* Describes the kernels whose origin is no better than this, each once. */
+/*
+ * Returns a new array of the kernels whose origin is `best` or worse, each
+ * described once.
+ */
 static json_t *list_kernels(const struct role *role, enum origin best)
 {
 	json_t *kernels = json_array();
-	struct place at = { 0 };
+	struct op_cursor at = { 0 };
 
 	for (const struct op *op; (op = next_kernel(role, &at));)
 		if (origin_of(op) >= best)
@@ -129,7 +129,7 @@ static json_t *list_kernels(const struct role *role, enum origin best)
 	return kernels;
 }
 
-static json_t *if_set(int64_t count)
+static json_t *count_if_known(int64_t count)
 {
 	return count > 0 ? json_integer(count) : NULL;
 }
@@ -140,12 +140,12 @@ static const char *host_source(const struct role *role)
 
 	if (!frontend)
 		return role_calibrates_images(role) ? "calibrated" : "none";
-	return frontend->builtin       ? "builtin"
-	       : frontend->environment ? "table"
-				       : "stages";
+	if (frontend->builtin)
+		return "builtin";
+	return frontend->environment ? "table" : "stages";
 }
 
-/* The host that the frontend was measured on, and the digests of its rows. */
+/* Describes the host that a frontend was measured on, and its rows' digests. */
 static json_t *host_of(struct frontend_config *frontend)
 {
 	json_t *host = environment_write(frontend->environment);
@@ -160,35 +160,70 @@ static json_t *host_of(struct frontend_config *frontend)
 	return host;
 }
 
-json_t *provenance_of(const struct role *role)
+static const char *estimator_name(const struct timing_config *timing)
+{
+	if (timing->type == TIMING_DEFAULT)
+		return "op_level";
+	return timing->type == TIMING_FIXED ? "fixed" : "polynomial";
+}
+
+static const char *timing_source(const struct role *role, enum origin worst)
+{
+	if (role->worker->timing.type == TIMING_DEFAULT)
+		return origin_names[worst];
+	return estimator_name(&role->worker->timing);
+}
+
+/* Returns NULL for a role without a vision tower. */
+static const char *vision_source(const struct role *role, enum origin worst)
 {
 	const struct timing_config *timing = &role->worker->timing;
-	struct fit_summary summary = sum_up_fits(role);
-	bool priced = timing->type == TIMING_DEFAULT;
-	const char *given =
-		timing->type == TIMING_FIXED ? "fixed" : "polynomial";
-	const char *source = priced ? origin_names[summary.worst] : given;
-	const char *vision = priced			  ? source
-			     : timing->vision_ms == UNSET ? "none"
-							  : "fixed";
 
+	if (!role->model.tower)
+		return NULL;
+	if (timing->type == TIMING_DEFAULT)
+		return origin_names[worst];
+	return timing->vision_ms == UNSET ? "none" : "fixed";
+}
+
+/* Returns NULL for a role whose times are given. */
+static const char *database_mode_name(const struct role *role)
+{
+	if (role->worker->timing.type != TIMING_DEFAULT)
+		return NULL;
+	return database_mode_names[role->estimator.database_mode];
+}
+
+/* Returns NULL for an encoder, which has no KV cache. */
+static json_t *describe_kv_cache(const struct role *role)
+{
+	bool asked = role->estimator.kvcache_quant_mode != UNSET;
+
+	if (role->kind == ROLE_ENCODER)
+		return NULL;
+	return json_pack("{s:s, s:s}", "dtype", kv_dtype_names[role->kv_dtype],
+			 "source", asked ? "config" : "model");
+}
+
+json_t *provenance_of(const struct role *role)
+{
+	struct fit_overview summary = sum_up_fits(role);
+	int64_t context = role->model.dimensions.max_position_embeddings;
+	// clang-format off
 	json_t *provenance = json_pack(
-		"{s:s, s:s, s:s*, s:s?, s:o, s:s*, s:s, s:{s:s, s:s}, s:o*, "
-		"s:o*}",
-		"estimator", priced ? "op_level" : given, "timing_source",
-		source, "database_mode",
-		priced ? database_mode_names[role->estimator.database_mode]
-		       : NULL,
-		"data_version", summary.version, "kernels",
-		list_kernels(role, MEASURED), "vision_source",
-		role->model.tower ? vision : NULL, "host_source",
-		host_source(role), "kv_cache", "dtype",
-		kv_dtype_names[role->kv_dtype], "source",
-		role->estimator.kvcache_quant_mode == UNSET ? "model"
-							    : "config",
-		"model_context_length",
-		if_set(role->model.dimensions.max_position_embeddings),
-		"measured_prompt_length", if_set(summary.longest_prefill));
+		"{s:s, s:s, s:s*, s:s?, s:o, s:s*, s:s, s:o*, s:o*, s:o*}",
+		"estimator", estimator_name(&role->worker->timing),
+		"timing_source", timing_source(role, summary.worst),
+		"database_mode", database_mode_name(role),
+		"data_version", summary.version,
+		"kernels", list_kernels(role, MEASURED),
+		"vision_source", vision_source(role, summary.worst),
+		"host_source", host_source(role),
+		"kv_cache", describe_kv_cache(role),
+		"model_context_length", count_if_known(context),
+		"measured_prompt_length",
+			count_if_known(summary.longest_prefill));
+	// clang-format on
 
 	if (role->worker->frontend && role->worker->frontend->environment)
 		json_put(provenance, "host", host_of(role->worker->frontend));
@@ -196,8 +231,6 @@ json_t *provenance_of(const struct role *role)
 		json_put(provenance, "cost_per_hour",
 			 json_real(role_price(role) *
 				   (double)role->worker->parallelism.replicas));
-	if (role->kind == ROLE_ENCODER)
-		json_object_del(provenance, "kv_cache");
 	return provenance;
 }
 
@@ -231,11 +264,11 @@ static void warn_of_kernels(json_t *warnings, const struct role *role)
 	json_decref(kernels);
 }
 
+/* `measured` is the version that the kernels were measured on, or NULL. */
 static void warn_of_version(json_t *warnings, const struct role *role,
 			    const char *measured)
 {
-	const struct engine_config *engine = &role->config->engine;
-	const struct release *release = &releases[engine->backend];
+	const struct backend_traits *backend = role->backend;
 	const char *version = role_platform(role).version;
 
 	if (!version || strcmp(version, "current") == 0)
@@ -244,12 +277,12 @@ static void warn_of_version(json_t *warnings, const struct role *role,
 		json_say(warnings,
 			 "the kernels were measured on version %s, not %s",
 			 measured, version);
-	else if (!measured && strcmp(version, release->version) != 0)
+	else if (!measured && strcmp(version, backend->release) != 0)
 		json_say(warnings, "the scheduler follows %s %s, not %s",
-			 release->engine, release->version, version);
+			 backend->title, backend->release, version);
 }
 
-static void warn_of_stages(json_t *warnings, const struct role *role)
+static void warn_of_frontend(json_t *warnings, const struct role *role)
 {
 	const struct engine_config *engine = &role->config->engine;
 	const struct frontend_config *frontend = role->worker->frontend;
@@ -262,10 +295,10 @@ static void warn_of_stages(json_t *warnings, const struct role *role)
 	bool named = engine->backend_version &&
 		     strcmp(engine->backend_version, "current") != 0;
 
-	if (engine->backend != BACKEND_SGLANG)
+	if (!role->backend->frontend.timed_by_host_tables)
 		json_say(warnings,
 			 "the frontend's times are SGLang's, not those of %s",
-			 releases[engine->backend].engine);
+			 role->backend->title);
 	else if (named &&
 		 !version_same_release(measured, engine->backend_version))
 		json_say(warnings,
@@ -294,7 +327,7 @@ void provenance_warn(json_t *warnings, const struct role *role,
 			 (double)used_bytes / (double)GIB,
 			 (double)memory->total_bytes / (double)GIB);
 	warn_of_version(own, role, sum_up_fits(role).version);
-	warn_of_stages(own, role);
+	warn_of_frontend(own, role);
 	for (size_t i = 0; i < json_array_size(own); i++)
 		json_add_once(warnings, json_incref(json_array_get(own, i)));
 	json_decref(own);

@@ -3,6 +3,7 @@
 #include "compile/role/provenance.h"
 #include "io/data_path.h"
 
+/* The contents of ranges.yaml. */
 struct classes {
 	struct residuals *aggregated, *disaggregated, *images;
 };
@@ -25,6 +26,7 @@ static bool read_classes(struct classes *classes, struct arena *arena,
 	return path && document_load(path, &file, classes, arena, error);
 }
 
+/* Reads the file once for each cache. Returns NULL on failure. */
 static const struct classes *find_classes(struct compile_cache *cache,
 					  struct error *error)
 {
@@ -66,8 +68,11 @@ bool range_lookup(struct error_ranges *ranges, const struct role_set *set,
 
 	if (!classes)
 		return false;
-	ranges->text = set->config->engine.kv_transfer ? classes->disaggregated
-						       : classes->aggregated;
-	ranges->images = takes_images(set) ? classes->images : NULL;
+	if (set->config->engine.kv_transfer)
+		ranges->text = classes->disaggregated;
+	else
+		ranges->text = classes->aggregated;
+	if (takes_images(set))
+		ranges->images = classes->images;
 	return true;
 }

@@ -1,4 +1,9 @@
-/* Which of the residuals in share/serving/ranges.yaml hold for a prediction. */
+/*
+ * share/serving/ranges.yaml records how far predictions were from real,
+ * measured runs, for three classes: aggregated, disaggregated, and with images.
+ * This module picks the classes that apply to a deployment. Compile writes them
+ * into the spec, and score turns them into a likely range for each metric.
+ */
 #ifndef COMPILE_ROLE_RANGE_LOOKUP_H
 #define COMPILE_ROLE_RANGE_LOOKUP_H
 
@@ -6,9 +11,12 @@
 #include "record/error_ranges.h"
 
 /*
- * The cast must have its kernels. There are none unless each role is timed as
- * the measured runs were: by fits, with the built-in constants. The memory is
- * its catalog's, and errors have their place.
+ * Fills in the ranges of a set whose kernels have been found. They stay empty
+ * unless every role is timed as the measured runs were: by kernel fits, with
+ * the built-in calibration constants.
+ *
+ * The ranges point into the roles' compile cache. It fails if ranges.yaml
+ * cannot be read; an error inside that file has its path and line.
  */
 bool range_lookup(struct error_ranges *ranges, const struct role_set *set,
 		  struct error *error);

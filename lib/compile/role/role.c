@@ -9,13 +9,16 @@ const char *role_hardware(const struct role *role)
 struct platform role_platform(const struct role *role)
 {
 	const struct engine_config *engine = &role->config->engine;
-	const char *own = role->kind == ROLE_ENCODER
-				  ? engine->workers.encoder->backend_version
-				  : NULL;
+	struct platform platform = {
+		.backend = engine->backend,
+		.generation = generation_of(role->gpu.architecture),
+		.version = engine->backend_version,
+	};
 
-	return (struct platform){ engine->backend,
-				  generation_of(role->gpu.architecture),
-				  own ? own : engine->backend_version };
+	if (role->kind == ROLE_ENCODER &&
+	    engine->workers.encoder->backend_version)
+		platform.version = engine->workers.encoder->backend_version;
+	return platform;
 }
 
 double role_price(const struct role *role)
@@ -26,38 +29,34 @@ double role_price(const struct role *role)
 	return price == UNSET ? UNSET : price * (double)role_gpus(role);
 }
 
-/* From Blackwell on, SGLang gives sparse attention an fp8 cache unasked. */
 int role_default_kv_dtype(const struct role *role)
 {
-	return role->model.fp8_kv || (role->model.dimensions.index_topk > 0 &&
-				      role->config->engine.backend ==
-					      BACKEND_SGLANG &&
-				      role->gpu.architecture >= 100)
-		       ? KV_FP8
-		       : KV_BFLOAT16;
+	if (role->model.fp8_kv || role->defaults.fp8_kv_cache)
+		return KV_FP8;
+	return KV_BFLOAT16;
 }
 
 int64_t role_context_asked(const struct role *role)
 {
-	return role->worker->context_length != UNSET
-		       ? role->worker->context_length
-		       : role->config->engine.context_length;
+	if (role->worker->context_length != UNSET)
+		return role->worker->context_length;
+	return role->config->engine.context_length;
 }
 
-/* The stages' passes in flight take the place of the overlap. */
 bool role_overlaps(const struct role *role)
 {
+	/* A pipeline keeps several passes in flight in place of the overlap. */
 	if (role->layout.stages > 1)
 		return false;
-	return role->config->engine.backend == BACKEND_VLLM
-		       ? role->worker->scheduler.async_scheduling
-		       : role->worker->host_loop;
+	if (role_has(role, SETTING_ASYNC_SCHEDULING))
+		return role->worker->scheduler.async_scheduling;
+	return role->worker->host_loop;
 }
 
 int64_t role_encoder_budget(const struct role *role)
 {
 	if (!role->model.tower || role->kind == ROLE_ENCODER ||
-	    role->config->engine.backend != BACKEND_VLLM)
+	    !role->backend->frontend.budgets_encoder_outputs)
 		return 0;
 	return max64(role->worker->scheduler.max_batched_tokens,
 		     image_geometry_most_outputs(&role->geometry));
@@ -65,12 +64,12 @@ int64_t role_encoder_budget(const struct role *role)
 
 int64_t role_embedding_bytes(const struct role *role)
 {
-	if (role->config->engine.backend != BACKEND_SGLANG)
+	if (!role_has(role, SETTING_CACHE_MIB))
 		return role_encoder_budget(role) *
 		       role->forward.bytes_per_image_output;
-	return role->model.tower && role->kind != ROLE_DECODE
-		       ? role->worker->vision.cache_mib * MIB
-		       : 0;
+	if (!role->model.tower || role->kind == ROLE_DECODE)
+		return 0;
+	return role->worker->vision.cache_mib * MIB;
 }
 
 int64_t role_prefill_tokens(const struct role *role)
@@ -81,9 +80,9 @@ int64_t role_prefill_tokens(const struct role *role)
 
 int64_t role_pass_tokens(const struct role *role)
 {
-	return role->config->engine.enable_chunked_prefill
-		       ? role->worker->scheduler.max_batched_tokens
-		       : role_prefill_tokens(role);
+	if (role->config->engine.enable_chunked_prefill)
+		return role->worker->scheduler.max_batched_tokens;
+	return role_prefill_tokens(role);
 }
 
 double role_mean_image_tokens(const struct role *role)
@@ -116,6 +115,7 @@ double role_mean_request_tokens(const struct role *role)
 		return role_mean_image_tokens(role) +
 		       length_mean(&source->input_tokens) +
 		       length_mean(&source->output_tokens);
+	/* Each turn of a session carries all the turns before it. */
 	if (source->type == SOURCE_SESSION)
 		return (double)(source->session.turns + 1) / 2 *
 		       (length_mean(&source->new_input_tokens_per_turn) +

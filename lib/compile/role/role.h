@@ -1,8 +1,20 @@
-/* A worker role, with its model and GPU found and its settings settled. */
+/*
+ * A role is one kind of worker in a deployment: aggregated, prefill, decode or
+ * encoder. A struct role is that part of the configuration with its names
+ * looked up (the model, the GPU, the backend) and its settings settled.
+ *
+ * Compile takes each role through these steps; role_set.h runs them in order:
+ *
+ *   role_resolve()       looks up the names, and splits the model over GPUs
+ *   memory_account()     sizes the KV cache (memory.h)
+ *   role_find_kernels()  prices a pass, which is one forward pass over a batch
+ *   lower_role()         writes the role into the spec for replay (lower.h)
+ */
 #ifndef COMPILE_ROLE_ROLE_H
 #define COMPILE_ROLE_ROLE_H
 
 #include "backend/defaults.h"
+#include "backend/settings.h"
 #include "compile/config/config.h"
 #include "compile/forward/calibrated.h"
 #include "compile/forward/compile_cache.h"
@@ -10,84 +22,139 @@
 struct role {
 	enum role_kind kind;
 	const struct config *config;
-	const struct worker_config *worker; /* an encoder's is made up */
-	struct arena *arena;
-	struct compile_cache *cache;
 
-	struct estimator_config estimator; /* its own over the engine's */
-	/* In the precisions asked for, and only the parts that it loads. */
+	/* The role's keys. For an encoder they are made from its pool's. */
+	const struct worker_config *worker;
+
+	struct arena *arena;	     /* holds all that the role allocates */
+	struct compile_cache *cache; /* shared with other roles */
+
+	/* role_load() sets the members from here to `calibrated`. */
+	const struct backend_traits *backend;
+
+	/* The real engine's defaults for this release, GPU and model. */
+	struct backend_defaults defaults;
+
+	/* The role's own estimator keys, and the engine's where it has none. */
+	struct estimator_config estimator;
+
+	/* The parts of the model that it loads, in the precisions asked for. */
 	struct model model;
+
 	struct gpu gpu;
 	struct image_geometry geometry; /* with the traffic's pixel budget */
-	int kv_dtype;
-	struct calibrated serving; /* neutral, unless it uses fits */
+	int kv_dtype;			/* an enum kv_dtype */
 
+	/* The calibration constants. They are neutral unless it uses fits. */
+	struct calibrated calibrated;
+
+	/* role_lay_out() sets these two. `forward` lists a pass's kernels. */
 	struct layout layout;
 	struct forward forward;
-	const struct cost_model *curves; /* see role_find_kernels() */
+
+	/* The time of a pass. It is NULL until role_find_kernels() sets it. */
+	const struct cost_model *curves;
 };
 
 /*
- * The role borrows the configuration and the catalog. Errors name a key of the
- * configuration, unless they are inside another file.
+ * Fills in the role of this kind, which the configuration must have. It calls
+ * role_load(), and then role_lay_out() with the role's own tensor size.
+ *
+ * The role borrows the configuration, the cache and the arena. An error names a
+ * key of the configuration, unless it lies inside another file.
  */
 bool role_resolve(struct role *role, const struct config *config,
 		  enum role_kind kind, struct compile_cache *cache,
 		  struct arena *arena, struct error *error);
 
 /*
- * Its two halves: what the names in the configuration mean, and the layout over
- * the GPUs. The second may be tried again with another tensor size.
+ * Looks up the role's model, GPU, backend and calibration, and settles its
+ * precisions. It borrows and fails as role_resolve() does.
  */
 bool role_load(struct role *role, const struct config *config,
 	       enum role_kind kind, struct compile_cache *cache,
 	       struct arena *arena, struct error *error);
+
+/*
+ * Splits a loaded role's model over its GPUs at this tensor size, and lists the
+ * kernels of a pass. It fails if the model cannot be split so. It may be called
+ * again with another size.
+ */
 bool role_lay_out(struct role *role, int64_t tensor, struct error *error);
 
-/* Under default timing, gives its ops their fits, and the role its curves. */
+/*
+ * Gives each kernel of a laid-out role its fit, a formula fitted to measured
+ * times, and sets role->curves. The results belong to the cache. It does
+ * nothing if the role's timing is fixed or polynomial.
+ */
 bool role_find_kernels(struct role *role, struct error *error);
 
-/* As the configuration names it. */
+/* Describes the role for lib/backend. Its layout is 0 until it is laid out. */
+struct server_facts role_facts(const struct role *role);
+
+/* Returns the name or path that the configuration gives the role's GPU. */
 const char *role_hardware(const struct role *role);
 
-/* What chooses its calibrated constants. */
+/* Returns the backend, version and GPU generation that select its constants. */
 struct platform role_platform(const struct role *role);
 
-/* The type of its cache, an enum kv_dtype, if none is asked for. */
+/* Returns the enum kv_dtype that its KV cache has if no type is asked for. */
 int role_default_kv_dtype(const struct role *role);
 
-/* Of one replica for an hour, or UNSET without prices. */
+/* Returns the price of one replica for an hour, or UNSET without prices. */
 double role_price(const struct role *role);
 
-/* Its own context_length, or else the engine's; UNSET if neither is given. */
+/* Returns the role's context_length, or else the engine's, or else UNSET. */
 int64_t role_context_asked(const struct role *role);
 
-/* Whether its scheduler chooses a pass while the one before it runs. */
+/* Returns whether its scheduler plans a pass while the one before it runs. */
 bool role_overlaps(const struct role *role);
 
-/* vLLM's encoder budget and cache, in outputs of the tower; else 0. */
+/*
+ * Returns how many outputs of the vision tower one pass may encode, which is
+ * also how many are cached. It is 0 unless the role is a worker with a tower
+ * and its engine has such a budget, as vLLM does.
+ */
 int64_t role_encoder_budget(const struct role *role);
 
-/* What the role sets aside for embeddings on each GPU. */
+/* Returns the bytes that the role keeps for image embeddings on each GPU. */
 int64_t role_embedding_bytes(const struct role *role);
 
-/* SGLang's max_prefill_tokens: the default, or a larger chunk. */
+/* Returns SGLang's max_prefill_tokens: its default, or a chunk if larger. */
 int64_t role_prefill_tokens(const struct role *role);
 
-/* The prompt tokens in a full pass: a chunk, or without chunking, the above. */
+/*
+ * Returns the prompt tokens in a full pass: max_batched_tokens with chunked
+ * prefill, and role_prefill_tokens() without it.
+ */
 int64_t role_pass_tokens(const struct role *role);
 
-/* The placeholder tokens of a mean request's images. */
+/* Returns the tokens that images add to the traffic's mean prompt. */
 double role_mean_image_tokens(const struct role *role);
 
-/* The mean prompt, images included, and reply. UNSET for a trace. */
+/*
+ * Returns the tokens of the traffic's mean request: its prompt, its images and
+ * its reply. For a trace, which is not read here, it returns UNSET.
+ */
 double role_mean_request_tokens(const struct role *role);
 
+/* Returns the number of GPUs in one replica. */
 static inline int64_t role_gpus(const struct role *role)
 {
 	return role->layout.tensor * role->layout.ranks * role->layout.stages;
 }
 
+/* Returns whether the role's backend has a setting that some others lack. */
+static inline bool role_has(const struct role *role,
+			    enum engine_setting setting)
+{
+	return backend_has(role->config->engine.backend, setting);
+}
+
+/*
+ * Returns whether passes are timed by fits to measured kernels, rather than by
+ * the datasheet roofline or by times that the user gave.
+ */
 static inline bool role_uses_fits(const struct role *role)
 {
 	return role->worker->timing.type == TIMING_DEFAULT &&

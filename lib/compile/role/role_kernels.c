@@ -1,19 +1,26 @@
-/* A role's pass is priced once for all the roles that would price it alike. */
+/*
+ * Finds the fit of each kernel in a role's forward pass, and sums their times
+ * into curves. Both results are cached, because many candidates of a search
+ * share them.
+ */
 #include "compile/forward/curves.h"
 #include "compile/forward/fit_lookup.h"
 #include "compile/role/role.h"
 
-/* Fits step at every tile and wave, and are only good to a few percent. */
+/*
+ * The relative error that a curve may have. Fits step at every tile and wave,
+ * and are only good to a few percent, so their curves can be coarser.
+ */
 static const double fit_tolerance = 0.008;
 static const double roofline_tolerance = 0.0005;
 
-/* A pass with its kernels found, and what it comes to. */
+/* A pass with its kernels' fits, and the curves of its time. */
 struct priced_pass {
 	struct forward forward;
 	struct cost_model curves;
 };
 
-/* All that the price of a pass depends on, but for calibration. */
+/* Returns a cache key of all that sets a pass's time, except calibration. */
 static const char *pass_key(const struct role *role)
 {
 	const struct layout *layout = &role->layout;
@@ -52,7 +59,11 @@ static struct forward copy_forward(struct forward forward, struct arena *arena)
 	return forward;
 }
 
-/* With its kernels found, which no calibration changes. NULL on failure. */
+/*
+ * Returns the role's pass with each kernel bound to its fit, or NULL on
+ * failure. Calibration does not change the choice of fits, so it is not in the
+ * key.
+ */
 static const struct forward *bound_pass(const struct role *role,
 					const char *key, struct error *error)
 {
@@ -75,11 +86,11 @@ static struct priced_pass price_pass(const struct role *role,
 				     const struct forward *bound)
 {
 	struct arena *arena = &role->cache->arena;
-	struct priced_pass pass = { copy_forward(*bound, arena) };
+	struct priced_pass pass = { .forward = copy_forward(*bound, arena) };
 	double tolerance =
 		role_uses_fits(role) ? fit_tolerance : roofline_tolerance;
 
-	calibrated_scale(&role->serving, &pass.forward);
+	calibrated_scale(&role->calibrated, &pass.forward);
 	pass.curves = curves_of(&pass.forward, &role->gpu, tolerance, arena);
 	return pass;
 }
@@ -89,8 +100,9 @@ bool role_find_kernels(struct role *role, struct error *error)
 	if (role->worker->timing.type != TIMING_DEFAULT)
 		return true;
 
-	unsigned long long factors = hash_bytes(
-		(const char *)role->serving.values, FACTORS * sizeof(double));
+	unsigned long long factors =
+		hash_bytes((const char *)role->calibrated.values,
+			   FACTORS * sizeof(double));
 	const char *bound_key = pass_key(role);
 	const char *key =
 		arena_printf(role->arena, "%s %llx", bound_key, factors);

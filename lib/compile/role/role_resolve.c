@@ -1,4 +1,4 @@
-/* From the names and settings of a configuration to a role. */
+/* Looks up the names in a configuration, and settles a role's settings. */
 #include "compile/role/layout.h"
 #include "compile/role/role.h"
 
@@ -23,6 +23,7 @@ static bool check_image_kind(const struct role *role,
 		error, "the long side may be at most 200 times the short one");
 }
 
+/* Sets the role's image geometry, and checks the traffic's images with it. */
 static bool resolve_images(struct role *role, struct error *error)
 {
 	const struct images *images = role->config->traffic.source.images;
@@ -51,7 +52,7 @@ static bool resolve_images(struct role *role, struct error *error)
 	return true;
 }
 
-static int either(int own, int inherited)
+static int own_or(int own, int inherited)
 {
 	return own == UNSET ? inherited : own;
 }
@@ -61,38 +62,72 @@ settle_estimator(const struct estimator_config *own,
 		 const struct estimator_config *engine)
 {
 	return (struct estimator_config){
-		either(own->gemm_quant_mode, engine->gemm_quant_mode),
-		either(own->moe_quant_mode, engine->moe_quant_mode),
-		either(own->fmha_quant_mode, engine->fmha_quant_mode),
-		either(own->kvcache_quant_mode, engine->kvcache_quant_mode),
-		either(own->database_mode, engine->database_mode),
+		.gemm_quant_mode =
+			own_or(own->gemm_quant_mode, engine->gemm_quant_mode),
+		.moe_quant_mode =
+			own_or(own->moe_quant_mode, engine->moe_quant_mode),
+		.fmha_quant_mode =
+			own_or(own->fmha_quant_mode, engine->fmha_quant_mode),
+		.kvcache_quant_mode = own_or(own->kvcache_quant_mode,
+					     engine->kvcache_quant_mode),
+		.database_mode =
+			own_or(own->database_mode, engine->database_mode),
 	};
 }
 
-/*
- * From Blackwell on, SGLang and TensorRT-LLM give MXFP4 experts MXFP8
- * activations.
- */
-static void settle_precisions(struct role *role)
+/* Gives a layer's weights the types that the engine and the user choose. */
+static void settle_layer(struct layer_kind *layer, const struct role *role)
 {
 	const struct estimator_config *estimator = &role->estimator;
-	bool narrow_activations = role->gpu.architecture / 10 == 10 &&
-				  role->config->engine.backend != BACKEND_VLLM;
+	enum dtype *dtypes = layer->dtypes;
 
-	for (size_t i = 0; i < role->model.layers.count; i++) {
-		enum dtype *dtypes = role->model.layers.items[i].dtypes;
+	if (dtypes[MODULE_EXPERTS] == DTYPE_MXFP4 &&
+	    role->gpu.architecture / 10 == 10 &&
+	    role->backend->kernels.mxfp8_expert_activations)
+		dtypes[MODULE_EXPERTS] = DTYPE_MXFP4_FP8;
+	for (size_t module = 0; module < MODULES; module++) {
+		int asked = estimator->gemm_quant_mode;
 
-		if (narrow_activations && dtypes[MODULE_EXPERTS] == DTYPE_MXFP4)
-			dtypes[MODULE_EXPERTS] = DTYPE_MXFP4_FP8;
-		for (size_t module = 0; module < MODULES; module++)
-			dtypes[module] = (enum dtype)either(
-				module == MODULE_EXPERTS
-					? estimator->moe_quant_mode
-					: estimator->gemm_quant_mode,
-				(int)dtypes[module]);
+		if (module == MODULE_EXPERTS)
+			asked = estimator->moe_quant_mode;
+		if (asked != UNSET)
+			dtypes[module] = (enum dtype)asked;
 	}
-	role->kv_dtype = either(estimator->kvcache_quant_mode,
+}
+
+static void settle_precisions(struct role *role)
+{
+	for (size_t i = 0; i < role->model.layers.count; i++)
+		settle_layer(&role->model.layers.items[i], role);
+	role->kv_dtype = own_or(role->estimator.kvcache_quant_mode,
 				role_default_kv_dtype(role));
+}
+
+/* An encoder without timing of its own takes the workers' vision_ms, if any. */
+static struct timing_config encoder_timing_of(const struct config *config)
+{
+	const struct workers_config *workers = &config->engine.workers;
+	const struct encoder_timing *own = workers->encoder->timing;
+	struct timing_config timing = {
+		.type = TIMING_DEFAULT,
+		.vision_ms = workers->roles[config_front(config)]->timing.vision_ms,
+		.estimator = {
+			.gemm_quant_mode = UNSET,
+			.moe_quant_mode = UNSET,
+			.fmha_quant_mode = UNSET,
+			.kvcache_quant_mode = UNSET,
+			.database_mode = UNSET,
+		},
+	};
+
+	if (own) {
+		timing.type = own->type;
+		timing.prefill_ms = own->forward_ms;
+		timing.vision_ms = own->vision_ms;
+	} else if (timing.vision_ms != UNSET) {
+		timing.type = TIMING_FIXED;
+	}
+	return timing;
 }
 
 /* An encoder server is priced as a worker that has only the tower. */
@@ -100,24 +135,17 @@ static struct worker_config *encoder_as_worker(const struct config *config,
 					       struct arena *arena)
 {
 	const struct encoder_config *encoder = config->engine.workers.encoder;
-	double vision_ms = config->engine.workers.roles[config_front(config)]
-				   ->timing.vision_ms;
-	struct encoder_timing timing = { vision_ms == UNSET ? TIMING_DEFAULT
-							    : TIMING_FIXED,
-					 0, vision_ms };
-
-	if (encoder->timing)
-		timing = *encoder->timing;
-
 	struct worker_config worker = {
 		.hardware = encoder->hardware,
-		.parallelism = { encoder->replicas, encoder->tensor, 1, 1,
-				 UNSET, UNSET },
-		.timing = { timing.type,
-			    timing.forward_ms,
-			    0,
-			    timing.vision_ms,
-			    { UNSET, UNSET, UNSET, UNSET, UNSET } },
+		.parallelism = {
+			.replicas = encoder->replicas,
+			.tensor = encoder->tensor,
+			.pipeline = 1,
+			.attention_data = 1,
+			.moe_tensor = UNSET,
+			.moe_expert = UNSET,
+		},
+		.timing = encoder_timing_of(config),
 		.frontend = encoder->frontend,
 	};
 
@@ -130,15 +158,19 @@ static bool resolve_model(struct role *role, struct error *error)
 	const struct model *model =
 		compile_cache_model(role->cache, engine->model, error);
 
-	if (!model)
-		return !error->file[0] && error_under(error, "engine.model");
+	if (!model) {
+		/* An error inside the model's file keeps its own key. */
+		if (!error->file[0])
+			error_under(error, "engine.model");
+		return false;
+	}
 	if (!model->layers.count)
 		return error_key(error, "engine.model",
 				 "not supported: of %s, only the vision tower "
 				 "is modelled",
 				 model->architecture);
 	role->model = *model;
-	/* Their precisions are the role's to change. */
+	/* The layers are copied, because the role changes their precisions. */
 	role->model.layers.items =
 		arena_copy(role->arena, model->layers.items,
 			   model->layers.count * sizeof(struct layer_kind));
@@ -179,42 +211,47 @@ static bool check_builtin_host(const struct role *role, struct error *error)
 	return config_blame(role->kind, error);
 }
 
-static bool resolve_gpu(struct role *role, struct error *error)
+/* Blames the key that named the GPU, unless the fault is in the GPU's file. */
+static bool blame_hardware(const struct role *role, struct error *error)
 {
-	const char *own = role->worker->hardware;
-	const struct gpu *gpu =
-		compile_cache_gpu(role->cache, role_hardware(role), error);
-
-	if (gpu && role->config->evaluation.cost &&
-	    evaluation_price(&role->config->evaluation, role_hardware(role)) ==
-		    UNSET) {
-		error_key(error, "evaluation.cost.gpu_hour",
-			  "has no price for %s", role_hardware(role));
-		return error_hint(error, "add one under that name");
-	}
-	if (gpu) {
-		role->gpu = *gpu;
-		return true;
-	}
 	if (error->file[0])
 		return false;
 	error_under(error, "hardware");
-	return own ? config_blame(role->kind, error)
-		   : error_under(error, "engine");
+	if (role->worker->hardware)
+		return config_blame(role->kind, error);
+	return error_under(error, "engine");
 }
 
-static bool resolve_serving(struct role *role, struct error *error)
+static bool resolve_gpu(struct role *role, struct error *error)
+{
+	const struct evaluation *evaluation = &role->config->evaluation;
+	const char *name = role_hardware(role);
+	const struct gpu *gpu = compile_cache_gpu(role->cache, name, error);
+
+	if (!gpu)
+		return blame_hardware(role, error);
+	if (evaluation->cost && evaluation_price(evaluation, name) == UNSET) {
+		error_key(error, "evaluation.cost.gpu_hour",
+			  "has no price for %s", name);
+		return error_hint(error, "add one under that name");
+	}
+	role->gpu = *gpu;
+	return true;
+}
+
+static bool resolve_calibration(struct role *role, struct error *error)
 {
 	struct platform platform = role_platform(role);
 	const struct calibration *builtin;
 
 	if (!role_uses_fits(role)) {
-		role->serving = calibrated_for(NULL, NULL, &platform);
+		role->calibrated = calibrated_for(NULL, NULL, &platform);
 		return true;
 	}
-	if (!(builtin = compile_cache_calibration(role->cache, error)))
+	builtin = compile_cache_calibration(role->cache, error);
+	if (!builtin)
 		return false;
-	role->serving = calibrated_for(
+	role->calibrated = calibrated_for(
 		builtin, role->config->engine.calibration, &platform);
 	return true;
 }
@@ -229,16 +266,22 @@ bool role_load(struct role *role, const struct config *config,
 				     : engine->workers.roles[kind];
 
 	*role = (struct role){
-		kind,
-		config,
-		worker,
-		arena,
-		cache,
-		settle_estimator(&worker->timing.estimator, &engine->estimator)
+		.kind = kind,
+		.config = config,
+		.worker = worker,
+		.arena = arena,
+		.cache = cache,
+		.backend = backend_traits(engine->backend),
+		.estimator = settle_estimator(&worker->timing.estimator,
+					      &engine->estimator),
 	};
 	if (!resolve_model(role, error) || !check_builtin_host(role, error) ||
-	    !resolve_gpu(role, error) || !resolve_serving(role, error))
+	    !resolve_gpu(role, error) || !resolve_calibration(role, error))
 		return false;
+
+	struct server_facts facts = role_facts(role);
+
+	role->defaults = role->backend->defaults->resolve(&facts);
 	settle_precisions(role);
 	return true;
 }

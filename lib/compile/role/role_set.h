@@ -1,4 +1,8 @@
-/* The roles of one prediction, each with its memory accounted for. */
+/*
+ * A role set holds all the roles of one deployment (see role.h), each with its
+ * account of memory. It is the way from a configuration to a spec: call
+ * role_set_resolve(), role_set_check_fit() and role_set_lower(), in that order.
+ */
 #ifndef COMPILE_ROLE_ROLE_SET_H
 #define COMPILE_ROLE_ROLE_SET_H
 
@@ -6,23 +10,33 @@
 
 struct role_set {
 	const struct config *config;
-	struct role roles[ROLES]; /* those that it has, by kind */
-	struct memory memories[ROLES];
+
+	/* The first `count` are in use, in the order of enum role_kind. */
+	struct role roles[ROLES];
+	struct memory memories[ROLES]; /* memories[i] is that of roles[i] */
 	size_t count;
 };
 
 /*
- * The configuration is borrowed, and has its hosts loaded. Idle settings are
- * noted.
+ * Resolves each role of a configuration that has been through
+ * config_load_files(), and accounts for its memory. A role that does not fit is
+ * no failure yet. Settings that have no effect are added to context->notes.
+ *
+ * The set borrows the configuration and the cache, and allocates from
+ * context->arena. On failure it sets context->error.
  */
 bool role_set_resolve(struct role_set *set, const struct config *config,
 		      struct compile_cache *cache,
 		      const struct field_context *context);
 
-/* The error for the first role that does not fit. */
+/* Fails, with a cure, for the first role that does not fit on its GPUs. */
 bool role_set_check_fit(const struct role_set *set, struct error *error);
 
-/* Finds each role's kernels. The engine borrows as lower_role() says. */
+/*
+ * Finds each role's kernels, and fills in the engine part of a spec. It refuses
+ * scheduler settings that belong to another backend. The engine points into the
+ * set's arena, configuration and cache, which must outlive it.
+ */
 bool role_set_lower(struct role_set *set, struct engine_spec *engine,
 		    struct error *error);
 

@@ -2,49 +2,54 @@
 
 static const char one_phase[] = "they do not both prefill and decode";
 
-struct idle_setting {
-	bool idle;
+/* One case in which a key has no effect, and the reason that the note gives. */
+struct unused_case {
+	bool applies;
 	const char *key, *why;
 };
 
 static void note(json_t *notes, const struct role *role,
-		 const struct idle_setting *settings, size_t count)
+		 const struct unused_case *cases, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (settings[i].idle)
+		if (cases[i].applies)
 			json_say(notes,
 				 "%s has no effect on the %s workers: %s",
-				 settings[i].key, role_names[role->kind],
-				 settings[i].why);
+				 cases[i].key, role_names[role->kind],
+				 cases[i].why);
 }
 
-/* Each of these two gives NULL if the setting does have an effect. */
+/* Returns why calibration has no effect on the role, or NULL if it has one. */
 static const char *why_uncalibrated(const struct role *role)
 {
 	if (role_uses_fits(role))
 		return NULL;
-	return role->worker->timing.type == TIMING_DEFAULT
-		       ? "the roofline is not calibrated"
-		       : "the times are given";
+	if (role->worker->timing.type == TIMING_DEFAULT)
+		return "the roofline is not calibrated";
+	return "the times are given";
 }
 
+/* Returns why cuda_ipc has no effect on the role, or NULL if it has one. */
 static const char *why_no_ipc(const struct role *role)
 {
 	if (role->kind == ROLE_DECODE)
 		return "they encode nothing";
-	return role->worker->frontend ? "the frontend's stages price the "
-					"images' way to the scheduler"
-				      : why_uncalibrated(role);
+	if (role->worker->frontend)
+		return "the frontend's stages price the images' way to the "
+		       "scheduler";
+	return why_uncalibrated(role);
 }
 
 static void note_calibration(json_t *notes, const struct role *role)
 {
 	const char *why = why_uncalibrated(role);
+	struct unused_case unused = {
+		.applies = role->config->engine.calibration && why,
+		.key = "engine.calibration",
+		.why = why,
+	};
 
-	note(notes, role,
-	     &(struct idle_setting){ role->config->engine.calibration && why,
-				     "engine.calibration", why },
-	     1);
+	note(notes, role, &unused, 1);
 }
 
 static void note_vision(json_t *notes, const struct role *role)
@@ -57,27 +62,27 @@ static void note_vision(json_t *notes, const struct role *role)
 	bool text = !role->model.tower;
 	bool ipc = !text && worker->vision.cuda_ipc;
 	bool sized = worker->vision.cache_mib != EMBEDDING_CACHE_MIB;
-	const struct idle_setting settings[] = {
+	bool has_size = role_has(role, SETTING_CACHE_MIB);
+	bool never_encodes = role->kind == ROLE_DECODE &&
+			     role->backend->frontend.decode_never_encodes;
+	const struct unused_case cases[] = {
 		{ text && worker->timing.vision_ms > 0 &&
 			  (!pool || pool->timing),
 		  "timing.vision_ms", no_tower },
 		{ text && (sized || worker->vision.cuda_ipc ||
 			   worker->vision.encoder_parallel != ENCODER_TP),
 		  "vision", no_tower },
-		{ !text && sized && engine->backend != BACKEND_SGLANG,
-		  "vision.cache_mib", "it is a setting of SGLang" },
-		{ !text && sized && engine->backend == BACKEND_SGLANG &&
-			  role->kind == ROLE_DECODE,
+		{ !text && sized && !has_size, "vision.cache_mib",
+		  "it is a setting of SGLang" },
+		{ !text && sized && has_size && never_encodes,
 		  "vision.cache_mib", "they encode nothing" },
-		{ !text && worker->timing.vision_ms > 0 &&
-			  engine->backend == BACKEND_SGLANG &&
-			  role->kind == ROLE_DECODE,
+		{ !text && worker->timing.vision_ms > 0 && never_encodes,
 		  "timing.vision_ms", "they encode nothing" },
 		{ ipc && why_no_ipc(role), "vision.cuda_ipc",
 		  why_no_ipc(role) },
 	};
 
-	note(notes, role, settings, COUNT_OF(settings));
+	note(notes, role, cases, COUNT_OF(cases));
 }
 
 static void note_kernels(json_t *notes, const struct role *role)
@@ -87,7 +92,7 @@ static void note_kernels(json_t *notes, const struct role *role)
 	const struct estimator_config *estimator = &role->estimator;
 	bool dense = !model_has_experts(&role->model);
 	bool wide = role->config->engine.moe_backend != UNSET;
-	const struct idle_setting settings[] = {
+	const struct unused_case cases[] = {
 		{ dense && worker->parallelism.moe_tensor > 1,
 		  "parallelism.moe_tensor", no_experts },
 		{ dense && worker->parallelism.moe_expert > 1,
@@ -106,7 +111,7 @@ static void note_kernels(json_t *notes, const struct role *role)
 		  "database_mode", "the times are given" },
 	};
 
-	note(notes, role, settings, COUNT_OF(settings));
+	note(notes, role, cases, COUNT_OF(cases));
 }
 
 static void note_scheduler(json_t *notes, const struct role *role)
@@ -116,12 +121,11 @@ static void note_scheduler(json_t *notes, const struct role *role)
 	const struct scheduler_config *scheduler = &worker->scheduler;
 	bool split = role->kind != ROLE_AGGREGATED;
 	bool staged = role->layout.stages > 1;
-	const struct idle_setting settings[] = {
+	const struct unused_case cases[] = {
 		{ staged && worker->host_loop, "host_loop",
 		  "pipeline stages turn the overlap off" },
-		{ worker->serial_asked && scheduler->async_scheduling &&
-			  !staged &&
-			  role->config->engine.backend == BACKEND_VLLM,
+		{ worker->host_loop_given_false && scheduler->async_scheduling &&
+			  !staged && role_has(role, SETTING_ASYNC_SCHEDULING),
 		  "host_loop", "on vLLM, scheduler.async_scheduling decides" },
 		{ staged && !scheduler->async_scheduling,
 		  "scheduler.async_scheduling",
@@ -155,7 +159,7 @@ static void note_scheduler(json_t *notes, const struct role *role)
 		  "scheduler.receive_interval", "they do not decode" },
 	};
 
-	note(notes, role, settings, COUNT_OF(settings));
+	note(notes, role, cases, COUNT_OF(cases));
 }
 
 static void note_batch_wait(json_t *notes, const struct role *role)
@@ -164,7 +168,7 @@ static void note_batch_wait(json_t *notes, const struct role *role)
 	const struct scheduler_config *scheduler = &role->worker->scheduler;
 	bool has_passes = scheduler->batch_wait_passes > 0;
 	bool has_ratio = scheduler->batch_wait_ratio > 0;
-	const struct idle_setting settings[] = {
+	const struct unused_case cases[] = {
 		{ has_passes && !has_ratio, passes,
 		  "it needs batch_wait_ratio" },
 		{ has_ratio && !has_passes, "scheduler.batch_wait_ratio",
@@ -175,7 +179,7 @@ static void note_batch_wait(json_t *notes, const struct role *role)
 		  "attention DP turns the wait off" },
 	};
 
-	note(notes, role, settings, COUNT_OF(settings));
+	note(notes, role, cases, COUNT_OF(cases));
 }
 
 static void note_handoff(json_t *notes, const struct role *role)
@@ -186,40 +190,47 @@ static void note_handoff(json_t *notes, const struct role *role)
 	const struct transfer_config *transfer = engine->kv_transfer;
 	const struct kv_cache_config *cache = &role->worker->kv_cache;
 	bool instant = transfer->bandwidth_gb_per_second == UNSET;
-	const struct idle_setting settings[] = {
+	const struct unused_case cases[] = {
 		{ instant && transfer->bytes_per_token != UNSET,
 		  "kv_transfer.bytes_per_token", no_time },
 		{ instant && transfer->timing_mode != TRANSFER_MISSING,
 		  "kv_transfer.timing_mode", no_time },
-		{ engine->backend == BACKEND_SGLANG && !cache->prefix_caching &&
-			  !cache->decode_radix_cache,
+		{ role_has(role, SETTING_DECODE_RADIX_CACHE) &&
+			  !cache->prefix_caching && !cache->decode_radix_cache,
 		  "kv_cache.prefix_caching",
 		  "they cache nothing without decode_radix_cache" },
 	};
 
-	note(notes, role, settings, COUNT_OF(settings));
+	note(notes, role, cases, COUNT_OF(cases));
+}
+
+/* Of stages written by hand, an encoder uses only the first service_ms. */
+static bool has_unused_stages(const struct frontend_config *frontend)
+{
+	if (!frontend || !frontend->own.stages.count ||
+	    frontend->own.measured_for)
+		return false;
+
+	const struct stages *stages = &frontend->own.stages;
+
+	return stages->count > 1 || stages->items->workers > 1 ||
+	       stages->items->concurrency_scale.count > 0;
 }
 
 static void note_encoder(json_t *notes, const struct role *role)
 {
 	const struct encoder_config *encoder =
 		role->config->engine.workers.encoder;
-	const struct stages *stages =
-		encoder->frontend && encoder->frontend->own.stages.count
-			? &encoder->frontend->own.stages
-			: NULL;
-	const struct idle_setting settings[] = {
+	const struct unused_case cases[] = {
 		{ encoder->mode == ENCODER_NATIVE &&
 			  encoder->rate_degradation != RATE_DEGRADATION,
 		  "rate_degradation", "they are simulated" },
-		{ stages && !encoder->frontend->own.measured_for &&
-			  (stages->count > 1 || stages->items->workers > 1 ||
-			   stages->items->concurrency_scale.count),
+		{ has_unused_stages(encoder->frontend),
 		  "frontend.stages, beyond the first service_ms,",
 		  "a server preprocesses its own batch, an image at a time" },
 	};
 
-	note(notes, role, settings, COUNT_OF(settings));
+	note(notes, role, cases, COUNT_OF(cases));
 }
 
 void unused_settings_note(json_t *notes, const struct role *role)

@@ -1,10 +1,17 @@
-/* Settings that are legal, but can have no effect where they stand. */
+/*
+ * Some settings are valid but can have no effect on a given role, such as
+ * moe_backend for a model without experts. This module finds them, so that
+ * compile can tell the user and no key is silently ignored.
+ */
 #ifndef COMPILE_ROLE_UNUSED_SETTINGS_H
 #define COMPILE_ROLE_UNUSED_SETTINGS_H
 
 #include "compile/role/role.h"
 
-/* Appends a note for each. */
+/*
+ * Appends one sentence to the JSON array `notes` for each setting that has no
+ * effect on the role, with the reason. The role must have been laid out.
+ */
 void unused_settings_note(json_t *notes, const struct role *role);
 
 #endif
