@@ -5,39 +5,55 @@ load helpers
 
 STORED=$ROOT/tests/stored
 
-@test "a spec of engine version 1 replays to the same results" {
-	head -n 1 "$STORED/run-engine-1.jsonl" | aisim-trace | aisim-replay | cmp - "$STORED/run-engine-1.jsonl"
-}
-
-@test "its run scores to the same report, but for the keys added since" {
-	aisim-score "$STORED/run-engine-1.jsonl" | sed -E 's/,"(bottleneck|kv_capacity_tokens)":[^,}]*//g' |
-		cmp - "$STORED/report-engine-1.jsonl"
-}
-
-@test "its config compiles, and a key that it lacks is no difference in a label" {
-	jq .config "$STORED/report-engine-1.jsonl" | aisim-compile --replicas 2 | aisim-trace | aisim-replay |
-		aisim-score "$STORED/report-engine-1.jsonl" - >reports.json
-	holds reports.json 'map(.label) | sort == ["replicas=1", "replicas=2"]'
-}
-
 # keeps OLD NEW: each record of NEW has every value that OLD's has, whatever keys were added since.
 keeps() {
-	same "$(jq -cn --slurpfile old "$1" --slurpfile new "$2" '[$old | paths(type | IN("object", "array") | not) as $path |
+	same "$(jq -cn --slurpfile old "$1" --slurpfile new "$2" \
+		'[$old | paths(type | IN("object", "array") | not) as $path |
 		select(getpath($path) != ($new | getpath($path))) | $path]')" '[]'
 }
 
-@test "a spec of engine version 2 replays a stored trace to the stored results" {
-	aisim-replay --spec "$STORED/spec-engine-2.jsonl" "$STORED/trace.jsonl" | tail -n +2 >results.jsonl
+@test "a stored run's spec replays to the same results" {
+	head -n 1 "$STORED/run.jsonl" | aisim-trace | aisim-replay >run.jsonl
+	keeps "$STORED/run.jsonl" run.jsonl
+}
+
+@test "a stored run scores to the stored report" {
+	aisim-score "$STORED/run.jsonl" >report.json
+	keeps "$STORED/report.jsonl" report.json
+}
+
+@test "a stored report's config compiles, and a key that it lacks is no difference in a label" {
+	jq -c "del(.config.$WORKER.parallelism.pipeline)" "$STORED/report.jsonl" >lacking.json
+	jq .config lacking.json | aisim-compile --replicas 2 | aisim-trace | aisim-replay |
+		aisim-score lacking.json - >reports.json
+	holds reports.json 'map(.label) | sort == ["replicas=1", "replicas=2"]'
+}
+
+@test "a spec of any other engine version is refused, with the cure" {
+	for version in 1 3; do
+		jq -c ".engine.version = $version" "$STORED/spec-engine-2.jsonl" >spec.json
+		refuses 2 "engine.version: this release reads" \
+			aisim-replay --spec spec.json "$STORED/trace.jsonl"
+		said "compile the spec again"
+	done
+}
+
+@test "a stored spec replays a stored trace to the stored results" {
+	aisim-replay --spec "$STORED/spec-engine-2.jsonl" "$STORED/trace.jsonl" |
+		tail -n +2 >results.jsonl
 	keeps "$STORED/results.jsonl" results.jsonl
 
 	cat "$STORED/spec-engine-2.jsonl" "$STORED/results.jsonl" | aisim-score >report.json
-	holds report.json '.[0].metrics | .num_requests == 4 and .completed_requests == 3 and .total_output_tokens == 13'
+	holds report.json '.[0].metrics | .num_requests == 4 and .completed_requests == 3
+		and .total_output_tokens == 13'
 }
 
 @test "stored shards merge, and know when one is missing" {
 	aisim-score "$STORED"/shard-[01].jsonl >merged.jsonl
-	holds merged.jsonl 'map(select(.type == "report") | [.used_gpus, (.score | round)]) == [[3, 36], [4, 27], [4, 27]]'
-	holds merged.jsonl 'map(select(.type == "skipped") | [.reason, .count]) == [["over_gpu_budget", 1]]'
+	holds merged.jsonl 'map(select(.type == "report") | [.used_gpus, (.score | round)]) ==
+		[[3, 36], [4, 27], [4, 27]]'
+	holds merged.jsonl \
+		'map(select(.type == "skipped") | [.reason, .count]) == [["over_gpu_budget", 1]]'
 
 	run -1 --separate-stderr aisim-score "$STORED/shard-0.jsonl"
 	said "missing shard 1/2"
@@ -45,14 +61,17 @@ keeps() {
 
 @test "their saved winner predicts what its report says" {
 	aisim-score "$STORED"/shard-[01].jsonl | jq -c 'select(.rank == 1).metrics' >then.json
-	aisim-compile "$STORED/candidate.yaml" | aisim-trace | aisim-replay | aisim-score | jq -c .metrics >now.json
+	aisim-compile "$STORED/candidate.yaml" | aisim-trace | aisim-replay | aisim-score |
+		jq -c .metrics >now.json
 	keeps then.json now.json
 }
 
 @test "a stored host table gives its stages, and takes another row" {
 	compile --set "$WORKER.host_profile.path=$STORED/host.json" \
-		--set 'traffic={source: {images: {width: 1024, height: 1024}}, load: {}, stop: {requests: 1}}' -o spec.json
-	holds spec.json '.[0].engine.aggregated.frontend | map([.workers, (.service_ms | round)]) == [[2, 105], [1, 4], [1, 2]]'
+		--set 'traffic={source: {images: {width: 1024, height: 1024}}, load: {},
+		stop: {requests: 1}}' -o spec.json
+	holds spec.json '.[0].engine.aggregated.frontend |
+		map([.workers, (.service_ms | round)]) == [[2, 105], [1, 4], [1, 2]]'
 
 	cp "$STORED/host.json" .
 	collect --image 64x64
@@ -64,14 +83,19 @@ keeps() {
 	mkdir stored fresh
 	cp "$STORED/fits.jsonl" stored/h200_sxm.jsonl
 	aisim-collect kernels "$STORED/gemm.csv" -o fresh/h200_sxm.jsonl
-	for folder in stored fresh; do AISIM_PATH=$folder compile --model Qwen3-8B; done >specs.jsonl
+	for folder in stored fresh; do
+		AISIM_PATH=$folder compile --model Qwen3-8B
+	done >specs.jsonl
 
-	holds specs.jsonl '.[0].provenance.aggregated.kernels[0].fit | startswith("sglang 9.9 bfloat16")'
+	holds specs.jsonl \
+		'.[0].provenance.aggregated.kernels[0].fit | startswith("sglang 9.9 bfloat16")'
 	# shellcheck disable=SC2016 # a variable of jq's
-	holds specs.jsonl 'map(.engine.aggregated.cost.tokens.ms[-1]) | .[1] as $fresh | .[0] | near($fresh; 0.05)'
+	holds specs.jsonl 'map(.engine.aggregated.cost.tokens.ms[-1]) | .[1] as $fresh | .[0] |
+		near($fresh; 0.05)'
 }
 
 @test "a stored calibration sets its constants" {
 	compile --set "engine.calibration=$STORED/calibration.yaml" -o spec.json
-	holds spec.json '.[0].engine.aggregated | .cost.overhead.pass_ms == 4.56 and .intake.delay_ms == 22.7'
+	holds spec.json '.[0].engine.aggregated | .cost.overhead.pass_ms == 4.56
+		and .intake.delay_ms == 22.7'
 }
