@@ -5,52 +5,64 @@ load helpers
 
 # capacity [OPTION]...: one request at a time, for 100 ms each: an M/D/1 queue.
 capacity() {
-	predict --set "$WORKER={scheduler: {max_sequences: 1}, timing: {type: fixed, prefill_ms: 100, decode_ms: 1}}" \
-		--set 'traffic={source: {input_tokens: 8, output_tokens: 1}, load: {type: capacity}}' "$@"
+	predict --set "$WORKER={scheduler: {max_sequences: 1},
+		timing: {type: fixed, prefill_ms: 100, decode_ms: 1}}" \
+		--set 'traffic={source: {input_tokens: 8, output_tokens: 1},
+		load: {type: capacity}}' "$@"
 }
 
 @test "half the requests find an M/D/1 server idle at half its rate" {
 	capacity --set 'evaluation.sla={ttft_ms: 100, attainment: 0.5}'
 
-	holds report.json '.[0].metrics | (.capacity_rps | near(5; 0.02)) and .capacity_limit == "ttft_ms"'
-	holds report.json '.[0] | .status == "feasible" and (.metrics | .capacity_rps as $rate | .request_throughput_rps | near($rate; 0.02))'
+	holds report.json \
+		'.[0].metrics | (.capacity_rps | near(5; 0.02)) and .capacity_limit == "ttft_ms"'
+	holds report.json '.[0] | .status == "feasible" and (.metrics | .capacity_rps as $rate |
+		.request_throughput_rps | near($rate; 0.02))'
 }
 
 @test "the default attainment is 99%, and doubling the run moves the answer by under 3%" {
 	# Erlang: P(wait <= D) = (1 - r) e^r, which is 0.99 at r = 0.1352.
 	capacity --set evaluation.sla.ttft_ms=200
-	holds report.json '.[0].metrics | (.capacity_rps | near(1.352; 0.05)) and .goodput_completed_requests >= 0.99 * .num_requests'
+	holds report.json '.[0].metrics | (.capacity_rps | near(1.352; 0.05))
+		and .goodput_completed_requests >= 0.99 * .num_requests'
 
 	once=$(metrics .capacity_rps)
-	capacity --set evaluation.sla.ttft_ms=200 --set traffic.stop.requests=$((2 * $(metrics .num_requests)))
+	capacity --set evaluation.sla.ttft_ms=200 \
+		--set traffic.stop.requests=$((2 * $(metrics .num_requests)))
 	holds report.json ".[0].metrics.capacity_rps | near($once; 0.03)"
 }
 
 @test "with a loose SLA or none, the backlog is the limit" {
 	capacity --set evaluation.sla.ttft_ms=100000000
-	holds report.json '.[0].metrics | (.capacity_rps | near(10; 0.025)) and .capacity_limit == "backlog"'
+	holds report.json \
+		'.[0].metrics | (.capacity_rps | near(10; 0.025)) and .capacity_limit == "backlog"'
 	capacity
 	holds report.json '.[0].metrics.capacity_rps | near(10; 0.025)'
 }
 
 @test "when no rate passes, the bound that fails is named" {
-	run -1 --separate-stderr capacity --set 'evaluation.sla={ttft_ms: 500, itl_ms: 0.5}' --set traffic.source.output_tokens=3
+	run -1 --separate-stderr capacity --set 'evaluation.sla={ttft_ms: 500, itl_ms: 0.5}' \
+		--set traffic.source.output_tokens=3
 
 	said "no rate passes, for itl_ms"
 	refuses 2 "found under another SLA" aisim-score run.jsonl --sla itl_ms=2
-	holds report.json '.[0] | .metrics.capacity_rps == null and (.warnings | any(test("itl_ms fails even for requests that come alone")))'
+	holds report.json '.[0] | .metrics.capacity_rps == null
+		and (.warnings | any(test("itl_ms fails even for requests that come alone")))'
 }
 
 @test "a trace is sped up until its requests meet" {
 	for i in {0..99}; do request 8 1 $((i * 400)); done >trace.jsonl
-	capacity --set evaluation.sla.ttft_ms=100 --set 'traffic.source={type: trace, paths: [trace.jsonl]}'
+	capacity --set evaluation.sla.ttft_ms=100 \
+		--set 'traffic.source={type: trace, paths: [trace.jsonl]}'
 
-	holds report.json '.[0].metrics | (.capacity_speedup | near(4; 0.006)) and (.capacity_rps | near(10; 0.02))'
+	holds report.json '.[0].metrics | (.capacity_speedup | near(4; 0.006))
+		and (.capacity_rps | near(10; 0.02))'
 	holds report.json '.[0].warnings | any(test("too short for a steady capacity"))'
 }
 
 @test "--check finds the same capacity, and a stop that needs a rate is refused" {
-	compile --set 'traffic={source: {input_tokens: 200, output_tokens: 20}, load: {type: capacity}, stop: {requests: 300}}' \
+	compile --set 'traffic={source: {input_tokens: 200, output_tokens: 20},
+		load: {type: capacity}, stop: {requests: 300}}' \
 		--set evaluation.sla.ttft_ms=40 | aisim-trace >requests.jsonl
 
 	cmp <(aisim-replay requests.jsonl) <(aisim-replay --check requests.jsonl)
@@ -59,13 +71,15 @@ capacity() {
 
 @test "a trace's lull, late start or early burst does not hide its backlog" {
 	trace() {
-		jq -cn "range(500) | {type: \"request\", input_tokens: 8, output_tokens: 1, arrival_ms: ($1)}" >trace.jsonl
+		jq -cn "range(500) | {type: \"request\", input_tokens: 8, output_tokens: 1,
+			arrival_ms: ($1)}" >trace.jsonl
 		capacity --set 'traffic.source={type: trace, paths: [trace.jsonl]}'
 	}
 
 	# Requests of 100 ms, 400 apart, fill the server at 4 times their pace.
 	trace 'if . < 499 then . * 400 else 1000000 end'
-	holds report.json '.[0].metrics | (.capacity_speedup | near(4; 0.03)) and .capacity_limit == "backlog"'
+	holds report.json '.[0].metrics | (.capacity_speedup | near(4; 0.03))
+		and .capacity_limit == "backlog"'
 
 	# Half come almost at once. The last fifth comes at 80 s, is served at 45 s, and
 	# may wait as long as the first, 5 s.
@@ -80,13 +94,17 @@ capacity() {
 
 @test "sessions that outlast their arrivals give no capacity beyond the server's" {
 	sessions() {
-		capacity --set "traffic={load: {type: capacity}, stop: {sessions: 1000}, source: {type: synthetic-session,
-			new_input_tokens_per_turn: 8, output_tokens_per_turn: 1, session: {turns: 4, inter_turn_delay_ms: $1}}}"
+		capacity --set "traffic={load: {type: capacity}, stop: {sessions: 1000},
+			source: {type: synthetic-session,
+			new_input_tokens_per_turn: 8, output_tokens_per_turn: 1,
+			session: {turns: 4, inter_turn_delay_ms: $1}}}"
 	}
 
 	# 400 sessions of 4 turns in the 900 s that one pauses.
 	sessions 300000
-	holds report.json '.[0] | (.metrics.capacity_rps | near(1.78; 0.1)) and (.warnings | any(test("send more requests")))'
+	holds report.json '.[0] | (.metrics.capacity_rps | near(1.78; 0.1))
+		and (.warnings | any(test("send more requests")))'
 	sessions 1000
-	holds report.json '.[0].metrics | (.capacity_rps | near(10; 0.1)) and .capacity_limit == "backlog"'
+	holds report.json \
+		'.[0].metrics | (.capacity_rps | near(10; 0.1)) and .capacity_limit == "backlog"'
 }

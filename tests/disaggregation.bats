@@ -42,7 +42,8 @@ STAMPS='[.prefill_admit_ms, .source_held_ms, .destination_reserved_ms, .destinat
 @test "a transfer keeps the prefill's KV until it ends" {
 	{ request 8 1 && request 8 1; } >requests.jsonl
 
-	deploy_split engine.backend=vllm prefill.kv_cache.block_size=4 prefill.kv_cache.capacity.blocks=4
+	deploy_split engine.backend=vllm prefill.kv_cache.block_size=4 \
+		prefill.kv_cache.capacity.blocks=4
 	serve
 	same "$(results .prefill_admit_ms)" '[0,13]'
 }
@@ -63,12 +64,14 @@ STAMPS='[.prefill_admit_ms, .source_held_ms, .destination_reserved_ms, .destinat
 
 	deploy_split prefill.parallelism.replicas=2 decode.parallelism.attention_data=2
 	serve
-	same "$(results '[.prefill_worker_idx, .decode_worker_idx, .destination_activated_ms]')" '[[0,0,13],[1,0,13]]'
+	same "$(results '[.prefill_worker_idx, .decode_worker_idx, .destination_activated_ms]')" \
+		'[[0,0,13],[1,0,13]]'
 
 	{ request 8 1 && request 8 1 0 '"cancel_ms":12'; } >requests.jsonl
 	deploy_split
 	serve
-	same "$(results '[.destination_activated_ms, .terminal_status]')" '[[14,"completed"],[null,"canceled"]]'
+	same "$(results '[.destination_activated_ms, .terminal_status]')" \
+		'[[14,"completed"],[null,"canceled"]]'
 }
 
 @test "only what the decode worker lacks is sent, unless the whole prompt is asked for" {
@@ -104,13 +107,17 @@ STAMPS='[.prefill_admit_ms, .source_held_ms, .destination_reserved_ms, .destinat
 
 	deploy_split decode.kv_cache.capacity.blocks=1128
 	serve
-	same "$(metrics '[.preemptions, .committed_prefill_tokens, .total_output_tokens]')" '[1,16,1200]'
-	same "$(results '.admission_history // [] | map(.pool)')" '[[],["prefill","decode","decode"]]'
+	same "$(metrics '[.preemptions, .committed_prefill_tokens, .total_output_tokens]')" \
+		'[1,16,1200]'
+	same "$(results '.admission_history // [] | map(.pool)')" \
+		'[[],["prefill","decode","decode"]]'
 
 	# The victim has 550 tokens of KV, and an output more.
-	deploy_split engine.backend=vllm 'decode.kv_cache={block_size: 2, prefix_caching: false, capacity: {type: fixed, blocks: 551}}'
+	deploy_split engine.backend=vllm 'decode.kv_cache={block_size: 2, prefix_caching: false,
+		capacity: {type: fixed, blocks: 551}}'
 	serve
-	same "$(metrics '[.preemptions, .committed_prefill_tokens, .total_output_tokens]')" '[1,567,1200]'
+	same "$(metrics '[.preemptions, .committed_prefill_tokens, .total_output_tokens]')" \
+		'[1,567,1200]'
 }
 
 @test "either role can reject a request, and the other lets go of it" {
@@ -120,7 +127,8 @@ STAMPS='[.prefill_admit_ms, .source_held_ms, .destination_reserved_ms, .destinat
 		for role in prefill decode; do
 			deploy_split engine.backend=$backend $role.context_length=40
 			serve
-			same "$(results '.reason // .first_token_ms')" '["prompt_exceeds_context_length",115]'
+			same "$(results '.reason // .first_token_ms')" \
+				'["prompt_exceeds_context_length",115]'
 		done
 	done
 }
@@ -130,30 +138,41 @@ STAMPS='[.prefill_admit_ms, .source_held_ms, .destination_reserved_ms, .destinat
 
 	deploy_split 'prefill.frontend={stages: [{service_ms: 4}]}'
 	serve
-	same "$(metrics '[.mean_frontend_ms, .mean_prefill_elapsed_ms, .mean_handoff_to_first_token_ms, .mean_ttft_ms]')" '[4,15,5,24]'
+	same "$(metrics '[.mean_frontend_ms, .mean_prefill_elapsed_ms,
+		.mean_handoff_to_first_token_ms, .mean_ttft_ms]')" '[4,15,5,24]'
 }
 
 @test "each role has its own GPUs, layout and memory" {
 	local roles=(--set engine.mode=disaggregated --set 'engine.workers={
-		prefill: {hardware: b200_sxm, parallelism: {tensor: 2}}, decode: {parallelism: {replicas: 3}}}')
+		prefill: {hardware: b200_sxm, parallelism: {tensor: 2}},
+		decode: {parallelism: {replicas: 3}}}')
 
 	compile "${roles[@]}" --emit memory >memory.json
-	holds memory.json 'map([.role, .kv_bytes_per_token]) == [["prefill", 73728], ["decode", 147456]] and .[0].total_bytes > .[1].total_bytes'
+	holds memory.json 'map([.role, .kv_bytes_per_token]) ==
+		[["prefill", 73728], ["decode", 147456]] and .[0].total_bytes > .[1].total_bytes'
 
 	predict "${roles[@]}"
-	holds report.json '.[0].metrics | [.prefill_gpus_per_worker, .decode_gpus_per_worker, .total_gpus] == [2, 1, 5]'
-	holds report.json '.[0].metrics | .prefill_worker_seconds as $s | (.decode_worker_seconds | near(3 * $s; 1e-9)) and (.gpu_hours | near(5 * $s / 3600; 1e-9))'
-	holds report.json '.[0].metrics.prediction_provenance | map(.kernels[0].fit | sub(".* on "; "")) == ["b200_sxm", "h200_sxm"]'
+	holds report.json '.[0].metrics |
+		[.prefill_gpus_per_worker, .decode_gpus_per_worker, .total_gpus] == [2, 1, 5]'
+	holds report.json '.[0].metrics | .prefill_worker_seconds as $s |
+		(.decode_worker_seconds | near(3 * $s; 1e-9))
+		and (.gpu_hours | near(5 * $s / 3600; 1e-9))'
+	holds report.json '.[0].metrics.prediction_provenance |
+		map(.kernels[0].fit | sub(".* on "; "")) == ["b200_sxm", "h200_sxm"]'
 	aisim-score report.json --format table | grep '^  prefill  *2 x b200_sxm (1 x TP 2)$'
 }
 
 @test "roles and keys that the mode does not have are refused" {
 	refuses 2 "workers.decode: missing" deploy_split decode=null
-	refuses 2 "workers.aggregated: applies only when engine.mode is aggregated" deploy_split host_loop=true
-	refuses 2 "workers.prefill: applies only when engine.mode is disaggregated" deploy 'prefill={}'
+	refuses 2 "workers.aggregated: applies only when engine.mode is aggregated" deploy_split \
+		host_loop=true
+	refuses 2 "workers.prefill: applies only when engine.mode is disaggregated" deploy \
+		'prefill={}'
 	refuses 2 "kv_transfer: applies only when" deploy 'engine.kv_transfer={}'
-	refuses 2 "decode.frontend: decode workers have none" deploy_split 'decode.frontend={stages: [{service_ms: 1}]}'
-	refuses 2 "decode_radix_cache: is a setting of SGLang's decode" deploy_split prefill.kv_cache.decode_radix_cache=true
+	refuses 2 "decode.frontend: decode workers have none" deploy_split \
+		'decode.frontend={stages: [{service_ms: 1}]}'
+	refuses 2 "decode_radix_cache: is a setting of SGLang's decode" deploy_split \
+		prefill.kv_cache.decode_radix_cache=true
 	refuses 2 "workers.decode.hardware: " deploy_split decode.hardware=h201
 }
 
@@ -168,22 +187,26 @@ STAMPS='[.prefill_admit_ms, .source_held_ms, .destination_reserved_ms, .destinat
 }
 
 @test "a hybrid model's state is sent with its KV, whatever sizes the cache" {
-	local hybrid=(engine.model=Qwen/Qwen3.5-27B 'engine.kv_transfer={bandwidth_gb_per_second: 1}')
+	local hybrid=(engine.model=Qwen/Qwen3.5-27B \
+		'engine.kv_transfer={bandwidth_gb_per_second: 1}')
 
 	request 1000 1 >requests.jsonl
 	compile --model Qwen/Qwen3.5-27B --emit memory >memory.json
 	for bytes in auto 1000; do
-		deploy_split "${hybrid[@]}" prefill.kv_cache.bytes_per_token=$bytes prefill.kv_cache.capacity.blocks=1000000 2>/dev/null
+		deploy_split "${hybrid[@]}" prefill.kv_cache.bytes_per_token=$bytes \
+			prefill.kv_cache.capacity.blocks=1000000 2>/dev/null
 		serve
 		results '.destination_activated_ms - .source_held_ms' | cat memory.json - >both.json
-		holds both.json '.[0] as $m | .[1][0] | near((1000 * $m.kv_bytes_per_token + $m.state_bytes_per_request) / 1e6; 1e-6)'
+		holds both.json '.[0] as $m | .[1][0] | near((1000 * $m.kv_bytes_per_token +
+			$m.state_bytes_per_request) / 1e6; 1e-6)'
 	done
 }
 
 @test "a request is queued once, wherever it waits" {
 	for _ in {1..10}; do request 8 1; done >requests.jsonl
 
-	deploy_split 'prefill.frontend={stages: [{service_ms: 100}]}' decode.scheduler.max_sequences=1
+	deploy_split 'prefill.frontend={stages: [{service_ms: 100}]}' \
+		decode.scheduler.max_sequences=1
 	serve
 	same "$(totals '.series.queued_requests | max')" 9
 }
@@ -191,7 +214,9 @@ STAMPS='[.prefill_admit_ms, .source_held_ms, .destination_reserved_ms, .destinat
 @test "a role that only some runs have is no difference in their labels" {
 	request 8 1 >requests.jsonl
 
-	{ deploy && serve && cat run.jsonl && deploy_split && serve && cat run.jsonl && deploy 'encoder={}' && serve && cat run.jsonl; } 2>/dev/null |
+	{ deploy && serve && cat run.jsonl && deploy_split && serve && cat run.jsonl &&
+		deploy 'encoder={}' && serve && cat run.jsonl; } 2>/dev/null |
 		aisim-score >reports.json
-	holds reports.json 'map(.label) | sort == ["mode=aggregated encoder=analytical", "mode=aggregated encoder=none", "mode=disaggregated encoder=none"]'
+	holds reports.json 'map(.label) | sort == ["mode=aggregated encoder=analytical",
+		"mode=aggregated encoder=none", "mode=disaggregated encoder=none"]'
 }

@@ -4,12 +4,15 @@
 
 load helpers
 
-POOL='encoder={mode: native, timing: {type: fixed, forward_ms: 10}, transfer: {bandwidth_gb_per_second: 0.032768}}'
-MEASURED='{model: Qwen/Qwen3-VL-8B-Instruct, frontend: python, feature_transport: shm, width: 64, height: 64, count: 2}'
+POOL='encoder={mode: native,
+	timing: {type: fixed, forward_ms: 10}, transfer: {bandwidth_gb_per_second: 0.032768}}'
+MEASURED='{model: Qwen/Qwen3-VL-8B-Instruct, frontend: python, feature_transport: shm, width: 64,
+	height: 64, count: 2}'
 
 # traffic IMAGES
 traffic() {
-	echo "traffic={source: {input_tokens: 4, output_tokens: 1, images: $1}, load: {concurrency: 1}, stop: {requests: 10}}"
+	echo "traffic={source: {input_tokens: 4, output_tokens: 1, images: $1},
+		load: {concurrency: 1}, stop: {requests: 10}}"
 }
 
 @test "the wait counts in TTFT and the servers as GPUs, and the worker encodes nothing" {
@@ -18,8 +21,10 @@ traffic() {
 	for backend in sglang vllm trtllm; do
 		on $backend "$POOL" encoder.replicas=2 encoder.tensor=2 2>/dev/null
 		serve
-		same "$(results '[.encoder_ready_ms, .input_length, .first_token_ms]')" '[[14,8,24],[null,4,36]]'
-		same "$(metrics '[.encoder_latency_ms, .mean_prefill_elapsed_ms, .mean_ttft_ms, .encoder_gpus, .total_gpus, .gpu_hours * 3.6e6] | map(round)')" \
+		same "$(results '[.encoder_ready_ms, .input_length, .first_token_ms]')" \
+			'[[14,8,24],[null,4,36]]'
+		same "$(metrics '[.encoder_latency_ms, .mean_prefill_elapsed_ms, .mean_ttft_ms,
+			.encoder_gpus, .total_gpus, .gpu_hours * 3.6e6] | map(round)')" \
 			'[7,10,17,4,5,180]'
 	done
 }
@@ -45,10 +50,13 @@ traffic() {
 	} >requests.jsonl
 
 	deploy "$POOL" encoder.batch_size=1 \
-		'traffic={source: {type: trace, paths: [requests.jsonl]}, load: {type: trace_timestamps}, stop: {max_virtual_time_seconds: 0.025}}' 2>/dev/null
+		'traffic={source: {type: trace, paths: [requests.jsonl]},
+		load: {type: trace_timestamps}, stop: {max_virtual_time_seconds: 0.025}}' \
+		2>/dev/null
 	serve
 	same "$(results '[.terminal_status, .encoder_ready_ms, .decode_worker_idx]')" \
-		'[["canceled",null,null],["canceled",null,null],["incomplete",21,0],["incomplete",null,null]]'
+		"$(jq -cn '[["canceled",null,null], ["canceled",null,null],
+			["incomplete",21,0], ["incomplete",null,null]]')"
 	same "$(metrics '[.num_requests, .incomplete_requests]' || true)" '[4,2]'
 }
 
@@ -60,12 +68,16 @@ traffic() {
 	serve
 	same "$(results .encoder_ready_ms)" '[22]'
 
-	refuses 2 "measured_for.width: is not" deploy "$POOL" "$frontend" "$(traffic '{width: 65, height: 64, count: 2}')"
-	refuses 2 "measured_for.model: is not" deploy "$POOL" "$frontend" encoder.frontend.measured_for.model=other
-	refuses 2 "feature_transport: is not" deploy "$POOL" "$frontend" encoder.frontend.measured_for.feature_transport=inline
+	refuses 2 "measured_for.width: is not" deploy "$POOL" "$frontend" \
+		"$(traffic '{width: 65, height: 64, count: 2}')"
+	refuses 2 "measured_for.model: is not" deploy "$POOL" "$frontend" \
+		encoder.frontend.measured_for.model=other
+	refuses 2 "feature_transport: is not" deploy "$POOL" "$frontend" \
+		encoder.frontend.measured_for.feature_transport=inline
 	refuses 2 "which the encoder pool takes" deploy "$POOL" "${frontend#encoder.}"
 
-	deploy "$POOL" "$frontend" "$(traffic '{mix: [{width: 64, height: 64, count: 2}, {width: 640, height: 640}]}')" 2>/dev/null
+	deploy "$POOL" "$frontend" "$(traffic '{mix: [{width: 64, height: 64, count: 2},
+		{width: 640, height: 640}]}')" 2>/dev/null
 	serve
 	same "$(totals .unmeasured_requests)" 1
 }
@@ -77,24 +89,30 @@ traffic() {
 	predict --set "$ALONE" --set "$images"
 	mv report.json reports.json
 	for hardware in h200_sxm l40s; do
-		predict --set "$ALONE" --set "$images" --set "$pool" --set "engine.workers.encoder.hardware=$hardware" \
+		predict --set "$ALONE" --set "$images" --set "$pool" \
+			--set "engine.workers.encoder.hardware=$hardware" \
 			--set engine.workers.encoder.transfer.bandwidth_gb_per_second=1e9
 		cat report.json >>reports.json
 	done
-	holds reports.json 'map(.metrics) | (.[1].mean_ttft_ms / .[0].mean_ttft_ms | near(1; 0.001)) and .[2].encoder_latency_ms > 1.5 * .[1].encoder_latency_ms'
+	holds reports.json 'map(.metrics) | (.[1].mean_ttft_ms / .[0].mean_ttft_ms |
+		near(1; 0.001)) and .[2].encoder_latency_ms > 1.5 * .[1].encoder_latency_ms'
 
 	compile --set "$pool" --emit memory >memory.json
-	holds memory.json 'map([.role, .vision_bytes > 0, .weights_bytes > 0]) == [["aggregated", false, true], ["encoder", true, false]]'
+	holds memory.json 'map([.role, .vision_bytes > 0, .weights_bytes > 0]) ==
+		[["aggregated", false, true], ["encoder", true, false]]'
 }
 
 @test "an analytical pool adds a batch to the means, caps the rates, and says so" {
 	# Alone, a request takes 10 ms. Two make a batch of (40 + 2 x 5) x 2 ms, 90% usable.
-	deploy 'encoder={batch_size: 2, latency_correction: 2, timing: {type: fixed, forward_ms: 40, vision_ms: 5}}' \
+	deploy 'encoder={batch_size: 2, latency_correction: 2,
+		timing: {type: fixed, forward_ms: 40, vision_ms: 5}}' \
 		"$(traffic '{width: 64, height: 64}')" evaluation.sla.ttft_ms=50 2>/dev/null
 	aisim-trace --spec spec.json | aisim-replay -o run.jsonl
-	same "$(metrics '[.encoder_latency_ms, .mean_ttft_ms, .mean_e2e_latency_ms, .request_throughput_rps, .total_gpus, .gpu_hours * 3.6e6] | map(round)')" \
+	same "$(metrics '[.encoder_latency_ms, .mean_ttft_ms, .mean_e2e_latency_ms,
+		.request_throughput_rps, .total_gpus, .gpu_hours * 3.6e6] | map(round)')" \
 		'[100,110,110,18,2,1111]'
-	same "$(metrics '[.metric_semantics, .p99_ttft_ms, .goodput_completed_requests]')" '["analytical_epd_overlay",null,null]'
+	same "$(metrics '[.metric_semantics, .p99_ttft_ms, .goodput_completed_requests]')" \
+		'["analytical_epd_overlay",null,null]'
 	aisim-score run.jsonl --format table | grep "encoder pool is analytical"
 	aisim-score run.jsonl --format table | grep "saturates the encoder pool, which serves 18 "
 }
@@ -102,8 +120,10 @@ traffic() {
 @test "a pool needs a tower, and its mode's own keys" {
 	refuses 2 "has no vision tower to run there" deploy "$POOL" engine.model=Qwen/Qwen3-8B
 	refuses 2 "bandwidth_gb_per_second: missing" deploy 'encoder={mode: native}'
-	refuses 2 "latency_correction: applies only when mode is analytical" deploy "$POOL" encoder.latency_correction=2
-	refuses 2 "transfer: applies only when mode is native" deploy "$POOL" encoder.mode=analytical
+	refuses 2 "latency_correction: applies only when mode is analytical" deploy "$POOL" \
+		encoder.latency_correction=2
+	refuses 2 "transfer: applies only when mode is native" deploy "$POOL" \
+		encoder.mode=analytical
 
 	request 4 1 >requests.jsonl
 	deploy 'encoder={}'

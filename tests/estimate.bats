@@ -62,7 +62,8 @@ stages_agree() {
 	# 4 embeddings of 32,768 bytes take 4 ms for each copy.
 	for gpus in 1 2; do
 		estimate 3 --set 'traffic.source.images={width: 64, height: 64, min_pixels: 4096}' \
-			--set 'engine.workers.encoder={mode: native, timing: {type: fixed, vision_ms: 5},
+			--set 'engine.workers.encoder={mode: native,
+			timing: {type: fixed, vision_ms: 5},
 				transfer: {bandwidth_gb_per_second: 0.032768}}' \
 			--set engine.workers.prefill.parallelism.tensor=$gpus
 		holds estimate.json ".[0].ttft_ms == 5 + 4 * $gpus + 1.8 * 200"
@@ -71,17 +72,24 @@ stages_agree() {
 
 @test "two prefill workers are held to the TTFT bound, and three are not" {
 	estimate 2
-	holds estimate.json '.[0] | .prefill_rps == 9 and .decode_rps == 7.36 and .bottleneck == "ttft_bound" and .ttft_ms == 360
-		and (.request_throughput_rps | near(5.556; 1e-4)) and (.output_throughput_tok_s_per_gpu | near(556.94; 1e-5))'
+	holds estimate.json '.[0] | .prefill_rps == 9 and .decode_rps == 7.36
+		and .bottleneck == "ttft_bound" and .ttft_ms == 360
+		and (.request_throughput_rps | near(5.556; 1e-4))
+		and (.output_throughput_tok_s_per_gpu | near(556.94; 1e-5))'
 	estimate 3
-	holds estimate.json '.[0] | .prefill_rps == 13.5 and (.ttft_bound_rps | near(8.333; 1e-4)) and .bottleneck == "decode"
-		and .request_throughput_rps == 7.36 and .e2e_latency_ms == 8360 and (.output_throughput_tok_s_per_gpu | near(590.27; 1e-5))'
+	holds estimate.json '.[0] | .prefill_rps == 13.5 and (.ttft_bound_rps | near(8.333; 1e-4))
+		and .bottleneck == "decode"
+		and .request_throughput_rps == 7.36 and .e2e_latency_ms == 8360
+		and (.output_throughput_tok_s_per_gpu | near(590.27; 1e-5))'
 }
 
 @test "the bound moves a search's choice from two prefill workers to three" {
 	best() {
-		estimate '{choices: [1, 2, 3, 4]}' --set optimization.target=throughput_per_gpu --set optimizer.ttft_bound="$1"
-		jq -cs 'max_by(.output_throughput_tok_s_per_gpu) | [.config.engine.workers.prefill.parallelism.replicas, .output_throughput_tok_s_per_gpu]' estimate.json
+		estimate '{choices: [1, 2, 3, 4]}' --set optimization.target=throughput_per_gpu \
+			--set optimizer.ttft_bound="$1"
+		jq -cs 'max_by(.output_throughput_tok_s_per_gpu) |
+			[.config.engine.workers.prefill.parallelism.replicas,
+			.output_throughput_tok_s_per_gpu]' estimate.json
 	}
 
 	same "$(best false)" '[2,737.84]'
@@ -90,31 +98,39 @@ stages_agree() {
 
 @test "an encoder pool's rate is matched too" {
 	# Nine tenths of 2 servers, each with 4 requests in 2 s.
-	estimate 3 --set 'traffic.source.images={width: 64, height: 64}' --set 'engine.workers.encoder={mode: native, replicas: 2,
-		batch_size: 4, transfer: {bandwidth_gb_per_second: 100}, timing: {type: fixed, vision_ms: 500}}'
+	estimate 3 --set 'traffic.source.images={width: 64, height: 64}' \
+		--set 'engine.workers.encoder={mode: native, replicas: 2,
+		batch_size: 4, transfer: {bandwidth_gb_per_second: 100},
+		timing: {type: fixed, vision_ms: 500}}'
 
-	holds estimate.json '.[0] | .bottleneck == "encoder" and .request_throughput_rps == 3.6 and .total_gpus == 7'
+	holds estimate.json '.[0] | .bottleneck == "encoder" and .request_throughput_rps == 3.6
+		and .total_gpus == 7'
 }
 
 @test "a reply of one token puts no limit on decoding, and a light load is its own limit" {
 	estimate 3 --set traffic.source.output_tokens=1
 	holds estimate.json '.[0] | .bottleneck == "ttft_bound" and .decode_rps == null'
 	estimate 3 --set 'traffic.load={type: poisson, requests_per_second: 2}'
-	holds estimate.json '.[0] | .bottleneck == "load" and .request_throughput_rps == 2 and .max_rps == 7.36'
+	holds estimate.json \
+		'.[0] | .bottleneck == "load" and .request_throughput_rps == 2 and .max_rps == 7.36'
 }
 
 @test "an aggregated estimate is near the replay" {
 	for backend in sglang vllm trtllm; do
-		options=(--backend "$backend" --set 'traffic={source: {}, load: {concurrency: 32}, stop: {requests: 640}}')
+		options=(--backend "$backend" --set 'traffic={source: {}, load: {concurrency: 32},
+			stop: {requests: 640}}')
 		predict "${options[@]}"
 		compile "${options[@]}" --emit estimate >estimate.json
-		holds estimate.json ".[0].output_throughput_tok_s | near($(metrics .output_throughput_tok_s); 0.1)"
+		replayed=$(metrics .output_throughput_tok_s)
+		holds estimate.json ".[0].output_throughput_tok_s | near($replayed; 0.1)"
 	done
 }
 
 @test "a client's max_concurrency caps an open load, and its own queue is no wait" {
 	# 10 requests at a time, for 8.36 s each.
-	estimate 3 --set 'traffic.load={type: poisson, requests_per_second: 1000, max_concurrency: 10}'
+	estimate 3 \
+		--set 'traffic.load={type: poisson, requests_per_second: 1000, max_concurrency: 10}'
 
-	holds estimate.json '.[0] | .bottleneck == "load" and (.request_throughput_rps | near(10 / 8.36; 1e-3)) and .wait_ms < 1e-6'
+	holds estimate.json '.[0] | .bottleneck == "load"
+		and (.request_throughput_rps | near(10 / 8.36; 1e-3)) and .wait_ms < 1e-6'
 }

@@ -11,20 +11,26 @@ load helpers
 
 	holds report.json '.[0].metrics.completed_requests == 1000000'
 	holds report.json '.[0].metrics | .mean_e2e_latency_ms - 20 | near(10; 0.03)'
-	holds report.json '.[0].metrics | .mean_scheduler_inbox_wait_ms + .mean_receive_to_admit_ms | near(10; 0.03)'
+	holds report.json '.[0].metrics | .mean_scheduler_inbox_wait_ms +
+		.mean_receive_to_admit_ms | near(10; 0.03)'
 	holds report.json '.[0].metrics.gpu_busy_ratio | near(0.5; 0.01)'
 }
 
 @test "closed loops obey Little's law" {
-	local lengths='input_tokens: {uniform: [100, 2000]}, output_tokens: {lognormal: {mean: 100, std: 50}}'
+	local lengths='input_tokens: {uniform: [100, 2000]},
+		output_tokens: {lognormal: {mean: 100, std: 50}}'
 
 	for clients in 1 16 100; do
 		for layout in '{}' '{host_loop: true, parallelism: {replicas: 3}}' \
-			'{frontend: {stages: [{service_ms: 9}]}, kv_cache: {capacity: {type: fixed, blocks: 9000}}}'; do
+			'{frontend: {stages: [{service_ms: 9}]},
+			kv_cache: {capacity: {type: fixed, blocks: 9000}}}'; do
 			predict --set "$WORKER=$layout" \
-				--set "traffic={source: {$lengths}, load: {concurrency: $clients}, stop: {requests: 20000}}"
+				--set "traffic={source: {$lengths}, load: {concurrency: $clients},
+				stop: {requests: 20000}}"
 			# Only the end of the run, when the clients drain, is off.
-			holds report.json ".[0].metrics | .request_throughput_rps * .mean_e2e_latency_ms / 1000 | near($clients; 0.01)"
+			holds report.json ".[0].metrics |
+				.request_throughput_rps * .mean_e2e_latency_ms / 1000 |
+				near($clients; 0.01)"
 		done
 	done
 }

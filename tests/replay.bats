@@ -31,7 +31,8 @@ untimed() {
 
 	deploy scheduler.max_sequences=3 scheduler.policy=lpm
 	serve
-	same "$(results '[.first_token_ms, .reused_input_tokens]')" '[[10,0],[110,0],[120,63],[110,0],[110,63]]'
+	same "$(results '[.first_token_ms, .reused_input_tokens]')" \
+		'[[10,0],[110,0],[120,63],[110,0],[110,63]]'
 }
 
 @test "without chunking a prompt takes one pass, and 16384 tokens bound a batch" {
@@ -41,7 +42,8 @@ untimed() {
 	edit_spec '.scheduler.chunked_prefill = false'
 	serve
 	same "$(results .first_token_ms)" '[10,20,30,30]'
-	same "$(compile --set engine.enable_chunked_prefill=false | jq .engine.aggregated.scheduler.chunked_prefill)" false
+	same "$(compile --set engine.enable_chunked_prefill=false |
+		jq .engine.aggregated.scheduler.chunked_prefill)" false
 }
 
 @test "a request that is mid-prompt counts twice against max_sequences" {
@@ -62,7 +64,8 @@ untimed() {
 }
 
 @test "a paged decode evicts as if every row needed a page" {
-	{ request 8 1 0 '"hash_ids":[1]' && request 1 6 20 && request 5 6 32 && request 9 1 100 '"hash_ids":[1]'; } >requests.jsonl
+	{ request 8 1 0 '"hash_ids":[1]' && request 1 6 20 && request 5 6 32 &&
+		request 9 1 100 '"hash_ids":[1]'; } >requests.jsonl
 
 	# The two replies never hold over 5 pages of 7, but ask for 2 with 1 free.
 	deploy kv_cache.block_size=4 kv_cache.capacity.blocks=7
@@ -98,11 +101,13 @@ untimed() {
 @test "an image adds its placeholders, within the pixel budget" {
 	local traffic='load: {}, stop: {requests: 1}'
 
-	predict --set "$ALONE" --set "traffic={source: {input_tokens: 128, images: {width: 1024, height: 768}}, $traffic}"
+	predict --set "$ALONE" --set "traffic={source: {input_tokens: 128,
+		images: {width: 1024, height: 768}}, $traffic}"
 	same "$(results .input_length)" '[896]'
 	holds report.json '.[0].warnings | any(test("image preprocessing is not priced"))'
 
-	predict --set "traffic={source: {input_tokens: 128, images: {width: 1024, height: 768, count: 2, max_pixels: 196608}}, $traffic}"
+	predict --set "traffic={source: {input_tokens: 128,
+		images: {width: 1024, height: 768, count: 2, max_pixels: 196608}}, $traffic}"
 	same "$(results .input_length)" '[512]'
 }
 
@@ -123,19 +128,23 @@ untimed() {
 
 	deploy parallelism.replicas=3 'frontend={stages: [{service_ms: 5}]}'
 	serve
-	same "$(results '[.decode_worker_idx, .ttft_ms, .reused_input_tokens]')" '[[0,15,0],[1,15,0],[2,15,0],[0,15,7]]'
+	same "$(results '[.decode_worker_idx, .ttft_ms, .reused_input_tokens]')" \
+		'[[0,15,0],[1,15,0],[2,15,0],[0,15,7]]'
 }
 
 @test "a request can be cancelled before it arrives, in the queue, and at a token's instant" {
-	{ request 4 9 0 '"cancel_ms":14' && request 4 9 0 '"cancel_ms":5' && request 4 9 20 '"cancel_ms":1'; } >requests.jsonl
+	{ request 4 9 0 '"cancel_ms":14' && request 4 9 0 '"cancel_ms":5' &&
+		request 4 9 20 '"cancel_ms":1'; } >requests.jsonl
 
 	deploy scheduler.max_sequences=1
 	serve
-	same "$(results '[.terminal_status, .terminal_time_ms, .output_length]')" '[["canceled",14,2],["canceled",5,0],["canceled",20,0]]'
+	same "$(results '[.terminal_status, .terminal_time_ms, .output_length]')" \
+		'[["canceled",14,2],["canceled",5,0],["canceled",20,0]]'
 }
 
 @test "results leave by end time, then by position" {
-	{ request 4 3 0 '"id":9' && request 4 1 0 '"id":8' && request 4 3 0 '"id":7'; } >requests.jsonl
+	{ request 4 3 0 '"id":9' && request 4 1 0 '"id":8' &&
+		request 4 3 0 '"id":7'; } >requests.jsonl
 
 	deploy
 	serve
@@ -150,14 +159,16 @@ untimed() {
 	serve
 	same "$(results .arrival_time_ms)" '[0,0,0,0,0,0,0,0,0,0,10]'
 
-	{ echo '{"type":"workload","concurrency":4}' && cat bare.jsonl && echo '{"type":"end"}'; } >requests.jsonl
+	{ echo '{"type":"workload","concurrency":4}' && cat bare.jsonl &&
+		echo '{"type":"end"}'; } >requests.jsonl
 	serve
 	same "$(results .arrival_time_ms)" '[0,0,0,0,10,10,10,10,20,20,20]'
 }
 
 @test "max_concurrency holds timed arrivals back, and the report says so" {
 	predict --set "$WORKER.timing={type: fixed, prefill_ms: 10, decode_ms: 2}" \
-		--set 'traffic={source: {output_tokens: 1}, load: {type: constant_rate, requests_per_second: 250, max_concurrency: 1}, stop: {requests: 3}}'
+		--set 'traffic={source: {output_tokens: 1}, load: {type: constant_rate,
+		requests_per_second: 250, max_concurrency: 1}, stop: {requests: 3}}'
 
 	same "$(results '[.arrival_time_ms, .ttft_ms]')" '[[0,10],[10,10],[20,10]]'
 	holds report.json '.[0].warnings | any(test("sent at 40% of the rate"))'
@@ -165,10 +176,12 @@ untimed() {
 
 @test "a warm-up fills the cache, unreported, before the clock starts" {
 	predict --set "$WORKER.timing={type: fixed, prefill_ms: 10, decode_ms: 2}" \
-		--set 'traffic={source: {input_tokens: 50, cached_prefix_tokens: 30, output_tokens: 2}, load: {warmup_requests: 25}, stop: {requests: 2}}'
+		--set 'traffic={source: {input_tokens: 50, cached_prefix_tokens: 30,
+		output_tokens: 2}, load: {warmup_requests: 25}, stop: {requests: 2}}'
 
 	same "$(results '[.arrival_time_ms, .reused_input_tokens]')" '[[0,30],[0,30]]'
-	holds report.json '.[0].metrics | [.num_requests, .duration_ms, .committed_prefill_tokens, .decode_worker_seconds] == [2, 12, 40, 0.012]'
+	holds report.json '.[0].metrics | [.num_requests, .duration_ms, .committed_prefill_tokens,
+		.decode_worker_seconds] == [2, 12, 40, 0.012]'
 }
 
 @test "events at the time limit still run, and every request gets a result" {
@@ -179,20 +192,24 @@ untimed() {
 	mv limited.json spec.json
 	serve
 	same "$(results '[.terminal_status, .reason, .output_length]')" \
-		'[["completed",null,3],["incomplete","cut_off",3],["incomplete","cut_off",0],["incomplete","not_arrived",0]]'
-	same "$(aisim-score run.jsonl | jq -c '.metrics | [.num_requests, .incomplete_requests]')" '[3,2]'
+		"$(jq -cn '[["completed",null,3], ["incomplete","cut_off",3],
+			["incomplete","cut_off",0], ["incomplete","not_arrived",0]]')"
+	same "$(aisim-score run.jsonl |
+		jq -c '.metrics | [.num_requests, .incomplete_requests]')" '[3,2]'
 }
 
 @test "an overloaded system is called saturated, and one that keeps up is not" {
 	# One at a time, 20 ms each, is 50 a second.
 	deploy scheduler.max_sequences=1
 	for rate in 40 60; do
-		aisim-trace --requests 3000 --input-tokens 4 --output-tokens 6 --rate $rate | aisim-replay --spec spec.json | aisim-score
+		aisim-trace --requests 3000 --input-tokens 4 --output-tokens 6 --rate $rate |
+			aisim-replay --spec spec.json | aisim-score
 	done >reports.jsonl
 
 	# Nothing queues here: the batch itself grows without end.
 	deploy
-	aisim-trace --requests 100 --input-tokens 4 --output-tokens 900 --rate 90 | aisim-replay --spec spec.json | aisim-score >>reports.jsonl
+	aisim-trace --requests 100 --input-tokens 4 --output-tokens 900 --rate 90 |
+		aisim-replay --spec spec.json | aisim-score >>reports.jsonl
 
 	holds reports.jsonl 'map(.warnings | any(test("saturates"))) == [false, true, true]'
 }
@@ -203,8 +220,10 @@ untimed() {
 		aisim-compile "$example" | aisim-trace | aisim-replay --check | cmp - run.jsonl
 		aisim-score run.jsonl >report.json
 		holds report.json '.[0].metrics | .completed_requests == .num_requests'
-		holds report.json '.[0].metrics | .mean_ttft_ms as $ttft | .encoder_latency_ms + .mean_frontend_ms + .mean_scheduler_inbox_wait_ms +
-			.mean_receive_to_admit_ms + .mean_prefill_elapsed_ms + .mean_result_observation_delay_ms +
+		holds report.json '.[0].metrics | .mean_ttft_ms as $ttft | .encoder_latency_ms +
+			.mean_frontend_ms + .mean_scheduler_inbox_wait_ms +
+			.mean_receive_to_admit_ms + .mean_prefill_elapsed_ms +
+			.mean_result_observation_delay_ms +
 			.mean_handoff_to_first_token_ms | near($ttft; 1e-9)'
 	done
 }

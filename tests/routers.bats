@@ -4,7 +4,8 @@
 load helpers
 
 @test "least loaded counts unfinished requests, by worker and then by rank" {
-	{ request 4 100 && request 4 1 && request 4 100 50 && request 4 1 50 && request 4 1 50; } >requests.jsonl
+	{ request 4 100 && request 4 1 && request 4 100 50 && request 4 1 50 &&
+		request 4 1 50; } >requests.jsonl
 
 	deploy parallelism.replicas=2 router.policy=least_loaded
 	serve
@@ -12,15 +13,18 @@ load helpers
 
 	# With one row on a rank, only the fifth has to wait.
 	for _ in {1..5}; do request 4 1; done >requests.jsonl
-	deploy 'parallelism={replicas: 2, attention_data: 2}' scheduler.max_sequences=1 router.policy=least_loaded
+	deploy 'parallelism={replicas: 2, attention_data: 2}' scheduler.max_sequences=1 \
+		router.policy=least_loaded
 	serve
-	same "$(results '[.decode_worker_idx, .first_token_ms]')" '[[0,10],[1,10],[0,10],[1,10],[0,20]]'
+	same "$(results '[.decode_worker_idx, .first_token_ms]')" \
+		'[[0,10],[1,10],[0,10],[1,10],[0,20]]'
 }
 
 @test "the cache-aware router needs more than 30% of a prompt, and sees no eviction" {
 	local ids='"block_size":3,"hash_ids":[1]'
 
-	{ request 10 100 0 "$ids" && request 9 1 1 "$ids" && request 10 1 2 "$ids"; } >requests.jsonl
+	{ request 10 100 0 "$ids" && request 9 1 1 "$ids" &&
+		request 10 1 2 "$ids"; } >requests.jsonl
 	deploy parallelism.replicas=2 router.policy=cache_aware kv_cache.prefix_caching=false
 	serve
 	same "$(results .decode_worker_idx)" '[0,0,1]'
@@ -30,7 +34,8 @@ load helpers
 	{
 		request 4 1 0
 		request 100 4 0 '"session_id":1'
-		echo '{"type":"request","input_tokens":4,"output_tokens":1,"session_id":1,"extends":true}'
+		jq -cn '{type: "request", input_tokens: 4, output_tokens: 1,
+			session_id: 1, extends: true}'
 	} >requests.jsonl
 
 	for policy in round_robin:0 least_loaded:0 cache_aware:1 kv_router:1; do
@@ -54,12 +59,16 @@ load helpers
 @test "with a temperature, the dearer of two workers is drawn once in 1 + e" {
 	local twin='"hash_ids":[1]'
 
-	{ request 4 100000 && for at in {1..1000}; do request 4 1 $((20 * at)) "$twin"; done; } >requests.jsonl
-	deploy parallelism.replicas=2 'router={policy: kv_router, temperature: 1, prefill_load_scale: 0}'
+	{ request 4 100000 &&
+		for at in {1..1000}; do request 4 1 $((20 * at)) "$twin"; done; } >requests.jsonl
+	deploy parallelism.replicas=2 \
+		'router={policy: kv_router, temperature: 1, prefill_load_scale: 0}'
 	serve
-	holds run.jsonl 'map(select(.type == "result")) | sort_by(.id) | map(.decode_worker_idx) | indices(.[0]) | length | near(269; 0.15)'
+	holds run.jsonl 'map(select(.type == "result")) | sort_by(.id) | map(.decode_worker_idx) |
+		indices(.[0]) | length | near(269; 0.15)'
 }
 
 @test "the KV router's keys are refused under another policy" {
-	refuses 2 "router.temperature: applies only when policy is kv_router" deploy router.temperature=0.5
+	refuses 2 "router.temperature: applies only when policy is kv_router" deploy \
+		router.temperature=0.5
 }

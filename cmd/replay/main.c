@@ -1,3 +1,7 @@
+/*
+ * aisim-replay: this parses the options and opens the files for
+ * replay_stream().
+ */
 #include <unistd.h>
 
 #include "replay/replay.h"

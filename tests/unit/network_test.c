@@ -1,4 +1,7 @@
-/* Transfers, on cases worked by hand and against many small steps of time. */
+/*
+ * This tests the network's fair sharing of links: on a case worked by hand, and
+ * against a naive model that takes many small steps of time.
+ */
 #include "base/random.h"
 #include "check.h"
 #include "replay/cluster/network.h"
@@ -15,7 +18,7 @@ struct transfer {
 	struct flow flow;
 };
 
-/* The transfers are in the order of their starts. */
+/* Sends the transfers, which are in order of start, and sets their ends. */
 static void run(struct transfer *transfers, size_t count)
 {
 	struct clock clock = { 0 };
@@ -56,7 +59,8 @@ static void test_spare_speed_is_used(void)
 }
 
 /*
- * Raises all the rates together, and stops each when a link of its own is full.
+ * Finds the fair rates naively: it raises them all together in small steps, and
+ * stops each when one of its links is full.
  */
 static void fill(const struct transfer *transfers, const bool *active,
 		 double *rates)

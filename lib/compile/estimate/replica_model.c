@@ -23,8 +23,7 @@ struct pricing {
 /* What some CPU stages take for a request. */
 struct stage_times {
 	double latency_ms;  /* through all of them, without queueing */
-	double interval_ms; /* between exits from the slowest, when it is full
-			     */
+	double interval_ms; /* between exits from the slowest stage */
 };
 
 static void add_stage(struct stage_times *times, const struct stage *stage,
@@ -331,6 +330,9 @@ static void price_worker(struct replica_model *replica, const struct role *role,
 		 (double)kv_private_tokens(&spec->kv, llround(length)));
 	replica->mixed_batches = mixes_prefill_and_decode(spec);
 	replica->overlaps_scheduling = spec->host_loop;
+	/*
+	 * Only SGLang's way of handing off, decode rank first, holds the row.
+	 */
 	replica->transfer_holds_row =
 		backend_traits(spec->backend)
 			->scheduling.reserves_decode_kv_first;
