@@ -14,7 +14,8 @@ static void compare_flat(const struct flat_table *table, struct line line)
 	if (flat_scan(table, line, &quick, &arena)) {
 		struct buffer ours = { 0 }, theirs = { 0 };
 		struct error error;
-		json_t *object = json_parse(line.text, line.length, &error);
+		json_t *object =
+			json_parse_line(line.text, line.length, &error);
 
 		INVARIANT(strcmp(json_text_at(object, "type"), table->type) ==
 			  0);

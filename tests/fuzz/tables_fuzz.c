@@ -97,7 +97,7 @@ static void lower_recording(const char *text, size_t length,
 {
 	struct error error = { 0 };
 	struct probe_output recording;
-	json_t *file = json_parse(text, length, &error);
+	json_t *file = json_parse_python(text, length, &error);
 
 	if (file)
 		fuzz_verdict(
