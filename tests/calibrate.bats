@@ -288,7 +288,8 @@ entries() {
 	refuses 2 "the mean reply length is 8 here, but 16 in a.yaml" \
 		other '.total_output_tokens /= 2'
 	refuses 2 "the number of GPUs is 2 here, but 1 in a.yaml" \
-		other '.total_output_tokens_retokenized = 1 | .server_info = {tp_size: 2, dp_size: 1}'
+		other '.total_output_tokens_retokenized = 1 |
+			.server_info = {tp_size: 2, dp_size: 1}'
 	refuses 2 "other.json: the benchmark has no mean TTFT" other '.completed = 0'
 	[ ! -e mine.yaml ]
 

@@ -9,8 +9,7 @@ static int64_t time_as_streamed(int64_t ns)
 
 	if (ns < first_rounded_ns)
 		return ns;
-	/* Summed in parts, this is the double that strtod() makes of the text.
-	 */
+	/* This sum is the very double that strtod() makes of the text. */
 	return ns_from_ms((double)whole_ms + ms_from_ns(ns % NS_PER_MS));
 }
 

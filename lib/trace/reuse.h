@@ -10,12 +10,10 @@
 
 /* Text tokens that need no computing, summed over all the requests. */
 struct reuse {
-	/* A session's earlier prompts and replies, in turns that extend them.
-	 */
+	/* Earlier prompts and replies, in the turns that extend them. */
 	int64_t history_tokens;
 
-	/* The start of a prompt, where its hash ids match an earlier prompt's.
-	 */
+	/* The start of a prompt, where its hash ids match an earlier one's. */
 	int64_t shared_tokens;
 };
 

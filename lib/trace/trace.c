@@ -22,8 +22,7 @@ static bool write_requests(struct request_source source, struct output *output,
 	return false;
 }
 
-/* Writes the spec, unless it is NULL, a workload line, the requests and an end.
- */
+/* Writes the spec, if any, then a workload line, the requests and an end. */
 static bool write_run(const struct line *spec, struct traffic *traffic,
 		      const struct import *trace, struct output *output,
 		      struct error *error)

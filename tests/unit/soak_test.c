@@ -142,8 +142,7 @@ static void score(int format, struct error *error)
 	struct score_options options = { .format = format, .target = UNSET };
 	struct output *output = create("report");
 
-	/* A run that misses its SLA sets an error, though its report is whole.
-	 */
+	/* A missed SLA sets an error, but the report is whole. */
 	score_files(&options, &(const char *){ "run" }, 1, output, error);
 	require(error_status(error) != STATUS_BAD_INPUT, error);
 	*error = (struct error){ 0 };

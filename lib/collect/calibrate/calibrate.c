@@ -15,7 +15,8 @@
 #include "io/temp_file.h"
 
 enum {
-	FILE_STEM_MAX = 100
+	FILE_STEM_MAX = 100,
+	JOBS_MAX = 256 /* as each thread costs a stack and a compile cache */
 };
 
 /* One user's runs agree better than the pooled ones that --from is for. */
@@ -77,8 +78,12 @@ static bool read_options(struct calibrator *calibrator)
 	if (options->rounds && !cli_read_count("--rounds", options->rounds,
 					       &calibrator->rounds, error))
 		return false;
-	return !options->jobs || cli_read_count("--jobs", options->jobs,
-						&calibrator->study.jobs, error);
+	if (options->jobs && !cli_read_count("--jobs", options->jobs,
+					     &calibrator->study.jobs, error))
+		return false;
+	if (calibrator->study.jobs > JOBS_MAX)
+		calibrator->study.jobs = JOBS_MAX;
+	return true;
 }
 
 static struct output *open_file(struct calibrator *calibrator, const char *path)

@@ -147,8 +147,7 @@ static double drift_of(const struct problem *problem,
 	return log_ratio(point->values[entry], problem->study->starts[entry]);
 }
 
-/* Returns the loss forecast after a step, or the point's own for a NULL step.
- */
+/* Returns the loss forecast after a step; for NULL, the point's own loss. */
 static double loss_of(const struct problem *problem,
 		      const struct fit_point *point, const double *step)
 {

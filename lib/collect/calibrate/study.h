@@ -37,8 +37,7 @@ struct jacobian {
 	/* For each entry, the value at which its slopes were taken, or 0. */
 	double *values;
 
-	/* For each run in turn, the slopes of each entry; see study_slopes().
-	 */
+	/* For each run in turn, the slopes of every entry. */
 	struct slopes *slopes;
 };
 
@@ -93,8 +92,7 @@ struct fit_point study_start(struct study *study, const bool fitted[CONSTANTS]);
 struct fit_point study_copy_point(struct study *study,
 				  const struct fit_point *point);
 
-/* Returns a copy of a jacobian that can change without changing the original.
- */
+/* Returns a copy of a jacobian that shares no memory with the original. */
 struct jacobian study_copy_jacobian(struct study *study,
 				    const struct jacobian *jacobian);
 

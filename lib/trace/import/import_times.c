@@ -163,8 +163,7 @@ static bool link_turn(struct request_record *request, int64_t previous_ns,
 
 /* How a trace's timestamps become the times of a run. */
 struct pace {
-	bool timed; /* false if arrival times are dropped, as in a closed loop
-		     */
+	bool timed;	   /* false drops the arrival times */
 	int64_t origin_ns; /* the timestamp that becomes time 0 */
 	double speedup;
 };
