@@ -82,8 +82,7 @@ double analytical_encode_ms(const struct encoder_spec *encoder,
 
 int64_t rank_sequence_limit(const struct worker_spec *spec)
 {
-	if (backend_traits(spec->backend)
-		    ->scheduling.limits_sequences_per_stage)
+	if (worker_scheduling(spec)->limits_sequences_per_stage)
 		return spec->scheduler.max_sequences * spec->pipeline;
 	return spec->scheduler.max_sequences;
 }
@@ -91,6 +90,5 @@ int64_t rank_sequence_limit(const struct worker_spec *spec)
 bool mixes_prefill_and_decode(const struct worker_spec *spec)
 {
 	return spec->scheduler.mixed_chunk ||
-	       backend_traits(spec->backend)
-		       ->scheduling.mixes_prefill_and_decode;
+	       worker_scheduling(spec)->mixes_prefill_and_decode;
 }

@@ -217,7 +217,7 @@ static bool check_worker(void *section, const json_t *given,
 		return error_key(error, "kv.tokens",
 				 "must be a multiple of block_size");
 	if (scheduler->chunked_prefill &&
-	    !backend_traits(worker->backend)->scheduling.chunks_end_anywhere &&
+	    !worker_scheduling(worker)->chunks_end_anywhere &&
 	    scheduler->max_batched_tokens < worker->kv.block_size)
 		return error_key(error, "scheduler.max_batched_tokens",
 				 "must hold at least one block");

@@ -232,6 +232,13 @@ struct worker_spec {
 	struct cost_model cost;
 };
 
+/* Returns the rules by which the worker's backend moves requests. */
+static inline const struct scheduling_traits *
+worker_scheduling(const struct worker_spec *spec)
+{
+	return &backend_traits((enum backend)spec->backend)->scheduling;
+}
+
 /* What a prefill rank sends to a decode rank. See kv_transfer_ms(). */
 struct transfer_spec {
 	/*

@@ -334,8 +334,7 @@ static void price_worker(struct replica_model *replica, const struct role *role,
 	 * Only SGLang's way of handing off, decode rank first, holds the row.
 	 */
 	replica->transfer_holds_row =
-		backend_traits(spec->backend)
-			->scheduling.reserves_decode_kv_first;
+		worker_scheduling(spec)->reserves_decode_kv_first;
 	/*
 	 * One role is priced alone, so the decode rank's cache counts as empty.
 	 */

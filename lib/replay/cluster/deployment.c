@@ -110,9 +110,8 @@ static void dispatch(struct deployment *deployment, struct job *job)
 		return;
 	}
 	job_split(job, engine->transfer);
-	job->handoff->visit.gated =
-		backend_traits(engine_front(engine)->backend)
-			->scheduling.reserves_decode_kv_first;
+	job->handoff->visit.gated = worker_scheduling(engine_front(engine))
+					    ->reserves_decode_kv_first;
 	if (job->handoff->visit.gated)
 		send_to(deployment, &job->visit, ROLE_DECODE);
 	send_to(deployment, &job->handoff->visit, ROLE_PREFILL);

@@ -33,8 +33,9 @@ void worker_init(struct worker *worker, const struct worker_spec *spec,
 	frontend_init(&worker->frontend, spec);
 	list_init(&worker->inbox);
 	for (size_t i = 0; i < ranks; i++)
-		rank_init(&worker->ranks[i], spec, scheduler_for(spec->backend),
-			  role, &context->log, &worker->history);
+		rank_init(&worker->ranks[i], spec,
+			  scheduler_for((enum backend)spec->backend), role,
+			  &context->log, &worker->history);
 	for (size_t i = 0; i < stages; i++)
 		worker->cohorts[i] = i;
 	worker->flights = xcalloc((size_t)worker->depth, sizeof(struct flight));
@@ -210,8 +211,7 @@ static void receive(struct worker *worker)
 	int64_t until_ns = now_ns;
 
 	if (worker->just_observed && worker->spec->host_loop &&
-	    backend_traits(worker->spec->backend)
-		    ->scheduling.plans_before_polling)
+	    worker_scheduling(worker->spec)->plans_before_polling)
 		until_ns--;
 	worker->just_observed = false;
 	if (!worker->inbox_count || until_poll(worker))
