@@ -15,22 +15,29 @@ memory() {
 
 	# The reserve is 512 + 1.5 x 8192 + 128 + 2 x 256 = 13440 MiB of 81920.
 	holds memory.json '.[0] | .role == "aggregated" and .fits and .memory_fraction == 0.836'
-	holds memory.json '.[0] | .weights_bytes == 2 * (6979321856 + 2 * 525336576) and .kv_bytes_per_token == 131072'
-	holds memory.json '.[0] | .kv_bytes + .weights_bytes | near(0.836 * (81920 - 512) * 1048576; 1e-9)'
+	holds memory.json '.[0] | .weights_bytes == 2 * (6979321856 + 2 * 525336576) and
+		.kv_bytes_per_token == 131072'
+	holds memory.json '.[0] | .kv_bytes + .weights_bytes |
+		near(0.836 * (81920 - 512) * 1048576; 1e-9)'
 	holds memory.json '.[0] | .kv_tokens == 421928 and .max_concurrent_requests == 366'
-	holds memory.json '.[0] | .weights_bytes + .vision_bytes + .activation_bytes + .reserved_bytes + .kv_bytes == .total_bytes'
-	same "$(compile --model Llama-3.1-8B --hardware h100_sxm | jq .engine.aggregated.kv.tokens)" 421928
+	holds memory.json '.[0] | .weights_bytes + .vision_bytes + .activation_bytes +
+		.reserved_bytes + .kv_bytes == .total_bytes'
+	same "$(compile --model Llama-3.1-8B --hardware h100_sxm |
+		jq .engine.aggregated.kv.tokens)" 421928
 }
 
 @test "a fraction, a reserve, pages, the KV type and a fixed size each take effect" {
 	local base=(--model Llama-3.1-8B --hardware h100_sxm)
 
 	memory "${base[@]}" --set engine.kvcache_quant_mode=fp8 \
-		--set "$WORKER.kv_cache={block_size: 64, capacity: {memory_fraction: 0.5, cuda_graph_reserved_bytes: 1000000000}}"
+		--set "$WORKER.kv_cache={block_size: 64,
+			capacity: {memory_fraction: 0.5, cuda_graph_reserved_bytes: 1000000000}}"
 	# (0.5 x 81408 MiB - 16,059,990,016 - 10^9) / 65536 = 390948.8
 	holds memory.json '.[0] | .kv_bytes_per_token == 65536 and .kv_tokens == 390912'
 
-	memory "${base[@]}" --set "$WORKER.kv_cache={block_size: 16, bytes_per_token: 100, capacity: {type: fixed, bytes: 5000}}"
+	memory "${base[@]}" \
+		--set "$WORKER.kv_cache={block_size: 16, bytes_per_token: 100,
+			capacity: {type: fixed, bytes: 5000}}"
 	holds memory.json '.[0].kv_tokens == 48'
 }
 
@@ -46,15 +53,18 @@ memory() {
 
 	{
 		compile "${fraction[@]}" --emit memory --model Qwen3-8B
-		compile "${fraction[@]}" --emit memory --set "$WORKER.vision={cache_mib: 0, encoder_parallel: dp}"
+		compile "${fraction[@]}" --emit memory \
+			--set "$WORKER.vision={cache_mib: 0, encoder_parallel: dp}"
 		compile "${fraction[@]}" --emit memory --set "$WORKER.vision={cache_mib: 0}"
 		compile "${fraction[@]}" --emit memory
 	} >memory.json
 
 	holds memory.json 'map(.kv_bytes + .vision_bytes) | unique | length == 1'
 	# The patch embedding, 27 blocks and 4 mergers; all but the first are split.
-	holds memory.json '(1152 * 1536) as $whole | (27 * 1152 * (4 * 1152 + 2 * 4304) + 4 * 4608 * (4608 + 4096)) as $split |
-		map(.vision_bytes) == [0, 2 * ($whole + $split), 2 * $whole + $split, 2 * $whole + $split + 104857600]'
+	holds memory.json '(1152 * 1536) as $whole |
+		(27 * 1152 * (4 * 1152 + 2 * 4304) + 4 * 4608 * (4608 + 4096)) as $split |
+		map(.vision_bytes) ==
+		[0, 2 * ($whole + $split), 2 * $whole + $split, 2 * $whole + $split + 104857600]'
 }
 
 @test "a tower lowers SGLang's default fraction" {
@@ -68,7 +78,8 @@ memory() {
 	run -1 --separate-stderr memory --model Llama-3.1-70B --hardware h100_sxm
 
 	said "TP 2"
-	holds memory.json '.[0] | .fits == false and .kv_tokens == 0 and (.shortfall_bytes | near(141.1e9 - 71.4e9; 0.005))'
+	holds memory.json '.[0] | .fits == false and .kv_tokens == 0 and
+		(.shortfall_bytes | near(141.1e9 - 71.4e9; 0.005))'
 }
 
 @test "the roofline: a decode reads the weights, and a prefill does the arithmetic" {
@@ -78,11 +89,15 @@ memory() {
 	aisim-score run.jsonl >report.json
 
 	# Weights and 8,001 keys at 4800 GB/s, and 129 small kernels of 3 us.
-	holds report.json '.[0].metrics.mean_tpot_ms | near((2 * (6979321856 + 525336576) + 8001 * 131072) / 4800e6 + 0.387; 0.003)'
-	# GEMMs and attention at 989 TFLOPS; 86016 values a token and layer at 80% of 4800 GB/s; the head.
-	holds report.json '.[0].metrics.mean_ttft_ms | near((2 * 6979321856 * 8000 + 32 * 4 * 4096 * 8000 * 4000) / 989e9 +
+	holds report.json '.[0].metrics.mean_tpot_ms |
+		near((2 * (6979321856 + 525336576) + 8001 * 131072) / 4800e6 + 0.387; 0.003)'
+	# GEMMs and attention at 989 TFLOPS; 86016 values a token and layer at 80% of 4800 GB/s; the
+	# head.
+	holds report.json '.[0].metrics.mean_ttft_ms |
+		near((2 * 6979321856 * 8000 + 32 * 4 * 4096 * 8000 * 4000) / 989e9 +
 		32 * 8000 * 86016 * 2 / 3840e6 + 0.387 + 0.219; 0.003)'
-	holds report.json '.[0] | .metrics.prediction_provenance.aggregated.timing_source == "roofline" and .warnings == []'
+	holds report.json '.[0] | .metrics.prediction_provenance.aggregated.timing_source ==
+		"roofline" and .warnings == []'
 }
 
 @test "the tower costs its arithmetic, once for an image that comes again" {
@@ -93,9 +108,11 @@ memory() {
 	{ request 1 1 0 "$image" && request 1 1 1000 "$image"; } >requests.jsonl
 	serve
 
-	# 16384 patches: blocks, attention, mergers on a quarter of the rows; then the small kernels.
+	# 16384 patches: blocks, attention, mergers on a quarter of the rows; then the small
+	# kernels.
 	holds run.jsonl '.[1].ttft_ms - .[2].ttft_ms | near(
-		(2 * 16384 * (1152 * 1536 + 27 * 1152 * 13216 + 4608 * 8704) + 27 * 4 * 1152 * 16384 * 16384) / 989e9 +
+		(2 * 16384 * (1152 * 1536 + 27 * 1152 * 13216 + 4608 * 8704) +
+		27 * 4 * 1152 * 16384 * 16384) / 989e9 +
 		16384 * 2 * (27 * (20 * 1152 + 2 * 4304) + 4 * 4608) / 3840e6 + 116 * 0.003; 0.003)'
 }
 

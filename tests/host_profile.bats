@@ -9,12 +9,15 @@ PROFILE='host_profile={path: host.json}'
 
 # sending IMAGES
 sending() {
-	echo "traffic={source: {output_tokens: 1, images: $1}, load: {concurrency: 1}, stop: {requests: 20}}"
+	echo "traffic={source: {output_tokens: 1, images: $1}," \
+		"load: {concurrency: 1}, stop: {requests: 20}}"
 }
 
 # pictures ARRIVAL_MS WxH...
 pictures() {
-	request 1 1 "$1" "$(jq -rn '"\"images\":" + ($ARGS.positional | map(split("x") | map(tonumber) | {width: .[0], height: .[1]}) | tojson)' --args "${@:2}")"
+	request 1 1 "$1" "$(jq -rn '"\"images\":" + ($ARGS.positional |
+		map(split("x") | map(tonumber) | {width: .[0], height: .[1]}) | tojson)' \
+		--args "${@:2}")"
 }
 
 frontend_ms() {
@@ -30,18 +33,26 @@ frontend_ms() {
 	serve
 	same "$(results .frontend_ready_ms)" '[19,23]'
 	cat row.json spec.json >both.json
-	holds both.json '.[0] as $row | .[1].config.engine.workers.aggregated | .host_loop and (has("host_profile") | not) and
+	holds both.json '.[0] as $row | .[1].config.engine.workers.aggregated | .host_loop and
+		(has("host_profile") | not) and
 		.frontend.digest == $row.digest and .frontend.measured_for == $row.measured_for'
-	same "$(metrics '.prediction_provenance.aggregated | [.host_source, .host.cpu]')" '["table","Fake CPU"]'
+	same "$(metrics '.prediction_provenance.aggregated | [.host_source, .host.cpu]')" \
+		'["table","Fake CPU"]'
 
 	jq .config spec.json >saved.yaml
 	aisim-compile saved.yaml | cmp - spec.json
-	refuses 2 "measured_for.model: is not this prediction's" aisim-compile saved.yaml --model Qwen/Qwen3-VL-2B-Instruct
-	refuses 2 "measured_for.width: is not" aisim-compile saved.yaml --set traffic.source.images.width=501
-	refuses 2 "measured_for.encoding: is not" aisim-compile saved.yaml --set traffic.source.images.encoding=jpeg
-	refuses 2 "measured_for.max_pixels: is not" aisim-compile saved.yaml --set traffic.source.images.max_pixels=16777216
-	refuses 2 "measured_for.height: is not" aisim-compile saved.yaml --set "$(sending '{mix: [{width: 500, height: 200}, {width: 500, height: 500}]}')"
-	refuses 2 "digest: is not that of these stages" aisim-compile saved.yaml --set "$WORKER.frontend.stages=[{service_ms: 1}]"
+	refuses 2 "measured_for.model: is not this prediction's" \
+		aisim-compile saved.yaml --model Qwen/Qwen3-VL-2B-Instruct
+	refuses 2 "measured_for.width: is not" \
+		aisim-compile saved.yaml --set traffic.source.images.width=501
+	refuses 2 "measured_for.encoding: is not" \
+		aisim-compile saved.yaml --set traffic.source.images.encoding=jpeg
+	refuses 2 "measured_for.max_pixels: is not" \
+		aisim-compile saved.yaml --set traffic.source.images.max_pixels=16777216
+	refuses 2 "measured_for.height: is not" aisim-compile saved.yaml \
+		--set "$(sending '{mix: [{width: 500, height: 200}, {width: 500, height: 500}]}')"
+	refuses 2 "digest: is not that of these stages" \
+		aisim-compile saved.yaml --set "$WORKER.frontend.stages=[{service_ms: 1}]"
 }
 
 @test "requests of another shape than the measured one are warned about" {
@@ -51,11 +62,13 @@ frontend_ms() {
 	{ pictures 0 500x200 && pictures 0 64x64; } >requests.jsonl
 	serve
 	aisim-score run.jsonl >report.json
-	holds report.json '.[0].warnings | length == 1 and (.[0] | test("^1 request had images of a size"))'
+	holds report.json '.[0].warnings | length == 1 and
+		(.[0] | test("^1 request had images of a size"))'
 }
 
 @test "the transport follows the tensor size, on aggregated and prefill workers" {
-	local rust=('host_profile={path: host.json, frontend: rust}' "$(sending '{width: 100, height: 100}')")
+	local rust=('host_profile={path: host.json, frontend: rust}'
+		"$(sending '{width: 100, height: 100}')")
 
 	collect --image 100x100 --frontend rust
 	pictures 0 100x100 >requests.jsonl
@@ -72,7 +85,8 @@ frontend_ms() {
 
 @test "each size of a mix takes its own row, and text takes no time" {
 	collect --image 100x100 --image 500x200x2
-	deploy "$PROFILE" "$(sending '{mix: [{width: 100, height: 100}, {width: 500, height: 200, count: 2}, {count: 0}]}')"
+	deploy "$PROFILE" "$(sending '{mix: [{width: 100, height: 100},
+		{width: 500, height: 200, count: 2}, {count: 0}]}')"
 
 	{ pictures 0 100x100 && pictures 100 500x200 500x200 && request 1 1 200; } >requests.jsonl
 	serve
@@ -87,8 +101,10 @@ frontend_ms() {
 
 	# One image takes 11 and 13; three small ones take 13.
 	{
-		pictures 0 100x100 && pictures 100 200x100 && pictures 200 600x100 && pictures 300 50x100
-		pictures 400 100x100 100x100 && pictures 500 100x100 100x100 100x100 100x100 100x100 100x100
+		pictures 0 100x100 && pictures 100 200x100 && pictures 200 600x100 &&
+			pictures 300 50x100
+		pictures 400 100x100 100x100 &&
+			pictures 500 100x100 100x100 100x100 100x100 100x100 100x100
 		pictures 600 100x100 100x100 200x100
 	} >requests.jsonl
 	serve
@@ -97,15 +113,18 @@ frontend_ms() {
 }
 
 @test "an encoder server takes the first stage, by the image" {
-	local pool='encoder={mode: native, replicas: 2, timing: {type: fixed}, transfer: {bandwidth_gb_per_second: 1e9}}'
+	local pool='encoder={mode: native, replicas: 2, timing: {type: fixed},
+		transfer: {bandwidth_gb_per_second: 1e9}}'
 
 	collect --image 500x200x2 --image 100x100
 	{ pictures 0 500x200 500x200 && pictures 100 100x100; } >requests.jsonl
-	deploy "$pool" "encoder.$PROFILE" "$(sending '{mix: [{width: 100, height: 100}, {width: 500, height: 200, count: 2}]}')"
+	deploy "$pool" "encoder.$PROFILE" "$(sending \
+		'{mix: [{width: 100, height: 100}, {width: 500, height: 200, count: 2}]}')"
 	serve
 	same "$(results .encoder_ready_ms)" '[10,101]'
 
-	refuses 2 "encoder servers have the Python frontend" deploy "$pool" 'encoder.host_profile={path: host.json, frontend: rust}'
+	refuses 2 "encoder servers have the Python frontend" \
+		deploy "$pool" 'encoder.host_profile={path: host.json, frontend: rust}'
 	refuses 2 "which the encoder pool takes" deploy "$pool" "$PROFILE"
 }
 
@@ -115,8 +134,10 @@ frontend_ms() {
 	mkdir bin 'a model; *'
 	ln -s "$ROOT/tests/fake-python" bin/python3
 	cp "$ROOT/share/models/Qwen--Qwen3-VL-8B-Instruct.json" 'a model; */config.json'
-	for images in '{width: 100, height: 200, count: 2, min_pixels: 1024}' '{mix: [{width: 64, height: 64}, {width: 32, height: 32}]}'; do
-		local options=(--model 'a model; *' --set "$WORKER.host_profile.path=$table" --set "$(sending "$images")")
+	for images in '{width: 100, height: 200, count: 2, min_pixels: 1024}' \
+		'{mix: [{width: 64, height: 64}, {width: 32, height: 32}]}'; do
+		local options=(--model 'a model; *' --set "$WORKER.host_profile.path=$table"
+			--set "$(sending "$images")")
 
 		refuses 2 "run: aisim-collect host" compile "${options[@]}"
 		PATH=$PWD/bin:$PATH bash -c "${stderr#*run: }"
@@ -129,11 +150,13 @@ frontend_ms() {
 @test "a table's own faults are placed in it, and a profile needs something to look up" {
 	collect --image 100x100
 	refuses 2 "the traffic names no image" deploy "$PROFILE"
-	refuses 2 "gives the stages, and so does frontend" deploy "$PROFILE" 'frontend={stages: [{service_ms: 1}]}'
+	refuses 2 "gives the stages, and so does frontend" \
+		deploy "$PROFILE" 'frontend={stages: [{service_ms: 1}]}'
 	refuses 2 "decode workers have none" deploy_split "decode.$PROFILE"
 
 	sed -i 's/"service_ms": 4.0/"service": 4.0/' host.json
-	refuses 2 "host.json:$(grep -n '"service"' host.json | cut -d : -f 1): rows[0].stages[1].service: unknown key" deploy "$PROFILE"
+	line=$(grep -n '"service"' host.json | cut -d : -f 1)
+	refuses 2 "host.json:$line: rows[0].stages[1].service: unknown key" deploy "$PROFILE"
 }
 
 @test "the report says when the table is of another release or engine" {
@@ -150,18 +173,24 @@ frontend_ms() {
 @test "the built-in table prices any size for Qwen3-VL's processor, and names its CPU" {
 	local builtin=$ROOT/share/hosts/builtin.json
 
-	{ pictures 0 512x512 && pictures 10000 700x700 && pictures 20000 1024x1024; } >requests.jsonl
+	{ pictures 0 512x512 && pictures 10000 700x700 &&
+		pictures 20000 1024x1024; } >requests.jsonl
 	deploy host_profile=builtin engine.model=Qwen/Qwen3-VL-2B-Instruct
 	serve
 	frontend_ms | cat "$builtin" - >both.json
-	holds both.json '.[1] as [$small, $between, $large] | $small < $between and $between < $large and
-		(.[0].rows[] | select(.measured_for | [.frontend, .encoding, .width, .count] == ["python", "png", 512, 1]) | [.stages[].service_ms] | add | near($small; 1e-3))'
+	holds both.json '.[1] as [$small, $between, $large] | $small < $between and
+		$between < $large and
+		(.[0].rows[] | select(.measured_for | [.frontend, .encoding, .width, .count] ==
+		["python", "png", 512, 1]) | [.stages[].service_ms] | add | near($small; 1e-3))'
 	aisim-score run.jsonl | cat "$builtin" - >both.json
-	holds both.json '.[0].environment.cpu as $cpu | .[1].warnings | length == 1 and (.[0] | contains($cpu))'
+	holds both.json '.[0].environment.cpu as $cpu | .[1].warnings | length == 1 and
+		(.[0] | contains($cpu))'
 	jq .config spec.json | aisim-compile | cmp - spec.json
 
-	deploy 'host_profile={path: builtin, frontend: rust}' parallelism.tensor=2 "$(sending '{width: 64, height: 64, encoding: jpeg}')"
-	refuses 2 "are for Qwen3-VL's image processor" deploy host_profile=builtin engine.model=google/gemma-3-27b-it
+	deploy 'host_profile={path: builtin, frontend: rust}' parallelism.tensor=2 \
+		"$(sending '{width: 64, height: 64, encoding: jpeg}')"
+	refuses 2 "are for Qwen3-VL's image processor" \
+		deploy host_profile=builtin engine.model=google/gemma-3-27b-it
 }
 
 @test "a report on images without any host cost warns that TTFT is optimistic" {

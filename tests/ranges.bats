@@ -30,7 +30,8 @@ steady() {
 
 # load_of LOAD REQUESTS: run.jsonl, from that worker. A request has 11 tokens, and takes 200 ms.
 load_of() {
-	steady --set "traffic={source: {input_tokens: 8, output_tokens: 11}, load: $1, stop: {requests: $2}}" "${@:3}"
+	steady --set "traffic={source: {input_tokens: 8, output_tokens: 11},
+		load: $1, stop: {requests: $2}}" "${@:3}"
 	aisim-trace <spec.json | aisim-replay -o run.jsonl
 }
 
@@ -41,10 +42,12 @@ range() {
 
 # row NAME GPUS TOKENS_A_SECOND [FILTER]: a stored report, with a margin of 10%.
 row() {
-	jq -cn --arg name "$1" "{type: \"report\", format: 1, source: \"simulated\", status: \"feasible\", used_gpus: $2,
-		margin: 0.1, warnings: [], config: {engine: {model: \$name}, evaluation: {sla: {itl_ms: 50}}},
-		metrics: {num_requests: 100, completed_requests: 100, output_throughput_tok_s: $3, goodput_output_throughput_tok_s: $3,
-			mean_ttft_ms: $3, mean_tpot_ms: 20, mean_output_token_throughput_per_user: 50}} | ${4:-.}"
+	jq -cn --arg name "$1" "{type: \"report\", format: 1, source: \"simulated\",
+		status: \"feasible\", used_gpus: $2, margin: 0.1, warnings: [],
+		config: {engine: {model: \$name}, evaluation: {sla: {itl_ms: 50}}},
+		metrics: {num_requests: 100, completed_requests: 100, output_throughput_tok_s: $3,
+			goodput_output_throughput_tok_s: $3, mean_ttft_ms: $3, mean_tpot_ms: 20,
+			mean_output_token_throughput_per_user: 50}} | ${4:-.}"
 }
 
 # tied [OPTION]...: the names in rows.jsonl that are too close to call, best first.
@@ -54,14 +57,18 @@ tied() {
 
 @test "a spec has the ranges of its mode, and those for images if its model takes any" {
 	{ ranged --model Qwen3-8B && ranged && ranged "${SPLIT[@]}" &&
-		ranged --set 'engine.workers.encoder={mode: native, transfer: {bandwidth_gb_per_second: 10}}'; } >specs.json
+		ranged --set 'engine.workers.encoder={mode: native,
+			transfer: {bandwidth_gb_per_second: 10}}'; } >specs.json
 
-	holds specs.json '.[0].ranges == {text: {ttft: [0.5, 2], tpot: [0.9, 1.2], throughput: [0.8, 1.5], margin: 0.1}}'
-	holds specs.json '.[1:] | map(.ranges | [.text.margin, .images.margin]) == [[0.1, 0.3], [0.2, 0.3], [0.1, 0.3]]'
+	holds specs.json '.[0].ranges ==
+		{text: {ttft: [0.5, 2], tpot: [0.9, 1.2], throughput: [0.8, 1.5], margin: 0.1}}'
+	holds specs.json '.[1:] | map(.ranges | [.text.margin, .images.margin]) ==
+		[[0.1, 0.3], [0.2, 0.3], [0.1, 0.3]]'
 }
 
 @test "only fits with the built-in constants have ranges" {
-	for setting in "$WORKER=$SIMPLE" "$WORKER.timing.type=polynomial" engine.database_mode=SOL "$ALONE"; do
+	for setting in "$WORKER=$SIMPLE" "$WORKER.timing.type=polynomial" engine.database_mode=SOL \
+		"$ALONE"; do
 		ranged --set "$setting"
 	done >specs.json
 	ranged "${SPLIT[@]}" --set engine.workers.decode.timing.type=polynomial >>specs.json
@@ -86,7 +93,8 @@ tied() {
 	serve
 	same "$(range mean_ttft_ms)" '[25,400]'
 
-	steady --set 'traffic={source: {images: {width: 64, height: 64}}, load: {}, stop: {requests: 1}}'
+	steady --set 'traffic={source: {images: {width: 64, height: 64}},
+		load: {}, stop: {requests: 1}}'
 	request 8 1 >requests.jsonl
 	serve
 	same "$(range mean_ttft_ms)" '[50,200]'
@@ -149,7 +157,9 @@ tied() {
 
 	load_of '{type: capacity}' 200 --set evaluation.sla.ttft_ms=1000
 	aisim-score run.jsonl -o report.json
-	holds report.json '.[0] | .ranges.request_throughput_rps[1] / .metrics.request_throughput_rps | near(1.5; 1e-9)'
+	holds report.json '.[0] |
+		.ranges.request_throughput_rps[1] / .metrics.request_throughput_rps |
+		near(1.5; 1e-9)'
 }
 
 @test "every format of one run has its ranges" {
@@ -164,7 +174,8 @@ tied() {
 Its range 44.0 to 82.5 output tokens/s in 80% of real runs'
 	grep -F '| TTFT, first token | 100 [50.0 to 200] |' page.markdown
 	grep -F '"range":"50.0 to 200"' page.html
-	[[ $(head -n 1 page.csv) == *,low_mean_ttft_ms,high_mean_ttft_ms,*,high_output_throughput_tok_s ]]
+	[[ $(head -n 1 page.csv) == \
+		*,low_mean_ttft_ms,high_mean_ttft_ms,*,high_output_throughput_tok_s ]]
 	holds out/prediction.json '.[0].ranges.mean_ttft_ms == [50, 200]'
 }
 
@@ -215,9 +226,11 @@ Its range 44.0 to 82.5 output tokens/s in 80% of real runs'
 @test "a search's shards give the same verdict as the whole" {
 	# Four clients never fill either limit, so the two candidates score the same.
 	candidates() {
-		ranged --set "$WORKER={parallelism: {replicas: 1, tensor: 1}, scheduler: {max_batched_tokens: 8192, max_sequences: {choices: [8, 16]}}}" \
+		ranged --set "$WORKER={parallelism: {replicas: 1, tensor: 1}, scheduler: {
+			max_batched_tokens: 8192, max_sequences: {choices: [8, 16]}}}" \
 			--set 'optimization={}' --set optimizer.algorithm=exhaustive \
-			--set 'traffic={source: {}, load: {concurrency: 4}, stop: {requests: 8}}' "$@" | aisim-trace | aisim-replay | aisim-score
+			--set 'traffic={source: {}, load: {concurrency: 4}, stop: {requests: 8}}' \
+			"$@" | aisim-trace | aisim-replay | aisim-score
 	}
 
 	{ candidates --shard 0/2 && candidates --shard 1/2; } >shards.jsonl
@@ -232,15 +245,19 @@ Its range 44.0 to 82.5 output tokens/s in 80% of real runs'
 	{ row A 1 1000 && row B 1 950 && row C 1 500; } >rows.jsonl
 
 	for format in table markdown html; do
-		aisim-score rows.jsonl --format $format --top 1 | grep -qF 'This is too close to call: the 2 marked (tied)'
+		aisim-score rows.jsonl --format $format --top 1 |
+			grep -qF 'This is too close to call: the 2 marked (tied)'
 	done
 	aisim-score rows.jsonl --save out >/dev/null
-	holds out/recommendation.json '.[0].candidates | map(.too_close_to_call) == [true, true, null]'
+	holds out/recommendation.json '.[0].candidates | map(.too_close_to_call) ==
+		[true, true, null]'
 }
 
 @test "a measured run has no range" {
-	echo '{"model_id": "m", "backend": "vllm", "num_prompts": 10, "completed": 10, "duration": 2, "request_rate": "inf", "max_concurrency": 1,
-		"total_input_tokens": 80, "total_output_tokens": 110, "request_throughput": 5, "output_throughput": 55,
+	echo '{"model_id": "m", "backend": "vllm", "num_prompts": 10, "completed": 10,
+		"duration": 2, "request_rate": "inf", "max_concurrency": 1,
+		"total_input_tokens": 80, "total_output_tokens": 110,
+		"request_throughput": 5, "output_throughput": 55,
 		"mean_ttft_ms": 100, "mean_tpot_ms": 10}' | jq -c . >real.json
 	load_of '{concurrency: 1}' 10
 	aisim-score real.json run.jsonl -o reports.jsonl
@@ -256,7 +273,8 @@ Its range 44.0 to 82.5 output tokens/s in 80% of real runs'
 		AISIM_PATH=$PWD compile
 	}
 
-	refuses 2 "ranges.yaml:2: disaggregated.ttft: the lower ratio must come first" broken 's/0.4, 3/3, 0.4/'
+	refuses 2 "ranges.yaml:2: disaggregated.ttft: the lower ratio must come first" \
+		broken 's/0.4, 3/3, 0.4/'
 	refuses 2 "ranges.yaml:3: images.ttft" broken 's/0.25, 4/0.25/'
 	refuses 2 "images: missing" broken 3d
 

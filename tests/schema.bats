@@ -41,13 +41,14 @@ optimizer: {algorithm: random, max_trials: 1}'
 }
 
 @test "the schema takes the other spellings that compile does" {
-	agree valid 0 <<'END'
+	agree valid 0 <<END
 backend: SGLang, context_length: max |
 context_length: null, workers: null | router: null
 nextn: 0, speculation: null, detokenization: {workers: 1} |
 enable_eplb: true | execution: {anything: 1}
 | evaluation: {cost: {gpu_hour: {h200_sxm: 3.5}}}
-| traffic: {source: {input_tokens: {uniform: [1, 9]}, output_tokens: 5}, load: {}, stop: {requests: 1}}
+| traffic: {source: {input_tokens: {uniform: [1, 9]}, output_tokens: 5}, \
+  load: {}, stop: {requests: 1}}
 END
 }
 
@@ -74,14 +75,16 @@ END
 }
 
 @test "the schema takes a search's domains, presets and versions" {
-	agree valid 0 "$SEARCH" <<'END'
+	agree valid 0 "$SEARCH" <<END
 backend: {choices: [vllm, sglang]}, backend_version: {vllm: "0.14.0"} |
 workers: {aggregated: {scheduler: {max_sequences: {range: {min: 8, max: 64, scale: log}}}}} |
 workers: {aggregated: {parallelism: {choices: [{tensor: 1}, {tensor: 2}]}}} |
 workers: {aggregated: {parallelism: {preset: default}}} |
-workers: {aggregated: {parallelism: {preset: [{replicas: 1, tensor: 1, pipeline: 1, attention_data: 1, moe_tensor: 1, moe_expert: 1}]}}} |
+workers: {aggregated: {parallelism: {preset: [{replicas: 1, tensor: 1, pipeline: 1, \
+  attention_data: 1, moe_tensor: 1, moe_expert: 1}]}}} |
 workers: {aggregated: {}, encoder: {replicas: 0}} |
-| traffic: {source: {input_tokens: {range: {min: 8, max: 16, step: 8}}}, load: {}, stop: {requests: 1}}
+| traffic: {source: {input_tokens: {range: {min: 8, max: 16, step: 8}}}, \
+  load: {}, stop: {requests: 1}}
 END
 }
 

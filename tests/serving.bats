@@ -49,11 +49,14 @@ together() {
 
 @test "a constant holds for its backend and generation, and the last that applies counts" {
 	built_in '{name: pass_ms, generation: ada, value: 9}' '{name: pass_ms, value: 1}' \
-		'{name: pass_ms, backend: vllm, value: 2}' '{name: pass_ms, generation: blackwell, value: 3}' \
-		'{name: pass_ms, backend: vllm, generation: ampere, value: 4}' '{name: row_us, value: 5}'
+		'{name: pass_ms, backend: vllm, value: 2}' \
+		'{name: pass_ms, generation: blackwell, value: 3}' \
+		'{name: pass_ms, backend: vllm, generation: ampere, value: 4}' \
+		'{name: row_us, value: 5}'
 
 	while read -r backend hardware expected; do
-		same "$backend $hardware $(pass_ms --backend "$backend" --hardware "$hardware")" "$backend $hardware $expected"
+		same "$backend $hardware $(pass_ms --backend "$backend" --hardware "$hardware")" \
+			"$backend $hardware $expected"
 	done <<-'EOF'
 		sglang h200_sxm 1
 		sglang l40s 1
@@ -66,10 +69,12 @@ together() {
 }
 
 @test "before compares versions by their numbers, and one without any is the newest" {
-	built_in '{name: pass_ms, value: 1}' "{name: pass_ms, backend: vllm, before: '0.14', value: 2}"
+	built_in '{name: pass_ms, value: 1}' \
+		"{name: pass_ms, backend: vllm, before: '0.14', value: 2}"
 
 	while read -r version expected; do
-		same "$version $(pass_ms --backend vllm --set "engine.backend_version='$version'")" "$version $expected"
+		same "$version $(pass_ms --backend vllm \
+			--set "engine.backend_version='$version'")" "$version $expected"
 	done <<-'EOF'
 		0.9.2 2
 		v0.13.9 2
@@ -87,30 +92,36 @@ together() {
 
 @test "each role takes the constants of its own GPU" {
 	built_in '{name: pass_ms, value: 1}' '{name: pass_ms, generation: blackwell, value: 3}'
-	compile --set engine.mode=disaggregated --set 'engine.workers={prefill: {hardware: b200_sxm}, decode: {}}' -o spec.json
+	compile --set engine.mode=disaggregated \
+		--set 'engine.workers={prefill: {hardware: b200_sxm}, decode: {}}' -o spec.json
 
 	holds spec.json '.[0].engine | [.prefill, .decode] | map(.cost.overhead.pass_ms) == [3, 1]'
 }
 
 @test "a user's constants go over the built-in ones, or stand alone" {
-	local own='constants: [{name: pass_ms, value: 7}, {name: row_us, backend: vllm, value: 8000}]'
+	local own='constants: [{name: pass_ms, value: 7},
+		{name: row_us, backend: vllm, value: 8000}]'
 
 	built_in '{name: pass_ms, backend: sglang, value: 1}' '{name: row_us, value: 2000}'
-	{ compile && compile --set "engine.calibration={$own}" && compile --set "engine.calibration={alone: true, $own}"; } >specs.json
+	{ compile && compile --set "engine.calibration={$own}" &&
+		compile --set "engine.calibration={alone: true, $own}"; } >specs.json
 
-	holds specs.json 'map(.engine.aggregated.cost.overhead | [.pass_ms, .row_ms]) == [[1, 2], [7, 2], [7, 0]]'
+	holds specs.json 'map(.engine.aggregated.cost.overhead | [.pass_ms, .row_ms]) ==
+		[[1, 2], [7, 2], [7, 0]]'
 }
 
 @test "no constant touches fixed, polynomial or roofline timing" {
 	timings() {
-		for setting in "$WORKER=$SIMPLE" "$WORKER.timing.type=polynomial" engine.database_mode=SOL; do
+		for setting in "$WORKER=$SIMPLE" "$WORKER.timing.type=polynomial" \
+			engine.database_mode=SOL; do
 			compile --set "$setting"
 		done
 	}
 
 	built_in '{name: gemm, value: 1}'
 	timings >plain.json
-	built_in '{name: gemm, value: 2}' '{name: pass_ms, value: 1}' '{name: request_ms, value: 1}' '{name: preprocess_us, value: 1}'
+	built_in '{name: gemm, value: 2}' '{name: pass_ms, value: 1}' \
+		'{name: request_ms, value: 1}' '{name: preprocess_us, value: 1}'
 	timings | cmp - plain.json
 }
 
@@ -120,16 +131,21 @@ together() {
 	compile --set engine.calibration.path=mine.yaml --emit config -o saved.yaml
 	rm mine.yaml
 
-	holds spec.json '.[0].config.engine.calibration == {alone: true, constants: [{name: "pass_ms", backend: "sglang", value: 7}]}'
+	holds spec.json '.[0].config.engine.calibration ==
+		{alone: true, constants: [{name: "pass_ms", backend: "sglang", value: 7}]}'
 	aisim-compile saved.yaml | cmp - spec.json
 }
 
 @test "so are they in a search's candidates" {
 	echo 'constants: [{name: pass_ms, value: 7}]' >mine.yaml
-	compile --set engine.calibration=mine.yaml --set 'optimization={constraints: {max_candidate_gpus: 1}}' \
-		--set optimizer.max_trials=2 --set 'traffic={source: {}, load: {concurrency: 2}, stop: {requests: 4}}' -o specs.json
+	compile --set engine.calibration=mine.yaml \
+		--set 'optimization={constraints: {max_candidate_gpus: 1}}' \
+		--set optimizer.max_trials=2 \
+		--set 'traffic={source: {}, load: {concurrency: 2}, stop: {requests: 4}}' \
+		-o specs.json
 
-	holds specs.json 'map(select(.type == "spec") | [.config.engine.calibration.path, .engine.aggregated.cost.overhead.pass_ms]) |
+	holds specs.json 'map(select(.type == "spec") |
+		[.config.engine.calibration.path, .engine.aggregated.cost.overhead.pass_ms]) |
 		unique == [[null, 7]]'
 }
 
@@ -143,10 +159,12 @@ together() {
 	said "did you mean 'pass_ms'"
 	refuses 2 "mine.yaml:3: constants[1].value" mine '  - {name: gemm, value: -1}'
 	refuses 2 "mine.yaml:3: constants[1].value" mine '  - {name: gemm}'
-	refuses 2 "mine.yaml:3: constants[1].before: expected a version of a named backend" mine "  - {name: gemm, before: '1', value: 1}"
+	refuses 2 "mine.yaml:3: constants[1].before: expected a version of a named backend" \
+		mine "  - {name: gemm, before: '1', value: 1}"
 	refuses 2 "mine.yaml:3: path: unknown key" mine 'path: other.yaml'
 	refuses 2 "absent.yaml" compile --set engine.calibration=absent.yaml
-	refuses 2 "path: does not go with alone or constants" compile --set 'engine.calibration={path: mine.yaml, alone: true}'
+	refuses 2 "path: does not go with alone or constants" \
+		compile --set 'engine.calibration={path: mine.yaml, alone: true}'
 
 	built_in '{name: gemm, value: 1}' '{name: gemm, generation: volta, value: 1}'
 	refuses 2 "serving/calibration.yaml:3: constants[1].generation" compile
@@ -155,7 +173,8 @@ together() {
 @test "a factor multiplies its own kernels, and between them the factors cover a pass" {
 	latency() {
 		compile --model Qwen3.5-35B-A3B --tp 2 --set "$1" -o spec.json
-		request 512 8 0 "$IMAGE" | aisim-replay --spec spec.json | jq 'select(.type == "result").e2e_latency_ms'
+		request 512 8 0 "$IMAGE" | aisim-replay --spec spec.json |
+			jq 'select(.type == "result").e2e_latency_ms'
 	}
 
 	{
@@ -165,7 +184,8 @@ together() {
 	} >times.json
 
 	# Each is lowered to curves of its own, which are good to a percent or two.
-	holds times.json '.[0] as $whole | (.[1] | near(2 * $whole; 0.001)) and (.[2:] | all(. > 0) and (add | near($whole; 0.02)))'
+	holds times.json '.[0] as $whole | (.[1] | near(2 * $whole; 0.001)) and
+		(.[2:] | all(. > 0) and (add | near($whole; 0.02)))'
 }
 
 @test "a pass takes pass_ms, and row_us for each row that it samples" {
@@ -194,7 +214,8 @@ together() {
 	serve
 	same "$(tokens)" '[[30,60]]'
 
-	# 48 layers of 3 GEMMs, 4 small kernels, attention and 8 for the experts. In fp8, 2 GEMMs count twice.
+	# 48 layers of 3 GEMMs, 4 small kernels, attention and 8 for the experts. In fp8, 2 GEMMs
+	# count twice.
 	for model in Qwen3-30B-A3B:76.9 Qwen3-30B-A3B-FP8:86.5; do
 		hosted launch_us=100 --model "${model%:*}"
 		serve
@@ -238,7 +259,8 @@ together() {
 
 @test "a request that is cancelled in the intake makes way" {
 	hosted 'token_us=100 request_ms=5' --backend vllm
-	{ request 100 1 0 '"cancel_ms":3' && request 10 1 0 '"cancel_ms":6' && request 10 1; } >requests.jsonl
+	{ request 100 1 0 '"cancel_ms":3' && request 10 1 0 '"cancel_ms":6' &&
+		request 10 1; } >requests.jsonl
 	serve
 
 	same "$(results '.frontend_ready_ms // .terminal_status')" '["canceled","canceled",10]'
@@ -259,19 +281,23 @@ together() {
 }
 
 @test "handoff_ms follows the prefill, but on SGLang it runs beside the intake, before it" {
-	local split=(--set engine.mode=disaggregated --set 'engine.workers={prefill: {}, decode: {}}'
-		--set 'engine.kv_transfer={bandwidth_gb_per_second: 1, bytes_per_token: 375000, first_token: decode}')
+	local split=(--set engine.mode=disaggregated
+		--set 'engine.workers={prefill: {}, decode: {}}'
+		--set 'engine.kv_transfer={bandwidth_gb_per_second: 1, bytes_per_token: 375000,
+			first_token: decode}')
 
 	request 8 1 >requests.jsonl
 
 	# 7 ms in the intake, 2 for the prefill, 20 for the hand-off and 3 for the transfer.
 	hosted 'request_ms=7 pass_ms=2 handoff_ms=20' "${split[@]}" --backend trtllm
 	serve
-	same "$(results '[.source_held_ms, .destination_reserved_ms, .destination_activated_ms]')" '[[9,29,32]]'
+	same "$(results '[.source_held_ms, .destination_reserved_ms, .destination_activated_ms]')" \
+		'[[9,29,32]]'
 
 	hosted 'request_ms=7 pass_ms=2 handoff_ms=20' "${split[@]}"
 	serve
-	same "$(results '[.source_held_ms, .destination_reserved_ms, .destination_activated_ms]')" '[[22,20,25]]'
+	same "$(results '[.source_held_ms, .destination_reserved_ms, .destination_activated_ms]')" \
+		'[[22,20,25]]'
 	holds run.jsonl '.[-1].series.queued_requests | min == 0 and max == 1'
 
 	hosted 'pass_ms=2 handoff_ms=20'
@@ -300,7 +326,8 @@ together() {
 @test "each image takes image_ms, and its patches broadcast_us where a worker has several GPUs" {
 	request 44 1 0 "$IMAGE" >requests.jsonl
 	while read -r tensor ipc expected; do
-		hosted 'image_ms=2 broadcast_us=5' --tp "$tensor" --set "$WORKER.vision.cuda_ipc=$ipc"
+		hosted 'image_ms=2 broadcast_us=5' --tp "$tensor" \
+			--set "$WORKER.vision.cuda_ipc=$ipc"
 		serve
 		same "$(results .ttft_ms)" "[$expected]"
 	done <<-'EOF'
@@ -313,12 +340,14 @@ together() {
 @test "arithmetic slows a prefill, and not a decode that waits for memory" {
 	request 8192 2 >requests.jsonl
 	for factor in 1 2; do
-		hosted "gemm=1 arithmetic=$factor" --model meta-llama/Llama-3.1-8B --hardware h200_sxm
+		hosted "gemm=1 arithmetic=$factor" --model meta-llama/Llama-3.1-8B \
+			--hardware h200_sxm
 		serve
 		results '[.ttft_ms, .last_token_ms - .first_token_ms]'
 	done >times.json
 
-	# The layers' 6.98e9 weights: 2 FLOPs each a token at 989 TFLOPS, or with the head's, 2 bytes at 4.8 TB/s.
+	# The layers' 6.98e9 weights: 2 FLOPs each a token at 989 TFLOPS, or with the head's, 2
+	# bytes at 4.8 TB/s.
 	holds times.json '.[0][0] | (.[0] | near(115.8; 0.02)) and (.[1] | near(3.13; 0.02))'
 	holds times.json '.[1][0] | (.[0] | near(231.4; 0.02)) and (.[1] | near(3.13; 0.02))'
 }
@@ -337,16 +366,19 @@ together() {
 
 @test "of two kernels for the same experts, the faster counts" {
 	together 2 1 2 >requests.jsonl
-	hosted 'experts=1 experts_excess=1' --model nvidia/DeepSeek-V3.1-NVFP4 --hardware b200_sxm --backend trtllm --tp 8
+	hosted 'experts=1 experts_excess=1' --model nvidia/DeepSeek-V3.1-NVFP4 --hardware b200_sxm \
+		--backend trtllm --tp 8
 	serve
 
-	# For two tokens, NVIDIA measured 22 us with one and 66 us with the other. There are 58 layers.
+	# For two tokens, NVIDIA measured 22 us with one and 66 us with the other. There are 58
+	# layers.
 	holds run.jsonl '.[1].ttft_ms | near(1.28; 0.25)'
 }
 
 @test "in an NVLink rack, the engine's own all-reduce reaches across nodes" {
 	uses_nccl() {
-		compile --model meta-llama/Llama-3.1-70B "$@" | jq '[.. | strings | select(test("nccl"))] | any'
+		compile --model meta-llama/Llama-3.1-70B "$@" |
+			jq '[.. | strings | select(test("nccl"))] | any'
 	}
 
 	same "$(uses_nccl --hardware gb200 --tp 8)" false
@@ -354,7 +386,8 @@ together() {
 }
 
 @test "a norm over all of MiniMax's heads costs a sum and an all-reduce in each layer" {
-	jq '.qk_norm_spans_heads = false' "$ROOT/share/models/MiniMaxAI--MiniMax-M2.5.json" >config.json
+	jq '.qk_norm_spans_heads = false' "$ROOT/share/models/MiniMaxAI--MiniMax-M2.5.json" \
+		>config.json
 	for model in config.json MiniMaxAI/MiniMax-M2.5; do
 		hosted launch_us=1000 --model "$model" --tp 4
 		jq .engine.aggregated.cost.overhead.launch_ms spec.json
@@ -368,7 +401,8 @@ together() {
 	hosted 'preprocess_us=10 feature_us=5 pass_ms=1' --set "$POOL"
 	serve
 
-	holds run.jsonl '.[1] | (.encoder_ready_ms | near(10.24; 1e-4)) and (.first_token_ms | near(11.24; 1e-4))'
+	holds run.jsonl '.[1] | (.encoder_ready_ms | near(10.24; 1e-4)) and
+		(.first_token_ms | near(11.24; 1e-4))'
 }
 
 @test "a report on images says what priced their preprocessing" {
@@ -379,7 +413,9 @@ together() {
 	}
 
 	request 44 1 0 "$IMAGE" >requests.jsonl
-	same "$(warnings preprocess_us=10)" "image preprocessing is priced by calibrated constants: aisim-collect host measures your own host"
+	local cure="aisim-collect host measures your own host"
+	same "$(warnings preprocess_us=10)" \
+		"image preprocessing is priced by calibrated constants: $cure"
 	same "$(metrics .prediction_provenance.aggregated.host_source)" '"calibrated"'
 	[[ $(warnings preprocess_us=10 --set "$POOL") == *"priced by calibrated constants"* ]]
 	[[ $(warnings pass_ms=1) == "image preprocessing is not priced"* ]]

@@ -1,7 +1,7 @@
 /*
- * The lowered curves against pricing each kernel of a random batch directly.
- * Prints, for each deployment, the median and p99 error and the size of its
- * role.
+ * A spec's curves stand in for the sum of a pass's kernels. This test compares
+ * the two on random batches. For each deployment, it prints the median and p99
+ * error, and the size of the engine as JSON.
  */
 #include "base/random.h"
 #include "check.h"
@@ -90,14 +90,15 @@ static struct step random_step(struct random *random, bool images)
 
 static double rows_ms(const struct role *role, enum list list, int64_t rows)
 {
-	return rows ? ops_ms(&role->forward.lists[list], &role->gpu,
-			     (struct batch){ (double)rows, 1 })
-		    : 0;
+	if (!rows)
+		return 0;
+	return ops_ms(&role->forward.lists[list], &role->gpu,
+		      (struct batch){ (double)rows, 1 });
 }
 
 /*
- * A ragged batch is priced as the even one with the same sequences, tokens and
- * pairs.
+ * Returns one rank's time for a step, kernel by kernel. A ragged batch is
+ * priced as the even one with the same sequences, tokens and pairs.
  */
 static double rank_ms(const struct role *role, const struct step *step)
 {
@@ -136,8 +137,9 @@ static double rank_ms(const struct role *role, const struct step *step)
 	return ms;
 }
 
-static double random_miss(const struct role *role,
-			  const struct cost_model *cost, struct random *random)
+/* Returns the curves' relative error on a random step of each rank. */
+static double random_error(const struct role *role,
+			   const struct cost_model *cost, struct random *random)
 {
 	size_t ranks = (size_t)role->layout.ranks;
 	struct step steps[RANKS];
@@ -193,7 +195,7 @@ static void test_deployment(const struct deployment *deployment)
 	struct compile_cache cache = { 0 };
 	struct role role;
 	struct memory memory;
-	double misses[BATCHES];
+	double errors[BATCHES];
 
 	SUBJECT("%s on %s with %s", deployment->model, deployment->hardware,
 		deployment->backend);
@@ -206,26 +208,27 @@ static void test_deployment(const struct deployment *deployment)
 	    "workers.aggregated.parallelism=", deployment->parallelism, &arena);
 	if (deployment->more)
 		set(&document, deployment->more, "", &arena);
-	CHECK(config_read(&config, document.root,
-			  &(struct field_context){ &arena, NULL, &error }));
+	CHECK(config_read(
+		&config, document.root,
+		&(struct field_context){ .arena = &arena, .error = &error }));
 	CHECK(role_resolve(&role, &config, ROLE_AGGREGATED, &cache, &arena,
 			   &error) &&
 	      memory_account(&memory, &role, &error) &&
 	      role_find_kernels(&role, &error));
 
-	struct engine_spec engine = { ENGINE_VERSION };
+	struct engine_spec engine = { .version = ENGINE_VERSION };
 
 	CHECK(lower_role(&engine, &role, &memory, &error));
 
 	/* Graph padding changes the batch, and is no error of the curves. */
 	for (size_t i = 0; i < BATCHES; i++)
-		misses[i] = random_miss(&role, role.curves, &random);
+		errors[i] = random_error(&role, role.curves, &random);
 	printf("%.2f%% %.2f%% %zu bytes: %s\n",
-	       100 * quantile(misses, BATCHES, 0.5),
-	       100 * quantile(misses, BATCHES, 0.99), written_size(&engine),
+	       100 * quantile(errors, BATCHES, 0.5),
+	       100 * quantile(errors, BATCHES, 0.99), written_size(&engine),
 	       check_subject);
-	CHECK(quantile(misses, BATCHES, 0.5) <= 0.01);
-	CHECK(quantile(misses, BATCHES, 0.99) <= 0.05);
+	CHECK(quantile(errors, BATCHES, 0.5) <= 0.01);
+	CHECK(quantile(errors, BATCHES, 0.99) <= 0.05);
 	CHECK(written_size(&engine) < 24000);
 	document_release(&document);
 	compile_cache_release(&cache);
