@@ -93,7 +93,7 @@ static double rows_ms(const struct role *role, enum list list, int64_t rows)
 	if (!rows)
 		return 0;
 	return ops_ms(&role->forward.lists[list], &role->gpu,
-		      (struct batch){ (double)rows, 1 });
+		      (struct batch){ .sequences = (double)rows, .tokens = 1 });
 }
 
 /*
@@ -117,22 +117,27 @@ static double rank_ms(const struct role *role, const struct step *step)
 			(length + 1) / 2;
 
 		ms += ops_ms(&lists[LIST_PREFILL], &role->gpu,
-			     (struct batch){ (double)step->chunks, length,
-					     fmax(0, prefix) });
+			     (struct batch){ .sequences = (double)step->chunks,
+					     .tokens = length,
+					     .prefix = fmax(0, prefix) });
 	}
-	if (step->decode_rows)
+	if (step->decode_rows) {
+		double rows = (double)step->decode_rows;
+		double prefix = (double)step->decode_keys / rows - 1;
+
 		ms += ops_ms(&lists[LIST_DECODE], &role->gpu,
-			     (struct batch){
-				     (double)step->decode_rows, 1,
-				     (double)step->decode_keys /
-						     (double)step->decode_rows -
-					     1 });
+			     (struct batch){ .sequences = rows,
+					     .tokens = 1,
+					     .prefix = prefix });
+	}
 	if (step->patches) {
 		double length = step->patch_pairs / (double)step->patches;
 
-		ms += ops_ms(&lists[LIST_PATCH_ATTENTION], &role->gpu,
-			     (struct batch){ (double)step->patches / length,
-					     length });
+		ms += ops_ms(
+			&lists[LIST_PATCH_ATTENTION], &role->gpu,
+			(struct batch){ .sequences =
+						(double)step->patches / length,
+					.tokens = length });
 	}
 	return ms;
 }

@@ -27,11 +27,11 @@ static const struct field workers_fields[] = {
 	{ ROLE("aggregated", ROLE_AGGREGATED),
 	  .help = "Workers that both prefill and decode." },
 	{ ROLE("prefill", ROLE_PREFILL),
-	  .help = "In disaggregated mode, those that compute prompts. They "
-		  "have the keys of `aggregated`." },
+	  .help = "In disaggregated mode, the workers that compute prompts. "
+		  "They have the keys of `aggregated`." },
 	{ ROLE("decode", ROLE_DECODE),
-	  .help = "And those that take their KV and write the replies, with "
-		  "the same keys." },
+	  .help = "In disaggregated mode, the workers that take the KV and "
+		  "write the replies. They have the keys of `aggregated`." },
 	{ FIELD(OPTIONAL, workers_config, encoder),
 	  .fields = encoder_config_fields,
 	  .size = sizeof(struct encoder_config), .check = encoder_config_check,
@@ -235,7 +235,7 @@ json_t *config_write(const struct config *config)
 	json_t *workers = json_at(values, "engine.workers");
 
 	/* Where async_scheduling decides, host_loop has no default to write. */
-	if (backend_has(config->engine.backend, SETTING_ASYNC_SCHEDULING))
+	if (backend_has(config_backend(config), SETTING_ASYNC_SCHEDULING))
 		for (size_t role = 0; role < LANGUAGE_ROLES; role++)
 			json_object_del(json_at(workers, role_names[role]),
 					"host_loop");

@@ -283,6 +283,12 @@ const char *role_path(enum role_kind role, const char *key,
 /* Puts "engine.workers.ROLE" in front of an error's key. Returns false. */
 bool config_blame(enum role_kind role, struct error *error);
 
+/* Returns engine.backend as the enum that lib/backend takes. */
+static inline enum backend config_backend(const struct config *config)
+{
+	return (enum backend)config->engine.backend;
+}
+
 /* Returns the role that a request goes to first: aggregated or prefill. */
 static inline enum role_kind config_front(const struct config *config)
 {

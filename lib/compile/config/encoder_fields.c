@@ -12,9 +12,10 @@ static const struct field timing_fields[] = {
 	  .help = "From the tower and the GPU, or from two constants." },
 	{ FIELD(REAL, encoder_timing, forward_ms),
 	  .only = VARIANT(TIMING_FIXED), .max = 1e9, .default_text = "0",
-	  .help = "Any batch." },
+	  .help = "The time of any batch." },
 	{ FIELD(REAL, encoder_timing, vision_ms), .only = VARIANT(TIMING_FIXED),
-	  .max = 1e9, .default_text = "0", .help = "And each image in it." },
+	  .max = 1e9, .default_text = "0",
+	  .help = "The time that each image adds to its batch." },
 	{ .key = NULL },
 };
 
@@ -32,13 +33,14 @@ const struct field encoder_config_fields[] = {
 	  .help = "Adjust the report's means afterwards, or simulate the "
 		  "servers." },
 	{ FIELD(STRING, encoder_config, hardware),
-	  .help = "In place of the engine's." },
-	{ FIELD(STRING, encoder_config, backend_version), .help = "Likewise." },
+	  .help = "The GPU, in place of `engine.hardware`." },
+	{ FIELD(STRING, encoder_config, backend_version),
+	  .help = "The version, in place of `engine.backend_version`." },
 	{ FIELD(INT, encoder_config, tensor), .min = 1, .max = 1024,
 	  .default_text = "1",
 	  .help = "GPUs that one server's tower is split over." },
 	{ FIELD(INT, encoder_config, replicas), .min = 1, .max = REPLICAS_MAX,
-	  .default_text = "1", .help = "Servers." },
+	  .default_text = "1", .help = "The number of servers." },
 	{ FIELD(INT, encoder_config, batch_size), .min = 1, .max = 1024,
 	  .help = "Analytical: the requests in a batch, 1 if not given. "
 		  "Native: the most parts, 8 if not given." },
@@ -60,7 +62,7 @@ const struct field encoder_config_fields[] = {
 	  .help = "What a batch costs. Unset, the workers' `timing.vision_ms` "
 		  "for each image, or without that, the default." },
 	{ HOST_PROFILE_FIELD(encoder_config), .only = VARIANT(ENCODER_NATIVE),
-	  .help = "Takes that from a table, as on a worker." },
+	  .help = "Takes the frontend from a table, as on a worker." },
 	{ .key = NULL },
 };
 

@@ -9,33 +9,36 @@ const struct field measured_for_fields[] = {
 	{ FIELD(STRING, measured_for, model), .required = true,
 	  .help = "As in `engine.model`." },
 	{ FIELD(CHOICE, measured_for, frontend), .required = true,
-	  .choices = frontend_names, .help = "Which of SGLang's." },
+	  .choices = frontend_names,
+	  .help = "Which of SGLang's two frontends." },
 	{ FIELD(CHOICE, measured_for, feature_transport), .required = true,
 	  .choices = transport_names,
 	  .help = "`shm` with the Python frontend or a tensor size above 1." },
 	{ FIELD(INT, measured_for, height), .required = true, .min = 1,
-	  .help = "As in the traffic's images." },
+	  .help = "The height of each image, in pixels." },
 	{ FIELD(INT, measured_for, width), .required = true, .min = 1,
-	  .help = "Likewise." },
+	  .help = "The width of each image, in pixels." },
 	{ FIELD(INT, measured_for, count), .min = 1, .default_text = "1",
-	  .help = "Likewise." },
+	  .help = "The images in each request." },
 	{ FIELD(CHOICE, measured_for, encoding),
 	  .choices = image_encoding_names, .default_text = "png",
-	  .help = "Likewise." },
+	  .help = "The images' file format." },
 	{ FIELD(INT, measured_for, min_pixels), .min = 1, .nullable = true,
-	  .help = "Likewise." },
+	  .help = "The least pixels that an image is resized to. Unset, the "
+		  "checkpoint's own." },
 	{ FIELD(INT, measured_for, max_pixels), .min = 1, .nullable = true,
-	  .help = "Likewise." },
+	  .help = "The most pixels that an image is resized to. Unset, the "
+		  "checkpoint's own." },
 	{ .key = NULL },
 };
 
 const struct field environment_fields[] = {
 	{ FIELD(STRING, host_environment, cpu), .required = true,
-	  .help = "Its name." },
+	  .help = "The CPU's name." },
 	{ FIELD(STRING, host_environment, sglang_version), .required = true,
-	  .help = "Whose frontend was timed." },
+	  .help = "The SGLang whose frontend was timed." },
 	{ FIELD(STRING, host_environment, python), .required = true,
-	  .help = "Its version." },
+	  .help = "Python's version." },
 	{ .key = NULL },
 };
 
@@ -138,7 +141,8 @@ const struct field host_profile_fields[] = {
 	  .help = "A table that `aisim-collect host` wrote, or `" BUILTIN_HOST
 		  "`." },
 	{ FIELD(CHOICE, host_profile, frontend), .choices = frontend_names,
-	  .default_text = "python", .help = "Which of SGLang's." },
+	  .default_text = "python",
+	  .help = "Which of SGLang's two frontends." },
 	{ FIELD(BOOL, host_profile, interpolate), .default_text = "false",
 	  .help = "Price each request by its own pixels and image count, from "
 		  "whatever rows there are. The built-in table always does." },

@@ -84,10 +84,12 @@ static bool suggest_collecting(const struct lookup *lookup, const char *path,
 
 	write_collect_command(&command, lookup, path, table, wanted);
 	/* Half a command would not be safe to paste. */
-	error_hint(lookup->error, "%s %s", lead,
-		   sizeof(lead) + command.length < sizeof(lookup->error->hint)
-			   ? buffer_string(&command)
-			   : "aisim-collect host --config THIS_FILE");
+	if (sizeof(lead) + command.length < sizeof(lookup->error->hint))
+		error_hint(lookup->error, "%s %s", lead,
+			   buffer_string(&command));
+	else
+		error_hint(lookup->error,
+			   "%s aisim-collect host --config THIS_FILE", lead);
 	buffer_release(&command);
 	return false;
 }

@@ -50,10 +50,13 @@ static bool check_presence(const struct engine_config *engine,
 			  "set this role, and --set reaches the others");
 }
 
-static bool check_chunking(const struct engine_config *engine,
+static bool check_chunking(const struct config *config,
 			   const struct worker_config *worker,
 			   struct error *error)
 {
+	const struct engine_config *engine = &config->engine;
+	const struct backend_traits *backend =
+		backend_traits(config_backend(config));
 	const struct scheduler_config *scheduler = &worker->scheduler;
 
 	if (!engine->enable_chunked_prefill && scheduler->mixed_chunk)
@@ -61,7 +64,7 @@ static bool check_chunking(const struct engine_config *engine,
 			      "needs chunked prefill",
 			      "remove it, or engine.enable_chunked_prefill");
 	if (!engine->enable_chunked_prefill ||
-	    backend_traits(engine->backend)->scheduling.chunks_end_anywhere ||
+	    backend->scheduling.chunks_end_anywhere ||
 	    scheduler->max_batched_tokens >= worker->kv_cache.block_size)
 		return true;
 	error_key(error, "scheduler.max_batched_tokens",
@@ -111,15 +114,14 @@ static bool check_frontend(const struct config *config, enum role_kind role,
 static bool check_worker(struct config *config, enum role_kind role,
 			 const json_t *given, struct error *error)
 {
-	const struct engine_config *engine = &config->engine;
-	struct worker_config *worker = engine->workers.roles[role];
+	enum backend backend = config_backend(config);
+	struct worker_config *worker = config->engine.workers.roles[role];
 
 	if (!worker)
 		return true;
 	if (worker->kv_cache.block_size == UNSET)
 		worker->kv_cache.block_size =
-			backend_traits(engine->backend)
-				->defaults->yaml_block_size;
+			backend_traits(backend)->defaults->yaml_block_size;
 	if (role == ROLE_PREFILL && !json_at(given, "scheduler.max_sequences"))
 		worker->scheduler.max_sequences = 1;
 	if (role == ROLE_AGGREGATED && worker->hardware)
@@ -129,11 +131,11 @@ static bool check_worker(struct config *config, enum role_kind role,
 			"remove it");
 	if (worker->kv_cache.decode_radix_cache &&
 	    (role != ROLE_DECODE ||
-	     !backend_has(engine->backend, SETTING_DECODE_RADIX_CACHE)))
+	     !backend_has(backend, SETTING_DECODE_RADIX_CACHE)))
 		return refuse(error, "kv_cache.decode_radix_cache",
 			      "is a setting of SGLang's decode workers",
 			      "remove it; here prefix_caching decides");
-	return check_chunking(engine, worker, error) &&
+	return check_chunking(config, worker, error) &&
 	       check_frontend(config, role, worker, error);
 }
 
@@ -226,7 +228,7 @@ bool config_check_backend(const struct config *config, struct error *error)
 	for (enum role_kind role = 0; role < LANGUAGE_ROLES; role++)
 		if (engine->workers.roles[role] &&
 		    !check_settings(engine->workers.roles[role],
-				    (enum backend)engine->backend, error))
+				    config_backend(config), error))
 			return config_blame(role, error);
 	return true;
 }

@@ -42,7 +42,9 @@ bool encoder_config_check(void *section, const json_t *given,
 	  .help = "The type of the matrices outside the routed experts, in " \
 		  "place of the checkpoint's." }, \
 	{ ESTIMATOR_FIELD(owner, moe_quant_mode, dtype_names), \
-	  .only = (variants), .help = "The same for the routed experts." }, \
+	  .only = (variants), \
+	  .help = "The type of the routed experts, in place of the " \
+		  "checkpoint's." }, \
 	{ ESTIMATOR_FIELD(owner, fmha_quant_mode, attention_dtype_names), \
 	  .only = (variants), \
 	  .help = "What prefill attention computes in, with an fp8 cache." }, \

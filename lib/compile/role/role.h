@@ -148,7 +148,7 @@ static inline int64_t role_gpus(const struct role *role)
 static inline bool role_has(const struct role *role,
 			    enum engine_setting setting)
 {
-	return backend_has(role->config->engine.backend, setting);
+	return backend_has(config_backend(role->config), setting);
 }
 
 /*

@@ -107,10 +107,12 @@ static void settle_precisions(struct role *role)
 static struct timing_config encoder_timing_of(const struct config *config)
 {
 	const struct workers_config *workers = &config->engine.workers;
+	const struct worker_config *front =
+		workers->roles[config_front(config)];
 	const struct encoder_timing *own = workers->encoder->timing;
 	struct timing_config timing = {
 		.type = TIMING_DEFAULT,
-		.vision_ms = workers->roles[config_front(config)]->timing.vision_ms,
+		.vision_ms = front->timing.vision_ms,
 		.estimator = {
 			.gemm_quant_mode = UNSET,
 			.moe_quant_mode = UNSET,
@@ -271,7 +273,7 @@ bool role_load(struct role *role, const struct config *config,
 		.worker = worker,
 		.arena = arena,
 		.cache = cache,
-		.backend = backend_traits(engine->backend),
+		.backend = backend_traits(config_backend(config)),
 		.estimator = settle_estimator(&worker->timing.estimator,
 					      &engine->estimator),
 	};

@@ -124,8 +124,9 @@ static void note_scheduler(json_t *notes, const struct role *role)
 	const struct unused_case cases[] = {
 		{ staged && worker->host_loop, "host_loop",
 		  "pipeline stages turn the overlap off" },
-		{ worker->host_loop_given_false && scheduler->async_scheduling &&
-			  !staged && role_has(role, SETTING_ASYNC_SCHEDULING),
+		{ worker->host_loop_given_false &&
+			  scheduler->async_scheduling && !staged &&
+			  role_has(role, SETTING_ASYNC_SCHEDULING),
 		  "host_loop", "on vLLM, scheduler.async_scheduling decides" },
 		{ staged && !scheduler->async_scheduling,
 		  "scheduler.async_scheduling",
