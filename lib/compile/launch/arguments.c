@@ -10,30 +10,37 @@ struct parser {
 	struct invocation *invocation;
 	struct arena *arena;
 	struct error *error;
-	const json_t *files;
-	bool in_file;
+	const json_t *files; /* the texts of options files, by name */
+	bool in_file;	     /* the options file is being read */
 };
 
-/* With the engines' suffixes: k is 1000, and K is 1024. NAN if it is none. */
+/*
+ * Parses a number with the engines' suffixes, in which k is 1000 and K is 1024.
+ * Returns NAN if the text is no number.
+ */
 static double parse_number(const char *text)
 {
-	static const char suffixes[] = "kmgtKMGT";
+	static const char suffixes[] = "kmgt";
 	char *end;
 	double number = strtod(text, &end);
-	const char *suffix = *end && !end[1] ? strchr(suffixes, *end) : NULL;
 
-	if (end == text || (*end && !suffix))
+	if (end == text)
 		return NAN;
-	return suffix ? floor(number *
-			      pow(isupper((unsigned char)*end) ? 1024 : 1000,
-				  (double)((suffix - suffixes) % 4 + 1)))
-		      : number;
+	if (!*end)
+		return number;
+
+	const char *suffix = strchr(suffixes, tolower((unsigned char)*end));
+	double base = isupper((unsigned char)*end) ? 1024 : 1000;
+
+	if (!suffix || end[1])
+		return NAN;
+	return floor(number * pow(base, (double)(suffix - suffixes + 1)));
 }
 
 static bool read_number(const struct flag *flag, const char *text,
 			double *number, struct error *error)
 {
-	double min = flag->kind != FLAG_WHOLE;
+	double min = flag->kind == FLAG_WHOLE ? 0 : 1;
 	double max = flag->kind == FLAG_SIZE ? KV_TOKENS_MAX : INT32_MAX;
 
 	*number = parse_number(text);
@@ -53,6 +60,7 @@ static bool read_number(const struct flag *flag, const char *text,
 			 max, text);
 }
 
+/* Parses a flag's text into its knob, as the flag's kind demands. */
 static bool read_knob(struct parser *parser, const struct flag *flag,
 		      const char *text, struct knob_value *knob)
 {
@@ -62,18 +70,19 @@ static bool read_knob(struct parser *parser, const struct flag *flag,
 	switch (flag->kind) {
 	case FLAG_SWITCH:
 		position = words_find("false true", text);
-		knob->number = position != flag->inverted;
+		knob->number = flag->inverted ? 1 - position : position;
 		return position != UNSET ||
 		       error_set(parser->error,
 				 "expected true or false, got '%s'", text);
 	case FLAG_CHOICE:
 		position = words_find(flag->words, text);
-		knob->number = position == UNSET ? (double)NAN : position;
-		knob->objection =
-			position != UNSET
-				? NULL
-				: arena_printf(parser->arena,
-					       "'%s' is not modelled", text);
+		knob->number = position;
+		knob->why_unsupported = NULL;
+		if (position == UNSET) {
+			knob->number = NAN;
+			knob->why_unsupported = arena_printf(
+				parser->arena, "'%s' is not modelled", text);
+		}
 		return true;
 	case FLAG_LIST:
 		for (knob->number = 0; *text; text = words_next(text, " "))
@@ -103,13 +112,17 @@ static bool read_tree(struct parser *parser, const char *name,
 static bool read_yaml(struct parser *parser, const char *name, const char *text)
 {
 	json_t *tree = yaml_read(text, strlen(text), NULL, parser->error);
-	bool ok = tree ? read_tree(parser, name, tree)
-		       : error_under(parser->error, name);
+
+	if (!tree)
+		return error_under(parser->error, name);
+
+	bool ok = read_tree(parser, name, tree);
 
 	json_decref(tree);
 	return ok;
 }
 
+/* Reads the KEY=YAML of TensorRT-LLM's --set. */
 static bool read_assignment(struct parser *parser, const char *text)
 {
 	size_t length = strcspn(text, "=");
@@ -122,47 +135,66 @@ static bool read_assignment(struct parser *parser, const char *text)
 			 text + length + 1);
 }
 
+/* Records a flag that sets no knob. */
+static void pass_over(struct parser *parser, const char *name,
+		      enum flag_effect effect, const char *why)
+{
+	invocation_mention(
+		parser->invocation,
+		(struct mention){ .name = name, .effect = effect, .why = why });
+}
+
+/*
+ * Returns whether a flag can be read though its value has an expansion. Lists
+ * are only counted, and a here-document is found by its unexpanded name.
+ */
+static bool needs_no_expansion(const struct parser *parser,
+			       const struct flag *flag, const char *text)
+{
+	if (flag->kind == FLAG_FILE)
+		return json_object_get(parser->files, text) != NULL;
+	return flag->kind == FLAG_LIST || flag->kind == FLAG_REPEATED;
+}
+
+static bool read_modelled(struct parser *parser, const struct flag *flag,
+			  const char *name, struct word value)
+{
+	struct knob_value *knob = &parser->invocation->knobs[flag->knob];
+
+	invocation_mention(
+		parser->invocation,
+		(struct mention){ .name = name, .knob = flag->knob });
+	knob->given = true;
+	knob->from_file = parser->in_file;
+	if (value.expands && !needs_no_expansion(parser, flag, value.text))
+		return refuse_expansion(value.text, parser->error);
+	return read_knob(parser, flag, value.text, knob);
+}
+
+/* Reads one flag, variable or key with its value, wherever it was written. */
 static bool read_value(struct parser *parser, const char *name,
 		       struct word value)
 {
-	struct invocation *invocation = parser->invocation;
-	const struct flag *flag = flag_find(invocation->program, name);
-	struct knob_value *knob = &invocation->knobs[flag->knob];
-	bool harmless = flag->verdict == UNSUPPORTED &&
-			words_find(flag->words, value.text) != UNSET;
-	bool overridden = parser->in_file && knob->given && !knob->from_file;
-	bool counted = flag->kind == FLAG_LIST || flag->kind == FLAG_REPEATED;
+	const struct flag *flag = flag_find(parser->invocation->program, name);
+	const struct knob_value *knob = &parser->invocation->knobs[flag->knob];
 
-	if (harmless || overridden) {
-		invocation_mention(
-			invocation,
-			(struct mention){
-				name, KNOB_NONE, IRRELEVANT,
-				harmless ? "this value changes nothing"
-					 : "the command line overrides it" });
-		return true;
-	}
-	if (flag->verdict != MODELLED) {
-		invocation_mention(invocation,
-				   (struct mention){ name, KNOB_NONE,
-						     flag->verdict,
-						     flag->why });
-		return true;
-	}
-	if (flag->kind == FLAG_ASSIGNMENT)
+	if (flag->effect == UNSUPPORTED &&
+	    words_find(flag->words, value.text) != UNSET)
+		pass_over(parser, name, IRRELEVANT,
+			  "this value changes nothing");
+	else if (parser->in_file && knob->given && !knob->from_file)
+		pass_over(parser, name, IRRELEVANT,
+			  "the command line overrides it");
+	else if (flag->effect != MODELLED)
+		pass_over(parser, name, flag->effect, flag->why);
+	else if (flag->kind == FLAG_ASSIGNMENT)
 		return read_assignment(parser, value.text);
-	invocation_mention(invocation, (struct mention){ name, flag->knob });
-	knob->given = true;
-	knob->from_file = parser->in_file;
-	if (value.expands && !counted &&
-	    !(flag->kind == FLAG_FILE &&
-	      json_object_get(parser->files, value.text)))
-		refuse_expansion(value.text, parser->error);
-	else if (read_knob(parser, flag, value.text, knob))
-		return true;
-	return error_under(parser->error, name);
+	else if (!read_modelled(parser, flag, name, value))
+		return error_under(parser->error, name);
+	return true;
 }
 
+/* Returns a JSON value as the words that a command line would have for it. */
 static const char *text_of(struct arena *arena, const json_t *value)
 {
 	struct buffer text = { 0 };
@@ -172,7 +204,8 @@ static const char *text_of(struct arena *arena, const json_t *value)
 		const json_t *item =
 			json_is_array(value) ? json_array_get(value, i) : value;
 
-		buffer_add(&text, " ", i > 0);
+		if (i > 0)
+			buffer_puts(&text, " ");
 		if (json_is_string(item))
 			buffer_puts(&text, json_string_value(item));
 		else
@@ -199,6 +232,7 @@ static bool read_members(struct parser *parser, const char *prefix,
 	return true;
 }
 
+/* Reads a JSON value as one flag, or an object as a flag for each member. */
 static bool read_tree(struct parser *parser, const char *name,
 		      const json_t *tree)
 {
@@ -207,42 +241,46 @@ static bool read_tree(struct parser *parser, const char *name,
 	if (json_is_object(tree) && flag_is_parent(program, name))
 		return read_members(
 			parser, arena_printf(parser->arena, "%s.", name), tree);
-	if (!json_is_null(tree) ||
-	    flag_find(program, name)->verdict != MODELLED)
+	if (!json_is_null(tree) || flag_find(program, name)->effect != MODELLED)
 		return read_value(
 			parser, name,
-			(struct word){ text_of(parser->arena, tree) });
-	invocation_mention(parser->invocation,
-			   (struct mention){ name, KNOB_NONE, IRRELEVANT,
-					     "null is the default" });
+			(struct word){ .text = text_of(parser->arena, tree) });
+	pass_over(parser, name, IRRELEVANT, "null is the default");
 	return true;
 }
 
-/* TensorRT-LLM's file has keys of its own. In the others', they are flags. */
-static bool read_file(struct parser *parser, const char *path)
+/* Returns the options file's YAML as new JSON, or NULL with the error set. */
+static json_t *load_file(struct parser *parser, const char *path)
 {
-	bool has_keys = backend_of(parser->invocation) == BACKEND_TRTLLM;
 	const json_t *written = json_object_get(parser->files, path);
-	struct error *error = parser->error;
 	struct buffer text = { 0 };
 	json_t *tree = NULL;
 
 	if (written)
 		buffer_puts(&text, json_string_value(written));
-	if (written || input_read_file(path, &text, error))
+	if (written || input_read_file(path, &text, parser->error))
 		tree = yaml_read(buffer_string(&text), text.length, NULL,
-				 error);
-	parser->in_file = true;
-
-	bool ok = tree &&
-		  (json_is_object(tree) || json_is_null(tree) ||
-		   error_set(error, "expected a mapping, got %s",
-			     json_show(tree).text)) &&
-		  read_members(parser, has_keys ? "" : "--", tree);
-
-	json_decref(tree);
+				 parser->error);
 	buffer_release(&text);
-	return ok || error_at(error, path, error->line);
+	return tree;
+}
+
+static bool read_file(struct parser *parser, const char *path)
+{
+	/* Most programs' files hold their flags, without the dashes. */
+	const char *prefix =
+		parser->invocation->program->file_has_keys ? "" : "--";
+	json_t *tree = load_file(parser, path);
+	bool ok = false;
+
+	parser->in_file = true;
+	if (json_is_object(tree) || json_is_null(tree))
+		ok = read_members(parser, prefix, tree);
+	else if (tree)
+		error_set(parser->error, "expected a mapping, got %s",
+			  json_show(tree).text);
+	json_decref(tree);
+	return ok || error_at(parser->error, path, parser->error->line);
 }
 
 static bool is_flag(const struct word *word)
@@ -251,30 +289,44 @@ static bool is_flag(const struct word *word)
 	       !isdigit((unsigned char)word->text[1]);
 }
 
-/* A word such as $MORE could be any number of flags. */
+/*
+ * Returns whether a word is a flag's value. After the first value, a word such
+ * as $MORE is not taken for one, as it could be any number of flags.
+ */
 static bool is_value(const struct word *word, bool first)
 {
-	return word->text && !is_flag(word) &&
-	       (first || !word->expands || !strchr("$`", *word->text));
+	if (!word->text || is_flag(word))
+		return false;
+	return first || !word->expands || !strchr("$`", *word->text);
 }
 
 static bool lacks_model(const struct invocation *invocation)
 {
 	return invocation->program->kind == PROGRAM_SERVER &&
-	       !invocation->knobs[KNOB_MODEL].given;
+	       !knob_given(invocation, KNOB_MODEL);
 }
 
-/* The words that belong to a flag, as one. NULL text if there are none. */
+static bool takes_several_words(const struct invocation *invocation,
+				const struct flag *flag)
+{
+	/* An unchecked flag must not swallow a model that is yet to come. */
+	if (flag->kind == FLAG_ANY)
+		return !invocation->program->model_first ||
+		       !lacks_model(invocation);
+	return flag->kind == FLAG_LIST || flag->kind == FLAG_REPEATED;
+}
+
+/*
+ * Moves the cursor past a flag's values, and returns them joined by spaces. The
+ * text is NULL if there are none.
+ */
 static struct word take_words(struct parser *parser, const struct flag *flag,
 			      const struct word **cursor)
 {
-	bool several = flag->kind == FLAG_LIST || flag->kind == FLAG_REPEATED ||
-		       (flag->kind == FLAG_ANY &&
-			!(parser->invocation->program->model_first &&
-			  lacks_model(parser->invocation)));
+	bool several = takes_several_words(parser->invocation, flag);
 
 	if (flag->kind == FLAG_SWITCH || !is_value(*cursor, true))
-		return (struct word){ NULL };
+		return (struct word){ .text = NULL };
 
 	struct word value = *(*cursor)++;
 
@@ -297,17 +349,18 @@ static bool read_flag(struct parser *parser, const struct word **cursor)
 	    strncmp(name, "--no-", 5) == 0) {
 		if (!read_value(parser,
 				arena_printf(parser->arena, "--%s", name + 5),
-				(struct word){ "false" }))
+				(struct word){ .text = "false" }))
 			return false;
 		parser->invocation->last_mention->name = name;
 		return true;
 	}
 
-	struct word value =
-		word.text[length]
-			? (struct word){ word.text + length + 1, word.expands }
-			: take_words(parser, flag, cursor);
+	struct word value = word;
 
+	if (word.text[length] == '=')
+		value.text += length + 1;
+	else
+		value = take_words(parser, flag, cursor);
 	if (!value.text && flag->kind != FLAG_SWITCH && flag->kind != FLAG_ANY)
 		return error_key(parser->error, name, "needs a value");
 	if (!value.text)
@@ -317,6 +370,7 @@ static bool read_flag(struct parser *parser, const struct word **cursor)
 	return read_value(parser, name, value);
 }
 
+/* Reads a word that belongs to no flag, which can only be a server's model. */
 static bool read_model(struct parser *parser, const struct word *word)
 {
 	if (word->expands)
@@ -328,16 +382,26 @@ static bool read_model(struct parser *parser, const struct word *word)
 	return true;
 }
 
-bool launch_read_arguments(struct invocation *invocation,
-			   const struct word *word, const json_t *files,
-			   struct error *error)
+bool arguments_read(struct invocation *invocation, const struct word *word,
+		    const json_t *files, struct error *error)
 {
-	struct parser parser = { invocation, invocation->arena, error, files };
+	struct parser parser = {
+		.invocation = invocation,
+		.arena = invocation->arena,
+		.error = error,
+		.files = files,
+	};
 
-	while (word->text)
-		if (is_flag(word) ? !read_flag(&parser, &word)
-				  : !read_model(&parser, word++))
+	while (word->text) {
+		bool ok;
+
+		if (is_flag(word))
+			ok = read_flag(&parser, &word);
+		else
+			ok = read_model(&parser, word++);
+		if (!ok)
 			return false;
+	}
 
 	const char *path = knob_take_text(invocation, KNOB_FILE, NULL);
 
@@ -349,6 +413,7 @@ bool launch_read_arguments(struct invocation *invocation,
 	return error_hint(error, "put it before the other flags");
 }
 
+/* Returns the length of NAME in a word NAME=VALUE, or 0 for any other word. */
 static size_t variable_length(const char *word)
 {
 	size_t length = 0;
@@ -358,11 +423,15 @@ static size_t variable_length(const char *word)
 	return word[length] == '=' ? length : 0;
 }
 
-bool launch_read_preamble(struct invocation *invocation,
-			  const struct word *word, const struct word *end,
-			  struct error *error)
+bool arguments_read_prefix(struct invocation *invocation,
+			   const struct word *word, const struct word *end,
+			   struct error *error)
 {
-	struct parser parser = { invocation, invocation->arena, error };
+	struct parser parser = {
+		.invocation = invocation,
+		.arena = invocation->arena,
+		.error = error,
+	};
 	bool wrapped = false;
 
 	for (; word != end && word->text; word++) {
@@ -371,19 +440,20 @@ bool launch_read_preamble(struct invocation *invocation,
 		/* A wrapper has settings too, such as docker's memlock=-1. */
 		if (length &&
 		    !(wrapped && islower((unsigned char)*word->text))) {
-			if (!read_value(&parser,
-					arena_printf(invocation->arena, "%.*s",
-						     (int)length, word->text),
-					(struct word){ word->text + length + 1,
-						       word->expands }))
+			const char *name =
+				arena_printf(invocation->arena, "%.*s",
+					     (int)length, word->text);
+			struct word value = {
+				.text = word->text + length + 1,
+				.expands = word->expands,
+			};
+
+			if (!read_value(&parser, name, value))
 				return false;
 		} else if (!wrapped && !names_include("python* -m export env",
 						      word->text)) {
-			invocation_mention(
-				invocation,
-				(struct mention){
-					word->text, KNOB_NONE, IRRELEVANT,
-					"it only starts the program" });
+			pass_over(&parser, word->text, IRRELEVANT,
+				  "it only starts the program");
 			wrapped = true;
 		}
 	}

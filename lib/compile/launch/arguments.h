@@ -1,23 +1,32 @@
-/* From the words of one command to its knobs, with a verdict on every flag. */
+/*
+ * This module reads the words of one command into the knobs (engine-neutral
+ * settings) of its invocation, by the program's table of flags. It also records
+ * each flag that it meets, so that the user can be told whether that flag is
+ * modelled. parse.c calls it once it has recognized the program.
+ */
 #ifndef COMPILE_LAUNCH_ARGUMENTS_H
 #define COMPILE_LAUNCH_ARGUMENTS_H
 
 #include "compile/launch/invocation.h"
 
 /*
- * What precedes the program: variables, and wrappers such as nohup or mpirun.
- * Without an end, it reads all the words.
+ * Reads the words that come before the program's name: NAME=VALUE variables,
+ * and wrappers such as nohup or mpirun. It stops before end, or reads all the
+ * words if end is NULL. It fails if a modelled variable has a bad value.
  */
-bool launch_read_preamble(struct invocation *invocation,
-			  const struct word *word, const struct word *end,
-			  struct error *error);
+bool arguments_read_prefix(struct invocation *invocation,
+			   const struct word *word, const struct word *end,
+			   struct error *error);
 
 /*
- * What follows it, and then the file of options that this names. That file is
- * looked for among those of shell_split() before the disk.
+ * Reads the words that follow the program's name, and then the YAML options
+ * file that they name, if any. The command line overrides that file. The file
+ * is looked for by name in the JSON object files, and then on the disk.
+ *
+ * An unknown flag is only recorded. The function fails on a bad or missing
+ * value, a stray argument, an unreadable file, or a server without a model.
  */
-bool launch_read_arguments(struct invocation *invocation,
-			   const struct word *word, const json_t *files,
-			   struct error *error);
+bool arguments_read(struct invocation *invocation, const struct word *word,
+		    const json_t *files, struct error *error);
 
 #endif

@@ -2,85 +2,117 @@
 
 #include <string.h>
 
-#include "compile/launch/role.h"
-#include "compile/launch/traffic.h"
+#include "compile/launch/launcher.h"
 
 #define ENGINE "engine."
 
+/* The imbalance that cache_aware tolerates, in real routers and in replay. */
+#define BALANCE_REQUESTS 64
+#define BALANCE_RATIO 1.5
+
+/* The servers of one role. */
 struct server_pool {
 	struct invocation *first; /* NULL if the role has no server */
-	json_t *keys;		  /* of each of them */
-	int64_t servers;
+	json_t *keys;		  /* what each of its servers decides */
+	int64_t servers;	  /* a server on several hosts counts once */
 };
 
-struct launched {
+/* The state of deployment_read(). */
+struct deployment_reader {
 	struct invocation *invocations, *router, *client;
 	const struct invocation *any_server;
 	struct server_pool pools[ROLES];
 
-	const struct document *given;
-	json_t *keys; /* what the commands decide, by path */
+	const struct document *given; /* the user's file and settings */
+	json_t *keys; /* the result: what the commands decide, by path */
 	struct arena *arena;
 	struct error *error;
 };
+
+static bool is_split(const struct deployment_reader *deployment)
+{
+	return deployment->pools[ROLE_PREFILL].first != NULL;
+}
+
+static const char *backend_name_of(const struct invocation *server)
+{
+	return backend_names[launcher_backend(server->program->launcher)];
+}
 
 static const char *model_of(const struct invocation *server)
 {
 	return server->knobs[KNOB_MODEL].text;
 }
 
-static bool admit(struct launched *deployment, struct invocation *each)
+/* Stores the router or the client, of which there may be only one. */
+static bool add_only(struct invocation **only, struct invocation *each,
+		     const char *what, struct error *error)
 {
-	enum program_kind kind = each->program->kind;
-	struct invocation **only = kind == PROGRAM_ROUTER ? &deployment->router
-							  : &deployment->client;
-	const struct invocation *other = deployment->any_server;
-
-	if (kind != PROGRAM_SERVER && *only)
+	if (*only)
 		return error_set(
-			deployment->error,
+			error,
 			"a prediction has one %s, and the commands have more",
-			kind == PROGRAM_ROUTER ? "router" : "benchmark client");
-	if (kind != PROGRAM_SERVER) {
-		*only = each;
-		return true;
-	}
+			what);
+	*only = each;
+	return true;
+}
+
+/* Files a command by its kind. All servers must share an engine and a model. */
+static bool add_command(struct deployment_reader *deployment,
+			struct invocation *each)
+{
+	const struct invocation *other = deployment->any_server;
+	struct error *error = deployment->error;
+
+	if (each->program->kind == PROGRAM_ROUTER)
+		return add_only(&deployment->router, each, "router", error);
+	if (each->program->kind == PROGRAM_CLIENT)
+		return add_only(&deployment->client, each, "benchmark client",
+				error);
 	deployment->any_server = each;
-	if (other && backend_of(other) != backend_of(each))
-		return error_set(deployment->error,
+	if (other && other->program->launcher != each->program->launcher)
+		return error_set(error,
 				 "the servers run two engines, %s and %s",
-				 backend_names[backend_of(other)],
-				 backend_names[backend_of(each)]);
+				 backend_name_of(other), backend_name_of(each));
 	if (other && strcmp(model_of(other), model_of(each)) != 0)
-		return error_set(deployment->error,
-				 "the servers run two models, %s and %s",
+		return error_set(error, "the servers run two models, %s and %s",
 				 model_of(other), model_of(each));
 	return true;
 }
 
-/* Places an error at a key of the file or of the settings. Returns false. */
-static bool blame(struct launched *deployment, const char *key)
+/* Places the error at a key of the user's file or settings. Returns false. */
+static bool locate_error(struct deployment_reader *deployment, const char *key)
 {
 	if (!deployment->error->file[0])
 		error_under(deployment->error, key);
 	return document_locate(deployment->given, deployment->error);
 }
 
-/* *gpu is NULL if the role has none yet, or a choice of several. */
-static bool find_gpu(struct launched *deployment, enum role_kind kind,
+/*
+ * Loads the GPU that the user gives a role. *gpu is NULL if the user names
+ * none, or lists several for a search.
+ */
+static bool find_gpu(struct deployment_reader *deployment, enum role_kind kind,
 		     const struct gpu **gpu)
 {
-	const char *own = role_path(kind, "hardware", deployment->arena);
-	const char *key =
-		json_at(deployment->given->root, own) ? own : "engine.hardware";
-	const char *name =
-		json_string_value(json_at(deployment->given->root, key));
+	const json_t *given = deployment->given->root;
+	const char *key = role_path(kind, "hardware", deployment->arena);
+
+	if (!json_at(given, key))
+		key = "engine.hardware";
+
+	const char *name = json_string_value(json_at(given, key));
+
+	*gpu = NULL;
+	if (!name)
+		return true;
+
 	struct gpu *found = arena_alloc(deployment->arena, sizeof(*found));
 
-	*gpu = name ? found : NULL;
-	return !name ||
-	       gpu_load(found, name, deployment->arena, deployment->error) ||
-	       blame(deployment, key);
+	if (!gpu_load(found, name, deployment->arena, deployment->error))
+		return locate_error(deployment, key);
+	*gpu = found;
+	return true;
 }
 
 static const char *first_difference(json_t *keys, const json_t *others)
@@ -94,15 +126,16 @@ static const char *first_difference(json_t *keys, const json_t *others)
 	return NULL;
 }
 
-static bool join_pool(struct launched *deployment, enum role_kind kind,
+/* Adds a server to its role, and fails if its keys differ from the others'. */
+static bool join_pool(struct deployment_reader *deployment, enum role_kind kind,
 		      struct invocation *server, json_t *keys)
 {
 	struct server_pool *pool = &deployment->pools[kind];
-	bool follows = knob_take(server, KNOB_NODE_RANK, 0) +
-			       knob_take(server, KNOB_HEADLESS, 0) >
-		       0;
+	int64_t node = knob_take_int(server, KNOB_NODE_RANK, 0);
+	bool headless = knob_take_switch(server, KNOB_HEADLESS, false);
 
-	pool->servers += !follows;
+	if (node == 0 && !headless)
+		pool->servers++;
 	if (!pool->first) {
 		pool->first = server;
 		pool->keys = json_incref(keys);
@@ -119,21 +152,29 @@ static bool join_pool(struct launched *deployment, enum role_kind kind,
 		"a role's replicas are alike; predict each kind apart");
 }
 
-static bool read_server(struct launched *deployment, struct invocation *server,
+static bool read_server(struct deployment_reader *deployment,
+			struct invocation *server,
 			const struct model *checkpoint)
 {
-	struct server_setting setting = { .checkpoint = checkpoint };
+	struct server_reader reader = {
+		.server = server,
+		.checkpoint = checkpoint,
+		.error = deployment->error,
+	};
 	json_t *keys = json_object();
-	bool ok = server_role(&setting.kind, server, deployment->error) &&
-		  find_gpu(deployment, setting.kind, &setting.gpu) &&
-		  server_to_keys(keys, server, &setting, deployment->error) &&
-		  join_pool(deployment, setting.kind, server, keys);
+	bool ok = server_read_role(&reader.kind, server, deployment->error) &&
+		  find_gpu(deployment, reader.kind, &reader.gpu) &&
+		  server_read(keys, &reader) &&
+		  join_pool(deployment, reader.kind, server, keys);
 
 	json_decref(keys);
 	return ok;
 }
 
-/* Where a role may have its own value for a key of the engine; else NULL. */
+/*
+ * Returns the key under which a role may have its own value for a key of the
+ * engine section, or NULL if it may not.
+ */
 static const char *own_key(struct arena *arena, const char *key)
 {
 	key += strlen(ENGINE);
@@ -142,9 +183,23 @@ static const char *own_key(struct arena *arena, const char *key)
 	return strcmp(key, "context_length") == 0 ? key : NULL;
 }
 
-/* What the roles agree on goes to the engine, where a setting overrides it. */
-static void put_engine_key(struct launched *deployment, enum role_kind kind,
-			   const char *key, json_t *value)
+/* Returns the knob that decided engine.moe_backend or the chunking key. */
+static enum knob knob_behind(const struct invocation *server, const char *key)
+{
+	if (strstr(key, "moe"))
+		return KNOB_ALL_TO_ALL;
+	if (knob_has_flag(server, KNOB_CHUNKING))
+		return KNOB_CHUNKING;
+	return KNOB_TOKENS;
+}
+
+/*
+ * Puts a role's value for a key of the engine section. If the roles agree, it
+ * goes there, where a setting can override it. If not, each role gets its own
+ * value where the configuration allows that, and otherwise prefill's wins.
+ */
+static void put_engine_key(struct deployment_reader *deployment,
+			   enum role_kind kind, const char *key, json_t *value)
 {
 	struct server_pool *pools = deployment->pools;
 	const char *own = own_key(deployment->arena, key);
@@ -162,35 +217,35 @@ static void put_engine_key(struct launched *deployment, enum role_kind kind,
 		json_put(deployment->keys, key, json_incref(value));
 	} else if (!agreed) {
 		struct invocation *server = pools[kind].first;
-		enum knob chunking = knob_name(server, KNOB_CHUNKING)
-					     ? KNOB_CHUNKING
-					     : KNOB_TOKENS;
 
-		knob_not_modelled(
-			server, strstr(key, "moe") ? KNOB_ALL_TO_ALL : chunking,
-			"the decode workers are given the prefill workers' "
-			"choice");
+		knob_not_modelled(server, knob_behind(server, key),
+				  "the decode workers are given the prefill "
+				  "workers' choice");
 	}
 }
 
-/* A router may list more servers than there are commands. */
-static int64_t count_servers(struct launched *deployment, enum role_kind kind)
+/*
+ * Returns how many servers a role has. A router may list more than there are
+ * commands, and so may a server that lists its encoders.
+ */
+static int64_t count_servers(struct deployment_reader *deployment,
+			     enum role_kind kind)
 {
-	int64_t started = max64(1, deployment->pools[kind].servers);
+	const struct server_pool *pools = deployment->pools;
+	int64_t started = max64(1, pools[kind].servers);
 	struct invocation *lister = deployment->router;
-	enum knob list = KNOB_WORKERS + kind;
+	enum knob list = KNOB_AGGREGATED_SERVERS + kind;
 
 	if (kind == ROLE_ENCODER) {
-		bool split = deployment->pools[ROLE_PREFILL].first;
-
-		lister = deployment
-				 ->pools[split ? ROLE_PREFILL : ROLE_AGGREGATED]
-				 .first;
+		lister = pools[ROLE_AGGREGATED].first;
+		if (is_split(deployment))
+			lister = pools[ROLE_PREFILL].first;
 		list = KNOB_ENCODER_URLS;
 	}
+	if (!lister)
+		return started;
 
-	int64_t listed =
-		lister ? knob_take_int(lister, list, started) : started;
+	int64_t listed = knob_take_int(lister, list, started);
 
 	if (listed < started)
 		knob_not_modelled(
@@ -199,7 +254,7 @@ static int64_t count_servers(struct launched *deployment, enum role_kind kind)
 	return max64(started, listed);
 }
 
-static void put_pool(struct launched *deployment, enum role_kind kind)
+static void put_pool(struct deployment_reader *deployment, enum role_kind kind)
 {
 	struct server_pool *pool = &deployment->pools[kind];
 	const char *key;
@@ -211,26 +266,32 @@ static void put_pool(struct launched *deployment, enum role_kind kind)
 		return;
 	}
 	json_object_foreach(pool->keys, key, value) {
-		if (strncmp(key, ENGINE, strlen(ENGINE)) == 0)
+		const char *path = role_path(kind, key, deployment->arena);
+
+		if (strncmp(key, ENGINE, strlen(ENGINE)) == 0) {
 			put_engine_key(deployment, kind, key, value);
-		else
-			json_put(deployment->keys,
-				 role_path(kind, key, deployment->arena),
-				 strstr(key, "replicas")
-					 ? json_integer(
-						   json_integer_value(value) *
-						   count_servers(deployment,
-								 kind))
-					 : json_incref(value));
+		} else if (strstr(key, "replicas")) {
+			int64_t replicas = json_integer_value(value) *
+					   count_servers(deployment, kind);
+
+			json_put(deployment->keys, path,
+				 json_integer(replicas));
+		} else {
+			json_put(deployment->keys, path, json_incref(value));
+		}
 	}
 }
 
-static bool check_roles(struct launched *deployment)
+static bool check_roles(struct deployment_reader *deployment)
 {
 	const struct server_pool *pools = deployment->pools;
-	int split = !!pools[ROLE_PREFILL].first + !!pools[ROLE_DECODE].first;
+	bool aggregated = pools[ROLE_AGGREGATED].first != NULL;
+	bool prefill = pools[ROLE_PREFILL].first != NULL;
+	bool decode = pools[ROLE_DECODE].first != NULL;
 
-	if (pools[ROLE_AGGREGATED].first ? split == 0 : split == 2)
+	if (aggregated && !prefill && !decode)
+		return true;
+	if (!aggregated && prefill && decode)
 		return true;
 	error_set(deployment->error, "the commands need aggregated servers, or "
 				     "else both prefill and decode servers");
@@ -238,10 +299,10 @@ static bool check_roles(struct launched *deployment)
 			  "give " LAUNCH_OPTION " once for each server");
 }
 
-static bool check_encoders(struct launched *deployment,
+static bool check_encoders(struct deployment_reader *deployment,
 			   struct invocation *server)
 {
-	bool expects = knob_take(server, KNOB_LANGUAGE_ONLY, false) != 0 ||
+	bool expects = knob_take_switch(server, KNOB_LANGUAGE_ONLY, false) ||
 		       knob_take(server, KNOB_EMBEDDING_ROLE, UNSET) == 0;
 
 	if (!expects || deployment->pools[ROLE_ENCODER].first)
@@ -252,14 +313,18 @@ static bool check_encoders(struct launched *deployment,
 			  "give " LAUNCH_OPTION " once for each server");
 }
 
-static bool read_servers(struct launched *deployment, const char *model)
+static bool read_servers(struct deployment_reader *deployment,
+			 const char *model)
 {
 	struct model checkpoint;
 
 	if (!model_load(&checkpoint,
 			*model ? model : model_of(deployment->any_server),
-			deployment->arena, deployment->error))
-		return *model && blame(deployment, "engine.model");
+			deployment->arena, deployment->error)) {
+		if (*model)
+			locate_error(deployment, "engine.model");
+		return false;
+	}
 	for (struct invocation *each = deployment->invocations; each;
 	     each = each->next)
 		if (each->program->kind == PROGRAM_SERVER &&
@@ -274,37 +339,36 @@ static bool read_servers(struct launched *deployment, const char *model)
 	return check_roles(deployment);
 }
 
-static void put_servers(struct launched *deployment)
+static void put_servers(struct deployment_reader *deployment)
 {
 	const struct invocation *any = deployment->any_server;
-	enum backend backend = backend_of(any);
-	bool split = deployment->pools[ROLE_PREFILL].first;
+	int first_token = any->program->launcher->fleet_rules.first_token;
+	bool split = is_split(deployment);
 	json_t *keys = deployment->keys;
 
 	json_put(keys, "engine.model", json_string(model_of(any)));
-	json_put(keys, "engine.backend", json_string(backend_names[backend]));
+	json_put(keys, "engine.backend", json_string(backend_name_of(any)));
 	json_put(keys, "engine.mode",
 		 json_string(split ? "disaggregated" : "aggregated"));
 	for (enum role_kind kind = 0; kind < ROLES; kind++)
 		put_pool(deployment, kind);
 	if (!split)
 		json_put(keys, "engine.kv_transfer", json_null());
-	else if (backend == BACKEND_SGLANG &&
+	else if (first_token == FIRST_TOKEN_PREFILL &&
 		 !json_at(deployment->given->root,
 			  "engine.kv_transfer.first_token"))
 		json_put(keys, "engine.kv_transfer.first_token",
-			 json_string(first_token_names[FIRST_TOKEN_PREFILL]));
+			 json_string(first_token_names[first_token]));
 }
 
+/* Returns the simulated policy that comes nearest to a router's own. */
 static enum router_policy read_policy(struct invocation *router)
 {
-	bool proxy = router->program == &trtllm_proxy;
-	int64_t policy =
-		knob_take_int(router, KNOB_ROUTING,
-			      proxy ? ROUTER_ROUND_ROBIN : ROUTER_CACHE_AWARE);
+	enum router_policy usual = router->program->default_policy;
+	int64_t policy = knob_take_int(router, KNOB_ROUTING, usual);
 
-	if (proxy && knob_take_int(router, KNOB_DECODE_ROUTING,
-				   ROUTER_ROUND_ROBIN) != policy)
+	if (knob_has_flag(router, KNOB_DECODE_ROUTING) &&
+	    knob_take_int(router, KNOB_DECODE_ROUTING, usual) != policy)
 		knob_not_modelled(
 			router, KNOB_DECODE_ROUTING,
 			"the context servers' policy places requests in "
@@ -322,48 +386,57 @@ static enum router_policy read_policy(struct invocation *router)
 	if (policy != ROUTER_CACHE_AWARE)
 		return (enum router_policy)policy;
 
-	double requests = knob_take(router, KNOB_BALANCE_REQUESTS, 64);
-	double ratio = knob_take(router, KNOB_BALANCE_RATIO, 1.5);
+	double requests =
+		knob_take(router, KNOB_BALANCE_REQUESTS, BALANCE_REQUESTS);
+	double ratio = knob_take(router, KNOB_BALANCE_RATIO, BALANCE_RATIO);
 
+	/* With no imbalance allowed, the cache never decides. */
 	if (requests == 0 && ratio == 1)
 		return ROUTER_LEAST_LOADED;
-	if (requests != 64)
+	if (requests != BALANCE_REQUESTS)
 		knob_not_modelled(router, KNOB_BALANCE_REQUESTS,
-				  "it is taken as 64");
-	if (ratio != 1.5)
+				  "it is taken as " TEXT_OF(BALANCE_REQUESTS));
+	if (ratio != BALANCE_RATIO)
 		knob_not_modelled(router, KNOB_BALANCE_RATIO,
-				  "it is taken as 1.5");
+				  "it is taken as " TEXT_OF(BALANCE_RATIO));
 	return ROUTER_CACHE_AWARE;
 }
 
-static bool read_router(struct launched *deployment)
+static bool read_router(struct deployment_reader *deployment)
 {
 	struct invocation *router = deployment->router;
-	bool split = knob_take(router, KNOB_DISAGGREGATED,
-			       router->program == &trtllm_proxy) != 0;
-	struct router_spec spec = { (int)read_policy(router), 1, 1, 0 };
+	/* A router without that switch is only for split servers. */
+	bool split = !knob_has_flag(router, KNOB_DISAGGREGATED) ||
+		     knob_take_switch(router, KNOB_DISAGGREGATED, false);
+	struct router_spec spec = {
+		.policy = (int)read_policy(router),
+		.overlap_score_credit = 1,
+		.prefill_load_scale = 1,
+	};
 
 	json_put(deployment->keys, "router",
 		 field_write(&(struct field){ .type = FIELD_SECTION,
 					      .fields = router_fields },
 			     &spec));
-	for (enum knob list = KNOB_WORKERS; list <= KNOB_DECODES; list++)
-		if (!deployment->any_server && router->knobs[list].given)
+	for (enum knob list = KNOB_AGGREGATED_SERVERS;
+	     list <= KNOB_DECODE_SERVERS; list++)
+		if (!deployment->any_server && knob_given(router, list))
 			knob_not_modelled(
 				router, list,
 				"replicas are counted only with a server's "
 				"command");
-	if (!deployment->any_server ||
-	    split == !!deployment->pools[ROLE_PREFILL].first)
+	if (!deployment->any_server || split == is_split(deployment))
 		return true;
-	return error_set(
-		deployment->error,
-		"the router is for %saggregated servers, and these are not",
-		split ? "dis" : "");
+	return error_set(deployment->error,
+			 "the router is for %s servers, and these are not",
+			 split ? "disaggregated" : "aggregated");
 }
 
-/* It is a key of the traffic, so it goes in only if that can have images. */
-static void read_pixel_budget(struct launched *deployment)
+/*
+ * Reads the servers' limits on an image's pixels. They are keys of the traffic,
+ * so they go in only if the traffic can have images.
+ */
+static void read_pixel_budget(struct deployment_reader *deployment)
 {
 	const json_t *source =
 		json_object_get(deployment->keys, "traffic.source");
@@ -388,11 +461,12 @@ static void read_pixel_budget(struct launched *deployment)
 	}
 }
 
-static bool read_deployment(struct launched *deployment, const char *model)
+static bool read_deployment(struct deployment_reader *deployment,
+			    const char *model)
 {
 	for (struct invocation *each = deployment->invocations; each;
 	     each = each->next)
-		if (!admit(deployment, each))
+		if (!add_command(deployment, each))
 			return false;
 	if (deployment->any_server) {
 		if (!read_servers(deployment, model))
@@ -402,22 +476,22 @@ static bool read_deployment(struct launched *deployment, const char *model)
 	if (deployment->router && !read_router(deployment))
 		return false;
 	if (deployment->client &&
-	    !traffic_from_client(deployment->keys, deployment->client,
-				 deployment->error))
+	    !client_read(deployment->keys, deployment->client,
+			 deployment->error))
 		return false;
 	read_pixel_budget(deployment);
 	return true;
 }
 
-bool launch_decide(json_t *keys, struct invocation *invocations,
-		   const struct document *given, const char *model,
-		   struct error *error)
+bool deployment_read(json_t *keys, struct invocation *invocations,
+		     const struct document *given, const char *model,
+		     struct error *error)
 {
-	struct launched deployment = { .invocations = invocations,
-				       .given = given,
-				       .keys = keys,
-				       .arena = invocations->arena,
-				       .error = error };
+	struct deployment_reader deployment = { .invocations = invocations,
+						.given = given,
+						.keys = keys,
+						.arena = invocations->arena,
+						.error = error };
 	bool ok = read_deployment(&deployment, model);
 
 	for (enum role_kind kind = 0; kind < ROLES; kind++)

@@ -1,4 +1,9 @@
-/* What a deployment's servers, router and client decide together. */
+/*
+ * This module turns the parsed commands of a deployment (its servers, and at
+ * most one router and one benchmark client) into keys of aisim's configuration.
+ * It groups the servers into roles, counts their replicas, and checks that the
+ * commands agree. It is the last step in reading --from-launch.
+ */
 #ifndef COMPILE_LAUNCH_DEPLOYMENT_H
 #define COMPILE_LAUNCH_DEPLOYMENT_H
 
@@ -7,12 +12,19 @@
 #define LAUNCH_OPTION "--from-launch"
 
 /*
- * Adds to keys, by dotted path, what one or more invocations decide; a null
- * unsets a key. Given is the file with the settings, for what no flag says. The
- * model is one that the settings name in place of the servers', or "".
+ * Adds to the JSON object keys every setting that a non-empty list of
+ * invocations decides. Each member is named by a dotted path, such as
+ * "engine.backend", and a null value means that the key must be unset.
+ *
+ * The document given is the user's file with the command-line settings applied.
+ * It supplies what no flag says, such as the GPU. The string model is the model
+ * that those settings name in place of the servers' own, or "".
+ *
+ * The function fails if the commands are not one deployment: for example, if
+ * they run two engines, or have prefill servers and no decode servers.
  */
-bool launch_decide(json_t *keys, struct invocation *invocations,
-		   const struct document *given, const char *model,
-		   struct error *error);
+bool deployment_read(json_t *keys, struct invocation *invocations,
+		     const struct document *given, const char *model,
+		     struct error *error);
 
 #endif

@@ -2,13 +2,30 @@
 
 #include <string.h>
 
-const struct flag unknown_flag = { "", .verdict = UNSUPPORTED,
-				   "aisim does not know it" };
+const struct flag common_flags[] = {
+	{ "CUDA_VISIBLE_DEVICES", FLAG_ANY, KNOB_GPUS, .effect = IRRELEVANT },
+	{ "--served-model-name --api-key --tokenizer --tokenizer-mode "
+	  "--revision "
+	  "--download-dir --load-format --model-loader-extra-config* --seed "
+	  "--chat-template* --reasoning-parser --tool-call-parser --log-* "
+	  "--ssl-* "
+	  "--otlp-traces-endpoint HF_* PATH PYTHON* LD_LIBRARY_PATH TMPDIR "
+	  "CUDA_HOME CUDA_DEVICE_ORDER NCCL_DEBUG NCCL_SOCKET_IFNAME "
+	  "GLOO_SOCKET_IFNAME UCX_* OPENAI_API_KEY",
+	  .effect = IRRELEVANT },
+	{ NULL },
+};
+
+const struct flag unknown_flag = {
+	.names = "",
+	.effect = UNSUPPORTED,
+	.why = "aisim does not know it",
+};
 
 const char *words_next(const char *list, const char *separators)
 {
 	list += strcspn(list, separators);
-	return list + (*list != '\0');
+	return *list ? list + 1 : list;
 }
 
 int words_find(const char *words, const char *value)
@@ -20,7 +37,8 @@ int words_find(const char *words, const char *value)
 		if (*words != '-' && length == strlen(value) &&
 		    strncmp(words, value, length) == 0)
 			return position;
-		position += words[length] == ' ';
+		if (words[length] == ' ')
+			position++;
 	}
 	return UNSET;
 }
@@ -32,7 +50,10 @@ const char *words_at(const char *words, int choice)
 	return *words && *words != '-' ? words : NULL;
 }
 
-/* How far two names agree. The engines take _ for -. */
+/*
+ * Returns how many characters the name a shares with the start of the list b.
+ * After the first character, the engines take _ and - for the same.
+ */
 static size_t common_length(const char *a, const char *b)
 {
 	size_t i = 0;
@@ -44,26 +65,33 @@ static size_t common_length(const char *a, const char *b)
 	return i;
 }
 
+/* How a name must relate to one of a row's spellings. */
 enum match {
-	MATCH_WHOLE,
-	MATCH_PARENT,
-	MATCH_SHORTENED
+	MATCH_WHOLE,	/* it is the spelling, or fits its * */
+	MATCH_PARENT,	/* it is the spelling up to a dot */
+	MATCH_SHORTENED /* it is any start of the spelling */
 };
+
+static bool matches_one(const char *name, const char *spelling,
+			enum match match)
+{
+	size_t same = common_length(name, spelling);
+	char next = spelling[same];
+
+	if (match == MATCH_WHOLE && next == '*')
+		return true;
+	if (name[same] != '\0')
+		return false;
+	if (match == MATCH_WHOLE)
+		return next == '\0' || next == ' ';
+	return match == MATCH_SHORTENED || next == '.';
+}
 
 static bool matches(const char *name, const char *names, enum match match)
 {
-	for (; *names; names = words_next(names, " ")) {
-		size_t same = common_length(name, names);
-
-		if (match == MATCH_WHOLE && names[same] == '*')
+	for (; *names; names = words_next(names, " "))
+		if (matches_one(name, names, match))
 			return true;
-		if (!name[same] &&
-		    (match == MATCH_SHORTENED ||
-		     (match == MATCH_PARENT
-			      ? names[same] == '.'
-			      : !names[same] || names[same] == ' ')))
-			return true;
-	}
 	return false;
 }
 
@@ -91,7 +119,7 @@ const struct flag *flag_find(const struct program *program, const char *name)
 	const struct flag *flag = find_in(program->flags, name, MATCH_WHOLE);
 
 	if (!flag)
-		flag = find_in(launch_common_flags, name, MATCH_WHOLE);
+		flag = find_in(common_flags, name, MATCH_WHOLE);
 	if (flag)
 		return flag;
 	if (strncmp(name, "--", 2) != 0 || flag_is_parent(program, name))
@@ -99,9 +127,9 @@ const struct flag *flag_find(const struct program *program, const char *name)
 
 	/* Python's parser takes the start of a flag, if only one starts so. */
 	flag = find_in(program->flags, name, MATCH_SHORTENED);
-	return flag && !find_in(flag + 1, name, MATCH_SHORTENED)
-		       ? flag
-		       : &unknown_flag;
+	if (!flag || find_in(flag + 1, name, MATCH_SHORTENED))
+		return &unknown_flag;
+	return flag;
 }
 
 const struct flag *flag_of(const struct program *program, enum knob knob)
@@ -110,43 +138,4 @@ const struct flag *flag_of(const struct program *program, enum knob knob)
 		if (flag->knob == knob)
 			return flag;
 	return NULL;
-}
-
-/* How many words spell one of a program's names; 0 if they do not. */
-static size_t name_words(const struct word *words, const char *name)
-{
-	for (size_t count = 0; words[count].text;
-	     name = words_next(name, " ")) {
-		const char *slash = count ? NULL : strrchr(words->text, '/');
-		const char *text = slash ? slash + 1 : words[count].text;
-		size_t length = strcspn(name, " |");
-
-		if (length != strlen(text) || strncmp(text, name, length) != 0)
-			break;
-		count++;
-		if (name[length] != ' ')
-			return count;
-	}
-	return 0;
-}
-
-const struct program *program_find(const struct word *words, size_t *count)
-{
-	static const struct program *const programs[] = {
-		&launch_servers[0], &launch_servers[1], &launch_servers[2],
-		&launch_clients[0], &launch_clients[1], &launch_clients[2],
-		&launch_routers[0], &launch_routers[1], &trtllm_encoder,
-		&trtllm_proxy,
-	};
-	const struct program *found = NULL;
-
-	*count = 0;
-	for (size_t i = 0; i < COUNT_OF(programs); i++)
-		for (const char *name = programs[i]->name; *name;
-		     name = words_next(name, "|"))
-			if (name_words(words, name) > *count) {
-				*count = name_words(words, name);
-				found = programs[i];
-			}
-	return found;
 }

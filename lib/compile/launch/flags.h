@@ -1,5 +1,9 @@
 /*
- * How each program spells its knobs. Its table serves both reading and writing.
+ * This module describes the programs that aisim can read and write commands
+ * for, and looks flags up in their tables. A row of a table ties a flag's
+ * spellings to a knob, the engine-neutral name of a setting (knobs.h). The same
+ * table serves reading and writing. The tables themselves are in the engines'
+ * files: vllm.c, sglang.c and trtllm.c.
  */
 #ifndef COMPILE_LAUNCH_FLAGS_H
 #define COMPILE_LAUNCH_FLAGS_H
@@ -7,48 +11,53 @@
 #include "compile/launch/knobs.h"
 #include "compile/launch/shell.h"
 
+/* What a flag takes, and the number that its knob then holds. */
 enum flag_kind {
-	FLAG_ANY,    /* whatever words follow it */
-	FLAG_SWITCH, /* 1 or 0 */
-	FLAG_COUNT,  /* from 1 */
-	FLAG_WHOLE,  /* from 0 */
-	FLAG_SIZE,   /* a count that may pass 32 bits */
-	FLAG_LIMIT,  /* a count, or UNSET for -1 and `auto` */
-	FLAG_NUMBER,
-	FLAG_CHOICE, /* the position among its words */
-	FLAG_TEXT,
-	FLAG_LIST,	 /* several words, and their number */
-	FLAG_REPEATED,	 /* how often it is given; written once for each line */
-	FLAG_FILE,	 /* YAML with more flags */
-	FLAG_ASSIGNMENT, /* KEY=YAML, as in that file */
+	FLAG_ANY,	 /* any words, or none; they are not checked */
+	FLAG_SWITCH,	 /* no value; the knob is 1 or 0 */
+	FLAG_COUNT,	 /* an integer from 1 */
+	FLAG_WHOLE,	 /* an integer from 0 */
+	FLAG_SIZE,	 /* an integer from 1 that may pass 32 bits */
+	FLAG_LIMIT,	 /* a count; -1 or the row's word gives UNSET */
+	FLAG_NUMBER,	 /* a real number from 0 */
+	FLAG_CHOICE,	 /* one of the row's words; the knob is its position */
+	FLAG_TEXT,	 /* one word */
+	FLAG_LIST,	 /* several words; the knob is how many */
+	FLAG_REPEATED,	 /* the knob is how often the flag is given */
+	FLAG_FILE,	 /* the path of a YAML file with more options */
+	FLAG_ASSIGNMENT, /* KEY=YAML, for one key of that file */
 };
 
+/* What a flag means for a prediction. The user is told this for each flag. */
 enum flag_effect {
-	MODELLED,
-	IRRELEVANT,
-	UNSUPPORTED
+	MODELLED,   /* it goes into the configuration */
+	IRRELEVANT, /* it cannot change the prediction */
+	UNSUPPORTED /* it may change the real run, but is left out */
 };
 
+/* One row of a program's table. */
 struct flag {
 	/*
-	 * Its spellings, between spaces; the first is the one that is written.
-	 * Capitals name a variable of the environment, and a name without
-	 * dashes is a key of the program's file. Dots lead into a JSON value. A
-	 * * at the end stands for anything.
+	 * The flag's spellings, separated by spaces; the first is the one that
+	 * is written. A name in capitals is an environment variable, and any
+	 * other name without a leading dash is a key of the options file. Dots
+	 * lead into a JSON or YAML value, and a final * matches any ending.
 	 */
 	const char *names;
 	enum flag_kind kind;
 	enum knob knob;
 
 	/*
-	 * A choice's values, between spaces, with | between synonyms and - for
-	 * one that the program lacks. For an unsupported flag, the harmless
-	 * ones.
+	 * For a choice, these are its values in the order of the knob's enum.
+	 * Spaces separate them, | joins synonyms, and - stands for a value that
+	 * the program lacks. For an unsupported flag, they are the values that
+	 * change nothing. For a limit, this is the word for "no limit".
 	 */
 	const char *words;
-	bool inverted; /* a switch that turns its knob off */
-	enum flag_effect verdict;
-	const char *why; /* of a verdict other than MODELLED */
+	bool inverted; /* the switch turns its knob off */
+	enum flag_effect effect;
+	const char
+		*why; /* tells the user why it is not modelled; may be NULL */
 };
 
 enum program_kind {
@@ -58,48 +67,65 @@ enum program_kind {
 };
 
 struct program {
-	const char *name; /* its words; others that start it follow a | */
-	bool module;	  /* of Python */
+	/*
+	 * The words that start the program, such as "vllm serve". Other ways to
+	 * start it follow, each after a |. The first is the one that is
+	 * written.
+	 */
+	const char *name;
 	enum program_kind kind;
-	enum backend backend;
-	const struct flag *flags; /* ends with a row that has no names */
-	bool model_first;	  /* the model needs no flag */
-	bool negates;		  /* --no-X turns off --X */
-	bool encodes; /* it is an encoder server, whatever its flags */
+	const struct launcher *launcher; /* the engine that it belongs to */
+	const struct flag *flags; /* ends with a row whose names is NULL */
+
+	bool is_module;	    /* it is started with "python3 -m" */
+	bool model_first;   /* the model is written first, without a flag */
+	bool negates;	    /* --no-X turns off --X */
+	bool file_has_keys; /* its options file has own keys, not flags */
+	bool encodes;	    /* it is an encoder server, whatever its flags */
+	enum router_policy default_policy; /* of a router */
 };
 
-/* By backend. Each of the last two is for one topology of TensorRT-LLM. */
-extern const struct program launch_servers[3], launch_clients[3],
-	launch_routers[2], trtllm_encoder, trtllm_proxy;
+/* The rows that every program has besides those of its own table. */
+extern const struct flag common_flags[];
 
-/* What every program's table leaves out. */
-extern const struct flag launch_common_flags[];
-
-/* Stands for any that no table has. */
+/* The row that stands for any flag that no table has. It is unsupported. */
 extern const struct flag unknown_flag;
 
-/* The program with the longest name that these words start with, or NULL. */
-const struct program *program_find(const struct word *words, size_t *count);
-
-/* By any of its spellings, or by a start that only it has; or &unknown_flag. */
+/*
+ * Returns the row for a name as the user spelt it, or &unknown_flag. As in the
+ * engines' own parsers, _ may stand for -, and a long flag may be shortened
+ * while only one row starts that way.
+ */
 const struct flag *flag_find(const struct program *program, const char *name);
 
-/* Whether the name is of a JSON value whose members are flags. */
+/*
+ * Returns whether the program has rows named NAME.MEMBER, so that this name
+ * takes a JSON object whose members are read as flags.
+ */
 bool flag_is_parent(const struct program *program, const char *name);
 
-/* NULL if the program has none for it. */
+/* Returns the first row of the program's own table for a knob, or NULL. */
 const struct flag *flag_of(const struct program *program, enum knob knob);
 
-/* Whether a name is among these, which are written as a flag's are. */
+/* Returns whether name matches a list written like struct flag's names. */
 bool names_include(const char *names, const char *name);
 
-/* The position of a value among a flag's words, or UNSET. */
+/*
+ * Returns the position of value in a list written like struct flag's words, or
+ * UNSET if it is not there. The list may be NULL.
+ */
 int words_find(const char *words, const char *value);
 
-/* A choice's first word, which runs to a space or a |; or NULL. */
+/*
+ * Returns a pointer into words at the given position, or NULL if the program
+ * lacks that value. The word there ends at a space, a | or the string's end.
+ */
 const char *words_at(const char *words, int choice);
 
-/* What follows the first of the separators, or the end of the list. */
+/*
+ * Returns the text after the first character of list that is among separators,
+ * or the end of the list if there is none.
+ */
 const char *words_next(const char *list, const char *separators);
 
 #endif

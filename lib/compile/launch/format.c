@@ -22,12 +22,15 @@ static json_t *lines_of(const char *text)
 		size_t length = strcspn(text, "\n");
 
 		json_array_append_new(lines, json_stringn(text, length));
-		text += length + (text[length] != '\0');
+		text = words_next(text, "\n");
 	}
 	return lines;
 }
 
-/* As a new value. Lists have an item for each line. */
+/*
+ * Returns a knob's value as new JSON, or NULL for a choice that the program
+ * lacks. A list becomes an array with an item for each line of its text.
+ */
 static json_t *value_of(const struct flag *flag, const struct knob_value *knob)
 {
 	if (flag->kind == FLAG_LIST || flag->kind == FLAG_REPEATED)
@@ -45,12 +48,16 @@ static json_t *value_of(const struct flag *flag, const struct knob_value *knob)
 	}
 	if (isinf(knob->number))
 		return json_string("inf");
-	return flag->kind == FLAG_NUMBER ? json_real(knob->number)
-					 : json_integer((int64_t)knob->number);
+	if (flag->kind == FLAG_NUMBER)
+		return json_real(knob->number);
+	return json_integer((int64_t)knob->number);
 }
 
-/* The flags that are set, with their dotted names made into nested values. */
-static struct document gather(const struct invocation *invocation)
+/*
+ * Returns the values of the knobs that are set, each under its first spelling.
+ * Dotted spellings become nested objects.
+ */
+static struct document gather_flags(const struct invocation *invocation)
 {
 	struct document flags;
 	struct error unused;
@@ -79,13 +86,16 @@ static void write_value(struct buffer *out, const json_t *value, bool is_code)
 		buffer_puts(&text, json_string_value(value));
 	else
 		json_write(&text, value, JSON_LINE);
-	if (!is_code)
+	if (is_code)
+		buffer_puts(&word, buffer_string(&text));
+	else
 		shell_quote(&word, buffer_string(&text));
-	buffer_puts(out, buffer_string(is_code ? &text : &word));
+	buffer_puts(out, buffer_string(&word));
 	buffer_release(&text);
 	buffer_release(&word);
 }
 
+/* Writes a flag on a new line. A switch that is off needs a --no- form. */
 static void write_flag(struct buffer *out, const struct invocation *invocation,
 		       const struct flag *flag, const char *name,
 		       const json_t *value)
@@ -112,6 +122,7 @@ static void write_flag(struct buffer *out, const struct invocation *invocation,
 	}
 }
 
+/* Writes NAME=VALUE for each environment variable of a table that is set. */
 static void write_variables(struct buffer *out,
 			    const struct invocation *invocation,
 			    const struct flag *flags)
@@ -131,16 +142,16 @@ static void write_variables(struct buffer *out,
 	}
 }
 
-void launch_format(struct buffer *out, const struct invocation *invocation,
-		   const char *wrapper)
+void format_command(struct buffer *out, const struct invocation *invocation,
+		    const char *wrapper)
 {
 	const struct program *program = invocation->program;
-	struct document flags = gather(invocation);
+	struct document flags = gather_flags(invocation);
 
-	write_variables(out, invocation, launch_common_flags);
+	write_variables(out, invocation, common_flags);
 	write_variables(out, invocation, program->flags);
 	buffer_printf(out, "%s%s%s", wrapper,
-		      program->module ? "python3 -m " : "",
+		      program->is_module ? "python3 -m " : "",
 		      text_before(invocation->arena, program->name, "|"));
 	if (program->model_first) {
 		shell_quote(out, invocation->knobs[KNOB_MODEL].text);
@@ -153,14 +164,16 @@ void launch_format(struct buffer *out, const struct invocation *invocation,
 
 		if (value && *name == '-')
 			write_flag(out, invocation, flag, name, value);
+		/* Several rows may lead into one JSON value. Write it once. */
 		json_object_del(flags.root, name);
 	}
 	document_release(&flags);
 }
 
-void launch_format_file(struct buffer *out, const struct invocation *invocation)
+void format_options_file(struct buffer *out,
+			 const struct invocation *invocation)
 {
-	struct document flags = gather(invocation);
+	struct document flags = gather_flags(invocation);
 	const char *name;
 	json_t *value;
 	void *next;

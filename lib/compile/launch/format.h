@@ -1,18 +1,29 @@
-/* From knobs to a command line. */
+/*
+ * This module spells an invocation (a program and its settings) as a shell
+ * command, and as the YAML options file that some programs take. script.c calls
+ * it for each program that it starts. Flags come out in the order of the
+ * program's table, and a setting that has no flag there is left out.
+ */
 #ifndef COMPILE_LAUNCH_FORMAT_H
 #define COMPILE_LAUNCH_FORMAT_H
 
 #include "compile/launch/invocation.h"
 
 /*
- * Appends the command, a flag to a line, without the last newline. The wrapper
- * is shell code that goes before the program.
+ * Appends the command: its environment variables, the wrapper, the program, and
+ * one flag on each continuation line. No newline follows the last flag. Values
+ * are quoted for the shell, unless knob_set_code() set them. The wrapper is
+ * shell code that ends in a space, such as "mpirun -n 16 ", or is "".
  */
-void launch_format(struct buffer *out, const struct invocation *invocation,
-		   const char *wrapper);
+void format_command(struct buffer *out, const struct invocation *invocation,
+		    const char *wrapper);
 
-/* Appends the YAML of the program's file. No knob there is a user's text. */
-void launch_format_file(struct buffer *out,
-			const struct invocation *invocation);
+/*
+ * Appends the YAML of the program's options file: the settings that its table
+ * spells as keys and not as flags. The script puts this in a here-document that
+ * expands variables, so none of those settings may hold a user's text.
+ */
+void format_options_file(struct buffer *out,
+			 const struct invocation *invocation);
 
 #endif

@@ -1,73 +1,118 @@
-/* The knobs of one command: read from its flags, or set to be written. */
+/*
+ * An invocation is one run of a server, a router or a benchmark client: the
+ * program, and the values of its knobs (its settings, under the engine-neutral
+ * names of knobs.h).
+ *
+ * When a command is read, arguments.h fills the knobs, and the code that builds
+ * the configuration takes those that it uses. The user is then told what became
+ * of each flag. When a command is written, the plan sets the knobs, and
+ * format.h spells them.
+ */
 #ifndef COMPILE_LAUNCH_INVOCATION_H
 #define COMPILE_LAUNCH_INVOCATION_H
 
 #include "compile/launch/flags.h"
 
 struct knob_value {
-	bool given;
-	double number; /* NAN for a choice that is not modelled */
-	const char *text;
-	bool is_code; /* the text is the script's own, and not quoted */
-	bool from_file, taken; /* when it was read */
-	const char *objection;
+	bool given;	  /* a flag or a knob_set function gave it a value */
+	double number;	  /* NAN for a choice that is not modelled */
+	const char *text; /* as the user wrote it, or as it will be written */
+	bool is_code;	  /* the text is shell code, to be written unquoted */
+	bool from_file;	  /* it was read from the options file */
+	bool taken;	  /* the configuration depends on it */
+	const char *why_unsupported; /* NULL if the value is modelled */
 };
 
-/* A flag as the user spelt it, and what became of it. */
+/* One flag, variable or key that a command holds, kept for the user's notes. */
 struct mention {
-	const char *name;
+	const char *name; /* as the user spelt it */
 	enum knob knob;
-	enum flag_effect verdict;
-	const char *why;
+	enum flag_effect effect;
+	const char *why; /* the reason for the effect; may be NULL */
 	struct mention *next;
 };
 
-/* One run of a program. Start with the first two members. */
+/* To start an invocation, set program and arena, and leave the rest zero. */
 struct invocation {
 	const struct program *program;
-	struct arena *arena;
+	struct arena *arena; /* owns its texts and mentions */
 	struct knob_value knobs[KNOBS];
-	struct mention *mentions, *last_mention;
-	struct invocation *next;
+	struct mention *mentions, *last_mention; /* in the order met */
+	struct invocation *next; /* the deployment's next command */
 };
 
-/* Reading. A knob's number or text, which counts as modelled from now on. */
+/* Returns whether the knob has a value, without marking it as taken. */
+static inline bool knob_given(const struct invocation *invocation,
+			      enum knob knob)
+{
+	return invocation->knobs[knob].given;
+}
+
+/* Returns whether the program has any flag, variable or key for the knob. */
+static inline bool knob_has_flag(const struct invocation *invocation,
+				 enum knob knob)
+{
+	return flag_of(invocation->program, knob) != NULL;
+}
+
+/* Returns whether the program has a word for this value of a choice knob. */
+bool knob_has_choice(const struct invocation *invocation, enum knob knob,
+		     int choice);
+
+/*
+ * Returns the program's usual spelling of a knob, for messages, or NULL if it
+ * has none. The string lives in the invocation's arena.
+ */
+const char *knob_name(const struct invocation *invocation, enum knob knob);
+
+/*
+ * Each knob_take function returns a knob's value, or the fallback if the
+ * command gives none or names a choice that is not modelled. It also marks the
+ * knob as taken, which makes its flag "modelled" in the notes. So take a knob
+ * only where its value matters.
+ */
 double knob_take(struct invocation *invocation, enum knob knob,
 		 double fallback);
 int64_t knob_take_int(struct invocation *invocation, enum knob knob,
 		      int64_t fallback);
+bool knob_take_switch(struct invocation *invocation, enum knob knob,
+		      bool fallback);
 const char *knob_take_text(struct invocation *invocation, enum knob knob,
 			   const char *fallback);
 
-/* The knob's value, which may be the program's default, is not modelled. */
+/*
+ * Makes the notes call a knob unsupported, for the reason why, which is
+ * borrowed. If the command does not give the knob, they name its default.
+ */
 void knob_not_modelled(struct invocation *invocation, enum knob knob,
 		       const char *why);
 
-/* The first spelling of a knob, for messages; NULL if the program has none. */
-const char *knob_name(const struct invocation *invocation, enum knob knob);
-
-/* Adds a copy to the end of its mentions. */
+/* Appends a copy of a mention to the invocation's list. */
 void invocation_mention(struct invocation *invocation, struct mention mention);
 
-/* Notes the verdict on each flag. One that nobody took is irrelevant. */
-void launch_report(json_t *notes, const struct invocation *list);
+/*
+ * Appends to the JSON array notes one sentence for each mention in a non-empty
+ * list of invocations, and then a warning that names the unsupported ones. Call
+ * it after all knobs have been taken: one that nobody took is irrelevant.
+ */
+void invocations_report(json_t *notes, const struct invocation *list);
 
-/* Writing. A knob that the program has no flag for is left out. */
+/*
+ * Each knob_set function gives a knob the value to be written, in place of any
+ * earlier one. It is harmless to set a knob that the program has no flag for.
+ * Texts are borrowed, and those of lists have one item on each line.
+ */
 void knob_set(struct invocation *invocation, enum knob knob, double number);
 void knob_set_int(struct invocation *invocation, enum knob knob,
 		  int64_t number);
 void knob_set_text(struct invocation *invocation, enum knob knob,
 		   const char *text);
+
+/*
+ * Sets a knob to shell code, such as "$HOST0", that is written without quoting.
+ * The code must not hold any text of the user's.
+ */
 void knob_set_code(struct invocation *invocation, enum knob knob,
 		   const char *code);
-
-/* Whether the program has a word for this value of a choice. */
-bool knob_offers(const struct invocation *invocation, enum knob knob,
-		 int choice);
-
-static inline enum backend backend_of(const struct invocation *invocation)
-{
-	return invocation->program->backend;
-}
 
 #endif

@@ -1,6 +1,12 @@
 /*
- * A knob is a setting of the engines, their routers or their benchmark clients,
- * under one name for all of them. Its value is in the program's own units.
+ * This header lists the knobs. A knob is one setting of a server, a router or a
+ * benchmark client, under a name that is the same for every engine.
+ * KNOB_TOKENS, for example, is vLLM's --max-num-batched-tokens and SGLang's
+ * --chunked-prefill-size.
+ *
+ * Each program's table of flags (flags.h) says how it spells a knob, and most
+ * programs have only some of them. A knob's value is in that program's own
+ * units; the engine's file converts it to and from aisim's configuration.
  */
 #ifndef COMPILE_LAUNCH_KNOBS_H
 #define COMPILE_LAUNCH_KNOBS_H
@@ -8,132 +14,146 @@
 #include "compile/config/config.h"
 
 enum knob {
-	KNOB_NONE,
+	KNOB_NONE, /* in the rows of flags that set no knob */
 	KNOB_MODEL,
-	KNOB_FILE,
+	KNOB_FILE, /* the path of a YAML file with more options */
 	KNOB_HOST,
 	KNOB_PORT,
-	KNOB_GPUS,
+	KNOB_GPUS, /* the list for CUDA_VISIBLE_DEVICES */
 
-	/* A server's layout. */
+	/* How a server spreads the model over GPUs and hosts. */
 	KNOB_TP,
 	KNOB_PP,
 	KNOB_DP,
 	KNOB_DP_ATTENTION,
-	KNOB_EP,
+	KNOB_EP, /* a size, but a switch on vLLM */
 	KNOB_MOE_TP,
 	KNOB_ALL_TO_ALL, /* an enum all_to_all */
 	KNOB_NODES,
 	KNOB_NODE_RANK,
-	KNOB_HEADLESS,
-	KNOB_LEADER, /* the first node's address */
+	KNOB_HEADLESS, /* this node serves no HTTP */
+	KNOB_LEADER,   /* the first node's address */
 	KNOB_LEADER_PORT,
-	KNOB_DP_LEADER,
+	KNOB_DP_LEADER, /* the first data-parallel rank's address */
 
-	/* Its scheduler. */
-	KNOB_SEQUENCES,
-	KNOB_TOKENS,
-	KNOB_PREFILL_TOKENS,
-	KNOB_CHUNKING,
-	KNOB_MIXED_CHUNK,
-	KNOB_POLICY, /* an enum queue_policy */
-	KNOB_INTERVAL,
-	KNOB_RECEIVE_INTERVAL,
-	KNOB_WAIT_PASSES,
-	KNOB_WAIT_RATIO,
-	KNOB_OVERLAP,
-	KNOB_CONTEXT,
-	KNOB_EAGER,
+	/* How a server schedules its forward passes. */
+	KNOB_SEQUENCES,	       /* the most requests that run at once */
+	KNOB_TOKENS,	       /* the token budget of a pass */
+	KNOB_PREFILL_TOKENS,   /* a second limit, on prompt tokens only */
+	KNOB_CHUNKING,	       /* chunked prefill is on */
+	KNOB_MIXED_CHUNK,      /* a pass may hold both prefills and decodes */
+	KNOB_POLICY,	       /* an enum queue_policy */
+	KNOB_INTERVAL,	       /* how many passes apart prefills are kept */
+	KNOB_RECEIVE_INTERVAL, /* how seldom it polls for new requests */
+	KNOB_WAIT_PASSES,      /* how long prompts may wait for a batch */
+	KNOB_WAIT_RATIO,       /* the share of the budget that ends the wait */
+	KNOB_OVERLAP,	       /* it schedules while the GPU works */
+	KNOB_CONTEXT,	       /* the longest request, in tokens */
+	KNOB_EAGER,	       /* CUDA graphs are off */
 
-	/* Its memory. */
+	/* How a server uses GPU memory. */
 	KNOB_QUANTIZATION,
 	KNOB_KV_DTYPE, /* an enum kv_dtype, or KV_AUTO */
 	KNOB_BLOCK_SIZE,
 	KNOB_PREFIX_CACHING,
-	KNOB_DECODE_CACHING,
-	KNOB_FRACTION,
-	KNOB_CAPACITY, /* blocks on vLLM, tokens on the others */
+	KNOB_DECODE_CACHING, /* prefix caching on a decode server */
+	KNOB_FRACTION,	     /* the engine's own memory fraction */
+	KNOB_CAPACITY,	     /* KV blocks on vLLM, tokens on the others */
 	KNOB_CAPACITY_BYTES,
-	KNOB_KV_EVENTS,
+	KNOB_KV_EVENTS, /* how many cache events it keeps for a router */
 
-	/* Its part in a topology. */
-	KNOB_ROLE, /* an enum role_kind */
-	KNOB_CONNECTOR,
-	KNOB_SIDE_HOST,
-	KNOB_SIDE_PORT,
-	KNOB_ENCODER_ONLY,
-	KNOB_LANGUAGE_ONLY,
+	/* A server's part in a disaggregated deployment. */
+	KNOB_ROLE,	     /* an enum role_kind */
+	KNOB_CONNECTOR,	     /* 0 for any KV connector that is modelled */
+	KNOB_HANDSHAKE_HOST, /* where its peers set up KV transfers */
+	KNOB_HANDSHAKE_PORT,
+	KNOB_ENCODER_ONLY,  /* it runs only the vision tower */
+	KNOB_LANGUAGE_ONLY, /* it leaves images to encoder servers */
 	KNOB_ENCODER_URLS,
 	KNOB_ENCODER_PORT,
 	KNOB_ENCODER_BATCH,
 	KNOB_EMBEDDING_CONNECTOR,
-	KNOB_EMBEDDING_ROLE, /* 1 if it produces them */
+	KNOB_EMBEDDING_ROLE, /* 1 to produce embeddings, 0 to consume them */
 	KNOB_EMBEDDING_FOLDER,
 
-	/* Its images. */
-	KNOB_TOWER_COPIES,
-	KNOB_EMBEDDING_CACHE,
+	/* How a server handles images. */
+	KNOB_ENCODER_DP, /* each GPU has a whole copy of the vision tower */
+	KNOB_EMBEDDING_CACHE, /* in MiB */
 	KNOB_CUDA_IPC,
-	KNOB_OLD_CUDA_IPC, /* which that overrides */
+	KNOB_OLD_CUDA_IPC, /* counts only if KNOB_CUDA_IPC is not given */
 	KNOB_MIN_PIXELS,
 	KNOB_MAX_PIXELS,
-	KNOB_PROCESSOR,
-	KNOB_RUST,
+	KNOB_PROCESSOR, /* the library that preprocesses images */
+	KNOB_RUST_SERVER,
 
-	/* A router. The numbers of workers are in the order of the roles. */
-	KNOB_WORKERS,
-	KNOB_PREFILLS,
-	KNOB_DECODES,
-	KNOB_PREFILL_URLS,
+	/*
+	 * The servers that a router lists, or their number. These three are in
+	 * the order of enum role_kind, so KNOB_AGGREGATED_SERVERS + kind is the
+	 * knob for a role.
+	 */
+	KNOB_AGGREGATED_SERVERS,
+	KNOB_PREFILL_SERVERS,
+	KNOB_DECODE_SERVERS,
+
+	/* A router's other settings. */
+	KNOB_PREFILL_URLS, /* if it takes the addresses apart from their count
+			    */
 	KNOB_DECODE_URLS,
 	KNOB_DISAGGREGATED,
-	KNOB_ROUTING, /* an enum router_policy, or one of enum other_routing */
+	KNOB_ROUTING, /* an enum router_policy or enum other_routing */
 	KNOB_DECODE_ROUTING,
-	KNOB_BALANCE_REQUESTS,
+	KNOB_BALANCE_REQUESTS, /* the imbalance that cache_aware tolerates */
 	KNOB_BALANCE_RATIO,
-	KNOB_PATIENCE,
+	KNOB_STARTUP_TIMEOUT, /* seconds to wait for the servers */
 
-	/* A benchmark client. */
+	/* A benchmark client's settings. */
 	KNOB_PROTOCOL,
 	KNOB_ENDPOINT,
 	KNOB_DATASET, /* an enum dataset */
 	KNOB_RANDOM_IDS,
-	KNOB_INPUT,
+	KNOB_INPUT, /* the length of a prompt, in tokens */
 	KNOB_OUTPUT,
-	KNOB_SPREAD,
-	KNOB_INPUT_SPREAD,
-	KNOB_OUTPUT_SPREAD,
-	KNOB_PREFIX,
-	KNOB_IMAGES,
+	KNOB_RANGE_RATIO, /* how far both lengths vary */
+	KNOB_INPUT_RANGE_RATIO,
+	KNOB_OUTPUT_RANGE_RATIO,
+	KNOB_PREFIX, /* tokens that all prompts share */
+	KNOB_IMAGES, /* in each request */
 	KNOB_IMAGE_LIMIT,
 	KNOB_VIDEO_LIMIT,
-	KNOB_IMAGE_SIZES,
+	KNOB_IMAGE_SIZES, /* text in the client's own notation */
 	KNOB_WIDTH,
 	KNOB_HEIGHT,
-	KNOB_SIDE,
-	KNOB_ENCODING,
+	KNOB_SQUARE_SIZE, /* both width and height */
+	KNOB_ENCODING,	  /* an index into image_encoding_names */
 	KNOB_REQUESTS,
-	KNOB_RATE,
+	KNOB_RATE, /* requests per second */
 	KNOB_BURSTINESS,
 	KNOB_CONCURRENCY,
-	KNOB_WARMUP,
+	KNOB_WARMUP, /* a number of requests */
 	KNOB_IGNORE_EOS,
-	KNOB_GOODPUT,
+	KNOB_GOODPUT, /* latency bounds such as ttft:500 */
 	KNOBS
 };
 
+/* The value of KNOB_KV_DTYPE that leaves the choice to the engine. */
 enum {
 	KV_AUTO = KV_INT8 + 1
 };
+
+/* The kernels that carry tokens to experts on other GPUs. */
 enum all_to_all {
-	ALL_TO_ALL_NONE,
-	ALL_TO_ALL_WIDE,
-	ALL_TO_ALL_LOW_LATENCY
+	ALL_TO_ALL_NONE,       /* ordinary collectives */
+	ALL_TO_ALL_WIDE,       /* DeepEP, or TensorRT-LLM's wide EP */
+	ALL_TO_ALL_LOW_LATENCY /* DeepEP's mode for decoding */
 };
+
+/* Policies that real routers have and aisim does not simulate. */
 enum other_routing {
 	ROUTING_RANDOM = ROUTER_KV + 1,
 	ROUTING_POWER_OF_TWO
 };
+
+/* The clients' datasets that aisim can read: those that are drawn at random. */
 enum dataset {
 	DATASET_TEXT,
 	DATASET_IMAGES

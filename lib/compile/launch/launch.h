@@ -1,20 +1,43 @@
-/* Between a prediction and the commands that really run it. */
+/*
+ * This module converts between a prediction and the commands that really serve
+ * it: "vllm serve", a router, a benchmark client and the like. It is behind
+ * aisim-compile's --from-launch and --emit launch, and this is the only header
+ * of the folder that other code includes.
+ *
+ * To read, shell.h splits text into commands, parse.h recognizes their programs
+ * and flags, and deployment.h turns those into configuration keys.
+ *
+ * To write, plan.h decides which programs run where, format.h spells each as a
+ * command, and script.c puts the commands in a bash script.
+ *
+ * Whatever differs between the engines is in vllm.c, sglang.c and trtllm.c,
+ * behind launcher.h.
+ */
 #ifndef COMPILE_LAUNCH_LAUNCH_H
 #define COMPILE_LAUNCH_LAUNCH_H
 
 #include "compile/role/role_set.h"
 
 /*
- * Appends a bash script that starts a cast which fits, and benchmarks it. What
- * the real thing will do differently is named there, and in the notes.
+ * Appends to out a bash script that starts the servers of every role in the
+ * set, and that can also benchmark them. The roles must fit in memory. Each way
+ * in which the real deployment will differ from the prediction is listed at the
+ * top of the script, and appended to the JSON array notes.
+ *
+ * It fails, with nothing appended, if the configuration has a setting that its
+ * backend lacks, or more GPUs than a script may launch.
  */
 bool launch_write(struct buffer *out, const struct role_set *set, json_t *notes,
 		  struct error *error);
 
 /*
- * As document_open(), with what the commands of servers, routers and benchmark
- * clients say put over the file and under the settings. Each of their flags
- * gets a note. Release the document even after a failure.
+ * Builds a configuration document from three layers, each of which overrides
+ * the one before: the YAML file at path (which may be NULL), the shell commands
+ * of --from-launch, and settings such as --set. No command is run.
+ *
+ * Every flag of the commands adds a sentence to the JSON array notes that says
+ * whether it is modelled. The caller releases the document, even after a
+ * failure.
  */
 bool launch_open(struct document *document, const char *path,
 		 const struct settings *commands,

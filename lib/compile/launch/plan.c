@@ -2,15 +2,150 @@
 
 #include <string.h>
 
-#include "compile/launch/role.h"
-#include "compile/launch/traffic.h"
+#include "compile/launch/launcher.h"
 
 enum {
-	STARTUP_SECONDS = 3600
+	FRONT_PORT = 8000, /* on host 0, where the clients connect */
+
+	/*
+	 * A replica's port follows from its first GPU. With this stride, the
+	 * ports 233 to 239 above it, which SGLang takes, clash with no other.
+	 */
+	PORT_STRIDE = 20,
+
+	/*
+	 * The hosts of a wide replica meet this far above its port. SGLang
+	 * takes several ports from there on.
+	 */
+	LEADER_OFFSET = 2,
+
+	STARTUP_SECONDS = 3600, /* for which a router awaits its servers */
 };
 
-/* The engines want a checkpoint's folder, and would take -x for a flag. */
-static const char *served_model(const struct launch_plan *plan)
+static bool has_room(const struct plan_host *host, const struct gpu *gpu,
+		     int64_t gpus)
+{
+	return strcmp(host->gpu->name, gpu->name) == 0 &&
+	       host->used_gpus + gpus <= gpu->gpus_per_node;
+}
+
+/* Gives each replica of a role its hosts, GPUs and port. */
+static void place_replicas(struct plan *plan, size_t index)
+{
+	const struct role *role = &plan->set->roles[index];
+	const struct gpu *gpu = &role->gpu;
+	int64_t gpus = role_gpus(role);
+	int64_t hosts = divide_up(gpus, gpu->gpus_per_node);
+	size_t first = 0;
+
+	while (gpus % hosts)
+		hosts++;
+	for (int64_t i = 0; i < role->worker->parallelism.replicas; i++) {
+		while (first < plan->hosts.count &&
+		       !has_room(&plan->hosts.items[first], gpu, gpus))
+			first++;
+
+		size_t end = first + (size_t)hosts;
+
+		while (plan->hosts.count < end)
+			VECTOR_PUSH(plan->hosts,
+				    (struct plan_host){ .gpu = gpu });
+
+		int64_t first_gpu = plan->hosts.items[first].used_gpus;
+		struct plan_replica replica = {
+			.role = index,
+			.first_host = first,
+			.hosts = (size_t)hosts,
+			.first_gpu = first_gpu,
+			.gpus = gpus / hosts,
+			.port = FRONT_PORT + PORT_STRIDE * (1 + first_gpu),
+		};
+
+		for (size_t host = first; host < end; host++)
+			plan->hosts.items[host].used_gpus +=
+				hosts > 1 ? gpu->gpus_per_node : gpus;
+		VECTOR_PUSH(plan->replicas, replica);
+	}
+}
+
+const char *plan_host_address(const struct plan *plan, size_t host)
+{
+	return arena_printf(plan->arena, "\"$HOST%zu\"", host);
+}
+
+const char *plan_url(const struct plan *plan,
+		     const struct plan_replica *replica)
+{
+	return arena_printf(plan->arena, "\"http://$HOST%zu:%lld\"",
+			    replica->first_host, (long long)replica->port);
+}
+
+void plan_list_replicas(const struct plan *plan, enum role_kind kind,
+			plan_address_fn *address, struct invocation *lister,
+			enum knob knob)
+{
+	struct buffer lines = { 0 };
+
+	for (size_t i = 0; i < plan->replicas.count; i++) {
+		const struct plan_replica *replica = &plan->replicas.items[i];
+
+		if (plan_role(plan, replica)->kind == kind)
+			buffer_printf(&lines, "%s\n", address(plan, replica));
+	}
+	if (lines.length)
+		knob_set_code(lister, knob,
+			      arena_string(plan->arena, buffer_string(&lines)));
+	buffer_release(&lines);
+}
+
+void plan_router(struct plan *plan, const struct program *program,
+		 plan_address_fn *address)
+{
+	const struct config *config = plan->set->config;
+	struct invocation *router = &plan->router;
+	int policy = config->router.policy;
+
+	router->program = program;
+	if (policy == ROUTER_KV)
+		json_say(plan->caveats, "Dynamo's KV router is not launched, "
+					"and cache_aware stands in for it");
+	/* At any imbalance, cache_aware then picks the least loaded worker. */
+	if (policy == ROUTER_LEAST_LOADED) {
+		knob_set(router, KNOB_BALANCE_REQUESTS, 0);
+		knob_set(router, KNOB_BALANCE_RATIO, 1);
+	}
+	knob_set(router, KNOB_ROUTING,
+		 policy == ROUTER_ROUND_ROBIN ? policy : ROUTER_CACHE_AWARE);
+	knob_set(router, KNOB_DISAGGREGATED,
+		 config->engine.mode == MODE_DISAGGREGATED);
+	knob_set_code(router, KNOB_HOST, plan_host_address(plan, 0));
+	for (enum role_kind kind = 0; kind < LANGUAGE_ROLES; kind++)
+		plan_list_replicas(plan, kind, address, router,
+				   KNOB_AGGREGATED_SERVERS + kind);
+}
+
+/* Decides what answers the clients: a router, or a lone aggregated server. */
+static void plan_front(struct plan *plan)
+{
+	const struct config *config = plan->set->config;
+
+	if (config->engine.mode != MODE_DISAGGREGATED &&
+	    config->router.policy == ROUTER_ROUND_ROBIN &&
+	    plan->set->roles->worker->parallelism.replicas == 1) {
+		plan->replicas.items[0].port = FRONT_PORT;
+		return;
+	}
+	plan->router.arena = plan->arena;
+	plan->launcher->fleet_rules.wire_router(plan);
+	knob_set(&plan->router, KNOB_PORT, FRONT_PORT);
+	knob_set(&plan->router, KNOB_STARTUP_TIMEOUT, STARTUP_SECONDS);
+}
+
+/*
+ * Returns the model's name for the commands. The engines want a checkpoint's
+ * folder and not its config.json, and would take a leading dash for a flag.
+ */
+static const char *served_model(const struct plan *plan)
 {
 	static const char file[] = "config.json";
 	const char *name = plan->set->config->engine.model;
@@ -29,172 +164,136 @@ static const char *served_model(const struct launch_plan *plan)
 			    name);
 }
 
-/* Sets a knob to the addresses of a role's servers, one on each line. */
-static void list_servers(const struct launch_plan *plan, enum role_kind kind,
-			 struct invocation *lister, enum knob knob)
+static bool plan_servers(struct plan *plan, const char *model,
+			 struct error *error)
 {
-	bool in_file = lister->program == &trtllm_proxy;
-	struct buffer lines = { 0 };
+	const struct launcher *launcher = plan->launcher;
+	const struct role_set *set = plan->set;
 
-	for (size_t i = 0; i < plan->seating.seats.count; i++) {
-		const struct seat *seat = &plan->seating.seats.items[i];
+	for (size_t i = 0; i < set->count; i++) {
+		const struct role *role = &set->roles[i];
+		struct invocation *server = &plan->servers[i];
 
-		if (role_of(plan, seat)->kind != kind)
-			continue;
-		buffer_printf(&lines,
-			      in_file ? "$HOST%zu:%lld"
-				      : "\"http://$HOST%zu:%lld\"",
-			      seat->host, (long long)seat->port);
-		if (kind == ROLE_PREFILL && plan->backend == BACKEND_SGLANG)
-			buffer_printf(&lines, " %lld",
-				      (long long)seat->port + BOOTSTRAP_OFFSET);
-		buffer_puts(&lines, "\n");
+		server->arena = plan->arena;
+		server->program = launcher->server;
+		if (role->kind == ROLE_ENCODER && launcher->encoder)
+			server->program = launcher->encoder;
+		if (!server_write(server, role, &set->memories[i],
+				  plan->caveats, error))
+			return false;
+		knob_set_text(server, KNOB_MODEL, model);
+		if (launcher->fleet_rules.wire_role)
+			launcher->fleet_rules.wire_role(plan, role->kind,
+							server);
 	}
-	if (lines.length)
-		knob_set_code(lister, knob,
-			      arena_string(plan->arena, buffer_string(&lines)));
-	buffer_release(&lines);
+	return true;
 }
 
-static void plan_proxy(struct launch_plan *plan, int policy)
-{
-	struct worker_config *const *workers =
-		plan->set->config->engine.workers.roles;
-	struct invocation *proxy = &plan->router;
-
-	proxy->program = &trtllm_proxy;
-	if (policy >= ROUTER_CACHE_AWARE) {
-		policy = ROUTER_KV;
-		json_say(plan->caveats,
-			 "the proxy's kv_cache_aware policy stands in for the "
-			 "router that was scored");
-	}
-	knob_set(proxy, KNOB_ROUTING, policy);
-	knob_set(proxy, KNOB_DECODE_ROUTING, policy);
-	knob_set_code(proxy, KNOB_FILE, "\"$files/proxy.yaml\"");
-	knob_set_code(proxy, KNOB_HOST, "$HOST0");
-	knob_set_int(proxy, KNOB_PREFILLS,
-		     workers[ROLE_PREFILL]->parallelism.replicas);
-	knob_set_int(proxy, KNOB_DECODES,
-		     workers[ROLE_DECODE]->parallelism.replicas);
-	list_servers(plan, ROLE_PREFILL, proxy, KNOB_PREFILL_URLS);
-	list_servers(plan, ROLE_DECODE, proxy, KNOB_DECODE_URLS);
-}
-
-static void plan_router(struct launch_plan *plan, int policy, bool split)
-{
-	struct invocation *router = &plan->router;
-
-	router->program =
-		&launch_routers[plan->backend == BACKEND_SGLANG ? BACKEND_SGLANG
-								: BACKEND_VLLM];
-	if (plan->backend == BACKEND_TRTLLM)
-		json_say(plan->caveats,
-			 "TensorRT-LLM has no router for aggregated servers, "
-			 "so vLLM's stands before them");
-	if (policy == ROUTER_KV)
-		json_say(plan->caveats, "Dynamo's KV router is not launched, "
-					"and cache_aware stands in for it");
-	/* At any imbalance, cache_aware then picks the least loaded worker. */
-	if (policy == ROUTER_LEAST_LOADED) {
-		knob_set(router, KNOB_BALANCE_REQUESTS, 0);
-		knob_set(router, KNOB_BALANCE_RATIO, 1);
-	}
-	knob_set(router, KNOB_ROUTING,
-		 policy == ROUTER_ROUND_ROBIN ? policy : ROUTER_CACHE_AWARE);
-	knob_set(router, KNOB_DISAGGREGATED, split);
-	knob_set_code(router, KNOB_HOST, host_code(plan, 0));
-	for (enum role_kind kind = 0; kind < LANGUAGE_ROLES; kind++)
-		list_servers(plan, kind, router, KNOB_WORKERS + kind);
-}
-
-/* A lone aggregated worker answers the clients itself. */
-static void plan_front(struct launch_plan *plan)
-{
-	const struct config *config = plan->set->config;
-	bool split = config->engine.mode == MODE_DISAGGREGATED;
-	int policy = config->router.policy;
-
-	plan->router.arena = plan->arena;
-	if (split && plan->backend == BACKEND_TRTLLM)
-		plan_proxy(plan, policy);
-	else if (split || policy != ROUTER_ROUND_ROBIN ||
-		 plan->set->roles->worker->parallelism.replicas > 1)
-		plan_router(plan, policy, split);
-	else
-		plan->seating.seats.items->port = FRONT_PORT;
-	knob_set(&plan->router, KNOB_PORT, FRONT_PORT);
-	knob_set(&plan->router, KNOB_PATIENCE, STARTUP_SECONDS);
-}
-
-static void plan_client(struct launch_plan *plan, const char *model)
+static void plan_client(struct plan *plan, const char *model)
 {
 	struct invocation *client = &plan->client;
 
-	*client = (struct invocation){ &launch_clients[plan->backend],
-				       plan->arena };
+	client->program = plan->launcher->client;
+	client->arena = plan->arena;
 	knob_set_text(client, KNOB_MODEL, model);
-	knob_set_code(client, KNOB_HOST, host_code(plan, 0));
+	knob_set_code(client, KNOB_HOST, plan_host_address(plan, 0));
 	knob_set(client, KNOB_PORT, FRONT_PORT);
-	if (!traffic_to_client(client, plan->set->config, plan->caveats))
+	if (!client_write(client, plan->set->config, plan->caveats))
 		client->program = NULL;
 }
 
-static void name_differences(const struct launch_plan *plan)
+/* Adds the caveats that concern the deployment as a whole. */
+static void add_fleet_caveats(const struct plan *plan)
 {
+	const struct fleet_rules *rules = &plan->launcher->fleet_rules;
 	const struct config *config = plan->set->config;
 	const struct transfer_config *transfer = config->engine.kv_transfer;
-	bool sglang = plan->backend == BACKEND_SGLANG;
-	bool ranked = false;
+	bool same_placement = rules->ranks_take_turns &&
+			      config->router.policy == ROUTER_ROUND_ROBIN;
+	bool has_ranks = false;
 
 	for (size_t i = 0; i < plan->set->count; i++)
-		ranked = ranked || plan->set->roles[i].layout.ranks > 1;
-	if (ranked && (!sglang || config->router.policy != ROUTER_ROUND_ROBIN))
+		if (plan->set->roles[i].layout.ranks > 1)
+			has_ranks = true;
+	if (has_ranks && !same_placement)
 		json_say(plan->caveats, "the engine, not the router, places "
 					"requests on a worker's ranks");
-	if (transfer && plan->backend != BACKEND_TRTLLM &&
-	    (transfer->first_token == FIRST_TOKEN_PREFILL) != sglang)
+	if (transfer && rules->first_token != UNSET &&
+	    rules->first_token != transfer->first_token)
 		json_say(plan->caveats,
 			 "this engine's first token comes from %s, unlike "
 			 "kv_transfer.first_token",
-			 sglang ? "prefill" : "decode");
-	if (config->engine.workers.encoder && plan->backend == BACKEND_VLLM)
-		json_say(
-			plan->caveats,
-			"the proxy that sends images to the encoder servers is "
-			"not launched, as vLLM has it only among its examples; "
-			"all hosts must share the folder 'embeddings'");
-	if (config->engine.workers.encoder && plan->backend == BACKEND_TRTLLM)
-		json_say(plan->caveats,
-			 "the proxy that sends images to the encoder servers "
-			 "is not launched, as TensorRT-LLM has none; the "
-			 "workers load the vision tower too");
+			 first_token_names[rules->first_token]);
+	if (config->engine.workers.encoder && rules->encoder_caveat)
+		json_say(plan->caveats, "%s", rules->encoder_caveat);
 }
 
-bool launch_plan_make(struct launch_plan *plan, struct error *error)
+bool plan_make(struct plan *plan, const struct role_set *set,
+	       struct error *error)
 {
-	const struct role_set *set = plan->set;
+	*plan = (struct plan){
+		.set = set,
+		.launcher =
+			launcher_of((enum backend)set->config->engine.backend),
+		.arena = set->roles->arena,
+		.caveats = json_array(),
+	};
+
 	const char *model = served_model(plan);
 
-	for (size_t i = 0; i < set->count; i++) {
-		struct invocation *server = &plan->servers[i];
-		enum role_kind kind = set->roles[i].kind;
-
-		if (!role_to_server(server, &set->roles[i], &set->memories[i],
-				    plan->caveats, error))
-			return false;
-		knob_set_text(server, KNOB_MODEL, model);
-		if (server->program == &launch_servers[BACKEND_TRTLLM])
-			knob_set_code(server, KNOB_FILE,
-				      arena_printf(plan->arena,
-						   "\"$files/%s.yaml\"",
-						   role_names[kind]));
-		if (kind == config_front(set->config))
-			list_servers(plan, ROLE_ENCODER, server,
-				     KNOB_ENCODER_URLS);
-	}
+	for (size_t i = 0; i < set->count; i++)
+		place_replicas(plan, i);
+	if (!plan_servers(plan, model, error))
+		return false;
 	plan_front(plan);
 	plan_client(plan, model);
-	name_differences(plan);
+	add_fleet_caveats(plan);
 	return true;
+}
+
+void plan_release(struct plan *plan)
+{
+	json_decref(plan->caveats);
+	free(plan->hosts.items);
+	free(plan->replicas.items);
+}
+
+/* Returns the numbers of a replica's GPUs on one host, such as "4,5,6,7". */
+static const char *visible_devices(const struct plan *plan,
+				   const struct plan_replica *replica)
+{
+	const char *list = "";
+
+	for (int64_t i = 0; i < replica->gpus; i++)
+		list = arena_printf(plan->arena, "%s%s%lld", list, i ? "," : "",
+				    (long long)replica->first_gpu + i);
+	return list;
+}
+
+int64_t plan_join_hosts(struct plan_process *process,
+			const struct plan_replica *replica)
+{
+	knob_set(&process->server, KNOB_NODES, (double)replica->hosts);
+	knob_set(&process->server, KNOB_NODE_RANK,
+		 (double)(process->host - replica->first_host));
+	return replica->port + LEADER_OFFSET;
+}
+
+struct plan_process plan_process(const struct plan *plan,
+				 const struct plan_replica *replica,
+				 size_t host)
+{
+	struct plan_process process = {
+		.host = host,
+		.server = plan->servers[replica->role],
+		.wrapper = "",
+	};
+
+	knob_set_text(&process.server, KNOB_GPUS,
+		      visible_devices(plan, replica));
+	knob_set_code(&process.server, KNOB_HOST,
+		      plan_host_address(plan, host));
+	knob_set_int(&process.server, KNOB_PORT, replica->port);
+	plan->launcher->fleet_rules.wire_process(&process, plan, replica);
+	return process;
 }

@@ -1,34 +1,119 @@
-/* The programs that a launch script starts, and where. */
+/*
+ * A launch plan says which programs serve a prediction, with which settings,
+ * and on which hosts, GPUs and ports. This module makes the plan, and script.c
+ * prints it.
+ *
+ * The hosts' addresses are not known yet, so the plan refers to them as the
+ * shell variables $HOST0, $HOST1 and so on. Options files go in the folder
+ * $files.
+ */
 #ifndef COMPILE_LAUNCH_PLAN_H
 #define COMPILE_LAUNCH_PLAN_H
 
-#include "compile/launch/hosts.h"
+#include "base/alloc.h"
 #include "compile/launch/invocation.h"
+#include "compile/role/role_set.h"
 
-struct launch_plan {
-	const struct role_set *set;
-	enum backend backend;
-	struct arena *arena;
-	json_t *caveats;
-	struct seating seating;
-
-	struct invocation servers[ROLES]; /* as in the cast */
-	struct invocation router; /* without a program if there is none */
-	struct invocation client; /* likewise */
+struct plan_host {
+	const struct gpu *gpu;
+	int64_t used_gpus;
 };
 
-/* Fills in the last three members, but for what differs among replicas. */
-bool launch_plan_make(struct launch_plan *plan, struct error *error);
+/*
+ * Where one worker of a role runs. A replica that is wider than a host is
+ * spread evenly over consecutive hosts, and has those to itself.
+ */
+struct plan_replica {
+	size_t role; /* an index into the role set, and into plan.servers */
+	size_t first_host, hosts;
+	int64_t first_gpu, gpus; /* on each of those hosts */
+	int64_t port; /* for HTTP; the replica may use the next 12 too */
+};
 
-static inline const struct role *role_of(const struct launch_plan *plan,
-					 const struct seat *seat)
+/* What one host runs for one replica. */
+struct plan_process {
+	size_t host;
+	struct invocation server; /* complete, with its addresses and GPUs */
+	const char *wrapper; /* shell code to put before the program, or "" */
+
+	/*
+	 * If not NULL, another host starts this process, and this sentence says
+	 * so. The host then runs nothing for the replica.
+	 */
+	const char *started_elsewhere;
+};
+
+struct plan {
+	const struct role_set *set; /* borrowed */
+	const struct launcher *launcher;
+	struct arena *arena; /* the role set's; it owns the plan's texts */
+	json_t *caveats;     /* sentences on how the real run will differ */
+
+	VECTOR(struct plan_host) hosts;
+	VECTOR(struct plan_replica) replicas; /* by role, and then by host */
+
+	/* For each role of the set, what the commands of its replicas share. */
+	struct invocation servers[ROLES];
+
+	/* The router runs on host 0. Its program is NULL if none is needed. */
+	struct invocation router;
+
+	/* The client's program is NULL if it cannot send the traffic. */
+	struct invocation client;
+};
+
+/*
+ * Plans the launch of a role set. Each replica goes on the first host that has
+ * room on its kind of GPU. The function fails only if the model cannot be
+ * loaded. The caller releases the plan, even after a failure.
+ */
+bool plan_make(struct plan *plan, const struct role_set *set,
+	       struct error *error);
+void plan_release(struct plan *plan);
+
+/* Returns the process that a replica needs on one of its hosts. */
+struct plan_process plan_process(const struct plan *plan,
+				 const struct plan_replica *replica,
+				 size_t host);
+
+/* Returns the role that a replica belongs to. */
+static inline const struct role *plan_role(const struct plan *plan,
+					   const struct plan_replica *replica)
 {
-	return &plan->set->roles[seat->role];
+	return &plan->set->roles[replica->role];
 }
 
-static inline const char *host_code(const struct launch_plan *plan, size_t host)
-{
-	return arena_printf(plan->arena, "\"$HOST%zu\"", host);
-}
+/* Returns the shell code for a host's address, in double quotes. */
+const char *plan_host_address(const struct plan *plan, size_t host);
+
+/*
+ * A function that returns the shell code by which one program names a replica
+ * to another. plan_url() is the usual one: a URL in double quotes.
+ */
+typedef const char *plan_address_fn(const struct plan *plan,
+				    const struct plan_replica *replica);
+plan_address_fn plan_url;
+
+/*
+ * Sets a list knob of the invocation lister to the addresses of a role's
+ * replicas. It does nothing if the plan has no such role.
+ */
+void plan_list_replicas(const struct plan *plan, enum role_kind kind,
+			plan_address_fn *address, struct invocation *lister,
+			enum knob knob);
+
+/*
+ * Makes the plan's router a run of the given program, which must have the flags
+ * of SGLang's router, and gives it the nearest policy and every replica.
+ */
+void plan_router(struct plan *plan, const struct program *program,
+		 plan_address_fn *address);
+
+/*
+ * Gives a process of a replica that spans hosts the number of those hosts and
+ * its own rank among them. Returns the port at which they meet on the first.
+ */
+int64_t plan_join_hosts(struct plan_process *process,
+			const struct plan_replica *replica);
 
 #endif

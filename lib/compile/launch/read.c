@@ -1,9 +1,15 @@
-/* Commands go over the file, and settings over the commands. */
+/*
+ * This file drives --from-launch. It runs the steps that read the commands, and
+ * lays their keys over the user's file and under the other options.
+ */
 #include "compile/launch/deployment.h"
 #include "compile/launch/launch.h"
 #include "compile/launch/parse.h"
 
-/* A null unsets a key, and adds no mapping on its way. */
+/*
+ * Puts the keys that the commands decide into the document. A null is put only
+ * where it unsets something, so that it adds no mappings on its way.
+ */
 static bool put_keys(struct document *document, json_t *keys,
 		     struct error *error)
 {
@@ -27,14 +33,15 @@ static bool apply_settings(struct document *document,
 	return true;
 }
 
-/* The model that the settings name in place of the servers', or "". */
+/* Returns the model that the settings name in place of the servers', or "". */
 static const char *model_asked(const struct settings *settings,
 			       struct arena *arena)
 {
 	struct document alone;
-	struct error met_later;
+	struct error ignored;
 
-	document_open(&alone, NULL, settings, &met_later);
+	/* A bad setting is reported when it is applied to the document. */
+	document_open(&alone, NULL, settings, &ignored);
 
 	const char *name =
 		arena_string(arena, json_text_at(alone.root, "engine.model"));
@@ -43,12 +50,33 @@ static const char *model_asked(const struct settings *settings,
 	return name;
 }
 
-static bool parse_commands(struct invocation **list,
-			   const struct settings *commands,
-			   const struct field_context *context)
+/* Appends to a list the programs that one --from-launch option runs. */
+static bool parse_text(struct invocation **list, const char *text,
+		       const struct field_context *context)
+{
+	json_t *checked = json_string(text);
+
+	if (!checked)
+		return error_set(context->error,
+				 "the command is not valid UTF-8");
+	json_decref(checked);
+
+	struct simple_command *commands;
+	json_t *files = json_object();
+	bool ok = shell_split(&commands, text, files, context->arena,
+			      context->error) &&
+		  parse_commands(list, commands, files, context);
+
+	json_decref(files);
+	return ok;
+}
+
+static bool parse_texts(struct invocation **list,
+			const struct settings *commands,
+			const struct field_context *context)
 {
 	for (size_t i = 0; i < commands->count; i++)
-		if (!launch_parse(list, commands->items[i].value, context))
+		if (!parse_text(list, commands->items[i].value, context))
 			return false;
 	return true;
 }
@@ -64,21 +92,27 @@ bool launch_open(struct document *document, const char *path,
 		return false;
 
 	struct arena arena = { 0 };
-	struct field_context context = { &arena, notes, error };
-	struct document given = { json_deep_copy(document->root),
-				  json_deep_copy(document->origins),
-				  document->file };
+	struct field_context context = {
+		.arena = &arena,
+		.notes = notes,
+		.error = error,
+	};
+	struct document given = {
+		.root = json_deep_copy(document->root),
+		.origins = json_deep_copy(document->origins),
+		.file = document->file,
+	};
 	struct invocation *invocations = NULL;
 	json_t *keys = json_object();
 	bool ok = apply_settings(&given, settings, error) &&
-		  parse_commands(&invocations, commands, &context) &&
-		  launch_decide(keys, invocations, &given,
-				model_asked(settings, &arena), error) &&
+		  parse_texts(&invocations, commands, &context) &&
+		  deployment_read(keys, invocations, &given,
+				  model_asked(settings, &arena), error) &&
 		  put_keys(document, keys, error) &&
 		  apply_settings(document, settings, error);
 
 	if (ok)
-		launch_report(notes, invocations);
+		invocations_report(notes, invocations);
 	json_decref(keys);
 	document_release(&given);
 	arena_release(&arena);

@@ -9,19 +9,23 @@ static const char blanks[] = " \t\r";
 static const char separators[] = "\n;&|()";
 
 struct splitter {
-	const char *at;
+	const char *at; /* the next character to read */
 	struct arena *arena;
 	struct error *error;
-	struct simple_command **tail;
-	VECTOR(struct word) words;
-	int loops;
+	struct simple_command **tail; /* where the next command goes */
+	VECTOR(struct word) words;    /* of the command being read */
+	int loops;		      /* how many `do` are open */
 
-	/* This line's here-document, and where it goes. */
+	/*
+	 * The word that ends this line's here-document, and the file that the
+	 * line redirects to. Each is NULL if the line has none.
+	 */
 	const char *delimiter, *target;
-	bool strips_tabs;
+	bool strips_tabs; /* the here-document began with <<- */
 	json_t *files;
 };
 
+/* Skips blanks, and the backslashes that join lines. */
 static void skip_blanks(struct splitter *splitter)
 {
 	for (;; splitter->at += 2) {
@@ -31,26 +35,48 @@ static void skip_blanks(struct splitter *splitter)
 	}
 }
 
-/* The length of the expansion that starts here, or 0 if none does. */
+/*
+ * Returns how many characters of the expansion that starts here must be kept
+ * together, or 0 if none starts here. For $NAME that is only the $.
+ */
 static size_t expansion_length(const char *at)
 {
-	size_t length = 2;
+	if (*at == '`') {
+		const char *end = strchr(at + 1, '`');
 
-	if (*at == '`')
-		return 1 + strcspn(at + 1, "`") + (strchr(at + 1, '`') != NULL);
+		return end ? (size_t)(end + 1 - at) : strlen(at);
+	}
 	if (*at != '$' || !at[1])
 		return 0;
+	if (isalnum((unsigned char)at[1]) || strchr("_@*", at[1]))
+		return 1;
 	if (!strchr("({", at[1]))
-		return isalnum((unsigned char)at[1]) || strchr("_@*", at[1]);
-	for (int depth = 1; depth && at[length]; length++)
-		depth += (at[length] == at[1]) -
-			 (at[length] == (at[1] == '(' ? ')' : '}'));
+		return 0;
+
+	char opening = at[1];
+	char closing = opening == '(' ? ')' : '}';
+	size_t length = 2;
+
+	for (int depth = 1; depth > 0 && at[length]; length++) {
+		if (at[length] == opening)
+			depth++;
+		else if (at[length] == closing)
+			depth--;
+	}
 	return length;
 }
 
 static bool ends_word(char c)
 {
 	return strchr(blanks, c) || strchr(separators, c) || strchr("<>", c);
+}
+
+/* Returns whether this is a backslash that escapes the next character. */
+static bool is_escape(const char *at, char quote)
+{
+	if (at[0] != '\\' || !at[1] || quote == '\'')
+		return false;
+	return !quote || strchr("$`\"\\\n", at[1]);
 }
 
 static bool read_word(struct splitter *splitter, struct word *word)
@@ -67,12 +93,14 @@ static bool read_word(struct splitter *splitter, struct word *word)
 			buffer_add(&text, at, expansion);
 			word->expands = true;
 			at += expansion;
-		} else if (quote ? *at == quote : *at == '\'' || *at == '"') {
-			quote = (char)(quote ? 0 : *at);
+		} else if (quote && *at == quote) {
+			quote = 0;
 			at++;
-		} else if (*at == '\\' && at[1] && quote != '\'' &&
-			   (!quote || strchr("$`\"\\\n", at[1]))) {
-			buffer_add(&text, at + 1, at[1] != '\n');
+		} else if (!quote && (*at == '\'' || *at == '"')) {
+			quote = *at++;
+		} else if (is_escape(at, quote)) {
+			if (at[1] != '\n')
+				buffer_add(&text, at + 1, 1);
 			at += 2;
 		} else {
 			buffer_add(&text, at++, 1);
@@ -85,6 +113,7 @@ static bool read_word(struct splitter *splitter, struct word *word)
 	       error_set(splitter->error, "a %c quote is not closed", quote);
 }
 
+/* Adds a word to the command, unless it is a reserved word at its start. */
 static void add_word(struct splitter *splitter, struct word word)
 {
 	static const char *const reserved[] = { "{",	"}",	"!",   "if",
@@ -95,8 +124,10 @@ static void add_word(struct splitter *splitter, struct word word)
 	     i++) {
 		if (strcmp(word.text, reserved[i]) != 0)
 			continue;
-		splitter->loops += (strcmp(word.text, "do") == 0) -
-				   (strcmp(word.text, "done") == 0);
+		if (strcmp(word.text, "do") == 0)
+			splitter->loops++;
+		else if (strcmp(word.text, "done") == 0)
+			splitter->loops--;
 		return;
 	}
 	VECTOR_PUSH(splitter->words, word);
@@ -106,12 +137,13 @@ static void end_command(struct splitter *splitter)
 {
 	if (!splitter->words.count)
 		return;
-	VECTOR_PUSH(splitter->words, (struct word){ NULL });
+	VECTOR_PUSH(splitter->words, (struct word){ .text = NULL });
 
 	struct simple_command command = {
-		arena_copy(splitter->arena, splitter->words.items,
-			   splitter->words.count * sizeof(struct word)),
-		splitter->loops > 0,
+		.words =
+			arena_copy(splitter->arena, splitter->words.items,
+				   splitter->words.count * sizeof(struct word)),
+		.looped = splitter->loops > 0,
 	};
 
 	*splitter->tail =
@@ -120,6 +152,7 @@ static void end_command(struct splitter *splitter)
 	splitter->words.count = 0;
 }
 
+/* Skips a redirection, but remembers a here-document and an output file. */
 static bool read_redirection(struct splitter *splitter)
 {
 	const char *sign = splitter->at + strcspn(splitter->at, "<>");
@@ -127,9 +160,12 @@ static bool read_redirection(struct splitter *splitter)
 	bool here = length == 2 && strncmp(sign, "<<", 2) == 0;
 	struct word word;
 
-	if (here)
-		splitter->strips_tabs = sign[2] == '-';
-	splitter->at = sign + length + (here && splitter->strips_tabs);
+	splitter->at = sign + length;
+	if (here) {
+		splitter->strips_tabs = *splitter->at == '-';
+		if (splitter->strips_tabs)
+			splitter->at++;
+	}
 	skip_blanks(splitter);
 	if (!read_word(splitter, &word))
 		return false;
@@ -148,14 +184,17 @@ static bool read_here_document(struct splitter *splitter)
 	while (*splitter->at && !closed) {
 		const char *line = splitter->at;
 
-		line += splitter->strips_tabs ? strspn(line, "\t") : 0;
+		if (splitter->strips_tabs)
+			line += strspn(line, "\t");
 
 		size_t length = strcspn(line, "\n");
 
 		closed = length == strlen(splitter->delimiter) &&
 			 strncmp(line, splitter->delimiter, length) == 0;
-		length += line[length] != '\0';
-		buffer_add(&text, line, closed ? 0 : length);
+		if (line[length] == '\n')
+			length++;
+		if (!closed)
+			buffer_add(&text, line, length);
 		splitter->at = line + length;
 	}
 	if (splitter->target)
@@ -201,8 +240,13 @@ static bool read_token(struct splitter *splitter)
 bool shell_split(struct simple_command **commands, const char *text,
 		 json_t *files, struct arena *arena, struct error *error)
 {
-	struct splitter splitter = { text, arena, error, commands,
-				     .files = files };
+	struct splitter splitter = {
+		.at = text,
+		.arena = arena,
+		.error = error,
+		.tail = commands,
+		.files = files,
+	};
 	bool ok = true;
 
 	*commands = NULL;

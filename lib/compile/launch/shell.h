@@ -1,24 +1,38 @@
-/* Splits text into simple commands as a POSIX shell does, and runs nothing. */
+/*
+ * This module splits the text of a shell script into commands and words, as a
+ * POSIX shell does. It runs nothing, expands nothing, and knows nothing of the
+ * engines. It is the first step in reading --from-launch; parse.h is the next.
+ */
 #ifndef COMPILE_LAUNCH_SHELL_H
 #define COMPILE_LAUNCH_SHELL_H
 
 #include "settings/field.h"
 
 struct word {
-	const char *text; /* without its quotes */
-	bool expands; /* it has a $ or ` expansion, which is left as it is */
+	const char *text; /* with quotes and backslashes removed */
+	bool expands; /* the text holds a $ or ` expansion, left as written */
 };
 
-/* Without its redirections, and without reserved words such as `then`. */
+/*
+ * One program with its arguments, and any assignments before it. Redirections
+ * and reserved words such as `then` are left out.
+ */
 struct simple_command {
-	struct word *words; /* at least one; then one that has no text */
-	bool looped;	    /* between `do` and `done` */
+	/*
+	 * There is at least one word. A word whose text is NULL ends the list.
+	 */
+	struct word *words;
+	bool looped; /* the command stands between `do` and `done` */
 	struct simple_command *next;
 };
 
 /*
- * The commands live in the arena. A here-document that is redirected to a file
- * becomes a member of files, under that file's name.
+ * Sets *commands to the list of the text's commands, in order, or to NULL if it
+ * has none. The list lives in the arena.
+ *
+ * Each here-document that is redirected to a file becomes a string in the JSON
+ * object files, under that file's name. The function fails if a quote or a
+ * here-document is not closed.
  */
 bool shell_split(struct simple_command **commands, const char *text,
 		 json_t *files, struct arena *arena, struct error *error);

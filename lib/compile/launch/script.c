@@ -1,0 +1,224 @@
+/*
+ * This file prints a launch plan as a bash script, for --emit launch. A user's
+ * text gets into the script only through shell_quote().
+ */
+#include <string.h>
+
+#include "compile/launch/format.h"
+#include "compile/launch/launch.h"
+#include "compile/launch/plan.h"
+
+enum {
+	COMMENT_WIDTH = 78,
+	GPUS_MAX = 16384,
+};
+
+/*
+ * Writes a caveat as a wrapped item of a comment. Caveats are our own
+ * sentences, with no user's text in them.
+ */
+static void write_caveat(struct buffer *out, const char *text)
+{
+	size_t line = out->length;
+
+	buffer_puts(out, "#  -");
+	for (; *text; text += strspn(text, " ")) {
+		size_t length = strcspn(text, " ");
+
+		if (out->length - line + length > COMMENT_WIDTH) {
+			line = out->length + 1;
+			buffer_puts(out, "\n#   ");
+		}
+		buffer_printf(out, " %.*s", (int)length, text);
+		text += length;
+	}
+	buffer_puts(out, "\n");
+}
+
+/*
+ * Writes the line that gives $HOSTn its value. A GPU's name is a user's text,
+ * so the comment shows it only up to the first unusual character.
+ */
+static void write_host_variable(struct buffer *out, const struct plan *plan,
+				size_t index)
+{
+	const struct gpu *gpu = plan->hosts.items[index].gpu;
+	const char *name = gpu->device ? gpu->device : gpu->name;
+	size_t plain = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOP"
+				    "QRSTUVWXYZ0123456789 -_./");
+	const char *if_unset = "-127.0.0.1";
+
+	if (plan->hosts.count > 1)
+		if_unset = "?set it to an address that the other hosts reach";
+	buffer_printf(out, "HOST%zu=${HOST%zu:%s} # with %.*s\n", index, index,
+		      if_unset, (int)plain, name);
+}
+
+static void write_header(struct buffer *out, const struct plan *plan)
+{
+	const struct role_set *set = plan->set;
+
+	buffer_puts(out, "#!/usr/bin/env bash\n# Written by aisim-compile "
+			 "--emit launch.\n#\n");
+	for (size_t i = 0; i < set->count; i++) {
+		buffer_printf(
+			out, "# %s: %lld x %lld GPU",
+			role_names[set->roles[i].kind],
+			(long long)set->roles[i].worker->parallelism.replicas,
+			(long long)role_gpus(&set->roles[i]));
+		if (set->memories[i].kv_tokens)
+			buffer_printf(
+				out,
+				", scored with %lld tokens of KV on a rank",
+				(long long)set->memories[i].kv_tokens);
+		buffer_puts(out, "\n");
+	}
+	buffer_puts(out, "#\n"
+			 "# usage: SCRIPT [N]    on host N (0 if not given): "
+			 "start its servers, and wait\n"
+			 "#        SCRIPT bench  send the traffic, once they "
+			 "are all up\n");
+	if (json_array_size(plan->caveats))
+		buffer_puts(out,
+			    "#\n# Where this differs from what was scored:\n");
+	for (size_t i = 0; i < json_array_size(plan->caveats); i++)
+		write_caveat(out, json_string_value(
+					  json_array_get(plan->caveats, i)));
+	buffer_puts(out, "\n# What is in single quotes is meant as it stands.\n"
+			 "# shellcheck disable=SC1003,SC1112,SC2016,SC2088\n"
+			 "set -eu\n\n");
+	for (size_t i = 0; i < plan->hosts.count; i++)
+		write_host_variable(out, plan, i);
+}
+
+static void write_file(struct buffer *out, const struct invocation *invocation)
+{
+	if (!knob_given(invocation, KNOB_FILE))
+		return;
+	buffer_printf(out, "\ncat >%s <<EOF\n",
+		      invocation->knobs[KNOB_FILE].text);
+	format_options_file(out, invocation);
+	buffer_puts(out, "EOF\n");
+}
+
+static bool has_options_files(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->set->count; i++)
+		if (knob_given(&plan->servers[i], KNOB_FILE))
+			return true;
+	return knob_given(&plan->router, KNOB_FILE);
+}
+
+/*
+ * Writes the options files, and the trap that cleans up when the script ends.
+ */
+static void write_setup(struct buffer *out, const struct plan *plan)
+{
+	bool has_files = has_options_files(plan);
+
+	buffer_puts(out, "\npids=()\n");
+	if (has_files)
+		buffer_puts(out, "files=$(mktemp -d)\n");
+	buffer_puts(out, "trap 'kill \"${pids[@]}\" 2>/dev/null || true");
+	if (has_files)
+		buffer_puts(out, "; rm -r \"$files\"");
+	buffer_puts(out, "' EXIT\n");
+	for (size_t i = 0; i < plan->set->count; i++)
+		write_file(out, &plan->servers[i]);
+	write_file(out, &plan->router);
+}
+
+/* Writes a command that runs in the background until the script ends. */
+static void write_start(struct buffer *out, const struct invocation *invocation,
+			const char *wrapper)
+{
+	buffer_puts(out, "\t");
+	format_command(out, invocation, wrapper);
+	buffer_puts(out, " &\n\tpids+=(\"$!\")\n");
+}
+
+static void write_server(struct buffer *out, const struct plan *plan,
+			 const struct plan_replica *replica, size_t host)
+{
+	struct plan_process process = plan_process(plan, replica, host);
+
+	buffer_printf(out, "\t# %s\n",
+		      role_names[plan_role(plan, replica)->kind]);
+	if (process.started_elsewhere)
+		buffer_printf(out, "\techo '%s' >&2\n",
+			      process.started_elsewhere);
+	else
+		write_start(out, &process.server, process.wrapper);
+}
+
+/* Writes the branch of the script's `case` that runs on one host. */
+static void write_host(struct buffer *out, const struct plan *plan, size_t host)
+{
+	buffer_printf(out, "%zu)\n", host);
+	for (size_t i = 0; i < plan->replicas.count; i++) {
+		const struct plan_replica *replica = &plan->replicas.items[i];
+
+		if (host >= replica->first_host &&
+		    host < replica->first_host + replica->hosts)
+			write_server(out, plan, replica, host);
+	}
+	if (host == 0 && plan->router.program) {
+		buffer_puts(out, "\t# router\n");
+		write_start(out, &plan->router, "");
+	}
+	buffer_puts(out, "\t;;\n");
+}
+
+static void write_script(struct buffer *out, const struct plan *plan)
+{
+	write_header(out, plan);
+	write_setup(out, plan);
+	buffer_puts(out, "\ncase ${1:-0} in\n");
+	for (size_t host = 0; host < plan->hosts.count; host++)
+		write_host(out, plan, host);
+	buffer_puts(out, "bench)\n\t");
+	if (plan->client.program)
+		format_command(out, &plan->client, "");
+	else
+		buffer_puts(out, "echo 'the benchmark client cannot send this "
+				 "traffic' >&2\n\texit 1");
+	buffer_printf(out,
+		      "\n\t;;\n*)\n"
+		      "\techo \"usage: $0 [HOST, from 0 to %zu | bench]\" >&2\n"
+		      "\texit 2\n\t;;\nesac\n\n"
+		      "for pid in \"${pids[@]}\"; do\n\twait \"$pid\"\ndone\n",
+		      plan->hosts.count - 1);
+}
+
+static bool check_size(const struct role_set *set, struct error *error)
+{
+	int64_t gpus = 0;
+
+	for (size_t i = 0; i < set->count; i++)
+		gpus += role_gpus(&set->roles[i]) *
+			set->roles[i].worker->parallelism.replicas;
+	if (gpus <= GPUS_MAX)
+		return true;
+	error_limit(error,
+		    "a script launches up to %d GPUs, and these have %lld",
+		    GPUS_MAX, (long long)gpus);
+	return error_under(error, "engine.workers");
+}
+
+bool launch_write(struct buffer *out, const struct role_set *set, json_t *notes,
+		  struct error *error)
+{
+	if (!config_check_backend(set->config, error) ||
+	    !check_size(set, error))
+		return false;
+
+	struct plan plan;
+	bool ok = plan_make(&plan, set, error);
+
+	if (ok) {
+		write_script(out, &plan);
+		json_array_extend(notes, plan.caveats);
+	}
+	plan_release(&plan);
+	return ok;
+}

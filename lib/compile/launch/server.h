@@ -1,0 +1,145 @@
+/*
+ * This module converts between the command of one server and its role, which is
+ * the group of identical workers (aggregated, prefill, decode or encoder) that
+ * the server belongs to. It does the part that all engines share, and leaves
+ * the rest to the engine's struct server_rules. deployment.c reads servers with
+ * it, and plan.c writes them.
+ *
+ * A rank here is one attention data-parallel group of a server's GPUs, with its
+ * own batch and KV cache.
+ */
+#ifndef COMPILE_LAUNCH_SERVER_H
+#define COMPILE_LAUNCH_SERVER_H
+
+#include "backend/defaults.h"
+#include "compile/launch/invocation.h"
+#include "compile/role/memory.h"
+
+/* A server that is being read, with the facts that its defaults depend on. */
+struct server_reader {
+	struct invocation *server;
+	enum role_kind kind;
+	const struct model *checkpoint;
+	const struct gpu *gpu; /* NULL unless the user names exactly one */
+	struct error *error;
+};
+
+/*
+ * The settings that each engine derives from its flags in its own way, here in
+ * aisim's terms. A count is UNSET to leave its key out of the configuration.
+ */
+struct server_settings {
+	int64_t replicas; /* independent workers behind this one server */
+	int64_t tensor;	  /* GPUs of one rank in one pipeline stage */
+	int64_t ranks, stages;
+	int64_t moe_expert, moe_tensor;
+	enum all_to_all all_to_all;
+
+	int64_t max_batched_tokens, max_sequences; /* of one rank */
+	bool chunked_prefill, overlap;
+
+	int64_t block_size;
+	bool prefix_caching, decode_radix_cache;
+};
+
+/* A server that is being written for a role. */
+struct server_writer {
+	struct invocation *server;
+	const struct role *role;
+	const struct memory *memory; /* how the role's GPU memory is divided */
+	const struct model *checkpoint; /* as on disk; NULL for an encoder */
+	json_t *caveats; /* sentences on how the real server will differ */
+};
+
+/* What one engine's servers do differently from the others'. */
+struct server_rules {
+	/*
+	 * Fills in the settings of a language-model server, with the engine's
+	 * defaults for absent flags. On entry, stages is read, the two MoE
+	 * sizes are UNSET, and the rest is zero. It fails if flags conflict, or
+	 * if a default needs a GPU that is not known.
+	 */
+	bool (*read)(struct server_settings *settings,
+		     const struct server_reader *reader);
+
+	/*
+	 * Sets the knobs for a language-model server's layout and batch limits,
+	 * and those that only this engine has. It also calls
+	 * server_write_context() and server_write_memory(), so that the caveats
+	 * come in the order of the flags.
+	 */
+	void (*write)(const struct server_writer *writer);
+
+	/* Sets the knobs that only this engine's encoders need. May be NULL. */
+	void (*write_encoder)(const struct server_writer *writer);
+
+	/* The role's configuration keys for KNOB_OVERLAP and KNOB_INTERVAL. */
+	const char *overlap_key, *interval_key;
+
+	/*
+	 * The values that give a server its role, as a hint for one that has a
+	 * KV connector but no role. If NULL, such a server is aggregated.
+	 */
+	const char *role_hint;
+
+	bool capacity_in_blocks; /* KNOB_CAPACITY counts blocks, not tokens */
+
+	enum knob encoder_batch_knob; /* limits an encoder server's batch */
+};
+
+/*
+ * Sets *kind to the role that a server's flags give it. It fails if the server
+ * transfers KV and does not say whether it prefills or decodes.
+ */
+bool server_read_role(enum role_kind *kind, struct invocation *server,
+		      struct error *error);
+
+/*
+ * Adds to the JSON object keys what a server's flags and defaults decide, by
+ * dotted path. A path that starts with "engine." is whole, and any other is
+ * relative to the role. A null value means that the key must be unset. The
+ * function fails if the flags conflict, or leave a value undecided.
+ */
+bool server_read(json_t *keys, const struct server_reader *reader);
+
+/*
+ * Returns what a server's engine chooses for absent flags on a GPU, which may
+ * be NULL. The facts, which may be NULL too, are what else is known.
+ */
+struct backend_defaults server_defaults(const struct invocation *server,
+					const struct gpu *gpu,
+					const struct server_facts *facts);
+
+/*
+ * For a knob whose default depends on the GPU, fails unless the command gives
+ * the knob or the GPU is known.
+ */
+bool server_check_default(const struct server_reader *reader, enum knob knob);
+
+/*
+ * Sets the knobs that all the replicas of a role share, which is all but the
+ * model, the addresses and the GPUs. The server must have its program and
+ * arena. Where the engine cannot do what was predicted, a sentence is appended
+ * to the JSON array caveats. It fails only if the model cannot be loaded.
+ */
+bool server_write(struct invocation *server, const struct role *role,
+		  const struct memory *memory, json_t *caveats,
+		  struct error *error);
+
+/* Sets the context length, if the configuration asks for one. */
+void server_write_context(const struct server_writer *writer);
+
+/* Sets the types of the weights and of the KV cache, and that cache's size. */
+void server_write_memory(const struct server_writer *writer);
+
+/* Adds a caveat about the writer's role. It must hold no text of the user's. */
+void server_caveat(const struct server_writer *writer, const char *text);
+
+/* Returns whether a role has experts, and several GPUs to place them on. */
+static inline bool server_spreads_experts(const struct role *role)
+{
+	return model_has_experts(&role->model) &&
+	       role->layout.tensor * role->layout.ranks > 1;
+}
+
+#endif

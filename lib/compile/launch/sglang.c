@@ -1,0 +1,507 @@
+/*
+ * This file holds the programs and flags of SGLang 0.5.19, and its rules for
+ * reading and writing their commands. launcher.h explains how they are used.
+ */
+#include <string.h>
+
+#include "compile/launch/launcher.h"
+#include "compile/launch/shared_flags.h"
+
+/* A server's other ports, by their distance above its HTTP port. */
+enum {
+	BOOTSTRAP_OFFSET = 1, /* where decode servers reach a prefill server */
+	ENCODER_OFFSET = 12,  /* for its exchange with encoder servers */
+};
+
+static const struct flag server_flags[] = {
+	{ "--model-path --model", FLAG_TEXT, KNOB_MODEL },
+	{ "--config", FLAG_FILE, KNOB_FILE },
+	ADDRESS_FLAGS,
+	{ "--tensor-parallel-size --tp-size --tp", FLAG_COUNT, KNOB_TP },
+	{ "--pipeline-parallel-size --pp-size --pp", FLAG_COUNT, KNOB_PP },
+	{ "--data-parallel-size --dp-size --dp", FLAG_COUNT, KNOB_DP },
+	{ "--enable-dp-attention", FLAG_SWITCH, KNOB_DP_ATTENTION },
+	{ "--expert-parallel-size --ep-size --ep", FLAG_COUNT, KNOB_EP },
+	{ "--moe-a2a-backend", FLAG_CHOICE, KNOB_ALL_TO_ALL, "none deepep" },
+	{ "--nnodes", FLAG_ANY, KNOB_NODES, .effect = IRRELEVANT },
+	{ "--node-rank", FLAG_WHOLE, KNOB_NODE_RANK },
+	{ "--dist-init-addr --nccl-init-addr", FLAG_ANY, KNOB_LEADER,
+	  .effect = IRRELEVANT },
+	{ "--max-running-requests", FLAG_SIZE, KNOB_SEQUENCES },
+	{ "--chunked-prefill-size", FLAG_LIMIT, KNOB_TOKENS, "-1" },
+	{ "--max-prefill-tokens", FLAG_COUNT, KNOB_PREFILL_TOKENS },
+	{ "--enable-mixed-chunk", FLAG_SWITCH, KNOB_MIXED_CHUNK },
+	{ "--schedule-policy", FLAG_CHOICE, KNOB_POLICY, "fcfs lpm lof" },
+	{ "--prefill-decode-interval", FLAG_WHOLE, KNOB_INTERVAL },
+	{ "--scheduler-recv-interval", FLAG_WHOLE, KNOB_RECEIVE_INTERVAL },
+	{ "--disable-overlap-schedule", FLAG_SWITCH, KNOB_OVERLAP,
+	  .inverted = true },
+	{ "--context-length", FLAG_COUNT, KNOB_CONTEXT },
+	{ "--disable-cuda-graph", FLAG_SWITCH, KNOB_EAGER },
+	{ "--quantization", FLAG_TEXT, KNOB_QUANTIZATION },
+	{ "--kv-cache-dtype", FLAG_CHOICE, KNOB_KV_DTYPE,
+	  "bfloat16|bf16 fp8_e4m3|fp8_e5m2 - auto" },
+	{ "--page-size", FLAG_COUNT, KNOB_BLOCK_SIZE },
+	{ "--disable-radix-cache", FLAG_SWITCH, KNOB_PREFIX_CACHING,
+	  .inverted = true },
+	{ "--disaggregation-decode-enable-radix-cache", FLAG_SWITCH,
+	  KNOB_DECODE_CACHING },
+	{ "--mem-fraction-static", FLAG_NUMBER, KNOB_FRACTION },
+	{ "--max-total-tokens", FLAG_SIZE, KNOB_CAPACITY },
+	{ "--disaggregation-mode", FLAG_CHOICE, KNOB_ROLE,
+	  "null prefill decode" },
+	{ "--disaggregation-transfer-backend", FLAG_CHOICE, KNOB_CONNECTOR,
+	  "nixl|mooncake|mori" },
+	{ "--disaggregation-bootstrap-port", FLAG_ANY, KNOB_HANDSHAKE_PORT,
+	  .effect = IRRELEVANT },
+	{ "--encoder-only", FLAG_SWITCH, KNOB_ENCODER_ONLY },
+	{ "--language-only", FLAG_SWITCH, KNOB_LANGUAGE_ONLY },
+	{ "--encoder-urls", FLAG_LIST, KNOB_ENCODER_URLS },
+	{ "--encoder-bootstrap-port", FLAG_ANY, KNOB_ENCODER_PORT,
+	  .effect = IRRELEVANT },
+	{ "SGLANG_ENCODER_MAX_BATCH_SIZE", FLAG_COUNT, KNOB_ENCODER_BATCH },
+	{ "--mm-enable-dp-encoder", FLAG_SWITCH, KNOB_ENCODER_DP },
+	{ "SGLANG_VLM_CACHE_SIZE_MB", FLAG_WHOLE, KNOB_EMBEDDING_CACHE },
+	{ "--mm-feature-transport", FLAG_CHOICE, KNOB_CUDA_IPC,
+	  "cpu cuda_ipc" },
+	{ "--keep-mm-feature-on-device", FLAG_SWITCH, KNOB_OLD_CUDA_IPC },
+	{ "SGLANG_USE_CUDA_IPC_TRANSPORT", FLAG_CHOICE, KNOB_OLD_CUDA_IPC,
+	  "0|false|False|no|n 1|true|True|yes|y" },
+	{ "--mm-process-config.image.min_pixels", FLAG_COUNT, KNOB_MIN_PIXELS },
+	{ "--mm-process-config.image.max_pixels", FLAG_COUNT, KNOB_MAX_PIXELS },
+	{ "--image-processor-backend", FLAG_ANY, KNOB_PROCESSOR,
+	  .effect = IRRELEVANT, .why = WHY_FRONTEND },
+	{ "SGLANG_RUST_SERVER", FLAG_ANY, KNOB_RUST_SERVER,
+	  .effect = IRRELEVANT, .why = WHY_FRONTEND },
+
+	{ "--trust-remote-code --enable-metrics* --enable-cache-report "
+	  "--enable-multimodal --enable-p2p-check --skip-server-warmup "
+	  "--warmups "
+	  "--random-seed --watchdog-timeout --dist-timeout --nccl-port "
+	  "--base-gpu-id --gpu-id-step --admin-api-key --decode-log-interval "
+	  "--show-time-cost --crash-dump-folder --sleep-on-idle "
+	  "--sampling-defaults --grammar-backend --kv-events-config "
+	  "--disaggregation-ib-device --encoder-transfer-backend "
+	  "--tokenizer-path "
+	  "SGLANG_HOST_IP SGLANG_ALLOW_OVERWRITE_LONGER_CONTEXT_LEN "
+	  "SGLANG_DISAGGREGATION_BOOTSTRAP_TIMEOUT "
+	  "SGLANG_DISAGGREGATION_WAITING_TIMEOUT",
+	  .effect = IRRELEVANT },
+	{ "--dtype", .words = "auto|bfloat16|float16|half",
+	  .effect = UNSUPPORTED, .why = WHY_DTYPE },
+	{ "--speculative-*", .effect = UNSUPPORTED, .why = WHY_SPECULATION },
+	{ "--enable-hierarchical-cache --hicache-* --enable-lmcache "
+	  "--cpu-offload-gb",
+	  .words = "0|false", .effect = UNSUPPORTED, .why = WHY_OFFLOAD },
+	{ "--enable-lora --lora-* --max-lora*", .words = "false",
+	  .effect = UNSUPPORTED, .why = WHY_LORA },
+	{ "--attention-context-parallel-size --attn-cp-size "
+	  "--decode-context-parallel-size --dcp-size",
+	  .words = "1", .effect = UNSUPPORTED, .why = WHY_CONTEXT_PARALLEL },
+	{ "--attention-backend --prefill-attention-backend "
+	  "--decode-attention-backend --mm-attention-backend "
+	  "--moe-runner-backend "
+	  "--cuda-graph-* --enable-torch-compile --torch-compile-* --deepep-* "
+	  "--disable-custom-all-reduce --enable-dp-lm-head --moe-dense-tp-size",
+	  .effect = UNSUPPORTED, .why = WHY_KERNELS },
+	{ "--enable-two-batch-overlap --enable-single-batch-overlap",
+	  .words = "false", .effect = UNSUPPORTED, .why = WHY_BATCH_OVERLAP },
+	{ "--enable-eplb --eplb-* --ep-num-redundant-experts",
+	  .words = "0|false", .effect = UNSUPPORTED,
+	  .why = WHY_EXPERT_BALANCING },
+	{ "--schedule-conservativeness --enable-priority-scheduling "
+	  "--radix-eviction-policy --load-balance-method "
+	  "--num-continuous-decode-steps",
+	  .words = "1|1.0|false|lru|auto|round_robin", .effect = UNSUPPORTED,
+	  .why = WHY_SCHEDULER },
+	{ "--json-model-override-args", .effect = UNSUPPORTED,
+	  .why = WHY_MODEL_OVERRIDE },
+	{ "--limit-mm-data-per-request", .effect = UNSUPPORTED,
+	  .why = WHY_IMAGE_LIMIT },
+	{ "--tokenizer-worker-num", .words = "1", .effect = UNSUPPORTED,
+	  .why = WHY_FRONTEND },
+	{ NULL },
+};
+
+static const struct flag router_flags[] = {
+	ROUTER_FLAGS("--pd-disaggregation"),
+	{ NULL },
+};
+
+static const struct flag client_flags[] = {
+	CLIENT_FLAGS,
+	{ "--dataset-name", FLAG_CHOICE, KNOB_DATASET,
+	  "random-ids|random image" },
+	{ "--random-input-len", FLAG_COUNT, KNOB_INPUT },
+	{ "--random-output-len", FLAG_COUNT, KNOB_OUTPUT },
+	{ "--image-count", FLAG_WHOLE, KNOB_IMAGES },
+	{ "--image-resolution", FLAG_TEXT, KNOB_IMAGE_SIZES },
+	{ "--image-format", FLAG_CHOICE, KNOB_ENCODING, "png jpeg" },
+	{ "--warmup-requests", FLAG_WHOLE, KNOB_WARMUP },
+	{ "--output-file --output-details --print-requests --tag "
+	  "--cache-report "
+	  "--tokenize-prompt --pd-separated --flush-cache*",
+	  .effect = IRRELEVANT },
+	{ "--image-content", .words = "random", .effect = UNSUPPORTED,
+	  .why = "every image is unique" },
+	{ "--disable-ignore-eos --disable-stream", .effect = UNSUPPORTED,
+	  .why = WHY_REPLIES },
+	{ NULL },
+};
+
+static const struct program server_program = {
+	.name = "sglang.launch_server|sglang serve",
+	.kind = PROGRAM_SERVER,
+	.launcher = &sglang_launcher,
+	.flags = server_flags,
+	.is_module = true,
+};
+
+static const struct program router_program = {
+	.name = "sglang_router.launch_router|sglang-router launch|smg launch",
+	.kind = PROGRAM_ROUTER,
+	.launcher = &sglang_launcher,
+	.flags = router_flags,
+	.is_module = true,
+	.default_policy = ROUTER_CACHE_AWARE,
+};
+
+static const struct program client_program = {
+	.name = "sglang.bench_serving|sglang.benchmark.serving",
+	.kind = PROGRAM_CLIENT,
+	.launcher = &sglang_launcher,
+	.flags = client_flags,
+	.is_module = true,
+};
+
+/* Reading a server. */
+
+/*
+ * With DP attention, the data-parallel size divides the tensor size's GPUs into
+ * ranks. Without it, that size is a number of independent replicas.
+ */
+static bool read_layout(struct server_settings *settings,
+			const struct server_reader *reader)
+{
+	struct invocation *server = reader->server;
+	int64_t gpus = knob_take_int(server, KNOB_TP, 1);
+	int64_t dp = knob_take_int(server, KNOB_DP, 1);
+	bool has_ranks = knob_take_switch(server, KNOB_DP_ATTENTION, false);
+
+	settings->replicas = has_ranks ? 1 : dp;
+	settings->ranks = has_ranks ? dp : 1;
+	if (gpus % settings->ranks != 0)
+		return error_key(reader->error, knob_name(server, KNOB_DP),
+				 "with DP attention, it must divide the tensor "
+				 "size, %lld",
+				 (long long)gpus);
+	settings->tensor = gpus / settings->ranks;
+	if (!model_has_experts(reader->checkpoint))
+		return true;
+	settings->moe_expert = knob_take_int(server, KNOB_EP, UNSET);
+	settings->all_to_all = (enum all_to_all)knob_take_int(
+		server, KNOB_ALL_TO_ALL, ALL_TO_ALL_NONE);
+	/* DeepEP spreads the experts over all GPUs, whatever --ep-size says. */
+	if (settings->all_to_all != ALL_TO_ALL_NONE)
+		settings->moe_expert = gpus;
+	return true;
+}
+
+/* The flags for the chunk and the requests are totals over all the ranks. */
+static void read_batch(struct server_settings *settings,
+		       struct invocation *server,
+		       const struct backend_defaults *defaults)
+{
+	int64_t ranks = settings->ranks;
+	int64_t chunk = knob_take_int(server, KNOB_TOKENS,
+				      defaults->max_batched_tokens);
+	int64_t prefill_limit = knob_take_int(server, KNOB_PREFILL_TOKENS,
+					      SGLANG_PREFILL_TOKENS);
+	int64_t sequences = knob_take_int(server, KNOB_SEQUENCES,
+					  defaults->max_sequences * ranks);
+	int64_t full_pass = SGLANG_PREFILL_TOKENS;
+
+	settings->max_sequences = sequences / ranks;
+	settings->max_batched_tokens = UNSET;
+	settings->chunked_prefill = chunk != UNSET;
+	if (settings->chunked_prefill) {
+		full_pass = chunk / ranks;
+		settings->max_batched_tokens = full_pass;
+	} else if (prefill_limit > full_pass) {
+		settings->max_batched_tokens = prefill_limit;
+	}
+	if (prefill_limit < full_pass)
+		knob_not_modelled(server, KNOB_PREFILL_TOKENS,
+				  "a pass is taken to hold a whole chunk, or "
+				  "without chunking 16384 tokens");
+}
+
+static bool read_server(struct server_settings *settings,
+			const struct server_reader *reader)
+{
+	struct invocation *server = reader->server;
+	struct backend_defaults defaults =
+		server_defaults(server, reader->gpu, NULL);
+
+	if (!read_layout(settings, reader) ||
+	    !server_check_default(reader, KNOB_TOKENS) ||
+	    !server_check_default(reader, KNOB_BLOCK_SIZE))
+		return false;
+	read_batch(settings, server, &defaults);
+	settings->block_size =
+		knob_take_int(server, KNOB_BLOCK_SIZE, defaults.block_size);
+	/* A decode server's prefix cache has a switch of its own. */
+	if (reader->kind == ROLE_DECODE) {
+		settings->prefix_caching = true;
+		settings->decode_radix_cache =
+			knob_take_switch(server, KNOB_DECODE_CACHING, false);
+	} else {
+		settings->prefix_caching =
+			knob_take_switch(server, KNOB_PREFIX_CACHING, true);
+	}
+	if (settings->stages == 1)
+		settings->overlap =
+			knob_take_switch(server, KNOB_OVERLAP, true);
+	return true;
+}
+
+/* Writing a server. */
+
+static void write_layout(const struct server_writer *writer)
+{
+	const struct role *role = writer->role;
+	struct invocation *server = writer->server;
+
+	knob_set_int(server, KNOB_TP, role->layout.tensor * role->layout.ranks);
+	if (!server_spreads_experts(role))
+		return;
+	if (role->layout.moe_expert > 1)
+		knob_set_int(server, KNOB_EP, role->layout.moe_expert);
+	if (role->config->engine.moe_backend == MOE_WIDE)
+		knob_set(server, KNOB_ALL_TO_ALL, ALL_TO_ALL_WIDE);
+}
+
+/* SGLang divides both limits among its ranks, so they are multiplied here. */
+static void write_batch(const struct server_writer *writer)
+{
+	const struct role *role = writer->role;
+	const struct scheduler_config *scheduler = &role->worker->scheduler;
+	struct invocation *server = writer->server;
+	int64_t chunk = scheduler->max_batched_tokens;
+
+	knob_set_int(server, KNOB_SEQUENCES,
+		     scheduler->max_sequences * role->layout.ranks);
+	if (role_prefill_tokens(role) > SGLANG_PREFILL_TOKENS)
+		knob_set_int(server, KNOB_PREFILL_TOKENS,
+			     role_prefill_tokens(role));
+	if (!role->config->engine.enable_chunked_prefill) {
+		knob_set_int(server, KNOB_TOKENS, UNSET);
+		return;
+	}
+	if (role->kind != ROLE_DECODE)
+		chunk = round_down(chunk, role->worker->kv_cache.block_size);
+	knob_set_int(server, KNOB_TOKENS, chunk * role->layout.ranks);
+	if (chunk != scheduler->max_batched_tokens)
+		server_caveat(writer, "the chunk is rounded down to whole "
+				      "pages, as SGLang demands");
+}
+
+static void write_scheduler(const struct server_writer *writer)
+{
+	const struct scheduler_config *scheduler =
+		&writer->role->worker->scheduler;
+	struct invocation *server = writer->server;
+
+	knob_set(server, KNOB_MIXED_CHUNK, scheduler->mixed_chunk);
+	if (scheduler->prefill_decode_interval)
+		knob_set_int(server, KNOB_INTERVAL,
+			     scheduler->prefill_decode_interval);
+	if (scheduler->receive_interval > 1)
+		knob_set_int(server, KNOB_RECEIVE_INTERVAL,
+			     scheduler->receive_interval);
+	if (scheduler->skip_finishing_rows)
+		server_caveat(writer, "skip_finishing_rows has no flag, and "
+				      "needs SGLang 0.5.22");
+}
+
+static void write_cache(const struct server_writer *writer)
+{
+	const struct role *role = writer->role;
+	const struct kv_cache_config *cache = &role->worker->kv_cache;
+	struct invocation *server = writer->server;
+
+	knob_set(server, KNOB_DECODE_CACHING,
+		 cache->decode_radix_cache && cache->prefix_caching);
+	if (cache->block_size < 16 &&
+	    server_defaults(server, &role->gpu, NULL).block_size > 1)
+		server_caveat(writer,
+			      "on this GPU, SGLang raises block_size to 64");
+}
+
+static void write_vision(const struct server_writer *writer)
+{
+	const struct vision_config *vision = &writer->role->worker->vision;
+
+	if (vision->cache_mib != EMBEDDING_CACHE_MIB)
+		knob_set_int(writer->server, KNOB_EMBEDDING_CACHE,
+			     vision->cache_mib);
+	if (vision->cuda_ipc)
+		knob_set(writer->server, KNOB_CUDA_IPC, true);
+	if (vision->cuda_ipc &&
+	    role_gpus(writer->role) > writer->role->gpu.gpus_per_node)
+		server_caveat(
+			writer,
+			"SGLang refuses cuda_ipc on a worker that spans hosts");
+}
+
+/*
+ * Chooses the frontend whose stages were timed, if the role has such timings.
+ * They were measured with images preprocessed on the CPU.
+ */
+static void write_frontend(const struct server_writer *writer)
+{
+	const struct role *role = writer->role;
+
+	if (!role->worker->frontend)
+		return;
+
+	const struct measured_for *measured =
+		frontend_rows(role->worker->frontend).items->measured_for;
+
+	if (role->model.tower)
+		knob_set_text(writer->server, KNOB_PROCESSOR, "pil");
+	if (measured && measured->frontend == FRONTEND_RUST)
+		knob_set(writer->server, KNOB_RUST_SERVER, 1);
+}
+
+static void write_server(const struct server_writer *writer)
+{
+	const struct role *role = writer->role;
+
+	write_layout(writer);
+	write_batch(writer);
+	write_scheduler(writer);
+	server_write_context(writer);
+	server_write_memory(writer);
+	write_cache(writer);
+	write_frontend(writer);
+	if (role->model.tower)
+		write_vision(writer);
+	if (role->config->engine.workers.encoder)
+		knob_set(writer->server, KNOB_LANGUAGE_ONLY, true);
+}
+
+/* The benchmark client's images. */
+
+static json_t *read_resolution(struct invocation *client, int64_t count,
+			       struct error *error)
+{
+	static const char *const presets[][2] = { { "4k", "2160x3840" },
+						  { "1080p", "1080x1920" },
+						  { "720p", "720x1280" },
+						  { "360p", "360x640" } };
+	const char *text = knob_take_text(client, KNOB_IMAGE_SIZES, "1080p");
+	double sides[2];
+
+	for (size_t i = 0; i < COUNT_OF(presets); i++)
+		if (strcmp(text, presets[i][0]) == 0)
+			text = presets[i][1];
+	text = client_scan(text, "#x#", sides);
+	if (text && !*text)
+		return client_image_kind((int64_t)sides[1], (int64_t)sides[0],
+					 count);
+	client_refuse(client, KNOB_IMAGE_SIZES,
+		      "HEIGHTxWIDTH, 4k, 1080p, 720p or 360p", error);
+	return NULL;
+}
+
+static void write_resolution(struct invocation *client,
+			     const struct image_kind *kinds, size_t count)
+{
+	(void)count;
+	knob_set_text(client, KNOB_IMAGE_SIZES,
+		      arena_printf(client->arena, "%lldx%lld",
+				   (long long)kinds->height,
+				   (long long)kinds->width));
+}
+
+/* Wiring servers together. */
+
+/* The router takes a prefill server's bootstrap port after its URL. */
+static const char *address_for_router(const struct plan *plan,
+				      const struct plan_replica *replica)
+{
+	const char *url = plan_url(plan, replica);
+
+	if (plan_role(plan, replica)->kind != ROLE_PREFILL)
+		return url;
+	return arena_printf(plan->arena, "%s %lld", url,
+			    (long long)replica->port + BOOTSTRAP_OFFSET);
+}
+
+static void wire_router(struct plan *plan)
+{
+	plan_router(plan, &router_program, address_for_router);
+}
+
+/* The servers that receive prompts call the encoder servers themselves. */
+static void wire_role(const struct plan *plan, enum role_kind kind,
+		      struct invocation *server)
+{
+	if (kind == config_front(plan->set->config))
+		plan_list_replicas(plan, ROLE_ENCODER, plan_url, server,
+				   KNOB_ENCODER_URLS);
+}
+
+static void wire_process(struct plan_process *process, const struct plan *plan,
+			 const struct plan_replica *replica)
+{
+	struct invocation *server = &process->server;
+
+	if (plan_role(plan, replica)->kind == ROLE_PREFILL)
+		knob_set_int(server, KNOB_HANDSHAKE_PORT,
+			     replica->port + BOOTSTRAP_OFFSET);
+	if (knob_given(server, KNOB_LANGUAGE_ONLY))
+		knob_set_int(server, KNOB_ENCODER_PORT,
+			     replica->port + ENCODER_OFFSET);
+	if (replica->hosts == 1)
+		return;
+
+	int64_t port = plan_join_hosts(process, replica);
+
+	knob_set_code(server, KNOB_LEADER,
+		      arena_printf(plan->arena, "\"$HOST%zu:%lld\"",
+				   replica->first_host, (long long)port));
+}
+
+const struct launcher sglang_launcher = {
+	.server = &server_program,
+	.router = &router_program,
+	.client = &client_program,
+	.server_rules = {
+		.read = read_server,
+		.write = write_server,
+		.write_encoder = write_frontend,
+		.overlap_key = "host_loop",
+		.interval_key = "scheduler.prefill_decode_interval",
+		.encoder_batch_knob = KNOB_ENCODER_BATCH,
+	},
+	.client_rules = {
+		.draw = DRAW_BELOW,
+		.output_tokens = 1024,
+		.warmup_requests = 1,
+		.ignores_eos = true,
+		.text_protocol = "sglang",
+		.image_protocol = "sglang-oai-chat",
+		.even_burstiness = INFINITY,
+		.read_image_sizes = read_resolution,
+		.write_image_sizes = write_resolution,
+	},
+	.fleet_rules = {
+		.wire_router = wire_router,
+		.wire_role = wire_role,
+		.wire_process = wire_process,
+		.first_token = FIRST_TOKEN_PREFILL,
+		.ranks_take_turns = true,
+	},
+};

@@ -1,0 +1,83 @@
+/*
+ * This header holds the rows that the flag tables of several engines have in
+ * common, and the reasons that they give the user for flags that are not
+ * modelled. Only the engines' own files include it. flags.h explains a row.
+ */
+#ifndef COMPILE_LAUNCH_SHARED_FLAGS_H
+#define COMPILE_LAUNCH_SHARED_FLAGS_H
+
+#include "compile/launch/flags.h"
+
+#define WHY_SPECULATION "speculative decoding is not modelled"
+#define WHY_OFFLOAD "memory outside the GPU is not modelled"
+#define WHY_LORA "LoRA adapters are not modelled"
+#define WHY_CONTEXT_PARALLEL "context parallelism is not modelled"
+#define WHY_KERNELS "the usual kernels and CUDA graphs are priced"
+#define WHY_BATCH_OVERLAP "overlap inside a pass is not modelled"
+#define WHY_EXPERT_BALANCING "experts are priced under a skewed load"
+#define WHY_SCHEDULER "the scheduler is simulated with its usual rules"
+#define WHY_DTYPE "activations are priced in 16 bits"
+#define WHY_MODEL_OVERRIDE "the model is read from its config.json"
+#define WHY_IMAGE_LIMIT "no request is refused for its number of images"
+#define WHY_FRONTEND "the frontend is priced by host_profile"
+#define WHY_REPLIES "replies stream, to their full length"
+
+// clang-format off
+/* Where a server or a router listens, or where a client connects. */
+#define ADDRESS_FLAGS \
+	{ "--host", FLAG_ANY, KNOB_HOST, .effect = IRRELEVANT }, \
+	{ "--port", FLAG_ANY, KNOB_PORT, .effect = IRRELEVANT }
+
+/*
+ * vLLM's router began as a copy of SGLang's. They differ only in the name of
+ * the switch for split prefill and decode, which is the argument.
+ */
+#define ROUTER_FLAGS(disaggregation) \
+	ADDRESS_FLAGS, \
+	{ "--policy", FLAG_CHOICE, KNOB_ROUTING, \
+	  "round_robin - cache_aware - random power_of_two" }, \
+	{ "--balance-abs-threshold", FLAG_WHOLE, KNOB_BALANCE_REQUESTS }, \
+	{ "--balance-rel-threshold", FLAG_NUMBER, KNOB_BALANCE_RATIO }, \
+	{ "--worker-urls", FLAG_LIST, KNOB_AGGREGATED_SERVERS }, \
+	{ disaggregation, FLAG_SWITCH, KNOB_DISAGGREGATED }, \
+	{ "--prefill", FLAG_REPEATED, KNOB_PREFILL_SERVERS }, \
+	{ "--decode", FLAG_REPEATED, KNOB_DECODE_SERVERS }, \
+	{ "--worker-startup-timeout-secs", FLAG_ANY, KNOB_STARTUP_TIMEOUT, \
+	  .effect = IRRELEVANT }, \
+	{ "--worker-startup-* --prometheus-* --health-* --retry-* --cb-* " \
+	  "--disable-retries --disable-circuit-breaker --request-* " \
+	  "--max-payload-size --cors-* --model-path --tokenizer-path " \
+	  "--kv-connector --mini-lb", .effect = IRRELEVANT }, \
+	{ "--cache-threshold", .words = "0.3", .effect = UNSUPPORTED, \
+	  .why = "the router's default thresholds are modelled" }, \
+	{ "--prefill-policy --decode-policy", .effect = UNSUPPORTED, \
+	  .why = "one policy places requests in both pools" }
+
+/* The flags of every benchmark client. */
+#define CLIENT_FLAGS \
+	ADDRESS_FLAGS, \
+	{ "--model", FLAG_ANY, KNOB_MODEL, .effect = IRRELEVANT, \
+	  .why = "the server names the model" }, \
+	{ "--backend", FLAG_ANY, KNOB_PROTOCOL, .effect = IRRELEVANT }, \
+	{ "--num-prompts", FLAG_SIZE, KNOB_REQUESTS }, \
+	{ "--request-rate", FLAG_NUMBER, KNOB_RATE }, \
+	{ "--max-concurrency", FLAG_COUNT, KNOB_CONCURRENCY }, \
+	{ "--random-range-ratio", FLAG_NUMBER, KNOB_RANGE_RATIO }, \
+	{ "--base-url --header --disable-tqdm --trust-remote-code " \
+	  "--ready-check-timeout-sec --temperature --top-p --top-k --min-p " \
+	  "--profile* --plot-*", .effect = IRRELEVANT }, \
+	{ "--lora-*", .effect = UNSUPPORTED, .why = WHY_LORA }
+
+/* The flags of vLLM's client that TensorRT-LLM's copy of it has too. */
+#define VLLM_CLIENT_FLAGS \
+	{ "--endpoint", FLAG_ANY, KNOB_ENDPOINT, .effect = IRRELEVANT }, \
+	{ "--random-prefix-len", FLAG_WHOLE, KNOB_PREFIX }, \
+	{ "--burstiness", FLAG_NUMBER, KNOB_BURSTINESS }, \
+	{ "--ignore-eos", FLAG_SWITCH, KNOB_IGNORE_EOS }, \
+	{ "--goodput", FLAG_LIST, KNOB_GOODPUT }, \
+	{ "--save-* --result-* --append-result --metadata --label " \
+	  "--percentile-metrics --metric-percentiles --request-id-prefix", \
+	  .effect = IRRELEVANT }
+// clang-format on
+
+#endif

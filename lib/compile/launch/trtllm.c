@@ -1,0 +1,424 @@
+/*
+ * This file holds the programs and options of TensorRT-LLM 1.3, and its rules
+ * for reading and writing their commands. launcher.h explains how they are
+ * used. Most options are keys of a YAML file, which the script writes.
+ */
+#include "compile/launch/launcher.h"
+#include "compile/launch/shared_flags.h"
+
+enum {
+	KV_EVENTS =
+		16384, /* how many cache events a server keeps for the proxy */
+	DEFAULT_IMAGE_SIDE = 512, /* of the benchmark client, in pixels */
+};
+
+static const struct flag server_flags[] = {
+	{ "--extra_llm_api_options --config", FLAG_FILE, KNOB_FILE },
+	{ "--set", FLAG_ASSIGNMENT },
+	ADDRESS_FLAGS,
+	{ "tensor_parallel_size --tensor_parallel_size --tp_size", FLAG_COUNT,
+	  KNOB_TP },
+	{ "pipeline_parallel_size --pipeline_parallel_size --pp_size",
+	  FLAG_COUNT, KNOB_PP },
+	{ "enable_attention_dp --enable_attention_dp", FLAG_SWITCH,
+	  KNOB_DP_ATTENTION },
+	{ "moe_expert_parallel_size --moe_expert_parallel_size --ep_size",
+	  FLAG_COUNT, KNOB_EP },
+	{ "moe_tensor_parallel_size", FLAG_COUNT, KNOB_MOE_TP },
+	{ "moe_config.backend", FLAG_CHOICE, KNOB_ALL_TO_ALL,
+	  "AUTO|CUTLASS WIDEEP" },
+	{ "max_batch_size --max_batch_size", FLAG_COUNT, KNOB_SEQUENCES },
+	{ "max_num_tokens --max_num_tokens", FLAG_COUNT, KNOB_TOKENS },
+	{ "enable_chunked_prefill --enable_chunked_prefill", FLAG_SWITCH,
+	  KNOB_CHUNKING },
+	{ "scheduler_config.capacity_scheduler_policy", FLAG_CHOICE,
+	  KNOB_POLICY, "- - - GUARANTEED_NO_EVICT MAX_UTILIZATION" },
+	{ "batch_wait_timeout_iters", FLAG_WHOLE, KNOB_WAIT_PASSES },
+	{ "batch_wait_max_tokens_ratio", FLAG_NUMBER, KNOB_WAIT_RATIO },
+	{ "disable_overlap_scheduler", FLAG_SWITCH, KNOB_OVERLAP,
+	  .inverted = true },
+	{ "max_seq_len --max_seq_len", FLAG_COUNT, KNOB_CONTEXT },
+	{ "kv_cache_config.dtype --kv_cache_dtype", FLAG_CHOICE, KNOB_KV_DTYPE,
+	  "- fp8 - auto" },
+	{ "kv_cache_config.tokens_per_block", FLAG_COUNT, KNOB_BLOCK_SIZE },
+	{ "kv_cache_config.enable_block_reuse", FLAG_SWITCH,
+	  KNOB_PREFIX_CACHING },
+	{ "kv_cache_config.free_gpu_memory_fraction --free_gpu_memory_fraction "
+	  "--kv_cache_free_gpu_memory_fraction",
+	  FLAG_NUMBER, KNOB_FRACTION },
+	{ "kv_cache_config.max_tokens", FLAG_SIZE, KNOB_CAPACITY },
+	{ "kv_cache_config.event_buffer_max_size", FLAG_ANY, KNOB_KV_EVENTS,
+	  .effect = IRRELEVANT },
+	{ "--server_role", FLAG_CHOICE, KNOB_ROLE,
+	  "- CONTEXT GENERATION MM_ENCODER" },
+	{ "cache_transceiver_config.backend", FLAG_CHOICE, KNOB_CONNECTOR,
+	  "DEFAULT|NIXL|UCX|MOONCAKE|MPI" },
+
+	{ "--trust_remote_code --telemetry --no-telemetry", FLAG_SWITCH,
+	  .effect = IRRELEVANT },
+	{ "--hf_revision --tool_parser --gpus_per_node --middleware "
+	  "--metadata_server_config_file --disagg_cluster_uri "
+	  "--generation-config "
+	  "trust_remote_code print_iter_log enable_iter_perf_stats "
+	  "return_perf_metrics gpus_per_node load_format "
+	  "guided_decoding_backend "
+	  "cache_transceiver_config.* TLLM_LOG_LEVEL",
+	  .effect = IRRELEVANT },
+	{ "--backend backend", .words = "pytorch", .effect = UNSUPPORTED,
+	  .why = "only the PyTorch backend is modelled" },
+	{ "--max_beam_width max_beam_width", .words = "1",
+	  .effect = UNSUPPORTED, .why = "beam search is not modelled" },
+	{ "speculative_config", .effect = UNSUPPORTED, .why = WHY_SPECULATION },
+	{ "kv_cache_config.host_cache_size", .words = "0",
+	  .effect = UNSUPPORTED, .why = WHY_OFFLOAD },
+	{ "lora_config enable_lora", .words = "false", .effect = UNSUPPORTED,
+	  .why = WHY_LORA },
+	{ "--context_parallel_size --cp_size context_parallel_size",
+	  .words = "1", .effect = UNSUPPORTED, .why = WHY_CONTEXT_PARALLEL },
+	{ "cuda_graph_config attn_backend torch_compile_config "
+	  "allreduce_strategy",
+	  .effect = UNSUPPORTED, .why = WHY_KERNELS },
+	{ "moe_config.load_balancer", .effect = UNSUPPORTED,
+	  .why = WHY_EXPERT_BALANCING },
+	{ "attention_dp_config scheduler_config.* batch_wait_timeout_ms",
+	  .effect = UNSUPPORTED, .why = WHY_SCHEDULER },
+	{ "--num_postprocess_workers num_postprocess_workers", .words = "0",
+	  .effect = UNSUPPORTED, .why = WHY_FRONTEND },
+	{ NULL },
+};
+
+static const struct flag encoder_flags[] = {
+	ADDRESS_FLAGS,
+	{ "--tensor_parallel_size --tp_size", FLAG_COUNT, KNOB_TP },
+	{ "--max_batch_size", FLAG_COUNT, KNOB_SEQUENCES },
+	{ "--trust_remote_code", FLAG_SWITCH, .effect = IRRELEVANT },
+	{ NULL },
+};
+
+#define TRTLLM_ROUTING "round_robin load_balancing - kv_cache_aware"
+
+static const struct flag proxy_flags[] = {
+	{ "-c --config --config_file", FLAG_FILE, KNOB_FILE },
+	{ "--server_start_timeout -t", FLAG_ANY, KNOB_STARTUP_TIMEOUT,
+	  .effect = IRRELEVANT },
+	{ "hostname", FLAG_ANY, KNOB_HOST, .effect = IRRELEVANT },
+	{ "port", FLAG_ANY, KNOB_PORT, .effect = IRRELEVANT },
+	{ "context_servers.num_instances", FLAG_COUNT, KNOB_PREFILL_SERVERS },
+	{ "context_servers.urls", FLAG_LIST, KNOB_PREFILL_URLS,
+	  .effect = IRRELEVANT },
+	{ "context_servers.router.type", FLAG_CHOICE, KNOB_ROUTING,
+	  TRTLLM_ROUTING },
+	{ "generation_servers.num_instances", FLAG_COUNT, KNOB_DECODE_SERVERS },
+	{ "generation_servers.urls", FLAG_LIST, KNOB_DECODE_URLS,
+	  .effect = IRRELEVANT },
+	{ "generation_servers.router.type", FLAG_CHOICE, KNOB_DECODE_ROUTING,
+	  TRTLLM_ROUTING },
+	{ "--request_timeout -r -l backend model max_retries",
+	  .effect = IRRELEVANT },
+	{ NULL },
+};
+
+static const struct flag client_flags[] = {
+	CLIENT_FLAGS,
+	{ "--dataset-name", FLAG_CHOICE, KNOB_DATASET, "random random_image" },
+	{ "--random-ids", FLAG_SWITCH, KNOB_RANDOM_IDS, .effect = IRRELEVANT },
+	{ "--random-input-len", FLAG_COUNT, KNOB_INPUT },
+	{ "--random-output-len", FLAG_COUNT, KNOB_OUTPUT },
+	{ "--random-num-images", FLAG_WHOLE, KNOB_IMAGES },
+	{ "--random-image-width", FLAG_COUNT, KNOB_WIDTH },
+	{ "--random-image-height", FLAG_COUNT, KNOB_HEIGHT },
+	{ "--random-image-size", FLAG_COUNT, KNOB_SQUARE_SIZE },
+	VLLM_CLIENT_FLAGS,
+	{ "--tokenize-on-client --no-test-input --download-*",
+	  .effect = IRRELEVANT },
+	{ "--non-streaming", .effect = UNSUPPORTED, .why = WHY_REPLIES },
+	{ NULL },
+};
+
+static const struct program server_program = {
+	.name = "trtllm-serve|trtllm-serve serve",
+	.kind = PROGRAM_SERVER,
+	.launcher = &trtllm_launcher,
+	.flags = server_flags,
+	.model_first = true,
+	.file_has_keys = true,
+};
+
+static const struct program encoder_program = {
+	.name = "trtllm-serve mm_embedding_serve",
+	.kind = PROGRAM_SERVER,
+	.launcher = &trtllm_launcher,
+	.flags = encoder_flags,
+	.model_first = true,
+	.encodes = true,
+};
+
+/* The proxy is a router, but only for prefill and decode servers. */
+static const struct program proxy_program = {
+	.name = "trtllm-serve disaggregated",
+	.kind = PROGRAM_ROUTER,
+	.launcher = &trtllm_launcher,
+	.flags = proxy_flags,
+	.file_has_keys = true,
+	.default_policy = ROUTER_ROUND_ROBIN,
+};
+
+static const struct program client_program = {
+	.name = "tensorrt_llm.serve.scripts.benchmark_serving",
+	.kind = PROGRAM_CLIENT,
+	.launcher = &trtllm_launcher,
+	.flags = client_flags,
+	.is_module = true,
+};
+
+/* Reading a server. */
+
+/* With attention DP, each GPU of the tensor size is a rank of its own. */
+static void read_layout(struct server_settings *settings,
+			const struct server_reader *reader)
+{
+	struct invocation *server = reader->server;
+	int64_t gpus = knob_take_int(server, KNOB_TP, 1);
+	bool has_ranks = knob_take_switch(server, KNOB_DP_ATTENTION, false);
+
+	settings->replicas = 1;
+	settings->ranks = has_ranks ? gpus : 1;
+	settings->tensor = gpus / settings->ranks;
+	if (!model_has_experts(reader->checkpoint))
+		return;
+	settings->moe_expert = knob_take_int(server, KNOB_EP, UNSET);
+	settings->moe_tensor = knob_take_int(server, KNOB_MOE_TP, UNSET);
+	settings->all_to_all = (enum all_to_all)knob_take_int(
+		server, KNOB_ALL_TO_ALL, ALL_TO_ALL_NONE);
+}
+
+static bool read_server(struct server_settings *settings,
+			const struct server_reader *reader)
+{
+	struct invocation *server = reader->server;
+	struct backend_defaults defaults =
+		server_defaults(server, reader->gpu, NULL);
+
+	read_layout(settings, reader);
+	settings->chunked_prefill = knob_take_switch(server, KNOB_CHUNKING,
+						     defaults.chunked_prefill);
+	settings->max_batched_tokens =
+		knob_take_int(server, KNOB_TOKENS, defaults.max_batched_tokens);
+	settings->max_sequences =
+		knob_take_int(server, KNOB_SEQUENCES, defaults.max_sequences);
+	settings->block_size =
+		knob_take_int(server, KNOB_BLOCK_SIZE, defaults.block_size);
+	settings->prefix_caching =
+		knob_take_switch(server, KNOB_PREFIX_CACHING, true);
+	if (settings->stages == 1)
+		settings->overlap =
+			knob_take_switch(server, KNOB_OVERLAP, true);
+	return true;
+}
+
+/* Writing a server. */
+
+static void write_layout(const struct server_writer *writer)
+{
+	const struct role *role = writer->role;
+	const struct layout *layout = &role->layout;
+	struct invocation *server = writer->server;
+
+	knob_set_int(server, KNOB_TP, layout->tensor * layout->ranks);
+	if (layout->ranks > 1 && layout->tensor > 1)
+		server_caveat(writer,
+			      "TensorRT-LLM's attention DP has no tensor "
+			      "parallelism inside it, so each GPU is a rank");
+	if (!server_spreads_experts(role))
+		return;
+	knob_set_int(server, KNOB_EP, layout->moe_expert);
+	knob_set_int(server, KNOB_MOE_TP, layout->moe_tensor);
+	if (role->config->engine.moe_backend == MOE_WIDE)
+		knob_set(server, KNOB_ALL_TO_ALL, ALL_TO_ALL_WIDE);
+}
+
+static void write_scheduler(const struct server_writer *writer)
+{
+	const struct role *role = writer->role;
+	const struct scheduler_config *scheduler = &role->worker->scheduler;
+	struct invocation *server = writer->server;
+
+	knob_set_int(server, KNOB_SEQUENCES, scheduler->max_sequences);
+	knob_set_int(server, KNOB_TOKENS, scheduler->max_batched_tokens);
+	knob_set(server, KNOB_CHUNKING,
+		 role->config->engine.enable_chunked_prefill);
+	if (scheduler->batch_wait_passes)
+		knob_set_int(server, KNOB_WAIT_PASSES,
+			     scheduler->batch_wait_passes);
+	if (scheduler->batch_wait_ratio > 0)
+		knob_set(server, KNOB_WAIT_RATIO, scheduler->batch_wait_ratio);
+}
+
+/* Returns whether the configuration routes by what the workers have cached. */
+static bool routes_by_cache(const struct config *config)
+{
+	return config->router.policy == ROUTER_CACHE_AWARE ||
+	       config->router.policy == ROUTER_KV;
+}
+
+static void write_server(const struct server_writer *writer)
+{
+	const struct role *role = writer->role;
+	int64_t block = role->worker->kv_cache.block_size;
+
+	write_layout(writer);
+	write_scheduler(writer);
+	server_write_context(writer);
+	server_write_memory(writer);
+	if (block < 2 || (block & (block - 1)) != 0)
+		server_caveat(writer, "TensorRT-LLM needs a block_size that is "
+				      "a power of two, from 2");
+	if (role->kind != ROLE_AGGREGATED && routes_by_cache(role->config))
+		knob_set(writer->server, KNOB_KV_EVENTS, KV_EVENTS);
+}
+
+/* The benchmark client's images. */
+
+/* The size of a square counts only if width and height have their defaults. */
+static json_t *read_sides(struct invocation *client, int64_t count,
+			  struct error *error)
+{
+	int64_t width = knob_take_int(client, KNOB_WIDTH, DEFAULT_IMAGE_SIDE);
+	int64_t height = knob_take_int(client, KNOB_HEIGHT, DEFAULT_IMAGE_SIDE);
+
+	(void)error;
+	if (width == DEFAULT_IMAGE_SIDE && height == DEFAULT_IMAGE_SIDE) {
+		width = knob_take_int(client, KNOB_SQUARE_SIZE,
+				      DEFAULT_IMAGE_SIDE);
+		height = width;
+	}
+	return client_image_kind(width, height, count);
+}
+
+static void write_sides(struct invocation *client,
+			const struct image_kind *kinds, size_t count)
+{
+	(void)count;
+	knob_set_int(client, KNOB_WIDTH, kinds->width);
+	knob_set_int(client, KNOB_HEIGHT, kinds->height);
+}
+
+/* Wiring servers together. */
+
+/* These addresses go in a here-document, where quotes would not be removed. */
+static const char *address_for_proxy(const struct plan *plan,
+				     const struct plan_replica *replica)
+{
+	return arena_printf(plan->arena, "$HOST%zu:%lld", replica->first_host,
+			    (long long)replica->port);
+}
+
+static void wire_proxy(struct plan *plan)
+{
+	const struct config *config = plan->set->config;
+	struct worker_config *const *workers = config->engine.workers.roles;
+	struct invocation *proxy = &plan->router;
+	int policy = config->router.policy;
+
+	proxy->program = &proxy_program;
+	if (routes_by_cache(config)) {
+		policy = ROUTER_KV;
+		json_say(plan->caveats,
+			 "the proxy's kv_cache_aware policy stands in for the "
+			 "router that was scored");
+	}
+	knob_set(proxy, KNOB_ROUTING, policy);
+	knob_set(proxy, KNOB_DECODE_ROUTING, policy);
+	knob_set_code(proxy, KNOB_FILE, "\"$files/proxy.yaml\"");
+	knob_set_code(proxy, KNOB_HOST, "$HOST0");
+	knob_set_int(proxy, KNOB_PREFILL_SERVERS,
+		     workers[ROLE_PREFILL]->parallelism.replicas);
+	knob_set_int(proxy, KNOB_DECODE_SERVERS,
+		     workers[ROLE_DECODE]->parallelism.replicas);
+	plan_list_replicas(plan, ROLE_PREFILL, address_for_proxy, proxy,
+			   KNOB_PREFILL_URLS);
+	plan_list_replicas(plan, ROLE_DECODE, address_for_proxy, proxy,
+			   KNOB_DECODE_URLS);
+}
+
+static void wire_router(struct plan *plan)
+{
+	if (plan->set->config->engine.mode == MODE_DISAGGREGATED) {
+		wire_proxy(plan);
+		return;
+	}
+	json_say(plan->caveats, "TensorRT-LLM has no router for aggregated "
+				"servers, so vLLM's stands before them");
+	plan_router(plan, vllm_launcher.router, plan_url);
+}
+
+/* Each role but the encoders has an options file, named after the role. */
+static void wire_role(const struct plan *plan, enum role_kind kind,
+		      struct invocation *server)
+{
+	if (kind != ROLE_ENCODER)
+		knob_set_code(server, KNOB_FILE,
+			      arena_printf(plan->arena, "\"$files/%s.yaml\"",
+					   role_names[kind]));
+}
+
+static const char *mpi_wrapper(const struct plan *plan,
+			       const struct plan_replica *replica)
+{
+	const char *hosts = "";
+
+	for (size_t i = 0; i < replica->hosts; i++)
+		hosts = arena_printf(plan->arena, "%s%s$HOST%zu:%lld", hosts,
+				     i ? "," : "", replica->first_host + i,
+				     (long long)replica->gpus);
+	return arena_printf(
+		plan->arena,
+		"mpirun -n %lld -H \"%s\" \\\n\t\ttrtllm-llmapi-launch ",
+		(long long)role_gpus(plan_role(plan, replica)), hosts);
+}
+
+/* The first host of a wide replica starts the processes of all the others. */
+static void wire_process(struct plan_process *process, const struct plan *plan,
+			 const struct plan_replica *replica)
+{
+	if (process->host > replica->first_host)
+		process->started_elsewhere = arena_printf(
+			plan->arena, "mpirun on host %zu starts the ranks here",
+			replica->first_host);
+	else if (replica->hosts > 1)
+		process->wrapper = mpi_wrapper(plan, replica);
+}
+
+const struct launcher trtllm_launcher = {
+	.server = &server_program,
+	.encoder = &encoder_program,
+	.router = &proxy_program,
+	.client = &client_program,
+	.server_rules = {
+		.read = read_server,
+		.write = write_server,
+		.overlap_key = "host_loop",
+		.interval_key = "scheduler.prefill_decode_interval",
+		.role_hint = "CONTEXT or GENERATION",
+		.encoder_batch_knob = KNOB_SEQUENCES,
+	},
+	.client_rules = {
+		.draw = DRAW_AROUND,
+		.output_tokens = 128,
+		.text_protocol = "openai",
+		.image_protocol = "openai-chat",
+		.even_burstiness = EVEN_BURSTINESS,
+		.read_image_sizes = read_sides,
+		.write_image_sizes = write_sides,
+	},
+	.fleet_rules = {
+		.wire_router = wire_router,
+		.wire_role = wire_role,
+		.wire_process = wire_process,
+		.first_token = UNSET,
+		.encoder_caveat =
+			"the proxy that sends images to the encoder servers "
+			"is not launched, as TensorRT-LLM has none; the "
+			"workers load the vision tower too",
+	},
+};

@@ -1,0 +1,499 @@
+/*
+ * This file holds the programs and flags of vLLM 0.30, and its rules for
+ * reading and writing their commands. launcher.h explains how they are used.
+ */
+#include "compile/launch/launcher.h"
+#include "compile/launch/shared_flags.h"
+#include "compile/role/lower.h"
+
+enum {
+	NIXL_PORT = 5600 /* a host's ranks take one port each from here on */
+};
+
+static const struct flag server_flags[] = {
+	{ "--model", FLAG_TEXT, KNOB_MODEL },
+	{ "--config", FLAG_FILE, KNOB_FILE },
+	ADDRESS_FLAGS,
+	{ "--tensor-parallel-size -tp", FLAG_COUNT, KNOB_TP },
+	{ "--pipeline-parallel-size -pp", FLAG_COUNT, KNOB_PP },
+	{ "--data-parallel-size -dp", FLAG_COUNT, KNOB_DP },
+	{ "--enable-expert-parallel -ep", FLAG_SWITCH, KNOB_EP },
+	{ "--all2all-backend", FLAG_CHOICE, KNOB_ALL_TO_ALL,
+	  "allgather_reducescatter deepep_high_throughput deepep_low_latency" },
+	{ "--nnodes -n", FLAG_ANY, KNOB_NODES, .effect = IRRELEVANT },
+	{ "--node-rank -r", FLAG_WHOLE, KNOB_NODE_RANK },
+	{ "--headless", FLAG_SWITCH, KNOB_HEADLESS },
+	{ "--master-addr", FLAG_ANY, KNOB_LEADER, .effect = IRRELEVANT },
+	{ "--master-port", FLAG_ANY, KNOB_LEADER_PORT, .effect = IRRELEVANT },
+	{ "--data-parallel-address -dpa", FLAG_ANY, KNOB_DP_LEADER,
+	  .effect = IRRELEVANT },
+	{ "--max-num-seqs", FLAG_COUNT, KNOB_SEQUENCES },
+	{ "--max-num-batched-tokens", FLAG_COUNT, KNOB_TOKENS },
+	{ "--enable-chunked-prefill", FLAG_SWITCH, KNOB_CHUNKING },
+	{ "--scheduling-policy", FLAG_CHOICE, KNOB_POLICY, "fcfs" },
+	{ "--prefill-schedule-interval", FLAG_COUNT, KNOB_INTERVAL },
+	{ "--async-scheduling", FLAG_SWITCH, KNOB_OVERLAP },
+	{ "--max-model-len", FLAG_LIMIT, KNOB_CONTEXT, "auto" },
+	{ "--enforce-eager", FLAG_SWITCH, KNOB_EAGER },
+	{ "--quantization -q", FLAG_TEXT, KNOB_QUANTIZATION },
+	{ "--kv-cache-dtype", FLAG_CHOICE, KNOB_KV_DTYPE,
+	  "bfloat16|float16 fp8|fp8_e4m3|fp8_e5m2 int8_per_token_head auto" },
+	{ "--block-size", FLAG_COUNT, KNOB_BLOCK_SIZE },
+	{ "--enable-prefix-caching", FLAG_SWITCH, KNOB_PREFIX_CACHING },
+	{ "--gpu-memory-utilization", FLAG_NUMBER, KNOB_FRACTION },
+	{ "--num-gpu-blocks-override", FLAG_SIZE, KNOB_CAPACITY },
+	{ "--kv-cache-memory-bytes", FLAG_SIZE, KNOB_CAPACITY_BYTES },
+	{ "--kv-transfer-config.kv_connector", FLAG_CHOICE, KNOB_CONNECTOR,
+	  "NixlConnector|MooncakeConnector|P2pNcclConnector" },
+	{ "--kv-transfer-config.kv_role", FLAG_CHOICE, KNOB_ROLE,
+	  "kv_both kv_producer kv_consumer" },
+	{ "VLLM_NIXL_SIDE_CHANNEL_HOST", FLAG_ANY, KNOB_HANDSHAKE_HOST,
+	  .effect = IRRELEVANT },
+	{ "VLLM_NIXL_SIDE_CHANNEL_PORT", FLAG_ANY, KNOB_HANDSHAKE_PORT,
+	  .effect = IRRELEVANT },
+	{ "--mm-encoder-only", FLAG_SWITCH, KNOB_ENCODER_ONLY },
+	{ "--ec-transfer-config.ec_connector", FLAG_ANY,
+	  KNOB_EMBEDDING_CONNECTOR, .effect = IRRELEVANT },
+	{ "--ec-transfer-config.ec_role", FLAG_CHOICE, KNOB_EMBEDDING_ROLE,
+	  "ec_consumer ec_producer" },
+	{ "--ec-transfer-config.ec_connector_extra_config.shared_storage_path",
+	  FLAG_ANY, KNOB_EMBEDDING_FOLDER, .effect = IRRELEVANT },
+	{ "--mm-encoder-tp-mode", FLAG_CHOICE, KNOB_ENCODER_DP,
+	  "weights data" },
+	{ "--mm-processor-kwargs.min_pixels", FLAG_COUNT, KNOB_MIN_PIXELS },
+	{ "--mm-processor-kwargs.max_pixels", FLAG_COUNT, KNOB_MAX_PIXELS },
+
+	{ "--trust-remote-code --enable-auto-tool-choice --enable-log-* "
+	  "--disable-log-* --disable-uvicorn-access-log --disable-fastapi-docs "
+	  "--enable-prompt-tokens-details --enable-request-id-headers "
+	  "--enable-force-include-usage --enable-server-load-tracking "
+	  "--allow-credentials --use-tqdm-on-load --enable-sleep-mode",
+	  FLAG_SWITCH, .effect = IRRELEVANT },
+	{ "--uds --root-path --allowed-* --middleware --uvicorn-log-level "
+	  "--max-log-len --response-role --generation-config "
+	  "--override-generation-config --code-revision --tokenizer-revision "
+	  "--config-format --hf-token --safetensors-load-strategy "
+	  "--distributed-executor-backend --data-parallel-size-local -dpl "
+	  "--data-parallel-start-rank -dpr --data-parallel-rpc-port -dpp "
+	  "--data-parallel-backend -dpb --prefix-caching-hash-algo "
+	  "--kv-events-config* --kv-transfer-config.* --ec-transfer-config.* "
+	  "--max-logprobs --swap-space "
+	  "VLLM_LOGGING_* VLLM_API_KEY VLLM_HOST_IP VLLM_USE_V1 "
+	  "VLLM_CACHE_ROOT "
+	  "VLLM_WORKER_MULTIPROC_METHOD VLLM_ALLOW_LONG_MAX_MODEL_LEN "
+	  "VLLM_NO_USAGE_STATS VLLM_ENGINE_READY_TIMEOUT_S",
+	  .effect = IRRELEVANT },
+	{ "--dtype", .words = "auto|bfloat16|float16|half",
+	  .effect = UNSUPPORTED, .why = WHY_DTYPE },
+	{ "--speculative-config* -sc --spec-*", .effect = UNSUPPORTED,
+	  .why = WHY_SPECULATION },
+	{ "--cpu-offload-* --kv-offloading-* --offload-*", .words = "0",
+	  .effect = UNSUPPORTED, .why = WHY_OFFLOAD },
+	{ "--enable-lora --lora-* --max-lora* --max-cpu-loras",
+	  .words = "false", .effect = UNSUPPORTED, .why = WHY_LORA },
+	{ "--decode-context-parallel-size -dcp --prefill-context-parallel-size "
+	  "-pcp",
+	  .words = "1", .effect = UNSUPPORTED, .why = WHY_CONTEXT_PARALLEL },
+	{ "--compilation-config* -cc* -O* --attention-* --moe-backend "
+	  "--cudagraph-* --max-cudagraph-capture-size "
+	  "--disable-custom-all-reduce",
+	  .effect = UNSUPPORTED, .why = WHY_KERNELS },
+	{ "--enable-dbo --dbo-*", .words = "false", .effect = UNSUPPORTED,
+	  .why = WHY_BATCH_OVERLAP },
+	{ "--enable-eplb --eplb-*", .words = "false", .effect = UNSUPPORTED,
+	  .why = WHY_EXPERT_BALANCING },
+	{ "--long-prefill-token-threshold --scheduler-cls "
+	  "--disable-chunked-mm-input",
+	  .words = "0|false", .effect = UNSUPPORTED, .why = WHY_SCHEDULER },
+	{ "--hf-overrides* --hf-config-path --language-model-only",
+	  .effect = UNSUPPORTED, .why = WHY_MODEL_OVERRIDE },
+	{ "--limit-mm-per-prompt*", .effect = UNSUPPORTED,
+	  .why = WHY_IMAGE_LIMIT },
+	{ "--api-server-count -asc --mm-processor-cache-*",
+	  .effect = UNSUPPORTED, .why = WHY_FRONTEND },
+	{ NULL },
+};
+
+static const struct flag router_flags[] = {
+	ROUTER_FLAGS("--vllm-pd-disaggregation"),
+	{ NULL },
+};
+
+static const struct flag client_flags[] = {
+	CLIENT_FLAGS,
+	{ "--dataset-name", FLAG_CHOICE, KNOB_DATASET, "random random-mm" },
+	{ "--random-input-len --input-len", FLAG_COUNT, KNOB_INPUT },
+	{ "--random-output-len --output-len", FLAG_COUNT, KNOB_OUTPUT },
+	{ "--random-range-ratio.input", FLAG_NUMBER, KNOB_INPUT_RANGE_RATIO },
+	{ "--random-range-ratio.output", FLAG_NUMBER, KNOB_OUTPUT_RANGE_RATIO },
+	{ "--random-mm-base-items-per-request", FLAG_WHOLE, KNOB_IMAGES },
+	{ "--random-mm-limit-mm-per-prompt.image", FLAG_WHOLE,
+	  KNOB_IMAGE_LIMIT },
+	{ "--random-mm-limit-mm-per-prompt.video", FLAG_ANY, KNOB_VIDEO_LIMIT,
+	  .effect = IRRELEVANT },
+	{ "--random-mm-bucket-config", FLAG_TEXT, KNOB_IMAGE_SIZES },
+	{ "--num-warmups", FLAG_WHOLE, KNOB_WARMUP },
+	VLLM_CLIENT_FLAGS,
+	{ "--random-mm-num-mm-items-range-ratio", .words = "0|0.0",
+	  .effect = UNSUPPORTED,
+	  .why = "every request gets the base number of images" },
+	{ "--ramp-up-*", .effect = UNSUPPORTED, .why = "the load is steady" },
+	{ NULL },
+};
+
+static const struct program server_program = {
+	.name = "vllm serve|vllm.entrypoints.openai.api_server",
+	.kind = PROGRAM_SERVER,
+	.launcher = &vllm_launcher,
+	.flags = server_flags,
+	.model_first = true,
+	.negates = true,
+};
+
+static const struct program router_program = {
+	.name = "vllm-router|vllm_router.launch_router",
+	.kind = PROGRAM_ROUTER,
+	.launcher = &vllm_launcher,
+	.flags = router_flags,
+	.default_policy = ROUTER_CACHE_AWARE,
+};
+
+static const struct program client_program = {
+	.name = "vllm bench serve",
+	.kind = PROGRAM_CLIENT,
+	.launcher = &vllm_launcher,
+	.flags = client_flags,
+};
+
+/* Reading a server. */
+
+/*
+ * Data parallelism gives ranks that share the experts, or independent replicas
+ * of a dense model. Expert parallelism is a switch, and uses all the GPUs.
+ */
+static void read_layout(struct server_settings *settings,
+			const struct server_reader *reader)
+{
+	struct invocation *server = reader->server;
+	int64_t dp = knob_take_int(server, KNOB_DP, 1);
+
+	settings->tensor = knob_take_int(server, KNOB_TP, 1);
+	if (!model_has_experts(reader->checkpoint)) {
+		settings->replicas = dp;
+		settings->ranks = 1;
+		return;
+	}
+	settings->replicas = 1;
+	settings->ranks = dp;
+	if (knob_take_switch(server, KNOB_EP, false)) {
+		settings->moe_expert = settings->tensor * settings->ranks;
+		settings->all_to_all = (enum all_to_all)knob_take_int(
+			server, KNOB_ALL_TO_ALL, ALL_TO_ALL_NONE);
+	}
+}
+
+/* The default of each batch limit depends on the other flags. */
+static void read_batch(struct server_settings *settings,
+		       const struct server_reader *reader)
+{
+	struct invocation *server = reader->server;
+	bool low_latency = settings->all_to_all == ALL_TO_ALL_LOW_LATENCY &&
+			   settings->ranks > 1;
+	struct server_facts facts = {
+.layout = { .low_latency_exchange = low_latency },
+		.given = {
+			.max_batched_tokens = knob_take_int(server, KNOB_TOKENS, UNSET),
+			.max_sequences = knob_take_int(server, KNOB_SEQUENCES, UNSET),
+			.context_length = knob_take_int(server, KNOB_CONTEXT, UNSET),
+			.chunking_off = !settings->chunked_prefill,
+		},
+	};
+
+	if (facts.given.context_length == UNSET)
+		facts.given.context_length =
+			reader->checkpoint->dimensions.max_position_embeddings;
+
+	struct backend_defaults defaults =
+		server_defaults(server, reader->gpu, &facts);
+
+	settings->max_batched_tokens =
+		knob_take_int(server, KNOB_TOKENS, defaults.max_batched_tokens);
+	settings->max_sequences =
+		knob_take_int(server, KNOB_SEQUENCES, defaults.max_sequences);
+}
+
+static bool read_server(struct server_settings *settings,
+			const struct server_reader *reader)
+{
+	struct invocation *server = reader->server;
+	struct backend_defaults defaults =
+		server_defaults(server, reader->gpu, NULL);
+
+	if (!server_check_default(reader, KNOB_TOKENS) ||
+	    !server_check_default(reader, KNOB_SEQUENCES))
+		return false;
+	settings->chunked_prefill = knob_take_switch(server, KNOB_CHUNKING,
+						     defaults.chunked_prefill);
+	read_layout(settings, reader);
+	read_batch(settings, reader);
+	settings->block_size =
+		knob_take_int(server, KNOB_BLOCK_SIZE, defaults.block_size);
+	settings->prefix_caching =
+		knob_take_switch(server, KNOB_PREFIX_CACHING, true);
+	/* A pipeline is taken to overlap, whatever the flag says. */
+	settings->overlap = settings->stages > 1 ||
+			    knob_take_switch(server, KNOB_OVERLAP, true);
+	return true;
+}
+
+/* Writing a server. */
+
+static void write_experts(const struct server_writer *writer)
+{
+	const struct role *role = writer->role;
+	enum all_to_all kernels = ALL_TO_ALL_WIDE;
+
+	if (role->kind == ROLE_DECODE)
+		kernels = ALL_TO_ALL_LOW_LATENCY;
+	if (role->config->engine.moe_backend == MOE_WIDE)
+		knob_set(writer->server, KNOB_ALL_TO_ALL, kernels);
+	if (role->layout.moe_expert == 1)
+		return;
+	knob_set(writer->server, KNOB_EP, true);
+	if (role->layout.moe_tensor > 1)
+		server_caveat(writer, "vLLM cannot both share out and split "
+				      "the experts, and only shares them out");
+}
+
+static void write_layout(const struct server_writer *writer)
+{
+	const struct role *role = writer->role;
+
+	knob_set_int(writer->server, KNOB_TP, role->layout.tensor);
+	if (server_spreads_experts(role))
+		write_experts(writer);
+	else if (role->layout.ranks > 1)
+		server_caveat(
+			writer,
+			"vLLM runs a dense model's ranks apart, not in step");
+}
+
+static void write_scheduler(const struct server_writer *writer)
+{
+	const struct role *role = writer->role;
+	const struct scheduler_config *scheduler = &role->worker->scheduler;
+	struct invocation *server = writer->server;
+	int64_t sequences = scheduler->max_sequences;
+
+	if (sequences > scheduler->max_batched_tokens) {
+		sequences = scheduler->max_batched_tokens;
+		server_caveat(writer, "max_sequences is lowered to "
+				      "max_batched_tokens, as vLLM demands");
+	}
+	knob_set_int(server, KNOB_SEQUENCES, sequences);
+	knob_set_int(server, KNOB_TOKENS, scheduler->max_batched_tokens);
+	knob_set(server, KNOB_CHUNKING,
+		 role->config->engine.enable_chunked_prefill);
+	if (scheduler->prefill_schedule_interval > 1)
+		knob_set_int(server, KNOB_INTERVAL,
+			     scheduler->prefill_schedule_interval);
+}
+
+/*
+ * vLLM refuses to start with a context that its cache, or without chunking one
+ * pass, cannot hold. Past the cache's limit it gets "auto", which tells it to
+ * find the longest context that fits.
+ */
+static void limit_context(const struct server_writer *writer)
+{
+	const struct role *role = writer->role;
+	int64_t asked = role_context_asked(role);
+	int64_t context = lower_context(role, writer->memory);
+	int64_t cache =
+		writer->memory->kv_tokens - role->worker->kv_cache.block_size;
+	int64_t pass = role->worker->scheduler.max_batched_tokens;
+
+	if (!role->config->engine.enable_chunked_prefill && context > pass) {
+		knob_set_int(writer->server, KNOB_CONTEXT, min64(pass, cache));
+		server_caveat(writer,
+			      "without chunking, vLLM's context is at most "
+			      "max_batched_tokens, so replies stop there");
+	} else if (asked == UNSET &&
+		   context < role->model.dimensions.max_position_embeddings) {
+		knob_set(writer->server, KNOB_CONTEXT, (double)context);
+	} else if (context > cache) {
+		knob_set(writer->server, KNOB_CONTEXT, UNSET);
+		if (asked != UNSET)
+			server_caveat(
+				writer,
+				arena_printf(role->arena,
+					     "the context is cut to what the "
+					     "cache holds, about %lld tokens",
+					     (long long)cache));
+	}
+}
+
+/* Encoders pass embeddings to the other servers through a shared folder. */
+static void write_embedding_transfer(struct invocation *server, bool produces)
+{
+	knob_set_text(server, KNOB_EMBEDDING_CONNECTOR, "ECExampleConnector");
+	knob_set(server, KNOB_EMBEDDING_ROLE, produces);
+	knob_set_text(server, KNOB_EMBEDDING_FOLDER, "embeddings");
+}
+
+static void write_server(const struct server_writer *writer)
+{
+	const struct role *role = writer->role;
+
+	write_layout(writer);
+	write_scheduler(writer);
+	server_write_context(writer);
+	limit_context(writer);
+	server_write_memory(writer);
+	if (role->worker->kv_cache.block_size % 16 != 0)
+		server_caveat(writer, "vLLM's usual kernels need a block_size "
+				      "that is a multiple of 16");
+	if (role->config->engine.workers.encoder && role->kind != ROLE_DECODE)
+		write_embedding_transfer(writer->server, false);
+}
+
+static void write_encoder(const struct server_writer *writer)
+{
+	knob_set(writer->server, KNOB_EAGER, true);
+	knob_set(writer->server, KNOB_PREFIX_CACHING, false);
+	write_embedding_transfer(writer->server, true);
+}
+
+/* The benchmark client's images. */
+
+/* Reads the sizes from "{(HEIGHT, WIDTH, FRAMES): WEIGHT, ...}". */
+static json_t *read_buckets(struct invocation *client, int64_t count,
+			    struct error *error)
+{
+	const char *text = knob_take_text(client, KNOB_IMAGE_SIZES,
+					  "{(256,256,1):0.5,(720,1280,1):0.5}");
+	json_t *mix = json_array();
+	double bucket[4]; /* height, width, frames and weight */
+
+	for (const char *rest = client_scan(text, "{(#,#,#):#", bucket); rest;
+	     rest = client_scan(text, ",(#,#,#):#", bucket)) {
+		text = rest;
+		if (bucket[3] > 0 && bucket[2] > 1) {
+			knob_not_modelled(client, KNOB_IMAGE_SIZES,
+					  "videos are not modelled");
+		} else if (bucket[3] > 0) {
+			json_t *kind = client_image_kind(
+				(int64_t)bucket[1], (int64_t)bucket[0], count);
+
+			json_put(kind, "weight", json_real(bucket[3]));
+			json_array_append_new(mix, kind);
+		}
+	}
+	if (!json_array_size(mix) ||
+	    !(client_scan(text, "}", NULL) || client_scan(text, ",}", NULL))) {
+		json_decref(mix);
+		client_refuse(client, KNOB_IMAGE_SIZES,
+			      "{(HEIGHT, WIDTH, 1): WEIGHT, ...}", error);
+		return NULL;
+	}
+	if (json_array_size(mix) > 1) {
+		if (count > 1)
+			knob_not_modelled(
+				client, KNOB_IMAGE_SIZES,
+				"a request's images are all given one size");
+		return json_pack("{so}", "mix", mix);
+	}
+
+	json_t *only = json_incref(json_array_get(mix, 0));
+
+	json_decref(mix);
+	json_object_del(only, "weight");
+	return only;
+}
+
+static void write_buckets(struct invocation *client,
+			  const struct image_kind *kinds, size_t count)
+{
+	const char *list = "";
+
+	for (size_t i = 0; i < count; i++)
+		list = arena_printf(client->arena, "%s%s(%lld, %lld, 1): %.15g",
+				    list, i ? ", " : "",
+				    (long long)kinds[i].height,
+				    (long long)kinds[i].width, kinds[i].weight);
+	knob_set_text(client, KNOB_IMAGE_SIZES,
+		      arena_printf(client->arena, "{%s}", list));
+	knob_set_int(client, KNOB_IMAGE_LIMIT, kinds->count);
+	knob_set(client, KNOB_VIDEO_LIMIT, 0);
+}
+
+/* Wiring servers together. */
+
+static void wire_router(struct plan *plan)
+{
+	plan_router(plan, &router_program, plan_url);
+}
+
+static void wire_process(struct plan_process *process, const struct plan *plan,
+			 const struct plan_replica *replica)
+{
+	struct invocation *server = &process->server;
+
+	if (knob_given(server, KNOB_CONNECTOR)) {
+		knob_set_code(server, KNOB_HANDSHAKE_HOST,
+			      plan_host_address(plan, process->host));
+		knob_set_int(server, KNOB_HANDSHAKE_PORT,
+			     NIXL_PORT + replica->first_gpu);
+	}
+	if (replica->hosts == 1)
+		return;
+
+	const char *leader = plan_host_address(plan, replica->first_host);
+	int64_t port = plan_join_hosts(process, replica);
+
+	knob_set_code(server, KNOB_LEADER, leader);
+	knob_set_int(server, KNOB_LEADER_PORT, port);
+	if (process->host > replica->first_host)
+		knob_set(server, KNOB_HEADLESS, true);
+	if (knob_given(server, KNOB_DP))
+		knob_set_code(server, KNOB_DP_LEADER, leader);
+}
+
+const struct launcher vllm_launcher = {
+	.server = &server_program,
+	.router = &router_program,
+	.client = &client_program,
+	.image = "vllm/vllm-openai",
+	.server_rules = {
+		.read = read_server,
+		.write = write_server,
+		.write_encoder = write_encoder,
+		.overlap_key = "scheduler.async_scheduling",
+		.interval_key = "scheduler.prefill_schedule_interval",
+		.role_hint = "kv_producer or kv_consumer",
+		.capacity_in_blocks = true,
+		.encoder_batch_knob = KNOB_SEQUENCES,
+	},
+	.client_rules = {
+		.draw = DRAW_AROUND_OUTWARD,
+		.output_tokens = 128,
+		.image_limit = 255,
+		.random_by_default = true,
+		.ignores_eos = true,
+		.text_protocol = "openai",
+		.image_protocol = "openai-chat",
+		.even_burstiness = INFINITY,
+		.mixes_image_sizes = true,
+		.read_image_sizes = read_buckets,
+		.write_image_sizes = write_buckets,
+	},
+	.fleet_rules = {
+		.wire_router = wire_router,
+		.wire_process = wire_process,
+		.first_token = FIRST_TOKEN_DECODE,
+		.encoder_caveat =
+			"the proxy that sends images to the encoder servers is "
+			"not launched, as vLLM has it only among its examples; "
+			"all hosts must share the folder 'embeddings'",
+	},
+};
