@@ -1,5 +1,7 @@
 #include "compile/launch/launcher.h"
 
+#include "base/invariant.h"
+
 static const struct launcher *const launchers[BACKENDS] = {
 	[BACKEND_VLLM] = &vllm_launcher,
 	[BACKEND_SGLANG] = &sglang_launcher,
@@ -15,7 +17,8 @@ enum backend launcher_backend(const struct launcher *launcher)
 {
 	enum backend backend = 0;
 
-	while (launchers[backend] != launcher)
+	while (backend < BACKENDS && launchers[backend] != launcher)
 		backend++;
+	INVARIANT(backend < BACKENDS);
 	return backend;
 }
