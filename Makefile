@@ -221,7 +221,7 @@ install: all
 	cp -R share/. "$(TO)/share/aisim"
 	chmod -R a+rX "$(TO)/share/aisim"
 	@for file in $(SHARED); do install -D -m 644 $(BUILD)/share/$$file "$(TO)/share/$$file" || exit; done
-	install -D -m 644 -t "$(TO)/share/doc/aisim" README.md
+	install -D -m 644 -t "$(TO)/share/doc/aisim" README.md CHANGELOG.md
 	install -D -m 644 -t "$(TO)/share/doc/aisim/docs" docs/*
 
 uninstall:

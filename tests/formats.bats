@@ -125,7 +125,7 @@ rerun() {
 
 @test "a report of an earlier release, and one with no figures, show in every format" {
 	for format in table csv markdown html; do
-		aisim-score "$ROOT/tests/stored/report-engine-1.jsonl" --format $format \
+		aisim-score "$ROOT/tests/stored/report.jsonl" --format $format \
 			>"page.$format"
 		grep -q 'Qwen3-VL-8B' "page.$format"
 		echo '{"source":"measured","metrics":{}}' | show $format >/dev/null

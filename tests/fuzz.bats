@@ -12,7 +12,7 @@ rerun() {
 }
 
 @test "fuzzed records" {
-	rerun records "$ROOT/tests/stored/run-engine-1.jsonl"
+	rerun records "$ROOT/tests/stored/run.jsonl"
 }
 
 @test "fuzzed specs" {

@@ -31,7 +31,7 @@ needs_browser() {
 
 @test "one run has its charts, and an error on the page would be noticed" {
 	needs_browser
-	aisim-score "$ROOT/tests/stored/report-engine-1.jsonl" --format html -o page.html
+	aisim-score "$ROOT/tests/stored/report.jsonl" --format html -o page.html
 	same "$(browse)" "$DETAIL"
 
 	sed -i 's/^buildPage(.*/&missing();/' page.html

@@ -8,7 +8,8 @@ load helpers
 }
 
 @test "the README shows what the demo prints" {
-	aisim-compile "$ROOT/share/examples/qwen3-vl.yaml" | aisim-trace | aisim-replay | aisim-score --format table >demo
+	aisim-compile "$ROOT/share/examples/qwen3-vl.yaml" | aisim-trace | aisim-replay |
+		aisim-score --format table >demo
 
 	sed -n '/^Qwen.* on 1 x /,/^GPU time/p' "$ROOT/README.md" | diff - demo
 }
@@ -20,16 +21,22 @@ load helpers
 }
 
 @test "the manual names every key of a result and every metric's family" {
-	{ request 2 30 0 '"session_id":1,"request_id":1' && request 3 30 && request 999 1; } >requests.jsonl
+	{
+		request 2 30 0 '"session_id":1,"request_id":1'
+		request 3 30
+		request 999 1
+	} >requests.jsonl
 	deploy kv_cache.capacity.blocks=58 host_loop=true
 	serve
 	for example in vllm disaggregated encoder-pool encoder-prefill-decode; do
-		aisim-compile "$ROOT/share/examples/$example.yaml" --set router.policy=cache_aware | aisim-trace | aisim-replay
+		aisim-compile "$ROOT/share/examples/$example.yaml" --set router.policy=cache_aware |
+			aisim-trace | aisim-replay
 	done >>run.jsonl
 
 	{
 		jq -r 'keys[]' run.jsonl
-		aisim-score run.jsonl | jq -r 'keys[], (.metrics | keys[] | sub("^(mean|min|max|median|p[0-9]+|std)_"; ""))'
+		aisim-score run.jsonl | jq -r 'keys[],
+			(.metrics | keys[] | sub("^(mean|min|max|median|p[0-9]+|std)_"; ""))'
 	} | sort -u >keys
 	while read -r key; do
 		grep -qE "\`(mean_)?$key\`" "$ROOT"/docs/{stream,metrics}.md || echo "$key"
@@ -48,6 +55,11 @@ anchors() {
 		awk '{ print seen[$0]++ ? $0 "-" seen[$0] - 1 : $0 }'
 }
 
+# leads_to FILE LINK: whether the file exists, and has the link's heading if it names one.
+leads_to() {
+	[ -e "$1" ] && { [[ $2 != *'#'* ]] || grep -qxF -e "${2#*#}" <(anchors "$1"); }
+}
+
 # broken_links PAGE...: prints those that lead to no file or no heading.
 broken_links() {
 	local page link file
@@ -56,25 +68,25 @@ broken_links() {
 		while read -r link; do
 			file=${page%/*}/${link%%#*}
 			[[ $link != '#'* ]] || file=$page
-			if [ ! -e "$file" ] || { [[ $link == *'#'* ]] && ! grep -qxF -e "${link#*#}" <(anchors "$file"); }; then
-				echo "${page##*/}: $link"
-			fi
+			leads_to "$file" "$link" || echo "${page##*/}: $link"
 		done < <(prose "$page" | grep -oE '\]\([^) ]+' | cut -c3- | grep -vE '^[a-z]+:')
 	done
 }
 
 @test "every relative link of the manual leads to a file, and to its heading" {
-	printf '%s\n' "# It's here" '[a](#its-here) [b](#gone) [c](gone.md) [d](page.md#its-here) [e](https://example.org)' >page.md
+	printf '%s\n' "# It's here" '[a](#its-here) [b](#gone) [c](gone.md)' \
+		'[d](page.md#its-here) [e](https://example.org)' >page.md
 	same "$(broken_links ./page.md)" $'page.md: #gone\npage.md: gone.md'
 
-	same "$(broken_links "$ROOT/README.md" "$ROOT"/docs/*.md)" ""
+	same "$(broken_links "$ROOT"/*.md "$ROOT"/docs/*.md)" ""
 }
 
 @test "the paths and functions that the architecture page names exist" {
 	local page=$ROOT/docs/architecture.md name
 
 	# Capitals stand for a name of the reader's.
-	grep -oE '`(cmd|docs|lib|packaging|scripts|share|tests)(/[a-z0-9_./-]*)?[` ]' "$page" | tr -d '` ' >paths
+	grep -oE '`(cmd|docs|lib|packaging|scripts|share|tests)(/[a-z0-9_./-]*)?[` ]' "$page" |
+		tr -d '` ' >paths
 	grep -oE '`((struct|enum) [a-z_]+`|[a-z_]+\()' "$page" | tr -d '`(' >names
 	[ -s paths ]
 	[ -s names ]
@@ -83,4 +95,20 @@ broken_links() {
 		while read -r name; do grep -rqwF -e "$name" "$ROOT/lib" || echo "$name"; done <names
 	} >missing
 	same "$(<missing)" ""
+}
+
+@test "the layers' check names a wrong include, a named backend and a full folder" {
+	mkdir cmd
+	cp -R "$ROOT/lib" .
+	"$ROOT/scripts/check-layers" .
+
+	echo '#include "compile/model/model.h"' >lib/replay/rank/wrong.c
+	echo 'bool slow = backend == BACKEND_VLLM;' >lib/compile/role/wrong.c
+	touch lib/pricing/{1..40}.c
+	run -1 "$ROOT/scripts/check-layers" .
+
+	[ ${#lines[@]} = 3 ]
+	[[ $output == *"lib/replay/rank may not include compile/model/model.h"* ]]
+	[[ $output == *"lib/compile/role/wrong.c:1: names a backend"* ]]
+	[[ $output == *"lib/pricing has "*" files, above 40"* ]]
 }

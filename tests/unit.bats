@@ -43,8 +43,8 @@ unit() {
 	unit lower
 }
 
-@test "fault 1: one fraction gives each engine another cache" {
-	unit reserve
+@test "each engine has its own defaults, and gets another cache from one fraction" {
+	unit backend
 }
 
 @test "random runs equal --check, end each request once, leak no KV and add up" {

@@ -1,6 +1,6 @@
 #include "backend/backend.h"
 
-#include <stddef.h>
+#include <string.h>
 
 #include "backend/engines.h"
 
@@ -10,6 +10,15 @@ const char *const backend_names[] = {
 	[BACKEND_TRTLLM] = trtllm_name,
 	[BACKENDS] = NULL,
 };
+
+enum backend backend_find(const char *name)
+{
+	enum backend backend = 0;
+
+	while (backend < BACKENDS && strcmp(backend_names[backend], name) != 0)
+		backend++;
+	return backend;
+}
 
 const struct backend_traits *backend_traits(enum backend backend)
 {

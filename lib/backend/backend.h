@@ -38,6 +38,12 @@ struct scheduling_traits {
 	bool reserves_decode_kv_first;
 
 	/*
+	 * A request counts against a prefill worker's max_sequences until its
+	 * KV has been sent.
+	 */
+	bool transfer_holds_row;
+
+	/*
 	 * With overlapped scheduling, the engine plans its next pass right
 	 * after it reads a pass's results, and misses a request that arrives at
 	 * that same instant.
@@ -113,6 +119,9 @@ struct backend_traits {
 	const struct memory_rules *memory;    /* see memory.h */
 	const bool *settings;		      /* see settings.h */
 };
+
+/* Returns the backend of this name, or BACKENDS if there is none. */
+enum backend backend_find(const char *name);
 
 /* Returns the description of a backend. It never returns NULL. */
 const struct backend_traits *backend_traits(enum backend backend);

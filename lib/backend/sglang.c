@@ -18,6 +18,7 @@ const struct backend_traits sglang_traits = {
 	.release = "0.5.19",
 	.scheduling = {
 		.reserves_decode_kv_first = true,
+		.transfer_holds_row = true,
 		.runs_prompts_over_budget = true,
 	},
 	.kernels = {

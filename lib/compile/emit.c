@@ -29,9 +29,10 @@ static bool write_spec(struct buffer *out, struct role_set *set, json_t *search,
 	}
 
 	if (engine.transfer && set->roles[0].kv_dtype != set->roles[1].kv_dtype)
-		json_say(warnings,
-			 "the prefill and decode workers have different KV "
-			 "types, which the engines cannot transfer between");
+		json_append_printf(
+			warnings,
+			"the prefill and decode workers have different KV "
+			"types, which the engines cannot transfer between");
 
 	json_t *spec = spec_new(config_write(config),
 				search ? json_incref(search) : json_object(),
@@ -91,9 +92,11 @@ static bool write_estimate(struct emitter *emitter, struct role_set *set,
 			(double)role->worker->parallelism.replicas;
 	}
 
-	json_t *line = estimate_line(
-		&proposal,
-		emitter->ttft_bound ? OUTLOOK_BOUNDED : OUTLOOK_MATCHED, label);
+	json_t *line =
+		estimate_line(&proposal,
+			      emitter->ttft_bound ? ESTIMATE_TTFT_BOUNDED
+						  : ESTIMATE_RATE_MATCHED,
+			      label);
 
 	if (output_is_terminal(emitter->output)) {
 		estimate_add_row(&emitter->estimates, line);

@@ -67,8 +67,7 @@ static size_t feed(struct splitter *splitter, const char *text, size_t length)
 {
 	struct csv_parser *parser = &splitter->parser;
 
-	/* libcsv grows its buffer by a fixed step, too slowly for a long cell.
-	 */
+	/* libcsv's own fixed step would be too slow for a long cell. */
 	csv_set_blk_size(parser, csv_get_buffer_size(parser) + length + 1);
 
 	size_t taken =
@@ -278,8 +277,7 @@ enum read_result csv_next(struct csv *csv, struct error *error)
 		error_hint(error, "write one row on each line");
 		return READ_FAILED;
 	}
-	/* input_line() trims trailing tabs, and unnamed columns are optional.
-	 */
+	/* Trailing tabs are trimmed, so unnamed columns are optional. */
 	while (row->cells.count < header->cells.count &&
 	       (csv->separator == '\t' ||
 		!*header->cells.items[row->cells.count]))

@@ -17,8 +17,7 @@ enum {
 	ZSTD_WINDOW_MAX_MIB = 128 /* libzstd's default */
 };
 
-/* One decoding step. Its input is the file, or the output of the layer below.
- */
+/* A layer is one decoding step, fed by the file or the layer below. */
 struct layer {
 	const struct codec *codec;
 	union {

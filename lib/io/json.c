@@ -34,7 +34,7 @@ void json_put(json_t *object, const char *key, json_t *value)
 		alloc_checked(NULL);
 }
 
-json_t *json_figure(double value)
+json_t *json_finite_or_null(double value)
 {
 	return isfinite(value) ? json_real(value) : json_null();
 }
@@ -60,7 +60,7 @@ void json_append_under(json_t *object, const char *key, json_t *value)
 	json_array_append_new(json_object_get(object, key), value);
 }
 
-void json_say(json_t *array, const char *format, ...)
+void json_append_printf(json_t *array, const char *format, ...)
 {
 	va_list arguments;
 

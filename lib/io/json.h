@@ -136,13 +136,13 @@ void json_append_under(json_t *object, const char *key, json_t *value);
  * Appends a string, formatted as by printf(), to an array of notes or warnings.
  * Does nothing if the array is NULL.
  */
-void json_say(json_t *array, const char *format, ...) ERROR_FORMAT(2);
+void json_append_printf(json_t *array, const char *format, ...) ERROR_FORMAT(2);
 
 /* Returns an object's keys as text such as "a, b, c", in the arena. */
 const char *json_join_keys(const json_t *object, struct arena *arena);
 
 /* Returns a JSON real, or JSON null if the value is NaN or infinite. */
-json_t *json_figure(double value);
+json_t *json_finite_or_null(double value);
 
 /* Returns another reference to the value, or JSON null if it is NULL. */
 json_t *json_or_null(json_t *value);

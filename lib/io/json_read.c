@@ -70,7 +70,8 @@ static void quote_python_numbers(struct buffer *out, const char *text,
 	}
 }
 
-/* Whether a \uDxxx escape starts here, with one of these as its second digit.
+/*
+ * Whether a \uDxxx escape starts here, with one of these as its second digit.
  */
 static bool is_surrogate(const char *at, const char *end, const char *digits)
 {
@@ -163,7 +164,8 @@ static json_t *parse_standard(const char *text, size_t length,
 	return value;
 }
 
-/* Few texts hold such numbers, so the rewrite waits until a parse has failed.
+/*
+ * Few texts hold such numbers, so the rewrite waits until a parse has failed.
  */
 static json_t *parse_python(const char *text, size_t length,
 			    struct error *error)
@@ -186,7 +188,7 @@ json_t *json_parse(const char *text, size_t length, struct error *error)
 {
 	if (!check_document_size(text, length, error))
 		return NULL;
-	return parse_python(text, length, error);
+	return parse_standard(text, length, error);
 }
 
 json_t *json_parse_python(const char *text, size_t length, struct error *error)

@@ -83,6 +83,13 @@ enum router_policy {
 	ROUTER_KV	    /* as Dynamo's KV router */
 };
 
+/*
+ * ROUTER_CACHE_AWARE ignores the caches once the busiest rank has both this
+ * many more requests than the idlest, and this many times as many.
+ */
+#define CACHE_AWARE_GAP 64
+#define CACHE_AWARE_RATIO 1.5
+
 /* Users' names for the values of those enums. Each list ends with NULL. */
 extern const char *const queue_policy_names[];
 extern const char *const role_names[];

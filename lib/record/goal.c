@@ -75,7 +75,7 @@ bool target_is_goodput(enum target target)
 	return target == TARGET_GOODPUT || target == TARGET_GOODPUT_PER_GPU;
 }
 
-bool target_is_thrift(enum target target)
+bool target_seeks_least(enum target target)
 {
 	return target == TARGET_MIN_GPUS || target == TARGET_COST;
 }
@@ -85,7 +85,7 @@ static bool check_needs_no_sla(const struct goal *goal, struct error *error)
 {
 	enum target target = (enum target)goal->target;
 
-	if (target_is_goodput(target) || target_is_thrift(target))
+	if (target_is_goodput(target) || target_seeks_least(target))
 		error_key(error, "target", "%s needs an SLA",
 			  target_names[target]);
 	else if (goal->strict_sla)

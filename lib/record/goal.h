@@ -72,7 +72,7 @@ double target_score(enum target target, const struct figures *figures);
 bool target_is_goodput(enum target target);
 
 /* Returns whether a target seeks the least GPUs or cost that meet the SLA. */
-bool target_is_thrift(enum target target);
+bool target_seeks_least(enum target target);
 
 /*
  * Returns false, with the error set, if the goal needs an SLA or prices that

@@ -10,8 +10,7 @@
 
 enum sink_answer {
 	SINK_CONTINUE,
-	SINK_STOP, /* the sink has seen enough, and the run ends without error
-		    */
+	SINK_STOP, /* the sink has seen enough; the run ends without error */
 	SINK_FAIL, /* the sink has set the error, and the run fails with it */
 };
 

@@ -27,7 +27,7 @@ static json_t *objectives_of(const json_t *report)
 	json_t *objectives = json_object();
 
 	json_put(objectives, "throughput_per_gpu",
-		 json_figure(tokens / report_paid_gpus(report)));
+		 json_finite_or_null(tokens / report_paid_gpus(report)));
 	json_put(objectives, "throughput_per_user",
 		 json_or_null(metric_get_json(
 			 metrics,

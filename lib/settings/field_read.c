@@ -367,8 +367,8 @@ static bool read_unmodelled(const struct field *field, const json_t *value,
 		if (!check_noted(field, value, fallback, reading->error))
 			return false;
 		add_key_path(&path, reading->key_path);
-		json_say(reading->notes, "%s has no effect: %s",
-			 buffer_string(&path), field->help);
+		json_append_printf(reading->notes, "%s has no effect: %s",
+				   buffer_string(&path), field->help);
 		buffer_release(&path);
 		return true;
 	}

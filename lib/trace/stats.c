@@ -102,9 +102,9 @@ static void put_rates(json_t *stats, const struct import *import,
 	for (size_t i = 0; duration_ns > 0 && i < INTERVALS; i++)
 		json_array_append_new(
 			rates, json_real(counts[i] * INTERVALS / seconds));
-	json_put(stats, "duration_ms", json_figure(duration_ms));
+	json_put(stats, "duration_ms", json_finite_or_null(duration_ms));
 	json_put(stats, "requests_per_second",
-		 json_figure((double)import->rows.count / seconds));
+		 json_finite_or_null((double)import->rows.count / seconds));
 	json_put(stats, "rate_over_time", rates);
 }
 
@@ -140,7 +140,7 @@ static json_t *describe(const struct import *import)
 	put_lengths(stats, import, LENGTH_OUTPUT);
 	json_put(stats, "history_tokens", json_integer(reuse.history_tokens));
 	json_put(stats, "ideal_reuse_ratio",
-		 json_figure(
+		 json_finite_or_null(
 			 (double)(reuse.history_tokens + reuse.shared_tokens) /
 			 (double)prompt_tokens));
 	put_rates(stats, import, duration_ns);

@@ -133,7 +133,9 @@ void fuzz_score(const char *path, size_t number)
 	struct output *output = fuzz_output();
 	struct error error = { 0 };
 
-	fuzz_verdict(score_files(&options, &path, 1, output, &error), &error);
+	fuzz_verdict(score_files(&options, &path, 1, output, &error) !=
+			     SCORE_FAILED,
+		     &error);
 	output_discard(output);
 }
 
@@ -143,7 +145,9 @@ void fuzz_compile(const struct compile_options *options)
 	struct error error = { 0 };
 	json_t *notes = json_array();
 
-	if (fuzz_verdict(compile(options, output, notes, &error), &error) &&
+	if (fuzz_verdict(compile(options, output, notes, &error) !=
+				 COMPILE_FAILED,
+			 &error) &&
 	    options->emit == EMIT_SPEC)
 		fuzz_read_back(output);
 	json_decref(notes);

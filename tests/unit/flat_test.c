@@ -56,7 +56,8 @@ static bool compare_readers(const struct flat_table *table, const char *text,
 	if (taken) {
 		struct error error;
 		struct buffer expected = { 0 };
-		json_t *object = json_parse(line.text, line.length, &error);
+		json_t *object =
+			json_parse_line(line.text, line.length, &error);
 
 		CHECK(object &&
 		      strcmp(json_text_at(object, "type"), table->type) == 0);

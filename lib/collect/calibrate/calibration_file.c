@@ -103,11 +103,12 @@ bool calibration_check_cover(const struct calibration *calibration,
 				uncovered = true;
 	}
 	if (uncovered)
-		json_say(runs->notes,
-			 "%s is fitted without the built-in constants; add "
-			 "'alone: true' to it, so that predictions go without "
-			 "them too",
-			 path);
+		json_append_printf(
+			runs->notes,
+			"%s is fitted without the built-in constants; add "
+			"'alone: true' to it, so that predictions go without "
+			"them too",
+			path);
 	return true;
 }
 

@@ -28,8 +28,8 @@ bool runs_skip_failure(struct runs *runs, struct error *error)
 		buffer_printf(&note, ":%zu", error->line);
 	if (*error->key)
 		buffer_printf(&note, ": %s", error->key);
-	json_say(runs->notes, "left out: %s: %s", buffer_string(&note),
-		 error->message);
+	json_append_printf(runs->notes, "left out: %s: %s",
+			   buffer_string(&note), error->message);
 	buffer_release(&note);
 	*error = (struct error){ 0 };
 	return true;
@@ -117,7 +117,8 @@ static bool check_quantity(const struct measured_run *run,
 		return error_at(error, run->file, run->line);
 	}
 	if (differ_by(quantity->measured, quantity->replayed, noted_ratio))
-		json_say(notes, "%s: %s", run->file, mismatch.message);
+		json_append_printf(notes, "%s: %s", run->file,
+				   mismatch.message);
 	return true;
 }
 

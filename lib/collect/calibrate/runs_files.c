@@ -63,8 +63,9 @@ static bool add_report(struct runs *runs, struct measured_run run,
 		return runs_skip_failure(runs, error);
 	}
 	for (size_t i = 0; i < json_array_size(warnings); i++)
-		json_say(runs->notes, "%s: %s", run.file,
-			 json_string_value(json_array_get(warnings, i)));
+		json_append_printf(
+			runs->notes, "%s: %s", run.file,
+			json_string_value(json_array_get(warnings, i)));
 	VECTOR_PUSH(*runs, run);
 	return true;
 }

@@ -46,12 +46,14 @@ static bool place_column(struct runs_table *table, size_t index,
 		}
 	}
 	if (nearest.best)
-		json_say(table->runs->notes,
-			 "%s: the column '%s' is not read; did you mean '%s'?",
-			 table->path, name, nearest.best);
+		json_append_printf(
+			table->runs->notes,
+			"%s: the column '%s' is not read; did you mean '%s'?",
+			table->path, name, nearest.best);
 	else if (*name)
-		json_say(table->runs->notes, "%s: the column '%s' is not read",
-			 table->path, name);
+		json_append_printf(table->runs->notes,
+				   "%s: the column '%s' is not read",
+				   table->path, name);
 	return true;
 }
 

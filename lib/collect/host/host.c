@@ -105,9 +105,9 @@ static json_t *parse_printed(struct collector *collector,
 {
 	const char *text = buffer_string(printed);
 	const char *start = *text == '{' ? text : strstr(text, "\n{");
-	json_t *file =
-		start ? json_parse(start, strlen(start), collector->error)
-		      : NULL;
+	json_t *file = start ? json_parse_python(start, strlen(start),
+						 collector->error)
+			     : NULL;
 
 	if (file)
 		return file;

@@ -87,7 +87,7 @@ static void report_fit(const struct reporter *reporter, const struct fit *fit)
 	if (fit->size != UNSET)
 		buffer_printf(&name, " %lld", (long long)fit->size);
 	if (fit->unsound)
-		json_say(
+		json_append_printf(
 			reporter->notes,
 			"the fit of %s in %s, version %s, will not be used: %s",
 			kernel_kind_names[fit->kind], dtype_names[fit->dtype],

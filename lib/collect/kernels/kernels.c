@@ -83,17 +83,18 @@ static bool read_path(struct collection *collection, const char *path,
 	bool ok = true;
 
 	if (count < 0 && depth && has_suffix(path, ".parquet"))
-		json_say(collection->notes,
-			 "%s is left out: pipe it in as CSV, with duckdb",
-			 path);
+		json_append_printf(
+			collection->notes,
+			"%s is left out: pipe it in as CSV, with duckdb", path);
 	if (count < 0)
 		return (depth && !has_suffix(path, ".csv") &&
 			!has_suffix(path, ".csv.zst") &&
 			!has_suffix(path, "_perf.txt")) ||
 		       read_file(collection, path);
 	if (depth == FOLDER_DEPTH_MAX)
-		json_say(collection->notes,
-			 "%s is left out: it is %d folders deep", path, depth);
+		json_append_printf(collection->notes,
+				   "%s is left out: it is %d folders deep",
+				   path, depth);
 	for (int i = 0; i < count; i++) {
 		if (ok && depth < FOLDER_DEPTH_MAX &&
 		    entries[i]->d_name[0] != '.')
@@ -130,9 +131,10 @@ static bool name_hardware(struct collection *collection, const char *option,
 				  "they are one");
 	}
 	if (other)
-		json_say(collection->notes,
-			 "the rows of '%s' and '%s' are all taken as %s's",
-			 device, other, found->name);
+		json_append_printf(
+			collection->notes,
+			"the rows of '%s' and '%s' are all taken as %s's",
+			device, other, found->name);
 
 	for (size_t i = 0; !found && i < collection->known.count; i++)
 		if (collection->known.items[i].device &&
@@ -168,12 +170,14 @@ static bool keep_fittable(struct collection *collection)
 	}
 	tables->groups.count = kept;
 	json_object_foreach(tables->left_out, reason, count)
-		json_say(collection->notes, "left out %lld of the rows: %s",
-			 (long long)json_integer_value(count), reason);
+		json_append_printf(
+			collection->notes, "left out %lld of the rows: %s",
+			(long long)json_integer_value(count), reason);
 	if (too_few)
-		json_say(collection->notes,
-			 "left out %zu of the rows: kernels with under %d",
-			 too_few, FIT_ROWS_MIN);
+		json_append_printf(
+			collection->notes,
+			"left out %zu of the rows: kernels with under %d",
+			too_few, FIT_ROWS_MIN);
 	if (kept)
 		return true;
 	error_set(collection->error, "there is nothing to fit");

@@ -1,6 +1,7 @@
 #include "compile/config/host_table.h"
 
-#include "base/sha256.h"
+#include <sha2.h>
+
 #include "settings/document.h"
 
 enum {
@@ -118,15 +119,12 @@ const char *host_row_digest(const struct host_row *row,
 {
 	json_t *value = host_row_write(row);
 	struct buffer text = { 0 };
+	char hex[SHA256_DIGEST_STRING_LENGTH];
 
 	json_put(value, "environment", environment_write(environment));
 	json_write(&text, value, JSON_SORTED | JSON_PYTHON);
-
-	const char *digest =
-		arena_printf(arena, "%.*s", DIGEST_DIGITS,
-			     sha256_of(text.data, text.length).hex);
-
+	SHA256Data((const uint8_t *)text.data, text.length, hex);
 	buffer_release(&text);
 	json_decref(value);
-	return digest;
+	return arena_printf(arena, "%.*s", DIGEST_DIGITS, hex);
 }

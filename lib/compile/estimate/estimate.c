@@ -25,7 +25,7 @@ struct ideal_run {
 	const struct replica_model *prefill, *decode;
 	double prefill_ranks, decode_ranks; /* of all the replicas */
 
-	bool replayed; /* the mode is OUTLOOK_REPLAYED */
+	bool replayed; /* the mode is ESTIMATE_AS_REPLAYED */
 	bool split;    /* prefill and decode have workers of their own */
 	bool closed;   /* each client sends when its last request has ended */
 	double clients, requests;
@@ -339,7 +339,7 @@ static void match_rates(struct ideal_run *run, double *rates,
 			      (prefill->batch_ms + idle_ms);
 	rates[RATE_TRANSFER] = min_of(run->prefill_ranks, run->decode_ranks) *
 			       1000 / prefill->transfer_ms;
-	if (mode == OUTLOOK_BOUNDED)
+	if (mode == ESTIMATE_TTFT_BOUNDED)
 		rates[RATE_TTFT_BOUND] =
 			batch / (prefill_queueing * prefill->batch_ms);
 }
@@ -459,7 +459,7 @@ static struct ideal_run run_of(const struct proposal *proposal,
 		.proposal = proposal,
 		.prefill = proposal->replica_models[prefill],
 		.decode = proposal->replica_models[decode],
-		.replayed = mode == OUTLOOK_REPLAYED,
+		.replayed = mode == ESTIMATE_AS_REPLAYED,
 		.split = split,
 		.closed = load->type == LOAD_CONCURRENCY ||
 			  load->type == LOAD_KV_FRACTION,

@@ -32,19 +32,19 @@ enum estimate_mode {
 	 * Match the roles' rates under a steady load, as a capacity planner
 	 * does: with AIConfigurator's allowances for headroom and queueing.
 	 */
-	OUTLOOK_MATCHED,
+	ESTIMATE_RATE_MATCHED,
 
 	/*
 	 * Match rates, and also hold prefill workers to the rate that their
 	 * TTFT allows once the allowance for queueing is added.
 	 */
-	OUTLOOK_BOUNDED,
+	ESTIMATE_TTFT_BOUNDED,
 
 	/*
 	 * Predict what a replay would report: there are no allowances, and the
 	 * run starts empty and ends after its last request.
 	 */
-	OUTLOOK_REPLAYED,
+	ESTIMATE_AS_REPLAYED,
 };
 
 /* The things that can limit the request rate. */
@@ -53,7 +53,7 @@ enum rate {
 	RATE_FRONTEND,
 	RATE_ENCODER,
 	RATE_PREFILL,
-	RATE_TTFT_BOUND, /* only with OUTLOOK_BOUNDED */
+	RATE_TTFT_BOUND, /* only with ESTIMATE_TTFT_BOUNDED */
 	RATE_TRANSFER,
 	RATE_DECODE, /* decode workers, or aggregated ones */
 	RATES

@@ -12,7 +12,7 @@ static void put(json_t *line, const char *key, double value)
 {
 	if (isfinite(value) && value != 0)
 		value = number_shortened(value, 7);
-	json_put(line, key, json_figure(value));
+	json_put(line, key, json_finite_or_null(value));
 }
 
 static const char *rate_name(enum rate rate, bool aggregated)

@@ -330,11 +330,8 @@ static void price_worker(struct replica_model *replica, const struct role *role,
 		 (double)kv_private_tokens(&spec->kv, llround(length)));
 	replica->mixed_batches = mixes_prefill_and_decode(spec);
 	replica->overlaps_scheduling = spec->host_loop;
-	/*
-	 * Only SGLang's way of handing off, decode rank first, holds the row.
-	 */
 	replica->transfer_holds_row =
-		worker_scheduling(spec)->reserves_decode_kv_first;
+		worker_scheduling(spec)->transfer_holds_row;
 	/*
 	 * One role is priced alone, so the decode rank's cache counts as empty.
 	 */

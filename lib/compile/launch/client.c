@@ -360,13 +360,14 @@ static void write_lengths(struct invocation *client,
 	if (prefix)
 		knob_set_int(client, KNOB_PREFIX, prefix);
 	if (prefix != source->cached_prefix_tokens)
-		json_say(caveats,
-			 "the benchmark client sends no shared prefix");
+		json_append_printf(
+			caveats, "the benchmark client sends no shared prefix");
 	if (source->input_tokens.lognormal || source->output_tokens.lognormal ||
 	    !spread_draws(draw, input, inputs) ||
 	    !spread_draws(draw, output, outputs))
-		json_say(caveats, "the benchmark client cannot draw these "
-				  "lengths, and keeps only their means");
+		json_append_printf(caveats,
+				   "the benchmark client cannot draw these "
+				   "lengths, and keeps only their means");
 }
 
 static void write_image_kinds(struct invocation *client,
@@ -407,11 +408,13 @@ static void write_images(struct invocation *client,
 		write_image_kinds(client, commonest, 1);
 	knob_set(client, KNOB_ENCODING, images->encoding);
 	if (count > 1 && !mixes)
-		json_say(caveats,
-			 "the benchmark client cannot mix these images, and "
-			 "sends the commonest kind in every request");
+		json_append_printf(
+			caveats,
+			"the benchmark client cannot mix these images, and "
+			"sends the commonest kind in every request");
 	if (images->identity.pool != UNSET)
-		json_say(caveats, "the benchmark client repeats no image");
+		json_append_printf(caveats,
+				   "the benchmark client repeats no image");
 }
 
 /* Returns false, with a caveat, if the client cannot apply the load. */
@@ -432,9 +435,10 @@ static bool write_load(struct invocation *client, const struct traffic *traffic,
 			burstiness = load->burstiness;
 		break;
 	default:
-		json_say(caveats, "there is no benchmark command, as the "
-				  "client cannot apply this type of load: give "
-				  "a rate or a concurrency");
+		json_append_printf(
+			caveats, "there is no benchmark command, as the "
+				 "client cannot apply this type of load: give "
+				 "a rate or a concurrency");
 		return false;
 	}
 	if (isinf(burstiness))
@@ -442,16 +446,19 @@ static bool write_load(struct invocation *client, const struct traffic *traffic,
 	if (burstiness != 1)
 		knob_set(client, KNOB_BURSTINESS, burstiness);
 	if (burstiness != 1 && !knob_has_flag(client, KNOB_BURSTINESS))
-		json_say(caveats,
-			 "the benchmark client's arrivals are always Poisson");
+		json_append_printf(
+			caveats,
+			"the benchmark client's arrivals are always Poisson");
 	if (traffic_slots(traffic) != UNSET)
 		knob_set_int(client, KNOB_CONCURRENCY, traffic_slots(traffic));
 	knob_set_int(client, KNOB_REQUESTS, traffic_count(traffic));
 	knob_set_int(client, KNOB_WARMUP, load->warmup_requests);
 	if (load->warmup_requests && !knob_has_flag(client, KNOB_WARMUP))
-		json_say(caveats, "the benchmark client has no warm-up");
+		json_append_printf(caveats,
+				   "the benchmark client has no warm-up");
 	if (traffic->stop.max_virtual_time_seconds != UNSET)
-		json_say(caveats, "the benchmark client has no time limit");
+		json_append_printf(caveats,
+				   "the benchmark client has no time limit");
 	return true;
 }
 
@@ -477,10 +484,11 @@ bool client_write(struct invocation *client, const struct config *config,
 	if (traffic->source.type != SOURCE_SYNTHETIC) {
 		bool is_trace = traffic->source.type == SOURCE_TRACE;
 
-		json_say(caveats,
-			 "there is no benchmark command, as the client cannot "
-			 "send %s",
-			 is_trace ? "this trace" : "these sessions");
+		json_append_printf(
+			caveats,
+			"there is no benchmark command, as the client cannot "
+			"send %s",
+			is_trace ? "this trace" : "these sessions");
 		return false;
 	}
 	if (!write_load(client, traffic, caveats))

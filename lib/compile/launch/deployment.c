@@ -6,10 +6,6 @@
 
 #define ENGINE "engine."
 
-/* The imbalance that cache_aware tolerates, in real routers and in replay. */
-#define BALANCE_REQUESTS 64
-#define BALANCE_RATIO 1.5
-
 /* The servers of one role. */
 struct server_pool {
 	struct invocation *first; /* NULL if the role has no server */
@@ -387,18 +383,18 @@ static enum router_policy read_policy(struct invocation *router)
 		return (enum router_policy)policy;
 
 	double requests =
-		knob_take(router, KNOB_BALANCE_REQUESTS, BALANCE_REQUESTS);
-	double ratio = knob_take(router, KNOB_BALANCE_RATIO, BALANCE_RATIO);
+		knob_take(router, KNOB_BALANCE_REQUESTS, CACHE_AWARE_GAP);
+	double ratio = knob_take(router, KNOB_BALANCE_RATIO, CACHE_AWARE_RATIO);
 
 	/* With no imbalance allowed, the cache never decides. */
 	if (requests == 0 && ratio == 1)
 		return ROUTER_LEAST_LOADED;
-	if (requests != BALANCE_REQUESTS)
+	if (requests != CACHE_AWARE_GAP)
 		knob_not_modelled(router, KNOB_BALANCE_REQUESTS,
-				  "it is taken as " TEXT_OF(BALANCE_REQUESTS));
-	if (ratio != BALANCE_RATIO)
+				  "it is taken as " TEXT_OF(CACHE_AWARE_GAP));
+	if (ratio != CACHE_AWARE_RATIO)
 		knob_not_modelled(router, KNOB_BALANCE_RATIO,
-				  "it is taken as " TEXT_OF(BALANCE_RATIO));
+				  "it is taken as " TEXT_OF(CACHE_AWARE_RATIO));
 	return ROUTER_CACHE_AWARE;
 }
 

@@ -116,7 +116,7 @@ void invocations_report(json_t *notes, const struct invocation *list)
 				line = arena_printf(arena, "%s: %s", line,
 						    flag.why);
 			if (!json_object_get(said, line))
-				json_say(notes, "%s", line);
+				json_append_printf(notes, "%s", line);
 			json_put(said, line, json_true());
 			if (flag.effect == UNSUPPORTED)
 				json_put(unsupported, flag.name, json_true());
@@ -128,10 +128,11 @@ void invocations_report(json_t *notes, const struct invocation *list)
 	json_decref(said);
 	json_decref(unsupported);
 	if (*names)
-		json_say(notes,
-			 "WARNING: the real run may differ, as the prediction "
-			 "leaves out: %s",
-			 names);
+		json_append_printf(
+			notes,
+			"WARNING: the real run may differ, as the prediction "
+			"leaves out: %s",
+			names);
 }
 
 void knob_set(struct invocation *invocation, enum knob knob, double number)

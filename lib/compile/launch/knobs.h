@@ -96,8 +96,7 @@ enum knob {
 	KNOB_DECODE_SERVERS,
 
 	/* A router's other settings. */
-	KNOB_PREFILL_URLS, /* if it takes the addresses apart from their count
-			    */
+	KNOB_PREFILL_URLS, /* the addresses, without their count */
 	KNOB_DECODE_URLS,
 	KNOB_DISAGGREGATED,
 	KNOB_ROUTING, /* an enum router_policy or enum other_routing */

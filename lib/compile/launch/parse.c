@@ -180,8 +180,9 @@ static void note_other_commands(const struct simple_command *command,
 		    !find_program(command->words).program)
 			json_put(names, command->words->text, json_true());
 	if (json_object_size(names) > 0)
-		json_say(context->notes, "these commands were passed over: %s",
-			 json_join_keys(names, context->arena));
+		json_append_printf(context->notes,
+				   "these commands were passed over: %s",
+				   json_join_keys(names, context->arena));
 	json_decref(names);
 }
 

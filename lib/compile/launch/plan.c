@@ -107,8 +107,9 @@ void plan_router(struct plan *plan, const struct program *program,
 
 	router->program = program;
 	if (policy == ROUTER_KV)
-		json_say(plan->caveats, "Dynamo's KV router is not launched, "
-					"and cache_aware stands in for it");
+		json_append_printf(plan->caveats,
+				   "Dynamo's KV router is not launched, "
+				   "and cache_aware stands in for it");
 	/* At any imbalance, cache_aware then picks the least loaded worker. */
 	if (policy == ROUTER_LEAST_LOADED) {
 		knob_set(router, KNOB_BALANCE_REQUESTS, 0);
@@ -157,8 +158,9 @@ static const char *served_model(const struct plan *plan)
 	if (strcmp(last, file) == 0)
 		length = (size_t)(last - name);
 	else if (suffix && strcmp(suffix, ".json") == 0)
-		json_say(plan->caveats, "engine.model is a file, where the "
-					"engine needs a checkpoint");
+		json_append_printf(plan->caveats,
+				   "engine.model is a file, where the "
+				   "engine needs a checkpoint");
 	return arena_printf(plan->arena, "%s%.*s",
 			    *name == '-' || !length ? "./" : "", (int)length,
 			    name);
@@ -216,16 +218,18 @@ static void add_fleet_caveats(const struct plan *plan)
 		if (plan->set->roles[i].layout.ranks > 1)
 			has_ranks = true;
 	if (has_ranks && !same_placement)
-		json_say(plan->caveats, "the engine, not the router, places "
-					"requests on a worker's ranks");
+		json_append_printf(plan->caveats,
+				   "the engine, not the router, places "
+				   "requests on a worker's ranks");
 	if (transfer && rules->first_token != UNSET &&
 	    rules->first_token != transfer->first_token)
-		json_say(plan->caveats,
-			 "this engine's first token comes from %s, unlike "
-			 "kv_transfer.first_token",
-			 first_token_names[rules->first_token]);
+		json_append_printf(
+			plan->caveats,
+			"this engine's first token comes from %s, unlike "
+			"kv_transfer.first_token",
+			first_token_names[rules->first_token]);
 	if (config->engine.workers.encoder && rules->encoder_caveat)
-		json_say(plan->caveats, "%s", rules->encoder_caveat);
+		json_append_printf(plan->caveats, "%s", rules->encoder_caveat);
 }
 
 bool plan_make(struct plan *plan, const struct role_set *set,

@@ -260,8 +260,8 @@ bool server_read(json_t *keys, const struct server_reader *reader)
 
 void server_caveat(const struct server_writer *writer, const char *text)
 {
-	json_say(writer->caveats, "%s workers: %s",
-		 role_names[writer->role->kind], text);
+	json_append_printf(writer->caveats, "%s workers: %s",
+			   role_names[writer->role->kind], text);
 }
 
 static void caveat_no_flag(const struct server_writer *writer,

@@ -323,9 +323,10 @@ static void wire_proxy(struct plan *plan)
 	proxy->program = &proxy_program;
 	if (routes_by_cache(config)) {
 		policy = ROUTER_KV;
-		json_say(plan->caveats,
-			 "the proxy's kv_cache_aware policy stands in for the "
-			 "router that was scored");
+		json_append_printf(
+			plan->caveats,
+			"the proxy's kv_cache_aware policy stands in for the "
+			"router that was scored");
 	}
 	knob_set(proxy, KNOB_ROUTING, policy);
 	knob_set(proxy, KNOB_DECODE_ROUTING, policy);
@@ -347,8 +348,9 @@ static void wire_router(struct plan *plan)
 		wire_proxy(plan);
 		return;
 	}
-	json_say(plan->caveats, "TensorRT-LLM has no router for aggregated "
-				"servers, so vLLM's stands before them");
+	json_append_printf(plan->caveats,
+			   "TensorRT-LLM has no router for aggregated "
+			   "servers, so vLLM's stands before them");
 	plan_router(plan, vllm_launcher.router, plan_url);
 }
 

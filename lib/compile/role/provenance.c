@@ -250,16 +250,18 @@ static void warn_of_kernels(json_t *warnings, const struct role *role)
 				      json_text_at(kernel, "dtype"),
 				      json_text_at(kernel, "fit"));
 		else
-			json_say(warnings,
-				 "no fit has %s, so it takes the datasheet "
-				 "roofline, which real GPUs do not reach",
-				 json_text_at(kernel, "kernel"));
+			json_append_printf(
+				warnings,
+				"no fit has %s, so it takes the datasheet "
+				"roofline, which real GPUs do not reach",
+				json_text_at(kernel, "kernel"));
 	}
 	if (borrowed.length)
-		json_say(warnings,
-			 "kernels without a sound measurement of their own are "
-			 "borrowed and scaled: %s",
-			 borrowed.data);
+		json_append_printf(
+			warnings,
+			"kernels without a sound measurement of their own are "
+			"borrowed and scaled: %s",
+			borrowed.data);
 	buffer_release(&borrowed);
 	json_decref(kernels);
 }
@@ -274,12 +276,14 @@ static void warn_of_version(json_t *warnings, const struct role *role,
 	if (!version || strcmp(version, "current") == 0)
 		return;
 	if (measured && strcmp(version, measured) != 0)
-		json_say(warnings,
-			 "the kernels were measured on version %s, not %s",
-			 measured, version);
+		json_append_printf(
+			warnings,
+			"the kernels were measured on version %s, not %s",
+			measured, version);
 	else if (!measured && strcmp(version, backend->release) != 0)
-		json_say(warnings, "the scheduler follows %s %s, not %s",
-			 backend->title, backend->release, version);
+		json_append_printf(warnings,
+				   "the scheduler follows %s %s, not %s",
+				   backend->title, backend->release, version);
 }
 
 static void warn_of_frontend(json_t *warnings, const struct role *role)
@@ -296,17 +300,20 @@ static void warn_of_frontend(json_t *warnings, const struct role *role)
 		     strcmp(engine->backend_version, "current") != 0;
 
 	if (!role->backend->frontend.timed_by_host_tables)
-		json_say(warnings,
-			 "the frontend's times are SGLang's, not those of %s",
-			 role->backend->title);
+		json_append_printf(
+			warnings,
+			"the frontend's times are SGLang's, not those of %s",
+			role->backend->title);
 	else if (named &&
 		 !version_same_release(measured, engine->backend_version))
-		json_say(warnings,
-			 "the frontend was measured on SGLang %s, not %s",
-			 measured, engine->backend_version);
+		json_append_printf(
+			warnings,
+			"the frontend was measured on SGLang %s, not %s",
+			measured, engine->backend_version);
 	if (frontend->builtin && images &&
 	    max64(images->min_pixels, images->max_pixels) != UNSET)
-		json_say(warnings, "the built-in frontend times leave out the "
+		json_append_printf(warnings,
+				   "the built-in frontend times leave out the "
 				   "pixel budget: an image is priced at the "
 				   "size that it is sent in");
 }
@@ -321,11 +328,12 @@ void provenance_warn(json_t *warnings, const struct role *role,
 	warn_of_kernels(own, role);
 	if (role->worker->timing.type == TIMING_DEFAULT &&
 	    used_bytes > memory->total_bytes)
-		json_say(own,
-			 "the weights and the fixed KV capacity take %.1f GiB "
-			 "of a GPU's %.1f",
-			 (double)used_bytes / (double)GIB,
-			 (double)memory->total_bytes / (double)GIB);
+		json_append_printf(
+			own,
+			"the weights and the fixed KV capacity take %.1f GiB "
+			"of a GPU's %.1f",
+			(double)used_bytes / (double)GIB,
+			(double)memory->total_bytes / (double)GIB);
 	warn_of_version(own, role, sum_up_fits(role).version);
 	warn_of_frontend(own, role);
 	for (size_t i = 0; i < json_array_size(own); i++)

@@ -13,10 +13,10 @@ static void note(json_t *notes, const struct role *role,
 {
 	for (size_t i = 0; i < count; i++)
 		if (cases[i].applies)
-			json_say(notes,
-				 "%s has no effect on the %s workers: %s",
-				 cases[i].key, role_names[role->kind],
-				 cases[i].why);
+			json_append_printf(
+				notes, "%s has no effect on the %s workers: %s",
+				cases[i].key, role_names[role->kind],
+				cases[i].why);
 }
 
 /* Returns why calibration has no effect on the role, or NULL if it has one. */

@@ -215,7 +215,7 @@ static bool check_demand_is_fixed(const struct legality *legality,
 	bool load_varies = load == LOAD_KV_FRACTION || load == LOAD_CAPACITY ||
 			   space_varies(legality->space, "traffic.load");
 
-	if (!target_is_thrift((enum target)goal->target) ||
+	if (!target_seeks_least((enum target)goal->target) ||
 	    goal->constraints.min_goodput_rps != UNSET ||
 	    (!load_varies && (load == LOAD_CONCURRENCY ||
 			      config->evaluation.sla.attainment != UNSET)))

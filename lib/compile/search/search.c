@@ -214,11 +214,12 @@ static bool walk_randomly(struct walk *walk, int64_t wanted, json_t *notes)
 			if ((double)draws[index] >= size)
 				spaces_ended++;
 			if (draws[index] == draws_max)
-				json_say(notes,
-					 "the search gave up on a topology "
-					 "after %lld draws, as few of its "
-					 "candidates are legal",
-					 (long long)draws_max);
+				json_append_printf(
+					notes,
+					"the search gave up on a topology "
+					"after %lld draws, as few of its "
+					"candidates are legal",
+					(long long)draws_max);
 		}
 	}
 	return true;
@@ -370,11 +371,12 @@ static bool screen(struct walk *walk, json_t *notes)
 	walk->shortlist = NULL;
 	progress_clear(&walk->progress);
 	if (ok && !whole)
-		json_say(notes,
-			 "the search is too large to screen whole, so a random "
-			 "%lld of its candidates were; narrow its domains to "
-			 "cover it",
-			 (long long)walk->legal);
+		json_append_printf(
+			notes,
+			"the search is too large to screen whole, so a random "
+			"%lld of its candidates were; narrow its domains to "
+			"cover it",
+			(long long)walk->legal);
 	for (size_t i = 0; ok && i < picks.count; i++)
 		ok = walk->sink.take(
 			walk->sink.context,

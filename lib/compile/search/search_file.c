@@ -425,11 +425,7 @@ static bool check_versions(json_t *base, struct error *error)
 	if (is_domain(versions))
 		return true;
 	json_object_foreach(versions, key, version) {
-		size_t i = 0;
-
-		while (backend_names[i] && strcmp(backend_names[i], key) != 0)
-			i++;
-		if (backend_names[i] && !json_is_object(version))
+		if (backend_find(key) != BACKENDS && !json_is_object(version))
 			continue;
 		error_key(error, key,
 			  "expected vllm, sglang or trtllm, with one version");

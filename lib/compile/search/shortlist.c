@@ -88,7 +88,7 @@ static double miss_of(const struct goal *goal, const struct proposal *proposal,
 
 	if (proposal->load.type == LOAD_CAPACITY ||
 	    !(goal->strict_sla || target_is_goodput(target) ||
-	      target_is_thrift(target) || sla->attainment != UNSET ||
+	      target_seeks_least(target) || sla->attainment != UNSET ||
 	      shortfall > 0))
 		return miss;
 	return fmax(
@@ -151,7 +151,7 @@ void shortlist_offer(struct shortlist *shortlist, size_t space,
 			     .candidate = *candidate };
 	struct estimate estimate;
 
-	estimate_of(&estimate, &proposal, OUTLOOK_REPLAYED);
+	estimate_of(&estimate, &proposal, ESTIMATE_AS_REPLAYED);
 	grade(&pick, &search->goal, &proposal, &estimate);
 
 	bool redundant = is_redundant(role_plan, &estimate);
@@ -168,8 +168,8 @@ void shortlist_offer(struct shortlist *shortlist, size_t space,
 		offer(&shortlist->views[view], &pick, size);
 	}
 	estimate_of(&estimate, &proposal,
-		    search->optimizer.ttft_bound ? OUTLOOK_BOUNDED
-						 : OUTLOOK_MATCHED);
+		    search->optimizer.ttft_bound ? ESTIMATE_TTFT_BOUNDED
+						 : ESTIMATE_RATE_MATCHED);
 	grade(&pick, &search->goal, &proposal, &estimate);
 	pick.tier = tier_of(&pick, 1, redundant);
 	offer(&shortlist->views[COUNT_OF(slacks)], &pick, size);

@@ -59,7 +59,7 @@ static bool read_label(const json_t *value, struct label *label,
 	return true;
 }
 
-/* Ids from 2^63 up arrive as strings of digits; see json_parse(). */
+/* Ids from 2^63 up arrive as strings of digits; see json_parse_line(). */
 static bool read_id(const json_t *value, uint64_t *id, struct error *error)
 {
 	const char *digits = json_string_value(value);

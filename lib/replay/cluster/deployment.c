@@ -92,7 +92,7 @@ static void leave(struct visit *visit)
 	worker_withdraw(visit);
 	router_note_exit(visit);
 	if (visit->request.events)
-		list_remove(&visit->request.in_news);
+		list_remove(&visit->request.in_events);
 	visit->request.events = 0;
 }
 
@@ -227,7 +227,7 @@ static void handle_request_events(struct deployment *deployment)
 	for (struct link *link;
 	     (link = list_shift(&deployment->context.log.events));) {
 		struct visit *visit =
-			CONTAINER_OF(link, struct visit, request.in_news);
+			CONTAINER_OF(link, struct visit, request.in_events);
 		unsigned events = visit->request.events;
 
 		visit->request.events = 0;

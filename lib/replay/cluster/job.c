@@ -163,7 +163,7 @@ static void add_handoff(const struct job *job, struct result_record *result)
 		.source_held_ns = result->at.prefill_complete_ns,
 		.destination_reserved_ns = decode->at.selected_ns,
 		.destination_activated_ns = handoff->arrived_ns,
-		.decode_admit_ns = decode->seated_ns,
+		.decode_admit_ns = decode->first_row_ns,
 		.source_released_ns = handoff->arrived_ns,
 	};
 }

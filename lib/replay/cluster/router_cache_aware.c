@@ -8,12 +8,10 @@
 
 /* The defaults of SGLang's router. Its tree holds 2^26 characters. */
 enum {
-	BALANCE_GAP = 64,
 	REMEMBERED_TOKENS = 1 << 24,
 	/* This limit is aisim's own. It bounds the memory of short prompts. */
 	REMEMBERED_RANGES = 1 << 13
 };
-static const double balance_ratio = 1.5;
 static const double cache_threshold = 0.3;
 
 static void init(struct router *router)
@@ -39,7 +37,8 @@ static bool is_balanced(const struct router *router)
 	double least = tournament_least(&router->loads);
 	double most = -tournament_least(&router->negated_loads);
 
-	return most - least <= BALANCE_GAP || most <= balance_ratio * least;
+	return most - least <= CACHE_AWARE_GAP ||
+	       most <= CACHE_AWARE_RATIO * least;
 }
 
 /*

@@ -84,7 +84,7 @@ static void raise_event(struct rank *rank, struct request *request,
 			enum request_event events)
 {
 	if (!request->events)
-		list_append(&rank->log->events, &request->in_news);
+		list_append(&rank->log->events, &request->in_events);
 	request->events |= events;
 }
 
@@ -195,8 +195,8 @@ void rank_add_chunk(struct rank *rank, struct pass *pass,
 void rank_add_arrival(struct rank *rank, struct pass *pass,
 		      struct request *request, int64_t place, int64_t now_ns)
 {
-	if (request->seated_ns == UNSET)
-		request->seated_ns = now_ns;
+	if (request->first_row_ns == UNSET)
+		request->first_row_ns = now_ns;
 	request->kv_tokens = request_sequence(request);
 	request->chunk_pass = pass->number;
 	pass->step.decode_rows++;

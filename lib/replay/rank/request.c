@@ -16,7 +16,7 @@ void request_init(struct request *request, struct prompt *prompt,
 			.first_token_ns = UNSET,
 		},
 		.second_token_ns = UNSET,
-		.seated_ns = UNSET,
+		.first_row_ns = UNSET,
 	};
 }
 

@@ -112,7 +112,7 @@ struct request {
 	/* These go into its result. A time is UNSET until it happens. */
 	struct milestones at;
 	int64_t second_token_ns;
-	int64_t seated_ns; /* when it first joined a batch on a decode rank */
+	int64_t first_row_ns; /* when a decode rank first gave it a row */
 	int64_t first_reused_tokens; /* found cached at its first admission */
 	int64_t reused_tokens; /* the most found cached at any admission */
 	struct admissions readmissions; /* every admission after the first */
@@ -135,9 +135,9 @@ struct request {
 	 * has a token for it after a preemption.
 	 */
 	struct link in_pass;
-	struct link in_phase; /* in rank->phases[phase] */
-	struct link started;  /* in the order of preemption; see paged.h */
-	struct link in_news;  /* in run_log.events, while it has any */
+	struct link in_phase;  /* in rank->phases[phase] */
+	struct link started;   /* in the order of preemption; see paged.h */
+	struct link in_events; /* in run_log.events, while it has any */
 };
 
 /*

@@ -6,6 +6,7 @@
 #include "replay/scheduler/sglang.h"
 
 #include "base/invariant.h"
+#include "record/engine_rules.h"
 #include "replay/scheduler/list.h"
 
 enum {
@@ -47,7 +48,7 @@ static void *create(struct rank *rank)
 
 	sglang->rank = rank;
 	sglang->max_running =
-		min64(spec->scheduler.max_sequences, spec->kv.tokens / 2);
+		min64(rank_sequence_limit(spec), spec->kv.tokens / 2);
 	sglang->max_batch = max64(1, sglang->max_running / spec->pipeline);
 	sglang->batch = sglang->batches =
 		xcalloc((size_t)spec->pipeline, sizeof(*sglang->batches));

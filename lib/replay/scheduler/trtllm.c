@@ -6,6 +6,7 @@
  * paged.h has the parts that vLLM shares.
  */
 #include "base/invariant.h"
+#include "record/engine_rules.h"
 #include "replay/scheduler/list.h"
 #include "replay/scheduler/paged.h"
 
@@ -211,8 +212,8 @@ static bool consider(struct trtllm *trtllm, struct request *request)
  */
 static int64_t free_picks(const struct rank *rank)
 {
-	return rank->spec->scheduler.max_sequences * rank->spec->pipeline -
-	       rank_admitted(rank) + rank->counts[PHASE_HELD];
+	return rank_sequence_limit(rank->spec) - rank_admitted(rank) +
+	       rank->counts[PHASE_HELD];
 }
 
 /*

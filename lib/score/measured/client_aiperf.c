@@ -228,9 +228,10 @@ static bool read_aiperf(struct measurement *measurement, const json_t *run)
 		measurement_put(measurement, METRIC_COMPLETED_REQUESTS, 0);
 	if (json_is_true(json_at(run, "was_cancelled")) ||
 	    json_is_false(json_at(run, "is_complete")))
-		json_say(measurement->warnings,
-			 "the benchmark was stopped early: these figures cover "
-			 "only its start");
+		json_append_printf(
+			measurement->warnings,
+			"the benchmark was stopped early: these figures cover "
+			"only its start");
 	return read_summary(measurement, run, aiperf_settings) &&
 	       measurement_take_settings(
 		       measurement,

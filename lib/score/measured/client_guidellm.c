@@ -109,8 +109,9 @@ static bool take_data(struct measurement *measurement, const char *text)
 		const char *value = at + strspn(at, "\\'\":= ");
 
 		if (length && value > at && isdigit((unsigned char)*value))
-			json_object_setn_new(data, key, length,
-					     json_figure(strtod(value, NULL)));
+			json_object_setn_new(
+				data, key, length,
+				json_finite_or_null(strtod(value, NULL)));
 		if (*at)
 			at++;
 	}
@@ -144,7 +145,7 @@ static void warn_of_rate(struct measurement *measurement, const json_t *run)
 		      measurement_get(measurement, METRIC_DURATION_MS) * 1000;
 
 	if (fabs(theirs - ours) > RATE_TOLERANCE * ours)
-		json_say(
+		json_append_printf(
 			measurement->warnings,
 			"GuideLLM says %.1f output tokens a second; its tokens "
 			"over its duration give the %.1f shown here",

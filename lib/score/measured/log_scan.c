@@ -109,7 +109,8 @@ static json_t *read_json(struct log_scan *scan, struct error *error)
 		return NULL;
 	}
 
-	json_t *value = json_parse(buffer_string(&text), text.length, error);
+	json_t *value =
+		json_parse_python(buffer_string(&text), text.length, error);
 
 	if (!value) {
 		/* The parser counts from the value's first line, or gives 0. */

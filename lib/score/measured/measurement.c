@@ -97,9 +97,9 @@ static bool derive_counts(struct measurement *measurement)
 	}
 	fill_in(measurement, METRIC_FAILED_REQUESTS, sent - completed);
 	if (completed < sent)
-		json_say(measurement->warnings,
-			 "%.0f of %.0f requests did not complete",
-			 sent - completed, sent);
+		json_append_printf(measurement->warnings,
+				   "%.0f of %.0f requests did not complete",
+				   sent - completed, sent);
 	if (sent >= 1 && sent < 0x1p53)
 		json_put_at(measurement->config, REQUESTS,
 			    json_integer((json_int_t)sent));
@@ -305,7 +305,7 @@ void measurement_set_gpus(json_t *report, double gpus)
 {
 	json_t *metrics = json_at(report, "metrics");
 
-	json_put(report, "used_gpus", json_figure(gpus));
+	json_put(report, "used_gpus", json_finite_or_null(gpus));
 	metric_put(metrics, METRIC_TOTAL_GPUS, gpus);
 	metric_put(metrics, METRIC_GPU_HOURS,
 		   gpus * metric_get(metrics, METRIC_DURATION_MS) /

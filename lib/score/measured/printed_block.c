@@ -120,7 +120,7 @@ static json_t *value_of(const char *text, enum kind kind)
 		return json_null();
 	if (end == text || (*end && strncmp(end, " (", 2) != 0))
 		return NULL;
-	return isinf(number) ? json_string("inf") : json_figure(number);
+	return isinf(number) ? json_string("inf") : json_finite_or_null(number);
 }
 
 static bool put(struct printed_block *printed, const char *key, enum kind kind,

@@ -138,8 +138,9 @@ void quality_attach(const struct quality *quality, json_t *report)
 		   quality->accuracy);
 	report_drop_warnings(report, SEVERAL_WARNING);
 	if (quality->scores > 1)
-		json_say(json_at(report, "warnings"),
-			 SEVERAL_WARNING " of the %zu in its file, which range "
-					 "from %g to %g",
-			 quality->scores, quality->least, quality->most);
+		json_append_printf(
+			json_at(report, "warnings"),
+			SEVERAL_WARNING " of the %zu in its file, which range "
+					"from %g to %g",
+			quality->scores, quality->least, quality->most);
 }

@@ -158,13 +158,11 @@ static const char *slow_link(const struct evidence *evidence)
 /* A stored report may name a backend that this release does not know. */
 static bool reserves_decode_kv_first(const json_t *report)
 {
-	const char *name = json_text_at(report, "config.engine.backend");
+	enum backend backend =
+		backend_find(json_text_at(report, "config.engine.backend"));
 
-	for (enum backend backend = 0; backend < BACKENDS; backend++)
-		if (strcmp(name, backend_names[backend]) == 0)
-			return backend_traits(backend)
-				->scheduling.reserves_decode_kv_first;
-	return false;
+	return backend != BACKENDS &&
+	       backend_traits(backend)->scheduling.reserves_decode_kv_first;
 }
 
 /*

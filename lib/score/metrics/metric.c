@@ -216,7 +216,7 @@ json_t *metric_get_json(const json_t *metrics, enum metric metric)
 
 void metric_put(json_t *metrics, enum metric metric, double value)
 {
-	metric_put_json(metrics, metric, json_figure(value));
+	metric_put_json(metrics, metric, json_finite_or_null(value));
 }
 
 void metric_put_json(json_t *metrics, enum metric metric, json_t *value)

@@ -31,8 +31,8 @@ static void put_range(json_t *report, enum metric metric, ratio_pair ratios,
 
 	if (isfinite(figure))
 		json_put(json_at(report, "ranges"), metric_key(metric),
-			 json_pack("[o, o]", json_figure(low),
-				   json_figure(high)));
+			 json_pack("[o, o]", json_finite_or_null(low),
+				   json_finite_or_null(high)));
 }
 
 /*

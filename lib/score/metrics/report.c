@@ -66,7 +66,8 @@ static json_t *warnings_of(const json_t *spec, const struct summary *summary,
 	json_t *warnings = json_array();
 
 	if (!has_end || totals->cut_short)
-		json_say(warnings, "the run is cut short: these figures cover "
+		json_append_printf(warnings,
+				   "the run is cut short: these figures cover "
 				   "only its start");
 	warn_of_run(warnings, spec, summary, totals);
 	json_array_extend(warnings, json_at(spec, "warnings"));

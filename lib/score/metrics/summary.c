@@ -2,16 +2,6 @@
 
 #include "score/metrics/encoder_correction.h"
 
-const struct ttft_stage ttft_stages[TTFT_STAGES] = {
-	{ "encoder_latency_ms", "encoder pool" },
-	{ "mean_frontend_ms", "frontend" },
-	{ "mean_scheduler_inbox_wait_ms", "scheduler's inbox" },
-	{ "mean_receive_to_admit_ms", "queue" },
-	{ "mean_prefill_elapsed_ms", "encode and prefill" },
-	{ "mean_result_observation_delay_ms", "observation" },
-	{ "mean_handoff_to_first_token_ms", "hand-off" },
-};
-
 static int64_t or_else(int64_t stamp, int64_t fallback)
 {
 	return stamp == UNSET ? fallback : stamp;

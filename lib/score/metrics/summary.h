@@ -13,12 +13,6 @@
 #include "record/totals.h"
 #include "score/metrics/samples.h"
 
-struct ttft_stage {
-	const char *key, *title;
-};
-
-extern const struct ttft_stage ttft_stages[TTFT_STAGES];
-
 /* A summary holds running totals. Start with all zeros, and set only sla. */
 struct summary {
 	struct sla sla;

@@ -38,23 +38,25 @@ static void warn_of_endings(json_t *warnings, const struct summary *summary)
 		if (i != OUTCOME_NOT_ARRIVED)
 			unexplained[text->status] -= count;
 		if (count)
-			json_say(warnings, "%" PRId64 " request%s %s: %s",
-				 count, plural(count),
-				 terminal_status_names[text->status],
-				 text->advice);
+			json_append_printf(warnings,
+					   "%" PRId64 " request%s %s: %s",
+					   count, plural(count),
+					   terminal_status_names[text->status],
+					   text->advice);
 	}
 	for (size_t status = 0; status < TERMINAL_STATUSES; status++)
 		if (status != TERMINAL_COMPLETED && unexplained[status] > 0)
-			json_say(warnings, "%" PRId64 " request%s %s",
-				 unexplained[status],
-				 plural(unexplained[status]),
-				 terminal_status_names[status]);
+			json_append_printf(warnings, "%" PRId64 " request%s %s",
+					   unexplained[status],
+					   plural(unexplained[status]),
+					   terminal_status_names[status]);
 	if (summary->shortened)
-		json_say(warnings,
-			 "%" PRId64
-			 " request%s shortened: the reply stopped at the "
-			 "context length or the size of the KV cache",
-			 summary->shortened, plural(summary->shortened));
+		json_append_printf(
+			warnings,
+			"%" PRId64
+			" request%s shortened: the reply stopped at the "
+			"context length or the size of the KV cache",
+			summary->shortened, plural(summary->shortened));
 }
 
 /* Returns whether requests completed faster than an analytical pool allows. */
@@ -102,37 +104,43 @@ static void warn_of_load(json_t *warnings, const struct summary *summary,
 	const struct client_counts *client = &totals->client;
 
 	if (outruns_encoder_pool(summary, totals->overlay))
-		json_say(warnings,
-			 "the load saturates the encoder pool, which serves "
-			 "%.3g requests/s: the latencies leave out its queue",
-			 totals->overlay->capacity_rps);
+		json_append_printf(
+			warnings,
+			"the load saturates the encoder pool, which serves "
+			"%.3g requests/s: the latencies leave out its queue",
+			totals->overlay->capacity_rps);
 	if (has_backlog(client))
-		json_say(warnings,
-			 "the load saturates the system: %" PRId64
-			 " requests were queued at the last arrival, "
-			 "so latencies grow with the length of the run",
-			 client->backlog);
+		json_append_printf(
+			warnings,
+			"the load saturates the system: %" PRId64
+			" requests were queued at the last arrival, "
+			"so latencies grow with the length of the run",
+			client->backlog);
 	else if (is_mostly_unfinished(client))
-		json_say(warnings, "the load saturates the system, or the run "
+		json_append_printf(warnings,
+				   "the load saturates the system, or the run "
 				   "is too short to tell: most requests were "
 				   "unfinished at the last arrival");
 	else if (is_held_back(client))
-		json_say(warnings,
-			 "the load saturates the client's concurrency: "
-			 "requests were sent at %.0f%% of the rate asked for",
-			 100 * (1 - client->held_share));
+		json_append_printf(
+			warnings,
+			"the load saturates the client's concurrency: "
+			"requests were sent at %.0f%% of the rate asked for",
+			100 * (1 - client->held_share));
 	if (summary->by_status[TERMINAL_COMPLETED] &&
 	    summary->start_ns > day_ns)
-		json_say(warnings, "the first request arrives days after time "
+		json_append_printf(warnings,
+				   "the first request arrives days after time "
 				   "0, which rates count from: aisim-trace "
 				   "--import moves it there");
 	if (client->surplus_id_requests > 0)
-		json_say(warnings,
-			 "%" PRId64
-			 " request%s had more hash_ids than blocks of text, so "
-			 "reuse may be wrong: check block_size",
-			 client->surplus_id_requests,
-			 plural(client->surplus_id_requests));
+		json_append_printf(
+			warnings,
+			"%" PRId64
+			" request%s had more hash_ids than blocks of text, so "
+			"reuse may be wrong: check block_size",
+			client->surplus_id_requests,
+			plural(client->surplus_id_requests));
 }
 
 static void warn_of_capacity(json_t *warnings, const struct summary *summary,
@@ -144,27 +152,33 @@ static void warn_of_capacity(json_t *warnings, const struct summary *summary,
 	double needed = fmax(capacity_requests_min, 10 * in_flight);
 
 	if (capacity->rps == UNSET && capacity->limit < BOUNDS)
-		json_say(warnings,
-			 "no rate meets the SLA: %s fails even for requests "
-			 "that come alone",
-			 capacity_limit_names[capacity->limit]);
+		json_append_printf(
+			warnings,
+			"no rate meets the SLA: %s fails even for requests "
+			"that come alone",
+			capacity_limit_names[capacity->limit]);
 	else if (capacity->rps == UNSET && capacity->limit == LIMIT_FAILURES)
-		json_say(warnings, "no rate passes, because of requests that "
+		json_append_printf(warnings,
+				   "no rate passes, because of requests that "
 				   "do not complete");
 	else if (capacity->rps == UNSET)
-		json_say(warnings,
-			 "no rate passes, because of a growing backlog");
+		json_append_printf(
+			warnings,
+			"no rate passes, because of a growing backlog");
 	else if (capacity->limit == LIMIT_NONE)
-		json_say(warnings,
-			 "no rate fails, so the capacity is only where the "
-			 "search stopped: send more requests, or set an SLA");
+		json_append_printf(
+			warnings,
+			"no rate fails, so the capacity is only where the "
+			"search stopped: send more requests, or set an SLA");
 	else if ((double)summary->arrived < needed)
-		json_say(warnings,
-			 "the run is too short for a steady capacity: send "
-			 "%.0f requests or more",
-			 needed);
+		json_append_printf(
+			warnings,
+			"the run is too short for a steady capacity: send "
+			"%.0f requests or more",
+			needed);
 	if (totals->overlay)
-		json_say(warnings, "the capacity leaves out the analytical "
+		json_append_printf(warnings,
+				   "the capacity leaves out the analytical "
 				   "encoder pool: mode: native includes it");
 }
 
@@ -177,16 +191,17 @@ static void warn_of_lengths(json_t *warnings, const json_t *provenance,
 		json_at(provenance, "measured_prompt_length"));
 
 	if (measured && summary->longest_prompt > measured)
-		json_say(warnings,
-			 "attention is extrapolated: prompts reach %" PRId64
-			 " tokens, and kernels were measured to %" PRId64,
-			 summary->longest_prompt, measured);
+		json_append_printf(
+			warnings,
+			"attention is extrapolated: prompts reach %" PRId64
+			" tokens, and kernels were measured to %" PRId64,
+			summary->longest_prompt, measured);
 	if (context && summary->longest_sequence > context)
-		json_say(warnings,
-			 "sequences reach %" PRId64
-			 " tokens, beyond the model's own %" PRId64
-			 ": a real server needs its context extended",
-			 summary->longest_sequence, context);
+		json_append_printf(warnings,
+				   "sequences reach %" PRId64
+				   " tokens, beyond the model's own %" PRId64
+				   ": a real server needs its context extended",
+				   summary->longest_sequence, context);
 }
 
 /* The provenance is that of the role that encodes the images. */
@@ -197,41 +212,46 @@ static void warn_of_images(json_t *warnings, const json_t *provenance,
 	bool calibrated = strcmp(host, "calibrated") == 0;
 
 	if (totals->encoder && totals->client.image_requests == 0)
-		json_say(
+		json_append_printf(
 			warnings,
 			"no request has an image, so the encoder pool is idle");
 	if (totals->client.image_requests <= 0 ||
 	    !json_at(provenance, "vision_source"))
 		return;
 	if (totals->overlay)
-		json_say(warnings,
-			 "the encoder pool is analytical: it adds one batch's "
-			 "time to the means and caps the rates, without "
-			 "queueing%s or transfer; mode: native simulates it",
-			 calibrated ? "" : ", preprocessing");
+		json_append_printf(
+			warnings,
+			"the encoder pool is analytical: it adds one batch's "
+			"time to the means and caps the rates, without "
+			"queueing%s or transfer; mode: native simulates it",
+			calibrated ? "" : ", preprocessing");
 	else if (strcmp(host, "none") == 0)
-		json_say(warnings,
-			 "image preprocessing is not priced, so TTFT is "
-			 "optimistic: add host_profile or frontend.stages%s",
-			 totals->encoder ? " to the encoder" : "");
+		json_append_printf(
+			warnings,
+			"image preprocessing is not priced, so TTFT is "
+			"optimistic: add host_profile or frontend.stages%s",
+			totals->encoder ? " to the encoder" : "");
 	else if (calibrated)
-		json_say(
+		json_append_printf(
 			warnings,
 			"image preprocessing is priced by calibrated "
 			"constants: aisim-collect host measures your own host");
 	if (strcmp(host, "builtin") == 0)
-		json_say(warnings,
-			 "the frontend's times are the built-in ones, from %s: "
-			 "aisim-collect host measures your own",
-			 json_text_at(provenance, "host.cpu"));
+		json_append_printf(
+			warnings,
+			"the frontend's times are the built-in ones, from %s: "
+			"aisim-collect host measures your own",
+			json_text_at(provenance, "host.cpu"));
 	if (totals->unmeasured_requests > 0)
-		json_say(warnings,
-			 "%" PRId64 " request%s had images of a size or number "
-			 "that the frontend was not measured for",
-			 totals->unmeasured_requests,
-			 plural(totals->unmeasured_requests));
+		json_append_printf(warnings,
+				   "%" PRId64
+				   " request%s had images of a size or number "
+				   "that the frontend was not measured for",
+				   totals->unmeasured_requests,
+				   plural(totals->unmeasured_requests));
 	if (strcmp(json_text_at(provenance, "vision_source"), "none") == 0)
-		json_say(warnings, "image encoding is not priced, so TTFT is "
+		json_append_printf(warnings,
+				   "image encoding is not priced, so TTFT is "
 				   "optimistic: add timing.vision_ms");
 }
 

@@ -40,7 +40,7 @@ static int lower_first(double a, double b)
 static int compare_verdicts(const struct verdict *a, const struct verdict *b)
 {
 	const struct figures *x = &a->figures, *y = &b->figures;
-	bool seeks_least = target_is_thrift(a->target);
+	bool seeks_least = target_seeks_least(a->target);
 	int order = compare64(a->standing, b->standing);
 
 	if (!order)
@@ -126,7 +126,7 @@ static bool is_too_close(const struct entry *first, const struct entry *other)
 	    isnan(others))
 		return false;
 	/* GPUs and prices are certain, but what breaks their tie is not. */
-	if (target_is_thrift(first->verdict.target)) {
+	if (target_seeks_least(first->verdict.target)) {
 		if (gap > 0)
 			return false;
 		best = first->verdict.figures.good_tokens_per_second;
@@ -151,9 +151,9 @@ static void warn_unranked(const struct entry *entry)
 
 	if (isnan(entry->verdict.figures.gpus))
 		cure = "; --gpus after the file gives its GPUs";
-	json_say(json_at(entry->report, "warnings"),
-		 UNRANKED_WARNING " by %s%s",
-		 target_names[entry->verdict.target], cure);
+	json_append_printf(json_at(entry->report, "warnings"),
+			   UNRANKED_WARNING " by %s%s",
+			   target_names[entry->verdict.target], cure);
 }
 
 static void write_rank(const struct entry *entry, size_t rank)
@@ -169,7 +169,8 @@ static void write_rank(const struct entry *entry, size_t rank)
 	json_put(entry->report, "rank", json_integer((json_int_t)rank));
 	json_put(entry->report, "status",
 		 json_string(statuses[entry->verdict.standing]));
-	json_put(entry->report, "score", json_figure(entry->verdict.score));
+	json_put(entry->report, "score",
+		 json_finite_or_null(entry->verdict.score));
 	if (entry->verdict.target == TARGET_PARETO)
 		json_put(entry->report, "pareto",
 			 json_boolean(entry->verdict.standing ==
@@ -280,15 +281,17 @@ void reports_warn_of_budget(json_t *reports)
 		worker = fmin(worker, prefill);
 	if (json_number_at(best, "used_gpus") + worker > budget &&
 	    !(wants_least && report_is_feasible(best)))
-		json_say(json_at(best, "warnings"),
-			 BUDGET_WARNING
-			 ": one more worker would take this candidate over "
-			 "max_candidate_gpus, %.0f, so a larger budget may do "
-			 "better",
-			 budget);
+		json_append_printf(
+			json_at(best, "warnings"),
+			BUDGET_WARNING
+			": one more worker would take this candidate over "
+			"max_candidate_gpus, %.0f, so a larger budget may do "
+			"better",
+			budget);
 }
 
 void reports_warn_of_part(json_t *reports)
 {
-	json_say(json_at(json_array_get(reports, 0), "warnings"), PART_WARNING);
+	json_append_printf(json_at(json_array_get(reports, 0), "warnings"),
+			   PART_WARNING);
 }

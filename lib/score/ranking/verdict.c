@@ -67,7 +67,8 @@ static void hold_to(struct verdict *verdict, json_t *report, const char *name,
 		return;
 	json_append_under(report, "misses",
 			  json_pack("{s:s, s:o, s:f}", "metric", name, "value",
-				    json_figure(value), side_key, limit));
+				    json_finite_or_null(value), side_key,
+				    limit));
 	verdict->miss = fmax(verdict->miss, miss_ratio(value, side, limit));
 	verdict->standing = STANDING_MISSES;
 }
@@ -94,7 +95,7 @@ static void find_misses(struct verdict *verdict, json_t *report,
 			const struct goal *goal, const struct sla *sla,
 			double least_whole_share)
 {
-	if (goal->strict_sla || target_is_thrift(verdict->target)) {
+	if (goal->strict_sla || target_seeks_least(verdict->target)) {
 		hold_metric(verdict, report, METRIC_MEAN_TTFT_MS, AT_MOST,
 			    sla->ttft_ms);
 		hold_metric(verdict, report, METRIC_MEAN_TPOT_MS, AT_MOST,

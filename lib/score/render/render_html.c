@@ -37,7 +37,7 @@ static json_t *plotted(double value)
 {
 	if (isnan(value))
 		return json_null();
-	return json_figure(number_shortened(value, CHART_DIGITS));
+	return json_finite_or_null(number_shortened(value, CHART_DIGITS));
 }
 
 static json_t *percentiles_of(const json_t *row)
@@ -122,11 +122,11 @@ static json_t *data_of(const struct answer *answer)
 					       "stages", "statistics", "runs"));
 
 	for (size_t i = 0; i < TTFT_STAGES; i++)
-		json_say(json_at(data, "stages"), "%s",
-			 metric_info(metric_of_stage(i))->title);
+		json_append_printf(json_at(data, "stages"), "%s",
+				   metric_info(metric_of_stage(i))->title);
 	for (size_t i = 0; i < COUNT_OF(statistics); i++)
-		json_say(json_at(data, "statistics"), "%s",
-			 metric_statistic_name(statistics[i]));
+		json_append_printf(json_at(data, "statistics"), "%s",
+				   metric_statistic_name(statistics[i]));
 	for (size_t i = 0; i < json_array_size(rows); i++)
 		json_array_append_new(json_at(data, "runs"),
 				      run_of(json_array_get(answer->reports, i),

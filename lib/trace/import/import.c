@@ -23,8 +23,8 @@ void import_note_dropped(struct import *import, size_t rows, const char *why,
 {
 	import->dropped_rows += rows;
 	if (rows)
-		json_say(notes, "dropped %zu row%s %s", rows,
-			 rows > 1 ? "s" : "", why);
+		json_append_printf(notes, "dropped %zu row%s %s", rows,
+				   rows > 1 ? "s" : "", why);
 }
 
 static bool read_rows(struct import *import, struct input *input,
@@ -87,8 +87,9 @@ static bool size_images(struct import *import, const struct images *images,
 		}
 	}
 	if (given && !used)
-		json_say(notes, "the image size has no effect: the trace has "
-				"no image without one");
+		json_append_printf(
+			notes, "the image size has no effect: the trace has "
+			       "no image without one");
 	return true;
 }
 

@@ -25,9 +25,10 @@ static bool read_stream(struct import *import, struct stream *stream,
 			import_add(import, &record->request, input);
 		if (record->type == RECORD_WORKLOAD &&
 		    json_at(record->json, "concurrency"))
-			json_say(notes, "the trace's own concurrency has no "
-					"effect: the load is the one that it "
-					"is imported under");
+			json_append_printf(
+				notes, "the trace's own concurrency has no "
+				       "effect: the load is the one that it "
+				       "is imported under");
 		open = record->type == RECORD_WORKLOAD ||
 		       (open && record->type != RECORD_END);
 		ended |= record->type == RECORD_END;
@@ -43,13 +44,15 @@ bool import_requests(struct import *import, struct input *input,
 	bool ok = read_stream(import, stream, input, notes, error);
 
 	if (source->block_size != HASH_BLOCK_TOKENS)
-		json_say(notes, "traffic.source.block_size has no effect: "
-				"request lines give their own");
+		json_append_printf(notes,
+				   "traffic.source.block_size has no effect: "
+				   "request lines give their own");
 	if (source->columns ||
 	    (source->time_unit != UNSET &&
 	     strcmp(time_unit_names[source->time_unit], "ms") != 0))
-		json_say(notes, "columns and a time unit have no effect on "
-				"request lines; the format jsonl takes them");
+		json_append_printf(
+			notes, "columns and a time unit have no effect on "
+			       "request lines; the format jsonl takes them");
 	stream_close(stream);
 	return ok;
 }

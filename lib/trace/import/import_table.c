@@ -320,10 +320,10 @@ static void note_unread(const struct reader *reader, json_t *notes)
 		json_decref(text);
 	}
 	if (count)
-		json_say(notes, "the trace's %s%s %s %s no effect",
-			 reader->table->is_json ? "key" : "column",
-			 count > 1 ? "s" : "", buffer_string(&names),
-			 count > 1 ? "have" : "has");
+		json_append_printf(notes, "the trace's %s%s %s %s no effect",
+				   reader->table->is_json ? "key" : "column",
+				   count > 1 ? "s" : "", buffer_string(&names),
+				   count > 1 ? "have" : "has");
 	buffer_release(&names);
 }
 
@@ -355,25 +355,29 @@ static void add_notes(const struct reader *reader, json_t *notes)
 	import_note_dropped(reader->import, reader->empty_rows,
 			    "with an empty prompt", notes);
 	if (reader->seen[TRACE_IMAGES] && reader->uncounted_rows)
-		json_say(
+		json_append_printf(
 			notes,
 			"rows without a count of images have none: %zu of them",
 			reader->uncounted_rows);
 	if (source->time_unit != UNSET && !reader->used_time_unit)
-		json_say(notes, "the time unit has no effect: the trace's "
-				"times, if it has any, tell their own");
+		json_append_printf(notes,
+				   "the time unit has no effect: the trace's "
+				   "times, if it has any, tell their own");
 	if (looks_like_epoch_seconds(reader))
-		json_say(notes, "the times were read as milliseconds, but look "
-				"like epoch seconds: is --time-unit s meant?");
+		json_append_printf(
+			notes, "the times were read as milliseconds, but look "
+			       "like epoch seconds: is --time-unit s meant?");
 	if (source->block_size != HASH_BLOCK_TOKENS && !takes_block_size &&
 	    source->block_size != reader->layout->block_size)
-		json_say(notes, "the block size has no effect: the trace has "
-				"no hash ids, or its format sets their size");
+		json_append_printf(
+			notes, "the block size has no effect: the trace has "
+			       "no hash ids, or its format sets their size");
 	if (2 * reader->short_rows > reader->import->rows.count)
-		json_say(notes,
-			 "most rows' hash_ids cover only part of their prompt: "
-			 "is block_size, %lld, the trace's own?",
-			 (long long)reader->block_size);
+		json_append_printf(
+			notes,
+			"most rows' hash_ids cover only part of their prompt: "
+			"is block_size, %lld, the trace's own?",
+			(long long)reader->block_size);
 }
 
 bool import_table(struct import *import, struct trace_table *table,

@@ -109,10 +109,11 @@ static void note_disorder(const struct import *import, json_t *notes)
 		previous_ns = row->session_ns;
 	}
 	if (steps_back)
-		json_say(notes,
-			 "sorted the rows by time, as %zu came before the row "
-			 "above",
-			 steps_back);
+		json_append_printf(
+			notes,
+			"sorted the rows by time, as %zu came before the row "
+			"above",
+			steps_back);
 }
 
 static int by_file_position(const void *left, const void *right)
@@ -262,8 +263,9 @@ bool import_arrange(struct import *import, const struct load *load,
 			request->id = (int64_t)i;
 	}
 	if (extended && import->format == TRACE_AIPERF)
-		json_say(notes,
-			 "as in AIPerf, a later turn's input is added to its "
-			 "history; if it includes that, use the format jsonl");
+		json_append_printf(
+			notes,
+			"as in AIPerf, a later turn's input is added to its "
+			"history; if it includes that, use the format jsonl");
 	return true;
 }

@@ -231,10 +231,11 @@ bool trace_table_open(struct trace_table *table, struct input *input,
 		enum line_kind kind = judge_next_line(table, source, error);
 
 		if (kind == LINE_OPENS_TABLE && titles)
-			json_say(notes,
-				 "the trace starts on line %zu; what is above "
-				 "that was passed over",
-				 input_line_number(input));
+			json_append_printf(
+				notes,
+				"the trace starts on line %zu; what is above "
+				"that was passed over",
+				input_line_number(input));
 		if (kind == LINE_OPENS_TABLE || kind == LINE_REFUSED)
 			return kind == LINE_OPENS_TABLE;
 		if (kind == LINE_OF_DATA && widest < 2)
