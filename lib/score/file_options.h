@@ -3,6 +3,10 @@
  * --label, --gpus and --quality. Each applies to the file before it on the
  * command line, and adds to that file's reports what the file itself does not
  * say.
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked. --label names the runs, --gpus says how many GPUs
+ * served them, and --quality names a file of accuracy scores.
  */
 #ifndef SCORE_FILE_OPTIONS_H
 #define SCORE_FILE_OPTIONS_H

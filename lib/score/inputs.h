@@ -3,6 +3,13 @@
  * each run. It sums up a simulated run from its spec, result and end lines,
  * converts a benchmark client's file, and checks and keeps a stored report.
  * score.c then ranks the list.
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked. A spec is the JSON line in which aisim-compile
+ * describes a run for aisim-replay to simulate. A result line follows for each
+ * request, and an end line closes the run. A search simulates many candidate
+ * deployments to find the best. A shard is the part of a search that one
+ * "aisim-compile --shard" lists.
  */
 #ifndef SCORE_INPUTS_H
 #define SCORE_INPUTS_H

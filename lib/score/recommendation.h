@@ -3,6 +3,10 @@
  * which aisim-score --save makes from a ranking. They list the candidate
  * deployments, best first, in the layout that AISimulate uses for its own
  * recommendation. save.c puts the text into files.
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked. An answer is the ranked list of reports that one
+ * aisim-score command has read.
  */
 #ifndef SCORE_RECOMMENDATION_H
 #define SCORE_RECOMMENDATION_H

@@ -6,6 +6,12 @@
  * save_prediction(), save_recommendation() and save_discard(). Files are
  * written as drafts and renamed at the end, so each is replaced whole or not at
  * all.
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked. An answer is the ranked list of reports that one
+ * aisim-score command has read. A search simulates many candidate deployments
+ * to find the best. A result line is the simulator's JSON for one request. A
+ * candidate qualifies if it misses no limit, such as a strict SLA.
  */
 #ifndef SCORE_SAVE_H
 #define SCORE_SAVE_H

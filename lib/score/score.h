@@ -3,6 +3,13 @@
  * the last filter of the pipeline. It reads aisim-replay's results, stored
  * reports and the result files of benchmark clients, and makes one report for
  * each run. Then it ranks or compares the reports, and writes them out.
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked. A target is the quantity to rank by, such as
+ * throughput for each GPU. A search simulates many candidate deployments to
+ * find the best. A shard is the part of a search that one "aisim-compile
+ * --shard" lists. A run qualifies if it misses no limit, such as a strict SLA.
+ * An end line is the last line that aisim-replay writes for a run.
  */
 #ifndef SCORE_SCORE_H
 #define SCORE_SCORE_H

@@ -6,6 +6,8 @@
  *
  * Throughout, shards is a JSON array of those lines, sorted by search and
  * index.
+ *
+ * A search simulates many candidate deployments to find the best.
  */
 #ifndef SCORE_SHARDS_H
 #define SCORE_SHARDS_H

@@ -4,6 +4,12 @@
  *
  * A fold is a fit that leaves one group of runs out. The errors of each group
  * under its own fold show how the constants do on runs that they never saw.
+ *
+ * A constant is a factor or a time, such as pass_ms, that corrects the
+ * simulator's predicted timings. A fit tunes the constants to the runs, which
+ * are real benchmarks, divided into groups. The study (study.h) holds the runs
+ * and the entries. An entry of a calibration gives one constant a value within
+ * a scope, such as one backend.
  */
 #ifndef COLLECT_CALIBRATE_FIT_SUMMARY_H
 #define COLLECT_CALIBRATE_FIT_SUMMARY_H
@@ -30,7 +36,8 @@ void fit_summary_write(const struct fit_summary *summary,
 /*
  * Appends the CSV of --slopes. Each measured figure of each run gets a row,
  * with ln(predicted / measured) before the fit, after it and when left out, and
- * with the study's latest slope against each entry.
+ * with the study's latest slope against each entry, which is d ln(figure) / d
+ * ln(the entry's value).
  */
 void fit_summary_write_slopes(const struct fit_summary *summary,
 			      const struct study *study, struct buffer *out);

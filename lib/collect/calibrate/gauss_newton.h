@@ -1,15 +1,25 @@
 /*
- * This module is calibration's optimiser. It moves the values of a study's
- * constants (study.h) until the replays agree with the measured runs.
+ * This module is the optimiser of "aisim-collect calibrate". It fits constants:
+ * it searches for the values under which replays (simulations) of benchmark
+ * runs agree with the measured TTFT, TPOT and throughput.
  *
- * It takes Gauss-Newton steps on the logarithms of the values. The loss is
- * Huber's, on ln(predicted / measured), plus a ridge penalty that pulls each
- * value towards its start. Values are rounded to three significant digits at
- * every step, so that what was replayed is exactly what the file will say.
+ * A constant is a factor or a time, such as pass_ms, that corrects the
+ * simulator's predicted timings. An entry of a calibration gives one constant a
+ * value within a scope, such as one backend. The study (study.h) holds the
+ * runs, the entries and the slopes. A slope is the sensitivity of one figure of
+ * one run to one entry, as d ln(figure) / d ln(value). A point is a value for
+ * each entry, with the figures that replays gave under those values.
  *
- * In each function, left_out is a group of runs whose measurements are ignored,
- * or NO_GROUP, and rounds is the most steps to take. Those that replay fail
- * only if a replay does.
+ * The optimiser takes Gauss-Newton steps on the logarithms of the values. The
+ * loss is Huber's, on ln(predicted / measured), plus a ridge penalty that pulls
+ * each value towards its entry in study->starts. A value that moves is rounded
+ * to three significant digits, so that what is replayed is exactly what the
+ * calibration file will say.
+ *
+ * The runs are divided into groups for cross-validation. In each function,
+ * left_out is the index of a group whose measurements are ignored, or NO_GROUP
+ * to use them all. rounds is the most steps to try. The two functions that
+ * return bool return false, with the error set, only if a replay fails.
  */
 #ifndef COLLECT_CALIBRATE_GAUSS_NEWTON_H
 #define COLLECT_CALIBRATE_GAUSS_NEWTON_H
@@ -17,26 +27,35 @@
 #include "collect/calibrate/study.h"
 
 /*
- * Starts from *best, at which all the runs must have been replayed, and
- * replaces it with the point of least loss that it replays. Updates the study's
- * slopes.
+ * Fits the constants that best->fitted marks. On entry, *best is the starting
+ * point, and must hold the figures of a replay of every run. On return, it is
+ * the point of least loss among that one and those tried. The study's slopes
+ * are measured again as the values move.
  */
 bool gauss_newton_run(struct study *study, struct fit_point *best,
 		      size_t left_out, size_t rounds, struct error *error);
 
 /*
- * Sets *fold to the fit without one group, at less cost than
- * gauss_newton_run(): it starts from whole, the fit to all the runs, and takes
- * no new slopes. Use only the fold's values, as it may not have been replayed.
+ * Sets *fold to a new point that fits the same constants without the group
+ * left_out. whole is the finished fit to all the runs. This costs less than
+ * gauss_newton_run(), as it starts from whole and reuses the study's slopes. It
+ * takes one step before the rounds that it counts. The point's memory belongs
+ * to the study. Use its values but not its readings, as it may not have been
+ * replayed.
  */
 bool gauss_newton_from_whole(struct study *study, const struct fit_point *whole,
 			     size_t left_out, size_t rounds,
 			     struct fit_point *fold, struct error *error);
 
 /*
- * Chooses up to six constants to fit, one at a time, for as long as the slopes
- * say that one more would cut the loss enough. It replays nothing: the point
- * must have been replayed, and the study must have every entry's slopes there.
+ * Chooses up to six constants that are worth fitting. It adds the most useful
+ * one at a time, for as long as the slopes forecast that one more would cut the
+ * loss by at least 5% and at least 0.0005. It chooses at most one for every two
+ * measured figures, rounded up.
+ *
+ * chosen is indexed by enum constant_name and is overwritten in full, so the
+ * caller need not clear it. Nothing is replayed: from must hold the figures of
+ * every run, and the study must have every entry's slopes at from.
  */
 void gauss_newton_choose_names(struct study *study,
 			       const struct fit_point *from, size_t left_out,

@@ -3,6 +3,11 @@
  * its traffic. Calibration reads each file once, and then replays it under many
  * sets of constants. This module does both, and works out which constants can
  * change a file's figures, so that no replay is spent on the others.
+ *
+ * A constant is a factor or a time, such as pass_ms, that corrects the
+ * simulator's predicted timings. An entry of a calibration gives one constant a
+ * value within a scope, such as one backend. To replay a file is to simulate
+ * it. A role is one kind of worker, such as prefill or decode.
  */
 #ifndef COLLECT_CALIBRATE_PREDICTION_FILE_H
 #define COLLECT_CALIBRATE_PREDICTION_FILE_H
@@ -34,10 +39,11 @@ struct prediction_file {
 };
 
 /*
- * Reads and compiles the file, setting aside its own engine.calibration with a
- * note. Refuses a search, a capacity load, and a deployment that no constant
- * would change. The memory belongs to the cache. An error has its file and
- * line.
+ * Reads and compiles the file at path. The file's own engine.calibration is
+ * ignored, and the JSON array notes gains a remark that says so. Refuses a
+ * search over deployments, a load that searches for the highest sustainable
+ * rate, and a deployment that no constant would change. The memory belongs to
+ * the cache. An error has its file and line.
  */
 bool prediction_file_read(struct prediction_file *file, const char *path,
 			  struct compile_cache *cache, json_t *notes,

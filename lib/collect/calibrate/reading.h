@@ -1,7 +1,8 @@
 /*
  * A reading is the handful of numbers that calibration takes from one run. A
- * real benchmark gives one and so does its replay, and calibration looks for
- * the constants under which the two agree.
+ * real benchmark gives one and so does its replay (the simulation of it), and
+ * calibration looks for the constants (corrections to predicted timings) under
+ * which the two agree.
  */
 #ifndef COLLECT_CALIBRATE_READING_H
 #define COLLECT_CALIBRATE_READING_H

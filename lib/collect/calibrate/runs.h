@@ -6,6 +6,11 @@
  * Runs are read from files (runs_files.c) or from a CSV table (runs_table.c),
  * and are then put into groups. To test a fit, each group in turn is left out
  * and predicted by constants that were fitted to the other groups.
+ *
+ * A constant is a factor or a time, such as pass_ms, that corrects the
+ * simulator's predicted timings. A fit tunes the constants until each run's
+ * replay (its simulation) matches its benchmark. A note is a sentence for the
+ * user, appended to a JSON array.
  */
 #ifndef COLLECT_CALIBRATE_RUNS_H
 #define COLLECT_CALIBRATE_RUNS_H
@@ -25,7 +30,7 @@ struct measured_run {
 	size_t line;
 };
 
-/* Start with the last three members set, and zeros in the others. */
+/* Set skip_failed, notes and progress, and zero the other members. */
 struct runs {
 	struct measured_run *items;
 	size_t count, capacity;

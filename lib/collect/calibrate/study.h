@@ -1,6 +1,13 @@
 /*
  * A study is the state of one calibration: the measured runs, the constants to
  * fit, and what replays have shown of how the constants move the runs' figures.
+ *
+ * A constant is a factor or a time, such as pass_ms, that corrects the
+ * simulator's predicted timings. To fit constants is to tune them until replays
+ * (simulations) of real benchmark runs match the measured figures: TTFT, TPOT
+ * and throughput. The runs are divided into groups, so that a fit can be tested
+ * on a group that it left out.
+ *
  * This module does all the replaying, on a pool of threads. gauss_newton.h
  * decides which values to try.
  *
@@ -32,7 +39,7 @@ struct slopes {
 	double figures[FIGURES];
 };
 
-/* The slopes of every run against every entry. */
+/* The slopes of every run against every entry, as last measured. */
 struct jacobian {
 	/* For each entry, the value at which its slopes were taken, or 0. */
 	double *values;
@@ -48,7 +55,7 @@ struct fit_point {
 	struct reading *readings; /* for each run, once it is replayed */
 };
 
-/* Start with the members down to the progress set, and zeros in the others. */
+/* Set runs, calibration, scatter, jobs and progress, and zero the rest. */
 struct study {
 	struct runs *runs;		/* borrowed */
 	struct calibration calibration; /* the entries, with their old values */
@@ -83,8 +90,9 @@ void study_prepare(struct study *study);
 void study_release(struct study *study);
 
 /*
- * Returns a new point, not yet replayed. The entries of the fitted names are at
- * their starting values, and the others keep their old ones.
+ * Returns a new point, not yet replayed. fitted is indexed by enum
+ * constant_name. The entries of the constants that it marks get their values
+ * from study->starts, and the others from study->calibration.
  */
 struct fit_point study_start(struct study *study, const bool fitted[CONSTANTS]);
 
@@ -114,8 +122,8 @@ bool study_replay_groups(struct study *study, const struct fit_point *by_group,
 /*
  * Brings the study's slopes up to date at a point where all the runs have been
  * replayed. Only fitted entries get new slopes, and only if they have none or
- * have moved by about a quarter since. Each costs a replay of each run that the
- * entry affects.
+ * their values have changed by about a quarter since their slopes were taken.
+ * Each costs a replay of each run that the entry affects.
  */
 bool study_take_slopes(struct study *study, const struct fit_point *point,
 		       struct error *error);

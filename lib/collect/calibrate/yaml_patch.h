@@ -2,6 +2,10 @@
  * This module rewrites the values of a calibration file, and leaves the rest of
  * its text as it was, comments included. aisim-collect calibrate --from uses it
  * to give users their own file back with newly fitted values.
+ *
+ * A calibration file is YAML with a list of entries. Each entry gives a value
+ * to one of the constants that correct predicted timings. This module only
+ * makes the new text; it writes no file.
  */
 #ifndef COLLECT_CALIBRATE_YAML_PATCH_H
 #define COLLECT_CALIBRATE_YAML_PATCH_H

@@ -2,6 +2,13 @@
  * This module works out what "aisim-collect host" is to measure: which model,
  * which of SGLang's frontends, and which sizes of image. It takes them from the
  * command's options, and the rest from a prediction's or a search's YAML.
+ *
+ * SGLang's frontend is the CPU code that turns a request's images into model
+ * input. Its measured times are kept in a JSON file, the host table. A row of
+ * the host table holds the times for one model, frontend and kind of request,
+ * such as one PNG of 1024x768. The probe is the Python program that measures
+ * those times. A transport is how processed images reach the scheduler: inside
+ * the message, or through shared memory.
  */
 #ifndef COLLECT_HOST_HOST_PLAN_H
 #define COLLECT_HOST_HOST_PLAN_H
@@ -28,13 +35,18 @@ struct host_plan {
 	const char *model_path; /* where the probe loads it from, or NULL */
 	const char *python;	/* the interpreter that has SGLang */
 	int frontend;		/* an enum frontend_kind, or UNSET */
-	int transport;		/* an enum feature_transport; UNSET for each */
-	int encoding;		/* an index of image_encoding_names */
+
+	/* An enum feature_transport, or UNSET if none was chosen. */
+	int transport;
+
+	int encoding;			/* an index of image_encoding_names */
 	int64_t min_pixels, max_pixels; /* UNSET for the model's own */
 	int64_t text_tokens;		/* the length of each request's text */
 	double timeout;			/* seconds for one run of the probe */
 
-	int64_t tensor; /* the tensor parallelism in the YAML, or 1 */
+	/* The tensor-parallel size in the YAML, in GPUs; 1 without a YAML. */
+	int64_t tensor;
+
 	ARRAY(struct image_kind) images; /* the distinct sizes to measure */
 };
 

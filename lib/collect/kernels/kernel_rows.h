@@ -2,6 +2,9 @@
  * This module describes the CSV tables of kernel timings that NVIDIA's
  * AIConfigurator publishes: which columns each has, and how one of its rows
  * becomes a kernel and a shape. kernel_tables.c reads files by these layouts.
+ *
+ * A shape is the dimensions of one call of a kernel. A fit is a formula for a
+ * GPU kernel's time, with coefficients that were tuned to measured timings.
  */
 #ifndef COLLECT_KERNELS_KERNEL_ROWS_H
 #define COLLECT_KERNELS_KERNEL_ROWS_H
@@ -28,14 +31,20 @@ struct kernel_row {
 	const char *dtype; /* the name of the type; NULL for bf16 */
 	bool by_source;	   /* each implementation gets a fit of its own */
 	bool any_backend;  /* the kernel is NCCL's, which all engines use */
-	int64_t size;	   /* as in struct fit */
+
+	/* A vision tower's head size, a collective's GPUs, or else UNSET. */
+	int64_t size;
+
 	struct timing timing; /* its ms starts as the "latency" column */
 };
 
 struct table_layout {
 	const char *name;
 
-	/* A file has the first layout whose mark is among its columns. */
+	/*
+	 * A column's name. A file has the first layout whose mark is among the
+	 * file's columns.
+	 */
 	const char *mark;
 
 	/* Columns to read. A number marked '?' may be absent, and is then 0. */

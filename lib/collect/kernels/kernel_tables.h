@@ -1,7 +1,10 @@
 /*
  * This module reads CSV tables of GPU kernel timings, in the layout of NVIDIA's
  * AIConfigurator, and sorts their rows into groups. A group is the timings of
- * one kernel, type, engine and release, and becomes one fit.
+ * one kernel, data type, engine and release, and becomes one fit.
+ *
+ * A fit is a formula for a GPU kernel's time, with coefficients that were tuned
+ * to measured timings. A shape is the dimensions of one call of a kernel.
  */
 #ifndef COLLECT_KERNELS_KERNEL_TABLES_H
 #define COLLECT_KERNELS_KERNEL_TABLES_H
@@ -22,7 +25,9 @@ struct timing {
 };
 
 struct group {
-	const char *table; /* the name under which its errors are summed up */
+	/* The name of the table, under which the summary lists its errors. */
+	const char *table;
+
 	struct fit fit; /* only what identifies it is set, until fit_group() */
 	VECTOR(struct timing) rows;
 };

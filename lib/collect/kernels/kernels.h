@@ -1,7 +1,12 @@
 /*
  * This module is the command "aisim-collect kernels". It reads tables of kernel
  * timings that were measured on one GPU, and writes the file of fits from which
- * aisim-compile prices forward passes on that GPU.
+ * aisim-compile predicts the times of forward passes on that GPU.
+ *
+ * A fit is a formula for a GPU kernel's time, with coefficients that were tuned
+ * to measured timings. A fit is unsound, and predictions do not use it, if its
+ * error is too large or its timings are mostly launch overhead. Held-out
+ * timings are those kept out of a trial fit in order to test it.
  */
 #ifndef COLLECT_KERNELS_KERNELS_H
 #define COLLECT_KERNELS_KERNELS_H
@@ -24,8 +29,9 @@ struct kernels_options {
 
 /*
  * Writes the file of fits to the output. Appends each fit's error on held-out
- * timings to summary, as a table or as JSON lines. The JSON array of notes
- * gains a line for rows that were left out, and for each unsound fit.
+ * timings to summary, as a text table if as_table is true, or else as JSON
+ * lines. The JSON array of notes gains a line for CSV rows that were left out,
+ * and for each unsound fit.
  */
 bool collect_kernels(const struct kernels_options *options,
 		     struct output *output, struct buffer *summary,

@@ -3,6 +3,9 @@
  * best fits measured timings. It uses the Levenberg-Marquardt method on their
  * logarithms, with a loss that grows only linearly for outliers. Its arithmetic
  * is all our own, so the same timings give the same bits on any machine.
+ *
+ * A form is the formula for the time of one kind of GPU kernel. A shape is the
+ * dimensions of one call of that kernel.
  */
 #ifndef COLLECT_KERNELS_SOLVER_H
 #define COLLECT_KERNELS_SOLVER_H
@@ -15,7 +18,10 @@ struct observation {
 	double ms;
 };
 
-/* Sets the form's coefficients. There must be at least one observation. */
+/*
+ * Fills in coefficients with the values under which the form best matches the
+ * count observations. count must not be 0.
+ */
 void solve(const struct form *form, const struct observation *observations,
 	   size_t count, double coefficients[COEFFICIENTS_MAX]);
 

@@ -2,6 +2,9 @@
  * This module sums up AIPerf's profile_export.jsonl, which has a JSON line for
  * each request of one run and no summary. measured.c adds the lines as it meets
  * them, and asks for the run's metrics at the end of the file.
+ *
+ * AIPerf is NVIDIA's benchmark client. A measurement is the settings and
+ * metrics read so far for one benchmark run.
  */
 #ifndef SCORE_MEASURED_AIPERF_REQUESTS_H
 #define SCORE_MEASURED_AIPERF_REQUESTS_H

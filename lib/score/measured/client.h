@@ -6,6 +6,10 @@
  * To support another client, define a struct client_reader and list it in
  * measured.c. Only what a rule names is ever copied, so API keys, headers and
  * addresses stay out of reports.
+ *
+ * A benchmark client is a load generator, such as "vllm bench serve". A
+ * measurement is the settings and metrics read so far for one benchmark run. A
+ * chunk is one streamed piece of a reply.
  */
 #ifndef SCORE_MEASURED_CLIENT_H
 #define SCORE_MEASURED_CLIENT_H

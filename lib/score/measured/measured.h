@@ -5,6 +5,10 @@
  *
  * A file's content tells which client wrote it: vLLM, SGLang, AIPerf,
  * GenAI-Perf or GuideLLM. docs/measured.md says what is read from each.
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked. An aisim record is a JSON line that aisim's own
+ * commands wrote.
  */
 #ifndef SCORE_MEASURED_MEASURED_H
 #define SCORE_MEASURED_MEASURED_H

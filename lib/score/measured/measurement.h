@@ -3,6 +3,9 @@
  * completes it into a report like that of a simulated run. A client's reader
  * (client.h) fills in the measurement. measurement_report() then derives the
  * figures that follow from the others, and restates the load in aisim's keys.
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked.
  */
 #ifndef SCORE_MEASURED_MEASUREMENT_H
 #define SCORE_MEASURED_MEASUREMENT_H

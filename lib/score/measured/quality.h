@@ -3,6 +3,9 @@
  * served model answers, and adds that score to reports. The score is accuracy
  * on GSM8K, a set of maths questions. The file is lm-eval's results, or the
  * output of SGLang's bench_sglang.py.
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked.
  */
 #ifndef SCORE_MEASURED_QUALITY_H
 #define SCORE_MEASURED_QUALITY_H

@@ -2,6 +2,9 @@
  * This module names the part of a deployment that limits a simulated run, such
  * as kv_cache or prefill, by the rule that docs/reports.md states. It reads
  * only the finished report, so it works on stored reports too.
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked.
  */
 #ifndef SCORE_METRICS_BOTTLENECK_H
 #define SCORE_METRICS_BOTTLENECK_H

@@ -2,6 +2,9 @@
  * This module corrects a run's metrics for an analytical encoder pool. Such a
  * pool of image encoders is not simulated: replay runs without it, and reports
  * only its latency and its capacity. summary_metrics() applies the correction.
+ *
+ * The overlay holds that latency and capacity. Goodput is the throughput of the
+ * requests that met the SLA.
  */
 #ifndef SCORE_METRICS_ENCODER_CORRECTION_H
 #define SCORE_METRICS_ENCODER_CORRECTION_H

@@ -6,6 +6,10 @@
  * The values stay in a JSON object, because a stored report may hold keys that
  * this release does not know, and those must pass through unchanged. Nothing
  * here keeps any state, so any thread may call it.
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked. Goodput is the throughput of the requests that met
+ * the SLA.
  */
 #ifndef SCORE_METRICS_METRIC_H
 #define SCORE_METRICS_METRIC_H

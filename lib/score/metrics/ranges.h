@@ -3,6 +3,12 @@
  * carries residuals: the low and high ratios of measured to predicted figures,
  * over real benchmarks. Each end of a range is the prediction times one of
  * those ratios. docs/metrics.md has the rules, and report_new() is the caller.
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked. A spec is the JSON line in which aisim-compile
+ * describes a run for aisim-replay to simulate. The totals are the run-wide
+ * figures that the simulator gives at the end, and the summary is the sums over
+ * the run's requests.
  */
 #ifndef SCORE_METRICS_RANGES_H
 #define SCORE_METRICS_RANGES_H

@@ -2,6 +2,9 @@
  * This module gathers samples, such as the latencies of a run's requests, and
  * gives their mean, spread and percentiles. Its memory is bounded however many
  * samples come. Both simulated and measured runs use it.
+ *
+ * A family is one quantity, such as TTFT, with a metric for each statistic: its
+ * mean, its p99 and so on.
  */
 #ifndef SCORE_METRICS_SAMPLES_H
 #define SCORE_METRICS_SAMPLES_H

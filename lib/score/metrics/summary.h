@@ -5,6 +5,9 @@
  *
  * A summary keeps no result, so its memory is bounded. Summaries share no
  * state, so each thread may have its own.
+ *
+ * Replay is the simulator. A spec is the JSON line in which aisim-compile
+ * describes a run for aisim-replay to simulate.
  */
 #ifndef SCORE_METRICS_SUMMARY_H
 #define SCORE_METRICS_SUMMARY_H

@@ -1,6 +1,12 @@
 /*
  * An answer is all that one aisim-score command has read, after ranking. The
  * renderers and --save take it, and ask here how many of its reports to show.
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked. A target is the quantity to rank by, such as
+ * throughput for each GPU. A search simulates many candidate deployments to
+ * find the best. A page is the output for people, in a terminal, Markdown or
+ * HTML.
  */
 #ifndef SCORE_RANKING_ANSWER_H
 #define SCORE_RANKING_ANSWER_H

@@ -3,6 +3,10 @@
  * against a benchmark. It puts runs with the same load, or the same value of a
  * chosen setting, in a group. It then states each run's metrics relative to the
  * group's baseline run.
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked. A run's load is how its requests are sent, such as
+ * a rate or a concurrency.
  */
 #ifndef SCORE_RANKING_COMPARE_H
 #define SCORE_RANKING_COMPARE_H
@@ -13,7 +17,8 @@
 struct comparison {
 	/*
 	 * A dotted key of the configuration, or its last parts, such as
-	 * "tensor". NULL groups the runs by their load.
+	 * "tensor" for the tensor-parallel size. NULL groups the runs by their
+	 * load.
 	 */
 	const char *group_by;
 

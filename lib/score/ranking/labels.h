@@ -2,6 +2,10 @@
  * This module gives each report a short label, such as "tensor=2 replicas=4",
  * made of the settings in which its run differs from the others. Tables show
  * the label in place of the whole configuration.
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked. A group is the runs that a comparison shows side by
+ * side, such as those with the same load.
  */
 #ifndef SCORE_RANKING_LABELS_H
 #define SCORE_RANKING_LABELS_H

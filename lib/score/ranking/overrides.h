@@ -3,6 +3,13 @@
  * own goal (what its search optimises) and its own SLA (its bounds on latency).
  * The options take the place of those, so that runs can be ranked anew without
  * being simulated again.
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked. A spec is the JSON line in which aisim-compile
+ * describes a run for aisim-replay to simulate. A target is the quantity to
+ * rank by, such as throughput for each GPU. Goodput is the throughput of the
+ * requests that met the SLA. A strict goal disqualifies a run that misses the
+ * SLA. A capacity search looks for the highest request rate that meets the SLA.
  */
 #ifndef SCORE_RANKING_OVERRIDES_H
 #define SCORE_RANKING_OVERRIDES_H

@@ -3,6 +3,11 @@
  * for each GPU. A report qualifies if its run misses none of its limits, such
  * as a strict SLA. aisim-score ranks once it has read every run, and
  * docs/search.md has the rules.
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked. A search simulates many candidate deployments to
+ * find the best. A goal is a run's target together with its limits. The
+ * overrides are the --target and --sla options, which replace the runs' own.
  */
 #ifndef SCORE_RANKING_RANKING_H
 #define SCORE_RANKING_RANKING_H
@@ -11,10 +16,10 @@
 
 /*
  * Sorts an array of reports: those that qualify, best first, then those that
- * miss a limit, nearest first, and then those that failed. Sets each report's
- * status, score, misses, rank and label. Marks the Pareto front, or else the
- * leaders whose scores are too close to call. Sets *target to the enum target
- * that it ranked by, or to UNSET if none was named.
+ * miss a limit, smallest miss first, and then those that failed. Sets each
+ * report's status, score, misses, rank and label. Marks the Pareto front, or
+ * else the leaders whose scores are too close to call. Sets *target to the enum
+ * target that it ranked by, or to UNSET if none was named.
  *
  * Fails if the reports' targets disagree, or if a report cannot be judged by
  * the goal and the SLA that apply to it.

@@ -1,6 +1,13 @@
 /*
  * This module judges one report on its own: whether its run keeps to every
  * limit, and what it scores on the target. ranking.c then sorts the verdicts.
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked. A target is the quantity to rank by, such as
+ * throughput for each GPU. A goal is a target together with limits, such as an
+ * SLA. A search simulates many candidate deployments to find the best. Goodput
+ * is the throughput of the requests that met the SLA. The front is the Pareto
+ * front.
  */
 #ifndef SCORE_RANKING_VERDICT_H
 #define SCORE_RANKING_VERDICT_H

@@ -2,6 +2,10 @@
  * This module chooses the columns of each table that aisim-score shows. Every
  * format uses the same lists. Each list ends with NULL, and goes to sheet_new()
  * together with rows from rows.h.
+ *
+ * A row is a flat JSON object of figures, and a column says how to show one of
+ * its keys. A target is the quantity to rank by, such as throughput for each
+ * GPU.
  */
 #ifndef SCORE_RENDER_COLUMNS_H
 #define SCORE_RENDER_COLUMNS_H

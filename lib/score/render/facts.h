@@ -5,6 +5,10 @@
  *
  * Some functions take a report, and some its row from rows_of_reports(). What a
  * run lacks is not mentioned. The caller owns each value that is returned.
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked. Its row is a flat JSON object of the figures that
+ * tables show. A page is aisim-score's output for people.
  */
 #ifndef SCORE_RENDER_FACTS_H
 #define SCORE_RENDER_FACTS_H

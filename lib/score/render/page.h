@@ -14,6 +14,11 @@
  *   warnings                     an array of strings
  *   table                        a sheet (sheet.h) about one run
  *   runs                         a sheet with a row for each listed report
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked. An answer is the ranked list of reports that one
+ * aisim-score command has read. A row is a report flattened for tables, and a
+ * sheet is a table whose cells are already text.
  */
 #ifndef SCORE_RENDER_PAGE_H
 #define SCORE_RENDER_PAGE_H

@@ -4,6 +4,10 @@
  * last step of the pipeline. Text from users, such as a label, is escaped in
  * every format, so that it never becomes markup, a script or a spreadsheet
  * formula.
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked. A page is the text and tables for people. The
+ * listed reports are all of them, or as many as --top allows.
  */
 #ifndef SCORE_RENDER_RENDER_H
 #define SCORE_RENDER_RENDER_H

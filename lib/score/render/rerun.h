@@ -2,6 +2,9 @@
  * This module writes the shell command that simulates a report's run again.
  * Markdown and HTML pages end with it, so that a reader can check their
  * figures.
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked.
  */
 #ifndef SCORE_RENDER_RERUN_H
 #define SCORE_RENDER_RERUN_H

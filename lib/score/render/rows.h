@@ -2,6 +2,10 @@
  * This module flattens reports into the rows that tables, CSV and charts show.
  * A row is a JSON object in which a column (sheet.h) finds its value by key.
  * The caller owns each array of rows that is returned.
+ *
+ * A report is the JSON object with the configuration and metrics of one run,
+ * simulated or benchmarked. The baseline is the run with which others are
+ * compared.
  */
 #ifndef SCORE_RENDER_ROWS_H
 #define SCORE_RENDER_ROWS_H
