@@ -121,7 +121,8 @@ static void take_end(void *context, const struct totals *totals)
 	check_busy(totals->prefill, totals);
 	check_busy(totals->overlay ? NULL : totals->encoder, totals);
 	for (size_t i = 0; i < TTFT_STAGES; i++)
-		stages_ms += metric_get(metrics, metric_of_stage(i));
+		stages_ms += json_number_value(
+			json_at(metrics, metric_key(metric_of_stage(i))));
 	CHECK_NEAR(stages_ms,
 		   json_number_value(json_at(metrics, "mean_ttft_ms")), 1e-9);
 	log->counters = totals->counters;
