@@ -12,6 +12,9 @@
  *
  * A pass is one forward pass of the model over a batch. A worker is one
  * running copy of the engine.
+ *
+ * Replay is aisim's simulation of each request, and the estimate is its quick
+ * calculation without one. The vision tower is the model's image encoder.
  */
 #ifndef BACKEND_BACKEND_H
 #define BACKEND_BACKEND_H
@@ -92,7 +95,10 @@ struct frontend_traits {
 	/* The number of requests that one worker can preprocess at once. */
 	int64_t intake_workers;
 
-	/* Host tables, which `aisim-collect host` writes, time this engine. */
+	/*
+	 * Whether the CPU times of image preprocessing that `aisim-collect
+	 * host` measures apply to this engine.
+	 */
 	bool timed_by_host_tables;
 
 	/*

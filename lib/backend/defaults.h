@@ -8,6 +8,12 @@
  * launch command:
  *
  *	backend_traits(backend)->defaults->resolve(&facts).block_size
+ *
+ * Server facts are a struct server_facts: one worker described in plain
+ * numbers. A role is one kind of worker in a deployment: aggregated, prefill,
+ * decode or encoder. A rank is a group of GPUs with its own batch under
+ * attention data parallelism (DP); without DP a worker has one. The memory flag
+ * is a fraction such as vLLM's --gpu-memory-utilization. UNSET is -1.
  */
 #ifndef BACKEND_DEFAULTS_H
 #define BACKEND_DEFAULTS_H

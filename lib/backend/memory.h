@@ -2,6 +2,11 @@
  * An engine's memory rules say how it divides a GPU's memory, and so how much
  * is left for the KV cache. Each engine's are in NAME_memory.c, as functions of
  * plain numbers. compile/role/memory.c applies them to a role.
+ *
+ * A role is one kind of worker in a deployment: aggregated, prefill, decode or
+ * encoder. A full pass is a forward pass with as many prompt tokens as the
+ * engine allows. The memory flag is the engine's own fraction, such as vLLM's
+ * --gpu-memory-utilization.
  */
 #ifndef BACKEND_MEMORY_H
 #define BACKEND_MEMORY_H
@@ -44,16 +49,19 @@ struct memory_rules {
 int64_t footprint_used(const struct footprint *footprint);
 
 /*
- * How many tensors, each as wide as the model, are alive at the peak of a pass,
- * by tensor size. The values are AIConfigurator's.
+ * How many activation tensors are alive at the peak of a pass, at a
+ * tensor-parallel size of 1, of 2 or 3, and of 4 or more. The values are
+ * AIConfigurator's.
  */
 struct live_tensors {
 	double on_one_gpu, on_two_gpus, on_four_or_more;
 };
 
 /*
- * Returns the bytes of that many 16-bit tensors in a full pass, or twice as
- * many for a model with experts. Each engine's activation_bytes starts here.
+ * Returns the bytes of the activation tensors that `live` counts for
+ * facts->layout.tensor, doubled for a model with experts. Each tensor has
+ * pass_tokens times query_width 16-bit values, with hidden_size in place of
+ * query_width under latent attention.
  */
 double live_tensor_bytes(const struct live_tensors *live,
 			 const struct server_facts *facts);

@@ -7,6 +7,11 @@
  * Compile fills in the facts from a role, or from a launch command. A number
  * that is 0 or less is unknown or was not given, so a caller names only the
  * members that it has.
+ *
+ * A role is one kind of worker in a deployment: aggregated, prefill, decode or
+ * encoder. A rank is a group of GPUs with its own batch under attention data
+ * parallelism (DP); without DP a worker has one. The tower is the model's
+ * vision encoder.
  */
 #ifndef BACKEND_SERVER_FACTS_H
 #define BACKEND_SERVER_FACTS_H

@@ -2,6 +2,9 @@
  * Some YAML settings exist on only one engine. This header names them, and each
  * engine's file lists those that it has. Compile refuses such a setting on
  * another engine, or notes that it has no effect there.
+ *
+ * A role is one kind of worker in a deployment: aggregated, prefill, decode or
+ * encoder.
  */
 #ifndef BACKEND_SETTINGS_H
 #define BACKEND_SETTINGS_H
@@ -18,10 +21,19 @@ enum engine_setting {
 	SETTING_PREFILL_DECODE_INTERVAL,
 	SETTING_RECEIVE_INTERVAL,
 	SETTING_PREFILL_SCHEDULE_INTERVAL,
-	SETTING_ASYNC_SCHEDULING, /* it decides the overlap, not host_loop */
-	SETTING_BATCH_WAIT,	  /* batch_wait_passes and batch_wait_ratio */
 
-	/* Under kv_cache. Without it, prefix_caching covers decode workers. */
+	/*
+	 * On an engine with this setting, async_scheduling and not host_loop
+	 * decides whether a pass is planned while the last one runs.
+	 */
+	SETTING_ASYNC_SCHEDULING,
+
+	SETTING_BATCH_WAIT, /* batch_wait_passes and batch_wait_ratio */
+
+	/*
+	 * Under kv_cache. On an engine without this setting, prefix_caching
+	 * decides whether decode workers cache prefixes too.
+	 */
 	SETTING_DECODE_RADIX_CACHE,
 
 	/* Under vision. */
@@ -34,7 +46,10 @@ enum engine_setting {
 /* Returns whether the backend has the setting. */
 bool backend_has(enum backend backend, enum engine_setting setting);
 
-/* Returns the first backend that has the setting, for messages to name. */
+/*
+ * Returns the first backend in enum order that has the setting, so that a
+ * message can name one.
+ */
 enum backend backend_with(enum engine_setting setting);
 
 #endif

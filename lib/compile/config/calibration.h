@@ -15,7 +15,12 @@
 #include "settings/field.h"
 
 enum constant_name {
-	/* Factors on the time of kernels. Each is 1 unless it is given. */
+	/*
+	 * Factors on the time of kernels. Each is 1 unless it is given. Where a
+	 * name has an _EXCESS partner, the plain one multiplies the time that
+	 * the GPU's datasheet explains, and the partner multiplies the rest.
+	 * SHARED is a shared expert, and TOWER is the vision encoder.
+	 */
 	CONSTANT_ARITHMETIC,
 	CONSTANT_GEMM,
 	CONSTANT_GEMM_EXCESS,
@@ -67,7 +72,10 @@ struct platform {
 struct constant {
 	int name;		 /* an enum constant_name */
 	int backend, generation; /* UNSET for any */
-	const char *before;	 /* only for older versions; NULL for any */
+
+	/* It applies only to backend versions before this; NULL for all. */
+	const char *before;
+
 	double value;
 };
 
@@ -77,13 +85,20 @@ struct calibration {
 	ARRAY(struct constant) constants;
 };
 
-/* The keys of engine.calibration. A file has the same, except for `path`. */
+/*
+ * The field table (settings/field.h) of the YAML section engine.calibration. A
+ * calibration file has the same keys, except for `path`.
+ */
 extern const struct field calibration_fields[];
 
 /* Reads an engine.calibration that is plain text, as its path. */
 extern const struct field calibration_path;
 
-/* The section's check: a path may not come with the keys of its file. */
+/*
+ * Checks a struct calibration, passed as `section`, once its keys are read.
+ * Returns false with the error set if it has a path together with `alone` or
+ * constants. `given`, the YAML mapping, is ignored.
+ */
 bool calibration_check(void *section, const json_t *given, struct error *error);
 
 /*
@@ -98,8 +113,10 @@ bool calibration_read_builtin(struct calibration *calibration,
 			      struct arena *arena, struct error *error);
 
 /*
- * Replaces a calibration that has a path with the contents of that file. It
- * does nothing if `calibration` is NULL or has no path.
+ * If calibration->path is set, reads that file and overwrites *calibration with
+ * its contents, in context->arena. Does nothing if `calibration` is NULL or has
+ * no path. Returns false with context->error set if the file is unreadable or
+ * invalid.
  */
 bool calibration_inline(struct calibration *calibration,
 			const struct field_context *context);

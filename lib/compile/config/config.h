@@ -10,6 +10,11 @@
  * in an int, as the tables require.
  *
  * A role is one kind of worker: aggregated, prefill, decode or encoder.
+ *
+ * UNSET is -1. A search tries many configurations, which are its candidates. A
+ * note is a message to the user that is no error, such as that a key has no
+ * effect. The vision tower is the model's image encoder, and a frontend is the
+ * CPU work on a request before the scheduler.
  */
 #ifndef COMPILE_CONFIG_CONFIG_H
 #define COMPILE_CONFIG_CONFIG_H
@@ -264,9 +269,9 @@ bool config_load_files(struct config *config,
 		       const struct field_context *context);
 
 /*
- * Refuses the scheduler settings that only another backend has. This check is
- * apart from the rest because those settings do not change memory, so an
- * account of memory can do without it.
+ * Returns false with the error set if a role has a scheduler setting that the
+ * configured backend lacks. config_read() does not make this check, because
+ * those settings do not change memory and a report of memory can ignore them.
  */
 bool config_check_backend(const struct config *config, struct error *error);
 

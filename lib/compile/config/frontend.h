@@ -1,12 +1,15 @@
 /*
- * A frontend is the CPU work that a request passes through before an engine's
- * scheduler, such as decoding and resizing its images. It is modelled as a list
- * of stages, each a pool of workers with a service time.
+ * This header has the YAML settings that describe a frontend: the CPU work that
+ * a request passes through before an engine's scheduler, such as decoding and
+ * resizing its images. A frontend is modelled as a list of stages, each a pool
+ * of CPU workers with a service time. A row is one measurement of all the
+ * stages, for one size and number of images.
  *
- * A role's YAML either has the stages under `frontend`, or names a table of
- * measurements under `host_profile` (see host_table.h and host_profile.h). This
- * header has both sections, and the description of what was measured. All
- * measurements are of SGLang, by `aisim-collect host`.
+ * A role is one kind of worker in a deployment: aggregated, prefill, decode or
+ * encoder. Its YAML either spells the stages out under `frontend`, or names a
+ * host table under `host_profile`. A host table is a JSON file of rows, which
+ * `aisim-collect host` measures on SGLang. host_table.h reads such a file, and
+ * host_profile.h picks a role's rows from it.
  */
 #ifndef COMPILE_CONFIG_FRONTEND_H
 #define COMPILE_CONFIG_FRONTEND_H
@@ -43,7 +46,10 @@ struct measured_for {
 
 	int encoding; /* an index into image_encoding_names */
 
-	/* The processor's pixel budget; UNSET for the checkpoint's own. */
+	/*
+	 * The least and most pixels that an image is resized to. Each is UNSET
+	 * (-1) if the checkpoint's own limit applies.
+	 */
 	int64_t min_pixels, max_pixels;
 };
 
@@ -56,10 +62,13 @@ struct host_environment {
 struct host_row {
 	struct stages stages;
 
-	/* It may be NULL for stages that were written by hand. */
+	/* What the stages were timed with; may be NULL if written by hand. */
 	struct measured_for *measured_for;
 
-	/* See host_row_digest(). It is NULL unless the row is from a table. */
+	/*
+	 * A hash of the row and its host_environment, which reveals later
+	 * edits. Rows from a host table have one; others may have NULL.
+	 */
 	const char *digest;
 };
 
@@ -85,21 +94,33 @@ struct host_profile {
 	bool interpolate;
 };
 
-/* The keys of the structs above. */
+/*
+ * The field tables (settings/field.h) that read and write the YAML keys of
+ * struct measured_for, host_environment, frontend_config and host_profile.
+ */
 extern const struct field measured_for_fields[], environment_fields[],
 	frontend_config_fields[], host_profile_fields[];
 
-/* Reads a host_profile that is plain text, as its path. */
+/* Reads the short form `host_profile: PATH` into the `path` member. */
 extern const struct field host_profile_path;
 
 /*
- * Checks that the struct frontend_config `section` has either stages or rows,
- * and that all its rows have the same pools of workers. `given` may be NULL.
+ * Checks a struct frontend_config, passed as `section`, once its keys are read.
+ * It must have either its own stages or rows; `interpolate` and `builtin` need
+ * rows; and all rows must agree on the number of stages and on each stage's
+ * number of workers. Returns false with the error set if a rule is broken.
+ * `given`, the YAML mapping that a field table passes to every check, is
+ * ignored and may be NULL.
  */
 bool frontend_config_check(void *section, const json_t *given,
 			   struct error *error);
 
-/* These start the two sections' rows in the field table of a struct `owner`. */
+/*
+ * Each macro expands to the first initializers of a struct field, which reads
+ * the optional `frontend` or `host_profile` section into the pointer of that
+ * name in `struct owner`. Put it in braces in that struct's field table,
+ * followed by any other initializers, such as .help.
+ */
 #define FRONTEND_FIELD(owner)                           \
 	FIELD(OPTIONAL, owner, frontend),               \
 		.fields = frontend_config_fields,       \
@@ -120,13 +141,19 @@ json_t *environment_write(const struct host_environment *environment);
  */
 struct host_rows frontend_rows(struct frontend_config *frontend);
 
-/* Returns the transport that SGLang uses with this frontend and tensor size. */
+/*
+ * Returns the transport that SGLang uses with this frontend when its
+ * tensor-parallel size is `tensor` GPUs: inline for the Rust frontend on one
+ * GPU, and otherwise shared memory.
+ */
 enum feature_transport transport_of(enum frontend_kind frontend,
 				    int64_t tensor);
 
 /*
- * Returns the settings that a measurement must have to hold for this worker and
- * traffic. The images' height, width and count are left 0.
+ * Returns the settings that a row must have been measured with to apply to a
+ * server of this model, frontend and tensor-parallel size (`tensor`). The image
+ * encoding and pixel limits come from the traffic. The height, width and count
+ * are left 0, for measured_for_kind() to set. The result borrows `model`.
  */
 struct measured_for measured_for_traffic(const char *model,
 					 enum frontend_kind frontend,
@@ -137,13 +164,16 @@ struct measured_for measured_for_traffic(const char *model,
 struct measured_for measured_for_kind(struct measured_for base,
 				      const struct image_kind *kind);
 
-/* Returns the name of the first member in which the two differ, or NULL. */
+/*
+ * Returns the name of a member in which a and b differ, such as "model", or
+ * NULL if they are equal. Height, width and count are compared last.
+ */
 const char *measured_for_difference(const struct measured_for *a,
 				    const struct measured_for *b);
 
 /*
- * Returns the name of the first member in which the two differ, other than
- * height, width and count. Returns NULL if there is none.
+ * Returns the name of the first member in which a and b differ, ignoring
+ * height, width and count. Returns NULL if all the others are equal.
  */
 const char *measured_for_other_setting(const struct measured_for *a,
 				       const struct measured_for *b);

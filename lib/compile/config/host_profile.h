@@ -1,7 +1,12 @@
 /*
- * A role's host_profile names a table of measured frontend times (the CPU work
- * before the scheduler; see frontend.h). This module takes from that table the
- * rows that fit the role's model and traffic. config_load_files() calls it.
+ * A frontend is the CPU work on a request before an engine's scheduler, such as
+ * resizing its images. The YAML key host_profile names a file of measured
+ * frontend times, with one row for each size and number of images. This module
+ * takes from that file the rows that match the configured model and traffic.
+ * config_load_files() calls it.
+ *
+ * A role is one kind of worker in a deployment: aggregated, prefill, decode or
+ * encoder.
  */
 #ifndef COMPILE_CONFIG_HOST_PROFILE_H
 #define COMPILE_CONFIG_HOST_PROFILE_H

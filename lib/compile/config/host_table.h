@@ -3,6 +3,10 @@
  * with a row for each size and number of images (see frontend.h). Its format is
  * AISimulate's schema 3. `aisim-collect host` writes such tables, and compile
  * reads them for a role's host_profile.
+ *
+ * The frontend is the CPU work on a request before an engine's scheduler, such
+ * as resizing its images. A row has the time of each stage of that work. A role
+ * is one kind of worker, and host_profile is its YAML key that names a table.
  */
 #ifndef COMPILE_CONFIG_HOST_TABLE_H
 #define COMPILE_CONFIG_HOST_TABLE_H

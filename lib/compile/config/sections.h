@@ -2,6 +2,10 @@
  * The field tables of the configuration are spread over config.c,
  * worker_fields.c and encoder_fields.c. This header has what those three share,
  * and no other file includes it. settings/field.h explains field tables.
+ *
+ * A field table is an array of struct field, with one row for each YAML key of
+ * a section. The estimator keys are those that choose the precision of kernels
+ * and how they are timed.
  */
 #ifndef COMPILE_CONFIG_SECTIONS_H
 #define COMPILE_CONFIG_SECTIONS_H
@@ -17,8 +21,10 @@ extern const char *const fallback_policy_names[];
 extern const struct field worker_config_fields[], encoder_config_fields[];
 
 /*
- * These run once their section has been read from the JSON `given`. Each checks
- * the rules that join its keys, and fills in defaults that follow other keys.
+ * Each checks a struct worker_config or encoder_config, passed as `section`,
+ * once its keys are read, and fills in the defaults that depend on other keys.
+ * `given` is the mapping as the user wrote it, or NULL if it was absent. Each
+ * returns false with the error set if the keys contradict one another.
  */
 bool worker_config_check(void *section, const json_t *given,
 			 struct error *error);

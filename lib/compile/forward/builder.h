@@ -2,13 +2,19 @@
  * This header has the helpers with which forward_layers.c and forward_tower.c
  * list a model's operations in a struct forward. It is private to this folder;
  * other code calls forward_build().
+ *
+ * An op is one GPU kernel with the dimensions that the model fixes. A struct
+ * forward keeps its ops in several lists, by which part of a batch their time
+ * depends on (enum list). A row is one row of an op's activation matrix,
+ * normally one token. Each function that takes a builder adds to
+ * builder->forward->lists[builder->list].
  */
 #ifndef COMPILE_FORWARD_BUILDER_H
 #define COMPILE_FORWARD_BUILDER_H
 
 #include "compile/forward/forward.h"
 
-/* A builder holds what a run of operations has in common. */
+/* A builder holds the settings that consecutive ops have in common. */
 struct builder {
 	struct forward *forward;
 	const struct layout *layout;
@@ -16,52 +22,87 @@ struct builder {
 	int64_t calls;	/* how many layers run each op */
 	int64_t gpus;	/* how many GPUs each matrix is split over */
 
-	/* These two are copied to each struct op, which describes them. */
+	/*
+	 * Both are copied to each op that is added. tokens_per_row is how many
+	 * of the batch's tokens make one row, where 0 means 1. beside_experts
+	 * marks an op that can run during the routed experts, as a shared
+	 * expert does.
+	 */
 	double tokens_per_row;
 	bool beside_experts;
 };
 
-/* No layer kind, and no tower, may add more ops than this to one list. */
+/*
+ * The most ops that one kind of layer (struct layer_kind), or the vision tower,
+ * may add to one list. The lists are allocated by this bound, and build_op()
+ * does not check it.
+ */
 enum {
 	LAYER_OPS_MAX = 32
 };
 
-/* Adds an op. If the list has an equal one already, that gets more calls. */
+/*
+ * Adds an op that runs builder->calls times in a pass. Leave op.calls 0. Its
+ * tokens_per_row and beside_experts are taken from the builder, and its factors
+ * are set to 1. If the list already has the same op, the calls are added to
+ * that one and no entry is appended.
+ */
 void build_op(const struct builder *builder, struct op op);
 
 /*
- * Adds a product with a matrix of weights, which count towards the model's
- * memory. The sizes are those of one GPU's shard.
+ * Adds a product with a matrix of `inputs` by `outputs` weights of type dtype,
+ * which count towards the model's memory. The sizes are those of one GPU's
+ * shard: they are not divided by builder->gpus. In LIST_PREFILL, the product
+ * also runs on the cached tokens.
  */
 void build_gemm(const struct builder *builder, enum dtype dtype,
 		int64_t outputs, int64_t inputs);
 
 /*
- * Adds an op that is bound by memory, such as a norm. width is how many values
- * it reads and writes for each row.
+ * Adds an op that is bound by memory bandwidth, such as a norm. `width` is the
+ * 16-bit values read plus those written for each row, so an op that reads H
+ * values and writes H has a width of 2H.
  */
 void build_memory_op(const struct builder *builder, int64_t width);
 
-/* Adds a collective on width values for each row, unless gpus is 1. */
+/*
+ * Adds a collective of this kind among `gpus` GPUs, or nothing if `gpus` is 1.
+ * `width` is the 16-bit values for each row in the whole buffer, not in one
+ * GPU's share. KERNEL_ALL_REDUCE becomes KERNEL_NCCL_ALL_REDUCE if `gpus`
+ * exceeds layout->linked_gpus, the number that NVLink joins.
+ */
 void build_collective(const struct builder *builder, enum kernel_kind kind,
 		      int64_t gpus, int64_t width);
 
-/* Adds an all-reduce over the builder's GPUs, unless there is only one. */
+/*
+ * Adds an all-reduce of `width` values for each row among builder->gpus GPUs,
+ * or nothing if there is only one.
+ */
 void build_all_reduce(const struct builder *builder, int64_t width);
 
 /*
- * Adds an MLP from hidden to width and back, split over the builder's GPUs. in
- * and out are the types of its two matrices. The caller adds the all-reduce
- * that must follow.
+ * Adds an MLP: an up projection from `hidden` values to `width`, an activation,
+ * and a down projection back. `width` is the whole intermediate size, which
+ * this function divides by builder->gpus. `in` and `out` are the types of the
+ * up and down weights. If `gated`, as in SwiGLU, the up projection has twice
+ * the outputs. The caller adds the all-reduce that must follow.
  */
 void build_mlp(const struct builder *builder, enum dtype in, enum dtype out,
 	       int64_t hidden, int64_t width, bool gated);
 
-/* Adds the language model's ops to forward, and the sizes of its caches. */
+/*
+ * Adds the language model's ops to forward's lists, and sets forward's sizes of
+ * the KV cache, sliding windows and recurrent state. The lists must already be
+ * allocated, as forward_build() does.
+ */
 void build_layers(struct forward *forward, const struct model *model,
 		  const struct layout *layout);
 
-/* Adds the vision tower's ops to forward, and the size of its embeddings. */
+/*
+ * Adds the ops of the vision tower, the model's image encoder, to forward's
+ * lists, and sets forward->bytes_per_image_output. model->tower must not be
+ * NULL, and the lists must already be allocated.
+ */
 void build_tower(struct forward *forward, const struct model *model,
 		 const struct layout *layout);
 

@@ -16,15 +16,20 @@ struct calibrated {
 };
 
 /*
- * Returns each constant's value on a platform: from the user's own calibration,
- * or else from the built-in one, unless the user's is marked to stand alone.
- * Either may be NULL. A factor that neither gives is 1, and a host's time is 0.
+ * Returns each constant's value on a platform (a backend, its version and a GPU
+ * generation). The value comes from `own`, the user's calibration, or else from
+ * `builtin`, which is ignored if own->alone is set. Either may be NULL. A
+ * factor that neither gives is 1, and such a CPU time is 0.
  */
 struct calibrated calibrated_for(const struct calibration *builtin,
 				 const struct calibration *own,
 				 const struct platform *platform);
 
-/* Sets the factors of every op in forward, by its sort of kernel. */
+/*
+ * Overwrites the `factors` of every op (kernel) in forward with the constants
+ * for its sort, such as GEMM, attention or collective. Calling it twice does
+ * not compound them.
+ */
 void calibrated_scale(const struct calibrated *calibrated,
 		      struct forward *forward);
 

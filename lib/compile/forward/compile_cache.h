@@ -1,8 +1,9 @@
 /*
- * The compile cache keeps what is slow to make, such as parsed models, GPUs and
- * priced forward passes, so that a search makes each once however many of its
- * candidates need it. Nothing is evicted: every pointer that the cache returns
- * is valid until it is released. Lookups fill it, so threads cannot share one.
+ * The compile cache keeps in memory what is slow to make, such as parsed
+ * models, GPUs and the times of forward passes, so that a search over many
+ * configurations makes each only once. Nothing is evicted: every pointer that
+ * the cache returns is valid until compile_cache_release(). Lookups fill the
+ * cache, so threads cannot share one.
  */
 #ifndef COMPILE_FORWARD_COMPILE_CACHE_H
 #define COMPILE_FORWARD_COMPILE_CACHE_H
@@ -37,8 +38,9 @@ const struct calibration *compile_cache_calibration(struct compile_cache *cache,
 void *compile_cache_find(const struct compile_cache *cache, const char *key);
 
 /*
- * Stores a shallow copy of value under key, and returns the copy. The key must
- * spell out everything that the value depends on.
+ * Stores a shallow copy of the `size` bytes at value under a copy of key, and
+ * returns the stored value. The key must spell out everything that the value
+ * depends on, and should not be in the cache yet.
  */
 void *compile_cache_add(struct compile_cache *cache, const char *key,
 			const void *value, size_t size);

@@ -3,6 +3,10 @@
  * that goes in a spec: a piecewise-linear curve or grid for each list. With
  * that, aisim-replay prices any batch by a few interpolations, and needs to
  * know no model, GPU or kernel.
+ *
+ * A spec is the file of plain numbers that aisim-compile writes and the
+ * simulator, aisim-replay, runs. An op is one kernel in those lists, and to
+ * price it is to compute its time.
  */
 #ifndef COMPILE_FORWARD_CURVES_H
 #define COMPILE_FORWARD_CURVES_H

@@ -3,6 +3,12 @@
  * given how the model is split over GPUs. Both time and memory come from this
  * one description: fit_lookup.h and curves.h price the lists, and the bytes of
  * the weights and caches are counted as they are built.
+ *
+ * An op is one such kernel, and to price it is to compute its time. That comes
+ * from a fit, a formula fitted to measured timings, or else from the peak rates
+ * on the GPU's datasheet. A rank is a group of GPUs with its own batch under
+ * attention data parallelism (DP); without DP a worker has one. The tower is
+ * the model's vision encoder.
  */
 #ifndef COMPILE_FORWARD_FORWARD_H
 #define COMPILE_FORWARD_FORWARD_H
@@ -66,15 +72,16 @@ struct forward {
 };
 
 /*
- * Returns whether the model can run with this tensor parallelism. It must
- * divide the query heads and any linear-attention heads, and must divide the KV
- * heads or be a multiple of them.
+ * Returns whether the model can run at a tensor-parallel size of `tensor` GPUs.
+ * That size must divide the query heads and any linear-attention heads, and
+ * must divide the KV heads or be a multiple of them.
  */
 bool model_splits(const struct model *model, int64_t tensor);
 
 /*
- * Fills in forward, with its lists in the arena. model_splits() must hold for
- * the layout. The ops have no fits yet, and so take the datasheet's time.
+ * Overwrites *forward, with its lists in the arena. model_splits() must hold
+ * for layout->tensor. The ops have no fits until fit_lookup_bind() is called,
+ * and so take the datasheet's time.
  */
 void forward_build(struct forward *forward, const struct model *model,
 		   const struct layout *layout, struct arena *arena);

@@ -27,7 +27,9 @@ struct sampled_function {
 	struct sample (*at)(const void *context, double x, double y);
 	const void *context; /* the first argument of at */
 	struct places x, y;  /* y is empty for a function of x alone */
-	double tolerance; /* the error allowed at a place, over its pass_ms */
+
+	/* The error allowed at each sample, as a fraction of its pass_ms. */
+	double tolerance;
 };
 
 /* Returns the table, whose memory belongs to the arena. */

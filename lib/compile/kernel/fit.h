@@ -5,6 +5,9 @@
  * "aisim-collect kernels" writes one file for each GPU, as JSON lines: a "fits"
  * header, and then for each table of timings a "table" line with its errors,
  * followed by its "fit" lines. aisim-compile reads them to price a pass.
+ *
+ * A table is a file of one kernel's measured times at many shapes (operand
+ * sizes). To price a kernel is to compute its time. UNSET is -1.
  */
 #ifndef COMPILE_KERNEL_FIT_H
 #define COMPILE_KERNEL_FIT_H
@@ -86,7 +89,10 @@ struct fit {
 	/* The implementation's name, if each has its own fit; else NULL. */
 	const char *source;
 
-	/* A tower's head size, or a collective's GPUs; else UNSET. */
+	/*
+	 * The head size of a vision encoder's attention, or the number of GPUs
+	 * in a collective. It is UNSET for other kernels.
+	 */
 	int64_t size;
 
 	const char *version; /* the release that was measured */

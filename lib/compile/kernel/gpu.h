@@ -48,8 +48,9 @@ bool gpu_load_all(struct gpus *gpus, struct arena *arena, struct error *error);
 double gpu_tflops(const struct gpu *gpu, enum dtype dtype);
 
 /*
- * Returns how many GPUs the fast link joins: one node's, or INT64_MAX in an
- * NVLink rack, where nodes are joined as fast as the GPUs within one.
+ * Returns how many GPUs can talk at the in_node bandwidth: gpus_per_node, or
+ * INT64_MAX in an NVLink rack, where nodes are joined as fast as the GPUs
+ * within one.
  */
 int64_t gpu_linked(const struct gpu *gpu);
 

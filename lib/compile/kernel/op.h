@@ -1,8 +1,14 @@
 /*
- * This module prices the operations of a forward pass on a batch. An op is one
- * GPU kernel with the dimensions that the model fixes, such as a projection's
- * width. Its time comes from a fit to measured timings (fit.h), or from the
- * GPU's datasheet (roofline.h) if there is none.
+ * This module computes how long the operations of a model's forward pass take
+ * on a batch. An op is one GPU kernel with the dimensions that the model fixes,
+ * such as a projection's width. Its time comes from a fit, which is a formula
+ * fitted to measured timings of that kernel (fit.h). An op without a fit takes
+ * the datasheet's time: the least that the GPU's peak FLOPs and bandwidth allow
+ * (roofline.h).
+ *
+ * A row is one row of the activation matrix that an op works on. There is one
+ * for each new token, unless the op's tokens_per_row or on_prefix says
+ * otherwise.
  */
 #ifndef COMPILE_KERNEL_OP_H
 #define COMPILE_KERNEL_OP_H
@@ -19,8 +25,9 @@ enum {
 };
 
 /*
- * A batch of sequences that all have the same lengths. Every op but attention
- * sees only its rows, of which there are sequences times tokens.
+ * A batch of sequences that all have the same lengths. Attention's time depends
+ * on all three members. Any other op's depends only on its number of rows,
+ * which is normally sequences times tokens.
  */
 struct batch {
 	double sequences;
@@ -28,29 +35,51 @@ struct batch {
 	double prefix; /* cached tokens before the new ones */
 };
 
-/* The fit that prices an op, scaled from what was measured to what is asked. */
+/*
+ * The fit that gives an op's time, and how to scale it from the GPU and number
+ * format that were measured to those that are predicted.
+ */
 struct kernel {
 	const struct fit *fit; /* NULL to take the datasheet's time */
 
-	/* Another implementation, or NULL. Each batch takes the faster. */
+	/*
+	 * The fit of a second implementation of the same kernel, or NULL. For
+	 * each batch, the lesser time of `fit` and `rival` is used.
+	 */
 	const struct fit *rival;
 
 	const char *hardware;	/* the GPU that the fit was measured on */
 	double multiprocessors; /* how many SMs that GPU has */
-	double scales[TERMS];	/* multiply the terms of the fit's formula */
 
-	/* The fit was measured on another GPU, engine, type or size. */
+	/*
+	 * Factors on the serial, memory and compute terms of the fit, indexed
+	 * by enum term. All are 1 if nothing needs scaling.
+	 */
+	double scales[TERMS];
+
+	/*
+	 * Whether the fit stands in for a missing one: it was measured for
+	 * another GPU, engine, number format, size or kind of kernel.
+	 */
 	bool borrowed;
 };
 
 /*
  * Calibrated factors turn the time of a kernel that was timed alone into its
- * time inside a server. Factors of 1 change nothing.
+ * time inside a server. If the datasheet gives C ms for the FLOPs and M ms for
+ * moving the data, and the fit gives T ms, one call takes
+ *
+ * ideal * max(arithmetic * C, M) + excess * (T - max(C, M))
+ *
+ * If T is below max(C, M), C and M are first shrunk in proportion until the
+ * larger equals T. Factors of 1 therefore give T.
  */
 struct factors {
-	double ideal;	   /* multiplies the time that the datasheet explains */
-	double excess;	   /* multiplies the rest of the measured time */
-	double arithmetic; /* first multiplies the datasheet's time for FLOPs */
+	double ideal;  /* multiplies the time that the datasheet explains */
+	double excess; /* multiplies the rest of the measured time */
+
+	/* Multiplies C, before `ideal` is applied. */
+	double arithmetic;
 };
 
 struct op {
@@ -64,13 +93,23 @@ struct op {
 	 */
 	struct shape shape;
 
-	/* How many of the batch's tokens make one row here; 0 means 1. */
+	/*
+	 * The batch's tokens are divided by this to give the op's rows, as when
+	 * 4 image patches merge into one embedding. 0 means 1.
+	 */
 	double tokens_per_row;
 
-	/* Cached tokens make rows too, as when latent keys are expanded. */
+	/*
+	 * Whether the batch's cached tokens count as rows too, as when latent
+	 * attention (MLA) expands the cached keys.
+	 */
 	bool on_prefix;
 
-	/* It runs on a second CUDA stream, while the routed experts run. */
+	/*
+	 * Whether a server can run the op on a second CUDA stream during the
+	 * routed experts, as it does a shared expert. This only selects the
+	 * op's calibrated factors; ops_ms() does not read it.
+	 */
 	bool beside_experts;
 
 	double weights; /* how many parameters one call has on one GPU */
@@ -83,7 +122,11 @@ struct ops {
 	size_t count;
 };
 
-/* Returns the time in ms of all the calls of all the ops on one batch. */
+/*
+ * Returns the time in ms that the ops take on one batch: the plain sum, over
+ * the ops, of `calls` times the time of one call with its factors applied.
+ * Nothing is subtracted for ops that overlap.
+ */
 double ops_ms(const struct ops *ops, const struct gpu *gpu, struct batch batch);
 
 #endif

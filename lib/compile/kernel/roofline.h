@@ -3,6 +3,11 @@
  * longer of computing at the peak rate and of moving the operands once at the
  * peak bandwidth. Real kernels are slower. The roofline prices the ops that
  * have no measured fit, and splits the time of the others for calibration.
+ *
+ * An op is one kernel of a forward pass (op.h), and to price it is to compute
+ * its time. A fit is a formula fitted to a kernel's measured timings.
+ * Calibration scales the roofline's share of that time and the remainder by
+ * separate factors.
  */
 #ifndef COMPILE_KERNEL_ROOFLINE_H
 #define COMPILE_KERNEL_ROOFLINE_H

@@ -25,8 +25,9 @@ const struct family *family_find(const char *name);
 
 /*
  * Fills in model->dimensions and model->layers from config, which is the
- * language model's section of a config.json. The layers belong to the context's
- * arena. On failure, the error's key is relative to config.
+ * language model's section of a config.json. `quantization` gives the type of
+ * each layer's weights. The layers belong to context->arena. On failure it
+ * returns false and sets context->error, whose key is relative to config.
  */
 bool family_read(const struct family *family, struct model *model,
 		 const json_t *config, const struct quantization *quantization,

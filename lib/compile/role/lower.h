@@ -2,6 +2,11 @@
  * Lowering is compile's last step. It turns a resolved role into the plain
  * numbers of a spec (record/engine_spec.h), so that replay needs to know
  * nothing of models, GPUs or YAML.
+ *
+ * A role is one kind of worker in a deployment: aggregated, prefill, decode or
+ * encoder. It is resolved once role_resolve() has looked up its model and GPU.
+ * A spec is the file of plain numbers that aisim-compile writes and the
+ * simulator, aisim-replay, runs.
  */
 #ifndef COMPILE_ROLE_LOWER_H
 #define COMPILE_ROLE_LOWER_H

@@ -4,6 +4,12 @@
  * of measurements of it, one for each size and number of images. This module
  * turns those rows into the parts of a spec that replay prices requests with.
  * Both functions need a role that has a frontend.
+ *
+ * A role is one kind of worker in a deployment: aggregated, prefill, decode or
+ * encoder. A spec is the file of plain numbers that aisim-compile writes and
+ * the simulator, aisim-replay, runs. To lower a setting is to turn it into
+ * those numbers. A stage is one step of the frontend, with its own pool of CPU
+ * workers.
  */
 #ifndef COMPILE_ROLE_LOWER_FRONTEND_H
 #define COMPILE_ROLE_LOWER_FRONTEND_H

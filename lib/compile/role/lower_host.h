@@ -3,6 +3,12 @@
  * role's calibration constants into the two parts of a spec that carry that
  * time: the overhead of each forward pass, and the intake, which is the work on
  * a request before the scheduler sees it.
+ *
+ * A role is one kind of worker in a deployment: aggregated, prefill, decode or
+ * encoder. A spec is the file of plain numbers that aisim-compile writes and
+ * the simulator, aisim-replay, runs. To lower a setting is to turn it into
+ * those numbers. Calibration constants are values fitted to measurements of
+ * real servers.
  */
 #ifndef COMPILE_ROLE_LOWER_HOST_H
 #define COMPILE_ROLE_LOWER_HOST_H
@@ -10,12 +16,17 @@
 #include "compile/role/role.h"
 
 /*
- * Returns whether calibration constants price the preprocessing of the role's
- * images. They do not if the role has a frontend of its own, or no tower.
+ * Returns whether the time to preprocess the role's images comes from a
+ * calibration constant. It does not if the role's YAML gives measured CPU
+ * stages (a `frontend`), if its model has no vision encoder, or if the constant
+ * is 0.
  */
 bool role_calibrates_images(const struct role *role);
 
-/* Returns the host's time in each pass. It is 0 unless the role uses fits. */
+/*
+ * Returns the CPU's times in each forward pass. All are 0 unless the role is
+ * timed by formulas fitted to measured kernels (role_uses_fits()).
+ */
 struct overhead lower_overhead(const struct role *role);
 
 /*

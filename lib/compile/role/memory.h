@@ -3,6 +3,11 @@
  * activations, what the engine holds back, and the KV cache that is left. The
  * account sizes the cache in the spec and decides whether the model fits.
  * memory.c makes the account, and memory_report.c puts it in words.
+ *
+ * A role is one kind of worker in a deployment: aggregated, prefill, decode or
+ * encoder. It is laid out once role_lay_out() has split its model over its
+ * GPUs. A spec is the file of plain numbers that aisim-compile writes and the
+ * simulator, aisim-replay, runs.
  */
 #ifndef COMPILE_ROLE_MEMORY_H
 #define COMPILE_ROLE_MEMORY_H
@@ -57,7 +62,7 @@ struct kv_spec memory_kv_spec(const struct memory *memory,
 
 /*
  * Sets the error for a role that does not fit, and returns false. The hint
- * names the next tensor size that fits, if there is one.
+ * names the next tensor-parallel size at which it fits, if there is one.
  */
 bool memory_refuse(const struct memory *memory, const struct role *role,
 		   struct error *error);

@@ -5,6 +5,13 @@
  * the report can say how far to trust a prediction.
  *
  * Call these functions after role_find_kernels().
+ *
+ * A role is one kind of worker in a deployment: aggregated, prefill, decode or
+ * encoder. A fit is a formula for one GPU kernel's time, fitted to measured
+ * timings. A borrowed fit was measured on another GPU, engine, type or size.
+ * The roofline is the least time that the GPU's peak rates allow. A spec is the
+ * file of plain numbers that aisim-compile writes and the simulator,
+ * aisim-replay, runs.
  */
 #ifndef COMPILE_ROLE_PROVENANCE_H
 #define COMPILE_ROLE_PROVENANCE_H

@@ -3,6 +3,12 @@
  * measured runs, for three classes: aggregated, disaggregated, and with images.
  * This module picks the classes that apply to a deployment. Compile writes them
  * into the spec, and score turns them into a likely range for each metric.
+ *
+ * A role is one kind of worker in a deployment: aggregated, prefill, decode or
+ * encoder. A set holds all of a deployment's roles. A fit is a formula for one
+ * GPU kernel's time, fitted to measured timings. A spec is the file of plain
+ * numbers that aisim-compile writes and the simulator, aisim-replay, runs.
+ * Score is aisim-score, which reports on that run.
  */
 #ifndef COMPILE_ROLE_RANGE_LOOKUP_H
 #define COMPILE_ROLE_RANGE_LOOKUP_H

@@ -9,6 +9,10 @@
  *   memory_account()     sizes the KV cache (memory.h)
  *   role_find_kernels()  prices a pass, which is one forward pass over a batch
  *   lower_role()         writes the role into the spec for replay (lower.h)
+ *
+ * A spec is the file of plain numbers that aisim-compile writes and the
+ * simulator, aisim-replay, runs. To price a pass is to compute its time. The
+ * tower is the model's vision encoder. UNSET is -1.
  */
 #ifndef COMPILE_ROLE_ROLE_H
 #define COMPILE_ROLE_ROLE_H
@@ -45,7 +49,10 @@ struct role {
 	struct image_geometry geometry; /* with the traffic's pixel budget */
 	int kv_dtype;			/* an enum kv_dtype */
 
-	/* The calibration constants. They are neutral unless it uses fits. */
+	/*
+	 * The calibration constants. Unless role_uses_fits(), every factor is 1
+	 * and every time is 0.
+	 */
 	struct calibrated calibrated;
 
 	/* role_lay_out() sets these two. `forward` lists a pass's kernels. */
@@ -76,9 +83,9 @@ bool role_load(struct role *role, const struct config *config,
 	       struct arena *arena, struct error *error);
 
 /*
- * Splits a loaded role's model over its GPUs at this tensor size, and lists the
- * kernels of a pass. It fails if the model cannot be split so. It may be called
- * again with another size.
+ * Splits the model of a role that role_load() has filled in over its GPUs, at a
+ * tensor-parallel size of `tensor`, and lists the kernels of a pass. It fails
+ * if the model cannot be split so. It may be called again with another size.
  */
 bool role_lay_out(struct role *role, int64_t tensor, struct error *error);
 
@@ -120,7 +127,10 @@ int64_t role_encoder_budget(const struct role *role);
 /* Returns the bytes that the role keeps for image embeddings on each GPU. */
 int64_t role_embedding_bytes(const struct role *role);
 
-/* Returns SGLang's max_prefill_tokens: its default, or a chunk if larger. */
+/*
+ * Returns the value taken for SGLang's max_prefill_tokens: the larger of its
+ * default, SGLANG_PREFILL_TOKENS, and the role's max_batched_tokens.
+ */
 int64_t role_prefill_tokens(const struct role *role);
 
 /*

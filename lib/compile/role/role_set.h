@@ -2,6 +2,12 @@
  * A role set holds all the roles of one deployment (see role.h), each with its
  * account of memory. It is the way from a configuration to a spec: call
  * role_set_resolve(), role_set_check_fit() and role_set_lower(), in that order.
+ *
+ * A role is one kind of worker in a deployment: aggregated, prefill, decode or
+ * encoder. To resolve a role is to look up its model and GPU and split the one
+ * over the other, and to lower it is to write it into the spec. A spec is the
+ * file of plain numbers that aisim-compile writes and the simulator,
+ * aisim-replay, runs.
  */
 #ifndef COMPILE_ROLE_ROLE_SET_H
 #define COMPILE_ROLE_ROLE_SET_H
@@ -29,7 +35,10 @@ bool role_set_resolve(struct role_set *set, const struct config *config,
 		      struct compile_cache *cache,
 		      const struct field_context *context);
 
-/* Fails, with a cure, for the first role that does not fit on its GPUs. */
+/*
+ * Returns whether every role fits in the memory of its GPUs. If not, the error
+ * is about the first that does not, with a hint on what to change.
+ */
 bool role_set_check_fit(const struct role_set *set, struct error *error);
 
 /*
