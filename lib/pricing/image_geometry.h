@@ -2,12 +2,16 @@
  * This module works out what a vision model's image processor makes of an image
  * of a given size: how many patches its encoder reads, and how many tokens the
  * image takes in the prompt. It follows the processors of Hugging Face
- * transformers. Compile and replay both use it to size and price images.
+ * transformers. aisim-compile and aisim-replay both use it to size and price
+ * images.
  *
  * A patch is a square of pixels that is one input token of the encoder. A cell
  * is a square of patches that the encoder merges into one output, which is one
  * token for the language model. A tile is a square crop of a fixed size, which
  * the encoder reads as a sequence of its own.
+ *
+ * A spec is the JSON description of a deployment that aisim-compile writes and
+ * aisim-replay simulates.
  */
 #ifndef PRICING_IMAGE_GEOMETRY_H
 #define PRICING_IMAGE_GEOMETRY_H
@@ -48,10 +52,14 @@ struct image_geometry {
 	/* RESIZE_PADDED limits the patches in all, and along each side. */
 	int64_t max_patches, max_side_patches;
 
-	/* These are for the kinds that cut tiles. */
-	int64_t tile_pixels;	  /* the side of a tile */
-	int64_t max_tiles;	  /* in a grid, without the thumbnail */
-	int64_t separator_tokens; /* in the prompt for each tile of several */
+	/*
+	 * These are for RESIZE_SQUARE, RESIZE_SCALE and RESIZE_ASPECT, which
+	 * cut tiles.
+	 */
+	int64_t tile_pixels; /* the side of a tile */
+	int64_t max_tiles;   /* in a grid, without the thumbnail */
+	/* The prompt tokens added for each tile, if there are several. */
+	int64_t separator_tokens;
 };
 
 /* What a processor makes of one image. */
@@ -76,9 +84,11 @@ extern const struct image_geometry geometry_qwen3_vl, geometry_qwen2_5_vl,
 extern const struct field geometry_fields[];
 
 /*
- * Checks a struct image_geometry that has been read: its pixel limits must be
- * in order, and a tile must hold a cell. Otherwise sets the error and returns
- * false.
+ * Checks the struct image_geometry that section points to, once it has been
+ * read from JSON: under RESIZE_CELLS, min_pixels must not exceed max_pixels,
+ * and any tile must be at least as wide as a cell. Otherwise sets the error and
+ * returns false. given, the JSON as it was written, is unused; the check
+ * callback of struct field requires it.
  */
 bool image_geometry_check(void *section, const json_t *given,
 			  struct error *error);
@@ -98,7 +108,10 @@ struct image_shape
 image_geometry_shape_of_tokens(const struct image_geometry *geometry,
 			       int64_t tokens);
 
-/* Returns a bound on the outputs of any one image, over all its sequences. */
+/*
+ * Returns an upper bound on the embeddings of any one image, over all its
+ * sequences.
+ */
 int64_t image_geometry_most_outputs(const struct image_geometry *geometry);
 
 #endif

@@ -1,12 +1,20 @@
 /*
- * This module says how long one forward pass of the model takes. Compile
+ * This module says how long one forward pass of the model takes. aisim-compile
  * reduces a model and its hardware to a cost model, which is a few tables in
- * the spec. Replay and the estimate then describe each pass by a few sums, a
- * struct step, and price it here. Every price is a pure function of the two.
+ * the spec. Replay and the estimate (which predicts performance by formula,
+ * without simulating) then describe each pass by a few sums, a struct step, and
+ * price it here. Every price is a pure function of the cost model and the
+ * steps.
  *
  * A rank is one scheduler's share of a worker; there are several only under
  * data-parallel attention, where they run each pass together. A chunk is the
- * part of one prompt that a pass computes, and a row is one decoding request.
+ * part of one prompt that a pass computes, and a row is one decoding request. A
+ * key is a token that is attended to. A patch is one input token of the vision
+ * encoder, and an output is one embedding that it yields. A surface is a table
+ * of milliseconds that is interpolated in x, or in x and y (surface.h).
+ *
+ * A spec is the JSON description of a deployment that aisim-compile writes and
+ * aisim-replay simulates.
  */
 #ifndef PRICING_STEP_COST_H
 #define PRICING_STEP_COST_H
@@ -22,7 +30,10 @@ struct step {
 	int64_t decode_rows;
 	/* The sum of the rows' context lengths, each with its new token. */
 	int64_t decode_keys;
-	/* The tokens that it samples: one a row, and one a prompt that ends. */
+	/*
+	 * The tokens that it samples: one for each row, and one for each prompt
+	 * whose last chunk is in the pass.
+	 */
 	int64_t sampled_rows;
 
 	/* The rest describes the images that are encoded before the pass. */
@@ -67,9 +78,10 @@ struct cost_model {
 	int kind; /* an enum cost_kind, which says what members apply */
 
 	/*
-	 * COST_CURVES. A rank's time is the sum of the surfaces that it has
-	 * work for, but for shared. A pass takes its slowest rank's time, plus
-	 * shared.
+	 * COST_CURVES. A rank's time is the sum of the surfaces below that it
+	 * has work for, leaving out the one named shared. A pass takes its
+	 * slowest rank's time, plus the shared surface once. The overhead
+	 * applies on top.
 	 */
 	struct surface tokens;	 /* x: prompt tokens + decode rows */
 	struct surface shared;	 /* x: those tokens and rows, of all ranks */
@@ -86,8 +98,10 @@ struct cost_model {
 
 	/*
 	 * COST_POLYNOMIAL: coefficients that give milliseconds, constant term
-	 * first. prefill is in the pass's prompt tokens plus decode rows.
-	 * decode is in the share of kv_tokens that the rows' contexts fill.
+	 * first. prefill prices a step with prompt tokens, and its variable is
+	 * prompt_tokens + decode_rows. decode prices any other step, and its
+	 * variable is decode_keys / kv_tokens, capped at 1, where kv_tokens is
+	 * the KV capacity in tokens.
 	 */
 	ARRAY(double) prefill, decode;
 	double decode_floor_ms; /* the least time of a decode */
@@ -101,8 +115,10 @@ struct cost_model {
 extern const struct field cost_model_fields[];
 
 /*
- * Checks a struct cost_model that has been read: prompt_attention must be in
- * order. Otherwise sets the error and returns false.
+ * Checks the struct cost_model that section points to, once it has been read
+ * from JSON: prompt_attention must rise strictly by chunks. Otherwise sets the
+ * error and returns false. given, the JSON as it was written, is unused; the
+ * check callback of struct field requires it.
  */
 bool cost_model_check(void *section, const json_t *given, struct error *error);
 
@@ -128,8 +144,8 @@ double cost_even_step_ms(const struct cost_model *model,
 
 /*
  * Returns the time that a separate encoder server takes for the step's images,
- * of which there must be some. Without curves, that is prefill_ms and image_ms
- * for each image.
+ * of which there must be some. Unless the model is COST_CURVES, that is
+ * prefill_ms once, plus image_ms for each image.
  */
 int64_t cost_encode_ns(const struct cost_model *model, const struct step *step);
 
@@ -145,7 +161,8 @@ struct decode_memo {
 	struct decode_price {
 		int64_t rows;
 		double steady_ms; /* a rank's time, without its attention */
-		double shared_ms; /* added to a pass with this many in all */
+		/* Added to a pass whose ranks have this many rows in all. */
+		double shared_ms;
 		struct slope attention; /* the last piece of decode_attention */
 	} prices[128];
 };
@@ -158,10 +175,11 @@ static inline bool step_only_decodes(const struct step *step)
 }
 
 /*
- * Prices count consecutive decode passes into pass_ns, each exactly as
- * cost_step_ns() would, but faster. steps holds each rank's step in the first
- * pass, and all must satisfy step_only_decodes(). In each later pass, every
- * row's context is one token longer.
+ * Prices count consecutive decode passes exactly as cost_step_ns() would, but
+ * faster, and overwrites pass_ns[0] to pass_ns[count - 1] with the duration of
+ * each. steps holds each rank's step in the first pass, and all must satisfy
+ * step_only_decodes(). In each later pass, every row's context is one token
+ * longer.
  */
 void cost_decode_steps(const struct cost_model *model, struct decode_memo *memo,
 		       const struct step *steps, size_t ranks, int64_t *pass_ns,

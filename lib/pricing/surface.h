@@ -4,6 +4,9 @@
  * Cost models (step_cost.h) are made of them. The knots are the values of x and
  * y at which the table has entries. Beyond them, the outermost pieces are
  * extended.
+ *
+ * A spec is the JSON description of a deployment that aisim-compile writes and
+ * aisim-replay simulates.
  */
 #ifndef PRICING_SURFACE_H
 #define PRICING_SURFACE_H
@@ -30,13 +33,17 @@ struct slope {
 extern const struct field surface_fields[];
 
 /*
- * Checks a struct surface that has been read: its knots must rise, and each
- * point of their grid must have a time. Otherwise sets the error and returns
- * false.
+ * Checks the struct surface that section points to, once it has been read from
+ * JSON: its knots must rise, and each point of their grid must have a time.
+ * Otherwise sets the error and returns false. given, the JSON as it was
+ * written, is unused; the check callback of struct field requires it.
  */
 bool surface_check(void *section, const json_t *given, struct error *error);
 
-/* Returns the piece of the surface, at this x, that y falls in. */
+/*
+ * Returns the piece of the surface, at this x, that y falls in. For a y outside
+ * the knots, that is the nearest piece.
+ */
 struct slope surface_slope(const struct surface *surface, double x, double y);
 
 /* Returns the milliseconds at y on the line through a piece. */

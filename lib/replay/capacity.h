@@ -1,5 +1,6 @@
 /*
- * The capacity search answers a load of type "capacity". It finds the highest
+ * The capacity search answers a configuration whose traffic has a load of type
+ * "capacity", which asks for a rate instead of giving one. It finds the highest
  * request rate at which a deployment meets its SLA and builds no growing
  * backlog. It replays the same requests at many speeds, each of which is a
  * trial (capacity_trial.h), and bisects to within 0.5%.
@@ -18,17 +19,18 @@ struct capacity_question {
 	const struct traffic *traffic;
 
 	/*
-	 * The requests were made from this traffic, as by aisim-trace. If not,
-	 * they are treated as a recorded trace with a pace of its own.
+	 * True if the requests were made from the traffic member, as by
+	 * aisim-trace. If it is false, or if that traffic names a trace, they
+	 * are treated as a recorded trace with a pace of its own.
 	 */
 	bool generated;
 };
 
 /*
  * Reads all the source's requests and searches for the capacity. The sink gets
- * only the run at the answer, and that run's totals hold the capacity. If no
- * speed passes, the sink gets the slowest that was tried, and the rate is
- * UNSET.
+ * the results of one replay only, at the highest speed that passed, and its
+ * totals hold the rate that was found. If no speed passes, the sink gets the
+ * replay at the slowest speed that was tried, and the rate is UNSET.
  *
  * It fails if the requests lack arrival times, are out of order or all arrive
  * at once, and wherever simulate() would.

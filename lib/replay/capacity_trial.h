@@ -3,6 +3,11 @@
  * runs at some speed, and either passes or fails. At speed 2, every arrival
  * time is halved. This module keeps the requests in a temporary file, the
  * spool, so that they can be replayed many times, and judges each trial.
+ *
+ * The search looks for the highest request rate that a deployment sustains. A
+ * trial passes if enough requests (99% unless the SLA says otherwise) complete
+ * within the SLA, and no backlog grows. Warm-up requests are served first, and
+ * are not judged.
  */
 #ifndef REPLAY_CAPACITY_TRIAL_H
 #define REPLAY_CAPACITY_TRIAL_H
@@ -11,8 +16,10 @@
 #include "replay/capacity.h"
 
 /*
- * A trial splits its requests into fifths by arrival. A backlog shows as longer
- * waits in the last fifth than in an earlier one.
+ * A trial splits its requests into fifths of equal count, in order of arrival.
+ * A backlog shows as longer waits in the last fifth than in the middle one or,
+ * for recorded requests, in the first. A wait is the TTFT of a recorded
+ * request, and the whole latency of a generated one.
  */
 enum {
 	FIRST_FIFTH,
@@ -39,8 +46,8 @@ struct spool {
 	struct extent whole;
 
 	/*
-	 * A short start of the workload, with which to find the rough answer
-	 * cheaply. It is all zeros if the whole is short.
+	 * The first 2,000 or so requests, with which to find the rough answer
+	 * cheaply. It is all zeros if the workload is no longer than that.
 	 */
 	struct extent preview;
 
@@ -57,6 +64,8 @@ struct spool {
  */
 bool spool_fill(struct spool *spool, const struct capacity_question *question,
 		struct request_source source, struct error *error);
+
+/* Discards the temporary file. The struct itself belongs to the caller. */
 void spool_release(struct spool *spool);
 
 /*
@@ -68,9 +77,10 @@ bool spool_find_fifths(const struct spool *spool, struct extent *extent,
 
 /*
  * Replays an extent at this speed. Sets *limit to LIMIT_NONE if it passes, and
- * otherwise to the LIMIT_ constant of what fails. The replay stops as soon as
- * too many requests have missed the SLA. False means an error, not a failed
- * trial.
+ * otherwise to the reason: the enum bound of the SLA that most requests missed,
+ * LIMIT_FAILURES or LIMIT_BACKLOG (see enum capacity_limit). The replay stops
+ * as soon as too many requests have missed the SLA. False means an error, not a
+ * failed trial.
  */
 bool capacity_trial_judge(const struct spool *spool,
 			  const struct extent *extent, double speed, int *limit,
@@ -78,7 +88,8 @@ bool capacity_trial_judge(const struct spool *spool,
 
 /*
  * Replays the whole spool at this speed, gives the results to the sink, and
- * draws the run on the question's timeline if it has one.
+ * draws the run on the question's timeline if it has one. It fails if the spool
+ * cannot be read, or if simulate() fails.
  */
 bool capacity_trial_report(const struct spool *spool, double speed,
 			   struct result_sink sink, struct error *error);

@@ -7,6 +7,10 @@
  * A slot is one unit of the clients' concurrency. A session holds one slot for
  * all its turns, and each turn is sent after the one before it has ended. A
  * request without a session counts as a session of one turn.
+ *
+ * A session is a conversation, and a turn is one request of it. A job is
+ * replay's record of one request. Warm-up requests come first in the workload,
+ * and are served but not measured.
  */
 #ifndef REPLAY_LOAD_GENERATOR_H
 #define REPLAY_LOAD_GENERATOR_H
@@ -15,7 +19,10 @@
 #include "record/totals.h"
 #include "replay/cluster/job.h"
 
-/* A session is held back while this many others are active. */
+/*
+ * A session is held back while the number of sessions that hold a slot is at
+ * its limit.
+ */
 struct slots {
 	/*
 	 * The limit for a session without an arrival time. If it is UNSET, such
@@ -44,7 +51,8 @@ struct load_generator {
 	bool exhausted;	       /* the source has no more requests */
 
 	int64_t position; /* the number of requests read */
-	uint64_t serial;  /* the counter for prompt_new() */
+	/* The next id that prompt_new() gives to content that has none. */
+	uint64_t serial;
 
 	/* These describe what was last read, to check the next line's order. */
 	int64_t last_arrival_ns, last_turn;
@@ -78,8 +86,9 @@ bool load_generator_start(struct load_generator *generator,
 void load_generator_end_warmup(struct load_generator *generator);
 
 /*
- * Call this when a job's TIMER_ARRIVAL fires. It stamps the arrival. For a
- * session's first turn, it also takes a slot and reads the next session.
+ * Call this when a job's TIMER_ARRIVAL fires. It records the present time as
+ * the job's arrival. For a session's first turn, it also takes a slot and reads
+ * the next session.
  */
 bool load_generator_arrived(struct load_generator *generator, struct job *job,
 			    struct error *error);

@@ -19,13 +19,18 @@ struct sampler {
 	size_t count;
 	int64_t next_ns; /* when the next sample is due */
 	int64_t queued[SAMPLES_MAX], running[SAMPLES_MAX]; /* in requests */
-	int64_t kv_used[SAMPLES_MAX];			   /* in tokens */
+	/*
+	 * The KV tokens that requests hold on all workers. Cached tokens that
+	 * no request uses are left out.
+	 */
+	int64_t kv_used[SAMPLES_MAX];
 };
 
 /*
  * Takes every sample that is due up to and including until_ns. Call it before
  * the clock moves there, so that a sample shows the state before the events of
- * its instant.
+ * its instant. To get that state, it calls deployment_catch_up(), which changes
+ * no result.
  */
 void sampler_take(struct sampler *sampler, struct deployment *deployment,
 		  int64_t until_ns);

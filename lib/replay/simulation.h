@@ -3,6 +3,10 @@
  * sends a workload's requests to a deployment, and each request's result goes
  * to a sink as it ends. It reads and writes no files, and its memory grows with
  * the requests in flight, not with the length of the run.
+ *
+ * The source and the sink are callbacks that supply requests and take results.
+ * Warm-up requests come first, and are served but not measured. The totals are
+ * the counters of the whole run.
  */
 #ifndef REPLAY_SIMULATION_H
 #define REPLAY_SIMULATION_H
@@ -18,14 +22,19 @@ struct simulation_options {
 	 * that have not ended by then are reported as incomplete.
 	 */
 	int64_t limit_ns;
-	bool check; /* take no shortcuts, and verify invariants at each step */
+	/*
+	 * Simulate every decode step singly, use no routing index, and abort if
+	 * an invariant is broken. It is slower, with the same results.
+	 */
+	bool check;
 	struct timeline *timeline; /* draws all but the warm-up; may be NULL */
 };
 
 /*
- * Replays the source's requests on the engine. The sink gets the result of each
- * request that is not warm-up, and then the totals, unless it stops the run
- * first, which is no error. Equal input gives equal output.
+ * Replays the source's requests on the deployment that engine describes. The
+ * sink gets the result of each request that is not warm-up, and then the
+ * totals, unless the sink stops the run first, which is no error. Equal input
+ * gives equal output.
  *
  * It fails if the source or the sink does, if the requests are out of order, or
  * if simulated time passes TIME_MAX_NS.

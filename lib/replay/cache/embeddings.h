@@ -6,6 +6,11 @@
  *
  * An embedding that somebody holds is never evicted. The others are evicted as
  * room is needed, in the order in which they were let go.
+ *
+ * A rank is one scheduler with its own queue and KV cache; a worker (one
+ * replica of the engine) has several only under data-parallel attention. An
+ * output is one embedding vector, and a struct embedding stands for all the
+ * outputs of one image.
  */
 #ifndef REPLAY_CACHE_EMBEDDINGS_H
 #define REPLAY_CACHE_EMBEDDINGS_H
@@ -36,7 +41,10 @@ struct embeddings {
 	struct link idle;	 /* the others, next to be evicted first */
 };
 
-/* Sets up an empty cache for this many outputs. It must not move. */
+/*
+ * Sets up an empty cache for this many outputs. The struct must stay at its
+ * address afterwards.
+ */
 void embeddings_init(struct embeddings *cache, int64_t capacity);
 
 /* Frees every embedding, held or not. */
@@ -54,8 +62,9 @@ struct embedding *embeddings_add(struct embeddings *cache,
 				 struct content content);
 
 /*
- * Gives a new entry its size, evicting others until it fits. If it does not fit
- * even then, frees the entry and returns false; what was evicted stays evicted.
+ * Gives an entry from embeddings_add() its size in outputs, evicting others
+ * until it fits. If it does not fit even then, frees the entry and returns
+ * false; what was evicted stays evicted.
  */
 bool embeddings_store(struct embeddings *cache, struct embedding *embedding,
 		      int64_t outputs);

@@ -3,10 +3,10 @@
  * could hold a prompt's prefix, so that it need not search them all for every
  * request. The caches report what they gain and lose.
  *
- * It tracks runs, the named pieces that prompts are made of (prompt.h). A cache
- * holds a run while it has the run's first token. The index lists only a
- * limited number of a run's holders. A run with more is "common", and any cache
- * may have it.
+ * It tracks runs, the pieces that prompts are made of, each an image or a block
+ * of text with an id (prompt.h). A cache holds a run while it has the run's
+ * first token. The index lists only a limited number of a run's holders. A run
+ * with more is "common", and any cache may have it.
  */
 #ifndef REPLAY_CACHE_PREFIX_INDEX_H
 #define REPLAY_CACHE_PREFIX_INDEX_H
@@ -26,8 +26,9 @@ struct prefix_index {
 };
 
 /*
- * An upper bound on a prompt's cached prefix. No cache shares more than tokens
- * with the prompt, except perhaps those listed, which must be searched.
+ * An upper bound on a prompt's cached prefix. No cache holds a longer prefix
+ * than the tokens member says, except perhaps the first count caches in
+ * exceptions, which the caller must search.
  */
 struct reach {
 	int64_t tokens;
@@ -50,9 +51,9 @@ void prefix_index_remove(struct prefix_index *index, size_t cache,
 			 const struct prompt *prompt, int64_t from, int64_t to);
 
 /*
- * Fills in *reach for a prompt that has not yet been sent to any cache. The
- * index may be NULL: the bound is then all that another prompt could share,
- * with no exceptions.
+ * Overwrites *reach for a prompt that has not yet been sent to any cache. The
+ * index may be NULL: the bound is then the tokens before the prompt's last run,
+ * which is all that another prompt could share, with no exceptions.
  */
 void prefix_index_reach(const struct prefix_index *index,
 			const struct prompt *prompt, struct reach *reach);

@@ -8,6 +8,9 @@
  * The last run of every prompt is private text, which no unrelated prompt has.
  * It has no end, so the reply continues it. A prompt's tokens never change, and
  * it is reference-counted, as caches keep it after its request has ended.
+ *
+ * A session is a conversation, and a turn is one request of it. A position
+ * counts tokens from the start of the prompt, from 0.
  */
 #ifndef REPLAY_CACHE_PROMPT_H
 #define REPLAY_CACHE_PROMPT_H
@@ -63,8 +66,9 @@ struct prompt {
 	 */
 	bool unique;
 	/*
-	 * Its request was preempted, and will look for that last run itself.
-	 * radix_index_private() sets this.
+	 * The prompt's request was preempted, and will look in the cache for
+	 * the prompt's private last run when it resumes. radix_index_private()
+	 * sets this.
 	 */
 	bool was_preempted;
 	int64_t tokens; /* its length with images, and without the reply */
@@ -76,8 +80,9 @@ struct prompt {
 /*
  * Returns a request's prompt, with one reference: its images, then the text
  * that its hash ids name, then the rest. Private content takes its ids from
- * *serial, which advances. The geometry may be NULL for a request without
- * images. Returns NULL if the model's processor would refuse an image.
+ * *serial, which advances. The geometry, the settings of the model's image
+ * processor, may be NULL for a request without images. Returns NULL if the
+ * model's processor would refuse an image.
  */
 struct prompt *prompt_new(const struct request_record *request,
 			  const struct image_geometry *geometry,
@@ -101,7 +106,7 @@ size_t prompt_find(const struct prompt *prompt, int64_t position);
 
 /*
  * Returns the length of two prompts' common prefix, or limit if that is less.
- * The caller must know that they share their first from tokens.
+ * The caller must know that they agree on every token before position from.
  */
 int64_t prompt_shared(const struct prompt *a, const struct prompt *b,
 		      int64_t from, int64_t limit);

@@ -9,6 +9,10 @@
  * scheduler takes them from the pool, and later commits them to the tree or
  * gives them back. Every amount is in tokens, and no operation's cost depends
  * on a number of tokens or pages.
+ *
+ * A run is a piece of a prompt with one identity, and a prompt's last run is
+ * text that no unrelated prompt has (prompt.h). A pass is one forward pass of
+ * the model. A rank numbers its passes from 1.
  */
 #ifndef REPLAY_CACHE_RADIX_H
 #define REPLAY_CACHE_RADIX_H
@@ -84,7 +88,10 @@ struct radix_cache {
 	struct heap leaves;	    /* the unlocked leaves, oldest first */
 };
 
-/* Sets up a pool that is all free. It copies the spec, and must not move. */
+/*
+ * Sets up a pool that is all free. The spec is copied. The cache must stay at
+ * its address afterwards.
+ */
 void radix_init(struct radix_cache *cache, const struct kv_spec *spec,
 		enum eviction eviction);
 
@@ -108,8 +115,9 @@ int64_t radix_peek(const struct radix_cache *cache, const struct prompt *prompt,
 
 /*
  * Makes the cached pages of a prompt's private last run findable, which to save
- * time they usually are not. Call it as a request is preempted, with the node
- * that it still locks, so that it can match its own pages when it returns.
+ * time they usually are not. Call it as a request is preempted, with held as
+ * the node that it still locks, so that it can match its own pages when it
+ * returns.
  */
 void radix_index_private(struct radix_cache *cache, struct radix_node *held,
 			 struct prompt *prompt);
@@ -130,14 +138,14 @@ void radix_unlock(struct radix_cache *cache, struct radix_node *node);
 void radix_unlock_for_good(struct radix_cache *cache, struct radix_node *node);
 
 /*
- * Moves the whole pages among a request's first tokens from its private memory
- * into the tree, and moves its lock from held to the node that it returns.
- * filled_by is the number of the pass that computed them. With prefix caching
- * off, it only returns held.
+ * Moves the whole pages among a request's positions [0, tokens) from its
+ * private memory into the tree, and moves its lock from held, the node that it
+ * locks now, to the node that it returns. filled_by is the number of the pass
+ * that computed them. With prefix caching off, it only returns held.
  *
  * Pages that the tree already has are freed. But the engines of EVICT_PAGES
- * never merge blocks, so there a page whose twin is locked stays allocated, as
- * a duplicate, until radix_unlock_for_good().
+ * never merge blocks, so there a page whose equal in the tree is locked stays
+ * allocated, as a duplicate, until radix_unlock_for_good().
  */
 struct radix_node *radix_commit(struct radix_cache *cache,
 				struct radix_node *held, struct prompt *prompt,
@@ -147,8 +155,8 @@ struct radix_node *radix_commit(struct radix_cache *cache,
 void radix_evict_until(struct radix_cache *cache, int64_t free_tokens);
 
 /*
- * Allocates private tokens, in whole pages, and evicts as needed. They must not
- * exceed radix_available().
+ * Allocates private tokens, in whole pages, and evicts as needed. tokens must
+ * be a multiple of the page size, and must not exceed radix_available().
  */
 void radix_take(struct radix_cache *cache, int64_t tokens);
 

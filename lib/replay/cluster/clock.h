@@ -47,7 +47,8 @@ static inline int64_t timer_order(enum timer_kind kind, int64_t index)
 
 /*
  * Sets a timer to fire at at_ns, or moves it there if it is already set. The
- * index orders the timers of one kind at one instant.
+ * index orders the timers of one kind at one instant. It must lie in [0, 2^56),
+ * and the lowest fires first.
  */
 static inline void clock_set(struct clock *clock, struct timer *timer,
 			     int64_t at_ns, enum timer_kind kind, int64_t index)
@@ -62,6 +63,7 @@ static inline void clock_unset(struct clock *clock, struct timer *timer)
 	heap_remove(&clock->timers, &timer->node);
 }
 
+/* Returns whether the timer has been set, and has not fired or been unset. */
 static inline bool timer_is_set(const struct timer *timer)
 {
 	return heap_holds(&timer->node);

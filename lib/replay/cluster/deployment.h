@@ -7,6 +7,13 @@
  *
  * simulation.c drives it: it submits jobs as they arrive, passes on the clock's
  * timers, and takes back the jobs that have ended.
+ *
+ * A rank is one scheduler with its own queue and KV cache; a worker (one
+ * replica of the engine) has several only under data-parallel attention. A run
+ * is one replay of a workload on a deployment. A worker's role is what it does
+ * for a request: prefill, decode, or both (aggregated). Those three are the
+ * LANGUAGE_ROLES. The encoder pool is a set of separate servers that only
+ * encode images.
  */
 #ifndef REPLAY_CLUSTER_DEPLOYMENT_H
 #define REPLAY_CLUSTER_DEPLOYMENT_H
@@ -51,9 +58,9 @@ struct occupancy {
 };
 
 /*
- * Builds an idle deployment, which must not move afterwards. The engine and the
- * clock are borrowed. With check, it takes no shortcuts and verifies every
- * invariant at every step.
+ * Builds an idle deployment, which must not move afterwards. engine describes
+ * it, and is borrowed, as is the clock. With check, it simulates every decode
+ * step singly, and aborts if an invariant is broken.
  */
 void deployment_init(struct deployment *deployment,
 		     const struct engine_spec *engine, struct clock *clock,
@@ -95,15 +102,19 @@ void deployment_fire(struct deployment *deployment, struct timer *timer);
  */
 void deployment_catch_up(struct deployment *deployment, int64_t before_ns);
 
-/* Counts what the deployment holds. For exact KV use, catch up first. */
+/*
+ * Counts what the deployment holds. For exact KV use, call
+ * deployment_catch_up() first.
+ */
 struct occupancy deployment_occupancy(const struct deployment *deployment);
 
 /* Zeroes all the counters, after a warm-up. The caches stay as they are. */
 void deployment_restart(struct deployment *deployment);
 
 /*
- * Fills in the run's totals, except for clock_ms, client and series. They point
- * into the deployment, but the caller frees token_gaps.bins.items.
+ * Overwrites *totals with the run's counters, and leaves clock_ms, client and
+ * series zeroed for the caller to set. The pointers in *totals point into the
+ * deployment, except token_gaps.bins.items, which the caller frees.
  */
 void deployment_totals(struct deployment *deployment, struct totals *totals);
 

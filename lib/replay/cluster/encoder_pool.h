@@ -1,12 +1,13 @@
 /*
  * An encoder pool simulates the servers that encode images before a request
- * goes to a language worker. The deployment enters each request, and sends it
- * on when its embeddings have arrived.
+ * goes to a worker that runs the language model. The deployment passes each
+ * request to encoder_pool_enter(), and sends it on when its embeddings have
+ * arrived.
  *
- * In a native pool, a request's images are split into parts, at most one for
- * each server. A free server takes a batch of the parts in its queue. Each
- * encoded part then travels to the workers, and does not hold the server
- * meanwhile.
+ * The spec makes a pool native (simulated) or analytical (estimated). In a
+ * native pool, a request's images are split into parts, at most one for each
+ * server. A free server takes a batch of the parts in its queue. Each encoded
+ * part then travels to the workers, and does not hold the server meanwhile.
  *
  * An analytical pool delays nothing. It only adds up the images, so that it can
  * say at the end what a mean batch would have cost.
@@ -60,7 +61,8 @@ void encoder_pool_release(struct encoder_pool *pool);
  * Counts a request, and queues its images. Returns true if it must wait until
  * encoder_pool_fire() hands its encoding back; the encoding and the prompt are
  * borrowed until then. Returns false if the prompt has no images, or the pool
- * is analytical. Requests that are ready at one instant leave by position.
+ * is analytical. Requests that are ready at one instant leave in order of
+ * position, their index in the workload.
  */
 bool encoder_pool_enter(struct encoder_pool *pool, struct encoding *encoding,
 			const struct prompt *prompt, int64_t position);
@@ -82,8 +84,8 @@ struct encoding *encoder_pool_fire(struct encoder_pool *pool,
 
 /*
  * Returns the mean latency that an analytical pool adds to the requests that it
- * has counted, and the highest rate that it allows. aisim-score applies both to
- * the run's metrics.
+ * has counted, in milliseconds, and the most requests a second that it can
+ * serve. aisim-score applies both to the run's metrics.
  */
 struct overlay encoder_pool_overlay(const struct encoder_pool *pool);
 

@@ -7,6 +7,10 @@
  * A stage serves up to its number of CPU workers at once, and queues the rest.
  * All that it serves advance at one rate, which may change with their number.
  * Work that is already done is never repriced.
+ *
+ * A visit is one request's stay at one worker (visit.h). The intake is the rest
+ * of the host's work to prepare a request, as measured on a real server. A
+ * stage's CPU workers are its threads or processes.
  */
 #ifndef REPLAY_CLUSTER_FRONTEND_H
 #define REPLAY_CLUSTER_FRONTEND_H
@@ -20,21 +24,26 @@ struct frontend {
 };
 
 /*
- * Returns the time that one stage of the table takes for the images in
- * prompt->runs[from] up to, but not including, prompt->runs[to].
+ * Returns the milliseconds that the stage with this index in the table of
+ * measured image costs takes for the images in prompt->runs[from] up to, but
+ * not including, prompt->runs[to]. A run is one image or block of text. Each
+ * image is priced as its share of a request whose prompt->images images all
+ * have its size.
  */
 double frontend_images_ms(const struct image_costs *costs, size_t stage,
 			  const struct prompt *prompt, size_t from, size_t to);
 
 /*
- * Returns whether the table was measured for images like all those of the
- * prompt. If it was not, their times are a guess, and the report warns.
+ * Returns whether image_costs_cover() holds for each of the prompt's images. If
+ * it does not, their times are a guess, and the report warns.
  */
 bool frontend_covers(const struct image_costs *costs,
 		     const struct prompt *prompt);
 
 /* Builds the empty stages of a worker. The spec is borrowed. */
 void frontend_init(struct frontend *frontend, const struct worker_spec *spec);
+
+/* Frees the stages, but no visit that is still in them. */
 void frontend_release(struct frontend *frontend);
 
 /*

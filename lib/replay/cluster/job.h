@@ -5,6 +5,10 @@
  *
  * A job has one visit (visit.h) for each worker that serves it: one on
  * aggregated workers, and two when prefill and decode are split.
+ *
+ * A visit is one stay at one worker, and an aggregated worker does both prefill
+ * and decode. A session is a conversation, and a turn is one request of it. A
+ * prompt is refused if the model cannot take its images.
  */
 #ifndef REPLAY_CLUSTER_JOB_H
 #define REPLAY_CLUSTER_JOB_H
@@ -54,9 +58,10 @@ struct job {
 
 /*
  * Returns a new job, allocated from the pool, that copies what it needs of the
- * record. vision is NULL for a text model. serial is the run's counter for
- * prompt_new(). If the model cannot take the record's images, the job has no
- * prompt.
+ * record. position is the request's index in the workload. vision is NULL for a
+ * text model. serial is the counter from which prompt_new() draws ids for
+ * content that has none. If the model cannot take the record's images, the job
+ * has no prompt.
  */
 struct job *job_new(struct pool *pool, const struct request_record *record,
 		    int64_t position, const struct vision_spec *vision,
@@ -72,15 +77,16 @@ void job_free(struct pool *pool, struct job *job);
 void job_extend(struct job *job, const struct job *earlier);
 
 /*
- * Prepares a job for split workers: it adds the visit to a prefill worker, and
- * makes the decode visit wait for its KV.
+ * Prepares a job for separate prefill and decode workers: it adds the visit to
+ * a prefill worker, and makes the decode visit wait for its KV.
  */
 void job_split(struct job *job, const struct transfer_spec *transfer);
 
 /*
  * Fills in the result of a job that ended at end_ns, which is UNSET if it never
- * arrived. history is scratch space that the caller keeps between calls. The
- * result points into it and into the job.
+ * arrived. history is scratch space that the caller zeroes once, keeps between
+ * calls, and frees with free(history->items). The result points into history
+ * and into the job.
  */
 void job_result(const struct job *job, int64_t end_ns,
 		struct admissions *history, struct result_record *result);

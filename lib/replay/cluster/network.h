@@ -6,6 +6,9 @@
  * flows under way share the links max-min fairly: none can go faster without
  * slowing one that is no faster. When a flow starts or ends, only what is left
  * of the others is repriced.
+ *
+ * A rank is one scheduler with its own queue and KV cache; a worker (one
+ * replica of the engine) has several only under data-parallel attention.
  */
 #ifndef REPLAY_CLUSTER_NETWORK_H
 #define REPLAY_CLUSTER_NETWORK_H
@@ -36,15 +39,20 @@ struct network {
 	int64_t flows_sent; /* orders the flows that end at one instant */
 };
 
-/* Builds an idle network, which must not move. The clock is borrowed. */
+/*
+ * Builds an idle network, which must not move. senders and receivers are the
+ * numbers of prefill and of decode ranks. The clock is borrowed.
+ */
 void network_init(struct network *network, size_t senders, size_t receivers,
 		  struct clock *clock);
+
+/* Frees the network's own memory, but not the struct. */
 void network_release(struct network *network);
 
 /*
  * Starts a flow now, between a sender and a receiver that are each numbered
- * from 0. alone_ns is what it would take with both links to itself. The flow is
- * borrowed until it finishes or is withdrawn.
+ * from 0. alone_ns is how long the transfer would take with both links to
+ * itself. The flow is borrowed until it finishes or is withdrawn.
  */
 void network_send(struct network *network, struct flow *flow, size_t sender,
 		  size_t receiver, int64_t alone_ns);

@@ -54,9 +54,14 @@ int64_t perfetto_add_process(struct perfetto *perfetto, const char *format, ...)
  */
 struct perfetto_track perfetto_track_new(int64_t process, const char *format,
 					 ...) ERROR_FORMAT(2);
+
+/* Frees the track's lanes, but not the struct. */
 void perfetto_track_release(struct perfetto_track *track);
 
-/* Writes a slice. The viewer shows the counters when the slice is selected. */
+/*
+ * Writes a slice on a track. counters is an array that ends with a NULL name,
+ * whose values the viewer shows when the slice is selected.
+ */
 void perfetto_slice(struct perfetto *perfetto, struct perfetto_track *track,
 		    const char *name, int64_t start_ns, int64_t end_ns,
 		    const struct perfetto_counter *counters);

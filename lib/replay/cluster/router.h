@@ -4,9 +4,14 @@
  * one router for each role, and tells it when a request is prefilled and when
  * it leaves.
  *
- * The spec names the policy, and router_policy.h says how to add one. A rank's
- * load is the number of requests that were placed on it and have not left. Ties
- * go to the rank with the lowest index.
+ * The struct router_spec names the policy, and router_policy.h says how to add
+ * one. A rank's load is the number of requests that were placed on it and have
+ * not left. Ties go to the rank with the lowest index.
+ *
+ * A worker's role is what it does for a request: prefill, decode, or both
+ * (aggregated). A visit is one request's stay at one worker (visit.h). A target
+ * is a rank that the router can choose, a struct destination. round_robin,
+ * least_loaded, cache_aware and kv_router are the policies.
  */
 #ifndef REPLAY_CLUSTER_ROUTER_H
 #define REPLAY_CLUSTER_ROUTER_H
@@ -81,10 +86,10 @@ void router_release(struct router *router);
 void router_place(struct router *router, struct visit *visit,
 		  bool will_be_extended);
 
-/* Tells the router that placed a visit that its prompt has been computed. */
+/* Reports that a visit's prompt has been computed, to the visit's router. */
 void router_note_prefill(struct visit *visit);
 
-/* Tells the router that placed a visit that it has left its worker. */
+/* Reports that a visit has left its worker, to the visit's router. */
 void router_note_exit(struct visit *visit);
 
 #endif

@@ -3,6 +3,11 @@
  * policy chooses a rank for each request, and keeps whatever counts it chooses
  * by. A new policy is one router_NAME.c file, one row of the table in router.c,
  * and its name in record/engine_spec.
+ *
+ * A rank is one scheduler with its own queue and KV cache; a worker (one
+ * replica of the engine) has several only under data-parallel attention. A
+ * visit is one request's stay at one worker (visit.h). A target is a rank that
+ * the router can choose, a struct destination.
  */
 #ifndef REPLAY_CLUSTER_ROUTER_POLICY_H
 #define REPLAY_CLUSTER_ROUTER_POLICY_H
@@ -16,12 +21,17 @@ struct router_ops {
 
 	/*
 	 * Returns the target for a prompt, and never NULL. A policy that looks
-	 * at caches also sets that target's overlap.
+	 * at caches also sets that target's overlap, the prompt tokens that it
+	 * is thought to have cached.
 	 */
 	struct destination *(*choose)(struct router *router,
 				      const struct prompt *prompt);
 
-	/* router_place() calls this once the visit has its target. */
+	/*
+	 * router_place() calls this once the visit has its target.
+	 * will_be_extended says that a later request's prompt starts with this
+	 * one.
+	 */
 	void (*placed)(struct visit *visit, bool will_be_extended);
 
 	/* This is called when the visit's prompt has been computed. */
@@ -37,8 +47,9 @@ extern const struct router_ops round_robin_ops, least_loaded_ops,
 /*
  * Sets router->holders to an index of which targets hold each prefix. It
  * follows a target's sent_prompts if it has them, and otherwise its rank's real
- * cache. A policy calls this from init(). The index stays NULL under --check,
- * and if there are so few targets that asking each is cheaper.
+ * cache. A policy calls this from init(). The index stays NULL under
+ * "aisim-replay --check", and if there are at most 8 targets, as asking each is
+ * then cheaper.
  */
 void router_track_caches(struct router *router);
 

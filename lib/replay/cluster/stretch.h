@@ -8,6 +8,11 @@
  * or disturbs the worker. The results are exactly those of taking every step,
  * as "aisim-replay --check" does. A worker with pipeline stages takes no
  * stretches.
+ *
+ * A rank is one scheduler with its own queue and KV cache; a worker (one
+ * replica of the engine) has several only under data-parallel attention. A pass
+ * is one forward pass of the model. It is "in flight" from its launch until its
+ * results are read. A step is one iteration of the kind described above.
  */
 #ifndef REPLAY_CLUSTER_STRETCH_H
 #define REPLAY_CLUSTER_STRETCH_H
@@ -18,8 +23,9 @@ struct worker;
 
 enum {
 	HOST_LOOP_DEPTH = 2, /* passes in flight with overlapped scheduling */
-	STRETCH_MIN = 4,     /* steps planned beyond twice the usual number */
-	STRETCH_MAX = 128    /* the most steps in one stretch */
+	/* A plan has at most 2 * usual_steps + STRETCH_MIN steps. */
+	STRETCH_MIN = 4,
+	STRETCH_MAX = 128 /* the most steps in one stretch */
 };
 
 struct stretch {
@@ -32,8 +38,8 @@ struct stretch {
 	int64_t taken; /* of those, applied to the ranks so far */
 
 	/*
-	 * How long recent stretches lasted. It bounds the next plan, because
-	 * steps that are priced and never taken are wasted work.
+	 * How many steps recent stretches took. It bounds the next plan,
+	 * because steps that are priced and never taken are wasted work.
 	 */
 	int64_t usual_steps;
 };
@@ -41,7 +47,8 @@ struct stretch {
 /*
  * Plans a stretch of up to limit steps, or of none if the batch is about to
  * change. The worker must have as many passes in flight as it can. Returns the
- * end of the first pass whose results the worker must read in the ordinary way.
+ * end time, in nanoseconds, of the first pass whose results the worker must
+ * read in the ordinary way.
  */
 int64_t stretch_plan(struct worker *worker, int64_t limit);
 
@@ -55,7 +62,7 @@ void stretch_catch_up(struct worker *worker, int64_t before_ns);
 void stretch_sync(struct worker *worker);
 
 /*
- * Calls stretch_sync(), and drops the steps that are left. If there were any,
+ * Calls stretch_sync(), and drops the steps that are left. If any were dropped,
  * the caller must set the worker's timer for its oldest pass in flight.
  */
 void stretch_end(struct worker *worker);

@@ -6,6 +6,12 @@
  * The parts of the deployment call it as things happen. Each call draws work
  * that ends at the clock's present instant, and must come between
  * timeline_begin_run() and timeline_end_run().
+ *
+ * A rank is one scheduler with its own queue and KV cache; a worker (one
+ * replica of the engine) has several only under data-parallel attention. A run
+ * is one replay of a workload on a deployment. A visit is one request's stay at
+ * one worker (visit.h). A job is replay's record of one request. An encoder
+ * server is a separate server that only encodes images.
  */
 #ifndef REPLAY_CLUSTER_TIMELINE_H
 #define REPLAY_CLUSTER_TIMELINE_H
@@ -51,7 +57,10 @@ void timeline_stage(struct timeline *timeline, const struct visit *visit);
 /* Draws a job's KV transfer, which has ended or been cut off. */
 void timeline_transfer(struct timeline *timeline, const struct job *job);
 
-/* Draws a batch of images that took an encoder server busy_ns. */
+/*
+ * Draws a batch of images that took an encoder server busy_ns. server is its
+ * index in the pool, and work holds the batch's image counts.
+ */
 void timeline_encoding(struct timeline *timeline, size_t server,
 		       const struct step *work, int64_t busy_ns);
 

@@ -2,6 +2,11 @@
  * A visit is one request's stay at one worker. It wraps the struct request that
  * the scheduler sees with what the router and the worker need to know. A job
  * (job.h) has one visit, or two if prefill and decode are split.
+ *
+ * A rank is one scheduler with its own queue and KV cache; a worker (one
+ * replica of the engine) has several only under data-parallel attention. The
+ * frontend is the worker's CPU stages, such as the tokenizer. kv_router is the
+ * routing policy that weighs cached prefixes against load.
  */
 #ifndef REPLAY_CLUSTER_VISIT_H
 #define REPLAY_CLUSTER_VISIT_H
@@ -35,7 +40,8 @@ struct visit {
 	struct rank *rank;
 
 	/*
-	 * The tokens that it expected to be cached; UNSET if it did not look.
+	 * The prompt tokens that the router expected the rank to have cached,
+	 * or UNSET if its policy does not look at caches.
 	 */
 	int64_t overlap;
 
@@ -49,7 +55,9 @@ struct visit {
 	size_t stage;	    /* the index of the CPU stage that it is in */
 
 	/*
-	 * The stage's count of work at which it is done; UNSET while it waits.
+	 * A stage keeps a running count of the nanoseconds of service that it
+	 * has given each request. The visit is done when that count reaches
+	 * this value, which is UNSET while the visit waits to be served.
 	 */
 	double due_work_ns;
 	int64_t served_ns; /* when the stage began to serve it */

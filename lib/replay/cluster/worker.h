@@ -13,6 +13,12 @@
  *
  * The ranks step together: a pass lasts as long as its slowest rank, and an
  * idle rank cannot start work in the middle of one.
+ *
+ * A visit is one request's stay at one worker (visit.h). The inbox holds the
+ * visits that have crossed the frontend. A worker's role is what it does for a
+ * request: prefill, decode, or both (aggregated). Those three are the
+ * LANGUAGE_ROLES. A pass is "in flight" from its launch until it is observed. A
+ * stretch is a series of decode passes that are priced ahead (stretch.h).
  */
 #ifndef REPLAY_CLUSTER_WORKER_H
 #define REPLAY_CLUSTER_WORKER_H
@@ -33,7 +39,11 @@ struct flight {
 struct worker_context {
 	struct clock *clock;
 	struct run_log log;
-	bool check; /* take no shortcuts, and verify invariants at each step */
+	/*
+	 * Simulate every decode step singly, use no routing index, and abort if
+	 * an invariant is broken. It is slower, with the same results.
+	 */
+	bool check;
 
 	/* May be NULL. With a timeline, workers take every step, to draw it. */
 	struct timeline *timeline;
@@ -60,7 +70,8 @@ struct worker {
 	struct pass_history history;
 
 	/*
-	 * The cohorts' numbers by latest launch, so those in flight come last.
+	 * The cohorts' indexes, least recently launched first, so those with a
+	 * pass in flight come last.
 	 */
 	size_t *cohorts;
 
@@ -81,16 +92,21 @@ struct worker {
  */
 void worker_init(struct worker *worker, const struct worker_spec *spec,
 		 enum role_kind role, struct worker_context *context);
+
+/* Frees the worker's own memory, but not the struct or any visit. */
 void worker_release(struct worker *worker);
 
 /*
- * Gives a visit to the worker that a router has chosen for it. The visit is
- * borrowed until worker_withdraw(). Its progress and its end are reported as
+ * Gives a visit to visit->worker, which router_place() must have set. The visit
+ * is borrowed until worker_withdraw(). Its progress and its end are reported as
  * events in context->log.
  */
 void worker_submit(struct visit *visit);
 
-/* Lets a gated visit enter the inbox, now or when it leaves the frontend. */
+/*
+ * Lets a gated visit, a prefill that waits for its decode worker to reserve KV,
+ * enter the inbox. It does so now, or when it leaves the frontend.
+ */
 void worker_open_gate(struct visit *visit);
 
 /* Tells a decode worker that the KV for which it reserved room has arrived. */

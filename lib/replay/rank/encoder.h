@@ -23,10 +23,11 @@ void encoder_free(struct encoder *encoder);
 void encoder_add(struct encoder *encoder, struct image_work image);
 
 /*
- * Writes the batch's image counts into the step, and empties the batch. If
- * several GPUs each have a copy of the tower, they share out the images, and
- * the step gets the patches of the busiest. An empty batch leaves the step
- * alone.
+ * Sets the step's images, patches (the encoder's input tokens) and patch_pairs
+ * from the batch, adds the batch's embeddings to step->image_outputs, and
+ * empties the batch. If several GPUs each have a copy of the tower, they share
+ * out the images, and the step gets the patches of the busiest. An empty batch
+ * leaves the step alone.
  */
 void encoder_run(struct encoder *encoder, struct step *step);
 

@@ -8,6 +8,12 @@
  * positions after that prefix, and room for its sliding windows and recurrent
  * state. Every amount is in tokens. A count of "positions" starts at the first
  * token of the prompt, so it includes the cached prefix.
+ *
+ * A rank is one scheduler with its own queue and KV cache; a worker (one
+ * replica of the engine) has several only under data-parallel attention. A
+ * request is admitted when it leaves the queue and is given memory. Its
+ * sequence is its prompt, plus any outputs that it had before a preemption. A
+ * lock keeps cached pages from eviction.
  */
 #ifndef REPLAY_RANK_KV_H
 #define REPLAY_RANK_KV_H
@@ -38,7 +44,8 @@ static inline int64_t kv_available(const struct rank *rank)
 
 /*
  * Returns whether there is memory for this many more decode steps by the
- * requests that ride in rank->running. A cheap upper bound usually settles it.
+ * requests of rank->running that get a token in each step (its riders). A cheap
+ * upper bound usually settles it.
  */
 static inline bool kv_decodes_fit(const struct rank *rank, int64_t steps)
 {
@@ -69,7 +76,8 @@ int64_t kv_need(const struct rank *rank, const struct request *request,
 
 /*
  * Admits a waiting request: locks its prefix, calls rank_admit(), and allocates
- * its state and pages for this many positions. kv_need() must be available.
+ * its state and pages for this many positions. prefix comes from kv_match().
+ * kv_need() must not exceed kv_available().
  */
 void kv_admit(struct rank *rank, struct request *request,
 	      struct radix_node *prefix, int64_t positions, int64_t now_ns);
@@ -81,19 +89,23 @@ void kv_admit(struct rank *rank, struct request *request,
 int64_t kv_growth(const struct rank *rank, const struct request *request,
 		  int64_t positions);
 
-/* Allocates what kv_growth() returns, evicting if need be. It must fit. */
+/*
+ * Allocates what kv_growth() returns, evicting if need be. That amount must not
+ * exceed kv_available().
+ */
 void kv_grow(struct rank *rank, struct request *request, int64_t positions);
 
 /*
- * Puts the whole pages among the request's first tokens into the prefix cache,
- * where other requests can match them, and moves its lock to their end. It
- * caches no more than request->kv_tokens.
+ * Puts the whole pages among the request's positions [0, tokens) into the
+ * prefix cache, where other requests can match them, and moves its lock to
+ * their end. It caches no more than request->kv_tokens.
  */
 void kv_commit(struct rank *rank, struct request *request, int64_t tokens);
 
 /*
  * Frees the request's private memory and unlocks its prefix, which stays
- * cached. The request must already have left its running set.
+ * cached. The request must already have left its set of decoding requests
+ * (running.h).
  */
 void kv_free(struct rank *rank, struct request *request);
 

@@ -13,6 +13,13 @@
  *
  * A row is one request's place in a decode batch. A rider is a running request
  * that gets a row in every decode pass of its cohort; see running.h.
+ *
+ * A worker's role is what it does for a request: prefill, decode, or both
+ * (aggregated). When prefill and decode are split, a prefill rank computes the
+ * prompt and sends its KV to a decode rank. A chunk is the part of a prompt
+ * that one pass computes. A cohort is a group of requests that decode together,
+ * and its running set is the struct that tracks them. A request's owner is
+ * whoever handed it to the rank; phases and events are listed in request.h.
  */
 #ifndef REPLAY_RANK_RANK_H
 #define REPLAY_RANK_RANK_H
@@ -66,8 +73,9 @@ struct pass_history {
 	/* The passes launched since the worker last had no work. */
 	int64_t since_idle;
 	/*
-	 * The iterations since any rank launched prompt tokens. It is very
-	 * large if the worker has had nothing in flight since then.
+	 * The iterations of the worker's loop, with or without a launch, since
+	 * any rank launched prompt tokens. It is very large if at some point
+	 * since then the worker had no pass in flight.
 	 */
 	int64_t since_prefill;
 };
@@ -196,7 +204,10 @@ static inline bool rank_encodes(const struct rank *rank,
 	return prompt->images && rank->encoder;
 }
 
-/* Returns the context length in tokens, or INT64_MAX if there is no limit. */
+/*
+ * Returns the model's maximum context length in tokens, or INT64_MAX if there
+ * is no limit.
+ */
 static inline int64_t rank_context(const struct rank *rank)
 {
 	if (rank->spec->context_length == UNSET)
@@ -228,9 +239,10 @@ void rank_expect(struct rank *rank, struct request *request);
 void rank_add_decodes(struct rank *rank, struct pass *pass);
 
 /*
- * Adds the next tokens of a request's prefill to the pass, as one chunk. With
- * its last chunk the request joins the running set, where place orders it among
- * the rows, lowest first. On a prefill rank it goes to PHASE_PREFILLED instead.
+ * Adds one chunk of a request's prefill to the pass; tokens is the chunk's
+ * length. With its last chunk the request joins the running set, where place
+ * orders it among the rows, lowest first. On a prefill rank it goes to
+ * PHASE_PREFILLED instead.
  */
 void rank_add_chunk(struct rank *rank, struct pass *pass,
 		    struct request *request, int64_t tokens, int64_t place);

@@ -6,6 +6,12 @@
  *
  * A pass is one forward pass of the model. It is "observed" when the host reads
  * its results, and "in flight" from its launch until then.
+ *
+ * When prefill and decode are split, a prefill rank computes the prompt and
+ * sends its KV to a decode rank. A chunk is the part of a prompt that one pass
+ * computes. A request is admitted when it leaves the queue and is given KV
+ * memory. Its running set (running.h) holds the requests that decode with it,
+ * and a row is its place in one decode batch.
  */
 #ifndef REPLAY_RANK_REQUEST_H
 #define REPLAY_RANK_REQUEST_H
@@ -75,7 +81,8 @@ struct row {
  * replay/scheduler/vllm_images.c uses it.
  */
 struct image_hold {
-	size_t from, to; /* indexes of the prompt's runs, to excluded */
+	/* The held images are among prompt->runs[from] to runs[to - 1]. */
+	size_t from, to;
 	/*
 	 * The number of the request's next pass to be observed, at which it
 	 * lets go of the images that its chunks have passed.
@@ -95,15 +102,17 @@ struct request {
 	bool awaits_kv;	      /* a prefill rank has yet to deliver its KV */
 	bool awaits_token; /* its first output token will come with that KV */
 	/*
-	 * It is queued, and may fit a token budget smaller than one block.
-	 * TensorRT-LLM then keeps scanning the queue.
+	 * It is queued, and may fit in fewer tokens of a pass's budget than one
+	 * KV block holds. While any such request waits, the TensorRT-LLM
+	 * scheduler keeps scanning the queue even with so little budget left.
 	 */
 	bool may_need_under_a_block;
 	unsigned events; /* bits of enum request_event, not yet handled */
 
 	/*
-	 * These three are out of date in PHASE_RUNNING, as decode steps do not
-	 * update them. Use running_outputs() and running_kv_tokens() then.
+	 * outputs, kv_tokens and last_token_ns are out of date in
+	 * PHASE_RUNNING, as decode steps do not update them. Use
+	 * running_outputs() and running_kv_tokens() then.
 	 */
 	int64_t outputs;   /* the output tokens observed so far */
 	int64_t kv_tokens; /* positions whose KV is computed or in flight */
@@ -167,7 +176,10 @@ static inline int64_t request_reservation(const struct request *request)
 void request_init(struct request *request, struct prompt *prompt,
 		  int64_t output_tokens);
 
-/* Releases the request's prompt and history. It must be on no rank. */
+/*
+ * Releases the request's prompt and its list of readmissions, but not the
+ * struct. It must be on no rank.
+ */
 void request_release(struct request *request);
 
 /* Records that the request was admitted with this many tokens found cached. */
@@ -175,9 +187,11 @@ void request_note_admission(struct request *request, int64_t reused_tokens,
 			    int64_t now_ns);
 
 /*
- * Appends all the request's admissions to a history, in order, marked with the
- * role of the worker that made them. Call it for the prefill side and then the
- * decode side to join the two. The caller frees history->items.
+ * Appends all the request's admissions to a history, in order, marked with
+ * pool, the role (aggregated, prefill or decode) of the worker that made them.
+ * Call it for the prefill side and then the decode side to join the two. The
+ * history must start zeroed and is never cleared here. The caller frees
+ * history->items.
  */
 void request_history(const struct request *request, enum role_kind pool,
 		     struct admissions *history);

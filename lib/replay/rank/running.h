@@ -16,13 +16,18 @@
  * last token is in flight. If it is not parked, a step launched before that
  * token is observed holds a ghost row for it, which costs time and KV and
  * yields nothing.
+ *
+ * A rank is one scheduler with its own queue and KV cache; a worker (one
+ * replica of the engine) has several only under data-parallel attention. A
+ * chunk is the part of a prompt that one forward pass computes. A request is
+ * "started" once running_start() has been called for it.
  */
 #ifndef REPLAY_RANK_RUNNING_H
 #define REPLAY_RANK_RUNNING_H
 
 #include "replay/rank/request.h"
 
-/* Callers may read the first group of members, and change none. */
+/* Callers may read the members up to observed, and change none. */
 struct running {
 	struct link rows; /* every request, in the order of joining */
 	int64_t count;	  /* the length of that list */
@@ -60,9 +65,9 @@ enum {
 };
 
 /*
- * Sets up an empty set, which must not move. Unless parks is true,
- * running_park() does nothing. The times between tokens are added to gaps,
- * which is borrowed.
+ * Sets up an empty set, which must not move. block_size is the tokens in one KV
+ * page. Unless parks is true, running_park() does nothing. The nanoseconds
+ * between tokens are added to gaps, which is borrowed.
  */
 void running_init(struct running *running, int64_t block_size, bool parks,
 		  struct histogram *gaps);
@@ -126,14 +131,20 @@ struct request *running_next_finished(const struct running *running);
  */
 int64_t running_quiet_steps(const struct running *running);
 
-/* Returns the outputs still to be observed, at most OWED_CAP a request. */
+/*
+ * Returns the output tokens still to be observed, summed over the set's
+ * requests, each of which counts for at most OWED_CAP.
+ */
 int64_t running_owed(const struct running *running);
 
 /* Returns how many output tokens of a running request have been observed. */
 int64_t running_outputs(const struct running *running,
 			const struct request *request);
 
-/* Returns a running request's KV length, with the steps in flight. */
+/*
+ * Returns a running request's KV length in tokens, counting the steps that are
+ * launched and not yet observed.
+ */
 int64_t running_kv_tokens(const struct running *running,
 			  const struct request *request);
 

@@ -7,6 +7,12 @@
  * A pass is one forward pass of the model over a batch, and a row is one
  * request's place in a decode batch. A pass is "observed" when the host reads
  * its results, which may be after the next pass has been launched.
+ *
+ * A rank is one scheduler with its own queue and KV cache; a worker (one
+ * replica of the engine) has several only under data-parallel attention. A
+ * request is admitted when it leaves the queue and is given KV memory. Its
+ * output target is the number of tokens that it is to generate, and its running
+ * set (running.h) holds the requests that decode with it.
  */
 #ifndef REPLAY_RANK_SCHEDULER_H
 #define REPLAY_RANK_SCHEDULER_H
@@ -22,12 +28,13 @@ struct scheduler_ops {
 	/* How the engine's prefix cache chooses what to evict. */
 	enum eviction eviction;
 	/*
-	 * A pass launched before a request's last token is observed still holds
-	 * a row for it. scheduler_spec.skip_finishing_rows overrides this.
+	 * If true, a pass launched before a request's last token is observed
+	 * still holds a row for it. scheduler_spec.skip_finishing_rows
+	 * overrides this.
 	 */
 	bool keeps_finished_rows;
 
-	/* Returns new state for a rank, which outlives it. */
+	/* Returns new state for a rank. The rank outlives the state. */
 	void *(*create)(struct rank *rank);
 
 	/* Frees what create() returned. */

@@ -8,6 +8,12 @@
  * requests fit, calls paged_add_decodes(), and then adds arrivals and prompt
  * chunks. A rider is a running request that gets a row, its place in the batch,
  * in each decode; see replay/rank/running.h.
+ *
+ * A rank is one scheduler with its own queue and KV cache; a worker (one
+ * replica of the engine) has several only under data-parallel attention. When
+ * prefill and decode are split, a prefill rank computes the prompt and sends
+ * its KV to a decode rank. An arrival is a request whose KV has reached its
+ * decode rank. A chunk is the part of a prompt that one pass computes.
  */
 #ifndef REPLAY_SCHEDULER_PAGED_H
 #define REPLAY_SCHEDULER_PAGED_H
@@ -37,7 +43,8 @@ void paged_init(struct paged *paged, struct rank *rank);
 /*
  * Queues a new request, and lowers its output target to what the context length
  * and the cache allow. Returns false, with the reason in request->outcome, if
- * its prompt is too long for either, or for one pass when chunking is off.
+ * its prompt is too long for the context length or the cache, or for one pass
+ * when chunking is off.
  */
 bool paged_accept(struct paged *paged, struct request *request);
 
@@ -53,7 +60,8 @@ void paged_preempt_last(struct paged *paged);
 
 /*
  * Allocates the blocks that the riders need for this many decode steps, and
- * returns their size in tokens. They must fit.
+ * returns their size in tokens. The caller must have checked that there is
+ * room, with kv_decodes_fit().
  */
 int64_t paged_take_decodes(struct paged *paged, int64_t steps);
 
@@ -64,9 +72,8 @@ int64_t paged_take_decodes(struct paged *paged, int64_t steps);
 int64_t paged_add_decodes(struct paged *paged);
 
 /*
- * On a decode rank, starts up to this many requests whose KV has arrived,
- * oldest first, while the budget lasts. Each takes a row and one token of the
- * budget.
+ * On a decode rank, starts at most rows requests whose KV has arrived, oldest
+ * first, while the budget lasts. Each takes a row and one token of the budget.
  */
 void paged_add_arrivals(struct paged *paged, int64_t rows);
 
@@ -75,8 +82,8 @@ bool paged_may_chunk(const struct paged *paged, const struct request *request);
 
 /*
  * Admits a waiting request with a cached prefix, and allocates blocks for this
- * many positions; see kv_admit(). It starts now, unless it awaits a KV
- * transfer.
+ * many tokens, counted from the start of the prompt, so with the prefix; see
+ * kv_admit(). It starts now, unless it awaits a KV transfer.
  */
 void paged_admit(struct paged *paged, struct request *request,
 		 struct radix_node *prefix, int64_t positions);
@@ -88,7 +95,10 @@ void paged_admit(struct paged *paged, struct request *request,
 void paged_add_chunk(struct paged *paged, struct request *request,
 		     int64_t tokens);
 
-/* Caches the whole blocks that the request has computed, and frees the rest. */
+/*
+ * Caches the whole blocks that the request has computed, and frees the rest of
+ * its KV. The request leaves paged->started.
+ */
 void paged_release(struct paged *paged, struct request *request);
 
 #endif

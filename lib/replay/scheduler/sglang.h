@@ -8,6 +8,14 @@
  * A pass is one forward pass of the model. SGLang runs a prefill pass whenever
  * a prefill batch forms, and a decode pass only otherwise. A rider is a running
  * request that gets a row, its place in the batch, in each decode.
+ *
+ * A rank is one scheduler with its own queue and KV cache; a worker (one
+ * replica of the engine) has several only under data-parallel attention. When
+ * prefill and decode are split, a prefill rank computes the prompt and sends
+ * its KV to a decode rank. A cohort is a group of requests that decode
+ * together; a rank has one for each pipeline stage. A chunk is the part of a
+ * prompt that one pass computes. Functions that are named but not declared
+ * here, such as filter_batch(), are SGLang's own.
  */
 #ifndef REPLAY_SCHEDULER_SGLANG_H
 #define REPLAY_SCHEDULER_SGLANG_H
@@ -71,7 +79,10 @@ struct sglang {
 	double ratio;
 	int64_t ratio_decays;
 
-	/* The lowest and highest places given out in the running batch. */
+	/*
+	 * The lowest and highest places given out in the running batch. A place
+	 * is a sort key that orders the rows, lowest first.
+	 */
 	int64_t first_place, last_place;
 	/* The prefill batch that is being formed: SGLang's can_run_list. */
 	VECTOR(struct grant) grants;
@@ -87,7 +98,10 @@ struct sglang {
  */
 double sglang_new_token_ratio(const struct sglang *sglang);
 
-/* Gives every rider a row in the pass, and allocates its KV, which must fit. */
+/*
+ * Gives every rider a row in the pass, and allocates the KV for its new token.
+ * The caller must have made room for that.
+ */
 void sglang_add_decodes(struct sglang *sglang, struct pass *pass);
 
 /*

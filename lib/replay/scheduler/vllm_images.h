@@ -8,6 +8,12 @@
  * It lets go when the results of one of its passes are read, if its chunks have
  * covered the whole image by then. An image that nobody holds stays cached
  * until its room is needed.
+ *
+ * A rank is one scheduler with its own queue and KV cache; a worker (one
+ * replica of the engine) has several only under data-parallel attention. A
+ * chunk is the part of a prompt that one pass computes. An output is one
+ * embedding that the encoder yields. Names that start with an underscore are
+ * vLLM's own functions.
  */
 #ifndef REPLAY_SCHEDULER_VLLM_IMAGES_H
 #define REPLAY_SCHEDULER_VLLM_IMAGES_H
@@ -38,10 +44,10 @@ bool vllm_images_fit(const struct vllm_images *images,
 		     const struct prompt *prompt);
 
 /*
- * Holds the images that a chunk of tokens starting at position from reaches,
- * and encodes those that are not cached, as _try_schedule_encoder_inputs()
- * does. Returns the chunk's length, cut before the first image for which the
- * budget or the cache has no room, perhaps to 0.
+ * Makes the request hold the images that overlap the chunk at the prompt's
+ * positions [from, from + tokens), and encodes those that are not cached, as
+ * _try_schedule_encoder_inputs() does. Returns the chunk's length, cut before
+ * the first image for which the budget or the cache has no room, perhaps to 0.
  */
 int64_t vllm_images_take(struct vllm_images *images, struct request *request,
 			 int64_t from, int64_t tokens);
