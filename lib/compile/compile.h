@@ -15,10 +15,27 @@ struct compile_options {
 	const char *path;
 
 	struct settings settings; /* --set and its short forms, in order */
-	struct settings launches; /* the commands given to --from-launch */
-	int emit;		  /* an enum emit: what to write */
-	const char *shard;	  /* "I/N" from --shard, or NULL */
-	bool explain; /* list each skipped candidate on standard error */
+
+	/*
+	 * The shell commands given to --from-launch, such as "vllm serve ...",
+	 * whose flags are read as configuration.
+	 */
+	struct settings launches;
+
+	int emit; /* an enum emit: what to write */
+
+	/*
+	 * "I/N" from --shard, or NULL. A search then writes only every Nth of
+	 * its chosen candidates, starting at the one with index I, counted from
+	 * 0.
+	 */
+	const char *shard;
+
+	/*
+	 * List on standard error each candidate that a search skips because it
+	 * cannot be deployed.
+	 */
+	bool explain;
 };
 
 enum compile_result {
@@ -30,8 +47,9 @@ enum compile_result {
 
 	/*
 	 * The output is complete and worth keeping, but there is nothing that
-	 * can be deployed: a model does not fit under EMIT_MEMORY, or a search
-	 * has no legal candidate. An error of kind ERROR_FAILED says why.
+	 * can be deployed: a model does not fit in GPU memory and emit is
+	 * EMIT_MEMORY, or a search skipped all its candidates. An error of kind
+	 * ERROR_FAILED says why.
 	 */
 	COMPILE_INFEASIBLE,
 };

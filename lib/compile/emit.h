@@ -1,7 +1,12 @@
 /*
  * This module writes what aisim-compile --emit asks for, for one concrete
- * deployment at a time. compile() calls it once for a prediction, and once for
- * each chosen candidate of a search.
+ * deployment at a time. compile() calls it once for a prediction (a
+ * configuration of one deployment and its traffic), and once for each
+ * deployment, or candidate, that a search chooses.
+ *
+ * A role is a group of identical workers: aggregated, prefill, decode or
+ * encoder. A spec is the JSON line with all that the later commands need to
+ * simulate one run.
  */
 #ifndef COMPILE_EMIT_H
 #define COMPILE_EMIT_H
@@ -19,22 +24,32 @@ enum emit {
 };
 
 struct emitter {
-	/*
-	 * The caller sets these members, and keeps owning what they point to.
-	 */
+	/* The caller sets these members, and owns what they point to. */
 	enum emit emit;
 	struct output *output;
 	struct compile_cache *cache;
-	json_t *search; /* each spec's "search" member; NULL outside a search */
-	bool ttft_bound; /* optimizer.ttft_bound, for estimates */
-	json_t *notes;	 /* an array that gets each remark for the user once */
+
+	/*
+	 * The "search" member to put in each spec, with the id, goal and shard
+	 * of the search. It is NULL outside a search.
+	 */
+	json_t *search;
+
+	/*
+	 * The value of optimizer.ttft_bound. If it is set, estimates use the
+	 * mode ESTIMATE_TTFT_BOUNDED.
+	 */
+	bool ttft_bound;
+
+	json_t *notes; /* an array that gets each remark for the user once */
 
 	/* The remaining members start as zeros. */
 	int64_t count; /* the calls of emit_prediction() so far */
 
 	/*
-	 * Why the latest model that did not fit under EMIT_MEMORY did not. Its
-	 * kind is ERROR_NONE while all have fitted.
+	 * With EMIT_MEMORY, a model that is too large for its GPUs is reported
+	 * here, in place of any earlier one. The error's kind is ERROR_NONE
+	 * until that happens.
 	 */
 	struct error misfit;
 
@@ -43,12 +58,14 @@ struct emitter {
 };
 
 /*
- * Reads one prediction's configuration from root, and writes it out. The label
- * names a search's candidate in an estimate, and is otherwise "". Keys in
- * errors are paths from the root.
+ * Reads one prediction's configuration from root, its parsed YAML, and writes
+ * what emitter->emit asks for to emitter->output. The label names a search's
+ * candidate in an estimate, and is otherwise "". Keys in errors are paths from
+ * the root.
  *
- * A model that does not fit is an error, except under EMIT_MEMORY. There its
- * memory is written all the same, and the reason goes to emitter->misfit.
+ * A model that does not fit in GPU memory is an error, except under
+ * EMIT_MEMORY. There its memory is written all the same, and the reason goes to
+ * emitter->misfit.
  */
 bool emit_prediction(struct emitter *emitter, const json_t *root,
 		     const char *label, struct error *error);

@@ -1,10 +1,15 @@
 /*
  * This module runs one prediction in memory: it makes the traffic's requests,
- * replays them on a deployment, and sums up the results. The metrics equal, bit
- * for bit, those of aisim-trace | aisim-replay | aisim-score.
+ * replays (simulates) them on a deployment, and sums up the results. The
+ * metrics equal, bit for bit, those of aisim-trace | aisim-replay |
+ * aisim-score.
  *
- * The deployment must already be lowered, that is, compiled from its YAML into
- * a struct engine_spec. Calibration is a caller.
+ * The deployment must already be compiled from its YAML into a struct
+ * engine_spec. Calibration, which tunes the simulator to match measured runs,
+ * is one user of this module.
+ *
+ * A capacity load (LOAD_CAPACITY) is traffic that names no rate, and asks for
+ * the highest one that meets the SLA.
  *
  * A prediction only reads its inputs, and keeps no state. Any number may run at
  * once on different threads, and share an engine, a traffic and a trace.
@@ -28,21 +33,26 @@ struct prediction {
 	 */
 	const struct import *trace;
 
-	/* The bounds that goodput and a capacity load go by; NULL for none. */
+	/*
+	 * The latency limits that a request must meet to count as goodput, and
+	 * that a capacity load must keep to. It is NULL for no limits.
+	 */
 	const struct sla *sla;
 
 	/*
-	 * Sees each result and then the totals, on the thread that predicts,
-	 * and may stop or fail the run. Either of its functions may be NULL.
+	 * The observer sees each request's result and then the run's totals, on
+	 * the thread that predicts, and may stop or fail the run. Either of its
+	 * functions may be NULL.
 	 */
 	struct result_sink observer;
 };
 
 /*
  * Runs the prediction, and sets *metrics to a new JSON object that the caller
- * owns and reads with metric_get(). It is a report's "metrics", less what only
- * a spec line can add: prices, provenance, and the diagnosis of a run in which
- * no request completed. Such a run is no error.
+ * owns and reads with metric_get(). It is the "metrics" member of aisim-score's
+ * report, less what that command takes from aisim-compile's output: prices,
+ * provenance, and the diagnosis of a run in which no request completed. A run
+ * in which no request completes is no error.
  *
  * If the observer stops the run, this returns true and sets *metrics to NULL.
  * It returns false, also with NULL, if the observer fails the run or the

@@ -20,21 +20,40 @@ struct demand_means {
 	double turns;	     /* in a generated session; otherwise 1 */
 
 	/*
-	 * A trace's images are averaged into two weighted kinds of request: the
-	 * first has images of the mean size, and the second has none. Use
-	 * demand_image_kinds() to read them.
+	 * A kind of request is a count and a size of images, and its weight is
+	 * how often it occurs relative to the other kinds. A trace's images are
+	 * averaged into two kinds: the first has images of the mean size, and
+	 * the second has none. Use demand_image_kinds() to read them.
 	 */
 	struct image_kind images[2];
 };
 
 /* The load that the clients offer. The type says which members apply. */
 struct offered_load {
-	int type;	    /* one of the LOAD_ constants of record/traffic.h */
-	double clients;	    /* of LOAD_CONCURRENCY */
-	double rps;	    /* of an open load, whose arrivals follow a clock */
-	double kv_fraction; /* of LOAD_KV_FRACTION */
+	int type; /* one of the LOAD_ constants of record/traffic.h */
 
-	/* The run's requests: in all, or for each client if the flag is set. */
+	/*
+	 * How many clients a LOAD_CONCURRENCY has. Each waits for its reply
+	 * before it sends again.
+	 */
+	double clients;
+
+	/*
+	 * The requests per second of an open load, which is one whose arrivals
+	 * follow a clock and do not wait for replies.
+	 */
+	double rps;
+
+	/*
+	 * The share of the KV cache that the clients of a LOAD_KV_FRACTION
+	 * fill.
+	 */
+	double kv_fraction;
+
+	/*
+	 * The run's requests: in all, or for each client if requests_per_client
+	 * is set.
+	 */
 	double requests;
 	bool requests_per_client;
 
@@ -43,8 +62,9 @@ struct offered_load {
 };
 
 /*
- * Fills in the traffic's mean request. A recorded trace is read once, and its
- * means are kept in the cache. It fails only if the trace cannot be imported.
+ * Sets *means to the traffic's mean request. A recorded trace is read once, and
+ * its means are kept in the cache. The function fails only if the trace cannot
+ * be imported.
  */
 bool demand_of(struct demand_means *means, const struct traffic *traffic,
 	       struct compile_cache *cache, struct error *error);
@@ -59,8 +79,9 @@ const struct image_kind *demand_image_kinds(const struct demand_means *means,
 					    size_t *count);
 
 /*
- * Returns the traffic's load. Its rate and its count are in requests, even if
- * the traffic counts sessions.
+ * Returns the traffic's load. The means must come from demand_of() for the same
+ * traffic. The load's rate and count are in requests, even if the traffic
+ * counts sessions.
  */
 struct offered_load offered_load_of(const struct traffic *traffic,
 				    const struct demand_means *means);

@@ -1,10 +1,20 @@
 /*
  * The estimate predicts a deployment's throughput and mean latencies in closed
  * form, without simulating requests. "aisim-compile --emit estimate" prints it,
- * and a search uses it to choose the candidates that are worth a replay.
+ * and a search uses it to choose the candidates that are worth a replay, which
+ * is the full simulation of every request.
  *
  * Each part of the deployment allows some request rate. The estimate finds the
- * lowest of these and the load's, and the decode batch that goes with it.
+ * largest decode batch whose rate every part allows and the clients can supply.
+ *
+ * A role is a group of identical workers (aggregated, prefill, decode or
+ * encoder), and a replica is one of those workers. Aggregated workers do both
+ * prefill and decode.
+ *
+ * A closed load is a fixed number of clients, each of which waits for its reply
+ * before it sends again. An open load sends by the clock. A capacity load
+ * (LOAD_CAPACITY) names no rate, and asks for the highest one that meets the
+ * SLA's latency limits.
  */
 #ifndef COMPILE_ESTIMATE_ESTIMATE_H
 #define COMPILE_ESTIMATE_ESTIMATE_H
@@ -18,25 +28,41 @@
  * workers.
  */
 struct proposal {
-	/* Each model is borrowed, and is NULL for a role that is absent. */
+	/*
+	 * Each is a table of the times that one replica of the role takes. It
+	 * is borrowed, and is NULL for a role that is absent.
+	 */
 	const struct replica_model *replica_models[ROLES];
+
+	/* How many workers each role has. */
 	double replicas[ROLES];
+
 	struct offered_load load;
 	double think_ms; /* a client's pause between its requests */
-	struct sla sla;	 /* limits the rate of a capacity load */
+
+	/*
+	 * Only a capacity load uses these limits. Its rate is the highest at
+	 * which the mean latencies meet them with a margin: a factor of 2 for
+	 * TTFT, and of 1.2 for the other two.
+	 */
+	struct sla sla;
 };
 
 /* The question that an estimate answers. */
 enum estimate_mode {
 	/*
 	 * Match the roles' rates under a steady load, as a capacity planner
-	 * does: with AIConfigurator's allowances for headroom and queueing.
+	 * does: with the allowances of the planner AIConfigurator. Separate
+	 * prefill and encoder workers count for 90% of their rate, and decode
+	 * workers for 92%. Queueing makes a prefill on separate workers take
+	 * 1.8 times as long.
 	 */
 	ESTIMATE_RATE_MATCHED,
 
 	/*
-	 * Match rates, and also hold prefill workers to the rate that their
-	 * TTFT allows once the allowance for queueing is added.
+	 * Match rates with those allowances, and also hold each scheduler of
+	 * the separate prefill workers to one batch in 1.8 times a batch's
+	 * duration. The SLA plays no part in this bound.
 	 */
 	ESTIMATE_TTFT_BOUNDED,
 
@@ -49,12 +75,22 @@ enum estimate_mode {
 
 /* The things that can limit the request rate. */
 enum rate {
-	RATE_LOAD, /* the clients send no more */
+	/*
+	 * The deployment could serve more, but the clients send no more or,
+	 * under a capacity load, a higher rate would break the SLA.
+	 */
+	RATE_LOAD,
+
+	/* The CPU work, such as tokenizing, before the scheduler. */
 	RATE_FRONTEND,
+
 	RATE_ENCODER,
 	RATE_PREFILL,
 	RATE_TTFT_BOUND, /* only with ESTIMATE_TTFT_BOUNDED */
+
+	/* Sending KV from prefill workers to decode workers. */
 	RATE_TRANSFER,
+
 	RATE_DECODE, /* decode workers, or aggregated ones */
 	RATES
 };
@@ -62,32 +98,54 @@ enum rate {
 struct estimate {
 	/*
 	 * The requests per second that each part allows. It is INFINITY for a
-	 * part that sets no limit, and always for RATE_LOAD.
+	 * part that sets no limit. The load is not a part, so rates[RATE_LOAD]
+	 * is only a placeholder, and is always INFINITY.
 	 */
 	double rates[RATES];
-	enum rate bottleneck;
-	double rps;		 /* the requests served per second */
-	double ttft_ms, tpot_ms; /* means, without wait_ms */
-
-	/* The queueing that is added to TTFT by load beyond the served rate. */
-	double wait_ms;
 
 	/*
-	 * The clients of a closed load, or else the mean requests in service.
+	 * What keeps the rate from being higher. It is RATE_LOAD if the load
+	 * does, and otherwise the index of the lowest of the rates.
 	 */
+	enum rate bottleneck;
+
+	/*
+	 * The requests served per second. With ESTIMATE_AS_REPLAYED, unless the
+	 * load is a capacity load, this is the mean over the whole run, its
+	 * start and end included.
+	 */
+	double rps;
+
+	double ttft_ms, tpot_ms; /* means, without wait_ms */
+
+	/*
+	 * The mean time that a request queues because more load is offered than
+	 * can be served. It adds to ttft_ms.
+	 */
+	double wait_ms;
+
+	/* A closed load's clients, or else the mean requests in service. */
 	double concurrency;
 
 	/*
-	 * For each language role that is present, a max_sequences above which
-	 * the results would not change. A search need not try higher ones.
+	 * For each aggregated, prefill or decode role that is present, a value
+	 * of max_sequences (the scheduler's limit on running requests) above
+	 * which the results would not change. A search need not try higher
+	 * ones. The other elements are not written.
 	 */
 	double sequences[ROLES];
 
-	/* What a goal judges. The latencies here include wait_ms. */
+	/*
+	 * The throughput, latency and cost by which a search ranks deployments.
+	 * The latencies here include wait_ms.
+	 */
 	struct figures figures;
 };
 
-/* Fills in the estimate. It allocates nothing, and cannot fail. */
+/*
+ * Fills in the estimate, which need not be initialized. It allocates nothing,
+ * and cannot fail.
+ */
 void estimate_of(struct estimate *estimate, const struct proposal *proposal,
 		 enum estimate_mode mode);
 

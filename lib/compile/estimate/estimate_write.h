@@ -10,15 +10,17 @@
 #include "io/text_table.h"
 
 /*
- * Estimates the proposal, and returns a new "estimate" record that the caller
- * frees with json_decref(). An empty label is left out of the record.
+ * Estimates the proposal (a deployment and its load) by calling estimate_of()
+ * with the mode, and returns a new "estimate" record that the caller frees with
+ * json_decref(). The label names the deployment among those of a search. If it
+ * is "", it is left out of the record.
  */
 json_t *estimate_line(const struct proposal *proposal, enum estimate_mode mode,
 		      const char *label);
 
 /*
- * Adds a row for a record from estimate_line(). If the table is empty, this
- * adds the heading first.
+ * Adds to the table one row that shows line, a record from estimate_line(). If
+ * the table is empty, this adds the heading first.
  */
 void estimate_add_row(struct text_table *table, const json_t *line);
 

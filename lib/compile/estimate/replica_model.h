@@ -1,8 +1,10 @@
 /*
- * A replica model is a small table of what one replica of a role (aggregated,
- * prefill, decode or encoder) takes to serve the workload's mean request. It is
- * priced once, from the spec that replay would run. An estimate is then a few
- * lookups, whatever the load and the number of replicas.
+ * A replica model is a small table of the times that one worker (a replica)
+ * takes to serve the workload's mean request. The worker's role is its job:
+ * aggregated, prefill, decode or encoder. The times are computed once, with the
+ * cost model that the full simulation uses. A closed-form estimate of
+ * throughput and latency is then a few lookups, whatever the load and the
+ * number of replicas.
  *
  * A rank is one scheduler with its own KV cache, and a pass is one forward pass
  * of the model over a batch.
@@ -24,8 +26,8 @@ struct batch_times {
 
 	/*
 	 * The time to give every request of the batch its whole reply, if the
-	 * prompts arrive together, or one at a time. A decode worker computes
-	 * no prompts, so there the two are equal.
+	 * prompts arrive together (burst_ms), or one at a time (staggered_ms).
+	 * A decode worker computes no prompts, so there the two are equal.
 	 */
 	float burst_ms, staggered_ms;
 	float burst_prefill_ms; /* the part of burst_ms that is prefill */
@@ -35,14 +37,18 @@ struct batch_times {
 struct replica_model {
 	double gpus, ranks;
 	double stages; /* of its pipeline */
-	double price;  /* for an hour; UNSET without prices */
+
+	/* What the replica costs for an hour, or UNSET if no price is known. */
+	double price;
 
 	/* The mean request's lengths. The prompt includes image tokens. */
 	double prompt_tokens, output_tokens;
 	double kv_tokens; /* the capacity of all its ranks together */
 
 	/*
-	 * The requests that one rank's scheduler allows, and that its KV holds.
+	 * max_sequences is how many requests one rank's scheduler runs at once.
+	 * kv_requests is how many mean requests, with their whole replies, fit
+	 * in one rank's KV cache.
 	 */
 	double max_sequences, kv_requests;
 
@@ -62,15 +68,15 @@ struct replica_model {
 	double frontend_ms, frontend_rps;
 	double lone_ms; /* to prefill or encode one request alone */
 
-	/*
-	 * A full prefill or encoder batch on one rank: its requests and time.
-	 */
+	/* The requests and time of a rank's full prefill or encoder batch. */
 	double batch, batch_ms;
 	double transfer_ms; /* to send one request's KV or embeddings */
 
 	/*
-	 * The share of an analytical encoder's rate that can be used. It is
-	 * UNSET for a native encoder.
+	 * For an encoder in the mode ENCODER_ANALYTICAL, the share of its
+	 * full-batch rate that can be used, from its rate_degradation setting.
+	 * It is UNSET in the mode ENCODER_NATIVE, where the estimate chooses
+	 * the share.
 	 */
 	double usable_share;
 
@@ -83,9 +89,11 @@ struct replica_model {
 };
 
 /*
- * Builds the model of a role whose kernel timings have been looked up. The
- * model holds no pointers. It fails, and sets the error, if lower_role() cannot
- * turn the role into a spec.
+ * Sets *replica to the model of one worker of a role whose kernel timings have
+ * been looked up. memory is how that role's GPU memory is divided, and means is
+ * the mean request, from demand_of(). The model holds no pointers. The function
+ * fails, and sets the error, if lower_role() cannot turn the role into the
+ * simulator's description of a worker.
  */
 bool replica_model_build(struct replica_model *replica, const struct role *role,
 			 const struct memory *memory,

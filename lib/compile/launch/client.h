@@ -3,6 +3,10 @@
  * bench serve", and the traffic section of aisim's configuration. It does the
  * part that all clients share, and leaves the rest to the engine's struct
  * client_rules. deployment.c reads a client with it, and plan.c writes one.
+ *
+ * A knob is one setting of a program, under a name that is the same for every
+ * engine. The parameter client is always the invocation of the benchmark
+ * client: its program and the values of its knobs.
  */
 #ifndef COMPILE_LAUNCH_CLIENT_H
 #define COMPILE_LAUNCH_CLIENT_H
@@ -25,7 +29,13 @@ struct client_rules {
 
 	/* The client's defaults, for flags that a command leaves out. */
 	int64_t output_tokens, warmup_requests;
-	int64_t image_limit;	/* for a client that has KNOB_IMAGE_LIMIT */
+
+	/*
+	 * The default cap on the images in one request, for a client that has a
+	 * flag for KNOB_IMAGE_LIMIT.
+	 */
+	int64_t image_limit;
+
 	bool random_by_default; /* its default dataset is random text */
 	bool ignores_eos; /* replies to random prompts reach their length */
 
@@ -47,8 +57,8 @@ struct client_rules {
 				    struct error *error);
 
 	/*
-	 * Sets the knobs for the sizes of count kinds of image. The count is 1
-	 * unless mixes_image_sizes is set.
+	 * Sets the knobs for the image sizes in the array kinds, which has
+	 * count items. The count is 1 unless mixes_image_sizes is set.
 	 */
 	void (*write_image_sizes)(struct invocation *client,
 				  const struct image_kind *kinds, size_t count);
@@ -56,8 +66,9 @@ struct client_rules {
 
 /*
  * Adds to the JSON object keys the traffic and the latency bounds that a
- * client's flags and defaults decide, by dotted path. Only random datasets give
- * a traffic.source. The function fails if a flag's value is malformed.
+ * client's flags and defaults decide, each named by its dotted path in the
+ * configuration. Only random datasets give a traffic.source. The function fails
+ * if a flag's value is malformed.
  */
 bool client_read(json_t *keys, struct invocation *client, struct error *error);
 
@@ -75,12 +86,16 @@ json_t *client_image_kind(int64_t width, int64_t height, int64_t count);
 /*
  * Matches the start of text against a pattern in which # stands for a number
  * from 0 to INT32_MAX, and any other character for itself. White space in the
- * text is skipped. It stores the numbers in order, and returns the rest of the
+ * text is skipped. The function stores the numbers in order in the array
+ * numbers, which needs room for one for each #, and returns the rest of the
  * text, or NULL if there is no match.
  */
 const char *client_scan(const char *text, const char *pattern, double *numbers);
 
-/* Sets an error that says what a knob's value should be, and returns false. */
+/*
+ * Sets the error "expected EXPECTED, got 'VALUE'" for the flag of a knob that
+ * the command gives, and returns false.
+ */
 bool client_refuse(const struct invocation *client, enum knob knob,
 		   const char *expected, struct error *error);
 

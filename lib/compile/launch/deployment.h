@@ -1,8 +1,9 @@
 /*
  * This module turns the parsed commands of a deployment (its servers, and at
  * most one router and one benchmark client) into keys of aisim's configuration.
- * It groups the servers into roles, counts their replicas, and checks that the
- * commands agree. It is the last step in reading --from-launch.
+ * It groups the servers into roles (aggregated, prefill, decode or encoder
+ * workers), counts their replicas, and checks that the commands agree. It is
+ * the last step in reading --from-launch.
  */
 #ifndef COMPILE_LAUNCH_DEPLOYMENT_H
 #define COMPILE_LAUNCH_DEPLOYMENT_H
@@ -13,12 +14,14 @@
 
 /*
  * Adds to the JSON object keys every setting that a non-empty list of
- * invocations decides. Each member is named by a dotted path, such as
- * "engine.backend", and a null value means that the key must be unset.
+ * invocations (the parsed commands, from parse_commands()) decides. Each member
+ * is named by a dotted path, such as "engine.backend", and a null value means
+ * that the key must be unset.
  *
- * The document given is the user's file with the command-line settings applied.
- * It supplies what no flag says, such as the GPU. The string model is the model
- * that those settings name in place of the servers' own, or "".
+ * The parameter `given` is the user's YAML file with command-line settings such
+ * as --set applied. It supplies what no flag says, such as the GPU. The
+ * parameter `model` is the model that those command-line settings name in place
+ * of the one in the servers' commands, or "" if they name none.
  *
  * The function fails if the commands are not one deployment: for example, if
  * they run two engines, or have prefill servers and no decode servers.

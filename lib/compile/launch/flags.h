@@ -48,16 +48,18 @@ struct flag {
 	enum knob knob;
 
 	/*
-	 * For a choice, these are its values in the order of the knob's enum.
-	 * Spaces separate them, | joins synonyms, and - stands for a value that
-	 * the program lacks. For an unsupported flag, they are the values that
-	 * change nothing. For a limit, this is the word for "no limit".
+	 * For a FLAG_CHOICE, these are its values in the order of the knob's
+	 * enum. Spaces separate them, | joins synonyms, and - stands for a
+	 * value that the program lacks. For an unsupported flag, they are the
+	 * values that change nothing. For a FLAG_LIMIT, this is the word for
+	 * "no limit".
 	 */
 	const char *words;
 	bool inverted; /* the switch turns its knob off */
 	enum flag_effect effect;
-	const char
-		*why; /* tells the user why it is not modelled; may be NULL */
+
+	/* Tells the user why the flag is not modelled. It may be NULL. */
+	const char *why;
 };
 
 enum program_kind {
@@ -77,11 +79,17 @@ struct program {
 	const struct launcher *launcher; /* the engine that it belongs to */
 	const struct flag *flags; /* ends with a row whose names is NULL */
 
-	bool is_module;	    /* it is started with "python3 -m" */
-	bool model_first;   /* the model is written first, without a flag */
-	bool negates;	    /* --no-X turns off --X */
-	bool file_has_keys; /* its options file has own keys, not flags */
-	bool encodes;	    /* it is an encoder server, whatever its flags */
+	bool is_module;	  /* it is started with "python3 -m" */
+	bool model_first; /* the model is written first, without a flag */
+	bool negates;	  /* --no-X turns off --X */
+
+	/*
+	 * The keys of its YAML options file have names of their own, and are
+	 * not the names of its flags.
+	 */
+	bool file_has_keys;
+
+	bool encodes; /* it is an encoder server, whatever its flags */
 	enum router_policy default_policy; /* of a router */
 };
 
@@ -107,18 +115,23 @@ bool flag_is_parent(const struct program *program, const char *name);
 /* Returns the first row of the program's own table for a knob, or NULL. */
 const struct flag *flag_of(const struct program *program, enum knob knob);
 
-/* Returns whether name matches a list written like struct flag's names. */
+/*
+ * Returns whether name matches one of names, a list of spellings that are
+ * separated by spaces, in which a final * matches any ending.
+ */
 bool names_include(const char *names, const char *name);
 
 /*
- * Returns the position of value in a list written like struct flag's words, or
- * UNSET if it is not there. The list may be NULL.
+ * Returns the position of value, counted from 0, in words, a list in which
+ * spaces separate the positions and | joins synonyms, or UNSET if it is not
+ * there. The list may be NULL.
  */
 int words_find(const char *words, const char *value);
 
 /*
- * Returns a pointer into words at the given position, or NULL if the program
- * lacks that value. The word there ends at a space, a | or the string's end.
+ * Returns a pointer into words at the position choice, counted from 0, or NULL
+ * if the list is shorter or has a - there. The word there ends at a space, a |
+ * or the string's end.
  */
 const char *words_at(const char *words, int choice);
 

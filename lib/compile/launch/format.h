@@ -10,10 +10,11 @@
 #include "compile/launch/invocation.h"
 
 /*
- * Appends the command: its environment variables, the wrapper, the program, and
- * one flag on each continuation line. No newline follows the last flag. Values
- * are quoted for the shell, unless knob_set_code() set them. The wrapper is
- * shell code that ends in a space, such as "mpirun -n 16 ", or is "".
+ * Appends the command to out: its environment variables, the wrapper, the
+ * program, and one flag on each continuation line. No newline follows the last
+ * flag. Values are quoted for the shell, except those that knob_set_code()
+ * marked as shell code. The wrapper is shell code that ends in a space, such as
+ * "mpirun -n 16 ", or is "".
  */
 void format_command(struct buffer *out, const struct invocation *invocation,
 		    const char *wrapper);

@@ -4,9 +4,11 @@
  * names of knobs.h).
  *
  * When a command is read, arguments.h fills the knobs, and the code that builds
- * the configuration takes those that it uses. The user is then told what became
- * of each flag. When a command is written, the plan sets the knobs, and
- * format.h spells them.
+ * the configuration takes those that it uses. The user is then told in notes, a
+ * list of sentences, what became of each flag: it is modelled (it went into the
+ * configuration), irrelevant (it cannot change the prediction) or unsupported
+ * (it may change the real run, but is left out). When a command is written, the
+ * launch plan (plan.h) sets the knobs, and format.h spells them.
  */
 #ifndef COMPILE_LAUNCH_INVOCATION_H
 #define COMPILE_LAUNCH_INVOCATION_H
@@ -55,7 +57,10 @@ static inline bool knob_has_flag(const struct invocation *invocation,
 	return flag_of(invocation->program, knob) != NULL;
 }
 
-/* Returns whether the program has a word for this value of a choice knob. */
+/*
+ * For a knob whose values are those of an enum, returns whether the program's
+ * flag can express the value choice.
+ */
 bool knob_has_choice(const struct invocation *invocation, enum knob knob,
 		     int choice);
 
@@ -82,7 +87,8 @@ const char *knob_take_text(struct invocation *invocation, enum knob knob,
 
 /*
  * Makes the notes call a knob unsupported, for the reason why, which is
- * borrowed. If the command does not give the knob, they name its default.
+ * borrowed. If the command does not give the knob, the notes say that its
+ * default is unsupported.
  */
 void knob_not_modelled(struct invocation *invocation, enum knob knob,
 		       const char *why);
@@ -93,14 +99,16 @@ void invocation_mention(struct invocation *invocation, struct mention mention);
 /*
  * Appends to the JSON array notes one sentence for each mention in a non-empty
  * list of invocations, and then a warning that names the unsupported ones. Call
- * it after all knobs have been taken: one that nobody took is irrelevant.
+ * it after all knobs have been taken: a flag whose knob nobody took is reported
+ * as irrelevant.
  */
 void invocations_report(json_t *notes, const struct invocation *list);
 
 /*
  * Each knob_set function gives a knob the value to be written, in place of any
  * earlier one. It is harmless to set a knob that the program has no flag for.
- * Texts are borrowed, and those of lists have one item on each line.
+ * The text is borrowed. For a flag that takes a list, the text has one item on
+ * each line.
  */
 void knob_set(struct invocation *invocation, enum knob knob, double number);
 void knob_set_int(struct invocation *invocation, enum knob knob,

@@ -6,7 +6,11 @@
  *
  * Each program's table of flags (flags.h) says how it spells a knob, and most
  * programs have only some of them. A knob's value is in that program's own
- * units; the engine's file converts it to and from aisim's configuration.
+ * units; the engine's file (vllm.c, sglang.c or trtllm.c) converts it to and
+ * from aisim's configuration.
+ *
+ * A pass is one forward pass of the model over a batch. TP, PP, DP and EP are
+ * the sizes of tensor, pipeline, data and expert parallelism.
  */
 #ifndef COMPILE_LAUNCH_KNOBS_H
 #define COMPILE_LAUNCH_KNOBS_H
@@ -37,19 +41,37 @@ enum knob {
 	KNOB_DP_LEADER, /* the first data-parallel rank's address */
 
 	/* How a server schedules its forward passes. */
-	KNOB_SEQUENCES,	       /* the most requests that run at once */
-	KNOB_TOKENS,	       /* the token budget of a pass */
-	KNOB_PREFILL_TOKENS,   /* a second limit, on prompt tokens only */
-	KNOB_CHUNKING,	       /* chunked prefill is on */
-	KNOB_MIXED_CHUNK,      /* a pass may hold both prefills and decodes */
-	KNOB_POLICY,	       /* an enum queue_policy */
-	KNOB_INTERVAL,	       /* how many passes apart prefills are kept */
-	KNOB_RECEIVE_INTERVAL, /* how seldom it polls for new requests */
-	KNOB_WAIT_PASSES,      /* how long prompts may wait for a batch */
-	KNOB_WAIT_RATIO,       /* the share of the budget that ends the wait */
-	KNOB_OVERLAP,	       /* it schedules while the GPU works */
-	KNOB_CONTEXT,	       /* the longest request, in tokens */
-	KNOB_EAGER,	       /* CUDA graphs are off */
+	KNOB_SEQUENCES,	     /* the most requests that run at once */
+	KNOB_TOKENS,	     /* the token budget of a pass */
+	KNOB_PREFILL_TOKENS, /* a second limit, on prompt tokens only */
+	KNOB_CHUNKING,	     /* chunked prefill is on */
+	KNOB_MIXED_CHUNK,    /* a pass may hold both prefills and decodes */
+	KNOB_POLICY,	     /* an enum queue_policy */
+
+	/*
+	 * Spaces prefills apart: vLLM's --prefill-schedule-interval, or
+	 * SGLang's --prefill-decode-interval.
+	 */
+	KNOB_INTERVAL,
+
+	/*
+	 * SGLang's --scheduler-recv-interval: how seldom the scheduler polls
+	 * for new requests.
+	 */
+	KNOB_RECEIVE_INTERVAL,
+
+	/* The most passes that TensorRT-LLM holds prompts for a batch. */
+	KNOB_WAIT_PASSES,
+
+	/*
+	 * The share of a pass's token budget at which TensorRT-LLM stops
+	 * holding prompts back.
+	 */
+	KNOB_WAIT_RATIO,
+
+	KNOB_OVERLAP, /* it schedules while the GPU works */
+	KNOB_CONTEXT, /* the longest request, in tokens */
+	KNOB_EAGER,   /* CUDA graphs are off */
 
 	/* How a server uses GPU memory. */
 	KNOB_QUANTIZATION,
@@ -57,8 +79,14 @@ enum knob {
 	KNOB_BLOCK_SIZE,
 	KNOB_PREFIX_CACHING,
 	KNOB_DECODE_CACHING, /* prefix caching on a decode server */
-	KNOB_FRACTION,	     /* the engine's own memory fraction */
-	KNOB_CAPACITY,	     /* KV blocks on vLLM, tokens on the others */
+
+	/*
+	 * A share of GPU memory as the engine defines it, such as vLLM's
+	 * --gpu-memory-utilization or SGLang's --mem-fraction-static.
+	 */
+	KNOB_FRACTION,
+
+	KNOB_CAPACITY, /* KV blocks on vLLM, tokens on the others */
 	KNOB_CAPACITY_BYTES,
 	KNOB_KV_EVENTS, /* how many cache events it keeps for a router */
 

@@ -1,6 +1,7 @@
 /*
- * This module converts between a prediction and the commands that really serve
- * it: "vllm serve", a router, a benchmark client and the like. It is behind
+ * This module converts between a prediction (the configuration of one
+ * deployment and its traffic) and the commands that really serve it: "vllm
+ * serve", a router, a benchmark client and the like. It is behind
  * aisim-compile's --from-launch and --emit launch, and this is the only header
  * of the folder that other code includes.
  *
@@ -20,9 +21,11 @@
 
 /*
  * Appends to out a bash script that starts the servers of every role in the
- * set, and that can also benchmark them. The roles must fit in memory. Each way
- * in which the real deployment will differ from the prediction is listed at the
- * top of the script, and appended to the JSON array notes.
+ * set, and that can also benchmark them. A role is a group of identical
+ * workers: aggregated, prefill, decode or encoder. Each role's model must fit
+ * in its GPUs' memory. Each way in which the real deployment will differ from
+ * the prediction is listed at the top of the script, and appended to the JSON
+ * array notes.
  *
  * It fails, with nothing appended, if the configuration has a setting that its
  * backend lacks, or more GPUs than a script may launch.
@@ -36,8 +39,8 @@ bool launch_write(struct buffer *out, const struct role_set *set, json_t *notes,
  * of --from-launch, and settings such as --set. No command is run.
  *
  * Every flag of the commands adds a sentence to the JSON array notes that says
- * whether it is modelled. The caller releases the document, even after a
- * failure.
+ * whether the prediction takes it into account. The caller releases the
+ * document, even after a failure.
  */
 bool launch_open(struct document *document, const char *path,
 		 const struct settings *commands,

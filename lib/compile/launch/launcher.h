@@ -4,6 +4,11 @@
  * how several of its servers are wired together. The other files of the folder
  * never ask which engine they have. To add an engine, write a file like vllm.c,
  * and add its row to the list in launcher.c.
+ *
+ * A role is a group of identical workers (aggregated, prefill, decode or
+ * encoder), and a replica is one of those workers. The plan (plan.h) says which
+ * programs run on which hosts, GPUs and ports, and a process is what one host
+ * runs for one replica.
  */
 #ifndef COMPILE_LAUNCH_LAUNCHER_H
 #define COMPILE_LAUNCH_LAUNCHER_H
@@ -22,23 +27,24 @@ struct fleet_rules {
 
 	/*
 	 * Adds what a role's servers must know of the whole plan, such as the
-	 * addresses of other servers, to the command that they share. May be
-	 * NULL.
+	 * addresses of other servers, to server, the command that all replicas
+	 * of the role `kind` share. May be NULL.
 	 */
 	void (*wire_role)(const struct plan *plan, enum role_kind kind,
 			  struct invocation *server);
 
 	/*
 	 * Completes a process that has its GPUs, host and port. It adds the
-	 * ports for KV transfers, and joins the hosts of a wide replica.
+	 * ports for KV transfers, and the flags that join the hosts of a
+	 * replica that spans several.
 	 */
 	void (*wire_process)(struct plan_process *process,
 			     const struct plan *plan,
 			     const struct plan_replica *replica);
 
 	/*
-	 * The enum first_token of the worker that sends a request's first token
-	 * when prefill and decode are split, or UNSET if either may.
+	 * Which worker sends a request's first token when prefill and decode
+	 * are split, as an enum first_token, or UNSET if either may.
 	 */
 	int first_token;
 
@@ -46,7 +52,8 @@ struct fleet_rules {
 	bool ranks_take_turns;
 
 	/*
-	 * The caveat for a plan with encoder servers, or NULL if none is due.
+	 * A sentence that tells the user how real encoder servers will differ
+	 * from the prediction, or NULL if there is nothing to tell.
 	 */
 	const char *encoder_caveat;
 };

@@ -6,6 +6,12 @@
  * The hosts' addresses are not known yet, so the plan refers to them as the
  * shell variables $HOST0, $HOST1 and so on. Options files go in the folder
  * $files.
+ *
+ * A role is a group of identical workers (aggregated, prefill, decode or
+ * encoder), and a replica is one of those workers. The role set holds all the
+ * roles of the prediction. An invocation is one run of a server, a router or a
+ * benchmark client: the program and the values of its knobs. A knob is one
+ * setting of a program, under a name that is the same for every engine.
  */
 #ifndef COMPILE_LAUNCH_PLAN_H
 #define COMPILE_LAUNCH_PLAN_H
@@ -71,7 +77,10 @@ bool plan_make(struct plan *plan, const struct role_set *set,
 	       struct error *error);
 void plan_release(struct plan *plan);
 
-/* Returns the process that a replica needs on one of its hosts. */
+/*
+ * Returns the process that a replica needs on one of its hosts. host is an
+ * index into plan->hosts, from replica->first_host on.
+ */
 struct plan_process plan_process(const struct plan *plan,
 				 const struct plan_replica *replica,
 				 size_t host);
@@ -95,8 +104,9 @@ typedef const char *plan_address_fn(const struct plan *plan,
 plan_address_fn plan_url;
 
 /*
- * Sets a list knob of the invocation lister to the addresses of a role's
- * replicas. It does nothing if the plan has no such role.
+ * Sets a knob that takes a list, in the invocation `lister`, to the addresses
+ * of the replicas of the role `kind`, each as the function `address` spells it.
+ * It does nothing if the plan has no such role.
  */
 void plan_list_replicas(const struct plan *plan, enum role_kind kind,
 			plan_address_fn *address, struct invocation *lister,
@@ -104,14 +114,17 @@ void plan_list_replicas(const struct plan *plan, enum role_kind kind,
 
 /*
  * Makes the plan's router a run of the given program, which must have the flags
- * of SGLang's router, and gives it the nearest policy and every replica.
+ * of SGLang's router, and gives it the address of every replica but the
+ * encoders, as the function `address` spells it. Its policy is round_robin if
+ * the configuration's is, and otherwise cache_aware.
  */
 void plan_router(struct plan *plan, const struct program *program,
 		 plan_address_fn *address);
 
 /*
  * Gives a process of a replica that spans hosts the number of those hosts and
- * its own rank among them. Returns the port at which they meet on the first.
+ * its own host's index among them, from 0. Returns the port on the replica's
+ * first host to which the other hosts connect.
  */
 int64_t plan_join_hosts(struct plan_process *process,
 			const struct plan_replica *replica);

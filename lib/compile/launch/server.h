@@ -7,6 +7,10 @@
  *
  * A rank here is one attention data-parallel group of a server's GPUs, with its
  * own batch and KV cache.
+ *
+ * A knob is one setting of a program, under a name that is the same for every
+ * engine. A struct invocation holds the program of one server and the values of
+ * its knobs. A language-model server is any server but an encoder.
  */
 #ifndef COMPILE_LAUNCH_SERVER_H
 #define COMPILE_LAUNCH_SERVER_H
@@ -30,12 +34,21 @@ struct server_reader {
  */
 struct server_settings {
 	int64_t replicas; /* independent workers behind this one server */
-	int64_t tensor;	  /* GPUs of one rank in one pipeline stage */
+
+	/* The tensor-parallel size: GPUs per rank and pipeline stage. */
+	int64_t tensor;
+
+	/* The attention data-parallel size, and the pipeline-parallel size. */
 	int64_t ranks, stages;
+
+	/* The expert-parallel and tensor-parallel sizes of the MoE layers. */
 	int64_t moe_expert, moe_tensor;
+
 	enum all_to_all all_to_all;
 
 	int64_t max_batched_tokens, max_sequences; /* of one rank */
+
+	/* overlap says that the next batch is scheduled while the GPU works. */
 	bool chunked_prefill, overlap;
 
 	int64_t block_size;
@@ -55,16 +68,17 @@ struct server_writer {
 struct server_rules {
 	/*
 	 * Fills in the settings of a language-model server, with the engine's
-	 * defaults for absent flags. On entry, stages is read, the two MoE
-	 * sizes are UNSET, and the rest is zero. It fails if flags conflict, or
-	 * if a default needs a GPU that is not known.
+	 * defaults for absent flags. On entry, settings->stages already has its
+	 * value from the flags, the two MoE sizes are UNSET, and the rest is
+	 * zero. It fails if flags conflict, or if a default needs a GPU that is
+	 * not known.
 	 */
 	bool (*read)(struct server_settings *settings,
 		     const struct server_reader *reader);
 
 	/*
-	 * Sets the knobs for a language-model server's layout and batch limits,
-	 * and those that only this engine has. It also calls
+	 * Sets the knobs for a language-model server's parallel sizes and batch
+	 * limits, and those that only this engine has. It also calls
 	 * server_write_context() and server_write_memory(), so that the caveats
 	 * come in the order of the flags.
 	 */
@@ -77,8 +91,9 @@ struct server_rules {
 	const char *overlap_key, *interval_key;
 
 	/*
-	 * The values that give a server its role, as a hint for one that has a
-	 * KV connector but no role. If NULL, such a server is aggregated.
+	 * The flag values that give a server its role, such as "kv_producer or
+	 * kv_consumer". They are shown in the error for a server that has a KV
+	 * connector but no role. If NULL, such a server is aggregated.
 	 */
 	const char *role_hint;
 
@@ -104,23 +119,26 @@ bool server_read(json_t *keys, const struct server_reader *reader);
 
 /*
  * Returns what a server's engine chooses for absent flags on a GPU, which may
- * be NULL. The facts, which may be NULL too, are what else is known.
+ * be NULL. The facts, which may be NULL too, give what else the defaults depend
+ * on, such as the engine's version, the model and the parallel sizes.
  */
 struct backend_defaults server_defaults(const struct invocation *server,
 					const struct gpu *gpu,
 					const struct server_facts *facts);
 
 /*
- * For a knob whose default depends on the GPU, fails unless the command gives
- * the knob or the GPU is known.
+ * For a knob whose default depends on the GPU, returns true if the command
+ * gives the knob or the GPU is known. Otherwise it sets reader->error, and
+ * returns false.
  */
 bool server_check_default(const struct server_reader *reader, enum knob knob);
 
 /*
  * Sets the knobs that all the replicas of a role share, which is all but the
- * model, the addresses and the GPUs. The server must have its program and
- * arena. Where the engine cannot do what was predicted, a sentence is appended
- * to the JSON array caveats. It fails only if the model cannot be loaded.
+ * model, the addresses and the GPUs. server->program and server->arena must be
+ * set, and memory is how the role's GPU memory is divided. Where the engine
+ * cannot do what was predicted, a sentence is appended to the JSON array
+ * caveats. It fails only if the model cannot be loaded.
  */
 bool server_write(struct invocation *server, const struct role *role,
 		  const struct memory *memory, json_t *caveats,
@@ -132,7 +150,10 @@ void server_write_context(const struct server_writer *writer);
 /* Sets the types of the weights and of the KV cache, and that cache's size. */
 void server_write_memory(const struct server_writer *writer);
 
-/* Adds a caveat about the writer's role. It must hold no text of the user's. */
+/*
+ * Appends to writer->caveats a sentence on how the role's real servers will
+ * differ from the prediction. The text must hold no text of the user's.
+ */
 void server_caveat(const struct server_writer *writer, const char *text);
 
 /* Returns whether a role has experts, and several GPUs to place them on. */

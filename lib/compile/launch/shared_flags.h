@@ -1,7 +1,13 @@
 /*
  * This header holds the rows that the flag tables of several engines have in
  * common, and the reasons that they give the user for flags that are not
- * modelled. Only the engines' own files include it. flags.h explains a row.
+ * modelled. Only vllm.c, sglang.c and trtllm.c include it.
+ *
+ * A row initializes a struct flag: the flag's spellings, the kind of value that
+ * it takes, the knob (engine-neutral setting) that it sets and, for a choice,
+ * its values. A flag goes into the prediction unless it is IRRELEVANT (it
+ * cannot change the result) or UNSUPPORTED (it may, but is left out). In the
+ * reasons, to price something is to compute how long it takes.
  */
 #ifndef COMPILE_LAUNCH_SHARED_FLAGS_H
 #define COMPILE_LAUNCH_SHARED_FLAGS_H
@@ -29,8 +35,8 @@
 	{ "--port", FLAG_ANY, KNOB_PORT, .effect = IRRELEVANT }
 
 /*
- * vLLM's router began as a copy of SGLang's. They differ only in the name of
- * the switch for split prefill and decode, which is the argument.
+ * vLLM's router began as a copy of SGLang's. Their rows differ only in the name
+ * of the switch for split prefill and decode, which is the argument.
  */
 #define ROUTER_FLAGS(disaggregation) \
 	ADDRESS_FLAGS, \

@@ -29,9 +29,11 @@ struct domain {
 bool is_domain(const json_t *value);
 
 /*
- * Reads the domain of the key that the field describes. Scalar values must be
+ * Reads value, for which is_domain() holds, into *domain. field describes the
+ * configuration key whose value the domain stands for. Scalar values must be
  * valid for that field, but zero_too also allows 0. Values that are mappings or
- * lists are checked only later, with each candidate.
+ * lists are checked only later, when the search reads a configuration that uses
+ * them.
  *
  * Keys in errors start inside the domain, as in "range.min". Call
  * domain_release() afterwards, even if this fails.
@@ -39,14 +41,15 @@ bool is_domain(const json_t *value);
 bool domain_read(struct domain *domain, const json_t *value,
 		 const struct field *field, bool zero_too, struct error *error);
 
-/* Returns the domain of an array's items, and takes over the reference. */
+/*
+ * Returns the domain of the items of the JSON array choices. The domain takes
+ * over the caller's reference to the array.
+ */
 struct domain domain_of_list(json_t *choices);
 
 void domain_release(struct domain *domain);
 
-/*
- * Returns a new copy of the value at an index, which must be below the count.
- */
+/* Returns a new copy of the value at an index below domain->count. */
 json_t *domain_value(const struct domain *domain, int64_t index);
 
 /* Returns the value at an index as a number, or 0 if it is not a number. */

@@ -1,12 +1,21 @@
 /*
  * This module decides which candidates of a search can be deployed, and gathers
- * what the estimate needs to know about those that can. space.h defines
- * candidates, scopes and points.
+ * what the estimate needs to know about those that can.
+ *
+ * A candidate is one concrete deployment, with its load, that a search may try.
+ * It is legal if it can be deployed. A role is a group of identical workers
+ * (aggregated, prefill, decode or encoder), and a replica is one of those
+ * workers. A space is all the candidates of a search that have the same roles,
+ * such as prefill and decode workers. A scope is the part of a deployment that
+ * a setting affects (one role, the load, or everything), and a point numbers
+ * one choice of a scope's settings. The estimate is a prediction of throughput
+ * and latency in closed form, without simulation.
  *
  * A search may have millions of candidates, but they combine far fewer distinct
  * workers and loads, called variants. Each variant is read, checked and priced
- * once, and then kept. Pricing a worker builds its replica model, from which
- * the estimate takes the times of its forward passes.
+ * once, and then kept. To price a worker is to build its replica model: the
+ * table of forward-pass times that the estimate reads. It has nothing to do
+ * with money.
  */
 #ifndef COMPILE_SEARCH_LEGALITY_H
 #define COMPILE_SEARCH_LEGALITY_H
@@ -42,9 +51,9 @@ struct variant {
 	int64_t replicas; /* for a candidate that does not choose its own */
 
 	/*
-	 * These two are set only if the role has been priced. The second is the
-	 * next lower max_sequences that the search tries, or 0 if there is
-	 * none.
+	 * replica and fewer_sequences are set only if the role has been priced.
+	 * fewer_sequences is the next lower max_sequences (the limit on running
+	 * requests) that the search tries, or 0 if there is none.
 	 */
 	struct replica_model *replica;
 	double fewer_sequences;
@@ -60,8 +69,8 @@ struct variant {
 };
 
 /*
- * A legality holds the variants of one space. Set the first four members, which
- * it borrows, and leave the others zero.
+ * A legality holds the variants of one space. Set search, space and cache,
+ * which it borrows, and prices. Leave the other members zero.
  */
 struct legality {
 	const struct search_file *search;
@@ -87,9 +96,9 @@ struct role_plan {
 void legality_release(struct legality *legality);
 
 /*
- * Fills in a candidate's role plan, which stays valid until the next call. An
- * illegal candidate is no error. This fails only for a fault of the search
- * file, such as an unknown key or model.
+ * Fills in a candidate's role plan, which stays valid until the next call of
+ * this function on the same legality. An illegal candidate is no error. This
+ * fails only for a fault of the search file, such as an unknown key or model.
  */
 bool legality_role_plan(struct legality *legality,
 			const struct candidate *candidate,
@@ -105,7 +114,8 @@ enum skip legality_check(const struct legality *legality,
 
 /*
  * Returns the input of estimate_of() for a candidate. The candidate must be
- * legal, and its role plan must come from a legality that prices.
+ * legal, and its role plan must come from a legality whose prices member is
+ * true.
  */
 struct proposal legality_proposal(const struct role_plan *role_plan,
 				  const struct candidate *candidate);

@@ -1,7 +1,8 @@
 /*
  * This module writes the JSON Schema of aisim's configuration files, both
- * predictions and searches, so that editors can complete and check them. It is
- * generated from the tables that validate those files.
+ * predictions (of one deployment) and searches (over many), so that editors can
+ * complete and check them. It is generated from the tables that validate those
+ * files.
  */
 #ifndef COMPILE_SEARCH_SCHEMA_H
 #define COMPILE_SEARCH_SCHEMA_H

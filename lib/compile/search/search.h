@@ -1,6 +1,7 @@
 /*
  * This module goes through the candidates of a search, and chooses those to
- * simulate. A candidate is one concrete deployment with its load.
+ * simulate. A candidate is one concrete deployment with its load, and it is
+ * legal if it can be deployed and is within the limits on GPUs.
  * optimizer.algorithm decides which legal ones are chosen: all of them
  * (exhaustive), a random sample (random), or those with the best closed-form
  * estimates (screened). docs/search.md describes each.
@@ -16,8 +17,10 @@
 struct search_sink {
 	/*
 	 * Called for each chosen candidate, in an order that the search file
-	 * alone decides. To stop the search, it sets an error and returns
-	 * false.
+	 * alone decides. context is the sink's own member, and space is the
+	 * group of candidates that this one belongs to, which space_config()
+	 * needs to build its configuration. To stop the search, the function
+	 * sets an error and returns false.
 	 */
 	bool (*take)(void *context, const struct space *space,
 		     const struct candidate *candidate);
@@ -26,9 +29,9 @@ struct search_sink {
 };
 
 /*
- * Gives each chosen candidate to the sink. Then appends to the array skipped
- * one "skipped" record for each reason that made candidates illegal, with their
- * count and an example, in the order of enum skip.
+ * Gives each chosen candidate to the sink. Then appends to `skipped`, a JSON
+ * array, one "skipped" record for each reason that made candidates illegal,
+ * with their count and an example, in the order of enum skip.
  *
  * Fails for a fault of the search file, or if the sink fails. It is no error if
  * no candidate is legal.

@@ -1,9 +1,14 @@
 /*
  * This module reads a search file: a configuration with an optimization
- * section, in which keys may have a domain of values in place of one value. It
- * splits the search into one space of candidates for each topology, and adds
- * the usual domains for keys that the file leaves out. search_run() takes the
- * result.
+ * section, in which keys may have a domain (a set of values to try) in place of
+ * one value. It splits the search into one space of candidates for each
+ * topology, and adds the usual domains for keys that the file leaves out.
+ * search_run() takes the result.
+ *
+ * A candidate is one concrete deployment, with its load, that a search may try.
+ * A topology is the set of roles that a deployment has, and a role is a group
+ * of identical workers: aggregated, prefill, decode or encoder. A space holds
+ * the candidates of one topology.
  */
 #ifndef COMPILE_SEARCH_SEARCH_FILE_H
 #define COMPILE_SEARCH_SEARCH_FILE_H
@@ -11,9 +16,7 @@
 #include "compile/forward/compile_cache.h"
 #include "compile/search/space.h"
 
-/*
- * A topology is aggregated or disaggregated, with an encoder pool or without.
- */
+/* A topology is aggregated or disaggregated, with or without encoders. */
 enum {
 	SPACES_MAX = 4
 };
@@ -23,8 +26,8 @@ struct search_file {
 	struct optimizer optimizer; /* how candidates are chosen */
 
 	/*
-	 * A hash of the whole file in hex, which the shards of one search
-	 * share.
+	 * A hash of the whole file in hex, which the shards of one search (the
+	 * parts that --shard splits it into) share.
 	 */
 	char id[17];
 
@@ -36,8 +39,8 @@ struct search_file {
 bool is_search(const json_t *root);
 
 /*
- * Reads the optimizer section, or takes its defaults. A prediction may have
- * that section too, to control --emit estimate.
+ * Reads the optimizer section, or takes its defaults. A configuration of a
+ * single deployment may have that section too, to control --emit estimate.
  */
 bool optimizer_read(struct optimizer *optimizer, const json_t *root,
 		    const struct field_context *context);

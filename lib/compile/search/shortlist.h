@@ -1,13 +1,16 @@
 /*
  * This module keeps the most promising candidates of a screened search, in
- * bounded memory. Each legal candidate is offered to it and estimated in closed
+ * bounded memory. A candidate is one concrete deployment with its load, and a
+ * screened search is one with optimizer.algorithm set to screened. Each legal
+ * (deployable) candidate is offered to the shortlist and estimated in closed
  * form, and up to optimizer.max_trials are chosen for simulation.
  *
  * An estimate can be wrong, most of all near a limit of the SLA. So the
  * shortlist keeps several rankings, called views, and takes from each in turn.
  * The views hold the SLA tighter or looser, and one estimates as a capacity
- * planner does, by matching the roles' rates. For a Pareto front, each view is
- * instead a band of tokens a second for each user.
+ * planner does, by matching the roles' rates. If the search seeks a Pareto
+ * front, each view instead ranks the candidates whose speed for one user, in
+ * tokens a second, lies in one band.
  */
 #ifndef COMPILE_SEARCH_SHORTLIST_H
 #define COMPILE_SEARCH_SHORTLIST_H
@@ -20,11 +23,16 @@ enum {
 
 /* Within a view, candidates are ordered by tier first. */
 enum tier {
+	/*
+	 * Its estimate is within the limits of the search, as tightly or
+	 * loosely as this view holds them.
+	 */
 	TIER_QUALIFIES,
 
 	/*
 	 * It qualifies, but the search also has it with a lower max_sequences
-	 * that is never reached either, so the two would run alike.
+	 * (the limit on running requests) that is never reached either, so the
+	 * two would run alike.
 	 */
 	TIER_REDUNDANT,
 
@@ -38,8 +46,19 @@ struct pick {
 	struct candidate candidate;
 	enum tier tier;
 	double score; /* on the search's target; higher is better */
-	double miss;  /* the worst ratio to a limit; above 1 is over it */
-	int64_t turn; /* shortlist_finish() takes the lowest turns */
+
+	/*
+	 * The highest ratio of an estimated latency to its limit in the SLA, or
+	 * the fourth power of the required request rate over the estimated one
+	 * if that is higher. Above 1, a limit is missed.
+	 */
+	double miss;
+
+	/*
+	 * The pick's place in the order in which shortlist_finish() takes from
+	 * the views, lowest first. That function sets it.
+	 */
+	int64_t turn;
 };
 
 struct picks {
@@ -63,9 +82,10 @@ struct shortlist {
 };
 
 /*
- * Estimates a candidate of the space with that index, and keeps a copy in each
- * view where it is among the best. The candidate must be legal, and its role
- * plan must come from a legality that prices.
+ * Estimates a candidate of shortlist->search->spaces[space], and keeps a copy
+ * in each view where it is among the best. The candidate must be legal, and
+ * role_plan, which describes its workers and its load, must come from
+ * legality_role_plan() on a struct legality whose prices member is true.
  */
 void shortlist_offer(struct shortlist *shortlist, size_t space,
 		     const struct role_plan *role_plan,
@@ -73,8 +93,9 @@ void shortlist_offer(struct shortlist *shortlist, size_t space,
 
 /*
  * Returns up to max_trials distinct picks, taken from the views in turn, and
- * sorted in the order in which they were offered. The caller frees their items.
- * This frees the views, so the shortlist cannot be used again.
+ * sorted in the order in which they were offered. The caller calls free() on
+ * the result's items. This frees the views, so the shortlist cannot be used
+ * again.
  */
 struct picks shortlist_finish(struct shortlist *shortlist);
 

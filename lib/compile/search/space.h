@@ -1,13 +1,17 @@
 /*
  * A space holds all the candidates of a search that have one topology, that is,
- * one set of roles. It is a base configuration, and the variables along which
- * that varies. A candidate is one value for each variable, and a count of
- * replicas for each role. The candidates are never listed.
+ * one set of roles. A role is a group of identical workers (aggregated,
+ * prefill, decode or encoder), and a replica is one of those workers. A space
+ * is a base configuration, and the variables along which that varies. A
+ * variable is a configuration key with its domain, the set of values to try. A
+ * candidate, which is one concrete deployment with its load, is one value for
+ * each variable, and a count of replicas for each role. The candidates are
+ * never listed.
  *
  * Variables are grouped by scope: the part of the deployment that they can
  * change. A point is a number that selects one value for each variable of a
- * scope. It has one digit for each, in the base of that variable's count of
- * values.
+ * scope. The number has one digit for each variable, in the radix of that
+ * variable's count of values.
  */
 #ifndef COMPILE_SEARCH_SPACE_H
 #define COMPILE_SEARCH_SPACE_H
@@ -17,7 +21,10 @@
 
 /* The scopes below SCOPE_LOAD are the roles, by their enum role_kind. */
 enum scope {
-	/* The load, its stop and the router, which change no worker's costs. */
+	/*
+	 * The load, the rule that ends the run (traffic.stop) and the router,
+	 * which change no worker's costs.
+	 */
 	SCOPE_LOAD = ROLES,
 
 	/* Any other key, such as the model, which may change every role. */
@@ -31,9 +38,9 @@ struct variable {
 	struct domain domain;
 
 	/*
-	 * Each value is a mapping whose keys are set below the path, beside
-	 * those already there. Otherwise the value replaces what is at the
-	 * path.
+	 * If true, each value is a mapping whose keys are set below the path,
+	 * beside those already there. Otherwise the value replaces what is at
+	 * the path.
 	 */
 	bool merges;
 };
@@ -47,13 +54,14 @@ struct space {
 	/*
 	 * The counts of replicas to try for each role. They are no variable, as
 	 * they change nothing about a worker. Where the domain is empty, the
-	 * base or a layout gives the count.
+	 * count comes from the base, or from a variable that sets the whole of
+	 * the role's parallelism (a layout).
 	 */
 	struct domain replicas[ROLES];
 
 	/*
-	 * The file left that role's replicas open, so they go from 1 up to what
-	 * the budget of GPUs allows.
+	 * If true, the search file left that role's replicas open, so they go
+	 * from 1 up to what the budget of GPUs allows.
 	 */
 	bool fills_budget[ROLES];
 
@@ -69,13 +77,17 @@ struct candidate {
 void space_release(struct space *space);
 
 /*
- * Adds a variable to the scope of its path. It copies the path, and takes over
- * the domain even on failure. Fails if the scope would have too many points.
+ * Adds a variable to the scope of its path. merges becomes the variable's
+ * member of that name. The function copies the path, and takes over the domain
+ * even on failure. Fails if the scope would have too many points.
  */
 bool space_add_variable(struct space *space, const char *path,
 			struct domain domain, bool merges, struct error *error);
 
-/* Returns how many candidates the space has, legal or not. */
+/*
+ * Returns how many candidates the space has, whether or not they can be
+ * deployed.
+ */
 double space_size(const struct space *space);
 
 /* Returns a new copy of the base, with the candidate's values set in it. */
@@ -96,9 +108,10 @@ void space_describe(struct buffer *out, const struct space *space,
 bool space_varies(const struct space *space, const char *path);
 
 /*
- * Returns the highest value that the space tries for a role's key below the
- * value that a point of that role's scope selects. Returns 0 if there is none,
- * or if the key is no variable. The key is a path inside the role.
+ * The point, which is one of the role's scope, selects a value for the role's
+ * key. Returns the next lower value that the space tries for that key. Returns
+ * 0 if there is none, or if the key is no variable. The key is a path inside
+ * the role.
  */
 double space_next_lower(const struct space *space, enum role_kind role,
 			int64_t point, const char *key);
