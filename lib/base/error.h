@@ -26,7 +26,7 @@ enum error_kind {
 	ERROR_INPUT,  /* a file or a record is wrong */
 	ERROR_LIMIT,  /* input is larger than a limit in docs/limits.md */
 	ERROR_USAGE,  /* an option is wrong, so no file is to blame */
-	ERROR_FAILED, /* the input is sound, but the run could not succeed */
+	ERROR_FAILED, /* the input is valid, but the run failed */
 };
 
 /* All zeros is no error. The texts are copies: an error outlives its parser. */
@@ -45,7 +45,10 @@ struct error {
 /* Starts a new error of kind ERROR_INPUT. */
 bool error_set(struct error *error, const char *format, ...) ERROR_FORMAT(2);
 
-/* Starts a new error of kind ERROR_INPUT that blames a key. */
+/*
+ * Starts a new error of kind ERROR_INPUT that blames a key, which is a dotted
+ * path in the input, such as "engine.model".
+ */
 bool error_key(struct error *error, const char *key, const char *format, ...)
 	ERROR_FORMAT(3);
 
@@ -73,15 +76,18 @@ bool error_under(struct error *error, const char *key);
 bool error_under_index(struct error *error, size_t index);
 
 /*
- * Gives the error a file and a line, unless it has a file already. Other
- * headers call this placing the error.
+ * Gives the error a file and a line, unless it has a file already. Lines count
+ * from 1, and 0 means that the line is not known.
  */
 bool error_at(struct error *error, const char *file, size_t line);
 
 /* Returns the exit status for the error, or STATUS_OK if it is unset. */
 enum status error_status(const struct error *error);
 
-/* Prints the error to standard error, and returns its exit status. */
+/*
+ * Prints the error to standard error under the name of the program, and returns
+ * its exit status.
+ */
 int error_print(const struct error *error, const char *program);
 
 #endif

@@ -4,9 +4,10 @@
  * timers, waiting queues and eviction order.
  *
  * The node with the least key leaves first, and among equal keys the one with
- * the least tie. Where the order matters, callers keep the pairs distinct, so
- * that it never depends on earlier operations. Nodes that are added in rising
- * order cost no more than in a linked list.
+ * the least tie, a second number that only breaks ties. Where the order
+ * matters, callers give no two nodes the same key and tie, so that the order
+ * never depends on earlier operations. Nodes that are added in rising order
+ * cost no more than in a linked list.
  */
 #ifndef BASE_HEAP_H
 #define BASE_HEAP_H

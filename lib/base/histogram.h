@@ -1,8 +1,8 @@
 /*
  * A histogram counts durations, such as the gaps between tokens, so that
- * percentiles can be found without keeping every sample. Each bucket is under
- * 0.1% wide. All its sums are integers, so the order in which samples are added
- * cannot change the result.
+ * percentiles can be found without keeping every sample. The width of a bucket
+ * is under 0.1% of the durations in it. All sums are integers, so the order in
+ * which samples are added cannot change the result.
  */
 #ifndef BASE_HISTOGRAM_H
 #define BASE_HISTOGRAM_H

@@ -1,8 +1,9 @@
 /*
  * These functions compute logarithms and powers of two with the same bits on
  * every machine, as they only add, subtract, multiply and divide. The C
- * library's differ in the last bit between machines, and fitting kernel times
- * would amplify that. The results are accurate to 1e-13.
+ * library's log2() and exp2() differ in the last bit between machines, and
+ * fitting curves to measured GPU kernel times would amplify that difference.
+ * The results are accurate to 1e-13.
  */
 #ifndef BASE_LOGARITHM_H
 #define BASE_LOGARITHM_H

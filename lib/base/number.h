@@ -73,8 +73,9 @@ static inline int64_t round_up(int64_t value, int64_t unit)
 }
 
 /*
- * Returns the index of a percentile among count sorted samples. That is (count
- * - 1) * percent / 100, with halves rounded up, and without overflow.
+ * Returns the index of a percentile among count sorted samples, for a percent
+ * from 0 to 100. That is (count - 1) * percent / 100, with halves rounded up,
+ * and without overflow.
  */
 static inline int64_t percentile_index(int64_t count, int64_t percent)
 {

@@ -20,13 +20,16 @@ struct csv_row {
 	/* The cells without their quotes, each followed by a NUL. */
 	struct buffer text;
 
-	/* Where each cell starts in text. Spaces round a cell are dropped. */
+	/*
+	 * Where each cell starts in the text member. Spaces round a cell are
+	 * dropped.
+	 */
 	VECTOR(const char *) cells;
 };
 
 /*
- * A reader. Its row is the last one that csv_next() read, and is overwritten by
- * the next.
+ * A reader of one table. The row member holds the row that csv_next() last
+ * read, and the next call overwrites it.
  */
 struct csv {
 	struct input *input; /* borrowed */
@@ -42,8 +45,9 @@ bool csv_start(struct csv *csv, struct input *input, struct error *error);
 
 /*
  * Takes a line as the header, and chooses the separator from it. This replaces
- * csv_start() for a caller that looks for the header below a title: it zeroes
- * the reader, sets its input, and may try one line after another.
+ * csv_start() for a caller that looks for the header below a title: that caller
+ * first zeroes the reader and sets csv->input, and may then try one line after
+ * another.
  */
 void csv_set_header(struct csv *csv, struct line line);
 

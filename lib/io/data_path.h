@@ -1,9 +1,10 @@
 /*
  * This module finds the data files that ship with aisim, such as models, GPUs
- * and kernel fits. It looks first in the folders that AISIM_PATH lists, so that
- * users can add or override files, and then in ../share/aisim from the folder
- * that holds the program. Results live in the caller's arena. Nothing is
- * cached, so any thread may call these functions.
+ * and curves fitted to measured GPU kernel times. It looks first in the folders
+ * that the environment variable AISIM_PATH lists, so that users can add or
+ * override files, and then in ../share/aisim from the folder that holds the
+ * program. Results live in the caller's arena. Nothing is cached, so any thread
+ * may call these functions.
  */
 #ifndef IO_DATA_PATH_H
 #define IO_DATA_PATH_H
@@ -34,8 +35,9 @@ struct paths data_path_list(const char *subfolder, const char *suffixes,
 			    struct arena *arena);
 
 /*
- * Returns the path of the first file of this name in a subfolder, or NULL with
- * an error. The name must include its suffix.
+ * Looks for a file of this name in the subfolder of each data folder in turn,
+ * and returns the first path that exists. Returns NULL with the error set if
+ * there is none. The name must include its suffix.
  */
 const char *data_path_find(const char *subfolder, const char *name,
 			   struct arena *arena, struct error *error);

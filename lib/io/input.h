@@ -1,8 +1,8 @@
 /*
  * This module reads a file or standard input as lines of UTF-8 text. Every
- * command reads through it, so any input may be packed or encoded as
- * decompress.h describes. Lines may end in LF or CRLF, or all in CR, and the
- * last one needs no line end.
+ * command reads through it, so any input may be packed with zstd or gzip, and
+ * may be UTF-16 or UTF-32 with a byte order mark. Lines may end in LF or CRLF,
+ * or all in CR, and the last one needs no line end.
  */
 #ifndef IO_INPUT_H
 #define IO_INPUT_H
@@ -33,8 +33,8 @@ struct line {
 struct input *input_open(const char *path, struct error *error);
 
 /*
- * Reads from an open descriptor, and takes it over. Messages call the input by
- * the name, which is copied.
+ * Reads from an open descriptor, which input_close() will close. Messages call
+ * the input by the name, which is copied.
  */
 struct input *input_from_descriptor(int descriptor, const char *name);
 

@@ -1,7 +1,8 @@
 /*
  * This module adds to jansson what aisim needs for JSON: parsing with limits
  * and useful errors, writing in an exact form, and short helpers to look up and
- * build values. YAML, specs and reports are all held as jansson values.
+ * build values. YAML files, specs (the JSON lines that each describe one
+ * prediction) and reports are all held as jansson values.
  *
  * A function that returns json_t * returns a new reference unless its comment
  * says otherwise. One that "takes over" a value steals the caller's reference.
@@ -37,9 +38,10 @@ json_t *json_parse(const char *text, size_t length, struct error *error);
 json_t *json_parse_python(const char *text, size_t length, struct error *error);
 
 /*
- * Parses a record of the stream or a row of a trace. These may hold 64-bit ids,
- * so numbers are treated as in json_parse_python(). The limit on the number of
- * values is lower.
+ * Parses one line that aisim's commands pipe to each other, or one line of a
+ * recorded request trace. Such lines may hold 64-bit ids, so numbers are
+ * treated as in json_parse_python(). The limit on the number of values is lower
+ * than in json_parse().
  */
 json_t *json_parse_line(const char *text, size_t length, struct error *error);
 
@@ -52,7 +54,8 @@ json_t *json_read_file(const char *path, struct error *error);
 /*
  * Parses JSON as aisim writes it, with no spaces, escapes or non-ASCII text,
  * several times faster than jansson. Returns NULL for anything else, valid or
- * not. The parsers above try this first, as a search pipes thousands of specs.
+ * not. The parsers above try this first, as a search over deployments pipes
+ * thousands of specs.
  */
 json_t *json_scan(const char *text, size_t length);
 
@@ -81,8 +84,9 @@ enum json_style {
 /*
  * Appends a value as JSON, in a style made of json_style flags. Unless that has
  * JSON_PYTHON, numbers take their shortest exact form, so 1.0 is written as 1,
- * and equal values in JSON_SORTED style give equal text. Spec ids and host
- * digests hash this text, so it must not change.
+ * and equal values in JSON_SORTED style give equal text. Stored identifiers,
+ * such as a spec's id, are hashes of this text, so the way in which it is
+ * written must not change.
  */
 void json_write(struct buffer *out, const json_t *value, unsigned style);
 
@@ -133,8 +137,8 @@ void json_add_once(json_t *array, json_t *value);
 void json_append_under(json_t *object, const char *key, json_t *value);
 
 /*
- * Appends a string, formatted as by printf(), to an array of notes or warnings.
- * Does nothing if the array is NULL.
+ * Appends a string, formatted as by printf(), to a JSON array, such as one of
+ * remarks for the user. Does nothing if the array is NULL.
  */
 void json_append_printf(json_t *array, const char *format, ...) ERROR_FORMAT(2);
 

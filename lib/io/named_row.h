@@ -1,8 +1,8 @@
 /*
- * A named row is one row of a trace as pairs of name and text, whether it came
- * as CSV or as a line of JSON. The trace importer thus treats both alike.
- * Numbers stay as they were written, because jansson would round exact times
- * and refuse 64-bit ids.
+ * A named row is one row of a recorded trace (a log of requests) as pairs of
+ * name and text, whether it came as CSV or as a line of JSON. The trace
+ * importer thus treats both alike. Numbers stay as they were written, because
+ * jansson would round exact times and refuse 64-bit ids.
  */
 #ifndef IO_NAMED_ROW_H
 #define IO_NAMED_ROW_H
@@ -16,7 +16,10 @@ struct named_cell {
 	/* NULL where the row has no value, or a word for none such as "NaN". */
 	const char *text;
 
-	/* Whether the text is a JSON number, list or word, and not a string. */
+	/*
+	 * Whether the text is a JSON number, a list or a literal such as true,
+	 * and not a string.
+	 */
 	bool is_json;
 };
 
@@ -27,16 +30,17 @@ struct named_row {
 };
 
 /*
- * Fills the row from a line that holds one JSON object. Members of inner
- * objects get dotted names, such as "usage.input". A list stays as its text.
- * The caller adds the file and line to an error.
+ * Fills *cells from a line that holds one JSON object. Members of inner objects
+ * get dotted names, such as "usage.input". A list stays as its text. The caller
+ * adds the file and line to an error.
  */
 bool named_row_from_json(struct named_row *cells, struct line line,
 			 struct error *error);
 
 /*
- * Fills the row from a CSV row that is as wide as the reader's header. The
- * cells borrow their names and texts from the reader.
+ * Fills *cells from row, which must have as many cells as csv->header. The
+ * header gives the names. The cells borrow their names and texts from the
+ * reader.
  */
 void named_row_from_csv(struct named_row *cells, const struct csv *csv,
 			const struct csv_row *row);

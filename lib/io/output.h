@@ -1,9 +1,10 @@
 /*
  * This module does all buffered writing to standard output and to files.
  *
- * A file is replaced whole or not at all: the text goes to a draft beside it,
- * which output_commit() renames. Devices and pipes are written directly. A file
- * whose name ends in ".zst" is packed with zstd.
+ * A file is replaced whole or not at all: the text goes to a draft, a temporary
+ * file in the same folder, which output_commit() renames over the file. Devices
+ * and pipes are written directly. A file whose name ends in ".zst" is packed
+ * with zstd.
  *
  * Functions that write return nothing. The first failure is remembered, and
  * reported by output_check() or output_commit(). A closed pipe, however, ends
@@ -52,9 +53,9 @@ void output_lines_done(struct output *output);
 
 /*
  * Appends a line and a line feed, and writes nothing until more follows or the
- * output is committed. A run's end record is written this way: if the next run
- * fails, that record is lost too, so no reader takes the stream for a whole
- * one.
+ * output is committed. The "end" line that closes a simulated run is written
+ * this way. If the next run fails, the held line is never written, so a reader
+ * can tell that the output is incomplete.
  */
 void output_hold_line(struct output *output, const char *text, size_t length);
 

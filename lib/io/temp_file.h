@@ -1,9 +1,10 @@
 /*
- * This module tracks the files and folders of unfinished work, such as the
- * drafts of output.h, so that an interrupted run leaves none behind. If the
- * process exits, or a signal such as SIGINT ends it, those still tracked are
- * removed, the newest first. The first one made installs the signal handlers.
- * Any thread may call these functions.
+ * This module tracks the files and folders of unfinished work, such as an
+ * output file that is still being written under a temporary name, so that an
+ * interrupted run leaves none behind. If the process exits, or a signal such as
+ * SIGINT ends it, those still tracked are removed, the newest first. Creating
+ * the first file or folder installs the signal handlers. Any thread may call
+ * these functions.
  */
 #ifndef IO_TEMP_FILE_H
 #define IO_TEMP_FILE_H

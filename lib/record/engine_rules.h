@@ -1,7 +1,10 @@
 /*
- * This module holds the rules that turn an engine spec into times and limits
- * outside the forward pass: the CPU stages before the scheduler, the transfers
- * between workers, and the size of a batch.
+ * This module holds the rules that turn an engine spec (one deployment,
+ * described in plain numbers) into times and limits outside the forward pass:
+ * the CPU stages before the scheduler, the transfers between workers, and the
+ * size of a batch. A worker is one replica of the model server, and a rank is
+ * one of its schedulers, with its own KV cache. The workers of a CPU stage are
+ * something else: the number of requests that the stage can serve at once.
  *
  * Replay applies each rule to one request at a time, and the closed-form
  * estimate applies it to the mean request. Both call these pure functions so
@@ -23,7 +26,7 @@ enum {
 /*
  * One CPU stage that a request crosses before it reaches the scheduler. A
  * worker's frontend is its intake_stages(), followed by a listed_stage() for
- * each entry of its spec's frontend list.
+ * each item of the frontend list in its struct worker_spec.
  */
 struct frontend_stage {
 	/* The stage's workers, and the time that it takes for any request. */
@@ -41,9 +44,11 @@ struct frontend_stage {
 };
 
 /*
- * Fills in the stages that the worker's tokenizer and its intake (the host's
- * calibrated work for a request) make, in the order in which a request crosses
- * them. Returns how many there are, which may be 0.
+ * Writes to the start of stages[], which need not be initialised, the CPU
+ * stages that come before spec->frontend. In order, they are the tokenizer, the
+ * work of spec->intake (the measured CPU time to prepare a request), and the
+ * fixed delay of spec->intake. Each is left out if the spec does not have it.
+ * Returns how many were written, which may be 0.
  */
 size_t intake_stages(const struct worker_spec *spec,
 		     struct frontend_stage stages[INTAKE_STAGES_MAX]);
@@ -56,7 +61,8 @@ struct frontend_stage listed_stage(const struct worker_spec *spec,
 
 /*
  * Returns the time that a stage without image_costs takes for a request that it
- * serves alone, before stage_slowdown().
+ * serves alone, before stage_slowdown(). patches counts the vision encoder's
+ * input tokens over the request's images.
  */
 static inline double frontend_stage_ms(const struct frontend_stage *stage,
 				       double prompt_tokens, double patches)
@@ -77,8 +83,9 @@ static inline double stage_slowdown(const struct stage *stage, int64_t serving)
 }
 
 /*
- * Returns whether a table, which may be NULL, prices each request by its
- * images. If it does not, the spec's flat times hold for every request.
+ * Returns whether costs, a table of CPU times that may be NULL, makes a
+ * request's time depend on its images. If it does not, every request takes the
+ * same time: a stage's service_ms, or an encoder's preprocess_ms.
  */
 static inline bool prices_by_image(const struct image_costs *costs)
 {
@@ -87,24 +94,28 @@ static inline bool prices_by_image(const struct image_costs *costs)
 
 /*
  * Returns the time to send one prompt's KV from a prefill rank to a decode
- * rank, with both links otherwise idle. It is 0 if the spec has no bandwidth.
+ * rank, with both links otherwise idle. It is 0 if transfer->gb_per_second is
+ * UNSET.
  *
- * The decode rank has cached_tokens of the prompt already, and the spec's
- * extent says whether those are sent again. The KV of sliding-window layers and
- * any recurrent state are always sent.
+ * The decode rank has cached_tokens of the prompt already, and transfer->extent
+ * says whether those are sent again. The KV of sliding-window layers and any
+ * recurrent state are always sent.
  */
 double kv_transfer_ms(const struct transfer_spec *transfer,
 		      double prompt_tokens, double cached_tokens);
 
 /*
- * Returns the time for a native encoder server to send this many embeddings,
- * one for each image token, to every GPU that needs a copy.
+ * Returns the time for a simulated image encoding server (ENCODER_NATIVE) to
+ * send encoder->copies copies of some embeddings, one after another. outputs is
+ * the number of embeddings, one for each image token.
  */
 double embedding_transfer_ms(const struct encoder_spec *encoder,
 			     double outputs);
 
 /*
- * Returns the time that an analytical encoder pool takes for a batch of images.
+ * Returns the time that an image encoding server that is estimated and not
+ * simulated (ENCODER_ANALYTICAL) takes for the images in batch, multiplied by
+ * encoder->latency_correction.
  */
 double analytical_encode_ms(const struct encoder_spec *encoder,
 			    const struct step *batch);

@@ -1,8 +1,9 @@
 /*
  * An engine spec describes one deployment in plain numbers: its workers, their
  * limits, and the cost of a pass (one forward pass of the model over a batch).
- * aisim-compile writes it as the "engine" member of a spec line, and it is all
- * that replay knows about the model and the GPUs.
+ * aisim-compile writes it as the "engine" member of a spec, the JSON line that
+ * describes one prediction, and it is all that aisim-replay knows about the
+ * model and the GPUs.
  *
  * A role is a worker's job: prefill, decode, or both, which is "aggregated". A
  * worker is one replica of a role. A rank is one scheduler with its own KV
@@ -21,11 +22,17 @@ enum {
 	/* The one version of the format that is written and read. */
 	ENGINE_VERSION = 2,
 	BLOCK_SIZE_MAX = 65536,
-	/* This bounds a role's replicas, and also replicas x ranks x stages. */
+	/*
+	 * This bounds a role's replicas, and also the product of its replicas,
+	 * ranks and pipeline stages.
+	 */
 	REPLICAS_MAX = 65536,
 	RANKS_MAX = 256,
 	STAGES_MAX = 256,
-	/* Beyond this, SGLang would not poll after every prefill. */
+	/*
+	 * The largest receive_interval. With a larger one, SGLang would not
+	 * poll for new requests after every prefill.
+	 */
 	RECEIVE_INTERVAL_MAX = 1000,
 };
 
@@ -42,14 +49,19 @@ enum queue_policy {
 	POLICY_LPM,  /* longest cached prefix first */
 	POLICY_LOF,  /* longest output first */
 	/*
-	 * These two are TensorRT-LLM's capacity policies. That engine treats
+	 * These two are TensorRT-LLM's capacity policies. The first admits a
+	 * request only if it will never have to be preempted, and the second
+	 * admits more and preempts when memory runs out. TensorRT-LLM treats
 	 * any other policy as POLICY_NO_EVICT.
 	 */
 	POLICY_NO_EVICT,
 	POLICY_MAX_UTILIZATION,
 };
 
-/* The first LANGUAGE_ROLES roles run the language model. */
+/*
+ * The aggregated, prefill and decode roles run the language model, and are
+ * called language roles. The encoder role only encodes images.
+ */
 enum role_kind {
 	ROLE_AGGREGATED,
 	ROLE_PREFILL,
@@ -90,7 +102,10 @@ enum router_policy {
 #define CACHE_AWARE_GAP 64
 #define CACHE_AWARE_RATIO 1.5
 
-/* Users' names for the values of those enums. Each list ends with NULL. */
+/*
+ * Users' names for the values of enum queue_policy, role_kind, first_token,
+ * transfer_extent and encoder_mode, indexed by value. Each list ends with NULL.
+ */
 extern const char *const queue_policy_names[];
 extern const char *const role_names[];
 extern const char *const first_token_names[];
@@ -105,13 +120,19 @@ struct scheduler_spec {
 	bool chunked_prefill;  /* a prompt may be split over several passes */
 	int policy;	       /* an enum queue_policy */
 
-	/* Only SGLang reads this group. */
-	int64_t max_prefill_tokens; /* its bound on a prefill batch */
+	/* The next six members apply only to SGLang. */
+	int64_t max_prefill_tokens; /* most tokens in a prefill batch */
 	bool mixed_chunk;	    /* a prefill pass also decodes */
-	bool skip_finishing_rows;   /* no extra step after the last token */
-	double conservativeness;    /* scales the KV reserved for output */
+	/*
+	 * A request that is about to produce its last token is left out of the
+	 * next pass, where overlapped scheduling would otherwise run it once
+	 * more.
+	 */
+	bool skip_finishing_rows;
+	double conservativeness;	 /* scales the KV reserved for output */
 	int64_t prefill_decode_interval; /* decode passes after a prefill */
-	int64_t receive_interval; /* iterations between polls of the inbox */
+	/* Scheduler iterations between polls for new requests. */
+	int64_t receive_interval;
 
 	/* vLLM schedules prefills only once in this many passes. */
 	int64_t prefill_schedule_interval;
@@ -155,7 +176,11 @@ static inline int64_t kv_private_tokens(const struct kv_spec *kv,
 			kv->block_size);
 }
 
-/* A pool of CPU workers that every request crosses before the scheduler. */
+/*
+ * A step of CPU work that every request crosses before the scheduler. Here and
+ * in the tokenization and intake below, workers counts threads or processes,
+ * and not replicas.
+ */
 struct stage {
 	int64_t workers;   /* requests served at once; the others queue */
 	double service_ms; /* for one request */
@@ -179,7 +204,7 @@ struct tokenization {
 };
 
 /*
- * The intake is the host's work to prepare a request for the scheduler, as
+ * The intake is the CPU's work to prepare a request for the scheduler, as
  * calibration measured it. A request queues for one of the workers, is served,
  * and then waits a further delay_ms for which there is no queue.
  */
@@ -190,8 +215,8 @@ struct intake {
 };
 
 /*
- * A vision tower, which turns images into outputs: one embedding for each image
- * token of the prompt.
+ * A vision tower is the model's image encoder. It turns images into outputs:
+ * one embedding for each image token of the prompt.
  */
 struct vision_spec {
 	struct image_geometry geometry;
@@ -209,7 +234,10 @@ struct vision_spec {
 	int64_t towers;
 };
 
-/* The workers of one language role, which are all alike. */
+/*
+ * The workers of one language role (aggregated, prefill or decode), which are
+ * all alike.
+ */
 struct worker_spec {
 	int backend; /* an enum backend */
 	int64_t replicas;
@@ -218,7 +246,8 @@ struct worker_spec {
 	int64_t pipeline; /* the number of pipeline stages */
 
 	/*
-	 * Scheduling overlaps the GPU: a pass is planned while the last runs.
+	 * Scheduling overlaps the GPU: a pass is planned while the one before
+	 * it runs.
 	 */
 	bool host_loop;
 	int64_t context_length; /* in tokens; UNSET for no limit */
@@ -255,7 +284,10 @@ struct transfer_spec {
 	double gb_per_second;
 	int64_t bytes_per_token; /* of the full-attention layers */
 
-	/* Window layers send this much for each of the last window tokens. */
+	/*
+	 * window is the sliding window's length in tokens. Sliding-window
+	 * layers send window_bytes_per_token for each prompt token within it.
+	 */
 	int64_t window, window_bytes_per_token;
 	int64_t state_bytes; /* one request's recurrent state */
 	int extent;	     /* an enum transfer_extent */
@@ -272,23 +304,25 @@ struct encoder_spec {
 	struct cost_model cost;
 
 	/*
-	 * Only ENCODER_NATIVE reads this group. The CPU time for an image is
-	 * preprocess_ms, unless image_costs prices by image: then it is the
-	 * time of that table's first stage.
+	 * The next four members apply only to ENCODER_NATIVE. The CPU time for
+	 * an image is preprocess_ms, unless image_costs prices by image: then
+	 * it is the time of that table's first stage.
 	 */
 	double preprocess_ms;
 	struct image_costs *image_costs; /* may be NULL */
 	double gb_per_second;		 /* of the link to the workers */
 	int64_t copies;			 /* of each embedding that are sent */
 
-	/* Only ENCODER_ANALYTICAL reads this group. */
+	/* The next two members apply only to ENCODER_ANALYTICAL. */
 	double latency_correction; /* multiplies the time of a batch */
 	double rate_degradation;   /* the usable share of the pool's rate */
 };
 
 /*
- * How requests are placed on ranks. Only ROUTER_KV reads the three numbers,
- * which router_fields describes.
+ * How requests are placed on ranks. Only ROUTER_KV reads the three numbers.
+ * overlap_score_credit is the share of a block's prefill that finding it cached
+ * saves. prefill_load_scale weighs a block to prefill against a block in use. A
+ * temperature above 0 makes the choice random.
  */
 struct router_spec {
 	int policy; /* an enum router_policy */
@@ -335,8 +369,9 @@ extern const struct field tokenization_fields[], router_fields[];
 extern const struct field stage_field;
 
 /*
- * Checks a struct router_spec that has just been read. It fails if a setting of
- * the KV router is changed while the policy is another.
+ * Checks the struct router_spec at section. It sets the error and returns false
+ * if the policy is not ROUTER_KV and one of the three numbers differs from its
+ * default. given, the JSON that the struct was read from, is not used.
  */
 bool router_check(void *section, const json_t *given, struct error *error);
 

@@ -1,22 +1,28 @@
 /*
  * These structs say how far measured runs fell from their predictions, with the
- * calibration that a spec uses. Compile writes them into the spec's "ranges",
- * and score turns them into the likely range around each predicted metric.
+ * calibration that a spec uses. A spec is the JSON line that describes one
+ * prediction, and a calibration is a set of timing constants fitted to measured
+ * runs. aisim-compile writes the structs into the spec's "ranges", and
+ * aisim-score turns them into the likely range around each predicted metric.
  */
 #ifndef RECORD_ERROR_RANGES_H
 #define RECORD_ERROR_RANGES_H
 
 #include "settings/field.h"
 
-/* The 10th and the 90th percentile of measured over predicted, in order. */
+/*
+ * Two items: the 10th and then the 90th percentile, over runs, of a metric's
+ * measured value divided by its predicted value.
+ */
 typedef ARRAY(double) ratio_pair;
 
 /* The prediction errors of one class of runs, such as those with images. */
 struct residuals {
 	ratio_pair ttft, tpot, throughput;
 	/*
-	 * Deployments whose predicted scores were within this share of each
-	 * other often came out in the other order when they were measured.
+	 * Deployments whose predicted scores (the figure that a search ranks
+	 * them by) were within this share of each other often came out in the
+	 * other order when they were measured.
 	 */
 	double margin;
 };
@@ -36,8 +42,9 @@ extern const struct field residual_fields[];
 extern const struct field ranges_field;
 
 /*
- * Checks a struct residuals that has been read: each pair must have its lower
- * ratio first. Otherwise sets the error and returns false.
+ * Checks that each pair of the struct residuals at section has its lower ratio
+ * first. If one does not, sets the error and returns false. given, the JSON
+ * that the struct was read from, is not used.
  */
 bool residuals_check(void *section, const json_t *given, struct error *error);
 

@@ -1,8 +1,10 @@
 /*
  * This is the evaluation section of a configuration, which says how a run is
- * judged: the SLA that each request should meet, and the price of GPUs. It
- * travels down the pipeline in the spec. Score uses it for goodput and cost,
- * and replay to search for the highest load that meets the SLA.
+ * judged: the SLA that each request should meet, and the price of GPUs. The SLA
+ * is a set of bounds on latency. The section travels from command to command in
+ * the spec, the JSON line that describes one prediction. aisim-score uses it
+ * for cost and for goodput (the throughput of the requests that meet the SLA),
+ * and aisim-replay to search for the highest load that meets the SLA.
  */
 #ifndef RECORD_EVALUATION_H
 #define RECORD_EVALUATION_H
@@ -12,13 +14,14 @@
 
 /*
  * Upper bounds on a request's latency. A request exactly at a bound meets it.
- * Any member may be UNSET, and e2e_ms is never set with the other two bounds.
+ * Any member may be UNSET (-1), and e2e_ms is never set together with ttft_ms
+ * or itl_ms.
  */
 struct sla {
 	double ttft_ms;	   /* from arrival to the first token */
 	double itl_ms;	   /* the mean gap between the request's tokens */
 	double e2e_ms;	   /* from arrival to the last token */
-	double attainment; /* the share of requests that must meet them */
+	double attainment; /* the share of requests that must meet the bounds */
 };
 
 /* Names one of the bounds of a struct sla. */
@@ -45,7 +48,10 @@ extern const struct field evaluation_fields[];
 /* The field that reads and checks a struct sla outside any evaluation. */
 extern const struct field sla_field;
 
-/* Returns the price of one such GPU for an hour, or UNSET if none is given. */
+/*
+ * Returns the price of one GPU of the named hardware for an hour, or UNSET if
+ * none is given.
+ */
 double evaluation_price(const struct evaluation *evaluation,
 			const char *hardware);
 

@@ -1,8 +1,10 @@
 /*
  * A goal is what a search over deployments optimises, and within what limits:
- * the optimization section of a configuration. Compile uses it to shortlist the
- * candidate deployments, and sends it with each one's spec, so that score can
- * rank their results by it.
+ * the optimization section of a configuration. aisim-compile uses it to
+ * shortlist the candidate deployments, and sends it with each one's spec (the
+ * JSON line that describes its prediction), so that aisim-score can rank their
+ * results by it. The SLA is the set of latency bounds that a request should
+ * meet.
  */
 #ifndef RECORD_GOAL_H
 #define RECORD_GOAL_H
@@ -11,7 +13,7 @@
 
 /*
  * What candidates are ranked by. Throughput is in output tokens a second, and
- * goodput counts only those of requests that meet the SLA.
+ * goodput counts only the output tokens of requests that meet the SLA.
  */
 enum target {
 	TARGET_THROUGHPUT,
@@ -22,22 +24,32 @@ enum target {
 	TARGET_TTFT,
 	TARGET_E2E_LATENCY,
 	TARGET_MIN_GPUS, /* the fewest GPUs that meet the SLA */
-	TARGET_PARETO, /* throughput for each GPU against that for each user */
-	TARGET_COST,   /* the lowest price for an hour that meets the SLA */
+	/*
+	 * The trade-off between throughput for each GPU and throughput for each
+	 * user.
+	 */
+	TARGET_PARETO,
+	TARGET_COST, /* the lowest price for an hour that meets the SLA */
 	TARGET_COST_PER_TOKEN,
 };
 
-/* Limits on the candidates that qualify. The minimums may be UNSET. */
+/*
+ * Limits on the candidates that qualify. A minimum is UNSET (-1) if there is
+ * none. The GPU counts are totals over all of a candidate's workers.
+ */
 struct constraints {
-	int64_t max_candidate_gpus,
-		min_candidate_gpus; /* over all its workers */
-	double min_goodput_rps;	    /* requests a second that meet the SLA */
+	int64_t max_candidate_gpus, min_candidate_gpus;
+	double min_goodput_rps; /* requests a second that meet the SLA */
 };
 
 struct goal {
 	int target;	 /* an enum target */
 	bool strict_sla; /* a candidate's mean latencies must meet the SLA */
-	const char *hardware; /* what "hardware: auto" stands for, or NULL */
+	/*
+	 * The name of the hardware to use where the configuration says
+	 * "engine.hardware: auto", or NULL.
+	 */
+	const char *hardware;
 	struct constraints constraints;
 };
 
@@ -51,7 +63,11 @@ struct figures {
 	double tokens_per_user; /* the mean tokens a second of one request */
 	double ttft_ms, e2e_ms; /* means */
 	double gpus;		/* in the whole deployment */
-	double paid_gpus;	/* GPU time divided by the run's duration */
+	/*
+	 * The mean number of GPUs paid for: GPU time divided by the run's
+	 * duration. The targets "per GPU" divide by this.
+	 */
+	double paid_gpus;
 	double cost_per_hour;
 };
 
@@ -63,12 +79,13 @@ extern const struct field goal_fields[];
 
 /*
  * Returns a candidate's score under a target. Higher is better, so times, GPUs
- * and costs are negated. TARGET_PARETO scores throughput for each GPU. Returns
- * NAN if a figure that it needs is not known.
+ * and costs are negated. TARGET_PARETO scores throughput for each GPU, and
+ * TARGET_COST_PER_TOKEN the cost of a million output tokens. Returns NAN if a
+ * figure that it needs is not known.
  */
 double target_score(enum target target, const struct figures *figures);
 
-/* Returns whether a target counts only the requests that meet the SLA. */
+/* Returns whether a target is TARGET_GOODPUT or TARGET_GOODPUT_PER_GPU. */
 bool target_is_goodput(enum target target);
 
 /* Returns whether a target seeks the least GPUs or cost that meet the SLA. */

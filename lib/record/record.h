@@ -3,6 +3,10 @@
  * a JSON object with a "type". This module parses a line of any type, and helps
  * to write one. stream.h reads whole streams with it, and docs/stream.md
  * describes the format for users.
+ *
+ * A run is the series of lines for one simulation. It starts with a spec, the
+ * line that describes the deployment and its traffic, and closes with an end
+ * line.
  */
 #ifndef RECORD_RECORD_H
 #define RECORD_RECORD_H
@@ -20,7 +24,7 @@ enum record_type {
 	RECORD_WORKLOAD, /* how the requests that follow are sent */
 	RECORD_REQUEST,	 /* one request to serve */
 	RECORD_RESULT,	 /* what became of one request */
-	RECORD_END,	 /* the end of a run, which proves it whole */
+	RECORD_END,	 /* the end of a run, showing that none of it is lost */
 	RECORD_REPORT,	 /* the metrics of a run, from aisim-score */
 	RECORD_OTHER,	 /* "skipped", "shard", or an unknown type */
 };
@@ -69,7 +73,7 @@ bool record_read(struct record *record, struct arena *arena,
 
 /*
  * Checks that a spec or a report has this release's STREAM_FORMAT, and a
- * "config" that is a mapping.
+ * "config" that is a mapping. Otherwise sets the error and returns false.
  */
 bool record_check_format(const json_t *record, struct error *error);
 
@@ -78,7 +82,8 @@ json_t *record_new(const char *type);
 
 /*
  * Appends the line of a record of this type. Its other members come from the
- * struct at values, as the section's table of fields describes it.
+ * struct at values. section is a field of type FIELD_SECTION, whose table
+ * describes that struct.
  */
 void record_write(struct buffer *out, const char *type,
 		  const struct field *section, const void *values);

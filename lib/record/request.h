@@ -1,8 +1,8 @@
 /*
- * This is the "request" line of the pipeline's stream: one request of a
- * workload. aisim-trace writes these lines, and aisim-replay reads them. A line
- * names no model, so one trace can be replayed on any. A number that a line
- * leaves out is UNSET.
+ * This is the "request" line among the JSON lines that aisim's commands pipe to
+ * each other: one request for the simulated server. aisim-trace writes these
+ * lines, and aisim-replay reads them. A line names no model, so one trace can
+ * be replayed on any. A number that a line leaves out is UNSET (-1).
  */
 #ifndef RECORD_REQUEST_H
 #define RECORD_REQUEST_H
@@ -49,8 +49,9 @@ struct request_record {
 	bool warmup; /* it runs before the clock starts, and has no result */
 	ARRAY(struct image_record) images; /* they come before the text */
 	/*
-	 * These name the first blocks of its text, of block_size tokens each.
-	 * Requests whose ids start alike share a prefix.
+	 * Each hash id stands for the content of one block of block_size
+	 * tokens, from the start of the request's text. The ids need not cover
+	 * all the text. Requests whose ids start alike share a prefix.
 	 */
 	struct id_list hash_ids;
 	int64_t block_size;
@@ -70,15 +71,16 @@ request_record_block_size(const struct request_record *request)
 /*
  * Checks what no single key can show: that the prompt is not empty, its lists
  * are within their limits, each image has a size or tokens, and a warm-up has
- * no times. Otherwise sets the error and returns false.
+ * no times. If a check fails, sets the error and returns false.
  */
 bool request_record_check(const struct request_record *request,
 			  struct error *error);
 
 /*
- * Checks a request against its place in a session. A first turn cannot extend
- * or wait for an earlier one, and a later turn cannot have an arrival time.
- * Otherwise sets the error and returns false.
+ * Checks a request against its place in a session. first is true if it is the
+ * session's first turn, or is in no session. A first turn cannot extend or wait
+ * for an earlier one, and a later turn cannot have an arrival time. If a check
+ * fails, sets the error and returns false.
  */
 bool request_record_check_turn(const struct request_record *request, bool first,
 			       struct error *error);

@@ -11,7 +11,8 @@
 struct request_source {
 	/*
 	 * Sets *request to the next request, or to NULL after the last one. The
-	 * request belongs to the source, and is valid until the next call.
+	 * request belongs to the source, and is valid until the next call. On
+	 * failure, it sets the error and returns false.
 	 */
 	bool (*next)(void *context, const struct request_record **request,
 		     struct error *error);
@@ -25,7 +26,10 @@ struct request_source {
 	void *context; /* the first argument of both functions */
 };
 
-/* Blames an error on the source's latest request, and returns false. */
+/*
+ * Gives an error the file and line of the request last handed out, if the
+ * source knows them. Returns false.
+ */
 static inline bool request_source_blame(const struct request_source *source,
 					struct error *error)
 {

@@ -1,8 +1,11 @@
 /*
- * This is the "result" line of the pipeline's stream: how one request ended,
- * and when it passed each milestone. aisim-replay writes one for each request,
- * and aisim-score sums them up. Times are nanoseconds on the run's clock. A
- * number is UNSET if it does not apply, or if its event never happened.
+ * This is the "result" line among the JSON lines that aisim's commands pipe to
+ * each other. It says how one request ended, and when it passed each milestone.
+ * aisim-replay writes one for each request, and aisim-score sums them up. Times
+ * are nanoseconds on the run's clock. A worker is one replica of the model
+ * server, and is "aggregated" if it does both prefill and decode. A pass is one
+ * forward pass of the model. A number is UNSET (-1) if it does not apply, or if
+ * its event never happened.
  */
 #ifndef RECORD_RESULT_H
 #define RECORD_RESULT_H
@@ -25,10 +28,14 @@ enum outcome {
 	OUTCOME_CANCELED,
 	OUTCOME_OVER_CONTEXT, /* the prompt exceeds the context length */
 	OUTCOME_OVER_CACHE,   /* the prompt cannot fit in the KV cache */
-	OUTCOME_OVER_BUDGET,  /* unchunked, it exceeds one pass's tokens */
+	/*
+	 * The prompt exceeds the token budget of one pass, and chunked prefill
+	 * is off.
+	 */
+	OUTCOME_OVER_BUDGET,
 	OUTCOME_OVER_ENCODER, /* an image exceeds vLLM's encoder cache */
-	OUTCOME_NO_TOWER,     /* it has images, and the model takes none */
-	OUTCOME_IMAGE_SHAPE,  /* the processor refuses an image's shape */
+	OUTCOME_NO_TOWER,     /* it has images; the model takes none */
+	OUTCOME_IMAGE_SHAPE,  /* the image processor refuses a shape */
 	OUTCOME_CUT_OFF,      /* it was unfinished at the time limit */
 	OUTCOME_NOT_ARRIVED,  /* it had not been sent by the time limit */
 	OUTCOMES,
@@ -66,7 +73,7 @@ struct milestones {
 	int64_t frontend_ready_ns;   /* it was tokenized and preprocessed */
 	int64_t received_ns;	     /* the scheduler took it in */
 	int64_t selected_ns;	     /* the scheduler admitted it to a batch */
-	int64_t prefill_complete_ns; /* the pass that ended its prompt ended */
+	int64_t prefill_complete_ns; /* its last prefill pass ended */
 	int64_t first_token_ns;
 };
 
@@ -92,7 +99,8 @@ struct result_record {
 	int64_t worker;	     /* the index of its aggregated or decode worker */
 	int64_t prefill_worker;
 	/*
-	 * The prompt tokens that the router took to be cached on each of them.
+	 * The prompt tokens that the router took to be cached on worker and on
+	 * prefill_worker, in that order.
 	 */
 	int64_t route_overlap, prefill_route_overlap;
 
@@ -116,7 +124,10 @@ struct result_record {
 	int64_t first_reused_tokens;  /* what its first prefill found cached */
 	int64_t decode_reused_tokens; /* what a decode worker found cached */
 
-	/* These are set only if it was admitted again after a preemption. */
+	/*
+	 * The two counts and the list are set only if the request was admitted
+	 * again after a preemption.
+	 */
 	int64_t admission_count, readmission_count;
 	ARRAY(struct admission_record) admissions;
 };

@@ -1,6 +1,7 @@
 /*
- * A result sink receives what a replay produces: a result for each request,
- * and then the run's totals. It may write them out, or only sum them up.
+ * A result sink receives what a replay (one simulated run of requests through a
+ * deployment) produces: a result for each request, and then the run's totals.
+ * It may write them out, or only sum them up.
  */
 #ifndef RECORD_RESULT_SINK_H
 #define RECORD_RESULT_SINK_H
@@ -16,12 +17,18 @@ enum sink_answer {
 
 /* A result, and the totals, are valid only during the call that gets them. */
 struct result_sink {
-	/* Called in order of end time, and then of position in the workload. */
+	/*
+	 * Is called with each result, in the order in which the requests ended.
+	 * Requests that ended at the same time come in the order of the input.
+	 */
 	enum sink_answer (*result)(void *context,
 				   const struct result_record *result,
 				   struct error *error);
 
-	/* Called once, unless the run was stopped or failed. It may be NULL. */
+	/*
+	 * Is called once, after the last result, unless the run was stopped or
+	 * failed. It may be NULL.
+	 */
 	void (*end)(void *context, const struct totals *totals);
 
 	void *context; /* the first argument of both functions */

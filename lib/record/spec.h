@@ -2,8 +2,12 @@
  * A spec is the JSON line that describes one prediction, and this module builds
  * it, writes it and reads its parts. aisim-compile writes a spec for each
  * candidate deployment. aisim-trace reads its traffic, aisim-replay its engine,
- * and aisim-score its evaluation and error ranges. docs/stream.md lists the
- * members.
+ * and aisim-score its evaluation and error ranges.
+ *
+ * The config member holds the user's settings, among them the traffic (the
+ * requests to send) and the evaluation (latency bounds and prices). The engine
+ * is the deployment in plain numbers. The error ranges say how far measured
+ * runs fell from such predictions. docs/stream.md lists all the members.
  */
 #ifndef RECORD_SPEC_H
 #define RECORD_SPEC_H
@@ -16,7 +20,10 @@
 
 /*
  * Returns a new spec with these members, and with an id that is a hash of the
- * config. It takes over the caller's references to all the JSON arguments. The
+ * config. search describes the search over deployments that the spec belongs to
+ * (an empty object if there is none), provenance says where its numbers came
+ * from, and warnings is an array of strings for the user. None may be NULL. The
+ * function takes over the caller's references to all the JSON arguments. The
  * ranges are copied, and are left out if they are empty.
  */
 json_t *spec_new(json_t *config, json_t *search, json_t *provenance,
@@ -48,8 +55,9 @@ bool spec_read_engine(const json_t *spec, struct engine_spec *engine,
 		      struct arena *arena, struct error *error);
 
 /*
- * Writes traffic into the spec's config in place of own, which is the traffic
- * that the spec has now, and renews the id. The images' min_pixels and
+ * Replaces the traffic in the spec's config with a copy of *traffic, and
+ * computes the spec's id again. own must be the traffic that the spec had
+ * before the call, as spec_read_traffic() gives it. The images' min_pixels and
  * max_pixels stay those of own, because the engine was compiled with them.
  */
 void spec_replace_traffic(json_t *spec, const struct traffic *traffic,

@@ -1,7 +1,8 @@
 /*
- * A stream reads the pipeline's records (record.h), one JSON line each, from a
- * series of files, as if cat had joined them. The commands read their input
- * through it. It gives errors the file and line that they came from.
+ * A stream reads records, the JSON lines that aisim's commands pipe to each
+ * other (record.h), from a series of files, as if cat had joined them. The
+ * commands read their input through it. It gives errors the file and line that
+ * they came from.
  */
 #ifndef RECORD_STREAM_H
 #define RECORD_STREAM_H
@@ -45,7 +46,10 @@ void stream_unread(struct stream *stream);
 /* Gives an error the file and line that were last read. Returns false. */
 bool stream_locate(const struct stream *stream, struct error *error);
 
-/* Sets the error for a run whose end line is missing. Returns false. */
+/*
+ * Sets the error for input that stops before the "end" line that closes a
+ * simulated run. Returns false.
+ */
 bool stream_cut_short(const struct stream *stream, struct error *error);
 
 #endif

@@ -3,6 +3,10 @@
  * holds what no single result can tell, such as the workers' busy time, the
  * counts of passes and the state of the caches. aisim-score reads it to
  * complete the report.
+ *
+ * A worker is one replica of the model server. A pass is one forward pass of
+ * the model over a batch, and a row is one decoding request in a pass. The SLA
+ * is the set of latency bounds that a request should meet.
  */
 #ifndef RECORD_TOTALS_H
 #define RECORD_TOTALS_H
@@ -13,15 +17,19 @@
 
 /*
  * Counts of work, summed over every scheduler of every worker. A forward pass
- * counts once the host has read its results.
+ * counts once the scheduler, on the CPU, has read its results.
  */
 struct counters {
 	int64_t prefill_passes; /* those with any prompt tokens */
 	int64_t decode_passes;	/* those that only decode */
-	int64_t prefill_tokens; /* with those computed again after preemption */
 	/*
-	 * The decode passes' batch sizes, summed, with the rows of mixed
-	 * passes. It includes ghost rows, which were launched for a request
+	 * The prompt tokens computed, including those computed again after a
+	 * preemption.
+	 */
+	int64_t prefill_tokens;
+	/*
+	 * The rows of all passes, summed, whether or not a pass also had prompt
+	 * tokens. It includes ghost rows, which were launched for a request
 	 * that had finished but was not yet known to have.
 	 */
 	int64_t decode_rows;
@@ -35,7 +43,11 @@ struct counters {
 struct client_counts {
 	int64_t warmup_requests;
 	int64_t image_requests; /* the requests that had images */
-	/* The requests that had more hash ids than blocks of text. */
+	/*
+	 * The requests that had more hash ids than blocks of text. A hash id
+	 * names the content of one block of a prompt, so a surplus suggests a
+	 * wrong block size.
+	 */
 	int64_t surplus_id_requests;
 	int64_t timed_arrivals; /* the requests that had an arrival time */
 
@@ -43,8 +55,8 @@ struct client_counts {
 	int64_t backlog; /* the requests queued at the last arrival */
 	int64_t running; /* the requests being served at that time */
 	/*
-	 * How long the last timed request waited for a free client, as a share
-	 * of the time from the start until it was sent.
+	 * How long the last request that had an arrival time waited for a free
+	 * client, as a share of the time from the start until it was sent.
 	 */
 	double held_share;
 };
@@ -71,8 +83,9 @@ struct usage {
 };
 
 /*
- * The effect of an encoder pool that is estimated and not simulated. Score adds
- * it to the run's mean latencies and throughput afterwards.
+ * The effect of an encoder pool that is estimated and not simulated. An encoder
+ * pool is a set of servers that only encode images. aisim-score adds the effect
+ * to the run's mean latencies and throughput afterwards.
  */
 struct overlay {
 	/* A batch's encoding time, times the share of requests with images. */
@@ -82,8 +95,9 @@ struct overlay {
 };
 
 /*
- * Why a deployment cannot take a higher rate. The values below BOUNDS are those
- * of enum bound: that bound of the SLA is missed too often.
+ * Why a deployment cannot take a higher rate. A value below BOUNDS is an enum
+ * bound (BOUND_TTFT, BOUND_ITL or BOUND_E2E), and means that too many requests
+ * miss that bound of the SLA.
  */
 enum capacity_limit {
 	LIMIT_FAILURES = BOUNDS, /* too many requests do not complete */
@@ -96,11 +110,11 @@ extern const char *const capacity_limit_names[];
 
 /*
  * What a search for the highest rate that meets the SLA found. If no rate
- * passes, both figures are UNSET, and the results are those of the slowest rate
- * tried.
+ * passes, rps and speedup are UNSET (-1), and the results are those of the
+ * slowest rate tried.
  */
 struct capacity {
-	double rps;	/* the highest rate that passed */
+	double rps;	/* the most requests a second that passed */
 	double speedup; /* for a trace, that rate over the trace's own */
 	int limit;	/* the enum capacity_limit of the next higher rate */
 };
@@ -116,7 +130,10 @@ struct totals {
 	struct usage *prefill, *encoder; /* NULL where there are none */
 	struct overlay *overlay;   /* NULL without an analytical encoder pool */
 	struct capacity *capacity; /* NULL without a search for capacity */
-	/* The requests whose images no measured frontend cost covers. */
+	/*
+	 * The requests with images of a size or number for which the CPU time
+	 * of preprocessing was not measured.
+	 */
 	int64_t unmeasured_requests;
 	int64_t kv_capacity_tokens; /* of all the workers */
 	int64_t kv_cached_tokens;   /* in the prefix caches at the end */

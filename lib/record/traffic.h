@@ -5,7 +5,7 @@
  * and aisim-score repeats it in the report.
  *
  * Most members are users' keys, which the tables in traffic_fields.c explain
- * one by one. A number that is not given and has no default is UNSET.
+ * one by one. A number that is not given and has no default is UNSET (-1).
  */
 #ifndef RECORD_TRAFFIC_H
 #define RECORD_TRAFFIC_H
@@ -63,13 +63,14 @@ enum load_type {
 	LOAD_CONSTANT_RATE,    /* evenly spaced */
 	LOAD_TRACE_TIMESTAMPS, /* at a trace's own times */
 	/*
-	 * At the highest rate that meets the SLA. The requests are made at one
-	 * a second, or at a trace's own pace, and replay scales their times.
+	 * At the highest rate that meets the latency targets (the SLA), which
+	 * aisim-replay searches for. The requests are made at one a second, or
+	 * at a trace's own pace, and replay scales their times.
 	 */
 	LOAD_CAPACITY,
 	/*
-	 * From as many clients as fill a share of the KV cache. Compile turns
-	 * this into LOAD_CONCURRENCY.
+	 * From as many clients as fill a share of the KV cache. aisim-compile
+	 * turns this into LOAD_CONCURRENCY.
 	 */
 	LOAD_KV_FRACTION
 };
@@ -98,7 +99,11 @@ extern const char *const image_encoding_names[];
 
 /* Whether generated images repeat, and so can be found in caches. */
 struct image_identity {
-	int unique; /* only receives the word "unique"; test pool instead */
+	/*
+	 * The parser stores the user's word "unique" here. Other code tests
+	 * pool instead.
+	 */
+	int unique;
 	/*
 	 * Requests take turns through this many images of each size. It is
 	 * UNSET when every image is unique.
@@ -112,8 +117,8 @@ struct images {
 	ARRAY(struct image_kind) mix; /* each request draws one */
 	int encoding;		      /* an index into image_encoding_names */
 	struct image_identity identity;
-	int64_t min_pixels,
-		max_pixels; /* override the processor's own limits */
+	/* These override the image processor's limits on an image's area. */
+	int64_t min_pixels, max_pixels;
 };
 
 /* The shape of a generated conversation. */
@@ -121,10 +126,11 @@ struct session_shape {
 	int64_t turns;
 	double inter_turn_delay_ms; /* from a reply's end to the next turn */
 	/*
-	 * The share of the first turn's mean length that a group has in common.
+	 * The sessions of one prefix group start with the same text. This is
+	 * the length of that text, as a share of the first turn's mean length.
 	 */
 	double shared_prefix_ratio;
-	int64_t prefix_groups; /* each session draws one of this many */
+	int64_t prefix_groups; /* the number of groups; a session draws one */
 };
 
 /* The user's names for a trace's columns, indexed by enum trace_field. */
@@ -153,9 +159,13 @@ struct source {
 	struct session_shape session;
 
 	/* These are for SOURCE_TRACE. */
-	ARRAY(const char *) paths;     /* exactly one */
-	int format;		       /* an enum trace_format */
-	int64_t block_size;	       /* the tokens that each hash id names */
+	ARRAY(const char *) paths; /* exactly one */
+	int format;		   /* an enum trace_format */
+	/*
+	 * The prompt tokens in a block. A trace names each block's content by a
+	 * number, its hash id.
+	 */
+	int64_t block_size;
 	struct trace_columns *columns; /* NULL if the user named none */
 	int time_unit; /* an index into time_unit_names, or UNSET */
 	/*
@@ -172,10 +182,14 @@ struct load {
 	double requests_per_second,
 		sessions_per_second; /* see traffic_rate() */
 	double burstiness; /* the gamma shape of random gaps; 1 is Poisson */
-	int64_t seed;	   /* for those gaps */
+	int64_t seed;	   /* for the random gaps between arrivals */
 	double speedup;	   /* divides a trace's times */
 	double fraction;   /* of the KV cache, for LOAD_KV_FRACTION */
-	int64_t max_concurrency; /* the client holds back any beyond this */
+	/*
+	 * The most requests or sessions open at once. The client holds back
+	 * further arrivals until one ends.
+	 */
+	int64_t max_concurrency;
 	int64_t warmup_requests; /* run first, and not reported */
 };
 
@@ -197,8 +211,9 @@ struct traffic {
 extern const struct field traffic_fields[];
 
 /*
- * Checks that the source, load and stop of a struct traffic that has been read
- * go together. Otherwise sets the error and returns false.
+ * Checks that the source, load and stop go together in the struct traffic at
+ * section. If they do not, sets the error and returns false. given, the JSON
+ * that the struct was read from, is not used.
  */
 bool traffic_check(void *section, const json_t *given, struct error *error);
 
@@ -230,7 +245,10 @@ int64_t traffic_count(const struct traffic *traffic);
  */
 int64_t traffic_slots(const struct traffic *traffic);
 
-/* Returns the last simulated instant that runs, or UNSET for no limit. */
+/*
+ * Returns stop.max_virtual_time_seconds in nanoseconds, which is the last
+ * simulated instant that runs, or UNSET for no limit.
+ */
 int64_t traffic_limit_ns(const struct traffic *traffic);
 
 /*

@@ -1,7 +1,8 @@
 /*
- * This is the "workload" line of the pipeline's stream. aisim-trace writes it
- * before a run's requests, to tell replay how many clients send them, and to
- * record for the report how they were made.
+ * This is the "workload" line among the JSON lines that aisim's commands pipe
+ * to each other. aisim-trace writes it before a run's requests, to tell
+ * aisim-replay how many clients send them, and to record for the report how
+ * they were made.
  */
 #ifndef RECORD_WORKLOAD_H
 #define RECORD_WORKLOAD_H

@@ -39,7 +39,10 @@ struct option {
 	 */
 	const char *const *choices;
 
-	/* For completion, the aisim-compile --list that prints its values. */
+	/*
+	 * For shell completion, the NAME for which "aisim-compile --list NAME"
+	 * prints this option's values, or NULL.
+	 */
 	const char *listing;
 
 	/*
@@ -80,7 +83,10 @@ struct command {
 	/* What follows the name in a synopsis, with a line for each form. */
 	const char *usage;
 
-	/* The description and one example command, for --help. */
+	/*
+	 * For --help, about describes the command, and example shows one use of
+	 * it.
+	 */
 	const char *about;
 
 	const char *example;
@@ -117,28 +123,29 @@ struct arguments {
  * Parses argv into *arguments, and into the struct at options, which the
  * command's table describes. Members whose options are not given keep their
  * values; an OPTION_TEXT member must start as NULL. It prints the answer to
- * --help and the like itself. It reorders argv and changes its strings.
+ * --help and the like itself. It reorders argv and changes its strings. On bad
+ * usage, it sets the error and returns false.
  */
 bool cli_parse(const struct command *command, int argc, char **argv,
 	       struct arguments *arguments, void *options, struct error *error);
 
 /*
- * Reads the text of an option as a whole number from 1, of up to nine digits.
- * An error blames that option.
+ * Reads text into *count as a whole number from 1, of up to nine digits. option
+ * is the name of the option that gave the text, for the error to blame.
  */
 bool cli_read_count(const char *option, const char *text, size_t *count,
 		    struct error *error);
 
 /*
- * Sets the error for a filter that has no file to read, and whose standard
+ * Sets the error for a command that has no file to read, and whose standard
  * input is a terminal. Returns false.
  */
 bool cli_refuse_terminal(const struct command *command, struct error *error);
 
 /*
- * Ends a command: prints the notes, an array of strings that may be NULL, to
- * standard error and frees them, and then prints the error if it is set.
- * Returns the exit status for main().
+ * Ends a command: prints the notes to standard error and frees them, and then
+ * prints the error if it is set. The notes are a JSON array of remarks for the
+ * user, as strings, or NULL. Returns the exit status for main().
  */
 int cli_finish(const struct command *command, json_t *notes,
 	       const struct error *error);

@@ -23,8 +23,8 @@ void cli_describe_manual(struct buffer *out, const struct command *command,
 /*
  * Appends what packaging/completion.bash reads: a line named "-" for the
  * arguments, and a line for each option. After the name comes what it takes:
- * "nothing", "text", "file", "folder", "list" and the name of an aisim-compile
- * --list, or "choice" and the choices.
+ * "nothing", "text", "file", "folder", "list" and the NAME for which
+ * "aisim-compile --list NAME" prints the values, or "choice" and the choices.
  */
 void cli_describe_words(struct buffer *out, const struct command *command,
 			const struct option *common);

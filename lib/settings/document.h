@@ -44,10 +44,11 @@ void document_release(struct document *document);
 
 /*
  * Replaces what is at a dotted path, adding mappings on the way, and takes over
- * the value. Errors at or under the path will name origin, an option, as their
- * place. It fails if the path is malformed or passes through something other
- * than a mapping. A NULL value is reported as invalid UTF-8, which is when
- * json_string() returns one.
+ * the value. origin is the name of the option that gave the value, such as
+ * "--set", and document_locate() will blame that option for errors at or under
+ * the path. The call fails if the path is malformed or passes through something
+ * other than a mapping. A NULL value is reported as invalid UTF-8, so the
+ * result of json_string() may be passed unchecked.
  */
 bool document_put(struct document *document, const char *path, json_t *value,
 		  const char *origin, struct error *error);
@@ -60,15 +61,17 @@ bool document_apply(struct document *document, const struct setting *setting,
 		    struct error *error);
 
 /*
- * Reads a file as document_read() does, and then applies the options from left
- * to right. Call document_release() even after a failure.
+ * Reads a file as document_read() does, and then applies the command-line
+ * options in settings from left to right. Call document_release() even after a
+ * failure.
  */
 bool document_open(struct document *document, const char *path,
 		   const struct settings *settings, struct error *error);
 
 /*
  * Gives an error the file and line, or the option, where its key was written.
- * For a key that is absent, it uses the nearest key above. Returns false.
+ * For a key that was not written, it uses the nearest enclosing key, such as
+ * "a.b" for "a.b.c". Returns false.
  */
 bool document_locate(const struct document *document, struct error *error);
 

@@ -17,7 +17,7 @@
 
 /*
  * The kind of a field. Each comment gives the C type of its member, and then
- * the member's value if the key is absent and has no default.
+ * the member's value if the key is absent and has no default. UNSET is -1.
  */
 enum field_type {
 	FIELD_INT,	/* int64_t; UNSET */
@@ -30,10 +30,16 @@ enum field_type {
 	FIELD_LIST,	/* ARRAY(item); empty */
 	FIELD_AMOUNTS,	/* struct amounts, of one number or many; empty */
 
-	/* A known key without a member, refused unless at its default. */
+	/*
+	 * A key for something that is not modelled. It has no member, and any
+	 * value but its default is an error.
+	 */
 	FIELD_REFUSED,
 
-	/* A key without a member or an effect, accepted with a note. */
+	/*
+	 * A key without a member or an effect, accepted with a remark to the
+	 * user that it is not modelled.
+	 */
 	FIELD_NOTED,
 };
 
@@ -76,8 +82,8 @@ struct field {
 
 	/*
 	 * The first row of a table may be a choice, such as "type", that
-	 * selects a variant of the section. Unless this mask of VARIANT() bits
-	 * is 0, the key exists only in those variants.
+	 * selects a variant of the section. This is a mask with a VARIANT() bit
+	 * for each variant in which the key exists, or 0 if it exists in all.
 	 */
 	unsigned only;
 
@@ -130,16 +136,18 @@ struct field {
 
 	/*
 	 * Checks the rules across a section's keys once they are read, and may
-	 * derive one member from others. It gets the section's struct, and the
-	 * mapping as the user gave it, which is NULL if it was absent. The keys
-	 * in its errors are relative to the section.
+	 * derive one member from others. section points to the section's
+	 * struct. given is the mapping as the user wrote it, or NULL if it was
+	 * absent. To refuse the section, the function sets the error and
+	 * returns false. The keys in its errors are relative to the section.
 	 */
 	bool (*check)(void *section, const json_t *given, struct error *error);
 };
 
 /*
- * Starts the row for a member of struct owner. The member's name is the key
- * that users write, so renaming the member changes the file format.
+ * Starts the row for a member of struct owner. kind is an enum field_type
+ * without its prefix, such as INT. The member's name is the key that users
+ * write, so renaming the member changes the file format.
  */
 #define FIELD(kind, owner, member)            \
 	.key = #member, .type = FIELD_##kind, \
@@ -155,7 +163,11 @@ struct field {
 /* Where field_read() puts what it makes, other than the member itself. */
 struct field_context {
 	struct arena *arena; /* gets the strings, lists and optional structs */
-	json_t *notes;	     /* an array for the notes; may be NULL */
+	/*
+	 * A JSON array to which remarks for the user are appended as strings,
+	 * or NULL to drop them.
+	 */
+	json_t *notes;
 	struct error *error;
 };
 
@@ -181,8 +193,8 @@ json_t *field_write(const struct field *field, const void *owner);
 void field_describe(struct buffer *out, const struct field *field);
 
 /*
- * Appends when a field of this table exists, by its only mask, in words such as
- * "type is fixed or polynomial".
+ * Appends the condition that field->only sets on the field, which is a row of
+ * the table, in words such as "type is fixed or polynomial".
  */
 void field_describe_variants(struct buffer *out, const struct field *field,
 			     const struct field *table);

@@ -1,23 +1,37 @@
 /*
- * This module works out how much of a recorded trace's prompts a prefix cache
- * could reuse if it never evicted anything. aisim-trace --stats shows that as
- * the ideal reuse, an upper bound on the reuse of any real deployment.
+ * This module works out how much of the prompts in a recorded trace (a log of
+ * requests) a prefix cache could reuse if it never evicted anything.
+ * aisim-trace --stats shows that as the ideal reuse, an upper bound on the
+ * reuse of any real deployment.
  */
 #ifndef TRACE_REUSE_H
 #define TRACE_REUSE_H
 
 #include "trace/import/import.h"
 
-/* Text tokens that need no computing, summed over all the requests. */
+/*
+ * Text tokens that need no computing, summed over all the requests. No token is
+ * counted in both members, so their sum is the whole reuse.
+ */
 struct reuse {
-	/* Earlier prompts and replies, in the turns that extend them. */
+	/*
+	 * For each turn that continues a conversation, all the earlier prompts
+	 * and replies of that conversation.
+	 */
 	int64_t history_tokens;
 
-	/* The start of a prompt, where its hash ids match an earlier one's. */
+	/*
+	 * For every other request, the start of its prompt that an earlier
+	 * request also had. Prompts are compared by their hash ids, each of
+	 * which stands for one block of tokens.
+	 */
 	int64_t shared_tokens;
 };
 
-/* Counts the reuse as if the requests ran one at a time, in the rows' order. */
+/*
+ * Counts the reuse as if the requests ran one at a time, in the order of
+ * import->rows.
+ */
 struct reuse reuse_of(const struct import *import);
 
 #endif

@@ -1,7 +1,8 @@
 /*
- * This module describes a recorded trace for aisim-trace --stats: its counts,
- * the spread of its prompt and reply lengths, its ideal prefix reuse, and its
- * request rate over time.
+ * This module describes a recorded trace (a log of requests) for aisim-trace
+ * --stats: its counts, the spread of its prompt and reply lengths, the prompt
+ * tokens that a prefix cache could reuse if it never evicted, and its request
+ * rate over time.
  */
 #ifndef TRACE_STATS_H
 #define TRACE_STATS_H

@@ -3,9 +3,11 @@
  * describes: single requests, or sessions of several turns. It makes them one
  * at a time, so its memory does not grow with their number.
  *
- * Prompt lengths, reply lengths, images, prefix groups and arrivals each draw
- * on their own random stream. Changing one of them, or the warm-up, therefore
- * leaves the others as they were. Equal traffic gives equal requests.
+ * Prompt lengths, reply lengths, images, prefix groups (which sessions start
+ * with the same text) and arrivals each draw on their own random stream.
+ * Changing one of them, or the number of warm-up requests (those that run first
+ * and are not reported), therefore leaves the others as they were. Equal
+ * traffic gives equal requests.
  */
 #ifndef TRACE_SYNTHETIC_H
 #define TRACE_SYNTHETIC_H

@@ -25,8 +25,9 @@ bool trace_specs(struct stream *stream, struct output *output, json_t *notes,
 		 struct error *error);
 
 /*
- * Writes one run, with no spec, of the traffic that the options describe. If
- * stats is true, it writes the statistics of the imported trace instead.
+ * Writes one run, with no spec, of the traffic that the command-line options in
+ * settings describe. If stats is true, the options must name a recorded trace
+ * with --import, and it writes the statistics of that trace instead.
  */
 bool trace_settings(const struct settings *settings, bool stats,
 		    struct output *output, json_t *notes, struct error *error);

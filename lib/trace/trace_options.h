@@ -10,8 +10,9 @@
 #include "settings/cli.h"
 
 /*
- * An option with one of these keys has a syntax of its own, or decides the type
- * of the source or the load. An option with any other key just sets that key.
+ * Each macro is the dotted YAML path that one option sets, its key. An option
+ * with one of these keys has a syntax of its own, or decides the type of the
+ * source or the load. An option with any other key just sets that key.
  */
 #define TRACE_KEY_IMPORT "traffic.source.paths"
 #define TRACE_KEY_REQUESTS "traffic.stop.requests"
@@ -23,9 +24,9 @@
 #define TRACE_KEY_CONCURRENCY "traffic.load.concurrency"
 
 /*
- * Fills in a zeroed traffic from the options that the user gave, with its
- * memory in the context's arena. An error names the option at fault. If stats
- * is true, as under --stats, the options must import a trace.
+ * Fills in a zeroed traffic from settings, the options that the user gave, with
+ * its memory in the context's arena. An error names the option at fault. If
+ * stats is true, as under --stats, the options must import a trace.
  */
 bool trace_options_read(struct traffic *traffic,
 			const struct settings *settings, bool stats,

@@ -23,19 +23,22 @@ struct traffic_reader {
 /*
  * Reads the recorded trace that the traffic names into an empty import, which
  * stays empty if the traffic is synthetic. Call import_release() on it, even
- * after a failure. Remarks for the user go to the notes, which may be NULL.
+ * after a failure. Remarks for the user are appended to notes, a JSON array of
+ * strings that may be NULL.
  *
- * The trace also serves any other traffic that has the same source section,
- * load type and speedup. Its concurrency and its time limit may differ.
+ * The loaded trace can also be used with any other traffic that has the same
+ * source section, load.type and load.speedup. That traffic's concurrency and
+ * time limit may differ.
  */
 bool traffic_load_trace(struct import *trace, const struct traffic *traffic,
 			json_t *notes, struct error *error);
 
 /*
  * Returns a source of the traffic's requests, which is valid until the reader
- * is closed. The traffic and the trace are borrowed, and the trace may be NULL
+ * is closed. The call initialises *reader. trace is what traffic_load_trace()
+ * filled in. The traffic and the trace are borrowed, and the trace may be NULL
  * if the traffic is synthetic. The load must not be LOAD_KV_FRACTION, which
- * compile turns into a concurrency.
+ * aisim-compile turns into a concurrency.
  */
 struct request_source traffic_reader_open(struct traffic_reader *reader,
 					  const struct traffic *traffic,

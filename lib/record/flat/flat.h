@@ -18,7 +18,7 @@
 
 /*
  * The kinds of value that a column can have. Each comment gives the member's C
- * type, and then its value when the key is absent or null.
+ * type, and then its value when the key is absent or null. UNSET is -1.
  */
 enum column_type {
 	COLUMN_COUNT, /* int64_t; UNSET */
@@ -100,8 +100,9 @@ void flat_clear(const struct flat_table *table, void *record);
 /*
  * Tries to read a line into a record without parsing it as JSON. False is not
  * an error: it means that the line needs flat_read(), and leaves the record
- * undefined. The record points into the line and into the arena. The line must
- * be padded as io/input.h says.
+ * undefined. The record points into the line and into the arena. The line's
+ * text must be followed by a NUL and LINE_PADDING more readable bytes, as a
+ * line from input_line() is.
  */
 bool flat_scan(const struct flat_table *table, struct line line, void *record,
 	       struct arena *arena);

@@ -1,7 +1,8 @@
 /*
- * This header is for files that define a kind of flat record (flat.h), such as
- * record/request.c. They need only FLAT_TABLE(); the rest is its
- * implementation.
+ * This header is for files that define a kind of flat record, such as
+ * record/request.c. A flat record is a C struct that is read and written as one
+ * JSON line, by a table with a column for each key (flat.h). They need only
+ * FLAT_TABLE(); the rest is its implementation.
  *
  * The macro gives each table its own copy of the loops that clear, scan and
  * write a record. As the columns are constants, the compiler unrolls those
@@ -96,7 +97,7 @@ struct last_time {
 	size_t length; /* of that text; 0 if there is none, or it is too long */
 };
 
-/* Returns the entry for a time whose text runs from text to end. */
+/* Returns the struct last_time for a time whose text runs from text to end. */
 FOLDED struct last_time last_time_of(int64_t ns, const char *text,
 				     const char *end)
 {
@@ -131,7 +132,8 @@ FOLDED const char *scan_stamp(const char *text, int64_t *ns,
 }
 
 /*
- * Scans a column's value into its member. Returns the text after it, or NULL.
+ * Scans a column's value into its member. Returns the text after it, or NULL if
+ * the value is invalid or is not in a common spelling.
  */
 FOLDED const char *scan_value(const struct column *column, const char *text,
 			      void *member, struct last_time *last,
@@ -159,9 +161,10 @@ FOLDED const char *scan_value(const struct column *column, const char *text,
 }
 
 /*
- * Scans one JSON object into a record. Returns the text after it, or NULL to
- * decline it. It tries the columns in order, again and again until the object
- * ends or no key matches, so keys in the table's order take one sweep.
+ * Scans one JSON object into a record. Returns the text after it, or NULL if
+ * the object needs the slower, general flat_read(). It tries the columns in
+ * order, again and again until the object ends or no key matches, so keys in
+ * the table's order take one sweep.
  */
 FOLDED const char *flat_scan_loop(const struct flat_table *table,
 				  const char *text, void *record,

@@ -41,8 +41,9 @@ const char *scan_label(const char *text, struct label *label);
 const char *scan_id(const char *text, struct content_id *id);
 
 /*
- * Scans a list that is not empty into a list member, with its items in the
- * arena. They are records of the table, or 64-bit ids if the table is NULL.
+ * Scans a list that is not empty into member, which points to a struct of an
+ * items pointer and a count, with its items in the arena. They are records of
+ * the table, or 64-bit ids if the table is NULL.
  */
 const char *scan_array(const char *text, const struct flat_table *table,
 		       void *member, struct arena *arena);
@@ -90,7 +91,7 @@ char *put_time(char *to, int64_t ns);
 /* Writes a word in quotes. It must need no escapes. */
 char *put_quoted(char *to, const char *word);
 
-/* Writes a label's JSON text as it is. */
+/* Writes a label (a string or an integer, kept as JSON text) as it is. */
 char *put_label(struct buffer *out, char *to, const struct label *label);
 
 /*

@@ -1,8 +1,9 @@
 /*
  * This module reads a date with an optional time of day and zone, in the
  * spellings that logs and spreadsheets use. It does not guess whether
- * 01/02/2024 is in January or February: it gives both readings, and notation.h
- * settles the question from the rest of the file.
+ * 01/02/2024 is in January or February: it gives both readings, and
+ * notation_settle() in notation.h settles the question from the rest of the
+ * file.
  */
 #ifndef TRACE_IMPORT_CALENDAR_H
 #define TRACE_IMPORT_CALENDAR_H
@@ -19,8 +20,9 @@ enum date_order {
 
 struct moment {
 	/*
-	 * Nanoseconds since 1970 in each order, or UNSET where the order makes
-	 * no date. A spelling that is not ambiguous has the same value in both.
+	 * Nanoseconds since 1970 for each enum date_order, or UNSET (-1) where
+	 * the order makes no date. A spelling that is not ambiguous has the
+	 * same value in both.
 	 */
 	int64_t ns[DATE_ORDERS];
 

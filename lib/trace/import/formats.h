@@ -2,6 +2,10 @@
  * This module describes the formats of recorded traces that are tables, in CSV
  * or JSON lines: Mooncake's, Azure's, a user's own log and so on. A format is
  * only the names and meanings of its columns, so adding one takes no code.
+ *
+ * A trace is a log of requests, one in each row. A field is a property of a
+ * request that a column can hold, such as its prompt length. A hash id is a
+ * number that stands for the content of one block of a prompt.
  */
 #ifndef TRACE_IMPORT_FORMATS_H
 #define TRACE_IMPORT_FORMATS_H
@@ -10,7 +14,10 @@
 #include "record/traffic.h"
 
 struct format_description {
-	/* The format is recognised by one or two columns that it must have. */
+	/*
+	 * The names of the one or two columns by which the format is
+	 * recognised.
+	 */
 	const char *marks[2];
 	bool json_only; /* it is recognised only in JSON lines */
 
@@ -18,7 +25,11 @@ struct format_description {
 	const char *const *names[TRACE_FIELDS];
 
 	const char *time_unit; /* of numeric times; NULL if the user must say */
-	int64_t block_size;  /* tokens for each hash id; 0 to take the user's */
+	/*
+	 * The tokens for each hash id, or 0 to use the block size that the user
+	 * sets.
+	 */
+	int64_t block_size;
 	bool needs_hash_ids; /* every row must have hash ids */
 
 	/* A later turn of a session gives only the input that it adds. */

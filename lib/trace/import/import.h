@@ -1,8 +1,9 @@
 /*
- * An import is a recorded trace, read from a file of any supported format into
- * request records. It is held whole in memory, so that it can be checked and
- * put in order before the first request is used. aisim-trace, predict() and
- * compile's estimate all get recorded traffic this way.
+ * An import is a recorded trace (a log of requests), read from a file of any
+ * supported format into request records. It is held whole in memory, so that it
+ * can be checked and put in order before the first request is used.
+ * aisim-trace, predict() and aisim-compile's estimate all get recorded traffic
+ * this way.
  */
 #ifndef TRACE_IMPORT_IMPORT_H
 #define TRACE_IMPORT_IMPORT_H
@@ -11,7 +12,10 @@
 #include "record/request.h"
 #include "record/traffic.h"
 
-/* One request of the trace. A row without a session is a session of its own. */
+/*
+ * One request of the trace. A session is a conversation, and its requests are
+ * its turns. A row without a session id is a session of its own.
+ */
 struct import_row {
 	/*
 	 * While the trace is being read, arrival_ns is the row's own timestamp,
@@ -27,7 +31,10 @@ struct import_row {
 
 /* All zeros is an empty import, ready to be read into. */
 struct import {
-	/* Set this before reading to allow missing times and image sizes. */
+	/*
+	 * Set this before import_read() if the trace will only be summarised,
+	 * and not replayed. Rows may then lack times and image sizes.
+	 */
 	bool for_stats;
 
 	VECTOR(struct import_row) rows;
@@ -38,12 +45,12 @@ struct import {
 
 /*
  * Reads the trace that the traffic names, which must have at least one request.
- * The turns of each session are brought together. Unless the load is a
- * concurrency, sessions are sorted by time, moved to start at 0 and sped up as
- * the load says; ties keep the file's order.
+ * The turns of each session are brought together. Unless traffic->load.type is
+ * LOAD_CONCURRENCY, sessions are sorted by time, moved to start at 0 and sped
+ * up by traffic->load.speedup; ties keep the file's order.
  *
- * Remarks for the user are added once each to the notes, which may be NULL. An
- * error in the trace has its file and line.
+ * Remarks for the user are added once each to notes, a JSON array of strings
+ * that may be NULL. An error in the trace has its file and line.
  */
 bool import_read(struct import *import, const struct traffic *traffic,
 		 json_t *notes, struct error *error);

@@ -1,10 +1,13 @@
 /*
  * This header declares the steps of import_read(), which turns a recorded trace
- * into requests. It is private to this folder. One of the first two functions
- * reads the rows, and the last three then put them in order.
+ * into requests. It is private to this folder. A trace is a log of requests,
+ * and a row is one request in it. import_table() or import_requests() reads the
+ * rows. import_find_sessions(), import_cut_window() and import_arrange() then
+ * put them in order. A session is a conversation of several requests.
  *
  * Wherever there are notes, they are a JSON array to which a step appends what
- * the user should know.
+ * the user should know. A source parameter holds the user's settings for the
+ * trace, such as its format and the names of its columns.
  */
 #ifndef TRACE_IMPORT_IMPORTERS_H
 #define TRACE_IMPORT_IMPORTERS_H
@@ -22,7 +25,8 @@ bool import_table(struct import *import, struct trace_table *table,
 
 /*
  * Appends a row to the import for each of aisim's own request lines in the
- * input. It fails at the first bad line, or if the input holds a second run.
+ * input. It fails at the first bad line, or if the input holds the requests of
+ * more than one simulated run.
  */
 bool import_requests(struct import *import, struct input *input,
 		     const struct source *source, json_t *notes,
@@ -33,8 +37,9 @@ void import_add(struct import *import, const struct request_record *request,
 		const struct input *input);
 
 /*
- * Counts rows that were left out, and adds a note of "dropped N rows" and why.
- * With no rows it does nothing.
+ * Adds rows, a number of rows that were left out, to import->dropped_rows, and
+ * appends the note "dropped N rows" followed by the text why. If rows is 0, it
+ * does nothing.
  */
 void import_note_dropped(struct import *import, size_t rows, const char *why,
 			 json_t *notes);
@@ -48,15 +53,19 @@ void import_note_dropped(struct import *import, size_t rows, const char *why,
 void import_find_sessions(struct import *import);
 
 /*
- * Drops the rows outside the window of time that the source asks for. A session
- * stays or goes as a whole, and the rows of the warm-up stay.
+ * Drops the rows outside source->window, which must not be empty. A session
+ * stays or goes as a whole, by the time of its first row, and warm-up requests
+ * always stay. It fails if no request arrives in the window, or if any other
+ * session has no time.
  */
 bool import_cut_window(struct import *import, const struct source *source,
 		       json_t *notes, struct error *error);
 
 /*
- * Sorts and checks the rows, and gives each its id and the arrival time that
- * the load calls for.
+ * Sorts and checks the rows, and gives its index as an id to each that has
+ * none. Under LOAD_CONCURRENCY, sessions keep the file's order. Under any other
+ * load they are sorted by time, and their times are moved to start at 0 and
+ * divided by load->speedup.
  */
 bool import_arrange(struct import *import, const struct load *load,
 		    json_t *notes, struct error *error);

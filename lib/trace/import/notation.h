@@ -5,7 +5,8 @@
  * module collects evidence from every cell, and notation_settle() refuses the
  * file at its end if a doubt remains.
  *
- * Each reader takes a cell that is not empty, and names its column in errors.
+ * Each function that reads a cell takes a cell that is not empty, and names its
+ * column in errors.
  */
 #ifndef TRACE_IMPORT_NOTATION_H
 #define TRACE_IMPORT_NOTATION_H
@@ -30,13 +31,17 @@ struct notation {
 	bool point_may_group;
 
 	char decimal_mark; /* the first '.' or ',' met in a number; else 0 */
-	bool mark_is_sure; /* some number showed that it marks decimals */
-	struct error doubtful_number; /* to report if none ever does */
+	bool mark_is_sure; /* a number proved the mark to be decimal */
+	struct error doubtful_number; /* to report if no number proves it */
 
 	enum clock_kind clock;
 	bool ruled_out[DATE_ORDERS]; /* some date is impossible in that order */
-	int64_t orders_apart_ns;     /* between the first date's two readings */
-	struct error doubtful_date;  /* to report if neither is ruled out */
+	/*
+	 * The time between the day-first and the month-first reading of the
+	 * first date.
+	 */
+	int64_t orders_apart_ns;
+	struct error doubtful_date; /* to report if both orders remain */
 };
 
 /* Reads a whole number from 0 to max. "128.0" and "1.28E+02" are whole. */
@@ -64,8 +69,10 @@ bool notation_moment(struct notation *notation, const struct named_cell *cell,
 		     struct error *error);
 
 /*
- * Call this after the last row. It fails at the first cell that is still in
- * doubt, and otherwise sets the order in which to take every struct moment.
+ * Call this after the last row. If a number or a date can still be read in two
+ * ways, it fails with an error that names such a cell. Otherwise it sets *order
+ * to DAY_FIRST or MONTH_FIRST, the index to use in the ns array of every struct
+ * moment that was read.
  */
 bool notation_settle(const struct notation *notation, enum date_order *order,
 		     struct error *error);

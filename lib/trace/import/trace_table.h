@@ -1,7 +1,8 @@
 /*
- * This module opens a recorded trace that is a table, in CSV or JSON lines. It
- * finds where the table starts and which format it has, and then hands out its
- * rows as named cells, in the same way for both kinds of file.
+ * This module opens a recorded trace (a log of requests) that is a table, in
+ * CSV or JSON lines. It finds where the table starts and which format it has,
+ * and then hands out its rows as named cells, in the same way for both kinds of
+ * file.
  */
 #ifndef TRACE_IMPORT_TRACE_TABLE_H
 #define TRACE_IMPORT_TRACE_TABLE_H
@@ -20,10 +21,12 @@ struct trace_table {
 };
 
 /*
- * Reads past any title to the CSV header or the first JSON line, and sets the
- * format, unless the source names one. If that is TRACE_AISIM, the input is
- * left at its first record, for import_requests(). A note says if lines were
- * passed over. Release the table even after a failure.
+ * Reads past any title to the CSV header or the first JSON line, and sets
+ * table->format to source->format, or to the format that it detects if
+ * source->format is TRACE_AUTO. If the result is TRACE_AISIM (aisim's own
+ * request lines), the input is left at its first record, for import_requests().
+ * If lines were passed over, a remark for the user is appended to notes, a JSON
+ * array. Release the table even after a failure.
  */
 bool trace_table_open(struct trace_table *table, struct input *input,
 		      const struct source *source, json_t *notes,
@@ -40,8 +43,10 @@ enum read_result trace_table_next(struct trace_table *table,
 				  struct error *error);
 
 /*
- * Sets the error for a field that the present row lacks, and returns false. If
- * no column is for that field, the hint lists the columns that there are.
+ * Sets the error for a field (a property of a request, such as its prompt
+ * length) that the present row lacks, and returns false. columns holds the
+ * column names that the user gave, and may be NULL. If no column is for that
+ * field, the hint lists the columns that there are.
  */
 bool trace_table_refuse_absence(const struct trace_table *table,
 				const struct trace_columns *columns,
