@@ -2,7 +2,8 @@
  * This module parses the command line of each aisim command. A command is
  * described once, as a struct command with a table of options. That table
  * serves parsing, hints for typos, --help, the manual page and the shell's
- * completion. Every command also takes -o, --help, --version and --describe.
+ * completion. Every command also takes -o, --help, --version and --describe,
+ * which prints its manual or the words to complete.
  */
 #ifndef SETTINGS_CLI_H
 #define SETTINGS_CLI_H
@@ -35,7 +36,8 @@ struct option {
 
 	/*
 	 * The values that it takes, ending with NULL. For an OPTION_SETTING
-	 * they are only shown, as the key's own field checks the value.
+	 * they are only shown in help, and the value is checked when the YAML
+	 * is read.
 	 */
 	const char *const *choices;
 
@@ -104,7 +106,10 @@ struct command {
 	const struct command *const *parts;
 };
 
-/* What cli_parse() finds for every command. The strings belong to argv. */
+/*
+ * What cli_parse() finds for every command. It points into argv, and owns
+ * nothing.
+ */
 struct arguments {
 	const char **files;
 	size_t file_count;
@@ -124,7 +129,8 @@ struct arguments {
  * command's table describes. Members whose options are not given keep their
  * values; an OPTION_TEXT member must start as NULL. It prints the answer to
  * --help and the like itself. It reorders argv and changes its strings. On bad
- * usage, it sets the error and returns false.
+ * usage, it sets the error and returns false. It calls no subcommand: the
+ * caller picks one from command->parts first.
  */
 bool cli_parse(const struct command *command, int argc, char **argv,
 	       struct arguments *arguments, void *options, struct error *error);

@@ -25,9 +25,11 @@ struct batch_times {
 	float step_ms; /* of one decode pass */
 
 	/*
-	 * The time to give every request of the batch its whole reply, if the
-	 * prompts arrive together (burst_ms), or one at a time (staggered_ms).
-	 * A decode worker computes no prompts, so there the two are equal.
+	 * The rank's time to serve `size` requests while its batch stays full.
+	 * In burst_ms their prompts are computed together, as when all arrive
+	 * at once. In staggered_ms each prompt has passes of its own, as when a
+	 * new request takes the place of each that ends. A decode worker
+	 * computes no prompts, so there the two are equal.
 	 */
 	float burst_ms, staggered_ms;
 	float burst_prefill_ms; /* the part of burst_ms that is prefill */
@@ -73,10 +75,11 @@ struct replica_model {
 	double transfer_ms; /* to send one request's KV or embeddings */
 
 	/*
-	 * For an encoder in the mode ENCODER_ANALYTICAL, the share of its
-	 * full-batch rate that can be used, from its rate_degradation setting.
-	 * It is UNSET in the mode ENCODER_NATIVE, where the estimate chooses
-	 * the share.
+	 * Real encoder batches are not all full, so only this share of the rate
+	 * of full ones is reached. It is the user's rate_degradation for an
+	 * encoder that is priced by a formula (ENCODER_ANALYTICAL). It is UNSET
+	 * for one whose queue is simulated (ENCODER_NATIVE), and the estimate
+	 * then chooses the share.
 	 */
 	double usable_share;
 

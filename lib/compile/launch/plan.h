@@ -1,15 +1,15 @@
 /*
- * A launch plan says which programs serve a prediction, with which settings,
- * and on which hosts, GPUs and ports. This module makes the plan, and script.c
- * prints it.
+ * A launch plan says which programs make up the deployment that aisim
+ * predicted, with which settings, and on which hosts, GPUs and ports. This
+ * module makes the plan, and script.c prints it.
  *
  * The hosts' addresses are not known yet, so the plan refers to them as the
- * shell variables $HOST0, $HOST1 and so on. Options files go in the folder
- * $files.
+ * shell variables $HOST0, $HOST1 and so on. Some servers take settings from a
+ * YAML file; the script writes each such file into the folder $files.
  *
  * A role is a group of identical workers (aggregated, prefill, decode or
  * encoder), and a replica is one of those workers. The role set holds all the
- * roles of the prediction. An invocation is one run of a server, a router or a
+ * roles of the deployment. An invocation is one run of a server, a router or a
  * benchmark client: the program and the values of its knobs. A knob is one
  * setting of a program, under a name that is the same for every engine.
  */

@@ -30,8 +30,10 @@ bool role_calibrates_images(const struct role *role);
 struct overhead lower_overhead(const struct role *role);
 
 /*
- * Returns the role's intake, in its arena, or NULL if that takes no time. Work
- * that the user's own frontend or tokenizers already price is left out.
+ * Returns the role's intake, in its arena, or NULL if that takes no time. The
+ * YAML's `frontend` and `tokenization` keys let users time such work
+ * themselves. Those stages are not part of the intake, which leaves out the
+ * work that they cover.
  */
 struct intake *lower_intake(const struct role *role);
 

@@ -27,7 +27,10 @@ struct role {
 	enum role_kind kind;
 	const struct config *config;
 
-	/* The role's keys. For an encoder they are made from its pool's. */
+	/*
+	 * The role's section of the YAML. An encoder's section has other keys,
+	 * from which one of this form is made.
+	 */
 	const struct worker_config *worker;
 
 	struct arena *arena;	     /* holds all that the role allocates */
@@ -39,7 +42,11 @@ struct role {
 	/* The real engine's defaults for this release, GPU and model. */
 	struct backend_defaults defaults;
 
-	/* The role's own estimator keys, and the engine's where it has none. */
+	/*
+	 * The keys that say how kernels are timed and in which precisions:
+	 * those of the role's section, over those of the YAML's "engine"
+	 * section.
+	 */
 	struct estimator_config estimator;
 
 	/* The parts of the model that it loads, in the precisions asked for. */
@@ -68,7 +75,8 @@ struct role {
  * role_load(), and then role_lay_out() with the role's own tensor size.
  *
  * The role borrows the configuration, the cache and the arena. An error names a
- * key of the configuration, unless it lies inside another file.
+ * key of the configuration. But a fault in a file that a key names, such as a
+ * model's config.json, has that file's name and line.
  */
 bool role_resolve(struct role *role, const struct config *config,
 		  enum role_kind kind, struct compile_cache *cache,
@@ -111,7 +119,7 @@ int role_default_kv_dtype(const struct role *role);
 /* Returns the price of one replica for an hour, or UNSET without prices. */
 double role_price(const struct role *role);
 
-/* Returns the role's context_length, or else the engine's, or else UNSET. */
+/* Returns the role's context_length, else engine.context_length, else UNSET. */
 int64_t role_context_asked(const struct role *role);
 
 /* Returns whether its scheduler plans a pass while the one before it runs. */

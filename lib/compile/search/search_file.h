@@ -2,7 +2,8 @@
  * This module reads a search file: a configuration with an optimization
  * section, in which keys may have a domain (a set of values to try) in place of
  * one value. It splits the search into one space of candidates for each
- * topology, and adds the usual domains for keys that the file leaves out.
+ * topology, and adds a default domain for the backend, mode, layout, replicas
+ * and batch limits, so that those are searched if the file leaves them out.
  * search_run() takes the result.
  *
  * A candidate is one concrete deployment, with its load, that a search may try.
@@ -40,7 +41,9 @@ bool is_search(const json_t *root);
 
 /*
  * Reads the optimizer section, or takes its defaults. A configuration of a
- * single deployment may have that section too, to control --emit estimate.
+ * single deployment may have that section too, since it also tunes the
+ * closed-form estimate of rate and latency that "aisim-compile --emit estimate"
+ * prints.
  */
 bool optimizer_read(struct optimizer *optimizer, const json_t *root,
 		    const struct field_context *context);

@@ -6,8 +6,9 @@
  *
  * To plan a pass, a scheduler calls paged_open(), preempts until its running
  * requests fit, calls paged_add_decodes(), and then adds arrivals and prompt
- * chunks. A rider is a running request that gets a row, its place in the batch,
- * in each decode; see replay/rank/running.h.
+ * chunks. The riders are the running requests, less any whose last token is
+ * already being computed. Each gets a row, its place in the batch, in each
+ * decode.
  *
  * A rank is one scheduler with its own queue and KV cache; a worker (one
  * replica of the engine) has several only under data-parallel attention. When
@@ -61,7 +62,8 @@ void paged_preempt_last(struct paged *paged);
 /*
  * Allocates the blocks that the riders need for this many decode steps, and
  * returns their size in tokens. The caller must have checked that there is
- * room, with kv_decodes_fit().
+ * room, with kv_decodes_fit(). Call it only for steps that are skipped:
+ * paged_add_decodes() calls it for a planned pass.
  */
 int64_t paged_take_decodes(struct paged *paged, int64_t steps);
 
@@ -81,9 +83,11 @@ void paged_add_arrivals(struct paged *paged, int64_t rows);
 bool paged_may_chunk(const struct paged *paged, const struct request *request);
 
 /*
- * Admits a waiting request with a cached prefix, and allocates blocks for this
- * many tokens, counted from the start of the prompt, so with the prefix; see
- * kv_admit(). It starts now, unless it awaits a KV transfer.
+ * Admits a waiting request, and allocates blocks for the first `positions`
+ * tokens of its prompt, the cached ones included. prefix is what kv_match()
+ * returned, even if nothing matched. The caller must have checked that
+ * kv_need() is available. The request starts now, unless it awaits a KV
+ * transfer.
  */
 void paged_admit(struct paged *paged, struct request *request,
 		 struct radix_node *prefix, int64_t positions);
