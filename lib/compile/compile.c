@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "compile/config/warning_note.h"
 #include "compile/launch/launch.h"
 #include "compile/search/search.h"
 
@@ -250,7 +251,8 @@ enum compile_result compile(const struct compile_options *options,
 		.emitter = { .emit = (enum emit)options->emit,
 			     .output = output,
 			     .cache = &cache,
-			     .notes = notes },
+			     .notes = notes,
+			     .warnings = json_array() },
 		.error = error,
 	};
 	struct document document;
@@ -258,9 +260,12 @@ enum compile_result compile(const struct compile_options *options,
 
 	if (launch_open(&document, options->path, &options->launches,
 			&options->settings, notes, error) &&
-	    read_shard(&compilation.shard, options->shard, error))
+	    read_shard(&compilation.shard, options->shard, error)) {
+		warning_notes_copy(compilation.emitter.warnings, notes);
 		result = compile_document(&compilation, options, &document,
 					  &context);
+	}
+	json_decref(compilation.emitter.warnings);
 	emitter_finish(&compilation.emitter);
 	output_flush_locked(output);
 	document_release(&document);

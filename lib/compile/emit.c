@@ -1,5 +1,6 @@
 #include "compile/emit.h"
 
+#include "compile/config/warning_note.h"
 #include "compile/estimate/estimate_write.h"
 #include "compile/launch/launch.h"
 #include "compile/resolve.h"
@@ -8,9 +9,11 @@
 #include "io/yaml.h"
 #include "record/spec.h"
 
-static bool write_spec(struct buffer *out, struct role_set *set, json_t *search,
-		       struct error *error)
+static bool write_spec(struct emitter *emitter, struct role_set *set,
+		       const struct field_context *context)
 {
+	struct error *error = context->error;
+	json_t *search = emitter->search;
 	const struct config *config = set->config;
 	struct engine_spec engine;
 	struct error_ranges ranges;
@@ -20,8 +23,9 @@ static bool write_spec(struct buffer *out, struct role_set *set, json_t *search,
 		return false;
 
 	json_t *provenance = json_object();
-	json_t *warnings = json_array();
+	json_t *warnings = json_copy(emitter->warnings);
 
+	warning_notes_copy(warnings, context->notes);
 	for (size_t i = 0; i < set->count; i++) {
 		json_put(provenance, role_names[set->roles[i].kind],
 			 provenance_of(&set->roles[i]));
@@ -39,7 +43,7 @@ static bool write_spec(struct buffer *out, struct role_set *set, json_t *search,
 				provenance, &ranges, warnings,
 				field_write(&engine_field, &engine));
 
-	json_write_line(out, spec);
+	json_write_line(output_buffer(emitter->output), spec);
 	json_decref(spec);
 	return true;
 }
@@ -109,9 +113,10 @@ static bool write_estimate(struct emitter *emitter, struct role_set *set,
 }
 
 static bool write_roles(struct emitter *emitter, struct role_set *set,
-			const char *label, struct error *error)
+			const char *label, const struct field_context *context)
 {
 	struct buffer *out = output_buffer(emitter->output);
+	struct error *error = context->error;
 
 	switch (emitter->emit) {
 	case EMIT_CONFIG:
@@ -127,7 +132,7 @@ static bool write_roles(struct emitter *emitter, struct role_set *set,
 	case EMIT_LAUNCH:
 		return launch_write(out, set, emitter->notes, error);
 	default:
-		return write_spec(out, set, emitter->search, error);
+		return write_spec(emitter, set, context);
 	}
 }
 
@@ -151,7 +156,7 @@ static bool resolve_and_write(struct emitter *emitter, const json_t *root,
 		emitter->misfit.kind = ERROR_FAILED;
 		*error = (struct error){ 0 };
 	}
-	return write_roles(emitter, &set, label, error);
+	return write_roles(emitter, &set, label, context);
 }
 
 bool emit_prediction(struct emitter *emitter, const json_t *root,

@@ -43,6 +43,9 @@ struct emitter {
 
 	json_t *notes; /* an array that gets each remark for the user once */
 
+	/* The warnings that every spec gets, before its own: an array. */
+	json_t *warnings;
+
 	/* The remaining members start as zeros. */
 	int64_t count; /* the calls of emit_prediction() so far */
 
