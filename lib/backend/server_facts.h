@@ -20,24 +20,60 @@
 #include <stdint.h>
 
 struct gpu_facts {
-	int64_t memory_mib;
+	int64_t memory_mib;   /* as nvidia-smi shows it */
 	int64_t architecture; /* compute capability times ten: 90 for H100 */
 	const char *device;   /* the driver's name for it; may be NULL */
 };
 
+/* How a group of weights is stored. */
+enum weight_format {
+	WEIGHTS_PLAIN, /* not quantized, or absent */
+	WEIGHTS_FP8,
+	WEIGHTS_FP8_BLOCK, /* with a scale for each block of weights */
+	WEIGHTS_INT8,
+	WEIGHTS_INT4, /* with a scale for each group of weights */
+	WEIGHTS_NVFP4,
+	WEIGHTS_MXFP4,
+};
+
 struct model_facts {
-	int64_t hidden_size;
+	/* As in config.json, such as "LlamaForCausalLM". It may be NULL. */
+	const char *architecture;
+
+	int64_t layers, hidden_size, vocabulary;
+	int64_t context_length; /* the longest that the model itself allows */
+	int64_t heads, kv_heads, head_size;
 	int64_t query_width; /* attention heads times the size of a head */
+
+	/* The inner width of a dense MLP, or 0 if no layer has one. */
+	int64_t mlp_width;
 
 	/* The routed experts of a layer, and how many of them a token uses. */
 	int64_t experts, experts_per_token;
+
+	/* The inner widths of one routed expert, and of the shared ones. */
+	int64_t expert_width, shared_expert_width;
+
+	/* The formats of attention's projections, the MLPs and the experts. */
+	enum weight_format attention_format, mlp_format, expert_format;
+
+	int64_t fp8_block;  /* the side of a block of WEIGHTS_FP8_BLOCK */
+	int64_t int4_group; /* the weights in a group of WEIGHTS_INT4 */
 
 	bool latent_attention;	/* multi-head latent attention (MLA) */
 	bool sparse_attention;	/* an indexer picks the tokens to attend to */
 	bool fp8_block_experts; /* the experts are in fp8 with block scales */
 
+	/* The layers that attend within a window, and its length in tokens. */
+	int64_t window_layers, window;
+
+	/* The layers that keep a recurrent state in place of KV, and heads. */
+	int64_t state_layers, state_key_heads, state_value_heads;
+
 	/* The vision tower's width, or 0 if the worker has no tower. */
 	int64_t tower_hidden_size;
+
+	int64_t tower_heads, tower_mlp_width;
 
 	/* The tower's num_hidden_layers, or 0 if its config lacks that key. */
 	int64_t tower_layers;
@@ -49,9 +85,23 @@ struct layout_facts {
 	int64_t ranks;	       /* copies of attention, under data parallelism */
 	int64_t stages;	       /* pipeline stages */
 	int64_t expert_groups; /* groups of GPUs that share out the experts */
+	int64_t expert_tensor; /* GPUs that split each expert's width */
+	int64_t tower_tensor;  /* GPUs that split the tower */
+	int64_t nodes;	       /* the machines that the worker spans */
+
+	/* Tokens go only to their experts' GPUs, as with DeepEP. */
+	bool wide_experts;
 
 	/* The ranks exchange tokens with DeepEP's low-latency kernels. */
 	bool low_latency_exchange;
+};
+
+/* The part of each request that a worker serves. */
+enum serving_phase {
+	SERVES_ALL,
+	SERVES_PREFILL,
+	SERVES_DECODE,
+	SERVES_ENCODER,
 };
 
 /* The limits that the user gave. One limit's default may follow the others. */
@@ -70,8 +120,17 @@ struct server_facts {
 	struct layout_facts layout;
 	struct batch_facts given;
 
-	/* The prompt tokens in a full pass, once the limits are settled. */
-	int64_t pass_tokens;
+	enum serving_phase phase;
+	bool takes_images; /* its traffic has images */
+
+	/* The members from here on are known once the settings are settled. */
+	int64_t pass_tokens;   /* the prompt tokens in one rank's full pass */
+	int64_t max_sequences; /* the requests that one rank may run at once */
+	int64_t block_size;    /* the tokens in one block of KV cache */
+	bool chunked_prefill, prefix_caching;
+	bool overlaps; /* a pass is planned while the one before it runs */
+	bool fp8_kv_cache;
+	bool cuda_ipc; /* images reach the scheduler through GPU memory */
 };
 
 #endif

@@ -65,16 +65,6 @@ static int64_t size_by_fraction(struct memory *memory, const struct role *role,
 	       capacity->cuda_graph_reserved_bytes;
 }
 
-static bool caches_prefixes(const struct role *role)
-{
-	const struct kv_cache_config *cache = &role->worker->kv_cache;
-
-	if (role->kind == ROLE_DECODE &&
-	    role_has(role, SETTING_DECODE_RADIX_CACHE))
-		return cache->prefix_caching && cache->decode_radix_cache;
-	return cache->prefix_caching;
-}
-
 struct kv_spec memory_kv_spec(const struct memory *memory,
 			      const struct role *role)
 {
@@ -83,7 +73,7 @@ struct kv_spec memory_kv_spec(const struct memory *memory,
 	return (struct kv_spec){
 		.tokens = memory->kv_tokens,
 		.block_size = cache->block_size,
-		.prefix_caching = caches_prefixes(role),
+		.prefix_caching = role_facts(role).prefix_caching,
 		.window = role->forward.window,
 		.window_share = (double)role->forward.window_bytes_per_token /
 				(double)memory->kv_bytes_per_token,

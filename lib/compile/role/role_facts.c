@@ -1,41 +1,140 @@
 /* Describes a role in the plain numbers that lib/backend's rules take. */
 #include "compile/role/role.h"
 
-static bool has_fp8_block_experts(const struct model *model)
-{
-	for (size_t i = 0; i < model->layers.count; i++) {
-		const struct layer_kind *layer = &model->layers.items[i];
+enum {
+	FP8_BLOCK_SIDE = 128
+};
 
-		if (layer->sparse &&
-		    layer->dtypes[MODULE_EXPERTS] == DTYPE_FP8_BLOCK)
-			return true;
+static const enum weight_format formats[DTYPES] = {
+	[DTYPE_FP8] = WEIGHTS_FP8,
+	[DTYPE_FP8_BLOCK] = WEIGHTS_FP8_BLOCK,
+	[DTYPE_FP8_STORED] = WEIGHTS_FP8,
+	[DTYPE_INT8] = WEIGHTS_INT8,
+	[DTYPE_INT8_STORED] = WEIGHTS_INT8,
+	[DTYPE_INT4] = WEIGHTS_INT4,
+	[DTYPE_NVFP4] = WEIGHTS_NVFP4,
+	[DTYPE_NVFP4_STORED] = WEIGHTS_NVFP4,
+	[DTYPE_MXFP4] = WEIGHTS_MXFP4,
+	[DTYPE_MXFP4_FP8] = WEIGHTS_MXFP4,
+};
+
+static const enum serving_phase phases[ROLES] = {
+	[ROLE_AGGREGATED] = SERVES_ALL,
+	[ROLE_PREFILL] = SERVES_PREFILL,
+	[ROLE_DECODE] = SERVES_DECODE,
+	[ROLE_ENCODER] = SERVES_ENCODER,
+};
+
+/* A module counts as quantized if it is so in any layer. */
+static void note_format(enum weight_format *format, enum dtype dtype)
+{
+	if (formats[dtype] != WEIGHTS_PLAIN)
+		*format = formats[dtype];
+}
+
+static void add_layers(struct model_facts *facts, const struct layer_kind *kind,
+		       const struct dimensions *size)
+{
+	note_format(&facts->attention_format, kind->dtypes[MODULE_MIXER_IN]);
+	if (!kind->sparse || size->shared_expert_intermediate_size > 0)
+		note_format(&facts->mlp_format, kind->dtypes[MODULE_MLP]);
+	if (kind->sparse)
+		note_format(&facts->expert_format,
+			    kind->dtypes[MODULE_EXPERTS]);
+	else
+		facts->mlp_width = size->intermediate_size;
+	if (kind->mixer == MIXER_DELTA) {
+		facts->state_layers += kind->count;
+	} else if (kind->window) {
+		facts->window_layers += kind->count;
+		facts->window = max64(facts->window, kind->window);
 	}
-	return false;
+}
+
+static void add_tower(struct model_facts *facts, const struct tower *tower)
+{
+	facts->tower_hidden_size = tower->hidden_size;
+	facts->tower_heads = tower->num_heads;
+	facts->tower_mlp_width = tower->intermediate_size;
+	if (tower->names_its_depth)
+		facts->tower_layers = tower->depth;
 }
 
 static struct model_facts model_facts_of(const struct model *model)
 {
 	const struct dimensions *size = &model->dimensions;
 	struct model_facts facts = {
+		.architecture = model->architecture,
+		.layers = size->num_hidden_layers,
 		.hidden_size = size->hidden_size,
+		.vocabulary = size->vocab_size,
+		.context_length = size->max_position_embeddings,
+		.heads = size->num_attention_heads,
+		.kv_heads = size->num_key_value_heads,
+		.head_size = size->head_dim,
 		.query_width = size->num_attention_heads * size->head_dim,
 		.experts = size->num_experts,
 		.experts_per_token = size->num_experts_per_tok,
+		.expert_width = size->moe_intermediate_size,
+		.shared_expert_width = size->shared_expert_intermediate_size,
+		.fp8_block = FP8_BLOCK_SIDE,
+		.int4_group = model->int4_group,
 		.latent_attention = size->kv_lora_rank != UNSET,
 		.sparse_attention = size->index_topk > 0,
-		.fp8_block_experts = has_fp8_block_experts(model),
+		.state_key_heads = size->linear_num_key_heads,
+		.state_value_heads = size->linear_num_value_heads,
 	};
 
-	if (model->tower) {
-		facts.tower_hidden_size = model->tower->hidden_size;
-		if (model->tower->names_its_depth)
-			facts.tower_layers = model->tower->depth;
-	}
+	for (size_t i = 0; i < model->layers.count; i++)
+		add_layers(&facts, &model->layers.items[i], size);
+	facts.fp8_block_experts = facts.expert_format == WEIGHTS_FP8_BLOCK;
+	if (model->tower)
+		add_tower(&facts, model->tower);
 	return facts;
+}
+
+static struct layout_facts layout_facts_of(const struct role *role)
+{
+	const struct layout *layout = &role->layout;
+
+	return (struct layout_facts){
+		.tensor = layout->tensor,
+		.ranks = layout->ranks,
+		.stages = layout->stages,
+		.expert_groups = layout->moe_expert,
+		.expert_tensor = layout->moe_tensor,
+		.tower_tensor = layout->tower_tensor,
+		.nodes = divide_up(role_gpus(role), role->gpu.gpus_per_node),
+		.wide_experts = layout->exchange != EXCHANGE_GATHER,
+	};
+}
+
+static bool takes_images(const struct role *role)
+{
+	size_t count;
+	const struct image_kind *kinds =
+		traffic_image_kinds(&role->config->traffic, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (kinds[i].count)
+			return true;
+	return false;
+}
+
+static bool caches_prefixes(const struct role *role)
+{
+	const struct kv_cache_config *cache = &role->worker->kv_cache;
+
+	if (role->kind == ROLE_DECODE &&
+	    role_has(role, SETTING_DECODE_RADIX_CACHE))
+		return cache->prefix_caching && cache->decode_radix_cache;
+	return cache->prefix_caching;
 }
 
 struct server_facts role_facts(const struct role *role)
 {
+	const struct worker_config *worker = role->worker;
+
 	return (struct server_facts){
 		.version = role_platform(role).version,
 		.gpu = {
@@ -44,12 +143,16 @@ struct server_facts role_facts(const struct role *role)
 			.device = role->gpu.device,
 		},
 		.model = model_facts_of(&role->model),
-		.layout = {
-			.tensor = role->layout.tensor,
-			.ranks = role->layout.ranks,
-			.stages = role->layout.stages,
-			.expert_groups = role->layout.moe_expert,
-		},
+		.layout = layout_facts_of(role),
+		.phase = phases[role->kind],
+		.takes_images = takes_images(role),
 		.pass_tokens = role_pass_tokens(role),
+		.max_sequences = worker->scheduler.max_sequences,
+		.block_size = worker->kv_cache.block_size,
+		.chunked_prefill = role->config->engine.enable_chunked_prefill,
+		.prefix_caching = caches_prefixes(role),
+		.overlaps = role_overlaps(role),
+		.fp8_kv_cache = role->kv_dtype == KV_FP8,
+		.cuda_ipc = worker->vision.cuda_ipc,
 	};
 }
