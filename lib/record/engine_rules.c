@@ -87,6 +87,34 @@ int64_t rank_sequence_limit(const struct worker_spec *spec)
 	return spec->scheduler.max_sequences;
 }
 
+struct kv_amount kv_request_extra(const struct kv_spec *kv, int64_t length)
+{
+	struct kv_amount extra = { .tokens = kv_private_tokens(kv, length) };
+
+	if (kv->window_pool_tokens)
+		extra.window_tokens =
+			round_up(min64(length, kv->window), kv->block_size);
+	if (kv->state_slots)
+		extra.state_slots = max64(1, kv->request_states);
+	return extra;
+}
+
+double kv_requests_held(const struct kv_spec *kv, double length,
+			double shared_tokens)
+{
+	struct kv_amount extra = kv_request_extra(kv, llround(length));
+	double held = (double)kv->tokens /
+		      (length - shared_tokens + (double)extra.tokens);
+
+	if (extra.window_tokens)
+		held = fmin(held, (double)kv->window_pool_tokens /
+					  (double)extra.window_tokens);
+	if (extra.state_slots)
+		held = fmin(held, (double)kv->state_slots /
+					  (double)extra.state_slots);
+	return held;
+}
+
 bool mixes_prefill_and_decode(const struct worker_spec *spec)
 {
 	return spec->scheduler.mixed_chunk ||

@@ -126,6 +126,26 @@ double analytical_encode_ms(const struct encoder_spec *encoder,
  */
 int64_t rank_sequence_limit(const struct worker_spec *spec);
 
+/* An amount of each pool of a rank's KV cache; see struct kv_spec. */
+struct kv_amount {
+	int64_t tokens;	       /* of the main pool */
+	int64_t window_tokens; /* of the windows' own pool */
+	int64_t state_slots;   /* of the states' own pool */
+};
+
+/*
+ * Returns what a request that will reach this length holds for its sliding
+ * windows and recurrent state, from its admission to its end.
+ */
+struct kv_amount kv_request_extra(const struct kv_spec *kv, int64_t length);
+
+/*
+ * Returns how many requests of this length the tightest pool holds, if the
+ * first shared_tokens of each are one cached prefix. It need not be whole.
+ */
+double kv_requests_held(const struct kv_spec *kv, double length,
+			double shared_tokens);
+
 /*
  * Returns whether a pass with prompt tokens also decodes the running requests.
  */

@@ -123,6 +123,9 @@ static const struct field scheduler_fields[] = {
 	  .default_text = "0" },
 	{ FIELD(INT, scheduler_spec, prefill_schedule_interval), .min = 1,
 	  .default_text = "1" },
+	{ FIELD(BOOL, scheduler_spec, passes_stalled_images) },
+	{ FIELD(INT, scheduler_spec, pipeline_min_tokens),
+	  .default_text = "0" },
 	{ .key = NULL },
 };
 
@@ -135,8 +138,40 @@ static const struct field kv_fields[] = {
 	  .max = KV_TOKENS_MAX },
 	{ FIELD(INT, kv_spec, state_tokens), .default_text = "0",
 	  .max = KV_TOKENS_MAX },
+	{ FIELD(INT, kv_spec, window_pool_tokens), .default_text = "0",
+	  .max = KV_TOKENS_MAX },
+	{ FIELD(INT, kv_spec, state_slots), .default_text = "0",
+	  .max = KV_TOKENS_MAX },
+	{ FIELD(INT, kv_spec, request_states), .default_text = "0",
+	  .max = 1024 },
+	{ FIELD(CHOICE, kv_spec, checkpoints), .default_text = "free",
+	  .choices =
+		  (const char *const[]){ "free", "everywhere", "pass_ends",
+					 "each_chunk", "boundaries", NULL } },
+	{ FIELD(INT, kv_spec, checkpoint_tokens), .default_text = "0" },
+	{ FIELD(INT, kv_spec, reply_checkpoint_tokens), .default_text = "0" },
 	{ .key = NULL },
 };
+
+static bool check_kv(void *section, const json_t *given, struct error *error)
+{
+	const struct kv_spec *kv = section;
+
+	(void)given;
+	if (kv->tokens % kv->block_size)
+		return error_key(error, "tokens",
+				 "must be a multiple of block_size");
+	if (kv->window_pool_tokens && (!kv->window || kv->window_share > 0))
+		return error_key(error, "window_pool_tokens",
+				 "needs a window, and no window_share");
+	if (kv->state_slots && kv->state_tokens)
+		return error_key(error, "state_slots",
+				 "does not go with state_tokens");
+	if (kv->state_slots && kv->state_slots < kv->request_states)
+		return error_key(error, "state_slots",
+				 "must be at least request_states");
+	return true;
+}
 
 static const struct field vision_fields[] = {
 	{ FIELD(SECTION, vision_spec, geometry), .required = true,
@@ -176,7 +211,7 @@ static const struct field worker_fields[] = {
 	{ FIELD(SECTION, worker_spec, scheduler), .required = true,
 	  .fields = scheduler_fields },
 	{ FIELD(SECTION, worker_spec, kv), .required = true,
-	  .fields = kv_fields },
+	  .fields = kv_fields, .check = check_kv },
 	{ FIELD(OPTIONAL, worker_spec, tokenization),
 	  .fields = tokenization_fields, .size = sizeof(struct tokenization) },
 	{ FIELD(OPTIONAL, worker_spec, intake), .fields = intake_fields,
@@ -213,9 +248,6 @@ static bool check_worker(void *section, const json_t *given,
 		error_under(error, "ranks");
 		return error_hint(error, REPLICAS_CURE);
 	}
-	if (worker->kv.tokens % worker->kv.block_size)
-		return error_key(error, "kv.tokens",
-				 "must be a multiple of block_size");
 	if (scheduler->chunked_prefill &&
 	    !worker_scheduling(worker)->chunks_end_anywhere &&
 	    scheduler->max_batched_tokens < worker->kv.block_size)

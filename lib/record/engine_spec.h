@@ -136,6 +136,16 @@ struct scheduler_spec {
 
 	/* vLLM schedules prefills only once in this many passes. */
 	int64_t prefill_schedule_interval;
+	/*
+	 * vLLM goes on to later requests when a waiting prompt starts with an
+	 * image that the encoder has no room for.
+	 */
+	bool passes_stalled_images;
+	/*
+	 * Unless this is 0, vLLM shares the waiting prompt tokens out among the
+	 * pipeline stages, with at least this many for a pass.
+	 */
+	int64_t pipeline_min_tokens;
 
 	/*
 	 * TensorRT-LLM holds prompts back for up to batch_wait_passes, while
@@ -146,24 +156,79 @@ struct scheduler_spec {
 };
 
 /*
- * The KV cache of one rank. It is a single pool, counted in tokens of full
- * attention. Sliding-window layers and recurrent state are charged to that pool
- * as the number of such tokens that would take the same memory.
+ * A prefix of a model with sliding windows or recurrent state can be reused
+ * only where the cache has a checkpoint: the window's KV before that position,
+ * and the state at it. These are the places where an engine keeps one. A
+ * junction is where a prompt leaves the cached tokens of other prompts.
  */
-struct kv_spec {
-	int64_t tokens;	    /* the pool's size, a multiple of block_size */
-	int64_t block_size; /* in tokens */
-	bool prefix_caching;
-
-	int64_t window;	      /* the sliding window's length; 0 without one */
-	double window_share;  /* pool tokens for each token in the window */
-	int64_t state_tokens; /* pool tokens for one request's state */
+enum checkpoint_rule {
+	/* Every cached prefix can be reused, and that takes no memory. */
+	CHECKPOINTS_FREE,
+	/*
+	 * At every multiple of checkpoint_tokens, as SGLang and TensorRT-LLM
+	 * keep windows.
+	 */
+	CHECKPOINTS_EVERYWHERE,
+	/*
+	 * Where a pass happens to end on a multiple of checkpoint_tokens, as
+	 * with SGLang's no_buffer strategy.
+	 */
+	CHECKPOINTS_PASS_ENDS,
+	/*
+	 * One in each chunk: at the junction if the chunk crosses it, or else
+	 * at its last multiple of checkpoint_tokens. This is SGLang's
+	 * extra_buffer strategy.
+	 */
+	CHECKPOINTS_EACH_CHUNK,
+	/*
+	 * At the junction and at the prompt's last multiple of
+	 * checkpoint_tokens, as in vLLM. With recurrent state, a chunk must end
+	 * at each of them, and every other chunk ends on a block.
+	 */
+	CHECKPOINTS_BOUNDARIES,
 };
 
 /*
- * Returns the pool tokens that a sequence of this length takes for its window
- * layers and its recurrent state, rounded up to whole blocks. Requests never
- * share these.
+ * The KV cache of one rank. Its main pool is counted in tokens of full
+ * attention. Sliding windows and recurrent state each have a pool of their own,
+ * or are charged to the main pool as the tokens that would take the same
+ * memory. record/engine_rules.h says what a request takes of each.
+ */
+struct kv_spec {
+	int64_t tokens;	    /* the main pool's size, a multiple of block_size */
+	int64_t block_size; /* in tokens */
+	bool prefix_caching;
+
+	int64_t window; /* the sliding window's length; 0 without one */
+	/* The tokens in the windows' own pool, or 0 if they have none. */
+	int64_t window_pool_tokens;
+	/* Without that pool: main tokens for each token in a window. */
+	double window_share;
+
+	/* The states that their own pool holds, or 0 if they have none. */
+	int64_t state_slots;
+	/* Without that pool: main tokens for one state; 0 without state. */
+	int64_t state_tokens;
+	/*
+	 * The states that an admitted request holds: the one that it updates,
+	 * and any that checkpoints are staged in. 0 counts as 1.
+	 */
+	int64_t request_states;
+
+	int checkpoints; /* an enum checkpoint_rule */
+	/* Checkpoints in a prompt are at multiples of this; 0 for a block. */
+	int64_t checkpoint_tokens;
+	/*
+	 * A request that ends leaves a checkpoint at its reply's last multiple
+	 * of this, or none if this is 0.
+	 */
+	int64_t reply_checkpoint_tokens;
+};
+
+/*
+ * Returns the tokens of the main pool that a sequence of this length takes for
+ * its window layers and its recurrent state, rounded up to whole blocks.
+ * Requests never share these.
  */
 static inline int64_t kv_private_tokens(const struct kv_spec *kv,
 					int64_t length)
@@ -171,7 +236,7 @@ static inline int64_t kv_private_tokens(const struct kv_spec *kv,
 	double windows =
 		ceil(kv->window_share * (double)min64(length, kv->window));
 
-	return round_up(kv->state_tokens +
+	return round_up(kv->state_tokens * max64(1, kv->request_states) +
 				(int64_t)fmin(windows, KV_TOKENS_MAX),
 			kv->block_size);
 }

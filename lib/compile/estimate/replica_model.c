@@ -324,10 +324,7 @@ static void price_worker(struct replica_model *replica, const struct role *role,
 	replica->ranks = (double)spec->ranks;
 	replica->stages = (double)spec->pipeline;
 	replica->max_sequences = (double)rank_sequence_limit(spec);
-	replica->kv_requests =
-		(double)spec->kv.tokens /
-		(length - shared +
-		 (double)kv_private_tokens(&spec->kv, llround(length)));
+	replica->kv_requests = kv_requests_held(&spec->kv, length, shared);
 	replica->mixed_batches = mixes_prefill_and_decode(spec);
 	replica->overlaps_scheduling = spec->host_loop;
 	replica->transfer_holds_row =
