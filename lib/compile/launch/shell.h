@@ -6,12 +6,8 @@
 #ifndef COMPILE_LAUNCH_SHELL_H
 #define COMPILE_LAUNCH_SHELL_H
 
+#include "compile/shell/word.h"
 #include "settings/field.h"
-
-struct word {
-	const char *text; /* with quotes and backslashes removed */
-	bool expands; /* the text holds a $ or ` expansion, left as written */
-};
 
 /*
  * One program with its arguments, and any assignments before it. Redirections
