@@ -391,6 +391,11 @@ struct encoder_spec {
  */
 struct router_spec {
 	int policy; /* an enum router_policy */
+	/*
+	 * How a worker that round_robin chose picks one of its ranks: in turn,
+	 * unless this is ROUTER_LEAST_LOADED. It may be UNSET.
+	 */
+	int rank_policy;
 	double overlap_score_credit, prefill_load_scale, temperature;
 };
 

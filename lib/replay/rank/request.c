@@ -66,10 +66,15 @@ void request_history(const struct request *request, enum role_kind pool,
 void request_note_token(struct request *request, struct histogram *gaps,
 			int64_t now_ns)
 {
-	if (request->outputs == 0)
+	if (request->outputs == 0) {
 		request->at.first_token_ns = now_ns;
-	else
-		histogram_add(gaps, now_ns - request->last_token_ns, 1);
+	} else {
+		int64_t gap_ns = now_ns - request->last_token_ns;
+
+		histogram_add(gaps, gap_ns, 1);
+		request->longest_gap_ns =
+			max64(request->longest_gap_ns, gap_ns);
+	}
 	if (request->outputs == 1)
 		request->second_token_ns = now_ns;
 	request->last_token_ns = now_ns;

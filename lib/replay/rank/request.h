@@ -121,6 +121,11 @@ struct request {
 	/* These go into its result. A time is UNSET until it happens. */
 	struct milestones at;
 	int64_t second_token_ns;
+	/*
+	 * The longest time between two of its tokens; 0 before the second. It
+	 * too is out of date in PHASE_RUNNING.
+	 */
+	int64_t longest_gap_ns;
 	int64_t first_row_ns; /* when a decode rank first gave it a row */
 	int64_t first_reused_tokens; /* found cached at its first admission */
 	int64_t reused_tokens; /* the most found cached at any admission */
