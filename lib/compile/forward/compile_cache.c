@@ -55,6 +55,30 @@ const struct model *compile_cache_model(struct compile_cache *cache,
 	return model;
 }
 
+const struct model *compile_cache_model_with(struct compile_cache *cache,
+					     const char *name,
+					     const char *overrides,
+					     struct error *error)
+{
+	const struct model *plain = compile_cache_model(cache, name, error);
+
+	if (!plain || !overrides)
+		return plain;
+
+	struct buffer key = { 0 };
+	struct model changed = *plain;
+
+	buffer_printf(&key, "overridden %s\n%s", name, overrides);
+
+	const struct model *model = compile_cache_find(cache, key.data);
+
+	if (!model && model_override(&changed, overrides, &cache->arena, error))
+		model = compile_cache_add(cache, key.data, &changed,
+					  sizeof(changed));
+	buffer_release(&key);
+	return model;
+}
+
 const struct gpu *compile_cache_gpu(struct compile_cache *cache,
 				    const char *name, struct error *error)
 {

@@ -26,6 +26,15 @@ void compile_cache_release(struct compile_cache *cache);
 const struct model *compile_cache_model(struct compile_cache *cache,
 					const char *name, struct error *error);
 
+/*
+ * Returns the named model after model_override(), or NULL with the error set.
+ * With NULL overrides it is the same as compile_cache_model().
+ */
+const struct model *compile_cache_model_with(struct compile_cache *cache,
+					     const char *name,
+					     const char *overrides,
+					     struct error *error);
+
 /* Returns the named GPU, or NULL with the error of gpu_load(). */
 const struct gpu *compile_cache_gpu(struct compile_cache *cache,
 				    const char *name, struct error *error);

@@ -1,4 +1,5 @@
 #include "compile/forward/builder.h"
+#include "compile/forward/weights.h"
 
 static bool same_op(const struct op *a, const struct op *b)
 {
@@ -90,60 +91,10 @@ bool model_splits(const struct model *model, int64_t tensor)
 	       (kv_heads % tensor == 0 || tensor % kv_heads == 0);
 }
 
-static double bytes_per_weight(const struct model *model, enum dtype dtype)
+/* Adds the hops between stages, since a pass crosses every one of them. */
+static void build_hops(struct forward *forward, const struct model *model,
+		       const struct layout *layout)
 {
-	double bytes = dtype_traits[dtype].bytes;
-
-	/* Each group of int4 values has a 16-bit scale. */
-	if (dtype == DTYPE_INT4 && model->int4_group > 0)
-		bytes += 2.0 / (double)model->int4_group;
-	return bytes;
-}
-
-static void count_weights(struct forward *forward, const struct model *model)
-{
-	double language_bytes = 0;
-	double tower_bytes = 0;
-
-	for (size_t list = 0; list < LISTS; list++) {
-		for (size_t i = 0; i < forward->lists[list].count; i++) {
-			const struct op *op = &forward->lists[list].items[i];
-			double values = (double)op->calls * op->weights;
-			double bytes =
-				values * bytes_per_weight(model, op->dtype);
-
-			forward->parameters += values;
-			if (list >= LIST_PATCHES)
-				tower_bytes += bytes;
-			else
-				language_bytes += bytes;
-			/*
-			 * The table of embeddings is no op. It has the size of
-			 * lm_head, unless the two are tied.
-			 */
-			if (list == LIST_SAMPLING &&
-			    !model->dimensions.tie_word_embeddings) {
-				forward->parameters += values;
-				language_bytes +=
-					values * dtype_traits[DTYPE_BF16].bytes;
-			}
-		}
-	}
-	forward->language_bytes = (int64_t)fmin(language_bytes, 1e18);
-	forward->tower_bytes = (int64_t)fmin(tower_bytes, 1e18);
-}
-
-/* A pass crosses every stage, but a GPU holds only the layers of its own. */
-static void build_stages(struct forward *forward, const struct model *model,
-			 const struct layout *layout)
-{
-	int64_t layers = model->dimensions.num_hidden_layers;
-	double share =
-		(double)divide_up(layers, layout->stages) / (double)layers;
-	int64_t *bytes[] = { &forward->language_bytes,
-			     &forward->kv_bytes_per_token,
-			     &forward->window_bytes_per_token,
-			     &forward->state_bytes };
 	struct builder between_stages = {
 		.forward = forward,
 		.layout = layout,
@@ -158,8 +109,126 @@ static void build_stages(struct forward *forward, const struct model *model,
 	};
 
 	build_op(&between_stages, hop);
-	for (size_t i = 0; i < COUNT_OF(bytes); i++)
-		*bytes[i] = llround((double)*bytes[i] * share);
+}
+
+/* Empties forward's lists and sizes, and fills them from the model. */
+static void build_model(struct forward *forward, const struct model *model,
+			const struct layout *layout)
+{
+	for (size_t list = 0; list < LISTS; list++)
+		forward->lists[list].count = 0;
+	forward->kv_bytes_per_token = forward->window_bytes_per_token = 0;
+	forward->state_bytes = 0;
+	if (model->layers.count)
+		build_layers(forward, model, layout);
+	if (model->tower)
+		build_tower(forward, model, layout);
+}
+
+/* Returns how many of the model's layers a pipeline stage holds. */
+static int64_t layers_of_stage(int64_t layers, const struct layout *layout,
+			       int64_t index)
+{
+	int64_t spare = layers % layout->stages;
+	int64_t first = 0; /* the first stage that gets a spare layer */
+
+	if (layout->loading.spare_layers == SPARE_TO_LAST)
+		first = layout->stages - spare;
+	else if (layout->loading.spare_layers == SPARE_TO_BEFORE_LAST)
+		first = layout->stages - spare - 1;
+	if (index >= first && index < first + spare)
+		return layers / layout->stages + 1;
+	return layers / layout->stages;
+}
+
+static bool has_full_layers(const struct model *model)
+{
+	for (size_t i = 0; i < model->layers.count; i++)
+		if (!model->layers.items[i].window &&
+		    model->layers.items[i].mixer != MIXER_DELTA)
+			return true;
+	return false;
+}
+
+/*
+ * Returns the sizes of the stage that holds the layers that `part` counts. It
+ * uses forward's lists as scratch space.
+ */
+static struct stage_sizes size_stage(struct forward *forward,
+				     const struct model *part,
+				     const struct layout *layout, int64_t index)
+{
+	build_model(forward, part, layout);
+
+	struct stage_sizes stage = {
+		.language_bytes =
+			weights_of_language(forward, part, layout, index),
+		.tower_bytes = weights_of_tower(forward, part, layout),
+		.kv_bytes_per_token = forward->kv_bytes_per_token,
+		.window_bytes_per_token = forward->window_bytes_per_token,
+		.state_bytes = forward->state_bytes,
+	};
+
+	for (size_t i = 0; i < part->layers.count; i++) {
+		const struct layer_kind *kind = &part->layers.items[i];
+
+		if (kind->mixer == MIXER_DELTA)
+			stage.recurrent_layers += kind->count;
+		else if (kind->window)
+			stage.window_layers += kind->count;
+		else
+			stage.full_layers += kind->count;
+	}
+	/*
+	 * Engines drop the tokens that leave a window only in models that also
+	 * have full-attention layers. Any other model keeps them all.
+	 */
+	if (!has_full_layers(part)) {
+		stage.full_layers = stage.window_layers;
+		stage.kv_bytes_per_token = stage.window_bytes_per_token;
+		stage.window_layers = stage.window_bytes_per_token = 0;
+	}
+	return stage;
+}
+
+static void size_stages(struct forward *forward, const struct model *model,
+			const struct layout *layout, struct arena *arena)
+{
+	struct model part = *model;
+	int64_t layers =
+		model->layers.count ? model->dimensions.num_hidden_layers : 0;
+	const size_t *next_layer = model->layer_order;
+
+	part.layers.items =
+		arena_copy(arena, model->layers.items,
+			   model->layers.count * sizeof(struct layer_kind));
+	forward->stages.count = (size_t)layout->stages;
+	forward->stages.items = arena_alloc(
+		arena, forward->stages.count * sizeof(struct stage_sizes));
+	for (int64_t index = 0; index < layout->stages; index++) {
+		for (size_t i = 0; i < part.layers.count; i++)
+			part.layers.items[i].count = 0;
+		for (int64_t left = layers_of_stage(layers, layout, index);
+		     left; left--)
+			part.layers.items[*next_layer++].count++;
+		forward->stages.items[index] =
+			size_stage(forward, &part, layout, index);
+	}
+}
+
+static const struct stage_sizes *fullest_stage(const struct forward *forward)
+{
+	const struct stage_sizes *fullest = forward->stages.items;
+
+	for (size_t i = 1; i < forward->stages.count; i++) {
+		const struct stage_sizes *stage = &forward->stages.items[i];
+
+		if (stage->full_layers &&
+		    (!fullest->full_layers ||
+		     stage->language_bytes > fullest->language_bytes))
+			fullest = stage;
+	}
+	return fullest;
 }
 
 void forward_build(struct forward *forward, const struct model *model,
@@ -170,11 +239,20 @@ void forward_build(struct forward *forward, const struct model *model,
 		forward->lists[list].items = arena_alloc(
 			arena, (model->layers.count + 1) * LAYER_OPS_MAX *
 				       sizeof(struct op));
-	if (model->layers.count)
-		build_layers(forward, model, layout);
-	if (model->tower)
-		build_tower(forward, model, layout);
-	count_weights(forward, model);
-	if (layout->stages > 1)
-		build_stages(forward, model, layout);
+	size_stages(forward, model, layout, arena);
+	if (layout->stages > 1) {
+		build_model(forward, model, layout);
+		build_hops(forward, model, layout);
+	}
+	forward->parameters = weights_parameters(forward, model);
+
+	const struct stage_sizes *fullest = fullest_stage(forward);
+
+	forward->language_bytes = fullest->language_bytes;
+	forward->tower_bytes = fullest->tower_bytes;
+	forward->kv_bytes_per_token = fullest->kv_bytes_per_token;
+	forward->window_bytes_per_token = fullest->window_bytes_per_token;
+	forward->state_bytes = fullest->state_bytes;
+	if (!has_full_layers(model))
+		forward->window = 0;
 }

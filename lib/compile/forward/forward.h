@@ -39,6 +39,7 @@ struct layout {
 	enum exchange exchange;
 	enum dtype prefill_dtype; /* the type of attention over a prompt */
 	enum dtype decode_dtype;  /* that of decoding, and so of the KV cache */
+	struct loading_rules loading; /* how the engine loads the weights */
 };
 
 /* Ops are listed by which part of a batch their time depends on. */
@@ -56,13 +57,33 @@ enum list {
 	LISTS,
 };
 
+/*
+ * These are the sizes for one GPU of one pipeline stage. Full layers keep
+ * the KV of every token, window layers that of the last few, and recurrent
+ * layers a state of fixed size. All the layers of one of these sorts are the
+ * same size, and the bytes are sums over them.
+ */
+struct stage_sizes {
+	int64_t full_layers, window_layers, recurrent_layers;
+	int64_t language_bytes, tower_bytes; /* the weights, as loaded */
+	int64_t kv_bytes_per_token;	     /* in the full layers */
+	int64_t window_bytes_per_token;	     /* in the window layers */
+	int64_t state_bytes; /* one request's state in the recurrent layers */
+};
+
 struct forward {
 	struct ops lists[LISTS];
 
 	/* One GPU's shard of the parameters of all the stages and the tower. */
 	double parameters;
 
-	/* The sizes from here on are for one GPU of the fullest stage. */
+	/* Each pipeline stage in order. Without a pipeline there is one. */
+	ARRAY(struct stage_sizes) stages;
+
+	/*
+	 * The sizes from here on are those of the stage that has the most
+	 * weights among the stages with full layers.
+	 */
 	int64_t language_bytes, tower_bytes; /* the weights */
 	int64_t kv_bytes_per_token; /* in the layers that keep every token */
 	int64_t window_bytes_per_token; /* in the layers that keep a window */

@@ -341,12 +341,4 @@ void build_layers(struct forward *forward, const struct model *model,
 	build_gemm(&head, model->head_dtype,
 		   divide_up(dimensions->vocab_size, layout->tensor),
 		   dimensions->hidden_size);
-	/*
-	 * Engines drop the tokens that leave a window only in models that also
-	 * have full-attention layers. Any other model keeps them all.
-	 */
-	if (!forward->kv_bytes_per_token) {
-		forward->kv_bytes_per_token = forward->window_bytes_per_token;
-		forward->window = forward->window_bytes_per_token = 0;
-	}
 }

@@ -19,7 +19,8 @@ enum part {
 };
 
 struct family {
-	const char *names; /* architectures and model types, between spaces */
+	const char *type;  /* the usual model_type */
+	const char *names; /* architectures and other types, between spaces */
 	unsigned parts;
 	const char *defaults; /* YAML for the keys that its files leave out */
 	const char *const renames[9]; /* pairs of our key and the family's */
@@ -37,56 +38,63 @@ struct family {
 	"4"
 
 static const struct family families[] = {
-	{ " LlamaForCausalLM llama ", DENSE, "{}" },
-	{ " MistralForCausalLM mistral ", DENSE | WINDOWS, "{}" },
-	{ " Qwen2ForCausalLM qwen2 qwen2_5_vl_text ", DENSE | WINDOWS,
+	{ "llama", " LlamaForCausalLM ", DENSE, "{}" },
+	{ "mistral", " MistralForCausalLM ", DENSE | WINDOWS, "{}" },
+	{ "qwen2", " Qwen2ForCausalLM qwen2_5_vl_text ", DENSE | WINDOWS,
 	  "{use_sliding_window: false}" },
-	{ " Qwen3ForCausalLM qwen3 qwen3_vl_text ", DENSE | WINDOWS,
+	{ "qwen3", " Qwen3ForCausalLM qwen3_vl_text ", DENSE | WINDOWS,
 	  "{" QWEN3 "}" },
 	/* Gemma's files leave out whatever transformers has by default. */
-	{ " Gemma3ForCausalLM gemma3_text ", DENSE | WINDOWS,
+	{ "gemma3_text", " Gemma3ForCausalLM ", DENSE | WINDOWS,
 	  "{use_qk_norm: true, tie_word_embeddings: true, vocab_size: 262208, "
 	  "num_attention_heads: 8,"
 	  " num_key_value_heads: 4, head_dim: 256, sliding_window: 4096, "
 	  "sliding_window_pattern: 6,"
 	  " max_position_embeddings: 131072}" },
-	{ " MixtralForCausalLM mixtral ", EXPERTS | WINDOWS, "{}",
+	{ "mixtral", " MixtralForCausalLM ", EXPERTS | WINDOWS, "{}",
 	  .renames = { PLAIN_EXPERTS }, .mlp_name = "block_sparse_moe",
 	  .expert_name = "experts.0.w1" },
-	{ " Qwen3MoeForCausalLM qwen3_moe qwen3_vl_moe_text ",
+	{ "qwen3_moe",
+	  " Qwen3MoeForCausalLM qwen3_vl_moe_text ",
 	  EXPERTS | WINDOWS,
 	  "{" QWEN3 "}",
 	  { "num_experts", "num_local_experts", "sparse_step",
 	    "decoder_sparse_step" } },
-	{ " MiniMaxM2ForCausalLM minimax_m2 ",
+	{ "minimax_m2",
+	  " MiniMaxM2ForCausalLM ",
 	  EXPERTS,
 	  "{use_qk_norm: true, qk_norm_spans_heads: true}",
 	  { PLAIN_EXPERTS, "shared_expert_intermediate_size",
 	    "shared_intermediate_size" },
 	  .mlp_name = "block_sparse_moe",
 	  .expert_name = "experts.0.w1" },
-	{ " GptOssForCausalLM gpt_oss ",
+	{ "gpt_oss",
+	  " GptOssForCausalLM ",
 	  EXPERTS | WINDOWS,
 	  "{sliding_window_pattern: 2}",
 	  { PLAIN_EXPERTS } },
-	{ " Llama4ForCausalLM llama4_text ",
+	{ "llama4_text",
+	  " Llama4ForCausalLM ",
 	  EXPERTS | WINDOWS,
 	  "{sliding_window_pattern: 4, attention_chunk_size: 8192, "
 	  "n_shared_experts: 1, intermediate_size_mlp: 16384}",
 	  { PLAIN_EXPERTS, "intermediate_size", "intermediate_size_mlp",
 	    "sparse_step", "interleave_moe_layer_step" },
 	  .mlp_name = "feed_forward" },
-	{ " DeepseekV3ForCausalLM deepseek_v3 kimi_k2 ",
+	{ "deepseek_v3",
+	  " DeepseekV3ForCausalLM kimi_k2 ",
 	  EXPERTS | LATENT,
 	  "{}",
 	  { "num_experts", "n_routed_experts" } },
-	{ " DeepseekV32ForCausalLM deepseek_v32 GlmMoeDsaForCausalLM "
+	{ "deepseek_v32",
+	  " DeepseekV32ForCausalLM GlmMoeDsaForCausalLM "
 	  "glm_moe_dsa ",
 	  EXPERTS | LATENT | INDEXER,
 	  "{}",
 	  { "num_experts", "n_routed_experts" } },
-	{ " Qwen3_5ForCausalLM qwen3_5_text ", DENSE | DELTA, "{" QWEN3_5 "}" },
-	{ " Qwen3_5MoeForCausalLM qwen3_5_moe_text ", EXPERTS | DELTA,
+	{ "qwen3_5_text", " Qwen3_5ForCausalLM ", DENSE | DELTA,
+	  "{" QWEN3_5 "}" },
+	{ "qwen3_5_moe_text", " Qwen3_5MoeForCausalLM ", EXPERTS | DELTA,
 	  "{" QWEN3_5 "}" },
 };
 
@@ -208,7 +216,8 @@ bool family_is_named(const char *names, const char *name)
 const struct family *family_find(const char *name)
 {
 	for (size_t i = 0; i < COUNT_OF(families); i++)
-		if (family_is_named(families[i].names, name))
+		if (strcmp(families[i].type, name) == 0 ||
+		    family_is_named(families[i].names, name))
 			return &families[i];
 	return NULL;
 }
@@ -365,8 +374,11 @@ static bool same_kind(const struct layer_kind *a, const struct layer_kind *b)
 	       memcmp(a->dtypes, b->dtypes, sizeof(a->dtypes)) == 0;
 }
 
-/* Counts one more layer of its kind, and adds the kind if it is new. */
-static void add_layer(struct model *model, const struct layer_kind *layer)
+/*
+ * Counts one more layer of its kind, and adds the kind if it is new. Returns
+ * the kind's index.
+ */
+static size_t add_layer(struct model *model, const struct layer_kind *layer)
 {
 	struct layer_kind *kind = model->layers.items;
 	struct layer_kind *end = kind + model->layers.count;
@@ -376,6 +388,7 @@ static void add_layer(struct model *model, const struct layer_kind *layer)
 	if (kind == end)
 		model->layers.items[model->layers.count++] = *layer;
 	kind->count++;
+	return (size_t)(kind - model->layers.items);
 }
 
 static enum mixer attention_of(const struct family *family)
@@ -390,16 +403,20 @@ static enum mixer attention_of(const struct family *family)
 static bool read_layers(const struct family *family, struct model *model,
 			const struct pattern *pattern,
 			const struct quantization *quantization,
-			struct error *error)
+			const struct field_context *context)
 {
+	struct error *error = context->error;
+	size_t layers = (size_t)model->dimensions.num_hidden_layers;
+	size_t *order = arena_alloc(context->arena, layers * sizeof(*order));
 	enum mixer attention = attention_of(family);
 	int64_t window = pattern->attention_chunk_size == UNSET
 				 ? pattern->sliding_window
 				 : pattern->attention_chunk_size;
 
-	if (pattern->layer_types.count &&
-	    (int64_t)pattern->layer_types.count !=
-		    model->dimensions.num_hidden_layers)
+	model->layer_order = order;
+	model->layers.items =
+		arena_alloc(context->arena, layers * sizeof(struct layer_kind));
+	if (pattern->layer_types.count && pattern->layer_types.count != layers)
 		return error_key(
 			error, "layer_types",
 			"must have one entry for each of num_hidden_layers");
@@ -423,7 +440,7 @@ static bool read_layers(const struct family *family, struct model *model,
 		    model->dimensions.intermediate_size == UNSET)
 			return error_key(error, "intermediate_size", "missing");
 		find_dtypes(&layer, family, i, quantization);
-		add_layer(model, &layer);
+		order[i] = add_layer(model, &layer);
 	}
 	for (size_t i = 0; i < model->layers.count; i++)
 		if (model->layers.items[i].mixer != MIXER_DELTA)
@@ -441,7 +458,8 @@ bool family_read(const struct family *family, struct model *model,
 	struct dimensions *dimensions = &model->dimensions;
 	struct pattern pattern = { 0 };
 	bool ok = read_dimensions(family, dimensions, values, context) &&
-		  field_read(&pattern_field, values, &pattern, context);
+		  field_read(&pattern_field, values, &pattern, context) &&
+		  rope_scaling_read(&model->rope, values, context);
 
 	json_decref(values);
 	if (!ok)
@@ -455,9 +473,9 @@ bool family_read(const struct family *family, struct model *model,
 		dimensions->shared_expert_intermediate_size +=
 			pattern.n_shared_experts *
 			dimensions->moe_intermediate_size;
-	model->layers.items = arena_alloc(
-		context->arena, (size_t)dimensions->num_hidden_layers *
-					sizeof(struct layer_kind));
-	return read_layers(family, model, &pattern, quantization,
-			   context->error);
+	model->family = family->type;
+	/* Gemma 3 has a factor, which its stated length already includes. */
+	if (strcmp(family->type, "gemma3_text") == 0)
+		model->rope.kind = ROPE_UNSCALED;
+	return read_layers(family, model, &pattern, quantization, context);
 }

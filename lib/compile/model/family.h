@@ -24,10 +24,10 @@ bool family_is_named(const char *names, const char *name);
 const struct family *family_find(const char *name);
 
 /*
- * Fills in model->dimensions and model->layers from config, which is the
- * language model's section of a config.json. `quantization` gives the type of
- * each layer's weights. The layers belong to context->arena. On failure it
- * returns false and sets context->error, whose key is relative to config.
+ * Fills in the model's family, dimensions, rope and layers from config, which
+ * is the language model's section of a config.json. `quantization` gives the
+ * type of each layer's weights. The layers belong to context->arena. On failure
+ * it returns false and sets context->error, whose key is relative to config.
  */
 bool family_read(const struct family *family, struct model *model,
 		 const json_t *config, const struct quantization *quantization,

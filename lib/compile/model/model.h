@@ -8,6 +8,7 @@
 #define COMPILE_MODEL_MODEL_H
 
 #include "compile/config/dtype.h"
+#include "compile/model/context.h"
 #include "pricing/image_geometry.h"
 
 /* A mixer is the part of a layer that lets a token see other tokens. */
@@ -104,6 +105,25 @@ struct tower {
 	bool names_its_depth;
 };
 
+/* What a checkpoint says of its quantization as a whole. */
+struct quantization_scheme {
+	/*
+	 * Its quant_method, such as "fp8", "awq", "gptq", "mxfp4" or
+	 * "compressed-tensors". It is "modelopt" for all of Model Optimizer's
+	 * checkpoints, and "" for one that is not quantized.
+	 */
+	const char *method;
+
+	/* The outputs and inputs of an fp8 block that has one scale, or 0. */
+	int64_t block_outputs, block_inputs;
+
+	/* How many integer weights share one scale; 0 or less for a row. */
+	int64_t group_size;
+
+	bool zero_points; /* each such group has an offset too */
+	bool reorders;	  /* GPTQ's desc_act: a group's inputs are scattered */
+};
+
 /* What a model points to belongs to the arena that it was read into. */
 struct model {
 	struct dimensions dimensions;
@@ -111,11 +131,26 @@ struct model {
 	/* The list is empty if aisim can price only the model's tower. */
 	ARRAY(struct layer_kind) layers;
 
+	/* For each layer in order, the index of its kind in `layers`. */
+	const size_t *layer_order;
+
+	/*
+	 * The name under which an engine finds the model: the hub's name of a
+	 * built-in one, and otherwise the name or path that the user gave.
+	 */
+	const char *hub_name;
+
+	const char *path;	  /* the config.json that was read */
 	const char *architecture; /* such as "LlamaForCausalLM" */
-	enum dtype head_dtype;	  /* the type of lm_head's weights */
-	bool fp8_kv;		  /* the checkpoint asks for an fp8 KV cache */
-	int64_t int4_group;	  /* how many int4 weights share one scale */
-	struct tower *tower;	  /* NULL for a text model */
+	const char *model_type;	  /* such as "qwen3_vl", or "" if not stated */
+	const char *family;	  /* the language model's type, as "qwen3" */
+	struct rope_scaling rope;
+	struct quantization_scheme quantization;
+	bool float32;	       /* all that would have 16 bits has 32 */
+	enum dtype head_dtype; /* the type of lm_head's weights */
+	bool fp8_kv;	       /* the checkpoint asks for an fp8 KV cache */
+	int64_t int4_group;    /* the same as quantization.group_size */
+	struct tower *tower;   /* NULL for a text model */
 };
 
 /*
@@ -133,6 +168,26 @@ bool model_read(struct model *model, const char *path, struct arena *arena,
  */
 bool model_load(struct model *model, const char *name, struct arena *arena,
 		struct error *error);
+
+/*
+ * Reads a loaded model again, with some keys of its config.json replaced, as
+ * vLLM's --hf-overrides does. `overrides` is the text of a JSON object. A
+ * section such as text_config is changed key by key, and any other value is
+ * replaced whole. An error has no file, and its key is that of the config.
+ */
+bool model_override(struct model *model, const char *overrides,
+		    struct arena *arena, struct error *error);
+
+/*
+ * Returns the longest context, in tokens, that an engine with this rule derives
+ * from the model's config, or UNSET if the config states no length.
+ */
+static inline int64_t model_context(const struct model *model,
+				    enum context_rule rule)
+{
+	return context_derive(model->dimensions.max_position_embeddings,
+			      &model->rope, rule);
+}
 
 /* Appends the built-in models to out, as a table or as JSON lines. */
 bool model_list(struct buffer *out, bool as_table, struct error *error);

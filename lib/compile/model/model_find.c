@@ -30,34 +30,51 @@ static bool answers_to(const char *name, struct suggestion *wanted)
 	return strcasecmp(name, wanted->word) == 0;
 }
 
-static bool has_alias(const char *path, struct suggestion *wanted,
-		      struct arena *arena)
+/* Returns the alias in the file at path that is the wanted name, or NULL. */
+static const char *find_alias(const char *path, struct suggestion *wanted,
+			      struct arena *arena)
 {
 	struct error unreadable; /* reported if the model is ever asked for */
 	json_t *config = json_read_file(path, &unreadable);
 	const json_t *aliases = json_at(config, "aliases");
-	bool found = false;
+	const char *found = NULL;
 
 	for (size_t i = 0; !found && i < json_array_size(aliases); i++) {
 		const char *alias =
 			json_string_value(json_array_get(aliases, i));
 
-		found = alias && answers_to(arena_string(arena, alias), wanted);
+		if (!alias)
+			continue;
+		alias = arena_string(arena, alias);
+		if (answers_to(alias, wanted))
+			found = alias;
 	}
 	json_decref(config);
 	return found;
 }
 
-static const char *find_builtin(struct suggestion *wanted, struct arena *arena)
+/* Returns a built-in model's path and sets *hub_name, or returns NULL. */
+static const char *find_builtin(struct suggestion *wanted,
+				const char **hub_name, struct arena *arena)
 {
 	struct paths paths = data_path_list("models", ".json", arena);
 
-	for (size_t i = 0; i < paths.count; i++)
-		if (answers_to(data_path_name(paths.items[i], arena), wanted))
+	for (size_t i = 0; i < paths.count; i++) {
+		const char *name = data_path_name(paths.items[i], arena);
+
+		if (answers_to(name, wanted)) {
+			*hub_name = name;
 			return paths.items[i];
-	for (size_t i = 0; i < paths.count; i++)
-		if (has_alias(paths.items[i], wanted, arena))
+		}
+	}
+	for (size_t i = 0; i < paths.count; i++) {
+		const char *alias = find_alias(paths.items[i], wanted, arena);
+
+		if (alias) {
+			*hub_name = alias;
 			return paths.items[i];
+		}
+	}
 	return NULL;
 }
 
@@ -111,13 +128,18 @@ bool model_load(struct model *model, const char *name, struct arena *arena,
 		is_file(name) ? name
 			      : arena_printf(arena, "%s/config.json", name);
 	struct suggestion wanted = { .word = name };
+	const char *hub_name = arena_string(arena, name);
 
 	if (!is_file(path))
-		path = find_builtin(&wanted, arena);
+		path = find_builtin(&wanted, &hub_name, arena);
 	if (!path)
 		path = find_in_hub_cache(name, arena);
-	if (path)
-		return model_read(model, path, arena, error);
+	if (path) {
+		bool ok = model_read(model, path, arena, error);
+
+		model->hub_name = hub_name;
+		return ok;
+	}
 	error_set(error,
 		  "'%s' is not a built-in model, a config.json or a folder "
 		  "with one",

@@ -132,7 +132,11 @@ static bool read_language(struct model *model, const struct family *family,
 		json_at(checkpoint->config, "tie_word_embeddings"));
 	model->head_dtype = quantization_of(&quantization, "lm_head");
 	model->fp8_kv = quantization.fp8_kv;
-	model->int4_group = quantization.int4_group;
+	model->quantization = quantization.scheme;
+	model->int4_group = quantization.scheme.group_size;
+	model->quantization.method = arena_string(
+		checkpoint->context.arena,
+		quantization.scheme.method ? quantization.scheme.method : "");
 	quantization_release(&quantization);
 	return ok;
 }
@@ -184,6 +188,9 @@ static bool read_checkpoint(struct model *model,
 	const struct family *family = family_find(name);
 
 	model->architecture = arena_string(checkpoint->context.arena, name);
+	model->model_type =
+		arena_string(checkpoint->context.arena,
+			     json_text_at(checkpoint->config, "model_type"));
 	if (towers)
 		return read_vision_model(model, towers, checkpoint);
 	if (family)
@@ -201,8 +208,31 @@ bool model_is_quantized(const struct model *model)
 	return false;
 }
 
-bool model_read(struct model *model, const char *path, struct arena *arena,
-		struct error *error)
+static void override_config(json_t *config, json_t *overrides)
+{
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(overrides, key, value) {
+		json_t *old = json_object_get(config, key);
+
+		if (json_is_object(old) && json_is_object(value) &&
+		    family_is_named(" text_config llm_config vision_config ",
+				    key)) {
+			override_config(old, value);
+			continue;
+		}
+		/* These are two names of one setting. */
+		if (strcmp(key, "rope_parameters") == 0)
+			json_object_del(config, "rope_scaling");
+		json_object_set(config, key, value);
+	}
+}
+
+/* Reads the model at path. `overrides` may be NULL. */
+static bool read_overridden(struct model *model, const char *path,
+			    json_t *overrides, struct arena *arena,
+			    struct error *error)
 {
 	struct checkpoint checkpoint = {
 		.path = path,
@@ -213,18 +243,48 @@ bool model_read(struct model *model, const char *path, struct arena *arena,
 		.context = { .arena = arena, .error = error },
 	};
 
-	*model = (struct model){ 0 };
+	*model = (struct model){ .path = arena_string(arena, path),
+				 .family = "",
+				 .quantization.method = "" };
 
 	bool ok = read_if_there(&checkpoint.config, path, error) &&
 		  read_if_there(&checkpoint.quantization,
 				checkpoint.quantization_path, error) &&
 		  read_if_there(&checkpoint.processor,
-				checkpoint.processor_path, error) &&
-		  (read_checkpoint(model, &checkpoint) ||
-		   document_locate_in(path, error));
+				checkpoint.processor_path, error);
 
+	if (ok && overrides)
+		override_config(checkpoint.config, overrides);
+	if (ok && !read_checkpoint(model, &checkpoint))
+		ok = !overrides && document_locate_in(path, error);
 	json_decref(checkpoint.config);
 	json_decref(checkpoint.quantization);
 	json_decref(checkpoint.processor);
+	return ok;
+}
+
+bool model_read(struct model *model, const char *path, struct arena *arena,
+		struct error *error)
+{
+	if (!read_overridden(model, path, NULL, arena, error))
+		return false;
+	model->hub_name = model->path;
+	return true;
+}
+
+bool model_override(struct model *model, const char *overrides,
+		    struct arena *arena, struct error *error)
+{
+	const char *hub_name = model->hub_name;
+	json_t *values = json_loads(overrides, 0, NULL);
+	bool ok = json_is_object(values);
+
+	if (ok)
+		ok = read_overridden(model, model->path, values, arena, error);
+	else
+		error_set(error,
+			  "expected a JSON object of config.json's keys");
+	model->hub_name = hub_name;
+	json_decref(values);
 	return ok;
 }

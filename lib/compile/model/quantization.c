@@ -125,6 +125,15 @@ static bool read_algorithm(const json_t *config, enum dtype *dtype,
 	return refuse("quant_algo", name, error);
 }
 
+/* Reads the sides of an fp8 block from a list of two, which may be NULL. */
+static void read_block(struct quantization_scheme *scheme, const json_t *sides)
+{
+	scheme->block_outputs =
+		max64(0, json_integer_value(json_array_get(sides, 0)));
+	scheme->block_inputs =
+		max64(0, json_integer_value(json_array_get(sides, 1)));
+}
+
 /* Reads the settings that NVIDIA's Model Optimizer writes. */
 static bool read_modelopt(struct quantization *quantization,
 			  const json_t *config, struct error *error)
@@ -145,9 +154,15 @@ static bool read_modelopt(struct quantization *quantization,
 		    !add_rule(quantization, name, dtype, error))
 			return error_under(error, "quantized_layers");
 	}
-	quantization->int4_group =
+	quantization->scheme.group_size =
 		json_integer_value(json_at(config, "group_size"));
-	return read_algorithm(config, &quantization->others, error);
+	quantization->scheme.method = "modelopt";
+	if (!read_algorithm(config, &quantization->others, error))
+		return false;
+	if (quantization->others == DTYPE_FP8_BLOCK)
+		quantization->scheme.block_outputs =
+			quantization->scheme.block_inputs = 128;
+	return true;
 }
 
 /* Returns the type of a compressed-tensors group of 4 or 8 bits. */
@@ -186,8 +201,17 @@ static bool read_group(struct quantization *quantization, const json_t *group,
 
 	enum dtype dtype = group_dtype(group, bits, size);
 
-	if (dtype == DTYPE_INT4)
-		quantization->int4_group = size;
+	if (dtype == DTYPE_FP8_BLOCK)
+		read_block(&quantization->scheme,
+			   json_at(group, "weights.block_structure"));
+	if (dtype == DTYPE_INT4 || dtype == DTYPE_INT8_STORED) {
+		quantization->scheme.group_size = size;
+		quantization->scheme.zero_points =
+			json_is_false(json_at(group, "weights.symmetric"));
+		quantization->scheme.reorders =
+			strcmp(json_text_at(group, "weights.actorder"),
+			       "group") == 0;
+	}
 	return add_rules(quantization, json_at(group, "targets"), dtype, error);
 }
 
@@ -200,6 +224,7 @@ static bool read_method(struct quantization *quantization, const json_t *config,
 	const char *name;
 	json_t *group;
 
+	quantization->scheme.method = method;
 	if (json_at(config, "quant_algo") ||
 	    json_at(config, "kv_cache_quant_algo"))
 		return read_modelopt(quantization, config, error);
@@ -224,8 +249,14 @@ static bool read_method(struct quantization *quantization, const json_t *config,
 	else
 		quantization->others =
 			bits == 4 ? DTYPE_INT4 : DTYPE_INT8_STORED;
-	quantization->int4_group =
+	quantization->scheme.group_size =
 		json_integer_value(json_at(config, "group_size"));
+	quantization->scheme.zero_points =
+		json_is_true(json_at(config, "zero_point")) ||
+		json_is_false(json_at(config, "sym"));
+	quantization->scheme.reorders =
+		json_is_true(json_at(config, "desc_act"));
+	read_block(&quantization->scheme, json_at(config, "weight_block_size"));
 	return true;
 }
 

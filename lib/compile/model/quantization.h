@@ -13,9 +13,9 @@
 struct quantization {
 	/* Each rule gives a type to the matrices whose names it matches. */
 	VECTOR(struct quantization_rule) rules;
-	enum dtype others;  /* the type of a matrix that no rule matches */
-	bool fp8_kv;	    /* the checkpoint asks for an fp8 KV cache */
-	int64_t int4_group; /* how many int4 weights share one scale */
+	enum dtype others; /* the type of a matrix that no rule matches */
+	bool fp8_kv;	   /* the checkpoint asks for an fp8 KV cache */
+	struct quantization_scheme scheme;
 };
 
 /*
