@@ -72,3 +72,17 @@ load helpers
 	refuses 2 "router.temperature: applies only when policy is kv_router" deploy \
 		router.temperature=0.5
 }
+
+@test "a server that balances its ranks gives a request to the one that is free" {
+	# Each rank has one row. The long reply holds rank 0 when the third request comes.
+	{ request 4 101 && request 4 1 && request 4 1 50; } >requests.jsonl
+	local ranks=(parallelism.attention_data=2 scheduler.max_sequences=1)
+
+	on vllm "${ranks[@]}" router.rank_policy=least_loaded
+	serve
+	same "$(results .first_token_ms)" '[10,10,60]'
+
+	on vllm "${ranks[@]}" router.rank_policy=round_robin
+	serve
+	same "$(results .first_token_ms)" '[10,10,220]'
+}

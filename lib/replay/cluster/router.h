@@ -25,7 +25,7 @@ struct destination {
 	struct router *router;
 	struct worker *worker;
 	struct rank *rank;
-	int64_t load; /* kept by least_loaded and cache_aware */
+	int64_t load; /* unfinished requests; kv_router does not keep it */
 
 	/*
 	 * kv_router keeps the prompt tokens that the rank has yet to compute,

@@ -1,17 +1,36 @@
 /*
  * The round_robin policy takes the workers in turn, and moves on to their next
- * rank after each full round.
+ * rank after each full round. A server that balances its own ranks takes the
+ * one with the fewest unfinished requests instead, and of several the first
+ * from the rank whose turn it is.
  */
 #include "replay/cluster/router_policy.h"
+
+static struct destination *choose_rank(const struct router *router,
+				       struct destination *ranks)
+{
+	struct destination *least = &ranks[router->next_rank];
+
+	if (router->spec->rank_policy != ROUTER_LEAST_LOADED)
+		return least;
+	for (size_t i = 1; i < router->ranks; i++) {
+		struct destination *other =
+			&ranks[(router->next_rank + i) % router->ranks];
+
+		if (other->load < least->load)
+			least = other;
+	}
+	return least;
+}
 
 static struct destination *in_turn(struct router *router,
 				   const struct prompt *prompt)
 {
-	struct destination *target =
-		&router->targets[router->next_worker * router->ranks +
-				 router->next_rank];
+	struct destination *target = choose_rank(
+		router, &router->targets[router->next_worker * router->ranks]);
 
 	(void)prompt;
+	target->load++;
 	if (++router->next_worker < router->workers)
 		return target;
 	router->next_worker = 0;
@@ -20,4 +39,9 @@ static struct destination *in_turn(struct router *router,
 	return target;
 }
 
-const struct router_ops round_robin_ops = { .choose = in_turn };
+static void left(struct visit *visit)
+{
+	visit->target->load--;
+}
+
+const struct router_ops round_robin_ops = { .choose = in_turn, .left = left };
