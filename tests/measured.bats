@@ -305,3 +305,30 @@ shows() {
 		["the GSM8K score is the last of the 7 in its file, " +
 		"which range from 0.725 to 0.805"]'
 }
+
+@test "SGLang's ranks share its GPUs and its running requests, in either spelling" {
+	local worker='.used_gpus, (.config.engine.workers.aggregated |
+		.parallelism.tensor, .parallelism.attention_data, .scheduler.max_sequences)'
+	local server='.server_info = {tp_size: 8, max_running_requests: 2048} +'
+
+	same "$(sglang "$server {dp_size: 1, attn_dp_size: 8}" | scored "$worker")" '[8,1,8,256]'
+	same "$(sglang "$server {dp_size: 8, enable_dp_attention: true}" | scored "$worker")" \
+		'[8,1,8,256]'
+	same "$(sglang "$server {dp_size: 2, attn_dp_size: 1}" | scored "$worker")" '[16,8,1,2048]'
+}
+
+@test "a run at a trace's own times is read, with no load" {
+	local load='.config.traffic.load, .config.client.load.type, .metrics.mean_ttft_ms'
+
+	same "$(sglang '.request_rate = "trace"' | scored "$load")" '[null,"trace",50]'
+	same "$(block | sed '1a Traffic request rate:    trace' | scored "$load")" '[null,"trace",50]'
+}
+
+@test "GuideLLM's lengths come from the top of a report whose runs lack them" {
+	jq -n '{config: {spec: {data: [{kind: "synthetic_text", prompt_tokens: 64,
+			prompt_tokens_stdev: null, output_tokens: 16, first_prompt_tokens: null}]}},
+		benchmarks: [range(2) | {config: {requests: {kind: "pytorch", samples: -1}},
+			metrics: {request_latency: {successful: {mean: 1}}}}]}' >benchmarks.json
+	same "$(scored '.config.traffic.source | .input_tokens, .output_tokens' benchmarks.json)" \
+		'[64,16,64,16]'
+}

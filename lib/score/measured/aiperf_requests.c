@@ -106,7 +106,7 @@ void aiperf_requests_sum_up(struct aiperf_requests *requests,
 		metric_put_family(measurement->metrics, aiperf_latencies[i].to,
 				  &distribution);
 	}
-	measurement_put_speeds(measurement, &requests->gaps);
+	measurement_put_gaps(measurement, &requests->gaps);
 }
 
 void aiperf_requests_release(struct aiperf_requests *requests)

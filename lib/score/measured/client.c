@@ -141,6 +141,8 @@ bool measurement_take_settings(struct measurement *measurement,
 bool chunk_gaps_add(struct chunk_gaps *gaps, const json_t *list, double unit_ms,
 		    const char *key, struct error *error)
 {
+	double longest_ms = 0;
+
 	for (size_t i = 0; i < json_array_size(list); i++) {
 		double ms;
 
@@ -154,18 +156,25 @@ bool chunk_gaps_add(struct chunk_gaps *gaps, const json_t *list, double unit_ms,
 		samples_add(&gaps->ms, ms);
 		if (ns_from_ms(ms) > 0)
 			samples_add(&gaps->speeds, 1000 / ms);
+		longest_ms = fmax(longest_ms, ms);
 	}
+	if (json_array_size(list))
+		samples_add(&gaps->longest_ms, longest_ms);
 	return true;
 }
 
-void measurement_put_speeds(struct measurement *measurement,
-			    struct chunk_gaps *gaps)
+void measurement_put_gaps(struct measurement *measurement,
+			  struct chunk_gaps *gaps)
 {
+	struct distribution longest = samples_describe(&gaps->longest_ms);
 	struct distribution speeds = samples_describe(&gaps->speeds);
 	double token_gaps =
 		measurement_get(measurement, METRIC_TOTAL_OUTPUT_TOKENS) -
 		measurement_get(measurement, METRIC_COMPLETED_REQUESTS);
 
+	if (longest.count)
+		metric_put_family(measurement->metrics, FAMILY_LONGEST_ITL,
+				  &longest);
 	if (speeds.count &&
 	    (double)gaps->ms.so_far.count >= CHUNKS_PER_TOKEN_MIN * token_gaps)
 		metric_put_family(measurement->metrics, FAMILY_USER_SPEED,
@@ -175,5 +184,6 @@ void measurement_put_speeds(struct measurement *measurement,
 void chunk_gaps_release(struct chunk_gaps *gaps)
 {
 	samples_release(&gaps->ms);
+	samples_release(&gaps->longest_ms);
 	samples_release(&gaps->speeds);
 }

@@ -27,6 +27,13 @@ struct client_reader {
 extern const struct client_reader vllm_client, sglang_client, aiperf_client,
 	genai_perf_client, guidellm_client;
 
+/*
+ * Newer releases of GuideLLM describe their data once, at the top of a report.
+ * This copies that description into each of the report's benchmarks, where
+ * guidellm_client looks for it. Any other JSON is left as it is.
+ */
+void guidellm_share_data(json_t *report);
+
 /* How a rule converts the value that it copies. */
 enum conversion {
 	AS_NUMBER,  /* unchanged */
@@ -100,6 +107,7 @@ bool measurement_take_settings(struct measurement *measurement,
 /* The times between the chunks of streamed replies. All zeros is empty. */
 struct chunk_gaps {
 	struct samples ms;
+	struct samples longest_ms; /* of each reply that has a gap */
 	struct samples speeds; /* chunks a second, for each gap above zero */
 };
 
@@ -111,12 +119,13 @@ bool chunk_gaps_add(struct chunk_gaps *gaps, const json_t *list, double unit_ms,
 		    const char *key, struct error *error);
 
 /*
- * Sets the distribution of output tokens a second for each user, provided that
- * nearly every chunk was a single token. It tells that from the measurement's
- * output tokens and completed requests, so set those first.
+ * Sets the distribution of the replies' longest gaps. It also sets that of
+ * output tokens a second for each user, provided that nearly every chunk was a
+ * single token. It tells that from the measurement's output tokens and
+ * completed requests, so set those first.
  */
-void measurement_put_speeds(struct measurement *measurement,
-			    struct chunk_gaps *gaps);
+void measurement_put_gaps(struct measurement *measurement,
+			  struct chunk_gaps *gaps);
 
 void chunk_gaps_release(struct chunk_gaps *gaps);
 

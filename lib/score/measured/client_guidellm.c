@@ -170,6 +170,23 @@ static bool read_guidellm(struct measurement *measurement, const json_t *run)
 	       take_data(measurement, json_text_at(run, data));
 }
 
+void guidellm_share_data(json_t *report)
+{
+	const json_t *data = json_at(report, "config.spec.data");
+	const json_t *runs = json_at(report, "benchmarks");
+
+	for (size_t i = 0; data && i < json_array_size(runs); i++) {
+		json_t *loader =
+			json_at(json_array_get(runs, i), "config.requests");
+		struct buffer text = { 0 };
+
+		if (!json_is_object(loader))
+			continue;
+		json_write(&text, data, JSON_LINE);
+		json_put(loader, "data", json_take_text(&text));
+	}
+}
+
 static bool is_guidellm(const json_t *run)
 {
 	return json_at(run, "metrics.request_latency.successful");

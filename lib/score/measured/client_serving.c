@@ -37,7 +37,6 @@ static const struct setting_rule settings[] = {
 	{ "model_id", "engine.model", AS_TEXT },
 	{ "server_info.model_path", "engine.model", AS_TEXT },
 	{ "server_info.version", "engine.backend_version", AS_TEXT },
-	{ "request_rate", RATE },
 	{ "burstiness", LOAD "burstiness" },
 	{ "max_concurrency", LOAD "concurrency" },
 	{ "endpoint_type", "client.backend", AS_WORD },
@@ -53,8 +52,6 @@ static const struct setting_rule settings[] = {
 static const struct setting_rule server_settings[] = {
 	{ "server_info.chunked_prefill_size",
 	  WORKER "scheduler.max_batched_tokens" },
-	{ "server_info.max_running_requests",
-	  WORKER "scheduler.max_sequences" },
 	{ "server_info.page_size", WORKER "kv_cache.block_size" },
 	{ "server_info.quantization", "client.server.quantization", AS_TEXT },
 	{ "server_info.speculative_algorithm",
@@ -95,7 +92,7 @@ static bool take_details(struct measurement *measurement, const json_t *run)
 		if (!json_string_length(json_array_get(errors, i)))
 			ok = chunk_gaps_add(&gaps, json_array_get(replies, i),
 					    1000, "itls", measurement->error);
-	measurement_put_speeds(measurement, &gaps);
+	measurement_put_gaps(measurement, &gaps);
 	chunk_gaps_release(&gaps);
 	if (json_array_size(errors) && !json_at(run, "num_prompts"))
 		measurement_put(measurement, METRIC_NUM_REQUESTS,
@@ -125,11 +122,24 @@ static void name_engine(json_t *config)
 				    json_string(engines[i].backend));
 }
 
+/* A run that followed a trace's own times has the word "trace" for a rate. */
+static bool take_rate(struct measurement *measurement, const json_t *run)
+{
+	static const struct setting_rule rate[] = { { "request_rate", RATE },
+						    { 0 } };
+
+	if (strcmp(json_text_at(run, "request_rate"), TRACE_RATE) != 0)
+		return measurement_take_settings(measurement, run, rate);
+	json_put_at(measurement->config, LOAD "type", json_string(TRACE_RATE));
+	return true;
+}
+
 static bool read_serving(struct measurement *measurement, const json_t *run)
 {
 	bool ok = measurement_take_figures(measurement, run, figures) &&
 		  take_latencies(measurement, run) &&
 		  take_details(measurement, run) &&
+		  take_rate(measurement, run) &&
 		  measurement_take_settings(measurement, run, settings);
 
 	name_engine(measurement->config);
@@ -197,26 +207,28 @@ static bool take_lengths(struct measurement *measurement, const json_t *run)
 }
 
 /*
- * Converts SGLang's parallel sizes to ours. With attention DP, dp_size ranks
- * share the tp_size GPUs of one replica. Without it, there are dp_size replicas
- * of tp_size GPUs each.
+ * Converts SGLang's parallel sizes to ours. There are dp_size replicas of
+ * tp_size GPUs, which attn_dp_size ranks share. Before 0.5.22, the flag
+ * enable_dp_attention made dp_size count those ranks instead.
  */
 static bool take_layout(struct measurement *measurement, const json_t *server)
 {
 	struct error *error = measurement->error;
-	json_int_t tensor, data, stages;
+	json_int_t tensor, replicas, ranks, stages;
 
 	if (!read_size(server, "tp_size", SERVER_GPUS_MAX, &tensor, error) ||
-	    !read_size(server, "dp_size", SERVER_GPUS_MAX, &data, error) ||
+	    !read_size(server, "dp_size", SERVER_GPUS_MAX, &replicas, error) ||
+	    !read_size(server, "attn_dp_size", SERVER_GPUS_MAX, &ranks,
+		       error) ||
 	    !read_size(server, "pp_size", SERVER_GPUS_MAX, &stages, error))
 		return error_under(error, "server_info");
-	if (!tensor || !data)
+	if (!tensor || !replicas)
 		return true;
-
-	json_int_t ranks =
-		json_is_true(json_at(server, "enable_dp_attention")) ? data : 1;
-	json_int_t replicas = data / ranks;
-
+	if (json_is_true(json_at(server, "enable_dp_attention"))) {
+		ranks = max64(ranks, replicas);
+		replicas = 1;
+	}
+	ranks = max64(1, ranks);
 	stages = max64(1, stages); /* older releases have no pipelines */
 	json_put_at(measurement->config, WORKER "parallelism",
 		    json_pack("{sIsIsIsI}", "replicas", replicas, "tensor",
@@ -224,6 +236,26 @@ static bool take_layout(struct measurement *measurement, const json_t *server)
 			      "attention_data", ranks));
 	measurement_put(measurement, METRIC_TOTAL_GPUS,
 			(double)(replicas * tensor * stages));
+	return true;
+}
+
+/* SGLang's limit on running requests is for all of a replica's ranks. */
+static bool take_sequences(struct measurement *measurement,
+			   const json_t *server)
+{
+	double ranks = json_number_at(measurement->config,
+				      WORKER "parallelism.attention_data");
+	json_int_t total;
+
+	if (!read_size(server, "max_running_requests", INT32_MAX, &total,
+		       measurement->error))
+		return error_under(measurement->error, "server_info");
+	if (ranks > 1)
+		total /= (json_int_t)ranks;
+	if (total)
+		json_put_at(measurement->config,
+			    WORKER "scheduler.max_sequences",
+			    json_integer(total));
 	return true;
 }
 
@@ -237,6 +269,7 @@ static bool read_sglang(struct measurement *measurement, const json_t *run)
 	if (*role && strcmp(role, "null") != 0)
 		return true;
 	return take_layout(measurement, json_at(run, "server_info")) &&
+	       take_sequences(measurement, json_at(run, "server_info")) &&
 	       measurement_take_settings(measurement, run, server_settings);
 }
 

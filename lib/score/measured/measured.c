@@ -91,15 +91,17 @@ static bool add_object(struct reading *reading, const json_t *value)
 }
 
 /* Runs also come in lists: GuideLLM's benchmarks, or as jq -s writes them. */
-static bool add_value(struct reading *reading, const json_t *value)
+static bool add_value(struct reading *reading, json_t *value)
 {
 	const json_t *benchmarks = json_at(value, "benchmarks");
 	const json_t *list = benchmarks ? benchmarks : value;
 
 	if (!json_is_array(list))
 		return add_object(reading, value);
-	if (benchmarks)
+	if (benchmarks) {
 		reading->saw_benchmark = true;
+		guidellm_share_data(value);
+	}
 	for (size_t i = 0; i < json_array_size(list); i++) {
 		if (add_value(reading, json_array_get(list, i)))
 			continue;

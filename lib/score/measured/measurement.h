@@ -17,6 +17,9 @@
 #define RATE LOAD "requests_per_second"
 #define REQUESTS "traffic.stop.requests"
 
+/* What SGLang gives as the rate of a run that kept a trace's own times. */
+#define TRACE_RATE "trace"
+
 /* What is known so far of one run. An unknown value is null or absent. */
 struct measurement {
 	json_t *config;	     /* settings, under the keys of aisim's YAML */

@@ -114,7 +114,7 @@ static json_t *value_of(const char *text, enum kind kind)
 	char *end;
 	double number = strtod(text, &end);
 
-	if (kind == NAME)
+	if (kind == NAME || (kind == SETTING && strcmp(text, TRACE_RATE) == 0))
 		return json_string(text);
 	if (strcmp(text, "none") == 0 || strcmp(text, "not set") == 0)
 		return json_null();

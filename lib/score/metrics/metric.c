@@ -179,6 +179,8 @@ static const struct metric_info table[METRICS] = {
 	FAMILY(FAMILY_ITL, "itl_ms", "ms", "ITL, between tokens")
 	FAMILY(FAMILY_USER_SPEED, "output_token_throughput_per_user",
 	       "output tokens/s", "per user")
+	FAMILY(FAMILY_LONGEST_ITL, "longest_itl_ms", "ms",
+	       "Longest ITL of a reply")
 };
 /* clang-format on */
 

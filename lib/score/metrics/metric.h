@@ -24,6 +24,7 @@ enum metric_family {
 	FAMILY_E2E_LATENCY, /* from arrival to the last token */
 	FAMILY_ITL,	    /* inter-token latency: one gap between tokens */
 	FAMILY_USER_SPEED,  /* tokens a second for one user: 1000 / ITL */
+	FAMILY_LONGEST_ITL, /* a request's longest gap between tokens */
 	METRIC_FAMILIES
 };
 
@@ -139,6 +140,8 @@ enum metric {
 	METRIC_FIRST_OF_FAMILIES,
 	METRIC_MEAN_TTFT_MS = METRIC_OF(FAMILY_TTFT, STATISTIC_MEAN),
 	METRIC_MEAN_TPOT_MS = METRIC_OF(FAMILY_TPOT, STATISTIC_MEAN),
+	METRIC_MEAN_LONGEST_ITL_MS =
+		METRIC_OF(FAMILY_LONGEST_ITL, STATISTIC_MEAN),
 	METRIC_MEAN_E2E_LATENCY_MS =
 		METRIC_OF(FAMILY_E2E_LATENCY, STATISTIC_MEAN),
 	METRIC_MEAN_OUTPUT_TOKEN_THROUGHPUT_PER_USER =
