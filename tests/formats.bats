@@ -133,3 +133,20 @@ rerun() {
 	done
 	same "$(rerun page.markdown | jq .metrics.mean_e2e_latency_ms)" 14
 }
+
+@test "what a launch command's reader left out is a warning in every format" {
+	local launch=(--hardware h200_sxm --from-launch
+		'vllm serve Qwen/Qwen3-8B --enable-lora --frobnicate 3')
+	local left_out='leaves out: --enable-lora, --frobnicate'
+
+	aisim-compile "${launch[@]}" | aisim-trace | aisim-replay -o run.jsonl
+	for format in table json csv markdown html; do
+		aisim-score run.jsonl --format $format | tr -d '\134' | tr -s ' \n' ' ' >page
+		grep -qF -e "$left_out" page
+	done
+
+	aisim-compile "${launch[@]}" --set "$WORKER.parallelism.replicas={choices: [1, 2]}" \
+		--set 'optimization={target: throughput}' -o specs.jsonl
+	holds specs.jsonl "map(select(.type == \"spec\") | any(.warnings[]; endswith(\"$left_out\"))) |
+		length > 0 and all"
+}

@@ -4,7 +4,7 @@
 load helpers
 load pages
 
-DETAIL='distribution-ttft distribution-tpot distribution-itl distribution-e2e_latency'
+DETAIL='distribution-ttft distribution-tpot distribution-itl distribution-longest_itl distribution-e2e_latency'
 DETAIL+=' stages queue kv'
 
 # browse [SCRIPT]: opens page.html, where no name resolves, and fails if the console gets a

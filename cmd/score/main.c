@@ -22,7 +22,7 @@ static const struct option option_table[] = {
 	  "rank by this, such as throughput_per_gpu or pareto",
 	  .choices = target_names },
 	{ "--sla", OPTION_SETTING, AT(sla), "KEY=VALUE",
-	  "ttft_ms, itl_ms, e2e_ms, attainment or strict" },
+	  "a key of evaluation.sla, such as ttft_ms, or strict" },
 	{ "--top", OPTION_TEXT, AT(top), "N",
 	  "print and save only the first N" },
 	{ "--format", OPTION_CHOICE, AT(format), "NAME",

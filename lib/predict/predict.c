@@ -7,6 +7,7 @@
 static const struct sla no_sla = {
 	.ttft_ms = UNSET,
 	.itl_ms = UNSET,
+	.max_itl_ms = UNSET,
 	.e2e_ms = UNSET,
 	.attainment = UNSET,
 };

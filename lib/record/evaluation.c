@@ -7,9 +7,11 @@ static const struct field sla_fields[] = {
 	  .help = "Bound on a request's time to first token." },
 	{ FIELD(REAL, sla, itl_ms), .above_min = true,
 	  .help = "Bound on a request's mean time between tokens, its TPOT." },
+	{ FIELD(REAL, sla, max_itl_ms), .above_min = true,
+	  .help = "Bound on a request's longest gap between two tokens." },
 	{ FIELD(REAL, sla, e2e_ms), .above_min = true,
-	  .help = "Bound on a request's whole latency, in place of the other "
-		  "two." },
+	  .help = "Bound on a request's whole latency, in place of "
+		  "`ttft_ms` and `itl_ms`." },
 	{ FIELD(REAL, sla, attainment), .above_min = true, .max = 1,
 	  .help = "The share of requests that must meet the bounds, for a run "
 		  "to qualify. A `capacity` load takes 0.99 if it is not "
@@ -24,7 +26,8 @@ static bool check_sla(void *section, const json_t *given, struct error *error)
 	(void)given;
 	if (sla->attainment != UNSET && !sla_is_set(sla)) {
 		error_key(error, "attainment", "has no bound to attain");
-		return error_hint(error, "add ttft_ms, itl_ms or e2e_ms");
+		return error_hint(error,
+				  "add ttft_ms, itl_ms, max_itl_ms or e2e_ms");
 	}
 	if (sla->e2e_ms == UNSET ||
 	    (sla->ttft_ms == UNSET && sla->itl_ms == UNSET))
@@ -71,7 +74,26 @@ double evaluation_price(const struct evaluation *evaluation,
 bool sla_is_set(const struct sla *sla)
 {
 	return sla->ttft_ms != UNSET || sla->itl_ms != UNSET ||
-	       sla->e2e_ms != UNSET;
+	       sla->max_itl_ms != UNSET || sla->e2e_ms != UNSET;
+}
+
+bool sla_same_bounds(const struct sla *a, const struct sla *b)
+{
+	return a->ttft_ms == b->ttft_ms && a->itl_ms == b->itl_ms &&
+	       a->max_itl_ms == b->max_itl_ms && a->e2e_ms == b->e2e_ms;
+}
+
+bool sla_check_result(const struct sla *sla, const struct result_record *result,
+		      struct error *error)
+{
+	if (sla->max_itl_ms == UNSET || result->longest_gap_ns != UNSET ||
+	    result->status != TERMINAL_COMPLETED || result->output_length < 2)
+		return true;
+	error_key(error, "max_itl_ms",
+		  "the SLA bounds the longest gap between tokens, which this "
+		  "result lacks");
+	return error_hint(error, "replay the run again with this release, or "
+				 "leave that bound out");
 }
 
 /*
@@ -102,6 +124,8 @@ enum bound sla_first_miss(const struct sla *sla,
 		return BOUND_TTFT;
 	if (gaps && !within(end_ns - at->first_token_ns, gaps, sla->itl_ms))
 		return BOUND_ITL;
+	if (gaps && !within(result->longest_gap_ns, 1, sla->max_itl_ms))
+		return BOUND_MAX_ITL;
 	return BOUNDS;
 }
 

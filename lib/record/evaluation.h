@@ -20,6 +20,7 @@
 struct sla {
 	double ttft_ms;	   /* from arrival to the first token */
 	double itl_ms;	   /* the mean gap between the request's tokens */
+	double max_itl_ms; /* the longest gap between them */
 	double e2e_ms;	   /* from arrival to the last token */
 	double attainment; /* the share of requests that must meet the bounds */
 };
@@ -29,6 +30,7 @@ enum bound {
 	BOUND_TTFT,
 	BOUND_ITL,
 	BOUND_E2E,
+	BOUND_MAX_ITL,
 	BOUNDS
 };
 
@@ -58,16 +60,28 @@ double evaluation_price(const struct evaluation *evaluation,
 /* Returns whether the SLA has any bound. */
 bool sla_is_set(const struct sla *sla);
 
+/* Returns whether two SLAs have the same bounds, whatever their attainment. */
+bool sla_same_bounds(const struct sla *a, const struct sla *b);
+
+/*
+ * Checks that a result has the figures that the SLA bounds. One that was
+ * written by hand, or by an earlier release, may lack its longest gap. Then
+ * this sets the error and returns false.
+ */
+bool sla_check_result(const struct sla *sla, const struct result_record *result,
+		      struct error *error);
+
 /*
  * Returns whether a completed request meets every bound, and so counts towards
- * goodput. itl_ms is waived below two tokens. A request with no token can meet
- * e2e_ms, but fails an SLA of ttft_ms or itl_ms.
+ * goodput. itl_ms and max_itl_ms are waived below two tokens. A request with no
+ * token can meet e2e_ms, but fails an SLA without it. The result must pass
+ * sla_check_result().
  */
 bool sla_is_met(const struct sla *sla, const struct result_record *result);
 
 /*
  * Returns the bound that a completed request misses, or BOUNDS if it meets the
- * SLA. If it misses both ttft_ms and itl_ms, that is BOUND_TTFT.
+ * SLA. Of several, it is the first of e2e_ms, ttft_ms, itl_ms and max_itl_ms.
  */
 enum bound sla_first_miss(const struct sla *sla,
 			  const struct result_record *result);

@@ -105,6 +105,7 @@ static const struct column result_columns[] = {
 	{ COLUMN(TIME, "ttft_ms", result_record, ttft_ns) },
 	{ COLUMN(TIME, "ttst_ms", result_record, ttst_ns) },
 	{ COLUMN(TIME, "itl_ms", result_record, tpot_ns) },
+	{ COLUMN(TIME, "max_itl_ms", result_record, longest_gap_ns) },
 	{ COLUMN(TIME, "e2e_latency_ms", result_record, latency_ns) },
 	{ COLUMN(COUNT, "input_length", result_record, input_length),
 	  .max = LENGTH_MAX },

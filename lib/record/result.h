@@ -112,11 +112,12 @@ struct result_record {
 	int64_t last_token_ns;
 	int64_t terminal_ns; /* it ended, for whatever reason */
 
-	/* These four are durations. */
-	int64_t ttft_ns;    /* from arrival to the first token */
-	int64_t ttst_ns;    /* from the first token to the second */
-	int64_t tpot_ns;    /* the mean gap between tokens */
-	int64_t latency_ns; /* from arrival to the last token */
+	/* These five are durations. */
+	int64_t ttft_ns;	/* from arrival to the first token */
+	int64_t ttst_ns;	/* from the first token to the second */
+	int64_t tpot_ns;	/* the mean gap between tokens */
+	int64_t longest_gap_ns; /* the longest gap between tokens */
+	int64_t latency_ns;	/* from arrival to the last token */
 
 	int64_t input_length; /* the whole prompt's tokens, images included */
 	int64_t requested_output_length, output_length;

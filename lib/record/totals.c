@@ -90,9 +90,10 @@ static const struct field overlay_fields[] = {
 	{ .key = NULL },
 };
 
-const char *const capacity_limit_names[] = { "ttft_ms",	 "itl_ms",  "e2e_ms",
-					     "failures", "backlog", "none",
-					     NULL };
+const char *const capacity_limit_names[] = { "ttft_ms",	 "itl_ms",
+					     "e2e_ms",	 "max_itl_ms",
+					     "failures", "backlog",
+					     "none",	 NULL };
 
 static const struct field capacity_fields[] = {
 	{ FIELD(REAL, capacity, rps), .max = 1e30 },

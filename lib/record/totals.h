@@ -96,7 +96,7 @@ struct overlay {
 
 /*
  * Why a deployment cannot take a higher rate. A value below BOUNDS is an enum
- * bound (BOUND_TTFT, BOUND_ITL or BOUND_E2E), and means that too many requests
+ * bound, such as BOUND_TTFT, and means that too many requests
  * miss that bound of the SLA.
  */
 enum capacity_limit {

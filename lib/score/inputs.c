@@ -83,6 +83,9 @@ static bool require_run(struct reader *reader)
 
 static bool add_result(struct reader *reader, const struct record *record)
 {
+	if (!sla_check_result(&reader->summary.sla, &record->result,
+			      reader->error))
+		return false;
 	summary_add(&reader->summary, &record->result);
 	if (reader->options->save && reader->inputs->simulated_runs == 1)
 		save_result(reader->options->save, record->line);

@@ -106,6 +106,7 @@ static void add_latencies(const struct request *request,
 	result->latency_ns = request->last_token_ns - request->at.arrival_ns;
 	if (gaps > 0) {
 		result->ttst_ns = request->second_token_ns - first_ns;
+		result->longest_gap_ns = request->longest_gap_ns;
 		result->tpot_ns =
 			(request->last_token_ns - first_ns + gaps / 2) / gaps;
 	}

@@ -18,6 +18,7 @@ void running_init(struct running *running, int64_t block_size, bool parks,
 void running_release(struct running *running)
 {
 	free(running->page_ends);
+	free(running->peaks.items);
 }
 
 int64_t running_outputs(const struct running *running,
@@ -132,6 +133,11 @@ void running_remove(struct running *running, struct request *request)
 	request->outputs = running_outputs(running, request);
 	if (running->observed > row->join_step)
 		request->last_token_ns = running->observed_ns;
+	/* The gap that its first step ended is its own, and is noted already.
+	 */
+	request->longest_gap_ns =
+		max64(request->longest_gap_ns,
+		      peak_gaps_after(&running->peaks, row->join_step + 1));
 	heap_remove(&running->finishing, &row->finishing);
 	if (list_linked(&row->just_started))
 		list_remove(&row->just_started);
@@ -182,6 +188,26 @@ void running_launch(struct running *running, int64_t steps)
 	running->keys += steps * running->riders;
 }
 
+/* Keeps the longest gap that the started requests shared up to a step. */
+static void note_shared_gap(struct running *running, int64_t step,
+			    int64_t gap_ns)
+{
+	const struct request *oldest = running_request(running->rows.next);
+
+	peak_gaps_add(&running->peaks,
+		      (struct peak_gap){ .step = step, .ns = gap_ns },
+		      oldest->row.join_step);
+}
+
+static int64_t longest_between(const int64_t *end_ns, int64_t steps)
+{
+	int64_t longest_ns = 0;
+
+	for (int64_t i = 1; i < steps; i++)
+		longest_ns = max64(longest_ns, end_ns[i] - end_ns[i - 1]);
+	return longest_ns;
+}
+
 void running_observe(struct running *running, const int64_t *end_ns,
 		     int64_t steps)
 {
@@ -193,11 +219,18 @@ void running_observe(struct running *running, const int64_t *end_ns,
 	     steady_rows--)
 		request_note_token(REQUEST_OF(link, row.just_started),
 				   running->gaps, end_ns[0]);
-	if (steady_rows)
-		histogram_add(running->gaps, end_ns[0] - running->observed_ns,
-			      steady_rows);
-	if (rows && steps > 1)
+	if (steady_rows) {
+		int64_t gap_ns = end_ns[0] - running->observed_ns;
+
+		histogram_add(running->gaps, gap_ns, steady_rows);
+		note_shared_gap(running, running->observed + 1, gap_ns);
+	}
+	/* No request joins or leaves among these steps, so one gap will do. */
+	if (rows && steps > 1) {
 		histogram_add_gaps(running->gaps, end_ns, (size_t)steps, rows);
+		note_shared_gap(running, running->observed + steps,
+				longest_between(end_ns, steps));
+	}
 	running->observed += steps;
 	running->observed_ns = end_ns[steps - 1];
 	running->owed -= steps * rows;

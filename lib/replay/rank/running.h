@@ -25,6 +25,7 @@
 #ifndef REPLAY_RANK_RUNNING_H
 #define REPLAY_RANK_RUNNING_H
 
+#include "replay/rank/peak_gaps.h"
 #include "replay/rank/request.h"
 
 /* Callers may read the members up to observed, and change none. */
@@ -54,6 +55,7 @@ struct running {
 	 */
 	struct link just_started;
 	struct histogram *gaps;
+	struct peak_gaps peaks; /* of the gaps that the other requests share */
 };
 
 /*
@@ -90,8 +92,8 @@ bool running_start(struct running *running, struct request *request,
 		   int64_t now_ns);
 
 /*
- * Removes a request, and brings its outputs, kv_tokens and last_token_ns up to
- * date.
+ * Removes a request, and brings its outputs, kv_tokens, last_token_ns and
+ * longest_gap_ns up to date.
  */
 void running_remove(struct running *running, struct request *request);
 

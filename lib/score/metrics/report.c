@@ -198,6 +198,10 @@ static void describe_miss(struct buffer *out, const json_t *miss,
 		buffer_printf(out, "no rate passes, for %s",
 			      json_text_at(json_at(report, "metrics"),
 					   metric_key(METRIC_CAPACITY_LIMIT)));
+	else if (!json_at(miss, "value") &&
+		 strcmp(name, metric_key(METRIC_MEAN_LONGEST_ITL_MS)) == 0)
+		buffer_puts(out, "max_itl_ms cannot be judged, as the run "
+				 "lacks each reply's longest gap");
 	else if (!json_at(miss, "value"))
 		buffer_printf(out, "%s has no samples", name);
 	else if (json_at(miss, "at_most"))

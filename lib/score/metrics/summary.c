@@ -69,6 +69,9 @@ static void add_latencies(struct summary *summary,
 						    (double)gaps);
 	if (result->ttst_ns != UNSET)
 		samples_add(&summary->ttst, ms_from_ns(result->ttst_ns));
+	if (result->longest_gap_ns != UNSET)
+		samples_add(&summary->longest_gap,
+			    ms_from_ns(result->longest_gap_ns));
 	add_stages(summary, result);
 	add_transfer(summary, &result->handoff);
 }
@@ -123,6 +126,7 @@ void summary_release(struct summary *summary)
 	samples_release(&summary->ttft);
 	samples_release(&summary->ttst);
 	samples_release(&summary->tpot);
+	samples_release(&summary->longest_gap);
 	samples_release(&summary->latency);
 }
 
@@ -358,6 +362,8 @@ json_t *summary_metrics(struct summary *summary, const struct totals *totals)
 	put_samples(metrics, FAMILY_E2E_LATENCY, METRIC_NUM_E2E_LATENCY_SAMPLES,
 		    &summary->latency);
 	put_token_gaps(metrics, &totals->token_gaps);
+	put_samples(metrics, FAMILY_LONGEST_ITL, METRIC_NONE,
+		    &summary->longest_gap);
 	put_stages(metrics, summary, totals);
 	if (totals->overlay)
 		clock_ms *= encoder_correction_apply(metrics, totals->overlay);

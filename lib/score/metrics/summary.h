@@ -43,8 +43,8 @@ struct summary {
 	 */
 	double reused_tokens, first_reused_tokens;
 
-	/* In milliseconds. enum metric_family defines the four. */
-	struct samples ttft, ttst, tpot, latency;
+	/* In milliseconds. enum metric_family defines the five. */
+	struct samples ttft, ttst, tpot, longest_gap, latency;
 
 	/* How many results have the times of TTFT's stages, and their sums. */
 	int64_t staged;

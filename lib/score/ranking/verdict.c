@@ -100,6 +100,8 @@ static void find_misses(struct verdict *verdict, json_t *report,
 			    sla->ttft_ms);
 		hold_metric(verdict, report, METRIC_MEAN_TPOT_MS, AT_MOST,
 			    sla->itl_ms);
+		hold_metric(verdict, report, METRIC_MEAN_LONGEST_ITL_MS,
+			    AT_MOST, sla->max_itl_ms);
 		hold_metric(verdict, report, METRIC_MEAN_E2E_LATENCY_MS,
 			    AT_MOST, sla->e2e_ms);
 	}
@@ -132,8 +134,7 @@ static bool check_counted(const json_t *report, const struct goal *goal,
 		return true;
 	if (!spec_read_evaluation(report, &own, arena, error))
 		return false;
-	if (own.sla.ttft_ms == sla->ttft_ms && own.sla.itl_ms == sla->itl_ms &&
-	    own.sla.e2e_ms == sla->e2e_ms)
+	if (sla_same_bounds(&own.sla, sla))
 		return true;
 	error_option(error, "--sla",
 		     "a report's good requests were counted under its own SLA");

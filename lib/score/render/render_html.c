@@ -23,6 +23,7 @@ static const struct {
 	{ "ttft", FAMILY_TTFT },
 	{ "tpot", FAMILY_TPOT },
 	{ "itl", FAMILY_ITL },
+	{ "longest_itl", FAMILY_LONGEST_ITL },
 	{ "e2e_latency", FAMILY_E2E_LATENCY },
 };
 

@@ -81,6 +81,23 @@ static json_t *marked_label(const json_t *report)
 	return json_take_text(&text);
 }
 
+/* Returns a report's warnings as one text, or null if it has none. */
+static json_t *warnings_of(const json_t *report)
+{
+	const json_t *warnings = json_at(report, "warnings");
+	struct buffer text = { 0 };
+
+	for (size_t i = 0; i < json_array_size(warnings); i++) {
+		const char *warning =
+			json_string_value(json_array_get(warnings, i));
+
+		if (warning)
+			buffer_printf(&text, "%s%s", text.length ? " | " : "",
+				      warning);
+	}
+	return text.length ? json_take_text(&text) : json_null();
+}
+
 static void put_identity(json_t *row, const json_t *report)
 {
 	static const char *const keys[] = {
@@ -96,6 +113,7 @@ static void put_identity(json_t *row, const json_t *report)
 	json_put(row, "run", marked_label(report));
 	json_put(row, "timing", timing_of(report));
 	json_put(row, "bottleneck", bottleneck_name(report));
+	json_put(row, "warnings", warnings_of(report));
 	report_describe_misses(&reason, report);
 	if (reason.length)
 		json_put(row, "reason", json_take_text(&reason));
@@ -238,6 +256,7 @@ json_t *rows_of_latencies(const json_t *row)
 {
 	static const enum metric_family families[] = { FAMILY_TTFT, FAMILY_TPOT,
 						       FAMILY_ITL,
+						       FAMILY_LONGEST_ITL,
 						       FAMILY_E2E_LATENCY };
 	json_t *rows = json_array();
 

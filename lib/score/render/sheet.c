@@ -200,6 +200,9 @@ static json_t *csv_names(const json_t *rows, const char *const *keys,
 		json_object_foreach(json_array_get(rows, i), name, value)
 			if (json_is_number(value))
 				json_put(names, name, json_null());
+	/* This long text goes last, where it hides no figure. */
+	if (json_object_get(json_array_get(rows, 0), "warnings"))
+		json_put(names, "warnings", json_null());
 	return names;
 }
 

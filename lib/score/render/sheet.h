@@ -73,7 +73,8 @@ json_t *sheet_new(const json_t *rows, const struct sheet_column *const *columns,
 /*
  * Appends the rows as CSV, with a header and without rounding. The given keys
  * come first, then those of the columns that hold numbers, and then any other
- * number that a row has. Both lists end with NULL, and columns may be NULL.
+ * number that a row has, and last "warnings" if the rows have that key. Both
+ * lists end with NULL, and columns may be NULL.
  */
 void sheet_write_csv(struct buffer *out, const json_t *rows,
 		     const char *const *keys,
