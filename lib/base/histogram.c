@@ -53,9 +53,11 @@ void histogram_add(struct histogram *histogram, int64_t ns, int64_t count)
 }
 
 /* One decode step is much like the next, so a bucket takes many in a row. */
-void histogram_add_gaps(struct histogram *histogram, const int64_t *times_ns,
-			size_t times, int64_t count)
+int64_t histogram_add_gaps(struct histogram *histogram, const int64_t *times_ns,
+			   size_t times, int64_t count)
 {
+	int64_t longest_ns = 0;
+
 	for (size_t from = 0, to; from + 1 < times; from = to) {
 		int64_t first_ns = times_ns[from + 1] - times_ns[from];
 		int shift = bucket_shift(first_ns);
@@ -72,7 +74,9 @@ void histogram_add_gaps(struct histogram *histogram, const int64_t *times_ns,
 		batch.count = (int64_t)(to - from);
 		batch.sum_ns = times_ns[to] - times_ns[from];
 		add_batch(histogram, batch, count);
+		longest_ns = max64(longest_ns, batch.max_ns);
 	}
+	return longest_ns;
 }
 
 struct bins histogram_bins(const struct histogram *histogram)

@@ -55,10 +55,11 @@ void histogram_add(struct histogram *histogram, int64_t ns, int64_t count);
 
 /*
  * Adds count samples of each gap between neighbours in times_ns. That array has
- * times entries, and none is less than the one before it.
+ * times entries, and none is less than the one before it. Returns the longest
+ * gap, or 0 if there is none.
  */
-void histogram_add_gaps(struct histogram *histogram, const int64_t *times_ns,
-			size_t times, int64_t count);
+int64_t histogram_add_gaps(struct histogram *histogram, const int64_t *times_ns,
+			   size_t times, int64_t count);
 
 /*
  * Returns a bin for each bucket that has samples, in rising order. A bin's

@@ -199,15 +199,6 @@ static void note_shared_gap(struct running *running, int64_t step,
 		      oldest->row.join_step);
 }
 
-static int64_t longest_between(const int64_t *end_ns, int64_t steps)
-{
-	int64_t longest_ns = 0;
-
-	for (int64_t i = 1; i < steps; i++)
-		longest_ns = max64(longest_ns, end_ns[i] - end_ns[i - 1]);
-	return longest_ns;
-}
-
 void running_observe(struct running *running, const int64_t *end_ns,
 		     int64_t steps)
 {
@@ -227,9 +218,10 @@ void running_observe(struct running *running, const int64_t *end_ns,
 	}
 	/* No request joins or leaves among these steps, so one gap will do. */
 	if (rows && steps > 1) {
-		histogram_add_gaps(running->gaps, end_ns, (size_t)steps, rows);
-		note_shared_gap(running, running->observed + steps,
-				longest_between(end_ns, steps));
+		int64_t longest_ns = histogram_add_gaps(running->gaps, end_ns,
+							(size_t)steps, rows);
+
+		note_shared_gap(running, running->observed + steps, longest_ns);
 	}
 	running->observed += steps;
 	running->observed_ns = end_ns[steps - 1];
