@@ -62,14 +62,19 @@ compile() {
 	aisim-compile --model $VLM --hardware h200_sxm --backend sglang "$@"
 }
 
-# A pass costs 10 ms with prompt work and 2 without, and each image adds 5.
+# A pass costs 10 ms with prompt work and 2 without, and each image adds 5. The settings
+# that cases are worked by hand with are spelt out, so that no release's default moves them.
 SIMPLE='{timing: {type: fixed, prefill_ms: 10, decode_ms: 2, vision_ms: 5},
-  kv_cache: {capacity: {type: fixed, blocks: 100000}}}'
+  kv_cache: {capacity: {type: fixed, blocks: 100000}},
+  scheduler: {max_batched_tokens: 8192, max_sequences: 256, policy: fcfs,
+    skip_finishing_rows: false, prefill_decode_interval: 0},
+  vision: {cache_mib: 100, cuda_ipc: false}, host_loop: false}'
 
-# deploy [KEY=VALUE]...: writes spec.json for such a worker. A key is that worker's,
-# or starts with another role's name, or is the whole path.
+# deploy [KEY=VALUE]...: writes spec.json for such a worker, with chunked prefill and
+# ranks taken in turn. A key is that worker's, or starts with another role's name, or is
+# the whole path. A worker that is given a frontend has the overlap loop.
 deploy() {
-	local setting options=()
+	local setting options=() overlap=()
 
 	for setting; do
 		case $setting in
@@ -77,9 +82,16 @@ deploy() {
 		prefill[.=]* | decode[.=]* | encoder[.=]*) setting=engine.workers.$setting ;;
 		*) setting=$WORKER.$setting ;;
 		esac
+		case $setting in
+		engine.backend=vllm) overlap=(--set "$WORKER.host_loop=null") ;;
+		"$WORKER".frontend[.=]* | "$WORKER".host_profile[.=]*)
+			overlap=(--set "$WORKER.host_loop=null")
+			;;
+		esac
 		options+=(--set "$setting")
 	done
-	compile --set "$WORKER=$SIMPLE" "${options[@]}" -o spec.json
+	compile --set "$WORKER=$SIMPLE" --set engine.enable_chunked_prefill=true \
+		--set router.rank_policy=round_robin "${overlap[@]}" "${options[@]}" -o spec.json
 }
 
 # on BACKEND [KEY=VALUE]...: runs deploy for that backend, with blocks of 4 and no overlap.

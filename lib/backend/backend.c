@@ -30,3 +30,19 @@ const struct backend_traits *backend_traits(enum backend backend)
 
 	return all[backend];
 }
+
+const char *backend_release(enum backend backend, const char *version)
+{
+	if (!version || strcmp(version, "current") == 0 ||
+	    strcmp(version, "latest") == 0)
+		return backend_traits(backend)->release;
+	return version;
+}
+
+bool model_is_among(const struct model_facts *model, const char *const *names)
+{
+	for (; model->architecture && *names; names++)
+		if (strncmp(model->architecture, *names, strlen(*names)) == 0)
+			return true;
+	return false;
+}

@@ -114,8 +114,14 @@ struct frontend_traits {
 struct backend_traits {
 	const char *title; /* as its makers spell it, for messages */
 
-	/* The release whose scheduler and memory rules aisim follows. */
+	/* The newest release that aisim follows, which is the default. */
 	const char *release;
+
+	/*
+	 * An older release that was checked in full too, or NULL. Any other
+	 * takes each rule from the nearest release for which it is known.
+	 */
+	const char *older_release;
 
 	struct scheduling_traits scheduling;
 	struct kernel_traits kernels;
@@ -131,5 +137,11 @@ enum backend backend_find(const char *name);
 
 /* Returns the description of a backend. It never returns NULL. */
 const struct backend_traits *backend_traits(enum backend backend);
+
+/*
+ * Returns the release that a user's backend_version stands for: that text, or
+ * the newest release if it is NULL, "current" or "latest".
+ */
+const char *backend_release(enum backend backend, const char *version);
 
 #endif

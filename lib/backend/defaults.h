@@ -4,8 +4,8 @@
  * of server facts. Each engine's are in NAME_defaults.c. A default that changed
  * between releases is a table of struct release_row there (see version.h).
  *
- * Compile resolves them once for each role, and once for each server of a
- * launch command:
+ * There is one set of defaults. Compile resolves it for each role, whether that
+ * comes from YAML or from a launch command:
  *
  *	backend_traits(backend)->defaults->resolve(&facts).block_size
  *
@@ -19,6 +19,7 @@
 #define BACKEND_DEFAULTS_H
 
 #include "backend/backend.h"
+#include "backend/graphs.h"
 #include "backend/server_facts.h"
 
 enum {
@@ -26,39 +27,58 @@ enum {
 	 * The default of SGLang's --max-prefill-tokens. aisim also takes it as
 	 * the size of a full pass on any engine that does not chunk prompts.
 	 */
-	SGLANG_PREFILL_TOKENS = 16384
+	SGLANG_PREFILL_TOKENS = 16384,
+
+	/* The usual size of SGLang's cache of image embeddings. */
+	EMBEDDING_CACHE_MIB = 100,
 };
 
-/*
- * What a real server chooses for itself. A number is UNSET if it depends on the
- * GPU and the facts name no GPU.
- */
+/* What a real server chooses for itself. */
 struct backend_defaults {
-	/*
-	 * The most tokens in one pass, as the engine's flag counts them. On
-	 * SGLang this is the chunk size, which the ranks divide among them.
-	 */
+	/* The most tokens in one rank's pass. On SGLang, the chunk size. */
 	int64_t max_batched_tokens;
 
 	int64_t max_sequences; /* requests that run at once on one rank */
 	int64_t block_size;    /* tokens in one block of KV cache */
-	bool chunked_prefill;
+
+	/* The engine takes that block size even if it is given another. */
+	bool forces_block_size;
+
+	/*
+	 * Its capacity policy admits as many requests as fit now, and pauses
+	 * some later, where it would otherwise keep room for whole replies.
+	 */
+	bool maximizes_utilization;
 
 	/* The KV cache is in fp8, though the checkpoint does not ask for it. */
 	bool fp8_kv_cache;
 
-	/* Images in an encoder server's batch; UNSET without such a flag. */
-	int64_t encoder_batch_size;
+	/* These four are the defaults of the YAML keys of like names. */
+	bool skip_finishing_rows;
+	int64_t prefill_decode_interval;
+	int64_t embedding_cache_mib;
+	bool cuda_ipc;
+
+	/* Text may pass a prompt that waits for the vision tower's budget. */
+	bool passes_stalled_images;
+
+	/* prefill_schedule_interval applies without attention DP too. */
+	bool spaces_lone_prefills;
 
 	/*
-	 * The largest decode batch that is timed as having a CUDA graph. It is
-	 * the engine's choice on an 80 GB GPU, whatever the GPU in the facts.
+	 * A pipeline shares its waiting prompt tokens among its stages, down to
+	 * passes of this many. It is 0 if each pass spends the whole budget.
 	 */
-	int64_t timed_graph_rows;
+	int64_t pipeline_min_tokens;
+
+	struct graphs graphs;
 };
 
 struct default_rules {
-	/* Returns the real engine's defaults. Any fact may be unknown. */
+	/*
+	 * Returns the real engine's defaults. It reads facts->given, and none
+	 * of the facts that are known only once the settings are settled.
+	 */
 	struct backend_defaults (*resolve)(const struct server_facts *facts);
 
 	/*
@@ -67,12 +87,20 @@ struct default_rules {
 	 */
 	double (*memory_fraction)(const struct server_facts *facts);
 
+	/* Prompts are computed in chunks, whatever the model and the GPU. */
+	bool chunked_prefill;
+
 	/*
-	 * The block size of a YAML file that gives none. It is AISimulate's,
-	 * and may differ from the real engine's. The YAML's other defaults are
-	 * the same for all engines, and are in compile/config.
+	 * A request goes to the least loaded of a worker's ranks, and not to
+	 * each in turn.
 	 */
-	int64_t yaml_block_size;
+	bool balances_ranks;
+
+	/*
+	 * The engine sizes its graphs and pools by a max_sequences that it is
+	 * given, so giving it the default is not the same as leaving it out.
+	 */
+	bool sizes_by_given_sequences;
 };
 
 #endif

@@ -13,6 +13,12 @@
 #include "backend/memory.h"
 #include "backend/settings.h"
 
+/*
+ * Returns whether the model's architecture starts with one of the names, a list
+ * that ends in NULL.
+ */
+bool model_is_among(const struct model_facts *model, const char *const *names);
+
 extern const char vllm_name[];
 extern const struct backend_traits vllm_traits;
 extern const struct default_rules vllm_default_rules;

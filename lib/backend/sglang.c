@@ -15,7 +15,8 @@ static const bool own_settings[ENGINE_SETTINGS] = {
 
 const struct backend_traits sglang_traits = {
 	.title = "SGLang",
-	.release = "0.5.19",
+	.release = "1.0.1",
+	.older_release = "0.5.19",
 	.scheduling = {
 		.reserves_decode_kv_first = true,
 		.transfer_holds_row = true,

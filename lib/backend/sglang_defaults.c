@@ -1,66 +1,144 @@
 /* What SGLang chooses when a flag is left out. */
 #include "backend/engines.h"
+#include "backend/version.h"
 #include "base/number.h"
 
 /* SGLang sizes its chunks and its CUDA graphs by the GPU's memory. */
 static const struct memory_class {
+	const char *since; /* the first release that has the row, or NULL */
 	int64_t below_gib;
 	int64_t chunk_tokens;
 	int64_t graph_rows, graph_rows_from_4_gpus;
 } memory_classes[] = {
-	{ 20, 2048, 8, 8 },
-	{ 35, 2048, 24, 80 },
-	{ 60, 4096, 32, 160 },
-	{ 160, 8192, 256, 512 },
-	{ INT64_MAX, 16384, 512, 512 },
+	{ NULL, 20, 2048, 8, 8 },
+	{ "1.0", 60, 4096, 128, 160 },
+	{ "0.5.22", 35, 4096, 48, 160 },
+	{ NULL, 35, 2048, 24, 80 },
+	{ NULL, 60, 4096, 32, 160 },
+	{ NULL, 160, 8192, 256, 512 },
+	{ NULL, INT64_MAX, 16384, 512, 512 },
 };
 
-static const struct memory_class *class_of(const struct gpu_facts *gpu)
+static const struct memory_class *class_of(const struct server_facts *facts)
 {
 	const struct memory_class *size = memory_classes;
 
-	while (gpu->memory_mib / 1024 >= size->below_gib)
+	while (facts->gpu.memory_mib / 1024 >= size->below_gib ||
+	       (size->since && version_is_before(facts->version, size->since)))
 		size++;
 	return size;
 }
 
-/*
- * There are two rules for the largest decode batch that has a CUDA graph.
- * Timing takes one size for every GPU and layout. The memory that is set aside
- * for graphs follows SGLang's own choice.
- */
-enum {
-	TIMED_GRAPH_ROWS = 256
-};
+static const char *const qwen3_vl[] = { "Qwen3VL", NULL };
 
-static int64_t reserved_graph_rows(const struct server_facts *facts)
+/* Returns whether SGLang takes the settings that it has tuned for Qwen3-VL. */
+static bool is_tuned_qwen3_vl(const struct server_facts *facts)
 {
-	const struct memory_class *size = class_of(&facts->gpu);
+	return !version_is_before(facts->version, "0.5.22") &&
+	       facts->gpu.architecture / 10 == 9 &&
+	       facts->gpu.memory_mib >= 60 * GIB / MIB &&
+	       model_is_among(&facts->model, qwen3_vl);
+}
 
+static int64_t decode_graph_rows(const struct server_facts *facts)
+{
+	const struct memory_class *size = class_of(facts);
+	int64_t sequences = facts->given.max_sequences;
+	int64_t rows = size->graph_rows;
+
+	if (facts->phase == SERVES_PREFILL)
+		return 0;
+	if (sequences > 0 && !version_is_before(facts->version, "1.0"))
+		return sequences;
 	if (facts->layout.tensor * facts->layout.ranks >= 4)
-		return size->graph_rows_from_4_gpus;
-	return size->graph_rows;
+		rows = size->graph_rows_from_4_gpus;
+	if (is_tuned_qwen3_vl(facts) && sequences * facts->layout.ranks <= 512)
+		return max64(rows, sequences * facts->layout.ranks);
+	return rows;
+}
+
+/* Only some multimodal models have their prompts captured. */
+static bool captures_model(const struct server_facts *facts)
+{
+	static const char *const captured[] = { "Qwen3_5", "KimiK25", NULL };
+	static const char *const text_unless_asked[] = { "Gemma3", "Llama4",
+							 NULL };
+	const struct model_facts *model = &facts->model;
+
+	if (model_is_among(model, qwen3_vl))
+		return !version_is_before(facts->version, "1.0");
+	if (model_is_among(model, text_unless_asked))
+		return !facts->takes_images;
+	return !model->tower_hidden_size || model_is_among(model, captured);
+}
+
+/* `chunk` is one rank's chunk size. */
+static int64_t prefill_graph_tokens(const struct server_facts *facts,
+				    int64_t chunk)
+{
+	static const char *const deepseek_v3[] = { "DeepseekV3ForCausalLM",
+						   NULL };
+
+	if (version_is_before(facts->version, "0.5.10") ||
+	    facts->phase == SERVES_DECODE || facts->layout.stages > 1 ||
+	    facts->given.chunking_off || !captures_model(facts))
+		return 0;
+	/* Its attention kernel on Blackwell is slower inside a graph. */
+	if (facts->gpu.architecture / 10 == 10 &&
+	    model_is_among(&facts->model, deepseek_v3))
+		return 0;
+	if (!facts->model.latent_attention)
+		return chunk;
+	if (version_is_before(facts->version, "1.0"))
+		return 2048;
+	return min64(chunk, 8192);
+}
+
+static struct graphs graphs_of(const struct server_facts *facts, int64_t chunk)
+{
+	static const struct graph_span spans[] = {
+		{ .up_to = 2, .stride = 1 },
+		{ .up_to = 16, .stride = 4 },
+		{ .up_to = 256, .stride = 8 },
+		{ .up_to = 512, .stride = 16 },
+		{ .up_to = INT32_MAX, .stride = 32 },
+	};
+
+	if (facts->given.max_batched_tokens > 0)
+		chunk = facts->given.max_batched_tokens;
+	return (struct graphs){
+		.decode_rows = decode_graph_rows(facts),
+		.spans = spans,
+		.pads = true,
+		.prefill_tokens = prefill_graph_tokens(facts, chunk),
+	};
 }
 
 static struct backend_defaults resolve(const struct server_facts *facts)
 {
-	const struct gpu_facts *gpu = &facts->gpu;
+	bool sparse = facts->model.sparse_attention;
+	bool blackwell = facts->gpu.architecture / 10 == 10;
+	/* The ranks divide one chunk among them. */
+	int64_t chunk =
+		class_of(facts)->chunk_tokens / max64(facts->layout.ranks, 1);
 	struct backend_defaults defaults = {
-		.max_batched_tokens = UNSET,
+		.max_batched_tokens = chunk,
 		/* It is up to 4096 if the cache holds over 4 contexts. */
 		.max_sequences = 2048,
-		.block_size = UNSET,
-		.chunked_prefill = true,
-		.fp8_kv_cache = facts->model.sparse_attention &&
-				gpu->architecture >= 100,
-		.encoder_batch_size = 8,
-		.timed_graph_rows = TIMED_GRAPH_ROWS,
+		/* The attention kernels of both need larger pages. */
+		.block_size = sparse || blackwell ? 64 : 1,
+		.forces_block_size = sparse,
+		.fp8_kv_cache = sparse && facts->gpu.architecture >= 100,
+		.skip_finishing_rows =
+			!version_is_before(facts->version, "0.5.22"),
+		.embedding_cache_mib = EMBEDDING_CACHE_MIB,
+		.graphs = graphs_of(facts, chunk),
 	};
 
-	if (gpu->memory_mib > 0) {
-		defaults.max_batched_tokens = class_of(gpu)->chunk_tokens;
-		/* Its attention kernel on Blackwell needs larger pages. */
-		defaults.block_size = gpu->architecture / 10 == 10 ? 64 : 1;
+	if (is_tuned_qwen3_vl(facts)) {
+		defaults.prefill_decode_interval = 22;
+		defaults.embedding_cache_mib = 0;
+		defaults.cuda_ipc = facts->layout.nodes <= 1;
 	}
 	return defaults;
 }
@@ -70,7 +148,7 @@ static double reserve_mib(const struct server_facts *facts)
 {
 	const struct layout_facts *layout = &facts->layout;
 	int64_t gpus = layout->tensor * layout->ranks * layout->stages;
-	int64_t graph_rows = reserved_graph_rows(facts);
+	int64_t graph_rows = decode_graph_rows(facts);
 	double mib = 1.5 * (double)max64(facts->pass_tokens, 2048) +
 		     (double)(512 + 128 * gpus + 2 * graph_rows);
 
@@ -114,5 +192,6 @@ static double memory_fraction(const struct server_facts *facts)
 const struct default_rules sglang_default_rules = {
 	.resolve = resolve,
 	.memory_fraction = memory_fraction,
-	.yaml_block_size = 1,
+	.chunked_prefill = true,
+	.sizes_by_given_sequences = true,
 };

@@ -9,7 +9,8 @@ static const bool own_settings[ENGINE_SETTINGS] = {
 
 const struct backend_traits vllm_traits = {
 	.title = "vLLM",
-	.release = "0.30.0",
+	.release = "0.36.0",
+	.older_release = "0.30.0",
 	.scheduling = {
 		.plans_before_polling = true,
 		.chunks_end_anywhere = true,

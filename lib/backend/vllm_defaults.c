@@ -44,19 +44,76 @@ static void set_batch_limits(struct backend_defaults *defaults,
 	defaults->max_sequences = min64(sequences, tokens);
 }
 
-static struct backend_defaults resolve(const struct server_facts *facts)
+/* One list of sizes serves both decodes and passes with prompts. */
+static struct graphs shared_graphs(const struct backend_defaults *limits,
+				   int64_t most_tokens)
 {
-	struct backend_defaults defaults = {
-		.max_batched_tokens = UNSET,
-		.max_sequences = UNSET,
-		.block_size = 16,
-		.chunked_prefill = true,
-		.encoder_batch_size = UNSET,
-		.timed_graph_rows = 512,
+	static const struct graph_span spans[] = {
+		{ .up_to = 2, .stride = 1 },
+		{ .up_to = 8, .stride = 4 },
+		{ .up_to = 256, .stride = 8 },
+		{ .up_to = INT32_MAX, .stride = 16 },
+	};
+	int64_t tokens = min64(min64(2 * limits->max_sequences, most_tokens),
+			       limits->max_batched_tokens);
+
+	return (struct graphs){ .decode_rows = tokens,
+				.spans = spans,
+				.pads = true,
+				.prefill_tokens = tokens };
+}
+
+/* Decodes and passes with prompts each have a list of their own. */
+static struct graphs split_graphs(const struct backend_defaults *limits)
+{
+	static const struct graph_span spans[] = {
+		{ .up_to = 6, .stride = 1 },
+		{ .up_to = 16, .stride = 2 },
+		{ .up_to = 48, .stride = 4 },
+		{ .up_to = 128, .stride = 8 },
+		{ .up_to = 352, .stride = 16 },
+		{ .up_to = INT32_MAX, .stride = 32 },
 	};
 
-	if (facts->gpu.memory_mib > 0)
-		set_batch_limits(&defaults, facts);
+	return (struct graphs){
+		.decode_rows = min64(limits->max_sequences, 8192),
+		.spans = spans,
+		.pads = true,
+		.prefill_tokens = min64(limits->max_batched_tokens, 8192),
+	};
+}
+
+static struct graphs graphs_of(const struct server_facts *facts,
+			       const struct backend_defaults *limits)
+{
+	if (facts->gpu.architecture / 10 != 10 ||
+	    version_is_before(facts->version, "0.30"))
+		return shared_graphs(limits, 512);
+	if (version_is_before(facts->version, "0.35"))
+		return shared_graphs(limits, 1024);
+	return split_graphs(limits);
+}
+
+static struct backend_defaults resolve(const struct server_facts *facts)
+{
+	static const struct release_row block_sizes[] = {
+		{ .since = "0.35", .value = 64 },
+		{ .since = NULL, .value = 16 },
+	};
+	struct backend_defaults defaults = {
+		.block_size =
+			(int64_t)release_value(block_sizes, facts->version),
+		.embedding_cache_mib = EMBEDDING_CACHE_MIB,
+		.passes_stalled_images =
+			!version_is_before(facts->version, "0.33"),
+	};
+
+	if (!version_is_before(facts->version, "0.35")) {
+		defaults.spaces_lone_prefills = true;
+		defaults.pipeline_min_tokens = 4096;
+	}
+	set_batch_limits(&defaults, facts);
+	defaults.graphs = graphs_of(facts, &defaults);
 	return defaults;
 }
 
@@ -74,5 +131,6 @@ static double memory_fraction(const struct server_facts *facts)
 const struct default_rules vllm_default_rules = {
 	.resolve = resolve,
 	.memory_fraction = memory_fraction,
-	.yaml_block_size = 64,
+	.chunked_prefill = true,
+	.balances_ranks = true,
 };

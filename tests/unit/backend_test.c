@@ -61,7 +61,6 @@ static void vllm_batch_limits_follow_the_gpu_and_each_other(void)
 		backend_traits(BACKEND_VLLM)->defaults;
 	struct server_facts facts = { 0 };
 
-	CHECK(rules->resolve(&facts).max_batched_tokens == UNSET);
 	facts.gpu.memory_mib = 81920;
 	CHECK(rules->resolve(&facts).max_batched_tokens == 8192);
 	facts.gpu.device = "NVIDIA A100-SXM4-80GB";

@@ -42,9 +42,10 @@ static const struct field workers_fields[] = {
 
 static const struct field transfer_fields[] = {
 	{ FIELD(REAL, transfer_config, bandwidth_gb_per_second),
-	  BANDWIDTH_RANGE,
+	  BANDWIDTH_RANGE, .word = "unlimited",
 	  .help = "Of each GPU's link, in decimal GB/s. Transfers share it. "
-		  "Unset, they take no time." },
+		  "Unset, the GPU's link within a node if all the workers fit "
+		  "in one, and otherwise its link across nodes." },
 	{ FIELD(INT, transfer_config, bytes_per_token), .min = 1,
 	  .word = "auto", .default_text = "auto",
 	  .help = "What crosses one link. `auto` is the share of one prefill "
@@ -61,9 +62,21 @@ static const struct field transfer_fields[] = {
 	{ .key = NULL },
 };
 
+static bool check_transfer(void *section, const json_t *given,
+			   struct error *error)
+{
+	struct transfer_config *transfer = section;
+
+	(void)error;
+	transfer->unlimited =
+		json_is_string(json_at(given, "bandwidth_gb_per_second"));
+	return true;
+}
+
 // clang-format off
 #define TRANSFER_FIELD { FIELD(OPTIONAL, engine_config, kv_transfer), \
 	.fields = transfer_fields, .size = sizeof(struct transfer_config), \
+	.check = check_transfer, \
 	.help = "In disaggregated mode, from prefill to decode workers." }
 // clang-format on
 
@@ -86,16 +99,33 @@ static const struct field engine_fields[] = {
 	  .help = "The engine whose scheduler, memory rule and kernels "
 		  "apply." },
 	{ FIELD(STRING, engine_config, backend_version),
-	  .help = "The report warns if the kernels were measured on another "
-		  "version." },
+	  .help = "The release, which decides the engine's defaults and rules. "
+		  "Unset, the newest that aisim follows." },
 	{ FIELD(INT, engine_config, context_length), .min = 1, .word = "max",
 	  .default_text = "max",
 	  .help = "Longer prompts are rejected, and replies stop at it. `max` "
-		  "is the model's own on vLLM, and no limit on the others." },
-	{ FIELD(BOOL, engine_config, enable_chunked_prefill),
+		  "is the longest with which the server starts, up to the "
+		  "model's own." },
+	{ FIELD(BOOL, engine_config, allow_long_context),
 	  .default_text = "true",
+	  .help = "A context beyond the model's own runs, with a warning, and "
+		  "the launch script has the variable that allows it. If "
+		  "false, such a server does not start." },
+	{ FIELD(BOOL, engine_config, fit_context), .default_text = "true",
+	  .help = "A context beyond the KV cache runs, with a warning, and the "
+		  "launch script shortens it. If false, a vLLM server with "
+		  "such a context does not start, and `max` is the model's "
+		  "own." },
+	{ FIELD(BOOL, engine_config, enable_chunked_prefill),
 	  .help = "If false, a prompt is computed in one pass. vLLM and "
-		  "TensorRT-LLM then reject one above `max_batched_tokens`." },
+		  "TensorRT-LLM then reject one above `max_batched_tokens`. "
+		  "Unset, false on TensorRT-LLM and true on the others." },
+	{ FIELD(INT, engine_config, min_pixels), .min = 1,
+	  .help = "The server scales smaller images up to this. The traffic's "
+		  "own `min_pixels` goes before it." },
+	{ FIELD(INT, engine_config, max_pixels), .min = 1,
+	  .help = "The server scales larger images down to this. The traffic's "
+		  "own `max_pixels` goes before it." },
 	{ FIELD(SECTION, engine_config, workers), .fields = workers_fields,
 	  .help = "The workers, by role." },
 	ESTIMATOR_FIELDS(engine_config, 0, "SILICON"),
@@ -232,7 +262,12 @@ bool config_load_files(struct config *config,
 json_t *config_write(const struct config *config)
 {
 	json_t *values = field_write(&config_field, config);
-	json_t *workers = json_at(values, "engine.workers");
+	json_t *engine = json_at(values, "engine");
+	json_t *workers = json_at(engine, "workers");
+
+	/* These decide only whether a server starts, and this one does. */
+	json_object_del(engine, "allow_long_context");
+	json_object_del(engine, "fit_context");
 
 	/* Where async_scheduling decides, host_loop has no default to write. */
 	if (backend_has(config_backend(config), SETTING_ASYNC_SCHEDULING))

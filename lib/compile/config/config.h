@@ -1,7 +1,7 @@
 /*
- * A struct config is the YAML file of one prediction, validated and with its
- * defaults filled in. It is compile's first step: no model or GPU has been
- * looked up yet (compile/role does that).
+ * A struct config is the YAML file of one prediction, validated. It is
+ * compile's first step: no model or GPU has been looked up yet, so a key whose
+ * default depends on them is still unset. compile/role settles those.
  *
  * The structs mirror the YAML's sections, and their members are its keys.
  * docs/reference.md says what each key means; it is made from the field tables
@@ -73,9 +73,16 @@ enum encoder_parallel {
 	ENCODER_DP  /* each has a copy, and a share of the images */
 };
 
-/* The defaults of an encoder's rate_degradation and of vision.cache_mib. */
+/* The type of a recurrent layer's state. */
+enum state_dtype {
+	STATE_AUTO,
+	STATE_FLOAT16,
+	STATE_FLOAT32,
+	STATE_BFLOAT16
+};
+
+/* The default of an encoder's rate_degradation. */
 #define RATE_DEGRADATION 0.9
-#define EMBEDDING_CACHE_MIB 100
 
 /* The YAML's words for two of these enums. Each list ends in NULL. */
 extern const char *const kv_dtype_names[];
@@ -93,20 +100,31 @@ struct scheduler_config {
 	int64_t prefill_decode_interval, prefill_schedule_interval;
 	int64_t receive_interval, batch_wait_passes;
 	double batch_wait_ratio;
+	int64_t cuda_graph_max_rows, prefill_graph_tokens;
+	bool cuda_graph_padding;
 };
 
 struct capacity_config {
 	int type; /* an enum capacity_type */
 	double memory_fraction;
-	int64_t cuda_graph_reserved_bytes;
+	int64_t cuda_graph_reserved_bytes, max_tokens;
 	int64_t blocks, bytes; /* a fixed capacity has exactly one of them */
 };
 
+struct state_cache_config {
+	int64_t bytes_per_request;
+	int mamba_cache_dtype; /* an enum state_dtype */
+};
+
 struct kv_cache_config {
-	int64_t block_size; /* config_check_roles() gives it its default */
+	int64_t block_size;
 	bool prefix_caching, decode_radix_cache;
 	int64_t bytes_per_token; /* UNSET for "auto" */
 	struct capacity_config capacity;
+	double window_ratio, state_ratio;
+	int64_t state_slots, prefix_match_unit;
+	bool full_windows;
+	struct state_cache_config *state_cache;
 };
 
 /*
@@ -133,6 +151,11 @@ struct vision_config {
 	bool cuda_ipc;
 };
 
+/* Which switches the YAML has, of those whose default is the engine's. */
+struct given_switches {
+	bool host_loop, skip_finishing_rows, cuda_ipc, cuda_graph_padding;
+};
+
 /* The keys of an aggregated, prefill or decode role. */
 struct worker_config {
 	const char *hardware;
@@ -141,10 +164,8 @@ struct worker_config {
 	struct scheduler_config scheduler;
 	struct kv_cache_config kv_cache;
 	struct timing_config timing;
-	bool host_loop;
-
-	/* This is no key: it records that host_loop was given as false. */
-	bool host_loop_given_false;
+	bool host_loop, cuda_graphs;
+	struct given_switches has; /* this is no key */
 
 	/* config_load_files() turns a host_profile into a frontend. */
 	struct frontend_config *frontend;
@@ -183,7 +204,10 @@ struct workers_config {
 
 /* The link that takes KV from prefill workers to decode workers. */
 struct transfer_config {
+	/* It is UNSET if the YAML leaves it out, or has it as "unlimited". */
 	double bandwidth_gb_per_second;
+
+	bool unlimited;		 /* this is no key: it tells those two apart */
 	int64_t bytes_per_token; /* UNSET for "auto" */
 	int timing_mode;	 /* an enum transfer_extent */
 	int first_token;	 /* an enum first_token */
@@ -195,7 +219,9 @@ struct engine_config {
 	int backend; /* an enum backend */
 	const char *backend_version;
 	int64_t context_length; /* UNSET for "max" */
+	bool allow_long_context, fit_context;
 	bool enable_chunked_prefill;
+	int64_t min_pixels, max_pixels;
 	struct estimator_config estimator;
 	int moe_backend; /* MOE_WIDE, or UNSET */
 	struct workers_config workers;
@@ -254,7 +280,7 @@ bool config_read_keys(struct config *config, const json_t *root,
 
 /*
  * Checks the rules that join roles to the engine and to one another, and fills
- * in the defaults that depend on the backend or the role. `root` is the value
+ * in the defaults that depend only on the backend. `root` is the value
  * that config_read_keys() read.
  */
 bool config_check_roles(struct config *config, const json_t *root,
@@ -275,7 +301,10 @@ bool config_load_files(struct config *config,
  */
 bool config_check_backend(const struct config *config, struct error *error);
 
-/* Returns the configuration as new JSON, with its defaults written out. */
+/*
+ * Returns the configuration as new JSON, without the keys that are unset.
+ * role_set_config() gives one with the engine's defaults too.
+ */
 json_t *config_write(const struct config *config);
 
 /*

@@ -21,17 +21,19 @@ static const struct field timing_fields[] = {
 
 static const struct field transfer_fields[] = {
 	{ FIELD(REAL, embedding_transfer, bandwidth_gb_per_second),
-	  .required = true, BANDWIDTH_RANGE,
+	  BANDWIDTH_RANGE,
 	  .help = "In decimal GB/s, for each part on its own. A copy goes to "
-		  "each of a worker's `tensor` GPUs." },
+		  "each of a worker's `tensor` GPUs. Unset, the GPU's link "
+		  "across nodes." },
 	{ .key = NULL },
 };
 
 const struct field encoder_config_fields[] = {
 	{ FIELD(CHOICE, encoder_config, mode), .choices = encoder_mode_names,
-	  .default_text = "analytical",
+	  .default_text = "native",
 	  .help = "Adjust the report's means afterwards, or simulate the "
-		  "servers." },
+		  "servers. A `latency_correction` with no mode asks for "
+		  "`analytical`." },
 	{ FIELD(STRING, encoder_config, hardware),
 	  .help = "The GPU, in place of `engine.hardware`." },
 	{ FIELD(STRING, encoder_config, backend_version),
@@ -71,7 +73,10 @@ bool encoder_config_check(void *section, const json_t *given,
 {
 	struct encoder_config *encoder = section;
 
-	(void)given;
+	if (encoder->latency_correction != 1 && !json_at(given, "mode") &&
+	    !encoder->frontend && !encoder->host_profile &&
+	    !json_at(given, "transfer"))
+		encoder->mode = ENCODER_ANALYTICAL;
 	if (encoder->batch_size == UNSET)
 		encoder->batch_size =
 			encoder->mode == ENCODER_NATIVE ? NATIVE_BATCH : 1;

@@ -65,6 +65,7 @@ static bool check_chunking(const struct config *config,
 			      "remove it, or engine.enable_chunked_prefill");
 	if (!engine->enable_chunked_prefill ||
 	    backend->scheduling.chunks_end_anywhere ||
+	    scheduler->max_batched_tokens == UNSET ||
 	    scheduler->max_batched_tokens >= worker->kv_cache.block_size)
 		return true;
 	error_key(error, "scheduler.max_batched_tokens",
@@ -110,20 +111,14 @@ static bool check_frontend(const struct config *config, enum role_kind role,
 	return check_one_source(worker->frontend, worker->host_profile, error);
 }
 
-/* Fills in the defaults that depend on the backend or role, and checks it. */
-static bool check_worker(struct config *config, enum role_kind role,
-			 const json_t *given, struct error *error)
+static bool check_worker(const struct config *config, enum role_kind role,
+			 struct error *error)
 {
 	enum backend backend = config_backend(config);
-	struct worker_config *worker = config->engine.workers.roles[role];
+	const struct worker_config *worker = config->engine.workers.roles[role];
 
 	if (!worker)
 		return true;
-	if (worker->kv_cache.block_size == UNSET)
-		worker->kv_cache.block_size =
-			backend_traits(backend)->defaults->yaml_block_size;
-	if (role == ROLE_PREFILL && !json_at(given, "scheduler.max_sequences"))
-		worker->scheduler.max_sequences = 1;
 	if (role == ROLE_AGGREGATED && worker->hardware)
 		return refuse(
 			error, "hardware",
@@ -139,21 +134,37 @@ static bool check_worker(struct config *config, enum role_kind role,
 	       check_frontend(config, role, worker, error);
 }
 
+/* Fills in the defaults that need no model or GPU. */
+static void take_backend_defaults(struct config *config, const json_t *root)
+{
+	struct engine_config *engine = &config->engine;
+	enum backend backend = config_backend(config);
+	const struct default_rules *rules = backend_traits(backend)->defaults;
+
+	engine->backend_version =
+		backend_release(backend, engine->backend_version);
+	if (!json_at(root, "engine.enable_chunked_prefill"))
+		engine->enable_chunked_prefill = rules->chunked_prefill;
+	if (config->router.rank_policy == UNSET)
+		config->router.rank_policy = rules->balances_ranks
+						     ? ROUTER_LEAST_LOADED
+						     : ROUTER_ROUND_ROBIN;
+}
+
 bool config_check_roles(struct config *config, const json_t *root,
 			struct error *error)
 {
 	struct engine_config *engine = &config->engine;
 	const struct tokenization *tokenization = engine->tokenization;
-	const json_t *workers = json_at(root, "engine.workers");
 
+	take_backend_defaults(config, root);
 	/* Tokenizers that are left at their defaults are as good as none. */
 	if (tokenization && tokenization->workers == 1 &&
 	    tokenization->base_ms == 0 && tokenization->per_input_token_us == 0)
 		engine->tokenization = NULL;
 	for (enum role_kind role = 0; role < LANGUAGE_ROLES; role++)
 		if (!check_presence(engine, role, error) ||
-		    !check_worker(config, role,
-				  json_at(workers, role_names[role]), error))
+		    !check_worker(config, role, error))
 			return config_blame(role, error);
 	if (engine->mode == MODE_AGGREGATED && engine->kv_transfer)
 		return refuse(error, "engine.kv_transfer",
@@ -186,7 +197,7 @@ static bool check_settings(const struct worker_config *worker,
 		  "scheduler.mixed_chunk" },
 		{ scheduler->skip_finishing_rows, SETTING_SKIP_FINISHING_ROWS,
 		  "scheduler.skip_finishing_rows" },
-		{ scheduler->prefill_decode_interval != 0,
+		{ scheduler->prefill_decode_interval > 0,
 		  SETTING_PREFILL_DECODE_INTERVAL,
 		  "scheduler.prefill_decode_interval" },
 		{ scheduler->receive_interval != 1, SETTING_RECEIVE_INTERVAL,
@@ -214,7 +225,8 @@ static bool check_settings(const struct worker_config *worker,
 			  backend_names[backend]);
 		return error_hint(error, "remove it, or change the backend");
 	}
-	if (worker->host_loop && !scheduler->async_scheduling)
+	if (worker->has.host_loop && worker->host_loop &&
+	    !scheduler->async_scheduling)
 		return refuse(error, "host_loop",
 			      "is vLLM's async scheduling, which is turned off",
 			      "remove one of the two");

@@ -1,6 +1,8 @@
 /* The YAML keys of an aggregated, prefill or decode role. */
 #include "compile/config/sections.h"
 
+#define ENGINES_OWN "Unset, the engine's own choice."
+
 static const char context_parallelism[] = "context parallelism is not modelled";
 static const char offload[] = "KV tiers outside the GPU are not modelled";
 static const char whole_forward[] = "whole-forward timing is not modelled";
@@ -41,29 +43,27 @@ static const struct field parallelism_fields[] = {
 
 static const struct field scheduler_fields[] = {
 	{ FIELD(INT, scheduler_config, max_batched_tokens), .min = 1,
-	  .default_text = "8192",
 	  .help = "The most tokens in one pass of a rank. On SGLang, the chunk "
-		  "size." },
-	{ FIELD(INT, scheduler_config, max_sequences), .min = 1,
-	  .default_text = "256",
-	  .help = "The most requests that run at once on a rank; on prefill "
-		  "workers, 1 if not given." },
+		  "size. " ENGINES_OWN },
+	{ FIELD(INT, scheduler_config, max_sequences), .min = 1, .word = "auto",
+	  .default_text = "auto",
+	  .help = "The most requests that run at once on a rank. `auto` is the "
+		  "engine's own choice." },
 	{ FIELD(CHOICE, scheduler_config, policy),
 	  .unmodelled = (const char *const[]){ "random", "dfs-weight", NULL },
-	  .choices = queue_policy_names, .default_text = "fcfs",
+	  .choices = queue_policy_names,
 	  .help = "The queue's order: first come, or on SGLang longest cached "
 		  "prefix or longest output. The last two are TensorRT-LLM's "
 		  "capacity policies, where `fcfs` means "
-		  "`guaranteed_no_evict`." },
+		  "`guaranteed_no_evict`. " ENGINES_OWN },
 	{ FIELD(BOOL, scheduler_config, mixed_chunk), .default_text = "false",
 	  .help = "SGLang: running requests decode in prefill passes too." },
 	{ FIELD(BOOL, scheduler_config, skip_finishing_rows),
-	  .default_text = "false",
-	  .help = "SGLang: no ghost rows in the host loop, as from 0.5.22." },
+	  .help = "SGLang: no ghost rows in the host loop. Unset, true from "
+		  "0.5.22." },
 	{ FIELD(INT, scheduler_config, prefill_decode_interval),
-	  .default_text = "0",
 	  .help = "SGLang: after a prefill on any rank, none for this many "
-		  "iterations." },
+		  "iterations. " ENGINES_OWN },
 	{ FIELD(INT, scheduler_config, receive_interval), .min = 1,
 	  .max = RECEIVE_INTERVAL_MAX, .default_text = "1", .quiet = true,
 	  .help = "SGLang: new requests are seen after a prefill, and then "
@@ -83,6 +83,16 @@ static const struct field scheduler_fields[] = {
 	  .default_text = "0", .quiet = true,
 	  .help = "TensorRT-LLM: that wait ends once a pass would have this "
 		  "share of `max_batched_tokens`." },
+	{ FIELD(INT, scheduler_config, cuda_graph_max_rows),
+	  .help = "The largest decode batch that has a CUDA graph; 0 for "
+		  "none. " ENGINES_OWN },
+	{ FIELD(BOOL, scheduler_config, cuda_graph_padding),
+	  .help = "Whether a decode batch is padded to the next size that has "
+		  "a graph. Unset, false on TensorRT-LLM and true on the "
+		  "others." },
+	{ FIELD(INT, scheduler_config, prefill_graph_tokens),
+	  .help = "The most tokens of a pass with prompts that has a CUDA "
+		  "graph; 0 for none. " ENGINES_OWN },
 	{ "launch", FIELD_REFUSED,
 	  .help = "the host's time to launch a pass is not modelled" },
 	{ .key = NULL },
@@ -101,6 +111,10 @@ static const struct field capacity_fields[] = {
 	{ FIELD(INT, capacity_config, cuda_graph_reserved_bytes),
 	  .only = VARIANT(CAPACITY_DEFAULT), .max = 1e15, .default_text = "0",
 	  .help = "Withheld from KV on each GPU." },
+	{ FIELD(INT, capacity_config, max_tokens),
+	  .only = VARIANT(CAPACITY_DEFAULT), .min = 1, .max = KV_TOKENS_MAX,
+	  .help = "The most tokens on each rank, if the memory has room for "
+		  "more." },
 	{ FIELD(INT, capacity_config, blocks), .only = VARIANT(CAPACITY_FIXED),
 	  .min = 1, .max = KV_TOKENS_MAX,
 	  .help = "Blocks on each rank. vLLM keeps one as its null block." },
@@ -124,11 +138,25 @@ static bool check_capacity(void *section, const json_t *given,
 	return error_hint(error, "for example, {type: fixed, blocks: 100000}");
 }
 
+static const struct field state_cache_fields[] = {
+	{ FIELD(INT, state_cache_config, bytes_per_request), .min = 1,
+	  .max = 1e15,
+	  .help = "One request's state on each GPU, in place of the model's." },
+	{ FIELD(CHOICE, state_cache_config, mamba_cache_dtype),
+	  .choices = (const char *const[]){ "auto", "float16", "float32",
+					    "bfloat16", NULL },
+	  .default_text = "auto", .help = "The type of the state." },
+	{ "indexer_cache_dtype", FIELD_NOTED,
+	  .choices = (const char *const[]){ "auto", "fp8", "mxfp4", NULL },
+	  .default_text = "auto", .help = "an indexer's keys are in fp8" },
+	{ .key = NULL },
+};
+
 static const struct field kv_cache_fields[] = {
 	{ FIELD(INT, kv_cache_config, block_size), .min = 1,
 	  .max = BLOCK_SIZE_MAX,
-	  .help = "Tokens in a page: if not given, 1 on SGLang, 64 on vLLM and "
-		  "32 on TensorRT-LLM. Only whole pages are reused." },
+	  .help = "Tokens in a page. Only whole pages are "
+		  "reused. " ENGINES_OWN },
 	{ FIELD(BOOL, kv_cache_config, prefix_caching), .default_text = "true",
 	  .help = "Whether prompts reuse cached prefixes." },
 	{ FIELD(BOOL, kv_cache_config, decode_radix_cache),
@@ -141,14 +169,31 @@ static const struct field kv_cache_fields[] = {
 		  "timing." },
 	{ FIELD(SECTION, kv_cache_config, capacity), .fields = capacity_fields,
 	  .check = check_capacity, .help = "The size of the cache." },
+	{ FIELD(REAL, kv_cache_config, window_ratio), .above_min = true,
+	  .max = 1,
+	  .help = "SGLang: the tokens of the window layers' pool, for each of "
+		  "the full layers'. " ENGINES_OWN },
+	{ FIELD(BOOL, kv_cache_config, full_windows), .default_text = "false",
+	  .help = "Window layers keep every token, as other layers do." },
+	{ FIELD(REAL, kv_cache_config, state_ratio), .above_min = true,
+	  .max = 1e6,
+	  .help = "SGLang: the bytes of the pool of recurrent states, for each "
+		  "byte of KV. " ENGINES_OWN },
+	{ FIELD(INT, kv_cache_config, state_slots), .min = 1,
+	  .help = "SGLang: the recurrent states that a worker holds, in place "
+		  "of `state_ratio`." },
+	{ FIELD(OPTIONAL, kv_cache_config, state_cache),
+	  .fields = state_cache_fields,
+	  .size = sizeof(struct state_cache_config),
+	  .help = "The state of recurrent layers." },
+	{ FIELD(INT, kv_cache_config, prefix_match_unit), .min = 1,
+	  .max = BLOCK_SIZE_MAX,
+	  .help = "With recurrent layers, prefixes are matched in units of "
+		  "this many tokens." },
 	{ "host_offload", FIELD_REFUSED, .help = offload },
 	{ "hicache", FIELD_REFUSED, .help = offload },
 	{ "g3_offload", FIELD_REFUSED, .help = offload },
 	{ "kvcr", FIELD_REFUSED, .help = offload },
-	{ "state_cache", FIELD_REFUSED,
-	  .help = "recurrent state is not modelled" },
-	{ "prefix_match_unit", FIELD_REFUSED,
-	  .help = "recurrent state is not modelled" },
 	{ .key = NULL },
 };
 
@@ -178,18 +223,17 @@ static const struct field timing_fields[] = {
 
 static const struct field vision_fields[] = {
 	{ FIELD(INT, vision_config, cache_mib), .max = 1e8,
-	  .default_text = TEXT_OF(EMBEDDING_CACHE_MIB),
 	  .help = "SGLang's embedding cache; 0 stores nothing. It comes out of "
-		  "KV memory." },
+		  "KV memory. " ENGINES_OWN },
 	{ FIELD(CHOICE, vision_config, encoder_parallel),
 	  .choices = (const char *const[]){ "tp", "dp", NULL },
 	  .default_text = "tp",
 	  .help = "Split the tower over a worker's GPUs, or copy it and share "
 		  "out the images." },
-	{ FIELD(BOOL, vision_config, cuda_ipc), .default_text = "false",
-	  .quiet = true,
+	{ FIELD(BOOL, vision_config, cuda_ipc),
 	  .help = "SGLang: images reach the scheduler in GPU memory. It "
-		  "changes the calibrated times, not a measured frontend's." },
+		  "changes the calibrated times, not a measured "
+		  "frontend's. " ENGINES_OWN },
 	{ .key = NULL },
 };
 
@@ -206,11 +250,12 @@ const struct field worker_config_fields[] = {
 	  .help = "The KV cache." },
 	{ FIELD(SECTION, worker_config, timing), .fields = timing_fields,
 	  .help = "What a pass costs." },
-	{ FIELD(BOOL, worker_config, host_loop),
+	{ FIELD(BOOL, worker_config, host_loop), .default_text = "true",
 	  .help = "The overlap loop of SGLang and TensorRT-LLM, which observes "
-		  "a pass one iteration "
-		  "late. If not given, true with a frontend and false "
-		  "without. On vLLM, `async_scheduling` decides." },
+		  "a pass one iteration late. On vLLM, `async_scheduling` "
+		  "decides." },
+	{ FIELD(BOOL, worker_config, cuda_graphs), .default_text = "true",
+	  .help = "If false, no pass runs in a CUDA graph." },
 	{ FRONTEND_FIELD(worker_config),
 	  .help = "CPU work before the scheduler, such as preprocessing "
 		  "images." },
@@ -242,11 +287,13 @@ bool worker_config_check(void *section, const json_t *given,
 		error_under(error, "parallelism.replicas");
 		return error_hint(error, REPLICAS_CURE);
 	}
-	worker->host_loop_given_false =
-		json_is_false(json_at(given, "host_loop"));
-	if (!json_at(given, "host_loop"))
-		worker->host_loop =
-			(worker->frontend || worker->host_profile) &&
-			worker->scheduler.async_scheduling;
+	worker->has = (struct given_switches){
+		.host_loop = json_at(given, "host_loop"),
+		.skip_finishing_rows =
+			json_at(given, "scheduler.skip_finishing_rows"),
+		.cuda_ipc = json_at(given, "vision.cuda_ipc"),
+		.cuda_graph_padding =
+			json_at(given, "scheduler.cuda_graph_padding"),
+	};
 	return true;
 }

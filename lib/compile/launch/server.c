@@ -215,13 +215,11 @@ static void read_vision(json_t *keys, struct invocation *server)
 
 static void read_encoder(json_t *keys, struct invocation *server)
 {
-	int64_t batch = server_defaults(server, NULL, NULL).encoder_batch_size;
-
 	put_count(keys, "replicas", knob_take_int(server, KNOB_DP, 1));
 	put_count(keys, "tensor", knob_take_int(server, KNOB_TP, 1));
 	put_count(keys, "batch_size",
 		  knob_take_int(server, rules_of(server)->encoder_batch_knob,
-				batch));
+				UNSET));
 	if (knob_take_switch(server, KNOB_ENCODER_DP, false))
 		knob_not_modelled(
 			server, KNOB_ENCODER_DP,

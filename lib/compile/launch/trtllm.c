@@ -200,8 +200,8 @@ static bool read_server(struct server_settings *settings,
 		server_defaults(server, reader->gpu, NULL);
 
 	read_layout(settings, reader);
-	settings->chunked_prefill = knob_take_switch(server, KNOB_CHUNKING,
-						     defaults.chunked_prefill);
+	settings->chunked_prefill =
+		knob_take_switch(server, KNOB_CHUNKING, false);
 	settings->max_batched_tokens =
 		knob_take_int(server, KNOB_TOKENS, defaults.max_batched_tokens);
 	settings->max_sequences =

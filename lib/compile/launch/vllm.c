@@ -232,8 +232,8 @@ static bool read_server(struct server_settings *settings,
 	if (!server_check_default(reader, KNOB_TOKENS) ||
 	    !server_check_default(reader, KNOB_SEQUENCES))
 		return false;
-	settings->chunked_prefill = knob_take_switch(server, KNOB_CHUNKING,
-						     defaults.chunked_prefill);
+	settings->chunked_prefill =
+		knob_take_switch(server, KNOB_CHUNKING, true);
 	read_layout(settings, reader);
 	read_batch(settings, reader);
 	settings->block_size =

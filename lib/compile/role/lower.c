@@ -70,8 +70,11 @@ static struct scheduler_spec lower_scheduler(const struct role *role)
 		.prefill_decode_interval = scheduler->prefill_decode_interval,
 		.receive_interval = scheduler->receive_interval,
 		.prefill_schedule_interval =
-			data_parallel ? scheduler->prefill_schedule_interval
-				      : 1,
+			role_spaces_prefills(role)
+				? scheduler->prefill_schedule_interval
+				: 1,
+		.passes_stalled_images = role->defaults.passes_stalled_images,
+		.pipeline_min_tokens = role->defaults.pipeline_min_tokens,
 		.batch_wait_passes = scheduler->batch_wait_passes,
 		.batch_wait_ratio = scheduler->batch_wait_ratio,
 	};
@@ -80,12 +83,19 @@ static struct scheduler_spec lower_scheduler(const struct role *role)
 int64_t lower_context(const struct role *role, const struct memory *memory)
 {
 	int64_t asked = role_context_asked(role);
-	int64_t own = role->model.dimensions.max_position_embeddings;
+	int64_t own = model_context(&role->model, CONTEXT_LONGEST);
 	/* The cache's size is an estimate, so a tenth is not relied on. */
 	int64_t held = memory->kv_tokens / 10 * 9 / 256 * 256;
 
-	if (asked != UNSET || !role->backend->memory->context_must_fit)
+	if (asked != UNSET)
 		return asked;
+	if (!role->config->engine.allow_long_context)
+		own = model_context(&role->model, role->layout.loading.context);
+	if (!role->backend->memory->context_must_fit ||
+	    !role->config->engine.fit_context)
+		return own;
+	if (!role->config->engine.enable_chunked_prefill)
+		own = min64(own, role->worker->scheduler.max_batched_tokens);
 	if (role->worker->kv_cache.capacity.type == CAPACITY_FIXED || !held)
 		return own;
 	return min64(own, held);
@@ -131,7 +141,7 @@ static struct transfer_spec lower_transfer(const struct role *prefill)
 	const struct transfer_config *transfer =
 		prefill->config->engine.kv_transfer;
 	struct transfer_spec spec = {
-		.gb_per_second = transfer->bandwidth_gb_per_second,
+		.gb_per_second = prefill->link_gb_per_second,
 		.bytes_per_token = transfer->bytes_per_token,
 		.window = prefill->forward.window,
 		.extent = transfer->timing_mode,
@@ -165,7 +175,7 @@ static struct encoder_spec lower_encoder(const struct role *role)
 		.batch_size = encoder->batch_size,
 		.vision = lower_vision(role),
 		.cost = lower_timing(role, 0),
-		.gb_per_second = encoder->transfer.bandwidth_gb_per_second,
+		.gb_per_second = role->link_gb_per_second,
 		.copies = workers->roles[config_front(role->config)]
 				  ->parallelism.tensor,
 		.latency_correction = encoder->latency_correction,

@@ -93,7 +93,7 @@ struct overhead lower_overhead(const struct role *role)
 		.image_ms = role->model.tower ? values[CONSTANT_IMAGE_MS] : 0,
 		.launch_ms = us_as_ms(role, CONSTANT_LAUNCH_US) *
 			     prefill_launches(&role->forward),
-		.graph_rows = role->defaults.timed_graph_rows,
+		.graph_rows = role_graphs(role).decode_rows,
 	};
 }
 

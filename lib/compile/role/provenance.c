@@ -208,7 +208,7 @@ static json_t *describe_kv_cache(const struct role *role)
 json_t *provenance_of(const struct role *role)
 {
 	struct fit_overview summary = sum_up_fits(role);
-	int64_t context = role->model.dimensions.max_position_embeddings;
+	int64_t context = model_context(&role->model, CONTEXT_LONGEST);
 	// clang-format off
 	json_t *provenance = json_pack(
 		"{s:s, s:s, s:s*, s:s?, s:o, s:s*, s:s, s:o*, s:o*, s:o*}",
@@ -273,17 +273,19 @@ static void warn_of_version(json_t *warnings, const struct role *role,
 	const struct backend_traits *backend = role->backend;
 	const char *version = role_platform(role).version;
 
-	if (!version || strcmp(version, "current") == 0)
+	if (version_same_release(version, backend->release))
 		return;
 	if (measured && strcmp(version, measured) != 0)
 		json_append_printf(
 			warnings,
 			"the kernels were measured on version %s, not %s",
 			measured, version);
-	else if (!measured && strcmp(version, backend->release) != 0)
+	if (!backend->older_release ||
+	    !version_same_release(version, backend->older_release))
 		json_append_printf(warnings,
-				   "the scheduler follows %s %s, not %s",
-				   backend->title, backend->release, version);
+				   "%s %s takes each rule from the nearest "
+				   "release for which it is known",
+				   backend->title, version);
 }
 
 static void warn_of_frontend(json_t *warnings, const struct role *role)
@@ -296,8 +298,8 @@ static void warn_of_frontend(json_t *warnings, const struct role *role)
 		return;
 
 	const char *measured = frontend->environment->sglang_version;
-	bool named = engine->backend_version &&
-		     strcmp(engine->backend_version, "current") != 0;
+	bool named =
+		strcmp(engine->backend_version, role->backend->release) != 0;
 
 	if (!role->backend->frontend.timed_by_host_tables)
 		json_append_printf(

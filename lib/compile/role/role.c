@@ -18,6 +18,8 @@ struct platform role_platform(const struct role *role)
 	if (role->kind == ROLE_ENCODER &&
 	    engine->workers.encoder->backend_version)
 		platform.version = engine->workers.encoder->backend_version;
+	platform.version =
+		backend_release(config_backend(role->config), platform.version);
 	return platform;
 }
 
@@ -41,6 +43,21 @@ int64_t role_context_asked(const struct role *role)
 	if (role->worker->context_length != UNSET)
 		return role->worker->context_length;
 	return role->config->engine.context_length;
+}
+
+struct graphs role_graphs(const struct role *role)
+{
+	const struct scheduler_config *scheduler = &role->worker->scheduler;
+	struct graphs graphs = role->defaults.graphs;
+
+	graphs.pads = scheduler->cuda_graph_padding;
+	if (scheduler->cuda_graph_max_rows != UNSET)
+		graphs.decode_rows = scheduler->cuda_graph_max_rows;
+	if (scheduler->prefill_graph_tokens != UNSET)
+		graphs.prefill_tokens = scheduler->prefill_graph_tokens;
+	if (!role->worker->cuda_graphs)
+		graphs.decode_rows = graphs.prefill_tokens = 0;
+	return graphs;
 }
 
 bool role_overlaps(const struct role *role)

@@ -29,9 +29,11 @@ struct role {
 
 	/*
 	 * The role's section of the YAML. An encoder's section has other keys,
-	 * from which one of this form is made.
+	 * from which one of this form is made. `given` is as the user wrote it,
+	 * and `worker` has the engine's defaults for the keys that are left
+	 * out.
 	 */
-	const struct worker_config *worker;
+	const struct worker_config *given, *worker;
 
 	struct arena *arena;	     /* holds all that the role allocates */
 	struct compile_cache *cache; /* shared with other roles */
@@ -55,6 +57,13 @@ struct role {
 	struct gpu gpu;
 	struct image_geometry geometry; /* with the traffic's pixel budget */
 	int kv_dtype;			/* an enum kv_dtype */
+
+	/*
+	 * The bandwidth at which a prefill role sends KV, or a simulated
+	 * encoder sends embeddings. It is UNSET if that takes no time, and on
+	 * other roles.
+	 */
+	double link_gb_per_second;
 
 	/*
 	 * The calibration constants. Unless role_uses_fits(), every factor is 1
@@ -122,6 +131,9 @@ double role_price(const struct role *role);
 /* Returns the role's context_length, else engine.context_length, else UNSET. */
 int64_t role_context_asked(const struct role *role);
 
+/* Returns the CUDA graphs that it captures, as asked for or by default. */
+struct graphs role_graphs(const struct role *role);
+
 /* Returns whether its scheduler plans a pass while the one before it runs. */
 bool role_overlaps(const struct role *role);
 
@@ -167,6 +179,12 @@ static inline bool role_has(const struct role *role,
 			    enum engine_setting setting)
 {
 	return backend_has(config_backend(role->config), setting);
+}
+
+/* Returns whether its engine heeds scheduler.prefill_schedule_interval. */
+static inline bool role_spaces_prefills(const struct role *role)
+{
+	return role->layout.ranks > 1 || role->defaults.spaces_lone_prefills;
 }
 
 /*

@@ -1,6 +1,6 @@
 /* Looks up the names in a configuration, and settles a role's settings. */
 #include "compile/role/layout.h"
-#include "compile/role/role.h"
+#include "compile/role/role_defaults.h"
 
 static bool check_image_kind(const struct role *role,
 			     const struct image_kind *kind, struct error *error)
@@ -23,7 +23,43 @@ static bool check_image_kind(const struct role *role,
 		error, "the long side may be at most 200 times the short one");
 }
 
-/* Sets the role's image geometry, and checks the traffic's images with it. */
+/* Either bound may be UNSET, which leaves it as it is. */
+static bool set_pixel_budget(struct image_geometry *geometry, int64_t least,
+			     int64_t most, struct error *error)
+{
+	if (geometry->resize != RESIZE_CELLS && max64(least, most) != UNSET) {
+		error_set(error, "this model's processor has no pixel budget");
+		return error_hint(error, "remove min_pixels and max_pixels");
+	}
+	if (least != UNSET)
+		geometry->min_pixels = least;
+	if (most != UNSET)
+		geometry->max_pixels = most;
+	return true;
+}
+
+static bool check_geometry(struct role *role, struct error *error)
+{
+	return !role->model.tower ||
+	       image_geometry_check(&role->geometry, NULL, error) ||
+	       error_hint(error, "a bound that is not given is the "
+				 "checkpoint's own; give both");
+}
+
+/* Sets the role's image geometry, with the server's own pixel budget. */
+static bool resolve_geometry(struct role *role, struct error *error)
+{
+	const struct engine_config *engine = &role->config->engine;
+
+	if (!role->model.tower)
+		return true;
+	role->geometry = role->model.tower->geometry;
+	return set_pixel_budget(&role->geometry, engine->min_pixels,
+				engine->max_pixels, error) &&
+	       check_geometry(role, error);
+}
+
+/* Applies the traffic's pixel budget, and checks its images. */
 static bool resolve_images(struct role *role, struct error *error)
 {
 	const struct images *images = role->config->traffic.source.images;
@@ -31,21 +67,11 @@ static bool resolve_images(struct role *role, struct error *error)
 	const struct image_kind *kinds =
 		traffic_image_kinds(&role->config->traffic, &count);
 
-	if (role->model.tower)
-		role->geometry = role->model.tower->geometry;
-	if (images && role->geometry.resize != RESIZE_CELLS &&
-	    max64(images->min_pixels, images->max_pixels) != UNSET) {
-		error_set(error, "this model's processor has no pixel budget");
-		return error_hint(error, "remove min_pixels and max_pixels");
-	}
-	if (images && images->min_pixels != UNSET)
-		role->geometry.min_pixels = images->min_pixels;
-	if (images && images->max_pixels != UNSET)
-		role->geometry.max_pixels = images->max_pixels;
-	if (role->model.tower &&
-	    !image_geometry_check(&role->geometry, NULL, error))
-		return error_hint(error, "a bound that is not given is the "
-					 "checkpoint's own; give both");
+	if (images && !set_pixel_budget(&role->geometry, images->min_pixels,
+					images->max_pixels, error))
+		return false;
+	if (!check_geometry(role, error))
+		return false;
 	for (size_t i = 0; i < count; i++)
 		if (!check_image_kind(role, &kinds[i], error))
 			return false;
@@ -176,6 +202,8 @@ static bool resolve_model(struct role *role, struct error *error)
 	role->model.layers.items =
 		arena_copy(role->arena, model->layers.items,
 			   model->layers.count * sizeof(struct layer_kind));
+	if (!resolve_geometry(role, error))
+		return error_under(error, "engine");
 	if (!resolve_images(role, error))
 		return error_under(error, "traffic.source.images");
 	if (engine->workers.encoder && !role->model.tower) {
@@ -214,14 +242,17 @@ static bool check_builtin_host(const struct role *role, struct error *error)
 }
 
 /* Blames the key that named the GPU, unless the fault is in the GPU's file. */
-static bool blame_hardware(const struct role *role, struct error *error)
+static bool blame_hardware(const struct config *config, enum role_kind kind,
+			   struct error *error)
 {
+	const struct workers_config *workers = &config->engine.workers;
+	const char *own = kind == ROLE_ENCODER ? workers->encoder->hardware
+					       : workers->roles[kind]->hardware;
+
 	if (error->file[0])
 		return false;
 	error_under(error, "hardware");
-	if (role->worker->hardware)
-		return config_blame(role->kind, error);
-	return error_under(error, "engine");
+	return own ? config_blame(kind, error) : error_under(error, "engine");
 }
 
 static bool resolve_gpu(struct role *role, struct error *error)
@@ -231,7 +262,7 @@ static bool resolve_gpu(struct role *role, struct error *error)
 	const struct gpu *gpu = compile_cache_gpu(role->cache, name, error);
 
 	if (!gpu)
-		return blame_hardware(role, error);
+		return blame_hardware(role->config, role->kind, error);
 	if (evaluation->cost && evaluation_price(evaluation, name) == UNSET) {
 		error_key(error, "evaluation.cost.gpu_hour",
 			  "has no price for %s", name);
@@ -270,6 +301,7 @@ bool role_load(struct role *role, const struct config *config,
 	*role = (struct role){
 		.kind = kind,
 		.config = config,
+		.given = worker,
 		.worker = worker,
 		.arena = arena,
 		.cache = cache,
@@ -280,10 +312,11 @@ bool role_load(struct role *role, const struct config *config,
 	if (!resolve_model(role, error) || !check_builtin_host(role, error) ||
 	    !resolve_gpu(role, error) || !resolve_calibration(role, error))
 		return false;
-
-	struct server_facts facts = role_facts(role);
-
-	role->defaults = role->backend->defaults->resolve(&facts);
+	/* Only the decode workers' GPU can be at fault here. */
+	if (!role_find_link(role, error))
+		return blame_hardware(role->config, ROLE_DECODE, error);
+	role_find_defaults(role, worker->parallelism.tensor);
+	role_take_defaults(role);
 	settle_precisions(role);
 	return true;
 }
@@ -292,6 +325,7 @@ bool role_lay_out(struct role *role, int64_t tensor, struct error *error)
 {
 	if (!layout_make(&role->layout, role, tensor, error))
 		return config_blame(role->kind, error);
+	role_find_defaults(role, tensor);
 	forward_build(&role->forward, &role->model, &role->layout, role->arena);
 	return true;
 }

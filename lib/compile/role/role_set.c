@@ -40,6 +40,54 @@ bool role_set_check_fit(const struct role_set *set, struct error *error)
 	return true;
 }
 
+/* Returns a role's section with all that was settled for it, in its arena. */
+static struct worker_config *pinned_worker(const struct role *role,
+					   const struct memory *memory,
+					   int64_t engine_context)
+{
+	struct worker_config *worker =
+		arena_copy(role->arena, role->worker, sizeof(*worker));
+
+	if (lower_context(role, memory) != engine_context)
+		worker->context_length = lower_context(role, memory);
+	if (role->backend->defaults->sizes_by_given_sequences)
+		worker->scheduler.max_sequences =
+			role->given->scheduler.max_sequences;
+	return worker;
+}
+
+json_t *role_set_config(const struct role_set *set)
+{
+	struct config config = *set->config;
+	struct engine_config *engine = &config.engine;
+	struct transfer_config transfer;
+	struct encoder_config encoder;
+
+	if (engine->context_length == UNSET)
+		engine->context_length =
+			lower_context(&set->roles[0], &set->memories[0]);
+	for (size_t i = 0; i < set->count; i++) {
+		const struct role *role = &set->roles[i];
+
+		if (role->kind == ROLE_ENCODER) {
+			encoder = *engine->workers.encoder;
+			encoder.transfer.bandwidth_gb_per_second =
+				role->link_gb_per_second;
+			engine->workers.encoder = &encoder;
+			continue;
+		}
+		engine->workers.roles[role->kind] = pinned_worker(
+			role, &set->memories[i], engine->context_length);
+		if (role->kind == ROLE_PREFILL) {
+			transfer = *engine->kv_transfer;
+			transfer.bandwidth_gb_per_second =
+				role->link_gb_per_second;
+			engine->kv_transfer = &transfer;
+		}
+	}
+	return config_write(&config);
+}
+
 bool role_set_lower(struct role_set *set, struct engine_spec *engine,
 		    struct error *error)
 {

@@ -49,4 +49,10 @@ bool role_set_check_fit(const struct role_set *set, struct error *error);
 bool role_set_lower(struct role_set *set, struct engine_spec *engine,
 		    struct error *error);
 
+/*
+ * Returns the set's configuration as new JSON, with the release and the
+ * engine's defaults written out, so that it pins what was scored.
+ */
+json_t *role_set_config(const struct role_set *set);
+
 #endif

@@ -55,13 +55,14 @@ static void note_calibration(json_t *notes, const struct role *role)
 static void note_vision(json_t *notes, const struct role *role)
 {
 	const struct engine_config *engine = &role->config->engine;
-	const struct worker_config *worker = role->worker;
+	const struct worker_config *worker = role->given;
 	const struct encoder_config *pool = engine->workers.encoder;
 	const char *no_tower = pool ? "the encoder pool has the vision tower"
 				    : "the model has no vision tower";
 	bool text = !role->model.tower;
-	bool ipc = !text && worker->vision.cuda_ipc;
-	bool sized = worker->vision.cache_mib != EMBEDDING_CACHE_MIB;
+	bool ipc = !text && worker->vision.cuda_ipc && !role->defaults.cuda_ipc;
+	bool sized = role->worker->vision.cache_mib !=
+		     role->defaults.embedding_cache_mib;
 	bool has_size = role_has(role, SETTING_CACHE_MIB);
 	bool never_encodes = role->kind == ROLE_DECODE &&
 			     role->backend->frontend.decode_never_encodes;
@@ -88,7 +89,7 @@ static void note_vision(json_t *notes, const struct role *role)
 static void note_kernels(json_t *notes, const struct role *role)
 {
 	static const char no_experts[] = "the model has no experts";
-	const struct worker_config *worker = role->worker;
+	const struct worker_config *worker = role->given;
 	const struct estimator_config *estimator = &role->estimator;
 	bool dense = !model_has_experts(&role->model);
 	bool wide = role->config->engine.moe_backend != UNSET;
@@ -117,25 +118,23 @@ static void note_kernels(json_t *notes, const struct role *role)
 static void note_scheduler(json_t *notes, const struct role *role)
 {
 	static const char no_cache[] = "prefix caching is off";
-	const struct worker_config *worker = role->worker;
+	const struct worker_config *worker = role->given;
 	const struct scheduler_config *scheduler = &worker->scheduler;
 	bool split = role->kind != ROLE_AGGREGATED;
 	bool staged = role->layout.stages > 1;
+	bool skips = scheduler->skip_finishing_rows &&
+		     !role->defaults.skip_finishing_rows;
 	const struct unused_case cases[] = {
-		{ staged && worker->host_loop, "host_loop",
-		  "pipeline stages turn the overlap off" },
-		{ worker->host_loop_given_false &&
-			  scheduler->async_scheduling && !staged &&
-			  role_has(role, SETTING_ASYNC_SCHEDULING),
+		{ !worker->host_loop && scheduler->async_scheduling &&
+			  !staged && role_has(role, SETTING_ASYNC_SCHEDULING),
 		  "host_loop", "on vLLM, scheduler.async_scheduling decides" },
 		{ staged && !scheduler->async_scheduling,
 		  "scheduler.async_scheduling",
 		  "pipeline stages turn the overlap off" },
-		{ scheduler->skip_finishing_rows &&
-			  (!worker->host_loop || staged),
+		{ skips && (!worker->host_loop || staged),
 		  "scheduler.skip_finishing_rows",
 		  "only the host loop has ghost rows" },
-		{ scheduler->skip_finishing_rows && role->kind == ROLE_PREFILL,
+		{ skips && role->kind == ROLE_PREFILL,
 		  "scheduler.skip_finishing_rows", "they do not decode" },
 		{ scheduler->policy == POLICY_LPM &&
 			  !worker->kv_cache.prefix_caching,
@@ -147,15 +146,22 @@ static void note_scheduler(json_t *notes, const struct role *role)
 		{ worker->kv_cache.decode_radix_cache &&
 			  !worker->kv_cache.prefix_caching,
 		  "kv_cache.decode_radix_cache", no_cache },
+		{ worker->kv_cache.block_size != UNSET &&
+			  worker->kv_cache.block_size !=
+				  role->worker->kv_cache.block_size,
+		  "kv_cache.block_size",
+		  "this model's attention kernel has its own" },
 		{ split && scheduler->mixed_chunk, "scheduler.mixed_chunk",
 		  one_phase },
-		{ split && scheduler->prefill_decode_interval,
+		{ split && scheduler->prefill_decode_interval > 0,
 		  "scheduler.prefill_decode_interval", one_phase },
 		{ scheduler->prefill_schedule_interval > 1 &&
-			  (role->layout.ranks == 1 ||
+			  (!role_spaces_prefills(role) ||
 			   role->kind == ROLE_PREFILL),
 		  "scheduler.prefill_schedule_interval",
-		  "it needs attention DP, and requests that decode" },
+		  role->kind == ROLE_PREFILL
+			  ? "they do not decode"
+			  : "this release needs attention DP for it" },
 		{ scheduler->receive_interval > 1 && role->kind == ROLE_PREFILL,
 		  "scheduler.receive_interval", "they do not decode" },
 	};
@@ -166,7 +172,7 @@ static void note_scheduler(json_t *notes, const struct role *role)
 static void note_batch_wait(json_t *notes, const struct role *role)
 {
 	static const char passes[] = "scheduler.batch_wait_passes";
-	const struct scheduler_config *scheduler = &role->worker->scheduler;
+	const struct scheduler_config *scheduler = &role->given->scheduler;
 	bool has_passes = scheduler->batch_wait_passes > 0;
 	bool has_ratio = scheduler->batch_wait_ratio > 0;
 	const struct unused_case cases[] = {
@@ -186,11 +192,11 @@ static void note_batch_wait(json_t *notes, const struct role *role)
 static void note_handoff(json_t *notes, const struct role *role)
 {
 	static const char no_time[] =
-		"without a bandwidth, a transfer takes no time";
+		"with unlimited bandwidth, a transfer takes no time";
 	const struct engine_config *engine = &role->config->engine;
 	const struct transfer_config *transfer = engine->kv_transfer;
 	const struct kv_cache_config *cache = &role->worker->kv_cache;
-	bool instant = transfer->bandwidth_gb_per_second == UNSET;
+	bool instant = transfer->unlimited;
 	const struct unused_case cases[] = {
 		{ instant && transfer->bytes_per_token != UNSET,
 		  "kv_transfer.bytes_per_token", no_time },

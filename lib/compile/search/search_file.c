@@ -201,9 +201,6 @@ static void place_host_profile(json_t *workers, const char *front, bool pool)
 	if (!pool || !(profile || json_at(encoder, "host_profile")))
 		return;
 	json_object_del(worker, "host_profile");
-	if (!json_at(worker, "host_loop") &&
-	    !json_at(worker, "scheduler.async_scheduling"))
-		json_put(worker, "host_loop", json_true());
 }
 
 /*

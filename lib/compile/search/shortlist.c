@@ -93,7 +93,8 @@ static double miss_of(const struct goal *goal, const struct proposal *proposal,
 		return miss;
 	return fmax(
 		fmax(miss, ratio_to(estimate->figures.ttft_ms, sla->ttft_ms)),
-		fmax(ratio_to(estimate->tpot_ms, sla->itl_ms),
+		fmax(fmax(ratio_to(estimate->tpot_ms, sla->itl_ms),
+			  ratio_to(estimate->tpot_ms, sla->max_itl_ms)),
 		     ratio_to(estimate->figures.e2e_ms, sla->e2e_ms)));
 }
 
