@@ -4,8 +4,8 @@
 load helpers
 load pages
 
-DETAIL='distribution-ttft distribution-tpot distribution-itl distribution-longest_itl distribution-e2e_latency'
-DETAIL+=' stages queue kv'
+DETAIL='distribution-ttft distribution-tpot distribution-itl distribution-longest_itl'
+DETAIL+=' distribution-e2e_latency stages queue kv'
 
 # browse [SCRIPT]: opens page.html, where no name resolves, and fails if the console gets a
 # message. The script runs last, and what it returns is printed.

@@ -1,6 +1,12 @@
 // What is plotted. Each function gives figures, or null for lack of data.
 
-const LATENCIES = { ttft: "TTFT", tpot: "TPOT", itl: "ITL", longest_itl: "Longest ITL", e2e_latency: "End to end" };
+const LATENCIES = {
+  ttft: "TTFT",
+  tpot: "TPOT",
+  itl: "ITL",
+  longest_itl: "Longest ITL",
+  e2e_latency: "End to end",
+};
 const SLA_KEYS = { ttft: "ttft_ms", tpot: "itl_ms", longest_itl: "max_itl_ms", e2e_latency: "e2e_ms" };
 const LOADS = {
   concurrency: "Concurrent clients",
