@@ -14,7 +14,6 @@ static bool write_spec(struct emitter *emitter, struct role_set *set,
 {
 	struct error *error = context->error;
 	json_t *search = emitter->search;
-	const struct config *config = set->config;
 	struct engine_spec engine;
 	struct error_ranges ranges;
 
@@ -38,7 +37,7 @@ static bool write_spec(struct emitter *emitter, struct role_set *set,
 			"the prefill and decode workers have different KV "
 			"types, which the engines cannot transfer between");
 
-	json_t *spec = spec_new(config_write(config),
+	json_t *spec = spec_new(role_set_config(set),
 				search ? json_incref(search) : json_object(),
 				provenance, &ranges, warnings,
 				field_write(&engine_field, &engine));
@@ -48,9 +47,9 @@ static bool write_spec(struct emitter *emitter, struct role_set *set,
 	return true;
 }
 
-static void write_config(struct buffer *out, const struct config *config)
+static void write_config(struct buffer *out, const struct role_set *set)
 {
-	json_t *values = config_write(config);
+	json_t *values = role_set_config(set);
 
 	yaml_write(out, values);
 	json_decref(values);
@@ -105,7 +104,7 @@ static bool write_estimate(struct emitter *emitter, struct role_set *set,
 	if (output_is_terminal(emitter->output)) {
 		estimate_add_row(&emitter->estimates, line);
 	} else {
-		json_put(line, "config", config_write(config));
+		json_put(line, "config", role_set_config(set));
 		json_write_line(output_buffer(emitter->output), line);
 	}
 	json_decref(line);
@@ -122,7 +121,7 @@ static bool write_roles(struct emitter *emitter, struct role_set *set,
 	case EMIT_CONFIG:
 		if (emitter->count > 0)
 			buffer_puts(out, "---\n");
-		write_config(out, set->config);
+		write_config(out, set);
 		return true;
 	case EMIT_MEMORY:
 		write_memory(emitter->output, set);
