@@ -6,6 +6,9 @@
 #ifndef BACKEND_LOADING_H
 #define BACKEND_LOADING_H
 
+#include "backend/backend.h"
+#include "backend/server_facts.h"
+
 /*
  * A config.json states max_position_embeddings, and may stretch its rotary
  * position embedding (RoPE) by a factor, as YaRN does. A rule says whether the
@@ -32,10 +35,62 @@ enum spare_layers {
 	SPARE_TO_BEFORE_LAST, /* those just before the last stage */
 };
 
+/*
+ * A kernel for MXFP4 experts needs their sizes to be multiples of these
+ * numbers, and the engine pads the weights to suit. 0 asks for nothing.
+ */
+struct expert_padding {
+	int64_t width, hidden;	 /* an expert's shard, and the hidden size */
+	int64_t outputs, inputs; /* then the sides of each of its matrices */
+};
+
 /* A zeroed struct loads the checkpoint's tensors and nothing more. */
 struct loading_rules {
 	enum context_rule context;
 	enum spare_layers spare_layers;
+
+	/* Every pipeline stage holds these, though only an end uses them. */
+	bool embedding_on_every_stage, head_on_every_stage;
+
+	struct expert_padding mxfp4;
+
+	/*
+	 * RoPE's sines and cosines are tabulated for every position. This is
+	 * the size of one in a 16-bit model, or 0 if there is no table.
+	 */
+	int64_t rope_value_bytes;
+
+	/* How many times as long that table is with Qwen's multimodal RoPE. */
+	int64_t multimodal_rope_factor;
+
+	/* The tokens of the buffer for a tower's inner outputs (DeepStack). */
+	int64_t deepstack_tokens;
+
+	/*
+	 * Latent attention decodes with a rearranged copy of the matrix that
+	 * expands its latents. The engine either copies that as it is stored,
+	 * or, with this set, only widens a quantized one to 16 bits.
+	 */
+	bool widens_latent_copy;
+
+	/*
+	 * Under attention data parallelism, lm_head and the MLPs are split over
+	 * the GPUs of all the ranks, not copied to each rank.
+	 */
+	bool ranks_share_mlps;
+
+	/*
+	 * The engine measures its weights by the fall in free memory, which
+	 * includes the gaps that PyTorch's allocator leaves between tensors.
+	 */
+	bool counts_allocator_gaps;
 };
+
+/*
+ * Returns how a backend loads a model. Of the facts it reads the version, the
+ * GPU's and the model's architectures, and pass_tokens.
+ */
+struct loading_rules loading_rules_of(enum backend backend,
+				      const struct server_facts *facts);
 
 #endif

@@ -31,6 +31,7 @@ bool rope_scaling_read(struct rope_scaling *rope, const json_t *config,
 	const char *key = json_at(config, "rope_scaling") ? "rope_scaling"
 							  : "rope_parameters";
 	const json_t *section = json_at(config, key);
+	const json_t *of_full_layers = json_at(section, "full_attention");
 	const struct field field = { .key = key,
 				     .type = FIELD_SECTION,
 				     .fields = rope_fields,
@@ -39,6 +40,9 @@ bool rope_scaling_read(struct rope_scaling *rope, const json_t *config,
 	*rope = (struct rope_scaling){ 0 };
 	if (!section)
 		return true;
+	/* A model with window layers may have a section for each sort. */
+	if (of_full_layers)
+		section = of_full_layers;
 	rope->kind = kind_of(section);
 	return field_read(&field, section, rope, context);
 }
@@ -53,7 +57,8 @@ int64_t context_derive(int64_t stated, const struct rope_scaling *rope,
 {
 	int64_t original = rope->original_max_position_embeddings;
 
-	if (stated == UNSET || rope->kind == ROPE_UNSCALED)
+	if (stated == UNSET || rope->kind == ROPE_UNSCALED ||
+	    rope->factor_included)
 		return stated;
 	if (rule == CONTEXT_UNLESS_ORIGINAL && original != UNSET)
 		return stated;

@@ -19,6 +19,8 @@ enum rope_kind {
 struct rope_scaling {
 	enum rope_kind kind;
 	double factor;
+	bool factor_included; /* the stated length has it, whatever the kind */
+	bool multimodal; /* positions have three axes, as Qwen's images need */
 
 	/* The length before stretching, or UNSET if that is not stated. */
 	int64_t original_max_position_embeddings;

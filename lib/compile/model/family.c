@@ -35,7 +35,7 @@ struct family {
 #define QWEN3 "use_qk_norm: true, use_sliding_window: false"
 #define QWEN3_5                                                                \
 	"use_qk_norm: true, attn_output_gate: true, full_attention_interval: " \
-	"4"
+	"4, partial_rotary_factor: 0.25"
 
 static const struct family families[] = {
 	{ "llama", " LlamaForCausalLM ", DENSE, "{}" },
@@ -50,7 +50,7 @@ static const struct family families[] = {
 	  "num_attention_heads: 8,"
 	  " num_key_value_heads: 4, head_dim: 256, sliding_window: 4096, "
 	  "sliding_window_pattern: 6,"
-	  " max_position_embeddings: 131072}" },
+	  " max_position_embeddings: 131072, local_rope: true}" },
 	{ "mixtral", " MixtralForCausalLM ", EXPERTS | WINDOWS, "{}",
 	  .renames = { PLAIN_EXPERTS }, .mlp_name = "block_sparse_moe",
 	  .expert_name = "experts.0.w1" },
@@ -63,7 +63,8 @@ static const struct family families[] = {
 	{ "minimax_m2",
 	  " MiniMaxM2ForCausalLM ",
 	  EXPERTS,
-	  "{use_qk_norm: true, qk_norm_spans_heads: true}",
+	  "{use_qk_norm: true, qk_norm_spans_heads: true, float32_router: "
+	  "true, partial_rotary_factor: 0.5}",
 	  { PLAIN_EXPERTS, "shared_expert_intermediate_size",
 	    "shared_intermediate_size" },
 	  .mlp_name = "block_sparse_moe",
@@ -71,7 +72,7 @@ static const struct family families[] = {
 	{ "gpt_oss",
 	  " GptOssForCausalLM ",
 	  EXPERTS | WINDOWS,
-	  "{sliding_window_pattern: 2}",
+	  "{sliding_window_pattern: 2, expert_bias: true}",
 	  { PLAIN_EXPERTS } },
 	{ "llama4_text",
 	  " Llama4ForCausalLM ",
@@ -148,6 +149,12 @@ static const struct {
 	{ 0, { FIELD(BOOL, dimensions, use_qk_norm) } },
 	{ 0, { FIELD(BOOL, dimensions, qk_norm_spans_heads) } },
 	{ 0, { FIELD(BOOL, dimensions, attn_output_gate) } },
+	{ 0,
+	  { FIELD(REAL, dimensions, partial_rotary_factor), .max = 1,
+	    .default_text = "1" } },
+	{ 0, { FIELD(BOOL, dimensions, local_rope) } },
+	{ EXPERTS, { FIELD(BOOL, dimensions, float32_router) } },
+	{ EXPERTS, { FIELD(BOOL, dimensions, expert_bias) } },
 	{ EXPERTS, { SIZE(num_experts, 1 << 14), .required = true } },
 	{ EXPERTS, { SIZE(num_experts_per_tok, 1 << 14), .required = true } },
 	{ EXPERTS, { WIDTH(moe_intermediate_size), .required = true } },
@@ -475,7 +482,6 @@ bool family_read(const struct family *family, struct model *model,
 			dimensions->moe_intermediate_size;
 	model->family = family->type;
 	/* Gemma 3 has a factor, which its stated length already includes. */
-	if (strcmp(family->type, "gemma3_text") == 0)
-		model->rope.kind = ROPE_UNSCALED;
+	model->rope.factor_included = strcmp(family->type, "gemma3_text") == 0;
 	return read_layers(family, model, &pattern, quantization, context);
 }

@@ -50,10 +50,13 @@ struct dimensions {
 	int64_t vocab_size, max_position_embeddings;
 	bool tie_word_embeddings;
 	bool use_qk_norm, qk_norm_spans_heads, attn_output_gate;
+	double partial_rotary_factor; /* the share of a head that RoPE turns */
+	bool local_rope; /* window layers have a RoPE of their own */
 
 	/* A mixture of experts has these. */
 	int64_t num_experts, num_experts_per_tok;
 	int64_t moe_intermediate_size, shared_expert_intermediate_size;
+	bool float32_router, expert_bias;
 
 	/* Latent attention has these, and the last three with an indexer. */
 	int64_t q_lora_rank, kv_lora_rank;

@@ -173,6 +173,8 @@ static bool read_vision_model(struct model *model,
 		return false;
 	model->tower = tower_read(towers, checkpoint->config,
 				  model->dimensions.hidden_size, context);
+	model->rope.multimodal =
+		model->tower && model->tower->geometry.resize == RESIZE_CELLS;
 	return model->tower &&
 	       (!checkpoint->processor ||
 		tower_read_processor(model->tower, checkpoint->processor,
