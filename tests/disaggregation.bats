@@ -29,13 +29,18 @@ STAMPS='[.prefill_admit_ms, .source_held_ms, .destination_reserved_ms, .destinat
 	done
 }
 
-@test "a transfer keeps SGLang's prefill row, of which there is one by default" {
+@test "a transfer keeps SGLang's prefill row" {
 	{ request 8 1 && request 8 1; } >requests.jsonl
 
 	for engine in sglang:13 vllm:10 trtllm:10; do
-		deploy_split "engine.backend=${engine%:*}" prefill.scheduler.max_sequences=null
+		deploy_split "engine.backend=${engine%:*}" prefill.scheduler.max_sequences=1
 		serve
 		same "$(results .prefill_admit_ms)" "[0,${engine#*:}]"
+
+		# With the engine's own limit, both prompts are in the first pass.
+		deploy_split "engine.backend=${engine%:*}" prefill.scheduler.max_sequences=null
+		serve
+		same "$(results .prefill_admit_ms)" '[0,0]'
 	done
 }
 
@@ -87,7 +92,9 @@ STAMPS='[.prefill_admit_ms, .source_held_ms, .destination_reserved_ms, .destinat
 	same "$(second engine.backend=vllm engine.kv_transfer.timing_mode=full_prompt)" '[4,113]'
 	same "$(second)" '[0,113]'
 	same "$(second decode.kv_cache.decode_radix_cache=true)" '[4,111.5]'
-	same "$(second engine.kv_transfer=null)" '[0,110]'
+	same "$(second engine.kv_transfer.bandwidth_gb_per_second=unlimited)" '[0,110]'
+	# 8 tokens of 147,456 bytes cross NVLink's 450 GB/s in 2,621 ns.
+	same "$(second engine.kv_transfer=null)" '[0,110.002621]'
 }
 
 @test "an SGLang decode rank keeps 512 tokens for each request, and prefill waits for it" {
@@ -217,6 +224,6 @@ STAMPS='[.prefill_admit_ms, .source_held_ms, .destination_reserved_ms, .destinat
 	{ deploy && serve && cat run.jsonl && deploy_split && serve && cat run.jsonl &&
 		deploy 'encoder={}' && serve && cat run.jsonl; } 2>/dev/null |
 		aisim-score >reports.json
-	holds reports.json 'map(.label) | sort == ["mode=aggregated encoder=analytical",
+	holds reports.json 'map(.label) | sort == ["mode=aggregated encoder=native",
 		"mode=aggregated encoder=none", "mode=disaggregated encoder=none"]'
 }

@@ -32,7 +32,8 @@ needs_browser() {
 @test "one run has its charts, and an error on the page would be noticed" {
 	needs_browser
 	aisim-score "$ROOT/tests/stored/report.jsonl" --format html -o page.html
-	same "$(browse)" "$DETAIL"
+	# This report has no longest gaps, and so no chart of them.
+	same "$(browse)" "${DETAIL/ distribution-longest_itl/}"
 
 	sed -i 's/^buildPage(.*/&missing();/' page.html
 	run -1 browse
