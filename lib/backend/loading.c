@@ -6,13 +6,7 @@
 #include "backend/version.h"
 
 /* Marlin's kernels and FlashInfer's ask for the same sizes. */
-static const struct expert_padding marlin_padding = { .width = 128,
-						      .hidden = 256 };
-
-/* On Hopper, Triton's kernels also keep each matrix in whole tiles. */
-static const struct expert_padding triton_padding = { .width = 64,
-						      .outputs = 256,
-						      .inputs = 128 };
+static const struct mxfp4_rules marlin_mxfp4 = { .width = 128, .hidden = 256 };
 
 /* Returns whether the model's architecture or type starts with a word. */
 static bool model_is(const struct server_facts *facts, const char *word)
@@ -22,9 +16,23 @@ static bool model_is(const struct server_facts *facts, const char *word)
 	return name && strncasecmp(name, word, strlen(word)) == 0;
 }
 
-static bool is_hopper(const struct server_facts *facts)
+/* vLLM runs MXFP4 on Triton, FlashInfer or Marlin, by the GPU's generation. */
+static struct mxfp4_rules vllm_mxfp4(const struct server_facts *facts)
 {
-	return facts->gpu.architecture / 10 == 9;
+	int64_t generation = facts->gpu.architecture / 10;
+	bool old = version_is_before(facts->version, "0.30");
+
+	if (generation == 9)
+		return (struct mxfp4_rules){
+			.width = 64,
+			.inputs = version_is_before(facts->version, "0.12")
+					  ? 0
+					  : 128,
+			.copies_scales = old,
+		};
+	if (generation == 10 && old)
+		return (struct mxfp4_rules){ .width = 256, .hidden = 256 };
+	return marlin_mxfp4;
 }
 
 static struct loading_rules vllm_rules(const struct server_facts *facts)
@@ -34,9 +42,9 @@ static struct loading_rules vllm_rules(const struct server_facts *facts)
 		.spare_layers = SPARE_TO_BEFORE_LAST,
 		.embedding_on_every_stage = model_is(facts, "mixtral"),
 		.head_on_every_stage = model_is(facts, "mixtral"),
-		.mxfp4 = is_hopper(facts) ? triton_padding : marlin_padding,
+		.mxfp4 = vllm_mxfp4(facts),
 		.rope_value_bytes = 2,
-		.multimodal_rope_factor = 4,
+		.stretches_included_factor = true,
 		.deepstack_tokens =
 			facts->pass_tokens > 0 ? facts->pass_tokens : 0,
 		.widens_latent_copy = true,
@@ -44,6 +52,9 @@ static struct loading_rules vllm_rules(const struct server_facts *facts)
 
 	if (version_is_before(facts->version, "0.30"))
 		rules.context = CONTEXT_YARN_EXTENDS;
+	if (version_is_before(facts->version, "0.33") ||
+	    !model_is(facts, "qwen3"))
+		rules.multimodal_rope_factor = 4;
 	return rules;
 }
 
@@ -61,22 +72,35 @@ static bool sglang_repeats_head(const struct server_facts *facts)
 	return false;
 }
 
+static struct mxfp4_rules sglang_mxfp4(const struct server_facts *facts)
+{
+	const struct mxfp4_rules unpacked = { .width = 64, .unpacks = true };
+	int64_t generation = facts->gpu.architecture / 10;
+
+	if (generation >= 10)
+		return marlin_mxfp4;
+	if (!version_is_before(facts->version, "1.0"))
+		return generation == 9 ? marlin_mxfp4 : unpacked;
+	/* Older releases use Triton, but not with expert parallelism. */
+	if (facts->layout.expert_groups > 1)
+		return unpacked;
+	return (struct mxfp4_rules){ .width = 64,
+				     .inputs = 128,
+				     .copies_scales = true };
+}
+
 static struct loading_rules sglang_rules(const struct server_facts *facts)
 {
-	struct loading_rules rules = {
+	return (struct loading_rules){
 		.context = CONTEXT_UNLESS_ORIGINAL,
 		.spare_layers = SPARE_TO_LAST,
 		.embedding_on_every_stage = model_is(facts, "minimax"),
 		.head_on_every_stage = sglang_repeats_head(facts),
-		.mxfp4 = marlin_padding,
+		.mxfp4 = sglang_mxfp4(facts),
 		.rope_value_bytes = 4,
 		.ranks_share_mlps = true,
 		.counts_allocator_gaps = true,
 	};
-
-	if (is_hopper(facts) && version_is_before(facts->version, "1.0"))
-		rules.mxfp4 = triton_padding;
-	return rules;
 }
 
 struct loading_rules loading_rules_of(enum backend backend,

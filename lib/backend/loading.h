@@ -36,12 +36,20 @@ enum spare_layers {
 };
 
 /*
- * A kernel for MXFP4 experts needs their sizes to be multiples of these
- * numbers, and the engine pads the weights to suit. 0 asks for nothing.
+ * How an engine keeps experts in MXFP4. Its kernel needs some sizes to be
+ * multiples of these numbers, and the weights are padded to suit; 0 asks for
+ * nothing.
  */
-struct expert_padding {
-	int64_t width, hidden;	 /* an expert's shard, and the hidden size */
-	int64_t outputs, inputs; /* then the sides of each of its matrices */
+struct mxfp4_rules {
+	int64_t width;	/* one GPU's share of an expert's inner width */
+	int64_t hidden; /* the hidden size */
+	int64_t inputs; /* the inputs of each matrix, after those two */
+
+	/* The checkpoint's scales stay beside the kernel's rearranged copy. */
+	bool copies_scales;
+
+	/* No kernel is chosen, so the weights are unpacked to 16 bits. */
+	bool unpacks;
 };
 
 /* A zeroed struct loads the checkpoint's tensors and nothing more. */
@@ -52,7 +60,7 @@ struct loading_rules {
 	/* Every pipeline stage holds these, though only an end uses them. */
 	bool embedding_on_every_stage, head_on_every_stage;
 
-	struct expert_padding mxfp4;
+	struct mxfp4_rules mxfp4;
 
 	/*
 	 * RoPE's sines and cosines are tabulated for every position. This is
@@ -60,7 +68,10 @@ struct loading_rules {
 	 */
 	int64_t rope_value_bytes;
 
-	/* How many times as long that table is with Qwen's multimodal RoPE. */
+	/* Gemma 3's table is stretched by its factor, beyond the context. */
+	bool stretches_included_factor;
+
+	/* How many times as long the table is with Qwen's multimodal RoPE. */
 	int64_t multimodal_rope_factor;
 
 	/* The tokens of the buffer for a tower's inner outputs (DeepStack). */
@@ -88,7 +99,7 @@ struct loading_rules {
 
 /*
  * Returns how a backend loads a model. Of the facts it reads the version, the
- * GPU's and the model's architectures, and pass_tokens.
+ * GPU's and the model's architectures, expert_groups and pass_tokens.
  */
 struct loading_rules loading_rules_of(enum backend backend,
 				      const struct server_facts *facts);

@@ -169,6 +169,11 @@ static struct stage_sizes size_stage(struct forward *forward,
 		.state_bytes = forward->state_bytes,
 	};
 
+	if (part->float32 && layout->decode_dtype == DTYPE_BF16) {
+		stage.kv_bytes_per_token *= 2;
+		stage.window_bytes_per_token *= 2;
+	}
+
 	for (size_t i = 0; i < part->layers.count; i++) {
 		const struct layer_kind *kind = &part->layers.items[i];
 

@@ -259,12 +259,15 @@ static void build_experts(const struct builder *layer,
 		.top_k = (double)model->num_experts_per_tok,
 		.gpus = (double)layout->moe_expert,
 	};
+	enum dtype dtype = kind->dtypes[MODULE_EXPERTS];
 
+	if (dtype == DTYPE_MXFP4 && layout->loading.mxfp4.unpacks)
+		dtype = DTYPE_BF16;
 	build_gemm(layer, DTYPE_BF16, model->num_experts,
 		   hidden); /* the router */
 	build_op(&shared, (struct op){
 				  KERNEL_EXPERTS,
-				  .dtype = kind->dtypes[MODULE_EXPERTS],
+				  .dtype = dtype,
 				  .shape = shape,
 				  .weights = shape.experts / shape.gpus * 3 *
 					     shape.inputs * shape.width,
@@ -286,7 +289,7 @@ static void build_experts(const struct builder *layer,
 		build_collective(&shared, KERNEL_REDUCE_SCATTER,
 				 layout->tensor * layout->ranks, hidden);
 	} else {
-		build_exchange(layer, &shape, kind->dtypes[MODULE_EXPERTS]);
+		build_exchange(layer, &shape, dtype);
 	}
 	build_collective(layer, KERNEL_ALL_GATHER, layout->tensor, hidden);
 }

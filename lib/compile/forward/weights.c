@@ -64,20 +64,23 @@ static double padded(double size, int64_t multiple)
 /* A layer's experts are two tensors: their up and their down projections. */
 static void allocate_experts(struct tally *tally, const struct op *op)
 {
-	struct expert_padding padding = { 0 };
+	struct mxfp4_rules rules = { 0 };
 
 	if (op->dtype == DTYPE_MXFP4 || op->dtype == DTYPE_MXFP4_FP8)
-		padding = tally->layout->loading.mxfp4;
+		rules = tally->layout->loading.mxfp4;
 
-	double experts = op->shape.experts / op->shape.gpus;
-	double width = padded(op->shape.width, padding.width);
-	double hidden = padded(op->shape.inputs, padding.hidden);
+	/* Where the GPUs do not divide the experts, some have one more. */
+	double experts = ceil(op->shape.experts / op->shape.gpus);
+	double width = padded(op->shape.width, rules.width);
+	double hidden = padded(op->shape.inputs, rules.hidden);
 	double bytes = experts * bytes_per_weight(tally->model, op->dtype);
 
-	allocate(tally, bytes * padded(2 * width, padding.outputs) *
-				padded(hidden, padding.inputs));
-	allocate(tally, bytes * padded(hidden, padding.outputs) *
-				padded(width, padding.inputs));
+	allocate(tally, bytes * 2 * width * padded(hidden, rules.inputs));
+	allocate(tally, bytes * hidden * padded(width, rules.inputs));
+	/* MXFP4 has a scale of one byte for every 32 weights. */
+	if (rules.copies_scales)
+		tally->bytes += experts * 3 * width * hidden / 32;
+	/* The kernels take a bias in 32 bits. */
 	if (tally->model->dimensions.expert_bias)
 		tally->bytes += 4 * experts * (2 * width + hidden);
 }
@@ -231,8 +234,8 @@ static double rope_table_bytes(const struct model *model,
 	if (!loading->rope_value_bytes ||
 	    dimensions->max_position_embeddings == UNSET)
 		return 0;
-	/* A table is stretched even if the stated length has the factor. */
-	rope.factor_included = false;
+	if (loading->stretches_included_factor)
+		rope.factor_included = false;
 
 	double positions = (double)context_derive(
 		dimensions->max_position_embeddings, &rope, CONTEXT_LONGEST);
