@@ -1,5 +1,6 @@
 #include "backend/backend.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "backend/engines.h"
@@ -39,10 +40,22 @@ const char *backend_release(enum backend backend, const char *version)
 	return version;
 }
 
+/* Compares without case or underscores, so "qwen3_vl" starts as "Qwen3VL". */
+static bool starts_like(const char *text, const char *start)
+{
+	for (; *start; start++, text++) {
+		text += strspn(text, "_");
+		if (tolower((unsigned char)*text) !=
+		    tolower((unsigned char)*start))
+			return false;
+	}
+	return true;
+}
+
 bool model_is_among(const struct model_facts *model, const char *const *names)
 {
 	for (; model->architecture && *names; names++)
-		if (strncmp(model->architecture, *names, strlen(*names)) == 0)
+		if (starts_like(model->architecture, *names))
 			return true;
 	return false;
 }

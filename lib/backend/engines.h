@@ -15,7 +15,8 @@
 
 /*
  * Returns whether the model's architecture starts with one of the names, a list
- * that ends in NULL.
+ * that ends in NULL. A config may give a model_type in its place, so case and
+ * the architecture's underscores are ignored. The names have no underscores.
  */
 bool model_is_among(const struct model_facts *model, const char *const *names);
 

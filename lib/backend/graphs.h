@@ -24,8 +24,11 @@ struct graphs {
 	/* The largest decode batch that has a graph, or 0 if none has. */
 	int64_t decode_rows;
 
-	/* The sizes that are captured up to that one. The list is static. */
-	const struct graph_span *spans;
+	/*
+	 * The sizes that are captured up to that one, with padding and without.
+	 * The lists are static. The second is NULL if it has every size.
+	 */
+	const struct graph_span *spans, *unpadded_spans;
 
 	/*
 	 * A batch between two sizes is padded to the larger. Without padding it

@@ -60,7 +60,7 @@ static int64_t decode_graph_rows(const struct server_facts *facts)
 /* Only some multimodal models have their prompts captured. */
 static bool captures_model(const struct server_facts *facts)
 {
-	static const char *const captured[] = { "Qwen3_5", "KimiK25", NULL };
+	static const char *const captured[] = { "Qwen35", "KimiK25", NULL };
 	static const char *const text_unless_asked[] = { "Gemma3", "Llama4",
 							 NULL };
 	const struct model_facts *model = &facts->model;
@@ -76,18 +76,18 @@ static bool captures_model(const struct server_facts *facts)
 static int64_t prefill_graph_tokens(const struct server_facts *facts,
 				    int64_t chunk)
 {
-	static const char *const deepseek_v3[] = { "DeepseekV3ForCausalLM",
-						   NULL };
+	const struct model_facts *model = &facts->model;
 
 	if (version_is_before(facts->version, "0.5.10") ||
 	    facts->phase == SERVES_DECODE || facts->layout.stages > 1 ||
 	    facts->given.chunking_off || !captures_model(facts))
 		return 0;
-	/* Its attention kernel on Blackwell is slower inside a graph. */
-	if (facts->gpu.architecture / 10 == 10 &&
-	    model_is_among(&facts->model, deepseek_v3))
+	/* DeepSeek-V3's attention kernel on Blackwell is slower inside a graph.
+	 */
+	if (facts->gpu.architecture / 10 == 10 && model->latent_attention &&
+	    !model->sparse_attention && !model->tower_hidden_size)
 		return 0;
-	if (!facts->model.latent_attention)
+	if (!model->latent_attention)
 		return chunk;
 	if (version_is_before(facts->version, "1.0"))
 		return 2048;

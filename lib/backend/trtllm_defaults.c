@@ -11,7 +11,7 @@ static bool takes_second_manager(const struct server_facts *facts)
 {
 	static const char *const architectures[] = {
 		"Llama",     "Gemma3",	  "GptOss", "DeepseekV3",
-		"GlmMoeDsa", "MiniMaxM2", NULL,
+		"GlmMoeDsa", "MiniMaxM2", "KimiK2", NULL,
 	};
 
 	return !version_is_before(facts->version, "1.3") &&
@@ -24,9 +24,18 @@ static struct graphs graphs_of(const struct server_facts *facts)
 	static const struct graph_span unpadded[] = {
 		{ .up_to = 32, .stride = 1 },
 		{ .up_to = 128, .stride = 64 },
-		{ .up_to = INT32_MAX, .stride = 128 },
+		{ .up_to = 512, .stride = 256 },
+		{ .up_to = INT32_MAX, .stride = 1024 },
 	};
-	struct graphs graphs = { .decode_rows = 128, .spans = unpadded };
+	static const struct graph_span padded[] = {
+		{ .up_to = 2, .stride = 1 },
+		{ .up_to = 8, .stride = 4 },
+		{ .up_to = 128, .stride = 8 },
+		{ .up_to = INT32_MAX, .stride = 64 },
+	};
+	struct graphs graphs = { .decode_rows = 128,
+				 .spans = padded,
+				 .unpadded_spans = unpadded };
 
 	if (facts->given.max_sequences > 0)
 		graphs.decode_rows =

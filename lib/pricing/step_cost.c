@@ -25,13 +25,29 @@ static const struct field chunk_item = { .type = FIELD_SECTION,
 
 #define TIME .default_text = "0", .max = 1e9
 
+static const struct field span_fields[] = {
+	{ FIELD(INT, graph_span, up_to), .required = true, .min = 1 },
+	{ FIELD(INT, graph_span, stride), .required = true, .min = 1 },
+	{ .key = NULL },
+};
+
+static const struct field span_item = { .type = FIELD_SECTION,
+					.fields = span_fields };
+
 static const struct field overhead_fields[] = {
 	{ FIELD(REAL, overhead, pass_ms), TIME },
 	{ FIELD(REAL, overhead, row_ms), TIME },
 	{ FIELD(REAL, overhead, patch_ms), TIME },
 	{ FIELD(REAL, overhead, image_ms), TIME },
 	{ FIELD(REAL, overhead, launch_ms), TIME },
+	{ FIELD(REAL, overhead, decode_launch_ms), TIME },
+	{ FIELD(INT, overhead, graph_tokens), .default_text = "0" },
 	{ FIELD(INT, overhead, graph_rows), .default_text = "0" },
+	{ FIELD(LIST, overhead, graph_spans), .item = &span_item,
+	  .size = sizeof(struct graph_span), .max = 64,
+	  .default_text = "[{up_to: 2, stride: 1}, {up_to: 8, stride: 4}, "
+			  "{up_to: 2147483647, stride: 8}]" },
+	{ FIELD(BOOL, overhead, graph_padding), .default_text = "true" },
 	{ .key = NULL },
 };
 
@@ -170,19 +186,31 @@ static double vision_ms(const struct cost_model *model, const struct step *step)
 			  (double)step->patches / length, length);
 }
 
-/*
- * Returns the tokens that the kernels really process. The engines capture CUDA
- * graphs for 1, 2 and 4 rows, and for multiples of 8, and pad a decode to one.
- */
+/* Returns the size of the graph that runs a decode of these rows, or 0. */
+static int64_t graph_for(const struct overhead *overhead, int64_t rows)
+{
+	const struct graph_span *span = overhead->graph_spans.items;
+	const struct graph_span *end = span + overhead->graph_spans.count;
+	int64_t size = overhead->graph_rows;
+
+	if (rows > size)
+		return 0;
+	while (span < end && rows > span->up_to)
+		span++;
+	if (span < end)
+		size = min64(size, round_up(rows, span->stride));
+	return overhead->graph_padding || size == rows ? size : 0;
+}
+
+/* Returns the tokens that the kernels really process. */
 static int64_t padded_tokens(const struct cost_model *model,
 			     const struct step *step)
 {
 	int64_t rows = step->decode_rows;
 
-	if (step->prompt_tokens || rows <= 2 ||
-	    rows > model->overhead.graph_rows)
+	if (step->prompt_tokens)
 		return step->prompt_tokens + rows;
-	return rows <= 4 ? 4 : round_up(rows, 8);
+	return max64(rows, graph_for(&model->overhead, rows));
 }
 
 /*
@@ -234,13 +262,18 @@ static double slower(double a, double b)
 	return a > b ? a : b;
 }
 
-/*
- * Returns the least time of a pass with this step. Prompts run outside a CUDA
- * graph, so the GPU may have to wait for the host to launch each kernel.
- */
+/* Returns the least time of a pass with this step, which is 0 in a graph. */
 static double least_ms(const struct cost_model *model, const struct step *step)
 {
-	return step->prompt_tokens ? model->overhead.launch_ms : 0;
+	const struct overhead *overhead = &model->overhead;
+	int64_t tokens = step->prompt_tokens + step->decode_rows;
+
+	if (step->prompt_tokens)
+		return tokens > overhead->graph_tokens ? overhead->launch_ms
+						       : 0;
+	if (!tokens || graph_for(overhead, tokens))
+		return 0;
+	return overhead->decode_launch_ms;
 }
 
 int64_t cost_step_ns(const struct cost_model *model, const struct step *steps,
@@ -291,6 +324,7 @@ static struct decode_price *price_of(const struct cost_model *model,
 			.rows = rows,
 			.steady_ms = steady_ms(model, &step),
 			.shared_ms = shared_ms(model, &step, 1),
+			.least_ms = least_ms(model, &step),
 		};
 	}
 	return price;
@@ -314,7 +348,8 @@ static void raise_to_rank(const struct cost_model *model,
 		double ms = slower(
 			at.steady_ms + slope_at(&at.attention, context), 0);
 
-		pass_ns[i] = max64(pass_ns[i], cost_whole_ns(ms + shared));
+		ms = slower(ms + shared, at.least_ms);
+		pass_ns[i] = max64(pass_ns[i], cost_whole_ns(ms));
 	}
 }
 

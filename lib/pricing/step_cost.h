@@ -19,6 +19,7 @@
 #ifndef PRICING_STEP_COST_H
 #define PRICING_STEP_COST_H
 
+#include "backend/graphs.h"
 #include "pricing/surface.h"
 
 /* What one pass computes on one rank. All zeros is an idle rank. */
@@ -61,16 +62,29 @@ struct chunk_surface {
 
 /* What a server adds to its kernels' time. All zeros adds nothing. */
 struct overhead {
-	double pass_ms;	  /* for each pass */
-	double row_ms;	  /* for each token that is sampled */
-	double patch_ms;  /* for each patch, to bring it to the GPU */
-	double image_ms;  /* for each image, whatever its size */
-	double launch_ms; /* the least time of a pass with prompt tokens */
+	double pass_ms;	 /* for each pass */
+	double row_ms;	 /* for each token that is sampled */
+	double patch_ms; /* for each patch, to bring it to the GPU */
+	double image_ms; /* for each image, whatever its size */
+
 	/*
-	 * A decode of up to this many rows runs as a CUDA graph, and is padded
-	 * to the next size for which one was captured.
+	 * Outside a CUDA graph the GPU may wait for the host to launch each
+	 * kernel. These are the least times of such a pass with prompt tokens,
+	 * and of one that only decodes.
+	 */
+	double launch_ms, decode_launch_ms;
+
+	/* A pass with prompts has a graph up to this many tokens and rows. */
+	int64_t graph_tokens;
+
+	/*
+	 * A decode has a graph at graph_rows, and at the smaller sizes that the
+	 * spans list. With graph_padding, one between two sizes takes the
+	 * larger.
 	 */
 	int64_t graph_rows;
+	ARRAY(struct graph_span) graph_spans;
+	bool graph_padding;
 };
 
 /* All that is needed to price the passes of one kind of worker. */
@@ -163,6 +177,8 @@ struct decode_memo {
 		double steady_ms; /* a rank's time, without its attention */
 		/* Added to a pass whose ranks have this many rows in all. */
 		double shared_ms;
+		double least_ms; /* the launches, outside a CUDA graph */
+
 		struct slope attention; /* the last piece of decode_attention */
 	} prices[128];
 };

@@ -99,11 +99,6 @@ struct field {
 	 */
 	bool nullable;
 
-	/*
-	 * field_write() omits the key if it is false, or a number at its min.
-	 */
-	bool quiet;
-
 	/* A word that users may write to leave a number unset, or NULL. */
 	const char *word;
 

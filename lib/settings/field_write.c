@@ -70,8 +70,6 @@ json_t *field_write(const struct field *field, const void *owner)
 	case FIELD_INT: {
 		int64_t number = *(const int64_t *)member;
 
-		if (field->quiet && (double)number == field->min)
-			return NULL;
 		if (number == UNSET)
 			return write_unset(field);
 		return json_integer(number);
@@ -79,15 +77,11 @@ json_t *field_write(const struct field *field, const void *owner)
 	case FIELD_REAL: {
 		double number = *(const double *)member;
 
-		if (field->quiet && number == field->min)
-			return NULL;
 		if (number == UNSET && field->min >= 0)
 			return write_unset(field);
 		return json_real(number);
 	}
 	case FIELD_BOOL:
-		if (field->quiet && !*(const bool *)member)
-			return NULL;
 		return json_boolean(*(const bool *)member);
 	case FIELD_CHOICE: {
 		int choice = *(const int *)member;

@@ -85,6 +85,14 @@ static const struct field engine_fields[] = {
 	  .help = "A name from `aisim-compile --list models`, a Hugging Face "
 		  "config.json, its folder, or a model in the local hub "
 		  "cache." },
+	{ FIELD(STRING, engine_config, model_overrides),
+	  .help = "A JSON object, in quotes, whose keys replace those of the "
+		  "model's config.json, as with `--hf-overrides`." },
+	{ FIELD(CHOICE, engine_config, dtype),
+	  .choices = (const char *const[]){ "auto", "float32", NULL },
+	  .default_text = "auto",
+	  .help = "`float32` doubles the weights, activations and KV that "
+		  "`auto` keeps in 16 bits." },
 	{ FIELD(STRING, engine_config, hardware), .required = true,
 	  .help = "A name from `aisim-compile --list hardware`, or a GPU's "
 		  "file." },

@@ -33,6 +33,12 @@ enum mode {
 	MODE_DISAGGREGATED
 };
 
+/* The engines run every checkpoint in 16 bits unless asked for 32. */
+enum model_dtype {
+	MODEL_DTYPE_AUTO,
+	MODEL_DTYPE_FLOAT32
+};
+
 enum kv_dtype {
 	KV_BFLOAT16,
 	KV_FP8,
@@ -215,8 +221,10 @@ struct transfer_config {
 
 struct engine_config {
 	const char *model, *hardware;
-	int mode;    /* an enum mode */
-	int backend; /* an enum backend */
+	const char *model_overrides; /* a JSON object, or NULL */
+	int dtype;		     /* an enum model_dtype */
+	int mode;		     /* an enum mode */
+	int backend;		     /* an enum backend */
 	const char *backend_version;
 	int64_t context_length; /* UNSET for "max" */
 	bool allow_long_context, fit_context;

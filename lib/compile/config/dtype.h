@@ -19,6 +19,7 @@ enum dtype {
 	DTYPE_NVFP4_STORED,
 	DTYPE_MXFP4,	 /* computed in bf16 */
 	DTYPE_MXFP4_FP8, /* MXFP4 weights with MXFP8 activations */
+	DTYPE_FP32,
 	DTYPES,
 };
 
@@ -34,6 +35,9 @@ struct dtype_traits {
 	/* The size of one value. NVFP4 and MXFP4 include their block scales. */
 	double bytes;
 	enum arithmetic arithmetic;
+
+	/* The share of that arithmetic's peak rate that it gets; 0 for all. */
+	double rate_share;
 };
 
 /* Both tables are indexed by enum dtype. The names end in NULL. */

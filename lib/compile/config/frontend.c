@@ -79,9 +79,9 @@ const struct field frontend_config_fields[] = {
 					 .fields = row_fields },
 	  .help = "In place of `stages`: each request is priced by its own "
 		  "images." },
-	{ FIELD(BOOL, frontend_config, interpolate), .quiet = true,
+	{ FIELD(BOOL, frontend_config, interpolate),
 	  .help = "Whether the rows hold for other sizes and counts too." },
-	{ FIELD(BOOL, frontend_config, builtin), .quiet = true,
+	{ FIELD(BOOL, frontend_config, builtin),
 	  .help = "The rows are the built-in ones, for any model with "
 		  "Qwen3-VL's image processor." },
 	{ FIELD(OPTIONAL, frontend_config, environment),

@@ -65,7 +65,7 @@ static const struct field scheduler_fields[] = {
 	  .help = "SGLang: after a prefill on any rank, none for this many "
 		  "iterations. " ENGINES_OWN },
 	{ FIELD(INT, scheduler_config, receive_interval), .min = 1,
-	  .max = RECEIVE_INTERVAL_MAX, .default_text = "1", .quiet = true,
+	  .max = RECEIVE_INTERVAL_MAX, .default_text = "1",
 	  .help = "SGLang: new requests are seen after a prefill, and then "
 		  "after every nth decode." },
 	{ FIELD(INT, scheduler_config, prefill_schedule_interval), .min = 1,
@@ -76,11 +76,10 @@ static const struct field scheduler_fields[] = {
 	  .default_text = "true",
 	  .help = "vLLM: a batch is chosen while the one before it runs." },
 	{ FIELD(INT, scheduler_config, batch_wait_passes), .default_text = "0",
-	  .quiet = true,
 	  .help = "TensorRT-LLM: while requests decode, prompts wait up to "
 		  "this many passes for others to join them." },
 	{ FIELD(REAL, scheduler_config, batch_wait_ratio), .max = 1,
-	  .default_text = "0", .quiet = true,
+	  .default_text = "0",
 	  .help = "TensorRT-LLM: that wait ends once a pass would have this "
 		  "share of `max_batched_tokens`." },
 	{ FIELD(INT, scheduler_config, cuda_graph_max_rows),

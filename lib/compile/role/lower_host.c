@@ -58,10 +58,11 @@ static int64_t launches_of(const struct op *op)
 	return 1;
 }
 
-static double prefill_launches(const struct forward *forward)
+/* `attention` is LIST_PREFILL or LIST_DECODE. */
+static double launch_ms(const struct role *role, enum list attention)
 {
-	static const enum list lists[] = { LIST_TOKENS, LIST_SHARED,
-					   LIST_PREFILL };
+	const struct forward *forward = &role->forward;
+	const enum list lists[] = { LIST_TOKENS, LIST_SHARED, attention };
 	int64_t calls = 0;
 
 	for (size_t i = 0; i < COUNT_OF(lists); i++) {
@@ -71,7 +72,28 @@ static double prefill_launches(const struct forward *forward)
 			calls += ops->items[op].calls *
 				 launches_of(&ops->items[op]);
 	}
-	return (double)calls;
+	return us_as_ms(role, CONSTANT_LAUNCH_US) * (double)calls;
+}
+
+static void lower_graphs(struct overhead *overhead, const struct role *role)
+{
+	static const struct graph_span every_size = { .up_to = INT32_MAX,
+						      .stride = 1 };
+	struct graphs graphs = role_graphs(role);
+	const struct graph_span *spans =
+		graphs.pads ? graphs.spans : graphs.unpadded_spans;
+	size_t count = 1;
+
+	if (!spans)
+		spans = &every_size;
+	while (spans[count - 1].up_to < graphs.decode_rows)
+		count++;
+	overhead->graph_tokens = graphs.prefill_tokens;
+	overhead->graph_rows = graphs.decode_rows;
+	overhead->graph_padding = graphs.pads;
+	overhead->graph_spans.count = count;
+	overhead->graph_spans.items =
+		arena_copy(role->arena, spans, count * sizeof(*spans));
 }
 
 struct overhead lower_overhead(const struct role *role)
@@ -85,16 +107,17 @@ struct overhead lower_overhead(const struct role *role)
 		};
 
 	const double *values = role->calibrated.values;
-
-	return (struct overhead){
+	struct overhead overhead = {
 		.pass_ms = values[CONSTANT_PASS_MS],
 		.row_ms = us_as_ms(role, CONSTANT_ROW_US),
 		.patch_ms = transport_ms(role),
 		.image_ms = role->model.tower ? values[CONSTANT_IMAGE_MS] : 0,
-		.launch_ms = us_as_ms(role, CONSTANT_LAUNCH_US) *
-			     prefill_launches(&role->forward),
-		.graph_rows = role_graphs(role).decode_rows,
+		.launch_ms = launch_ms(role, LIST_PREFILL),
+		.decode_launch_ms = launch_ms(role, LIST_DECODE),
 	};
+
+	lower_graphs(&overhead, role);
+	return overhead;
 }
 
 struct intake *lower_intake(const struct role *role)

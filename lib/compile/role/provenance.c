@@ -198,11 +198,14 @@ static const char *database_mode_name(const struct role *role)
 static json_t *describe_kv_cache(const struct role *role)
 {
 	bool asked = role->estimator.kvcache_quant_mode != UNSET;
+	const char *dtype = kv_dtype_names[role->kv_dtype];
 
 	if (role->kind == ROLE_ENCODER)
 		return NULL;
-	return json_pack("{s:s, s:s}", "dtype", kv_dtype_names[role->kv_dtype],
-			 "source", asked ? "config" : "model");
+	if (role->model.float32 && role->kv_dtype == KV_BFLOAT16)
+		dtype = dtype_names[DTYPE_FP32];
+	return json_pack("{s:s, s:s}", "dtype", dtype, "source",
+			 asked ? "config" : "model");
 }
 
 json_t *provenance_of(const struct role *role)

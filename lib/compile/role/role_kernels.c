@@ -39,10 +39,13 @@ static const char *pass_key(const struct role *role)
 			      layout->decode_dtype,
 			      estimator->gemm_quant_mode,
 			      estimator->moe_quant_mode,
+			      role->model.float32,
 			      role_uses_fits(role) };
-	const char *key =
-		arena_printf(role->arena, "pass %s\n%s\n",
-			     role->config->engine.model, role_hardware(role));
+	const struct engine_config *engine = &role->config->engine;
+	const char *key = arena_printf(
+		role->arena, "pass %s\n%s\n%s\n%s\n", engine->model,
+		engine->model_overrides ? engine->model_overrides : "",
+		role_hardware(role), role_platform(role).version);
 
 	for (size_t i = 0; i < COUNT_OF(numbers); i++)
 		key = arena_printf(role->arena, "%s %lld", key,

@@ -192,12 +192,17 @@ static bool resolve_model(struct role *role, struct error *error)
 			error_under(error, "engine.model");
 		return false;
 	}
+	model = compile_cache_model_with(role->cache, engine->model,
+					 engine->model_overrides, error);
+	if (!model)
+		return error_under(error, "engine.model_overrides");
 	if (!model->layers.count)
 		return error_key(error, "engine.model",
 				 "not supported: of %s, only the vision tower "
 				 "is modelled",
 				 model->architecture);
 	role->model = *model;
+	role->model.float32 = engine->dtype == MODEL_DTYPE_FLOAT32;
 	/* The layers are copied, because the role changes their precisions. */
 	role->model.layers.items =
 		arena_copy(role->arena, model->layers.items,
@@ -326,6 +331,11 @@ bool role_lay_out(struct role *role, int64_t tensor, struct error *error)
 	if (!layout_make(&role->layout, role, tensor, error))
 		return config_blame(role->kind, error);
 	role_find_defaults(role, tensor);
+
+	struct server_facts facts = role_facts(role);
+
+	role->layout.loading =
+		loading_rules_of(config_backend(role->config), &facts);
 	forward_build(&role->forward, &role->model, &role->layout, role->arena);
 	return true;
 }

@@ -1,5 +1,7 @@
 #include "compile/search/legality.h"
 
+#include "compile/role/lower.h"
+
 /* The table of variants is emptied when it outgrows this, to bound memory. */
 enum {
 	VARIANTS_KEPT = 100000
@@ -11,6 +13,7 @@ const char *const skip_names[SKIPS] = {
 	[SKIP_SETTINGS] = "conflicting_settings",
 	[SKIP_LAYOUT] = "illegal_layout",
 	[SKIP_MEMORY] = "does_not_fit",
+	[SKIP_STARTUP] = "does_not_start",
 	[SKIP_REQUEST] = "request_too_long",
 };
 
@@ -118,10 +121,12 @@ static bool check_request(const struct role *role, const struct memory *memory,
 {
 	const struct source *source = &role->config->traffic.source;
 	double tokens = role_mean_request_tokens(role);
-	int64_t context = role_context_asked(role);
 
 	if (role->kind == ROLE_ENCODER || tokens == UNSET)
 		return true;
+
+	int64_t context = lower_context(role, memory);
+
 	/* A prefill worker holds only the first token of the reply. */
 	if (role->kind == ROLE_PREFILL && source->type == SOURCE_SYNTHETIC)
 		tokens += 1 - length_mean(&source->output_tokens);
@@ -192,9 +197,15 @@ static bool examine_role(struct legality *legality, struct variant *variant,
 		return false;
 	if (!role_lay_out(&role, role.worker->parallelism.tensor, error))
 		return skip(legality, variant, SKIP_LAYOUT, error);
-	if (!memory_account(&memory, &role, error) ||
-	    !(memory.fits || memory_refuse(&memory, &role, error)))
+	if (!memory_account(&memory, &role, error))
 		return skip(legality, variant, SKIP_MEMORY, error);
+	if (!memory.fits) {
+		memory_refuse(&memory, &role, error);
+		return skip(legality, variant,
+			    memory.shortfall_bytes ? SKIP_MEMORY : SKIP_STARTUP,
+			    error);
+	}
+
 	if (!check_request(&role, &memory, error) ||
 	    !check_prompt(&role, error))
 		return skip(legality, variant, SKIP_REQUEST, error);

@@ -31,6 +31,7 @@ enum skip {
 	SKIP_SETTINGS,	    /* two of its settings conflict */
 	SKIP_LAYOUT,	    /* the model does not divide over its GPUs */
 	SKIP_MEMORY,	    /* the model leaves no memory for KV */
+	SKIP_STARTUP,	    /* the engine would refuse its settings */
 	SKIP_REQUEST,	    /* a mean request is too long for it */
 	SKIPS
 };
