@@ -96,6 +96,9 @@ struct default_rules {
 	 */
 	bool balances_ranks;
 
+	/* With split workers, the first token arrives with the prompt's KV. */
+	bool first_token_from_prefill;
+
 	/*
 	 * The engine sizes its graphs and pools by a max_sequences that it is
 	 * given, so giving it the default is not the same as leaving it out.

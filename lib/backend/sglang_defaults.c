@@ -193,5 +193,7 @@ const struct default_rules sglang_default_rules = {
 	.resolve = resolve,
 	.memory_fraction = memory_fraction,
 	.chunked_prefill = true,
+	.first_token_from_prefill = true,
+
 	.sizes_by_given_sequences = true,
 };

@@ -49,16 +49,17 @@ static const struct field transfer_fields[] = {
 	{ FIELD(INT, transfer_config, bytes_per_token), .min = 1,
 	  .word = "auto", .default_text = "auto",
 	  .help = "What crosses one link. `auto` is the share of one prefill "
-		  "GPU." },
+		  "or decode GPU, whichever is more." },
 	{ FIELD(CHOICE, transfer_config, timing_mode),
 	  .choices = transfer_extent_names,
 	  .default_text = "destination_missing",
 	  .help = "Send what the decode worker has not cached, or "
 		  "everything." },
 	{ FIELD(CHOICE, transfer_config, first_token),
-	  .choices = first_token_names, .default_text = "decode",
+	  .choices = first_token_names,
 	  .help = "Whether the first token comes from the first decode step, "
-		  "or arrives with the KV." },
+		  "or arrives with the KV. Unset, `prefill` on SGLang and "
+		  "`decode` on the others." },
 	{ .key = NULL },
 };
 

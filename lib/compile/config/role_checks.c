@@ -145,6 +145,10 @@ static void take_backend_defaults(struct config *config, const json_t *root)
 		backend_release(backend, engine->backend_version);
 	if (!json_at(root, "engine.enable_chunked_prefill"))
 		engine->enable_chunked_prefill = rules->chunked_prefill;
+	if (engine->kv_transfer && engine->kv_transfer->first_token == UNSET)
+		engine->kv_transfer->first_token =
+			rules->first_token_from_prefill ? FIRST_TOKEN_PREFILL
+							: FIRST_TOKEN_DECODE;
 	if (config->router.rank_policy == UNSET)
 		config->router.rank_policy = rules->balances_ranks
 						     ? ROUTER_LEAST_LOADED
