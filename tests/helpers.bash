@@ -106,7 +106,7 @@ on() {
 deploy_split() {
 	deploy engine.mode=disaggregated "engine.workers={prefill: $SIMPLE, decode: $SIMPLE}" \
 		'engine.kv_transfer={bandwidth_gb_per_second: 1, bytes_per_token: 375000}' \
-		prefill.scheduler.max_sequences=8 "$@"
+		engine.kv_transfer.first_token=decode prefill.scheduler.max_sequences=8 "$@"
 }
 
 # images ID:TOKENS...: a request's member.

@@ -135,26 +135,35 @@ static struct worker_spec lower_worker(const struct role *role,
 	return spec;
 }
 
-/* A bytes_per_token that the user gave stands for windows and state too. */
+/*
+ * Sizes the transfer by a role's share of the KV, if that is the larger: a rank
+ * with fewer GPUs has fewer links. A bytes_per_token that the user gave stands
+ * for windows and state too.
+ */
+static void size_transfer(struct transfer_spec *spec, const struct role *role)
+{
+	const struct forward *forward = &role->forward;
+
+	if (role->config->engine.kv_transfer->bytes_per_token != UNSET ||
+	    forward->kv_bytes_per_token <= spec->bytes_per_token)
+		return;
+	spec->bytes_per_token = forward->kv_bytes_per_token;
+	spec->window_bytes_per_token = forward->window_bytes_per_token;
+	spec->state_bytes = forward->state_bytes;
+}
+
 static struct transfer_spec lower_transfer(const struct role *prefill)
 {
 	const struct transfer_config *transfer =
 		prefill->config->engine.kv_transfer;
-	struct transfer_spec spec = {
+
+	return (struct transfer_spec){
 		.gb_per_second = prefill->link_gb_per_second,
 		.bytes_per_token = transfer->bytes_per_token,
 		.window = prefill->forward.window,
 		.extent = transfer->timing_mode,
 		.first_token = transfer->first_token,
 	};
-
-	if (transfer->bytes_per_token == UNSET) {
-		spec.bytes_per_token = prefill->forward.kv_bytes_per_token;
-		spec.window_bytes_per_token =
-			prefill->forward.window_bytes_per_token;
-		spec.state_bytes = prefill->forward.state_bytes;
-	}
-	return spec;
 }
 
 /* Returns the first stage's time for one image. */
@@ -203,6 +212,8 @@ bool lower_role(struct engine_spec *engine, const struct role *role,
 			arena_alloc(role->arena, sizeof(*engine->transfer));
 		*engine->transfer = lower_transfer(role);
 	}
+	if (engine->transfer)
+		size_transfer(engine->transfer, role);
 
 	struct worker_spec worker = lower_worker(role, memory);
 

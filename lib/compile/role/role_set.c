@@ -1,6 +1,8 @@
 #include "compile/role/role_set.h"
 
+#include "compile/config/warning_note.h"
 #include "compile/role/lower.h"
+#include "compile/role/startup.h"
 #include "compile/role/unused_settings.h"
 
 static bool has_role(const struct config *config, enum role_kind kind)
@@ -8,6 +10,16 @@ static bool has_role(const struct config *config, enum role_kind kind)
 	if (kind == ROLE_ENCODER)
 		return config->engine.workers.encoder != NULL;
 	return config->engine.workers.roles[kind] != NULL;
+}
+
+static void warn_of_context(json_t *notes, const struct role *role,
+			    const struct memory *memory)
+{
+	const char *warning =
+		memory->fits ? startup_warning(role, memory) : NULL;
+
+	if (warning)
+		json_append_printf(notes, WARNING_NOTE "%s", warning);
 }
 
 bool role_set_resolve(struct role_set *set, const struct config *config,
@@ -23,10 +35,12 @@ bool role_set_resolve(struct role_set *set, const struct config *config,
 			continue;
 		if (!role_resolve(role, config, kind, cache, context->arena,
 				  context->error) ||
-		    !memory_account(&set->memories[set->count++], role,
+		    !memory_account(&set->memories[set->count], role,
 				    context->error))
 			return false;
 		unused_settings_note(context->notes, role);
+		warn_of_context(context->notes, role,
+				&set->memories[set->count++]);
 	}
 	return true;
 }
