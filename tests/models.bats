@@ -3,6 +3,9 @@
 
 load helpers
 
+# What Llama-3.1-70B keeps in 16 bits on vLLM: embeddings, head, norms and RoPE's table.
+WHOLE_70B=$((2 * (2 * 128256 * 8192 + 160 * 8192 + 131072 * 128)))
+
 # memory MODEL [OPTION]...
 memory() {
 	compile --emit memory --model "$@" >memory.json
@@ -92,26 +95,25 @@ llama_70b() {
 	echo '{"quantization": {"quant_algo": "NVFP4", "kv_cache_quant_algo": "FP8",
 		"exclude_modules": ["model.layers.0.*"]}}' >hf_quant_config.json
 
-	memory .
+	memory . --backend vllm
 	# A layer has 855,638,016 values. NVFP4 takes 4 bits, and a byte for each 16.
 	holds memory.json '.[0] | .kv_bytes_per_token == 163840 and
-		(.weights_bytes | near(855638016 * (79 * 9 / 16 + 2) + 4 * 128256 * 8192; 1e-6))'
+		(.weights_bytes | near(855638016 * (79 * 9 / 16 + 2) + '"$WHOLE_70B"'; 1e-6))'
 }
 
 @test "quantization is found wherever it is kept, and its patterns name single matrices" {
 	local group='config_groups:
 		{all: {targets: ["Linear"], weights: {num_bits: 8, type: "float"}}}'
-	local whole=$((4 * 128256 * 8192))
 
 	llama_70b "{$group}"
 	jq '.compression_config = .quantization_config | del(.quantization_config)' \
 		config.json >old.json
-	memory old.json
-	holds memory.json ".[0].weights_bytes == 80 * 855638016 + $whole"
+	memory old.json --backend vllm
+	holds memory.json ".[0].weights_bytes == 80 * 855638016 + $WHOLE_70B"
 
 	llama_70b "{$group, ignore: [\"re:language_model.model.layers.*down_proj\"]}"
-	memory config.json
-	holds memory.json ".[0].weights_bytes == 80 * (855638016 + 8192 * 28672) + $whole"
+	memory config.json --backend vllm
+	holds memory.json ".[0].weights_bytes == 80 * (855638016 + 8192 * 28672) + $WHOLE_70B"
 }
 
 @test "what cannot be priced is refused by name" {

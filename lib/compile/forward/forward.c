@@ -111,6 +111,24 @@ static void build_hops(struct forward *forward, const struct model *model,
 	build_op(&between_stages, hop);
 }
 
+/* Gives 32 bits to all that the op has in 16. */
+static void widen_op(struct op *op)
+{
+	/* From the collectives on, ops only move their width in activations. */
+	if (op->kind >= KERNEL_ALL_REDUCE)
+		op->shape.width *= 2;
+	else if (op->dtype == DTYPE_BF16)
+		op->dtype = DTYPE_FP32;
+}
+
+static void widen_to_float32(struct forward *forward)
+{
+	for (size_t list = 0; list < LISTS; list++)
+		for (size_t i = 0; i < forward->lists[list].count; i++)
+			widen_op(&forward->lists[list].items[i]);
+	forward->bytes_per_image_output *= 2;
+}
+
 /* Empties forward's lists and sizes, and fills them from the model. */
 static void build_model(struct forward *forward, const struct model *model,
 			const struct layout *layout)
@@ -249,6 +267,8 @@ void forward_build(struct forward *forward, const struct model *model,
 		build_model(forward, model, layout);
 		build_hops(forward, model, layout);
 	}
+	if (model->float32)
+		widen_to_float32(forward);
 	forward->parameters = weights_parameters(forward, model);
 
 	const struct stage_sizes *fullest = fullest_stage(forward);
