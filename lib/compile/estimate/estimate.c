@@ -211,6 +211,25 @@ static double tpot_of(const struct ideal_run *run,
 	       max_of(1, run->decode->output_tokens - 1);
 }
 
+/*
+ * A reply that shares an aggregated rank waits for the others' prompts. Without
+ * mixed batches it also waits for those that arrive meanwhile.
+ */
+static double longest_gap_of(const struct ideal_run *run,
+			     const struct operating_point *point)
+{
+	if (run->split)
+		return tpot_of(run, point);
+
+	double stall_ms = run->decode->stall_ms;
+	double prefill_share = point->rps / run->decode_ranks * stall_ms / 1000;
+
+	if (!run->decode->mixed_batches)
+		stall_ms /= max_of(0.1, 1 - prefill_share);
+	stall_ms *= min_of(1, point->times.size - 1);
+	return max_of(tpot_of(run, point), point->times.step_ms + stall_ms);
+}
+
 static bool exceeds(double value, double limit)
 {
 	return limit != UNSET && value > limit;
@@ -247,6 +266,8 @@ static bool is_beyond_load(const struct ideal_run *run,
 	 */
 	return exceeds(2 * point->ttft_ms, proposal->sla.ttft_ms) ||
 	       exceeds(1.2 * tpot_of(run, point), proposal->sla.itl_ms) ||
+	       exceeds(1.2 * longest_gap_of(run, point),
+		       proposal->sla.max_itl_ms) ||
 	       exceeds(1.2 * point->latency_ms, proposal->sla.e2e_ms);
 }
 
@@ -532,6 +553,7 @@ void estimate_of(struct estimate *estimate, const struct proposal *proposal,
 				duration_ms(&run, &point, rates[RATE_DECODE]);
 	estimate->ttft_ms = point.ttft_ms;
 	estimate->tpot_ms = tpot_of(&run, &point);
+	estimate->longest_gap_ms = longest_gap_of(&run, &point);
 	if (run.closed) {
 		estimate->wait_ms =
 			closed_wait_ms(&run, &point, estimate->bottleneck);

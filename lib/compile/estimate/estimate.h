@@ -43,7 +43,7 @@ struct proposal {
 	/*
 	 * Only a capacity load uses these limits. Its rate is the highest at
 	 * which the mean latencies meet them with a margin: a factor of 2 for
-	 * TTFT, and of 1.2 for the other two.
+	 * TTFT, and of 1.2 for the others.
 	 */
 	struct sla sla;
 };
@@ -117,6 +117,7 @@ struct estimate {
 	double rps;
 
 	double ttft_ms, tpot_ms; /* means, without wait_ms */
+	double longest_gap_ms;	 /* between two tokens of a typical reply */
 
 	/*
 	 * The mean time that a request queues because more load is offered than

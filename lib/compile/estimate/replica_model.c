@@ -298,6 +298,9 @@ static void price_prompts(struct replica_model *replica,
 	replica->batch_ms = passes_for(pricing, replica->batch) *
 			    prefill_ms(pricing, replica->batch, 0);
 	replica->lone_ms = passes_for(pricing, 1) * prefill_ms(pricing, 1, 0);
+	replica->stall_ms = replica->lone_ms;
+	if (replica->mixed_batches)
+		replica->stall_ms /= passes_for(pricing, 1);
 }
 
 static void price_worker(struct replica_model *replica, const struct role *role,

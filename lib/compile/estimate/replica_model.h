@@ -70,6 +70,9 @@ struct replica_model {
 	double frontend_ms, frontend_rps;
 	double lone_ms; /* to prefill or encode one request alone */
 
+	/* How long one prompt holds up the replies that decode beside it. */
+	double stall_ms;
+
 	/* The requests and time of a rank's full prefill or encoder batch. */
 	double batch, batch_ms;
 	double transfer_ms; /* to send one request's KV or embeddings */
