@@ -152,9 +152,9 @@ static const struct field kv_fields[] = {
 	{ FIELD(INT, kv_spec, request_states), .default_text = "0",
 	  .max = 1024 },
 	{ FIELD(CHOICE, kv_spec, checkpoints), .default_text = "free",
-	  .choices =
-		  (const char *const[]){ "free", "everywhere", "pass_ends",
-					 "each_chunk", "boundaries", NULL } },
+	  .choices = (const char *const[]){ "free", "everywhere", "pass_ends",
+					    "each_chunk", "boundaries",
+					    "prompt_end", NULL } },
 	{ FIELD(INT, kv_spec, checkpoint_tokens), .default_text = "0" },
 	{ FIELD(INT, kv_spec, reply_checkpoint_tokens), .default_text = "0" },
 	{ .key = NULL },

@@ -14,6 +14,7 @@
 #define RECORD_ENGINE_SPEC_H
 
 #include "backend/backend.h"
+#include "backend/checkpoints.h"
 #include "pricing/image_costs.h"
 #include "pricing/image_geometry.h"
 #include "pricing/step_cost.h"
@@ -156,39 +157,6 @@ struct scheduler_spec {
 };
 
 /*
- * A prefix of a model with sliding windows or recurrent state can be reused
- * only where the cache has a checkpoint: the window's KV before that position,
- * and the state at it. These are the places where an engine keeps one. A
- * junction is where a prompt leaves the cached tokens of other prompts.
- */
-enum checkpoint_rule {
-	/* Every cached prefix can be reused, and that takes no memory. */
-	CHECKPOINTS_FREE,
-	/*
-	 * At every multiple of checkpoint_tokens, as SGLang and TensorRT-LLM
-	 * keep windows.
-	 */
-	CHECKPOINTS_EVERYWHERE,
-	/*
-	 * Where a pass happens to end on a multiple of checkpoint_tokens, as
-	 * with SGLang's no_buffer strategy.
-	 */
-	CHECKPOINTS_PASS_ENDS,
-	/*
-	 * One in each chunk: at the junction if the chunk crosses it, or else
-	 * at its last multiple of checkpoint_tokens. This is SGLang's
-	 * extra_buffer strategy.
-	 */
-	CHECKPOINTS_EACH_CHUNK,
-	/*
-	 * At the junction and at the prompt's last multiple of
-	 * checkpoint_tokens, as in vLLM. With recurrent state, a chunk must end
-	 * at each of them, and every other chunk ends on a block.
-	 */
-	CHECKPOINTS_BOUNDARIES,
-};
-
-/*
  * The KV cache of one rank. Its main pool is counted in tokens of full
  * attention. Sliding windows and recurrent state each have a pool of their own,
  * or are charged to the main pool as the tokens that would take the same
@@ -224,6 +192,12 @@ struct kv_spec {
 	 */
 	int64_t reply_checkpoint_tokens;
 };
+
+/* Returns whether the model has recurrent state. */
+static inline bool kv_has_state(const struct kv_spec *kv)
+{
+	return kv->state_slots || kv->state_tokens;
+}
 
 /*
  * Returns the tokens of the main pool that a sequence of this length takes for

@@ -196,9 +196,9 @@ static void run(uint64_t seed)
 			make_prompt(holder, &random, &serial);
 			admit(&cache, &naive, holder);
 		}
-		CHECK_EQUAL(cache.free_tokens,
+		CHECK_EQUAL(cache.room.free,
 			    count_blocks(&naive, false) * naive.size);
-		CHECK_EQUAL(cache.evictable_tokens,
+		CHECK_EQUAL(cache.room.evictable,
 			    count_blocks(&naive, true) * naive.size);
 	}
 	CHECK(cache.evicted_tokens > 0);

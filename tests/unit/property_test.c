@@ -134,6 +134,7 @@ static struct outcome_log run(struct scenario *scenario, bool check)
 {
 	struct outcome_log log = { .scenario = scenario,
 				   .summary.sla = { .ttft_ms = UNSET,
+						    .max_itl_ms = UNSET,
 						    .itl_ms = UNSET,
 						    .e2e_ms = UNSET },
 				   .last_end_ns = UNSET };

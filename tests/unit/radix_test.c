@@ -257,9 +257,10 @@ static void compare(struct radix_cache *cache, const struct naive *naive,
 		held[count++] = holder->node;
 		pages += private_pages(naive, holder);
 	}
-	CHECK_EQUAL(cache->free_tokens, naive->free_pages * naive->size);
-	CHECK_EQUAL(cache->evictable_tokens, naive_evictable(naive));
-	radix_check(cache, held, count, pages * naive->size);
+	CHECK_EQUAL(cache->room.free, naive->free_pages * naive->size);
+	CHECK_EQUAL(cache->room.evictable, naive_evictable(naive));
+	radix_check(cache, held, count,
+		    (struct kv_amount){ .tokens = pages * naive->size });
 }
 
 static void run(uint64_t seed)

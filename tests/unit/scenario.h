@@ -194,6 +194,26 @@ static int64_t random_kv_tokens(struct scenario *scenario)
 	return between(scenario, 20, one_in(scenario, 4) ? 20000 : 500);
 }
 
+/* Adds windows and state, each in its own pool, in the main one, or absent. */
+static void random_hybrid(struct scenario *scenario, struct kv_spec *kv)
+{
+	kv->window = one_in(scenario, 3) ? 0 : between(scenario, 1, 60);
+	if (kv->window && one_in(scenario, 2))
+		kv->window_pool_tokens = between(scenario, 20, 300);
+	else
+		kv->window_share = (double)between(scenario, 1, 5) / 3;
+	kv->request_states = between(scenario, 1, 3);
+	if (one_in(scenario, 3))
+		kv->state_slots = between(scenario, 3, 20);
+	else if (one_in(scenario, 2))
+		kv->state_tokens = between(scenario, 1, 9);
+	kv->checkpoints = (int)between(scenario, CHECKPOINTS_FREE,
+				       CHECKPOINTS_PROMPT_END);
+	kv->checkpoint_tokens =
+		one_in(scenario, 2) ? 0 : between(scenario, 1, 16);
+	kv->reply_checkpoint_tokens = between(scenario, 0, 8);
+}
+
 /* Returns a random pool of workers. With has_tower, they encode images. */
 static struct worker_spec *random_worker(struct scenario *scenario, int backend,
 					 bool has_tower)
@@ -217,11 +237,8 @@ static struct worker_spec *random_worker(struct scenario *scenario, int backend,
 	worker->kv.prefix_caching = !one_in(scenario, 5);
 	scheduler->max_batched_tokens =
 		between(scenario, page, one_in(scenario, 2) ? 24 : 200);
-	if (one_in(scenario, 4)) {
-		worker->kv.window = between(scenario, 0, 30);
-		worker->kv.window_share = 0.5;
-		worker->kv.state_tokens = between(scenario, 0, 9);
-	}
+	if (one_in(scenario, 2))
+		random_hybrid(scenario, &worker->kv);
 	scheduler->conservativeness = worker->ranks > 1 ? 0.3 : 1;
 	scheduler->max_prefill_tokens = between(scenario, 1, 400);
 	scheduler->max_sequences =
@@ -234,6 +251,8 @@ static struct worker_spec *random_worker(struct scenario *scenario, int backend,
 		(int)between(scenario, POLICY_FCFS, POLICY_MAX_UTILIZATION);
 	if (backend == BACKEND_TRTLLM && one_in(scenario, 2))
 		scheduler->policy = POLICY_MAX_UTILIZATION;
+	scheduler->passes_stalled_images = one_in(scenario, 2);
+	scheduler->pipeline_min_tokens = between(scenario, 0, 12);
 	random_delays(scenario, scheduler);
 	if (has_tower) {
 		worker->vision = zeroed(scenario, sizeof(*worker->vision));
@@ -308,6 +327,8 @@ static void random_engine(struct scenario *scenario)
 				random_worker(scenario, backend, has_tower);
 	engine->router.policy =
 		(int)between(scenario, ROUTER_ROUND_ROBIN, ROUTER_KV);
+	engine->router.rank_policy =
+		(int)between(scenario, ROUTER_ROUND_ROBIN, ROUTER_LEAST_LOADED);
 	engine->router.overlap_score_credit =
 		one_in(scenario, 2) ? 1 : (double)between(scenario, 0, 30) / 10;
 	engine->router.prefill_load_scale = (double)between(scenario, 0, 4);

@@ -12,7 +12,13 @@ void radix_init(struct radix_cache *cache, const struct kv_spec *spec,
 {
 	*cache = (struct radix_cache){ .spec = *spec,
 				       .eviction = eviction,
-				       .free_tokens = spec->tokens };
+				       .room.free = spec->tokens };
+	cache->needs_checkpoints = spec->prefix_caching &&
+				   spec->checkpoints != CHECKPOINTS_FREE &&
+				   (spec->window || kv_has_state(spec));
+	keep_store_init(&cache->windows, spec->window_pool_tokens,
+			&cache->room);
+	keep_store_init(&cache->states, spec->state_slots, &cache->room);
 	list_init(&cache->nodes);
 }
 
@@ -28,6 +34,7 @@ void radix_release(struct radix_cache *cache)
 		free_node(cache, CONTAINER_OF(link, struct radix_node, link));
 	pool_release(&cache->spare_nodes);
 	hash_release(&cache->children);
+	free(cache->path.items);
 }
 
 static int64_t own_tokens(const struct radix_node *node)
@@ -138,8 +145,8 @@ static struct radix_node *add_node(struct radix_cache *cache,
 	struct radix_node *node = pool_take(&cache->spare_nodes, sizeof(*node));
 
 	*node = (struct radix_node){ .end = end };
-	if (parent->end < prompt_named_tokens(prompt) ||
-	    !is_hidden(cache, parent, prompt))
+	if (prompt && (parent->end < prompt_named_tokens(prompt) ||
+		       !is_hidden(cache, parent, prompt)))
 		node->prompt = prompt_retain(prompt);
 	cache->node_count++;
 	list_append(&cache->nodes, &node->link);
@@ -164,7 +171,46 @@ static struct radix_node *split(struct radix_cache *cache,
 	upper->stamp = lower->stamp;
 	upper->filled_by = lower->filled_by;
 	upper->copies = lower->copies;
+	if (lower->window.present)
+		keep_split(&lower->window, &upper->window,
+			   radix_window_cost(cache, own_tokens(upper)));
 	return upper;
+}
+
+struct radix_node *radix_cut(struct radix_cache *cache,
+			     struct radix_node *below, int64_t position)
+{
+	while (below->parent && below->parent->end >= position)
+		below = below->parent;
+	return below->end > position ? split(cache, below, position) : below;
+}
+
+void radix_list_range(struct radix_cache *cache, struct radix_node *below,
+		      int64_t from, int64_t to)
+{
+	cache->path.count = 0;
+	if (from >= to)
+		return;
+
+	struct radix_node *node = radix_cut(cache, below, to);
+	const struct radix_node *above = radix_cut(cache, node, from);
+
+	for (; node != above; node = node->parent)
+		VECTOR_PUSH(cache->path, node);
+}
+
+/* Every page costs the same, so that a split node's parts add up. */
+int64_t radix_window_cost(const struct radix_cache *cache, int64_t tokens)
+{
+	const struct kv_spec *spec = &cache->spec;
+
+	if (spec->window_pool_tokens)
+		return tokens;
+
+	double page_cost = floor(spec->window_share * (double)spec->block_size);
+	int64_t pages = tokens / spec->block_size;
+
+	return (int64_t)fmin(page_cost * (double)pages, KV_TOKENS_MAX);
 }
 
 /*
@@ -262,7 +308,7 @@ int64_t radix_unlocked_tokens(const struct radix_node *node)
 void radix_lock(struct radix_cache *cache, struct radix_node *node)
 {
 	for (; node->locks++ == 0 && node->parent; node = node->parent) {
-		cache->evictable_tokens -= own_tokens(node);
+		cache->room.evictable -= own_tokens(node);
 		update_age(cache, node);
 	}
 }
@@ -271,7 +317,7 @@ void radix_unlock(struct radix_cache *cache, struct radix_node *node)
 {
 	INVARIANT(node->locks > 0);
 	for (; --node->locks == 0 && node->parent; node = node->parent) {
-		cache->evictable_tokens += own_tokens(node);
+		cache->room.evictable += own_tokens(node);
 		if (cache->eviction == EVICT_PAGES)
 			node->stamp = ++cache->clock;
 		update_age(cache, node);
@@ -286,7 +332,7 @@ void radix_unlock_for_good(struct radix_cache *cache, struct radix_node *node)
 			continue;
 		each->copies--;
 		cache->copied_tokens -= own_tokens(each);
-		cache->free_tokens += own_tokens(each);
+		cache->room.free += own_tokens(each);
 	}
 	radix_unlock(cache, node);
 }
@@ -303,7 +349,7 @@ static void merge(struct radix_cache *cache, const struct radix_node *held,
 			known->copies++;
 			cache->copied_tokens += own_tokens(known);
 		} else {
-			cache->free_tokens += own_tokens(known);
+			cache->room.free += own_tokens(known);
 		}
 	}
 }
@@ -329,7 +375,7 @@ static bool may_lengthen(const struct radix_cache *cache,
 	return cache->eviction == EVICT_PAGES && held->parent &&
 	       (!held->prompt || held->prompt == prompt) &&
 	       held->filled_by == filled_by && held->locks == 1 &&
-	       !held->children && !held->copies;
+	       !held->children && !held->copies && !cache->needs_checkpoints;
 }
 
 struct radix_node *radix_commit(struct radix_cache *cache,
@@ -354,7 +400,7 @@ struct radix_node *radix_commit(struct radix_cache *cache,
 		node = add_node(cache, node, prompt, end);
 		node->filled_by = filled_by;
 		count_gain(cache, prompt, node->parent->end, end);
-		cache->evictable_tokens += own_tokens(node);
+		cache->room.evictable += own_tokens(node);
 	}
 	radix_lock(cache, node);
 	radix_unlock(cache, held);
@@ -368,10 +414,10 @@ static void evict(struct radix_cache *cache, struct radix_node *leaf,
 {
 	struct radix_node *parent = leaf->parent;
 
-	cache->free_tokens += tokens;
+	cache->room.free += tokens;
 	cache->evicted_tokens += tokens;
 	cache->cached_tokens -= tokens;
-	cache->evictable_tokens -= tokens;
+	cache->room.evictable -= tokens;
 	if (cache->holders && leaf->prompt)
 		prefix_index_remove(cache->holders, cache->number, leaf->prompt,
 				    leaf->end - tokens, leaf->end);
@@ -387,33 +433,82 @@ static void evict(struct radix_cache *cache, struct radix_node *leaf,
 	free_node(cache, leaf);
 }
 
+/*
+ * Evicts one keep if that comes before the oldest leaf's tokens, and returns
+ * whether it did: an older keep in the main pool, or else one of that leaf's.
+ */
+static bool evict_keep(struct radix_cache *cache)
+{
+	struct keep_store *stores[] = { &cache->windows, &cache->states };
+	struct radix_node *leaf = NULL;
+	struct keep_store *oldest = NULL;
+	int64_t stamp = INT64_MAX;
+
+	if (cache->leaves.count) {
+		leaf = CONTAINER_OF(cache->leaves.first, struct radix_node,
+				    by_age);
+		stamp = leaf->stamp;
+	}
+	for (size_t i = 0; i < 2; i++) {
+		const struct keep *keep = keep_oldest(stores[i]);
+
+		if (keep && !stores[i]->own_size && keep->stamp < stamp) {
+			oldest = stores[i];
+			stamp = keep->stamp;
+		}
+	}
+	if (oldest)
+		keep_drop(oldest, keep_oldest(oldest));
+	else if (leaf && leaf->window.present)
+		keep_drop(&cache->windows, &leaf->window);
+	else if (leaf && leaf->state.present)
+		keep_drop(&cache->states, &leaf->state);
+	else
+		return false;
+	return true;
+}
+
 void radix_evict_until(struct radix_cache *cache, int64_t free_tokens)
 {
-	while (cache->free_tokens < free_tokens && cache->leaves.count) {
+	while (cache->room.free < free_tokens) {
+		if (cache->needs_checkpoints && evict_keep(cache))
+			continue;
+		if (!cache->leaves.count)
+			return;
+
 		struct radix_node *leaf = CONTAINER_OF(
 			cache->leaves.first, struct radix_node, by_age);
 		int64_t tokens = own_tokens(leaf);
 
 		if (cache->eviction == EVICT_PAGES)
-			tokens =
-				min64(tokens,
-				      round_up(free_tokens - cache->free_tokens,
-					       cache->spec.block_size));
+			tokens = min64(tokens,
+				       round_up(free_tokens - cache->room.free,
+						cache->spec.block_size));
 		evict(cache, leaf, tokens);
 	}
+}
+
+void radix_make_room(struct radix_cache *cache, struct keep_store *store,
+		     int64_t amount)
+{
+	INVARIANT(amount <= room_available(store->room));
+	if (!store->own_size)
+		radix_evict_until(cache, amount);
+	while (store->room->free < amount)
+		keep_drop(store, keep_oldest(store));
 }
 
 void radix_take(struct radix_cache *cache, int64_t tokens)
 {
 	radix_evict_until(cache, tokens);
-	cache->free_tokens -= tokens;
-	INVARIANT(cache->free_tokens >= 0);
+	cache->room.free -= tokens;
+	INVARIANT(cache->room.free >= 0);
 }
 
 void radix_give(struct radix_cache *cache, int64_t tokens)
 {
 	INVARIANT(tokens >= 0);
-	cache->free_tokens += tokens;
+	cache->room.free += tokens;
 }
 
 static void check_counts(struct radix_node *node)
@@ -424,11 +519,60 @@ static void check_counts(struct radix_node *node)
 	node->recounted_children = node->recounted_locks = 0;
 }
 
-void radix_check(struct radix_cache *cache, struct radix_node *const *held,
-		 size_t count, int64_t private_tokens)
+/* What a recount finds of one kind of keep. */
+struct keep_sums {
+	int64_t cost, evictable;
+};
+
+static void count_keep(struct keep_sums *sums, const struct keep *keep)
 {
+	INVARIANT(list_linked(&keep->link) == (keep->present && !keep->pins));
+	sums->cost += keep->cost;
+	if (!keep->pins)
+		sums->evictable += keep->cost;
+}
+
+/* Checks a store's own pool, or else adds its sums to those of the main one. */
+static void check_store(const struct keep_store *store, struct keep_sums sums,
+			int64_t outside, struct keep_sums *in_main)
+{
+	if (!store->own_size) {
+		in_main->cost += sums.cost;
+		in_main->evictable += sums.evictable;
+		return;
+	}
+	INVARIANT(store->own.free >= 0 &&
+		  store->own.evictable == sums.evictable);
+	INVARIANT(store->own.free + sums.cost + outside == store->own_size);
+}
+
+/* Recounts the keeps, and returns the sums of those in the main pool. */
+static struct keep_sums check_keeps(const struct radix_cache *cache,
+				    struct kv_amount outside)
+{
+	struct keep_sums windows = { 0 };
+	struct keep_sums states = { 0 };
+	struct keep_sums in_main = { 0 };
+
+	list_for_each(link, &cache->nodes) {
+		const struct radix_node *node =
+			CONTAINER_OF(link, struct radix_node, link);
+
+		INVARIANT(node->locks || !node->window.pins);
+		count_keep(&windows, &node->window);
+		count_keep(&states, &node->state);
+	}
+	check_store(&cache->windows, windows, outside.window_tokens, &in_main);
+	check_store(&cache->states, states, outside.state_slots, &in_main);
+	return in_main;
+}
+
+void radix_check(struct radix_cache *cache, struct radix_node *const *held,
+		 size_t count, struct kv_amount outside)
+{
+	struct keep_sums keeps = check_keeps(cache, outside);
 	int64_t cached = 0;
-	int64_t evictable = 0;
+	int64_t evictable = keeps.evictable;
 	int64_t copied = 0;
 
 	for (size_t i = 0; i < count; i++)
@@ -454,8 +598,9 @@ void radix_check(struct radix_cache *cache, struct radix_node *const *held,
 		check_counts(CONTAINER_OF(link, struct radix_node, link));
 	INVARIANT(cached == cache->cached_tokens &&
 		  copied == cache->copied_tokens);
-	INVARIANT(evictable == cache->evictable_tokens);
+	INVARIANT(evictable == cache->room.evictable);
 	/* Every token is in exactly one state, so a leak shows in the sum. */
-	INVARIANT(cache->free_tokens + cached + copied + private_tokens ==
+	INVARIANT(cache->room.free + cached + copied + keeps.cost +
+			  outside.tokens ==
 		  cache->spec.tokens);
 }

@@ -10,6 +10,11 @@
  * gives them back. Every amount is in tokens, and no operation's cost depends
  * on a number of tokens or pages.
  *
+ * For a model with sliding windows or recurrent state, a node may also have
+ * keeps (keep.h), in pools of their own or in the main one. They go when the
+ * node does, or earlier. replay/rank/checkpoints.h decides which nodes get
+ * them.
+ *
  * A run is a piece of a prompt with one identity, and a prompt's last run is
  * text that no unrelated prompt has (prompt.h). A pass is one forward pass of
  * the model. A rank numbers its passes from 1.
@@ -17,10 +22,12 @@
 #ifndef REPLAY_CACHE_RADIX_H
 #define REPLAY_CACHE_RADIX_H
 
+#include "base/alloc.h"
 #include "base/heap.h"
 #include "base/list.h"
 #include "base/pool.h"
-#include "record/engine_spec.h"
+#include "record/engine_rules.h"
+#include "replay/cache/keep.h"
 #include "replay/cache/prefix_index.h"
 
 /* How cached tokens that nobody locks are chosen for eviction. */
@@ -42,9 +49,12 @@ enum eviction {
 struct radix_node {
 	/* The length of the prefix that ends with this node; 0 for the root. */
 	int64_t end;
+	struct radix_node *parent; /* NULL for the root */
+	struct keep window; /* the window layers' KV for the node's tokens */
+	struct keep state;  /* the recurrent state at its end */
+	int64_t state_saved_by; /* the number of the pass that computed that */
 
 	/* The rest is private to radix.c. */
-	struct radix_node *parent;
 	/*
 	 * Any prompt that passes through the node, which gives its content. It
 	 * is NULL if no prompt will ever be compared with the node.
@@ -62,15 +72,20 @@ struct radix_node {
 	uint32_t recounted_children, recounted_locks; /* for radix_check() */
 };
 
-/* Each token of the pool is free, cached, copied or private to a request. */
+/* Each token of the pool is free, cached, copied, kept or private to a request.
+ */
 struct radix_cache {
 	struct kv_spec spec;
 	enum eviction eviction;
-	int64_t free_tokens;
-	int64_t cached_tokens;	  /* in the tree */
-	int64_t evictable_tokens; /* in the tree, and not locked */
-	int64_t copied_tokens;	  /* in duplicates; see radix_commit() */
-	int64_t evicted_tokens;	  /* since radix_init() */
+	struct room room;	/* of the main pool */
+	int64_t cached_tokens;	/* in the tree */
+	int64_t copied_tokens;	/* in duplicates; see radix_commit() */
+	int64_t evicted_tokens; /* since radix_init() */
+
+	/* A prefix can be reused only where it has keeps. */
+	bool needs_checkpoints;
+	struct keep_store windows, states;
+	VECTOR(struct radix_node *) path; /* see radix_list_range() */
 
 	/*
 	 * A router's index, which is told what the tree gains and loses, or
@@ -151,6 +166,31 @@ struct radix_node *radix_commit(struct radix_cache *cache,
 				struct radix_node *held, struct prompt *prompt,
 				int64_t tokens, int64_t filled_by);
 
+/*
+ * Returns the node that ends at a position on the path from the root to below,
+ * and splits one if need be. position must be whole pages, at most below->end.
+ */
+struct radix_node *radix_cut(struct radix_cache *cache,
+			     struct radix_node *below, int64_t position);
+
+/*
+ * Sets cache->path to the nodes that make up positions [from, to) of the path
+ * to below, deepest first, and splits nodes as radix_cut() does. It is empty
+ * unless from is less than to.
+ */
+void radix_list_range(struct radix_cache *cache, struct radix_node *below,
+		      int64_t from, int64_t to);
+
+/* Returns what the window layers' KV for whole pages takes of its pool. */
+int64_t radix_window_cost(const struct radix_cache *cache, int64_t tokens);
+
+/*
+ * Evicts until this amount is free in the pool that store, which is
+ * cache->windows or cache->states, is charged to. That much must be available.
+ */
+void radix_make_room(struct radix_cache *cache, struct keep_store *store,
+		     int64_t amount);
+
 /* Evicts, oldest first, until this many tokens are free or none can go. */
 void radix_evict_until(struct radix_cache *cache, int64_t free_tokens);
 
@@ -165,16 +205,16 @@ void radix_give(struct radix_cache *cache, int64_t tokens);
 
 /*
  * Recounts the whole pool, and aborts on a mismatch. held lists the node of
- * each of count locks, and private_tokens is all that requests hold outside the
+ * each of count locks, and outside is all that requests hold outside the
  * tree.
  */
 void radix_check(struct radix_cache *cache, struct radix_node *const *held,
-		 size_t count, int64_t private_tokens);
+		 size_t count, struct kv_amount outside);
 
 /* Returns the most tokens that radix_take() could allocate now. */
 static inline int64_t radix_available(const struct radix_cache *cache)
 {
-	return cache->free_tokens + cache->evictable_tokens;
+	return room_available(&cache->room);
 }
 
 #endif

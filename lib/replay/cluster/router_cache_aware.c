@@ -108,8 +108,8 @@ static void remember(struct radix_cache *sent_prompts, struct prompt *prompt,
 
 	radix_lock(sent_prompts, known);
 	while (sent_prompts->node_count > REMEMBERED_RANGES &&
-	       sent_prompts->evictable_tokens)
-		radix_evict_until(sent_prompts, sent_prompts->free_tokens + 1);
+	       sent_prompts->room.evictable)
+		radix_evict_until(sent_prompts, sent_prompts->room.free + 1);
 	radix_take(sent_prompts, tokens - known->end);
 	radix_unlock(sent_prompts,
 		     radix_commit(sent_prompts, known, prompt, tokens, 0));

@@ -3,11 +3,12 @@
  * rank. Schedulers call them to test whether a request fits, and to allocate,
  * cache and free its pages. A page is what vLLM calls a block.
  *
- * An admitted request holds three things in the rank's one pool (see
+ * An admitted request holds three things in the rank's cache (see
  * replay/cache/radix.h): a lock on its cached prefix, private pages for the
  * positions after that prefix, and room for its sliding windows and recurrent
- * state. Every amount is in tokens. A count of "positions" starts at the first
- * token of the prompt, so it includes the cached prefix.
+ * state. That room, its "extra", may be in pools of their own. A plain number
+ * is tokens of the main pool. A count of "positions" starts at the first token
+ * of the prompt, so it includes the cached prefix.
  *
  * A rank is one scheduler with its own queue and KV cache; a worker (one
  * replica of the engine) has several only under data-parallel attention. A
@@ -18,7 +19,7 @@
 #ifndef REPLAY_RANK_KV_H
 #define REPLAY_RANK_KV_H
 
-#include "replay/rank/rank.h"
+#include "replay/rank/checkpoints.h"
 
 /* How the KV pools of one or more ranks are used. */
 struct kv_usage {
@@ -56,28 +57,73 @@ static inline bool kv_decodes_fit(const struct rank *rank, int64_t steps)
 	       running_growth(rank->running, steps) <= kv_available(rank);
 }
 
-/*
- * Returns the longest cached prefix of the request's sequence, not yet locked.
- * It never includes the last token, which must be computed to yield the next.
- */
-static inline struct radix_node *kv_match(struct rank *rank,
-					  const struct request *request)
+/* Returns what can be allocated of each pool. */
+static inline struct kv_amount kv_room(const struct rank *rank)
 {
-	return radix_match(&rank->cache, request->prompt,
-			   request_sequence(request) - 1);
+	return (struct kv_amount){
+		.tokens = kv_available(rank),
+		.window_tokens = room_available(&rank->cache.windows.own),
+		.state_slots = room_available(&rank->cache.states.own),
+	};
+}
+
+/* Takes need out of *room, and returns whether every pool had enough. */
+static inline bool kv_spend(struct kv_amount *room, struct kv_amount need)
+{
+	room->tokens -= need.tokens;
+	room->window_tokens -= need.window_tokens;
+	room->state_slots -= need.state_slots;
+	return room->tokens >= 0 && room->window_tokens >= 0 &&
+	       room->state_slots >= 0;
+}
+
+/* Returns whether need can be allocated now. */
+static inline bool kv_fits(const struct rank *rank, struct kv_amount need)
+{
+	struct kv_amount room = kv_room(rank);
+
+	return kv_spend(&room, need);
 }
 
 /*
- * Returns by how much kv_available() would fall if kv_admit() were called with
+ * Sizes the extra of a new request. Returns the positions that it could have
+ * alone in an empty cache, which is 0 or less if even its extra does not fit.
+ */
+int64_t kv_size_request(const struct rank *rank, struct request *request);
+
+/*
+ * Returns the longest reusable prefix of the request's sequence, not yet
+ * locked. It never includes the last token, which must be computed to yield the
+ * next.
+ */
+static inline struct radix_node *kv_match(struct rank *rank,
+					  struct request *request)
+{
+	struct radix_node *matched = radix_match(&rank->cache, request->prompt,
+						 request_sequence(request) - 1);
+
+	if (rank->cache.needs_checkpoints)
+		return checkpoints_find(rank, request, matched);
+	return matched;
+}
+
+/*
+ * Returns by how much kv_room() would fall if kv_admit() were called with
  * these arguments. That includes the part of the prefix that nobody locks yet.
  */
-int64_t kv_need(const struct rank *rank, const struct request *request,
-		const struct radix_node *prefix, int64_t positions);
+struct kv_amount kv_need(const struct rank *rank, const struct request *request,
+			 const struct radix_node *prefix, int64_t positions);
+
+/*
+ * Gives a request its extra, right after rank_admit(), except for
+ * request->extra.tokens of the main pool, which the caller then allocates.
+ */
+void kv_take_extra(struct rank *rank, struct request *request);
 
 /*
  * Admits a waiting request: locks its prefix, calls rank_admit(), and allocates
- * its state and pages for this many positions. prefix comes from kv_match().
- * kv_need() must not exceed kv_available().
+ * its extra and pages for this many positions. prefix comes from kv_match().
+ * kv_need() must fit.
  */
 void kv_admit(struct rank *rank, struct request *request,
 	      struct radix_node *prefix, int64_t positions, int64_t now_ns);
@@ -98,7 +144,8 @@ void kv_grow(struct rank *rank, struct request *request, int64_t positions);
 /*
  * Puts the whole pages among the request's positions [0, tokens) into the
  * prefix cache, where other requests can match them, and moves its lock to
- * their end. It caches no more than request->kv_tokens.
+ * their end. It caches no more than request->kv_tokens, and saves the
+ * checkpoints that the engine keeps among them.
  */
 void kv_commit(struct rank *rank, struct request *request, int64_t tokens);
 

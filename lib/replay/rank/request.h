@@ -20,7 +20,7 @@
 #include "base/heap.h"
 #include "base/histogram.h"
 #include "base/list.h"
-#include "record/engine_spec.h"
+#include "record/engine_rules.h"
 #include "record/result.h"
 #include "replay/cache/prompt.h"
 
@@ -91,12 +91,25 @@ struct image_hold {
 	struct link link; /* linked only while it may hold an image */
 };
 
+/* How far a request has come with its checkpoints; see checkpoints.h. */
+struct checkpoint_progress {
+	/* Where it left the cached tokens of other prompts, when last matched.
+	 */
+	int64_t junction;
+	int64_t prefill_end; /* the length of its sequence at its admission */
+	int64_t saved_to;    /* the end of the last chunk that was considered */
+	int64_t pinned_to;   /* the end of the pinned part of its last window */
+};
+
 struct request {
 	struct prompt *prompt;
 	/* The output tokens to generate. A scheduler may lower it to fit. */
 	int64_t output_target;
-	/* What its sliding windows and recurrent state take of the KV pool. */
-	int64_t state_tokens;
+	/* The length that it may reach, and for which its window is sized. */
+	int64_t longest;
+	/* The private memory for its sliding windows and recurrent state. */
+	struct kv_amount extra;
+	struct checkpoint_progress checkpoints;
 	enum phase phase;
 	enum outcome outcome; /* valid once it has ended */
 	bool awaits_kv;	      /* a prefill rank has yet to deliver its KV */

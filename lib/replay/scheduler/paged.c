@@ -13,10 +13,8 @@ bool paged_accept(struct paged *paged, struct request *request)
 {
 	const struct worker_spec *spec = paged->rank->spec;
 	int64_t prompt = request->prompt->tokens;
-	int64_t state_tokens =
-		kv_private_tokens(&spec->kv, prompt + request->output_target);
 	int64_t context = rank_context(paged->rank);
-	int64_t longest = min64(context, spec->kv.tokens - state_tokens);
+	int64_t longest = min64(context, kv_size_request(paged->rank, request));
 
 	if (prompt >= context) {
 		request->outcome = OUTCOME_OVER_CONTEXT;
@@ -31,7 +29,6 @@ bool paged_accept(struct paged *paged, struct request *request)
 		request->outcome = OUTCOME_OVER_BUDGET;
 		return false;
 	}
-	request->state_tokens = state_tokens;
 	request->output_target =
 		min64(request->output_target, longest - prompt);
 	rank_enqueue(paged->rank, request, 0);

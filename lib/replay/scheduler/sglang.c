@@ -81,9 +81,7 @@ static bool accept(void *state, struct request *request)
 	const struct worker_spec *spec = sglang->rank->spec;
 	int64_t page = spec->kv.block_size;
 	int64_t prompt = request->prompt->tokens;
-	int64_t state_tokens =
-		kv_private_tokens(&spec->kv, prompt + request->output_target);
-	int64_t capacity = spec->kv.tokens - state_tokens;
+	int64_t capacity = kv_size_request(sglang->rank, request);
 	int64_t context = rank_context(sglang->rank);
 	int64_t longest = min64(context, capacity) - 1;
 
@@ -100,7 +98,6 @@ static bool accept(void *state, struct request *request)
 		min64(longest - prompt - 1,
 		      capacity - kv_pages(sglang->rank, prompt) - page - 1);
 
-	request->state_tokens = state_tokens;
 	request->output_target = max64(0, min64(request->output_target, room));
 	rank_enqueue(sglang->rank, request, sglang_priority(sglang, request));
 	return true;

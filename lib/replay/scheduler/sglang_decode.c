@@ -67,17 +67,19 @@ static bool try_reserve(struct sglang *sglang, struct request *request,
 
 	struct radix_node *prefix = kv_match(rank, request);
 	int64_t whole = request_reservation(request);
-	int64_t need = kv_need(rank, request, prefix, whole);
+	struct kv_amount need = kv_need(rank, request, prefix, whole);
 
-	if (active &&
-	    need + RESERVED_DECODE_TOKENS * (active + 1) > kv_available(rank))
+	if (!kv_fits(rank, need))
+		return false;
+	if (active && need.tokens + RESERVED_DECODE_TOKENS * (active + 1) >
+			      kv_available(rank))
 		return false;
 	/*
 	 * Decoding only uses up memory, so the refusals above will stand. This
 	 * one may not, as what a retraction would free grows with each step.
 	 */
 	sglang->plan_may_change = active && request->awaits_kv &&
-				  !could_finish(rank, request, need);
+				  !could_finish(rank, request, need.tokens);
 	if (sglang->plan_may_change)
 		return false;
 	kv_admit(rank, request, prefix, whole, now_ns);

@@ -80,10 +80,14 @@ void sglang_sort_queue(struct sglang *sglang)
 	for (size_t i = 0; i < count; i++) {
 		struct request *request =
 			REQUEST_OF(heap_pop(&rank->waiting), waiting);
-		int64_t tokens =
-			radix_match(&sglang->rank->cache, request->prompt,
-				    request_sequence(request))
-				->end;
+		struct radix_node *prefix =
+			radix_match(&rank->cache, request->prompt,
+				    request_sequence(request));
+
+		if (rank->cache.needs_checkpoints)
+			prefix = checkpoints_find(rank, request, prefix);
+
+		int64_t tokens = prefix->end;
 
 		matches[i] = (struct match){ .request = request,
 					     .tokens = tokens,

@@ -75,7 +75,8 @@ static double memory_left(const struct sglang *sglang,
 static int64_t pages_left(const struct sglang *sglang,
 			  const struct budget *budget)
 {
-	return kv_available(sglang->rank) - budget->pages;
+	return round_down(kv_available(sglang->rank) - budget->pages,
+			  sglang->rank->cache.spec.block_size);
 }
 
 /* Returns the tokens to allocate for the request's next chunk of this size. */
@@ -145,7 +146,7 @@ static enum admission test_admission(const struct sglang *sglang,
 	/*
 	 * The whole remainder must fit, even if only a chunk of it would run.
 	 */
-	if ((double)(*tokens + reply + page + request->state_tokens) >=
+	if ((double)(*tokens + reply + page + request->extra.tokens) >=
 	    memory_left(sglang, budget))
 		return NO_MEMORY;
 	if (!sglang->rank->spec->scheduler.chunked_prefill &&
@@ -156,10 +157,24 @@ static enum admission test_admission(const struct sglang *sglang,
 		*tokens = round_down(budget->chunk, page);
 	if (*tokens <= 0 || sglang->chunked)
 		return NO_ROOM_IN_PASS;
-	if (kv_pages(sglang->rank, *tokens) + request->state_tokens >
+	if (kv_pages(sglang->rank, *tokens) + request->extra.tokens >
 	    pages_left(sglang, budget))
 		return NO_MEMORY;
 	return TAKEN;
+}
+
+/* Returns whether the window and state pools have room for the request. */
+static bool extra_fits(const struct sglang *sglang,
+		       const struct request *request,
+		       const struct radix_node *prefix)
+{
+	if (!request->extra.window_tokens && !request->extra.state_slots)
+		return true;
+
+	struct kv_amount need =
+		kv_need(sglang->rank, request, prefix, prefix->end);
+
+	return kv_fits(sglang->rank, need);
 }
 
 /* Mirrors add_one_req(). Returns whether the request joined the batch. */
@@ -171,18 +186,20 @@ static bool try_admit(struct sglang *sglang, struct budget *budget,
 
 	radix_lock(&sglang->rank->cache, prefix);
 
-	enum admission admission =
-		test_admission(sglang, budget, request, &tokens);
+	enum admission admission = NO_MEMORY;
 
+	if (extra_fits(sglang, request, prefix))
+		admission = test_admission(sglang, budget, request, &tokens);
 	if (admission != TAKEN) {
 		radix_unlock(&sglang->rank->cache, prefix);
 		sglang->batch->full = admission == NO_MEMORY;
 		return false;
 	}
-	budget->reserved += (double)request->state_tokens;
-	budget->pages += request->state_tokens;
-	budget->state += request->state_tokens;
 	rank_admit(sglang->rank, request, prefix, now_ns);
+	kv_take_extra(sglang->rank, request);
+	budget->reserved += (double)request->extra.tokens;
+	budget->pages += request->extra.tokens;
+	budget->state += request->extra.tokens;
 	grant(sglang, budget, request, tokens);
 	return true;
 }

@@ -24,8 +24,8 @@ struct trtllm {
 	/* These describe the pass that is being planned. */
 	bool dry_run;  /* prompts spend the budget, but do not start */
 	int64_t picks; /* requests that the capacity scheduler may still pick */
-	int64_t room;  /* KV tokens that it may still count on */
-	int64_t rows;  /* requests that the micro-batch may still take */
+	struct kv_amount room; /* the memory that it may still count on */
+	int64_t rows; /* requests that the micro-batch may still take */
 	/* The picked requests that are about to compute prompt blocks. */
 	VECTOR(struct request *) prompts;
 };
@@ -189,8 +189,9 @@ static bool consider(struct trtllm *trtllm, struct request *request)
 		return true;
 	if (never_evicts(rank))
 		positions = final_length(rank, request);
-	trtllm->room -= kv_need(rank, request, prefix, positions);
-	if (trtllm->room < 0 || list_linked(&request->in_pass))
+	if (!kv_spend(&trtllm->room,
+		      kv_need(rank, request, prefix, positions)) ||
+	    list_linked(&request->in_pass))
 		return false;
 	trtllm->picks--;
 	if (!tokens && !request->awaits_kv) {
@@ -240,9 +241,9 @@ static void scan_queue(struct trtllm *trtllm)
 	const struct link *waiting = &rank->phases[PHASE_WAITING];
 
 	trtllm->picks = free_picks(rank);
-	trtllm->room = kv_available(rank);
+	trtllm->room = kv_room(rank);
 	if (never_evicts(rank))
-		trtllm->room -= trtllm->promised;
+		trtllm->room.tokens -= trtllm->promised;
 	for (struct link *link = waiting->next;
 	     link != waiting && may_start_more(trtllm);) {
 		link = link->next;

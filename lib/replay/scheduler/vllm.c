@@ -1,13 +1,29 @@
 /*
- * This is vLLM's V1 scheduler, as of vLLM 0.30; docs/vllm.md gives the rules.
- * Each pass spends one token budget: first on the requests that decode, then on
- * prompts that have started, and last on waiting requests. paged.h has the
- * parts that TensorRT-LLM shares.
+ * This is vLLM's V1 scheduler, as of vLLM 0.30 to 0.36; docs/vllm.md gives the
+ * rules. Each pass spends one token budget: first on the requests that decode,
+ * then on prompts that have started, and last on waiting requests. paged.h has
+ * the parts that TensorRT-LLM shares.
  */
 #include "base/invariant.h"
 #include "replay/scheduler/list.h"
 #include "replay/scheduler/paged.h"
 #include "replay/scheduler/vllm_images.h"
+
+enum {
+	/*
+	 * The most requests that one scan of the queue passes over. vLLM has no
+	 * limit, but without one every pass could cost as much as the queue is
+	 * long.
+	 */
+	PASSED_OVER_MAX = 128
+};
+
+/* What came of an attempt to admit a waiting request. */
+enum attempt {
+	ADMITTED,
+	PASSED_OVER, /* it waits, and later requests are tried */
+	REFUSED	     /* it waits, and so do all later ones */
+};
 
 struct vllm {
 	struct paged paged;
@@ -22,6 +38,8 @@ struct vllm {
 	 * requests waiting, so prompts are not deferred.
 	 */
 	bool capacity_bound;
+	bool cuts_chunks;    /* see checkpoints_cut_chunks() */
+	int64_t passed_over; /* the requests that this pass has passed over */
 };
 
 static void *create(struct rank *rank)
@@ -30,6 +48,7 @@ static void *create(struct rank *rank)
 
 	paged_init(&vllm->paged, rank);
 	vllm_images_init(&vllm->images, rank);
+	vllm->cuts_chunks = checkpoints_cut_chunks(rank);
 	return vllm;
 }
 
@@ -59,9 +78,17 @@ static int64_t free_rows(const struct rank *rank)
 	       rank->counts[PHASE_PREFILLED];
 }
 
-static int64_t next_chunk(const struct request *request, int64_t budget)
+/* Returns the tokens that a request computes next, from position start. */
+static int64_t next_chunk(const struct vllm *vllm,
+			  const struct request *request, int64_t start,
+			  int64_t budget)
 {
-	return min64(request_sequence(request) - request->kv_tokens, budget);
+	int64_t tokens = min64(request_sequence(request) - start, budget);
+
+	if (vllm->cuts_chunks)
+		return checkpoints_cut_chunk(vllm->paged.rank, request, start,
+					     tokens);
+	return tokens;
 }
 
 /*
@@ -78,7 +105,8 @@ static int64_t started_demand(const struct vllm *vllm)
 
 	list_for_each(link, &rank->phases[PHASE_PREFILLING]) {
 		const struct request *request = REQUEST_OF(link, in_phase);
-		int64_t chunk = next_chunk(request, budget);
+		int64_t chunk =
+			next_chunk(vllm, request, request->kv_tokens, budget);
 
 		tokens += kv_growth(rank, request, request->kv_tokens + chunk);
 		budget -= chunk;
@@ -107,7 +135,8 @@ static void continue_prompts(struct vllm *vllm)
 
 	for (struct link *link = prefilling->next; link != prefilling;) {
 		struct request *request = REQUEST_OF(link, in_phase);
-		int64_t tokens = next_chunk(request, vllm->paged.budget);
+		int64_t tokens = next_chunk(vllm, request, request->kv_tokens,
+					    vllm->paged.budget);
 
 		link = link->next;
 		/*
@@ -126,54 +155,128 @@ static void continue_prompts(struct vllm *vllm)
 }
 
 /*
- * Admits a waiting request and adds its first chunk, or on a decode rank only
- * reserves its blocks. Returns false if the request must go on waiting.
+ * Returns whether the request must let later ones go first: it would resume
+ * from a state that this very pass computes, or it starts at an image that
+ * cannot be encoded now.
  */
-static bool try_admit(struct vllm *vllm, struct request *request)
+static bool is_passed_over(const struct vllm *vllm,
+			   const struct request *request,
+			   const struct radix_node *prefix)
+{
+	const struct rank *rank = vllm->paged.rank;
+
+	if (prefix->state.present && prefix->state_saved_by == rank->planned)
+		return true;
+	return rank->spec->scheduler.passes_stalled_images &&
+	       !request->awaits_kv &&
+	       vllm_images_stall(&vllm->images, request->prompt, prefix->end);
+}
+
+/*
+ * Admits a waiting request and adds its first chunk, or on a decode rank only
+ * reserves its blocks.
+ */
+static enum attempt try_admit(struct vllm *vllm, struct request *request)
 {
 	struct paged *paged = &vllm->paged;
 	struct radix_node *prefix = kv_match(paged->rank, request);
 	int64_t whole = request_reservation(request);
 	int64_t tokens = whole - prefix->end;
 
+	if (is_passed_over(vllm, request, prefix))
+		return PASSED_OVER;
 	/*
 	 * All of the sequence must fit, though only a chunk's blocks are taken.
 	 */
-	if (kv_need(paged->rank, request, prefix, whole) >
-	    kv_available(paged->rank))
-		return false;
+	if (!kv_fits(paged->rank, kv_need(paged->rank, request, prefix, whole)))
+		return REFUSED;
 	if (request->awaits_kv) {
 		paged_admit(paged, request, prefix, whole);
-		return true;
+		return ADMITTED;
 	}
 	if ((vllm->defer_prefills && tokens > 1) ||
 	    (tokens > paged->budget && !paged_may_chunk(paged, request)))
-		return false;
-	tokens = vllm_images_take(&vllm->images, request, prefix->end,
-				  min64(tokens, paged->budget));
+		return REFUSED;
+	tokens = vllm_images_take(
+		&vllm->images, request, prefix->end,
+		next_chunk(vllm, request, prefix->end, paged->budget));
 	if (!tokens)
-		return false;
+		return REFUSED;
 	paged_admit(paged, request, prefix, prefix->end);
 	add_chunk(vllm, request, tokens);
-	return true;
+	return ADMITTED;
 }
 
 /*
- * Admits waiting requests in order. The first that fails ends the scan, and so
- * does a preempted request that still has a token in flight.
+ * Admits waiting requests in order. The first that is refused ends the scan,
+ * and so does a preempted request that still has a token in flight.
  */
 static void scan_queue(struct vllm *vllm)
 {
 	struct rank *rank = vllm->paged.rank;
-	struct request *request;
+	const struct link *waiting = &rank->phases[PHASE_WAITING];
+	struct link *link = waiting->next;
 
 	paged_add_arrivals(&vllm->paged, free_rows(rank));
-	do
-		request = rank_next_waiting(rank);
-	while (request && vllm->paged.budget && free_rows(rank) > 0 &&
-	       !list_linked(&request->in_pass) && try_admit(vllm, request));
+	while (link != waiting && vllm->paged.budget && free_rows(rank) > 0) {
+		struct request *request = REQUEST_OF(link, in_phase);
+		struct link *next = link->next;
+		enum attempt attempt = list_linked(&request->in_pass)
+					       ? REFUSED
+					       : try_admit(vllm, request);
+
+		if (attempt == REFUSED ||
+		    (attempt == PASSED_OVER &&
+		     ++vllm->passed_over == PASSED_OVER_MAX))
+			break;
+		link = next;
+	}
 	if (!vllm->defer_prefills)
-		vllm->capacity_bound = request != NULL;
+		vllm->capacity_bound = link != waiting;
+}
+
+/* Returns the prompt tokens left to compute, but stops counting at enough. */
+static int64_t prompt_backlog(const struct rank *rank, int64_t enough)
+{
+	int64_t tokens = 0;
+
+	list_for_each(link, &rank->phases[PHASE_PREFILLING]) {
+		const struct request *request = REQUEST_OF(link, in_phase);
+
+		tokens += request_sequence(request) - request->kv_tokens;
+	}
+	list_for_each(link, &rank->phases[PHASE_WAITING]) {
+		const struct request *request = REQUEST_OF(link, in_phase);
+		int64_t length = request_sequence(request);
+
+		if (tokens >= enough)
+			break;
+		tokens += length - radix_peek(&rank->cache, request->prompt,
+					      length - 1, INT64_MAX);
+	}
+	return tokens;
+}
+
+/*
+ * Lowers the pass's budget as PPMicrobatchCap does, so that a light load of
+ * prompts gives a chunk to every pipeline stage.
+ */
+static void share_among_stages(struct vllm *vllm)
+{
+	const struct rank *rank = vllm->paged.rank;
+	const struct scheduler_spec *spec = &rank->spec->scheduler;
+	int64_t stages = rank->spec->pipeline;
+
+	if (!spec->pipeline_min_tokens || !spec->chunked_prefill ||
+	    vllm->cuts_chunks || rank->role == ROLE_DECODE)
+		return;
+
+	int64_t backlog = prompt_backlog(rank, vllm->paged.budget * stages);
+	int64_t share =
+		max64(spec->pipeline_min_tokens, divide_up(backlog, stages));
+
+	vllm->paged.budget =
+		min64(vllm->paged.budget, share + rank->counts[PHASE_RUNNING]);
 }
 
 /* Mirrors Scheduler.schedule(). A pass that preempts admits nobody. */
@@ -184,6 +287,9 @@ static void plan(void *state, struct pass *pass, int64_t now_ns)
 	int64_t interval = rank->spec->scheduler.prefill_schedule_interval;
 
 	paged_open(&vllm->paged, pass, now_ns);
+	if (rank->spec->pipeline > 1)
+		share_among_stages(vllm);
+	vllm->passed_over = 0;
 	vllm->images.budget = vllm->images.cache.capacity;
 	vllm->defer_prefills =
 		interval > 1 && rank->history->since_idle % interval &&
@@ -212,7 +318,8 @@ static void release(void *state, struct request *request)
 
 /*
  * Decoding never frees memory, so a request that the last scan refused stays
- * refused. After a preemption or a deferral, the queue has yet to be tried.
+ * refused. After a preemption or a deferral, the queue has yet to be tried, and
+ * a request that was passed over may go next.
  */
 static int64_t quiet_steps(const void *state, int64_t limit)
 {
@@ -220,7 +327,9 @@ static int64_t quiet_steps(const void *state, int64_t limit)
 	bool deferred =
 		vllm->defer_prefills && rank_next_waiting(vllm->paged.rank);
 
-	return vllm->paged.preempted || deferred ? 0 : limit;
+	if (vllm->paged.preempted || deferred || vllm->passed_over)
+		return 0;
+	return limit;
 }
 
 static void skip_steps(void *state, int64_t steps)

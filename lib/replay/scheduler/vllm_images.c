@@ -19,6 +19,25 @@ bool vllm_images_fit(const struct vllm_images *images,
 	return true;
 }
 
+static bool has_room(const struct vllm_images *images, int64_t outputs)
+{
+	return outputs <= min64(images->budget,
+				images->cache.capacity - images->cache.held);
+}
+
+bool vllm_images_stall(const struct vllm_images *images,
+		       const struct prompt *prompt, int64_t position)
+{
+	if (!rank_encodes(images->rank, prompt))
+		return false;
+
+	const struct run *run = &prompt->runs[prompt_find(prompt, position)];
+
+	return run->content.image_tokens &&
+	       !has_room(images, run->image.outputs) &&
+	       !embeddings_find(&images->cache, run->content);
+}
+
 /* Holds an image, which is encoded unless cached. False if there is no room. */
 static bool hold(struct vllm_images *images, const struct run *run)
 {
@@ -31,7 +50,7 @@ static bool hold(struct vllm_images *images, const struct run *run)
 		images->rank->log->counters.embedding_hits++;
 		return true;
 	}
-	if (outputs > min64(images->budget, cache->capacity - cache->held))
+	if (!has_room(images, outputs))
 		return false;
 	images->budget -= outputs;
 	encoder_add(images->rank->encoder, run->image);

@@ -44,6 +44,13 @@ bool vllm_images_fit(const struct vllm_images *images,
 		     const struct prompt *prompt);
 
 /*
+ * Returns whether a chunk from this position would get no tokens, because it
+ * starts in an image that is not cached and that there is no room to encode.
+ */
+bool vllm_images_stall(const struct vllm_images *images,
+		       const struct prompt *prompt, int64_t position);
+
+/*
  * Makes the request hold the images that overlap the chunk at the prompt's
  * positions [from, from + tokens), and encodes those that are not cached, as
  * _try_schedule_encoder_inputs() does. Returns the chunk's length, cut before

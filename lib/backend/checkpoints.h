@@ -1,0 +1,40 @@
+/*
+ * This header names the ways in which engines cache hybrid models. A prefix of
+ * a model with sliding windows or recurrent state can be reused only where the
+ * cache has a checkpoint: the window's KV before that position, and the state
+ * at it. These are the places where an engine keeps one. A junction is where a
+ * prompt leaves the cached tokens of other prompts.
+ */
+#ifndef BACKEND_CHECKPOINTS_H
+#define BACKEND_CHECKPOINTS_H
+
+enum checkpoint_rule {
+	/* Every cached prefix can be reused, and that takes no memory. */
+	CHECKPOINTS_FREE,
+	/*
+	 * At every multiple of checkpoint_tokens, as SGLang and TensorRT-LLM
+	 * keep windows.
+	 */
+	CHECKPOINTS_EVERYWHERE,
+	/*
+	 * Where a pass happens to end on a multiple of checkpoint_tokens, as
+	 * with SGLang's no_buffer strategy.
+	 */
+	CHECKPOINTS_PASS_ENDS,
+	/*
+	 * One in each chunk: at the junction if the chunk crosses it, or else
+	 * at its last multiple of checkpoint_tokens. This is SGLang's
+	 * extra_buffer strategy.
+	 */
+	CHECKPOINTS_EACH_CHUNK,
+	/*
+	 * At the junction and at the prompt's last multiple of
+	 * checkpoint_tokens, as in vLLM. With recurrent state, a chunk must end
+	 * at each of them, and every other chunk ends on a block.
+	 */
+	CHECKPOINTS_BOUNDARIES,
+	/* The same without the junction, as AISimulate's prefix_match_unit. */
+	CHECKPOINTS_PROMPT_END,
+};
+
+#endif

@@ -1,0 +1,310 @@
+#include "replay/rank/checkpoints.h"
+
+/* Returns the spacing of the positions where a prompt can have checkpoints. */
+static int64_t grain(const struct kv_spec *kv)
+{
+	return round_up(max64(1, kv->checkpoint_tokens), kv->block_size);
+}
+
+/* Returns the start of the page in which the window before position starts. */
+static int64_t window_start(const struct kv_spec *kv, int64_t position)
+{
+	return round_down(max64(0, position - kv->window), kv->block_size);
+}
+
+/* Returns the start of the first whole page of the request's last window. */
+static int64_t pin_start(const struct kv_spec *kv,
+			 const struct request *request)
+{
+	return round_up(max64(0, request->longest - kv->window),
+			kv->block_size);
+}
+
+struct radix_node *checkpoints_find(const struct rank *rank,
+				    struct request *request,
+				    struct radix_node *matched)
+{
+	const struct kv_spec *kv = &rank->cache.spec;
+	struct radix_node *node = matched;
+	struct radix_node *found = NULL;
+
+	for (; node->parent; node = node->parent) {
+		if (kv->window && !node->window.present)
+			found = NULL;
+		else if (!found && (node->state.present || !kv_has_state(kv)))
+			found = node;
+		if (found && found->end - node->parent->end >= kv->window)
+			break;
+	}
+	request->checkpoints.junction = round_down(matched->end, grain(kv));
+	return found ? found : node;
+}
+
+int64_t checkpoints_shared(const struct rank *rank,
+			   const struct request *request,
+			   const struct radix_node *prefix)
+{
+	int64_t from = pin_start(&rank->cache.spec, request);
+	int64_t tokens = 0;
+
+	for (; prefix->end > from; prefix = prefix->parent)
+		if (prefix->window.pins)
+			tokens +=
+				prefix->end - max64(from, prefix->parent->end);
+	return radix_window_cost(&rank->cache, tokens);
+}
+
+/* Returns the request's private memory in the pool that windows take. */
+static int64_t *private_window(const struct rank *rank, struct request *request)
+{
+	if (rank->cache.spec.window_pool_tokens)
+		return &request->extra.window_tokens;
+	return &request->extra.tokens;
+}
+
+/* Lists the nodes of the request's positions [from, to) in rank->cache.path. */
+static void list_range(struct rank *rank, const struct request *request,
+		       int64_t from, int64_t to)
+{
+	radix_list_range(&rank->cache, request->cached, from, to);
+}
+
+/*
+ * Makes a keep the newest, and first adds it if it is absent. It stays absent
+ * if running requests leave no room for it.
+ */
+static void refresh(struct radix_cache *cache, struct keep_store *store,
+		    struct keep *keep, int64_t cost)
+{
+	if (keep->present) {
+		keep_touch(store, keep, ++cache->clock);
+	} else if (cost <= room_available(store->room)) {
+		radix_make_room(cache, store, cost);
+		keep_add(store, keep, cost, ++cache->clock);
+	}
+}
+
+static int64_t window_cost(const struct radix_cache *cache,
+			   const struct radix_node *node)
+{
+	return radix_window_cost(cache, node->end - node->parent->end);
+}
+
+/* Caches the window layers' KV for the request's positions [from, to). */
+static void keep_window(struct rank *rank, const struct request *request,
+			int64_t from, int64_t to)
+{
+	struct radix_cache *cache = &rank->cache;
+
+	list_range(rank, request, from, to);
+	for (size_t i = cache->path.count; i--;) {
+		struct radix_node *node = cache->path.items[i];
+
+		refresh(cache, &cache->windows, &node->window,
+			window_cost(cache, node));
+	}
+}
+
+/*
+ * Pins the request's last window up to a position, in place of as much private
+ * memory. If that memory is allocated, it is freed, and so there is room for
+ * any part of the window that is not yet cached.
+ */
+static void pin_window(struct rank *rank, struct request *request, int64_t to,
+		       bool allocated)
+{
+	struct radix_cache *cache = &rank->cache;
+
+	list_range(rank, request, request->checkpoints.pinned_to, to);
+	for (size_t i = cache->path.count; i--;) {
+		struct radix_node *node = cache->path.items[i];
+		int64_t cost = window_cost(cache, node);
+
+		*private_window(rank, request) -= cost;
+		if (allocated)
+			cache->windows.room->free += cost;
+		refresh(cache, &cache->windows, &node->window, cost);
+		keep_pin(&cache->windows, &node->window);
+		request->checkpoints.pinned_to = node->end;
+	}
+}
+
+/* Saves the window before a position, and the state at it. */
+static void save_at(struct rank *rank, struct request *request,
+		    int64_t position)
+{
+	struct radix_cache *cache = &rank->cache;
+	const struct kv_spec *kv = &cache->spec;
+
+	if (kv->window) {
+		keep_window(rank, request, window_start(kv, position),
+			    min64(position, pin_start(kv, request)));
+		pin_window(rank, request, position, true);
+	}
+	if (kv_has_state(kv)) {
+		struct radix_node *node =
+			radix_cut(cache, request->cached, position);
+
+		if (!node->state.present)
+			node->state_saved_by = request->chunk_pass;
+		refresh(cache, &cache->states, &node->state,
+			kv->state_slots ? 1 : kv->state_tokens);
+	}
+}
+
+void checkpoints_resume(struct rank *rank, struct request *request)
+{
+	struct radix_cache *cache = &rank->cache;
+	struct radix_node *prefix = request->cached;
+	struct checkpoint_progress *progress = &request->checkpoints;
+
+	progress->saved_to = prefix->end;
+	progress->prefill_end = request_sequence(request);
+	progress->pinned_to = pin_start(&cache->spec, request);
+	if (cache->spec.window) {
+		keep_window(rank, request,
+			    window_start(&cache->spec, prefix->end),
+			    prefix->end);
+		pin_window(rank, request, prefix->end, false);
+	}
+	if (prefix->state.present)
+		keep_touch(&cache->states, &prefix->state, ++cache->clock);
+}
+
+/* Returns the last position of a prefill at which another could resume. */
+static int64_t last_boundary(const struct kv_spec *kv,
+			     const struct request *request)
+{
+	return round_down(request_sequence(request) - 1, grain(kv));
+}
+
+/* Saves a checkpoint at a position if that is within (from, to]. */
+static void save_within(struct rank *rank, struct request *request,
+			int64_t position, int64_t from, int64_t to)
+{
+	if (from < position && position <= to)
+		save_at(rank, request, position);
+}
+
+static void save_everywhere(struct rank *rank, struct request *request,
+			    int64_t from, int64_t to)
+{
+	const struct kv_spec *kv = &rank->cache.spec;
+	int64_t step = grain(kv);
+	int64_t last = round_down(to, step);
+
+	if (kv_has_state(kv))
+		for (int64_t at = round_up(from + 1, step); at < last;
+		     at += step)
+			save_at(rank, request, at);
+	else
+		keep_window(
+			rank, request, round_down(from, step),
+			min64(window_start(kv, last), pin_start(kv, request)));
+	save_within(rank, request, last, from, to);
+}
+
+/* Saves what the engine keeps of the chunk of positions [from, to). */
+static void save_chunk(struct rank *rank, struct request *request, int64_t from,
+		       int64_t to)
+{
+	const struct kv_spec *kv = &rank->cache.spec;
+	int64_t junction = request->checkpoints.junction;
+	int64_t last = round_down(to, grain(kv));
+	int64_t boundary =
+		round_down(request->checkpoints.prefill_end - 1, grain(kv));
+
+	switch ((enum checkpoint_rule)kv->checkpoints) {
+	case CHECKPOINTS_EVERYWHERE:
+		save_everywhere(rank, request, from, to);
+		break;
+	case CHECKPOINTS_PASS_ENDS:
+		if (last == to)
+			save_at(rank, request, to);
+		break;
+	case CHECKPOINTS_EACH_CHUNK:
+		save_within(rank, request,
+			    from < junction ? min64(junction, last) : last,
+			    from, to);
+		break;
+	case CHECKPOINTS_BOUNDARIES:
+		save_within(rank, request, junction, from, to);
+		save_within(rank, request, boundary, from, to);
+		break;
+	case CHECKPOINTS_PROMPT_END:
+		save_within(rank, request, boundary, from, to);
+		break;
+	case CHECKPOINTS_FREE:
+		break;
+	}
+}
+
+void checkpoints_save(struct rank *rank, struct request *request,
+		      int64_t computed)
+{
+	const struct kv_spec *kv = &rank->cache.spec;
+	struct checkpoint_progress *progress = &request->checkpoints;
+	int64_t prefilled = min64(computed, progress->prefill_end);
+
+	/* A decode rank is sent only the last state, which it then updates. */
+	if (progress->saved_to < prefilled &&
+	    !(rank->role == ROLE_DECODE && kv_has_state(kv)))
+		save_chunk(rank, request, progress->saved_to, prefilled);
+	progress->saved_to = max64(progress->saved_to, prefilled);
+	if (kv->reply_checkpoint_tokens)
+		save_within(rank, request,
+			    round_down(computed,
+				       round_up(kv->reply_checkpoint_tokens,
+						kv->block_size)),
+			    progress->prefill_end, computed);
+}
+
+void checkpoints_leave(struct rank *rank, struct request *request)
+{
+	struct radix_cache *cache = &rank->cache;
+
+	list_range(rank, request, pin_start(&cache->spec, request),
+		   request->checkpoints.pinned_to);
+	for (size_t i = cache->path.count; i--;) {
+		struct keep *window = &cache->path.items[i]->window;
+
+		*private_window(rank, request) += window->cost;
+		keep_unpin(&cache->windows, window, ++cache->clock);
+	}
+}
+
+bool checkpoints_cut_chunks(const struct rank *rank)
+{
+	const struct kv_spec *kv = &rank->cache.spec;
+
+	return rank->cache.needs_checkpoints && kv_has_state(kv) &&
+	       rank->spec->scheduler.chunked_prefill &&
+	       (kv->checkpoints == CHECKPOINTS_BOUNDARIES ||
+		kv->checkpoints == CHECKPOINTS_PROMPT_END);
+}
+
+/* Returns stop if it is inside the chunk from start to end, or else end. */
+static int64_t stop_at(int64_t stop, int64_t start, int64_t end)
+{
+	return start < stop && stop < end ? stop : end;
+}
+
+int64_t checkpoints_cut_chunk(const struct rank *rank,
+			      const struct request *request, int64_t start,
+			      int64_t tokens)
+{
+	const struct kv_spec *kv = &rank->cache.spec;
+	int64_t step = grain(kv);
+	int64_t end = start + tokens;
+
+	/* A budget that can never hold a whole step is used as it is. */
+	if (end < request_sequence(request) &&
+	    (round_down(end, step) > start ||
+	     step <= rank->spec->scheduler.max_batched_tokens))
+		end = round_down(end, step);
+	end = stop_at(round_up(start, step), start, end);
+	end = stop_at(last_boundary(kv, request), start, end);
+	if (kv->checkpoints == CHECKPOINTS_BOUNDARIES)
+		end = stop_at(request->checkpoints.junction, start, end);
+	return max64(0, end - start);
+}
