@@ -81,12 +81,6 @@ struct default_rules {
 	 */
 	struct backend_defaults (*resolve)(const struct server_facts *facts);
 
-	/*
-	 * Returns the default of the engine's memory flag, which memory.h turns
-	 * into bytes. The facts must have the GPU, the layout and pass_tokens.
-	 */
-	double (*memory_fraction)(const struct server_facts *facts);
-
 	/* Prompts are computed in chunks, whatever the model and the GPU. */
 	bool chunked_prefill;
 

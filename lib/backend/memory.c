@@ -1,29 +1,59 @@
 #include "backend/memory.h"
 
+#include "base/number.h"
+
 enum {
-	VALUE_BYTES = 2
+	HIDDEN_COPIES = 4, /* the input, residual, normed input and output */
+	MLP_COPIES = 3,	   /* the gate, the up projection and their product */
+
+	/* No more tokens than this are taken to be at the experts at once. */
+	EXPERT_CHUNK_TOKENS = 16384
 };
 
-int64_t footprint_used(const struct footprint *footprint)
+int64_t footprint_free_at_start(const struct footprint *footprint)
 {
-	return footprint->loaded + footprint->activations + footprint->nccl +
-	       footprint->runtime;
+	return footprint->total - footprint->context - footprint->collectives;
 }
 
-double live_tensor_bytes(const struct live_tensors *live,
-			 const struct server_facts *facts)
+int64_t footprint_free_at_peak(const struct footprint *footprint)
+{
+	return footprint_free_at_start(footprint) - footprint->loaded -
+	       footprint->activations;
+}
+
+static double value_bytes(const struct server_facts *facts)
+{
+	return facts->float32 ? 4 : 2;
+}
+
+double layer_tensor_bytes(const struct server_facts *facts)
 {
 	const struct model_facts *model = &facts->model;
-	int64_t width = model->latent_attention ? model->hidden_size
-						: model->query_width;
-	double tensors = live->on_one_gpu;
+	int64_t inner = max64(model->mlp_width, model->shared_expert_width);
+	int64_t values = HIDDEN_COPIES * model->hidden_size +
+			 MLP_COPIES * max64(0, inner) / facts->layout.tensor;
 
-	if (facts->layout.tensor >= 4)
-		tensors = live->on_four_or_more;
-	else if (facts->layout.tensor >= 2)
-		tensors = live->on_two_gpus;
-	if (model->experts > 0)
-		tensors *= 2;
-	return VALUE_BYTES * tensors * (double)facts->pass_tokens *
-	       (double)width;
+	return value_bytes(facts) * (double)values * (double)facts->pass_tokens;
+}
+
+/*
+ * A token has a row in two buffers for each expert that it uses. One buffer
+ * takes the gate and up projections, the other their product, and either must
+ * be able to take the expert's output.
+ */
+double expert_workspace_bytes(const struct server_facts *facts)
+{
+	const struct model_facts *model = &facts->model;
+
+	if (model->experts <= 0)
+		return 0;
+
+	int64_t width = model->expert_width / facts->layout.expert_tensor;
+	int64_t values = max64(2 * width, model->hidden_size) +
+			 max64(width, model->hidden_size);
+	int64_t tokens = min64(facts->pass_tokens * facts->layout.ranks,
+			       EXPERT_CHUNK_TOKENS);
+
+	return value_bytes(facts) * (double)values * (double)tokens *
+	       (double)model->experts_per_token;
 }

@@ -1,39 +1,51 @@
 /*
- * An engine's memory rules say how it divides a GPU's memory, and so how much
- * is left for the KV cache. Each engine's are in NAME_memory.c, as functions of
- * plain numbers. compile/role/memory.c applies them to a role.
+ * An engine's memory rules say how it divides a GPU's memory: how much is left
+ * for the KV cache, and which pools the cache is cut into (cache_plan.h). Each
+ * engine's are in NAME_memory.c, as functions of plain numbers.
+ * compile/role/memory.c applies them to a worker.
  *
- * A role is one kind of worker in a deployment: aggregated, prefill, decode or
- * encoder. A full pass is a forward pass with as many prompt tokens as the
- * engine allows. The memory flag is the engine's own fraction, such as vLLM's
- * --gpu-memory-utilization.
+ * A full pass is a forward pass with as many prompt tokens as the engine
+ * allows. The memory flag is the engine's own fraction, such as vLLM's
+ * --gpu-memory-utilization. The facts that these functions take must be those
+ * of a worker whose layout and settings are settled.
  */
 #ifndef BACKEND_MEMORY_H
 #define BACKEND_MEMORY_H
 
+#include "backend/cache_plan.h"
 #include "backend/server_facts.h"
 
-/* The memory of one GPU, and all that uses it but the KV cache, in bytes. */
+/* The memory of one GPU, and what any engine puts in it but KV, in bytes. */
 struct footprint {
-	int64_t total;
-	int64_t loaded; /* weights, vision tower and embedding cache */
-	int64_t activations;
-	int64_t nccl;	 /* the buffers of collectives */
-	int64_t runtime; /* what else the process holds, such as CUDA's own */
+	int64_t total;	     /* what CUDA offers, which nvidia-smi overstates */
+	int64_t context;     /* the CUDA context of one process */
+	int64_t collectives; /* the buffers that join the worker's GPUs */
+	int64_t loaded;	     /* weights, vision tower and embedding cache */
+	int64_t activations; /* their peak in a full pass */
 };
 
 struct memory_rules {
-	/*
-	 * Returns an estimate of the language model's activations on one GPU in
-	 * a full pass. The facts must have the model, layout and pass_tokens.
-	 */
-	double (*activation_bytes)(const struct server_facts *facts);
+	/* Returns the value of the memory flag when it is left out. */
+	double (*default_fraction)(const struct server_facts *facts);
 
 	/*
-	 * Returns the bytes that one GPU has for KV when the engine's memory
+	 * Returns an estimate of the peak of activations on one GPU. The vision
+	 * tower's own peak is tower_bytes. `samples` says whether this GPU
+	 * picks the tokens, which in a pipeline only the last stage does.
+	 */
+	double (*activation_bytes)(const struct server_facts *facts,
+				   double tower_bytes, bool samples);
+
+	/*
+	 * Returns the bytes that one GPU has for all the pools when the memory
 	 * flag is `fraction`. A negative result says how much is lacking.
 	 */
-	int64_t (*kv_bytes)(double fraction, const struct footprint *footprint);
+	int64_t (*kv_bytes)(const struct server_facts *facts, double fraction,
+			    const struct footprint *footprint);
+
+	/* Cuts the budget into pools. The budget's bytes may be negative. */
+	struct cache_plan (*plan_cache)(const struct server_facts *facts,
+					const struct cache_budget *budget);
 
 	/* One block of the KV cache is a placeholder that no request gets. */
 	bool keeps_null_block;
@@ -45,25 +57,23 @@ struct memory_rules {
 	bool context_must_fit;
 };
 
-/* Returns the sum of the footprint's uses. */
-int64_t footprint_used(const struct footprint *footprint);
+/* Returns the bytes that are free before the model is loaded. */
+int64_t footprint_free_at_start(const struct footprint *footprint);
+
+/* Returns the bytes that are free at the peak of a pass, were there no KV. */
+int64_t footprint_free_at_peak(const struct footprint *footprint);
 
 /*
- * How many activation tensors are alive at the peak of a pass, at a
- * tensor-parallel size of 1, of 2 or 3, and of 4 or more. The values are
- * AIConfigurator's.
+ * Returns the bytes of the tensors that are alive together on one GPU in a full
+ * pass, without those of routed experts: a few copies of the hidden state, and
+ * the inside of one MLP.
  */
-struct live_tensors {
-	double on_one_gpu, on_two_gpus, on_four_or_more;
-};
+double layer_tensor_bytes(const struct server_facts *facts);
 
 /*
- * Returns the bytes of the activation tensors that `live` counts for
- * facts->layout.tensor, doubled for a model with experts. Each tensor has
- * pass_tokens times query_width 16-bit values, with hidden_size in place of
- * query_width under latent attention.
+ * Returns the bytes that one GPU keeps for the inputs and outputs of routed
+ * experts, or 0 for a dense model.
  */
-double live_tensor_bytes(const struct live_tensors *live,
-			 const struct server_facts *facts);
+double expert_workspace_bytes(const struct server_facts *facts);
 
 #endif

@@ -23,6 +23,7 @@ struct gpu_facts {
 	int64_t memory_mib;   /* as nvidia-smi shows it */
 	int64_t architecture; /* compute capability times ten: 90 for H100 */
 	const char *device;   /* the driver's name for it; may be NULL */
+	bool in_nvlink_rack;  /* NVLink joins its node to others */
 };
 
 /* How a group of weights is stored. */
@@ -127,9 +128,14 @@ struct server_facts {
 	int64_t pass_tokens;   /* the prompt tokens in one rank's full pass */
 	int64_t max_sequences; /* the requests that one rank may run at once */
 	int64_t block_size;    /* the tokens in one block of KV cache */
+
+	/* The largest CUDA graphs of decode and of prefill, or 0 for none. */
+	int64_t graph_rows, graph_tokens;
+
 	bool chunked_prefill, prefix_caching;
 	bool overlaps; /* a pass is planned while the one before it runs */
 	bool fp8_kv_cache;
+	bool float32;  /* activations have 32 bits, and not 16 */
 	bool cuda_ipc; /* images reach the scheduler through GPU memory */
 };
 

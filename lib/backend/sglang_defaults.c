@@ -143,55 +143,8 @@ static struct backend_defaults resolve(const struct server_facts *facts)
 	return defaults;
 }
 
-/* The memory that SGLang keeps for activations and CUDA graphs. */
-static double reserve_mib(const struct server_facts *facts)
-{
-	const struct layout_facts *layout = &facts->layout;
-	int64_t gpus = layout->tensor * layout->ranks * layout->stages;
-	int64_t graph_rows = decode_graph_rows(facts);
-	double mib = 1.5 * (double)max64(facts->pass_tokens, 2048) +
-		     (double)(512 + 128 * gpus + 2 * graph_rows);
-
-	if (layout->ranks > 1) {
-		double mib_per_row = graph_rows > 300 ? 4.5 : 3;
-
-		mib += mib_per_row * (double)(graph_rows * layout->ranks);
-	}
-	if (facts->gpu.memory_mib * MIB > 60 * GIB)
-		mib = fmax(mib, 10240);
-	return mib;
-}
-
-/*
- * SGLang lowers the fraction for a vision tower, by the tower's size against
- * one of 24 layers of width 1024. It takes 24 layers for a tower, such as
- * Qwen's, that has no num_hidden_layers.
- */
-static double tower_factor(const struct model_facts *model)
-{
-	int64_t width = model->tower_hidden_size;
-	double layers =
-		model->tower_layers > 0 ? (double)model->tower_layers : 24;
-	double complexity =
-		layers / 24 * (double)(width * width) / (1024 * 1024);
-
-	return 0.95 * fmax(0.8, fmin(1.05, 1.1 - 0.1 * complexity));
-}
-
-/* The default of --mem-fraction-static. SGLang rounds it to three places. */
-static double memory_fraction(const struct server_facts *facts)
-{
-	double left = 1 - reserve_mib(facts) / (double)facts->gpu.memory_mib;
-	double fraction = fmax(0, rint(1000 * left) / 1000);
-
-	if (facts->model.tower_hidden_size > 0)
-		fraction *= tower_factor(&facts->model);
-	return fraction;
-}
-
 const struct default_rules sglang_default_rules = {
 	.resolve = resolve,
-	.memory_fraction = memory_fraction,
 	.chunked_prefill = true,
 	.first_token_from_prefill = true,
 

@@ -55,16 +55,8 @@ static struct backend_defaults resolve(const struct server_facts *facts)
 	};
 }
 
-/* The default of free_gpu_memory_fraction. */
-static double memory_fraction(const struct server_facts *facts)
-{
-	(void)facts;
-	return 0.9;
-}
-
 const struct default_rules trtllm_default_rules = {
 	.resolve = resolve,
-	.memory_fraction = memory_fraction,
 	.chunked_prefill = false,
 	.balances_ranks = true,
 };

@@ -2,6 +2,18 @@
 #include "backend/engines.h"
 #include "base/number.h"
 
+enum {
+	/* Its kernels, the workspaces of attention and cuBLAS, and graphs. */
+	RUNTIME_MIB = 2048
+};
+
+/* The default of free_gpu_memory_fraction. */
+static double default_fraction(const struct server_facts *facts)
+{
+	(void)facts;
+	return 0.9;
+}
+
 /*
  * For DeepSeek's experts, TensorRT-LLM keeps a 32-bit scale for every 128
  * inputs, with room for all the tokens at each expert.
@@ -18,30 +30,66 @@ static double scale_workspace_bytes(const struct server_facts *facts)
 	       (double)(32 * facts->layout.expert_groups);
 }
 
-static double activation_bytes(const struct server_facts *facts)
+static double activation_bytes(const struct server_facts *facts,
+			       double tower_bytes, bool samples)
 {
-	static const struct live_tensors live = {
-		.on_one_gpu = 11,
-		.on_two_gpus = 6.5,
-		.on_four_or_more = 5,
-	};
-
-	return fmax(live_tensor_bytes(&live, facts) +
-			    scale_workspace_bytes(facts),
-		    70 * MIB);
+	(void)samples;
+	return fmax(layer_tensor_bytes(facts), tower_bytes) +
+	       expert_workspace_bytes(facts) + scale_workspace_bytes(facts);
 }
 
 /* The fraction is of what every other use leaves, and is all for KV. */
-static int64_t kv_bytes(double fraction, const struct footprint *footprint)
+static int64_t kv_bytes(const struct server_facts *facts, double fraction,
+			const struct footprint *footprint)
 {
-	int64_t free_bytes = footprint->total - footprint_used(footprint);
+	int64_t left = footprint_free_at_peak(footprint) - RUNTIME_MIB * MIB;
 
-	if (free_bytes < 0)
-		return free_bytes;
-	return llround(fraction * (double)free_bytes);
+	(void)facts;
+	if (left < 0)
+		return left;
+	return llround(fraction * (double)left);
+}
+
+/*
+ * The state of a whole batch comes off the top, whether or not that many
+ * requests ever run. No state is kept for reuse unless the user asks.
+ */
+static int64_t plan_states(struct cache_plan *plan,
+			   const struct server_facts *facts,
+			   const struct cache_budget *budget)
+{
+	plan->state_slots = facts->max_sequences * facts->layout.stages;
+	plan->request_states = 1;
+	plan->prefix_caching = false;
+	return (int64_t)fmin(
+		(double)plan->state_slots * (double)budget->state.bytes, 1e18);
+}
+
+static struct cache_plan plan_cache(const struct server_facts *facts,
+				    const struct cache_budget *budget)
+{
+	/* Llama 4's chunked attention does not get a pool of its own. */
+	static const char *const one_pool[] = { "Llama4", NULL };
+	struct cache_plan plan = cache_plan_begin(
+		facts, budget, model_is_among(&facts->model, one_pool));
+	int64_t bytes = budget->bytes;
+
+	if (plan.window_tokens) {
+		plan.window_share =
+			(double)budget->window.bytes / (double)plan.token_bytes;
+		plan.checkpoints = CHECKPOINTS_EVERYWHERE;
+		plan.reply_checkpoint_tokens = plan.block_size;
+	}
+	if (budget->state.count)
+		bytes -= plan_states(&plan, facts, budget);
+	cache_plan_size(&plan, budget, bytes, (double)plan.token_bytes,
+			plan.block_size);
+	return plan;
 }
 
 const struct memory_rules trtllm_memory_rules = {
+	.default_fraction = default_fraction,
 	.activation_bytes = activation_bytes,
 	.kv_bytes = kv_bytes,
+	.plan_cache = plan_cache,
 };

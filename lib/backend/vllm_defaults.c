@@ -117,20 +117,8 @@ static struct backend_defaults resolve(const struct server_facts *facts)
 	return defaults;
 }
 
-/* The default of --gpu-memory-utilization. */
-static double memory_fraction(const struct server_facts *facts)
-{
-	static const struct release_row rows[] = {
-		{ .since = "0.20", .value = 0.92 },
-		{ .since = NULL, .value = 0.9 },
-	};
-
-	return release_value(rows, facts->version);
-}
-
 const struct default_rules vllm_default_rules = {
 	.resolve = resolve,
-	.memory_fraction = memory_fraction,
 	.chunked_prefill = true,
 	.balances_ranks = true,
 };

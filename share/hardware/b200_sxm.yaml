@@ -1,7 +1,8 @@
 # NVIDIA B200 SXM.
 # Datasheet figures, as collected by NVIDIA's AIConfigurator (Apache-2.0).
 device: NVIDIA B200
-memory_mib: 184320
+memory_mib: 183359
+cuda_memory_mib: 182630
 memory_gb_per_second: 7700
 tflops: {bf16: 2250, fp8: 4500, fp4: 9000, int8: 4500}
 link_gb_per_second: {in_node: 900, across_nodes: 100, pcie: 128}

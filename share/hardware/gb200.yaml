@@ -2,6 +2,7 @@
 # Datasheet figures, as collected by NVIDIA's AIConfigurator (Apache-2.0).
 device: NVIDIA GB200
 memory_mib: 189471
+cuda_memory_mib: 188416
 memory_gb_per_second: 8000
 tflops: {bf16: 2500, fp8: 5000, fp4: 10000, int8: 5000}
 link_gb_per_second: {in_node: 900, across_nodes: 900, pcie: 64}

@@ -2,6 +2,7 @@
 # Datasheet figures, as collected by NVIDIA's AIConfigurator (Apache-2.0).
 device: NVIDIA GB300
 memory_mib: 284208
+cuda_memory_mib: 283136
 memory_gb_per_second: 8000
 tflops: {bf16: 2500, fp8: 5000, fp4: 15000, int8: 165}
 link_gb_per_second: {in_node: 900, across_nodes: 900, pcie: 64}

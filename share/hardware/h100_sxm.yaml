@@ -1,7 +1,8 @@
 # NVIDIA H100 SXM.
 # Datasheet figures, as collected by NVIDIA's AIConfigurator (Apache-2.0).
 device: NVIDIA H100 80GB HBM3
-memory_mib: 81920
+memory_mib: 81559
+cuda_memory_mib: 81090
 memory_gb_per_second: 3350
 tflops: {bf16: 989, fp8: 1978, int8: 1978}
 link_gb_per_second: {in_node: 450, across_nodes: 50, pcie: 64}

@@ -1,7 +1,8 @@
 # NVIDIA H200 SXM.
 # Datasheet figures, as collected by NVIDIA's AIConfigurator (Apache-2.0).
 device: NVIDIA H200
-memory_mib: 144384
+memory_mib: 143771
+cuda_memory_mib: 143156
 memory_gb_per_second: 4800
 tflops: {bf16: 989, fp8: 1978, int8: 1978}
 link_gb_per_second: {in_node: 450, across_nodes: 50, pcie: 64}

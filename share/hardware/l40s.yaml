@@ -2,6 +2,7 @@
 # Datasheet figures, as collected by NVIDIA's AIConfigurator (Apache-2.0).
 device: NVIDIA L40S
 memory_mib: 46068
+cuda_memory_mib: 45589
 memory_gb_per_second: 864
 tflops: {bf16: 362, fp8: 733, int8: 733}
 link_gb_per_second: {in_node: 32, across_nodes: 50, pcie: 32}

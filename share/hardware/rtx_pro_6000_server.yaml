@@ -2,7 +2,8 @@
 # Datasheet figures, as collected by NVIDIA's AIConfigurator (Apache-2.0).
 device: NVIDIA RTX PRO 6000 Blackwell Server Edition
 memory_mib: 97887
-memory_gb_per_second: 1792
+cuda_memory_mib: 97250
+memory_gb_per_second: 1597
 tflops: {bf16: 468, fp8: 936, fp4: 1871, int8: 936}
 link_gb_per_second: {in_node: 64, across_nodes: 50, pcie: 64}
 gpus_per_node: 8

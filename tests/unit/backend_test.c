@@ -5,54 +5,63 @@
 #include "check.h"
 
 /* An 80 GiB GPU with 60 GiB of other use, at a fraction of 0.9. */
-static int64_t kv_bytes(enum backend backend)
+static int64_t kv_mib(enum backend backend)
 {
-	struct footprint footprint = { .total = 80 * GIB,
-				       .loaded = 50 * GIB,
-				       .activations = 6 * GIB,
-				       .runtime = 4 * GIB };
+	struct server_facts facts = { .version = "0.19.0" };
+	struct footprint footprint = {
+		.total = 80 * GIB,
+		.context = GIB,
+		.loaded = 50 * GIB,
+		.activations = 7 * GIB,
+	};
 
-	return backend_traits(backend)->memory->kv_bytes(0.9, &footprint);
+	return backend_traits(backend)->memory->kv_bytes(&facts, 0.9,
+							 &footprint) /
+	       MIB;
 }
 
 static void one_fraction_gives_each_engine_another_cache(void)
 {
-	CHECK(kv_bytes(BACKEND_VLLM) == 12 * GIB);
-	CHECK(kv_bytes(BACKEND_TRTLLM) == 18 * GIB);
-	/* 0.9 x 79.5 - 50 is 21.55; activations live outside the fraction. */
-	CHECK(kv_bytes(BACKEND_SGLANG) / MIB == 22067);
+	/* 0.9 x 80 - 50 - 7 GiB, less 256 MiB of libraries. */
+	CHECK(kv_mib(BACKEND_VLLM) == 15104);
+	/* 0.9 x (80 - 1 - 50 - 7 - 2 of runtime) GiB. */
+	CHECK(kv_mib(BACKEND_TRTLLM) == 18432);
+	/* 0.9 x (79 GiB - 200 MiB) - 50 GiB; activations live outside it. */
+	CHECK(kv_mib(BACKEND_SGLANG) == 21426);
 }
 
 static double vllm_fraction(const char *version)
 {
 	struct server_facts facts = { .version = version };
 
-	return backend_traits(BACKEND_VLLM)->defaults->memory_fraction(&facts);
+	return backend_traits(BACKEND_VLLM)->memory->default_fraction(&facts);
 }
 
 static void a_default_follows_the_release(void)
 {
 	CHECK(vllm_fraction("0.19.1") == 0.9);
 	CHECK(vllm_fraction("v0.20.0") == 0.92);
-	CHECK(vllm_fraction("nightly") == 0.92);
-	CHECK(vllm_fraction(NULL) == 0.92);
+	CHECK(vllm_fraction("0.33.0") == 0.92);
+	CHECK(vllm_fraction(NULL) == 1);
 }
 
 static void sglang_reserves_by_gpu_and_layout(void)
 {
-	const struct default_rules *rules =
-		backend_traits(BACKEND_SGLANG)->defaults;
+	const struct memory_rules *rules =
+		backend_traits(BACKEND_SGLANG)->memory;
 	struct server_facts facts = {
 		.gpu.memory_mib = 40960,
+		.graph_rows = 32,
 		.layout = { .tensor = 1, .ranks = 1, .stages = 1 },
 		.pass_tokens = 4096,
 	};
 
 	/* 1.5 x 4096 + 512 + 128 + 2 x 32 is 6848 MiB, or 16.7%. */
-	CHECK(rules->memory_fraction(&facts) == 0.833);
+	CHECK(rules->default_fraction(&facts) == 0.833);
 	/* 1.5 x 4096 + 512 + 4 x 128 + 2 x 160 is 7488 MiB, or 18.3%. */
 	facts.layout.tensor = 4;
-	CHECK(rules->memory_fraction(&facts) == 0.817);
+	facts.graph_rows = 160;
+	CHECK(rules->default_fraction(&facts) == 0.817);
 }
 
 static void vllm_batch_limits_follow_the_gpu_and_each_other(void)

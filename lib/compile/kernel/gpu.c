@@ -10,6 +10,10 @@
 #include "record/stream.h"
 #include "settings/document.h"
 
+enum {
+	DRIVER_MIB = 512 /* what a driver usually keeps of a GPU's memory */
+};
+
 #define RATE(owner, member) FIELD(REAL, owner, member), .min = 0.001
 
 static const struct field tflops_fields[] = {
@@ -32,13 +36,15 @@ static const struct field gpu_fields[] = {
 	{ FIELD(STRING, gpu, device) },
 	{ FIELD(INT, gpu, memory_mib), .required = true, .min = 1024,
 	  .max = 1e8 },
+	{ FIELD(INT, gpu, cuda_memory_mib), .min = 1, .max = 1e8 },
 	{ RATE(gpu, memory_gb_per_second), .required = true },
 	{ FIELD(SECTION, gpu, tflops), .required = true,
 	  .fields = tflops_fields },
 	{ FIELD(SECTION, gpu, link_gb_per_second), .required = true,
 	  .fields = link_fields },
 	{ FIELD(INT, gpu, gpus_per_node), .min = 1, .default_text = "8" },
-	{ FIELD(INT, gpu, multiprocessors), .min = 1, .default_text = "132" },
+	{ FIELD(INT, gpu, multiprocessors), .min = 1, .max = 1e6,
+	  .default_text = "132" },
 	{ FIELD(INT, gpu, watts), .min = 1 },
 	{ FIELD(INT, gpu, architecture), .min = 1 },
 	{ .key = NULL },
@@ -55,6 +61,9 @@ static bool read_file(struct gpu *gpu, const char *path, struct arena *arena,
 		return false;
 	if (!gpu->name)
 		gpu->name = data_path_name(path, arena);
+	if (gpu->cuda_memory_mib == UNSET)
+		gpu->cuda_memory_mib = gpu->memory_mib - DRIVER_MIB;
+	gpu->cuda_memory_mib = min64(gpu->cuda_memory_mib, gpu->memory_mib);
 	return true;
 }
 
@@ -110,7 +119,11 @@ double gpu_tflops(const struct gpu *gpu, enum dtype dtype)
 	};
 	double rate = rates[dtype_traits[dtype].arithmetic];
 
-	return rate == UNSET ? gpu->tflops.bf16 : rate;
+	if (rate == UNSET)
+		rate = gpu->tflops.bf16;
+	if (dtype_traits[dtype].rate_share > 0)
+		return rate * dtype_traits[dtype].rate_share;
+	return rate;
 }
 
 int64_t gpu_linked(const struct gpu *gpu)

@@ -21,9 +21,10 @@ struct links {
 
 /* The strings belong to the arena that the GPU was loaded into. */
 struct gpu {
-	const char *name;   /* as users give it, such as "h100_sxm" */
-	const char *device; /* as the driver reports it; may be NULL */
-	int64_t memory_mib;
+	const char *name;	 /* as users give it, such as "h100_sxm" */
+	const char *device;	 /* as the driver reports it; may be NULL */
+	int64_t memory_mib;	 /* as nvidia-smi shows it */
+	int64_t cuda_memory_mib; /* what the driver leaves of that */
 	double memory_gb_per_second;
 	struct tflops tflops;
 	struct links link_gb_per_second;

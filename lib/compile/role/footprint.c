@@ -1,7 +1,17 @@
 #include "compile/role/footprint.h"
 
+/* These sizes are from the engines' start-up logs. */
 enum {
-	RUNTIME_MIB = 3584
+	/* A context has a stack for every thread that the GPU can run. */
+	CONTEXT_MIB_PER_MULTIPROCESSOR = 4,
+
+	/* The buffers of NCCL and of the engine's own all-reduce. */
+	PAIR_COLLECTIVES_MIB = 864,
+	GROUP_COLLECTIVES_MIB = 1120,
+
+	/* The tensors of the tower's width that are alive beside an MLP's two.
+	 */
+	TOWER_HIDDEN_COPIES = 7
 };
 
 /* Returns the tower's activations when it encodes this many outputs at once. */
@@ -10,43 +20,56 @@ static double tower_activation_bytes(const struct role *role, int64_t outputs)
 	const struct tower *tower = role->model.tower;
 	double patches = (double)outputs * (double)(tower->geometry.merge *
 						    tower->geometry.merge);
-	double bytes =
-		6 * patches * (double)tower->hidden_size +
-		(double)outputs * (double)role->forward.bytes_per_image_output;
+	int64_t values = TOWER_HIDDEN_COPIES * tower->hidden_size +
+			 2 * tower->intermediate_size;
 
-	return fmax(bytes, 32 * MIB);
+	return 2 * patches * (double)values +
+	       (double)outputs * (double)role->forward.bytes_per_image_output;
 }
 
-static double activation_bytes(const struct role *role)
+static struct footprint footprint_of(const struct role *role, int64_t loaded,
+				     double activations)
 {
-	if (role->kind == ROLE_ENCODER)
-		return tower_activation_bytes(
-			role, image_geometry_most_outputs(&role->geometry));
-
-	struct server_facts facts = role_facts(role);
-	double bytes = role->backend->memory->activation_bytes(&facts);
-
-	if (role->model.tower)
-		bytes += tower_activation_bytes(role, facts.pass_tokens);
-	return bytes;
-}
-
-static int64_t nccl_bytes(int64_t gpus)
-{
-	if (gpus == 1)
-		return 0;
-	return (gpus == 2 ? 342 : 392) * MIB;
-}
-
-struct footprint footprint_of_role(const struct role *role,
-				   int64_t loaded_bytes)
-{
-	return (struct footprint){
-		.total = role->gpu.memory_mib * MIB,
-		.loaded = loaded_bytes,
+	struct footprint footprint = {
+		.total = role->gpu.cuda_memory_mib * MIB,
+		.context = role->gpu.multiprocessors *
+			   CONTEXT_MIB_PER_MULTIPROCESSOR * MIB,
+		.loaded = loaded,
 		/* The bound keeps sums of bytes from overflowing. */
-		.activations = (int64_t)fmin(activation_bytes(role), 1e18),
-		.nccl = nccl_bytes(role_gpus(role)),
-		.runtime = RUNTIME_MIB * MIB,
+		.activations = (int64_t)fmin(activations, 1e18),
 	};
+
+	if (role_gpus(role) == 2)
+		footprint.collectives = PAIR_COLLECTIVES_MIB * MIB;
+	else if (role_gpus(role) > 2)
+		footprint.collectives = GROUP_COLLECTIVES_MIB * MIB;
+	return footprint;
+}
+
+struct footprint footprint_of_encoder(const struct role *role)
+{
+	int64_t outputs = image_geometry_most_outputs(&role->geometry);
+
+	return footprint_of(role, role->forward.tower_bytes,
+			    tower_activation_bytes(role, outputs));
+}
+
+struct footprint footprint_of_stage(const struct role *role,
+				    const struct server_facts *facts,
+				    size_t stage)
+{
+	const struct stage_sizes *sizes = &role->forward.stages.items[stage];
+	int64_t loaded = sizes->language_bytes + sizes->tower_bytes;
+	bool is_last = stage + 1 == role->forward.stages.count;
+	double tower = 0;
+
+	if (sizes->tower_bytes) {
+		loaded += role_embedding_bytes(role);
+		tower = tower_activation_bytes(
+			role,
+			max64(facts->pass_tokens, role_encoder_budget(role)));
+	}
+	return footprint_of(
+		role, loaded,
+		role->backend->memory->activation_bytes(facts, tower, is_last));
 }

@@ -13,12 +13,14 @@
 #include "compile/role/role.h"
 
 /*
- * Returns the footprint of a role on which role_lay_out() has succeeded.
- * `loaded_bytes` is what one GPU holds of the weights, the vision encoder and
- * the cache of image embeddings. The sizes of activations, NCCL and the runtime
- * are AIConfigurator's estimates.
+ * Returns the footprint of one pipeline stage, counted from 0, of a worker on
+ * which role_lay_out() has succeeded. `facts` are the role's own.
  */
-struct footprint footprint_of_role(const struct role *role,
-				   int64_t loaded_bytes);
+struct footprint footprint_of_stage(const struct role *role,
+				    const struct server_facts *facts,
+				    size_t stage);
+
+/* Returns the footprint of an encoder that is busy with its largest image. */
+struct footprint footprint_of_encoder(const struct role *role);
 
 #endif

@@ -1,6 +1,8 @@
 #include "compile/role/memory.h"
 
 #include "compile/role/footprint.h"
+#include "compile/role/startup.h"
+#include "record/engine_rules.h"
 
 /* Refuses a fixed capacity of this many blocks unless it is in range. */
 static bool check_blocks(const struct kv_cache_config *cache, int64_t blocks,
@@ -21,65 +23,189 @@ static bool check_blocks(const struct kv_cache_config *cache, int64_t blocks,
 	return error_under(error, "kv_cache.capacity");
 }
 
-static bool size_fixed(struct memory *memory, const struct role *role,
-		       int64_t block_bytes, struct error *error)
+static int64_t kv_bytes_per_token(const struct role *role,
+				  const struct stage_sizes *stage)
+{
+	int64_t given = role->worker->kv_cache.bytes_per_token;
+
+	return given == UNSET ? stage->kv_bytes_per_token : given;
+}
+
+/* Sets *tokens to the full pool that the user fixed, or to UNSET. */
+static bool find_fixed_tokens(int64_t *tokens, const struct role *role,
+			      int64_t token_bytes, struct error *error)
 {
 	const struct kv_cache_config *cache = &role->worker->kv_cache;
+	int64_t block_bytes = cache->block_size * token_bytes;
 	int64_t blocks = cache->capacity.blocks;
 
+	*tokens = UNSET;
+	if (cache->capacity.type == CAPACITY_DEFAULT)
+		return true;
 	if (blocks == UNSET)
 		blocks = cache->capacity.bytes / block_bytes;
 	if (!check_blocks(cache, blocks, block_bytes, error))
 		return config_blame(role->kind, error);
-	memory->kv_bytes = blocks * block_bytes;
-	/*
-	 * A given capacity is believed, so only the weights and one block must
-	 * fit. If the times are given too, the GPU plays no part.
-	 */
-	if (role->worker->timing.type == TIMING_DEFAULT)
-		memory->shortfall_bytes = max64(
-			0, memory->weights_bytes + role->forward.tower_bytes +
-				   block_bytes - memory->total_bytes);
+	*tokens = blocks * cache->block_size;
 	return true;
 }
 
-/*
- * Sets the memory fraction, and returns the bytes that it leaves for KV, which
- * may be negative.
- */
-static int64_t size_by_fraction(struct memory *memory, const struct role *role,
-				const struct footprint *footprint)
+/* The model's sizes have a 32-bit state, beside the convolution's inputs. */
+static struct cache_layers state_layers(const struct role *role,
+					const struct stage_sizes *stage)
 {
-	const struct capacity_config *capacity =
-		&role->worker->kv_cache.capacity;
+	const struct state_cache_config *asked =
+		role->worker->kv_cache.state_cache;
+	const struct dimensions *size = &role->model.dimensions;
+	struct cache_layers layers = { .count = stage->recurrent_layers,
+				       .bytes = stage->state_bytes };
 
-	memory->memory_fraction = capacity->memory_fraction;
-	if (memory->memory_fraction == UNSET) {
-		struct server_facts facts = role_facts(role);
-
-		memory->memory_fraction =
-			role->backend->defaults->memory_fraction(&facts);
-	}
-	return role->backend->memory->kv_bytes(memory->memory_fraction,
-					       footprint) -
-	       capacity->cuda_graph_reserved_bytes;
+	if (!asked)
+		return layers;
+	if (asked->bytes_per_request != UNSET)
+		return (struct cache_layers){
+			.count = max64(1, layers.count),
+			.bytes = asked->bytes_per_request,
+		};
+	if (asked->mamba_cache_dtype == STATE_FLOAT16 ||
+	    asked->mamba_cache_dtype == STATE_BFLOAT16)
+		layers.bytes -= 2 * layers.count * size->linear_key_head_dim *
+				size->linear_value_head_dim *
+				size->linear_num_value_heads /
+				role->layout.tensor;
+	return layers;
 }
 
-struct kv_spec memory_kv_spec(const struct memory *memory,
-			      const struct role *role)
+/* Returns a stage's budget, but for its bytes and its fixed tokens. */
+static struct cache_budget budget_of(const struct role *role,
+				     const struct stage_sizes *stage)
 {
 	const struct kv_cache_config *cache = &role->worker->kv_cache;
 
-	return (struct kv_spec){
-		.tokens = memory->kv_tokens,
-		.block_size = cache->block_size,
-		.prefix_caching = role_facts(role).prefix_caching,
-		.window = role->forward.window,
-		.window_share = (double)role->forward.window_bytes_per_token /
-				(double)memory->kv_bytes_per_token,
-		.state_tokens = divide_up(role->forward.state_bytes,
-					  memory->kv_bytes_per_token),
+	return (struct cache_budget){
+		.full = { .count = stage->full_layers,
+			  .bytes = kv_bytes_per_token(role, stage) },
+		.window = { .count = stage->window_layers,
+			    .bytes = stage->window_bytes_per_token },
+		.state = state_layers(role, stage),
+		.window_tokens = role->forward.window,
+		.max_tokens = cache->capacity.max_tokens,
+		.window_ratio = cache->window_ratio,
+		.state_ratio = cache->state_ratio,
+		.state_slots = cache->state_slots,
+		.match_tokens = cache->prefix_match_unit,
+		.full_windows = cache->full_windows,
+		.state_given = cache->state_cache &&
+			       cache->state_cache->bytes_per_request != UNSET,
 	};
+}
+
+/* Returns the bytes of `count` things, within the range of int64_t. */
+static int64_t bytes_of(int64_t count, int64_t each)
+{
+	return (int64_t)fmin((double)count * (double)each, 2e18);
+}
+
+/* Lists the pools of memory->plan, and adds up their bytes. */
+static void list_pools(struct memory *memory, const struct cache_budget *budget)
+{
+	const struct cache_plan *plan = &memory->plan;
+	struct memory_pools *pools = &memory->pools;
+
+	pools->full = (struct memory_pool){
+		.size = plan->tokens,
+		.bytes = bytes_of(plan->tokens, plan->token_bytes),
+	};
+	pools->window = (struct memory_pool){
+		.size = plan->window_pool_tokens,
+		.bytes = bytes_of(plan->window_pool_tokens,
+				  budget->window.bytes),
+	};
+	pools->state = (struct memory_pool){
+		.size = plan->state_slots,
+		.bytes = bytes_of(plan->state_slots, budget->state.bytes),
+	};
+	memory->kv_tokens = plan->tokens;
+	memory->max_running_requests = plan->max_requests;
+	memory->kv_bytes =
+		pools->full.bytes + pools->window.bytes + pools->state.bytes;
+}
+
+/*
+ * A given capacity is believed, so only the weights and one block must fit. If
+ * the times are given too, the GPU plays no part.
+ */
+static int64_t fixed_shortfall(const struct role *role,
+			       const struct stage_sizes *stage,
+			       const struct memory *memory)
+{
+	if (role->worker->timing.type != TIMING_DEFAULT)
+		return 0;
+	return max64(0, stage->language_bytes + stage->tower_bytes +
+				memory->plan.block_size *
+					memory->plan.token_bytes -
+				memory->total_bytes);
+}
+
+static double memory_fraction(const struct role *role,
+			      const struct server_facts *facts)
+{
+	double given = role->worker->kv_cache.capacity.memory_fraction;
+
+	if (given != UNSET)
+		return given;
+	return role->backend->memory->default_fraction(facts);
+}
+
+/* Accounts for one pipeline stage, as if no other stage limited the cache. */
+static bool account_stage(struct memory *memory, const struct role *role,
+			  const struct server_facts *facts, size_t index,
+			  struct error *error)
+{
+	const struct memory_rules *rules = role->backend->memory;
+	const struct stage_sizes *stage = &role->forward.stages.items[index];
+	struct footprint footprint = footprint_of_stage(role, facts, index);
+	struct cache_budget budget = budget_of(role, stage);
+	double fraction = memory_fraction(role, facts);
+
+	if (!find_fixed_tokens(&budget.fixed_tokens, role, budget.full.bytes,
+			       error))
+		return false;
+	budget.bytes = rules->kv_bytes(facts, fraction, &footprint) -
+		       max64(0, role->worker->kv_cache.capacity
+					.cuda_graph_reserved_bytes);
+	*memory = (struct memory){
+		.role = role_names[role->kind],
+		.total_bytes = footprint.total,
+		.free_bytes = footprint_free_at_start(&footprint),
+		.weights_bytes = stage->language_bytes,
+		.vision_bytes = footprint.loaded - stage->language_bytes,
+		.activation_bytes = footprint.activations,
+		.memory_fraction = fraction,
+		.plan = rules->plan_cache(facts, &budget),
+	};
+	memory->shortfall_bytes = memory->plan.shortfall_bytes;
+	if (budget.fixed_tokens != UNSET) {
+		memory->memory_fraction = UNSET;
+		memory->shortfall_bytes += fixed_shortfall(role, stage, memory);
+	}
+	memory->kv_bytes_per_token = memory->plan.token_bytes;
+	memory->state_bytes_per_request =
+		budget.state.bytes +
+		bytes_of(memory->plan.window_tokens, budget.window.bytes);
+	if (!memory->shortfall_bytes)
+		list_pools(memory, &budget);
+	memory->reserved_bytes =
+		max64(0, footprint.total - footprint.loaded -
+				 footprint.activations - memory->kv_bytes);
+	return true;
+}
+
+static bool is_tighter(const struct memory *a, const struct memory *b)
+{
+	if (a->shortfall_bytes != b->shortfall_bytes)
+		return a->shortfall_bytes > b->shortfall_bytes;
+	return a->kv_tokens < b->kv_tokens;
 }
 
 /* Returns how many requests of mean length the cache holds, or UNSET. */
@@ -91,97 +217,109 @@ static int64_t requests_held(const struct memory *memory,
 
 	if (tokens == UNSET)
 		return UNSET;
-	tokens += (double)kv_private_tokens(&kv, llround(tokens));
-	return (int64_t)((double)kv.tokens / tokens);
+	if (memory->shortfall_bytes)
+		return 0;
+
+	int64_t held = (int64_t)kv_requests_held(&kv, tokens, 0);
+
+	/* A state pool keeps some of its slots for cached prefixes. */
+	if (kv.state_slots)
+		return min64(held, memory->max_running_requests);
+	return held;
+}
+
+/* Every stage keeps the same tokens, so the tightest sizes the cache. */
+static bool account_worker(struct memory *memory, const struct role *role,
+			   struct error *error)
+{
+	struct server_facts facts = role_facts(role);
+	bool is_first = true;
+
+	for (size_t i = 0; i < role->forward.stages.count; i++) {
+		struct memory stage;
+
+		if (!role->forward.stages.items[i].full_layers)
+			continue;
+		if (!account_stage(&stage, role, &facts, i, error))
+			return false;
+		if (is_first || is_tighter(&stage, memory))
+			*memory = stage;
+		is_first = false;
+	}
+	memory->max_concurrent_requests = requests_held(memory, role);
+	return true;
 }
 
 /* An encoder server has no cache of any kind. */
 static void account_encoder(struct memory *memory, const struct role *role)
 {
-	struct footprint footprint =
-		footprint_of_role(role, role->forward.tower_bytes);
-	int64_t shortfall =
-		max64(0, footprint_used(&footprint) - footprint.total);
+	struct footprint footprint = footprint_of_encoder(role);
 
 	*memory = (struct memory){
 		.role = role_names[role->kind],
-		.fits = !shortfall,
 		.total_bytes = footprint.total,
+		.free_bytes = footprint_free_at_start(&footprint),
 		.vision_bytes = footprint.loaded,
 		.activation_bytes = footprint.activations,
-		.reserved_bytes = footprint.nccl + footprint.runtime,
-		.shortfall_bytes = shortfall,
+		.reserved_bytes = footprint.context + footprint.collectives,
+		.shortfall_bytes =
+			max64(0, -footprint_free_at_peak(&footprint)),
+		.max_running_requests = UNSET,
 		.max_concurrent_requests = UNSET,
 		.memory_fraction = UNSET,
 	};
 }
 
-static int64_t kv_bytes_per_token(const struct role *role)
-{
-	int64_t given = role->worker->kv_cache.bytes_per_token;
-
-	return given == UNSET ? role->forward.kv_bytes_per_token : given;
-}
-
-static int64_t state_bytes_per_request(const struct forward *forward)
-{
-	double windows = (double)forward->window *
-			 (double)forward->window_bytes_per_token;
-
-	return forward->state_bytes + (int64_t)fmin(windows, 1e18);
-}
-
-static bool account_worker(struct memory *memory, const struct role *role,
-			   struct error *error)
-{
-	const struct kv_cache_config *cache = &role->worker->kv_cache;
-	const struct forward *forward = &role->forward;
-	int64_t vision_bytes =
-		forward->tower_bytes + role_embedding_bytes(role);
-	struct footprint footprint =
-		footprint_of_role(role, forward->language_bytes + vision_bytes);
-
-	*memory = (struct memory){
-		.role = role_names[role->kind],
-		.total_bytes = footprint.total,
-		.weights_bytes = forward->language_bytes,
-		.vision_bytes = vision_bytes,
-		.activation_bytes = footprint.activations,
-		.kv_bytes_per_token = kv_bytes_per_token(role),
-		.state_bytes_per_request = state_bytes_per_request(forward),
-		.memory_fraction = UNSET,
-	};
-
-	int64_t block_bytes = cache->block_size * memory->kv_bytes_per_token;
-
-	if (cache->capacity.type == CAPACITY_DEFAULT) {
-		int64_t left = size_by_fraction(memory, role, &footprint);
-
-		memory->kv_bytes = max64(0, left);
-		memory->shortfall_bytes =
-			max64(0, block_bytes + forward->state_bytes - left);
-	} else if (!size_fixed(memory, role, block_bytes, error)) {
-		return false;
-	}
-	memory->fits = memory->shortfall_bytes == 0;
-	if (!memory->fits)
-		memory->kv_bytes = 0;
-	memory->kv_tokens =
-		round_down(min64(memory->kv_bytes / memory->kv_bytes_per_token,
-				 (int64_t)KV_TOKENS_MAX),
-			   cache->block_size);
-	memory->reserved_bytes =
-		max64(0, footprint.total - footprint.loaded -
-				 footprint.activations - memory->kv_bytes);
-	memory->max_concurrent_requests = requests_held(memory, role);
-	return true;
-}
-
 bool memory_account(struct memory *memory, const struct role *role,
 		    struct error *error)
 {
-	if (role->kind != ROLE_ENCODER)
-		return account_worker(memory, role, error);
-	account_encoder(memory, role);
+	if (role->kind == ROLE_ENCODER)
+		account_encoder(memory, role);
+	else if (!account_worker(memory, role, error))
+		return false;
+	memory->fits = !memory->shortfall_bytes && startup_allows(role, memory);
 	return true;
+}
+
+struct kv_spec memory_kv_spec(const struct memory *memory,
+			      const struct role *role)
+{
+	const struct cache_plan *plan = &memory->plan;
+
+	(void)role;
+	return (struct kv_spec){
+		.tokens = memory->kv_tokens,
+		.block_size = plan->block_size,
+		.prefix_caching = plan->prefix_caching,
+		.window = plan->window_tokens,
+		.window_pool_tokens = plan->window_pool_tokens,
+		.window_share = plan->window_share,
+		.state_slots = plan->state_slots,
+		.state_tokens = plan->state_tokens,
+		.request_states = plan->request_states,
+		.checkpoints = plan->checkpoints,
+		.checkpoint_tokens = plan->checkpoint_tokens,
+		.reply_checkpoint_tokens = plan->reply_checkpoint_tokens,
+	};
+}
+
+/*
+ * While a prompt is computed, its window layers also keep the chunks that are
+ * in flight, and a state that is cached is copied before it is updated.
+ */
+int64_t memory_longest_context(const struct memory *memory,
+			       const struct role *role)
+{
+	const struct cache_plan *plan = &memory->plan;
+	int64_t passes = role_overlaps(role) ? 2 : role->layout.stages;
+	int64_t states = plan->prefix_caching ? 2 : 1;
+	double left =
+		(double)(memory->kv_tokens - states * plan->state_tokens) -
+		plan->window_share * (double)plan->block_size;
+	double reach =
+		(double)(plan->window_tokens + passes * role_pass_tokens(role));
+	double longest = fmax(left - plan->window_share * reach,
+			      left / (1 + plan->window_share));
+
+	return round_down((int64_t)fmax(0, longest), plan->block_size);
 }

@@ -68,7 +68,7 @@ static struct model_facts model_facts_of(const struct model *model)
 		.layers = size->num_hidden_layers,
 		.hidden_size = size->hidden_size,
 		.vocabulary = size->vocab_size,
-		.context_length = size->max_position_embeddings,
+		.context_length = model_context(model, CONTEXT_LONGEST),
 		.heads = size->num_attention_heads,
 		.kv_heads = size->num_key_value_heads,
 		.head_size = size->head_dim,
@@ -78,7 +78,7 @@ static struct model_facts model_facts_of(const struct model *model)
 		.expert_width = size->moe_intermediate_size,
 		.shared_expert_width = size->shared_expert_intermediate_size,
 		.fp8_block = FP8_BLOCK_SIDE,
-		.int4_group = model->int4_group,
+		.int4_group = model->quantization.group_size,
 		.latent_attention = size->kv_lora_rank != UNSET,
 		.sparse_attention = size->index_topk > 0,
 		.state_key_heads = size->linear_num_key_heads,
@@ -88,6 +88,8 @@ static struct model_facts model_facts_of(const struct model *model)
 	for (size_t i = 0; i < model->layers.count; i++)
 		add_layers(&facts, &model->layers.items[i], size);
 	facts.fp8_block_experts = facts.expert_format == WEIGHTS_FP8_BLOCK;
+	if (model->quantization.block_outputs > 0)
+		facts.fp8_block = model->quantization.block_outputs;
 	if (model->tower)
 		add_tower(&facts, model->tower);
 	return facts;
@@ -131,9 +133,26 @@ static bool caches_prefixes(const struct role *role)
 	return cache->prefix_caching;
 }
 
+static struct batch_facts given_limits(const struct role *role,
+				       const struct model_facts *model)
+{
+	const struct scheduler_config *scheduler = &role->given->scheduler;
+	int64_t context = role_context_asked(role);
+
+	return (struct batch_facts){
+		.max_batched_tokens = scheduler->max_batched_tokens,
+		.max_sequences = scheduler->max_sequences,
+		.context_length =
+			context == UNSET ? model->context_length : context,
+		.chunking_off = !role->config->engine.enable_chunked_prefill,
+	};
+}
+
 struct server_facts role_facts(const struct role *role)
 {
 	const struct worker_config *worker = role->worker;
+	struct model_facts model = model_facts_of(&role->model);
+	struct graphs graphs = role_graphs(role);
 
 	return (struct server_facts){
 		.version = role_platform(role).version,
@@ -141,14 +160,19 @@ struct server_facts role_facts(const struct role *role)
 			.memory_mib = role->gpu.memory_mib,
 			.architecture = role->gpu.architecture,
 			.device = role->gpu.device,
+			.in_nvlink_rack = gpu_linked(&role->gpu) == INT64_MAX,
 		},
-		.model = model_facts_of(&role->model),
+		.model = model,
 		.layout = layout_facts_of(role),
+		.given = given_limits(role, &model),
 		.phase = phases[role->kind],
 		.takes_images = takes_images(role),
 		.pass_tokens = role_pass_tokens(role),
 		.max_sequences = worker->scheduler.max_sequences,
 		.block_size = worker->kv_cache.block_size,
+		.graph_rows = graphs.decode_rows,
+		.graph_tokens = graphs.prefill_tokens,
+		.float32 = role->model.float32,
 		.chunked_prefill = role->config->engine.enable_chunked_prefill,
 		.prefix_caching = caches_prefixes(role),
 		.overlaps = role_overlaps(role),

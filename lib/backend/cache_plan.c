@@ -1,0 +1,42 @@
+#include "backend/cache_plan.h"
+
+#include "base/number.h"
+
+/* The bound keeps counts of tokens and their bytes from overflowing. */
+static const double most_tokens = 1e13;
+
+struct cache_plan cache_plan_begin(const struct server_facts *facts,
+				   const struct cache_budget *budget,
+				   bool keeps_all)
+{
+	struct cache_plan plan = {
+		.token_bytes = budget->full.bytes,
+		.block_size = facts->block_size,
+		.max_requests = facts->max_sequences,
+		.prefix_caching = facts->prefix_caching,
+	};
+
+	if (keeps_all || budget->full_windows)
+		plan.token_bytes += budget->window.bytes;
+	else if (budget->window.count)
+		plan.window_tokens = budget->window_tokens;
+	return plan;
+}
+
+void cache_plan_size(struct cache_plan *plan, const struct cache_budget *budget,
+		     int64_t bytes, double token_cost, int64_t least_tokens)
+{
+	int64_t tokens = budget->fixed_tokens;
+
+	if (tokens == UNSET) {
+		double least = fmin(token_cost * (double)least_tokens, 1e18);
+
+		tokens = (int64_t)clamp((double)bytes / token_cost, 0,
+					most_tokens);
+		plan->shortfall_bytes = max64(plan->shortfall_bytes,
+					      (int64_t)ceil(least) - bytes);
+	}
+	if (budget->max_tokens != UNSET)
+		tokens = min64(tokens, budget->max_tokens);
+	plan->tokens = round_down(tokens, plan->block_size);
+}
