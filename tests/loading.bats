@@ -126,9 +126,10 @@ launched() {
 	local stages=(--set "$WORKER.parallelism.pipeline=3")
 
 	# Of 4 layers vLLM makes 1, 2 and 1, and TensorRT-LLM 2, 1 and 1.
-	like Llama-3.1-8B '.num_hidden_layers = 4'
+	like Llama-3.1-8B '.num_hidden_layers = 4 | .vocab_size = 32000'
 	same "$(weights config.json "${stages[@]}")" $((2 * (2 * LAYER + ROPE)))
-	same "$(weights config.json "${stages[@]}" --backend trtllm)" $((2 * (2 * LAYER + TABLE)))
+	same "$(weights config.json "${stages[@]}" --backend trtllm)" \
+		$((2 * (2 * LAYER + 32000 * 4096)))
 	holds memory.json '.[0].kv_bytes_per_token == 2 * 4096'
 }
 
@@ -174,8 +175,6 @@ launched() {
 
 @test "weights agree with the logs of real start-ups" {
 	needs_data
-	local gib launch
-
 	while read -r id; do
 		IFS=, read -r _ _ _ gpu _ _ version launch _ gib _ < <(
 			grep -m1 -F -- "$id" "$AISIM_DATA/field/memory.csv"
@@ -190,5 +189,6 @@ launched() {
 		serve google/gemma-3-4b-it
 		--dtype float32
 		Llama-3.1-8B-Instruct --pipeline-parallel-size 2
+		--model-path moonshotai/Kimi-K2.5
 	END
 }

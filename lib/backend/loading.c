@@ -99,6 +99,7 @@ static struct loading_rules sglang_rules(const struct server_facts *facts)
 		.mxfp4 = sglang_mxfp4(facts),
 		.rope_value_bytes = 4,
 		.ranks_share_mlps = true,
+		.copies_tower_mlps = model_is(facts, "kimi"),
 		.counts_allocator_gaps = true,
 	};
 }

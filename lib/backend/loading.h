@@ -90,6 +90,10 @@ struct loading_rules {
 	 */
 	bool ranks_share_mlps;
 
+	/* The tower's MLPs and projector are whole on each GPU that splits it.
+	 */
+	bool copies_tower_mlps;
+
 	/*
 	 * The engine measures its weights by the fall in free memory, which
 	 * includes the gaps that PyTorch's allocator leaves between tensors.

@@ -272,6 +272,19 @@ int64_t weights_of_language(const struct forward *forward,
 	return (int64_t)fmin(tally.bytes, 1e18);
 }
 
+/* Returns the values of the MLPs and projectors of a whole tower. */
+static double tower_mlp_values(const struct tower *tower)
+{
+	double values = (double)tower->depth * (tower->gated ? 3 : 2) *
+			(double)tower->hidden_size *
+			(double)tower->intermediate_size;
+
+	for (size_t i = 0; i < tower->projections; i++)
+		values += (double)tower->levels * (double)tower->widths[i] *
+			  (double)tower->widths[i + 1];
+	return values;
+}
+
 int64_t weights_of_tower(const struct forward *forward,
 			 const struct model *model, const struct layout *layout)
 {
@@ -281,6 +294,10 @@ int64_t weights_of_tower(const struct forward *forward,
 		return 0;
 	for (size_t list = LIST_PATCHES; list < LISTS; list++)
 		allocate_list(&tally, &forward->lists[list]);
+	if (layout->loading.copies_tower_mlps)
+		tally.bytes += tower_mlp_values(model->tower) *
+			       plain_bytes(model) *
+			       (1 - 1 / (double)layout->tower_tensor);
 	tally.bytes += (double)layout->loading.deepstack_tokens *
 		       (double)(model->tower->levels - 1) *
 		       (double)model->dimensions.hidden_size *
