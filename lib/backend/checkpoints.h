@@ -11,10 +11,8 @@
 enum checkpoint_rule {
 	/* Every cached prefix can be reused, and that takes no memory. */
 	CHECKPOINTS_FREE,
-	/*
-	 * At every multiple of checkpoint_tokens, as SGLang and TensorRT-LLM
-	 * keep windows.
-	 */
+	/* At every multiple of checkpoint_tokens, as TensorRT-LLM keeps
+	 * windows. */
 	CHECKPOINTS_EVERYWHERE,
 	/*
 	 * Where a pass happens to end on a multiple of checkpoint_tokens, as
@@ -22,11 +20,21 @@ enum checkpoint_rule {
 	 */
 	CHECKPOINTS_PASS_ENDS,
 	/*
-	 * One in each chunk: at the junction if the chunk crosses it, or else
-	 * at its last multiple of checkpoint_tokens. This is SGLang's
-	 * extra_buffer strategy.
+	 * At each chunk's last multiple of checkpoint_tokens, as SGLang 0.5
+	 * keeps windows.
+	 */
+	CHECKPOINTS_CHUNK_ENDS,
+	/*
+	 * The same, but at the junction instead if the chunk crosses it. So
+	 * SGLang 1.0 keeps windows, and 0.5 states under its extra_buffer
+	 * strategy.
 	 */
 	CHECKPOINTS_EACH_CHUNK,
+	/*
+	 * The same, but a prompt's last chunk stops at the junction, so that
+	 * its end gets one too. So SGLang 1.0 keeps states.
+	 */
+	CHECKPOINTS_CUT_AT_JUNCTION,
 	/*
 	 * At the junction and at the prompt's last multiple of
 	 * checkpoint_tokens, as in vLLM. With recurrent state, a chunk must end

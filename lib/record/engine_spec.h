@@ -121,7 +121,7 @@ struct scheduler_spec {
 	bool chunked_prefill;  /* a prompt may be split over several passes */
 	int policy;	       /* an enum queue_policy */
 
-	/* The next six members apply only to SGLang. */
+	/* The next seven members apply only to SGLang. */
 	int64_t max_prefill_tokens; /* most tokens in a prefill batch */
 	bool mixed_chunk;	    /* a prefill pass also decodes */
 	/*
@@ -130,6 +130,12 @@ struct scheduler_spec {
 	 * more.
 	 */
 	bool skip_finishing_rows;
+	/*
+	 * The running requests are counted afresh for each pass. Otherwise one
+	 * that has ended counts until the next decode, and one that is
+	 * mid-prompt counts twice.
+	 */
+	bool recounts_rows;
 	double conservativeness;	 /* scales the KV reserved for output */
 	int64_t prefill_decode_interval; /* decode passes after a prefill */
 	/* Scheduler iterations between polls for new requests. */
@@ -154,6 +160,11 @@ struct scheduler_spec {
 	 */
 	int64_t batch_wait_passes;
 	double batch_wait_ratio;
+	/*
+	 * Under POLICY_MAX_UTILIZATION, TensorRT-LLM's V2 cache manager moves a
+	 * preempted request's KV to the host, and so need not compute it again.
+	 */
+	bool suspends;
 };
 
 /*

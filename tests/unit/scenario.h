@@ -251,6 +251,8 @@ static struct worker_spec *random_worker(struct scenario *scenario, int backend,
 		(int)between(scenario, POLICY_FCFS, POLICY_MAX_UTILIZATION);
 	if (backend == BACKEND_TRTLLM && one_in(scenario, 2))
 		scheduler->policy = POLICY_MAX_UTILIZATION;
+	scheduler->recounts_rows = one_in(scenario, 2);
+	scheduler->suspends = one_in(scenario, 2);
 	scheduler->passes_stalled_images = one_in(scenario, 2);
 	scheduler->pipeline_min_tokens = between(scenario, 0, 12);
 	random_delays(scenario, scheduler);

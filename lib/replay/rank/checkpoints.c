@@ -129,6 +129,18 @@ static void pin_window(struct rank *rank, struct request *request, int64_t to,
 	}
 }
 
+/*
+ * Returns how much more than a window is saved. Where a checkpoint may be at a
+ * prompt's very end, the same prompt has to resume a page earlier.
+ */
+static int64_t slack(const struct kv_spec *kv)
+{
+	if (kv->checkpoints == CHECKPOINTS_CHUNK_ENDS ||
+	    kv->checkpoints == CHECKPOINTS_EACH_CHUNK)
+		return kv->block_size;
+	return 0;
+}
+
 /* Saves the window before a position, and the state at it. */
 static void save_at(struct rank *rank, struct request *request,
 		    int64_t position)
@@ -137,7 +149,8 @@ static void save_at(struct rank *rank, struct request *request,
 	const struct kv_spec *kv = &cache->spec;
 
 	if (kv->window) {
-		keep_window(rank, request, window_start(kv, position),
+		keep_window(rank, request,
+			    window_start(kv, position - slack(kv)),
 			    min64(position, pin_start(kv, request)));
 		pin_window(rank, request, position, true);
 	}
@@ -222,7 +235,11 @@ static void save_chunk(struct rank *rank, struct request *request, int64_t from,
 		if (last == to)
 			save_at(rank, request, to);
 		break;
+	case CHECKPOINTS_CHUNK_ENDS:
+		save_within(rank, request, last, from, to);
+		break;
 	case CHECKPOINTS_EACH_CHUNK:
+	case CHECKPOINTS_CUT_AT_JUNCTION:
 		save_within(rank, request,
 			    from < junction ? min64(junction, last) : last,
 			    from, to);
@@ -280,7 +297,8 @@ bool checkpoints_cut_chunks(const struct rank *rank)
 	return rank->cache.needs_checkpoints && kv_has_state(kv) &&
 	       rank->spec->scheduler.chunked_prefill &&
 	       (kv->checkpoints == CHECKPOINTS_BOUNDARIES ||
-		kv->checkpoints == CHECKPOINTS_PROMPT_END);
+		kv->checkpoints == CHECKPOINTS_PROMPT_END ||
+		kv->checkpoints == CHECKPOINTS_CUT_AT_JUNCTION);
 }
 
 /* Returns stop if it is inside the chunk from start to end, or else end. */
@@ -289,13 +307,29 @@ static int64_t stop_at(int64_t stop, int64_t start, int64_t end)
 	return start < stop && stop < end ? stop : end;
 }
 
-int64_t checkpoints_cut_chunk(const struct rank *rank,
-			      const struct request *request, int64_t start,
-			      int64_t tokens)
+/*
+ * Returns where SGLang ends a chunk: at the junction, if there is a checkpoint
+ * after that for which no later chunk would be left.
+ */
+static int64_t end_at_junction(const struct kv_spec *kv,
+			       const struct request *request, int64_t start,
+			       int64_t end)
+{
+	int64_t junction = request->checkpoints.junction;
+	int64_t latest = request_sequence(request) - grain(kv);
+
+	if (junction <= latest && end > latest)
+		return stop_at(junction, start, end);
+	return end;
+}
+
+/* Returns where vLLM ends a chunk, as _mamba_block_aligned_split() does. */
+static int64_t end_at_boundary(const struct rank *rank,
+			       const struct request *request, int64_t start,
+			       int64_t end)
 {
 	const struct kv_spec *kv = &rank->cache.spec;
 	int64_t step = grain(kv);
-	int64_t end = start + tokens;
 
 	/* A budget that can never hold a whole step is used as it is. */
 	if (end < request_sequence(request) &&
@@ -306,5 +340,17 @@ int64_t checkpoints_cut_chunk(const struct rank *rank,
 	end = stop_at(last_boundary(kv, request), start, end);
 	if (kv->checkpoints == CHECKPOINTS_BOUNDARIES)
 		end = stop_at(request->checkpoints.junction, start, end);
-	return max64(0, end - start);
+	return max64(start, end);
+}
+
+int64_t checkpoints_cut_chunk(const struct rank *rank,
+			      const struct request *request, int64_t start,
+			      int64_t tokens)
+{
+	const struct kv_spec *kv = &rank->cache.spec;
+
+	if (kv->checkpoints == CHECKPOINTS_CUT_AT_JUNCTION)
+		return end_at_junction(kv, request, start, start + tokens) -
+		       start;
+	return end_at_boundary(rank, request, start, start + tokens) - start;
 }

@@ -151,6 +151,8 @@ struct request {
 	 * while it is above kv_tokens.
 	 */
 	int64_t reserved_tokens;
+	/* The positions whose KV waits on the host while it is preempted. */
+	int64_t suspended_tokens;
 
 	struct cohort *cohort; /* the group that it decodes with, if running */
 	struct row row;

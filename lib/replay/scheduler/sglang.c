@@ -47,6 +47,9 @@ static void *create(struct rank *rank)
 	int64_t cache_outputs = 0;
 
 	sglang->rank = rank;
+	sglang->cuts_chunks =
+		checkpoints_cut_chunks(rank) &&
+		spec->kv.checkpoints == CHECKPOINTS_CUT_AT_JUNCTION;
 	sglang->max_running =
 		min64(rank_sequence_limit(spec), spec->kv.tokens / 2);
 	sglang->max_batch = max64(1, sglang->max_running / spec->pipeline);
@@ -128,9 +131,11 @@ static void release(void *state, struct request *request)
 		/*
 		 * If its prefill was the latest pass, SGLang has yet to merge
 		 * that batch into the running one. It drops the request first,
-		 * and a batch that shrinks so clears batch_is_full.
+		 * and a batch that shrinks so clears batch_is_full. SGLang 1.0
+		 * does that for any request.
 		 */
-		if (request->chunk_pass == request->cohort->pass)
+		if (request->chunk_pass == request->cohort->pass ||
+		    sglang->rank->spec->scheduler.recounts_rows)
 			batch->full = false;
 		else
 			batch->ended_rows++;
@@ -292,6 +297,16 @@ static bool may_prefill(struct sglang *sglang)
 	       rank->spec->scheduler.prefill_decode_interval;
 }
 
+/*
+ * Returns whether the queue is tried in every pass, though memory refused its
+ * head. SGLang does so where windows have their own pool.
+ */
+static bool retries_queue(const struct sglang *sglang)
+{
+	return sglang->rank->spec->kv.window_pool_tokens &&
+	       sglang->rank->running->count < sglang->max_batch;
+}
+
 /* Mirrors get_next_batch_to_run(). */
 static void plan(void *state, struct pass *pass, int64_t now_ns)
 {
@@ -318,6 +333,8 @@ static void plan(void *state, struct pass *pass, int64_t now_ns)
 		drop_ended_rows(sglang);
 	if (batch->mixed)
 		batch->mixed = batch->full = false;
+	if (retries_queue(sglang))
+		batch->full = false;
 	if (!may_prefill(sglang) || !sglang_plan_prefill(sglang, pass, now_ns))
 		plan_decode(sglang, pass);
 }
@@ -335,7 +352,8 @@ static int64_t quiet_steps(const void *state, int64_t limit)
 	if (!rank_next_waiting(sglang->rank))
 		return limit;
 	if (sglang->rank->role == ROLE_AGGREGATED)
-		return sglang->batch->full ? limit : 0;
+		return sglang->batch->full && !retries_queue(sglang) ? limit
+								     : 0;
 	return sglang->plan_may_change ? 0 : limit;
 }
 

@@ -1,9 +1,10 @@
 /*
  * This header is private to the files of the SGLang scheduler, which follows
- * SGLang 0.5.19; docs/sglang.md gives the rules. sglang.c implements struct
- * scheduler_ops and plans decodes, sglang_prefill.c selects prefill batches,
- * sglang_policy.c orders the queue, sglang_images.c caches image embeddings,
- * and sglang_decode.c admits requests on a disaggregated decode worker.
+ * SGLang 0.5.19 to 1.0.1; docs/sglang.md gives the rules. sglang.c implements
+ * struct scheduler_ops and plans decodes, sglang_prefill.c selects prefill
+ * batches, sglang_policy.c orders the queue, sglang_images.c caches image
+ * embeddings, and sglang_decode.c admits requests on a disaggregated decode
+ * worker.
  *
  * A pass is one forward pass of the model. SGLang runs a prefill pass whenever
  * a prefill batch forms, and a decode pass only otherwise. A rider is a running
@@ -71,6 +72,7 @@ struct sglang {
 	 * may be skipped while requests wait.
 	 */
 	bool plan_may_change;
+	bool cuts_chunks; /* under CHECKPOINTS_CUT_AT_JUNCTION */
 
 	/*
 	 * SGLang's new_token_ratio is kept as the value that it was last set to

@@ -34,6 +34,21 @@ static int64_t running_rows(const struct sglang *sglang)
 	return sglang->rank->running->count + sglang->batch->ended_rows;
 }
 
+/* Mirrors get_num_allocatable_reqs(): the most members of the next batch. */
+static int64_t free_rows(const struct sglang *sglang)
+{
+	int64_t unused = sglang->max_running - rank_admitted(sglang->rank);
+
+	/*
+	 * A chunked request is a member, and has its row already. SGLang 0.5.19
+	 * overlooks that, so it can call the batch full one request early, and
+	 * then admits nobody until a request ends.
+	 */
+	if (sglang->chunked && sglang->rank->spec->scheduler.recounts_rows)
+		unused++;
+	return min64(sglang->max_batch - running_rows(sglang), unused);
+}
+
 static struct budget open_budget(const struct sglang *sglang)
 {
 	const struct scheduler_spec *spec = &sglang->rank->spec->scheduler;
@@ -41,13 +56,7 @@ static struct budget open_budget(const struct sglang *sglang)
 	int64_t riding = spec->mixed_chunk ? running_rows(sglang) : 0;
 
 	return (struct budget){
-		/*
-		 * A chunked request already counts as admitted, and SGLang
-		 * counts it again as a member of the new batch.
-		 */
-		.rows = min64(sglang->max_batch - running_rows(sglang),
-			      sglang->max_running -
-				      rank_admitted(sglang->rank)),
+		.rows = free_rows(sglang),
 		.chunk = spec->chunked_prefill
 				 ? spec->max_batched_tokens - riding
 				 : INT64_MAX,
@@ -93,6 +102,10 @@ static int64_t new_pages(const struct sglang *sglang,
 static void grant(struct sglang *sglang, struct budget *budget,
 		  struct request *request, int64_t tokens)
 {
+	if (sglang->cuts_chunks)
+		tokens = checkpoints_cut_chunk(sglang->rank, request,
+					       request->kv_tokens, tokens);
+
 	int64_t charge = kv_pages(sglang->rank, tokens);
 	bool ends_prompt =
 		request->kv_tokens + tokens == request_sequence(request);

@@ -10,6 +10,10 @@
 #include "replay/scheduler/list.h"
 #include "replay/scheduler/paged.h"
 
+/* max_util_for_resume: the V2 manager starts nobody in a pool fuller than this.
+ */
+#define RESUME_UTILIZATION_MAX 0.95
+
 struct trtllm {
 	struct paged paged;
 	/*
@@ -55,6 +59,30 @@ static bool accept(void *state, struct request *request)
 static bool never_evicts(const struct rank *rank)
 {
 	return rank->spec->scheduler.policy != POLICY_MAX_UTILIZATION;
+}
+
+/* Returns whether a preempted request's KV goes to the host, as under V2. */
+static bool suspends(const struct rank *rank)
+{
+	return rank->spec->scheduler.suspends && !never_evicts(rank);
+}
+
+/* Returns the leading tokens that a waiting request need not compute. */
+static int64_t known_tokens(const struct request *request,
+			    const struct radix_node *prefix)
+{
+	return max64(prefix->end, min64(request->suspended_tokens,
+					request_sequence(request) - 1));
+}
+
+/* Returns whether the V2 manager saves what is left for running requests. */
+static bool too_full_to_start(const struct trtllm *trtllm)
+{
+	const struct rank *rank = trtllm->paged.rank;
+	int64_t size = rank->spec->kv.tokens;
+
+	return suspends(rank) && (double)(size - trtllm->room.tokens) >
+					 RESUME_UTILIZATION_MAX * (double)size;
 }
 
 /* Returns the positions that a request will have when it leaves this rank. */
@@ -168,6 +196,7 @@ static void start(struct trtllm *trtllm, struct request *request,
 
 	paged_admit(&trtllm->paged, request, prefix,
 		    request_reservation(request));
+	request->kv_tokens = known_tokens(request, prefix);
 	trtllm->promised += still_needed(rank, request);
 	if (!request->awaits_kv)
 		encode_images(rank, request);
@@ -183,8 +212,11 @@ static bool consider(struct trtllm *trtllm, struct request *request)
 	struct rank *rank = trtllm->paged.rank;
 	struct radix_node *prefix = kv_match(rank, request);
 	int64_t positions = request_reservation(request);
-	int64_t tokens = chunk_tokens(trtllm, request, prefix->end);
+	int64_t tokens =
+		chunk_tokens(trtllm, request, known_tokens(request, prefix));
 
+	if (too_full_to_start(trtllm))
+		return false;
 	if (gains_by_waiting(trtllm, request, prefix->end))
 		return true;
 	if (never_evicts(rank))
@@ -335,6 +367,8 @@ static void release(void *state, struct request *request)
 	struct trtllm *trtllm = state;
 
 	trtllm->promised -= still_needed(trtllm->paged.rank, request);
+	if (suspends(trtllm->paged.rank))
+		request->suspended_tokens = request->kv_tokens;
 	paged_release(&trtllm->paged, request);
 }
 
