@@ -62,8 +62,8 @@ static void write_memory(struct output *output, const struct role_set *set)
 	for (size_t i = 0; i < set->count; i++) {
 		if (as_table && i > 0)
 			buffer_puts(output_buffer(output), "\n");
-		memory_write(output_buffer(output), &set->memories[i],
-			     as_table);
+		memory_report(output_buffer(output), &set->memories[i],
+			      &set->roles[i], as_table);
 	}
 }
 
