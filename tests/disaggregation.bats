@@ -227,3 +227,18 @@ STAMPS='[.prefill_admit_ms, .source_held_ms, .destination_reserved_ms, .destinat
 	holds reports.json 'map(.label) | sort == ["mode=aggregated encoder=native",
 		"mode=aggregated encoder=none", "mode=disaggregated encoder=none"]'
 }
+
+@test "by default a transfer is as slow as its end with fewer GPUs, and SGLang's has the token" {
+	request 1000 2 >requests.jsonl
+
+	# 1,000 tokens of 147,456 bytes, at 1 GB/s for each GPU of the narrower end.
+	for layout in 2:2:73.728 2:1:147.456 1:2:147.456; do
+		IFS=: read -r senders receivers ms <<<"$layout"
+		deploy_split 'engine.kv_transfer={bandwidth_gb_per_second: 1}' \
+			"prefill.parallelism.tensor=$senders" "decode.parallelism.tensor=$receivers"
+		serve
+		holds run.jsonl "map(select(.type == \"result\"))[0] |
+			(.destination_activated_ms | near(10 + $ms; 1e-9)) and
+			.first_token_ms == .destination_activated_ms"
+	done
+}

@@ -196,3 +196,19 @@ order() {
 		for r in csv.DictReader(open("out/recommendation.csv"))][::2])')" \
 		"[('model==1+1,\"x\"', 'feasible'), ('model=C', 'infeasible')]"
 }
+
+@test "labels leave out the defaults that follow from the backend, but not what was chosen" {
+	local short='traffic={source: {input_tokens: 8, output_tokens: 2}, stop: {requests: 2},
+		load: {type: concurrency, concurrency: 1}}'
+	local limits="$WORKER.scheduler={max_batched_tokens: 8192, max_sequences: 64}"
+
+	labels() {
+		compile --set "$short" --set "$limits" --set "$WORKER.parallelism={tensor: 1, replicas: 1}" \
+			--set 'optimization={target: throughput}' "$@" | aisim-trace | aisim-replay |
+			aisim-score | jq -cs 'map(.label | values) | sort'
+	}
+	same "$(labels --set 'engine.backend={choices: [sglang, vllm]}')" \
+		'["backend=sglang","backend=vllm"]'
+	same "$(labels --set 'router.rank_policy={choices: [round_robin, least_loaded]}')" \
+		'["rank_policy=least_loaded","rank_policy=round_robin"]'
+}

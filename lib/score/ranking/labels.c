@@ -182,36 +182,119 @@ static json_t *short_name(json_t *paths, const char *path)
 	return json_string_nocheck(path);
 }
 
+/* These settings have a default that depends on other settings. */
+static const struct follower {
+	const char *tail;    /* how its path ends */
+	bool only_in_search; /* elsewhere, users tend to set it themselves */
+	bool by_layout;	     /* it also depends on how workers lie on GPUs */
+} followers[] = {
+	{ .tail = ".backend_version" },
+	{ .tail = ".enable_chunked_prefill" },
+	{ .tail = ".scheduler.policy" },
+	{ .tail = ".skip_finishing_rows" },
+	{ .tail = ".prefill_decode_interval" },
+	{ .tail = ".cuda_graph_padding" },
+	{ .tail = ".full_windows" },
+	{ .tail = ".cache_mib" },
+	{ .tail = ".cuda_ipc" },
+	{ .tail = ".first_token" },
+	{ .tail = ".rank_policy" },
+	{ .tail = ".block_size", .only_in_search = true },
+	{ .tail = ".host_loop", .only_in_search = true },
+	{ .tail = ".frontend", .only_in_search = true },
+	{ .tail = ".context_length",
+	  .only_in_search = true,
+	  .by_layout = true },
+	{ .tail = ".bandwidth_gb_per_second",
+	  .only_in_search = true,
+	  .by_layout = true },
+};
+
+static const struct follower *follower_at(const char *path)
+{
+	for (size_t i = 0; i < COUNT_OF(followers); i++)
+		if (ends_with(path, followers[i].tail))
+			return &followers[i];
+	return NULL;
+}
+
+/* Appends an entry's values of the settings that a follower depends on. */
+static void describe_choice(struct buffer *out, const struct entry *entry,
+			    const struct follower *follower)
+{
+	const char *path;
+	json_t *value;
+
+	json_object_foreach(entry->settings, path, value)
+		if (strcmp(path, "engine.backend") == 0 ||
+		    strcmp(path, "engine.model") == 0 ||
+		    strcmp(path, "engine.hardware") == 0 ||
+		    strcmp(path, ENCODER) == 0 ||
+		    (follower->by_layout && strstr(path, ".parallelism.")))
+			buffer_printf(out, "%s ", json_string_value(value));
+}
+
 /*
- * Returns whether a setting of a search's candidates merely follows from their
- * backend and encoder pool, as the block size does. Labels leave it out.
+ * Returns whether a setting of simulated runs merely follows from choices such
+ * as their backend, as the block size does. Labels leave it out.
  */
 static bool follows_choice(const struct entry *entries, size_t count,
 			   const char *path)
 {
+	const struct follower *follower = follower_at(path);
 	json_t *by_choice = json_object();
-	bool follows = ends_with(path, ".block_size") ||
-		       ends_with(path, ".host_loop") ||
-		       ends_with(path, ".frontend");
+	struct buffer choice = { 0 };
+	bool follows = follower != NULL;
 
 	for (size_t i = 0; follows && i < count; i++) {
 		const json_t *report = entries[i].report;
 		json_t *own = json_object_get(entries[i].settings, path);
-		char choice[64];
 
-		snprintf(choice, sizeof(choice), "%s %s",
-			 json_text_at(report, "config.engine.backend"),
-			 json_text_at(report, "config." ENCODER ".mode"));
+		choice.length = 0;
+		describe_choice(&choice, &entries[i], follower);
 
-		json_t *known = json_object_get(by_choice, choice);
+		json_t *known =
+			json_object_get(by_choice, buffer_string(&choice));
 
-		follows = json_at(report, "search.id") &&
+		follows = !report_is_measured(report) &&
+			  (!follower->only_in_search ||
+			   json_at(report, "search.id")) &&
 			  (!own || !known || json_equal(own, known));
 		if (own)
-			json_object_set(by_choice, choice, own);
+			json_object_set(by_choice, buffer_string(&choice), own);
 	}
+	buffer_release(&choice);
 	json_decref(by_choice);
 	return follows;
+}
+
+/*
+ * Returns whether the entries differ in an engine's setting only because some
+ * do not state it: reports from before configs stated every default. Those lack
+ * engine.dtype, and may give "max" for a number.
+ */
+static bool is_only_unstated(const struct entry *entries, size_t count,
+			     const char *path)
+{
+	const json_t *stated = NULL;
+
+	if (!is_inside(path, "engine") && !is_inside(path, "router"))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		const json_t *own = json_object_get(entries[i].settings, path);
+
+		if (report_is_measured(entries[i].report))
+			return false;
+		if (!json_at(entries[i].report, "config.engine.dtype")) {
+			if (own && strcmp(json_string_value(own), "max") != 0)
+				return false;
+		} else if (!own || (stated && !json_equal(own, stated))) {
+			return false;
+		} else {
+			stated = own;
+		}
+	}
+	return stated != NULL;
 }
 
 /* Adds the paths at which the entries differ to a set. */
@@ -232,7 +315,8 @@ static void find_differences(json_t *set, const struct entry *entries,
 		add_differences(paths, entry, firsts);
 	}
 	json_object_foreach_safe(paths, next, path, value)
-		if (follows_choice(entries, count, path))
+		if (follows_choice(entries, count, path) ||
+		    is_only_unstated(entries, count, path))
 			json_object_del(paths, path);
 	json_object_update_new(set, paths);
 }
