@@ -1,28 +1,11 @@
 #include "compile/role/layout.h"
 
-/* Appends the tensor sizes that the model allows, as in "1, 2 or 4". */
-static void list_tensor_sizes(struct buffer *text, const struct model *model)
-{
-	int64_t heads = model->dimensions.num_attention_heads;
-	size_t count = 0;
-	size_t index = 0;
+#include "compile/role/startup_cure.h"
 
-	for (int64_t size = 1; size <= heads; size++)
-		if (model_splits(model, size))
-			count++;
-	for (int64_t size = 1; size <= heads; size++) {
-		char number[24];
-
-		snprintf(number, sizeof(number), "%lld", (long long)size);
-		if (model_splits(model, size))
-			buffer_list_item(text, number, index++, count);
-	}
-}
-
-static bool refuse_tensor(const struct model *model, int64_t tensor,
+static bool refuse_tensor(const struct role *role, int64_t tensor,
 			  struct error *error)
 {
-	const struct dimensions *dimensions = &model->dimensions;
+	const struct dimensions *dimensions = &role->model.dimensions;
 	struct buffer text = { 0 };
 
 	if (dimensions->linear_num_key_heads != UNSET)
@@ -33,10 +16,10 @@ static bool refuse_tensor(const struct model *model, int64_t tensor,
 		  (long long)tensor, (long long)dimensions->num_attention_heads,
 		  (long long)dimensions->num_key_value_heads,
 		  buffer_string(&text));
-	text.length = 0;
-	list_tensor_sizes(&text, model);
-	error_hint(error, "use %s", buffer_string(&text));
 	buffer_release(&text);
+	/* A caller that tries other sizes has no use for the costly hint. */
+	if (tensor == role->worker->parallelism.tensor)
+		error_hint(error, "%s", startup_tensor_cure(role));
 	return false;
 }
 
@@ -86,9 +69,9 @@ static bool split_experts(struct layout *layout, const struct role *role,
 			error,
 			"give one that divides it, and the other follows");
 	}
-	if (role->model.dimensions.num_experts % layout->moe_expert)
+	if (role->model.dimensions.num_experts < layout->moe_expert)
 		return error_key(error, "parallelism.moe_expert",
-				 "%lld GPUs cannot share %lld experts evenly",
+				 "%lld GPUs cannot share %lld experts",
 				 (long long)layout->moe_expert,
 				 (long long)role->model.dimensions.num_experts);
 	if (wide && layout->moe_tensor > 1) {
@@ -146,11 +129,11 @@ bool layout_make(struct layout *layout, const struct role *role, int64_t tensor,
 		.prefill_dtype = prefill_dtype(role),
 		.decode_dtype = decode_dtype(role),
 	};
-	/* A tower's heads are padded to any size. */
+	/* The start-up rules say whether the tower can be split so. */
 	if (role->kind == ROLE_ENCODER)
 		return true;
 	if (!model_splits(&role->model, tensor))
-		return refuse_tensor(&role->model, tensor, error);
+		return refuse_tensor(role, tensor, error);
 	if (layout->stages > role->model.dimensions.num_hidden_layers)
 		return error_key(
 			error, "parallelism.pipeline",

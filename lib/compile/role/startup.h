@@ -10,13 +10,19 @@
 #ifndef COMPILE_ROLE_STARTUP_H
 #define COMPILE_ROLE_STARTUP_H
 
+#include "backend/startup.h"
 #include "compile/role/memory.h"
 
 /*
- * Returns whether the role passes all of its engine's start-up rules. It does
- * not read memory->fits, so memory_account() can call it to set that.
+ * Returns whether the role passes all of its engine's start-up rules. A worker
+ * with given times and a fixed capacity always does. This function does not
+ * read memory->fits, so memory_account() can call it to set that.
  */
 bool startup_allows(const struct role *role, const struct memory *memory);
+
+/* Does the same, and fills in *refusal when it returns false. */
+bool startup_check(const struct role *role, const struct memory *memory,
+		   struct refusal *refusal);
 
 /*
  * Sets the error for a role that startup_allows() refuses, and returns false.

@@ -1,0 +1,202 @@
+/* What stops an SGLang server at start-up. Comments name its own functions. */
+#include <string.h>
+
+#include "backend/shared_startup.h"
+#include "backend/version.h"
+#include "base/number.h"
+
+enum {
+	/* The shards of NVFP4 experts that CUTLASS takes. */
+	CUTLASS_NVFP4_SHARD = 64,
+
+	/* The default of --mamba-track-interval, in tokens. */
+	STATE_TRACK_INTERVAL = 256
+};
+
+static bool is_before_1_0(const struct startup_facts *facts)
+{
+	return version_is_before(facts->server.version, "1.0");
+}
+
+/* Qwen2_5_VisionTransformer pads the width of its MLPs to a multiple of 8. */
+static bool tower_splits(const struct startup_facts *facts,
+			 struct refusal *refusal)
+{
+	int64_t width = facts->server.model.tower_mlp_width;
+
+	if (is_family(facts, "Qwen25VL"))
+		width = round_up(width, 8);
+	return check_tower(facts, width, refusal);
+}
+
+/* _get_quantization_config(). Marlin unpacks what a GPU lacks, except
+ * under ModelOptFp8Config. */
+static bool gpu_runs_weights(const struct startup_facts *facts,
+			     struct refusal *refusal)
+{
+	bool modelopt = strcmp(facts->quantizer, "modelopt") == 0;
+	int64_t least[] = {
+		[WEIGHTS_FP8] = modelopt ? 89 : 80,
+		[WEIGHTS_FP8_BLOCK] = 80,
+		[WEIGHTS_INT8] = 75,
+		[WEIGHTS_INT4] = 60,
+		[WEIGHTS_NVFP4] = 80,
+		[WEIGHTS_MXFP4] = 80,
+	};
+
+	return check_formats(facts, least, refusal);
+}
+
+/* ModelRunner.__init__() needs a forward() that takes pp_proxy_tensors. */
+static bool model_has_stages(const struct startup_facts *facts,
+			     struct refusal *refusal)
+{
+	if (facts->server.layout.stages == 1 ||
+	    !(is_family(facts, "Gemma3") || is_family(facts, "InternVL") ||
+	      is_family(facts, "Llama4")))
+		return true;
+	return refusal_set(refusal, CULPRIT_STAGES, 1,
+			   "it has no pipeline parallelism for %s",
+			   facts->server.model.architecture);
+}
+
+/* GptOssSparseMoeBlock.forward() has no branch for DeepEP. */
+static bool model_has_deepep(const struct startup_facts *facts,
+			     struct refusal *refusal)
+{
+	if (!facts->server.layout.wide_experts || !is_family(facts, "GptOss"))
+		return true;
+	return refusal_set(refusal, CULPRIT_WIDE_EXPERTS, 0,
+			   "it cannot run %s with DeepEP",
+			   facts->server.model.architecture);
+}
+
+/*
+ * Under attention data parallelism the MLPs stay split over all the ranks, but
+ * a mixture of experts can copy its dense layers with --moe-dense-tp-size 1.
+ */
+static int64_t dense_gpus(const struct server_facts *server)
+{
+	if (server->model.experts > 0 && server->layout.ranks > 1)
+		return 1;
+	return server->layout.tensor * server->layout.ranks;
+}
+
+/*
+ * With DeepEP each GPU has the whole shared expert. Without expert parallelism,
+ * DeepseekV2MoE makes it one more of the routed experts.
+ */
+static int64_t shared_expert_gpus(const struct server_facts *server)
+{
+	const struct layout_facts *layout = &server->layout;
+
+	if (layout->wide_experts ||
+	    (server->model.latent_attention && layout->expert_groups == 1))
+		return 1;
+	return layout->tensor * layout->ranks;
+}
+
+/* Later releases pad the vocabulary to suit any number of GPUs. */
+static bool widths_split(const struct startup_facts *facts,
+			 struct refusal *refusal)
+{
+	const struct server_facts *server = &facts->server;
+	int64_t gpus = server->layout.tensor * server->layout.ranks;
+
+	if (!check_mlps(facts, dense_gpus(server), shared_expert_gpus(server),
+			refusal))
+		return false;
+	return !version_is_before(server->version, "0.5.20") ||
+	       check_vocabulary(facts, gpus, refusal);
+}
+
+/* On compute capability 11 and 12, NVFP4 experts run on CUTLASS. */
+static bool has_cutlass_experts(const struct startup_facts *facts)
+{
+	return facts->server.model.expert_format == WEIGHTS_NVFP4 &&
+	       facts->server.gpu.architecture >= 110 && !is_before_1_0(facts);
+}
+
+/* ModelOptNvFp4FusedMoEMethod._resolve_moe_runner_backend(). */
+static bool cutlass_takes_split(const struct startup_facts *facts,
+				struct refusal *refusal)
+{
+	const struct layout_facts *layout = &facts->server.layout;
+
+	if (!has_cutlass_experts(facts) || layout->expert_groups == 1 ||
+	    layout->expert_tensor == 1)
+		return true;
+	return refusal_set(refusal, CULPRIT_EXPERT_SPLIT, 0,
+			   "on this GPU it either splits every NVFP4 expert "
+			   "over all the GPUs or keeps experts whole");
+}
+
+/*
+ * Fp8MoEMethod.create_fp8_moe_weight_() and check_quantized_moe_compatibility()
+ * have the rule for fp8, and _check_implicit_cutlass_gated_rows() for CUTLASS.
+ */
+static bool experts_keep_scales(const struct startup_facts *facts,
+				struct refusal *refusal)
+{
+	int64_t span = expert_scale_span(facts, !is_before_1_0(facts));
+
+	if (has_cutlass_experts(facts))
+		span = CUTLASS_NVFP4_SHARD;
+	return check_expert_shards(facts, span, refusal);
+}
+
+/* validate_mamba_extra_buffer(). */
+static bool states_fall_on_pages(const struct startup_facts *facts,
+				 struct refusal *refusal)
+{
+	const struct server_facts *server = &facts->server;
+
+	if (!server->model.state_layers || !server->prefix_caching ||
+	    STATE_TRACK_INTERVAL % server->block_size == 0)
+		return true;
+	return refusal_set(refusal, CULPRIT_BLOCK_SIZE, 64,
+			   "it saves recurrent state every %d tokens, which is "
+			   "no multiple of the page size, %lld",
+			   STATE_TRACK_INTERVAL, (long long)server->block_size);
+}
+
+/* check_server_args(), once the chunk has been divided among the ranks. */
+static bool chunk_is_whole_pages(const struct startup_facts *facts,
+				 struct refusal *refusal)
+{
+	int64_t chunk = facts->token_budget;
+	int64_t page = facts->server.block_size;
+
+	if (!facts->server.chunked_prefill ||
+	    facts->server.phase == SERVES_DECODE || chunk % page == 0)
+		return true;
+	return refusal_set(refusal, CULPRIT_TOKEN_BUDGET,
+			   max64(page, round_down(chunk, page)),
+			   "a chunk of %lld tokens is no multiple of the page "
+			   "size, %lld",
+			   (long long)chunk, (long long)page);
+}
+
+static startup_rule *const language[] = {
+	gpu_runs_weights,
+	gpu_runs_attention,
+	model_has_stages,
+	model_has_deepep,
+	widths_split,
+	attention_keeps_scales,
+	experts_share_evenly,
+	cutlass_takes_split,
+	experts_keep_scales,
+	states_fall_on_pages,
+	chunk_is_whole_pages,
+	context_within_model,
+	NULL,
+};
+
+static startup_rule *const tower[] = { tower_splits, NULL };
+
+const struct startup_rules sglang_startup_rules = {
+	.language = language,
+	.tower = tower,
+	.long_context_variable = "SGLANG_ALLOW_OVERWRITE_LONGER_CONTEXT_LEN",
+};

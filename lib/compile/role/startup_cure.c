@@ -1,0 +1,274 @@
+#include "compile/role/startup_cure.h"
+
+#include "base/invariant.h"
+#include "compile/role/startup.h"
+
+enum {
+	/* Larger layouts are not tried: no fast link joins more GPUs. */
+	TRIED_GPUS_MAX = 72,
+
+	/* Mending one limit may upset another, but not for longer than this. */
+	MENDINGS_MAX = 8
+};
+
+/* The keys are relative to a role, unless they begin with "engine.". */
+static const char *const culprit_keys[CULPRITS] = {
+	[CULPRIT_TENSOR] = "parallelism.tensor",
+	[CULPRIT_EXPERT_SPLIT] = "parallelism.moe_expert",
+	[CULPRIT_WIDE_EXPERTS] = "engine.moe_backend",
+	[CULPRIT_STAGES] = "parallelism.pipeline",
+	[CULPRIT_GPU] = "hardware",
+	[CULPRIT_KV_TYPE] = "engine.kvcache_quant_mode",
+	[CULPRIT_CONTEXT] = "context_length",
+	[CULPRIT_TOKEN_BUDGET] = "scheduler.max_batched_tokens",
+	[CULPRIT_SEQUENCES] = "scheduler.max_sequences",
+	[CULPRIT_BLOCK_SIZE] = "kv_cache.block_size",
+	[CULPRIT_MEMORY_PERCENT] = "kv_cache.capacity.memory_fraction",
+};
+
+const char *startup_culprit_key(const struct role *role, enum culprit culprit)
+{
+	const char *key = culprit_keys[culprit];
+
+	if (role->kind == ROLE_ENCODER)
+		return role_path(role->kind, "tensor", role->arena);
+	if (culprit == CULPRIT_WIDE_EXPERTS || culprit == CULPRIT_KV_TYPE)
+		return key;
+	if (culprit == CULPRIT_GPU && !role->worker->hardware)
+		return "engine.hardware";
+	if (culprit == CULPRIT_CONTEXT && role->worker->context_length == UNSET)
+		return "engine.context_length";
+	return role_path(role->kind, key, role->arena);
+}
+
+/* A copy of a role's configuration, in which settings can be changed. */
+struct trial {
+	const struct role *original;
+	struct config config;
+	struct worker_config worker;
+	struct encoder_config encoder;
+};
+
+static void trial_begin(struct trial *trial, const struct role *role)
+{
+	struct workers_config *workers = &trial->config.engine.workers;
+
+	*trial = (struct trial){ .original = role, .config = *role->config };
+	if (role->kind == ROLE_ENCODER) {
+		trial->encoder = *workers->encoder;
+		workers->encoder = &trial->encoder;
+	} else {
+		trial->worker = *workers->roles[role->kind];
+		workers->roles[role->kind] = &trial->worker;
+	}
+}
+
+/* Experts that were whole on each GPU stay so at another tensor size. */
+static void set_tensor(struct parallelism_config *sizes, int64_t tensor)
+{
+	if (sizes->moe_expert > 1 &&
+	    sizes->moe_expert == sizes->tensor * sizes->attention_data)
+		sizes->moe_expert = tensor * sizes->attention_data;
+	if (sizes->moe_tensor != 1 || sizes->moe_expert != UNSET)
+		sizes->moe_tensor = UNSET;
+	sizes->tensor = tensor;
+}
+
+static void trial_set(struct trial *trial, enum culprit culprit, int64_t value)
+{
+	struct worker_config *worker = &trial->worker;
+
+	switch (culprit) {
+	case CULPRIT_TENSOR:
+		trial->encoder.tensor = value;
+		set_tensor(&worker->parallelism, value);
+		break;
+	case CULPRIT_EXPERT_SPLIT:
+		worker->parallelism.moe_expert = value;
+		worker->parallelism.moe_tensor = UNSET;
+		break;
+	case CULPRIT_STAGES:
+		worker->parallelism.pipeline = value;
+		break;
+	case CULPRIT_CONTEXT:
+		worker->context_length = value;
+		break;
+	case CULPRIT_TOKEN_BUDGET:
+		worker->scheduler.max_batched_tokens = value;
+		break;
+	case CULPRIT_SEQUENCES:
+		worker->scheduler.max_sequences = value;
+		break;
+	case CULPRIT_BLOCK_SIZE:
+		worker->kv_cache.block_size = value;
+		break;
+	case CULPRIT_MEMORY_PERCENT:
+		worker->kv_cache.capacity.memory_fraction = (double)value / 100;
+		break;
+	default:
+		INVARIANT(!"this culprit is no number");
+	}
+}
+
+/*
+ * Returns whether the trial's server starts. If not, refusal->passing is 0
+ * unless a start-up rule refused it and has a value to offer.
+ */
+static bool trial_starts(const struct trial *trial, struct refusal *refusal)
+{
+	const struct role *original = trial->original;
+	struct error unused = { 0 };
+	struct memory memory;
+	struct role role;
+
+	refusal->passing = 0;
+	return role_resolve(&role, &trial->config, original->kind,
+			    original->cache, original->arena, &unused) &&
+	       memory_account(&memory, &role, &unused) &&
+	       !memory.shortfall_bytes &&
+	       startup_check(&role, &memory, refusal);
+}
+
+/* Joins the texts as in "1, 2 or 4". */
+static const char *join(const char *const *texts, size_t count,
+			struct arena *arena)
+{
+	struct buffer list = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		buffer_list_item(&list, texts[i], i, count);
+
+	const char *joined = arena_printf(arena, "%s", buffer_string(&list));
+
+	buffer_release(&list);
+	return joined;
+}
+
+/*
+ * Returns the sizes at which the role starts, as in "1, 2 or 4", or NULL if
+ * there is none. The culprit is the tensor size or the experts' split.
+ */
+static const char *starting_sizes(const struct role *role, enum culprit culprit)
+{
+	const char *sizes[TRIED_GPUS_MAX];
+	size_t count = 0;
+
+	for (int64_t size = 1; size <= TRIED_GPUS_MAX; size++) {
+		struct refusal unused;
+		struct trial trial;
+
+		/* The error of a size that splits no heads would call back. */
+		if (culprit == CULPRIT_TENSOR && role->kind != ROLE_ENCODER &&
+		    !model_splits(&role->model, size))
+			continue;
+		trial_begin(&trial, role);
+		trial_set(&trial, culprit, size);
+		if (trial_starts(&trial, &unused))
+			sizes[count++] = arena_printf(role->arena, "%lld",
+						      (long long)size);
+	}
+	return count ? join(sizes, count, role->arena) : NULL;
+}
+
+const char *startup_tensor_cure(const struct role *role)
+{
+	const char *sizes = starting_sizes(role, CULPRIT_TENSOR);
+
+	if (sizes)
+		return arena_printf(role->arena, "use %s", sizes);
+	return "no tensor size starts with the other settings as they are; "
+	       "try pipeline stages, a shorter context or a larger GPU";
+}
+
+static const char *cure_expert_split(const struct role *role)
+{
+	const char *sizes = starting_sizes(role, CULPRIT_EXPERT_SPLIT);
+
+	if (sizes)
+		return arena_printf(role->arena,
+				    "set moe_expert, the expert-parallel size, "
+				    "to %s, and leave moe_tensor out",
+				    sizes);
+	sizes = starting_sizes(role, CULPRIT_TENSOR);
+	if (sizes)
+		return arena_printf(role->arena, "set parallelism.tensor to %s",
+				    sizes);
+	return "no split of the experts starts on these GPUs; change "
+	       "attention_data, or use a larger GPU";
+}
+
+/* Lists the values that are set, as in "set a to 1 and b to 2". */
+static const char *list_values(const int64_t *values, struct arena *arena)
+{
+	const char *text = "set";
+	const char *joint = "";
+
+	for (enum culprit culprit = 0; culprit < CULPRITS; culprit++) {
+		double value = (double)values[culprit];
+
+		if (!values[culprit])
+			continue;
+		if (culprit == CULPRIT_MEMORY_PERCENT)
+			value /= 100;
+		text = arena_printf(arena, "%s%s %s to %.15g", text, joint,
+				    culprit_keys[culprit], value);
+		joint = " and";
+	}
+	return text;
+}
+
+/*
+ * Gives each culprit in turn the value that its rule offers, until the server
+ * starts. Returns those values as a hint, or NULL if it never starts.
+ */
+static const char *mend_limits(const struct role *role, struct refusal refusal)
+{
+	int64_t values[CULPRITS] = { 0 };
+	struct trial trial;
+
+	trial_begin(&trial, role);
+	for (int i = 0; i < MENDINGS_MAX && refusal.passing > 0; i++) {
+		values[refusal.culprit] = refusal.passing;
+		trial_set(&trial, refusal.culprit, refusal.passing);
+		if (trial_starts(&trial, &refusal))
+			return list_values(values, role->arena);
+	}
+	return NULL;
+}
+
+static const char *cure_limit(const struct role *role,
+			      const struct refusal *refusal)
+{
+	const char *values = mend_limits(role, *refusal);
+	const char *sizes = starting_sizes(role, CULPRIT_TENSOR);
+
+	if (values && sizes)
+		return arena_printf(role->arena,
+				    "%s; or set parallelism.tensor to %s",
+				    values, sizes);
+	if (sizes)
+		return arena_printf(role->arena, "set parallelism.tensor to %s",
+				    sizes);
+	if (values)
+		return values;
+	return "change it, and give the worker more GPUs: no value starts with "
+	       "the other settings as they are";
+}
+
+const char *startup_cure(const struct role *role, const struct refusal *refusal)
+{
+	switch (refusal->culprit) {
+	case CULPRIT_TENSOR:
+		return startup_tensor_cure(role);
+	case CULPRIT_EXPERT_SPLIT:
+		return cure_expert_split(role);
+	case CULPRIT_WIDE_EXPERTS:
+		return "remove it; moe_expert alone keeps experts whole";
+	case CULPRIT_GPU:
+		return "use a newer GPU, or another checkpoint";
+	case CULPRIT_KV_TYPE:
+		return "keep the KV cache in bfloat16";
+	default:
+		return cure_limit(role, refusal);
+	}
+}
