@@ -2,17 +2,29 @@
 
 #include <string.h>
 
+#include "backend/version.h"
+
 const struct flag common_flags[] = {
 	{ "CUDA_VISIBLE_DEVICES", FLAG_ANY, KNOB_GPUS, .effect = IRRELEVANT },
 	{ "--served-model-name --api-key --tokenizer --tokenizer-mode "
-	  "--revision "
-	  "--download-dir --load-format --model-loader-extra-config* --seed "
-	  "--chat-template* --reasoning-parser --tool-call-parser --log-* "
-	  "--ssl-* "
-	  "--otlp-traces-endpoint HF_* PATH PYTHON* LD_LIBRARY_PATH TMPDIR "
-	  "CUDA_HOME CUDA_DEVICE_ORDER NCCL_DEBUG NCCL_SOCKET_IFNAME "
-	  "GLOO_SOCKET_IFNAME UCX_* OPENAI_API_KEY",
+	  "--revision --download-dir --load-format "
+	  "--model-loader-extra-config* --seed --chat-template* "
+	  "--default-chat-template-kwargs* --reasoning-parser* "
+	  "--tool-call-parser --tool-server --log-* --ssl-* --otlp-* "
+	  "--allowed-* --kv-events-config* HF_* HUGGING_FACE_* HUGGINGFACE_* "
+	  "TRANSFORMERS_* PATH HOME USER TZ LANG LC_* XDG_* PYTHON* "
+	  "LD_LIBRARY_PATH TMPDIR CUDA_HOME CUDA_DEVICE_ORDER "
+	  "NVIDIA_VISIBLE_DEVICES NVIDIA_DRIVER_CAPABILITIES NCCL_DEBUG* "
+	  "NCCL_SOCKET_IFNAME NCCL_IB_HCA NCCL_IB_GID_INDEX "
+	  "GLOO_SOCKET_IFNAME TP_SOCKET_IFNAME UCX_* NIXL_LOG_LEVEL "
+	  "OPENAI_API_KEY OTEL_* PROMETHEUS_* POD_* DO_NOT_TRACK "
+	  "TOKENIZERS_PARALLELISM TORCH_CUDA_ARCH_LIST TRITON_CACHE_DIR "
+	  "TORCHINDUCTOR_CACHE_DIR SAFETENSORS_FAST_GPU HTTP_PROXY "
+	  "HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy",
 	  .effect = IRRELEVANT },
+	{ "NCCL_P2P_DISABLE NCCL_IB_DISABLE NCCL_SHM_DISABLE", .words = "0",
+	  .effect = UNSUPPORTED,
+	  .why = "the GPUs' links are priced at their full speed" },
 	{ NULL },
 };
 
@@ -100,42 +112,84 @@ bool names_include(const char *names, const char *name)
 	return matches(name, names, MATCH_WHOLE);
 }
 
-static const struct flag *find_in(const struct flag *flags, const char *name,
-				  enum match match)
+/*
+ * Returns the first row that a name matches, in the program's table and then in
+ * that of the program that it wraps. The row `except` is passed over.
+ */
+static const struct flag *find_in(const struct program *program,
+				  const char *name, enum match match,
+				  const struct flag *except)
 {
-	for (; flags->names; flags++)
-		if (matches(name, flags->names, match))
-			return flags;
+	for (; program; program = program->wraps)
+		for (const struct flag *flag = program->flags; flag->names;
+		     flag++)
+			if (flag != except && matches(name, flag->names, match))
+				return flag;
 	return NULL;
 }
 
 bool flag_is_parent(const struct program *program, const char *name)
 {
-	return find_in(program->flags, name, MATCH_PARENT);
+	return find_in(program, name, MATCH_PARENT, NULL);
 }
 
 const struct flag *flag_find(const struct program *program, const char *name)
 {
-	const struct flag *flag = find_in(program->flags, name, MATCH_WHOLE);
+	static const struct program any = { .flags = common_flags };
+	const struct flag *flag = find_in(program, name, MATCH_WHOLE, NULL);
 
 	if (!flag)
-		flag = find_in(common_flags, name, MATCH_WHOLE);
+		flag = find_in(&any, name, MATCH_WHOLE, NULL);
 	if (flag)
 		return flag;
 	if (strncmp(name, "--", 2) != 0 || flag_is_parent(program, name))
 		return &unknown_flag;
 
 	/* Python's parser takes the start of a flag, if only one starts so. */
-	flag = find_in(program->flags, name, MATCH_SHORTENED);
-	if (!flag || find_in(flag + 1, name, MATCH_SHORTENED))
+	flag = find_in(program, name, MATCH_SHORTENED, NULL);
+	if (!flag || find_in(program, name, MATCH_SHORTENED, flag))
 		return &unknown_flag;
 	return flag;
 }
 
 const struct flag *flag_of(const struct program *program, enum knob knob)
 {
-	for (const struct flag *flag = program->flags; flag->names; flag++)
-		if (flag->knob == knob)
-			return flag;
+	for (; program; program = program->wraps)
+		for (const struct flag *flag = program->flags; flag->names;
+		     flag++)
+			if (flag->knob == knob)
+				return flag;
 	return NULL;
+}
+
+static bool predates(const char *release, const struct flag_lifetime *lifetime)
+{
+	return lifetime->since && version_is_before(release, lifetime->since);
+}
+
+bool lifetime_includes(const struct flag_lifetime *lifetime,
+		       const char *release)
+{
+	if (predates(release, lifetime))
+		return false;
+	return !lifetime->until || version_is_before(release, lifetime->until);
+}
+
+const struct flag_lifetime *flag_refusal(const struct program *program,
+					 const char *name, const char *release)
+{
+	for (const struct flag_lifetime *each = program->lifetimes;
+	     each && each->names; each++)
+		if (names_include(each->names, name) &&
+		    !lifetime_includes(each, release))
+			return each;
+	return NULL;
+}
+
+const struct program *program_in_release(const struct program *program,
+					 const char *release)
+{
+	while (program->predecessor && predates(release, &program->lifetime))
+		program = program->predecessor;
+	return program;
 }

@@ -2,8 +2,8 @@
  * This module describes the programs that aisim can read and write commands
  * for, and looks flags up in their tables. A row of a table ties a flag's
  * spellings to a knob, the engine-neutral name of a setting (knobs.h). The same
- * table serves reading and writing. The tables themselves are in the engines'
- * files: vllm.c, sglang.c and trtllm.c.
+ * table serves reading and writing. The tables themselves are in vllm_flags.c,
+ * sglang_flags.c, trtllm.c and dynamo.c.
  */
 #ifndef COMPILE_LAUNCH_FLAGS_H
 #define COMPILE_LAUNCH_FLAGS_H
@@ -62,6 +62,17 @@ struct flag {
 	const char *why;
 };
 
+/*
+ * The releases of an engine that accept some flags. A flag that has no such row
+ * is taken to be in every release.
+ */
+struct flag_lifetime {
+	const char *names;   /* spellings, as in struct flag */
+	const char *since;   /* the first release that has them, or NULL */
+	const char *until;   /* the first release that refuses them, or NULL */
+	const char *instead; /* what the other releases take; may be NULL */
+};
+
 enum program_kind {
 	PROGRAM_SERVER,
 	PROGRAM_ROUTER,
@@ -79,9 +90,26 @@ struct program {
 	const struct launcher *launcher; /* the engine that it belongs to */
 	const struct flag *flags; /* ends with a row whose names is NULL */
 
+	/*
+	 * The program that this one wraps, or NULL. It takes that program's
+	 * flags too, after its own.
+	 */
+	const struct program *wraps;
+
+	/* It ends like `flags`, or is NULL. */
+	const struct flag_lifetime *lifetimes;
+
+	/*
+	 * The releases that have the program; `names` is unused. For an older
+	 * release, `predecessor` is written in its place.
+	 */
+	struct flag_lifetime lifetime;
+	const struct program *predecessor;
+
 	bool is_module;	  /* it is started with "python3 -m" */
 	bool model_first; /* the model is written first, without a flag */
-	bool negates;	  /* --no-X turns off --X */
+	bool negates;	  /* --no-X turns off --X, and --disable-X --enable-X */
+	bool file_wins;	  /* its options file overrides its command line */
 
 	/*
 	 * The keys of its YAML options file have names of their own, and are
@@ -90,6 +118,14 @@ struct program {
 	bool file_has_keys;
 
 	bool encodes; /* it is an encoder server, whatever its flags */
+
+	/*
+	 * The program finds its peers as they start. Such a router serves
+	 * aggregated and split servers alike, and such a server with no role
+	 * decodes if another one prefills.
+	 */
+	bool discovers_peers;
+
 	enum router_policy default_policy; /* of a router */
 };
 
@@ -112,8 +148,23 @@ const struct flag *flag_find(const struct program *program, const char *name);
  */
 bool flag_is_parent(const struct program *program, const char *name);
 
-/* Returns the first row of the program's own table for a knob, or NULL. */
+/* Returns the program's first row for a knob, or NULL. */
 const struct flag *flag_of(const struct program *program, enum knob knob);
+
+/* Returns whether a release is within a lifetime. NULL is the newest. */
+bool lifetime_includes(const struct flag_lifetime *lifetime,
+		       const char *release);
+
+/*
+ * Returns the lifetime by which a release of the program refuses the flag of
+ * this name, or NULL if the release accepts it.
+ */
+const struct flag_lifetime *flag_refusal(const struct program *program,
+					 const char *name, const char *release);
+
+/* Returns the program, or the predecessor that a release has in its place. */
+const struct program *program_in_release(const struct program *program,
+					 const char *release);
 
 /*
  * Returns whether name matches one of names, a list of spellings that are

@@ -38,6 +38,10 @@ struct mention {
 struct invocation {
 	const struct program *program;
 	struct arena *arena; /* owns its texts and mentions */
+
+	/* The engine's release, such as "0.30.0". NULL is the newest. */
+	const char *release;
+
 	struct knob_value knobs[KNOBS];
 	struct mention *mentions, *last_mention; /* in the order met */
 	struct invocation *next; /* the deployment's next command */

@@ -20,7 +20,8 @@
 enum knob {
 	KNOB_NONE, /* in the rows of flags that set no knob */
 	KNOB_MODEL,
-	KNOB_FILE, /* the path of a YAML file with more options */
+	KNOB_FILE,	/* the path of a YAML file with more options */
+	KNOB_OVERRIDES, /* a JSON object with keys that override that file's */
 	KNOB_HOST,
 	KNOB_PORT,
 	KNOB_GPUS, /* the list for CUDA_VISIBLE_DEVICES */
@@ -92,6 +93,8 @@ enum knob {
 
 	/* A server's part in a disaggregated deployment. */
 	KNOB_ROLE,	     /* an enum role_kind */
+	KNOB_PREFILLS,	     /* a switch that gives the prefill role */
+	KNOB_DECODES,	     /* a switch that gives the decode role */
 	KNOB_CONNECTOR,	     /* 0 for any KV connector that is modelled */
 	KNOB_HANDSHAKE_HOST, /* where its peers set up KV transfers */
 	KNOB_HANDSHAKE_PORT,

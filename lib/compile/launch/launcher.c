@@ -1,6 +1,10 @@
 #include "compile/launch/launcher.h"
 
+#include <ctype.h>
+#include <string.h>
+
 #include "base/invariant.h"
+#include "compile/launch/shared_flags.h"
 
 static const struct launcher *const launchers[BACKENDS] = {
 	[BACKEND_VLLM] = &vllm_launcher,
@@ -21,4 +25,60 @@ enum backend launcher_backend(const struct launcher *launcher)
 		backend++;
 	INVARIANT(backend < BACKENDS);
 	return backend;
+}
+
+const struct program *const *launcher_programs(void)
+{
+	static const struct program *const programs[] = {
+		&vllm_server,
+		&vllm_router,
+		&vllm_client,
+		&sglang_server,
+		&sglang_router,
+		&sglang_client,
+		&sglang_serving_client,
+		&sglang_first_client,
+		&trtllm_server,
+		&trtllm_encoder,
+		&trtllm_proxy,
+		&trtllm_client,
+		&dynamo_vllm,
+		&dynamo_sglang,
+		&dynamo_trtllm,
+		&dynamo_frontend,
+		NULL,
+	};
+
+	return programs;
+}
+
+/* Returns the tag of an image of this repository in any registry, or NULL. */
+static const char *tag_of(const char *image, const char *repository)
+{
+	const char *start = strstr(image, repository);
+
+	if (!start || (start > image && start[-1] != '/'))
+		return NULL;
+	start += strlen(repository);
+	return *start == ':' ? start + 1 : NULL;
+}
+
+const char *launcher_image_release(const char *image, struct arena *arena)
+{
+	for (enum backend backend = 0; backend < BACKENDS; backend++) {
+		const char *tag =
+			tag_of(image, launchers[backend]->release_image);
+
+		if (!tag)
+			continue;
+		if (*tag == 'v')
+			tag++;
+
+		size_t length = strcspn(tag, "-_@");
+
+		/* A commit's hash may start with a digit, but has no dot. */
+		if (isdigit((unsigned char)*tag) && memchr(tag, '.', length))
+			return arena_printf(arena, "%.*s", (int)length, tag);
+	}
+	return NULL;
 }

@@ -68,6 +68,9 @@ struct launcher {
 	/* A container image whose entry point is the server, or NULL. */
 	const char *image;
 
+	/* The container image whose tags are the engine's releases. */
+	const char *release_image;
+
 	struct server_rules server_rules;
 	struct client_rules client_rules;
 	struct fleet_rules fleet_rules;
@@ -80,5 +83,15 @@ const struct launcher *launcher_of(enum backend backend);
 
 /* Returns the backend that a launcher is for. */
 enum backend launcher_backend(const struct launcher *launcher);
+
+/* Returns every program whose commands are read. The list ends with NULL. */
+const struct program *const *launcher_programs(void);
+
+/*
+ * Returns the release that a container image's tag names, in the arena:
+ * "0.17.0" for "docker.io/vllm/vllm-openai:v0.17.0-cu130". Returns NULL for a
+ * tag such as "latest", and for an image that is not an engine's own.
+ */
+const char *launcher_image_release(const char *image, struct arena *arena);
 
 #endif

@@ -53,15 +53,9 @@ static struct found_program program_at(const struct word *word)
 {
 	struct found_program found = { .first = word };
 
-	for (enum backend backend = 0; backend < BACKENDS; backend++) {
-		const struct launcher *launcher = launcher_of(backend);
-
-		try_program(&found, launcher->server);
-		try_program(&found, launcher->router);
-		try_program(&found, launcher->client);
-		if (launcher->encoder)
-			try_program(&found, launcher->encoder);
-	}
+	for (const struct program *const *each = launcher_programs(); *each;
+	     each++)
+		try_program(&found, *each);
 	return found;
 }
 

@@ -1,7 +1,8 @@
 /*
- * This header holds the rows that the flag tables of several engines have in
- * common, and the reasons that they give the user for flags that are not
- * modelled. Only vllm.c, sglang.c and trtllm.c include it.
+ * This header declares the programs that aisim knows, and holds the rows that
+ * their flag tables have in common and the reasons that they give the user for
+ * flags that are not modelled. Only the engines' files and launcher.c include
+ * it.
  *
  * A row initializes a struct flag: the flag's spellings, the kind of value that
  * it takes, the knob (engine-neutral setting) that it sets and, for a choice,
@@ -14,6 +15,25 @@
 
 #include "compile/launch/flags.h"
 
+extern const struct program vllm_server, vllm_router, vllm_client;
+extern const struct program sglang_server, sglang_router;
+
+/* SGLang's benchmark client under each of its names, the newest first. */
+extern const struct program sglang_client, sglang_serving_client,
+	sglang_first_client;
+
+extern const struct program trtllm_server, trtllm_encoder, trtllm_proxy,
+	trtllm_client;
+extern const struct program dynamo_vllm, dynamo_sglang, dynamo_trtllm,
+	dynamo_frontend;
+
+/* The words of a variable that an engine reads as a switch. */
+#define VARIABLE_SWITCH "0|false|False|no|n 1|true|True|yes|y"
+
+#define WHY_CACHE "the cache is sized and reused by the engine's usual rules"
+#define WHY_QUEUE_LIMIT "no request is refused for a full queue"
+#define WHY_STREAMING "every token is sent as it is made"
+#define WHY_TASK "only text generation is modelled"
 #define WHY_SPECULATION "speculative decoding is not modelled"
 #define WHY_OFFLOAD "memory outside the GPU is not modelled"
 #define WHY_LORA "LoRA adapters are not modelled"

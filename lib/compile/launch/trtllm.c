@@ -135,7 +135,7 @@ static const struct flag client_flags[] = {
 	{ NULL },
 };
 
-static const struct program server_program = {
+const struct program trtllm_server = {
 	.name = "trtllm-serve|trtllm-serve serve",
 	.kind = PROGRAM_SERVER,
 	.launcher = &trtllm_launcher,
@@ -144,7 +144,7 @@ static const struct program server_program = {
 	.file_has_keys = true,
 };
 
-static const struct program encoder_program = {
+const struct program trtllm_encoder = {
 	.name = "trtllm-serve mm_embedding_serve",
 	.kind = PROGRAM_SERVER,
 	.launcher = &trtllm_launcher,
@@ -154,7 +154,7 @@ static const struct program encoder_program = {
 };
 
 /* The proxy is a router, but only for prefill and decode servers. */
-static const struct program proxy_program = {
+const struct program trtllm_proxy = {
 	.name = "trtllm-serve disaggregated",
 	.kind = PROGRAM_ROUTER,
 	.launcher = &trtllm_launcher,
@@ -163,7 +163,7 @@ static const struct program proxy_program = {
 	.default_policy = ROUTER_ROUND_ROBIN,
 };
 
-static const struct program client_program = {
+const struct program trtllm_client = {
 	.name = "tensorrt_llm.serve.scripts.benchmark_serving",
 	.kind = PROGRAM_CLIENT,
 	.launcher = &trtllm_launcher,
@@ -320,7 +320,7 @@ static void wire_proxy(struct plan *plan)
 	struct invocation *proxy = &plan->router;
 	int policy = config->router.policy;
 
-	proxy->program = &proxy_program;
+	proxy->program = &trtllm_proxy;
 	if (routes_by_cache(config)) {
 		policy = ROUTER_KV;
 		json_append_printf(
@@ -392,10 +392,11 @@ static void wire_process(struct plan_process *process, const struct plan *plan,
 }
 
 const struct launcher trtllm_launcher = {
-	.server = &server_program,
-	.encoder = &encoder_program,
-	.router = &proxy_program,
-	.client = &client_program,
+	.server = &trtllm_server,
+	.encoder = &trtllm_encoder,
+	.router = &trtllm_proxy,
+	.client = &trtllm_client,
+	.release_image = "tensorrt-llm/release",
 	.server_rules = {
 		.read = read_server,
 		.write = write_server,
