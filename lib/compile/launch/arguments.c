@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 #include "io/input.h"
 #include "io/yaml.h"
@@ -60,6 +61,14 @@ static bool read_number(const struct flag *flag, const char *text,
 			 max, text);
 }
 
+/* Returns 1 for true and 0 for false, in any case, and otherwise UNSET. */
+static int truth_of(const char *text)
+{
+	if (strcasecmp(text, "true") == 0)
+		return 1;
+	return strcasecmp(text, "false") == 0 ? 0 : UNSET;
+}
+
 /* Parses a flag's text into its knob, as the flag's kind demands. */
 static bool read_knob(struct parser *parser, const struct flag *flag,
 		      const char *text, struct knob_value *knob)
@@ -69,7 +78,7 @@ static bool read_knob(struct parser *parser, const struct flag *flag,
 	knob->text = text;
 	switch (flag->kind) {
 	case FLAG_SWITCH:
-		position = words_find("false true", text);
+		position = truth_of(text);
 		knob->number = flag->inverted ? 1 - position : position;
 		return position != UNSET ||
 		       error_set(parser->error,
@@ -101,9 +110,12 @@ static bool read_knob(struct parser *parser, const struct flag *flag,
 
 static bool refuse_expansion(const char *text, struct error *error)
 {
-	error_set(error, "'%s' is for a shell to expand", text);
+	error_set(error,
+		  "the value of '%s' cannot be known without running anything",
+		  text);
 	return error_hint(
-		error, "write its value, or put the command in double quotes");
+		error,
+		"write the value, or set the variable earlier in the text");
 }
 
 static bool read_tree(struct parser *parser, const char *name,
@@ -171,18 +183,27 @@ static bool read_modelled(struct parser *parser, const struct flag *flag,
 	return read_knob(parser, flag, value.text, knob);
 }
 
-/* Reads one flag, variable or key with its value, wherever it was written. */
-static bool read_value(struct parser *parser, const char *name,
-		       struct word value)
+static bool changes_nothing(const struct flag *flag, const char *text)
 {
-	const struct flag *flag = flag_find(parser->invocation->program, name);
+	int truth = truth_of(text);
+
+	if (truth != UNSET)
+		text = truth ? "true" : "false";
+	return flag->effect == UNSUPPORTED &&
+	       words_find(flag->words, text) != UNSET;
+}
+
+/* Reads a value by a row of the table. The notes will call it `name`. */
+static bool read_row(struct parser *parser, const struct flag *flag,
+		     const char *name, struct word value)
+{
 	const struct knob_value *knob = &parser->invocation->knobs[flag->knob];
 
-	if (flag->effect == UNSUPPORTED &&
-	    words_find(flag->words, value.text) != UNSET)
+	if (changes_nothing(flag, value.text))
 		pass_over(parser, name, IRRELEVANT,
 			  "this value changes nothing");
-	else if (parser->in_file && knob->given && !knob->from_file)
+	else if (parser->in_file && knob->given && !knob->from_file &&
+		 !parser->invocation->program->file_wins)
 		pass_over(parser, name, IRRELEVANT,
 			  "the command line overrides it");
 	else if (flag->effect != MODELLED)
@@ -192,6 +213,58 @@ static bool read_value(struct parser *parser, const char *name,
 	else if (!read_modelled(parser, flag, name, value))
 		return error_under(parser->error, name);
 	return true;
+}
+
+/*
+ * Returns the row of the switch that a name such as --no-X turns the other way,
+ * or NULL if the name has a row of its own or is no such name.
+ */
+static const struct flag *negated_row(const struct parser *parser,
+				      const char *name)
+{
+	static const char *const opposites[][2] = {
+		{ "--no-*", "--" },
+		{ "--disable-*", "--enable-" },
+		{ "--enable-*", "--disable-" },
+	};
+	const struct program *program = parser->invocation->program;
+
+	if (!program->negates || flag_find(program, name) != &unknown_flag)
+		return NULL;
+	for (size_t i = 0; i < COUNT_OF(opposites); i++) {
+		if (!names_include(opposites[i][0], name))
+			continue;
+
+		const char *stem = name + strlen(opposites[i][0]) - 1;
+		const struct flag *flag =
+			flag_find(program, arena_printf(parser->arena, "%s%s",
+							opposites[i][1], stem));
+
+		if (flag->kind == FLAG_SWITCH || flag->kind == FLAG_ANY)
+			return flag;
+	}
+	return NULL;
+}
+
+/* Reads one flag, variable or key with its value, wherever it was written. */
+static bool read_value(struct parser *parser, const char *name,
+		       struct word value)
+{
+	const struct flag *negated = negated_row(parser, name);
+	int truth = truth_of(value.text);
+
+	if (!negated)
+		return read_row(parser,
+				flag_find(parser->invocation->program, name),
+				name, value);
+	if (truth == 0) {
+		pass_over(parser, name, IRRELEVANT,
+			  "this value changes nothing");
+		return true;
+	}
+	if (truth == 1)
+		value.text = "false";
+	return read_row(parser, negated, name, value);
 }
 
 /* Returns a JSON value as the words that a command line would have for it. */
@@ -265,12 +338,12 @@ static json_t *load_file(struct parser *parser, const char *path)
 	return tree;
 }
 
-static bool read_file(struct parser *parser, const char *path)
+/* Reads the options in a YAML mapping, which may be NULL, and releases it. */
+static bool read_options(struct parser *parser, json_t *tree)
 {
 	/* Most programs' files hold their flags, without the dashes. */
 	const char *prefix =
 		parser->invocation->program->file_has_keys ? "" : "--";
-	json_t *tree = load_file(parser, path);
 	bool ok = false;
 
 	parser->in_file = true;
@@ -280,7 +353,24 @@ static bool read_file(struct parser *parser, const char *path)
 		error_set(parser->error, "expected a mapping, got %s",
 			  json_show(tree).text);
 	json_decref(tree);
-	return ok || error_at(parser->error, path, parser->error->line);
+	return ok;
+}
+
+/* Reads the options file, and then the keys that override it. */
+static bool read_file(struct parser *parser)
+{
+	struct invocation *invocation = parser->invocation;
+	struct error *error = parser->error;
+	const char *path = knob_take_text(invocation, KNOB_FILE, NULL);
+	const char *keys = knob_take_text(invocation, KNOB_OVERRIDES, NULL);
+
+	if (path && !read_options(parser, load_file(parser, path)))
+		return error_at(error, path, error->line);
+	if (keys &&
+	    !read_options(parser, yaml_read(keys, strlen(keys), NULL, error)))
+		return error_under(error,
+				   knob_name(invocation, KNOB_OVERRIDES));
+	return true;
 }
 
 static bool is_flag(const struct word *word)
@@ -325,7 +415,8 @@ static struct word take_words(struct parser *parser, const struct flag *flag,
 {
 	bool several = takes_several_words(parser->invocation, flag);
 
-	if (flag->kind == FLAG_SWITCH || !is_value(*cursor, true))
+	if (!is_value(*cursor, true) ||
+	    (flag->kind == FLAG_SWITCH && truth_of((*cursor)->text) == UNSET))
 		return (struct word){ .text = NULL };
 
 	struct word value = *(*cursor)++;
@@ -338,25 +429,17 @@ static struct word take_words(struct parser *parser, const struct flag *flag,
 
 static bool read_flag(struct parser *parser, const struct word **cursor)
 {
+	static const struct flag negation = { .kind = FLAG_SWITCH };
 	const struct program *program = parser->invocation->program;
 	struct word word = *(*cursor)++;
 	size_t length = strcspn(word.text, "=");
 	const char *name =
 		arena_printf(parser->arena, "%.*s", (int)length, word.text);
 	const struct flag *flag = flag_find(program, name);
-
-	if (flag == &unknown_flag && program->negates &&
-	    strncmp(name, "--no-", 5) == 0) {
-		if (!read_value(parser,
-				arena_printf(parser->arena, "--%s", name + 5),
-				(struct word){ .text = "false" }))
-			return false;
-		parser->invocation->last_mention->name = name;
-		return true;
-	}
-
 	struct word value = word;
 
+	if (negated_row(parser, name))
+		flag = &negation;
 	if (word.text[length] == '=')
 		value.text += length + 1;
 	else
@@ -402,10 +485,7 @@ bool arguments_read(struct invocation *invocation, const struct word *word,
 		if (!ok)
 			return false;
 	}
-
-	const char *path = knob_take_text(invocation, KNOB_FILE, NULL);
-
-	if (path && !read_file(&parser, path))
+	if (!read_file(&parser))
 		return false;
 	if (!lacks_model(invocation))
 		return true;

@@ -5,6 +5,7 @@
 #include "compile/launch/launcher.h"
 
 #define ENGINE "engine."
+#define RELEASE_KEY ENGINE "backend_version"
 
 /* The servers of one role. */
 struct server_pool {
@@ -18,6 +19,7 @@ struct deployment_reader {
 	struct invocation *invocations, *router, *client;
 	const struct invocation *any_server;
 	struct server_pool pools[ROLES];
+	const struct model *checkpoint; /* NULL if no model is known */
 
 	const struct document *given; /* the user's file and settings */
 	json_t *keys; /* the result: what the commands decide, by path */
@@ -128,10 +130,11 @@ static bool join_pool(struct deployment_reader *deployment, enum role_kind kind,
 {
 	struct server_pool *pool = &deployment->pools[kind];
 	int64_t node = knob_take_int(server, KNOB_NODE_RANK, 0);
+	int64_t first_rank = knob_take_int(server, KNOB_FIRST_RANK, 0);
 	bool headless = knob_take_switch(server, KNOB_HEADLESS, false);
 
-	if (node == 0 && !headless)
-		pool->servers++;
+	if (node == 0 && first_rank == 0 && !headless)
+		pool->servers += max64(server->copies, 1);
 	if (!pool->first) {
 		pool->first = server;
 		pool->keys = json_incref(keys);
@@ -148,23 +151,40 @@ static bool join_pool(struct deployment_reader *deployment, enum role_kind kind,
 		"a role's replicas are alike; predict each kind apart");
 }
 
+static bool any_prefills(struct invocation *each)
+{
+	for (; each; each = each->next)
+		if (each->program->kind == PROGRAM_SERVER &&
+		    server_stated_role(each) == ROLE_PREFILL)
+			return true;
+	return false;
+}
+
+/* Places an error that has no file yet at a command. Returns false. */
+static bool blame(const struct invocation *command, struct error *error)
+{
+	if (command->file && !error->file[0])
+		error_at(error, command->file, command->line);
+	return false;
+}
+
 static bool read_server(struct deployment_reader *deployment,
-			struct invocation *server,
-			const struct model *checkpoint)
+			struct invocation *server, bool beside_prefill)
 {
 	struct server_reader reader = {
 		.server = server,
-		.checkpoint = checkpoint,
+		.checkpoint = deployment->checkpoint,
 		.error = deployment->error,
 	};
 	json_t *keys = json_object();
-	bool ok = server_read_role(&reader.kind, server, deployment->error) &&
+	bool ok = server_read_role(&reader.kind, server, beside_prefill,
+				   deployment->error) &&
 		  find_gpu(deployment, reader.kind, &reader.gpu) &&
 		  server_read(keys, &reader) &&
 		  join_pool(deployment, reader.kind, server, keys);
 
 	json_decref(keys);
-	return ok;
+	return ok || blame(server, deployment->error);
 }
 
 /*
@@ -312,25 +332,28 @@ static bool check_encoders(struct deployment_reader *deployment,
 static bool read_servers(struct deployment_reader *deployment,
 			 const char *model)
 {
-	struct model checkpoint;
+	struct model *checkpoint =
+		arena_alloc(deployment->arena, sizeof(*checkpoint));
+	bool beside_prefill = any_prefills(deployment->invocations);
 
-	if (!model_load(&checkpoint,
+	if (!model_load(checkpoint,
 			*model ? model : model_of(deployment->any_server),
 			deployment->arena, deployment->error)) {
 		if (*model)
-			locate_error(deployment, "engine.model");
-		return false;
+			return locate_error(deployment, "engine.model");
+		return blame(deployment->any_server, deployment->error);
 	}
+	deployment->checkpoint = checkpoint;
 	for (struct invocation *each = deployment->invocations; each;
 	     each = each->next)
 		if (each->program->kind == PROGRAM_SERVER &&
-		    !read_server(deployment, each, &checkpoint))
+		    !read_server(deployment, each, beside_prefill))
 			return false;
 	for (struct invocation *each = deployment->invocations; each;
 	     each = each->next) {
 		knob_take_text(each, KNOB_MODEL, NULL);
 		if (!check_encoders(deployment, each))
-			return false;
+			return blame(each, deployment->error);
 	}
 	return check_roles(deployment);
 }
@@ -406,6 +429,7 @@ static bool read_router(struct deployment_reader *deployment)
 		     knob_take_switch(router, KNOB_DISAGGREGATED, false);
 	struct router_spec spec = {
 		.policy = (int)read_policy(router),
+		.rank_policy = UNSET,
 		.overlap_score_credit = 1,
 		.prefill_load_scale = 1,
 	};
@@ -421,7 +445,8 @@ static bool read_router(struct deployment_reader *deployment)
 				router, list,
 				"replicas are counted only with a server's "
 				"command");
-	if (!deployment->any_server || split == is_split(deployment))
+	if (!deployment->any_server || router->program->discovers_peers ||
+	    split == is_split(deployment))
 		return true;
 	return error_set(deployment->error,
 			 "the router is for %s servers, and these are not",
@@ -457,13 +482,65 @@ static void read_pixel_budget(struct deployment_reader *deployment)
 	}
 }
 
+/* Returns the release that the first server with a telling image runs. */
+static const char *image_release(struct deployment_reader *deployment)
+{
+	const char *first = NULL;
+
+	for (struct invocation *each = deployment->invocations; each;
+	     each = each->next) {
+		if (each->program->kind != PROGRAM_SERVER || !each->image)
+			continue;
+
+		const char *release =
+			launcher_image_release(each->program->launcher,
+					       each->image, deployment->arena);
+
+		if (!first)
+			first = release;
+		else if (release && strcmp(release, first) != 0)
+			invocation_mention(
+				each,
+				(struct mention){
+					.name = each->image,
+					.effect = UNSUPPORTED,
+					.why = "all servers are taken to run "
+					       "the first one's release" });
+	}
+	return first;
+}
+
+/*
+ * Tells each command its release. As with any key, an image's tag overrides the
+ * user's file, and an option overrides both.
+ */
+static void settle_release(struct deployment_reader *deployment)
+{
+	const char *release = image_release(deployment);
+	const char *given = json_text_at(deployment->given->root, RELEASE_KEY);
+	const json_t *origin =
+		json_object_get(deployment->given->origins, RELEASE_KEY);
+
+	if (release)
+		json_put(deployment->keys, RELEASE_KEY, json_string(release));
+	if (*given && (!release || !json_is_integer(origin)))
+		release = given;
+	for (struct invocation *each = deployment->invocations; each;
+	     each = each->next)
+		if (!deployment->any_server ||
+		    each->program->launcher ==
+			    deployment->any_server->program->launcher)
+			each->release = release;
+}
+
 static bool read_deployment(struct deployment_reader *deployment,
 			    const char *model)
 {
 	for (struct invocation *each = deployment->invocations; each;
 	     each = each->next)
 		if (!add_command(deployment, each))
-			return false;
+			return blame(each, deployment->error);
+	settle_release(deployment);
 	if (deployment->any_server) {
 		if (!read_servers(deployment, model))
 			return false;

@@ -9,7 +9,8 @@
 #define COMPILE_LAUNCH_FLAGS_H
 
 #include "compile/launch/knobs.h"
-#include "compile/launch/shell.h"
+#include "compile/shell/word.h"
+#include "settings/field.h"
 
 /* What a flag takes, and the number that its knob then holds. */
 enum flag_kind {
@@ -63,8 +64,8 @@ struct flag {
 };
 
 /*
- * The releases of an engine that accept some flags. A flag that has no such row
- * is taken to be in every release.
+ * The releases of an engine that accept some flags. A row has `since` or
+ * `until`, not both. A flag that has no row is taken to be in every release.
  */
 struct flag_lifetime {
 	const char *names;   /* spellings, as in struct flag */

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "compile/config/warning_note.h"
+#include "compile/launch/launcher.h"
+
 double knob_take(struct invocation *invocation, enum knob knob, double fallback)
 {
 	struct knob_value *value = &invocation->knobs[knob];
@@ -89,50 +92,100 @@ static struct mention final_effect(const struct invocation *invocation,
 	return flag;
 }
 
-/*
- * The notes never show a flag's value, which may be a secret. A note that
- * several replicas would give appears once.
- */
-void invocations_report(json_t *notes, const struct invocation *list)
+static const char *refusal_text(const struct invocation *invocation,
+				const char *name,
+				const struct flag_lifetime *lifetime)
+{
+	const char *title =
+		backend_traits(launcher_backend(invocation->program->launcher))
+			->title;
+	const char *bound = lifetime->until ? "from" : "before";
+	const char *text = arena_printf(
+		invocation->arena, "%s %s %s does not accept %s", title, bound,
+		lifetime->until ? lifetime->until : lifetime->since, name);
+
+	if (!lifetime->instead)
+		return text;
+	return arena_printf(invocation->arena, "%s, and takes %s", text,
+			    lifetime->instead);
+}
+
+const char *invocation_refusal(const struct invocation *invocation,
+			       const char *name)
+{
+	const struct program *program = invocation->program;
+	const struct flag_lifetime *lifetime =
+		flag_refusal(program->wraps ? program->wraps : program, name,
+			     invocation->release);
+
+	return lifetime ? refusal_text(invocation, name, lifetime) : NULL;
+}
+
+/* The notes that are being made. Each object is used as an ordered set. */
+struct report {
+	json_t *verdicts, *refusals, *unsupported;
+};
+
+/* The notes never show a flag's value, which may be a secret. */
+static void report_invocation(struct report *report,
+			      const struct invocation *invocation)
 {
 	static const char *const effect_names[] = { "modelled", "irrelevant",
 						    "unsupported" };
-	struct arena *arena = list->arena;
-	json_t *said = json_object();
-	json_t *unsupported = json_object();
+	const struct program *program = invocation->program;
+	struct arena *arena = invocation->arena;
+	const char *name = arena_printf(
+		arena, "%.*s", (int)strcspn(program->name, "|"), program->name);
 
-	for (; list; list = list->next) {
-		const char *program = list->program->name;
+	if (!lifetime_includes(&program->lifetime, invocation->release))
+		json_put(report->refusals,
+			 refusal_text(invocation, name, &program->lifetime),
+			 json_true());
+	for (const struct mention *each = invocation->mentions; each;
+	     each = each->next) {
+		struct mention flag = final_effect(invocation, *each);
+		const char *refusal = invocation_refusal(invocation, flag.name);
+		const char *line =
+			arena_printf(arena, "%s: %s: %s", name, flag.name,
+				     effect_names[flag.effect]);
 
-		for (const struct mention *each = list->mentions; each;
-		     each = each->next) {
-			struct mention flag = final_effect(list, *each);
-			const char *line = arena_printf(
-				arena, "%.*s: %s: %s",
-				(int)strcspn(program, "|"), program, flag.name,
-				effect_names[flag.effect]);
-
-			if (flag.why)
-				line = arena_printf(arena, "%s: %s", line,
-						    flag.why);
-			if (!json_object_get(said, line))
-				json_append_printf(notes, "%s", line);
-			json_put(said, line, json_true());
-			if (flag.effect == UNSUPPORTED)
-				json_put(unsupported, flag.name, json_true());
-		}
+		if (flag.why)
+			line = arena_printf(arena, "%s: %s", line, flag.why);
+		json_put(report->verdicts, line, json_true());
+		if (refusal)
+			json_put(report->refusals, refusal, json_true());
+		if (flag.effect == UNSUPPORTED)
+			json_put(report->unsupported, flag.name, json_true());
 	}
+}
 
-	const char *names = json_join_keys(unsupported, arena);
+void invocations_report(json_t *notes, const struct invocation *list)
+{
+	struct report report = { .verdicts = json_object(),
+				 .refusals = json_object(),
+				 .unsupported = json_object() };
+	const char *line;
+	json_t *unused;
 
-	json_decref(said);
-	json_decref(unsupported);
-	if (*names)
+	for (const struct invocation *each = list; each; each = each->next)
+		report_invocation(&report, each);
+	json_object_foreach(report.verdicts, line, unused)
+		json_append_printf(notes, "%s", line);
+	json_object_foreach(report.refusals, line, unused)
+		json_append_printf(notes,
+				   WARNING_NOTE
+				   "%s; if another release runs, set "
+				   "engine.backend_version",
+				   line);
+	if (json_object_size(report.unsupported) > 0)
 		json_append_printf(
 			notes,
-			"WARNING: the real run may differ, as the prediction "
-			"leaves out: %s",
-			names);
+			WARNING_NOTE "the real run may differ, as the "
+				     "prediction leaves out: %s",
+			json_join_keys(report.unsupported, list->arena));
+	json_decref(report.verdicts);
+	json_decref(report.refusals);
+	json_decref(report.unsupported);
 }
 
 void knob_set(struct invocation *invocation, enum knob knob, double number)
@@ -167,4 +220,11 @@ bool knob_has_choice(const struct invocation *invocation, enum knob knob,
 	const struct flag *flag = flag_of(invocation->program, knob);
 
 	return flag && words_at(flag->words, choice);
+}
+
+bool knob_is_accepted(const struct invocation *invocation, enum knob knob)
+{
+	const char *name = knob_name(invocation, knob);
+
+	return name && !invocation_refusal(invocation, name);
 }

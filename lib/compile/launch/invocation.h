@@ -42,6 +42,12 @@ struct invocation {
 	/* The engine's release, such as "0.30.0". NULL is the newest. */
 	const char *release;
 
+	/* What a script or a manifest says about a command that is read. */
+	int64_t copies;	   /* how many such servers run; 0 counts as 1 */
+	const char *image; /* its container image with the tag, or NULL */
+	const char *file;  /* where it stands, or NULL */
+	size_t line;
+
 	struct knob_value knobs[KNOBS];
 	struct mention *mentions, *last_mention; /* in the order met */
 	struct invocation *next; /* the deployment's next command */
@@ -60,6 +66,12 @@ static inline bool knob_has_flag(const struct invocation *invocation,
 {
 	return flag_of(invocation->program, knob) != NULL;
 }
+
+/*
+ * Returns whether the program has a flag for the knob, and its release accepts
+ * the spelling that would be written.
+ */
+bool knob_is_accepted(const struct invocation *invocation, enum knob knob);
 
 /*
  * For a knob whose values are those of an enum, returns whether the program's
@@ -97,12 +109,20 @@ const char *knob_take_text(struct invocation *invocation, enum knob knob,
 void knob_not_modelled(struct invocation *invocation, enum knob knob,
 		       const char *why);
 
+/*
+ * Returns a sentence, in the invocation's arena, which says that its release
+ * refuses the flag of this name, or NULL if the release accepts it.
+ */
+const char *invocation_refusal(const struct invocation *invocation,
+			       const char *name);
+
 /* Appends a copy of a mention to the invocation's list. */
 void invocation_mention(struct invocation *invocation, struct mention mention);
 
 /*
  * Appends to the JSON array notes one sentence for each mention in a non-empty
- * list of invocations, and then a warning that names the unsupported ones. Call
+ * list of invocations, a warning for each that its release refuses, and then a
+ * warning that names the unsupported ones. Call
  * it after all knobs have been taken: a flag whose knob nobody took is reported
  * as irrelevant.
  */

@@ -31,23 +31,26 @@ enum knob {
 	KNOB_PP,
 	KNOB_DP,
 	KNOB_DP_ATTENTION,
-	KNOB_EP, /* a size, but a switch on vLLM */
+	KNOB_RANKS, /* the attention DP size, where it has a flag of its own */
+	KNOB_EP,    /* a size, but a switch on vLLM */
 	KNOB_MOE_TP,
 	KNOB_ALL_TO_ALL, /* an enum all_to_all */
 	KNOB_NODES,
 	KNOB_NODE_RANK,
-	KNOB_HEADLESS, /* this node serves no HTTP */
-	KNOB_LEADER,   /* the first node's address */
+	KNOB_FIRST_RANK, /* the first data-parallel rank on this node */
+	KNOB_HEADLESS,	 /* this node serves no HTTP */
+	KNOB_LEADER,	 /* the first node's address */
 	KNOB_LEADER_PORT,
 	KNOB_DP_LEADER, /* the first data-parallel rank's address */
 
 	/* How a server schedules its forward passes. */
-	KNOB_SEQUENCES,	     /* the most requests that run at once */
-	KNOB_TOKENS,	     /* the token budget of a pass */
-	KNOB_PREFILL_TOKENS, /* a second limit, on prompt tokens only */
-	KNOB_CHUNKING,	     /* chunked prefill is on */
-	KNOB_MIXED_CHUNK,    /* a pass may hold both prefills and decodes */
-	KNOB_POLICY,	     /* an enum queue_policy */
+	KNOB_SEQUENCES,	       /* the most requests that run at once */
+	KNOB_ACTIVE_SEQUENCES, /* a second limit on those */
+	KNOB_TOKENS,	       /* the token budget of a pass */
+	KNOB_PREFILL_TOKENS,   /* a second limit, on prompt tokens only */
+	KNOB_CHUNKING,	       /* chunked prefill is on */
+	KNOB_MIXED_CHUNK,      /* a pass may hold both prefills and decodes */
+	KNOB_POLICY,	       /* an enum queue_policy */
 
 	/*
 	 * Spaces prefills apart: vLLM's --prefill-schedule-interval, or
@@ -70,9 +73,11 @@ enum knob {
 	 */
 	KNOB_WAIT_RATIO,
 
-	KNOB_OVERLAP, /* it schedules while the GPU works */
-	KNOB_CONTEXT, /* the longest request, in tokens */
-	KNOB_EAGER,   /* CUDA graphs are off */
+	KNOB_OVERLAP,	      /* it schedules while the GPU works */
+	KNOB_CONTEXT,	      /* the longest request, in tokens */
+	KNOB_LONG_CONTEXT,    /* the context may pass the model's own */
+	KNOB_THROUGHPUT_MODE, /* the default batch limits are doubled */
+	KNOB_EAGER,	      /* CUDA graphs are off */
 
 	/* How a server uses GPU memory. */
 	KNOB_QUANTIZATION,
@@ -108,6 +113,7 @@ enum knob {
 	KNOB_EMBEDDING_FOLDER,
 
 	/* How a server handles images. */
+	KNOB_MULTIMODAL, /* it takes images, whatever the model's default */
 	KNOB_ENCODER_DP, /* each GPU has a whole copy of the vision tower */
 	KNOB_EMBEDDING_CACHE, /* in MiB */
 	KNOB_CUDA_IPC,

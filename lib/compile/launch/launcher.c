@@ -63,22 +63,35 @@ static const char *tag_of(const char *image, const char *repository)
 	return *start == ':' ? start + 1 : NULL;
 }
 
-const char *launcher_image_release(const char *image, struct arena *arena)
+const char *launcher_image_release(const struct launcher *launcher,
+				   const char *image, struct arena *arena)
 {
-	for (enum backend backend = 0; backend < BACKENDS; backend++) {
-		const char *tag =
-			tag_of(image, launchers[backend]->release_image);
+	const char *tag = tag_of(image, launcher->release_image);
 
-		if (!tag)
-			continue;
-		if (*tag == 'v')
-			tag++;
+	if (!tag)
+		return NULL;
+	if (*tag == 'v')
+		tag++;
 
-		size_t length = strcspn(tag, "-_@");
+	size_t length = strcspn(tag, "-_@");
 
-		/* A commit's hash may start with a digit, but has no dot. */
-		if (isdigit((unsigned char)*tag) && memchr(tag, '.', length))
-			return arena_printf(arena, "%.*s", (int)length, tag);
-	}
-	return NULL;
+	/* A commit's hash may start with a digit, but has no dot. */
+	if (!isdigit((unsigned char)*tag) || !memchr(tag, '.', length))
+		return NULL;
+	return arena_printf(arena, "%.*s", (int)length, tag);
+}
+
+const char *launcher_image(const struct role_set *set)
+{
+	const struct launcher *launcher =
+		launcher_of(config_backend(set->config));
+	const char *release = server_release(set->roles);
+
+	if (*release == 'v')
+		release++;
+	return arena_printf(
+		set->roles->arena, "%s%s:%s%s", launcher->registry,
+		launcher->release_image,
+		isdigit((unsigned char)*release) ? launcher->tag_prefix : "",
+		release);
 }

@@ -68,8 +68,12 @@ struct launcher {
 	/* A container image whose entry point is the server, or NULL. */
 	const char *image;
 
-	/* The container image whose tags are the engine's releases. */
-	const char *release_image;
+	/*
+	 * The container image whose tags are the engine's releases, what goes
+	 * before its name if it is not on Docker Hub, and what goes before the
+	 * release in a tag.
+	 */
+	const char *release_image, *registry, *tag_prefix;
 
 	struct server_rules server_rules;
 	struct client_rules client_rules;
@@ -84,14 +88,21 @@ const struct launcher *launcher_of(enum backend backend);
 /* Returns the backend that a launcher is for. */
 enum backend launcher_backend(const struct launcher *launcher);
 
+/*
+ * Returns the engine's own container image for the release that a role set
+ * runs, with its tag, in the roles' arena. The release is the user's text.
+ */
+const char *launcher_image(const struct role_set *set);
+
 /* Returns every program whose commands are read. The list ends with NULL. */
 const struct program *const *launcher_programs(void);
 
 /*
  * Returns the release that a container image's tag names, in the arena:
  * "0.17.0" for "docker.io/vllm/vllm-openai:v0.17.0-cu130". Returns NULL for a
- * tag such as "latest", and for an image that is not an engine's own.
+ * tag such as "latest", and for an image that is not this engine's own.
  */
-const char *launcher_image_release(const char *image, struct arena *arena);
+const char *launcher_image_release(const struct launcher *launcher,
+				   const char *image, struct arena *arena);
 
 #endif

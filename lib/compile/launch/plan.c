@@ -149,7 +149,7 @@ static void plan_front(struct plan *plan)
 static const char *served_model(const struct plan *plan)
 {
 	static const char file[] = "config.json";
-	const char *name = plan->set->config->engine.model;
+	const char *name = plan->set->roles->model.hub_name;
 	const char *slash = strrchr(name, '/');
 	const char *last = slash ? slash + 1 : name;
 	const char *suffix = strrchr(last, '.');
@@ -195,7 +195,8 @@ static void plan_client(struct plan *plan, const char *model)
 {
 	struct invocation *client = &plan->client;
 
-	client->program = plan->launcher->client;
+	client->program = program_in_release(plan->launcher->client,
+					     server_release(plan->set->roles));
 	client->arena = plan->arena;
 	knob_set_text(client, KNOB_MODEL, model);
 	knob_set_code(client, KNOB_HOST, plan_host_address(plan, 0));

@@ -45,23 +45,39 @@ bool server_check_default(const struct server_reader *reader, enum knob knob)
 			  "name one GPU with --hardware, or give the flag");
 }
 
-bool server_read_role(enum role_kind *kind, struct invocation *server,
-		      struct error *error)
+enum role_kind server_stated_role(struct invocation *server)
 {
-	const char *hint = rules_of(server)->role_hint;
 	bool only_encodes = knob_take_switch(server, KNOB_ENCODER_ONLY,
 					     server->program->encodes);
 	bool produces_embeddings =
 		knob_take_switch(server, KNOB_EMBEDDING_ROLE, false);
+
+	if (only_encodes || produces_embeddings)
+		return ROLE_ENCODER;
+	if (knob_take_switch(server, KNOB_PREFILLS, false))
+		return ROLE_PREFILL;
+	if (knob_take_switch(server, KNOB_DECODES, false))
+		return ROLE_DECODE;
+	return (enum role_kind)knob_take_int(server, KNOB_ROLE,
+					     ROLE_AGGREGATED);
+}
+
+bool server_read_role(enum role_kind *kind, struct invocation *server,
+		      bool beside_prefill, struct error *error)
+{
+	const char *hint = rules_of(server)->role_hint;
 	bool transfers_kv = knob_take_int(server, KNOB_CONNECTOR, UNSET) ==
 			    MODELLED_CONNECTOR;
 
-	if (only_encodes || produces_embeddings)
-		*kind = ROLE_ENCODER;
-	else
-		*kind = (enum role_kind)knob_take_int(server, KNOB_ROLE,
-						      ROLE_AGGREGATED);
-	if (!transfers_kv || *kind != ROLE_AGGREGATED || !hint)
+	*kind = server_stated_role(server);
+	if (*kind != ROLE_AGGREGATED)
+		return true;
+	if (server->program->discovers_peers) {
+		if (beside_prefill)
+			*kind = ROLE_DECODE;
+		return true;
+	}
+	if (!transfers_kv || !hint)
 		return true;
 	error_key(error, knob_name(server, KNOB_ROLE),
 		  "does not say whether this server prefills or decodes");
@@ -426,10 +442,6 @@ static void write_common(const struct server_writer *writer)
 		knob_set_int(server, KNOB_PP, role->layout.stages);
 	else
 		knob_set(server, KNOB_OVERLAP, role_overlaps(role));
-	if (role->layout.ranks > 1) {
-		knob_set_int(server, KNOB_DP, role->layout.ranks);
-		knob_set(server, KNOB_DP_ATTENTION, true);
-	}
 	if (worker->scheduler.policy != POLICY_FCFS)
 		knob_set(server, KNOB_POLICY, worker->scheduler.policy);
 	if (role->kind != ROLE_AGGREGATED) {
@@ -458,6 +470,23 @@ static void write_encoder(const struct server_writer *writer)
 		rules->write_encoder(writer);
 }
 
+/* Takes out the flags that the role's release lacks, and says so. */
+static void drop_refused(const struct server_writer *writer)
+{
+	struct invocation *server = writer->server;
+
+	for (enum knob knob = KNOB_MODEL; knob < KNOBS; knob++) {
+		struct knob_value *value = &server->knobs[knob];
+
+		if (!value->given || !knob_has_flag(server, knob) ||
+		    knob_is_accepted(server, knob))
+			continue;
+		value->given = false;
+		server_caveat(writer, invocation_refusal(
+					      server, knob_name(server, knob)));
+	}
+}
+
 bool server_write(struct invocation *server, const struct role *role,
 		  const struct memory *memory, json_t *caveats,
 		  struct error *error)
@@ -469,6 +498,7 @@ bool server_write(struct invocation *server, const struct role *role,
 		.caveats = caveats,
 	};
 
+	server->release = server_release(role);
 	if (role->config->traffic.source.images)
 		write_pixel_budget(&writer);
 	if (role->kind == ROLE_ENCODER) {
@@ -481,5 +511,6 @@ bool server_write(struct invocation *server, const struct role *role,
 		return false;
 	rules_of(server)->write(&writer);
 	write_common(&writer);
+	drop_refused(&writer);
 	return true;
 }

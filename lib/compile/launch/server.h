@@ -103,11 +103,18 @@ struct server_rules {
 };
 
 /*
- * Sets *kind to the role that a server's flags give it. It fails if the server
- * transfers KV and does not say whether it prefills or decodes.
+ * Returns the role that a server's own flags give it, which is ROLE_AGGREGATED
+ * if they give none.
+ */
+enum role_kind server_stated_role(struct invocation *server);
+
+/*
+ * Sets *kind to a server's role. beside_prefill says that another server of the
+ * deployment states the prefill role. The function fails if the server
+ * transfers KV and it is not known whether it prefills or decodes.
  */
 bool server_read_role(enum role_kind *kind, struct invocation *server,
-		      struct error *error);
+		      bool beside_prefill, struct error *error);
 
 /*
  * Adds to the JSON object keys what a server's flags and defaults decide, by
@@ -155,6 +162,14 @@ void server_write_memory(const struct server_writer *writer);
  * differ from the prediction. The text must hold no text of the user's.
  */
 void server_caveat(const struct server_writer *writer, const char *text);
+
+/* Returns the release of the engine that a role runs. It is never NULL. */
+static inline const char *server_release(const struct role *role)
+{
+	const char *release = role_platform(role).version;
+
+	return release ? release : role->backend->release;
+}
 
 /* Returns whether a role has experts, and several GPUs to place them on. */
 static inline bool server_spreads_experts(const struct role *role)

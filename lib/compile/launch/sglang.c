@@ -28,12 +28,18 @@ static bool read_layout(struct server_settings *settings,
 	bool has_ranks = knob_take_switch(server, KNOB_DP_ATTENTION, false);
 
 	settings->replicas = has_ranks ? 1 : dp;
-	settings->ranks = has_ranks ? dp : 1;
-	if (gpus % settings->ranks != 0)
+	settings->ranks = knob_take_int(server, KNOB_RANKS, has_ranks ? dp : 1);
+	if (settings->replicas > 1 && settings->ranks > 1)
 		return error_key(reader->error, knob_name(server, KNOB_DP),
-				 "with DP attention, it must divide the tensor "
-				 "size, %lld",
-				 (long long)gpus);
+				 "SGLang refuses it together with %s",
+				 knob_name(server, KNOB_RANKS));
+	if (gpus % settings->ranks != 0)
+		return error_key(
+			reader->error,
+			knob_name(server, has_ranks ? KNOB_DP : KNOB_RANKS),
+			"with DP attention, it must divide the tensor "
+			"size, %lld",
+			(long long)gpus);
 	settings->tensor = gpus / settings->ranks;
 	if (!model_has_experts(reader->checkpoint))
 		return true;
@@ -112,6 +118,12 @@ static void write_layout(const struct server_writer *writer)
 	struct invocation *server = writer->server;
 
 	knob_set_int(server, KNOB_TP, role->layout.tensor * role->layout.ranks);
+	if (role->layout.ranks > 1 && knob_is_accepted(server, KNOB_RANKS)) {
+		knob_set_int(server, KNOB_RANKS, role->layout.ranks);
+	} else if (role->layout.ranks > 1) {
+		knob_set_int(server, KNOB_DP, role->layout.ranks);
+		knob_set(server, KNOB_DP_ATTENTION, true);
+	}
 	if (!server_spreads_experts(role))
 		return;
 	if (role->layout.moe_expert > 1)
@@ -318,6 +330,8 @@ const struct launcher sglang_launcher = {
 	.router = &sglang_router,
 	.client = &sglang_client,
 	.release_image = "lmsysorg/sglang",
+	.registry = "",
+	.tag_prefix = "v",
 	.server_rules = {
 		.read = read_server,
 		.write = write_server,

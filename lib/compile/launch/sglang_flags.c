@@ -12,6 +12,11 @@ static const struct flag server_flags[] = {
 	{ "--tensor-parallel-size --tp-size --tp", FLAG_COUNT, KNOB_TP },
 	{ "--pipeline-parallel-size --pp-size --pp", FLAG_COUNT, KNOB_PP },
 	{ "--data-parallel-size --dp-size --dp", FLAG_COUNT, KNOB_DP },
+	{ "--attn-dp-size --attention-data-parallel-size", FLAG_COUNT,
+	  KNOB_RANKS },
+	{ "--load-balance-method", FLAG_CHOICE, KNOB_ROUTING,
+	  "round_robin|auto|follow_bootstrap_room "
+	  "total_requests|total_tokens" },
 	{ "--enable-dp-attention", FLAG_SWITCH, KNOB_DP_ATTENTION },
 	{ "--expert-parallel-size --ep-size --ep", FLAG_COUNT, KNOB_EP },
 	{ "--moe-a2a-backend", FLAG_CHOICE, KNOB_ALL_TO_ALL, "none deepep" },
@@ -20,6 +25,7 @@ static const struct flag server_flags[] = {
 	{ "--dist-init-addr --nccl-init-addr", FLAG_ANY, KNOB_LEADER,
 	  .effect = IRRELEVANT },
 	{ "--max-running-requests", FLAG_SIZE, KNOB_SEQUENCES },
+	{ "--max-running-requests-cap", FLAG_SIZE, KNOB_ACTIVE_SEQUENCES },
 	{ "--chunked-prefill-size", FLAG_LIMIT, KNOB_TOKENS, "-1" },
 	{ "--max-prefill-tokens", FLAG_COUNT, KNOB_PREFILL_TOKENS },
 	{ "--enable-mixed-chunk", FLAG_SWITCH, KNOB_MIXED_CHUNK },
@@ -29,6 +35,8 @@ static const struct flag server_flags[] = {
 	{ "--disable-overlap-schedule", FLAG_SWITCH, KNOB_OVERLAP,
 	  .inverted = true },
 	{ "--context-length", FLAG_COUNT, KNOB_CONTEXT },
+	{ "SGLANG_ALLOW_OVERWRITE_LONGER_CONTEXT_LEN", FLAG_CHOICE,
+	  KNOB_LONG_CONTEXT, VARIABLE_SWITCH },
 	{ "--disable-cuda-graph", FLAG_SWITCH, KNOB_EAGER },
 	{ "--quantization", FLAG_TEXT, KNOB_QUANTIZATION },
 	{ "--kv-cache-dtype", FLAG_CHOICE, KNOB_KV_DTYPE,
@@ -52,13 +60,14 @@ static const struct flag server_flags[] = {
 	{ "--encoder-bootstrap-port", FLAG_ANY, KNOB_ENCODER_PORT,
 	  .effect = IRRELEVANT },
 	{ "SGLANG_ENCODER_MAX_BATCH_SIZE", FLAG_COUNT, KNOB_ENCODER_BATCH },
+	{ "--enable-multimodal", FLAG_SWITCH, KNOB_MULTIMODAL },
 	{ "--mm-enable-dp-encoder", FLAG_SWITCH, KNOB_ENCODER_DP },
 	{ "SGLANG_VLM_CACHE_SIZE_MB", FLAG_WHOLE, KNOB_EMBEDDING_CACHE },
 	{ "--mm-feature-transport", FLAG_CHOICE, KNOB_CUDA_IPC,
 	  "cpu cuda_ipc" },
 	{ "--keep-mm-feature-on-device", FLAG_SWITCH, KNOB_OLD_CUDA_IPC },
 	{ "SGLANG_USE_CUDA_IPC_TRANSPORT", FLAG_CHOICE, KNOB_OLD_CUDA_IPC,
-	  "0|false|False|no|n 1|true|True|yes|y" },
+	  VARIABLE_SWITCH },
 	{ "--mm-process-config.image.min_pixels", FLAG_COUNT, KNOB_MIN_PIXELS },
 	{ "--mm-process-config.image.max_pixels", FLAG_COUNT, KNOB_MAX_PIXELS },
 	{ "--image-processor-backend", FLAG_ANY, KNOB_PROCESSOR,
@@ -66,52 +75,163 @@ static const struct flag server_flags[] = {
 	{ "SGLANG_RUST_SERVER", FLAG_ANY, KNOB_RUST_SERVER,
 	  .effect = IRRELEVANT, .why = WHY_FRONTEND },
 
-	{ "--trust-remote-code --enable-metrics* --enable-cache-report "
-	  "--enable-multimodal --enable-p2p-check --skip-server-warmup "
-	  "--warmups "
-	  "--random-seed --watchdog-timeout --dist-timeout --nccl-port "
-	  "--base-gpu-id --gpu-id-step --admin-api-key --decode-log-interval "
-	  "--show-time-cost --crash-dump-folder --sleep-on-idle "
-	  "--sampling-defaults --grammar-backend --kv-events-config "
-	  "--disaggregation-ib-device --encoder-transfer-backend "
-	  "--tokenizer-path "
-	  "SGLANG_HOST_IP SGLANG_ALLOW_OVERWRITE_LONGER_CONTEXT_LEN "
-	  "SGLANG_DISAGGREGATION_BOOTSTRAP_TIMEOUT "
-	  "SGLANG_DISAGGREGATION_WAITING_TIMEOUT",
+	/* What the API answers, how it is reached, and how it is watched. */
+	{ "--trust-* --admin-api-key --fastapi-root-path --grpc-* --smg-* "
+	  "--sidecar* --enable-http* --http2-* --enable-ssl-refresh "
+	  "--weight-version --hf-chat-template-name --completion-template "
+	  "--file-storage-path --return-input-ids --return-output-ids "
+	  "--sampling-defaults --grammar-backend --constrained-json-* "
+	  "--disable-outlines-disk-cache --enable-strict-thinking "
+	  "--enable-response-store --stream-output --stream-response-* "
+	  "--incremental-streaming-output --media-url-* "
+	  "--allow-local-media-files --allow-private-media-hosts "
+	  "--enable-custom-logit-processor --enable-metrics* "
+	  "--enable-mfu-metrics --enable-cache-report --enable-trace "
+	  "--trace-modules --enable-request-time-stats-logging "
+	  "--enable-forward-pass-metrics --forward-pass-metrics-* "
+	  "--export-metrics-* --extra-metric-labels --tokenizer-metrics-* "
+	  "--collect-tokens-histogram --bucket-* --prompt-tokens-buckets "
+	  "--generation-tokens-buckets --load-snapshot-* "
+	  "--load-publish-endpoint --uvicorn-* --decode-log-interval "
+	  "--show-time-cost --crash-dump-folder --gc-warning-threshold-secs "
+	  "--enable-expert-distribution-metrics",
 	  .effect = IRRELEVANT },
+
+	/* How it starts, and finds its GPUs and its peers. */
+	{ "--tokenizer-path --model-checksum --weight-loader-* "
+	  "--custom-weight-loader --remote-instance-* "
+	  "--startup-weight-load-mode --weight-cache-* --modelexpress-config "
+	  "--delete-ckpt-after-loading --skip-server-warmup --warmups "
+	  "--pre-warm-nccl --random-seed --watchdog-timeout "
+	  "--soft-watchdog-timeout --dist-timeout --nccl-port "
+	  "--gated-launch-port --engine-info-bootstrap-port "
+	  "--enable-p2p-check --base-gpu-id --gpu-id-step --numa-node "
+	  "--use-ray --sleep-on-idle --enable-memory-saver "
+	  "--enable-weights-cpu-backup --quantization-param-path "
+	  "--prefill-round-robin-balance --disaggregation-ib-device "
+	  "--mooncake-ib-device --encoder-transfer-backend "
+	  "--encoder-register-urls SGLANG_HOST_IP SGLANG_LOG* "
+	  "SGLANG_CACHE_DIR SGLANG_DG_CACHE_DIR SGLANG_USE_MODELSCOPE "
+	  "SGLANG_SET_CPU_AFFINITY SGLANG_TORCH_PROFILER_DIR "
+	  "SGLANG_ENABLE_SPEC_V2 SGLANG_JIT_DEEPGEMM_PRECOMPILE "
+	  "SGLANG_DISAGGREGATION_BOOTSTRAP_TIMEOUT "
+	  "SGLANG_DISAGGREGATION_WAITING_TIMEOUT "
+	  "SGLANG_DISAGGREGATION_HEARTBEAT_*",
+	  .effect = IRRELEVANT },
+	{ "--num-continuous-decode-steps", .effect = IRRELEVANT,
+	  .why = "SGLang's scheduler does not read it" },
+
 	{ "--dtype", .words = "auto|bfloat16|float16|half",
 	  .effect = UNSUPPORTED, .why = WHY_DTYPE },
-	{ "--speculative-*", .effect = UNSUPPORTED, .why = WHY_SPECULATION },
-	{ "--enable-hierarchical-cache --hicache-* --enable-lmcache "
-	  "--cpu-offload-gb",
+	{ "--speculative-* --enable-multi-layer-eagle", .effect = UNSUPPORTED,
+	  .why = WHY_SPECULATION },
+	{ "--enable-hierarchical-cache --enable-hicache --hicache-* "
+	  "--enable-lmcache --lmcache-* --enable-flexkv --enable-hisparse "
+	  "--cpu-offload-gb --offload-* --kt-* --enable-paged-experts "
+	  "--disaggregation-decode-enable-offload-kvcache",
 	  .words = "0|false", .effect = UNSUPPORTED, .why = WHY_OFFLOAD },
-	{ "--enable-lora --lora-* --max-lora*", .words = "false",
-	  .effect = UNSUPPORTED, .why = WHY_LORA },
+	{ "--enable-lora* --lora-* --max-lora* --max-host-loras "
+	  "--max-device-loras",
+	  .words = "false", .effect = UNSUPPORTED, .why = WHY_LORA },
 	{ "--attention-context-parallel-size --attn-cp-size "
-	  "--decode-context-parallel-size --dcp-size",
-	  .words = "1", .effect = UNSUPPORTED, .why = WHY_CONTEXT_PARALLEL },
+	  "--decode-context-parallel-size --dcp-size --enable-prefill-cp "
+	  "--moe-dp-size --moe-data-parallel-size --dwdp-size",
+	  .words = "1|false", .effect = UNSUPPORTED,
+	  .why = WHY_CONTEXT_PARALLEL },
 	{ "--attention-backend --prefill-attention-backend "
 	  "--decode-attention-backend --mm-attention-backend "
-	  "--moe-runner-backend "
-	  "--cuda-graph-* --enable-torch-compile --torch-compile-* --deepep-* "
-	  "--disable-custom-all-reduce --enable-dp-lm-head --moe-dense-tp-size",
-	  .effect = UNSUPPORTED, .why = WHY_KERNELS },
+	  "--sampling-backend --moe-runner-backend --fp8-gemm-backend "
+	  "--fp4-gemm-backend --bf16-gemm-backend --dsa-* --nsa-* "
+	  "--mamba-backend --linear-attn-* --flashinfer-* --triton-* "
+	  "--cuda-graph-* --piecewise-cuda-graph-* "
+	  "--disable-piecewise-cuda-graph --disable-cuda-graph-padding "
+	  "--enable-torch-compile --torch-compile-* --deepep-* "
+	  "--disable-custom-all-reduce --enable-flashinfer-allreduce-fusion "
+	  "--enable-symm-mem --enable-nccl-nvls --enable-mscclpp "
+	  "--enable-fused-* --disable-shared-experts-fusion "
+	  "--enable-deterministic-inference --enable-dp-lm-head "
+	  "--moe-dense-tp-size --model-impl SGLANG_USE_AITER SGLANG_ROCM_* "
+	  "SGLANG_ENABLE_JIT_DEEPGEMM",
+	  .words = "auto|false", .effect = UNSUPPORTED, .why = WHY_KERNELS },
 	{ "--enable-two-batch-overlap --enable-single-batch-overlap",
 	  .words = "false", .effect = UNSUPPORTED, .why = WHY_BATCH_OVERLAP },
-	{ "--enable-eplb --eplb-* --ep-num-redundant-experts",
+	{ "--enable-eplb --eplb-* --ep-num-redundant-experts "
+	  "--ep-dispatch-algorithm --init-expert-location",
 	  .words = "0|false", .effect = UNSUPPORTED,
 	  .why = WHY_EXPERT_BALANCING },
-	{ "--schedule-conservativeness --enable-priority-scheduling "
-	  "--radix-eviction-policy --load-balance-method "
-	  "--num-continuous-decode-steps",
-	  .words = "1|1.0|false|lru|auto|round_robin", .effect = UNSUPPORTED,
-	  .why = WHY_SCHEDULER },
-	{ "--json-model-override-args", .effect = UNSUPPORTED,
-	  .why = WHY_MODEL_OVERRIDE },
+	{ "--schedule-conservativeness", .words = "1|1.0",
+	  .effect = UNSUPPORTED, .why = WHY_SCHEDULER },
+	{ "--enable-priority-scheduling --retraction-policy "
+	  "--prefill-max-requests --enable-dynamic-chunking "
+	  "--enable-prefill-delayer --prefill-delayer-* "
+	  "--prefill-decode-interval-min-bs --min-free-slots-delay "
+	  "--pp-max-micro-batch-size --pp-async-batch-depth "
+	  "--num-reserved-decode-tokens --disaggregation-decode-* "
+	  "--allow-auto-truncate",
+	  .words = "false", .effect = UNSUPPORTED, .why = WHY_SCHEDULER },
+	{ "--radix-eviction-policy --enable-unified-memory --swa-* --mamba-* "
+	  "--max-mamba-cache-size --disable-hybrid-swa-memory "
+	  "--enable-int8-mamba-checkpoint",
+	  .words = "false|lru|auto", .effect = UNSUPPORTED, .why = WHY_CACHE },
+	{ "--max-queued-requests", .effect = UNSUPPORTED,
+	  .why = WHY_QUEUE_LIMIT },
+	{ "--stream-interval", .words = "1", .effect = UNSUPPORTED,
+	  .why = WHY_STREAMING },
+	{ "--preferred-sampling-params.max_new_tokens", .effect = UNSUPPORTED,
+	  .why = WHY_REPLIES },
+	{ "--preferred-sampling-params.*", .effect = IRRELEVANT },
+	{ "--is-embedding --dllm-*", .words = "false", .effect = UNSUPPORTED,
+	  .why = WHY_TASK },
+	{ "--device", .words = "cuda", .effect = UNSUPPORTED,
+	  .why = "the hardware key names the device" },
+	{ "--json-model-override-args --language-model-only "
+	  "--disable-multimodal",
+	  .effect = UNSUPPORTED, .why = WHY_MODEL_OVERRIDE },
 	{ "--limit-mm-data-per-request", .effect = UNSUPPORTED,
 	  .why = WHY_IMAGE_LIMIT },
-	{ "--tokenizer-worker-num", .words = "1", .effect = UNSUPPORTED,
-	  .why = WHY_FRONTEND },
+	{ "--tokenizer-worker-num --detokenizer-worker-num "
+	  "--skip-tokenizer-init --enable-dynamic-batch-tokenizer "
+	  "--mm-processor-worker-num --mm-io-worker-num "
+	  "--mm-preprocess-cache-size-mb --disable-fast-image-processor",
+	  .words = "1|false", .effect = UNSUPPORTED, .why = WHY_FRONTEND },
+	{ NULL },
+};
+
+/* A release that is named here is the first that was seen to differ. */
+static const struct flag_lifetime server_lifetimes[] = {
+	{ "--enable-dp-attention", .until = "1.0",
+	  .instead = "--attn-dp-size in place of --dp-size" },
+	{ "--attn-dp-size --attention-data-parallel-size", .since = "0.5.22",
+	  .instead = "--dp-size with --enable-dp-attention" },
+	{ "--disable-cuda-graph", .until = "1.0",
+	  .instead = "--disable-decode-cuda-graph and "
+		     "--disable-prefill-cuda-graph" },
+	{ "--cuda-graph-max-bs --cuda-graph-bs", .until = "0.5.22",
+	  .instead = "the same name with -decode" },
+	{ "--keep-mm-feature-on-device", .until = "0.5.22",
+	  .instead = "--mm-feature-transport" },
+	{ "SGLANG_USE_CUDA_IPC_TRANSPORT", .until = "1.0",
+	  .instead = "--mm-feature-transport" },
+	{ "--enable-flashinfer-allreduce-fusion", .until = "1.0",
+	  .instead = "--flashinfer-allreduce-fusion-backend" },
+	{ "--disable-fast-image-processor", .until = "1.0",
+	  .instead = "--image-processor-backend" },
+	{ "--nsa-* --piecewise-cuda-graph-* --disable-piecewise-cuda-graph "
+	  "--stream-output",
+	  .until = "0.5.22" },
+	{ "--show-time-cost --disable-outlines-disk-cache "
+	  "--triton-attention-reduce-in-fp32 --collect-tokens-histogram "
+	  "--enable-expert-distribution-metrics --mamba-scheduler-strategy "
+	  "--prefill-round-robin-balance --smg-* --enable-pdmux "
+	  "SGLANG_SCHEDULER_DECREASE_PREFILL_IDLE SGLANG_PREFILL_DELAYER_* "
+	  "SGLANG_DISABLE_CONSECUTIVE_PREFILL_OVERLAP",
+	  .until = "1.0" },
+	{ "--prefill-decode-interval --mm-feature-transport "
+	  "--image-processor-backend --language-model-only "
+	  "--cuda-graph-max-bs-* --disable-decode-cuda-graph "
+	  "--disable-prefill-cuda-graph",
+	  .since = "0.5.11" },
+	{ "--disable-multimodal --max-running-requests-cap", .since = "1.0" },
 	{ NULL },
 };
 
@@ -146,6 +266,7 @@ const struct program sglang_server = {
 	.kind = PROGRAM_SERVER,
 	.launcher = &sglang_launcher,
 	.flags = server_flags,
+	.lifetimes = server_lifetimes,
 	.is_module = true,
 };
 

@@ -73,7 +73,8 @@ extern const struct program dynamo_vllm, dynamo_sglang, dynamo_trtllm,
 	{ "--worker-startup-* --prometheus-* --health-* --retry-* --cb-* " \
 	  "--disable-retries --disable-circuit-breaker --request-* " \
 	  "--max-payload-size --cors-* --model-path --tokenizer-path " \
-	  "--kv-connector --mini-lb", .effect = IRRELEVANT }, \
+	  "--kv-connector --mini-lb --service-discovery* --selector " \
+	  "--prefill-selector --decode-selector", .effect = IRRELEVANT }, \
 	{ "--cache-threshold", .words = "0.3", .effect = UNSUPPORTED, \
 	  .why = "the router's default thresholds are modelled" }, \
 	{ "--prefill-policy --decode-policy", .effect = UNSUPPORTED, \

@@ -38,6 +38,8 @@ static const struct flag server_flags[] = {
 	{ "disable_overlap_scheduler", FLAG_SWITCH, KNOB_OVERLAP,
 	  .inverted = true },
 	{ "max_seq_len --max_seq_len", FLAG_COUNT, KNOB_CONTEXT },
+	{ "TLLM_ALLOW_LONG_MAX_MODEL_LEN", FLAG_CHOICE, KNOB_LONG_CONTEXT,
+	  VARIABLE_SWITCH },
 	{ "kv_cache_config.dtype --kv_cache_dtype", FLAG_CHOICE, KNOB_KV_DTYPE,
 	  "- fp8 - auto" },
 	{ "kv_cache_config.tokens_per_block", FLAG_COUNT, KNOB_BLOCK_SIZE },
@@ -225,6 +227,8 @@ static void write_layout(const struct server_writer *writer)
 	struct invocation *server = writer->server;
 
 	knob_set_int(server, KNOB_TP, layout->tensor * layout->ranks);
+	if (layout->ranks > 1)
+		knob_set(server, KNOB_DP_ATTENTION, true);
 	if (layout->ranks > 1 && layout->tensor > 1)
 		server_caveat(writer,
 			      "TensorRT-LLM's attention DP has no tensor "
@@ -397,6 +401,8 @@ const struct launcher trtllm_launcher = {
 	.router = &trtllm_proxy,
 	.client = &trtllm_client,
 	.release_image = "tensorrt-llm/release",
+	.registry = "nvcr.io/nvidia/",
+	.tag_prefix = "",
 	.server_rules = {
 		.read = read_server,
 		.write = write_server,

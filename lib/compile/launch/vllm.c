@@ -115,6 +115,8 @@ static void write_layout(const struct server_writer *writer)
 	const struct role *role = writer->role;
 
 	knob_set_int(writer->server, KNOB_TP, role->layout.tensor);
+	if (role->layout.ranks > 1)
+		knob_set_int(writer->server, KNOB_DP, role->layout.ranks);
 	if (server_spreads_experts(role))
 		write_experts(writer);
 	else if (role->layout.ranks > 1)
@@ -310,6 +312,8 @@ const struct launcher vllm_launcher = {
 	.client = &vllm_client,
 	.image = "vllm/vllm-openai",
 	.release_image = "vllm/vllm-openai",
+	.registry = "",
+	.tag_prefix = "v",
 	.server_rules = {
 		.read = read_server,
 		.write = write_server,

@@ -17,25 +17,32 @@ static const struct flag server_flags[] = {
 	  "allgather_reducescatter deepep_high_throughput deepep_low_latency" },
 	{ "--nnodes -n", FLAG_ANY, KNOB_NODES, .effect = IRRELEVANT },
 	{ "--node-rank -r", FLAG_WHOLE, KNOB_NODE_RANK },
+	{ "--data-parallel-start-rank -dpr", FLAG_WHOLE, KNOB_FIRST_RANK },
 	{ "--headless", FLAG_SWITCH, KNOB_HEADLESS },
 	{ "--master-addr", FLAG_ANY, KNOB_LEADER, .effect = IRRELEVANT },
 	{ "--master-port", FLAG_ANY, KNOB_LEADER_PORT, .effect = IRRELEVANT },
 	{ "--data-parallel-address -dpa", FLAG_ANY, KNOB_DP_LEADER,
 	  .effect = IRRELEVANT },
 	{ "--max-num-seqs", FLAG_COUNT, KNOB_SEQUENCES },
+	{ "--max-num-active-seqs", FLAG_COUNT, KNOB_ACTIVE_SEQUENCES },
+	{ "--performance-mode", FLAG_CHOICE, KNOB_THROUGHPUT_MODE,
+	  "balanced throughput" },
 	{ "--max-num-batched-tokens", FLAG_COUNT, KNOB_TOKENS },
 	{ "--enable-chunked-prefill", FLAG_SWITCH, KNOB_CHUNKING },
 	{ "--scheduling-policy", FLAG_CHOICE, KNOB_POLICY, "fcfs" },
 	{ "--prefill-schedule-interval", FLAG_COUNT, KNOB_INTERVAL },
 	{ "--async-scheduling", FLAG_SWITCH, KNOB_OVERLAP },
 	{ "--max-model-len", FLAG_LIMIT, KNOB_CONTEXT, "auto" },
+	{ "VLLM_ALLOW_LONG_MAX_MODEL_LEN", FLAG_CHOICE, KNOB_LONG_CONTEXT,
+	  VARIABLE_SWITCH },
 	{ "--enforce-eager", FLAG_SWITCH, KNOB_EAGER },
 	{ "--quantization -q", FLAG_TEXT, KNOB_QUANTIZATION },
 	{ "--kv-cache-dtype", FLAG_CHOICE, KNOB_KV_DTYPE,
 	  "bfloat16|float16 fp8|fp8_e4m3|fp8_e5m2 int8_per_token_head auto" },
 	{ "--block-size", FLAG_COUNT, KNOB_BLOCK_SIZE },
 	{ "--enable-prefix-caching", FLAG_SWITCH, KNOB_PREFIX_CACHING },
-	{ "--gpu-memory-utilization", FLAG_NUMBER, KNOB_FRACTION },
+	{ "--gpu-memory-utilization --device-memory-utilization", FLAG_NUMBER,
+	  KNOB_FRACTION },
 	{ "--num-gpu-blocks-override", FLAG_SIZE, KNOB_CAPACITY },
 	{ "--kv-cache-memory-bytes", FLAG_SIZE, KNOB_CAPACITY_BYTES },
 	{ "--kv-transfer-config.kv_connector", FLAG_CHOICE, KNOB_CONNECTOR,
@@ -55,57 +62,140 @@ static const struct flag server_flags[] = {
 	  FLAG_ANY, KNOB_EMBEDDING_FOLDER, .effect = IRRELEVANT },
 	{ "--mm-encoder-tp-mode", FLAG_CHOICE, KNOB_ENCODER_DP,
 	  "weights data" },
-	{ "--mm-processor-kwargs.min_pixels", FLAG_COUNT, KNOB_MIN_PIXELS },
-	{ "--mm-processor-kwargs.max_pixels", FLAG_COUNT, KNOB_MAX_PIXELS },
+	{ "--mm-processor-kwargs.min_pixels "
+	  "--mm-processor-kwargs.size.shortest_edge",
+	  FLAG_COUNT, KNOB_MIN_PIXELS },
+	{ "--mm-processor-kwargs.max_pixels "
+	  "--mm-processor-kwargs.size.longest_edge",
+	  FLAG_COUNT, KNOB_MAX_PIXELS },
 
-	{ "--trust-remote-code --enable-auto-tool-choice --enable-log-* "
-	  "--disable-log-* --disable-uvicorn-access-log --disable-fastapi-docs "
-	  "--enable-prompt-tokens-details --enable-request-id-headers "
+	/* What the API answers, how it is reached, and how it is watched. */
+	{ "--trust-* --enable-auto-tool-choice --enable-log-* --disable-log-* "
+	  "--disable-uvicorn-access-log --disable-fastapi-docs "
+	  "--enable-offline-docs --enable-prompt-tokens-details "
+	  "--enable-prompt-token-ids --enable-request-id-headers "
 	  "--enable-force-include-usage --enable-server-load-tracking "
-	  "--allow-credentials --use-tqdm-on-load --enable-sleep-mode",
+	  "--enable-per-request-metrics --enable-tokenizer-info-endpoint "
+	  "--enable-ssl-refresh --enable-mfu-metrics "
+	  "--enable-logging-iteration-details --kv-cache-metrics "
+	  "--cudagraph-metrics --aggregate-engine-logging --allow-credentials "
+	  "--return-tokens-as-token-ids --exclude-tools-when-tool-choice-none "
+	  "--interleave-mm-strings --grpc",
 	  FLAG_SWITCH, .effect = IRRELEVANT },
-	{ "--uds --root-path --allowed-* --middleware --uvicorn-log-level "
-	  "--max-log-len --response-role --generation-config "
-	  "--override-generation-config --code-revision --tokenizer-revision "
-	  "--config-format --hf-token --safetensors-load-strategy "
-	  "--distributed-executor-backend --data-parallel-size-local -dpl "
-	  "--data-parallel-start-rank -dpr --data-parallel-rpc-port -dpp "
-	  "--data-parallel-backend -dpb --prefix-caching-hash-algo "
-	  "--kv-events-config* --kv-transfer-config.* --ec-transfer-config.* "
-	  "--max-logprobs --swap-space "
-	  "VLLM_LOGGING_* VLLM_API_KEY VLLM_HOST_IP VLLM_USE_V1 "
-	  "VLLM_CACHE_ROOT "
-	  "VLLM_WORKER_MULTIPROC_METHOD VLLM_ALLOW_LONG_MAX_MODEL_LEN "
-	  "VLLM_NO_USAGE_STATS VLLM_ENGINE_READY_TIMEOUT_S",
+	{ "--uds --grpc-port --root-path --middleware --h11-* "
+	  "--sse-keep-alive-interval --fingerprint-* --uvicorn-log-level "
+	  "--logging-config* --disable-access-log-for-endpoints --max-log-len "
+	  "--show-hidden-metrics-for-version --collect-detailed-traces "
+	  "--kv-cache-metrics-sample --custom-histogram-buckets "
+	  "--profiler-config* --response-role --tool-parser-plugin "
+	  "--tool-strict-level --reasoning-* --structured-outputs-config* "
+	  "--guided-decoding-* --generation-config --max-logprobs "
+	  "--logprobs-mode VLLM_LOGGING_* VLLM_CONFIGURE_LOGGING VLLM_API_KEY "
+	  "VLLM_NO_USAGE_STATS VLLM_DO_NOT_TRACK VLLM_USAGE_SOURCE "
+	  "VLLM_SERVER_DEV_MODE VLLM_TORCH_PROFILER_DIR "
+	  "VLLM_HTTP_TIMEOUT_KEEP_ALIVE VLLM_IMAGE_FETCH_TIMEOUT",
 	  .effect = IRRELEVANT },
+
+	/* How it starts, and finds its GPUs and its peers. */
+	{ "--use-tqdm-on-load --enable-sleep-mode --numa-bind "
+	  "--enable-ep-weight-filter --release-weight-page-cache "
+	  "--fail-on-environ-validation --allow-deprecated-quantization "
+	  "--calculate-kv-scales",
+	  FLAG_SWITCH, .effect = IRRELEVANT },
+	{ "--code-revision --tokenizer-revision --config-format --hf-token "
+	  "--safetensors-* --ignore-patterns --max-parallel-loading-workers "
+	  "--device-ids --numa-bind-* --distributed-* --shutdown-timeout "
+	  "--watchdog-config* --data-parallel-size-local -dpl "
+	  "--data-parallel-rpc-port -dpp --data-parallel-backend -dpb "
+	  "--prefix-caching-hash-algo --mm-hasher-algorithm "
+	  "--kv-transfer-config.* --ec-transfer-config.* --swap-space "
+	  "VLLM_HOST_IP VLLM_PORT VLLM_USE_V1 VLLM_USE_MODELSCOPE "
+	  "VLLM_CACHE_ROOT VLLM_CONFIG_ROOT VLLM_DISABLE_COMPILE_CACHE "
+	  "VLLM_WORKER_MULTIPROC_METHOD VLLM_SKIP_P2P_CHECK VLLM_RPC_TIMEOUT "
+	  "VLLM_ENGINE_READY_TIMEOUT_S VLLM_ENGINE_ITERATION_TIMEOUT_S "
+	  "VLLM_NIXL_ABORT_REQUEST_TIMEOUT",
+	  .effect = IRRELEVANT },
+
+	{ "--override-generation-config.max_new_tokens "
+	  "--override-generation-config.max_tokens",
+	  .effect = UNSUPPORTED, .why = WHY_REPLIES },
+	{ "--override-generation-config.*", .effect = IRRELEVANT },
 	{ "--dtype", .words = "auto|bfloat16|float16|half",
 	  .effect = UNSUPPORTED, .why = WHY_DTYPE },
-	{ "--speculative-config* -sc --spec-*", .effect = UNSUPPORTED,
-	  .why = WHY_SPECULATION },
-	{ "--cpu-offload-* --kv-offloading-* --offload-*", .words = "0",
-	  .effect = UNSUPPORTED, .why = WHY_OFFLOAD },
-	{ "--enable-lora --lora-* --max-lora* --max-cpu-loras",
+	{ "--speculative-* -sc* --spec-* --num-speculative-tokens",
+	  .effect = UNSUPPORTED, .why = WHY_SPECULATION },
+	{ "--cpu-offload-* --kv-offloading-* --offload-* LMCACHE_*",
+	  .words = "0", .effect = UNSUPPORTED, .why = WHY_OFFLOAD },
+	{ "--enable-lora --lora-* --max-lora* --max-cpu-loras "
+	  "--fully-sharded-loras",
 	  .words = "false", .effect = UNSUPPORTED, .why = WHY_LORA },
 	{ "--decode-context-parallel-size -dcp --prefill-context-parallel-size "
 	  "-pcp",
 	  .words = "1", .effect = UNSUPPORTED, .why = WHY_CONTEXT_PARALLEL },
-	{ "--compilation-config* -cc* -O* --attention-* --moe-backend "
+	{ "--compilation-config* -cc* -O* --optimization-level "
+	  "--kernel-config* --attention-* --moe-backend --linear-backend "
+	  "--mamba-backend --gdn-prefill-backend --mm-encoder-attn-* "
 	  "--cudagraph-* --max-cudagraph-capture-size "
-	  "--disable-custom-all-reduce",
-	  .effect = UNSUPPORTED, .why = WHY_KERNELS },
-	{ "--enable-dbo --dbo-*", .words = "false", .effect = UNSUPPORTED,
-	  .why = WHY_BATCH_OVERLAP },
-	{ "--enable-eplb --eplb-*", .words = "false", .effect = UNSUPPORTED,
+	  "--disable-custom-all-reduce --model-impl VLLM_ATTENTION_BACKEND "
+	  "VLLM_USE_FLASHINFER_* VLLM_USE_DEEP_GEMM VLLM_ALL2ALL_BACKEND "
+	  "VLLM_ROCM_*",
+	  .words = "auto|false", .effect = UNSUPPORTED, .why = WHY_KERNELS },
+	{ "--enable-dbo --dbo-* --ubatch-size", .words = "false",
+	  .effect = UNSUPPORTED, .why = WHY_BATCH_OVERLAP },
+	{ "--enable-eplb --eplb-* --expert-placement-strategy",
+	  .words = "false|linear", .effect = UNSUPPORTED,
 	  .why = WHY_EXPERT_BALANCING },
-	{ "--long-prefill-token-threshold --scheduler-cls "
-	  "--disable-chunked-mm-input",
+	{ "--long-prefill-token-threshold* --scheduler-cls "
+	  "--max-num-scheduled-tokens --disable-chunked-mm-input --watermark "
+	  "--enable-prefill-hold --prefill-hold-* --cache-aware-admission-* "
+	  "--pp-microbatch-min-tokens --async-scheduling-depth "
+	  "--encoder-cache-size",
 	  .words = "0|false", .effect = UNSUPPORTED, .why = WHY_SCHEDULER },
+	{ "--scheduler-reserve-full-isl", FLAG_SWITCH, .words = "true",
+	  .effect = UNSUPPORTED, .why = WHY_SCHEDULER },
+	{ "--data-parallel-rank -dpn --data-parallel-external-lb -dpe "
+	  "--data-parallel-hybrid-lb -dph",
+	  .words = "false", .effect = UNSUPPORTED,
+	  .why = "one command is taken to serve all of its ranks" },
+	{ "--disable-hybrid-kv-cache-manager --disable-sliding-window "
+	  "--kv-cache-dtype-skip-layers --mamba-* --prefix-match-unit "
+	  "--prefix-cache-retention-interval --skip-mm-profiling "
+	  "--mm-ipc-gpu-memory-gb",
+	  .words = "auto|false", .effect = UNSUPPORTED, .why = WHY_CACHE },
+	{ "--enable-extensible-kv-cache", FLAG_SWITCH, .effect = UNSUPPORTED,
+	  .why = WHY_CACHE },
+	{ "--max-num-queued-*", .effect = UNSUPPORTED, .why = WHY_QUEUE_LIMIT },
+	{ "--stream-interval", .words = "1", .effect = UNSUPPORTED,
+	  .why = WHY_STREAMING },
+	{ "--runner --convert --task", .words = "auto|generate|none",
+	  .effect = UNSUPPORTED, .why = WHY_TASK },
 	{ "--hf-overrides* --hf-config-path --language-model-only",
 	  .effect = UNSUPPORTED, .why = WHY_MODEL_OVERRIDE },
 	{ "--limit-mm-per-prompt*", .effect = UNSUPPORTED,
 	  .why = WHY_IMAGE_LIMIT },
-	{ "--api-server-count -asc --mm-processor-cache-*",
-	  .effect = UNSUPPORTED, .why = WHY_FRONTEND },
+	{ "--api-server-count -asc --renderer-num-workers "
+	  "--skip-tokenizer-init --mm-processor-cache-* --mm-processor-device "
+	  "--mm-tensor-ipc --media-io-kwargs*",
+	  .words = "1|false", .effect = UNSUPPORTED, .why = WHY_FRONTEND },
+	{ NULL },
+};
+
+/* A release that is named here is the first that was seen to differ. */
+static const struct flag_lifetime server_lifetimes[] = {
+	{ "--device-memory-utilization", .since = "0.31",
+	  .instead = "--gpu-memory-utilization" },
+	{ "--max-num-active-seqs", .since = "0.31",
+	  .instead = "--max-num-seqs" },
+	{ "--disable-prefix-caching --disable-chunked-prefill "
+	  "--disable-expert-parallel",
+	  .since = "0.31", .instead = "its --no-enable form" },
+	{ "--performance-mode", .since = "0.12" },
+	{ "--rope-scaling --rope-theta", .until = "0.19",
+	  .instead = "--hf-overrides" },
+	{ "--swap-space --task --guided-decoding-*", .until = "0.19" },
+	{ "--calculate-kv-scales", .until = "0.30" },
+	{ "--disable-cascade-attn --mamba-cache-mode --log-config-file",
+	  .until = "0.36" },
 	{ NULL },
 };
 
@@ -141,6 +231,7 @@ const struct program vllm_server = {
 	.kind = PROGRAM_SERVER,
 	.launcher = &vllm_launcher,
 	.flags = server_flags,
+	.lifetimes = server_lifetimes,
 	.model_first = true,
 	.negates = true,
 };
