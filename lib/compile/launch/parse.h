@@ -9,6 +9,7 @@
 #define COMPILE_LAUNCH_PARSE_H
 
 #include "compile/launch/invocation.h"
+#include "compile/launch/shell.h"
 
 /*
  * Appends to *list, which is NULL for an empty list, an invocation for each
