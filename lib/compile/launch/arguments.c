@@ -78,6 +78,10 @@ static bool read_knob(struct parser *parser, const struct flag *flag,
 	knob->text = text;
 	switch (flag->kind) {
 	case FLAG_SWITCH:
+		if (words_find(flag->words, text) != UNSET) {
+			knob->number = NAN;
+			return true;
+		}
 		position = truth_of(text);
 		knob->number = flag->inverted ? 1 - position : position;
 		return position != UNSET ||

@@ -11,6 +11,12 @@ enum {
 	DEFAULT_ENCODING = 1, /* jpeg */
 };
 
+enum {
+	/* Templates without a system prompt add 8 to 10 tokens to one turn. */
+	CHAT_TEMPLATE_TOKENS = 10,
+	IMAGE_MARKER_TOKENS = 2, /* one before an image, and one after it */
+};
+
 /* The bounds of --goodput, and the keys of evaluation.sla that they match. */
 static const char *const goodput_names[] = { "ttft:", "tpot:", "e2el:" };
 static const char *const sla_keys[] = { "ttft_ms", "itl_ms", "e2e_ms" };
@@ -45,6 +51,20 @@ static struct range spread_range(enum length_draw draw, struct spread spread)
 	}
 	return (struct range){ .low = max64(1, (int64_t)low),
 			       .high = (int64_t)high };
+}
+
+/*
+ * Returns the tokens that a request with images has besides its random text and
+ * the images' own: the chat template, and the markers around each image if the
+ * model's geometry does not count them. The model may be NULL.
+ */
+static int64_t added_tokens(const struct model *model, int64_t images)
+{
+	if (!images)
+		return 0;
+	if (!model || !model->tower || model->tower->geometry.marker_tokens)
+		return CHAT_TEMPLATE_TOKENS;
+	return CHAT_TEMPLATE_TOKENS + IMAGE_MARKER_TOKENS * images;
 }
 
 /* Reading: from a client's knobs to traffic. */
@@ -91,7 +111,7 @@ const char *client_scan(const char *text, const char *pattern, double *numbers)
  */
 static bool read_length(json_t *source, const char *key,
 			struct invocation *client, enum knob own_ratio,
-			int64_t length, int64_t prefix, struct error *error)
+			int64_t length, int64_t added, struct error *error)
 {
 	enum knob knob =
 		knob_given(client, own_ratio) ? own_ratio : KNOB_RANGE_RATIO;
@@ -103,8 +123,8 @@ static bool read_length(json_t *source, const char *key,
 				     error);
 
 	struct range range = spread_range(rules_of(client)->draw, spread);
-	json_int_t low = prefix + range.low;
-	json_int_t high = prefix + range.high;
+	json_int_t low = added + range.low;
+	json_int_t high = added + range.high;
 
 	if (low == high)
 		json_put(source, key, json_integer(low));
@@ -114,18 +134,21 @@ static bool read_length(json_t *source, const char *key,
 	return true;
 }
 
-static bool read_images(json_t *source, struct invocation *client,
-			struct error *error)
+/* Returns the images in each request of the client's dataset with images. */
+static int64_t take_image_count(struct invocation *client)
 {
-	const struct client_rules *rules = rules_of(client);
 	int64_t count = knob_take_int(client, KNOB_IMAGES, 1);
 
-	if (knob_has_flag(client, KNOB_IMAGE_LIMIT))
-		count = min64(count, knob_take_int(client, KNOB_IMAGE_LIMIT,
-						   rules->image_limit));
-	if (count == 0)
-		return true;
+	if (!knob_has_flag(client, KNOB_IMAGE_LIMIT))
+		return count;
+	return min64(count, knob_take_int(client, KNOB_IMAGE_LIMIT,
+					  rules_of(client)->image_limit));
+}
 
+static bool read_images(json_t *source, struct invocation *client,
+			int64_t count, struct error *error)
+{
+	const struct client_rules *rules = rules_of(client);
 	json_t *images = rules->read_image_sizes(client, count, error);
 	int64_t encoding =
 		knob_take_int(client, KNOB_ENCODING, DEFAULT_ENCODING);
@@ -139,7 +162,7 @@ static bool read_images(json_t *source, struct invocation *client,
 }
 
 static bool read_source(json_t *keys, struct invocation *client,
-			struct error *error)
+			const struct model *model, struct error *error)
 {
 	const struct client_rules *rules = rules_of(client);
 	int64_t dataset = knob_take_int(client, KNOB_DATASET, UNSET);
@@ -153,6 +176,8 @@ static bool read_source(json_t *keys, struct invocation *client,
 		return true;
 	}
 
+	int64_t images =
+		dataset == DATASET_IMAGES ? take_image_count(client) : 0;
 	int64_t prefix = knob_take_int(client, KNOB_PREFIX, 0);
 	int64_t input = knob_take_int(client, KNOB_INPUT, DEFAULT_INPUT_TOKENS);
 	int64_t output =
@@ -166,11 +191,11 @@ static bool read_source(json_t *keys, struct invocation *client,
 			client, KNOB_IGNORE_EOS,
 			"replies are taken to reach their full length");
 	if (!read_length(source, "input_tokens", client, KNOB_INPUT_RANGE_RATIO,
-			 input, prefix, error) ||
+			 input, prefix + added_tokens(model, images), error) ||
 	    !read_length(source, "output_tokens", client,
 			 KNOB_OUTPUT_RANGE_RATIO, output, 0, error))
 		return false;
-	return dataset != DATASET_IMAGES || read_images(source, client, error);
+	return !images || read_images(source, client, images, error);
 }
 
 /* Without a rate, a client sends all that its concurrency allows at once. */
@@ -243,7 +268,8 @@ static bool read_goodput(json_t *keys, struct invocation *client,
 	return true;
 }
 
-bool client_read(json_t *keys, struct invocation *client, struct error *error)
+bool client_read(json_t *keys, struct invocation *client,
+		 const struct model *model, struct error *error)
 {
 	int64_t requests =
 		knob_take_int(client, KNOB_REQUESTS, DEFAULT_REQUESTS);
@@ -255,7 +281,7 @@ bool client_read(json_t *keys, struct invocation *client, struct error *error)
 	json_put(keys, "traffic.load", load);
 	json_put(keys, "traffic.stop",
 		 json_pack("{sI}", "requests", (json_int_t)requests));
-	return read_source(keys, client, error) &&
+	return read_source(keys, client, model, error) &&
 	       read_goodput(keys, client, error);
 }
 
@@ -334,7 +360,8 @@ static struct range range_of(const struct length *length, int64_t prefix)
 }
 
 static void write_lengths(struct invocation *client,
-			  const struct source *source, json_t *caveats)
+			  const struct source *source, int64_t added,
+			  json_t *caveats)
 {
 	enum length_draw draw = rules_of(client)->draw;
 	int64_t prefix = 0;
@@ -342,7 +369,7 @@ static void write_lengths(struct invocation *client,
 	if (knob_has_flag(client, KNOB_PREFIX))
 		prefix = source->cached_prefix_tokens;
 
-	struct range inputs = range_of(&source->input_tokens, prefix);
+	struct range inputs = range_of(&source->input_tokens, prefix + added);
 	struct range outputs = range_of(&source->output_tokens, 0);
 	struct spread input = spread_of(draw, inputs);
 	struct spread output = spread_of(draw, outputs);
@@ -477,7 +504,7 @@ static void write_goodput(struct invocation *client, const struct sla *sla)
 }
 
 bool client_write(struct invocation *client, const struct config *config,
-		  json_t *caveats)
+		  const struct model *model, json_t *caveats)
 {
 	const struct traffic *traffic = &config->traffic;
 
@@ -497,8 +524,11 @@ bool client_write(struct invocation *client, const struct config *config,
 	knob_set(client, KNOB_DATASET, DATASET_TEXT);
 	knob_set(client, KNOB_RANDOM_IDS, true);
 	knob_set(client, KNOB_IGNORE_EOS, true);
-	write_lengths(client, &traffic->source, caveats);
 	write_images(client, traffic, caveats);
+	write_lengths(
+		client, &traffic->source,
+		added_tokens(model, knob_take_int(client, KNOB_IMAGES, 0)),
+		caveats);
 	write_goodput(client, &config->evaluation.sla);
 	return true;
 }

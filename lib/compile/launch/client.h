@@ -12,6 +12,7 @@
 #define COMPILE_LAUNCH_CLIENT_H
 
 #include "compile/launch/invocation.h"
+#include "compile/model/model.h"
 
 /*
  * The range of lengths that a client draws from, given a length L and a
@@ -69,16 +70,21 @@ struct client_rules {
  * client's flags and defaults decide, each named by its dotted path in the
  * configuration. Only random datasets give a traffic.source. The function fails
  * if a flag's value is malformed.
+ *
+ * A prompt with images is longer than its flag says, by a chat template and by
+ * markers that depend on the model, which may be NULL if it is not known.
  */
-bool client_read(json_t *keys, struct invocation *client, struct error *error);
+bool client_read(json_t *keys, struct invocation *client,
+		 const struct model *model, struct error *error);
 
 /*
  * Sets the knobs that make a client send a configuration's traffic, and appends
  * a sentence to the JSON array caveats for each thing that will differ. It
  * returns false, with a caveat, if the client cannot send that traffic at all.
+ * The model is as for client_read().
  */
 bool client_write(struct invocation *client, const struct config *config,
-		  json_t *caveats);
+		  const struct model *model, json_t *caveats);
 
 /* Returns a new JSON object that describes count images of one size. */
 json_t *client_image_kind(int64_t width, int64_t height, int64_t count);

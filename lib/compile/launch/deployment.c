@@ -203,7 +203,9 @@ static const char *own_key(struct arena *arena, const char *key)
 static enum knob knob_behind(const struct invocation *server, const char *key)
 {
 	if (strstr(key, "moe"))
-		return KNOB_ALL_TO_ALL;
+		return knob_has_flag(server, KNOB_ALL_TO_ALL)
+			       ? KNOB_ALL_TO_ALL
+			       : KNOB_EXPERT_KERNELS;
 	if (knob_has_flag(server, KNOB_CHUNKING))
 		return KNOB_CHUNKING;
 	return KNOB_TOKENS;
@@ -453,33 +455,84 @@ static bool read_router(struct deployment_reader *deployment)
 			 split ? "disaggregated" : "aggregated");
 }
 
-/*
- * Reads the servers' limits on an image's pixels. They are keys of the traffic,
- * so they go in only if the traffic can have images.
- */
-static void read_pixel_budget(struct deployment_reader *deployment)
+/* Puts one bound of the servers' pixel budget, in place of the traffic's. */
+static void put_pixel_bound(struct deployment_reader *deployment,
+			    const char *key, enum knob knob)
 {
-	const json_t *source =
-		json_object_get(deployment->keys, "traffic.source");
+	const struct vision_tower *tower = deployment->checkpoint->tower;
+	json_t *keys = deployment->keys;
+	const char *path = arena_printf(deployment->arena, ENGINE "%s", key);
 
-	if (!source)
-		source = json_at(deployment->given->root, "traffic.source");
-	if (!json_at(source, "images") && !json_at(source, "paths"))
+	json_put(keys, path, json_null());
+	if (!tower || tower->geometry.resize != RESIZE_CELLS)
 		return;
 	for (struct invocation *each = deployment->invocations; each;
 	     each = each->next) {
-		int64_t least = knob_take_int(each, KNOB_MIN_PIXELS, UNSET);
-		int64_t most = knob_take_int(each, KNOB_MAX_PIXELS, UNSET);
+		int64_t pixels = knob_take_int(each, knob, UNSET);
 
-		if (least != UNSET)
-			json_put(deployment->keys,
-				 "traffic.source.images.min_pixels",
-				 json_integer(least));
-		if (most != UNSET)
-			json_put(deployment->keys,
-				 "traffic.source.images.max_pixels",
-				 json_integer(most));
+		if (pixels == UNSET)
+			continue;
+		json_put(keys, path, json_integer(pixels));
+		json_put(keys,
+			 arena_printf(deployment->arena,
+				      "traffic.source.images.%s", key),
+			 json_null());
 	}
+}
+
+/*
+ * Puts what decides whether a server starts with its context. A command is
+ * judged as it is written, so nothing is allowed that no flag allows.
+ */
+static void put_context_rules(struct deployment_reader *deployment)
+{
+	bool allows_long = false;
+	bool fits = false;
+
+	for (struct invocation *each = deployment->invocations; each;
+	     each = each->next) {
+		if (knob_take_switch(each, KNOB_LONG_CONTEXT, false))
+			allows_long = true;
+		if (knob_take(each, KNOB_CONTEXT, 0) == UNSET)
+			fits = true;
+	}
+	json_put(deployment->keys, "engine.allow_long_context",
+		 json_boolean(allows_long));
+	json_put(deployment->keys, "engine.fit_context", json_boolean(fits));
+}
+
+/*
+ * Puts how the server that takes prompts shares them among its data-parallel
+ * ranks. A lone server whose ranks are replicas is their router too.
+ */
+static void put_balancing(struct deployment_reader *deployment)
+{
+	enum role_kind kind =
+		is_split(deployment) ? ROLE_PREFILL : ROLE_AGGREGATED;
+	const struct server_pool *pool = &deployment->pools[kind];
+	struct invocation *server = pool->first;
+	const struct backend_traits *backend =
+		backend_traits(launcher_backend(server->program->launcher));
+	json_t *keys = deployment->keys;
+	bool has_replicas = json_integer_value(json_object_get(
+				    pool->keys, "parallelism.replicas")) > 1;
+	bool has_ranks = json_integer_value(json_object_get(
+				 pool->keys, "parallelism.attention_data")) > 1;
+
+	if (!has_replicas && !has_ranks)
+		return;
+
+	bool balances = knob_take_switch(server, KNOB_ROUTING,
+					 backend->defaults->balances_ranks);
+
+	if (!balances)
+		return;
+	if (has_ranks && knob_given(server, KNOB_ROUTING))
+		json_put(keys, "router.rank_policy",
+			 json_string("least_loaded"));
+	if (has_replicas && !deployment->router && pool->servers == 1 &&
+	    !json_at(deployment->given->root, "router.policy"))
+		json_put(keys, "router.policy", json_string("least_loaded"));
 }
 
 /* Returns the release that the first server with a telling image runs. */
@@ -533,6 +586,21 @@ static void settle_release(struct deployment_reader *deployment)
 			each->release = release;
 }
 
+/* Returns the model that the client's requests go to, or NULL if unknown. */
+static const struct model *client_model(struct deployment_reader *deployment)
+{
+	const char *name =
+		json_text_at(deployment->given->root, "engine.model");
+	struct model *model = arena_alloc(deployment->arena, sizeof(*model));
+	struct error reported_later = { 0 };
+
+	if (deployment->checkpoint)
+		return deployment->checkpoint;
+	return model_load(model, name, deployment->arena, &reported_later)
+		       ? model
+		       : NULL;
+}
+
 static bool read_deployment(struct deployment_reader *deployment,
 			    const char *model)
 {
@@ -550,9 +618,14 @@ static bool read_deployment(struct deployment_reader *deployment,
 		return false;
 	if (deployment->client &&
 	    !client_read(deployment->keys, deployment->client,
-			 deployment->error))
+			 client_model(deployment), deployment->error))
 		return false;
-	read_pixel_budget(deployment);
+	if (deployment->any_server) {
+		put_pixel_bound(deployment, "min_pixels", KNOB_MIN_PIXELS);
+		put_pixel_bound(deployment, "max_pixels", KNOB_MAX_PIXELS);
+		put_context_rules(deployment);
+		put_balancing(deployment);
+	}
 	return true;
 }
 

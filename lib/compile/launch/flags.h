@@ -53,7 +53,7 @@ struct flag {
 	 * enum. Spaces separate them, | joins synonyms, and - stands for a
 	 * value that the program lacks. For an unsupported flag, they are the
 	 * values that change nothing. For a FLAG_LIMIT, this is the word for
-	 * "no limit".
+	 * "no limit", and for a modelled switch the one for "the default".
 	 */
 	const char *words;
 	bool inverted; /* the switch turns its knob off */

@@ -34,7 +34,8 @@ enum knob {
 	KNOB_RANKS, /* the attention DP size, where it has a flag of its own */
 	KNOB_EP,    /* a size, but a switch on vLLM */
 	KNOB_MOE_TP,
-	KNOB_ALL_TO_ALL, /* an enum all_to_all */
+	KNOB_EXPERT_KERNELS, /* TensorRT-LLM's backend for experts */
+	KNOB_ALL_TO_ALL,     /* an enum all_to_all */
 	KNOB_NODES,
 	KNOB_NODE_RANK,
 	KNOB_FIRST_RANK, /* the first data-parallel rank on this node */
@@ -77,7 +78,14 @@ enum knob {
 	KNOB_CONTEXT,	      /* the longest request, in tokens */
 	KNOB_LONG_CONTEXT,    /* the context may pass the model's own */
 	KNOB_THROUGHPUT_MODE, /* the default batch limits are doubled */
-	KNOB_EAGER,	      /* CUDA graphs are off */
+
+	/* Which passes a server runs in CUDA graphs. */
+	KNOB_EAGER,	    /* none */
+	KNOB_DECODE_EAGER,  /* no decode */
+	KNOB_PREFILL_EAGER, /* no pass with prompts */
+	KNOB_GRAPH_ROWS,    /* the largest decode batch that has a graph */
+	KNOB_GRAPH_TOKENS,  /* the largest pass with prompts that has one */
+	KNOB_GRAPH_PADDING,
 
 	/* How a server uses GPU memory. */
 	KNOB_QUANTIZATION,
@@ -94,7 +102,14 @@ enum knob {
 
 	KNOB_CAPACITY, /* KV blocks on vLLM, tokens on the others */
 	KNOB_CAPACITY_BYTES,
-	KNOB_KV_EVENTS, /* how many cache events it keeps for a router */
+	KNOB_FULL_WINDOWS, /* window layers keep every token */
+	KNOB_WINDOW_RATIO, /* the window layers' pool, against the others' */
+	KNOB_STATE_RATIO,  /* the pool of recurrent states, against the KV */
+	KNOB_STATE_SLOTS,
+	KNOB_STATE_DTYPE,      /* an enum state_dtype */
+	KNOB_MATCH_UNIT,       /* the tokens in which prefixes are matched */
+	KNOB_CACHE_MANAGER_V2, /* TensorRT-LLM's newer KV cache manager */
+	KNOB_KV_EVENTS,	       /* how many cache events it keeps for a router */
 
 	/* A server's part in a disaggregated deployment. */
 	KNOB_ROLE,	     /* an enum role_kind */

@@ -85,7 +85,7 @@ const char *launcher_image(const struct role_set *set)
 {
 	const struct launcher *launcher =
 		launcher_of(config_backend(set->config));
-	const char *release = server_release(set->roles);
+	const char *release = role_platform(set->roles).version;
 
 	if (*release == 'v')
 		release++;

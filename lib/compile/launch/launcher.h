@@ -48,9 +48,6 @@ struct fleet_rules {
 	 */
 	int first_token;
 
-	/* A server deals requests to its data-parallel ranks in turn. */
-	bool ranks_take_turns;
-
 	/*
 	 * A sentence that tells the user how real encoder servers will differ
 	 * from the prediction, or NULL if there is nothing to tell.

@@ -191,17 +191,28 @@ static bool plan_servers(struct plan *plan, const char *model,
 	return true;
 }
 
+/* Returns a role's model that has the vision tower, if any has. */
+static const struct model *client_model(const struct plan *plan)
+{
+	const struct role_set *set = plan->set;
+	const struct role *last = &set->roles[set->count - 1];
+
+	return last->kind == ROLE_ENCODER ? &last->model : &set->roles->model;
+}
+
 static void plan_client(struct plan *plan, const char *model)
 {
 	struct invocation *client = &plan->client;
 
-	client->program = program_in_release(plan->launcher->client,
-					     server_release(plan->set->roles));
+	client->program =
+		program_in_release(plan->launcher->client,
+				   role_platform(plan->set->roles).version);
 	client->arena = plan->arena;
 	knob_set_text(client, KNOB_MODEL, model);
 	knob_set_code(client, KNOB_HOST, plan_host_address(plan, 0));
 	knob_set(client, KNOB_PORT, FRONT_PORT);
-	if (!client_write(client, plan->set->config, plan->caveats))
+	if (!client_write(client, plan->set->config, client_model(plan),
+			  plan->caveats))
 		client->program = NULL;
 }
 
@@ -211,8 +222,12 @@ static void add_fleet_caveats(const struct plan *plan)
 	const struct fleet_rules *rules = &plan->launcher->fleet_rules;
 	const struct config *config = plan->set->config;
 	const struct transfer_config *transfer = config->engine.kv_transfer;
-	bool same_placement = rules->ranks_take_turns &&
-			      config->router.policy == ROUTER_ROUND_ROBIN;
+	int asked = config->router.rank_policy;
+	bool balances = plan->set->roles->backend->defaults->balances_ranks;
+	bool same_placement =
+		config->router.policy == ROUTER_ROUND_ROBIN &&
+		(asked == UNSET || knob_has_flag(plan->servers, KNOB_ROUTING) ||
+		 balances == (asked == ROUTER_LEAST_LOADED));
 	bool has_ranks = false;
 
 	for (size_t i = 0; i < plan->set->count; i++)

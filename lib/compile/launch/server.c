@@ -3,10 +3,14 @@
 #include <string.h>
 
 #include "compile/launch/launcher.h"
+#include "compile/role/lower.h"
 
 enum {
 	MODELLED_CONNECTOR = 0 /* a value of KNOB_CONNECTOR */
 };
+
+static const char *const state_dtype_names[] = { "auto", "float16", "float32",
+						 "bfloat16" };
 
 static const struct server_rules *rules_of(const struct invocation *server)
 {
@@ -18,32 +22,7 @@ static const struct backend_traits *traits_of(const struct invocation *server)
 	return backend_traits(launcher_backend(server->program->launcher));
 }
 
-struct backend_defaults server_defaults(const struct invocation *server,
-					const struct gpu *gpu,
-					const struct server_facts *facts)
-{
-	struct server_facts all = { 0 };
-
-	if (facts)
-		all = *facts;
-	if (gpu)
-		all.gpu = (struct gpu_facts){ .memory_mib = gpu->memory_mib,
-					      .architecture = gpu->architecture,
-					      .device = gpu->device };
-	return traits_of(server)->defaults->resolve(&all);
-}
-
 /* Reading: from a server's knobs to the keys of its role. */
-
-bool server_check_default(const struct server_reader *reader, enum knob knob)
-{
-	if (reader->gpu || knob_given(reader->server, knob))
-		return true;
-	error_key(reader->error, knob_name(reader->server, knob),
-		  "its default depends on the GPU");
-	return error_hint(reader->error,
-			  "name one GPU with --hardware, or give the flag");
-}
 
 enum role_kind server_stated_role(struct invocation *server)
 {
@@ -89,20 +68,46 @@ static void put_count(json_t *keys, const char *key, int64_t count)
 	json_put(keys, key, count == UNSET ? json_null() : json_integer(count));
 }
 
-static void put_switch(json_t *keys, const char *key, bool on)
-{
-	json_put(keys, key, json_boolean(on));
-}
-
 static void put_word(json_t *keys, const char *key, const char *word)
 {
 	json_put(keys, key, word ? json_string(word) : json_null());
 }
 
-/* A flag may say "inf", which JSON cannot hold. The key's range refuses it. */
-static json_t *take_ratio(struct invocation *server, enum knob knob)
+/* A key of a role that is a knob's value as it stands. */
+struct plain_key {
+	const char *key;
+	enum knob knob;
+};
+
+static const struct plain_key plain_keys[] = {
+	{ "scheduler.batch_wait_passes", KNOB_WAIT_PASSES },
+	{ "scheduler.batch_wait_ratio", KNOB_WAIT_RATIO },
+	{ "scheduler.cuda_graph_padding", KNOB_GRAPH_PADDING },
+	{ "kv_cache.block_size", KNOB_BLOCK_SIZE },
+	{ "kv_cache.full_windows", KNOB_FULL_WINDOWS },
+	{ "kv_cache.window_ratio", KNOB_WINDOW_RATIO },
+	{ "kv_cache.state_ratio", KNOB_STATE_RATIO },
+	{ "kv_cache.state_slots", KNOB_STATE_SLOTS },
+	{ "kv_cache.prefix_match_unit", KNOB_MATCH_UNIT },
+};
+
+/* Takes a knob as new JSON, which is null if the command does not give it. */
+static json_t *take_json(struct invocation *server, enum knob knob)
 {
-	return json_real(fmin(knob_take(server, knob, 0), INT32_MAX));
+	double number = knob_take(server, knob, UNSET);
+
+	if (number == UNSET)
+		return json_null();
+
+	enum flag_kind kind = flag_of(server->program, knob)->kind;
+
+	if (kind == FLAG_SWITCH || kind == FLAG_CHOICE)
+		return json_boolean(number != 0);
+	/* JSON cannot hold "inf". The key's range refuses what stands for it.
+	 */
+	if (kind == FLAG_NUMBER)
+		return json_real(fmin(number, INT32_MAX));
+	return json_integer((int64_t)number);
 }
 
 static void put_settings(json_t *keys, const struct server_settings *settings)
@@ -118,77 +123,97 @@ static void put_settings(json_t *keys, const struct server_settings *settings)
 	put_count(keys, "scheduler.max_batched_tokens",
 		  settings->max_batched_tokens);
 	put_count(keys, "scheduler.max_sequences", settings->max_sequences);
-	put_switch(keys, "engine.enable_chunked_prefill",
-		   settings->chunked_prefill);
-	put_count(keys, "kv_cache.block_size", settings->block_size);
-	put_switch(keys, "kv_cache.prefix_caching", settings->prefix_caching);
-	put_switch(keys, "kv_cache.decode_radix_cache",
-		   settings->decode_radix_cache);
+	json_put(keys, "engine.enable_chunked_prefill",
+		 json_boolean(settings->chunked_prefill));
+	put_word(keys, "scheduler.policy",
+		 settings->policy == UNSET
+			 ? NULL
+			 : queue_policy_names[settings->policy]);
 }
 
-static json_t *fixed_capacity(const char *unit, int64_t size)
+/* A fixed size goes before a memory fraction, and a bound goes beside it. */
+static json_t *take_capacity(struct invocation *server)
 {
-	return json_pack("{sssI}", "type", "fixed", unit, (json_int_t)size);
-}
+	if (knob_given(server, KNOB_CAPACITY) &&
+	    rules_of(server)->capacity_in_blocks)
+		return json_pack("{ssso}", "type", "fixed", "blocks",
+				 take_json(server, KNOB_CAPACITY));
+	if (knob_given(server, KNOB_CAPACITY_BYTES))
+		return json_pack("{ssso}", "type", "fixed", "bytes",
+				 take_json(server, KNOB_CAPACITY_BYTES));
 
-static bool read_capacity(json_t *keys, struct invocation *server,
-			  int64_t block_size, struct error *error)
-{
-	enum knob fixed = KNOB_CAPACITY_BYTES;
-	json_t *capacity = json_null();
+	json_t *capacity = json_object();
 
+	if (knob_given(server, KNOB_FRACTION))
+		json_put(capacity, "memory_fraction",
+			 take_json(server, KNOB_FRACTION));
 	if (knob_given(server, KNOB_CAPACITY))
-		fixed = KNOB_CAPACITY;
+		json_put(capacity, "max_tokens",
+			 take_json(server, KNOB_CAPACITY));
+	return capacity;
+}
 
-	int64_t size = knob_take_int(server, fixed, UNSET);
+static void read_cache(json_t *keys, const struct server_reader *reader)
+{
+	struct invocation *server = reader->server;
+	int64_t dtype = knob_take_int(server, KNOB_STATE_DTYPE, STATE_AUTO);
 
-	if (size != UNSET && knob_given(server, KNOB_FRACTION)) {
-		error_key(error, knob_name(server, fixed),
-			  "sizes the KV cache, and so does %s",
-			  knob_name(server, KNOB_FRACTION));
-		return error_hint(error, "keep the one that binds");
-	}
-	if (fixed == KNOB_CAPACITY && rules_of(server)->capacity_in_blocks)
-		capacity = fixed_capacity("blocks", size);
-	else if (fixed == KNOB_CAPACITY)
-		capacity = fixed_capacity("blocks", size / block_size);
-	else if (size != UNSET)
-		capacity = fixed_capacity("bytes", size);
-	else if (knob_given(server, KNOB_FRACTION))
-		capacity = json_pack("{so}", "memory_fraction",
-				     take_ratio(server, KNOB_FRACTION));
-	json_put(keys, "kv_cache.capacity", capacity);
-	return true;
+	json_put(keys, "kv_cache.capacity", take_capacity(server));
+	put_word(keys, "kv_cache.state_cache.mamba_cache_dtype",
+		 dtype == STATE_AUTO ? NULL : state_dtype_names[dtype]);
+	put_word(keys, "kv_cache.prefix_caching", NULL);
+	put_word(keys, "kv_cache.decode_radix_cache", NULL);
+	/* A decode server's prefix cache may have a switch of its own. */
+	if (reader->kind == ROLE_DECODE &&
+	    knob_has_flag(server, KNOB_DECODE_CACHING))
+		json_put(keys, "kv_cache.decode_radix_cache",
+			 take_json(server, KNOB_DECODE_CACHING));
+	else
+		json_put(keys, "kv_cache.prefix_caching",
+			 take_json(server, KNOB_PREFIX_CACHING));
 }
 
 static void read_scheduler(json_t *keys, struct invocation *server,
 			   const struct server_settings *settings)
 {
-	int64_t policy = knob_take_int(server, KNOB_POLICY, POLICY_FCFS);
+	const struct server_rules *rules = rules_of(server);
 
-	put_switch(keys, rules_of(server)->overlap_key, settings->overlap);
-	put_word(keys, "scheduler.policy", queue_policy_names[policy]);
-	put_switch(keys, "scheduler.mixed_chunk",
-		   settings->chunked_prefill &&
-			   knob_take_switch(server, KNOB_MIXED_CHUNK, false));
-	put_count(keys, "engine.context_length",
-		  knob_take_int(server, KNOB_CONTEXT, UNSET));
-	if (knob_take_switch(server, KNOB_EAGER, false))
-		knob_not_modelled(server, KNOB_EAGER,
-				  "passes are priced with CUDA graphs");
-}
-
-/* Reads the settings by which an engine holds prompts back. */
-static void read_delays(json_t *keys, struct invocation *server)
-{
-	put_count(keys, rules_of(server)->interval_key,
-		  knob_take_int(server, KNOB_INTERVAL, UNSET));
+	/* A pipeline keeps several passes in flight, whatever the flag says. */
+	json_put(keys, rules->overlap_key,
+		 settings->stages > 1 ? json_null()
+				      : take_json(server, KNOB_OVERLAP));
+	json_put(keys, "scheduler.mixed_chunk",
+		 settings->chunked_prefill ? take_json(server, KNOB_MIXED_CHUNK)
+					   : json_null());
+	json_put(keys, rules->interval_key, take_json(server, KNOB_INTERVAL));
 	put_count(keys, "scheduler.receive_interval",
 		  max64(knob_take_int(server, KNOB_RECEIVE_INTERVAL, 1), 1));
-	put_count(keys, "scheduler.batch_wait_passes",
-		  knob_take_int(server, KNOB_WAIT_PASSES, 0));
-	json_put(keys, "scheduler.batch_wait_ratio",
-		 take_ratio(server, KNOB_WAIT_RATIO));
+	json_put(keys, "engine.context_length",
+		 take_json(server, KNOB_CONTEXT));
+}
+
+static void read_graphs(json_t *keys, struct invocation *server)
+{
+	bool no_decodes = knob_take_switch(server, KNOB_DECODE_EAGER, false);
+	bool no_prompts = knob_take_switch(server, KNOB_PREFILL_EAGER, false);
+	bool eager =
+		knob_take_switch(server, KNOB_EAGER, no_decodes && no_prompts);
+	int64_t rows = UNSET;
+	int64_t tokens = UNSET;
+
+	if (!eager) {
+		rows = no_decodes
+			       ? 0
+			       : knob_take_int(server, KNOB_GRAPH_ROWS, UNSET);
+		tokens = no_prompts ? 0
+				    : knob_take_int(server, KNOB_GRAPH_TOKENS,
+						    UNSET);
+	}
+	if (rules_of(server)->shares_graphs)
+		tokens = rows;
+	json_put(keys, "cuda_graphs", eager ? json_false() : json_null());
+	put_count(keys, "scheduler.cuda_graph_max_rows", rows);
+	put_count(keys, "scheduler.prefill_graph_tokens", tokens);
 }
 
 static void read_precisions(json_t *keys, struct invocation *server,
@@ -221,11 +246,9 @@ static void read_vision(json_t *keys, struct invocation *server)
 
 	if (knob_given(server, KNOB_CUDA_IPC))
 		cuda_ipc = KNOB_CUDA_IPC;
-	if (knob_has_flag(server, KNOB_EMBEDDING_CACHE))
-		put_count(keys, "vision.cache_mib",
-			  knob_take_int(server, KNOB_EMBEDDING_CACHE, UNSET));
-	put_switch(keys, "vision.cuda_ipc",
-		   knob_take_switch(server, cuda_ipc, false));
+	json_put(keys, "vision.cache_mib",
+		 take_json(server, KNOB_EMBEDDING_CACHE));
+	json_put(keys, "vision.cuda_ipc", take_json(server, cuda_ipc));
 	put_word(keys, "vision.encoder_parallel", copies_tower ? "dp" : "tp");
 }
 
@@ -242,6 +265,15 @@ static void read_encoder(json_t *keys, struct invocation *server)
 			"an encoder server's tower is split over its GPUs");
 }
 
+/* Returns the lower of the two limits on running requests, or UNSET. */
+static int64_t take_sequences(struct invocation *server)
+{
+	int64_t active = knob_take_int(server, KNOB_ACTIVE_SEQUENCES, UNSET);
+	int64_t most = knob_take_int(server, KNOB_SEQUENCES, active);
+
+	return active == UNSET ? most : min64(most, active);
+}
+
 bool server_read(json_t *keys, const struct server_reader *reader)
 {
 	struct invocation *server = reader->server;
@@ -255,15 +287,23 @@ bool server_read(json_t *keys, const struct server_reader *reader)
 		.stages = knob_take_int(server, KNOB_PP, 1),
 		.moe_expert = UNSET,
 		.moe_tensor = UNSET,
+		.max_batched_tokens = knob_take_int(server, KNOB_TOKENS, UNSET),
+		.max_sequences = take_sequences(server),
+		.chunked_prefill = knob_take_switch(
+			server, KNOB_CHUNKING,
+			traits_of(server)->defaults->chunked_prefill),
+		.policy = (int)knob_take_int(server, KNOB_POLICY, UNSET),
 	};
 
 	if (!rules_of(server)->read(&settings, reader))
 		return false;
 	put_settings(keys, &settings);
-	if (!read_capacity(keys, server, settings.block_size, reader->error))
-		return false;
+	for (size_t i = 0; i < COUNT_OF(plain_keys); i++)
+		json_put(keys, plain_keys[i].key,
+			 take_json(server, plain_keys[i].knob));
+	read_cache(keys, reader);
 	read_scheduler(keys, server, &settings);
-	read_delays(keys, server);
+	read_graphs(keys, server);
 	read_precisions(keys, server, reader->checkpoint);
 	if (reader->checkpoint->tower)
 		read_vision(keys, server);
@@ -286,18 +326,36 @@ static void caveat_no_flag(const struct server_writer *writer,
 				   traits_of(writer->server)->title, purpose));
 }
 
+static void set_if_given(struct invocation *server, enum knob knob,
+			 double value)
+{
+	if (value != UNSET)
+		knob_set(server, knob, value);
+}
+
+/* Sets a knob if the key is given, or says that the engine has no flag for it.
+ */
+static void write_key(const struct server_writer *writer, const char *key,
+		      enum knob knob, double value)
+{
+	set_if_given(writer->server, knob, value);
+	if (value != UNSET && !knob_has_flag(writer->server, knob))
+		caveat_no_flag(writer, arena_printf(writer->role->arena,
+						    "for %s", key));
+}
+
 void server_write_context(const struct server_writer *writer)
 {
 	const struct role *role = writer->role;
-	int64_t most = role->model.dimensions.max_position_embeddings;
-	int64_t asked = role_context_asked(role);
+	int64_t context = lower_context(role, writer->memory);
+	int64_t derived =
+		model_context(&role->model, role->layout.loading.context);
 
-	if (asked != UNSET)
-		knob_set_int(writer->server, KNOB_CONTEXT, asked);
-	if (most != UNSET && asked > most)
-		server_caveat(writer,
-			      "context_length is above the model's own, which "
-			      "the engine must be told to allow");
+	if (context == UNSET)
+		return;
+	knob_set_int(writer->server, KNOB_CONTEXT, context);
+	if (derived != UNSET && context > derived)
+		knob_set(writer->server, KNOB_LONG_CONTEXT, true);
 }
 
 /*
@@ -367,7 +425,8 @@ static bool exceeds_default_capacity(const struct server_writer *writer)
 
 	worker.kv_cache.capacity =
 		(struct capacity_config){ .type = CAPACITY_DEFAULT,
-					  .memory_fraction = UNSET };
+					  .memory_fraction = UNSET,
+					  .max_tokens = UNSET };
 	worker.kv_cache.bytes_per_token = UNSET;
 	role.worker = &worker;
 	return memory_account(&memory, &role, &unused) &&
@@ -393,15 +452,42 @@ static void write_capacity(const struct server_writer *writer)
 				"cache may be smaller or not fit");
 		return;
 	}
-	if (cache->capacity.memory_fraction != UNSET)
-		knob_set(server, KNOB_FRACTION,
-			 cache->capacity.memory_fraction);
+	set_if_given(server, KNOB_FRACTION, cache->capacity.memory_fraction);
+	if (cache->capacity.max_tokens != UNSET &&
+	    rules_of(server)->capacity_in_blocks)
+		knob_set_int(server, KNOB_CAPACITY,
+			     writer->memory->kv_tokens / cache->block_size);
+	else
+		set_if_given(server, KNOB_CAPACITY,
+			     (double)cache->capacity.max_tokens);
 	if (cache->capacity.cuda_graph_reserved_bytes ||
 	    cache->bytes_per_token != UNSET)
 		server_caveat(
 			writer,
 			"cuda_graph_reserved_bytes and bytes_per_token have no "
 			"flag, so the engine sizes the cache without them");
+}
+
+/* Sets the knobs for the pools of window layers and of recurrent states. */
+static void write_pools(const struct server_writer *writer)
+{
+	const struct kv_cache_config *cache = &writer->role->given->kv_cache;
+	const struct state_cache_config *state = cache->state_cache;
+
+	write_key(writer, "window_ratio", KNOB_WINDOW_RATIO,
+		  cache->window_ratio);
+	write_key(writer, "state_ratio", KNOB_STATE_RATIO, cache->state_ratio);
+	write_key(writer, "state_slots", KNOB_STATE_SLOTS,
+		  (double)cache->state_slots);
+	write_key(writer, "prefix_match_unit", KNOB_MATCH_UNIT,
+		  (double)cache->prefix_match_unit);
+	if (cache->full_windows)
+		write_key(writer, "full_windows", KNOB_FULL_WINDOWS, true);
+	if (state && state->mamba_cache_dtype != STATE_AUTO)
+		write_key(writer, "mamba_cache_dtype", KNOB_STATE_DTYPE,
+			  state->mamba_cache_dtype);
+	if (state && state->bytes_per_request != UNSET)
+		caveat_no_flag(writer, "for bytes_per_request");
 }
 
 void server_write_memory(const struct server_writer *writer)
@@ -413,22 +499,65 @@ void server_write_memory(const struct server_writer *writer)
 	knob_set_int(writer->server, KNOB_BLOCK_SIZE, cache->block_size);
 	knob_set(writer->server, KNOB_PREFIX_CACHING, cache->prefix_caching);
 	write_capacity(writer);
+	write_pools(writer);
 }
 
+/* The traffic's own pixel budget goes before the server's. */
 static void write_pixel_budget(const struct server_writer *writer)
 {
-	const struct images *images =
-		writer->role->config->traffic.source.images;
+	const struct config *config = writer->role->config;
+	const struct images *images = config->traffic.source.images;
+	int64_t least = config->engine.min_pixels;
+	int64_t most = config->engine.max_pixels;
 
-	if (images->min_pixels != UNSET)
-		knob_set_int(writer->server, KNOB_MIN_PIXELS,
-			     images->min_pixels);
-	if (images->max_pixels != UNSET)
-		knob_set_int(writer->server, KNOB_MAX_PIXELS,
-			     images->max_pixels);
-	if (!knob_has_flag(writer->server, KNOB_MAX_PIXELS) &&
-	    max64(images->min_pixels, images->max_pixels) != UNSET)
-		caveat_no_flag(writer, "for the pixel budget");
+	if (images && images->min_pixels != UNSET)
+		least = images->min_pixels;
+	if (images && images->max_pixels != UNSET)
+		most = images->max_pixels;
+	write_key(writer, "min_pixels", KNOB_MIN_PIXELS, (double)least);
+	write_key(writer, "max_pixels", KNOB_MAX_PIXELS, (double)most);
+}
+
+/* Sets the size of one kind of graph, by its own switch if the size is 0. */
+static void write_graph_size(const struct server_writer *writer,
+			     const char *key, int64_t size, enum knob knob,
+			     enum knob none)
+{
+	if (size == 0)
+		write_key(writer, key, none, true);
+	else
+		write_key(writer, key, knob, (double)size);
+}
+
+static void write_graphs(const struct server_writer *writer)
+{
+	const struct role *role = writer->role;
+	const struct scheduler_config *given = &role->given->scheduler;
+	struct graphs graphs = role_graphs(role);
+	int64_t rows = given->cuda_graph_max_rows;
+	int64_t tokens = given->prefill_graph_tokens;
+
+	if (!graphs.decode_rows && !graphs.prefill_tokens) {
+		if (knob_is_accepted(writer->server, KNOB_EAGER)) {
+			knob_set(writer->server, KNOB_EAGER, true);
+			return;
+		}
+		rows = 0;
+		tokens = 0;
+	}
+	if (rules_of(writer->server)->shares_graphs && tokens == rows)
+		tokens = UNSET;
+	else if (rules_of(writer->server)->shares_graphs && tokens == UNSET)
+		server_caveat(writer,
+			      "cuda_graph_max_rows bounds the graphs of "
+			      "passes with prompts too");
+	write_graph_size(writer, "this cuda_graph_max_rows", rows,
+			 KNOB_GRAPH_ROWS, KNOB_DECODE_EAGER);
+	write_graph_size(writer, "this prefill_graph_tokens", tokens,
+			 KNOB_GRAPH_TOKENS, KNOB_PREFILL_EAGER);
+	if (graphs.pads != role->defaults.graphs.pads)
+		write_key(writer, "cuda_graph_padding", KNOB_GRAPH_PADDING,
+			  graphs.pads);
 }
 
 /* Sets the knobs that mean the same on every engine. */
@@ -442,6 +571,9 @@ static void write_common(const struct server_writer *writer)
 		knob_set_int(server, KNOB_PP, role->layout.stages);
 	else
 		knob_set(server, KNOB_OVERLAP, role_overlaps(role));
+	if (role->layout.ranks > 1)
+		set_if_given(server, KNOB_ROUTING,
+			     role->config->router.rank_policy);
 	if (worker->scheduler.policy != POLICY_FCFS)
 		knob_set(server, KNOB_POLICY, worker->scheduler.policy);
 	if (role->kind != ROLE_AGGREGATED) {
@@ -498,9 +630,8 @@ bool server_write(struct invocation *server, const struct role *role,
 		.caveats = caveats,
 	};
 
-	server->release = server_release(role);
-	if (role->config->traffic.source.images)
-		write_pixel_budget(&writer);
+	server->release = role_platform(role).version;
+	write_pixel_budget(&writer);
 	if (role->kind == ROLE_ENCODER) {
 		write_encoder(&writer);
 		return true;
@@ -511,6 +642,7 @@ bool server_write(struct invocation *server, const struct role *role,
 		return false;
 	rules_of(server)->write(&writer);
 	write_common(&writer);
+	write_graphs(&writer);
 	drop_refused(&writer);
 	return true;
 }

@@ -19,7 +19,7 @@
 #include "compile/launch/invocation.h"
 #include "compile/role/memory.h"
 
-/* A server that is being read, with the facts that its defaults depend on. */
+/* A server that is being read, with the facts that its flags depend on. */
 struct server_reader {
 	struct invocation *server;
 	enum role_kind kind;
@@ -30,7 +30,7 @@ struct server_reader {
 
 /*
  * The settings that each engine derives from its flags in its own way, here in
- * aisim's terms. A count is UNSET to leave its key out of the configuration.
+ * aisim's terms. A count is UNSET to leave its key to the engine's default.
  */
 struct server_settings {
 	int64_t replicas; /* independent workers behind this one server */
@@ -48,11 +48,8 @@ struct server_settings {
 
 	int64_t max_batched_tokens, max_sequences; /* of one rank */
 
-	/* overlap says that the next batch is scheduled while the GPU works. */
-	bool chunked_prefill, overlap;
-
-	int64_t block_size;
-	bool prefix_caching, decode_radix_cache;
+	bool chunked_prefill;
+	int policy; /* an enum queue_policy, or UNSET */
 };
 
 /* A server that is being written for a role. */
@@ -67,11 +64,10 @@ struct server_writer {
 /* What one engine's servers do differently from the others'. */
 struct server_rules {
 	/*
-	 * Fills in the settings of a language-model server, with the engine's
-	 * defaults for absent flags. On entry, settings->stages already has its
-	 * value from the flags, the two MoE sizes are UNSET, and the rest is
-	 * zero. It fails if flags conflict, or if a default needs a GPU that is
-	 * not known.
+	 * Completes the settings of a language-model server. On entry, the
+	 * stages, the batch limits, the chunking and the policy are as the
+	 * flags state them, the two MoE sizes are UNSET, and the rest is zero.
+	 * It fails if flags conflict, or need a GPU that is not known.
 	 */
 	bool (*read)(struct server_settings *settings,
 		     const struct server_reader *reader);
@@ -97,7 +93,13 @@ struct server_rules {
 	 */
 	const char *role_hint;
 
-	bool capacity_in_blocks; /* KNOB_CAPACITY counts blocks, not tokens */
+	/*
+	 * KNOB_CAPACITY is the cache's size in blocks. Otherwise it is a bound
+	 * on the tokens that the memory fraction leaves.
+	 */
+	bool capacity_in_blocks;
+
+	bool shares_graphs; /* KNOB_GRAPH_ROWS bounds passes with prompts too */
 
 	enum knob encoder_batch_knob; /* limits an encoder server's batch */
 };
@@ -117,28 +119,12 @@ bool server_read_role(enum role_kind *kind, struct invocation *server,
 		      bool beside_prefill, struct error *error);
 
 /*
- * Adds to the JSON object keys what a server's flags and defaults decide, by
+ * Adds to the JSON object keys what a server's flags decide, by
  * dotted path. A path that starts with "engine." is whole, and any other is
  * relative to the role. A null value means that the key must be unset. The
  * function fails if the flags conflict, or leave a value undecided.
  */
 bool server_read(json_t *keys, const struct server_reader *reader);
-
-/*
- * Returns what a server's engine chooses for absent flags on a GPU, which may
- * be NULL. The facts, which may be NULL too, give what else the defaults depend
- * on, such as the engine's version, the model and the parallel sizes.
- */
-struct backend_defaults server_defaults(const struct invocation *server,
-					const struct gpu *gpu,
-					const struct server_facts *facts);
-
-/*
- * For a knob whose default depends on the GPU, returns true if the command
- * gives the knob or the GPU is known. Otherwise it sets reader->error, and
- * returns false.
- */
-bool server_check_default(const struct server_reader *reader, enum knob knob);
 
 /*
  * Sets the knobs that all the replicas of a role share, which is all but the
@@ -151,7 +137,7 @@ bool server_write(struct invocation *server, const struct role *role,
 		  const struct memory *memory, json_t *caveats,
 		  struct error *error);
 
-/* Sets the context length, if the configuration asks for one. */
+/* Sets the context length that was scored, and what allows a long one. */
 void server_write_context(const struct server_writer *writer);
 
 /* Sets the types of the weights and of the KV cache, and that cache's size. */
@@ -162,14 +148,6 @@ void server_write_memory(const struct server_writer *writer);
  * differ from the prediction. The text must hold no text of the user's.
  */
 void server_caveat(const struct server_writer *writer, const char *text);
-
-/* Returns the release of the engine that a role runs. It is never NULL. */
-static inline const char *server_release(const struct role *role)
-{
-	const char *release = role_platform(role).version;
-
-	return release ? release : role->backend->release;
-}
 
 /* Returns whether a role has experts, and several GPUs to place them on. */
 static inline bool server_spreads_experts(const struct role *role)

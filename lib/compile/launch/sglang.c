@@ -54,26 +54,21 @@ static bool read_layout(struct server_settings *settings,
 
 /* The flags for the chunk and the requests are totals over all the ranks. */
 static void read_batch(struct server_settings *settings,
-		       struct invocation *server,
-		       const struct backend_defaults *defaults)
+		       struct invocation *server)
 {
-	int64_t ranks = settings->ranks;
-	int64_t chunk = knob_take_int(server, KNOB_TOKENS,
-				      defaults->max_batched_tokens);
 	int64_t prefill_limit = knob_take_int(server, KNOB_PREFILL_TOKENS,
 					      SGLANG_PREFILL_TOKENS);
-	int64_t sequences = knob_take_int(server, KNOB_SEQUENCES,
-					  defaults->max_sequences * ranks);
 	int64_t full_pass = SGLANG_PREFILL_TOKENS;
 
-	settings->max_sequences = sequences / ranks;
-	settings->max_batched_tokens = UNSET;
-	settings->chunked_prefill = chunk != UNSET;
-	if (settings->chunked_prefill) {
-		full_pass = chunk / ranks;
-		settings->max_batched_tokens = full_pass;
-	} else if (prefill_limit > full_pass) {
-		settings->max_batched_tokens = prefill_limit;
+	if (settings->max_sequences != UNSET)
+		settings->max_sequences /= settings->ranks;
+	if (settings->max_batched_tokens != UNSET) {
+		settings->max_batched_tokens /= settings->ranks;
+		full_pass = settings->max_batched_tokens;
+	} else if (knob_given(server, KNOB_TOKENS)) {
+		settings->chunked_prefill = false;
+		if (prefill_limit > full_pass)
+			settings->max_batched_tokens = prefill_limit;
 	}
 	if (prefill_limit < full_pass)
 		knob_not_modelled(server, KNOB_PREFILL_TOKENS,
@@ -84,29 +79,9 @@ static void read_batch(struct server_settings *settings,
 static bool read_server(struct server_settings *settings,
 			const struct server_reader *reader)
 {
-	struct invocation *server = reader->server;
-	struct backend_defaults defaults =
-		server_defaults(server, reader->gpu, NULL);
-
-	if (!read_layout(settings, reader) ||
-	    !server_check_default(reader, KNOB_TOKENS) ||
-	    !server_check_default(reader, KNOB_BLOCK_SIZE))
+	if (!read_layout(settings, reader))
 		return false;
-	read_batch(settings, server, &defaults);
-	settings->block_size =
-		knob_take_int(server, KNOB_BLOCK_SIZE, defaults.block_size);
-	/* A decode server's prefix cache has a switch of its own. */
-	if (reader->kind == ROLE_DECODE) {
-		settings->prefix_caching = true;
-		settings->decode_radix_cache =
-			knob_take_switch(server, KNOB_DECODE_CACHING, false);
-	} else {
-		settings->prefix_caching =
-			knob_take_switch(server, KNOB_PREFIX_CACHING, true);
-	}
-	if (settings->stages == 1)
-		settings->overlap =
-			knob_take_switch(server, KNOB_OVERLAP, true);
+	read_batch(settings, reader->server);
 	return true;
 }
 
@@ -140,8 +115,10 @@ static void write_batch(const struct server_writer *writer)
 	struct invocation *server = writer->server;
 	int64_t chunk = scheduler->max_batched_tokens;
 
-	knob_set_int(server, KNOB_SEQUENCES,
-		     scheduler->max_sequences * role->layout.ranks);
+	/* Given a limit, even its default, SGLang sizes its pools by it. */
+	if (role->given->scheduler.max_sequences != UNSET)
+		knob_set_int(server, KNOB_SEQUENCES,
+			     scheduler->max_sequences * role->layout.ranks);
 	if (role_prefill_tokens(role) > SGLANG_PREFILL_TOKENS)
 		knob_set_int(server, KNOB_PREFILL_TOKENS,
 			     role_prefill_tokens(role));
@@ -159,20 +136,23 @@ static void write_batch(const struct server_writer *writer)
 
 static void write_scheduler(const struct server_writer *writer)
 {
-	const struct scheduler_config *scheduler =
-		&writer->role->worker->scheduler;
+	const struct role *role = writer->role;
+	const struct scheduler_config *scheduler = &role->worker->scheduler;
 	struct invocation *server = writer->server;
 
 	knob_set(server, KNOB_MIXED_CHUNK, scheduler->mixed_chunk);
-	if (scheduler->prefill_decode_interval)
+	/* For some vision models, the default is not 0. */
+	if (scheduler->prefill_decode_interval ||
+	    (role->model.tower && knob_is_accepted(server, KNOB_INTERVAL)))
 		knob_set_int(server, KNOB_INTERVAL,
 			     scheduler->prefill_decode_interval);
 	if (scheduler->receive_interval > 1)
 		knob_set_int(server, KNOB_RECEIVE_INTERVAL,
 			     scheduler->receive_interval);
-	if (scheduler->skip_finishing_rows)
+	if (scheduler->skip_finishing_rows !=
+	    role->defaults.skip_finishing_rows)
 		server_caveat(writer, "skip_finishing_rows has no flag, and "
-				      "needs SGLang 0.5.22");
+				      "follows the release");
 }
 
 static void write_cache(const struct server_writer *writer)
@@ -183,8 +163,7 @@ static void write_cache(const struct server_writer *writer)
 
 	knob_set(server, KNOB_DECODE_CACHING,
 		 cache->decode_radix_cache && cache->prefix_caching);
-	if (cache->block_size < 16 &&
-	    server_defaults(server, &role->gpu, NULL).block_size > 1)
+	if (cache->block_size < 16 && role->defaults.block_size > 1)
 		server_caveat(writer,
 			      "on this GPU, SGLang raises block_size to 64");
 }
@@ -193,11 +172,12 @@ static void write_vision(const struct server_writer *writer)
 {
 	const struct vision_config *vision = &writer->role->worker->vision;
 
-	if (vision->cache_mib != EMBEDDING_CACHE_MIB)
-		knob_set_int(writer->server, KNOB_EMBEDDING_CACHE,
-			     vision->cache_mib);
-	if (vision->cuda_ipc)
-		knob_set(writer->server, KNOB_CUDA_IPC, true);
+	knob_set_int(writer->server, KNOB_EMBEDDING_CACHE, vision->cache_mib);
+	if (vision->cuda_ipc || knob_is_accepted(writer->server, KNOB_CUDA_IPC))
+		knob_set(writer->server, KNOB_CUDA_IPC, vision->cuda_ipc);
+	/* Without it, Gemma 3 and Llama 4 take only text. */
+	if (writer->role->config->traffic.source.images)
+		knob_set(writer->server, KNOB_MULTIMODAL, true);
 	if (vision->cuda_ipc &&
 	    role_gpus(writer->role) > writer->role->gpu.gpus_per_node)
 		server_caveat(
@@ -356,6 +336,5 @@ const struct launcher sglang_launcher = {
 		.wire_role = wire_role,
 		.wire_process = wire_process,
 		.first_token = FIRST_TOKEN_PREFILL,
-		.ranks_take_turns = true,
 	},
 };

@@ -38,6 +38,15 @@ static const struct flag server_flags[] = {
 	{ "SGLANG_ALLOW_OVERWRITE_LONGER_CONTEXT_LEN", FLAG_CHOICE,
 	  KNOB_LONG_CONTEXT, VARIABLE_SWITCH },
 	{ "--disable-cuda-graph", FLAG_SWITCH, KNOB_EAGER },
+	{ "--disable-decode-cuda-graph", FLAG_SWITCH, KNOB_DECODE_EAGER },
+	{ "--disable-prefill-cuda-graph --disable-piecewise-cuda-graph",
+	  FLAG_SWITCH, KNOB_PREFILL_EAGER },
+	{ "--cuda-graph-max-bs-decode --cuda-graph-max-bs", FLAG_WHOLE,
+	  KNOB_GRAPH_ROWS },
+	{ "--cuda-graph-max-bs-prefill --piecewise-cuda-graph-max-tokens",
+	  FLAG_WHOLE, KNOB_GRAPH_TOKENS },
+	{ "--disable-cuda-graph-padding", FLAG_SWITCH, KNOB_GRAPH_PADDING,
+	  .inverted = true },
 	{ "--quantization", FLAG_TEXT, KNOB_QUANTIZATION },
 	{ "--kv-cache-dtype", FLAG_CHOICE, KNOB_KV_DTYPE,
 	  "bfloat16|bf16 fp8_e4m3|fp8_e5m2 - auto" },
@@ -48,6 +57,12 @@ static const struct flag server_flags[] = {
 	  KNOB_DECODE_CACHING },
 	{ "--mem-fraction-static", FLAG_NUMBER, KNOB_FRACTION },
 	{ "--max-total-tokens", FLAG_SIZE, KNOB_CAPACITY },
+	{ "--disable-hybrid-swa-memory", FLAG_SWITCH, KNOB_FULL_WINDOWS },
+	{ "--swa-full-tokens-ratio", FLAG_NUMBER, KNOB_WINDOW_RATIO },
+	{ "--mamba-full-memory-ratio", FLAG_NUMBER, KNOB_STATE_RATIO },
+	{ "--max-mamba-cache-size", FLAG_COUNT, KNOB_STATE_SLOTS },
+	{ "--mamba-ssm-dtype", FLAG_CHOICE, KNOB_STATE_DTYPE,
+	  "- float16 float32 bfloat16" },
 	{ "--disaggregation-mode", FLAG_CHOICE, KNOB_ROLE,
 	  "null prefill decode" },
 	{ "--disaggregation-transfer-backend", FLAG_CHOICE, KNOB_CONNECTOR,
@@ -144,7 +159,6 @@ static const struct flag server_flags[] = {
 	  "--fp4-gemm-backend --bf16-gemm-backend --dsa-* --nsa-* "
 	  "--mamba-backend --linear-attn-* --flashinfer-* --triton-* "
 	  "--cuda-graph-* --piecewise-cuda-graph-* "
-	  "--disable-piecewise-cuda-graph --disable-cuda-graph-padding "
 	  "--enable-torch-compile --torch-compile-* --deepep-* "
 	  "--disable-custom-all-reduce --enable-flashinfer-allreduce-fusion "
 	  "--enable-symm-mem --enable-nccl-nvls --enable-mscclpp "
@@ -170,7 +184,6 @@ static const struct flag server_flags[] = {
 	  "--allow-auto-truncate",
 	  .words = "false", .effect = UNSUPPORTED, .why = WHY_SCHEDULER },
 	{ "--radix-eviction-policy --enable-unified-memory --swa-* --mamba-* "
-	  "--max-mamba-cache-size --disable-hybrid-swa-memory "
 	  "--enable-int8-mamba-checkpoint",
 	  .words = "false|lru|auto", .effect = UNSUPPORTED, .why = WHY_CACHE },
 	{ "--max-queued-requests", .effect = UNSUPPORTED,

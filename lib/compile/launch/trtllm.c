@@ -12,6 +12,16 @@ enum {
 	DEFAULT_IMAGE_SIDE = 512, /* of the benchmark client, in pixels */
 };
 
+/* The values of moe_config.backend. All but the first serve wide EP. */
+enum expert_kernels {
+	EXPERTS_USUAL,
+	EXPERTS_WIDEEP,
+	EXPERTS_DEEPGEMM,
+	EXPERTS_CUTEDSL
+};
+
+#define WIDEEP_NAME "moe_config.backend=WIDEEP"
+
 static const struct flag server_flags[] = {
 	{ "--extra_llm_api_options --config", FLAG_FILE, KNOB_FILE },
 	{ "--set", FLAG_ASSIGNMENT },
@@ -25,8 +35,8 @@ static const struct flag server_flags[] = {
 	{ "moe_expert_parallel_size --moe_expert_parallel_size --ep_size",
 	  FLAG_COUNT, KNOB_EP },
 	{ "moe_tensor_parallel_size", FLAG_COUNT, KNOB_MOE_TP },
-	{ "moe_config.backend", FLAG_CHOICE, KNOB_ALL_TO_ALL,
-	  "AUTO|CUTLASS WIDEEP" },
+	{ "moe_config.backend", FLAG_CHOICE, KNOB_EXPERT_KERNELS,
+	  "AUTO|CUTLASS WIDEEP DEEPGEMM CUTEDSL" },
 	{ "max_batch_size --max_batch_size", FLAG_COUNT, KNOB_SEQUENCES },
 	{ "max_num_tokens --max_num_tokens", FLAG_COUNT, KNOB_TOKENS },
 	{ "enable_chunked_prefill --enable_chunked_prefill", FLAG_SWITCH,
@@ -40,6 +50,8 @@ static const struct flag server_flags[] = {
 	{ "max_seq_len --max_seq_len", FLAG_COUNT, KNOB_CONTEXT },
 	{ "TLLM_ALLOW_LONG_MAX_MODEL_LEN", FLAG_CHOICE, KNOB_LONG_CONTEXT,
 	  VARIABLE_SWITCH },
+	{ "cuda_graph_config.max_batch_size", FLAG_COUNT, KNOB_GRAPH_ROWS },
+	{ "cuda_graph_config.enable_padding", FLAG_SWITCH, KNOB_GRAPH_PADDING },
 	{ "kv_cache_config.dtype --kv_cache_dtype", FLAG_CHOICE, KNOB_KV_DTYPE,
 	  "- fp8 - auto" },
 	{ "kv_cache_config.tokens_per_block", FLAG_COUNT, KNOB_BLOCK_SIZE },
@@ -49,6 +61,10 @@ static const struct flag server_flags[] = {
 	  "--kv_cache_free_gpu_memory_fraction",
 	  FLAG_NUMBER, KNOB_FRACTION },
 	{ "kv_cache_config.max_tokens", FLAG_SIZE, KNOB_CAPACITY },
+	{ "kv_cache_config.mamba_ssm_cache_dtype", FLAG_CHOICE,
+	  KNOB_STATE_DTYPE, "auto float16 float32 bfloat16" },
+	{ "kv_cache_config.use_kv_cache_manager_v2", FLAG_SWITCH,
+	  KNOB_CACHE_MANAGER_V2, "auto" },
 	{ "kv_cache_config.event_buffer_max_size", FLAG_ANY, KNOB_KV_EVENTS,
 	  .effect = IRRELEVANT },
 	{ "--server_role", FLAG_CHOICE, KNOB_ROLE,
@@ -77,15 +93,23 @@ static const struct flag server_flags[] = {
 	  .why = WHY_LORA },
 	{ "--context_parallel_size --cp_size context_parallel_size",
 	  .words = "1", .effect = UNSUPPORTED, .why = WHY_CONTEXT_PARALLEL },
-	{ "cuda_graph_config attn_backend torch_compile_config "
+	{ "cuda_graph_config* attn_backend torch_compile_config "
 	  "allreduce_strategy",
 	  .effect = UNSUPPORTED, .why = WHY_KERNELS },
 	{ "moe_config.load_balancer", .effect = UNSUPPORTED,
 	  .why = WHY_EXPERT_BALANCING },
 	{ "attention_dp_config scheduler_config.* batch_wait_timeout_ms",
 	  .effect = UNSUPPORTED, .why = WHY_SCHEDULER },
+	{ "stream_interval", .words = "1", .effect = UNSUPPORTED,
+	  .why = WHY_STREAMING },
 	{ "--num_postprocess_workers num_postprocess_workers", .words = "0",
 	  .effect = UNSUPPORTED, .why = WHY_FRONTEND },
+	{ NULL },
+};
+
+static const struct flag_lifetime server_lifetimes[] = {
+	{ WIDEEP_NAME, .until = "1.3", .instead = "DEEPGEMM or CUTEDSL" },
+	{ "kv_cache_config.use_kv_cache_manager_v2", .since = "1.3" },
 	{ NULL },
 };
 
@@ -142,6 +166,7 @@ const struct program trtllm_server = {
 	.kind = PROGRAM_SERVER,
 	.launcher = &trtllm_launcher,
 	.flags = server_flags,
+	.lifetimes = server_lifetimes,
 	.model_first = true,
 	.file_has_keys = true,
 };
@@ -190,35 +215,75 @@ static void read_layout(struct server_settings *settings,
 		return;
 	settings->moe_expert = knob_take_int(server, KNOB_EP, UNSET);
 	settings->moe_tensor = knob_take_int(server, KNOB_MOE_TP, UNSET);
-	settings->all_to_all = (enum all_to_all)knob_take_int(
-		server, KNOB_ALL_TO_ALL, ALL_TO_ALL_NONE);
+
+	int64_t kernels =
+		knob_take_int(server, KNOB_EXPERT_KERNELS, EXPERTS_USUAL);
+
+	if (kernels == EXPERTS_WIDEEP)
+		invocation_mention(
+			server,
+			(struct mention){ .name = WIDEEP_NAME,
+					  .knob = KNOB_EXPERT_KERNELS });
+	if (kernels == EXPERTS_WIDEEP ||
+	    (kernels != EXPERTS_USUAL && has_ranks))
+		settings->all_to_all = ALL_TO_ALL_WIDE;
+	else if (kernels != EXPERTS_USUAL)
+		knob_not_modelled(server, KNOB_EXPERT_KERNELS, WHY_KERNELS);
 }
 
+/*
+ * The newer cache manager, which many models choose for themselves, maximizes
+ * utilization whatever the policy. So only turning it off settles that no
+ * request is evicted.
+ */
 static bool read_server(struct server_settings *settings,
 			const struct server_reader *reader)
 {
-	struct invocation *server = reader->server;
-	struct backend_defaults defaults =
-		server_defaults(server, reader->gpu, NULL);
+	int64_t newer =
+		knob_take_int(reader->server, KNOB_CACHE_MANAGER_V2, UNSET);
 
 	read_layout(settings, reader);
-	settings->chunked_prefill =
-		knob_take_switch(server, KNOB_CHUNKING, false);
-	settings->max_batched_tokens =
-		knob_take_int(server, KNOB_TOKENS, defaults.max_batched_tokens);
-	settings->max_sequences =
-		knob_take_int(server, KNOB_SEQUENCES, defaults.max_sequences);
-	settings->block_size =
-		knob_take_int(server, KNOB_BLOCK_SIZE, defaults.block_size);
-	settings->prefix_caching =
-		knob_take_switch(server, KNOB_PREFIX_CACHING, true);
-	if (settings->stages == 1)
-		settings->overlap =
-			knob_take_switch(server, KNOB_OVERLAP, true);
+	if (newer == 1 || settings->policy == POLICY_MAX_UTILIZATION)
+		settings->policy = POLICY_MAX_UTILIZATION;
+	else if (newer == UNSET)
+		settings->policy = UNSET;
+	else if (settings->policy == UNSET)
+		settings->policy = POLICY_FCFS;
 	return true;
 }
 
 /* Writing a server. */
+
+static bool has_nvfp4_experts(const struct model *model)
+{
+	for (size_t i = 0; i < model->layers.count; i++)
+		if (model->layers.items[i].sparse &&
+		    model->layers.items[i].dtypes[MODULE_EXPERTS] ==
+			    DTYPE_NVFP4)
+			return true;
+	return false;
+}
+
+/* Without WIDEEP, the kernels for wide EP follow the experts' type. */
+static void write_wide_experts(const struct server_writer *writer)
+{
+	const struct role *role = writer->role;
+	struct server_facts facts = role_facts(role);
+	bool blackwell = role->gpu.architecture / 10 == 10;
+	struct invocation *server = writer->server;
+
+	if (!invocation_refusal(server, WIDEEP_NAME))
+		knob_set(server, KNOB_EXPERT_KERNELS, EXPERTS_WIDEEP);
+	else if (blackwell && facts.model.fp8_block_experts)
+		knob_set(server, KNOB_EXPERT_KERNELS, EXPERTS_DEEPGEMM);
+	else if (blackwell && has_nvfp4_experts(&role->model))
+		knob_set(server, KNOB_EXPERT_KERNELS, EXPERTS_CUTEDSL);
+	else
+		server_caveat(
+			writer,
+			"moe_backend has no flag for this GPU and type of "
+			"weights, so the engine chooses the exchange");
+}
 
 static void write_layout(const struct server_writer *writer)
 {
@@ -238,7 +303,7 @@ static void write_layout(const struct server_writer *writer)
 	knob_set_int(server, KNOB_EP, layout->moe_expert);
 	knob_set_int(server, KNOB_MOE_TP, layout->moe_tensor);
 	if (role->config->engine.moe_backend == MOE_WIDE)
-		knob_set(server, KNOB_ALL_TO_ALL, ALL_TO_ALL_WIDE);
+		write_wide_experts(writer);
 }
 
 static void write_scheduler(const struct server_writer *writer)
@@ -251,6 +316,9 @@ static void write_scheduler(const struct server_writer *writer)
 	knob_set_int(server, KNOB_TOKENS, scheduler->max_batched_tokens);
 	knob_set(server, KNOB_CHUNKING,
 		 role->config->engine.enable_chunked_prefill);
+	if (scheduler->policy != POLICY_MAX_UTILIZATION &&
+	    knob_is_accepted(server, KNOB_CACHE_MANAGER_V2))
+		knob_set(server, KNOB_CACHE_MANAGER_V2, false);
 	if (scheduler->batch_wait_passes)
 		knob_set_int(server, KNOB_WAIT_PASSES,
 			     scheduler->batch_wait_passes);

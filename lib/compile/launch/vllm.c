@@ -37,58 +37,67 @@ static void read_layout(struct server_settings *settings,
 	}
 }
 
-/* The default of each batch limit depends on the other flags. */
-static void read_batch(struct server_settings *settings,
-		       const struct server_reader *reader)
+/*
+ * Fills in the batch limits that a command leaves out, where its flags move
+ * them from the defaults that compile would take: throughput mode doubles them,
+ * and DeepEP's low-latency kernels, which compile takes for decode servers
+ * alone, shrink them.
+ */
+static bool read_moved_limits(struct server_settings *settings,
+			      const struct server_reader *reader)
 {
 	struct invocation *server = reader->server;
-	bool low_latency = settings->all_to_all == ALL_TO_ALL_LOW_LATENCY &&
-			   settings->ranks > 1;
+	int64_t factor =
+		knob_take_switch(server, KNOB_THROUGHPUT_MODE, false) ? 2 : 1;
+	bool exchanges =
+		settings->all_to_all != ALL_TO_ALL_NONE && settings->ranks > 1;
+	bool low_latency =
+		exchanges && settings->all_to_all == ALL_TO_ALL_LOW_LATENCY;
+	bool moved =
+		factor > 1 ||
+		(exchanges && low_latency != (reader->kind == ROLE_DECODE));
+
+	if (!moved || (settings->max_batched_tokens != UNSET &&
+		       settings->max_sequences != UNSET))
+		return true;
+	if (!reader->gpu) {
+		error_key(reader->error, knob_name(server, KNOB_TOKENS),
+			  "with these flags, its default depends on the GPU");
+		return error_hint(
+			reader->error,
+			"name one GPU with --hardware, or give it and %s",
+			knob_name(server, KNOB_SEQUENCES));
+	}
+
 	struct server_facts facts = {
-.layout = { .low_latency_exchange = low_latency },
-		.given = {
-			.max_batched_tokens = knob_take_int(server, KNOB_TOKENS, UNSET),
-			.max_sequences = knob_take_int(server, KNOB_SEQUENCES, UNSET),
-			.context_length = knob_take_int(server, KNOB_CONTEXT, UNSET),
-			.chunking_off = !settings->chunked_prefill,
-		},
+		.version = server->release,
+		.gpu = { .memory_mib = reader->gpu->memory_mib,
+			 .architecture = reader->gpu->architecture,
+			 .device = reader->gpu->device },
+		.layout = { .low_latency_exchange = low_latency },
 	};
+	struct backend_defaults usual =
+		backend_traits(BACKEND_VLLM)->defaults->resolve(&facts);
+	int64_t tokens = factor * usual.max_batched_tokens;
+	int64_t context = knob_take_int(
+		server, KNOB_CONTEXT,
+		model_context(reader->checkpoint, CONTEXT_LONGEST));
 
-	if (facts.given.context_length == UNSET)
-		facts.given.context_length =
-			reader->checkpoint->dimensions.max_position_embeddings;
-
-	struct backend_defaults defaults =
-		server_defaults(server, reader->gpu, &facts);
-
-	settings->max_batched_tokens =
-		knob_take_int(server, KNOB_TOKENS, defaults.max_batched_tokens);
-	settings->max_sequences =
-		knob_take_int(server, KNOB_SEQUENCES, defaults.max_sequences);
+	if (!settings->chunked_prefill)
+		tokens = max64(tokens, context);
+	if (settings->max_batched_tokens == UNSET)
+		settings->max_batched_tokens = tokens;
+	if (settings->max_sequences == UNSET)
+		settings->max_sequences = min64(factor * usual.max_sequences,
+						settings->max_batched_tokens);
+	return true;
 }
 
 static bool read_server(struct server_settings *settings,
 			const struct server_reader *reader)
 {
-	struct invocation *server = reader->server;
-	struct backend_defaults defaults =
-		server_defaults(server, reader->gpu, NULL);
-
-	if (!server_check_default(reader, KNOB_TOKENS) ||
-	    !server_check_default(reader, KNOB_SEQUENCES))
-		return false;
-	settings->chunked_prefill =
-		knob_take_switch(server, KNOB_CHUNKING, true);
 	read_layout(settings, reader);
-	read_batch(settings, reader);
-	settings->block_size =
-		knob_take_int(server, KNOB_BLOCK_SIZE, defaults.block_size);
-	settings->prefix_caching =
-		knob_take_switch(server, KNOB_PREFIX_CACHING, true);
-	/* A pipeline is taken to overlap, whatever the flag says. */
-	settings->overlap = settings->stages > 1 ||
-			    knob_take_switch(server, KNOB_OVERLAP, true);
-	return true;
+	return read_moved_limits(settings, reader);
 }
 
 /* Writing a server. */
@@ -165,9 +174,6 @@ static void limit_context(const struct server_writer *writer)
 		server_caveat(writer,
 			      "without chunking, vLLM's context is at most "
 			      "max_batched_tokens, so replies stop there");
-	} else if (asked == UNSET &&
-		   context < role->model.dimensions.max_position_embeddings) {
-		knob_set(writer->server, KNOB_CONTEXT, (double)context);
 	} else if (context > cache) {
 		knob_set(writer->server, KNOB_CONTEXT, UNSET);
 		if (asked != UNSET)
@@ -322,6 +328,7 @@ const struct launcher vllm_launcher = {
 		.interval_key = "scheduler.prefill_schedule_interval",
 		.role_hint = "kv_producer or kv_consumer",
 		.capacity_in_blocks = true,
+		.shares_graphs = true,
 		.encoder_batch_knob = KNOB_SEQUENCES,
 	},
 	.client_rules = {

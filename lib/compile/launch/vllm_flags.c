@@ -36,6 +36,7 @@ static const struct flag server_flags[] = {
 	{ "VLLM_ALLOW_LONG_MAX_MODEL_LEN", FLAG_CHOICE, KNOB_LONG_CONTEXT,
 	  VARIABLE_SWITCH },
 	{ "--enforce-eager", FLAG_SWITCH, KNOB_EAGER },
+	{ "--max-cudagraph-capture-size", FLAG_WHOLE, KNOB_GRAPH_ROWS },
 	{ "--quantization -q", FLAG_TEXT, KNOB_QUANTIZATION },
 	{ "--kv-cache-dtype", FLAG_CHOICE, KNOB_KV_DTYPE,
 	  "bfloat16|float16 fp8|fp8_e4m3|fp8_e5m2 int8_per_token_head auto" },
@@ -45,6 +46,10 @@ static const struct flag server_flags[] = {
 	  KNOB_FRACTION },
 	{ "--num-gpu-blocks-override", FLAG_SIZE, KNOB_CAPACITY },
 	{ "--kv-cache-memory-bytes", FLAG_SIZE, KNOB_CAPACITY_BYTES },
+	{ "--disable-hybrid-kv-cache-manager", FLAG_SWITCH, KNOB_FULL_WINDOWS },
+	{ "--mamba-ssm-cache-dtype --mamba-cache-dtype", FLAG_CHOICE,
+	  KNOB_STATE_DTYPE, "auto float16 float32 bfloat16" },
+	{ "--prefix-match-unit", FLAG_COUNT, KNOB_MATCH_UNIT },
 	{ "--kv-transfer-config.kv_connector", FLAG_CHOICE, KNOB_CONNECTOR,
 	  "NixlConnector|MooncakeConnector|P2pNcclConnector" },
 	{ "--kv-transfer-config.kv_role", FLAG_CHOICE, KNOB_ROLE,
@@ -135,7 +140,7 @@ static const struct flag server_flags[] = {
 	{ "--compilation-config* -cc* -O* --optimization-level "
 	  "--kernel-config* --attention-* --moe-backend --linear-backend "
 	  "--mamba-backend --gdn-prefill-backend --mm-encoder-attn-* "
-	  "--cudagraph-* --max-cudagraph-capture-size "
+	  "--cudagraph-* "
 	  "--disable-custom-all-reduce --model-impl VLLM_ATTENTION_BACKEND "
 	  "VLLM_USE_FLASHINFER_* VLLM_USE_DEEP_GEMM VLLM_ALL2ALL_BACKEND "
 	  "VLLM_ROCM_*",
@@ -157,14 +162,15 @@ static const struct flag server_flags[] = {
 	  "--data-parallel-hybrid-lb -dph",
 	  .words = "false", .effect = UNSUPPORTED,
 	  .why = "one command is taken to serve all of its ranks" },
-	{ "--disable-hybrid-kv-cache-manager --disable-sliding-window "
-	  "--kv-cache-dtype-skip-layers --mamba-* --prefix-match-unit "
+	{ "--disable-sliding-window "
+	  "--kv-cache-dtype-skip-layers --mamba-* "
 	  "--prefix-cache-retention-interval --skip-mm-profiling "
 	  "--mm-ipc-gpu-memory-gb",
 	  .words = "auto|false", .effect = UNSUPPORTED, .why = WHY_CACHE },
 	{ "--enable-extensible-kv-cache", FLAG_SWITCH, .effect = UNSUPPORTED,
 	  .why = WHY_CACHE },
 	{ "--max-num-queued-*", .effect = UNSUPPORTED, .why = WHY_QUEUE_LIMIT },
+	{ "--disable-cascade-attn", FLAG_SWITCH, .effect = IRRELEVANT },
 	{ "--stream-interval", .words = "1", .effect = UNSUPPORTED,
 	  .why = WHY_STREAMING },
 	{ "--runner --convert --task", .words = "auto|generate|none",
@@ -195,7 +201,7 @@ static const struct flag_lifetime server_lifetimes[] = {
 	{ "--swap-space --task --guided-decoding-*", .until = "0.19" },
 	{ "--calculate-kv-scales", .until = "0.30" },
 	{ "--disable-cascade-attn --mamba-cache-mode --log-config-file",
-	  .until = "0.36" },
+	  .until = "0.35" },
 	{ NULL },
 };
 
