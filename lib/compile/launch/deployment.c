@@ -459,7 +459,7 @@ static bool read_router(struct deployment_reader *deployment)
 static void put_pixel_bound(struct deployment_reader *deployment,
 			    const char *key, enum knob knob)
 {
-	const struct vision_tower *tower = deployment->checkpoint->tower;
+	const struct tower *tower = deployment->checkpoint->tower;
 	json_t *keys = deployment->keys;
 	const char *path = arena_printf(deployment->arena, ENGINE "%s", key);
 

@@ -442,7 +442,7 @@ static void write_capacity(const struct server_writer *writer)
 		int64_t size = writer->memory->kv_tokens;
 
 		if (rules_of(server)->capacity_in_blocks)
-			size /= cache->block_size;
+			size /= writer->memory->plan.block_size;
 		knob_set_int(server, KNOB_CAPACITY, size);
 		if (exceeds_default_capacity(writer))
 			server_caveat(
@@ -456,7 +456,8 @@ static void write_capacity(const struct server_writer *writer)
 	if (cache->capacity.max_tokens != UNSET &&
 	    rules_of(server)->capacity_in_blocks)
 		knob_set_int(server, KNOB_CAPACITY,
-			     writer->memory->kv_tokens / cache->block_size);
+			     writer->memory->kv_tokens /
+				     writer->memory->plan.block_size);
 	else
 		set_if_given(server, KNOB_CAPACITY,
 			     (double)cache->capacity.max_tokens);

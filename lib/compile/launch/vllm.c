@@ -166,7 +166,7 @@ static void limit_context(const struct server_writer *writer)
 	int64_t asked = role_context_asked(role);
 	int64_t context = lower_context(role, writer->memory);
 	int64_t cache =
-		writer->memory->kv_tokens - role->worker->kv_cache.block_size;
+		writer->memory->kv_tokens - writer->memory->plan.block_size;
 	int64_t pass = role->worker->scheduler.max_batched_tokens;
 
 	if (!role->config->engine.enable_chunked_prefill && context > pass) {
