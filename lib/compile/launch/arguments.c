@@ -105,6 +105,7 @@ static bool read_knob(struct parser *parser, const struct flag *flag,
 		knob->number++;
 		return true;
 	case FLAG_TEXT:
+	case FLAG_OBJECT:
 	case FLAG_FILE:
 		return true;
 	default:
@@ -172,6 +173,53 @@ static bool needs_no_expansion(const struct parser *parser,
 	return flag->kind == FLAG_LIST || flag->kind == FLAG_REPEATED;
 }
 
+/* Returns a JSON value as the words that a command line would have for it. */
+static const char *text_of(struct arena *arena, const json_t *value)
+{
+	struct buffer text = { 0 };
+	size_t count = json_is_array(value) ? json_array_size(value) : 1;
+
+	for (size_t i = 0; i < count; i++) {
+		const json_t *item =
+			json_is_array(value) ? json_array_get(value, i) : value;
+
+		if (i > 0)
+			buffer_puts(&text, " ");
+		if (json_is_string(item))
+			buffer_puts(&text, json_string_value(item));
+		else
+			json_write(&text, item, JSON_LINE);
+	}
+
+	const char *copy = arena_string(arena, buffer_string(&text));
+
+	buffer_release(&text);
+	return copy;
+}
+
+/*
+ * Adds a member, by its dotted path, to the JSON object in a knob's text. A
+ * value that is not JSON is a string.
+ */
+static bool read_member(struct parser *parser, const char *path,
+			const char *text, struct knob_value *knob)
+{
+	json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
+	json_t *earlier = knob->text ? json_loads(knob->text, 0, NULL) : NULL;
+	struct document object;
+
+	document_read(&object, NULL, parser->error);
+	json_object_update(object.root, earlier);
+	json_decref(earlier);
+
+	bool ok = document_put(&object, path, value ? value : json_string(text),
+			       "", parser->error);
+
+	knob->text = text_of(parser->arena, object.root);
+	document_release(&object);
+	return ok;
+}
+
 static bool read_modelled(struct parser *parser, const struct flag *flag,
 			  const char *name, struct word value)
 {
@@ -184,6 +232,9 @@ static bool read_modelled(struct parser *parser, const struct flag *flag,
 	knob->from_file = parser->in_file;
 	if (value.expands && !needs_no_expansion(parser, flag, value.text))
 		return refuse_expansion(value.text, parser->error);
+	if (flag->kind == FLAG_OBJECT && strchr(name, '.'))
+		return read_member(parser, strchr(name, '.') + 1, value.text,
+				   knob);
 	return read_knob(parser, flag, value.text, knob);
 }
 
@@ -269,30 +320,6 @@ static bool read_value(struct parser *parser, const char *name,
 	if (truth == 1)
 		value.text = "false";
 	return read_row(parser, negated, name, value);
-}
-
-/* Returns a JSON value as the words that a command line would have for it. */
-static const char *text_of(struct arena *arena, const json_t *value)
-{
-	struct buffer text = { 0 };
-	size_t count = json_is_array(value) ? json_array_size(value) : 1;
-
-	for (size_t i = 0; i < count; i++) {
-		const json_t *item =
-			json_is_array(value) ? json_array_get(value, i) : value;
-
-		if (i > 0)
-			buffer_puts(&text, " ");
-		if (json_is_string(item))
-			buffer_puts(&text, json_string_value(item));
-		else
-			json_write(&text, item, JSON_LINE);
-	}
-
-	const char *copy = arena_string(arena, buffer_string(&text));
-
-	buffer_release(&text);
-	return copy;
 }
 
 static bool read_members(struct parser *parser, const char *prefix,

@@ -199,9 +199,13 @@ static const char *own_key(struct arena *arena, const char *key)
 	return strcmp(key, "context_length") == 0 ? key : NULL;
 }
 
-/* Returns the knob that decided engine.moe_backend or the chunking key. */
+/* Returns the knob that decided a key that both roles must share. */
 static enum knob knob_behind(const struct invocation *server, const char *key)
 {
+	if (strstr(key, "dtype"))
+		return KNOB_DTYPE;
+	if (strstr(key, "overrides"))
+		return KNOB_MODEL_OVERRIDES;
 	if (strstr(key, "moe"))
 		return knob_has_flag(server, KNOB_ALL_TO_ALL)
 			       ? KNOB_ALL_TO_ALL
@@ -511,8 +515,6 @@ static void put_balancing(struct deployment_reader *deployment)
 		is_split(deployment) ? ROLE_PREFILL : ROLE_AGGREGATED;
 	const struct server_pool *pool = &deployment->pools[kind];
 	struct invocation *server = pool->first;
-	const struct backend_traits *backend =
-		backend_traits(launcher_backend(server->program->launcher));
 	json_t *keys = deployment->keys;
 	bool has_replicas = json_integer_value(json_object_get(
 				    pool->keys, "parallelism.replicas")) > 1;
@@ -522,8 +524,9 @@ static void put_balancing(struct deployment_reader *deployment)
 	if (!has_replicas && !has_ranks)
 		return;
 
-	bool balances = knob_take_switch(server, KNOB_ROUTING,
-					 backend->defaults->balances_ranks);
+	bool balances = knob_take_switch(
+		server, KNOB_ROUTING,
+		server_traits(server)->defaults->balances_ranks);
 
 	if (!balances)
 		return;

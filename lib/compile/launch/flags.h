@@ -23,6 +23,7 @@ enum flag_kind {
 	FLAG_NUMBER,	 /* a real number from 0 */
 	FLAG_CHOICE,	 /* one of the row's words; the knob is its position */
 	FLAG_TEXT,	 /* one word */
+	FLAG_OBJECT,	 /* JSON, whole or one member at a time as --flag.a.b */
 	FLAG_LIST,	 /* several words; the knob is how many */
 	FLAG_REPEATED,	 /* the knob is how often the flag is given */
 	FLAG_FILE,	 /* the path of a YAML file with more options */

@@ -20,7 +20,9 @@
 enum knob {
 	KNOB_NONE, /* in the rows of flags that set no knob */
 	KNOB_MODEL,
-	KNOB_FILE,	/* the path of a YAML file with more options */
+	KNOB_MODEL_OVERRIDES, /* a JSON object with keys of its config.json */
+	KNOB_ROPE_SCALING,    /* the JSON value of one such key */
+	KNOB_FILE,	      /* the path of a YAML file with more options */
 	KNOB_OVERRIDES, /* a JSON object with keys that override that file's */
 	KNOB_HOST,
 	KNOB_PORT,
@@ -88,6 +90,7 @@ enum knob {
 	KNOB_GRAPH_PADDING,
 
 	/* How a server uses GPU memory. */
+	KNOB_DTYPE, /* an enum model_dtype */
 	KNOB_QUANTIZATION,
 	KNOB_KV_DTYPE, /* an enum kv_dtype, or KV_AUTO */
 	KNOB_BLOCK_SIZE,

@@ -17,7 +17,7 @@ static const struct server_rules *rules_of(const struct invocation *server)
 	return &server->program->launcher->server_rules;
 }
 
-static const struct backend_traits *traits_of(const struct invocation *server)
+const struct backend_traits *server_traits(const struct invocation *server)
 {
 	return backend_traits(launcher_backend(server->program->launcher));
 }
@@ -239,6 +239,25 @@ static void read_precisions(json_t *keys, struct invocation *server,
 		 kv_dtype == KV_AUTO ? NULL : kv_dtype_names[kv_dtype]);
 }
 
+/* Reads what a server changes in its model as it loads it. */
+static void read_model_changes(json_t *keys, struct invocation *server)
+{
+	const char *overrides =
+		knob_take_text(server, KNOB_MODEL_OVERRIDES, NULL);
+	bool widens = knob_take_int(server, KNOB_DTYPE, MODEL_DTYPE_AUTO) ==
+		      MODEL_DTYPE_FLOAT32;
+	const char *rope = knob_take_text(server, KNOB_ROPE_SCALING, NULL);
+
+	if (rope && overrides)
+		knob_not_modelled(server, KNOB_ROPE_SCALING,
+				  "give it among the other overrides");
+	else if (rope)
+		overrides = arena_printf(server->arena,
+					 "{\"rope_scaling\": %s}", rope);
+	put_word(keys, "engine.model_overrides", overrides);
+	put_word(keys, "engine.dtype", widens ? "float32" : NULL);
+}
+
 static void read_vision(json_t *keys, struct invocation *server)
 {
 	bool copies_tower = knob_take_switch(server, KNOB_ENCODER_DP, false);
@@ -291,7 +310,7 @@ bool server_read(json_t *keys, const struct server_reader *reader)
 		.max_sequences = take_sequences(server),
 		.chunked_prefill = knob_take_switch(
 			server, KNOB_CHUNKING,
-			traits_of(server)->defaults->chunked_prefill),
+			server_traits(server)->defaults->chunked_prefill),
 		.policy = (int)knob_take_int(server, KNOB_POLICY, UNSET),
 	};
 
@@ -304,6 +323,7 @@ bool server_read(json_t *keys, const struct server_reader *reader)
 	read_cache(keys, reader);
 	read_scheduler(keys, server, &settings);
 	read_graphs(keys, server);
+	read_model_changes(keys, server);
 	read_precisions(keys, server, reader->checkpoint);
 	if (reader->checkpoint->tower)
 		read_vision(keys, server);
@@ -323,7 +343,8 @@ static void caveat_no_flag(const struct server_writer *writer,
 {
 	server_caveat(writer,
 		      arena_printf(writer->role->arena, "%s has no flag %s",
-				   traits_of(writer->server)->title, purpose));
+				   server_traits(writer->server)->title,
+				   purpose));
 }
 
 static void set_if_given(struct invocation *server, enum knob knob,
@@ -503,6 +524,20 @@ void server_write_memory(const struct server_writer *writer)
 	write_pools(writer);
 }
 
+static void write_model_changes(const struct server_writer *writer)
+{
+	const struct engine_config *engine = &writer->role->config->engine;
+
+	if (engine->dtype != MODEL_DTYPE_AUTO)
+		write_key(writer, "dtype", KNOB_DTYPE, engine->dtype);
+	if (!engine->model_overrides)
+		return;
+	knob_set_text(writer->server, KNOB_MODEL_OVERRIDES,
+		      engine->model_overrides);
+	if (!knob_has_flag(writer->server, KNOB_MODEL_OVERRIDES))
+		caveat_no_flag(writer, "for model_overrides");
+}
+
 /* The traffic's own pixel budget goes before the server's. */
 static void write_pixel_budget(const struct server_writer *writer)
 {
@@ -632,6 +667,7 @@ bool server_write(struct invocation *server, const struct role *role,
 	};
 
 	server->release = role_platform(role).version;
+	write_model_changes(&writer);
 	write_pixel_budget(&writer);
 	if (role->kind == ROLE_ENCODER) {
 		write_encoder(&writer);

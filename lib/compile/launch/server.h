@@ -104,6 +104,9 @@ struct server_rules {
 	enum knob encoder_batch_knob; /* limits an encoder server's batch */
 };
 
+/* Returns the traits of the engine that a server runs. */
+const struct backend_traits *server_traits(const struct invocation *server);
+
 /*
  * Returns the role that a server's own flags give it, which is ROLE_AGGREGATED
  * if they give none.

@@ -7,6 +7,7 @@
 
 static const struct flag server_flags[] = {
 	{ "--model-path --model", FLAG_TEXT, KNOB_MODEL },
+	{ "--json-model-override-args", FLAG_TEXT, KNOB_MODEL_OVERRIDES },
 	{ "--config", FLAG_FILE, KNOB_FILE },
 	ADDRESS_FLAGS,
 	{ "--tensor-parallel-size --tp-size --tp", FLAG_COUNT, KNOB_TP },
@@ -47,6 +48,8 @@ static const struct flag server_flags[] = {
 	  FLAG_WHOLE, KNOB_GRAPH_TOKENS },
 	{ "--disable-cuda-graph-padding", FLAG_SWITCH, KNOB_GRAPH_PADDING,
 	  .inverted = true },
+	{ "--dtype", FLAG_CHOICE, KNOB_DTYPE,
+	  "auto|bfloat16|float16|half float32|float" },
 	{ "--quantization", FLAG_TEXT, KNOB_QUANTIZATION },
 	{ "--kv-cache-dtype", FLAG_CHOICE, KNOB_KV_DTYPE,
 	  "bfloat16|bf16 fp8_e4m3|fp8_e5m2 - auto" },
@@ -136,8 +139,6 @@ static const struct flag server_flags[] = {
 	{ "--num-continuous-decode-steps", .effect = IRRELEVANT,
 	  .why = "SGLang's scheduler does not read it" },
 
-	{ "--dtype", .words = "auto|bfloat16|float16|half",
-	  .effect = UNSUPPORTED, .why = WHY_DTYPE },
 	{ "--speculative-* --enable-multi-layer-eagle", .effect = UNSUPPORTED,
 	  .why = WHY_SPECULATION },
 	{ "--enable-hierarchical-cache --enable-hicache --hicache-* "
@@ -197,7 +198,7 @@ static const struct flag server_flags[] = {
 	  .why = WHY_TASK },
 	{ "--device", .words = "cuda", .effect = UNSUPPORTED,
 	  .why = "the hardware key names the device" },
-	{ "--json-model-override-args --language-model-only "
+	{ "--language-model-only "
 	  "--disable-multimodal",
 	  .effect = UNSUPPORTED, .why = WHY_MODEL_OVERRIDE },
 	{ "--limit-mm-data-per-request", .effect = UNSUPPORTED,

@@ -42,7 +42,6 @@ extern const struct program dynamo_vllm, dynamo_sglang, dynamo_trtllm,
 #define WHY_BATCH_OVERLAP "overlap inside a pass is not modelled"
 #define WHY_EXPERT_BALANCING "experts are priced under a skewed load"
 #define WHY_SCHEDULER "the scheduler is simulated with its usual rules"
-#define WHY_DTYPE "activations are priced in 16 bits"
 #define WHY_MODEL_OVERRIDE "the model is read from its config.json"
 #define WHY_IMAGE_LIMIT "no request is refused for its number of images"
 #define WHY_FRONTEND "the frontend is priced by host_profile"

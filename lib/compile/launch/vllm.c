@@ -77,7 +77,7 @@ static bool read_moved_limits(struct server_settings *settings,
 		.layout = { .low_latency_exchange = low_latency },
 	};
 	struct backend_defaults usual =
-		backend_traits(BACKEND_VLLM)->defaults->resolve(&facts);
+		server_traits(server)->defaults->resolve(&facts);
 	int64_t tokens = factor * usual.max_batched_tokens;
 	int64_t context = knob_take_int(
 		server, KNOB_CONTEXT,
