@@ -117,10 +117,9 @@ HYBRID=Qwen/Qwen3.5-27B
 		traffic: {source: {input_tokens: 1024, output_tokens: 128}, load: {concurrency: 1},
 		  stop: {requests: 4}}
 	END
-	aisim-compile search.yaml >specs.json 2>notes
-	grep -q 'tensor=8 moe_tensor=4' specs.json
-	run -1 grep -q 'moe_tensor=8' specs.json
-	grep -q 'does_not_start' specs.json notes
+	aisim-compile search.yaml >specs.json
+	holds specs.json 'map(.config.engine.workers.aggregated.parallelism.moe_tensor) | max == 4'
+	grep -q does_not_start specs.json
 
 	sed -i 1d search.yaml
 	refuses 2 "SGLang does not start" aisim-compile search.yaml --tp 8
@@ -242,7 +241,7 @@ HYBRID=Qwen/Qwen3.5-27B
 	local sglang="python -m sglang.launch_server --model-path $QWEN --context-length"
 
 	stops "131,072 tokens is beyond the model's own, 40,960" launched h100_sxm "$vllm 131072"
-	said "context_length to 40960"
+	said "context_length to 40960; or give the server VLLM_ALLOW_LONG_MAX_MODEL_LEN=1"
 	starts launched h100_sxm "$vllm 40960"
 	starts launched h100_sxm "VLLM_ALLOW_LONG_MAX_MODEL_LEN=1 $vllm 131072"
 	stops "beyond the model's own" launched h100_sxm "$sglang 40961"
@@ -336,6 +335,9 @@ HYBRID=Qwen/Qwen3.5-27B
 	stops "no multiple of 16" account vllm $QWEN h100_sxm kv_cache.block_size=8 $BUDGET=64 \
 		scheduler.max_sequences=128
 	said "max_batched_tokens to 128 and kv_cache.block_size to 16"
+	stops "MLP's width" account vllm Qwen/Qwen2.5-0.5B-Instruct h100_sxm $TP=14 \
+		kv_cache.block_size=8
+	said "set parallelism.tensor to 1 and kv_cache.block_size to 16"
 }
 
 @test "a worker with given times and capacity is not checked" {

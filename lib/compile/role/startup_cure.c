@@ -129,6 +129,15 @@ static bool trial_starts(const struct trial *trial, struct refusal *refusal)
 	       startup_check(&role, &memory, refusal);
 }
 
+/*
+ * Only such a tensor size may be tried. The error of any other would ask this
+ * module for a hint, without end.
+ */
+static bool splits_heads(const struct role *role, int64_t tensor)
+{
+	return role->kind == ROLE_ENCODER || model_splits(&role->model, tensor);
+}
+
 /* Joins the texts as in "1, 2 or 4". */
 static const char *join(const char *const *texts, size_t count,
 			struct arena *arena)
@@ -157,9 +166,7 @@ static const char *starting_sizes(const struct role *role, enum culprit culprit)
 		struct refusal unused;
 		struct trial trial;
 
-		/* The error of a size that splits no heads would call back. */
-		if (culprit == CULPRIT_TENSOR && role->kind != ROLE_ENCODER &&
-		    !model_splits(&role->model, size))
+		if (culprit == CULPRIT_TENSOR && !splits_heads(role, size))
 			continue;
 		trial_begin(&trial, role);
 		trial_set(&trial, culprit, size);
@@ -168,33 +175,6 @@ static const char *starting_sizes(const struct role *role, enum culprit culprit)
 						      (long long)size);
 	}
 	return count ? join(sizes, count, role->arena) : NULL;
-}
-
-const char *startup_tensor_cure(const struct role *role)
-{
-	const char *sizes = starting_sizes(role, CULPRIT_TENSOR);
-
-	if (sizes)
-		return arena_printf(role->arena, "use %s", sizes);
-	return "no tensor size starts with the other settings as they are; "
-	       "try pipeline stages, a shorter context or a larger GPU";
-}
-
-static const char *cure_expert_split(const struct role *role)
-{
-	const char *sizes = starting_sizes(role, CULPRIT_EXPERT_SPLIT);
-
-	if (sizes)
-		return arena_printf(role->arena,
-				    "set moe_expert, the expert-parallel size, "
-				    "to %s, and leave moe_tensor out",
-				    sizes);
-	sizes = starting_sizes(role, CULPRIT_TENSOR);
-	if (sizes)
-		return arena_printf(role->arena, "set parallelism.tensor to %s",
-				    sizes);
-	return "no split of the experts starts on these GPUs; change "
-	       "attention_data, or use a larger GPU";
 }
 
 /* Lists the values that are set, as in "set a to 1 and b to 2". */
@@ -236,23 +216,73 @@ static const char *mend_limits(const struct role *role, struct refusal refusal)
 	return NULL;
 }
 
-static const char *cure_limit(const struct role *role,
-			      const struct refusal *refusal)
+/*
+ * Returns the smallest tensor size that starts once other limits are mended
+ * too, with their values, or else advice without a value.
+ */
+static const char *resize_and_mend(const struct role *role)
 {
-	const char *values = mend_limits(role, *refusal);
+	for (int64_t size = 1; size <= TRIED_GPUS_MAX; size++) {
+		struct refusal first = { .culprit = CULPRIT_TENSOR,
+					 .passing = size };
+		const char *values = splits_heads(role, size)
+					     ? mend_limits(role, first)
+					     : NULL;
+
+		if (values)
+			return values;
+	}
+	return "no tensor size starts; change attention_data or pipeline, or "
+	       "use another GPU or checkpoint";
+}
+
+const char *startup_tensor_cure(const struct role *role)
+{
 	const char *sizes = starting_sizes(role, CULPRIT_TENSOR);
 
-	if (values && sizes)
-		return arena_printf(role->arena,
-				    "%s; or set parallelism.tensor to %s",
-				    values, sizes);
-	if (sizes)
-		return arena_printf(role->arena, "set parallelism.tensor to %s",
-				    sizes);
-	if (values)
-		return values;
-	return "change it, and give the worker more GPUs: no value starts with "
-	       "the other settings as they are";
+	if (!sizes)
+		return resize_and_mend(role);
+	return arena_printf(role->arena, "use %s", sizes);
+}
+
+/* Returns the hint `first`, which may be NULL, and any sizes that also cure. */
+static const char *or_resize(const struct role *role, const char *first)
+{
+	const char *sizes = starting_sizes(role, CULPRIT_TENSOR);
+
+	if (!sizes)
+		return first ? first : resize_and_mend(role);
+	return arena_printf(role->arena, "%s%sset parallelism.tensor to %s",
+			    first ? first : "", first ? "; or " : "", sizes);
+}
+
+static const char *cure_expert_split(const struct role *role)
+{
+	const char *sizes = starting_sizes(role, CULPRIT_EXPERT_SPLIT);
+
+	if (!sizes)
+		return or_resize(role, NULL);
+	return arena_printf(role->arena,
+			    "set moe_expert, the expert-parallel size, to %s, "
+			    "and leave moe_tensor out",
+			    sizes);
+}
+
+/* Adds the engine's variable to a context's cure, if that alone starts it. */
+static const char *cure_context(const struct role *role,
+				const struct refusal *refusal)
+{
+	const char *cure = or_resize(role, mend_limits(role, *refusal));
+	struct refusal unused;
+	struct trial trial;
+
+	trial_begin(&trial, role);
+	trial.config.engine.allow_long_context = true;
+	if (!trial_starts(&trial, &unused))
+		return cure;
+	return arena_printf(role->arena, "%s; or give the server %s=1", cure,
+			    startup_rules_of(config_backend(role->config))
+				    ->long_context_variable);
 }
 
 const char *startup_cure(const struct role *role, const struct refusal *refusal)
@@ -268,7 +298,9 @@ const char *startup_cure(const struct role *role, const struct refusal *refusal)
 		return "use a newer GPU, or another checkpoint";
 	case CULPRIT_KV_TYPE:
 		return "keep the KV cache in bfloat16";
+	case CULPRIT_CONTEXT:
+		return cure_context(role, refusal);
 	default:
-		return cure_limit(role, refusal);
+		return or_resize(role, mend_limits(role, *refusal));
 	}
 }
