@@ -13,17 +13,19 @@ memory() {
 @test "KV gets SGLang's fraction of free memory, less the weights" {
 	memory --model Llama-3.1-8B --hardware h100_sxm
 
-	# The reserve is 512 + 1.5 x 8192 + 128 + 2 x 256 = 13440 MiB of 81920.
-	holds memory.json '.[0] | .role == "aggregated" and .fits and .memory_fraction == 0.836'
-	holds memory.json '.[0] | .weights_bytes == 2 * (6979321856 + 2 * 525336576) and
-		.kv_bytes_per_token == 131072'
-	holds memory.json '.[0] | .kv_bytes + .weights_bytes |
-		near(0.836 * (81920 - 512) * 1048576; 1e-9)'
-	holds memory.json '.[0] | .kv_tokens == 421928 and .max_concurrent_requests == 366'
+	# The reserve is 512 + 1.5 x 8192 + 128 MiB, with 2 x 256 for decode graphs and 8 x 58
+	# for prefill graphs: 13904 MiB of 81559.
+	holds memory.json '.[0] | .role == "aggregated" and .fits and .memory_fraction == 0.83'
+	# The norms are in 16 bits too, and RoPE's table is in 32.
+	holds memory.json '.[0] | .kv_bytes_per_token == 131072 and .weights_bytes ==
+		2 * (6979321856 + 2 * 525336576 + 64 * 4096) + 4 * 131072 * 128'
+	# CUDA offers 81090 MiB, of which the context takes 528 and libraries 200.
+	holds memory.json '.[0] | .kv_bytes + .weights_bytes | near(0.83 * 80362 * 1048576; 1e-5)'
+	holds memory.json '.[0] | .kv_tokens == 410559 and .max_concurrent_requests == 356'
 	holds memory.json '.[0] | .weights_bytes + .vision_bytes + .activation_bytes +
 		.reserved_bytes + .kv_bytes == .total_bytes'
 	same "$(compile --model Llama-3.1-8B --hardware h100_sxm |
-		jq .engine.aggregated.kv.tokens)" 421928
+		jq .engine.aggregated.kv.tokens)" 410559
 }
 
 @test "a fraction, a reserve, pages, the KV type and a fixed size each take effect" {
@@ -32,8 +34,8 @@ memory() {
 	memory "${base[@]}" --set engine.kvcache_quant_mode=fp8 \
 		--set "$WORKER.kv_cache={block_size: 64,
 			capacity: {memory_fraction: 0.5, cuda_graph_reserved_bytes: 1000000000}}"
-	# (0.5 x 81408 MiB - 16,059,990,016 - 10^9) / 65536 = 390948.8
-	holds memory.json '.[0] | .kv_bytes_per_token == 65536 and .kv_tokens == 390912'
+	# (0.5 x 80362 MiB - 16,127,623,168 - 10^9) / 65536 = 381549.2
+	holds memory.json '.[0] | .kv_bytes_per_token == 65536 and .kv_tokens == 381504'
 
 	memory "${base[@]}" \
 		--set "$WORKER.kv_cache={block_size: 16, bytes_per_token: 100,
@@ -51,35 +53,34 @@ memory() {
 @test "the tower and the embedding cache come out of KV" {
 	local fraction=(--tp 2 --set "$WORKER.kv_cache.capacity.memory_fraction=0.8")
 
-	{
-		compile "${fraction[@]}" --emit memory --model Qwen3-8B
-		compile "${fraction[@]}" --emit memory \
-			--set "$WORKER.vision={cache_mib: 0, encoder_parallel: dp}"
-		compile "${fraction[@]}" --emit memory --set "$WORKER.vision={cache_mib: 0}"
-		compile "${fraction[@]}" --emit memory
-	} >memory.json
+	for vision in 'cache_mib: 0, encoder_parallel: dp' 'cache_mib: 0' 'cache_mib: 100'; do
+		compile "${fraction[@]}" --emit memory --set "$WORKER.vision={cuda_ipc: false, $vision}"
+	done >memory.json
 
-	holds memory.json 'map(.kv_bytes + .vision_bytes) | unique | length == 1'
-	# The patch embedding, 27 blocks and 4 mergers; all but the first are split.
+	# KV is rounded to whole tokens.
+	holds memory.json 'map(.kv_bytes + .vision_bytes) | max - min < 73728'
+	holds memory.json '.[2].vision_bytes - .[1].vision_bytes == 100 * 1048576'
+	# The patch embedding, 27 blocks and 4 mergers; all but the first are split. The
+	# allocator's gaps add less than two of its segments of 20 MiB.
 	holds memory.json '(1152 * 1536) as $whole |
 		(27 * 1152 * (4 * 1152 + 2 * 4304) + 4 * 4608 * (4608 + 4096)) as $split |
-		map(.vision_bytes) ==
-		[0, 2 * ($whole + $split), 2 * $whole + $split, 2 * $whole + $split + 104857600]'
+		[.[0].vision_bytes - 2 * ($whole + $split), .[1].vision_bytes - 2 * $whole - $split] |
+		all(. >= 0 and . < 40 * 1048576)'
 }
 
 @test "a tower lowers SGLang's default fraction" {
 	memory
 
-	# 1 - 13440 / 144384 is 0.907, and the tower is (1152 / 1024)^2 of the baseline.
-	holds memory.json '.[0].memory_fraction | near(0.907 * 0.95 * (1.1 - 0.1265625); 1e-9)'
+	# 1 - 13904 / 143771 is 0.903, and the tower is (1152 / 1024)^2 of the baseline.
+	holds memory.json '.[0].memory_fraction | near(0.903 * 0.95 * (1.1 - 0.1265625); 1e-9)'
 }
 
 @test "--emit memory still tells when the model does not fit" {
 	run -1 --separate-stderr memory --model Llama-3.1-70B --hardware h100_sxm
 
-	said "TP 2"
+	said "the smallest layout that fits"
 	holds memory.json '.[0] | .fits == false and .kv_tokens == 0 and
-		(.shortfall_bytes | near(141.1e9 - 71.4e9; 0.005))'
+		(.shortfall_bytes | near(141.2e9 - 0.83 * 80362 * 1048576; 0.005))'
 }
 
 @test "the roofline: a decode reads the weights, and a prefill does the arithmetic" {

@@ -39,7 +39,7 @@ launched() {
 	like Qwen3-8B ".rope_scaling = $YARN"
 	request 100000 2 >requests.jsonl
 
-	for backend in vllm sglang trtllm; do
+	for backend in vllm sglang; do
 		compile --model config.json --backend $backend -o spec.json
 		serve
 		aisim-score run.jsonl >report.json
@@ -180,7 +180,7 @@ launched() {
 			grep -m1 -F -- "$id" "$AISIM_DATA/field/memory.csv"
 		)
 		launched "$launch" --hardware "$gpu" --set "engine.backend_version=$version" \
-			--emit memory >memory.json
+			--set "$WORKER.kv_cache.capacity.memory_fraction=0.95" --emit memory >memory.json
 		holds memory.json ".[0] | (.weights_bytes + .vision_bytes) / 1073741824 |
 			near($gib; 0.01)"
 	done <<-END

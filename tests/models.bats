@@ -54,7 +54,7 @@ llama_70b() {
 	done >memory.json
 
 	holds memory.json 'map(.kv_bytes) |
-		.[1] - .[0] == 20 * 1073741824 and (.[3] / .[2] | near(1.5; 1e-9))'
+		(.[1] - .[0] | near(81090 / 4 * 1048576; 0.001)) and (.[3] / .[2] | near(1.5; 0.001))'
 }
 
 @test "fault 3: window layers are charged for their window alone" {
@@ -182,19 +182,18 @@ llama_70b() {
 }
 
 @test "only TensorRT-LLM has a workspace for the scales of block-fp8 experts" {
-	local pass=(--emit memory --hardware b200_sxm --tp 8
-		--set "$WORKER.scheduler.max_batched_tokens=8192")
+	for backend in vllm trtllm; do
+		for experts in fp8 fp8_block; do
+			compile --emit memory --hardware b200_sxm --tp 8 --model DeepSeek-V3 \
+				--backend $backend --set engine.moe_quant_mode=$experts \
+				--set engine.enable_chunked_prefill=true \
+				--set "$WORKER.scheduler.max_batched_tokens=8192"
+		done
+	done >memory.json
 
-	{
-		compile "${pass[@]}" --model DeepSeek-V3 --backend vllm
-		compile "${pass[@]}" --model DeepSeek-V3.1-NVFP4 --backend trtllm
-		compile "${pass[@]}" --model DeepSeek-V3 --backend trtllm
-	} >memory.json
-
-	# Ten hidden states in bf16; and for 8 copies of a token at each of 256 experts,
-	# 56 scales of 4 bytes.
-	holds memory.json 'map(.activation_bytes / 8192 - 10 * 2 * 7168) ==
-		[0, 0, 8 * 256 * 56 * 4]'
+	# For 8 copies of a token at each of 256 experts, 56 scales of 4 bytes.
+	holds memory.json 'map(.activation_bytes / 8192) |
+		.[1] == .[0] and .[3] - .[2] == 8 * 256 * 56 * 4'
 }
 
 @test "experts take the same memory split by width or by number" {

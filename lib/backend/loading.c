@@ -1,19 +1,17 @@
 #include "backend/loading.h"
 
-#include <string.h>
-#include <strings.h>
+#include <stddef.h>
 
+#include "backend/engines.h"
 #include "backend/version.h"
 
 /* Marlin's kernels and FlashInfer's ask for the same sizes. */
 static const struct mxfp4_rules marlin_mxfp4 = { .width = 128, .hidden = 256 };
 
-/* Returns whether the model's architecture or type starts with a word. */
-static bool model_is(const struct server_facts *facts, const char *word)
+static bool model_is(const struct server_facts *facts, const char *name)
 {
-	const char *name = facts->model.architecture;
-
-	return name && strncasecmp(name, word, strlen(word)) == 0;
+	return model_is_among(&facts->model,
+			      (const char *const[]){ name, NULL });
 }
 
 /* vLLM runs MXFP4 on Triton, FlashInfer or Marlin, by the GPU's generation. */
@@ -40,8 +38,8 @@ static struct loading_rules vllm_rules(const struct server_facts *facts)
 	struct loading_rules rules = {
 		.context = CONTEXT_YARN_INCLUDED,
 		.spare_layers = SPARE_TO_BEFORE_LAST,
-		.embedding_on_every_stage = model_is(facts, "mixtral"),
-		.head_on_every_stage = model_is(facts, "mixtral"),
+		.embedding_on_every_stage = model_is(facts, "Mixtral"),
+		.head_on_every_stage = model_is(facts, "Mixtral"),
 		.mxfp4 = vllm_mxfp4(facts),
 		.rope_value_bytes = 2,
 		.stretches_included_factor = true,
@@ -53,23 +51,9 @@ static struct loading_rules vllm_rules(const struct server_facts *facts)
 	if (version_is_before(facts->version, "0.30"))
 		rules.context = CONTEXT_YARN_EXTENDS;
 	if (version_is_before(facts->version, "0.33") ||
-	    !model_is(facts, "qwen3"))
+	    !model_is(facts, "Qwen3"))
 		rules.multimodal_rope_factor = 4;
 	return rules;
-}
-
-/* These models' classes make their lm_head without asking for their stage. */
-static bool sglang_repeats_head(const struct server_facts *facts)
-{
-	static const char *const models[] = { "llama",	   "mixtral",
-					      "mistral",   "gptoss",
-					      "gpt_oss",   "qwen3moe",
-					      "qwen3_moe", NULL };
-
-	for (const char *const *model = models; *model; model++)
-		if (model_is(facts, *model))
-			return true;
-	return false;
 }
 
 static struct mxfp4_rules sglang_mxfp4(const struct server_facts *facts)
@@ -91,15 +75,21 @@ static struct mxfp4_rules sglang_mxfp4(const struct server_facts *facts)
 
 static struct loading_rules sglang_rules(const struct server_facts *facts)
 {
+	/* These models make their lm_head without asking for their stage. */
+	static const char *const repeat_head[] = { "Llama",    "Mixtral",
+						   "Mistral",  "GptOss",
+						   "Qwen3Moe", NULL };
+
 	return (struct loading_rules){
 		.context = CONTEXT_UNLESS_ORIGINAL,
 		.spare_layers = SPARE_TO_LAST,
-		.embedding_on_every_stage = model_is(facts, "minimax"),
-		.head_on_every_stage = sglang_repeats_head(facts),
+		.embedding_on_every_stage = model_is(facts, "MiniMax"),
+		.head_on_every_stage =
+			model_is_among(&facts->model, repeat_head),
 		.mxfp4 = sglang_mxfp4(facts),
 		.rope_value_bytes = 4,
 		.ranks_share_mlps = true,
-		.copies_tower_mlps = model_is(facts, "kimi"),
+		.copies_tower_mlps = model_is(facts, "Kimi"),
 		.counts_allocator_gaps = true,
 	};
 }

@@ -102,8 +102,9 @@ struct tower {
 	bool splits_only;
 
 	/*
-	 * The tower's config calls its depth num_hidden_layers, the only name
-	 * under which SGLang finds it when it reserves memory.
+	 * The tower's config, once an engine has read it, has its depth as
+	 * num_hidden_layers, the only name under which SGLang finds it when it
+	 * reserves memory.
 	 */
 	bool names_its_depth;
 };
@@ -152,7 +153,6 @@ struct model {
 	bool float32;	       /* all that would have 16 bits has 32 */
 	enum dtype head_dtype; /* the type of lm_head's weights */
 	bool fp8_kv;	       /* the checkpoint asks for an fp8 KV cache */
-	int64_t int4_group;    /* the same as quantization.group_size */
 	struct tower *tower;   /* NULL for a text model */
 };
 

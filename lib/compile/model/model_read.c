@@ -133,7 +133,6 @@ static bool read_language(struct model *model, const struct family *family,
 	model->head_dtype = quantization_of(&quantization, "lm_head");
 	model->fp8_kv = quantization.fp8_kv;
 	model->quantization = quantization.scheme;
-	model->int4_group = quantization.scheme.group_size;
 	model->quantization.method = arena_string(
 		checkpoint->context.arena,
 		quantization.scheme.method ? quantization.scheme.method : "");

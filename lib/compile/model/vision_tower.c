@@ -186,7 +186,7 @@ static struct tower describe(const struct tower_family *family,
 		.splits_only = family->splits_only,
 		.names_its_depth =
 			family->renames[0] &&
-			strcmp(family->renames[1], "num_hidden_layers") == 0,
+			strstr(family->renames[1], "num_hidden_layers"),
 	};
 
 	tower.geometry.patch_pixels = vision->patch_size;
