@@ -82,3 +82,20 @@ limit() {
 	[[ $output == *"-% of the mean latency"* && $output == *"hours, - busy"* &&
 		$output != *inf%* ]]
 }
+
+@test "a limit that the engine chose is blamed: SGLang's own, or its pool of states" {
+	local cause='[.bottleneck, .metrics.state_limit]'
+
+	for _ in {1..40}; do request 4 100; done >requests.jsonl
+	deploy scheduler.max_sequences=2
+	jq -c '.config.engine.workers.aggregated.scheduler.max_sequences = "auto"' spec.json >auto.json
+	mv auto.json spec.json
+	serve
+	same "$(aisim-score run.jsonl | jq -c "$cause")" '["max_sequences",null]'
+
+	# Each of 2 replicas has 10 slots, and a request takes 3.
+	deploy parallelism.replicas=2
+	edit_spec '.kv += {state_slots: 10, request_states: 3}'
+	serve
+	same "$(aisim-score run.jsonl | jq -c "$cause")" '["state_pool",6]'
+}

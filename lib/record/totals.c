@@ -120,6 +120,8 @@ static const struct field totals_fields[] = {
 	{ COUNT(totals, kv_capacity_tokens) },
 	{ COUNT(totals, kv_cached_tokens) },
 	{ COUNT(totals, kv_held_tokens) },
+	{ COUNT(totals, sequence_limit) },
+	{ COUNT(totals, state_limit) },
 	{ PART(counters, counter_fields) },
 	{ PART(client, client_fields) },
 	{ PART(token_gaps, gap_fields), .check = check_gaps },

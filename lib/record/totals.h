@@ -138,6 +138,12 @@ struct totals {
 	int64_t kv_capacity_tokens; /* of all the workers */
 	int64_t kv_cached_tokens;   /* in the prefix caches at the end */
 	int64_t kv_held_tokens;	    /* still held by requests at the end */
+	/*
+	 * How many requests all the aggregated or decode workers may run at
+	 * once: by their schedulers' limit, and by their pools of recurrent
+	 * states. The second is UNSET without such pools.
+	 */
+	int64_t sequence_limit, state_limit;
 	struct counters counters;
 	struct client_counts client;
 	struct token_gaps token_gaps;

@@ -1,6 +1,8 @@
 /* These are the functions of deployment.h that count and sum. */
 #include "replay/cluster/deployment.h"
 
+#include "record/engine_rules.h"
+
 void deployment_catch_up(struct deployment *deployment, int64_t before_ns)
 {
 	for (size_t i = 0; i < deployment->worker_count; i++)
@@ -69,6 +71,22 @@ static void count_workers(struct deployment *deployment, struct totals *totals)
 	}
 }
 
+static void count_limits(const struct engine_spec *engine,
+			 struct totals *totals)
+{
+	const struct worker_spec *spec =
+		engine->workers[engine->transfer ? ROLE_DECODE
+						 : ROLE_AGGREGATED];
+	int64_t ranks = spec->replicas * spec->ranks;
+	int64_t slots_each = kv_request_extra(&spec->kv, 1).state_slots;
+
+	totals->sequence_limit = ranks * rank_sequence_limit(spec);
+	totals->state_limit = UNSET;
+	if (slots_each)
+		totals->state_limit =
+			ranks * (spec->kv.state_slots / slots_each);
+}
+
 static void count_encoders(struct deployment *deployment, struct totals *totals)
 {
 	const struct encoder_spec *spec = deployment->engine->encoder;
@@ -106,6 +124,7 @@ void deployment_totals(struct deployment *deployment, struct totals *totals)
 		totals->unmeasured_requests = deployment->uncovered_jobs;
 	totals->counters.evicted_tokens += kv.evicted_tokens;
 	count_workers(deployment, totals);
+	count_limits(deployment->engine, totals);
 	if (deployment->engine->encoder)
 		count_encoders(deployment, totals);
 }

@@ -122,22 +122,29 @@ static const char *busy_role(const struct evidence *evidence)
 	return busiest == encoder ? "encoder" : "prefill";
 }
 
+/* Blames whichever of two limits on running requests is the lower. */
 static const char *full_batch(const struct evidence *evidence)
 {
 	const json_t *worker =
 		json_at(evidence->report, "config.engine.workers.aggregated");
-	double rows = json_number_at(worker, "scheduler.max_sequences") *
-		      json_number_at(worker, "parallelism.replicas") *
-		      json_number_at(worker, "parallelism.attention_data");
+	double states = metric(evidence, METRIC_STATE_LIMIT);
+	double rows = metric(evidence, METRIC_SEQUENCE_LIMIT);
 
-	if (evidence->longest != QUEUE ||
-	    !(peak(evidence, "series.running_requests") >= rows))
+	if (isnan(rows)) /* the end line did not say */
+		rows = json_number_at(worker, "scheduler.max_sequences") *
+		       json_number_at(worker, "parallelism.replicas") *
+		       json_number_at(worker, "parallelism.attention_data");
+
+	double limit = fmin(rows, states);
+
+	if (!worker || evidence->longest != QUEUE ||
+	    !(peak(evidence, "series.running_requests") >= limit))
 		return NULL;
 	buffer_printf(evidence->why,
 		      "running requests reach its limit of %.0f, and queueing "
 		      "is %s%% of the mean TTFT",
-		      rows, percent(evidence->shares[QUEUE]).text);
-	return "max_sequences";
+		      limit, percent(evidence->shares[QUEUE]).text);
+	return states <= rows ? "state_pool" : "max_sequences";
 }
 
 static const char *slow_link(const struct evidence *evidence)

@@ -125,6 +125,10 @@ static const struct metric_info table[METRICS] = {
 
 	[METRIC_KV_CAPACITY_TOKENS] =
 		{ "kv_capacity_tokens", "tokens", KIND_TOTAL, "KV capacity" },
+	[METRIC_SEQUENCE_LIMIT] =
+		{ "sequence_limit", "requests", KIND_TOTAL, "schedulers run" },
+	[METRIC_STATE_LIMIT] =
+		{ "state_limit", "requests", KIND_TOTAL, "state pools hold" },
 	[METRIC_PREFILL_WORKER_SECONDS] =
 		{ "prefill_worker_seconds", "s",
 		  KIND_TOTAL, "prefill workers" },

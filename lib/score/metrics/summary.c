@@ -319,6 +319,12 @@ static void put_totals(json_t *metrics, const struct totals *totals,
 		   known((double)totals->counters.preemptions));
 	metric_put(metrics, METRIC_KV_CAPACITY_TOKENS,
 		   known((double)totals->kv_capacity_tokens));
+	if (totals->sequence_limit != UNSET)
+		metric_put(metrics, METRIC_SEQUENCE_LIMIT,
+			   (double)totals->sequence_limit);
+	if (totals->state_limit != UNSET)
+		metric_put(metrics, METRIC_STATE_LIMIT,
+			   (double)totals->state_limit);
 	metric_put(metrics, METRIC_PREFILL_WORKER_SECONDS, prefill_seconds);
 	metric_put(metrics, METRIC_DECODE_WORKER_SECONDS,
 		   known((double)totals->usage.workers) * clock_ms / 1000);
