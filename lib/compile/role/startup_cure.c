@@ -106,7 +106,7 @@ static void trial_set(struct trial *trial, enum culprit culprit, int64_t value)
 		worker->kv_cache.capacity.memory_fraction = (double)value / 100;
 		break;
 	default:
-		INVARIANT(!"this culprit is no number");
+		INVARIANT(false); /* the other culprits are no numbers */
 	}
 }
 
