@@ -54,7 +54,8 @@ memory() {
 	local fraction=(--tp 2 --set "$WORKER.kv_cache.capacity.memory_fraction=0.8")
 
 	for vision in 'cache_mib: 0, encoder_parallel: dp' 'cache_mib: 0' 'cache_mib: 100'; do
-		compile "${fraction[@]}" --emit memory --set "$WORKER.vision={cuda_ipc: false, $vision}"
+		compile "${fraction[@]}" --emit memory \
+			--set "$WORKER.vision={cuda_ipc: false, $vision}"
 	done >memory.json
 
 	# KV is rounded to whole tokens.
@@ -64,7 +65,8 @@ memory() {
 	# allocator's gaps add less than two of its segments of 20 MiB.
 	holds memory.json '(1152 * 1536) as $whole |
 		(27 * 1152 * (4 * 1152 + 2 * 4304) + 4 * 4608 * (4608 + 4096)) as $split |
-		[.[0].vision_bytes - 2 * ($whole + $split), .[1].vision_bytes - 2 * $whole - $split] |
+		[.[0].vision_bytes - 2 * ($whole + $split),
+		 .[1].vision_bytes - 2 * $whole - $split] |
 		all(. >= 0 and . < 40 * 1048576)'
 }
 

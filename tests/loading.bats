@@ -54,7 +54,7 @@ launched() {
 		same "$(context config.json)" "$tokens"
 	done <<-END
 		131072 .rope_parameters = $YARN
-		65536 .rope_scaling = {type: "yarn", factor: 2, original_max_position_embeddings: 32768}
+		65536 .rope_scaling = ($YARN | del(.rope_type) | .type = "yarn" | .factor = 2)
 		81920 .rope_scaling = {rope_type: "linear", factor: 2}
 		61440 .rope_scaling = {rope_type: "dynamic", factor: 1.5}
 		40960 .rope_scaling = {rope_type: "llama3", factor: 8}
@@ -81,13 +81,24 @@ launched() {
 	same "$(context Qwen3-8B --set "engine.model_overrides='{\"rope_scaling\": $YARN}'")" 131072
 
 	# Half of the 36 layers, each with 2 x 8 x 128 values.
-	memory "$VLM" --set "engine.model_overrides='{\"text_config\": {\"num_hidden_layers\": 18}}'"
+	memory "$VLM" \
+		--set "engine.model_overrides='{\"text_config\": {\"num_hidden_layers\": 18}}'"
 	holds memory.json '.[0].kv_bytes_per_token == 18 * 4096'
 
 	refuses 2 "engine.model_overrides: expected a JSON object" \
 		compile --set engine.model_overrides=yarn
 	refuses 2 "model_overrides.rope_scaling.factor" compile --model Qwen3-8B \
 		--set "engine.model_overrides='{\"rope_scaling\": {\"factor\": -1}}'"
+}
+
+@test "a script names the model as the hub does" {
+	while read -r given hub; do
+		compile --model "$given" --backend vllm --emit launch >launch.sh
+		grep -qE "serve $hub( |$)" launch.sh
+	done <<-END
+		qwen3-8b Qwen/Qwen3-8B
+		llama-3.1-8b-instruct meta-llama/Llama-3.1-8B-Instruct
+	END
 }
 
 @test "float32 doubles weights and KV, but only when it is asked for" {
@@ -180,7 +191,8 @@ launched() {
 			grep -m1 -F -- "$id" "$AISIM_DATA/field/memory.csv"
 		)
 		launched "$launch" --hardware "$gpu" --set "engine.backend_version=$version" \
-			--set "$WORKER.kv_cache.capacity.memory_fraction=0.95" --emit memory >memory.json
+			--set "$WORKER.kv_cache.capacity.memory_fraction=0.95" \
+			--emit memory >memory.json
 		holds memory.json ".[0] | (.weights_bytes + .vision_bytes) / 1073741824 |
 			near($gib; 0.01)"
 	done <<-END

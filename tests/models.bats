@@ -54,7 +54,8 @@ llama_70b() {
 	done >memory.json
 
 	holds memory.json 'map(.kv_bytes) |
-		(.[1] - .[0] | near(81090 / 4 * 1048576; 0.001)) and (.[3] / .[2] | near(1.5; 0.001))'
+		(.[1] - .[0] | near(81090 / 4 * 1048576; 0.001)) and
+		(.[3] / .[2] | near(1.5; 0.001))'
 }
 
 @test "fault 3: window layers are charged for their window alone" {
