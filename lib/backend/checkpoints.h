@@ -37,9 +37,12 @@ enum checkpoint_rule {
 	CHECKPOINTS_CUT_AT_JUNCTION,
 	/*
 	 * At the junction and at the prompt's last multiple of
-	 * checkpoint_tokens, as in vLLM. With recurrent state, a chunk must end
-	 * at each of them, and every other chunk ends on a block.
+	 * checkpoint_tokens, as in vLLM. With recurrent state, a chunk stops at
+	 * the junction, and any that leaves some of its prompt ends on a
+	 * multiple.
 	 */
+	CHECKPOINTS_INSIDE_PASS,
+	/* The same, but with state a chunk stops at that last multiple too. */
 	CHECKPOINTS_BOUNDARIES,
 	/* The same without the junction, as AISimulate's prefix_match_unit. */
 	CHECKPOINTS_PROMPT_END,

@@ -115,6 +115,52 @@ double kv_requests_held(const struct kv_spec *kv, double length,
 	return held;
 }
 
+static double last_multiple(double tokens, int64_t step)
+{
+	return floor(tokens / (double)step) * (double)step;
+}
+
+double kv_reusable_prefix(const struct worker_spec *spec, double prefix_tokens,
+			  double prompt_tokens)
+{
+	const struct kv_spec *kv = &spec->kv;
+
+	if (!kv_needs_checkpoints(kv))
+		return prefix_tokens;
+
+	double aligned = last_multiple(prefix_tokens, kv_checkpoint_grain(kv));
+	bool reaches_last = aligned >= last_multiple(prompt_tokens - 1,
+						     kv_checkpoint_grain(kv));
+	double chunks =
+		last_multiple(aligned, spec->scheduler.max_batched_tokens);
+
+	switch (kv->checkpoints) {
+	case CHECKPOINTS_PASS_ENDS:
+		return chunks;
+	case CHECKPOINTS_CHUNK_ENDS:
+		return reaches_last ? aligned : chunks;
+	case CHECKPOINTS_PROMPT_END:
+		return reaches_last ? aligned : 0;
+	default:
+		return aligned;
+	}
+}
+
+double kv_reusable_history(const struct kv_spec *kv, double history_tokens,
+			   double reply_tokens)
+{
+	if (!kv_needs_checkpoints(kv))
+		return history_tokens;
+
+	double prompt = last_multiple(fmax(0, history_tokens - reply_tokens),
+				      kv_checkpoint_grain(kv));
+
+	if (!kv->reply_checkpoint_tokens)
+		return prompt;
+	return fmax(prompt,
+		    last_multiple(history_tokens, kv->reply_checkpoint_tokens));
+}
+
 bool mixes_prefill_and_decode(const struct worker_spec *spec)
 {
 	return spec->scheduler.mixed_chunk ||

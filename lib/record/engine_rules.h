@@ -146,6 +146,33 @@ struct kv_amount kv_request_extra(const struct kv_spec *kv, int64_t length);
 double kv_requests_held(const struct kv_spec *kv, double length,
 			double shared_tokens);
 
+/* Returns whether a cached prefix can be reused only up to a checkpoint. */
+static inline bool kv_needs_checkpoints(const struct kv_spec *kv)
+{
+	return kv->prefix_caching && kv->checkpoints != CHECKPOINTS_FREE &&
+	       (kv->window || kv_has_state(kv));
+}
+
+/* Returns the spacing of the positions where a prompt can have checkpoints. */
+static inline int64_t kv_checkpoint_grain(const struct kv_spec *kv)
+{
+	return round_up(max64(1, kv->checkpoint_tokens), kv->block_size);
+}
+
+/*
+ * Returns how much of a prefix that many prompts have in common a warm cache
+ * lets each of them reuse, given where checkpoints are kept.
+ */
+double kv_reusable_prefix(const struct worker_spec *spec, double prefix_tokens,
+			  double prompt_tokens);
+
+/*
+ * Returns how much of a conversation's last prompt and reply its next turn can
+ * reuse. history_tokens counts both.
+ */
+double kv_reusable_history(const struct kv_spec *kv, double history_tokens,
+			   double reply_tokens);
+
 /*
  * Returns whether a pass with prompt tokens also decodes the running requests.
  */

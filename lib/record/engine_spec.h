@@ -183,6 +183,11 @@ struct kv_spec {
 	int64_t window_pool_tokens;
 	/* Without that pool: main tokens for each token in a window. */
 	double window_share;
+	/*
+	 * On vLLM, a request takes those as it grows. Otherwise it takes at its
+	 * admission all that it will need.
+	 */
+	bool windows_grow;
 
 	/* The states that their own pool holds, or 0 if they have none. */
 	int64_t state_slots;

@@ -202,6 +202,7 @@ static void random_hybrid(struct scenario *scenario, struct kv_spec *kv)
 		kv->window_pool_tokens = between(scenario, 20, 300);
 	else
 		kv->window_share = (double)between(scenario, 1, 5) / 3;
+	kv->windows_grow = one_in(scenario, 2);
 	kv->request_states = between(scenario, 1, 3);
 	if (one_in(scenario, 3))
 		kv->state_slots = between(scenario, 3, 20);

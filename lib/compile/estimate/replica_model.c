@@ -303,16 +303,28 @@ static void price_prompts(struct replica_model *replica,
 		replica->stall_ms /= passes_for(pricing, 1);
 }
 
+/* Returns the tokens of the mean prompt that are found in the cache. */
+static double reused_tokens(const struct worker_spec *spec,
+			    const struct replica_model *replica,
+			    const struct demand_means *means)
+{
+	double cached = fmin(means->cached_tokens, replica->prompt_tokens - 1);
+
+	if (!spec->kv.prefix_caching)
+		return 0;
+	if (means->turns > 1)
+		return kv_reusable_history(&spec->kv, cached,
+					   replica->output_tokens);
+	return kv_reusable_prefix(spec, cached, replica->prompt_tokens);
+}
+
 static void price_worker(struct replica_model *replica, const struct role *role,
 			 const struct engine_spec *engine,
 			 const struct demand_means *means)
 {
 	const struct worker_spec *spec = engine->workers[role->kind];
 	double length = replica->prompt_tokens + replica->output_tokens;
-	double cached = 0;
-
-	if (spec->kv.prefix_caching)
-		cached = fmin(means->cached_tokens, replica->prompt_tokens - 1);
+	double cached = reused_tokens(spec, replica, means);
 
 	/* Requests share a common prefix, but not a session's earlier turns. */
 	double shared = means->turns > 1 ? 0 : cached;

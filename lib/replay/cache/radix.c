@@ -13,9 +13,7 @@ void radix_init(struct radix_cache *cache, const struct kv_spec *spec,
 	*cache = (struct radix_cache){ .spec = *spec,
 				       .eviction = eviction,
 				       .room.free = spec->tokens };
-	cache->needs_checkpoints = spec->prefix_caching &&
-				   spec->checkpoints != CHECKPOINTS_FREE &&
-				   (spec->window || kv_has_state(spec));
+	cache->needs_checkpoints = kv_needs_checkpoints(spec);
 	keep_store_init(&cache->windows, spec->window_pool_tokens,
 			&cache->room);
 	keep_store_init(&cache->states, spec->state_slots, &cache->room);

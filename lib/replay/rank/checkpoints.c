@@ -1,11 +1,5 @@
 #include "replay/rank/checkpoints.h"
 
-/* Returns the spacing of the positions where a prompt can have checkpoints. */
-static int64_t grain(const struct kv_spec *kv)
-{
-	return round_up(max64(1, kv->checkpoint_tokens), kv->block_size);
-}
-
 /* Returns the start of the page in which the window before position starts. */
 static int64_t window_start(const struct kv_spec *kv, int64_t position)
 {
@@ -36,7 +30,8 @@ struct radix_node *checkpoints_find(const struct rank *rank,
 		if (found && found->end - node->parent->end >= kv->window)
 			break;
 	}
-	request->checkpoints.junction = round_down(matched->end, grain(kv));
+	request->checkpoints.junction =
+		round_down(matched->end, kv_checkpoint_grain(kv));
 	return found ? found : node;
 }
 
@@ -188,7 +183,8 @@ void checkpoints_resume(struct rank *rank, struct request *request)
 static int64_t last_boundary(const struct kv_spec *kv,
 			     const struct request *request)
 {
-	return round_down(request_sequence(request) - 1, grain(kv));
+	return round_down(request_sequence(request) - 1,
+			  kv_checkpoint_grain(kv));
 }
 
 /* Saves a checkpoint at a position if that is within (from, to]. */
@@ -203,7 +199,7 @@ static void save_everywhere(struct rank *rank, struct request *request,
 			    int64_t from, int64_t to)
 {
 	const struct kv_spec *kv = &rank->cache.spec;
-	int64_t step = grain(kv);
+	int64_t step = kv_checkpoint_grain(kv);
 	int64_t last = round_down(to, step);
 
 	if (kv_has_state(kv))
@@ -223,9 +219,9 @@ static void save_chunk(struct rank *rank, struct request *request, int64_t from,
 {
 	const struct kv_spec *kv = &rank->cache.spec;
 	int64_t junction = request->checkpoints.junction;
-	int64_t last = round_down(to, grain(kv));
-	int64_t boundary =
-		round_down(request->checkpoints.prefill_end - 1, grain(kv));
+	int64_t last = round_down(to, kv_checkpoint_grain(kv));
+	int64_t boundary = round_down(request->checkpoints.prefill_end - 1,
+				      kv_checkpoint_grain(kv));
 
 	switch ((enum checkpoint_rule)kv->checkpoints) {
 	case CHECKPOINTS_EVERYWHERE:
@@ -244,6 +240,7 @@ static void save_chunk(struct rank *rank, struct request *request, int64_t from,
 			    from < junction ? min64(junction, last) : last,
 			    from, to);
 		break;
+	case CHECKPOINTS_INSIDE_PASS:
 	case CHECKPOINTS_BOUNDARIES:
 		save_within(rank, request, junction, from, to);
 		save_within(rank, request, boundary, from, to);
@@ -296,7 +293,8 @@ bool checkpoints_cut_chunks(const struct rank *rank)
 
 	return rank->cache.needs_checkpoints && kv_has_state(kv) &&
 	       rank->spec->scheduler.chunked_prefill &&
-	       (kv->checkpoints == CHECKPOINTS_BOUNDARIES ||
+	       (kv->checkpoints == CHECKPOINTS_INSIDE_PASS ||
+		kv->checkpoints == CHECKPOINTS_BOUNDARIES ||
 		kv->checkpoints == CHECKPOINTS_PROMPT_END ||
 		kv->checkpoints == CHECKPOINTS_CUT_AT_JUNCTION);
 }
@@ -316,7 +314,7 @@ static int64_t end_at_junction(const struct kv_spec *kv,
 			       int64_t end)
 {
 	int64_t junction = request->checkpoints.junction;
-	int64_t latest = request_sequence(request) - grain(kv);
+	int64_t latest = request_sequence(request) - kv_checkpoint_grain(kv);
 
 	if (junction <= latest && end > latest)
 		return stop_at(junction, start, end);
@@ -329,16 +327,19 @@ static int64_t end_at_boundary(const struct rank *rank,
 			       int64_t end)
 {
 	const struct kv_spec *kv = &rank->cache.spec;
-	int64_t step = grain(kv);
+	int64_t step = kv_checkpoint_grain(kv);
 
 	/* A budget that can never hold a whole step is used as it is. */
 	if (end < request_sequence(request) &&
 	    (round_down(end, step) > start ||
 	     step <= rank->spec->scheduler.max_batched_tokens))
 		end = round_down(end, step);
-	end = stop_at(round_up(start, step), start, end);
-	end = stop_at(last_boundary(kv, request), start, end);
-	if (kv->checkpoints == CHECKPOINTS_BOUNDARIES)
+	if (kv->checkpoints != CHECKPOINTS_INSIDE_PASS ||
+	    end < request_sequence(request)) {
+		end = stop_at(round_up(start, step), start, end);
+		end = stop_at(last_boundary(kv, request), start, end);
+	}
+	if (kv->checkpoints != CHECKPOINTS_PROMPT_END)
 		end = stop_at(request->checkpoints.junction, start, end);
 	return max64(start, end);
 }

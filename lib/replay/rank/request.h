@@ -110,6 +110,10 @@ struct request {
 	/* The private memory for its sliding windows and recurrent state. */
 	struct kv_amount extra;
 	struct checkpoint_progress checkpoints;
+	/* Only vllm_windows.c uses these: the length that extra is sized for
+	 * now, and its node among those that grow. */
+	int64_t window_room;
+	struct heap_node growing;
 	enum phase phase;
 	enum outcome outcome; /* valid once it has ended */
 	bool awaits_kv;	      /* a prefill rank has yet to deliver its KV */

@@ -8,6 +8,7 @@
 #include "replay/scheduler/list.h"
 #include "replay/scheduler/paged.h"
 #include "replay/scheduler/vllm_images.h"
+#include "replay/scheduler/vllm_windows.h"
 
 enum {
 	/*
@@ -28,6 +29,7 @@ enum attempt {
 struct vllm {
 	struct paged paged;
 	struct vllm_images images;
+	struct vllm_windows windows;
 	/*
 	 * vLLM's defer_prefills: under prefill_schedule_interval, this pass
 	 * leaves prompts for a later one.
@@ -48,6 +50,7 @@ static void *create(struct rank *rank)
 
 	paged_init(&vllm->paged, rank);
 	vllm_images_init(&vllm->images, rank);
+	vllm_windows_init(&vllm->windows, &vllm->paged);
 	vllm->cuts_chunks = checkpoints_cut_chunks(rank);
 	return vllm;
 }
@@ -57,6 +60,7 @@ static void destroy(void *state)
 	struct vllm *vllm = state;
 
 	embeddings_release(&vllm->images.cache);
+	free(vllm->windows.growing);
 	free(vllm);
 }
 
@@ -185,6 +189,8 @@ static enum attempt try_admit(struct vllm *vllm, struct request *request)
 
 	if (is_passed_over(vllm, request, prefix))
 		return PASSED_OVER;
+	if (vllm->windows.growing)
+		vllm_windows_size(&vllm->windows, request);
 	/*
 	 * All of the sequence must fit, though only a chunk's blocks are taken.
 	 */
@@ -294,6 +300,8 @@ static void plan(void *state, struct pass *pass, int64_t now_ns)
 	vllm->defer_prefills =
 		interval > 1 && rank->history->since_idle % interval &&
 		!vllm->capacity_bound && rank->counts[PHASE_RUNNING];
+	if (vllm->windows.growing)
+		vllm_windows_grow(&vllm->windows);
 	while (started_demand(vllm) > kv_available(rank))
 		paged_preempt_last(&vllm->paged);
 	paged_add_decodes(&vllm->paged);
@@ -301,6 +309,8 @@ static void plan(void *state, struct pass *pass, int64_t now_ns)
 		continue_prompts(vllm);
 	if (!vllm->paged.preempted)
 		scan_queue(vllm);
+	if (vllm->windows.growing)
+		vllm_windows_track(&vllm->windows);
 }
 
 static void prefill_observed(void *state)
@@ -313,6 +323,8 @@ static void release(void *state, struct request *request)
 	struct vllm *vllm = state;
 
 	vllm_images_drop(&vllm->images, request, INT64_MAX);
+	if (vllm->windows.growing)
+		vllm_windows_forget(&vllm->windows, request);
 	paged_release(&vllm->paged, request);
 }
 
@@ -329,6 +341,8 @@ static int64_t quiet_steps(const void *state, int64_t limit)
 
 	if (vllm->paged.preempted || deferred || vllm->passed_over)
 		return 0;
+	if (vllm->windows.growing)
+		return vllm_windows_quiet_steps(&vllm->windows, limit);
 	return limit;
 }
 
