@@ -261,7 +261,8 @@ HYBRID=Qwen/Qwen3.5-27B
 }
 
 @test "YAML's context beyond the model or the cache runs, with a warning and a flag" {
-	local vllm=(aisim-compile --backend vllm --hardware h100_sxm)
+	local vllm=(aisim-compile --backend vllm --hardware h100_sxm
+		--set "$WORKER.kv_cache.capacity.memory_fraction=0.9")
 
 	"${vllm[@]}" --model $QWEN --set engine.context_length=131072 -o spec.json
 	holds spec.json '.[0].warnings | any(contains("beyond the model"))'
