@@ -16,7 +16,7 @@ engine() {
 		[1024, 128, 10, 100]'
 	holds spec.json '.[0].config.engine.workers.aggregated |
 		[.scheduler.max_batched_tokens, .scheduler.max_sequences, .kv_cache.block_size,
-		.host_loop] == [8192, 256, 1, false]'
+		.host_loop] == [8192, "auto", 1, true]'
 	holds spec.json '.[0].config.engine | (has("kvcache_quant_mode") or
 		(.workers.aggregated.kv_cache.capacity | has("memory_fraction"))) | not'
 }

@@ -27,7 +27,8 @@ hosted() {
 	local list
 
 	read -ra list <<<"$1"
-	compile --set "$(constants "${list[@]}")" "${@:2}" -o spec.json
+	compile --set "$(constants "${list[@]}")" --set "$WORKER.vision.cuda_ipc=false" \
+		"${@:2}" -o spec.json
 }
 
 # built_in CONSTANT...: from now on, these take the place of the shipped ones.
@@ -202,37 +203,68 @@ together() {
 	same "$(tokens)" '[[9.5,13]]'
 }
 
-@test "launch_us is a floor under a pass with prompt work, and under no other" {
+@test "launch_us is a floor under a pass outside a CUDA graph, and under no other" {
+	local eager=(--set "$WORKER.scheduler.prefill_graph_tokens=0")
+
 	request 10 2 >requests.jsonl
 
 	# The embedding, and 32 layers of 4 GEMMs, 4 small kernels and attention: 289 launches.
-	hosted 'launch_us=100 pass_ms=2' --model Llama-3.1-8B
+	hosted 'launch_us=100 pass_ms=2' --model Llama-3.1-8B "${eager[@]}"
 	serve
 	same "$(tokens)" '[[28.9,30.9]]'
 
-	hosted 'launch_us=100 pass_ms=30' --model Llama-3.1-8B
+	for case in 10:2,4 9:28.9,30.9; do
+		hosted 'launch_us=100 pass_ms=2' --model Llama-3.1-8B \
+			--set "$WORKER.scheduler.prefill_graph_tokens=${case%:*}"
+		serve
+		same "$(tokens)" "[[${case#*:}]]"
+	done
+
+	hosted 'launch_us=100 pass_ms=2' --model Llama-3.1-8B --set "$WORKER.cuda_graphs=false"
+	serve
+	same "$(tokens)" '[[28.9,57.8]]'
+
+	# TensorRT-LLM has graphs for 32 and 64 rows, and pads 48 to neither unless it is told to.
+	for case in 32:false:2 48:false:28.9 48:true:2 64:false:2 129:true:28.9; do
+		IFS=: read -r rows pads gap <<<"$case"
+		hosted 'launch_us=100 pass_ms=2' --model Llama-3.1-8B --backend trtllm \
+			--set "$WORKER.scheduler.cuda_graph_padding=$pads"
+		together "$rows" 1 40 >requests.jsonl
+		serve
+		same "$(results .itl_ms | jq -c unique)" "[$gap]"
+	done
+	request 10 2 >requests.jsonl
+
+	hosted 'launch_us=100 pass_ms=30' --model Llama-3.1-8B "${eager[@]}"
 	serve
 	same "$(tokens)" '[[30,60]]'
 
 	# 48 layers of 3 GEMMs, 4 small kernels, attention and 8 for the experts. In fp8, 2 GEMMs
 	# count twice.
 	for model in Qwen3-30B-A3B:76.9 Qwen3-30B-A3B-FP8:86.5; do
-		hosted launch_us=100 --model "${model%:*}"
+		hosted launch_us=100 --model "${model%:*}" "${eager[@]}"
 		serve
 		same "$(results .ttft_ms)" "[${model#*:}]"
 	done
 }
 
-@test "a decode is padded to 1, 2, 4 or a multiple of 8 rows, up to the largest graph" {
-	hosted ''
-	edit_spec '.cost.tokens = {x: [0, 1], ms: [0, 1]} | .cost.overhead.graph_rows = 16'
+@test "a decode is padded to the engine's next graph, up to the largest" {
+	local backend cases
 
 	# A token takes 1 ms. Prompts are never padded.
-	for case in 1:1 2:2 3:4 4:4 5:8 8:8 9:16 16:16 17:17; do
-		together "${case%:*}" 1 4 >requests.jsonl
-		serve
-		same "$(results '[.ttft_ms, .itl_ms]' | jq -c unique)" "[[${case/:/,}]]"
-	done
+	while read -r backend cases; do
+		hosted '' --backend "$backend" --set "$WORKER.scheduler.cuda_graph_max_rows=20"
+		edit_spec '.cost.tokens = {x: [0, 1], ms: [0, 1]}'
+		for case in $cases; do
+			together "${case%:*}" 1 4 >requests.jsonl
+			serve
+			same "$(results '[.ttft_ms, .itl_ms]' | jq -c unique)" "[[${case/:/,}]]"
+		done
+	done <<-EOF
+		sglang 1:1 2:2 3:4 5:8 9:12 13:16 17:20 21:21
+		vllm 3:4 9:16
+		trtllm 3:3 9:9
+	EOF
 }
 
 @test "request_ms delays every request, and none waits for another" {

@@ -50,6 +50,9 @@ struct backend_defaults {
 	 */
 	bool maximizes_utilization;
 
+	bool serial_scheduling;	 /* async_scheduling is off */
+	bool skips_prefix_cache; /* prefix_caching is off */
+
 	/* The KV cache is in fp8, though the checkpoint does not ask for it. */
 	bool fp8_kv_cache;
 

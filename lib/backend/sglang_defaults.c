@@ -63,8 +63,14 @@ static bool captures_model(const struct server_facts *facts)
 	static const char *const captured[] = { "Qwen35", "KimiK25", NULL };
 	static const char *const text_unless_asked[] = { "Gemma3", "Llama4",
 							 NULL };
+	static const char *const never[] = { "Qwen2VL", "Qwen25VL", "InternVL",
+					     NULL };
 	const struct model_facts *model = &facts->model;
 
+	/* These count as multimodal even where an encoder pool has the tower.
+	 */
+	if (model_is_among(model, never))
+		return false;
 	if (model_is_among(model, qwen3_vl))
 		return !version_is_before(facts->version, "1.0");
 	if (model_is_among(model, text_unless_asked))

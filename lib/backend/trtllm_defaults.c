@@ -49,6 +49,7 @@ static struct backend_defaults resolve(const struct server_facts *facts)
 		.max_batched_tokens = 8192,
 		.max_sequences = 2048,
 		.block_size = 32,
+		.skips_prefix_cache = facts->model.state_layers > 0,
 		.maximizes_utilization = takes_second_manager(facts),
 		.embedding_cache_mib = EMBEDDING_CACHE_MIB,
 		.graphs = graphs_of(facts),

@@ -54,8 +54,7 @@ static struct graphs shared_graphs(const struct backend_defaults *limits,
 		{ .up_to = 256, .stride = 8 },
 		{ .up_to = INT32_MAX, .stride = 16 },
 	};
-	int64_t tokens = min64(min64(2 * limits->max_sequences, most_tokens),
-			       limits->max_batched_tokens);
+	int64_t tokens = min64(most_tokens, limits->max_batched_tokens);
 
 	return (struct graphs){ .decode_rows = tokens,
 				.spans = spans,
@@ -86,23 +85,42 @@ static struct graphs split_graphs(const struct backend_defaults *limits)
 static struct graphs graphs_of(const struct server_facts *facts,
 			       const struct backend_defaults *limits)
 {
-	if (facts->gpu.architecture / 10 != 10 ||
-	    version_is_before(facts->version, "0.30"))
-		return shared_graphs(limits, 512);
-	if (version_is_before(facts->version, "0.35"))
+	static const char *const gpt_oss[] = { "GptOss", NULL };
+	const struct layout_facts *layout = &facts->layout;
+	bool blackwell = facts->gpu.architecture / 10 == 10;
+	int64_t most = 512;
+
+	/* DeepEP's high-throughput kernels cannot be captured. */
+	if (layout->wide_experts && layout->ranks > 1 &&
+	    !layout->low_latency_exchange)
+		return shared_graphs(limits, 0);
+	if (blackwell && !version_is_before(facts->version, "0.35"))
+		return split_graphs(limits);
+	if (model_is_among(&facts->model, gpt_oss))
 		return shared_graphs(limits, 1024);
-	return split_graphs(limits);
+	if (blackwell && !version_is_before(facts->version, "0.30"))
+		most = 1024;
+	return shared_graphs(limits, min64(most, 2 * limits->max_sequences));
+}
+
+/* Some kernels of latent attention do not take blocks of 16. */
+static int64_t block_size(const struct server_facts *facts)
+{
+	if (!version_is_before(facts->version, "0.35") ||
+	    facts->model.sparse_attention)
+		return 64;
+	if (facts->model.latent_attention && facts->gpu.architecture / 10 == 10)
+		return 32;
+	return 16;
 }
 
 static struct backend_defaults resolve(const struct server_facts *facts)
 {
-	static const struct release_row block_sizes[] = {
-		{ .since = "0.35", .value = 64 },
-		{ .since = NULL, .value = 16 },
-	};
 	struct backend_defaults defaults = {
-		.block_size =
-			(int64_t)release_value(block_sizes, facts->version),
+		.block_size = block_size(facts),
+		.serial_scheduling = version_is_before(facts->version, "0.14"),
+		.skips_prefix_cache = facts->model.state_layers > 0 &&
+				      version_is_before(facts->version, "0.30"),
 		.embedding_cache_mib = EMBEDDING_CACHE_MIB,
 		.passes_stalled_images =
 			!version_is_before(facts->version, "0.33"),

@@ -159,7 +159,8 @@ struct vision_config {
 
 /* Which switches the YAML has, of those whose default is the engine's. */
 struct given_switches {
-	bool host_loop, skip_finishing_rows, cuda_ipc, cuda_graph_padding;
+	bool host_loop, async_scheduling, skip_finishing_rows;
+	bool prefix_caching, cuda_ipc, cuda_graph_padding;
 };
 
 /* The keys of an aggregated, prefill or decode role. */

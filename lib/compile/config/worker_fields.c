@@ -74,7 +74,8 @@ static const struct field scheduler_fields[] = {
 		  "for every nth pass." },
 	{ FIELD(BOOL, scheduler_config, async_scheduling),
 	  .default_text = "true",
-	  .help = "vLLM: a batch is chosen while the one before it runs." },
+	  .help = "vLLM: a batch is chosen while the one before it runs. Off "
+		  "by default before 0.14." },
 	{ FIELD(INT, scheduler_config, batch_wait_passes), .default_text = "0",
 	  .help = "TensorRT-LLM: while requests decode, prompts wait up to "
 		  "this many passes for others to join them." },
@@ -157,7 +158,9 @@ static const struct field kv_cache_fields[] = {
 	  .help = "Tokens in a page. Only whole pages are "
 		  "reused. " ENGINES_OWN },
 	{ FIELD(BOOL, kv_cache_config, prefix_caching), .default_text = "true",
-	  .help = "Whether prompts reuse cached prefixes." },
+	  .help = "Whether prompts reuse cached prefixes. Off by default for "
+		  "recurrent models on TensorRT-LLM, and on vLLM before "
+		  "0.30." },
 	{ FIELD(BOOL, kv_cache_config, decode_radix_cache),
 	  .default_text = "false",
 	  .help = "Whether SGLang's decode workers do too, so that less is "
@@ -290,6 +293,9 @@ bool worker_config_check(void *section, const json_t *given,
 		.host_loop = json_at(given, "host_loop"),
 		.skip_finishing_rows =
 			json_at(given, "scheduler.skip_finishing_rows"),
+		.async_scheduling =
+			json_at(given, "scheduler.async_scheduling"),
+		.prefix_caching = json_at(given, "kv_cache.prefix_caching"),
 		.cuda_ipc = json_at(given, "vision.cuda_ipc"),
 		.cuda_graph_padding =
 			json_at(given, "scheduler.cuda_graph_padding"),

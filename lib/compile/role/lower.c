@@ -80,25 +80,45 @@ static struct scheduler_spec lower_scheduler(const struct role *role)
 	};
 }
 
+/* Returns the longest context that the cache can be relied on to hold. */
+static int64_t safe_context(const struct role *role,
+			    const struct memory *memory)
+{
+	int64_t longest = memory_longest_context(memory, role);
+	/* Unless its size is given, the cache may be a tenth smaller. */
+	int64_t safe = round_down(longest / 10 * 9, 256);
+
+	if (role->worker->kv_cache.capacity.type == CAPACITY_FIXED || !safe)
+		return longest;
+	return safe;
+}
+
+/* Returns a context cut to a bound. UNSET is no limit, and 0 no bound. */
+static int64_t at_most(int64_t context, int64_t bound)
+{
+	if (bound > 0 && (context == UNSET || bound < context))
+		return bound;
+	return context;
+}
+
 int64_t lower_context(const struct role *role, const struct memory *memory)
 {
-	int64_t asked = role_context_asked(role);
-	int64_t own = model_context(&role->model, CONTEXT_LONGEST);
-	/* The cache's size is an estimate, so a tenth is not relied on. */
-	int64_t held = memory->kv_tokens / 10 * 9 / 256 * 256;
+	const struct engine_config *engine = &role->config->engine;
+	int64_t context = role_context_asked(role);
 
-	if (asked != UNSET)
-		return asked;
-	if (!role->config->engine.allow_long_context)
-		own = model_context(&role->model, role->layout.loading.context);
-	if (!role->backend->memory->context_must_fit ||
-	    !role->config->engine.fit_context)
-		return own;
-	if (!role->config->engine.enable_chunked_prefill)
-		own = min64(own, role->worker->scheduler.max_batched_tokens);
-	if (role->worker->kv_cache.capacity.type == CAPACITY_FIXED || !held)
-		return own;
-	return min64(own, held);
+	if (context != UNSET)
+		return context;
+	if (engine->allow_long_context)
+		context = model_context(&role->model, CONTEXT_LONGEST);
+	else
+		context = model_context(&role->model,
+					role->layout.loading.context);
+	if (!role->backend->memory->context_must_fit || !engine->fit_context)
+		return context;
+	if (!engine->enable_chunked_prefill)
+		context = at_most(context,
+				  role->worker->scheduler.max_batched_tokens);
+	return at_most(context, safe_context(role, memory));
 }
 
 static struct worker_spec lower_worker(const struct role *role,

@@ -26,9 +26,11 @@ bool lower_role(struct engine_spec *engine, const struct role *role,
 
 /*
  * Returns the most tokens that one request may have, or UNSET for no limit. A
- * context_length in the configuration is returned as it is. Without one, an
- * engine that must fit a whole context in its cache, as vLLM must, gets the
- * model's own context, cut to what the cache can be relied on to hold.
+ * context_length in the configuration is returned as it is. Without one it is
+ * the longest that starts: the model's own, which on an engine that must fit a
+ * whole context, as vLLM must, is cut to what the cache can be relied on to
+ * hold, and without chunking to one pass. With engine.fit_context off, nothing
+ * is cut.
  */
 int64_t lower_context(const struct role *role, const struct memory *memory);
 

@@ -57,6 +57,9 @@ static void settle_scheduler(struct scheduler_config *scheduler,
 		scheduler->policy = defaults->maximizes_utilization
 					    ? POLICY_MAX_UTILIZATION
 					    : POLICY_FCFS;
+	if (defaults->serial_scheduling && !role->given->has.async_scheduling)
+		scheduler->async_scheduling =
+			role->given->has.host_loop && role->given->host_loop;
 	if (!role->given->has.skip_finishing_rows)
 		scheduler->skip_finishing_rows = defaults->skip_finishing_rows;
 	if (!role->given->has.cuda_graph_padding)
@@ -79,7 +82,7 @@ static void settle_vision(struct vision_config *vision, const struct role *role)
 	if (!role->given->has.cuda_ipc)
 		vision->cuda_ipc = defaults->cuda_ipc && !vision->cache_mib &&
 				   role->model.tower &&
-				   role->kind != ROLE_DECODE;
+				   role->kind == config_front(role->config);
 }
 
 void role_take_defaults(struct role *role)
@@ -92,6 +95,9 @@ void role_take_defaults(struct role *role)
 	if (worker->kv_cache.block_size == UNSET ||
 	    role->defaults.forces_block_size)
 		worker->kv_cache.block_size = role->defaults.block_size;
+	if (role->defaults.skips_prefix_cache &&
+	    !role->given->has.prefix_caching)
+		worker->kv_cache.prefix_caching = false;
 	role->worker = worker;
 }
 

@@ -59,15 +59,21 @@ static void search_unless_given(json_t *base, const char *path,
 	free(section);
 }
 
-/* Searches the batch limits that a file leaves out, as AISimulate does. */
-static void add_usual_domains(struct space *space, enum role_kind role)
+/*
+ * Searches the batch limits that a file leaves out, as AISimulate does. A model
+ * with experts gets a small pass too: it may have many ranks, and the passes of
+ * all of them must fit in memory together.
+ */
+static void add_usual_domains(struct space *space, enum role_kind role,
+			      bool experts)
 {
 	if (role != ROLE_DECODE)
 		search_unless_given(space->base,
 				    role_path(role,
 					      "scheduler.max_batched_tokens",
 					      &space->arena),
-				    "[8192, 16384, 32768]");
+				    experts ? "[2048, 8192, 16384, 32768]"
+					    : "[8192, 16384, 32768]");
 	search_unless_given(
 		space->base,
 		role_path(role, "scheduler.max_sequences", &space->arena),
@@ -180,8 +186,7 @@ static bool has_experts(const struct reader *reader, const json_t *models)
 /*
  * Moves the host profile, which prices image preprocessing, to the role that
  * takes the images: the encoder pool if there is one, and otherwise front, the
- * role that computes prompts. That worker keeps the host loop that a profile
- * implies, so that candidates with and without a pool differ in nothing else.
+ * role that computes prompts.
  */
 static void place_host_profile(json_t *workers, const char *front, bool pool)
 {
@@ -198,9 +203,8 @@ static void place_host_profile(json_t *workers, const char *front, bool pool)
 			json_object_del(json_at(to, "host_profile"),
 					"frontend");
 	}
-	if (!pool || !(profile || json_at(encoder, "host_profile")))
-		return;
-	json_object_del(worker, "host_profile");
+	if (pool)
+		json_object_del(worker, "host_profile");
 }
 
 /*
@@ -257,7 +261,7 @@ static bool add_space(const struct reader *reader, const json_t *base,
 
 		if (!json_is_object(worker) || is_domain(worker))
 			continue;
-		add_usual_domains(space, role);
+		add_usual_domains(space, role, experts);
 		if (!layouts_add(
 			    space, role, experts,
 			    reader->search->goal.constraints.max_candidate_gpus,
