@@ -150,3 +150,18 @@ for rate in 1.9, 2.5:
 		scopes "$fold" | diff shipped -
 	done
 }
+
+@test "the start-ups' gate fails on a median, a tail, two wrong starts or a lost row" {
+	failures() {
+		harness "
+import startups
+rows = [startups.Startup(f'r{i}', 'a', 'vllm', i < $2, size, 100) for i, size in enumerate($1)]
+print(*startups.failures(rows, '| Start-ups |\n|---|\n| All | 10 |'))"
+	}
+
+	same "$(failures '[101] * 9 + [93]' 1)" ""
+	same "$(failures '[102] * 10' 0)" "median error of KV size: 2.0%, over 1.5%"
+	same "$(failures '[100] * 9 + [91]' 0)" "p90 error of KV size: 9.0%, over 8.0%"
+	same "$(failures '[100] * 10' 2)" "wrong about starting: r0, r1"
+	same "$(failures '[100] * 9' 0)" "start-ups read: 9, down from 10"
+}

@@ -50,9 +50,10 @@ struct cache_plan {
 	int64_t window_pool_tokens; /* 0 unless windows have their own pool */
 	double window_share; /* else full pool tokens for a window's token */
 
-	int64_t state_slots;	/* 0 unless states have their own pool */
-	int64_t state_tokens;	/* else full pool tokens for one state */
-	int64_t request_states; /* the states that a running request holds */
+	int64_t state_slots;	   /* 0 unless states have their own pool */
+	int64_t state_tokens;	   /* else full pool tokens for one state */
+	int64_t request_states;	   /* the states that a running request holds */
+	int64_t least_state_slots; /* the smallest state pool that starts */
 
 	/* The most requests that the pools and the scheduler let run. */
 	int64_t max_requests;

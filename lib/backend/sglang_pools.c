@@ -91,6 +91,7 @@ static int64_t plan_states(struct cache_plan *plan,
 	int64_t slots = count_state_slots(facts, budget);
 
 	plan->state_slots = slots;
+	plan->least_state_slots = needed;
 	plan->max_requests = min64(plan->max_requests, slots / needed);
 	plan->shortfall_bytes = max64(0, needed - slots) * budget->state.bytes;
 	plan_state_reuse(plan, staging);

@@ -61,7 +61,8 @@ static const char *with_tokens(const struct role *role, const char *change,
 static const char *cure_by_fraction(const struct memory *memory,
 				    const struct role *role)
 {
-	static const double usual[] = { 0.8, 0.85, 0.9, 0.92, 0.95, 0.97 };
+	/* The first that starts should leave room for both KV and graphs. */
+	static const double usual[] = { 0.85, 0.9, 0.8, 0.92, 0.95, 0.97 };
 	struct worker_config worker = *role->worker;
 	struct memory tried;
 
@@ -102,6 +103,25 @@ static const char *cure_by_halving(const struct role *role,
 	return cure;
 }
 
+/* Returns the fewest state slots that start, if too few were given, or NULL. */
+static const char *cure_by_slots(const struct memory *memory,
+				 const struct role *role)
+{
+	struct worker_config worker = *role->worker;
+	struct memory tried;
+
+	if (worker.kv_cache.state_slots == UNSET ||
+	    memory->plan.state_slots >= memory->plan.least_state_slots)
+		return NULL;
+	worker.kv_cache.state_slots =
+		memory->plan.least_state_slots * role->layout.ranks;
+	if (!starts_as(&tried, role, &worker))
+		return NULL;
+	return arena_printf(role->arena,
+			    "raise state_slots to %lld for each request",
+			    (long long)worker.kv_cache.state_slots);
+}
+
 /* Returns a change that starts without more GPUs, or NULL if none is found. */
 static const char *cure_in_place(const struct memory *memory,
 				 const struct role *role)
@@ -115,6 +135,7 @@ static const char *cure_in_place(const struct memory *memory,
 		{ &worker.scheduler.max_sequences, "max_sequences", 1 },
 		{ &worker.scheduler.max_batched_tokens, "max_batched_tokens",
 		  256 },
+		{ &worker.kv_cache.state_slots, "state_slots", 1 },
 		{ &worker.vision.cache_mib, "vision.cache_mib", 1 },
 	};
 
@@ -122,8 +143,10 @@ static const char *cure_in_place(const struct memory *memory,
 	    memory->weights_bytes >= memory->free_bytes)
 		return NULL;
 
-	const char *cure = cure_by_fraction(memory, role);
+	const char *cure = cure_by_slots(memory, role);
 
+	if (!cure)
+		cure = cure_by_fraction(memory, role);
 	for (size_t i = 0; !cure && i < COUNT_OF(limits); i++)
 		cure = cure_by_halving(role, &worker, limits[i].limit,
 				       limits[i].name, limits[i].least);
@@ -149,7 +172,7 @@ static const char *what_lacks_room(const struct memory *memory,
 {
 	const struct cache_plan *plan = &memory->plan;
 
-	if (plan->state_slots && !plan->max_requests)
+	if (plan->state_slots < plan->least_state_slots)
 		return "the recurrent state of one request";
 	if (plan->state_slots)
 		return arena_printf(role->arena,
