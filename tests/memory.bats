@@ -97,7 +97,9 @@ worker() {
 	is '.memory_fraction == 0.903'
 	# With images there are no prefill graphs: 0.907, and 27 layers of 1152 make it 0.825.
 	compile --model google/gemma-3-27b-it --emit memory \
-		--set 'traffic.source.images={count: 1, width: 896, height: 896}' >memory.json
+		--set 'traffic.source.images={count: 1, width: 896, height: 896}' \
+		--set 'traffic.load={type: concurrency, concurrency: 1}' --set traffic.stop.requests=1 \
+		--set traffic.source.input_tokens=8 --set traffic.source.output_tokens=8 >memory.json
 	is '.memory_fraction | near(0.825; 0.001)'
 
 	# A decode server has only the floor of 10 GiB.
@@ -204,8 +206,7 @@ worker() {
 @test "a state of the user's size takes whole blocks of the user's size" {
 	on vllm engine.model=Qwen/Qwen3-8B engine.context_length=64 \
 		kv_cache.bytes_per_token=250000 kv_cache.state_cache.bytes_per_request=1500000
-	holds spec.json '.[0].engine.aggregated.kv | .block_size == 4 and .state_tokens == 8 and
-		.request_states == 2'
+	holds spec.json '.[0].engine.aggregated.kv | .block_size == 4 and .state_tokens == 8'
 }
 
 @test "TensorRT-LLM keeps a state for every request of its largest batch" {

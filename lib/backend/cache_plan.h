@@ -49,6 +49,7 @@ struct cache_plan {
 	int64_t window_tokens;
 	int64_t window_pool_tokens; /* 0 unless windows have their own pool */
 	double window_share; /* else full pool tokens for a window's token */
+	bool windows_grow; /* a request takes its window only as it fills it */
 
 	int64_t state_slots;	   /* 0 unless states have their own pool */
 	int64_t state_tokens;	   /* else full pool tokens for one state */

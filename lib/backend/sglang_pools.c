@@ -66,11 +66,14 @@ static int64_t count_state_slots(const struct server_facts *facts,
 	return (int64_t)clamp(bytes / (double)budget->state.bytes - 1, 0, 1e9);
 }
 
-static void plan_state_reuse(struct cache_plan *plan, int64_t staging)
+static void plan_state_reuse(struct cache_plan *plan, const char *version,
+			     int64_t staging)
 {
 	plan->request_states = 1 + staging;
 	if (staging) {
-		plan->checkpoints = CHECKPOINTS_EACH_CHUNK;
+		plan->checkpoints = version_is_before(version, "1.0")
+					    ? CHECKPOINTS_EACH_CHUNK
+					    : CHECKPOINTS_CUT_AT_JUNCTION;
 		plan->checkpoint_tokens =
 			max64(PROMPT_STATE_TOKENS, plan->block_size);
 		plan->reply_checkpoint_tokens = REPLY_STATE_TOKENS;
@@ -94,7 +97,7 @@ static int64_t plan_states(struct cache_plan *plan,
 	plan->least_state_slots = needed;
 	plan->max_requests = min64(plan->max_requests, slots / needed);
 	plan->shortfall_bytes = max64(0, needed - slots) * budget->state.bytes;
-	plan_state_reuse(plan, staging);
+	plan_state_reuse(plan, facts->version, staging);
 	return (int64_t)fmin((double)(slots + 1) * (double)budget->state.bytes,
 			     1e18);
 }
@@ -124,8 +127,12 @@ static void plan_windows(struct cache_plan *plan,
 						     : budget->window_ratio;
 	int64_t page = plan->block_size;
 
-	plan->checkpoints = CHECKPOINTS_EVERYWHERE;
-	plan->reply_checkpoint_tokens = page;
+	if (!budget->state.count) {
+		plan->checkpoints = version_is_before(facts->version, "1.0")
+					    ? CHECKPOINTS_CHUNK_ENDS
+					    : CHECKPOINTS_EACH_CHUNK;
+		plan->reply_checkpoint_tokens = page;
+	}
 	if (sizes_by_requests(facts) && facts->chunked_prefill &&
 	    !version_is_before(facts->version, "0.5.19")) {
 		plan->window_pool_tokens = windows_of_requests(facts, plan);

@@ -147,6 +147,7 @@ static void plan_windows(struct cache_plan *plan,
 	plan->token_bytes = padded_bytes(&budget->full, group);
 	plan->window_share = (double)padded_bytes(&budget->window, group) /
 			     (double)plan->token_bytes;
+	plan->windows_grow = true;
 	plan->checkpoints = CHECKPOINTS_BOUNDARIES;
 }
 
@@ -167,24 +168,23 @@ static void plan_states(struct cache_plan *plan,
 	plan->state_tokens =
 		divide_up(plan->block_size * divide_up(state->count, group),
 			  divide_up(full->count, group));
-	plan->request_states = 1;
-	plan->checkpoints = CHECKPOINTS_BOUNDARIES;
+	plan->checkpoints = version_is_before(facts->version, "0.33")
+				    ? CHECKPOINTS_BOUNDARIES
+				    : CHECKPOINTS_INSIDE_PASS;
 	if (!version_is_before(facts->version, "0.35"))
 		plan->reply_checkpoint_tokens = plan->block_size;
 }
 
-/*
- * A state of the user's size takes whole blocks of the user's size, as in
- * AISimulate. With prefix caching a request also has room for a copy of it.
- */
+/* A state of the user's size takes whole blocks, as in AISimulate. */
 static void plan_given_states(struct cache_plan *plan,
 			      const struct cache_budget *budget)
 {
 	plan->state_tokens =
 		round_up(divide_up(budget->state.bytes, plan->token_bytes),
 			 plan->block_size);
-	plan->request_states = plan->prefix_caching ? 2 : 1;
-	plan->checkpoints = CHECKPOINTS_PASS_ENDS;
+	plan->checkpoints = budget->match_tokens == UNSET
+				    ? CHECKPOINTS_PASS_ENDS
+				    : CHECKPOINTS_PROMPT_END;
 }
 
 static struct cache_plan plan_cache(const struct server_facts *facts,
@@ -198,9 +198,9 @@ static struct cache_plan plan_cache(const struct server_facts *facts,
 		plan_given_states(&plan, budget);
 	else if (budget->state.count)
 		plan_states(&plan, facts, budget);
-	if (plan.state_tokens && budget->match_tokens != UNSET) {
-		plan.checkpoints = CHECKPOINTS_BOUNDARIES;
-		plan.checkpoint_tokens = budget->match_tokens;
+	if (plan.state_tokens) {
+		plan.request_states = 1;
+		plan.checkpoint_tokens = max64(0, budget->match_tokens);
 	}
 	cache_plan_size(&plan, budget, budget->bytes, (double)plan.token_bytes,
 			2 * plan.block_size + plan.state_tokens);

@@ -7,7 +7,7 @@ so that a row without measurements gives the same run.
 import math
 import re
 
-from text_runs import DEFAULT_RUNNING, Config, Row, count, hardware, weights
+from text_runs import Config, Row, count, hardware, weights
 
 LANGUAGE_ROLES = {"PD": "aggregated", "P": "prefill", "D": "decode"}
 NETWORK_GB_PER_SECOND = 50
@@ -58,10 +58,7 @@ def language_worker(row: Row, role: str, replicas: int, memory: float | None) ->
     ipc = sglang and role != "D" and row["feature_transport"] == "cuda_ipc"
     return {
         "parallelism": {"tensor": tensor(row), "replicas": replicas if replicas > 1 else None},
-        "scheduler": {
-            "max_batched_tokens": 16384 if sglang and blackwell else 8192,
-            "max_sequences": DEFAULT_RUNNING[row["engine"]],
-        },
+        "scheduler": {"max_batched_tokens": 16384 if sglang and blackwell else 8192},
         "kv_cache": {"capacity": {"memory_fraction": memory or option(row, "memory fraction")}},
         "host_loop": True if sglang else None,
         "vision": {"cuda_ipc": True if ipc else None},

@@ -69,7 +69,6 @@ RELEASES = {
     "trtllm": {"": "1.1.0", "2025-11": "1.2.0"},
 }
 
-DEFAULT_RUNNING = {"vllm": 1024, "sglang": 4096, "trtllm": 2048}
 WAVES = 10  # requests for each client
 
 
@@ -228,7 +227,9 @@ def launch_of(row: Row) -> Launch:
     if by_nvidia(row):
         return nvidia_launch(row)
     if row["mode"] == "disagg":
-        return Launch(max(8192, count(row, "isl") + 256), kv="fp8")
+        # With chunks this large on every rank, SGLang's own fraction does not start.
+        memory = 0.82 if row["backend"] == "sglang" else None
+        return Launch(max(8192, count(row, "isl") + 256), kv="fp8", memory=memory)
     recipes = {"vllm": vllm_launch, "sglang": sglang_launch, "trtllm": trtllm_launch}
     return recipes[row["backend"]](row)
 
@@ -240,6 +241,9 @@ def parallelism(row: Row, role: str) -> Config:
     data = max(data, moe_tensor * moe_expert // tensor)
     # No engine cuts an expert into 16 pieces: such an export has lost its EP size.
     if moe_tensor >= 16:
+        moe_expert *= moe_tensor
+    # vLLM cannot cut MiniMax's fp8 experts in eight, so those servers kept them whole.
+    if (family(row), row["backend"], precision(row), moe_tensor) == ("MiniMax", "vllm", "fp8", 8):
         moe_expert *= moe_tensor
     if role:
         replicas = count(row, f"{role}num_workers")
@@ -264,7 +268,7 @@ def worker(row: Row, role: str, launch: Launch) -> Config:
     share = ranks if backend == "sglang" and not role else 1
     scheduler: Config = {
         "max_batched_tokens": launch.tokens // share,
-        "max_sequences": max((launch.running or DEFAULT_RUNNING[backend]) // share, 1),
+        "max_sequences": launch.running and max(launch.running // share, 1),
         **dict(launch.scheduler),
     }
     return {

@@ -157,13 +157,35 @@ static double memory_fraction(const struct role *role,
 	return role->backend->memory->default_fraction(facts);
 }
 
+/*
+ * A stage of a deep pipeline may have no full layer. Every pool is sized
+ * against the full pool, so such a stage is taken to have one.
+ */
+static struct stage_sizes sizes_of_stage(const struct role *role, size_t index)
+{
+	struct stage_sizes sizes = role->forward.stages.items[index];
+
+	for (size_t i = 0; i < role->forward.stages.count; i++) {
+		const struct stage_sizes *other =
+			&role->forward.stages.items[i];
+
+		if (!sizes.full_layers && other->full_layers) {
+			sizes.full_layers = 1;
+			sizes.kv_bytes_per_token =
+				other->kv_bytes_per_token / other->full_layers;
+		}
+	}
+	return sizes;
+}
+
 /* Accounts for one pipeline stage, as if no other stage limited the cache. */
 static bool account_stage(struct memory *memory, const struct role *role,
 			  const struct server_facts *facts, size_t index,
 			  struct error *error)
 {
 	const struct memory_rules *rules = role->backend->memory;
-	const struct stage_sizes *stage = &role->forward.stages.items[index];
+	struct stage_sizes sizes = sizes_of_stage(role, index);
+	const struct stage_sizes *stage = &sizes;
 	struct footprint footprint = footprint_of_stage(role, facts, index);
 	struct cache_budget budget = budget_of(role, stage);
 	double fraction = memory_fraction(role, facts);
@@ -233,18 +255,14 @@ static bool account_worker(struct memory *memory, const struct role *role,
 			   struct error *error)
 {
 	struct server_facts facts = role_facts(role);
-	bool is_first = true;
 
 	for (size_t i = 0; i < role->forward.stages.count; i++) {
 		struct memory stage;
 
-		if (!role->forward.stages.items[i].full_layers)
-			continue;
 		if (!account_stage(&stage, role, &facts, i, error))
 			return false;
-		if (is_first || is_tighter(&stage, memory))
+		if (i == 0 || is_tighter(&stage, memory))
 			*memory = stage;
-		is_first = false;
 	}
 	memory->max_concurrent_requests = requests_held(memory, role);
 	return true;
@@ -285,11 +303,17 @@ struct kv_spec memory_kv_spec(const struct memory *memory,
 			      const struct role *role)
 {
 	const struct cache_plan *plan = &memory->plan;
+	int64_t block_size = plan->block_size;
 
 	(void)role;
+	/* Replay matches whole blocks, so none may be wider than a checkpoint.
+	 */
+	if (plan->checkpoint_tokens)
+		block_size = min64(block_size, plan->checkpoint_tokens);
 	return (struct kv_spec){
-		.tokens = memory->kv_tokens,
-		.block_size = plan->block_size,
+		.tokens = round_down(memory->kv_tokens, block_size),
+		.block_size = block_size,
+		.windows_grow = plan->windows_grow,
 		.prefix_caching = plan->prefix_caching,
 		.window = plan->window_tokens,
 		.window_pool_tokens = plan->window_pool_tokens,

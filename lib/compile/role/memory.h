@@ -102,9 +102,6 @@ bool memory_refuse(const struct memory *memory, const struct role *role,
 void memory_report(struct buffer *out, const struct memory *account,
 		   const struct role *role, bool as_table);
 
-#define memory_write(out, account, table) \
-	memory_report(out, account, NULL, table)
-
 /* Returns a number of bytes in GiB, as the account and its errors show them. */
 static inline double gib_from_bytes(int64_t bytes)
 {

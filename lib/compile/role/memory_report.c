@@ -142,7 +142,7 @@ void memory_report(struct buffer *out, const struct memory *account,
 		write_table(out, &memory);
 		return;
 	}
-	if (!memory.fits && role)
+	if (!memory.fits)
 		memory.reason = reason_of(&memory, role);
 	record_write(out, "memory",
 		     &(struct field){ .type = FIELD_SECTION,
