@@ -322,6 +322,8 @@ HYBRID=Qwen/Qwen3.5-27B
 	stops "no multiple of 16" account vllm $QWEN h100_sxm $block=8
 	starts account vllm $QWEN h100_sxm $block=48
 	stops "no multiple of 64" account vllm deepseek-ai/DeepSeek-V3.2 h200_sxm $TP=8 $block=32
+	starts account vllm deepseek-ai/DeepSeek-V3.2 h200_sxm $TP=8 $block=32 \
+		engine.backend_version=0.11.0
 	stops "no power of two" account trtllm $QWEN h100_sxm $block=48
 	starts account trtllm $QWEN h100_sxm $block=64
 	stops "1000 tokens is no multiple of the page size, 64" \

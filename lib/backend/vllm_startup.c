@@ -98,14 +98,20 @@ static bool experts_keep_scales(const struct startup_facts *facts,
 				   refusal);
 }
 
-/* AttentionBackend.supports_block_size(), and the indexer's own backend. */
+/*
+ * AttentionBackend.supports_block_size(), and the indexer's own backend. Older
+ * releases replace the size for MLA, in
+ * CudaPlatformBase.check_and_update_config().
+ */
 static bool kernel_takes_block(const struct startup_facts *facts,
 			       struct refusal *refusal)
 {
 	int64_t block = facts->server.block_size;
 	int64_t unit = facts->server.model.sparse_attention ? 64 : 16;
 
-	if (block % unit == 0)
+	if (block % unit == 0 ||
+	    (facts->server.model.latent_attention &&
+	     version_is_before(facts->server.version, "0.19")))
 		return true;
 	return refusal_set(refusal, CULPRIT_BLOCK_SIZE, round_up(block, unit),
 			   "no attention kernel takes blocks of %lld tokens, "
