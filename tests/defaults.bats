@@ -44,10 +44,10 @@ bare() {
 		release=()
 		[[ $backend != *@* ]] || release=(--set "engine.backend_version='${backend#*@}'")
 		for case in h100_sxm:$VLM l40s:Qwen/Qwen3-8B b200_sxm:openai/gpt-oss-120b \
-			h200_sxm:Qwen/Qwen3.5-27B a100_sxm:meta-llama/Llama-3.1-8B; do
+			h200_sxm:google/gemma-3-27b-it a100_sxm:meta-llama/Llama-3.1-8B; do
 			spec $backend "${case%:*}" "${case#*:}" --set engine.context_length=8192
 			aisim-compile --from-launch "$(bare "${backend%@*}" "${case#*:}" 8192)" \
-				--hardware "${case%:*}" "${release[@]}" | diff - spec.json
+				--hardware "${case%:*}" "${release[@]}" 2>notes | diff - spec.json
 		done
 	done
 }

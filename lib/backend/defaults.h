@@ -23,10 +23,7 @@
 #include "backend/server_facts.h"
 
 enum {
-	/*
-	 * The default of SGLang's --max-prefill-tokens. aisim also takes it as
-	 * the size of a full pass on any engine that does not chunk prompts.
-	 */
+	/* The default of SGLang's --max-prefill-tokens. */
 	SGLANG_PREFILL_TOKENS = 16384,
 
 	/* The usual size of SGLang's cache of image embeddings. */
@@ -61,6 +58,10 @@ struct backend_defaults {
 	int64_t prefill_decode_interval;
 	int64_t embedding_cache_mib;
 	bool cuda_ipc;
+
+	/* A queue that was held up by max_sequences is tried again each pass.
+	 */
+	bool recounts_rows;
 
 	/* Text may pass a prompt that waits for the vision tower's budget. */
 	bool passes_stalled_images;

@@ -30,6 +30,12 @@ extern const struct backend_traits sglang_traits;
 extern const struct default_rules sglang_default_rules;
 extern const struct memory_rules sglang_memory_rules;
 
+/*
+ * Returns whether SGLang serves the model's images. Gemma 3 and Llama 4 serve
+ * only text unless --enable-multimodal is given.
+ */
+bool sglang_is_multimodal(const struct server_facts *facts);
+
 extern const char trtllm_name[];
 extern const struct backend_traits trtllm_traits;
 extern const struct default_rules trtllm_default_rules;

@@ -36,6 +36,9 @@ enum engine_setting {
 	 */
 	SETTING_DECODE_RADIX_CACHE,
 
+	SETTING_POOL_SIZES, /* window_ratio, state_ratio and state_slots */
+	SETTING_PREFIX_MATCH_UNIT,
+
 	/* Under vision. */
 	SETTING_CACHE_MIB,
 	SETTING_CUDA_IPC,

@@ -9,6 +9,7 @@ static const bool own_settings[ENGINE_SETTINGS] = {
 	[SETTING_PREFILL_DECODE_INTERVAL] = true,
 	[SETTING_RECEIVE_INTERVAL] = true,
 	[SETTING_DECODE_RADIX_CACHE] = true,
+	[SETTING_POOL_SIZES] = true,
 	[SETTING_CACHE_MIB] = true,
 	[SETTING_CUDA_IPC] = true,
 };

@@ -57,12 +57,19 @@ static int64_t decode_graph_rows(const struct server_facts *facts)
 	return rows;
 }
 
+bool sglang_is_multimodal(const struct server_facts *facts)
+{
+	static const char *const on_request[] = { "Gemma3", "Llama4", NULL };
+
+	return facts->model.tower_hidden_size > 0 &&
+	       (facts->takes_images ||
+		!model_is_among(&facts->model, on_request));
+}
+
 /* Only some multimodal models have their prompts captured. */
 static bool captures_model(const struct server_facts *facts)
 {
 	static const char *const captured[] = { "Qwen35", "KimiK25", NULL };
-	static const char *const text_unless_asked[] = { "Gemma3", "Llama4",
-							 NULL };
 	static const char *const never[] = { "Qwen2VL", "Qwen25VL", "InternVL",
 					     NULL };
 	const struct model_facts *model = &facts->model;
@@ -73,9 +80,9 @@ static bool captures_model(const struct server_facts *facts)
 		return false;
 	if (model_is_among(model, qwen3_vl))
 		return !version_is_before(facts->version, "1.0");
-	if (model_is_among(model, text_unless_asked))
-		return !facts->takes_images;
-	return !model->tower_hidden_size || model_is_among(model, captured);
+	if (model_is_among(model, captured))
+		return !version_is_before(facts->version, "0.5.19");
+	return !sglang_is_multimodal(facts);
 }
 
 /* `chunk` is one rank's chunk size. */
@@ -129,7 +136,7 @@ static struct backend_defaults resolve(const struct server_facts *facts)
 		class_of(facts)->chunk_tokens / max64(facts->layout.ranks, 1);
 	struct backend_defaults defaults = {
 		.max_batched_tokens = chunk,
-		/* It is up to 4096 if the cache holds over 4 contexts. */
+		/* The memory rules move it once the cache has its size. */
 		.max_sequences = 2048,
 		/* The attention kernels of both need larger pages. */
 		.block_size = sparse || blackwell ? 64 : 1,
@@ -137,6 +144,7 @@ static struct backend_defaults resolve(const struct server_facts *facts)
 		.fp8_kv_cache = sparse && facts->gpu.architecture >= 100,
 		.skip_finishing_rows =
 			!version_is_before(facts->version, "0.5.22"),
+		.recounts_rows = !version_is_before(facts->version, "1.0"),
 		.embedding_cache_mib = EMBEDDING_CACHE_MIB,
 		.graphs = graphs_of(facts, chunk),
 	};

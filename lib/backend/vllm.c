@@ -4,6 +4,7 @@ const char vllm_name[] = "vllm";
 
 static const bool own_settings[ENGINE_SETTINGS] = {
 	[SETTING_PREFILL_SCHEDULE_INTERVAL] = true,
+	[SETTING_PREFIX_MATCH_UNIT] = true,
 	[SETTING_ASYNC_SCHEDULING] = true,
 };
 

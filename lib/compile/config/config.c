@@ -94,6 +94,14 @@ static const struct field engine_fields[] = {
 	  .default_text = "auto",
 	  .help = "`float32` doubles the weights, activations and KV that "
 		  "`auto` keeps in 16 bits." },
+	{ FIELD(CHOICE, engine_config, multimodal),
+	  .choices =
+		  (const char *const[]){ "auto", "enabled", "disabled", NULL },
+	  .default_text = "auto",
+	  .help = "`disabled` leaves out the vision tower. `enabled` is "
+		  "SGLang's "
+		  "`--enable-multimodal`, which `auto` takes if the traffic "
+		  "has images." },
 	{ FIELD(STRING, engine_config, hardware), .required = true,
 	  .help = "A name from `aisim-compile --list hardware`, or a GPU's "
 		  "file." },

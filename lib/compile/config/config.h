@@ -39,6 +39,13 @@ enum model_dtype {
 	MODEL_DTYPE_FLOAT32
 };
 
+/* Whether a server loads a model's vision tower, and takes images. */
+enum multimodal {
+	MULTIMODAL_AUTO, /* as the engine does, or as the traffic needs */
+	MULTIMODAL_ON,
+	MULTIMODAL_OFF
+};
+
 enum kv_dtype {
 	KV_BFLOAT16,
 	KV_FP8,
@@ -223,6 +230,7 @@ struct transfer_config {
 struct engine_config {
 	const char *model, *hardware;
 	const char *model_overrides; /* a JSON object, or NULL */
+	int multimodal;		     /* an enum multimodal */
 	int dtype;		     /* an enum model_dtype */
 	int mode;		     /* an enum mode */
 	int backend;		     /* an enum backend */

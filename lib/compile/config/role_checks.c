@@ -155,6 +155,16 @@ static void take_backend_defaults(struct config *config, const json_t *root)
 						     : ROUTER_ROUND_ROBIN;
 }
 
+/* Images without a pixel budget of their own get the server's. */
+static void take_pixel_budget(struct images *images,
+			      const struct engine_config *engine)
+{
+	if (images && images->min_pixels == UNSET)
+		images->min_pixels = engine->min_pixels;
+	if (images && images->max_pixels == UNSET)
+		images->max_pixels = engine->max_pixels;
+}
+
 bool config_check_roles(struct config *config, const json_t *root,
 			struct error *error)
 {
@@ -162,6 +172,7 @@ bool config_check_roles(struct config *config, const json_t *root,
 	const struct tokenization *tokenization = engine->tokenization;
 
 	take_backend_defaults(config, root);
+	take_pixel_budget(config->traffic.source.images, engine);
 	/* Tokenizers that are left at their defaults are as good as none. */
 	if (tokenization && tokenization->workers == 1 &&
 	    tokenization->base_ms == 0 && tokenization->per_input_token_us == 0)

@@ -52,14 +52,15 @@ static struct vision_spec lower_vision(const struct role *role)
 	};
 }
 
-static struct scheduler_spec lower_scheduler(const struct role *role)
+static struct scheduler_spec lower_scheduler(const struct role *role,
+					     const struct memory *memory)
 {
 	const struct scheduler_config *scheduler = &role->worker->scheduler;
 	bool data_parallel = role->layout.ranks > 1;
 
 	return (struct scheduler_spec){
 		.max_batched_tokens = scheduler->max_batched_tokens,
-		.max_sequences = scheduler->max_sequences,
+		.max_sequences = memory->max_running_requests,
 		.chunked_prefill = role->config->engine.enable_chunked_prefill,
 		.policy = scheduler->policy,
 		.max_prefill_tokens = role_prefill_tokens(role),
@@ -74,6 +75,8 @@ static struct scheduler_spec lower_scheduler(const struct role *role)
 				? scheduler->prefill_schedule_interval
 				: 1,
 		.passes_stalled_images = role->defaults.passes_stalled_images,
+		.recounts_rows = role->defaults.recounts_rows,
+		.suspends = role->defaults.maximizes_utilization,
 		.pipeline_min_tokens = role->defaults.pipeline_min_tokens,
 		.batch_wait_passes = scheduler->batch_wait_passes,
 		.batch_wait_ratio = scheduler->batch_wait_ratio,
@@ -88,9 +91,11 @@ static int64_t safe_context(const struct role *role,
 	/* Unless its size is given, the cache may be a tenth smaller. */
 	int64_t safe = round_down(longest / 10 * 9, 256);
 
-	if (role->worker->kv_cache.capacity.type == CAPACITY_FIXED || !safe)
-		return longest;
-	return safe;
+	if (role->worker->kv_cache.capacity.type != CAPACITY_FIXED && safe)
+		return safe;
+	if (role->backend->memory->keeps_null_block)
+		return longest - memory->plan.block_size;
+	return longest;
 }
 
 /* Returns a context cut to a bound. UNSET is no limit, and 0 no bound. */
@@ -134,7 +139,7 @@ static struct worker_spec lower_worker(const struct role *role,
 		.pipeline = role->layout.stages,
 		.host_loop = role_overlaps(role),
 		.context_length = lower_context(role, memory),
-		.scheduler = lower_scheduler(role),
+		.scheduler = lower_scheduler(role, memory),
 		.kv = memory_kv_spec(memory, role),
 		.tokenization =
 			role->kind == ROLE_DECODE ? NULL : engine->tokenization,

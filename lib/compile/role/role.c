@@ -97,7 +97,8 @@ int64_t role_prefill_tokens(const struct role *role)
 
 int64_t role_pass_tokens(const struct role *role)
 {
-	if (role->config->engine.enable_chunked_prefill)
+	if (role->config->engine.enable_chunked_prefill ||
+	    !role->backend->scheduling.runs_prompts_over_budget)
 		return role->worker->scheduler.max_batched_tokens;
 	return role_prefill_tokens(role);
 }

@@ -154,8 +154,8 @@ int64_t role_embedding_bytes(const struct role *role);
 int64_t role_prefill_tokens(const struct role *role);
 
 /*
- * Returns the prompt tokens in a full pass: max_batched_tokens with chunked
- * prefill, and role_prefill_tokens() without it.
+ * Returns the prompt tokens in a full pass: max_batched_tokens, or on an engine
+ * that runs unchunked prompts beyond that, role_prefill_tokens().
  */
 int64_t role_pass_tokens(const struct role *role);
 

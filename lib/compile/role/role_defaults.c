@@ -12,7 +12,6 @@ static struct server_facts given_facts(const struct role *role, int64_t tensor)
 {
 	const struct engine_config *engine = &role->config->engine;
 	const struct parallelism_config *sizes = &role->given->parallelism;
-	const struct scheduler_config *scheduler = &role->given->scheduler;
 	int64_t gpus = tensor * sizes->attention_data * sizes->pipeline;
 	bool wide = engine->moe_backend == MOE_WIDE &&
 		    model_has_experts(&role->model);
@@ -26,13 +25,6 @@ static struct server_facts given_facts(const struct role *role, int64_t tensor)
 		.wide_experts = wide,
 		.low_latency_exchange = wide && role->kind == ROLE_DECODE &&
 					sizes->attention_data > 1,
-	};
-	facts.given = (struct batch_facts){
-		.max_batched_tokens = scheduler->max_batched_tokens,
-		.max_sequences = scheduler->max_sequences,
-		.context_length = given_or(role_context_asked(role),
-					   facts.model.context_length),
-		.chunking_off = !engine->enable_chunked_prefill,
 	};
 	return facts;
 }

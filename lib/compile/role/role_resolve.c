@@ -7,6 +7,12 @@ static bool check_image_kind(const struct role *role,
 {
 	struct image_shape shape;
 
+	if (kind->count && role->config->engine.multimodal == MULTIMODAL_OFF) {
+		error_set(error,
+			  "the server is started without its vision tower");
+		return error_hint(error,
+				  "remove the images, or engine.multimodal");
+	}
 	if (kind->count && !role->model.tower) {
 		error_set(error, "%s has no vision tower",
 			  role->config->engine.model);
@@ -207,6 +213,8 @@ static bool resolve_model(struct role *role, struct error *error)
 	role->model.layers.items =
 		arena_copy(role->arena, model->layers.items,
 			   model->layers.count * sizeof(struct layer_kind));
+	if (engine->multimodal == MULTIMODAL_OFF)
+		role->model.tower = NULL;
 	if (!resolve_geometry(role, error))
 		return error_under(error, "engine");
 	if (!resolve_images(role, error))

@@ -1,5 +1,6 @@
 #include "compile/role/unused_settings.h"
 
+static const char no_such_layers[] = "the model has no such layers";
 static const char one_phase[] = "they do not both prefill and decode";
 
 /* One case in which a key has no effect, and the reason that the note gives. */
@@ -189,6 +190,46 @@ static void note_batch_wait(json_t *notes, const struct role *role)
 	note(notes, role, cases, COUNT_OF(cases));
 }
 
+/* Returns why a key that sizes a pool has no effect, or NULL if it has one. */
+static const char *why_no_pool(const struct role *role,
+			       enum engine_setting setting, bool has_layers)
+{
+	if (!role_has(role, setting))
+		return arena_printf(
+			role->arena, "it is a setting of %s",
+			backend_traits(backend_with(setting))->title);
+	return has_layers ? NULL : no_such_layers;
+}
+
+static void note_pools(json_t *notes, const struct role *role)
+{
+	const struct kv_cache_config *cache = &role->given->kv_cache;
+	bool has_windows = role->forward.window > 0;
+	bool has_state = role->forward.state_bytes > 0;
+	const char *windows =
+		why_no_pool(role, SETTING_POOL_SIZES, has_windows);
+	const char *states = why_no_pool(role, SETTING_POOL_SIZES, has_state);
+	const char *unit =
+		why_no_pool(role, SETTING_PREFIX_MATCH_UNIT, has_state);
+	const struct unused_case cases[] = {
+		{ windows && cache->window_ratio != UNSET,
+		  "kv_cache.window_ratio", windows },
+		{ states && cache->state_ratio != UNSET, "kv_cache.state_ratio",
+		  states },
+		{ states && cache->state_slots != UNSET, "kv_cache.state_slots",
+		  states },
+		{ unit && cache->prefix_match_unit != UNSET,
+		  "kv_cache.prefix_match_unit", unit },
+		{ !has_windows && cache->full_windows, "kv_cache.full_windows",
+		  no_such_layers },
+		{ !has_state && cache->state_cache &&
+			  cache->state_cache->bytes_per_request == UNSET,
+		  "kv_cache.state_cache", no_such_layers },
+	};
+
+	note(notes, role, cases, COUNT_OF(cases));
+}
+
 static void note_handoff(json_t *notes, const struct role *role)
 {
 	static const char no_time[] =
@@ -251,6 +292,7 @@ void unused_settings_note(json_t *notes, const struct role *role)
 	note_kernels(notes, role);
 	note_scheduler(notes, role);
 	note_batch_wait(notes, role);
+	note_pools(notes, role);
 	if (role->kind == ROLE_DECODE)
 		note_handoff(notes, role);
 }

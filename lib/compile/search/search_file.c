@@ -59,26 +59,39 @@ static void search_unless_given(json_t *base, const char *path,
 	free(section);
 }
 
+/* What any of a search's models has, which widens the usual domains. */
+struct model_kinds {
+	bool experts, state;
+};
+
 /*
  * Searches the batch limits that a file leaves out, as AISimulate does. A model
- * with experts gets a small pass too: it may have many ranks, and the passes of
- * all of them must fit in memory together.
+ * with experts gets a small pass too, as the passes of all its ranks must fit
+ * in memory together. One with recurrent state gets a small batch, as an engine
+ * may not start without a state for each sequence.
  */
 static void add_usual_domains(struct space *space, enum role_kind role,
-			      bool experts)
+			      struct model_kinds kinds)
 {
+	const char *tokens = "[8192, 16384, 32768]";
+	const char *sequences = "[256, 512, 1024]";
+
+	if (kinds.experts)
+		tokens = "[2048, 8192, 16384, 32768]";
+	if (role == ROLE_PREFILL)
+		sequences = "[1, 2, 4, 8, 16, 32, 64, 128, 256]";
+	else if (kinds.state)
+		sequences = "[64, 128, 256, 512, 1024]";
 	if (role != ROLE_DECODE)
 		search_unless_given(space->base,
 				    role_path(role,
 					      "scheduler.max_batched_tokens",
 					      &space->arena),
-				    experts ? "[2048, 8192, 16384, 32768]"
-					    : "[8192, 16384, 32768]");
+				    tokens);
 	search_unless_given(
 		space->base,
 		role_path(role, "scheduler.max_sequences", &space->arena),
-		role == ROLE_PREFILL ? "[1, 2, 4, 8, 16, 32, 64, 128, 256]"
-				     : "[256, 512, 1024]");
+		sequences);
 }
 
 bool holds_roles(const struct field *field)
@@ -156,31 +169,35 @@ static bool take_domains(struct space *space, json_t *mapping, const char *path,
 	return true;
 }
 
-/* An unknown model has none here, and is reported when a candidate is read. */
-static bool names_model_with_experts(const struct reader *reader,
-				     const json_t *name)
+/* An unknown model adds nothing, and is reported when a candidate is read. */
+static void add_kinds(struct model_kinds *kinds, const struct reader *reader,
+		      const json_t *name)
 {
 	struct error unknown;
 
 	if (!json_is_string(name))
-		return false;
+		return;
 
 	const struct model *model = compile_cache_model(
 		reader->cache, json_string_value(name), &unknown);
 
-	return model && model_has_experts(model);
+	if (model && model_has_experts(model))
+		kinds->experts = true;
+	if (model && model->dimensions.linear_num_key_heads != UNSET)
+		kinds->state = true;
 }
 
-/* Returns whether engine.model, or any of its choices, has experts. */
-static bool has_experts(const struct reader *reader, const json_t *models)
+/* `models` is the value of engine.model: one name, or choices. */
+static struct model_kinds kinds_of(const struct reader *reader,
+				   const json_t *models)
 {
 	const json_t *choices = json_at(models, "choices");
+	struct model_kinds kinds = { 0 };
 
 	for (size_t i = 0; i < json_array_size(choices); i++)
-		if (names_model_with_experts(reader,
-					     json_array_get(choices, i)))
-			return true;
-	return names_model_with_experts(reader, models);
+		add_kinds(&kinds, reader, json_array_get(choices, i));
+	add_kinds(&kinds, reader, models);
+	return kinds;
 }
 
 /*
@@ -249,7 +266,8 @@ static bool add_space(const struct reader *reader, const json_t *base,
 		      enum mode mode, bool pool, bool pool_varies)
 {
 	struct space *space = &reader->search->spaces[reader->search->count++];
-	bool experts = has_experts(reader, json_at(base, "engine.model"));
+	struct model_kinds kinds =
+		kinds_of(reader, json_at(base, "engine.model"));
 
 	space->base = alloc_checked(json_deep_copy(base));
 	for (size_t scope = 0; scope < SCOPES; scope++)
@@ -261,9 +279,9 @@ static bool add_space(const struct reader *reader, const json_t *base,
 
 		if (!json_is_object(worker) || is_domain(worker))
 			continue;
-		add_usual_domains(space, role, experts);
+		add_usual_domains(space, role, kinds);
 		if (!layouts_add(
-			    space, role, experts,
+			    space, role, kinds.experts,
 			    reader->search->goal.constraints.max_candidate_gpus,
 			    reader->error))
 			return false;
