@@ -59,7 +59,7 @@ struct backend_defaults {
 	int64_t embedding_cache_mib;
 	bool cuda_ipc;
 
-	/* A queue that was held up by max_sequences is tried again each pass.
+	/* The running requests are counted afresh for each pass.
 	 */
 	bool recounts_rows;
 

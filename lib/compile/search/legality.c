@@ -1,6 +1,7 @@
 #include "compile/search/legality.h"
 
 #include "compile/role/lower.h"
+#include "compile/role/startup.h"
 
 /* The table of variants is emptied when it outgrows this, to bound memory. */
 enum {
@@ -144,6 +145,18 @@ static bool check_request(const struct role *role, const struct memory *memory,
 	return config_blame(role->kind, error);
 }
 
+/* A skipped line has no hint, so this spares the search for a cure. */
+static bool check_startup(const struct role *role, const struct memory *memory,
+			  struct error *error)
+{
+	struct refusal refusal;
+
+	if (memory->fits || startup_check(role, memory, &refusal))
+		return true;
+	error_set(error, "%s", refusal.text);
+	return config_blame(role->kind, error);
+}
+
 /* Builds the model of one replica, from which the estimate takes its times. */
 static bool price(struct legality *legality, struct variant *variant,
 		  struct role *role, const struct memory *memory,
@@ -199,13 +212,10 @@ static bool examine_role(struct legality *legality, struct variant *variant,
 		return skip(legality, variant, SKIP_LAYOUT, error);
 	if (!memory_account(&memory, &role, error))
 		return skip(legality, variant, SKIP_MEMORY, error);
-	if (!memory.fits) {
-		memory_refuse(&memory, &role, error);
-		return skip(legality, variant,
-			    memory.shortfall_bytes ? SKIP_MEMORY : SKIP_STARTUP,
-			    error);
-	}
-
+	if (memory.shortfall_bytes && !memory_refuse(&memory, &role, error))
+		return skip(legality, variant, SKIP_MEMORY, error);
+	if (!check_startup(&role, &memory, error))
+		return skip(legality, variant, SKIP_STARTUP, error);
 	if (!check_request(&role, &memory, error) ||
 	    !check_prompt(&role, error))
 		return skip(legality, variant, SKIP_REQUEST, error);
