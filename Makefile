@@ -31,10 +31,11 @@ C_FILES := $(wildcard lib/*/*.[ch] lib/*/*/*.[ch] cmd/*/*.[ch] tests/*/*.[ch])
 SCRIPTS := .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash tests/bench/*.bash \
 	tests/bench/run tests/bench/instructions tests/peer/* tests/fake-python \
 	tests/sglang/install tests/sglang/*.bats \
-	tests/cluster/* tests/screening/run share/examples/scale/*.sh \
+	tests/parsers/run tests/parsers/read-back tests/cluster/* tests/screening/run share/examples/scale/*.sh \
 	share/examples/scale/*.sbatch)
 SCRIPTS += packaging/deb packaging/man-page packaging/completion.bash tests/fuzz/run tests/fuzz/seeds tests/compilers
-PYTHON_COMMANDS := $(addprefix tests/accuracy/,predict refit report) tests/extremes/run
+PYTHON_COMMANDS := $(addprefix tests/accuracy/,predict refit report) tests/extremes/run \
+	tests/parsers/random-config
 WITH_TOOLS := PATH="$(abspath $(BUILD))/bin:$$PATH"
 DATA ?= $(AISIM_DATA)
 need_data = test -d "$(DATA)/$(1)" || { echo "set DATA to the folder that holds $(1)/" >&2; exit 2; }
@@ -43,7 +44,7 @@ SGLANG_PYTHON ?= $(abspath $(BUILD))/sglang-$(SGLANG_VERSION)/bin/python
 DEMO := share/examples/qwen3-vl.yaml
 
 .PHONY: all deps demo test test-sglang test-cluster screening accuracy calibration sanitize bench instructions compare lint format docs fits FORCE install uninstall clean
-.PHONY: dist deb fuzz fuzzers races soak extremes compilers
+.PHONY: test-parsers dist deb fuzz fuzzers races soak extremes compilers
 .SECONDARY:
 .PRECIOUS: share/fits/%.jsonl
 .SECONDEXPANSION:
@@ -119,6 +120,10 @@ test-sglang: all
 	    tests/sglang/install $(BUILD)/sglang-$(SGLANG_VERSION) $(SGLANG_VERSION)
 	$(WITH_TOOLS) SGLANG_PYTHON="$(SGLANG_PYTHON)" bats tests/sglang
 
+# Several GB from PyPI, unless ENGINES holds env-sglang-1.0.1 and the like. ONLY names releases.
+test-parsers: all
+	@$(WITH_TOOLS) tests/parsers/run $(BUILD)/parsers $(ONLY)
+
 # Starts its own sshd and Slurm, on the loopback alone.
 test-cluster: all
 	$(WITH_TOOLS) tests/cluster/run
@@ -192,7 +197,7 @@ lint:
 	@ruff check -q --no-cache share tests $(PYTHON_COMMANDS)
 	@ruff format -q --no-cache --diff share tests $(PYTHON_COMMANDS)
 	@mypy --strict --ignore-missing-imports --scripts-are-modules --cache-dir $(BUILD)/mypy \
-	    share/probe tests/accuracy/*.py tests/extremes/*.py $(PYTHON_COMMANDS)
+	    share/probe tests/accuracy/*.py tests/extremes/*.py tests/parsers/*.py $(PYTHON_COMMANDS)
 	scripts/check-layers
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | \
 	    xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- $(BASE_CFLAGS) -fno-caret-diagnostics

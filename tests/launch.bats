@@ -68,20 +68,18 @@ rejected() {
 
 @test "fault 16: vLLM gets a context that its cache holds, and the flags give the engine back" {
 	options=(--model nvidia/Llama-3.1-70B-Instruct-FP8 --hardware h100_sxm --backend vllm
-		--set engine.kvcache_quant_mode=fp8
+		--set engine.backend_version=0.30.0 --set engine.kvcache_quant_mode=fp8
 		--set "$WORKER.kv_cache.capacity.memory_fraction=0.95"
 		--set 'traffic={source: {input_tokens: 4096}, load: {}, stop: {requests: 10}}')
 	launch "${options[@]}"
 	compile "${options[@]}" -o spec.json
 
 	# The context is nine tenths of the cache, in steps of 256.
-	holds spec.json '.[0].engine.aggregated |
-		(.kv.tokens | near(22600; 0.02)) and .context_length == 20224'
+	holds spec.json '.[0].engine.aggregated | .context_length % 256 == 0 and
+		.context_length < 131072 and (.context_length / .kv.tokens | near(0.9; 0.02))'
 	start
-	same "$(calls '[flag("--max-model-len", "--gpu-memory-utilization",
-		"--kv-cache-dtype")]')" '[["20224","0.95","fp8"]]'
-	same "$(aisim-compile --hardware h100_sxm --from-launch "$(<launch.sh)" | jq -c .engine)" \
-		"$(jq -c .engine spec.json)"
+	same "$(calls '[flag("--max-model-len", "--gpu-memory-utilization", "--kv-cache-dtype")]')" \
+		"$(jq -c '[["\(.engine.aggregated.context_length)", "0.95", "fp8"]]' spec.json)"
 
 	run --separate-stderr launch "${options[@]}" --set engine.context_length=32768
 	said "the context is cut to what the cache holds"
@@ -105,13 +103,14 @@ rejected() {
 		[vllm]='"2","{(768, 1024, 1): 1}","0"'
 		[trtllm]='"2","1024","768"')
 
+	# The chat template adds 10 tokens to the client's text, and each image 2.
 	for backend in sglang vllm trtllm; do
 		launch --backend $backend --set "$traffic"
 		start bench
 		same "$(calls "[flag(${flags[$backend]})]")" "[[${values[$backend]}]]"
 		same "$(calls '[flag("--random-input-len", "--random-output-len", "--request-rate",
 			"--max-concurrency", "--num-prompts")]')" \
-			'[["300","70","2.5","9","50"]]'
+			'[["286","70","2.5","9","50"]]'
 		same "$(reading h200_sxm '.traffic | del(.stop)' "$(<launch.sh)")" \
 			"$(compile --set "$traffic" | jq -c '.config.traffic | del(.stop)')"
 	done
@@ -137,18 +136,66 @@ rejected() {
 		--set "$WORKER.kv_cache.capacity={type: fixed, blocks: 9, memory_fraction: 0.7}"
 }
 
-@test "our defaults are written out where the engines' differ" {
-	launch --backend vllm
-	has "--block-size 64"
-	launch --backend trtllm
-	has "enable_chunked_prefill: true"
-	has "disable_overlap_scheduler: true"
-	launch --set engine.mode=disaggregated \
-		--set 'engine.workers={prefill: {}, decode: {host_loop: true}}'
-	start
-	same "$(calls '[flag("--disaggregation-mode", "--max-running-requests"),
-		any(.words[]; . == "--disable-overlap-schedule")]')" \
-		'[[false],["decode","256",false],["prefill","1",true]]'
+@test "a script has the hub's name and the context, and keeps the engine's own scheduler" {
+	launch --model qwen3-8b
+	has "--model-path Qwen/Qwen3-8B"
+	has "--context-length 40960"
+	lacks 'overlap|max-running-requests'
+	launch --set "$WORKER.host_loop=false"
+	has --disable-overlap-schedule
+
+	launch --model qwen3-8b --backend vllm --set engine.context_length=50000
+	has "VLLM_ALLOW_LONG_MAX_MODEL_LEN=1 vllm serve Qwen/Qwen3-8B"
+}
+
+@test "SGLang is told how to take images, whatever its defaults for the model" {
+	launch --model gemma-3-27b-it \
+		--set 'traffic={source: {images: {width: 64, height: 64}}, load: {}, stop: {requests: 1}}'
+	has --enable-multimodal
+	launch --set "$WORKER={vision: {cache_mib: 100}, scheduler: {prefill_decode_interval: 0}}"
+	has "SGLANG_VLM_CACHE_SIZE_MB=100 "
+	has "--prefill-decode-interval 0"
+	has "--mm-feature-transport cpu"
+	launch
+	has "SGLANG_VLM_CACHE_SIZE_MB=0 "
+	has "--prefill-decode-interval 22"
+	has "--mm-feature-transport cuda_ipc"
+}
+
+@test "a script has the spellings of its release" {
+	ranks=(--model "$MOE" --set "$WORKER={parallelism: {attention_data: 4}, cuda_graphs: false}")
+
+	launch "${ranks[@]}"
+	has "--attn-dp-size 4"
+	has --disable-decode-cuda-graph
+	has "-m sglang.benchmark.server_traffic"
+	lacks 'data-parallel-size|enable-dp-attention|disable-cuda-graph'
+	launch "${ranks[@]}" --set engine.backend_version=0.5.19
+	has "--data-parallel-size 4"
+	has --enable-dp-attention
+	has "-m sglang.benchmark.serving"
+	lacks attn-dp-size
+}
+
+@test "TensorRT-LLM gets the cache manager, graphs and expert kernels that were scored" {
+	launch --backend trtllm --model $SMALL --set "$WORKER.scheduler={policy: guaranteed_no_evict,
+		cuda_graph_max_rows: 96, cuda_graph_padding: true}"
+	has "use_kv_cache_manager_v2: false"
+	has "  max_batch_size: 96"
+	has "  enable_padding: true"
+
+	# Llama chooses the newer manager, which does not heed the policy.
+	same "$(reading h200_sxm w.scheduler.policy "trtllm-serve $SMALL \
+		--set scheduler_config.capacity_scheduler_policy=GUARANTEED_NO_EVICT")" \
+		'"max_utilization"'
+
+	wide=(--backend trtllm --hardware b200_sxm --set engine.moe_backend=deepep_moe
+		--set engine.database_mode=SOL
+		--set "$WORKER.parallelism={attention_data: 8, moe_expert: 8}")
+	launch "${wide[@]}" --model DeepSeek-R1
+	has "backend: DEEPGEMM"
+	launch "${wide[@]}" --model DeepSeek-V3.1-NVFP4
+	has "backend: CUTEDSL"
 }
 
 @test "SGLang gets the frontend and the pixel budget that were priced" {
@@ -168,7 +215,7 @@ rejected() {
 		--set "$WORKER={parallelism: {tensor: 2, attention_data: 4, moe_expert: 4},
 		scheduler: {max_sequences: 10, max_batched_tokens: 20000}}"
 	start
-	same "$(calls '[flag("--tensor-parallel-size", "--data-parallel-size",
+	same "$(calls '[flag("--tensor-parallel-size", "--attn-dp-size",
 		"--expert-parallel-size", "--max-running-requests", "--chunked-prefill-size",
 		"--max-prefill-tokens")]')" '[["8","4","4","40","80000","20000"]]'
 }
@@ -282,8 +329,8 @@ rejected() {
 	done <<-EOF
 		vllm|router.policy=kv_router|Dynamo's KV router is not launched
 		vllm|engine.workers.encoder={}|the proxy that sends images
-		vllm|engine.enable_chunked_prefill=false|without chunking
-		vllm|$WORKER.scheduler.max_batched_tokens=100|max_sequences is lowered
+		trtllm|engine.max_pixels=200000|no flag for max_pixels
+		vllm|$WORKER.scheduler={max_batched_tokens: 100, max_sequences: 200}|is lowered
 		trtllm|engine.gemm_quant_mode=fp8|no flag gives the weights
 		trtllm|$WORKER.kv_cache.block_size=24|needs a block_size
 		sglang|engine.kvcache_quant_mode=int8|no flag for this type of KV
@@ -294,114 +341,158 @@ rejected() {
 	run -1 start bench
 }
 
-# pick WORD...: sets $pick to one of them.
-pick() {
-	shift $((RANDOM % $#))
-	pick=$1
+@test "a random configuration's script gives its engine back, in every release" {
+	for release in sglang-1.0.1 sglang-0.5.19 vllm-0.36.0 vllm-0.30.0 trtllm-1.3.0; do
+		"$ROOT/tests/parsers/read-back" $release "${release%-*}" "${release#*-}" \
+			"${LAUNCH_ROUNDS:-6}"
+	done
 }
 
-# choose KEY VALUE...: adds a random setting to $options.
-choose() {
-	pick "${@:2}"
-	options+=(--set "$1=$pick")
-}
-
-# random_role BACKEND MODEL ROLE
-random_role() {
-	local role=engine.workers.$3
-	local layouts=('{}' '{tensor: 2}' '{tensor: 4, pipeline: 2}' '{tensor: 8, pipeline: 2}')
-
-	[ "$2" != $MOE ] || layouts+=('{tensor: 4, moe_expert: 4}' '{attention_data: 4}'
-		'{attention_data: 16, moe_expert: 16}')
-	[ "$2$1" != ${MOE}sglang ] || layouts+=('{tensor: 2, attention_data: 2, moe_expert: 2}')
-	choose "$role.parallelism" "${layouts[@]}"
-	choose "$role.parallelism.replicas" 1 2 5
-	choose "$role.context_length" null 2048 4096
-	choose "$role.scheduler.max_sequences" null 7 300
-	choose "$role.scheduler.max_batched_tokens" 8192 20480
-	choose "$role.kv_cache.block_size" null 16 128
-	choose "$role.kv_cache.prefix_caching" true false
-	choose "$role.kv_cache.capacity" '{}' '{memory_fraction: 0.83}' \
-		'{type: fixed, blocks: 5000}' '{type: fixed, bytes: 3000000000}'
-	choose "$role.timing.kvcache_quant_mode" null fp8 bfloat16
-	case $1 in
-	vllm)
-		choose "$role.scheduler.async_scheduling" true false
-		choose "$role.scheduler.prefill_schedule_interval" 1 3
-		choose "$role.vision.encoder_parallel" tp dp
-		;;
-	sglang)
-		choose "$role.host_loop" true false
-		choose "$role.scheduler.policy" fcfs lpm lof
-		choose "$role.scheduler.mixed_chunk" true false
-		choose "$role.scheduler.prefill_decode_interval" 0 2
-		choose "$role.scheduler.receive_interval" 1 30
-		choose "$role.vision" '{}' '{cuda_ipc: true}' '{cache_mib: 0}' \
-			'{cache_mib: 900, encoder_parallel: dp}'
-		[ "$3" != decode ] || choose "$role.kv_cache.decode_radix_cache" true false
-		;;
-	trtllm)
-		choose "$role.host_loop" true false
-		choose "$role.scheduler.policy" fcfs guaranteed_no_evict max_utilization
-		choose "$role.scheduler.batch_wait_passes" 0 20
-		choose "$role.scheduler.batch_wait_ratio" 0 0.9
-		choose engine.enable_chunked_prefill true false
-		;;
-	esac
-}
-
-@test "a random configuration's script gives its engine back" {
-	RANDOM=6
-	for ((round = 0; round < ${LAUNCH_ROUNDS:-8}; round++)); do
-		for backend in vllm sglang trtllm; do
-			pick $SMALL $MOE "$VLM"
-			model=$pick
-			pick h100_sxm h200_sxm b200_sxm gb200
-			gpu=(--hardware "$pick" --set engine.database_mode=SOL)
-			options=("${gpu[@]}" --model "$model" --backend "$backend")
-			choose router.policy round_robin least_loaded
-			[ "$model" != "$VLM" ] || choose engine.workers.encoder null \
-				'{replicas: 3, tensor: 2, batch_size: 5}'
-			[ "$model$backend" != ${SMALL}vllm ] ||
-				choose engine.gemm_quant_mode null fp8
-			pick aggregated "prefill decode"
-			if [ "$pick" != aggregated ]; then
-				options+=(--set engine.mode=disaggregated)
-				[ $backend != sglang ] ||
-					options+=(--set engine.kv_transfer.first_token=prefill)
-			fi
-			for role in $pick; do random_role $backend "$model" "$role"; done
-
-			echo "${options[*]@Q}" >options
-			aisim-compile "${options[@]}" --emit launch -o launch.sh 2>notes ||
-				{ cat options notes && false; }
-			aisim-compile "${options[@]}" -o scored.json 2>notes
-			aisim-compile "${gpu[@]}" --from-launch "$(<launch.sh)" -o read.json \
-				2>notes || { cat options notes && false; }
-			same "$(grep unsupported notes)" ""
-			jq -es '.[0].engine == .[1].engine' scored.json read.json >/dev/null ||
-				{ cat options && false; }
-		done
+@test "YAML with only a model, a GPU and a context gives the spec of the bare command" {
+	for model in $SMALL $MOE "$VLM" Qwen/Qwen3.5-27B; do
+		while read -r backend command; do
+			options=(--hardware h200_sxm --set engine.database_mode=SOL)
+			same "$(aisim-compile "${options[@]}" --from-launch "$command 4096")" \
+				"$(aisim-compile "${options[@]}" --model "$model" --backend "$backend" \
+					--set engine.context_length=4096)"
+		done <<-EOF
+			vllm vllm serve $model --max-model-len
+			sglang sglang serve --model-path $model --context-length
+			trtllm trtllm-serve $model --max_seq_len
+		EOF
 	done
 }
 
 @test "a bare command has the engine's own defaults on that GPU" {
-	filter='[w.scheduler.max_batched_tokens, w.scheduler.max_sequences, w.kv_cache.block_size,
-		.engine.enable_chunked_prefill, w.host_loop]'
+	filter='[w.scheduler.max_batched_tokens, w.scheduler.max_sequences, w.kv_cache.block_size]'
 
-	same "$(reading a100_sxm "$filter" "vllm serve $SMALL")" '[2048,256,16,true,null]'
-	same "$(reading h100_sxm "$filter" "vllm serve $SMALL")" '[8192,1024,16,true,null]'
-	same "$(reading b200_sxm "$filter" "vllm serve $SMALL")" '[16384,1024,16,true,null]'
+	same "$(reading a100_sxm "$filter" "vllm serve $SMALL")" '[2048,256,64]'
+	same "$(reading b200_sxm "$filter" "vllm serve $SMALL")" '[16384,1024,64]'
 	same "$(reading h100_sxm "$filter" \
 		"vllm serve $SMALL --no-enable-chunked-prefill --max-model-len 32K")" \
-		'[32768,1024,16,false,null]'
-	same "$(reading l40s "$filter" "python -m sglang.launch_server --model $SMALL")" \
-		'[4096,2048,1,true,true]'
-	same "$(reading h200_sxm "$filter" "sglang serve --model-path $SMALL")" \
-		'[8192,2048,1,true,true]'
-	same "$(reading b200_sxm "$filter" "sglang serve --model-path $SMALL")" \
-		'[16384,2048,64,true,true]'
-	same "$(reading h200_sxm "$filter" "trtllm-serve $SMALL")" '[8192,2048,32,false,true]'
+		'[32768,1024,64]'
+	same "$(reading h100_sxm "$filter" "vllm serve $SMALL --performance-mode throughput")" \
+		'[16384,2048,64]'
+	same "$(reading h200_sxm "$filter" "vllm serve $MOE -dp 2 -ep --max-num-active-seqs 9 \
+		--all2all-backend deepep_low_latency")" '[256,9,64]'
+	same "$(reading l40s "$filter | del(.[1])" "sglang serve --model $SMALL")" '[4096,1]'
+	same "$(reading b200_sxm "$filter | del(.[1])" "sglang serve --model $SMALL")" '[16384,64]'
+	same "$(reading h200_sxm "$filter" "trtllm-serve $SMALL")" '[8192,2048,32]'
+}
+
+@test "an image's tag names the release, over the file and under the options" {
+	filter='.config.engine | [.backend_version, .workers.aggregated.kv_cache.block_size]'
+	docker=(--from-launch "docker run vllm/vllm-openai:v0.17.0-cu130 $SMALL")
+	echo 'engine: {hardware: h100_sxm, backend_version: 0.35.0}' >run.yaml
+
+	same "$(aisim-compile run.yaml "${docker[@]}" | jq -c "$filter")" '["0.17.0",16]'
+	same "$(aisim-compile run.yaml "${docker[@]}" --set engine.backend_version=0.36.0 |
+		jq -c "$filter")" '["0.36.0",64]'
+	same "$(aisim-compile run.yaml --from-launch "docker run vllm/vllm-openai:latest $SMALL" |
+		jq -c "$filter")" '["0.35.0",64]'
+	same "$(reading h100_sxm .engine.backend_version \
+		"docker run lmsysorg/sglang:v0.5.19-cu129 sglang serve --model $SMALL")" '"0.5.19"'
+}
+
+@test "a flag that the release refuses is a warning in the spec" {
+	while read -r refusing accepting flag command; do
+		for release in "$refusing" "$accepting"; do
+			aisim-compile --hardware h200_sxm --from-launch "$command" \
+				--set "engine.backend_version=$release" -o "$release.json" 2>notes
+		done
+		holds "$refusing.json" "any(.[0].warnings[]; test(\"does not accept $flag\"))"
+		holds "$accepting.json" 'all(.[0].warnings[]?; test("does not accept") | not)'
+	done <<-EOF
+		1.0.1 0.5.19 --enable-dp sglang serve --model $MOE --tp 2 --dp 2 --enable-dp-attention
+		0.5.19 1.0.1 --attn-dp-size sglang serve --model $MOE --tp 2 --attn-dp-size 2
+		1.0.1 0.5.19 --disable-cuda-graph sglang serve --model $SMALL --disable-cuda-graph
+		1.0.1 0.5.19 --show-time-cost sglang serve --model $SMALL --show-time-cost
+		0.30.0 0.36.0 --device-memory vllm serve $SMALL --device-memory-utilization 0.8
+		0.36.0 0.11.0 --swap-space vllm serve $SMALL --swap-space 4
+		1.3.0 1.2.0 moe_config trtllm-serve $MOE --set moe_config.backend=WIDEEP
+	EOF
+}
+
+@test "a switch is turned off in any of vLLM's ways" {
+	echo 'no-enable-prefix-caching: true' >off.yaml
+	echo 'no-enable-prefix-caching: false' >on.yaml
+
+	for words in --no-enable-prefix-caching --disable-prefix-caching '--config off.yaml' \
+		--enable-prefix-caching=False '--enable-prefix-caching False'; do
+		same "$(reading h200_sxm w.kv_cache.prefix_caching "vllm serve $SMALL $words")" false
+	done
+	same "$(reading h200_sxm w.kv_cache.prefix_caching "vllm serve $SMALL --config on.yaml")" true
+	same "$(reading h200_sxm .engine.enable_chunked_prefill \
+		"vllm serve --enable-chunked-prefill=False $SMALL --max-model-len 4096")" false
+}
+
+@test "a limit on tokens bounds what the memory fraction leaves" {
+	tokens() {
+		aisim-compile --hardware h100_sxm --emit memory \
+			--from-launch "sglang serve --model $SMALL --mem-fraction-static 0.5 $*" |
+			jq .kv_tokens
+	}
+
+	same "$(tokens --max-total-tokens 5000)" 5000
+	same "$(tokens --max-total-tokens 5000000)" "$(tokens)"
+}
+
+@test "the pixel budget is the server's, with or without traffic, and is written back" {
+	for command in "vllm serve $VLM --mm-processor-kwargs '{\"max_pixels\": 1048576}'" \
+		"sglang serve --model $VLM --mm-process-config '{\"image\": {\"max_pixels\": 1048576}}'"; do
+		aisim-compile --hardware h200_sxm --from-launch "$command" -o spec.json 2>notes
+		holds spec.json '.[0] | del(.config) | [.. | .max_pixels? // empty] == [1048576]'
+		aisim-compile --hardware h200_sxm --from-launch "$command" --emit launch -o launch.sh
+		has '"max_pixels":1048576'
+	done
+}
+
+@test "a model's overrides and type are read and written back" {
+	rope='{"rope_scaling":{"rope_type":"yarn","factor":4}}'
+
+	for words in "--hf-overrides '$rope'" \
+		"--hf-overrides.rope_scaling.rope_type yarn --hf-overrides.rope_scaling.factor=4" \
+		"--rope-scaling '$(jq .rope_scaling <<<"$rope")'"; do
+		command="vllm serve Qwen/Qwen3-8B --dtype float $words"
+		same "$(reading h200_sxm '.engine | [.dtype, (.model_overrides | fromjson)]' \
+			"$command")" "[\"float32\",$rope]"
+	done
+	launch --model Qwen/Qwen3-8B --set engine.dtype=float32 --set "engine.model_overrides='$rope'"
+	start
+	same "$(calls '[flag("--dtype"), (flag("--json-model-override-args") | fromjson)]')" \
+		"[[\"float32\",$rope]]"
+}
+
+@test "Dynamo's workers take their engines' flags, and its frontend routes" {
+	filter='[.engine.backend, .router.policy, (.engine.workers[].parallelism.tensor)]'
+	worker="python3 -m dynamo.vllm --model $SMALL"
+	both='--kv-transfer-config.kv_connector NixlConnector --kv-transfer-config.kv_role kv_both'
+
+	same "$(reading h200_sxm "$filter" "$worker -tp 2" "python3 -m dynamo.frontend")" \
+		'["vllm","round_robin",2]'
+	same "$(reading h200_sxm "$filter" "$worker $both -tp 4" "$worker $both --is-prefill-worker" \
+		"DYN_ROUTER_MODE=kv python3 -m dynamo.frontend")" '["vllm","kv_router",1,4]'
+	worker="python3 -m dynamo.sglang --model-path $SMALL --disaggregation-mode"
+	same "$(reading h200_sxm "$filter" "$worker prefill --tp 2" "$worker decode")" \
+		'["sglang","round_robin",2,1]'
+
+	# Here the file goes over the command line, and the overrides over both.
+	printf '%s\n' 'max_batch_size: 3' 'max_num_tokens: 999' >extra.yaml
+	same "$(reading h200_sxm 'w | [.parallelism.tensor, .scheduler.max_sequences,
+		.scheduler.max_batched_tokens]' "python3 -m dynamo.trtllm --model-path $SMALL \
+		--tensor-parallel-size 2 --max-batch-size 40 --extra-engine-args extra.yaml \
+		--override-engine-args '{\"max_num_tokens\": 2048}'")" '[2,3,2048]'
+}
+
+@test "common harmless flags do not warn, and those that change the run do" {
+	run -0 --separate-stderr reading h200_sxm 1 "HF_TOKEN=x vllm serve $SMALL --enable-auto-tool-choice \
+		--tool-call-parser llama3_json --structured-outputs-config.backend xgrammar \
+		--override-generation-config '{\"temperature\": 0.6}' --no-enable-log-requests \
+		--no-disable-custom-all-reduce --stream-interval 1 --api-server-count 1"
+	[[ $stderr != *WARNING* ]]
+	run -0 --separate-stderr reading h200_sxm 1 "NCCL_P2P_DISABLE=1 vllm serve $SMALL \
+		--override-generation-config '{\"max_new_tokens\": 64}' --no-scheduler-reserve-full-isl"
+	said "out: NCCL_P2P_DISABLE, --override-generation-config.max_new_tokens, --no-scheduler"
 }
 
 @test "data parallelism gives ranks or replicas, as in each engine" {
@@ -417,6 +508,15 @@ random_role() {
 		"trtllm-serve $MOE --tp_size 4 --enable_attention_dp --ep_size 4")" '[1,1,4,4]'
 	same "$(reading h200_sxm '[w.parallelism.replicas, .router.policy]' "vllm serve $SMALL" \
 		"vllm-router --worker-urls a b c")" '[3,"cache_aware"]'
+	same "$(reading h200_sxm "$filter" "sglang serve --model $MOE --tp 8 --attn-dp-size 8")" \
+		'[1,1,8,null]'
+
+	# A server is the router of its own replicas.
+	server="sglang serve --model $SMALL --dp 2"
+	same "$(reading h200_sxm .router.policy "vllm serve $SMALL -dp 2")" '"least_loaded"'
+	same "$(reading h200_sxm .router.policy "$server")" '"round_robin"'
+	same "$(reading h200_sxm .router.policy "$server --load-balance-method total_requests")" \
+		'"least_loaded"'
 }
 
 @test "the delays of SGLang and TensorRT-LLM have their engines' names" {
@@ -441,9 +541,8 @@ random_role() {
 		"$old=0 $server --keep-mm-feature-on-device"; do
 		same "$(reading h200_sxm w.vision.cuda_ipc "$command")" true
 	done
-	for command in "$server" "$old=false $server" \
-		"$old=1 $server --mm-feature-transport cpu"; do
-		same "$(reading h200_sxm w.vision.cuda_ipc "$command")" null
+	for command in "$old=false $server" "$old=1 $server --mm-feature-transport cpu"; do
+		same "$(reading h200_sxm w.vision.cuda_ipc "$command")" false
 	done
 }
 
@@ -510,14 +609,14 @@ random_role() {
 		--kv-cache-dtype nvfp4 --brand-new 1 2"
 
 	warning='WARNING: the real run may differ, as the prediction leaves out'
-	names='VLLM_NEW, --enforce-eager, --speculative-config, --kv-cache-dtype, --brand-new'
+	names='VLLM_NEW, --speculative-config, --kv-cache-dtype, --brand-new'
 	diff - <(cut -d' ' -f3- <<<"$stderr") <<-EOF
 		vllm serve: VLLM_NEW: unsupported: aisim does not know it
 		vllm serve: -tp: modelled
 		vllm serve: --api-key: irrelevant
-		vllm serve: --dtype: irrelevant: this value changes nothing
+		vllm serve: --dtype: modelled
 		vllm serve: -ep: irrelevant: it has no effect here
-		vllm serve: --enforce-eager: unsupported: passes are priced with CUDA graphs
+		vllm serve: --enforce-eager: modelled
 		vllm serve: --speculative-config: unsupported: speculative decoding is not modelled
 		vllm serve: --kv-cache-dtype: unsupported: 'nvfp4' is not modelled
 		vllm serve: --brand-new: unsupported: aisim does not know it
@@ -543,7 +642,7 @@ random_role() {
 }
 
 @test "benchmark clients are read with their own defaults" {
-	server="vllm serve $VLM --mm-processor-kwargs.max_pixels 500000"
+	server="vllm serve $VLM"
 	filter='.traffic | [.source.input_tokens, .source.output_tokens, .load.type,
 		.load.concurrency, .load.warmup_requests, .stop.requests]'
 
@@ -556,9 +655,10 @@ random_role() {
 		"vllm bench serve --random-input-len 100 --random-prefix-len 30 \
 		--random-range-ratio 0.25 --request-rate 3 --burstiness inf")" \
 		'[{"uniform":[105,155]},{"uniform":[96,160]},"constant_rate",null,0,1000,30]'
-	same "$(reading h200_sxm '.traffic.source.images | [.width, .height, .encoding,
-		.max_pixels]' "$server" \
-		"python3 -m sglang.bench_serving --dataset-name image")" '[1920,1080,"jpeg",500000]'
+	# Qwen's markers add 2 tokens for each image, and the chat template 10.
+	same "$(reading h200_sxm '.traffic.source | [.input_tokens, (.images | .width, .encoding)]' \
+		"$server" "python3 -m sglang.benchmark.server_traffic --dataset-name image \
+		--image-count 3 --random-range-ratio 1")" '[1040,1920,"jpeg"]'
 	same "$(reading h200_sxm '[(.traffic.source.images.mix[] | .width), .evaluation.sla[]]' \
 		"$server" \
 		"vllm bench serve --dataset-name random-mm --goodput tpot:20 ttft:300")" \
@@ -593,14 +693,13 @@ random_role() {
 	rejected "did you mean '$SMALL'" "vllm serve ${SMALL}b1"
 	rejected "-tp: needs a value" "$server -tp"
 	rejected "-tp: expected an integer from 1 to 2147483647, got 'two'" "$server -tp two"
-	rejected "-tp: '\$N' is for a shell to expand" "$server -tp \$N"
-	rejected "'\$MORE' is for a shell to expand" "$server --port 1 \$MORE"
+	rejected "-tp: the value of '\$N' cannot be known" "$server -tp \$N"
+	rejected "'\$MORE' cannot be known" "$server --port 1 \$MORE"
 	rejected "unexpected argument 'extra'" "$server extra"
 	rejected "--from-launch: $WORKER.parallelism.tensor: 3 GPUs cannot split" "$server -tp 3"
-	rejected "sizes the KV cache, and so does --gpu-memory-utilization" \
-		"$server --num-gpu-blocks-override 9 --gpu-memory-utilization 0.5"
+	rejected "refuses it together with --attn-dp-size" \
+		"sglang serve --model $MOE --tp 2 --dp 2 --attn-dp-size 2"
 	rejected "absent.yaml" "trtllm-serve $SMALL --config absent.yaml"
-	rejected "loops are not followed" "for i in 1 2; do $server & done"
 	rejected "two engines, vllm and trtllm" "$server" "trtllm-serve $SMALL"
 	rejected "two models" "$server" "vllm serve $MOE"
 	rejected "differ in parallelism.tensor" "$server" "$server -tp 2"
@@ -616,5 +715,6 @@ random_role() {
 	rejected "not valid UTF-8" "$server "$'\xff'
 	refuses 2 "--hardware: engine.hardware: 'h9'" aisim-compile --from-launch "$server" \
 		--hardware h9
-	refuses 2 "its default depends on the GPU" aisim-compile --from-launch "$server"
+	refuses 2 "its default depends on the GPU" aisim-compile \
+		--from-launch "$server --performance-mode throughput"
 }

@@ -36,6 +36,7 @@ enum knob {
 	KNOB_RANKS, /* the attention DP size, where it has a flag of its own */
 	KNOB_EP,    /* a size, but a switch on vLLM */
 	KNOB_MOE_TP,
+	KNOB_DENSE_TP,	     /* for the dense layers of a model with experts */
 	KNOB_EXPERT_KERNELS, /* TensorRT-LLM's backend for experts */
 	KNOB_ALL_TO_ALL,     /* an enum all_to_all */
 	KNOB_NODES,

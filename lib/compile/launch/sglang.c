@@ -13,7 +13,32 @@ enum {
 	ENCODER_OFFSET = 12,  /* for its exchange with encoder servers */
 };
 
+static bool has_dense_layers(const struct model *model)
+{
+	for (size_t i = 0; i < model->layers.count; i++)
+		if (!model->layers.items[i].sparse)
+			return true;
+	return false;
+}
+
 /* Reading a server. */
+
+/*
+ * Each rank is taken to have its own copy of the dense layers among the
+ * experts. Unless told so, SGLang splits them over all the GPUs, which costs
+ * about the same but fails if it cuts a block of quantized weights.
+ */
+static void read_dense_layers(const struct server_reader *reader, int64_t gpus)
+{
+	const struct model *model = reader->checkpoint;
+	int64_t block = max64(model->quantization.block_outputs, 1);
+	int64_t split = knob_take_int(reader->server, KNOB_DENSE_TP, gpus);
+
+	if (model->dimensions.intermediate_size % (split * block) != 0)
+		knob_not_modelled(reader->server, KNOB_DENSE_TP,
+				  "SGLang cannot split the dense layers over "
+				  "these GPUs, and starts only if it is 1");
+}
 
 /*
  * With DP attention, the data-parallel size divides the tensor size's GPUs into
@@ -43,6 +68,8 @@ static bool read_layout(struct server_settings *settings,
 	settings->tensor = gpus / settings->ranks;
 	if (!model_has_experts(reader->checkpoint))
 		return true;
+	if (settings->ranks > 1 && has_dense_layers(reader->checkpoint))
+		read_dense_layers(reader, gpus);
 	settings->moe_expert = knob_take_int(server, KNOB_EP, UNSET);
 	settings->all_to_all = (enum all_to_all)knob_take_int(
 		server, KNOB_ALL_TO_ALL, ALL_TO_ALL_NONE);
@@ -101,6 +128,8 @@ static void write_layout(const struct server_writer *writer)
 	}
 	if (!server_spreads_experts(role))
 		return;
+	if (role->layout.ranks > 1 && has_dense_layers(&role->model))
+		knob_set_int(server, KNOB_DENSE_TP, 1);
 	if (role->layout.moe_expert > 1)
 		knob_set_int(server, KNOB_EP, role->layout.moe_expert);
 	if (role->config->engine.moe_backend == MOE_WIDE)

@@ -21,6 +21,7 @@ static const struct flag server_flags[] = {
 	{ "--enable-dp-attention", FLAG_SWITCH, KNOB_DP_ATTENTION },
 	{ "--expert-parallel-size --ep-size --ep", FLAG_COUNT, KNOB_EP },
 	{ "--moe-a2a-backend", FLAG_CHOICE, KNOB_ALL_TO_ALL, "none deepep" },
+	{ "--moe-dense-tp-size", FLAG_COUNT, KNOB_DENSE_TP },
 	{ "--nnodes", FLAG_ANY, KNOB_NODES, .effect = IRRELEVANT },
 	{ "--node-rank", FLAG_WHOLE, KNOB_NODE_RANK },
 	{ "--dist-init-addr --nccl-init-addr", FLAG_ANY, KNOB_LEADER,
@@ -165,7 +166,7 @@ static const struct flag server_flags[] = {
 	  "--enable-symm-mem --enable-nccl-nvls --enable-mscclpp "
 	  "--enable-fused-* --disable-shared-experts-fusion "
 	  "--enable-deterministic-inference --enable-dp-lm-head "
-	  "--moe-dense-tp-size --model-impl SGLANG_USE_AITER SGLANG_ROCM_* "
+	  "--model-impl SGLANG_USE_AITER SGLANG_ROCM_* "
 	  "SGLANG_ENABLE_JIT_DEEPGEMM",
 	  .words = "auto|false", .effect = UNSUPPORTED, .why = WHY_KERNELS },
 	{ "--enable-two-batch-overlap --enable-single-batch-overlap",
