@@ -202,6 +202,9 @@ static const char *own_key(struct arena *arena, const char *key)
 /* Returns the knob that decided a key that both roles must share. */
 static enum knob knob_behind(const struct invocation *server, const char *key)
 {
+	if (strstr(key, "multimodal"))
+		return knob_given(server, KNOB_MULTIMODAL) ? KNOB_MULTIMODAL
+							   : KNOB_TEXT_ONLY;
 	if (strstr(key, "dtype"))
 		return KNOB_DTYPE;
 	if (strstr(key, "overrides"))
@@ -367,7 +370,6 @@ static bool read_servers(struct deployment_reader *deployment,
 static void put_servers(struct deployment_reader *deployment)
 {
 	const struct invocation *any = deployment->any_server;
-	int first_token = any->program->launcher->fleet_rules.first_token;
 	bool split = is_split(deployment);
 	json_t *keys = deployment->keys;
 
@@ -379,11 +381,6 @@ static void put_servers(struct deployment_reader *deployment)
 		put_pool(deployment, kind);
 	if (!split)
 		json_put(keys, "engine.kv_transfer", json_null());
-	else if (first_token == FIRST_TOKEN_PREFILL &&
-		 !json_at(deployment->given->root,
-			  "engine.kv_transfer.first_token"))
-		json_put(keys, "engine.kv_transfer.first_token",
-			 json_string(first_token_names[first_token]));
 }
 
 /* Returns the simulated policy that comes nearest to a router's own. */

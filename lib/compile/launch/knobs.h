@@ -132,6 +132,7 @@ enum knob {
 	KNOB_EMBEDDING_FOLDER,
 
 	/* How a server handles images. */
+	KNOB_TEXT_ONLY,	 /* it does not load the vision tower */
 	KNOB_MULTIMODAL, /* it takes images, whatever the model's default */
 	KNOB_ENCODER_DP, /* each GPU has a whole copy of the vision tower */
 	KNOB_EMBEDDING_CACHE, /* in MiB */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "compile/launch/launcher.h"
+#include "compile/launch/shared_flags.h"
 #include "compile/role/lower.h"
 
 enum {
@@ -192,7 +193,8 @@ static void read_scheduler(json_t *keys, struct invocation *server,
 		 take_json(server, KNOB_CONTEXT));
 }
 
-static void read_graphs(json_t *keys, struct invocation *server)
+static void read_graphs(json_t *keys, struct invocation *server,
+			int64_t usual_rows)
 {
 	bool no_decodes = knob_take_switch(server, KNOB_DECODE_EAGER, false);
 	bool no_prompts = knob_take_switch(server, KNOB_PREFILL_EAGER, false);
@@ -202,9 +204,9 @@ static void read_graphs(json_t *keys, struct invocation *server)
 	int64_t tokens = UNSET;
 
 	if (!eager) {
-		rows = no_decodes
-			       ? 0
-			       : knob_take_int(server, KNOB_GRAPH_ROWS, UNSET);
+		rows = no_decodes ? 0
+				  : knob_take_int(server, KNOB_GRAPH_ROWS,
+						  usual_rows);
 		tokens = no_prompts ? 0
 				    : knob_take_int(server, KNOB_GRAPH_TOKENS,
 						    UNSET);
@@ -258,6 +260,22 @@ static void read_model_changes(json_t *keys, struct invocation *server)
 	put_word(keys, "engine.dtype", widens ? "float32" : NULL);
 }
 
+/* Returns the value of engine.multimodal, or NULL for the engine's own way. */
+static const char *take_multimodal(struct invocation *server)
+{
+	int64_t images = knob_take_int(server, KNOB_IMAGE_LIMIT, UNSET);
+	int64_t videos = knob_take_int(server, KNOB_VIDEO_LIMIT, UNSET);
+
+	/* The tower stays loaded while it may be sent either. */
+	if (knob_take_switch(server, KNOB_TEXT_ONLY,
+			     images == 0 && videos == 0))
+		return "disabled";
+	if (images != UNSET)
+		knob_not_modelled(server, KNOB_IMAGE_LIMIT, WHY_IMAGE_LIMIT);
+	return knob_take_switch(server, KNOB_MULTIMODAL, false) ? "enabled"
+								: NULL;
+}
+
 static void read_vision(json_t *keys, struct invocation *server)
 {
 	bool copies_tower = knob_take_switch(server, KNOB_ENCODER_DP, false);
@@ -265,6 +283,7 @@ static void read_vision(json_t *keys, struct invocation *server)
 
 	if (knob_given(server, KNOB_CUDA_IPC))
 		cuda_ipc = KNOB_CUDA_IPC;
+	put_word(keys, "engine.multimodal", take_multimodal(server));
 	json_put(keys, "vision.cache_mib",
 		 take_json(server, KNOB_EMBEDDING_CACHE));
 	json_put(keys, "vision.cuda_ipc", take_json(server, cuda_ipc));
@@ -306,6 +325,7 @@ bool server_read(json_t *keys, const struct server_reader *reader)
 		.stages = knob_take_int(server, KNOB_PP, 1),
 		.moe_expert = UNSET,
 		.moe_tensor = UNSET,
+		.graph_rows = UNSET,
 		.max_batched_tokens = knob_take_int(server, KNOB_TOKENS, UNSET),
 		.max_sequences = take_sequences(server),
 		.chunked_prefill = knob_take_switch(
@@ -322,7 +342,7 @@ bool server_read(json_t *keys, const struct server_reader *reader)
 			 take_json(server, plain_keys[i].knob));
 	read_cache(keys, reader);
 	read_scheduler(keys, server, &settings);
-	read_graphs(keys, server);
+	read_graphs(keys, server, settings.graph_rows);
 	read_model_changes(keys, server);
 	read_precisions(keys, server, reader->checkpoint);
 	if (reader->checkpoint->tower)
@@ -530,6 +550,8 @@ static void write_model_changes(const struct server_writer *writer)
 
 	if (engine->dtype != MODEL_DTYPE_AUTO)
 		write_key(writer, "dtype", KNOB_DTYPE, engine->dtype);
+	if (engine->multimodal == MULTIMODAL_OFF)
+		write_key(writer, "multimodal", KNOB_TEXT_ONLY, true);
 	if (!engine->model_overrides)
 		return;
 	knob_set_text(writer->server, KNOB_MODEL_OVERRIDES,

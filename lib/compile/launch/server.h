@@ -48,6 +48,8 @@ struct server_settings {
 
 	int64_t max_batched_tokens, max_sequences; /* of one rank */
 
+	int64_t graph_rows; /* the largest decode batch that has a CUDA graph */
+
 	bool chunked_prefill;
 	int policy; /* an enum queue_policy, or UNSET */
 };
@@ -66,8 +68,8 @@ struct server_rules {
 	/*
 	 * Completes the settings of a language-model server. On entry, the
 	 * stages, the batch limits, the chunking and the policy are as the
-	 * flags state them, the two MoE sizes are UNSET, and the rest is zero.
-	 * It fails if flags conflict, or need a GPU that is not known.
+	 * flags state them, the MoE and graph sizes are UNSET, and the rest is
+	 * zero. It fails if flags conflict, or need a GPU that is not known.
 	 */
 	bool (*read)(struct server_settings *settings,
 		     const struct server_reader *reader);

@@ -205,7 +205,8 @@ static void write_vision(const struct server_writer *writer)
 	if (vision->cuda_ipc || knob_is_accepted(writer->server, KNOB_CUDA_IPC))
 		knob_set(writer->server, KNOB_CUDA_IPC, vision->cuda_ipc);
 	/* Without it, Gemma 3 and Llama 4 take only text. */
-	if (writer->role->config->traffic.source.images)
+	if (writer->role->config->traffic.source.images ||
+	    writer->role->config->engine.multimodal == MULTIMODAL_ON)
 		knob_set(writer->server, KNOB_MULTIMODAL, true);
 	if (vision->cuda_ipc &&
 	    role_gpus(writer->role) > writer->role->gpu.gpus_per_node)
@@ -301,7 +302,7 @@ static const char *address_for_router(const struct plan *plan,
 
 static void wire_router(struct plan *plan)
 {
-	plan_router(plan, &sglang_router, address_for_router);
+	plan_router(plan, &sglang_router_program, address_for_router);
 }
 
 /* The servers that receive prompts call the encoder servers themselves. */
@@ -335,9 +336,9 @@ static void wire_process(struct plan_process *process, const struct plan *plan,
 }
 
 const struct launcher sglang_launcher = {
-	.server = &sglang_server,
-	.router = &sglang_router,
-	.client = &sglang_client,
+	.server = &sglang_server_program,
+	.router = &sglang_router_program,
+	.client = &sglang_client_program,
 	.release_image = "lmsysorg/sglang",
 	.registry = "",
 	.tag_prefix = "v",

@@ -80,6 +80,8 @@ static const struct flag server_flags[] = {
 	  .effect = IRRELEVANT },
 	{ "SGLANG_ENCODER_MAX_BATCH_SIZE", FLAG_COUNT, KNOB_ENCODER_BATCH },
 	{ "--enable-multimodal", FLAG_SWITCH, KNOB_MULTIMODAL },
+	{ "--language-model-only --disable-multimodal", FLAG_SWITCH,
+	  KNOB_TEXT_ONLY },
 	{ "--mm-enable-dp-encoder", FLAG_SWITCH, KNOB_ENCODER_DP },
 	{ "SGLANG_VLM_CACHE_SIZE_MB", FLAG_WHOLE, KNOB_EMBEDDING_CACHE },
 	{ "--mm-feature-transport", FLAG_CHOICE, KNOB_CUDA_IPC,
@@ -199,9 +201,6 @@ static const struct flag server_flags[] = {
 	  .why = WHY_TASK },
 	{ "--device", .words = "cuda", .effect = UNSUPPORTED,
 	  .why = "the hardware key names the device" },
-	{ "--language-model-only "
-	  "--disable-multimodal",
-	  .effect = UNSUPPORTED, .why = WHY_MODEL_OVERRIDE },
 	{ "--limit-mm-data-per-request", .effect = UNSUPPORTED,
 	  .why = WHY_IMAGE_LIMIT },
 	{ "--tokenizer-worker-num --detokenizer-worker-num "
@@ -276,7 +275,7 @@ static const struct flag client_flags[] = {
 	{ NULL },
 };
 
-const struct program sglang_server = {
+const struct program sglang_server_program = {
 	.name = "sglang.launch_server|sglang serve",
 	.kind = PROGRAM_SERVER,
 	.launcher = &sglang_launcher,
@@ -285,7 +284,7 @@ const struct program sglang_server = {
 	.is_module = true,
 };
 
-const struct program sglang_router = {
+const struct program sglang_router_program = {
 	.name = "sglang_router.launch_router|sglang-router launch|smg launch",
 	.kind = PROGRAM_ROUTER,
 	.launcher = &sglang_launcher,
@@ -294,27 +293,27 @@ const struct program sglang_router = {
 	.default_policy = ROUTER_CACHE_AWARE,
 };
 
-const struct program sglang_client = {
+const struct program sglang_client_program = {
 	.name = "sglang.benchmark.server_traffic",
 	.kind = PROGRAM_CLIENT,
 	.launcher = &sglang_launcher,
 	.flags = client_flags,
 	.lifetime = { .since = "1.0", .instead = "sglang.benchmark.serving" },
-	.predecessor = &sglang_serving_client,
+	.predecessor = &sglang_serving_client_program,
 	.is_module = true,
 };
 
-const struct program sglang_serving_client = {
+const struct program sglang_serving_client_program = {
 	.name = "sglang.benchmark.serving",
 	.kind = PROGRAM_CLIENT,
 	.launcher = &sglang_launcher,
 	.flags = client_flags,
 	.lifetime = { .since = "0.5.11", .instead = "sglang.bench_serving" },
-	.predecessor = &sglang_first_client,
+	.predecessor = &sglang_first_client_program,
 	.is_module = true,
 };
 
-const struct program sglang_first_client = {
+const struct program sglang_first_client_program = {
 	.name = "sglang.bench_serving",
 	.kind = PROGRAM_CLIENT,
 	.launcher = &sglang_launcher,

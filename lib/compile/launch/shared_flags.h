@@ -1,8 +1,7 @@
 /*
  * This header declares the programs that aisim knows, and holds the rows that
  * their flag tables have in common and the reasons that they give the user for
- * flags that are not modelled. Only the engines' files and launcher.c include
- * it.
+ * flags that are not modelled.
  *
  * A row initializes a struct flag: the flag's spellings, the kind of value that
  * it takes, the knob (engine-neutral setting) that it sets and, for a choice,
@@ -15,15 +14,16 @@
 
 #include "compile/launch/flags.h"
 
-extern const struct program vllm_server, vllm_router, vllm_client;
-extern const struct program sglang_server, sglang_router;
+extern const struct program vllm_server_program, vllm_router_program,
+	vllm_client_program;
+extern const struct program sglang_server_program, sglang_router_program;
 
 /* SGLang's benchmark client under each of its names, the newest first. */
-extern const struct program sglang_client, sglang_serving_client,
-	sglang_first_client;
+extern const struct program sglang_client_program,
+	sglang_serving_client_program, sglang_first_client_program;
 
-extern const struct program trtllm_server, trtllm_encoder, trtllm_proxy,
-	trtllm_client;
+extern const struct program trtllm_server_program, trtllm_encoder_program,
+	trtllm_proxy_program, trtllm_client_program;
 extern const struct program dynamo_vllm, dynamo_sglang, dynamo_trtllm,
 	dynamo_frontend;
 

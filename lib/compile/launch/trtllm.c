@@ -161,7 +161,7 @@ static const struct flag client_flags[] = {
 	{ NULL },
 };
 
-const struct program trtllm_server = {
+const struct program trtllm_server_program = {
 	.name = "trtllm-serve|trtllm-serve serve",
 	.kind = PROGRAM_SERVER,
 	.launcher = &trtllm_launcher,
@@ -171,7 +171,7 @@ const struct program trtllm_server = {
 	.file_has_keys = true,
 };
 
-const struct program trtllm_encoder = {
+const struct program trtllm_encoder_program = {
 	.name = "trtllm-serve mm_embedding_serve",
 	.kind = PROGRAM_SERVER,
 	.launcher = &trtllm_launcher,
@@ -181,7 +181,7 @@ const struct program trtllm_encoder = {
 };
 
 /* The proxy is a router, but only for prefill and decode servers. */
-const struct program trtllm_proxy = {
+const struct program trtllm_proxy_program = {
 	.name = "trtllm-serve disaggregated",
 	.kind = PROGRAM_ROUTER,
 	.launcher = &trtllm_launcher,
@@ -190,7 +190,7 @@ const struct program trtllm_proxy = {
 	.default_policy = ROUTER_ROUND_ROBIN,
 };
 
-const struct program trtllm_client = {
+const struct program trtllm_client_program = {
 	.name = "tensorrt_llm.serve.scripts.benchmark_serving",
 	.kind = PROGRAM_CLIENT,
 	.launcher = &trtllm_launcher,
@@ -392,7 +392,7 @@ static void wire_proxy(struct plan *plan)
 	struct invocation *proxy = &plan->router;
 	int policy = config->router.policy;
 
-	proxy->program = &trtllm_proxy;
+	proxy->program = &trtllm_proxy_program;
 	if (routes_by_cache(config)) {
 		policy = ROUTER_KV;
 		json_append_printf(
@@ -464,10 +464,10 @@ static void wire_process(struct plan_process *process, const struct plan *plan,
 }
 
 const struct launcher trtllm_launcher = {
-	.server = &trtllm_server,
-	.encoder = &trtllm_encoder,
-	.router = &trtllm_proxy,
-	.client = &trtllm_client,
+	.server = &trtllm_server_program,
+	.encoder = &trtllm_encoder_program,
+	.router = &trtllm_proxy_program,
+	.client = &trtllm_client_program,
 	.release_image = "tensorrt-llm/release",
 	.registry = "nvcr.io/nvidia/",
 	.tag_prefix = "",

@@ -7,6 +7,7 @@
 #include "compile/role/lower.h"
 
 enum {
+	USUAL_GRAPH_ROWS = 512,
 	NIXL_PORT = 5600 /* a host's ranks take one port each from here on */
 };
 
@@ -38,10 +39,23 @@ static void read_layout(struct server_settings *settings,
 }
 
 /*
+ * Returns whether the ranks exchange tokens with other kernels than compile
+ * takes: DeepEP's for low latency on decode servers, and for throughput on the
+ * rest.
+ */
+static bool exchange_is_unusual(const struct server_settings *settings,
+				enum role_kind kind)
+{
+	bool low_latency = settings->all_to_all == ALL_TO_ALL_LOW_LATENCY;
+
+	return settings->all_to_all != ALL_TO_ALL_NONE && settings->ranks > 1 &&
+	       low_latency != (kind == ROLE_DECODE);
+}
+
+/*
  * Fills in the batch limits that a command leaves out, where its flags move
  * them from the defaults that compile would take: throughput mode doubles them,
- * and DeepEP's low-latency kernels, which compile takes for decode servers
- * alone, shrink them.
+ * and they depend on the kernels of the exchange.
  */
 static bool read_moved_limits(struct server_settings *settings,
 			      const struct server_reader *reader)
@@ -49,13 +63,9 @@ static bool read_moved_limits(struct server_settings *settings,
 	struct invocation *server = reader->server;
 	int64_t factor =
 		knob_take_switch(server, KNOB_THROUGHPUT_MODE, false) ? 2 : 1;
-	bool exchanges =
-		settings->all_to_all != ALL_TO_ALL_NONE && settings->ranks > 1;
-	bool low_latency =
-		exchanges && settings->all_to_all == ALL_TO_ALL_LOW_LATENCY;
-	bool moved =
-		factor > 1 ||
-		(exchanges && low_latency != (reader->kind == ROLE_DECODE));
+	bool low_latency = settings->all_to_all == ALL_TO_ALL_LOW_LATENCY &&
+			   settings->ranks > 1;
+	bool moved = factor > 1 || exchange_is_unusual(settings, reader->kind);
 
 	if (!moved || (settings->max_batched_tokens != UNSET &&
 		       settings->max_sequences != UNSET))
@@ -97,7 +107,16 @@ static bool read_server(struct server_settings *settings,
 			const struct server_reader *reader)
 {
 	read_layout(settings, reader);
-	return read_moved_limits(settings, reader);
+	if (!read_moved_limits(settings, reader))
+		return false;
+	/* Of DeepEP's kernels, only those for low latency run in graphs. */
+	if (!exchange_is_unusual(settings, reader->kind))
+		return true;
+	settings->graph_rows = 0;
+	if (settings->all_to_all == ALL_TO_ALL_LOW_LATENCY)
+		settings->graph_rows =
+			min64(settings->max_batched_tokens, USUAL_GRAPH_ROWS);
+	return true;
 }
 
 /* Writing a server. */
@@ -284,7 +303,7 @@ static void write_buckets(struct invocation *client,
 
 static void wire_router(struct plan *plan)
 {
-	plan_router(plan, &vllm_router, plan_url);
+	plan_router(plan, &vllm_router_program, plan_url);
 }
 
 static void wire_process(struct plan_process *process, const struct plan *plan,
@@ -313,9 +332,9 @@ static void wire_process(struct plan_process *process, const struct plan *plan,
 }
 
 const struct launcher vllm_launcher = {
-	.server = &vllm_server,
-	.router = &vllm_router,
-	.client = &vllm_client,
+	.server = &vllm_server_program,
+	.router = &vllm_router_program,
+	.client = &vllm_client_program,
 	.image = "vllm/vllm-openai",
 	.release_image = "vllm/vllm-openai",
 	.registry = "",

@@ -69,6 +69,11 @@ static const struct flag server_flags[] = {
 	  "ec_consumer ec_producer" },
 	{ "--ec-transfer-config.ec_connector_extra_config.shared_storage_path",
 	  FLAG_ANY, KNOB_EMBEDDING_FOLDER, .effect = IRRELEVANT },
+	{ "--language-model-only", FLAG_SWITCH, KNOB_TEXT_ONLY },
+	{ "--limit-mm-per-prompt.image --limit-mm-per-prompt.image.count",
+	  FLAG_WHOLE, KNOB_IMAGE_LIMIT },
+	{ "--limit-mm-per-prompt.video --limit-mm-per-prompt.video.count",
+	  FLAG_WHOLE, KNOB_VIDEO_LIMIT },
 	{ "--mm-encoder-tp-mode", FLAG_CHOICE, KNOB_ENCODER_DP,
 	  "weights data" },
 	{ "--mm-processor-kwargs.min_pixels "
@@ -177,8 +182,8 @@ static const struct flag server_flags[] = {
 	  .why = WHY_STREAMING },
 	{ "--runner --convert --task", .words = "auto|generate|none",
 	  .effect = UNSUPPORTED, .why = WHY_TASK },
-	{ "--rope-theta --hf-config-path --language-model-only",
-	  .effect = UNSUPPORTED, .why = WHY_MODEL_OVERRIDE },
+	{ "--rope-theta --hf-config-path", .effect = UNSUPPORTED,
+	  .why = WHY_MODEL_OVERRIDE },
 	{ "--limit-mm-per-prompt*", .effect = UNSUPPORTED,
 	  .why = WHY_IMAGE_LIMIT },
 	{ "--api-server-count -asc --renderer-num-workers "
@@ -234,7 +239,7 @@ static const struct flag client_flags[] = {
 	{ NULL },
 };
 
-const struct program vllm_server = {
+const struct program vllm_server_program = {
 	.name = "vllm serve|vllm.entrypoints.openai.api_server",
 	.kind = PROGRAM_SERVER,
 	.launcher = &vllm_launcher,
@@ -244,7 +249,7 @@ const struct program vllm_server = {
 	.negates = true,
 };
 
-const struct program vllm_router = {
+const struct program vllm_router_program = {
 	.name = "vllm-router|vllm_router.launch_router",
 	.kind = PROGRAM_ROUTER,
 	.launcher = &vllm_launcher,
@@ -252,7 +257,7 @@ const struct program vllm_router = {
 	.default_policy = ROUTER_CACHE_AWARE,
 };
 
-const struct program vllm_client = {
+const struct program vllm_client_program = {
 	.name = "vllm bench serve",
 	.kind = PROGRAM_CLIENT,
 	.launcher = &vllm_launcher,
