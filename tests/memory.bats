@@ -119,6 +119,14 @@ worker() {
 	is '.fits and .reason == null and .kv_tokens > 100000'
 }
 
+@test "a fraction that leaves SGLang no room to capture its graphs does not start" {
+	# 1% of 78.7 GiB is less than 512 MiB and 8192 x 2 x (4 x 4096 + 3 x 12288) bytes.
+	run -1 account h100_sxm 1.0.1 "$SGLANG Qwen/Qwen3-8B --mem-fraction-static 0.99"
+	is '.reason | contains("CUDA graphs") and contains("lower memory_fraction to 0.85")'
+	account h100_sxm 1.0.1 \
+		"$SGLANG Qwen/Qwen3-8B --mem-fraction-static 0.99 --max-total-tokens 100000"
+}
+
 @test "SGLang's fraction is of what is free before the model loads" {
 	account h200_sxm 0.5.10 "$SGLANG moonshotai/Kimi-K2.5 --tp 8"
 	# Logged: 614,672 tokens at 0.816.

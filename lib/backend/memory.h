@@ -47,6 +47,13 @@ struct memory_rules {
 	struct cache_plan (*plan_cache)(const struct server_facts *facts,
 					const struct cache_budget *budget);
 
+	/*
+	 * Returns the least bytes that the engine still needs to start once the
+	 * pools are made. It is NULL if kv_bytes() has already allowed for
+	 * them.
+	 */
+	int64_t (*warm_up_bytes)(const struct server_facts *facts);
+
 	/* One block of the KV cache is a placeholder that no request gets. */
 	bool keeps_null_block;
 

@@ -9,6 +9,8 @@ enum {
 	 */
 	LIBRARIES_MIB = 200,
 
+	METADATA_MIB = 512, /* its allowance for attention's workspaces */
+
 	/* The least activations that its default fraction allows for. */
 	LEAST_RESERVED_TOKENS = 2048
 };
@@ -86,7 +88,7 @@ static double reserve_mib(const struct server_facts *facts)
 	const struct layout_facts *layout = &facts->layout;
 	int64_t gpus = layout->tensor * layout->ranks * layout->stages;
 	int64_t tokens = max64(reserved_tokens(facts), LEAST_RESERVED_TOKENS);
-	double mib = 512 + 1.5 * (double)tokens + 128 * (double)gpus +
+	double mib = METADATA_MIB + 1.5 * (double)tokens + 128 * (double)gpus +
 		     decode_graph_mib(facts) + prefill_graph_mib(facts);
 
 	if (facts->gpu.memory_mib * MIB > 60 * GIB)
@@ -168,9 +170,20 @@ static int64_t kv_bytes(const struct server_facts *facts, double fraction,
 	return (int64_t)(fraction * (double)free_bytes) - used_bytes;
 }
 
+/* Graphs are captured last, which runs a pass as large as the largest. */
+static int64_t warm_up_bytes(const struct server_facts *facts)
+{
+	struct server_facts captured = *facts;
+
+	captured.pass_tokens = max64(facts->graph_tokens, facts->graph_rows);
+	return METADATA_MIB * MIB +
+	       (int64_t)fmin(layer_tensor_bytes(&captured), 1e18);
+}
+
 const struct memory_rules sglang_memory_rules = {
 	.default_fraction = default_fraction,
 	.activation_bytes = activation_bytes,
 	.kv_bytes = kv_bytes,
+	.warm_up_bytes = warm_up_bytes,
 	.plan_cache = sglang_plan_cache,
 };

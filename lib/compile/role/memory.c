@@ -217,6 +217,15 @@ static bool account_stage(struct memory *memory, const struct role *role,
 		bytes_of(memory->plan.window_tokens, budget.window.bytes);
 	if (!memory->shortfall_bytes)
 		list_pools(memory, &budget);
+	if (!memory->shortfall_bytes && budget.fixed_tokens == UNSET &&
+	    rules->warm_up_bytes) {
+		int64_t left = memory->free_bytes - footprint.loaded -
+			       memory->kv_bytes;
+
+		memory->shortfall_bytes =
+			max64(0, rules->warm_up_bytes(facts) - left);
+		memory->pools_too_large = memory->shortfall_bytes > 0;
+	}
 	memory->reserved_bytes =
 		max64(0, footprint.total - footprint.loaded -
 				 footprint.activations - memory->kv_bytes);

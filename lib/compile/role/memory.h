@@ -31,7 +31,7 @@ struct memory_pools {
  * Bytes are those of one GPU, in the pipeline stage that holds the fewest
  * tokens. Tokens and requests are those of one rank, the group of GPUs that has
  * one scheduler and one KV cache. The members' names are the keys of the
- * "memory" record, which has all but free_bytes and plan.
+ * "memory" record, which has all but free_bytes, pools_too_large and plan.
  */
 struct memory {
 	const char *role; /* the role's name */
@@ -45,7 +45,7 @@ struct memory {
 	int64_t vision_bytes;  /* the vision tower and the embedding cache */
 	int64_t activation_bytes;   /* an estimate, for a full pass */
 	int64_t reserved_bytes;	    /* the rest of what the engine holds back */
-	int64_t kv_bytes;	    /* all the pools; 0 if memory is lacking */
+	int64_t kv_bytes;	    /* all the pools; 0 if they do not fit */
 	int64_t kv_bytes_per_token; /* in the full pool */
 
 	/* A request's recurrent state, and its sliding windows when full. */
@@ -53,6 +53,9 @@ struct memory {
 
 	/* The memory that is lacking for the smallest cache that starts. */
 	int64_t shortfall_bytes;
+
+	/* It is lacking after the pools are made: the fraction is too high. */
+	bool pools_too_large;
 
 	int64_t kv_tokens; /* what the full pool holds, in whole blocks */
 	struct memory_pools pools;

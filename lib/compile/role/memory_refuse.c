@@ -57,7 +57,7 @@ static const char *with_tokens(const struct role *role, const char *change,
 			    number_grouped((double)memory->kv_tokens, 0).text);
 }
 
-/* Returns a higher memory fraction that starts, in words, or NULL. */
+/* Returns another memory fraction that starts, in words, or NULL. */
 static const char *cure_by_fraction(const struct memory *memory,
 				    const struct role *role)
 {
@@ -67,13 +67,15 @@ static const char *cure_by_fraction(const struct memory *memory,
 	struct memory tried;
 
 	for (size_t i = 0; i < COUNT_OF(usual); i++) {
+		const char *way =
+			usual[i] > memory->memory_fraction ? "raise" : "lower";
+
 		worker.kv_cache.capacity.memory_fraction = usual[i];
-		if (usual[i] > memory->memory_fraction &&
-		    starts_as(&tried, role, &worker))
+		if (starts_as(&tried, role, &worker))
 			return with_tokens(
 				role,
 				arena_printf(role->arena,
-					     "raise memory_fraction to %g",
+					     "%s memory_fraction to %g", way,
 					     usual[i]),
 				&tried);
 	}
@@ -172,6 +174,8 @@ static const char *what_lacks_room(const struct memory *memory,
 {
 	const struct cache_plan *plan = &memory->plan;
 
+	if (memory->pools_too_large)
+		return "capturing CUDA graphs beside its KV cache";
 	if (plan->state_slots < plan->least_state_slots)
 		return "the recurrent state of one request";
 	if (plan->state_slots)
