@@ -152,6 +152,10 @@ worker() {
 	account h100_sxm 1.0.1 \
 		"$SGLANG Qwen/Qwen3-8B --max-total-tokens 3000 --mem-fraction-static 0.5"
 	is '.kv_tokens == 3000 and .memory_fraction == 0.5 and .max_running_requests == 1500'
+
+	# The window pool, at 0.8 of the bound, must hold more than 128 tokens and a page.
+	run -1 account h100_sxm 1.0.1 "$SGLANG openai/gpt-oss-20b --max-total-tokens 100"
+	is '.reason | contains("raise capacity.max_tokens to 163")'
 }
 
 @test "SGLang runs 512 requests for each context that its pool holds" {

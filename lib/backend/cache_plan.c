@@ -26,17 +26,20 @@ struct cache_plan cache_plan_begin(const struct server_facts *facts,
 void cache_plan_size(struct cache_plan *plan, const struct cache_budget *budget,
 		     int64_t bytes, double token_cost, int64_t least_tokens)
 {
-	int64_t tokens = budget->fixed_tokens;
-
-	if (tokens == UNSET) {
-		double least = fmin(token_cost * (double)least_tokens, 1e18);
-
-		tokens = (int64_t)clamp((double)bytes / token_cost, 0,
-					most_tokens);
-		plan->shortfall_bytes = max64(plan->shortfall_bytes,
-					      (int64_t)ceil(least) - bytes);
+	if (budget->fixed_tokens != UNSET) {
+		plan->tokens =
+			round_down(budget->fixed_tokens, plan->block_size);
+		return;
 	}
+	double tokens = fmin((double)bytes / token_cost, most_tokens);
+
 	if (budget->max_tokens != UNSET)
-		tokens = min64(tokens, budget->max_tokens);
-	plan->tokens = round_down(tokens, plan->block_size);
+		tokens = fmin(tokens, (double)budget->max_tokens);
+	plan->least_tokens = round_up(least_tokens, plan->block_size);
+	plan->tokens = round_down((int64_t)fmax(0, tokens), plan->block_size);
+
+	double lacking = token_cost * ((double)plan->least_tokens - tokens);
+
+	plan->shortfall_bytes = max64(plan->shortfall_bytes,
+				      (int64_t)clamp(ceil(lacking), 0, 1e18));
 }

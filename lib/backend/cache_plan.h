@@ -41,9 +41,10 @@ struct cache_budget {
 };
 
 struct cache_plan {
-	int64_t tokens;	     /* the full pool, in whole blocks */
-	int64_t token_bytes; /* what one of those tokens takes */
-	int64_t block_size;  /* in tokens; it may exceed what was asked for */
+	int64_t tokens;	      /* the full pool, in whole blocks */
+	int64_t least_tokens; /* the smallest that starts; 0 if it is fixed */
+	int64_t token_bytes;  /* what one of those tokens takes */
+	int64_t block_size;   /* in tokens; it may exceed what was asked for */
 
 	/* The window's length, or 0 if no layer drops any token. */
 	int64_t window_tokens;
@@ -80,7 +81,7 @@ struct cache_plan cache_plan_begin(const struct server_facts *facts,
 /*
  * Sizes the full pool from `bytes`, within what the user asked, at a cost of
  * token_cost bytes for each of its tokens. It raises the plan's shortfall if
- * `bytes` do not pay for least_tokens, unless the pool's size is fixed.
+ * that is fewer than least_tokens, unless the pool's size is fixed.
  */
 void cache_plan_size(struct cache_plan *plan, const struct cache_budget *budget,
 		     int64_t bytes, double token_cost, int64_t least_tokens);

@@ -122,7 +122,8 @@ struct server_facts {
 	struct batch_facts given;
 
 	enum serving_phase phase;
-	bool takes_images; /* its traffic has images */
+	bool takes_images; /* its traffic has images, or it is told to take them
+			    */
 
 	/* The members from here on are known once the settings are settled. */
 	int64_t pass_tokens;   /* the prompt tokens in one rank's full pass */

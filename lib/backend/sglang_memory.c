@@ -15,17 +15,6 @@ enum {
 	LEAST_RESERVED_TOKENS = 2048
 };
 
-/* Gemma 3 and Llama 4 serve only text unless --enable-multimodal is given. */
-static bool is_multimodal(const struct server_facts *facts)
-{
-	static const char *const on_request[] = { "Gemma3", "Llama4", NULL };
-
-	if (facts->model.tower_hidden_size <= 0)
-		return false;
-	return facts->takes_images ||
-	       !model_is_among(&facts->model, on_request);
-}
-
 /* Returns how many sizes of prefill are captured, up to this many tokens. */
 static int64_t prefill_graph_count(int64_t tokens)
 {
@@ -121,7 +110,7 @@ static double default_fraction(const struct server_facts *facts)
 	double left = 1 - reserve_mib(facts) / (double)facts->gpu.memory_mib;
 	double fraction = fmax(0, rint(1000 * left) / 1000);
 
-	if (is_multimodal(facts) && facts->phase != SERVES_DECODE)
+	if (sglang_is_multimodal(facts) && facts->phase != SERVES_DECODE)
 		fraction *= tower_factor(&facts->model);
 	return fraction;
 }
@@ -161,7 +150,7 @@ static int64_t kv_bytes(const struct server_facts *facts, double fraction,
 		footprint_free_at_start(footprint) - LIBRARIES_MIB * MIB;
 	int64_t used_bytes = footprint->loaded;
 
-	if (facts->cuda_ipc && is_multimodal(facts)) {
+	if (facts->cuda_ipc && sglang_is_multimodal(facts)) {
 		if (version_is_before(facts->version, "0.5.19"))
 			free_bytes -= 4 * GIB + footprint->context;
 		else

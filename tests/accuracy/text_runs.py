@@ -69,6 +69,7 @@ RELEASES = {
     "trtllm": {"": "1.1.0", "2025-11": "1.2.0"},
 }
 
+WHOLE_EXPERTS = ("MiniMax", "vllm", "fp8")
 WAVES = 10  # requests for each client
 
 
@@ -243,7 +244,7 @@ def parallelism(row: Row, role: str) -> Config:
     if moe_tensor >= 16:
         moe_expert *= moe_tensor
     # vLLM cannot cut MiniMax's fp8 experts in eight, so those servers kept them whole.
-    if (family(row), row["backend"], precision(row), moe_tensor) == ("MiniMax", "vllm", "fp8", 8):
+    if moe_tensor == 8 and (family(row), row["backend"], precision(row)) == WHOLE_EXPERTS:
         moe_expert *= moe_tensor
     if role:
         replicas = count(row, f"{role}num_workers")

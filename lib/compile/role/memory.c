@@ -259,6 +259,16 @@ static int64_t requests_held(const struct memory *memory,
 	return held;
 }
 
+/* Refuses a fixed capacity that is less than the engine's block. */
+static bool refuse_empty(const struct memory *memory, const struct role *role,
+			 struct error *error)
+{
+	error_key(error, "kv_cache.capacity", "is less than one block");
+	error_hint(error, "allow at least %lld tokens",
+		   (long long)memory->plan.block_size);
+	return config_blame(role->kind, error);
+}
+
 /* Every stage keeps the same tokens, so the tightest sizes the cache. */
 static bool account_worker(struct memory *memory, const struct role *role,
 			   struct error *error)
@@ -273,6 +283,8 @@ static bool account_worker(struct memory *memory, const struct role *role,
 		if (i == 0 || is_tighter(&stage, memory))
 			*memory = stage;
 	}
+	if (!memory->shortfall_bytes && !memory->kv_tokens)
+		return refuse_empty(memory, role, error);
 	memory->max_concurrent_requests = requests_held(memory, role);
 	return true;
 }

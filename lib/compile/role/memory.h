@@ -78,7 +78,7 @@ struct memory {
 /*
  * Fills in the account of a role that has been laid out. A role that does not
  * start is no failure: memory->fits says so. It fails only if the configuration
- * gives a fixed capacity that is out of range.
+ * gives a capacity that is out of range.
  */
 bool memory_account(struct memory *memory, const struct role *role,
 		    struct error *error);

@@ -105,23 +105,31 @@ static const char *cure_by_halving(const struct role *role,
 	return cure;
 }
 
-/* Returns the fewest state slots that start, if too few were given, or NULL. */
-static const char *cure_by_slots(const struct memory *memory,
-				 const struct role *role)
+/*
+ * Raises a size of a pool that the user gave too small to the least that
+ * starts. Returns that change in words, or NULL if it is no cure.
+ */
+static const char *cure_by_pool_size(const struct memory *memory,
+				     const struct role *role)
 {
 	struct worker_config worker = *role->worker;
+	int64_t *size = &worker.kv_cache.state_slots;
+	int64_t least = memory->plan.least_state_slots * role->layout.ranks;
+	const char *name = "state_slots";
 	struct memory tried;
 
-	if (worker.kv_cache.state_slots == UNSET ||
-	    memory->plan.state_slots >= memory->plan.least_state_slots)
+	if (*size == UNSET || *size >= least) {
+		size = &worker.kv_cache.capacity.max_tokens;
+		least = memory->plan.least_tokens;
+		name = "capacity.max_tokens";
+	}
+	if (*size == UNSET || *size >= least)
 		return NULL;
-	worker.kv_cache.state_slots =
-		memory->plan.least_state_slots * role->layout.ranks;
+	*size = least;
 	if (!starts_as(&tried, role, &worker))
 		return NULL;
-	return arena_printf(role->arena,
-			    "raise state_slots to %lld for each request",
-			    (long long)worker.kv_cache.state_slots);
+	return arena_printf(role->arena, "raise %s to %lld or more", name,
+			    (long long)least);
 }
 
 /* Returns a change that starts without more GPUs, or NULL if none is found. */
@@ -145,7 +153,7 @@ static const char *cure_in_place(const struct memory *memory,
 	    memory->weights_bytes >= memory->free_bytes)
 		return NULL;
 
-	const char *cure = cure_by_slots(memory, role);
+	const char *cure = cure_by_pool_size(memory, role);
 
 	if (!cure)
 		cure = cure_by_fraction(memory, role);
@@ -182,6 +190,8 @@ static const char *what_lacks_room(const struct memory *memory,
 		return arena_printf(role->arena,
 				    "%lld recurrent states and any KV",
 				    (long long)plan->state_slots);
+	if (plan->window_pool_tokens && plan->tokens)
+		return "a window pool that holds one window";
 	return "any KV";
 }
 

@@ -117,6 +117,8 @@ static bool takes_images(const struct role *role)
 	const struct image_kind *kinds =
 		traffic_image_kinds(&role->config->traffic, &count);
 
+	if (role->config->engine.multimodal == MULTIMODAL_ON)
+		return true;
 	for (size_t i = 0; i < count; i++)
 		if (kinds[i].count)
 			return true;
