@@ -98,8 +98,9 @@ worker() {
 	# With images there are no prefill graphs: 0.907, and 27 layers of 1152 make it 0.825.
 	compile --model google/gemma-3-27b-it --emit memory \
 		--set 'traffic.source.images={count: 1, width: 896, height: 896}' \
-		--set 'traffic.load={type: concurrency, concurrency: 1}' --set traffic.stop.requests=1 \
-		--set traffic.source.input_tokens=8 --set traffic.source.output_tokens=8 >memory.json
+		--set 'traffic.load={type: concurrency, concurrency: 1}' \
+		--set traffic.stop.requests=1 --set traffic.source.input_tokens=8 \
+		--set traffic.source.output_tokens=8 >memory.json
 	is '.memory_fraction | near(0.825; 0.001)'
 
 	# A decode server has only the floor of 10 GiB.
@@ -240,4 +241,23 @@ worker() {
 		compile --hardware $gpu --emit memory
 	done >memory.json
 	holds memory.json 'map(.total_bytes / 1048576) == [81090, 81559 - 512]'
+}
+
+@test "a given state takes its blocks from the cache, as in AISimulate" {
+	# A request has 3 blocks of KV and 2 of state, and with prefix caching a copy of that.
+	ends() {
+		on vllm engine.model=Qwen/Qwen3-8B engine.context_length=11 \
+			'timing={type: fixed, prefill_ms: 20, decode_ms: 5}' \
+			kv_cache.bytes_per_token=250000 "kv_cache.prefix_caching=$1" \
+			kv_cache.state_cache.bytes_per_request=1500000 \
+			"kv_cache.capacity.blocks=$(($2 + 1))"
+		serve
+		results .last_token_ms
+	}
+	{ request 8 3 && request 8 3; } >requests.jsonl
+
+	same "$(ends false 5)" "[30,60]"
+	same "$(ends false 10)" "[30,30]"
+	same "$(ends true 7)" "[30,60]"
+	same "$(ends true 12)" "[30,30]"
 }

@@ -342,7 +342,7 @@ struct kv_spec memory_kv_spec(const struct memory *memory,
 		.state_slots = plan->state_slots,
 		.state_tokens = plan->state_tokens,
 		.request_states = plan->request_states,
-		.checkpoints = plan->checkpoints,
+		.checkpoints = (int)plan->checkpoints,
 		.checkpoint_tokens = plan->checkpoint_tokens,
 		.reply_checkpoint_tokens = plan->reply_checkpoint_tokens,
 	};
