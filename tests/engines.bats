@@ -72,6 +72,7 @@ load helpers
 
 	for backend in vllm trtllm; do
 		on $backend engine.enable_chunked_prefill=false scheduler.max_batched_tokens=8
+		edit_spec '.context_length = 100'
 		serve
 		same "$(results '.first_token_ms // .reason')" \
 			'[10,20,20,"prompt_exceeds_token_budget"]'
@@ -249,10 +250,11 @@ load helpers
 @test "a stage holds its own layers, and each hop costs its latency and its bytes" {
 	local big=(--model meta-llama/Llama-3.1-70B --hardware h100_sxm --emit memory)
 
-	# 80 layers of 4,096 bytes a token; the fullest of three stages has 27.
+	# 80 layers of 4,096 bytes a token; the fullest of three stages has 27, of 855.6M weights
+	# each, and one of the two tables of 128,256 x 8,192.
 	compile "${big[@]}" --set "$WORKER.parallelism.pipeline=3" >memory.json
 	holds memory.json '.[0] | .fits and .kv_bytes_per_token == 27 * 4096 and
-		(.weights_bytes | near(141.1e9 * 27 / 80; 0.001))'
+		(.weights_bytes | near(2 * (27 * 855.6e6 + 128256 * 8192); 0.002))'
 	refuses 2 "at most the model's 80 layers" compile "${big[@]}" \
 		--set "$WORKER.parallelism.pipeline=81"
 
@@ -304,11 +306,12 @@ load helpers
 	refuses 2 "host_loop: is vLLM's async scheduling" on vllm host_loop=true
 	refuses 2 "null block" on vllm kv_cache.capacity.blocks=1
 
-	run -0 --separate-stderr on vllm scheduler.prefill_schedule_interval=2 vision.cache_mib=1
+	run -0 --separate-stderr on vllm scheduler.prefill_schedule_interval=2 vision.cache_mib=1 \
+		engine.backend_version=0.30.0
 	said "prefill_schedule_interval has no effect"
 	said "vision.cache_mib has no effect"
-	run -0 --separate-stderr deploy host_loop=true parallelism.pipeline=2
-	said "host_loop has no effect"
+	deploy host_loop=true parallelism.pipeline=2
+	holds spec.json '.[0].engine.aggregated.host_loop == false'
 	run -0 --separate-stderr deploy engine.backend=vllm host_loop=false
 	said "async_scheduling decides"
 	run -0 --separate-stderr on trtllm scheduler.batch_wait_passes=2
@@ -316,7 +319,8 @@ load helpers
 }
 
 @test "calibrated settings are noted where nothing is calibrated" {
-	local ipc=(--set "$WORKER.vision.cuda_ipc=true") own=(--set engine.calibration.alone=true)
+	local ipc=(--set "$WORKER.vision.cuda_ipc=true" --set engine.backend_version=0.5.19)
+	local own=(--set engine.calibration.alone=true)
 
 	run -0 --separate-stderr compile "${ipc[@]}" "${own[@]}"
 	[[ $stderr != *"no effect"* ]]
@@ -375,4 +379,83 @@ load helpers
 	on trtllm scheduler.max_batched_tokens=4 scheduler.max_sequences=4
 	serve
 	same "$(results .first_token_ms)" '[10,20,30,10,10]'
+}
+
+@test "SGLang: a request that is mid-prompt counts twice only before 1.0" {
+	{ request 4 20 && request 8 20 && request 4 1; } >requests.jsonl
+
+	# The second pass ends the second prompt, and has room for the third.
+	on sglang scheduler.max_batched_tokens=8 scheduler.max_sequences=3
+	edit_spec '.scheduler.recounts_rows = true'
+	serve
+	same "$(results .first_token_ms)" '[10,20,20]'
+
+	edit_spec '.scheduler.recounts_rows = false'
+	serve
+	same "$(results .first_token_ms)" '[10,20,68]'
+}
+
+@test "SGLang: with as many rows as clients, nobody waits for a whole reply" {
+	aisim-compile --model Qwen/Qwen3-8B --hardware h100_sxm --set engine.backend=sglang \
+		--set "$WORKER.scheduler.max_sequences=8" \
+		--set 'traffic={source: {type: synthetic, input_tokens: 8000, output_tokens: 2000},
+			load: {type: concurrency, concurrency: 8}, stop: {requests: 40}}' |
+		aisim-trace | aisim-replay | aisim-score >report.json
+	# Eight prompts take about 2 s, and a reply about 20.
+	holds report.json '.[0].p99_ttft_ms < 3000'
+}
+
+@test "vLLM: text passes a prompt that is stalled at an image" {
+	{ request 1 1 0 "$(images 1:6)" && request 1 1 0 "$(images 2:6)" && request 4 1; } \
+		>requests.jsonl
+
+	on vllm scheduler.max_batched_tokens=16
+	edit_spec '.vision.budget_outputs = 8 | .scheduler.passes_stalled_images = true'
+	serve
+	same "$(results .first_token_ms)" '[15,30,15]'
+
+	edit_spec '.scheduler.passes_stalled_images = false'
+	serve
+	same "$(results .first_token_ms)" '[15,30,30]'
+}
+
+@test "vLLM: a lone prompt is shared among the stages of a pipeline" {
+	request 16 1 >requests.jsonl
+
+	# Half of what is left, but at least 4: chunks of 8, 4 and 4, which start 5 ms apart.
+	on vllm scheduler.max_batched_tokens=16
+	edit_spec '.pipeline = 2 | .scheduler.pipeline_min_tokens = 4'
+	serve
+	same "$(totals '[.counters.prefill_passes, .clock_ms]')" '[3,20]'
+
+	edit_spec '.scheduler.pipeline_min_tokens = 0'
+	serve
+	same "$(totals '[.counters.prefill_passes, .clock_ms]')" '[1,10]'
+}
+
+@test "TensorRT-LLM: the V2 manager resumes a request without computing it again" {
+	{ request 8 9 && request 8 9; } >requests.jsonl
+
+	# The fifth decode does not fit, when the second request has 13 tokens.
+	on trtllm scheduler.policy=max_utilization kv_cache.prefix_caching=false
+	edit_spec '.kv.tokens = 24 | .scheduler.suspends = true'
+	serve
+	same "$(totals '[.counters.preemptions, .counters.prefill_tokens]')" '[1,17]'
+
+	edit_spec '.scheduler.suspends = false'
+	serve
+	same "$(totals '[.counters.preemptions, .counters.prefill_tokens]')" '[1,29]'
+}
+
+@test "TensorRT-LLM: the V2 manager starts nobody in a cache that is over 95% full" {
+	{ request 96 2 && request 4 1; } >requests.jsonl
+
+	on trtllm scheduler.policy=max_utilization
+	edit_spec '.kv.tokens = 100 | .scheduler.suspends = true'
+	serve
+	same "$(results .first_token_ms)" '[10,22]'
+
+	edit_spec '.scheduler.suspends = false'
+	serve
+	same "$(results .first_token_ms)" '[10,10]'
 }

@@ -11,6 +11,7 @@ estimate() {
 			timing: &t {type: fixed, prefill_ms: 200, decode_ms: 20}},
 		decode: {parallelism: {replicas: 1, tensor: 2},
 			scheduler: {max_sequences: 64}, timing: *t}}" \
+		--set engine.kv_transfer.bandwidth_gb_per_second=unlimited \
 		--set 'traffic={source: {input_tokens: 100, output_tokens: 401},
 			load: {concurrency: 1000}, stop: {requests: 1000}}' \
 		"${@:2}" >estimate.json
@@ -133,4 +134,18 @@ stages_agree() {
 
 	holds estimate.json '.[0] | .bottleneck == "load"
 		and (.request_throughput_rps | near(10 / 8.36; 1e-3)) and .wait_ms < 1e-6'
+}
+
+@test "the estimate is held to the state pool, and reuses only what has a checkpoint" {
+	local options=(--model Qwen/Qwen3.5-27B --set 'traffic={load: {concurrency: 128},
+		source: {input_tokens: 1024, cached_prefix_tokens: 500, output_tokens: 256},
+		stop: {requests: 1280}}')
+
+	# SGLang runs a third of the clients, and vLLM's blocks are longer than the prefix.
+	for backend in sglang vllm; do
+		predict "${options[@]}" --backend $backend
+		compile "${options[@]}" --backend $backend --emit estimate >estimate.json
+		replayed=$(metrics .output_throughput_tok_s)
+		holds estimate.json ".[0].output_throughput_tok_s | near($replayed; 0.1)"
+	done
 }

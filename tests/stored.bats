@@ -17,6 +17,13 @@ keeps() {
 	keeps "$STORED/run.jsonl" run.jsonl
 }
 
+@test "a stored spec with windows or state in its one pool replays to the same results" {
+	for run in "$STORED"/run-{window,state}.jsonl; do
+		head -n 1 "$run" | aisim-trace | aisim-replay >run.jsonl
+		keeps "$run" run.jsonl
+	done
+}
+
 @test "a stored run scores to the stored report" {
 	aisim-score "$STORED/run.jsonl" >report.json
 	keeps "$STORED/report.jsonl" report.json

@@ -91,7 +91,15 @@ static struct overhead random_overhead(struct scenario *scenario)
 	overhead.row_ms = some_ms(scenario, 1) / 16;
 	overhead.patch_ms = some_ms(scenario, 1) / 16;
 	overhead.launch_ms = some_ms(scenario, 8);
+	overhead.decode_launch_ms = some_ms(scenario, 8);
 	overhead.graph_rows = between(scenario, 0, 24);
+	overhead.graph_tokens = between(scenario, 0, 40);
+	overhead.graph_padding = one_in(scenario, 2);
+	overhead.graph_spans.count = 1;
+	overhead.graph_spans.items =
+		arena_alloc(&scenario->arena, sizeof(struct graph_span));
+	overhead.graph_spans.items->up_to = between(scenario, 4, 24);
+	overhead.graph_spans.items->stride = between(scenario, 1, 4);
 	return overhead;
 }
 

@@ -260,14 +260,15 @@ static struct batch_times times_at(const struct pricing *pricing, double size,
 
 /*
  * Fills the table of batch times. The sizes grow by a constant factor, which is
- * raised until the table reaches the largest batch.
+ * raised until the table reaches the largest batch. They include the powers of
+ * two, which may have a CUDA graph where their neighbours have none.
  */
 static void price_batches(struct replica_model *replica,
 			  const struct pricing *pricing, bool prefills)
 {
 	double most = fmax(
 		1, floor(fmin(replica->max_sequences, replica->kv_requests)));
-	double growth = 1.25;
+	double growth = 1.2599210498948732; /* the cube root of 2 */
 	double reach = 4e4; /* the size that BATCHES_MAX rows get to */
 
 	while (reach < most) {
@@ -276,11 +277,13 @@ static void price_batches(struct replica_model *replica,
 	}
 	replica->batches[0] = times_at(pricing, 1, prefills);
 	replica->batches[replica->batch_count++].size = 0;
-	for (double size = 1;
-	     size < most && replica->batch_count + 1 < BATCHES_MAX;
-	     size = ceil(size * growth))
-		replica->batches[replica->batch_count++] =
-			times_at(pricing, size, prefills);
+	for (double exact = 1;
+	     round(exact) < most && replica->batch_count + 1 < BATCHES_MAX;
+	     exact *= growth)
+		if (round(exact) >
+		    replica->batches[replica->batch_count - 1].size)
+			replica->batches[replica->batch_count++] =
+				times_at(pricing, round(exact), prefills);
 	replica->batches[replica->batch_count++] =
 		times_at(pricing, most, prefills);
 }

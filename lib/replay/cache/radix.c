@@ -35,11 +35,6 @@ void radix_release(struct radix_cache *cache)
 	free(cache->path.items);
 }
 
-static int64_t own_tokens(const struct radix_node *node)
-{
-	return node->end - node->parent->end;
-}
-
 static bool is_evictable_leaf(const struct radix_node *node)
 {
 	return node->parent && !node->children && !node->locks;
@@ -171,7 +166,7 @@ static struct radix_node *split(struct radix_cache *cache,
 	upper->copies = lower->copies;
 	if (lower->window.present)
 		keep_split(&lower->window, &upper->window,
-			   radix_window_cost(cache, own_tokens(upper)));
+			   radix_window_cost(cache, radix_own_tokens(upper)));
 	return upper;
 }
 
@@ -306,7 +301,7 @@ int64_t radix_unlocked_tokens(const struct radix_node *node)
 void radix_lock(struct radix_cache *cache, struct radix_node *node)
 {
 	for (; node->locks++ == 0 && node->parent; node = node->parent) {
-		cache->room.evictable -= own_tokens(node);
+		cache->room.evictable -= radix_own_tokens(node);
 		update_age(cache, node);
 	}
 }
@@ -315,7 +310,7 @@ void radix_unlock(struct radix_cache *cache, struct radix_node *node)
 {
 	INVARIANT(node->locks > 0);
 	for (; --node->locks == 0 && node->parent; node = node->parent) {
-		cache->room.evictable += own_tokens(node);
+		cache->room.evictable += radix_own_tokens(node);
 		if (cache->eviction == EVICT_PAGES)
 			node->stamp = ++cache->clock;
 		update_age(cache, node);
@@ -329,8 +324,8 @@ void radix_unlock_for_good(struct radix_cache *cache, struct radix_node *node)
 		if (!each->copies)
 			continue;
 		each->copies--;
-		cache->copied_tokens -= own_tokens(each);
-		cache->room.free += own_tokens(each);
+		cache->copied_tokens -= radix_own_tokens(each);
+		cache->room.free += radix_own_tokens(each);
 	}
 	radix_unlock(cache, node);
 }
@@ -345,9 +340,9 @@ static void merge(struct radix_cache *cache, const struct radix_node *held,
 	for (; known != held; known = known->parent) {
 		if (cache->eviction == EVICT_PAGES && known->locks) {
 			known->copies++;
-			cache->copied_tokens += own_tokens(known);
+			cache->copied_tokens += radix_own_tokens(known);
 		} else {
-			cache->room.free += own_tokens(known);
+			cache->room.free += radix_own_tokens(known);
 		}
 	}
 }
@@ -398,7 +393,7 @@ struct radix_node *radix_commit(struct radix_cache *cache,
 		node = add_node(cache, node, prompt, end);
 		node->filled_by = filled_by;
 		count_gain(cache, prompt, node->parent->end, end);
-		cache->room.evictable += own_tokens(node);
+		cache->room.evictable += radix_own_tokens(node);
 	}
 	radix_lock(cache, node);
 	radix_unlock(cache, held);
@@ -420,7 +415,7 @@ static void evict(struct radix_cache *cache, struct radix_node *leaf,
 		prefix_index_remove(cache->holders, cache->number, leaf->prompt,
 				    leaf->end - tokens, leaf->end);
 	leaf->end -= tokens;
-	if (own_tokens(leaf))
+	if (radix_own_tokens(leaf))
 		return;
 	heap_remove_held(&cache->leaves, &leaf->by_age);
 	detach(cache, leaf);
@@ -476,7 +471,7 @@ void radix_evict_until(struct radix_cache *cache, int64_t free_tokens)
 
 		struct radix_node *leaf = CONTAINER_OF(
 			cache->leaves.first, struct radix_node, by_age);
-		int64_t tokens = own_tokens(leaf);
+		int64_t tokens = radix_own_tokens(leaf);
 
 		if (cache->eviction == EVICT_PAGES)
 			tokens = min64(tokens,
@@ -507,98 +502,4 @@ void radix_give(struct radix_cache *cache, int64_t tokens)
 {
 	INVARIANT(tokens >= 0);
 	cache->room.free += tokens;
-}
-
-static void check_counts(struct radix_node *node)
-{
-	INVARIANT(node->children == node->recounted_children);
-	INVARIANT(node->locks == node->recounted_locks);
-	INVARIANT(heap_holds(&node->by_age) == is_evictable_leaf(node));
-	node->recounted_children = node->recounted_locks = 0;
-}
-
-/* What a recount finds of one kind of keep. */
-struct keep_sums {
-	int64_t cost, evictable;
-};
-
-static void count_keep(struct keep_sums *sums, const struct keep *keep)
-{
-	INVARIANT(list_linked(&keep->link) == (keep->present && !keep->pins));
-	sums->cost += keep->cost;
-	if (!keep->pins)
-		sums->evictable += keep->cost;
-}
-
-/* Checks a store's own pool, or else adds its sums to those of the main one. */
-static void check_store(const struct keep_store *store, struct keep_sums sums,
-			int64_t outside, struct keep_sums *in_main)
-{
-	if (!store->own_size) {
-		in_main->cost += sums.cost;
-		in_main->evictable += sums.evictable;
-		return;
-	}
-	INVARIANT(store->own.free >= 0 &&
-		  store->own.evictable == sums.evictable);
-	INVARIANT(store->own.free + sums.cost + outside == store->own_size);
-}
-
-/* Recounts the keeps, and returns the sums of those in the main pool. */
-static struct keep_sums check_keeps(const struct radix_cache *cache,
-				    struct kv_amount outside)
-{
-	struct keep_sums windows = { 0 };
-	struct keep_sums states = { 0 };
-	struct keep_sums in_main = { 0 };
-
-	list_for_each(link, &cache->nodes) {
-		const struct radix_node *node =
-			CONTAINER_OF(link, struct radix_node, link);
-
-		INVARIANT(node->locks || !node->window.pins);
-		count_keep(&windows, &node->window);
-		count_keep(&states, &node->state);
-	}
-	check_store(&cache->windows, windows, outside.window_tokens, &in_main);
-	check_store(&cache->states, states, outside.state_slots, &in_main);
-	return in_main;
-}
-
-void radix_check(struct radix_cache *cache, struct radix_node *const *held,
-		 size_t count, struct kv_amount outside)
-{
-	struct keep_sums keeps = check_keeps(cache, outside);
-	int64_t cached = 0;
-	int64_t evictable = keeps.evictable;
-	int64_t copied = 0;
-
-	for (size_t i = 0; i < count; i++)
-		held[i]->recounted_locks++;
-	list_for_each(link, &cache->nodes) {
-		struct radix_node *node =
-			CONTAINER_OF(link, struct radix_node, link);
-
-		INVARIANT(own_tokens(node) > 0);
-		INVARIANT(node->end ==
-			  round_down(node->end, cache->spec.block_size));
-		node->parent->recounted_children++;
-		if (node->locks)
-			node->parent->recounted_locks++;
-		else
-			evictable += own_tokens(node);
-		INVARIANT(node->locks || !node->copies);
-		copied += node->copies * own_tokens(node);
-		cached += own_tokens(node);
-	}
-	check_counts(&cache->root);
-	list_for_each(link, &cache->nodes)
-		check_counts(CONTAINER_OF(link, struct radix_node, link));
-	INVARIANT(cached == cache->cached_tokens &&
-		  copied == cache->copied_tokens);
-	INVARIANT(evictable == cache->room.evictable);
-	/* Every token is in exactly one state, so a leak shows in the sum. */
-	INVARIANT(cache->room.free + cached + copied + keeps.cost +
-			  outside.tokens ==
-		  cache->spec.tokens);
 }

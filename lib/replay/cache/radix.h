@@ -54,7 +54,7 @@ struct radix_node {
 	struct keep state;  /* the recurrent state at its end */
 	int64_t state_saved_by; /* the number of the pass that computed that */
 
-	/* The rest is private to radix.c. */
+	/* The rest is private to the cache. */
 	/*
 	 * Any prompt that passes through the node, which gives its content. It
 	 * is NULL if no prompt will ever be compared with the node.
@@ -210,6 +210,12 @@ void radix_give(struct radix_cache *cache, int64_t tokens);
  */
 void radix_check(struct radix_cache *cache, struct radix_node *const *held,
 		 size_t count, struct kv_amount outside);
+
+/* Returns the length of a node's own range. It must not be the root. */
+static inline int64_t radix_own_tokens(const struct radix_node *node)
+{
+	return node->end - node->parent->end;
+}
 
 /* Returns the most tokens that radix_take() could allocate now. */
 static inline int64_t radix_available(const struct radix_cache *cache)

@@ -57,13 +57,6 @@ static int64_t *private_window(const struct rank *rank, struct request *request)
 	return &request->extra.tokens;
 }
 
-/* Lists the nodes of the request's positions [from, to) in rank->cache.path. */
-static void list_range(struct rank *rank, const struct request *request,
-		       int64_t from, int64_t to)
-{
-	radix_list_range(&rank->cache, request->cached, from, to);
-}
-
 /*
  * Makes a keep the newest, and first adds it if it is absent. It stays absent
  * if running requests leave no room for it.
@@ -79,24 +72,18 @@ static void refresh(struct radix_cache *cache, struct keep_store *store,
 	}
 }
 
-static int64_t window_cost(const struct radix_cache *cache,
-			   const struct radix_node *node)
-{
-	return radix_window_cost(cache, node->end - node->parent->end);
-}
-
 /* Caches the window layers' KV for the request's positions [from, to). */
 static void keep_window(struct rank *rank, const struct request *request,
 			int64_t from, int64_t to)
 {
 	struct radix_cache *cache = &rank->cache;
 
-	list_range(rank, request, from, to);
+	radix_list_range(cache, request->cached, from, to);
 	for (size_t i = cache->path.count; i--;) {
 		struct radix_node *node = cache->path.items[i];
 
 		refresh(cache, &cache->windows, &node->window,
-			window_cost(cache, node));
+			radix_window_cost(cache, radix_own_tokens(node)));
 	}
 }
 
@@ -110,10 +97,11 @@ static void pin_window(struct rank *rank, struct request *request, int64_t to,
 {
 	struct radix_cache *cache = &rank->cache;
 
-	list_range(rank, request, request->checkpoints.pinned_to, to);
+	radix_list_range(cache, request->cached, request->checkpoints.pinned_to,
+			 to);
 	for (size_t i = cache->path.count; i--;) {
 		struct radix_node *node = cache->path.items[i];
-		int64_t cost = window_cost(cache, node);
+		int64_t cost = radix_window_cost(cache, radix_own_tokens(node));
 
 		*private_window(rank, request) -= cost;
 		if (allocated)
@@ -180,11 +168,9 @@ void checkpoints_resume(struct rank *rank, struct request *request)
 }
 
 /* Returns the last position of a prefill at which another could resume. */
-static int64_t last_boundary(const struct kv_spec *kv,
-			     const struct request *request)
+static int64_t last_boundary(const struct kv_spec *kv, int64_t length)
 {
-	return round_down(request_sequence(request) - 1,
-			  kv_checkpoint_grain(kv));
+	return round_down(length - 1, kv_checkpoint_grain(kv));
 }
 
 /* Saves a checkpoint at a position if that is within (from, to]. */
@@ -220,8 +206,7 @@ static void save_chunk(struct rank *rank, struct request *request, int64_t from,
 	const struct kv_spec *kv = &rank->cache.spec;
 	int64_t junction = request->checkpoints.junction;
 	int64_t last = round_down(to, kv_checkpoint_grain(kv));
-	int64_t boundary = round_down(request->checkpoints.prefill_end - 1,
-				      kv_checkpoint_grain(kv));
+	int64_t boundary = last_boundary(kv, request->checkpoints.prefill_end);
 
 	switch ((enum checkpoint_rule)kv->checkpoints) {
 	case CHECKPOINTS_EVERYWHERE:
@@ -277,8 +262,9 @@ void checkpoints_leave(struct rank *rank, struct request *request)
 {
 	struct radix_cache *cache = &rank->cache;
 
-	list_range(rank, request, pin_start(&cache->spec, request),
-		   request->checkpoints.pinned_to);
+	radix_list_range(cache, request->cached,
+			 pin_start(&cache->spec, request),
+			 request->checkpoints.pinned_to);
 	for (size_t i = cache->path.count; i--;) {
 		struct keep *window = &cache->path.items[i]->window;
 
@@ -337,7 +323,8 @@ static int64_t end_at_boundary(const struct rank *rank,
 	if (kv->checkpoints != CHECKPOINTS_INSIDE_PASS ||
 	    end < request_sequence(request)) {
 		end = stop_at(round_up(start, step), start, end);
-		end = stop_at(last_boundary(kv, request), start, end);
+		end = stop_at(last_boundary(kv, request_sequence(request)),
+			      start, end);
 	}
 	if (kv->checkpoints != CHECKPOINTS_PROMPT_END)
 		end = stop_at(request->checkpoints.junction, start, end);

@@ -10,7 +10,8 @@
  * room for the rest privately, in request->extra.
  *
  * kv.c calls these functions, and only if rank->cache.needs_checkpoints.
- * Schedulers call checkpoints_cut_chunk().
+ * Schedulers call the last two. A junction is where a prompt leaves the cached
+ * tokens of other prompts.
  */
 #ifndef REPLAY_RANK_CHECKPOINTS_H
 #define REPLAY_RANK_CHECKPOINTS_H

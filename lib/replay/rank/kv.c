@@ -145,6 +145,8 @@ void kv_check(struct rank *rank)
 
 			INVARIANT(count < admitted && request->phase == phase);
 			held[count++] = request->cached;
+			INVARIANT(request->extra.tokens >= 0 &&
+				  request->extra.window_tokens >= 0);
 			outside_tree.tokens += private_tokens(rank, request);
 			outside_tree.window_tokens +=
 				request->extra.window_tokens;
