@@ -330,9 +330,7 @@ rejected() {
 		vllm|router.policy=kv_router|Dynamo's KV router is not launched
 		vllm|engine.workers.encoder={}|the proxy that sends images
 		trtllm|engine.max_pixels=200000|no flag for max_pixels
-		vllm|$WORKER.scheduler={max_batched_tokens: 100, max_sequences: 200}|is lowered
 		trtllm|engine.gemm_quant_mode=fp8|no flag gives the weights
-		trtllm|$WORKER.kv_cache.block_size=24|needs a block_size
 		sglang|engine.kvcache_quant_mode=int8|no flag for this type of KV
 		sglang|$WORKER.kv_cache.capacity=$huge|the fixed KV capacity is more
 		sglang|traffic={source: {}, load: $steady, stop: {requests: 1}}|always Poisson

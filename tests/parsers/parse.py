@@ -27,6 +27,7 @@ from typing import Any
 from unittest import mock
 
 MODELS = Path(__file__).resolve().parents[2] / "share" / "models"
+H200_MIB = 143771
 
 # The built-in configs leave out the class, by which the engines know a model.
 CLASSES = {
@@ -105,11 +106,19 @@ def module_main(name: str, entry: str, stop_at: str) -> Callable[[list[str]], An
 
 
 def sglang_parsers() -> Parsers:
+    from sglang.srt.runtime_context import override_platform
     from sglang.srt.server_args import prepare_server_args
 
     def server(words: list[str]) -> None:
         arguments = prepare_server_args([*words, "--device", "cuda"])
-        with pretend_gpu():
+        with (
+            override_platform(is_cuda=True, is_sm90=True, device_sm=90, device_capability=(9, 0)),
+            mock.patch("torch.cuda.get_device_capability", return_value=(9, 0)),
+            mock.patch(
+                "sglang.srt.arg_groups.memory_hook.get_device_memory_capacity",
+                return_value=H200_MIB,
+            ),
+        ):
             arguments.resolve_once()
             arguments.check_server_args()
 
@@ -119,19 +128,8 @@ def sglang_parsers() -> Parsers:
     }
 
 
-@contextlib.contextmanager
-def pretend_gpu() -> Iterator[None]:
-    """Answers SGLang's questions about the GPU as an H200 would."""
-    with (
-        mock.patch("torch.cuda.is_available", return_value=True),
-        mock.patch("torch.cuda.get_device_capability", return_value=(9, 0)),
-        mock.patch("torch.cuda.get_device_name", return_value="NVIDIA H200"),
-        mock.patch("sglang.srt.utils.common.get_nvgpu_memory_capacity", return_value=143771),
-    ):
-        yield
-
-
 def vllm_parsers() -> Parsers:
+    import torch
     import vllm.platforms
     from vllm.platforms.interface import Platform, PlatformEnum
 
@@ -139,11 +137,8 @@ def vllm_parsers() -> Parsers:
         "_enum": PlatformEnum.UNSPECIFIED,
         "device_type": "cuda",
         "device_count": staticmethod(lambda: 8),
-        "supported_dtypes": property(lambda _: SUPPORTED),
+        "supported_dtypes": [torch.bfloat16, torch.float16, torch.float32],
     }
-    import torch
-
-    SUPPORTED = [torch.bfloat16, torch.float16, torch.float32]
     vllm.platforms.current_platform = type("PretendedGpu", (Platform,), gpu)()
 
     from vllm.benchmarks.serve import add_cli_args

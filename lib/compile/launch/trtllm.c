@@ -306,6 +306,16 @@ static void write_layout(const struct server_writer *writer)
 		write_wide_experts(writer);
 }
 
+/* Returns whether the newer cache manager could override the role's policy. */
+static bool needs_older_manager(const struct role *role)
+{
+	int policy = role->worker->scheduler.policy;
+
+	if (policy == POLICY_FCFS)
+		return role->defaults.maximizes_utilization;
+	return policy != POLICY_MAX_UTILIZATION;
+}
+
 static void write_scheduler(const struct server_writer *writer)
 {
 	const struct role *role = writer->role;
@@ -316,7 +326,7 @@ static void write_scheduler(const struct server_writer *writer)
 	knob_set_int(server, KNOB_TOKENS, scheduler->max_batched_tokens);
 	knob_set(server, KNOB_CHUNKING,
 		 role->config->engine.enable_chunked_prefill);
-	if (scheduler->policy != POLICY_MAX_UTILIZATION &&
+	if (needs_older_manager(role) &&
 	    knob_is_accepted(server, KNOB_CACHE_MANAGER_V2))
 		knob_set(server, KNOB_CACHE_MANAGER_V2, false);
 	if (scheduler->batch_wait_passes)
