@@ -134,10 +134,11 @@ static enum compile_result compile_search(struct compilation *compilation,
 	struct emitter *emitter = &compilation->emitter;
 	struct search_file search;
 
-	if (emitter->emit == EMIT_LAUNCH) {
-		error_option(
-			context->error, "--emit",
-			"launch starts one deployment, and this is a search");
+	if (emitter->emit == EMIT_LAUNCH || emitter->emit == EMIT_KUBERNETES) {
+		error_option(context->error, "--emit",
+			     "%s starts one deployment, and this is a search",
+			     emitter->emit == EMIT_LAUNCH ? "launch"
+							  : "kubernetes");
 		error_hint(context->error,
 			   "rank it with aisim-score --save DIR, and "
 			   "launch DIR/recommendations/0001.yaml");

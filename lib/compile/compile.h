@@ -18,7 +18,8 @@ struct compile_options {
 
 	/*
 	 * The shell commands given to --from-launch, such as "vllm serve ...",
-	 * whose flags are read as configuration.
+	 * whose flags are read as configuration. Each may also be a script or a
+	 * manifest, or @FILE for the text of a file.
 	 */
 	struct settings launches;
 

@@ -130,6 +130,8 @@ static bool write_roles(struct emitter *emitter, struct role_set *set,
 		return write_estimate(emitter, set, label, error);
 	case EMIT_LAUNCH:
 		return launch_write(out, set, emitter->notes, error);
+	case EMIT_KUBERNETES:
+		return launch_write_kubernetes(out, set, emitter->notes, error);
 	default:
 		return write_spec(emitter, set, context);
 	}

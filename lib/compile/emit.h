@@ -21,6 +21,7 @@ enum emit {
 	EMIT_MEMORY,   /* how each role divides its GPUs' memory */
 	EMIT_ESTIMATE, /* rates and latencies in closed form, without replay */
 	EMIT_LAUNCH,   /* the commands that start the real servers */
+	EMIT_KUBERNETES, /* the manifests that deploy them */
 };
 
 struct emitter {

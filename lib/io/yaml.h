@@ -21,6 +21,15 @@ json_t *yaml_read(const char *text, size_t length, json_t *lines,
 		  struct error *error);
 
 /*
+ * Parses a text of any number of documents into a new array of them, as
+ * yaml_read() parses one. The paths in lines start with the document's index,
+ * as in "[0].a". Every scalar but null stays the string that was written, so
+ * that a version such as 0.10 keeps its last digit.
+ */
+json_t *yaml_read_documents(const char *text, size_t length, json_t *lines,
+			    struct error *error);
+
+/*
  * Returns, as a new value, what this text means as an unquoted YAML scalar:
  * null, a boolean such as "off", a number, or else a string.
  */
@@ -28,5 +37,12 @@ json_t *yaml_plain_scalar(const char *text);
 
 /* Appends a YAML document that yaml_read() turns back into an equal value. */
 void yaml_write(struct buffer *out, const json_t *value);
+
+/*
+ * Appends a document for other programs, such as kubectl. Each item of a list
+ * has its own line, and every string that any YAML reader might take for
+ * something else is quoted.
+ */
+void yaml_write_portable(struct buffer *out, const json_t *value);
 
 #endif

@@ -16,6 +16,7 @@ struct reader {
 	json_t *lines;
 	size_t values, bytes; /* so far, with aliases expanded */
 	int depth;
+	bool keeps_text; /* numbers and booleans stay strings */
 	struct error *error;
 };
 
@@ -65,9 +66,14 @@ static json_t *plain_number(const char *text)
 	return !*end && isfinite(real) ? json_real(real) : NULL;
 }
 
+static bool spells_null(const char *text)
+{
+	return !*text || is_one_of(text, "~ null Null NULL");
+}
+
 json_t *yaml_plain_scalar(const char *text)
 {
-	if (!*text || is_one_of(text, "~ null Null NULL"))
+	if (spells_null(text))
 		return json_null();
 	if (is_one_of(text, "true True TRUE yes Yes YES on On ON"))
 		return json_true();
@@ -242,7 +248,8 @@ static json_t *convert_scalar(struct reader *reader, const yaml_node_t *node)
 	if (strlen(text_of(node)) != node->data.scalar.length)
 		return refuse(reader, node, "the text holds a NUL character",
 			      "remove it");
-	if (node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE)
+	if (node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+	    (!reader->keeps_text || spells_null(text_of(node))))
 		return yaml_plain_scalar(text_of(node));
 	return json_string_nocheck(text_of(node));
 }
@@ -345,28 +352,82 @@ static bool check_no_more_documents(yaml_parser_t *parser, const char *text,
 	return false;
 }
 
-json_t *yaml_read(const char *text, size_t length, json_t *lines,
-		  struct error *error)
+static json_t *read_only_document(struct reader *reader, yaml_parser_t *parser,
+				  const char *text)
 {
-	struct reader reader = { .lines = lines, .error = error };
-	yaml_parser_t parser;
 	json_t *value = NULL;
 
-	if (!yaml_check_size(text, length, error))
+	if (!load(parser, text, &reader->document, reader->error))
+		return NULL;
+
+	const yaml_node_t *root =
+		yaml_document_get_root_node(&reader->document);
+
+	if (check_no_more_documents(parser, text, reader->error))
+		value = root ? convert(reader, root) : json_null();
+	yaml_document_delete(&reader->document);
+	return value;
+}
+
+static json_t *read_all_documents(struct reader *reader, yaml_parser_t *parser,
+				  const char *text)
+{
+	json_t *documents = json_array();
+
+	while (load(parser, text, &reader->document, reader->error)) {
+		const yaml_node_t *root =
+			yaml_document_get_root_node(&reader->document);
+		bool ended = !root;
+		json_t *value = NULL;
+
+		buffer_printf(&reader->path, "[%zu]",
+			      json_array_size(documents));
+		if (root)
+			value = convert_child(reader, root, root, 0);
+		yaml_document_delete(&reader->document);
+		if (ended)
+			return documents;
+		if (json_array_append_new(documents, value) != 0)
+			break;
+	}
+	json_decref(documents);
+	return NULL;
+}
+
+static json_t *parse(struct reader *reader, const char *text, size_t length,
+		     json_t *(*read)(struct reader *, yaml_parser_t *,
+				     const char *))
+{
+	yaml_parser_t parser;
+
+	if (!yaml_check_size(text, length, reader->error))
 		return NULL;
 	if (!yaml_parser_initialize(&parser))
 		return alloc_checked(NULL);
 	yaml_parser_set_input_string(&parser, (const unsigned char *)text,
 				     length);
-	if (load(&parser, text, &reader.document, error)) {
-		const yaml_node_t *root =
-			yaml_document_get_root_node(&reader.document);
 
-		if (check_no_more_documents(&parser, text, error))
-			value = root ? convert(&reader, root) : json_null();
-		yaml_document_delete(&reader.document);
-	}
+	json_t *value = read(reader, &parser, text);
+
 	yaml_parser_delete(&parser);
-	buffer_release(&reader.path);
+	buffer_release(&reader->path);
 	return value;
+}
+
+json_t *yaml_read(const char *text, size_t length, json_t *lines,
+		  struct error *error)
+{
+	struct reader reader = { .lines = lines, .error = error };
+
+	return parse(&reader, text, length, read_only_document);
+}
+
+json_t *yaml_read_documents(const char *text, size_t length, json_t *lines,
+			    struct error *error)
+{
+	struct reader reader = { .lines = lines,
+				 .keeps_text = true,
+				 .error = error };
+
+	return parse(&reader, text, length, read_all_documents);
 }

@@ -6,6 +6,10 @@
 #include "io/shell_quote.h"
 #include "io/yaml.h"
 
+enum {
+	COMMENT_WIDTH = 78
+};
+
 #define NEXT_LINE " \\\n\t\t"
 
 static const char *text_before(struct arena *arena, const char *text,
@@ -183,4 +187,61 @@ void format_options_file(struct buffer *out,
 			json_object_del(flags.root, name);
 	yaml_write(out, flags.root);
 	document_release(&flags);
+}
+
+/*
+ * Writes a caveat as a wrapped item of a comment. Caveats are our own
+ * sentences, with no user's text in them.
+ */
+static void write_caveat(struct buffer *out, const char *text)
+{
+	size_t line = out->length;
+
+	buffer_puts(out, "#  -");
+	for (; *text; text += strspn(text, " ")) {
+		size_t length = strcspn(text, " ");
+
+		if (out->length - line + length > COMMENT_WIDTH) {
+			line = out->length + 1;
+			buffer_puts(out, "\n#   ");
+		}
+		buffer_printf(out, " %.*s", (int)length, text);
+		text += length;
+	}
+	buffer_puts(out, "\n");
+}
+
+void format_caveats(struct buffer *out, const struct plan *plan)
+{
+	if (json_array_size(plan->caveats))
+		buffer_puts(out,
+			    "#\n# Where this differs from what was scored:\n");
+	for (size_t i = 0; i < json_array_size(plan->caveats); i++)
+		write_caveat(out, json_string_value(
+					  json_array_get(plan->caveats, i)));
+}
+
+void format_summary(struct buffer *out, const struct plan *plan)
+{
+	const struct role_set *set = plan->set;
+	const char *release = role_platform(set->roles).version;
+
+	/* The release is a user's text, and must not end the comment. */
+	buffer_printf(
+		out, "# for %s %.*s\n", set->roles->backend->title,
+		(int)strspn(release, "0123456789.abcdefghijklmnopqrstuvwxyz+-"),
+		release);
+	for (size_t i = 0; i < set->count; i++) {
+		buffer_printf(
+			out, "# %s: %lld x %lld GPU",
+			role_names[set->roles[i].kind],
+			(long long)set->roles[i].worker->parallelism.replicas,
+			(long long)role_gpus(&set->roles[i]));
+		if (set->memories[i].kv_tokens)
+			buffer_printf(
+				out,
+				", scored with %lld tokens of KV on a rank",
+				(long long)set->memories[i].kv_tokens);
+		buffer_puts(out, "\n");
+	}
 }

@@ -1,13 +1,13 @@
 /*
  * This module spells an invocation (a program and its settings) as a shell
- * command, and as the YAML options file that some programs take. script.c calls
- * it for each program that it starts. Flags come out in the order of the
+ * command, and as the YAML options file that some programs take. It serves
+ * script.c and kubernetes.c. Flags come out in the order of the
  * program's table, and a setting that has no flag there is left out.
  */
 #ifndef COMPILE_LAUNCH_FORMAT_H
 #define COMPILE_LAUNCH_FORMAT_H
 
-#include "compile/launch/invocation.h"
+#include "compile/launch/plan.h"
 
 /*
  * Appends the command to out: its environment variables, the wrapper, the
@@ -26,5 +26,12 @@ void format_command(struct buffer *out, const struct invocation *invocation,
  */
 void format_options_file(struct buffer *out,
 			 const struct invocation *invocation);
+
+/*
+ * These append comment lines for the top of a script or a manifest: the release
+ * and the workers of a plan, and where the real run will differ, if it will.
+ */
+void format_summary(struct buffer *out, const struct plan *plan);
+void format_caveats(struct buffer *out, const struct plan *plan);
 
 #endif

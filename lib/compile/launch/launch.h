@@ -2,14 +2,14 @@
  * This module converts between a prediction (the configuration of one
  * deployment and its traffic) and the commands that really serve it: "vllm
  * serve", a router, a benchmark client and the like. It is behind
- * aisim-compile's --from-launch and --emit launch, and this is the only header
- * of the folder that other code includes.
+ * aisim-compile's --from-launch, --emit launch and --emit kubernetes, and this
+ * is the only header of the folder that other code includes.
  *
- * To read, shell.h splits text into commands, parse.h recognizes their programs
- * and flags, and deployment.h turns those into configuration keys.
+ * To read, parse.h finds the programs in a script or a manifest, sighting.h
+ * reads their flags, and deployment.h turns those into configuration keys.
  *
  * To write, plan.h decides which programs run where, format.h spells each as a
- * command, and script.c puts the commands in a bash script.
+ * command, and script.c or kubernetes.c prints them.
  *
  * Whatever differs between the engines is in vllm.c, sglang.c and trtllm.c,
  * behind launcher.h.
@@ -34,9 +34,17 @@ bool launch_write(struct buffer *out, const struct role_set *set, json_t *notes,
 		  struct error *error);
 
 /*
+ * Appends Kubernetes manifests for the same servers and their router, as YAML
+ * documents. In all else it is like launch_write().
+ */
+bool launch_write_kubernetes(struct buffer *out, const struct role_set *set,
+			     json_t *notes, struct error *error);
+
+/*
  * Builds a configuration document from three layers, each of which overrides
  * the one before: the YAML file at path (which may be NULL), the shell commands
- * of --from-launch, and settings such as --set. No command is run.
+ * of --from-launch, and settings such as --set. No command is run. Each
+ * value of commands is a script, a manifest, or @FILE for the text of a file.
  *
  * Every flag of the commands adds a sentence to the JSON array notes that says
  * whether the prediction takes it into account. The caller releases the

@@ -1,212 +1,487 @@
 #include "compile/launch/parse.h"
 
-#include <string.h>
+#include "base/number.h"
+#include "base/text.h"
+#include "compile/config/warning_note.h"
+#include "compile/launch/deployment.h"
+#include "compile/launch/program_names.h"
+#include "compile/launch/sighting.h"
+#include "compile/manifest/manifest.h"
+#include "compile/manifest/runner.h"
+#include "compile/manifest/variables_file.h"
+#include "compile/shell/builtins.h"
+#include "compile/shell/shell.h"
 
-#include "compile/launch/arguments.h"
-#include "compile/launch/launcher.h"
-
-/* Where a command names a known program. */
-struct found_program {
-	const struct program *program; /* NULL if it names none */
-	const struct word *first;
-	size_t words; /* in the program's name */
+enum {
+	DEPTH_MAX = 16 /* of scripts and containers inside each other */
 };
 
-/*
- * Returns how many words spell one name of a program, or 0 if they do not. The
- * first word may have a folder before it.
- */
-static size_t name_words(const struct word *words, const char *name)
-{
-	for (size_t count = 0; words[count].text;
-	     name = words_next(name, " ")) {
-		const char *slash = count ? NULL : strrchr(words->text, '/');
-		const char *text = slash ? slash + 1 : words[count].text;
-		size_t length = strcspn(name, " |");
+/* What the search of one text has found so far. */
+struct search {
+	const struct field_context *context;
+	const char *file, *folder;
+	struct invocation **tail; /* where the next invocation goes */
+	size_t found;
+	json_t *passed_over;	 /* its keys name the other commands */
+	json_t *without_program; /* its keys name the containers that have none
+				  */
 
-		if (length != strlen(text) || strncmp(text, name, length) != 0)
-			break;
-		count++;
-		if (name[length] != ' ')
-			return count;
+	/* The branch (see shell.h) that the last server was in, or 0. */
+	size_t server_branch;
+};
+
+/* What a command inherits from the scripts and containers that it is in. */
+struct place {
+	struct search *search;
+	struct container container; /* its scope is the command's */
+	json_t *files;
+	bool looped;
+	size_t branch;
+	int depth;
+};
+
+static bool search_command(struct place place, const struct word *words,
+			   struct word input);
+static bool search_text(struct place place, struct word text);
+
+static bool refuse(const struct place *place, const char *message,
+		   const char *hint)
+{
+	struct error *error = place->search->context->error;
+
+	error_set(error, "%s", message);
+	error->line = place->container.line;
+	return error_hint(error, "%s", hint);
+}
+
+/* Adds to the files the one at this path, if it is mounted from the host. */
+static void fetch_mounted(const struct place *place, const char *path)
+{
+	struct arena *arena = place->container.scope.arena;
+
+	for (const struct word *mount = place->container.mounts;
+	     mount && mount->text && scope_spend(&place->container.scope, 256);
+	     mount++) {
+		const char *to = words_next(mount->text, ":");
+		size_t length = strcspn(to, ":");
+		struct buffer text = { 0 };
+
+		if (length && to[length - 1] == '/')
+			length--;
+		if (!length || strncmp(path, to, length) != 0 ||
+		    !strchr("/", path[length]))
+			continue;
+
+		const char *source = arena_printf(
+			arena, "%.*s%s", (int)strcspn(mount->text, ":"),
+			mount->text, path + length);
+		json_t *written = json_object_get(place->files, source);
+
+		if (written)
+			json_put(place->files, path, json_incref(written));
+		else if (named_file_read(source, &text))
+			json_put(place->files, path, json_take_text(&text));
+		buffer_release(&text);
 	}
-	return 0;
 }
 
-/* Makes a program the one found, if a longer name of it starts at the word. */
-static void try_program(struct found_program *found,
-			const struct program *program)
+static bool add_program(struct place *place, struct sighting sighting)
 {
-	for (const char *name = program->name; *name;
-	     name = words_next(name, "|")) {
-		size_t words = name_words(found->first, name);
+	struct search *search = place->search;
+	bool is_server = sighting.program->kind == PROGRAM_SERVER;
 
-		if (words > found->words) {
-			found->program = program;
-			found->words = words;
-		}
+	if (place->looped)
+		return refuse(
+			place,
+			"a loop runs this program, and such loops are not "
+			"followed",
+			"give the command once; a `for` over known values that "
+			"starts each server with & is read as replicas");
+	if (is_server && place->branch && search->server_branch &&
+	    place->branch != search->server_branch)
+		return refuse(place,
+			      "which server starts depends on a condition that "
+			      "cannot be known",
+			      "set the variable that it tests earlier in the "
+			      "text, or keep one branch");
+	for (const struct word *word = sighting.arguments; word->text; word++)
+		if (ends_with(word->text, ".yaml") ||
+		    ends_with(word->text, ".yml") ||
+		    ends_with(word->text, ".json"))
+			fetch_mounted(place,
+				      *word->text == '-'
+					      ? words_next(word->text, "=")
+					      : word->text);
+	sighting.scope = &place->container.scope;
+	sighting.container = &place->container;
+	sighting.files = place->files;
+	sighting.file = search->file;
+	sighting.line = place->container.line;
+	*search->tail = sighting_read(&sighting, search->context);
+	if (!*search->tail)
+		return false;
+	search->tail = &(*search->tail)->next;
+	search->found++;
+	if (is_server) {
+		search->server_branch = place->branch;
 	}
+	return true;
 }
 
-/* Finds the program with the longest name that starts at this word. */
-static struct found_program program_at(const struct word *word)
+/* Makes the place that of a container's command. What it leaves open stays. */
+static void enter(struct place *place, const struct container *inner)
 {
-	struct found_program found = { .first = word };
+	struct container outer = place->container;
+	struct container *now = &place->container;
 
-	for (const struct program *const *each = launcher_programs(); *each;
-	     each++)
-		try_program(&found, *each);
-	return found;
-}
-
-/* Returns whether a word names an image, from any registry and with any tag. */
-static bool is_image(const char *word, const char *image)
-{
-	const char *start = strstr(word, image);
-
-	return start && (start == word || start[-1] == '/') &&
-	       strcspn(start, ":@") == strlen(image);
-}
-
-/* Returns the server that a container image starts, or NULL. */
-static const struct program *image_server(const char *word)
-{
-	for (enum backend backend = 0; backend < BACKENDS; backend++) {
-		const struct launcher *launcher = launcher_of(backend);
-
-		if (launcher->image && is_image(word, launcher->image))
-			return launcher->server;
+	*now = *inner;
+	if (!now->image)
+		now->image = outer.image;
+	if (!now->line)
+		now->line = outer.line;
+	if (!now->mounts || !now->mounts->text)
+		now->mounts = outer.mounts;
+	if (!now->replicas.text) {
+		now->replicas = outer.replicas;
+		now->numbered = outer.numbered;
 	}
-	return NULL;
+	if (!now->gpus)
+		now->gpus = outer.gpus;
 }
 
-/* Finds, in a `docker run` or the like, an image that starts a server. */
-static struct found_program find_image(const struct word *word)
+static bool search_container(struct place place,
+			     const struct container *container)
 {
-	struct found_program found = { .words = 1 };
-	bool runs = false;
+	static const struct word none[] = { { .text = NULL } };
+	const struct word *arguments =
+		container->arguments ? container->arguments : none;
+	const struct word *unused;
+	struct sighting entry_point = { .start = arguments,
+					.name = arguments,
+					.arguments = arguments };
+	struct words words = { 0 };
 
-	for (; word->text && !found.program; word++) {
-		if (names_include("--entrypoint*", word->text))
-			break;
-		found.first = word;
-		if (runs)
-			found.program = image_server(word->text);
-		else
-			runs = strcmp(word->text, "run") == 0;
+	enter(&place, container);
+	if (!container->command && container->image &&
+	    !program_named(arguments, &unused))
+		entry_point.program = program_of_image(container->image);
+	if (entry_point.program)
+		return add_program(&place, entry_point);
+	words_extend(&words, container->command);
+	words_extend(&words, arguments);
+	scope_spend(&container->scope, words.count * sizeof(*arguments));
+	return search_command(place,
+			      words_finish(&words, container->scope.arena),
+			      (struct word){ .text = NULL });
+}
+
+/* Takes one container of a manifest. The state is the manifest's place. */
+static bool visit_container(const struct container *container, void *state)
+{
+	struct place place = *(struct place *)state;
+	struct search *search = place.search;
+	const char *name = container->name ? container->name : "";
+	size_t found = search->found;
+
+	if (word_integer(container->replicas, 1) == 0) {
+		json_append_printf(search->context->notes,
+				   "'%s' was passed over, as it has 0 replicas",
+				   name);
+		return true;
 	}
-	return found;
+	place.files = json_copy(place.files);
+	json_object_update(place.files, (json_t *)container->files);
+
+	bool ok = search_container(place, container);
+
+	json_decref(place.files);
+	if (!ok || search->found > found)
+		return ok;
+	json_put(search->without_program, name, json_true());
+	if (container->gpus ||
+	    (container->image && strstr(container->image, "router")))
+		json_append_printf(search->context->notes,
+				   WARNING_NOTE
+				   "container '%s' is left out, as it runs no "
+				   "program that aisim knows",
+				   name);
+	return true;
 }
 
-/* Finds the program that a command runs, behind any variables and wrappers. */
-static struct found_program find_program(const struct word *words)
+/* Follows a script with these words as $1, $2 and so on. */
+static bool search_inner_script(struct place place, struct word script,
+				const struct word *parameters)
 {
+	struct scope *scope = &place.container.scope;
+
+	/* In a plain word, a script's lines are not those of the file. */
+	script.line = 0;
+	scope_set_list(scope, PARAMETERS, parameters);
+	return search_text(place, script);
+}
+
+/* Returns the text of a script that the deployment itself holds, or NULL. */
+static const char *script_at(const struct place *place, const char *path)
+{
+	if (ends_with(path, ".sh"))
+		fetch_mounted(place, path);
+
+	const char *text =
+		json_string_value(json_object_get(place->files, path));
+
+	return text ? arena_string(place->container.scope.arena, text) : NULL;
+}
+
+/* Reads what follows `sh`: options, then a script and its parameters. */
+static bool search_shell(struct place place, const struct word *word,
+			 struct word input)
+{
+	bool is_inline = false;
+
+	for (; word->text && *word->text == '-' && !strpbrk(word->text, " \n");
+	     word++) {
+		if (word->text[1] == '-')
+			continue;
+		is_inline = is_inline || strchr(word->text, 'c');
+		if (ends_with(word->text, "o") && word[1].text)
+			word++;
+	}
+	if (!word->text)
+		return !input.text || search_text(place, input);
+
+	struct word script = *word++;
+
+	if (script.line)
+		place.container.line = script.line;
+	if (!is_inline) {
+		const char *path = script.text;
+
+		script = (struct word){ .text = script_at(&place, path) };
+		if (!script.text)
+			json_put(place.search->passed_over, path, json_true());
+		return !script.text || search_inner_script(place, script, word);
+	}
+	if (word->text && !strstr(script.text, "$@") &&
+	    !strstr(script.text, "${@") &&
+	    (*word->text == '-' ||
+	     program_named(&script, &(const struct word *){ NULL })) &&
+	    strcmp(word->text, "--") != 0)
+		return refuse(&place,
+			      "sh -c runs only its first argument, so the "
+			      "server would not get the others",
+			      "put the whole command in one item, or take sh "
+			      "-c away");
+	return search_inner_script(place, script, word->text ? word + 1 : word);
+}
+
+/* Joins words into a script, as eval and ssh do. */
+static struct word join_words(const struct word *word, struct arena *arena)
+{
+	struct buffer text = { 0 };
+
+	for (; word->text; word++)
+		buffer_printf(&text, "%s ", word->text);
+
+	struct word script = { .text = arena_string(arena,
+						    buffer_string(&text)) };
+
+	buffer_release(&text);
+	return script;
+}
+
+/* Notes a command that runs no known program. */
+static void pass_over(const struct place *place, const struct word *name)
+{
+	const char *file = name[1].text;
+
+	if (!name->expands && !strpbrk(name->text, "=: \n"))
+		json_put(place->search->passed_over, name->text, json_true());
+	if (word_among(name->text, "source .") && file &&
+	    !strstr(file, "activate") && !strstr(file, "conda") &&
+	    !strstr(file, "profile") && !strstr(file, "bashrc"))
+		json_append_printf(place->search->context->notes,
+				   WARNING_NOTE
+				   "whatever '%s' sets is left out, as sourced "
+				   "files are not read",
+				   file);
+}
+
+/* Gives a script or a container the assignments that stand before it. */
+static struct place with_variables(struct place place, const struct word *word,
+				   const struct word *end)
+{
+	for (; word < end; word++)
+		scope_export_assignment(&place.container.scope, *word);
+	return place;
+}
+
+/* Finds what a command runs, behind any variables and wrappers. */
+static bool search_command(struct place place, const struct word *words,
+			   struct word input)
+{
+	const struct word *name = words;
+	json_t *notes = place.search->context->notes;
+
+	while (name->text && is_assignment(name->text))
+		name++;
+	if (!name->text)
+		return true;
+	if (place.depth++ >= DEPTH_MAX)
+		return refuse(&place,
+			      "scripts and containers are nested too deeply",
+			      "look for a script that runs itself");
+	if (input.text && word_among(name->text, "kubectl oc sbatch ssh"))
+		return search_text(place, input);
+	if (strcmp(name->text, "eval") == 0)
+		return search_text(
+			place,
+			join_words(name + 1, place.container.scope.arena));
+
 	/* These commands may mention a program, but do not run it. */
-	if (names_include("echo printf pip pip3 which pgrep pkill",
-			  words->text))
-		return (struct found_program){ .program = NULL };
-	for (const struct word *word = words; word->text; word++) {
-		struct found_program found = program_at(word);
+	bool only_mentions =
+		word_among(name->text, "echo printf pip pip3 which pgrep pkill "
+				       "grep cat chmod apt-get");
 
-		if (found.program)
-			return found;
+	for (const struct word *word = name; word->text && !only_mentions;
+	     word++) {
+		struct sighting sighting = { .start = words, .name = word };
+		const char *slash = strrchr(word->text, '/');
+		struct container container;
+
+		sighting.program = program_named(word, &sighting.arguments);
+		if (sighting.program)
+			return add_program(&place, sighting);
+		if (word_among(slash ? slash + 1 : word->text,
+			       "sh bash dash zsh ash"))
+			return search_shell(with_variables(place, words, word),
+					    word + 1, input);
+		if (word == name && script_at(&place, word->text))
+			return search_shell(with_variables(place, words, word),
+					    word, input);
+		if (word > name && !word[1].text &&
+		    word_among(name->text, "ssh tmux su"))
+			return search_text(place,
+					   (struct word){ .text = word->text });
+		if (!runner_is(word))
+			continue;
+		place = with_variables(place, words, word);
+		runner_read(&container, word, &place.container.scope, notes);
+		return search_container(place, &container);
 	}
-	return find_image(words);
+	pass_over(&place, name);
+	return true;
 }
 
-static bool is_export(const struct simple_command *command)
+static bool search_script(struct place place, struct word script)
 {
-	return strcmp(command->words->text, "export") == 0;
-}
+	const struct field_context *context = place.search->context;
+	struct simple_command *command;
 
-/*
- * Reads one command of a script. Returns NULL, with the error set, on failure.
- */
-static struct invocation *read_command(const struct simple_command *script,
-				       const struct simple_command *command,
-				       struct found_program found,
-				       const json_t *files,
-				       const struct field_context *context)
-{
-	struct error *error = context->error;
+	runner_read_job(&place.container.scope, script.text, context->notes);
+	if (!shell_follow(&command, script, &place.container.scope, place.files,
+			  context->error))
+		return false;
+	for (; command; command = command->next) {
+		struct place inner = place;
 
-	if (command->looped) {
-		error_set(error, "a loop runs '%s', and loops are not followed",
-			  found.first->text);
-		error_hint(error, "give the command once for each replica");
-		return NULL;
+		inner.container.scope = command->scope;
+		inner.looped = place.looped || command->looped;
+		if (command->branch)
+			inner.branch = command->branch;
+		if (command->words->line)
+			inner.container.line = command->words->line;
+		if (!search_command(inner, command->words, command->input))
+			return false;
 	}
-
-	struct invocation *invocation =
-		arena_alloc(context->arena, sizeof(*invocation));
-
-	invocation->program = found.program;
-	invocation->arena = context->arena;
-	for (; script != command; script = script->next)
-		if (is_export(script) &&
-		    !arguments_read_prefix(invocation, script->words, NULL,
-					   error))
-			return NULL;
-	if (!arguments_read_prefix(invocation, command->words, found.first,
-				   error) ||
-	    !arguments_read(invocation, found.first + found.words, files,
-			    error))
-		return NULL;
-	return invocation;
+	return true;
 }
 
-/*
- * Returns whether a first word may name a program. An assignment does not, nor
- * does what is left of a `case` pattern or of an array.
- */
-static bool is_name(const char *word)
+static bool search_text(struct place place, struct word text)
 {
-	return word[strspn(word, "0123456789*$!")] && !strchr(word, '=');
+	const struct field_context *context = place.search->context;
+	struct manifest_request request = {
+		.text = text,
+		.folder = place.search->folder,
+		.scope = place.container.scope,
+		.notes = context->notes,
+		.error = context->error,
+		.visit = visit_container,
+		.state = &place,
+	};
+
+	request.scope.newest = NULL;
+	if (scope_check_work(&request.scope, context->error) &&
+	    (manifest_recognize(text.text) ? manifest_read(&request)
+					   : search_script(place, text)))
+		return true;
+	if (!context->error->file[0] && !context->error->line)
+		context->error->line = place.container.line;
+	return false;
 }
 
-static void note_other_commands(const struct simple_command *command,
-				const struct field_context *context)
+static bool report(const struct search *search)
 {
-	json_t *names = json_object();
+	const struct field_context *context = search->context;
+	const char *commands =
+		json_join_keys(search->passed_over, context->arena);
+	const char *containers =
+		json_join_keys(search->without_program, context->arena);
 
-	for (; command; command = command->next)
-		if (!is_export(command) && is_name(command->words->text) &&
-		    !find_program(command->words).program)
-			json_put(names, command->words->text, json_true());
-	if (json_object_size(names) > 0)
+	if (*commands)
 		json_append_printf(context->notes,
 				   "these commands were passed over: %s",
-				   json_join_keys(names, context->arena));
-	json_decref(names);
+				   commands);
+	if (*containers)
+		json_append_printf(context->notes,
+				   "these containers were passed over: %s",
+				   containers);
+	if (search->found)
+		return true;
+	error_set(context->error,
+		  "found no server, router or benchmark client");
+	if (*containers)
+		return error_hint(context->error,
+				  "no known program is in the command of %s; "
+				  "if its image starts the server, write that "
+				  "command in the manifest",
+				  containers);
+	return error_hint(
+		context->error,
+		"start with vllm serve, python -m sglang.launch_server or "
+		"trtllm-serve; for a file, write @FILE");
 }
 
-bool parse_commands(struct invocation **list,
-		    const struct simple_command *commands, const json_t *files,
-		    const struct field_context *context)
+bool parse_text(struct invocation **list, const char *text, const char *path,
+		const struct field_context *context)
 {
+	const char *slash = path ? strrchr(path, '/') : NULL;
+
 	while (*list)
 		list = &(*list)->next;
 
-	struct invocation **tail = list;
+	struct search search = {
+		.context = context,
+		.file = path ? path : LAUNCH_OPTION,
+		.folder = slash ? text_slice(context->arena, path,
+					     (size_t)(slash + 1 - path))
+				: "",
+		.tail = list,
+		.passed_over = json_object(),
+		.without_program = json_object(),
+	};
+	struct place place = {
+		.search = &search,
+		.container = { .scope = scope_new(context->arena) },
+		.files = json_object(),
+	};
+	/* One command on the command line needs no line number. */
+	struct word whole = { .text = text,
+			      .line = path || strchr(text, '\n') ? 1 : 0 };
+	bool ok = search_text(place, whole) && report(&search);
 
-	for (const struct simple_command *command = commands; command;
-	     command = command->next) {
-		struct found_program found = find_program(command->words);
-
-		if (!found.program)
-			continue;
-		*tail = read_command(commands, command, found, files, context);
-		if (!*tail)
-			return false;
-		tail = &(*tail)->next;
-	}
-	if (!*list) {
-		error_set(context->error,
-			  "found no server, router or benchmark client");
-		return error_hint(context->error,
-				  "start with vllm serve, python -m "
-				  "sglang.launch_server or trtllm-serve");
-	}
-	note_other_commands(commands, context);
-	return true;
+	json_decref(place.files);
+	json_decref(search.passed_over);
+	json_decref(search.without_program);
+	return ok ||
+	       error_at(context->error, search.file, context->error->line);
 }

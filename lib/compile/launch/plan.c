@@ -5,6 +5,7 @@
 #include "compile/launch/launcher.h"
 
 enum {
+	GPUS_MAX = 16384,
 	FRONT_PORT = 8000, /* on host 0, where the clients connect */
 
 	/*
@@ -41,6 +42,8 @@ static void place_replicas(struct plan *plan, size_t index)
 	while (gpus % hosts)
 		hosts++;
 	for (int64_t i = 0; i < role->worker->parallelism.replicas; i++) {
+		if (plan->target == PLAN_IN_PODS)
+			first = plan->hosts.count;
 		while (first < plan->hosts.count &&
 		       !has_room(&plan->hosts.items[first], gpu, gpus))
 			first++;
@@ -61,6 +64,8 @@ static void place_replicas(struct plan *plan, size_t index)
 			.port = FRONT_PORT + PORT_STRIDE * (1 + first_gpu),
 		};
 
+		if (plan->target == PLAN_IN_PODS)
+			replica.port = FRONT_PORT;
 		for (size_t host = first; host < end; host++)
 			plan->hosts.items[host].used_gpus +=
 				hosts > 1 ? gpu->gpus_per_node : gpus;
@@ -248,16 +253,36 @@ static void add_fleet_caveats(const struct plan *plan)
 		json_append_printf(plan->caveats, "%s", rules->encoder_caveat);
 }
 
+static bool check_size(const struct role_set *set, struct error *error)
+{
+	int64_t gpus = 0;
+
+	for (size_t i = 0; i < set->count; i++)
+		gpus += role_gpus(&set->roles[i]) *
+			set->roles[i].worker->parallelism.replicas;
+	if (gpus <= GPUS_MAX)
+		return true;
+	error_limit(error,
+		    "a script launches up to %d GPUs, and these have %lld",
+		    GPUS_MAX, (long long)gpus);
+	return error_under(error, "engine.workers");
+}
+
 bool plan_make(struct plan *plan, const struct role_set *set,
-	       struct error *error)
+	       enum plan_target target, struct error *error)
 {
 	*plan = (struct plan){
 		.set = set,
+		.target = target,
 		.launcher =
 			launcher_of((enum backend)set->config->engine.backend),
 		.arena = set->roles->arena,
 		.caveats = json_array(),
 	};
+
+	if (!config_check_backend(set->config, error) ||
+	    !check_size(set, error))
+		return false;
 
 	const char *model = served_model(plan);
 
@@ -266,7 +291,8 @@ bool plan_make(struct plan *plan, const struct role_set *set,
 	if (!plan_servers(plan, model, error))
 		return false;
 	plan_front(plan);
-	plan_client(plan, model);
+	if (target == PLAN_ON_HOSTS)
+		plan_client(plan, model);
 	add_fleet_caveats(plan);
 	return true;
 }

@@ -1,7 +1,7 @@
 /*
  * A launch plan says which programs make up the deployment that aisim
  * predicted, with which settings, and on which hosts, GPUs and ports. This
- * module makes the plan, and script.c prints it.
+ * module makes the plan, and script.c or kubernetes.c prints it.
  *
  * The hosts' addresses are not known yet, so the plan refers to them as the
  * shell variables $HOST0, $HOST1 and so on. Some servers take settings from a
@@ -49,7 +49,14 @@ struct plan_process {
 	const char *started_elsewhere;
 };
 
+enum plan_target {
+	PLAN_ON_HOSTS, /* replicas share a host, on ports of their own */
+	PLAN_IN_PODS, /* each "host" is a pod of one replica; there is no client
+		       */
+};
+
 struct plan {
+	enum plan_target target;
 	const struct role_set *set; /* borrowed */
 	const struct launcher *launcher;
 	struct arena *arena; /* the role set's; it owns the plan's texts */
@@ -70,11 +77,12 @@ struct plan {
 
 /*
  * Plans the launch of a role set. Each replica goes on the first host that has
- * room on its kind of GPU. The function fails only if the model cannot be
- * loaded. The caller releases the plan, even after a failure.
+ * room on its kind of GPU. The function fails if the model cannot be
+ * loaded, if the configuration has a setting that its backend lacks, or for too
+ * many GPUs. The caller releases the plan, even after a failure.
  */
 bool plan_make(struct plan *plan, const struct role_set *set,
-	       struct error *error);
+	       enum plan_target target, struct error *error);
 void plan_release(struct plan *plan);
 
 /*

@@ -2,9 +2,13 @@
  * This file drives --from-launch. It runs the steps that read the commands, and
  * lays their keys over the user's file and under the other options.
  */
+#include "base/number.h"
+#include "base/text.h"
 #include "compile/launch/deployment.h"
 #include "compile/launch/launch.h"
 #include "compile/launch/parse.h"
+#include "io/input.h"
+#include "io/yaml_limits.h"
 
 /*
  * Puts the keys that the commands decide into the document. A null is put only
@@ -50,24 +54,59 @@ static const char *model_asked(const struct settings *settings,
 	return name;
 }
 
-/* Appends to a list the programs that one --from-launch option runs. */
-static bool parse_text(struct invocation **list, const char *text,
-		       const struct field_context *context)
+/* Returns a text without a byte order mark, and with LF for each CRLF. */
+static const char *plain_text(const char *text, struct arena *arena)
 {
-	json_t *checked = json_string(text);
+	char *copy = arena_string(arena, text + byte_order_mark_length(text));
+	char *to = copy;
 
-	if (!checked)
-		return error_set(context->error,
-				 "the command is not valid UTF-8");
+	for (const char *from = copy; *from; from++)
+		if (from[0] != '\r' || from[1] != '\n')
+			*to++ = *from;
+	*to = '\0';
+	return copy;
+}
+
+static bool check_text(struct buffer *text, const char *name,
+		       struct error *error)
+{
+	json_t *checked = json_string(buffer_string(text));
+	bool is_text = checked && json_string_length(checked) == text->length;
+
 	json_decref(checked);
+	if (text->length > YAML_TEXT_MAX_MIB * MIB) {
+		error_limit(error,
+			    "a script or a manifest may have up to %d MiB",
+			    YAML_TEXT_MAX_MIB);
+		error_hint(error, "give only the part that starts servers");
+	} else if (!is_text) {
+		error_set(error, "the command is not valid UTF-8");
+		error_hint(error, "save it as UTF-8 text");
+	} else {
+		return true;
+	}
+	return error_at(error, name, 0);
+}
 
-	struct simple_command *commands;
-	json_t *files = json_object();
-	bool ok = shell_split(&commands, text, files, context->arena,
-			      context->error) &&
-		  parse_commands(list, commands, files, context);
+/* Appends to a list the programs that one --from-launch option runs. */
+static bool parse_option(struct invocation **list, const char *value,
+			 const struct field_context *context)
+{
+	const char *path = *value == '@' ? input_path_name(value + 1) : NULL;
+	struct buffer text = { 0 };
 
-	json_decref(files);
+	if (!path)
+		buffer_puts(&text, value);
+
+	bool ok =
+		(!path || input_read_file(value + 1, &text, context->error)) &&
+		check_text(&text, path ? path : LAUNCH_OPTION,
+			   context->error) &&
+		parse_text(list,
+			   plain_text(buffer_string(&text), context->arena),
+			   path, context);
+
+	buffer_release(&text);
 	return ok;
 }
 
@@ -76,7 +115,7 @@ static bool parse_texts(struct invocation **list,
 			const struct field_context *context)
 {
 	for (size_t i = 0; i < commands->count; i++)
-		if (!parse_text(list, commands->items[i].value, context))
+		if (!parse_option(list, commands->items[i].value, context))
 			return false;
 	return true;
 }

@@ -8,33 +8,6 @@
 #include "compile/launch/launch.h"
 #include "compile/launch/plan.h"
 
-enum {
-	COMMENT_WIDTH = 78,
-	GPUS_MAX = 16384,
-};
-
-/*
- * Writes a caveat as a wrapped item of a comment. Caveats are our own
- * sentences, with no user's text in them.
- */
-static void write_caveat(struct buffer *out, const char *text)
-{
-	size_t line = out->length;
-
-	buffer_puts(out, "#  -");
-	for (; *text; text += strspn(text, " ")) {
-		size_t length = strcspn(text, " ");
-
-		if (out->length - line + length > COMMENT_WIDTH) {
-			line = out->length + 1;
-			buffer_puts(out, "\n#   ");
-		}
-		buffer_printf(out, " %.*s", (int)length, text);
-		text += length;
-	}
-	buffer_puts(out, "\n");
-}
-
 /*
  * Writes the line that gives $HOSTn its value. A GPU's name is a user's text,
  * so the comment shows it only up to the first unusual character.
@@ -56,34 +29,15 @@ static void write_host_variable(struct buffer *out, const struct plan *plan,
 
 static void write_header(struct buffer *out, const struct plan *plan)
 {
-	const struct role_set *set = plan->set;
-
 	buffer_puts(out, "#!/usr/bin/env bash\n# Written by aisim-compile "
 			 "--emit launch.\n#\n");
-	for (size_t i = 0; i < set->count; i++) {
-		buffer_printf(
-			out, "# %s: %lld x %lld GPU",
-			role_names[set->roles[i].kind],
-			(long long)set->roles[i].worker->parallelism.replicas,
-			(long long)role_gpus(&set->roles[i]));
-		if (set->memories[i].kv_tokens)
-			buffer_printf(
-				out,
-				", scored with %lld tokens of KV on a rank",
-				(long long)set->memories[i].kv_tokens);
-		buffer_puts(out, "\n");
-	}
+	format_summary(out, plan);
 	buffer_puts(out, "#\n"
 			 "# usage: SCRIPT [N]    on host N (0 if not given): "
 			 "start its servers, and wait\n"
 			 "#        SCRIPT bench  send the traffic, once they "
 			 "are all up\n");
-	if (json_array_size(plan->caveats))
-		buffer_puts(out,
-			    "#\n# Where this differs from what was scored:\n");
-	for (size_t i = 0; i < json_array_size(plan->caveats); i++)
-		write_caveat(out, json_string_value(
-					  json_array_get(plan->caveats, i)));
+	format_caveats(out, plan);
 	buffer_puts(out, "\n# What is in single quotes is meant as it stands.\n"
 			 "# shellcheck disable=SC1003,SC1112,SC2016,SC2088\n"
 			 "set -eu\n\n");
@@ -190,30 +144,11 @@ static void write_script(struct buffer *out, const struct plan *plan)
 		      plan->hosts.count - 1);
 }
 
-static bool check_size(const struct role_set *set, struct error *error)
-{
-	int64_t gpus = 0;
-
-	for (size_t i = 0; i < set->count; i++)
-		gpus += role_gpus(&set->roles[i]) *
-			set->roles[i].worker->parallelism.replicas;
-	if (gpus <= GPUS_MAX)
-		return true;
-	error_limit(error,
-		    "a script launches up to %d GPUs, and these have %lld",
-		    GPUS_MAX, (long long)gpus);
-	return error_under(error, "engine.workers");
-}
-
 bool launch_write(struct buffer *out, const struct role_set *set, json_t *notes,
 		  struct error *error)
 {
-	if (!config_check_backend(set->config, error) ||
-	    !check_size(set, error))
-		return false;
-
 	struct plan plan;
-	bool ok = plan_make(&plan, set, error);
+	bool ok = plan_make(&plan, set, PLAN_ON_HOSTS, error);
 
 	if (ok) {
 		write_script(out, &plan);

@@ -1,0 +1,69 @@
+/*
+ * This module builds Kubernetes objects as JSON: the pods of one program, what
+ * keeps them running, and the Services before them. kubernetes.c decides which
+ * a deployment needs. Every function that returns JSON returns a new value.
+ */
+#ifndef COMPILE_LAUNCH_OBJECTS_H
+#define COMPILE_LAUNCH_OBJECTS_H
+
+#include "compile/kernel/gpu.h"
+#include "compile/shell/word.h"
+#include "io/json.h"
+
+#define OPTIONS_FOLDER "/etc/aisim"
+
+/* The label that selects the pods of a program which answer HTTP. */
+#define POD_LABEL "app.kubernetes.io/name"
+
+/* One pod. Its texts are borrowed. */
+struct pod {
+	const char
+		*label; /* the value of POD_LABEL; NULL if it serves no HTTP */
+	const char *image;
+
+	/*
+	 * Any NAME=VALUE, and then the command. In a word that `expands`,
+	 * Kubernetes fills in $(NAME); any other reaches the program as it is.
+	 */
+	const struct word *words;
+
+	/* If not NULL, shell code that ends by running the command, as "$@". */
+	const char *script;
+
+	const struct gpu *gpu; /* NULL for a router */
+	int64_t gpus, port;
+	int64_t bootstrap_port; /* for SGLang's router to find; 0 if none */
+
+	/* The names of objects that it uses. Each may be NULL. */
+	const char *options_map; /* a ConfigMap, mounted at OPTIONS_FOLDER */
+	const char *ssh_secret;	 /* a Secret, mounted at /ssh */
+	const char *account;	 /* a ServiceAccount */
+};
+
+/*
+ * Returns a name that is valid for any object, with room for a suffix of 20
+ * characters, made from the last part of a model's name.
+ */
+const char *object_name(const char *model, struct arena *arena);
+
+json_t *object_deployment(const struct pod *pod, int64_t replicas,
+			  struct arena *arena);
+
+/* Pod I of a StatefulSet has the address LABEL-I.LABEL, by its Service. */
+json_t *object_stateful_set(const struct pod *pod, int64_t replicas,
+			    struct arena *arena);
+
+/* Each replica is a leader, at LABEL-I.LABEL, and size - 1 workers. */
+json_t *object_leader_worker_set(const struct pod *leader,
+				 const struct pod *worker, int64_t replicas,
+				 int64_t size, struct arena *arena);
+
+/* A headless Service gives each pod an address, and has none of its own. */
+json_t *object_service(const char *name, const struct pod *pod, bool headless);
+
+json_t *object_config_map(const char *name, const char *file, const char *text);
+
+/* Appends a ServiceAccount that may watch the pods of its namespace. */
+void objects_add_watcher(json_t *objects, const char *name);
+
+#endif

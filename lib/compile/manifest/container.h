@@ -1,0 +1,37 @@
+/*
+ * A container is something that runs one command some number of times: a
+ * container of a Kubernetes pod, a Compose service, a `docker run`, or the
+ * tasks of an `srun`. The readers of this folder reduce each to this one form.
+ * They know nothing of the engines' flags.
+ */
+#ifndef COMPILE_MANIFEST_CONTAINER_H
+#define COMPILE_MANIFEST_CONTAINER_H
+
+#include "compile/shell/scope.h"
+#include "io/json.h"
+
+/* Any member but the scope may be left zero. Lists live in the scope's arena.
+ */
+struct container {
+	const char *name; /* for notes */
+	size_t line;
+	const char *image;
+
+	/* Without a command, the image's entry point gets the arguments. */
+	const struct word *command, *arguments;
+	struct scope scope; /* its environment */
+
+	const json_t *files;	   /* the texts of files that it has, by path */
+	const struct word *mounts; /* the host's files in it, as FROM:TO */
+
+	struct word replicas; /* as written; one if the text is NULL */
+	int64_t gpus;	      /* of each replica; 0 if not known */
+
+	/*
+	 * The replicas are numbered, and several may make up one server. The
+	 * scope is that of number 0.
+	 */
+	bool numbered;
+};
+
+#endif
