@@ -61,7 +61,7 @@ void assign(struct scope *scope, struct word assignment,
 	scope_set(scope, name, value);
 }
 
-enum outcome builtin_arithmetic(struct scope *scope, const char *expression)
+enum truth builtin_arithmetic(struct scope *scope, const char *expression)
 {
 	const char *text = expand_text((struct word){ .text = expression },
 				       QUOTING_SHELL, scope)
@@ -74,7 +74,7 @@ enum outcome builtin_arithmetic(struct scope *scope, const char *expression)
 	sign += strspn(sign, " ");
 	if (!strstr(text, "++") && !strstr(text, "--") &&
 	    arithmetic_compute(text, scope, &value))
-		return outcome_of(value != 0);
+		return truth_of(value != 0);
 	if (strstr(text, "++"))
 		text = arena_printf(scope->arena, "%s+1", name);
 	else if (*sign == '=' && sign[1] != '=')
@@ -83,14 +83,14 @@ enum outcome builtin_arithmetic(struct scope *scope, const char *expression)
 		text = arena_printf(scope->arena, "%s%c((%s", name, *sign,
 				    sign + 2);
 	else if (!strstr(text, "--"))
-		return OUTCOME_UNKNOWN;
+		return TRUTH_UNKNOWN;
 
 	struct word result = scope_unknown(scope, name);
 
 	if (!strstr(text, "--") && arithmetic_compute(text, scope, &value))
 		result = word_of_integer(scope->arena, value);
 	scope_set(scope, name, result);
-	return OUTCOME_LIKELY;
+	return TRUTH_LIKELY;
 }
 
 static void shift(struct scope *scope, int64_t count)
@@ -124,17 +124,17 @@ static void change_variable(struct scope *scope, const char *command,
 }
 
 bool builtin_run(struct scope *scope, const struct word *words, size_t count,
-		 enum outcome *outcome)
+		 enum truth *outcome)
 {
 	const char *name = words->text;
 
-	*outcome = OUTCOME_LIKELY;
+	*outcome = TRUTH_LIKELY;
 	if (word_among(name, "[ [[") && count > 1) {
 		*outcome = condition_test(words + 1, count - 2, scope);
 	} else if (strcmp(name, "test") == 0) {
 		*outcome = condition_test(words + 1, count - 1, scope);
 	} else if (word_among(name, "true false :")) {
-		*outcome = outcome_of(strcmp(name, "false") != 0);
+		*outcome = truth_of(strcmp(name, "false") != 0);
 	} else if (strcmp(name, "shift") == 0) {
 		shift(scope, word_integer(words[1], 1));
 	} else if (strcmp(name, "set") == 0) {

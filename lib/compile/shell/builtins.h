@@ -21,13 +21,13 @@ void assign(struct scope *scope, struct word assignment,
 	    const struct word *items);
 
 /* Carries out ((EXPRESSION)), which is a test, or a step such as N+=1. */
-enum outcome builtin_arithmetic(struct scope *scope, const char *expression);
+enum truth builtin_arithmetic(struct scope *scope, const char *expression);
 
 /*
  * If the count words are one of the shell's own commands, carries it out, sets
  * *outcome and returns true. The values of a declaration are assigned already.
  */
 bool builtin_run(struct scope *scope, const struct word *words, size_t count,
-		 enum outcome *outcome);
+		 enum truth *outcome);
 
 #endif

@@ -7,24 +7,24 @@ enum {
 	WORDS_MAX = 256
 };
 
-enum outcome outcome_not(enum outcome outcome)
+enum truth truth_not(enum truth outcome)
 {
-	if (outcome == OUTCOME_TRUE || outcome == OUTCOME_FALSE)
-		return outcome_of(outcome == OUTCOME_FALSE);
-	return OUTCOME_UNKNOWN;
+	if (outcome == TRUTH_TRUE || outcome == TRUTH_FALSE)
+		return truth_of(outcome == TRUTH_FALSE);
+	return TRUTH_UNKNOWN;
 }
 
-enum outcome outcome_join(enum outcome left, enum outcome right, bool either)
+enum truth truth_join(enum truth left, enum truth right, bool either)
 {
 	if (either)
 		return left > right ? left : right;
 	return left < right ? left : right;
 }
 
-static enum outcome is_empty(struct word word, const struct scope *scope)
+static enum truth is_empty(struct word word, const struct scope *scope)
 {
 	if (!word.expands)
-		return outcome_of(!*word.text);
+		return truth_of(!*word.text);
 
 	const char *name = word.text + strspn(word.text, "${");
 	size_t length = variable_name_length(name);
@@ -33,22 +33,21 @@ static enum outcome is_empty(struct word word, const struct scope *scope)
 		length = strspn(name, "0123456789");
 	if (!length || name[length + strspn(name + length, "}")] ||
 	    scope_value(scope, text_slice(scope->arena, name, length)).text)
-		return OUTCOME_UNKNOWN;
-	return OUTCOME_TRUE;
+		return TRUTH_UNKNOWN;
+	return TRUTH_TRUE;
 }
 
-static enum outcome compare(struct word left, const char *sign,
-			    struct word right)
+static enum truth compare(struct word left, const char *sign, struct word right)
 {
 	if (left.expands || right.expands)
-		return OUTCOME_UNKNOWN;
+		return TRUTH_UNKNOWN;
 	if (word_among(sign, "= == !=")) {
 		bool same = strcmp(left.text, right.text) == 0;
 
 		/* Whether it is a pattern depends on quotes that are gone. */
 		if (!same && fnmatch(right.text, left.text, 0) == 0)
-			return OUTCOME_UNKNOWN;
-		return outcome_of(same == (*sign == '='));
+			return TRUTH_UNKNOWN;
+		return truth_of(same == (*sign == '='));
 	}
 
 	int64_t a = word_integer(left, INT64_MIN);
@@ -56,10 +55,10 @@ static enum outcome compare(struct word left, const char *sign,
 
 	if (a == INT64_MIN || b == INT64_MIN ||
 	    !word_among(sign, "-eq -ne -lt -le -gt -ge"))
-		return OUTCOME_UNKNOWN;
+		return TRUTH_UNKNOWN;
 	if (a == b)
-		return outcome_of(word_among(sign, "-eq -le -ge"));
-	return outcome_of(
+		return truth_of(word_among(sign, "-eq -le -ge"));
+	return truth_of(
 		word_among(sign, a < b ? "-ne -lt -le" : "-ne -gt -ge"));
 }
 
@@ -74,11 +73,11 @@ static size_t find_operator(const struct word *words, size_t count,
 	return i;
 }
 
-enum outcome condition_test(const struct word *words, size_t count,
-			    const struct scope *scope)
+enum truth condition_test(const struct word *words, size_t count,
+			  const struct scope *scope)
 {
 	if (count > WORDS_MAX || find_operator(words, count, "(") < count)
-		return OUTCOME_UNKNOWN;
+		return TRUTH_UNKNOWN;
 
 	size_t middle = find_operator(words, count, "|| -o");
 	bool either = middle < count;
@@ -86,17 +85,17 @@ enum outcome condition_test(const struct word *words, size_t count,
 	if (!either)
 		middle = find_operator(words, count, "&& -a");
 	if (middle < count)
-		return outcome_join(condition_test(words, middle, scope),
-				    condition_test(words + middle + 1,
-						   count - middle - 1, scope),
-				    either);
+		return truth_join(condition_test(words, middle, scope),
+				  condition_test(words + middle + 1,
+						 count - middle - 1, scope),
+				  either);
 	if (count > 1 && strcmp(words->text, "!") == 0)
-		return outcome_not(condition_test(words + 1, count - 1, scope));
+		return truth_not(condition_test(words + 1, count - 1, scope));
 	if (count == 3)
 		return compare(words[0], words[1].text, words[2]);
 	if (count == 2 && strcmp(words->text, "-z") == 0)
 		return is_empty(words[1], scope);
 	if (count == 1 || (count == 2 && strcmp(words->text, "-n") == 0))
-		return outcome_not(is_empty(words[count - 1], scope));
-	return OUTCOME_UNKNOWN;
+		return truth_not(is_empty(words[count - 1], scope));
+	return TRUTH_UNKNOWN;
 }

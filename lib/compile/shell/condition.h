@@ -5,30 +5,30 @@
 #include "compile/shell/scope.h"
 
 /* Whether a command succeeds, as far as that is known without running it. */
-enum outcome {
-	OUTCOME_FALSE,
-	OUTCOME_UNKNOWN,
-	OUTCOME_LIKELY, /* an ordinary command, such as cd, which should work */
-	OUTCOME_TRUE,
+enum truth {
+	TRUTH_FALSE,
+	TRUTH_UNKNOWN,
+	TRUTH_LIKELY, /* an ordinary command, such as cd, which should work */
+	TRUTH_TRUE,
 };
 
 /*
  * Decides the count words between a test's brackets. It compares strings and
- * integers; a test of a file, or of an unknown value, is OUTCOME_UNKNOWN. For
+ * integers; a test of a file, or of an unknown value, is TRUTH_UNKNOWN. For
  * -z and -n, a variable that the scope lacks is empty, as it is for ${NAME:-}.
  */
-enum outcome condition_test(const struct word *words, size_t count,
-			    const struct scope *scope);
+enum truth condition_test(const struct word *words, size_t count,
+			  const struct scope *scope);
 
 /* Returns the outcome of `! COMMAND`. */
-enum outcome outcome_not(enum outcome outcome);
+enum truth truth_not(enum truth outcome);
 
 /* Returns the outcome of `LEFT && RIGHT`, or of || if either is set. */
-enum outcome outcome_join(enum outcome left, enum outcome right, bool either);
+enum truth truth_join(enum truth left, enum truth right, bool either);
 
-static inline enum outcome outcome_of(bool holds)
+static inline enum truth truth_of(bool holds)
 {
-	return holds ? OUTCOME_TRUE : OUTCOME_FALSE;
+	return holds ? TRUTH_TRUE : TRUTH_FALSE;
 }
 
 #endif

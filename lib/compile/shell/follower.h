@@ -44,7 +44,7 @@ struct word follower_take(struct follower *follower);
 void follower_fail(struct follower *follower, size_t line);
 
 /* These follow the command that starts at the next token. */
-enum outcome follow_command(struct follower *follower);
-enum outcome follow_simple_command(struct follower *follower);
+enum truth follow_command(struct follower *follower);
+enum truth follow_simple_command(struct follower *follower);
 
 #endif

@@ -64,15 +64,15 @@ struct fork {
 };
 
 /* Starts on commands that run only if a condition holds. */
-static struct fork enter_branch(struct follower *follower, enum outcome taken)
+static struct fork enter_branch(struct follower *follower, enum truth taken)
 {
 	struct fork fork = {
 		.around = follower->around,
 		.variables = follower->scope->newest,
-		.doubtful = taken != OUTCOME_TRUE && taken != OUTCOME_FALSE,
+		.doubtful = taken != TRUTH_TRUE && taken != TRUTH_FALSE,
 	};
 
-	if (taken == OUTCOME_FALSE)
+	if (taken == TRUTH_FALSE)
 		follower->around.skipped = true;
 	if (fork.doubtful)
 		follower->around.branch = ++follower->branches;
@@ -103,35 +103,35 @@ static void leave_branch(struct follower *follower, struct fork fork)
 	}
 }
 
-static enum outcome follow_pipeline(struct follower *follower)
+static enum truth follow_pipeline(struct follower *follower)
 {
 	bool negated = accept(follower, "!");
-	enum outcome outcome = follow_command(follower);
+	enum truth outcome = follow_command(follower);
 
 	while (accept(follower, "|")) {
 		skip_all(follower, "& \n");
 		outcome = follow_command(follower);
 	}
-	return negated ? outcome_not(outcome) : outcome;
+	return negated ? truth_not(outcome) : outcome;
 }
 
 /* Follows pipelines that && and || join. */
-static enum outcome follow_chain(struct follower *follower)
+static enum truth follow_chain(struct follower *follower)
 {
-	enum outcome outcome = follow_pipeline(follower);
+	enum truth outcome = follow_pipeline(follower);
 
 	while (follower_sees(follower, "&& ||")) {
 		bool either = *follower_take(follower).text == '|';
-		enum outcome taken = either ? outcome_not(outcome) : outcome;
+		enum truth taken = either ? truth_not(outcome) : outcome;
 
-		if (taken == OUTCOME_LIKELY)
-			taken = OUTCOME_TRUE;
+		if (taken == TRUTH_LIKELY)
+			taken = TRUTH_TRUE;
 		skip_all(follower, "\n");
 
 		struct fork fork = enter_branch(follower, taken);
 
-		outcome = outcome_join(outcome, follow_pipeline(follower),
-				       either);
+		outcome =
+			truth_join(outcome, follow_pipeline(follower), either);
 		leave_branch(follower, fork);
 	}
 	return outcome;
@@ -145,9 +145,9 @@ static void set_looped(struct simple_command *first, bool looped)
 }
 
 /* Follows commands up to one of the closing tokens, which it does not pass. */
-static enum outcome follow_list(struct follower *follower, const char *closing)
+static enum truth follow_list(struct follower *follower, const char *closing)
 {
-	enum outcome outcome = OUTCOME_LIKELY;
+	enum truth outcome = TRUTH_LIKELY;
 
 	while (follower->at->kind != TOKEN_END &&
 	       !follower_sees(follower, closing)) {
@@ -164,11 +164,11 @@ static enum outcome follow_list(struct follower *follower, const char *closing)
 
 static void follow_if(struct follower *follower)
 {
-	enum outcome reached = OUTCOME_TRUE; /* no earlier branch was taken */
+	enum truth reached = TRUTH_TRUE; /* no earlier branch was taken */
 	bool has_condition = true;
 
 	do {
-		enum outcome holds = OUTCOME_TRUE;
+		enum truth holds = TRUTH_TRUE;
 
 		if (has_condition) {
 			struct fork test = enter_branch(follower, reached);
@@ -179,21 +179,20 @@ static void follow_if(struct follower *follower)
 		}
 
 		struct fork fork = enter_branch(
-			follower, outcome_join(reached, holds, false));
+			follower, truth_join(reached, holds, false));
 
 		follow_list(follower, "elif else fi");
 		leave_branch(follower, fork);
-		reached = outcome_join(reached, outcome_not(holds), false);
+		reached = truth_join(reached, truth_not(holds), false);
 		has_condition = follower_sees(follower, "elif");
 	} while (accept(follower, "elif else"));
 	accept(follower, "fi");
 }
 
 /* Reads the patterns of one branch of a `case`. */
-static enum outcome match_patterns(struct follower *follower,
-				   struct word subject)
+static enum truth match_patterns(struct follower *follower, struct word subject)
 {
-	enum outcome matches = OUTCOME_FALSE;
+	enum truth matches = TRUTH_FALSE;
 
 	accept(follower, "(");
 	do {
@@ -202,9 +201,9 @@ static enum outcome match_patterns(struct follower *follower,
 				    follower->scope);
 
 		if (subject.expands || pattern.expands)
-			matches = outcome_join(matches, OUTCOME_UNKNOWN, true);
+			matches = truth_join(matches, TRUTH_UNKNOWN, true);
 		else if (fnmatch(pattern.text, subject.text, 0) == 0)
-			matches = OUTCOME_TRUE;
+			matches = TRUTH_TRUE;
 	} while (accept(follower, "|"));
 	accept(follower, ")");
 	return matches;
@@ -226,14 +225,14 @@ static void follow_case(struct follower *follower)
 		subject.expands = true;
 	skip_all(follower, "in \n");
 	while (follower->at->kind != TOKEN_END && !accept(follower, "esac")) {
-		enum outcome matches = match_patterns(follower, subject);
-		struct fork fork = enter_branch(
-			follower, matched ? OUTCOME_FALSE : matches);
+		enum truth matches = match_patterns(follower, subject);
+		struct fork fork =
+			enter_branch(follower, matched ? TRUTH_FALSE : matches);
 
 		follower->around.branch = fork.around.branch;
 		follow_list(follower, ";; esac");
 		leave_branch(follower, fork);
-		matched = matched || matches == OUTCOME_TRUE;
+		matched = matched || matches == TRUTH_TRUE;
 		skip_all(follower, ";; & \n");
 	}
 }
@@ -243,7 +242,7 @@ static void follow_case(struct follower *follower)
  * so that each command that it starts with & is one more.
  */
 static void follow_round(struct follower *follower, const struct token *body,
-			 enum outcome runs)
+			 enum truth runs)
 {
 	struct fork fork = enter_branch(follower, runs);
 
@@ -272,12 +271,12 @@ static bool goes_on(const struct follower *follower)
 
 static void follow_while(struct follower *follower, bool until)
 {
-	enum outcome holds = follow_list(follower, "do");
+	enum truth holds = follow_list(follower, "do");
 
 	if (until)
-		holds = outcome_not(holds);
+		holds = truth_not(holds);
 	follow_round(follower, find_body(follower),
-		     holds == OUTCOME_FALSE ? holds : OUTCOME_UNKNOWN);
+		     holds == TRUTH_FALSE ? holds : TRUTH_UNKNOWN);
 }
 
 /* Follows `for ((START; TEST; STEP))`. */
@@ -286,7 +285,7 @@ static void follow_counting(struct follower *follower, const char *header)
 	struct scope *scope = follower->scope;
 	const struct token *body = find_body(follower);
 	const char *parts[3];
-	enum outcome holds = OUTCOME_FALSE;
+	enum truth holds = TRUTH_FALSE;
 
 	for (size_t i = 0; i < 3; i++) {
 		header += strspn(header, i ? ";" : "(");
@@ -300,8 +299,8 @@ static void follow_counting(struct follower *follower, const char *header)
 	if (goes_on(follower))
 		builtin_arithmetic(scope, parts[0]);
 	while (goes_on(follower) &&
-	       (holds = builtin_arithmetic(scope, parts[1])) == OUTCOME_TRUE) {
-		follow_round(follower, body, OUTCOME_TRUE);
+	       (holds = builtin_arithmetic(scope, parts[1])) == TRUTH_TRUE) {
+		follow_round(follower, body, TRUTH_TRUE);
 		builtin_arithmetic(scope, parts[2]);
 	}
 	follow_round(follower, body, holds);
@@ -343,9 +342,9 @@ static void follow_for(struct follower *follower)
 	for (; item && item->text && goes_on(follower); item++) {
 		scope_set(follower->scope, name, *item);
 		follow_round(follower, body,
-			     item->expands ? OUTCOME_UNKNOWN : OUTCOME_TRUE);
+			     item->expands ? TRUTH_UNKNOWN : TRUTH_TRUE);
 	}
-	follow_round(follower, body, OUTCOME_FALSE);
+	follow_round(follower, body, TRUTH_FALSE);
 }
 
 /* A loop that stops or awaits what it starts runs one thing at a time. */
@@ -385,15 +384,15 @@ static void define_function(struct follower *follower)
 		json_put(follower->functions, name,
 			 json_integer(follower->at - follower->tokens));
 
-	struct fork fork = enter_branch(follower, OUTCOME_FALSE);
+	struct fork fork = enter_branch(follower, TRUTH_FALSE);
 
 	follow_command(follower);
 	leave_branch(follower, fork);
 }
 
-static enum outcome follow_any(struct follower *follower)
+static enum truth follow_any(struct follower *follower)
 {
-	enum outcome outcome = OUTCOME_LIKELY;
+	enum truth outcome = TRUTH_LIKELY;
 
 	if (accept(follower, "if")) {
 		follow_if(follower);
@@ -426,9 +425,9 @@ static enum outcome follow_any(struct follower *follower)
 	return outcome;
 }
 
-enum outcome follow_command(struct follower *follower)
+enum truth follow_command(struct follower *follower)
 {
-	enum outcome outcome = OUTCOME_UNKNOWN;
+	enum truth outcome = TRUTH_UNKNOWN;
 
 	if (follower->failed)
 		return outcome;

@@ -168,12 +168,12 @@ static void keep_file(struct follower *follower, const struct draft *draft,
 			 json_string_nocheck(draft->input.text));
 }
 
-static enum outcome carry_out(struct follower *follower,
-			      const struct draft *draft,
-			      const struct word *words, size_t count)
+static enum truth carry_out(struct follower *follower,
+			    const struct draft *draft, const struct word *words,
+			    size_t count)
 {
 	const struct word *name = words + draft->assignments;
-	enum outcome outcome = OUTCOME_LIKELY;
+	enum truth outcome = TRUTH_LIKELY;
 
 	if (!name->text || is_declaration(name->text))
 		*follower->scope = draft->scope;
@@ -198,7 +198,7 @@ static enum outcome carry_out(struct follower *follower,
 	return outcome;
 }
 
-enum outcome follow_simple_command(struct follower *follower)
+enum truth follow_simple_command(struct follower *follower)
 {
 	struct scope before = *follower->scope;
 	struct draft draft = { .scope = before };
@@ -211,5 +211,5 @@ enum outcome follow_simple_command(struct follower *follower)
 	if (!follower->around.skipped)
 		return carry_out(follower, &draft, words, count);
 	*follower->scope = before;
-	return OUTCOME_LIKELY;
+	return TRUTH_LIKELY;
 }

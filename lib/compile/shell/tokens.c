@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "compile/shell/word.h"
 
 #define BLANKS " \t\r"
 #define OPERATORS "\n;&|()"
