@@ -106,18 +106,18 @@ def module_main(name: str, entry: str, stop_at: str) -> Callable[[list[str]], An
 
 
 def sglang_parsers() -> Parsers:
+    from sglang.srt.arg_groups import memory_hook, pipeline
     from sglang.srt.runtime_context import override_platform
     from sglang.srt.server_args import prepare_server_args
+
+    asker = memory_hook if hasattr(memory_hook, "get_device_memory_capacity") else pipeline
 
     def server(words: list[str]) -> None:
         arguments = prepare_server_args([*words, "--device", "cuda"])
         with (
             override_platform(is_cuda=True, is_sm90=True, device_sm=90, device_capability=(9, 0)),
             mock.patch("torch.cuda.get_device_capability", return_value=(9, 0)),
-            mock.patch(
-                "sglang.srt.arg_groups.memory_hook.get_device_memory_capacity",
-                return_value=H200_MIB,
-            ),
+            mock.patch.object(asker, "get_device_memory_capacity", return_value=H200_MIB),
         ):
             arguments.resolve_once()
             arguments.check_server_args()
@@ -187,8 +187,9 @@ def refusal(parsers: Parsers, command: Command) -> str | None:
             parsers[command.program](command.words)
     except SystemExit:
         return said.getvalue()[-300:]
-    except Exception:
-        return traceback.format_exc(limit=-3)
+    except Exception as error:
+        where = traceback.extract_tb(error.__traceback__)[-1]
+        return f"{Path(where.filename).name}:{where.lineno}: {error!r}"
     return None
 
 
@@ -201,7 +202,11 @@ def main(kind: str, folder: Path) -> int:
     accepted: Counter[str] = Counter()
     refused = 0
     for script in sorted(folder.glob("*.sh")):
-        for command in commands_of(script):
+        # Replicas differ only in their ports, so one of each kind is enough.
+        kinds = {
+            re.sub(r"-port', '\d+", "", repr(each.words)): each for each in commands_of(script)
+        }
+        for command in kinds.values():
             if ("router" in command.program) != (kind == "routers"):
                 continue
             why = refusal(parsers, command)
@@ -209,7 +214,7 @@ def main(kind: str, folder: Path) -> int:
                 accepted[command.program] += 1
             else:
                 refused += 1
-                print(f"REFUSED: {script.name}: {command.program}\n{why}", flush=True)
+                print(f"REFUSED: {script.name}: {command.program}: {why}", flush=True)
     for program, count in sorted(accepted.items()):
         print(f"  {program}: {count} accepted")
     return 1 if refused or not accepted else 0

@@ -172,7 +172,8 @@ static void write_scheduler(const struct server_writer *writer)
 	knob_set(server, KNOB_MIXED_CHUNK, scheduler->mixed_chunk);
 	/* For some vision models, the default is not 0. */
 	if (scheduler->prefill_decode_interval ||
-	    (role->model.tower && knob_is_accepted(server, KNOB_INTERVAL)))
+	    (writer->checkpoint->tower &&
+	     knob_is_accepted(server, KNOB_INTERVAL)))
 		knob_set_int(server, KNOB_INTERVAL,
 			     scheduler->prefill_decode_interval);
 	if (scheduler->receive_interval > 1)
