@@ -506,6 +506,8 @@ rejected() {
 		"trtllm-serve $MOE --tp_size 4 --enable_attention_dp --ep_size 4")" '[1,1,4,4]'
 	same "$(reading h200_sxm '[w.parallelism.replicas, .router.policy]' "vllm serve $SMALL" \
 		"vllm-router --worker-urls a b c")" '[3,"cache_aware"]'
+	same "$(reading h200_sxm w.parallelism.replicas "vllm serve $SMALL" \
+		"vllm-router --worker-urls \"http://\${HOST:?is not set}:80\" b")" 2
 	same "$(reading h200_sxm "$filter" "sglang serve --model $MOE --tp 8 --attn-dp-size 8")" \
 		'[1,1,8,null]'
 

@@ -437,6 +437,12 @@ static bool takes_several_words(const struct invocation *invocation,
 	return flag->kind == FLAG_LIST || flag->kind == FLAG_REPEATED;
 }
 
+/* A list's item that cannot be known counts as one, whatever spaces it has. */
+static const char *item_text(const struct flag *flag, const struct word *word)
+{
+	return flag->kind == FLAG_LIST && word->expands ? "?" : word->text;
+}
+
 /*
  * Moves the cursor past a flag's values, and returns them joined by spaces. The
  * text is NULL if there are none.
@@ -450,11 +456,12 @@ static struct word take_words(struct parser *parser, const struct flag *flag,
 	    (flag->kind == FLAG_SWITCH && truth_of((*cursor)->text) == UNSET))
 		return (struct word){ .text = NULL };
 
-	struct word value = *(*cursor)++;
+	struct word value = **cursor;
 
+	value.text = item_text(flag, (*cursor)++);
 	for (; several && is_value(*cursor, false); ++*cursor)
 		value.text = arena_printf(parser->arena, "%s %s", value.text,
-					  (*cursor)->text);
+					  item_text(flag, *cursor));
 	return value;
 }
 
