@@ -1,14 +1,19 @@
-/* The commands of servers, routers and clients, for --from-launch. */
+/* Commands, scripts and manifests, for --from-launch. */
 #include "fuzz.h"
 
 void fuzz(const char *text, size_t length)
 {
 	struct setting gpu = SET("engine.hardware", "h200_sxm");
 	struct setting command = { .value = text };
+	static const enum emit outputs[] = { EMIT_CONFIG, EMIT_LAUNCH,
+					     EMIT_KUBERNETES };
 
+	/* @FILE would read whatever file the fuzzer names. */
+	if (*text == '@')
+		return;
 	fuzz_compile(&(struct compile_options){
 		.settings = { &gpu, 1 },
 		.launches = { &command, 1 },
-		.emit = length % 2 ? EMIT_CONFIG : EMIT_LAUNCH,
+		.emit = outputs[length % 3],
 	});
 }

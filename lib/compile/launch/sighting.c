@@ -195,6 +195,20 @@ static bool count_copies(struct invocation *server,
 			  (double)container->gpus * (double)together, context);
 }
 
+/* In llm-d, every server both sends and takes KV, and a label gives its role.
+ */
+static void read_role_label(struct invocation *server, const char *label)
+{
+	struct knob_value *role = &server->knobs[KNOB_ROLE];
+
+	if (!label || !knob_given(server, KNOB_CONNECTOR) || !role->given ||
+	    role->number != ROLE_AGGREGATED)
+		return;
+	for (enum role_kind kind = 0; kind < LANGUAGE_ROLES; kind++)
+		if (strcmp(label, role_names[kind]) == 0)
+			role->number = kind;
+}
+
 struct invocation *sighting_read(const struct sighting *sighting,
 				 const struct field_context *context)
 {
@@ -218,8 +232,10 @@ struct invocation *sighting_read(const struct sighting *sighting,
 	    arguments_read(invocation, sighting->arguments, sighting->files,
 			   error) &&
 	    (invocation->program->kind != PROGRAM_SERVER ||
-	     count_copies(invocation, sighting, context)))
+	     count_copies(invocation, sighting, context))) {
+		read_role_label(invocation, sighting->container->role);
 		return invocation;
+	}
 	if (!error->file[0] && !error->line)
 		error->line = line_at_fault(sighting->arguments, error,
 					    sighting->line);

@@ -16,6 +16,7 @@ struct container {
 	const char *name; /* for notes */
 	size_t line;
 	const char *image;
+	const char *role; /* what a label calls it, such as "prefill" */
 
 	/* Without a command, the image's entry point gets the arguments. */
 	const struct word *command, *arguments;

@@ -18,10 +18,13 @@ static struct container replicated(struct node replicas)
 }
 
 /* Init containers end before the server starts, unless they are sidecars. */
-static bool read_pod(struct container each, struct node pod, int64_t pods)
+static bool read_pod(struct container each, struct node template, int64_t pods)
 {
 	static const char *const lists[] = { "initContainers", "containers" };
+	struct node pod = node_at(template, "spec");
+	struct node labels = node_at(template, "metadata.labels");
 
+	each.role = node_word(node_member(labels, "llm-d.ai/role")).text;
 	for (size_t i = 0; i < COUNT_OF(lists); i++) {
 		struct node list = node_at(pod, lists[i]);
 
@@ -39,15 +42,10 @@ static bool read_pod(struct container each, struct node pod, int64_t pods)
 	return true;
 }
 
-static bool read_bare_pod(struct node spec)
-{
-	return read_pod(replicated(node_at(spec, "replicas")), spec, 1);
-}
-
 static bool read_deployment(struct node spec)
 {
 	return read_pod(replicated(node_at(spec, "replicas")),
-			node_at(spec, "template.spec"), 1);
+			node_at(spec, "template"), 1);
 }
 
 static bool read_numbered(struct node spec, const char *count_key)
@@ -57,7 +55,7 @@ static bool read_numbered(struct node spec, const char *count_key)
 	each.numbered = true;
 	scope_set(&each.scope, "HOSTNAME", (struct word){ .text = "pod-0" });
 	scope_export(&each.scope, "JOB_COMPLETION_INDEX", zero);
-	return read_pod(each, node_at(spec, "template.spec"), 1);
+	return read_pod(each, node_at(spec, "template"), 1);
 }
 
 static bool read_stateful_set(struct node spec)
@@ -82,11 +80,11 @@ static bool read_leader_worker_set(struct node spec)
 {
 	struct container each = replicated(node_at(spec, "replicas"));
 	struct node group = node_at(spec, "leaderWorkerTemplate");
-	struct node leader = node_at(group, "leaderTemplate.spec");
+	struct node leader = node_at(group, "leaderTemplate");
 	int64_t pods = group_size(node_at(group, "size"));
 
 	if (!leader.value)
-		leader = node_at(group, "workerTemplate.spec");
+		leader = node_at(group, "workerTemplate");
 	if (pods)
 		scope_export(&each.scope, "LWS_GROUP_SIZE",
 			     word_of_integer(each.scope.arena, pods));
@@ -107,20 +105,21 @@ static bool read_dynamo_service(struct node service, const char *name,
 	struct node pod = node_at(service, "extraPodSpec");
 	struct node entry = node_at(pod, "mainContainer");
 	int64_t pods = group_size(node_at(service, "multinode.nodeCount"));
+	const char *first =
+		node_word(node_item(node_at(entry, "args"), 0)).text;
 
 	each.name = name;
 	pod_read_variables(&each.scope, node_at(graph, "envs"));
 	pod_read_variables(&each.scope, node_at(graph, "env"));
 	pod_read_variables(&each.scope, node_at(service, "envs"));
-	if (word_among("frontend",
-		       json_text_at(service.value, "componentType")) ||
-	    word_among("frontend", json_text_at(service.value, "type")))
-		each.command = frontend;
-	else if (node_count(node_at(entry, "args")) == 1)
+	if (first && strchr(first, ' '))
 		each.command = shell;
+	else if (word_among("frontend",
+			    json_text_at(service.value, "componentType")) ||
+		 word_among("frontend", json_text_at(service.value, "type")))
+		each.command = frontend;
 	if (json_at(service.value, "podTemplate"))
-		return read_pod(each, node_at(service, "podTemplate.spec"),
-				pods);
+		return read_pod(each, node_at(service, "podTemplate"), pods);
 	each.gpus = pods * max64(pod_gpus(node_at(service, "resources")),
 				 pod_gpus(node_at(entry, "resources")));
 	return pod_visit(each, entry, pod);
@@ -176,7 +175,6 @@ static const struct {
 	const char *names;
 	bool (*read)(struct node spec);
 } kinds[] = {
-	{ .names = "Pod", .read = read_bare_pod },
 	{ .names = "Deployment ReplicaSet Rollout DeploymentConfig",
 	  .read = read_deployment },
 	{ .names = "StatefulSet", .read = read_stateful_set },
@@ -197,6 +195,9 @@ bool kubernetes_read(struct node object)
 	for (size_t i = 0; i < node_count(items); i++)
 		if (!kubernetes_read(node_item(items, i)))
 			return false;
+	if (strcmp(kind, "Pod") == 0)
+		return read_pod(replicated(node_at(spec, "replicas")), object,
+				1);
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
 		if (word_among(kind, kinds[i].names))
 			return kinds[i].read(spec);

@@ -46,6 +46,14 @@ struct runner_option {
 	struct word value; /* its text is "" for a switch */
 };
 
+/* Returns whether an unknown word, such as $FLAGS, has options or an image
+ * after it. */
+static bool stands_for_options(const struct word *word)
+{
+	return word->expands && *word->text == '$' && word[1].text &&
+	       (*word[1].text == '-' || strchr(word[1].text, ':'));
+}
+
 /* Reads the option at the cursor. Returns false at the end of the options. */
 static bool next_option(struct runner_option *option,
 			const struct word **cursor, const struct syntax *syntax,
@@ -53,6 +61,8 @@ static bool next_option(struct runner_option *option,
 {
 	const struct word *word = *cursor;
 
+	while (word->text && stands_for_options(word))
+		word = ++*cursor;
 	if (!word->text || word->text[0] != '-' || !word->text[1])
 		return false;
 

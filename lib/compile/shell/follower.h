@@ -27,6 +27,8 @@ struct follower {
 	size_t branches; /* how many numbers have been given out */
 
 	json_t *functions; /* the index of each one's first token, by name */
+	json_t *locals;	   /* the names that the current function made local, or
+			      NULL */
 	json_t *files;
 	struct simple_command **tail; /* where the next command goes */
 

@@ -347,7 +347,10 @@ static void follow_for(struct follower *follower)
 	follow_round(follower, body, TRUTH_FALSE);
 }
 
-/* A loop that stops or awaits what it starts runs one thing at a time. */
+/*
+ * A loop that stops or awaits what it starts runs one thing at a time, and one
+ * that leaves a round early cannot be counted.
+ */
 static void follow_loop(struct follower *follower)
 {
 	struct simple_command **first = follower->tail;
@@ -359,7 +362,8 @@ static void follow_loop(struct follower *follower)
 		follow_while(follower, strcmp(kind, "until") == 0);
 	for (const struct simple_command *each = *first; each;
 	     each = each->next)
-		if (word_among(each->words->text, "kill pkill killall wait")) {
+		if (word_among(each->words->text,
+			       "kill pkill killall wait break continue")) {
 			set_looped(*first, true);
 			return;
 		}

@@ -109,6 +109,34 @@ static void read_draft(struct follower *follower, struct draft *draft)
 	}
 }
 
+/* Gives each local variable back the value that the caller had for it. */
+static void end_locals(struct follower *follower, const struct scope *caller)
+{
+	const char *name;
+	json_t *unused;
+
+	json_object_foreach(follower->locals, name, unused) {
+		const struct variable *old = scope_find(caller, name);
+
+		scope_set_list(follower->scope,
+			       arena_string(caller->arena, name),
+			       old ? old->values : NULL);
+	}
+	json_decref(follower->locals);
+}
+
+static void note_locals(struct follower *follower, const struct word *name)
+{
+	if (!follower->locals || !name->text ||
+	    !word_among(name->text, "local declare typeset"))
+		return;
+	for (const struct word *word = name + 1; word->text; word++)
+		json_put(follower->locals,
+			 text_slice(follower->scope->arena, word->text,
+				    variable_name_length(word->text)),
+			 json_true());
+}
+
 /* Follows a function's body, with the words after its name as $1, $2... */
 static void call(struct follower *follower, const json_t *function,
 		 const struct word *arguments)
@@ -116,10 +144,15 @@ static void call(struct follower *follower, const json_t *function,
 	static const struct word none[] = { { .text = NULL } };
 	const struct variable *outer = scope_find(follower->scope, PARAMETERS);
 	const struct token *back = follower->at;
+	struct scope caller = *follower->scope;
+	json_t *outer_locals = follower->locals;
 
+	follower->locals = json_object();
 	scope_set_list(follower->scope, PARAMETERS, arguments);
 	follower->at = follower->tokens + json_integer_value(function);
 	follow_command(follower);
+	end_locals(follower, &caller);
+	follower->locals = outer_locals;
 	scope_set_list(follower->scope, PARAMETERS,
 		       outer ? outer->values : none);
 	if (!follower->failed)
@@ -175,6 +208,7 @@ static enum truth carry_out(struct follower *follower,
 	const struct word *name = words + draft->assignments;
 	enum truth outcome = TRUTH_LIKELY;
 
+	note_locals(follower, name);
 	if (!name->text || is_declaration(name->text))
 		*follower->scope = draft->scope;
 	if (!name->text || builtin_run(follower->scope, name,
