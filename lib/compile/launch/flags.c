@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "backend/version.h"
+#include "compile/launch/shared_flags.h"
 
 const struct flag common_flags[] = {
 	{ "CUDA_VISIBLE_DEVICES", FLAG_ANY, KNOB_GPUS, .effect = IRRELEVANT },
@@ -22,6 +23,8 @@ const struct flag common_flags[] = {
 	  "TORCHINDUCTOR_CACHE_DIR SAFETENSORS_FAST_GPU HTTP_PROXY "
 	  "HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy",
 	  .effect = IRRELEVANT },
+	{ "PYTORCH_CUDA_ALLOC_CONF PYTORCH_ALLOC_CONF", .effect = IRRELEVANT },
+	{ "OMP_NUM_THREADS", .effect = IRRELEVANT, .why = WHY_FRONTEND },
 	{ "NCCL_P2P_DISABLE NCCL_IB_DISABLE NCCL_SHM_DISABLE", .words = "0",
 	  .effect = UNSUPPORTED,
 	  .why = "the GPUs' links are priced at their full speed" },

@@ -119,7 +119,7 @@ enum knob {
 	KNOB_ROLE,	     /* an enum role_kind */
 	KNOB_PREFILLS,	     /* a switch that gives the prefill role */
 	KNOB_DECODES,	     /* a switch that gives the decode role */
-	KNOB_CONNECTOR,	     /* 0 for any KV connector that is modelled */
+	KNOB_CONNECTOR,	     /* what carries KV to other servers */
 	KNOB_HANDSHAKE_HOST, /* where its peers set up KV transfers */
 	KNOB_HANDSHAKE_PORT,
 	KNOB_ENCODER_ONLY,  /* it runs only the vision tower */
@@ -194,6 +194,11 @@ enum knob {
 /* The value of KNOB_KV_DTYPE that leaves the choice to the engine. */
 enum {
 	KV_AUTO = KV_INT8 + 1
+};
+
+/* The value of KNOB_CONNECTOR for any connector that is modelled. */
+enum {
+	MODELLED_CONNECTOR = 0
 };
 
 /* The kernels that carry tokens to experts on other GPUs. */

@@ -3,7 +3,7 @@
  * programs and their flags, how its commands map to aisim's configuration, and
  * how several of its servers are wired together. The other files of the folder
  * never ask which engine they have. To add an engine, write a file like vllm.c,
- * and add its row to the list in launcher.c.
+ * and add it and its programs to the lists in launcher.c.
  *
  * A role is a group of identical workers (aggregated, prefill, decode or
  * encoder), and a replica is one of those workers. The plan (plan.h) says which

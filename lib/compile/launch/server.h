@@ -106,7 +106,8 @@ struct server_rules {
 	enum knob encoder_batch_knob; /* limits an encoder server's batch */
 };
 
-/* Returns the traits of the engine that a server runs. */
+/* These two describe the engine that a server runs. */
+const struct server_rules *server_rules_of(const struct invocation *server);
 const struct backend_traits *server_traits(const struct invocation *server);
 
 /*

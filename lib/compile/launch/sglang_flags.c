@@ -162,13 +162,12 @@ static const struct flag server_flags[] = {
 	  "--sampling-backend --moe-runner-backend --fp8-gemm-backend "
 	  "--fp4-gemm-backend --bf16-gemm-backend --dsa-* --nsa-* "
 	  "--mamba-backend --linear-attn-* --flashinfer-* --triton-* "
-	  "--cuda-graph-* --piecewise-cuda-graph-* "
-	  "--enable-torch-compile --torch-compile-* --deepep-* "
-	  "--disable-custom-all-reduce --enable-flashinfer-allreduce-fusion "
-	  "--enable-symm-mem --enable-nccl-nvls --enable-mscclpp "
-	  "--enable-fused-* --disable-shared-experts-fusion "
-	  "--enable-deterministic-inference --enable-dp-lm-head "
-	  "--model-impl SGLANG_USE_AITER SGLANG_ROCM_* "
+	  "--cuda-graph-* --piecewise-cuda-graph-* --enable-torch-compile "
+	  "--torch-compile-* --deepep-* --disable-custom-all-reduce "
+	  "--enable-flashinfer-allreduce-fusion --enable-symm-mem "
+	  "--enable-nccl-nvls --enable-mscclpp --enable-fused-* "
+	  "--disable-shared-experts-fusion --enable-deterministic-inference "
+	  "--enable-dp-lm-head --model-impl SGLANG_USE_AITER SGLANG_ROCM_* "
 	  "SGLANG_ENABLE_JIT_DEEPGEMM",
 	  .words = "auto|false", .effect = UNSUPPORTED, .why = WHY_KERNELS },
 	{ "--enable-two-batch-overlap --enable-single-batch-overlap",
@@ -211,7 +210,10 @@ static const struct flag server_flags[] = {
 	{ NULL },
 };
 
-/* A release that is named here is the first that was seen to differ. */
+/*
+ * These are the flags in common use. Not every release was read, so a bound may
+ * be a few releases off; it is right for those that can be selected.
+ */
 static const struct flag_lifetime server_lifetimes[] = {
 	{ "--enable-dp-attention", .until = "1.0",
 	  .instead = "--attn-dp-size in place of --dp-size" },
@@ -245,6 +247,14 @@ static const struct flag_lifetime server_lifetimes[] = {
 	  "--cuda-graph-max-bs-* --disable-decode-cuda-graph "
 	  "--disable-prefill-cuda-graph",
 	  .since = "0.5.11" },
+	{ "--trust-request-chat-template --return-input-ids "
+	  "--return-output-ids --enable-hicache --max-host-loras "
+	  "--max-device-loras --swa-prefix-tails --enable-response-store "
+	  "--enable-paged-experts --prefill-decode-interval-min-bs "
+	  "--media-url-timeout --allow-local-media-files "
+	  "--allow-private-media-hosts --allowed-local-media-paths "
+	  "--otlp-service-name",
+	  .since = "0.5.20" },
 	{ "--disable-multimodal --max-running-requests-cap", .since = "1.0" },
 	{ NULL },
 };
@@ -265,8 +275,7 @@ static const struct flag client_flags[] = {
 	{ "--image-format", FLAG_CHOICE, KNOB_ENCODING, "png jpeg" },
 	{ "--warmup-requests", FLAG_WHOLE, KNOB_WARMUP },
 	{ "--output-file --output-details --print-requests --tag "
-	  "--cache-report "
-	  "--tokenize-prompt --pd-separated --flush-cache*",
+	  "--cache-report --tokenize-prompt --pd-separated --flush-cache*",
 	  .effect = IRRELEVANT },
 	{ "--image-content", .words = "random", .effect = UNSUPPORTED,
 	  .why = "every image is unique" },

@@ -116,7 +116,11 @@ static const struct flag server_flags[] = {
 	  "--fail-on-environ-validation --allow-deprecated-quantization "
 	  "--calculate-kv-scales",
 	  FLAG_SWITCH, .effect = IRRELEVANT },
-	{ "--code-revision --tokenizer-revision --config-format --hf-token "
+	{ "--cpu-distributed-timeout-seconds --all2all-timeout-seconds "
+	  "--dp-supervisor-* --data-parallel-supervisor-port "
+	  "--data-parallel-coordinator-startup-timeout-seconds "
+	  "--pt-load-map-location --sleep-* --ec-events-config* "
+	  "--code-revision --tokenizer-revision --config-format --hf-token "
 	  "--safetensors-* --ignore-patterns --max-parallel-loading-workers "
 	  "--device-ids --numa-bind-* --distributed-* --shutdown-timeout "
 	  "--watchdog-config* --data-parallel-size-local -dpl "
@@ -141,16 +145,15 @@ static const struct flag server_flags[] = {
 	{ "--enable-lora --lora-* --max-lora* --max-cpu-loras "
 	  "--fully-sharded-loras",
 	  .words = "false", .effect = UNSUPPORTED, .why = WHY_LORA },
-	{ "--decode-context-parallel-size -dcp --prefill-context-parallel-size "
-	  "-pcp",
+	{ "--decode-context-parallel-size -dcp "
+	  "--prefill-context-parallel-size -pcp",
 	  .words = "1", .effect = UNSUPPORTED, .why = WHY_CONTEXT_PARALLEL },
 	{ "--compilation-config* -cc* -O* --optimization-level "
 	  "--kernel-config* --attention-* --moe-backend --linear-backend "
 	  "--mamba-backend --gdn-prefill-backend --mm-encoder-attn-* "
-	  "--cudagraph-* "
-	  "--disable-custom-all-reduce --model-impl VLLM_ATTENTION_BACKEND "
-	  "VLLM_USE_FLASHINFER_* VLLM_USE_DEEP_GEMM VLLM_ALL2ALL_BACKEND "
-	  "VLLM_ROCM_*",
+	  "--cudagraph-* --disable-custom-all-reduce --model-impl "
+	  "VLLM_ATTENTION_BACKEND VLLM_USE_FLASHINFER_* VLLM_USE_DEEP_GEMM "
+	  "VLLM_ALL2ALL_BACKEND VLLM_ROCM_*",
 	  .words = "auto|false", .effect = UNSUPPORTED, .why = WHY_KERNELS },
 	{ "--enable-dbo --dbo-* --ubatch-size", .words = "false",
 	  .effect = UNSUPPORTED, .why = WHY_BATCH_OVERLAP },
@@ -169,14 +172,20 @@ static const struct flag server_flags[] = {
 	  "--data-parallel-hybrid-lb -dph",
 	  .words = "false", .effect = UNSUPPORTED,
 	  .why = "one command is taken to serve all of its ranks" },
-	{ "--disable-sliding-window "
-	  "--kv-cache-dtype-skip-layers --mamba-* "
+	{ "--disable-sliding-window --kv-cache-dtype-skip-layers --mamba-* "
 	  "--prefix-cache-retention-interval --skip-mm-profiling "
 	  "--mm-ipc-gpu-memory-gb",
 	  .words = "auto|false", .effect = UNSUPPORTED, .why = WHY_CACHE },
 	{ "--enable-extensible-kv-cache", FLAG_SWITCH, .effect = UNSUPPORTED,
 	  .why = WHY_CACHE },
 	{ "--max-num-queued-*", .effect = UNSUPPORTED, .why = WHY_QUEUE_LIMIT },
+	{ "--kv-sharing-fast-prefill --enable-prompt-embeds "
+	  "--enable-mm-embeds --enable-mamba-shared-prefix-checkpoint "
+	  "--use-replayssm",
+	  FLAG_SWITCH, .words = "false", .effect = UNSUPPORTED,
+	  .why = WHY_CACHE },
+	{ "--video-pruning-*", .effect = UNSUPPORTED,
+	  .why = "videos are not modelled" },
 	{ "--disable-cascade-attn", FLAG_SWITCH, .effect = IRRELEVANT },
 	{ "--stream-interval", .words = "1", .effect = UNSUPPORTED,
 	  .why = WHY_STREAMING },
@@ -193,7 +202,10 @@ static const struct flag server_flags[] = {
 	{ NULL },
 };
 
-/* A release that is named here is the first that was seen to differ. */
+/*
+ * These are the flags in common use. Not every release was read, so a bound may
+ * be a few releases off; it is right for those that can be selected.
+ */
 static const struct flag_lifetime server_lifetimes[] = {
 	{ "--device-memory-utilization", .since = "0.31",
 	  .instead = "--gpu-memory-utilization" },
@@ -202,6 +214,13 @@ static const struct flag_lifetime server_lifetimes[] = {
 	{ "--disable-prefix-caching --disable-chunked-prefill "
 	  "--disable-expert-parallel",
 	  .since = "0.31", .instead = "its --no-enable form" },
+	{ "--log-level --logging-config* --trust-request-mm-kwargs "
+	  "--enable-prompt-token-ids --tool-strict-level --grpc-port "
+	  "--watchdog-config* --enable-extensible-kv-cache "
+	  "--encoder-cache-size --enable-prefill-hold --prefill-hold-* "
+	  "--cache-aware-admission-* --pp-microbatch-min-tokens "
+	  "--async-scheduling-depth",
+	  .since = "0.31" },
 	{ "--performance-mode", .since = "0.12" },
 	{ "--rope-scaling --rope-theta", .until = "0.19",
 	  .instead = "--hf-overrides" },
