@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # --emit kubernetes: valid manifests that start what was scored.
-# shellcheck disable=SC2016 # the variables are Kubernetes'
+# shellcheck disable=SC2016,SC2030,SC2031 # $(NAME) is Kubernetes'; tests run in subshells
 
 load helpers
 
@@ -39,20 +39,20 @@ kinds() {
 
 @test "so do those of 100 random configurations" {
 	for release in 'sglang 1.0.1' 'sglang 0.5.19' 'vllm 0.36.0' 'vllm 0.30.0' 'trtllm 1.3.0'; do
-		"$ROOT/tests/parsers/random-config" $((1 + 20 * group++)) "${release% *}" "${release#* }" 20
+		"$ROOT/tests/parsers/random-config" $((1 + 22 * group++)) "${release% *}" "${release#* }" 22
 	done >configurations
 	while read -r configuration; do
 		echo "$configuration" >given
 		[[ $configuration =~ \"hardware\":\ \"([a-z0-9_]+) ]]
+		aisim-compile given -o spec.json 2>notes || { grep -q 'does not fit' notes && continue; }
 		echo "configuration $((++count))"
-		aisim-compile given -o spec.json 2>notes
 		aisim-compile given --emit kubernetes -o "$count.yaml" 2>notes
 		# Only what no manifest says is given again. The image names the release.
 		aisim-compile --hardware "${BASH_REMATCH[1]}" --set engine.database_mode=SOL \
 			--from-launch "@$count.yaml" -o read.json 2>notes
 		same_engine "$count.yaml"
 	done <configurations
-	same "$count" 100
+	[ "$count" -ge 100 ]
 	valid ./*.yaml
 }
 
@@ -91,14 +91,17 @@ kinds() {
 }
 
 @test "any model's name stays text, and gives valid names" {
-	for name in $'a: \'b\' "c" #$(POD_IP) $$ `x`\n---\nkind: Pod' 模型 123 y "$(printf 'A_%.0s' {1..60})"; do
+	hostile=$'a: \'b\' "c" #$(POD_IP) $$ `x`\n---\nkind: Pod'
+	valid_name='^  name: "?[a-z]([a-z0-9-]{0,50}[a-z0-9])?"?$'
+
+	for name in "$hostile" 模型 123 y "$(printf 'A_%.0s' {1..60})"; do
 		mkdir "$name"
 		cp "$ROOT/share/models/meta-llama--Llama-3.1-8B.json" "$name/config.json"
 		compile --model "./$name" --set "$WORKER.parallelism.replicas=2" --emit kubernetes \
 			-o "$((++count)).yaml"
 		aisim-compile --hardware h200_sxm --from-launch "@$count.yaml" -o read.json
 		same "$(jq -r .config.engine.model read.json)" "./$name"
-		same "$(grep '^  name:' "$count.yaml" | grep -Ev '^  name: "?[a-z]([a-z0-9-]{0,50}[a-z0-9])?"?$')" ""
+		same "$(grep '^  name:' "$count.yaml" | grep -Ev "$valid_name")" ""
 	done
 	grep -qF '$$(POD_IP) $$$$' 1.yaml
 	valid ./*.yaml

@@ -92,9 +92,12 @@ deployment() {
 	deployment 'args: [@MODEL@, -tp, 4], resources: {limits: {nvidia.com/gpu: 2}}' |
 		fails "input:6: the server needs 4 GPUs and is given 2"
 	deployment 'args: [@MODEL@]' | sed 's/3/${N}/' | fails "input:3: expected a number of replicas"
-	deployment 'args: [@MODEL@]' | sed 's/3/{{ .Values.n }}/' | fails "input:3: this is a Helm template"
+	deployment 'args: [@MODEL@]' | sed 's/3/{{ .Values.n }}/' |
+		fails "input:3: this is a Helm template"
 	deployment 'command: [./start]' | fails "no known program is in the command of main"
 	fails "input:1: this YAML has no kind" <<<'tensor-parallel-size: 2'
+	{ echo '$ cat a.yaml' && deployment 'args: [@MODEL@]'; } | fails "input:2: this is YAML"
+	deployment 'args: [@MODEL@]' | sed '1s/ /\xc2\xa0/' | fails "no-break space"
 	refuses 2 absent.yaml aisim-compile --from-launch @absent.yaml
 }
 

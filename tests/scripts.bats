@@ -52,7 +52,8 @@ load manifests
 }
 
 @test "a script with CRLF line ends is read, in a file or inline" {
-	printf '#!/bin/bash\r\nN=2\r\nvllm serve %s \\\r\n  -tp $N\r\n' $MODEL >crlf.sh
+	printf '#!/bin/bash\r\nN=2\r\nvllm serve %s \\\r\n  -tp $N\r\n' "$MODEL" >crlf.sh
+	tr -d '\n' <crlf.sh | gives '[1,2]'
 	gives '[1,2]' <crlf.sh
 	aisim-compile --hardware h100_sxm --from-launch "$(<crlf.sh)" | cmp - spec.json
 }

@@ -330,6 +330,12 @@ static bool search_command(struct place place, const struct word *words,
 		return refuse(&place,
 			      "scripts and containers are nested too deeply",
 			      "look for a script that runs itself");
+	if (names_include(
+		    "apiVersion:* kind:* spec:* services:* servingEngineSpec:*",
+		    name->text))
+		return refuse(&place,
+			      "this is YAML, but the text starts as a script",
+			      "remove what stands before the YAML");
 	if (input.text && word_among(name->text, "kubectl oc sbatch ssh"))
 		return search_text(place, input);
 	if (strcmp(name->text, "eval") == 0)
@@ -419,7 +425,7 @@ static bool search_text(struct place place, struct word text)
 	return false;
 }
 
-static bool report(const struct search *search)
+static bool report(const struct search *search, const char *text)
 {
 	const struct field_context *context = search->context;
 	const char *commands =
@@ -439,6 +445,12 @@ static bool report(const struct search *search)
 		return true;
 	error_set(context->error,
 		  "found no server, router or benchmark client");
+	if (!*containers && manifest_recognize(text))
+		return error_hint(
+			context->error,
+			"the kinds that are read are Deployment, StatefulSet, "
+			"Pod, Job, LeaderWorkerSet and DynamoGraphDeployment, "
+			"with at least one replica");
 	if (*containers)
 		return error_hint(context->error,
 				  "no known program is in the command of %s; "
@@ -477,7 +489,7 @@ bool parse_text(struct invocation **list, const char *text, const char *path,
 	/* One command on the command line needs no line number. */
 	struct word whole = { .text = text,
 			      .line = path || strchr(text, '\n') ? 1 : 0 };
-	bool ok = search_text(place, whole) && report(&search);
+	bool ok = search_text(place, whole) && report(&search, text);
 
 	json_decref(place.files);
 	json_decref(search.passed_over);

@@ -54,15 +54,18 @@ static const char *model_asked(const struct settings *settings,
 	return name;
 }
 
-/* Returns a text without a byte order mark, and with LF for each CRLF. */
+/* Returns a text without a byte order mark, and with LF for CRLF or CR. */
 static const char *plain_text(const char *text, struct arena *arena)
 {
 	char *copy = arena_string(arena, text + byte_order_mark_length(text));
 	char *to = copy;
 
-	for (const char *from = copy; *from; from++)
-		if (from[0] != '\r' || from[1] != '\n')
+	for (const char *from = copy; *from; from++) {
+		if (*from != '\r')
 			*to++ = *from;
+		else if (from[1] != '\n')
+			*to++ = '\n';
+	}
 	*to = '\0';
 	return copy;
 }

@@ -24,8 +24,7 @@ bool manifest_recognize(const char *text)
 
 	size_t key = strspn(text, KEY_CHARACTERS);
 
-	return key && text[key] == ':' &&
-	       (*text == '"' || strchr(" \t\n", text[key + 1]));
+	return key && text[key] == ':';
 }
 
 /*
