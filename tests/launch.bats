@@ -78,7 +78,8 @@ rejected() {
 	holds spec.json '.[0].engine.aggregated | .context_length % 256 == 0 and
 		.context_length < 131072 and (.context_length / .kv.tokens | near(0.9; 0.02))'
 	start
-	same "$(calls '[flag("--max-model-len", "--gpu-memory-utilization", "--kv-cache-dtype")]')" \
+	same "$(calls '[flag("--max-model-len", "--gpu-memory-utilization",
+		"--kv-cache-dtype")]')" \
 		"$(jq -c '[["\(.engine.aggregated.context_length)", "0.95", "fp8"]]' spec.json)"
 
 	run --separate-stderr launch "${options[@]}" --set engine.context_length=32768
@@ -150,7 +151,8 @@ rejected() {
 
 @test "SGLang is told how to take images, whatever its defaults for the model" {
 	launch --model gemma-3-27b-it \
-		--set 'traffic={source: {images: {width: 64, height: 64}}, load: {}, stop: {requests: 1}}'
+		--set 'traffic={source: {images: {width: 64, height: 64}},
+		load: {}, stop: {requests: 1}}'
 	has --enable-multimodal
 	launch --set "$WORKER={vision: {cache_mib: 100}, scheduler: {prefill_decode_interval: 0}}"
 	has "SGLANG_VLM_CACHE_SIZE_MB=100 "
@@ -163,7 +165,8 @@ rejected() {
 }
 
 @test "a script has the spellings of its release" {
-	ranks=(--model "$MOE" --set "$WORKER={parallelism: {attention_data: 4}, cuda_graphs: false}")
+	ranks=(--model "$MOE"
+		--set "$WORKER={parallelism: {attention_data: 4}, cuda_graphs: false}")
 
 	launch "${ranks[@]}"
 	has "--attn-dp-size 4"
@@ -178,7 +181,8 @@ rejected() {
 }
 
 @test "TensorRT-LLM gets the cache manager, graphs and expert kernels that were scored" {
-	launch --backend trtllm --model $SMALL --set "$WORKER.scheduler={policy: guaranteed_no_evict,
+	launch --backend trtllm --model $SMALL \
+		--set "$WORKER.scheduler={policy: guaranteed_no_evict,
 		cuda_graph_max_rows: 96, cuda_graph_padding: true}"
 	has "use_kv_cache_manager_v2: false"
 	has "  max_batch_size: 96"
@@ -351,8 +355,8 @@ rejected() {
 		while read -r backend command; do
 			options=(--hardware h200_sxm --set engine.database_mode=SOL)
 			same "$(aisim-compile "${options[@]}" --from-launch "$command 4096")" \
-				"$(aisim-compile "${options[@]}" --model "$model" --backend "$backend" \
-					--set engine.context_length=4096)"
+				"$(aisim-compile "${options[@]}" --model "$model" \
+					--backend "$backend" --set engine.context_length=4096)"
 		done <<-EOF
 			vllm vllm serve $model --max-model-len
 			sglang sglang serve --model-path $model --context-length
@@ -380,11 +384,11 @@ rejected() {
 
 @test "an image's tag names the release, over the file and under the options" {
 	filter='.config.engine | [.backend_version, .workers.aggregated.kv_cache.block_size]'
-	docker=(--from-launch "docker run vllm/vllm-openai:v0.17.0-cu130 $SMALL")
+	tagged=(--from-launch "docker run vllm/vllm-openai:v0.17.0-cu130 $SMALL")
 	echo 'engine: {hardware: h100_sxm, backend_version: 0.35.0}' >run.yaml
 
-	same "$(aisim-compile run.yaml "${docker[@]}" | jq -c "$filter")" '["0.17.0",16]'
-	same "$(aisim-compile run.yaml "${docker[@]}" --set engine.backend_version=0.36.0 |
+	same "$(aisim-compile run.yaml "${tagged[@]}" | jq -c "$filter")" '["0.17.0",16]'
+	same "$(aisim-compile run.yaml "${tagged[@]}" --set engine.backend_version=0.36.0 |
 		jq -c "$filter")" '["0.36.0",64]'
 	same "$(aisim-compile run.yaml --from-launch "docker run vllm/vllm-openai:latest $SMALL" |
 		jq -c "$filter")" '["0.35.0",64]'
@@ -401,7 +405,7 @@ rejected() {
 		holds "$refusing.json" "any(.[0].warnings[]; test(\"does not accept $flag\"))"
 		holds "$accepting.json" 'all(.[0].warnings[]?; test("does not accept") | not)'
 	done <<-EOF
-		1.0.1 0.5.19 --enable-dp sglang serve --model $MOE --tp 2 --dp 2 --enable-dp-attention
+		1.0.1 0.5.19 --enable-dp sglang serve --model $MOE --enable-dp-attention
 		0.5.19 1.0.1 --attn-dp-size sglang serve --model $MOE --tp 2 --attn-dp-size 2
 		1.0.1 0.5.19 --disable-cuda-graph sglang serve --model $SMALL --disable-cuda-graph
 		1.0.1 0.5.19 --show-time-cost sglang serve --model $SMALL --show-time-cost
@@ -417,9 +421,11 @@ rejected() {
 
 	for words in --no-enable-prefix-caching --disable-prefix-caching '--config off.yaml' \
 		--enable-prefix-caching=False '--enable-prefix-caching False'; do
-		same "$(reading h200_sxm w.kv_cache.prefix_caching "vllm serve $SMALL $words")" false
+		same "$(reading h200_sxm w.kv_cache.prefix_caching "vllm serve $SMALL $words")" \
+			false
 	done
-	same "$(reading h200_sxm w.kv_cache.prefix_caching "vllm serve $SMALL --config on.yaml")" true
+	same "$(reading h200_sxm w.kv_cache.prefix_caching "vllm serve $SMALL --config on.yaml")" \
+		true
 	same "$(reading h200_sxm .engine.enable_chunked_prefill \
 		"vllm serve --enable-chunked-prefill=False $SMALL --max-model-len 4096")" false
 }
@@ -436,11 +442,14 @@ rejected() {
 }
 
 @test "the pixel budget is the server's, with or without traffic, and is written back" {
-	for command in "vllm serve $VLM --mm-processor-kwargs '{\"max_pixels\": 1048576}'" \
-		"sglang serve --model $VLM --mm-process-config '{\"image\": {\"max_pixels\": 1048576}}'"; do
+	budget='{"max_pixels": 1048576}'
+
+	for command in "vllm serve $VLM --mm-processor-kwargs '$budget'" \
+		"sglang serve --model $VLM --mm-process-config '{\"image\": $budget}'"; do
 		aisim-compile --hardware h200_sxm --from-launch "$command" -o spec.json 2>notes
 		holds spec.json '.[0] | del(.config) | [.. | .max_pixels? // empty] == [1048576]'
-		aisim-compile --hardware h200_sxm --from-launch "$command" --emit launch -o launch.sh
+		aisim-compile --hardware h200_sxm --from-launch "$command" \
+			--emit launch -o launch.sh
 		has '"max_pixels":1048576'
 	done
 }
@@ -455,10 +464,22 @@ rejected() {
 		same "$(reading h200_sxm '.engine | [.dtype, (.model_overrides | fromjson)]' \
 			"$command")" "[\"float32\",$rope]"
 	done
-	launch --model Qwen/Qwen3-8B --set engine.dtype=float32 --set "engine.model_overrides='$rope'"
+	launch --model Qwen/Qwen3-8B --set engine.dtype=float32 \
+		--set "engine.model_overrides='$rope'"
 	start
 	same "$(calls '[flag("--dtype"), (flag("--json-model-override-args") | fromjson)]')" \
 		"[[\"float32\",$rope]]"
+}
+
+@test "a server that takes only text is read, and written in its engine's way" {
+	for words in --language-model-only \
+		'--limit-mm-per-prompt.image 0 --limit-mm-per-prompt.video 0'; do
+		same "$(reading h200_sxm .engine.multimodal "vllm serve $VLM $words")" '"disabled"'
+	done
+	launch --set engine.multimodal=disabled --backend vllm
+	has --language-model-only
+	launch --set engine.multimodal=disabled
+	has --disable-multimodal
 }
 
 @test "Dynamo's workers take their engines' flags, and its frontend routes" {
@@ -468,7 +489,8 @@ rejected() {
 
 	same "$(reading h200_sxm "$filter" "$worker -tp 2" "python3 -m dynamo.frontend")" \
 		'["vllm","round_robin",2]'
-	same "$(reading h200_sxm "$filter" "$worker $both -tp 4" "$worker $both --is-prefill-worker" \
+	same "$(reading h200_sxm "$filter" "$worker $both -tp 4" \
+		"$worker $both --is-prefill-worker" \
 		"DYN_ROUTER_MODE=kv python3 -m dynamo.frontend")" '["vllm","kv_router",1,4]'
 	worker="python3 -m dynamo.sglang --model-path $SMALL --disaggregation-mode"
 	same "$(reading h200_sxm "$filter" "$worker prefill --tp 2" "$worker decode")" \
@@ -483,13 +505,15 @@ rejected() {
 }
 
 @test "common harmless flags do not warn, and those that change the run do" {
-	run -0 --separate-stderr reading h200_sxm 1 "HF_TOKEN=x vllm serve $SMALL --enable-auto-tool-choice \
-		--tool-call-parser llama3_json --structured-outputs-config.backend xgrammar \
+	run -0 --separate-stderr reading h200_sxm 1 "HF_TOKEN=x vllm serve $SMALL \
+		--enable-auto-tool-choice --tool-call-parser llama3_json \
+		--structured-outputs-config.backend xgrammar \
 		--override-generation-config '{\"temperature\": 0.6}' --no-enable-log-requests \
 		--no-disable-custom-all-reduce --stream-interval 1 --api-server-count 1"
 	[[ $stderr != *WARNING* ]]
 	run -0 --separate-stderr reading h200_sxm 1 "NCCL_P2P_DISABLE=1 vllm serve $SMALL \
-		--override-generation-config '{\"max_new_tokens\": 64}' --no-scheduler-reserve-full-isl"
+		--override-generation-config '{\"max_new_tokens\": 64}' \
+		--no-scheduler-reserve-full-isl"
 	said "out: NCCL_P2P_DISABLE, --override-generation-config.max_new_tokens, --no-scheduler"
 }
 
@@ -656,7 +680,8 @@ rejected() {
 		--random-range-ratio 0.25 --request-rate 3 --burstiness inf")" \
 		'[{"uniform":[105,155]},{"uniform":[96,160]},"constant_rate",null,0,1000,30]'
 	# Qwen's markers add 2 tokens for each image, and the chat template 10.
-	same "$(reading h200_sxm '.traffic.source | [.input_tokens, (.images | .width, .encoding)]' \
+	same "$(reading h200_sxm '.traffic.source |
+		[.input_tokens, (.images | .width, .encoding)]' \
 		"$server" "python3 -m sglang.benchmark.server_traffic --dataset-name image \
 		--image-count 3 --random-range-ratio 1")" '[1040,1920,"jpeg"]'
 	same "$(reading h200_sxm '[(.traffic.source.images.mix[] | .width), .evaluation.sla[]]' \

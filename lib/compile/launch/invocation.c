@@ -164,6 +164,7 @@ void invocations_report(json_t *notes, const struct invocation *list)
 	struct report report = { .verdicts = json_object(),
 				 .refusals = json_object(),
 				 .unsupported = json_object() };
+	struct arena *arena = list->arena;
 	const char *line;
 	json_t *unused;
 
@@ -178,11 +179,11 @@ void invocations_report(json_t *notes, const struct invocation *list)
 				   "engine.backend_version",
 				   line);
 	if (json_object_size(report.unsupported) > 0)
-		json_append_printf(
-			notes,
-			WARNING_NOTE "the real run may differ, as the "
-				     "prediction leaves out: %s",
-			json_join_keys(report.unsupported, list->arena));
+		json_append_printf(notes,
+				   WARNING_NOTE
+				   "the real run may differ, as the "
+				   "prediction leaves out: %s",
+				   json_join_keys(report.unsupported, arena));
 	json_decref(report.verdicts);
 	json_decref(report.refusals);
 	json_decref(report.unsupported);

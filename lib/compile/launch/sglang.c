@@ -249,6 +249,10 @@ static void write_server(const struct server_writer *writer)
 	write_frontend(writer);
 	if (role->model.tower)
 		write_vision(writer);
+	if (role->config->engine.multimodal == MULTIMODAL_OFF &&
+	    writer->checkpoint->tower)
+		server_caveat(writer, "SGLang loads the vision tower of most "
+				      "models even when it serves only text");
 	if (role->config->engine.workers.encoder)
 		knob_set(writer->server, KNOB_LANGUAGE_ONLY, true);
 }

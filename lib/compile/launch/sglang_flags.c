@@ -80,8 +80,7 @@ static const struct flag server_flags[] = {
 	  .effect = IRRELEVANT },
 	{ "SGLANG_ENCODER_MAX_BATCH_SIZE", FLAG_COUNT, KNOB_ENCODER_BATCH },
 	{ "--enable-multimodal", FLAG_SWITCH, KNOB_MULTIMODAL },
-	{ "--language-model-only --disable-multimodal", FLAG_SWITCH,
-	  KNOB_TEXT_ONLY },
+	{ "--disable-multimodal", FLAG_SWITCH, KNOB_TEXT_ONLY },
 	{ "--mm-enable-dp-encoder", FLAG_SWITCH, KNOB_ENCODER_DP },
 	{ "SGLANG_VLM_CACHE_SIZE_MB", FLAG_WHOLE, KNOB_EMBEDDING_CACHE },
 	{ "--mm-feature-transport", FLAG_CHOICE, KNOB_CUDA_IPC,
@@ -200,6 +199,8 @@ static const struct flag server_flags[] = {
 	  .why = WHY_TASK },
 	{ "--device", .words = "cuda", .effect = UNSUPPORTED,
 	  .why = "the hardware key names the device" },
+	{ "--language-model-only", .words = "false", .effect = UNSUPPORTED,
+	  .why = "SGLang refuses it for all but a few models" },
 	{ "--limit-mm-data-per-request", .effect = UNSUPPORTED,
 	  .why = WHY_IMAGE_LIMIT },
 	{ "--tokenizer-worker-num --detokenizer-worker-num "
