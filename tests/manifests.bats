@@ -87,6 +87,7 @@ deployment() {
 @test "a manifest that would not start its server is refused at the line" {
 	deployment 'args: [@MODEL@, -tp, $(N)]' | fails "input:6: -tp: "
 	deployment 'args: [@MODEL@, --api-key hunter2]' | fails "input:6: '--api-key' and what follows"
+	deployment 'args: [@MODEL@, -tp 2]' | fails "input:6: '-tp' and what follows"
 	deployment 'command: [sh, -c], args: [vllm serve @MODEL@, -tp, 2]' |
 		fails "input:6: sh -c runs only its first argument"
 	deployment 'args: [@MODEL@, -tp, 4], resources: {limits: {nvidia.com/gpu: 2}}' |

@@ -72,6 +72,16 @@ load manifests
 	warns settings.env
 }
 
+@test "nothing starts after exec or exit" {
+	server='vllm serve @MODEL@'
+
+	gives '[1,2]' <<<"if [ \${N:-2} = 2 ]; then exec $server -tp 2; fi; $server"
+	gives '[1,2]' <<<"[ -n \"\$TOKEN\" ] || exit 1; $server -tp 2; exit; $server"
+	gives '[2,1]' <<<"(exec $server) & exec $server"
+	gives '[2,1]' <<<"case \$1 in a) exec $server ;; b) exec $server ;; esac"
+	fails "which server starts" <<<"if [ -f big ]; then exec $server; fi; $server"
+}
+
 @test "a line that starts with a flag is never a command" {
 	fails "input:2: '--api-key' starts a command" <<<$'vllm serve @MODEL@\n  --api-key=hunter2'
 	[[ $stderr != *hunter2* ]]
@@ -118,6 +128,7 @@ load manifests
 	gives '[1,8]' <<<"${job}for i in 0 1; do
 		srun --nodes=1 --ntasks=1 $server --tp 8 --nnodes 2 --node-rank \$i &
 		done"
+	gives '[1,8]' <<<"${job}srun ray start & srun -N1 vllm serve @MODEL@ -tp 8"
 	gives '[1,8]' <<<"${job}srun -N 2 --ntasks-per-node 4 trtllm-llmapi-launch \
 		trtllm-serve @MODEL@ --tp_size 8"
 }

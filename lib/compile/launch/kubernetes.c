@@ -25,6 +25,10 @@
 	"ssh-keygen -y -f ~/.ssh/id_ed25519 >~/.ssh/authorized_keys; " \
 	"echo StrictHostKeyChecking accept-new >~/.ssh/config; "
 
+enum {
+	LISTED_MAX = 4096 /* replicas whose addresses a program is given */
+};
+
 struct writer {
 	struct plan plan;
 	struct arena *arena;
@@ -335,6 +339,23 @@ static void write_objects(struct buffer *out, const struct writer *writer)
 	}
 }
 
+static bool check_lists(const struct plan *plan, struct error *error)
+{
+	size_t listed = 0;
+
+	for (size_t i = 0; i < plan->replicas.count; i++)
+		if (is_listed(plan,
+			      plan_role(plan, &plan->replicas.items[i])->kind))
+			listed++;
+	if (listed <= LISTED_MAX)
+		return true;
+	error_limit(
+		error,
+		"manifests list up to %d workers by address, and these are %zu",
+		LISTED_MAX, listed);
+	return error_under(error, "engine.workers");
+}
+
 bool launch_write_kubernetes(struct buffer *out, const struct role_set *set,
 			     json_t *notes, struct error *error)
 {
@@ -343,7 +364,8 @@ bool launch_write_kubernetes(struct buffer *out, const struct role_set *set,
 		.scope = scope_new(set->roles->arena),
 		.objects = json_array(),
 	};
-	bool ok = plan_make(&writer.plan, set, PLAN_IN_PODS, error);
+	bool ok = plan_make(&writer.plan, set, PLAN_IN_PODS, error) &&
+		  check_lists(&writer.plan, error);
 
 	if (ok) {
 		add_objects(&writer);

@@ -28,6 +28,7 @@ struct search {
 
 	/* The branch (see shell.h) that the last server was in, or 0. */
 	size_t server_branch;
+	bool started_ray;
 };
 
 /* What a command inherits from the scripts and containers that it is in. */
@@ -115,6 +116,7 @@ static bool add_program(struct place *place, struct sighting sighting)
 	sighting.scope = &place->container.scope;
 	sighting.container = &place->container;
 	sighting.files = place->files;
+	sighting.on_ray = search->started_ray;
 	sighting.file = search->file;
 	sighting.line = place->container.line;
 	*search->tail = sighting_read(&sighting, search->context);
@@ -354,6 +356,8 @@ static bool search_command(struct place place, const struct word *words,
 		const char *slash = strrchr(word->text, '/');
 		struct container container;
 
+		if (names_include("ray --ray*", slash ? slash + 1 : word->text))
+			place.search->started_ray = true;
 		sighting.program = program_named(word, &sighting.arguments);
 		if (sighting.program)
 			return add_program(&place, sighting);
@@ -378,10 +382,22 @@ static bool search_command(struct place place, const struct word *words,
 	return true;
 }
 
+/*
+ * Returns whether a command ends its script in the ordinary way. An exit with
+ * an error guards against what the caller's environment will have put right.
+ */
+static bool ends_script(const struct word *words)
+{
+	if (strcmp(words->text, "exit") == 0)
+		return !words[1].text || word_integer(words[1], 1) == 0;
+	return strcmp(words->text, "exec") == 0 && words[1].text;
+}
+
 static bool search_script(struct place place, struct word script)
 {
 	const struct field_context *context = place.search->context;
 	struct simple_command *command;
+	size_t found = place.search->found;
 
 	runner_read_job(&place.container.scope, script.text, context->notes);
 	if (!shell_follow(&command, script, &place.container.scope, place.files,
@@ -398,6 +414,14 @@ static bool search_script(struct place place, struct word script)
 			inner.container.line = command->words->line;
 		if (!search_command(inner, command->words, command->input))
 			return false;
+		if (place.search->found == found ||
+		    !ends_script(command->words))
+			continue;
+		if (command->is_certain)
+			break;
+		/* The rest of the script is then the other branch. */
+		if (command->branch)
+			place.branch = SIZE_MAX;
 	}
 	return true;
 }

@@ -43,7 +43,7 @@ static bool check_words(const struct word *word, struct error *error)
 	for (; word->text; word++) {
 		int length = (int)strcspn(word->text, "= \t\n");
 
-		if (!starts_with(word->text, "--") ||
+		if (*word->text != '-' || length < 2 ||
 		    strchr("=", word->text[length]))
 			continue;
 		error_set(error,
@@ -134,6 +134,8 @@ static int64_t replicas_in_server(const struct sighting *sighting,
 		return replicas;
 	if (nodes)
 		return nodes;
+	if (sighting->on_ray)
+		return replicas;
 	if (!container->gpus)
 		return 1;
 	return (int64_t)fmin(
@@ -148,7 +150,7 @@ static bool check_gpus(const struct sighting *sighting,
 	double needed = gpus_needed(server);
 	/* These flags reach for GPUs that other containers hold. */
 	bool spreads =
-		nodes_named(sighting) > 1 ||
+		sighting->on_ray || nodes_named(sighting) > 1 ||
 		has_word(sighting->arguments,
 			 "ray --distributed-executor-backend=ray "
 			 "--data-parallel-size-local* "

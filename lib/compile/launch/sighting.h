@@ -24,6 +24,7 @@ struct sighting {
 	const json_t *files; /* the texts of options files, by path */
 	const char *file;    /* what errors call the text */
 	size_t line;
+	bool on_ray; /* Ray was started before it, and may lend it other GPUs */
 
 	/* Its image, replicas and GPUs. All zeros outside any container. */
 	const struct container *container;

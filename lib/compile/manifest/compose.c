@@ -79,10 +79,12 @@ static void read_variable_files(struct scope *scope, struct node node,
 		node = node_at(node, "path");
 	for (size_t i = 0; i < node_count(node); i++)
 		read_variable_files(scope, node_item(node, i), file);
-	if (json_is_string(node.value))
-		variables_file_read(
-			scope, host_path(node, interpolate(node, file).text),
-			node.manifest->request->notes);
+
+	const char *path = interpolate(node, file).text;
+
+	if (path)
+		variables_file_read(scope, host_path(node, path),
+				    node.manifest->request->notes);
 }
 
 static const struct word *read_mounts(struct node volumes, struct scope *file)

@@ -396,6 +396,8 @@ static void expand(struct expander *expander, const char *at, char quote)
 		} else if (length) {
 			add_expansion(expander, at, length, quote);
 			at += length;
+		} else if (has_quotes && !quote && starts_with(at, "$'")) {
+			at++;
 		} else if (*at == quote) {
 			quote = outer;
 			at++;

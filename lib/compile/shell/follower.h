@@ -14,6 +14,7 @@
 struct surroundings {
 	bool skipped; /* they do not run, so their tokens are only passed */
 	bool looped;
+	bool aside;   /* they may not run, or run in a subshell */
 	bool counted; /* every loop round them has a known number of rounds */
 	size_t branch;
 	int depth; /* how many commands and calls they are inside */

@@ -74,8 +74,10 @@ static struct fork enter_branch(struct follower *follower, enum truth taken)
 
 	if (taken == TRUTH_FALSE)
 		follower->around.skipped = true;
-	if (fork.doubtful)
+	if (fork.doubtful) {
 		follower->around.branch = ++follower->branches;
+		follower->around.aside = true;
+	}
 	return fork;
 }
 
@@ -156,8 +158,13 @@ static enum truth follow_list(struct follower *follower, const char *closing)
 		if (accept(follower, "\n ; ;; & && | || )"))
 			continue;
 		outcome = follow_chain(follower);
-		if (follower_sees(follower, "&") && follower->around.counted)
+		if (!follower_sees(follower, "&"))
+			continue;
+		if (follower->around.counted)
 			set_looped(*first, false);
+		for (struct simple_command *each = *first; each;
+		     each = each->next)
+			each->is_certain = false;
 	}
 	return outcome;
 }
@@ -394,6 +401,21 @@ static void define_function(struct follower *follower)
 	leave_branch(follower, fork);
 }
 
+static enum truth follow_subshell(struct follower *follower)
+{
+	struct scope outer = *follower->scope;
+	bool aside = follower->around.aside;
+
+	follower->around.aside = true;
+
+	enum truth outcome = follow_list(follower, ")");
+
+	accept(follower, ")");
+	follower->around.aside = aside;
+	*follower->scope = outer;
+	return outcome;
+}
+
 static enum truth follow_any(struct follower *follower)
 {
 	enum truth outcome = TRUTH_LIKELY;
@@ -408,11 +430,7 @@ static enum truth follow_any(struct follower *follower)
 		outcome = follow_list(follower, "}");
 		accept(follower, "}");
 	} else if (accept(follower, "(")) {
-		struct scope outer = *follower->scope;
-
-		outcome = follow_list(follower, ")");
-		accept(follower, ")");
-		*follower->scope = outer;
+		outcome = follow_subshell(follower);
 	} else if (accept(follower, "function") || sees_function(follower)) {
 		define_function(follower);
 	} else if (starts_with(follower->at->text, "((")) {

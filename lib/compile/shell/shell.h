@@ -30,6 +30,9 @@ struct simple_command {
 	 */
 	size_t branch;
 
+	/* The script's own shell surely runs it, so `exec` ends the script. */
+	bool is_certain;
+
 	struct simple_command *next;
 };
 

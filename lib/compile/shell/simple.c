@@ -179,6 +179,8 @@ static void add_command(struct follower *follower, const struct draft *draft,
 		.scope = *follower->scope,
 		.input = draft->input,
 		.looped = follower->around.looped,
+		.is_certain =
+			!follower->around.aside && !follower->around.looped,
 		.branch = follower->around.branch,
 	};
 
