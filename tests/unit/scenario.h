@@ -132,7 +132,7 @@ static void random_cost(struct scenario *scenario, struct cost_model *cost,
 			.surface = random_surface(scenario, 2),
 		};
 	cost->decode_attention = random_surface(scenario, 4);
-	if (one_in(scenario, 2))
+	if (cost->kind == COST_CURVES && one_in(scenario, 2))
 		cost->overhead = random_overhead(scenario);
 }
 
