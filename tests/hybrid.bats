@@ -112,8 +112,8 @@ reuses() {
 @test "a full window or state pool holds requests back on every engine" {
 	for _ in 1 2 3; do request 4 3; done >requests.jsonl
 
-	for backend in sglang vllm trtllm; do
-		for pool in 'state_slots: 5, request_states: 2' 'window: 8, window_pool_tokens: 20'; do
+	for pool in 'state_slots: 5, request_states: 2' 'window: 8, window_pool_tokens: 20'; do
+		for backend in sglang vllm trtllm; do
 			hybrid $backend "$pool"
 			serve
 			same "$(results .first_token_ms)" '[10,10,24]'

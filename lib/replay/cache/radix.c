@@ -175,7 +175,9 @@ struct radix_node *radix_cut(struct radix_cache *cache,
 {
 	while (below->parent && below->parent->end >= position)
 		below = below->parent;
-	return below->end > position ? split(cache, below, position) : below;
+	if (!below->parent || below->end == position)
+		return below;
+	return split(cache, below, position);
 }
 
 void radix_list_range(struct radix_cache *cache, struct radix_node *below,
