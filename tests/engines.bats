@@ -402,7 +402,7 @@ load helpers
 			load: {type: concurrency, concurrency: 8}, stop: {requests: 40}}' |
 		aisim-trace | aisim-replay | aisim-score >report.json
 	# Eight prompts take about 2 s, and a reply about 20.
-	holds report.json '.[0].p99_ttft_ms < 3000'
+	holds report.json '.[0].metrics.p99_ttft_ms | . > 1000 and . < 3000'
 }
 
 @test "vLLM: text passes a prompt that is stalled at an image" {

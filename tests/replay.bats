@@ -46,10 +46,11 @@ untimed() {
 		jq .engine.aggregated.scheduler.chunked_prefill)" false
 }
 
-@test "a request that is mid-prompt counts twice against max_sequences" {
+@test "before SGLang 1.0, a request that is mid-prompt counts twice against max_sequences" {
 	{ request 9 1 && request 1 1; } >requests.jsonl
 
-	deploy host_loop=true scheduler.max_batched_tokens=8 scheduler.max_sequences=2
+	deploy engine.backend_version=0.5.19 \
+		host_loop=true scheduler.max_batched_tokens=8 scheduler.max_sequences=2
 	serve
 	same "$(results .first_token_ms)" '[20,30]'
 }

@@ -86,7 +86,8 @@ load helpers
 @test "case 6: the new-token ratio, the latch and a retraction" {
 	{ request 2 30 && request 3 30; } >requests.jsonl
 
-	deploy host_loop=true kv_cache.capacity.blocks=58
+	deploy engine.backend_version=0.5.19 \
+		host_loop=true kv_cache.capacity.blocks=58
 	serve
 	same "$(tokens)" '[[10,22,78],[20,22,96]]'
 	same "$(results '[.first_admission_reused_input_tokens, .reused_input_tokens,
