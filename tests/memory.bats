@@ -261,3 +261,36 @@ worker() {
 	same "$(ends true 7)" "[30,60]"
 	same "$(ends true 12)" "[30,30]"
 }
+
+@test "the report says how a given state is laid out in blocks" {
+	on vllm kv_cache.bytes_per_token=100 kv_cache.state_cache.bytes_per_request=900
+	request 8 2 >requests.jsonl
+	serve
+	aisim-score run.jsonl -o report.json
+	holds report.json '.[0].state_cache.aggregated | .bytes_per_request == 900 and
+		.state_blocks == 3 and .allocated_bytes_per_request == 1200'
+}
+
+@test "a transfer has what the engine keeps: whole window layers, or a 16-bit state" {
+	local both=(--set engine.mode=disaggregated --set)
+	local whole='{kv_cache: {full_windows: true}}'
+	local half='{kv_cache: {state_cache: {mamba_cache_dtype: bfloat16}}}'
+
+	compile --model openai/gpt-oss-20b "${both[@]}" \
+		"engine.workers={prefill: $whole, decode: $whole}" -o spec.json
+	# 24 layers, each with K and V for 8 heads of 64, in 2 bytes.
+	holds spec.json '.[0].engine.transfer | .bytes_per_token == 24 * 2 * 8 * 64 * 2 and
+		.window_bytes_per_token == 0'
+	compile --model Qwen/Qwen3.5-27B "${both[@]}" \
+		"engine.workers={prefill: $half, decode: $half}" -o spec.json
+	holds spec.json '.[0].engine.transfer.state_bytes == 48 * 2 * (48 * 128 * 128 + 3 * 10240)'
+}
+
+@test "a full window pool is the bottleneck" {
+	on sglang
+	edit_spec '.kv += {window: 16, window_pool_tokens: 160}'
+	for _ in {1..40}; do request 16 50; done >requests.jsonl
+	serve
+	aisim-score run.jsonl -o report.json
+	holds report.json '.[0] | .metrics.window_limit == 10 and .bottleneck == "window_pool"'
+}

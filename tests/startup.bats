@@ -57,13 +57,16 @@ HYBRID=Qwen/Qwen3.5-27B
 	stops "MLP's width" account sglang Qwen/Qwen2.5-0.5B-Instruct h100_sxm $TP=14
 	stops "MLP's width" account trtllm Qwen/Qwen2.5-0.5B-Instruct h100_sxm $TP=14
 
-	refuses 2 "cannot split 14 query" launched h100_sxm "$server -tp 4"
+	run -1 launched h100_sxm "$server -tp 4"
+	holds memory.json '.[0] | .fits == false and (.reason | test("cannot split 14 query"))'
+	refuses 2 "cannot split 14 query" aisim-compile --hardware h100_sxm \
+		--from-launch "$server -tp 4"
 	[[ $stderr == *"use 1 or 2" ]]
 }
 
 @test "a hint leaves out the sizes that are too small for the weights" {
 	# 141 GB of weights need more than one GPU of 80.
-	refuses 2 "cannot split" account sglang meta-llama/Llama-3.1-70B a100_sxm $TP=3
+	refuses 1 "cannot split" account sglang meta-llama/Llama-3.1-70B a100_sxm $TP=3
 	[[ $stderr == *"4, 8, 16, 32 or 64" && $stderr != *"use 1"* ]]
 }
 
@@ -345,4 +348,19 @@ HYBRID=Qwen/Qwen3.5-27B
 
 @test "a worker with given times and capacity is not checked" {
 	starts account vllm $QWEN h100_sxm "$WORKER=$SIMPLE" kv_cache.block_size=4
+}
+
+@test "more stages than layers do not fit, and a size of 0 is bad input" {
+	run -1 account vllm $QWEN h200_sxm parallelism.pipeline=37
+	holds memory.json '.[0] | .fits == false and (.reason | test("36 layers"))'
+	run -2 account vllm $QWEN h200_sxm parallelism.pipeline=0
+}
+
+@test "SGLang's pipeline polls on every iteration, and its CUDA IPC stays on one node" {
+	local polls=(parallelism.pipeline=2 scheduler.receive_interval=4)
+
+	stops "receive_interval of 1" account sglang $QWEN h200_sxm "${polls[@]}"
+	starts account sglang $QWEN h200_sxm "${polls[@]}" engine.backend_version=0.5.19
+	stops "between 2 nodes" account sglang "$VLM" h200_sxm $TP=16 vision.cuda_ipc=true
+	starts account sglang "$VLM" h200_sxm $TP=16
 }

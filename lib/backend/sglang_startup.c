@@ -177,20 +177,37 @@ static bool chunk_is_whole_pages(const struct startup_facts *facts,
 			   (long long)chunk, (long long)page);
 }
 
+static bool stages_poll_together(const struct startup_facts *facts,
+				 struct refusal *refusal)
+{
+	if (facts->server.layout.stages == 1 || facts->receive_interval <= 1 ||
+	    is_before_1_0(facts))
+		return true;
+	return refusal_set(
+		refusal, CULPRIT_STAGES, 1,
+		"a pipeline needs a scheduler.receive_interval of 1");
+}
+
+static bool ipc_stays_on_node(const struct startup_facts *facts,
+			      struct refusal *refusal)
+{
+	const struct server_facts *server = &facts->server;
+
+	if (!server->cuda_ipc || !server->model.tower_hidden_size ||
+	    server->layout.nodes <= 1 ||
+	    version_is_before(server->version, "0.5.19"))
+		return true;
+	return refusal_set(refusal, CULPRIT_CUDA_IPC, 0,
+			   "CUDA IPC cannot carry images between %lld nodes",
+			   (long long)server->layout.nodes);
+}
+
 static startup_rule *const language[] = {
-	gpu_runs_weights,
-	gpu_runs_attention,
-	model_has_stages,
-	model_has_deepep,
-	widths_split,
-	attention_keeps_scales,
-	experts_share_evenly,
-	cutlass_takes_split,
-	experts_keep_scales,
-	states_fall_on_pages,
-	chunk_is_whole_pages,
-	context_within_model,
-	NULL,
+	gpu_runs_weights,     gpu_runs_attention,   model_has_stages,
+	model_has_deepep,     widths_split,	    attention_keeps_scales,
+	experts_share_evenly, cutlass_takes_split,  experts_keep_scales,
+	states_fall_on_pages, chunk_is_whole_pages, stages_poll_together,
+	ipc_stays_on_node,    context_within_model, NULL,
 };
 
 static startup_rule *const tower[] = { tower_splits, NULL };

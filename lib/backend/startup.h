@@ -26,12 +26,13 @@ struct startup_facts {
 	bool allows_long_context; /* the context may exceed the model's own */
 	bool fits_context; /* it is shortened to what the KV cache holds */
 
-	int64_t longest_request; /* the tokens of one that fills the cache */
-	int64_t token_budget;	 /* the most tokens in one rank's pass */
-	int64_t cache_blocks;	 /* the blocks that KV and state share */
-	int64_t image_tokens;	 /* the most that one image becomes, or 0 */
-	double memory_fraction;	 /* the engine's memory flag; below 0 if none */
-	double free_fraction;	 /* of the GPU's memory, before weights load */
+	int64_t longest_request;  /* the tokens of one that fills the cache */
+	int64_t token_budget;	  /* the most tokens in one rank's pass */
+	int64_t receive_interval; /* iterations between polls for requests */
+	int64_t cache_blocks;	  /* the blocks that KV and state share */
+	int64_t image_tokens;	  /* the most that one image becomes, or 0 */
+	double memory_fraction; /* the engine's memory flag; below 0 if none */
+	double free_fraction;	/* of the GPU's memory, before weights load */
 
 	/* The checkpoint's quant_method, such as "fp8", or "". */
 	const char *quantizer;
@@ -53,6 +54,7 @@ enum culprit {
 	CULPRIT_TOKEN_BUDGET, /* the most tokens in one rank's pass */
 	CULPRIT_SEQUENCES,    /* the most requests that run on one rank */
 	CULPRIT_BLOCK_SIZE,
+	CULPRIT_CUDA_IPC,	/* that images travel through GPU memory */
 	CULPRIT_MEMORY_PERCENT, /* the memory flag, in hundredths */
 	CULPRITS
 };

@@ -4,6 +4,7 @@
 #include "compile/estimate/estimate_write.h"
 #include "compile/launch/launch.h"
 #include "compile/resolve.h"
+#include "compile/role/layout.h"
 #include "compile/role/provenance.h"
 #include "compile/role/range_lookup.h"
 #include "io/yaml.h"
@@ -26,8 +27,13 @@ static bool write_spec(struct emitter *emitter, struct role_set *set,
 
 	warning_notes_copy(warnings, context->notes);
 	for (size_t i = 0; i < set->count; i++) {
-		json_put(provenance, role_names[set->roles[i].kind],
-			 provenance_of(&set->roles[i]));
+		json_t *source = provenance_of(&set->roles[i]);
+		json_t *state =
+			memory_state_cache(&set->memories[i], &set->roles[i]);
+
+		if (state)
+			json_put(source, "state_cache", state);
+		json_put(provenance, role_names[set->roles[i].kind], source);
 		provenance_warn(warnings, &set->roles[i], &set->memories[i]);
 	}
 
@@ -137,25 +143,51 @@ static bool write_roles(struct emitter *emitter, struct role_set *set,
 	}
 }
 
+/* The account of memory is still written, and the command fails afterwards. */
+static void defer_misfit(struct emitter *emitter, struct error *error)
+{
+	emitter->misfit = *error;
+	emitter->misfit.kind = ERROR_FAILED;
+	*error = (struct error){ 0 };
+}
+
+/*
+ * Takes a set that began zeroed and failed to resolve. If it stopped at a role
+ * whose model cannot be divided, this reports that role and those before it.
+ * Otherwise it returns false, and the error stands.
+ */
+static bool write_undivided(struct emitter *emitter, const struct role_set *set,
+			    struct error *error)
+{
+	const struct role *role = &set->roles[set->count];
+
+	if (set->count == ROLES || !role->layout.tensor ||
+	    layout_divides_model(role))
+		return false;
+	write_memory(emitter->output, set);
+	memory_report_undivided(output_buffer(emitter->output), role, error,
+				output_is_terminal(emitter->output));
+	defer_misfit(emitter, error);
+	return true;
+}
+
 static bool resolve_and_write(struct emitter *emitter, const json_t *root,
 			      const char *label,
 			      const struct field_context *context)
 {
 	struct error *error = context->error;
 	struct config config;
-	struct role_set set;
+	struct role_set set = { 0 };
 
 	if (!resolve_prediction(&config, &set, context->arena, root,
 				emitter->cache, context))
-		return false;
+		return emitter->emit == EMIT_MEMORY &&
+		       write_undivided(emitter, &set, error);
 	config.optimizer = NULL;
 	if (!role_set_check_fit(&set, error)) {
 		if (emitter->emit != EMIT_MEMORY)
 			return false;
-		/* The memory table shows why, so it is still written. */
-		emitter->misfit = *error;
-		emitter->misfit.kind = ERROR_FAILED;
-		*error = (struct error){ 0 };
+		defer_misfit(emitter, error);
 	}
 	return write_roles(emitter, &set, label, context);
 }

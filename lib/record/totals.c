@@ -122,6 +122,7 @@ static const struct field totals_fields[] = {
 	{ COUNT(totals, kv_held_tokens) },
 	{ COUNT(totals, sequence_limit) },
 	{ COUNT(totals, state_limit) },
+	{ COUNT(totals, window_limit) },
 	{ PART(counters, counter_fields) },
 	{ PART(client, client_fields) },
 	{ PART(token_gaps, gap_fields), .check = check_gaps },

@@ -144,6 +144,9 @@ struct totals {
 	 * states. The second is UNSET without such pools.
 	 */
 	int64_t sequence_limit, state_limit;
+
+	/* The full windows that their window pools hold; UNSET without any. */
+	int64_t window_limit;
 	struct counters counters;
 	struct client_counts client;
 	struct token_gaps token_gaps;

@@ -111,6 +111,20 @@ static enum dtype prefill_dtype(const struct role *role)
 	return decode_dtype(role);
 }
 
+bool layout_divides_model(const struct role *role)
+{
+	const struct parallelism_config *given = &role->worker->parallelism;
+	const struct model *model = &role->model;
+
+	if (role->kind == ROLE_ENCODER)
+		return true;
+	if (model_has_experts(model) &&
+	    given->moe_expert > model->dimensions.num_experts)
+		return false;
+	return model_splits(model, given->tensor) &&
+	       given->pipeline <= model->dimensions.num_hidden_layers;
+}
+
 bool layout_make(struct layout *layout, const struct role *role, int64_t tensor,
 		 struct error *error)
 {

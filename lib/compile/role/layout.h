@@ -20,4 +20,11 @@
 bool layout_make(struct layout *layout, const struct role *role, int64_t tensor,
 		 struct error *error);
 
+/*
+ * Returns whether a loaded role's model has the heads, layers and experts for
+ * the parallel sizes that were asked for. If not, layout_make() fails, and no
+ * engine would start.
+ */
+bool layout_divides_model(const struct role *role);
+
 #endif

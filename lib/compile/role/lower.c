@@ -165,16 +165,24 @@ static struct worker_spec lower_worker(const struct role *role,
  * with fewer GPUs has fewer links. A bytes_per_token that the user gave stands
  * for windows and state too.
  */
-static void size_transfer(struct transfer_spec *spec, const struct role *role)
+static void size_transfer(struct transfer_spec *spec, const struct role *role,
+			  const struct memory *memory)
 {
 	const struct forward *forward = &role->forward;
+	int64_t whole = forward->kv_bytes_per_token;
+	int64_t windowed = forward->window_bytes_per_token;
 
+	/* An engine that keeps every token of its window layers sends them. */
+	if (!memory->plan.window_tokens) {
+		whole += windowed;
+		windowed = 0;
+	}
 	if (role->config->engine.kv_transfer->bytes_per_token != UNSET ||
-	    forward->kv_bytes_per_token <= spec->bytes_per_token)
+	    whole <= spec->bytes_per_token)
 		return;
-	spec->bytes_per_token = forward->kv_bytes_per_token;
-	spec->window_bytes_per_token = forward->window_bytes_per_token;
-	spec->state_bytes = forward->state_bytes;
+	spec->bytes_per_token = whole;
+	spec->window_bytes_per_token = windowed;
+	spec->state_bytes = memory_state_bytes(role);
 }
 
 static struct transfer_spec lower_transfer(const struct role *prefill)
@@ -238,7 +246,7 @@ bool lower_role(struct engine_spec *engine, const struct role *role,
 		*engine->transfer = lower_transfer(role);
 	}
 	if (engine->transfer)
-		size_transfer(engine->transfer, role);
+		size_transfer(engine->transfer, role, memory);
 
 	struct worker_spec worker = lower_worker(role, memory);
 

@@ -76,6 +76,21 @@ static struct cache_layers state_layers(const struct role *role,
 	return layers;
 }
 
+int64_t memory_state_bytes(const struct role *role)
+{
+	const struct state_cache_config *asked =
+		role->worker->kv_cache.state_cache;
+	int64_t bytes = 0;
+
+	if (asked && asked->bytes_per_request != UNSET)
+		return asked->bytes_per_request;
+	for (size_t i = 0; i < role->forward.stages.count; i++)
+		bytes = max64(bytes,
+			      state_layers(role, &role->forward.stages.items[i])
+				      .bytes);
+	return bytes;
+}
+
 /* Returns a stage's budget, but for its bytes and its fixed tokens. */
 static struct cache_budget budget_of(const struct role *role,
 				     const struct stage_sizes *stage)

@@ -105,6 +105,27 @@ bool memory_refuse(const struct memory *memory, const struct role *role,
 void memory_report(struct buffer *out, const struct memory *account,
 		   const struct role *role, bool as_table);
 
+/*
+ * Does the same for a role that has no account, because its model cannot be
+ * divided among its GPUs. The record has only role, fits and reason.
+ */
+void memory_report_undivided(struct buffer *out, const struct role *role,
+			     const struct error *why, bool as_table);
+
+/*
+ * Returns the bytes of one request's recurrent state on one GPU of the stage
+ * with the most, in the type that the worker keeps it in. It is 0 without
+ * state.
+ */
+int64_t memory_state_bytes(const struct role *role);
+
+/*
+ * Returns new JSON for the role's entry under a report's "state_cache", or NULL
+ * if the worker has no kv_cache.state_cache.
+ */
+json_t *memory_state_cache(const struct memory *memory,
+			   const struct role *role);
+
 /* Returns a number of bytes in GiB, as the account and its errors show them. */
 static inline double gib_from_bytes(int64_t bytes)
 {

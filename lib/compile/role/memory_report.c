@@ -123,14 +123,62 @@ static void write_table(struct buffer *out, const struct memory *memory)
 	text_table_finish(&table, out, "  ");
 }
 
+static const char *reason_text(const struct role *role,
+			       const struct error *error)
+{
+	return arena_printf(role->arena, "%s%s%s", error->message,
+			    error->hint[0] ? "; " : "", error->hint);
+}
+
 static const char *reason_of(const struct memory *memory,
 			     const struct role *role)
 {
 	struct error error = { 0 };
 
 	memory_refuse(memory, role, &error);
-	return arena_printf(role->arena, "%s%s%s", error.message,
-			    error.hint[0] ? "; " : "", error.hint);
+	return reason_text(role, &error);
+}
+
+void memory_report_undivided(struct buffer *out, const struct role *role,
+			     const struct error *why, bool as_table)
+{
+	const char *name = role_names[role->kind];
+
+	if (as_table) {
+		buffer_printf(out, "The %s workers: DO NOT START\n", name);
+		return;
+	}
+
+	json_t *record = record_new("memory");
+
+	json_put(record, "role", json_string(name));
+	json_put(record, "fits", json_false());
+	json_put(record, "reason", json_string(reason_text(role, why)));
+	json_write_line(out, record);
+	json_decref(record);
+}
+
+json_t *memory_state_cache(const struct memory *memory, const struct role *role)
+{
+	const struct state_cache_config *asked =
+		role->worker->kv_cache.state_cache;
+
+	if (role->kind == ROLE_ENCODER || !asked)
+		return NULL;
+
+	int64_t bytes = memory_state_bytes(role);
+	int64_t block_bytes =
+		memory->plan.block_size * memory->plan.token_bytes;
+	int64_t allocated = round_up(bytes, block_bytes);
+
+	return json_pack(
+		"{s:I, s:I, s:I, s:I, s:I, s:s}", "bytes_per_request",
+		(json_int_t)bytes, "allocated_bytes_per_request",
+		(json_int_t)allocated, "state_blocks",
+		(json_int_t)(allocated / block_bytes), "block_size",
+		(json_int_t)memory->plan.block_size, "kv_bytes_per_token",
+		(json_int_t)memory->plan.token_bytes, "source",
+		asked->bytes_per_request == UNSET ? "inferred" : "overridden");
 }
 
 void memory_report(struct buffer *out, const struct memory *account,

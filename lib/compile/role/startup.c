@@ -40,6 +40,7 @@ static struct startup_facts startup_facts_of(const struct role *role,
 		.allows_long_context = engine->allow_long_context,
 		.fits_context = engine->fit_context,
 		.token_budget = scheduler->max_batched_tokens,
+		.receive_interval = scheduler->receive_interval,
 		.memory_fraction = memory->memory_fraction,
 		.free_fraction = (double)memory->free_bytes /
 				 (double)memory->total_bytes,

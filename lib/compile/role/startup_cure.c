@@ -23,6 +23,7 @@ static const char *const culprit_keys[CULPRITS] = {
 	[CULPRIT_TOKEN_BUDGET] = "scheduler.max_batched_tokens",
 	[CULPRIT_SEQUENCES] = "scheduler.max_sequences",
 	[CULPRIT_BLOCK_SIZE] = "kv_cache.block_size",
+	[CULPRIT_CUDA_IPC] = "vision.cuda_ipc",
 	[CULPRIT_MEMORY_PERCENT] = "kv_cache.capacity.memory_fraction",
 };
 
@@ -294,6 +295,8 @@ const char *startup_cure(const struct role *role, const struct refusal *refusal)
 		return cure_expert_split(role);
 	case CULPRIT_WIDE_EXPERTS:
 		return "remove it; moe_expert alone keeps experts whole";
+	case CULPRIT_CUDA_IPC:
+		return "set it to false";
 	case CULPRIT_GPU:
 		return "use a newer GPU, or another checkpoint";
 	case CULPRIT_KV_TYPE:

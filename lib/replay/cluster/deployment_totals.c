@@ -81,6 +81,12 @@ static void count_limits(const struct engine_spec *engine,
 	int64_t slots_each = kv_request_extra(&spec->kv, 1).state_slots;
 
 	totals->sequence_limit = ranks * rank_sequence_limit(spec);
+	totals->window_limit = UNSET;
+	if (spec->kv.window_pool_tokens)
+		totals->window_limit =
+			ranks * (spec->kv.window_pool_tokens /
+				 kv_request_extra(&spec->kv, spec->kv.window)
+					 .window_tokens);
 	totals->state_limit = UNSET;
 	if (slots_each)
 		totals->state_limit =

@@ -147,6 +147,26 @@ static const char *full_batch(const struct evidence *evidence)
 	return states <= rows ? "state_pool" : "max_sequences";
 }
 
+/*
+ * A prompt needs room for a chunk beside its window, so admission stops a
+ * little short of the limit. Running requests far above it have short windows,
+ * of which the limit says nothing.
+ */
+static const char *full_windows(const struct evidence *evidence)
+{
+	double limit = metric(evidence, METRIC_WINDOW_LIMIT);
+	double running = peak(evidence, "series.running_requests");
+
+	if (evidence->longest != QUEUE ||
+	    !(running >= floor(full * limit) - 1 && running <= limit / full))
+		return NULL;
+	buffer_printf(evidence->why,
+		      "it holds %.0f windows, %.0f requests run at once, and "
+		      "queueing is %s%% of the mean TTFT",
+		      limit, running, percent(evidence->shares[QUEUE]).text);
+	return "window_pool";
+}
+
 static const char *slow_link(const struct evidence *evidence)
 {
 	double share = metric(evidence, METRIC_MEAN_KV_TRANSFER_MS) /
@@ -239,8 +259,8 @@ static const char *find_bottleneck(const json_t *report, struct buffer *why)
 {
 	/* The first test that holds decides. The last one always holds. */
 	static const char *(*const tests[])(const struct evidence *) = {
-		full_cache,	busy_role,  full_batch,	   slow_link,
-		no_reservation, no_waiting, longest_stage,
+		full_cache, busy_role,	    full_batch, full_windows,
+		slow_link,  no_reservation, no_waiting, longest_stage,
 	};
 	struct evidence evidence = { .report = report,
 				     .metrics = json_at(report, "metrics"),

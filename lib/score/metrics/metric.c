@@ -127,6 +127,8 @@ static const struct metric_info table[METRICS] = {
 		{ "kv_capacity_tokens", "tokens", KIND_TOTAL, "KV capacity" },
 	[METRIC_SEQUENCE_LIMIT] =
 		{ "sequence_limit", "requests", KIND_TOTAL, "schedulers run" },
+	[METRIC_WINDOW_LIMIT] =
+		{ "window_limit", "requests", KIND_TOTAL, "window pools hold" },
 	[METRIC_STATE_LIMIT] =
 		{ "state_limit", "requests", KIND_TOTAL, "state pools hold" },
 	[METRIC_PREFILL_WORKER_SECONDS] =

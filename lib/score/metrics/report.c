@@ -21,11 +21,30 @@ static void put_provenance(json_t *metrics, const json_t *spec)
 			json_put(precisions, role,
 				 json_incref(json_at(provenance, "kv_cache")));
 		json_object_del(source, "kv_cache");
+		json_object_del(source, "state_cache");
 		json_put(sources, role, source);
 	}
 	metric_put_json(metrics, METRIC_KV_EVICTION_POLICY, json_string("lru"));
 	metric_put_json(metrics, METRIC_KV_CACHE_PRECISION, precisions);
 	metric_put_json(metrics, METRIC_PREDICTION_PROVENANCE, sources);
+}
+
+/* Only a role with kv_cache.state_cache has an entry in its provenance. */
+static void put_state_cache(json_t *report, const json_t *spec)
+{
+	const char *role;
+	json_t *provenance;
+
+	json_object_foreach(json_at(spec, "provenance"), role, provenance) {
+		json_t *state = json_at(provenance, "state_cache");
+
+		if (!state)
+			continue;
+		if (!json_at(report, "state_cache"))
+			json_put(report, "state_cache", json_object());
+		json_put(json_at(report, "state_cache"), role,
+			 json_incref(state));
+	}
 }
 
 /* Each role's provenance in the spec has the price of that role's GPUs. */
@@ -134,6 +153,7 @@ json_t *report_new(const json_t *spec, struct summary *summary,
 		report_put_ranges(report, &ranges, summary, &totals);
 	json_put(report, "warnings",
 		 warnings_of(spec, summary, &totals, end != NULL));
+	put_state_cache(report, spec);
 	json_put(report, "series", json_or_null(json_at(end, "series")));
 	json_put(report, "bottleneck", bottleneck_name(report));
 	arena_release(&arena);

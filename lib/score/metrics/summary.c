@@ -322,6 +322,9 @@ static void put_totals(json_t *metrics, const struct totals *totals,
 	if (totals->sequence_limit != UNSET)
 		metric_put(metrics, METRIC_SEQUENCE_LIMIT,
 			   (double)totals->sequence_limit);
+	if (totals->window_limit != UNSET)
+		metric_put(metrics, METRIC_WINDOW_LIMIT,
+			   (double)totals->window_limit);
 	if (totals->state_limit != UNSET)
 		metric_put(metrics, METRIC_STATE_LIMIT,
 			   (double)totals->state_limit);
