@@ -294,3 +294,70 @@ worker() {
 	aisim-score run.jsonl -o report.json
 	holds report.json '.[0] | .metrics.window_limit == 10 and .bottleneck == "window_pool"'
 }
+
+# crowd OPTION...: 60 clients with 4,000-token prompts, into memory.json and report.json.
+crowd() {
+	local options=("$@" --set traffic.source.input_tokens=4000
+		--set traffic.source.output_tokens=400 --set 'traffic.stop={requests: 120}'
+		--set 'traffic.load={type: concurrency, concurrency: 60}')
+
+	compile "${options[@]}" --emit memory -o memory.json
+	predict "${options[@]}"
+}
+
+@test "a closed load runs as many requests as the account says that the cache holds" {
+	local backend held
+
+	for backend in vllm sglang trtllm; do
+		crowd --backend $backend --model google/gemma-3-27b-it --hardware h100_sxm
+		held=$(jq .max_concurrent_requests memory.json)
+		holds report.json ".[0].series.running_requests | max - $held | fabs <= 2"
+	done
+	crowd --model Qwen/Qwen3.5-27B --set "$WORKER.kv_cache.state_slots=52"
+	is '.max_concurrent_requests == 10'
+	holds report.json '.[0] | (.series.running_requests | max) == 10 and
+		.bottleneck == "state_pool"'
+	crowd --model Qwen/Qwen3.5-27B --set "$WORKER.scheduler.max_sequences=10"
+	holds report.json '.[0].bottleneck == "max_sequences"'
+}
+
+@test "TensorRT-LLM before 1.3 keeps every token of window layers" {
+	local options=(--backend trtllm --model openai/gpt-oss-20b --emit memory -o memory.json)
+
+	# A layer takes 2,048 bytes a token, and 12 of the 24 have a window.
+	compile "${options[@]}" --set 'engine.backend_version="1.2.0"'
+	is '.kv_bytes_per_token == 24 * 2048'
+	compile "${options[@]}"
+	is '.kv_bytes_per_token == 12 * 2048'
+}
+
+@test "a stage without a full layer must fit too" {
+	# Of 64 stages, the last has a full layer. The first has none, but has the tower.
+	run -1 compile --backend vllm --model Qwen/Qwen3.5-27B --emit memory -o memory.json \
+		--set "$WORKER.parallelism.pipeline=64" \
+		--set "$WORKER.kv_cache.capacity.memory_fraction=0.02"
+	is '.shortfall_bytes > 0 and .vision_bytes > 0'
+}
+
+@test "TensorRT-LLM's pass has its own budget, with or without chunked prefill" {
+	local chunked
+
+	for chunked in true false; do
+		compile --backend trtllm --model Qwen/Qwen3-8B --emit memory -o memory.json \
+			--set engine.enable_chunked_prefill=$chunked
+		is '.activation_bytes == 8192 * 2 * (4 * 4096 + 3 * 12288)'
+	done
+}
+
+@test "TensorRT-LLM splits its pools for a request of 2,049 tokens, unless blocks are alike" {
+	# That is 65 blocks of 32, and 33 of them reach into a window of 1,024.
+	crowd --backend trtllm --model google/gemma-3-27b-it --hardware h100_sxm \
+		--set engine.enable_chunked_prefill=true
+	is '.pools.window.tokens / .pools.full.tokens | near(33 / 65; 0.002)'
+	compile --backend trtllm --model google/gemma-3-27b-it --hardware h100_sxm -o spec.json
+	for _ in {1..40}; do request 1100 40; done >requests.jsonl
+	serve
+	same "$(aisim-score run.jsonl | jq -r .metrics.completed_requests)" 40
+	compile --backend trtllm --model openai/gpt-oss-20b --emit memory -o memory.json
+	is '.pools.window.tokens == 0'
+}

@@ -1,10 +1,14 @@
 /* How TensorRT-LLM divides a GPU's memory. */
 #include "backend/engines.h"
+#include "backend/version.h"
 #include "base/number.h"
 
 enum {
 	/* Its kernels, the workspaces of attention and cuBLAS, and graphs. */
-	RUNTIME_MIB = 2048
+	RUNTIME_MIB = 2048,
+
+	/* The request whose needs set the ratio of the pools. */
+	TYPICAL_TOKENS = 2049
 };
 
 /* The default of free_gpu_memory_fraction. */
@@ -65,23 +69,67 @@ static int64_t plan_states(struct cache_plan *plan,
 		(double)plan->state_slots * (double)budget->state.bytes, 1e18);
 }
 
+/*
+ * The first cache manager, the default before 1.3, gives every layer the whole
+ * context unless it is told the windows. Llama 4's chunked attention always
+ * keeps every token.
+ */
+static bool keeps_every_token(const struct server_facts *facts)
+{
+	static const char *const chunked[] = { "Llama4", NULL };
+
+	return version_is_before(facts->version, "1.3") ||
+	       model_is_among(&facts->model, chunked);
+}
+
+/*
+ * The second manager has a pool for each size of block, so window layers share
+ * the full layers' pool only if there are as many of each. Otherwise memory is
+ * split once, to suit a typical request. A fixed capacity is not split.
+ */
+static bool splits_pools(const struct cache_plan *plan,
+			 const struct cache_budget *budget)
+{
+	return plan->window_tokens && budget->fixed_tokens == UNSET &&
+	       budget->window.count != budget->full.count;
+}
+
+static void plan_two_pools(struct cache_plan *plan,
+			   const struct cache_budget *budget, int64_t bytes)
+{
+	int64_t block = plan->block_size;
+	int64_t full = round_up(TYPICAL_TOKENS, block);
+	int64_t window = min64(full, round_up(plan->window_tokens + 1, block));
+	double ratio = (double)window / (double)full;
+
+	cache_plan_size(plan, budget, bytes,
+			(double)plan->token_bytes +
+				ratio * (double)budget->window.bytes,
+			full);
+	plan->window_pool_tokens =
+		round_down(plan->tokens * window / full, block);
+}
+
 static struct cache_plan plan_cache(const struct server_facts *facts,
 				    const struct cache_budget *budget)
 {
-	/* Llama 4's chunked attention does not get a pool of its own. */
-	static const char *const one_pool[] = { "Llama4", NULL };
-	struct cache_plan plan = cache_plan_begin(
-		facts, budget, model_is_among(&facts->model, one_pool));
+	struct cache_plan plan =
+		cache_plan_begin(facts, budget, keeps_every_token(facts));
 	int64_t bytes = budget->bytes;
 
 	if (plan.window_tokens) {
-		plan.window_share =
-			(double)budget->window.bytes / (double)plan.token_bytes;
 		plan.checkpoints = CHECKPOINTS_EVERYWHERE;
 		plan.reply_checkpoint_tokens = plan.block_size;
 	}
 	if (budget->state.count)
 		bytes -= plan_states(&plan, facts, budget);
+	if (splits_pools(&plan, budget)) {
+		plan_two_pools(&plan, budget, bytes);
+		return plan;
+	}
+	if (plan.window_tokens)
+		plan.window_share =
+			(double)budget->window.bytes / (double)plan.token_bytes;
 	cache_plan_size(&plan, budget, bytes, (double)plan.token_bytes,
 			plan.block_size);
 	return plan;

@@ -129,11 +129,12 @@ static const char *full_batch(const struct evidence *evidence)
 		json_at(evidence->report, "config.engine.workers.aggregated");
 	double states = metric(evidence, METRIC_STATE_LIMIT);
 	double rows = metric(evidence, METRIC_SEQUENCE_LIMIT);
-
-	if (isnan(rows)) /* the end line did not say */
-		rows = json_number_at(worker, "scheduler.max_sequences") *
+	double asked = json_number_at(worker, "scheduler.max_sequences") *
 		       json_number_at(worker, "parallelism.replicas") *
 		       json_number_at(worker, "parallelism.attention_data");
+
+	if (isnan(rows)) /* the end line did not say */
+		rows = asked;
 
 	double limit = fmin(rows, states);
 
@@ -144,7 +145,10 @@ static const char *full_batch(const struct evidence *evidence)
 		      "running requests reach its limit of %.0f, and queueing "
 		      "is %s%% of the mean TTFT",
 		      limit, percent(evidence->shares[QUEUE]).text);
-	return states <= rows ? "state_pool" : "max_sequences";
+	/* SGLang lowers its own limit on rows to suit its state pool. */
+	if (states <= rows || (!isnan(states) && rows != asked))
+		return "state_pool";
+	return "max_sequences";
 }
 
 /*
