@@ -255,8 +255,8 @@ load helpers
 	compile "${big[@]}" --set "$WORKER.parallelism.pipeline=3" >memory.json
 	holds memory.json '.[0] | .fits and .kv_bytes_per_token == 27 * 4096 and
 		(.weights_bytes | near(2 * (27 * 855.6e6 + 128256 * 8192); 0.002))'
-	refuses 2 "at most the model's 80 layers" compile "${big[@]}" \
-		--set "$WORKER.parallelism.pipeline=81"
+	run -1 compile "${big[@]}" --set "$WORKER.parallelism.pipeline=81"
+	[[ $output == *"at most the model's 80 layers"* ]]
 
 	# Seven hops of 10 us, and of 1,000 x 4,096 values of 2 bytes at 450 GB/s.
 	request 1000 1 >requests.jsonl

@@ -255,7 +255,8 @@ HYBRID=Qwen/Qwen3.5-27B
 @test "vLLM's cache must hold a command's context, and the hinted context starts" {
 	local server='vllm serve Qwen/Qwen3-32B --gpu-memory-utilization 0.9'
 
-	stops "32,000 tokens is beyond the KV cache" launched h100_sxm "$server --max-model-len 32000"
+	stops "32,000 tokens is beyond the KV cache" launched h100_sxm \
+		"$server --max-model-len 32000"
 	[[ $stderr =~ context_length\ to\ ([0-9]+) ]]
 	starts launched h100_sxm "$server --max-model-len ${BASH_REMATCH[1]}"
 	stops "40,960 tokens is beyond the KV cache" launched h100_sxm "$server"
@@ -274,7 +275,8 @@ HYBRID=Qwen/Qwen3.5-27B
 
 	"${vllm[@]}" --model Qwen/Qwen3-32B --set engine.context_length=40960 -o spec.json
 	holds spec.json '.[0].warnings | any(contains("beyond the KV cache"))'
-	"${vllm[@]}" --model Qwen/Qwen3-32B --set engine.context_length=40960 --emit launch -o run.sh
+	"${vllm[@]}" --model Qwen/Qwen3-32B --set engine.context_length=40960 \
+		--emit launch -o run.sh
 	starts launched h100_sxm "$(cat run.sh)"
 
 	"${vllm[@]}" --model $QWEN --set engine.context_length=40960 -o spec.json

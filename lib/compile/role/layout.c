@@ -151,7 +151,7 @@ bool layout_make(struct layout *layout, const struct role *role, int64_t tensor,
 	if (layout->stages > role->model.dimensions.num_hidden_layers)
 		return error_key(
 			error, "parallelism.pipeline",
-			"must be at most the model's %lld layers",
+			"the stages must be at most the model's %lld layers",
 			(long long)role->model.dimensions.num_hidden_layers);
 	if (copies_tower && role->model.tower->splits_only) {
 		error_key(error, "vision.encoder_parallel",
