@@ -56,11 +56,12 @@ bare() {
 	printf '%s\n' 'memory_mib: 24564' 'memory_gb_per_second: 1000' 'tflops: {bf16: 165}' \
 		'link_gb_per_second: {in_node: 32, across_nodes: 12}' 'gpus_per_node: 8' >24.yaml
 
+	# SGLang runs 512 requests for each context that its cache holds, from 2048 to 4096.
 	table '[(.scheduler | .max_batched_tokens, .max_sequences, .chunked_prefill,
 		.skip_finishing_rows), .kv.block_size, .host_loop]' <<-EOF
-		sglang h100_sxm Qwen3-8B 1 [8192,2048,true,true,1,true]
-		sglang@0.5.19 h100_sxm Qwen3-8B 1 [8192,2048,true,false,1,true]
-		sglang b200_sxm Qwen3-8B 1 [16384,2048,true,true,64,true]
+		sglang h100_sxm Qwen3-8B 1 [8192,4096,true,true,1,true]
+		sglang@0.5.19 h100_sxm Qwen3-8B 1 [8192,4096,true,false,1,true]
+		sglang b200_sxm Qwen3-8B 1 [16384,4096,true,true,64,true]
 		sglang 24.yaml Qwen3-4B 1 [4096,2048,true,true,1,true]
 		sglang@0.5.19 24.yaml Qwen3-4B 1 [2048,2048,true,false,1,true]
 		sglang h200_sxm DeepSeek-V3.2 8 [8192,2048,true,true,64,true]
@@ -181,7 +182,7 @@ bare() {
 	aisim-trace <spec.json | aisim-replay -o run.jsonl
 
 	# 500 tokens of 16 GFLOP each take 8 ms at an H100's peak, and no pass is under 50% of that.
-	holds spec.json '.[0].engine | .prefill.scheduler.max_sequences == 2048 and
+	holds spec.json '.[0].engine | .prefill.scheduler.max_sequences == 4096 and
 		.transfer.first_token == "prefill"'
 	metrics .request_throughput_rps >rate.json
 	holds rate.json '.[0] > 60 and .[0] < 125'
