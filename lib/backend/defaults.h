@@ -1,8 +1,8 @@
 /*
  * An engine's defaults are the values that it chooses when a flag is left out.
  * They may depend on its release, the GPU and the model, so they are functions
- * of server facts. Each engine's are in NAME_defaults.c. A default that changed
- * between releases is a table of struct release_row there (see version.h).
+ * of server facts. Each engine's are in NAME_defaults.c. version.h compares
+ * releases.
  *
  * There is one set of defaults. Compile resolves it for each role, whether that
  * comes from YAML or from a launch command:
@@ -12,8 +12,7 @@
  * Server facts are a struct server_facts: one worker described in plain
  * numbers. A role is one kind of worker in a deployment: aggregated, prefill,
  * decode or encoder. A rank is a group of GPUs with its own batch under
- * attention data parallelism (DP); without DP a worker has one. The memory flag
- * is a fraction such as vLLM's --gpu-memory-utilization. UNSET is -1.
+ * attention data parallelism (DP); without DP a worker has one.
  */
 #ifndef BACKEND_DEFAULTS_H
 #define BACKEND_DEFAULTS_H
@@ -59,8 +58,7 @@ struct backend_defaults {
 	int64_t embedding_cache_mib;
 	bool cuda_ipc;
 
-	/* The running requests are counted afresh for each pass.
-	 */
+	/* The running requests are counted afresh for each pass. */
 	bool recounts_rows;
 
 	/* Text may pass a prompt that waits for the vision tower's budget. */

@@ -59,6 +59,9 @@ static struct forward copy_forward(struct forward forward, struct arena *arena)
 	     ops++)
 		ops->items = arena_copy(arena, ops->items,
 					ops->count * sizeof(*ops->items));
+	forward.stages.items = arena_copy(
+		arena, forward.stages.items,
+		forward.stages.count * sizeof(*forward.stages.items));
 	return forward;
 }
 
