@@ -90,7 +90,8 @@ load manifests
 @test "a loop that starts servers side by side gives replicas" {
 	gives '[4,2]' <<-'EOF'
 		start() {
-			CUDA_VISIBLE_DEVICES=$1 vllm serve @MODEL@ -tp 2 --port $((8000 + $1))
+			CUDA_VISIBLE_DEVICES=$(($1 * 2)),$(($1 * 2 + 1)) \
+				vllm serve @MODEL@ -tp 2 --port $((8000 + $1))
 		}
 		unused() { vllm serve @MODEL@; }
 		for i in $(seq 0 3); do start $i >log 2>&1 & done
@@ -137,4 +138,53 @@ load manifests
 	fails "nested over 100 deep" <<<'f() { f; }; f'
 	fails "too long once" <<<'A=x; for i in {1..99}; do A=$A$A; done'
 	fails "nested too deeply" <<<$'cat >a.sh <<EOF\nbash a.sh\nEOF\nbash a.sh'
+}
+
+@test "a copy of an image names its release, and any other pinned image warns" {
+	gives '[1,1]' <<<'docker run my.registry:5000/ml/vllm-openai:v0.30.0 @MODEL@'
+	release_is 0.30.0
+	for image in vllm/vllm-openai@sha256:12ab lmcache/vllm-openai:v0.3.9 nvidia/vllm:25.09; do
+		gives '[1,1]' <<<"docker run $image vllm serve @MODEL@"
+		warns "the release of $image"
+		read_file input --set engine.backend_version=0.30.0
+		warns_not
+	done
+	gives '[1,1]' <<<'docker run vllm/vllm-openai:latest @MODEL@'
+	warns_not
+}
+
+@test "a server is refused if it sees fewer GPUs than it needs" {
+	for start in 'CUDA_VISIBLE_DEVICES=0,1' 'export CUDA_VISIBLE_DEVICES=2,3;' \
+		'docker run --gpus 2 x' "docker run --gpus '\"device=0,1\"' x"; do
+		fails "needs 4 GPUs and is given 2" <<<"$start vllm serve @MODEL@ -tp 4"
+		gives '[1,2]' <<<"$start vllm serve @MODEL@ -tp 2"
+	done
+	gives '[1,4]' <<<'CUDA_VISIBLE_DEVICES=$GPUS vllm serve @MODEL@ -tp 4'
+	gives '[1,4]' <<<'CUDA_VISIBLE_DEVICES=0,1 vllm serve @MODEL@ -tp 4 --nnodes 2'
+}
+
+@test "servers that run one after the other are not replicas" {
+	fails "earlier one is stopped" <<<'vllm serve @MODEL@ & pkill vllm; vllm serve @MODEL@'
+	gives '[2,1]' <<<'pkill vllm; vllm serve @MODEL@ & kill -0 $!; vllm serve @MODEL@ & kill $!'
+}
+
+@test "a pasted dash, a Dockerfile and a systemd unit are named as the cause" {
+	fails "typographic dash" <<<'vllm serve @MODEL@ —tensor-parallel-size 2'
+	fails "a Dockerfile is not read" <<<$'FROM vllm/vllm-openai\nCMD ["@MODEL@"]'
+	fails "a systemd unit is not read" <<<$'[Service]\nExecStart=/bin/vllm serve @MODEL@'
+}
+
+@test "Dynamo's variables stand for its flags, which go over them" {
+	worker='DYN_TRTLLM_TENSOR_PARALLEL_SIZE=2 python3 -m dynamo.trtllm --model @MODEL@'
+
+	gives '[1,2]' <<<"$worker"
+	gives '[1,4]' <<<"$worker --tensor-parallel-size 4"
+	gives '[1,1,1,2]' <<<'DYN_VLLM_DISAGGREGATION_MODE=prefill python -m dynamo.vllm --model @MODEL@ &
+		python -m dynamo.vllm --model @MODEL@ -tp 2'
+}
+
+@test "SGLang without images warns that its tower may stay loaded" {
+	gives '[1,1]' <<<'sglang serve Qwen/Qwen3-VL-8B-Instruct --disable-multimodal'
+	warns --disable-multimodal
+	grep -q "loads the vision tower" notes
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/text.h"
 #include "io/input.h"
 #include "io/yaml.h"
 
@@ -496,6 +497,13 @@ static bool read_model(struct parser *parser, const struct word *word)
 {
 	if (word->expands)
 		return refuse_expansion(word->text, parser->error);
+	if (starts_with(word->text, "\u2013") ||
+	    starts_with(word->text, "\u2014")) {
+		error_set(parser->error,
+			  "'%.*s' starts with a typographic dash",
+			  (int)strcspn(word->text, "="), word->text);
+		return error_hint(parser->error, "type -- in its place");
+	}
 	if (!lacks_model(parser->invocation))
 		return error_set(parser->error, "unexpected argument '%s'",
 				 word->text);

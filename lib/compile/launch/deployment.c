@@ -563,6 +563,29 @@ static const char *image_release(struct deployment_reader *deployment)
 	return first;
 }
 
+/* Warns of a server whose image is pinned to a release that it does not name.
+ */
+static void doubt_release(struct invocation *server)
+{
+	const char *image = server->image;
+
+	if (!image || server->program->kind != PROGRAM_SERVER)
+		return;
+
+	const char *folder = strrchr(image, '/');
+	const char *pin = strpbrk(folder ? folder : image, ":@");
+
+	if (!pin || (strstr(pin, "latest") && !strchr(pin, '@')))
+		return;
+	invocation_mention(
+		server,
+		(struct mention){
+			.name = arena_printf(server->arena, "the release of %s",
+					     image),
+			.effect = UNSUPPORTED,
+			.why = "the newest is taken; set " RELEASE_KEY });
+}
+
 /*
  * Tells each command its release. As with any key, an image's tag overrides the
  * user's file, and an option overrides both.
@@ -579,11 +602,14 @@ static void settle_release(struct deployment_reader *deployment)
 	if (*given && (!release || !json_is_integer(origin)))
 		release = given;
 	for (struct invocation *each = deployment->invocations; each;
-	     each = each->next)
+	     each = each->next) {
+		if (!release)
+			doubt_release(each);
 		if (!deployment->any_server ||
 		    each->program->launcher ==
 			    deployment->any_server->program->launcher)
 			each->release = release;
+	}
 }
 
 /* Returns the model that the client's requests go to, or NULL if unknown. */

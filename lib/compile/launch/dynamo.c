@@ -18,16 +18,16 @@
 	  "DYN_VLLM_KV_EVENT_PORT ETCD_* NATS_*", .effect = IRRELEVANT }, \
 	{ "DYN_KVBM_*", .effect = UNSUPPORTED, .why = WHY_OFFLOAD }
 
-#define ROLE_FLAG \
-	{ "--disaggregation-mode", FLAG_CHOICE, KNOB_ROLE, \
-	  "agg|aggregated|prefill_and_decode|null prefill decode encode" }
+#define ROLE_FLAG(variable) \
+	{ "--disaggregation-mode" variable, FLAG_CHOICE, KNOB_ROLE, \
+	  "agg|aggregated|pd|prefill_and_decode|null prefill decode encode" }
 
 #define ENCODER_FLAG \
 	{ "--multimodal-encode-worker", FLAG_SWITCH, KNOB_ENCODER_ONLY }
 // clang-format on
 
 static const struct flag vllm_flags[] = {
-	ROLE_FLAG,
+	ROLE_FLAG(" DYN_VLLM_DISAGGREGATION_MODE"),
 	ENCODER_FLAG,
 	{ "--is-prefill-worker", FLAG_SWITCH, KNOB_PREFILLS },
 	{ "--is-decode-worker", FLAG_SWITCH, KNOB_DECODES },
@@ -42,7 +42,7 @@ static const struct flag vllm_flags[] = {
 };
 
 static const struct flag sglang_flags[] = {
-	ROLE_FLAG,
+	ROLE_FLAG(""),
 	ENCODER_FLAG,
 	{ "--use-sglang-tokenizer --skip-tokenizer-init", FLAG_SWITCH,
 	  .effect = IRRELEVANT },
@@ -51,12 +51,27 @@ static const struct flag sglang_flags[] = {
 };
 
 static const struct flag trtllm_flags[] = {
-	{ "--model --model-path", FLAG_TEXT, KNOB_MODEL },
-	{ "--extra-engine-args", FLAG_FILE, KNOB_FILE },
-	{ "--override-engine-args", FLAG_TEXT, KNOB_OVERRIDES },
-	{ "--expert-parallel-size", FLAG_COUNT, KNOB_EP },
-	{ "--kv-block-size", FLAG_COUNT, KNOB_BLOCK_SIZE },
-	ROLE_FLAG,
+	{ "--model --model-path DYN_TRTLLM_MODEL", FLAG_TEXT, KNOB_MODEL },
+	{ "--extra-engine-args DYN_TRTLLM_EXTRA_ENGINE_ARGS", FLAG_FILE,
+	  KNOB_FILE },
+	{ "--override-engine-args DYN_TRTLLM_OVERRIDE_ENGINE_ARGS", FLAG_TEXT,
+	  KNOB_OVERRIDES },
+	{ "--expert-parallel-size DYN_TRTLLM_EXPERT_PARALLEL_SIZE", FLAG_COUNT,
+	  KNOB_EP },
+	{ "--kv-block-size DYN_TRTLLM_KV_BLOCK_SIZE", FLAG_COUNT,
+	  KNOB_BLOCK_SIZE },
+	ROLE_FLAG(" DYN_TRTLLM_DISAGGREGATION_MODE"),
+	{ "--tensor-parallel-size DYN_TRTLLM_TENSOR_PARALLEL_SIZE", FLAG_COUNT,
+	  KNOB_TP },
+	{ "--pipeline-parallel-size DYN_TRTLLM_PIPELINE_PARALLEL_SIZE",
+	  FLAG_COUNT, KNOB_PP },
+	{ "--max-batch-size DYN_TRTLLM_MAX_BATCH_SIZE", FLAG_COUNT,
+	  KNOB_SEQUENCES },
+	{ "--max-num-tokens DYN_TRTLLM_MAX_NUM_TOKENS", FLAG_COUNT,
+	  KNOB_TOKENS },
+	{ "--max-seq-len DYN_TRTLLM_MAX_SEQ_LEN", FLAG_COUNT, KNOB_CONTEXT },
+	{ "--free-gpu-memory-fraction DYN_TRTLLM_FREE_GPU_MEMORY_FRACTION",
+	  FLAG_NUMBER, KNOB_FRACTION },
 	{ "--publish-events-and-metrics --modality --encode-endpoint "
 	  "--max-file-size-mb --guided-decoding-backend",
 	  .effect = IRRELEVANT },

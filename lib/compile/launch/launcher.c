@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/invariant.h"
+#include "base/text.h"
 #include "compile/launch/shared_flags.h"
 
 static const struct launcher *const launchers[BACKENDS] = {
@@ -63,11 +64,28 @@ static const char *tag_of(const char *image, const char *repository)
 	return *start == ':' ? start + 1 : NULL;
 }
 
+/*
+ * Returns the tag of a copy of the engine's image under another owner, or NULL.
+ * The tag must be written as the engine's are. LMCache's are its own releases.
+ */
+static const char *tag_of_copy(const char *image,
+			       const struct launcher *launcher)
+{
+	const char *tag =
+		tag_of(image, strrchr(launcher->release_image, '/') + 1);
+
+	if (!tag || strstr(image, "lmcache/") || !*launcher->tag_prefix)
+		return NULL;
+	return starts_with(tag, launcher->tag_prefix) ? tag : NULL;
+}
+
 const char *launcher_image_release(const struct launcher *launcher,
 				   const char *image, struct arena *arena)
 {
 	const char *tag = tag_of(image, launcher->release_image);
 
+	if (!tag)
+		tag = tag_of_copy(image, launcher);
 	if (!tag)
 		return NULL;
 	if (*tag == 'v')

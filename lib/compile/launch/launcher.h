@@ -97,7 +97,8 @@ const struct program *const *launcher_programs(void);
 /*
  * Returns the release that a container image's tag names, in the arena:
  * "0.17.0" for "docker.io/vllm/vllm-openai:v0.17.0-cu130". Returns NULL for a
- * tag such as "latest", and for an image that is not this engine's own.
+ * tag such as "latest", and for an image that is neither this engine's own nor
+ * a copy of it under the same name.
  */
 const char *launcher_image_release(const struct launcher *launcher,
 				   const char *image, struct arena *arena);

@@ -21,10 +21,10 @@ struct search {
 	const struct field_context *context;
 	const char *file, *folder;
 	struct invocation **tail; /* where the next invocation goes */
-	size_t found;
-	json_t *passed_over;	 /* its keys name the other commands */
-	json_t *without_program; /* its keys name the containers that have none
-				  */
+	size_t found, servers;	  /* all programs, and the servers among them */
+	json_t *passed_over;	  /* its keys name the other commands */
+	json_t *without_program;  /* its keys name the containers that have none
+				   */
 
 	/* The branch (see shell.h) that the last server was in, or 0. */
 	size_t server_branch;
@@ -37,6 +37,7 @@ struct place {
 	struct container container; /* its scope is the command's */
 	json_t *files;
 	bool looped;
+	bool stopped_server; /* a command such as kill came after a server */
 	size_t branch;
 	int depth;
 };
@@ -105,6 +106,11 @@ static bool add_program(struct place *place, struct sighting sighting)
 			      "cannot be known",
 			      "set the variable that it tests earlier in the "
 			      "text, or keep one branch");
+	if (is_server && place->stopped_server)
+		return refuse(place,
+			      "this server starts after an earlier one is "
+			      "stopped, so they are not one deployment",
+			      "predict each of the runs apart");
 	for (const struct word *word = sighting.arguments; word->text; word++)
 		if (ends_with(word->text, ".yaml") ||
 		    ends_with(word->text, ".yml") ||
@@ -126,6 +132,7 @@ static bool add_program(struct place *place, struct sighting sighting)
 	search->found++;
 	if (is_server) {
 		search->server_branch = place->branch;
+		search->servers++;
 	}
 	return true;
 }
@@ -393,11 +400,19 @@ static bool ends_script(const struct word *words)
 	return strcmp(words->text, "exec") == 0 && words[1].text;
 }
 
+/* Returns whether a command ends processes. `kill -0` only looks for one. */
+static bool stops_processes(const struct word *words)
+{
+	return word_among(words->text, "kill pkill killall") && words[1].text &&
+	       strcmp(words[1].text, "-0") != 0;
+}
+
 static bool search_script(struct place place, struct word script)
 {
 	const struct field_context *context = place.search->context;
 	struct simple_command *command;
 	size_t found = place.search->found;
+	size_t servers = place.search->servers;
 
 	runner_read_job(&place.container.scope, script.text, context->notes);
 	if (!shell_follow(&command, script, &place.container.scope, place.files,
@@ -414,6 +429,9 @@ static bool search_script(struct place place, struct word script)
 			inner.container.line = command->words->line;
 		if (!search_command(inner, command->words, command->input))
 			return false;
+		if (place.search->servers > servers && command->is_certain &&
+		    stops_processes(command->words))
+			place.stopped_server = true;
 		if (place.search->found == found ||
 		    !ends_script(command->words))
 			continue;
@@ -481,6 +499,15 @@ static bool report(const struct search *search, const char *text)
 				  "if its image starts the server, write that "
 				  "command in the manifest",
 				  containers);
+	if (json_object_get(search->passed_over, "FROM"))
+		return error_hint(context->error,
+				  "a Dockerfile is not read; give the command "
+				  "that its ENTRYPOINT and CMD make");
+	if (json_object_get(search->passed_over, "[Service]"))
+		return error_hint(
+			context->error,
+			"a systemd unit is not read; give the command "
+			"of its ExecStart");
 	return error_hint(
 		context->error,
 		"start with vllm serve, python -m sglang.launch_server or "

@@ -7,6 +7,10 @@
 #include "compile/launch/launcher.h"
 #include "compile/launch/shared_flags.h"
 
+#define TOWER_STAYS                                                         \
+	"SGLang loads the vision tower of most models even when it serves " \
+	"only text"
+
 /* A server's other ports, by their distance above its HTTP port. */
 enum {
 	BOOTSTRAP_OFFSET = 1, /* where decode servers reach a prefill server */
@@ -109,6 +113,9 @@ static bool read_server(struct server_settings *settings,
 	if (!read_layout(settings, reader))
 		return false;
 	read_batch(settings, reader->server);
+	if (reader->checkpoint->tower &&
+	    knob_take_switch(reader->server, KNOB_TEXT_ONLY, false))
+		knob_not_modelled(reader->server, KNOB_TEXT_ONLY, TOWER_STAYS);
 	return true;
 }
 
@@ -251,8 +258,7 @@ static void write_server(const struct server_writer *writer)
 		write_vision(writer);
 	if (role->config->engine.multimodal == MULTIMODAL_OFF &&
 	    writer->checkpoint->tower)
-		server_caveat(writer, "SGLang loads the vision tower of most "
-				      "models even when it serves only text");
+		server_caveat(writer, TOWER_STAYS);
 	if (role->config->engine.workers.encoder)
 		knob_set(writer->server, KNOB_LANGUAGE_ONLY, true);
 }

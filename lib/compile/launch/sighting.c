@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "compile/config/warning_note.h"
 #include "compile/launch/arguments.h"
+#include "compile/manifest/runner.h"
 
 /* Other variables are taken to be the script's own, or the cluster's. */
 #define ENGINE_VARIABLES                                                       \
@@ -143,6 +144,28 @@ static int64_t replicas_in_server(const struct sighting *sighting,
 		(double)replicas);
 }
 
+/* Returns how many GPUs CUDA shows a server, or 0 if nothing limits them. */
+static int64_t visible_gpus(const struct sighting *sighting)
+{
+	static const char name[] = "CUDA_VISIBLE_DEVICES";
+	struct scope scope = *sighting->scope;
+
+	/* Under MPI or Slurm, the list is that of one task among several. */
+	if (sighting->container->numbered ||
+	    has_word(sighting->start, "trtllm-llmapi-launch"))
+		return 0;
+	for (const struct word *word = sighting->start; word < sighting->name;
+	     word++)
+		if (starts_with(word->text, name))
+			scope_export_assignment(&scope, *word);
+	for (const struct word *word = scope_environment(&scope); word->text;
+	     word++)
+		if (starts_with(word->text, name) &&
+		    word->text[strlen(name)] == '=')
+			return runner_count_devices(scope_value(&scope, name));
+	return 0;
+}
+
 static bool check_gpus(const struct sighting *sighting,
 		       const struct invocation *server, double given,
 		       const struct field_context *context)
@@ -162,6 +185,8 @@ static bool check_gpus(const struct sighting *sighting,
 				   "a server is given %.0f GPUs and uses %.0f; "
 				   "the idle ones are not counted",
 				   given, needed);
+	if (given == 0)
+		given = (double)visible_gpus(sighting);
 	if (given == 0 || given >= needed || spreads)
 		return true;
 	error_set(context->error,

@@ -123,6 +123,31 @@ static const char *image_name(const char *text, struct arena *arena)
 			    (int)(strlen(tag + 1) - strlen(".sif")), tag + 1);
 }
 
+int64_t runner_count_devices(struct word list)
+{
+	int64_t count = 1;
+
+	if (!list.text || list.expands || !*list.text ||
+	    strcmp(list.text, "all") == 0)
+		return 0;
+	for (const char *at = list.text; *at; at++)
+		if (*at == ',')
+			count++;
+	return count;
+}
+
+/* Returns how many GPUs Docker's --gpus gives, or 0 if that is not known. */
+static int64_t count_gpus(struct word value, struct arena *arena)
+{
+	const char *list = value.text + strspn(value.text, "\"");
+
+	if (!starts_with(list, "device="))
+		return max64(0, word_integer(value, 0));
+	list += strlen("device=");
+	value.text = text_slice(arena, list, strcspn(list, "\""));
+	return runner_count_devices(value);
+}
+
 /* Reads OPTIONS IMAGE ARGUMENTS, as Docker and Apptainer both have them. */
 static void read_run(struct container *container, const struct word *word,
 		     const struct syntax *syntax, const struct scope *outer,
@@ -143,6 +168,8 @@ static void read_run(struct container *container, const struct word *word,
 			add_items(&mounts, option.value, arena);
 		else if (strcmp(option.name, "--entrypoint") == 0)
 			VECTOR_PUSH(command, option.value);
+		else if (strcmp(option.name, "--gpus") == 0)
+			container->gpus = count_gpus(option.value, arena);
 	}
 	if (command.count)
 		container->command = words_finish(&command, arena);

@@ -24,4 +24,10 @@ void runner_read(struct container *container, const struct word *words,
  */
 void runner_read_job(struct scope *scope, const char *script, json_t *notes);
 
+/*
+ * Returns how many GPUs a list such as "0,1" names. Returns 0 if the list is
+ * absent, empty, "all", or cannot be known.
+ */
+int64_t runner_count_devices(struct word list);
+
 #endif
