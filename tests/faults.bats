@@ -11,26 +11,28 @@ load helpers
 	END
 
 	refuses 2 "8 GPUs cannot split 28 query and 4 KV heads" compile --model config.json --tp 8
-	said "use 1, 2, 4 or 28"
-	refuses 2 "use 1, 2, 4 or 28" compile --model . --tp 7
-	compile --model config.json --tp 28 >spec.json
+	said "use 1, 2 or 4" # 28 divides the heads, but not the MLP
+	refuses 2 "use 1, 2 or 4" compile --model . --tp 7
+	compile --model config.json --tp 4 >spec.json
 }
 
 @test "fault 6: a model that does not fit gets no made-up cache" {
 	local big=(--model meta-llama/Llama-3.1-70B --hardware h100_sxm)
 
 	refuses 2 "does not fit on 1 x h100_sxm" compile "${big[@]}"
-	said "the smallest layout that fits is TP 2"
+	# Half of the weights are 65.7 GiB, and SGLang takes 0.83 of 79.2.
+	said "the smallest layout that fits is TP 4"
 	refuses 2 "does not fit" compile "${big[@]}" \
 		--set "$WORKER.kv_cache.capacity={type: fixed, blocks: 1000}"
-	compile "${big[@]}" --tp 2 >spec.json
+	compile "${big[@]}" --tp 4 >spec.json
 }
 
 @test "fault 7: a request larger than the cache is rejected, and the next completes" {
 	{ request 900 10 && request 100 10; } >requests.jsonl
 
 	for backend in sglang vllm trtllm; do
-		on $backend kv_cache.block_size=16 kv_cache.capacity.blocks=50
+		on $backend kv_cache.block_size=16 kv_cache.capacity.blocks=50 \
+			engine.context_length=1000
 		serve
 		same "$(results '[.terminal_status, .reason, .output_length]')" \
 			'[["rejected","prompt_exceeds_kv_cache",0],["completed",null,10]]'
@@ -132,7 +134,9 @@ load helpers
 		same "$(transfer_ms engine.backend=$backend engine.kvcache_quant_mode=fp8)" \
 			'[6.5536]'
 	done
-	same "$(transfer_ms prefill.parallelism.tensor=2)" '[6.5536]'
+	# One decode GPU takes it all over its one link, however many send.
+	same "$(transfer_ms prefill.parallelism.tensor=2)" '[13.1072]'
+	same "$(transfer_ms prefill.parallelism.tensor=2 decode.parallelism.tensor=2)" '[6.5536]'
 }
 
 @test "fault 14: a router sees no block before the pass that fills it has ended" {

@@ -24,7 +24,8 @@ ranged() {
 # steady [OPTION]...: writes spec.json with those ranges, for a worker that serves one
 # request at a time, in 100 ms to the first token and 10 for each later one.
 steady() {
-	ranged --set "$WORKER.scheduler.max_sequences=1" "$@" -o spec.json
+	ranged --set "$WORKER.scheduler.max_sequences=1" --set "$WORKER.host_loop=false" \
+		"$@" -o spec.json
 	edit_spec '.cost = {kind: "fixed", prefill_ms: 100, decode_ms: 10} | del(.intake)'
 }
 
@@ -175,7 +176,7 @@ Its range 44.0 to 82.5 output tokens/s in 80% of real runs'
 	grep -F '| TTFT, first token | 100 [50.0 to 200] |' page.markdown
 	grep -F '"range":"50.0 to 200"' page.html
 	[[ $(head -n 1 page.csv) == \
-		*,low_mean_ttft_ms,high_mean_ttft_ms,*,high_output_throughput_tok_s ]]
+		*,low_mean_ttft_ms,high_mean_ttft_ms,*,high_output_throughput_tok_s,warnings ]]
 	holds out/prediction.json '.[0].ranges.mean_ttft_ms == [50, 200]'
 }
 

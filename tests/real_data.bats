@@ -67,7 +67,8 @@ mooncake() {
 	for backend in sglang vllm trtllm; do
 		for policy in round_robin cache_aware kv_router; do
 			mooncake '{type: trace_timestamps}' --model meta-llama/Llama-3.1-8B \
-				--replicas 8 --backend $backend --set router.policy=$policy
+				--replicas 8 --backend $backend --set router.policy=$policy \
+				--set engine.enable_chunked_prefill=true
 			cat report.json
 		done >reports.json
 		holds reports.json 'map(.metrics) | all(.completed_requests == 12031) and

@@ -97,8 +97,9 @@ load search
 @test "a fault of the file stops the search before any candidate is written" {
 	refuses 2 "neither a known GPU nor a file" \
 		search 'engine.hardware={choices: [h100_sxm, h100_smx]}'
-	refuses 2 "bandwidth_gb_per_second: missing" \
-		search 'engine.workers.encoder={mode: native, replicas: {choices: [0, 1]}}'
+	refuses 2 "bandwidth_gb_per_second" \
+		search 'engine.workers.encoder={replicas: {choices: [0, 1]},
+			transfer: {bandwidth_gb_per_second: -1}}'
 	refuses 2 "needs an SLA" search optimization.target=goodput
 	refuses 2 "needs prices" search optimization.target=cost_per_token
 	refuses 2 "needs to know how much" search optimization.target=min_gpus \
@@ -263,7 +264,7 @@ load search
 }
 
 @test "without chunks, a pass that cannot take the prompt is no candidate" {
-	same "$(search engine.enable_chunked_prefill=false \
+	same "$(search engine.enable_chunked_prefill=false scheduler.max_sequences=4 \
 		'engine.backend={choices: [vllm, sglang]}' \
 		'scheduler.max_batched_tokens={choices: [63, 64]}' |
 		chosen '[.config.engine.backend, worker.scheduler.max_batched_tokens]')" \

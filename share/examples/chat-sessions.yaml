@@ -11,7 +11,6 @@ engine:
     aggregated:
       parallelism: {tensor: 2, replicas: 2}
       scheduler: {policy: lpm, mixed_chunk: true}
-      host_loop: true
 
 traffic:
   source:

@@ -8,16 +8,12 @@ engine:
   mode: disaggregated
   kv_transfer:
     bandwidth_gb_per_second: 50 # a 400 Gb/s link for each GPU
-    first_token: prefill # as SGLang does: it comes with the KV
   workers:
     prefill:
       hardware: b200_sxm
       parallelism: {replicas: 2}
-      scheduler: {max_sequences: 8} # 1 if not given; a transfer keeps its row
-      host_loop: true
     decode:
       parallelism: {tensor: 2}
-      host_loop: true
 
 router: {policy: least_loaded}
 

@@ -7,14 +7,12 @@ engine:
   backend: sglang
   workers:
     encoder:
-      mode: native # simulate the servers; `analytical` only adjusts the means
       hardware: l40s
       replicas: 2
       # CPU time for each image. The figure is only plausible.
       frontend: {stages: [{service_ms: 20}]}
       transfer: {bandwidth_gb_per_second: 12}
-    aggregated:
-      host_loop: true
+    aggregated: {}
 
 traffic:
   source:

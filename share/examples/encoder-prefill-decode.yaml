@@ -9,8 +9,7 @@ engine:
   kv_transfer: {bandwidth_gb_per_second: 50}
   workers:
     encoder: {mode: analytical, batch_size: 2}
-    prefill:
-      scheduler: {max_sequences: 4}
+    prefill: {}
     decode: {}
 
 traffic:

@@ -9,7 +9,6 @@ engine:
   workers:
     aggregated:
       parallelism: {tensor: 1, replicas: 1}
-      host_loop: true # SGLang's overlap scheduler
       # CPU time before the scheduler. These figures are only plausible:
       # put those of your own host here.
       frontend:

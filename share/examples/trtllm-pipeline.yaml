@@ -8,11 +8,7 @@ engine:
   workers:
     aggregated:
       parallelism: {tensor: 2, pipeline: 2}
-      scheduler:
-        max_sequences: 32 # in each pass
-        # Pause requests when the cache is full. The default admits only those
-        # that can run to their end.
-        policy: max_utilization
+      scheduler: {max_sequences: 32} # in each pass
 
 traffic:
   source: {input_tokens: 2048, output_tokens: 256}

@@ -10,7 +10,6 @@ engine:
   workers:
     aggregated:
       scheduler: {max_batched_tokens: 2048, max_sequences: 256}
-      kv_cache: {block_size: 16} # vLLM's own default
 
 traffic:
   source:

@@ -38,6 +38,31 @@ run_peer() {
 		die "$row: the peer failed:" "$(tail peer.log)"
 }
 
+# peer_defaults WORKLOAD... sets `same_server` to the options that give aisim the
+# peer's defaults, which docs/aisimulate.md lists. The peer lacks some of the keys.
+peer_defaults() {
+	local config backend role key keys
+
+	config=$(aisim-compile "$@" 2>errors | jq -c .config.engine) || die "$row:" "$(<errors)"
+	backend=$(jq -r .backend <<<"$config")
+	same_server=(--set engine.enable_chunked_prefill=true --set router.rank_policy=round_robin)
+	for role in $(jq -r '.workers | keys[]' <<<"$config"); do
+		keys=(scheduler.max_batched_tokens=8192 scheduler.max_sequences=256)
+		case $backend in
+		sglang) keys+=(host_loop=false scheduler.policy=fcfs scheduler.skip_finishing_rows=false) ;;
+		vllm) keys+=(scheduler.async_scheduling=false kv_cache.block_size=64) ;;
+		trtllm) keys+=(host_loop=false scheduler.policy=guaranteed_no_evict) ;;
+		esac
+		if [ "$role" = prefill ]; then
+			keys+=(scheduler.max_sequences=1)
+			same_server+=(--set engine.kv_transfer.first_token=decode)
+		fi
+		for key in "${keys[@]}"; do
+			same_server+=(--set "engine.workers.$role.$key")
+		done
+	done
+}
+
 peer_core_ms() {
 	run_peer predict "$@"
 	jq .wall_time_ms peer/prediction.json
@@ -78,8 +103,9 @@ against_core() {
 		replay_line - - - - - "skipped: set DATA to the folder that holds traces/"
 		return
 	fi
-	ours=$(repeat 5 pipeline_ms "$@" | median)
-	floor=$(floor_ms "$@")
+	peer_defaults "$@"
+	ours=$(repeat 5 pipeline_ms "${same_server[@]}" "$@" | median)
+	floor=$(floor_ms "${same_server[@]}" "$@")
 	figures=("$(rounded "$ours")" "$(rounded "$floor")" "$(rounded "$ours / $floor")")
 	if [ -z "$peer" ]; then
 		replay_line "${figures[@]}" - -
@@ -106,7 +132,8 @@ judge_command() {
 against_predict() {
 	local ours theirs
 
-	ours=$(repeat 5 cpu_ms repeat 20 pipeline "$@" | median)
+	peer_defaults "$@"
+	ours=$(repeat 5 cpu_ms repeat 20 pipeline "${same_server[@]}" "$@" | median)
 	ours=$(calculate "$ours / 20")
 	check_all_served
 	if [ -z "$peer" ]; then

@@ -79,6 +79,11 @@ static struct setup draw_setup(struct random *random)
 
 static void put_setup(struct buffer *out, const struct setup *setup)
 {
+	static const char *const releases[] = {
+		[BACKEND_VLLM] = "(|  backend_version: 0.(11|19|30|33|35).0\n)",
+		[BACKEND_SGLANG] = "(|  backend_version: 0.5.(10|19|22)\n)",
+		[BACKEND_TRTLLM] = "(|  backend_version: 1.(0|2).0\n)",
+	};
 	struct random random = random_stream(setup->seed, 0);
 
 	buffer_printf(out, "engine:\n  model: %s\n  backend: %s\n",
@@ -95,7 +100,8 @@ static void put_setup(struct buffer *out, const struct setup *setup)
 		"(|||  kvcache_quant_mode: fp8\n)"
 		"(||||  gemm_quant_mode: (fp8|fp8_block|int4_wo|nvfp4)\n)"
 		"(||||  database_mode: SOL\n)"
-		"(||||  backend_version: '0.(4.9|5.10|11.0)'\n)"
+		"(|||  fit_context: (true|false)\n)"
+		"(|||  allow_long_context: true\n)"
 		"(|  calibration: {alone: (true|false), constants: [\n"
 		"    {name: (arithmetic|gemm|experts|collective|tower|"
 		"decode_attention|gemm_excess), value: #0-3.5},\n"
@@ -104,6 +110,7 @@ static void put_setup(struct buffer *out, const struct setup *setup)
 		"    {name: (preprocess_us|feature_us|ipc_feature_us|"
 		"broadcast_us|image_ms), value: #0-50}]}\n)",
 		&random);
+	pattern_expand(out, releases[setup->backend], &random);
 	if (setup->model->experts && setup->backend == BACKEND_SGLANG)
 		pattern_expand(out, "(|||  moe_backend: deepep_moe\n)",
 			       &random);
@@ -131,7 +138,7 @@ static void put_scheduler(struct draft *draft)
 		[BACKEND_VLLM] = "(|async_scheduling: false, )"
 				 "(|||prefill_schedule_interval: #1-5)",
 		[BACKEND_SGLANG] = "policy: (fcfs|lpm|lof), "
-				   "(||skip_finishing_rows: true, )"
+				   "(|skip_finishing_rows: (true|false), )"
 				   "(|||prefill_decode_interval: #0-5, )"
 				   "(|||receive_interval: #1-10)",
 		[BACKEND_TRTLLM] =
@@ -140,13 +147,16 @@ static void put_scheduler(struct draft *draft)
 	};
 
 	put(draft, "      scheduler: {(|max_batched_tokens: #64-4096, )"
-		   "max_sequences: #1-64, ");
+		   "(|max_sequences: #1-64, |max_sequences: #1-64, )"
+		   "(|||cuda_graph_max_rows: #1-64, )"
+		   "(|||prefill_graph_tokens: #0-2048, )");
 	if (draft->setup.backend == BACKEND_SGLANG && !draft->unchunked)
 		put(draft, "(||mixed_chunk: true, )");
 	put(draft, own[draft->setup.backend]);
 	put(draft, "}\n");
 	if (draft->setup.backend != BACKEND_VLLM)
-		put(draft, "(|      host_loop: true\n)");
+		put(draft, "(|      host_loop: (true|false)\n)");
+	put(draft, "(|||||      cuda_graphs: false\n)");
 }
 
 /* A small cache makes for evictions, preemptions and rejections. */
@@ -161,7 +171,8 @@ static void put_cache(struct draft *draft, enum role_kind role)
 			   "#300-3000})}\n");
 		return;
 	}
-	put(draft, "(|capacity: {memory_fraction: 0.9#0-5}|"
+	put(draft, "(|capacity: {memory_fraction: 0.(8#0-9|9#0-5)}|"
+		   "capacity: {max_tokens: #4000-40000}|"
 		   "block_size: 1, capacity: {type: fixed, blocks: #400-6000}|"
 		   "block_size: 16, capacity: {type: fixed, blocks: #25-400}|"
 		   "bytes_per_token: 1000, capacity: {type: fixed, bytes: "
@@ -219,6 +230,8 @@ static void put_engine(struct draft *draft)
 	put(draft, "(||||  context_length: #200-4000\n)");
 	if (draft->unchunked)
 		put(draft, "  enable_chunked_prefill: false\n");
+	else
+		put(draft, "(|  enable_chunked_prefill: true\n)");
 	if (draft->tokenizes)
 		put(draft, "  tokenization: {workers: #1-3, base_ms: #0-5, "
 			   "per_input_token_us: #0-30}\n");

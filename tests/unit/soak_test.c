@@ -76,6 +76,7 @@ static bool compile_spec(struct compile_cache *cache, struct error *error)
 		.output = create("spec"),
 		.cache = cache,
 		.notes = json_array(),
+		.warnings = json_array(),
 	};
 	json_t *root =
 		yaml_read(buffer_string(&yaml), yaml.length, NULL, error);
@@ -86,6 +87,7 @@ static bool compile_spec(struct compile_cache *cache, struct error *error)
 
 	emitter_finish(&emitter);
 	json_decref(emitter.notes);
+	json_decref(emitter.warnings);
 	json_decref(root);
 	return output_finish(emitter.output, ok, error);
 }

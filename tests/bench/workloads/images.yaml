@@ -6,7 +6,6 @@ engine:
   workers:
     aggregated:
       parallelism: {tensor: 1, replicas: 1}
-      host_loop: true
       frontend:
         stages:
           - {workers: 4, service_ms: 45, concurrency_scale: [1, 1.1, 1.2, 1.3]}
