@@ -105,7 +105,7 @@ tied() {
 	# The second request's 100 ms prefill stalls one of the first's 10 gaps.
 	# So the TPOTs are 20 and 10, and the median gap is 10.
 	stalled() {
-		steady --set "$WORKER.scheduler.max_sequences=2"
+		steady --set "$WORKER.scheduler={max_sequences: 2, prefill_decode_interval: 0}"
 		jq -c ".ranges.images.tpot = $1" spec.json >edited.json
 		mv edited.json spec.json
 		{ request 8 11 0 "$IMAGE" && request 8 11 125 "$IMAGE"; } >requests.jsonl

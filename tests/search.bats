@@ -264,11 +264,12 @@ load search
 }
 
 @test "without chunks, a pass that cannot take the prompt is no candidate" {
+	# vLLM's budget must also cover its context, which needs 64 + 8 tokens.
 	same "$(search engine.enable_chunked_prefill=false scheduler.max_sequences=4 \
 		'engine.backend={choices: [vllm, sglang]}' \
-		'scheduler.max_batched_tokens={choices: [63, 64]}' |
+		'scheduler.max_batched_tokens={choices: [63, 71, 72]}' |
 		chosen '[.config.engine.backend, worker.scheduler.max_batched_tokens]')" \
-		'[["sglang",63],["sglang",64],["vllm",64]]'
+		'[["sglang",63],["sglang",71],["sglang",72],["vllm",72]]'
 }
 
 @test "a key that only one router policy takes skips the others, and hides no fault of the file" {
