@@ -27,4 +27,4 @@ traffic:
   stop: {requests: 200}
 
 evaluation:
-  sla: {ttft_ms: 150, itl_ms: 12}
+  sla: {ttft_ms: 350, itl_ms: 12}
