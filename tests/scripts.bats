@@ -165,11 +165,15 @@ load manifests
 
 @test "servers that run one after the other are not replicas" {
 	fails "earlier one is stopped" <<<'vllm serve @MODEL@ & pkill vllm; vllm serve @MODEL@'
+	fails "earlier one is stopped" <<<'docker run -d vllm/vllm-openai @MODEL@
+		sudo docker stop a; docker run -d vllm/vllm-openai @MODEL@'
 	gives '[2,1]' <<<'pkill vllm; vllm serve @MODEL@ & kill -0 $!; vllm serve @MODEL@ & kill $!'
 }
 
-@test "a pasted dash, a Dockerfile and a systemd unit are named as the cause" {
+@test "pasted text, a Dockerfile and a systemd unit are named as the cause" {
 	fails "typographic dash" <<<'vllm serve @MODEL@ —tensor-parallel-size 2'
+	fails "no-break space" <<<$'vllm serve @MODEL@ -tp\xc2\xa02'
+	fails "Markdown is not read" <<<$'```bash\nvllm serve @MODEL@\n```'
 	fails "a Dockerfile is not read" <<<$'FROM vllm/vllm-openai\nCMD ["@MODEL@"]'
 	fails "a systemd unit is not read" <<<$'[Service]\nExecStart=/bin/vllm serve @MODEL@'
 }
@@ -179,7 +183,8 @@ load manifests
 
 	gives '[1,2]' <<<"$worker"
 	gives '[1,4]' <<<"$worker --tensor-parallel-size 4"
-	gives '[1,1,1,2]' <<<'DYN_VLLM_DISAGGREGATION_MODE=prefill python -m dynamo.vllm --model @MODEL@ &
+	gives '[1,1,1,2]' <<<'DYN_VLLM_DISAGGREGATION_MODE=prefill \
+		python -m dynamo.vllm --model @MODEL@ &
 		python -m dynamo.vllm --model @MODEL@ -tp 2'
 }
 
@@ -187,4 +192,18 @@ load manifests
 	gives '[1,1]' <<<'sglang serve Qwen/Qwen3-VL-8B-Instruct --disable-multimodal'
 	warns --disable-multimodal
 	grep -q "loads the vision tower" notes
+}
+
+@test "a command is found in sbatch --wrap and in tmux's keys" {
+	gives '[1,2]' <<<'sbatch --wrap "vllm serve @MODEL@ -tp 2" -p gpu'
+	gives '[1,2]' <<<'sbatch --wrap="vllm serve @MODEL@ -tp 2"'
+	gives '[1,2]' <<<'tmux send-keys -t a "vllm serve @MODEL@ -tp 2" C-m'
+}
+
+@test "a benchmark client that is not read is a warning" {
+	gives '[1,1]' <<<'vllm serve @MODEL@ &
+		python benchmarks/benchmark_serving.py --request-rate 3'
+	warns "the traffic of benchmark_serving.py"
+	gives '[1,1]' <<<'uv pip install aiperf; vllm serve @MODEL@'
+	warns_not
 }

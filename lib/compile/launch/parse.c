@@ -315,6 +315,29 @@ static void pass_over(const struct place *place, const struct word *name)
 				   file);
 }
 
+/* Warns if a command runs a benchmark client whose flags are not read. */
+static void warn_of_client(const struct word *word, json_t *notes)
+{
+	for (; word->text; word++) {
+		const char *slash = strrchr(word->text, '/');
+		const char *name = slash ? slash + 1 : word->text;
+
+		if (strcmp(name, "install") == 0)
+			return;
+		if (word_among(name, "benchmark_serving.py bench_serving.py "
+				     "token_benchmark_ray.py genai-perf aiperf "
+				     "guidellm inference-perf")) {
+			json_append_printf(notes,
+					   WARNING_NOTE
+					   "the traffic of %s is left out, as "
+					   "that client is not read; give "
+					   "`traffic` in a file",
+					   name);
+			return;
+		}
+	}
+}
+
 /* Gives a script or a container the assignments that stand before it. */
 static struct place with_variables(struct place place, const struct word *word,
 				   const struct word *end)
@@ -322,6 +345,27 @@ static struct place with_variables(struct place place, const struct word *word,
 	for (; word < end; word++)
 		scope_export_assignment(&place.container.scope, *word);
 	return place;
+}
+
+/*
+ * Returns the script that a word of a command holds, as the last word of ssh
+ * does, or NULL if it holds none.
+ */
+static const char *script_in(const struct word *word, const struct word *name)
+{
+	if (word == name)
+		return NULL;
+	if (strcmp(name->text, "sbatch") == 0) {
+		if (starts_with(word->text, "--wrap="))
+			return words_next(word->text, "=");
+		return strcmp(word[-1].text, "--wrap") == 0 ? word->text : NULL;
+	}
+	if (!word_among(name->text, "ssh tmux su"))
+		return NULL;
+	/* tmux send-keys ends with the key that enters the line. */
+	if (!word[1].text || word_among(word[1].text, "C-m Enter ENTER"))
+		return word->text;
+	return NULL;
 }
 
 /* Finds what a command runs, behind any variables and wrappers. */
@@ -361,6 +405,7 @@ static bool search_command(struct place place, const struct word *words,
 	     word++) {
 		struct sighting sighting = { .start = words, .name = word };
 		const char *slash = strrchr(word->text, '/');
+		const char *script = script_in(word, name);
 		struct container container;
 
 		if (names_include("ray --ray*", slash ? slash + 1 : word->text))
@@ -375,16 +420,17 @@ static bool search_command(struct place place, const struct word *words,
 		if (word == name && script_at(&place, word->text))
 			return search_shell(with_variables(place, words, word),
 					    word, input);
-		if (word > name && !word[1].text &&
-		    word_among(name->text, "ssh tmux su"))
+		if (script)
 			return search_text(place,
-					   (struct word){ .text = word->text });
+					   (struct word){ .text = script });
 		if (!runner_is(word))
 			continue;
 		place = with_variables(place, words, word);
 		runner_read(&container, word, &place.container.scope, notes);
 		return search_container(place, &container);
 	}
+	if (!only_mentions)
+		warn_of_client(name, notes);
 	pass_over(&place, name);
 	return true;
 }
@@ -403,7 +449,13 @@ static bool ends_script(const struct word *words)
 /* Returns whether a command ends processes. `kill -0` only looks for one. */
 static bool stops_processes(const struct word *words)
 {
-	return word_among(words->text, "kill pkill killall") && words[1].text &&
+	if (!words[1].text)
+		return false;
+	if (strcmp(words->text, "sudo") == 0)
+		return stops_processes(words + 1);
+	if (word_among(words->text, "docker podman"))
+		return word_among(words[1].text, "stop kill");
+	return word_among(words->text, "kill pkill killall") &&
 	       strcmp(words[1].text, "-0") != 0;
 }
 
@@ -499,6 +551,10 @@ static bool report(const struct search *search, const char *text)
 				  "if its image starts the server, write that "
 				  "command in the manifest",
 				  containers);
+	if (strstr(text, "```"))
+		return error_hint(context->error,
+				  "Markdown is not read; give the lines "
+				  "between its ``` marks");
 	if (json_object_get(search->passed_over, "FROM"))
 		return error_hint(context->error,
 				  "a Dockerfile is not read; give the command "

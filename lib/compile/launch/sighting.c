@@ -6,6 +6,8 @@
 #include "compile/launch/arguments.h"
 #include "compile/manifest/runner.h"
 
+#define NO_BREAK_SPACE "\u00a0"
+
 /* Other variables are taken to be the script's own, or the cluster's. */
 #define ENGINE_VARIABLES                                                       \
 	"VLLM_* SGLANG_* SGL_* TRTLLM_* TLLM_* DYN_* LMCACHE_* NCCL_* CUDA_* " \
@@ -43,7 +45,15 @@ static bool check_words(const struct word *word, struct error *error)
 {
 	for (; word->text; word++) {
 		int length = (int)strcspn(word->text, "= \t\n");
+		const char *gap = strstr(word->text, NO_BREAK_SPACE);
 
+		if (gap && gap < word->text + length) {
+			error_set(error,
+				  "an argument has a no-break space, at which "
+				  "the shell does not split words");
+			error->line = word->line;
+			return error_hint(error, "type a space in its place");
+		}
 		if (*word->text != '-' || length < 2 ||
 		    strchr("=", word->text[length]))
 			continue;
