@@ -85,12 +85,12 @@ static bool keeps_every_token(const struct server_facts *facts)
 /*
  * The second manager has a pool for each size of block, so window layers share
  * the full layers' pool only if there are as many of each. Otherwise memory is
- * split once, to suit a typical request. A fixed capacity is not split.
+ * split once, to suit a typical request.
  */
 static bool splits_pools(const struct cache_plan *plan,
 			 const struct cache_budget *budget)
 {
-	return plan->window_tokens && budget->fixed_tokens == UNSET &&
+	return plan->window_tokens &&
 	       budget->window.count != budget->full.count;
 }
 
