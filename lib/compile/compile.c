@@ -75,6 +75,7 @@ static json_t *search_member(const struct search_file *search,
 	struct goal goal = search->goal;
 
 	goal.hardware = NULL;
+	goal.compare.count = 0;
 	json_object_update_new(
 		member, field_write(&(struct field){ .type = FIELD_SECTION,
 						     .fields = goal_fields },

@@ -21,6 +21,8 @@ static const struct field constraint_fields[] = {
 	{ FIELD(REAL, constraints, min_goodput_rps), .above_min = true,
 	  .help = "Good requests a second that a candidate must serve. "
 		  "`min_gpus` and `cost` need it under an open load." },
+	{ FIELD(BOOL, constraints, whole_nodes), .default_text = "false",
+	  .help = "Round a candidate's GPUs and cost up to whole nodes." },
 	{ "metrics", FIELD_REFUSED,
 	  .help = "bound a share of the requests with "
 		  "evaluation.sla.attainment" },
@@ -39,6 +41,11 @@ const struct field goal_fields[] = {
 	  .help = "What `engine.hardware: auto` stands for." },
 	{ FIELD(SECTION, goal, constraints), .fields = constraint_fields,
 	  .help = "Limits on candidates." },
+	{ FIELD(LIST, goal, compare), .max = 64,
+	  .item = &(const struct field){ .type = FIELD_STRING },
+	  .size = sizeof(const char *),
+	  .help = "Prediction files, such as today's fleet, which face the "
+		  "same traffic and are always shown." },
 	{ .key = NULL },
 };
 

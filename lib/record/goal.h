@@ -1,7 +1,7 @@
 /*
  * A goal is what a search over deployments optimises, and within what limits:
  * the optimization section of a configuration. aisim-compile uses it to
- * shortlist the candidate deployments, and sends it with each one's spec (the
+ * choose among the candidate deployments, and sends it with each one's spec (the
  * JSON line that describes its prediction), so that aisim-score can rank their
  * results by it. The SLA is the set of latency bounds that a request should
  * meet.
@@ -40,6 +40,9 @@ enum target {
 struct constraints {
 	int64_t max_candidate_gpus, min_candidate_gpus;
 	double min_goodput_rps; /* requests a second that meet the SLA */
+
+	/* A candidate's GPUs and cost are rounded up to whole nodes. */
+	bool whole_nodes;
 };
 
 struct goal {
@@ -51,6 +54,12 @@ struct goal {
 	 */
 	const char *hardware;
 	struct constraints constraints;
+
+	/*
+	 * The paths of prediction files that face the search's traffic, and are
+	 * shown beside its candidates. A spec's copy of the goal has none.
+	 */
+	ARRAY(const char *) compare;
 };
 
 /*
