@@ -186,3 +186,26 @@ bool verdict_reach(struct verdict *verdict, json_t *report,
 			AT_LEAST, 0);
 	return true;
 }
+
+struct verdict verdict_of(const json_t *metrics,
+			  const struct standard *standard)
+{
+	json_t *report = json_pack(
+		"{s:O, s:f, s:{s:i}}", "metrics", metrics, "used_gpus",
+		metric_get(metrics, METRIC_TOTAL_GPUS), "search", "id", 0);
+	struct verdict verdict = { .target =
+					   (enum target)standard->goal->target,
+				   .steady = true,
+				   .figures = figures_of(report) };
+
+	if (standard->cost_per_hour > 0)
+		verdict.figures.cost_per_hour = standard->cost_per_hour;
+	verdict.score = target_score(verdict.target, &verdict.figures);
+	if (metric_get(metrics, METRIC_COMPLETED_REQUESTS) > 0)
+		find_misses(&verdict, report, standard->goal, standard->sla,
+			    standard->least_whole_share);
+	else
+		verdict.standing = STANDING_FAILED;
+	json_decref(report);
+	return verdict;
+}

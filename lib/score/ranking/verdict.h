@@ -23,13 +23,46 @@ enum standing {
 	STANDING_FAILED	    /* no request completed */
 };
 
+/* The kind of limit that a run misses. */
+enum cause {
+	CAUSE_NONE,
+	CAUSE_FIRST_TOKEN, /* ttft_ms */
+	CAUSE_TOKEN_GAPS,  /* itl_ms or max_itl_ms */
+	CAUSE_LATENCY,	   /* e2e_ms */
+	CAUSE_BACKLOG,	   /* the workers or the encoder pool fall behind */
+	CAUSE_UNSERVED,	   /* requests are rejected or shortened */
+	CAUSE_DOUBT,	   /* it misses nothing, but is not steady */
+	CAUSE_OTHER,
+};
+
 struct verdict {
 	enum target target;
 	enum standing standing;
 	double score; /* higher is better; NAN if it cannot be computed */
 	double miss;  /* the worst ratio to a limit that it misses, or else 0 */
+	enum cause cause; /* of the first limit that it misses */
+	bool steady;	  /* a longer run, or another seed, should agree */
 	struct figures figures;
 };
+
+/* A standard is what one run is held to. The pointers are borrowed. */
+struct standard {
+	const struct goal *goal;
+	const struct sla *sla;
+
+	/* The deployment's price, for metrics that lack it; 0 if unknown. */
+	double cost_per_hour;
+
+	/* The least share of requests neither rejected nor shortened, or 0. */
+	double least_whole_share;
+};
+
+/*
+ * Returns the verdict on a search's candidate from its metrics alone, as
+ * predict() gives them. verdict_reach() applies the same rule to a report.
+ */
+struct verdict verdict_of(const json_t *metrics,
+			  const struct standard *standard);
 
 /* The criteria are what every report of one ranking is judged by. */
 struct criteria {

@@ -1,0 +1,50 @@
+/*
+ * This module judges one deployment in memory, as aisim-score would judge its
+ * report, and makes the run long enough for that verdict to hold. A search
+ * calls it for each candidate. docs/steady.md gives the rules.
+ *
+ * A run on generated traffic starts at no less than the traffic's own count,
+ * and is repeated at greater lengths until its verdict is steady: no longer in
+ * doubt for its length or its seed. One that is still in doubt at the longest
+ * length does not qualify. A recorded trace and a capacity load run once.
+ *
+ * The outcome depends only on the inputs, which are only read, so any number of
+ * threads may judge at once.
+ */
+#ifndef PREDICT_JUDGE_H
+#define PREDICT_JUDGE_H
+
+#include "predict/predict.h"
+#include "score/ranking/verdict.h"
+
+struct judgement {
+	struct verdict verdict;
+
+	/*
+	 * The last run's metrics, as predict() gives them, which the caller
+	 * owns. They are NULL if it was stopped early. The verdict then has
+	 * only its target, its standing, its cause and a least miss.
+	 */
+	json_t *metrics;
+
+	/*
+	 * The requests or sessions of the last run, or UNSET for a trace. With
+	 * this count in its spec, the pipeline reaches the same verdict.
+	 */
+	int64_t count;
+
+	int64_t replayed; /* the results of all the runs, as a measure of work
+			   */
+};
+
+/*
+ * Fills in the judgement. The standard's SLA stands in for the prediction's.
+ * The prediction's observer sees every run, and if it stops one, the deployment
+ * misses. With stop_early, a run ends at the result that makes it clear that
+ * the deployment will not qualify. Fails where predict() does.
+ */
+bool predict_and_judge(const struct prediction *prediction,
+		       const struct standard *standard, bool stop_early,
+		       struct judgement *judgement, struct error *error);
+
+#endif
