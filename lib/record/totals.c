@@ -90,16 +90,17 @@ static const struct field overlay_fields[] = {
 	{ .key = NULL },
 };
 
-const char *const capacity_limit_names[] = { "ttft_ms",	 "itl_ms",
-					     "e2e_ms",	 "max_itl_ms",
-					     "failures", "backlog",
-					     "none",	 NULL };
+const char *const capacity_limit_names[] = {
+	"ttft_ms", "itl_ms",  "e2e_ms",	    "max_itl_ms", "failures",
+	"backlog", "encoder", "run_length", "none",	  NULL
+};
 
 static const struct field capacity_fields[] = {
 	{ FIELD(REAL, capacity, rps), .max = 1e30 },
 	{ FIELD(REAL, capacity, speedup), .max = 1e30 },
 	{ FIELD(CHOICE, capacity, limit), .required = true,
 	  .choices = capacity_limit_names },
+	{ FIELD(BOOL, capacity, unsettled) },
 	{ .key = NULL },
 };
 

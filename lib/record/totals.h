@@ -102,6 +102,8 @@ struct overlay {
 enum capacity_limit {
 	LIMIT_FAILURES = BOUNDS, /* too many requests do not complete */
 	LIMIT_BACKLOG,		 /* the queue keeps growing */
+	LIMIT_ENCODER,		 /* an analytical encoder pool cannot keep up */
+	LIMIT_RUN_LENGTH,	 /* the requests are too few to tell */
 	LIMIT_NONE,		 /* no rate that was tried failed */
 };
 
@@ -117,6 +119,7 @@ struct capacity {
 	double rps;	/* the most requests a second that passed */
 	double speedup; /* for a trace, that rate over the trace's own */
 	int limit;	/* the enum capacity_limit of the next higher rate */
+	bool unsettled; /* the rate still depends on the length of the run */
 };
 
 /*

@@ -12,7 +12,6 @@ static double backlog_allowed(int64_t arrivals)
 	return fmax(10, 2 * sqrt((double)arrivals));
 }
 
-static const double capacity_requests_min = 5000;
 static const double held_share_allowed = 0.05;
 static const int64_t day_ns = 86400 * NS_PER_SECOND;
 
@@ -143,14 +142,8 @@ static void warn_of_load(json_t *warnings, const struct summary *summary,
 			plural(client->surplus_id_requests));
 }
 
-static void warn_of_capacity(json_t *warnings, const struct summary *summary,
-			     const struct totals *totals)
+static void warn_of_capacity(json_t *warnings, const struct capacity *capacity)
 {
-	const struct capacity *capacity = totals->capacity;
-	double in_flight =
-		(double)totals->client.backlog + (double)totals->client.running;
-	double needed = fmax(capacity_requests_min, 10 * in_flight);
-
 	if (capacity->rps == UNSET && capacity->limit < BOUNDS)
 		json_append_printf(
 			warnings,
@@ -161,6 +154,11 @@ static void warn_of_capacity(json_t *warnings, const struct summary *summary,
 		json_append_printf(warnings,
 				   "no rate passes, because of requests that "
 				   "do not complete");
+	else if (capacity->rps == UNSET && capacity->limit == LIMIT_RUN_LENGTH)
+		json_append_printf(
+			warnings,
+			"the requests are too few to load this deployment, so "
+			"it has no capacity figure: send more of them");
 	else if (capacity->rps == UNSET)
 		json_append_printf(
 			warnings,
@@ -170,16 +168,10 @@ static void warn_of_capacity(json_t *warnings, const struct summary *summary,
 			warnings,
 			"no rate fails, so the capacity is only where the "
 			"search stopped: send more requests, or set an SLA");
-	else if ((double)summary->arrived < needed)
-		json_append_printf(
-			warnings,
-			"the run is too short for a steady capacity: send "
-			"%.0f requests or more",
-			needed);
-	if (totals->overlay)
+	else if (capacity->unsettled)
 		json_append_printf(warnings,
-				   "the capacity leaves out the analytical "
-				   "encoder pool: mode: native includes it");
+				   "the capacity still depends on the length "
+				   "of the run: send more requests");
 }
 
 static void warn_of_lengths(json_t *warnings, const json_t *provenance,
@@ -269,7 +261,7 @@ void warn_of_run(json_t *warnings, const json_t *spec,
 		image_role = json_at(spec, "provenance.encoder");
 	warn_of_endings(warnings, summary);
 	if (totals->capacity)
-		warn_of_capacity(warnings, summary, totals);
+		warn_of_capacity(warnings, totals->capacity);
 	else
 		warn_of_load(warnings, summary, totals);
 	warn_of_lengths(warnings, prompt_role, summary);
