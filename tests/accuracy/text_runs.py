@@ -235,7 +235,7 @@ def launch_of(row: Row) -> Launch:
     return recipes[row["backend"]](row)
 
 
-def parallelism(row: Row, role: str) -> Config:
+def parallelism(row: Row, role: str) -> dict[str, int]:
     tensor, data = count(row, f"{role}tp_size"), count(row, f"{role}attention_dp_size")
     moe_tensor, moe_expert = count(row, f"{role}moe_tp_size"), count(row, f"{role}moe_ep_size")
     # Experts that span more GPUs than attention does imply attention DP.
@@ -262,6 +262,15 @@ def parallelism(row: Row, role: str) -> Config:
     return {key: value for key, value in layout.items() if value > 1}
 
 
+def graphs(row: Row, role: str) -> Config:
+    """A benchmark's recipe captures padded CUDA graphs up to the batch that it runs."""
+    ranks = count(row, f"{role}attention_dp_size") * parallelism(row, role).get("replicas", 1)
+    batch = -(-clients(row) // ranks)
+    if role == "prefill_" or (row["backend"] != "trtllm" and batch <= 256):
+        return {}
+    return {"cuda_graph_padding": True, "cuda_graph_max_rows": max(128, batch + -batch % 64)}
+
+
 def worker(row: Row, role: str, launch: Launch) -> Config:
     backend = row["backend"]
     ranks = count(row, f"{role}attention_dp_size")
@@ -271,6 +280,7 @@ def worker(row: Row, role: str, launch: Launch) -> Config:
         "max_batched_tokens": launch.tokens // share,
         "max_sequences": launch.running and max(launch.running // share, 1),
         **dict(launch.scheduler),
+        **graphs(row, role),
     }
     return {
         "parallelism": parallelism(row, role),
