@@ -31,11 +31,11 @@ C_FILES := $(wildcard lib/*/*.[ch] lib/*/*/*.[ch] cmd/*/*.[ch] tests/*/*.[ch])
 SCRIPTS := .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash tests/bench/*.bash \
 	tests/bench/run tests/bench/instructions tests/peer/* tests/fake-python \
 	tests/sglang/install tests/sglang/*.bats \
-	tests/parsers/run tests/parsers/read-back tests/cluster/* tests/screening/run share/examples/scale/*.sh \
+	tests/parsers/run tests/parsers/read-back tests/cluster/* share/examples/scale/*.sh \
 	share/examples/scale/*.sbatch)
 SCRIPTS += packaging/deb packaging/man-page packaging/completion.bash tests/fuzz/run tests/fuzz/seeds tests/compilers
 PYTHON_COMMANDS := $(addprefix tests/accuracy/,predict refit report) tests/extremes/run \
-	tests/parsers/random-config
+	tests/parsers/random-config tests/screening/run
 WITH_TOOLS := PATH="$(abspath $(BUILD))/bin:$$PATH"
 DATA ?= $(AISIM_DATA)
 need_data = test -d "$(DATA)/$(1)" || { echo "set DATA to the folder that holds $(1)/" >&2; exit 2; }
@@ -128,8 +128,9 @@ test-parsers: all
 test-cluster: all
 	$(WITH_TOOLS) tests/cluster/run
 
+# DATA holds traces/. ONLY names some of the searches, or the seeds of random ones.
 screening: all
-	@$(WITH_TOOLS) tests/screening/run
+	@$(WITH_TOOLS) tests/screening/run --data "$(DATA)" $(BUILD)/screening $(ONLY)
 
 # DATA holds serving/. OLD=REV lists what got worse; UPDATE=1 rewrites the manual's figures.
 accuracy: all
@@ -197,7 +198,8 @@ lint:
 	@ruff check -q --no-cache share tests $(PYTHON_COMMANDS)
 	@ruff format -q --no-cache --diff share tests $(PYTHON_COMMANDS)
 	@mypy --strict --ignore-missing-imports --scripts-are-modules --cache-dir $(BUILD)/mypy \
-	    share/probe tests/accuracy/*.py tests/extremes/*.py tests/parsers/*.py $(PYTHON_COMMANDS)
+	    share/probe tests/accuracy/*.py tests/extremes/*.py tests/parsers/*.py \
+	    tests/screening/*.py $(PYTHON_COMMANDS)
 	scripts/check-layers
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | \
 	    xargs -P "$$(nproc)" -I FILE clang-tidy --quiet FILE -- $(BASE_CFLAGS) -fno-caret-diagnostics

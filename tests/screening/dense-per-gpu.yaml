@@ -1,8 +1,0 @@
-# A dense model in both modes, under a strict SLA.
-engine: {model: Qwen/Qwen3-32B, hardware: h200_sxm, kv_transfer: {bandwidth_gb_per_second: 50}}
-traffic:
-  source: {input_tokens: {uniform: [1000, 3000]}, output_tokens: {lognormal: {mean: 200, std: 80}}}
-  load: {type: concurrency, concurrency: 64}
-  stop: {requests: 200}
-evaluation: {sla: {ttft_ms: 1500, itl_ms: 30}}
-optimization: {target: throughput_per_gpu, strict_sla: true, constraints: {max_candidate_gpus: 6}}
