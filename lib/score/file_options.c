@@ -51,24 +51,20 @@ bool file_options_read(struct file_options *by_file, size_t file_count,
 	return true;
 }
 
-bool file_options_apply(const struct file_options *options, json_t *reports,
-			size_t first, struct error *error)
+void file_options_apply(const struct file_options *options, json_t *report)
 {
-	bool any_measured = false;
+	if (options->label)
+		json_put(report, "given_label", json_string(options->label));
+	if (options->quality.scores)
+		quality_attach(&options->quality, report);
+	if (options->gpus && report_is_measured(report))
+		measurement_set_gpus(report, (double)options->gpus);
+}
 
-	for (size_t i = first; i < json_array_size(reports); i++) {
-		json_t *report = json_array_get(reports, i);
-
-		if (options->label)
-			json_put(report, "given_label",
-				 json_string(options->label));
-		if (options->quality.scores)
-			quality_attach(&options->quality, report);
-		if (options->gpus && report_is_measured(report))
-			measurement_set_gpus(report, (double)options->gpus);
-		any_measured |= report_is_measured(report);
-	}
-	if (options->option && first == json_array_size(reports))
+bool file_options_check(const struct file_options *options, size_t runs,
+			bool any_measured, struct error *error)
+{
+	if (options->option && !runs)
 		return error_key(error, options->option,
 				 "this file has no run to describe");
 	if (!options->gpus || any_measured)

@@ -32,12 +32,14 @@ struct file_options {
 bool file_options_read(struct file_options *by_file, size_t file_count,
 		       const struct settings *settings, struct error *error);
 
+/* Applies a file's options to the report of one of its runs. */
+void file_options_apply(const struct file_options *options, json_t *report);
+
 /*
- * Writes one file's options into its reports, which are those from index first
- * to the end of the array. Fails if there are options but no reports, or if
- * --gpus was given and none of the runs was measured on a real server.
+ * Call this at the end of a file that had so many runs. Fails if the file has
+ * options but no run, or has --gpus but no measured run.
  */
-bool file_options_apply(const struct file_options *options, json_t *reports,
-			size_t first, struct error *error);
+bool file_options_check(const struct file_options *options, size_t runs,
+			bool any_measured, struct error *error);
 
 #endif

@@ -5,8 +5,14 @@
 #include "score/file_options.h"
 #include "score/measured/measured.h"
 #include "score/metrics/report.h"
+#include "score/ranking/candidate.h"
 #include "score/ranking/compare.h"
 #include "score/shards.h"
+
+enum {
+	/* Fewer reports than this are not worth pruning: about 35 MB. */
+	PRUNE_BATCH = 512
+};
 
 struct reader {
 	struct score_inputs *inputs;
@@ -14,6 +20,11 @@ struct reader {
 	struct error *error;
 	struct input *input; /* the file that was opened last */
 	struct stream *stream;
+	const struct file_options *file_options; /* those of that file */
+	size_t file_runs;      /* how many runs that file has had */
+	bool file_is_measured; /* whether any of them was measured */
+	bool has_measured;     /* whether any run of any file was */
+	size_t prune_at;       /* the number of reports that starts a pruning */
 
 	json_t *spec;		/* of the run that is open, or NULL */
 	struct summary summary; /* of that run's results so far */
@@ -27,6 +38,43 @@ static void forget_run(struct reader *reader)
 	reader->summary = (struct summary){ 0 };
 }
 
+/*
+ * A measured run turns the ranking into a comparison, which takes the first of
+ * each group. Pruning keeps only the first of the whole.
+ */
+static bool check_comparable(struct reader *reader)
+{
+	if (!json_array_size(reader->inputs->outranked))
+		return true;
+	error_set(reader->error, "--top has already dropped candidates that "
+				 "this measured run might be compared with");
+	return error_hint(reader->error, "name the measured files first");
+}
+
+/* Adds a report to the inputs, which take a reference of their own. */
+static bool keep_report(struct reader *reader, json_t *report)
+{
+	struct score_inputs *inputs = reader->inputs;
+	const struct pruning *pruning = reader->options->pruning;
+
+	file_options_apply(reader->file_options, report);
+	json_array_append(inputs->reports, report);
+	reader->file_runs++;
+	if (report_is_measured(report)) {
+		reader->file_is_measured = reader->has_measured = true;
+		return check_comparable(reader);
+	}
+	if (!pruning || reader->has_measured ||
+	    json_array_size(inputs->reports) < reader->prune_at)
+		return true;
+	if (!reports_prune(inputs->reports, inputs->outranked, pruning,
+			   reader->error))
+		return false;
+	/* Doubling keeps the work in proportion, however many stay. */
+	reader->prune_at = 2 * json_array_size(inputs->reports) + PRUNE_BATCH;
+	return true;
+}
+
 /* Makes the open run's report. end is NULL for a run that is cut short. */
 static bool close_run(struct reader *reader, const json_t *end)
 {
@@ -34,7 +82,14 @@ static bool close_run(struct reader *reader, const json_t *end)
 		report_new(reader->spec, &reader->summary, end, reader->error);
 
 	forget_run(reader);
-	return json_array_append_new(reader->inputs->reports, report) == 0;
+	if (!report)
+		return false;
+	candidate_apply_bill(report);
+
+	bool ok = keep_report(reader, report);
+
+	json_decref(report);
+	return ok;
 }
 
 /*
@@ -95,8 +150,19 @@ static bool add_result(struct reader *reader, const struct record *record)
 static bool add_report(struct reader *reader, json_t *report)
 {
 	comparison_forget(report);
+	effort_add(&reader->inputs->effort, json_at(report, "effort"));
+	json_object_del(report, "effort");
 	return report_check(report, reader->error) &&
-	       json_array_append(reader->inputs->reports, report) == 0;
+	       keep_report(reader, report);
+}
+
+static bool add_shard(struct reader *reader, json_t *line)
+{
+	reader->inputs->search_is_unfinished = false;
+	if (json_number_at(line, "count") != 1)
+		return shards_add(reader->inputs->shards, line, reader->error);
+	effort_add(&reader->inputs->effort, line);
+	return true;
 }
 
 /* Handles a shard line, a skipped line, or a record of unknown type. */
@@ -104,12 +170,8 @@ static bool add_other(struct reader *reader, const struct record *record)
 {
 	const char *type = json_text_at(record->json, "type");
 
-	if (strcmp(type, "shard") == 0) {
-		reader->inputs->search_is_unfinished = false;
-		return json_number_at(record->json, "count") == 1 ||
-		       shards_add(reader->inputs->shards, record->json,
-				  reader->error);
-	}
+	if (strcmp(type, "shard") == 0)
+		return add_shard(reader, record->json);
 	if (strcmp(type, "skipped") == 0)
 		json_array_append(reader->inputs->skipped, record->json);
 	buffer_add(&reader->inputs->other_lines, record->line.text,
@@ -165,7 +227,8 @@ static bool add_measured(struct reader *reader, const struct record *record)
 
 	bool ok = result == READ_OK && leave_run(reader);
 
-	json_array_extend(reader->inputs->reports, reports);
+	for (size_t i = 0; ok && i < json_array_size(reports); i++)
+		ok = keep_report(reader, json_array_get(reports, i));
 	json_decref(reports);
 	return ok;
 }
@@ -198,17 +261,19 @@ static bool read_file(struct reader *reader, const char *path,
 		      const struct file_options *options, bool is_last)
 {
 	struct error *error = reader->error;
-	size_t first = json_array_size(reader->inputs->reports);
 
 	close_file(reader);
+	reader->file_options = options;
+	reader->file_runs = 0;
+	reader->file_is_measured = false;
 	reader->input = input_open(path, error);
 	reader->stream = stream_from_input(reader->input);
 	/* A run may go on in the next file, unless this one has options. */
 	if (!reader->input || !read_lines(reader) ||
 	    ((is_last || options->option) && !leave_run(reader)))
 		return stream_locate(reader->stream, error);
-	return file_options_apply(options, reader->inputs->reports, first,
-				  error) ||
+	return file_options_check(options, reader->file_runs,
+				  reader->file_is_measured, error) ||
 	       error_at(error, input_name(reader->input), 0);
 }
 
@@ -243,12 +308,14 @@ bool score_inputs_read(struct score_inputs *inputs,
 		.inputs = inputs,
 		.options = options,
 		.error = error,
+		.prune_at = PRUNE_BATCH,
 	};
 
 	*inputs = (struct score_inputs){
 		.reports = json_array(),
 		.skipped = json_array(),
 		.shards = json_array(),
+		.outranked = json_array(),
 	};
 
 	bool ok = read_all(&reader, paths, count);
@@ -263,5 +330,6 @@ void score_inputs_release(struct score_inputs *inputs)
 	json_decref(inputs->reports);
 	json_decref(inputs->skipped);
 	json_decref(inputs->shards);
+	json_decref(inputs->outranked);
 	buffer_release(&inputs->other_lines);
 }

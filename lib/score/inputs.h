@@ -14,15 +14,18 @@
 #ifndef SCORE_INPUTS_H
 #define SCORE_INPUTS_H
 
-#include "score/ranking/overrides.h"
+#include "score/ranking/prune.h"
 #include "score/save.h"
 
-/* What the input held. The three JSON values are arrays. */
+/* What the input held. The JSON values are arrays. */
 struct score_inputs {
 	json_t *reports; /* in the input's order, and not yet ranked */
 	/* The "skipped" lines, which count candidates that a search dropped. */
 	json_t *skipped;
-	json_t *shards; /* the "shard" lines, as shards_add() keeps them */
+	json_t *shards;	   /* the "shard" lines, as shards_add() keeps them */
+	json_t *outranked; /* counts the reports that were pruned; see prune.h
+			    */
+	struct effort effort;  /* of the searches that were not split */
 	size_t simulated_runs; /* reports that were made here from results */
 	/* A search's runs came, but not the shard line that ends a search. */
 	bool search_is_unfinished;
@@ -37,6 +40,8 @@ struct score_input_options {
 	const struct overrides *overrides; /* --target and --sla */
 	/* Each --label, --gpus and --quality; see file_options.h. */
 	const struct settings *file_options;
+	/* How to drop outranked candidates while reading; NULL keeps all. */
+	const struct pruning *pruning;
 	bool allow_truncated; /* accept a run whose end line is missing */
 	/* Receives the first simulated run's result lines; may be NULL. */
 	struct save *save;

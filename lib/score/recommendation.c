@@ -2,6 +2,7 @@
 
 #include "record/goal.h"
 #include "score/metrics/report.h"
+#include "score/ranking/candidate.h"
 #include "score/render/sheet.h"
 
 static void copy_member(json_t *to, const json_t *from, const char *key)
@@ -54,6 +55,9 @@ static json_t *candidate_of(const json_t *report, size_t rank, size_t saved)
 	copy_member(candidate, report, "config");
 	copy_member(candidate, report, "metrics");
 	copy_member(candidate, report, "warnings");
+	if (report_is_compared(report))
+		json_put(candidate, "compared",
+			 json_incref(json_at(report, "search.compared")));
 	if (json_at(report, "ranges"))
 		copy_member(candidate, report, "ranges");
 	if (json_at(report, "too_close_to_call"))
@@ -61,12 +65,25 @@ static json_t *candidate_of(const json_t *report, size_t rank, size_t saved)
 	return candidate;
 }
 
-/* Adds to the count at a key. */
-static void count_as(json_t *counts, const char *key, json_int_t count)
+static void put_count(json_t *counts, const char *key, size_t count)
 {
-	json_put(
-		counts, key,
-		json_integer(json_integer_value(json_at(counts, key)) + count));
+	json_put(counts, key, json_integer((json_int_t)count));
+}
+
+static json_t *counts_of(const struct answer *answer)
+{
+	static const char *const statuses[] = { "feasible", "infeasible",
+						"failed" };
+	const struct effort *effort = &answer->tally.effort;
+	json_t *counts = json_object();
+
+	for (size_t i = 0; i < COUNT_OF(statuses); i++)
+		put_count(counts, statuses[i],
+			  answer_count(answer, statuses[i]));
+	put_count(counts, "skipped", answer_skipped(answer));
+	if (effort->ruled_out || effort->timed_out)
+		json_object_update_new(counts, effort_json(effort));
+	return counts;
 }
 
 void recommendation_write_json(struct buffer *out, const struct answer *answer,
@@ -74,23 +91,17 @@ void recommendation_write_json(struct buffer *out, const struct answer *answer,
 {
 	json_t *candidates = json_array();
 	json_t *view = json_array();
-	json_t *counts = json_pack("{s:i, s:i, s:i, s:i}", "feasible", 0,
-				   "infeasible", 0, "failed", 0, "skipped", 0);
+	json_t *counts = counts_of(answer);
 
 	for (size_t i = 0; i < json_array_size(answer->reports); i++) {
 		json_t *candidate = candidate_of(
 			json_array_get(answer->reports, i), i + 1, saved);
 
-		count_as(counts, json_text_at(candidate, "status"), 1);
 		if (i < saved)
 			json_array_append(view,
 					  json_at(candidate, "candidate_id"));
 		json_array_append_new(candidates, candidate);
 	}
-	for (size_t i = 0; i < json_array_size(answer->skipped); i++)
-		count_as(counts, "skipped",
-			 json_integer_value(json_at(
-				 json_array_get(answer->skipped, i), "count")));
 
 	int target =
 		answer->target == UNSET ? TARGET_THROUGHPUT : answer->target;

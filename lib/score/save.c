@@ -159,7 +159,7 @@ bool save_recommendation(struct save *save, const struct answer *answer,
 {
 	struct buffer json = { 0 };
 	struct buffer csv = { 0 };
-	size_t saved = answer_shown(answer);
+	size_t saved = answer_leaders(answer);
 
 	while (saved &&
 	       !report_is_feasible(json_array_get(answer->reports, saved - 1)))

@@ -42,8 +42,9 @@ bool save_prediction(struct save *save, const json_t *report,
 
 /*
  * Writes recommendation.json and recommendation.csv, and a YAML file for each
- * candidate that is shown and qualifies. Removes the YAML files of further
- * ranks that an earlier run left. Frees the save, even on failure.
+ * leader that qualifies. The answer comes from answer_of_choices(). Removes the
+ * YAML files of further ranks that an earlier run left. Frees the save, even on
+ * failure.
  */
 bool save_recommendation(struct save *save, const struct answer *answer,
 			 struct error *error);

@@ -10,21 +10,63 @@ struct scoring {
 	const struct score_options *options;
 	struct error *error;
 	struct overrides overrides;
-	struct save *save; /* NULL without --save, or once it is freed */
+	struct pruning pruning; /* its top is 0 if nothing may be pruned */
+	struct save *save;	/* NULL without --save, or once it is freed */
 	struct score_inputs inputs;
 	struct answer answer;
 };
 
+static enum format format_of(const struct scoring *scoring,
+			     const struct output *output)
+{
+	if (scoring->options->format != UNSET)
+		return (enum format)scoring->options->format;
+	return output_is_terminal(output) ? FORMAT_TABLE : FORMAT_JSON;
+}
+
+/* Returns whether the output is the JSON of one shard, for a later merge. */
+static bool writes_for_merge(const struct scoring *scoring,
+			     const struct output *output)
+{
+	return format_of(scoring, output) == FORMAT_JSON &&
+	       shards_are_one_part(scoring->inputs.shards);
+}
+
+/*
+ * Stores in the first report what compile did beyond the runs that it wrote, so
+ * that stored reports give the same page. A split search has that in its shard
+ * lines.
+ */
+static void store_effort(const struct scoring *scoring, json_t *reports)
+{
+	const struct effort *effort = &scoring->inputs.effort;
+
+	if (json_array_size(reports) &&
+	    (effort->ruled_out || effort->timed_out ||
+	     effort->replayed > answer_run_count(&scoring->answer)))
+		json_put(json_array_get(reports, 0), "effort",
+			 effort_json(effort));
+}
+
 static bool write_answer(struct scoring *scoring, struct output *output)
 {
 	struct buffer *out = output_buffer(output);
-	int format = scoring->options->format;
+	enum format format = format_of(scoring, output);
+	struct answer answer = scoring->answer;
+	bool is_for_scripts = format == FORMAT_JSON || format == FORMAT_CSV;
 
-	if (format == UNSET)
-		format =
-			output_is_terminal(output) ? FORMAT_TABLE : FORMAT_JSON;
-	if (!render_answer(out, &scoring->answer, (enum format)format,
-			   scoring->error))
+	if ((is_for_scripts && !answer.top) ||
+	    writes_for_merge(scoring, output))
+		json_incref(answer.reports);
+	else
+		answer = answer_of_choices(&scoring->answer);
+	if (format == FORMAT_JSON)
+		store_effort(scoring, answer.reports);
+
+	bool ok = render_answer(out, &answer, format, scoring->error);
+
+	json_decref(answer.reports);
+	if (!ok)
 		return false;
 	if (format == FORMAT_JSON) {
 		buffer_add(out, scoring->inputs.other_lines.data,
@@ -52,7 +94,12 @@ static bool save_answer(struct scoring *scoring, const struct answer *answer)
 	    json_array_size(answer->reports) == 1 &&
 	    !json_at(best, "search.id"))
 		return save_prediction(save, best, scoring->error);
-	return save_recommendation(save, answer, scoring->error);
+
+	struct answer choices = answer_of_choices(answer);
+	bool ok = save_recommendation(save, &choices, scoring->error);
+
+	json_decref(choices.reports);
+	return ok;
 }
 
 /*
@@ -143,11 +190,48 @@ static enum score_result conclude(struct scoring *scoring,
 	return SCORE_SHORTFALL;
 }
 
+/*
+ * Under --top, one shard writes all that the merge may need, which is more than
+ * its first rows. Its shard line counts the others.
+ */
+static bool prune_for_merge(struct scoring *scoring)
+{
+	struct score_inputs *inputs = &scoring->inputs;
+
+	if (!reports_prune(inputs->reports, inputs->outranked,
+			   &scoring->pruning, scoring->error))
+		return false;
+	if (json_array_size(inputs->outranked))
+		json_put(json_array_get(inputs->shards, 0), "outranked",
+			 json_copy(inputs->outranked));
+	return true;
+}
+
+/* Counts the candidates that have no report here, those of each shard too. */
+static struct tally tally_of(const struct score_inputs *inputs)
+{
+	struct tally tally = { .effort = inputs->effort };
+
+	tally_add_outranked(&tally, inputs->outranked, inputs->reports);
+	for (size_t i = 0; i < json_array_size(inputs->shards); i++) {
+		const json_t *line = json_array_get(inputs->shards, i);
+
+		effort_add(&tally.effort, line);
+		tally_add_outranked(&tally, json_at(line, "outranked"),
+				    inputs->reports);
+	}
+	return tally;
+}
+
 static enum score_result rank_and_write(struct scoring *scoring,
 					struct output *output)
 {
 	struct answer *answer = &scoring->answer;
 
+	answer->tally = tally_of(&scoring->inputs);
+	if (scoring->pruning.top && writes_for_merge(scoring, output) &&
+	    !prune_for_merge(scoring))
+		return SCORE_FAILED;
 	answer->reports = json_incref(scoring->inputs.reports);
 	answer->skipped = scoring->inputs.skipped;
 	if (!reports_rank(answer->reports, &scoring->overrides, &answer->target,
@@ -179,6 +263,14 @@ static bool read_options(struct scoring *scoring)
 	if (options->top &&
 	    !cli_read_count("--top", options->top, &scoring->answer.top, error))
 		return false;
+	scoring->answer.all = options->all;
+	/* In a comparison, --top counts within each group. */
+	if (!options->group_by && !options->baseline)
+		scoring->pruning = (struct pruning){
+			.overrides = &scoring->overrides,
+			.top = scoring->answer.top,
+			.all = options->all,
+		};
 	if (!options->save_folder)
 		return true;
 	scoring->save = save_open(options->save_folder, error);
@@ -191,6 +283,7 @@ static bool read_files(struct scoring *scoring, const char *const *paths,
 	const struct score_input_options options = {
 		.overrides = &scoring->overrides,
 		.file_options = &scoring->options->file_options,
+		.pruning = scoring->pruning.top ? &scoring->pruning : NULL,
 		.allow_truncated = scoring->options->allow_truncated,
 		.save = scoring->save,
 	};

@@ -28,6 +28,7 @@ struct score_options {
 	int target;
 	struct settings sla; /* each --sla KEY=VALUE */
 	const char *top;     /* the count after --top, not yet parsed */
+	bool all; /* list every candidate, not only each fleet's best */
 	/* Each --label, --gpus and --quality, in command-line order. */
 	struct settings file_options;
 	const char *group_by, *baseline; /* see struct comparison */

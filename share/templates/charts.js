@@ -16,6 +16,7 @@ const LOADS = {
   fraction: "Share of the KV cache",
 };
 const LOAD_WORD = new RegExp(`^(\\w+\\.)*(${Object.keys(LOADS).join("|")}|requests|sessions)=`);
+const LOAD_PHRASE = /, [\d.e+-]+ (clients?|requests\/s|sessions\/s|x the trace's speed|of the KV cache)/;
 const LEADERS = 4;
 
 const completed = (run) => run.status !== "failed";
@@ -32,7 +33,8 @@ function runTip(run) {
     run.group,
     `${figure(run.output_tok_s_per_gpu)} tokens/s per GPU, ${figure(run.output_tok_s_per_user)} per user`,
     `Mean TTFT ${figure(run.mean_ttft_ms)} ms, TPOT ${figure(run.mean_tpot_ms)} ms`,
-    run.reason && `Misses: ${run.reason}`,
+    known(run.cost_per_hour) && `${figure(run.cost_per_hour)} an hour`,
+    run.reason ? `Misses: ${run.reason}` : run.why,
   ];
 }
 
@@ -42,7 +44,7 @@ function nameFamilies(runs) {
   const unnamed = new Set(runs.filter((run) => run.file?.endsWith(run.label)));
   const oneSweep = groupBy(unnamed, (run) => run.group).size === unnamed.size;
   for (const run of runs) {
-    const label = oneSweep && unnamed.has(run) ? run.client : run.label;
+    const label = oneSweep && unnamed.has(run) ? run.client : run.label?.replace(LOAD_PHRASE, "");
     const name = (label ?? "").split(" ").filter((word) => !LOAD_WORD.test(word)).join(" ");
     run.family = run.group ? `${name} (${run.source})`.trim() : name || "All runs";
   }
@@ -63,7 +65,7 @@ function leadersOf(runs) {
 // The selected run, beside the rest of its group or else beside the leaders.
 function peersOf({ runs, selected, isComparison }) {
   const others = isComparison ? runs.filter((run) => run.group === selected.group) : leadersOf(runs);
-  return others.includes(selected) ? others : [...others, selected];
+  return [...new Set([...others, ...runs.filter((run) => run.compared && !isComparison), selected])];
 }
 
 // In a comparison, simulated runs are hollow and dashed.
@@ -122,6 +124,35 @@ function tradeOffChart(view) {
   });
 }
 
+// What each fleet costs, in money or else in GPUs, against how it serves.
+function costChart(view) {
+  const { runs } = view;
+  const priced = view.target !== "min_gpus" && runs.some((run) => known(run.cost_per_hour));
+  if (view.isComparison || !(priced || view.target === "min_gpus")) return null;
+
+  const seeksLeast = ["cost", "min_gpus"].includes(view.target);
+  const yOf = (run) => (seeksLeast ? 100 * run.sla_attainment : run.output_throughput_tok_s);
+  const pointsOf = (wanted) =>
+    runs.filter(wanted).map((run) => runPoint(view, run, priced ? run.cost_per_hour : run.used_gpus, yOf(run)));
+  const proposed = (status) => pointsOf((run) => run.status === status && !run.compared);
+  const needed = seeksLeast ? 100 * view.selected.sla?.attainment : NaN;
+
+  return xyChart({
+    id: "cost",
+    title: `${seeksLeast ? "Requests in SLA" : "Throughput"} against ${priced ? "cost" : "GPUs"}`,
+    size: "whole",
+    height: 260,
+    x: { title: priced ? "Cost an hour" : "GPUs" },
+    y: { title: seeksLeast ? "% in SLA" : "Output tokens/s" },
+    limit: { y: needed, name: `Needed: ${figure(needed)}%` },
+    series: [
+      { name: "Misses a limit", color: GREY, opacity: 0.7, points: proposed("infeasible") },
+      { name: "Qualifies", color: COLORS[0], opacity: 0.7, points: proposed("feasible") },
+      { name: "Compared", color: COLORS[1], radius: 6, points: pointsOf((run) => run.compared) },
+    ],
+  });
+}
+
 // One for each kind of load that varies; if none does, against the rate served.
 function loadCharts(view, latency) {
   const { runs } = view;
@@ -150,6 +181,7 @@ function overviewCharts(view) {
   const loads = [...loadCharts(view, "ttft"), ...loadCharts(view, "tpot")].filter(Boolean);
   const key = legend(families, hasRanges && "A pale bar holds 80% of real runs");
   return html("div", { class: "charts" },
+    costChart(view),
     tradeOffChart(view),
     loads.length > 0 && html("div", { class: "loads" }, html("div", { class: "charts" }, loads), key));
 }

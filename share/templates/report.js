@@ -19,6 +19,7 @@ const BLOCKS = {
 
 function tilesNode(run) {
   const tiles = [
+    [run.cost_per_hour, "an hour"],
     [run.mean_ttft_ms, "ms to the first token"],
     [run.mean_tpot_ms, "ms per output token"],
     [run.output_throughput_tok_s, "output tokens/s"],
@@ -39,7 +40,8 @@ function detail(view) {
   if (view.runs.length === 1) return [html("h2", {}, "In detail"), detailCharts(view)];
 
   const failure = run.status === "failed" && "no request completed";
-  const facts = [["Group", run.group], ["Failed", failure], ["Misses", run.reason], ["Bottleneck", run.limit]];
+  const facts = [["Group", run.group], ["Failed", failure], ["Misses", run.reason],
+    ["Why it lost", run.status === "feasible" && run.why], ["Settings", run.settings], ["Bottleneck", run.limit]];
   return [
     html("h2", {}, `In detail: ${nameOf(run)}`),
     html("p", { class: "hint" }, "Click a row or a point to see another run."),
@@ -59,10 +61,10 @@ function liveSection(view, build) {
   return section;
 }
 
-function buildPage({ page, runs, stages, statistics }) {
+function buildPage({ page, runs, stages, statistics, target }) {
   const isComparison = runs.length > 1 && runs[0].group != null;
   const view = {
-    runs, stages, statistics, isComparison,
+    runs, stages, statistics, target, isComparison,
     families: nameFamilies(runs),
     listeners: [],
     select(run) {

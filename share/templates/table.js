@@ -35,7 +35,7 @@ function tableNode(sheet, view) {
     ({ group, run: view?.runs[i], cells: grouped ? [{ text: group ?? "" }, ...cells] : cells }));
   const body = html("tbody");
   const count = html("span");
-  const filter = html("input", { type: "search", placeholder: "Filter, as in: tensor=2 sglang", "aria-label": "Filter", oninput: () => show(0) });
+  const filter = html("input", { type: "search", placeholder: "Filter, as in: TP2 sglang", "aria-label": "Filter", oninput: () => show(0) });
   const back = html("button", { onclick: () => show(start - pageRows) }, "Previous");
   const next = html("button", { onclick: () => show(start + pageRows) }, "Next");
   const pageRows = rows.length > 3 * PAGE_ROWS ? PAGE_ROWS : rows.length;

@@ -17,7 +17,9 @@ int main(int argc, char **argv)
 	if (argc != 2 || !format_names[format])
 		return STATUS_BAD_INPUT;
 
-	struct answer answer = { json_array(), json_array(), UNSET };
+	struct answer answer = { .reports = json_array(),
+				 .skipped = json_array(),
+				 .target = UNSET };
 	struct buffer out = { 0 };
 	struct error error = { 0 };
 

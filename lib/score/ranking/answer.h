@@ -11,7 +11,7 @@
 #ifndef SCORE_RANKING_ANSWER_H
 #define SCORE_RANKING_ANSWER_H
 
-#include "io/json.h"
+#include "score/ranking/tally.h"
 
 struct answer {
 	/*
@@ -27,19 +27,45 @@ struct answer {
 
 	int target; /* the enum target ranked by, or UNSET if none was named */
 	size_t top; /* --top: how many to show and to save; 0 if not given */
+	bool all;   /* --all: list every candidate, not each fleet's best */
+
+	struct tally tally; /* of the runs that are not among the reports */
+	bool by_fleet; /* answer_of_choices() kept only each fleet's best */
+	bool is_cut;   /* it left out rows beyond top */
 };
 
 /* Returns whether the reports are in groups, to be read side by side. */
 bool answer_is_comparison(const struct answer *answer);
 
-/* Returns how many reports a full list has: all of them, but at most top. */
-size_t answer_listed(const struct answer *answer);
+/*
+ * Returns the answer as people see it, whose reports the caller must release.
+ * Of a search, it has only the best candidate of each fleet (record/fleet.h),
+ * unless all is set or there is only one fleet. It ends after top rows, but
+ * keeps the runs of optimization.compare. Ranks and labels are then those among
+ * what is left, in copies of the reports. A comparison stays as it is.
+ */
+struct answer answer_of_choices(const struct answer *answer);
+
+/* Returns how many runs were ranked, with those that are no longer listed. */
+size_t answer_run_count(const struct answer *answer);
+
+/* Returns how many of those runs have this "status", such as "feasible". */
+size_t answer_count(const struct answer *answer, const char *status);
+
+/* Returns how many candidates the searches skipped as illegal. */
+size_t answer_skipped(const struct answer *answer);
 
 /*
- * Returns how many reports a page shows. With --top, or in a comparison, that
- * is answer_listed(). Otherwise it is the whole of a Pareto front, or up to ten
- * if the reports were ranked by a named target, or else all of them.
+ * Returns how many reports lead the answer. With --top, or in a comparison,
+ * that is all of them. Otherwise it is the whole of a Pareto front, or up to
+ * ten if the reports were ranked by a named target, or else all of them.
  */
-size_t answer_shown(const struct answer *answer);
+size_t answer_leaders(const struct answer *answer);
+
+/*
+ * Returns a new array of the reports that a page shows: the leaders, and after
+ * them any other run of optimization.compare.
+ */
+json_t *answer_shown(const struct answer *answer);
 
 #endif

@@ -1,7 +1,9 @@
 #include "score/ranking/labels.h"
 
 #include "base/text.h"
+#include "record/fleet.h"
 #include "score/metrics/report.h"
+#include "score/ranking/candidate.h"
 
 #define ENCODER "engine.workers.encoder"
 
@@ -88,6 +90,9 @@ static struct entry entry_of(json_t *report)
 	flatten(entry.settings, json_at(report, "config"), &path);
 	if (!report_is_measured(report))
 		add_later_keys(entry.settings);
+	/* A search gives each candidate the length that its verdict needs. */
+	if (report_is_searched(report))
+		json_object_del(entry.settings, "traffic.stop.requests");
 	/* A label says "encoder=native", or "encoder=none" without a pool. */
 	if (json_at(report, "config." ENCODER ".mode")) {
 		json_put(entry.settings, ENCODER,
@@ -321,6 +326,22 @@ static void find_differences(json_t *set, const struct entry *entries,
 	json_object_update_new(set, paths);
 }
 
+/* Appends a setting to a label. A candidate's label reads as a phrase. */
+static void add_setting(struct buffer *label, const struct entry *entry,
+			const char *path, const char *name)
+{
+	const char *value =
+		json_string_value(json_object_get(entry->settings, path));
+
+	if (!report_is_searched(entry->report))
+		buffer_printf(label, "%s%s=%s", label->length ? " " : "", name,
+			      value);
+	else if (strcmp(path, "router.policy") == 0)
+		buffer_printf(label, ", %s routing", value);
+	else
+		buffer_printf(label, ", %s %s", name, value);
+}
+
 static json_t *label_of(const struct entry *entry, const char *own_name,
 			json_t *differences)
 {
@@ -334,8 +355,7 @@ static json_t *label_of(const struct entry *entry, const char *own_name,
 			json_string_value(json_object_get(differences, path));
 
 		if (name)
-			buffer_printf(&text, "%s%s=%s", text.length ? " " : "",
-				      name, json_string_value(value));
+			add_setting(&text, entry, path, name);
 	}
 	if (!text.length)
 		buffer_printf(
@@ -404,6 +424,83 @@ static const char *name_of(const json_t *report, const json_t *reports)
 	return base_name(report);
 }
 
+/* What a candidate's name says besides its fleet, as its peers differ in it. */
+struct varied {
+	bool model, load;
+};
+
+static struct varied varied_among(const json_t *reports)
+{
+	struct varied varied = { 0 };
+	struct buffer first_load = { 0 }, load = { 0 };
+	const json_t *first = NULL;
+
+	for (size_t i = 0; i < json_array_size(reports); i++) {
+		const json_t *report = json_array_get(reports, i);
+
+		if (!report_is_searched(report))
+			continue;
+		if (!first) {
+			first = report;
+			candidate_describe_load(&first_load, first);
+		}
+		load.length = 0;
+		candidate_describe_load(&load, report);
+		if (strcmp(buffer_string(&load), buffer_string(&first_load)) !=
+		    0)
+			varied.load = true;
+		if (strcmp(json_text_at(report, "config.engine.model"),
+			   json_text_at(first, "config.engine.model")) != 0)
+			varied.model = true;
+	}
+	buffer_release(&first_load);
+	buffer_release(&load);
+	return varied;
+}
+
+/* Appends the phrase that starts the label of a search's candidate. */
+static void name_candidate(struct buffer *out, const json_t *report,
+			   struct varied varied)
+{
+	struct buffer load = { 0 };
+
+	if (json_at(report, "given_label"))
+		buffer_printf(out, "%s: ", json_text_at(report, "given_label"));
+	if (report_is_compared(report))
+		buffer_printf(out,
+			      "%s: ", json_text_at(report, "search.compared"));
+	if (varied.model)
+		buffer_printf(out, "%s with ",
+			      json_text_at(report, "config.engine.model"));
+	fleet_describe(out, json_at(report, "config"));
+	candidate_describe_load(&load, report);
+	if (varied.load && load.length)
+		buffer_printf(out, ", %s", buffer_string(&load));
+	buffer_release(&load);
+}
+
+/* Returns a new object that maps each name to an array of its reports. */
+static json_t *group_by_name(const json_t *reports)
+{
+	struct varied varied = varied_among(reports);
+	json_t *by_name = json_object();
+	struct buffer name = { 0 };
+
+	for (size_t i = 0; i < json_array_size(reports); i++) {
+		json_t *report = json_array_get(reports, i);
+
+		name.length = 0;
+		if (report_is_searched(report))
+			name_candidate(&name, report, varied);
+		else
+			buffer_puts(&name, name_of(report, reports));
+		json_append_under(by_name, buffer_string(&name),
+				  json_incref(report));
+	}
+	buffer_release(&name);
+	return by_name;
+}
+
 /*
  * Tells apart measurements of the same settings, which would share a label, by
  * their file and their place in it.
@@ -438,15 +535,12 @@ static void label_repeats(json_t *repeats, const char *label)
  */
 static void label_named(json_t *reports, json_t *nameless)
 {
-	json_t *by_name = json_object();
+	json_t *by_name = group_by_name(reports);
 	json_t *by_label = json_object();
 	const char *key;
 	json_t *list, *report;
 	size_t i;
 
-	json_array_foreach(reports, i, report)
-		json_append_under(by_name, name_of(report, reports),
-				  json_incref(report));
 	json_array_append(nameless, json_object_get(by_name, ""));
 	json_object_del(by_name, "");
 	json_object_foreach(by_name, key, list) {

@@ -1,8 +1,10 @@
 #include "score/ranking/ranking.h"
 
+#include "record/fleet.h"
 #include "score/metrics/report.h"
+#include "score/ranking/candidate.h"
 #include "score/ranking/labels.h"
-#include "score/ranking/verdict.h"
+#include "score/ranking/order.h"
 
 /* These warnings are about one ranking, so the next one removes them. */
 #define BUDGET_WARNING "the GPU budget binds"
@@ -10,112 +12,12 @@
 	"this may be only a part of the search: its last line never came"
 #define UNRANKED_WARNING "its file lacks the figures to rank it"
 
-/* How far a candidate's share_served_whole() may fall below the highest. */
-static const double whole_share_slack = 0.01;
-
-struct entry {
-	json_t *report;
-	struct verdict verdict;
-	struct buffer text; /* the whole configuration, to break ties */
-	size_t position;    /* in the input, to break the ties that remain */
-};
-
 /*
- * Orders two figures for qsort(). NAN, which is unknown, comes after the rest.
- */
-static int higher_first(double a, double b)
-{
-	if (isnan(a))
-		return isnan(b) ? 0 : 1;
-	if (isnan(b) || a > b)
-		return -1;
-	return a < b ? 1 : 0;
-}
-
-static int lower_first(double a, double b)
-{
-	return higher_first(-a, -b);
-}
-
-static int compare_verdicts(const struct verdict *a, const struct verdict *b)
-{
-	const struct figures *x = &a->figures, *y = &b->figures;
-	bool seeks_least = target_seeks_least(a->target);
-	int order = compare64(a->standing, b->standing);
-
-	if (!order)
-		order = lower_first(a->miss, b->miss);
-	if (!order && a->target == TARGET_PARETO &&
-	    a->standing == STANDING_QUALIFIES)
-		order = lower_first(x->tokens_per_user, y->tokens_per_user);
-	if (!order)
-		order = higher_first(a->score, b->score);
-	if (!order && seeks_least)
-		order = higher_first(x->good_tokens_per_second,
-				     y->good_tokens_per_second);
-	if (!order && seeks_least)
-		order = lower_first(x->e2e_ms, y->e2e_ms);
-	if (!order)
-		order = lower_first(x->gpus, y->gpus);
-	return order;
-}
-
-static int best_first(const void *left, const void *right)
-{
-	const struct entry *a = left;
-	const struct entry *b = right;
-	int order = compare_verdicts(&a->verdict, &b->verdict);
-
-	if (!order)
-		order = strcmp(a->text.data, b->text.data);
-	if (!order)
-		order = compare64((int64_t)a->position, (int64_t)b->position);
-	return order;
-}
-
-static double user_speed(const struct entry *entry)
-{
-	return entry->verdict.figures.tokens_per_user;
-}
-
-/*
- * Takes off the Pareto front each entry that another beats in score or in user
- * speed, and at least equals in both. The entries that qualify must come first,
- * by rising user speed and then by falling score. This walks back from the
- * fastest, one run of equal speeds at a time.
- */
-static void mark_dominated(struct entry *entries, size_t count)
-{
-	double faster_score = -INFINITY; /* the best among faster entries */
-
-	while (count &&
-	       entries[count - 1].verdict.standing != STANDING_QUALIFIES)
-		count--;
-	while (count) {
-		size_t first = count - 1;
-
-		while (first && user_speed(&entries[first - 1]) ==
-					user_speed(&entries[first]))
-			first--;
-
-		double top_score = entries[first].verdict.score;
-
-		for (; count > first; count--) {
-			struct verdict *verdict = &entries[count - 1].verdict;
-
-			if (verdict->score <= faster_score ||
-			    verdict->score < top_score)
-				verdict->standing = STANDING_DOMINATED;
-		}
-		faster_score = fmax(faster_score, top_score);
-	}
-}
-
-/*
- * Returns whether an entry is within the prediction's margin of error of the
+ * Returns whether a contender is within the prediction's margin of error of the
  * leader. Only simulated runs have a margin, and the wider of the two counts.
  */
-static bool is_too_close(const struct entry *first, const struct entry *other)
+static bool is_too_close(const struct contender *first,
+			 const struct contender *other)
 {
 	double own = json_number_at(first->report, "margin");
 	double others = json_number_at(other->report, "margin");
@@ -135,98 +37,125 @@ static bool is_too_close(const struct entry *first, const struct entry *other)
 	return gap <= fmax(own, others) * fabs(best);
 }
 
-static void mark_too_close(const struct entry *entries, size_t count)
+/* Returns whether the set lacked the contender's fleet, and adds it. */
+static bool is_new_fleet(json_t *fleets, const struct contender *contender)
 {
-	for (size_t i = 1; i < count; i++) {
-		if (!is_too_close(entries, &entries[i]))
-			continue;
-		json_put(entries->report, "too_close_to_call", json_true());
-		json_put(entries[i].report, "too_close_to_call", json_true());
-	}
-}
-
-static void warn_unranked(const struct entry *entry)
-{
-	const char *cure = "";
-
-	if (isnan(entry->verdict.figures.gpus))
-		cure = "; --gpus after the file gives its GPUs";
-	json_append_printf(json_at(entry->report, "warnings"),
-			   UNRANKED_WARNING " by %s%s",
-			   target_names[entry->verdict.target], cure);
-}
-
-static void write_rank(const struct entry *entry, size_t rank)
-{
-	static const char *const statuses[] = {
-		[STANDING_QUALIFIES] = "feasible",
-		[STANDING_DOMINATED] = "feasible",
-		[STANDING_UNRANKED] = "feasible",
-		[STANDING_MISSES] = "infeasible",
-		[STANDING_FAILED] = "failed",
-	};
-
-	json_put(entry->report, "rank", json_integer((json_int_t)rank));
-	json_put(entry->report, "status",
-		 json_string(statuses[entry->verdict.standing]));
-	json_put(entry->report, "score",
-		 json_finite_or_null(entry->verdict.score));
-	if (entry->verdict.target == TARGET_PARETO)
-		json_put(entry->report, "pareto",
-			 json_boolean(entry->verdict.standing ==
-				      STANDING_QUALIFIES));
-	report_drop_warnings(entry->report, BUDGET_WARNING);
-	report_drop_warnings(entry->report, PART_WARNING);
-	report_drop_warnings(entry->report, UNRANKED_WARNING);
-	if (entry->verdict.standing == STANDING_UNRANKED)
-		warn_unranked(entry);
-}
-
-static double most_whole_share(const json_t *reports)
-{
-	double most = 0;
-
-	for (size_t i = 0; i < json_array_size(reports); i++)
-		most = fmax(most,
-			    share_served_whole(json_array_get(reports, i)));
-	return most;
-}
-
-static bool judge(struct entry *entry, const struct criteria *criteria,
-		  struct arena *arena, struct error *error)
-{
-	json_t *report = entry->report;
-
-	json_object_del(report, "pareto");
-	json_object_del(report, "too_close_to_call");
-	if (!verdict_reach(&entry->verdict, report, criteria, arena, error))
+	if (!contender->fleet.length)
+		return true;
+	if (json_object_get(fleets, contender->fleet.data))
 		return false;
-	if (criteria->overrides->target != UNSET)
-		json_put_at(report, "search.target",
-			    json_string(target_names[criteria->target]));
-	json_write(&entry->text, json_at(report, "config"), JSON_SORTED);
-	buffer_string(&entry->text);
+	json_put(fleets, contender->fleet.data, json_true());
 	return true;
 }
 
-/*
- * Sorts the entries, and refills the array from them. Their references keep the
- * reports alive while the array's slots are overwritten.
- */
-static void put_in_order(json_t *reports, struct entry *entries, size_t count,
-			 int target)
+static void mark_too_close(struct contenders contenders)
 {
-	qsort(entries, count, sizeof(*entries), best_first);
-	if (target == TARGET_PARETO) {
-		mark_dominated(entries, count);
-		qsort(entries, count, sizeof(*entries), best_first);
-	} else {
-		mark_too_close(entries, count);
+	const struct contender *first = contenders.items;
+	json_t *fleets = json_object();
+
+	for (size_t i = 0; i < contenders.count; i++) {
+		const struct contender *other = &contenders.items[i];
+
+		if (!is_new_fleet(fleets, other) || other == first ||
+		    !is_too_close(first, other))
+			continue;
+		json_put(first->report, "too_close_to_call", json_true());
+		json_put(other->report, "too_close_to_call", json_true());
 	}
-	for (size_t i = 0; i < count; i++) {
-		write_rank(&entries[i], i + 1);
-		json_array_set(reports, i, entries[i].report);
+	json_decref(fleets);
+}
+
+/* Names each candidate's fleet, and numbers those that stand for theirs. */
+static void mark_fleets(struct contenders contenders)
+{
+	json_t *fleets = json_object();
+	json_t *front = json_object();
+	json_int_t rows = 0;
+
+	for (size_t i = 0; i < contenders.count; i++) {
+		const struct contender *contender = &contenders.items[i];
+		json_t *report = contender->report;
+		struct buffer name = { 0 };
+		bool has_row = true;
+
+		if (report_is_proposed(report)) {
+			has_row = is_new_fleet(fleets, contender);
+			if (contender_extends_front(contender, front))
+				has_row = true;
+		}
+		if (has_row)
+			rows++;
+		if (!report_is_searched(report))
+			continue;
+		fleet_describe(&name, json_at(report, "config"));
+		json_put(report, "fleet", json_take_text(&name));
+		if (has_row)
+			json_put(report, "fleet_rank", json_integer(rows));
 	}
+	json_decref(fleets);
+	json_decref(front);
+}
+
+static void warn_unranked(const struct contender *contender)
+{
+	const char *cure = "";
+
+	if (isnan(contender->verdict.figures.gpus))
+		cure = "; --gpus after the file gives its GPUs";
+	json_append_printf(json_at(contender->report, "warnings"),
+			   UNRANKED_WARNING " by %s%s",
+			   target_names[contender->verdict.target], cure);
+}
+
+static void write_rank(const struct contender *contender, size_t rank)
+{
+	json_put(contender->report, "rank", json_integer((json_int_t)rank));
+	json_put(contender->report, "status",
+		 json_string(contender_status(contender)));
+	json_put(contender->report, "score",
+		 json_finite_or_null(contender->verdict.score));
+	if (contender->verdict.target == TARGET_PARETO)
+		json_put(contender->report, "pareto",
+			 json_boolean(contender->verdict.standing ==
+				      STANDING_QUALIFIES));
+	report_drop_warnings(contender->report, BUDGET_WARNING);
+	report_drop_warnings(contender->report, PART_WARNING);
+	report_drop_warnings(contender->report, UNRANKED_WARNING);
+	if (contender->verdict.standing == STANDING_UNRANKED)
+		warn_unranked(contender);
+}
+
+/* Removes the marks that an earlier ranking left in a report. */
+static void forget_ranking(json_t *report)
+{
+	json_object_del(report, "pareto");
+	json_object_del(report, "too_close_to_call");
+	json_object_del(report, "fleet");
+	json_object_del(report, "fleet_rank");
+}
+
+/*
+ * Sorts the contenders, and refills the array from them. Their references keep
+ * the reports alive while the array's slots are overwritten.
+ */
+static void put_in_order(json_t *reports, struct contenders contenders,
+			 const struct criteria *criteria)
+{
+	contenders_sort(contenders);
+	for (size_t i = 0; i < contenders.count; i++) {
+		json_t *report = contenders.items[i].report;
+
+		forget_ranking(report);
+		if (criteria->overrides->target != UNSET)
+			json_put_at(
+				report, "search.target",
+				json_string(target_names[criteria->target]));
+		write_rank(&contenders.items[i], i + 1);
+		json_array_set(reports, i, report);
+	}
+	if (criteria->target != TARGET_PARETO)
+		mark_too_close(contenders);
+	mark_fleets(contenders);
 	reports_label(reports);
 }
 
@@ -240,27 +169,14 @@ bool reports_rank(json_t *reports, const struct overrides *overrides,
 		.overrides = overrides,
 		.target = *target,
 		.least_whole_share =
-			most_whole_share(reports) - whole_share_slack,
+			most_whole_share(reports) - WHOLE_SHARE_SLACK,
 	};
-	size_t count = json_array_size(reports);
-	struct entry *entries = xcalloc(count, sizeof(*entries));
-	struct arena arena = { 0 };
-	bool ok = true;
+	struct contenders contenders;
+	bool ok = contenders_judge(&contenders, reports, &criteria, error);
 
-	for (size_t i = 0; ok && i < count; i++) {
-		entries[i].report = json_incref(json_array_get(reports, i));
-		entries[i].position = i;
-		ok = judge(&entries[i], &criteria, &arena, error);
-		arena_reset(&arena);
-	}
 	if (ok)
-		put_in_order(reports, entries, count, *target);
-	for (size_t i = 0; i < count; i++) {
-		json_decref(entries[i].report);
-		buffer_release(&entries[i].text);
-	}
-	arena_release(&arena);
-	free(entries);
+		put_in_order(reports, contenders, &criteria);
+	contenders_release(&contenders);
 	return ok;
 }
 

@@ -21,6 +21,10 @@
  * else the leaders whose scores are too close to call. Sets *target to the enum
  * target that it ranked by, or to UNSET if none was named.
  *
+ * A search's candidates also get the name of their "fleet" (record/fleet.h).
+ * The best of each fleet, each distinct point of the front, and each compared
+ * run gets a "fleet_rank". Only distinct fleets are too close to call.
+ *
  * Fails if the reports' targets disagree, or if a report cannot be judged by
  * the goal and the SLA that apply to it.
  */

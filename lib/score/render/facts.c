@@ -2,6 +2,7 @@
 
 #include "record/engine_spec.h"
 #include "score/metrics/report.h"
+#include "score/ranking/candidate.h"
 #include "score/render/sheet.h"
 
 void facts_add(json_t *facts, const char *name, struct buffer *text)
@@ -85,6 +86,64 @@ json_t *facts_of_roles(const json_t *report)
 		facts_add(facts, role_names[role], &text);
 	}
 	return facts;
+}
+
+static void describe_limits(struct buffer *out, const json_t *worker,
+			    enum role_kind role)
+{
+	static const char *const keys[] = { "max_batched_tokens",
+					    "max_sequences" };
+	const json_t *scheduler = json_at(worker, "scheduler");
+	size_t said = 0;
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++) {
+		double limit = json_number_at(scheduler, keys[i]);
+
+		if (isnan(limit))
+			continue;
+		if (out->length)
+			buffer_puts(out, said ? ", " : "; ");
+		if (!said++ && role != ROLE_AGGREGATED)
+			buffer_printf(out, "%s ", role_names[role]);
+		buffer_printf(out, "%s %.0f", keys[i], limit);
+	}
+}
+
+json_t *report_settings(const json_t *report)
+{
+	const json_t *workers = json_at(report, "config.engine.workers");
+	const char *policy = json_text_at(report, "config.router.policy");
+	struct buffer text = { 0 };
+
+	candidate_describe_load(&text, report);
+	if (*policy)
+		buffer_printf(&text, "%s%s routing", text.length ? "; " : "",
+			      policy);
+	for (enum role_kind role = 0; role < ROLES; role++)
+		describe_limits(&text, json_at(workers, role_names[role]),
+				role);
+	return json_take_text(&text);
+}
+
+void describe_beside(struct buffer *out, const json_t *row, const json_t *first)
+{
+	double cost = metric_get(row, METRIC_COST_PER_HOUR);
+
+	buffer_printf(out, ". GPUs: %s against the first's %s.",
+		      whole(json_number_at(row, "used_gpus")).text,
+		      whole(json_number_at(first, "used_gpus")).text);
+	if (!isnan(cost))
+		buffer_printf(
+			out, " Cost: %s an hour against %s.",
+			figure_text(cost, CELL_FIGURE).text,
+			figure_text(metric_get(first, METRIC_COST_PER_HOUR),
+				    CELL_FIGURE)
+				.text);
+	if (report_is_feasible(row))
+		buffer_puts(out, " It qualifies.");
+	else
+		buffer_printf(out, " It does not qualify: %s.",
+			      json_text_at(row, "why"));
 }
 
 json_t *row_origin(const json_t *row)

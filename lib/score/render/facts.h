@@ -37,6 +37,19 @@ json_t *row_origin(const json_t *row);
  */
 json_t *facts_of_roles(const json_t *report);
 
+/*
+ * Returns a string with what a search tunes within one fleet, as in "64
+ * clients; round_robin routing; max_batched_tokens 8192, max_sequences 256".
+ */
+json_t *report_settings(const json_t *report);
+
+/*
+ * Appends to a sentence about a run its GPUs and cost, beside those of the
+ * first run, and whether it qualifies. Takes the rows of both.
+ */
+void describe_beside(struct buffer *out, const json_t *row,
+		     const json_t *first);
+
 /* Returns facts on throughput, prefix reuse, busy time, cost and capacity. */
 json_t *facts_of_rates(const json_t *row);
 

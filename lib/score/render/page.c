@@ -5,15 +5,18 @@
 #include "record/goal.h"
 #include "score/metrics/bottleneck.h"
 #include "score/metrics/report.h"
+#include "score/ranking/candidate.h"
 #include "score/render/columns.h"
+#include "score/render/coverage.h"
 #include "score/render/facts.h"
 #include "score/render/rerun.h"
 #include "score/render/rows.h"
 
 struct page {
 	const struct answer *answer;
-	const json_t *rows;
-	bool full_page; /* false for a terminal */
+	const json_t *listed; /* the reports that the tables have */
+	const json_t *rows;   /* one for each of those */
+	bool full_page;	      /* false for a terminal */
 	json_t *blocks;
 	const char *heading; /* for the next block that is added; or NULL */
 	struct buffer text;  /* the block being written */
@@ -75,7 +78,7 @@ static void add_runs(struct page *page,
 
 static const json_t *report_at(const struct page *page, size_t index)
 {
-	return json_array_get(page->answer->reports, index);
+	return json_array_get(page->listed, index);
 }
 
 static size_t count_of(const json_t *reports,
@@ -101,7 +104,7 @@ static bool any_has(const struct page *page, const char *key)
 
 static bool is_single(const struct page *page)
 {
-	return json_array_size(page->answer->reports) == 1;
+	return answer_run_count(page->answer) == 1;
 }
 
 static bool is_comparison(const struct page *page)
@@ -157,10 +160,11 @@ static void add_title(struct page *page)
 			&page->text, " runs, by %s",
 			metric_info(METRIC_OUTPUT_THROUGHPUT_TOK_S)->unit);
 	else
-		buffer_printf(
-			&page->text, " candidates, by %s: %zu of %zu qualify",
-			target_names[answer->target],
-			count_of(answer->reports, report_is_feasible), count);
+		buffer_printf(&page->text,
+			      " candidates, by %s: %zu of %zu qualify",
+			      target_names[answer->target],
+			      answer_count(answer, "feasible"),
+			      answer_run_count(answer));
 	add_text(page, "title");
 }
 
@@ -168,14 +172,10 @@ static void add_title(struct page *page)
 static void add_notes(struct page *page)
 {
 	const json_t *skipped = page->answer->skipped;
-	size_t count = json_array_size(page->answer->reports);
 	json_t *facts = json_array();
 
-	if (json_array_size(page->rows) < count)
-		buffer_printf(
-			&page->text,
-			"These are the first %zu of %zu; --top shows more. ",
-			json_array_size(page->rows), count);
+	coverage_of_search(&page->text, page->answer);
+	coverage_of_rows(&page->text, page->answer, page->listed);
 	if (is_comparison(page))
 		buffer_puts(&page->text,
 			    "Tokens/s per user are 1000 / mean TPOT. ");
@@ -236,14 +236,50 @@ static void add_tie(struct page *page)
 {
 	size_t tied = count_of(page->answer->reports, is_tied);
 
-	if (tied < 2)
+	if (!tied)
 		return;
+	if (tied == 1) {
+		buffer_puts(&page->text,
+			    "This is too close to call: the next differs by so "
+			    "little that real servers may come out in another "
+			    "order.");
+		add_text(page, "text");
+		return;
+	}
 	buffer_printf(&page->text,
 		      "This is too close to call: the %zu marked (tied) differ "
 		      "by so little that real servers may come out in another "
 		      "order.",
 		      tied);
 	add_text(page, "text");
+}
+
+static void add_settings(struct page *page)
+{
+	json_t *facts = json_array();
+
+	if (report_is_searched(report_at(page, 0)))
+		add_words(page, report_settings(report_at(page, 0)));
+	facts_add(facts, "Settings", &page->text);
+	add(page, "roles", facts);
+}
+
+/* Sets each run of optimization.compare beside the first. */
+static void add_compared(struct page *page)
+{
+	json_t *facts = json_array();
+
+	for (size_t i = 1; i < json_array_size(page->rows); i++) {
+		const json_t *row = json_array_get(page->rows, i);
+
+		if (!report_is_compared(report_at(page, i)))
+			continue;
+		buffer_puts(&page->text, json_text_at(row, "label"));
+		describe_beside(&page->text, row,
+				json_array_get(page->rows, 0));
+		facts_add(facts, name_of(page, "Beside ", i).text, &page->text);
+	}
+	add(page, "facts", facts);
 }
 
 /* Introduces the best run of several. */
@@ -264,8 +300,10 @@ static void add_first(struct page *page)
 			      json_text_at(first, "label"));
 	add_text(page, "text");
 	add(page, "roles", facts_of_roles(first));
+	add_settings(page);
 	add(page, "origin", row_origin(json_array_get(page->rows, 0)));
 	add_tie(page);
+	add_compared(page);
 }
 
 static void add_misses(struct page *page)
@@ -327,7 +365,13 @@ static json_t *warned_reports(const struct page *page, size_t count)
  */
 static void add_warnings(struct page *page)
 {
-	size_t count = answer_shown(page->answer);
+	size_t count = json_array_size(page->listed);
+
+	/* Only HTML lists more than answer_shown(), and it can select a run. */
+	if (count > answer_leaders(page->answer) +
+			    count_of(page->listed, report_is_compared))
+		count = answer_leaders(page->answer);
+
 	json_t *warned = warned_reports(page, count);
 	json_t *warnings = json_array();
 	const char *text;
@@ -404,10 +448,12 @@ static void add_rerun(struct page *page)
 	add(page, "code", rerun_command(report));
 }
 
-json_t *page_brief(const struct answer *answer, const json_t *rows)
+json_t *page_brief(const struct answer *answer, const json_t *listed,
+		   const json_t *rows)
 {
 	struct page page = {
 		.answer = answer,
+		.listed = listed,
 		.rows = rows,
 		.blocks = json_array(),
 	};
@@ -446,10 +492,12 @@ static void add_choice(struct page *page)
 	add_table(page, rows_of_latencies(first), latency_columns);
 }
 
-json_t *page_full(const struct answer *answer, const json_t *rows)
+json_t *page_full(const struct answer *answer, const json_t *listed,
+		  const json_t *rows)
 {
 	struct page page = {
 		.answer = answer,
+		.listed = listed,
 		.rows = rows,
 		.full_page = true,
 		.blocks = json_array(),

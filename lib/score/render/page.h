@@ -26,16 +26,18 @@
 #include "score/ranking/answer.h"
 
 /*
- * Returns a new, short page for a terminal. It has no headings. rows comes from
- * rows_of_reports(), and holds the answer's reports that are to be listed.
+ * Returns a new, short page for a terminal. It has no headings. listed holds
+ * the answer's reports that are to be listed, and rows their rows_of_reports().
  */
-json_t *page_brief(const struct answer *answer, const json_t *rows);
+json_t *page_brief(const struct answer *answer, const json_t *listed,
+		   const json_t *rows);
 
 /*
  * Returns a new, full page for a design review, with headings, assumptions and
- * a command to rerun the simulation. rows comes from rows_of_reports().
+ * a command to rerun the simulation. It takes what page_brief() does.
  */
-json_t *page_full(const struct answer *answer, const json_t *rows);
+json_t *page_full(const struct answer *answer, const json_t *listed,
+		  const json_t *rows);
 
 /* Returns whether a block of a page is of this kind. */
 bool block_is(const json_t *block, const char *kind);

@@ -5,7 +5,7 @@ const char *const format_names[] = { "table",	 "json", "csv",
 
 static void render_json(struct buffer *out, const struct answer *answer)
 {
-	for (size_t i = 0, count = answer_listed(answer); i < count; i++)
+	for (size_t i = 0; i < json_array_size(answer->reports); i++)
 		json_write_line(out, json_array_get(answer->reports, i));
 }
 

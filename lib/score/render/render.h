@@ -7,7 +7,7 @@
  *
  * A report is the JSON object with the configuration and metrics of one run,
  * simulated or benchmarked. A page is the text and tables for people. The
- * listed reports are all of them, or as many as --top allows.
+ * listed reports are all of the answer's; see answer_of_choices().
  */
 #ifndef SCORE_RENDER_RENDER_H
 #define SCORE_RENDER_RENDER_H

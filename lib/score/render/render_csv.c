@@ -13,7 +13,7 @@ void render_csv(struct buffer *out, const struct answer *answer)
 		"bottleneck", "timing", "client",
 		"file",	      "score",	NULL
 	};
-	json_t *rows = rows_of_reports(answer->reports, answer_listed(answer));
+	json_t *rows = rows_of_reports(answer->reports, UNSET);
 
 	sheet_write_csv(out, rows, keys, sweep_columns);
 	json_decref(rows);

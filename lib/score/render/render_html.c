@@ -7,7 +7,10 @@
 #include "base/number.h"
 #include "io/data_path.h"
 #include "io/input.h"
+#include "record/goal.h"
 #include "score/metrics/bottleneck.h"
+#include "score/ranking/candidate.h"
+#include "score/render/facts.h"
 #include "score/render/page.h"
 #include "score/render/rows.h"
 
@@ -82,10 +85,11 @@ static void copy_with_range(json_t *run, const json_t *row, const char *key)
 /* Returns what the charts need to know of one run. */
 static json_t *run_of(const json_t *report, const json_t *row)
 {
-	static const char *const keys[] = { "rank",	  "label",    "source",
-					    "status",	  "reason",   "group",
-					    "baseline",	  "client",   "file",
-					    "bottleneck", "used_gpus" };
+	static const char *const keys[] = { "rank",	  "label",     "source",
+					    "status",	  "reason",    "group",
+					    "baseline",	  "client",    "file",
+					    "bottleneck", "used_gpus", "fleet",
+					    "compared",	  "why" };
 	json_t *stages = json_array();
 	struct buffer limit = { 0 };
 
@@ -103,11 +107,15 @@ static json_t *run_of(const json_t *report, const json_t *row)
 			  json_at(report, "warnings"), "series",
 			  json_at(report, "series")));
 
+	if (report_is_searched(report))
+		json_put(run, "settings", report_settings(report));
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
 		copy_value(run, row, keys[i]);
 	copy_value(run, row, metric_key(METRIC_KV_CAPACITY_TOKENS));
 	copy_figure(run, row, metric_key(METRIC_REQUEST_THROUGHPUT_RPS));
 	copy_figure(run, row, metric_key(METRIC_OUTPUT_THROUGHPUT_TOK_S));
+	copy_figure(run, row, metric_key(METRIC_COST_PER_HOUR));
+	copy_figure(run, row, ROW_SLA_ATTAINMENT);
 	copy_figure(run, row, ROW_TOKENS_PER_GPU);
 	copy_figure(run, row, ROW_TOKENS_PER_USER);
 	copy_with_range(run, row, metric_key(METRIC_MEAN_TTFT_MS));
@@ -117,11 +125,15 @@ static json_t *run_of(const json_t *report, const json_t *row)
 
 static json_t *data_of(const struct answer *answer)
 {
-	json_t *rows = rows_of_reports(answer->reports, answer_listed(answer));
-	json_t *data = alloc_checked(json_pack("{s:o, s:[], s:[], s:[]}",
-					       "page", page_full(answer, rows),
-					       "stages", "statistics", "runs"));
+	json_t *rows = rows_of_reports(answer->reports, answer->target);
+	json_t *data = alloc_checked(
+		json_pack("{s:o, s:[], s:[], s:[]}", "page",
+			  page_full(answer, answer->reports, rows), "stages",
+			  "statistics", "runs"));
 
+	if (answer->target != UNSET)
+		json_put(data, "target",
+			 json_string(target_names[answer->target]));
 	for (size_t i = 0; i < TTFT_STAGES; i++)
 		json_append_printf(json_at(data, "stages"), "%s",
 				   metric_info(metric_of_stage(i))->title);

@@ -138,8 +138,9 @@ static void put_block(struct buffer *out, const json_t *block)
 
 void render_markdown(struct buffer *out, const struct answer *answer)
 {
-	json_t *rows = rows_of_reports(answer->reports, answer_shown(answer));
-	json_t *page = page_full(answer, rows);
+	json_t *shown = answer_shown(answer);
+	json_t *rows = rows_of_reports(shown, answer->target);
+	json_t *page = page_full(answer, shown, rows);
 
 	for (size_t i = 0; i < json_array_size(page); i++) {
 		if (i > 0)
@@ -148,4 +149,5 @@ void render_markdown(struct buffer *out, const struct answer *answer)
 	}
 	json_decref(page);
 	json_decref(rows);
+	json_decref(shown);
 }

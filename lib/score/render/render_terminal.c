@@ -7,6 +7,7 @@
 
 enum {
 	PAGE_WIDTH = 79,
+	RANK_WIDTH = 2, /* of the numbers before captions */
 	NAME_WIDTH = 13 /* of the column of facts' names */
 };
 
@@ -154,12 +155,114 @@ static void put_sheet(struct buffer *out, const json_t *sheet, bool of_runs)
 	text_table_finish(&table, out, "");
 }
 
+static bool is_caption(const json_t *sheet, size_t column)
+{
+	return json_at(json_array_get(json_at(sheet, "columns"), column),
+		       "caption");
+}
+
+/* Returns a new array of one item for each column that holds figures. */
+static json_t *figures_among(const json_t *items, const json_t *sheet)
+{
+	json_t *figures = json_array();
+
+	for (size_t i = 1; i < json_array_size(items); i++)
+		if (!is_caption(sheet, i))
+			json_array_append(figures, json_array_get(items, i));
+	return figures;
+}
+
+/* Appends a table of the sheet without its first column and its captions. */
+static void put_figures(struct buffer *out, const json_t *sheet)
+{
+	const json_t *rows = json_at(sheet, "rows");
+	json_t *figures = json_pack(
+		"{s:o, s:[]}", "columns",
+		figures_among(json_at(sheet, "columns"), sheet), "rows");
+
+	/* An empty first column lets the first figures align to the right. */
+	json_array_insert_new(json_at(figures, "columns"), 0, json_object());
+	for (size_t i = 0; i < json_array_size(rows); i++) {
+		json_t *cells = figures_among(
+			json_at(json_array_get(rows, i), "cells"), sheet);
+
+		json_array_insert_new(cells, 0,
+				      json_pack("{s:s}", "text", "  "));
+		json_append_under(figures, "rows",
+				  json_pack("{s:o}", "cells", cells));
+	}
+	put_sheet(out, figures, true);
+	json_decref(figures);
+}
+
+/*
+ * Appends a row's number and its captions, on one line if they fit, and else
+ * each on its own.
+ */
+static void put_captions(struct buffer *out, const json_t *cells,
+			 const json_t *sheet)
+{
+	const char *lead = json_text_at(json_array_get(cells, 0), "text");
+	struct buffer line = { 0 };
+
+	for (size_t i = 0; i < json_array_size(cells); i++) {
+		const char *text =
+			json_text_at(json_array_get(cells, i), "text");
+
+		if (!is_caption(sheet, i) || !*text)
+			continue;
+		if (line.length &&
+		    RANK_WIDTH + line.length + strlen(text) + 3 > PAGE_WIDTH) {
+			buffer_puts(&line, ":");
+			put_wrapped(out, lead, RANK_WIDTH,
+				    buffer_string(&line));
+			line.length = 0;
+			lead = "";
+		}
+		buffer_printf(&line, "%s%s", line.length ? ": " : "", text);
+	}
+	put_wrapped(out, lead, RANK_WIDTH, buffer_string(&line));
+	buffer_release(&line);
+}
+
+/*
+ * Appends a sheet whose rows are too long for one line: each has its captions
+ * first, and its figures below them.
+ */
+static void put_captioned_sheet(struct buffer *out, const json_t *sheet)
+{
+	const json_t *rows = json_at(sheet, "rows");
+	struct buffer table = { 0 };
+	size_t lines = 0;
+
+	put_figures(&table, sheet);
+	for (const char *at = buffer_string(&table); *at; at++)
+		if (*at == '\n')
+			lines++;
+	/* The table ends with one line for each row. */
+	for (const char *line = table.data; lines; lines--) {
+		size_t length = strcspn(line, "\n") + 1;
+
+		if (lines <= json_array_size(rows)) {
+			const json_t *row = json_array_get(
+				rows, json_array_size(rows) - lines);
+
+			put_captions(out, json_at(row, "cells"), sheet);
+		}
+		buffer_add(out, line, length);
+		line += length;
+	}
+	buffer_release(&table);
+}
+
 static void put_block(struct buffer *out, const json_t *block)
 {
 	const json_t *body = json_at(block, "body");
 
 	if (json_is_string(body))
 		put_wrapped(out, "", 0, json_string_value(body));
+	else if (is_caption(body, 1))
+		put_captioned_sheet(out, body);
 	else if (json_is_object(body))
 		put_sheet(out, body, block_is(block, "runs"));
 	else if (block_is(block, "warnings"))
@@ -172,8 +275,9 @@ static void put_block(struct buffer *out, const json_t *block)
 
 void render_terminal(struct buffer *out, const struct answer *answer)
 {
-	json_t *rows = rows_of_reports(answer->reports, answer_shown(answer));
-	json_t *page = page_brief(answer, rows);
+	json_t *shown = answer_shown(answer);
+	json_t *rows = rows_of_reports(shown, answer->target);
+	json_t *page = page_brief(answer, shown, rows);
 
 	for (size_t i = 0; i < json_array_size(page); i++) {
 		const json_t *block = json_array_get(page, i);
@@ -185,4 +289,5 @@ void render_terminal(struct buffer *out, const struct answer *answer)
 	}
 	json_decref(page);
 	json_decref(rows);
+	json_decref(shown);
 }

@@ -5,6 +5,8 @@
 #include "record/engine_spec.h"
 #include "score/metrics/bottleneck.h"
 #include "score/metrics/report.h"
+#include "score/ranking/candidate.h"
+#include "score/render/why.h"
 
 const char *row_key_text(struct row_key key)
 {
@@ -100,16 +102,20 @@ static json_t *warnings_of(const json_t *report)
 
 static void put_identity(json_t *row, const json_t *report)
 {
-	static const char *const keys[] = {
-		"rank",	    "label",  "source", "status", "group",
-		"baseline", "client", "file",	"pareto", "too_close_to_call",
-		"used_gpus"
-	};
+	static const char *const keys[] = { "rank",	 "label",
+					    "source",	 "status",
+					    "group",	 "baseline",
+					    "client",	 "file",
+					    "pareto",	 "too_close_to_call",
+					    "used_gpus", "fleet",
+					    "fleet_rank" };
 	struct buffer reason = { 0 };
 
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
 		if (json_at(report, keys[i]))
 			json_object_set(row, keys[i], json_at(report, keys[i]));
+	if (report_is_compared(report))
+		json_put(row, "compared", json_true());
 	json_put(row, "run", marked_label(report));
 	json_put(row, "timing", timing_of(report));
 	json_put(row, "bottleneck", bottleneck_name(report));
@@ -205,19 +211,23 @@ static void compare(json_t *row, const json_t *baseline)
 			    1);
 }
 
-json_t *rows_of_reports(const json_t *reports, size_t count)
+json_t *rows_of_reports(const json_t *reports, int target)
 {
 	json_t *rows = json_array();
 	json_t *baselines = json_object();
 
 	for (size_t i = 0; i < json_array_size(reports); i++) {
 		const json_t *report = json_array_get(reports, i);
-		bool is_baseline = json_is_true(json_at(report, "baseline"));
-		json_t *row = i < count || is_baseline ? row_of(report) : NULL;
+		json_t *row = row_of(report);
+		struct buffer why = { 0 };
 
-		if (i < count)
-			json_array_append(rows, row);
-		if (is_baseline)
+		if (target != UNSET)
+			why_it_lost(&why, report, json_array_get(reports, 0),
+				    target);
+		if (why.length)
+			json_put(row, "why", json_take_text(&why));
+		json_array_append(rows, row);
+		if (json_is_true(json_at(report, "baseline")))
 			json_put(baselines, json_text_at(row, "group"),
 				 json_incref(row));
 		json_decref(row);

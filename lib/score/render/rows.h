@@ -47,11 +47,13 @@ struct annotation_key annotation_key(const char *prefix, const char *key);
 double row_annotation(const json_t *row, const char *prefix, const char *key);
 
 /*
- * Returns a row for each of the first count reports. It holds the run's rank,
+ * Returns a row for each report. It holds the run's rank,
  * label and status, its metrics, and figures that follow from them, such as
  * tokens a second for each GPU. A failed run's row has no latency or rate.
+ * Unless the enum target that they were ranked by is UNSET, a row also says
+ * "why" it is behind the first.
  */
-json_t *rows_of_reports(const json_t *reports, size_t count);
+json_t *rows_of_reports(const json_t *reports, int target);
 
 /*
  * Takes one row of rows_of_reports(), and returns a row of statistics for each

@@ -139,6 +139,17 @@ static bool is_wanted(const struct sheet_column *column, const json_t *rows,
 	return true;
 }
 
+static json_t *head_of(const struct sheet_column *column)
+{
+	bool left = column->style == CELL_TEXT || column->style == CELL_BAR;
+	json_t *head = json_pack("{s:s, s:s*, s:b}", "title", title_of(column),
+				 "band", column->band, "left", left);
+
+	if (column->flags & COLUMN_CAPTION)
+		json_put(head, "caption", json_true());
+	return head;
+}
+
 json_t *sheet_new(const json_t *rows, const struct sheet_column *const *columns,
 		  bool full_page)
 {
@@ -156,12 +167,7 @@ json_t *sheet_new(const json_t *rows, const struct sheet_column *const *columns,
 
 		if (!is_wanted(column, rows, full_page))
 			continue;
-		json_array_append_new(
-			heads,
-			json_pack("{s:s, s:s*, s:b}", "title", title_of(column),
-				  "band", column->band, "left",
-				  column->style == CELL_TEXT ||
-					  column->style == CELL_BAR));
+		json_array_append_new(heads, head_of(column));
 		for (size_t i = 0; i < json_array_size(rows); i++)
 			json_array_append_new(
 				json_at(json_array_get(lines, i), "cells"),

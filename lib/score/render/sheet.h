@@ -30,6 +30,8 @@ enum column_flag {
 	COLUMN_IF_ANY = 1,	 /* left out if no row has a value */
 	COLUMN_IF_VARIED = 2,	 /* left out if all rows have the same value */
 	COLUMN_IF_FULL_PAGE = 4, /* left out on a terminal */
+	/* A text that a terminal puts on a line above its row's figures. */
+	COLUMN_CAPTION = 8,
 };
 
 struct sheet_column {
@@ -61,10 +63,11 @@ const char *figure_caption(enum metric metric);
  * full_page is false for a terminal. A sheet is this JSON object, in which "?"
  * marks a member that may be absent:
  *
- *   columns: [{title, band?, left}]
+ *   columns: [{title, band?, left, caption?}]
  *   rows:    [{group?, cells: [{text, value?, versus?, range?}]}]
  *
- * left is true for a column that is aligned left. value is the unrounded
+ * left is true for a column that is aligned left, and caption for
+ * COLUMN_CAPTION. value is the unrounded
  * number, and versus and range are the texts of its annotations.
  */
 json_t *sheet_new(const json_t *rows, const struct sheet_column *const *columns,

@@ -1,0 +1,244 @@
+#include "score/ranking/order.h"
+
+#include "score/metrics/report.h"
+#include "score/ranking/candidate.h"
+
+/*
+ * Orders two figures for qsort(). NAN, which is unknown, comes after the rest.
+ */
+static int higher_first(double a, double b)
+{
+	if (isnan(a))
+		return isnan(b) ? 0 : 1;
+	if (isnan(b) || a > b)
+		return -1;
+	return a < b ? 1 : 0;
+}
+
+static int lower_first(double a, double b)
+{
+	return higher_first(-a, -b);
+}
+
+static double user_speed(const struct contender *contender)
+{
+	return contender->verdict.figures.tokens_per_user;
+}
+
+/* Orders two contenders of one standing. */
+static int compare_merits(const struct contender *a, const struct contender *b)
+{
+	const struct figures *x = &a->verdict.figures, *y = &b->verdict.figures;
+	bool seeks_least = target_seeks_least(a->verdict.target);
+	int order = lower_first(a->verdict.miss, b->verdict.miss);
+
+	/* So those of one whole share keep their order, whoever else comes. */
+	if (!order)
+		order = lower_first(a->own_miss, b->own_miss);
+	if (!order)
+		order = higher_first(a->verdict.score, b->verdict.score);
+	if (!order && seeks_least)
+		order = higher_first(x->good_tokens_per_second,
+				     y->good_tokens_per_second);
+	if (!order && seeks_least)
+		order = lower_first(x->e2e_ms, y->e2e_ms);
+	if (!order)
+		order = lower_first(x->gpus, y->gpus);
+	if (!order)
+		order = strcmp(a->config.data, b->config.data);
+	if (!order)
+		order = compare64((int64_t)a->position, (int64_t)b->position);
+	return order;
+}
+
+static bool is_on_front(const struct contender *contender)
+{
+	return contender->verdict.target == TARGET_PARETO &&
+	       contender->verdict.standing == STANDING_QUALIFIES;
+}
+
+static int best_first(const void *left, const void *right)
+{
+	const struct contender *a = left;
+	const struct contender *b = right;
+	int order = compare64(a->verdict.standing, b->verdict.standing);
+
+	if (!order && is_on_front(a))
+		order = lower_first(user_speed(a), user_speed(b));
+	return order ? order : compare_merits(a, b);
+}
+
+static enum standing standing_of_its_own(const struct contender *contender)
+{
+	if (contender->verdict.standing == STANDING_DOMINATED)
+		return STANDING_QUALIFIES;
+	return contender->verdict.standing;
+}
+
+static int best_score_first(const void *left, const void *right)
+{
+	int order = compare64(standing_of_its_own(left),
+			      standing_of_its_own(right));
+
+	return order ? order : compare_merits(left, right);
+}
+
+/*
+ * Takes off the Pareto front each contender that another beats in score or in
+ * user speed, and at least equals in both. The entries that qualify must come
+ * first, by rising user speed and then by falling score. This walks back from
+ * the fastest, one run of equal speeds at a time.
+ */
+static void mark_dominated(struct contender *entries, size_t count)
+{
+	double faster_score = -INFINITY; /* the best among faster entries */
+
+	while (count &&
+	       entries[count - 1].verdict.standing != STANDING_QUALIFIES)
+		count--;
+	while (count) {
+		size_t first = count - 1;
+
+		while (first && user_speed(&entries[first - 1]) ==
+					user_speed(&entries[first]))
+			first--;
+
+		double top_score = entries[first].verdict.score;
+
+		for (; count > first; count--) {
+			struct verdict *verdict = &entries[count - 1].verdict;
+
+			if (verdict->score <= faster_score ||
+			    verdict->score < top_score)
+				verdict->standing = STANDING_DOMINATED;
+		}
+		faster_score = fmax(faster_score, top_score);
+	}
+}
+
+void contenders_sort(struct contenders contenders)
+{
+	struct contender *items = contenders.items;
+
+	if (!contenders.count)
+		return;
+	qsort(items, contenders.count, sizeof(*items), best_first);
+	if (items->verdict.target != TARGET_PARETO)
+		return;
+	mark_dominated(items, contenders.count);
+	qsort(items, contenders.count, sizeof(*items), best_first);
+}
+
+void contenders_sort_by_score(struct contenders contenders)
+{
+	qsort(contenders.items, contenders.count, sizeof(*contenders.items),
+	      best_score_first);
+}
+
+bool contender_extends_front(const struct contender *contender, json_t *seen)
+{
+	const json_t *last = json_object_get(seen, contender->fleet.data);
+
+	if (!is_on_front(contender) ||
+	    (last && json_number_value(last) == user_speed(contender)))
+		return false;
+	json_put(seen, contender->fleet.data,
+		 json_finite_or_null(user_speed(contender)));
+	return true;
+}
+
+const char *contender_status(const struct contender *contender)
+{
+	static const char *const statuses[] = {
+		[STANDING_QUALIFIES] = "feasible",
+		[STANDING_DOMINATED] = "feasible",
+		[STANDING_UNRANKED] = "feasible",
+		[STANDING_MISSES] = "infeasible",
+		[STANDING_FAILED] = "failed",
+	};
+
+	return statuses[contender->verdict.standing];
+}
+
+double most_whole_share(const json_t *reports)
+{
+	double most = 0;
+
+	for (size_t i = 0; i < json_array_size(reports); i++) {
+		const json_t *report = json_array_get(reports, i);
+
+		if (report_is_proposed(report))
+			most = fmax(most, share_served_whole(report));
+	}
+	return most;
+}
+
+/* A search proposes nothing over its budget, but a compared fleet may be. */
+static void hold_to_budget(struct verdict *verdict, json_t *report)
+{
+	double gpus = verdict->figures.gpus;
+	double budget =
+		json_number_at(report, "search.constraints.max_candidate_gpus");
+
+	if (!report_is_compared(report) || !report_completed(report) ||
+	    !(gpus > budget))
+		return;
+	json_append_under(report, "misses",
+			  json_pack("{s:s, s:f, s:f}", "metric", "used_gpus",
+				    "value", gpus, "at_most", budget));
+	verdict->miss = fmax(verdict->miss, gpus / budget);
+	verdict->standing = STANDING_MISSES;
+}
+
+static bool judge(struct contender *contender, const struct criteria *criteria,
+		  struct arena *arena, struct error *error)
+{
+	json_t *report = contender->report;
+	struct criteria own = *criteria;
+
+	own.least_whole_share = 0;
+	if (!verdict_reach(&contender->verdict, report, &own, arena, error))
+		return false;
+	contender->own_miss = contender->verdict.miss;
+	if (share_served_whole(report) < criteria->least_whole_share &&
+	    !verdict_reach(&contender->verdict, report, criteria, arena, error))
+		return false;
+	hold_to_budget(&contender->verdict, report);
+	if (report_is_searched(report))
+		candidate_fleet_key(&contender->fleet, report);
+	buffer_string(&contender->fleet);
+	json_write(&contender->config, json_at(report, "config"), JSON_SORTED);
+	buffer_string(&contender->config);
+	return true;
+}
+
+bool contenders_judge(struct contenders *contenders, const json_t *reports,
+		      const struct criteria *criteria, struct error *error)
+{
+	struct arena arena = { 0 };
+	bool ok = true;
+
+	contenders->count = json_array_size(reports);
+	contenders->items =
+		xcalloc(contenders->count, sizeof(*contenders->items));
+	for (size_t i = 0; ok && i < contenders->count; i++) {
+		struct contender *contender = &contenders->items[i];
+
+		contender->report = json_incref(json_array_get(reports, i));
+		contender->position = i;
+		ok = judge(contender, criteria, &arena, error);
+		arena_reset(&arena);
+	}
+	arena_release(&arena);
+	return ok;
+}
+
+void contenders_release(struct contenders *contenders)
+{
+	for (size_t i = 0; i < contenders->count; i++) {
+		json_decref(contenders->items[i].report);
+		buffer_release(&contenders->items[i].fleet);
+		buffer_release(&contenders->items[i].config);
+	}
+	free(contenders->items);
+}

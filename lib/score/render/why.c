@@ -1,0 +1,183 @@
+#include "score/render/why.h"
+
+#include "record/goal.h"
+#include "score/metrics/report.h"
+#include "score/render/sheet.h"
+
+/* A miss reads: before, its value, after, and its limit. */
+static const struct wording {
+	struct row_key key;
+	enum cell_style style;
+	const char *before, *after;
+} wordings[] = {
+	{ .key.metric = METRIC_MEAN_TTFT_MS,
+	  .style = CELL_FIGURE,
+	  .before = "mean TTFT ",
+	  .after = " ms, limit " },
+	{ .key.metric = METRIC_MEAN_TPOT_MS,
+	  .style = CELL_FIGURE,
+	  .before = "mean TPOT ",
+	  .after = " ms, limit " },
+	{ .key.metric = METRIC_MEAN_LONGEST_ITL_MS,
+	  .style = CELL_FIGURE,
+	  .before = "mean longest gap ",
+	  .after = " ms, limit " },
+	{ .key.metric = METRIC_MEAN_E2E_LATENCY_MS,
+	  .style = CELL_FIGURE,
+	  .before = "mean latency ",
+	  .after = " ms, limit " },
+	{ .key.metric = METRIC_GOODPUT_REQUEST_THROUGHPUT_RPS,
+	  .style = CELL_FIGURE,
+	  .before = "",
+	  .after = " good requests/s, needs " },
+	{ .key.name = ROW_SLA_ATTAINMENT,
+	  .style = CELL_SHARE,
+	  .before = "",
+	  .after = " in SLA, needs " },
+	{ .key.name = "share_served_whole",
+	  .style = CELL_SHARE,
+	  .before = "serves ",
+	  .after = " of requests whole, needs " },
+	{ .key.name = "used_gpus",
+	  .style = CELL_WHOLE,
+	  .before = "",
+	  .after = " GPUs, budget " },
+};
+
+/*
+ * Returns false, and appends nothing, if the miss has no short wording, or if
+ * rounding would hide it.
+ */
+static bool describe_briefly(struct buffer *out, const json_t *miss)
+{
+	double value = json_number_at(miss, "value");
+	double limit = fmax(json_number_at(miss, "at_most"),
+			    json_number_at(miss, "at_least"));
+
+	for (size_t i = 0; !isnan(value) && i < COUNT_OF(wordings); i++) {
+		const struct wording *wording = &wordings[i];
+		struct grouped own = figure_text(value, wording->style);
+		struct grouped bound = figure_text(limit, wording->style);
+
+		if (strcmp(json_text_at(miss, "metric"),
+			   row_key_text(wording->key)) != 0 ||
+		    strcmp(own.text, bound.text) == 0)
+			continue;
+		buffer_printf(out, "%s%s%s%s", wording->before, own.text,
+			      wording->after, bound.text);
+		return true;
+	}
+	return false;
+}
+
+static void describe_misses(struct buffer *out, const json_t *report)
+{
+	json_t *one_miss = json_copy((json_t *)report);
+	json_t *miss;
+	size_t i;
+
+	json_array_foreach(json_at(report, "misses"), i, miss) {
+		if (i > 0)
+			buffer_puts(out, "; ");
+		if (describe_briefly(out, miss))
+			continue;
+		json_put(one_miss, "misses", json_pack("[O]", miss));
+		report_describe_misses(out, one_miss);
+	}
+	json_decref(one_miss);
+}
+
+/* What follows the percentage by which a score is behind the first's. */
+static const char *shortfall_words(enum target target)
+{
+	switch (target) {
+	case TARGET_THROUGHPUT_PER_GPU:
+		return "less throughput per GPU";
+	case TARGET_GOODPUT:
+		return "less goodput";
+	case TARGET_GOODPUT_PER_GPU:
+		return "less goodput per GPU";
+	case TARGET_THROUGHPUT_PER_USER:
+		return "slower for each user";
+	case TARGET_TTFT:
+		return "longer TTFT";
+	case TARGET_E2E_LATENCY:
+		return "longer latency";
+	case TARGET_COST_PER_TOKEN:
+		return "more cost per token";
+	default:
+		return "less throughput";
+	}
+}
+
+/* Says what broke a tie of scores; docs/search.md has the order. */
+static const char *tie_words(const json_t *report, const json_t *first,
+			     enum target target)
+{
+	const enum metric goodput = METRIC_GOODPUT_OUTPUT_THROUGHPUT_TOK_S;
+	const enum metric latency = METRIC_MEAN_E2E_LATENCY_MS;
+
+	if (target_seeks_least(target)) {
+		if (report_metric(report, goodput) <
+		    report_metric(first, goodput))
+			return ", with less goodput";
+		if (report_metric(report, latency) >
+		    report_metric(first, latency))
+			return ", with longer latency";
+	}
+	if (json_number_at(report, "used_gpus") >
+	    json_number_at(first, "used_gpus"))
+		return ", on more GPUs";
+	return "";
+}
+
+static void describe_tie(struct buffer *out, const json_t *report,
+			 const json_t *first, enum target target)
+{
+	if (target == TARGET_COST)
+		buffer_puts(out, "costs the same");
+	else if (target == TARGET_MIN_GPUS)
+		buffer_puts(out, "as many GPUs");
+	else
+		buffer_puts(out, "scores the same");
+	buffer_puts(out, tie_words(report, first, target));
+}
+
+static void describe_gap(struct buffer *out, double gap, double best,
+			 enum target target)
+{
+	double ratio = gap / fabs(best);
+	struct grouped share = figure_text(ratio, CELL_SHARE);
+	const char *percent = ratio < 0.001 ? "under 0.1%" : share.text;
+
+	if (target == TARGET_MIN_GPUS)
+		buffer_printf(out, "needs %s more GPU%s",
+			      figure_text(gap, CELL_WHOLE).text,
+			      gap == 1 ? "" : "s");
+	else if (target == TARGET_COST)
+		buffer_printf(out, "costs %s more", percent);
+	else
+		buffer_printf(out, "%s %s", percent, shortfall_words(target));
+}
+
+void why_it_lost(struct buffer *out, const json_t *report, const json_t *first,
+		 int target)
+{
+	double best = json_number_at(first, "score");
+	double gap = best - json_number_at(report, "score");
+
+	if (!report_completed(report))
+		buffer_puts(out, "no request completed");
+	else if (json_at(report, "misses"))
+		describe_misses(out, report);
+	else if (report == first || json_is_true(json_at(report, "pareto")) ||
+		 isnan(gap))
+		return;
+	else if (target == TARGET_PARETO)
+		buffer_puts(out,
+			    "another is as good both per GPU and per user");
+	else if (gap > 0)
+		describe_gap(out, gap, best, (enum target)target);
+	else
+		describe_tie(out, report, first, (enum target)target);
+}

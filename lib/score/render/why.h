@@ -1,0 +1,20 @@
+/*
+ * This module says in a few words why a run is not the first of its ranking,
+ * for the tables of aisim-score. A report is the JSON object with the
+ * configuration and metrics of one run, and a target is what it is ranked by.
+ */
+#ifndef SCORE_RENDER_WHY_H
+#define SCORE_RENDER_WHY_H
+
+#include "io/json.h"
+
+/*
+ * Appends the limits that a ranked report misses, as in "TTFT 620 ms, limit
+ * 500". If it misses none, appends how it falls behind the first report, as in
+ * "costs 17% more". Appends nothing for a first that qualifies, for a point of
+ * the Pareto front, or if the score is not known. target is an enum target.
+ */
+void why_it_lost(struct buffer *out, const json_t *report, const json_t *first,
+		 int target);
+
+#endif
