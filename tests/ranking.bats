@@ -72,12 +72,12 @@ order() {
 			'scheduler.max_sequences={choices: [2, 4, 8]}' \
 			traffic.source.output_tokens=1 traffic.load.concurrency=8 \
 			evaluation.sla.ttft_ms=15 "$@" | rank |
-			jq -cs 'map(select(.status == "feasible") | .label)'
+			jq -cs 'map(select(.status == "feasible") | .label | split(", ")[-1])'
 	}
 
 	same "$(winners | jq length)" 3
-	same "$(winners optimization.strict_sla=true)" '["max_sequences=8","max_sequences=4"]'
-	same "$(winners evaluation.sla.attainment=0.6)" '["max_sequences=8"]'
+	same "$(winners optimization.strict_sla=true)" '["max_sequences 8","max_sequences 4"]'
+	same "$(winners evaluation.sla.attainment=0.6)" '["max_sequences 8"]'
 }
 
 @test "a candidate cannot win by turning the long requests away" {
@@ -173,9 +173,9 @@ order() {
 		rank --save out >ranked.jsonl
 	rm host.json
 
-	same "$(jq -r .label ranked.jsonl | sort | paste -sd ,)" \
-		"$(printf '%s\n' mode={aggregated,disaggregated}' encoder='{native,none} |
-			paste -sd ,)"
+	same "$(jq -r .label ranked.jsonl | LC_ALL=C sort)" "$(printf 'SGLang, 1 x TP1 %son H200\n' \
+		'encoder + 1 x TP1 '{aggregated,'prefill + 1 x TP1 decode'}' ' \
+		'' 'prefill + 1 x TP1 decode ')"
 	for i in 0 1 2 3; do
 		aisim-compile "out/$(jq -r ".candidates[$i].config_path" out/recommendation.json)" |
 			rank | jq -S .metrics >again.json
@@ -208,7 +208,8 @@ order() {
 			aisim-score | jq -cs 'map(.label | values) | sort'
 	}
 	same "$(labels --set 'engine.backend={choices: [sglang, vllm]}')" \
-		'["backend=sglang","backend=vllm"]'
-	same "$(labels --set 'router.rank_policy={choices: [round_robin, least_loaded]}')" \
-		'["rank_policy=least_loaded","rank_policy=round_robin"]'
+		'["SGLang, 1 x TP1 on H200","vLLM, 1 x TP1 on H200"]'
+	same "$(labels --set 'router.rank_policy={choices: [round_robin, least_loaded]}' |
+		jq -c 'map(ltrimstr("SGLang, 1 x TP1 on H200, "))')" \
+		'["rank_policy least_loaded","rank_policy round_robin"]'
 }

@@ -65,17 +65,6 @@ static void describe_layout(struct buffer *out, const json_t *sizes)
 				      json_number_at(sizes, splits[i].key));
 }
 
-static void describe_role(struct buffer *out, const json_t *worker,
-			  enum role_kind role)
-{
-	if (role == ROLE_ENCODER)
-		describe_layout(out, worker);
-	else
-		describe_layout(out, json_at(worker, "parallelism"));
-	if (role != ROLE_AGGREGATED)
-		buffer_printf(out, " %s", role_names[role]);
-}
-
 void fleet_describe(struct buffer *out, const json_t *config)
 {
 	const json_t *engine = json_at(config, "engine");
@@ -87,14 +76,19 @@ void fleet_describe(struct buffer *out, const json_t *config)
 		name = backend_traits(backend)->title;
 	buffer_puts(out, name);
 	for (size_t i = 0; i < COUNT_OF(spoken_order); i++) {
-		const json_t *worker = worker_of(engine, spoken_order[i]);
+		enum role_kind role = spoken_order[i];
+		const json_t *worker = worker_of(engine, role);
 
 		if (!worker)
 			continue;
 		if (unsaid && strcmp(unsaid, hardware_of(engine, worker)) != 0)
 			describe_gpu(out, unsaid);
 		buffer_puts(out, unsaid ? " + " : ", ");
-		describe_role(out, worker, spoken_order[i]);
+		describe_layout(out, role == ROLE_ENCODER
+					     ? worker
+					     : json_at(worker, "parallelism"));
+		if (unsaid || role != ROLE_AGGREGATED)
+			buffer_printf(out, " %s", role_names[role]);
 		unsaid = hardware_of(engine, worker);
 	}
 	if (unsaid)

@@ -161,6 +161,9 @@ bool save_recommendation(struct save *save, const struct answer *answer,
 	struct buffer csv = { 0 };
 	size_t saved = answer_leaders(answer);
 
+	/* Runs of optimization.compare may follow the first --top. */
+	if (answer->top && saved > answer->top)
+		saved = answer->top;
 	while (saved &&
 	       !report_is_feasible(json_array_get(answer->reports, saved - 1)))
 		saved--;

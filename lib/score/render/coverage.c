@@ -26,6 +26,8 @@ void coverage_of_search(struct buffer *out, const struct answer *answer)
 		whole(effort->replayed ? effort->replayed : proposed).text,
 		whole(effort->ruled_out).text,
 		whole(answer_skipped(answer)).text);
+	if (json_at(json_array_get(answer->reports, 0), "search.billed"))
+		buffer_puts(out, "GPUs and costs are those of whole nodes. ");
 	if (effort->timed_out)
 		buffer_puts(out,
 			    "optimizer.max_seconds cut the search short, so "

@@ -10,8 +10,9 @@
 #include "score/ranking/answer.h"
 
 /*
- * Appends how many candidates were replayed, ruled out and skipped, and whether
- * time ran out. Appends nothing if the answer is not that of a search.
+ * Appends how many candidates were replayed, ruled out and skipped, whether
+ * whole nodes are billed, and whether time ran out. Appends nothing if the
+ * answer is not that of a search.
  */
 void coverage_of_search(struct buffer *out, const struct answer *answer);
 

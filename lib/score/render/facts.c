@@ -61,9 +61,10 @@ json_t *report_deployment(const json_t *report)
 		if (!strstr(label, model))
 			buffer_printf(&text, " (%s)", model);
 	} else if (json_object_size(json_at(engine, "workers")) > 1) {
-		buffer_printf(&text, "%s on %s GPUs (%s)", model,
-			      whole(json_number_at(report, "used_gpus")).text,
-			      backend);
+		buffer_printf(
+			&text, "%s on %s GPUs (%s)", model,
+			whole(report_metric(report, METRIC_TOTAL_GPUS)).text,
+			backend);
 	} else {
 		buffer_printf(&text, "%s on ", model);
 		describe_workers(&text, engine, ROLE_AGGREGATED, backend);

@@ -52,11 +52,13 @@ static void put_facts(struct buffer *out, const json_t *facts,
 {
 	for (size_t i = 0; i < json_array_size(facts); i++) {
 		const json_t *fact = json_array_get(facts, i);
+		struct buffer lead = { 0 };
 
-		buffer_puts(out, indent);
-		put_wrapped(out, json_string_value(json_array_get(fact, 0)),
-			    NAME_WIDTH - (int)strlen(indent),
+		buffer_printf(&lead, "%s%s", indent,
+			      json_string_value(json_array_get(fact, 0)));
+		put_wrapped(out, buffer_string(&lead), NAME_WIDTH,
 			    json_string_value(json_array_get(fact, 1)));
+		buffer_release(&lead);
 	}
 }
 
