@@ -6,7 +6,8 @@
  * A run on generated traffic starts at no less than the traffic's own count,
  * and is repeated at greater lengths until its verdict is steady: no longer in
  * doubt for its length or its seed. One that is still in doubt at the longest
- * length does not qualify. A recorded trace and a capacity load run once.
+ * length does not qualify. A recorded trace runs once, and so does a capacity
+ * load, which replay lengthens itself.
  *
  * The outcome depends only on the inputs, which are only read, so any number of
  * threads may judge at once.
@@ -23,13 +24,15 @@ struct judgement {
 	/*
 	 * The last run's metrics, as predict() gives them, which the caller
 	 * owns. They are NULL if it was stopped early. The verdict then has
-	 * only its target, its standing, its cause and a least miss.
+	 * only its target, its standing, its cause and the miss of the results
+	 * until then.
 	 */
 	json_t *metrics;
 
 	/*
-	 * The requests or sessions of the last run, or UNSET for a trace. With
-	 * this count in its spec, the pipeline reaches the same verdict.
+	 * The requests or sessions of the last run, or UNSET if the traffic's
+	 * own stop stands. With this count in its spec, the pipeline reaches
+	 * the same verdict.
 	 */
 	int64_t count;
 

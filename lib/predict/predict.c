@@ -2,7 +2,7 @@
 
 #include "predict/stream_rounding.h"
 #include "replay/capacity.h"
-#include "score/metrics/summary.h"
+#include "score/metrics/outlook.h"
 
 static const struct sla no_sla = {
 	.ttft_ms = UNSET,
@@ -21,6 +21,7 @@ struct feeder {
 /* The sink that stands where aisim-score does in the pipeline. */
 struct scorer {
 	struct result_sink observer;
+	const struct traffic *traffic;
 	struct summary summary;
 	json_t *metrics; /* NULL unless the run has reached its end */
 };
@@ -58,6 +59,7 @@ static void add_totals(void *context, const struct totals *totals)
 	const struct result_sink *observer = &scorer->observer;
 
 	scorer->metrics = summary_metrics(&scorer->summary, totals);
+	outlook_put(scorer->metrics, &scorer->summary, totals, scorer->traffic);
 	if (observer->end)
 		observer->end(observer->context, totals);
 }
@@ -99,6 +101,7 @@ bool predict(const struct prediction *prediction, json_t **metrics,
 {
 	struct scorer scorer = {
 		.observer = prediction->observer,
+		.traffic = prediction->traffic,
 		.summary.sla = prediction->sla ? *prediction->sla : no_sla,
 	};
 	struct traffic_reader reader;
@@ -120,10 +123,8 @@ int64_t prediction_result_count(const struct prediction *prediction)
 	const struct import *trace = prediction->trace;
 	int64_t count = 0;
 
-	if (traffic->source.type == SOURCE_SYNTHETIC)
-		return traffic_count(traffic);
-	if (traffic->source.type == SOURCE_SESSION)
-		return traffic_count(traffic) * traffic->source.session.turns;
+	if (traffic->source.type != SOURCE_TRACE)
+		return traffic_count(traffic) * traffic_turns(traffic);
 	for (size_t i = 0; i < trace->rows.count; i++)
 		if (!trace->rows.items[i].request.warmup)
 			count++;

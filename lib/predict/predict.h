@@ -58,8 +58,8 @@ struct prediction {
  * It returns false, also with NULL, if the observer fails the run or the
  * requests cannot be made or replayed.
  *
- * A capacity load is replayed at many rates from a temporary file, as in
- * aisim-replay. The observer then sees only the run at the rate that is found.
+ * A capacity load is replayed at many rates, as in aisim-replay. The observer
+ * then sees only the run at the rate that is found.
  */
 bool predict(const struct prediction *prediction, json_t **metrics,
 	     struct error *error);
@@ -67,7 +67,8 @@ bool predict(const struct prediction *prediction, json_t **metrics,
 /*
  * Returns how many results the observer gets if the run is not stopped: one for
  * each request, the warm-up aside. From this an observer can tell, before the
- * run, how many requests may miss the SLA.
+ * run, how many requests may miss the SLA. Under a capacity load it is only
+ * the least.
  */
 int64_t prediction_result_count(const struct prediction *prediction);
 

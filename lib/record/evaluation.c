@@ -133,3 +133,111 @@ bool sla_is_met(const struct sla *sla, const struct result_record *result)
 {
 	return sla_first_miss(sla, result) == BOUNDS;
 }
+
+/* Returns the bound that a request cut off can no longer meet, or BOUNDS. */
+static enum bound first_miss_so_far(const struct sla *sla,
+				    const struct result_record *result)
+{
+	const struct milestones *at = &result->at;
+	int64_t now_ns = result->terminal_ns;
+	int64_t gaps = result->requested_output_length - 1;
+	bool started = at->first_token_ns != UNSET;
+
+	if (!within(now_ns - at->arrival_ns, 1, sla->e2e_ms))
+		return BOUND_E2E;
+	if (!within((started ? at->first_token_ns : now_ns) - at->arrival_ns, 1,
+		    sla->ttft_ms))
+		return BOUND_TTFT;
+	if (!started || gaps < 1)
+		return BOUNDS;
+	if (!within(now_ns - at->first_token_ns, gaps, sla->itl_ms))
+		return BOUND_ITL;
+	if (!within(max64(result->longest_gap_ns,
+			  now_ns - result->last_token_ns),
+		    1, sla->max_itl_ms))
+		return BOUND_MAX_ITL;
+	return BOUNDS;
+}
+
+/* Sets *missed to the bound missed first, or to BOUNDS if there is none. */
+static enum sla_outcome judge(const struct sla *sla,
+			      const struct result_record *result,
+			      enum bound *missed)
+{
+	*missed = BOUNDS;
+	if (result->status == TERMINAL_COMPLETED) {
+		*missed = sla_first_miss(sla, result);
+		return *missed == BOUNDS ? SLA_MET : SLA_MISSED;
+	}
+	if (result->status != TERMINAL_INCOMPLETE)
+		return SLA_MISSED;
+	if (result->at.arrival_ns != UNSET && result->terminal_ns != UNSET)
+		*missed = first_miss_so_far(sla, result);
+	return *missed == BOUNDS ? SLA_PENDING : SLA_MISSED;
+}
+
+enum sla_outcome sla_outcome_of(const struct sla *sla,
+				const struct result_record *result)
+{
+	enum bound missed;
+
+	return judge(sla, result, &missed);
+}
+
+enum sla_outcome misses_add(struct misses *misses, const struct sla *sla,
+			    const struct result_record *result)
+{
+	enum bound missed;
+	enum sla_outcome outcome = judge(sla, result, &missed);
+
+	if (outcome == SLA_MISSED) {
+		misses->count++;
+		misses->by_bound[missed]++;
+	}
+	return outcome;
+}
+
+enum bound misses_commonest(const struct misses *misses)
+{
+	enum bound commonest = BOUNDS;
+
+	for (enum bound bound = 0; bound < BOUNDS; bound++)
+		if (misses->by_bound[bound] > misses->by_bound[commonest])
+			commonest = bound;
+	return commonest;
+}
+
+double sla_bound_ms(const struct sla *sla, enum bound bound)
+{
+	const double bounds_ms[BOUNDS] = {
+		[BOUND_TTFT] = sla->ttft_ms,
+		[BOUND_ITL] = sla->itl_ms,
+		[BOUND_E2E] = sla->e2e_ms,
+		[BOUND_MAX_ITL] = sla->max_itl_ms,
+	};
+
+	return bounds_ms[bound];
+}
+
+bool bounded_latencies(const struct result_record *result,
+		       double latency_ms[static BOUNDS])
+{
+	const struct milestones *at = &result->at;
+	int64_t gaps = result->output_length - 1;
+
+	if (result->status != TERMINAL_COMPLETED || gaps < 0)
+		return false;
+	latency_ms[BOUND_TTFT] =
+		ms_from_ns(at->first_token_ns - at->arrival_ns);
+	latency_ms[BOUND_E2E] =
+		ms_from_ns(result->last_token_ns - at->arrival_ns);
+	latency_ms[BOUND_ITL] = UNSET;
+	latency_ms[BOUND_MAX_ITL] = UNSET;
+	if (gaps > 0)
+		latency_ms[BOUND_ITL] =
+			ms_from_ns(result->last_token_ns - at->first_token_ns) /
+			(double)gaps;
+	if (result->longest_gap_ns != UNSET)
+		latency_ms[BOUND_MAX_ITL] = ms_from_ns(result->longest_gap_ns);
+	return true;
+}

@@ -86,4 +86,44 @@ bool sla_is_met(const struct sla *sla, const struct result_record *result);
 enum bound sla_first_miss(const struct sla *sla,
 			  const struct result_record *result);
 
+/* How a request of any status counts towards attainment. */
+enum sla_outcome {
+	SLA_MET,
+	SLA_MISSED,
+	SLA_PENDING /* it counts neither way */
+};
+
+/*
+ * Returns how a result counts. A request that does not complete has missed,
+ * unless the time limit cut it off while it could still meet every bound, or
+ * came before it.
+ */
+enum sla_outcome sla_outcome_of(const struct sla *sla,
+				const struct result_record *result);
+
+/* A tally of the requests that missed the SLA. It starts as all zeros. */
+struct misses {
+	int64_t count;
+
+	/* By the bound missed first. The last is for those never served. */
+	int64_t by_bound[BOUNDS + 1];
+};
+
+/* Counts the result if it has missed the SLA, and returns its outcome. */
+enum sla_outcome misses_add(struct misses *misses, const struct sla *sla,
+			    const struct result_record *result);
+
+/* Returns the bound missed most, or BOUNDS if most were never served. */
+enum bound misses_commonest(const struct misses *misses);
+
+/* Returns the SLA's limit for one bound in milliseconds, or UNSET. */
+double sla_bound_ms(const struct sla *sla, enum bound bound);
+
+/*
+ * Fills in what each enum bound limits of a result, with UNSET for what it
+ * lacks. Returns false instead unless the request completed with a token.
+ */
+bool bounded_latencies(const struct result_record *result,
+		       double latency_ms[static BOUNDS]);
+
 #endif

@@ -1,24 +1,31 @@
 /*
  * This module tells how far one run's results can be trusted to hold in a
  * longer run: whether the deployment keeps up with its load, and how much of
- * its SLA attainment and mean latencies is chance. docs/steady.md gives the
- * rules and their error rates. The SLA is the set of latency bounds that a
- * request should meet, and attainment is the share of requests that meet them.
+ * its attainment and mean latencies is chance. docs/steady.md gives the rules
+ * and their error rates. The SLA is the set of latency bounds that a request
+ * should meet, and attainment is the share of requests that meet them.
  *
- * Scoring and the search for a capacity both use it. It sums the results into a
- * fixed number of slices of time, so its memory is constant.
+ * The results are summed into a fixed number of slices of time, by when their
+ * requests arrived, so memory is constant. A request's wait is its time to the
+ * first token, plus any time that it then queues for a decode worker.
  */
 #ifndef RECORD_STEADINESS_H
 #define RECORD_STEADINESS_H
 
 #include "record/evaluation.h"
 
-/* The sums over the requests that arrived in one slice of time. Private. */
+/* What a slice sums. Those below BOUNDS are the latencies of an enum bound. */
+enum slice_quantity {
+	SLICE_MISSES =
+		BOUNDS, /* 1 for a miss, and 0 for a request in the SLA */
+	SLICE_WAIT,
+	SLICE_GAPS, /* the gaps between a reply's tokens */
+	SLICE_QUANTITIES
+};
+
+/* The sums over the requests that arrived in one slice of time. */
 struct time_slice {
-	double arrived, judged, missed;
-	double ended; /* counts the requests that ended in it instead */
-	double wait_ms;
-	double latency_ms[BOUNDS], samples[BOUNDS];
+	double sum[SLICE_QUANTITIES], count[SLICE_QUANTITIES];
 };
 
 enum {
@@ -30,6 +37,9 @@ struct steadiness {
 	struct time_slice slices[TIME_SLICES];
 	int width_log2; /* a slice is two to this power nanoseconds wide */
 	int64_t count, first_arrival_ns, last_arrival_ns;
+
+	/* Of requests that got a token: the last, and the last first turn. */
+	int64_t last_served_ns, last_opening_ns;
 };
 
 /* Where a run's requests came from, which decides what can be asked of it. */
@@ -62,14 +72,20 @@ struct interval {
 struct outlook {
 	enum backlog backlog;
 
-	/* The seconds that the wait for service gains in each second. */
+	/* The seconds that the wait gains in each second, if it grows. */
 	double backlog_growth;
+
+	/* The requests a second from the first arrival to the last. */
+	double arrival_rps;
 
 	/* The share of requests that meet the SLA, and its range. */
 	double attainment;
 	struct interval attainment_range;
 
-	/* The mean of what each enum bound limits, or NAN without samples. */
+	/*
+	 * The range of the mean of what each enum bound limits. Each range
+	 * holds the run's own figure, and is NAN without samples.
+	 */
 	struct interval mean_ms[BOUNDS];
 };
 

@@ -45,6 +45,31 @@ int64_t traffic_count(const struct traffic *traffic)
 	return (int64_t)exact_count(traffic);
 }
 
+double traffic_offered_rps(const struct traffic *traffic)
+{
+	if (traffic->load.type != LOAD_POISSON &&
+	    traffic->load.type != LOAD_CONSTANT_RATE)
+		return UNSET;
+	return traffic_rate(traffic) * (double)traffic_turns(traffic);
+}
+
+void traffic_set_count(struct traffic *traffic, int64_t count)
+{
+	bool sessions = traffic->source.type == SOURCE_SESSION;
+
+	traffic->stop.requests = sessions ? UNSET : count;
+	traffic->stop.sessions = sessions ? count : UNSET;
+	traffic->stop.requests_per_load_unit = UNSET;
+	traffic->stop.sessions_per_load_unit = UNSET;
+}
+
+int64_t traffic_turns(const struct traffic *traffic)
+{
+	if (traffic->source.type == SOURCE_SESSION)
+		return traffic->source.session.turns;
+	return 1;
+}
+
 int64_t traffic_slots(const struct traffic *traffic)
 {
 	return max64(traffic->load.concurrency, traffic->load.max_concurrency);

@@ -240,6 +240,18 @@ double traffic_rate(const struct traffic *traffic);
 int64_t traffic_count(const struct traffic *traffic);
 
 /*
+ * Returns the requests a second that a Poisson or constant load offers, every
+ * turn of a session included, or UNSET for any other load.
+ */
+double traffic_offered_rps(const struct traffic *traffic);
+
+/* Makes a generated source stop after this many requests or sessions. */
+void traffic_set_count(struct traffic *traffic, int64_t count);
+
+/* Returns the requests in one of what traffic_count() counts. */
+int64_t traffic_turns(const struct traffic *traffic);
+
+/*
  * Returns the most requests or sessions that the client keeps open at once, or
  * UNSET for no limit.
  */

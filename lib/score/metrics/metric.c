@@ -80,6 +80,11 @@ static const struct metric_info table[METRICS] = {
 		{ "goodput_output_throughput_tok_s", "output tokens/s",
 		  KIND_GOODPUT, "goodput" },
 
+	[METRIC_PENDING_REQUESTS] =
+		{ "pending_requests", "requests",
+		  KIND_GOODPUT, "cut off within the SLA" },
+	[METRIC_OUTLOOK] = { "outlook", "", KIND_TEXT, "outlook" },
+
 	[METRIC_NUM_TTFT_SAMPLES] =
 		{ "num_ttft_samples", "samples", KIND_TOTAL, "TTFT" },
 	[METRIC_NUM_TPOT_SAMPLES] =

@@ -82,6 +82,12 @@ enum metric {
 	METRIC_GOODPUT_REQUEST_THROUGHPUT_RPS,
 	METRIC_GOODPUT_OUTPUT_THROUGHPUT_TOK_S,
 
+	/* Only if there are any: those cut off while within every bound. */
+	METRIC_PENDING_REQUESTS,
+
+	/* What to expect of a far longer run. See outlook.h. */
+	METRIC_OUTLOOK,
+
 	/* How many samples a family's statistics rest on. */
 	METRIC_NUM_TTFT_SAMPLES,
 	METRIC_NUM_TPOT_SAMPLES,

@@ -1,6 +1,6 @@
 #include "score/metrics/ranges.h"
 
-#include "score/metrics/warnings.h"
+#include "score/metrics/outlook.h"
 
 /*
  * A faster server cannot serve more than it is offered. Returns the most that
@@ -16,7 +16,7 @@ static double headroom(const json_t *metrics, const struct summary *summary,
 	/* Under these loads, it is the server that sets the pace. */
 	if (totals->capacity || client->timed_arrivals <= 0 || offered_ms == 0)
 		return INFINITY;
-	if (!load_saturates(summary, totals))
+	if (outlook_of_load(metrics).backlog == BACKLOG_BOUNDED)
 		return 1;
 	return fmax(1, metric_get(metrics, METRIC_DURATION_MS) / offered_ms);
 }

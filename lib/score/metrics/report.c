@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "record/spec.h"
 #include "score/metrics/bottleneck.h"
+#include "score/metrics/outlook.h"
 #include "score/metrics/ranges.h"
 #include "score/metrics/warnings.h"
 
@@ -79,7 +80,8 @@ static void put_failure(json_t *metrics, const struct summary *summary)
 				     (long long)summary->arrived));
 }
 
-static json_t *warnings_of(const json_t *spec, const struct summary *summary,
+static json_t *warnings_of(const json_t *spec, const json_t *metrics,
+			   const struct summary *summary,
 			   const struct totals *totals, bool has_end)
 {
 	json_t *warnings = json_array();
@@ -88,9 +90,23 @@ static json_t *warnings_of(const json_t *spec, const struct summary *summary,
 		json_append_printf(warnings,
 				   "the run is cut short: these figures cover "
 				   "only its start");
-	warn_of_run(warnings, spec, summary, totals);
+	warn_of_run(warnings, spec, metrics, summary, totals);
 	json_array_extend(warnings, json_at(spec, "warnings"));
 	return warnings;
+}
+
+static void put_outlook(json_t *metrics, const json_t *spec,
+			const struct summary *summary,
+			const struct totals *totals)
+{
+	struct arena arena = { 0 };
+	struct traffic traffic = { 0 };
+	struct error ignored = { 0 };
+	/* Results can be scored whatever a spec says of its traffic. */
+	bool known = spec_read_traffic(spec, &traffic, &arena, &ignored);
+
+	outlook_put(metrics, summary, totals, known ? &traffic : NULL);
+	arena_release(&arena);
 }
 
 static json_t *metrics_of(const json_t *spec, struct summary *summary,
@@ -98,6 +114,7 @@ static json_t *metrics_of(const json_t *spec, struct summary *summary,
 {
 	json_t *metrics = summary_metrics(summary, totals);
 
+	put_outlook(metrics, spec, summary, totals);
 	put_costs(metrics, spec);
 	put_provenance(metrics, spec);
 	if (!summary->by_status[TERMINAL_COMPLETED])
@@ -152,7 +169,8 @@ json_t *report_new(const json_t *spec, struct summary *summary,
 	if (completed && end)
 		report_put_ranges(report, &ranges, summary, &totals);
 	json_put(report, "warnings",
-		 warnings_of(spec, summary, &totals, end != NULL));
+		 warnings_of(spec, json_at(report, "metrics"), summary, &totals,
+			     end != NULL));
 	put_state_cache(report, spec);
 	json_put(report, "series", json_or_null(json_at(end, "series")));
 	json_put(report, "bottleneck", bottleneck_name(report));
@@ -196,16 +214,27 @@ bool report_is_feasible(const json_t *report)
 	return strcmp(json_text_at(report, "status"), "feasible") == 0;
 }
 
+double metrics_paid_gpus(const json_t *metrics)
+{
+	return metric_get(metrics, METRIC_GPU_HOURS) /
+	       (metric_get(metrics, METRIC_DURATION_MS) / MS_PER_HOUR);
+}
+
 double report_paid_gpus(const json_t *report)
 {
-	return report_metric(report, METRIC_GPU_HOURS) /
-	       (report_metric(report, METRIC_DURATION_MS) / MS_PER_HOUR);
+	return metrics_paid_gpus(json_at(report, "metrics"));
+}
+
+double metrics_attainment(const json_t *metrics)
+{
+	return metric_get(metrics, METRIC_GOODPUT_COMPLETED_REQUESTS) /
+	       (metric_get(metrics, METRIC_NUM_REQUESTS) -
+		fmax(0, metric_get(metrics, METRIC_PENDING_REQUESTS)));
 }
 
 double report_attainment(const json_t *report)
 {
-	return report_metric(report, METRIC_GOODPUT_COMPLETED_REQUESTS) /
-	       report_metric(report, METRIC_NUM_REQUESTS);
+	return metrics_attainment(json_at(report, "metrics"));
 }
 
 static void describe_miss(struct buffer *out, const json_t *miss,
@@ -218,6 +247,8 @@ static void describe_miss(struct buffer *out, const json_t *miss,
 		buffer_printf(out, "no rate passes, for %s",
 			      json_text_at(json_at(report, "metrics"),
 					   metric_key(METRIC_CAPACITY_LIMIT)));
+	else if (json_at(miss, "reason"))
+		buffer_puts(out, json_text_at(miss, "reason"));
 	else if (!json_at(miss, "value") &&
 		 strcmp(name, metric_key(METRIC_MEAN_LONGEST_ITL_MS)) == 0)
 		buffer_puts(out, "max_itl_ms cannot be judged, as the run "

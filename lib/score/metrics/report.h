@@ -43,9 +43,18 @@ bool report_is_measured(const json_t *report);
  * Returns the mean number of GPUs that the run paid for: its GPU time divided
  * by its duration. Returns NAN if either is not known.
  */
+double metrics_paid_gpus(const json_t *metrics);
+
+/* Returns metrics_paid_gpus() of a report's "metrics". */
 double report_paid_gpus(const json_t *report);
 
-/* Returns the share of the requests that met the SLA, or NAN without an SLA. */
+/*
+ * Returns the share of the requests that met the SLA, or NAN without an SLA.
+ * Those that a time limit cut off while within the SLA count neither way.
+ */
+double metrics_attainment(const json_t *metrics);
+
+/* Returns metrics_attainment() of a report's "metrics". */
 double report_attainment(const json_t *report);
 
 /*

@@ -56,22 +56,18 @@ static void add_transfer(struct summary *summary,
 static void add_latencies(struct summary *summary,
 			  const struct result_record *result)
 {
-	const struct milestones *at = &result->at;
-	int64_t gaps = result->output_length - 1;
+	double latency_ms[BOUNDS];
 
-	samples_add(&summary->ttft,
-		    ms_from_ns(at->first_token_ns - at->arrival_ns));
-	samples_add(&summary->latency,
-		    ms_from_ns(result->last_token_ns - at->arrival_ns));
-	if (gaps > 0)
-		samples_add(&summary->tpot, ms_from_ns(result->last_token_ns -
-						       at->first_token_ns) /
-						    (double)gaps);
+	if (!bounded_latencies(result, latency_ms))
+		return;
+	samples_add(&summary->ttft, latency_ms[BOUND_TTFT]);
+	samples_add(&summary->latency, latency_ms[BOUND_E2E]);
+	if (latency_ms[BOUND_ITL] != UNSET)
+		samples_add(&summary->tpot, latency_ms[BOUND_ITL]);
+	if (latency_ms[BOUND_MAX_ITL] != UNSET)
+		samples_add(&summary->longest_gap, latency_ms[BOUND_MAX_ITL]);
 	if (result->ttst_ns != UNSET)
 		samples_add(&summary->ttst, ms_from_ns(result->ttst_ns));
-	if (result->longest_gap_ns != UNSET)
-		samples_add(&summary->longest_gap,
-			    ms_from_ns(result->longest_gap_ns));
 	add_stages(summary, result);
 	add_transfer(summary, &result->handoff);
 }
@@ -99,9 +95,21 @@ static void add_completed(struct summary *summary,
 		0, max64(result->reused_tokens, result->decode_reused_tokens));
 	summary->first_reused_tokens +=
 		(double)max64(0, result->first_reused_tokens);
-	if (result->output_length)
-		add_latencies(summary, result);
-	if (sla_is_set(&summary->sla) && sla_is_met(&summary->sla, result)) {
+	add_latencies(summary, result);
+}
+
+static void add_arrived(struct summary *summary,
+			const struct result_record *result)
+{
+	enum sla_outcome outcome =
+		misses_add(&summary->misses, &summary->sla, result);
+
+	summary->arrived++;
+	summary->by_status[result->status]++;
+	steadiness_add(&summary->steadiness, &summary->sla, result);
+	if (outcome == SLA_PENDING)
+		summary->pending++;
+	if (outcome == SLA_MET && sla_is_set(&summary->sla)) {
 		summary->good++;
 		summary->good_output_tokens += (double)result->output_length;
 	}
@@ -110,10 +118,8 @@ static void add_completed(struct summary *summary,
 void summary_add(struct summary *summary, const struct result_record *result)
 {
 	if (!label_equal(result->reason,
-			 outcome_texts[OUTCOME_NOT_ARRIVED].reason)) {
-		summary->arrived++;
-		summary->by_status[result->status]++;
-	}
+			 outcome_texts[OUTCOME_NOT_ARRIVED].reason))
+		add_arrived(summary, result);
 	for (size_t i = 0; result->reason.length && i < OUTCOMES; i++)
 		if (label_equal(result->reason, outcome_texts[i].reason))
 			summary->by_outcome[i]++;
@@ -189,6 +195,9 @@ static void put_rates(json_t *metrics, const struct summary *summary)
 		   (double)summary->good / seconds);
 	metric_put(metrics, METRIC_GOODPUT_OUTPUT_THROUGHPUT_TOK_S,
 		   summary->good_output_tokens / seconds);
+	if (summary->pending)
+		metric_put(metrics, METRIC_PENDING_REQUESTS,
+			   (double)summary->pending);
 }
 
 /* The number of samples goes to count, unless that is METRIC_NONE. */

@@ -12,7 +12,7 @@
 #ifndef SCORE_METRICS_SUMMARY_H
 #define SCORE_METRICS_SUMMARY_H
 
-#include "record/evaluation.h"
+#include "record/steadiness.h"
 #include "record/totals.h"
 #include "score/metrics/samples.h"
 
@@ -22,6 +22,9 @@ struct summary {
 	int64_t arrived;		      /* requests, however they ended */
 	int64_t by_status[TERMINAL_STATUSES]; /* those, by how they ended */
 	int64_t by_outcome[OUTCOMES];	      /* results, by replay's reason */
+	struct misses misses;		      /* of the SLA */
+	int64_t pending; /* requests cut off while within the SLA */
+	struct steadiness steadiness;
 
 	/* Every member from here on covers completed requests only. */
 	int64_t shortened; /* those with fewer tokens than they asked for */
@@ -63,8 +66,8 @@ void summary_add(struct summary *summary, const struct result_record *result);
 /*
  * Returns a new JSON object of the run's metrics, to be read with metric_get().
  * The totals are what replay reports at the end of the run. A metric without
- * samples is null. Costs and provenance need the spec, so report_new() adds
- * them.
+ * samples is null. Costs, provenance and the outlook need the spec, so
+ * report_new() adds them.
  */
 json_t *summary_metrics(struct summary *summary, const struct totals *totals);
 

@@ -3,16 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-/*
- * Returns the longest queue that chance explains. A system that keeps up stays
- * far below it, and one that does not outgrows it.
- */
-static double backlog_allowed(int64_t arrivals)
-{
-	return fmax(10, 2 * sqrt((double)arrivals));
-}
+#include "score/metrics/outlook.h"
 
-static const double held_share_allowed = 0.05;
 static const int64_t day_ns = 86400 * NS_PER_SECOND;
 
 static const char *plural(int64_t count)
@@ -58,74 +50,56 @@ static void warn_of_endings(json_t *warnings, const struct summary *summary)
 			summary->shortened, plural(summary->shortened));
 }
 
-/* Returns whether requests completed faster than an analytical pool allows. */
-static bool outruns_encoder_pool(const struct summary *summary,
-				 const struct overlay *overlay)
-{
-	return overlay && overlay->capacity_rps != UNSET &&
-	       (double)summary->by_status[TERMINAL_COMPLETED] >
-		       overlay->capacity_rps * ms_from_ns(summary->end_ns) /
-			       1000;
-}
-
-static bool has_backlog(const struct client_counts *client)
-{
-	return client->timed_arrivals > 0 &&
-	       (double)client->backlog >
-		       backlog_allowed(client->timed_arrivals);
-}
-
 static bool is_mostly_unfinished(const struct client_counts *client)
 {
-	return client->timed_arrivals > 0 &&
-	       (double)client->backlog + (double)client->running >
-		       fmax(backlog_allowed(client->timed_arrivals),
-			    (double)client->timed_arrivals / 2);
+	return (double)client->backlog + (double)client->running >
+	       fmax(10, (double)client->timed_arrivals / 2);
 }
 
-/* Returns whether the client's limit on concurrency delayed its arrivals. */
-static bool is_held_back(const struct client_counts *client)
-{
-	return client->held_share > held_share_allowed;
-}
-
-bool load_saturates(const struct summary *summary, const struct totals *totals)
-{
-	return outruns_encoder_pool(summary, totals->overlay) ||
-	       has_backlog(&totals->client) ||
-	       is_mostly_unfinished(&totals->client) ||
-	       is_held_back(&totals->client);
-}
-
-static void warn_of_load(json_t *warnings, const struct summary *summary,
-			 const struct totals *totals)
+static void warn_of_backlog(json_t *warnings, const json_t *metrics,
+			    const struct totals *totals)
 {
 	const struct client_counts *client = &totals->client;
+	struct load_outlook load = outlook_of_load(metrics);
 
-	if (outruns_encoder_pool(summary, totals->overlay))
+	if (load.pool_saturated)
 		json_append_printf(
 			warnings,
 			"the load saturates the encoder pool, which serves "
-			"%.3g requests/s: the latencies leave out its queue",
+			"%.3g requests/s: the latencies leave out its queue. "
+			"Add encoders",
 			totals->overlay->capacity_rps);
-	if (has_backlog(client))
-		json_append_printf(
-			warnings,
-			"the load saturates the system: %" PRId64
-			" requests were queued at the last arrival, "
-			"so latencies grow with the length of the run",
-			client->backlog);
-	else if (is_mostly_unfinished(client))
+	if (load.backlog_growth > 0)
 		json_append_printf(warnings,
-				   "the load saturates the system, or the run "
-				   "is too short to tell: most requests were "
-				   "unfinished at the last arrival");
-	else if (is_held_back(client))
+				   "the load saturates the system, so the run "
+				   "is not steady: "
+				   "the wait grows by %.2g s each second. Add "
+				   "GPUs, or lower the load",
+				   load.backlog_growth);
+	else if (client_is_held_back(client))
 		json_append_printf(
 			warnings,
 			"the load saturates the client's concurrency: "
 			"requests were sent at %.0f%% of the rate asked for",
 			100 * (1 - client->held_share));
+	else if (load.backlog == BACKLOG_UNKNOWN &&
+		 is_mostly_unfinished(client))
+		json_append_printf(warnings,
+				   "the load saturates the system, or the run "
+				   "is too short to tell: most requests were "
+				   "unfinished at the last arrival, so it is "
+				   "not steady. " LONGER_RUN_CURE);
+	else if (load.backlog == BACKLOG_UNKNOWN &&
+		 metric_get(metrics, METRIC_COMPLETED_REQUESTS) > 0)
+		json_append_printf(
+			warnings,
+			"the run is not steady: it is too short to show "
+			"that the deployment keeps up. " LONGER_RUN_CURE);
+}
+
+static void warn_of_requests(json_t *warnings, const struct summary *summary,
+			     const struct client_counts *client)
+{
 	if (summary->by_status[TERMINAL_COMPLETED] &&
 	    summary->start_ns > day_ns)
 		json_append_printf(warnings,
@@ -247,7 +221,7 @@ static void warn_of_images(json_t *warnings, const json_t *provenance,
 				   "optimistic: add timing.vision_ms");
 }
 
-void warn_of_run(json_t *warnings, const json_t *spec,
+void warn_of_run(json_t *warnings, const json_t *spec, const json_t *metrics,
 		 const struct summary *summary, const struct totals *totals)
 {
 	const json_t *prompt_role = json_at(spec, "provenance.aggregated");
@@ -263,7 +237,8 @@ void warn_of_run(json_t *warnings, const json_t *spec,
 	if (totals->capacity)
 		warn_of_capacity(warnings, totals->capacity);
 	else
-		warn_of_load(warnings, summary, totals);
+		warn_of_backlog(warnings, metrics, totals);
+	warn_of_requests(warnings, summary, &totals->client);
 	warn_of_lengths(warnings, prompt_role, summary);
 	warn_of_images(warnings, image_role, totals);
 }

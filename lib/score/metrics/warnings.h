@@ -13,14 +13,11 @@
 
 #include "score/metrics/summary.h"
 
-/* Appends one sentence to the JSON array for each warning that applies. */
-void warn_of_run(json_t *warnings, const json_t *spec,
-		 const struct summary *summary, const struct totals *totals);
+/* Ends a warning that a run is too short to be steady. */
+#define LONGER_RUN_CURE "Make traffic.stop ten times as long"
 
-/*
- * Returns whether requests came faster than they were served. That can be so of
- * an open load, which sends at its own pace without waiting for replies.
- */
-bool load_saturates(const struct summary *summary, const struct totals *totals);
+/* Appends one sentence to the JSON array for each warning that applies. */
+void warn_of_run(json_t *warnings, const json_t *spec, const json_t *metrics,
+		 const struct summary *summary, const struct totals *totals);
 
 #endif

@@ -1,121 +1,64 @@
 #include "score/ranking/verdict.h"
 
 #include "record/spec.h"
+#include "score/metrics/outlook.h"
 #include "score/metrics/report.h"
+#include "score/metrics/warnings.h"
 
-enum side {
-	AT_MOST,
-	AT_LEAST
+#define DOUBT_WARNING "the verdict is not steady"
+
+/* A run to be judged. */
+struct run {
+	const json_t *metrics;
+	double gpus;
+	bool completed; /* some request did */
+	bool measured;	/* on a real server */
+	bool grown;	/* a search made it as long as it needed, or could */
 };
 
 /* Most benchmark clients keep no gaps between tokens, so TPOT stands in. */
-static double user_speed_of(const json_t *report)
+static double user_speed_of(const struct run *run)
 {
-	double speed = report_metric(
-		report, METRIC_MEAN_OUTPUT_TOKEN_THROUGHPUT_PER_USER);
+	double speed = metric_get(run->metrics,
+				  METRIC_MEAN_OUTPUT_TOKEN_THROUGHPUT_PER_USER);
 
-	if (isnan(speed) && report_is_measured(report))
-		return 1000 / report_metric(report, METRIC_MEAN_TPOT_MS);
+	if (isnan(speed) && run->measured)
+		return 1000 / metric_get(run->metrics, METRIC_MEAN_TPOT_MS);
 	return speed;
 }
 
-static struct figures figures_of(const json_t *report)
+static struct figures figures_of(const struct run *run,
+				 const struct standard *standard)
 {
-	const json_t *metrics = json_at(report, "metrics");
-	double gpus = json_number_at(report, "used_gpus");
-	double paid_gpus = report_paid_gpus(report);
-
-	return (struct figures){
+	const json_t *metrics = run->metrics;
+	double paid_gpus = metrics_paid_gpus(metrics);
+	struct figures figures = {
 		.tokens_per_second =
 			metric_get(metrics, METRIC_OUTPUT_THROUGHPUT_TOK_S),
 		.good_tokens_per_second = metric_get(
 			metrics, METRIC_GOODPUT_OUTPUT_THROUGHPUT_TOK_S),
-		.tokens_per_user = user_speed_of(report),
+		.tokens_per_user = user_speed_of(run),
 		.ttft_ms = metric_get(metrics, METRIC_MEAN_TTFT_MS),
 		.e2e_ms = metric_get(metrics, METRIC_MEAN_E2E_LATENCY_MS),
-		.gpus = gpus,
-		.paid_gpus = isnan(paid_gpus) ? gpus : paid_gpus,
+		.gpus = run->gpus,
+		.paid_gpus = isnan(paid_gpus) ? run->gpus : paid_gpus,
 		.cost_per_hour = metric_get(metrics, METRIC_COST_PER_HOUR),
 	};
-}
 
-/* Allows for rounding, as the means are sums of rounded samples. */
-static bool is_within(double value, enum side side, double limit)
-{
-	if (side == AT_MOST)
-		return value <= limit * (1 + 1e-12);
-	return value >= limit * (1 - 1e-12);
-}
-
-static double miss_ratio(double value, enum side side, double limit)
-{
-	if (isnan(value) || value == 0)
-		return INFINITY;
-	return side == AT_MOST ? value / limit : limit / value;
-}
-
-/*
- * Records a miss unless the value is on its side of the limit, or the limit is
- * UNSET. A figure without samples is NAN, and misses any limit.
- */
-static void hold_to(struct verdict *verdict, json_t *report, const char *name,
-		    double value, enum side side, double limit)
-{
-	const char *side_key = side == AT_MOST ? "at_most" : "at_least";
-
-	if (limit == UNSET || is_within(value, side, limit))
-		return;
-	json_append_under(report, "misses",
-			  json_pack("{s:s, s:o, s:f}", "metric", name, "value",
-				    json_finite_or_null(value), side_key,
-				    limit));
-	verdict->miss = fmax(verdict->miss, miss_ratio(value, side, limit));
-	verdict->standing = STANDING_MISSES;
-}
-
-static void hold_metric(struct verdict *verdict, json_t *report,
-			enum metric metric, enum side side, double limit)
-{
-	hold_to(verdict, report, metric_key(metric),
-		report_metric(report, metric), side, limit);
+	if (standard->gpus > 0) {
+		figures.paid_gpus *= standard->gpus / run->gpus;
+		figures.gpus = standard->gpus;
+	}
+	if (standard->cost_per_hour > 0)
+		figures.cost_per_hour = standard->cost_per_hour;
+	return figures;
 }
 
 double share_served_whole(const json_t *report)
 {
-	const json_t *metrics = json_at(report, "metrics");
-
 	if (!json_at(report, "search.id"))
 		return NAN;
-	return 1 - (metric_get(metrics, METRIC_REJECTED_REQUESTS) +
-		    metric_get(metrics, METRIC_SHORTENED_REQUESTS)) /
-			   metric_get(metrics, METRIC_NUM_REQUESTS);
-}
-
-static void find_misses(struct verdict *verdict, json_t *report,
-			const struct goal *goal, const struct sla *sla,
-			double least_whole_share)
-{
-	if (goal->strict_sla || target_seeks_least(verdict->target)) {
-		hold_metric(verdict, report, METRIC_MEAN_TTFT_MS, AT_MOST,
-			    sla->ttft_ms);
-		hold_metric(verdict, report, METRIC_MEAN_TPOT_MS, AT_MOST,
-			    sla->itl_ms);
-		hold_metric(verdict, report, METRIC_MEAN_LONGEST_ITL_MS,
-			    AT_MOST, sla->max_itl_ms);
-		hold_metric(verdict, report, METRIC_MEAN_E2E_LATENCY_MS,
-			    AT_MOST, sla->e2e_ms);
-	}
-	hold_to(verdict, report, "sla_attainment", report_attainment(report),
-		AT_LEAST, sla->attainment);
-	hold_metric(verdict, report, METRIC_GOODPUT_REQUEST_THROUGHPUT_RPS,
-		    AT_LEAST, goal->constraints.min_goodput_rps);
-	/* Without this, turning long requests away would pass for speed. */
-	if (share_served_whole(report) < least_whole_share)
-		hold_to(verdict, report, "share_served_whole",
-			share_served_whole(report), AT_LEAST,
-			least_whole_share);
-	if (report_metric_json(report, METRIC_CAPACITY_LIMIT))
-		hold_metric(verdict, report, METRIC_CAPACITY_RPS, AT_LEAST, 0);
+	return metrics_whole_share(json_at(report, "metrics"));
 }
 
 /*
@@ -149,63 +92,124 @@ static bool can_be_ranked(const struct verdict *verdict)
 		!isnan(verdict->figures.tokens_per_user));
 }
 
-bool verdict_reach(struct verdict *verdict, json_t *report,
-		   const struct criteria *criteria, struct arena *arena,
-		   struct error *error)
+/* Makes a miss of a doubt that the search could not settle by a longer run. */
+static void add_doubt(struct findings *findings)
 {
-	const struct overrides *overrides = criteria->overrides;
-	bool measured = report_is_measured(report);
-	struct evaluation evaluation;
-	struct goal goal;
+	const char *reason = "not steady: it is not shown to keep up";
 
-	if (!overrides_goal(&goal, overrides, criteria->target, report, arena,
-			    error) ||
-	    !overrides_evaluation(&evaluation, overrides, report, arena, error))
-		return false;
-	if (!measured &&
-	    (!goal_check(&goal, &evaluation, error) ||
-	     !check_counted(report, &goal, &evaluation.sla, arena, error)))
-		return false;
-	json_object_del(report, "misses");
-	*verdict = (struct verdict){ .target = (enum target)goal.target,
-				     .standing = STANDING_QUALIFIES,
-				     .figures = figures_of(report) };
-	verdict->score = target_score(verdict->target, &verdict->figures);
-	if (!report_completed(report)) {
-		verdict->standing = STANDING_FAILED;
-		return true;
+	if (findings->doubt)
+		reason = json_string_value(findings->doubt);
+	findings_add(findings, "steady", reason, 1, CAUSE_DOUBT);
+}
+
+/* Returns the verdict, and sets *findings, which the caller releases. */
+static struct verdict judge(const struct run *run,
+			    const struct standard *standard,
+			    struct findings *findings)
+{
+	struct load_outlook load = outlook_of_load(run->metrics);
+	struct verdict verdict = {
+		.target = (enum target)standard->goal->target,
+		.standing = STANDING_QUALIFIES,
+		.goodput_rps = sustained_goodput_rps(run->metrics),
+		.figures = figures_of(run, standard),
+	};
+
+	verdict.score = target_score(verdict.target, &verdict.figures);
+	if (!run->completed) {
+		*findings = (struct findings){ 0 };
+		verdict.standing = STANDING_FAILED;
+		verdict.cause = CAUSE_UNSERVED;
+		verdict.clear_miss = true;
+		return verdict;
 	}
-	find_misses(verdict, report, &goal, &evaluation.sla,
-		    criteria->least_whole_share);
-	if (verdict->standing != STANDING_QUALIFIES || can_be_ranked(verdict))
-		return true;
-	if (measured)
-		verdict->standing = STANDING_UNRANKED;
-	else
-		hold_to(verdict, report, target_names[goal.target], NAN,
-			AT_LEAST, 0);
-	return true;
+	*findings = limits_check(run->metrics, standard);
+	verdict.steady = load.backlog == BACKLOG_BOUNDED && !findings->doubt;
+	if (findings->cause == CAUSE_NONE && !can_be_ranked(&verdict)) {
+		if (run->measured)
+			verdict.standing = STANDING_UNRANKED;
+		else
+			findings_add(findings, target_names[verdict.target],
+				     NULL, INFINITY, CAUSE_OTHER);
+		findings->clear_miss = true;
+	}
+	if (findings->cause == CAUSE_NONE && run->grown && load.generated &&
+	    standard_needs_keeping_up(standard) &&
+	    (findings->doubt || load.backlog == BACKLOG_UNKNOWN))
+		add_doubt(findings);
+	if (findings->cause != CAUSE_NONE)
+		verdict.standing = STANDING_MISSES;
+	verdict.miss = findings->miss;
+	verdict.cause = findings->cause;
+	verdict.clear_miss = findings->clear_miss;
+	return verdict;
 }
 
 struct verdict verdict_of(const json_t *metrics,
 			  const struct standard *standard)
 {
-	json_t *report = json_pack(
-		"{s:O, s:f, s:{s:i}}", "metrics", metrics, "used_gpus",
-		metric_get(metrics, METRIC_TOTAL_GPUS), "search", "id", 0);
-	struct verdict verdict = { .target =
-					   (enum target)standard->goal->target,
-				   .steady = true,
-				   .figures = figures_of(report) };
+	struct run run = {
+		.metrics = metrics,
+		.gpus = metric_get(metrics, METRIC_TOTAL_GPUS),
+		.completed = metric_get(metrics, METRIC_COMPLETED_REQUESTS) > 0,
+		.grown = true,
+	};
+	struct findings findings;
+	struct verdict verdict = judge(&run, standard, &findings);
 
-	if (standard->cost_per_hour > 0)
-		verdict.figures.cost_per_hour = standard->cost_per_hour;
-	verdict.score = target_score(verdict.target, &verdict.figures);
-	if (metric_get(metrics, METRIC_COMPLETED_REQUESTS) > 0)
-		find_misses(&verdict, report, standard->goal, standard->sla,
-			    standard->least_whole_share);
-	else
-		verdict.standing = STANDING_FAILED;
-	json_decref(report);
+	findings_release(&findings);
 	return verdict;
+}
+
+static void put_findings(json_t *report, const struct verdict *verdict,
+			 const struct findings *findings)
+{
+	json_object_del(report, "misses");
+	if (json_array_size(findings->misses))
+		json_put(report, "misses", json_incref(findings->misses));
+	if (outlook_of_load(json_at(report, "metrics")).known)
+		json_put(report, "steady", json_boolean(verdict->steady));
+	report_drop_warnings(report, DOUBT_WARNING);
+	if (findings->doubt)
+		json_append_under(
+			report, "warnings",
+			json_sprintf(DOUBT_WARNING ": %s. " LONGER_RUN_CURE
+						   ", or leave more room",
+				     json_string_value(findings->doubt)));
+}
+
+bool verdict_reach(struct verdict *verdict, json_t *report,
+		   const struct criteria *criteria, struct arena *arena,
+		   struct error *error)
+{
+	const struct overrides *overrides = criteria->overrides;
+	struct run run = {
+		.metrics = json_at(report, "metrics"),
+		.gpus = json_number_at(report, "used_gpus"),
+		.completed = report_completed(report),
+		.measured = report_is_measured(report),
+		.grown = json_is_true(json_at(report, "search.grown")),
+	};
+	struct evaluation evaluation;
+	struct goal goal;
+	struct standard standard = {
+		.goal = &goal,
+		.sla = &evaluation.sla,
+	};
+	struct findings findings;
+
+	if (!overrides_goal(&goal, overrides, criteria->target, report, arena,
+			    error) ||
+	    !overrides_evaluation(&evaluation, overrides, report, arena, error))
+		return false;
+	if (!run.measured &&
+	    (!goal_check(&goal, &evaluation, error) ||
+	     !check_counted(report, &goal, &evaluation.sla, arena, error)))
+		return false;
+	if (json_at(report, "search.id"))
+		standard.least_whole_share = criteria->least_whole_share;
+	*verdict = judge(&run, &standard, &findings);
+	put_findings(report, verdict, &findings);
+	findings_release(&findings);
+	return true;
 }

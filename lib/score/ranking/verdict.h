@@ -12,6 +12,7 @@
 #ifndef SCORE_RANKING_VERDICT_H
 #define SCORE_RANKING_VERDICT_H
 
+#include "score/ranking/limits.h"
 #include "score/ranking/overrides.h"
 
 /* A ranking sorts by standing first, in this order. */
@@ -23,43 +24,22 @@ enum standing {
 	STANDING_FAILED	    /* no request completed */
 };
 
-/* The kind of limit that a run misses. */
-enum cause {
-	CAUSE_NONE,
-	CAUSE_FIRST_TOKEN, /* ttft_ms */
-	CAUSE_TOKEN_GAPS,  /* itl_ms or max_itl_ms */
-	CAUSE_LATENCY,	   /* e2e_ms */
-	CAUSE_BACKLOG,	   /* the workers or the encoder pool fall behind */
-	CAUSE_UNSERVED,	   /* requests are rejected or shortened */
-	CAUSE_DOUBT,	   /* it misses nothing, but is not steady */
-	CAUSE_OTHER,
-};
-
 struct verdict {
 	enum target target;
 	enum standing standing;
 	double score; /* higher is better; NAN if it cannot be computed */
 	double miss;  /* the worst ratio to a limit that it misses, or else 0 */
-	enum cause cause; /* of the first limit that it misses */
-	bool steady;	  /* a longer run, or another seed, should agree */
+	enum cause cause;   /* of the first limit that it misses */
+	bool steady;	    /* a longer run, or another seed, should agree */
+	bool clear_miss;    /* it misses by more than a longer run could undo */
+	double goodput_rps; /* as sustained_goodput_rps() gives it */
 	struct figures figures;
-};
-
-/* A standard is what one run is held to. The pointers are borrowed. */
-struct standard {
-	const struct goal *goal;
-	const struct sla *sla;
-
-	/* The deployment's price, for metrics that lack it; 0 if unknown. */
-	double cost_per_hour;
-
-	/* The least share of requests neither rejected nor shortened, or 0. */
-	double least_whole_share;
 };
 
 /*
  * Returns the verdict on a search's candidate from its metrics alone, as
- * predict() gives them. verdict_reach() applies the same rule to a report.
+ * predict() gives them. verdict_reach() applies the same rule to a report. A
+ * candidate on generated traffic misses unless its verdict is steady.
  */
 struct verdict verdict_of(const json_t *metrics,
 			  const struct standard *standard);
@@ -74,10 +54,13 @@ struct criteria {
 };
 
 /*
- * Fills in the verdict, and lists the limits missed in the report's "misses",
- * in place of any earlier list. The arena is scratch space. Fails if the
- * report's goal or SLA is malformed, if the goal lacks an SLA or prices that it
- * needs, or if it needs goodput that was counted under another SLA.
+ * Fills in the verdict, and sets the report's "misses" (the limits missed) and
+ * "steady", with a warning if a limit is in doubt. A run that is not steady
+ * misses only if a search chose its length, as "search.grown" says.
+ *
+ * The arena is scratch space. Fails if the report's goal or SLA is malformed,
+ * if the goal lacks an SLA or prices that it needs, or if it needs goodput that
+ * was counted under another SLA.
  */
 bool verdict_reach(struct verdict *verdict, json_t *report,
 		   const struct criteria *criteria, struct arena *arena,

@@ -1,0 +1,148 @@
+#include "predict/run_length.h"
+
+/* A first run has at least this many requests, and lasts this long. */
+static const double first_requests = 1000, first_seconds = 10;
+
+/*
+ * A deployment's load changes only as its requests end, so a run sees one new
+ * state in each request's life. A qualifying run sees this many.
+ */
+static const double lives_to_qualify = 20;
+
+/* A life is guessed from these before it is measured, to suit all fleets. */
+static const double usual_ttft_seconds = 0.5, usual_itl_seconds = 0.025;
+
+/* A qualifying run would see this many misses if it were at its limit. */
+static const double misses_to_qualify = 20, least_miss_share = 0.001;
+
+/*
+ * Caches are full once each worker has seen each prefix or image. A first run
+ * is this many times as long as that, up to the second figure.
+ */
+static const double cache_fillings = 10, filling_requests_max = 32000;
+
+/*
+ * The longest run is the greater of these requests and this many times the
+ * length to qualify. Only stop itself can ask for more than the third figure.
+ */
+static const double longest_requests = 128000, longest_factor = 4;
+static const double requests_max = 2e6;
+
+static const int64_t growth_factor = 4;
+
+bool run_can_grow(const struct traffic *traffic,
+		  const struct standard *standard)
+{
+	return traffic->source.type != SOURCE_TRACE &&
+	       traffic->load.type != LOAD_CAPACITY &&
+	       standard_needs_keeping_up(standard);
+}
+
+static double usual_life_seconds(const struct traffic *traffic)
+{
+	const struct source *source = &traffic->source;
+	double turns = (double)traffic_turns(traffic);
+
+	if (source->type != SOURCE_SESSION)
+		return usual_ttft_seconds +
+		       usual_itl_seconds * length_mean(&source->output_tokens);
+
+	double reply_seconds =
+		usual_ttft_seconds +
+		usual_itl_seconds *
+			length_mean(&source->output_tokens_per_turn);
+
+	return turns * reply_seconds +
+	       (turns - 1) * source->session.inter_turn_delay_ms / 1000;
+}
+
+/* Returns the length in which every worker meets all the shared content. */
+static double cache_filling(const struct prediction *prediction)
+{
+	const struct source *source = &prediction->traffic->source;
+	int64_t contents = 0;
+
+	if (source->type == SOURCE_SESSION &&
+	    source->session.shared_prefix_ratio > 0)
+		contents = source->session.prefix_groups;
+	else if (source->images)
+		contents = max64(0, source->images->identity.pool);
+	return (double)contents *
+	       (double)engine_front(prediction->engine)->replicas;
+}
+
+/* Rounds up to 1, 2 or 5 times a power of ten, which people can read. */
+static int64_t round_length(double length)
+{
+	for (int64_t power = 1;; power *= 10) {
+		if ((double)power >= length)
+			return power;
+		if ((double)(2 * power) >= length)
+			return 2 * power;
+		if ((double)(5 * power) >= length)
+			return 5 * power;
+	}
+}
+
+/* Returns a length of at least least, and of what is wanted within reason. */
+static int64_t at_least(int64_t least, double wanted, double turns)
+{
+	if (wanted <= (double)least)
+		return least;
+	return max64(least, round_length(fmin(wanted, requests_max / turns)));
+}
+
+struct run_lengths run_lengths_of(const struct prediction *prediction,
+				  const struct standard *standard)
+{
+	const struct traffic *traffic = prediction->traffic;
+	double turns = (double)traffic_turns(traffic);
+	double rate = traffic_rate(traffic);
+	int64_t own = traffic_count(traffic);
+	struct run_lengths lengths = { .first = own,
+				       .to_qualify = own,
+				       .per_second = rate };
+
+	if (rate != UNSET) {
+		double share = standard_least_share(standard, rate * turns);
+		double for_caches =
+			fmin(cache_fillings * cache_filling(prediction),
+			     filling_requests_max / turns);
+		double for_rate =
+			fmax(first_requests / turns, first_seconds * rate);
+		double for_misses = misses_to_qualify / turns /
+				    fmax(least_miss_share, 1 - share);
+		double for_lives =
+			lives_to_qualify * usual_life_seconds(traffic) * rate;
+
+		lengths.first =
+			at_least(own, fmax(for_rate, for_caches), turns);
+		lengths.to_qualify =
+			at_least(lengths.first,
+				 floor(fmax(for_misses, for_lives)), turns);
+	}
+	lengths.longest =
+		max64(lengths.to_qualify,
+		      (int64_t)fmin(requests_max / turns,
+				    fmax(longest_requests / turns,
+					 longest_factor *
+						 (double)lengths.to_qualify)));
+	return lengths;
+}
+
+int64_t run_length_next(const struct run_lengths *lengths, int64_t count,
+			const json_t *metrics, bool steady)
+{
+	double life_seconds =
+		metric_get(metrics, METRIC_MEAN_E2E_LATENCY_MS) / 1000;
+	/* Half will do, so that fleets near the usual life share a length. */
+	bool long_enough =
+		!((double)count <
+		  lives_to_qualify / 2 * life_seconds * lengths->per_second);
+
+	if (count < lengths->to_qualify)
+		return lengths->to_qualify;
+	if (count >= lengths->longest || (steady && long_enough))
+		return UNSET;
+	return min64(growth_factor * count, lengths->longest);
+}

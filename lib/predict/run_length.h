@@ -1,0 +1,42 @@
+/*
+ * This module chooses how long the runs are by which judge.c reaches a steady
+ * verdict. A length is a count of requests or sessions, as traffic_count()
+ * gives it. docs/steady.md explains the choices.
+ */
+#ifndef PREDICT_RUN_LENGTH_H
+#define PREDICT_RUN_LENGTH_H
+
+#include "predict/predict.h"
+#include "score/ranking/limits.h"
+
+struct run_lengths {
+	int64_t first; /* enough to show a clear miss */
+
+	/*
+	 * The least at which a deployment may qualify. Most candidates of one
+	 * search end at this length, so their scores are of the same requests.
+	 */
+	int64_t to_qualify;
+	int64_t longest;
+	double per_second; /* the traffic's rate; UNSET for a closed load */
+};
+
+/*
+ * Returns whether a run's length is chosen here: its traffic is generated, is
+ * no capacity load, and is judged by more than plain throughput.
+ */
+bool run_can_grow(const struct traffic *traffic,
+		  const struct standard *standard);
+
+/* Returns the lengths for a prediction whose run can grow. */
+struct run_lengths run_lengths_of(const struct prediction *prediction,
+				  const struct standard *standard);
+
+/*
+ * Returns the length to try after a run of count that has not clearly missed,
+ * or UNSET if that run is steady and long enough, or is the longest.
+ */
+int64_t run_length_next(const struct run_lengths *lengths, int64_t count,
+			const json_t *metrics, bool steady);
+
+#endif
