@@ -9,7 +9,6 @@ struct watcher {
 	struct result_sink observer;
 	struct lost_cause lost_cause;
 	bool stop_early;
-	bool out_of_time; /* the run met the traffic's time limit */
 	int64_t results;
 };
 
@@ -22,8 +21,6 @@ static enum sink_answer watch_result(void *context,
 	enum sink_answer answer = SINK_CONTINUE;
 
 	watcher->results++;
-	if (result->status == TERMINAL_INCOMPLETE)
-		watcher->out_of_time = true;
 	if (observer->result)
 		answer = observer->result(observer->context, result, error);
 	lost_cause_add(&watcher->lost_cause, result);
@@ -60,24 +57,24 @@ static struct verdict verdict_of_stopped(const struct standard *standard,
 	return verdict;
 }
 
-/*
- * Makes one run, whose outcome replaces the judgement's. Sets *is_last if no
- * longer run can change it.
- */
-static bool run_once(struct prediction run, const struct standard *standard,
-		     bool stop_early, struct judgement *judgement,
-		     bool *is_last, struct error *error)
+/* Makes a run of judgement->count, whose outcome replaces the judgement's. */
+static bool run_once(const struct prediction *prediction,
+		     const struct standard *standard, bool stop_early,
+		     struct judgement *judgement, struct error *error)
 {
-	struct watcher watcher = {
-		.observer = run.observer,
-		.lost_cause = lost_cause_new(&run, standard),
-		.stop_early = stop_early,
-	};
+	struct traffic traffic = *prediction->traffic;
+	struct prediction run = *prediction;
+	struct watcher watcher = { .observer = prediction->observer,
+				   .stop_early = stop_early };
 
+	if (judgement->count != UNSET)
+		traffic_set_count(&traffic, judgement->count);
+	run.traffic = &traffic;
 	run.sla = standard->sla;
 	run.observer = (struct result_sink){ .result = watch_result,
 					     .end = watch_end,
 					     .context = &watcher };
+	watcher.lost_cause = lost_cause_new(&run, standard);
 	json_decref(judgement->metrics);
 	if (!predict(&run, &judgement->metrics, error))
 		return false;
@@ -87,8 +84,9 @@ static bool run_once(struct prediction run, const struct standard *standard,
 	else
 		judgement->verdict =
 			verdict_of_stopped(standard, &watcher.lost_cause);
-	*is_last = watcher.out_of_time || judgement->verdict.clear_miss ||
-		   watcher.lost_cause.cause != CAUSE_NONE;
+	/* So the outcome does not depend on stop_early. */
+	if (watcher.lost_cause.cause != CAUSE_NONE)
+		judgement->verdict.clear_miss = true;
 	return true;
 }
 
@@ -98,46 +96,54 @@ static bool backlog_grows(const struct judgement *judgement)
 }
 
 /* Returns the count for the next run, or UNSET if this one stands. */
-static int64_t next_count(const struct run_lengths *lengths,
-			  const struct traffic *traffic,
+static int64_t next_count(const struct prediction *prediction,
+			  const struct standard *standard,
 			  const struct judgement *judgement)
 {
 	const struct verdict *verdict = &judgement->verdict;
 
-	/* Fixed clients are the same experiment at any length. */
-	if (traffic_rate(traffic) == UNSET && verdict->cause != CAUSE_DOUBT)
+	if (judgement->count == UNSET || verdict->clear_miss ||
+	    metric_get(judgement->metrics, METRIC_INCOMPLETE_REQUESTS) > 0)
 		return UNSET;
-	return run_length_next(lengths, judgement->count, judgement->metrics,
+	/* A closed load grows only to confirm a pass. */
+	if (traffic_offered_rps(prediction->traffic) == UNSET &&
+	    verdict->cause != CAUSE_DOUBT)
+		return UNSET;
+
+	struct run_lengths lengths = run_lengths_of(prediction, standard);
+
+	return run_length_next(&lengths, judgement->count, judgement->metrics,
 			       verdict->steady);
+}
+
+bool predict_screen(const struct prediction *prediction,
+		    const struct standard *standard, bool stop_early,
+		    struct judgement *judgement, struct error *error)
+{
+	*judgement = (struct judgement){ .count = UNSET };
+	if (run_can_grow(prediction->traffic, standard))
+		judgement->count = run_lengths_of(prediction, standard).first;
+	return run_once(prediction, standard, stop_early, judgement, error);
 }
 
 bool predict_and_judge(const struct prediction *prediction,
 		       const struct standard *standard, bool stop_early,
 		       struct judgement *judgement, struct error *error)
 {
-	struct traffic traffic = *prediction->traffic;
-	struct prediction run = *prediction;
-	bool is_last, grew_before = false;
+	if (!predict_screen(prediction, standard, stop_early, judgement, error))
+		return false;
+	for (;;) {
+		int64_t count = next_count(prediction, standard, judgement);
+		bool grew = backlog_grows(judgement);
 
-	*judgement = (struct judgement){ .count = UNSET };
-	if (!run_can_grow(&traffic, standard))
-		return run_once(run, standard, stop_early, judgement, &is_last,
-				error);
-
-	struct run_lengths lengths = run_lengths_of(prediction, standard);
-
-	run.traffic = &traffic;
-	for (int64_t count = lengths.first; count != UNSET;
-	     count = next_count(&lengths, &traffic, judgement)) {
+		if (count == UNSET)
+			return true;
 		judgement->count = count;
-		traffic_set_count(&traffic, count);
-		if (!run_once(run, standard, stop_early, judgement, &is_last,
+		if (!run_once(prediction, standard, stop_early, judgement,
 			      error))
 			return false;
 		/* A slow growth is believed when a longer run repeats it. */
-		if (is_last || (grew_before && backlog_grows(judgement)))
-			break;
-		grew_before = backlog_grows(judgement);
+		if (grew && backlog_grows(judgement))
+			return true;
 	}
-	return true;
 }

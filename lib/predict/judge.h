@@ -50,4 +50,12 @@ bool predict_and_judge(const struct prediction *prediction,
 		       const struct standard *standard, bool stop_early,
 		       struct judgement *judgement, struct error *error);
 
+/*
+ * Does as predict_and_judge(), but makes only the first and shortest run. If
+ * the verdict is a clear miss, it is final. Any other may change.
+ */
+bool predict_screen(const struct prediction *prediction,
+		    const struct standard *standard, bool stop_early,
+		    struct judgement *judgement, struct error *error);
+
 #endif
