@@ -173,9 +173,11 @@ order() {
 		rank --save out >ranked.jsonl
 	rm host.json
 
-	same "$(jq -r .label ranked.jsonl | LC_ALL=C sort)" "$(printf 'SGLang, 1 x TP1 %son H200\n' \
-		'encoder + 1 x TP1 '{aggregated,'prefill + 1 x TP1 decode'}' ' \
-		'' 'prefill + 1 x TP1 decode ')"
+	same "$(jq -r .label ranked.jsonl | LC_ALL=C sort)" \
+		"SGLang, 1 x TP1 encoder + 1 x TP1 aggregated on H200
+SGLang, 1 x TP1 encoder + 1 x TP1 prefill + 1 x TP1 decode on H200
+SGLang, 1 x TP1 on H200
+SGLang, 1 x TP1 prefill + 1 x TP1 decode on H200"
 	for i in 0 1 2 3; do
 		aisim-compile "out/$(jq -r ".candidates[$i].config_path" out/recommendation.json)" |
 			rank | jq -S .metrics >again.json
@@ -203,9 +205,10 @@ order() {
 	local limits="$WORKER.scheduler={max_batched_tokens: 8192, max_sequences: 64}"
 
 	labels() {
-		compile --set "$short" --set "$limits" --set "$WORKER.parallelism={tensor: 1, replicas: 1}" \
-			--set 'optimization={target: throughput}' "$@" | aisim-trace | aisim-replay |
-			aisim-score | jq -cs 'map(.label | values) | sort'
+		compile --set "$short" --set "$limits" --set optimizer.algorithm=exhaustive \
+			--set "$WORKER.parallelism={tensor: 1, replicas: 1}" \
+			--set 'optimization={target: throughput}' "$@" |
+			rank | jq -cs 'map(.label | values) | sort'
 	}
 	same "$(labels --set 'engine.backend={choices: [sglang, vllm]}')" \
 		'["SGLang, 1 x TP1 on H200","vLLM, 1 x TP1 on H200"]'

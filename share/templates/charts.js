@@ -131,20 +131,20 @@ function costChart(view) {
   if (view.isComparison || !(priced || view.target === "min_gpus")) return null;
 
   const seeksLeast = ["cost", "min_gpus"].includes(view.target);
-  const yOf = (run) => (seeksLeast ? 100 * run.sla_attainment : run.output_throughput_tok_s);
+  const yOf = (run) => (seeksLeast ? 100 * (1 - run.sla_attainment) : run.output_throughput_tok_s);
   const pointsOf = (wanted) =>
     runs.filter(wanted).map((run) => runPoint(view, run, priced ? run.cost_per_hour : run.used_gpus, yOf(run)));
   const proposed = (status) => pointsOf((run) => run.status === status && !run.compared);
-  const needed = seeksLeast ? 100 * view.selected.sla?.attainment : NaN;
+  const allowed = seeksLeast ? 100 * (1 - view.selected.sla?.attainment) : NaN;
 
   return xyChart({
     id: "cost",
-    title: `${seeksLeast ? "Requests in SLA" : "Throughput"} against ${priced ? "cost" : "GPUs"}`,
+    title: `${seeksLeast ? "Requests that miss the SLA" : "Throughput"} against ${priced ? "cost" : "GPUs"}`,
     size: "whole",
     height: 260,
     x: { title: priced ? "Cost an hour" : "GPUs" },
-    y: { title: seeksLeast ? "% in SLA" : "Output tokens/s" },
-    limit: { y: needed, name: `Needed: ${figure(needed)}%` },
+    y: { title: seeksLeast ? "% of requests" : "Output tokens/s" },
+    limit: { y: allowed, name: `Allowed: ${figure(allowed)}%` },
     series: [
       { name: "Misses a limit", color: GREY, opacity: 0.7, points: proposed("infeasible") },
       { name: "Qualifies", color: COLORS[0], opacity: 0.7, points: proposed("feasible") },

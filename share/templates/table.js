@@ -5,7 +5,8 @@ const LONG_TEXT = 36;
 
 function cellNode(cell, column) {
   const isBar = column.left && known(cell.value);
-  return html("td", { class: column.left ? (cell.text.length > LONG_TEXT ? "left long" : "left") : null },
+  const wraps = column.caption ? "caption" : cell.text.length > LONG_TEXT && "long";
+  return html("td", { class: column.left ? `left ${wraps || ""}`.trim() : null },
     isBar ? html("span", { class: "bar", style: `width: ${100 * cell.value}%` }) : cell.text,
     cell.versus && html("small", {}, cell.versus),
     cell.range && html("small", {}, `[${cell.range}]`));

@@ -254,12 +254,19 @@ static void add_tie(struct page *page)
 	add_text(page, "text");
 }
 
-static void add_settings(struct page *page)
+/* Adds what the sentence about the first run leaves out. */
+static void add_details(struct page *page)
 {
+	const json_t *first = report_at(page, 0);
+
+	if (!json_at(first, "fleet")) {
+		add(page, "roles", facts_of_roles(first));
+		return;
+	}
+
 	json_t *facts = json_array();
 
-	if (report_is_searched(report_at(page, 0)))
-		add_words(page, report_settings(report_at(page, 0)));
+	add_words(page, report_settings(first));
 	facts_add(facts, "Settings", &page->text);
 	add(page, "roles", facts);
 }
@@ -294,13 +301,21 @@ static void add_first(struct page *page)
 					 "tokens per GPU come from ");
 	else
 		buffer_puts(&page->text, "First is ");
-	add_words(page, report_deployment(first));
-	if (page->full_page)
-		buffer_printf(&page->text, ": %s",
-			      json_text_at(first, "label"));
+	if (json_at(first, "fleet")) {
+		buffer_printf(&page->text, "%s, serving %s",
+			      json_text_at(first, "fleet"),
+			      json_text_at(first, "config.engine.model"));
+		if (report_is_compared(first))
+			buffer_printf(&page->text, ": the fleet of %s",
+				      json_text_at(first, "search.compared"));
+	} else {
+		add_words(page, report_deployment(first));
+		if (page->full_page)
+			buffer_printf(&page->text, ": %s",
+				      json_text_at(first, "label"));
+	}
 	add_text(page, "text");
-	add(page, "roles", facts_of_roles(first));
-	add_settings(page);
+	add_details(page);
 	add(page, "origin", row_origin(json_array_get(page->rows, 0)));
 	add_tie(page);
 	add_compared(page);
