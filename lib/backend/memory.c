@@ -36,6 +36,17 @@ double layer_tensor_bytes(const struct server_facts *facts)
 	return value_bytes(facts) * (double)values * (double)facts->pass_tokens;
 }
 
+/* Returns the bytes of a buffer with a row for each of a token's experts. */
+static double expert_buffer_bytes(const struct server_facts *facts,
+				  int64_t row_values)
+{
+	int64_t tokens = min64(facts->pass_tokens * facts->layout.ranks,
+			       EXPERT_CHUNK_TOKENS);
+
+	return value_bytes(facts) * (double)row_values * (double)tokens *
+	       (double)facts->model.experts_per_token;
+}
+
 /*
  * A token has a row in two buffers for each expert that it uses. One buffer
  * takes the gate and up projections, the other their product, and either must
@@ -51,9 +62,18 @@ double expert_workspace_bytes(const struct server_facts *facts)
 	int64_t width = model->expert_width / facts->layout.expert_tensor;
 	int64_t values = max64(2 * width, model->hidden_size) +
 			 max64(width, model->hidden_size);
-	int64_t tokens = min64(facts->pass_tokens * facts->layout.ranks,
-			       EXPERT_CHUNK_TOKENS);
 
-	return value_bytes(facts) * (double)values * (double)tokens *
-	       (double)model->experts_per_token;
+	return expert_buffer_bytes(facts, values);
+}
+
+/* The activation is fused, so only its product and the output are stored. */
+double fused_expert_bytes(const struct server_facts *facts)
+{
+	const struct model_facts *model = &facts->model;
+
+	if (model->experts <= 0)
+		return 0;
+	return expert_buffer_bytes(
+		facts, model->expert_width / facts->layout.expert_tensor +
+			       model->hidden_size);
 }

@@ -83,4 +83,10 @@ double layer_tensor_bytes(const struct server_facts *facts);
  */
 double expert_workspace_bytes(const struct server_facts *facts);
 
+/*
+ * Returns the bytes that fused expert kernels take on one GPU in place of that
+ * workspace. They hold them only while a layer runs.
+ */
+double fused_expert_bytes(const struct server_facts *facts);
+
 #endif

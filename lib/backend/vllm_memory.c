@@ -54,15 +54,36 @@ static double sampler_bytes(const struct server_facts *facts)
 	       SAMPLED_HIDDEN_COPIES * hidden_bytes;
 }
 
+/*
+ * On Blackwell, fp4 experts run in FlashInfer's fused kernels, which take none
+ * of vLLM's workspace.
+ */
+static bool fuses_experts(const struct server_facts *facts)
+{
+	enum weight_format format = facts->model.expert_format;
+
+	return facts->gpu.architecture / 10 == 10 &&
+	       (format == WEIGHTS_NVFP4 || format == WEIGHTS_MXFP4) &&
+	       !version_is_before(facts->version, "0.17");
+}
+
 /* The tower, the layers and the sampler take turns. The workspace stays. */
 static double activation_bytes(const struct server_facts *facts,
 			       double tower_bytes, bool samples)
 {
-	double peak = fmax(tower_bytes, layer_tensor_bytes(facts));
+	double layer_bytes = layer_tensor_bytes(facts);
+	double workspace_bytes = 0;
+
+	if (fuses_experts(facts))
+		layer_bytes += fused_expert_bytes(facts);
+	else
+		workspace_bytes = expert_workspace_bytes(facts);
+
+	double peak = fmax(tower_bytes, layer_bytes);
 
 	if (samples)
 		peak = fmax(peak, sampler_bytes(facts));
-	return peak + expert_workspace_bytes(facts);
+	return peak + workspace_bytes;
 }
 
 /* Graphs are captured at 1, 2 and 4 tokens, every 8 to 256, then every 16. */
