@@ -254,14 +254,27 @@ static const struct stage_sizes *fullest_stage(const struct forward *forward)
 	return fullest;
 }
 
+void forward_copy_lists(struct forward *forward, struct arena *arena)
+{
+	for (struct ops *ops = forward->lists; ops < forward->lists + LISTS;
+	     ops++)
+		ops->items = arena_copy(arena, ops->items,
+					ops->count * sizeof(*ops->items));
+	forward->stages.items = arena_copy(
+		arena, forward->stages.items,
+		forward->stages.count * sizeof(*forward->stages.items));
+}
+
 void forward_build(struct forward *forward, const struct model *model,
 		   const struct layout *layout, struct arena *arena)
 {
+	/* The lists are built in room for their worst case, and then copied. */
+	size_t room = (model->layers.count + 1) * LAYER_OPS_MAX;
+	struct op *scratch = xmalloc(LISTS * room * sizeof(*scratch));
+
 	*forward = (struct forward){ 0 };
 	for (size_t list = 0; list < LISTS; list++)
-		forward->lists[list].items = arena_alloc(
-			arena, (model->layers.count + 1) * LAYER_OPS_MAX *
-				       sizeof(struct op));
+		forward->lists[list].items = scratch + list * room;
 	size_stages(forward, model, layout, arena);
 	if (layout->stages > 1) {
 		build_model(forward, model, layout);
@@ -270,6 +283,8 @@ void forward_build(struct forward *forward, const struct model *model,
 	if (model->float32)
 		widen_to_float32(forward);
 	forward->parameters = weights_parameters(forward, model);
+	forward_copy_lists(forward, arena);
+	free(scratch);
 
 	const struct stage_sizes *fullest = fullest_stage(forward);
 

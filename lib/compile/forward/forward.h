@@ -107,4 +107,7 @@ bool model_splits(const struct model *model, int64_t tensor);
 void forward_build(struct forward *forward, const struct model *model,
 		   const struct layout *layout, struct arena *arena);
 
+/* Moves all that *forward points to into copies, which the arena owns. */
+void forward_copy_lists(struct forward *forward, struct arena *arena);
+
 #endif

@@ -42,27 +42,13 @@ static const char *pass_key(const struct role *role)
 			      role->model.float32,
 			      role_uses_fits(role) };
 	const struct engine_config *engine = &role->config->engine;
-	const char *key = arena_printf(
-		role->arena, "pass %s\n%s\n%s\n%s\n", engine->model,
+	unsigned long long settings =
+		hash_bytes((const char *)numbers, sizeof(numbers));
+
+	return arena_printf(
+		role->arena, "pass %s\n%s\n%s\n%s\n%llx", engine->model,
 		engine->model_overrides ? engine->model_overrides : "",
-		role_hardware(role), role_platform(role).version);
-
-	for (size_t i = 0; i < COUNT_OF(numbers); i++)
-		key = arena_printf(role->arena, "%s %lld", key,
-				   (long long)numbers[i]);
-	return key;
-}
-
-static struct forward copy_forward(struct forward forward, struct arena *arena)
-{
-	for (struct ops *ops = forward.lists; ops < forward.lists + LISTS;
-	     ops++)
-		ops->items = arena_copy(arena, ops->items,
-					ops->count * sizeof(*ops->items));
-	forward.stages.items = arena_copy(
-		arena, forward.stages.items,
-		forward.stages.count * sizeof(*forward.stages.items));
-	return forward;
+		role_hardware(role), role_platform(role).version, settings);
 }
 
 /*
@@ -78,9 +64,9 @@ static const struct forward *bound_pass(const struct role *role,
 	if (known)
 		return known;
 
-	struct forward forward =
-		copy_forward(role->forward, &role->cache->arena);
+	struct forward forward = role->forward;
 
+	forward_copy_lists(&forward, &role->cache->arena);
 	if (role_uses_fits(role) &&
 	    !fit_lookup_bind(&forward, &role->gpu, role->config->engine.backend,
 			     role->cache, error))
@@ -92,10 +78,11 @@ static struct priced_pass price_pass(const struct role *role,
 				     const struct forward *bound)
 {
 	struct arena *arena = &role->cache->arena;
-	struct priced_pass pass = { .forward = copy_forward(*bound, arena) };
+	struct priced_pass pass = { .forward = *bound };
 	double tolerance =
 		role_uses_fits(role) ? fit_tolerance : roofline_tolerance;
 
+	forward_copy_lists(&pass.forward, arena);
 	calibrated_scale(&role->calibrated, &pass.forward);
 	pass.curves = curves_of(&pass.forward, &role->gpu, tolerance, arena);
 	return pass;
