@@ -1,11 +1,13 @@
 #!/usr/bin/env bats
-# --emit estimate: rate matching in closed form.
+# --emit estimate: the steady state in closed form, and a planner's rate matching.
 
 load helpers
 
-# estimate PREFILL_WORKERS [OPTION]...: 200 ms for one prompt, and 64 rows at 20 ms on 2 GPUs.
+# estimate PREFILL_WORKERS [OPTION]...: 200 ms for one prompt, and 64 rows at 20 ms on 2 GPUs,
+# with a planner's allowances.
 estimate() {
-	compile --emit estimate --set engine.mode=disaggregated --set "engine.workers={
+	compile --emit estimate --set optimizer.ttft_bound=true \
+		--set engine.mode=disaggregated --set "engine.workers={
 		prefill: {parallelism: {replicas: $1, tensor: 1},
 			scheduler: {max_sequences: 1, max_batched_tokens: 8192},
 			timing: &t {type: fixed, prefill_ms: 200, decode_ms: 20}},
@@ -19,7 +21,7 @@ estimate() {
 
 # lone_request MODEL: estimates and replays one prompt of 2,048 tokens on split workers, with links
 # of 5 GB/s. stages.json gets the time of each stage: first the estimate's, and then replay's.
-# A stage that serves one request at a time takes the inverse of its rate, less any allowance.
+# A stage that serves one request at a time takes the inverse of its rate.
 lone_request() {
 	local options=(--model "$1" --backend vllm --set "$ALONE" --set engine.mode=disaggregated
 		--set 'engine.workers={prefill: {scheduler: {max_sequences: 1}}, decode: {}}'
@@ -29,7 +31,7 @@ lone_request() {
 			load: {concurrency: 1}, stop: {requests: 1}}')
 
 	compile "${options[@]}" --emit estimate | jq -c '{frontend: (1000 / .frontend_rps),
-		prefill: (900 / .prefill_rps), transfer: (1000 / .transfer_rps),
+		prefill: (1000 / .prefill_rps), transfer: (1000 / .transfer_rps),
 		decode: .tpot_ms}' >stages.json
 	predict "${options[@]}"
 	results '{frontend: .tokenized_ms, prefill: (.source_held_ms - .prefill_admit_ms),
@@ -93,7 +95,8 @@ stages_agree() {
 			.output_throughput_tok_s_per_gpu]' estimate.json
 	}
 
-	same "$(best false)" '[2,737.84]'
+	# Without allowances, 64 rows give a token each in 20 ms, and the fleet has 4 GPUs.
+	same "$(best false)" '[2,800]'
 	same "$(best true)" '[3,590.272]'
 }
 
@@ -148,4 +151,110 @@ stages_agree() {
 		replayed=$(metrics .output_throughput_tok_s)
 		holds estimate.json ".[0].output_throughput_tok_s | near($replayed; 0.1)"
 	done
+}
+
+# agrees SHARE [OPTION]...: the estimate's rate and TTFT are within that share of replay's.
+agrees() {
+	predict "${@:2}"
+	compile "${@:2}" --emit estimate >estimate.json
+	holds estimate.json ".[0] |
+		(.request_throughput_rps | near($(metrics .request_throughput_rps); $1))
+		and (.ttft_ms + .wait_ms | near($(metrics .mean_ttft_ms); $1))"
+}
+
+SPLIT=(--model Qwen/Qwen3-8B --set engine.mode=disaggregated
+	--set 'engine.workers={prefill: {}, decode: {}}')
+ONE_CLIENT='traffic={source: {input_tokens: 1000, output_tokens: 10}, load: {concurrency: 1},
+	stop: {requests: 40}}'
+IMAGE='traffic.source.images={width: 1024, height: 1024}'
+
+@test "the hand-off to a decode worker takes what it does in replay, on each backend" {
+	for backend in sglang vllm trtllm; do
+		agrees 0.02 "${SPLIT[@]}" --backend $backend --set "$ONE_CLIENT"
+	done
+}
+
+@test "a slow link is the bottleneck, at replay's rate" {
+	agrees 0.05 "${SPLIT[@]}" --backend vllm --model google/gemma-3-27b-it \
+		--set engine.kv_transfer.bandwidth_gb_per_second=1 \
+		--set engine.workers.prefill.parallelism.tensor=2 --set "$ONE_CLIENT" \
+		--set traffic.load.concurrency=16 --set traffic.stop.requests=400
+	holds estimate.json '.[0].bottleneck == "transfer"'
+}
+
+@test "a fleet beyond one node sends KV at the network's speed, and its spec says so" {
+	# 1,000 tokens of 147,456 bytes cross one link, of 450 GB/s or of 50.
+	for replicas in 7 8; do
+		options=("${SPLIT[@]}" --set "$ONE_CLIENT"
+			--set "engine.workers.prefill.parallelism.replicas=$replicas")
+		compile "${options[@]}" --emit estimate >>estimate.json
+		compile "${options[@]}" >>spec.json
+	done
+	compile "${options[@]}" --set engine.kv_transfer.bandwidth_gb_per_second=50 >>spec.json
+
+	holds estimate.json 'map(.transfer_rps * 0.147456) |
+		(.[0] | near(450; 1e-5)) and (.[1] | near(50; 1e-5))'
+	holds spec.json 'map(any(.warnings[]?; test("across nodes at 50 GB/s"))) ==
+		[false, true, false]'
+}
+
+@test "an assumed link for embeddings is a warning if it is slow for its copies, or leaves a node" {
+	for sizes in '1 1' '1 8' '4 1'; do
+		compile --set "$ONE_CLIENT" --set "$IMAGE" --tp "${sizes% *}" \
+			--set "engine.workers.encoder.replicas=${sizes#* }" \
+			--set 'engine.workers.encoder.timing={type: fixed, vision_ms: 8}'
+	done >spec.json
+
+	# A copy of 1,024 embeddings of 32,768 bytes takes 0.67 ms, and a quarter of 8 ms is 2.
+	holds spec.json 'map(any(.warnings[]?; test("embeddings are assumed"))) ==
+		[false, true, true]'
+}
+
+@test "an encoder pool shares out a request's images, and the worker prefills their tokens" {
+	agrees 0.02 --set "$ONE_CLIENT" --set "$IMAGE" --tp 8 \
+		--set 'engine.workers.encoder.transfer={bandwidth_gb_per_second: 1}'
+	agrees 0.05 --set "$ONE_CLIENT" --set "$IMAGE" --set traffic.source.images.count=4 \
+		--set engine.workers.encoder.replicas=4
+}
+
+@test "an encoder's preprocessing is priced for each size of image" {
+	agrees 0.05 --set "$ONE_CLIENT" --set traffic.stop.requests=4000 \
+		--set 'traffic.source.images.mix=[{width: 512, height: 512},
+			{width: 1920, height: 1080, count: 2}]' \
+		--set 'engine.workers.encoder={host_profile: builtin}'
+}
+
+@test "images that repeat are neither encoded nor prefilled again" {
+	agrees 0.1 --set "$ONE_CLIENT" --set "$IMAGE" --set traffic.source.images.count=4 \
+		--set traffic.source.images.identity.pool=8
+}
+
+@test "a trace's prefixes count as cached, unless the cache forgets them or the router misses" {
+	# Each of 20 documents of 4,096 tokens is asked about 3 times.
+	jq -nc 'range(60) | {timestamp: (. * 1000), input_length: 4200, output_length: 2,
+		hash_ids: [range(8) as $block | . % 20 * 8 + $block]}' >trace.jsonl
+	options=(--model Qwen/Qwen3-8B --set 'traffic={source: {type: trace, paths: [trace.jsonl]},
+		load: {concurrency: 1}}')
+
+	agrees 0.15 "${options[@]}"
+	agrees 0.05 "${options[@]}" --set engine.context_length=8192 \
+		--set "$WORKER.kv_cache={block_size: 16, capacity: {type: fixed, blocks: 1024}}"
+	agrees 0.15 "${options[@]}" --set "$WORKER.parallelism.replicas=21"
+}
+
+@test "what the compile cache keeps outlives the prediction that made it" {
+	echo 'engine: {model: Qwen/Qwen3-8B, hardware: h200_sxm, backend: vllm,
+  workers: {aggregated: {parallelism: {pipeline: 2}}}}' >run.yaml
+	AISIM_PATH=$ROOT/share "${AISIM_BUILD:-$ROOT/build}/tests/unit/compile_cache_test" run.yaml
+}
+
+@test "vLLM keeps no workspace for fp4 experts on Blackwell" {
+	compile --emit memory --model nvidia/Kimi-K2.5-NVFP4 --hardware b200_sxm --tp 4 \
+		--backend vllm --set engine.context_length=4096 \
+		--set "$WORKER.scheduler={max_batched_tokens: 8192, max_sequences: 8}" >memory.json
+
+	# A token has 4 hidden states, 3 quarters of an MLP's 18,432, and for each of its 8 experts
+	# an output and a quarter of 2,048.
+	holds memory.json '.[0].activation_bytes ==
+		8192 * 2 * (4 * 7168 + 3 * 4608 + 8 * (7168 + 512))'
 }

@@ -197,9 +197,9 @@ static const struct field optimizer_fields[] = {
 	  .help = "The most candidates, unless the search is exhaustive." },
 	{ FIELD(INT, optimizer, seed), .max = 0x1p63, .default_text = "42",
 	  .help = "Seeds the sample." },
-	{ FIELD(BOOL, optimizer, ttft_bound), .default_text = "true",
-	  .help = "Whether a rate-matched estimate counts the wait for a "
-		  "prefill against its workers' rate." },
+	{ FIELD(BOOL, optimizer, ttft_bound), .default_text = "false",
+	  .help = "Whether --emit estimate takes a capacity planner's "
+		  "allowances, and bounds the prefill rate by the TTFT." },
 	{ "parallelism", FIELD_NOTED, .default_text = "16",
 	  .help = "--shard spreads a search over cores and hosts" },
 	{ "candidate_timeout_seconds", FIELD_NOTED, .default_text = "600",
@@ -278,6 +278,7 @@ bool config_load_files(struct config *config,
 
 json_t *config_write(const struct config *config)
 {
+	const struct transfer_config *transfer = config->engine.kv_transfer;
 	json_t *values = field_write(&config_field, config);
 	json_t *engine = json_at(values, "engine");
 	json_t *workers = json_at(engine, "workers");
@@ -291,5 +292,11 @@ json_t *config_write(const struct config *config)
 		for (size_t role = 0; role < LANGUAGE_ROLES; role++)
 			json_object_del(json_at(workers, role_names[role]),
 					"host_loop");
+
+	/* A bandwidth that was left out would be written as "unlimited". */
+	if (transfer && !transfer->unlimited &&
+	    transfer->bandwidth_gb_per_second == UNSET)
+		json_object_del(json_at(engine, "kv_transfer"),
+				"bandwidth_gb_per_second");
 	return values;
 }

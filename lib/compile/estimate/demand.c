@@ -1,6 +1,7 @@
 #include "compile/estimate/demand.h"
 
 #include "trace/import/import.h"
+#include "trace/import/prefixes.h"
 
 /*
  * Sets means->images from a trace's requests. An image that gives its tokens in
@@ -46,16 +47,49 @@ static void average_images(struct demand_means *means,
 	means->images[1].weight = means->requests - images / count;
 }
 
+/* Counts the starts of a trace's prompts that earlier ones had. */
+static void find_shared(struct demand_means *means, const struct import *import)
+{
+	struct prefixes prefixes = { 0 };
+
+	for (size_t i = 0; i < import->rows.count; i++) {
+		prefixes_add(&prefixes, &import->rows.items[i].request);
+		for (size_t k = 0; k < prefixes.repeats.count; k++) {
+			const struct repeat *repeat =
+				&prefixes.repeats.items[k];
+			struct recurrence *shared = &means->shared_text;
+			double amount = (double)repeat->tokens;
+
+			if (repeat->image && repeat->image->tokens != UNSET) {
+				amount = (double)repeat->image->tokens;
+			} else if (repeat->image) {
+				shared = &means->shared_images;
+				amount = 1;
+			}
+			recurrence_add(shared, amount / means->requests,
+				       (double)repeat->distance,
+				       (double)repeat->uses);
+		}
+	}
+	prefixes_release(&prefixes);
+}
+
 /*
- * Averages a recorded trace. Only a session's earlier turns count as cached:
- * the prefixes that hash ids share are left to replay.
+ * Adds the earlier turns that a session's turn has in its prompt, counting
+ * turns from 0. They are taken to be recent, and on average half of the earlier
+ * requests had each.
  */
+static void add_history(struct demand_means *means, double tokens, double turn)
+{
+	recurrence_add(&means->history, tokens, 1, (turn + 1) / 2);
+}
+
 static bool read_trace(struct demand_means *means,
 		       const struct traffic *traffic, struct error *error)
 {
 	struct traffic paced = *traffic;
 	struct import import = { 0 };
-	double context = 0;
+	double context = 0, turn = 0, squares = 0;
 	int64_t last_ns = 1;
 
 	paced.load.speedup = 1;
@@ -68,18 +102,27 @@ static bool read_trace(struct demand_means *means,
 		const struct request_record *request =
 			&import.rows.items[i].request;
 
-		if (!request->extends)
-			context = 0;
-		means->cached_tokens += context / count;
+		if (request->extends)
+			add_history(means, context / count, ++turn);
+		else
+			context = turn = 0;
 		context += (double)request->input_tokens;
 		means->text_tokens += context / count;
+		squares += context * context / count;
 		context += (double)request->output_tokens;
 		means->output_tokens += (double)request->output_tokens / count;
+		if (request->output_tokens !=
+		    import.rows.items->request.output_tokens)
+			means->replies_differ = true;
 		means->think_ms +=
 			ms_from_ns(max64(0, request->delay_ns)) / count;
 		last_ns = max64(last_ns, request->arrival_ns);
 	}
+	means->text_variance =
+		fmax(0, squares - means->text_tokens * means->text_tokens);
 	average_images(means, &import);
+	if (ok)
+		find_shared(means, &import);
 	means->recorded_rps = count / ms_from_ns(last_ns) * 1000;
 	import_release(&import);
 	return ok;
@@ -110,40 +153,139 @@ static bool trace_demand(struct demand_means *means,
 	return known;
 }
 
-bool demand_of(struct demand_means *means, const struct traffic *traffic,
-	       struct compile_cache *cache, struct error *error)
+static double length_variance(const struct length *length)
+{
+	if (length->lognormal)
+		return length->lognormal->std * length->lognormal->std;
+	if (!length->uniform.count)
+		return 0;
+
+	double range =
+		(double)(length->uniform.items[1] - length->uniform.items[0]);
+
+	return range * range / 12;
+}
+
+/*
+ * Returns how many generated requests or sessions can share a prefix. If the
+ * size of the run is not settled yet, it counts as a long one.
+ */
+static double run_length(const struct traffic *traffic)
+{
+	if (traffic->load.type == LOAD_KV_FRACTION)
+		return 1e6;
+	return (double)(traffic_count(traffic) +
+			max64(0, traffic->load.warmup_requests));
+}
+
+/* Returns the requests after which those that take turns at a pool repeat. */
+static int64_t pool_period(int64_t pool, int64_t images_each)
+{
+	int64_t divisor = pool;
+
+	for (int64_t rest = images_each; rest;) {
+		int64_t next = divisor % rest;
+
+		divisor = rest;
+		rest = next;
+	}
+	return pool / divisor;
+}
+
+/* Images come first in a prompt, so its text is shared only if they are. */
+static void share_synthetic(struct demand_means *means,
+			    const struct traffic *traffic)
+{
+	static const struct image_kind text_only = { .weight = 1 };
+	const struct source *source = &traffic->source;
+	double prefix = (double)source->cached_prefix_tokens;
+	size_t count;
+	const struct image_kind *kinds = traffic_image_kinds(traffic, &count);
+
+	if (!count) {
+		kinds = &text_only;
+		count = 1;
+	}
+	for (const struct image_kind *kind = kinds; kind < kinds + count;
+	     kind++) {
+		double share = kind->weight / image_kinds_weight(kinds, count);
+		double period = 1 / share;
+
+		if (kind->count && source->images->identity.pool == UNSET)
+			continue;
+		if (kind->count)
+			period *= (double)pool_period(
+				source->images->identity.pool, kind->count);
+		recurrence_add_cycle(&means->shared_text, share * prefix,
+				     period, run_length(traffic));
+		recurrence_add_cycle(&means->shared_images,
+				     share * (double)kind->count, period,
+				     run_length(traffic));
+	}
+}
+
+static void synthetic_demand(struct demand_means *means,
+			     const struct traffic *traffic)
 {
 	const struct source *source = &traffic->source;
 
-	if (source->type == SOURCE_TRACE)
-		return trace_demand(means, traffic, cache, error);
-	if (source->type == SOURCE_SYNTHETIC) {
-		*means = (struct demand_means){
-			.text_tokens = length_mean(&source->input_tokens),
-			.output_tokens = length_mean(&source->output_tokens),
-			.turns = 1,
-		};
-		/* A unique image in front of a prefix prevents its reuse. */
-		if (!source->images)
-			means->cached_tokens =
-				(double)source->cached_prefix_tokens;
-		return true;
-	}
+	*means = (struct demand_means){
+		.text_tokens = length_mean(&source->input_tokens),
+		.text_variance = length_variance(&source->input_tokens),
+		.output_tokens = length_mean(&source->output_tokens),
+		.replies_differ = length_variance(&source->output_tokens) > 0,
+		.turns = 1,
+	};
+	share_synthetic(means, traffic);
+}
 
-	double turns = (double)source->session.turns;
+static void session_demand(struct demand_means *means,
+			   const struct traffic *traffic)
+{
+	const struct source *source = &traffic->source;
+	const struct session_shape *shape = &source->session;
+	double turns = (double)shape->turns;
+	double groups = (double)max64(1, shape->prefix_groups);
 	double input = length_mean(&source->new_input_tokens_per_turn);
 	double output = length_mean(&source->output_tokens_per_turn);
 	double earlier = (turns - 1) / 2 * (input + output);
 
 	*means = (struct demand_means){
 		.text_tokens = earlier + input,
-		.cached_tokens = earlier,
+		.text_variance =
+			length_variance(&source->new_input_tokens_per_turn),
 		.output_tokens = output,
-		.think_ms = source->session.inter_turn_delay_ms * (turns - 1) /
-			    turns,
+		.replies_differ =
+			length_variance(&source->output_tokens_per_turn) > 0,
+		.think_ms = shape->inter_turn_delay_ms * (turns - 1) / turns,
 		.turns = turns,
 	};
+	/* Later turns hold more history, so this is a mean token's turn. */
+	add_history(means, earlier, fmax(1, (2 * turns - 1) / 3));
+	recurrence_add_cycle(&means->shared_text,
+			     shape->shared_prefix_ratio * input / turns,
+			     groups * turns, run_length(traffic) * turns);
+}
+
+bool demand_of(struct demand_means *means, const struct traffic *traffic,
+	       struct compile_cache *cache, struct error *error)
+{
+	if (traffic->source.type == SOURCE_TRACE)
+		return trace_demand(means, traffic, cache, error);
+	if (traffic->source.type == SOURCE_SYNTHETIC)
+		synthetic_demand(means, traffic);
+	else
+		session_demand(means, traffic);
 	return true;
+}
+
+double image_kinds_weight(const struct image_kind *kinds, size_t count)
+{
+	double weight = 0;
+
+	for (size_t i = 0; i < count; i++)
+		weight += kinds[i].weight;
+	return weight;
 }
 
 const struct image_kind *demand_image_kinds(const struct demand_means *means,

@@ -6,18 +6,29 @@
 #ifndef COMPILE_ESTIMATE_DEMAND_H
 #define COMPILE_ESTIMATE_DEMAND_H
 
+#include "compile/estimate/recurrence.h"
 #include "compile/forward/compile_cache.h"
 #include "record/traffic.h"
 
 /* The mean request of a workload. */
 struct demand_means {
 	double text_tokens; /* of its prompt, with a session's earlier turns */
-	double cached_tokens; /* of those, that a prefix cache could supply */
 	double output_tokens;
 	double requests;     /* in a trace; 0 for generated traffic */
 	double think_ms;     /* a client's pause between its requests */
 	double recorded_rps; /* a trace's own rate, before any speedup */
 	double turns;	     /* in a generated session; otherwise 1 */
+
+	/* The variance of a prompt's text, in tokens squared. */
+	double text_variance;
+	bool replies_differ; /* in their lengths */
+
+	/*
+	 * What a prefix cache could supply. shared_text is the tokens, and
+	 * shared_images the images, with which other prompts start too. history
+	 * is the tokens of a session's earlier turns.
+	 */
+	struct recurrence shared_text, shared_images, history;
 
 	/*
 	 * A kind of request is a count and a size of images, and its weight is
@@ -77,6 +88,9 @@ bool demand_of(struct demand_means *means, const struct traffic *traffic,
 const struct image_kind *demand_image_kinds(const struct demand_means *means,
 					    const struct traffic *traffic,
 					    size_t *count);
+
+/* Returns the sum of the weights of some kinds of request. */
+double image_kinds_weight(const struct image_kind *kinds, size_t count);
 
 /*
  * Returns the traffic's load. The means must come from demand_of() for the same

@@ -5,6 +5,9 @@
  */
 #include "compile/estimate/estimate.h"
 
+#include "compile/role/lower.h"
+#include "record/engine_rules.h"
+
 /*
  * These are AIConfigurator's allowances: the share of each role's rate that a
  * plan counts on, and the factor by which queueing lengthens a prefill.
@@ -25,12 +28,19 @@ struct ideal_run {
 	const struct replica_model *prefill, *decode;
 	double prefill_ranks, decode_ranks; /* of all the replicas */
 
-	bool replayed; /* the mode is ESTIMATE_AS_REPLAYED */
-	bool split;    /* prefill and decode have workers of their own */
-	bool closed;   /* each client sends when its last request has ended */
+	bool planned;	/* the mode is ESTIMATE_TTFT_BOUNDED */
+	bool whole_run; /* the mode is ESTIMATE_AS_REPLAYED */
+	bool split;	/* prefill and decode have workers of their own */
+	bool closed;	/* each client sends when its last request has ended */
 	double clients, requests;
-	double ceiling_rps; /* the lowest rate of any part but decoding */
-	double lead_ms; /* in the encoder pool and frontend, before prefill */
+	const double *rates; /* as in struct estimate */
+	double ceiling_rps;  /* the lowest rate of any part but decoding */
+
+	/* The times that a request takes on its way, if it never queues. */
+	double lead_ms;	    /* in the encoder pool and frontend */
+	double handoff_ms;  /* until a decode rank takes it, after prefill */
+	double transfer_ms; /* for its KV to cross the link */
+	double links;	    /* how many transfers can go at full speed */
 };
 
 /* The steady state of the deployment at one size of the decode batch. */
@@ -95,102 +105,139 @@ static double table_position(const struct replica_model *replica, double size)
 }
 
 /*
- * Returns the time of a lone prefill plus its wait for others, as in an M/D/1
- * queue. The wait is capped, because a long queue is served in full batches.
+ * Returns the mean wait for one of some servers, as in an M/G/1 queue.
+ * variation is the variance of the service time over its square. A client of a
+ * closed load never waits for itself. The wait stays finite at full load, where
+ * the backlog is counted apart.
+ */
+static double queue_ms(const struct ideal_run *run, double busy,
+		       double service_ms, double variation)
+{
+	if (run->closed)
+		busy *= 1 - 1 / run->clients;
+	busy = min_of(0.9, busy);
+	return service_ms * (1 + variation) * busy / (2 * (1 - busy));
+}
+
+/*
+ * Returns the time of a lone prefill plus its wait for others. The wait is
+ * capped, because a long queue is served in full batches.
  */
 static double queued_prefill_ms(const struct ideal_run *run, double rps)
 {
 	const struct replica_model *prefill = run->prefill;
-	double busy =
-		min_of(0.9, rps * prefill->lone_ms / 1000 /
-				    (run->prefill_ranks * prefill->stages));
+	double busy = rps * prefill->lone_ms / 1000 /
+		      (run->prefill_ranks * prefill->stages);
 
-	return min_of(prefill->lone_ms * (1 + busy / (2 * (1 - busy))),
+	return min_of(prefill->lone_ms + queue_ms(run, busy, prefill->lone_ms,
+						  prefill->prefill_variation),
 		      max_of(2 * prefill->batch_ms, 3 * prefill->lone_ms));
+}
+
+/*
+ * Returns the time from a request's arrival until a scheduler has it. A
+ * planner's allowances stand for the queues on the way.
+ */
+static double queued_lead_ms(const struct ideal_run *run, double rps)
+{
+	double ms = run->lead_ms;
+
+	if (run->planned)
+		return ms;
+	for (enum rate part = RATE_FRONTEND; part <= RATE_ENCODER; part++)
+		ms += queue_ms(run, rps / run->rates[part],
+			       1000 / run->rates[part], 0);
+	return ms;
+}
+
+/*
+ * Returns a request's mean wait to join a rank that decodes for others: half of
+ * the pass that is running, and with overlapped scheduling the one that is
+ * already planned.
+ */
+static double pass_wait_ms(const struct ideal_run *run,
+			   struct batch_times times)
+{
+	double passes = run->decode->overlaps_scheduling ? 1.5 : 0.5;
+
+	if (run->closed && run->clients <= run->decode_ranks)
+		return 0;
+	return min_of(1, times.size) * times.step_ms * passes;
 }
 
 static struct operating_point split_point(const struct ideal_run *run,
 					  struct batch_times times)
 {
-	struct operating_point point = { .times = times,
-					 .ttft_ms = run->lead_ms +
-						    run->prefill->transfer_ms };
-	double held_ms = times.staggered_ms; /* a request holds its row */
-	double usable_share = usable_decode;
+	struct operating_point point = { .times = times };
+	double rows = run->decode_ranks * times.size;
+	double sending_ms = run->handoff_ms + run->transfer_ms;
 
-	if (run->replayed) {
-		held_ms = times.staggered_ms + times.step_ms;
-		usable_share = 1;
+	if (run->planned) {
+		point.rps = usable_decode * rows * 1000 /
+			    max_of(times.staggered_ms, 1e-9);
+		point.ttft_ms = run->lead_ms + sending_ms +
+				prefill_queueing * run->prefill->batch_ms;
+		point.latency_ms = point.ttft_ms + times.staggered_ms;
+		return point;
 	}
-	point.rps = usable_share * run->decode_ranks * times.size * 1000 /
-		    max_of(held_ms, 1e-9);
-	/*
-	 * In a replay the KV arrives during a decode pass, on average half-way
-	 * through, and the next pass gives the first token.
-	 */
-	if (run->replayed)
-		point.ttft_ms +=
-			queued_prefill_ms(run, point.rps) + 1.5 * times.step_ms;
-	else
-		point.ttft_ms += prefill_queueing * run->prefill->batch_ms;
-	point.latency_ms = point.ttft_ms + times.staggered_ms;
+
+	point.rps = rows * 1000 / (times.staggered_ms + times.step_ms);
+	point.ttft_ms = queued_lead_ms(run, point.rps) +
+			queued_prefill_ms(run, point.rps);
+	sending_ms += queue_ms(run, point.rps / run->rates[RATE_TRANSFER],
+			       run->transfer_ms / run->links, 0);
+	sending_ms += pass_wait_ms(run, times);
+	point.latency_ms = point.ttft_ms + sending_ms + times.staggered_ms;
+	if (run->prefill->transfer.first_token == FIRST_TOKEN_DECODE) {
+		point.ttft_ms += sending_ms + times.step_ms;
+		point.latency_ms += times.step_ms;
+	}
 	return point;
 }
 
 /*
- * Returns the mean TTFT of a closed load on aggregated workers. Clients that
- * start together keep arriving in bursts, unless mixed batches stagger them
- * after the first.
+ * Returns the mean TTFT of a closed load on aggregated workers. Its clients
+ * start with a burst. If replies differ, later requests come one by one, and
+ * take single_ms. Otherwise the bursts recur, though mixed batches stagger
+ * them.
  */
 static double closed_ttft_ms(const struct ideal_run *run,
-			     struct batch_times times)
+			     struct batch_times times, double single_ms)
 {
 	const struct replica_model *replica = run->decode;
 	double pass_ms = min_of(times.burst_prefill_ms, replica->batch_ms);
 	double burst_ttft_ms = (times.burst_prefill_ms + pass_ms) / 2;
-
-	if (!replica->mixed_batches)
-		return burst_ttft_ms;
-
 	double first_share = min_of(1, run->clients / run->requests);
 	double passes = replica->overlaps_scheduling ? 2 : 1.3;
-	double later_ttft_ms = min_of(burst_ttft_ms, pass_ms * passes);
+	double later_ttft_ms = burst_ttft_ms;
 
+	if (replica->replies_differ)
+		later_ttft_ms = single_ms;
+	else if (replica->mixed_batches)
+		later_ttft_ms = min_of(burst_ttft_ms, pass_ms * passes);
 	return first_share * burst_ttft_ms + (1 - first_share) * later_ttft_ms;
-}
-
-/*
- * Returns the mean TTFT of an open load on aggregated workers. A prompt waits
- * for half of the decode pass that is running, and with overlapped scheduling
- * for the one that is already planned.
- */
-static double open_ttft_ms(const struct ideal_run *run,
-			   struct batch_times times, double rps)
-{
-	double passes = run->decode->overlaps_scheduling ? 1.5 : 0.5;
-
-	return queued_prefill_ms(run, rps) +
-	       min_of(1, times.size) * times.step_ms * passes;
 }
 
 static struct operating_point aggregated_point(const struct ideal_run *run,
 					       struct batch_times times)
 {
-	bool bursts = run->closed || times.size >= full_batch(run->decode);
+	/* Replies of one length end together, and their clients send together.
+	 */
+	bool bursts = !run->decode->replies_differ &&
+		      (run->closed || times.size >= full_batch(run->decode));
 	double cycle_ms = bursts ? times.burst_ms : times.staggered_ms;
 	double rps =
 		run->decode_ranks * times.size * 1000 / max_of(cycle_ms, 1e-9);
-	double ttft_ms;
+	double lead_ms = queued_lead_ms(run, rps);
+	double ttft_ms = queued_prefill_ms(run, rps) + pass_wait_ms(run, times);
 
 	if (run->closed)
-		ttft_ms = closed_ttft_ms(run, times);
-	else
-		ttft_ms = open_ttft_ms(run, times, rps);
+		ttft_ms = closed_ttft_ms(run, times, ttft_ms);
 	return (struct operating_point){
 		.times = times,
 		.rps = rps,
-		.ttft_ms = run->lead_ms + ttft_ms,
-		.latency_ms = run->lead_ms + max_of(cycle_ms, ttft_ms),
+		.ttft_ms = lead_ms + ttft_ms,
+		.latency_ms = lead_ms + max_of(cycle_ms, ttft_ms),
 	};
 }
 
@@ -316,53 +363,89 @@ static struct operating_point find_steady_state(const struct ideal_run *run,
 	return point;
 }
 
-/*
- * Fills in the rate that each part but decoding allows, and sets run->lead_ms.
- */
-static void match_rates(struct ideal_run *run, double *rates,
-			enum estimate_mode mode)
+/* Returns the rate of the encoder pool, and adds its time to run->lead_ms. */
+static double match_encoder(struct ideal_run *run)
 {
-	const struct proposal *proposal = run->proposal;
-	const struct replica_model *prefill = run->prefill;
 	const struct replica_model *encoder =
-		proposal->replica_models[ROLE_ENCODER];
+		run->proposal->replica_models[ROLE_ENCODER];
+	const struct replica_model *front = run->prefill;
+	double servers = run->proposal->replicas[ROLE_ENCODER];
+	double copies = front->gpus / (front->ranks * front->stages);
+	double usable_share = encoder->usable_share;
+
+	if (usable_share == UNSET)
+		usable_share = run->planned ? usable_encoder : 1;
+	run->lead_ms += (encoder->lone_ms + copies * encoder->embedding_ms) /
+			min_of(servers, encoder->parts);
+	return usable_share * servers * encoder->batch * 1000 /
+	       encoder->batch_ms;
+}
+
+/* Sets the times and links of the way from a prefill rank to a decode rank. */
+static void match_handoff(struct ideal_run *run)
+{
+	const struct replica_model *prefill = run->prefill,
+				   *decode = run->decode;
+	const double *replicas = run->proposal->replicas;
+	struct transfer_spec transfer =
+		lower_joint_transfer(&prefill->transfer, &decode->transfer);
+
+	if (prefill->default_link)
+		transfer.gb_per_second = gpu_link_between(
+			&prefill->gpu, &decode->gpu,
+			llround(replicas[ROLE_PREFILL] * prefill->gpus +
+				replicas[ROLE_DECODE] * decode->gpus));
+	run->transfer_ms = kv_transfer_ms(&transfer, prefill->prompt_tokens,
+					  decode->cached_tokens);
+	run->links = min_of(run->prefill_ranks, run->decode_ranks);
+	/* Sent to both at once, a request crosses their frontends together. */
+	if (prefill->reserves_decode_kv_first)
+		run->lead_ms +=
+			max_of(0, decode->frontend_ms - prefill->frontend_ms);
+	else
+		run->handoff_ms = decode->frontend_ms;
+}
+
+/*
+ * Fills in the rate that each part but decoding allows, and sets the run's
+ * times on the way.
+ */
+static void match_rates(struct ideal_run *run, double *rates)
+{
+	const struct replica_model *prefill = run->prefill;
 
 	for (size_t i = 0; i < RATES; i++)
 		rates[i] = INFINITY;
+	run->rates = rates;
 	run->lead_ms = prefill->frontend_ms;
 	rates[RATE_FRONTEND] =
 		prefill->frontend_rps * run->prefill_ranks / prefill->ranks;
-	if (encoder) {
-		double usable_share = encoder->usable_share;
-
-		if (usable_share == UNSET)
-			usable_share = run->replayed ? 1 : usable_encoder;
-		rates[RATE_ENCODER] = usable_share *
-				      proposal->replicas[ROLE_ENCODER] *
-				      encoder->batch * 1000 / encoder->batch_ms;
-		run->lead_ms += encoder->lone_ms + encoder->transfer_ms;
-	}
+	if (run->proposal->replica_models[ROLE_ENCODER])
+		rates[RATE_ENCODER] = match_encoder(run);
 	if (!run->split)
 		return;
+	match_handoff(run);
+	rates[RATE_TRANSFER] = run->links * 1000 / run->transfer_ms;
 
 	double batch = run->prefill_ranks * prefill->batch * 1000;
-	double usable_share = run->replayed ? 1 : usable_prefill;
 	double idle_ms = 0;
 
+	if (run->planned) {
+		rates[RATE_PREFILL] = usable_prefill * batch * prefill->stages /
+				      prefill->batch_ms;
+		rates[RATE_TTFT_BOUND] =
+			batch / (prefill_queueing * prefill->batch_ms);
+		return;
+	}
 	/*
 	 * Where a request keeps its row through the transfer, a rank without
 	 * rows for a second batch leaves its GPUs idle meanwhile.
 	 */
-	if (run->replayed && prefill->transfer_holds_row &&
+	if (prefill->transfer_holds_row &&
 	    prefill->max_sequences < 2 * prefill->batch)
-		idle_ms = prefill->batch * prefill->transfer_ms;
-	rates[RATE_PREFILL] = usable_share * batch * prefill->stages /
-			      (prefill->batch_ms + idle_ms);
-	rates[RATE_TRANSFER] = min_of(run->prefill_ranks, run->decode_ranks) *
-			       1000 / prefill->transfer_ms;
-	if (mode == ESTIMATE_TTFT_BOUNDED)
-		rates[RATE_TTFT_BOUND] =
-			batch / (prefill_queueing * prefill->batch_ms);
+		idle_ms = prefill->batch * run->transfer_ms;
+	rates[RATE_PREFILL] =
+		batch * prefill->stages / (prefill->batch_ms + idle_ms);
 }
 
 /* Returns the time from the run's first arrival to its last token. */
@@ -426,7 +509,7 @@ static double closed_wait_ms(const struct ideal_run *run,
 			  run->proposal->think_ms;
 	double steady_ms = limit == RATE_LOAD ? 0 : max_of(0, spare_ms);
 
-	if (!run->replayed)
+	if (run->planned)
 		return steady_ms;
 
 	/* The first burst finds the system empty, but comes all at once. */
@@ -480,7 +563,8 @@ static struct ideal_run run_of(const struct proposal *proposal,
 		.proposal = proposal,
 		.prefill = proposal->replica_models[prefill],
 		.decode = proposal->replica_models[decode],
-		.replayed = mode == ESTIMATE_AS_REPLAYED,
+		.planned = mode == ESTIMATE_TTFT_BOUNDED,
+		.whole_run = mode == ESTIMATE_AS_REPLAYED,
 		.split = split,
 		.closed = load->type == LOAD_CONCURRENCY ||
 			  load->type == LOAD_KV_FRACTION,
@@ -498,7 +582,7 @@ static struct ideal_run run_of(const struct proposal *proposal,
 	if (load->requests_per_client)
 		run.requests *= run.clients;
 	run.requests = max_of(1, run.requests);
-	if (run.replayed)
+	if (!run.planned)
 		run.clients = min_of(run.clients, run.requests);
 	return run;
 }
@@ -536,7 +620,7 @@ void estimate_of(struct estimate *estimate, const struct proposal *proposal,
 	struct ideal_run run = run_of(proposal, mode);
 	double *rates = estimate->rates;
 
-	match_rates(&run, rates, mode);
+	match_rates(&run, rates);
 
 	enum rate ceiling = lowest_rate(rates);
 
@@ -548,7 +632,7 @@ void estimate_of(struct estimate *estimate, const struct proposal *proposal,
 		find_steady_state(&run, ceiling, &estimate->bottleneck);
 
 	estimate->rps = point.rps;
-	if (run.replayed && proposal->load.type != LOAD_CAPACITY)
+	if (run.whole_run && proposal->load.type != LOAD_CAPACITY)
 		estimate->rps = run.requests * 1000 /
 				duration_ms(&run, &point, rates[RATE_DECODE]);
 	estimate->ttft_ms = point.ttft_ms;

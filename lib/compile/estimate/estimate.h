@@ -1,8 +1,8 @@
 /*
  * The estimate predicts a deployment's throughput and mean latencies in closed
  * form, without simulating requests. "aisim-compile --emit estimate" prints it,
- * and a search uses it to choose the candidates that are worth a replay, which
- * is the full simulation of every request.
+ * and a search uses it to choose the order in which to try candidates in a
+ * replay, which is the full simulation of every request.
  *
  * Each part of the deployment allows some request rate. The estimate finds the
  * largest decode batch whose rate every part allows and the clients can supply.
@@ -50,25 +50,22 @@ struct proposal {
 
 /* The question that an estimate answers. */
 enum estimate_mode {
-	/*
-	 * Match the roles' rates under a steady load, as a capacity planner
-	 * does: with the allowances of the planner AIConfigurator. Separate
-	 * prefill and encoder workers count for 90% of their rate, and decode
-	 * workers for 92%. Queueing makes a prefill on separate workers take
-	 * 1.8 times as long.
-	 */
+	/* Predict the steady state that a long replay would reach. */
 	ESTIMATE_RATE_MATCHED,
 
 	/*
-	 * Match rates with those allowances, and also hold each scheduler of
-	 * the separate prefill workers to one batch in 1.8 times a batch's
-	 * duration. The SLA plays no part in this bound.
+	 * Match the roles' rates with the allowances of the capacity planner
+	 * AIConfigurator. Separate prefill and encoder workers count for 90% of
+	 * their rate, and decode workers for 92%. Queueing makes a prefill on
+	 * separate workers take 1.8 times as long, and each of their schedulers
+	 * is held to one batch in that time. The SLA plays no part in this
+	 * bound.
 	 */
 	ESTIMATE_TTFT_BOUNDED,
 
 	/*
-	 * Predict what a replay would report: there are no allowances, and the
-	 * run starts empty and ends after its last request.
+	 * Predict what a replay of the traffic's own length would report: the
+	 * run starts empty, and ends after its last request.
 	 */
 	ESTIMATE_AS_REPLAYED,
 };

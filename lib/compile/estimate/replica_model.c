@@ -6,8 +6,9 @@
 /* The images of the mean request. */
 struct image_means {
 	double images;
-	double tokens;	/* that stand for them in the prompt */
-	double outputs; /* the embeddings that the tower makes */
+	double requests; /* the share of requests that have any */
+	double tokens;	 /* that stand for them in the prompt */
+	double outputs;	 /* the embeddings that the tower makes */
 	double patches;
 	double pairs; /* of patches that attend to each other */
 };
@@ -16,8 +17,10 @@ struct image_means {
 struct pricing {
 	const struct worker_spec *spec;
 	const struct replica_model *replica;
-	double cached, fresh; /* a prompt's tokens: reused, and computed */
-	struct image_means images;
+	double cached, fresh;	   /* a prompt's tokens: reused, and computed */
+	double variance;	   /* of a prompt's length */
+	struct image_means images; /* all that a request has */
+	struct image_means encoded; /* those that no cache supplies */
 };
 
 /* What some CPU stages take for a request. */
@@ -59,21 +62,12 @@ static struct stage_times listed_times(const struct worker_spec *spec,
 	return times;
 }
 
-static double total_weight(const struct image_kind *kinds, size_t count)
-{
-	double weight = 0;
-
-	for (size_t i = 0; i < count; i++)
-		weight += kinds[i].weight;
-	return weight;
-}
-
 static struct stage_times mean_listed_times(const struct worker_spec *spec,
 					    const struct image_kind *kinds,
 					    size_t count)
 {
 	struct stage_times mean = { 0 };
-	double weight = total_weight(kinds, count);
+	double weight = image_kinds_weight(kinds, count);
 
 	if (!count)
 		return listed_times(spec, NULL);
@@ -115,14 +109,15 @@ static struct image_means image_means_of(const struct role *role,
 	size_t count;
 	const struct image_kind *kinds =
 		demand_image_kinds(demand, &role->config->traffic, &count);
-	double weight = total_weight(kinds, count);
+	double weight = image_kinds_weight(kinds, count);
 
 	for (size_t i = 0; i < count; i++) {
 		const struct image_kind *kind = &kinds[i];
 		double images = kind->weight / weight * (double)kind->count;
 		struct image_shape shape;
 
-		if (!kind->count || !role->model.tower ||
+		/* A role without the tower still has its geometry. */
+		if (!kind->count || !role->geometry.patch_pixels ||
 		    !image_geometry_shape(&role->geometry, kind->width,
 					  kind->height, &shape))
 			continue;
@@ -130,6 +125,7 @@ static struct image_means image_means_of(const struct role *role,
 		double patches = images * (double)(shape.sequences *
 						   shape.encoder_tokens);
 
+		means.requests += kind->weight / weight;
 		means.images += images;
 		means.tokens += images * (double)shape.placeholder_tokens;
 		means.outputs +=
@@ -137,6 +133,18 @@ static struct image_means image_means_of(const struct role *role,
 		means.patches += patches;
 		means.pairs += patches * (double)shape.encoder_tokens;
 	}
+	return means;
+}
+
+static struct image_means share_of_images(struct image_means means,
+					  double share)
+{
+	means.images *= share;
+	means.requests *= share;
+	means.tokens *= share;
+	means.outputs *= share;
+	means.patches *= share;
+	means.pairs *= share;
 	return means;
 }
 
@@ -199,10 +207,12 @@ static double prefill_ms(const struct pricing *pricing, double requests,
 				     llround(fmax(1, each * pricing->fresh)),
 			     .chunks = llround(fmax(1, each)) };
 
-	step.prompt_pairs = (double)step.prompt_tokens *
-			    (pricing->cached + (pricing->fresh + 1) / 2);
+	step.prompt_pairs =
+		(double)step.prompt_tokens *
+		(pricing->cached + (pricing->fresh + 1) / 2 +
+		 pricing->variance / (2 * pricing->replica->prompt_tokens));
 	step.sampled_rows = step.chunks;
-	add_images(&step, &pricing->images, each,
+	add_images(&step, &pricing->encoded, each,
 		   vision ? (double)vision->towers : 1);
 	add_decodes(&step, pricing->replica, decode_rows);
 	return cost_even_step_ms(&pricing->spec->cost, &step,
@@ -301,96 +311,195 @@ static void price_prompts(struct replica_model *replica,
 	replica->batch_ms = passes_for(pricing, replica->batch) *
 			    prefill_ms(pricing, replica->batch, 0);
 	replica->lone_ms = passes_for(pricing, 1) * prefill_ms(pricing, 1, 0);
+	replica->prefill_variation =
+		pricing->variance /
+		(replica->prompt_tokens * replica->prompt_tokens);
 	replica->stall_ms = replica->lone_ms;
 	if (replica->mixed_batches)
 		replica->stall_ms /= passes_for(pricing, 1);
 }
 
-/* Returns the tokens of the mean prompt that are found in the cache. */
-static double reused_tokens(const struct worker_spec *spec,
-			    const struct replica_model *replica,
-			    const struct demand_means *means)
-{
-	double cached = fmin(means->cached_tokens, replica->prompt_tokens - 1);
+/* What the mean request finds in its rank's caches. */
+struct found {
+	double prefix_tokens;  /* with which other prompts start, images too */
+	double history_tokens; /* of its session's earlier turns */
+	double concurrent_tokens; /* held once for the requests of a batch */
+	double image_share;	  /* of its images, that need no encoding */
+};
 
-	if (!spec->kv.prefix_caching)
-		return 0;
-	if (means->turns > 1)
-		return kv_reusable_history(&spec->kv, cached,
-					   replica->output_tokens);
-	return kv_reusable_prefix(spec, cached, replica->prompt_tokens);
+/* Returns how many of the latest requests a rank's KV cache remembers. */
+static double remembered_requests(const struct worker_spec *spec,
+				  const struct replica_model *replica,
+				  const struct demand_means *means,
+				  double image_tokens)
+{
+	double length = replica->prompt_tokens + replica->output_tokens;
+	double common = means->history.amount;
+
+	/* A prefix that nearly every request has takes no room of its own. */
+	common += recurrence_found(&means->shared_text, 4, 1) +
+		  recurrence_found(&means->shared_images, 4, 1) * image_tokens;
+	return kv_requests_held(&spec->kv, length, fmin(common, length - 1));
+}
+
+static struct found found_in_caches(const struct role *role,
+				    const struct worker_spec *spec,
+				    const struct replica_model *replica,
+				    const struct demand_means *means)
+{
+	struct image_means images = image_means_of(role, means);
+	double image_tokens = images.tokens / fmax(images.images, 1e-9);
+	int policy = role->config->router.policy;
+	double caches = (double)(spec->replicas * spec->ranks);
+	double remembered =
+		remembered_requests(spec, replica, means, image_tokens);
+	struct found found = { 0 };
+
+	if (policy == ROUTER_CACHE_AWARE || policy == ROUTER_KV) {
+		remembered *= caches;
+		caches = 1;
+	}
+	if (spec->kv.prefix_caching) {
+		double text = recurrence_found(&means->shared_text, remembered,
+					       caches);
+		double count = recurrence_found(&means->shared_images,
+						remembered, caches);
+		double most = replica->prompt_tokens - 1;
+
+		found.prefix_tokens = kv_reusable_prefix(
+			spec, fmin(most, text + count * image_tokens),
+			replica->prompt_tokens);
+		found.history_tokens = kv_reusable_history(
+			&spec->kv,
+			fmin(most - found.prefix_tokens,
+			     recurrence_found(&means->history, remembered,
+					      caches)),
+			replica->output_tokens);
+		found.concurrent_tokens = fmin(
+			found.prefix_tokens,
+			recurrence_found(&means->shared_text, 16, 1) +
+				recurrence_found(&means->shared_images, 16, 1) *
+					image_tokens);
+		found.image_share =
+			fmin(count * image_tokens, found.prefix_tokens) /
+			fmax(images.tokens, 1e-9);
+	}
+	return found;
+}
+
+static void describe_transfer(struct replica_model *replica,
+			      const struct role *role,
+			      const struct memory *memory)
+{
+	const struct transfer_config *given = role->config->engine.kv_transfer;
+
+	replica->transfer = lower_transfer(role, memory);
+	replica->default_link =
+		!given->unlimited && given->bandwidth_gb_per_second == UNSET;
+	replica->gpu = role->gpu;
 }
 
 static void price_worker(struct replica_model *replica, const struct role *role,
-			 const struct engine_spec *engine,
+			 const struct worker_spec *spec,
 			 const struct demand_means *means)
 {
-	const struct worker_spec *spec = engine->workers[role->kind];
+	struct found found = found_in_caches(role, spec, replica, means);
+	struct image_means images = image_means_of(role, means);
 	double length = replica->prompt_tokens + replica->output_tokens;
-	double cached = reused_tokens(spec, replica, means);
-
-	/* Requests share a common prefix, but not a session's earlier turns. */
-	double shared = means->turns > 1 ? 0 : cached;
+	double cached = found.prefix_tokens + found.history_tokens;
 	struct pricing pricing = {
 		.spec = spec,
 		.replica = replica,
 		.cached = cached,
 		.fresh = replica->prompt_tokens - cached,
-		.images = image_means_of(role, means),
+		.variance = means->text_variance,
+		.images = images,
+		.encoded = share_of_images(
+			images, spec->vision ? 1 - found.image_share : 0),
 	};
 
+	replica->cached_tokens = cached;
+	replica->replies_differ = means->replies_differ;
 	replica->ranks = (double)spec->ranks;
 	replica->stages = (double)spec->pipeline;
 	replica->max_sequences = (double)rank_sequence_limit(spec);
-	replica->kv_requests = kv_requests_held(&spec->kv, length, shared);
+	replica->kv_requests =
+		kv_requests_held(&spec->kv, length, found.concurrent_tokens);
 	replica->mixed_batches = mixes_prefill_and_decode(spec);
 	replica->overlaps_scheduling = spec->host_loop;
 	replica->transfer_holds_row =
 		worker_scheduling(spec)->transfer_holds_row;
-	/*
-	 * One role is priced alone, so the decode rank's cache counts as empty.
-	 */
-	if (engine->transfer)
-		replica->transfer_ms = kv_transfer_ms(
-			engine->transfer, replica->prompt_tokens, 0);
-	if (role->kind != ROLE_DECODE) {
-		price_frontend(replica, &pricing, &role->config->traffic,
-			       means);
+	replica->reserves_decode_kv_first =
+		worker_scheduling(spec)->reserves_decode_kv_first;
+	price_frontend(replica, &pricing, &role->config->traffic, means);
+	if (role->kind != ROLE_DECODE)
 		price_prompts(replica, &pricing);
-	}
 	if (role->kind != ROLE_PREFILL)
 		price_batches(replica, &pricing, role->kind == ROLE_AGGREGATED);
 }
 
+/* Returns a native encoder's CPU time for the images of the mean request. */
+static double preprocess_ms(const struct encoder_spec *spec,
+			    const struct role *role,
+			    const struct demand_means *means)
+{
+	size_t count;
+	const struct image_kind *kinds =
+		demand_image_kinds(means, &role->config->traffic, &count);
+	double ms = 0;
+
+	for (const struct image_kind *kind = kinds; kind < kinds + count;
+	     kind++) {
+		double share = kind->weight / image_kinds_weight(kinds, count);
+
+		if (!prices_by_image(spec->image_costs))
+			ms += share * (double)kind->count * spec->preprocess_ms;
+		else if (kind->count)
+			ms += share *
+			      image_costs_ms(spec->image_costs, 0, kind->count,
+					     kind->width * kind->height);
+	}
+	return ms;
+}
+
+/* Returns the GPU's time for the images of this many mean requests. */
 static double encode_ms(const struct encoder_spec *spec,
 			const struct image_means *means, double requests)
 {
 	struct step step = { 0 };
 
-	add_images(&step, means, requests, 1);
+	add_images(&step, means, requests, (double)spec->vision.towers);
 	if (!step.patches)
 		return 0;
 	if (spec->mode == ENCODER_ANALYTICAL)
 		return analytical_encode_ms(spec, &step);
-	return ms_from_ns(cost_encode_ns(&spec->cost, &step)) +
-	       requests * means->images * spec->preprocess_ms;
+	return ms_from_ns(cost_encode_ns(&spec->cost, &step));
 }
 
 static void price_encoder(struct replica_model *replica,
-			  const struct encoder_spec *spec,
-			  struct image_means means)
+			  const struct role *role, struct encoder_spec spec,
+			  const struct demand_means *means)
 {
-	replica->batch = (double)spec->batch_size;
-	replica->batch_ms = encode_ms(spec, &means, replica->batch);
-	if (spec->mode == ENCODER_NATIVE) {
-		replica->lone_ms = encode_ms(spec, &means, 1);
-		replica->usable_share = UNSET;
-		replica->transfer_ms =
-			embedding_transfer_ms(spec, means.outputs);
-	} else {
+	struct image_means images = image_means_of(role, means);
+
+	replica->parts = 1;
+	replica->batch = (double)spec.batch_size;
+	replica->batch_ms = encode_ms(&spec, &images, replica->batch);
+	if (spec.mode == ENCODER_ANALYTICAL) {
 		replica->lone_ms = replica->batch_ms;
-		replica->usable_share = spec->rate_degradation;
+		replica->usable_share = spec.rate_degradation;
+		return;
 	}
+
+	double cpu_ms = preprocess_ms(&spec, role, means);
+
+	replica->batch_ms += replica->batch * cpu_ms;
+	replica->lone_ms = encode_ms(&spec, &images, 1) + cpu_ms;
+	replica->usable_share = UNSET;
+	if (images.images > 0)
+		replica->parts = images.images / images.requests;
+	spec.copies = 1;
+	replica->embedding_ms = embedding_transfer_ms(&spec, images.outputs);
 }
 
 bool replica_model_build(struct replica_model *replica, const struct role *role,
@@ -411,8 +520,10 @@ bool replica_model_build(struct replica_model *replica, const struct role *role,
 			(double)memory->kv_tokens * (double)role->layout.ranks,
 	};
 	if (role->kind == ROLE_ENCODER)
-		price_encoder(replica, engine.encoder, images);
+		price_encoder(replica, role, *engine.encoder, means);
 	else
-		price_worker(replica, role, &engine, means);
+		price_worker(replica, role, engine.workers[role->kind], means);
+	if (role->kind == ROLE_PREFILL || role->kind == ROLE_DECODE)
+		describe_transfer(replica, role, memory);
 	return true;
 }

@@ -54,6 +54,7 @@ struct replica_model {
 	 */
 	double max_sequences, kv_requests;
 
+	bool replies_differ;	  /* in their lengths */
 	bool mixed_batches;	  /* a pass with prompt tokens also decodes */
 	bool overlaps_scheduling; /* a pass is planned while the last runs */
 
@@ -75,7 +76,31 @@ struct replica_model {
 
 	/* The requests and time of a rank's full prefill or encoder batch. */
 	double batch, batch_ms;
-	double transfer_ms; /* to send one request's KV or embeddings */
+
+	/*
+	 * The variance of lone_ms over its square, as prompts differ in length.
+	 */
+	double prefill_variation;
+
+	/*
+	 * What a prefill or decode role knows of the KV transfer, which depends
+	 * on both. If default_link is set, the speed follows from the GPUs and
+	 * their number. cached_tokens of the mean prompt are on the rank
+	 * already.
+	 */
+	struct transfer_spec transfer;
+	bool default_link;
+	struct gpu gpu;
+	double cached_tokens;
+
+	/* A prefill waits until a decode rank has taken the request in. */
+	bool reserves_decode_kv_first;
+
+	/*
+	 * An encoder takes embedding_ms to send a request's embeddings to one
+	 * GPU. It shares a request out among up to `parts` servers.
+	 */
+	double embedding_ms, parts;
 
 	/*
 	 * Real encoder batches are not all full, so only this share of the rate
@@ -97,9 +122,11 @@ struct replica_model {
 /*
  * Sets *replica to the model of one worker of a role whose kernel timings have
  * been looked up. memory is how that role's GPU memory is divided, and means is
- * the mean request, from demand_of(). The model holds no pointers. The function
- * fails, and sets the error, if lower_role() cannot turn the role into the
- * simulator's description of a worker.
+ * the mean request, from demand_of(). The model points only into the role's
+ * compile cache. The role's replicas and router count only for how much of a
+ * prompt is found cached. The function fails, and sets the error, if
+ * lower_role() cannot turn the role into the simulator's description of a
+ * worker.
  */
 bool replica_model_build(struct replica_model *replica, const struct role *role,
 			 const struct memory *memory,

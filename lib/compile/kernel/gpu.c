@@ -142,6 +142,15 @@ double gpu_link(const struct gpu *gpu, int64_t gpus)
 			      gpu->link_gb_per_second.across_nodes);
 }
 
+double gpu_link_between(const struct gpu *one, const struct gpu *other,
+			int64_t gpus)
+{
+	if (strcmp(one->name, other->name) == 0)
+		return gpu_link(one, gpus);
+	return fmin(one->link_gb_per_second.across_nodes,
+		    other->link_gb_per_second.across_nodes);
+}
+
 static void add_row(struct text_table *table, const struct gpu *gpu)
 {
 	text_table_cell(table, "%s", gpu->name);

@@ -59,6 +59,13 @@ int64_t gpu_linked(const struct gpu *gpu);
 double gpu_link(const struct gpu *gpu, int64_t gpus);
 
 /*
+ * Returns the GB/s between two pools of workers that have this many GPUs in
+ * all. They take the fast link only if that joins every one of them.
+ */
+double gpu_link_between(const struct gpu *one, const struct gpu *other,
+			int64_t gpus);
+
+/*
  * Loads the YAML file at name if there is one, and otherwise the GPU of that
  * name. An error inside a file has its file and line.
  */

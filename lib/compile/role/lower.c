@@ -7,8 +7,7 @@
 /* SGLang reserves less for future output under attention data parallelism. */
 static const double data_parallel_conservativeness = 0.3;
 
-static struct cost_model lower_timing(const struct role *role,
-				      int64_t kv_tokens)
+struct cost_model lower_timing(const struct role *role, int64_t kv_tokens)
 {
 	/*
 	 * These are AISimulate's coefficients, so that its files mean the same
@@ -140,7 +139,7 @@ static struct worker_spec lower_worker(const struct role *role,
 		.host_loop = role_overlaps(role),
 		.context_length = lower_context(role, memory),
 		.scheduler = lower_scheduler(role, memory),
-		.kv = memory_kv_spec(memory, role),
+		.kv = memory_kv_spec(memory),
 		.tokenization =
 			role->kind == ROLE_DECODE ? NULL : engine->tokenization,
 		.intake = lower_intake(role),
@@ -160,43 +159,43 @@ static struct worker_spec lower_worker(const struct role *role,
 	return spec;
 }
 
-/*
- * Sizes the transfer by a role's share of the KV, if that is the larger: a rank
- * with fewer GPUs has fewer links. A bytes_per_token that the user gave stands
- * for windows and state too.
- */
-static void size_transfer(struct transfer_spec *spec, const struct role *role,
-			  const struct memory *memory)
+struct transfer_spec lower_transfer(const struct role *role,
+				    const struct memory *memory)
 {
+	const struct transfer_config *given = role->config->engine.kv_transfer;
 	const struct forward *forward = &role->forward;
-	int64_t whole = forward->kv_bytes_per_token;
-	int64_t windowed = forward->window_bytes_per_token;
+	struct transfer_spec spec = {
+		.gb_per_second = role->link_gb_per_second,
+		.bytes_per_token = given->bytes_per_token,
+		.window = forward->window,
+		.extent = given->timing_mode,
+		.first_token = given->first_token,
+	};
 
+	/* A size that the user gave stands for windows and state too. */
+	if (given->bytes_per_token != UNSET)
+		return spec;
+	spec.bytes_per_token = forward->kv_bytes_per_token;
+	spec.state_bytes = memory_state_bytes(role);
 	/* An engine that keeps every token of its window layers sends them. */
-	if (!memory->plan.window_tokens) {
-		whole += windowed;
-		windowed = 0;
-	}
-	if (role->config->engine.kv_transfer->bytes_per_token != UNSET ||
-	    whole <= spec->bytes_per_token)
-		return;
-	spec->bytes_per_token = whole;
-	spec->window_bytes_per_token = windowed;
-	spec->state_bytes = memory_state_bytes(role);
+	if (memory->plan.window_tokens)
+		spec.window_bytes_per_token = forward->window_bytes_per_token;
+	else
+		spec.bytes_per_token += forward->window_bytes_per_token;
+	return spec;
 }
 
-static struct transfer_spec lower_transfer(const struct role *prefill)
+struct transfer_spec lower_joint_transfer(const struct transfer_spec *prefill,
+					  const struct transfer_spec *decode)
 {
-	const struct transfer_config *transfer =
-		prefill->config->engine.kv_transfer;
+	struct transfer_spec joint = *prefill;
 
-	return (struct transfer_spec){
-		.gb_per_second = prefill->link_gb_per_second,
-		.bytes_per_token = transfer->bytes_per_token,
-		.window = prefill->forward.window,
-		.extent = transfer->timing_mode,
-		.first_token = transfer->first_token,
-	};
+	if (decode->bytes_per_token > prefill->bytes_per_token) {
+		joint.bytes_per_token = decode->bytes_per_token;
+		joint.window_bytes_per_token = decode->window_bytes_per_token;
+		joint.state_bytes = decode->state_bytes;
+	}
+	return joint;
 }
 
 /* Returns the first stage's time for one image. */
@@ -206,7 +205,7 @@ static double preprocess_ms(const struct host_row *row)
 	       (double)(row->measured_for ? row->measured_for->count : 1);
 }
 
-static struct encoder_spec lower_encoder(const struct role *role)
+struct encoder_spec lower_encoder(const struct role *role)
 {
 	const struct workers_config *workers = &role->config->engine.workers;
 	const struct encoder_config *encoder = workers->encoder;
@@ -243,10 +242,13 @@ bool lower_role(struct engine_spec *engine, const struct role *role,
 	if (role->kind == ROLE_PREFILL) {
 		engine->transfer =
 			arena_alloc(role->arena, sizeof(*engine->transfer));
-		*engine->transfer = lower_transfer(role);
+		*engine->transfer = lower_transfer(role, memory);
+	} else if (engine->transfer) {
+		struct transfer_spec own = lower_transfer(role, memory);
+
+		*engine->transfer =
+			lower_joint_transfer(engine->transfer, &own);
 	}
-	if (engine->transfer)
-		size_transfer(engine->transfer, role, memory);
 
 	struct worker_spec worker = lower_worker(role, memory);
 

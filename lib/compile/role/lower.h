@@ -25,6 +25,29 @@ bool lower_role(struct engine_spec *engine, const struct role *role,
 		const struct memory *memory, struct error *error);
 
 /*
+ * Returns the cost of the role's passes, once its kernels are found. kv_tokens
+ * is the size of one rank's cache, which only a polynomial timing reads.
+ */
+struct cost_model lower_timing(const struct role *role, int64_t kv_tokens);
+
+/* Returns an encoder role's pool, once its kernels are found. */
+struct encoder_spec lower_encoder(const struct role *role);
+
+/*
+ * Returns the KV transfer as a prefill or decode role would size it alone: by
+ * one GPU's share of the KV. Only a prefill role knows the link's speed.
+ */
+struct transfer_spec lower_transfer(const struct role *role,
+				    const struct memory *memory);
+
+/*
+ * Returns the transfer between two roles, given lower_transfer() of each. The
+ * larger share sizes it, because a rank with fewer GPUs has fewer links.
+ */
+struct transfer_spec lower_joint_transfer(const struct transfer_spec *prefill,
+					  const struct transfer_spec *decode);
+
+/*
  * Returns the most tokens that one request may have, or UNSET for no limit. A
  * context_length in the configuration is returned as it is. Without one it is
  * the longest that starts: the model's own, which on an engine that must fit a

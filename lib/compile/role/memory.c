@@ -258,7 +258,7 @@ static bool is_tighter(const struct memory *a, const struct memory *b)
 static int64_t requests_held(const struct memory *memory,
 			     const struct role *role)
 {
-	struct kv_spec kv = memory_kv_spec(memory, role);
+	struct kv_spec kv = memory_kv_spec(memory);
 	double tokens = role_mean_request_tokens(role);
 
 	if (tokens == UNSET)
@@ -335,15 +335,12 @@ bool memory_account(struct memory *memory, const struct role *role,
 	return true;
 }
 
-struct kv_spec memory_kv_spec(const struct memory *memory,
-			      const struct role *role)
+struct kv_spec memory_kv_spec(const struct memory *memory)
 {
 	const struct cache_plan *plan = &memory->plan;
 	int64_t block_size = plan->block_size;
 
-	(void)role;
-	/* Replay matches whole blocks, so none may be wider than a checkpoint.
-	 */
+	/* Replay matches whole blocks, so none may exceed a checkpoint. */
 	if (plan->checkpoint_tokens)
 		block_size = min64(block_size, plan->checkpoint_tokens);
 	return (struct kv_spec){

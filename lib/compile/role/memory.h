@@ -84,8 +84,7 @@ bool memory_account(struct memory *memory, const struct role *role,
 		    struct error *error);
 
 /* Returns a worker's KV cache as replay sees it. */
-struct kv_spec memory_kv_spec(const struct memory *memory,
-			      const struct role *role);
+struct kv_spec memory_kv_spec(const struct memory *memory);
 
 /*
  * Returns the tokens of the longest single request that a worker's full pool

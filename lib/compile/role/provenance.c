@@ -1,5 +1,6 @@
 #include "compile/role/provenance.h"
 
+#include "compile/role/link_warning.h"
 #include <string.h>
 
 #include "backend/version.h"
@@ -341,6 +342,7 @@ void provenance_warn(json_t *warnings, const struct role *role,
 			(double)memory->total_bytes / (double)GIB);
 	warn_of_version(own, role, sum_up_fits(role).version);
 	warn_of_frontend(own, role);
+	link_warn(own, role, memory);
 	for (size_t i = 0; i < json_array_size(own); i++)
 		json_add_once(warnings, json_incref(json_array_get(own, i)));
 	json_decref(own);

@@ -1,7 +1,5 @@
 #include "compile/role/role_defaults.h"
 
-#include <string.h>
-
 static int64_t given_or(int64_t given, int64_t fallback)
 {
 	return given == UNSET ? fallback : given;
@@ -93,7 +91,7 @@ void role_take_defaults(struct role *role)
 	role->worker = worker;
 }
 
-static int64_t pool_gpus(const struct worker_config *worker)
+int64_t worker_pool_gpus(const struct worker_config *worker)
 {
 	const struct parallelism_config *sizes = &worker->parallelism;
 
@@ -101,25 +99,19 @@ static int64_t pool_gpus(const struct worker_config *worker)
 	       sizes->pipeline;
 }
 
-/* KV takes the fast link only if that joins all the workers. */
 static bool find_kv_link(struct role *prefill, struct error *error)
 {
 	const struct engine_config *engine = &prefill->config->engine;
 	const struct worker_config *decode = engine->workers.roles[ROLE_DECODE];
-	const struct gpu *own = &prefill->gpu;
 	const struct gpu *other = compile_cache_gpu(
 		prefill->cache,
 		decode->hardware ? decode->hardware : engine->hardware, error);
 
 	if (!other)
 		return false;
-	if (strcmp(own->name, other->name) == 0)
-		prefill->link_gb_per_second = gpu_link(
-			own, pool_gpus(prefill->given) + pool_gpus(decode));
-	else
-		prefill->link_gb_per_second =
-			fmin(own->link_gb_per_second.across_nodes,
-			     other->link_gb_per_second.across_nodes);
+	prefill->link_gb_per_second = gpu_link_between(
+		&prefill->gpu, other,
+		worker_pool_gpus(prefill->given) + worker_pool_gpus(decode));
 	return true;
 }
 

@@ -2,7 +2,6 @@
  * This module gives the keys that a role's YAML leaves out the values that the
  * real engine would choose for its release, GPU, model and layout. A role is
  * one kind of worker in a deployment, and a key with a value is "settled".
- * role_load() and role_lay_out() are its only callers.
  */
 #ifndef COMPILE_ROLE_ROLE_DEFAULTS_H
 #define COMPILE_ROLE_ROLE_DEFAULTS_H
@@ -21,6 +20,9 @@ void role_find_defaults(struct role *role, int64_t tensor);
  * fraction stay unset, as they depend on the account of memory.
  */
 void role_take_defaults(struct role *role);
+
+/* Returns the GPUs of all the replicas of a section of workers. */
+int64_t worker_pool_gpus(const struct worker_config *worker);
 
 /*
  * Sets role->link_gb_per_second. It fails if that depends on another role's

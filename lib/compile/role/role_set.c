@@ -74,8 +74,6 @@ json_t *role_set_config(const struct role_set *set)
 {
 	struct config config = *set->config;
 	struct engine_config *engine = &config.engine;
-	struct transfer_config transfer;
-	struct encoder_config encoder;
 
 	if (engine->context_length == UNSET)
 		engine->context_length =
@@ -83,21 +81,10 @@ json_t *role_set_config(const struct role_set *set)
 	for (size_t i = 0; i < set->count; i++) {
 		const struct role *role = &set->roles[i];
 
-		if (role->kind == ROLE_ENCODER) {
-			encoder = *engine->workers.encoder;
-			encoder.transfer.bandwidth_gb_per_second =
-				role->link_gb_per_second;
-			engine->workers.encoder = &encoder;
-			continue;
-		}
-		engine->workers.roles[role->kind] = pinned_worker(
-			role, &set->memories[i], engine->context_length);
-		if (role->kind == ROLE_PREFILL) {
-			transfer = *engine->kv_transfer;
-			transfer.bandwidth_gb_per_second =
-				role->link_gb_per_second;
-			engine->kv_transfer = &transfer;
-		}
+		if (role->kind != ROLE_ENCODER)
+			engine->workers.roles[role->kind] =
+				pinned_worker(role, &set->memories[i],
+					      engine->context_length);
 	}
 	return config_write(&config);
 }

@@ -51,7 +51,9 @@ bool role_set_lower(struct role_set *set, struct engine_spec *engine,
 
 /*
  * Returns the set's configuration as new JSON, with the release and the
- * engine's defaults written out, so that it pins what was scored.
+ * engine's defaults written out, so that it pins what was scored. A link whose
+ * speed was assumed stays unset, so that a report of this configuration warns
+ * of it too.
  */
 json_t *role_set_config(const struct role_set *set);
 
