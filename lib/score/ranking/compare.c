@@ -4,6 +4,7 @@
 
 #include "base/suggest.h"
 #include "score/metrics/report.h"
+#include "score/ranking/candidate.h"
 #include "score/ranking/labels.h"
 
 enum {
@@ -309,6 +310,7 @@ static void add_top(json_t *rows, const json_t *group, size_t top)
 {
 	for (size_t i = 0; i < json_array_size(group); i++)
 		if (!top || i < top ||
+		    report_is_compared(json_array_get(group, i)) ||
 		    json_at(json_array_get(group, i), "baseline"))
 			json_array_append(rows, json_array_get(group, i));
 }

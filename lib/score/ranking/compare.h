@@ -30,7 +30,7 @@ struct comparison {
 
 	/*
 	 * How many of each group to keep, or 0 for all. A baseline always
-	 * stays.
+	 * stays, as does a run of optimization.compare.
 	 */
 	size_t top;
 };
