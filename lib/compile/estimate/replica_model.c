@@ -3,6 +3,12 @@
 #include "compile/role/lower.h"
 #include "record/engine_rules.h"
 
+enum {
+	/* A prefix that recurs within this many requests is common to a batch.
+	 */
+	COMMON_REQUESTS = 4
+};
+
 /* The images of the mean request. */
 struct image_means {
 	double images;
@@ -327,19 +333,22 @@ struct found {
 	double image_share;	  /* of its images, that need no encoding */
 };
 
-/* Returns how many of the latest requests a rank's KV cache remembers. */
-static double remembered_requests(const struct worker_spec *spec,
-				  const struct replica_model *replica,
-				  const struct demand_means *means,
-				  double image_tokens)
+/*
+ * Returns the tokens of the mean prompt's shared start, images included, that
+ * are found in caches such as recurrence_found() describes.
+ */
+static double shared_tokens(const struct demand_means *means,
+			    const struct image_means *images, double remembered,
+			    double caches)
 {
-	double length = replica->prompt_tokens + replica->output_tokens;
-	double common = means->history.amount;
+	double tokens =
+		recurrence_found(&means->shared_text, remembered, caches);
 
-	/* A prefix that nearly every request has takes no room of its own. */
-	common += recurrence_found(&means->shared_text, 4, 1) +
-		  recurrence_found(&means->shared_images, 4, 1) * image_tokens;
-	return kv_requests_held(&spec->kv, length, fmin(common, length - 1));
+	if (images->images > 0)
+		tokens += recurrence_found(&means->shared_images, remembered,
+					   caches) *
+			  images->tokens / images->images;
+	return tokens;
 }
 
 static struct found found_in_caches(const struct role *role,
@@ -347,43 +356,41 @@ static struct found found_in_caches(const struct role *role,
 				    const struct replica_model *replica,
 				    const struct demand_means *means)
 {
-	struct image_means images = image_means_of(role, means);
-	double image_tokens = images.tokens / fmax(images.images, 1e-9);
-	int policy = role->config->router.policy;
-	double caches = (double)(spec->replicas * spec->ranks);
-	double remembered =
-		remembered_requests(spec, replica, means, image_tokens);
 	struct found found = { 0 };
+
+	if (!spec->kv.prefix_caching)
+		return found;
+
+	struct image_means images = image_means_of(role, means);
+	int policy = role->config->router.policy;
+	double most = replica->prompt_tokens - 1;
+	double common = shared_tokens(means, &images, COMMON_REQUESTS, 1);
+	double caches = (double)(spec->replicas * spec->ranks);
+
+	/* What a request has in common with its neighbours evicts nothing. */
+	double remembered = kv_requests_held(
+		&spec->kv, replica->prompt_tokens + replica->output_tokens,
+		fmin(most, common + means->history.amount));
 
 	if (policy == ROUTER_CACHE_AWARE || policy == ROUTER_KV) {
 		remembered *= caches;
 		caches = 1;
 	}
-	if (spec->kv.prefix_caching) {
-		double text = recurrence_found(&means->shared_text, remembered,
-					       caches);
-		double count = recurrence_found(&means->shared_images,
-						remembered, caches);
-		double most = replica->prompt_tokens - 1;
 
-		found.prefix_tokens = kv_reusable_prefix(
-			spec, fmin(most, text + count * image_tokens),
-			replica->prompt_tokens);
-		found.history_tokens = kv_reusable_history(
-			&spec->kv,
-			fmin(most - found.prefix_tokens,
-			     recurrence_found(&means->history, remembered,
-					      caches)),
-			replica->output_tokens);
-		found.concurrent_tokens = fmin(
-			found.prefix_tokens,
-			recurrence_found(&means->shared_text, 16, 1) +
-				recurrence_found(&means->shared_images, 16, 1) *
-					image_tokens);
-		found.image_share =
-			fmin(count * image_tokens, found.prefix_tokens) /
-			fmax(images.tokens, 1e-9);
-	}
+	double shared = shared_tokens(means, &images, remembered, caches);
+	double history = recurrence_found(&means->history, remembered, caches);
+
+	found.prefix_tokens = kv_reusable_prefix(spec, fmin(most, shared),
+						 replica->prompt_tokens);
+	found.history_tokens = kv_reusable_history(
+		&spec->kv, fmin(most - found.prefix_tokens, history),
+		replica->output_tokens);
+	found.concurrent_tokens = fmin(found.prefix_tokens, common);
+	if (images.images > 0)
+		found.image_share = fmin(recurrence_found(&means->shared_images,
+							  remembered, caches) /
+						 images.images,
+					 found.prefix_tokens / images.tokens);
 	return found;
 }
 
