@@ -225,10 +225,11 @@ Its range 44.0 to 82.5 output tokens/s in 80% of real runs'
 }
 
 @test "a search's shards give the same verdict as the whole" {
-	# Four clients never fill either limit, so the two candidates score the same.
+	# Four clients are served about as fast by either engine.
 	candidates() {
 		ranged --set "$WORKER={parallelism: {replicas: 1, tensor: 1}, scheduler: {
-			max_batched_tokens: 8192, max_sequences: {choices: [8, 16]}}}" \
+			max_batched_tokens: 8192, max_sequences: 16}}" \
+			--set 'engine.backend={choices: [sglang, vllm]}' \
 			--set 'optimization={}' --set optimizer.algorithm=exhaustive \
 			--set 'traffic={source: {}, load: {concurrency: 4}, stop: {requests: 8}}' \
 			"$@" | aisim-trace | aisim-replay | aisim-score
@@ -247,7 +248,7 @@ Its range 44.0 to 82.5 output tokens/s in 80% of real runs'
 
 	for format in table markdown html; do
 		aisim-score rows.jsonl --format $format --top 1 |
-			grep -qF 'This is too close to call: the 2 marked (tied)'
+			grep -qF 'This is too close to call: the next differs'
 	done
 	aisim-score rows.jsonl --save out >/dev/null
 	holds out/recommendation.json '.[0].candidates | map(.too_close_to_call) ==

@@ -12,8 +12,13 @@ static const double lives_to_qualify = 20;
 /* A life is guessed from these before it is measured, to suit all fleets. */
 static const double usual_ttft_seconds = 0.5, usual_itl_seconds = 0.025;
 
-/* A qualifying run would see this many misses if it were at its limit. */
-static const double misses_to_qualify = 20, least_miss_share = 0.001;
+/*
+ * Misses come in spells, and a short run may be spared them all. So one that
+ * qualifies under an SLA has this many requests, or twice as many if they come
+ * in bursts. It would also see this many misses if it were at its limit.
+ */
+static const double requests_to_qualify = 10000, misses_to_qualify = 50;
+static const double least_miss_share = 0.001;
 
 /*
  * Caches are full once each worker has seen each prefix or image. A first run
@@ -25,7 +30,7 @@ static const double cache_fillings = 10, filling_requests_max = 32000;
  * The longest run is the greater of these requests and this many times the
  * length to qualify. Only stop itself can ask for more than the third figure.
  */
-static const double longest_requests = 128000, longest_factor = 4;
+static const double longest_requests = 160000, longest_factor = 4;
 static const double requests_max = 2e6;
 
 static const int64_t growth_factor = 4;
@@ -71,6 +76,21 @@ static double cache_filling(const struct prediction *prediction)
 	       (double)engine_front(prediction->engine)->replicas;
 }
 
+/* Returns the requests that it takes to show that the limits are kept. */
+static double requests_for_limits(const struct traffic *traffic,
+				  const struct standard *standard)
+{
+	double share =
+		standard_least_share(standard, traffic_offered_rps(traffic));
+	bool bursty = traffic->load.type == LOAD_POISSON &&
+		      traffic->load.burstiness < 1;
+
+	if (share == 0 && !standard_is_strict(standard))
+		return 0;
+	return fmax(bursty ? 2 * requests_to_qualify : requests_to_qualify,
+		    misses_to_qualify / fmax(least_miss_share, 1 - share));
+}
+
 /* Rounds up to 1, 2 or 5 times a power of ten, which people can read. */
 static int64_t round_length(double length)
 {
@@ -104,14 +124,13 @@ struct run_lengths run_lengths_of(const struct prediction *prediction,
 				       .per_second = rate };
 
 	if (rate != UNSET) {
-		double share = standard_least_share(standard, rate * turns);
 		double for_caches =
 			fmin(cache_fillings * cache_filling(prediction),
 			     filling_requests_max / turns);
 		double for_rate =
 			fmax(first_requests / turns, first_seconds * rate);
-		double for_misses = misses_to_qualify / turns /
-				    fmax(least_miss_share, 1 - share);
+		double for_limits =
+			requests_for_limits(traffic, standard) / turns;
 		double for_lives =
 			lives_to_qualify * usual_life_seconds(traffic) * rate;
 
@@ -119,7 +138,7 @@ struct run_lengths run_lengths_of(const struct prediction *prediction,
 			at_least(own, fmax(for_rate, for_caches), turns);
 		lengths.to_qualify =
 			at_least(lengths.first,
-				 floor(fmax(for_misses, for_lives)), turns);
+				 floor(fmax(for_limits, for_lives)), turns);
 	}
 	lengths.longest =
 		max64(lengths.to_qualify,

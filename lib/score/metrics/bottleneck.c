@@ -2,7 +2,8 @@
 
 #include "backend/backend.h"
 #include "base/number.h"
-#include "score/metrics/metric.h"
+#include "score/metrics/outlook.h"
+#include "score/metrics/report.h"
 
 /* A cache counts as full, and a role as busy, from this share up. */
 static const double full = 0.9;
@@ -11,6 +12,9 @@ static const double full = 0.9;
  * A role that is busy for less than this share of the time has room to spare.
  */
 static const double idle = 0.5;
+
+/* From this attainment up, no bound of the SLA limits a run. */
+static const double all_served = 0.99;
 
 static const double preemptions_allowed = 0.01;	 /* for each request */
 static const double queued_share_allowed = 0.25; /* of the TTFT */
@@ -213,6 +217,16 @@ static const char *no_reservation(const struct evidence *evidence)
 	return "decode";
 }
 
+/* Returns whether an open load is served in full, and within any SLA. */
+static bool serves_all_offered(const json_t *metrics)
+{
+	struct load_outlook load = outlook_of_load(metrics);
+
+	if (metrics_attainment(metrics) < all_served)
+		return false;
+	return !isnan(load.offered_rps) && load.backlog == BACKLOG_BOUNDED;
+}
+
 /*
  * When the prefill itself is the longest stage, nothing holds requests up. Then
  * either the load is light, or generating the reply takes most of the time.
@@ -238,6 +252,11 @@ static const char *no_waiting(const struct evidence *evidence)
 	}
 	if (!(decoding > 0.5) || evidence->shares[PREFILL] < 0.5)
 		return NULL;
+	if (serves_all_offered(evidence->metrics)) {
+		buffer_puts(evidence->why, "it keeps up, and requests wait "
+					   "less than their prefill takes");
+		return "load";
+	}
 	buffer_printf(evidence->why,
 		      "generating the reply is %s%% of the mean latency, and "
 		      "requests wait less than their prefill takes",
