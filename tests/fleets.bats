@@ -82,7 +82,7 @@ vLLM, 2 x TP1 on H200, 1 client"
 	same "$(rows --target cost)" "1  vLLM, 4 x TP1 on H200
 2  vLLM, 5 x TP1 on H200: costs 25.0% more
 3  (misses) vLLM, 3 x TP1 on H200: mean TPOT 62.5 ms, limit 50.0"
-	rows --target min_gpus | grep -qF '5 x TP1 on H200: needs 1 more GPU'
+	rows --target min_gpus | grep -F '5 x TP1 on H200: needs 1 more GPU'
 }
 
 @test "a Pareto front keeps each of a fleet's trade-offs, but no copy of one" {
@@ -141,7 +141,7 @@ many() {
 
 	for target in pareto cost ttft; do
 		aisim-score rows.jsonl --target $target >all.jsonl
-		winners=$(grep fleet_rank all.jsonl | head -n 12 | jq -r .id | paste -sd ' ')
+		winners=$(grep -m 12 fleet_rank all.jsonl | jq -r .id | paste -sd ' ')
 		same "$(ids rows.jsonl --target $target --top 12)" "$winners"
 
 		aisim-score part0 --target $target --top 12 >shards.jsonl
