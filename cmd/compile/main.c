@@ -39,7 +39,9 @@ static const struct option option_table[] = {
 		  (const char *const[]){ "spec", "config", "memory", "estimate",
 					 "launch", "kubernetes", NULL } },
 	{ "--shard", OPTION_TEXT, offsetof(struct options, compile.shard),
-	  "I/N", "write only every Nth candidate, from the Ith" },
+	  "I/N", "do only part I of a search's N parts, from 0" },
+	{ "--jobs", OPTION_TEXT, offsetof(struct options, compile.jobs), "N",
+	  "search on N threads (one for each core)" },
 	{ "--explain", OPTION_FLAG, offsetof(struct options, compile.explain),
 	  .help = "list the candidates that a search skips" },
 	{ "--list", OPTION_CHOICE, offsetof(struct options, listing), "WHAT",
@@ -93,7 +95,7 @@ static bool run(struct options *options, const struct arguments *arguments,
 
 	if (listing && (arguments->file_count || described ||
 			compiling->emit != EMIT_SPEC || compiling->shard ||
-			compiling->explain))
+			compiling->jobs || compiling->explain))
 		return error_set(
 			error,
 			"--list goes with no file and no other option but -o");

@@ -2,23 +2,21 @@
 
 #include <string.h>
 
+#include "base/thread_pool.h"
 #include "compile/config/warning_note.h"
 #include "compile/launch/launch.h"
 #include "compile/search/search.h"
+#include "compile/space/compared.h"
 
 enum {
-	SHARDS_MAX = 1000000
-};
-
-/* A shard writes every count-th chosen candidate, starting at index. */
-struct shard {
-	int64_t index, count;
+	SHARDS_MAX = 1000000,
+	THREADS_MAX = 256, /* a search has no use for more */
 };
 
 struct compilation {
 	struct emitter emitter;
 	struct shard shard;
-	int64_t chosen; /* candidates so far, those of other shards included */
+	size_t threads;
 	struct error *error;
 };
 
@@ -46,24 +44,54 @@ static bool read_shard(struct shard *shard, const char *text,
 	return error_hint(error, "for example, 0/8 is the first of eight");
 }
 
-static bool take_candidate(void *context, const struct space *space,
-			   const struct candidate *candidate)
+static bool read_threads(size_t *threads, const char *text, struct error *error)
+{
+	*threads = thread_pool_cores();
+	if (text && !cli_read_count("--jobs", text, threads, error))
+		return false;
+	if (*threads > THREADS_MAX)
+		*threads = THREADS_MAX;
+	return true;
+}
+
+static bool take_candidate(void *context, const json_t *config,
+			   const char *label)
 {
 	struct compilation *compilation = context;
-	int64_t ordinal = compilation->chosen++;
-	struct buffer label = { 0 };
 
-	if (ordinal % compilation->shard.count != compilation->shard.index)
-		return true;
-	if (compilation->emitter.emit == EMIT_ESTIMATE)
-		space_describe(&label, space, candidate);
+	return emit_prediction(&compilation->emitter, config, label,
+			       compilation->error);
+}
 
-	json_t *config = legality_config(space, candidate);
-	bool ok = emit_prediction(&compilation->emitter, config,
-				  buffer_string(&label), compilation->error);
+static void take_warning(void *context, const char *text)
+{
+	struct emitter *emitter = &((struct compilation *)context)->emitter;
 
-	json_decref(config);
-	buffer_release(&label);
+	json_append_printf(emitter->notes, "%s", text);
+	json_append_printf(emitter->warnings, "%s", text);
+}
+
+/*
+ * Writes the deployments of optimization.compare, under the search's traffic.
+ * With dry_run it only checks them, as every shard but the first does.
+ */
+static bool write_compared(struct compilation *compilation,
+			   const struct search_file *search, bool dry_run)
+{
+	struct emitter *emitter = &compilation->emitter;
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < search->goal.compare.count; i++) {
+		const char *path = search->goal.compare.items[i];
+		json_t *config = compared_config(search, path, emitter->cache,
+						 compilation->error);
+
+		json_put(emitter->search, "compared", json_string(path));
+		ok = config &&
+		     (dry_run || take_candidate(compilation, config, path));
+		json_object_del(emitter->search, "compared");
+		json_decref(config);
+	}
 	return ok;
 }
 
@@ -75,11 +103,11 @@ static json_t *search_member(const struct search_file *search,
 	struct goal goal = search->goal;
 
 	goal.hardware = NULL;
-	goal.compare.count = 0;
 	json_object_update_new(
 		member, field_write(&(struct field){ .type = FIELD_SECTION,
 						     .fields = goal_fields },
 				    &goal));
+	json_object_del(member, "compare");
 	json_put(member, "shard",
 		 json_pack("{s:I, s:I}", "index", (json_int_t)shard.index,
 			   "count", (json_int_t)shard.count));
@@ -91,20 +119,30 @@ static json_t *search_member(const struct search_file *search,
  * shard's own line comes last, which shows a reader that the shard is whole.
  */
 static void write_closing(struct compilation *compilation, const char *id,
-			  const json_t *skipped)
+			  const struct search_tally *tally)
 {
 	struct buffer *out = output_buffer(compilation->emitter.output);
 	struct shard shard = compilation->shard;
 
-	for (size_t i = 0; !shard.index && i < json_array_size(skipped); i++)
-		json_write_line(out, json_array_get(skipped, i));
-	if (shard.count > 1 || compilation->emitter.emit == EMIT_SPEC)
-		buffer_printf(out,
-			      "{\"type\":\"shard\",\"search\":\"%s\",\"index\":"
-			      "%lld,\"count\":%lld,\"candidates\":%lld}\n",
-			      id, (long long)shard.index,
-			      (long long)shard.count,
-			      (long long)compilation->emitter.count);
+	for (size_t i = 0; !shard.index && i < json_array_size(tally->skipped);
+	     i++)
+		json_write_line(out, json_array_get(tally->skipped, i));
+	if (shard.count == 1 && compilation->emitter.emit != EMIT_SPEC)
+		return;
+
+	json_t *line = json_pack("{s:s, s:s, s:I, s:I, s:I}", "type", "shard",
+				 "search", id, "index", (json_int_t)shard.index,
+				 "count", (json_int_t)shard.count, "candidates",
+				 (json_int_t)compilation->emitter.count);
+
+	if (tally->replayed != UNSET) {
+		json_put(line, "replayed", json_integer(tally->replayed));
+		json_put(line, "ruled_out", json_integer(tally->ruled_out));
+	}
+	if (tally->timed_out)
+		json_put(line, "timed_out", json_true());
+	json_write_line(out, line);
+	json_decref(line);
 }
 
 /* Quotes the last reason, as its candidates passed the most tests. */
@@ -127,6 +165,40 @@ static bool writes_json_lines(const struct emitter *emitter)
 	       !output_is_terminal(emitter->output);
 }
 
+static bool run_search(struct compilation *compilation,
+		       const struct compile_options *options,
+		       const struct search_file *search,
+		       struct search_tally *tally,
+		       const struct field_context *context)
+{
+	struct emitter *emitter = &compilation->emitter;
+	struct search_job job = {
+		.search = search,
+		.cache = emitter->cache,
+		.shard = compilation->shard,
+		.threads = compilation->threads,
+		.explain = options->explain ? stderr : NULL,
+		.labels = emitter->emit == EMIT_ESTIMATE,
+		.replays = emitter->emit == EMIT_SPEC ||
+			   emitter->emit == EMIT_CONFIG,
+		.sink = { .take = take_candidate,
+			  .warn = take_warning,
+			  .context = compilation },
+	};
+
+	emitter->search = search_member(search, job.shard);
+	emitter->ttft_bound = search->optimizer.ttft_bound;
+
+	bool ok = write_compared(compilation, search, job.shard.index > 0);
+
+	/* Each candidate's run is as long as a steady verdict needs. */
+	json_put(emitter->search, "grown", json_true());
+	ok = ok && search_run(&job, tally, context);
+
+	json_decref(emitter->search);
+	return ok;
+}
+
 static enum compile_result compile_search(struct compilation *compilation,
 					  const struct compile_options *options,
 					  const json_t *root,
@@ -146,32 +218,20 @@ static enum compile_result compile_search(struct compilation *compilation,
 		return COMPILE_FAILED;
 	}
 
-	json_t *skipped = json_array();
-	bool ok = search_file_read(&search, root, emitter->cache, context);
+	struct search_tally tally = { .skipped = json_array() };
+	bool ok = search_file_read(&search, root, emitter->cache, context) &&
+		  run_search(compilation, options, &search, &tally, context);
 
-	if (ok) {
-		struct search_sink sink = {
-			.take = take_candidate,
-			.context = compilation,
-			.explain = options->explain ? stderr : NULL,
-		};
-
-		emitter->search = search_member(&search, compilation->shard);
-		emitter->ttft_bound = search.optimizer.ttft_bound;
-		ok = search_run(&search, emitter->cache, sink, skipped,
-				context);
-		json_decref(emitter->search);
-	}
 	if (ok && writes_json_lines(emitter))
-		write_closing(compilation, search.id, skipped);
+		write_closing(compilation, search.id, &tally);
 
 	enum compile_result result = ok ? COMPILE_DONE : COMPILE_FAILED;
 
-	if (ok && !compilation->chosen) {
-		fail_for_none_legal(skipped, context->error);
+	if (ok && !tally.legal) {
+		fail_for_none_legal(tally.skipped, context->error);
 		result = COMPILE_INFEASIBLE;
 	}
-	json_decref(skipped);
+	json_decref(tally.skipped);
 	search_file_release(&search);
 	return result;
 }
@@ -262,7 +322,8 @@ enum compile_result compile(const struct compile_options *options,
 
 	if (launch_open(&document, options->path, &options->launches,
 			&options->settings, notes, error) &&
-	    read_shard(&compilation.shard, options->shard, error)) {
+	    read_shard(&compilation.shard, options->shard, error) &&
+	    read_threads(&compilation.threads, options->jobs, error)) {
 		warning_notes_copy(compilation.emitter.warnings, notes);
 		result = compile_document(&compilation, options, &document,
 					  &context);

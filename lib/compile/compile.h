@@ -26,11 +26,13 @@ struct compile_options {
 	int emit; /* an enum emit: what to write */
 
 	/*
-	 * "I/N" from --shard, or NULL. A search then writes only every Nth of
-	 * its chosen candidates, starting at the one with index I, counted from
-	 * 0.
+	 * "I/N" from --shard, or NULL. A search is then split into N parts, and
+	 * only the one with index I, counted from 0, is replayed and written.
 	 */
 	const char *shard;
+
+	/* The N of --jobs: a search's threads. NULL is one for each core. */
+	const char *jobs;
 
 	/*
 	 * List on standard error each candidate that a search skips because it

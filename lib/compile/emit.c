@@ -2,19 +2,33 @@
 
 #include "compile/config/warning_note.h"
 #include "compile/estimate/estimate_write.h"
+#include "compile/estimate/resolve.h"
 #include "compile/launch/launch.h"
-#include "compile/resolve.h"
 #include "compile/role/layout.h"
 #include "compile/role/provenance.h"
 #include "compile/role/range_lookup.h"
+#include "compile/space/bill.h"
 #include "io/yaml.h"
 #include "record/spec.h"
+
+/* Returns the new "search" member of a spec, empty outside a search. */
+static json_t *search_member(const struct emitter *emitter,
+			     const struct role_set *set)
+{
+	if (!emitter->search)
+		return json_object();
+
+	json_t *member = json_copy(emitter->search);
+
+	if (json_is_true(json_at(member, "constraints.whole_nodes")))
+		json_put(member, "billed", fleet_bill_json(bill_of(set, true)));
+	return member;
+}
 
 static bool write_spec(struct emitter *emitter, struct role_set *set,
 		       const struct field_context *context)
 {
 	struct error *error = context->error;
-	json_t *search = emitter->search;
 	struct engine_spec engine;
 	struct error_ranges ranges;
 
@@ -43,10 +57,9 @@ static bool write_spec(struct emitter *emitter, struct role_set *set,
 			"the prefill and decode workers have different KV "
 			"types, which the engines cannot transfer between");
 
-	json_t *spec = spec_new(role_set_config(set),
-				search ? json_incref(search) : json_object(),
-				provenance, &ranges, warnings,
-				field_write(&engine_field, &engine));
+	json_t *spec = spec_new(
+		role_set_config(set), search_member(emitter, set), provenance,
+		&ranges, warnings, field_write(&engine_field, &engine));
 
 	json_write_line(output_buffer(emitter->output), spec);
 	json_decref(spec);

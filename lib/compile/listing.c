@@ -3,7 +3,7 @@
 #include "compile/config/config.h"
 #include "compile/kernel/gpu.h"
 #include "compile/model/model.h"
-#include "compile/search/schema.h"
+#include "compile/space/schema.h"
 #include "record/request.h"
 #include "record/result.h"
 

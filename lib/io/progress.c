@@ -26,6 +26,9 @@ void progress_show(struct progress *progress)
 	if (!progress->label || time(NULL) < progress->due)
 		return;
 	fprintf(stderr, "\r%s: %" PRId64, progress->label, progress->count);
+	/* The terminal is told not to wrap, so that a long line is cut. */
+	if (progress->detail)
+		fprintf(stderr, "\033[?7l%s\033[K\033[?7h", progress->detail);
 	progress->due = time(NULL) + 1;
 	progress->shown = true;
 }

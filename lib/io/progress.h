@@ -14,6 +14,7 @@
 struct progress {
 	const char *label; /* NULL shows nothing */
 	int64_t count;
+	const char *detail; /* follows the count; borrowed, and may be NULL */
 
 	/* The earliest time at which the line may be drawn again. */
 	time_t due;

@@ -1,5 +1,5 @@
 /* A prediction or a search in YAML, through compile. */
-#include "compile/search/search_file.h"
+#include "compile/space/search_file.h"
 #include "fuzz.h"
 #include "settings/document.h"
 

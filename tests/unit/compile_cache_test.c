@@ -4,7 +4,7 @@
  * This prices a role, wipes that prediction's own pass, and prices it again.
  */
 #include "check.h"
-#include "compile/resolve.h"
+#include "compile/estimate/resolve.h"
 #include "settings/document.h"
 
 static void resolve(struct config *config, struct role_set *set,

@@ -6,7 +6,7 @@
 #define TESTS_LOWERED_H
 
 #include "check.h"
-#include "compile/resolve.h"
+#include "compile/estimate/resolve.h"
 #include "predict/predict.h"
 #include "settings/document.h"
 

@@ -1,7 +1,7 @@
 #include "collect/calibrate/prediction_file.h"
 
-#include "compile/resolve.h"
-#include "compile/search/search_file.h"
+#include "compile/estimate/resolve.h"
+#include "compile/space/search_file.h"
 #include "predict/predict.h"
 
 static bool has_experts(const struct forward *forward)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "compile/search/legality.h"
+#include "compile/space/legality.h"
 
 enum {
 	USUAL_TEXT_TOKENS = 128,

@@ -190,20 +190,22 @@ static const struct field optimizer_fields[] = {
 	  .choices = (const char *const[]){ "screened", "exhaustive", "random",
 					    "bayesian", NULL },
 	  .default_text = "screened",
-	  .help = "Replay the candidates with the best estimates, all of them, "
-		  "or a sample. `bayesian` means `screened`." },
+	  .help = "Find the best by replaying few candidates, or write all of "
+		  "them, or a sample. `bayesian` means `screened`." },
 	{ FIELD(INT, optimizer, max_trials), .min = 1, .max = 1e7,
-	  .default_text = "320",
-	  .help = "The most candidates, unless the search is exhaustive." },
+	  .help = "The most specs written, unless the search is exhaustive. "
+		  "Unset is 36, or 320 for `random`." },
+	{ FIELD(REAL, optimizer, max_seconds), .above_min = true, .max = 1e9,
+	  .help = "Stop after this much wall time, with the best so far." },
 	{ FIELD(INT, optimizer, seed), .max = 0x1p63, .default_text = "42",
 	  .help = "Seeds the sample." },
 	{ FIELD(BOOL, optimizer, ttft_bound), .default_text = "false",
 	  .help = "Whether --emit estimate takes a capacity planner's "
 		  "allowances, and bounds the prefill rate by the TTFT." },
 	{ "parallelism", FIELD_NOTED, .default_text = "16",
-	  .help = "--shard spreads a search over cores and hosts" },
+	  .help = "--jobs and --shard spread a search over cores and hosts" },
 	{ "candidate_timeout_seconds", FIELD_NOTED, .default_text = "600",
-	  .help = "results never depend on wall time" },
+	  .help = "max_seconds limits the whole search" },
 	{ .key = NULL },
 };
 

@@ -257,7 +257,8 @@ enum algorithm {
 
 struct optimizer {
 	int algorithm;	    /* an enum algorithm */
-	int64_t max_trials; /* the most candidates */
+	int64_t max_trials; /* the most specs written; may be UNSET */
+	double max_seconds; /* of wall time; may be UNSET */
 	int64_t seed;
 	bool ttft_bound;
 };

@@ -1,4 +1,4 @@
-#include "compile/search/domain.h"
+#include "compile/space/domain.h"
 
 enum scale {
 	SCALE_LINEAR,

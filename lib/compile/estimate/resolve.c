@@ -1,4 +1,4 @@
-#include "compile/resolve.h"
+#include "compile/estimate/resolve.h"
 
 #include "compile/estimate/demand.h"
 

@@ -4,8 +4,8 @@
  * complete and check them. It is generated from the tables that validate those
  * files.
  */
-#ifndef COMPILE_SEARCH_SCHEMA_H
-#define COMPILE_SEARCH_SCHEMA_H
+#ifndef COMPILE_SPACE_SCHEMA_H
+#define COMPILE_SPACE_SCHEMA_H
 
 #include "base/buffer.h"
 

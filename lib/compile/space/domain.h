@@ -4,8 +4,8 @@
  * {min: ..., max: ...}}. This module reads a domain, and gives its values by
  * index.
  */
-#ifndef COMPILE_SEARCH_DOMAIN_H
-#define COMPILE_SEARCH_DOMAIN_H
+#ifndef COMPILE_SPACE_DOMAIN_H
+#define COMPILE_SPACE_DOMAIN_H
 
 #include "settings/field.h"
 

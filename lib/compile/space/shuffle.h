@@ -6,10 +6,10 @@
  * A space is all the candidates of a search that have the same roles, such as
  * prefill and decode workers.
  */
-#ifndef COMPILE_SEARCH_SHUFFLE_H
-#define COMPILE_SEARCH_SHUFFLE_H
+#ifndef COMPILE_SPACE_SHUFFLE_H
+#define COMPILE_SPACE_SHUFFLE_H
 
-#include "compile/search/space.h"
+#include "compile/space/space.h"
 
 /*
  * Returns the nth candidate in the order that the seed decides. n counts from

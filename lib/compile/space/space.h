@@ -13,11 +13,11 @@
  * scope. The number has one digit for each variable, in the radix of that
  * variable's count of values.
  */
-#ifndef COMPILE_SEARCH_SPACE_H
-#define COMPILE_SEARCH_SPACE_H
+#ifndef COMPILE_SPACE_SPACE_H
+#define COMPILE_SPACE_SPACE_H
 
 #include "compile/config/config.h"
-#include "compile/search/domain.h"
+#include "compile/space/domain.h"
 
 /* The scopes below SCOPE_LOAD are the roles, by their enum role_kind. */
 enum scope {
@@ -65,6 +65,9 @@ struct space {
 	 */
 	bool fills_budget[ROLES];
 
+	/* The file left the router's policy open, so all are tried. */
+	bool tries_routers;
+
 	struct arena arena; /* holds the paths */
 };
 
@@ -106,15 +109,6 @@ void space_describe(struct buffer *out, const struct space *space,
  * path, or any key inside it.
  */
 bool space_varies(const struct space *space, const char *path);
-
-/*
- * The point, which is one of the role's scope, selects a value for the role's
- * key. Returns the next lower value that the space tries for that key. Returns
- * 0 if there is none, or if the key is no variable. The key is a path inside
- * the role.
- */
-double space_next_lower(const struct space *space, enum role_kind role,
-			int64_t point, const char *key);
 
 /* Returns the path of a role's count of replicas, inside the role's section. */
 const char *replicas_key(enum role_kind role);

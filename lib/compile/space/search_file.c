@@ -1,11 +1,11 @@
-#include "compile/search/search_file.h"
+#include "compile/space/search_file.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/text.h"
-#include "compile/search/layouts.h"
+#include "compile/space/layouts.h"
 
 struct reader {
 	struct search_file *search;
@@ -286,6 +286,11 @@ static bool add_space(const struct reader *reader, const json_t *base,
 			    reader->error))
 			return false;
 	}
+	space->tries_routers = !json_object_size(json_at(base, "router"));
+	if (space->tries_routers)
+		search_unless_given(space->base, "router.policy",
+				    "[\"round_robin\", \"least_loaded\", "
+				    "\"cache_aware\", \"kv_router\"]");
 	return take_domains(space, space->base, "", reader->error);
 }
 

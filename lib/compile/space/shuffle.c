@@ -1,4 +1,4 @@
-#include "compile/search/shuffle.h"
+#include "compile/space/shuffle.h"
 
 #include "base/hash.h"
 

@@ -1,4 +1,4 @@
-#include "compile/search/layouts.h"
+#include "compile/space/layouts.h"
 
 #include <string.h>
 

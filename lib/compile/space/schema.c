@@ -1,10 +1,10 @@
 /* A search's schema is a prediction's, with a domain allowed at most keys. */
-#include "compile/search/schema.h"
+#include "compile/space/schema.h"
 
 #include <string.h>
 
-#include "compile/search/layouts.h"
-#include "compile/search/search_file.h"
+#include "compile/space/layouts.h"
+#include "compile/space/search_file.h"
 
 #define DEFINITION(name) "#/definitions/" name
 

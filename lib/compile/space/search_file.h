@@ -11,11 +11,11 @@
  * of identical workers: aggregated, prefill, decode or encoder. A space holds
  * the candidates of one topology.
  */
-#ifndef COMPILE_SEARCH_SEARCH_FILE_H
-#define COMPILE_SEARCH_SEARCH_FILE_H
+#ifndef COMPILE_SPACE_SEARCH_FILE_H
+#define COMPILE_SPACE_SEARCH_FILE_H
 
 #include "compile/forward/compile_cache.h"
-#include "compile/search/space.h"
+#include "compile/space/space.h"
 
 /* A topology is aggregated or disaggregated, with or without encoders. */
 enum {

@@ -1,4 +1,4 @@
-#include "compile/search/space.h"
+#include "compile/space/space.h"
 
 #include <string.h>
 
@@ -173,31 +173,4 @@ void space_describe(struct buffer *out, const struct space *space,
 		    const struct candidate *candidate)
 {
 	each_setting(space, candidate, describe_setting, out);
-}
-
-double space_next_lower(const struct space *space, enum role_kind role,
-			int64_t point, const char *key)
-{
-	for (size_t i = 0; i < space->variables[role].count; i++) {
-		const struct variable *variable =
-			&space->variables[role].items[i];
-		int64_t index = point % variable->domain.count;
-		double own = domain_number(&variable->domain, index);
-		double lower = 0;
-
-		point /= variable->domain.count;
-		if (strcmp(below(below(variable->path, "engine.workers"),
-				 role_names[role]),
-			   key) != 0)
-			continue;
-		if (!variable->domain.choices)
-			return index ? own - variable->domain.step : 0;
-		for (int64_t other = 0; other < variable->domain.count; other++)
-			if (domain_number(&variable->domain, other) < own)
-				lower = fmax(lower,
-					     domain_number(&variable->domain,
-							   other));
-		return lower;
-	}
-	return 0;
 }

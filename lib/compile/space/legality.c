@@ -1,7 +1,12 @@
-#include "compile/search/legality.h"
+#include "compile/space/legality.h"
+
+#include <string.h>
+#include <sys/stat.h>
 
 #include "compile/role/lower.h"
 #include "compile/role/startup.h"
+#include "compile/space/bill.h"
+#include "predict/run_length.h"
 
 /* The table of variants is emptied when it outgrows this, to bound memory. */
 enum {
@@ -169,9 +174,6 @@ static bool price(struct legality *legality, struct variant *variant,
 		return false;
 	variant->replica =
 		arena_alloc(&legality->arena, sizeof(*variant->replica));
-	variant->fewer_sequences =
-		space_next_lower(legality->space, role->kind, variant->point,
-				 "scheduler.max_sequences");
 	return replica_model_build(variant->replica, role, memory, &means,
 				   error) ||
 	       skip(legality, variant, SKIP_MEMORY, error);
@@ -187,18 +189,18 @@ static bool examine_role(struct legality *legality, struct variant *variant,
 	struct memory memory;
 
 	if (kind == ROLE_ENCODER) {
-		variant->gpus = config->engine.workers.encoder->tensor;
+		variant->worker.gpus = config->engine.workers.encoder->tensor;
 		variant->replicas = config->engine.workers.encoder->replicas;
 	} else {
 		const struct parallelism_config *sizes =
 			&config->engine.workers.roles[kind]->parallelism;
 
-		variant->gpus =
+		variant->worker.gpus =
 			sizes->tensor * sizes->pipeline * sizes->attention_data;
 		variant->replicas = sizes->replicas;
 	}
 	/* legality_check() will skip it for its GPUs, so spare the rest. */
-	if (variant->gpus >
+	if (variant->worker.gpus >
 	    legality->search->goal.constraints.max_candidate_gpus)
 		return true;
 	if (!config_check_roles(config, root, error) ||
@@ -210,6 +212,10 @@ static bool examine_role(struct legality *legality, struct variant *variant,
 		return false;
 	if (!role_lay_out(&role, role.worker->parallelism.tensor, error))
 		return skip(legality, variant, SKIP_LAYOUT, error);
+	variant->worker = bill_worker_share(&role);
+	if (kind == ROLE_PREFILL &&
+	    config->engine.kv_transfer->bandwidth_gb_per_second == UNSET)
+		variant->linked_gpus = gpu_linked(&role.gpu);
 	if (!memory_account(&memory, &role, error))
 		return skip(legality, variant, SKIP_MEMORY, error);
 	if (memory.shortfall_bytes && !memory_refuse(&memory, &role, error))
@@ -260,13 +266,40 @@ static bool check_offered_rate(const struct goal *goal,
 	return error_hint(error, "lower it, or raise the load");
 }
 
+/* Compile reads a search's trace, and then aisim-trace does for each spec. */
+static bool check_trace_rereads(const struct source *source,
+				struct error *error)
+{
+	struct stat status;
+
+	if (source->type != SOURCE_TRACE)
+		return true;
+
+	const char *path = source->paths.items[0];
+
+	if (strcmp(path, "-") != 0 &&
+	    (stat(path, &status) != 0 || S_ISREG(status.st_mode) ||
+	     S_ISDIR(status.st_mode)))
+		return true;
+	error_key(error, "traffic.source.paths",
+		  "'%s' can be read only once, and a search reads its trace "
+		  "many times",
+		  path);
+	return error_hint(error, "save the trace in a file, and name that");
+}
+
 static bool examine_load(struct legality *legality, struct variant *variant,
 			 const struct config *config, struct error *error)
 {
 	struct demand_means means;
 
-	if (!demand_of(&means, &config->traffic, legality->cache, error))
+	if (!check_trace_rereads(&config->traffic.source, error) ||
+	    !demand_of(&means, &config->traffic, legality->cache, error))
 		return false;
+	variant->grows = run_can_grow(
+		&config->traffic,
+		&(struct standard){ .goal = &legality->search->goal,
+				    .sla = &config->evaluation.sla });
 	variant->load = offered_load_of(&config->traffic, &means);
 	variant->think_ms = means.think_ms;
 	variant->sla = config->evaluation.sla;
@@ -298,8 +331,10 @@ static void examine_router(struct legality *legality, struct variant *variant,
 	struct field_context context = { .arena = &legality->scratch,
 					 .error = &conflict };
 
-	if (!field_read(&unchecked, given, &router, &context) ||
-	    router_check(&router, given, &conflict))
+	if (!field_read(&unchecked, given, &router, &context))
+		return;
+	variant->router = router.policy;
+	if (router_check(&router, given, &conflict))
 		return;
 	error_under(&conflict, "router");
 	skip(legality, variant, SKIP_SETTINGS, &conflict);
@@ -383,17 +418,64 @@ static int64_t replicas_of(const struct role_plan *role_plan,
 	return role_plan->variants[role]->replicas;
 }
 
+bool legality_is_repeat(const struct space *space,
+			const struct role_plan *role_plan,
+			const struct candidate *candidate)
+{
+	/* A pool of 0 encoders is covered by the space without a pool. */
+	if (space->replicas[ROLE_ENCODER].count &&
+	    !candidate->replicas[ROLE_ENCODER])
+		return true;
+	if (!space->tries_routers ||
+	    role_plan->variants[SCOPE_LOAD]->router == ROUTER_ROUND_ROBIN)
+		return false;
+	for (size_t role = 0; role < LANGUAGE_ROLES; role++)
+		if (role_plan->variants[role] &&
+		    replicas_of(role_plan, candidate, role) > 1)
+			return false;
+	return true;
+}
+
+const struct variant *legality_fault(const struct role_plan *role_plan)
+{
+	for (size_t scope = 0; scope < SCOPE_ALL; scope++)
+		if (role_plan->variants[scope] &&
+		    role_plan->variants[scope]->skip)
+			return role_plan->variants[scope];
+	return NULL;
+}
+
+struct fleet_bill legality_bill(const struct legality *legality,
+				const struct role_plan *role_plan,
+				const struct candidate *candidate)
+{
+	struct fleet_share shares[ROLES];
+	size_t count = 0;
+
+	for (size_t role = 0; role < ROLES; role++) {
+		if (!role_plan->variants[role])
+			continue;
+		shares[count] = role_plan->variants[role]->worker;
+		shares[count++].gpus *= replicas_of(role_plan, candidate, role);
+	}
+	return fleet_bill(shares, count,
+			  legality->search->goal.constraints.whole_nodes);
+}
+
 enum skip legality_check(const struct legality *legality,
 			 const struct role_plan *role_plan,
 			 const struct candidate *candidate, const char **why)
 {
 	const struct constraints *limits = &legality->search->goal.constraints;
+	const struct variant *fault = legality_fault(role_plan);
 	int64_t gpus = 0;
 
 	for (size_t role = 0; role < ROLES; role++)
 		if (role_plan->variants[role])
 			gpus += replicas_of(role_plan, candidate, role) *
-				role_plan->variants[role]->gpus;
+				role_plan->variants[role]->worker.gpus;
+	if (limits->whole_nodes && !fault && gpus <= limits->max_candidate_gpus)
+		gpus = legality_bill(legality, role_plan, candidate).gpus;
 	if (gpus > limits->max_candidate_gpus) {
 		*why = "it has more GPUs than max_candidate_gpus";
 		return SKIP_OVER_BUDGET;
@@ -402,14 +484,10 @@ enum skip legality_check(const struct legality *legality,
 		*why = "it has fewer GPUs than min_candidate_gpus";
 		return SKIP_UNDER_MINIMUM;
 	}
-	for (size_t scope = 0; scope < SCOPE_ALL; scope++) {
-		if (role_plan->variants[scope] &&
-		    role_plan->variants[scope]->skip) {
-			*why = role_plan->variants[scope]->why;
-			return role_plan->variants[scope]->skip;
-		}
-	}
-	return SKIP_NONE;
+	if (!fault)
+		return SKIP_NONE;
+	*why = fault->why;
+	return fault->skip;
 }
 
 struct proposal legality_proposal(const struct role_plan *role_plan,

@@ -17,11 +17,12 @@
  * table of forward-pass times that the estimate reads. It has nothing to do
  * with money.
  */
-#ifndef COMPILE_SEARCH_LEGALITY_H
-#define COMPILE_SEARCH_LEGALITY_H
+#ifndef COMPILE_SPACE_LEGALITY_H
+#define COMPILE_SPACE_LEGALITY_H
 
 #include "compile/estimate/estimate.h"
-#include "compile/search/search_file.h"
+#include "compile/space/search_file.h"
+#include "record/fleet.h"
 
 /* The reasons to skip a candidate, in the order in which they are tested. */
 enum skip {
@@ -48,21 +49,22 @@ struct variant {
 	const char *why; /* explains the skip to a person */
 
 	/* These members are set for a role. */
-	int64_t gpus;	  /* of one worker */
+	struct fleet_share worker; /* the GPUs of one worker */
 	int64_t replicas; /* for a candidate that does not choose its own */
+	struct replica_model *replica; /* NULL unless the role is priced */
 
 	/*
-	 * replica and fewer_sequences are set only if the role has been priced.
-	 * fewer_sequences is the next lower max_sequences (the limit on running
-	 * requests) that the search tries, or 0 if there is none.
+	 * KV leaves a prefill worker faster in a fleet of up to this many GPUs
+	 * than in a larger one. It is 0 where the size makes no difference.
 	 */
-	struct replica_model *replica;
-	double fewer_sequences;
+	int64_t linked_gpus;
 
 	/* These members are set for the load. */
 	struct offered_load load;
 	double think_ms; /* the mean pause between the turns of a session */
 	struct sla sla;
+	int router; /* an enum router_policy */
+	bool grows; /* a run may be made longer, for a steady verdict */
 
 	/* These members are private: they key the table of variants. */
 	struct hash_node node;
@@ -104,6 +106,22 @@ void legality_release(struct legality *legality);
 bool legality_role_plan(struct legality *legality,
 			const struct candidate *candidate,
 			struct role_plan *role_plan, struct error *error);
+
+/*
+ * Returns whether a candidate is the same deployment as another of its search,
+ * and so is neither tried nor counted: as with a router ahead of one worker.
+ */
+bool legality_is_repeat(const struct space *space,
+			const struct role_plan *role_plan,
+			const struct candidate *candidate);
+
+/* Returns a variant of the plan that makes it illegal at any size, or NULL. */
+const struct variant *legality_fault(const struct role_plan *role_plan);
+
+/* Returns the bill of a candidate whose role plan has no fault. */
+struct fleet_bill legality_bill(const struct legality *legality,
+				const struct role_plan *role_plan,
+				const struct candidate *candidate);
 
 /*
  * Returns the reason to skip a candidate, given its role plan, or SKIP_NONE. A

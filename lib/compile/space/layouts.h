@@ -10,10 +10,10 @@
  * configuration and the variables, each a key with several values, along which
  * the search varies it.
  */
-#ifndef COMPILE_SEARCH_LAYOUTS_H
-#define COMPILE_SEARCH_LAYOUTS_H
+#ifndef COMPILE_SPACE_LAYOUTS_H
+#define COMPILE_SPACE_LAYOUTS_H
 
-#include "compile/search/space.h"
+#include "compile/space/space.h"
 
 /*
  * Adds the role's layouts to the space as one variable, and removes the preset

@@ -6,8 +6,8 @@
  * memory. This is the first step of compiling a prediction, whatever is to be
  * written.
  */
-#ifndef COMPILE_RESOLVE_H
-#define COMPILE_RESOLVE_H
+#ifndef COMPILE_ESTIMATE_RESOLVE_H
+#define COMPILE_ESTIMATE_RESOLVE_H
 
 #include "compile/role/role_set.h"
 

@@ -1,0 +1,42 @@
+#include "compile/search/ideal.h"
+
+enum {
+	IDEAL_SEQUENCES = 1 << 20,
+	IDEAL_PASS_TOKENS = 1 << 30,
+};
+
+static const int64_t ideal_kv_tokens = INT64_C(1) << 40;
+
+/* No GPU's pass is this short. A shorter one would only slow the replay. */
+static const double ideal_pass_ms = 1;
+
+void ideal_replace(struct engine_spec *engine, enum role_kind role)
+{
+	struct worker_spec *worker = engine->workers[role];
+	int64_t block_size = worker->kv.block_size;
+
+	engine->transfer->gb_per_second = UNSET;
+	worker->replicas = 1;
+	worker->ranks = 1;
+	worker->pipeline = 1;
+	worker->context_length = UNSET;
+	worker->scheduler.max_sequences = IDEAL_SEQUENCES;
+	worker->scheduler.max_batched_tokens = IDEAL_PASS_TOKENS;
+	worker->scheduler.max_prefill_tokens = IDEAL_PASS_TOKENS;
+	worker->kv = (struct kv_spec){
+		.tokens = round_down(ideal_kv_tokens, block_size),
+		.block_size = block_size,
+	};
+	worker->tokenization = NULL;
+	worker->intake = NULL;
+	worker->frontend.count = 0;
+	worker->image_costs = NULL;
+
+	/* Times that the user gave may be shorter still, so they stay. */
+	if (worker->cost.kind == COST_CURVES)
+		worker->cost = (struct cost_model){
+			.kind = COST_FIXED,
+			.prefill_ms = ideal_pass_ms,
+			.decode_ms = ideal_pass_ms,
+		};
+}

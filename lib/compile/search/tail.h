@@ -1,0 +1,48 @@
+/*
+ * This module watches a replay's results, and measures how far the run is from
+ * the SLA's attainment: the share of requests that must meet its bounds. That
+ * share alone is a poor guide for a search, as it falls from all to none when a
+ * latency that every request has crosses its bound. So the module also finds
+ * the factor by which the bounds would have to be loosened.
+ */
+#ifndef COMPILE_SEARCH_TAIL_H
+#define COMPILE_SEARCH_TAIL_H
+
+#include "predict/judge.h"
+
+/* Set sla and expected, and leave the other members zero. */
+struct tail {
+	const struct sla *sla;
+
+	/*
+	 * How many results the run will have, or 0 if that is not known. If it
+	 * is, the observer stops a run that can only end far from attainment.
+	 */
+	int64_t expected;
+
+	/* The remaining members cover only the last run that was observed. */
+	uint64_t fingerprint; /* equal for runs with the same latencies */
+	int64_t seen;	      /* results */
+	double input_tokens, reused_tokens; /* of their prompts */
+	int64_t late_first_tokens, far_misses;
+	VECTOR(double)
+	ratios; /* of each miss: its worst latency to the bound */
+	bool ended;
+};
+
+/* Returns an observer for a struct prediction. It may see several runs. */
+struct result_sink tail_observer(struct tail *tail);
+
+/*
+ * Returns 0 if the run kept its attainment, or if the SLA has none. Otherwise
+ * returns a distance of 1 or more: the factor by which the bounds are too
+ * tight, or the square root of the misses over those allowed if that is less.
+ */
+double tail_distance(struct tail *tail);
+
+/* Returns the kind of bound that most of the misses were over. */
+enum cause tail_cause(const struct tail *tail);
+
+void tail_release(struct tail *tail);
+
+#endif

@@ -1,0 +1,303 @@
+#include "compile/search/trial.h"
+
+#include <pthread.h>
+
+#include "base/thread_pool.h"
+#include "compile/estimate/resolve.h"
+#include "compile/search/ideal.h"
+#include "compile/search/tail.h"
+#include "compile/space/bill.h"
+#include "compile/space/legality.h"
+
+/* Routers differ in their hits once this share of prompt tokens is cached. */
+static const double notable_reuse = 0.01;
+
+struct lab {
+	const struct search_file *search;
+	struct thread_pool *pool;
+	struct arena *arenas; /* scratch space for each thread */
+	size_t threads;
+	double deadline; /* in seconds, on the clock of now() */
+	bool has_run;
+
+	pthread_mutex_t lock; /* guards the next four members */
+	struct compile_cache *cache;
+	VECTOR(struct import *) traces; /* those that the cache holds */
+	size_t first_failure;		/* an index into the batch */
+	struct error error;		/* of that failure */
+
+	const struct trial_batch *batch;
+	struct progress *progress;
+};
+
+/* A trial's candidate, compiled. It points into its thread's arena. */
+struct compiled {
+	struct config config;
+	struct engine_spec engine;
+	const struct import *trace;
+	struct fleet_bill bill;
+};
+
+static double now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+struct lab *lab_new(const struct search_file *search,
+		    struct compile_cache *cache, size_t threads)
+{
+	struct lab *lab = xmalloc(sizeof(*lab));
+
+	*lab = (struct lab){ .search = search,
+			     .pool = thread_pool_new(threads),
+			     .arenas = xcalloc(threads, sizeof(struct arena)),
+			     .threads = threads,
+			     .deadline = INFINITY,
+			     .cache = cache };
+	if (search->optimizer.max_seconds != UNSET)
+		lab->deadline = now() + search->optimizer.max_seconds;
+	pthread_mutex_init(&lab->lock, NULL);
+	return lab;
+}
+
+void lab_free(struct lab *lab)
+{
+	thread_pool_free(lab->pool);
+	for (size_t i = 0; i < lab->threads; i++)
+		arena_release(&lab->arenas[i]);
+	for (size_t i = 0; i < lab->traces.count; i++)
+		import_release(lab->traces.items[i]);
+	pthread_mutex_destroy(&lab->lock);
+	free(lab->traces.items);
+	free(lab->arenas);
+	free(lab);
+}
+
+bool lab_is_out_of_time(const struct lab *lab)
+{
+	return now() > lab->deadline;
+}
+
+/* Loads a trace once for all the traffics that can share it. */
+static bool find_trace(struct lab *lab, struct compiled *compiled,
+		       struct error *error)
+{
+	const struct traffic *traffic = &compiled->config.traffic;
+
+	if (traffic->source.type != SOURCE_TRACE)
+		return true;
+
+	json_t *source =
+		field_write(field_find(&traffic_field, "source"), traffic);
+	struct buffer key = { 0 };
+	bool ok = true;
+
+	buffer_printf(&key, "requests %d %a ", traffic->load.type,
+		      traffic->load.speedup);
+	json_write(&key, source, JSON_LINE);
+	compiled->trace = compile_cache_find(lab->cache, buffer_string(&key));
+	if (!compiled->trace) {
+		struct import trace = { 0 };
+
+		ok = traffic_load_trace(&trace, traffic, NULL, error);
+		if (ok) {
+			VECTOR_PUSH(lab->traces,
+				    compile_cache_add(lab->cache, key.data,
+						      &trace, sizeof(trace)));
+			compiled->trace =
+				lab->traces.items[lab->traces.count - 1];
+		} else {
+			import_release(&trace);
+		}
+	}
+	json_decref(source);
+	buffer_release(&key);
+	return ok;
+}
+
+static bool compile_trial(struct lab *lab, struct compiled *compiled,
+			  const json_t *root, struct arena *arena,
+			  struct error *error)
+{
+	struct field_context context = { .arena = arena,
+					 .notes = json_array(),
+					 .error = error };
+	struct role_set set = { 0 };
+
+	pthread_mutex_lock(&lab->lock);
+
+	bool ok = resolve_prediction(&compiled->config, &set, arena, root,
+				     lab->cache, &context) &&
+		  role_set_check_fit(&set, error) &&
+		  role_set_lower(&set, &compiled->engine, error) &&
+		  find_trace(lab, compiled, error);
+
+	pthread_mutex_unlock(&lab->lock);
+	if (ok)
+		compiled->bill = bill_of(
+			&set, lab->search->goal.constraints.whole_nodes);
+	json_decref(context.notes);
+	return ok;
+}
+
+static void record_figures(struct trial *trial,
+			   const struct judgement *judgement,
+			   struct fleet_bill bill)
+{
+	const json_t *metrics = judgement->metrics;
+	struct figures *figures = &trial->figures;
+
+	*figures = judgement->verdict.figures;
+	trial->stopped = !metrics;
+	if (trial->stopped)
+		*figures = (struct figures){ .tokens_per_second = NAN,
+					     .good_tokens_per_second = NAN,
+					     .tokens_per_user = NAN,
+					     .ttft_ms = NAN,
+					     .e2e_ms = NAN,
+					     .gpus = 1,
+					     .paid_gpus = 1 };
+	figures_rebill(figures, bill);
+	trial->good_rps = judgement->verdict.goodput_rps;
+	trial->whole_share = metrics_whole_share(metrics);
+}
+
+/*
+ * A ratio of means or rates is squared, as those move far less with a knob than
+ * the tail that attainment looks at.
+ */
+static void record_miss(struct trial *trial, const struct verdict *verdict,
+			struct tail *tail)
+{
+	double reach = tail_distance(tail);
+
+	trial->passes = verdict->standing == STANDING_QUALIFIES;
+	trial->cause = verdict->cause;
+	if (trial->passes)
+		return;
+	trial->distance = fmax(1, reach);
+	if (verdict->standing == STANDING_FAILED)
+		trial->distance = INFINITY;
+	else if (reach == 0 || verdict->cause == CAUSE_BACKLOG)
+		trial->distance =
+			fmax(trial->distance, verdict->miss * verdict->miss);
+	else
+		trial->cause = tail_cause(tail);
+}
+
+static bool replay_trial(const struct lab *lab, struct trial *trial,
+			 const struct compiled *compiled, struct error *error)
+{
+	const struct traffic *traffic = &compiled->config.traffic;
+	struct tail tail = { .sla = &compiled->config.evaluation.sla };
+	struct prediction prediction = { .engine = &compiled->engine,
+					 .traffic = traffic,
+					 .trace = compiled->trace,
+					 .observer = tail_observer(&tail) };
+	struct standard standard = {
+		.goal = &lab->search->goal,
+		.sla = tail.sla,
+		.cost_per_hour = fmax(0, compiled->bill.cost_per_hour),
+	};
+	struct judgement judgement;
+
+	/*
+	 * Generated traffic is alike throughout, so the start of a run tells
+	 * its distance. A trace may have one burst, and so must run further.
+	 */
+	if (compiled->trace && traffic->load.type != LOAD_CAPACITY)
+		tail.expected = prediction_result_count(&prediction);
+	trial->done = predict_and_judge(&prediction, &standard,
+					!compiled->trace, &judgement, error);
+	if (trial->done) {
+		record_figures(trial, &judgement, compiled->bill);
+		record_miss(trial, &judgement.verdict, &tail);
+		trial->fingerprint = tail.fingerprint;
+		trial->reuses =
+			tail.reused_tokens > notable_reuse * tail.input_tokens;
+		trial->length = judgement.count;
+		if (judgement.count != UNSET &&
+		    judgement.count != traffic_count(traffic))
+			trial->length_key =
+				traffic->source.type == SOURCE_SESSION
+					? "sessions"
+					: "requests";
+		json_decref(judgement.metrics);
+	}
+	tail_release(&tail);
+	return trial->done;
+}
+
+static void run_trial(void *context, size_t index, size_t thread)
+{
+	struct lab *lab = context;
+	struct trial *trial = lab->batch->items[index];
+	struct compiled compiled = { 0 };
+	struct error error = { 0 };
+
+	if ((index || lab->has_run) && lab_is_out_of_time(lab))
+		return;
+
+	json_t *root = legality_config(trial->space, &trial->candidate);
+	bool ok = compile_trial(lab, &compiled, root, &lab->arenas[thread],
+				&error);
+
+	if (ok && trial->ideal != ROLES)
+		ideal_replace(&compiled.engine, trial->ideal);
+	if (!ok || !replay_trial(lab, trial, &compiled, &error)) {
+		pthread_mutex_lock(&lab->lock);
+		if (index < lab->first_failure) {
+			lab->first_failure = index;
+			lab->error = error;
+		}
+		pthread_mutex_unlock(&lab->lock);
+	}
+	json_decref(root);
+	arena_reset(&lab->arenas[thread]);
+}
+
+static void count_trial(void *context)
+{
+	struct lab *lab = context;
+
+	progress_tick(lab->progress);
+	progress_show(lab->progress);
+}
+
+bool lab_run(struct lab *lab, const struct trial_batch *batch,
+	     struct progress *progress, struct error *error)
+{
+	lab->batch = batch;
+	lab->progress = progress;
+	lab->first_failure = batch->count;
+	thread_pool_run(lab->pool,
+			&(struct task_batch){ .count = batch->count,
+					      .run = run_trial,
+					      .finished = count_trial,
+					      .context = lab });
+	if (batch->count)
+		lab->has_run = true;
+	if (lab->first_failure == batch->count)
+		return true;
+	*error = lab->error;
+	return false;
+}
+
+json_t *trial_config(const struct trial *trial)
+{
+	json_t *config = legality_config(trial->space, &trial->candidate);
+
+	if (!trial->length_key)
+		return config;
+
+	json_t *stop = json_pack(
+		"{s:I, s:O*}", trial->length_key, (json_int_t)trial->length,
+		"max_virtual_time_seconds",
+		json_at(config, "traffic.stop.max_virtual_time_seconds"));
+
+	json_put_at(config, "traffic.stop", stop);
+	return config;
+}

@@ -1,0 +1,95 @@
+/*
+ * A trial is one candidate of a search, replayed in memory and judged as
+ * aisim-score would judge it. A candidate is one concrete deployment with its
+ * load. A lab runs batches of trials on several threads. Each outcome depends
+ * only on its trial, so the number of threads changes nothing but the time.
+ */
+#ifndef COMPILE_SEARCH_TRIAL_H
+#define COMPILE_SEARCH_TRIAL_H
+
+#include "compile/space/search_file.h"
+#include "io/progress.h"
+#include "predict/judge.h"
+
+struct trial {
+	/* The caller sets these members. */
+	const struct space *space;
+	struct candidate candidate;
+	struct fleet *fleet; /* that it belongs to (family.h); may be NULL */
+
+	/*
+	 * ROLE_PREFILL or ROLE_DECODE to replace that role with one worker that
+	 * is faster and larger than any real one; otherwise ROLES. The outcome
+	 * is then the best that the other role could reach with any partner.
+	 */
+	enum role_kind ideal;
+	bool rough; /* a capacity is found quickly, to within about 10% */
+
+	/* The lab sets the rest. */
+	bool done;   /* false if the lab ran out of time first */
+	bool passes; /* it misses no limit that a run can be held to alone */
+
+	/*
+	 * How far it is from passing: 0 if it does, just over 1 for a narrow
+	 * miss, and about 2 for latencies of twice their bounds.
+	 */
+	double distance;
+	enum cause cause; /* of a miss */
+
+	/*
+	 * The figures count GPUs and cost as they are billed. A run that was
+	 * bound to miss is stopped, and its other figures are NAN.
+	 */
+	struct figures figures;
+	bool stopped;
+	double good_rps;      /* requests a second that met the SLA */
+	double whole_share;   /* of requests neither rejected nor shortened */
+	bool reuses;	      /* a notable part of its prompts was cached */
+	uint64_t fingerprint; /* equal for runs with the same latencies */
+
+	/*
+	 * If the run had to grow for a steady verdict: its length, and the key
+	 * of traffic.stop that takes it. Otherwise the key is NULL.
+	 */
+	int64_t length;
+	const char *length_key;
+};
+
+/* A list of finished trials, which it borrows. */
+struct trials {
+	const struct trial **items;
+	size_t count, capacity;
+};
+
+/* A list of trials to run, which it borrows. */
+struct trial_batch {
+	struct trial **items;
+	size_t count, capacity;
+};
+
+struct lab;
+
+/*
+ * Makes a lab with this many threads, which borrows the other arguments. The
+ * cache must not be used elsewhere during lab_run(). The search's
+ * optimizer.max_seconds are counted from this call.
+ */
+struct lab *lab_new(const struct search_file *search,
+		    struct compile_cache *cache, size_t threads);
+void lab_free(struct lab *lab);
+
+/*
+ * Runs the trials, and ticks the progress for each. Once the time is up it
+ * starts no more, but for the lab's very first. If any trial cannot be compiled
+ * or replayed, this fails with the error of the earliest.
+ */
+bool lab_run(struct lab *lab, const struct trial_batch *batch,
+	     struct progress *progress, struct error *error);
+
+/* Returns whether optimizer.max_seconds have passed. */
+bool lab_is_out_of_time(const struct lab *lab);
+
+/* Returns a new configuration for a trial, at the length that it was run. */
+json_t *trial_config(const struct trial *trial);
+
+#endif

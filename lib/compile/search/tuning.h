@@ -1,0 +1,51 @@
+/*
+ * This module chooses which positions of its knobs (scheduler limits, the
+ * router and the like) a fleet is replayed with. A fleet is one number of
+ * workers of one kind, and a trial is one replay. Tuning starts at the usual
+ * positions, and turns one knob at a time from the best trial so far:
+ *
+ * - A glance turns only the knobs that might change the throughput greatly.
+ * - A survey turns every knob, in coarse steps.
+ * - A polish tries every position, and then combinations of the good ones.
+ *
+ * The trials of a fleet depend on no other fleet, so every shard of a search
+ * would tune it alike.
+ */
+#ifndef COMPILE_SEARCH_TUNING_H
+#define COMPILE_SEARCH_TUNING_H
+
+#include "compile/search/bar.h"
+#include "compile/search/family.h"
+
+/* A request to tune a fleet. */
+struct task {
+	struct fleet *fleet;
+	enum depth depth;
+	bool until_it_qualifies; /* it may end then, short of that depth */
+};
+
+struct tuner {
+	const struct bar *bar; /* says which of two trials is better */
+	struct arena *arena;   /* gets the new trials */
+	struct trial_batch
+		batch; /* lists them; the caller empties and frees it */
+	struct error *error;
+};
+
+/*
+ * Adds a fleet's next trials to it and to the batch. They must be run before
+ * the fleet is used again. If it needs no more, this adds none, and the fleet
+ * is no longer busy. Fails only for a fault of the search file.
+ */
+bool tuning_step(struct tuner *tuner, struct fleet *fleet);
+
+static inline bool fleet_is_busy(const struct fleet *fleet)
+{
+	return fleet->depth < fleet->wanted;
+}
+
+/* Returns the fleet's best trial, the earliest of equals, or NULL for none. */
+const struct trial *fleet_best(const struct fleet *fleet,
+			       const struct bar *bar);
+
+#endif
