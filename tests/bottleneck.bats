@@ -24,6 +24,16 @@ limit() {
 	same "$name: $why" "load: there is room for more, as no role is busy over 20% of the time"
 }
 
+@test "an open load that is served in full is not blamed on decode" {
+	on sglang
+	limit 20 8 21 50
+	same "$name: ${why%%,*}" "load: it keeps up"
+
+	on sglang evaluation.sla.itl_ms=1
+	limit 20 8 21 50
+	same "$name" decode
+}
+
 @test "a slow frontend" {
 	on sglang 'frontend={stages: [{service_ms: 30}]}' host_loop=true
 	limit 1 8 1

@@ -24,7 +24,7 @@ static const double least_miss_share = 0.001;
  * Caches are full once each worker has seen each prefix or image. A first run
  * is this many times as long as that, up to the second figure.
  */
-static const double cache_fillings = 10, filling_requests_max = 32000;
+static const double cache_fillings = 10, filling_requests_max = 50000;
 
 /*
  * The longest run is the greater of these requests and this many times the
