@@ -23,7 +23,7 @@ static const double trend_errors = 3.5, trend_share = 0.05;
  * A queue at its very limit wanders by about the square root of its arrivals.
  * One with room to spare stays within this share of that.
  */
-static const double settled_swing = 0.5;
+static const double settled_swing = 0.4;
 
 /* A stretch of a run, cut into batches of equal time. */
 struct window {

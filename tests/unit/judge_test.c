@@ -59,9 +59,9 @@ static void test_verdicts_are_true(struct lowered *run)
 
 static void test_the_edge_stays_in_doubt(struct lowered *run)
 {
-	CHECK_NEAR(true_attainment(0.747), 0.95, 0.001);
+	CHECK_NEAR(true_attainment(0.746), 0.95, 0.001);
 
-	struct judgement edge = judge(run, 0.747, 1, true);
+	struct judgement edge = judge(run, 0.746, 1, true);
 
 	CHECK(edge.verdict.standing == STANDING_MISSES);
 	CHECK(!edge.verdict.steady);

@@ -71,7 +71,7 @@ static void lowered_free(struct lowered *lowered)
  * Returns whether metrics print exactly as those of the report in a file do,
  * apart from the ones that predict() leaves out. If not, it shows both.
  */
-static bool equals_report(const json_t *metrics, const char *path)
+static inline bool equals_report(const json_t *metrics, const char *path)
 {
 	static const enum metric from_spec[] = {
 		METRIC_COST_PER_HOUR,

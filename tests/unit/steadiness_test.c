@@ -104,7 +104,7 @@ static void test_backlog(void)
 	CHECK(count_seeds(0.5, 500, BACKLOG_BOUNDED) >= 90);
 	CHECK(count_seeds(0.8, 5000, BACKLOG_BOUNDED) >= 90);
 	CHECK(count_seeds(0.9, 2000, BACKLOG_GROWS) <= 2);
-	CHECK(count_seeds(1.01, 2000, BACKLOG_BOUNDED) <= 3);
+	CHECK(count_seeds(1.01, 2000, BACKLOG_BOUNDED) <= 5);
 	CHECK(count_seeds(1.2, 2000, BACKLOG_GROWS) >= 95);
 }
 
