@@ -76,8 +76,9 @@ static void add_wait(struct steadiness *steadiness, struct time_slice *slice,
 			max64(steadiness->last_opening_ns, arrival_ns);
 }
 
-void steadiness_add(struct steadiness *steadiness, const struct sla *sla,
-		    const struct result_record *result)
+void steadiness_add(struct steadiness *steadiness,
+		    const struct result_record *result,
+		    enum sla_outcome outcome)
 {
 	int64_t arrival_ns = result->at.arrival_ns;
 
@@ -92,7 +93,6 @@ void steadiness_add(struct steadiness *steadiness, const struct sla *sla,
 
 	struct time_slice *slice =
 		&steadiness->slices[arrival_ns >> steadiness->width_log2];
-	enum sla_outcome outcome = sla_outcome_of(sla, result);
 	double latency_ms[BOUNDS];
 
 	if (outcome != SLA_PENDING)

@@ -89,9 +89,10 @@ struct outlook {
 	struct interval mean_ms[BOUNDS];
 };
 
-/* Counts one result. Results may come in any order. */
-void steadiness_add(struct steadiness *steadiness, const struct sla *sla,
-		    const struct result_record *result);
+/* Counts one result, given how it counts towards the SLA. Any order will do. */
+void steadiness_add(struct steadiness *steadiness,
+		    const struct result_record *result,
+		    enum sla_outcome outcome);
 
 /* Returns the outlook from the results so far. */
 struct outlook steadiness_outlook(const struct steadiness *steadiness,

@@ -49,7 +49,9 @@ static void serve(struct queue *queue, int count, double utilisation)
 		result.at.arrival_ns = ns_from_ms(queue->now_ms);
 		result.at.first_token_ns = ns_from_ms(queue->free_ms);
 		result.last_token_ns = result.at.first_token_ns;
-		steadiness_add(&queue->steadiness, &queue->sla, &result);
+		steadiness_add(&queue->steadiness, &result,
+			       sla_is_met(&queue->sla, &result) ? SLA_MET
+								: SLA_MISSED);
 	}
 }
 

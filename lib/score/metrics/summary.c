@@ -106,7 +106,7 @@ static void add_arrived(struct summary *summary,
 
 	summary->arrived++;
 	summary->by_status[result->status]++;
-	steadiness_add(&summary->steadiness, &summary->sla, result);
+	steadiness_add(&summary->steadiness, result, outcome);
 	if (outcome == SLA_PENDING)
 		summary->pending++;
 	if (outcome == SLA_MET && sla_is_set(&summary->sla)) {
