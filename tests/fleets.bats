@@ -174,3 +174,15 @@ many() {
 		(.[1].gpu_hours / .[0].gpu_hours | near(4; 1e-9)) and
 		(map(.cost_per_million_output_tokens) | .[1] / .[0] | near(4; 1e-9)))'
 }
+
+@test "whole nodes are counted apart for each type of GPU, and shared by its roles" {
+	bills() {
+		search "engine.workers={prefill: $PINNED, decode: $PINNED}" \
+			'engine.workers.decode.hardware={choices: [h200_sxm, h100_sxm]}' \
+			'evaluation.cost.gpu_hour={h200_sxm: 3, h100_sxm: 2}' \
+			optimization.constraints.whole_nodes=true | rank |
+			jq -cs 'map([.used_gpus, .metrics.cost_per_hour]) | sort'
+	}
+
+	same "$(bills)" '[[8,24],[16,40]]'
+}
