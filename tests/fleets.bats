@@ -163,12 +163,11 @@ many() {
 }
 
 @test "billed nodes take the place of the GPUs that work" {
-	search parallelism.replicas=2 evaluation.cost.gpu_hour=3 >specs.jsonl
-	rank <specs.jsonl >plain.json
-	jq -c 'if .type == "spec" then .search.billed = {gpus: 8, cost_per_hour: 24} else . end' \
-		specs.jsonl | rank >billed.json
+	for whole in false true; do
+		search parallelism.replicas=2 router.policy=round_robin evaluation.cost.gpu_hour=3 \
+			optimization.constraints.whole_nodes=$whole | rank
+	done >both.json
 
-	cat plain.json billed.json >both.json
 	holds both.json 'map([.used_gpus, .metrics.total_gpus, .metrics.cost_per_hour]) ==
 		[[2, 2, 6], [8, 2, 24]] and (map(.metrics) |
 		(.[1].gpu_hours / .[0].gpu_hours | near(4; 1e-9)) and

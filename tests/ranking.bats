@@ -76,7 +76,8 @@ order() {
 	}
 
 	same "$(winners | jq length)" 3
-	same "$(winners optimization.strict_sla=true)" '["max_sequences 8","max_sequences 4"]'
+	same "$(winners optimization.strict_sla=true evaluation.sla.ttft_ms=22)" \
+		'["max_sequences 8","max_sequences 4"]'
 	same "$(winners evaluation.sla.attainment=0.6)" '["max_sequences 8"]'
 }
 
@@ -92,7 +93,7 @@ order() {
 @test "min_gpus takes the fewest that serve enough" {
 	# A worker serves 10 a second, so 25 need three.
 	search 'timing={type: fixed, prefill_ms: 100, decode_ms: 1}' scheduler.max_sequences=1 \
-		parallelism.replicas=null \
+		parallelism.replicas=null router.policy=round_robin \
 		'traffic={source: {input_tokens: 8, output_tokens: 1},
 			load: {type: constant_rate, requests_per_second: 25},
 			stop: {requests: 100}}' \
@@ -151,7 +152,7 @@ order() {
 
 @test "the best candidate warns when the GPU budget binds" {
 	warned() {
-		search 'parallelism.replicas={choices: [1, 2]}' \
+		search 'parallelism.replicas={choices: [1, 2]}' router.policy=round_robin \
 			optimization.constraints.max_candidate_gpus="$1" | rank |
 			jq -cs 'map(.warnings | any(test("budget binds")))'
 	}
