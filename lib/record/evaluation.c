@@ -176,14 +176,6 @@ static enum sla_outcome judge(const struct sla *sla,
 	return *missed == BOUNDS ? SLA_PENDING : SLA_MISSED;
 }
 
-enum sla_outcome sla_outcome_of(const struct sla *sla,
-				const struct result_record *result)
-{
-	enum bound missed;
-
-	return judge(sla, result, &missed);
-}
-
 enum sla_outcome misses_add(struct misses *misses, const struct sla *sla,
 			    const struct result_record *result)
 {

@@ -93,14 +93,6 @@ enum sla_outcome {
 	SLA_PENDING /* it counts neither way */
 };
 
-/*
- * Returns how a result counts. A request that does not complete has missed,
- * unless the time limit cut it off while it could still meet every bound, or
- * came before it.
- */
-enum sla_outcome sla_outcome_of(const struct sla *sla,
-				const struct result_record *result);
-
 /* A tally of the requests that missed the SLA. It starts as all zeros. */
 struct misses {
 	int64_t count;
@@ -109,7 +101,11 @@ struct misses {
 	int64_t by_bound[BOUNDS + 1];
 };
 
-/* Counts the result if it has missed the SLA, and returns its outcome. */
+/*
+ * Returns how a result counts, and tallies it if it has missed. A request that
+ * does not complete has missed, unless the time limit cut it off while it could
+ * still meet every bound, or came before it.
+ */
 enum sla_outcome misses_add(struct misses *misses, const struct sla *sla,
 			    const struct result_record *result);
 

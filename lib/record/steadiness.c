@@ -25,6 +25,9 @@ static const double trend_errors = 3.5, trend_share = 0.05;
  */
 static const double settled_swing = 0.4;
 
+/* Batches that grow and shrink may move the latency by this share of itself. */
+static const double batch_swing = 0.3;
+
 /* A stretch of a run, cut into batches of equal time. */
 struct window {
 	struct time_slice batches[BATCHES];
@@ -230,6 +233,13 @@ static struct interval extremes_of(const struct batch_means *means)
 	return extremes;
 }
 
+static double swing_of(const struct batch_means *means)
+{
+	struct interval extremes = extremes_of(means);
+
+	return extremes.high - extremes.low;
+}
+
 /* Fits a line by least squares, and tests its slope. */
 static bool is_rising(const struct batch_means *means)
 {
@@ -333,11 +343,12 @@ static bool has_settled(const struct window *window, double dispersion)
 				mean_of(&window->whole, SLICE_GAPS);
 	}
 
-	struct interval extremes = extremes_of(&latencies);
+	double allowed_ms = settled_swing * chance_wait_ms(window, dispersion);
+	double level_ms = average(latencies.mean, latencies.count);
 
 	return !is_rising(&waits) && !is_rising(&latencies) &&
-	       extremes.high - extremes.low <=
-		       settled_swing * chance_wait_ms(window, dispersion);
+	       swing_of(&waits) <= allowed_ms &&
+	       swing_of(&latencies) <= fmax(allowed_ms, batch_swing * level_ms);
 }
 
 /*
