@@ -1,7 +1,7 @@
 #include "trace/traffic_reader.h"
 
 #include "base/invariant.h"
-#include "trace/synthetic.h"
+#include "record/synthetic.h"
 
 bool traffic_load_trace(struct import *trace, const struct traffic *traffic,
 			json_t *notes, struct error *error)

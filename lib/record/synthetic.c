@@ -1,4 +1,4 @@
-#include "trace/synthetic.h"
+#include "record/synthetic.h"
 
 #include <inttypes.h>
 

@@ -9,8 +9,8 @@
  * and are not reported), therefore leaves the others as they were. Equal
  * traffic gives equal requests.
  */
-#ifndef TRACE_SYNTHETIC_H
-#define TRACE_SYNTHETIC_H
+#ifndef RECORD_SYNTHETIC_H
+#define RECORD_SYNTHETIC_H
 
 #include "record/request_source.h"
 #include "record/traffic.h"
