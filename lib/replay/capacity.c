@@ -2,132 +2,54 @@
 
 #include "replay/capacity_trial.h"
 
-/* The search ends when the failing speed is within this of the passing one. */
-static const double precision = 1.005;
-static const double slowest = 0.00025, fastest = 1e9;
+static const double slowest = 0.00025;
 
-struct capacity_search {
-	const struct capacity_question *question;
-	struct spool spool;
-	struct result_sink sink;
-	struct capacity answer;
-	struct error *error;
+/* A bisection ends when the failing speed is within this of the passing one. */
+static const double fine_width = 1.005, rough_width = 1.03;
+
+/* A rate is settled if neither length nor chance moves it by more than this. */
+static const double length_tolerance = 1.02, chance_tolerance = 1.03;
+
+/*
+ * Lengths of runs in lifetimes (struct trial_outcome): below the first a pass
+ * proves nothing, and from the second on the rate is near its final value.
+ */
+static const double lifetimes_min = 10, lifetimes_settling = 20;
+
+/* Lengths of runs in requests. */
+enum {
+	ROUGH_REQUESTS = 2000,	   /* the first run */
+	SETTLING_REQUESTS = 10000, /* the least to compare a longer run with */
+	TRUSTED_REQUESTS = 5000,   /* of a workload that cannot grow */
+	PATIENT_REQUESTS = 500000, /* a run this long is not repeated longer */
+	MOST_REQUESTS = 4000000,   /* nor is this one, even if it is short */
+	GROWTH = 3,		   /* from one run to the next */
 };
 
 /* The speeds that are known to pass and to fail; 0 and infinity at first. */
 struct bracket {
 	double passes, fails;
-	int limit; /* what fails at the failing speed */
+	int limit;	  /* what fails at the failing speed */
+	double lifetimes; /* of the run at the passing speed */
 };
 
-/*
- * Returns the highest speed that is worth a trial. Sessions offer their full
- * load only once the first of them have ended. If that is not before the middle
- * fifth of the run, any overload could pass.
- */
-static double fastest_for(const struct capacity_search *search,
-			  const struct extent *extent)
+struct capacity_search {
+	struct capacity_workload workload;
+	struct extent extent;	/* the latest that was tried */
+	struct bracket bracket; /* of that extent */
+	bool settled;
+};
+
+/* The sink that adds the answer to the totals on their way to another sink. */
+struct reporter {
+	struct result_sink sink;
+	struct capacity answer;
+};
+
+/* Returns whether a speed passed only in a run that is too short to tell. */
+static bool is_too_short(const struct bracket *bracket)
 {
-	const struct source *source = &search->question->traffic->source;
-
-	if (search->spool.recorded || source->type != SOURCE_SESSION ||
-	    source->session.inter_turn_delay_ms == 0)
-		return fastest;
-
-	double idle_ms = source->session.inter_turn_delay_ms *
-			 (double)(source->session.turns - 1);
-
-	return number_shortened(
-		fmax(2 * slowest,
-		     fmin(fastest, ms_from_ns(extent->fifths_ns[MIDDLE_FIFTH]) /
-					   idle_ms)),
-		4);
-}
-
-/*
- * Brackets the capacity of an extent until fails is at most width times passes.
- * It steps away from the first speed by a growing factor until one trial has
- * passed and one has failed, and then bisects.
- */
-static bool bisect(struct capacity_search *search, struct extent *extent,
-		   struct bracket *bracket, double speed, double factor,
-		   double width)
-{
-	if (!spool_find_fifths(&search->spool, extent, search->error))
-		return false;
-
-	double most = fastest_for(search, extent);
-
-	speed = fmin(speed, most);
-	*bracket = (struct bracket){ .fails = INFINITY, .limit = LIMIT_NONE };
-	while (bracket->fails > bracket->passes * width &&
-	       bracket->fails > slowest && bracket->passes < most) {
-		int limit;
-
-		if (!capacity_trial_judge(&search->spool, extent, speed, &limit,
-					  search->error))
-			return false;
-		if (limit == LIMIT_NONE) {
-			bracket->passes = speed;
-		} else {
-			bracket->fails = speed;
-			bracket->limit = limit;
-		}
-		if (bracket->passes == 0)
-			speed /= factor;
-		else if (bracket->fails == INFINITY)
-			speed *= factor;
-		else
-			speed = sqrt(bracket->passes * bracket->fails);
-		/* Few digits, so that the answer can be typed as a load. */
-		speed = number_shortened(fmax(slowest, fmin(speed, most)), 4);
-		factor = fmin(4, factor * factor);
-	}
-	return true;
-}
-
-static enum sink_answer forward_result(void *context,
-				       const struct result_record *result,
-				       struct error *error)
-{
-	const struct capacity_search *search = context;
-
-	return search->sink.result(search->sink.context, result, error);
-}
-
-static void forward_end(void *context, const struct totals *totals)
-{
-	struct capacity_search *search = context;
-	struct totals answered = *totals;
-
-	answered.capacity = &search->answer;
-	if (search->sink.end)
-		search->sink.end(search->sink.context, &answered);
-}
-
-static struct capacity answer_of(const struct capacity_search *search,
-				 const struct bracket *bracket)
-{
-	const struct source *source = &search->question->traffic->source;
-	const struct extent *whole = &search->spool.whole;
-	double span_ms =
-		ms_from_ns(whole->last_arrival_ns - whole->first_arrival_ns);
-	int64_t turns =
-		source->type == SOURCE_SESSION ? source->session.turns : 1;
-	double speed = bracket->passes;
-	struct capacity answer = {
-		.rps = UNSET,
-		.speedup = UNSET,
-		.limit = bracket->limit,
-	};
-
-	if (speed > 0 && search->spool.recorded) {
-		answer.rps = speed * (double)whole->requests / span_ms * 1000;
-		answer.speedup = speed;
-	} else if (speed > 0) {
-		answer.rps = speed * (double)turns;
-	}
-	return answer;
+	return bracket->passes > 0 && bracket->lifetimes < lifetimes_min;
 }
 
 /* Returns the fastest speed that passed, or else the slowest that was tried. */
@@ -136,45 +58,273 @@ static double best_speed(const struct bracket *bracket)
 	return bracket->passes > 0 ? bracket->passes : bracket->fails;
 }
 
-static bool find(struct capacity_search *search)
+/* Keeps few digits, so that the answer can be typed as a load. */
+static double typable(double speed)
 {
-	struct spool *spool = &search->spool;
-	struct result_sink sink = {
+	return number_shortened(speed, 4);
+}
+
+/*
+ * Brackets the capacity of count requests or sessions, until fails is at most
+ * width times passes, or the run proves too short. It steps away from the last
+ * answer by a growing factor until one trial has passed and one has failed, and
+ * then bisects.
+ */
+static bool bisect(struct capacity_search *search, int64_t count, double factor,
+		   double width, struct error *error)
+{
+	struct extent *extent = &search->extent;
+	struct bracket *bracket = &search->bracket;
+	double speed = best_speed(bracket);
+
+	extent->count = count;
+	if (!extent_measure(extent, error))
+		return false;
+	if (extent_span_ns(extent) <= 0) {
+		error_set(error, "the requests all arrive at once, so they "
+				 "have no rate to scale");
+		return error_hint(error, "a capacity load needs many requests, "
+					 "with their times");
+	}
+
+	/* Any slower, and the run would outlast the simulated clock. */
+	double least =
+		typable(fmax(slowest, 2 * (double)extent->fifths_ns[FIFTHS] /
+					      (double)TIME_MAX_NS));
+
+	*bracket = (struct bracket){ .fails = INFINITY };
+	while (bracket->fails > bracket->passes * width &&
+	       bracket->fails > least && !is_too_short(bracket)) {
+		struct trial_outcome outcome;
+
+		speed = typable(fmax(least, speed));
+		if (!capacity_trial_judge(extent, speed, &outcome, error))
+			return false;
+		if (outcome.limit == LIMIT_NONE) {
+			bracket->passes = speed;
+			bracket->lifetimes = outcome.lifetimes;
+		} else {
+			bracket->fails = speed;
+			bracket->limit = outcome.limit;
+		}
+		if (bracket->passes == 0)
+			speed /= factor;
+		else if (bracket->fails == INFINITY)
+			speed *= factor;
+		else
+			speed = sqrt(bracket->passes * bracket->fails);
+		factor = fmin(4, factor * factor);
+	}
+	return true;
+}
+
+/* Returns the count of requests or sessions that makes so many requests. */
+static int64_t count_for(const struct capacity_search *search, double requests)
+{
+	const struct source *source = &search->extent.question->traffic->source;
+
+	if (source->type == SOURCE_SESSION)
+		requests /= (double)source->session.turns;
+	return (int64_t)number_shortened(fmax(100, requests), 2);
+}
+
+/* Finds the rough capacity, in the shortest run that fills the deployment. */
+static bool find_roughly(struct capacity_search *search, struct error *error)
+{
+	const struct extent *extent = &search->extent;
+
+	if (!bisect(search, count_for(search, ROUGH_REQUESTS), 4, rough_width,
+		    error))
+		return false;
+	while (is_too_short(&search->bracket) &&
+	       extent->requests < MOST_REQUESTS) {
+		/* The last speed may have passed only for want of requests. */
+		if (!bisect(search, GROWTH * extent->count, 1.1, rough_width,
+			    error))
+			return false;
+	}
+	return true;
+}
+
+/* Sets settled, given the speed that passed in the run before the latest. */
+static bool check_settled(struct capacity_search *search, double earlier,
+			  struct error *error)
+{
+	double latest = search->bracket.passes;
+	struct trial_outcome outcome;
+
+	search->settled = fmax(earlier, latest) <=
+			  fmin(earlier, latest) * length_tolerance;
+	if (!search->settled || latest == 0)
+		return true;
+	if (!capacity_trial_judge(&search->extent, latest / chance_tolerance,
+				  &outcome, error))
+		return false;
+	search->settled = outcome.beyond_noise;
+	return true;
+}
+
+/* Lengthens a rough run until its rate is settled, or patience runs out. */
+static bool settle(struct capacity_search *search, struct error *error)
+{
+	const struct extent *extent = &search->extent;
+	const struct bracket *bracket = &search->bracket;
+	double requests = SETTLING_REQUESTS;
+
+	if (bracket->passes > 0)
+		requests = fmax(requests, (double)extent->requests *
+						  lifetimes_settling /
+						  bracket->lifetimes);
+	if (!bisect(search, count_for(search, requests), 1.02, fine_width,
+		    error))
+		return false;
+	do {
+		double earlier = bracket->passes;
+
+		if (!bisect(search, GROWTH * extent->count, 1.004, fine_width,
+			    error) ||
+		    !check_settled(search, earlier, error))
+			return false;
+	} while (!search->settled && extent->requests < PATIENT_REQUESTS);
+	return true;
+}
+
+/*
+ * The traffic's own length comes last, and only if it is the longest. The steps
+ * before do not depend on it, so a spec that holds the length that was used
+ * gives the same answer again.
+ */
+static bool find_by_growing(struct capacity_search *search, struct error *error)
+{
+	const struct capacity_question *question = search->extent.question;
+	int64_t least = traffic_count(question->traffic);
+
+	if (!find_roughly(search, error))
+		return false;
+	if (question->rough) {
+		search->settled = true;
+		return true;
+	}
+	if (!is_too_short(&search->bracket) && !settle(search, error))
+		return false;
+	return least <= search->extent.count ||
+	       bisect(search, least, 1.004, fine_width, error);
+}
+
+static bool find(struct capacity_search *search, struct error *error)
+{
+	const struct extent *extent = &search->extent;
+
+	if (search->workload.can_grow)
+		return find_by_growing(search, error);
+	if (!bisect(search, 0, 2,
+		    extent->question->rough ? rough_width : fine_width, error))
+		return false;
+	search->settled = extent->requests >= TRUSTED_REQUESTS;
+	return true;
+}
+
+struct capacity_search *capacity_find(const struct capacity_question *question,
+				      struct request_source source,
+				      struct error *error)
+{
+	struct capacity_search *search = xcalloc(1, sizeof(*search));
+	bool recorded = !question->generated ||
+			question->traffic->source.type == SOURCE_TRACE;
+
+	search->extent = (struct extent){
+		.question = question,
+		.workload = &search->workload,
+		.recorded = recorded,
+	};
+	search->bracket.passes = 1; /* where the first bisection starts */
+	if (capacity_workload_read(&search->workload,
+				   recorded ? NULL : question->traffic, source,
+				   error) &&
+	    find(search, error))
+		return search;
+	capacity_free(search);
+	return NULL;
+}
+
+struct traffic capacity_traffic(const struct capacity_search *search)
+{
+	const struct traffic *traffic = search->extent.question->traffic;
+
+	if (!search->workload.can_grow)
+		return *traffic;
+	return traffic_of_length(traffic, search->extent.count);
+}
+
+static struct capacity answer_of(const struct capacity_search *search)
+{
+	const struct bracket *bracket = &search->bracket;
+	struct capacity answer = {
+		.rps = UNSET,
+		.speedup = UNSET,
+		.limit = bracket->limit,
+	};
+
+	if (is_too_short(bracket)) {
+		answer.limit = LIMIT_RUN_LENGTH;
+	} else if (bracket->passes > 0) {
+		answer.rps = extent_rps(&search->extent, bracket->passes);
+		answer.unsettled = !search->settled;
+		if (search->extent.recorded)
+			answer.speedup = bracket->passes;
+	}
+	return answer;
+}
+
+static enum sink_answer forward_result(void *context,
+				       const struct result_record *result,
+				       struct error *error)
+{
+	const struct reporter *reporter = context;
+
+	return reporter->sink.result(reporter->sink.context, result, error);
+}
+
+static void forward_end(void *context, const struct totals *totals)
+{
+	struct reporter *reporter = context;
+	struct totals answered = *totals;
+
+	answered.capacity = &reporter->answer;
+	if (reporter->sink.end)
+		reporter->sink.end(reporter->sink.context, &answered);
+}
+
+bool capacity_report(const struct capacity_search *search,
+		     struct result_sink sink, struct error *error)
+{
+	struct reporter reporter = { .sink = sink,
+				     .answer = answer_of(search) };
+	struct result_sink forward = {
 		.result = forward_result,
 		.end = forward_end,
-		.context = search,
+		.context = &reporter,
 	};
-	struct bracket bracket = { .passes = 1 };
-	bool previews = spool->preview.lines && !spool->recorded;
 
-	if (spool->whole.last_arrival_ns <= spool->whole.first_arrival_ns) {
-		error_set(search->error, "the requests all arrive at once, so "
-					 "they have no rate to scale");
-		return error_hint(search->error, "a capacity load needs many "
-						 "requests, with their times");
-	}
-	if (previews && !bisect(search, &spool->preview, &bracket, 1, 4, 1.05))
-		return false;
-	if (!bisect(search, &spool->whole, &bracket, best_speed(&bracket),
-		    previews ? 1.04 : 2, precision))
-		return false;
-	search->answer = answer_of(search, &bracket);
-	return capacity_trial_report(spool, best_speed(&bracket), sink,
-				     search->error);
+	return capacity_trial_report(
+		&search->extent, best_speed(&search->bracket), forward, error);
+}
+
+void capacity_free(struct capacity_search *search)
+{
+	if (!search)
+		return;
+	capacity_workload_release(&search->workload);
+	free(search);
 }
 
 bool capacity_simulate(const struct capacity_question *question,
 		       struct request_source source, struct result_sink sink,
 		       struct error *error)
 {
-	struct capacity_search search = {
-		.question = question,
-		.sink = sink,
-		.error = error,
-	};
-	bool ok = spool_fill(&search.spool, question, source, error) &&
-		  find(&search);
+	struct capacity_search *search = capacity_find(question, source, error);
+	bool ok = search && capacity_report(search, sink, error);
 
-	spool_release(&search.spool);
+	capacity_free(search);
 	return ok;
 }

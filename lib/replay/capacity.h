@@ -4,6 +4,11 @@
  * request rate at which a deployment meets its SLA and builds no growing
  * backlog. It replays the same requests at many speeds, each of which is a
  * trial (capacity_trial.h), and bisects to within 0.5%.
+ *
+ * A short run overstates a capacity, and more so for a large fleet. Synthetic
+ * traffic is therefore lengthened until the rate is settled: it agrees with
+ * that of a run a third as long, and chance could not lower it by more than 3%.
+ * Other requests (capacity_workload.h) get no rate if they are too few.
  */
 #ifndef REPLAY_CAPACITY_H
 #define REPLAY_CAPACITY_H
@@ -24,17 +29,45 @@ struct capacity_question {
 	 * are treated as a recorded trace with a pace of its own.
 	 */
 	bool generated;
+
+	/*
+	 * Asks for a cheap answer, with which to compare many deployments. It
+	 * comes from the shortest synthetic run that fills the deployment,
+	 * whatever the traffic's stop, and tends to be a little high.
+	 */
+	bool rough;
 };
 
+struct capacity_search;
+
 /*
- * Reads all the source's requests and searches for the capacity. The sink gets
- * the results of one replay only, at the highest speed that passed, and its
- * totals hold the rate that was found. If no speed passes, the sink gets the
- * replay at the slowest speed that was tried, and the rate is UNSET.
- *
- * It fails if the requests lack arrival times, are out of order or all arrive
- * at once, and wherever simulate() would.
+ * Reads all the source's requests and finds the capacity. The question is
+ * borrowed until the search is freed. It returns NULL and sets the error if the
+ * requests lack arrival times, are out of order or all arrive at once, and
+ * wherever simulate() would fail.
  */
+struct capacity_search *capacity_find(const struct capacity_question *question,
+				      struct request_source source,
+				      struct error *error);
+
+/*
+ * Returns the question's traffic, with the length that the search used as its
+ * stop. Asked again with that traffic, the search gives the same answer.
+ */
+struct traffic capacity_traffic(const struct capacity_search *search);
+
+/*
+ * Gives the sink one replay, at the highest speed that passed, with the answer
+ * in its totals. If no speed passed, it is the replay at the slowest that was
+ * tried, and the rate is UNSET. It fails if simulate() does.
+ */
+bool capacity_report(const struct capacity_search *search,
+		     struct result_sink sink, struct error *error);
+
+/* Frees a search. Accepts NULL. */
+void capacity_free(struct capacity_search *search);
+
+/* Finds the capacity, reports it to the sink, and frees the search. */
 bool capacity_simulate(const struct capacity_question *question,
 		       struct request_source source, struct result_sink sink,
 		       struct error *error);

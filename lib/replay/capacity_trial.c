@@ -1,160 +1,141 @@
 #include "replay/capacity_trial.h"
 
-#include "record/stream.h"
-
-/* A preview of this many requests finds the rough answer cheaply. */
-enum {
-	PREVIEW_REQUESTS = 2000
-};
-
 static const double usual_attainment = 0.99;
 
-/*
- * A backlog grows if the last fifth of the requests wait longer than an earlier
- * fifth, by 1% of the time between them: as they do under 1% too much load.
- */
-static const double overload = 0.01;
+/* The most excess load that a trial may take for chance; see overload_of(). */
+static const double overload_max = 0.01;
+
+/* The share by which two fifths' mean waits may differ with no backlog. */
 static const double latency_noise = 0.05;
 
-struct capacity_trial {
-	const struct spool *spool;
+/*
+ * Misses come in bursts, so their noise is measured between batches of results
+ * that are long enough to be independent.
+ */
+enum {
+	BATCHES = 20
+};
+
+/* The request source that gives an extent's requests at some speed. */
+struct pacer {
 	const struct extent *extent;
 	double speed;
-	struct timeline *timeline; /* only the run at the answer is drawn */
-	struct stream *stream;
-	int64_t lines;
+	struct request_source source;
 	struct request_record request;
+};
 
-	int64_t misses[LIMIT_NONE]; /* by the limit that each missed first */
-	int64_t missed;		    /* their sum */
+/* The result sink that judges a trial. */
+struct judge {
+	const struct extent *extent;
+	double speed;
+	int64_t fifths_ns[FIFTHS + 1]; /* the extent's, at this speed */
+
+	int64_t results;
+	int64_t misses[LIMIT_FAILURES + 1]; /* by what each missed first */
+	int64_t missed;			    /* their sum */
+	int64_t batch_misses[BATCHES];
+	double served_ns; /* from admission to the end, summed */
 	struct fifth {
 		double count, waits_ns, arrivals_ns; /* sums */
 	} fifths[FIFTHS];
-	bool given_up; /* too many have missed for the trial to pass */
+
+	bool given_up;	     /* too many have missed for the trial to pass */
+	bool held_back;	     /* the client's concurrency lowered the rate */
+	bool floods_encoder; /* an analytical encoder pool cannot keep up */
 };
 
-static bool is_timed(const struct request_record *request)
+/*
+ * Counts an extent's requests. Fifths are equal in count, not in time, so that
+ * a lull leaves none empty; timed is how many requests they divide.
+ */
+static bool count_requests(struct extent *extent, int64_t timed,
+			   struct error *error)
 {
-	return !request->warmup && request->arrival_ns != UNSET;
-}
-
-static bool copy_requests(struct spool *spool, struct request_source source,
-			  struct error *error)
-{
-	struct extent *whole = &spool->whole;
+	struct workload_pass pass;
+	struct request_source source =
+		workload_pass_open(&pass, extent->workload, extent->count);
 	const struct request_record *request;
-
-	while (source.next(source.context, &request, error)) {
-		if (!request)
-			return output_check(spool->file, error);
-		if (!request->warmup && !request->session_id.length &&
-		    request->arrival_ns < max64(0, whole->last_arrival_ns)) {
-			error_key(error, "arrival_ms",
-				  "is missing or out of order, and a capacity "
-				  "load scales the arrivals");
-			return request_source_blame(&source, error);
-		}
-		if (!spool->preview.lines &&
-		    whole->requests >= PREVIEW_REQUESTS &&
-		    request->arrival_ns != UNSET)
-			spool->preview = *whole;
-		flat_write(output_buffer(spool->file), &request_table, request);
-		output_lines_done(spool->file);
-		whole->lines++;
-		if (!request->warmup)
-			whole->requests++;
-		if (is_timed(request)) {
-			if (!whole->timed)
-				whole->first_arrival_ns = request->arrival_ns;
-			whole->timed++;
-		}
-		whole->last_arrival_ns =
-			max64(whole->last_arrival_ns, request->arrival_ns);
-	}
-	return false;
-}
-
-bool spool_fill(struct spool *spool, const struct capacity_question *question,
-		struct request_source source, struct error *error)
-{
-	*spool = (struct spool){
-		.question = question,
-		.file = output_open_temporary(error),
-		.recorded = !question->generated ||
-			    question->traffic->source.type == SOURCE_TRACE,
-	};
-	return spool->file && copy_requests(spool, source, error);
-}
-
-void spool_release(struct spool *spool)
-{
-	output_discard(spool->file);
-}
-
-/* Fifths are equal in count, not in time, so a lull leaves none empty. */
-bool spool_find_fifths(const struct spool *spool, struct extent *extent,
-		       struct error *error)
-{
-	struct stream *stream = stream_reopen(spool->file, error);
-	const struct record *record;
-	int64_t timed = 0;
 	int64_t fifth = 0;
-	bool ok = stream != NULL;
+	bool ok;
 
-	while (ok && fifth < FIFTHS &&
-	       (ok = stream_next(stream, &record, error)) && record) {
-		if (is_timed(&record->request))
-			timed++;
-		while (fifth < FIFTHS && timed > fifth * extent->timed / FIFTHS)
-			extent->fifths_ns[fifth++] = record->request.arrival_ns;
+	extent->requests = extent->timed = 0;
+	extent->pauses_ns = 0;
+	while ((ok = source.next(source.context, &request, error)) && request) {
+		if (request->warmup)
+			continue;
+		extent->requests++;
+		extent->pauses_ns += (double)max64(0, request->delay_ns);
+		if (request->arrival_ns == UNSET)
+			continue;
+		extent->timed++;
+		while (fifth < FIFTHS && extent->timed > fifth * timed / FIFTHS)
+			extent->fifths_ns[fifth++] = request->arrival_ns;
+		extent->fifths_ns[FIFTHS] = request->arrival_ns;
 	}
-	stream_close(stream);
+	workload_pass_close(&pass);
 	return ok;
 }
 
-static void scale_time(int64_t *ns, double speed)
+bool extent_measure(struct extent *extent, struct error *error)
 {
-	if (*ns != UNSET)
-		*ns = llround(
-			fmin((double)*ns / speed, 1.1 * (double)TIME_MAX_NS));
+	if (extent->workload->can_grow)
+		return count_requests(extent, extent->count, error);
+	return count_requests(extent, 0, error) &&
+	       count_requests(extent, extent->timed, error);
+}
+
+double extent_rps(const struct extent *extent, double speed)
+{
+	double requests = (double)extent->requests;
+
+	if (extent->workload->can_grow)
+		return speed * (requests / (double)extent->timed);
+	return speed * requests / ms_from_ns(extent_span_ns(extent)) * 1000;
+}
+
+static int64_t at_speed(int64_t ns, double speed)
+{
+	if (ns == UNSET)
+		return UNSET;
+	return llround(fmin((double)ns / speed, 1.1 * (double)TIME_MAX_NS));
 }
 
 static bool next_request(void *context, const struct request_record **request,
 			 struct error *error)
 {
-	struct capacity_trial *trial = context;
-	const struct record *record = NULL;
+	struct pacer *pacer = context;
+	struct request_record *paced = &pacer->request;
 
-	*request = NULL;
-	if (trial->lines++ < trial->extent->lines &&
-	    !stream_next(trial->stream, &record, error))
+	if (!pacer->source.next(pacer->source.context, request, error))
 		return false;
-	if (!record)
+	if (!*request)
 		return true;
-	trial->request = record->request;
-	scale_time(&trial->request.arrival_ns, trial->speed);
-	scale_time(&trial->request.cancel_ns, trial->speed);
-	if (trial->spool->recorded) /* as a speedup does */
-		scale_time(&trial->request.delay_ns, trial->speed);
-	*request = &trial->request;
+	*paced = **request;
+	paced->arrival_ns = at_speed(paced->arrival_ns, pacer->speed);
+	paced->cancel_ns = at_speed(paced->cancel_ns, pacer->speed);
+	if (pacer->extent->recorded) /* as a speedup does */
+		paced->delay_ns = at_speed(paced->delay_ns, pacer->speed);
+	*request = paced;
 	return true;
 }
 
-static bool replay(struct capacity_trial *trial, struct result_sink sink,
-		   struct error *error)
+static bool replay(const struct extent *extent, double speed,
+		   const struct simulation_options *options,
+		   struct result_sink sink, struct error *error)
 {
-	const struct capacity_question *question = trial->spool->question;
-	struct simulation_options options = question->options;
+	struct workload_pass pass;
+	struct pacer pacer = {
+		.extent = extent,
+		.speed = speed,
+		.source = workload_pass_open(&pass, extent->workload,
+					     extent->count),
+	};
 	struct request_source source = { .next = next_request,
-					 .context = trial };
+					 .context = &pacer };
+	bool ok = simulate(extent->question->engine, options, source, sink,
+			   error);
 
-	options.timeline = trial->timeline;
-	trial->stream = stream_reopen(trial->spool->file, error);
-
-	bool ok = trial->stream &&
-		  simulate(question->engine, &options, source, sink, error);
-
-	stream_close(trial->stream);
+	workload_pass_close(&pass);
 	return ok;
 }
 
@@ -163,58 +144,96 @@ static bool replay(struct capacity_trial *trial, struct result_sink sink,
  * vary in length with the hour, so there the wait is TTFT, not the whole
  * latency.
  */
-static void note_wait(struct capacity_trial *trial,
-		      const struct result_record *result)
+static void note_wait(struct judge *judge, const struct result_record *result)
 {
-	const struct extent *extent = trial->extent;
+	int64_t arrival_ns = result->at.arrival_ns;
 	int64_t wait_ns =
-		trial->spool->recorded ? result->ttft_ns : result->latency_ns;
+		judge->extent->recorded ? result->ttft_ns : result->latency_ns;
 
 	for (size_t i = 0; wait_ns != UNSET && i < FIFTHS; i++) {
-		int64_t from_ns = extent->fifths_ns[i];
-		int64_t to_ns = i == LAST_FIFTH ? extent->last_arrival_ns
-						: extent->fifths_ns[i + 1];
-
-		scale_time(&from_ns, trial->speed);
-		scale_time(&to_ns, trial->speed);
-		if (result->at.arrival_ns < from_ns ||
-		    result->at.arrival_ns > to_ns)
+		if (arrival_ns < judge->fifths_ns[i] ||
+		    arrival_ns > judge->fifths_ns[i + 1])
 			continue;
-		trial->fifths[i].count++;
-		trial->fifths[i].waits_ns += (double)wait_ns;
-		trial->fifths[i].arrivals_ns += (double)result->at.arrival_ns;
+		judge->fifths[i].count++;
+		judge->fifths[i].waits_ns += (double)wait_ns;
+		judge->fifths[i].arrivals_ns += (double)arrival_ns;
 	}
+}
+
+static double attainment_of(const struct extent *extent)
+{
+	double attainment = extent->question->sla.attainment;
+
+	return attainment == UNSET ? usual_attainment : attainment;
+}
+
+/* Returns whether the attainment is met if this many requests miss. */
+static bool attains(const struct extent *extent, double missed)
+{
+	double requests = (double)extent->requests;
+
+	return (requests - missed) / requests >= attainment_of(extent);
 }
 
 static enum sink_answer judge_result(void *context,
 				     const struct result_record *result,
 				     struct error *error)
 {
-	struct capacity_trial *trial = context;
-	const struct sla *sla = &trial->spool->question->sla;
-	double attainment =
-		sla->attainment == UNSET ? usual_attainment : sla->attainment;
-	enum bound bound = sla_first_miss(sla, result);
+	struct judge *judge = context;
+	const struct extent *extent = judge->extent;
+	enum bound bound = sla_first_miss(&extent->question->sla, result);
+	int64_t position = judge->results++;
 
 	(void)error;
-	note_wait(trial, result);
+	note_wait(judge, result);
+	if (result->at.selected_ns != UNSET)
+		judge->served_ns +=
+			(double)(result->terminal_ns - result->at.selected_ns);
 	if (result->status == TERMINAL_COMPLETED && bound == BOUNDS)
 		return SINK_CONTINUE;
 	if (result->status == TERMINAL_COMPLETED)
-		trial->misses[bound]++;
+		judge->misses[bound]++;
 	else
-		trial->misses[LIMIT_FAILURES]++;
-	trial->missed++;
-
-	double requests = (double)trial->extent->requests;
-	double best_attainment = (requests - (double)trial->missed) / requests;
-
-	trial->given_up = best_attainment < attainment;
-	return trial->given_up ? SINK_STOP : SINK_CONTINUE;
+		judge->misses[LIMIT_FAILURES]++;
+	judge->missed++;
+	judge->batch_misses[position * BATCHES / extent->requests]++;
+	judge->given_up = !attains(extent, (double)judge->missed);
+	return judge->given_up ? SINK_STOP : SINK_CONTINUE;
 }
 
-static bool has_grown(const struct fifth *early, const struct fifth *late)
+/*
+ * Returns the share of excess load that a trial takes for chance. The rate of n
+ * random arrivals is itself off by about 1 / sqrt(n), so a longer run forgives
+ * less, and its answer tends to the true capacity.
+ */
+static double overload_of(const struct extent *extent)
 {
+	if (extent->recorded)
+		return overload_max;
+	return fmin(overload_max, 1 / sqrt((double)extent->timed));
+}
+
+static void judge_totals(void *context, const struct totals *totals)
+{
+	struct judge *judge = context;
+	const struct overlay *overlay = totals->overlay;
+
+	judge->held_back =
+		totals->client.held_share > overload_of(judge->extent);
+	judge->floods_encoder =
+		overlay && overlay->capacity_rps != UNSET &&
+		extent_rps(judge->extent, judge->speed) > overlay->capacity_rps;
+}
+
+/*
+ * Returns whether the last fifth waits longer than an earlier one. Under 1% too
+ * much load, waits grow by 1% of the time that passes.
+ */
+static bool has_grown_since(const struct judge *judge, size_t fifth)
+{
+	const struct fifth *early = &judge->fifths[fifth];
+	const struct fifth *late = &judge->fifths[LAST_FIFTH];
+
 	if (early->count == 0 || late->count == 0)
 		return false;
 
@@ -223,57 +242,81 @@ static bool has_grown(const struct fifth *early, const struct fifth *late)
 
 	return late->waits_ns / late->count >
 	       (1 + latency_noise) * early->waits_ns / early->count +
-		       overload * between_ns;
+		       overload_of(judge->extent) * between_ns;
 }
 
-/* Returns what a finished trial failed on, or LIMIT_NONE if it passed. */
-static int limit_of(const struct capacity_trial *trial)
+static int limit_of(const struct judge *judge)
 {
 	int worst = 0;
 
 	for (int limit = 1; limit <= LIMIT_FAILURES; limit++)
-		if (trial->misses[limit] > trial->misses[worst])
+		if (judge->misses[limit] > judge->misses[worst])
 			worst = limit;
-	if (trial->given_up)
+	if (judge->given_up)
 		return worst;
-
-	const struct fifth *last = &trial->fifths[LAST_FIFTH];
-
+	if (judge->floods_encoder)
+		return LIMIT_ENCODER;
 	/* A trace may build its backlog by the middle, and then keep it. */
-	if (trial->spool->recorded &&
-	    has_grown(&trial->fifths[FIRST_FIFTH], last))
+	if (judge->extent->recorded && has_grown_since(judge, FIRST_FIFTH))
 		return LIMIT_BACKLOG;
-	if (has_grown(&trial->fifths[MIDDLE_FIFTH], last))
+	if (judge->held_back || has_grown_since(judge, MIDDLE_FIFTH))
 		return LIMIT_BACKLOG;
 	return LIMIT_NONE;
 }
 
-bool capacity_trial_judge(const struct spool *spool,
-			  const struct extent *extent, double speed, int *limit,
-			  struct error *error)
+static double lifetimes_of(const struct judge *judge)
 {
-	struct capacity_trial trial = {
-		.spool = spool,
-		.extent = extent,
-		.speed = speed,
-	};
-	struct result_sink sink = { .result = judge_result, .context = &trial };
+	const struct extent *extent = judge->extent;
+	double lifetime_ns = judge->served_ns / (double)extent->requests;
 
-	if (!replay(&trial, sink, error))
+	if (!extent->recorded)
+		lifetime_ns = (judge->served_ns + extent->pauses_ns) /
+			      (double)extent->timed;
+	return (double)extent_span_ns(extent) / judge->speed /
+	       fmax(1, lifetime_ns);
+}
+
+/* Returns the standard error of the number of misses. */
+static double noise_of(const struct judge *judge)
+{
+	double mean = (double)judge->missed / BATCHES;
+	double squares = 0;
+
+	for (size_t i = 0; i < BATCHES; i++) {
+		double deviation = (double)judge->batch_misses[i] - mean;
+
+		squares += deviation * deviation;
+	}
+	return sqrt(squares * BATCHES / (BATCHES - 1));
+}
+
+bool capacity_trial_judge(const struct extent *extent, double speed,
+			  struct trial_outcome *outcome, struct error *error)
+{
+	struct simulation_options options = extent->question->options;
+	struct judge judge = { .extent = extent, .speed = speed };
+	struct result_sink sink = {
+		.result = judge_result,
+		.end = judge_totals,
+		.context = &judge,
+	};
+
+	options.timeline = NULL; /* only the run at the answer is drawn */
+	for (size_t i = 0; i <= FIFTHS; i++)
+		judge.fifths_ns[i] = at_speed(extent->fifths_ns[i], speed);
+	if (!replay(extent, speed, &options, sink, error))
 		return false;
-	*limit = limit_of(&trial);
+	*outcome = (struct trial_outcome){ .limit = limit_of(&judge) };
+	if (outcome->limit != LIMIT_NONE)
+		return true;
+	outcome->lifetimes = lifetimes_of(&judge);
+	outcome->beyond_noise =
+		attains(extent, (double)judge.missed + 2 * noise_of(&judge));
 	return true;
 }
 
-bool capacity_trial_report(const struct spool *spool, double speed,
+bool capacity_trial_report(const struct extent *extent, double speed,
 			   struct result_sink sink, struct error *error)
 {
-	struct capacity_trial trial = {
-		.spool = spool,
-		.extent = &spool->whole,
-		.speed = speed,
-		.timeline = spool->question->options.timeline,
-	};
-
-	return replay(&trial, sink, error);
+	return replay(extent, speed, &extent->question->options, sink, error);
 }

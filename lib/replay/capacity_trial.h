@@ -1,19 +1,17 @@
 /*
- * A trial is one replay within a capacity search (capacity.c): the workload
+ * A trial is one replay within a capacity search (capacity.h): the workload
  * runs at some speed, and either passes or fails. At speed 2, every arrival
- * time is halved. This module keeps the requests in a temporary file, the
- * spool, so that they can be replayed many times, and judges each trial.
+ * time is halved.
  *
- * The search looks for the highest request rate that a deployment sustains. A
- * trial passes if enough requests (99% unless the SLA says otherwise) complete
- * within the SLA, and no backlog grows. Warm-up requests are served first, and
- * are not judged.
+ * A trial passes if enough requests (99% unless the SLA says otherwise)
+ * complete within the SLA, and no backlog grows. Warm-up requests are served
+ * first, and are not judged.
  */
 #ifndef REPLAY_CAPACITY_TRIAL_H
 #define REPLAY_CAPACITY_TRIAL_H
 
-#include "io/output.h"
 #include "replay/capacity.h"
+#include "replay/capacity_workload.h"
 
 /*
  * A trial splits its requests into fifths of equal count, in order of arrival.
@@ -29,69 +27,70 @@ enum {
 };
 
 /*
- * The requests that a trial replays: the spool's first lines. Times are those
- * at speed 1.
+ * An extent is a workload at one length: the requests that a trial replays.
+ * Times are those at speed 1.
  */
 struct extent {
-	int64_t lines;
-	int64_t requests; /* the lines that are not warm-up */
-	int64_t timed;	  /* of those, the ones with an arrival time */
-	int64_t first_arrival_ns, last_arrival_ns;
-	int64_t fifths_ns[FIFTHS]; /* when each fifth begins to arrive */
-};
-
-struct spool {
+	/* The caller sets these four. The pointers are borrowed. */
 	const struct capacity_question *question;
-	struct output *file;
-	struct extent whole;
+	const struct capacity_workload *workload;
+	bool recorded; /* the requests are a trace, or bare request lines */
+	int64_t count; /* as for workload_pass_open() */
 
-	/*
-	 * The first 2,000 or so requests, with which to find the rough answer
-	 * cheaply. It is all zeros if the workload is no longer than that.
-	 */
-	struct extent preview;
-
-	/*
-	 * The requests are a trace or bare request lines, not generated ones.
-	 */
-	bool recorded;
+	int64_t requests; /* those that are not warm-up */
+	int64_t timed;	  /* of those, the ones with an arrival time */
+	double pauses_ns; /* between the turns of sessions, summed */
+	int64_t fifths_ns[FIFTHS + 1]; /* the first arrival of each; the last */
 };
 
-/*
- * Copies all the source's requests into a new spool, which borrows the
- * question. It fails if an arrival time is missing or out of order, or if
- * reading or writing fails. Call spool_release() even after a failure.
- */
-bool spool_fill(struct spool *spool, const struct capacity_question *question,
-		struct request_source source, struct error *error);
+/* What a trial showed. */
+struct trial_outcome {
+	/*
+	 * LIMIT_NONE if it passed. Otherwise the enum capacity_limit that it
+	 * failed on: for the SLA, the bound that most requests missed.
+	 */
+	int limit;
 
-/* Discards the temporary file. The struct itself belongs to the caller. */
-void spool_release(struct spool *spool);
+	/*
+	 * The other members are set only if it passed. This one is the time for
+	 * which requests arrived, over the mean time for which one was served,
+	 * or for which a generated session lasted. A run of few lifetimes ends
+	 * before the deployment has filled, so it may pass at any rate.
+	 */
+	double lifetimes;
+
+	/* The attainment is met with two standard errors to spare. */
+	bool beyond_noise;
+};
+
+/* Sets the extent's other members. It fails if requests cannot be made. */
+bool extent_measure(struct extent *extent, struct error *error);
+
+/* Returns the time from the extent's first arrival to its last. */
+static inline int64_t extent_span_ns(const struct extent *extent)
+{
+	return extent->fifths_ns[FIFTHS] - extent->fifths_ns[FIRST_FIFTH];
+}
 
 /*
- * Sets fifths_ns in one of the spool's extents. Call it before judging a trial
- * of that extent. It fails only if the spool cannot be read.
+ * Returns the requests a second that the extent offers at this speed. For
+ * generated requests that is the rate of their random process.
  */
-bool spool_find_fifths(const struct spool *spool, struct extent *extent,
-		       struct error *error);
+double extent_rps(const struct extent *extent, double speed);
 
 /*
- * Replays an extent at this speed. Sets *limit to LIMIT_NONE if it passes, and
- * otherwise to the reason: the enum bound of the SLA that most requests missed,
- * LIMIT_FAILURES or LIMIT_BACKLOG (see enum capacity_limit). The replay stops
- * as soon as too many requests have missed the SLA. False means an error, not a
- * failed trial.
+ * Replays an extent at this speed, and sets *outcome. The replay stops as soon
+ * as too many requests have missed the SLA. False means that simulate() failed,
+ * not that the trial did.
  */
-bool capacity_trial_judge(const struct spool *spool,
-			  const struct extent *extent, double speed, int *limit,
-			  struct error *error);
+bool capacity_trial_judge(const struct extent *extent, double speed,
+			  struct trial_outcome *outcome, struct error *error);
 
 /*
- * Replays the whole spool at this speed, gives the results to the sink, and
- * draws the run on the question's timeline if it has one. It fails if the spool
- * cannot be read, or if simulate() fails.
+ * Replays an extent at this speed, gives the results to the sink, and draws the
+ * run on the question's timeline if it has one. It fails if simulate() does.
  */
-bool capacity_trial_report(const struct spool *spool, double speed,
+bool capacity_trial_report(const struct extent *extent, double speed,
 			   struct result_sink sink, struct error *error);
 
 #endif

@@ -164,6 +164,20 @@ static struct simulation_options options_for(const struct replay *replay,
 	};
 }
 
+/* Writes the spec line, with this traffic in it unless that is NULL. */
+static void write_spec(struct replay *replay, const struct ready_spec *spec,
+		       const struct traffic *traffic)
+{
+	json_t *line = json_copy(spec->json);
+
+	if (traffic) {
+		json_put(line, "config", json_copy(json_at(line, "config")));
+		spec_replace_traffic(line, traffic, &spec->traffic);
+	}
+	spec_write(output_buffer(replay->output), line);
+	json_decref(line);
+}
+
 /* Writes the spec line, and replays the run's requests on that spec. */
 static bool replay_one(struct replay *replay, const struct ready_spec *spec,
 		       const struct run_header *header,
@@ -184,17 +198,12 @@ static bool replay_one(struct replay *replay, const struct ready_spec *spec,
 		.end = write_end,
 		.context = replay,
 	};
-	json_t *line = json_copy(spec->json);
 
-	if (replacement) {
-		json_put(line, "config", json_copy(json_at(line, "config")));
-		spec_replace_traffic(line, replacement, &spec->traffic);
-	}
-	spec_write(output_buffer(replay->output), line);
-	json_decref(line);
-	if (traffic->load.type != LOAD_CAPACITY)
+	if (traffic->load.type != LOAD_CAPACITY) {
+		write_spec(replay, spec, replacement);
 		return simulate(&spec->engine, &options, source, sink,
 				replay->error);
+	}
 
 	struct capacity_question question = {
 		.engine = &spec->engine,
@@ -203,8 +212,20 @@ static bool replay_one(struct replay *replay, const struct ready_spec *spec,
 		.traffic = traffic,
 		.generated = replacement != NULL,
 	};
+	struct capacity_search *search =
+		capacity_find(&question, source, replay->error);
 
-	return capacity_simulate(&question, source, sink, replay->error);
+	if (!search)
+		return false;
+
+	struct traffic used = capacity_traffic(search);
+
+	write_spec(replay, spec, replacement ? &used : NULL);
+
+	bool ok = capacity_report(search, sink, replay->error);
+
+	capacity_free(search);
+	return ok;
 }
 
 static bool replay_listed(struct replay *replay, const json_t *json,

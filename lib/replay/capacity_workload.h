@@ -1,0 +1,61 @@
+/*
+ * A capacity workload holds the requests of a capacity search (capacity.h), so
+ * that they can be replayed many times.
+ *
+ * Requests that are just what the synthetic generator makes of their traffic
+ * are not stored. They are made again for each replay, in any number, so the
+ * workload can grow. All others, such as a trace, or generated requests that a
+ * filter has changed, are kept in memory, and their number is fixed.
+ */
+#ifndef REPLAY_CAPACITY_WORKLOAD_H
+#define REPLAY_CAPACITY_WORKLOAD_H
+
+#include "record/request_source.h"
+#include "record/traffic.h"
+
+struct capacity_workload {
+	bool can_grow;
+
+	/* The other members are private. */
+	const struct traffic *traffic;
+	VECTOR(struct request_record) kept;
+	struct arena arena; /* what the kept requests point to */
+};
+
+/* One pass over a workload's requests. Its members are private. */
+struct workload_pass {
+	const struct capacity_workload *workload;
+	size_t next_kept;
+	struct traffic traffic;
+	struct synthetic *generator; /* NULL if the requests are kept */
+};
+
+/*
+ * Reads all the source's requests. traffic is the synthetic traffic that they
+ * are said to come from, and is borrowed, or else it is NULL. This fails if the
+ * source does, or if an arrival time is missing or out of order. Release the
+ * workload even after a failure.
+ */
+bool capacity_workload_read(struct capacity_workload *workload,
+			    const struct traffic *traffic,
+			    struct request_source source, struct error *error);
+
+/* Frees the workload's memory, but not the struct. */
+void capacity_workload_release(struct capacity_workload *workload);
+
+/*
+ * Starts a pass, which must not move, and returns the source of its requests. A
+ * workload that can grow gives its warm-up and then count requests, or count
+ * sessions if it has sessions. Any other gives all that it has.
+ */
+struct request_source
+workload_pass_open(struct workload_pass *pass,
+		   const struct capacity_workload *workload, int64_t count);
+
+/* Ends a pass, whether or not all its requests were read. */
+void workload_pass_close(struct workload_pass *pass);
+
+/* Returns a copy of synthetic traffic that stops after count, as above. */
+struct traffic traffic_of_length(const struct traffic *traffic, int64_t count);
+
+#endif
