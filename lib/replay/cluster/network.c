@@ -2,18 +2,30 @@
 
 #include "base/invariant.h"
 
-/* The link of one sender or receiver. */
+/*
+ * A change of rates fades as it spreads from link to link, but in a busy fleet
+ * it never quite ends. One that moves a link's level by less than this share
+ * goes no further, until others have added to it.
+ */
+static const double level_tolerance = 1e-3;
+
+/*
+ * The link of one sender or receiver. Its level is the most that it gives any
+ * flow, as a share of its speed, and is infinite if it has speed to spare. A
+ * flow runs at the lower level of its two ports. The rates are max-min fair
+ * when each port's level is right, given those of its neighbours.
+ */
 struct port {
 	struct link routes; /* of struct end */
-
-	/* These two are used only while share_out() runs. */
-	double left;   /* the share of its speed that is not given out */
-	int64_t flows; /* that have no rate yet */
+	int64_t flows;
+	double level;
+	bool is_stale; /* its level may be wrong, and it is in that list */
+	struct link in_stale;
 };
 
 /* One end of a route, as an entry in its port's list. */
 struct end {
-	struct port *port;
+	struct port *port, *far_port;
 	struct route *route;
 	struct link link;
 };
@@ -27,13 +39,15 @@ struct route {
 	struct end ends[2]; /* the sender's, and the receiver's */
 	struct heap flows;  /* by the work_ns at which each ends */
 	double work_ns, rate;
-	int64_t next_ns;
-	struct link link;
+	int64_t updated_ns;   /* the time up to which work_ns is counted */
+	struct heap_node due; /* when its first flow ends */
+	bool is_stale; /* its due time may be wrong, and it is in that list */
+	struct link in_stale;
 };
 
-static struct route *route_of(const struct link *link)
+static struct end *end_of(const struct link *link)
 {
-	return CONTAINER_OF(link, struct route, link);
+	return CONTAINER_OF(link, struct end, link);
 }
 
 void network_init(struct network *network, size_t senders, size_t receivers,
@@ -42,101 +56,113 @@ void network_init(struct network *network, size_t senders, size_t receivers,
 	*network = (struct network){
 		.clock = clock,
 		.ports = xcalloc(senders + receivers, sizeof(struct port)),
-		.unfilled = xcalloc(senders + receivers, sizeof(struct port *)),
 		.senders = senders,
 	};
-	list_init(&network->routes);
-	for (size_t i = 0; i < senders + receivers; i++)
+	list_init(&network->stale_ports);
+	list_init(&network->stale_routes);
+	for (size_t i = 0; i < senders + receivers; i++) {
 		list_init(&network->ports[i].routes);
+		network->ports[i].level = INFINITY;
+	}
 }
 
 void network_release(struct network *network)
 {
-	for (struct link *link; (link = list_shift(&network->routes));)
-		free(route_of(link));
+	for (struct heap_node *node; (node = heap_pop(&network->routes));)
+		free(CONTAINER_OF(node, struct route, due));
 	pool_release(&network->spare_routes);
-	free(network->unfilled);
 	free(network->ports);
 }
 
-/* Counts each route's work up to now. Call it before the flows change. */
-static void catch_up(struct network *network)
+/* Counts a route's work up to now. Call it before its flows or rate change. */
+static void catch_up(struct route *route, int64_t now_ns)
 {
-	int64_t now_ns = network->clock->now_ns;
-
-	list_for_each(link, &network->routes) {
-		struct route *route = route_of(link);
-
-		if (now_ns == route->next_ns) /* exact, despite rounding */
-			route->work_ns = (double)route->flows.first->key;
-		else
-			route->work_ns +=
-				route->rate *
-				(double)(now_ns - network->updated_ns);
-	}
-	network->updated_ns = now_ns;
-}
-
-/* Shares what the port has left equally among its flows without a rate. */
-static void fill(struct port *port)
-{
-	double share = port->left / (double)port->flows;
-
-	list_for_each(link, &port->routes) {
-		struct route *route =
-			CONTAINER_OF(link, struct end, link)->route;
-
-		if (route->rate > 0)
-			continue;
-		route->rate = share;
-		for (struct end *end = route->ends; end < route->ends + 2;
-		     end++) {
-			end->port->left -= share * (double)route->flows.count;
-			end->port->flows -= (int64_t)route->flows.count;
-		}
-	}
-}
-
-/* Returns whether port a has less speed left for each flow than port b. */
-static bool is_tighter(const struct port *a, const struct port *b)
-{
-	return a->left * (double)b->flows < b->left * (double)a->flows;
+	if (now_ns == route->updated_ns)
+		return;
+	if (now_ns == route->due.key) /* exact, despite rounding */
+		route->work_ns = (double)route->flows.first->key;
+	else
+		route->work_ns +=
+			route->rate * (double)(now_ns - route->updated_ns);
+	route->updated_ns = now_ns;
 }
 
 /*
- * Gives every route its max-min fair rate, by filling the tightest port first.
+ * Returns the level that fills a port. Flows that their far ports hold below an
+ * equal share leave more for the rest, which may put others below it in turn.
  */
-static void share_out(struct network *network)
+static double fair_level(const struct port *port)
 {
-	struct port **unfilled = network->unfilled;
-	size_t count = 0;
+	double left = 1;
+	int64_t sharers = port->flows;
 
-	list_for_each(link, &network->routes) {
-		struct route *route = route_of(link);
+	while (sharers) {
+		double level = left / (double)sharers;
+		int64_t earlier_sharers = sharers;
 
-		route->rate = 0;
-		for (struct end *end = route->ends; end < route->ends + 2;
-		     end++) {
-			if (!end->port->flows)
-				unfilled[count++] = end->port;
-			end->port->left = 1;
-			end->port->flows += (int64_t)route->flows.count;
+		left = 1;
+		sharers = port->flows;
+		list_for_each(link, &port->routes) {
+			const struct end *end = end_of(link);
+			int64_t flows = (int64_t)end->route->flows.count;
+
+			if (end->far_port->level < level) {
+				left -= end->far_port->level * (double)flows;
+				sharers -= flows;
+			}
+		}
+		if (sharers >= earlier_sharers)
+			return level;
+	}
+	return INFINITY;
+}
+
+static void mark_port_stale(struct network *network, struct port *port)
+{
+	if (!port->is_stale)
+		list_append(&network->stale_ports, &port->in_stale);
+	port->is_stale = true;
+}
+
+static void mark_route_stale(struct network *network, struct route *route)
+{
+	if (!route->is_stale)
+		list_append(&network->stale_routes, &route->in_stale);
+	route->is_stale = true;
+}
+
+/* Sets a level, and marks the routes whose rate it changes, and their ports. */
+static void set_level(struct network *network, struct port *port, double level)
+{
+	double lower = fmin(level, port->level);
+
+	if (level == port->level)
+		return;
+	port->level = level;
+	list_for_each(link, &port->routes) {
+		struct end *end = end_of(link);
+
+		if (end->far_port->level > lower) {
+			mark_port_stale(network, end->far_port);
+			mark_route_stale(network, end->route);
 		}
 	}
-	while (count) {
-		struct port *tightest = NULL;
-		size_t kept = 0;
+}
 
-		for (size_t i = 0; i < count; i++) {
-			if (!unfilled[i]->flows)
-				continue;
-			unfilled[kept++] = unfilled[i];
-			if (!tightest || is_tighter(unfilled[i], tightest))
-				tightest = unfilled[i];
-		}
-		if (tightest)
-			fill(tightest);
-		count = kept;
+/*
+ * Corrects levels until none is stale. This ends: the tightest of the ports
+ * that are still changing depends on none of the others, so it stops changing.
+ */
+static void settle_levels(struct network *network)
+{
+	for (struct link *link; (link = list_shift(&network->stale_ports));) {
+		struct port *port = CONTAINER_OF(link, struct port, in_stale);
+		double level = fair_level(port);
+
+		port->is_stale = false;
+		if (level > port->level * (1 + level_tolerance) ||
+		    level < port->level * (1 - level_tolerance))
+			set_level(network, port, level);
 	}
 }
 
@@ -150,24 +176,35 @@ static int64_t whole_ns(double ns)
 	return (int64_t)(ns + 0.5);
 }
 
-/* Sets the rates, and times the next flow's end. Call it after any change. */
-static void resume(struct network *network)
+/* Gives a route the rate that its ports allow, and times its first flow. */
+static void retime(struct network *network, struct route *route)
 {
-	int64_t next_ns = INT64_MAX;
+	const struct heap_node *first = route->flows.first;
+	int64_t now_ns = network->clock->now_ns;
 
-	share_out(network);
-	list_for_each(link, &network->routes) {
-		struct route *route = route_of(link);
-		double left_ns =
-			((double)route->flows.first->key - route->work_ns) /
-			route->rate;
+	catch_up(route, now_ns);
+	route->rate =
+		fmin(route->ends[0].port->level, route->ends[1].port->level);
+	route->is_stale = false;
 
-		route->next_ns = network->updated_ns + whole_ns(left_ns);
-		next_ns = min64(next_ns, route->next_ns);
-	}
+	double left_ns = ((double)first->key - route->work_ns) / route->rate;
+
+	heap_set(&network->routes, &route->due, now_ns + whole_ns(left_ns),
+		 first->tie);
+}
+
+/* Shares the links anew, after a change in the flows between these ports. */
+static void reshare(struct network *network, struct port *sender,
+		    struct port *receiver)
+{
+	set_level(network, sender, fair_level(sender));
+	set_level(network, receiver, fair_level(receiver));
+	settle_levels(network);
+	for (struct link *link; (link = list_shift(&network->stale_routes));)
+		retime(network, CONTAINER_OF(link, struct route, in_stale));
 	if (network->flows)
-		clock_set(network->clock, &network->timer, next_ns,
-			  TIMER_TRANSFER, 0);
+		clock_set(network->clock, &network->timer,
+			  network->routes.first->key, TIMER_TRANSFER, 0);
 	else
 		clock_unset(network->clock, &network->timer);
 }
@@ -176,31 +213,31 @@ static void resume(struct network *network)
 static struct route *route_between(struct network *network, struct port *sender,
 				   struct port *receiver)
 {
-	list_for_each(link, &sender->routes) {
-		struct route *route =
-			CONTAINER_OF(link, struct end, link)->route;
-
-		if (route->ends[1].port == receiver)
-			return route;
-	}
+	list_for_each(link, &sender->routes)
+		if (end_of(link)->far_port == receiver)
+			return end_of(link)->route;
 
 	struct route *route = pool_take(&network->spare_routes, sizeof(*route));
 
 	*route = (struct route){
-		.ends[0] = { .port = sender, .route = route },
-		.ends[1] = { .port = receiver, .route = route },
+		.ends[0] = { .port = sender,
+			     .far_port = receiver,
+			     .route = route },
+		.ends[1] = { .port = receiver,
+			     .far_port = sender,
+			     .route = route },
+		.updated_ns = network->clock->now_ns,
 	};
 	if (list_empty(&sender->routes))
 		network->busy_senders++;
 	list_append(&sender->routes, &route->ends[0].link);
 	list_append(&receiver->routes, &route->ends[1].link);
-	list_append(&network->routes, &route->link);
 	return route;
 }
 
 static void close_route(struct network *network, struct route *route)
 {
-	list_remove(&route->link);
+	heap_remove(&network->routes, &route->due);
 	list_remove(&route->ends[0].link);
 	list_remove(&route->ends[1].link);
 	if (list_empty(&route->ends[0].port->routes))
@@ -208,18 +245,35 @@ static void close_route(struct network *network, struct route *route)
 	pool_give(&network->spare_routes, route);
 }
 
+/* Follows up a change of 1 or -1 in the number of a route's flows. */
+static void flows_changed(struct network *network, struct route *route,
+			  int64_t change)
+{
+	struct port *sender = route->ends[0].port;
+	struct port *receiver = route->ends[1].port;
+
+	network->flows += change;
+	sender->flows += change;
+	receiver->flows += change;
+	if (route->flows.count)
+		mark_route_stale(network, route);
+	else
+		close_route(network, route);
+	reshare(network, sender, receiver);
+}
+
 void network_send(struct network *network, struct flow *flow, size_t sender,
 		  size_t receiver, int64_t alone_ns)
 {
-	catch_up(network);
-	flow->route =
+	struct route *route =
 		route_between(network, &network->ports[sender],
 			      &network->ports[network->senders + receiver]);
-	heap_set(&flow->route->flows, &flow->due,
-		 llround(flow->route->work_ns) + alone_ns,
+
+	catch_up(route, network->clock->now_ns);
+	flow->route = route;
+	heap_set(&route->flows, &flow->due, llround(route->work_ns) + alone_ns,
 		 network->flows_sent++);
-	network->flows++;
-	resume(network);
+	flows_changed(network, route, 1);
 }
 
 void network_withdraw(struct network *network, struct flow *flow)
@@ -228,29 +282,20 @@ void network_withdraw(struct network *network, struct flow *flow)
 
 	if (!route)
 		return;
-	catch_up(network);
+	catch_up(route, network->clock->now_ns);
 	heap_remove(&route->flows, &flow->due);
 	flow->route = NULL;
-	network->flows--;
-	if (!route->flows.count)
-		close_route(network, route);
-	resume(network);
+	flows_changed(network, route, -1);
 }
 
 struct flow *network_finish(struct network *network)
 {
-	struct heap_node *first = NULL;
+	struct heap_node *due = network->routes.first;
 
-	list_for_each(link, &network->routes) {
-		const struct route *route = route_of(link);
+	INVARIANT(due && due->key == network->clock->now_ns);
 
-		if (route->next_ns == network->clock->now_ns &&
-		    (!first || route->flows.first->tie < first->tie))
-			first = route->flows.first;
-	}
-	INVARIANT(first);
-
-	struct flow *flow = CONTAINER_OF(first, struct flow, due);
+	struct route *route = CONTAINER_OF(due, struct route, due);
+	struct flow *flow = CONTAINER_OF(route->flows.first, struct flow, due);
 
 	network_withdraw(network, flow);
 	return flow;

@@ -4,8 +4,9 @@
  *
  * A transfer, called a flow, crosses its sender's link and its receiver's. The
  * flows under way share the links max-min fairly: none can go faster without
- * slowing one that is no faster. When a flow starts or ends, only what is left
- * of the others is repriced.
+ * slowing one that is no faster. When a flow starts or ends, only those whose
+ * rates it changes are repriced, so the cost does not depend on the size of the
+ * fleet. A link's fair share is kept to within 0.1%.
  *
  * A rank is one scheduler with its own queue and KV cache; a worker (one
  * replica of the engine) has several only under data-parallel attention.
@@ -30,12 +31,11 @@ struct network {
 	int64_t busy_senders; /* that have at least one flow */
 
 	/* The other members are private. */
-	struct port *ports;	/* the senders' links, then the receivers' */
-	struct port **unfilled; /* scratch space, with room for every port */
+	struct port *ports; /* the senders' links, then the receivers' */
 	size_t senders;
-	struct link routes; /* the pairs of ports that have flows */
+	struct heap routes; /* the pairs of ports with flows, by the next end */
+	struct link stale_ports, stale_routes; /* empty between calls */
 	struct pool spare_routes;
-	int64_t updated_ns; /* the time up to which progress is counted */
 	int64_t flows_sent; /* orders the flows that end at one instant */
 };
 
