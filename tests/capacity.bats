@@ -62,8 +62,8 @@ capacity() {
 
 @test "--check finds the same capacity, and a stop that needs a rate is refused" {
 	compile --set 'traffic={source: {input_tokens: 200, output_tokens: 20},
-		load: {type: capacity}, stop: {requests: 300}}' \
-		--set evaluation.sla.ttft_ms=40 | aisim-trace >requests.jsonl
+		load: {type: capacity}, stop: {requests: 600}}' \
+		--set evaluation.sla.ttft_ms=25 | aisim-trace | grep -v '"workload"' >requests.jsonl
 
 	cmp <(aisim-replay requests.jsonl) <(aisim-replay --check requests.jsonl)
 	refuses 2 "yet to be found" capacity --set traffic.stop.requests_per_load_unit=5

@@ -301,7 +301,9 @@ bool capacity_trial_judge(const struct extent *extent, double speed,
 		.context = &judge,
 	};
 
-	options.timeline = NULL; /* only the run at the answer is drawn */
+	/* Only the run at the answer is drawn, or slowed down by checks. */
+	options.timeline = NULL;
+	options.check = false;
 	for (size_t i = 0; i <= FIFTHS; i++)
 		judge.fifths_ns[i] = at_speed(extent->fifths_ns[i], speed);
 	if (!replay(extent, speed, &options, sink, error))
