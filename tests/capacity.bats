@@ -20,16 +20,67 @@ capacity() {
 		.request_throughput_rps | near($rate; 0.02))'
 }
 
-@test "the default attainment is 99%, and doubling the run moves the answer by under 3%" {
+@test "the default attainment is 99%, and 100 requests grow until the seed does not matter" {
 	# Erlang: P(wait <= D) = (1 - r) e^r, which is 0.99 at r = 0.1352.
-	capacity --set evaluation.sla.ttft_ms=200
-	holds report.json '.[0].metrics | (.capacity_rps | near(1.352; 0.05))
-		and .goodput_completed_requests >= 0.99 * .num_requests'
+	for seed in 1 2; do
+		capacity --set evaluation.sla.ttft_ms=200 --set traffic.stop.requests=100 \
+			--set traffic.load.seed=$seed
+		holds report.json '.[0].metrics | (.capacity_rps | near(1.352; 0.04))
+			and .goodput_completed_requests >= 0.99 * .num_requests'
+	done
+}
 
-	once=$(metrics .capacity_rps)
-	capacity --set evaluation.sla.ttft_ms=200 \
-		--set traffic.stop.requests=$((2 * $(metrics .num_requests)))
-	holds report.json ".[0].metrics.capacity_rps | near($once; 0.03)"
+@test "the spec holds the length that was used, which gives the same run again" {
+	capacity --set 'evaluation.sla={ttft_ms: 100, attainment: 0.5}' \
+		--set traffic.stop.requests=100
+
+	holds report.json '.[0] | .metrics.num_requests > 100
+		and .config.traffic.stop.requests == .metrics.num_requests'
+	head -n 1 run.jsonl | aisim-trace | aisim-replay | cmp - run.jsonl
+}
+
+# fleet REPLICAS: the stream of 200 requests for that many servers of 10 requests a second.
+fleet() {
+	compile --set "$WORKER={scheduler: {max_sequences: 1}, parallelism: {replicas: $1},
+		timing: {type: fixed, prefill_ms: 100, decode_ms: 1}}" \
+		--set 'traffic={source: {input_tokens: 8, output_tokens: 1},
+		load: {type: capacity}, stop: {requests: 200}}' \
+		--set evaluation.sla.ttft_ms=1000 | aisim-trace
+}
+
+@test "a fleet that could swallow all the requests at once gets a longer run" {
+	fleet 256 | aisim-replay | tail -n 1 >end.json
+
+	holds end.json '.[0].capacity.rps | near(2560; 0.02)'
+}
+
+@test "requests that are bare or edited do not grow, and too few give no capacity" {
+	fleet 256 >stream.jsonl
+	grep -v '"workload"' stream.jsonl >bare.jsonl
+	jq -c 'if .id == 150 then .input_tokens = 9 end' stream.jsonl >edited.jsonl
+
+	for name in bare edited; do
+		aisim-replay $name.jsonl -o run.jsonl
+		holds run.jsonl '(map(select(.type == "result")) | length) == 200
+			and (.[-1].capacity | .rps == null and .limit == "run_length")'
+	done
+	holds run.jsonl 'map(select(.input_length == 9).id) == [150]'
+}
+
+@test "a client that holds requests back does not hide an overload" {
+	capacity --set traffic.load.max_concurrency=2 --set traffic.stop.requests=100
+
+	holds report.json '.[0].metrics.capacity_rps | near(10; 0.025)'
+}
+
+@test "an analytical encoder pool limits the capacity" {
+	predict --set "$WORKER.timing={type: fixed, prefill_ms: 1, decode_ms: 1}" \
+		--set 'engine.workers.encoder={mode: analytical}' \
+		--set 'traffic={load: {type: capacity}, stop: {requests: 100}, source:
+		{input_tokens: 8, output_tokens: 1, images: {width: 1024, height: 1024}}}'
+
+	holds run.jsonl '.[-1] | .overlay.capacity_rps as $pool | .capacity |
+		.limit == "encoder" and .rps <= $pool and .rps > 0.99 * $pool'
 }
 
 @test "with a loose SLA or none, the backlog is the limit" {
@@ -57,7 +108,7 @@ capacity() {
 
 	holds report.json '.[0].metrics | (.capacity_speedup | near(4; 0.006))
 		and (.capacity_rps | near(10; 0.02))'
-	holds report.json '.[0].warnings | any(test("too short for a steady capacity"))'
+	holds report.json '.[0].warnings | any(test("depends on the length of the run"))'
 }
 
 @test "--check finds the same capacity, and a stop that needs a rate is refused" {
@@ -100,11 +151,8 @@ capacity() {
 			session: {turns: 4, inter_turn_delay_ms: $1}}}"
 	}
 
-	# 400 sessions of 4 turns in the 900 s that one pauses.
-	sessions 300000
-	holds report.json '.[0] | (.metrics.capacity_rps | near(1.78; 0.1))
-		and (.warnings | any(test("send more requests")))'
-	sessions 1000
+	# Each pauses for 90 s, while a quarter of the 1,000 arrive.
+	sessions 30000
 	holds report.json \
-		'.[0].metrics | (.capacity_rps | near(10; 0.1)) and .capacity_limit == "backlog"'
+		'.[0].metrics | (.capacity_rps | near(10; 0.04)) and .capacity_limit == "backlog"'
 }
