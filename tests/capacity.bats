@@ -57,7 +57,7 @@ fleet() {
 @test "requests that are bare or edited do not grow, and too few give no capacity" {
 	fleet 256 >stream.jsonl
 	grep -v '"workload"' stream.jsonl >bare.jsonl
-	jq -c 'if .id == 150 then .input_tokens = 9 end' stream.jsonl >edited.jsonl
+	jq -c 'if .id == 150 then .input_tokens = 9 else . end' stream.jsonl >edited.jsonl
 
 	for name in bare edited; do
 		aisim-replay $name.jsonl -o run.jsonl
@@ -68,9 +68,9 @@ fleet() {
 }
 
 @test "a client that holds requests back does not hide an overload" {
-	capacity --set traffic.load.max_concurrency=2 --set traffic.stop.requests=100
+	fleet 1 | sed '/"workload"/s/{/{"concurrency":2,/' | aisim-replay | tail -n 1 >end.json
 
-	holds report.json '.[0].metrics.capacity_rps | near(10; 0.025)'
+	holds end.json '.[0].capacity.rps | near(10; 0.025)'
 }
 
 @test "an analytical encoder pool limits the capacity" {
