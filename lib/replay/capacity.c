@@ -14,7 +14,7 @@ static const double length_tolerance = 1.02, chance_tolerance = 1.03;
  * Lengths of runs in lifetimes (struct trial_outcome): below the first a pass
  * proves nothing, and from the second on the rate is near its final value.
  */
-static const double lifetimes_min = 10, lifetimes_settling = 20;
+static const double lifetimes_min = 10, lifetimes_settling = 40;
 
 /* Lengths of runs in requests. */
 enum {

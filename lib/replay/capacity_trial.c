@@ -227,10 +227,12 @@ static void judge_totals(void *context, const struct totals *totals)
 
 /*
  * Returns whether the last fifth waits longer than an earlier one. Under 1% too
- * much load, waits grow by 1% of the time that passes.
+ * much load, waits grow by 1% of the time that passes. A generated session
+ * waits at each of its turns, so they share that growth.
  */
 static bool has_grown_since(const struct judge *judge, size_t fifth)
 {
+	const struct extent *extent = judge->extent;
 	const struct fifth *early = &judge->fifths[fifth];
 	const struct fifth *late = &judge->fifths[LAST_FIFTH];
 
@@ -239,10 +241,13 @@ static bool has_grown_since(const struct judge *judge, size_t fifth)
 
 	double between_ns = late->arrivals_ns / late->count -
 			    early->arrivals_ns / early->count;
+	double growth = overload_of(extent);
 
+	if (!extent->recorded)
+		growth *= (double)extent->timed / (double)extent->requests;
 	return late->waits_ns / late->count >
 	       (1 + latency_noise) * early->waits_ns / early->count +
-		       overload_of(judge->extent) * between_ns;
+		       growth * between_ns;
 }
 
 static int limit_of(const struct judge *judge)
