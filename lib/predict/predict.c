@@ -91,6 +91,7 @@ static bool replay(const struct prediction *prediction, struct feeder *feeder,
 		.sla = scorer->summary.sla,
 		.traffic = traffic,
 		.generated = true,
+		.rough = prediction->rough_capacity,
 	};
 
 	return capacity_simulate(&question, source, sink, error);

@@ -40,6 +40,13 @@ struct prediction {
 	const struct sla *sla;
 
 	/*
+	 * Under a capacity load, asks for a cheap answer from a short run,
+	 * which tends to be a little high. It is for comparing many
+	 * deployments.
+	 */
+	bool rough_capacity;
+
+	/*
 	 * The observer sees each request's result and then the run's totals, on
 	 * the thread that predicts, and may stop or fail the run. Either of its
 	 * functions may be NULL.

@@ -1,6 +1,6 @@
 #include "replay/capacity_workload.h"
 
-#include "trace/synthetic.h"
+#include "record/synthetic.h"
 
 /* A very late time loses its last digits on the way through a pipe. */
 static const int64_t time_rounding_ns = 1000;
