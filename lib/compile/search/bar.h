@@ -36,7 +36,7 @@ void bar_release(struct bar *bar);
 /* Returns whether a trial that serves more requests whole could still come. */
 bool bar_may_widen(const struct bar *bar);
 
-/* Returns 0 if a trial qualifies, and otherwise its distance, 1 or more. */
+/* Returns 0 if a trial qualifies, and otherwise its distance from that. */
 double bar_distance(const struct bar *bar, const struct trial *trial);
 
 /*

@@ -35,6 +35,7 @@ enum depth {
 	DEPTH_GLANCE,
 	DEPTH_SURVEY,
 	DEPTH_POLISH,
+	DEPTH_SETTLE,
 };
 
 struct fleet {

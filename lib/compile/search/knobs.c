@@ -64,6 +64,16 @@ static int64_t usual_position(const struct knob *knob)
 	return best;
 }
 
+static void rank_positions(struct knob *knob)
+{
+	int64_t count = knob->domain->count;
+
+	for (int64_t i = 0; count <= RANKED_POSITIONS && i < count; i++)
+		for (int64_t other = 0; other < count; other++)
+			if (appeal(knob, other) > appeal(knob, i))
+				knob->ranks[i]++;
+}
+
 /* The router's scope comes first, as its knob tends to matter most. */
 struct knobs knobs_of(const struct space *space)
 {
@@ -86,6 +96,7 @@ struct knobs knobs_of(const struct space *space)
 			    !is_knob(variable->path, scope))
 				continue;
 			knob.usual = usual_position(&knob);
+			rank_positions(&knob);
 			VECTOR_PUSH(knobs, knob);
 		}
 	}
@@ -114,8 +125,14 @@ int64_t knobs_oddness(const struct knobs *knobs,
 {
 	int64_t oddness = 0;
 
-	for (size_t i = 0; i < knobs->count; i++)
-		oddness += llabs(knob_position(&knobs->items[i], candidate) -
-				 knobs->items[i].usual);
+	for (size_t i = 0; i < knobs->count; i++) {
+		const struct knob *knob = &knobs->items[i];
+		int64_t position = knob_position(knob, candidate);
+
+		if (position < RANKED_POSITIONS && knob->ranks[position])
+			oddness += knob->ranks[position];
+		else
+			oddness += llabs(position - knob->usual);
+	}
 	return oddness;
 }

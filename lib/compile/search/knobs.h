@@ -19,12 +19,19 @@ enum knob_kind {
 	KNOB_OTHER,	/* any other, of whose effect nothing is assumed */
 };
 
+enum {
+	RANKED_POSITIONS = 16
+};
+
 struct knob {
 	enum knob_kind kind;
 	size_t scope; /* an enum role_kind, or SCOPE_LOAD for the router */
 	const struct domain *domain; /* belongs to the space */
 	int64_t stride; /* what one position adds to the scope's point */
 	int64_t usual;	/* the position that is tried first */
+
+	/* For each position, how many others would be tried before it. */
+	uint8_t ranks[RANKED_POSITIONS]; /* all 0 for a larger domain */
 };
 
 struct knobs {

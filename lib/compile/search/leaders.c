@@ -58,23 +58,13 @@ static void add_neighbours(struct tasks *tasks, const struct fleet *leader,
 	free(sizes.items);
 }
 
-/*
- * Where only the price counts, a fleet that qualifies needs no polish. It is
- * still surveyed, as its knobs break ties.
- */
+/* All the leaders reach one depth before any goes on, as each may drop out. */
 static void add_tuning(struct tasks *tasks, struct fleet *leader,
-		       const struct bar *bar)
+		       enum depth depth)
 {
-	struct task task = { .fleet = leader, .depth = DEPTH_POLISH };
+	struct task task = { .fleet = leader, .depth = depth };
 
-	if (leader->depth < DEPTH_SURVEY) {
-		task.depth = DEPTH_SURVEY;
-	} else if (target_seeks_least((enum target)bar->goal->target)) {
-		if (bar_distance(bar, fleet_best(leader, bar)) == 0)
-			return;
-		task.until_it_qualifies = true;
-	}
-	if (leader->depth < task.depth)
+	if (leader->depth < depth)
 		VECTOR_PUSH(*tasks, task);
 }
 
@@ -107,9 +97,10 @@ struct tasks leaders_tasks(const struct fleets *fleets, const struct bar *bar)
 	}
 	for (size_t i = 0; i < kept; i++)
 		add_neighbours(&tasks, leaders.items[i]->fleet, bar);
-	if (!tasks.count)
+	for (enum depth depth = DEPTH_SURVEY;
+	     !tasks.count && depth <= DEPTH_SETTLE; depth++)
 		for (size_t i = 0; i < kept; i++)
-			add_tuning(&tasks, leaders.items[i]->fleet, bar);
+			add_tuning(&tasks, leaders.items[i]->fleet, depth);
 	free(leaders.items);
 	return tasks;
 }

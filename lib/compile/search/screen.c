@@ -61,7 +61,8 @@ static void record_trial(struct rounds *rounds, const struct trial *trial)
 {
 	struct bar *bar = &rounds->screen->bar;
 
-	rounds->screen->replayed++;
+	if (trial->brief)
+		rounds->screen->replayed++;
 	VECTOR_PUSH(rounds->history, trial);
 	if (bar_add(bar, trial))
 		return;

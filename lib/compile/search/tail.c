@@ -101,13 +101,15 @@ double tail_distance(struct tail *tail)
 {
 	double allowed = allowed_among(tail, tail->seen);
 	double count = (double)tail->ratios.count;
+	double excess = sqrt((count + 1) / (allowed + 1));
 
-	if (tail->sla->attainment == UNSET || count <= allowed)
+	if (tail->sla->attainment == UNSET)
 		return 0;
+	if (count <= allowed)
+		return excess;
 	qsort(tail->ratios.items, tail->ratios.count, sizeof(double),
 	      highest_first);
-	return fmin(tail->ratios.items[(size_t)allowed],
-		    sqrt((count + 1) / (allowed + 1)));
+	return fmin(tail->ratios.items[(size_t)allowed], excess);
 }
 
 enum cause tail_cause(const struct tail *tail)

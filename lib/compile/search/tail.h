@@ -34,9 +34,10 @@ struct tail {
 struct result_sink tail_observer(struct tail *tail);
 
 /*
- * Returns 0 if the run kept its attainment, or if the SLA has none. Otherwise
- * returns a distance of 1 or more: the factor by which the bounds are too
- * tight, or the square root of the misses over those allowed if that is less.
+ * Returns the square root of the misses over those allowed, which is above 1 if
+ * the run lost its attainment. In that case it returns the factor by which the
+ * bounds are too tight instead, if that is less. It returns 0 for an SLA
+ * without an attainment.
  */
 double tail_distance(struct tail *tail);
 

@@ -8,6 +8,7 @@
 #include "compile/search/tail.h"
 #include "compile/space/bill.h"
 #include "compile/space/legality.h"
+#include "predict/run_length.h"
 
 /* Routers differ in their hits once this share of prompt tokens is cached. */
 static const double notable_reuse = 0.01;
@@ -176,16 +177,68 @@ static void record_miss(struct trial *trial, const struct verdict *verdict,
 
 	trial->passes = verdict->standing == STANDING_QUALIFIES;
 	trial->cause = verdict->cause;
-	if (trial->passes)
-		return;
 	trial->distance = fmax(1, reach);
-	if (verdict->standing == STANDING_FAILED)
+	if (trial->passes)
+		trial->distance = 0;
+	else if (verdict->standing == STANDING_FAILED)
 		trial->distance = INFINITY;
-	else if (reach == 0 || verdict->cause == CAUSE_BACKLOG)
+	else if (verdict->cause == CAUSE_DOUBT && reach > 0)
+		trial->distance = reach;
+	else if (reach <= 1 || verdict->cause == CAUSE_BACKLOG)
 		trial->distance =
 			fmax(trial->distance, verdict->miss * verdict->miss);
 	else
 		trial->cause = tail_cause(tail);
+}
+
+/*
+ * Judges an open load on generated traffic, but does not go beyond the least
+ * length at which it may qualify, unless it passes there.
+ */
+static bool judge_briefly(struct trial *trial,
+			  const struct prediction *prediction,
+			  const struct standard *standard,
+			  struct judgement *judgement, struct error *error)
+{
+	struct run_lengths lengths = run_lengths_of(prediction, standard);
+	struct traffic traffic = *prediction->traffic;
+	struct prediction longer = *prediction;
+	const struct verdict *verdict = &judgement->verdict;
+
+	traffic_set_count(&traffic, lengths.to_qualify);
+	longer.traffic = &traffic;
+	if (!predict_screen(prediction, standard, true, judgement, error))
+		return false;
+	if (!verdict->clear_miss && judgement->count < lengths.to_qualify) {
+		json_decref(judgement->metrics);
+		if (!predict_screen(&longer, standard, true, judgement, error))
+			return false;
+	}
+	if (verdict->clear_miss ||
+	    run_length_next(&lengths, judgement->count, judgement->metrics,
+			    verdict->steady) == UNSET)
+		return true;
+	trial->in_doubt = verdict->standing != STANDING_QUALIFIES;
+	if (trial->in_doubt)
+		return true;
+	json_decref(judgement->metrics);
+	return predict_and_judge(prediction, standard, true, judgement, error);
+}
+
+static bool judge_trial(struct trial *trial,
+			const struct prediction *prediction,
+			const struct standard *standard,
+			struct judgement *judgement, struct error *error)
+{
+	const struct traffic *traffic = prediction->traffic;
+
+	trial->in_doubt = false;
+	if (trial->brief && run_can_grow(traffic, standard) &&
+	    traffic_rate(traffic) != UNSET && traffic_limit_ns(traffic) == UNSET)
+		return judge_briefly(trial, prediction, standard, judgement,
+				     error);
+	return predict_and_judge(prediction, standard, !prediction->trace,
+				 judgement, error);
 }
 
 static bool replay_trial(const struct lab *lab, struct trial *trial,
@@ -210,12 +263,12 @@ static bool replay_trial(const struct lab *lab, struct trial *trial,
 	 */
 	if (compiled->trace && traffic->load.type != LOAD_CAPACITY)
 		tail.expected = prediction_result_count(&prediction);
-	trial->done = predict_and_judge(&prediction, &standard,
-					!compiled->trace, &judgement, error);
+	trial->done = judge_trial(trial, &prediction, &standard, &judgement, error);
 	if (trial->done) {
 		record_figures(trial, &judgement, compiled->bill);
 		record_miss(trial, &judgement.verdict, &tail);
-		trial->fingerprint = tail.fingerprint;
+		if (!trial->fingerprint)
+			trial->fingerprint = tail.fingerprint;
 		trial->reuses =
 			tail.reused_tokens > notable_reuse * tail.input_tokens;
 		trial->length = judgement.count;
@@ -238,6 +291,7 @@ static void run_trial(void *context, size_t index, size_t thread)
 	struct compiled compiled = { 0 };
 	struct error error = { 0 };
 
+	trial->done = false;
 	if ((index || lab->has_run) && lab_is_out_of_time(lab))
 		return;
 

@@ -25,16 +25,23 @@ struct trial {
 	enum role_kind ideal;
 	bool rough; /* a capacity is found quickly, to within about 10% */
 
+	/*
+	 * The run does not grow to settle a doubt, which may take a hundred
+	 * times as long. The trial then misses, and is in_doubt.
+	 */
+	bool brief;
+
 	/* The lab sets the rest. */
 	bool done;   /* false if the lab ran out of time first */
 	bool passes; /* it misses no limit that a run can be held to alone */
 
 	/*
-	 * How far it is from passing: 0 if it does, just over 1 for a narrow
-	 * miss, and about 2 for latencies of twice their bounds.
+	 * How far it is from passing: 0 if it does, up to 1 if it is only not
+	 * steady, and about 2 for latencies of twice their bounds.
 	 */
 	double distance;
 	enum cause cause; /* of a miss */
+	bool in_doubt; /* it might pass if it were run again, and not brief */
 
 	/*
 	 * The figures count GPUs and cost as they are billed. A run that was

@@ -8,6 +8,7 @@ enum {
 	SURVEYED_POSITIONS = 4,
 	POLISHED_POSITIONS = 16,
 
+	SETTLED_MAX = 4, /* trials of one fleet that are run at full length */
 	COMBINATIONS_MAX = 64, /* around one best trial */
 	TRIALS_MAX = 256,      /* a polish goes no further */
 };
@@ -77,6 +78,7 @@ static void try_candidate(struct step_plan *plan, struct candidate candidate)
 		.candidate = candidate,
 		.fleet = plan->fleet,
 		.ideal = family->ideal,
+		.brief = true,
 		.rough = roles.variants[SCOPE_LOAD]->load.type == LOAD_CAPACITY,
 	};
 	VECTOR_PUSH(plan->fleet->trials, trial);
@@ -302,14 +304,63 @@ static void combine_turns(struct step_plan *plan)
 	free(good.items);
 }
 
+/* Where only the price counts, a fleet that qualifies gains nothing by this. */
 static void polish(struct step_plan *plan)
 {
-	if (plan->fleet->trials.count >= TRIALS_MAX)
+	const struct bar *bar = plan->tuner->bar;
+
+	if (plan->fleet->trials.count >= TRIALS_MAX ||
+	    (target_seeks_least((enum target)bar->goal->target) &&
+	     bar_distance(bar, plan->best) == 0))
 		return;
 	for (size_t i = 0; !plan->added && i < plan->knobs->count; i++)
 		turn_knob(plan, &plan->knobs->items[i], DEPTH_POLISH);
 	if (!plan->added)
 		combine_turns(plan);
+}
+
+static bool was_settled(const struct fleet *fleet, const struct trial *trial)
+{
+	for (size_t i = 0; i < fleet->trials.count; i++)
+		if (!fleet->trials.items[i]->brief &&
+		    fleet->trials.items[i]->fingerprint == trial->fingerprint)
+			return true;
+	return false;
+}
+
+/* Runs again the likeliest trial in doubt that would beat the fleet's best. */
+static void settle(struct step_plan *plan)
+{
+	const struct bar *bar = plan->tuner->bar;
+	const struct fleet *fleet = plan->fleet;
+	const struct trial *likeliest = NULL;
+	double to_beat = -INFINITY;
+	size_t settled = 0;
+
+	if (bar_distance(bar, plan->best) == 0)
+		to_beat = bar_merit(bar, &plan->best->figures);
+	for (size_t i = 0; i < fleet->trials.count; i++) {
+		const struct trial *trial = fleet->trials.items[i];
+
+		if (!trial->brief)
+			settled++;
+		if (trial->in_doubt && !was_settled(fleet, trial) &&
+		    bar_merit(bar, &trial->figures) > to_beat &&
+		    (!likeliest || bar_compare(bar, trial, likeliest) < 0))
+			likeliest = trial;
+	}
+	if (!likeliest || settled >= SETTLED_MAX)
+		return;
+
+	struct trial *again = arena_copy(plan->tuner->arena, likeliest,
+					 sizeof(*likeliest));
+
+	again->brief = false;
+	for (size_t i = 0; i < fleet->trials.count; i++)
+		if (fleet->trials.items[i] == likeliest)
+			fleet->trials.items[i] = again;
+	VECTOR_PUSH(plan->tuner->batch, again);
+	plan->added++;
 }
 
 bool tuning_step(struct tuner *tuner, struct fleet *fleet)
@@ -322,7 +373,7 @@ bool tuning_step(struct tuner *tuner, struct fleet *fleet)
 	if (!plan.best) {
 		try_usual(&plan);
 		if (!plan.added)
-			fleet->depth = DEPTH_POLISH;
+			fleet->depth = DEPTH_SETTLE;
 		return !plan.failed;
 	}
 	if (fleet->until_it_qualifies && fleet->depth >= DEPTH_GLANCE &&
@@ -331,7 +382,9 @@ bool tuning_step(struct tuner *tuner, struct fleet *fleet)
 	while (fleet_is_busy(fleet) && !plan.added && !plan.failed) {
 		enum depth depth = fleet->depth + 1;
 
-		if (depth == DEPTH_POLISH)
+		if (depth == DEPTH_SETTLE)
+			settle(&plan);
+		else if (depth == DEPTH_POLISH)
 			polish(&plan);
 		else
 			go_round(&plan, depth);

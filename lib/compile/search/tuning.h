@@ -7,6 +7,7 @@
  * - A glance turns only the knobs that might change the throughput greatly.
  * - A survey turns every knob, in coarse steps.
  * - A polish tries every position, and then combinations of the good ones.
+ * - Settling runs the best of the trials that are in doubt at full length.
  *
  * The trials of a fleet depend on no other fleet, so every shard of a search
  * would tune it alike.

@@ -179,6 +179,29 @@ static bool price(struct legality *legality, struct variant *variant,
 	       skip(legality, variant, SKIP_MEMORY, error);
 }
 
+/* Returns whether a limit is left to the engine, which picks a listed one. */
+static bool repeats_limit(struct legality *legality, const struct role *role,
+			  const json_t *root, const char *key, int64_t value)
+{
+	const char *path = role_path(role->kind, key, &legality->scratch);
+
+	return !json_is_integer(json_at(root, path)) &&
+	       space_lists(legality->space, path, value);
+}
+
+static bool repeats_limits(struct legality *legality, const struct role *role,
+			   const json_t *root)
+{
+	const struct scheduler_config *limits = &role->worker->scheduler;
+
+	if (repeats_limit(legality, role, root, "scheduler.max_batched_tokens",
+			  limits->max_batched_tokens))
+		return true;
+	return !role->backend->defaults->sizes_by_given_sequences &&
+	       repeats_limit(legality, role, root, "scheduler.max_sequences",
+			     limits->max_sequences);
+}
+
 static bool examine_role(struct legality *legality, struct variant *variant,
 			 struct config *config, const json_t *root,
 			 const struct field_context *context)
@@ -216,6 +239,7 @@ static bool examine_role(struct legality *legality, struct variant *variant,
 	if (kind == ROLE_PREFILL &&
 	    config->engine.kv_transfer->bandwidth_gb_per_second == UNSET)
 		variant->linked_gpus = gpu_linked(&role.gpu);
+	variant->repeats = repeats_limits(legality, &role, root);
 	if (!memory_account(&memory, &role, error))
 		return skip(legality, variant, SKIP_MEMORY, error);
 	if (memory.shortfall_bytes && !memory_refuse(&memory, &role, error))
@@ -426,6 +450,10 @@ bool legality_is_repeat(const struct space *space,
 	if (space->replicas[ROLE_ENCODER].count &&
 	    !candidate->replicas[ROLE_ENCODER])
 		return true;
+	for (size_t role = 0; role < LANGUAGE_ROLES; role++)
+		if (role_plan->variants[role] &&
+		    role_plan->variants[role]->repeats)
+			return true;
 	if (!space->tries_routers ||
 	    role_plan->variants[SCOPE_LOAD]->router == ROUTER_ROUND_ROBIN)
 		return false;

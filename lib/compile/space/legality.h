@@ -49,6 +49,7 @@ struct variant {
 	const char *why; /* explains the skip to a person */
 
 	/* These members are set for a role. */
+	bool repeats; /* a limit that it leaves to the engine is listed too */
 	struct fleet_share worker; /* the GPUs of one worker */
 	int64_t replicas; /* for a candidate that does not choose its own */
 	struct replica_model *replica; /* NULL unless the role is priced */

@@ -68,20 +68,21 @@ struct model_kinds {
  * Searches the batch limits that a file leaves out, as AISimulate does. A model
  * with experts gets a small pass too, as the passes of all its ranks must fit
  * in memory together. One with recurrent state gets a small batch, as an engine
- * may not start without a state for each sequence.
+ * may not start without a state for each sequence. null is the engine's own
+ * default.
  */
 static void add_usual_domains(struct space *space, enum role_kind role,
 			      struct model_kinds kinds)
 {
-	const char *tokens = "[8192, 16384, 32768]";
-	const char *sequences = "[256, 512, 1024]";
+	const char *tokens = "[8192, 16384, 32768, null]";
+	const char *sequences = "[256, 512, 1024, null]";
 
 	if (kinds.experts)
-		tokens = "[2048, 8192, 16384, 32768]";
+		tokens = "[2048, 8192, 16384, 32768, null]";
 	if (role == ROLE_PREFILL)
-		sequences = "[1, 2, 4, 8, 16, 32, 64, 128, 256]";
+		sequences = "[1, 2, 4, 8, 16, 32, 64, 128, 256, null]";
 	else if (kinds.state)
-		sequences = "[64, 128, 256, 512, 1024]";
+		sequences = "[64, 128, 256, 512, 1024, null]";
 	if (role != ROLE_DECODE)
 		search_unless_given(space->base,
 				    role_path(role,

@@ -174,3 +174,22 @@ void space_describe(struct buffer *out, const struct space *space,
 {
 	each_setting(space, candidate, describe_setting, out);
 }
+
+bool space_lists(const struct space *space, const char *path, int64_t value)
+{
+	size_t scope = scope_of(path);
+
+	for (size_t i = 0; i < space->variables[scope].count; i++) {
+		const struct variable *variable =
+			&space->variables[scope].items[i];
+		const json_t *choices = variable->domain.choices;
+
+		if (strcmp(variable->path, path) != 0)
+			continue;
+		for (size_t k = 0; k < json_array_size(choices); k++)
+			if (json_integer_value(json_array_get(choices, k)) ==
+			    value)
+				return true;
+	}
+	return false;
+}

@@ -110,6 +110,9 @@ void space_describe(struct buffer *out, const struct space *space,
  */
 bool space_varies(const struct space *space, const char *path);
 
+/* Returns whether the variable at a dotted path has this among its choices. */
+bool space_lists(const struct space *space, const char *path, int64_t value);
+
 /* Returns the path of a role's count of replicas, inside the role's section. */
 const char *replicas_key(enum role_kind role);
 
