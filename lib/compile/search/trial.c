@@ -178,7 +178,8 @@ static void record_miss(struct trial *trial, const struct verdict *verdict,
 	trial->passes = verdict->standing == STANDING_QUALIFIES;
 	trial->cause = verdict->cause;
 	trial->distance = fmax(1, reach);
-	if (trial->passes)
+	if (trial->passes ||
+	    (trial->ideal != ROLES && verdict->cause == CAUSE_DOUBT))
 		trial->distance = 0;
 	else if (verdict->standing == STANDING_FAILED)
 		trial->distance = INFINITY;
@@ -233,8 +234,15 @@ static bool judge_trial(struct trial *trial,
 	const struct traffic *traffic = prediction->traffic;
 
 	trial->in_doubt = false;
+
+	/* Only a clear miss of a half tells anything about GPUs or cost. */
+	if (trial->ideal != ROLES &&
+	    target_seeks_least((enum target)standard->goal->target))
+		return predict_screen(prediction, standard, !prediction->trace,
+				      judgement, error);
 	if (trial->brief && run_can_grow(traffic, standard) &&
-	    traffic_rate(traffic) != UNSET && traffic_limit_ns(traffic) == UNSET)
+	    traffic_rate(traffic) != UNSET &&
+	    traffic_limit_ns(traffic) == UNSET)
 		return judge_briefly(trial, prediction, standard, judgement,
 				     error);
 	return predict_and_judge(prediction, standard, !prediction->trace,
@@ -263,7 +271,8 @@ static bool replay_trial(const struct lab *lab, struct trial *trial,
 	 */
 	if (compiled->trace && traffic->load.type != LOAD_CAPACITY)
 		tail.expected = prediction_result_count(&prediction);
-	trial->done = judge_trial(trial, &prediction, &standard, &judgement, error);
+	trial->done =
+		judge_trial(trial, &prediction, &standard, &judgement, error);
 	if (trial->done) {
 		record_figures(trial, &judgement, compiled->bill);
 		record_miss(trial, &judgement.verdict, &tail);

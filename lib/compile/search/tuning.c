@@ -328,7 +328,10 @@ static bool was_settled(const struct fleet *fleet, const struct trial *trial)
 	return false;
 }
 
-/* Runs again the likeliest trial in doubt that would beat the fleet's best. */
+/*
+ * Runs again the likeliest trial in doubt that would beat the fleet's best. All
+ * face the same requests, so once one has missed outright, the rest would too.
+ */
 static void settle(struct step_plan *plan)
 {
 	const struct bar *bar = plan->tuner->bar;
@@ -342,6 +345,8 @@ static void settle(struct step_plan *plan)
 	for (size_t i = 0; i < fleet->trials.count; i++) {
 		const struct trial *trial = fleet->trials.items[i];
 
+		if (!trial->brief && trial->distance > 1)
+			return;
 		if (!trial->brief)
 			settled++;
 		if (trial->in_doubt && !was_settled(fleet, trial) &&
@@ -352,8 +357,8 @@ static void settle(struct step_plan *plan)
 	if (!likeliest || settled >= SETTLED_MAX)
 		return;
 
-	struct trial *again = arena_copy(plan->tuner->arena, likeliest,
-					 sizeof(*likeliest));
+	struct trial *again =
+		arena_copy(plan->tuner->arena, likeliest, sizeof(*likeliest));
 
 	again->brief = false;
 	for (size_t i = 0; i < fleet->trials.count; i++)
