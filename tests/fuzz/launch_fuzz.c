@@ -14,6 +14,6 @@ void fuzz(const char *text, size_t length)
 	fuzz_compile(&(struct compile_options){
 		.settings = { &gpu, 1 },
 		.launches = { &command, 1 },
-		.emit = outputs[length % 3],
+		.emit = (int)outputs[length % 3],
 	});
 }
