@@ -4,6 +4,9 @@
 #include "predict/run_length.h"
 #include "score/metrics/outlook.h"
 
+/* The most longer runs that test a pass under a closed load. */
+static const int confirmations = 2;
+
 /* The sink that watches one run for the caller and for a lost cause. */
 struct watcher {
 	struct result_sink observer;
@@ -95,6 +98,11 @@ static bool backlog_grows(const struct judgement *judgement)
 	return outlook_of_load(judgement->metrics).backlog == BACKLOG_GROWS;
 }
 
+static bool met_time_limit(const struct judgement *judgement)
+{
+	return metric_get(judgement->metrics, METRIC_INCOMPLETE_REQUESTS) > 0;
+}
+
 /* Returns the count for the next run, or UNSET if this one stands. */
 static int64_t next_count(const struct prediction *prediction,
 			  const struct standard *standard,
@@ -102,36 +110,16 @@ static int64_t next_count(const struct prediction *prediction,
 {
 	const struct verdict *verdict = &judgement->verdict;
 
-	if (judgement->count == UNSET || verdict->clear_miss ||
-	    metric_get(judgement->metrics, METRIC_INCOMPLETE_REQUESTS) > 0)
+	if (verdict->clear_miss || met_time_limit(judgement))
 		return UNSET;
-	/* A closed load grows only to confirm a pass. */
-	if (traffic_offered_rps(prediction->traffic) == UNSET &&
-	    verdict->cause != CAUSE_DOUBT)
-		return UNSET;
-
-	struct run_lengths lengths = run_lengths_of(prediction, standard);
-
-	return run_length_next(&lengths, judgement->count, judgement->metrics,
-			       verdict->steady);
+	return run_length_next(prediction, standard, judgement->count,
+			       judgement->metrics, verdict->steady);
 }
 
-bool predict_screen(const struct prediction *prediction,
-		    const struct standard *standard, bool stop_early,
-		    struct judgement *judgement, struct error *error)
+static bool grow_open_run(const struct prediction *prediction,
+			  const struct standard *standard, bool stop_early,
+			  struct judgement *judgement, struct error *error)
 {
-	*judgement = (struct judgement){ .count = UNSET };
-	if (run_can_grow(prediction->traffic, standard))
-		judgement->count = run_lengths_of(prediction, standard).first;
-	return run_once(prediction, standard, stop_early, judgement, error);
-}
-
-bool predict_and_judge(const struct prediction *prediction,
-		       const struct standard *standard, bool stop_early,
-		       struct judgement *judgement, struct error *error)
-{
-	if (!predict_screen(prediction, standard, stop_early, judgement, error))
-		return false;
 	for (;;) {
 		int64_t count = next_count(prediction, standard, judgement);
 		bool grew = backlog_grows(judgement);
@@ -146,4 +134,63 @@ bool predict_and_judge(const struct prediction *prediction,
 		if (grew && backlog_grows(judgement))
 			return true;
 	}
+}
+
+static bool passes_in_doubt(const struct judgement *judgement)
+{
+	return judgement->verdict.standing == STANDING_QUALIFIES &&
+	       !judgement->verdict.steady && !met_time_limit(judgement);
+}
+
+/*
+ * A closed load's throughput depends on its length, so candidates are scored at
+ * the length that was asked for. Longer runs only test a pass that is in doubt,
+ * and one of them replaces the judgement if it misses.
+ */
+static bool confirm_closed_run(const struct prediction *prediction,
+			       const struct standard *standard, bool stop_early,
+			       struct judgement *judgement, struct error *error)
+{
+	struct judgement longer = *judgement;
+	bool ok = true;
+
+	json_incref(longer.metrics);
+	for (int i = 0; ok && i < confirmations && passes_in_doubt(&longer);
+	     i++) {
+		longer.count *= RUN_GROWTH;
+		ok = run_once(prediction, standard, stop_early, &longer, error);
+	}
+	judgement->replayed = longer.replayed;
+	if (ok && longer.verdict.standing == STANDING_QUALIFIES) {
+		json_decref(longer.metrics);
+		return true;
+	}
+	json_decref(judgement->metrics);
+	*judgement = longer;
+	return ok;
+}
+
+bool predict_screen(const struct prediction *prediction,
+		    const struct standard *standard, bool stop_early,
+		    struct judgement *judgement, struct error *error)
+{
+	*judgement = (struct judgement){ .count = UNSET };
+	if (run_can_grow(prediction->traffic, standard))
+		judgement->count = run_length_first(prediction);
+	return run_once(prediction, standard, stop_early, judgement, error);
+}
+
+bool predict_and_judge(const struct prediction *prediction,
+		       const struct standard *standard, bool stop_early,
+		       struct judgement *judgement, struct error *error)
+{
+	if (!predict_screen(prediction, standard, stop_early, judgement, error))
+		return false;
+	if (judgement->count == UNSET)
+		return true;
+	if (traffic_offered_rps(prediction->traffic) == UNSET)
+		return confirm_closed_run(prediction, standard, stop_early,
+					  judgement, error);
+	return grow_open_run(prediction, standard, stop_early, judgement,
+			     error);
 }

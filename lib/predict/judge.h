@@ -3,11 +3,12 @@
  * report, and makes the run long enough for that verdict to hold. A search
  * calls it for each candidate. docs/steady.md gives the rules.
  *
- * A run on generated traffic starts at no less than the traffic's own count,
- * and is repeated at greater lengths until its verdict is steady: no longer in
- * doubt for its length or its seed. One that is still in doubt at the longest
- * length does not qualify. A recorded trace runs once, and so does a capacity
- * load, which replay lengthens itself.
+ * A run under an open, generated load starts at no less than the traffic's own
+ * count, and is repeated at greater lengths until its verdict is steady: no
+ * longer in doubt for its length or its seed. One that is still in doubt at the
+ * longest length does not qualify. A closed load keeps its length, unless it
+ * passes in doubt and a longer run misses. A recorded trace runs once, and so
+ * does a capacity load, which replay lengthens itself.
  *
  * The outcome depends only on the inputs, which are only read, so any number of
  * threads may judge at once.

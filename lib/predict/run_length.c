@@ -1,5 +1,7 @@
 #include "predict/run_length.h"
 
+#include "score/metrics/report.h"
+
 /* A first run has at least this many requests, and lasts this long. */
 static const double first_requests = 1000, first_seconds = 10;
 
@@ -21,6 +23,12 @@ static const double requests_to_qualify = 10000, misses_to_qualify = 50;
 static const double least_miss_share = 0.001;
 
 /*
+ * One spell can make every request in flight miss. A run that comes near to one
+ * must be so long that its limit allows this many.
+ */
+static const double spells_to_qualify = 4;
+
+/*
  * Caches are full once each worker has seen each prefix or image. A first run
  * is this many times as long as that, up to the second figure.
  */
@@ -32,8 +40,6 @@ static const double cache_fillings = 10, filling_requests_max = 50000;
  */
 static const double longest_requests = 160000, longest_factor = 4;
 static const double requests_max = 2e6;
-
-static const int64_t growth_factor = 4;
 
 bool run_can_grow(const struct traffic *traffic,
 		  const struct standard *standard)
@@ -112,56 +118,79 @@ static int64_t at_least(int64_t least, double wanted, double turns)
 	return max64(least, round_length(fmin(wanted, requests_max / turns)));
 }
 
-struct run_lengths run_lengths_of(const struct prediction *prediction,
-				  const struct standard *standard)
+int64_t run_length_first(const struct prediction *prediction)
 {
 	const struct traffic *traffic = prediction->traffic;
 	double turns = (double)traffic_turns(traffic);
 	double rate = traffic_rate(traffic);
-	int64_t own = traffic_count(traffic);
-	struct run_lengths lengths = { .first = own,
-				       .to_qualify = own,
-				       .per_second = rate };
 
-	if (rate != UNSET) {
-		double for_caches =
-			fmin(cache_fillings * cache_filling(prediction),
-			     filling_requests_max / turns);
-		double for_rate =
-			fmax(first_requests / turns, first_seconds * rate);
-		double for_limits =
-			requests_for_limits(traffic, standard) / turns;
-		double for_lives =
-			lives_to_qualify * usual_life_seconds(traffic) * rate;
+	if (rate == UNSET)
+		return traffic_count(traffic);
 
-		lengths.first =
-			at_least(own, fmax(for_rate, for_caches), turns);
-		lengths.to_qualify =
-			at_least(lengths.first,
-				 floor(fmax(for_limits, for_lives)), turns);
-	}
-	lengths.longest =
-		max64(lengths.to_qualify,
-		      (int64_t)fmin(requests_max / turns,
-				    fmax(longest_requests / turns,
-					 longest_factor *
-						 (double)lengths.to_qualify)));
-	return lengths;
+	double for_rate = fmax(first_requests / turns, first_seconds * rate);
+	double for_caches = fmin(cache_fillings * cache_filling(prediction),
+				 filling_requests_max / turns);
+
+	return at_least(traffic_count(traffic), fmax(for_rate, for_caches),
+			turns);
 }
 
-int64_t run_length_next(const struct run_lengths *lengths, int64_t count,
+/*
+ * Returns the least length at which a deployment may qualify. Most candidates
+ * of one search end at it, so their scores are of the same requests.
+ */
+static int64_t length_to_qualify(const struct prediction *prediction,
+				 const struct standard *standard)
+{
+	const struct traffic *traffic = prediction->traffic;
+	double turns = (double)traffic_turns(traffic);
+	double for_limits = requests_for_limits(traffic, standard) / turns;
+	double for_lives = lives_to_qualify * usual_life_seconds(traffic) *
+			   traffic_rate(traffic);
+
+	return at_least(run_length_first(prediction),
+			floor(fmax(for_limits, for_lives)), turns);
+}
+
+static bool comes_near_a_spell(const json_t *metrics, const struct sla *sla)
+{
+	double longest_ms =
+		metric_get(metrics, METRIC_OF(FAMILY_TTFT, STATISTIC_MAX));
+
+	return metrics_attainment(metrics) < 1 ||
+	       (sla->ttft_ms != UNSET && longest_ms > sla->ttft_ms / 2);
+}
+
+/* Returns the lives, as this run measured them, that it must last. */
+static double lives_needed(const json_t *metrics,
+			   const struct standard *standard, double offered_rps)
+{
+	double share = standard_least_share(standard, offered_rps);
+
+	if (!comes_near_a_spell(metrics, standard->sla))
+		return lives_to_qualify;
+	return fmax(lives_to_qualify,
+		    spells_to_qualify / fmax(least_miss_share, 1 - share));
+}
+
+int64_t run_length_next(const struct prediction *prediction,
+			const struct standard *standard, int64_t count,
 			const json_t *metrics, bool steady)
 {
-	double life_seconds =
-		metric_get(metrics, METRIC_MEAN_E2E_LATENCY_MS) / 1000;
-	/* Half will do, so that fleets near the usual life share a length. */
-	bool long_enough =
-		!((double)count <
-		  lives_to_qualify / 2 * life_seconds * lengths->per_second);
+	const struct traffic *traffic = prediction->traffic;
+	double turns = (double)traffic_turns(traffic);
+	int64_t least = length_to_qualify(prediction, standard);
+	int64_t longest = (int64_t)fmin(
+		requests_max / turns,
+		fmax(longest_requests / turns, longest_factor * (double)least));
+	double lives = (double)count / traffic_rate(traffic) * 1000 /
+		       metric_get(metrics, METRIC_MEAN_E2E_LATENCY_MS);
+	bool too_short = lives < lives_needed(metrics, standard,
+					      traffic_offered_rps(traffic));
 
-	if (count < lengths->to_qualify)
-		return lengths->to_qualify;
-	if (count >= lengths->longest || (steady && long_enough))
+	if (count < least)
+		return least;
+	if (count >= longest || (steady && !too_short))
 		return UNSET;
-	return min64(growth_factor * count, lengths->longest);
+	return min64(RUN_GROWTH * count, longest);
 }

@@ -9,16 +9,9 @@
 #include "predict/predict.h"
 #include "score/ranking/limits.h"
 
-struct run_lengths {
-	int64_t first; /* enough to show a clear miss */
-
-	/*
-	 * The least at which a deployment may qualify. Most candidates of one
-	 * search end at this length, so their scores are of the same requests.
-	 */
-	int64_t to_qualify;
-	int64_t longest;
-	double per_second; /* the traffic's rate; UNSET for a closed load */
+/* A run that is in doubt is repeated at this many times its length. */
+enum {
+	RUN_GROWTH = 4
 };
 
 /*
@@ -28,15 +21,16 @@ struct run_lengths {
 bool run_can_grow(const struct traffic *traffic,
 		  const struct standard *standard);
 
-/* Returns the lengths for a prediction whose run can grow. */
-struct run_lengths run_lengths_of(const struct prediction *prediction,
-				  const struct standard *standard);
+/* Returns the first length of a run that can grow: enough for a clear miss. */
+int64_t run_length_first(const struct prediction *prediction);
 
 /*
- * Returns the length to try after a run of count that has not clearly missed,
- * or UNSET if that run is steady and long enough, or is the longest.
+ * Returns the length to try after a run of count, under an open load, that has
+ * not clearly missed. Returns UNSET if that run is steady and long enough, or
+ * is the longest.
  */
-int64_t run_length_next(const struct run_lengths *lengths, int64_t count,
+int64_t run_length_next(const struct prediction *prediction,
+			const struct standard *standard, int64_t count,
 			const json_t *metrics, bool steady);
 
 #endif

@@ -13,11 +13,20 @@ enum {
 /* Half the width of a range, in standard errors. */
 static const double range_errors = 2.5;
 
+/*
+ * An open load's congestion outlasts about this many requests' lives. Batches
+ * that are not far longer resemble their neighbours, and understate the noise.
+ */
+static const double lives_remembered = 3;
+
 /* A run shows a steady state only if it lasts this many requests' lives. */
 static const double lives_min = 4;
 
-/* A trend counts if it is this many standard errors, and this large a share. */
-static const double trend_errors = 3.5, trend_share = 0.05;
+/*
+ * A trend counts if it is this many standard errors, and adds this share of the
+ * swing that is allowed.
+ */
+static const double trend_errors = 3.5, trend_share = 0.4;
 
 /*
  * A queue at its very limit wanders by about the square root of its arrivals.
@@ -26,13 +35,14 @@ static const double trend_errors = 3.5, trend_share = 0.05;
 static const double settled_swing = 0.4;
 
 /* Batches that grow and shrink may move the latency by this share of itself. */
-static const double batch_swing = 0.3;
+static const double batch_swing = 0.4;
 
 /* A stretch of a run, cut into batches of equal time. */
 struct window {
 	struct time_slice batches[BATCHES];
 	struct time_slice whole;
 	double span_ms;
+	double memory_ms; /* how long the load at one time affects the next */
 };
 
 /* A quantity's mean in each batch that has samples of it. */
@@ -163,7 +173,10 @@ static double variance_of_mean(const struct window *window, size_t quantity)
 			used++;
 		squares += excess * excess;
 	}
-	return used < BATCHES_MIN ? NAN : squares * used / (used - 1);
+	if (used < BATCHES_MIN)
+		return NAN;
+	return squares * used / (used - 1) *
+	       (1 + window->memory_ms * BATCHES / window->span_ms);
 }
 
 /*
@@ -233,15 +246,8 @@ static struct interval extremes_of(const struct batch_means *means)
 	return extremes;
 }
 
-static double swing_of(const struct batch_means *means)
-{
-	struct interval extremes = extremes_of(means);
-
-	return extremes.high - extremes.low;
-}
-
 /* Fits a line by least squares, and tests its slope. */
-static bool is_rising(const struct batch_means *means)
+static bool is_rising(const struct batch_means *means, double least_rise)
 {
 	double middle = average(means->batch, means->count);
 	double level = average(means->mean, means->count);
@@ -258,8 +264,16 @@ static bool is_rising(const struct batch_means *means)
 	double slope = xy / xx;
 	double scatter = fmax(0, yy - slope * xy) / (double)(means->count - 2);
 
-	return slope * BATCHES > trend_share * level &&
+	return slope * BATCHES > least_rise &&
 	       slope > trend_errors * sqrt(scatter / xx);
+}
+
+static bool is_level(const struct batch_means *means, double swing_allowed)
+{
+	struct interval extremes = extremes_of(means);
+
+	return extremes.high - extremes.low <= swing_allowed &&
+	       !is_rising(means, trend_share * swing_allowed);
 }
 
 /*
@@ -346,9 +360,8 @@ static bool has_settled(const struct window *window, double dispersion)
 	double allowed_ms = settled_swing * chance_wait_ms(window, dispersion);
 	double level_ms = average(latencies.mean, latencies.count);
 
-	return !is_rising(&waits) && !is_rising(&latencies) &&
-	       swing_of(&waits) <= allowed_ms &&
-	       swing_of(&latencies) <= fmax(allowed_ms, batch_swing * level_ms);
+	return is_level(&waits, allowed_ms) &&
+	       is_level(&latencies, fmax(allowed_ms, batch_swing * level_ms));
 }
 
 /*
@@ -373,6 +386,8 @@ static void add_long_run(struct outlook *outlook,
 		window_of(steadiness, from_ns + ns_from_ms(filling_ms),
 			  to_ns - ns_from_ms(draining_ms));
 
+	if (open)
+		middle.memory_ms = lives_remembered * latency_ms;
 	outlook->attainment_range =
 		holding(attainment_range_of(&middle), outlook->attainment);
 	for (size_t bound = 0; bound < BOUNDS; bound++)

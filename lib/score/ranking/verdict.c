@@ -134,7 +134,7 @@ static struct verdict judge(const struct run *run,
 		findings->clear_miss = true;
 	}
 	if (findings->cause == CAUSE_NONE && run->grown && load.generated &&
-	    standard_needs_keeping_up(standard) &&
+	    !isnan(load.offered_rps) && standard_needs_keeping_up(standard) &&
 	    (findings->doubt || load.backlog == BACKLOG_UNKNOWN))
 		add_doubt(findings);
 	if (findings->cause != CAUSE_NONE)

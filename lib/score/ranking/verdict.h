@@ -39,7 +39,7 @@ struct verdict {
 /*
  * Returns the verdict on a search's candidate from its metrics alone, as
  * predict() gives them. verdict_reach() applies the same rule to a report. A
- * candidate on generated traffic misses unless its verdict is steady.
+ * candidate under an open, generated load misses unless its verdict is steady.
  */
 struct verdict verdict_of(const json_t *metrics,
 			  const struct standard *standard);
