@@ -162,3 +162,9 @@ search() {
 	holds best.json '.[0] | .used_gpus == 1 and .status == "feasible" and
 		.metrics.incomplete_requests > 0.01 * .metrics.num_requests'
 }
+
+@test "a time limit that leaves few requests does not fail a fleet that misses none" {
+	search "$(offer constant_rate 5 'requests: 3000, max_virtual_time_seconds: 40')" \
+		'evaluation.sla={ttft_ms: 100, attainment: 0.99}' optimization.target=min_gpus
+	holds best.json '.[0] | .used_gpus == 1 and .status == "feasible" and (.steady | not)'
+}

@@ -98,30 +98,29 @@ static bool backlog_grows(const struct judgement *judgement)
 	return outlook_of_load(judgement->metrics).backlog == BACKLOG_GROWS;
 }
 
-static bool met_time_limit(const struct judgement *judgement)
+static bool met_time_limit(const struct prediction *prediction,
+			   const struct judgement *judgement)
 {
-	return metric_get(judgement->metrics, METRIC_INCOMPLETE_REQUESTS) > 0;
-}
+	int64_t requests =
+		judgement->count * traffic_turns(prediction->traffic);
+	double reached =
+		metric_get(judgement->metrics, METRIC_NUM_REQUESTS) -
+		metric_get(judgement->metrics, METRIC_INCOMPLETE_REQUESTS);
 
-/* Returns the count for the next run, or UNSET if this one stands. */
-static int64_t next_count(const struct prediction *prediction,
-			  const struct standard *standard,
-			  const struct judgement *judgement)
-{
-	const struct verdict *verdict = &judgement->verdict;
-
-	if (verdict->clear_miss || met_time_limit(judgement))
-		return UNSET;
-	return run_length_next(prediction, standard, judgement->count,
-			       judgement->metrics, verdict->steady);
+	return reached < (double)requests;
 }
 
 static bool grow_open_run(const struct prediction *prediction,
 			  const struct standard *standard, bool stop_early,
 			  struct judgement *judgement, struct error *error)
 {
-	for (;;) {
-		int64_t count = next_count(prediction, standard, judgement);
+	struct run_lengths lengths = run_lengths_of(prediction, standard);
+
+	while (!judgement->verdict.clear_miss &&
+	       !met_time_limit(prediction, judgement)) {
+		int64_t count = run_length_next(&lengths, judgement->count,
+						judgement->metrics,
+						judgement->verdict.steady);
 		bool grew = backlog_grows(judgement);
 
 		if (count == UNSET)
@@ -134,12 +133,15 @@ static bool grow_open_run(const struct prediction *prediction,
 		if (grew && backlog_grows(judgement))
 			return true;
 	}
+	return true;
 }
 
-static bool passes_in_doubt(const struct judgement *judgement)
+static bool passes_in_doubt(const struct prediction *prediction,
+			    const struct judgement *judgement)
 {
 	return judgement->verdict.standing == STANDING_QUALIFIES &&
-	       !judgement->verdict.steady && !met_time_limit(judgement);
+	       !judgement->verdict.steady &&
+	       !met_time_limit(prediction, judgement);
 }
 
 /*
@@ -155,7 +157,8 @@ static bool confirm_closed_run(const struct prediction *prediction,
 	bool ok = true;
 
 	json_incref(longer.metrics);
-	for (int i = 0; ok && i < confirmations && passes_in_doubt(&longer);
+	for (int i = 0;
+	     ok && i < confirmations && passes_in_doubt(prediction, &longer);
 	     i++) {
 		longer.count *= RUN_GROWTH;
 		ok = run_once(prediction, standard, stop_early, &longer, error);
@@ -176,7 +179,7 @@ bool predict_screen(const struct prediction *prediction,
 {
 	*judgement = (struct judgement){ .count = UNSET };
 	if (run_can_grow(prediction->traffic, standard))
-		judgement->count = run_length_first(prediction);
+		judgement->count = run_lengths_of(prediction, standard).first;
 	return run_once(prediction, standard, stop_early, judgement, error);
 }
 

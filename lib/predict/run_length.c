@@ -24,7 +24,7 @@ static const double least_miss_share = 0.001;
 
 /*
  * One spell can make every request in flight miss. A run that comes near to one
- * must be so long that its limit allows this many.
+ * must be so long that its limits allow this many.
  */
 static const double spells_to_qualify = 4;
 
@@ -84,17 +84,16 @@ static double cache_filling(const struct prediction *prediction)
 
 /* Returns the requests that it takes to show that the limits are kept. */
 static double requests_for_limits(const struct traffic *traffic,
-				  const struct standard *standard)
+				  const struct standard *standard,
+				  double miss_share)
 {
-	double share =
-		standard_least_share(standard, traffic_offered_rps(traffic));
 	bool bursty = traffic->load.type == LOAD_POISSON &&
 		      traffic->load.burstiness < 1;
 
-	if (share == 0 && !standard_is_strict(standard))
+	if (miss_share == 1 && !standard_is_strict(standard))
 		return 0;
 	return fmax(bursty ? 2 * requests_to_qualify : requests_to_qualify,
-		    misses_to_qualify / fmax(least_miss_share, 1 - share));
+		    misses_to_qualify / miss_share);
 }
 
 /* Rounds up to 1, 2 or 5 times a power of ten, which people can read. */
@@ -118,79 +117,75 @@ static int64_t at_least(int64_t least, double wanted, double turns)
 	return max64(least, round_length(fmin(wanted, requests_max / turns)));
 }
 
-int64_t run_length_first(const struct prediction *prediction)
+struct run_lengths run_lengths_of(const struct prediction *prediction,
+				  const struct standard *standard)
 {
 	const struct traffic *traffic = prediction->traffic;
 	double turns = (double)traffic_turns(traffic);
 	double rate = traffic_rate(traffic);
+	int64_t own = traffic_count(traffic);
+	double share = standard_least_share(standard,
+					    rate == UNSET ? NAN : rate * turns);
+	struct run_lengths lengths = {
+		.first = own,
+		.to_qualify = own,
+		.per_second = rate,
+		.miss_share = fmax(least_miss_share, 1 - share),
+		.ttft_ms = standard->sla->ttft_ms,
+	};
 
-	if (rate == UNSET)
-		return traffic_count(traffic);
+	if (rate != UNSET) {
+		double for_caches =
+			fmin(cache_fillings * cache_filling(prediction),
+			     filling_requests_max / turns);
+		double for_rate =
+			fmax(first_requests / turns, first_seconds * rate);
+		double for_limits = requests_for_limits(traffic, standard,
+							lengths.miss_share) /
+				    turns;
+		double for_lives =
+			lives_to_qualify * usual_life_seconds(traffic) * rate;
 
-	double for_rate = fmax(first_requests / turns, first_seconds * rate);
-	double for_caches = fmin(cache_fillings * cache_filling(prediction),
-				 filling_requests_max / turns);
-
-	return at_least(traffic_count(traffic), fmax(for_rate, for_caches),
-			turns);
+		lengths.first =
+			at_least(own, fmax(for_rate, for_caches), turns);
+		lengths.to_qualify =
+			at_least(lengths.first,
+				 floor(fmax(for_limits, for_lives)), turns);
+	}
+	lengths.longest =
+		max64(lengths.to_qualify,
+		      (int64_t)fmin(requests_max / turns,
+				    fmax(longest_requests / turns,
+					 longest_factor *
+						 (double)lengths.to_qualify)));
+	return lengths;
 }
 
-/*
- * Returns the least length at which a deployment may qualify. Most candidates
- * of one search end at it, so their scores are of the same requests.
- */
-static int64_t length_to_qualify(const struct prediction *prediction,
-				 const struct standard *standard)
-{
-	const struct traffic *traffic = prediction->traffic;
-	double turns = (double)traffic_turns(traffic);
-	double for_limits = requests_for_limits(traffic, standard) / turns;
-	double for_lives = lives_to_qualify * usual_life_seconds(traffic) *
-			   traffic_rate(traffic);
-
-	return at_least(run_length_first(prediction),
-			floor(fmax(for_limits, for_lives)), turns);
-}
-
-static bool comes_near_a_spell(const json_t *metrics, const struct sla *sla)
+/* Returns how many of its own mean latencies a run must last. */
+static double lives_needed(const struct run_lengths *lengths,
+			   const json_t *metrics)
 {
 	double longest_ms =
 		metric_get(metrics, METRIC_OF(FAMILY_TTFT, STATISTIC_MAX));
+	bool near_a_spell = metrics_attainment(metrics) < 1 ||
+			    (lengths->ttft_ms != UNSET &&
+			     longest_ms > lengths->ttft_ms / 2);
 
-	return metrics_attainment(metrics) < 1 ||
-	       (sla->ttft_ms != UNSET && longest_ms > sla->ttft_ms / 2);
-}
-
-/* Returns the lives, as this run measured them, that it must last. */
-static double lives_needed(const json_t *metrics,
-			   const struct standard *standard, double offered_rps)
-{
-	double share = standard_least_share(standard, offered_rps);
-
-	if (!comes_near_a_spell(metrics, standard->sla))
+	if (!near_a_spell)
 		return lives_to_qualify;
-	return fmax(lives_to_qualify,
-		    spells_to_qualify / fmax(least_miss_share, 1 - share));
+	return fmax(lives_to_qualify, spells_to_qualify / lengths->miss_share);
 }
 
-int64_t run_length_next(const struct prediction *prediction,
-			const struct standard *standard, int64_t count,
+int64_t run_length_next(const struct run_lengths *lengths, int64_t count,
 			const json_t *metrics, bool steady)
 {
-	const struct traffic *traffic = prediction->traffic;
-	double turns = (double)traffic_turns(traffic);
-	int64_t least = length_to_qualify(prediction, standard);
-	int64_t longest = (int64_t)fmin(
-		requests_max / turns,
-		fmax(longest_requests / turns, longest_factor * (double)least));
-	double lives = (double)count / traffic_rate(traffic) * 1000 /
+	double lives = (double)count / lengths->per_second * 1000 /
 		       metric_get(metrics, METRIC_MEAN_E2E_LATENCY_MS);
-	bool too_short = lives < lives_needed(metrics, standard,
-					      traffic_offered_rps(traffic));
+	bool too_short = lives < lives_needed(lengths, metrics);
 
-	if (count < least)
-		return least;
-	if (count >= longest || (steady && !too_short))
+	if (count < lengths->to_qualify)
+		return lengths->to_qualify;
+	if (count >= lengths->longest || (steady && !too_short))
 		return UNSET;
-	return min64(RUN_GROWTH * count, longest);
+	return min64(RUN_GROWTH * count, lengths->longest);
 }

@@ -14,6 +14,22 @@ enum {
 	RUN_GROWTH = 4
 };
 
+struct run_lengths {
+	int64_t first; /* enough to show a clear miss */
+
+	/*
+	 * The least at which a deployment may qualify. Most candidates of one
+	 * search end at this length, so their scores are of the same requests.
+	 */
+	int64_t to_qualify;
+	int64_t longest;
+
+	/* The rest is private. */
+	double per_second; /* the traffic's rate; UNSET for a closed load */
+	double miss_share; /* of the requests, that the limits allow */
+	double ttft_ms;	   /* the SLA's bound, or UNSET */
+};
+
 /*
  * Returns whether a run's length is chosen here: its traffic is generated, is
  * no capacity load, and is judged by more than plain throughput.
@@ -21,16 +37,16 @@ enum {
 bool run_can_grow(const struct traffic *traffic,
 		  const struct standard *standard);
 
-/* Returns the first length of a run that can grow: enough for a clear miss. */
-int64_t run_length_first(const struct prediction *prediction);
+/* Returns the lengths for a prediction whose run can grow. */
+struct run_lengths run_lengths_of(const struct prediction *prediction,
+				  const struct standard *standard);
 
 /*
  * Returns the length to try after a run of count, under an open load, that has
  * not clearly missed. Returns UNSET if that run is steady and long enough, or
  * is the longest.
  */
-int64_t run_length_next(const struct prediction *prediction,
-			const struct standard *standard, int64_t count,
+int64_t run_length_next(const struct run_lengths *lengths, int64_t count,
 			const json_t *metrics, bool steady);
 
 #endif

@@ -92,14 +92,21 @@ static bool can_be_ranked(const struct verdict *verdict)
 		!isnan(verdict->figures.tokens_per_user));
 }
 
-/* Makes a miss of a doubt that the search could not settle by a longer run. */
-static void add_doubt(struct findings *findings)
+/*
+ * Makes a miss of a doubt that the search could not settle by a longer run. A
+ * time limit can leave too few requests to be sure of any attainment, so a run
+ * in which none missed has the benefit of that doubt.
+ */
+static void miss_if_in_doubt(struct findings *findings, const json_t *metrics)
 {
-	const char *reason = "not steady: it is not shown to keep up";
+	const char *reason = NULL;
 
-	if (findings->doubt)
+	if (outlook_of_load(metrics).backlog == BACKLOG_UNKNOWN)
+		reason = "not steady: it is not shown to keep up";
+	if (findings->doubt && metrics_attainment(metrics) != 1)
 		reason = json_string_value(findings->doubt);
-	findings_add(findings, "steady", reason, 1, CAUSE_DOUBT);
+	if (reason)
+		findings_add(findings, "steady", reason, 1, CAUSE_DOUBT);
 }
 
 /* Returns the verdict, and sets *findings, which the caller releases. */
@@ -134,9 +141,8 @@ static struct verdict judge(const struct run *run,
 		findings->clear_miss = true;
 	}
 	if (findings->cause == CAUSE_NONE && run->grown && load.generated &&
-	    !isnan(load.offered_rps) && standard_needs_keeping_up(standard) &&
-	    (findings->doubt || load.backlog == BACKLOG_UNKNOWN))
-		add_doubt(findings);
+	    !isnan(load.offered_rps) && standard_needs_keeping_up(standard))
+		miss_if_in_doubt(findings, run->metrics);
 	if (findings->cause != CAUSE_NONE)
 		verdict.standing = STANDING_MISSES;
 	verdict.miss = findings->miss;
