@@ -47,9 +47,11 @@ load search
 		--set 'optimizer.algorithm=exhaustive' \
 		--set 'optimization.constraints.max_candidate_gpus=2' >specs.jsonl
 
-	# Aggregated: 2 backends x 3 layouts x 3 x 3. Disaggregated, on 1 + 1 GPUs: 2 x (3 x 9) x 3.
+	# Of the engines' own limits, only vLLM's are among those listed, so SGLang has one more
+	# count of sequences. Aggregated: (2 single workers + 1 pair x 4 routers) x 3 x (3 + 4).
+	# Disaggregated, on 1 + 1 GPUs: (3 x 10) x (3 + 4).
 	same "$(chosen .config.engine.mode <specs.jsonl | jq -c 'group_by(.) | map(length)')" \
-		'[54,162]'
+		'[126,210]'
 	same "$(chosen 'worker.parallelism | values | [.replicas, .tensor]' <specs.jsonl |
 		jq -c unique)" '[[1,1],[1,2],[2,1]]'
 }
@@ -57,7 +59,7 @@ load search
 @test "presets: the default splits experts, a list is taken as is, false leaves given keys alone" {
 	layouts() {
 		search engine.model=Qwen/Qwen3-30B-A3B "parallelism=$1" \
-			"optimization.constraints=$2" |
+			"optimization.constraints=$2" router.policy=round_robin |
 			chosen 'worker.parallelism
 				| [.replicas, .tensor, .attention_data, .moe_expert]'
 	}
@@ -157,7 +159,7 @@ load search
 		chosen worker.scheduler.max_sequences)" '[1,1]'
 }
 
-@test "screening keeps the best candidate among a twentieth of them" {
+@test "a screened search writes the best candidate among a few" {
 	space=(engine.model=Qwen/Qwen3-32B 'parallelism={}' \
 		'scheduler.max_sequences={choices: [4, 8, 16, 64]}'
 		'traffic={source: {input_tokens: 1500, output_tokens: 100},
@@ -169,9 +171,9 @@ load search
 	search "${space[@]}" | rank >all.jsonl
 	search "${space[@]}" 'optimizer={max_trials: 15}' | rank >few.jsonl
 
-	same "$(grep -c '"report"' all.jsonl) $(grep -c '"report"' few.jsonl)" "300 15"
+	same "$(grep -c '"report"' all.jsonl) $(grep -c '"report"' few.jsonl)" "960 15"
 	holds few.jsonl ".[0] | .status == \"feasible\"
-		and (.score | near($(head -n 1 all.jsonl | jq .score); 0.01))"
+		and (.score | near($(head -n 1 all.jsonl | jq .score); 0.005))"
 }
 
 @test "candidates face the same random traffic" {
@@ -252,15 +254,15 @@ load search
 }
 
 @test "a few trials span a Pareto front, and go to candidates within the SLA" {
-	# A step takes 1, 2, 4 ... 256 ms, so each candidate has a speed for each user of its own.
-	space=('timing={type: fixed, prefill_ms: 1,
-		decode_ms: {choices: [1, 2, 4, 8, 16, 32, 64, 128, 256]}}'
-		optimization.target=pareto 'optimizer={max_trials: 4}')
+	# Each doubling of the clients gives more output, and slower streams.
+	space=('traffic.load.concurrency={choices: [1, 2, 4, 8, 16, 32, 64, 128, 256]}'
+		'traffic.stop={requests_per_load_unit: 2}' traffic.source.input_tokens=1000
+		optimization.target=pareto 'optimizer={max_trials: 3}')
 
-	search "${space[@]}" | chosen worker.timing.decode_ms >steps.json
-	holds steps.json '.[0] | length == 4 and min <= 8 and max >= 32'
-	same "$(search "${space[@]}" optimization.strict_sla=true evaluation.sla.itl_ms=9 |
-		chosen worker.timing.decode_ms)" '[1,2,4,8]'
+	same "$(search "${space[@]}" | chosen .config.traffic.load.concurrency)" '[1,16,256]'
+	search "${space[@]}" optimization.strict_sla=true evaluation.sla.ttft_ms=150 |
+		rank >front.jsonl
+	holds front.jsonl 'length == 3 and all(.pareto)'
 }
 
 @test "without chunks, a pass that cannot take the prompt is no candidate" {

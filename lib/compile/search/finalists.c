@@ -10,6 +10,9 @@ enum {
 	ALTERNATIVES_MAX = 12,
 };
 
+/* A rough capacity this far below the best is not worth finding exactly. */
+static const double rough_margin = 0.2;
+
 struct selection {
 	const struct bar *bar;
 	struct trials chosen;
@@ -102,9 +105,14 @@ static struct trials rank_trials(const struct fleets *fleets,
 	for (size_t i = 0; i < fleets->count; i++) {
 		const struct trials *trials = &fleets->items[i]->trials;
 
-		for (size_t k = 0; k < trials->count; k++)
-			if (trials->items[k]->done)
-				VECTOR_PUSH(ranked, trials->items[k]);
+		for (size_t k = 0; k < trials->count; k++) {
+			const struct trial *trial = trials->items[k];
+
+			if (trial->done &&
+			    (!trial->rough ||
+			     bar_is_cleared(bar, &trial->figures, rough_margin)))
+				VECTOR_PUSH(ranked, trial);
+		}
 	}
 	bar_sort(bar, &ranked);
 	return ranked;

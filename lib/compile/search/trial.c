@@ -257,6 +257,7 @@ static bool replay_trial(const struct lab *lab, struct trial *trial,
 	struct prediction prediction = { .engine = &compiled->engine,
 					 .traffic = traffic,
 					 .trace = compiled->trace,
+					 .rough_capacity = trial->rough,
 					 .observer = tail_observer(&tail) };
 	struct standard standard = {
 		.goal = &lab->search->goal,

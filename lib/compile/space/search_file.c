@@ -263,6 +263,20 @@ static void fit_to_topology(struct space *space, enum mode mode, bool pool,
 		json_object_del(engine, "kv_transfer");
 }
 
+/* Returns whether the file lets any role have more than one worker. */
+static bool may_replicate(struct space *space)
+{
+	for (enum role_kind role = 0; role < LANGUAGE_ROLES; role++) {
+		const char *path =
+			role_path(role, replicas_key(role), &space->arena);
+
+		if (space->has_role[role] &&
+		    json_integer_value(json_at(space->base, path)) != 1)
+			return true;
+	}
+	return false;
+}
+
 static bool add_space(const struct reader *reader, const json_t *base,
 		      enum mode mode, bool pool, bool pool_varies)
 {
@@ -287,7 +301,7 @@ static bool add_space(const struct reader *reader, const json_t *base,
 			    reader->error))
 			return false;
 	}
-	space->tries_routers = !json_object_size(json_at(base, "router"));
+	space->tries_routers = !json_object_size(json_at(base, "router")) && may_replicate(space);
 	if (space->tries_routers)
 		search_unless_given(space->base, "router.policy",
 				    "[\"round_robin\", \"least_loaded\", "
