@@ -5,10 +5,11 @@
 load helpers
 
 # These keys are tried where they mean something: in host_profile.bats, trace.bats,
-# estimate.bats and defaults.bats.
+# estimate.bats, defaults.bats and screened.bats.
 ELSEWHERE='\.frontend\.(digest|interpolate|builtin|measured_for|rows|environment)'
 ELSEWHERE+='|\.host_profile\.interpolate|encoder\.(frontend|host_profile)|images\.mix'
 ELSEWHERE+='|optimizer\.ttft_bound|optimization\.hardware'
+ELSEWHERE+='|optimizer\.max_seconds|optimization\.compare'
 ELSEWHERE+='|allow_long_context|fit_context'
 
 # rows NAME: prints keys/NAME.txt without its comments and empty lines.

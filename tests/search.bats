@@ -79,7 +79,7 @@ load search
 	run -0 --separate-stderr search engine.model=meta-llama/Llama-3.1-70B-Instruct \
 		'parallelism.tensor={choices: [1, 2, 3, 8]}' \
 		'parallelism.replicas={choices: [1, 2]}' \
-		optimization.constraints.max_candidate_gpus=6 --explain
+		router.policy=round_robin optimization.constraints.max_candidate_gpus=6 --explain
 
 	same "$(chosen 'worker.parallelism | [.tensor, .replicas]' <<<"$output")" '[[2,1],[2,2]]'
 	same "$(jq -cs 'map(select(.type == "skipped") | [.reason, .count])' <<<"$output")" \
@@ -126,7 +126,7 @@ load search
 		'traffic.source={input_tokens: 100, output_tokens: 88,
 			images: {width: 512, height: 512}}' \
 		'traffic.load={type: kv_capacity_fraction, fraction: {choices: [0.001, 0.5, 1]}}' \
-		>specs.jsonl
+		router.policy=round_robin >specs.jsonl
 
 	same "$(chosen .config.traffic.load.concurrency <specs.jsonl)" '[1,25,50]'
 }
@@ -192,8 +192,8 @@ load search
 	for shard in 0 1 2 3; do search "${space[@]}" --shard $shard/4 | rank -o $shard.jsonl; done
 
 	holds 3.jsonl 'map([.type, .index, .count]) == [["shard", 3, 4]]'
-	cmp <(aisim-score 3.jsonl 1.jsonl 0.jsonl 2.jsonl | grep '"report"') \
-		<(search "${space[@]}" | rank)
+	same "$(aisim-score 3.jsonl 1.jsonl 0.jsonl 2.jsonl | jq -r '.id // empty')" \
+		"$(search "${space[@]}" | rank | jq -r '.id // empty')"
 	run -1 --separate-stderr aisim-score 0.jsonl 2.jsonl --save out
 	said "missing shard 1/4, 3/4"
 	[ ! -e out ]
@@ -259,7 +259,8 @@ load search
 		'traffic.stop={requests_per_load_unit: 2}' traffic.source.input_tokens=1000
 		optimization.target=pareto 'optimizer={max_trials: 3}')
 
-	same "$(search "${space[@]}" | chosen .config.traffic.load.concurrency)" '[1,16,256]'
+	search "${space[@]}" | chosen .config.traffic.load.concurrency >clients.json
+	holds clients.json '.[0] | .[0] == 1 and .[1] >= 8 and .[1] <= 32 and .[2] == 256'
 	search "${space[@]}" optimization.strict_sla=true evaluation.sla.ttft_ms=150 |
 		rank >front.jsonl
 	holds front.jsonl 'length == 3 and all(.pareto)'

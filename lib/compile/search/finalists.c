@@ -108,9 +108,9 @@ static struct trials rank_trials(const struct fleets *fleets,
 		for (size_t k = 0; k < trials->count; k++) {
 			const struct trial *trial = trials->items[k];
 
-			if (trial->done &&
-			    (!trial->rough ||
-			     bar_is_cleared(bar, &trial->figures, rough_margin)))
+			if (trial->done && (!trial->rough ||
+					    bar_is_cleared(bar, &trial->figures,
+							   rough_margin)))
 				VECTOR_PUSH(ranked, trial);
 		}
 	}

@@ -33,6 +33,21 @@ double knob_limit(const struct knob *knob, int64_t position)
 	return limit > 0 ? limit : INFINITY;
 }
 
+static bool is_router(const struct knob *knob, int64_t position,
+		      const char *policy)
+{
+	const char *name = json_string_value(
+		json_array_get(knob->domain->choices, (size_t)position));
+
+	return knob->kind == KNOB_ROUTER && name && strcmp(name, policy) == 0;
+}
+
+bool knob_reads_caches(const struct knob *knob, int64_t position)
+{
+	return is_router(knob, position, "cache_aware") &&
+	       is_router(knob, knob->usual, "least_loaded");
+}
+
 /* Returns how well a position serves as the first to try; higher is better. */
 static double appeal(const struct knob *knob, int64_t position)
 {
@@ -46,10 +61,7 @@ static double appeal(const struct knob *knob, int64_t position)
 		return number;
 	if (knob->kind == KNOB_TOKENS)
 		return fmin(number / usual_tokens, usual_tokens / number);
-	if (knob->kind == KNOB_ROUTER && json_is_string(choice) &&
-	    strcmp(json_string_value(choice), "least_loaded") == 0)
-		return 1;
-	return 0;
+	return is_router(knob, position, "least_loaded") ? 1 : 0;
 }
 
 static int64_t usual_position(const struct knob *knob)

@@ -55,6 +55,12 @@ struct candidate knob_turn(const struct knob *knob,
  */
 double knob_limit(const struct knob *knob, int64_t position);
 
+/*
+ * Returns whether a position is the router that differs from least_loaded only
+ * where prompts share prefixes.
+ */
+bool knob_reads_caches(const struct knob *knob, int64_t position);
+
 /* Returns how far a candidate's knobs are from their usual positions. */
 int64_t knobs_oddness(const struct knobs *knobs,
 		      const struct candidate *candidate);

@@ -54,8 +54,8 @@ static enum sink_answer add_result(void *context,
 	if (tail->ended)
 		start_run(tail);
 	tail->seen++;
-	tail->input_tokens += (double)max64(0, result->input_length);
-	tail->reused_tokens += (double)max64(0, result->first_reused_tokens);
+	if (result->first_reused_tokens > 0)
+		tail->reuses = true;
 	tail->fingerprint += hash_pair((uint64_t)result->ttft_ns,
 				       (uint64_t)result->terminal_ns);
 	if (sla->attainment == UNSET || result->status == TERMINAL_INCOMPLETE)

@@ -23,7 +23,7 @@ struct tail {
 	/* The remaining members cover only the last run that was observed. */
 	uint64_t fingerprint; /* equal for runs with the same latencies */
 	int64_t seen;	      /* results */
-	double input_tokens, reused_tokens; /* of their prompts */
+	bool reuses;	      /* some prompt was partly found in a cache */
 	int64_t late_first_tokens, far_misses;
 	VECTOR(double)
 	ratios; /* of each miss: its worst latency to the bound */

@@ -10,9 +10,6 @@
 #include "compile/space/legality.h"
 #include "predict/run_length.h"
 
-/* Routers differ in their hits once this share of prompt tokens is cached. */
-static const double notable_reuse = 0.01;
-
 struct lab {
 	const struct search_file *search;
 	struct thread_pool *pool;
@@ -279,8 +276,7 @@ static bool replay_trial(const struct lab *lab, struct trial *trial,
 		record_miss(trial, &judgement.verdict, &tail);
 		if (!trial->fingerprint)
 			trial->fingerprint = tail.fingerprint;
-		trial->reuses =
-			tail.reused_tokens > notable_reuse * tail.input_tokens;
+		trial->reuses = tail.reuses;
 		trial->length = judgement.count;
 		if (judgement.count != UNSET &&
 		    judgement.count != traffic_count(traffic))

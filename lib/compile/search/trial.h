@@ -51,7 +51,7 @@ struct trial {
 	bool stopped;
 	double good_rps;      /* requests a second that met the SLA */
 	double whole_share;   /* of requests neither rejected nor shortened */
-	bool reuses;	      /* a notable part of its prompts was cached */
+	bool reuses;	      /* some prompt was partly found in a cache */
 	uint64_t fingerprint; /* equal for runs with the same latencies */
 
 	/*

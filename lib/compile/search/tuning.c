@@ -122,6 +122,8 @@ static bool is_tried(const struct step_plan *plan, const struct knob *knob,
 	if (depth == DEPTH_POLISH)
 		return position % divide_up(count, POLISHED_POSITIONS) == 0 ||
 		       is_power_of_two(away);
+	if (knob_reads_caches(knob, position))
+		return plan->best->reuses;
 	if (knob->kind == KNOB_OTHER && knob->domain->choices &&
 	    count <= POLISHED_POSITIONS)
 		return true;
@@ -172,7 +174,7 @@ static void turn_knob(struct step_plan *plan, const struct knob *knob,
 	bool limits = knob->kind == KNOB_SEQUENCES;
 	double unbinding = limits ? unbinding_limit(plan, knob) : INFINITY;
 
-	if (knob->scope == plan->fleet->family->ideal)
+	if (knob->scope < ROLES && knob->scope == plan->fleet->family->ideal)
 		return;
 	for (int64_t i = 0; i < knob->domain->count; i++) {
 		if (!is_tried(plan, knob, i, depth) ||

@@ -301,7 +301,8 @@ static bool add_space(const struct reader *reader, const json_t *base,
 			    reader->error))
 			return false;
 	}
-	space->tries_routers = !json_object_size(json_at(base, "router")) && may_replicate(space);
+	space->tries_routers = !json_object_size(json_at(base, "router")) &&
+			       may_replicate(space);
 	if (space->tries_routers)
 		search_unless_given(space->base, "router.policy",
 				    "[\"round_robin\", \"least_loaded\", "

@@ -1,0 +1,127 @@
+#!/usr/bin/env bats
+# The default search: it finds the best of an exhaustive one, by replaying few candidates.
+# shellcheck disable=SC2154 # bats sets stderr
+
+load helpers
+load search
+
+# Each prompt takes a worker 100 ms, alone, and 95 arrive a second, evenly. So 9 workers fall
+# behind, and 10 serve every request at once.
+TEN_WORKERS=('timing={type: fixed, prefill_ms: 100, decode_ms: 1}' scheduler.max_sequences=1
+	'parallelism={tensor: 1}' 'traffic.source.output_tokens=1'
+	'traffic.load={type: constant_rate, requests_per_second: 95}'
+	'evaluation.sla={ttft_ms: 150, attainment: 0.9}'
+	'optimization={target: min_gpus, constraints: {max_candidate_gpus: 64}}' 'optimizer={}')
+
+# Both modes, and every layout and limit, on 4 GPUs: some 2,000 candidates.
+open_search() {
+	aisim-compile --model Qwen/Qwen3-8B --hardware h100_sxm \
+		--set 'traffic={source: {input_tokens: 2000, output_tokens: 20},
+			load: {concurrency: 16}, stop: {requests: 48}}' \
+		--set 'optimization={target: throughput, constraints: {max_candidate_gpus: 4}}' "$@"
+}
+
+winner() {
+	jq -sr "map(select(.type == \"report\"))[0] | $1"
+}
+
+@test "the fewest workers that keep up are found among 64, in few replays" {
+	search "${TEN_WORKERS[@]}" >specs.jsonl
+
+	same "$(rank <specs.jsonl | winner '[.status, .used_gpus] | @csv')" '"feasible",10'
+	# One worker needs no router, and 63 other counts have 4 each.
+	holds specs.jsonl 'last | .replayed + .ruled_out == 253 and .replayed < 40'
+}
+
+@test "when nothing qualifies, the nearest misses are written" {
+	search "${TEN_WORKERS[@]}" optimization.constraints.max_candidate_gpus=9 \
+		optimizer.max_trials=2 >specs.jsonl
+	run -1 --separate-stderr rank <specs.jsonl
+
+	same "$(winner '[.status, .used_gpus] | @csv' <<<"$output")" '"infeasible",9'
+}
+
+@test "whole_nodes bills 10 GPUs as two nodes of 8, which a budget of 15 cannot buy" {
+	nodes=("${TEN_WORKERS[@]}" optimization.constraints.whole_nodes=true)
+
+	same "$(search "${nodes[@]}" evaluation.cost.gpu_hour=2 | rank |
+		winner '[.used_gpus, .metrics.cost_per_hour] | @csv')" 16,32
+	same "$(search "${nodes[@]}" optimization.constraints.max_candidate_gpus=15 |
+		chosen worker.parallelism.replicas | jq max)" 8
+}
+
+@test "a router that keeps each document on one worker saves GPUs" {
+	# Four documents of 4,096 tokens, in an order that no rota follows. A cache holds two.
+	for ((i = 0; i < 300; i++)); do
+		document=$((i * i / 7 % 4))
+		printf '{"timestamp":%d,"input_length":4096,"output_length":1,"hash_ids":[%d]}\n' \
+			$((i * 150)) $document
+	done >documents.jsonl
+	documents=('parallelism={tensor: 1}' 'kv_cache.capacity={type: fixed, blocks: 9000}'
+		'traffic={source: {type: trace, paths: [documents.jsonl], block_size: 4096},
+			load: {type: trace_timestamps}}'
+		'evaluation.sla={ttft_ms: 70, attainment: 0.9}'
+		'optimization={target: min_gpus, constraints: {max_candidate_gpus: 6}}'
+		'optimizer={max_trials: 3}')
+
+	same "$(search "${documents[@]}" | rank | winner .used_gpus)" 2
+	same "$(search "${documents[@]}" router.policy=round_robin | rank |
+		winner '.used_gpus > 2 or .status != "feasible"')" true
+}
+
+@test "every target finds the best of an exhaustive search" {
+	space=(--set 'engine.workers={aggregated: {scheduler: {max_sequences: {choices: [4, 256]}}}}'
+		--backend vllm --set 'evaluation={sla: {ttft_ms: 700}, cost: {gpu_hour: 2}}')
+	open_search "${space[@]}" --set optimizer.algorithm=exhaustive | rank >all.jsonl
+
+	for target in throughput throughput_per_gpu goodput goodput_per_gpu throughput_per_user \
+		ttft e2e_latency cost_per_token; do
+		best=$(aisim-score all.jsonl --target $target | winner .score)
+		open_search "${space[@]}" --set optimization.target=$target \
+			--set optimizer.max_trials=1 | rank >found.jsonl
+		holds found.jsonl ".[0].score | near($best; 0.005)"
+	done
+}
+
+@test "the bytes do not depend on the threads, nor the winner on the shards" {
+	open_search --jobs 1 >one.jsonl
+	open_search --jobs 5 | cmp - one.jsonl
+	for shard in 0 1 2; do open_search --shard $shard/3 | tee $shard.specs | rank -o $shard.jsonl; done
+
+	same "$(aisim-score ./?.jsonl | winner .id)" "$(rank <one.jsonl | winner .id)"
+	same "$(jq -s 'map(select(.type == "shard") | .replayed + .ruled_out) | add' ./?.specs)" \
+		"$(jq -s 'last | .replayed + .ruled_out' one.jsonl)"
+	refuses 2 "--jobs" open_search --jobs 0
+}
+
+@test "max_seconds ends a search with the best so far, and the reports say so" {
+	for algorithm in screened exhaustive; do
+		open_search --set "optimizer={algorithm: $algorithm, max_seconds: 1e-9}" \
+			>specs.jsonl 2>notes
+		holds specs.jsonl 'last | .timed_out and .candidates == 1'
+		grep "max_seconds ended the search early" notes
+	done
+}
+
+@test "a compared deployment faces the search's traffic, in one shard" {
+	cat >today.yaml <<-'END'
+		engine: {model: Qwen/Qwen3-8B, hardware: a100_sxm}
+		traffic: {source: {input_tokens: 7}, load: {concurrency: 1}, stop: {requests: 1}}
+	END
+	compared=(--set 'optimization.compare=[today.yaml]')
+	for shard in 0 1; do open_search "${compared[@]}" --shard $shard/2; done >specs.jsonl
+
+	holds specs.jsonl 'map(select(.search.compared? == "today.yaml") | .config
+		| [.engine.hardware, .traffic.source.input_tokens]) == [["a100_sxm", 2000]]'
+	echo 'engine: {model: Qwen/Qwen3-8B, hardwar: a100_sxm}' >today.yaml
+	refuses 2 "today.yaml:1: engine.hardwar" open_search "${compared[@]}"
+	refuses 2 "absent.yaml" open_search --set 'optimization.compare=[absent.yaml]'
+}
+
+@test "a trace that can be read only once is refused" {
+	mkfifo pipe
+	for path in '"-"' pipe; do
+		refuses 2 "can be read only once" search \
+			"traffic={source: {type: trace, paths: [$path]}, load: {concurrency: 1}}"
+	done
+}
