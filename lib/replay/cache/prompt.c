@@ -163,14 +163,18 @@ size_t prompt_find(const struct prompt *prompt, int64_t position)
 int64_t prompt_shared(const struct prompt *a, const struct prompt *b,
 		      int64_t from, int64_t limit)
 {
+	size_t count = a->count < b->count ? a->count : b->count;
+	size_t i = prompt_find(a, from);
 	int64_t shared = from;
 
-	for (size_t i = prompt_find(a, from);
-	     shared < limit && i < a->count && i < b->count; i++) {
-		if (prompt_run_start(a, i) != prompt_run_start(b, i) ||
-		    !content_equal(a->runs[i].content, b->runs[i].content))
-			break;
+	if (i >= count || prompt_run_start(a, i) != prompt_run_start(b, i))
+		return min64(shared, limit);
+	for (; shared < limit && i < count &&
+	       content_equal(a->runs[i].content, b->runs[i].content);
+	     i++) {
 		shared = min64(a->runs[i].end, b->runs[i].end);
+		if (a->runs[i].end != b->runs[i].end)
+			break;
 	}
 	return min64(shared, limit);
 }

@@ -53,21 +53,29 @@ int64_t stretch_plan(struct worker *worker, int64_t limit)
 	 * Turn the durations into end times. Stop at a step that takes no time,
 	 * because it must be ordered among the other events of its instant.
 	 */
-	for (; stretch->steps < steps && planned[stretch->steps] > 0;
-	     stretch->steps++)
-		planned[stretch->steps] += planned[stretch->steps - 1];
-	return stretch->end_ns[stretch->steps];
+	int64_t end_ns = stretch->end_ns[worker->depth - 1];
+	int64_t step = 0;
+
+	for (; step < steps && planned[step] > 0; step++) {
+		end_ns += planned[step];
+		planned[step] = end_ns;
+	}
+	stretch->steps = step;
+	return stretch->end_ns[step];
 }
 
 void stretch_catch_up(struct worker *worker, int64_t before_ns)
 {
 	struct stretch *stretch = &worker->stretch;
 	const int64_t *end_ns = stretch->end_ns + stretch->taken;
-	int64_t steps = 0;
+	int64_t steps = stretch->steps - stretch->taken;
 
-	while (stretch->taken + steps < stretch->steps &&
-	       end_ns[steps] < before_ns)
-		steps++;
+	/* Only a stretch that is cut short needs a search for the place. */
+	if (steps && end_ns[steps - 1] >= before_ns) {
+		steps = 0;
+		while (end_ns[steps] < before_ns)
+			steps++;
+	}
 	if (!steps)
 		return;
 	for (size_t i = 0; i < worker->rank_count; i++)
