@@ -4,8 +4,8 @@
 
 /*
  * A change of rates fades as it spreads from link to link, but in a busy fleet
- * it never quite ends. One that moves a link's level by less than this share
- * goes no further, until others have added to it.
+ * it never quite ends. A link's level is corrected only once the changes
+ * around it could have moved it by this share.
  */
 static const double level_tolerance = 1e-3;
 
@@ -19,6 +19,8 @@ struct port {
 	struct link routes; /* of struct end */
 	int64_t flows;
 	double level;
+	/* How much its flows' rates may yet change in all, at this level. */
+	double allowance;
 	bool is_stale; /* its level may be wrong, and it is in that list */
 	struct link in_stale;
 };
@@ -88,31 +90,33 @@ static void catch_up(struct route *route, int64_t now_ns)
 }
 
 /*
- * Returns the level that fills a port. Flows that their far ports hold below an
- * equal share leave more for the rest, which may put others below it in turn.
+ * Returns the level that fills a port, and sets *left to the share of its speed
+ * that far ports do not decide. Flows that those hold below an equal share
+ * leave more for the rest, which may put others below it in turn.
  */
-static double fair_level(const struct port *port)
+static double fair_level(const struct port *port, double *left)
 {
-	double left = 1;
 	int64_t sharers = port->flows;
 
+	*left = 1;
 	while (sharers) {
-		double level = left / (double)sharers;
+		double level = *left / (double)sharers;
 		int64_t earlier_sharers = sharers;
+		double taken = 0;
 
-		left = 1;
 		sharers = port->flows;
 		list_for_each(link, &port->routes) {
 			const struct end *end = end_of(link);
 			int64_t flows = (int64_t)end->route->flows.count;
 
 			if (end->far_port->level < level) {
-				left -= end->far_port->level * (double)flows;
+				taken += end->far_port->level * (double)flows;
 				sharers -= flows;
 			}
 		}
 		if (sharers >= earlier_sharers)
 			return level;
+		*left = 1 - taken;
 	}
 	return INFINITY;
 }
@@ -131,21 +135,29 @@ static void mark_route_stale(struct network *network, struct route *route)
 	route->is_stale = true;
 }
 
-/* Sets a level, and marks the routes whose rate it changes, and their ports. */
-static void set_level(struct network *network, struct port *port, double level)
+/* Corrects a port's level, and marks the routes and ports that this upsets. */
+static void correct_level(struct network *network, struct port *port)
 {
-	double lower = fmin(level, port->level);
+	double left;
+	double level = fair_level(port, &left);
+	double low = fmin(level, port->level);
+	double high = fmax(level, port->level);
 
-	if (level == port->level)
-		return;
 	port->level = level;
+	port->allowance = level == INFINITY ? left : left * level_tolerance;
+	if (low == high)
+		return;
 	list_for_each(link, &port->routes) {
 		struct end *end = end_of(link);
+		struct port *far = end->far_port;
 
-		if (end->far_port->level > lower) {
-			mark_port_stale(network, end->far_port);
-			mark_route_stale(network, end->route);
-		}
+		if (far->level <= low)
+			continue;
+		mark_route_stale(network, end->route);
+		far->allowance -= (fmin(far->level, high) - low) *
+				  (double)end->route->flows.count;
+		if (far->allowance < 0)
+			mark_port_stale(network, far);
 	}
 }
 
@@ -157,12 +169,9 @@ static void settle_levels(struct network *network)
 {
 	for (struct link *link; (link = list_shift(&network->stale_ports));) {
 		struct port *port = CONTAINER_OF(link, struct port, in_stale);
-		double level = fair_level(port);
 
 		port->is_stale = false;
-		if (level > port->level * (1 + level_tolerance) ||
-		    level < port->level * (1 - level_tolerance))
-			set_level(network, port, level);
+		correct_level(network, port);
 	}
 }
 
@@ -197,8 +206,8 @@ static void retime(struct network *network, struct route *route)
 static void reshare(struct network *network, struct port *sender,
 		    struct port *receiver)
 {
-	set_level(network, sender, fair_level(sender));
-	set_level(network, receiver, fair_level(receiver));
+	correct_level(network, sender);
+	correct_level(network, receiver);
 	settle_levels(network);
 	for (struct link *link; (link = list_shift(&network->stale_routes));)
 		retime(network, CONTAINER_OF(link, struct route, in_stale));
