@@ -14,6 +14,7 @@ SEEDS_TO_HOLD = 4
 LONGER = 10
 # A capacity is the very edge, where half of all runs fail. It must hold this near to it.
 SHARE_OF_CAPACITY = 0.95
+ALL_OFFERED = 0.99  # the share of good requests that counts as serving the whole rate
 MEANS = {"ttft_ms": "mean_ttft_ms", "itl_ms": "mean_tpot_ms", "e2e_ms": "mean_e2e_latency_ms"}
 
 
@@ -94,13 +95,15 @@ def qualifies(report: Tree, goal: Tree) -> bool:
     metrics = report["metrics"]
     sla = report["config"].get("evaluation", {}).get("sla", {})
     share = metrics.get("goodput_completed_requests", 0) / metrics["num_requests"]
-    offered = report["config"]["traffic"]["load"].get("requests_per_second")
-    good_rps = share * (offered or metrics["request_throughput_rps"])
+    load = report["config"]["traffic"]["load"]
+    offered = load.get("requests_per_second", metrics["request_throughput_rps"])
+    needed_share = goal["constraints"].get("min_goodput_rps", 0) / offered
+    if needed_share <= 1:
+        needed_share = min(needed_share, ALL_OFFERED)
     strict = goal["strict_sla"] or goal["target"] in ("min_gpus", "cost")
     return (
         report.get("status", "feasible") == "feasible"
-        and share >= sla.get("attainment", 0)
-        and good_rps >= goal["constraints"].get("min_goodput_rps", 0)
+        and share >= max(needed_share, sla.get("attainment", 0))
         and not (strict and any(metrics[MEANS[key]] > sla[key] for key in MEANS if key in sla))
     )
 

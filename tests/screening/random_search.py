@@ -18,6 +18,7 @@ TEXT_MODELS = {
     "google/gemma-3-12b-it": 9,
 }
 VISION_MODELS = {"Qwen/Qwen3-VL-8B-Instruct": 6, "Qwen/Qwen2.5-VL-7B-Instruct": 5}
+ROUTERS = ["round_robin", "least_loaded", "cache_aware", "kv_router"]
 # People buy GPUs on the first two, so those come up most.
 TARGETS = ["min_gpus", "cost"] * 5 + [
     "throughput",
@@ -70,7 +71,9 @@ def synthetic_source(dice: Random, vision: bool) -> Tree:
 
 def traffic(dice: Random, rate: float, vision: bool, buys: bool, trace: Path) -> Tree:
     """A search that buys a fleet has one load; another may search it too."""
-    kind = dice.choices(["trace", "poisson", "concurrency"], [5, 3, 0.5 if buys else 4])[0]
+    kind = dice.choices(
+        ["trace", "poisson", "concurrency"], [6, 2 if buys else 1, 0.5 if buys else 4]
+    )[0]
     if kind == "trace":
         shape = "images" if vision else dice.choice(["bursts", "ramp", "tails", "prefixes"])
         traces.write(shape, dice.randrange(1000), trace)
@@ -90,6 +93,15 @@ def traffic(dice: Random, rate: float, vision: bool, buys: bool, trace: Path) ->
     }
 
 
+def narrow(dice: Random, search: Tree) -> None:
+    """On an open synthetic load every candidate that may qualify needs a long run."""
+    search["engine"]["backend"]["choices"][1:] = []
+    for role in search["engine"]["workers"].values():
+        for limit in role.get("scheduler", {}).values():
+            limit["choices"][1:] = []
+    search["router"] = {"policy": some(dice, ROUTERS, 2)}
+
+
 def draw(seed: int, trace: Path) -> Tree:
     """If the search replays a trace, this writes it, and the search names it without a folder."""
     dice = Random(seed)
@@ -107,7 +119,7 @@ def draw(seed: int, trace: Path) -> Tree:
     }
     if not buys and dice.random() < 0.4:
         del sla["attainment"]
-    return {
+    search: Tree = {
         "engine": {
             "model": model,
             "hardware": hardware,
@@ -124,4 +136,9 @@ def draw(seed: int, trace: Path) -> Tree:
             "strict_sla": dice.random() < 0.3,
             "constraints": {"max_candidate_gpus": dice.randint(5, 8)},
         },
+        # With the usual number of trials, a search this small might just list its candidates.
+        "optimizer": {"max_trials": 36 if target == "pareto" else 3},
     }
+    if search["traffic"]["load"]["type"] == "poisson":
+        narrow(dice, search)
+    return search

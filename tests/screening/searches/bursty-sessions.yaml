@@ -2,8 +2,9 @@
 engine:
   model: Qwen/Qwen3-8B
   hardware: {choices: [h100_sxm, a100_sxm]}
+  backend: sglang
   mode: aggregated
-  workers: {aggregated: {scheduler: {max_sequences: 256}}}
+  workers: {aggregated: {scheduler: {max_batched_tokens: 8192, max_sequences: 256}}}
 traffic:
   source:
     type: synthetic-session

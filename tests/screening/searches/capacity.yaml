@@ -9,4 +9,6 @@ traffic:
   load: {type: capacity}
   stop: {requests: 500}
 evaluation: {sla: {ttft_ms: 600, itl_ms: 40, attainment: 0.9}}
-optimization: {target: goodput_per_gpu, constraints: {max_candidate_gpus: 4}}
+router: {policy: least_loaded}
+optimizer: {max_trials: 3}
+optimization: {target: goodput_per_gpu, constraints: {max_candidate_gpus: 2}}

@@ -4,7 +4,7 @@ engine:
   hardware: {choices: [h100_sxm, l40s, a100_sxm]}
   mode: aggregated
   backend: {choices: [vllm, sglang, trtllm]}
-  workers: {aggregated: {scheduler: {max_sequences: 256}}}
+  workers: {aggregated: {scheduler: {max_batched_tokens: 8192, max_sequences: 256}}}
 traffic:
   source: {input_tokens: {uniform: [500, 2500]}, output_tokens: {uniform: [20, 60]}}
   load: {type: poisson, requests_per_second: 30}
