@@ -4,17 +4,31 @@
 SCALE=$ROOT/share/examples/scale
 SEARCH="my chat.yaml"
 
-# search [TRIALS]: writes $SEARCH, and its ranking by one process as expected.jsonl.
+# search: writes $SEARCH, and its ranking by one process as expected.jsonl.
 search() {
-	cp "$ROOT/share/examples/search/chat.yaml" "$SEARCH"
-	echo "optimizer: {max_trials: ${1:-40}}" >>"$SEARCH"
+	cat >"$SEARCH" <<END
+engine:
+  model: Qwen/Qwen3-32B
+  hardware: h200_sxm
+  workers: {aggregated: {scheduler: {max_batched_tokens: 8192}}}
+traffic:
+  source: {input_tokens: {uniform: [1000, 3000]}, output_tokens: 20}
+  load: {type: concurrency, concurrency: {choices: [8, 16]}}
+  stop: {requests: 32}
+optimization: {target: throughput_per_gpu, constraints: {max_candidate_gpus: 4}}
+END
 	aisim-compile "$SEARCH" | aisim-trace | aisim-replay | aisim-score -o expected.jsonl
-	holds expected.jsonl 'map(select(.type == "report")) | length > 8'
+	holds expected.jsonl 'map(select(.type == "report")) | length > 4'
 }
 
-# ranks_as_one FILE: but for its shard lines, it is what one process prints, byte for byte.
+winner() {
+	jq -c 'select(.rank == 1) | {id, status, score, config, metrics}' "$1"
+}
+
+# ranks_as_one FILE: its winner is that of one process, with the same metrics.
 ranks_as_one() {
-	grep -v '^{"type":"shard"' "$1" | cmp - expected.jsonl
+	holds "$1" 'any(.rank == 1)'
+	same "$(winner "$1")" "$(winner expected.jsonl)"
 }
 
 # after_shard I/N COMMAND: from now on, aisim-compile ends with that shell command

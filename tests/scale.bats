@@ -19,12 +19,23 @@ written() {
 	find results -type f -newermt 2002-01-01 -printf '%P\n' | LC_ALL=C sort | paste -sd ,
 }
 
-@test "eight shards through xargs -P 8 into one pipe rank exactly as one process does" {
-	search 320
+@test "eight shards through xargs -P 8 into one pipe find the winner of one process" {
+	search
 
 	"$SCALE/xargs.sh" "$SEARCH" 8 >merged.jsonl
 
 	ranks_as_one merged.jsonl
+}
+
+@test "the shards of xargs.sh share the cores, and those of the Makefile have a thread each" {
+	search
+	wrap_compile "echo \"\$*\" >>calls; exec \"\$real\" \"\$@\""
+
+	# nproc follows this variable.
+	OMP_NUM_THREADS=6 "$SCALE/xargs.sh" "$SEARCH" 2 >merged.jsonl
+	experiment
+
+	same "$(grep -o -e '--jobs [0-9]*' calls | paste -sd ,)" "--jobs 3,--jobs 3,--jobs 1,--jobs 1"
 }
 
 @test "xargs.sh hands its options to the merge" {

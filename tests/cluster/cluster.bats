@@ -28,7 +28,7 @@ submit() {
 }
 
 @test "parallel.sh ranks as one process does, on two hosts that cannot see the search" {
-	search 320
+	search
 	echo "# it's \"quoted\", \$(false) {} \\" >>"$SEARCH"
 	run -1 ssh -F "$SERVERS/ssh_config" node1 test -e "'$PWD/$SEARCH'"
 	rm "$SERVERS/home/logins"
@@ -48,7 +48,7 @@ submit() {
 }
 
 @test "slurm.sh ranks as one process does" {
-	search 320
+	search
 
 	same "$(submit 8 --save "$RESULTS/best")" COMPLETED
 

@@ -6,6 +6,8 @@
 
 SEARCHES := $(wildcard *.yaml)
 SHARDS := 8
+# The threads of each shard. With "make -j", the shards already fill the cores.
+THREADS := 1
 # Other files that the results depend on, such as traces and host tables.
 INPUTS :=
 
@@ -33,7 +35,8 @@ results/$(1)/ranking.jsonl: $(foreach id,$(ids),results/$(1)/$(id)-of-$(SHARDS).
 
 results/$(1)/%-of-$(SHARDS).jsonl: $(1).yaml $(INPUTS)
 	@mkdir -p "$$$$(dirname "$$@")"
-	aisim-compile "$$<" --shard $$*/$(SHARDS) | aisim-trace | aisim-replay | aisim-score -o "$$@"
+	aisim-compile "$$<" --jobs $(THREADS) --shard $$*/$(SHARDS) | \
+	    aisim-trace | aisim-replay | aisim-score -o "$$@"
 endef
 
 # make splits lists at spaces, so those within a name cross the loop as "|".

@@ -17,10 +17,11 @@ fi
 SEARCH_TEXT=$(cat -- "$search")
 export SEARCH_TEXT
 
-# parallel prints each job's output whole, and gives a failed one a second try,
-# on another host if there is one.
+# parallel starts a shard for each core, so each has one thread. It prints each job's
+# output whole, and gives a failed one a second try, on another host if there is one.
 seq 0 $((shards - 1)) |
 	parallel --sshlogin "$hosts" --env SEARCH_TEXT --retries 2 --quote bash -o pipefail -c \
-		'aisim-compile - --shard "$1" <<<"$SEARCH_TEXT" | aisim-trace | aisim-replay | aisim-score' \
+		'aisim-compile - --jobs 1 --shard "$1" <<<"$SEARCH_TEXT" |
+			aisim-trace | aisim-replay | aisim-score' \
 		shard "{}/$shards" |
 	aisim-score "${@:4}"
