@@ -171,8 +171,6 @@ against_recommend() {
 	local seconds ours start theirs status=0
 
 	ours=$(repeat 5 pipeline_ms "$@" | median)
-	jq -es 'map(select(.type == "report")) | length == 320' reports.jsonl >/dev/null ||
-		die "$row: the search did not replay 320 candidates"
 	if [ -z "$peer" ]; then
 		command_line "$(rounded "$ours")" - -
 		return

@@ -7,7 +7,7 @@ rate_rows() {
 	"$1" rate-demo demo_time "$examples/qwen3-vl.yaml"
 	"$1" rate-requests request_rate closed-loop.yaml --set traffic.stop.requests=1000000
 	"$1" rate-candidates candidate_rate "$examples/search/chat.yaml" \
-		--set optimizer.max_trials=2000 --set 'traffic.stop={requests: 100}'
+		--set 'optimizer={algorithm: random, max_trials: 2000}' --set 'traffic.stop={requests: 100}'
 }
 
 # rate_line VALUE UNIT COMPARISON TARGET

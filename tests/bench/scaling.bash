@@ -19,6 +19,9 @@ scaling_rows() {
 		"$1" "blocks-16-$backend" growth 2 closed-loop.yaml --set engine.backend=$backend --set "$blocks=512" \
 			-- --set "$blocks=16"
 	done
+	"$1" links-saturated growth 2.5 saturated-links.yaml -- \
+		--set engine.workers.prefill.parallelism.replicas=400 --set engine.workers.decode.parallelism.replicas=400 \
+		--set traffic.load.requests_per_second=2400 --set traffic.stop.requests=8000
 	"$1" images compare 2 closed-loop.yaml -- images.yaml
 	"$1" prompts-100000 growth 2 closed-loop.yaml "${roomy[@]}" --set engine.context_length=131072 \
 		--set "$worker.scheduler.max_batched_tokens=1000000" -- --set traffic.source.input_tokens=100000
