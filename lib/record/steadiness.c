@@ -334,11 +334,25 @@ static double growth_of(const struct window *window, double dispersion)
 }
 
 /*
+ * Returns by how many standard deviations fewer requests came than the load
+ * states, or 0. Such luck lends a deployment room that it does not have.
+ */
+static double luck_of(const struct window *window, double dispersion,
+		      double stated_rps)
+{
+	double arrived = window->whole.count[SLICE_WAIT];
+	double expected = stated_rps * window->span_ms / 1000;
+
+	return fmax(0, (expected - arrived) / sqrt(dispersion * arrived));
+}
+
+/*
  * An engine first absorbs too much load by running ever larger batches, which
  * slows its tokens while nothing queues. So this watches the latency of a reply
  * of the mean length, as well as the wait.
  */
-static bool has_settled(const struct window *window, double dispersion)
+static bool has_settled(const struct window *window, double dispersion,
+			double stated_rps)
 {
 	struct batch_means waits = batch_means_of(window, SLICE_WAIT);
 	struct batch_means latencies = waits;
@@ -357,7 +371,8 @@ static bool has_settled(const struct window *window, double dispersion)
 				mean_of(&window->whole, SLICE_GAPS);
 	}
 
-	double allowed_ms = settled_swing * chance_wait_ms(window, dispersion);
+	double allowed_ms = settled_swing * chance_wait_ms(window, dispersion) /
+			    (1 + luck_of(window, dispersion, stated_rps));
 	double level_ms = average(latencies.mean, latencies.count);
 
 	return is_level(&waits, allowed_ms) &&
@@ -371,7 +386,7 @@ static bool has_settled(const struct window *window, double dispersion)
  */
 static void add_long_run(struct outlook *outlook,
 			 const struct steadiness *steadiness,
-			 const struct window *all, bool open)
+			 const struct window *all, struct arrivals arrivals)
 {
 	int64_t from_ns = steadiness->first_arrival_ns;
 	int64_t to_ns = max64(from_ns, steadiness->last_opening_ns);
@@ -386,16 +401,17 @@ static void add_long_run(struct outlook *outlook,
 		window_of(steadiness, from_ns + ns_from_ms(filling_ms),
 			  to_ns - ns_from_ms(draining_ms));
 
-	if (open)
+	if (arrivals.open)
 		middle.memory_ms = lives_remembered * latency_ms;
 	outlook->attainment_range =
 		holding(attainment_range_of(&middle), outlook->attainment);
 	for (size_t bound = 0; bound < BOUNDS; bound++)
 		outlook->mean_ms[bound] = holding(mean_range_of(&middle, bound),
 						  mean_of(&all->whole, bound));
-	if (open && outlook->backlog == BACKLOG_BOUNDED &&
+	if (arrivals.open && outlook->backlog == BACKLOG_BOUNDED &&
 	    (span_ms < lives_min * life_ms ||
-	     !has_settled(&middle, dispersion_of(steadiness))))
+	     !has_settled(&middle, dispersion_of(steadiness),
+			  arrivals.stated_rps)))
 		outlook->backlog = BACKLOG_UNKNOWN;
 }
 
@@ -421,7 +437,7 @@ struct outlook steadiness_outlook(const struct steadiness *steadiness,
 	if (outlook.backlog_growth > 0)
 		outlook.backlog = BACKLOG_GROWS;
 	if (arrivals.generated) {
-		add_long_run(&outlook, steadiness, &all, arrivals.open);
+		add_long_run(&outlook, steadiness, &all, arrivals);
 		return outlook;
 	}
 	outlook.attainment_range = holding(none, outlook.attainment);

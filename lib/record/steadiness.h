@@ -55,6 +55,9 @@ struct arrivals {
 	 * they are a recorded trace, whose figures are exact.
 	 */
 	bool generated;
+
+	/* The rate that an open, generated load was drawn at; else 0. */
+	double stated_rps;
 };
 
 enum backlog {

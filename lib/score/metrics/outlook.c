@@ -36,13 +36,17 @@ static struct arrivals arrivals_of(const struct summary *summary,
 	int64_t results =
 		summary->arrived + summary->by_outcome[OUTCOME_NOT_ARRIVED];
 
-	return (struct arrivals){
+	struct arrivals arrivals = {
 		.open = open,
 		.generated = traffic && traffic->source.type != SOURCE_TRACE &&
 			     open == (traffic_offered_rps(traffic) != UNSET) &&
 			     results == traffic_count(traffic) *
 						traffic_turns(traffic),
 	};
+
+	if (open && arrivals.generated)
+		arrivals.stated_rps = traffic_offered_rps(traffic);
+	return arrivals;
 }
 
 /*
@@ -111,8 +115,8 @@ static json_t *outlook_of_run(const struct summary *summary,
 	double offered_rps = arrivals.open ? outlook.arrival_rps : NAN;
 	json_t *record = json_object();
 
-	if (arrivals.open && arrivals.generated)
-		offered_rps = traffic_offered_rps(traffic);
+	if (arrivals.stated_rps > 0)
+		offered_rps = arrivals.stated_rps;
 
 	bool saturated = saturates_pool(summary, totals->overlay, offered_rps);
 
