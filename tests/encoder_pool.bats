@@ -120,8 +120,7 @@ traffic() {
 @test "a pool needs a tower, and its mode's own keys" {
 	refuses 2 "has no vision tower to run there" deploy "$POOL" engine.model=Qwen/Qwen3-8B
 	deploy 'encoder={}' # an H200 has a 400 Gb/s link to other nodes
-	holds spec.json '.[0].config.engine.workers.encoder |
-		.mode == "native" and .transfer.bandwidth_gb_per_second == 50'
+	holds spec.json '.[0].engine.encoder | .mode == "native" and .gb_per_second == 50'
 	refuses 2 "latency_correction: applies only when mode is analytical" deploy "$POOL" \
 		encoder.latency_correction=2
 	refuses 2 "transfer: applies only when mode is native" deploy "$POOL" \

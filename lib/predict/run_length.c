@@ -1,5 +1,6 @@
 #include "predict/run_length.h"
 
+#include "score/metrics/outlook.h"
 #include "score/metrics/report.h"
 
 /* A first run has at least this many requests, and lasts this long. */
@@ -27,6 +28,9 @@ static const double least_miss_share = 0.001;
  * must be so long that its limits allow this many.
  */
 static const double spells_to_qualify = 4;
+
+/* Nor may its seed have sent less than the stated rate by over this share. */
+static const double shortfall_allowed = 0.005;
 
 /*
  * Caches are full once each worker has seen each prefix or image. A first run
@@ -173,6 +177,8 @@ static double lives_needed(const struct run_lengths *lengths,
 
 	if (!near_a_spell)
 		return lives_to_qualify;
+	if (outlook_of_load(metrics).arrival_shortfall > shortfall_allowed)
+		return INFINITY;
 	return fmax(lives_to_qualify, spells_to_qualify / lengths->miss_share);
 }
 

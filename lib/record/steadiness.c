@@ -125,7 +125,12 @@ static struct window window_of(const struct steadiness *steadiness,
 {
 	int64_t first = from_ns >> steadiness->width_log2;
 	int64_t count = (to_ns >> steadiness->width_log2) - first + 1;
-	struct window window = { .span_ms = ms_from_ns(to_ns - from_ns) };
+	/* The window takes whole slices, as far as the arrivals reach. */
+	int64_t start_ns = max64(first << steadiness->width_log2,
+				 steadiness->first_arrival_ns);
+	int64_t end_ns = min64((first + count) << steadiness->width_log2,
+			       steadiness->last_arrival_ns);
+	struct window window = { .span_ms = ms_from_ns(end_ns - start_ns) };
 
 	for (int64_t i = 0; i < count; i++) {
 		const struct time_slice *slice = &steadiness->slices[first + i];
@@ -333,17 +338,12 @@ static double growth_of(const struct window *window, double dispersion)
 	return (last_ms - least_ms) / window->span_ms * BATCHES / (BATCHES - 1);
 }
 
-/*
- * Returns by how many standard deviations fewer requests came than the load
- * states, or 0. Such luck lends a deployment room that it does not have.
- */
-static double luck_of(const struct window *window, double dispersion,
-		      double stated_rps)
+/* Returns the share of the stated load that did not come, or 0. */
+static double shortfall_of(const struct window *window, double stated_rps)
 {
-	double arrived = window->whole.count[SLICE_WAIT];
 	double expected = stated_rps * window->span_ms / 1000;
 
-	return fmax(0, (expected - arrived) / sqrt(dispersion * arrived));
+	return fmax(0, 1 - window->whole.count[SLICE_MISSES] / expected);
 }
 
 /*
@@ -352,7 +352,7 @@ static double luck_of(const struct window *window, double dispersion,
  * of the mean length, as well as the wait.
  */
 static bool has_settled(const struct window *window, double dispersion,
-			double stated_rps)
+			double shortfall)
 {
 	struct batch_means waits = batch_means_of(window, SLICE_WAIT);
 	struct batch_means latencies = waits;
@@ -371,8 +371,10 @@ static bool has_settled(const struct window *window, double dispersion,
 				mean_of(&window->whole, SLICE_GAPS);
 	}
 
-	double allowed_ms = settled_swing * chance_wait_ms(window, dispersion) /
-			    (1 + luck_of(window, dispersion, stated_rps));
+	double chance_ms = chance_wait_ms(window, dispersion);
+	/* A seed that sends too few requests lends room that is not there. */
+	double luck = shortfall * window->span_ms / chance_ms;
+	double allowed_ms = settled_swing * chance_ms / (1 + luck);
 	double level_ms = average(latencies.mean, latencies.count);
 
 	return is_level(&waits, allowed_ms) &&
@@ -401,6 +403,7 @@ static void add_long_run(struct outlook *outlook,
 		window_of(steadiness, from_ns + ns_from_ms(filling_ms),
 			  to_ns - ns_from_ms(draining_ms));
 
+	outlook->shortfall = shortfall_of(&middle, arrivals.stated_rps);
 	if (arrivals.open)
 		middle.memory_ms = lives_remembered * latency_ms;
 	outlook->attainment_range =
@@ -411,7 +414,7 @@ static void add_long_run(struct outlook *outlook,
 	if (arrivals.open && outlook->backlog == BACKLOG_BOUNDED &&
 	    (span_ms < lives_min * life_ms ||
 	     !has_settled(&middle, dispersion_of(steadiness),
-			  arrivals.stated_rps)))
+			  outlook->shortfall)))
 		outlook->backlog = BACKLOG_UNKNOWN;
 }
 

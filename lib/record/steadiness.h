@@ -81,6 +81,9 @@ struct outlook {
 	/* The requests a second from the first arrival to the last. */
 	double arrival_rps;
 
+	/* The share by which chance sent less than stated_rps, or 0. */
+	double shortfall;
+
 	/* The share of requests that meet the SLA, and its range. */
 	double attainment;
 	struct interval attainment_range;

@@ -131,6 +131,9 @@ static json_t *outlook_of_run(const struct summary *summary,
 	if (isfinite(offered_rps))
 		json_put(record, "offered_rps",
 			 json_finite_or_null(offered_rps));
+	if (outlook.shortfall > 0)
+		json_put(record, "arrival_shortfall",
+			 json_real(outlook.shortfall));
 	json_put(record, "generated", json_boolean(arrivals.generated));
 	if (arrivals.generated)
 		put_ranges(record, &outlook, &summary->sla, totals->overlay);
@@ -186,6 +189,8 @@ struct load_outlook outlook_of_load(const json_t *metrics)
 		.pool_saturated =
 			json_is_true(json_at(record, "pool_saturated")),
 		.offered_rps = json_number_at(record, "offered_rps"),
+		.arrival_shortfall =
+			fmax(0, json_number_at(record, "arrival_shortfall")),
 		.most_missed = (enum bound)place_of(
 			json_text_at(record, "most_missed"),
 			capacity_limit_names, BOUNDS),

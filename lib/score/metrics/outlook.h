@@ -21,7 +21,8 @@ struct load_outlook {
 
 	/* An analytical encoder pool is the part that cannot keep up. */
 	bool pool_saturated;
-	double offered_rps; /* NAN unless the load is open */
+	double offered_rps;	  /* NAN unless the load is open */
+	double arrival_shortfall; /* the share of it that chance did not send */
 
 	/* The bound that most misses are of, or BOUNDS for unserved requests.
 	 */
