@@ -45,12 +45,17 @@ stalled() {
 	grep -q ',p99_longest_itl_ms,' page
 }
 
+# Traces a spec without the workload line, so that a capacity run keeps its length.
+bare_requests() {
+	aisim-trace "$@" | grep -v '"workload"'
+}
+
 @test "a capacity run slows down until prompts no longer stall replies" {
 	local load=('traffic.source={input_tokens: 24, output_tokens: 20}' traffic.load.type=capacity
 		traffic.stop.requests=200 scheduler.max_batched_tokens=8 evaluation.sla.attainment=0.9)
 
 	on sglang "${load[@]}" evaluation.sla.max_itl_ms=10
-	aisim-trace spec.json | aisim-replay -o run.jsonl
+	bare_requests spec.json | aisim-replay -o run.jsonl
 	same "$(metrics .capacity_limit)" '"max_itl_ms"'
 	# A reply decodes for 38 ms, and 1 - exp(-38 ms x rate) of them meet an arrival: a tenth
 	# at 2.8 a second. Those that arrive during its own prefill stall it too: 1.5 a second.
@@ -96,11 +101,11 @@ stalled() {
 	END
 	local stalls='select(.max_itl_ms > 1000)' rate
 
-	aisim-compile ocr.yaml | aisim-trace | aisim-replay -o run.jsonl
+	aisim-compile ocr.yaml | bare_requests | aisim-replay -o run.jsonl
 	rate=$(metrics .capacity_rps)
 	same "$(results "$stalls" | jq 'length > 75')" true
 
-	aisim-compile ocr.yaml --set evaluation.sla.max_itl_ms=1000 | aisim-trace |
+	aisim-compile ocr.yaml --set evaluation.sla.max_itl_ms=1000 | bare_requests |
 		aisim-replay -o run.jsonl
 	same "$(results "$stalls" | jq 'length <= 75')" true
 	same "$(metrics "[.capacity_limit, .capacity_rps < $rate]")" '["max_itl_ms",true]'

@@ -89,7 +89,8 @@ slices() {
 	deploy 'traffic={source: {input_tokens: 8, output_tokens: 1}, load: {type: capacity},
 		stop: {requests: 50}}' \
 		scheduler.max_sequences=1 evaluation.sla.ttft_ms=30
-	aisim-trace --spec spec.json >stream.jsonl
+	# Without their workload line, the requests do not grow in number.
+	aisim-trace --spec spec.json | grep -v '"workload"' >stream.jsonl
 	draw stream.jsonl
 
 	same "$(slices '.to * 1000 | round')" "$(results '.first_token_ms * 1000 | round')"

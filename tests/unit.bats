@@ -78,8 +78,11 @@ unit() {
 		source: {input_tokens: {lognormal: {mean: 900, std: 700}}, output_tokens: 16},
 		load: {type: poisson, requests_per_second: 40, burstiness: 0.3, warmup_requests: 5},
 		stop: {requests: 200, max_virtual_time_seconds: 3}}'
-	compile --emit config --set evaluation.sla.ttft_ms=200 -o capacity.yaml --set 'traffic={
-		source: {output_tokens: 8}, load: {type: capacity}, stop: {requests: 100}}'
+	compile --emit config -o capacity.yaml --set 'traffic={
+		source: {input_tokens: 8, output_tokens: 1},
+		load: {type: capacity}, stop: {requests: 40000}}' \
+		--set 'evaluation.sla={ttft_ms: 10, attainment: 0.5}' --set "$WORKER={
+		scheduler: {max_sequences: 1}, timing: {type: fixed, prefill_ms: 10, decode_ms: 1}}"
 
 	for name in *.yaml; do
 		aisim-compile "$name" | aisim-trace | aisim-replay | aisim-score >"$name.json"

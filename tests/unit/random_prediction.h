@@ -291,9 +291,8 @@ static void put_load(struct draft *draft, const char *unit)
 		      "  stop: {%s: #%s"
 		      "(|||||, max_virtual_time_seconds: 0.#1-99)}\n",
 		      unit, unit, *unit == 's' ? "1-10" : "3-40");
+	/* A capacity load would grow too long for --check; traces have one. */
 	if (one_in(draft, 25))
-		put(draft, "  load: {type: capacity}\n");
-	else if (one_in(draft, 25))
 		put(draft,
 		    "  load: {type: kv_capacity_fraction, fraction: 0.#1-9}\n");
 	else
