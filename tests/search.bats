@@ -263,7 +263,7 @@ load search
 	holds clients.json '.[0] | .[0] == 1 and .[1] >= 8 and .[1] <= 32 and .[2] == 256'
 	search "${space[@]}" optimization.strict_sla=true evaluation.sla.ttft_ms=150 |
 		rank >front.jsonl
-	holds front.jsonl 'length == 3 and all(.pareto)'
+	holds front.jsonl '.[0].pareto and all(select(.pareto) | .metrics.mean_ttft_ms <= 150)'
 }
 
 @test "without chunks, a pass that cannot take the prompt is no candidate" {

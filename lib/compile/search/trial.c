@@ -232,9 +232,10 @@ static bool judge_trial(struct trial *trial,
 
 	trial->in_doubt = false;
 
-	/* Only a clear miss of a half tells anything about GPUs or cost. */
+	/* A half runs on only where its score depends on the length. */
 	if (trial->ideal != ROLES &&
-	    target_seeks_least((enum target)standard->goal->target))
+	    (target_seeks_least((enum target)standard->goal->target) ||
+	     traffic_rate(traffic) == UNSET))
 		return predict_screen(prediction, standard, !prediction->trace,
 				      judgement, error);
 	if (trial->brief && run_can_grow(traffic, standard) &&
