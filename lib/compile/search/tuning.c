@@ -20,6 +20,9 @@ static const double notable_gain = 0.05;
 static const double combined_score_gap = 0.05;
 static const double combined_distance_gap = 0.3;
 
+/* Among waiting clients, no budget of tokens mends a TTFT this far out. */
+static const double hopeless_distance = 2;
+
 /* Scores that differ by less than this share are as good as the same. */
 static const double negligible_gap = 0.0005;
 
@@ -201,6 +204,17 @@ static bool is_glanced_at(const struct step_plan *plan, const struct knob *knob)
 	return knob->kind == KNOB_OTHER;
 }
 
+static bool is_surveyed(const struct step_plan *plan, const struct knob *knob)
+{
+	const struct variant *load =
+		plan->fleet->family->plan.variants[SCOPE_LOAD];
+
+	return knob->kind != KNOB_TOKENS ||
+	       load->load.type != LOAD_CONCURRENCY ||
+	       plan->best->cause != CAUSE_FIRST_TOKEN ||
+	       plan->best->distance < hopeless_distance;
+}
+
 /* Returns by what share a trial is worse than a better one. */
 static double shortfall(const struct bar *bar, const struct trial *trial,
 			const struct trial *better)
@@ -223,7 +237,8 @@ static void go_round(struct step_plan *plan, enum depth depth)
 	for (; fleet->next_knob < plan->knobs->count; fleet->next_knob++) {
 		const struct knob *knob = &plan->knobs->items[fleet->next_knob];
 
-		if (depth > DEPTH_GLANCE || is_glanced_at(plan, knob))
+		if (depth == DEPTH_GLANCE ? is_glanced_at(plan, knob)
+					  : is_surveyed(plan, knob))
 			turn_knob(plan, knob, depth);
 		if (plan->added)
 			return;
