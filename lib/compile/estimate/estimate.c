@@ -598,22 +598,6 @@ static enum rate lowest_rate(const double *rates)
 	return lowest;
 }
 
-/* Sets estimate->sequences, with room for the batch to vary about its mean. */
-static void fill_sequences(struct estimate *estimate,
-			   const struct ideal_run *run,
-			   const struct operating_point *point)
-{
-	double each = ceil(run->clients / run->decode_ranks);
-	double wanted = 3 * point->times.size + 8;
-
-	if (run->closed)
-		wanted = min_of(run->clients, 1.25 * each);
-	if (run->split)
-		estimate->sequences[ROLE_PREFILL] = 2 * run->prefill->batch + 1;
-	estimate->sequences[run->split ? ROLE_DECODE : ROLE_AGGREGATED] =
-		min_of(1.5 * run->decode->kv_requests, wanted);
-}
-
 void estimate_of(struct estimate *estimate, const struct proposal *proposal,
 		 enum estimate_mode mode)
 {
@@ -646,6 +630,5 @@ void estimate_of(struct estimate *estimate, const struct proposal *proposal,
 		estimate->wait_ms = open_wait_ms(&run, &point);
 		estimate->concurrency = point.rps * point.latency_ms / 1000;
 	}
-	fill_sequences(estimate, &run, &point);
 	fill_figures(estimate, &run, &point);
 }

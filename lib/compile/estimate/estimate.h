@@ -126,14 +126,6 @@ struct estimate {
 	double concurrency;
 
 	/*
-	 * For each aggregated, prefill or decode role that is present, a value
-	 * of max_sequences (the scheduler's limit on running requests) above
-	 * which the results would not change. A search need not try higher
-	 * ones. The other elements are not written.
-	 */
-	double sequences[ROLES];
-
-	/*
 	 * The throughput, latency and cost by which a search ranks deployments.
 	 * The latencies here include wait_ms.
 	 */

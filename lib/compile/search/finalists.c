@@ -8,6 +8,7 @@ enum {
 
 	/* Spare places go to so many other trials, at most. */
 	ALTERNATIVES_MAX = 12,
+	ROUGH_ALTERNATIVES_MAX = 4, /* each takes the pipeline seconds */
 };
 
 /* A rough capacity this far below the best is not worth finding exactly. */
@@ -136,8 +137,10 @@ struct trials finalists_of(const struct fleets *fleets, const struct bar *bar,
 {
 	struct selection selection = { .bar = bar, .most = most };
 	struct trials ranked = rank_trials(fleets, bar);
-	size_t alternatives = 0;
+	size_t alternatives = ALTERNATIVES_MAX;
 
+	if (bar->widest && bar->widest->rough)
+		alternatives = ROUGH_ALTERNATIVES_MAX;
 	choose_front(&selection);
 	if (bar->best)
 		choose(&selection, bar->best, true);
@@ -146,10 +149,9 @@ struct trials finalists_of(const struct fleets *fleets, const struct bar *bar,
 	choose_misses(&selection, &ranked);
 	for (size_t i = 0; i < ranked.count; i++)
 		choose(&selection, ranked.items[i], true);
-	for (size_t i = 0; i < ranked.count && alternatives < ALTERNATIVES_MAX;
-	     i++)
+	for (size_t i = 0; i < ranked.count && alternatives; i++)
 		if (choose(&selection, ranked.items[i], false))
-			alternatives++;
+			alternatives--;
 	free(ranked.items);
 	return selection.chosen;
 }

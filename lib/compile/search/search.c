@@ -25,6 +25,7 @@ struct run {
 	struct lab *lab;
 	struct progress progress;
 	struct families families;
+	bool has_capacity; /* some family has a capacity load */
 
 	int64_t listed; /* candidates, those of other shards included */
 	VECTOR(struct trial) queue; /* of candidates to write */
@@ -128,7 +129,8 @@ static bool add_to_family(void *context, size_t space,
 {
 	struct run *run = context;
 
-	(void)role_plan;
+	if (role_plan->variants[SCOPE_LOAD]->load.type == LOAD_CAPACITY)
+		run->has_capacity = true;
 	families_add(&run->families, space, &run->walk.legalities[space],
 		     candidate, count);
 	return true;
@@ -201,6 +203,19 @@ static bool screen_families(struct run *run)
 	return ok;
 }
 
+/* An exact capacity takes seconds, too long to find one for every router. */
+static bool is_cheap_to_list(const struct run *run)
+{
+	const struct search_file *search = run->job->search;
+
+	if (run->walk.legal > max_trials(run, usual_finalists))
+		return false;
+	for (size_t i = 0; run->has_capacity && i < search->count; i++)
+		if (search->spaces[i].tries_routers)
+			return false;
+	return true;
+}
+
 static bool choose(struct run *run)
 {
 	int algorithm = run->job->search->optimizer.algorithm;
@@ -217,7 +232,7 @@ static bool choose(struct run *run)
 
 	if (!find_families(run, is_whole))
 		return false;
-	if (is_whole && run->walk.legal <= max_trials(run, usual_finalists))
+	if (is_whole && is_cheap_to_list(run))
 		return list_all_again(run);
 	return families_arrange(&run->families, run->error) &&
 	       screen_families(run);
