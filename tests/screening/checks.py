@@ -9,6 +9,7 @@ from typing import Any
 
 Tree = dict[str, Any]
 
+BUYING = ["min_gpus", "cost"]  # the targets that people buy GPUs on
 OTHER_SEEDS = range(1001, 1006)
 SEEDS_TO_HOLD = 4
 LONGER = 10
@@ -100,7 +101,7 @@ def qualifies(report: Tree, goal: Tree) -> bool:
     needed_share = goal["constraints"].get("min_goodput_rps", 0) / offered
     if needed_share <= 1:
         needed_share = min(needed_share, ALL_OFFERED)
-    strict = goal["strict_sla"] or goal["target"] in ("min_gpus", "cost")
+    strict = goal["strict_sla"] or goal["target"] in BUYING
     return (
         report.get("status", "feasible") == "feasible"
         and share >= max(needed_share, sla.get("attainment", 0))

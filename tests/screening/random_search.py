@@ -5,8 +5,7 @@ from random import Random
 from typing import Any
 
 import traces
-
-Tree = dict[str, Any]
+from checks import BUYING, Tree
 
 PRICES = {"a100_sxm": 1.7, "h100_sxm": 2.5, "h200_sxm": 3.2, "b200_sxm": 5.5}
 # The requests a second, of 1,500 tokens each, that keep roughly one H100 busy.
@@ -19,8 +18,7 @@ TEXT_MODELS = {
 }
 VISION_MODELS = {"Qwen/Qwen3-VL-8B-Instruct": 6, "Qwen/Qwen2.5-VL-7B-Instruct": 5}
 ROUTERS = ["round_robin", "least_loaded", "cache_aware", "kv_router"]
-# People buy GPUs on the first two, so those come up most.
-TARGETS = ["min_gpus", "cost"] * 5 + [
+TARGETS = BUYING * 5 + [
     "throughput",
     "throughput_per_gpu",
     "goodput",
@@ -102,11 +100,36 @@ def narrow(dice: Random, search: Tree) -> None:
     search["router"] = {"policy": some(dice, ROUTERS, 2)}
 
 
+def twist(dice: Random, search: Tree) -> None:
+    """Adds a domain or a limit of a kind that few searches have."""
+    engine, load = search["engine"], search["traffic"]["load"]
+    limits = search["optimization"]["constraints"]
+    front = next(iter(engine["workers"].values()))
+    match dice.randrange(8):
+        case 0:
+            front["kv_cache"] = {"prefix_caching": {"choices": [False, True]}}
+        case 1:
+            front["kv_cache"] = {"capacity": {"memory_fraction": {"choices": [0.6, 0.85]}}}
+        case 2:
+            front["parallelism"] = {"pipeline": {"choices": [1, 2]}}
+        case 3:
+            search["evaluation"]["sla"]["max_itl_ms"] = dice.choice([150, 400])
+        case 4:
+            limits |= {"whole_nodes": True, "max_candidate_gpus": 8}
+        case 5 if "prefill" in engine["workers"]:
+            engine["kv_transfer"] = {"bandwidth_gb_per_second": dice.choice([2, 5])}
+        case 6 if "speedup" in load and search["optimization"]["target"] not in BUYING:
+            load["speedup"] = {"choices": [load["speedup"] / 2, load["speedup"]]}
+        case _ if "speedup" in load:
+            load["speedup"] *= 1.5
+            limits["max_candidate_gpus"] = 10 if "prefill" in engine["workers"] else 20
+
+
 def draw(seed: int, trace: Path) -> Tree:
     """If the search replays a trace, this writes it, and the search names it without a folder."""
     dice = Random(seed)
     target = dice.choice(TARGETS)
-    buys = target in ("min_gpus", "cost")
+    buys = target in BUYING
     vision = dice.random() < 0.2
     split = not vision and dice.random() < 0.35
     model, rate = dice.choice(list((VISION_MODELS if vision else TEXT_MODELS).items()))
@@ -141,4 +164,6 @@ def draw(seed: int, trace: Path) -> Tree:
     }
     if search["traffic"]["load"]["type"] == "poisson":
         narrow(dice, search)
+    elif dice.random() < 0.6:
+        twist(dice, search)
     return search
