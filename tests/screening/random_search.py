@@ -121,7 +121,7 @@ def twist(dice: Random, search: Tree) -> None:
         case 6 if "speedup" in load and search["optimization"]["target"] not in BUYING:
             load["speedup"] = {"choices": [load["speedup"] / 2, load["speedup"]]}
         case _ if "speedup" in load:
-            load["speedup"] *= 1.5
+            load["speedup"] = round(1.5 * load["speedup"], 2)
             limits["max_candidate_gpus"] = 10 if "prefill" in engine["workers"] else 20
 
 
