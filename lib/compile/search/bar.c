@@ -3,7 +3,7 @@
 /* How far a trial's share of whole requests may fall below the highest. */
 static const double whole_share_slack = 0.01;
 
-/* The distance of a trial whose only fault is to turn requests away. */
+/* What turning requests away adds to a trial's distance. */
 static const double unserved_distance = 2;
 
 /* A rough capacity must be this far above a goodput's floor to be relied on. */
@@ -23,7 +23,7 @@ static bool serves_too_few(const struct bar *bar, const struct trial *trial)
 double bar_distance(const struct bar *bar, const struct trial *trial)
 {
 	if (serves_too_few(bar, trial))
-		return fmax(trial->distance, unserved_distance);
+		return trial->distance + unserved_distance;
 	return trial->distance;
 }
 

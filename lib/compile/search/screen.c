@@ -168,15 +168,26 @@ static bool refine(struct rounds *rounds)
 	return true;
 }
 
+/* Under a new standard a fleet has another best trial, to be tuned from. */
+static void restart_tuning(const struct fleets *fleets)
+{
+	for (size_t i = 0; i < fleets->count; i++) {
+		struct fleet *fleet = fleets->items[i];
+
+		fleet->depth = fleet->wanted = DEPTH_GLANCE;
+	}
+}
+
 static bool run_rounds(struct rounds *rounds)
 {
 	struct screen *screen = rounds->screen;
 
 	do {
+		restart_tuning(&screen->fleets);
 		rounds->bar_fell = false;
 		if (!explore(rounds, QUEST_BEST, INT64_MAX) || !refine(rounds))
 			return false;
-	} while (rounds->bar_fell);
+	} while (rounds->bar_fell && !screen->timed_out);
 	if (!screen->bar.best ||
 	    !target_seeks_least((enum target)screen->bar.goal->target))
 		return true;
