@@ -4,7 +4,7 @@
 static const double whole_share_slack = 0.01;
 
 /* What turning requests away adds to a trial's distance. */
-static const double unserved_distance = 2;
+static const double unserved_distance = 1.2;
 
 /* A rough capacity must be this far above a goodput's floor to be relied on. */
 static const double rough_excess = 1.15;

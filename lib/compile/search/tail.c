@@ -54,6 +54,8 @@ static enum sink_answer add_result(void *context,
 	if (tail->ended)
 		start_run(tail);
 	tail->seen++;
+	if (result->status == TERMINAL_REJECTED)
+		tail->rejected++;
 	if (result->first_reused_tokens > 0)
 		tail->reuses = true;
 	tail->fingerprint += hash_pair((uint64_t)result->ttft_ns,

@@ -278,6 +278,9 @@ static bool replay_trial(const struct lab *lab, struct trial *trial,
 		if (!trial->fingerprint)
 			trial->fingerprint = tail.fingerprint;
 		trial->reuses = tail.reuses;
+		if (trial->stopped)
+			trial->whole_share =
+				1 - (double)tail.rejected / (double)tail.seen;
 		trial->length = judgement.count;
 		if (judgement.count != UNSET &&
 		    judgement.count != traffic_count(traffic))

@@ -45,7 +45,8 @@ struct trial {
 
 	/*
 	 * The figures count GPUs and cost as they are billed. A run that was
-	 * bound to miss is stopped, and its other figures are NAN.
+	 * bound to miss is stopped, and its other figures are NAN. Its
+	 * whole_share then covers the requests so far.
 	 */
 	struct figures figures;
 	bool stopped;
