@@ -70,7 +70,7 @@ winner() {
 }
 
 @test "every target finds the best of an exhaustive search" {
-	space=(--set 'engine.workers={aggregated: {scheduler: {max_sequences: {choices: [4, 256]}}}}'
+	space=(--set "$WORKER.scheduler.max_sequences={choices: [4, 256]}"
 		--backend vllm --set 'evaluation={sla: {ttft_ms: 700}, cost: {gpu_hour: 2}}')
 	open_search "${space[@]}" --set optimizer.algorithm=exhaustive | rank >all.jsonl
 
@@ -86,7 +86,9 @@ winner() {
 @test "the bytes do not depend on the threads, nor the winner on the shards" {
 	open_search --jobs 1 >one.jsonl
 	open_search --jobs 5 | cmp - one.jsonl
-	for shard in 0 1 2; do open_search --shard $shard/3 | tee $shard.specs | rank -o $shard.jsonl; done
+	for shard in 0 1 2; do
+		open_search --shard $shard/3 | tee $shard.specs | rank -o $shard.jsonl
+	done
 
 	same "$(aisim-score ./?.jsonl | winner .id)" "$(rank <one.jsonl | winner .id)"
 	same "$(jq -s 'map(select(.type == "shard") | .replayed + .ruled_out) | add' ./?.specs)" \

@@ -110,9 +110,11 @@ static bool met_time_limit(const struct prediction *prediction,
 	return reached < (double)requests;
 }
 
+/* With brief, only a run that passes grows beyond the length to qualify. */
 static bool grow_open_run(const struct prediction *prediction,
 			  const struct standard *standard, bool stop_early,
-			  struct judgement *judgement, struct error *error)
+			  bool brief, struct judgement *judgement,
+			  struct error *error)
 {
 	struct run_lengths lengths = run_lengths_of(prediction, standard);
 
@@ -125,6 +127,11 @@ static bool grow_open_run(const struct prediction *prediction,
 
 		if (count == UNSET)
 			return true;
+		if (brief && judgement->count >= lengths.to_qualify &&
+		    judgement->verdict.standing != STANDING_QUALIFIES) {
+			judgement->in_doubt = true;
+			return true;
+		}
 		judgement->count = count;
 		if (!run_once(prediction, standard, stop_early, judgement,
 			      error))
@@ -183,9 +190,10 @@ bool predict_screen(const struct prediction *prediction,
 	return run_once(prediction, standard, stop_early, judgement, error);
 }
 
-bool predict_and_judge(const struct prediction *prediction,
-		       const struct standard *standard, bool stop_early,
-		       struct judgement *judgement, struct error *error)
+static bool run_until_steady(const struct prediction *prediction,
+			     const struct standard *standard, bool stop_early,
+			     bool brief, struct judgement *judgement,
+			     struct error *error)
 {
 	if (!predict_screen(prediction, standard, stop_early, judgement, error))
 		return false;
@@ -194,6 +202,22 @@ bool predict_and_judge(const struct prediction *prediction,
 	if (traffic_offered_rps(prediction->traffic) == UNSET)
 		return confirm_closed_run(prediction, standard, stop_early,
 					  judgement, error);
-	return grow_open_run(prediction, standard, stop_early, judgement,
+	return grow_open_run(prediction, standard, stop_early, brief, judgement,
 			     error);
+}
+
+bool predict_and_judge(const struct prediction *prediction,
+		       const struct standard *standard, bool stop_early,
+		       struct judgement *judgement, struct error *error)
+{
+	return run_until_steady(prediction, standard, stop_early, false,
+				judgement, error);
+}
+
+bool predict_briefly(const struct prediction *prediction,
+		     const struct standard *standard, bool stop_early,
+		     struct judgement *judgement, struct error *error)
+{
+	return run_until_steady(prediction, standard, stop_early, true,
+				judgement, error);
 }

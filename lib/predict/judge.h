@@ -37,8 +37,11 @@ struct judgement {
 	 */
 	int64_t count;
 
-	int64_t replayed; /* the results of all the runs, as a measure of work
-			   */
+	/* The results of all the runs, as a measure of work. */
+	int64_t replayed;
+
+	/* predict_briefly() left a miss that a longer run might overturn. */
+	bool in_doubt;
 };
 
 /*
@@ -50,6 +53,14 @@ struct judgement {
 bool predict_and_judge(const struct prediction *prediction,
 		       const struct standard *standard, bool stop_early,
 		       struct judgement *judgement, struct error *error);
+
+/*
+ * Does as predict_and_judge(), but an open load that misses at the least length
+ * to qualify grows no further. Unless in_doubt is set, the outcome is the same.
+ */
+bool predict_briefly(const struct prediction *prediction,
+		     const struct standard *standard, bool stop_early,
+		     struct judgement *judgement, struct error *error);
 
 /*
  * Does as predict_and_judge(), but makes only the first and shortest run. If

@@ -58,8 +58,7 @@ int bar_compare(const struct bar *bar, const struct trial *a,
 	if (!order)
 		order = higher_first(bar_merit(bar, x), bar_merit(bar, y));
 	if (!order && seeks_least)
-		order = higher_first(x->good_tokens_per_second,
-				     y->good_tokens_per_second);
+		order = higher_first(a->good_rps, b->good_rps);
 	if (!order && seeks_least)
 		order = higher_first(y->e2e_ms, x->e2e_ms);
 	if (!order)

@@ -8,7 +8,6 @@
 #include "compile/search/tail.h"
 #include "compile/space/bill.h"
 #include "compile/space/legality.h"
-#include "predict/run_length.h"
 
 struct lab {
 	const struct search_file *search;
@@ -189,48 +188,12 @@ static void record_miss(struct trial *trial, const struct verdict *verdict,
 		trial->cause = tail_cause(tail);
 }
 
-/*
- * Judges an open load on generated traffic, but does not go beyond the least
- * length at which it may qualify, unless it passes there.
- */
-static bool judge_briefly(struct trial *trial,
-			  const struct prediction *prediction,
-			  const struct standard *standard,
-			  struct judgement *judgement, struct error *error)
-{
-	struct run_lengths lengths = run_lengths_of(prediction, standard);
-	struct traffic traffic = *prediction->traffic;
-	struct prediction longer = *prediction;
-	const struct verdict *verdict = &judgement->verdict;
-
-	traffic_set_count(&traffic, lengths.to_qualify);
-	longer.traffic = &traffic;
-	if (!predict_screen(prediction, standard, true, judgement, error))
-		return false;
-	if (!verdict->clear_miss && judgement->count < lengths.to_qualify) {
-		json_decref(judgement->metrics);
-		if (!predict_screen(&longer, standard, true, judgement, error))
-			return false;
-	}
-	if (verdict->clear_miss ||
-	    run_length_next(&lengths, judgement->count, judgement->metrics,
-			    verdict->steady) == UNSET)
-		return true;
-	trial->in_doubt = verdict->standing != STANDING_QUALIFIES;
-	if (trial->in_doubt)
-		return true;
-	json_decref(judgement->metrics);
-	return predict_and_judge(prediction, standard, true, judgement, error);
-}
-
-static bool judge_trial(struct trial *trial,
+static bool judge_trial(const struct trial *trial,
 			const struct prediction *prediction,
 			const struct standard *standard,
 			struct judgement *judgement, struct error *error)
 {
 	const struct traffic *traffic = prediction->traffic;
-
-	trial->in_doubt = false;
 
 	/* A half runs on only where its score depends on the length. */
 	if (trial->ideal != ROLES &&
@@ -238,11 +201,9 @@ static bool judge_trial(struct trial *trial,
 	     traffic_rate(traffic) == UNSET))
 		return predict_screen(prediction, standard, !prediction->trace,
 				      judgement, error);
-	if (trial->brief && run_can_grow(traffic, standard) &&
-	    traffic_rate(traffic) != UNSET &&
-	    traffic_limit_ns(traffic) == UNSET)
-		return judge_briefly(trial, prediction, standard, judgement,
-				     error);
+	if (trial->brief)
+		return predict_briefly(prediction, standard, !prediction->trace,
+				       judgement, error);
 	return predict_and_judge(prediction, standard, !prediction->trace,
 				 judgement, error);
 }
@@ -277,6 +238,7 @@ static bool replay_trial(const struct lab *lab, struct trial *trial,
 		record_miss(trial, &judgement.verdict, &tail);
 		if (!trial->fingerprint)
 			trial->fingerprint = tail.fingerprint;
+		trial->in_doubt = judgement.in_doubt;
 		trial->reuses = tail.reuses;
 		if (trial->stopped)
 			trial->whole_share =

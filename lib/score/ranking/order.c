@@ -38,8 +38,8 @@ static int compare_merits(const struct contender *a, const struct contender *b)
 	if (!order)
 		order = higher_first(a->verdict.score, b->verdict.score);
 	if (!order && seeks_least)
-		order = higher_first(x->good_tokens_per_second,
-				     y->good_tokens_per_second);
+		order = higher_first(a->verdict.goodput_rps,
+				     b->verdict.goodput_rps);
 	if (!order && seeks_least)
 		order = lower_first(x->e2e_ms, y->e2e_ms);
 	if (!order)

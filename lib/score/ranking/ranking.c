@@ -31,8 +31,8 @@ static bool is_too_close(const struct contender *first,
 	if (target_seeks_least(first->verdict.target)) {
 		if (gap > 0)
 			return false;
-		best = first->verdict.figures.good_tokens_per_second;
-		gap = best - other->verdict.figures.good_tokens_per_second;
+		best = first->verdict.goodput_rps;
+		gap = best - other->verdict.goodput_rps;
 	}
 	return gap <= fmax(own, others) * fabs(best);
 }
