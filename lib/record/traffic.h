@@ -35,6 +35,11 @@ enum trace_format {
 	TRACE_BAILIAN,
 	TRACE_BURSTGPT,
 	TRACE_VIDUR,
+	TRACE_OTLP,
+	TRACE_DYNAMO,
+	TRACE_AGENTIC_MOONCAKE,
+	TRACE_WEKA,
+	TRACE_APPLIED_COMPUTE,
 	TRACE_CSV,
 	TRACE_JSONL
 };
@@ -52,8 +57,20 @@ enum trace_field {
 	TRACE_HASH_IDS,
 	TRACE_SESSION_ID,
 	TRACE_REQUEST_ID,
+	TRACE_CACHED,
+	TRACE_TTFT,
+	TRACE_E2E_LATENCY,
+	TRACE_STATUS,
+	TRACE_MODEL,
 	TRACE_OUTPUT_IDS,
 	TRACE_FIELDS
+};
+
+/* What the times of a subagent's requests count from, in a weka trace. */
+enum nested_basis {
+	NESTED_AUTO,	 /* told from the trace */
+	NESTED_ABSOLUTE, /* the same origin as the parent's times */
+	NESTED_RELATIVE	 /* the start of the subagent */
 };
 
 /* How requests arrive. */
@@ -159,7 +176,7 @@ struct source {
 	struct session_shape session;
 
 	/* These are for SOURCE_TRACE. */
-	ARRAY(const char *) paths; /* exactly one */
+	ARRAY(const char *) paths; /* one, or several for TRACE_DYNAMO */
 	int format;		   /* an enum trace_format */
 	/*
 	 * The prompt tokens in a block. A trace names each block's content by a
@@ -173,6 +190,11 @@ struct source {
 	 * empty, a start, or a start and an end.
 	 */
 	ARRAY(double) window;
+	/* Keep only the busiest window of this many seconds, or UNSET. */
+	double peak;
+	/* The rows to keep. Each is COLUMN=VALUE, with a COLUMN not empty. */
+	ARRAY(const char *) where;
+	int nested_timestamp_basis; /* an enum nested_basis */
 };
 
 /* When the requests arrive. Its type says which members apply. */
@@ -191,6 +213,8 @@ struct load {
 	 */
 	int64_t max_concurrency;
 	int64_t warmup_requests; /* run first, and not reported */
+	/* The most tasks of an agent trace that run at once, or UNSET. */
+	int64_t agentic_lanes;
 };
 
 /* When the run ends. traffic_count() resolves the four counts into one. */

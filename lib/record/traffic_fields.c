@@ -9,7 +9,8 @@
 #define RANDOM (VARIANT(LOAD_POISSON) | VARIANT(LOAD_CAPACITY))
 #define RATED (VARIANT(LOAD_POISSON) | VARIANT(LOAD_CONSTANT_RATE))
 
-static const char agent_traces[] = "agent traces are not modelled";
+static const char agent_traces[] =
+	"snapshots, profiles and clients of agents are not modelled";
 
 static const struct field token_count = { .type = FIELD_INT,
 					  .min = 1,
@@ -206,10 +207,23 @@ static bool check_session(void *section, const json_t *given,
 	return error_hint(error, "set prefix_groups to 1 or more");
 }
 
-const char *const trace_format_names[] = {
-	"auto",	   "mooncake", "mooncake-delta", "aisim", "aiperf", "azure",
-	"bailian", "burstgpt", "vidur",		 "csv",	  "jsonl",  NULL
-};
+const char *const trace_format_names[] = { "auto",
+					   "mooncake",
+					   "mooncake-delta",
+					   "aisim",
+					   "aiperf",
+					   "azure",
+					   "bailian",
+					   "burstgpt",
+					   "vidur",
+					   "otlp",
+					   "dynamo",
+					   "agentic_mooncake",
+					   "weka",
+					   "applied_compute_agentic",
+					   "csv",
+					   "jsonl",
+					   NULL };
 const char *const time_unit_names[] = { "s", "ms", "us", "ns", NULL };
 
 #define TRACE_COLUMN(field, name, text) \
@@ -230,6 +244,16 @@ const struct field trace_column_fields[] = {
 	TRACE_COLUMN(TRACE_SESSION_ID, "session_id",
 		     "Rows with one id are turns, each after the last reply."),
 	TRACE_COLUMN(TRACE_REQUEST_ID, "request_id", "Copied to the result."),
+	TRACE_COLUMN(TRACE_CACHED, "cached_tokens",
+		     "Leading prompt tokens that were served from cache."),
+	TRACE_COLUMN(TRACE_TTFT, "ttft_ms",
+		     "The measured time to the first token."),
+	TRACE_COLUMN(TRACE_E2E_LATENCY, "e2e_latency_ms",
+		     "The measured time to the last token."),
+	TRACE_COLUMN(TRACE_STATUS, "status",
+		     "How the request ended. A failed row is dropped."),
+	TRACE_COLUMN(TRACE_MODEL, "model",
+		     "The model that served the request."),
 	{ .key = NULL },
 };
 
@@ -264,17 +288,15 @@ static const struct field source_fields[] = {
 	{ FIELD(INT, source, seed), .only = SYNTHETIC | SESSION, .max = 0x1p63,
 	  .default_text = "42",
 	  .help = "Seeds the lengths, the image mix and the prefix groups." },
-	{ FIELD(CHOICE, source, format),
-	  .unmodelled = (const char *const[]){ "agentic_mooncake", "weka",
-					       "applied_compute_agentic",
-					       "dynamo", NULL },
-	  .only = TRACE, .choices = trace_format_names, .default_text = "auto",
+	{ FIELD(CHOICE, source, format), .only = TRACE,
+	  .choices = trace_format_names, .default_text = "auto",
 	  .help = "`auto` tells them by their columns, except "
 		  "`mooncake-delta`. `aisim` is request lines." },
 	{ FIELD(LIST, source, paths), .only = TRACE, .required = true, .min = 1,
-	  .max = 1, .item = &(const struct field){ .type = FIELD_STRING },
+	  .item = &(const struct field){ .type = FIELD_STRING },
 	  .size = sizeof(const char *),
-	  .help = "The trace, relative to the working directory." },
+	  .help = "The trace, relative to the working directory. Only "
+		  "`dynamo` takes several." },
 	{ FIELD(INT, source, block_size), .only = TRACE, .min = 1,
 	  .max = TOKENS_MAX, .default_text = "512",
 	  .help = "Tokens for each of a row's hash ids; not the KV "
@@ -291,7 +313,19 @@ static const struct field source_fields[] = {
 	  .size = sizeof(double),
 	  .help = "Keeps what arrives from this many seconds after the first "
 		  "request, and before the second number." },
-	{ "nested_timestamp_basis", FIELD_REFUSED, .help = agent_traces },
+	{ FIELD(REAL, source, peak), .only = TRACE, .above_min = true,
+	  .help = "Keeps the window of this many seconds that has the most "
+		  "tokens." },
+	{ FIELD(LIST, source, where), .only = TRACE,
+	  .item = &(const struct field){ .type = FIELD_STRING },
+	  .size = sizeof(const char *),
+	  .help = "Keeps the rows that match, each as `COLUMN=VALUE`." },
+	{ FIELD(CHOICE, source, nested_timestamp_basis), .only = TRACE,
+	  .choices =
+		  (const char *const[]){ "auto", "absolute", "relative", NULL },
+	  .default_text = "auto",
+	  .help = "Whether the times of a `weka` subagent's requests count "
+		  "from its own start." },
 	{ "client", FIELD_REFUSED, .help = agent_traces },
 	{ "chat_template", FIELD_REFUSED, .help = agent_traces },
 	{ .key = NULL },
@@ -301,6 +335,27 @@ static const struct field source_fields[] = {
 static int64_t longest_length(const struct length *length)
 {
 	return length->uniform.count ? length->uniform.items[1] : length->fixed;
+}
+
+static bool check_recording(const struct source *source, struct error *error)
+{
+	if (source->paths.count > 1 && source->format != TRACE_DYNAMO) {
+		error_key(error, "paths",
+			  "only the format dynamo takes several");
+		return error_hint(error, "join the files into one");
+	}
+	if (source->window.count == 2 &&
+	    source->window.items[0] >= source->window.items[1])
+		return error_key(error, "window", "must end after it starts");
+	for (size_t i = 0; i < source->where.count; i++) {
+		const char *condition = source->where.items[i];
+
+		if (condition[0] == '=' || !strchr(condition, '='))
+			return error_key(error, "where",
+					 "expected COLUMN=VALUE, got '%s'",
+					 condition);
+	}
+	return true;
 }
 
 static bool check_source(void *section, const json_t *given,
@@ -314,9 +369,8 @@ static bool check_source(void *section, const json_t *given,
 	    !check_image_sizes(source->images, source->type == SOURCE_TRACE,
 			       error))
 		return error_under(error, "images");
-	if (source->window.count == 2 &&
-	    source->window.items[0] >= source->window.items[1])
-		return error_key(error, "window", "must end after it starts");
+	if (source->type == SOURCE_TRACE)
+		return check_recording(source, error);
 	if (source->type != SOURCE_SYNTHETIC || input->lognormal ||
 	    source->cached_prefix_tokens <= longest_length(input))
 		return true;
@@ -363,7 +417,10 @@ static const struct field load_fields[] = {
 	  .required = true, .above_min = true, .max = 1e3,
 	  .help = "Of the requests that the decoding workers' caches hold, "
 		  "each with its prompt and half its reply." },
-	{ "agentic_lanes", FIELD_REFUSED, .help = agent_traces },
+	{ FIELD(INT, load, agentic_lanes),
+	  .only = VARIANT(LOAD_TRACE_TIMESTAMPS), .min = 1,
+	  .help = "The most tasks of an agent trace at once. A lane starts "
+		  "the next task when its last one ends." },
 	{ "agentic_snapshot", FIELD_REFUSED, .help = agent_traces },
 	{ "agentic_warmup", FIELD_REFUSED, .default_text = "false",
 	  .help = agent_traces },
