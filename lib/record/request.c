@@ -14,6 +14,17 @@ static const struct column image_columns[] = {
 
 FLAT_TABLE(static, image_table, NULL, image_record, image_columns);
 
+static const char *const trigger_names[] = { "dispatch", "completion", NULL };
+
+static const struct column dependency_columns[] = {
+	{ COLUMN(LABEL, "id", dependency_record, id), .required = true },
+	{ COLUMN(WORD, "on", dependency_record, on), .words = trigger_names },
+	{ COLUMN(TIME, "delay_ms", dependency_record, delay_ns) },
+};
+
+FLAT_TABLE(static, dependency_table, NULL, dependency_record,
+	   dependency_columns);
+
 static const struct column request_columns[] = {
 	{ COLUMN(COUNT, "id", request_record, id) },
 	{ COLUMN(LABEL, "request_id", request_record, request_id) },
@@ -32,6 +43,11 @@ static const struct column request_columns[] = {
 	{ COLUMN(IDS, "hash_ids", request_record, hash_ids) },
 	{ COLUMN(COUNT, "block_size", request_record, block_size), .min = 1,
 	  .max = TOKENS_MAX },
+	{ COLUMN(COUNT, "cached_tokens", request_record, cached_tokens),
+	  .max = TOKENS_MAX },
+	{ COLUMN(LABEL, "play_id", request_record, play_id) },
+	{ COLUMN(ROWS, "after", request_record, after),
+	  .table = &dependency_table },
 };
 
 FLAT_TABLE(, request_table, "request", request_record, request_columns);
@@ -41,6 +57,25 @@ static bool image_is_described(const struct image_record *image)
 	if (image->tokens == UNSET)
 		return image->width != UNSET && image->height != UNSET;
 	return image->width == UNSET && image->height == UNSET;
+}
+
+static bool check_play(const struct request_record *request,
+		       struct error *error)
+{
+	if (!request->play_id.length && request->after.count) {
+		error_key(error, "after", "the request has no play_id");
+		return error_hint(error,
+				  "give requests that depend on each "
+				  "other one play_id, on adjacent lines");
+	}
+	if (request->play_id.length &&
+	    (request->extends || request->delay_ns > 0)) {
+		error_key(error, request->extends ? "extends" : "delay_ms",
+			  "a play has no previous turn");
+		return error_hint(error, "order its requests with after, and "
+					 "share their prompts with hash_ids");
+	}
+	return true;
 }
 
 bool request_record_check(const struct request_record *request,
@@ -78,7 +113,7 @@ bool request_record_check(const struct request_record *request,
 			  "a warm-up request runs before the clock starts");
 		return error_hint(error, "remove arrival_ms and cancel_ms");
 	}
-	return true;
+	return check_play(request, error);
 }
 
 bool request_record_check_turn(const struct request_record *request, bool first,

@@ -28,6 +28,20 @@ struct image_record {
 	int64_t tokens;
 };
 
+/* What a request may wait for in another. */
+enum trigger {
+	TRIGGER_DISPATCH,   /* the other has been sent */
+	TRIGGER_COMPLETION, /* the other has completed */
+};
+
+/* One thing that must happen before a request is sent. */
+struct dependency_record {
+	/* The request_id, or else the id, of a request of the same play. */
+	struct label id;
+	int on;		  /* an enum trigger; UNSET means completion */
+	int64_t delay_ns; /* the wait after the trigger; UNSET means none */
+};
+
 struct request_record {
 	int64_t id;		 /* copied to its result */
 	struct label request_id; /* the user's own name for it; may be empty */
@@ -36,11 +50,24 @@ struct request_record {
 	 * each of which is sent after the one before it has ended.
 	 */
 	struct label session_id;
+	/*
+	 * Adjacent lines with the same play_id are a play: all the requests of
+	 * one agent's task. In a play, only `after` orders the requests. Its
+	 * session ids are mere names, and an arrival time is the earliest at
+	 * which the request may be sent.
+	 */
+	struct label play_id;
+	ARRAY(struct dependency_record) after;
 	int64_t arrival_ns; /* if UNSET, it is sent when a client is free */
 	int64_t delay_ns;  /* for a later turn, the wait after the last reply */
 	int64_t cancel_ns; /* when the client cancels it, on the run's clock */
 	int64_t input_tokens; /* of text; images come on top */
 	int64_t output_tokens;
+	/*
+	 * The leading tokens of the prompt that are a cache hit on whichever
+	 * worker serves it. A request that has hash ids goes by those instead.
+	 */
+	int64_t cached_tokens;
 	/*
 	 * Its prompt continues the previous turn's prompt and reply, and the
 	 * other members describe only what it adds.
@@ -70,8 +97,9 @@ request_record_block_size(const struct request_record *request)
 
 /*
  * Checks what no single key can show: that the prompt is not empty, its lists
- * are within their limits, each image has a size or tokens, and a warm-up has
- * no times. If a check fails, sets the error and returns false.
+ * are within their limits, each image has a size or tokens, a warm-up has no
+ * times, and only a play has dependencies. If a check fails, sets the error and
+ * returns false.
  */
 bool request_record_check(const struct request_record *request,
 			  struct error *error);

@@ -4,6 +4,7 @@
 
 static const struct field workload_fields[] = {
 	{ FIELD(INT, workload, concurrency), .min = 1 },
+	{ FIELD(INT, workload, agentic_lanes), .min = 1 },
 	{ FIELD(OPTIONAL, workload, traffic), .fields = traffic_fields,
 	  .size = sizeof(struct traffic), .check = traffic_check },
 	{ .key = NULL },
@@ -24,5 +25,9 @@ bool workload_read(const json_t *record, struct workload *workload,
 
 void workload_write(struct buffer *out, const struct workload *workload)
 {
-	record_write(out, "workload", &workload_field, workload);
+	struct workload line = *workload;
+
+	if (!line.agentic_lanes)
+		line.agentic_lanes = UNSET;
+	record_write(out, "workload", &workload_field, &line);
 }

@@ -13,6 +13,11 @@ struct workload {
 	/* The most requests or sessions open at once; UNSET for no limit. */
 	int64_t concurrency;
 	/*
+	 * The most plays, or agents' tasks, open at once (request.h). UNSET or
+	 * 0 for no limit.
+	 */
+	int64_t agentic_lanes;
+	/*
 	 * The settings that the requests came from; NULL if they are not known.
 	 */
 	struct traffic *traffic;
