@@ -29,6 +29,8 @@ static bool write_run(const struct line *spec, struct traffic *traffic,
 {
 	static const char end[] = "{\"type\":\"end\"}";
 	struct workload workload = { .concurrency = traffic_slots(traffic),
+				     .agentic_lanes =
+					     traffic->load.agentic_lanes,
 				     .traffic = traffic };
 	struct traffic_reader reader;
 

@@ -5,6 +5,8 @@ void import_add(struct import *import, const struct request_record *request,
 {
 	size_t line = input_line_number(input);
 	struct import_row row = { .request = *request,
+				  .ttft_ns = UNSET,
+				  .e2e_latency_ns = UNSET,
 				  .line = line,
 				  .session_line = line };
 
@@ -15,6 +17,8 @@ void import_add(struct import *import, const struct request_record *request,
 void import_release(struct import *import)
 {
 	free(import->rows.items);
+	free(import->models.items);
+	free(import->warnings.items);
 	arena_release(&import->arena);
 }
 

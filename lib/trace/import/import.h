@@ -24,9 +24,21 @@ struct import_row {
 	 */
 	struct request_record request;
 
+	/*
+	 * What the log measured, from the request's arrival to its first token
+	 * and to its last. Each is UNSET if the row does not say.
+	 */
+	int64_t ttft_ns, e2e_latency_ns;
+
 	size_t line;	     /* where the row is in the file, from 1 */
 	size_t session_line; /* the line of its session's first row */
 	int64_t session_ns;  /* that first row's timestamp, or UNSET */
+};
+
+/* A model that the log names, and how many of the import's rows are for it. */
+struct import_model {
+	const char *name; /* valid UTF-8, in the import's arena */
+	size_t requests;
 };
 
 /* All zeros is an empty import, ready to be read into. */
@@ -39,8 +51,28 @@ struct import {
 
 	VECTOR(struct import_row) rows;
 	enum trace_format format; /* as given, or as told from the content */
-	size_t dropped_rows;	  /* unusable, or outside the time window */
-	struct arena arena;	  /* holds what the requests point to */
+	size_t dropped_rows;	  /* for any reason, the two below included */
+
+	/*
+	 * Of the rows that source.where and the time window select, these were
+	 * dropped because the request failed, or has no token counts.
+	 */
+	size_t failed_rows, uncounted_rows;
+
+	/* The most requested comes first. Empty if the log names no model. */
+	VECTOR(struct import_model) models;
+
+	/*
+	 * Where source.window or source.peak starts, after the log's first
+	 * request and before any speed-up. It is 0 without either.
+	 */
+	int64_t window_start_ns;
+
+	/* The remarks that a report should repeat, as they bear on its truth.
+	 */
+	VECTOR(const char *) warnings;
+
+	struct arena arena; /* holds what the other members point to */
 };
 
 /*
