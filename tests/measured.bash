@@ -39,3 +39,14 @@ block() {
 scored() {
 	aisim-score "${@:2}" | jq -cs "map($1)"
 }
+
+# shows 'METRIC=VALUE...': the first report has each, to the digits given.
+shows() {
+	jq -rs --arg pairs "$1" '.[0].metrics as $metrics | $pairs |
+		scan("(\\w+)=(\\d+\\.?(\\d*)|null)") as [$key, $value, $places] |
+		select(if $value == "null" then $metrics[$key] != null
+			else $metrics[$key] == null or ($metrics[$key] - ($value | tonumber) | fabs)
+				> 0.51 * pow(10; -($places | length)) end) |
+		"\($key) is \($metrics[$key]), not \($value)"' report.json >wrong
+	same "$(<wrong)" ""
+}

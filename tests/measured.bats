@@ -10,17 +10,6 @@ bench() {
 	aisim-score "$AISIM_DATA/bench/$1" "${@:2}" -o report.json
 }
 
-# shows 'METRIC=VALUE...': the first report has each, to the digits given.
-shows() {
-	jq -rs --arg pairs "$1" '.[0].metrics as $metrics | $pairs |
-		scan("(\\w+)=(\\d+\\.?(\\d*)|null)") as [$key, $value, $places] |
-		select(if $value == "null" then $metrics[$key] != null
-			else $metrics[$key] == null or ($metrics[$key] - ($value | tonumber) | fabs)
-				> 0.51 * pow(10; -($places | length)) end) |
-		"\($key) is \($metrics[$key]), not \($value)"' report.json >wrong
-	same "$(<wrong)" ""
-}
-
 @test "what follows from a file's figures is derived, and the rest is null" {
 	vllm | aisim-score >report.json
 

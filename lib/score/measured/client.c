@@ -51,6 +51,48 @@ bool client_number(const json_t *value, const char *key, double *number,
 	return error_hint(error, "write it without quotes, or null if unknown");
 }
 
+bool client_number_at(const json_t *from, const char *path, double *number,
+		      struct error *error)
+{
+	return client_number(json_at(from, path), path, number, error);
+}
+
+static bool take_latency(struct measurement *measurement, const json_t *from,
+			 const struct latency_rule *rule,
+			 const struct statistic_spelling *spelling)
+{
+	for (size_t i = 0; i < CLIENT_STATISTICS; i++) {
+		const char *name = client_statistics[i].name;
+		char path[96];
+		double value;
+
+		if (client_statistics[i].ours == STATISTIC_STD)
+			name = spelling->std;
+		snprintf(path, sizeof(path), "%s%s%s%s", rule->from,
+			 spelling->separator,
+			 *name == 'p' ? spelling->percentile_prefix : "", name);
+		if (!client_number_at(from, path, &value, measurement->error))
+			return false;
+		if (rule->as == AS_SECONDS)
+			value *= 1000;
+		measurement_put(measurement,
+				METRIC_OF(rule->to, client_statistics[i].ours),
+				value);
+	}
+	return true;
+}
+
+bool measurement_take_latencies(struct measurement *measurement,
+				const json_t *from,
+				const struct latency_rule *rules,
+				const struct statistic_spelling *spelling)
+{
+	for (const struct latency_rule *rule = rules; rule->from; rule++)
+		if (!take_latency(measurement, from, rule, spelling))
+			return false;
+	return true;
+}
+
 bool measurement_take_figures(struct measurement *measurement,
 			      const json_t *from,
 			      const struct figure_rule *rules)

@@ -16,16 +16,28 @@
 
 #include "score/measured/measurement.h"
 
+struct request_totals;
+
 struct client_reader {
 	const char *name; /* becomes the report's "client" */
 	/* Returns whether the JSON of a run has this client's layout. */
 	bool (*recognises)(const json_t *run);
 	/* Fills in the measurement, or sets its error and returns false. */
 	bool (*read)(struct measurement *measurement, const json_t *run);
+
+	/*
+	 * These two are NULL unless the client also writes a file with an
+	 * object for each request. The first tells such an object. The second
+	 * adds it to the totals (request_totals.h), or fails on a bad value.
+	 */
+	bool (*recognises_request)(const json_t *request);
+	bool (*add_request)(struct request_totals *totals,
+			    const json_t *request, struct error *error);
 };
 
 extern const struct client_reader vllm_client, sglang_client, aiperf_client,
-	genai_perf_client, guidellm_client;
+	genai_perf_client, guidellm_client, inference_perf_client,
+	llmperf_client;
 
 /*
  * Newer releases of GuideLLM describe their data once, at the top of a report.
@@ -64,14 +76,21 @@ struct figure_rule {
 	enum conversion as; /* AS_NUMBER, AS_SECONDS or AS_COUNT */
 };
 
-/*
- * A latency rule stands for every statistic of one latency. Clients lay those
- * out differently, so each reader applies its latency rules itself.
- */
+/* A latency rule stands for every statistic of one latency. */
 struct latency_rule {
 	const char *from; /* the client's name for the latency */
 	enum metric_family to;
 	enum conversion as; /* AS_NUMBER or AS_SECONDS */
+};
+
+/*
+ * How a client spells the path of a latency's statistic: the rule's "from", the
+ * separator, and then a name such as "mean" or "p99".
+ */
+struct statistic_spelling {
+	const char *separator;
+	const char *percentile_prefix; /* comes before a name such as "p99" */
+	const char *std;	       /* the name of the standard deviation */
 };
 
 /*
@@ -81,6 +100,19 @@ struct latency_rule {
  */
 bool client_number(const json_t *value, const char *key, double *number,
 		   struct error *error);
+
+/* Reads the value at a dotted path with client_number(). */
+bool client_number_at(const json_t *from, const char *path, double *number,
+		      struct error *error);
+
+/*
+ * Copies each statistic that the client gives of each rule's latency into the
+ * measurement. Fails if client_number() refuses a value.
+ */
+bool measurement_take_latencies(struct measurement *measurement,
+				const json_t *from,
+				const struct latency_rule *rules,
+				const struct statistic_spelling *spelling);
 
 /*
  * Copies metrics from a client's JSON into the measurement, passing over those

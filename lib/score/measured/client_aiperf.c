@@ -269,6 +269,8 @@ const struct client_reader aiperf_client = {
 	.name = "aiperf",
 	.recognises = is_aiperf,
 	.read = read_aiperf,
+	.recognises_request = aiperf_is_request,
+	.add_request = aiperf_add_request,
 };
 
 const struct client_reader genai_perf_client = {

@@ -1,7 +1,7 @@
 /*
  * This header reads metrics as NVIDIA's AIPerf and GenAI-Perf write them. It is
  * shared by the reader of their summaries, client_aiperf.c, and the reader of
- * AIPerf's lines for single requests, aiperf_requests.c.
+ * AIPerf's lines for single requests, client_aiperf_requests.c.
  *
  * Their metrics are members of one JSON object. Each is an object with a
  * "unit", and either statistics such as "avg" and "p99" or one request's
@@ -44,5 +44,10 @@ bool aiperf_read_member(const json_t *metrics, const char *name,
  */
 bool aiperf_read_time(const json_t *metrics, const char *name,
 		      const char *member, double *ms, struct error *error);
+
+/* These two are aiperf_client's recognises_request and add_request. */
+bool aiperf_is_request(const json_t *line);
+bool aiperf_add_request(struct request_totals *requests, const json_t *line,
+			struct error *error);
 
 #endif

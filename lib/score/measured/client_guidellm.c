@@ -59,36 +59,17 @@ static const struct setting_rule data_settings[] = {
 	{ 0 },
 };
 
-static bool take_latency(struct measurement *measurement, const json_t *metrics,
-			 const struct latency_rule *rule)
-{
-	for (size_t i = 0; i < CLIENT_STATISTICS; i++) {
-		const char *name = client_statistics[i].name;
-		char path[96];
-		double value;
-
-		if (client_statistics[i].ours == STATISTIC_STD)
-			name = "std_dev";
-		snprintf(path, sizeof(path), "%s.successful.%s%s", rule->from,
-			 *name == 'p' ? "percentiles." : "", name);
-		if (!client_number(json_at(metrics, path), path, &value,
-				   measurement->error))
-			return false;
-		if (rule->as == AS_SECONDS)
-			value *= 1000;
-		measurement_put(measurement,
-				METRIC_OF(rule->to, client_statistics[i].ours),
-				value);
-	}
-	return true;
-}
-
 static bool take_metrics(struct measurement *measurement, const json_t *metrics)
 {
-	for (const struct latency_rule *rule = latencies; rule->from; rule++)
-		if (!take_latency(measurement, metrics, rule))
-			return false;
-	return measurement_take_figures(measurement, metrics, figures);
+	static const struct statistic_spelling spelling = {
+		.separator = ".successful.",
+		.percentile_prefix = "percentiles.",
+		.std = "std_dev",
+	};
+
+	return measurement_take_latencies(measurement, metrics, latencies,
+					  &spelling) &&
+	       measurement_take_figures(measurement, metrics, figures);
 }
 
 /*

@@ -7,8 +7,11 @@
 static bool mentions_results(const char *text)
 {
 	static const char *const keys[] = {
-		"\"completed\":", "\"model_id\":", "\"dataset_name\":",
-		"\"request_latency\":", "\"accuracy\":"
+		"\"completed\":",    "\"model_id\":",
+		"\"dataset_name\":", "\"request_latency\":",
+		"\"accuracy\":",     "\"load_summary\":",
+		"\"ttft_s\":",	     "\"num_concurrent_requests\":",
+		"\"measured_log\":", "\"start_time\":"
 	};
 
 	for (size_t i = 0; i < COUNT_OF(keys); i++)

@@ -1,8 +1,8 @@
 #include "score/measured/measured.h"
 
-#include "score/measured/aiperf_requests.h"
-#include "score/measured/log_scan.h"
+#include "score/measured/logged_run.h"
 #include "score/measured/quality.h"
+#include "score/measured/request_totals.h"
 
 /*
  * The first that recognises a run reads it. SGLang's layout extends vLLM's, and
@@ -10,14 +10,17 @@
  */
 static const struct client_reader *const clients[] = {
 	&sglang_client,	    &vllm_client,     &aiperf_client,
-	&genai_perf_client, &guidellm_client,
+	&genai_perf_client, &guidellm_client, &inference_perf_client,
+	&llmperf_client,
 };
 
 struct reading {
 	struct log_scan scan;
 	json_t *reports;
 	size_t runs; /* how many reports this input has given */
-	struct aiperf_requests requests;
+	/* The open run of single requests, and its client; or NULL. */
+	struct request_totals requests;
+	const struct client_reader *requests_client;
 	bool saw_benchmark; /* some of the input was a benchmark's output */
 	/* Kept apart, since the caller's must survive a READ_END. */
 	struct error error;
@@ -31,15 +34,24 @@ static const struct client_reader *client_of(const json_t *value)
 	return NULL;
 }
 
+static const struct client_reader *client_of_request(const json_t *value)
+{
+	for (size_t i = 0; i < COUNT_OF(clients); i++)
+		if (clients[i]->recognises_request &&
+		    clients[i]->recognises_request(value))
+			return clients[i];
+	return NULL;
+}
+
 bool measured_recognises(const json_t *value)
 {
 	return client_of(value);
 }
 
 static bool add_report(struct reading *reading, struct measurement *measurement,
-		       const struct client_reader *client)
+		       const char *client)
 {
-	json_t *report = measurement_report(measurement, client->name,
+	json_t *report = measurement_report(measurement, client,
 					    input_name(reading->scan.input),
 					    ++reading->runs);
 
@@ -51,46 +63,100 @@ static bool add_run(struct reading *reading, const struct client_reader *client,
 {
 	struct measurement measurement = measurement_start(&reading->error);
 	bool ok = client->read(&measurement, run) &&
-		  add_report(reading, &measurement, client);
+		  add_report(reading, &measurement, client->name);
 
 	measurement_release(&measurement);
 	return ok;
 }
 
-/* Makes one report of all of AIPerf's lines for single requests. */
-static bool add_requests(struct reading *reading)
+static bool add_logged_run(struct reading *reading, const json_t *heading)
 {
 	struct measurement measurement = measurement_start(&reading->error);
-
-	aiperf_requests_sum_up(&reading->requests, &measurement);
-
-	bool ok = add_report(reading, &measurement, &aiperf_client);
+	bool ok = logged_run_read(&measurement, heading, &reading->scan) &&
+		  add_report(reading, &measurement, LOG_CLIENT);
 
 	measurement_release(&measurement);
 	return ok;
+}
+
+/* Makes one report of the single requests so far, if there are any. */
+static bool close_requests(struct reading *reading)
+{
+	if (!reading->requests.sent)
+		return true;
+
+	struct measurement measurement = measurement_start(&reading->error);
+
+	request_totals_sum_up(&reading->requests, &measurement);
+	request_totals_release(&reading->requests);
+
+	bool ok = add_report(reading, &measurement,
+			     reading->requests_client->name);
+
+	measurement_release(&measurement);
+	return ok;
+}
+
+static bool add_request(struct reading *reading,
+			const struct client_reader *client,
+			const json_t *request)
+{
+	if (client != reading->requests_client && !close_requests(reading))
+		return false;
+	reading->requests_client = client;
+	return client->add_request(&reading->requests, request,
+				   &reading->error);
+}
+
+/* Sets the error for valid JSON that no reader recognises. */
+static bool refuse_unknown(struct reading *reading, const json_t *value)
+{
+	const struct log_scan *scan = &reading->scan;
+	struct error *error = &reading->error;
+
+	if (reading->saw_benchmark) {
+		error_set(error, "this JSON is not a benchmark's result");
+		return error_hint(error, "remove it; a record starts a line of "
+					 "its own");
+	}
+	/* A lone line among aisim's records is better blamed as a record. */
+	reading->saw_benchmark =
+		scan->first_line == 1 ||
+		scan->first_line < input_line_number(scan->input);
+	if (json_at(value, "type") && json_at(value, "config")) {
+		error_set(error, "this record does not have a line to itself");
+		return error_hint(error, "give each record on one line, as "
+					 "aisim wrote it");
+	}
+	error_set(error, "this is valid JSON, but no known client's result");
+	return error_hint(error, "a measured run is " MEASURED_FORMATS);
 }
 
 static bool add_object(struct reading *reading, const json_t *value)
 {
 	const struct client_reader *client = client_of(value);
+	const struct client_reader *sender = client_of_request(value);
+	bool is_log = logged_run_is_heading(value);
 	struct error *error = &reading->error;
 
-	if (!client && !aiperf_is_request(value) && !quality_is_score(value)) {
-		error_set(error, "this JSON is not a benchmark's result");
-		return error_hint(error, "remove it; a record starts a line of "
-					 "its own");
-	}
+	if (!client && !sender && !is_log && !quality_is_score(value))
+		return refuse_unknown(reading, value);
 	reading->saw_benchmark = true;
 	if (client)
 		return add_run(reading, client, value);
-	if (aiperf_is_request(value))
-		return aiperf_requests_add(&reading->requests, value, error);
+	if (sender)
+		return add_request(reading, sender, value);
+	if (is_log)
+		return add_logged_run(reading, value);
 	error_set(error, "this is a score of answers, not a run");
 	return error_hint(error, "give it after the run's file: FILE --quality "
 				 "SCORE");
 }
 
-/* Runs also come in lists: GuideLLM's benchmarks, or as jq -s writes them. */
+/*
+ * Runs also come in lists: GuideLLM's benchmarks, or as jq -s writes them. A
+ * list of single requests is one run.
+ */
 static bool add_value(struct reading *reading, json_t *value)
 {
 	const json_t *benchmarks = json_at(value, "benchmarks");
@@ -110,7 +176,7 @@ static bool add_value(struct reading *reading, json_t *value)
 			error_under(&reading->error, "benchmarks");
 		return false;
 	}
-	return true;
+	return close_requests(reading);
 }
 
 /* Adds each value, up to the end of the input or an aisim record. */
@@ -148,12 +214,14 @@ static bool check_any(struct reading *reading)
 enum read_result measured_read(struct input *input, json_t *reports,
 			       struct error *error)
 {
-	struct reading reading = { .scan.input = input, .reports = reports };
-	bool ok = add_all(&reading) &&
-		  (!reading.requests.sent || add_requests(&reading)) &&
+	struct reading reading = {
+		.scan.input = input,
+		.reports = reports,
+	};
+	bool ok = add_all(&reading) && close_requests(&reading) &&
 		  check_any(&reading);
 
-	aiperf_requests_release(&reading.requests);
+	request_totals_release(&reading.requests);
 	log_scan_release(&reading.scan);
 	if (ok)
 		return READ_OK;

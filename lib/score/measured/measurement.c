@@ -203,6 +203,8 @@ static void convert_load(json_t *config)
 		    json_is_string(shape) ||
 		    json_number_value(shape) >= EVEN_BURSTINESS;
 
+	if (strcmp(json_text_at(given, "type"), LOGGED_LOAD) == 0)
+		return;
 	if (!is_replayable(json_text_at(given, "type"))) {
 		json_put_at(config, "client.load", json_incref(given));
 		json_object_del(json_at(config, "traffic"), "load");

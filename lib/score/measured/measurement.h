@@ -20,6 +20,9 @@
 /* What SGLang gives as the rate of a run that kept a trace's own times. */
 #define TRACE_RATE "trace"
 
+/* The type of load of a gateway's log, which needs no converting. */
+#define LOGGED_LOAD "trace_timestamps"
+
 /* What is known so far of one run. An unknown value is null or absent. */
 struct measurement {
 	json_t *config;	     /* settings, under the keys of aisim's YAML */

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/suggest.h"
+#include "score/measured/measured.h"
 #include "score/metrics/report.h"
 #include "score/ranking/candidate.h"
 #include "score/ranking/labels.h"
@@ -142,7 +143,8 @@ static void add_setting(struct buffer *name, const char *key,
  * Names a group by its load, such as "concurrency=4". A setting whose value has
  * no effect is left out, since only some benchmark clients record it.
  */
-static void name_load(struct buffer *name, const json_t *config)
+static void name_load(struct buffer *name, const json_t *config,
+		      bool is_beside_log)
 {
 	const json_t *load = json_at(config, "traffic.load");
 	const char *type = json_text_at(load, "type");
@@ -154,7 +156,8 @@ static void name_load(struct buffer *name, const json_t *config)
 		{ "requests_per_second" },
 		{ "sessions_per_second" },
 		{ "fraction" },
-		{ "speedup" },
+		{ "speedup",
+		  is_beside_log && json_number_at(load, "speedup") == 1 },
 		{ "burstiness", json_number_at(load, "burstiness") == 1 },
 		{ "max_concurrency",
 		  json_number_at(load, "max_concurrency") >=
@@ -168,9 +171,57 @@ static void name_load(struct buffer *name, const json_t *config)
 	if (strcmp(type, "concurrency") == 0) {
 		if (!name->length)
 			buffer_puts(name, "concurrency=unlimited");
-	} else if (strcmp(type, "poisson") != 0) {
+	} else if (strcmp(type, "poisson") != 0 &&
+		   !(is_beside_log && strcmp(type, "trace_timestamps") == 0)) {
 		add_setting(name, "load", json_at(load, "type"));
 	}
+}
+
+static bool is_log(const json_t *report)
+{
+	return strcmp(json_text_at(report, "client"), LOG_CLIENT) == 0;
+}
+
+static bool has_log(const json_t *reports)
+{
+	for (size_t i = 0; i < json_array_size(reports); i++)
+		if (is_log(json_array_get(reports, i)))
+			return true;
+	return false;
+}
+
+/*
+ * Names the rows of a log that a run measured or replayed, so that a log's
+ * latencies meet only predictions of the same rows. The folder is left out,
+ * since one file has many paths; the count tells namesakes apart.
+ */
+static void name_rows(struct buffer *name, const json_t *report)
+{
+	static const char *const choices[] = { "where", "window", "peak" };
+	const json_t *traffic = json_at(report, "config.traffic");
+	const json_t *source = json_at(traffic, "source");
+	const char *path =
+		json_string_value(json_array_get(json_at(source, "paths"), 0));
+	const char *key;
+	json_t *factor;
+
+	if (!path)
+		return;
+
+	const char *slash = strrchr(path, '/');
+	/* The rows that failed are not replayed. */
+	enum metric rows = is_log(report) ? METRIC_COMPLETED_REQUESTS
+					  : METRIC_NUM_REQUESTS;
+
+	buffer_printf(name, "log=%s", slash ? slash + 1 : path);
+	for (size_t i = 0; i < COUNT_OF(choices); i++)
+		if (json_at(source, choices[i]))
+			add_setting(name, choices[i],
+				    json_at(source, choices[i]));
+	add_setting(name, "requests", report_metric_json(report, rows));
+	json_object_foreach(json_at(traffic, "scale"), key, factor)
+		if (json_number_value(factor) != 1)
+			add_setting(name, key, factor);
 }
 
 /* Returns a new object that maps each group's name to its reports. */
@@ -179,16 +230,20 @@ static json_t *group_reports(const json_t *reports, const char *key,
 {
 	json_t *groups = json_object();
 	struct buffer name = { 0 };
+	bool by_log = has_log(reports);
 
 	for (size_t i = 0; i < json_array_size(reports); i++) {
 		json_t *report = json_array_get(reports, i);
 		const json_t *config = json_at(report, "config");
 
 		name.length = 0;
-		if (path)
+		if (path) {
 			add_setting(&name, key, json_at(config, path));
-		else
-			name_load(&name, config);
+		} else {
+			if (by_log)
+				name_rows(&name, report);
+			name_load(&name, config, by_log);
+		}
 		json_append_under(groups, buffer_string(&name),
 				  json_incref(report));
 		json_put(report, "group", json_string_nocheck(name.data));

@@ -1,4 +1,6 @@
-#include "score/measured/aiperf_requests.h"
+/* This file reads AIPerf's profile_export.jsonl, a line for each request. */
+#include "score/measured/client_aiperf.h"
+#include "score/measured/request_totals.h"
 
 bool aiperf_is_request(const json_t *line)
 {
@@ -22,7 +24,7 @@ static bool read_stamp(const json_t *line, const char *path, int64_t *ns,
 }
 
 /* Adds a completed request. If it lacks a length, that total becomes NAN. */
-static bool add_reply(struct aiperf_requests *requests, const json_t *metrics,
+static bool add_reply(struct request_totals *requests, const json_t *metrics,
 		      struct error *error)
 {
 	const char *gaps = aiperf_latencies[AIPERF_REQUEST_LATENCIES].from;
@@ -36,7 +38,9 @@ static bool add_reply(struct aiperf_requests *requests, const json_t *metrics,
 			return error_key(error, aiperf_latencies[i].from,
 					 "%g ms is not a latency", ms);
 		if (!isnan(ms))
-			samples_add(&requests->latencies[i], ms);
+			samples_add(
+				&requests->latencies[aiperf_latencies[i].to],
+				ms);
 	}
 	if (!aiperf_read_member(metrics, "input_sequence_length", "value",
 				&input, error) ||
@@ -52,8 +56,8 @@ static bool add_reply(struct aiperf_requests *requests, const json_t *metrics,
 			      gaps, error);
 }
 
-bool aiperf_requests_add(struct aiperf_requests *requests, const json_t *line,
-			 struct error *error)
+bool aiperf_add_request(struct request_totals *requests, const json_t *line,
+			struct error *error)
 {
 	bool canceled = json_is_true(json_at(line, "metadata.was_cancelled"));
 	int64_t ns = 0;
@@ -63,9 +67,7 @@ bool aiperf_requests_add(struct aiperf_requests *requests, const json_t *line,
 		return true;
 	if (!read_stamp(line, "metadata.request_start_ns", &ns, error))
 		return false;
-	if (!requests->sent || ns < requests->start_ns)
-		requests->start_ns = ns;
-	requests->sent++;
+	request_totals_send(requests, ns);
 	if (canceled)
 		requests->canceled++;
 	if (canceled || json_at(line, "error"))
@@ -75,43 +77,4 @@ bool aiperf_requests_add(struct aiperf_requests *requests, const json_t *line,
 	requests->end_ns = max64(requests->end_ns, ns);
 	return add_reply(requests, json_at(line, "metrics"), error) ||
 	       error_under(error, "metrics");
-}
-
-void aiperf_requests_sum_up(struct aiperf_requests *requests,
-			    struct measurement *measurement)
-{
-	int64_t failed =
-		requests->sent - requests->completed - requests->canceled;
-
-	measurement_put(measurement, METRIC_NUM_REQUESTS,
-			(double)requests->sent);
-	measurement_put(measurement, METRIC_COMPLETED_REQUESTS,
-			(double)requests->completed);
-	measurement_put(measurement, METRIC_FAILED_REQUESTS, (double)failed);
-	measurement_put(measurement, METRIC_CANCELED_REQUESTS,
-			(double)requests->canceled);
-	measurement_put(measurement, METRIC_TOTAL_INPUT_TOKENS,
-			requests->input_tokens);
-	measurement_put(measurement, METRIC_TOTAL_OUTPUT_TOKENS,
-			requests->output_tokens);
-	if (requests->end_ns > requests->start_ns)
-		measurement_put(
-			measurement, METRIC_DURATION_MS,
-			ms_from_ns(requests->end_ns - requests->start_ns));
-	for (size_t i = 0; i < COUNT_OF(aiperf_latencies); i++) {
-		struct distribution distribution = samples_describe(
-			i < AIPERF_REQUEST_LATENCIES ? &requests->latencies[i]
-						     : &requests->gaps.ms);
-
-		metric_put_family(measurement->metrics, aiperf_latencies[i].to,
-				  &distribution);
-	}
-	measurement_put_gaps(measurement, &requests->gaps);
-}
-
-void aiperf_requests_release(struct aiperf_requests *requests)
-{
-	for (size_t i = 0; i < AIPERF_REQUEST_LATENCIES; i++)
-		samples_release(&requests->latencies[i]);
-	chunk_gaps_release(&requests->gaps);
 }
