@@ -8,7 +8,7 @@ enum {
 	 * How many families take part in a round. Early rounds are narrow, as
 	 * a good bar spares the later families most of their work.
 	 */
-	FIRST_WIDTH = 4,
+	FIRST_WIDTH = 6,
 	WIDTH_MAX = 256,
 	ROUNDS_PER_WIDENING = 2,
 };

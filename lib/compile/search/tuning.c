@@ -168,14 +168,16 @@ static double unbinding_limit(const struct step_plan *plan,
 }
 
 /*
- * Tries other positions of one knob. Limits on sequences go one at a time, as
- * the first that does not bind spares all the higher ones.
+ * Tries other positions of one knob. Limits on sequences go in small steps, as
+ * the first that does not bind spares all the higher ones. A prefill worker's
+ * low limits mostly bind, so they go in pairs, which keeps more threads busy.
  */
 static void turn_knob(struct step_plan *plan, const struct knob *knob,
 		      enum depth depth)
 {
 	bool limits = knob->kind == KNOB_SEQUENCES;
 	double unbinding = limits ? unbinding_limit(plan, knob) : INFINITY;
+	size_t enough = plan->added + (knob->scope == ROLE_PREFILL ? 2 : 1);
 
 	if (knob->scope < ROLES && knob->scope == plan->fleet->family->ideal)
 		return;
@@ -184,7 +186,7 @@ static void turn_knob(struct step_plan *plan, const struct knob *knob,
 		    (limits && knob_limit(knob, i) > unbinding))
 			continue;
 		try_candidate(plan, turned(plan, knob, i));
-		if (limits && plan->added)
+		if (limits && plan->added == enough)
 			return;
 	}
 }
@@ -330,7 +332,7 @@ static void polish(struct step_plan *plan)
 	    (target_seeks_least((enum target)bar->goal->target) &&
 	     bar_distance(bar, plan->best) == 0))
 		return;
-	for (size_t i = 0; !plan->added && i < plan->knobs->count; i++)
+	for (size_t i = 0; i < plan->knobs->count; i++)
 		turn_knob(plan, &plan->knobs->items[i], DEPTH_POLISH);
 	if (!plan->added)
 		combine_turns(plan);
