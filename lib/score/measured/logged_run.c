@@ -128,25 +128,40 @@ static void repeat_warnings(struct measurement *measurement,
 					  json_array_get(warnings, i));
 }
 
+/* Keeps the settings that say which rows of which log were measured. */
+static void take_traffic(json_t *config, const json_t *heading)
+{
+	static const char *const keys[] = { "paths", "where", "window",
+					    "peak" };
+	const json_t *given = json_at(heading, "measured_log.source");
+	json_t *source = alloc_checked(json_pack("{ss}", "type", "trace"));
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (json_at(given, keys[i]))
+			json_put(source, keys[i],
+				 json_incref(json_at(given, keys[i])));
+	json_put_at(config, "traffic.source", source);
+	json_put_at(config, LOAD "type", json_string(LOGGED_LOAD));
+}
+
 static bool read_count(const json_t *heading, const char *path, int64_t *count,
 		       struct error *error)
 {
-	const json_t *value = json_at(heading, path);
+	double number = json_number_at(heading, path);
 
-	*count = json_integer_value(value);
-	if (json_is_integer(value) && *count >= 0 && *count <= INT32_MAX)
-		return true;
-	return error_key(error, path, "expected a count, got %s",
-			 json_show(value).text);
+	if (!(number >= 0 && number <= INT32_MAX && number == floor(number)))
+		return error_key(error, path, "expected a count, got %s",
+				 json_show(json_at(heading, path)).text);
+	*count = (int64_t)number;
+	return true;
 }
 
 bool logged_run_read(struct measurement *measurement, const json_t *heading,
 		     struct log_scan *scan)
 {
 	struct error *error = measurement->error;
-	const json_t *source = json_at(heading, "measured_log.source");
 	struct logged_run run = { 0 };
-	int64_t completed, failed;
+	int64_t completed = 0, failed = 0;
 	bool ok = read_count(heading, "measured_log.completed", &completed,
 			     error) &&
 		  read_count(heading, "measured_log.failed", &failed, error) &&
@@ -159,11 +174,7 @@ bool logged_run_read(struct measurement *measurement, const json_t *heading,
 		request_totals_sum_up(&run.totals, measurement);
 		repeat_warnings(measurement, heading);
 		warn_of_missing(measurement, &run);
-		json_put_at(measurement->config, LOAD "type",
-			    json_string(LOGGED_LOAD));
-		if (source)
-			json_put_at(measurement->config, "traffic.source",
-				    json_deep_copy(source));
+		take_traffic(measurement->config, heading);
 	}
 	request_totals_release(&run.totals);
 	return ok;
