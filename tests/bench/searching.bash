@@ -23,7 +23,7 @@ replay_sample() {
 # The exhaustive search would take hours, so one shard stands for all. Their count is a
 # prime, which no domain's size divides. Its compiling is left out, to the search's loss.
 against_exhaustive() {
-	local shards=4999 sample
+	local shards=19997 sample
 
 	aisim-compile "$@" --set optimizer.algorithm=exhaustive --shard 0/$shards -o sample.jsonl
 	sample=$(cpu_ms replay_sample)
