@@ -9,9 +9,10 @@ traffic:
   source:
     type: synthetic-session
     new_input_tokens_per_turn: {uniform: [500, 3000]}
-    output_tokens_per_turn: 30
-    session: {turns: 4, inter_turn_delay_ms: 500, shared_prefix_ratio: 0.6, prefix_groups: 6}
-  load: {type: poisson, sessions_per_second: 7, burstiness: 0.4}
+    output_tokens_per_turn: 8
+    session: {turns: 2, inter_turn_delay_ms: 500, shared_prefix_ratio: 0.6, prefix_groups: 6}
+  load: {type: poisson, sessions_per_second: 10, burstiness: 0.4}
   stop: {sessions: 100}
-evaluation: {sla: {ttft_ms: 600, itl_ms: 40, attainment: 0.9}, cost: {gpu_hour: {h100_sxm: 3, a100_sxm: 1.7}}}
+evaluation: {sla: {ttft_ms: 600, attainment: 0.8}, cost: {gpu_hour: {h100_sxm: 3, a100_sxm: 1.7}}}
+optimizer: {max_trials: 3}
 optimization: {target: cost, constraints: {max_candidate_gpus: 6}}

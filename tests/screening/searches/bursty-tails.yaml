@@ -12,4 +12,6 @@ traffic:
   load: {type: poisson, requests_per_second: 10, burstiness: 0.2}
   stop: {requests: 500}
 evaluation: {sla: {ttft_ms: 1500, itl_ms: 30, attainment: 0.9}}
+router: {policy: {choices: [round_robin, least_loaded]}}
+optimizer: {max_trials: 3}
 optimization: {target: min_gpus, constraints: {max_candidate_gpus: 7}}

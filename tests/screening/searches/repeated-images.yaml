@@ -9,4 +9,5 @@ traffic:
   load: {type: poisson, requests_per_second: 16, burstiness: 0.5}
   stop: {requests: 400}
 evaluation: {sla: {ttft_ms: 1000, itl_ms: 40, attainment: 0.9}}
+optimizer: {max_trials: 3}
 optimization: {target: min_gpus, constraints: {max_candidate_gpus: 8}}
