@@ -67,7 +67,8 @@ static void choose_front(struct selection *selection)
 		VECTOR_PUSH(front, selection->bar->front.items[i]);
 	if (!front.count)
 		return;
-	qsort(front.items, front.count, sizeof(*front.items), slowest_first);
+	qsort(front.items, front.count, sizeof(const struct trial *),
+	      slowest_first);
 
 	size_t places =
 		front.count < selection->most ? front.count : selection->most;

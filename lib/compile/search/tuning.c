@@ -351,7 +351,7 @@ static bool was_settled(const struct fleet *fleet, const struct trial *trial)
  * Runs again the likeliest trial in doubt that would beat the fleet's best. All
  * face the same requests, so once one has missed outright, the rest would too.
  */
-static void settle(struct step_plan *plan)
+static void settle_one(struct step_plan *plan)
 {
 	const struct bar *bar = plan->tuner->bar;
 	const struct fleet *fleet = plan->fleet;
@@ -364,7 +364,7 @@ static void settle(struct step_plan *plan)
 	for (size_t i = 0; i < fleet->trials.count; i++) {
 		const struct trial *trial = fleet->trials.items[i];
 
-		if (!trial->brief && trial->distance > 1)
+		if (!trial->brief && trial->done && trial->distance > 1)
 			return;
 		if (!trial->brief)
 			settled++;
@@ -380,11 +380,19 @@ static void settle(struct step_plan *plan)
 		arena_copy(plan->tuner->arena, likeliest, sizeof(*likeliest));
 
 	again->brief = false;
+	again->done = false;
 	for (size_t i = 0; i < fleet->trials.count; i++)
 		if (fleet->trials.items[i] == likeliest)
 			fleet->trials.items[i] = again;
 	VECTOR_PUSH(plan->tuner->batch, again);
 	plan->added++;
+}
+
+/* These runs are the longest, so two go together rather than one by one. */
+static void settle(struct step_plan *plan)
+{
+	settle_one(plan);
+	settle_one(plan);
 }
 
 bool tuning_step(struct tuner *tuner, struct fleet *fleet)
