@@ -7,6 +7,7 @@
 
 #include "base/thread_pool.h"
 #include "collect/calibrate/calibration_file.h"
+#include "collect/calibrate/choice.h"
 #include "collect/calibrate/fit_summary.h"
 #include "collect/calibrate/gauss_newton.h"
 #include "collect/calibrate/yaml_patch.h"
@@ -18,10 +19,6 @@ enum {
 	FILE_STEM_MAX = 100,
 	JOBS_MAX = 256 /* as each thread costs a stack and a compile cache */
 };
-
-/* One user's runs agree better than the pooled ones that --from is for. */
-static const double own_scatter = 0.05;
-static const double pooled_scatter = 0.1;
 
 struct calibrator {
 	const struct calibrate_options *options;
@@ -235,24 +232,22 @@ static bool gather_entries(struct calibrator *calibrator)
 	return check_entries(calibrator);
 }
 
-static bool fit_names(struct calibrator *calibrator,
-		      const bool names[CONSTANTS], size_t left_out,
+static bool fit_names(struct calibrator *calibrator, size_t left_out,
 		      struct fit_point *point)
 {
 	struct study *study = &calibrator->study;
 
-	*point = study_start(study, names);
+	*point = study_start(study, calibrator->names);
 	return study_replay(study, point, NO_GROUP, calibrator->error) &&
 	       gauss_newton_run(study, point, left_out, calibrator->rounds,
 				calibrator->error);
 }
 
-/* Fits the names that --fit or --from gave: to all the runs, then each fold. */
-static bool fit_given_names(struct calibrator *calibrator, size_t folds)
+/* The many runs of --from are too dear to fit afresh for each fold. */
+static bool refit_file(struct calibrator *calibrator, size_t folds)
 {
 	struct fit_summary *summary = &calibrator->summary;
-	bool ok = fit_names(calibrator, calibrator->names, NO_GROUP,
-			    &summary->after);
+	bool ok = fit_names(calibrator, NO_GROUP, &summary->after);
 
 	for (size_t i = 0; ok && i < folds; i++)
 		ok = gauss_newton_from_whole(
@@ -263,10 +258,10 @@ static bool fit_given_names(struct calibrator *calibrator, size_t folds)
 }
 
 /*
- * The choice of names is a part of the fit, so each fold makes its own. The fit
- * to all the runs comes last, and leaves its slopes.
+ * Each fold starts afresh, and makes its own choice of names unless --fit gave
+ * them. The fit to all the runs comes last, and leaves its slopes.
  */
-static bool fit_chosen_names(struct calibrator *calibrator, size_t folds)
+static bool fit_afresh(struct calibrator *calibrator, size_t folds)
 {
 	struct study *study = &calibrator->study;
 	struct fit_summary *summary = &calibrator->summary;
@@ -278,15 +273,18 @@ static bool fit_chosen_names(struct calibrator *calibrator, size_t folds)
 	for (size_t i = 0; ok && i <= folds; i++) {
 		size_t left_out = NO_GROUP;
 		struct fit_point *result = &summary->after;
-		bool chosen[CONSTANTS];
 
 		if (i < folds) {
 			left_out = i;
 			result = &summary->folds[i];
 		}
 		study->jacobian = study_copy_jacobian(study, &first);
-		gauss_newton_choose_names(study, &start, left_out, chosen);
-		ok = fit_names(calibrator, chosen, left_out, result);
+		if (calibrator->options->names.count)
+			ok = fit_names(calibrator, left_out, result);
+		else
+			ok = choose_and_fit(study, &start, left_out,
+					    calibrator->rounds, result,
+					    calibrator->error);
 	}
 	return ok;
 }
@@ -302,16 +300,26 @@ static bool fit(struct calibrator *calibrator)
 
 	summary->folds =
 		arena_alloc(&study->arena, folds * sizeof(struct fit_point));
-	if (options->from_path || options->names.count)
-		ok = fit_given_names(calibrator, folds);
+	if (options->from_path)
+		ok = refit_file(calibrator, folds);
 	else
-		ok = fit_chosen_names(calibrator, folds);
+		ok = fit_afresh(calibrator, folds);
 	if (!ok || !folds)
 		return ok;
 	summary->left_out = arena_alloc(
 		&study->arena, calibrator->runs.count * sizeof(struct reading));
 	return study_replay_groups(study, summary->folds, summary->left_out,
 				   calibrator->error);
+}
+
+/* A file that is refitted keeps all its entries, so they are not questioned. */
+static bool find_doubts(struct calibrator *calibrator)
+{
+	struct fit_summary *summary = &calibrator->summary;
+
+	return calibrator->options->from_path ||
+	       doubts_find(&summary->doubts, &calibrator->study,
+			   &summary->after, calibrator->error);
 }
 
 static bool write_constants(struct calibrator *calibrator,
@@ -380,11 +388,9 @@ static bool write_folds(struct calibrator *calibrator, const char *folder)
 /* Writes the slopes of every entry, so it takes those of the unfitted too. */
 static bool write_slopes(struct calibrator *calibrator, const char *path)
 {
-	struct fit_point all = calibrator->summary.after;
-
-	for (size_t name = 0; name < CONSTANTS; name++)
-		all.fitted[name] = true;
-	if (!study_take_slopes(&calibrator->study, &all, calibrator->error))
+	if (!study_take_all_slopes(&calibrator->study,
+				   &calibrator->summary.after,
+				   calibrator->error))
 		return false;
 
 	struct output *output = open_file(calibrator, path);
@@ -420,15 +426,15 @@ bool calibrate(const struct calibrate_options *options, struct buffer *summary,
 		.runs.notes = notes,
 		.runs.progress = progress_start("aisim-collect: predictions"),
 		.study.runs = &calibrator.runs,
-		.study.scatter =
-			options->from_path ? pooled_scatter : own_scatter,
+		.study.pooled = options->from_path,
 		.study.jobs = thread_pool_cores(),
 		.study.progress = progress_start("aisim-collect: replays"),
 	};
 	bool ok = read_options(&calibrator) && check_files(&calibrator) &&
 		  read_inputs(&calibrator) && check_runs(&calibrator) &&
 		  group_runs(&calibrator) && gather_entries(&calibrator) &&
-		  fit(&calibrator) && write_files(&calibrator);
+		  fit(&calibrator) && find_doubts(&calibrator) &&
+		  write_files(&calibrator);
 
 	progress_clear(&calibrator.study.progress);
 	ok = close_files(&calibrator, ok);

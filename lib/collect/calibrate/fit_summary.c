@@ -49,6 +49,15 @@ static void add_constants(const struct fit_summary *summary,
 }
 
 /* A measured figure that the replay lacks counts as an error of 100%. */
+static double error_of(const struct measured_run *run,
+		       const struct reading *reading, enum figure figure)
+{
+	double size = fabs(
+		reading->figures[figure] / run->measured.figures[figure] - 1);
+
+	return isnan(size) ? 1 : size;
+}
+
 static struct errors errors_of(const struct runs *runs,
 			       const struct reading *readings,
 			       enum figure figure)
@@ -56,13 +65,10 @@ static struct errors errors_of(const struct runs *runs,
 	double *sizes = xcalloc(runs->count, sizeof(*sizes));
 	struct errors errors = { 0 };
 
-	for (size_t i = 0; i < runs->count; i++) {
-		double measured = runs->items[i].measured.figures[figure];
-		double size = fabs(readings[i].figures[figure] / measured - 1);
-
-		if (!isnan(measured))
-			sizes[errors.count++] = isnan(size) ? 1 : size;
-	}
+	for (size_t i = 0; i < runs->count; i++)
+		if (!isnan(runs->items[i].measured.figures[figure]))
+			sizes[errors.count++] =
+				error_of(&runs->items[i], &readings[i], figure);
 	for (size_t i = 0; i < errors.count; i++)
 		errors.mean += sizes[i] / (double)errors.count;
 	/* Of two in the middle, quantile() gives the upper. */
@@ -117,19 +123,60 @@ static void add_errors(const struct fit_summary *summary,
 	text_table_finish(&table, out, "");
 }
 
-static double mean_error(const struct runs *runs,
-			 const struct reading *readings)
+static bool run_has_latency(const struct measured_run *run)
 {
-	double sum = 0;
+	for (enum figure figure = 0; figure < FIGURES; figure++)
+		if (figure != FIGURE_THROUGHPUT &&
+		    !isnan(run->measured.figures[figure]))
+			return true;
+	return false;
+}
+
+/*
+ * Returns whether a measured figure tests the constants. Under an open load the
+ * throughput is that of the arrivals, and any constants get it right.
+ */
+static bool is_test(const struct measured_run *run, enum figure figure)
+{
+	if (isnan(run->measured.figures[figure]))
+		return false;
+	return figure != FIGURE_THROUGHPUT ||
+	       traffic_slots(&run->prediction.config.traffic) != UNSET ||
+	       !run_has_latency(run);
+}
+
+/* The errors of all the figures that test the constants. */
+struct overall {
+	double mean, worst;
+	const struct measured_run *worst_run;
+	enum figure worst_figure;
+};
+
+static struct overall overall_of(const struct runs *runs,
+				 const struct reading *readings)
+{
+	struct overall overall = { .worst_run = runs->items };
 	size_t count = 0;
 
-	for (enum figure figure = 0; figure < FIGURES; figure++) {
-		struct errors errors = errors_of(runs, readings, figure);
+	for (size_t i = 0; i < runs->count; i++) {
+		for (enum figure figure = 0; figure < FIGURES; figure++) {
+			if (!is_test(&runs->items[i], figure))
+				continue;
 
-		sum += errors.mean * (double)errors.count;
-		count += errors.count;
+			double size =
+				error_of(&runs->items[i], &readings[i], figure);
+
+			overall.mean += size;
+			count++;
+			if (size > overall.worst) {
+				overall.worst = size;
+				overall.worst_run = &runs->items[i];
+				overall.worst_figure = figure;
+			}
+		}
 	}
-	return sum / (double)count;
+	overall.mean /= (double)count;
+	return overall;
 }
 
 static void add_conclusion(const struct fit_summary *summary,
@@ -143,8 +190,9 @@ static void add_conclusion(const struct fit_summary *summary,
 		return;
 	}
 
-	double before = 100 * mean_error(runs, summary->before.readings);
-	double after = 100 * mean_error(runs, summary->left_out);
+	struct overall left_out = overall_of(runs, summary->left_out);
+	double before = 100 * overall_of(runs, summary->before.readings).mean;
+	double after = 100 * left_out.mean;
 	bool helps = round(10 * after) < round(10 * before);
 
 	buffer_printf(out,
@@ -153,6 +201,13 @@ static void add_conclusion(const struct fit_summary *summary,
 		      "constants fitted without it.\n",
 		      helps ? "helps" : "does not help", before, after,
 		      runs->groups.count);
+	buffer_printf(out,
+		      "The worst error is %.1f%%, in the %s of %s.\n"
+		      "These errors speak only for loads and lengths like "
+		      "those of the runs.\n",
+		      100 * left_out.worst,
+		      figure_names[left_out.worst_figure].title,
+		      left_out.worst_run->prediction.path);
 	if (!helps)
 		buffer_puts(out, "Keep the constants that you had, or measure "
 				 "more runs.\n");
@@ -166,6 +221,7 @@ void fit_summary_write(const struct fit_summary *summary,
 	add_errors(summary, study->runs, out);
 	buffer_puts(out, "\n");
 	add_conclusion(summary, study->runs, out);
+	doubts_write(&summary->doubts, out);
 }
 
 static void put_number(struct buffer *out, double number)
@@ -198,7 +254,7 @@ static void write_row(const struct fit_summary *summary,
 		put_number(out, log_ratio(predicted, measured));
 	}
 	for (size_t i = 0; i < study_entry_count(study); i++)
-		put_number(out, study_slopes(study, index)[i].figures[figure]);
+		put_number(out, study_slope_of_value(study, index, i, figure));
 	buffer_puts(out, "\n");
 }
 

@@ -14,7 +14,7 @@
 #ifndef COLLECT_CALIBRATE_FIT_SUMMARY_H
 #define COLLECT_CALIBRATE_FIT_SUMMARY_H
 
-#include "collect/calibrate/study.h"
+#include "collect/calibrate/doubts.h"
 
 /* The outcome of a calibration. Its memory belongs to the study. */
 struct fit_summary {
@@ -24,11 +24,13 @@ struct fit_summary {
 	/* With only one group there are no folds, and left_out is NULL. */
 	struct fit_point *folds;  /* for each group, the fit without it */
 	struct reading *left_out; /* for each run, under its group's fold */
+
+	struct doubts doubts; /* all zeros if they were not looked for */
 };
 
 /*
  * Appends text for people: a table of the fitted constants, a table of the
- * errors, and whether the fit helps on the runs that were left out.
+ * errors, whether the fit helps on the runs that were left out, and the doubts.
  */
 void fit_summary_write(const struct fit_summary *summary,
 		       const struct study *study, struct buffer *out);

@@ -1,23 +1,15 @@
 #include "collect/calibrate/gauss_newton.h"
 
-#include "base/logarithm.h"
 #include "collect/kernels/solver.h"
 
 enum {
-	DIGITS = 3,	       /* significant ones, of a fitted value */
-	REWEIGHTINGS = 20,     /* of the least squares, to find one step */
-	CHOSEN_MAX = 6,	       /* names that are fitted by default */
-	FIGURES_PER_CHOICE = 2 /* measured figures needed for each name */
+	REWEIGHTINGS = 20 /* of the least squares, to find one step */
 };
 
-/* The next six are differences of natural logarithms: 0.1 is about 10%. */
+/* The next four are differences of natural logarithms: 0.1 is about 10%. */
 
 /* Huber's loss is square for an error below this, and linear above. */
 static const double knee = 0.1;
-
-/* How far a starting value may well be from the truth. */
-static const double factor_spread = 0.5;
-static const double time_spread = 1;
 
 /* The most that a step may move a value, until one fails to cut the loss. */
 static const double first_radius = 1;
@@ -28,13 +20,12 @@ static const double least_shift = 0.002;
 /* The slopes are trusted, with no replay, to move the figures this far. */
 static const double linear_shift = 0.03;
 
-/* One more name is chosen only if it cuts the loss by both of these. */
-static const double least_gain = 0.0005;
-static const double least_share = 0.05;
+/* The weight that holds an unknown at the least value that it may have. */
+static const double held_weight = 1e6;
 
 /*
  * One least-squares problem: which entries move, and which runs count. A step
- * is an array with the change of ln(value) for each unknown.
+ * is an array with the distance that each unknown moves.
  */
 struct problem {
 	struct study *study;
@@ -50,7 +41,7 @@ struct equations {
 
 /* What a step will do, if the slopes hold. */
 struct forecast {
-	double length; /* the largest change of any ln(value) */
+	double length; /* the longest distance that any value moves */
 	double shift;  /* the root mean square change of ln(figure) */
 	double loss;   /* after the step */
 };
@@ -77,23 +68,13 @@ static struct problem problem_of(struct study *study,
 	return problem;
 }
 
-/*
- * Returns 0 for a figure that is left out or was not measured. TPOT counts
- * twice as much as the others, and throughput takes its place in a run without
- * one.
- */
+/* Returns 0 for a figure that is left out or was not measured. */
 static double weight_of(const struct problem *problem, size_t index,
 			enum figure figure)
 {
 	const struct measured_run *run = &problem->study->runs->items[index];
-	const double *measured = run->measured.figures;
-	enum figure leading = FIGURE_TPOT;
 
-	if (run->group == problem->left_out || isnan(measured[figure]))
-		return 0;
-	if (isnan(measured[FIGURE_TPOT]))
-		leading = FIGURE_THROUGHPUT;
-	return figure == leading ? run->weight : run->weight * 0.5;
+	return run->group == problem->left_out ? 0 : run->weights[figure];
 }
 
 static double residual_of(const struct problem *problem,
@@ -131,20 +112,21 @@ static double change_of(const struct problem *problem, size_t run,
 static double ridge_of(const struct problem *problem, size_t unknown)
 {
 	size_t entry = problem->unknowns.items[unknown];
-	int name = study_entry(problem->study, entry)->name;
-	double ratio = problem->study->scatter /
-		       (name < FACTORS ? factor_spread : time_spread);
+	double ratio = study_scatter(problem->study) /
+		       study_spread(problem->study, entry);
 
 	return ratio * ratio;
 }
 
-/* Returns how far an unknown is from its start, as a logarithm. */
+/* Returns how far an unknown is from its start. */
 static double drift_of(const struct problem *problem,
 		       const struct fit_point *point, size_t unknown)
 {
 	size_t entry = problem->unknowns.items[unknown];
 
-	return log_ratio(point->values[entry], problem->study->starts[entry]);
+	return study_distance(problem->study, entry,
+			      problem->study->starts[entry],
+			      point->values[entry]);
 }
 
 /* Returns the loss forecast after a step; for NULL, the point's own loss. */
@@ -228,6 +210,28 @@ static void add_figure(struct equations *equations,
 }
 
 /*
+ * Holds each time that the guess at the step takes to 0, so that the other
+ * unknowns do not count on its going lower.
+ */
+static void hold_at_least(struct equations *equations,
+			  const struct problem *problem,
+			  const struct fit_point *from, const double *step)
+{
+	size_t size = problem->unknowns.count;
+
+	for (size_t i = 0; i < size; i++) {
+		size_t entry = problem->unknowns.items[i];
+		double least = study_distance(problem->study, entry,
+					      from->values[entry], VALUE_MIN);
+
+		if (step[i] < least) {
+			equations->matrix[i * size + i] += held_weight;
+			equations->gradient[i] -= held_weight * least;
+		}
+	}
+}
+
+/*
  * Replaces a guess at the step with a better one. Damping grows until the step
  * is within the radius, and shortens it most where the runs say least.
  */
@@ -251,6 +255,7 @@ static void refine_step(const struct problem *problem,
 		for (enum figure figure = 0; figure < FIGURES; figure++)
 			add_figure(&equations, problem, from, run, figure,
 				   step);
+	hold_at_least(&equations, problem, from, step);
 	do {
 		solve_damped(equations.matrix, size, equations.gradient, size,
 			     damping, step);
@@ -258,16 +263,6 @@ static void refine_step(const struct problem *problem,
 	} while (length_of(problem, step) > radius);
 	free(equations.matrix);
 	free(equations.gradient);
-}
-
-static double moved_by(double value, double step)
-{
-	double moved = value * portable_exp2(step / LN_2);
-
-	if (step == 0)
-		return value;
-	return number_shortened(fmin(fmax(moved, VALUE_MIN), VALUE_MAX),
-				DIGITS);
 }
 
 /* Sets the unknowns' values for the least loss forecast within the radius. */
@@ -282,8 +277,10 @@ static struct forecast take_step(const struct problem *problem,
 	for (size_t i = 0; i < problem->unknowns.count; i++) {
 		size_t entry = problem->unknowns.items[i];
 
-		values[entry] = moved_by(from->values[entry], step[i]);
-		step[i] = log_ratio(values[entry], from->values[entry]);
+		values[entry] = study_moved(problem->study, entry,
+					    from->values[entry], step[i]);
+		step[i] = study_distance(problem->study, entry,
+					 from->values[entry], values[entry]);
 	}
 
 	struct forecast forecast = {
@@ -368,69 +365,22 @@ bool gauss_newton_from_whole(struct study *study, const struct fit_point *whole,
 	return ok;
 }
 
-static size_t count_figures(const struct problem *problem)
+double gauss_newton_loss(struct study *study, const struct fit_point *point,
+			 size_t left_out)
 {
-	size_t count = 0;
+	struct problem problem = problem_of(study, point->fitted, left_out);
+	double loss = loss_of(&problem, point, NULL);
 
-	for (size_t run = 0; run < problem->study->runs->count; run++)
-		for (enum figure figure = 0; figure < FIGURES; figure++)
-			if (weight_of(problem, run, figure) > 0)
-				count++;
-	return count;
-}
-
-/* Returns the loss forecast with one more name; INFINITY if it adds nothing. */
-static double loss_with(const struct problem *chosen,
-			const struct fit_point *from, int name)
-{
-	struct problem wider = { .study = chosen->study,
-				 .left_out = chosen->left_out };
-	double *values =
-		xcalloc(study_entry_count(wider.study), sizeof(*values));
-
-	for (size_t i = 0; i < chosen->unknowns.count; i++)
-		VECTOR_PUSH(wider.unknowns, chosen->unknowns.items[i]);
-	add_unknowns(&wider, name);
-
-	double loss = INFINITY;
-
-	if (wider.unknowns.count > chosen->unknowns.count)
-		loss = take_step(&wider, from, INFINITY, values).loss;
-	free(wider.unknowns.items);
-	free(values);
+	free(problem.unknowns.items);
 	return loss;
 }
 
-void gauss_newton_choose_names(struct study *study,
-			       const struct fit_point *from, size_t left_out,
-			       bool chosen[CONSTANTS])
+double gauss_newton_forecast(struct study *study, const struct fit_point *from,
+			     size_t left_out, double *values)
 {
-	struct problem problem = { .study = study, .left_out = left_out };
-	size_t figures = count_figures(&problem);
-	double to_beat = INFINITY;
+	struct problem problem = problem_of(study, from->fitted, left_out);
+	double loss = take_step(&problem, from, INFINITY, values).loss;
 
-	memset(chosen, 0, CONSTANTS * sizeof(*chosen));
-	for (size_t count = 0;
-	     count < CHOSEN_MAX && count * FIGURES_PER_CHOICE < figures;
-	     count++) {
-		int best = UNSET;
-
-		for (int name = 0; name < CONSTANTS; name++) {
-			if (chosen[name])
-				continue;
-
-			double loss = loss_with(&problem, from, name);
-
-			if (loss < to_beat) {
-				best = name;
-				to_beat = loss;
-			}
-		}
-		if (best == UNSET)
-			break;
-		chosen[best] = true;
-		add_unknowns(&problem, best);
-		to_beat -= fmax(least_gain, least_share * to_beat);
-	}
 	free(problem.unknowns.items);
+	return loss;
 }

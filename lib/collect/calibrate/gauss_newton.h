@@ -7,8 +7,8 @@
  * simulator's predicted timings. An entry of a calibration gives one constant a
  * value within a scope, such as one backend. The study (study.h) holds the
  * runs, the entries and the slopes. A slope is the sensitivity of one figure of
- * one run to one entry, as d ln(figure) / d ln(value). A point is a value for
- * each entry, with the figures that replays gave under those values.
+ * one run to one entry, as study.h defines it. A point is a value for each
+ * entry, with the figures that replays gave under those values.
  *
  * The optimiser takes Gauss-Newton steps on the logarithms of the values. The
  * loss is Huber's, on ln(predicted / measured), plus a ridge penalty that pulls
@@ -47,18 +47,16 @@ bool gauss_newton_from_whole(struct study *study, const struct fit_point *whole,
 			     size_t left_out, size_t rounds,
 			     struct fit_point *fold, struct error *error);
 
+/* Returns the loss at a point that has been replayed. */
+double gauss_newton_loss(struct study *study, const struct fit_point *point,
+			 size_t left_out);
+
 /*
- * Chooses up to six constants that are worth fitting. It adds the most useful
- * one at a time, for as long as the slopes forecast that one more would cut the
- * loss by at least 5% and at least 0.0005. It chooses at most one for every two
- * measured figures, rounded up.
- *
- * chosen is indexed by enum constant_name and is overwritten in full, so the
- * caller need not clear it. Nothing is replayed: from must hold the figures of
- * every run, and the study must have every entry's slopes at from.
+ * Returns the least loss that the study's slopes promise for the constants that
+ * from->fitted marks, and sets those entries of values to where it is. Nothing
+ * is replayed: from must hold the figures of every run.
  */
-void gauss_newton_choose_names(struct study *study,
-			       const struct fit_point *from, size_t left_out,
-			       bool chosen[CONSTANTS]);
+double gauss_newton_forecast(struct study *study, const struct fit_point *from,
+			     size_t left_out, double *values);
 
 #endif

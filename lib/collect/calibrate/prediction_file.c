@@ -64,6 +64,7 @@ static bool list_roles(struct prediction_file *file, const struct role_set *set,
 		struct role_sensitivity *sensitivity =
 			&file->roles[file->role_count++];
 
+		file->worker_gpus = role_gpus(role);
 		sensitivity->platform = role_platform(role);
 		for (enum constant_name name = 0; name < CONSTANTS; name++)
 			sensitivity->affected_by[name] =

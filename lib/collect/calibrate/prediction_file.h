@@ -36,6 +36,8 @@ struct prediction_file {
 	/* Roles with fixed, polynomial or roofline timing are not listed. */
 	struct role_sensitivity roles[ROLES];
 	size_t role_count;
+
+	int64_t worker_gpus; /* those of one worker of the last role listed */
 };
 
 /*

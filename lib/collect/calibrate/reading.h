@@ -9,11 +9,19 @@
 
 #include "score/metrics/metric.h"
 
+/* How far the logarithm of one deployment's mean TPOT strays from a good fit.
+ */
+#define RUN_SCATTER 0.05
+
 /* The figures are the metrics that the constants are fitted to. */
 enum figure {
 	FIGURE_TTFT,	   /* the mean time to first token, in ms */
 	FIGURE_TPOT,	   /* the mean time per output token, in ms */
 	FIGURE_THROUGHPUT, /* completed requests a second */
+	FIGURE_MEDIAN_TTFT,
+	FIGURE_P99_TTFT,
+	FIGURE_MEDIAN_TPOT,
+	FIGURE_P99_TPOT,
 	FIGURES
 };
 
@@ -36,5 +44,20 @@ struct reading {
 
 /* Takes a reading from a report's metrics. NULL gives one that is all NAN. */
 struct reading reading_of(const json_t *metrics);
+
+/*
+ * Sets how much each figure of a measured reading counts in a fit: the variance
+ * of a mean TPOT's logarithm, over that of this figure's. A percentile counts
+ * for less in a run of few requests, or of widely spread ones. A figure that is
+ * not known gets 0. requests is the run's number of them, and must be above 0.
+ */
+void reading_weigh(const struct reading *reading, double requests,
+		   double weights[FIGURES]);
+
+/*
+ * Returns ln(a / b), with the same bits on every machine. Returns NAN if either
+ * number is 0 or NAN.
+ */
+double log_ratio(double a, double b);
 
 #endif

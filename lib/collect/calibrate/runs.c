@@ -85,6 +85,17 @@ bool runs_read_prediction(struct runs *runs, struct measured_run *run,
 	       attach_trace(runs, &run->prediction, error);
 }
 
+void run_weigh(struct measured_run *run, const struct reading *replayed)
+{
+	double requests = run->measured.requests;
+
+	if (!(requests > 0))
+		requests = replayed->requests;
+	reading_weigh(&run->measured, requests, run->weights);
+	for (size_t i = 0; i < FIGURES; i++)
+		run->weights[i] *= run->weight;
+}
+
 bool run_has_figures(const struct measured_run *run)
 {
 	for (size_t i = 0; i < FIGURES; i++)

@@ -21,8 +21,9 @@
 struct measured_run {
 	struct prediction_file prediction;
 	struct reading measured;
-	double weight;		/* of its errors in the fit; 1 by default */
-	const char *group_name; /* NULL until one is given or chosen */
+	double weight;		 /* of its errors in the fit; 1 by default */
+	double weights[FIGURES]; /* of each figure; set by run_weigh() */
+	const char *group_name;	 /* NULL until one is given or chosen */
 	size_t group; /* an index into the groups; set by runs_group() */
 
 	/* Where the measurement was read, for messages. The line may be 0. */
@@ -62,7 +63,13 @@ bool runs_read_table(struct runs *runs, const char *path, struct error *error);
 bool runs_read_prediction(struct runs *runs, struct measured_run *run,
 			  const char *path, struct error *error);
 
-/* Returns whether at least one of TTFT, TPOT and throughput was measured. */
+/*
+ * Sets the run's weights: its own weight, times that which each figure's noise
+ * allows. The replay supplies the number of requests, if the benchmark did not.
+ */
+void run_weigh(struct measured_run *run, const struct reading *replayed);
+
+/* Returns whether at least one figure was measured. */
 bool run_has_figures(const struct measured_run *run);
 
 /* Returns whether a or b is over ratio times the other; false if one is NAN. */

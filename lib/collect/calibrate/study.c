@@ -5,22 +5,44 @@
 
 #define NO_ENTRY SIZE_MAX
 
+enum {
+	DIGITS = 3 /* significant ones, of a fitted value */
+};
+
 /*
- * A slope is taken by multiplying a value by this. Batches form differently
- * after any change, and that noise would drown the effect of a smaller step.
+ * A slope is taken by multiplying a value, with its offset, by this. Batches
+ * form differently after any change, and that noise would drown the effect of a
+ * smaller step.
  */
 static const double slope_step = 1.2;
 
-/* Slopes are taken again once ln(value) has moved by more than this. */
+/* Slopes are taken again once a value has moved further than this. */
 static const double slope_range = 0.25;
 
-/* A value of 0 has no logarithm, so its fit starts from these, or else 1. */
+/* Without an offset, 0 has no logarithm. Its fit starts from these, or 1. */
 static const double typical_values[CONSTANTS] = {
 	[CONSTANT_PASS_MS] = 0.3,      [CONSTANT_ROW_US] = 5,
 	[CONSTANT_LAUNCH_US] = 30,     [CONSTANT_REQUEST_MS] = 10,
 	[CONSTANT_TOKEN_US] = 2,       [CONSTANT_HANDOFF_MS] = 50,
 	[CONSTANT_PREPROCESS_US] = 10, [CONSTANT_FEATURE_US] = 10,
 };
+
+/*
+ * One server's host may take thirty times a built-in time, so a time is fitted
+ * as ln(value + offset). Each offset is what a slow host might take.
+ */
+static const double offsets[CONSTANTS] = {
+	[CONSTANT_PASS_MS] = 4,	       [CONSTANT_ROW_US] = 50,
+	[CONSTANT_LAUNCH_US] = 20,     [CONSTANT_REQUEST_MS] = 60,
+	[CONSTANT_TOKEN_US] = 10,      [CONSTANT_HANDOFF_MS] = 100,
+	[CONSTANT_PREPROCESS_US] = 20, [CONSTANT_FEATURE_US] = 10,
+	[CONSTANT_IPC_FEATURE_US] = 2, [CONSTANT_BROADCAST_US] = 10,
+	[CONSTANT_IMAGE_MS] = 5,
+};
+
+/* How far a starting value may well be from the truth, as a distance. */
+static const double spread = 0.5;
+static const double pooled_time_spread = 1;
 
 /* One replay of one run, and its outcome. */
 struct replay_task {
@@ -39,9 +61,37 @@ struct replay_batch {
 	struct compile_cache *caches; /* one for each thread */
 };
 
-double log_ratio(double a, double b)
+static double offset_of(const struct study *study, size_t entry)
 {
-	return isnormal(a / b) ? LN_2 * portable_log2(a / b) : NAN;
+	return study->pooled ? 0 : offsets[study_entry(study, entry)->name];
+}
+
+double study_distance(const struct study *study, size_t entry, double from,
+		      double to)
+{
+	double offset = offset_of(study, entry);
+
+	return log_ratio(to + offset, from + offset);
+}
+
+double study_moved(const struct study *study, size_t entry, double value,
+		   double distance)
+{
+	double offset = offset_of(study, entry);
+	double moved =
+		(value + offset) * portable_exp2(distance / LN_2) - offset;
+
+	if (distance == 0)
+		return value;
+	return number_shortened(fmin(fmax(moved, VALUE_MIN), VALUE_MAX),
+				DIGITS);
+}
+
+double study_spread(const struct study *study, size_t entry)
+{
+	if (study->pooled && study_entry(study, entry)->name >= FACTORS)
+		return pooled_time_spread;
+	return spread;
 }
 
 static bool affects_run(const struct study *study, size_t run, size_t entry)
@@ -73,9 +123,16 @@ static struct jacobian new_jacobian(struct study *study)
 	};
 }
 
+void study_forget_slopes(struct study *study)
+{
+	for (size_t i = 0; i < study_entry_count(study); i++)
+		study->jacobian.values[i] = NAN;
+}
+
 void study_prepare(struct study *study)
 {
 	study->jacobian = new_jacobian(study);
+	study_forget_slopes(study);
 	study->starts = arena_alloc(&study->arena,
 				    study_entry_count(study) * sizeof(double));
 	for (size_t i = 0; i < study_entry_count(study); i++) {
@@ -83,7 +140,11 @@ void study_prepare(struct study *study)
 		double typical = typical_values[entry->name];
 
 		study->starts[i] = entry->value;
-		if (entry->value < VALUE_MIN && study_affected_runs(study, i))
+		if (entry->value >= VALUE_MIN || !study_affected_runs(study, i))
+			continue;
+		if (offset_of(study, i) > 0)
+			study->starts[i] = VALUE_MIN;
+		else
 			study->starts[i] = typical > 0 ? typical : 1;
 	}
 }
@@ -145,7 +206,9 @@ static void run_task(void *context, size_t index, size_t thread)
 		entries[i] = *study_entry(study, i);
 		entries[i].value = task->values[i];
 		if (i == task->raised_entry)
-			entries[i].value *= slope_step;
+			entries[i].value =
+				entries[i].value * slope_step +
+				offset_of(study, i) * (slope_step - 1);
 	}
 	changed.constants.items = entries;
 	if (!prediction_file_replay(&study->runs->items[task->run].prediction,
@@ -235,6 +298,7 @@ bool study_check_runs(struct study *study, struct fit_point *before,
 		if (task_succeeded(task, error) &&
 		    run_check_reading(&runs->items[i], &task->reading,
 				      runs->notes, error)) {
+			run_weigh(&runs->items[i], &task->reading);
 			runs->items[kept] = runs->items[i];
 			before->readings[kept++] = task->reading;
 		} else {
@@ -303,11 +367,13 @@ static struct slopes slopes_between(const struct reading *from,
 static bool needs_slopes(const struct study *study,
 			 const struct fit_point *point, size_t entry)
 {
-	double distance =
-		log_ratio(point->values[entry], study->jacobian.values[entry]);
+	double taken_at = study->jacobian.values[entry];
 
-	return point->fitted[study_entry(study, entry)->name] &&
-	       (isnan(distance) || fabs(distance) > slope_range);
+	if (!point->fitted[study_entry(study, entry)->name])
+		return false;
+	return isnan(taken_at) ||
+	       fabs(study_distance(study, entry, taken_at,
+				   point->values[entry])) > slope_range;
 }
 
 bool study_take_slopes(struct study *study, const struct fit_point *point,
@@ -335,4 +401,25 @@ bool study_take_slopes(struct study *study, const struct fit_point *point,
 	}
 	batch_release(&batch);
 	return ok;
+}
+
+bool study_take_all_slopes(struct study *study, const struct fit_point *point,
+			   struct error *error)
+{
+	struct fit_point all = *point;
+
+	for (size_t name = 0; name < CONSTANTS; name++)
+		all.fitted[name] = true;
+	return study_take_slopes(study, &all, error);
+}
+
+double study_slope_of_value(const struct study *study, size_t run, size_t entry,
+			    enum figure figure)
+{
+	double slope = study_slopes(study, run)[entry].figures[figure];
+	double value = study->jacobian.values[entry];
+
+	if (slope == 0)
+		return 0;
+	return slope * (value / (value + offset_of(study, entry)));
 }

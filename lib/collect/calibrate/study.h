@@ -15,6 +15,10 @@
  * with a scope, such as a backend. One name may have several entries. Entries
  * and runs are known by their indexes.
  *
+ * The distance between two values of an entry is the logarithm of their ratio.
+ * To a time, a fixed offset is first added, so that a step from 0.1 ms to 3 ms
+ * is no longer than its effect deserves.
+ *
  * Call study_check_runs() first, and study_prepare() once the entries are
  * final. After that, a function here fails only if a replay does, and then with
  * the error of the first such replay, however many threads there are.
@@ -32,8 +36,9 @@
 #define VALUE_MAX 1e4
 
 /*
- * How one entry moves one run's figures, as d ln(figure) / d ln(value). A slope
- * of 0.5 means that 2% more of the constant adds 1% to the figure.
+ * How one entry moves one run's figures, as the change of ln(figure) over the
+ * distance that the value moves. For a factor, a slope of 0.5 means that 2%
+ * more of it adds 1% to the figure.
  */
 struct slopes {
 	double figures[FIGURES];
@@ -41,7 +46,7 @@ struct slopes {
 
 /* The slopes of every run against every entry, as last measured. */
 struct jacobian {
-	/* For each entry, the value at which its slopes were taken, or 0. */
+	/* For each entry, the value at which its slopes were taken, or NAN. */
 	double *values;
 
 	/* For each run in turn, the slopes of every entry. */
@@ -55,13 +60,16 @@ struct fit_point {
 	struct reading *readings; /* for each run, once it is replayed */
 };
 
-/* Set runs, calibration, scatter, jobs and progress, and zero the rest. */
+/* Set runs, calibration, pooled, jobs and progress, and zero the rest. */
 struct study {
 	struct runs *runs;		/* borrowed */
 	struct calibration calibration; /* the entries, with their old values */
 
-	/* How far ln(figure) is expected to stray from a good fit. */
-	double scatter;
+	/*
+	 * The runs are of many servers, as under --from. They then scatter
+	 * twice as far, and times have no offsets.
+	 */
+	bool pooled;
 
 	size_t jobs;		  /* the most threads that replay; at least 1 */
 	struct progress progress; /* counts the replays */
@@ -128,6 +136,37 @@ bool study_replay_groups(struct study *study, const struct fit_point *by_group,
 bool study_take_slopes(struct study *study, const struct fit_point *point,
 		       struct error *error);
 
+/* Does as study_take_slopes(), for the entries that are not fitted too. */
+bool study_take_all_slopes(struct study *study, const struct fit_point *point,
+			   struct error *error);
+
+/* Marks all slopes as out of date, so that they will be taken again. */
+void study_forget_slopes(struct study *study);
+
+/* Returns one of the latest slopes as d ln(figure) / d ln(value). */
+double study_slope_of_value(const struct study *study, size_t run, size_t entry,
+			    enum figure figure);
+
+/* Returns the distance between two values of an entry; below 0 if to < from. */
+double study_distance(const struct study *study, size_t entry, double from,
+		      double to);
+
+/*
+ * Returns the value at a distance from another. Unless the distance is 0, it is
+ * kept from VALUE_MIN to VALUE_MAX, and rounded to three significant digits.
+ */
+double study_moved(const struct study *study, size_t entry, double value,
+		   double distance);
+
+/* Returns the distance at which the truth may well be from an entry's start. */
+double study_spread(const struct study *study, size_t entry);
+
+/* Returns how far ln(figure) strays from a good fit, at a weight of 1. */
+static inline double study_scatter(const struct study *study)
+{
+	return study->pooled ? 2 * RUN_SCATTER : RUN_SCATTER;
+}
+
 /* Returns how many runs have figures that an entry may change. */
 size_t study_affected_runs(const struct study *study, size_t entry);
 
@@ -148,11 +187,5 @@ static inline struct slopes *study_slopes(const struct study *study, size_t run)
 {
 	return &study->jacobian.slopes[run * study_entry_count(study)];
 }
-
-/*
- * Returns ln(a / b), with the same bits on every machine. Returns NAN if either
- * number is 0 or NAN.
- */
-double log_ratio(double a, double b);
 
 #endif
