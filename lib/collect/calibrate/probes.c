@@ -5,13 +5,13 @@ enum {
 	REQUESTS_PER_CLIENT = 3
 };
 
-struct shape {
+struct probe_load {
 	int64_t clients; /* for each worker */
 	int64_t input_tokens, output_tokens;
 };
 
 /* Each stresses another part of a server. */
-static const struct shape shapes[] = {
+static const struct probe_load loads[] = {
 	/* The fixed costs of a request and of a pass. */
 	{ .clients = 1, .input_tokens = 32, .output_tokens = 128 },
 	/* Prompt work, with no queue. */
@@ -43,7 +43,8 @@ static size_t busiest_run(const struct runs *runs, const struct fit_point *fit)
 
 /* The traffic goes through the reader of users' YAML, for its defaults. */
 static bool add_probe(struct runs *runs, const struct prediction_file *file,
-		      int64_t workers, struct shape shape, struct error *error)
+		      int64_t workers, struct probe_load load,
+		      struct error *error)
 {
 	struct measured_run run = {
 		.prediction = *file,
@@ -55,11 +56,11 @@ static bool add_probe(struct runs *runs, const struct prediction_file *file,
 	struct field_context context = { .arena = &runs->cache.arena,
 					 .notes = runs->notes,
 					 .error = error };
-	json_int_t clients = shape.clients * workers;
+	json_int_t clients = load.clients * workers;
 	json_t *section =
 		json_pack("{s:{s:I, s:I}, s:{s:s, s:I}, s:{s:I}}", "source",
-			  "input_tokens", (json_int_t)shape.input_tokens,
-			  "output_tokens", (json_int_t)shape.output_tokens,
+			  "input_tokens", (json_int_t)load.input_tokens,
+			  "output_tokens", (json_int_t)load.output_tokens,
 			  "load", "type", "concurrency", "concurrency", clients,
 			  "stop", "requests", clients * REQUESTS_PER_CLIENT);
 
@@ -100,7 +101,7 @@ bool probes_replay(struct probes *probes, struct study *study,
 	const struct reading *reading = &fit->readings[busiest];
 	int64_t workers =
 		(int64_t)fmax(1, reading->gpus / (double)file->worker_gpus);
-	struct shape full = {
+	struct probe_load full = {
 		.clients = FULL_CLIENTS,
 		.input_tokens = (int64_t)reading->input_tokens,
 		.output_tokens = (int64_t)reading->output_tokens,
@@ -121,8 +122,8 @@ bool probes_replay(struct probes *probes, struct study *study,
 	bool ok = add_probe(runs, file, workers, full, error);
 	bool has_full_load = runs->count;
 
-	for (size_t i = 0; ok && i < COUNT_OF(shapes); i++)
-		ok = add_probe(runs, file, workers, shapes[i], error);
+	for (size_t i = 0; ok && i < COUNT_OF(loads); i++)
+		ok = add_probe(runs, file, workers, loads[i], error);
 	ok = ok && study_check_runs(&probes->study, &point, error) &&
 	     study_take_all_slopes(&probes->study, &point, error);
 	study->progress = probes->study.progress;

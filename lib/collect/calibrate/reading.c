@@ -15,6 +15,11 @@ const struct figure_name figure_names[FIGURES] = {
 	{ "median TPOT", "median_tpot_ms",
 	  METRIC_OF(FAMILY_TPOT, STATISTIC_MEDIAN) },
 	{ "p99 TPOT", "p99_tpot_ms", METRIC_OF(FAMILY_TPOT, STATISTIC_P99) },
+	{ "latency", "e2e_latency_ms", METRIC_MEAN_E2E_LATENCY_MS },
+	{ "median latency", "median_e2e_latency_ms",
+	  METRIC_OF(FAMILY_E2E_LATENCY, STATISTIC_MEDIAN) },
+	{ "p99 latency", "p99_e2e_latency_ms",
+	  METRIC_OF(FAMILY_E2E_LATENCY, STATISTIC_P99) },
 };
 
 /*
@@ -22,10 +27,11 @@ const struct figure_name figure_names[FIGURES] = {
  * TPOT. A tail depends on more that is not modelled than a middle does.
  */
 static const double long_run_variances[FIGURES] = {
-	[FIGURE_TTFT] = 2,	 [FIGURE_TPOT] = 1,
-	[FIGURE_THROUGHPUT] = 2, [FIGURE_MEDIAN_TTFT] = 2,
-	[FIGURE_P99_TTFT] = 4,	 [FIGURE_MEDIAN_TPOT] = 1,
-	[FIGURE_P99_TPOT] = 2,
+	[FIGURE_TTFT] = 2,	     [FIGURE_TPOT] = 1,
+	[FIGURE_THROUGHPUT] = 2,     [FIGURE_MEDIAN_TTFT] = 2,
+	[FIGURE_P99_TTFT] = 4,	     [FIGURE_MEDIAN_TPOT] = 1,
+	[FIGURE_P99_TPOT] = 2,	     [FIGURE_LATENCY] = 1,
+	[FIGURE_MEDIAN_LATENCY] = 1, [FIGURE_P99_LATENCY] = 2,
 };
 
 /* A normal distribution's p99 is this many deviations above its median. */
@@ -67,6 +73,17 @@ struct reading reading_of(const json_t *metrics)
 	return reading;
 }
 
+void reading_drop_implied(struct reading *reading)
+{
+	double *figures = reading->figures;
+
+	if (isnan(figures[FIGURE_TTFT]) || isnan(figures[FIGURE_TPOT]))
+		return;
+	figures[FIGURE_LATENCY] = NAN;
+	figures[FIGURE_MEDIAN_LATENCY] = NAN;
+	figures[FIGURE_P99_LATENCY] = NAN;
+}
+
 /* Adds the noise of sampling, for latencies that are taken to be lognormal. */
 static void add_sampling(const struct reading *reading, double requests,
 			 enum figure median, enum figure p99,
@@ -99,6 +116,8 @@ void reading_weigh(const struct reading *reading, double requests,
 		     variances);
 	add_sampling(reading, requests, FIGURE_MEDIAN_TPOT, FIGURE_P99_TPOT,
 		     variances);
+	add_sampling(reading, requests, FIGURE_MEDIAN_LATENCY,
+		     FIGURE_P99_LATENCY, variances);
 	for (size_t i = 0; i < FIGURES; i++)
 		weights[i] = isnan(reading->figures[i]) ? 0 : 1 / variances[i];
 }

@@ -22,6 +22,9 @@ enum figure {
 	FIGURE_P99_TTFT,
 	FIGURE_MEDIAN_TPOT,
 	FIGURE_P99_TPOT,
+	FIGURE_LATENCY, /* the mean time to the last token, in ms */
+	FIGURE_MEDIAN_LATENCY,
+	FIGURE_P99_LATENCY,
 	FIGURES
 };
 
@@ -44,6 +47,9 @@ struct reading {
 
 /* Takes a reading from a report's metrics. NULL gives one that is all NAN. */
 struct reading reading_of(const json_t *metrics);
+
+/* Forgets the end-to-end latencies if TTFT and TPOT, their parts, are known. */
+void reading_drop_implied(struct reading *reading);
 
 /*
  * Sets how much each figure of a measured reading counts in a fit: the variance

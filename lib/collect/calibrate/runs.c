@@ -91,6 +91,7 @@ void run_weigh(struct measured_run *run, const struct reading *replayed)
 
 	if (!(requests > 0))
 		requests = replayed->requests;
+	reading_drop_implied(&run->measured);
 	reading_weigh(&run->measured, requests, run->weights);
 	for (size_t i = 0; i < FIGURES; i++)
 		run->weights[i] *= run->weight;
@@ -140,6 +141,8 @@ bool run_check_reading(const struct measured_run *run,
 	const struct reading *measured = &run->measured;
 	/* Only some clients count the tokens of images. */
 	bool has_images = run->prediction.config.traffic.source.images;
+	/* Another part of the log would have had another load. */
+	bool replays_log = run->from_log && run->prediction.trace;
 	const struct quantity quantities[] = {
 		{
 			.what = "the number of GPUs",
@@ -166,7 +169,8 @@ bool run_check_reading(const struct measured_run *run,
 			.what = "the number of requests",
 			.measured = measured->requests,
 			.replayed = replayed->requests,
-			.refused_ratio = INFINITY,
+			.refused_ratio = replays_log ? noted_ratio : INFINITY,
+			.key = "traffic.source",
 		},
 	};
 

@@ -23,7 +23,8 @@ struct measured_run {
 	struct reading measured;
 	double weight;		 /* of its errors in the fit; 1 by default */
 	double weights[FIGURES]; /* of each figure; set by run_weigh() */
-	const char *group_name;	 /* NULL until one is given or chosen */
+	bool from_log; /* measured by a log, not by a benchmark client */
+	const char *group_name; /* NULL until one is given or chosen */
 	size_t group; /* an index into the groups; set by runs_group() */
 
 	/* Where the measurement was read, for messages. The line may be 0. */
@@ -66,6 +67,7 @@ bool runs_read_prediction(struct runs *runs, struct measured_run *run,
 /*
  * Sets the run's weights: its own weight, times that which each figure's noise
  * allows. The replay supplies the number of requests, if the benchmark did not.
+ * Figures that follow from the others are forgotten, so as not to count twice.
  */
 void run_weigh(struct measured_run *run, const struct reading *replayed);
 

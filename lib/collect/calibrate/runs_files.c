@@ -20,11 +20,14 @@ static bool check_load(const struct measured_run *run, const json_t *report,
 	/* Clients beyond the number of requests change nothing. */
 	double most = report_metric(report, METRIC_NUM_REQUESTS);
 	bool closed = traffic->load.type == LOAD_CONCURRENCY;
+	bool timed = traffic->load.type == LOAD_TRACE_TIMESTAMPS;
 
-	if (traffic->load.type == LOAD_TRACE_TIMESTAMPS)
+	if (timed && (!run->from_log || traffic->load.speedup == 1))
 		return true;
-	if (rate > 0 &&
-	    (closed || differ_by(rate, traffic_rate(traffic), same_load)))
+	if (run->from_log && run->prediction.trace)
+		error_set(error, "measured at the log's own times");
+	else if (rate > 0 &&
+		 (closed || differ_by(rate, traffic_rate(traffic), same_load)))
 		error_set(error, "measured at %g requests a second", rate);
 	else if (clients > 0 &&
 		 (!closed ||
@@ -57,6 +60,7 @@ static bool add_report(struct runs *runs, struct measured_run run,
 		error_set(error, "this report is simulated, not measured");
 		return error_hint(error, "give the benchmark client's file");
 	}
+	run.from_log = strcmp(json_text_at(report, "client"), "log") == 0;
 	run.measured = reading_of(json_at(report, "metrics"));
 	if (!check_figures(&run, error) || !check_load(&run, report, error)) {
 		error_at(error, run.file, run.line);
