@@ -220,7 +220,7 @@ entries() {
 	mkdir elsewhere && cd elsewhere
 	calibrate --runs ../runs.csv --jobs 5 >table.yaml 2>table
 	cmp table.yaml ../files.yaml
-	cmp table ../files
+	sed 's|\.\./||' table | cmp - ../files
 }
 
 @test "a weight decides between runs that disagree" {

@@ -60,7 +60,7 @@ static bool add_report(struct runs *runs, struct measured_run run,
 		error_set(error, "this report is simulated, not measured");
 		return error_hint(error, "give the benchmark client's file");
 	}
-	run.from_log = strcmp(json_text_at(report, "client"), "log") == 0;
+	run.from_log = strcmp(json_text_at(report, "client"), LOG_CLIENT) == 0;
 	run.measured = reading_of(json_at(report, "metrics"));
 	if (!check_figures(&run, error) || !check_load(&run, report, error)) {
 		error_at(error, run.file, run.line);

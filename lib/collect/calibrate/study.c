@@ -421,5 +421,12 @@ double study_slope_of_value(const struct study *study, size_t run, size_t entry,
 
 	if (slope == 0)
 		return 0;
-	return slope * (value / (value + offset_of(study, entry)));
+
+	/* A figure is close to linear in a time, so less of a step is scaled.
+	 */
+	double step = log_ratio(slope_step, 1);
+	double rise = portable_exp2(slope * step / LN_2) - 1;
+	double share = value / (value + offset_of(study, entry));
+
+	return log_ratio(1 + rise * share, 1) / step;
 }

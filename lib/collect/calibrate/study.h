@@ -143,7 +143,7 @@ bool study_take_all_slopes(struct study *study, const struct fit_point *point,
 /* Marks all slopes as out of date, so that they will be taken again. */
 void study_forget_slopes(struct study *study);
 
-/* Returns one of the latest slopes as d ln(figure) / d ln(value). */
+/* Returns one of the latest slopes as d ln(figure) / d ln(value), over 20%. */
 double study_slope_of_value(const struct study *study, size_t run, size_t entry,
 			    enum figure figure);
 
