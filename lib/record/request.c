@@ -68,13 +68,6 @@ static bool check_play(const struct request_record *request,
 				  "give requests that depend on each "
 				  "other one play_id, on adjacent lines");
 	}
-	if (request->play_id.length &&
-	    (request->extends || request->delay_ns > 0)) {
-		error_key(error, request->extends ? "extends" : "delay_ms",
-			  "a play has no previous turn");
-		return error_hint(error, "order its requests with after, and "
-					 "share their prompts with hash_ids");
-	}
 	return true;
 }
 
@@ -126,7 +119,8 @@ bool request_record_check_turn(const struct request_record *request, bool first,
 			error,
 			"put the turns of one session_id on adjacent lines");
 	}
-	if (!first && request->arrival_ns != UNSET) {
+	if (!first && request->arrival_ns != UNSET &&
+	    !request->play_id.length) {
 		error_key(error, "arrival_ms",
 			  "only the first turn of a session arrives at a set "
 			  "time");

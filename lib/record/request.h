@@ -52,8 +52,9 @@ struct request_record {
 	struct label session_id;
 	/*
 	 * Adjacent lines with the same play_id are a play: all the requests of
-	 * one agent's task. In a play, only `after` orders the requests. Its
-	 * session ids are mere names, and an arrival time is the earliest at
+	 * one agent's task. There, a request follows the line before it only if
+	 * it extends or has a delay, and otherwise goes by `after` alone.
+	 * Session ids are mere names, and an arrival time is the earliest at
 	 * which the request may be sent.
 	 */
 	struct label play_id;
@@ -105,10 +106,10 @@ bool request_record_check(const struct request_record *request,
 			  struct error *error);
 
 /*
- * Checks a request against its place in a session. first is true if it is the
- * session's first turn, or is in no session. A first turn cannot extend or wait
- * for an earlier one, and a later turn cannot have an arrival time. If a check
- * fails, sets the error and returns false.
+ * Checks a request against its place in a session or a play. first is true if
+ * it is the first line of one, or is in neither. A first line cannot extend or
+ * wait for an earlier one, and a session's later turn cannot have an arrival
+ * time. If a check fails, sets the error and returns false.
  */
 bool request_record_check_turn(const struct request_record *request, bool first,
 			       struct error *error);

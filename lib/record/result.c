@@ -47,7 +47,13 @@ const struct outcome_text outcome_texts[OUTCOMES] = {
 				  "not sent by "
 				  "traffic.stop.max_virtual_time_seconds, and "
 				  "left out of the figures" },
+	[OUTCOME_ABANDONED] = { TERMINAL_CANCELED, REASON("dependency_failed"),
+				"never sent, after a request that had to "
+				"complete first did not" },
 };
+
+static const char *const play_status_names[] = { "completed", "incomplete",
+						 NULL };
 
 static const char *const pool_names[] = { "agg", "prefill", "decode", NULL };
 
@@ -129,6 +135,11 @@ static const struct column result_columns[] = {
 		 readmission_count) },
 	{ COLUMN(ROWS, "admission_history", result_record, admissions),
 	  .table = &admission_table },
+	{ COLUMN(LABEL, "play_id", result_record, play_id) },
+	{ COLUMN(WORD, "play_status", result_record, play_status),
+	  .words = play_status_names },
+	{ COLUMN(TIME, "trajectory_e2e_latency_ms", result_record,
+		 play_latency_ns) },
 };
 
 FLAT_TABLE(, result_table, "result", result_record, result_columns);

@@ -38,7 +38,15 @@ enum outcome {
 	OUTCOME_IMAGE_SHAPE,  /* the image processor refuses a shape */
 	OUTCOME_CUT_OFF,      /* it was unfinished at the time limit */
 	OUTCOME_NOT_ARRIVED,  /* it had not been sent by the time limit */
+	OUTCOME_ABANDONED, /* unsent, as one that it needed did not complete */
 	OUTCOMES,
+};
+
+/* How a play, which is all the requests of one agent's task, ended. */
+enum play_status {
+	PLAY_COMPLETED, /* every request of it did */
+	PLAY_INCOMPLETE,
+	PLAY_STATUSES,
 };
 
 /* How an outcome appears to users. */
@@ -93,8 +101,8 @@ struct handoff_stamps {
 struct result_record {
 	int64_t id;
 	struct label request_id, session_id; /* as its request gave them */
-	int64_t turn_index;		     /* in its session, from 0 */
-	int status;			     /* an enum terminal_status */
+	int64_t turn_index;  /* in its session or play, from 0 */
+	int status;	     /* an enum terminal_status */
 	struct label reason; /* why it was rejected or is incomplete */
 	int64_t worker;	     /* the index of its aggregated or decode worker */
 	int64_t prefill_worker;
@@ -131,6 +139,14 @@ struct result_record {
 	 */
 	int64_t admission_count, readmission_count;
 	ARRAY(struct admission_record) admissions;
+
+	/*
+	 * Only the last result of a play that has started has its status, and,
+	 * if it completed, the time from its first request to its last reply.
+	 */
+	struct label play_id;
+	int play_status; /* an enum play_status */
+	int64_t play_latency_ns;
 };
 
 /* The table with which flat.h reads and writes a struct result_record. */

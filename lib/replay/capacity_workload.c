@@ -65,6 +65,7 @@ static bool same_prompt(const struct request_record *a,
 {
 	if (a->input_tokens != b->input_tokens || a->extends != b->extends ||
 	    a->block_size != b->block_size ||
+	    a->cached_tokens != b->cached_tokens ||
 	    a->images.count != b->images.count ||
 	    a->hash_ids.count != b->hash_ids.count)
 		return false;
@@ -150,6 +151,15 @@ static bool read_requests(struct capacity_workload *workload,
 			return false;
 		if (!request)
 			return true;
+		if (request->play_id.length) {
+			error_key(error, "play_id",
+				  "a capacity load cannot pace agents' tasks, "
+				  "whose requests wait for each other");
+			error_hint(error,
+				   "replay them at several values of "
+				   "traffic.load.agentic_lanes or speedup");
+			return request_source_blame(&source, error);
+		}
 		if (!request->warmup && !request->session_id.length &&
 		    request->arrival_ns < last_arrival_ns) {
 			error_key(error, "arrival_ms",

@@ -33,8 +33,8 @@ struct workload_pass {
 /*
  * Reads all the source's requests. traffic is the synthetic traffic that they
  * are said to come from, and is borrowed, or else it is NULL. This fails if the
- * source does, or if an arrival time is missing or out of order. Release the
- * workload even after a failure.
+ * source does, if an arrival time is missing or out of order, or if a request
+ * is in a play. Release the workload even after a failure.
  */
 bool capacity_workload_read(struct capacity_workload *workload,
 			    const struct traffic *traffic,

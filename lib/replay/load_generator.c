@@ -4,137 +4,40 @@ void load_generator_init(struct load_generator *generator,
 			 struct request_source source, struct slots slots,
 			 const struct vision_spec *vision, struct clock *clock)
 {
-	*generator = (struct load_generator){ .source = source,
-					      .slots = slots,
-					      .vision = vision,
-					      .clock = clock,
-					      .last_warmup = true };
-	list_init(&generator->live);
+	*generator = (struct load_generator){ .clock = clock };
+	task_reader_init(&generator->reader, source, slots, vision);
 }
 
 void load_generator_release(struct load_generator *generator)
 {
-	for (struct link *link; (link = list_shift(&generator->live));)
-		job_free(&generator->jobs,
-			 CONTAINER_OF(link, struct job, live));
-	pool_release(&generator->jobs);
-	buffer_release(&generator->last_session);
-}
-
-/* Checks that a request may follow the last. first says it starts a session. */
-static bool check_order(const struct load_generator *generator,
-			const struct request_record *record, bool first,
-			struct error *error)
-{
-	if (!request_record_check_turn(record, first, error))
-		return false;
-	if (record->warmup != generator->last_warmup &&
-	    (record->warmup || !first)) {
-		error_key(error, "warmup",
-			  "the warm-up must be whole sessions at the start of "
-			  "the run");
-		return error_hint(error, "move its lines before all others");
-	}
-	if (record->arrival_ns != UNSET &&
-	    record->arrival_ns < generator->last_arrival_ns) {
-		error_key(error, "arrival_ms",
-			  "is earlier than the previous arrival, %.15g",
-			  ms_from_ns(generator->last_arrival_ns));
-		return error_hint(error, "aisim-trace --import sorts requests");
-	}
-	if (first && record->arrival_ns == UNSET && !record->warmup &&
-	    generator->slots.untimed == UNSET) {
-		error_key(error, "arrival_ms",
-			  "missing, and the run has no concurrency");
-		return error_hint(error,
-				  "add it, or start with a line "
-				  "{\"type\":\"workload\",\"concurrency\":8}");
-	}
-	return true;
-}
-
-static void count_record(struct client_counts *counts,
-			 const struct request_record *record)
-{
-	int64_t block_size = request_record_block_size(record);
-
-	if (record->warmup)
-		counts->warmup_requests++;
-	else if (record->images.count)
-		counts->image_requests++;
-	if (record->hash_ids.count &&
-	    (int64_t)record->hash_ids.count >
-		    divide_up(record->input_tokens, block_size))
-		counts->surplus_id_requests++;
-}
-
-/* Reads one request into a new live job, or sets *job to NULL at the end. */
-static bool read_job(struct load_generator *generator, struct job **job,
-		     struct error *error)
-{
-	const struct request_record *record = NULL;
-	struct label last_session = {
-		.json = generator->last_session.data,
-		.length = generator->last_session.length,
-	};
-
-	*job = NULL;
-	if (!generator->exhausted &&
-	    !generator->source.next(generator->source.context, &record, error))
-		return false;
-	generator->exhausted = !record;
-	if (!record)
-		return true;
-
-	bool first = !record->session_id.length ||
-		     !label_equal(record->session_id, last_session);
-
-	if (!check_order(generator, record, first, error))
-		return request_source_blame(&generator->source, error);
-	count_record(&generator->counts, record);
-	*job = job_new(&generator->jobs, record, generator->position++,
-		       generator->vision, &generator->serial);
-	generator->last_turn = first ? 0 : generator->last_turn + 1;
-	(*job)->turn = generator->last_turn;
-	list_append(&generator->live, &(*job)->live);
-	generator->last_arrival_ns =
-		max64(generator->last_arrival_ns, record->arrival_ns);
-	generator->last_warmup = record->warmup;
-	generator->last_session.length = 0;
-	buffer_add(&generator->last_session, record->session_id.json,
-		   record->session_id.length);
-	return true;
-}
-
-/* Reads every turn of the next session, and points generator->next at it. */
-static bool read_session(struct load_generator *generator, struct error *error)
-{
-	generator->next = generator->lookahead;
-	generator->lookahead = NULL;
-	if (!generator->next && !read_job(generator, &generator->next, error))
-		return false;
-	for (struct job *last = generator->next;
-	     last && last->session_id.length; last = last->next_turn) {
-		struct job *job;
-
-		if (!read_job(generator, &job, error))
-			return false;
-		if (job && job->turn)
-			last->next_turn = job;
-		else
-			generator->lookahead = job;
-	}
-	return true;
+	task_reader_release(&generator->reader);
 }
 
 static void send_at(struct load_generator *generator, struct job *job,
 		    int64_t at_ns)
 {
-	clock_set(generator->clock, &job->timer, at_ns, TIMER_ARRIVAL,
+	clock_set(generator->clock, &job->timer,
+		  max64(at_ns, generator->clock->now_ns), TIMER_ARRIVAL,
 		  job->position);
 }
 
-/* Sets the arrival of the next session, if it may be sent and has a slot. */
+/* Returns when a task is due to start, or UNSET if as soon as it may. */
+static int64_t start_of(const struct load_generator *generator,
+			const struct job *opener)
+{
+	if (waits_for_lane(&generator->reader.slots, opener))
+		return UNSET;
+	return opener->arrival_ns;
+}
+
+static int64_t limit_of(const struct slots *slots, const struct job *opener)
+{
+	if (waits_for_lane(slots, opener))
+		return slots->lanes;
+	return opener->arrival_ns == UNSET ? slots->untimed : slots->timed;
+}
+
+/* Sets the arrival of the next task, if it may be sent and has a slot. */
 static void send_next(struct load_generator *generator)
 {
 	struct job *job = generator->next;
@@ -143,17 +46,15 @@ static void send_next(struct load_generator *generator)
 	    job->warmup != generator->warming)
 		return;
 
-	int64_t slots = job->arrival_ns == UNSET ? generator->slots.untimed
-						 : generator->slots.timed;
+	int64_t limit = limit_of(&generator->reader.slots, job);
 
-	if (slots == UNSET || generator->active < slots)
-		send_at(generator, job,
-			max64(job->arrival_ns, generator->clock->now_ns));
+	if (limit == UNSET || generator->active < limit)
+		send_at(generator, job, start_of(generator, job));
 }
 
 bool load_generator_start(struct load_generator *generator, struct error *error)
 {
-	if (!read_session(generator, error))
+	if (!task_reader_next(&generator->reader, &generator->next, error))
 		return false;
 	generator->warming = generator->next && generator->next->warmup;
 	send_next(generator);
@@ -166,24 +67,80 @@ void load_generator_end_warmup(struct load_generator *generator)
 	send_next(generator);
 }
 
+/*
+ * Sets the arrival of a job of an open task, once it waits for no other. One
+ * that is abandoned has no time to wait for, and only needs to be ended.
+ */
+static void send_ready(struct load_generator *generator, struct job *job)
+{
+	int64_t at_ns = job->ready_ns;
+
+	if (job->arrival_ns != UNSET)
+		at_ns = max64(at_ns, job->arrival_ns + job->play->shift_ns);
+	send_at(generator, job, job->abandoned ? 0 : at_ns);
+}
+
+/* Settles one of a job's waits. met is false if what it needed never came. */
+static void settle(struct load_generator *generator,
+		   const struct successor *successor, bool met)
+{
+	struct job *job = successor->job;
+
+	job->ready_ns = max64(job->ready_ns,
+			      generator->clock->now_ns + successor->delay_ns);
+	if (!met)
+		job->abandoned = true;
+	if (--job->unmet == 0)
+		send_ready(generator, job);
+}
+
+/* Starts a play now, and sets the arrivals of its other independent jobs. */
+static void open_play(struct load_generator *generator, struct job *opener)
+{
+	struct play *play = opener->play;
+
+	play->start_ns = generator->clock->now_ns;
+	play->shift_ns = play->start_ns - max64(opener->arrival_ns, 0);
+	for (size_t i = 0; i < play->jobs.count; i++) {
+		struct job *job = play->jobs.items[i];
+
+		if (job != opener && !job->unmet)
+			send_ready(generator, job);
+	}
+}
+
+/* Gives a slot to the task whose opener has arrived, and reads the next. */
+static bool open_task(struct load_generator *generator, struct job *opener,
+		      struct error *error)
+{
+	struct client_counts *counts = &generator->reader.counts;
+	int64_t now_ns = generator->clock->now_ns;
+	int64_t due_ns = start_of(generator, opener);
+
+	if (due_ns != UNSET) {
+		counts->timed_arrivals++;
+		counts->held_share =
+			(double)(now_ns - due_ns) / (double)max64(now_ns, 1);
+	}
+	if (opener->play)
+		open_play(generator, opener);
+	generator->active++;
+	if (!task_reader_next(&generator->reader, &generator->next, error))
+		return false;
+	send_next(generator);
+	return true;
+}
+
 bool load_generator_arrived(struct load_generator *generator, struct job *job,
 			    struct error *error)
 {
-	int64_t now_ns = generator->clock->now_ns;
-
-	job->visit.request.at.arrival_ns = now_ns;
-	if (job->turn)
-		return true;
-	if (job->arrival_ns != UNSET) {
-		generator->counts.timed_arrivals++;
-		generator->counts.held_share =
-			(double)(now_ns - job->arrival_ns) /
-			(double)max64(now_ns, 1);
-	}
-	generator->active++;
-	if (!read_session(generator, error))
+	job->visit.request.at.arrival_ns = generator->clock->now_ns;
+	if (job == generator->next && !open_task(generator, job, error))
 		return false;
-	send_next(generator);
+	for (const struct successor *successor = job->successors; successor;
+	     successor = successor->next)
+		if (successor->wait == WAIT_DISPATCH)
+			settle(generator, successor, true);
 	return true;
 }
 
@@ -191,18 +148,30 @@ static void leave(struct load_generator *generator, struct job *job)
 {
 	clock_unset(generator->clock, &job->timer);
 	list_remove(&job->live);
-	if (job->next_turn && job->next_turn->extends)
-		job_extend(job->next_turn, job);
+	if (job->extension)
+		job_extend(job->extension, job);
 }
 
 void load_generator_ended(struct load_generator *generator, struct job *job)
 {
+	bool completed = job->visit.request.outcome == OUTCOME_COMPLETED;
+	bool ends_task = !job->successors;
+
 	leave(generator, job);
-	if (job->next_turn) {
-		send_at(generator, job->next_turn,
-			generator->clock->now_ns + job->next_turn->delay_ns);
-		return;
+	for (const struct successor *successor = job->successors; successor;
+	     successor = successor->next) {
+		if (job->abandoned)
+			settle(generator, successor, false);
+		else if (successor->wait == WAIT_COMPLETION)
+			settle(generator, successor, completed);
+		else if (successor->wait == WAIT_TURN)
+			settle(generator, successor, true);
 	}
+	if (job->play)
+		ends_task = play_note_end(job->play, completed,
+					  generator->clock->now_ns);
+	if (!ends_task)
+		return;
 	generator->active--;
 	send_next(generator);
 }
@@ -210,13 +179,13 @@ void load_generator_ended(struct load_generator *generator, struct job *job)
 bool load_generator_take_unfinished(struct load_generator *generator,
 				    struct job **job, struct error *error)
 {
-	/* The last live job may be a lookahead, with its later turns unread. */
-	if (generator->live.next == generator->live.previous &&
-	    !read_session(generator, error))
+	struct link *live = &generator->reader.live;
+
+	if (list_empty(live) &&
+	    !task_reader_next(&generator->reader, &generator->next, error))
 		return false;
-	*job = list_empty(&generator->live)
-		       ? NULL
-		       : CONTAINER_OF(generator->live.next, struct job, live);
+	*job = list_empty(live) ? NULL
+				: CONTAINER_OF(live->next, struct job, live);
 	if (*job)
 		leave(generator, *job);
 	return true;

@@ -1,63 +1,30 @@
 /*
- * The load generator plays the clients of a benchmark. It reads requests from a
- * source only as they are needed, makes a job of each (cluster/job.h), and sets
- * the TIMER_ARRIVAL at which the job is sent. simulation.c handles that timer,
- * and reports each arrival and each end back.
+ * The load generator plays the clients of a benchmark. It reads tasks only as
+ * they are needed (task_reader.h), and sets the TIMER_ARRIVAL at which each job
+ * is sent. simulation.c handles that timer, and reports each arrival and each
+ * end back.
  *
- * A slot is one unit of the clients' concurrency. A session holds one slot for
- * all its turns, and each turn is sent after the one before it has ended. A
- * request without a session counts as a session of one turn.
+ * A job is replay's record of one request (cluster/job.h). A task is a single
+ * request, a session of turns, or an agent's play, and holds one slot of the
+ * clients' concurrency from its first arrival to its last end. Within a task, a
+ * job is sent once all its waits are over. If one can never be, the job is
+ * abandoned: its timer still fires, but the caller must end it unsent.
  *
- * A session is a conversation, and a turn is one request of it. A job is
- * replay's record of one request. Warm-up requests come first in the workload,
- * and are served but not measured.
+ * Warm-up requests come first in the workload, and are served but not measured.
  */
 #ifndef REPLAY_LOAD_GENERATOR_H
 #define REPLAY_LOAD_GENERATOR_H
 
-#include "record/request_source.h"
-#include "record/totals.h"
-#include "replay/cluster/job.h"
-
-/*
- * A session is held back while the number of sessions that hold a slot is at
- * its limit.
- */
-struct slots {
-	/*
-	 * The limit for a session without an arrival time. If it is UNSET, such
-	 * a session is an error, except in the warm-up.
-	 */
-	int64_t untimed;
-
-	/* The limit for a session with an arrival time, or UNSET for none. */
-	int64_t timed;
-};
+#include "replay/task_reader.h"
 
 struct load_generator {
-	struct link live; /* jobs read and not yet ended, in workload order */
-	struct pool jobs; /* the caller frees ended jobs into this */
-	struct client_counts counts;
+	struct task_reader reader; /* it owns the jobs that have not ended */
 	bool warming; /* only warm-up requests may be sent so far */
 
 	/* The other members are private. */
-	struct request_source source;
-	struct slots slots;
-	const struct vision_spec *vision;
 	struct clock *clock;
-	int64_t active;	       /* sessions that hold a slot */
-	struct job *next;      /* the first turn of the next session to send */
-	struct job *lookahead; /* read only to find where a session ends */
-	bool exhausted;	       /* the source has no more requests */
-
-	int64_t position; /* the number of requests read */
-	/* The next id that prompt_new() gives to content that has none. */
-	uint64_t serial;
-
-	/* These describe what was last read, to check the next line's order. */
-	int64_t last_arrival_ns, last_turn;
-	bool last_warmup;
-	struct buffer last_session;
+	int64_t active;	  /* tasks that hold a slot */
+	struct job *next; /* the first job to send of the next task */
 };
 
 /*
@@ -72,9 +39,8 @@ void load_generator_init(struct load_generator *generator,
 void load_generator_release(struct load_generator *generator);
 
 /*
- * Reads the first session, and sets the timer for its arrival. Like every
- * function here that takes an error, it fails if the source does, or if a
- * request is out of order or lacks an arrival time that it needs.
+ * Reads the first task, and sets the timer for its arrival. Like every function
+ * here that takes an error, it fails if task_reader_next() does.
  */
 bool load_generator_start(struct load_generator *generator,
 			  struct error *error);
@@ -86,20 +52,20 @@ bool load_generator_start(struct load_generator *generator,
 void load_generator_end_warmup(struct load_generator *generator);
 
 /*
- * Call this when a job's TIMER_ARRIVAL fires. It records the present time as
- * the job's arrival. For a session's first turn, it also takes a slot and reads
- * the next session.
+ * Call this when the TIMER_ARRIVAL of a job that is not abandoned fires. It
+ * records the present time as the job's arrival. For the first job of a task,
+ * it also takes a slot and reads the next task.
  */
 bool load_generator_arrived(struct load_generator *generator, struct job *job,
 			    struct error *error);
 
 /*
- * Call this when a job ends. It schedules the session's next turn, or frees the
- * slot. From then on the caller owns the job.
+ * Call this when a job ends, with its outcome set. It schedules the jobs that
+ * waited for it, or frees the slot. From then on the caller owns the job.
  */
 void load_generator_ended(struct load_generator *generator, struct job *job);
 
-/* Returns whether the first turn of every session has arrived. */
+/* Returns whether every task has started. */
 static inline bool
 load_generator_all_sent(const struct load_generator *generator)
 {

@@ -156,6 +156,7 @@ static struct simulation_options options_for(const struct replay *replay,
 
 	if (own_slots == UNSET)
 		slots.untimed = traffic_slots(traffic);
+	slots.lanes = header->workload.agentic_lanes;
 	return (struct simulation_options){
 		.slots = slots,
 		.limit_ns = traffic_limit_ns(traffic),

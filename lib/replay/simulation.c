@@ -23,7 +23,7 @@ struct simulation {
  */
 static bool report(struct simulation *simulation, struct job *job)
 {
-	bool arrived = job->visit.request.at.arrival_ns != UNSET;
+	bool arrived = job->visit.request.outcome != OUTCOME_NOT_ARRIVED;
 	struct result_record result;
 
 	job_result(job, arrived ? simulation->clock.now_ns : UNSET,
@@ -33,7 +33,7 @@ static bool report(struct simulation *simulation, struct job *job)
 		simulation->sink.context, &result, simulation->error);
 
 	simulation->reported++;
-	job_free(&simulation->generator.jobs, job);
+	job_free(&simulation->generator.reader.jobs, job);
 	simulation->stopped = answer == SINK_STOP;
 	return answer == SINK_CONTINUE;
 }
@@ -53,14 +53,14 @@ static void end_job(struct simulation *simulation, struct job *job)
 {
 	load_generator_ended(&simulation->generator, job);
 	if (job->warmup)
-		job_free(&simulation->generator.jobs, job);
+		job_free(&simulation->generator.reader.jobs, job);
 	else
 		heap_set(&simulation->ended, &job->reported, job->position, 0);
 }
 
 static bool collect_ended(struct simulation *simulation)
 {
-	const struct link *live = &simulation->generator.live;
+	const struct link *live = &simulation->generator.reader.live;
 
 	for (struct link *link;
 	     (link = list_shift(&simulation->deployment.ended));)
@@ -82,16 +82,23 @@ static void note_backlog(struct simulation *simulation)
 	struct occupancy occupancy =
 		deployment_occupancy(&simulation->deployment);
 
-	simulation->generator.counts.backlog = occupancy.queued;
-	simulation->generator.counts.running = occupancy.running;
+	simulation->generator.reader.counts.backlog = occupancy.queued;
+	simulation->generator.reader.counts.running = occupancy.running;
 }
 
 static bool arrive(struct simulation *simulation, struct job *job)
 {
+	bool was_sending = !load_generator_all_sent(&simulation->generator);
+
+	if (job->abandoned) {
+		job->visit.request.outcome = OUTCOME_ABANDONED;
+		end_job(simulation, job);
+		return true;
+	}
 	if (!load_generator_arrived(&simulation->generator, job,
 				    simulation->error))
 		return false;
-	if (!job->turn && load_generator_all_sent(&simulation->generator))
+	if (was_sending && load_generator_all_sent(&simulation->generator))
 		note_backlog(simulation);
 	if (!job->visit.request.prompt) {
 		end_job(simulation, job);
@@ -172,7 +179,7 @@ static bool warm_up(struct simulation *simulation)
  */
 static void withdraw_all(struct simulation *simulation)
 {
-	list_for_each(link, &simulation->generator.live) {
+	list_for_each(link, &simulation->generator.reader.live) {
 		struct job *job = CONTAINER_OF(link, struct job, live);
 
 		if (job->submitted)
@@ -214,11 +221,11 @@ static void report_totals(struct simulation *simulation)
 
 	deployment_totals(&simulation->deployment, &totals);
 	totals.clock_ms = ms_from_ns(simulation->clock.now_ns);
-	totals.client = simulation->generator.counts;
+	totals.client = simulation->generator.reader.counts;
 	totals.series = sampler_series(&simulation->sampler);
 	/* Every request has ended exactly once, and has given back its KV. */
 	INVARIANT(simulation->reported + totals.client.warmup_requests ==
-		  simulation->generator.position);
+		  simulation->generator.reader.position);
 	INVARIANT(totals.kv_held_tokens == 0);
 	if (simulation->sink.end)
 		simulation->sink.end(simulation->sink.context, &totals);
@@ -251,7 +258,7 @@ static bool run(struct simulation *simulation,
 static void release(struct simulation *simulation)
 {
 	for (struct heap_node *node; (node = heap_pop(&simulation->ended));)
-		job_free(&simulation->generator.jobs,
+		job_free(&simulation->generator.reader.jobs,
 			 CONTAINER_OF(node, struct job, reported));
 	withdraw_all(simulation);
 	deployment_release(&simulation->deployment);

@@ -6,6 +6,7 @@ const LATENCIES = {
   itl: "ITL",
   longest_itl: "Longest ITL",
   e2e_latency: "End to end",
+  trajectory: "Whole task",
 };
 const SLA_KEYS = { ttft: "ttft_ms", tpot: "itl_ms", longest_itl: "max_itl_ms", e2e_latency: "e2e_ms" };
 const LOADS = {

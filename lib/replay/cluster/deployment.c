@@ -71,16 +71,11 @@ static int64_t now_of(const struct deployment *deployment)
 	return deployment->context.clock->now_ns;
 }
 
-static bool will_be_extended(const struct job *job)
-{
-	return job->next_turn && job->next_turn->extends;
-}
-
 static void send_to(struct deployment *deployment, struct visit *visit,
 		    enum role_kind role)
 {
 	router_place(&deployment->routers[role], visit,
-		     will_be_extended(visit->job));
+		     visit->job->extension != NULL);
 	worker_submit(visit);
 }
 
@@ -133,7 +128,7 @@ void deployment_submit(struct deployment *deployment, struct job *job)
 	if (costs && !frontend_covers(costs, job->visit.request.prompt))
 		deployment->uncovered_jobs++;
 	job->visit.request.prompt->unique =
-		!will_be_extended(job) && !deployment->context.check;
+		!job->extension && !deployment->context.check;
 	job->submitted = true;
 	deployment->jobs++;
 	if (!engine->encoder ||

@@ -36,7 +36,6 @@ struct job *job_new(struct pool *pool, const struct request_record *record,
 		.position = position,
 		.id = record->id == UNSET ? position : record->id,
 		.arrival_ns = record->arrival_ns,
-		.delay_ns = max64(record->delay_ns, 0),
 		.cancel_ns = record->cancel_ns,
 		.text_tokens = record->input_tokens,
 		.requested_outputs = record->output_tokens,
@@ -61,7 +60,30 @@ void job_free(struct pool *pool, struct job *job)
 		request_release(&job->handoff->visit.request);
 	free(job->handoff);
 	free(job->labels);
+	while (job->successors) {
+		struct successor *successor = job->successors;
+
+		job->successors = successor->next;
+		free(successor);
+	}
+	if (job->play)
+		play_drop_job(job->play);
 	pool_give(pool, job);
+}
+
+void job_wait_for(struct job *job, struct job *other, enum wait wait,
+		  int64_t delay_ns)
+{
+	struct successor *successor = xmalloc(sizeof(*successor));
+
+	*successor = (struct successor){ .job = job,
+					 .wait = wait,
+					 .delay_ns = delay_ns,
+					 .next = other->successors };
+	other->successors = successor;
+	if (wait == WAIT_TURN && job->extends)
+		other->extension = job;
+	job->unmet++;
 }
 
 void job_extend(struct job *job, const struct job *earlier)
@@ -178,7 +200,10 @@ void job_result(const struct job *job, int64_t end_ns,
 	result->id = job->id;
 	result->request_id = job->request_id;
 	result->session_id = job->session_id;
-	result->turn_index = job->session_id.length ? job->turn : UNSET;
+	if (job->session_id.length || job->play)
+		result->turn_index = job->turn;
+	if (job->play)
+		play_describe(job->play, result);
 	result->status = (int)outcome_texts[request->outcome].status;
 	result->reason = outcome_texts[request->outcome].reason;
 	if (job->visit.worker) {

@@ -8,13 +8,15 @@
  *
  * A visit is one stay at one worker, and an aggregated worker does both prefill
  * and decode. A session is a conversation, and a turn is one request of it. A
- * prompt is refused if the model cannot take its images.
+ * play is the graph of requests of one agent's task (play.h). A prompt is
+ * refused if the model cannot take its images.
  */
 #ifndef REPLAY_CLUSTER_JOB_H
 #define REPLAY_CLUSTER_JOB_H
 
 #include "replay/cluster/encoder_pool.h"
 #include "replay/cluster/network.h"
+#include "replay/cluster/play.h"
 #include "replay/cluster/visit.h"
 
 /* A job's stay at a prefill worker, and the transfer of its KV from there. */
@@ -23,6 +25,21 @@ struct handoff {
 	struct flow flow;
 	int64_t sent_ns;    /* when the transfer began */
 	int64_t arrived_ns; /* when it ended, or UNSET */
+};
+
+/* What one job waits for in another. */
+enum wait {
+	WAIT_DISPATCH,	 /* that it is sent */
+	WAIT_COMPLETION, /* that it completes */
+	WAIT_TURN,	 /* that it is sent and ends, however it does */
+};
+
+/* One job's wait for another. It is in a list that the other owns. */
+struct successor {
+	struct job *job; /* the one that waits */
+	enum wait wait;
+	int64_t delay_ns; /* it waits this much longer */
+	struct successor *next;
 };
 
 struct job {
@@ -40,17 +57,23 @@ struct job {
 	int64_t position; /* in the workload, from 0 */
 	int64_t id;	  /* the line's own, or else the position */
 	struct label request_id, session_id;
-	int64_t turn; /* in its session, from 0; 0 without a session */
+	int64_t turn; /* its index in its session or play; else 0 */
 	int64_t arrival_ns, cancel_ns; /* each may be UNSET */
-	int64_t delay_ns;	       /* after the end of the previous turn */
 	int64_t text_tokens, requested_outputs;
 	bool extends; /* its prompt follows the last turn's prompt and reply */
 	bool warmup;  /* it is served, but has no result */
 
-	struct job *next_turn; /* of its session, or NULL */
-	struct timer timer;    /* for its arrival, and then its cancellation */
-	struct link live;      /* in the load generator's list */
-	struct link ended;     /* in the deployment's list */
+	/* This group ties it to the other jobs of its session or play. */
+	struct play *play; /* NULL if it is in none */
+	struct successor *successors;
+	struct job *extension; /* the next turn, if that extends this one */
+	int64_t unmet;	       /* its own waits that are not yet settled */
+	int64_t ready_ns;      /* when the settled ones let it be sent */
+	bool abandoned;	       /* one of them failed, so it will not be sent */
+
+	struct timer timer; /* for its arrival, and then its cancellation */
+	struct link live;   /* in the load generator's list */
+	struct link ended;  /* in the deployment's list */
 	struct heap_node reported; /* in the queue of results to write */
 
 	char *labels; /* owns the text of both ids; may be NULL */
@@ -71,6 +94,13 @@ struct job *job_new(struct pool *pool, const struct request_record *record,
 void job_free(struct pool *pool, struct job *job);
 
 /*
+ * Makes a job wait for something in another, and then for delay_ns more.
+ * Neither may have been sent.
+ */
+void job_wait_for(struct job *job, struct job *other, enum wait wait,
+		  int64_t delay_ns);
+
+/*
  * Puts an earlier turn's prompt and reply in front of the job's own prompt. If
  * the earlier prompt was refused, this one is refused for the same reason.
  */
@@ -86,7 +116,7 @@ void job_split(struct job *job, const struct transfer_spec *transfer);
  * Fills in the result of a job that ended at end_ns, which is UNSET if it never
  * arrived. history is scratch space that the caller zeroes once, keeps between
  * calls, and frees with free(history->items). The result points into history
- * and into the job.
+ * and into the job. Free each job before asking for the next result.
  */
 void job_result(const struct job *job, int64_t end_ns,
 		struct admissions *history, struct result_record *result);

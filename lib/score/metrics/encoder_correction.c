@@ -38,6 +38,8 @@ double encoder_correction_apply(json_t *metrics, const struct overlay *overlay)
 	adjust(metrics, METRIC_ENCODER_LATENCY_MS, 1, overlay->latency_ms);
 	adjust(metrics, METRIC_MEAN_TTFT_MS, 1, overlay->latency_ms);
 	adjust(metrics, METRIC_MEAN_E2E_LATENCY_MS, 1, overlay->latency_ms);
+	/* How many of a task's requests add the pool's time is not known. */
+	adjust(metrics, METRIC_OF(FAMILY_TRAJECTORY, STATISTIC_MEAN), NAN, 0);
 	adjust(metrics, METRIC_DURATION_MS, slowdown, 0);
 	metric_put_json(metrics, METRIC_SEMANTICS,
 			json_string("analytical_epd_overlay"));

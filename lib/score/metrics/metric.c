@@ -43,6 +43,17 @@ static const struct metric_info table[METRICS] = {
 	[METRIC_SHORTENED_REQUESTS] =
 		{ "shortened_requests", "requests", KIND_TOTAL, "shortened" },
 
+	[METRIC_TOTAL_TRAJECTORIES] =
+		{ "total_trajectories", "tasks", KIND_TOTAL, "started" },
+	[METRIC_COMPLETED_TRAJECTORIES] =
+		{ "completed_trajectories", "tasks", KIND_TOTAL, "completed" },
+	[METRIC_INCOMPLETE_TRAJECTORIES] =
+		{ "incomplete_trajectories", "tasks",
+		  KIND_TOTAL, "incomplete" },
+	[METRIC_P50_TRAJECTORY_E2E_LATENCY_MS] =
+		{ "p50_trajectory_e2e_latency_ms", "ms",
+		  KIND_SPREAD, "Whole task" },
+
 	[METRIC_TOTAL_INPUT_TOKENS] =
 		{ "total_input_tokens", "tokens", KIND_TOTAL, "input" },
 	[METRIC_TOTAL_OUTPUT_TOKENS] =
@@ -192,6 +203,8 @@ static const struct metric_info table[METRICS] = {
 	       "output tokens/s", "per user")
 	FAMILY(FAMILY_LONGEST_ITL, "longest_itl_ms", "ms",
 	       "Longest ITL of a reply")
+	FAMILY(FAMILY_TRAJECTORY, "trajectory_e2e_latency_ms", "ms",
+	       "Whole task")
 };
 /* clang-format on */
 

@@ -25,6 +25,7 @@ enum metric_family {
 	FAMILY_ITL,	    /* inter-token latency: one gap between tokens */
 	FAMILY_USER_SPEED,  /* tokens a second for one user: 1000 / ITL */
 	FAMILY_LONGEST_ITL, /* a request's longest gap between tokens */
+	FAMILY_TRAJECTORY,  /* an agent's task: first request to last reply */
 	METRIC_FAMILIES
 };
 
@@ -62,6 +63,12 @@ enum metric {
 	METRIC_FAILED_REQUESTS,
 	METRIC_INCOMPLETE_REQUESTS,
 	METRIC_SHORTENED_REQUESTS,
+
+	/* Only with plays: the agents' tasks that started, and their ends. */
+	METRIC_TOTAL_TRAJECTORIES,
+	METRIC_COMPLETED_TRAJECTORIES,
+	METRIC_INCOMPLETE_TRAJECTORIES,
+	METRIC_P50_TRAJECTORY_E2E_LATENCY_MS, /* AISimulate's for the median */
 
 	/* The tokens of completed requests, and the cache's part in them. */
 	METRIC_TOTAL_INPUT_TOKENS,

@@ -115,6 +115,15 @@ static void add_arrived(struct summary *summary,
 	}
 }
 
+static void add_play(struct summary *summary,
+		     const struct result_record *result)
+{
+	summary->plays[result->play_status]++;
+	if (result->play_latency_ns != UNSET)
+		samples_add(&summary->play_latency,
+			    ms_from_ns(result->play_latency_ns));
+}
+
 void summary_add(struct summary *summary, const struct result_record *result)
 {
 	if (!label_equal(result->reason,
@@ -125,6 +134,8 @@ void summary_add(struct summary *summary, const struct result_record *result)
 			summary->by_outcome[i]++;
 	if (result->status == TERMINAL_COMPLETED)
 		add_completed(summary, result);
+	if (result->play_status != UNSET)
+		add_play(summary, result);
 }
 
 void summary_release(struct summary *summary)
@@ -134,6 +145,7 @@ void summary_release(struct summary *summary)
 	samples_release(&summary->tpot);
 	samples_release(&summary->longest_gap);
 	samples_release(&summary->latency);
+	samples_release(&summary->play_latency);
 }
 
 /*
@@ -209,6 +221,23 @@ static void put_samples(json_t *metrics, enum metric_family family,
 	metric_put_family(metrics, family, &distribution);
 	if (count != METRIC_NONE)
 		metric_put(metrics, count, (double)distribution.count);
+}
+
+static void put_plays(json_t *metrics, struct summary *summary)
+{
+	double completed = (double)summary->plays[PLAY_COMPLETED];
+	double incomplete = (double)summary->plays[PLAY_INCOMPLETE];
+
+	if (completed + incomplete == 0)
+		return;
+	metric_put(metrics, METRIC_TOTAL_TRAJECTORIES, completed + incomplete);
+	metric_put(metrics, METRIC_COMPLETED_TRAJECTORIES, completed);
+	metric_put(metrics, METRIC_INCOMPLETE_TRAJECTORIES, incomplete);
+	put_samples(metrics, FAMILY_TRAJECTORY, METRIC_NONE,
+		    &summary->play_latency);
+	metric_put(metrics, METRIC_P50_TRAJECTORY_E2E_LATENCY_MS,
+		   metric_get(metrics,
+			      METRIC_OF(FAMILY_TRAJECTORY, STATISTIC_MEDIAN)));
 }
 
 static void put_token_gaps(json_t *metrics, const struct token_gaps *gaps)
@@ -382,6 +411,7 @@ json_t *summary_metrics(struct summary *summary, const struct totals *totals)
 	put_token_gaps(metrics, &totals->token_gaps);
 	put_samples(metrics, FAMILY_LONGEST_ITL, METRIC_NONE,
 		    &summary->longest_gap);
+	put_plays(metrics, summary);
 	put_stages(metrics, summary, totals);
 	if (totals->overlay)
 		clock_ms *= encoder_correction_apply(metrics, totals->overlay);

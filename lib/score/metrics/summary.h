@@ -26,6 +26,11 @@ struct summary {
 	int64_t pending; /* requests cut off while within the SLA */
 	struct steadiness steadiness;
 
+	/* Agents' tasks by how they ended, and the completed ones' times in ms.
+	 */
+	int64_t plays[PLAY_STATUSES];
+	struct samples play_latency;
+
 	/* Every member from here on covers completed requests only. */
 	int64_t shortened; /* those with fewer tokens than they asked for */
 	int64_t good;	   /* those that met the SLA; 0 without an SLA */

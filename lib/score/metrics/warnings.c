@@ -50,6 +50,18 @@ static void warn_of_endings(json_t *warnings, const struct summary *summary)
 			summary->shortened, plural(summary->shortened));
 }
 
+static void warn_of_plays(json_t *warnings, const struct summary *summary)
+{
+	int64_t incomplete = summary->plays[PLAY_INCOMPLETE];
+
+	if (incomplete)
+		json_append_printf(
+			warnings,
+			"%" PRId64 " task%s did not complete: the "
+			"latency of whole tasks covers only those that did",
+			incomplete, plural(incomplete));
+}
+
 static bool is_mostly_unfinished(const struct client_counts *client)
 {
 	return (double)client->backlog + (double)client->running >
@@ -234,6 +246,7 @@ void warn_of_run(json_t *warnings, const json_t *spec, const json_t *metrics,
 	if (totals->encoder)
 		image_role = json_at(spec, "provenance.encoder");
 	warn_of_endings(warnings, summary);
+	warn_of_plays(warnings, summary);
 	if (totals->capacity)
 		warn_of_capacity(warnings, totals->capacity);
 	else

@@ -106,6 +106,14 @@ static const struct sheet_column tpot = {
 	.band = means_band,
 };
 
+static const struct sheet_column task = {
+	.key.metric = METRIC_OF(FAMILY_TRAJECTORY, STATISTIC_MEAN),
+	.title = "task",
+	.style = CELL_FIGURE,
+	.flags = COLUMN_IF_ANY,
+	.band = means_band,
+};
+
 static const struct sheet_column quality = {
 	.key.metric = METRIC_GSM8K_ACCURACY,
 	.style = CELL_SHARE,
@@ -152,6 +160,7 @@ const struct sheet_column *const sweep_columns[] = {
 	&tpot,
 	COLUMN(.key.metric = METRIC_MEAN_E2E_LATENCY_MS, .title = "end to end",
 	       .style = CELL_FIGURE, .band = means_band),
+	&task,
 	&quality,
 	&bottleneck,
 	COLUMN(.key.name = "timing", .title = "timing", .style = CELL_TEXT,
@@ -177,6 +186,7 @@ const struct sheet_column *const ranking_columns[] = {
 	&per_user,
 	&ttft,
 	&tpot,
+	&task,
 	COLUMN(.key.name = ROW_SLA_ATTAINMENT, .title = "in SLA",
 	       .style = CELL_SHARE, .flags = COLUMN_IF_ANY),
 	COLUMN(.key.name = "bottleneck", .title = "bottleneck",
@@ -197,6 +207,7 @@ const struct sheet_column *const request_latency_columns[] = {
 	&source,
 	LATENCIES(FAMILY_TTFT, "TTFT, ms"),
 	LATENCIES(FAMILY_E2E_LATENCY, "end to end, ms"),
+	LATENCIES(FAMILY_TRAJECTORY, "whole task, ms"),
 	NULL,
 };
 

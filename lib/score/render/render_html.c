@@ -28,6 +28,7 @@ static const struct {
 	{ "itl", FAMILY_ITL },
 	{ "longest_itl", FAMILY_LONGEST_ITL },
 	{ "e2e_latency", FAMILY_E2E_LATENCY },
+	{ "trajectory", FAMILY_TRAJECTORY },
 };
 
 /* The points of such a chart, from left to right. */

@@ -264,10 +264,10 @@ static json_t *latency_row(const json_t *row, enum metric_family family)
 
 json_t *rows_of_latencies(const json_t *row)
 {
-	static const enum metric_family families[] = { FAMILY_TTFT, FAMILY_TPOT,
-						       FAMILY_ITL,
-						       FAMILY_LONGEST_ITL,
-						       FAMILY_E2E_LATENCY };
+	static const enum metric_family families[] = {
+		FAMILY_TTFT,	    FAMILY_TPOT,	FAMILY_ITL,
+		FAMILY_LONGEST_ITL, FAMILY_E2E_LATENCY, FAMILY_TRAJECTORY,
+	};
 	json_t *rows = json_array();
 
 	for (size_t i = 0; i < COUNT_OF(families); i++) {
