@@ -25,9 +25,5 @@ bool workload_read(const json_t *record, struct workload *workload,
 
 void workload_write(struct buffer *out, const struct workload *workload)
 {
-	struct workload line = *workload;
-
-	if (!line.agentic_lanes)
-		line.agentic_lanes = UNSET;
-	record_write(out, "workload", &workload_field, &line);
+	record_write(out, "workload", &workload_field, workload);
 }

@@ -12,10 +12,7 @@
 struct workload {
 	/* The most requests or sessions open at once; UNSET for no limit. */
 	int64_t concurrency;
-	/*
-	 * The most plays, or agents' tasks, open at once (request.h). UNSET or
-	 * 0 for no limit.
-	 */
+	/* The most plays (request.h) open at once; UNSET for no limit. */
 	int64_t agentic_lanes;
 	/*
 	 * The settings that the requests came from; NULL if they are not known.

@@ -152,11 +152,16 @@ static struct simulation_options options_for(const struct replay *replay,
 {
 	int64_t own_slots =
 		header->has_workload ? header->workload.concurrency : UNSET;
-	struct slots slots = { .untimed = own_slots, .timed = own_slots };
+	struct slots slots = {
+		.untimed = own_slots,
+		.timed = own_slots,
+		.lanes = traffic->load.agentic_lanes,
+	};
 
 	if (own_slots == UNSET)
 		slots.untimed = traffic_slots(traffic);
-	slots.lanes = header->workload.agentic_lanes;
+	if (header->has_workload && header->workload.agentic_lanes != UNSET)
+		slots.lanes = header->workload.agentic_lanes;
 	return (struct simulation_options){
 		.slots = slots,
 		.limit_ns = traffic_limit_ns(traffic),

@@ -2,8 +2,9 @@
  * This replays random deployments under random traffic (scenario.h), and tests
  * what must hold for all of them. The default run, with its shortcuts, must
  * equal the --check run byte for byte. Every request must end once, no KV may
- * leak, and the stages of the time to first token must add up. The arguments
- * are the seed to stop before, and the first seed.
+ * leak, and the stages of the time to first token must add up. A fifth of the
+ * seeds make agents' plays, whose dependencies and lanes must be respected. The
+ * arguments are the seed to stop before, and the first seed.
  */
 #include "check.h"
 #include "scenario.h"
@@ -16,6 +17,8 @@ struct outcome_log {
 	struct buffer text;
 	struct summary summary;
 	int endings[REQUESTS_MAX];
+	struct result_record
+		results[REQUESTS_MAX]; /* only numbers stay valid */
 	int64_t last_end_ns, last_id, gaps;
 	struct counters counters;
 };
@@ -30,13 +33,6 @@ static bool next_request(void *context, const struct request_record **request,
 			   ? &log->scenario->requests[log->next_request++]
 			   : NULL;
 	return true;
-}
-
-/* Replay asks for a place only to report an error, and there must be none. */
-static void locate(void *context, struct error *error)
-{
-	(void)context;
-	check_failed(error->message, __FILE__, __LINE__);
 }
 
 static void check_handoff(const struct result_record *result)
@@ -82,6 +78,7 @@ static enum sink_answer take_result(void *context,
 
 	(void)error;
 	log->endings[result->id]++;
+	log->results[result->id] = *result;
 	log->gaps += max64(0, result->output_length - 1);
 	CHECK(result->output_length <= request->output_tokens);
 	CHECK(request->cancel_ns == UNSET ||
@@ -107,6 +104,104 @@ static void check_busy(const struct usage *usage, const struct totals *totals)
 		      (double)usage->workers * totals->clock_ms + 1e-6);
 }
 
+/* When a play was open. */
+struct span {
+	int64_t start_ns, end_ns;
+};
+
+/* Returns when a dependency let its request go, or UNSET if it never did. */
+static int64_t release_of(const struct outcome_log *log,
+			  const struct dependency_record *after)
+{
+	const struct result_record *other =
+		&log->results[strtol(after->id.json, NULL, 10)];
+	int64_t at_ns = other->at.arrival_ns;
+
+	if (after->on == TRIGGER_COMPLETION)
+		at_ns = other->status == TERMINAL_COMPLETED ? other->terminal_ns
+							    : UNSET;
+	return at_ns == UNSET ? UNSET : at_ns + max64(0, after->delay_ns);
+}
+
+/* Checks that a request was sent at the very moment that it could be. */
+static void check_sending(const struct outcome_log *log, int64_t id,
+			  int64_t start_ns, int64_t shift_ns)
+{
+	const struct request_record *request = &log->scenario->requests[id];
+	int64_t limit_ns = log->scenario->options.limit_ns;
+	int64_t due_ns = start_ns;
+
+	if (request->arrival_ns != UNSET)
+		due_ns = request->arrival_ns + shift_ns;
+	for (size_t i = 0; due_ns != UNSET && i < request->after.count; i++) {
+		int64_t at_ns = release_of(log, &request->after.items[i]);
+
+		due_ns = at_ns == UNSET ? UNSET : max64(due_ns, at_ns);
+	}
+	if (limit_ns != UNSET && due_ns > limit_ns)
+		due_ns = UNSET;
+	CHECK_EQUAL(log->results[id].at.arrival_ns, due_ns);
+}
+
+/* Checks the play of the requests from first up to end. */
+static struct span check_play(const struct outcome_log *log, int64_t first,
+			      int64_t end)
+{
+	struct span span = { .start_ns = INT64_MAX };
+	int64_t written_ns = INT64_MAX; /* its start, by its lines */
+	int64_t latency_ns = UNSET;
+	int64_t summaries = 0;
+	bool completed = true;
+
+	for (int64_t id = first; id < end; id++) {
+		const struct result_record *result = &log->results[id];
+
+		written_ns = min64(written_ns,
+				   log->scenario->requests[id].arrival_ns);
+		if (result->at.arrival_ns != UNSET)
+			span.start_ns =
+				min64(span.start_ns, result->at.arrival_ns);
+		span.end_ns = max64(span.end_ns, result->terminal_ns);
+		latency_ns = max64(latency_ns, result->play_latency_ns);
+		if (result->play_status != UNSET)
+			summaries++;
+		if (result->status != TERMINAL_COMPLETED)
+			completed = false;
+	}
+	CHECK_EQUAL(summaries, span.start_ns != INT64_MAX);
+	CHECK_EQUAL(latency_ns,
+		    completed ? span.end_ns - span.start_ns : UNSET);
+	for (int64_t id = first; summaries && id < end; id++)
+		check_sending(log, id, span.start_ns,
+			      span.start_ns - written_ns);
+	return span;
+}
+
+static void check_plays(const struct outcome_log *log)
+{
+	const struct scenario *scenario = log->scenario;
+	const struct request_record *requests = scenario->requests;
+	int64_t lanes = scenario->options.slots.lanes;
+	struct span spans[REQUESTS_MAX];
+	size_t plays = 0;
+
+	for (int64_t first = scenario->warmups, end = first;
+	     first < scenario->count; first = end) {
+		int64_t open = 0;
+
+		while (end < scenario->count &&
+		       label_equal(requests[end].play_id,
+				   requests[first].play_id))
+			end++;
+		spans[plays] = check_play(log, first, end);
+		for (size_t i = 0; i < plays; i++)
+			if (spans[i].end_ns > spans[plays].start_ns)
+				open++;
+		CHECK(!lanes || open < lanes);
+		plays++;
+	}
+}
+
 static void take_end(void *context, const struct totals *totals)
 {
 	struct outcome_log *log = context;
@@ -115,6 +210,8 @@ static void take_end(void *context, const struct totals *totals)
 
 	for (int64_t i = 0; i < log->scenario->count; i++)
 		CHECK_EQUAL(log->endings[i], i >= log->scenario->warmups);
+	if (log->scenario->requests[0].play_id.length)
+		check_plays(log);
 	CHECK_EQUAL(totals->kv_held_tokens, 0);
 	CHECK_EQUAL(bins_describe(&totals->token_gaps.bins).count, log->gaps);
 	check_busy(&totals->usage, totals);
@@ -139,7 +236,6 @@ static struct outcome_log run(struct scenario *scenario, bool check)
 						    .e2e_ms = UNSET },
 				   .last_end_ns = UNSET };
 	struct request_source source = { .next = next_request,
-					 .locate = locate,
 					 .context = &log };
 	struct result_sink sink = { .result = take_result,
 				    .end = take_end,
@@ -155,7 +251,7 @@ static struct outcome_log run(struct scenario *scenario, bool check)
 
 /* How many runs of one backend and topology met each hard case. */
 struct coverage {
-	int64_t runs, preempting, evicting, cancelling;
+	int64_t runs, preempting, evicting, cancelling, abandoning;
 };
 
 int main(int argc, char **argv)
@@ -173,6 +269,8 @@ int main(int argc, char **argv)
 		SUBJECT("seed %lld", (long long)seed);
 		random_engine(&scenario);
 		random_requests(&scenario);
+		if (seed % 5 == 4)
+			random_plays(&scenario);
 
 		struct outcome_log checked = run(&scenario, true);
 		struct outcome_log quick = run(&scenario, false);
@@ -190,6 +288,8 @@ int main(int argc, char **argv)
 			coverage->evicting++;
 		if (quick.summary.by_status[TERMINAL_CANCELED])
 			coverage->cancelling++;
+		if (quick.summary.by_outcome[OUTCOME_ABANDONED])
+			coverage->abandoning++;
 		buffer_release(&quick.text);
 		buffer_release(&checked.text);
 		arena_release(&scenario.arena);
@@ -204,7 +304,8 @@ int main(int argc, char **argv)
 		SUBJECT("%s, mode %zu", backend_names[i / 2], i % 2);
 		CHECK(coverage->preempting > coverage->runs / 100 &&
 		      coverage->evicting > coverage->runs / 4 &&
-		      coverage->cancelling > coverage->runs / 10);
+		      coverage->cancelling > coverage->runs / 10 &&
+		      coverage->abandoning > coverage->runs / 50);
 	}
 	return EXIT_SUCCESS;
 }

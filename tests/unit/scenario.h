@@ -428,4 +428,73 @@ static void random_requests(struct scenario *scenario)
 	}
 }
 
+/*
+ * Makes a play of count requests. Each waits only for those that come before it
+ * in a shuffled order, so there is no cycle, but a line may name a later one.
+ */
+static inline void random_play(struct scenario *scenario, int64_t first,
+			       int64_t count, int64_t start_ns)
+{
+	struct request_record *lines = &scenario->requests[first];
+	const char *name =
+		arena_printf(&scenario->arena, "%lld", (long long)first);
+	int64_t order[REQUESTS_MAX] = { 0 };
+
+	for (int64_t i = 0; i < count; i++) {
+		int64_t other = between(scenario, 0, i);
+
+		order[i] = order[other];
+		order[other] = i;
+	}
+	for (int64_t i = 0; i < count; i++) {
+		struct request_record *request = &lines[order[i]];
+
+		request->play_id =
+			(struct label){ .json = name, .length = strlen(name) };
+		request->extends = false;
+		request->delay_ns = UNSET;
+		request->arrival_ns = start_ns;
+		if (i && start_ns != UNSET)
+			request->arrival_ns += some_ns(scenario, 30);
+		request->after.count = i ? (size_t)between(scenario, 0, 3) : 0;
+		request->after.items = arena_alloc(
+			&scenario->arena, 3 * sizeof(struct dependency_record));
+		for (size_t j = 0; j < request->after.count; j++) {
+			int64_t other =
+				first + order[between(scenario, 0, i - 1)];
+			const char *id = arena_printf(&scenario->arena, "%lld",
+						      (long long)other);
+			struct dependency_record *after =
+				&request->after.items[j];
+
+			after->id = (struct label){ .json = id,
+						    .length = strlen(id) };
+			after->on = one_in(scenario, 3) ? TRIGGER_DISPATCH
+							: TRIGGER_COMPLETION;
+			after->delay_ns = one_in(scenario, 2)
+						  ? UNSET
+						  : some_ns(scenario, 10);
+		}
+	}
+}
+
+/* Regroups what random_requests() made into plays, the warm-up included. */
+static inline void random_plays(struct scenario *scenario)
+{
+	bool timed = one_in(scenario, 2);
+	int64_t start_ns = 0;
+
+	if (one_in(scenario, 2))
+		scenario->options.slots.lanes = between(scenario, 1, 6);
+	random_play(scenario, 0, scenario->warmups, UNSET);
+	for (int64_t first = scenario->warmups; first < scenario->count;) {
+		int64_t count = between(scenario, 1,
+					min64(12, scenario->count - first));
+
+		start_ns += some_ns(scenario, 60);
+		random_play(scenario, first, count, timed ? start_ns : UNSET);
+		first += count;
+	}
+}
+
 #endif

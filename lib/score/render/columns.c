@@ -110,7 +110,7 @@ static const struct sheet_column task = {
 	.key.metric = METRIC_OF(FAMILY_TRAJECTORY, STATISTIC_MEAN),
 	.title = "task",
 	.style = CELL_FIGURE,
-	.flags = COLUMN_IF_ANY,
+	.flags = COLUMN_IF_ANY | COLUMN_UNFIXED,
 	.band = means_band,
 };
 

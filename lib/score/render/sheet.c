@@ -199,7 +199,8 @@ static json_t *csv_names(const json_t *rows, const char *const *keys,
 	for (; *keys; keys++)
 		json_put(names, *keys, json_null());
 	for (; columns && *columns; columns++)
-		if ((*columns)->style != CELL_TEXT)
+		if ((*columns)->style != CELL_TEXT &&
+		    !((*columns)->flags & COLUMN_UNFIXED))
 			json_put(names, row_key_text((*columns)->key),
 				 json_null());
 	for (size_t i = 0; i < json_array_size(rows); i++)

@@ -32,6 +32,8 @@ enum column_flag {
 	COLUMN_IF_FULL_PAGE = 4, /* left out on a terminal */
 	/* A text that a terminal puts on a line above its row's figures. */
 	COLUMN_CAPTION = 8,
+	/* CSV keeps no place for it among its fixed first columns. */
+	COLUMN_UNFIXED = 16,
 };
 
 struct sheet_column {
