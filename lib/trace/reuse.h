@@ -11,7 +11,7 @@
 
 /*
  * Text tokens that need no computing, summed over all the requests. No token is
- * counted in both members, so their sum is the whole reuse.
+ * counted in two members, so their sum is the whole reuse.
  */
 struct reuse {
 	/*
@@ -26,7 +26,16 @@ struct reuse {
 	 * which stands for one block of tokens.
 	 */
 	int64_t shared_tokens;
+
+	/*
+	 * What a log says was served from cache, beyond a turn's history, in
+	 * the requests that have no hash ids.
+	 */
+	int64_t cached_tokens;
 };
+
+/* Returns the request's cached_tokens, or 0 if its hash ids overrule them. */
+int64_t reuse_logged_hit(const struct request_record *request);
 
 /*
  * Counts the reuse as if the requests ran one at a time, in the order of

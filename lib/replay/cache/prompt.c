@@ -106,6 +106,8 @@ struct prompt *prompt_new(const struct request_record *request,
 		    (struct content){ .id = (*serial)++,
 				      .kind = CONTENT_PRIVATE_TEXT },
 		    text_left);
+	if (!request->hash_ids.count)
+		prompt->cached_tokens = max64(0, request->cached_tokens);
 	return prompt;
 }
 
@@ -129,6 +131,7 @@ struct prompt *prompt_extend(const struct prompt *earlier, int64_t reply_tokens,
 	       tokens + reply_tokens);
 	tokens = append_named_runs(prompt, added);
 	append_last(prompt, added->runs[added->count - 1].content, tokens);
+	prompt->cached_tokens = added->cached_tokens;
 	return prompt;
 }
 

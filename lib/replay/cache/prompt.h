@@ -72,6 +72,11 @@ struct prompt {
 	 */
 	bool was_preempted;
 	int64_t tokens; /* its length with images, and without the reply */
+	/*
+	 * The leading tokens that a log says were served from cache. They are a
+	 * hit on any rank, though no other prompt has them; see kv_hit().
+	 */
+	int64_t cached_tokens;
 	int64_t images; /* how many of the runs are images */
 	size_t count;	/* of the runs; at least 1 */
 	struct run runs[];

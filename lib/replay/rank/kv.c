@@ -85,7 +85,8 @@ void kv_admit(struct rank *rank, struct request *request,
 	radix_lock(&rank->cache, prefix);
 	rank_admit(rank, request, prefix, now_ns);
 	kv_take_extra(rank, request);
-	radix_take(&rank->cache, request->extra.tokens);
+	radix_take(&rank->cache,
+		   request->extra.tokens + request->kv_tokens - prefix->end);
 	kv_grow(rank, request, positions);
 }
 

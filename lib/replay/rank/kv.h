@@ -108,6 +108,28 @@ static inline struct radix_node *kv_match(struct rank *rank,
 }
 
 /*
+ * Returns how many leading tokens of a prompt need no computing, if the prefix
+ * cache holds `matched` of them. That is more if a log gave the prompt cached
+ * tokens. As in a match, those count only in whole pages, or from checkpoint to
+ * checkpoint, and never include the prompt's last token. Nobody shares them, so
+ * the request gets private pages for them when it is admitted.
+ */
+static inline int64_t kv_hit(const struct rank *rank,
+			     const struct prompt *prompt, int64_t matched)
+{
+	const struct kv_spec *kv = &rank->cache.spec;
+
+	if (prompt->cached_tokens <= matched || !kv->prefix_caching)
+		return matched;
+
+	int64_t tokens = min64(prompt->cached_tokens, prompt->tokens - 1);
+	int64_t grain = rank->cache.needs_checkpoints ? kv_checkpoint_grain(kv)
+						      : kv->block_size;
+
+	return max64(matched, round_down(tokens, grain));
+}
+
+/*
  * Returns by how much kv_room() would fall if kv_admit() were called with
  * these arguments. That includes the part of the prefix that nobody locks yet.
  */
@@ -122,8 +144,8 @@ void kv_take_extra(struct rank *rank, struct request *request);
 
 /*
  * Admits a waiting request: locks its prefix, calls rank_admit(), and allocates
- * its extra and pages for this many positions. prefix comes from kv_match().
- * kv_need() must fit.
+ * its extra and pages for this many positions, which are at least its kv_hit().
+ * prefix comes from kv_match(). kv_need() must fit.
  */
 void kv_admit(struct rank *rank, struct request *request,
 	      struct radix_node *prefix, int64_t positions, int64_t now_ns);

@@ -49,14 +49,16 @@ void rank_release(struct rank *rank)
 /*
  * Returns whether the cache could leave less than a block of this prompt to
  * compute. The private run at a prompt's end is never found in the cache,
- * unless its own request has been preempted.
+ * unless its own request has been preempted or a log says that it was.
  */
 static bool may_leave_under_a_block(const struct rank *rank,
 				    const struct prompt *prompt)
 {
+	int64_t most =
+		max64(prompt_named_tokens(prompt), prompt->cached_tokens);
+
 	return prompt->was_preempted ||
-	       prompt->tokens - prompt_named_tokens(prompt) <
-		       rank->spec->kv.block_size;
+	       prompt->tokens - most < rank->spec->kv.block_size;
 }
 
 static void set_phase(struct rank *rank, struct request *request,
@@ -144,8 +146,8 @@ void rank_admit(struct rank *rank, struct request *request,
 	heap_remove(&rank->waiting, &request->waiting);
 	set_phase(rank, request, PHASE_PREFILLING);
 	request->cached = prefix;
-	request->kv_tokens = prefix->end;
-	request_note_admission(request, prefix->end, now_ns);
+	request->kv_tokens = kv_hit(rank, request->prompt, prefix->end);
+	request_note_admission(request, request->kv_tokens, now_ns);
 }
 
 void rank_expect(struct rank *rank, struct request *request)

@@ -219,8 +219,9 @@ static inline int64_t rank_context(const struct rank *rank)
 int64_t rank_admitted(const struct rank *rank);
 
 /*
- * Moves a request from the queue to PHASE_PREFILLING, to compute what follows a
- * cached prefix. The caller has locked the prefix, and allocates the pages.
+ * Moves a request from the queue to PHASE_PREFILLING, to compute what follows
+ * its hit (kv_hit() in kv.h). The caller has locked the prefix, and allocates
+ * the pages.
  */
 void rank_admit(struct rank *rank, struct request *request,
 		struct radix_node *prefix, int64_t now_ns);

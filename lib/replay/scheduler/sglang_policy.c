@@ -87,7 +87,7 @@ void sglang_sort_queue(struct sglang *sglang)
 		if (rank->cache.needs_checkpoints)
 			prefix = checkpoints_find(rank, request, prefix);
 
-		int64_t tokens = prefix->end;
+		int64_t tokens = kv_hit(rank, request->prompt, prefix->end);
 
 		matches[i] = (struct match){ .request = request,
 					     .tokens = tokens,

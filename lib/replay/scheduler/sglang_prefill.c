@@ -18,7 +18,7 @@ struct budget {
 	 */
 	double reserved;
 	int64_t pages; /* the tokens that the pass will really allocate */
-	int64_t state; /* the part of pages for windows and recurrent state */
+	int64_t extra; /* the part of pages that is for no chunk */
 };
 
 /* SGLang's AddReqResult. Only NO_MEMORY marks the running batch as full. */
@@ -145,12 +145,12 @@ static bool continue_chunked(struct sglang *sglang, struct budget *budget)
 /*
  * Applies the tests of add_one_req() to a request whose prefix is locked.
  * *tokens comes in as what it has left to compute, and is cut to the chunk that
- * it gets.
+ * it gets. extra is the other tokens of the main pool that it needs at once.
  */
 static enum admission test_admission(const struct sglang *sglang,
 				     const struct budget *budget,
 				     const struct request *request,
-				     int64_t *tokens)
+				     int64_t extra, int64_t *tokens)
 {
 	int64_t page = sglang->rank->cache.spec.block_size;
 	int64_t reply =
@@ -159,7 +159,7 @@ static enum admission test_admission(const struct sglang *sglang,
 	/*
 	 * The whole remainder must fit, even if only a chunk of it would run.
 	 */
-	if ((double)(*tokens + reply + page + request->extra.tokens) >=
+	if ((double)(*tokens + reply + page + extra) >=
 	    memory_left(sglang, budget))
 		return NO_MEMORY;
 	if (!sglang->rank->spec->scheduler.chunked_prefill &&
@@ -170,7 +170,7 @@ static enum admission test_admission(const struct sglang *sglang,
 		*tokens = round_down(budget->chunk, page);
 	if (*tokens <= 0 || sglang->chunked)
 		return NO_ROOM_IN_PASS;
-	if (kv_pages(sglang->rank, *tokens) + request->extra.tokens >
+	if (kv_pages(sglang->rank, *tokens) + extra >
 	    pages_left(sglang, budget))
 		return NO_MEMORY;
 	return TAKEN;
@@ -195,14 +195,18 @@ static bool try_admit(struct sglang *sglang, struct budget *budget,
 		      struct request *request, int64_t now_ns)
 {
 	struct radix_node *prefix = kv_match(sglang->rank, request);
-	int64_t tokens = request_sequence(request) - prefix->end;
+	int64_t hit = kv_hit(sglang->rank, request->prompt, prefix->end);
+	int64_t hit_pages = hit - prefix->end;
+	int64_t tokens = request_sequence(request) - hit;
 
 	radix_lock(&sglang->rank->cache, prefix);
 
 	enum admission admission = NO_MEMORY;
 
 	if (extra_fits(sglang, request, prefix))
-		admission = test_admission(sglang, budget, request, &tokens);
+		admission = test_admission(sglang, budget, request,
+					   request->extra.tokens + hit_pages,
+					   &tokens);
 	if (admission != TAKEN) {
 		radix_unlock(&sglang->rank->cache, prefix);
 		sglang->batch->full = admission == NO_MEMORY;
@@ -210,9 +214,12 @@ static bool try_admit(struct sglang *sglang, struct budget *budget,
 	}
 	rank_admit(sglang->rank, request, prefix, now_ns);
 	kv_take_extra(sglang->rank, request);
-	budget->reserved += (double)request->extra.tokens;
-	budget->pages += request->extra.tokens;
-	budget->state += request->extra.tokens;
+
+	int64_t extra = request->extra.tokens + hit_pages;
+
+	budget->reserved += (double)extra;
+	budget->pages += extra;
+	budget->extra += extra;
 	grant(sglang, budget, request, tokens);
 	return true;
 }
@@ -241,8 +248,8 @@ static void scan_queue(struct sglang *sglang, struct budget *budget,
 static void take_pages(struct sglang *sglang, const struct budget *budget)
 {
 	int64_t page = sglang->rank->cache.spec.block_size;
-	int64_t asked = budget->state;
-	int64_t pages = budget->state;
+	int64_t asked = budget->extra;
+	int64_t pages = budget->extra;
 
 	for (size_t i = 0; i < sglang->grants.count; i++) {
 		const struct grant *each = &sglang->grants.items[i];

@@ -68,11 +68,13 @@ static bool suspends(const struct rank *rank)
 }
 
 /* Returns the leading tokens that a waiting request need not compute. */
-static int64_t known_tokens(const struct request *request,
+static int64_t known_tokens(const struct rank *rank,
+			    const struct request *request,
 			    const struct radix_node *prefix)
 {
-	return max64(prefix->end, min64(request->suspended_tokens,
-					request_sequence(request) - 1));
+	return max64(kv_hit(rank, request->prompt, prefix->end),
+		     min64(request->suspended_tokens,
+			   request_sequence(request) - 1));
 }
 
 /* Returns whether the V2 manager saves what is left for running requests. */
@@ -196,7 +198,7 @@ static void start(struct trtllm *trtllm, struct request *request,
 
 	paged_admit(&trtllm->paged, request, prefix,
 		    request_reservation(request));
-	request->kv_tokens = known_tokens(request, prefix);
+	request->kv_tokens = known_tokens(rank, request, prefix);
 	trtllm->promised += still_needed(rank, request);
 	if (!request->awaits_kv)
 		encode_images(rank, request);
@@ -212,12 +214,13 @@ static bool consider(struct trtllm *trtllm, struct request *request)
 	struct rank *rank = trtllm->paged.rank;
 	struct radix_node *prefix = kv_match(rank, request);
 	int64_t positions = request_reservation(request);
-	int64_t tokens =
-		chunk_tokens(trtllm, request, known_tokens(request, prefix));
+	int64_t tokens = chunk_tokens(trtllm, request,
+				      known_tokens(rank, request, prefix));
 
 	if (too_full_to_start(trtllm))
 		return false;
-	if (gains_by_waiting(trtllm, request, prefix->end))
+	if (gains_by_waiting(trtllm, request,
+			     kv_hit(rank, request->prompt, prefix->end)))
 		return true;
 	if (never_evicts(rank))
 		positions = final_length(rank, request);

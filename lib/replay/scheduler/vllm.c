@@ -165,7 +165,7 @@ static void continue_prompts(struct vllm *vllm)
  */
 static bool is_passed_over(const struct vllm *vllm,
 			   const struct request *request,
-			   const struct radix_node *prefix)
+			   const struct radix_node *prefix, int64_t hit)
 {
 	const struct rank *rank = vllm->paged.rank;
 
@@ -173,7 +173,7 @@ static bool is_passed_over(const struct vllm *vllm,
 		return true;
 	return rank->spec->scheduler.passes_stalled_images &&
 	       !request->awaits_kv &&
-	       vllm_images_stall(&vllm->images, request->prompt, prefix->end);
+	       vllm_images_stall(&vllm->images, request->prompt, hit);
 }
 
 /*
@@ -184,10 +184,11 @@ static enum attempt try_admit(struct vllm *vllm, struct request *request)
 {
 	struct paged *paged = &vllm->paged;
 	struct radix_node *prefix = kv_match(paged->rank, request);
+	int64_t hit = kv_hit(paged->rank, request->prompt, prefix->end);
 	int64_t whole = request_reservation(request);
-	int64_t tokens = whole - prefix->end;
+	int64_t tokens = whole - hit;
 
-	if (is_passed_over(vllm, request, prefix))
+	if (is_passed_over(vllm, request, prefix, hit))
 		return PASSED_OVER;
 	if (vllm->windows.growing)
 		vllm_windows_size(&vllm->windows, request);
@@ -203,12 +204,12 @@ static enum attempt try_admit(struct vllm *vllm, struct request *request)
 	if ((vllm->defer_prefills && tokens > 1) ||
 	    (tokens > paged->budget && !paged_may_chunk(paged, request)))
 		return REFUSED;
-	tokens = vllm_images_take(
-		&vllm->images, request, prefix->end,
-		next_chunk(vllm, request, prefix->end, paged->budget));
+	tokens =
+		vllm_images_take(&vllm->images, request, hit,
+				 next_chunk(vllm, request, hit, paged->budget));
 	if (!tokens)
 		return REFUSED;
-	paged_admit(paged, request, prefix, prefix->end);
+	paged_admit(paged, request, prefix, hit);
 	add_chunk(vllm, request, tokens);
 	return ADMITTED;
 }
@@ -257,8 +258,11 @@ static int64_t prompt_backlog(const struct rank *rank, int64_t enough)
 
 		if (tokens >= enough)
 			break;
-		tokens += length - radix_peek(&rank->cache, request->prompt,
-					      length - 1, INT64_MAX);
+
+		int64_t matched = radix_peek(&rank->cache, request->prompt,
+					     length - 1, INT64_MAX);
+
+		tokens += length - kv_hit(rank, request->prompt, matched);
 	}
 	return tokens;
 }
