@@ -11,6 +11,8 @@ ELSEWHERE+='|\.host_profile\.interpolate|encoder\.(frontend|host_profile)|images
 ELSEWHERE+='|optimizer\.ttft_bound|optimization\.hardware'
 ELSEWHERE+='|optimizer\.max_seconds|optimization\.compare'
 ELSEWHERE+='|allow_long_context|fit_context'
+ELSEWHERE+='|source\.(peak|where|nested_timestamp_basis)|agentic_lanes'
+ELSEWHERE+='|columns\.(cached_tokens|ttft_ms|e2e_latency_ms|status|model)'
 
 # rows NAME: prints keys/NAME.txt without its comments and empty lines.
 rows() {

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/random.h"
+#include "record/scaler.h"
 
 /* What is drawn at random. Each has a stream of its own. */
 enum draw {
@@ -24,6 +25,7 @@ struct synthetic {
 	VECTOR(struct image_record) images;
 	uint64_t prefix_id;
 	char session_id[24];
+	struct scaler scaler; /* used only if the traffic has a scale */
 
 	/* A single request counts as a session of one turn. */
 	int64_t sessions;      /* begun so far, with those of the warm-up */
@@ -259,6 +261,8 @@ static bool next_request(void *context, const struct request_record **request,
 	}
 	generator->request.id++;
 	*request = &generator->request;
+	if (generator->traffic->scale)
+		*request = scaler_apply(&generator->scaler, *request);
 	return true;
 }
 
@@ -270,6 +274,8 @@ struct synthetic *synthetic_new(const struct traffic *traffic)
 	flat_clear(&request_table, &generator->request);
 	generator->request.id = -1; /* so that the first request gets 0 */
 	generator->kinds = traffic_image_kinds(traffic, &generator->kind_count);
+	generator->scaler.factors = traffic_factors(traffic);
+	generator->scaler.factors.images = 1; /* the kinds are scaled already */
 	generator->images_drawn =
 		xcalloc(generator->kind_count, sizeof(int64_t));
 	begin_phase(generator, traffic->load.warmup_requests, true);
@@ -280,6 +286,7 @@ void synthetic_free(struct synthetic *generator)
 {
 	if (!generator)
 		return;
+	scaler_release(&generator->scaler);
 	free(generator->images_drawn);
 	free(generator->images.items);
 	free(generator);

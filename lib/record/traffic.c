@@ -1,17 +1,84 @@
 #include "record/traffic.h"
 
+#include "record/request.h"
+
 static const double count_max = 1e12;
 
 /* The default size of a capacity run: enough that 1% is a steady figure. */
 static const int64_t capacity_requests = 50000;
+
+struct scale_factors traffic_factors(const struct traffic *traffic)
+{
+	if (traffic->scale)
+		return traffic->scale->factors;
+	return (struct scale_factors){ .input_tokens = 1,
+				       .output_tokens = 1,
+				       .images = 1,
+				       .reuse = 1,
+				       .rate = 1 };
+}
+
+/* Applies the factor on the rate to an amount of load, which may be UNSET. */
+static double scale_load(const struct traffic *traffic, double amount)
+{
+	if (!traffic->scale || amount == UNSET)
+		return amount;
+	return amount * traffic->scale->factors.rate;
+}
+
+double traffic_speedup(const struct traffic *traffic)
+{
+	return scale_load(traffic, traffic->load.speedup);
+}
+
+int64_t traffic_clients(const struct traffic *traffic)
+{
+	if (traffic->load.concurrency == UNSET)
+		return UNSET;
+
+	double clients = scale_load(traffic, (double)traffic->load.concurrency);
+
+	return llround(fmax(1, fmin(clients, INT32_MAX)));
+}
+
+double traffic_mean_input(const struct traffic *traffic)
+{
+	const struct length *length = &traffic->source.input_tokens;
+
+	if (traffic->source.type == SOURCE_SESSION)
+		length = &traffic->source.new_input_tokens_per_turn;
+	return fmax(1, length_mean(length) *
+			       traffic_factors(traffic).input_tokens);
+}
+
+double traffic_mean_output(const struct traffic *traffic)
+{
+	const struct length *length = &traffic->source.output_tokens;
+
+	if (traffic->source.type == SOURCE_SESSION)
+		length = &traffic->source.output_tokens_per_turn;
+	return fmax(1, length_mean(length) *
+			       traffic_factors(traffic).output_tokens);
+}
+
+double traffic_shared_prefix(const struct traffic *traffic)
+{
+	struct scale_factors factors = traffic_factors(traffic);
+	double tokens = (double)traffic->source.cached_prefix_tokens *
+			factors.input_tokens;
+
+	/* More reuse ends where the mean prompt does. */
+	return fmin(tokens * factors.reuse,
+		    fmax(tokens, traffic_mean_input(traffic)));
+}
 
 double traffic_rate(const struct traffic *traffic)
 {
 	if (traffic->load.type == LOAD_CAPACITY)
 		return 1;
 	if (traffic->source.type == SOURCE_SESSION)
-		return traffic->load.sessions_per_second;
-	return traffic->load.requests_per_second;
+		return scale_load(traffic, traffic->load.sessions_per_second);
+	return scale_load(traffic, traffic->load.requests_per_second);
 }
 
 /*
@@ -34,7 +101,7 @@ static double exact_count(const struct traffic *traffic)
 	double units = traffic_rate(traffic);
 
 	if (traffic->load.type == LOAD_CONCURRENCY)
-		units = (double)traffic->load.concurrency;
+		units = (double)traffic_clients(traffic);
 	/* rint() takes ties to even. */
 	return fmax(1, rint(units * fmax(stop->requests_per_load_unit,
 					 stop->sessions_per_load_unit)));
@@ -72,7 +139,7 @@ int64_t traffic_turns(const struct traffic *traffic)
 
 int64_t traffic_slots(const struct traffic *traffic)
 {
-	return max64(traffic->load.concurrency, traffic->load.max_concurrency);
+	return max64(traffic_clients(traffic), traffic->load.max_concurrency);
 }
 
 int64_t traffic_limit_ns(const struct traffic *traffic)
@@ -90,6 +157,10 @@ const struct image_kind *traffic_image_kinds(const struct traffic *traffic,
 	if (!images || traffic->source.type == SOURCE_TRACE) {
 		*count = 0;
 		return NULL;
+	}
+	if (traffic->scale && traffic->scale->kind_count) {
+		*count = traffic->scale->kind_count;
+		return traffic->scale->kinds;
 	}
 	if (images->mix.count) {
 		*count = images->mix.count;
@@ -197,6 +268,51 @@ static bool check_stop(const struct traffic *traffic, bool sessions,
 	return error_under(error, "stop");
 }
 
+/* Adds a kind with another count and a share of its weight, unless that is 0.
+ */
+static void add_scaled_kind(struct scale *scale, struct image_kind kind,
+			    double count, double share)
+{
+	kind.count = (int64_t)count;
+	kind.weight *= share;
+	if (share > 1e-9)
+		scale->kinds[scale->kind_count++] = kind;
+}
+
+/* Sets the scale's kinds of image from those of a generated source. */
+static bool scale_image_kinds(const struct traffic *traffic,
+			      struct error *error)
+{
+	struct scale *scale = traffic->scale;
+	size_t count;
+
+	if (!scale || scale->factors.images == 1)
+		return true;
+	scale->kind_count = 0;
+
+	const struct image_kind *kinds = traffic_image_kinds(traffic, &count);
+
+	if (count > SCALED_MIX_MAX) {
+		error_limit(error, "cannot scale a mix of over %d kinds",
+			    SCALED_MIX_MAX);
+		return error_under(error, "scale.images");
+	}
+	for (size_t i = 0; i < count; i++) {
+		double exact = (double)kinds[i].count * scale->factors.images;
+		double fewer = floor(exact);
+
+		if (exact > IMAGES_MAX) {
+			error_limit(error,
+				    "comes to over %d images in a request",
+				    IMAGES_MAX);
+			return error_under(error, "scale.images");
+		}
+		add_scaled_kind(scale, kinds[i], fewer, fewer + 1 - exact);
+		add_scaled_kind(scale, kinds[i], fewer + 1, exact - fewer);
+	}
+	return true;
+}
+
 bool traffic_check(void *section, const json_t *given, struct error *error)
 {
 	const struct traffic *traffic = section;
@@ -215,5 +331,6 @@ bool traffic_check(void *section, const json_t *given, struct error *error)
 	if (traffic->source.type == SOURCE_TRACE)
 		return check_trace(traffic, error);
 	return check_rate(traffic, sessions, error) &&
-	       check_stop(traffic, sessions, error);
+	       check_stop(traffic, sessions, error) &&
+	       scale_image_kinds(traffic, error);
 }

@@ -225,10 +225,39 @@ struct stop {
 	double max_virtual_time_seconds;
 };
 
+/* What the traffic is multiplied by, to ask "what if". 1 changes nothing. */
+struct scale_factors {
+	double input_tokens, output_tokens;
+	double images; /* on the number of them in a request */
+	double reuse;  /* on the tokens that a prefix cache could supply */
+	double rate;   /* or on the clients of a closed loop */
+};
+
+enum {
+	/* The most kinds in a mix whose images are scaled. */
+	SCALED_MIX_MAX = 32
+};
+
+/* The section traffic.scale. Read it through the functions below. */
+struct scale {
+	struct scale_factors factors;
+	/*
+	 * A generated source's kinds of image, scaled by traffic_check(). A
+	 * count that is not whole makes two kinds, for its two neighbours.
+	 */
+	struct image_kind kinds[2 * SCALED_MIX_MAX];
+	size_t kind_count;
+};
+
+/*
+ * The source and the load hold what the user wrote. The functions below give
+ * their values with the scale applied.
+ */
 struct traffic {
 	struct source source;
 	struct load load;
 	struct stop stop;
+	struct scale *scale; /* NULL if none was given */
 };
 
 /* The keys of a struct traffic; see settings/field.h. */
@@ -249,6 +278,28 @@ bool traffic_check(void *section, const json_t *given, struct error *error);
 
 /* The field that reads and writes a struct traffic outside any table. */
 extern const struct field traffic_field;
+
+/* Returns the factors of traffic.scale, which are all 1 if there is none. */
+struct scale_factors traffic_factors(const struct traffic *traffic);
+
+/*
+ * Returns what a trace's times are divided by under LOAD_TRACE_TIMESTAMPS, or
+ * UNSET for any other load.
+ */
+double traffic_speedup(const struct traffic *traffic);
+
+/* Returns the clients of LOAD_CONCURRENCY, or UNSET for any other load. */
+int64_t traffic_clients(const struct traffic *traffic);
+
+/*
+ * These return the mean tokens of a generated request's text and of its reply.
+ * For a session's turn, the text is only what the turn adds.
+ */
+double traffic_mean_input(const struct traffic *traffic);
+double traffic_mean_output(const struct traffic *traffic);
+
+/* Returns the leading tokens common to all requests of SOURCE_SYNTHETIC. */
+double traffic_shared_prefix(const struct traffic *traffic);
 
 /*
  * Returns the requests a second of a Poisson or constant load, or the sessions
@@ -295,7 +346,7 @@ int64_t traffic_limit_ns(const struct traffic *traffic);
 const struct image_kind *traffic_image_kinds(const struct traffic *traffic,
 					     size_t *count);
 
-/* Returns the mean of a distribution of lengths, in tokens. */
+/* Returns the mean of a distribution of lengths, in tokens, unscaled. */
 double length_mean(const struct length *length);
 
 #endif

@@ -241,8 +241,9 @@ const struct field trace_column_fields[] = {
 	TRACE_COLUMN(TRACE_IMAGES, "images", "How many images the prompt has."),
 	TRACE_COLUMN(TRACE_HASH_IDS, "hash_ids",
 		     "A list with an id for each `block_size` tokens."),
-	TRACE_COLUMN(TRACE_SESSION_ID, "session_id",
-		     "Rows with one id are turns, each after the last reply."),
+	TRACE_COLUMN(
+		TRACE_SESSION_ID, "session_id",
+		"Rows with one id are turns, if they have delays or no times."),
 	TRACE_COLUMN(TRACE_REQUEST_ID, "request_id", "Copied to the result."),
 	TRACE_COLUMN(TRACE_CACHED, "cached_tokens",
 		     "Leading prompt tokens that were served from cache."),
@@ -319,7 +320,8 @@ static const struct field source_fields[] = {
 	{ FIELD(LIST, source, where), .only = TRACE,
 	  .item = &(const struct field){ .type = FIELD_STRING },
 	  .size = sizeof(const char *),
-	  .help = "Keeps the rows that match, each as `COLUMN=VALUE`." },
+	  .help = "Keeps the rows that match, as `[COLUMN=VALUE]` or `{COLUMN: "
+		  "VALUE}`." },
 	{ FIELD(CHOICE, source, nested_timestamp_basis), .only = TRACE,
 	  .choices =
 		  (const char *const[]){ "auto", "absolute", "relative", NULL },
@@ -444,6 +446,26 @@ static const struct field stop_fields[] = {
 	{ .key = NULL },
 };
 
+#define FACTOR(member)                                                \
+	.key = #member, .type = FIELD_REAL,                           \
+	.offset = offsetof(struct scale, factors.member), .max = 1e3, \
+	.default_text = "1"
+
+static const struct field scale_fields[] = {
+	{ FACTOR(input_tokens), .min = 1e-3,
+	  .help = "On the text of prompts. Their shared and cached parts keep "
+		  "their share." },
+	{ FACTOR(output_tokens), .min = 1e-3,
+	  .help = "On the length of replies." },
+	{ FACTOR(images), .help = "On the number of images in a request." },
+	{ FACTOR(reuse), .help = "On the text that a prefix cache could "
+				 "supply. Prompts keep their length." },
+	{ FACTOR(rate), .min = 1e-3,
+	  .help = "On the rate, a trace's `speedup`, or the clients of a "
+		  "closed loop." },
+	{ .key = NULL },
+};
+
 const struct field traffic_fields[] = {
 	{ FIELD(SECTION, traffic, source), .required = true,
 	  .fields = source_fields, .check = check_source,
@@ -453,6 +475,9 @@ const struct field traffic_fields[] = {
 	{ FIELD(SECTION, traffic, stop), .fields = stop_fields,
 	  .help = "When the run ends. A synthetic source needs one count, "
 		  "unless the load is `capacity`." },
+	{ FIELD(OPTIONAL, traffic, scale), .fields = scale_fields,
+	  .size = sizeof(struct scale),
+	  .help = "Factors on any source, recorded ones too." },
 	{ .key = NULL },
 };
 

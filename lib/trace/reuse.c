@@ -2,11 +2,6 @@
 
 #include "trace/import/prefixes.h"
 
-int64_t reuse_logged_hit(const struct request_record *request)
-{
-	return request->hash_ids.count ? 0 : max64(0, request->cached_tokens);
-}
-
 struct reuse reuse_of(const struct import *import)
 {
 	struct prefixes prefixes = { 0 };
@@ -22,9 +17,10 @@ struct reuse reuse_of(const struct import *import)
 		prefixes_add(&prefixes, request);
 		for (size_t k = 0; k < prefixes.repeats.count; k++)
 			reuse.shared_tokens += prefixes.repeats.items[k].tokens;
-		reuse.cached_tokens +=
-			max64(0, min64(request->input_tokens,
-				       reuse_logged_hit(request) - history));
+		if (!request->hash_ids.count)
+			reuse.cached_tokens += max64(
+				0, min64(request->input_tokens,
+					 request->cached_tokens - history));
 		reuse.history_tokens += history;
 		history += request->input_tokens + request->output_tokens;
 	}

@@ -34,9 +34,6 @@ struct reuse {
 	int64_t cached_tokens;
 };
 
-/* Returns the request's cached_tokens, or 0 if its hash ids overrule them. */
-int64_t reuse_logged_hit(const struct request_record *request);
-
 /*
  * Counts the reuse as if the requests ran one at a time, in the order of
  * import->rows.

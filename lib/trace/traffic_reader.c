@@ -3,14 +3,6 @@
 #include "base/invariant.h"
 #include "record/synthetic.h"
 
-bool traffic_load_trace(struct import *trace, const struct traffic *traffic,
-			json_t *notes, struct error *error)
-{
-	if (traffic->source.type != SOURCE_TRACE)
-		return true;
-	return import_read(trace, traffic, notes, error);
-}
-
 static bool next_row(void *context, const struct request_record **request,
 		     struct error *error)
 {

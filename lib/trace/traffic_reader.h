@@ -4,14 +4,14 @@
  * those requests as lines, and predict() replays them in memory.
  *
  * There are two steps, so that many runs can share one trace: load the trace
- * once, and then open a reader for each run. Readers change nothing that they
- * share, so each may be on a thread of its own.
+ * once with traffic_load_trace(), and then open a reader for each run. Readers
+ * change nothing that they share, so each may be on a thread of its own.
  */
 #ifndef TRACE_TRAFFIC_READER_H
 #define TRACE_TRAFFIC_READER_H
 
 #include "record/request_source.h"
-#include "trace/import/import.h"
+#include "trace/import/traffic_trace.h"
 
 /* One pass over a traffic's requests. Its members are private. */
 struct traffic_reader {
@@ -19,19 +19,6 @@ struct traffic_reader {
 	const struct import *trace;
 	size_t next_row;
 };
-
-/*
- * Reads the recorded trace that the traffic names into an empty import, which
- * stays empty if the traffic is synthetic. Call import_release() on it, even
- * after a failure. Remarks for the user are appended to notes, a JSON array of
- * strings that may be NULL.
- *
- * The loaded trace can also be used with any other traffic that has the same
- * source section, load.type and load.speedup. That traffic's concurrency and
- * time limit may differ.
- */
-bool traffic_load_trace(struct import *trace, const struct traffic *traffic,
-			json_t *notes, struct error *error);
 
 /*
  * Returns a source of the traffic's requests, which is valid until the reader

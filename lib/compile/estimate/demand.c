@@ -1,7 +1,7 @@
 #include "compile/estimate/demand.h"
 
-#include "trace/import/import.h"
 #include "trace/import/prefixes.h"
+#include "trace/import/traffic_trace.h"
 
 /*
  * Sets means->images from a trace's requests. An image that gives its tokens in
@@ -87,14 +87,11 @@ static void add_history(struct demand_means *means, double tokens, double turn)
 static bool read_trace(struct demand_means *means,
 		       const struct traffic *traffic, struct error *error)
 {
-	struct traffic paced = *traffic;
 	struct import import = { 0 };
 	double context = 0, turn = 0, squares = 0;
 	int64_t last_ns = 1;
 
-	paced.load.speedup = 1;
-
-	bool ok = import_read(&import, &paced, NULL, error);
+	bool ok = traffic_load_trace(&import, traffic, NULL, error);
 	double count = fmax(1, (double)import.rows.count);
 
 	*means = (struct demand_means){ .requests = count, .turns = 1 };
@@ -106,6 +103,11 @@ static bool read_trace(struct demand_means *means,
 			add_history(means, context / count, ++turn);
 		else
 			context = turn = 0;
+		if (!request->hash_ids.count)
+			means->cached_tokens +=
+				fmax(0,
+				     (double)request->cached_tokens - context) /
+				count;
 		context += (double)request->input_tokens;
 		means->text_tokens += context / count;
 		squares += context * context / count;
@@ -132,19 +134,21 @@ static bool trace_demand(struct demand_means *means,
 			 const struct traffic *traffic,
 			 struct compile_cache *cache, struct error *error)
 {
-	json_t *source =
-		field_write(field_find(&traffic_field, "source"), traffic);
+	struct traffic paced = *traffic;
+	struct scale scale = { .factors = traffic_factors(traffic) };
 	struct buffer key = { 0 };
 
-	buffer_printf(&key, "trace %d ",
-		      traffic->load.type == LOAD_CONCURRENCY);
-	json_write(&key, source, JSON_LINE);
-	json_decref(source);
+	/* The means are those at the trace's own pace, for any speedup. */
+	paced.load.speedup = scale.factors.rate = 1;
+	if (traffic->scale)
+		paced.scale = &scale;
+	buffer_puts(&key, "means ");
+	traffic_trace_key(&key, &paced);
 
 	const struct demand_means *known =
 		compile_cache_find(cache, buffer_string(&key));
 
-	if (!known && read_trace(means, traffic, error))
+	if (!known && read_trace(means, &paced, error))
 		known = compile_cache_add(cache, key.data, means,
 					  sizeof(*means));
 	if (known)
@@ -153,17 +157,18 @@ static bool trace_demand(struct demand_means *means,
 	return known;
 }
 
-static double length_variance(const struct length *length)
+/* Returns the variance of lengths that are multiplied by a factor. */
+static double length_variance(const struct length *length, double factor)
 {
 	if (length->lognormal)
-		return length->lognormal->std * length->lognormal->std;
+		return pow(length->lognormal->std * factor, 2);
 	if (!length->uniform.count)
 		return 0;
 
 	double range =
 		(double)(length->uniform.items[1] - length->uniform.items[0]);
 
-	return range * range / 12;
+	return pow(range * factor, 2) / 12;
 }
 
 /*
@@ -198,7 +203,7 @@ static void share_synthetic(struct demand_means *means,
 {
 	static const struct image_kind text_only = { .weight = 1 };
 	const struct source *source = &traffic->source;
-	double prefix = (double)source->cached_prefix_tokens;
+	double prefix = traffic_shared_prefix(traffic);
 	size_t count;
 	const struct image_kind *kinds = traffic_image_kinds(traffic, &count);
 
@@ -228,12 +233,15 @@ static void synthetic_demand(struct demand_means *means,
 			     const struct traffic *traffic)
 {
 	const struct source *source = &traffic->source;
+	struct scale_factors factors = traffic_factors(traffic);
 
 	*means = (struct demand_means){
-		.text_tokens = length_mean(&source->input_tokens),
-		.text_variance = length_variance(&source->input_tokens),
-		.output_tokens = length_mean(&source->output_tokens),
-		.replies_differ = length_variance(&source->output_tokens) > 0,
+		.text_tokens = traffic_mean_input(traffic),
+		.text_variance = length_variance(&source->input_tokens,
+						 factors.input_tokens),
+		.output_tokens = traffic_mean_output(traffic),
+		.replies_differ = length_variance(&source->output_tokens,
+						  factors.output_tokens) > 0,
 		.turns = 1,
 	};
 	share_synthetic(means, traffic);
@@ -246,25 +254,31 @@ static void session_demand(struct demand_means *means,
 	const struct session_shape *shape = &source->session;
 	double turns = (double)shape->turns;
 	double groups = (double)max64(1, shape->prefix_groups);
-	double input = length_mean(&source->new_input_tokens_per_turn);
-	double output = length_mean(&source->output_tokens_per_turn);
+	struct scale_factors factors = traffic_factors(traffic);
+	double input = traffic_mean_input(traffic);
+	double output = traffic_mean_output(traffic);
 	double earlier = (turns - 1) / 2 * (input + output);
 
 	*means = (struct demand_means){
 		.text_tokens = earlier + input,
 		.text_variance =
-			length_variance(&source->new_input_tokens_per_turn),
+			length_variance(&source->new_input_tokens_per_turn,
+					factors.input_tokens),
 		.output_tokens = output,
 		.replies_differ =
-			length_variance(&source->output_tokens_per_turn) > 0,
+			length_variance(&source->output_tokens_per_turn,
+					factors.output_tokens) > 0,
 		.think_ms = shape->inter_turn_delay_ms * (turns - 1) / turns,
 		.turns = turns,
 	};
 	/* Later turns hold more history, so this is a mean token's turn. */
-	add_history(means, earlier, fmax(1, (2 * turns - 1) / 3));
-	recurrence_add_cycle(&means->shared_text,
-			     shape->shared_prefix_ratio * input / turns,
-			     groups * turns, run_length(traffic) * turns);
+	add_history(means, earlier * fmin(1, factors.reuse),
+		    fmax(1, (2 * turns - 1) / 3));
+	recurrence_add_cycle(
+		&means->shared_text,
+		fmin(1, shape->shared_prefix_ratio * factors.reuse) * input /
+			turns,
+		groups * turns, run_length(traffic) * turns);
 }
 
 bool demand_of(struct demand_means *means, const struct traffic *traffic,
@@ -306,17 +320,20 @@ struct offered_load offered_load_of(const struct traffic *traffic,
 			       traffic->stop.sessions_per_load_unit);
 	struct offered_load offered = {
 		.type = load->type,
-		.clients = (double)load->concurrency,
+		.clients = (double)traffic_clients(traffic),
 		.rps = traffic_rate(traffic) * means->turns,
-		.kv_fraction = load->fraction,
+		.kv_fraction = load->fraction * traffic_factors(traffic).rate,
 		.requests = means->requests,
 		.clients_max = INFINITY,
 	};
 
 	if (load->max_concurrency > 0)
 		offered.clients_max = (double)load->max_concurrency;
+	if (load->agentic_lanes > 0)
+		offered.clients_max =
+			fmin(offered.clients_max, (double)load->agentic_lanes);
 	if (traffic->source.type == SOURCE_TRACE) {
-		offered.rps = means->recorded_rps * load->speedup;
+		offered.rps = means->recorded_rps * traffic_speedup(traffic);
 		return offered;
 	}
 	offered.requests_per_client =

@@ -30,6 +30,9 @@ struct demand_means {
 	 */
 	struct recurrence shared_text, shared_images, history;
 
+	/* What a log says was cached, which is a hit on any worker. */
+	double cached_tokens;
+
 	/*
 	 * A kind of request is a count and a size of images, and its weight is
 	 * how often it occurs relative to the other kinds. A trace's images are

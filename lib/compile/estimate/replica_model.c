@@ -329,6 +329,7 @@ static void price_prompts(struct replica_model *replica,
 struct found {
 	double prefix_tokens;  /* with which other prompts start, images too */
 	double history_tokens; /* of its session's earlier turns */
+	double logged_tokens;  /* that a log says were cached */
 	double concurrent_tokens; /* held once for the requests of a batch */
 	double image_share;	  /* of its images, that need no encoding */
 };
@@ -385,6 +386,9 @@ static struct found found_in_caches(const struct role *role,
 	found.history_tokens = kv_reusable_history(
 		&spec->kv, fmin(most - found.prefix_tokens, history),
 		replica->output_tokens);
+	found.logged_tokens =
+		fmin(most - found.prefix_tokens - found.history_tokens,
+		     kv_reusable_history(&spec->kv, means->cached_tokens, 0));
 	found.concurrent_tokens = fmin(found.prefix_tokens, common);
 	if (images.images > 0)
 		found.image_share = fmin(recurrence_found(&means->shared_images,
@@ -413,7 +417,8 @@ static void price_worker(struct replica_model *replica, const struct role *role,
 	struct found found = found_in_caches(role, spec, replica, means);
 	struct image_means images = image_means_of(role, means);
 	double length = replica->prompt_tokens + replica->output_tokens;
-	double cached = found.prefix_tokens + found.history_tokens;
+	double cached = found.prefix_tokens + found.history_tokens +
+			found.logged_tokens;
 	struct pricing pricing = {
 		.spec = spec,
 		.replica = replica,

@@ -127,16 +127,13 @@ double role_mean_image_tokens(const struct role *role)
 
 double role_mean_request_tokens(const struct role *role)
 {
-	const struct source *source = &role->config->traffic.source;
+	const struct traffic *traffic = &role->config->traffic;
 
-	if (source->type == SOURCE_SYNTHETIC)
-		return role_mean_image_tokens(role) +
-		       length_mean(&source->input_tokens) +
-		       length_mean(&source->output_tokens);
+	if (traffic->source.type == SOURCE_TRACE)
+		return UNSET;
 	/* Each turn of a session carries all the turns before it. */
-	if (source->type == SOURCE_SESSION)
-		return (double)(source->session.turns + 1) / 2 *
-		       (length_mean(&source->new_input_tokens_per_turn) +
-			length_mean(&source->output_tokens_per_turn));
-	return UNSET;
+	return role_mean_image_tokens(role) +
+	       (double)(traffic_turns(traffic) + 1) / 2 *
+		       (traffic_mean_input(traffic) +
+			traffic_mean_output(traffic));
 }
