@@ -1,5 +1,7 @@
 #include "trace/import/importers.h"
 
+#include "trace/agents/agent_trace.h"
+
 void import_add(struct import *import, const struct request_record *request,
 		const struct input *input)
 {
@@ -110,21 +112,48 @@ static bool prepare(struct import *import, const struct traffic *traffic,
 	       import_arrange(import, &traffic->load, notes, error);
 }
 
+static bool read_input(struct import *import, struct input *input,
+		       struct paths files, const struct traffic *traffic,
+		       json_t *notes, struct error *error)
+{
+	const struct source *source = &traffic->source;
+
+	import->format = (enum trace_format)source->format;
+	if (source->format == TRACE_AUTO && !source->columns &&
+	    !agent_format_detect(input, files.items[0], &import->format, error))
+		return false;
+	if (agent_format_is(import->format))
+		return import_agents(import, input, files, traffic, notes,
+				     error);
+	if (files.items[0] != source->paths.items[0]) {
+		error_set(error, "is a folder, and not one of agent traces");
+		error_hint(error, "name one file in it");
+		return error_at(error, source->paths.items[0], 0);
+	}
+	return (read_rows(import, input, source, notes, error) ||
+		input_locate(input, error)) &&
+	       (prepare(import, traffic, notes, error) ||
+		error_at(error, input_name(input), error->line));
+}
+
 bool import_read(struct import *import, const struct traffic *traffic,
 		 json_t *notes, struct error *error)
 {
-	struct input *input = input_open(traffic->source.paths.items[0], error);
+	struct paths files =
+		import_list_files(&traffic->source, &import->arena);
+	struct input *input = input_open(files.items[0], error);
 
-	if (!input)
+	if (!input) {
+		free(files.items);
 		return error_hint(
 			error,
 			"a trace's path is relative to the working directory");
+	}
 
 	json_t *remarks = json_array();
-	bool ok = (read_rows(import, input, &traffic->source, remarks, error) ||
-		   input_locate(input, error)) &&
-		  (prepare(import, traffic, remarks, error) ||
-		   error_at(error, input_name(input), error->line));
+	bool ok = read_input(import, input, files, traffic, remarks, error);
+
+	free(files.items);
 
 	/* A search reads the trace for each candidate, but says these once. */
 	for (size_t i = 0; notes && i < json_array_size(remarks); i++)

@@ -12,6 +12,7 @@
 #ifndef TRACE_IMPORT_IMPORTERS_H
 #define TRACE_IMPORT_IMPORTERS_H
 
+#include "io/data_path.h"
 #include "trace/import/import.h"
 #include "trace/import/trace_table.h"
 
@@ -31,6 +32,24 @@ bool import_table(struct import *import, struct trace_table *table,
 bool import_requests(struct import *import, struct input *input,
 		     const struct source *source, json_t *notes,
 		     struct error *error);
+
+/*
+ * Fills the import from an agent trace, whose format is in import->format. The
+ * input is the first of the files, opened. The rows are then ready to replay,
+ * and need none of the steps below. An error has its file.
+ */
+bool import_agents(struct import *import, struct input *input,
+		   struct paths files, const struct traffic *traffic,
+		   json_t *notes, struct error *error);
+
+/*
+ * Returns the files of a trace, at least one: the source's paths, with each
+ * folder replaced by its JSON files in the order of their names, unless the
+ * format is that of a table. Their names last as long as the arena and the
+ * source. The caller frees the items.
+ */
+struct paths import_list_files(const struct source *source,
+			       struct arena *arena);
 
 /* Appends a copy of the request, marked with the input's present line. */
 void import_add(struct import *import, const struct request_record *request,

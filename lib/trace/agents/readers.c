@@ -1,0 +1,63 @@
+#include "trace/agents/readers.h"
+
+struct agent_request *reading_add(struct reading *reading,
+				  const struct request_record *request)
+{
+	struct agent_trace *trace = reading->trace;
+	size_t position = trace->requests.count;
+	struct agent_request added = { .request = *request,
+				       .file = reading->file,
+				       .line = reading->line,
+				       .task = (int64_t)position,
+				       .position = position };
+
+	VECTOR_PUSH(trace->requests, added);
+	return &trace->requests.items[position];
+}
+
+int64_t names_find(const json_t *names, struct label id)
+{
+	const json_t *index = json_object_getn(names, id.json, id.length);
+
+	return index ? json_integer_value(index) : UNSET;
+}
+
+void names_set(json_t *names, struct label id, size_t index)
+{
+	json_object_setn_new_nocheck(names, id.json, id.length,
+				     json_integer((json_int_t)index));
+}
+
+bool names_of_requests(json_t *names, const struct agent_trace *trace,
+		       struct error *error)
+{
+	for (size_t i = 0; i < trace->requests.count; i++) {
+		const struct agent_request *item = &trace->requests.items[i];
+		struct label id = item->request.request_id;
+		int64_t other = names_find(names, id);
+
+		if (other != UNSET) {
+			error_key(error, "request_id",
+				  "%.*s is also the id at %s:%zu",
+				  (int)id.length, id.json,
+				  trace->requests.items[other].file,
+				  trace->requests.items[other].line);
+			error_hint(error, "remove the repeat, or rename it");
+			return error_at(error, item->file, item->line);
+		}
+		names_set(names, id, i);
+	}
+	return true;
+}
+
+bool read_seconds(const json_t *value, int64_t *ns, struct error *error)
+{
+	double ms = 1000 * json_number_value(value);
+
+	if (!json_is_number(value) || ms < 0 || ms > (double)TIME_MAX_MS)
+		return error_set(
+			error, "expected seconds from 0 to %lld, got %s",
+			(long long)TIME_MAX_MS / 1000, json_show(value).text);
+	*ns = ns_from_ms(ms);
+	return true;
+}

@@ -1,0 +1,67 @@
+/*
+ * This header is private to its folder. It says what the reader of one format
+ * of agent trace provides, and declares the helpers that the readers share.
+ * agent_trace.h explains the terms.
+ */
+#ifndef TRACE_AGENTS_READERS_H
+#define TRACE_AGENTS_READERS_H
+
+#include "trace/agents/timeline.h"
+
+/* The state of one agent_trace_read(). */
+struct reading {
+	struct agent_trace *trace;
+	const char *file; /* where the present JSON value starts */
+	size_t line;
+	size_t value_index; /* of that value in its file, from 0 */
+
+	struct agents agents; /* of the formats that record only times */
+	json_t *names;	      /* an object, for the reader's own index of ids */
+	int64_t block_size;   /* as the trace has stated it, or UNSET */
+};
+
+struct agent_reader {
+	enum trace_format format;
+	bool several_files; /* one trace may be spread over files */
+
+	/* Returns whether a file that opens with this object has the format. */
+	bool (*recognises)(const json_t *first);
+
+	/* Takes in one JSON object. The caller locates an error. */
+	bool (*read)(struct reading *reading, const json_t *object,
+		     struct error *error);
+
+	/*
+	 * Runs after the last file, and leaves each request with its task, its
+	 * arrival and its dependencies. It locates its own errors. May be NULL.
+	 */
+	bool (*finish)(struct reading *reading, struct error *error);
+};
+
+extern const struct agent_reader applied_compute_reader, dynamo_reader,
+	agentic_mooncake_reader, weka_reader;
+
+/*
+ * Appends a request, as a task of its own at the present file and line, and
+ * returns it. The pointer is valid until the next call.
+ */
+struct agent_request *reading_add(struct reading *reading,
+				  const struct request_record *request);
+
+/* Returns the index that an object of ids holds for the id, or UNSET. */
+int64_t names_find(const json_t *names, struct label id);
+
+/* Makes an object of ids hold this index for the id. */
+void names_set(json_t *names, struct label id, size_t index);
+
+/*
+ * Fills names, an empty object, with the index of each request by its
+ * request_id. Fails with a located error if two requests share one.
+ */
+bool names_of_requests(json_t *names, const struct agent_trace *trace,
+		       struct error *error);
+
+/* Reads a JSON number of seconds as nanoseconds. The caller adds the key. */
+bool read_seconds(const json_t *value, int64_t *ns, struct error *error);
+
+#endif
