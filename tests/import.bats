@@ -225,12 +225,13 @@ AZURE='[[0,1200,10],[100.001,30,7],[86400100,5,1]]'
 		trace.csv:1: no header comes before this row#sed 1d
 		here are 'TIMESTAMP', 'a', 'b'#sed '1s/,.*/,a,b/'
 		trace.csv:4: the row has 2 cells#head -c -3
-		trace.csv:3: GeneratedTokens: missing#sed '3s/7$/N\/A/'
+		trace.csv:2: GeneratedTokens: missing#sed '2,$s/[0-9]*$/N\/A/'
 		trace.csv:2: a quote that opens in this row is never closed#sed '2s/^/"/'
 		2: a quote that opens in this row does not close#sed '2s/$/,"a" b/; 3s/$/,c"/'
 		trace.csv:3: the row holds a NUL#sed '3s/$/\x001/'
 		holds no requests#head -n 1
-		jq -c '.[]'#jq -R '{a: .}' | jq -s .
+		here are 'a'#jq -R '{a: .}' | jq -s .
+		the JSON is cut short#jq -R '{a: .}' | jq -s . | sed '$d'
 	END
 }
 
@@ -247,8 +248,8 @@ AZURE='[[0,1200,10],[100.001,30,7],[86400100,5,1]]'
 }
 
 @test "a window is cut before the speed-up, and keeps sessions whole" {
-	printf '%s\n' time,session_id,input_tokens,output_tokens 100,a,1,1 110,b,2,1 111,a,3,1 \
-		114,,4,1 120,,5,1 125,b,6,1 >trace.csv
+	printf '%s\n' time,delay,session_id,input_tokens,output_tokens 100,,a,1,1 110,,b,2,1 \
+		111,11,a,3,1 114,,,4,1 120,,,5,1 ,15,b,6,1 >trace.csv
 
 	run -0 --separate-stderr import trace.csv --time-unit s --window 10:20 --speedup 2
 	said "dropped 3 rows outside the window"

@@ -6,7 +6,7 @@
 struct options {
 	const char *spec_path;
 	struct settings settings;
-	bool stats;
+	bool stats, measured;
 };
 
 #define SETTING OPTION_SETTING, offsetof(struct options, settings)
@@ -45,6 +45,12 @@ static const struct option option_table[] = {
 	{ "--window", SETTING, "A:B",
 	  "keep from A to B seconds after the first request",
 	  .key = TRACE_KEY_WINDOW },
+	{ "--peak", SETTING, "SECONDS",
+	  "keep the window of that length with the most tokens",
+	  .key = "traffic.source.peak" },
+	{ "--where", SETTING, "COLUMN=VALUE",
+	  "keep only the rows that match; may be repeated",
+	  .key = TRACE_KEY_WHERE },
 	{ "--block-size", SETTING, "N",
 	  "tokens for each of the trace's hash ids (512)",
 	  .key = "traffic.source.block_size" },
@@ -52,6 +58,8 @@ static const struct option option_table[] = {
 	  .key = "traffic.load.speedup" },
 	{ "--stats", OPTION_FLAG, offsetof(struct options, stats),
 	  .help = "describe the trace, in place of its requests" },
+	{ "--measured", OPTION_FLAG, offsetof(struct options, measured),
+	  .help = "write the log's own latencies, as a measured run" },
 	{ .name = NULL },
 };
 
@@ -71,6 +79,13 @@ static const struct command command = {
 	.files_max = 1,
 };
 
+static enum trace_product product_of(const struct options *options)
+{
+	if (options->stats)
+		return PRODUCT_STATS;
+	return options->measured ? PRODUCT_MEASUREMENT : PRODUCT_REQUESTS;
+}
+
 static bool run(const struct options *options,
 		const struct arguments *arguments, json_t *notes,
 		struct error *error)
@@ -79,6 +94,8 @@ static bool run(const struct options *options,
 						 : options->spec_path;
 	bool described = options->settings.count || options->stats;
 
+	if (options->stats && options->measured)
+		return error_set(error, "--stats does not go with --measured");
 	if (arguments->file_count && options->spec_path)
 		return error_set(error, "give one file of specs, not two");
 	if (path && described) {
@@ -103,12 +120,14 @@ static bool run(const struct options *options,
 	if (described)
 		return output_finish(output,
 				     trace_settings(&options->settings,
-						    options->stats, output,
+						    product_of(options), output,
 						    notes, error),
 				     error);
 
 	struct stream *stream = stream_open(&path, path ? 1 : 0);
-	bool ok = trace_specs(stream, output, notes, error);
+	bool ok = options->measured
+			  ? trace_measure_spec(stream, output, notes, error)
+			  : trace_specs(stream, output, notes, error);
 
 	stream_close(stream);
 	return output_finish(output, ok, error);

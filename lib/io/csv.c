@@ -97,9 +97,17 @@ static bool splitter_add(struct splitter *splitter, struct line line)
 }
 
 /*
- * Frees the parser and lists the row's cells. Empty cells at the end are left
- * out beyond the given width, unless the row is past the limit on cells.
+ * Leaves out the empty cells at the end of a row beyond the given width, unless
+ * the row is past the limit on cells.
  */
+static void trim_row(struct csv_row *row, size_t width)
+{
+	while (row->cells.count > width && row->cells.count <= CELLS_MAX &&
+	       !*row->cells.items[row->cells.count - 1])
+		row->cells.count--;
+}
+
+/* Frees the parser, lists the row's cells, and trims it to the width. */
 static void splitter_finish(struct splitter *splitter, size_t width)
 {
 	struct csv_row *row = splitter->row;
@@ -114,9 +122,7 @@ static void splitter_finish(struct splitter *splitter, size_t width)
 		VECTOR_PUSH(row->cells, cell);
 		cell += strlen(cell) + 1;
 	}
-	while (row->cells.count > width && row->cells.count <= CELLS_MAX &&
-	       !*row->cells.items[row->cells.count - 1])
-		row->cells.count--;
+	trim_row(row, width);
 }
 
 /* The line may turn out to be a title or JSON, so bad quoting only ends it. */
@@ -230,6 +236,48 @@ static bool split_row(struct csv *csv, struct splitter *splitter,
 	}
 }
 
+static bool is_blank(char character)
+{
+	return character == ' ' || character == '\t';
+}
+
+/*
+ * Splits a line that has no quote, as libcsv would but several times as fast.
+ * Returns false for any other line, and for one that may have too many cells.
+ */
+static bool split_plain_row(struct csv *csv, struct line line)
+{
+	struct csv_row *row = &csv->row;
+	const char *at = line.text;
+	const char *end = at + line.length;
+
+	if (line.length >= CELLS_MAX || strcspn(at, "\"") != line.length)
+		return false;
+	row->text.length = 0;
+	row->cells.count = 0;
+
+	char *to = buffer_room(&row->text, line.length + 1);
+
+	while (at <= end) {
+		const char *stop =
+			memchr(at, csv->separator, (size_t)(end - at));
+		const char *next = (stop ? stop : end) + 1;
+
+		for (stop = next - 1; stop > at && is_blank(stop[-1]);)
+			stop--;
+		while (at < stop && is_blank(*at))
+			at++;
+		VECTOR_PUSH(row->cells, to);
+		memcpy(to, at, (size_t)(stop - at));
+		to += stop - at;
+		*to++ = '\0';
+		at = next;
+	}
+	row->text.length = (size_t)(to - row->text.data);
+	trim_row(row, csv->header.cells.count);
+	return true;
+}
+
 static enum read_result read_row(struct csv *csv, struct error *error)
 {
 	struct splitter splitter;
@@ -238,6 +286,8 @@ static enum read_result read_row(struct csv *csv, struct error *error)
 
 	if (result != READ_OK)
 		return result;
+	if (split_plain_row(csv, line))
+		return READ_OK;
 	splitter_start(&splitter, &csv->row, csv->separator);
 
 	bool ok = split_row(csv, &splitter, line, error);

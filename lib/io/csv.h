@@ -4,8 +4,8 @@
  * output.
  *
  * The separator is whichever of comma, semicolon, tab and bar splits the header
- * into the most cells. libcsv does the splitting. A quoted cell in a row may
- * span lines, but loses its blank lines.
+ * into the most cells. libcsv splits the rows that have quotes. A quoted cell
+ * may span lines, but loses its blank lines.
  *
  * Callers add the file and line to an error with input_locate(), which leaves
  * alone the errors that have them already.

@@ -16,17 +16,24 @@ static const char *text_or_null(const char *text)
 	static const char *const gaps[] = { "",	  "null", "nan", "none",
 					    "na", "n/a",  "\\n" };
 
-	for (size_t i = 0; !isdigit((unsigned char)*text) && i < COUNT_OF(gaps);
-	     i++)
+	if (*text && *text != 'n' && *text != 'N' && *text != '\\')
+		return text;
+	for (size_t i = 0; i < COUNT_OF(gaps); i++)
 		if (strcasecmp(text, gaps[i]) == 0)
 			return NULL;
 	return text;
 }
 
+void named_row_clear(struct named_row *cells)
+{
+	cells->row.count = 0;
+	arena_reset(&cells->arena);
+}
+
 void named_row_from_csv(struct named_row *cells, const struct csv *csv,
 			const struct csv_row *row)
 {
-	cells->row.count = 0;
+	named_row_clear(cells);
 	for (size_t i = 0; i < csv->header.cells.count; i++) {
 		struct named_cell cell = {
 			.name = csv->header.cells.items[i],
@@ -38,12 +45,24 @@ void named_row_from_csv(struct named_row *cells, const struct csv *csv,
 }
 
 /*
+ * One JSON object on its way into a row. Its names and values are cut out of a
+ * copy of its text, by a NUL after each.
+ */
+struct parser {
+	struct named_row *cells;
+	const char *text;
+	char *copy;
+};
+
+/*
  * Each skip_ and take_ function returns the text that follows what it read, or
  * NULL if the JSON is malformed.
  */
 static const char *skip_space(const char *at)
 {
-	return at + strspn(at, " \t");
+	while (*at == ' ' || *at == '\t')
+		at++;
+	return at;
 }
 
 static const char *skip_string(const char *at)
@@ -52,6 +71,20 @@ static const char *skip_string(const char *at)
 		if (!*at || (*at == '\\' && !*++at))
 			return NULL;
 	return at + 1;
+}
+
+/* Skips a number, or a word such as true. */
+static const char *skip_literal(const char *at)
+{
+	static const bool ends[256] = {
+		['\0'] = true, [','] = true, [':'] = true,
+		['"'] = true,  ['{'] = true, ['}'] = true,
+		[']'] = true,  [' '] = true, ['\t'] = true,
+	};
+
+	while (!ends[(unsigned char)*at])
+		at++;
+	return at;
 }
 
 /* Checks only brackets and strings. Whoever uses the cell parses the rest. */
@@ -73,24 +106,20 @@ static const char *skip_list(const char *at)
 	return at;
 }
 
-static char *copy_range(struct named_row *cells, const char *from,
-			const char *to)
+static const char *cut(const struct parser *parser, const char *from,
+		       const char *to)
 {
-	size_t length = (size_t)(to - from);
-
-	return memcpy(arena_alloc(&cells->arena, length + 1), from, length);
+	parser->copy[to - parser->text] = '\0';
+	return parser->copy + (from - parser->text);
 }
 
-static const char *take_string(struct named_row *cells, const char *at,
-			       const char **text)
+static const char *take_escaped_string(const struct parser *parser,
+				       const char *at, const char **text)
 {
-	const char *end = *at == '"' ? skip_string(at) : NULL;
+	const char *end = skip_string(at);
 
 	if (!end)
 		return NULL;
-	*text = copy_range(cells, at + 1, end - 1);
-	if (!strchr(*text, '\\'))
-		return end;
 
 	json_t *string = json_loadb(at, (size_t)(end - at),
 				    JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
@@ -98,35 +127,60 @@ static const char *take_string(struct named_row *cells, const char *at,
 	/* Half a surrogate pair or a NUL stays escaped: logs hold such text. */
 	if (string &&
 	    strlen(json_string_value(string)) == json_string_length(string))
-		*text = arena_string(&cells->arena, json_string_value(string));
+		*text = arena_string(&parser->cells->arena,
+				     json_string_value(string));
+	else
+		*text = cut(parser, at + 1, end - 1);
 	json_decref(string);
 	return end;
 }
 
-static const char *take_value(struct named_row *cells, const char *at,
+static const char *take_string(const struct parser *parser, const char *at,
+			       const char **text)
+{
+	if (*at != '"')
+		return NULL;
+
+	const char *end = at + 1 + strcspn(at + 1, "\"\\");
+
+	if (*end != '"')
+		return take_escaped_string(parser, at, text);
+	*text = cut(parser, at + 1, end);
+	return end + 1;
+}
+
+static const char *take_value(const struct parser *parser, const char *at,
 			      const char *name)
 {
 	struct named_cell cell = { .name = name, .is_json = *at != '"' };
 	const char *end;
 
 	if (cell.is_json) {
-		if (*at == '[')
-			end = skip_list(at);
-		else
-			end = at + strcspn(at, ",:\"{}] \t");
+		end = *at == '[' ? skip_list(at) : skip_literal(at);
 		if (!end || end == at)
 			return NULL;
-		cell.text = text_or_null(copy_range(cells, at, end));
+		cell.text = text_or_null(cut(parser, at, end));
 	} else {
-		end = take_string(cells, at, &cell.text);
+		end = take_string(parser, at, &cell.text);
 	}
 	if (cell.text && !*cell.text)
 		cell.text = NULL;
-	VECTOR_PUSH(cells->row, cell);
+	VECTOR_PUSH(parser->cells->row, cell);
 	return end;
 }
 
-static const char *take_object(struct named_row *cells, const char *at,
+static const char *dotted(struct arena *arena, const char *path,
+			  const char *name)
+{
+	char *joined = arena_alloc(arena, strlen(path) + strlen(name) + 2);
+	char *dot = stpcpy(joined, path);
+
+	*dot = '.';
+	stpcpy(dot + 1, name);
+	return joined;
+}
+
+static const char *take_object(const struct parser *parser, const char *at,
 			       const char *path, int depth)
 {
 	if (*at != '{' || depth == DEPTH_MAX)
@@ -136,16 +190,16 @@ static const char *take_object(struct named_row *cells, const char *at,
 	do {
 		const char *name;
 
-		at = take_string(cells, skip_space(at + 1), &name);
+		at = take_string(parser, skip_space(at + 1), &name);
 		if (!at || *skip_space(at) != ':')
 			return NULL;
 		at = skip_space(skip_space(at) + 1);
 		if (path)
-			name = arena_printf(&cells->arena, "%s.%s", path, name);
+			name = dotted(&parser->cells->arena, path, name);
 		if (*at == '{')
-			at = take_object(cells, at, name, depth + 1);
+			at = take_object(parser, at, name, depth + 1);
 		else
-			at = take_value(cells, at, name);
+			at = take_value(parser, at, name);
 		if (!at)
 			return NULL;
 		at = skip_space(at);
@@ -153,13 +207,40 @@ static const char *take_object(struct named_row *cells, const char *at,
 	return *at == '}' ? at + 1 : NULL;
 }
 
+/* Returns whether the text is one whole object, whose cells it appends. */
+static bool add_object(struct named_row *cells, const char *text, size_t length,
+		       const char *path)
+{
+	struct parser parser = {
+		.cells = cells,
+		.text = text,
+		.copy = arena_copy(&cells->arena, text, length + 1),
+	};
+
+	return take_object(&parser, skip_space(text), path, 0) == text + length;
+}
+
+void named_row_unfold(struct named_row *cells, const char *name)
+{
+	size_t count = cells->row.count;
+
+	for (size_t i = 0; i < count; i++) {
+		const char *text = cells->row.items[i].text;
+
+		if (!text || *text != '{' ||
+		    !names_alike(cells->row.items[i].name, name))
+			continue;
+		if (!add_object(cells, text, strlen(text), name))
+			cells->row.count = count;
+		return;
+	}
+}
+
 bool named_row_from_json(struct named_row *cells, struct line line,
 			 struct error *error)
 {
-	cells->row.count = 0;
-	arena_reset(&cells->arena);
-	if (take_object(cells, skip_space(line.text), NULL, 0) ==
-	    line.text + line.length)
+	named_row_clear(cells);
+	if (add_object(cells, line.text, line.length, NULL))
 		return true;
 
 	/* The line is refused; jansson is better at saying why. */

@@ -45,6 +45,16 @@ bool named_row_from_json(struct named_row *cells, struct line line,
 void named_row_from_csv(struct named_row *cells, const struct csv *csv,
 			const struct csv_row *row);
 
+/*
+ * If the cell of this name holds a whole JSON object as text, as a database
+ * exports one, appends its members as cells with dotted names.
+ */
+void named_row_unfold(struct named_row *cells, const char *name);
+
+/* Empties the row, for a caller that adds cells itself, with text in its arena.
+ */
+void named_row_clear(struct named_row *cells);
+
 /* Frees the row's memory. */
 void named_row_release(struct named_row *cells);
 

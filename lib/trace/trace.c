@@ -4,6 +4,7 @@
 
 #include "record/spec.h"
 #include "record/workload.h"
+#include "trace/measured.h"
 #include "trace/stats.h"
 #include "trace/traffic_reader.h"
 
@@ -93,6 +94,14 @@ static bool trace_record(const struct record *record, struct output *output,
 	return true;
 }
 
+static bool refuse_specless(struct stream *stream, struct error *error)
+{
+	error_set(error, "the input holds no spec");
+	error_hint(error, "pipe in aisim-compile's output, or pass --requests "
+			  "or --import");
+	return stream_locate(stream, error);
+}
+
 bool trace_specs(struct stream *stream, struct output *output, json_t *notes,
 		 struct error *error)
 {
@@ -100,12 +109,8 @@ bool trace_specs(struct stream *stream, struct output *output, json_t *notes,
 	bool empty = true;
 
 	while (stream_next(stream, &record, error)) {
-		if (!record && empty) {
-			error_set(error, "the input holds no spec");
-			error_hint(error, "pipe in aisim-compile's output, or "
-					  "pass --requests or --import");
-			return stream_locate(stream, error);
-		}
+		if (!record && empty)
+			return refuse_specless(stream, error);
 		if (!record)
 			return true;
 		if (!trace_record(record, output, notes, error)) {
@@ -130,7 +135,60 @@ static bool write_stats(const struct traffic *traffic, struct output *output,
 	return ok;
 }
 
-bool trace_settings(const struct settings *settings, bool stats,
+static bool write_measurement(const struct traffic *traffic,
+			      struct output *output, json_t *notes,
+			      struct error *error)
+{
+	const struct load *load = &traffic->load;
+
+	if (traffic->source.type != SOURCE_TRACE) {
+		error_set(error, "--measured needs a log");
+		return error_hint(error, "give --import FILE, or a spec whose "
+					 "traffic.source.type is trace");
+	}
+	if (load->type != LOAD_TRACE_TIMESTAMPS ||
+	    (load->speedup != UNSET && load->speedup != 1)) {
+		error_set(error, "--measured needs the log at its own times");
+		return error_hint(error,
+				  "its latencies hold for no other load: use "
+				  "trace_timestamps, with no speed-up");
+	}
+
+	struct import import = { .for_stats = true };
+	bool ok = import_read(&import, traffic, notes, error) &&
+		  log_measurement_write(&import, traffic, output, error);
+
+	import_release(&import);
+	return ok;
+}
+
+bool trace_measure_spec(struct stream *stream, struct output *output,
+			json_t *notes, struct error *error)
+{
+	const struct record *record;
+
+	do
+		if (!stream_next(stream, &record, error))
+			return false;
+	while (record && record->type != RECORD_SPEC);
+	if (!record)
+		return refuse_specless(stream, error);
+
+	struct arena arena = { 0 };
+	struct traffic traffic = { 0 };
+	bool ok = (spec_read_traffic(record->json, &traffic, &arena, error) &&
+		   write_measurement(&traffic, output, notes, error)) ||
+		  stream_locate(stream, error);
+
+	arena_release(&arena);
+
+	/* The rest is read, so that the program that writes it can finish. */
+	while (ok && record)
+		ok = stream_next(stream, &record, error);
+	return ok;
+}
+
+bool trace_settings(const struct settings *settings, enum trace_product product,
 		    struct output *output, json_t *notes, struct error *error)
 {
 	struct arena arena = { 0 };
@@ -138,10 +196,13 @@ bool trace_settings(const struct settings *settings, bool stats,
 					 .notes = notes,
 					 .error = error };
 	struct traffic traffic = { 0 };
-	bool ok = trace_options_read(&traffic, settings, stats, &context);
+	bool ok = trace_options_read(&traffic, settings,
+				     product == PRODUCT_STATS, &context);
 
-	if (ok && stats)
+	if (ok && product == PRODUCT_STATS)
 		ok = write_stats(&traffic, output, notes, error);
+	else if (ok && product == PRODUCT_MEASUREMENT)
+		ok = write_measurement(&traffic, output, notes, error);
 	else if (ok)
 		ok = trace_traffic(NULL, &traffic, output, notes, error);
 	arena_release(&arena);

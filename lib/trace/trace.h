@@ -6,7 +6,7 @@
  * for each request, and an end line. The description comes from a spec, which
  * is aisim-compile's line for one deployment, or from the command's options.
  *
- * Both functions add remarks for the user to the notes, a JSON array, and leave
+ * The functions add remarks for the user to the notes, a JSON array, and leave
  * it to the caller to commit or discard the output.
  */
 #ifndef TRACE_TRACE_H
@@ -15,6 +15,13 @@
 #include "io/output.h"
 #include "record/stream.h"
 #include "trace/trace_options.h"
+
+/* What is written of a source of traffic. */
+enum trace_product {
+	PRODUCT_REQUESTS,
+	PRODUCT_STATS,	    /* of a recorded trace; see stats.h */
+	PRODUCT_MEASUREMENT /* the latencies in a log; see measured.h */
+};
 
 /*
  * Copies each spec of the stream to the output, followed by a run of its
@@ -25,11 +32,18 @@ bool trace_specs(struct stream *stream, struct output *output, json_t *notes,
 		 struct error *error);
 
 /*
- * Writes one run, with no spec, of the traffic that the command-line options in
- * settings describe. If stats is true, the options must name a recorded trace
- * with --import, and it writes the statistics of that trace instead.
+ * Writes the latencies of the log that the stream's first spec has as its
+ * traffic, and nothing else. Fails if there is no spec, or it has no log.
  */
-bool trace_settings(const struct settings *settings, bool stats,
+bool trace_measure_spec(struct stream *stream, struct output *output,
+			json_t *notes, struct error *error);
+
+/*
+ * Writes a product of the traffic that the command-line options in settings
+ * describe. Requests are one run, with no spec. For any other product, the
+ * options must name a recorded trace with --import.
+ */
+bool trace_settings(const struct settings *settings, enum trace_product product,
 		    struct output *output, json_t *notes, struct error *error);
 
 #endif

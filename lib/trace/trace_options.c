@@ -65,9 +65,10 @@ static bool apply_column(struct document *document,
 				 setting->value);
 	buffer_add(&text, setting->value, (size_t)(equals - setting->value));
 
-	int field = trace_field_named(format_description_of(TRACE_CSV), NULL,
-				      buffer_string(&text));
-	bool ok = field != UNSET ||
+	int field = column_meaning_of(format_description_of(TRACE_CSV), NULL,
+				      buffer_string(&text))
+			    .field;
+	bool ok = (field != UNSET && field < TRACE_FIELDS) ||
 		  error_key(error, option, "'%s' is not a field", text.data);
 
 	text.length = 0;
@@ -100,6 +101,19 @@ static bool apply_parsed(struct document *document,
 	return document_put(document, option->key, value, option->name, error);
 }
 
+/* Returns the earlier conditions of --where and this one, or NULL if not UTF-8.
+ */
+static json_t *add_condition(const struct document *document, const char *text)
+{
+	json_t *conditions = json_array();
+
+	json_array_extend(conditions, json_at(document->root, TRACE_KEY_WHERE));
+	if (json_array_append_new(conditions, json_string(text)) == 0)
+		return conditions;
+	json_decref(conditions);
+	return NULL;
+}
+
 static bool apply(struct document *document, const struct setting *setting,
 		  struct error *error)
 {
@@ -115,6 +129,10 @@ static bool apply(struct document *document, const struct setting *setting,
 	if (strcmp(key, TRACE_KEY_WINDOW) == 0)
 		return apply_parsed(document, setting, parse_window(text),
 				    "seconds such as 600:1200", error);
+	if (strcmp(key, TRACE_KEY_WHERE) == 0)
+		return apply_parsed(document, setting,
+				    add_condition(document, text),
+				    "COLUMN=VALUE in UTF-8", error);
 	if (strcmp(key, TRACE_KEY_COLUMNS) == 0)
 		return apply_column(document, setting, error);
 	return document_apply(document, setting, error);

@@ -19,6 +19,7 @@
 #define TRACE_KEY_IMAGE "traffic.source.images"
 #define TRACE_KEY_COLUMNS "traffic.source.columns"
 #define TRACE_KEY_WINDOW "traffic.source.window"
+#define TRACE_KEY_WHERE "traffic.source.where"
 #define TRACE_KEY_SEED "traffic.source.seed"
 #define TRACE_KEY_RATE "traffic.load.requests_per_second"
 #define TRACE_KEY_CONCURRENCY "traffic.load.concurrency"

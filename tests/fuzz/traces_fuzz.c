@@ -2,15 +2,16 @@
 #include "fuzz.h"
 #include "trace/trace.h"
 
-static void import(struct setting *items, size_t count, bool stats)
+static void import(struct setting *items, size_t count,
+		   enum trace_product product)
 {
 	struct output *output = fuzz_output();
 	struct error error = { 0 };
 	json_t *notes = json_array();
-	bool ok = trace_settings(&(struct settings){ items, count }, stats,
+	bool ok = trace_settings(&(struct settings){ items, count }, product,
 				 output, notes, &error);
 
-	if (fuzz_verdict(ok, &error) && !stats)
+	if (fuzz_verdict(ok, &error) && product == PRODUCT_REQUESTS)
 		fuzz_read_back(output);
 	json_decref(notes);
 	output_discard(output);
@@ -24,6 +25,8 @@ void fuzz(const char *text, size_t length)
 		SET("traffic.source.time_unit", "s"),
 		SET(TRACE_KEY_WINDOW, "0.5:100"),
 		SET("traffic.load.speedup", "0.5"),
+		SET("traffic.source.peak", "2"),
+		SET(TRACE_KEY_WHERE, "model=a"),
 	};
 	struct setting closed[] = {
 		SET(TRACE_KEY_IMPORT, INPUT),
@@ -33,7 +36,8 @@ void fuzz(const char *text, size_t length)
 	};
 
 	(void)text;
-	import(timed, 1, true);
-	import(timed, 1 + length % COUNT_OF(timed), false);
-	import(closed, 2 + length % (COUNT_OF(closed) - 1), false);
+	import(timed, 1, PRODUCT_STATS);
+	import(timed, 1, PRODUCT_MEASUREMENT);
+	import(timed, 1 + length % COUNT_OF(timed), PRODUCT_REQUESTS);
+	import(closed, 2 + length % (COUNT_OF(closed) - 1), PRODUCT_REQUESTS);
 }

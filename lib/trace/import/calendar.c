@@ -1,12 +1,11 @@
-/* timegm() is not in the POSIX that we build against. */
-#define _DEFAULT_SOURCE /* NOLINT(*-reserved-identifier,cert-dcl*) */
+/* strptime() is not in the POSIX that we build against. */
+#define _XOPEN_SOURCE 700 /* NOLINT(*-reserved-identifier,cert-dcl*) */
 
 #include "trace/import/calendar.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 #include <time.h>
 
 #include "base/number.h"
@@ -36,9 +35,65 @@ static const char *const date_formats[][DATE_ORDERS] = {
  */
 static bool take_text(const char **at, const char *text)
 {
-	if (strncasecmp(*at, text, strlen(text)) != 0)
+	const char *end = *at;
+
+	for (; *text; text++, end++)
+		if (tolower((unsigned char)*end) != *text)
+			return false;
+	*at = end;
+	return true;
+}
+
+/* Takes up to this many digits, and stops early rather than pass the maximum.
+ */
+static bool take_number(const char **at, int digits, int max, int *number)
+{
+	const char *end = *at;
+
+	for (*number = 0; end < *at + digits && *end >= '0' && *end <= '9' &&
+			  10 * *number <= max;
+	     end++)
+		*number = 10 * *number + (*end - '0');
+	if (end == *at || *number > max)
 		return false;
-	*at += strlen(text);
+	*at = end;
+	return true;
+}
+
+/* Returns the nanoseconds from 1970 to a day's start, or UNSET if none is such.
+ */
+static int64_t day_ns(int year, int month, int day)
+{
+	static const int days_before[] = { 0,	31,  59,  90,  120, 151, 181,
+					   212, 243, 273, 304, 334, 365 };
+
+	if (year < FIRST_YEAR || year > LAST_YEAR || month < 1 || day < 1)
+		return UNSET;
+
+	bool leap = year % 4 == 0; /* true of all the years in range */
+	int first = days_before[month - 1] + (leap && month > 2);
+	int next = days_before[month] + (leap && month >= 2);
+	int64_t days = 365 * (year - FIRST_YEAR) + (year - 1969) / 4;
+
+	if (first + day > next)
+		return UNSET;
+	return (days + first + day - 1) * 86400 * NS_PER_SECOND;
+}
+
+/* Takes 2024-01-31, which most logs write and strptime() is slow to read. */
+static bool take_iso_date(const char **at, int64_t ns[DATE_ORDERS])
+{
+	const char *end = *at;
+	int year, month, day;
+
+	if (!take_number(&end, 4, LAST_YEAR, &year) || !take_text(&end, "-") ||
+	    !take_number(&end, 2, 12, &month) || !take_text(&end, "-") ||
+	    !take_number(&end, 2, 31, &day))
+		return false;
+	ns[DAY_FIRST] = ns[MONTH_FIRST] = day_ns(year, month, day);
+	if (ns[DAY_FIRST] == UNSET)
+		return false;
+	*at = end;
 	return true;
 }
 
@@ -59,18 +114,10 @@ static int64_t take_day_ns(const char **at, const char *format)
 	const char *end = *at;
 	struct tm date;
 
-	if (!take_format(&end, format, &date) ||
-	    date.tm_year + 1900 < FIRST_YEAR || date.tm_year + 1900 > LAST_YEAR)
-		return UNSET;
-
-	int month = date.tm_mon;
-	int64_t seconds = timegm(&date);
-
-	/* timegm() carries a day such as 30 February into the next month. */
-	if (date.tm_mon != month)
+	if (!take_format(&end, format, &date))
 		return UNSET;
 	*at = end;
-	return seconds * NS_PER_SECOND;
+	return day_ns(date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
 }
 
 static bool take_date(const char **at, int64_t ns[DATE_ORDERS])
@@ -103,13 +150,11 @@ static bool take_date(const char **at, int64_t ns[DATE_ORDERS])
 	return false;
 }
 
-static int64_t clock_ns(const struct tm *clock)
+static int64_t clock_ns(int hour, int minute, int second)
 {
-	return (3600 * clock->tm_hour + 60 * clock->tm_min + clock->tm_sec) *
-	       NS_PER_SECOND;
+	return (3600 * hour + 60 * minute + second) * NS_PER_SECOND;
 }
 
-/* strptime() has no format for a fraction of a second. */
 static int64_t take_fraction_ns(const char **at)
 {
 	int64_t ns = 0;
@@ -123,30 +168,35 @@ static int64_t take_fraction_ns(const char **at)
 
 static bool take_time_of_day(const char **at, int64_t *ns)
 {
-	struct tm clock;
+	int hour, minute, second = 0;
 	int64_t fraction_ns = 0;
 
-	if (take_format(at, "%H:%M:%S", &clock))
-		fraction_ns = take_fraction_ns(at);
-	else if (!take_format(at, "%H:%M", &clock))
+	if (!take_number(at, 2, 23, &hour) || !take_text(at, ":") ||
+	    !take_number(at, 2, 59, &minute))
 		return false;
-	*at += strspn(*at, " ");
+	if (take_text(at, ":")) {
+		if (!take_number(at, 2, 60, &second))
+			return false;
+		fraction_ns = take_fraction_ns(at);
+	}
+	while (**at == ' ')
+		++*at;
 
 	bool afternoon = take_text(at, "pm");
 
 	if (afternoon || take_text(at, "am")) {
-		if (clock.tm_hour < 1 || clock.tm_hour > 12)
+		if (hour < 1 || hour > 12)
 			return false;
-		clock.tm_hour = clock.tm_hour % 12 + (afternoon ? 12 : 0);
+		hour = hour % 12 + (afternoon ? 12 : 0);
 	}
-	*ns = clock_ns(&clock) + fraction_ns;
+	*ns = clock_ns(hour, minute, second) + fraction_ns;
 	return true;
 }
 
 /* Reads a zone such as Z, +01:00, -0530 or GMT+1, and makes *ns a UTC time. */
 static bool take_zone(const char **at, int64_t *ns)
 {
-	struct tm offset;
+	int hours, minutes = 0;
 
 	(void)(take_text(at, "z") || take_text(at, "utc") ||
 	       take_text(at, "gmt"));
@@ -155,11 +205,11 @@ static bool take_zone(const char **at, int64_t *ns)
 
 	if (!east && !take_text(at, "-"))
 		return true;
-	if (!take_format(at, "%H:%M", &offset) &&
-	    !take_format(at, "%H%M", &offset) &&
-	    !take_format(at, "%H", &offset))
+	if (!take_number(at, 2, 23, &hours))
 		return false;
-	*ns += east ? -clock_ns(&offset) : clock_ns(&offset);
+	if ((take_text(at, ":") || **at) && !take_number(at, 2, 59, &minutes))
+		return false;
+	*ns += (east ? -1 : 1) * clock_ns(hours, minutes, 0);
 	return true;
 }
 
@@ -168,7 +218,8 @@ bool calendar_parse(const char *text, struct moment *moment)
 	int64_t time_ns = 0;
 
 	/* strptime() would take a number such as 1999.123 for a date. */
-	if (decimal_is_number(text) || !take_date(&text, moment->ns))
+	if (!take_iso_date(&text, moment->ns) &&
+	    (decimal_is_number(text) || !take_date(&text, moment->ns)))
 		return false;
 	text += strspn(text, "Tt ,:_");
 	if (*text && !take_time_of_day(&text, &time_ns))

@@ -1,7 +1,6 @@
 #include "trace/import/decimal.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
 	EXPONENT_MAX = 400
@@ -9,7 +8,11 @@ enum {
 
 static size_t count_digits(const char *text)
 {
-	return strspn(text, "0123456789");
+	size_t count = 0;
+
+	while (text[count] >= '0' && text[count] <= '9')
+		count++;
+	return count;
 }
 
 /* Reads what follows the digits, which must be an exponent or nothing. */
@@ -52,6 +55,9 @@ bool decimal_parse(const char *text, int places, int64_t max,
 	/* This many digits come before the point, once the number is scaled. */
 	long kept = (long)whole + exponent + places;
 
+	int64_t value = 0;
+	int64_t tenth = max / 10;
+
 	for (long i = 0; i < kept || i < digits; i++) {
 		int digit = 0;
 
@@ -61,16 +67,17 @@ bool decimal_parse(const char *text, int places, int64_t max,
 			digit = text[i + 1] - '0'; /* after the mark */
 		if (i >= kept) {
 			if (i == kept && digit >= 5)
-				decimal->value++;
+				value++;
 			if (digit)
 				decimal->exact = false;
-		} else if (decimal->value <= max / 10) {
-			decimal->value = 10 * decimal->value + digit;
+		} else if (value <= tenth) {
+			value = 10 * value + digit;
 		} else {
 			return false;
 		}
 	}
-	return decimal->value <= max;
+	decimal->value = value;
+	return value <= max;
 }
 
 bool decimal_is_number(const char *text)

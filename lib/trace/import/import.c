@@ -105,7 +105,7 @@ static bool prepare(struct import *import, const struct traffic *traffic,
 	const struct source *source = &traffic->source;
 
 	import_find_sessions(import);
-	if (source->window.count &&
+	if (window_is_asked(source) && !import->is_cut &&
 	    !import_cut_window(import, source, notes, error))
 		return false;
 	return size_images(import, source->images, notes, error) &&

@@ -67,6 +67,7 @@ struct import {
 	 * request and before any speed-up. It is 0 without either.
 	 */
 	int64_t window_start_ns;
+	bool is_cut; /* the rows outside that window have been dropped */
 
 	/* The remarks that a report should repeat, as they bear on its truth.
 	 */

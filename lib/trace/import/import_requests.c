@@ -40,6 +40,13 @@ bool import_requests(struct import *import, struct input *input,
 		     const struct source *source, json_t *notes,
 		     struct error *error)
 {
+	if (source->where.count) {
+		error_set(error, "--where, or source.where, does not apply to "
+				 "request lines");
+		return error_hint(error,
+				  "the format jsonl reads them as a table");
+	}
+
 	struct stream *stream = stream_from_input(input);
 	bool ok = read_stream(import, stream, input, notes, error);
 

@@ -1,330 +1,403 @@
-/* This file turns the rows of a CSV or JSON-lines trace into requests. */
+/* This file reads the cells of each row of a table, and judges the row. */
+#include <ctype.h>
 #include <strings.h>
 
+#include "trace/import/columns.h"
 #include "trace/import/importers.h"
+#include "trace/import/log.h"
 #include "trace/import/notation.h"
 
 enum {
-	NOTE_NAMES_BYTES = 300
+	RECENT_CALLS = 1 << 18,
+	STATUS_BYTES = 64
 };
 
-/* Times further apart than this must be epoch times mixed with times from 0. */
-static const int64_t span_max_ns = INT64_C(10) * 365 * 86400 * NS_PER_SECOND;
-
-/*
- * A binding remembers which field a column's name stands for. Rows mostly
- * repeat the names of the row before in the same order, so this saves a lookup.
- */
-struct binding {
-	char *name;
-	int field;
-	const char *unit; /* of a time; NULL if it is not known */
+/* A call to a model that a span has described, as two hashes. */
+struct call {
+	uint64_t identity, observer;
 };
 
 struct reader {
-	struct import *import;
 	struct trace_table *table;
 	const struct source *source;
 	const struct format_description *layout;
-	int64_t block_size;
+	struct columns columns;
 	struct notation notation;
+	struct log log;
 	struct arena arena; /* of the present row */
 	struct error *error;
 
-	VECTOR(struct binding) bindings;
-	const struct named_cell
-		*cells[TRACE_FIELDS]; /* of the row; NULL if empty */
-	const char *units[TRACE_FIELDS];
-
-	json_t *unread; /* names, as a set */
-	bool seen[TRACE_FIELDS];
+	struct error first_absence; /* to report if no row has its counts */
+	struct call *recent_calls;  /* by identity; NULL until there is one */
 	bool used_time_unit;
-	VECTOR(struct moment) arrivals; /* one for each row that was added */
-	size_t failed_rows, empty_rows;
-	size_t uncounted_rows; /* with a gap for their images */
+	size_t unwanted_rows;	/* that source.where does not keep */
+	size_t imageless_rows;	/* with a gap for their images */
+	size_t overcached_rows; /* with more cached tokens than prompt */
 	size_t short_rows; /* whose ids end over a block before the prompt */
 };
 
+static const struct named_cell *cell_of(const struct reader *reader, int field)
+{
+	return reader->columns.cells[field];
+}
+
+/* Returns the text of a field in the present row, or NULL if it has none. */
+static const char *text_of(const struct reader *reader, int field)
+{
+	return cell_of(reader, field) ? cell_of(reader, field)->text : NULL;
+}
+
+static bool require(const struct reader *reader, enum trace_field field,
+		    struct error *error)
+{
+	return cell_of(reader, field) ||
+	       trace_table_refuse_absence(
+		       reader->table, reader->source->columns, field, error);
+}
+
+static bool require_counts(const struct reader *reader, struct error *error)
+{
+	if (reader->layout->needs_hash_ids &&
+	    !require(reader, TRACE_HASH_IDS, error))
+		return false;
+	if (!cell_of(reader, TRACE_HASH_IDS) &&
+	    !require(reader, TRACE_INPUT, error))
+		return false;
+	return require(reader, TRACE_OUTPUT, error);
+}
+
+/* Each of these leaves its result alone if the row has no such cell. */
+static bool read_count(struct reader *reader, int field, int64_t max,
+		       int32_t *count)
+{
+	int64_t wide = *count;
+	bool ok = !cell_of(reader, field) ||
+		  notation_count(&reader->notation, cell_of(reader, field), max,
+				 &wide, reader->error);
+
+	*count = (int32_t)wide;
+	return ok;
+}
+
+static bool read_ids(struct reader *reader, int field, struct id_list *ids)
+{
+	return !cell_of(reader, field) ||
+	       notation_ids(cell_of(reader, field), ids, &reader->arena,
+			    reader->error);
+}
+
+static bool read_label(struct reader *reader, int field, struct label *label)
+{
+	return !cell_of(reader, field) ||
+	       notation_label(cell_of(reader, field), label, &reader->arena,
+			      reader->error);
+}
+
+/* Returns the unit of a field's number, and records a use of the user's. */
+static const char *use_unit(struct reader *reader, int field)
+{
+	const char *unit = reader->columns.units[field];
+	int given = reader->source->time_unit;
+
+	if (given != UNSET && unit == time_unit_names[given])
+		reader->used_time_unit = true;
+	return unit;
+}
+
+static bool read_duration(struct reader *reader, int field, int64_t *ns)
+{
+	return !cell_of(reader, field) ||
+	       notation_duration(&reader->notation, cell_of(reader, field),
+				 use_unit(reader, field), ns, reader->error);
+}
+
+static bool read_moment(struct reader *reader, int field,
+			int64_t ns[DATE_ORDERS])
+{
+	struct moment moment;
+
+	if (!cell_of(reader, field))
+		return true;
+	if (!notation_moment(&reader->notation, cell_of(reader, field),
+			     reader->columns.units[field], &moment,
+			     reader->error))
+		return false;
+	if (reader->notation.clock == CLOCK_NUMBERS)
+		use_unit(reader, field);
+	memcpy(ns, moment.ns, sizeof(moment.ns));
+	return true;
+}
+
 /*
- * Returns the unit of a column of times. A name such as delay_ms gives its own.
+ * Reads the time from the row's arrival to a later moment. Where the dates can
+ * be read in two orders, the wrong one can only add days.
  */
-static const char *unit_of(const struct reader *reader, const char *name,
-			   int field)
+static bool read_elapsed(struct reader *reader, int field,
+			 const struct log_row *row, int64_t *ns)
 {
-	const struct source *source = reader->source;
-	const char *suffix = strrchr(name, '_');
+	int64_t end_ns[DATE_ORDERS] = { UNSET, UNSET };
 
-	for (const char *const *unit = time_unit_names; suffix && *unit; unit++)
-		if (strcasecmp(suffix + 1, *unit) == 0)
-			return *unit;
-	if (source->time_unit != UNSET)
-		return time_unit_names[source->time_unit];
-	return trace_field_named(reader->layout, NULL, name) == field
-		       ? reader->layout->time_unit
-		       : NULL;
-}
+	if (!read_moment(reader, field, end_ns))
+		return false;
+	for (size_t order = 0; order < DATE_ORDERS; order++) {
+		int64_t elapsed_ns = end_ns[order] - row->arrival_ns[order];
 
-static const struct binding *bind(struct reader *reader, size_t index)
-{
-	const char *name = reader->table->cells.row.items[index].name;
-
-	if (index == reader->bindings.count)
-		VECTOR_PUSH(reader->bindings, (struct binding){ 0 });
-
-	struct binding *binding = &reader->bindings.items[index];
-
-	if (binding->name && strcmp(binding->name, name) == 0)
-		return binding;
-
-	int field = trace_field_named(reader->layout, reader->source->columns,
-				      name);
-
-	free(binding->name);
-	*binding = (struct binding){ xstrdup(name), field,
-				     unit_of(reader, name, field) };
-	if (field != UNSET)
-		reader->seen[field] = true;
-	else if (*name)
-		json_put(reader->unread, name, json_true());
-	return binding;
-}
-
-static bool agree(const char *a, const char *b)
-{
-	char *a_end, *b_end;
-
-	return strcmp(a, b) == 0 ||
-	       (strtod(a, &a_end) == strtod(b, &b_end) && !*a_end && !*b_end);
-}
-
-static bool find_cells(struct reader *reader)
-{
-	memset(reader->cells, 0, sizeof(reader->cells));
-	for (size_t i = 0; i < reader->table->cells.row.count; i++) {
-		const struct named_cell *cell =
-			&reader->table->cells.row.items[i];
-		const struct binding *binding = bind(reader, i);
-
-		if (binding->field == UNSET || !cell->text)
-			continue;
-
-		const struct named_cell *other = reader->cells[binding->field];
-
-		if (other && !agree(other->text, cell->text)) {
-			error_set(reader->error, "%s and %s disagree",
-				  other->name, cell->name);
-			return error_hint(reader->error,
-					  "they are two names for one thing; "
-					  "keep one, or choose with --column");
-		}
-		reader->cells[binding->field] = cell;
-		reader->units[binding->field] = binding->unit;
+		if (row->arrival_ns[order] != UNSET && elapsed_ns >= 0 &&
+		    (*ns == UNSET || elapsed_ns < *ns))
+			*ns = elapsed_ns;
 	}
 	return true;
 }
 
-static bool require(struct reader *reader, enum trace_field field)
+/* Logs write a negative latency where they measured none. */
+static bool read_latency(struct reader *reader, int field, int moment_field,
+			 const struct log_row *row, int64_t *ns)
 {
-	return reader->cells[field] ||
-	       trace_table_refuse_absence(reader->table,
-					  reader->source->columns, field,
-					  reader->error);
+	const char *text = text_of(reader, field);
+
+	if (!text)
+		return read_elapsed(reader, moment_field, row, ns);
+	return *text == '-' || read_duration(reader, field, ns);
 }
 
-/* Each of these leaves its result alone if the row has no such cell. */
-static bool read_count(struct reader *reader, enum trace_field field,
-		       int64_t max, int64_t *count)
+static bool read_latencies(struct reader *reader, struct log_row *row)
 {
-	return !reader->cells[field] ||
-	       notation_count(&reader->notation, reader->cells[field], max,
-			      count, reader->error);
+	const char *first = text_of(reader, LOG_FIRST_TOKEN_TIME);
+	const char *end = text_of(reader, LOG_END_TIME);
+
+	/* A reply that was not streamed has its first token at its end. */
+	if (first && end && strcmp(first, end) == 0)
+		reader->columns.cells[LOG_FIRST_TOKEN_TIME] = NULL;
+	return read_latency(reader, TRACE_TTFT, LOG_FIRST_TOKEN_TIME, row,
+			    &row->ttft_ns) &&
+	       read_latency(reader, TRACE_E2E_LATENCY, LOG_END_TIME, row,
+			    &row->e2e_latency_ns);
 }
 
-static bool read_ids(struct reader *reader, enum trace_field field,
-		     struct id_list *ids)
+/* Anthropic's usage.input_tokens leaves out what its cache read or wrote. */
+static bool read_cache_use(struct reader *reader, struct log_row *row,
+			   int64_t *prompt_tokens)
 {
-	return !reader->cells[field] ||
-	       notation_ids(reader->cells[field], ids, &reader->arena,
-			    reader->error);
-}
+	const struct named_cell *input = cell_of(reader, TRACE_INPUT);
+	int32_t read = UNSET, written = 0;
 
-static bool read_label(struct reader *reader, enum trace_field field,
-		       struct label *label)
-{
-	return !reader->cells[field] ||
-	       notation_label(reader->cells[field], label, &reader->arena,
-			      reader->error);
-}
-
-static bool read_times(struct reader *reader, struct moment *arrival,
-		       int64_t *delay_ns)
-{
-	const struct named_cell *stamp = reader->cells[TRACE_ARRIVAL];
-	const struct named_cell *delay = reader->cells[TRACE_DELAY];
-	int given = reader->source->time_unit;
-	const char *unit = given == UNSET ? "" : time_unit_names[given];
-
-	if ((stamp && !notation_moment(&reader->notation, stamp,
-				       reader->units[TRACE_ARRIVAL], arrival,
-				       reader->error)) ||
-	    (delay && !notation_duration(&reader->notation, delay,
-					 reader->units[TRACE_DELAY], delay_ns,
-					 reader->error)))
+	if (!read_count(reader, LOG_CACHE_READ, TOKENS_MAX, &read) ||
+	    !read_count(reader, LOG_CACHE_WRITE, TOKENS_MAX, &written))
 		return false;
-	reader->used_time_unit |= (reader->notation.clock == CLOCK_NUMBERS &&
-				   reader->units[TRACE_ARRIVAL] == unit) ||
-				  reader->units[TRACE_DELAY] == unit;
+	if ((read > 0 || written) && input &&
+	    strstr(input->name, "usage.input_tokens"))
+		*prompt_tokens += max64(0, read) + written;
+	row->cached_tokens = read;
+	return read_count(reader, TRACE_CACHED, TOKENS_MAX,
+			  &row->cached_tokens);
+}
+
+static bool read_prompt(struct reader *reader, struct log_row *row,
+			struct id_list *hash_ids)
+{
+	if (!read_ids(reader, TRACE_HASH_IDS, hash_ids) ||
+	    !read_count(reader, TRACE_INPUT, TOKENS_MAX, &row->input_tokens) ||
+	    !read_count(reader, TRACE_IMAGES, IMAGES_MAX, &row->images))
+		return false;
+
+	int64_t block_size = reader->log.block_size;
+	int64_t hashed = (int64_t)hash_ids->count * block_size;
+	int64_t tokens =
+		row->input_tokens == UNSET ? hashed : row->input_tokens;
+
+	if (tokens > TOKENS_MAX)
+		return error_key(reader->error, "hash_ids",
+				 "the blocks come to over %d tokens",
+				 TOKENS_MAX);
+	if (!read_cache_use(reader, row, &tokens))
+		return false;
+	if (tokens > TOKENS_MAX)
+		return error_limit(reader->error,
+				   "the prompt has over %d tokens", TOKENS_MAX);
+	row->input_tokens = (int32_t)tokens;
+	if (row->cached_tokens > tokens && row->images <= 0) {
+		row->cached_tokens = row->input_tokens;
+		reader->overcached_rows++;
+	}
+	reader->short_rows += hashed && hashed + block_size < tokens;
+	reader->imageless_rows += row->images == UNSET;
 	return true;
 }
 
-static bool read_prompt(struct reader *reader, struct request_record *request)
-{
-	if ((reader->layout->needs_hash_ids &&
-	     !require(reader, TRACE_HASH_IDS)) ||
-	    (!reader->cells[TRACE_HASH_IDS] && !require(reader, TRACE_INPUT)) ||
-	    !read_ids(reader, TRACE_HASH_IDS, &request->hash_ids))
-		return false;
-
-	int64_t blocks = (int64_t)request->hash_ids.count;
-
-	request->input_tokens = blocks * reader->block_size;
-	request->block_size = blocks ? reader->block_size : UNSET;
-	if (!read_count(reader, TRACE_INPUT, TOKENS_MAX,
-			&request->input_tokens))
-		return false;
-	reader->short_rows += blocks && (blocks + 1) * reader->block_size <
-						request->input_tokens;
-	return request->input_tokens <= TOKENS_MAX ||
-	       error_key(reader->error, "hash_ids",
-			 "the blocks come to over %d tokens", TOKENS_MAX);
-}
-
-static bool read_reply(struct reader *reader, struct request_record *request)
+static bool read_reply(struct reader *reader, struct log_row *row)
 {
 	struct id_list ids = { 0 };
 
-	if (!require(reader, TRACE_OUTPUT) ||
-	    !read_count(reader, TRACE_OUTPUT, TOKENS_MAX,
-			&request->output_tokens) ||
+	if (!read_count(reader, TRACE_OUTPUT, TOKENS_MAX,
+			&row->output_tokens) ||
 	    !read_ids(reader, TRACE_OUTPUT_IDS, &ids))
 		return false;
-	return !ids.count || (int64_t)ids.count == request->output_tokens ||
+	return !ids.count || (int64_t)ids.count == row->output_tokens ||
 	       error_key(reader->error, "output_token_ids",
 			 "there are %zu, which is not output_length",
 			 ids.count);
 }
 
-/* Reads how many images a row has. They are given their size later. */
-static bool read_images(struct reader *reader, struct request_record *request)
+/* A status is an HTTP code or a word. One that is not known is no failure. */
+static bool means_failure(const char *status)
 {
-	int64_t count = 0;
+	static const char *const words[] = {
+		"fail",	   "error",	  "timeout",  "timed",	  "cancel",
+		"abort",   "reject",	  "refuse",   "denied",	  "limit",
+		"throttl", "unavailable", "exceeded", "exhausted"
+	};
+	char lower[STATUS_BYTES] = "";
 
-	if (!read_count(reader, TRACE_IMAGES, IMAGES_MAX, &count))
+	if (isdigit((unsigned char)*status))
+		return *status >= '3' && strspn(status, "0123456789") == 3;
+	if (strcasecmp(status, "success") == 0)
 		return false;
-	reader->uncounted_rows += !reader->cells[TRACE_IMAGES];
-	request->images.count = (size_t)count;
-	request->images.items = arena_alloc(
-		&reader->arena, (size_t)count * sizeof(struct image_record));
-	while (count--)
-		request->images.items[count] = (struct image_record){
-			.width = UNSET, .height = UNSET, .tokens = UNSET
-		};
-	return true;
+	for (size_t i = 0; status[i] && i + 1 < sizeof(lower); i++)
+		lower[i] = (char)tolower((unsigned char)status[i]);
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		if (strstr(lower, words[i]))
+			return true;
+	return false;
+}
+
+/* Judges what can be judged before the row's counts are read. */
+static enum verdict judge_outcome(const struct reader *reader)
+{
+	const char *status = text_of(reader, TRACE_STATUS);
+	const char *cache_hit = text_of(reader, LOG_CACHE_HIT);
+
+	if ((status && means_failure(status)) || cell_of(reader, LOG_ERROR))
+		return ROW_FAILED;
+	if (cache_hit && strcasecmp(cache_hit, "true") == 0)
+		return ROW_ANSWERED;
+	if (reader->layout->turns_wait)
+		return ROW_REQUEST; /* or else an error */
+	if (!cell_of(reader, TRACE_OUTPUT) ||
+	    (!cell_of(reader, TRACE_INPUT) && !cell_of(reader, TRACE_HASH_IDS)))
+		return ROW_UNCOUNTED;
+	return ROW_REQUEST;
+}
+
+/*
+ * A client, a gateway and a server may each write a span of one call. Such
+ * spans have the same trace id and counts, and lie close together in the file.
+ */
+static bool repeats_a_call(struct reader *reader, const struct log_row *row)
+{
+	const char *trace_id = text_of(reader, LOG_TRACE_ID);
+	const char *observer = text_of(reader, LOG_OBSERVER);
+
+	if (!trace_id || !observer)
+		return false;
+	if (!reader->recent_calls)
+		reader->recent_calls =
+			xcalloc(RECENT_CALLS, sizeof(struct call));
+
+	uint64_t counts = hash_pair((uint64_t)row->input_tokens,
+				    (uint64_t)row->output_tokens);
+	struct call call = {
+		.identity = hash_pair(hash_bytes(trace_id, strlen(trace_id)),
+				      counts),
+		.observer = hash_bytes(observer, strlen(observer)),
+	};
+	struct call *recent =
+		&reader->recent_calls[call.identity % RECENT_CALLS];
+
+	if (recent->identity == call.identity)
+		return recent->observer != call.observer;
+	*recent = call;
+	return false;
+}
+
+static enum verdict judge_counts(struct reader *reader,
+				 const struct log_row *row)
+{
+	const struct format_description *layout = reader->layout;
+	bool may_wait = cell_of(reader, TRACE_SESSION_ID) &&
+			(layout->turns_wait || cell_of(reader, TRACE_DELAY) ||
+			 !cell_of(reader, TRACE_ARRIVAL));
+
+	if (!row->output_tokens && layout->marks_failures)
+		return ROW_FAILED;
+	if (!row->output_tokens && layout->zero_is_gap)
+		return ROW_UNCOUNTED;
+	if (!row->input_tokens && row->images <= 0 && !may_wait)
+		return ROW_EMPTY;
+	return repeats_a_call(reader, row) ? ROW_REPEATED : ROW_REQUEST;
+}
+
+static bool read_request(struct reader *reader, struct log_row *row,
+			 struct log_names *names)
+{
+	if (!require_counts(reader, reader->error) ||
+	    !read_prompt(reader, row, &names->hash_ids) ||
+	    !read_reply(reader, row))
+		return false;
+	row->verdict = judge_counts(reader, row);
+	row->model = log_model(&reader->log, text_of(reader, TRACE_MODEL));
+	return read_duration(reader, TRACE_DELAY, &row->delay_ns) &&
+	       read_latencies(reader, row) &&
+	       read_label(reader, TRACE_SESSION_ID, &names->session_id) &&
+	       read_label(reader, TRACE_REQUEST_ID, &names->request_id);
 }
 
 static bool read_row(struct reader *reader)
 {
-	struct moment arrival = { { UNSET, UNSET } };
-	struct request_record request;
+	struct log_names names = { 0 };
+	struct log_row row = {
+		.arrival_ns = { UNSET, UNSET },
+		.delay_ns = UNSET,
+		.ttft_ns = UNSET,
+		.e2e_latency_ns = UNSET,
+		.line = input_line_number(reader->table->input),
+		.input_tokens = UNSET,
+		.images = UNSET,
+	};
+	bool wanted;
 
+	if (!columns_pick(&reader->columns, &wanted, reader->error))
+		return false;
+	if (!wanted) {
+		reader->unwanted_rows++;
+		return true;
+	}
 	arena_reset(&reader->arena);
-	flat_clear(&request_table, &request);
-	if (!find_cells(reader) || !read_prompt(reader, &request) ||
-	    !read_reply(reader, &request) || !read_images(reader, &request) ||
-	    !read_times(reader, &arrival, &request.delay_ns) ||
-	    !read_label(reader, TRACE_SESSION_ID, &request.session_id) ||
-	    !read_label(reader, TRACE_REQUEST_ID, &request.request_id))
-		return false;
-	if (reader->layout->marks_failures && !request.output_tokens) {
-		reader->failed_rows++;
-	} else if (!request.input_tokens && !request.images.count &&
-		   !request.session_id.length) {
-		reader->empty_rows++;
-	} else {
-		import_add(reader->import, &request, reader->notation.input);
-		VECTOR_PUSH(reader->arrivals, arrival);
+	row.verdict = judge_outcome(reader);
+	if (row.verdict == ROW_UNCOUNTED && !reader->first_absence.kind) {
+		require_counts(reader, &reader->first_absence);
+		input_locate(reader->table->input, &reader->first_absence);
 	}
+	/* A row that is dropped needs its time only to be counted in a window.
+	 */
+	if (!read_moment(reader, TRACE_ARRIVAL, row.arrival_ns)) {
+		if (row.verdict == ROW_REQUEST)
+			return false;
+		*reader->error = (struct error){ 0 };
+	}
+	if (row.verdict == ROW_REQUEST && !read_request(reader, &row, &names))
+		return false;
+	log_add(&reader->log, &row, &names);
 	return true;
 }
 
-static bool set_arrivals(struct reader *reader)
-{
-	struct import_row *rows = reader->import->rows.items;
-	int64_t earliest_ns = INT64_MAX;
-	int64_t latest_ns = 0;
-	enum date_order order;
-
-	if (!notation_settle(&reader->notation, &order, reader->error))
-		return false;
-	for (size_t i = 0; i < reader->arrivals.count; i++) {
-		int64_t ns = reader->arrivals.items[i].ns[order];
-
-		rows[i].request.arrival_ns = ns;
-		if (ns == UNSET)
-			continue;
-		earliest_ns = min64(earliest_ns, ns);
-		latest_ns = max64(latest_ns, ns);
-		if (latest_ns - earliest_ns <= span_max_ns)
-			continue;
-		error_set(reader->error,
-			  "this time is over ten years from an earlier row's");
-		error_hint(reader->error, "check --time-unit, and do not mix "
-					  "epoch times with times from 0");
-		return error_at(reader->error,
-				input_name(reader->notation.input),
-				rows[i].line);
-	}
-	return true;
-}
-
+/* Checks, after the last row, that the user's names were the table's. */
 static bool check_columns(const struct reader *reader)
 {
 	const struct trace_columns *columns = reader->source->columns;
 
+	if (!columns_check_filters(&reader->columns, reader->error))
+		return false;
+	if (!reader->log.requests && reader->first_absence.kind) {
+		*reader->error = reader->first_absence;
+		return false;
+	}
 	for (int field = 0; columns && field < TRACE_FIELDS; field++)
-		if (columns->names[field] && !reader->seen[field] &&
-		    reader->import->rows.count)
+		if (columns->names[field] && !reader->columns.seen[field] &&
+		    reader->log.requests)
 			return trace_table_refuse_absence(
 				reader->table, columns, (enum trace_field)field,
 				reader->error);
 	return true;
-}
-
-static void note_unread(const struct reader *reader, json_t *notes)
-{
-	size_t count = json_object_size(reader->unread);
-	struct buffer names = { 0 };
-	const char *name;
-	json_t *value;
-
-	json_object_foreach(reader->unread, name, value) {
-		if (names.length > NOTE_NAMES_BYTES) {
-			buffer_puts(&names, " and more");
-			break;
-		}
-
-		json_t *text = json_string(name); /* unless it is not UTF-8 */
-
-		buffer_printf(&names, "%s'%s'", names.length ? ", " : "",
-			      text ? name : "?");
-		json_decref(text);
-	}
-	if (count)
-		json_append_printf(notes, "the trace's %s%s %s %s no effect",
-				   reader->table->is_json ? "key" : "column",
-				   count > 1 ? "s" : "", buffer_string(&names),
-				   count > 1 ? "have" : "has");
-	buffer_release(&names);
 }
 
 /*
@@ -333,10 +406,8 @@ static void note_unread(const struct reader *reader, json_t *notes)
  */
 static bool looks_like_epoch_seconds(const struct reader *reader)
 {
-	const char *unit = reader->units[TRACE_ARRIVAL];
-	int64_t ms = reader->arrivals.count
-			     ? reader->arrivals.items->ns[DAY_FIRST] / NS_PER_MS
-			     : 0;
+	const char *unit = reader->columns.units[TRACE_ARRIVAL];
+	int64_t ms = reader->log.first_ns[DAY_FIRST] / NS_PER_MS;
 
 	return reader->source->time_unit == UNSET &&
 	       reader->notation.clock == CLOCK_NUMBERS && unit &&
@@ -346,19 +417,26 @@ static bool looks_like_epoch_seconds(const struct reader *reader)
 static void add_notes(const struct reader *reader, json_t *notes)
 {
 	const struct source *source = reader->source;
+	const bool *seen = reader->columns.seen;
 	bool takes_block_size =
-		reader->seen[TRACE_HASH_IDS] && !reader->layout->block_size;
+		seen[TRACE_HASH_IDS] && !reader->layout->block_size;
 
-	note_unread(reader, notes);
-	import_note_dropped(reader->import, reader->failed_rows,
-			    "with no reply, which marks a failure", notes);
-	import_note_dropped(reader->import, reader->empty_rows,
-			    "with an empty prompt", notes);
-	if (reader->seen[TRACE_IMAGES] && reader->uncounted_rows)
+	if (reader->table->format != TRACE_OTLP)
+		columns_note_unread(&reader->columns, notes);
+	import_note_dropped(reader->log.import, reader->unwanted_rows,
+			    "that --where, or source.where, does not keep",
+			    notes);
+	if (seen[TRACE_IMAGES] && reader->imageless_rows)
 		json_append_printf(
 			notes,
 			"rows without a count of images have none: %zu of them",
-			reader->uncounted_rows);
+			reader->imageless_rows);
+	if (reader->overcached_rows)
+		json_append_printf(
+			notes,
+			"rows with more cached tokens than prompt are taken "
+			"as wholly cached: %zu of them",
+			reader->overcached_rows);
 	if (source->time_unit != UNSET && !reader->used_time_unit)
 		json_append_printf(notes,
 				   "the time unit has no effect: the trace's "
@@ -372,47 +450,69 @@ static void add_notes(const struct reader *reader, json_t *notes)
 		json_append_printf(
 			notes, "the block size has no effect: the trace has "
 			       "no hash ids, or its format sets their size");
-	if (2 * reader->short_rows > reader->import->rows.count)
+	if (2 * reader->short_rows > reader->log.requests)
 		json_append_printf(
 			notes,
 			"most rows' hash_ids cover only part of their prompt: "
 			"is block_size, %lld, the trace's own?",
-			(long long)reader->block_size);
+			(long long)reader->log.block_size);
+}
+
+static bool finish(struct reader *reader, json_t *notes)
+{
+	const struct import *import = reader->log.import;
+	const char *name = input_name(reader->table->input);
+	struct error *error = reader->error;
+	enum date_order order;
+
+	if (!check_columns(reader) ||
+	    !notation_settle(&reader->notation, &order, error))
+		return false;
+	add_notes(reader, notes);
+	if (!log_import(&reader->log, reader->source, order, notes, error))
+		return error_at(error, name, error->line);
+	if (import->rows.count || !import->dropped_rows)
+		return true;
+	error_set(error, "the trace holds no requests: every row was dropped");
+	error_hint(error,
+		   "%zu failed, %zu lack token counts, and %zu do not match "
+		   "--where",
+		   import->failed_rows, import->uncounted_rows,
+		   reader->unwanted_rows);
+	return error_at(error, name, 0);
 }
 
 bool import_table(struct import *import, struct trace_table *table,
 		  const struct source *source, json_t *notes,
 		  struct error *error)
 {
-	const struct format_description *layout =
-		format_description_of(table->format);
+	const struct format_description *layout = table->description;
 	struct reader reader = {
-		import,
-		table,
-		source,
-		layout,
-		layout->block_size ? layout->block_size : source->block_size,
-		{ table->input,
-		  !table->is_json && table->csv.separator == ';' },
+		.table = table,
+		.source = source,
+		.layout = layout,
+		.columns = { .table = table, .source = source },
+		.notation = { .input = table->input,
+			      .point_may_group = !table->is_json &&
+						 table->csv.separator == ';' },
+		.log = { .import = import,
+			 .block_size = layout->block_size ? layout->block_size
+							  : source->block_size,
+			 .turns_wait = layout->turns_wait },
 		.error = error,
-		.unread = json_object(),
 	};
 	enum read_result result;
 
+	columns_start(&reader.columns);
 	do
 		result = trace_table_next(table, error);
 	while (result == READ_OK && read_row(&reader));
 
-	bool ok = result == READ_END && check_columns(&reader) &&
-		  set_arrivals(&reader);
+	bool ok = result == READ_END && finish(&reader, notes);
 
-	if (ok)
-		add_notes(&reader, notes);
-	for (size_t i = 0; i < reader.bindings.count; i++)
-		free(reader.bindings.items[i].name);
-	free(reader.bindings.items);
-	free(reader.arrivals.items);
-	json_decref(reader.unread);
+	free(reader.recent_calls);
+	log_release(&reader.log);
+	columns_release(&reader.columns);
 	arena_release(&reader.arena);
 	return ok;
 }

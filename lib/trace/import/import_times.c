@@ -4,6 +4,30 @@
  */
 #include "trace/import/importers.h"
 
+void import_part_timed_sessions(struct import *import)
+{
+	json_t *waiting = json_object(); /* a set of session ids */
+
+	for (size_t i = 0; i < import->rows.count; i++) {
+		const struct request_record *request =
+			&import->rows.items[i].request;
+		struct label id = request->session_id;
+
+		if (id.length && (request->delay_ns != UNSET ||
+				  request->arrival_ns == UNSET))
+			json_object_setn_new_nocheck(waiting, id.json,
+						     id.length, json_true());
+	}
+	for (size_t i = 0; i < import->rows.count; i++) {
+		struct label *id = &import->rows.items[i].request.session_id;
+
+		if (id->length &&
+		    !json_object_getn(waiting, id->json, id->length))
+			*id = (struct label){ 0 };
+	}
+	json_decref(waiting);
+}
+
 void import_find_sessions(struct import *import)
 {
 	json_t *firsts = json_object(); /* each session's first row, by id */
@@ -34,11 +58,10 @@ void import_find_sessions(struct import *import)
 	json_decref(firsts);
 }
 
-static bool refuse_untimed(const struct import_row *row, const char *cure,
-			   struct error *error)
+bool import_refuse_untimed(size_t line, const char *cure, struct error *error)
 {
 	error_set(error, "the row has no time of arrival");
-	error->line = row->line;
+	error->line = line;
 	return error_hint(
 		error,
 		"add one, name its column with --column arrival_ms=NAME, or %s",
@@ -59,39 +82,70 @@ static int64_t first_arrival_ns(const struct import *import)
 	return first_ns;
 }
 
+void import_note_window(struct import *import, const struct source *source,
+			const struct window *window, size_t rows_outside,
+			json_t *notes)
+{
+	import->is_cut = true;
+	import->window_start_ns =
+		max64(window->first_ns, window->from_ns) - window->first_ns;
+	if (source->peak > 0)
+		json_append_printf(
+			notes,
+			"the busiest %g s start %.3f s after the first request",
+			source->peak,
+			ms_from_ns(import->window_start_ns) / 1000);
+	import_note_dropped(import, rows_outside, "outside the window", notes);
+}
+
+/* A later turn's tokens count when its session starts. */
+static bool narrow_to_peak(const struct import *import,
+			   const struct source *source, struct window *window,
+			   struct error *error)
+{
+	struct peak_finder *finder = peak_finder_new();
+
+	for (size_t i = 0; i < import->rows.count; i++) {
+		const struct import_row *row = &import->rows.items[i];
+
+		if (row->session_ns != UNSET &&
+		    window_holds(window, row->session_ns))
+			peak_finder_add(finder, row->session_ns,
+					row->request.input_tokens +
+						row->request.output_tokens);
+	}
+
+	bool ok = window_narrow(window, source, finder, error);
+
+	peak_finder_free(finder);
+	return ok;
+}
+
 bool import_cut_window(struct import *import, const struct source *source,
 		       json_t *notes, struct error *error)
 {
-	const double *seconds = source->window.items;
-	int64_t from_ns = ns_from_ms(1000 * seconds[0]);
-	int64_t until_ns = INT64_MAX;
-	int64_t first_ns = first_arrival_ns(import);
-	int64_t last_ns = 0;
+	struct window window = window_of(source, first_arrival_ns(import));
+	int64_t last_ns = window.first_ns;
 	size_t kept = 0;
 
-	if (source->window.count > 1)
-		until_ns = ns_from_ms(1000 * seconds[1]);
+	if (source->peak > 0 && !narrow_to_peak(import, source, &window, error))
+		return false;
 	for (size_t i = 0; i < import->rows.count; i++) {
 		const struct import_row *row = &import->rows.items[i];
-		int64_t ns = row->session_ns - first_ns;
 
 		if (row->session_ns == UNSET && !row->request.warmup)
-			return refuse_untimed(row, "leave out the window",
-					      error);
-		last_ns = max64(last_ns, ns);
-		if (row->request.warmup || (ns >= from_ns && ns < until_ns))
+			return import_refuse_untimed(
+				row->line, "leave out the window", error);
+		last_ns = max64(last_ns, row->session_ns);
+		if (row->request.warmup ||
+		    window_holds(&window, row->session_ns))
 			import->rows.items[kept++] = *row;
 	}
-	import_note_dropped(import, import->rows.count - kept,
-			    "outside the window", notes);
+	import_note_window(import, source, &window, import->rows.count - kept,
+			   notes);
 	import->rows.count = kept;
-	if (first_arrival_ns(import) != UNSET)
-		return true;
-	error_set(error, "no request arrives in the window");
-	return error_hint(error,
-			  "it counts seconds from the first request, and the "
-			  "last is at %.3f",
-			  ms_from_ns(last_ns) / 1000);
+	return first_arrival_ns(import) != UNSET ||
+	       window_refuse_empty(&window, last_ns, error);
 }
 
 static void note_disorder(const struct import *import, json_t *notes)
@@ -195,8 +249,9 @@ static bool place_in_time(struct import_row *row, const struct pace *pace,
 	}
 	if (row->session_ns == UNSET && !request->warmup &&
 	    row->line == row->session_line)
-		return refuse_untimed(
-			row, "replay the trace under a concurrency", error);
+		return import_refuse_untimed(
+			row->line, "replay the trace under a concurrency",
+			error);
 	return rescale(&request->arrival_ns, pace->origin_ns, pace->speedup,
 		       error) &&
 	       rescale(&request->cancel_ns, pace->origin_ns, pace->speedup,

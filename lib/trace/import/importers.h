@@ -15,10 +15,11 @@
 #include "io/data_path.h"
 #include "trace/import/import.h"
 #include "trace/import/trace_table.h"
+#include "trace/import/window.h"
 
 /*
  * Appends a row to the import for each request in an open table of CSV or JSON
- * lines. It fails at the first bad row.
+ * lines. It fails at the first bad row, and may cut the window itself.
  */
 bool import_table(struct import *import, struct trace_table *table,
 		  const struct source *source, json_t *notes,
@@ -64,6 +65,23 @@ void import_note_dropped(struct import *import, size_t rows, const char *why,
 			 json_t *notes);
 
 /*
+ * Records that the import holds only the rows of this window, and remarks on
+ * where a peak was found and on how many rows lay outside.
+ */
+void import_note_window(struct import *import, const struct source *source,
+			const struct window *window, size_t rows_outside,
+			json_t *notes);
+
+/* Sets the error for a row without a time. cure ends the hint's sentence. */
+bool import_refuse_untimed(size_t line, const char *cure, struct error *error);
+
+/*
+ * Takes the session id from the rows of each session in which every row has a
+ * time and none a delay, so that each arrives when it was recorded.
+ */
+void import_part_timed_sessions(struct import *import);
+
+/*
  * The three steps below run in this order, once all rows are read. Their errors
  * may have a line, and the caller adds the file.
  */
@@ -72,7 +90,7 @@ void import_note_dropped(struct import *import, size_t rows, const char *why,
 void import_find_sessions(struct import *import);
 
 /*
- * Drops the rows outside source->window, which must not be empty. A session
+ * Drops the rows outside the source's window or peak. A session
  * stays or goes as a whole, by the time of its first row, and warm-up requests
  * always stay. It fails if no request arrives in the window, or if any other
  * session has no time.

@@ -121,10 +121,21 @@ bool notation_ids(const struct named_cell *cell, struct id_list *ids,
 bool notation_label(const struct named_cell *cell, struct label *label,
 		    struct arena *arena, struct error *error)
 {
-	json_t *value =
-		cell->is_json
-			? json_parse_line(cell->text, strlen(cell->text), error)
-			: json_string(cell->text);
+	size_t length = strlen(cell->text);
+
+	if (!cell->is_json &&
+	    json_plain_length(cell->text, cell->text + length) == length) {
+		char *quoted = arena_alloc(arena, length + 2);
+
+		memcpy(quoted + 1, cell->text, length);
+		quoted[0] = quoted[length + 1] = '"';
+		*label = (struct label){ .json = quoted, .length = length + 2 };
+		return true;
+	}
+
+	json_t *value = cell->is_json
+				? json_parse_line(cell->text, length, error)
+				: json_string(cell->text);
 	bool ok = json_is_string(value) || json_is_integer(value);
 
 	if (ok) {

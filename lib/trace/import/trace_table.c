@@ -42,30 +42,6 @@ static bool refuse_servegen(struct error *error)
 				 "from it, or describe a synthetic source");
 }
 
-/*
- * Returns whether a line starts JSON that is indented, or is one list of rows.
- */
-static bool opens_document(const char *text)
-{
-	return strcmp(text, "{") == 0 || strcmp(text, "[") == 0 ||
-	       (*text == '[' && text[1 + strspn(text + 1, " ")] == '{');
-}
-
-static bool refuse_document(struct input *input, struct error *error)
-{
-	struct line line;
-	size_t start = input_line_number(input);
-
-	for (int i = 0;
-	     i < TITLE_LINES_MAX && input_line(input, &line, error) == READ_OK;
-	     i++)
-		if (is_servegen_distribution(line.text))
-			return refuse_servegen(error);
-	error_set(error, "this JSON does not have one request on each line");
-	error_hint(error, "convert it: jq -c '.[]' for a list, else jq -c .");
-	return error_at(error, input_name(input), start);
-}
-
 static bool is_record(const struct named_row *cells)
 {
 	for (size_t i = 0; i < cells->row.count; i++) {
@@ -93,26 +69,22 @@ static void choose_format(struct trace_table *table,
 	else
 		table->format =
 			trace_format_detect(&table->cells, table->is_json);
+	table->description =
+		format_description_for(table->format, &table->cells);
 }
 
 /* Returns whether any of the table's columns is for this field. */
 static bool fills(const struct trace_table *table,
 		  const struct trace_columns *columns, int field)
 {
-	for (size_t i = 0; i < table->cells.row.count; i++)
-		if (trace_field_named(format_description_of(table->format),
-				      columns,
-				      table->cells.row.items[i].name) == field)
-			return true;
-	return false;
+	return format_reads(table->description, columns, &table->cells, field);
 }
 
 bool trace_table_refuse_absence(const struct trace_table *table,
 				const struct trace_columns *columns,
 				enum trace_field field, struct error *error)
 {
-	const char *const *usual =
-		format_description_of(table->format)->names[field];
+	const char *usual = format_usual_name(table->description, field);
 	const char *name = columns ? columns->names[field] : NULL;
 	const char *key = trace_column_fields[field].key;
 	struct buffer names = { 0 };
@@ -120,7 +92,7 @@ bool trace_table_refuse_absence(const struct trace_table *table,
 	for (size_t i = 0; i < table->cells.row.count; i++)
 		buffer_printf(&names, "%s'%s'", i ? ", " : "",
 			      table->cells.row.items[i].name);
-	error_key(error, name ? name : usual[0], "missing");
+	error_key(error, name ? name : usual, "missing");
 	if (fills(table, columns, (int)field))
 		error_hint(error, "fill it in, or remove the row");
 	else
@@ -162,6 +134,17 @@ static enum line_kind judge_json(struct trace_table *table, struct line line,
 				 struct error *error)
 {
 	table->is_json = true;
+	if (json_objects_start(&table->objects, table->input, line)) {
+		enum read_result result =
+			json_objects_next(&table->objects, &line, error);
+
+		if (result != READ_OK)
+			return result == READ_END ? LINE_MISSING : LINE_REFUSED;
+	}
+	if (is_servegen_distribution(line.text)) {
+		refuse_servegen(error);
+		return LINE_REFUSED;
+	}
 	if (!named_row_from_json(&table->cells, line, error))
 		return LINE_REFUSED;
 	choose_format(table, source);
@@ -172,7 +155,14 @@ static enum line_kind judge_json(struct trace_table *table, struct line line,
 		error_hint(error, "use the format bailian, or auto");
 		return LINE_REFUSED;
 	}
-	input_unread(table->input);
+	if (table->format == TRACE_AISIM && table->objects.is_document) {
+		error_set(error,
+			  "this JSON does not have one request on each line");
+		error_hint(error,
+			   "convert it: jq -c '.[]' for a list, else jq -c .");
+		return LINE_REFUSED;
+	}
+	json_objects_unread(&table->objects);
 	return LINE_OPENS_TABLE;
 }
 
@@ -189,16 +179,13 @@ static enum line_kind judge_next_line(struct trace_table *table,
 	const char *text = line.text + strspn(line.text, " \t");
 	const struct csv_row *header = &table->csv.header;
 
-	if (opens_document(text)) {
-		refuse_document(table->input, error);
-		return LINE_REFUSED;
-	}
 	csv_set_header(&table->csv, line);
 	if (is_servegen_window(header) || is_servegen_distribution(text)) {
 		refuse_servegen(error);
 		return LINE_REFUSED;
 	}
-	if (*text == '{' || line.text[line.length - 1] == '}' ||
+	if (*text == '{' || json_opens_list(text) ||
+	    line.text[line.length - 1] == '}' ||
 	    source->format == TRACE_JSONL || source->format == TRACE_AISIM)
 		return judge_json(table, line, source, error);
 	named_row_from_csv(&table->cells, &table->csv, header);
@@ -256,6 +243,24 @@ void trace_table_release(struct trace_table *table)
 {
 	named_row_release(&table->cells);
 	csv_release(&table->csv);
+	json_objects_release(&table->objects);
+	otlp_spans_release(&table->spans);
+}
+
+static enum read_result next_span(struct trace_table *table,
+				  struct error *error)
+{
+	while (!otlp_spans_next(&table->spans, &table->cells)) {
+		struct line batch;
+		enum read_result result =
+			json_objects_next(&table->objects, &batch, error);
+
+		if (result != READ_OK)
+			return result;
+		if (!otlp_spans_load(&table->spans, batch, error))
+			return READ_FAILED;
+	}
+	return READ_OK;
 }
 
 enum read_result trace_table_next(struct trace_table *table,
@@ -264,13 +269,18 @@ enum read_result trace_table_next(struct trace_table *table,
 	struct line line;
 	enum read_result result;
 
+	if (table->is_json && table->format == TRACE_OTLP)
+		return next_span(table, error);
 	if (table->is_json) {
-		result = input_line(table->input, &line, error);
+		result = json_objects_next(&table->objects, &line, error);
 		if (result == READ_OK &&
 		    !named_row_from_json(&table->cells, line, error))
 			return READ_FAILED;
 	} else if ((result = csv_next(&table->csv, error)) == READ_OK) {
 		named_row_from_csv(&table->cells, &table->csv, &table->csv.row);
 	}
+	if (result == READ_OK && table->description->json_column)
+		named_row_unfold(&table->cells,
+				 table->description->json_column);
 	return result;
 }

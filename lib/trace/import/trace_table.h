@@ -1,16 +1,19 @@
 /*
  * This module opens a recorded trace (a log of requests) that is a table, in
- * CSV or JSON lines. It finds where the table starts and which format it has,
+ * CSV or JSON. It finds where the table starts and which format it has,
  * and then hands out its rows as named cells, in the same way for both kinds of
  * file.
  */
 #ifndef TRACE_IMPORT_TRACE_TABLE_H
 #define TRACE_IMPORT_TRACE_TABLE_H
 
+#include "io/json_objects.h"
 #include "trace/import/formats.h"
+#include "trace/import/otlp.h"
 
 struct trace_table {
 	enum trace_format format; /* never TRACE_AUTO */
+	const struct format_description *description;
 	bool is_json;
 
 	/* The latest row. Before the first, it has the names of the columns. */
@@ -18,6 +21,8 @@ struct trace_table {
 
 	struct input *input; /* borrowed */
 	struct csv csv;
+	struct json_objects objects;
+	struct otlp_spans spans;
 };
 
 /*
