@@ -204,7 +204,7 @@ repeat() {
 	run -0 --separate-stderr within_a_gib aisim-compile search.yaml \
 		--set 'optimizer={max_trials: 1}' \
 		--set optimization.constraints.max_candidate_gpus=4096
-	said "too large to screen whole"
+	said "too large to cover whole"
 }
 
 @test "the clock stops at 126 years" {

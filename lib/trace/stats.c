@@ -4,6 +4,7 @@
 
 #include "io/text_table.h"
 #include "record/record.h"
+#include "trace/import/peak.h"
 #include "trace/reuse.h"
 
 enum {
@@ -19,6 +20,9 @@ static const struct {
 		    { "p90", 90 },
 		    { "p99", 99 },
 		    { "max", 100 } };
+
+/* The lengths of the windows whose peaks are shown. */
+static const int64_t peak_seconds[] = { 60, 900, 3600 };
 
 enum length_kind {
 	LENGTH_INPUT,
@@ -108,6 +112,66 @@ static void put_rates(json_t *stats, const struct import *import,
 	json_put(stats, "rate_over_time", rates);
 }
 
+static json_t *describe_peak(const struct peak *peak, int64_t from_ns,
+			     int64_t seconds)
+{
+	return json_pack(
+		"{s:I, s:f, s:I, s:f, s:f}", "seconds", (json_int_t)seconds,
+		"start_seconds", ms_from_ns(from_ns + peak->start_ns) / 1000,
+		"requests", (json_int_t)peak->requests, "requests_per_second",
+		(double)peak->requests / (double)seconds, "tokens_per_second",
+		(double)peak->tokens / (double)seconds);
+}
+
+/* Adds the busiest window of each length that the trace is longer than. */
+static bool put_peaks(json_t *stats, const struct import *import,
+		      struct error *error)
+{
+	double duration_ms = json_number_at(stats, "duration_ms");
+	struct peak_finder *finder = peak_finder_new();
+	json_t *peaks = json_array();
+	int64_t at_ns = 0;
+	bool ok = true;
+
+	for (size_t i = 0; i < import->rows.count; i++) {
+		const struct request_record *request =
+			&import->rows.items[i].request;
+
+		if (request->arrival_ns != UNSET)
+			at_ns = request->arrival_ns;
+		peak_finder_add(finder, at_ns,
+				request->input_tokens + request->output_tokens);
+	}
+	for (size_t i = 0; ok && i < COUNT_OF(peak_seconds) &&
+			   duration_ms >= 1000 * (double)peak_seconds[i];
+	     i++) {
+		struct peak peak;
+
+		ok = peak_find(finder,
+			       ns_from_ms(1000 * (double)peak_seconds[i]),
+			       &peak, error);
+		if (ok)
+			json_array_append_new(
+				peaks,
+				describe_peak(&peak, import->window_start_ns,
+					      peak_seconds[i]));
+	}
+	json_put(stats, "peaks", peaks);
+	peak_finder_free(finder);
+	return ok;
+}
+
+static void put_models(json_t *stats, const struct import *import)
+{
+	json_t *models = json_object();
+
+	for (size_t i = 0; i < import->models.count; i++)
+		json_put(models, import->models.items[i].name,
+			 json_integer(
+				 (json_int_t)import->models.items[i].requests));
+	json_put(stats, "models", models);
+}
+
 static json_t *describe(const struct import *import)
 {
 	json_t *stats = record_new("stats");
@@ -131,6 +195,11 @@ static json_t *describe(const struct import *import)
 		 json_integer((json_int_t)import->rows.count));
 	json_put(stats, "dropped_rows",
 		 json_integer((json_int_t)import->dropped_rows));
+	json_put(stats, "failed_rows",
+		 json_integer((json_int_t)import->failed_rows));
+	json_put(stats, "uncounted_rows",
+		 json_integer((json_int_t)import->uncounted_rows));
+	put_models(stats, import);
 	json_put(stats, "sessions", json_integer(sessions));
 	json_put(stats, "images", json_integer(images));
 
@@ -139,10 +208,15 @@ static json_t *describe(const struct import *import)
 
 	put_lengths(stats, import, LENGTH_OUTPUT);
 	json_put(stats, "history_tokens", json_integer(reuse.history_tokens));
+	json_put(stats, "cached_tokens", json_integer(reuse.cached_tokens));
+	json_put(stats, "cached_ratio",
+		 json_finite_or_null((double)reuse.cached_tokens /
+				     (double)prompt_tokens));
 	json_put(stats, "ideal_reuse_ratio",
-		 json_finite_or_null(
-			 (double)(reuse.history_tokens + reuse.shared_tokens) /
-			 (double)prompt_tokens));
+		 json_finite_or_null((double)(reuse.history_tokens +
+					      reuse.shared_tokens +
+					      reuse.cached_tokens) /
+				     (double)prompt_tokens));
 	put_rates(stats, import, duration_ns);
 	return stats;
 }
@@ -156,11 +230,14 @@ static void draw_totals(struct buffer *out, const json_t *stats)
 	} totals[] = {
 		{ "Requests", "requests", 1 },
 		{ "Dropped rows", "dropped_rows", 1 },
+		{ "  failed", "failed_rows", 1 },
+		{ "  without counts", "uncounted_rows", 1 },
 		{ "Sessions", "sessions", 1 },
 		{ "Images", "images", 1 },
 		{ "History tokens", "history_tokens", 1 },
 		{ "Duration (s)", "duration_ms", 1e-3, 3 },
 		{ "Requests/s", "requests_per_second", 1, 3 },
+		{ "Cached (%)", "cached_ratio", 100, 1 },
 		{ "Ideal reuse (%)", "ideal_reuse_ratio", 100, 1 },
 	};
 	struct text_table table = { 0 };
@@ -237,17 +314,68 @@ static void draw_rates(struct buffer *out, const json_t *stats)
 	text_table_finish(&table, out, "");
 }
 
-void stats_write(const struct import *import, struct output *output)
+static void draw_models(struct buffer *out, const json_t *stats)
+{
+	json_t *models = json_at(stats, "models");
+	struct text_table table = { 0 };
+	const json_t *requests;
+	const char *name;
+
+	if (!json_object_size(models))
+		return;
+	text_table_row(&table, "Model|requests");
+	json_object_foreach(models, name, requests) {
+		text_table_cell(&table, "%s", name);
+		text_table_number(&table, json_number_value(requests), 0);
+		text_table_end_row(&table);
+	}
+	buffer_puts(out, "\n");
+	text_table_finish(&table, out, "");
+}
+
+static void draw_peaks(struct buffer *out, const json_t *stats)
+{
+	const json_t *peaks = json_at(stats, "peaks");
+	struct text_table table = { 0 };
+	const json_t *peak;
+	size_t i;
+
+	if (!json_array_size(peaks))
+		return;
+	text_table_row(&table, "Peak (s)|from (s)|requests/s|tokens/s");
+	json_array_foreach(peaks, i, peak) {
+		text_table_number(&table, json_number_at(peak, "seconds"), 0);
+		text_table_number(&table, json_number_at(peak, "start_seconds"),
+				  1);
+		text_table_number(
+			&table, json_number_at(peak, "requests_per_second"), 3);
+		text_table_number(&table,
+				  json_number_at(peak, "tokens_per_second"), 0);
+		text_table_end_row(&table);
+	}
+	buffer_puts(out, "\n");
+	text_table_finish(&table, out, "");
+}
+
+bool stats_write(const struct import *import, struct output *output,
+		 struct error *error)
 {
 	struct buffer *out = output_buffer(output);
 	json_t *stats = describe(import);
 
+	if (!put_peaks(stats, import, error)) {
+		json_decref(stats);
+		return false;
+	}
 	if (output_is_terminal(output)) {
 		draw_totals(out, stats);
+		draw_models(out, stats);
 		draw_lengths(out, stats);
 		draw_rates(out, stats);
+		draw_peaks(out, stats);
 	} else {
 		json_write_line(out, stats);
 	}
 	json_decref(stats);
+	return true;
 }

@@ -127,10 +127,9 @@ static bool write_stats(const struct traffic *traffic, struct output *output,
 			json_t *notes, struct error *error)
 {
 	struct import import = { .for_stats = true };
-	bool ok = import_read(&import, traffic, notes, error);
+	bool ok = import_read(&import, traffic, notes, error) &&
+		  stats_write(&import, output, error);
 
-	if (ok)
-		stats_write(&import, output);
 	import_release(&import);
 	return ok;
 }

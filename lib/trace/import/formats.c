@@ -8,19 +8,36 @@
 /* What a log of any format may say of how a request was served. */
 static const struct format_description served = {
 	.names = {
-		[TRACE_CACHED] = NAMES("cached_tokens", ELSE, "cached_input_tokens", "cached_prompt_tokens", ELSE,
-			"*.prompt_tokens_details.cached_tokens", ELSE,
-			"*.input_tokens_details.cached_tokens", ELSE,
-			"*.usage.cached_tokens", ELSE, "*.usage.prompt_cache_hit_tokens", ELSE,
-			"*.gen_ai.usage.cache_read.input_tokens", "*.gen_ai.usage.cached_input_tokens", "*.gen_ai.usage.cache_read_input_tokens", ELSE,
-			"*.llm.token_count.prompt_details.cache_read"),
-		[TRACE_TTFT] = NAMES("ttft_ms", ELSE, "ttft_s", ELSE, "time_to_first_token_ms", ELSE, "time_to_first_token_s"),
-		[TRACE_E2E_LATENCY] = NAMES("e2e_latency_ms", ELSE, "e2e_latency_s", ELSE, "e2e_ms", ELSE,
-			"latency_ms", ELSE, "latency_s", ELSE, "request_duration_ms", ELSE, "duration_ms", ELSE, "duration_s"),
-		[TRACE_STATUS] = NAMES("status", ELSE, "*.status_code", ELSE, "response_code", ELSE, "http_status"),
-		[TRACE_MODEL] = NAMES("model", ELSE, "model_name", ELSE, "*.gen_ai.request.model", ELSE,
-			"*.gen_ai.response.model", ELSE, "*.llm.model_name", ELSE, "genai_model_name", ELSE,
-			"request.model", "response.model", "response.body.model"),
+		[TRACE_CACHED] = NAMES(
+			"cached_tokens", ELSE, "cached_input_tokens",
+			"cached_prompt_tokens",
+			ELSE, "*.prompt_tokens_details.cached_tokens",
+			ELSE, "*.input_tokens_details.cached_tokens",
+			ELSE, "*.usage.cached_tokens",
+			ELSE, "*.usage.prompt_cache_hit_tokens",
+			ELSE, "*.gen_ai.usage.cache_read.input_tokens",
+			"*.gen_ai.usage.cached_input_tokens",
+			"*.gen_ai.usage.cache_read_input_tokens",
+			ELSE, "*.llm.token_count.prompt_details.cache_read"),
+		[TRACE_TTFT] = NAMES(
+			"ttft_ms", ELSE, "ttft_s",
+			ELSE, "time_to_first_token_ms",
+			ELSE, "time_to_first_token_s"),
+		[TRACE_E2E_LATENCY] = NAMES(
+			"e2e_latency_ms", ELSE, "e2e_latency_s",
+			ELSE, "e2e_ms", ELSE, "latency_ms", ELSE, "latency_s",
+			ELSE, "request_duration_ms", ELSE, "duration_ms",
+			ELSE, "duration_s"),
+		[TRACE_STATUS] = NAMES(
+			"status", ELSE, "*.status_code", ELSE, "response_code",
+			ELSE, "http_status"),
+		[TRACE_MODEL] = NAMES(
+			"model", ELSE, "model_name",
+			ELSE, "*.gen_ai.request.model",
+			ELSE, "*.gen_ai.response.model",
+			ELSE, "*.llm.model_name", ELSE, "genai_model_name",
+			ELSE, "request.model", "response.model",
+			"response.body.model"),
 		[LOG_ERROR] = NAMES("error.type", "error.message"),
 	},
 };
@@ -105,28 +122,42 @@ static const struct format_description openai = {
 	.time_unit = "s",
 	.names = {
 		[TRACE_ARRIVAL] = NAMES("*.created", ELSE, "created_at"),
-		[TRACE_INPUT] = NAMES("*.usage.prompt_tokens", ELSE, "*.usage.input_tokens"),
-		[TRACE_OUTPUT] = NAMES("*.usage.completion_tokens", ELSE, "*.usage.output_tokens"),
-		[LOG_CACHE_READ] = NAMES("usage.cache_read_input_tokens", "response.usage.cache_read_input_tokens"),
-		[LOG_CACHE_WRITE] = NAMES("usage.cache_creation_input_tokens", "response.usage.cache_creation_input_tokens"),
+		[TRACE_INPUT] = NAMES(
+			"*.usage.prompt_tokens", ELSE, "*.usage.input_tokens"),
+		[TRACE_OUTPUT] = NAMES(
+			"*.usage.completion_tokens",
+			ELSE, "*.usage.output_tokens"),
+		[LOG_CACHE_READ] = NAMES(
+			"usage.cache_read_input_tokens",
+			"response.usage.cache_read_input_tokens"),
+		[LOG_CACHE_WRITE] = NAMES(
+			"usage.cache_creation_input_tokens",
+			"response.usage.cache_creation_input_tokens"),
 	},
 };
 
 static const struct format_description any = {
 	.base = &openai,
 	.names = {
-		[TRACE_ARRIVAL] = NAMES("arrival_ms", "arrival", ELSE, "start_time", ELSE, "timestamp", "time", ELSE,
-			"ts", ELSE, "@timestamp", ELSE, "timestamp_ms"),
+		[TRACE_ARRIVAL] = NAMES(
+			"arrival_ms", "arrival", ELSE, "start_time",
+			ELSE, "timestamp", "time", ELSE, "ts",
+			ELSE, "@timestamp", ELSE, "timestamp_ms"),
 		[TRACE_DELAY] = NAMES("delay_ms", "delay"),
-		[TRACE_INPUT] = NAMES("input_tokens", "input_length", "prompt_tokens", ELSE,
-			"genai_tokens_input", "llm_input_token", "*.llm.token_count.prompt"),
-		[TRACE_OUTPUT] = NAMES("output_tokens", "output_length", "completion_tokens", ELSE,
-			"genai_tokens_output", "llm_output_token", "*.llm.token_count.completion"),
+		[TRACE_INPUT] = NAMES(
+			"input_tokens", "input_length", "prompt_tokens",
+			ELSE, "genai_tokens_input", "llm_input_token",
+			"*.llm.token_count.prompt"),
+		[TRACE_OUTPUT] = NAMES(
+			"output_tokens", "output_length", "completion_tokens",
+			ELSE, "genai_tokens_output", "llm_output_token",
+			"*.llm.token_count.completion"),
 		[TRACE_IMAGES] = NAMES("images", "num_images", "image_count"),
 		[TRACE_HASH_IDS] = NAMES("hash_ids"),
 		[TRACE_SESSION_ID] = NAMES("session_id"),
 		[TRACE_REQUEST_ID] = NAMES("request_id"),
-		[LOG_FIRST_TOKEN_TIME] = NAMES("completion_start_time", ELSE, "first_token_time"),
+		[LOG_FIRST_TOKEN_TIME] = NAMES(
+			"completion_start_time", ELSE, "first_token_time"),
 		[LOG_END_TIME] = NAMES("end_time"),
 	},
 };
@@ -165,8 +196,11 @@ static const struct format_description otlp = {
 	.zero_is_gap = true,
 	.names = {
 		[TRACE_ARRIVAL] = NAMES("startTimeUnixNano"),
-		[TRACE_REQUEST_ID] = NAMES("gen_ai.request.id", ELSE, "gen_ai.response.id"),
-		[TRACE_TTFT] = NAMES("gen_ai.latency.time_to_first_token", ELSE, "gen_ai.response.time_to_first_chunk"),
+		[TRACE_REQUEST_ID] = NAMES(
+			"gen_ai.request.id", ELSE, "gen_ai.response.id"),
+		[TRACE_TTFT] = NAMES(
+			"gen_ai.latency.time_to_first_token",
+			ELSE, "gen_ai.response.time_to_first_chunk"),
 		[TRACE_E2E_LATENCY] = NAMES("gen_ai.latency.e2e"),
 		[LOG_END_TIME] = NAMES("endTimeUnixNano"),
 		[LOG_TRACE_ID] = NAMES("traceId"),

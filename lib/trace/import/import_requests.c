@@ -21,6 +21,14 @@ static bool read_stream(struct import *import, struct stream *stream,
 			return error_hint(error,
 					  "a trace is one run; split the file");
 		}
+		if (record->type == RECORD_REQUEST &&
+		    record->request.play_id.length) {
+			error_set(error, "the requests of an agent's task "
+					 "cannot be imported again");
+			return error_hint(
+				error,
+				"give these lines to aisim-replay as they are");
+		}
 		if (record->type == RECORD_REQUEST)
 			import_add(import, &record->request, input);
 		if (record->type == RECORD_WORKLOAD &&
