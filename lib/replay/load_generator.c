@@ -148,8 +148,8 @@ static void leave(struct load_generator *generator, struct job *job)
 {
 	clock_unset(generator->clock, &job->timer);
 	list_remove(&job->live);
-	if (job->extension)
-		job_extend(job->extension, job);
+	if (job_will_be_extended(job))
+		job_extend(job->next_turn.job, job);
 }
 
 void load_generator_ended(struct load_generator *generator, struct job *job)

@@ -26,6 +26,10 @@ static const char *const samples[] = {
 	"\"input_tokens\": 10000000, "
 	"\"delay_ms\": 0.30000000000000004}",
 
+	"{\"type\":\"request\",\"input_tokens\":9,\"output_tokens\":1,"
+	"\"cached_tokens\":8,\"play_id\":\"p\",\"after\":[{\"id\":\"a\","
+	"\"on\":\"dispatch\",\"delay_ms\":0.5},{\"id\":7}]}",
+
 	"{\"type\":\"result\",\"id\":0,\"terminal_status\":\"rejected\","
 	"\"reason\":\"why\","
 	"\"arrival_time_ms\":100000000,\"first_token_ms\":80.1,\"input_"

@@ -75,7 +75,7 @@ static void send_to(struct deployment *deployment, struct visit *visit,
 		    enum role_kind role)
 {
 	router_place(&deployment->routers[role], visit,
-		     visit->job->extension != NULL);
+		     job_will_be_extended(visit->job));
 	worker_submit(visit);
 }
 
@@ -128,7 +128,7 @@ void deployment_submit(struct deployment *deployment, struct job *job)
 	if (costs && !frontend_covers(costs, job->visit.request.prompt))
 		deployment->uncovered_jobs++;
 	job->visit.request.prompt->unique =
-		!job->extension && !deployment->context.check;
+		!job_will_be_extended(job) && !deployment->context.check;
 	job->submitted = true;
 	deployment->jobs++;
 	if (!engine->encoder ||

@@ -64,7 +64,8 @@ void job_free(struct pool *pool, struct job *job)
 		struct successor *successor = job->successors;
 
 		job->successors = successor->next;
-		free(successor);
+		if (successor != &job->next_turn)
+			free(successor);
 	}
 	if (job->play)
 		play_drop_job(job->play);
@@ -74,15 +75,15 @@ void job_free(struct pool *pool, struct job *job)
 void job_wait_for(struct job *job, struct job *other, enum wait wait,
 		  int64_t delay_ns)
 {
-	struct successor *successor = xmalloc(sizeof(*successor));
+	struct successor *successor = &other->next_turn;
 
+	if (wait != WAIT_TURN)
+		successor = xmalloc(sizeof(*successor));
 	*successor = (struct successor){ .job = job,
 					 .wait = wait,
 					 .delay_ns = delay_ns,
 					 .next = other->successors };
 	other->successors = successor;
-	if (wait == WAIT_TURN && job->extends)
-		other->extension = job;
 	job->unmet++;
 }
 

@@ -66,10 +66,11 @@ struct job {
 	/* This group ties it to the other jobs of its session or play. */
 	struct play *play; /* NULL if it is in none */
 	struct successor *successors;
-	struct job *extension; /* the next turn, if that extends this one */
-	int64_t unmet;	       /* its own waits that are not yet settled */
-	int64_t ready_ns;      /* when the settled ones let it be sent */
-	bool abandoned;	       /* one of them failed, so it will not be sent */
+	/* The one with WAIT_TURN, if any, is kept here and not allocated. */
+	struct successor next_turn;
+	int64_t unmet;	  /* its own waits that are not yet settled */
+	int64_t ready_ns; /* when the settled ones let it be sent */
+	bool abandoned;	  /* one of them failed, so it will not be sent */
 
 	struct timer timer; /* for its arrival, and then its cancellation */
 	struct link live;   /* in the load generator's list */
@@ -95,10 +96,17 @@ void job_free(struct pool *pool, struct job *job);
 
 /*
  * Makes a job wait for something in another, and then for delay_ns more.
- * Neither may have been sent.
+ * Neither may have been sent, and only one job may wait for another's turn.
  */
 void job_wait_for(struct job *job, struct job *other, enum wait wait,
 		  int64_t delay_ns);
+
+/* Returns whether the next turn's prompt continues this job's prompt and reply.
+ */
+static inline bool job_will_be_extended(const struct job *job)
+{
+	return job->next_turn.job && job->next_turn.job->extends;
+}
 
 /*
  * Puts an earlier turn's prompt and reply in front of the job's own prompt. If
