@@ -31,8 +31,8 @@ static bool peek(struct task_reader *reader, struct error *error)
 }
 
 /* Checks that a line may follow the last. first says that it starts a task. */
-static bool check_line(const struct task_reader *reader, bool first,
-		       struct error *error)
+static inline bool check_line(const struct task_reader *reader, bool first,
+			      struct error *error)
 {
 	const struct request_record *record = reader->lookahead;
 
@@ -81,7 +81,7 @@ static void count_record(struct client_counts *counts,
 }
 
 /* Makes a live job of the lookahead, which is then used up. */
-static struct job *take_job(struct task_reader *reader)
+static inline struct job *take_job(struct task_reader *reader)
 {
 	const struct request_record *record = reader->lookahead;
 	struct job *job = job_new(&reader->jobs, record, reader->position++,
