@@ -369,6 +369,9 @@ static void random_content(struct scenario *scenario,
 		arena_alloc(&scenario->arena, 3 * sizeof(uint64_t));
 	for (size_t i = 0; i < request->hash_ids.count; i++)
 		request->hash_ids.items[i] = one_in(scenario, 4);
+	if (one_in(scenario, 2))
+		request->cached_tokens =
+			between(scenario, 0, request->input_tokens + 20);
 	request->images.count =
 		one_in(scenario, 4) ? (size_t)between(scenario, 1, 3) : 0;
 	request->images.items =

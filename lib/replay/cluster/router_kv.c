@@ -41,6 +41,7 @@ static double kv_cost(const struct router_spec *spec,
 		stretch_sync(target->worker);
 		target->overlap = kv_overlap(target->rank, prompt);
 	}
+	target->overlap = kv_hit(target->rank, prompt, target->overlap);
 
 	double prefill = (double)(target->pending_tokens + prompt->tokens) -
 			 spec->overlap_score_credit * (double)target->overlap;
@@ -163,6 +164,7 @@ static struct destination *cheapest(struct router *router,
 
 	if (kv->prefix_caching)
 		overlap = round_down(reach.tokens, kv->block_size);
+	overlap = kv_hit(best->rank, prompt, overlap);
 
 	double limit = break_even(best, prompt, overlap);
 
