@@ -203,6 +203,25 @@ END
 	done
 }
 
+@test "a closed load does not qualify on a limit that it meets only half of the time" {
+	question <<END
+traffic:
+  source: {input_tokens: 1000, output_tokens: {uniform: [1, 10]}}
+  load: {concurrency: 1}
+  stop: {requests: 50}
+evaluation: {sla: {e2e_ms: 100000, attainment: 0.9}}
+optimization: {target: throughput, constraints: {max_candidate_gpus: 1}}
+END
+	answer free.jsonl
+	# Each token adds 10 ms, so this bound lets through nine of the ten lengths.
+	bound=evaluation.sla.e2e_ms=$(jq '.metrics.max_e2e_latency_ms - 5' free.jsonl)
+
+	for seed in 1 2 3 4 5 6; do
+		run -1 answer edge.jsonl --set "$bound" --set traffic.source.seed=$seed
+	done
+	wins true --set "$bound" --set evaluation.sla.attainment=0.8
+}
+
 @test "the runners-up are the next cheapest fleets, each once" {
 	trace 120 '{arrival_ms: (20000 * (. / 12 | floor))}'
 	question <<END

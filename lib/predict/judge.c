@@ -4,7 +4,7 @@
 #include "predict/run_length.h"
 #include "score/metrics/outlook.h"
 
-/* The most longer runs that test a pass under a closed load. */
+/* A doubt under a closed load gets at least this many longer runs. */
 static const int confirmations = 2;
 
 /* The sink that watches one run for the caller and for a lost cause. */
@@ -146,15 +146,17 @@ static bool grow_open_run(const struct prediction *prediction,
 static bool passes_in_doubt(const struct prediction *prediction,
 			    const struct judgement *judgement)
 {
-	return judgement->verdict.standing == STANDING_QUALIFIES &&
-	       !judgement->verdict.steady &&
-	       !met_time_limit(prediction, judgement);
+	const struct verdict *verdict = &judgement->verdict;
+
+	return (verdict->standing == STANDING_QUALIFIES ||
+		verdict->cause == CAUSE_DOUBT) &&
+	       !verdict->steady && !met_time_limit(prediction, judgement);
 }
 
 /*
  * A closed load's throughput depends on its length, so candidates are scored at
  * the length that was asked for. Longer runs only test a pass that is in doubt,
- * and one of them replaces the judgement if it misses.
+ * and the last replaces the judgement unless both qualify.
  */
 static bool confirm_closed_run(const struct prediction *prediction,
 			       const struct standard *standard, bool stop_early,
@@ -164,14 +166,17 @@ static bool confirm_closed_run(const struct prediction *prediction,
 	bool ok = true;
 
 	json_incref(longer.metrics);
-	for (int i = 0;
-	     ok && i < confirmations && passes_in_doubt(prediction, &longer);
-	     i++) {
+	for (int i = 0; ok && passes_in_doubt(prediction, &longer); i++) {
+		if (i >= confirmations &&
+		    metric_get(longer.metrics, METRIC_NUM_REQUESTS) >=
+			    LONG_CLOSED_RUN)
+			break;
 		longer.count *= RUN_GROWTH;
 		ok = run_once(prediction, standard, stop_early, &longer, error);
 	}
 	judgement->replayed = longer.replayed;
-	if (ok && longer.verdict.standing == STANDING_QUALIFIES) {
+	if (ok && longer.verdict.standing == STANDING_QUALIFIES &&
+	    judgement->verdict.standing == STANDING_QUALIFIES) {
 		json_decref(longer.metrics);
 		return true;
 	}

@@ -109,6 +109,15 @@ static void miss_if_in_doubt(struct findings *findings, const json_t *metrics)
 		findings_add(findings, "steady", reason, 1, CAUSE_DOUBT);
 }
 
+/* A search has tested a short closed run's doubt by longer runs instead. */
+static bool must_be_steady(const json_t *metrics,
+			   const struct standard *standard)
+{
+	return standard_needs_keeping_up(standard) &&
+	       (!isnan(outlook_of_load(metrics).offered_rps) ||
+		metric_get(metrics, METRIC_NUM_REQUESTS) >= LONG_CLOSED_RUN);
+}
+
 /* Returns the verdict, and sets *findings, which the caller releases. */
 static struct verdict judge(const struct run *run,
 			    const struct standard *standard,
@@ -141,7 +150,7 @@ static struct verdict judge(const struct run *run,
 		findings->clear_miss = true;
 	}
 	if (findings->cause == CAUSE_NONE && run->grown && load.generated &&
-	    !isnan(load.offered_rps) && standard_needs_keeping_up(standard))
+	    must_be_steady(run->metrics, standard))
 		miss_if_in_doubt(findings, run->metrics);
 	if (findings->cause != CAUSE_NONE)
 		verdict.standing = STANDING_MISSES;

@@ -15,6 +15,14 @@
 #include "score/ranking/limits.h"
 #include "score/ranking/overrides.h"
 
+/*
+ * From this many requests on, a search's candidate under a closed load does not
+ * qualify while chance could put it on either side of a limit.
+ */
+enum {
+	LONG_CLOSED_RUN = 4000
+};
+
 /* A ranking sorts by standing first, in this order. */
 enum standing {
 	STANDING_QUALIFIES,
