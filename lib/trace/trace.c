@@ -138,19 +138,17 @@ static bool write_measurement(const struct traffic *traffic,
 			      struct output *output, json_t *notes,
 			      struct error *error)
 {
-	const struct load *load = &traffic->load;
-
 	if (traffic->source.type != SOURCE_TRACE) {
 		error_set(error, "--measured needs a log");
 		return error_hint(error, "give --import FILE, or a spec whose "
 					 "traffic.source.type is trace");
 	}
-	if (load->type != LOAD_TRACE_TIMESTAMPS ||
-	    (load->speedup != UNSET && load->speedup != 1)) {
-		error_set(error, "--measured needs the log at its own times");
-		return error_hint(error,
-				  "its latencies hold for no other load: use "
-				  "trace_timestamps, with no speed-up");
+	if (traffic->load.type != LOAD_TRACE_TIMESTAMPS ||
+	    traffic_speedup(traffic) != 1 || traffic->scale) {
+		error_set(error, "--measured needs the log as it was recorded");
+		return error_hint(
+			error, "its latencies hold for no other load: use "
+			       "trace_timestamps, with no speed-up or scale");
 	}
 
 	struct import import = { .for_stats = true };

@@ -13,6 +13,7 @@ struct binding {
 	const char *name;
 	struct column_meaning meaning;
 	const char *unit; /* of a time; NULL if it is not known */
+	bool has_value;	  /* in some row */
 	bool filtered;	  /* source.where names it */
 };
 
@@ -130,8 +131,8 @@ static struct binding *find_binding(struct columns *columns, const char *name)
 }
 
 /* Rows mostly repeat the names of the row before, in the same order. */
-static const struct binding *bind(struct columns *columns, size_t index,
-				  const char *name)
+static struct binding *bind(struct columns *columns, size_t index,
+			    const char *name)
 {
 	if (index == columns->places.count)
 		VECTOR_PUSH(columns->places, NULL);
@@ -217,11 +218,12 @@ bool columns_pick(struct columns *columns, bool *kept, struct error *error)
 	memset(columns->cells, 0, sizeof(columns->cells));
 	for (size_t i = 0; i < row->row.count; i++) {
 		const struct named_cell *cell = &row->row.items[i];
-		const struct binding *binding = bind(columns, i, cell->name);
+		struct binding *binding = bind(columns, i, cell->name);
 
 		/* An access log writes a hyphen where it has no value. */
 		if (!binding || !cell->text || strcmp(cell->text, "-") == 0)
 			continue;
+		binding->has_value = true;
 		if (binding->filtered)
 			show_to_filters(columns, cell);
 
@@ -312,7 +314,7 @@ void columns_note_unread(const struct columns *columns, json_t *notes)
 		const struct binding *binding = columns->bindings.items[i];
 
 		if (binding->meaning.field != UNSET || binding->filtered ||
-		    !*binding->name)
+		    !binding->has_value || !*binding->name)
 			continue;
 		count++;
 		if (!list_name(&names, binding->name))

@@ -53,6 +53,7 @@ static const struct format_description served = {
 		[TRACE_HASH_IDS] = NAMES("hash_ids"),                     \
 		[TRACE_SESSION_ID] = NAMES("session_id"),                 \
 		[TRACE_REQUEST_ID] = NAMES("request_id"),                 \
+		[LOG_WAITS] = NAMES("wait_for", "dependencies"),          \
 		[TRACE_OUTPUT_IDS] = NAMES("output_token_ids"),           \
 	}
 
@@ -159,6 +160,7 @@ static const struct format_description any = {
 		[LOG_FIRST_TOKEN_TIME] = NAMES(
 			"completion_start_time", ELSE, "first_token_time"),
 		[LOG_END_TIME] = NAMES("end_time"),
+		[LOG_WAITS] = NAMES("wait_for"),
 	},
 };
 

@@ -26,6 +26,7 @@ enum {
 	LOG_CACHE_WRITE, /* likewise */
 	LOG_TRACE_ID,	 /* common to all the spans of one call */
 	LOG_OBSERVER,	 /* the program and the library that wrote a span */
+	LOG_WAITS,	 /* the requests that this one waits for */
 	LOG_FIELDS
 };
 

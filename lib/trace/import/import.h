@@ -32,7 +32,14 @@ struct import_row {
 
 	size_t line;	     /* where the row is in the file, from 1 */
 	size_t session_line; /* the line of its session's first row */
-	int64_t session_ns;  /* that first row's timestamp, or UNSET */
+
+	/*
+	 * The order in the file of this row and of that one. Lines cannot tell
+	 * it, as one line of JSON may hold many rows.
+	 */
+	size_t place, session_place;
+
+	int64_t session_ns; /* the first row's timestamp, or UNSET */
 };
 
 /* A model that the log names, and how many of the import's rows are for it. */

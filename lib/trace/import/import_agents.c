@@ -129,20 +129,6 @@ static bool find_span(const struct agent_trace *trace, struct span *span,
 	return true;
 }
 
-static bool import_rescale(int64_t *ns, int64_t origin_ns, double speedup,
-			   struct error *error)
-{
-	double scaled = (double)max64(0, *ns - origin_ns) / speedup;
-
-	if (*ns == UNSET)
-		return true;
-	if (scaled > (double)TIME_MAX_NS)
-		return error_limit(error, "a time is past %lld ms",
-				   (long long)TIME_MAX_MS);
-	*ns = round_whole(scaled);
-	return true;
-}
-
 static bool set_pace(struct request_record *request, int64_t origin_ns,
 		     const struct load *load, struct error *error)
 {

@@ -326,10 +326,22 @@ static enum verdict judge_counts(struct reader *reader,
 	return repeats_a_call(reader, row) ? ROW_REPEATED : ROW_REQUEST;
 }
 
+/* An agent's trace passes for a table if its first row waits for nothing. */
+static bool check_independent(const struct reader *reader)
+{
+	const struct named_cell *waits = cell_of(reader, LOG_WAITS);
+
+	if (!waits || !waits->text[strspn(waits->text, "[ ]")])
+		return true;
+	error_key(reader->error, waits->name, "this row waits for others");
+	return error_hint(reader->error, "use the format agentic_mooncake");
+}
+
 static bool read_request(struct reader *reader, struct log_row *row,
 			 struct log_names *names)
 {
-	if (!require_counts(reader, reader->error) ||
+	if (!check_independent(reader) ||
+	    !require_counts(reader, reader->error) ||
 	    !read_prompt(reader, row, &names->hash_ids) ||
 	    !read_reply(reader, row))
 		return false;

@@ -36,6 +36,7 @@ void import_find_sessions(struct import *import)
 		struct import_row *row = &import->rows.items[i];
 		struct label id = row->request.session_id;
 
+		row->place = row->session_place = i;
 		row->session_ns = row->request.arrival_ns;
 		if (!id.length)
 			continue;
@@ -48,6 +49,7 @@ void import_find_sessions(struct import *import)
 				&import->rows.items[json_integer_value(first)];
 
 			row->session_line = opener->line;
+			row->session_place = opener->place;
 			row->session_ns = opener->session_ns;
 		} else {
 			json_object_setn_new_nocheck(
@@ -156,7 +158,8 @@ static void note_disorder(const struct import *import, json_t *notes)
 	for (size_t i = 0; i < import->rows.count; i++) {
 		const struct import_row *row = &import->rows.items[i];
 
-		if (row->line != row->session_line || row->session_ns == UNSET)
+		if (row->place != row->session_place ||
+		    row->session_ns == UNSET)
 			continue;
 		if (row->session_ns < previous_ns)
 			steps_back++;
@@ -175,9 +178,9 @@ static int by_file_position(const void *left, const void *right)
 	const struct import_row *a = left;
 	const struct import_row *b = right;
 	int order =
-		compare64((int64_t)a->session_line, (int64_t)b->session_line);
+		compare64((int64_t)a->session_place, (int64_t)b->session_place);
 
-	return order ? order : compare64((int64_t)a->line, (int64_t)b->line);
+	return order ? order : compare64((int64_t)a->place, (int64_t)b->place);
 }
 
 /* Warm-up rows have no time, and so come first. */
@@ -223,7 +226,7 @@ struct pace {
 	double speedup;
 };
 
-static bool rescale(int64_t *ns, int64_t origin_ns, double speedup,
+bool import_rescale(int64_t *ns, int64_t origin_ns, double speedup,
 		    struct error *error)
 {
 	if (*ns == UNSET)
@@ -248,15 +251,15 @@ static bool place_in_time(struct import_row *row, const struct pace *pace,
 		return true;
 	}
 	if (row->session_ns == UNSET && !request->warmup &&
-	    row->line == row->session_line)
+	    row->place == row->session_place)
 		return import_refuse_untimed(
 			row->line, "replay the trace under a concurrency",
 			error);
-	return rescale(&request->arrival_ns, pace->origin_ns, pace->speedup,
-		       error) &&
-	       rescale(&request->cancel_ns, pace->origin_ns, pace->speedup,
-		       error) &&
-	       rescale(&request->delay_ns, 0, pace->speedup, error);
+	return import_rescale(&request->arrival_ns, pace->origin_ns,
+			      pace->speedup, error) &&
+	       import_rescale(&request->cancel_ns, pace->origin_ns,
+			      pace->speedup, error) &&
+	       import_rescale(&request->delay_ns, 0, pace->speedup, error);
 }
 
 static bool check_first_turn(const struct request_record *request,
@@ -273,7 +276,7 @@ static bool arrange_row(struct import_row *row, int64_t previous_ns, bool delta,
 			const struct pace *pace, struct error *error)
 {
 	struct request_record *request = &row->request;
-	bool first = row->line == row->session_line;
+	bool first = row->place == row->session_place;
 
 	if (first && !check_first_turn(request, error))
 		return false;
@@ -296,6 +299,7 @@ bool import_arrange(struct import *import, const struct load *load,
 	};
 	bool delta = format_description_of(import->format)->extends;
 	bool extended = false;
+	bool stamped_turn = false;
 	int64_t previous_ns = UNSET;
 
 	if (pace.timed)
@@ -307,6 +311,9 @@ bool import_arrange(struct import *import, const struct load *load,
 		struct request_record *request = &row->request;
 		int64_t stamp_ns = request->arrival_ns;
 
+		if (row->place != row->session_place && stamp_ns != UNSET &&
+		    request->delay_ns == UNSET)
+			stamped_turn = true;
 		if (!arrange_row(row, previous_ns, delta, &pace, error)) {
 			error->line = row->line;
 			return false;
@@ -317,6 +324,12 @@ bool import_arrange(struct import *import, const struct load *load,
 		if (request->id == UNSET)
 			request->id = (int64_t)i;
 	}
+	if (stamped_turn && format_description_of(import->format)->turns_wait)
+		json_append_printf(notes,
+				   "the gap between two turns' timestamps is "
+				   "taken as a wait "
+				   "after the reply; to keep the recorded "
+				   "times, use the format jsonl");
 	if (extended && import->format == TRACE_AIPERF)
 		json_append_printf(
 			notes,

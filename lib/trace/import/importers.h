@@ -72,6 +72,13 @@ void import_note_window(struct import *import, const struct source *source,
 			const struct window *window, size_t rows_outside,
 			json_t *notes);
 
+/*
+ * Moves a time, unless it is UNSET, to count from origin_ns, and divides it by
+ * the speed-up. It fails if the result is past the end of simulated time.
+ */
+bool import_rescale(int64_t *ns, int64_t origin_ns, double speedup,
+		    struct error *error);
+
 /* Sets the error for a row without a time. cure ends the hint's sentence. */
 bool import_refuse_untimed(size_t line, const char *cure, struct error *error);
 
