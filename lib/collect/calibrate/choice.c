@@ -11,7 +11,7 @@ enum {
 };
 
 /* One more name is worth fitting only if it cuts the loss by both of these. */
-static const double least_gain = 0.0005;
+static const double least_gain = 0.2; /* times the square of the scatter */
 static const double least_share = 0.05;
 
 /* A search among sets of names, by the slopes alone. */
@@ -28,15 +28,6 @@ struct choice {
 	double cost;	       /* that set's */
 };
 
-static size_t count_names(const bool names[CONSTANTS])
-{
-	size_t count = 0;
-
-	for (int name = 0; name < CONSTANTS; name++)
-		count += names[name];
-	return count;
-}
-
 static size_t most_names(const struct runs *runs, size_t left_out)
 {
 	size_t figures = 0;
@@ -51,10 +42,12 @@ static size_t most_names(const struct runs *runs, size_t left_out)
 }
 
 /* Returns a loss with the price of its names added. */
-static double cost_of(double loss, const bool names[CONSTANTS])
+static double cost_of(const struct study *study, double loss,
+		      const bool names[CONSTANTS])
 {
 	for (size_t i = count_names(names); i > 0; i--)
-		loss += fmax(least_gain, least_share * loss);
+		loss += fmax(least_gain * study->scatter * study->scatter,
+			     least_share * loss);
 	return loss;
 }
 
@@ -94,7 +87,8 @@ static void try_names(struct choice *choice)
 	double *values =
 		xcalloc(study_entry_count(choice->study), sizeof(*values));
 	double cost =
-		cost_of(gauss_newton_forecast(choice->study, &choice->trial,
+		cost_of(choice->study,
+			gauss_newton_forecast(choice->study, &choice->trial,
 					      choice->left_out, values),
 			names);
 
@@ -160,8 +154,7 @@ static struct fit_point choose(struct study *study,
 		.study = study,
 		.left_out = left_out,
 		.most_names = most_names(study->runs, left_out),
-		.information =
-			information_of(study, left_out, study_scatter(study)),
+		.information = information_of(study, left_out, study->scatter),
 		.trial = start_seen_from(study, from),
 		.cost = INFINITY,
 	};
@@ -180,19 +173,29 @@ static struct fit_point choose(struct study *study,
 	return chosen;
 }
 
+static double cost_at(struct study *study, const struct fit_point *point,
+		      size_t left_out)
+{
+	return cost_of(study, gauss_newton_loss(study, point, left_out),
+		       point->fitted);
+}
+
 /*
  * Queues make the slopes at the start a poor guide to a server that is much
  * slower or faster. So the names are chosen again at the fit, until they stay.
+ * Runs that the fit matches closely are then trusted with finer distinctions.
  */
 bool choose_and_fit(struct study *study, const struct fit_point *start,
 		    size_t left_out, size_t rounds, struct fit_point *best,
 		    struct error *error)
 {
-	double least_cost = INFINITY;
-
 	*best = *start;
+	study->scatter = RUN_SCATTER;
 	for (int i = 0; i < CHOICES_MAX; i++) {
 		if (i > 0) {
+			study->scatter =
+				fmin(RUN_SCATTER,
+				     study_scatter_at(study, best, left_out));
 			study_forget_slopes(study);
 			if (!study_take_all_slopes(study, best, error))
 				return false;
@@ -203,15 +206,13 @@ bool choose_and_fit(struct study *study, const struct fit_point *start,
 		if (!study_replay(study, &next, NO_GROUP, error) ||
 		    !gauss_newton_run(study, &next, left_out, rounds, error))
 			return false;
+		if (i > 0 && cost_at(study, &next, left_out) >=
+				     cost_at(study, best, left_out))
+			break;
 
-		double cost = cost_of(gauss_newton_loss(study, &next, left_out),
-				      next.fitted);
 		bool same_names = memcmp(next.fitted, best->fitted,
 					 sizeof(next.fitted)) == 0;
 
-		if (cost >= least_cost)
-			break;
-		least_cost = cost;
 		*best = next;
 		if (same_names)
 			break;

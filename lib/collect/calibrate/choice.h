@@ -19,7 +19,8 @@
  * NO_GROUP, have no say. rounds is the most steps of one fit.
  *
  * start must have been replayed, and the study must have every entry's slopes
- * there. Returns false, with the error set, only if a replay fails.
+ * there. The study's scatter is left as the last choice took it. Returns false,
+ * with the error set, only if a replay fails.
  */
 bool choose_and_fit(struct study *study, const struct fit_point *start,
 		    size_t left_out, size_t rounds, struct fit_point *best,

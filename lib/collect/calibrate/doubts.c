@@ -10,29 +10,6 @@ static const double capacity_tolerance = 0.0953; /* 10% */
 /* To free a constant that is confused with another doubles its variance. */
 static const double confused_ratio = 2;
 
-/* Returns the scatter that is assumed, or the fit's own if that is wider. */
-static double scatter_of(const struct study *study, const struct fit_point *fit)
-{
-	double squares = 0;
-	double count = 0;
-
-	for (size_t i = 0; i < study->runs->count; i++) {
-		const struct measured_run *run = &study->runs->items[i];
-
-		for (enum figure figure = 0; figure < FIGURES; figure++) {
-			double miss =
-				log_ratio(fit->readings[i].figures[figure],
-					  run->measured.figures[figure]);
-
-			if (isnan(miss))
-				continue;
-			squares += run->weights[figure] * miss * miss;
-			count++;
-		}
-	}
-	return fmax(study_scatter(study), sqrt(squares / fmax(count, 1)));
-}
-
 /* Every constant is free here: one that was not fitted may be wrong too. */
 static double capacity_doubt(const struct information *information,
 			     const struct probes *probes)
@@ -174,8 +151,10 @@ bool doubts_find(struct doubts *doubts, struct study *study,
 			 study_take_all_slopes(study, fit, error),
 	};
 	if (doubts->found) {
+		double scatter = fmax(study->scatter,
+				      study_scatter_at(study, fit, NO_GROUP));
 		struct information known =
-			information_of(study, NO_GROUP, scatter_of(study, fit));
+			information_of(study, NO_GROUP, scatter);
 
 		memcpy(doubts->fitted, fit->fitted, sizeof(doubts->fitted));
 		doubts->now = open_points_of(&known, fit->fitted, &probes);

@@ -123,28 +123,6 @@ static void add_errors(const struct fit_summary *summary,
 	text_table_finish(&table, out, "");
 }
 
-static bool run_has_latency(const struct measured_run *run)
-{
-	for (enum figure figure = 0; figure < FIGURES; figure++)
-		if (figure != FIGURE_THROUGHPUT &&
-		    !isnan(run->measured.figures[figure]))
-			return true;
-	return false;
-}
-
-/*
- * Returns whether a measured figure tests the constants. Under an open load the
- * throughput is that of the arrivals, and any constants get it right.
- */
-static bool is_test(const struct measured_run *run, enum figure figure)
-{
-	if (isnan(run->measured.figures[figure]))
-		return false;
-	return figure != FIGURE_THROUGHPUT ||
-	       traffic_slots(&run->prediction.config.traffic) != UNSET ||
-	       !run_has_latency(run);
-}
-
 /* The errors of all the figures that test the constants. */
 struct overall {
 	double mean, worst;
@@ -160,7 +138,7 @@ static struct overall overall_of(const struct runs *runs,
 
 	for (size_t i = 0; i < runs->count; i++) {
 		for (enum figure figure = 0; figure < FIGURES; figure++) {
-			if (!is_test(&runs->items[i], figure))
+			if (!run_tests_constants(&runs->items[i], figure))
 				continue;
 
 			double size =

@@ -112,8 +112,8 @@ static double change_of(const struct problem *problem, size_t run,
 static double ridge_of(const struct problem *problem, size_t unknown)
 {
 	size_t entry = problem->unknowns.items[unknown];
-	double ratio = study_scatter(problem->study) /
-		       study_spread(problem->study, entry);
+	double ratio =
+		problem->study->scatter / study_spread(problem->study, entry);
 
 	return ratio * ratio;
 }

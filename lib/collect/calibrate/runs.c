@@ -105,6 +105,24 @@ bool run_has_figures(const struct measured_run *run)
 	return false;
 }
 
+static bool run_has_latency(const struct measured_run *run)
+{
+	for (enum figure figure = 0; figure < FIGURES; figure++)
+		if (figure != FIGURE_THROUGHPUT &&
+		    !isnan(run->measured.figures[figure]))
+			return true;
+	return false;
+}
+
+bool run_tests_constants(const struct measured_run *run, enum figure figure)
+{
+	if (isnan(run->measured.figures[figure]))
+		return false;
+	return figure != FIGURE_THROUGHPUT ||
+	       traffic_slots(&run->prediction.config.traffic) != UNSET ||
+	       !run_has_latency(run);
+}
+
 /* Something that a benchmark and its replay should agree on. */
 struct quantity {
 	const char *what;

@@ -74,6 +74,13 @@ void run_weigh(struct measured_run *run, const struct reading *replayed);
 /* Returns whether at least one figure was measured. */
 bool run_has_figures(const struct measured_run *run);
 
+/*
+ * Returns whether a figure was measured, and tests the constants. Under an open
+ * load the throughput is that of the arrivals, which any constants get right,
+ * so it counts only in a run that has nothing else.
+ */
+bool run_tests_constants(const struct measured_run *run, enum figure figure);
+
 /* Returns whether a or b is over ratio times the other; false if one is NAN. */
 static inline bool differ_by(double a, double b, double ratio)
 {

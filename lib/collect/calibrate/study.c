@@ -44,6 +44,9 @@ static const double offsets[CONSTANTS] = {
 static const double spread = 0.5;
 static const double pooled_time_spread = 1;
 
+/* The assumed scatter counts as this many figures beside the measured ones. */
+static const double assumed_figures = 1;
+
 /* One replay of one run, and its outcome. */
 struct replay_task {
 	size_t run;
@@ -94,6 +97,40 @@ double study_spread(const struct study *study, size_t entry)
 	return spread;
 }
 
+size_t count_names(const bool names[CONSTANTS])
+{
+	size_t count = 0;
+
+	for (int name = 0; name < CONSTANTS; name++)
+		count += names[name];
+	return count;
+}
+
+double study_scatter_at(const struct study *study,
+			const struct fit_point *point, size_t left_out)
+{
+	double squares = assumed_figures * RUN_SCATTER * RUN_SCATTER;
+	double spare = -(double)count_names(point->fitted);
+
+	for (size_t i = 0; i < study->runs->count; i++) {
+		const struct measured_run *run = &study->runs->items[i];
+
+		for (enum figure figure = 0; figure < FIGURES; figure++) {
+			double miss =
+				log_ratio(point->readings[i].figures[figure],
+					  run->measured.figures[figure]);
+
+			if (run->group == left_out || isnan(miss) ||
+			    !run_tests_constants(run, figure))
+				continue;
+			squares += run->weights[figure] / run->weight * miss *
+				   miss;
+			spare++;
+		}
+	}
+	return sqrt(squares / (assumed_figures + fmax(spare, 0)));
+}
+
 static bool affects_run(const struct study *study, size_t run, size_t entry)
 {
 	return prediction_file_depends_on(&study->runs->items[run].prediction,
@@ -133,6 +170,7 @@ void study_prepare(struct study *study)
 {
 	study->jacobian = new_jacobian(study);
 	study_forget_slopes(study);
+	study->scatter = study->pooled ? 2 * RUN_SCATTER : RUN_SCATTER;
 	study->starts = arena_alloc(&study->arena,
 				    study_entry_count(study) * sizeof(double));
 	for (size_t i = 0; i < study_entry_count(study); i++) {

@@ -71,6 +71,10 @@ struct study {
 	 */
 	bool pooled;
 
+	/* How far ln(figure) strays from a good fit; study_prepare() sets it.
+	 */
+	double scatter;
+
 	size_t jobs;		  /* the most threads that replay; at least 1 */
 	struct progress progress; /* counts the replays */
 
@@ -103,6 +107,9 @@ void study_release(struct study *study);
  * from study->starts, and the others from study->calibration.
  */
 struct fit_point study_start(struct study *study, const bool fitted[CONSTANTS]);
+
+/* Returns how many names an array by enum constant_name marks. */
+size_t count_names(const bool names[CONSTANTS]);
 
 /* Returns a new point with the same values, not yet replayed. */
 struct fit_point study_copy_point(struct study *study,
@@ -161,11 +168,14 @@ double study_moved(const struct study *study, size_t entry, double value,
 /* Returns the distance at which the truth may well be from an entry's start. */
 double study_spread(const struct study *study, size_t entry);
 
-/* Returns how far ln(figure) strays from a good fit, at a weight of 1. */
-static inline double study_scatter(const struct study *study)
-{
-	return study->pooled ? 2 * RUN_SCATTER : RUN_SCATTER;
-}
+/*
+ * Returns how far ln(figure) strays from a good fit, at a weight of 1, as the
+ * errors at a replayed point show it. The fewer figures there are beyond the
+ * fitted names, the nearer it stays to RUN_SCATTER. The group left_out, which
+ * may be NO_GROUP, has no say.
+ */
+double study_scatter_at(const struct study *study,
+			const struct fit_point *point, size_t left_out);
 
 /* Returns how many runs have figures that an entry may change. */
 size_t study_affected_runs(const struct study *study, size_t entry);
