@@ -11,7 +11,7 @@ enum {
 };
 
 /* One more name is worth fitting only if it cuts the loss by both of these. */
-static const double least_gain = 0.2; /* times the square of the scatter */
+static const double least_gain = 0.6; /* times the square of the scatter */
 static const double least_share = 0.05;
 
 /* A search among sets of names, by the slopes alone. */

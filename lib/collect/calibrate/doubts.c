@@ -4,6 +4,10 @@
 #include "collect/calibrate/information.h"
 #include "collect/calibrate/probes.h"
 
+enum {
+	LINE_WIDTH = 80
+};
+
 /* A capacity is called fixed if it is known this well, as a logarithm. */
 static const double capacity_tolerance = 0.0953; /* 10% */
 
@@ -30,7 +34,7 @@ static double capacity_doubt(const struct information *information,
 	double variance = information_variance(information, all, slopes);
 
 	free(slopes);
-	return 2 * sqrt(variance);
+	return 2 * sqrt(variance) * fmax(probes->sla_gain, 1);
 }
 
 /* Returns the share left of a name's variance, with `other` free or fixed. */
@@ -158,6 +162,7 @@ bool doubts_find(struct doubts *doubts, struct study *study,
 
 		memcpy(doubts->fitted, fit->fitted, sizeof(doubts->fitted));
 		doubts->now = open_points_of(&known, fit->fitted, &probes);
+		doubts->under_sla = !isnan(probes.sla_gain);
 		choose_next_run(doubts, &known, &probes);
 		information_release(&known);
 	}
@@ -165,21 +170,29 @@ bool doubts_find(struct doubts *doubts, struct study *study,
 	return doubts->found;
 }
 
-/* Appends a line with the lead and the names, unless there are no names. */
+/* Appends a sentence that ends in the names, unless there are none. */
 static void put_names(struct buffer *out, const char *lead,
 		      const bool names[CONSTANTS])
 {
-	bool first = true;
+	size_t left = count_names(names);
+	size_t line_start = out->length;
 
+	if (left)
+		buffer_puts(out, lead);
 	for (int name = 0; name < CONSTANTS; name++) {
 		if (!names[name])
 			continue;
-		buffer_printf(out, "%s %s", first ? lead : ",",
-			      constant_names[name]);
-		first = false;
+		if (out->length - line_start + strlen(constant_names[name]) +
+			    2 >
+		    LINE_WIDTH) {
+			buffer_puts(out, "\n");
+			line_start = out->length;
+			buffer_puts(out, " ");
+		}
+		left--;
+		buffer_printf(out, " %s%s", constant_names[name],
+			      left ? "," : ".\n");
 	}
-	if (!first)
-		buffer_puts(out, ".\n");
 }
 
 /* Appends the pairs that are confused in `open`, but not in `except`. */
@@ -205,39 +218,45 @@ static double percent_of(double logarithm)
 	return ceil(100 * (portable_exp2(logarithm / LN_2) - 1));
 }
 
-static void put_capacity(struct buffer *out, double doubt)
+static const char *capacity_title(const struct doubts *doubts)
 {
+	if (doubts->under_sla)
+		return "the capacity under the SLA";
+	return "the throughput at full load";
+}
+
+static void put_capacity(struct buffer *out, const struct doubts *doubts)
+{
+	double doubt = doubts->now.capacity;
+
 	if (isnan(doubt))
 		buffer_puts(out, "A full load cannot be replayed, so nothing "
-				 "shows that these runs fix the capacity.\n");
+				 "shows that the capacity is right.\n");
 	else if (doubt > capacity_tolerance)
 		buffer_printf(out,
 			      "These runs cannot fix the capacity within 10%%: "
-			      "constants that match them as well\nmove the "
-			      "throughput at full load by %.0f%%.\n",
-			      percent_of(doubt));
+			      "constants that match them as well\nmove %s by "
+			      "%.0f%%.\n",
+			      capacity_title(doubts), percent_of(doubt));
 	else
-		buffer_printf(out,
-			      "These runs fix the throughput at full load "
-			      "within %.0f%%.\n",
-			      percent_of(doubt));
+		buffer_printf(out, "These runs fix %s within %.0f%%.\n",
+			      capacity_title(doubts), percent_of(doubt));
 }
 
 static void put_next_run(struct buffer *out, const struct doubts *doubts)
 {
-	buffer_printf(
-		out,
-		"\nThe run that would settle most is the deployment of %s at a "
-		"concurrency of %lld,\nwith prompts of %lld tokens and replies "
-		"of %lld. Measure its percentiles too.\n",
-		doubts->path, (long long)doubts->clients,
-		(long long)doubts->input_tokens,
-		(long long)doubts->output_tokens);
+	buffer_printf(out,
+		      "\nThe run that would settle most is the deployment of "
+		      "%s\nat a concurrency of %lld, with prompts of %lld "
+		      "tokens and replies of %lld.\nLet each client send %d "
+		      "requests or more, and keep the percentiles.\n",
+		      doubts->path, (long long)doubts->clients,
+		      (long long)doubts->input_tokens,
+		      (long long)doubts->output_tokens, REQUESTS_PER_CLIENT);
 	put_pairs(out, "It would tell", &doubts->now, &doubts->after);
 	if (doubts->now.capacity > capacity_tolerance)
-		buffer_printf(out,
-			      "It would fix the throughput at full load within "
-			      "%.0f%%.\n",
+		buffer_printf(out, "It would fix %s within %.0f%%.\n",
+			      capacity_title(doubts),
 			      percent_of(doubts->after.capacity));
 }
 
@@ -257,7 +276,7 @@ void doubts_write(const struct doubts *doubts, struct buffer *out)
 		  &(struct open_points){ 0 });
 	put_names(out, "Not fitted, as the runs do not fix them:", kept);
 	put_names(out, "Fitted, though the runs do not fix them:", forced);
-	put_capacity(out, doubts->now.capacity);
+	put_capacity(out, doubts);
 	if (doubts->path)
 		put_next_run(out, doubts);
 }

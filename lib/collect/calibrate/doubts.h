@@ -21,7 +21,7 @@ struct open_points {
 	/* The runs do not fix it, even with only the fitted ones also free. */
 	bool loose[CONSTANTS];
 
-	/* Two deviations of ln(throughput at full load); NAN if unknown. */
+	/* Two deviations of ln(capacity); NAN if unknown. */
 	double capacity;
 };
 
@@ -29,6 +29,9 @@ struct doubts {
 	bool found; /* false until doubts_find() has succeeded */
 	bool fitted[CONSTANTS];
 	struct open_points now;
+
+	/* If false, the throughput at full load stands for the capacity. */
+	bool under_sla;
 
 	/* The best run to add. path is its deployment's, or NULL for none. */
 	const char *path;

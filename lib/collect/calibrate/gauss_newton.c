@@ -20,6 +20,13 @@ static const double least_shift = 0.002;
 /* The slopes are trusted, with no replay, to move the figures this far. */
 static const double linear_shift = 0.03;
 
+/*
+ * A constant that is singled out for one server is suspected of being off, so
+ * its spread is this much wider. Otherwise one large fault would be explained
+ * as many small ones.
+ */
+static const double suspect_spread = 2;
+
 /* The weight that holds an unknown at the least value that it may have. */
 static const double held_weight = 1e6;
 
@@ -112,8 +119,12 @@ static double change_of(const struct problem *problem, size_t run,
 static double ridge_of(const struct problem *problem, size_t unknown)
 {
 	size_t entry = problem->unknowns.items[unknown];
-	double ratio =
-		problem->study->scatter / study_spread(problem->study, entry);
+	double spread = study_spread(problem->study, entry);
+
+	if (!problem->study->pooled)
+		spread *= suspect_spread;
+
+	double ratio = problem->study->scatter / spread;
 
 	return ratio * ratio;
 }

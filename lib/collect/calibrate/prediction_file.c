@@ -178,6 +178,7 @@ static bool take_reading(const struct prediction_file *file,
 		.engine = engine,
 		.traffic = &file->config.traffic,
 		.trace = file->trace,
+		.sla = &file->config.evaluation.sla,
 		.observer.result = refuse_rejected,
 	};
 	json_t *metrics;

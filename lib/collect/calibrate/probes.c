@@ -1,8 +1,8 @@
 #include "collect/calibrate/probes.h"
 
 enum {
-	FULL_CLIENTS = 64, /* for each worker */
-	REQUESTS_PER_CLIENT = 3
+	FULL_CLIENTS = 64,	 /* for each worker */
+	CAPACITY_REQUESTS = 1000 /* the least, of a generated source */
 };
 
 struct probe_load {
@@ -23,6 +23,9 @@ static const struct probe_load loads[] = {
 	/* Prompt work in full passes. */
 	{ .clients = 16, .input_tokens = 1000, .output_tokens = 8 },
 };
+
+/* The distance by which every entry moves to slow the whole server. */
+static const double slowdown = 0.1;
 
 static double tokens_per_gpu_second(const struct reading *reading)
 {
@@ -76,10 +79,10 @@ static bool add_probe(struct runs *runs, const struct prediction_file *file,
 	return true;
 }
 
-/* Returns the study's entries with the fit's values, in the arena's memory. */
+/* Returns the study's entries, each at this distance from the fit's value. */
 static struct calibration calibration_at(const struct study *study,
 					 const struct fit_point *fit,
-					 struct arena *arena)
+					 double distance, struct arena *arena)
 {
 	struct calibration calibration = study->calibration;
 	size_t count = calibration.constants.count;
@@ -88,8 +91,62 @@ static struct calibration calibration_at(const struct study *study,
 		arena_copy(arena, calibration.constants.items,
 			   count * sizeof(struct constant));
 	for (size_t i = 0; i < count; i++)
-		calibration.constants.items[i].value = fit->values[i];
+		calibration.constants.items[i].value =
+			study_moved(study, i, fit->values[i], distance);
 	return calibration;
+}
+
+/* Returns the capacity of a file's traffic under its SLA, or NAN for none. */
+static double capacity_of(struct prediction_file file,
+			  struct calibration *calibration, struct runs *runs)
+{
+	struct error no_capacity = { 0 };
+	struct field_context context = { .arena = &runs->cache.arena,
+					 .notes = runs->notes,
+					 .error = &no_capacity };
+	json_t *section = field_write(&traffic_field, &file.config.traffic);
+	struct reading reading;
+
+	json_put(section, "load", json_pack("{s:s}", "type", "capacity"));
+	if (!file.trace)
+		json_put(section, "stop",
+			 json_pack("{s:i}", "requests", CAPACITY_REQUESTS));
+	file.config.traffic = (struct traffic){ 0 };
+
+	bool ok = field_read(&traffic_field, section, &file.config.traffic,
+			     &context) &&
+		  prediction_file_replay(&file, calibration, &runs->cache,
+					 &reading, &no_capacity);
+
+	json_decref(section);
+	return ok ? reading.capacity_rps : NAN;
+}
+
+static double sla_gain_of(struct probes *probes,
+			  const struct prediction_file *file,
+			  const struct study *study,
+			  const struct fit_point *fit)
+{
+	if (probes->full_load == SIZE_MAX ||
+	    !sla_is_set(&file->config.evaluation.sla))
+		return NAN;
+
+	const struct slopes *slopes =
+		study_slopes(&probes->study, probes->full_load);
+	struct calibration slower =
+		calibration_at(study, fit, slowdown, &probes->study.arena);
+	double capacity =
+		capacity_of(*file, &probes->study.calibration, &probes->runs);
+	double change =
+		log_ratio(capacity_of(*file, &slower, &probes->runs), capacity);
+	double full_load_change = 0;
+
+	if (isnan(change))
+		return NAN;
+	for (size_t i = 0; i < study_entry_count(study); i++)
+		full_load_change +=
+			slowdown * slopes[i].figures[FIGURE_THROUGHPUT];
+	return fmax(1, change / full_load_change);
 }
 
 bool probes_replay(struct probes *probes, struct study *study,
@@ -117,7 +174,7 @@ bool probes_replay(struct probes *probes, struct study *study,
 		.full_load = SIZE_MAX,
 	};
 	probes->study.calibration =
-		calibration_at(study, fit, &probes->study.arena);
+		calibration_at(study, fit, 0, &probes->study.arena);
 
 	bool ok = add_probe(runs, file, workers, full, error);
 	bool has_full_load = runs->count;
@@ -134,6 +191,8 @@ bool probes_replay(struct probes *probes, struct study *study,
 		if (has_full_load && runs->items[i].group == 0)
 			probes->full_load = i;
 	}
+	if (ok)
+		probes->sla_gain = sla_gain_of(probes, file, study, fit);
 	return ok;
 }
 

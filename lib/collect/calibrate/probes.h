@@ -10,6 +10,11 @@
 
 #include "collect/calibrate/study.h"
 
+/* The length of a probe. */
+enum {
+	REQUESTS_PER_CLIENT = 3
+};
+
 struct probes {
 	/* Each has its replay's figures as if they had been measured. */
 	struct runs runs;
@@ -21,6 +26,13 @@ struct probes {
 	 * It is an index into the runs, or SIZE_MAX if it cannot be replayed.
 	 */
 	size_t full_load;
+
+	/*
+	 * How many times further that run's capacity under its own SLA moves
+	 * than the throughput at full load does, as logarithms, when the whole
+	 * server slows. It is at least 1, or NAN if there is no such capacity.
+	 */
+	double sla_gain;
 };
 
 /*

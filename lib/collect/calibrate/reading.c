@@ -57,6 +57,7 @@ struct reading reading_of(const json_t *metrics)
 	double requests = metric_get(metrics, METRIC_COMPLETED_REQUESTS);
 	struct reading reading = {
 		.requests = requests,
+		.capacity_rps = metric_get(metrics, METRIC_CAPACITY_RPS),
 		.gpus = metric_get(metrics, METRIC_TOTAL_GPUS),
 		.input_tokens = metric_get(metrics, METRIC_TOTAL_INPUT_TOKENS) /
 				requests,

@@ -43,6 +43,8 @@ struct reading {
 	double requests;		    /* that completed */
 	double input_tokens, output_tokens; /* the means of those requests */
 	double gpus;
+
+	double capacity_rps; /* only of a replay under a capacity load */
 };
 
 /* Takes a reading from a report's metrics. NULL gives one that is all NAN. */
