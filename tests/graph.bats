@@ -66,22 +66,22 @@ fork_and_join() {
 		.max_trajectory_e2e_latency_ms]')" '[3,3,0,30,99,230]'
 }
 
-@test "what needed a rejected request is never sent, and the rest of its play goes on" {
+@test "a rejection fails its play: what was sent runs on and holds the lane, and no more is sent" {
 	deploy engine.context_length=100
 	{
 		echo '{"type":"workload","agentic_lanes":1}'
-		call p long '' 500
-		call p child "$(after long:completion:1000)"
-		call p grandchild "$(after child:dispatch spawned)"
-		call p spawned "$(after long:dispatch:5)"
+		call p running
+		call p long "$(after running:dispatch:5)" 500
+		call p child "$(after running:completion:1000)"
+		call p unrelated '"arrival_ms":500'
 		call q a
 		echo '{"type":"end"}'
 	} >requests.jsonl
 	serve
-	same "$(results '[.terminal_status, .arrival_time_ms, .terminal_time_ms]')" \
-		'[["rejected",0,0],["canceled",null,0],["canceled",null,35],'$(
-		)'["completed",5,35],["completed",35,65]]'
-	same "$(results .reason | jq -c '.[1:3] | unique')" '["dependency_failed"]'
+	same "$(results .terminal_status)" \
+		'["completed","rejected","canceled","canceled","completed"]'
+	same "$(results .arrival_time_ms)" '[0,5,null,null,30]'
+	same "$(results .reason | jq -c '.[2:4] | unique')" '["play_failed"]'
 	aisim-score run.jsonl -o report.json
 	holds report.json '.[0] | (.metrics | .incomplete_trajectories == 1 and
 		.canceled_requests == 2 and .mean_trajectory_e2e_latency_ms == 30) and

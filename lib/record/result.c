@@ -47,9 +47,9 @@ const struct outcome_text outcome_texts[OUTCOMES] = {
 				  "not sent by "
 				  "traffic.stop.max_virtual_time_seconds, and "
 				  "left out of the figures" },
-	[OUTCOME_ABANDONED] = { TERMINAL_CANCELED, REASON("dependency_failed"),
-				"never sent, after a request that had to "
-				"complete first did not" },
+	[OUTCOME_ABANDONED] = { TERMINAL_CANCELED, REASON("play_failed"),
+				"never sent, as another request of the same "
+				"task did not complete" },
 };
 
 static const char *const play_status_names[] = { "completed", "incomplete",

@@ -38,7 +38,7 @@ enum outcome {
 	OUTCOME_IMAGE_SHAPE,  /* the image processor refuses a shape */
 	OUTCOME_CUT_OFF,      /* it was unfinished at the time limit */
 	OUTCOME_NOT_ARRIVED,  /* it had not been sent by the time limit */
-	OUTCOME_ABANDONED, /* unsent, as one that it needed did not complete */
+	OUTCOME_ABANDONED,    /* it was never sent, as its play failed */
 	OUTCOMES,
 };
 

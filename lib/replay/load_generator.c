@@ -77,19 +77,17 @@ static void send_ready(struct load_generator *generator, struct job *job)
 
 	if (job->arrival_ns != UNSET)
 		at_ns = max64(at_ns, job->arrival_ns + job->play->shift_ns);
-	send_at(generator, job, job->abandoned ? 0 : at_ns);
+	send_at(generator, job, job_is_abandoned(job) ? 0 : at_ns);
 }
 
-/* Settles one of a job's waits. met is false if what it needed never came. */
+/* Notes that what a successor waited for has happened, or never will. */
 static void settle(struct load_generator *generator,
-		   const struct successor *successor, bool met)
+		   const struct successor *successor)
 {
 	struct job *job = successor->job;
 
 	job->ready_ns = max64(job->ready_ns,
 			      generator->clock->now_ns + successor->delay_ns);
-	if (!met)
-		job->abandoned = true;
 	if (--job->unmet == 0)
 		send_ready(generator, job);
 }
@@ -140,7 +138,7 @@ bool load_generator_arrived(struct load_generator *generator, struct job *job,
 	for (const struct successor *successor = job->successors; successor;
 	     successor = successor->next)
 		if (successor->wait == WAIT_DISPATCH)
-			settle(generator, successor, true);
+			settle(generator, successor);
 	return true;
 }
 
@@ -152,24 +150,40 @@ static void leave(struct load_generator *generator, struct job *job)
 		job_extend(job->next_turn.job, job);
 }
 
+static bool was_sent(const struct job *job)
+{
+	return job->visit.request.at.arrival_ns != UNSET;
+}
+
+/* Returns whether the job was the last of its play to end. */
+static bool end_in_play(struct load_generator *generator, struct job *ended)
+{
+	struct play *play = ended->play;
+	bool had_failed = play->failed;
+	bool last = play_note_end(play, ended, generator->clock->now_ns);
+
+	if (had_failed || !play->failed)
+		return last;
+	/* Those that only wait for their time are abandoned at once. */
+	for (size_t i = 0; i < play->jobs.count; i++) {
+		struct job *job = play->jobs.items[i];
+
+		if (job && !job->unmet && !was_sent(job))
+			send_ready(generator, job);
+	}
+	return last;
+}
+
 void load_generator_ended(struct load_generator *generator, struct job *job)
 {
-	bool completed = job->visit.request.outcome == OUTCOME_COMPLETED;
-	bool ends_task = !job->successors;
+	bool ends_task =
+		job->play ? end_in_play(generator, job) : !job->successors;
 
 	leave(generator, job);
 	for (const struct successor *successor = job->successors; successor;
-	     successor = successor->next) {
-		if (job->abandoned)
-			settle(generator, successor, false);
-		else if (successor->wait == WAIT_COMPLETION)
-			settle(generator, successor, completed);
-		else if (successor->wait == WAIT_TURN)
-			settle(generator, successor, true);
-	}
-	if (job->play)
-		ends_task = play_note_end(job->play, completed,
-					  generator->clock->now_ns);
+	     successor = successor->next)
+		if (successor->wait != WAIT_DISPATCH || !was_sent(job))
+			settle(generator, successor);
 	if (!ends_task)
 		return;
 	generator->active--;

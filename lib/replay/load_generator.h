@@ -7,8 +7,9 @@
  * A job is replay's record of one request (cluster/job.h). A task is a single
  * request, a session of turns, or an agent's play, and holds one slot of the
  * clients' concurrency from its first arrival to its last end. Within a task, a
- * job is sent once all its waits are over. If one can never be, the job is
- * abandoned: its timer still fires, but the caller must end it unsent.
+ * job is sent once all its waits are over. Once a request of a play fails to
+ * complete, those not yet sent are abandoned: the timer of each still fires,
+ * but the caller must end it unsent.
  *
  * Warm-up requests come first in the workload, and are served but not measured.
  */

@@ -140,7 +140,7 @@ static bool link_line(const struct play_line *line,
 		}
 		job_wait_for(line->job, earlier,
 			     after->on == TRIGGER_DISPATCH ? WAIT_DISPATCH
-							   : WAIT_COMPLETION,
+							   : WAIT_END,
 			     max64(after->delay_ns, 0));
 	}
 	return true;

@@ -90,7 +90,7 @@ static bool arrive(struct simulation *simulation, struct job *job)
 {
 	bool was_sending = !load_generator_all_sent(&simulation->generator);
 
-	if (job->abandoned) {
+	if (job_is_abandoned(job)) {
 		job->visit.request.outcome = OUTCOME_ABANDONED;
 		end_job(simulation, job);
 		return true;

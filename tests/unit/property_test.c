@@ -104,9 +104,9 @@ static void check_busy(const struct usage *usage, const struct totals *totals)
 		      (double)usage->workers * totals->clock_ms + 1e-6);
 }
 
-/* When a play was open. */
+/* When a play was open, and when it failed. INT64_MAX stands for never. */
 struct span {
-	int64_t start_ns, end_ns;
+	int64_t start_ns, end_ns, failure_ns;
 };
 
 /* Returns when a dependency let its request go, or UNSET if it never did. */
@@ -125,11 +125,12 @@ static int64_t release_of(const struct outcome_log *log,
 
 /* Checks that a request was sent at the very moment that it could be. */
 static void check_sending(const struct outcome_log *log, int64_t id,
-			  int64_t start_ns, int64_t shift_ns)
+			  struct span span, int64_t shift_ns)
 {
 	const struct request_record *request = &log->scenario->requests[id];
 	int64_t limit_ns = log->scenario->options.limit_ns;
-	int64_t due_ns = start_ns;
+	int64_t due_ns = span.start_ns;
+	int64_t sent_ns = log->results[id].at.arrival_ns;
 
 	if (request->arrival_ns != UNSET)
 		due_ns = request->arrival_ns + shift_ns;
@@ -140,14 +141,18 @@ static void check_sending(const struct outcome_log *log, int64_t id,
 	}
 	if (limit_ns != UNSET && due_ns > limit_ns)
 		due_ns = UNSET;
-	CHECK_EQUAL(log->results[id].at.arrival_ns, due_ns);
+	/* At the very instant of the failure, either may come first. */
+	if (due_ns > span.failure_ns ||
+	    (due_ns == span.failure_ns && sent_ns == UNSET))
+		due_ns = UNSET;
+	CHECK_EQUAL(sent_ns, due_ns);
 }
 
 /* Checks the play of the requests from first up to end. */
 static struct span check_play(const struct outcome_log *log, int64_t first,
 			      int64_t end)
 {
-	struct span span = { .start_ns = INT64_MAX };
+	struct span span = { .start_ns = INT64_MAX, .failure_ns = INT64_MAX };
 	int64_t written_ns = INT64_MAX; /* its start, by its lines */
 	int64_t latency_ns = UNSET;
 	int64_t summaries = 0;
@@ -167,13 +172,16 @@ static struct span check_play(const struct outcome_log *log, int64_t first,
 			summaries++;
 		if (result->status != TERMINAL_COMPLETED)
 			completed = false;
+		if (result->status != TERMINAL_COMPLETED &&
+		    result->at.arrival_ns != UNSET)
+			span.failure_ns =
+				min64(span.failure_ns, result->terminal_ns);
 	}
 	CHECK_EQUAL(summaries, span.start_ns != INT64_MAX);
 	CHECK_EQUAL(latency_ns,
 		    completed ? span.end_ns - span.start_ns : UNSET);
 	for (int64_t id = first; summaries && id < end; id++)
-		check_sending(log, id, span.start_ns,
-			      span.start_ns - written_ns);
+		check_sending(log, id, span, span.start_ns - written_ns);
 	return span;
 }
 

@@ -29,9 +29,9 @@ struct handoff {
 
 /* What one job waits for in another. */
 enum wait {
-	WAIT_DISPATCH,	 /* that it is sent */
-	WAIT_COMPLETION, /* that it completes */
-	WAIT_TURN,	 /* that it is sent and ends, however it does */
+	WAIT_DISPATCH, /* that it is sent */
+	WAIT_END,      /* that it ends */
+	WAIT_TURN,     /* the same, as the next turn, which may extend it */
 };
 
 /* One job's wait for another. It is in a list that the other owns. */
@@ -70,7 +70,6 @@ struct job {
 	struct successor next_turn;
 	int64_t unmet;	  /* its own waits that are not yet settled */
 	int64_t ready_ns; /* when the settled ones let it be sent */
-	bool abandoned;	  /* one of them failed, so it will not be sent */
 
 	struct timer timer; /* for its arrival, and then its cancellation */
 	struct link live;   /* in the load generator's list */
@@ -106,6 +105,12 @@ void job_wait_for(struct job *job, struct job *other, enum wait wait,
 static inline bool job_will_be_extended(const struct job *job)
 {
 	return job->next_turn.job && job->next_turn.job->extends;
+}
+
+/* Returns whether a job that is not yet sent never will be. */
+static inline bool job_is_abandoned(const struct job *job)
+{
+	return job->play && job->play->failed;
 }
 
 /*

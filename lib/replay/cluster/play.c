@@ -33,12 +33,12 @@ struct job *play_opener(const struct play *play)
 	return opener;
 }
 
-bool play_note_end(struct play *play, bool completed, int64_t now_ns)
+bool play_note_end(struct play *play, const struct job *job, int64_t now_ns)
 {
-	if (completed) {
-		play->completed++;
-		play->last_reply_ns = now_ns;
-	}
+	play->jobs.items[job->turn] = NULL;
+	play->last_end_ns = now_ns;
+	if (job->visit.request.outcome != OUTCOME_COMPLETED)
+		play->failed = true;
 	return ++play->ended == play->jobs.count;
 }
 
@@ -47,12 +47,12 @@ void play_describe(const struct play *play, struct result_record *result)
 	result->play_id = play->id;
 	if (play->freed + 1 < play->jobs.count || play->start_ns == UNSET)
 		return;
-	if (play->completed < play->jobs.count) {
+	if (play->failed || play->ended < play->jobs.count) {
 		result->play_status = PLAY_INCOMPLETE;
 		return;
 	}
 	result->play_status = PLAY_COMPLETED;
-	result->play_latency_ns = play->last_reply_ns - play->start_ns;
+	result->play_latency_ns = play->last_end_ns - play->start_ns;
 }
 
 void play_drop_job(struct play *play)

@@ -11,15 +11,16 @@ struct job;
 
 struct play {
 	struct label id;
-	/* In workload order. They may be used only until one has ended. */
+	/* In workload order. One that has ended is NULL. */
 	VECTOR(struct job *) jobs;
 	int64_t start_ns; /* when its first request was sent, or UNSET */
 	/* What to add to its lines' arrival times, as its start was moved. */
 	int64_t shift_ns;
+	bool failed; /* a job has ended without completing */
 
 	/* The other members are private. */
-	int64_t last_reply_ns;
-	size_t ended, completed, freed; /* counts of its jobs */
+	int64_t last_end_ns;
+	size_t ended, freed; /* counts of its jobs */
 	char id_text[];
 };
 
@@ -37,7 +38,7 @@ void play_add(struct play *play, struct job *job);
 struct job *play_opener(const struct play *play);
 
 /* Notes that a job of the play has ended. Returns whether all now have. */
-bool play_note_end(struct play *play, bool completed, int64_t now_ns);
+bool play_note_end(struct play *play, const struct job *job, int64_t now_ns);
 
 /*
  * Adds the play's id to the result of one of its jobs. If all the others have
