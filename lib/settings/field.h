@@ -126,6 +126,12 @@ struct field {
 	/* Describes each element of a FIELD_LIST. Its offset is 0. */
 	const struct field *item;
 
+	/*
+	 * Whether a FIELD_LIST of strings such as "NAME=VALUE" may be written
+	 * as a mapping of those names to their values.
+	 */
+	bool pairs;
+
 	/* The size of a FIELD_OPTIONAL's struct, or of a list's element. */
 	size_t size;
 

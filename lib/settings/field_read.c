@@ -151,6 +151,37 @@ static bool read_list(const struct field *field, const json_t *value,
 	return true;
 }
 
+/* Reads a mapping as the list of its pairs, each as "NAME=VALUE". */
+static bool read_pairs(const struct field *field, const json_t *value,
+		       void *member, const struct reading *reading)
+{
+	json_t *list = json_array();
+	struct buffer pair = { 0 };
+	const char *name;
+	json_t *item;
+	bool ok = true;
+
+	json_object_foreach((json_t *)value, name, item) {
+		if (json_is_array(item) || json_is_object(item))
+			ok = error_key(reading->error, name,
+				       "expected one value");
+		pair.length = 0;
+		buffer_printf(&pair, "%s=", name);
+		if (json_is_string(item))
+			buffer_puts(&pair, json_string_value(item));
+		else
+			json_write(&pair, item, JSON_LINE);
+		/* As anywhere else, null is a key that was left out. */
+		if (!json_is_null(item))
+			json_array_append_new(
+				list, json_string(buffer_string(&pair)));
+	}
+	ok = ok && read_list(field, list, member, reading);
+	buffer_release(&pair);
+	json_decref(list);
+	return ok;
+}
+
 /* Looks for a key that was written too high up; path gets the way to it. */
 static bool find_below(const struct field *table, const char *key,
 		       struct buffer *path)
@@ -300,6 +331,8 @@ static bool read_value(const struct field *field, const json_t *value,
 		return read_section(field, value, section, reading);
 	}
 	case FIELD_LIST:
+		if (field->pairs && json_is_object(value))
+			return read_pairs(field, value, member, reading);
 		return read_list(field, value, member, reading);
 	default:
 		return read_scalar(field, value, member, reading->arena) ||

@@ -164,6 +164,8 @@ json_t *field_schema(const struct field *field)
 		break;
 	case FIELD_LIST:
 		allow_type(schema, "array");
+		if (field->pairs)
+			allow_type(schema, "object");
 		json_put(schema, "items", field_schema(field->item));
 		json_put(schema, "minItems", json_real(field->min));
 		json_put(schema, "maxItems", json_real(field_max(field)));

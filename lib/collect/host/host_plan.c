@@ -118,8 +118,7 @@ static void take_traffic(struct host_plan *plan, const struct traffic *traffic,
 	}
 	if (plan->text_tokens == UNSET &&
 	    traffic->source.type == SOURCE_SYNTHETIC)
-		plan->text_tokens =
-			llround(length_mean(&traffic->source.input_tokens));
+		plan->text_tokens = llround(traffic_mean_input(traffic));
 	if (images && plan->encoding == UNSET)
 		plan->encoding = images->encoding;
 	if (images && plan->min_pixels == UNSET)

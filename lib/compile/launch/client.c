@@ -345,32 +345,41 @@ static struct spread spread_at(enum length_draw draw, struct range range,
 	return spread;
 }
 
-/* Returns the range to draw from, so that with the prefix it gives a length. */
-static struct range range_of(const struct length *length, int64_t prefix)
+/*
+ * Returns the range to draw from, so that with the prefix it gives a length
+ * times a factor.
+ */
+static struct range range_of(const struct length *length, double factor,
+			     int64_t prefix)
 {
-	int64_t low = llround(length_mean(length));
+	int64_t low = llround(length_mean(length) * factor);
 	int64_t high = low;
 
 	if (length->uniform.count > 0) {
-		low = length->uniform.items[0];
-		high = length->uniform.items[1];
+		low = llround((double)length->uniform.items[0] * factor);
+		high = llround((double)length->uniform.items[1] * factor);
 	}
 	return (struct range){ .low = max64(1, low - prefix),
 			       .high = max64(1, high - prefix) };
 }
 
 static void write_lengths(struct invocation *client,
-			  const struct source *source, int64_t added,
+			  const struct traffic *traffic, int64_t added,
 			  json_t *caveats)
 {
+	const struct source *source = &traffic->source;
+	struct scale_factors factors = traffic_factors(traffic);
+	int64_t shared = llround(traffic_shared_prefix(traffic));
 	enum length_draw draw = rules_of(client)->draw;
 	int64_t prefix = 0;
 
 	if (knob_has_flag(client, KNOB_PREFIX))
-		prefix = source->cached_prefix_tokens;
+		prefix = shared;
 
-	struct range inputs = range_of(&source->input_tokens, prefix + added);
-	struct range outputs = range_of(&source->output_tokens, 0);
+	struct range inputs = range_of(&source->input_tokens,
+				       factors.input_tokens, prefix + added);
+	struct range outputs =
+		range_of(&source->output_tokens, factors.output_tokens, 0);
 	struct spread input = spread_of(draw, inputs);
 	struct spread output = spread_of(draw, outputs);
 
@@ -386,7 +395,7 @@ static void write_lengths(struct invocation *client,
 	knob_set_int(client, KNOB_OUTPUT, output.length);
 	if (prefix)
 		knob_set_int(client, KNOB_PREFIX, prefix);
-	if (prefix != source->cached_prefix_tokens)
+	if (prefix != shared)
 		json_append_printf(
 			caveats, "the benchmark client sends no shared prefix");
 	if (source->input_tokens.lognormal || source->output_tokens.lognormal ||
@@ -526,7 +535,7 @@ bool client_write(struct invocation *client, const struct config *config,
 	knob_set(client, KNOB_IGNORE_EOS, true);
 	write_images(client, traffic, caveats);
 	write_lengths(
-		client, &traffic->source,
+		client, traffic,
 		added_tokens(model, knob_take_int(client, KNOB_IMAGES, 0)),
 		caveats);
 	write_goodput(client, &config->evaluation.sla);
