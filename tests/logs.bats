@@ -64,6 +64,16 @@ batch() {
 		.models] == [4, 1, 768, 2000, {big: 3, small: 1}]'
 }
 
+@test "dropped rows and merged models reach the report" {
+	gateway >log.jsonl
+	deploy 'traffic={source: {type: trace, paths: [log.jsonl]}, load: {type: trace_timestamps}}'
+
+	aisim-trace spec.json | aisim-replay | aisim-score >report.json
+	aisim-trace --import log.jsonl | aisim-replay --spec spec.json | aisim-score >>report.json
+	holds report.json 'length == 2 and all(.warnings | join(";") |
+		contains("leave out 1 row whose request failed") and contains("2 models"))'
+}
+
 @test "--where keeps rows by any column, and lists what there is" {
 	gateway >log.jsonl
 

@@ -7,6 +7,9 @@ static const struct field workload_fields[] = {
 	{ FIELD(INT, workload, agentic_lanes), .min = 1 },
 	{ FIELD(OPTIONAL, workload, traffic), .fields = traffic_fields,
 	  .size = sizeof(struct traffic), .check = traffic_check },
+	{ FIELD(LIST, workload, warnings),
+	  .item = &(const struct field){ .type = FIELD_STRING },
+	  .size = sizeof(const char *) },
 	{ .key = NULL },
 };
 

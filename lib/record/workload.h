@@ -18,6 +18,8 @@ struct workload {
 	 * The settings that the requests came from; NULL if they are not known.
 	 */
 	struct traffic *traffic;
+	/* What the report should say of the requests, such as rows left out. */
+	ARRAY(const char *) warnings;
 };
 
 /*

@@ -170,12 +170,27 @@ static struct simulation_options options_for(const struct replay *replay,
 	};
 }
 
+/* Adds the workload's warnings to a spec line, in a list of the line's own. */
+static void add_warnings(json_t *line, const struct workload *workload)
+{
+	json_t *warnings = json_array();
+
+	json_array_extend(warnings, json_at(line, "warnings"));
+	for (size_t i = 0; i < workload->warnings.count; i++)
+		json_add_once(warnings,
+			      json_string(workload->warnings.items[i]));
+	json_put(line, "warnings", warnings);
+}
+
 /* Writes the spec line, with this traffic in it unless that is NULL. */
 static void write_spec(struct replay *replay, const struct ready_spec *spec,
+		       const struct workload *workload,
 		       const struct traffic *traffic)
 {
 	json_t *line = json_copy(spec->json);
 
+	if (workload->warnings.count)
+		add_warnings(line, workload);
 	if (traffic) {
 		json_put(line, "config", json_copy(json_at(line, "config")));
 		spec_replace_traffic(line, traffic, &spec->traffic);
@@ -206,7 +221,7 @@ static bool replay_one(struct replay *replay, const struct ready_spec *spec,
 	};
 
 	if (traffic->load.type != LOAD_CAPACITY) {
-		write_spec(replay, spec, replacement);
+		write_spec(replay, spec, &header->workload, replacement);
 		return simulate(&spec->engine, &options, source, sink,
 				replay->error);
 	}
@@ -226,7 +241,7 @@ static bool replay_one(struct replay *replay, const struct ready_spec *spec,
 
 	struct traffic used = capacity_traffic(search);
 
-	write_spec(replay, spec, replacement ? &used : NULL);
+	write_spec(replay, spec, &header->workload, replacement ? &used : NULL);
 
 	bool ok = capacity_report(search, sink, replay->error);
 

@@ -35,6 +35,8 @@ static bool write_run(const struct line *spec, struct traffic *traffic,
 				     .traffic = traffic };
 	struct traffic_reader reader;
 
+	workload.warnings.items = trace->warnings.items;
+	workload.warnings.count = trace->warnings.count;
 	if (spec)
 		output_line(output, spec->text, spec->length);
 	workload_write(output_buffer(output), &workload);
