@@ -48,6 +48,7 @@ row() {
 		config: {engine: {model: \$name}, evaluation: {sla: {itl_ms: 50}}},
 		metrics: {num_requests: 100, completed_requests: 100, output_throughput_tok_s: $3,
 			goodput_output_throughput_tok_s: $3, mean_ttft_ms: $3, mean_tpot_ms: 20,
+			goodput_request_throughput_rps: ($3 / 100),
 			mean_output_token_throughput_per_user: 50}} | ${4:-.}"
 }
 
