@@ -5,13 +5,13 @@
 load helpers
 
 # These keys are tried where they mean something: in host_profile.bats, trace.bats,
-# estimate.bats, defaults.bats, screened.bats and the test of a log's latencies below.
+# estimate.bats, defaults.bats, screened.bats and the test of a log's columns below.
 ELSEWHERE='\.frontend\.(digest|interpolate|builtin|measured_for|rows|environment)'
 ELSEWHERE+='|\.host_profile\.interpolate|encoder\.(frontend|host_profile)|images\.mix'
 ELSEWHERE+='|optimizer\.ttft_bound|optimization\.hardware'
 ELSEWHERE+='|optimizer\.max_seconds|optimization\.compare'
 ELSEWHERE+='|allow_long_context|fit_context'
-ELSEWHERE+='|columns\.(ttft_ms|e2e_latency_ms)'
+ELSEWHERE+='|columns\.(ttft_ms|e2e_latency_ms|model)'
 
 # rows NAME: prints keys/NAME.txt without its comments and empty lines.
 rows() {
@@ -66,9 +66,9 @@ effect() {
 	printf "$row" 1 0 1 1 0 1 1000 2 3 5 2 2000 3 4 0 >a.jsonl
 	head -n 1 a.jsonl >b.jsonl
 	cat >log.csv <<-'END'
-		arrival_ms,input_tokens,output_tokens,hit,code,served_by,model
-		0,99,2,64,200,a,a
-		5000,99,2,64,500,b,a
+		arrival_ms,input_tokens,output_tokens,hit,code,served_by
+		0,99,2,64,200,a
+		5000,99,2,64,500,b
 	END
 	row='{"t":1,"type":"n","model":"m","in":4,"out":3,"hash_ids":[7],"api_time":0.1}'
 	jq -nc --argjson r "$row" '{id: ("p", "q"), models: ["m"], block_size: 4,
@@ -86,11 +86,13 @@ effect() {
 	same "$(<ignored)" ""
 }
 
-@test "the columns of a log's latencies are those that are named" {
-	printf 'arrival_ms,input_tokens,output_tokens,a_ms,b_ms\n0,9,2,64,200\n' >log.csv
+@test "the columns of a log's latencies and model are those that are named" {
+	printf 'arrival_ms,input_tokens,output_tokens,a_ms,b_ms,c\n0,9,2,64,200,m\n' >log.csv
 	aisim-trace --import log.csv --column ttft_ms=a_ms --column e2e_latency_ms=b_ms --measured |
 		aisim-score >report.json
 	holds report.json '.[0].metrics | .mean_ttft_ms == 64 and .mean_e2e_latency_ms == 200'
+	aisim-trace --import log.csv --column model=c --stats >stats.json
+	holds stats.json '.[0].models == {m: 1}'
 }
 
 @test "any other key that is known is refused or noted, by its name" {

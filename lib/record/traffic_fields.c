@@ -317,7 +317,7 @@ static const struct field source_fields[] = {
 	{ FIELD(REAL, source, peak), .only = TRACE, .above_min = true,
 	  .help = "Keeps the window of this many seconds that has the most "
 		  "tokens." },
-	{ FIELD(LIST, source, where), .only = TRACE,
+	{ FIELD(LIST, source, where), .only = TRACE, .pairs = true,
 	  .item = &(const struct field){ .type = FIELD_STRING },
 	  .size = sizeof(const char *),
 	  .help = "Keeps the rows that match, as `[COLUMN=VALUE]` or `{COLUMN: "
