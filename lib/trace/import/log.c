@@ -294,7 +294,7 @@ static int by_requests(const void *left, const void *right)
 	return order ? order : strcmp(a->name, b->name);
 }
 
-static void rank_models(struct import *import, json_t *notes)
+void log_rank_models(struct import *import, json_t *notes)
 {
 	struct import_model *models = import->models.items;
 	size_t count = import->models.count;
@@ -342,6 +342,6 @@ bool log_import(struct log *log, const struct source *source,
 	if (log->has_waiting_turn && !log->turns_wait)
 		import_part_timed_sessions(import);
 	report_drops(import, &tally, notes);
-	rank_models(import, notes);
+	log_rank_models(import, notes);
 	return true;
 }

@@ -75,6 +75,12 @@ void log_add(struct log *log, struct log_row *row,
 bool log_import(struct log *log, const struct source *source,
 		enum date_order order, json_t *notes, struct error *error);
 
+/*
+ * Sorts import->models by their requests, and drops those that have none. If
+ * several remain, it adds a warning to the import and to notes.
+ */
+void log_rank_models(struct import *import, json_t *notes);
+
 /* Frees the log's memory and its spool, but not the import. */
 void log_release(struct log *log);
 
