@@ -127,3 +127,40 @@ winner() {
 			"traffic={source: {type: trace, paths: [$path]}, load: {concurrency: 1}}"
 	done
 }
+
+@test "a fleet that turns requests away does not win, however few specs are written" {
+	# One prompt in ten is too long for the short context. Under the long one those prompts
+	# are served, but late, so that run misses its attainment and is stopped.
+	for ((i = 0; i < 200; i++)); do
+		printf '{"timestamp":%d,"input_length":%d,"output_length":1}\n' \
+			$((i * 100)) $((i % 10 == 9 ? 30000 : 100))
+	done >long.jsonl
+	long=('engine.context_length={choices: [4096, 32768]}'
+		'parallelism={tensor: 1, replicas: {choices: [1, 2]}}'
+		'traffic={source: {type: trace, paths: [long.jsonl]}, load: {type: trace_timestamps}}'
+		'evaluation.sla={ttft_ms: 100, attainment: 0.85}' router.policy=round_robin
+		'optimization={target: min_gpus, constraints: {max_candidate_gpus: 2}}')
+
+	for trials in 1 2 36; do
+		search "${long[@]}" "optimizer={max_trials: $trials}" >specs.jsonl
+		run -1 --separate-stderr rank <specs.jsonl
+		same "$(winner .status <<<"$output")" infeasible
+	done
+}
+
+@test "a tie goes to the simplest router, and kv_router must lead by 0.3%" {
+	# Two clients on two workers: under every router each request runs alone.
+	routers=(parallelism.replicas=2 traffic.load.concurrency=2 optimization.target=throughput
+		'router.policy={choices: [kv_router, least_loaded, round_robin]}')
+	search "${routers[@]}" | rank >reports.jsonl
+	lead() {
+		jq -c "if .config.router.policy == \"kv_router\" then
+			.metrics.output_throughput_tok_s *= $1 else . end" reports.jsonl | aisim-score
+	}
+
+	same "$(winner .config.router.policy <reports.jsonl)" round_robin
+	same "$(search "${routers[@]}" 'optimizer={max_trials: 1}' | chosen .config.router.policy)" \
+		'["round_robin"]'
+	same "$(lead 1.002 | winner .config.router.policy)" round_robin
+	same "$(lead 1.004 | winner .config.router.policy)" kv_router
+}

@@ -46,6 +46,17 @@ static int higher_first(double a, double b)
 	return a < b ? 1 : 0;
 }
 
+/* Where the score is GPUs or a price, the goodput tells equal ones apart. */
+static double standing_of(const struct bar *bar, const struct trial *trial)
+{
+	enum target target = (enum target)bar->goal->target;
+	double figure = target_seeks_least(target)
+				? trial->good_rps
+				: bar_merit(bar, &trial->figures);
+
+	return discount_for_router(figure, trial->router, target);
+}
+
 int bar_compare(const struct bar *bar, const struct trial *a,
 		const struct trial *b)
 {
@@ -55,10 +66,10 @@ int bar_compare(const struct bar *bar, const struct trial *a,
 
 	if (!order)
 		order = compare64(a->stopped, b->stopped);
-	if (!order)
-		order = higher_first(bar_merit(bar, x), bar_merit(bar, y));
 	if (!order && seeks_least)
-		order = higher_first(a->good_rps, b->good_rps);
+		order = higher_first(bar_merit(bar, x), bar_merit(bar, y));
+	if (!order)
+		order = higher_first(standing_of(bar, a), standing_of(bar, b));
 	if (!order && seeks_least)
 		order = higher_first(y->e2e_ms, x->e2e_ms);
 	if (!order)

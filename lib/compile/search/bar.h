@@ -16,8 +16,8 @@ struct bar {
 	struct trials front;	  /* only for a Pareto search; in no order */
 
 	/*
-	 * The trial that served the most requests whole, or NULL. To qualify,
-	 * another must come within 1% of it.
+	 * The trial that served the most requests whole (neither rejected nor
+	 * shortened), or NULL. To qualify, another must come within 1% of it.
 	 */
 	const struct trial *widest;
 };
@@ -36,7 +36,7 @@ void bar_release(struct bar *bar);
 /* Returns whether a trial that serves more requests whole could still come. */
 bool bar_may_widen(const struct bar *bar);
 
-/* Returns 0 if a trial qualifies, and otherwise its distance from that. */
+/* Returns 0 if a trial qualifies, and otherwise how far off it is (trial.h). */
 double bar_distance(const struct bar *bar, const struct trial *trial);
 
 /*

@@ -6,8 +6,8 @@
  * - its price, where the target is the fewest GPUs or the lowest cost;
  * - a fleet of its family with at least as many workers of each role, since
  *   fewer workers serve no more requests, and serve them no sooner; or
- * - such a fleet of one of its halves, since no real partner beats an ideal
- * one.
+ * - such a fleet of one of its halves, since no real partner does better than
+ *   the ideal one that a half has.
  *
  * Replays are noisy, and not all of a fleet's knobs are tried. So each rule
  * leaves a margin, which is the wider the less that fleet has been tuned.

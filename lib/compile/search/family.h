@@ -56,7 +56,10 @@ struct fleets {
 	size_t count, capacity;
 };
 
-/* What the families of one space have in common. */
+/*
+ * What the families of one space have in common. A space (space.h) is all the
+ * candidates that have the same roles, and its legality says which can run.
+ */
 struct terrain {
 	struct legality *legality;
 	struct knobs knobs;
@@ -70,7 +73,7 @@ struct terrain {
 
 struct family {
 	const struct terrain *terrain;
-	enum role_kind ideal;	  /* ROLES, unless it is a half */
+	enum role_kind ideal;	  /* a half's ideal role; otherwise ROLES */
 	struct family *halves[2]; /* each is NULL if it has none */
 
 	/* A candidate with legal knobs, as near to the usual as possible. */
@@ -83,7 +86,7 @@ struct family {
 	struct size seed;
 	struct promise promise;
 
-	/* Its points with every knob at 0, which tell it from others. */
+	/* Its candidate with every knob at position 0, which identifies it. */
 	struct candidate key;
 
 	int64_t legal;	      /* its candidates, of all sizes and knobs */
@@ -97,7 +100,7 @@ struct family {
 
 /* All zeros is an empty set. */
 struct families {
-	/* After families_arrange(), most promising first, and without halves.
+	/* It has no halves. families_arrange() puts the most promising first.
 	 */
 	VECTOR(struct family *) list;
 
@@ -146,8 +149,7 @@ struct fleet *family_fleet_if_any(const struct family *family,
 /* Returns the fleet of that size, which is made if it is new. */
 struct fleet *family_fleet(struct family *family, const struct size *size);
 
-/* Returns whether every real role has at least as many replicas in a as in b.
- */
+/* Returns whether each role, an ideal one aside, is as large in a as in b. */
 bool family_covers(const struct family *family, const struct size *a,
 		   const struct size *b);
 

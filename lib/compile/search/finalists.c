@@ -31,6 +31,24 @@ static bool same_fleet(const struct trial *a, const struct trial *b)
 		      sizeof(a->candidate.replicas)) == 0;
 }
 
+/* Of the fleet's trials that ran just as this one, returns the simplest
+ * router's. */
+static const struct trial *simplest_twin(const struct trial *trial,
+					 const struct bar *bar)
+{
+	const struct trials *trials = &trial->fleet->trials;
+
+	for (size_t i = 0; i < trials->count; i++) {
+		const struct trial *other = trials->items[i];
+
+		if (other->done && other->router < trial->router &&
+		    other->fingerprint == trial->fingerprint &&
+		    bar_compare(bar, other, trial) <= 0)
+			trial = other;
+	}
+	return trial;
+}
+
 /* Returns whether the trial was added: it must be new, and there be room. */
 static bool choose(struct selection *selection, const struct trial *trial,
 		   bool new_fleet)
@@ -44,7 +62,7 @@ static bool choose(struct selection *selection, const struct trial *trial,
 		    same_fleet(trial, other))
 			return false;
 	}
-	VECTOR_PUSH(selection->chosen, trial);
+	VECTOR_PUSH(selection->chosen, simplest_twin(trial, selection->bar));
 	return true;
 }
 

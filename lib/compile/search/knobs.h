@@ -27,8 +27,13 @@ struct knob {
 	enum knob_kind kind;
 	size_t scope; /* an enum role_kind, or SCOPE_LOAD for the router */
 	const struct domain *domain; /* belongs to the space */
-	int64_t stride; /* what one position adds to the scope's point */
-	int64_t usual;	/* the position that is tried first */
+
+	/*
+	 * A candidate packs the positions of a scope's keys into one number,
+	 * its point. The stride is what one position of this knob adds to that.
+	 */
+	int64_t stride;
+	int64_t usual; /* the position that is tried first */
 
 	/* For each position, how many others would be tried before it. */
 	uint8_t ranks[RANKED_POSITIONS]; /* all 0 for a larger domain */

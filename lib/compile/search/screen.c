@@ -61,7 +61,7 @@ static void record_trial(struct rounds *rounds, const struct trial *trial)
 {
 	struct bar *bar = &rounds->screen->bar;
 
-	if (trial->brief)
+	if (trial->brief && !trial->to_the_end)
 		rounds->screen->replayed++;
 	VECTOR_PUSH(rounds->history, trial);
 	if (bar_add(bar, trial))
@@ -168,6 +168,68 @@ static bool refine(struct rounds *rounds)
 	return true;
 }
 
+/*
+ * Returns the place in its fleet's list of the family's stopped trial that had
+ * served the most requests whole, or NULL if none was ahead of the widest.
+ */
+static const struct trial **widest_stopped(const struct family *family,
+					   const struct bar *bar)
+{
+	const struct trial **found = NULL;
+	double most = bar->widest->whole_share;
+
+	for (size_t i = 0; i < family->fleets.count; i++) {
+		const struct trials *trials = &family->fleets.items[i]->trials;
+
+		for (size_t k = 0; k < trials->count; k++) {
+			const struct trial *trial = trials->items[k];
+
+			if (trial->stopped && trial->whole_share > most) {
+				found = &trials->items[k];
+				most = trial->whole_share;
+			}
+		}
+	}
+	return found;
+}
+
+/*
+ * Even a candidate that misses sets the share of requests that all must serve
+ * whole, but a stopped run does not show its share. So while a higher one is
+ * possible, this finishes the likeliest stopped run of each family.
+ */
+static bool widen(struct rounds *rounds)
+{
+	struct screen *screen = rounds->screen;
+
+	for (size_t i = 0; i < screen->family_count && !screen->timed_out &&
+			   bar_may_widen(&screen->bar);
+	     i++) {
+		const struct trial **place =
+			widest_stopped(screen->families[i], &screen->bar);
+
+		if (!place)
+			continue;
+
+		struct trial *again =
+			arena_copy(&screen->arena, *place, sizeof(**place));
+		struct trial_batch batch = { .items = &again, .count = 1 };
+
+		again->to_the_end = true;
+		again->fingerprint = 0;
+		if (!lab_run(screen->lab, &batch, screen->progress,
+			     rounds->tuner.error))
+			return false;
+		if (again->done) {
+			*place = again;
+			record_trial(rounds, again);
+		} else {
+			screen->timed_out = true;
+		}
+	}
+	return true;
+}
+
 /* Under a new standard a fleet has another best trial, to be tuned from. */
 static void restart_tuning(const struct fleets *fleets)
 {
@@ -185,7 +247,8 @@ static bool run_rounds(struct rounds *rounds)
 	do {
 		restart_tuning(&screen->fleets);
 		rounds->bar_fell = false;
-		if (!explore(rounds, QUEST_BEST, INT64_MAX) || !refine(rounds))
+		if (!explore(rounds, QUEST_BEST, INT64_MAX) ||
+		    !refine(rounds) || !widen(rounds))
 			return false;
 	} while (rounds->bar_fell && !screen->timed_out);
 	if (!screen->bar.best ||

@@ -8,7 +8,10 @@
  *    (bounds.h).
  * 2. It refines the leading fleets: their knobs are tried in earnest
  *    (tuning.h), and so are the sizes next to theirs.
- * 3. If the target is the fewest GPUs or the lowest cost, it looks briefly for
+ * 3. If all the finished runs turned requests away, it finishes some that were
+ *    stopped early. One that serves more raises the standard, and the search
+ *    goes back to step 1.
+ * 4. If the target is the fewest GPUs or the lowest cost, it looks briefly for
  *    runners-up, so that the user has a choice.
  */
 #ifndef COMPILE_SEARCH_SCREEN_H

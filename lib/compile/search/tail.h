@@ -25,8 +25,9 @@ struct tail {
 	int64_t seen;	      /* results */
 	bool reuses;	      /* some prompt was partly found in a cache */
 	int64_t rejected, late_first_tokens, far_misses;
-	VECTOR(double)
-	ratios; /* of each miss: its worst latency to the bound */
+
+	/* For each miss, the worst ratio of a latency to its bound. */
+	VECTOR(double) ratios;
 	bool ended;
 };
 

@@ -194,18 +194,19 @@ static bool judge_trial(const struct trial *trial,
 			struct judgement *judgement, struct error *error)
 {
 	const struct traffic *traffic = prediction->traffic;
+	bool stop_early = !prediction->trace && !trial->to_the_end;
 
 	/* A half runs on only where its score depends on the length. */
 	if (trial->ideal != ROLES &&
 	    (target_seeks_least((enum target)standard->goal->target) ||
 	     traffic_rate(traffic) == UNSET))
-		return predict_screen(prediction, standard, !prediction->trace,
+		return predict_screen(prediction, standard, stop_early,
 				      judgement, error);
 	if (trial->brief)
-		return predict_briefly(prediction, standard, !prediction->trace,
+		return predict_briefly(prediction, standard, stop_early,
 				       judgement, error);
-	return predict_and_judge(prediction, standard, !prediction->trace,
-				 judgement, error);
+	return predict_and_judge(prediction, standard, stop_early, judgement,
+				 error);
 }
 
 static bool replay_trial(const struct lab *lab, struct trial *trial,
@@ -229,7 +230,8 @@ static bool replay_trial(const struct lab *lab, struct trial *trial,
 	 * Generated traffic is alike throughout, so the start of a run tells
 	 * its distance. A trace may have one burst, and so must run further.
 	 */
-	if (compiled->trace && traffic->load.type != LOAD_CAPACITY)
+	if (compiled->trace && traffic->load.type != LOAD_CAPACITY &&
+	    !trial->to_the_end)
 		tail.expected = prediction_result_count(&prediction);
 	trial->done =
 		judge_trial(trial, &prediction, &standard, &judgement, error);
@@ -240,6 +242,8 @@ static bool replay_trial(const struct lab *lab, struct trial *trial,
 			trial->fingerprint = tail.fingerprint;
 		trial->in_doubt = judgement.in_doubt;
 		trial->reuses = tail.reuses;
+		trial->router =
+			(enum router_policy)compiled->config.router.policy;
 		if (trial->stopped)
 			trial->whole_share =
 				1 - (double)tail.rejected / (double)tail.seen;

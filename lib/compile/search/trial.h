@@ -31,13 +31,16 @@ struct trial {
 	 */
 	bool brief;
 
+	bool to_the_end; /* the run is not stopped once it is bound to miss */
+
 	/* The lab sets the rest. */
 	bool done;   /* false if the lab ran out of time first */
 	bool passes; /* it misses no limit that a run can be held to alone */
 
 	/*
-	 * How far it is from passing: 0 if it does, up to 1 if it is only not
-	 * steady, and about 2 for latencies of twice their bounds.
+	 * How far it is from passing: 0 if it does, up to 1 if it meets its
+	 * limits but chance could undo that, and about 2 for latencies of twice
+	 * their bounds.
 	 */
 	double distance;
 	enum cause cause; /* of a miss */
@@ -54,6 +57,7 @@ struct trial {
 	double whole_share;   /* of requests neither rejected nor shortened */
 	bool reuses;	      /* some prompt was partly found in a cache */
 	uint64_t fingerprint; /* equal for runs with the same latencies */
+	enum router_policy router;
 
 	/*
 	 * If the run had to grow for a steady verdict: its length, and the key

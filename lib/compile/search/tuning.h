@@ -9,8 +9,8 @@
  * - A polish tries every position, and then combinations of the good ones.
  * - Settling runs the best of the trials that are in doubt at full length.
  *
- * The trials of a fleet depend on no other fleet, so every shard of a search
- * would tune it alike.
+ * These are the depths of tuning. A fleet's trials depend on no other fleet, so
+ * every shard (a part of a search, run on its own) would tune it alike.
  */
 #ifndef COMPILE_SEARCH_TUNING_H
 #define COMPILE_SEARCH_TUNING_H
@@ -28,9 +28,10 @@ struct task {
 struct tuner {
 	const struct bar *bar; /* says which of two trials is better */
 	struct arena *arena;   /* gets the new trials */
-	struct trial_batch
-		batch; /* lists them; the caller empties and frees it */
 	struct error *error;
+
+	/* The new trials. The caller runs them, and empties and frees this. */
+	struct trial_batch batch;
 };
 
 /*
@@ -40,6 +41,7 @@ struct tuner {
  */
 bool tuning_step(struct tuner *tuner, struct fleet *fleet);
 
+/* Returns whether a fleet has yet to be tuned as deeply as was asked. */
 static inline bool fleet_is_busy(const struct fleet *fleet)
 {
 	return fleet->depth < fleet->wanted;

@@ -25,6 +25,17 @@ static double user_speed(const struct contender *contender)
 	return contender->verdict.figures.tokens_per_user;
 }
 
+/* Where the score is GPUs or a price, the goodput tells equal ones apart. */
+static double merit_of(const struct contender *contender)
+{
+	const struct verdict *verdict = &contender->verdict;
+	double figure = target_seeks_least(verdict->target)
+				? verdict->goodput_rps
+				: verdict->score;
+
+	return discount_for_router(figure, contender->router, verdict->target);
+}
+
 /* Orders two contenders of one standing. */
 static int compare_merits(const struct contender *a, const struct contender *b)
 {
@@ -35,15 +46,16 @@ static int compare_merits(const struct contender *a, const struct contender *b)
 	/* So those of one whole share keep their order, whoever else comes. */
 	if (!order)
 		order = lower_first(a->own_miss, b->own_miss);
-	if (!order)
-		order = higher_first(a->verdict.score, b->verdict.score);
 	if (!order && seeks_least)
-		order = higher_first(a->verdict.goodput_rps,
-				     b->verdict.goodput_rps);
+		order = higher_first(a->verdict.score, b->verdict.score);
+	if (!order)
+		order = higher_first(merit_of(a), merit_of(b));
 	if (!order && seeks_least)
 		order = lower_first(x->e2e_ms, y->e2e_ms);
 	if (!order)
 		order = lower_first(x->gpus, y->gpus);
+	if (!order)
+		order = compare64(a->router, b->router);
 	if (!order)
 		order = strcmp(a->config.data, b->config.data);
 	if (!order)
@@ -190,6 +202,19 @@ static void hold_to_budget(struct verdict *verdict, json_t *report)
 	verdict->standing = STANDING_MISSES;
 }
 
+static enum router_policy router_of(const json_t *report)
+{
+	static const struct field section = { .type = FIELD_SECTION,
+					      .fields = router_fields };
+	const char *name = json_text_at(report, "config.router.policy");
+	const char *const *policies = field_find(&section, "policy")->choices;
+
+	for (int i = 0; name && policies[i]; i++)
+		if (strcmp(name, policies[i]) == 0)
+			return (enum router_policy)i;
+	return ROUTER_ROUND_ROBIN;
+}
+
 static bool judge(struct contender *contender, const struct criteria *criteria,
 		  struct arena *arena, struct error *error)
 {
@@ -206,6 +231,8 @@ static bool judge(struct contender *contender, const struct criteria *criteria,
 	hold_to_budget(&contender->verdict, report);
 	if (report_is_searched(report))
 		candidate_fleet_key(&contender->fleet, report);
+	if (report_is_proposed(report))
+		contender->router = router_of(report);
 	buffer_string(&contender->fleet);
 	json_write(&contender->config, json_at(report, "config"), JSON_SORTED);
 	buffer_string(&contender->config);

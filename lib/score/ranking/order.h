@@ -22,6 +22,8 @@ struct contender {
 	struct verdict verdict;
 	/* The verdict's miss, without the limit that depends on the others. */
 	double own_miss;
+	/* That a search chose, or else round robin. Simpler ones win ties. */
+	enum router_policy router;
 	struct buffer fleet;  /* candidate_fleet_key(); "" outside a search */
 	struct buffer config; /* as sorted JSON, to break ties */
 	size_t position;      /* in the input, to break the ties that remain */

@@ -54,6 +54,16 @@ static struct figures figures_of(const struct run *run,
 	return figures;
 }
 
+double discount_for_router(double figure, enum router_policy router,
+			   enum target target)
+{
+	static const double needed_lead = 0.003;
+
+	if (router != ROUTER_KV || target == TARGET_PARETO || isinf(figure))
+		return figure;
+	return figure - needed_lead * fabs(figure);
+}
+
 double share_served_whole(const json_t *report)
 {
 	if (!json_at(report, "search.id"))

@@ -12,6 +12,7 @@
 #ifndef SCORE_RANKING_VERDICT_H
 #define SCORE_RANKING_VERDICT_H
 
+#include "record/engine_spec.h"
 #include "score/ranking/limits.h"
 #include "score/ranking/overrides.h"
 
@@ -51,6 +52,14 @@ struct verdict {
  */
 struct verdict verdict_of(const json_t *metrics,
 			  const struct standard *standard);
+
+/*
+ * Returns a score or a goodput as it counts in the order of a search's
+ * candidates. A launch script only approximates ROUTER_KV, so a candidate with
+ * that router must lead by 0.3%. A Pareto front takes no such account.
+ */
+double discount_for_router(double figure, enum router_policy router,
+			   enum target target);
 
 /* The criteria are what every report of one ranking is judged by. */
 struct criteria {
