@@ -70,7 +70,9 @@ static bool replay(const struct prediction *prediction, struct feeder *feeder,
 	const struct traffic *traffic = prediction->traffic;
 	int64_t slots = traffic_slots(traffic);
 	struct simulation_options options = {
-		.slots = { .untimed = slots, .timed = slots },
+		.slots = { .untimed = slots,
+			   .timed = slots,
+			   .lanes = traffic->load.agentic_lanes },
 		.limit_ns = traffic_limit_ns(traffic),
 	};
 	struct request_source source = { .next = next_request,

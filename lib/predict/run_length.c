@@ -57,15 +57,8 @@ static double usual_life_seconds(const struct traffic *traffic)
 {
 	const struct source *source = &traffic->source;
 	double turns = (double)traffic_turns(traffic);
-
-	if (source->type != SOURCE_SESSION)
-		return usual_ttft_seconds +
-		       usual_itl_seconds * length_mean(&source->output_tokens);
-
-	double reply_seconds =
-		usual_ttft_seconds +
-		usual_itl_seconds *
-			length_mean(&source->output_tokens_per_turn);
+	double reply_seconds = usual_ttft_seconds +
+			       usual_itl_seconds * traffic_mean_output(traffic);
 
 	return turns * reply_seconds +
 	       (turns - 1) * source->session.inter_turn_delay_ms / 1000;

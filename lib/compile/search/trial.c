@@ -87,14 +87,11 @@ static bool find_trace(struct lab *lab, struct compiled *compiled,
 	if (traffic->source.type != SOURCE_TRACE)
 		return true;
 
-	json_t *source =
-		field_write(field_find(&traffic_field, "source"), traffic);
 	struct buffer key = { 0 };
 	bool ok = true;
 
-	buffer_printf(&key, "requests %d %a ", traffic->load.type,
-		      traffic->load.speedup);
-	json_write(&key, source, JSON_LINE);
+	buffer_puts(&key, "requests ");
+	traffic_trace_key(&key, traffic);
 	compiled->trace = compile_cache_find(lab->cache, buffer_string(&key));
 	if (!compiled->trace) {
 		struct import trace = { 0 };
@@ -110,7 +107,6 @@ static bool find_trace(struct lab *lab, struct compiled *compiled,
 			import_release(&trace);
 		}
 	}
-	json_decref(source);
 	buffer_release(&key);
 	return ok;
 }

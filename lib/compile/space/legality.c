@@ -107,7 +107,7 @@ static bool check_prompt(const struct role *role, struct error *error)
 		return true;
 
 	double tokens = role_mean_image_tokens(role) +
-			length_mean(&source->input_tokens);
+			traffic_mean_input(&role->config->traffic);
 
 	if (tokens <= (double)role->worker->scheduler.max_batched_tokens)
 		return true;
@@ -135,7 +135,7 @@ static bool check_request(const struct role *role, const struct memory *memory,
 
 	/* A prefill worker holds only the first token of the reply. */
 	if (role->kind == ROLE_PREFILL && source->type == SOURCE_SYNTHETIC)
-		tokens += 1 - length_mean(&source->output_tokens);
+		tokens += 1 - traffic_mean_output(&role->config->traffic);
 	if (context != UNSET && tokens > (double)context) {
 		error_key(error, "context_length",
 			  "is below a mean request's %.0f tokens", tokens);
@@ -253,6 +253,12 @@ static bool examine_role(struct legality *legality, struct variant *variant,
 	       price(legality, variant, &role, &memory, error);
 }
 
+static bool load_is_searched(const struct legality *legality)
+{
+	return space_varies(legality->space, "traffic.load") ||
+	       space_varies(legality->space, "traffic.scale.rate");
+}
+
 /*
  * A target that seeks the fewest GPUs or the lowest cost must know how much is
  * to be served. Otherwise the winner would just be the one with the least load.
@@ -264,7 +270,7 @@ static bool check_demand_is_fixed(const struct legality *legality,
 	const struct goal *goal = &legality->search->goal;
 	int load = config->traffic.load.type;
 	bool load_varies = load == LOAD_KV_FRACTION || load == LOAD_CAPACITY ||
-			   space_varies(legality->space, "traffic.load");
+			   load_is_searched(legality);
 
 	if (!target_seeks_least((enum target)goal->target) ||
 	    goal->constraints.min_goodput_rps != UNSET ||
@@ -333,7 +339,7 @@ static bool examine_load(struct legality *legality, struct variant *variant,
 	if (check_offered_rate(&legality->search->goal, &variant->load, error))
 		return true;
 	/* Too low a rate is a fault of the file only if no other is tried. */
-	if (!space_varies(legality->space, "traffic.load"))
+	if (!load_is_searched(legality))
 		return false;
 	return skip(legality, variant, SKIP_SETTINGS, error);
 }
