@@ -377,6 +377,145 @@ entries() {
 		'- {name: gemm, value: &same 1}' '- {name: tower, value: *same}'
 }
 
+# day: writes log.csv, with the latencies of the planted server, and a prediction for
+# each part of it. The morning has 1 request a second, the noon 16 and the afternoon 11.
+day() {
+	local part
+	local -A windows=([morning]='0, 100' [noon]='100, 130' [afternoon]='130, 200' [day]=0)
+
+	awk 'function draw() { return (seed = (seed + 1) * 16807 % 2147483647) / 2147483647 }
+	BEGIN {
+		print "arrival_ms,input_tokens,output_tokens"
+		for (seed = 7e8; t < 200; t -= log(draw()) / (t < 100 ? 1 : t < 130 ? 16 : 11))
+			printf "%d,%d,%d\n", t * 1000, 200 * exp(2.5 * draw()), 20 + 100 * draw()
+	}' >log.csv
+	for part in "${!windows[@]}"; do
+		cat >"$part.yaml" <<-END
+			engine: {model: Llama-3.1-8B, hardware: h200_sxm, backend: vllm}
+			traffic:
+			  source: {type: trace, paths: [log.csv], window: [${windows[$part]}]}
+			  load: {type: trace_timestamps}
+			evaluation: {sla: {ttft_ms: 500, itl_ms: 30, attainment: 0.9}}
+		END
+	done
+	aisim-compile day.yaml --set engine.calibration=planted.yaml | aisim-trace | aisim-replay |
+		jq -rs '"ttft_ms,e2e_latency_ms", (map(select(.type == "result")) | sort_by(.id)[] |
+			"\(.ttft_ms),\(.last_token_ms - .first_token_ms + .ttft_ms)")' >times.csv
+	paste -d, log.csv times.csv >both.csv
+	mv both.csv log.csv
+}
+
+measure() {
+	for part; do
+		aisim-compile "$part.yaml" | aisim-trace --measured >"$part.jsonl"
+	done
+}
+
+# capacity FILE CALIBRATION
+capacity() {
+	aisim-compile "$1" --set "engine.calibration=$2" --set 'traffic.load={type: capacity}' |
+		aisim-trace | aisim-replay | aisim-score | jq .metrics.capacity_rps
+}
+
+# same_capacity FILE: within 10%, under mine.yaml and under the planted constants.
+same_capacity() {
+	{ capacity "$1" planted.yaml && capacity "$1" mine.yaml; } >capacities.json
+	holds capacities.json '.[0] as $true | .[1] | near($true; 0.1)'
+}
+
+@test "a log's morning and noon predict its afternoon, on any number of threads" {
+	plant 'name: pass_ms, value: 3' 'name: request_ms, value: 60' 'name: arithmetic, value: 1.4'
+	day
+	measure morning noon afternoon
+
+	calibrate morning.yaml morning.jsonl noon.yaml noon.jsonl --jobs 3 -o mine.yaml >summary
+	aisim-score afternoon.jsonl | jq .metrics >both.json
+	predict afternoon.yaml mine.yaml >>both.json
+	holds both.json '. as [$logged, $predicted] |
+		all("median_ttft_ms", "p99_ttft_ms", "median_tpot_ms", "p99_tpot_ms";
+			. as $key | $predicted[$key] | near($logged[$key]; 0.1))'
+	same_capacity afternoon.yaml
+	grep -q '^p99 TTFT  *2 ' summary
+	calibrate morning.yaml morning.jsonl noon.yaml noon.jsonl --jobs 1 2>again | cmp - mine.yaml
+	cmp again summary
+}
+
+@test "a log without TTFT is fitted by its latency, and only to a replay of its own rows" {
+	plant 'name: pass_ms, value: 3'
+	day
+	sed -i '1s/ttft_ms/unknown/' log.csv
+	measure morning
+
+	calibrate morning.yaml morning.jsonl --fit pass_ms -o mine.yaml
+	entries mine.yaml '.[0].value | near(3; 0.05)'
+
+	refuses 2 "the number of requests is" calibrate noon.yaml morning.jsonl
+	sed 's/trace_timestamps/&, speedup: 2/' morning.yaml >fast.yaml
+	refuses 2 "measured at the log's own times" calibrate fast.yaml morning.jsonl
+	awk -F, -v OFS=, 'NR > 1 { $1 *= 2 } 1' log.csv >slow.csv
+	sed 's/log.csv/slow.csv/; s/0, 100/0, 200/' morning.yaml >slow.yaml
+	refuses 2 "the number of requests an hour is" calibrate slow.yaml morning.jsonl
+}
+
+@test "a table's percentiles are fitted, and the p99 of a few requests counts for little" {
+	plant 'name: pass_ms, value: 2'
+	prediction a 1 500
+	predict a.yaml planted.yaml | jq -r '"prediction,median_tpot_ms,p99_tpot_ms",
+		"a.yaml,\(.median_tpot_ms),\(.p99_tpot_ms * 2)"' >runs.csv
+
+	calibrate --runs runs.csv --fit pass_ms -o mine.yaml
+	entries mine.yaml '.[0].value | near(2; 0.05)'
+}
+
+@test "runs that are alike are said to leave the capacity open, and the run named closes it" {
+	plant 'name: pass_ms, value: 2' 'name: row_us, value: 80'
+	for input in 400 500 600; do
+		prediction "$input" 1 "$input"
+		predict "$input.yaml" planted.yaml | jq -r "\"$input.yaml,,\(.mean_tpot_ms),\""
+	done | cat <(echo prediction,ttft_ms,tpot_ms,request_throughput) - >runs.csv
+
+	calibrate --runs runs.csv -o mine.yaml >summary
+	entries mine.yaml 'length == 1'
+	grep -q '^These runs cannot tell .* from .*gemm' summary
+	grep -q '^These runs cannot fix the capacity within 10%' summary
+
+	read -r clients input output < <(grep '^at a concurrency' summary | tr -cs 0-9 ' ' && echo)
+	prediction next "$clients" "$input"
+	sed -i "s/output_tokens: 16/output_tokens: $output/" next.yaml
+	predict next.yaml planted.yaml | jq -r '["next.yaml", .mean_ttft_ms, .mean_tpot_ms,
+		.request_throughput_rps] | join(",")' >>runs.csv
+	calibrate --runs runs.csv -o mine.yaml >summary
+	grep -q '^These runs fix the throughput at full load' summary
+	prediction full 96 500
+	{ predict full.yaml planted.yaml && predict full.yaml mine.yaml; } >both.json
+	holds both.json 'map(.request_throughput_rps) | .[0] as $true | .[1] | near($true; 0.1)'
+}
+
+@test "the throughput of an open load does not dilute the left-out error" {
+	plant 'name: pass_ms, value: 0.5'
+	for name in a b; do
+		prediction $name 4 500
+		sed -i 's/concurrency.*}/constant_rate, requests_per_second: 1}/' $name.yaml
+	done
+	# The built-in TPOT is 25% above one run's, and right for the other.
+	predict a.yaml planted.yaml | jq -r '"prediction,tpot_ms,request_throughput",
+		"a.yaml,\(.mean_tpot_ms / 1.25),\(.request_throughput_rps)",
+		"b.yaml,\(.mean_tpot_ms),\(.request_throughput_rps)"' >runs.csv
+
+	calibrate --runs runs.csv --fit gemm -o mine.yaml >summary
+	grep -q 'their mean error goes from 12.5% to' summary
+	grep -q '^The worst error is 25.0%, in the TPOT of a.yaml' summary
+}
+
+@test "three means of a real trace are said not to fix the capacity" {
+	needs_data
+	cp -r "${AISIM_DATA:?}"/../cases/decisions/calibration/* . || skip "the runs are not there"
+
+	calibrate --runs runs.csv -o mine.yaml >summary
+	grep -q '^These runs cannot fix the capacity within 10%' summary
+	grep -q '^at a concurrency of' summary
+}
+
 @test "the manual explains every constant" {
 	aisim-compile --list keys | awk -F'|' '/\(calibration.md\) says/ { print $3 }' |
 		grep -oE '[a-z_]{3,}' >names

@@ -35,12 +35,13 @@ const struct command calibrate_command = {
 	.part = "calibrate",
 	.usage = "calibrate RUN.yaml RESULT... [RUN.yaml RESULT...]... -o FILE "
 		 "[OPTION]...\ncalibrate --runs FILE.csv -o FILE [OPTION]...",
-	.about = "Fits a few constants to your own benchmarks, and prints the "
-		 "errors before and\n"
-		 "after on runs left out of the fit. Each prediction is "
-		 "followed by the results\n"
-		 "that measured it. A prediction's engine.calibration then "
-		 "names the file.",
+	.about = "Fits the few constants that your benchmarks or logs can tell "
+		 "apart. It prints\n"
+		 "the errors on runs left out of the fit, what the runs leave "
+		 "open, and which\n"
+		 "run would settle it. Each prediction is followed by the "
+		 "results that measured\n"
+		 "it. A prediction's engine.calibration then names the file.",
 	.example = "aisim-collect calibrate c1.yaml c1.json c32.yaml c32.json "
 		   "-o mine.yaml",
 	.options = option_table,

@@ -32,7 +32,7 @@ struct calibrate_options {
 
 	/*
 	 * --fit: the names of the constants to fit. If there are none, and no
-	 * from_path, up to six are chosen automatically.
+	 * from_path, up to six are chosen that the runs can tell apart.
 	 */
 	struct settings names;
 
@@ -77,10 +77,10 @@ struct calibrate_options {
  * Fits the constants, and writes the calibration file and any files of --folds
  * and --slopes. No existing file is replaced until all the new ones have been
  * written. On success, it appends text tables of the constants and the
- * prediction errors to summary. notes is the caller's JSON array, and gains a
- * string for each remark to the user, such as that a run was left out. No
- * output depends on the number of threads. Returns false, with the error set,
- * on failure.
+ * prediction errors to summary, and what the runs leave open (doubts.h). notes
+ * is the caller's JSON array, and gains a string for each remark to the user,
+ * such as that a run was left out. No output depends on the number of threads.
+ * Returns false, with the error set, on failure.
  */
 bool calibrate(const struct calibrate_options *options, struct buffer *summary,
 	       json_t *notes, struct error *error);

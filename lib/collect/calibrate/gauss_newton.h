@@ -10,7 +10,7 @@
  * one run to one entry, as study.h defines it. A point is a value for each
  * entry, with the figures that replays gave under those values.
  *
- * The optimiser takes Gauss-Newton steps on the logarithms of the values. The
+ * The optimiser takes Gauss-Newton steps, in the distances of study.h. The
  * loss is Huber's, on ln(predicted / measured), plus a ridge penalty that pulls
  * each value towards its entry in study->starts. A value that moves is rounded
  * to three significant digits, so that what is replayed is exactly what the

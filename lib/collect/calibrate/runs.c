@@ -152,6 +152,11 @@ static bool check_quantity(const struct measured_run *run,
 	return true;
 }
 
+static double hourly_rate(const struct reading *reading)
+{
+	return 3600 * reading->figures[FIGURE_THROUGHPUT];
+}
+
 bool run_check_reading(const struct measured_run *run,
 		       const struct reading *replayed, json_t *notes,
 		       struct error *error)
@@ -188,6 +193,13 @@ bool run_check_reading(const struct measured_run *run,
 			.measured = measured->requests,
 			.replayed = replayed->requests,
 			.refused_ratio = replays_log ? noted_ratio : INFINITY,
+			.key = "traffic.source",
+		},
+		{
+			.what = "the number of requests an hour",
+			.measured = replays_log ? hourly_rate(measured) : NAN,
+			.replayed = hourly_rate(replayed),
+			.refused_ratio = refused_ratio,
 			.key = "traffic.source",
 		},
 	};

@@ -47,7 +47,8 @@ static bool check_figures(const struct measured_run *run, struct error *error)
 {
 	if (run_has_figures(run))
 		return true;
-	error_set(error, "the benchmark has no mean TTFT, TPOT or throughput");
+	error_set(error, "the benchmark has no mean TTFT, TPOT or throughput, "
+			 "nor any percentile");
 	return error_hint(error, "run it again, or pass --skip-failed");
 }
 
