@@ -50,7 +50,8 @@ event() {
 	jq -cn --arg id "$1" --arg session "${5-}" --arg parent "${6-}" "{
 		schema: \"dynamo.request.trace.v1\", event_type: \"request_end\",
 		event_time_unix_ms: ($2 + $3),
-		request: {request_id: \$id, output_tokens: 3, request_received_ms: $2, total_time_ms: $3,
+		request: {request_id: \$id, output_tokens: 3, request_received_ms: $2,
+			total_time_ms: $3,
 			replay: {trace_block_size: 4, input_length: (4 * ([$4] | length)),
 				input_sequence_hashes: [$4]}},
 		agent_context: ({session_id: \$session, parent_session_id: \$parent}
@@ -58,7 +59,8 @@ event() {
 }
 
 header() {
-	echo '{"schema":"dynamo.agentic_mooncake","version":2,"block_size":4,"hash_id_scope":"local"}'
+	echo '{"schema":"dynamo.agentic_mooncake","version":2,"block_size":4,' \
+		'"hash_id_scope":"local"}'
 }
 
 # row ID PLAY NOT_BEFORE [ID:TRIGGER:DELAY]...: a request of agentic_mooncake.
@@ -67,10 +69,13 @@ row() {
 
 	for wait in "${@:4}"; do
 		IFS=: read -r id trigger delay <<<"$wait"
-		waits+="${waits:+,}{\"request_id\":\"$id\",\"trigger\":\"$trigger\",\"delay_ms\":$delay}"
+		waits+="${waits:+,}{\"request_id\":\"$id\","
+		waits+="\"trigger\":\"$trigger\",\"delay_ms\":$delay}"
 	done
-	printf '{"request_id":"%s","play_id":"%s","session_id":"%s","input_length":4,' "$1" "$2" "$1"
-	printf '"output_length":3,"hash_ids":[3],"not_before_ms":%s,"dependencies":[%s]}\n' "$3" "$waits"
+	printf '{"request_id":"%s","play_id":"%s","session_id":"%s","input_length":4,' \
+		"$1" "$2" "$1"
+	printf '"output_length":3,"hash_ids":[3],"not_before_ms":%s,"dependencies":[%s]}\n' \
+		"$3" "$waits"
 }
 
 # call T HASHES [API_TIME]: a request in Weka's trace.
@@ -125,7 +130,8 @@ tools() {
 @test "a plain Dynamo trace keeps its times, across packed files and wrapped events" {
 	event b 1250 100 1,2,3 | jq -c '{event: .}' | gzip >2.jsonl.gz
 	{
-		echo '{"schema":"dynamo.request.trace.v1","event_type":"tool_end","event_time_unix_ms":9}'
+		echo '{"schema":"dynamo.request.trace.v1","event_type":"tool_end",' \
+			'"event_time_unix_ms":9}'
 		event a 1000 100 1,2 | jq -c 'del(.request.request_received_ms)'
 		event failed 1100 5 1 | jq -c 'del(.request.output_tokens)'
 	} >1.jsonl
@@ -134,6 +140,21 @@ tools() {
 	reused '[0,8]'
 	grep -q 'dropped 1 row without token counts' notes
 	same "$(lines 2.jsonl.gz .arrival_ms --concurrency 1)" '[null]'
+}
+
+@test "a Dynamo trace names its models, keeps one, and gives its latencies" {
+	{
+		event a 0 100 1 | jq -c '.request += {model: "x", ttft_ms: 40}'
+		event b 50 70 1 | jq -c '.request.model = "y"'
+	} >trace.jsonl
+	aisim-trace --import trace.jsonl 2>notes >/dev/null
+	grep -q "2 models are taken for one model's" notes
+	same "$(lines trace.jsonl '[.request_id, .arrival_ms]' --where model=y)" '[["b",0]]'
+	same "$(aisim-trace --import trace.jsonl --measured |
+		jq -cs '.[1:] | map([.ttft_ms, .e2e_latency_ms])')" '[[40,100],[null,70]]'
+	sed -i '1i # Tuesday' trace.jsonl
+	refuses 2 'trace.jsonl:2: a trace of the format dynamo starts' \
+		aisim-trace --import trace.jsonl
 }
 
 @test "a Dynamo session follows its simulated reply by the recorded gap" {
@@ -194,15 +215,18 @@ tools() {
 	arrivals '[0,200,50,300,4900]'
 	replay trace.jsonl traffic.load.agentic_lanes=1
 	arrivals '[0,200,230,480,510]'
-	same "$(lines trace.jsonl '[.request_id, .arrival_ms]' --window 0.01:1)" '[["c",0],["d",250]]'
+	same "$(lines trace.jsonl '[.request_id, .arrival_ms]' --window 0.01:1)" \
+		'[["c",0],["d",250]]'
 	replay trace.jsonl traffic.source.peak=1
 	same "$(results .request_id)" '["a","b","c","d"]'
-	refuses 2 agentic_snapshot aisim-compile run.yaml --set 'traffic.load.agentic_snapshot={seed: 1}'
+	refuses 2 agentic_snapshot aisim-compile run.yaml \
+		--set 'traffic.load.agentic_snapshot={seed: 1}'
 }
 
 @test "agentic_mooncake without a header waits for a list of ids" {
 	printf '{"input_length":4,"output_length":3,"request_id":%s}\n' \
-		'"a","timestamp":100,"wait_for":[]' '"b","timestamp":200' '"alone","timestamp":900' \
+		'"a","timestamp":100,"wait_for":[]' '"b","timestamp":200' \
+		'"alone","timestamp":900' \
 		'"c","timestamp":5000,"wait_for":["a","b"],"delay":4,"tool_wait_ms":6' >trace.jsonl
 	replay trace.jsonl
 	arrivals '[0,100,140,800]'
@@ -217,7 +241,8 @@ tools() {
 	faulty 'trace.jsonl:3: waits for "x", which no request' "$(row b p 0 x:dispatch:0)"
 	faulty 'trace.jsonl:3: request_id: "a" is also' "$(row a q 0)"
 	faulty 'trace.jsonl:3: waits for "b", which closes a cycle' "$(row b p 0 b:dispatch:0)"
-	faulty 'trace.jsonl:3: waits for "a", which closes' "$(row b p 0 a:dispatch:0)" b:completion:0
+	faulty 'trace.jsonl:3: waits for "a", which closes' "$(row b p 0 a:dispatch:0)" \
+		b:completion:0
 	faulty 'trace.jsonl:3: waits for "a", which is in another play' "$(row b q 0 a:dispatch:0)"
 	row a p 0 >trace.jsonl
 	refuses 2 'trace.jsonl:1: the header is missing' aisim-trace --import trace.jsonl
@@ -274,7 +299,8 @@ tools() {
 
 @test "the waits of a wide play grow with its size, and not with its square" {
 	jq -cn '{id: "p", block_size: 4, requests: [range(2000)
-		| {t: (. / 1000 | floor), type: "n", in: 4, out: 1, hash_ids: [.], api_time: 0.5}]}' \
+		| {t: (. / 1000 | floor), type: "n", in: 4, out: 1,
+			hash_ids: [.], api_time: 0.5}]}' \
 		>trace.jsonl
 	same "$(lines trace.jsonl '.after | length' | jq -c unique)" '[0,32]'
 }
@@ -282,7 +308,8 @@ tools() {
 @test "a search ranks deployments on an agent trace" {
 	delegation completed 0.25 >trace.jsonl
 	replay trace.jsonl
-	aisim-compile run.yaml --set 'engine.workers.aggregated.timing.prefill_ms={choices: [20, 1000]}' \
+	aisim-compile run.yaml \
+		--set 'engine.workers.aggregated.timing.prefill_ms={choices: [20, 1000]}' \
 		--set optimization.target=throughput 2>notes >specs.jsonl
 	head -1 specs.jsonl | aisim-trace | aisim-replay >run.jsonl
 	arrivals '[0,250,1000]'

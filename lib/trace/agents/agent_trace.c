@@ -237,9 +237,13 @@ bool agent_trace_read(struct agent_trace *trace, struct input *input,
 	for (size_t i = 0; ok && i < other_count; i++)
 		ok = read_path(&reading, other_paths[i], error);
 	if (ok && !trace->requests.count) {
-		error_set(error, "the trace holds no requests%s",
-			  trace->failed ? " that have token counts" : "");
-		ok = input_locate(input, error);
+		error_set(error, "the trace holds no requests");
+		if (trace->uncounted || trace->unselected)
+			error_hint(error,
+				   "%zu have no token counts, and where leaves "
+				   "out %zu",
+				   trace->uncounted, trace->unselected);
+		ok = error_at(error, input_name(input), 0);
 	}
 	ok = ok && (!reader->finish || reader->finish(&reading, error)) &&
 	     check_requests(trace, error);

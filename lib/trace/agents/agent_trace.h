@@ -18,6 +18,10 @@ struct agent_request {
 	struct request_record request; /* its times are on the trace's clock */
 	const char *file;	       /* where it was read */
 	size_t line;
+	const char *model; /* as the trace names it, or NULL */
+
+	/* What a trace of independent requests measured; each may be UNSET. */
+	int64_t ttft_ns, e2e_latency_ns;
 
 	int64_t task;	       /* equal for the requests of one task */
 	int64_t task_start_ns; /* when the task's first request arrives, or 0 */
@@ -35,7 +39,8 @@ struct agent_trace {
 	struct arena *arena; /* receives all that the requests point to */
 
 	VECTOR(struct agent_request) requests; /* the caller frees the items */
-	size_t failed; /* requests left out, as they have no token counts */
+	size_t uncounted;  /* requests left out, as they have no token counts */
+	size_t unselected; /* requests left out by source->where */
 };
 
 /* Returns whether this module reads the format. */

@@ -17,8 +17,7 @@ struct header {
 static const struct column header_columns[] = {
 	{ COLUMN(WORD, "schema", header, schema), .required = true,
 	  .words = (const char *const[]){ schema, NULL } },
-	{ COLUMN(COUNT, "version", header, version), .required = true, .min = 2,
-	  .max = 2 },
+	{ COLUMN(COUNT, "version", header, version), .required = true },
 	{ COLUMN(COUNT, "block_size", header, block_size), .required = true,
 	  .min = 1, .max = TOKENS_MAX },
 };
@@ -153,8 +152,12 @@ static bool read_line(struct reading *reading, const json_t *object,
 		if (!flat_read(&header_table, object, &header, arena, error))
 			return false;
 		reading->block_size = header.block_size;
-		return true;
+		return header.version == 2 ||
+		       error_key(error, "version", "only 2 is read, not %lld",
+				 (long long)header.version);
 	}
+	if (!reading_selects(reading, object))
+		return true;
 	flat_clear(&request_table, &row.request);
 	if (!flat_read(&row_table, object, &row, arena, error))
 		return false;
@@ -167,7 +170,7 @@ static bool read_line(struct reading *reading, const json_t *object,
 		if (!read_older(&row, object, arena, error))
 			return false;
 	}
-	reading_add(reading, &row.request);
+	reading_add(reading, &row.request, object);
 	return true;
 }
 
@@ -250,6 +253,9 @@ static bool take_wait(struct walk *walk, const struct agent_request *item,
 	if (other == UNSET) {
 		error_set(error, "waits for %.*s, which no request is called",
 			  (int)id.length, id.json);
+		if (reading->trace->unselected)
+			return error_hint(error, "--where must keep all that a "
+						 "request waits for");
 		return error_hint(error,
 				  "add that request, or remove the wait");
 	}

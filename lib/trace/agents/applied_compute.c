@@ -76,6 +76,8 @@ static bool read_session(struct reading *reading, const json_t *object,
 	struct session_line session;
 	struct request_record turn;
 
+	if (!reading_selects(reading, object))
+		return true;
 	if (!flat_read(&session_table, object, &session, arena, error) ||
 	    !check_list(object, replies_key, session.calls, error) ||
 	    !check_list(object, outputs_key, session.calls, error) ||
@@ -90,7 +92,7 @@ static bool read_session(struct reading *reading, const json_t *object,
 		if (!read_entry(object, replies_key, i, read_tokens,
 				&turn.output_tokens, error))
 			return false;
-		reading_add(reading, &turn)->task = task;
+		reading_add(reading, &turn, object)->task = task;
 		turn.extends = true;
 		if (!read_entry(object, outputs_key, i, read_tokens,
 				&turn.input_tokens, error) ||
@@ -99,7 +101,7 @@ static bool read_session(struct reading *reading, const json_t *object,
 			return false;
 	}
 	turn.output_tokens = session.last_reply_tokens;
-	reading_add(reading, &turn)->task = task;
+	reading_add(reading, &turn, object)->task = task;
 	return true;
 }
 

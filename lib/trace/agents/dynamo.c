@@ -15,7 +15,7 @@ enum {
 
 struct event {
 	int schema, type;
-	int64_t time_ns, received_ns, total_ns;
+	int64_t time_ns, received_ns, total_ns, ttft_ns;
 	struct label request_id, session_id, parent_id;
 	int64_t input_tokens, output_tokens, block_size;
 	struct id_list hash_ids;
@@ -32,6 +32,7 @@ static const struct column event_columns[] = {
 	  .required = true },
 	{ COLUMN(TIME, "request.request_received_ms", event, received_ns) },
 	{ COLUMN(TIME, "request.total_time_ms", event, total_ns) },
+	{ COLUMN(TIME, "request.ttft_ms", event, ttft_ns) },
 	{ COLUMN(LABEL, "request.request_id", event, request_id) },
 	{ COLUMN(COUNT, "request.output_tokens", event, output_tokens),
 	  .max = TOKENS_MAX },
@@ -117,7 +118,8 @@ static bool check_event(const struct reading *reading,
 			  "is %lld, but was %lld before",
 			  (long long)event->block_size,
 			  (long long)reading->block_size);
-		return error_hint(error, "import one deployment at a time");
+		return error_hint(error,
+				  "keep one model with --where model=NAME");
 	}
 	if (trace->requests.count &&
 	    !event->session_id.length !=
@@ -130,7 +132,8 @@ static bool check_event(const struct reading *reading,
 	return true;
 }
 
-static void add_request(struct reading *reading, const struct event *event)
+static void add_request(struct reading *reading, const struct event *event,
+			const json_t *object)
 {
 	struct request_record request;
 
@@ -148,19 +151,24 @@ static void add_request(struct reading *reading, const struct event *event)
 	if (event->hash_ids.count)
 		reading->block_size = event->block_size;
 
-	struct agent_request *added = reading_add(reading, &request);
+	struct agent_request *added = reading_add(reading, &request, object);
 
 	added->start_ns = request.arrival_ns;
 	added->end_ns = max64(event->time_ns, added->start_ns);
 	if (event->total_ns != UNSET)
 		added->end_ns = added->start_ns + event->total_ns;
-	if (event->session_id.length)
+	if (event->session_id.length) {
 		added->agent = agent_named(reading, event->session_id);
+	} else {
+		added->ttft_ns = event->ttft_ns;
+		added->e2e_latency_ns = event->total_ns;
+	}
 }
 
 static bool read_event(struct reading *reading, const json_t *object,
 		       struct error *error)
 {
+	const json_t *request = json_at(unwrapped(object), "request");
 	struct event event;
 
 	if (!flat_read(&event_table, unwrapped(object), &event,
@@ -170,13 +178,15 @@ static bool read_event(struct reading *reading, const json_t *object,
 		return true;
 	if (event.session_id.length && !note_session(reading, &event, error))
 		return false;
+	if (!reading_selects(reading, request))
+		return true;
 	if (event.input_tokens <= 0 || event.output_tokens <= 0) {
-		reading->trace->failed++;
+		reading->trace->uncounted++;
 		return true;
 	}
 	if (!check_event(reading, &event, error))
 		return false;
-	add_request(reading, &event);
+	add_request(reading, &event, request);
 	return true;
 }
 

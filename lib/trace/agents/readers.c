@@ -1,18 +1,67 @@
 #include "trace/agents/readers.h"
 
 struct agent_request *reading_add(struct reading *reading,
-				  const struct request_record *request)
+				  const struct request_record *request,
+				  const json_t *object)
 {
 	struct agent_trace *trace = reading->trace;
 	size_t position = trace->requests.count;
 	struct agent_request added = { .request = *request,
 				       .file = reading->file,
 				       .line = reading->line,
+				       .ttft_ns = UNSET,
+				       .e2e_latency_ns = UNSET,
 				       .task = (int64_t)position,
 				       .position = position };
+	const char *model = json_text_at(object, "model");
 
+	if (*model)
+		added.model = arena_string(trace->arena, model);
 	VECTOR_PUSH(trace->requests, added);
 	return &trace->requests.items[position];
+}
+
+/* A condition is "KEY=VALUE", where the key may be a dotted path. */
+static bool meets(const json_t *object, const char *condition)
+{
+	char *key = xstrdup(condition);
+	char *wanted = strchr(key, '=');
+
+	*wanted++ = '\0';
+
+	const json_t *value = json_at(object, key);
+	bool met = strcmp(json_is_string(value) ? json_string_value(value)
+						: json_show(value).text,
+			  wanted) == 0;
+
+	free(key);
+	return met;
+}
+
+/* Returns whether the object meets any of the conditions on one's key. */
+static bool meets_any(const json_t *object, const struct source *source,
+		      const char *one)
+{
+	size_t key_length = strcspn(one, "=");
+
+	for (size_t i = 0; i < source->where.count; i++)
+		if (strncmp(source->where.items[i], one, key_length + 1) == 0 &&
+		    meets(object, source->where.items[i]))
+			return true;
+	return false;
+}
+
+bool reading_selects(struct reading *reading, const json_t *object)
+{
+	const struct source *source = reading->trace->source;
+
+	for (size_t i = 0; i < source->where.count; i++) {
+		if (meets_any(object, source, source->where.items[i]))
+			continue;
+		reading->trace->unselected++;
+		return false;
+	}
+	return true;
 }
 
 int64_t names_find(const json_t *names, struct label id)

@@ -43,10 +43,18 @@ extern const struct agent_reader applied_compute_reader, dynamo_reader,
 
 /*
  * Appends a request, as a task of its own at the present file and line, and
- * returns it. The pointer is valid until the next call.
+ * returns it. The pointer is valid until the next call. object is the JSON that
+ * describes the request, and may name its model.
  */
 struct agent_request *reading_add(struct reading *reading,
-				  const struct request_record *request);
+				  const struct request_record *request,
+				  const json_t *object);
+
+/*
+ * Returns whether the JSON object of a request meets source.where, and counts
+ * the request if it does not.
+ */
+bool reading_selects(struct reading *reading, const json_t *object);
 
 /* Returns the index that an object of ids holds for the id, or UNSET. */
 int64_t names_find(const json_t *names, struct label id);

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/heap.h"
+#include "base/invariant.h"
 
 enum {
 	/*
@@ -111,7 +112,7 @@ static const struct agent_request *most_alike(const struct past *past,
 	return found;
 }
 
-/* Makes a request wait for its agent's ended requests, of which are some. */
+/* Makes a request wait for its agent's ended requests. There must be one. */
 static void follow_past(struct agent_request *item, const struct past *past,
 			enum continuation continuation, struct arena *arena)
 {
@@ -119,6 +120,7 @@ static void follow_past(struct agent_request *item, const struct past *past,
 	const struct agent_request *continued =
 		past->ended.items[count - 1]->item;
 
+	INVARIANT(continued);
 	if (continuation == CONTINUES_PREFIX && item->request.hash_ids.count)
 		continued = most_alike(past, item->request.hash_ids);
 	if (continued)

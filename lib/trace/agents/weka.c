@@ -95,6 +95,8 @@ static bool read_call(struct reading *reading, const struct speaker *speaker,
 	struct request_record request;
 	int64_t took_ns = 0;
 
+	if (!reading_selects(reading, object))
+		return true;
 	flat_clear(&request_table, &request);
 	if (!flat_read(&call_table, object, &request, reading->trace->arena,
 		       error))
@@ -111,7 +113,7 @@ static bool read_call(struct reading *reading, const struct speaker *speaker,
 		request.hash_ids.items[0] = hash_pair(
 			(uint64_t)speaker->task + 1, request.hash_ids.items[0]);
 
-	struct agent_request *added = reading_add(reading, &request);
+	struct agent_request *added = reading_add(reading, &request, object);
 
 	added->task = speaker->task;
 	added->agent = speaker->agent;

@@ -33,6 +33,24 @@ void import_note_dropped(struct import *import, size_t rows, const char *why,
 				   rows > 1 ? "s" : "", why);
 }
 
+/*
+ * An agent trace that a title hid from import_read() would pass for a table,
+ * and lose its dependencies.
+ */
+static bool refuse_titled_agents(struct input *input, struct error *error)
+{
+	enum trace_format format;
+
+	if (!agent_format_detect(input, "-", &format, error))
+		return false;
+	if (format == TRACE_AUTO)
+		return true;
+	error_set(error,
+		  "a trace of the format %s starts here, below other text",
+		  trace_format_names[format]);
+	return error_hint(error, "remove the lines that are not JSON");
+}
+
 static bool read_rows(struct import *import, struct input *input,
 		      const struct source *source, json_t *notes,
 		      struct error *error)
@@ -40,6 +58,9 @@ static bool read_rows(struct import *import, struct input *input,
 	struct trace_table table;
 	bool ok = trace_table_open(&table, input, source, notes, error);
 
+	if (ok && table.is_json && source->format == TRACE_AUTO &&
+	    !source->columns)
+		ok = refuse_titled_agents(input, error);
 	if (ok && table.format == TRACE_AISIM)
 		ok = import_requests(import, input, source, notes, error);
 	else if (ok)

@@ -7,7 +7,7 @@
 #include <dirent.h>
 
 #include "trace/agents/agent_trace.h"
-#include "trace/import/peak.h"
+#include "trace/import/log.h"
 
 /* A packed file, such as a.jsonl.gz, counts too. */
 static int is_json_file(const struct dirent *entry)
@@ -43,13 +43,9 @@ struct paths import_list_files(const struct source *source, struct arena *arena)
 
 static bool refuse_unused(const struct agent_trace *trace, struct error *error)
 {
-	const struct source *source = trace->source;
-
-	if (!source->columns && !source->where.count &&
-	    source->time_unit == UNSET)
+	if (!trace->source->columns && trace->source->time_unit == UNSET)
 		return true;
-	error_set(error,
-		  "columns, where and a time unit do not go with the format %s",
+	error_set(error, "columns and a time unit do not go with the format %s",
 		  trace_format_names[trace->format]);
 	return error_hint(error, "leave them out: its keys and units are "
 				 "fixed");
@@ -63,7 +59,7 @@ static bool check_load(const struct agent_trace *trace,
 	int type = traffic->load.type;
 
 	if (trace->format == TRACE_APPLIED_COMPUTE) {
-		if (source->window.count || source->peak != UNSET) {
+		if (window_is_asked(source)) {
 			error_set(error, "the trace has no times to cut by");
 			return error_hint(error,
 					  "leave out the window or peak");
@@ -82,51 +78,25 @@ static bool check_load(const struct agent_trace *trace,
 				 "agentic_lanes limits the tasks at once");
 }
 
-/* The tasks that start from one time and before another, on the trace's clock.
- */
-struct span {
-	int64_t from_ns, until_ns;
-};
-
 /* A task's tokens all count at its start, as it stays or goes as a whole. */
-static bool find_peak(const struct agent_trace *trace, struct span *span,
-		      struct error *error)
+static bool narrow_to_peak(const struct agent_trace *trace,
+			   struct window *window, struct error *error)
 {
-	int64_t length_ns = ns_from_ms(1000 * trace->source->peak);
 	struct peak_finder *finder = peak_finder_new();
-	struct peak peak = { 0 };
 
 	for (size_t i = 0; i < trace->requests.count; i++) {
 		const struct agent_request *item = &trace->requests.items[i];
 
-		peak_finder_add(finder, item->task_start_ns,
-				item->request.input_tokens +
-					item->request.output_tokens);
+		if (window_holds(window, item->task_start_ns))
+			peak_finder_add(finder, item->task_start_ns,
+					item->request.input_tokens +
+						item->request.output_tokens);
 	}
 
-	bool ok = peak_find(finder, length_ns, &peak, error);
+	bool ok = window_narrow(window, trace->source, finder, error);
 
-	span->from_ns = peak.start_ns;
-	span->until_ns = peak.start_ns + length_ns;
 	peak_finder_free(finder);
 	return ok;
-}
-
-static bool find_span(const struct agent_trace *trace, struct span *span,
-		      struct error *error)
-{
-	const struct source *source = trace->source;
-	int64_t first_ns = trace->requests.items->task_start_ns;
-
-	*span = (struct span){ .from_ns = first_ns, .until_ns = INT64_MAX };
-	if (source->peak != UNSET)
-		return find_peak(trace, span, error);
-	if (source->window.count)
-		span->from_ns += ns_from_ms(1000 * source->window.items[0]);
-	if (source->window.count > 1)
-		span->until_ns =
-			first_ns + ns_from_ms(1000 * source->window.items[1]);
-	return true;
 }
 
 static bool set_pace(struct request_record *request, int64_t origin_ns,
@@ -143,51 +113,69 @@ static bool set_pace(struct request_record *request, int64_t origin_ns,
 	return import_rescale(&request->arrival_ns, origin_ns, speedup, error);
 }
 
-static bool add_rows(struct import *import, const struct agent_trace *trace,
-		     const struct load *load, json_t *notes,
+static void add_row(struct log *log, const struct agent_request *item,
+		    bool opens_task)
+{
+	struct import *import = log->import;
+	int32_t model = log_model(log, item->model);
+	struct import_row row = { .request = item->request,
+				  .ttft_ns = item->ttft_ns,
+				  .e2e_latency_ns = item->e2e_latency_ns,
+				  .line = item->line,
+				  .session_ns = item->task_start_ns };
+
+	/* Statistics count a task as one session, by its first row. */
+	if (opens_task)
+		row.session_line = row.line;
+	row.request.id = (int64_t)import->rows.count;
+	VECTOR_PUSH(import->rows, row);
+	if (model != UNSET)
+		import->models.items[model].requests++;
+}
+
+static bool add_rows(struct import *import, struct agent_trace *trace,
+		     const struct window *window, const struct load *load,
 		     struct error *error)
 {
-	const struct agent_request *items = trace->requests.items;
+	struct agent_request *items = trace->requests.items;
+	struct log log = { .import = import }; /* only to number the models */
 	int64_t origin_ns = UNSET;
-	struct span span;
+	bool ok = true;
 
-	if (!find_span(trace, &span, error))
-		return false;
-	for (size_t i = 0; i < trace->requests.count; i++) {
-		struct import_row row = { .request = items[i].request,
-					  .ttft_ns = UNSET,
-					  .e2e_latency_ns = UNSET,
-					  .line = items[i].line,
-					  .session_ns =
-						  items[i].task_start_ns };
-
-		if (row.session_ns < span.from_ns ||
-		    row.session_ns >= span.until_ns)
+	for (size_t i = 0; ok && i < trace->requests.count; i++) {
+		if (!window_holds(window, items[i].task_start_ns))
 			continue;
 		if (origin_ns == UNSET)
-			origin_ns = row.session_ns;
-
-		/* Statistics count a task as one session, by its first row. */
-		if (!i || items[i].task != items[i - 1].task)
-			row.session_line = row.line;
-		row.request.id = (int64_t)import->rows.count;
-		if (!set_pace(&row.request, origin_ns, load, error))
-			return error_at(error, items[i].file, items[i].line);
-		VECTOR_PUSH(import->rows, row);
+			origin_ns = items[i].task_start_ns;
+		ok = set_pace(&items[i].request, origin_ns, load, error) ||
+		     error_at(error, items[i].file, items[i].line);
+		add_row(&log, &items[i],
+			!i || items[i].task != items[i - 1].task);
 	}
-	import->window_start_ns = span.from_ns - items->task_start_ns;
-	import_note_dropped(import, trace->requests.count - import->rows.count,
-			    "outside the window", notes);
-	if (import->rows.count)
-		return true;
-	error_set(error, "no task starts in the window");
-	return error_hint(
-		error,
-		"it counts seconds from the first task, and the last "
-		"starts at %.3f",
-		ms_from_ns(items[trace->requests.count - 1].task_start_ns -
-			   items->task_start_ns) /
-			1000);
+	log_release(&log);
+	return ok;
+}
+
+static bool add_window(struct import *import, struct agent_trace *trace,
+		       const struct load *load, json_t *notes,
+		       struct error *error)
+{
+	const struct source *source = trace->source;
+	const struct agent_request *items = trace->requests.items;
+	size_t count = trace->requests.count;
+	struct window window = window_of(source, items[0].task_start_ns);
+
+	if (source->peak > 0 && !narrow_to_peak(trace, &window, error))
+		return false;
+	if (!add_rows(import, trace, &window, load, error))
+		return false;
+	if (!import->rows.count)
+		return window_refuse_empty(
+			&window, items[count - 1].task_start_ns, error);
+	if (window_is_asked(source))
+		import_note_window(import, source, &window,
+				   count - import->rows.count, notes);
+	return true;
 }
 
 bool import_agents(struct import *import, struct input *input,
@@ -201,11 +189,17 @@ bool import_agents(struct import *import, struct input *input,
 		  agent_trace_read(&trace, input, files.items + 1,
 				   files.count - 1, error) &&
 		  check_load(&trace, traffic, import->for_stats, error) &&
-		  add_rows(import, &trace, &traffic->load, notes, error);
+		  add_window(import, &trace, &traffic->load, notes, error);
 
-	import->uncounted_rows = trace.failed;
-	import_note_dropped(import, trace.failed, "without token counts",
-			    notes);
 	free(trace.requests.items);
-	return ok || error_at(error, input_name(input), 0);
+	if (!ok)
+		return error_at(error, input_name(input), 0);
+	import->uncounted_rows = trace.uncounted;
+	import_note_dropped(import, trace.uncounted, "without token counts",
+			    notes);
+	import_note_dropped(import, trace.unselected,
+			    "that --where, or source.where, does not keep",
+			    notes);
+	log_rank_models(import, notes);
+	return true;
 }
