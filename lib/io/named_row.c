@@ -10,18 +10,22 @@ enum {
 	DEPTH_MAX = 64
 };
 
-/* Returns NULL for the words that databases and data frames write for none. */
-static const char *text_or_null(const char *text)
+bool text_is_gap(const char *text)
 {
 	static const char *const gaps[] = { "",	  "null", "nan", "none",
 					    "na", "n/a",  "\\n" };
 
 	if (*text && *text != 'n' && *text != 'N' && *text != '\\')
-		return text;
+		return false;
 	for (size_t i = 0; i < COUNT_OF(gaps); i++)
 		if (strcasecmp(text, gaps[i]) == 0)
-			return NULL;
-	return text;
+			return true;
+	return false;
+}
+
+static const char *text_or_null(const char *text)
+{
+	return text_is_gap(text) ? NULL : text;
 }
 
 void named_row_clear(struct named_row *cells)
@@ -220,7 +224,7 @@ static bool add_object(struct named_row *cells, const char *text, size_t length,
 	return take_object(&parser, skip_space(text), path, 0) == text + length;
 }
 
-void named_row_unfold(struct named_row *cells, const char *name)
+bool named_row_unfold(struct named_row *cells, const char *name)
 {
 	size_t count = cells->row.count;
 
@@ -230,10 +234,12 @@ void named_row_unfold(struct named_row *cells, const char *name)
 		if (!text || *text != '{' ||
 		    !names_alike(cells->row.items[i].name, name))
 			continue;
-		if (!add_object(cells, text, strlen(text), name))
-			cells->row.count = count;
-		return;
+		if (add_object(cells, text, strlen(text), name))
+			return true;
+		cells->row.count = count;
+		return false;
 	}
+	return true;
 }
 
 bool named_row_from_json(struct named_row *cells, struct line line,

@@ -47,9 +47,10 @@ void named_row_from_csv(struct named_row *cells, const struct csv *csv,
 
 /*
  * If the cell of this name holds a whole JSON object as text, as a database
- * exports one, appends its members as cells with dotted names.
+ * exports one, appends its members as cells with dotted names. Returns false,
+ * and appends none, if the text only starts as an object does.
  */
-void named_row_unfold(struct named_row *cells, const char *name);
+bool named_row_unfold(struct named_row *cells, const char *name);
 
 /* Empties the row, for a caller that adds cells itself, with text in its arena.
  */
@@ -57,6 +58,10 @@ void named_row_clear(struct named_row *cells);
 
 /* Frees the row's memory. */
 void named_row_release(struct named_row *cells);
+
+/* Returns whether a text is empty, or a word for none such as "NaN" or "N/A".
+ */
+bool text_is_gap(const char *text);
 
 /*
  * Returns whether two names are equal but for letter case, spaces, hyphens and

@@ -229,8 +229,12 @@ bool columns_pick(struct columns *columns, bool *kept, struct error *error)
 
 		int field = binding->meaning.field;
 		int rank = binding->meaning.rank;
+		bool is_label =
+			field == TRACE_SESSION_ID || field == TRACE_REQUEST_ID;
 
-		if (field == UNSET)
+		/* A JSON string such as "n/a" is a gap too, unless it is a
+		 * name. */
+		if (field == UNSET || (!is_label && text_is_gap(cell->text)))
 			continue;
 
 		const struct named_cell *other = columns->cells[field];

@@ -37,7 +37,7 @@ struct import_row {
 	 * The order in the file of this row and of that one. Lines cannot tell
 	 * it, as one line of JSON may hold many rows.
 	 */
-	size_t place, session_place;
+	uint32_t place, session_place;
 
 	int64_t session_ns; /* the first row's timestamp, or UNSET */
 };

@@ -443,6 +443,12 @@ static void add_notes(const struct reader *reader, json_t *notes)
 			notes,
 			"rows without a count of images have none: %zu of them",
 			reader->imageless_rows);
+	if (reader->table->garbled_rows)
+		json_append_printf(notes,
+				   "rows whose %s is not valid JSON have no "
+				   "cached tokens: %zu of them",
+				   reader->layout->json_column,
+				   reader->table->garbled_rows);
 	if (reader->overcached_rows)
 		json_append_printf(
 			notes,

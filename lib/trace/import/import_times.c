@@ -36,7 +36,7 @@ void import_find_sessions(struct import *import)
 		struct import_row *row = &import->rows.items[i];
 		struct label id = row->request.session_id;
 
-		row->place = row->session_place = i;
+		row->place = row->session_place = (uint32_t)i;
 		row->session_ns = row->request.arrival_ns;
 		if (!id.length)
 			continue;
@@ -173,23 +173,68 @@ static void note_disorder(const struct import *import, json_t *notes)
 			steps_back);
 }
 
-static int by_file_position(const void *left, const void *right)
-{
-	const struct import_row *a = left;
-	const struct import_row *b = right;
-	int order =
-		compare64((int64_t)a->session_place, (int64_t)b->session_place);
+/* What decides a row's order. Rows are too large to be quick to sort. */
+struct sort_key {
+	int64_t session_ns; /* warm-up rows have none, and so come first */
+	uint32_t session_place, index;
+};
 
-	return order ? order : compare64((int64_t)a->place, (int64_t)b->place);
+static int by_key(const void *left, const void *right)
+{
+	const struct sort_key *a = left;
+	const struct sort_key *b = right;
+
+	if (a->session_ns != b->session_ns)
+		return compare64(a->session_ns, b->session_ns);
+	if (a->session_place != b->session_place)
+		return compare64(a->session_place, b->session_place);
+	return compare64(a->index, b->index);
 }
 
-/* Warm-up rows have no time, and so come first. */
-static int by_time(const void *left, const void *right)
+/* Puts at each index the row that the key there names, following each cycle. */
+static void permute(struct import_row *rows, struct sort_key *keys,
+		    size_t count)
 {
-	int order = compare64(((const struct import_row *)left)->session_ns,
-			      ((const struct import_row *)right)->session_ns);
+	for (size_t start = 0; start < count; start++) {
+		if (keys[start].index == start)
+			continue;
 
-	return order ? order : by_file_position(left, right);
+		struct import_row displaced = rows[start];
+
+		for (size_t to = start; keys[to].index != to;) {
+			size_t from = keys[to].index;
+
+			rows[to] = from == start ? displaced : rows[from];
+			keys[to].index = (uint32_t)to;
+			to = from;
+		}
+	}
+}
+
+/* Brings each session's turns together, and orders sessions by time if asked.
+ */
+static void sort_rows(struct import *import, bool by_time)
+{
+	size_t count = import->rows.count;
+	struct sort_key *keys = xcalloc(count, sizeof(*keys));
+	bool sorted = true;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct import_row *row = &import->rows.items[i];
+
+		keys[i] = (struct sort_key){
+			.session_ns = by_time ? row->session_ns : 0,
+			.session_place = row->session_place,
+			.index = (uint32_t)i,
+		};
+		if (i && by_key(&keys[i - 1], &keys[i]) > 0)
+			sorted = false;
+	}
+	if (!sorted) {
+		qsort(keys, count, sizeof(*keys), by_key);
+		permute(import->rows.items, keys, count);
+	}
+	free(keys);
 }
 
 /*
@@ -304,8 +349,7 @@ bool import_arrange(struct import *import, const struct load *load,
 
 	if (pace.timed)
 		note_disorder(import, notes);
-	qsort(import->rows.items, import->rows.count, sizeof(struct import_row),
-	      pace.timed ? by_time : by_file_position);
+	sort_rows(import, pace.timed);
 	for (size_t i = 0; i < import->rows.count; i++) {
 		struct import_row *row = &import->rows.items[i];
 		struct request_record *request = &row->request;

@@ -279,8 +279,11 @@ enum read_result trace_table_next(struct trace_table *table,
 	} else if ((result = csv_next(&table->csv, error)) == READ_OK) {
 		named_row_from_csv(&table->cells, &table->csv, &table->csv.row);
 	}
-	if (result == READ_OK && table->description->json_column)
-		named_row_unfold(&table->cells,
-				 table->description->json_column);
+
+	const char *json_column = table->description->json_column;
+
+	if (result == READ_OK && json_column &&
+	    !named_row_unfold(&table->cells, json_column))
+		table->garbled_rows++;
 	return result;
 }

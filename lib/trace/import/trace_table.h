@@ -19,6 +19,9 @@ struct trace_table {
 	/* The latest row. Before the first, it has the names of the columns. */
 	struct named_row cells;
 
+	/* Rows in which the JSON of description->json_column is malformed. */
+	size_t garbled_rows;
+
 	struct input *input; /* borrowed */
 	struct csv csv;
 	struct json_objects objects;
