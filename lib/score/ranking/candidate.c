@@ -59,6 +59,7 @@ void candidate_describe_load(struct buffer *out, const json_t *report)
 		{ "speedup", " x the trace's speed" },
 	};
 	const json_t *load = json_at(report, "config.traffic.load");
+	double factor = json_number_at(report, "config.traffic.scale.rate");
 
 	for (size_t i = 0; i < COUNT_OF(amounts); i++) {
 		double amount = json_number_at(load, amounts[i].key);
@@ -69,6 +70,8 @@ void candidate_describe_load(struct buffer *out, const json_t *report)
 			buffer_puts(out, "1 client");
 		else
 			buffer_printf(out, "%.7g%s", amount, amounts[i].words);
+		if (!isnan(factor) && factor != 1)
+			buffer_printf(out, ", scaled by %.7g", factor);
 		return;
 	}
 }
