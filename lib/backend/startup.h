@@ -29,7 +29,7 @@ struct startup_facts {
 	int64_t longest_request;  /* the tokens of one that fills the cache */
 	int64_t token_budget;	  /* the most tokens in one rank's pass */
 	int64_t receive_interval; /* iterations between polls for requests */
-	int64_t cache_blocks;	  /* the blocks that KV and state share */
+	int64_t cache_blocks;	  /* for KV and for recurrent layers' state */
 	int64_t image_tokens;	  /* the most that one image becomes, or 0 */
 	double memory_fraction; /* the engine's memory flag; below 0 if none */
 	double free_fraction;	/* of the GPU's memory, before weights load */
@@ -73,7 +73,10 @@ typedef bool startup_rule(const struct startup_facts *facts,
 			  struct refusal *refusal);
 
 struct startup_rules {
-	/* Both lists end in NULL. An encoder server has only the tower's. */
+	/*
+	 * The rules on the language model, and those on the vision tower that
+	 * encodes images. Both lists end in NULL.
+	 */
 	startup_rule *const *language;
 	startup_rule *const *tower;
 
@@ -84,7 +87,11 @@ struct startup_rules {
 /* Returns an engine's rules. It never returns NULL. */
 const struct startup_rules *startup_rules_of(enum backend backend);
 
-/* Returns whether the server starts, or else gives the first refusal. */
+/*
+ * Returns whether the server starts. It applies the tower's rules and then,
+ * unless the server only encodes images, the language model's. The first that
+ * fails fills in *refusal.
+ */
 bool startup_passes(const struct startup_rules *rules,
 		    const struct startup_facts *facts, struct refusal *refusal);
 

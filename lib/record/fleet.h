@@ -4,6 +4,10 @@
  * GPU. Scheduler limits, the router and the load are settings of a fleet, so
  * many candidates of a search share one. This module names a fleet, and says
  * what it is billed for. aisim-compile's search and aisim-score both ask here.
+ *
+ * A spec is the JSON line in which aisim-compile describes one run, and a
+ * report is the one with that run's metrics. Each has the run's YAML as its
+ * "config".
  */
 #ifndef RECORD_FLEET_H
 #define RECORD_FLEET_H
@@ -38,8 +42,9 @@ struct fleet_bill fleet_bill(const struct fleet_share *shares, size_t count,
 			     bool whole_nodes);
 
 /*
- * Returns the bill as a new JSON object. Under constraints.whole_nodes, it is
- * the "billed" member of a spec's "search".
+ * Returns a new JSON object with the bill's "gpus" and "cost_per_hour". A
+ * search that rounds up to whole nodes stores it in each spec, as
+ * search.billed.
  */
 json_t *fleet_bill_json(struct fleet_bill bill);
 

@@ -1,8 +1,8 @@
 /*
  * A goal is what a search over deployments optimises, and within what limits:
- * the optimization section of a configuration. aisim-compile uses it to
- * choose among the candidate deployments, and sends it with each one's spec (the
- * JSON line that describes its prediction), so that aisim-score can rank their
+ * the optimization section of a configuration. aisim-compile uses it to choose
+ * among the candidate deployments, and sends it with each one's spec (the JSON
+ * line that describes its prediction), so that aisim-score can rank their
  * results by it. The SLA is the set of latency bounds that a request should
  * meet.
  */
@@ -56,8 +56,10 @@ struct goal {
 	struct constraints constraints;
 
 	/*
-	 * The paths of prediction files that face the search's traffic, and are
-	 * shown beside its candidates. A spec's copy of the goal has none.
+	 * The paths of YAML files that each describe one deployment, such as
+	 * today's fleet. Each is run under the search's traffic in place of its
+	 * own, and is shown beside the candidates. A spec's copy of the goal
+	 * has none.
 	 */
 	ARRAY(const char *) compare;
 };

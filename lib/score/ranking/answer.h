@@ -34,15 +34,20 @@ struct answer {
 	bool is_cut;   /* it left out rows beyond top */
 };
 
-/* Returns whether the reports are in groups, to be read side by side. */
+/*
+ * Returns whether the answer is a comparison, and not a ranking. A comparison
+ * puts runs of like traffic in a group, and sets each against its group's
+ * baseline. Measured runs, --baseline and --group-by ask for one.
+ */
 bool answer_is_comparison(const struct answer *answer);
 
 /*
  * Returns the answer as people see it, whose reports the caller must release.
  * Of a search, it has only the best candidate of each fleet (record/fleet.h),
  * unless all is set or there is only one fleet. It ends after top rows, but
- * keeps the runs of optimization.compare. Ranks and labels are then those among
- * what is left, in copies of the reports. A comparison stays as it is.
+ * keeps the user's own deployments, which a search's optimization.compare
+ * names. Ranks and labels are then those among what is left, in copies of the
+ * reports. A comparison stays as it is.
  */
 struct answer answer_of_choices(const struct answer *answer);
 
@@ -56,15 +61,17 @@ size_t answer_count(const struct answer *answer, const char *status);
 size_t answer_skipped(const struct answer *answer);
 
 /*
- * Returns how many reports lead the answer. With --top, or in a comparison,
- * that is all of them. Otherwise it is the whole of a Pareto front, or up to
- * ten if the reports were ranked by a named target, or else all of them.
+ * Returns how many reports lead the answer. Call it on the result of
+ * answer_of_choices(), which --top has already cut. With --top, or in a
+ * comparison, all the reports lead. Otherwise it is the whole of a Pareto
+ * front, or up to ten if the reports were ranked by a named target, or else all
+ * of them.
  */
 size_t answer_leaders(const struct answer *answer);
 
 /*
  * Returns a new array of the reports that a page shows: the leaders, and after
- * them any other run of optimization.compare.
+ * them any of the user's own deployments that is not a leader.
  */
 json_t *answer_shown(const struct answer *answer);
 
