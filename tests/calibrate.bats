@@ -491,6 +491,22 @@ same_capacity() {
 	holds both.json 'map(.request_throughput_rps) | .[0] as $true | .[1] | near($true; 0.1)'
 }
 
+@test "the full load of a run with images has them too" {
+	plant 'name: tower, value: 1.5'
+	cat >a.yaml <<-END
+		engine: {model: $VLM, hardware: h200_sxm, backend: vllm}
+		traffic:
+		  source: {input_tokens: 20, output_tokens: 8, images: {width: 1024, height: 1024}}
+		  load: {type: concurrency, concurrency: 1}
+		  stop: {requests: 2}
+	END
+	predict a.yaml planted.yaml |
+		jq -r '"prediction,tpot_ms\na.yaml,\(.mean_tpot_ms)"' >runs.csv
+
+	calibrate --runs runs.csv -o mine.yaml >summary
+	grep -q "^at a concurrency of 64, with that file's prompts, images and replies" summary
+}
+
 @test "the throughput of an open load does not dilute the left-out error" {
 	plant 'name: pass_ms, value: 0.5'
 	for name in a b; do

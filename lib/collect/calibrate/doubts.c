@@ -133,6 +133,7 @@ static void choose_next_run(struct doubts *doubts,
 		if (left < least) {
 			least = left;
 			doubts->path = file->path;
+			doubts->has_images = traffic->source.images;
 			doubts->clients = traffic->load.concurrency;
 			doubts->input_tokens =
 				traffic->source.input_tokens.fixed;
@@ -245,14 +246,24 @@ static void put_capacity(struct buffer *out, const struct doubts *doubts)
 
 static void put_next_run(struct buffer *out, const struct doubts *doubts)
 {
+	buffer_printf(
+		out,
+		"\nThe run that would settle most is the deployment of %s\n"
+		"at a concurrency of %lld, ",
+		doubts->path, (long long)doubts->clients);
+	if (doubts->has_images)
+		buffer_puts(out,
+			    "with that file's prompts, images and replies.\n");
+	else
+		buffer_printf(
+			out,
+			"with prompts of %lld tokens and replies of %lld.\n",
+			(long long)doubts->input_tokens,
+			(long long)doubts->output_tokens);
 	buffer_printf(out,
-		      "\nThe run that would settle most is the deployment of "
-		      "%s\nat a concurrency of %lld, with prompts of %lld "
-		      "tokens and replies of %lld.\nLet each client send %d "
-		      "requests or more, and keep the percentiles.\n",
-		      doubts->path, (long long)doubts->clients,
-		      (long long)doubts->input_tokens,
-		      (long long)doubts->output_tokens, REQUESTS_PER_CLIENT);
+		      "Let each client send %d requests or more, and keep the "
+		      "percentiles.\n",
+		      REQUESTS_PER_CLIENT);
 	put_pairs(out, "It would tell", &doubts->now, &doubts->after);
 	if (doubts->now.capacity > capacity_tolerance)
 		buffer_printf(out, "It would fix %s within %.0f%%.\n",

@@ -36,6 +36,7 @@ struct doubts {
 	/* The best run to add. path is its deployment's, or NULL for none. */
 	const char *path;
 	int64_t clients, input_tokens, output_tokens;
+	bool has_images; /* it sends that file's requests, not those lengths */
 	struct open_points after; /* what would be open with that run too */
 };
 

@@ -178,7 +178,11 @@ bool probes_replay(struct probes *probes, struct study *study,
 
 	bool ok = add_probe(runs, file, workers, full, error);
 	bool has_full_load = runs->count;
+	const struct source *source = &file->config.traffic.source;
 
+	/* Text of the same length would leave the vision tower idle. */
+	if (has_full_load && source->type == SOURCE_SYNTHETIC && source->images)
+		runs->items->prediction.config.traffic.source = *source;
 	for (size_t i = 0; ok && i < COUNT_OF(loads); i++)
 		ok = add_probe(runs, file, workers, loads[i], error);
 	ok = ok && study_check_runs(&probes->study, &point, error) &&

@@ -23,6 +23,7 @@ struct probes {
 	/*
 	 * The probe that keeps the deployment full with the lengths of the
 	 * busiest measured run, so that its throughput stands for the capacity.
+	 * If that run's requests are generated with images, it sends those.
 	 * It is an index into the runs, or SIZE_MAX if it cannot be replayed.
 	 */
 	size_t full_load;
