@@ -236,7 +236,7 @@ batch() {
 	refuses 2 --peak aisim-trace --import log.csv --peak 0
 }
 
-@test "a peak of a large unsorted log in a pipe is exact, and needs a temporary folder" {
+@test "a peak of a large unsorted log in a pipe is exact, and so is the whole of it" {
 	# Every millisecond has one row, in a scrambled order, and one second has longer prompts.
 	awk 'BEGIN { print "arrival_ms,input_tokens,output_tokens"
 		for (i = 0; i < 1100000; i++) {
@@ -247,6 +247,10 @@ batch() {
 	run -0 --separate-stderr fields .input_tokens - --peak 1 < <(cat log.csv)
 	same "$(jq -c '[length, unique]' <<<"$output")" '[1000,[[9]]]'
 	said "start 654.321 s after"
+
+	aisim-trace --import log.csv 2>notes | awk -F '[:,]' '/^{"type":"request"/ {
+		if ($4 != n || $6 != n) exit; n++ } END { exit n != 1100000 }'
+	grep -q "as 7918 came before the row above" notes
 	refuses 1 "set TMPDIR" env TMPDIR=absent aisim-trace --import <(head -n 99999 log.csv)
 }
 

@@ -111,6 +111,11 @@ bool spool_read(struct spool_cursor *cursor, void *data, size_t size)
 	return true;
 }
 
+size_t spool_tell(const struct spool_cursor *cursor)
+{
+	return cursor->at - (cursor->fetched.length - cursor->taken);
+}
+
 bool spool_check(const struct spool *spool, struct error *error)
 {
 	if (!spool->failure)

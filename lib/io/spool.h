@@ -43,6 +43,9 @@ size_t spool_size(const struct spool *spool);
  */
 bool spool_read(struct spool_cursor *cursor, void *data, size_t size);
 
+/* Returns the offset in the spool of the cursor's next byte. */
+size_t spool_tell(const struct spool_cursor *cursor);
+
 /* Sets the error and returns false if any write or read has failed. */
 bool spool_check(const struct spool *spool, struct error *error);
 

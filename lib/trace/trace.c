@@ -23,9 +23,27 @@ static bool write_requests(struct request_source source, struct output *output,
 	return false;
 }
 
+/* Writes all of a source's requests, which for a large log come in batches. */
+static bool write_batches(const struct traffic *traffic, struct import *trace,
+			  struct output *output, struct error *error)
+{
+	bool ok;
+
+	do {
+		struct traffic_reader reader;
+
+		ok = write_requests(
+			traffic_reader_open(&reader, traffic, trace), output,
+			error);
+		traffic_reader_close(&reader);
+		ok = ok && import_next_batch(trace, traffic, error);
+	} while (ok && trace->rows.count);
+	return ok;
+}
+
 /* Writes the spec, if any, then a workload line, the requests and an end. */
 static bool write_run(const struct line *spec, struct traffic *traffic,
-		      const struct import *trace, struct output *output,
+		      struct import *trace, struct output *output,
 		      struct error *error)
 {
 	static const char end[] = "{\"type\":\"end\"}";
@@ -33,21 +51,16 @@ static bool write_run(const struct line *spec, struct traffic *traffic,
 				     .agentic_lanes =
 					     traffic->load.agentic_lanes,
 				     .traffic = traffic };
-	struct traffic_reader reader;
 
 	workload.warnings.items = trace->warnings.items;
 	workload.warnings.count = trace->warnings.count;
 	if (spec)
 		output_line(output, spec->text, spec->length);
 	workload_write(output_buffer(output), &workload);
-
-	bool ok = write_requests(traffic_reader_open(&reader, traffic, trace),
-				 output, error);
-
-	traffic_reader_close(&reader);
-	if (ok)
-		output_hold_line(output, end, strlen(end));
-	return ok;
+	if (!write_batches(traffic, trace, output, error))
+		return false;
+	output_hold_line(output, end, strlen(end));
+	return true;
 }
 
 /* A trace is read first, so that a bad one leaves no start of a run behind. */
@@ -61,7 +74,10 @@ static bool trace_traffic(const struct line *spec, struct traffic *traffic,
 		return error_hint(error, "aisim-compile does that");
 	}
 
-	struct import trace = { 0 };
+	struct import trace = {
+		.takes_batches = traffic->load.type != LOAD_CONCURRENCY &&
+				 !traffic->scale,
+	};
 	bool ok = traffic_load_trace(&trace, traffic, notes, error) &&
 		  write_run(spec, traffic, &trace, output, error);
 

@@ -1,4 +1,5 @@
 #include "trace/import/importers.h"
+#include "trace/import/log.h"
 
 #include "trace/agents/agent_trace.h"
 
@@ -18,6 +19,8 @@ void import_add(struct import *import, const struct request_record *request,
 
 void import_release(struct import *import)
 {
+	if (import->rest)
+		log_release(import->rest);
 	free(import->rows.items);
 	free(import->models.items);
 	free(import->warnings.items);
@@ -131,6 +134,17 @@ static bool prepare(struct import *import, const struct traffic *traffic,
 		return false;
 	return size_images(import, source->images, notes, error) &&
 	       import_arrange(import, &traffic->load, notes, error);
+}
+
+bool import_next_batch(struct import *import, const struct traffic *traffic,
+		       struct error *error)
+{
+	if (!import->rest) {
+		import->rows.count = 0;
+		return true;
+	}
+	return log_next_batch(import->rest, error) &&
+	       prepare(import, traffic, NULL, error);
 }
 
 static bool read_input(struct import *import, struct input *input,

@@ -56,6 +56,13 @@ struct import {
 	 */
 	bool for_stats;
 
+	/*
+	 * Set this before import_read() if the rows will be used once, in
+	 * order, under a timed load. The rows of a large log may then be only
+	 * its first batch, and import_next_batch() gives the others.
+	 */
+	bool takes_batches;
+
 	VECTOR(struct import_row) rows;
 	enum trace_format format; /* as given, or as told from the content */
 	size_t dropped_rows;	  /* for any reason, the two below included */
@@ -80,6 +87,11 @@ struct import {
 	 */
 	VECTOR(const char *) warnings;
 
+	/* These are private, and carry on from one batch to the next. */
+	struct log *rest; /* NULL unless the rows come in batches */
+	size_t earlier_rows;
+	int64_t origin_ns;
+
 	struct arena arena; /* holds what the other members point to */
 };
 
@@ -94,6 +106,13 @@ struct import {
  */
 bool import_read(struct import *import, const struct traffic *traffic,
 		 json_t *notes, struct error *error);
+
+/*
+ * Replaces the rows with the next batch of the same traffic, or with none if
+ * there is no more.
+ */
+bool import_next_batch(struct import *import, const struct traffic *traffic,
+		       struct error *error);
 
 /* Frees an import's memory. Call it after a failed import_read() too. */
 void import_release(struct import *import);

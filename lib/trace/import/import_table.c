@@ -529,7 +529,11 @@ bool import_table(struct import *import, struct trace_table *table,
 	bool ok = result == READ_END && finish(&reader, notes);
 
 	free(reader.recent_calls);
-	log_release(&reader.log);
+	if (reader.log.in_batches)
+		import->rest = arena_copy(&import->arena, &reader.log,
+					  sizeof(reader.log));
+	else
+		log_release(&reader.log);
 	columns_release(&reader.columns);
 	arena_release(&reader.arena);
 	return ok;

@@ -150,6 +150,15 @@ bool import_cut_window(struct import *import, const struct source *source,
 	       window_refuse_empty(&window, last_ns, error);
 }
 
+void import_note_disorder(size_t rows, json_t *notes)
+{
+	if (rows)
+		json_append_printf(notes,
+				   "sorted the rows by time, as %zu came "
+				   "before the row above",
+				   rows);
+}
+
 static void note_disorder(const struct import *import, json_t *notes)
 {
 	int64_t previous_ns = UNSET;
@@ -165,12 +174,7 @@ static void note_disorder(const struct import *import, json_t *notes)
 			steps_back++;
 		previous_ns = row->session_ns;
 	}
-	if (steps_back)
-		json_append_printf(
-			notes,
-			"sorted the rows by time, as %zu came before the row "
-			"above",
-			steps_back);
+	import_note_disorder(steps_back, notes);
 }
 
 /* What decides a row's order. Rows are too large to be quick to sort. */
@@ -335,7 +339,10 @@ static bool arrange_row(struct import_row *row, int64_t previous_ns, bool delta,
 bool import_arrange(struct import *import, const struct load *load,
 		    json_t *notes, struct error *error)
 {
-	int64_t origin_ns = first_arrival_ns(import);
+	if (!import->earlier_rows)
+		import->origin_ns = first_arrival_ns(import);
+
+	int64_t origin_ns = import->origin_ns;
 	struct pace pace = {
 		.timed = load->type != LOAD_CONCURRENCY &&
 			 (origin_ns != UNSET || !import->for_stats),
@@ -347,7 +354,7 @@ bool import_arrange(struct import *import, const struct load *load,
 	bool stamped_turn = false;
 	int64_t previous_ns = UNSET;
 
-	if (pace.timed)
+	if (pace.timed && !import->rest)
 		note_disorder(import, notes);
 	sort_rows(import, pace.timed);
 	for (size_t i = 0; i < import->rows.count; i++) {
@@ -366,7 +373,7 @@ bool import_arrange(struct import *import, const struct load *load,
 		if (request->extends)
 			extended = true;
 		if (request->id == UNSET)
-			request->id = (int64_t)i;
+			request->id = (int64_t)(import->earlier_rows + i);
 	}
 	if (stamped_turn && format_description_of(import->format)->turns_wait)
 		json_append_printf(notes,

@@ -79,6 +79,9 @@ void import_note_window(struct import *import, const struct source *source,
 bool import_rescale(int64_t *ns, int64_t origin_ns, double speedup,
 		    struct error *error);
 
+/* Remarks that so many rows are earlier than the row above, unless none is. */
+void import_note_disorder(size_t rows, json_t *notes);
+
 /* Sets the error for a row without a time. cure ends the hint's sentence. */
 bool import_refuse_untimed(size_t line, const char *cure, struct error *error);
 

@@ -3,8 +3,9 @@
 #include "trace/import/importers.h"
 
 enum {
-	MODELS_MAX = 10000, /* further names go unlisted */
-	MODELS_NAMED = 5    /* in a warning */
+	WHOLE_REQUESTS_MAX = 500000, /* more go in batches, if they can */
+	MODELS_MAX = 10000,	     /* further names go unlisted */
+	MODELS_NAMED = 5	     /* in a warning */
 };
 
 /* Times further apart than this must be epoch times mixed with times from 0. */
@@ -21,6 +22,7 @@ struct walk {
 struct tally {
 	size_t rows[ROW_VERDICTS]; /* in the window */
 	size_t outside;
+	size_t steps_back; /* of a log in batches; see import_note_disorder() */
 	int64_t earliest_ns, latest_ns; /* of the requests */
 };
 
@@ -62,6 +64,9 @@ static bool is_timed(const struct log_row *row)
 static void count_request(struct log *log, const struct log_row *row)
 {
 	log->requests++;
+	if (!is_timed(row) || row->delay_ns != UNSET || row->images > 0 ||
+	    row->hash_ids)
+		log->needs_checks = true;
 	if (row->session_id_bytes &&
 	    (log->turns_wait || row->delay_ns != UNSET || !is_timed(row)))
 		log->has_waiting_turn = true;
@@ -92,15 +97,21 @@ void log_add(struct log *log, struct log_row *row,
 void log_release(struct log *log)
 {
 	spool_release(&log->spool);
+	batches_release(&log->batches);
 	json_decref(log->model_indexes);
+}
+
+/* Starts a walk over the rows between two offsets in the spool. */
+static struct walk walk_between(struct log *log, size_t start, size_t end)
+{
+	return (struct walk){
+		.cursor = { .spool = &log->spool, .at = start, .end = end },
+	};
 }
 
 static struct walk walk_start(struct log *log)
 {
-	return (struct walk){
-		.cursor = { .spool = &log->spool,
-			    .end = spool_size(&log->spool) },
-	};
+	return walk_between(log, 0, spool_size(&log->spool));
 }
 
 static bool walk_next(struct walk *walk)
@@ -124,9 +135,9 @@ static bool walk_finish(struct walk *walk, struct error *error)
 }
 
 static bool narrow_to_peak(struct log *log, const struct source *source,
-			   enum date_order order, struct window *window,
-			   struct error *error)
+			   struct window *window, struct error *error)
 {
+	enum date_order order = log->order;
 	struct peak_finder *finder = peak_finder_new();
 	struct walk walk = walk_start(log);
 
@@ -200,8 +211,6 @@ static void import_row(struct log *log, const struct walk *walk,
 	}
 	if (row->images > 0)
 		add_images(request, (size_t)row->images, arena);
-	if (row->model != UNSET)
-		import->models.items[row->model].requests++;
 	VECTOR_PUSH(import->rows, added);
 }
 
@@ -222,31 +231,77 @@ static bool check_time(struct tally *tally, const struct log_row *row,
 				 "times with times from 0");
 }
 
-/* A window of NULL takes every row. */
-static bool import_rows(struct log *log, enum date_order order,
-			const struct window *window, struct tally *tally,
-			struct error *error)
+/*
+ * Counts the rows, and imports the requests of the window or else plans their
+ * batches. A window of NULL takes every row.
+ */
+static bool survey(struct log *log, const struct window *window,
+		   struct tally *tally, struct error *error)
 {
 	struct walk walk = walk_start(log);
+	const struct log_row *row = &walk.row;
+	int64_t previous_ns = UNSET;
 	bool ok = true;
 
-	if (!window)
-		VECTOR_RESERVE(log->import->rows, log->requests);
-	while (ok && walk_next(&walk)) {
-		enum verdict verdict = walk.row.verdict;
-		int64_t ns = walk.row.arrival_ns[order];
+	for (size_t start = 0; ok && walk_next(&walk);
+	     start = spool_tell(&walk.cursor)) {
+		int64_t ns = row->arrival_ns[log->order];
 
-		if (verdict == ROW_REQUEST)
-			ok = check_time(tally, &walk.row, ns, window, error);
+		if (row->verdict == ROW_REQUEST)
+			ok = check_time(tally, row, ns, window, error);
 		if (window && !window_holds(window, ns)) {
 			tally->outside++;
 			continue;
 		}
-		tally->rows[verdict]++;
-		if (verdict == ROW_REQUEST)
+		tally->rows[row->verdict]++;
+		if (row->verdict != ROW_REQUEST)
+			continue;
+		if (row->model != UNSET)
+			log->import->models.items[row->model].requests++;
+		if (log->in_batches)
+			batches_add(&log->batches, ns, start,
+				    spool_tell(&walk.cursor));
+		else
 			import_row(log, &walk, ns);
+		tally->steps_back += ns < previous_ns;
+		previous_ns = ns;
 	}
 	return walk_finish(&walk, error) && ok;
+}
+
+static bool import_batch(struct log *log, const struct window *batch,
+			 struct error *error)
+{
+	size_t block = 0;
+	size_t start, end;
+
+	while (batches_find_block(&log->batches, batch, &block, &start, &end)) {
+		struct walk walk = walk_between(log, start, end);
+
+		while (walk_next(&walk)) {
+			int64_t ns = walk.row.arrival_ns[log->order];
+
+			if (walk.row.verdict == ROW_REQUEST &&
+			    window_holds(batch, ns))
+				import_row(log, &walk, ns);
+		}
+		if (!walk_finish(&walk, error))
+			return false;
+	}
+	return true;
+}
+
+bool log_next_batch(struct log *log, struct error *error)
+{
+	struct import *import = log->import;
+	struct window batch = { 0 };
+
+	import->earlier_rows += import->rows.count;
+	import->rows.count = 0;
+	while (!import->rows.count && batches_next(&log->batches, &batch))
+		if (!import_batch(log, &batch, error))
+			return false;
+	return true;
 }
 
 /* The report is told of rows that were load on the server, but are left out. */
@@ -279,7 +334,7 @@ static void report_drops(struct import *import, const struct tally *tally,
 				    arena_printf(&import->arena,
 						 "the trace's %zu requests "
 						 "leave out %zu row%s %s",
-						 import->rows.count, rows,
+						 tally->rows[ROW_REQUEST], rows,
 						 rows > 1 ? "s" : "",
 						 drops[verdict].why));
 	}
@@ -329,10 +384,14 @@ bool log_import(struct log *log, const struct source *source,
 		    log->requests;
 	struct tally tally = { .earliest_ns = INT64_MAX };
 
+	log->order = order;
+	log->in_batches = import->takes_batches && !cuts &&
+			  !log->needs_checks && !log->has_waiting_turn &&
+			  log->requests > WHOLE_REQUESTS_MAX;
 	if (cuts && source->peak > 0 &&
-	    !narrow_to_peak(log, source, order, &window, error))
+	    !narrow_to_peak(log, source, &window, error))
 		return false;
-	if (!import_rows(log, order, cuts ? &window : NULL, &tally, error))
+	if (!survey(log, cuts ? &window : NULL, &tally, error))
 		return false;
 	if (cuts && !import->rows.count)
 		return window_refuse_empty(&window, tally.latest_ns, error);
@@ -343,5 +402,8 @@ bool log_import(struct log *log, const struct source *source,
 		import_part_timed_sessions(import);
 	report_drops(import, &tally, notes);
 	log_rank_models(import, notes);
-	return true;
+	if (!log->in_batches)
+		return true;
+	import_note_disorder(tally.steps_back, notes);
+	return log_next_batch(log, error);
 }

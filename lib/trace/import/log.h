@@ -8,6 +8,7 @@
 #define TRACE_IMPORT_LOG_H
 
 #include "io/spool.h"
+#include "trace/import/batches.h"
 #include "trace/import/calendar.h"
 #include "trace/import/import.h"
 
@@ -52,7 +53,13 @@ struct log {
 	int64_t first_ns[DATE_ORDERS]; /* the earliest of their times, or 0 */
 	size_t timed_requests;
 	bool has_waiting_turn;
+	bool needs_checks;     /* some request could still be refused */
 	json_t *model_indexes; /* into import->models, by name */
+
+	/* log_import() sets these. */
+	enum date_order order;
+	bool in_batches;
+	struct batches batches;
 };
 
 /* Returns the number that stands for a model's name, or UNSET for NULL. */
@@ -74,6 +81,13 @@ void log_add(struct log *log, struct log_row *row,
  */
 bool log_import(struct log *log, const struct source *source,
 		enum date_order order, json_t *notes, struct error *error);
+
+/*
+ * If log_import() has set log->in_batches, it has moved only the earliest
+ * requests. This replaces the import's rows with the next ones, or with none at
+ * the end. It fails only if the spool does.
+ */
+bool log_next_batch(struct log *log, struct error *error);
 
 /*
  * Sorts import->models by their requests, and drops those that have none. If
