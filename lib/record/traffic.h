@@ -230,7 +230,7 @@ struct scale_factors {
 	double input_tokens, output_tokens;
 	double images; /* on the number of them in a request */
 	double reuse;  /* on the tokens that a prefix cache could supply */
-	double rate;   /* or on the clients of a closed loop */
+	double rate;   /* on the arrival rate, or on the number of clients */
 };
 
 enum {
@@ -265,7 +265,8 @@ extern const struct field traffic_fields[];
 
 /*
  * Checks that the source, load and stop go together in the struct traffic at
- * section. If they do not, sets the error and returns false. given, the JSON
+ * section. If they do not, sets the error and returns false. If they do, it
+ * also fills in the scaled kinds of image in traffic->scale. given, the JSON
  * that the struct was read from, is not used.
  */
 bool traffic_check(void *section, const json_t *given, struct error *error);
@@ -323,7 +324,7 @@ double traffic_offered_rps(const struct traffic *traffic);
 /* Makes a generated source stop after this many requests or sessions. */
 void traffic_set_count(struct traffic *traffic, int64_t count);
 
-/* Returns the requests in one of what traffic_count() counts. */
+/* Returns the turns of a generated session, or 1 for any other source. */
 int64_t traffic_turns(const struct traffic *traffic);
 
 /*

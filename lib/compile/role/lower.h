@@ -6,7 +6,9 @@
  * A role is one kind of worker in a deployment: aggregated, prefill, decode or
  * encoder. It is resolved once role_resolve() has looked up its model and GPU.
  * A spec is the file of plain numbers that aisim-compile writes and the
- * simulator, aisim-replay, runs.
+ * simulator, aisim-replay, runs. A rank is one scheduler with its own KV cache,
+ * on one GPU or several; a worker has several ranks only under data-parallel
+ * attention.
  */
 #ifndef COMPILE_ROLE_LOWER_H
 #define COMPILE_ROLE_LOWER_H
@@ -26,7 +28,8 @@ bool lower_role(struct engine_spec *engine, const struct role *role,
 
 /*
  * Returns the cost of the role's passes, once its kernels are found. kv_tokens
- * is the size of one rank's cache, which only a polynomial timing reads.
+ * is the size of one rank's cache, which matters only if timing.type is
+ * polynomial: that prices passes by AISimulate's formulas, not by kernels.
  */
 struct cost_model lower_timing(const struct role *role, int64_t kv_tokens);
 
@@ -41,19 +44,23 @@ struct transfer_spec lower_transfer(const struct role *role,
 				    const struct memory *memory);
 
 /*
- * Returns the transfer between two roles, given lower_transfer() of each. The
- * larger share sizes it, because a rank with fewer GPUs has fewer links.
+ * Returns the transfer between two roles, given lower_transfer() of each. It is
+ * sized by the role in which one GPU holds more of a token's KV, because each
+ * GPU moves its own part over its own link.
  */
 struct transfer_spec lower_joint_transfer(const struct transfer_spec *prefill,
 					  const struct transfer_spec *decode);
 
 /*
- * Returns the most tokens that one request may have, or UNSET for no limit. A
- * context_length in the configuration is returned as it is. Without one it is
- * the longest that starts: the model's own, which on an engine that must fit a
- * whole context, as vLLM must, is cut to what the cache can be relied on to
- * hold, and without chunking to one pass. With engine.fit_context off, nothing
- * is cut.
+ * Returns the most tokens that one request may have, or UNSET for no limit.
+ * That is the configuration's context_length if it has one, and otherwise the
+ * model's own.
+ *
+ * Some engines, such as vLLM, do not start unless one such request fits. For
+ * those, unless engine.fit_context is off, the model's own length is cut to:
+ * - what the KV cache holds, less a tenth if its size is only predicted, as the
+ *   real cache may be that much smaller;
+ * - the tokens of one forward pass, if prompts are not split into chunks.
  */
 int64_t lower_context(const struct role *role, const struct memory *memory);
 
