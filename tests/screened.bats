@@ -164,3 +164,13 @@ winner() {
 	same "$(lead 1.002 | winner .config.router.policy)" round_robin
 	same "$(lead 1.004 | winner .config.router.policy)" kv_router
 }
+
+@test "knobs with a clearly lower rough capacity are not found exactly" {
+	# A pass takes 100 ms however many prompts it has, so 4,500 serve 12% more than 4,000.
+	search "${TEN_WORKERS[@]}" parallelism.replicas=1 'traffic.load={type: capacity}' \
+		'scheduler.max_sequences={choices: [1, 4000, 4500]}' 'evaluation.sla={ttft_ms: 1000}' \
+		traffic.source.input_tokens=1 optimization.target=goodput \
+		optimizer.max_trials=2 >specs.jsonl
+
+	same "$(chosen worker.scheduler.max_sequences <specs.jsonl)" '[4500]'
+}

@@ -283,6 +283,7 @@ static void find_halves(struct families *families, struct family *family)
 bool families_arrange(struct families *families, struct error *error)
 {
 	struct legality pricings[SPACES_MAX] = { 0 };
+	struct progress progress = progress_start("aisim-compile: estimates");
 	bool ok = true;
 
 	for (size_t i = 0; ok && i < families->list.count; i++) {
@@ -297,7 +298,10 @@ bool families_arrange(struct families *families, struct error *error)
 		pricing->prices = true;
 		ok = estimate_family(family, pricing, &families->arena, error);
 		find_halves(families, family);
+		progress_tick(&progress);
+		progress_show(&progress);
 	}
+	progress_clear(&progress);
 	for (size_t i = 0; i < SPACES_MAX; i++)
 		legality_release(&pricings[i]);
 	for (size_t i = 0; i < families->list.count; i++) {

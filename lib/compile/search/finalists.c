@@ -14,6 +14,13 @@ enum {
 /* A rough capacity this far below the best is not worth finding exactly. */
 static const double rough_margin = 0.2;
 
+/*
+ * Nor is one this far below its own fleet's best, after so many requests. A run
+ * that long leaves little to chance, and its exact capacity takes the longest.
+ */
+static const double rough_knob_margin = 0.02;
+static const double sure_requests = 20000;
+
 struct selection {
 	const struct bar *bar;
 	struct trials chosen;
@@ -117,6 +124,21 @@ static void choose_misses(struct selection *selection,
 	}
 }
 
+static bool is_worth_writing(const struct trial *trial, const struct bar *bar)
+{
+	if (!trial->done || !trial->rough)
+		return trial->done;
+
+	double best = bar_merit(bar, &fleet_best(trial->fleet, bar)->figures);
+
+	if (bar->goal->target != TARGET_PARETO &&
+	    trial->requests >= sure_requests &&
+	    bar_merit(bar, &trial->figures) <
+		    best - rough_knob_margin * fabs(best))
+		return false;
+	return bar_is_cleared(bar, &trial->figures, rough_margin);
+}
+
 static struct trials rank_trials(const struct fleets *fleets,
 				 const struct bar *bar)
 {
@@ -128,9 +150,7 @@ static struct trials rank_trials(const struct fleets *fleets,
 		for (size_t k = 0; k < trials->count; k++) {
 			const struct trial *trial = trials->items[k];
 
-			if (trial->done && (!trial->rough ||
-					    bar_is_cleared(bar, &trial->figures,
-							   rough_margin)))
+			if (is_worth_writing(trial, bar))
 				VECTOR_PUSH(ranked, trial);
 		}
 	}

@@ -23,7 +23,7 @@ struct run {
 	struct error *error;
 	struct walk walk;
 	struct lab *lab;
-	struct progress progress;
+	struct progress progress, grouping; /* of replays; of find_families() */
 	struct families families;
 	bool has_capacity; /* some family has a capacity load */
 
@@ -133,6 +133,7 @@ static bool add_to_family(void *context, size_t space,
 		run->has_capacity = true;
 	families_add(&run->families, space, &run->walk.legalities[space],
 		     candidate, count);
+	progress_tick(&run->grouping);
 	return true;
 }
 
@@ -229,8 +230,10 @@ static bool choose(struct run *run)
 				       max_trials(run, usual_random_trials));
 
 	bool is_whole = walk_is_short(&run->walk);
+	bool found = find_families(run, is_whole);
 
-	if (!find_families(run, is_whole))
+	progress_clear(&run->grouping);
+	if (!found)
 		return false;
 	if (is_whole && is_cheap_to_list(run))
 		return list_all_again(run);
@@ -249,8 +252,11 @@ bool search_run(const struct search_job *job, struct search_tally *tally,
 					  job->threads) };
 
 	tally->replayed = tally->ruled_out = UNSET;
-	if (!job->explain)
+	if (!job->explain) {
 		run.progress = progress_start("aisim-compile: replays");
+		run.grouping =
+			progress_start("aisim-compile: settings checked");
+	}
 	walk_start(&run.walk, job->search, job->cache, job->explain, run.error);
 
 	bool ok = choose(&run);

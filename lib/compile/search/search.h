@@ -55,7 +55,8 @@ struct search_tally {
 
 	/*
 	 * The shard's candidates that were replayed in memory, and its other
-	 * legal ones. Both are UNSET unless the search was screened.
+	 * legal ones, which after a time-out include those not reached. Both
+	 * are UNSET unless the search was screened.
 	 */
 	int64_t replayed, ruled_out;
 	bool timed_out; /* optimizer.max_seconds cut the search short */

@@ -154,6 +154,7 @@ static void record_figures(struct trial *trial,
 					     .gpus = 1,
 					     .paid_gpus = 1 };
 	figures_rebill(figures, bill);
+	trial->requests = metric_get(metrics, METRIC_NUM_REQUESTS);
 	trial->good_rps = judgement->verdict.goodput_rps;
 	trial->whole_share = metrics_whole_share(metrics);
 }

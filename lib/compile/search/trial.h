@@ -53,6 +53,7 @@ struct trial {
 	 */
 	struct figures figures;
 	bool stopped;
+	double requests;      /* in the run; NAN if it was stopped */
 	double good_rps;      /* requests a second that met the SLA */
 	double whole_share;   /* of requests neither rejected nor shortened */
 	bool reuses;	      /* some prompt was partly found in a cache */

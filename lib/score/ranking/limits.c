@@ -75,6 +75,18 @@ void findings_release(struct findings *findings)
 	json_decref(findings->doubt);
 }
 
+static json_t *describe_doubt(const struct check *check)
+{
+	if (check->range.high >= TIME_MAX_MS)
+		return json_sprintf(
+			"the run is too short to tell %s from a limit of %.6g",
+			check->name, check->limit);
+	return json_sprintf(
+		"%s may be from %.4g to %.4g in a longer run, against "
+		"a limit of %.6g",
+		check->name, check->range.low, check->range.high, check->limit);
+}
+
 static void hold_to(struct findings *findings, struct check check)
 {
 	const char *side_key = check.side == AT_MOST ? "at_most" : "at_least";
@@ -84,11 +96,7 @@ static void hold_to(struct findings *findings, struct check check)
 	if (check.limit == UNSET)
 		return;
 	if (in_doubt && !findings->doubt)
-		findings->doubt = json_sprintf(
-			"%s may be from %.4g to %.4g in a longer run, against "
-			"a limit of %.6g",
-			check.name, check.range.low, check.range.high,
-			check.limit);
+		findings->doubt = describe_doubt(&check);
 	if (is_within(check.value, &check))
 		return;
 	add_miss(findings,

@@ -21,10 +21,12 @@ void coverage_of_search(struct buffer *out, const struct answer *answer)
 		return;
 	buffer_printf(
 		out,
-		"Candidates: %s replayed, %s ruled out without a replay, %s "
+		"Candidates: %s replayed, %s %s, %s "
 		"skipped. ",
 		whole(effort->replayed ? effort->replayed : proposed).text,
 		whole(effort->ruled_out).text,
+		effort->timed_out ? "ruled out or not reached"
+				  : "ruled out without a replay",
 		whole(answer_skipped(answer)).text);
 	if (json_at(json_array_get(answer->reports, 0), "search.billed"))
 		buffer_puts(out, "GPUs and costs are those of whole nodes. ");
