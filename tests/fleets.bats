@@ -119,7 +119,7 @@ vLLM, 2 x TP1 on H200, 1 client"
 
 	[[ $(notes stored.jsonl) == *"100 replayed, 700 ruled out"*", 0 skipped. Each fleet"* ]]
 	[[ $(notes rows.jsonl shards.jsonl) == \
-		*"200 replayed, 1,400 ruled out"*", 5 skipped."*"cut the search short"* ]]
+		*"200 replayed, 1,400 ruled out or not reached, 5 skipped."*"cut the search short"* ]]
 }
 
 # many: 1,200 candidates of 40 fleets. The late ones serve more requests whole, which
