@@ -1,29 +1,32 @@
 /*
- * This module works out how closely some runs fix the constants of a
- * calibration, and so which constants they can tell apart. Two constants that
- * move every figure alike cannot be told apart, however many runs there are.
+ * This module works out how closely real benchmarks (runs) determine the
+ * constants of a calibration, and so which constants they can tell apart. Two
+ * constants that move every measured figure alike cannot be told apart, however
+ * many runs there are.
  *
  * A constant is a factor or a time, such as pass_ms, that corrects predicted
- * timings, and an entry is its value in one scope. study.h defines entries,
- * their slopes, distances and spreads. The information is Fisher's matrix: the
- * sum, over measured figures, of the products of their slopes over the variance
- * of their noise. An entry's spread counts as one more measurement of it.
+ * timings, and an entry is its value in one scope, such as one backend. The
+ * study (study.h) holds the runs, the entries and the slopes: how much each
+ * entry moves the logarithm of each figure. The information is Fisher's matrix:
+ * the sum, over measured figures, of the products of their slopes over the
+ * variance of their noise. What is assumed of an entry before any run,
+ * study_spread(), counts as one more measurement of it.
  *
  * Each array of names is indexed by enum constant_name, and marks the constants
- * that are free to move. The others are taken to be known.
+ * that are unknown. The others are taken to be known exactly.
  */
 #ifndef COLLECT_CALIBRATE_INFORMATION_H
 #define COLLECT_CALIBRATE_INFORMATION_H
 
 #include "collect/calibrate/study.h"
 
-/* Runs fix a constant if they leave at most this share of its variance. */
+/* A constant is determined if at most this share of its variance is left. */
 #define FIXED_SHARE 0.25
 
 struct information {
 	const struct study *study; /* borrowed, for its entries */
-	double scatter;		   /* of ln(figure), at a weight of 1 */
-	double *matrix;		   /* a row and a column for each entry */
+	double scatter; /* the noise in ln(figure), at a weight of 1 */
+	double *matrix; /* a row and a column for each entry */
 };
 
 /*
@@ -37,6 +40,7 @@ struct information information_of(const struct study *study, size_t left_out,
 void information_add(struct information *information, const struct study *other,
 		     size_t run);
 
+/* Frees the matrix. */
 void information_release(struct information *information);
 
 /*
