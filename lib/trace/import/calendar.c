@@ -1,6 +1,3 @@
-/* strptime() is not in the POSIX that we build against. */
-#define _XOPEN_SOURCE 700 /* NOLINT(*-reserved-identifier,cert-dcl*) */
-
 #include "trace/import/calendar.h"
 
 #include <ctype.h>

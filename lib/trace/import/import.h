@@ -1,7 +1,8 @@
 /*
  * An import is a recorded trace (a log of requests), read from a file of any
- * supported format into request records. It is held whole in memory, so that it
- * can be checked and put in order before the first request is used.
+ * supported format into request records. It is read to its end, so that it
+ * can be checked and put in order before the first request is used. Only the
+ * rows that the user's filters and window keep are held in memory.
  * aisim-trace, predict() and aisim-compile's estimate all get recorded traffic
  * this way.
  */

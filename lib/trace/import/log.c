@@ -98,6 +98,7 @@ void log_release(struct log *log)
 {
 	spool_release(&log->spool);
 	batches_release(&log->batches);
+	arena_release(&log->batch_arena);
 	json_decref(log->model_indexes);
 }
 
@@ -183,7 +184,8 @@ static void import_row(struct log *log, const struct walk *walk,
 {
 	const struct log_row *row = &walk->row;
 	struct import *import = log->import;
-	struct arena *arena = &import->arena;
+	struct arena *arena =
+		log->in_batches ? &log->batch_arena : &import->arena;
 	size_t id_bytes = row->hash_ids * sizeof(uint64_t);
 	const char *labels = walk->names.data + id_bytes;
 	struct import_row added = { .ttft_ns = row->ttft_ns,
@@ -298,6 +300,7 @@ bool log_next_batch(struct log *log, struct error *error)
 
 	import->earlier_rows += import->rows.count;
 	import->rows.count = 0;
+	arena_reset(&log->batch_arena);
 	while (!import->rows.count && batches_next(&log->batches, &batch))
 		if (!import_batch(log, &batch, error))
 			return false;

@@ -60,6 +60,7 @@ struct log {
 	enum date_order order;
 	bool in_batches;
 	struct batches batches;
+	struct arena batch_arena; /* holds what one batch's requests point to */
 };
 
 /* Returns the number that stands for a model's name, or UNSET for NULL. */
