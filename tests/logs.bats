@@ -152,6 +152,7 @@ batch() {
 		read -ra layout <<<"$layout"
 		jq -s "${layout[@]}" rows.jsonl >log
 		same "$(rows log)" '[[0,900,80,512],[1000,900,80,null]]'
+		same "$(head -c -1 log | rows -)" "$(rows log)"
 	done
 	run -0 --separate-stderr latencies log
 	same "$output" '[[250,2000],[null,1000]]'

@@ -57,8 +57,7 @@ static bool take_number(const char **at, int digits, int max, int *number)
 	return true;
 }
 
-/* Returns the nanoseconds from 1970 to a day's start, or UNSET if none is such.
- */
+/* Returns the nanoseconds from 1970 to a day's start, or UNSET for no day. */
 static int64_t day_ns(int year, int month, int day)
 {
 	static const int days_before[] = { 0,	31,  59,  90,  120, 151, 181,

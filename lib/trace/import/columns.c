@@ -213,7 +213,7 @@ static bool is_kept(struct columns *columns)
 bool columns_pick(struct columns *columns, bool *kept, struct error *error)
 {
 	const struct named_row *row = &columns->table->cells;
-	int ranks[LOG_FIELDS];
+	int ranks[LOG_FIELDS] = { 0 };
 
 	memset(columns->cells, 0, sizeof(columns->cells));
 	for (size_t i = 0; i < row->row.count; i++) {

@@ -34,7 +34,8 @@ struct trace_table {
  * source->format is TRACE_AUTO. If the result is TRACE_AISIM (aisim's own
  * request lines), the input is left at its first record, for import_requests().
  * If lines were passed over, a remark for the user is appended to notes, a JSON
- * array. Release the table even after a failure.
+ * array. Nothing else may read the input of a JSON document (json_objects.h)
+ * from then on. Release the table even after a failure.
  */
 bool trace_table_open(struct trace_table *table, struct input *input,
 		      const struct source *source, json_t *notes,
