@@ -183,7 +183,7 @@ struct trials finalists_of(const struct fleets *fleets, const struct bar *bar,
 	choose_front(&selection);
 	if (bar->best)
 		choose(&selection, bar->best, true);
-	if (needs_widest(&ranked, bar))
+	if (bar->widest && needs_widest(&ranked, bar))
 		choose(&selection, bar->widest, false);
 	choose_misses(&selection, &ranked);
 	for (size_t i = 0; i < ranked.count; i++)
