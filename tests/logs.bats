@@ -216,6 +216,10 @@ batch() {
 	echo '{"arrival_ms":5,"input_tokens":600,"output_tokens":2,"hash_ids":[1,2]}' >log.jsonl
 	same "$(fields '.arrival_ms, .hash_ids' log.jsonl)" '[[0,[1,2]]]'
 
+	jq -cn '{timestamp: "2026-03-02 09:00:0\(1, 2)", session_id: 1, input_length: 9,
+		output_length: 2, hash_ids: [1]}' >log.jsonl
+	same "$(fields '.arrival_ms, .extends' log.jsonl)" '[[0,null],[1000,null]]'
+
 	jq -cn '{timestamp: 0, output_length: 2, hash_ids: [1]} | ., .wait_for = ["a"]' >log.jsonl
 	refuses 2 "log.jsonl:2: wait_for: this row waits for others" \
 		aisim-trace --import log.jsonl --format mooncake

@@ -218,7 +218,8 @@ static bool add_object(struct named_row *cells, const char *text, size_t length,
 	struct parser parser = {
 		.cells = cells,
 		.text = text,
-		.copy = arena_copy(&cells->arena, text, length + 1),
+		.copy = memcpy(arena_alloc(&cells->arena, length + 1), text,
+			       length),
 	};
 
 	return take_object(&parser, skip_space(text), path, 0) == text + length;

@@ -52,15 +52,13 @@ void named_row_from_csv(struct named_row *cells, const struct csv *csv,
  */
 bool named_row_unfold(struct named_row *cells, const char *name);
 
-/* Empties the row, for a caller that adds cells itself, with text in its arena.
- */
+/* Empties the row and its arena, for a caller that adds cells itself. */
 void named_row_clear(struct named_row *cells);
 
 /* Frees the row's memory. */
 void named_row_release(struct named_row *cells);
 
-/* Returns whether a text is empty, or a word for none such as "NaN" or "N/A".
- */
+/* Returns whether a text is empty, or a word for none such as "NaN". */
 bool text_is_gap(const char *text);
 
 /*

@@ -101,8 +101,7 @@ static bool apply_parsed(struct document *document,
 	return document_put(document, option->key, value, option->name, error);
 }
 
-/* Returns the earlier conditions of --where and this one, or NULL if not UTF-8.
- */
+/* Returns the conditions so far and this one, or NULL if it is not UTF-8. */
 static json_t *add_condition(const struct document *document, const char *text)
 {
 	json_t *conditions = json_array();

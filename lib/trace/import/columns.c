@@ -232,8 +232,7 @@ bool columns_pick(struct columns *columns, bool *kept, struct error *error)
 		bool is_label =
 			field == TRACE_SESSION_ID || field == TRACE_REQUEST_ID;
 
-		/* A JSON string such as "n/a" is a gap too, unless it is a
-		 * name. */
+		/* A string such as "n/a" is a gap too, except in a name. */
 		if (field == UNSET || (!is_label && text_is_gap(cell->text)))
 			continue;
 

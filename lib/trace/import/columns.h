@@ -50,8 +50,7 @@ bool columns_pick(struct columns *columns, bool *kept, struct error *error);
  */
 bool columns_check_filters(const struct columns *columns, struct error *error);
 
-/* Appends to notes, a JSON array, a remark on the columns that had no effect.
- */
+/* Appends to notes, a JSON array, a remark on columns that had no effect. */
 void columns_note_unread(const struct columns *columns, json_t *notes);
 
 #endif

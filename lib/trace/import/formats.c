@@ -1,5 +1,7 @@
 #include "trace/import/formats.h"
 
+#include "trace/import/calendar.h"
+
 #define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 /* In a list of names, those that follow give way to those before. */
@@ -267,11 +269,12 @@ bool format_reads(const struct format_description *description,
 }
 
 /*
- * Returns whether a format would miss the time or a count that the row has. The
- * row is then from a user's own log, which only shares some of its names.
+ * Returns whether a row is from a user's own log, which only shares some names
+ * with a benchmark's format: that would miss its time or a count, or its time
+ * is a date.
  */
-static bool misses_essentials(const struct format_description *description,
-			      const struct named_row *cells)
+static bool is_own_log(const struct format_description *description,
+		       const struct named_row *cells)
 {
 	static const int essentials[] = { TRACE_ARRIVAL, TRACE_INPUT,
 					  TRACE_OUTPUT };
@@ -280,6 +283,15 @@ static bool misses_essentials(const struct format_description *description,
 		if (!format_reads(description, NULL, cells, essentials[i]) &&
 		    format_reads(&any, NULL, cells, essentials[i]))
 			return true;
+	for (size_t i = 0; i < cells->row.count; i++) {
+		const struct named_cell *cell = &cells->row.items[i];
+		struct moment moment;
+
+		if (column_meaning_of(description, NULL, cell->name).field ==
+			    TRACE_ARRIVAL &&
+		    cell->text && calendar_parse(cell->text, &moment))
+			return true;
+	}
 	return false;
 }
 
@@ -293,7 +305,7 @@ enum trace_format trace_format_detect(const struct named_row *cells,
 		if ((is_json || !description->json_only) &&
 		    has_marks(description, cells) &&
 		    !(description->turns_wait &&
-		      misses_essentials(description, cells)))
+		      is_own_log(description, cells)))
 			return formats[i].format;
 	}
 	return is_json ? TRACE_JSONL : TRACE_CSV;

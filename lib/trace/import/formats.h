@@ -97,8 +97,7 @@ struct column_meaning {
 	int field; /* an enum trace_field, a LOG_ constant, or UNSET */
 	int rank;  /* of two columns for one field, the lower is read */
 
-	/* The format's own name for it, and that format; NULL if it has none.
-	 */
+	/* The format's own name for it, and that format; else NULL. */
 	const char *name;
 	const struct format_description *format;
 };
@@ -111,8 +110,7 @@ struct column_meaning
 column_meaning_of(const struct format_description *description,
 		  const struct trace_columns *columns, const char *name);
 
-/* Returns whether any of the cells is for this field, even one that is empty.
- */
+/* Returns whether any cell, even an empty one, is for this field. */
 bool format_reads(const struct format_description *description,
 		  const struct trace_columns *columns,
 		  const struct named_row *cells, int field);

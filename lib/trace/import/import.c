@@ -61,8 +61,7 @@ static bool read_rows(struct import *import, struct input *input,
 	struct trace_table table;
 	bool ok = trace_table_open(&table, input, source, notes, error);
 
-	/* Only JSON lines leave their first row in the input, to be seen again.
-	 */
+	/* Only JSON lines leave their first row in the input. */
 	if (ok && table.is_json && !table.objects.is_document &&
 	    source->format == TRACE_AUTO && !source->columns)
 		ok = refuse_titled_agents(input, error);

@@ -84,8 +84,7 @@ struct import {
 	int64_t window_start_ns;
 	bool is_cut; /* the rows outside that window have been dropped */
 
-	/* The remarks that a report should repeat, as they bear on its truth.
-	 */
+	/* The remarks that bear on a prediction, for its report. */
 	VECTOR(const char *) warnings;
 
 	/* These are private, and carry on from one batch to the next. */

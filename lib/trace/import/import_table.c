@@ -50,7 +50,7 @@ static const char *text_of(const struct reader *reader, int field)
 static bool require(const struct reader *reader, enum trace_field field,
 		    struct error *error)
 {
-	return cell_of(reader, field) ||
+	return cell_of(reader, (int)field) ||
 	       trace_table_refuse_absence(
 		       reader->table, reader->source->columns, field, error);
 }
@@ -379,8 +379,7 @@ static bool read_row(struct reader *reader)
 		require_counts(reader, &reader->first_absence);
 		input_locate(reader->table->input, &reader->first_absence);
 	}
-	/* A row that is dropped needs its time only to be counted in a window.
-	 */
+	/* A dropped row needs its time only to be counted in a window. */
 	if (!read_moment(reader, TRACE_ARRIVAL, row.arrival_ns)) {
 		if (row.verdict == ROW_REQUEST)
 			return false;

@@ -215,8 +215,7 @@ static void permute(struct import_row *rows, struct sort_key *keys,
 	}
 }
 
-/* Brings each session's turns together, and orders sessions by time if asked.
- */
+/* Brings each session's turns together, and may order sessions by time. */
 static void sort_rows(struct import *import, bool by_time)
 {
 	size_t count = import->rows.count;

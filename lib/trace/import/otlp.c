@@ -72,8 +72,7 @@ static const char *text_of(const struct named_row *cells, const char *start)
 	return "";
 }
 
-/* The span of an agent or a chain may repeat the sums of the calls inside it.
- */
+/* The span of an agent may repeat the sums of the calls inside it. */
 static bool is_model_call(const struct named_row *cells)
 {
 	static const char *const wrappers[] = { "agent", "tool", "workflow" };
