@@ -199,6 +199,32 @@ batch() {
 	same "$(rows spans.jsonl --where service.name=gateway)" '[[0,300,20,null],[1600,50,5,32]]'
 }
 
+@test "a span inside another with its counts is the same call, and one beside it is not" {
+	call() {
+		span "$1" gen_ai.usage.input_tokens=200 gen_ai.usage.output_tokens=20 |
+			jq -c --arg id "$2" --arg parent "$3" \
+				'. + {traceId: "t", spanId: $id, parentSpanId: $parent}'
+	}
+
+	{ call 0 a root && call 1 b a && call 2 c b; } | batch app >down.jsonl
+	same "$(rows down.jsonl)" '[[0,200,20,null]]'
+	{ call 1 b a && call 0 a root && call 501 d c && call 500 c root; } | batch app >up.jsonl
+	same "$(rows up.jsonl)" '[[0,200,20,null],[500,200,20,null]]'
+	{ call 0 a root && call 7 b root; } | batch app >beside.jsonl
+	same "$(rows beside.jsonl)" '[[0,200,20,null],[7,200,20,null]]'
+}
+
+@test "a log pairs with its prediction whatever the order of their conditions" {
+	printf '%s\n' arrival_ms,input_tokens,output_tokens,latency_ms,model,team \
+		0,100,10,90,m,x 500,100,10,90,m,x 900,100,10,90,n,y >log.csv
+	aisim-trace --import log.csv --where team=x --where model=m --measured >logged.jsonl
+	aisim-compile --model Qwen/Qwen3-8B --hardware h100_sxm --set 'traffic={
+		source: {type: trace, paths: [log.csv], where: [model=m, team=x]},
+		load: {type: trace_timestamps}}' |
+		aisim-trace | aisim-replay | aisim-score - logged.jsonl >reports.jsonl
+	holds reports.jsonl 'length == 2 and .[0].group == .[1].group and any(.baseline)'
+}
+
 @test "a session_id does not change a log's load, unless its turns have delays" {
 	awk 'BEGIN { print "arrival_ms,prompt_tokens,completion_tokens,session_id"
 		for (i = 0; i < 600; i++) print 100 * i ",500,600,u" i % 50 }' >log.csv

@@ -190,6 +190,28 @@ static bool has_log(const json_t *reports)
 	return false;
 }
 
+/* Adds source.where in sorted order, since its own order has no effect. */
+static void add_conditions(struct buffer *name, const json_t *where)
+{
+	json_t *sorted = json_array();
+
+	for (size_t i = 0; i < json_array_size(where); i++) {
+		json_t *condition = json_array_get(where, i);
+		size_t at = 0;
+
+		if (!json_is_string(condition))
+			continue;
+		while (at < json_array_size(sorted) &&
+		       strcmp(json_string_value(json_array_get(sorted, at)),
+			      json_string_value(condition)) < 0)
+			at++;
+		json_array_insert(sorted, at, condition);
+	}
+	if (json_array_size(sorted))
+		add_setting(name, "where", sorted);
+	json_decref(sorted);
+}
+
 /*
  * Names the rows of a log that a run measured or replayed, so that a log's
  * latencies meet only predictions of the same rows. The folder is left out,
@@ -197,7 +219,7 @@ static bool has_log(const json_t *reports)
  */
 static void name_rows(struct buffer *name, const json_t *report)
 {
-	static const char *const choices[] = { "where", "window", "peak" };
+	static const char *const choices[] = { "window", "peak" };
 	const json_t *traffic = json_at(report, "config.traffic");
 	const json_t *source = json_at(traffic, "source");
 	const char *path =
@@ -214,6 +236,7 @@ static void name_rows(struct buffer *name, const json_t *report)
 					  : METRIC_NUM_REQUESTS;
 
 	buffer_printf(name, "log=%s", slash ? slash + 1 : path);
+	add_conditions(name, json_at(source, "where"));
 	for (size_t i = 0; i < COUNT_OF(choices); i++)
 		if (json_at(source, choices[i]))
 			add_setting(name, choices[i],

@@ -209,6 +209,8 @@ static const struct format_description otlp = {
 		[LOG_END_TIME] = NAMES("endTimeUnixNano"),
 		[LOG_TRACE_ID] = NAMES("traceId"),
 		[LOG_OBSERVER] = NAMES("observer"),
+		[LOG_SPAN_ID] = NAMES("spanId"),
+		[LOG_PARENT_ID] = NAMES("parentSpanId"),
 	},
 };
 

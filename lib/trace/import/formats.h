@@ -26,6 +26,8 @@ enum {
 	LOG_CACHE_WRITE, /* likewise */
 	LOG_TRACE_ID,	 /* common to all the spans of one call */
 	LOG_OBSERVER,	 /* the program and the library that wrote a span */
+	LOG_SPAN_ID,	 /* a span's own id */
+	LOG_PARENT_ID,	 /* the id of the span that encloses it */
 	LOG_WAITS,	 /* the requests that this one waits for */
 	LOG_FIELDS
 };

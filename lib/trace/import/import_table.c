@@ -12,9 +12,9 @@ enum {
 	STATUS_BYTES = 64
 };
 
-/* A call to a model that a span has described, as two hashes. */
+/* A call to a model that a span has described, as hashes; 0 for no id. */
 struct call {
-	uint64_t identity, observer;
+	uint64_t identity, observer, span, parent;
 };
 
 struct reader {
@@ -278,16 +278,28 @@ static enum verdict judge_outcome(const struct reader *reader)
 	return ROW_REQUEST;
 }
 
+static uint64_t hash_of(const struct reader *reader, int field)
+{
+	const char *text = text_of(reader, field);
+
+	return text ? hash_bytes(text, strlen(text)) : 0;
+}
+
+static bool encloses(const struct call *outer, const struct call *inner)
+{
+	return outer->span && outer->span == inner->parent;
+}
+
 /*
- * A client, a gateway and a server may each write a span of one call. Such
- * spans have the same trace id and counts, and lie close together in the file.
+ * A client, a gateway and a server may each write a span of one call, and one
+ * library may write a span inside another. Such spans have the same trace id
+ * and counts, and lie close together in the file.
  */
 static bool repeats_a_call(struct reader *reader, const struct log_row *row)
 {
 	const char *trace_id = text_of(reader, LOG_TRACE_ID);
-	const char *observer = text_of(reader, LOG_OBSERVER);
 
-	if (!trace_id || !observer)
+	if (!trace_id || !text_of(reader, LOG_OBSERVER))
 		return false;
 	if (!reader->recent_calls)
 		reader->recent_calls =
@@ -298,15 +310,21 @@ static bool repeats_a_call(struct reader *reader, const struct log_row *row)
 	struct call call = {
 		.identity = hash_pair(hash_bytes(trace_id, strlen(trace_id)),
 				      counts),
-		.observer = hash_bytes(observer, strlen(observer)),
+		.observer = hash_of(reader, LOG_OBSERVER),
+		.span = hash_of(reader, LOG_SPAN_ID),
+		.parent = hash_of(reader, LOG_PARENT_ID),
 	};
 	struct call *recent =
 		&reader->recent_calls[call.identity % RECENT_CALLS];
+	bool is_alike = recent->identity == call.identity;
 
-	if (recent->identity == call.identity)
-		return recent->observer != call.observer;
+	if (is_alike && recent->observer != call.observer)
+		return true;
+
+	bool is_nested = encloses(recent, &call) || encloses(&call, recent);
+
 	*recent = call;
-	return false;
+	return is_alike && is_nested;
 }
 
 static enum verdict judge_counts(struct reader *reader,

@@ -19,7 +19,7 @@ enum verdict {
 	ROW_UNCOUNTED, /* it lacks a count of tokens */
 	ROW_EMPTY,     /* its prompt has no tokens */
 	ROW_ANSWERED,  /* from the gateway's own cache, so no server saw it */
-	ROW_REPEATED,  /* another program's span of the same call came first */
+	ROW_REPEATED,  /* another span of the same call came first */
 	ROW_VERDICTS
 };
 

@@ -110,9 +110,11 @@ static void add_text(struct named_row *cells, const char *name,
 static bool read_span(struct named_row *cells, const json_t *resource,
 		      const json_t *scope, const json_t *span)
 {
-	static const char *const members[] = { "startTimeUnixNano",
-					       "endTimeUnixNano", "traceId",
-					       "name" };
+	static const char *const members[] = {
+		"startTimeUnixNano", "endTimeUnixNano",
+		"traceId",	     "spanId",
+		"parentSpanId",	     "name"
+	};
 	const char *library = json_string_value(json_at(scope, "scope.name"));
 
 	named_row_clear(cells);
