@@ -225,6 +225,27 @@ batch() {
 	holds reports.jsonl 'length == 2 and .[0].group == .[1].group and any(.baseline)'
 }
 
+@test "a load at a scaled rate is not grouped with the plain one" {
+	for rate in 1 2; do
+		aisim-compile --model Qwen/Qwen3-8B --hardware h100_sxm --set "traffic={
+			source: {input_tokens: 100, output_tokens: 5}, stop: {requests: 8},
+			load: {type: concurrency, concurrency: 2}, scale: {rate: $rate}}" |
+			aisim-trace | aisim-replay >"$rate.jsonl"
+	done
+	aisim-score 1.jsonl --label plain 2.jsonl --label twice --baseline plain >reports.jsonl
+	holds reports.jsonl 'map(.group) == ["concurrency=2", "concurrency=2 rate=2"]'
+}
+
+@test "a column whose JSON gives the cached tokens is not said to have no effect" {
+	local usage='{""usage_object"":{""prompt_tokens_details"":{""cached_tokens"":64}}}'
+
+	printf '%s\n' call_type,prompt_tokens,completion_tokens,startTime,metadata \
+		"acompletion,200,20,2026-03-01 10:00,\"$usage\"" >spend.csv
+	run -0 --separate-stderr rows spend.csv
+	same "$output" '[[0,200,20,64]]'
+	said "column 'call_type' has no effect"
+}
+
 @test "a session_id does not change a log's load, unless its turns have delays" {
 	awk 'BEGIN { print "arrival_ms,prompt_tokens,completion_tokens,session_id"
 		for (i = 0; i < 600; i++) print 100 * i ",500,600,u" i % 50 }' >log.csv

@@ -177,6 +177,16 @@ static void name_load(struct buffer *name, const json_t *config,
 	}
 }
 
+/* A scaled load is another load. A capacity load finds its own rate. */
+static void name_rate(struct buffer *name, const json_t *config)
+{
+	const json_t *rate = json_at(config, "traffic.scale.rate");
+
+	if (rate && json_number_value(rate) != 1 &&
+	    strcmp(json_text_at(config, "traffic.load.type"), "capacity") != 0)
+		add_setting(name, "rate", rate);
+}
+
 static bool is_log(const json_t *report)
 {
 	return strcmp(json_text_at(report, "client"), LOG_CLIENT) == 0;
@@ -243,7 +253,7 @@ static void name_rows(struct buffer *name, const json_t *report)
 				    json_at(source, choices[i]));
 	add_setting(name, "requests", report_metric_json(report, rows));
 	json_object_foreach(json_at(traffic, "scale"), key, factor)
-		if (json_number_value(factor) != 1)
+		if (json_number_value(factor) != 1 && strcmp(key, "rate") != 0)
 			add_setting(name, key, factor);
 }
 
@@ -266,6 +276,7 @@ static json_t *group_reports(const json_t *reports, const char *key,
 			if (by_log)
 				name_rows(&name, report);
 			name_load(&name, config, by_log);
+			name_rate(&name, config);
 		}
 		json_append_under(groups, buffer_string(&name),
 				  json_incref(report));

@@ -308,6 +308,22 @@ bool columns_check_filters(const struct columns *columns, struct error *error)
 	return true;
 }
 
+/* Returns whether a field was read from the JSON in a column's cells. */
+static bool holds_a_field(const struct columns *columns, const char *name)
+{
+	size_t length = strlen(name);
+
+	for (size_t i = 0; i < columns->bindings.count; i++) {
+		const struct binding *inner = columns->bindings.items[i];
+
+		if (inner->meaning.field != UNSET &&
+		    strncmp(inner->name, name, length) == 0 &&
+		    inner->name[length] == '.')
+			return true;
+	}
+	return false;
+}
+
 void columns_note_unread(const struct columns *columns, json_t *notes)
 {
 	struct buffer names = { 0 };
@@ -317,7 +333,8 @@ void columns_note_unread(const struct columns *columns, json_t *notes)
 		const struct binding *binding = columns->bindings.items[i];
 
 		if (binding->meaning.field != UNSET || binding->filtered ||
-		    !binding->has_value || !*binding->name)
+		    !binding->has_value || !*binding->name ||
+		    holds_a_field(columns, binding->name))
 			continue;
 		count++;
 		if (!list_name(&names, binding->name))
