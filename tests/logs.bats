@@ -246,6 +246,13 @@ batch() {
 	said "column 'call_type' has no effect"
 }
 
+@test "an export of some of LiteLLM's columns is still its log" {
+	printf '%s\n' startTime,prompt_tokens,completion_tokens,cache_hit \
+		'2026-03-01 10:00,200,20,False' '2026-03-01 10:01,200,20,True' \
+		'2026-03-01 10:02,200,0,False' >some.csv
+	same "$(rows some.csv)" '[[0,200,20,null]]'
+}
+
 @test "a session_id does not change a log's load, unless its turns have delays" {
 	awk 'BEGIN { print "arrival_ms,prompt_tokens,completion_tokens,session_id"
 		for (i = 0; i < 600; i++) print 100 * i ",500,600,u" i % 50 }' >log.csv

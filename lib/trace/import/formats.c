@@ -169,7 +169,6 @@ static const struct format_description any = {
 /* LiteLLM's spend log, and the payload that it hands to its loggers. */
 static const struct format_description litellm = {
 	.base = &any,
-	.marks = { "startTime", "call_type" },
 	.time_unit = "s",
 	.json_column = "metadata",
 	.zero_is_gap = true,
@@ -246,12 +245,27 @@ static bool has_marks(const struct format_description *description,
 	       (!marks[1] || named_row_has(cells, marks[1]));
 }
 
+/* An export may hold only some of LiteLLM's columns. */
+static bool is_litellm(const struct named_row *cells)
+{
+	static const char *const marks[] = { "call_type", "spend", "cache_hit",
+					     "completionStartTime",
+					     "model_group" };
+
+	if (!named_row_has(cells, "startTime"))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(marks); i++)
+		if (named_row_has(cells, marks[i]))
+			return true;
+	return false;
+}
+
 const struct format_description *
 format_description_for(enum trace_format format, const struct named_row *cells)
 {
 	const struct format_description *usual = format_description_of(format);
 
-	if (usual == &any && has_marks(&litellm, cells))
+	if (usual == &any && is_litellm(cells))
 		return &litellm;
 	if (usual == &any && has_marks(&envoy, cells))
 		return &envoy;
