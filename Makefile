@@ -35,7 +35,7 @@ SCRIPTS := .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash tests/bench/*.
 	share/examples/scale/*.sbatch)
 SCRIPTS += packaging/deb packaging/man-page packaging/completion.bash tests/fuzz/run tests/fuzz/seeds tests/compilers
 PYTHON_COMMANDS := $(addprefix tests/accuracy/,predict refit report) tests/extremes/run \
-	tests/parsers/random-config tests/screening/run tests/estimate/agreement
+	tests/parsers/random-config tests/screening/compare tests/estimate/agreement
 WITH_TOOLS := PATH="$(abspath $(BUILD))/bin:$$PATH"
 DATA ?= $(AISIM_DATA)
 need_data = test -d "$(DATA)/$(1)" || { echo "set DATA to the folder that holds $(1)/" >&2; exit 2; }
@@ -130,7 +130,7 @@ test-cluster: all
 
 # DATA holds traces/. ONLY names some of the searches, or the seeds of random ones.
 screening: all
-	@$(WITH_TOOLS) tests/screening/run --data "$(DATA)" $(BUILD)/screening $(ONLY)
+	@$(WITH_TOOLS) tests/screening/compare --data "$(DATA)" $(BUILD)/screening $(ONLY)
 
 # DATA holds serving/. OLD=REV lists what got worse; UPDATE=1 rewrites the manual's figures.
 accuracy: all
