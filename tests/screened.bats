@@ -33,6 +33,27 @@ winner() {
 	holds specs.jsonl 'last | .replayed + .ruled_out == 253 and .replayed < 40'
 }
 
+# Any fleet serves this load, and each is billed as the one node. The widest worker is the fastest.
+one_node() {
+	aisim-compile --model Qwen/Qwen3-8B --hardware h100_sxm --set engine.backend=vllm \
+		--set 'traffic={source: {input_tokens: 500, output_tokens: 8},
+			load: {type: poisson, requests_per_second: 5}, stop: {requests: 100}}' \
+		--set 'evaluation.sla={ttft_ms: 1000, attainment: 0.9}' --set 'optimization={
+			target: min_gpus, constraints: {max_candidate_gpus: 8, whole_nodes: true}}' "$@"
+}
+
+@test "fleets that can only tie on price are not tuned, and the fastest still wins" {
+	one_node --jobs 1 >specs.jsonl
+	one_node --jobs 3 | cmp - specs.jsonl
+	rank <specs.jsonl >ranked.jsonl
+
+	# Tuning every one of them takes over 600.
+	holds specs.jsonl 'last | .replayed < 150'
+	same "$(winner .label <ranked.jsonl)" "vLLM, 1 x TP8 on H100"
+	same "$({ one_node --shard 0/2 && one_node --shard 1/2; } | rank | winner .id)" \
+		"$(winner .id <ranked.jsonl)"
+}
+
 @test "when nothing qualifies, the nearest misses are written" {
 	search "${TEN_WORKERS[@]}" optimization.constraints.max_candidate_gpus=9 \
 		optimizer.max_trials=2 >specs.jsonl

@@ -192,7 +192,10 @@ bool predict_screen(const struct prediction *prediction,
 	*judgement = (struct judgement){ .count = UNSET };
 	if (run_can_grow(prediction->traffic, standard))
 		judgement->count = run_lengths_of(prediction, standard).first;
-	return run_once(prediction, standard, stop_early, judgement, error);
+	if (!run_once(prediction, standard, stop_early, judgement, error))
+		return false;
+	judgement->first_e2e_ms = judgement->verdict.figures.e2e_ms;
+	return true;
 }
 
 static bool run_until_steady(const struct prediction *prediction,

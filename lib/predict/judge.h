@@ -37,6 +37,10 @@ struct judgement {
 	 */
 	int64_t count;
 
+	/* The mean latency of the first, shortest run, unless it was stopped.
+	 */
+	double first_e2e_ms;
+
 	/* The results of all the runs, as a measure of work. */
 	int64_t replayed;
 

@@ -106,6 +106,42 @@ bool bar_is_cleared(const struct bar *bar, const struct figures *figures,
 	return !(score_of(bar, figures) <= lowered);
 }
 
+static bool ties_with_best(const struct bar *bar, const struct figures *figures)
+{
+	return bar->best &&
+	       score_of(bar, figures) == score_of(bar, &bar->best->figures);
+}
+
+static void note_tie(struct bar *bar, const struct fleet *fleet)
+{
+	for (size_t i = 0; i < bar->tied_count; i++)
+		if (bar->tied[i] == fleet)
+			return;
+	if (bar->tied_count < BAR_CROWD)
+		bar->tied[bar->tied_count++] = fleet;
+}
+
+bool bar_is_crowded(const struct bar *bar)
+{
+	return target_seeks_least((enum target)bar->goal->target) &&
+	       bar->tied_count == BAR_CROWD;
+}
+
+const struct trial *bar_rival(const struct bar *bar, struct fleet_bill bill)
+{
+	struct figures figures = { .gpus = 1, .paid_gpus = 1 };
+
+	figures_rebill(&figures, bill);
+	if (!bar_is_crowded(bar) || !ties_with_best(bar, &figures))
+		return NULL;
+
+	/* The best must be sure to stay qualified, and have no handicap. */
+	if (bar->best->whole_share < 1 - whole_share_slack ||
+	    standing_of(bar, bar->best) < bar->best->good_rps)
+		return NULL;
+	return bar->best;
+}
+
 static void extend_front(struct bar *bar, const struct trial *trial)
 {
 	size_t kept = 0;
@@ -124,6 +160,8 @@ bool bar_add(struct bar *bar, const struct trial *trial)
 {
 	double floor_rps = bar->goal->constraints.min_goodput_rps;
 
+	if (trial->cut_short)
+		return true;
 	if (!trial->stopped &&
 	    (!bar->widest || trial->whole_share > bar->widest->whole_share)) {
 		bar->widest = trial;
@@ -136,14 +174,20 @@ bool bar_add(struct bar *bar, const struct trial *trial)
 		return true;
 	if (bar->goal->target == TARGET_PARETO)
 		extend_front(bar, trial);
-	if (!bar->best || bar_compare(bar, trial, bar->best) < 0)
+	if (!bar->best || bar_compare(bar, trial, bar->best) < 0) {
+		if (!ties_with_best(bar, &trial->figures))
+			bar->tied_count = 0;
 		bar->best = trial;
+	}
+	if (ties_with_best(bar, &trial->figures))
+		note_tie(bar, trial->fleet);
 	return true;
 }
 
 void bar_reset(struct bar *bar)
 {
 	bar->best = NULL;
+	bar->tied_count = 0;
 	bar->front.count = 0;
 }
 

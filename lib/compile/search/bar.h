@@ -8,6 +8,12 @@
 #define COMPILE_SEARCH_BAR_H
 
 #include "compile/search/trial.h"
+#include "compile/space/bill.h"
+
+/* So many fleets that qualify at one price are a crowd. */
+enum {
+	BAR_CROWD = 8
+};
 
 /* Set goal, which is borrowed, and leave the other members zero. */
 struct bar {
@@ -20,6 +26,10 @@ struct bar {
 	 * shortened), or NULL. To qualify, another must come within 1% of it.
 	 */
 	const struct trial *widest;
+
+	/* The first fleets that qualified with the score of the best. */
+	const struct fleet *tied[BAR_CROWD];
+	size_t tied_count;
 };
 
 /*
@@ -56,6 +66,18 @@ int bar_compare(const struct bar *bar, const struct trial *a,
  */
 bool bar_is_cleared(const struct bar *bar, const struct figures *figures,
 		    double margin);
+
+/*
+ * Returns whether the target is the fewest GPUs or the lowest cost, and enough
+ * fleets tie with the best to give the user a choice at that price.
+ */
+bool bar_is_crowded(const struct bar *bar);
+
+/*
+ * Returns the best trial, as the one to beat, if the bar is crowded and a fleet
+ * with this bill could only join the tie. Otherwise returns NULL.
+ */
+const struct trial *bar_rival(const struct bar *bar, struct fleet_bill bill);
 
 /* Sorts trials by bar_compare(). Equal ones keep their order. */
 void bar_sort(const struct bar *bar, struct trials *trials);

@@ -1,5 +1,6 @@
 #include "compile/search/bounds.h"
 
+#include "compile/search/tuning.h"
 #include "compile/space/bill.h"
 
 /* What other knobs might add to a score, after a glance and after a survey. */
@@ -144,6 +145,8 @@ static bool survey_allows(const struct bar *bar, const struct fleet *larger,
 static bool fleet_allows(const struct bar *bar, const struct fleet *larger,
 			 const struct size *size)
 {
+	if (bar_rival(bar, size->bill) && fleet_is_outclassed(larger, bar))
+		return false;
 	if (larger->depth == DEPTH_NONE || !larger->trials.count)
 		return true;
 	if (larger->depth == DEPTH_GLANCE)

@@ -48,7 +48,8 @@ static const struct trial *simplest_twin(const struct trial *trial,
 	for (size_t i = 0; i < trials->count; i++) {
 		const struct trial *other = trials->items[i];
 
-		if (other->done && other->router < trial->router &&
+		if (other->done && !other->cut_short &&
+		    other->router < trial->router &&
 		    other->fingerprint == trial->fingerprint &&
 		    bar_compare(bar, other, trial) <= 0)
 			trial = other;
@@ -126,6 +127,8 @@ static void choose_misses(struct selection *selection,
 
 static bool is_worth_writing(const struct trial *trial, const struct bar *bar)
 {
+	if (trial->cut_short)
+		return false;
 	if (!trial->done || !trial->rough)
 		return trial->done;
 

@@ -18,6 +18,8 @@ static bool is_near(const struct bar *bar, const struct fleet *fleet)
 {
 	bool seeks_least = target_seeks_least((enum target)bar->goal->target);
 
+	if (fleet_is_outclassed(fleet, bar))
+		return false;
 	for (size_t i = 0; i < fleet->trials.count; i++) {
 		const struct trial *trial = fleet->trials.items[i];
 

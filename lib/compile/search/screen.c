@@ -254,9 +254,13 @@ static bool run_rounds(struct rounds *rounds)
 	if (!screen->bar.best ||
 	    !target_seeks_least((enum target)screen->bar.goal->target))
 		return true;
+
+	/* A crowd at the best price leaves few places for dearer fleets. */
+	double share = bar_is_crowded(&screen->bar) ? 0 : runner_up_share;
+
 	return explore(rounds, QUEST_RUNNERS_UP,
-		       runner_up_replays + llround((1 + runner_up_share) *
-						   (double)screen->replayed));
+		       runner_up_replays +
+			       llround((1 + share) * (double)screen->replayed));
 }
 
 bool screen_run(struct screen *screen, struct error *error)

@@ -9,6 +9,10 @@
 #include "compile/space/bill.h"
 #include "compile/space/legality.h"
 
+/* What a longer run might add to a goodput, or take off a gap in latency. */
+static const double goodput_noise = 0.003;
+static const double latency_noise = 0.005;
+
 struct lab {
 	const struct search_file *search;
 	struct thread_pool *pool;
@@ -155,6 +159,7 @@ static void record_figures(struct trial *trial,
 					     .paid_gpus = 1 };
 	figures_rebill(figures, bill);
 	trial->requests = metric_get(metrics, METRIC_NUM_REQUESTS);
+	trial->first_e2e_ms = judgement->first_e2e_ms;
 	trial->good_rps = judgement->verdict.goodput_rps;
 	trial->whole_share = metrics_whole_share(metrics);
 }
@@ -193,6 +198,9 @@ static bool judge_trial(const struct trial *trial,
 	const struct traffic *traffic = prediction->traffic;
 	bool stop_early = !prediction->trace && !trial->to_the_end;
 
+	if (trial->cut_short)
+		return predict_screen(prediction, standard, stop_early,
+				      judgement, error);
 	/* A half runs on only where its score depends on the length. */
 	if (trial->ideal != ROLES &&
 	    (target_seeks_least((enum target)standard->goal->target) ||
@@ -257,6 +265,38 @@ static bool replay_trial(const struct lab *lab, struct trial *trial,
 	return trial->done;
 }
 
+bool trial_is_slower(const struct trial *trial, const struct trial *rival,
+		     double share)
+{
+	return !trial->stopped && trial->good_rps <= rival->good_rps &&
+	       trial->first_e2e_ms * (1 - share) > rival->first_e2e_ms;
+}
+
+static bool trails_rival(const struct trial *trial)
+{
+	return trial->good_rps * (1 + goodput_noise) < trial->rival->good_rps ||
+	       trial_is_slower(trial, trial->rival, latency_noise);
+}
+
+/* Makes a short run first, where that may spare the long ones. */
+static bool race_trial(const struct lab *lab, struct trial *trial,
+		       const struct compiled *compiled, struct error *error)
+{
+	if (trial->rival && !compiled->trace &&
+	    traffic_rate(&compiled->config.traffic) != UNSET) {
+		struct trial preview = *trial;
+
+		preview.cut_short = true;
+		if (!replay_trial(lab, &preview, compiled, error))
+			return false;
+		if (!preview.stopped && trails_rival(&preview)) {
+			*trial = preview;
+			return true;
+		}
+	}
+	return replay_trial(lab, trial, compiled, error);
+}
+
 static void run_trial(void *context, size_t index, size_t thread)
 {
 	struct lab *lab = context;
@@ -274,7 +314,7 @@ static void run_trial(void *context, size_t index, size_t thread)
 
 	if (ok && trial->ideal != ROLES)
 		ideal_replace(&compiled.engine, trial->ideal);
-	if (!ok || !replay_trial(lab, trial, &compiled, &error)) {
+	if (!ok || !race_trial(lab, trial, &compiled, &error)) {
 		pthread_mutex_lock(&lab->lock);
 		if (index < lab->first_failure) {
 			lab->first_failure = index;

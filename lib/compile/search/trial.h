@@ -33,9 +33,16 @@ struct trial {
 
 	bool to_the_end; /* the run is not stopped once it is bound to miss */
 
+	/*
+	 * NULL, or a finished trial of the same price that qualifies. The run
+	 * does not grow if its first, short length shows that it trails that.
+	 */
+	const struct trial *rival;
+
 	/* The lab sets the rest. */
-	bool done;   /* false if the lab ran out of time first */
-	bool passes; /* it misses no limit that a run can be held to alone */
+	bool cut_short; /* it trails its rival; a pass is then unproven */
+	bool done;	/* false if the lab ran out of time first */
+	bool passes;	/* it misses no limit that a run can be held to alone */
 
 	/*
 	 * How far it is from passing: 0 if it does, up to 1 if it meets its
@@ -55,6 +62,7 @@ struct trial {
 	bool stopped;
 	double requests;      /* in the run; NAN if it was stopped */
 	double good_rps;      /* requests a second that met the SLA */
+	double first_e2e_ms;  /* the mean latency before the run grew */
 	double whole_share;   /* of requests neither rejected nor shortened */
 	bool reuses;	      /* some prompt was partly found in a cache */
 	uint64_t fingerprint; /* equal for runs with the same latencies */
@@ -67,6 +75,14 @@ struct trial {
 	int64_t length;
 	const char *length_key;
 };
+
+/*
+ * Returns whether a trial has no more goodput than a rival, and is slower
+ * even with a share such as 0.1 taken off its latency. It compares their first
+ * runs, which had the same requests. A stopped run is never slower.
+ */
+bool trial_is_slower(const struct trial *trial, const struct trial *rival,
+		     double share);
 
 /* A list of finished trials, which it borrows. */
 struct trials {

@@ -26,6 +26,9 @@ static const double hopeless_distance = 2;
 /* Scores that differ by less than this share are as good as the same. */
 static const double negligible_gap = 0.0005;
 
+/* What other knobs might take off a mean latency. */
+static const double latency_gain = 0.1;
+
 /* One step of tuning, from the fleet's best trial. */
 struct step_plan {
 	struct tuner *tuner;
@@ -47,6 +50,22 @@ const struct trial *fleet_best(const struct fleet *fleet, const struct bar *bar)
 			best = trial;
 	}
 	return best;
+}
+
+static const struct trial *rival_of(const struct fleet *fleet,
+				    const struct bar *bar)
+{
+	if (fleet->family->ideal != ROLES)
+		return NULL;
+	return bar_rival(bar, fleet->size.bill);
+}
+
+bool fleet_is_outclassed(const struct fleet *fleet, const struct bar *bar)
+{
+	const struct trial *rival = rival_of(fleet, bar);
+	const struct trial *best = rival ? fleet_best(fleet, bar) : NULL;
+
+	return best && trial_is_slower(best, rival, latency_gain);
 }
 
 static const struct trial *find_trial(const struct fleet *fleet,
@@ -82,6 +101,7 @@ static void try_candidate(struct step_plan *plan, struct candidate candidate)
 		.fleet = plan->fleet,
 		.ideal = family->ideal,
 		.brief = true,
+		.rival = rival_of(plan->fleet, plan->tuner->bar),
 		.rough = roles.variants[SCOPE_LOAD]->load.type == LOAD_CAPACITY,
 	};
 	VECTOR_PUSH(plan->fleet->trials, trial);
@@ -380,6 +400,7 @@ static void settle_one(struct step_plan *plan)
 		arena_copy(plan->tuner->arena, likeliest, sizeof(*likeliest));
 
 	again->brief = false;
+	again->rival = rival_of(fleet, bar);
 	again->done = false;
 	for (size_t i = 0; i < fleet->trials.count; i++)
 		if (fleet->trials.items[i] == likeliest)
@@ -402,6 +423,10 @@ bool tuning_step(struct tuner *tuner, struct fleet *fleet)
 				  .knobs = &fleet->family->terrain->knobs,
 				  .best = fleet_best(fleet, tuner->bar) };
 
+	if (fleet_is_outclassed(fleet, tuner->bar)) {
+		fleet->depth = DEPTH_SETTLE;
+		return true;
+	}
 	if (!plan.best) {
 		try_usual(&plan);
 		if (!plan.added)

@@ -11,6 +11,7 @@
  *
  * These are the depths of tuning. A fleet's trials depend on no other fleet, so
  * every shard (a part of a search, run on its own) would tune it alike.
+ * Only a fleet that cannot win is cut short by what others did (bar_rival()).
  */
 #ifndef COMPILE_SEARCH_TUNING_H
 #define COMPILE_SEARCH_TUNING_H
@@ -50,5 +51,11 @@ static inline bool fleet_is_busy(const struct fleet *fleet)
 /* Returns the fleet's best trial, the earliest of equals, or NULL for none. */
 const struct trial *fleet_best(const struct fleet *fleet,
 			       const struct bar *bar);
+
+/*
+ * Returns whether a fleet could only tie on price with many others, and is too
+ * slow for any knobs to make it the first of them. Its tuning then ends.
+ */
+bool fleet_is_outclassed(const struct fleet *fleet, const struct bar *bar);
 
 #endif
