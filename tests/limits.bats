@@ -200,9 +200,9 @@ repeat() {
 	past "search.yaml:3: optimizer.algorithm: exhaustive takes up to 1e+11" \
 		aisim-compile search.yaml
 
-	# Within that limit, but hours of estimates.
+	# Within that limit, but too many to replay. The note comes before any replay.
 	run -0 --separate-stderr within_a_gib aisim-compile search.yaml \
-		--set 'optimizer={max_trials: 1}' \
+		--set 'optimizer={max_trials: 1, max_seconds: 0.2}' \
 		--set optimization.constraints.max_candidate_gpus=4096
 	said "too large to cover whole"
 }
