@@ -5,7 +5,6 @@
 #include "compile/launch/launcher.h"
 
 #define ENGINE "engine."
-#define RELEASE_KEY ENGINE "backend_version"
 
 /* The servers of one role. */
 struct server_pool {
@@ -535,83 +534,6 @@ static void put_balancing(struct deployment_reader *deployment)
 		json_put(keys, "router.policy", json_string("least_loaded"));
 }
 
-/* Returns the release that the first server with a telling image runs. */
-static const char *image_release(struct deployment_reader *deployment)
-{
-	const char *first = NULL;
-
-	for (struct invocation *each = deployment->invocations; each;
-	     each = each->next) {
-		if (each->program->kind != PROGRAM_SERVER || !each->image)
-			continue;
-
-		const char *release =
-			launcher_image_release(each->program->launcher,
-					       each->image, deployment->arena);
-
-		if (!first)
-			first = release;
-		else if (release && strcmp(release, first) != 0)
-			invocation_mention(
-				each,
-				(struct mention){
-					.name = each->image,
-					.effect = UNSUPPORTED,
-					.why = "all servers are taken to run "
-					       "the first one's release" });
-	}
-	return first;
-}
-
-/* Warns of a server whose image is pinned to a release that it does not name.
- */
-static void doubt_release(struct invocation *server)
-{
-	const char *image = server->image;
-
-	if (!image || server->program->kind != PROGRAM_SERVER)
-		return;
-
-	const char *folder = strrchr(image, '/');
-	const char *pin = strpbrk(folder ? folder : image, ":@");
-
-	if (!pin || (strstr(pin, "latest") && !strchr(pin, '@')))
-		return;
-	invocation_mention(
-		server,
-		(struct mention){
-			.name = arena_printf(server->arena, "the release of %s",
-					     image),
-			.effect = UNSUPPORTED,
-			.why = "the newest is taken; set " RELEASE_KEY });
-}
-
-/*
- * Tells each command its release. As with any key, an image's tag overrides the
- * user's file, and an option overrides both.
- */
-static void settle_release(struct deployment_reader *deployment)
-{
-	const char *release = image_release(deployment);
-	const char *given = json_text_at(deployment->given->root, RELEASE_KEY);
-	const json_t *origin =
-		json_object_get(deployment->given->origins, RELEASE_KEY);
-
-	if (release)
-		json_put(deployment->keys, RELEASE_KEY, json_string(release));
-	if (*given && (!release || !json_is_integer(origin)))
-		release = given;
-	for (struct invocation *each = deployment->invocations; each;
-	     each = each->next) {
-		if (!release)
-			doubt_release(each);
-		if (!deployment->any_server ||
-		    each->program->launcher ==
-			    deployment->any_server->program->launcher)
-			each->release = release;
-	}
-}
-
 /* Returns the model that the client's requests go to, or NULL if unknown. */
 static const struct model *client_model(struct deployment_reader *deployment)
 {
@@ -634,7 +556,8 @@ static bool read_deployment(struct deployment_reader *deployment,
 	     each = each->next)
 		if (!add_command(deployment, each))
 			return blame(each, deployment->error);
-	settle_release(deployment);
+	deployment_settle_release(deployment->keys, deployment->invocations,
+				  deployment->any_server, deployment->given);
 	if (deployment->any_server) {
 		if (!read_servers(deployment, model))
 			return false;

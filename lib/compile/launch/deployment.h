@@ -30,4 +30,14 @@ bool deployment_read(json_t *keys, struct invocation *invocations,
 		     const struct document *given, const char *model,
 		     struct error *error);
 
+/*
+ * Sets the release of each invocation of any_server's engine, or of all if that
+ * is NULL, so that its flags are read as that release reads them. An image's
+ * tag overrides the user's file, and an option such as --set overrides both. A
+ * tag's release is also put in keys. deployment_read() calls this first.
+ */
+void deployment_settle_release(json_t *keys, struct invocation *invocations,
+			       const struct invocation *any_server,
+			       const struct document *given);
+
 #endif
