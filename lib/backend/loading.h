@@ -90,7 +90,8 @@ struct loading_rules {
 	 */
 	bool ranks_share_mlps;
 
-	/* The tower's MLPs and projector are whole on each GPU that splits it.
+	/*
+	 * The tower's MLPs and projector are whole on each GPU that splits it.
 	 */
 	bool copies_tower_mlps;
 

@@ -74,7 +74,8 @@ static bool captures_model(const struct server_facts *facts)
 					     NULL };
 	const struct model_facts *model = &facts->model;
 
-	/* These count as multimodal even where an encoder pool has the tower.
+	/*
+	 * These count as multimodal even where an encoder pool has the tower.
 	 */
 	if (model_is_among(model, never))
 		return false;
@@ -95,7 +96,8 @@ static int64_t prefill_graph_tokens(const struct server_facts *facts,
 	    facts->phase == SERVES_DECODE || facts->layout.stages > 1 ||
 	    facts->given.chunking_off || !captures_model(facts))
 		return 0;
-	/* DeepSeek-V3's attention kernel on Blackwell is slower inside a graph.
+	/*
+	 * DeepSeek-V3's attention kernel on Blackwell is slower inside a graph.
 	 */
 	if (facts->gpu.architecture / 10 == 10 && model->latent_attention &&
 	    !model->sparse_attention && !model->tower_hidden_size)

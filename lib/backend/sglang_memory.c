@@ -5,7 +5,8 @@
 #include "base/number.h"
 
 enum {
-	/* What its libraries take before the model loads, from start-up logs.
+	/*
+	 * What its libraries take before the model loads, from start-up logs.
 	 */
 	LIBRARIES_MIB = 200,
 

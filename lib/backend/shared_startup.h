@@ -67,7 +67,8 @@ bool check_tower(const struct startup_facts *facts, int64_t mlp_width,
 bool check_formats(const struct startup_facts *facts, const int64_t *least,
 		   struct refusal *refusal);
 
-/* Checks that the GPU has the compute capability `least`, which `what` needs.
+/*
+ * Checks that the GPU has the compute capability `least`, which `what` needs.
  */
 bool check_capability(const struct startup_facts *facts, int64_t least,
 		      const char *what, struct refusal *refusal);

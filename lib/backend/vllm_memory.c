@@ -172,7 +172,8 @@ static void plan_windows(struct cache_plan *plan,
 	plan->checkpoints = CHECKPOINTS_BOUNDARIES;
 }
 
-/* One layer's state must fit in one layer's block, which grows until it does.
+/*
+ * One layer's state must fit in one layer's block, which grows until it does.
  */
 static void plan_states(struct cache_plan *plan,
 			const struct server_facts *facts,

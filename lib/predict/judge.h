@@ -37,7 +37,8 @@ struct judgement {
 	 */
 	int64_t count;
 
-	/* The mean latency of the first, shortest run, unless it was stopped.
+	/*
+	 * The mean latency of the first, shortest run, unless it was stopped.
 	 */
 	double first_e2e_ms;
 

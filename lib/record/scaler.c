@@ -120,7 +120,8 @@ static void scale_reuse(struct scaler *scaler,
 		else if (factors->input_tokens != 1 || factors->reuse != 1)
 			scale_blocks(scaler, request);
 	} else if (request->cached_tokens > 0) {
-		/* Images and earlier turns make a prompt longer than its text.
+		/*
+		 * Images and earlier turns make a prompt longer than its text.
 		 */
 		bool only_text = !request->images.count && !request->extends;
 		int64_t most = only_text ? scaled->input_tokens : TOKENS_MAX;

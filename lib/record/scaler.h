@@ -25,7 +25,8 @@ struct scaler {
 	VECTOR(uint64_t) hash_ids;
 	VECTOR(struct image_record) images;
 
-	/* The prompt and reply of the latest turn, which the next may extend.
+	/*
+	 * The prompt and reply of the latest turn, which the next may extend.
 	 */
 	int64_t history_tokens;
 	VECTOR(struct image_record) history_images;

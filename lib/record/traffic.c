@@ -268,7 +268,8 @@ static bool check_stop(const struct traffic *traffic, bool sessions,
 	return error_under(error, "stop");
 }
 
-/* Adds a kind with another count and a share of its weight, unless that is 0.
+/*
+ * Adds a kind with another count and a share of its weight, unless that is 0.
  */
 static void add_scaled_kind(struct scale *scale, struct image_kind kind,
 			    double count, double share)

@@ -116,7 +116,8 @@ static void keep(struct capacity_workload *workload,
 	VECTOR_PUSH(workload->kept, request);
 }
 
-/* Keeps the generator's first lines, after which the source departed from it.
+/*
+ * Keeps the generator's first lines, after which the source departed from it.
  */
 static bool stop_growing(struct capacity_workload *workload, int64_t lines,
 			 struct error *error)

@@ -9,7 +9,8 @@
 
 #include "score/metrics/metric.h"
 
-/* How far the logarithm of one deployment's mean TPOT strays from a good fit.
+/*
+ * How far the logarithm of one deployment's mean TPOT strays from a good fit.
  */
 #define RUN_SCATTER 0.05
 

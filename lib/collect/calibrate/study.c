@@ -460,7 +460,8 @@ double study_slope_of_value(const struct study *study, size_t run, size_t entry,
 	if (slope == 0)
 		return 0;
 
-	/* A figure is close to linear in a time, so less of a step is scaled.
+	/*
+	 * A figure is close to linear in a time, so less of a step is scaled.
 	 */
 	double step = log_ratio(slope_step, 1);
 	double rise = portable_exp2(slope * step / LN_2) - 1;

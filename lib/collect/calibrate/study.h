@@ -71,7 +71,8 @@ struct study {
 	 */
 	bool pooled;
 
-	/* How far ln(figure) strays from a good fit; study_prepare() sets it.
+	/*
+	 * How far ln(figure) strays from a good fit; study_prepare() sets it.
 	 */
 	double scatter;
 

@@ -4,7 +4,8 @@
 #include "record/engine_rules.h"
 
 enum {
-	/* A prefix that recurs within this many requests is common to a batch.
+	/*
+	 * A prefix that recurs within this many requests is common to a batch.
 	 */
 	COMMON_REQUESTS = 4
 };

@@ -98,7 +98,8 @@ static json_t *take_json(struct invocation *server, enum knob knob)
 
 	if (kind == FLAG_SWITCH || kind == FLAG_CHOICE)
 		return json_boolean(number != 0);
-	/* JSON cannot hold "inf". The key's range refuses what stands for it.
+	/*
+	 * JSON cannot hold "inf". The key's range refuses what stands for it.
 	 */
 	if (kind == FLAG_NUMBER)
 		return json_real(fmin(number, INT32_MAX));

@@ -24,7 +24,8 @@ static void set_if_given(struct invocation *server, enum knob knob,
 		knob_set(server, knob, value);
 }
 
-/* Sets a knob if the key is given, or says that the engine has no flag for it.
+/*
+ * Sets a knob if the key is given, or says that the engine has no flag for it.
  */
 static void write_key(const struct server_writer *writer, const char *key,
 		      enum knob knob, double value)

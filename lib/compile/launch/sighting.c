@@ -232,7 +232,8 @@ static bool count_copies(struct invocation *server,
 			  (double)container->gpus * (double)together, context);
 }
 
-/* In llm-d, every server both sends and takes KV, and a label gives its role.
+/*
+ * In llm-d, every server both sends and takes KV, and a label gives its role.
  */
 static void read_role_label(struct invocation *server, const char *label)
 {

@@ -10,7 +10,8 @@
 #include "compile/shell/scope.h"
 #include "io/json.h"
 
-/* Any member but the scope may be left zero. Lists live in the scope's arena.
+/*
+ * Any member but the scope may be left zero. Lists live in the scope's arena.
  */
 struct container {
 	const char *name; /* for notes */

@@ -74,7 +74,8 @@ static struct word referenced_value(struct node source,
 	if (text)
 		return (struct word){ .text = arena_string(scope->arena,
 							   text) };
-	/* A label such as apps.kubernetes.io/pod-index; the first pod is read.
+	/*
+	 * A label such as apps.kubernetes.io/pod-index; the first pod is read.
 	 */
 	if (ends_with(field, "-index']") && !strstr(field, "group"))
 		return (struct word){ .text = "0" };

@@ -270,7 +270,8 @@ static void read_srun(struct container *container, const struct word *word)
 			scope_value(scope, "SLURM_GPUS_ON_NODE"), 0);
 }
 
-/* Returns whether the words start with one of the programs, then of the verbs.
+/*
+ * Returns whether the words start with one of the programs, then of the verbs.
  */
 static bool runs(const struct word *words, const char *programs,
 		 const char *verbs)

@@ -1,4 +1,5 @@
-/* This module reads the files of NAME=VALUE lines that Docker and Compose take.
+/*
+ * This module reads the files of NAME=VALUE lines that Docker and Compose take.
  */
 #ifndef COMPILE_MANIFEST_VARIABLES_FILE_H
 #define COMPILE_MANIFEST_VARIABLES_FILE_H

@@ -9,7 +9,8 @@ enum {
 	PAIR_COLLECTIVES_MIB = 864,
 	GROUP_COLLECTIVES_MIB = 1120,
 
-	/* The tensors of the tower's width that are alive beside an MLP's two.
+	/*
+	 * The tensors of the tower's width that are alive beside an MLP's two.
 	 */
 	TOWER_HIDDEN_COPIES = 7
 };

@@ -100,7 +100,8 @@ struct family {
 
 /* All zeros is an empty set. */
 struct families {
-	/* It has no halves. families_arrange() puts the most promising first.
+	/*
+	 * It has no halves. families_arrange() puts the most promising first.
 	 */
 	VECTOR(struct family *) list;
 

@@ -3,7 +3,8 @@
 #include <string.h>
 
 enum {
-	/* A knob is tried at about this many positions, and then next to them.
+	/*
+	 * A knob is tried at about this many positions, and then next to them.
 	 */
 	SURVEYED_POSITIONS = 4,
 	POLISHED_POSITIONS = 16,

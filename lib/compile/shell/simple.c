@@ -1,4 +1,5 @@
-/* This file follows one simple command: its words, and what they set or call.
+/*
+ * This file follows one simple command: its words, and what they set or call.
  */
 
 #include "base/text.h"

@@ -45,7 +45,8 @@ struct word word_of_integer(struct arena *arena, int64_t number);
 /* Returns whether the word is one of a list that spaces separate. */
 bool word_among(const char *word, const char *list);
 
-/* Returns the word's value if it is a known decimal integer, or the fallback.
+/*
+ * Returns the word's value if it is a known decimal integer, or the fallback.
  */
 int64_t word_integer(struct word word, int64_t fallback);
 

@@ -72,7 +72,8 @@ struct radix_node {
 	uint32_t recounted_children, recounted_locks; /* for radix_check() */
 };
 
-/* Each token of the pool is free, cached, copied, kept or private to a request.
+/*
+ * Each token of the pool is free, cached, copied, kept or private to a request.
  */
 struct radix_cache {
 	struct kv_spec spec;

@@ -100,7 +100,8 @@ void job_free(struct pool *pool, struct job *job);
 void job_wait_for(struct job *job, struct job *other, enum wait wait,
 		  int64_t delay_ns);
 
-/* Returns whether the next turn's prompt continues this job's prompt and reply.
+/*
+ * Returns whether the next turn's prompt continues this job's prompt and reply.
  */
 static inline bool job_will_be_extended(const struct job *job)
 {

@@ -24,7 +24,8 @@ struct play {
 	char id_text[];
 };
 
-/* Returns a play with a copy of this id. It lives until its last job is freed.
+/*
+ * Returns a play with a copy of this id. It lives until its last job is freed.
  */
 struct play *play_new(struct label id);
 

@@ -93,7 +93,8 @@ struct image_hold {
 
 /* How far a request has come with its checkpoints; see checkpoints.h. */
 struct checkpoint_progress {
-	/* Where it left the cached tokens of other prompts, when last matched.
+	/*
+	 * Where it left the cached tokens of other prompts, when last matched.
 	 */
 	int64_t junction;
 	int64_t prefill_end; /* the length of its sequence at its admission */

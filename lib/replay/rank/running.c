@@ -133,7 +133,8 @@ void running_remove(struct running *running, struct request *request)
 	request->outputs = running_outputs(running, request);
 	if (running->observed > row->join_step)
 		request->last_token_ns = running->observed_ns;
-	/* The gap that its first step ended is its own, and is noted already.
+	/*
+	 * The gap that its first step ended is its own, and is noted already.
 	 */
 	request->longest_gap_ns =
 		max64(request->longest_gap_ns,

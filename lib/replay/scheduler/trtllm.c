@@ -10,7 +10,8 @@
 #include "replay/scheduler/list.h"
 #include "replay/scheduler/paged.h"
 
-/* max_util_for_resume: the V2 manager starts nobody in a pool fuller than this.
+/*
+ * max_util_for_resume: the V2 manager starts nobody in a pool fuller than this.
  */
 #define RESUME_UTILIZATION_MAX 0.95
 

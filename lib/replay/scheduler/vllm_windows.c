@@ -74,7 +74,8 @@ void vllm_windows_forget(struct vllm_windows *windows, struct request *request)
 				 &request->growing);
 }
 
-/* Gives a request its next piece of room. Returns false if that does not fit.
+/*
+ * Gives a request its next piece of room. Returns false if that does not fit.
  */
 static bool grow(struct vllm_windows *windows, struct request *request)
 {

@@ -24,7 +24,8 @@ struct load_outlook {
 	double offered_rps;	  /* NAN unless the load is open */
 	double arrival_shortfall; /* the share of it that chance did not send */
 
-	/* The bound that most misses are of, or BOUNDS for unserved requests.
+	/*
+	 * The bound that most misses are of, or BOUNDS for unserved requests.
 	 */
 	enum bound most_missed;
 };

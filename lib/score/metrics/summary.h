@@ -26,7 +26,8 @@ struct summary {
 	int64_t pending; /* requests cut off while within the SLA */
 	struct steadiness steadiness;
 
-	/* Agents' tasks by how they ended, and the completed ones' times in ms.
+	/*
+	 * Agents' tasks by how they ended, and the completed ones' times in ms.
 	 */
 	int64_t plays[PLAY_STATUSES];
 	struct samples play_latency;

@@ -41,7 +41,8 @@ static bool take_text(const char **at, const char *text)
 	return true;
 }
 
-/* Takes up to this many digits, and stops early rather than pass the maximum.
+/*
+ * Takes up to this many digits, and stops early rather than pass the maximum.
  */
 static bool take_number(const char **at, int digits, int max, int *number)
 {
