@@ -47,8 +47,10 @@ static const struct command command = {
 		 "earlier ones, are ranked by their search's target, or by "
 		 "output tokens a second.\n"
 		 "The results of vLLM's and SGLang's benchmarks, AIPerf, "
-		 "GenAI-Perf and GuideLLM\n"
-		 "are read as measured runs, and compared with the others.",
+		 "GenAI-Perf, GuideLLM,\n"
+		 "inference-perf and LLMPerf, and logs from aisim-trace "
+		 "--measured, are read as\n"
+		 "measured runs, and compared with the others.",
 	.example = "aisim-compile run.yaml | aisim-trace | aisim-replay | "
 		   "aisim-score --save out",
 	.options = option_table,
