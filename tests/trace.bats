@@ -72,6 +72,18 @@ MOMENTS='def mean: add / length;
 		(deviation | near(150; 0.04))"
 }
 
+@test "ten requests have the mean lengths and the rate that were asked for" {
+	generate '{input_tokens: {uniform: [1, 1010]},
+		output_tokens: {lognormal: {mean: 300, std: 330}}}' \
+		'{type: poisson, requests_per_second: 2}' '{requests: 10}'
+
+	holds requests.jsonl 'map(.input_tokens) | sort == [range(51; 1010; 101)] and . != sort'
+	# With sigma = 0.8905, the top tenth holds 1 - Phi(1.2816 - 0.8905) = 34.8% of the tokens.
+	holds requests.jsonl "$MOMENTS map(.output_tokens) | (mean | near(300; 0.002)) and
+		(max | near(1044; 0.002))"
+	holds requests.jsonl "$MOMENTS gaps | (mean | near(500; 1e-6)) and deviation > 100"
+}
+
 @test "a seed fixes its own draws, and no others" {
 	local source='input_tokens: {uniform: [1, 999]}'
 	local load='type: poisson, requests_per_second: 1'

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
+#include "base/deck.h"
 #include "base/random.h"
 #include "record/scaler.h"
 
@@ -24,9 +25,17 @@ struct slot {
 	int64_t drawn;	   /* from its pool; see pool_of() */
 };
 
+/* The prompts' or the replies' lengths in one phase: warm-up or measured. */
+struct lengths {
+	const struct length *length;
+	struct deck deck; /* empty in a phase too long to be dealt from one */
+};
+
 struct synthetic {
 	const struct traffic *traffic;
 	struct random random[DRAWS];
+	struct lengths inputs, outputs;
+	double gap_scale; /* on each random gap between arrivals */
 
 	/* The latest request, and the memory that it points to. */
 	struct request_record request;
@@ -48,21 +57,53 @@ struct synthetic {
 	uint64_t pool_ids;	   /* the ids set aside for each pool */
 };
 
-static int64_t draw_length(const struct length *length, struct random *random)
+/* Returns the variance of the logarithms of a lognormal's values. */
+static double log_variance(const struct lognormal *lognormal)
 {
+	double spread = lognormal->std / lognormal->mean;
+
+	return log1p(spread * spread);
+}
+
+static int64_t whole_tokens(double tokens)
+{
+	return llround(fmax(1, fmin(tokens, TOKENS_MAX)));
+}
+
+static void begin_lengths(struct lengths *lengths, const struct length *length,
+			  int64_t requests)
+{
+	lengths->length = length;
+	if (requests > DECK_MAX)
+		return;
+	/* Half a token beyond each end rounds to that end. */
+	if (length->uniform.count)
+		deck_fill_uniform(&lengths->deck, requests,
+				  (double)length->uniform.items[0] - 0.5,
+				  (double)length->uniform.items[1] + 0.5);
+	else if (length->lognormal)
+		deck_fill_lognormal(&lengths->deck, requests,
+				    length->lognormal->mean,
+				    sqrt(log_variance(length->lognormal)));
+}
+
+static int64_t draw_length(struct lengths *lengths, struct random *random)
+{
+	const struct length *length = lengths->length;
+
+	if (lengths->deck.left > 0)
+		return whole_tokens(deck_deal(&lengths->deck, random));
 	if (length->uniform.count)
 		return random_between(random, length->uniform.items[0],
 				      length->uniform.items[1]);
 	if (!length->lognormal)
 		return length->fixed;
 
-	double spread = length->lognormal->std / length->lognormal->mean;
-	double variance = log1p(spread * spread);
-	double tokens =
-		length->lognormal->mean *
-		exp(sqrt(variance) * random_normal(random) - variance / 2);
+	double variance = log_variance(length->lognormal);
 
-	return llround(fmax(1, fmin(tokens, TOKENS_MAX)));
+	return whole_tokens(
+		length->lognormal->mean *
+		exp(sqrt(variance) * random_normal(random) - variance / 2));
 }
 
 /* Picks a kind of image, with a chance in proportion to its weight. */
@@ -177,16 +218,14 @@ static void set_prefix(struct synthetic *generator, int64_t id, int64_t tokens)
 	}
 }
 
-static void draw_lengths(struct synthetic *generator,
-			 const struct length *input,
-			 const struct length *output)
+static void draw_lengths(struct synthetic *generator)
 {
 	struct request_record *request = &generator->request;
 
 	request->input_tokens =
-		draw_length(input, &generator->random[DRAW_INPUT]);
-	request->output_tokens =
-		draw_length(output, &generator->random[DRAW_OUTPUT]);
+		draw_length(&generator->inputs, &generator->random[DRAW_INPUT]);
+	request->output_tokens = draw_length(&generator->outputs,
+					     &generator->random[DRAW_OUTPUT]);
 }
 
 static void make_single(struct synthetic *generator)
@@ -194,7 +233,7 @@ static void make_single(struct synthetic *generator)
 	const struct source *source = &generator->traffic->source;
 
 	set_prefix(generator, 0, source->cached_prefix_tokens);
-	draw_lengths(generator, &source->input_tokens, &source->output_tokens);
+	draw_lengths(generator);
 	if (generator->kind_count)
 		draw_images(generator);
 }
@@ -217,8 +256,7 @@ static void make_first_turn(struct synthetic *generator)
 	request->extends = false;
 	set_prefix(generator, group,
 		   llrint(shape->shared_prefix_ratio * mean_tokens));
-	draw_lengths(generator, &source->new_input_tokens_per_turn,
-		     &source->output_tokens_per_turn);
+	draw_lengths(generator);
 	generator->turns_left = shape->turns - 1;
 }
 
@@ -231,8 +269,7 @@ static void make_later_turn(struct synthetic *generator)
 	request->delay_ns = ns_from_ms(source->session.inter_turn_delay_ms);
 	request->extends = true;
 	set_prefix(generator, 0, 0);
-	draw_lengths(generator, &source->new_input_tokens_per_turn,
-		     &source->output_tokens_per_turn);
+	draw_lengths(generator);
 	generator->turns_left--;
 }
 
@@ -253,8 +290,10 @@ static bool set_arrival(struct synthetic *generator, struct error *error)
 	if (load->type == LOAD_CONSTANT_RATE)
 		generator->elapsed_gaps += 1;
 	else
-		generator->elapsed_gaps += random_gamma(
-			&generator->random[DRAW_ARRIVAL], load->burstiness);
+		generator->elapsed_gaps +=
+			generator->gap_scale *
+			random_gamma(&generator->random[DRAW_ARRIVAL],
+				     load->burstiness);
 	return true;
 }
 
@@ -275,11 +314,32 @@ static bool begin_session(struct synthetic *generator, struct error *error)
 	return true;
 }
 
+/*
+ * Returns the factor that makes the gaps of a short Poisson run average exactly
+ * 1, or 1 for any other run. `random` is a copy of the stream that draws them.
+ */
+static double gap_scale(const struct load *load, int64_t arrivals,
+			struct random random)
+{
+	double sum = 0;
+
+	if (load->type != LOAD_POISSON || arrivals > DECK_MAX)
+		return 1;
+	for (int64_t i = 1; i < arrivals; i++)
+		sum += random_gamma(&random, load->burstiness);
+	/* A few very bursty gaps can all be as good as 0. */
+	if (sum < 1e-9)
+		return 1;
+	return (double)(arrivals - 1) / sum;
+}
+
 /* The warm-up takes the odd random streams, and the measured phase the even. */
 static void begin_phase(struct synthetic *generator, int64_t sessions,
 			bool warmup)
 {
 	const struct traffic *traffic = generator->traffic;
+	const struct source *source = &traffic->source;
+	int64_t requests = sessions * traffic_turns(traffic);
 
 	for (uint64_t draw = 0; draw < DRAWS; draw++) {
 		int64_t seed = draw == DRAW_ARRIVAL ? traffic->load.seed
@@ -288,6 +348,19 @@ static void begin_phase(struct synthetic *generator, int64_t sessions,
 
 		generator->random[draw] = random_stream((uint64_t)seed, stream);
 	}
+	if (source->type == SOURCE_SESSION) {
+		begin_lengths(&generator->inputs,
+			      &source->new_input_tokens_per_turn, requests);
+		begin_lengths(&generator->outputs,
+			      &source->output_tokens_per_turn, requests);
+	} else {
+		begin_lengths(&generator->inputs, &source->input_tokens,
+			      requests);
+		begin_lengths(&generator->outputs, &source->output_tokens,
+			      requests);
+	}
+	generator->gap_scale = gap_scale(&traffic->load, sessions,
+					 generator->random[DRAW_ARRIVAL]);
 	generator->request.warmup = warmup;
 	generator->sessions_left = sessions;
 }

@@ -8,6 +8,11 @@
  * Changing one of them, or the number of warm-up requests (those that run first
  * and are not reported), therefore leaves the others as they were. Equal
  * traffic gives equal requests.
+ *
+ * A short run would describe its seed more than its traffic. So up to DECK_MAX
+ * requests are dealt their lengths from a deck (base/deck.h), and as many
+ * Poisson arrivals have exactly their rate. A longer run's draws are
+ * independent, and it does not start with the requests of a short one.
  */
 #ifndef RECORD_SYNTHETIC_H
 #define RECORD_SYNTHETIC_H
