@@ -48,14 +48,6 @@ ends() {
 	same "$(ends | jq -c unique)" '[[1,201]]'
 }
 
-@test "a stream_interval warns of the client's gap, which ITL leaves out" {
-	request 10 101 >requests.jsonl
-
-	looped 0 0 --set "$WORKER.stream_interval=20"
-	serve
-	holds <(aisim-score run.jsonl) 'any(.[0].warnings[]; test("about 20 ms between chunks"))'
-}
-
 @test "a first token waits behind the chunks of others, until the loop has caught up" {
 	{ request 10 11 && request 10 1 20 && request 10 1 60; } >requests.jsonl
 

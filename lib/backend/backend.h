@@ -78,6 +78,9 @@ struct scheduling_traits {
 	 * without this trait does so only with scheduler.mixed_chunk.
 	 */
 	bool mixes_prefill_and_decode;
+
+	/* Its stream_interval counts decode steps, and not tokens. */
+	bool streams_by_steps;
 };
 
 /* Which kernels an engine runs, where the engines choose differently. */

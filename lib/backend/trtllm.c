@@ -13,6 +13,7 @@ const struct backend_traits trtllm_traits = {
 	.scheduling = {
 		.limits_sequences_per_stage = true,
 		.mixes_prefill_and_decode = true,
+		.streams_by_steps = true,
 	},
 	.kernels = {
 		.fp8_prefill_attention = true,

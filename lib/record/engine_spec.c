@@ -231,6 +231,8 @@ static const struct field worker_fields[] = {
 	{ FIELD(INT, worker_spec, pipeline), .min = 1, .max = STAGES_MAX,
 	  .default_text = "1" },
 	{ FIELD(BOOL, worker_spec, host_loop) },
+	{ FIELD(INT, worker_spec, stream_interval), .min = 1,
+	  .max = INT32_MAX },
 	{ FIELD(REAL, worker_spec, embedding_ms), .default_text = "0",
 	  .max = 1e6 },
 	{ FIELD(INT, worker_spec, context_length), .min = 1 },

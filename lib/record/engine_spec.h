@@ -327,6 +327,8 @@ struct worker_spec {
 	 */
 	bool host_loop;
 	int64_t context_length; /* in tokens; UNSET for no limit */
+	/* Above 1, tokens are sent in chunks; see replay/rank/streamer.h. */
+	int64_t stream_interval;
 	struct scheduler_spec scheduler;
 	struct kv_spec kv;
 	struct offload_spec *offload; /* NULL if all its KV is on the GPUs */

@@ -296,8 +296,8 @@ const struct field worker_config_fields[] = {
 		  "with its own threads. " ENGINES_OWN },
 	{ FIELD(INT, worker_config, stream_interval), .min = 1,
 	  .max = INT32_MAX,
-	  .help = "The decode steps whose tokens are streamed as one chunk. "
-		  "Unset, 1." },
+	  .help = "The tokens that are streamed as one chunk; on TensorRT-LLM, "
+		  "the decode steps. Unset, 1." },
 	{ FRONTEND_FIELD(worker_config),
 	  .help = "CPU work before the scheduler, such as preprocessing "
 		  "images." },

@@ -202,8 +202,8 @@ double tpot_of(const struct ideal_run *run, const struct operating_point *point)
  * A reply that shares an aggregated rank waits for the others' prompts. Without
  * mixed batches it also waits for those that arrive meanwhile.
  */
-double longest_gap_of(const struct ideal_run *run,
-		      const struct operating_point *point)
+static double longest_pass_gap(const struct ideal_run *run,
+			       const struct operating_point *point)
 {
 	if (run->split)
 		return tpot_of(run, point) * point->times.yield;
@@ -215,4 +215,21 @@ double longest_gap_of(const struct ideal_run *run,
 		stall_ms /= max_of(0.1, 1 - prefill_share);
 	stall_ms *= min_of(1, point->times.size - 1);
 	return max_of(tpot_of(run, point), point->times.step_ms + stall_ms);
+}
+
+/* The other passes of a streamed chunk add their mean time. */
+double longest_gap_of(const struct ideal_run *run,
+		      const struct operating_point *point)
+{
+	const struct replica_model *decode = run->decode;
+	double yield = max_of(1, point->times.yield);
+	double passes = decode->stream_interval;
+
+	if (!decode->streams_by_steps)
+		passes = ceil(passes / yield);
+	passes = min_of(passes, (decode->output_tokens - 1) / yield);
+	if (passes <= 1)
+		return longest_pass_gap(run, point);
+	return longest_pass_gap(run, point) +
+	       (passes - 1) * yield * tpot_of(run, point);
 }

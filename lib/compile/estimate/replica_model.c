@@ -769,6 +769,8 @@ static void price_worker(struct replica_model *replica, const struct role *role,
 		kv_requests_held(&spec->kv, length, found.concurrent_tokens);
 	replica->mixed_batches = mixes_prefill_and_decode(spec);
 	replica->overlaps_scheduling = spec->host_loop;
+	replica->stream_interval = fmax(1, (double)spec->stream_interval);
+	replica->streams_by_steps = worker_scheduling(spec)->streams_by_steps;
 	replica->transfer_holds_row =
 		worker_scheduling(spec)->transfer_holds_row;
 	replica->reserves_decode_kv_first =

@@ -82,6 +82,13 @@ struct replica_model {
 	/* How long one prompt holds up the replies that decode beside it. */
 	double stall_ms;
 
+	/*
+	 * A reply is sent in chunks of stream_interval tokens, or of that many
+	 * passes if streams_by_steps. It is at least 1.
+	 */
+	double stream_interval;
+	bool streams_by_steps;
+
 	/* The requests and time of a rank's full prefill or encoder batch. */
 	double batch, batch_ms;
 

@@ -116,8 +116,13 @@ static void move_ends(struct request *request, int64_t first_ns,
 		return;
 	request->second_token_ns =
 		gaps == 1 ? last_ns : max64(request->second_token_ns, first_ns);
+
+	/* Under a stream_interval, the span is shared among fewer waits. */
+	int64_t waits =
+		request->stream.sendings ? request->stream.sendings : gaps;
+
 	request->longest_gap_ns =
-		min64(max64(request->longest_gap_ns, divide_up(span_ns, gaps)),
+		min64(max64(request->longest_gap_ns, divide_up(span_ns, waits)),
 		      span_ns);
 }
 

@@ -8,7 +8,7 @@
  *
  * Only a reply's first and last tokens are followed, which fix its TTFT, its
  * TPOT and the time at which its client can send again. The run's histogram of
- * gaps keeps the scheduler's times.
+ * gaps keeps the times at which the engine sent the tokens.
  *
  * A visit is one request's stay at one worker (visit.h). A reply from split
  * prefill and decode workers is never delayed.

@@ -17,6 +17,7 @@ enum {
 void worker_context_release(struct worker_context *context)
 {
 	histogram_release(&context->log.gaps);
+	histogram_release(&context->log.unseen_gaps);
 	for (size_t role = 0; role < LANGUAGE_ROLES; role++)
 		free(context->draft_memos[role]);
 }

@@ -21,6 +21,27 @@ static void start_speculating(struct rank *rank)
 	}
 }
 
+/* Returns where the gaps between the passes that give tokens are counted. */
+static struct histogram *pass_gaps(const struct rank *rank)
+{
+	if (rank->spec->stream_interval > 1)
+		return &rank->log->unseen_gaps;
+	return &rank->log->gaps;
+}
+
+static void start_running(struct rank *rank, struct running *running,
+			  bool parks)
+{
+	const struct worker_spec *spec = rank->spec;
+
+	running_init(running, spec->kv.block_size, parks, pass_gaps(rank));
+	if (spec->stream_interval > 1)
+		running->streamer =
+			streamer_new(spec->stream_interval,
+				     worker_scheduling(spec)->streams_by_steps,
+				     &rank->log->gaps);
+}
+
 void rank_init(struct rank *rank, const struct worker_spec *spec,
 	       const struct scheduler_ops *scheduler, enum role_kind role,
 	       struct run_log *log, const struct pass_history *history)
@@ -46,8 +67,7 @@ void rank_init(struct rank *rank, const struct worker_spec *spec,
 	for (size_t phase = 0; phase < PHASES; phase++)
 		list_init(&rank->phases[phase]);
 	for (int64_t i = 0; i < spec->pipeline; i++) {
-		running_init(&rank->cohorts[i].running, spec->kv.block_size,
-			     parks, &log->gaps);
+		start_running(rank, &rank->cohorts[i].running, parks);
 		list_init(&rank->cohorts[i].preempted_in_flight);
 	}
 	if (spec->speculation)
@@ -340,6 +360,8 @@ void rank_withdraw(struct rank *rank, struct request *request)
 		heap_remove(&rank->waiting, &request->waiting);
 	else if (request->phase != PHASE_OUTSIDE)
 		rank->scheduler->release(rank->state, request);
+	if (rank->running->streamer)
+		streamer_finish(rank->running->streamer, request);
 	set_phase(rank, request, PHASE_OUTSIDE);
 }
 
@@ -357,8 +379,10 @@ static void complete(struct rank *rank, struct request *request)
 static bool emit(struct rank *rank, struct request *request, int64_t tokens,
 		 int64_t now_ns)
 {
+	if (tokens && rank->running->streamer)
+		streamer_give(rank->running->streamer, request, tokens, now_ns);
 	for (; tokens && request->outputs < request->output_target; tokens--) {
-		request_note_token(request, &rank->log->gaps, now_ns);
+		request_note_token(request, pass_gaps(rank), now_ns);
 		request->outputs++;
 	}
 	if (request->outputs < request->output_target)
@@ -459,8 +483,15 @@ int64_t rank_quiet_steps(const struct rank *rank, int64_t limit)
 void rank_skip_steps(struct rank *rank, const int64_t *end_ns, int64_t steps)
 {
 	rank->scheduler->skip_steps(rank->state, steps);
-	running_launch(rank->running, steps);
-	running_observe(rank->running, end_ns, steps);
+
+	/* A streamer must know what each step yields, if steps differ. */
+	bool singly = rank->running->streamer && rank->running->verifier;
+	int64_t stride = singly ? 1 : steps;
+
+	for (int64_t step = 0; step < steps; step += stride) {
+		running_launch(rank->running, stride);
+		running_observe(rank->running, end_ns + step, stride);
+	}
 	rank->log->counters.decode_passes += steps;
 	rank->log->counters.decode_rows += steps * rank->running->riders;
 }

@@ -65,6 +65,8 @@ struct run_log {
 	/* The requests with events that their owner has yet to handle. */
 	struct link events;
 	struct histogram gaps; /* the times between a request's tokens, in ns */
+	/* Those between its passes, where a stream_interval hides them. */
+	struct histogram unseen_gaps;
 	struct counters counters;
 	struct verify_counts verifies;
 };

@@ -122,6 +122,26 @@ struct checkpoint_progress {
 	int64_t pinned_to;   /* the end of the pinned part of its last window */
 };
 
+/*
+ * What a client has been sent under a stream_interval. streamer.h explains the
+ * terms, and only streamer.c may change it.
+ */
+struct stream_progress {
+	/* While it is in a beat, these three are as of when it entered. */
+	int64_t sendings; /* after that of its first token */
+	int64_t sent_ns;  /* of the last sending */
+	int64_t longest_gap_ns;
+
+	int64_t second_ns;  /* when its second token was sent */
+	int64_t units_left; /* until the next sending, unless it has joined */
+	bool finished;
+
+	struct beat *beat;	/* NULL if it is in none */
+	int64_t shares_after;	/* the beat's sendings before it entered */
+	struct link link;	/* among the beat's members */
+	struct heap_node loner; /* if it has joined, and is in no beat */
+};
+
 struct request {
 	struct prompt *prompt;
 	/* The output tokens to generate. A scheduler may lower it to fit. */
@@ -184,6 +204,7 @@ struct request {
 
 	struct cohort *cohort; /* the group that it decodes with, if running */
 	struct row row;
+	struct stream_progress stream;
 	struct heap_node waiting; /* its node in the rank's queue */
 	struct image_hold images;
 	int64_t chunk_pass; /* the number of the pass with its latest chunk */

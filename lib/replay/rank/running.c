@@ -18,6 +18,7 @@ void running_init(struct running *running, int64_t block_size, bool parks,
 void running_release(struct running *running)
 {
 	free(running->verifier);
+	streamer_free(running->streamer);
 	free(running->page_ends);
 	free(running->peaks.items);
 }
@@ -152,6 +153,8 @@ bool running_start(struct running *running, struct request *request,
 
 	INVARIANT(running->observed == row->joined_at);
 	if (request->output_target > 0) {
+		if (running->streamer)
+			streamer_give(running->streamer, request, 1, now_ns);
 		request_note_token(request, running->gaps, now_ns);
 		request->outputs++;
 		running->owed--;
@@ -161,6 +164,8 @@ bool running_start(struct running *running, struct request *request,
 	heap_set(&running->finishing, &row->finishing, row->ends_at,
 		 row->place);
 	list_append(&running->own_gaps, &row->own_gap);
+	if (running->streamer)
+		streamer_join(running->streamer, request);
 	return true;
 }
 
@@ -201,6 +206,8 @@ void running_remove(struct running *running, struct request *request)
 	count_row(running, request, -1);
 	if (running->verifier)
 		verifier_leave(running, request, outputs - request->outputs);
+	if (running->streamer)
+		streamer_leave(running->streamer, request);
 	request->outputs = outputs;
 	request->reserved_tokens = max64(request->reserved_tokens, row->held);
 	running_leave_shared_gaps(running, request);
@@ -354,6 +361,10 @@ void running_observe(struct running *running, const int64_t *end_ns,
 		note_shared_gap(running, running->observed + tokens,
 				longest_ns);
 	}
+	if (running->streamer)
+		for (int64_t step = 0; step < steps; step++)
+			streamer_observe(running->streamer, tokens / steps,
+					 end_ns[step]);
 	running->observed += tokens;
 	running->observed_ns = end_ns[steps - 1];
 	running->owed -= tokens * rows;

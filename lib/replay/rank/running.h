@@ -27,9 +27,10 @@
 #define REPLAY_RANK_RUNNING_H
 
 #include "replay/rank/peak_gaps.h"
+#include "replay/rank/streamer.h"
 #include "replay/rank/verifier.h"
 
-/* Callers may read the members up to verifier, and change none. */
+/* Callers may read the members up to streamer, and change none. */
 struct running {
 	struct link rows; /* every request, in the order of joining */
 	int64_t count;	  /* the length of that list */
@@ -39,6 +40,8 @@ struct running {
 	int64_t launched, observed;
 	int64_t row_steps; /* the started requests, summed over those steps */
 	struct verifier *verifier; /* NULL without speculative decoding */
+	/* NULL if every step's tokens are sent. The set frees it. */
+	struct streamer *streamer;
 
 	/* The rest is private to running.c and verifier.c. */
 	int64_t observed_ns; /* when the last observed step ended */
@@ -141,7 +144,8 @@ void running_launch(struct running *running, int64_t steps);
 /*
  * Observes the oldest steps in flight, at least one, and gives each started
  * request their tokens. end_ns holds their end times. Only the last of the
- * steps may finish a request.
+ * steps may finish a request. A set with both a verifier and a streamer
+ * observes one step at a time.
  */
 void running_observe(struct running *running, const int64_t *end_ns,
 		     int64_t steps);

@@ -309,6 +309,9 @@ static void observe_loose(struct running *running, struct request *request,
 		counts->yielded_tokens -= lost;
 	}
 	running_fall_behind(running, request, lost);
+	if (running->streamer)
+		streamer_fall_behind(running->streamer, request, lost,
+				     own.width == 0);
 }
 
 int64_t verifier_observe(struct running *running, int64_t steps,

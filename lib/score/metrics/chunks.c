@@ -7,9 +7,10 @@
 /* An ITL of at least this many times the TPOT is a gap between chunks. */
 static const double chunked_itl = 1.1;
 
-bool metrics_show_speculation(const json_t *metrics)
+bool metrics_show_chunks(const json_t *metrics)
 {
-	return metric_get(metrics, METRIC_MEAN_ACCEPTANCE_LENGTH) >= 1;
+	return metric_get(metrics, METRIC_MEAN_ACCEPTANCE_LENGTH) >= 1 ||
+	       metrics_chunk_tokens(metrics) > 1;
 }
 
 double metrics_chunk_tokens(const json_t *metrics)

@@ -49,9 +49,8 @@ static void put_range(json_t *report, enum metric metric, ratio_pair ratios,
 static ratio_pair floor_tpot(const json_t *metrics, ratio_pair own,
 			     ratio_pair text, double floored[static 2])
 {
-	enum metric_family passes = metrics_show_speculation(metrics)
-					    ? FAMILY_CHUNK_GAP
-					    : FAMILY_ITL;
+	enum metric_family passes =
+		metrics_show_chunks(metrics) ? FAMILY_CHUNK_GAP : FAMILY_ITL;
 	double decoding =
 		metric_get(metrics, METRIC_OF(passes, STATISTIC_MEDIAN)) /
 		metrics_chunk_tokens(metrics) /

@@ -248,6 +248,12 @@ static void put_plays(json_t *metrics, struct summary *summary)
 			      METRIC_OF(FAMILY_TRAJECTORY, STATISTIC_MEDIAN)));
 }
 
+/* Returns whether some tokens came together, and others after a wait. */
+static bool has_chunks(const struct token_gaps *gaps)
+{
+	return gaps->bins.count > 1 && gaps->bins.items[0].value <= 0;
+}
+
 /* The gaps of 0, which lie within chunks, are the first bin. */
 static void put_chunk_gaps(json_t *metrics, const struct token_gaps *gaps)
 {
@@ -270,7 +276,6 @@ static void put_speculation(json_t *metrics, const struct totals *totals)
 	metric_put(metrics, METRIC_MEAN_ACCEPTANCE_LENGTH,
 		   known((double)totals->speculation->yielded_tokens) /
 			   known((double)totals->speculation->verified_rows));
-	put_chunk_gaps(metrics, &totals->token_gaps);
 }
 
 static void put_token_gaps(json_t *metrics, const struct token_gaps *gaps)
@@ -538,6 +543,8 @@ json_t *summary_metrics(struct summary *summary, const struct totals *totals)
 		    &summary->longest_gap);
 	if (totals->speculation)
 		put_speculation(metrics, totals);
+	if (totals->speculation || has_chunks(&totals->token_gaps))
+		put_chunk_gaps(metrics, &totals->token_gaps);
 	put_plays(metrics, summary);
 	put_stages(metrics, summary, totals);
 	if (totals->overlay)

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "score/metrics/chunks.h"
 #include "score/metrics/outlook.h"
 
 static const int64_t day_ns = 86400 * NS_PER_SECOND;
@@ -253,27 +252,6 @@ static void warn_of_held_tokens(json_t *warnings, const json_t *metrics,
 			"end-to-end latency, or add api_servers");
 }
 
-/* Replay times the gaps between passes, and not those between chunks. */
-static void warn_of_stream_interval(json_t *warnings, const json_t *spec,
-				    const json_t *metrics)
-{
-	const json_t *workers = json_at(spec, "config.engine.workers");
-	double steps =
-		fmax(json_number_at(workers, "aggregated.stream_interval"),
-		     json_number_at(workers, "decode.stream_interval"));
-	double gap_ms = steps * metrics_chunk_tokens(metrics) *
-			metric_get(metrics, METRIC_MEAN_TPOT_MS);
-
-	if (steps > 1 && gap_ms > 0)
-		json_append_printf(warnings,
-				   "with stream_interval %.0f, a client waits "
-				   "about %.0f ms "
-				   "between chunks; ITL and max_itl_ms count "
-				   "only the gaps "
-				   "between passes",
-				   steps, gap_ms);
-}
-
 void warn_of_run(json_t *warnings, const json_t *spec, const json_t *metrics,
 		 const struct summary *summary, const struct totals *totals)
 {
@@ -296,5 +274,4 @@ void warn_of_run(json_t *warnings, const json_t *spec, const json_t *metrics,
 	warn_of_lengths(warnings, prompt_role, summary);
 	warn_of_images(warnings, image_role, totals);
 	warn_of_held_tokens(warnings, metrics, totals);
-	warn_of_stream_interval(warnings, spec, metrics);
 }

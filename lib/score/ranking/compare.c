@@ -317,7 +317,7 @@ static int compare_naturally(const void *left, const void *right)
 }
 
 /*
- * With speculation, replay gives a chunk's gap to its first token, one client
+ * Replay gives a chunk's gap to its first token, one client
  * spreads it over all of them, and another counts it once. The first two agree
  * only in the mean, and the third with neither.
  */
@@ -325,7 +325,7 @@ static void drop_unlike_itl(json_t *versus, const json_t *a, const json_t *b)
 {
 	if (metrics_itl_counts_chunks(a) != metrics_itl_counts_chunks(b))
 		json_object_del(versus, metric_key(METRIC_MEAN_ITL_MS));
-	if (!metrics_show_speculation(a) && !metrics_show_speculation(b))
+	if (!metrics_show_chunks(a) && !metrics_show_chunks(b))
 		return;
 	for (enum metric_statistic i = STATISTIC_MEAN + 1;
 	     i < METRIC_STATISTICS; i++)
@@ -356,18 +356,18 @@ static json_t *versus_of(const json_t *report, const json_t *baseline)
 	return versus;
 }
 
-/* Where any run speculates, a client's ITL may be a gap between chunks. */
+/* Where any run sends chunks, a client's ITL may be a gap between chunks. */
 static void align_gaps(const json_t *group)
 {
-	bool speculates = false;
+	bool chunked = false;
 	size_t i;
 	json_t *report;
 
 	json_array_foreach(group, i, report)
-		if (metrics_show_speculation(json_at(report, "metrics")))
-			speculates = true;
+		if (metrics_show_chunks(json_at(report, "metrics")))
+			chunked = true;
 	json_array_foreach(group, i, report)
-		if (speculates && report_is_measured(report))
+		if (chunked && report_is_measured(report))
 			metrics_take_itl_as_chunks(json_at(report, "metrics"));
 }
 
