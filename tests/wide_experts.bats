@@ -41,6 +41,18 @@ pair() {
 		"$(shared trtllm 32 "$plain" | jq '[.x[-1], .ms[-1]]')"
 }
 
+@test "behind an all-to-all, more GPUs with as many tokens each take no longer" {
+	# shellcheck disable=SC2016 # The variables are jq's.
+	local at='. as $c | (.x | map(. >= $n) | index(true)) as $i | $c.ms[$i - 1] +
+		($c.ms[$i] - $c.ms[$i - 1]) * ($n - $c.x[$i - 1]) / ($c.x[$i] - $c.x[$i - 1])'
+	local few many
+
+	# Each GPU multiplies as many rows, and of 32 it reads a quarter of the weights.
+	few=$(shared trtllm 8 | jq --argjson n $((8 * 256)) "$at")
+	many=$(shared trtllm 32 | jq --argjson n $((32 * 256)) "$at")
+	jq -en "$many < $few and $many > $few / 4"
+}
+
 @test "decode servers alone may have wide EP, and their script keeps it" {
 	pair '' '--moe-a2a-backend deepep' >spec.json
 	same "$(jq -c '.config.engine.workers | [.prefill, .decode | .timing.moe_backend]' \

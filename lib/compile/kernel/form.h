@@ -139,4 +139,11 @@ double form_ms(const struct form *form, const double *coefficients,
 	       const struct shape *shape, double multiprocessors,
 	       const double scales[TERMS]);
 
+/*
+ * Takes the shape of experts that are spread over GPUs. Returns that of the
+ * busiest GPU's work as a layer of its own, if tokens choose experts at random:
+ * only its experts, and only the tokens that are sent to them.
+ */
+struct shape form_busiest_experts(const struct shape *shape);
+
 #endif

@@ -293,6 +293,35 @@ static double experts_touched(double experts, double assignments)
 	return experts * (1 - portable_exp2(-assignments / experts / LN_2));
 }
 
+/* Returns how many assignments of a token to an expert the busiest GPU gets. */
+static double busiest_assignments(const struct shape *shape, double deviations)
+{
+	double mean = shape->tokens * shape->top_k / shape->gpus;
+	double most = shape->tokens *
+		      fmin(shape->top_k, shape->experts / shape->gpus);
+
+	return fmin(mean + deviations * sqrt(mean), most);
+}
+
+/* The busiest of these GPUs is about this many deviations above their mean. */
+static double deviations_of_busiest(double gpus)
+{
+	return sqrt(2 * LN_2 * portable_log2(gpus));
+}
+
+struct shape form_busiest_experts(const struct shape *shape)
+{
+	double deviations = deviations_of_busiest(shape->gpus);
+	double assignments = fmax(1, busiest_assignments(shape, deviations));
+	struct shape own = *shape;
+
+	own.gpus = 1;
+	own.experts = shape->experts / shape->gpus;
+	own.top_k = fmin(fmin(shape->top_k, own.experts), assignments);
+	own.tokens = assignments / own.top_k;
+	return own;
+}
+
 static void experts_features(const struct shape *shape, double sms,
 			     struct features *features)
 {
@@ -303,9 +332,8 @@ static void experts_features(const struct shape *shape, double sms,
 	double w = 3 * h * j;
 	double e = shape->experts / shape->gpus;
 	double n = t * k / shape->gpus;
-	/* The busiest GPU is about this many deviations above the mean. */
-	double z = sqrt(2 * LN_2 * portable_log2(shape->gpus));
-	double busiest = fmin(n + z * sqrt(n), t * fmin(k, e));
+	double z = deviations_of_busiest(shape->gpus);
+	double busiest = busiest_assignments(shape, z);
 	double touched = experts_touched(e, busiest);
 
 	(void)sms;

@@ -66,6 +66,13 @@ static double fitted_ms(const struct op *op, const struct fit *fit,
 	} else if (op->kind == KERNEL_MAMBA_DECODE) {
 		measured = as_delta(*shape);
 		shape = &measured;
+	} else if (op->exchanged) {
+		/*
+		 * Spread experts were timed sorting the tokens of all the GPUs,
+		 * under a skew that gives one expert nearly every token.
+		 */
+		measured = form_busiest_experts(shape);
+		shape = &measured;
 	}
 	return form_ms(kernel_forms[op->kind], fit->coefficients.items, shape,
 		       kernel->multiprocessors, kernel->scales);
