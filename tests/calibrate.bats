@@ -228,6 +228,30 @@ entries() {
 	entries mine.yaml '.[0].value > 1.2 and .[1].value == 40'
 }
 
+@test "under --from, servers that are far off have little say" {
+	plant 'name: pass_ms, value: 1.5'
+	sweep
+	printf '%s\n' prediction,tpot_ms,weight "a.yaml,$(jq .mean_tpot_ms a.json),5" \
+		"a.yaml,$(jq '.mean_tpot_ms * 3' a.json),4" >runs.csv
+	constants start.yaml 'name: pass_ms, value: 1' 'name: request_ms, value: 10'
+
+	# Huber's loss would settle 8% of a TPOT, or 0.5 ms, too high.
+	calibrate --runs runs.csv --from start.yaml --fit pass_ms -o mine.yaml
+	entries mine.yaml '.[0].value | near(1.5; 0.1)'
+}
+
+@test "under --from, a factor that no run decides follows the wider scope around it" {
+	plant 'name: gemm, value: 1.5'
+	sweep
+	constants start.yaml 'name: gemm, value: 1' 'name: gemm, backend: vllm, value: 1' \
+		'name: pass_ms, value: 0.3' 'name: pass_ms, backend: vllm, value: 0.3' \
+		'name: request_ms, value: 10'
+
+	calibrate "${SWEEP[@]}" --from start.yaml -o mine.yaml
+	entries mine.yaml '(.[0].value | near(1.5; 0.05)) and (.[1].value | near(1.5; 0.05))'
+	entries mine.yaml '.[2].value > 0.35 and .[3].value == 0.3'
+}
+
 @test "a table gives what the files give, whatever the number of threads" {
 	plant 'name: gemm, value: 1.3' 'name: request_ms, value: 20'
 	sweep

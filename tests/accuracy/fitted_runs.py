@@ -25,11 +25,11 @@ class Share(NamedTuple):
     weight: float  # of them all
 
 
-# The field has many authors and up to seven figures a run, so it counts as the aggregated runs do.
+# An author in the field gets less, as there are many, with up to seven figures a run.
 SHARES = {
     "aggregated": Share(replayed=300, weight=100),
-    "disaggregated": Share(replayed=70, weight=40),
-    runs.FIELD: Share(replayed=40, weight=8),
+    "disaggregated": Share(replayed=70, weight=45),
+    runs.FIELD: Share(replayed=60, weight=14),
 }
 THINNING, FEWEST = 4, 70  # a large table's runs are so alike that one in four will do
 HEAVIEST = 0.7  # the weight of one run, so that an author of a handful cannot decide a constant
@@ -83,14 +83,11 @@ def figures(run: Run) -> dict[str, float | None]:
     found = {
         runs.latency_column(run.row, name): run.measured.get(name) for name in ("ttft", "tpot")
     }
-    throughput = {"request_throughput": run.measured.get("throughput")}
-    if run.kind == "images":
-        return found | throughput
     if run.kind == runs.FIELD:
-        return found | throughput | {f"{name}_ms": run.measured.get(name) for name in runs.TAILS}
-    # A step's limit moves time between TTFT and TPOT. Where it is unknown, only their sum is sure.
-    # Elsewhere that sum adds nothing.
-    return throughput if text_runs.by_nvidia(run.row) else found
+        found |= {f"{name}_ms": run.measured.get(name) for name in runs.TAILS}
+    elif run.kind != "images" and text_runs.by_nvidia(run.row):
+        del found["ttft_ms"]  # it hangs on a step's limit, which these runs do not state
+    return found | {"request_throughput": run.measured.get("throughput")}
 
 
 def write_prediction(run: Run, folder: Path) -> str | None:

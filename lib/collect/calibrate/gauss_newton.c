@@ -3,12 +3,12 @@
 #include "collect/kernels/solver.h"
 
 enum {
-	REWEIGHTINGS = 20 /* of the least squares, to find one step */
+	REWEIGHTINGS = 30 /* of the least squares, to find one step */
 };
 
 /* The next four are differences of natural logarithms: 0.1 is about 10%. */
 
-/* Huber's loss is square for an error below this, and linear above. */
+/* The loss is square, or nearly, for an error below this. */
 static const double knee = 0.1;
 
 /* The most that a step may move a value, until one fails to cut the loss. */
@@ -26,6 +26,12 @@ static const double linear_shift = 0.03;
  * as many small ones.
  */
 static const double suspect_spread = 2;
+
+/*
+ * A factor is expected nearer to that of the wider scope around it than to its
+ * start, by this much.
+ */
+static const double nested_spread = 0.5;
 
 /* The weight that holds an unknown at the least value that it may have. */
 static const double held_weight = 1e6;
@@ -45,6 +51,18 @@ struct problem {
 struct equations {
 	double *matrix, *gradient;
 };
+
+/*
+ * The ridge's pull on one unknown, which counts as one more measurement: the
+ * unknown has moved as far from its start as its leader has from its own.
+ */
+struct pull {
+	size_t leader; /* another unknown, or NO_LEADER to stay at the start */
+	double weight;
+	double miss; /* by how much a point fails that, as a distance */
+};
+
+#define NO_LEADER SIZE_MAX
 
 /* What a step will do, if the slopes hold. */
 struct forecast {
@@ -113,20 +131,30 @@ static double change_of(const struct problem *problem, size_t run,
 }
 
 /*
- * Returns the weight of the pull towards an unknown's starting value. The start
- * counts as one more measurement, whose error is its spread.
+ * Among many servers, a factor for one backend, release or generation follows
+ * the entry that would apply without it, until the runs say otherwise. Times
+ * have no leader, as they are spent in code that backends do not share.
  */
-static double ridge_of(const struct problem *problem, size_t unknown)
+static size_t leader_of(const struct problem *problem, size_t unknown)
 {
+	const struct study *study = problem->study;
 	size_t entry = problem->unknowns.items[unknown];
-	double spread = study_spread(problem->study, entry);
+	const struct constant *own = study_entry(study, entry);
+	struct platform scope = { .backend = own->backend,
+				  .generation = own->generation };
+	struct calibration earlier = study->calibration;
 
-	if (!problem->study->pooled)
-		spread *= suspect_spread;
+	if (!study->pooled || own->name >= FACTORS)
+		return NO_LEADER;
+	earlier.constants.count = entry;
 
-	double ratio = problem->study->scatter / spread;
+	const struct constant *wider = calibration_find(
+		&earlier, (enum constant_name)own->name, &scope);
 
-	return ratio * ratio;
+	for (size_t i = 0; i < unknown; i++)
+		if (study_entry(study, problem->unknowns.items[i]) == wider)
+			return i;
+	return NO_LEADER;
 }
 
 /* Returns how far an unknown is from its start. */
@@ -138,6 +166,51 @@ static double drift_of(const struct problem *problem,
 	return study_distance(problem->study, entry,
 			      problem->study->starts[entry],
 			      point->values[entry]);
+}
+
+static struct pull pull_of(const struct problem *problem,
+			   const struct fit_point *point, size_t unknown)
+{
+	const struct study *study = problem->study;
+	double spread = study_spread(study, problem->unknowns.items[unknown]);
+	struct pull pull = { .leader = leader_of(problem, unknown),
+			     .miss = drift_of(problem, point, unknown) };
+
+	if (!study->pooled)
+		spread *= suspect_spread;
+	if (pull.leader != NO_LEADER) {
+		spread *= nested_spread;
+		pull.miss -= drift_of(problem, point, pull.leader);
+	}
+
+	double ratio = study->scatter / spread;
+
+	pull.weight = ratio * ratio;
+	return pull;
+}
+
+/*
+ * Returns the loss of a figure whose logarithm is off by miss, from 0. Each of
+ * one server's runs must be explained, so they get Huber's loss, which is
+ * linear past the knee. Among many servers, some are not what they are said to
+ * be. Cauchy's loss lets those go, as its pull fades past the knee.
+ */
+static double loss_of_miss(const struct study *study, double miss)
+{
+	double square = fmin(miss, knee);
+
+	if (study->pooled)
+		return knee * knee / 2 *
+		       log_ratio(knee * knee + miss * miss, knee * knee);
+	return square * (miss - square / 2);
+}
+
+/* Returns the weight of a square that has the slope of loss_of_miss() there. */
+static double weight_of_miss(const struct study *study, double miss)
+{
+	if (study->pooled)
+		return knee * knee / (knee * knee + miss * miss);
+	return knee / fmax(miss, knee);
 }
 
 /* Returns the loss forecast after a step; for NULL, the point's own loss. */
@@ -152,17 +225,20 @@ static double loss_of(const struct problem *problem,
 			double miss =
 				fabs(residual_of(problem, point, run, figure) +
 				     change_of(problem, run, figure, step));
-			double square = fmin(miss, knee);
 
 			if (weight > 0)
-				loss += weight * square * (miss - square / 2);
+				loss += weight *
+					loss_of_miss(problem->study, miss);
 		}
 	}
 	for (size_t i = 0; i < problem->unknowns.count; i++) {
-		double drift =
-			drift_of(problem, point, i) + (step ? step[i] : 0);
+		struct pull pull = pull_of(problem, point, i);
 
-		loss += ridge_of(problem, i) * drift * drift / 2;
+		if (step)
+			pull.miss += step[i];
+		if (step && pull.leader != NO_LEADER)
+			pull.miss -= step[pull.leader];
+		loss += pull.weight * pull.miss * pull.miss / 2;
 	}
 	return loss;
 }
@@ -194,7 +270,7 @@ static double length_of(const struct problem *problem, const double *step)
 }
 
 /*
- * Adds one measured figure to the equations. Huber's loss enters as a square,
+ * Adds one measured figure to the equations. Its loss enters as a square,
  * weighted down by the error that the present guess at the step would leave.
  */
 static void add_figure(struct equations *equations,
@@ -205,8 +281,8 @@ static void add_figure(struct equations *equations,
 	size_t size = problem->unknowns.count;
 	double residual = residual_of(problem, from, run, figure);
 	double miss = fabs(residual + change_of(problem, run, figure, step));
-	double weight =
-		weight_of(problem, run, figure) * knee / fmax(miss, knee);
+	double weight = weight_of(problem, run, figure) *
+			weight_of_miss(problem->study, miss);
 
 	if (isnan(residual))
 		return;
@@ -218,6 +294,22 @@ static void add_figure(struct equations *equations,
 			equations->matrix[i * size + j] +=
 				weighted * slope_of(problem, run, figure, j);
 	}
+}
+
+/* A leader comes before its follower, so their term is below the diagonal. */
+static void add_pull(struct equations *equations, const struct problem *problem,
+		     const struct fit_point *from, size_t unknown)
+{
+	size_t size = problem->unknowns.count;
+	struct pull pull = pull_of(problem, from, unknown);
+
+	equations->matrix[unknown * size + unknown] += pull.weight;
+	equations->gradient[unknown] += pull.weight * pull.miss;
+	if (pull.leader == NO_LEADER)
+		return;
+	equations->matrix[unknown * size + pull.leader] -= pull.weight;
+	equations->matrix[pull.leader * size + pull.leader] += pull.weight;
+	equations->gradient[pull.leader] -= pull.weight * pull.miss;
 }
 
 /*
@@ -257,11 +349,8 @@ static void refine_step(const struct problem *problem,
 	};
 	double damping = 1e-6;
 
-	for (size_t i = 0; i < size; i++) {
-		equations.matrix[i * size + i] = ridge_of(problem, i);
-		equations.gradient[i] =
-			ridge_of(problem, i) * drift_of(problem, from, i);
-	}
+	for (size_t i = 0; i < size; i++)
+		add_pull(&equations, problem, from, i);
 	for (size_t run = 0; run < problem->study->runs->count; run++)
 		for (enum figure figure = 0; figure < FIGURES; figure++)
 			add_figure(&equations, problem, from, run, figure,

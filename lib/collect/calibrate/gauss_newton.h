@@ -11,10 +11,11 @@
  * entry, with the figures that replays gave under those values.
  *
  * The optimiser takes Gauss-Newton steps, in the distances of study.h. The
- * loss is Huber's, on ln(predicted / measured), plus a ridge penalty that pulls
- * each value towards its entry in study->starts. A value that moves is rounded
- * to three significant digits, so that what is replayed is exactly what the
- * calibration file will say.
+ * loss is on ln(predicted / measured): Huber's, or Cauchy's if the study is
+ * pooled. A ridge penalty pulls each value towards its entry in study->starts,
+ * or a pooled factor towards that of the wider scope around it. A value that
+ * moves is rounded to three significant digits, so that what is replayed is
+ * exactly what the calibration file will say.
  *
  * The runs are divided into groups for cross-validation. In each function,
  * left_out is the index of a group whose measurements are ignored, or NO_GROUP

@@ -170,7 +170,7 @@ void study_prepare(struct study *study)
 {
 	study->jacobian = new_jacobian(study);
 	study_forget_slopes(study);
-	study->scatter = study->pooled ? 2 * RUN_SCATTER : RUN_SCATTER;
+	study->scatter = RUN_SCATTER;
 	study->starts = arena_alloc(&study->arena,
 				    study_entry_count(study) * sizeof(double));
 	for (size_t i = 0; i < study_entry_count(study); i++) {

@@ -66,8 +66,8 @@ struct study {
 	struct calibration calibration; /* the entries, with their old values */
 
 	/*
-	 * The runs are of many servers, as under --from. They then scatter
-	 * twice as far, and times have no offsets.
+	 * The runs are of many servers, as under --from. A run that is far
+	 * off then counts for little, and times have no offsets.
 	 */
 	bool pooled;
 
