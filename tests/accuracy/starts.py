@@ -7,7 +7,8 @@ the runs cannot tell it from others.
 
 FACTORS = """arithmetic gemm gemm_excess experts experts_excess shared_excess collective
     collective_excess prefill_attention decode_attention elementwise
-    fp8_excess block_experts one_token sparse_excess prefill_excess wide_excess routing"""
+    fp8_excess block_experts padded_experts one_token sparse_excess prefill_excess wide_excess
+    routing"""
 
 TEXT: dict[str, float] = dict.fromkeys(FACTORS.split(), 1) | {
     "pass_ms": 0.3,
