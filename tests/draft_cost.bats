@@ -56,8 +56,8 @@ tpot() {
 }
 
 @test "keys that contradict one another, or the model, are refused" {
-	refuses 2 'kind: the model has no MTP layer' llama '{kind: mtp}'
-	refuses 2 'no MTP layer' deepseek --set engine.nextn=1 \
+	refuses 2 'engine.speculation.kind: the model has no MTP layer' llama '{kind: mtp}'
+	refuses 2 'engine.nextn: the model has no MTP layer' deepseek --set engine.nextn=1 \
 		--set "engine.model_overrides='{\"num_nextn_predict_layers\": 0}'"
 	refuses 2 'nextn: cannot go with' llama '{kind: eagle}' --set engine.nextn=1
 	refuses 2 'is more than 3 drafts can give' llama '{kind: eagle, acceptance_length: 4.1}'

@@ -206,3 +206,15 @@ mooncake() {
 			.[1].ttft < .[0].ttft and .[2].ttft > .[1].ttft"
 	done
 }
+
+@test "a cap on a shared tier is noted where the tier is private" {
+	run -0 --separate-stderr offload $HOST.shared_h2d_bandwidth_gbps=1 \
+		$HOST.shared_d2h_bandwidth_gbps=1 "$STORAGE={size_gib: 1, shared_read_bandwidth_gbps: 1}"
+	said "$HOST.shared_h2d_bandwidth_gbps has no effect"
+	said "$HOST.shared_d2h_bandwidth_gbps has no effect"
+	said "$STORAGE.shared_read_bandwidth_gbps has no effect"
+	# shellcheck disable=SC2154 # bats sets stderr
+	[[ $stderr != *shared_write* ]]
+	run -0 --separate-stderr offload $HOST.shared_h2d_bandwidth_gbps=1 $HOST.scope=cluster_shared
+	[[ $stderr != *shared_h2d* ]]
+}

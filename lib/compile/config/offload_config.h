@@ -47,6 +47,9 @@ struct host_offload_config {
 	bool unasked;		/* the engine makes this tier by itself */
 };
 
+/* The default cap on a shared store's reads, and on its writes, in GB/s. */
+#define SHARED_STORE_GBPS 80
+
 struct g3_offload_config {
 	/* Exactly one of these two sizes is given. */
 	int64_t num_g3_blocks;

@@ -175,6 +175,7 @@ static bool take_nextn(struct engine_config *engine,
 	engine->speculation =
 		new_section(speculation_config_fields,
 			    sizeof(*engine->speculation), given, context);
+	engine->speculation->from_nextn = true;
 	engine->speculation->num_speculative_tokens = drafts;
 	engine->speculation->expected_accepted_tokens = accepted;
 	json_decref(given);

@@ -83,6 +83,8 @@ struct speculation_config {
 	/* AISimulate's keys, which speculation_settle() leaves unset. */
 	double expected_accepted_tokens;
 	struct draft_params *params;
+
+	bool from_nextn; /* no key: the section was made from engine.nextn */
 };
 
 /* The keys of a struct speculation_config. */

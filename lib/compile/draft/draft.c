@@ -148,19 +148,33 @@ static bool check_split(const struct draft_plan *draft, int64_t tensor,
 				 "workers' parallelism.tensor");
 }
 
+/* Blames the key by which the user asked for a layer that the model lacks. */
+static bool refuse_mtp(const struct speculation_config *config,
+		       struct error *error)
+{
+	const char *key = "engine.speculation.kind";
+	const char *cure = "use";
+
+	if (config->from_nextn) {
+		key = "engine.nextn";
+		cure = "remove it, or replace it by engine.speculation with";
+	}
+	error_key(error, key, "the model has no MTP layer");
+	return error_hint(error,
+			  "%s eagle3, draft_model or ngram; if it has "
+			  "one, set num_nextn_predict_layers in "
+			  "engine.model_overrides",
+			  cure);
+}
+
 bool draft_lay_out(struct draft_plan *draft, struct forward *target,
 		   const struct layout *layout, struct arena *arena,
 		   struct error *error)
 {
 	struct layout own = *layout;
 
-	if (draft->lacks_layer) {
-		error_key(error, "kind", "the model has no MTP layer");
-		return error_hint(error,
-				  "use eagle3, draft_model or ngram; if it has "
-				  "one, set num_nextn_predict_layers in "
-				  "engine.model_overrides");
-	}
+	if (draft->lacks_layer)
+		return refuse_mtp(draft->config, error);
 	if (!draft->model.layers.count)
 		return true;
 	own.stages = 1;
@@ -172,7 +186,7 @@ bool draft_lay_out(struct draft_plan *draft, struct forward *target,
 	if (own.context.repeats_drafts || own.tensor != layout->tensor)
 		own.decode_context = 1;
 	if (!check_split(draft, own.tensor, layout, error))
-		return false;
+		return error_under(error, "engine.speculation");
 	forward_build_draft(&draft->forward, &draft->model, &draft->ties, &own,
 			    arena);
 	forward_hold_draft(target, &draft->forward);

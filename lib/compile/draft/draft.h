@@ -54,7 +54,7 @@ bool draft_load(struct draft_plan *draft,
  * Splits the drafter over the GPUs of the target's last pipeline stage, and
  * adds its weights and KV to that stage of `target`, which forward_build() has
  * just made with this layout. It fails if the drafter cannot run there, with an
- * error that names a key below engine.speculation.
+ * error that names the whole path of a key.
  */
 bool draft_lay_out(struct draft_plan *draft, struct forward *target,
 		   const struct layout *layout, struct arena *arena,

@@ -295,8 +295,7 @@ static bool lay_out_draft(struct role *role, struct error *error)
 		arena_copy(role->arena, role->draft, sizeof(*role->draft));
 	role->draft->model.float32 = role->model.float32;
 	return draft_lay_out(role->draft, &role->forward, &role->layout,
-			     role->arena, error) ||
-	       error_under(error, "engine.speculation");
+			     role->arena, error);
 }
 
 bool role_lay_out(struct role *role, int64_t tensor, struct error *error)

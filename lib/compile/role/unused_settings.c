@@ -249,6 +249,48 @@ static void note_pools(json_t *notes, const struct role *role)
 	note(notes, role, cases, COUNT_OF(cases));
 }
 
+/* Notes a cap on a shared tier's link, if the tier is not shared. */
+static void note_cap(json_t *notes, const struct role *role, const char *tier,
+		     const char *key, bool given)
+{
+	struct unused_case unused = {
+		.applies = given,
+		.key = arena_printf(role->arena, "%s.%s", tier, key),
+		.why = "that tier's scope is not cluster_shared",
+	};
+
+	note(notes, role, &unused, 1);
+}
+
+static bool is_own_cap(double gb_per_second)
+{
+	return gb_per_second > 0 && gb_per_second != SHARED_STORE_GBPS;
+}
+
+static void note_offload(json_t *notes, const struct role *role)
+{
+	static const char storage_key[] = "kv_cache.g3_offload";
+	const struct kv_cache_config *cache = &role->given->kv_cache;
+	const struct host_offload_config *host = offload_host(cache);
+	const struct g3_offload_config *storage = cache->g3_offload;
+
+	if (host && host->scope != SHARING_CLUSTER) {
+		note_cap(notes, role, offload_host_key(cache),
+			 "shared_d2h_bandwidth_gbps",
+			 host->shared_d2h_bandwidth_gbps > 0);
+		note_cap(notes, role, offload_host_key(cache),
+			 "shared_h2d_bandwidth_gbps",
+			 host->shared_h2d_bandwidth_gbps > 0);
+	}
+	if (storage && storage->scope != SHARING_CLUSTER) {
+		note_cap(notes, role, storage_key, "shared_read_bandwidth_gbps",
+			 is_own_cap(storage->shared_read_bandwidth_gbps));
+		note_cap(notes, role, storage_key,
+			 "shared_write_bandwidth_gbps",
+			 is_own_cap(storage->shared_write_bandwidth_gbps));
+	}
+}
+
 static void note_handoff(json_t *notes, const struct role *role)
 {
 	static const char no_time[] =
@@ -312,6 +354,7 @@ void unused_settings_note(json_t *notes, const struct role *role)
 	note_scheduler(notes, role);
 	note_batch_wait(notes, role);
 	note_pools(notes, role);
+	note_offload(notes, role);
 	if (role->kind == ROLE_DECODE)
 		note_handoff(notes, role);
 }
