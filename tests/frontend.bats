@@ -28,10 +28,11 @@ pages() {
 	request 1 1 "$1" "\"images\":[${list%,}]"
 }
 
-# takes [KEY=VALUE]...: each request's time in such a frontend.
+# takes [KEY=VALUE]...: each request's time in such a frontend, for PNG unless a key says.
 takes() {
 	round_constants
-	deploy host_profile=builtin "$@" || return
+	deploy host_profile=builtin \
+		"traffic={source: {images: {$PAGE}}, load: {concurrency: 1}, stop: {requests: 1}}" "$@" || return
 	serve
 	results '.frontend_ready_ms - .arrival_time_ms | . * 1000 | round / 1000'
 }
@@ -56,6 +57,18 @@ lone() {
 	# A JPEG has a quarter of the bytes, and is decoded in 4.096.
 	same "$(takes 'traffic={source: {images: {width: 64, height: 64, encoding: jpeg}},
 		load: {concurrency: 1}, stop: {requests: 1}}')" '[37.512]'
+}
+
+@test "a trace's images are JPEG, unless their encoding is stated" {
+	local trace='traffic={source: {type: trace, paths: [requests.jsonl]},
+		load: {type: trace_timestamps}}'
+
+	pages 0 1 >requests.jsonl
+
+	# Receiving takes 0.768 in place of 3.072, and decoding 4.096 in place of 10.24.
+	same "$(takes "${OLD_VLLM[@]}" "$trace")" '[32.392]'
+	same "$(takes "${OLD_VLLM[@]}" "$trace" traffic.source.images.max_pixels=2000000)" '[32.392]'
+	same "$(takes "${OLD_VLLM[@]}" "$trace" traffic.source.images.encoding=png)" '[40.84]'
 }
 
 @test "requests queue for vLLM's one processor thread, in each API server, within the cores" {

@@ -265,6 +265,9 @@ static bool check_source(void *section, const json_t *given,
 		return false;
 	if (source->type == SOURCE_TRACE)
 		return check_recording(source, error);
+	if (source->images)
+		source->images->encoding =
+			images_encoding(source->images, ENCODING_PNG);
 	/* A spec states this default; see spec_read_traffic(). */
 	if ((source->images || source->video) &&
 	    source->image_position == UNSET)

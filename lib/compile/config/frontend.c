@@ -218,7 +218,7 @@ struct measured_for measured_for_traffic(const char *model,
 		.model = model,
 		.frontend = (int)frontend,
 		.feature_transport = (int)transport_of(frontend, tensor),
-		.encoding = images ? images->encoding : 0,
+		.encoding = images_encoding(images, ENCODING_PNG),
 		.min_pixels = images ? images->min_pixels : UNSET,
 		.max_pixels = images ? images->max_pixels : UNSET,
 	};

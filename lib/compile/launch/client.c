@@ -8,7 +8,7 @@
 enum {
 	DEFAULT_REQUESTS = 1000,
 	DEFAULT_INPUT_TOKENS = 1024,
-	DEFAULT_ENCODING = 1, /* jpeg */
+	DEFAULT_ENCODING = ENCODING_JPEG,
 };
 
 /* The bounds of --goodput, and the keys of evaluation.sla that they match. */

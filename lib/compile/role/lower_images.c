@@ -15,10 +15,10 @@ struct format {
 	double bytes_per_pixel;
 };
 
-/* In the order of image_encoding_names. */
 static const struct format formats[] = {
-	{ .decode = CONSTANT_PNG_NS, .bytes_per_pixel = 3 },
-	{ .decode = CONSTANT_JPEG_NS, .bytes_per_pixel = 0.75 },
+	[ENCODING_PNG] = { .decode = CONSTANT_PNG_NS, .bytes_per_pixel = 3 },
+	[ENCODING_JPEG] = { .decode = CONSTANT_JPEG_NS,
+			    .bytes_per_pixel = 0.75 },
 };
 
 /* Returns one of the constants of preprocessing, in milliseconds. */
@@ -116,7 +116,9 @@ struct image_prices lower_image_prices(const struct role *role,
 		return (struct image_prices){ 0 };
 
 	const struct images *images = role->config->traffic.source.images;
-	const struct format *format = &formats[images ? images->encoding : 0];
+	/* Recorded images are mostly photographs and scans. */
+	const struct format *format =
+		&formats[images_encoding(images, ENCODING_JPEG)];
 	struct image_prices prices = {
 		.receive.pixel_ms = format->bytes_per_pixel *
 				    step_ms(role, CONSTANT_BODY_NS),

@@ -109,6 +109,13 @@ static const struct field identity_fields[] = {
 
 const char *const image_encoding_names[] = { "png", "jpeg", NULL };
 
+int images_encoding(const struct images *images, enum image_encoding unstated)
+{
+	if (!images || images->encoding == UNSET)
+		return (int)unstated;
+	return images->encoding;
+}
+
 const struct field images_fields[] = {
 	SIZE_FIELDS(images, only.),
 	{ KEY(INT, images, count, only.), .min = 1, .max = REQUEST_IMAGES_MAX,
@@ -118,9 +125,9 @@ const struct field images_fields[] = {
 	  .size = sizeof(struct image_kind),
 	  .help = "Each request draws one of these kinds." },
 	{ FIELD(CHOICE, images, encoding), .choices = image_encoding_names,
-	  .default_text = "png",
-	  .help = "Only compared with `measured_for`: the cost of decoding "
-		  "belongs in the frontend stages." },
+	  .help = "The files' format, which decides the time to receive and "
+		  "decode them. Unset, `png`; but the built-in frontend takes "
+		  "a trace's for `jpeg`." },
 	{ FIELD(SECTION, images, identity), .fields = identity_fields,
 	  .scalar = &unique_identity, .default_text = "unique",
 	  .help = "Images that repeat share KV and cached embeddings." },

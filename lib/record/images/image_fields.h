@@ -8,7 +8,13 @@
 
 #include "record/images/image_kind.h"
 
-/* The names of the image file formats, and then NULL. */
+/* The formats of image files. */
+enum image_encoding {
+	ENCODING_PNG,
+	ENCODING_JPEG,
+};
+
+/* The name of each enum image_encoding, and then NULL. */
 extern const char *const image_encoding_names[];
 
 /* Whether generated images repeat, and so can be found in caches. */
@@ -29,11 +35,15 @@ struct image_identity {
 struct images {
 	struct image_kind only; /* every request's, unless there is a mix */
 	ARRAY(struct image_kind) mix; /* each request draws one */
-	int encoding;		      /* an index into image_encoding_names */
+	/* An enum image_encoding, or UNSET if a trace's is not stated. */
+	int encoding;
 	struct image_identity identity;
 	/* These override the image processor's limits on an image's area. */
 	int64_t min_pixels, max_pixels;
 };
+
+/* Returns the images' format, or `unstated` if they are NULL or have none. */
+int images_encoding(const struct images *images, enum image_encoding unstated);
 
 /* The video clips that every generated request has, besides any images. */
 struct video {
