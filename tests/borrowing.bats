@@ -75,6 +75,33 @@ lenders() {
 	same "$(lenders "${options[@]}" h100_pcie)" h100_sxm
 }
 
+@test "without peer copies, a pair of PCIe cards reduces at the pace of four" {
+	command='vllm serve Qwen/Qwen3-8B --tensor-parallel-size 2'
+	for disabled in 0 1; do
+		aisim-compile --hardware l40s --from-launch "NCCL_P2P_DISABLE=$disabled $command" \
+			--set 'traffic={source: {input_tokens: 2000, output_tokens: 2},
+			load: {concurrency: 1}, stop: {requests: 1}}' \
+			--set 'engine.calibration={alone: true}' | aisim-trace | aisim-replay |
+			aisim-score --format json | jq .metrics.mean_ttft_ms
+	done >times.json
+	# 72 all-reduces of 16.4 MB. The tables have a pair at 21 GB/s, and each of four at 3.8.
+	holds times.json '.[1] - .[0] | near(1180 / 3.8 - 1180 / 21; 0.2)'
+
+	run -0 aisim-compile --hardware l40s --from-launch "NCCL_P2P_DISABLE=1 $command" --emit launch
+	[[ $output == *"NCCL_P2P_DISABLE=1 "*"vllm serve"* ]]
+	run -0 aisim-compile --hardware h200_sxm --from-launch "NCCL_P2P_DISABLE=1 $command"
+	[[ $output == *"peer_copies has no effect"* ]]
+}
+
+@test "spreading whole experts over four A100s costs about what slicing them does" {
+	for spread in 1 4; do
+		alone 8000 --model Qwen/Qwen3-30B-A3B --hardware a100_sxm --backend sglang --tp 4 \
+			--set "engine.workers.aggregated.parallelism.moe_expert=$spread"
+		jq .metrics.mean_ttft_ms report.json
+	done >times.json
+	holds times.json '.[1] < 1.3 * .[0]'
+}
+
 @test "faster memory keeps an AMD GPU's lenders, and so never slows it" {
 	options=(--model openai/gpt-oss-120b --backend vllm --hardware)
 	sed '/^memory_gb_per_second/s/5300/10600/' "$ROOT/share/hardware/mi300x.yaml" >fast.yaml

@@ -516,10 +516,10 @@ rejected() {
 		--override-generation-config '{\"temperature\": 0.6}' --no-enable-log-requests \
 		--no-disable-custom-all-reduce --stream-interval 1 --api-server-count 1"
 	[[ $stderr != *WARNING* ]]
-	run -0 --separate-stderr reading h200_sxm 1 "NCCL_P2P_DISABLE=1 vllm serve $SMALL \
+	run -0 --separate-stderr reading h200_sxm 1 "NCCL_SHM_DISABLE=1 vllm serve $SMALL \
 		--override-generation-config '{\"max_new_tokens\": 64}' \
 		--no-scheduler-reserve-full-isl"
-	said "out: NCCL_P2P_DISABLE, --override-generation-config.max_new_tokens, --no-scheduler"
+	said "out: NCCL_SHM_DISABLE, --override-generation-config.max_new_tokens, --no-scheduler"
 }
 
 @test "data parallelism gives ranks or replicas, as in each engine" {

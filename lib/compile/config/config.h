@@ -202,7 +202,7 @@ struct worker_config {
 	struct scheduler_config scheduler;
 	struct kv_cache_config kv_cache;
 	struct timing_config timing;
-	bool host_loop, cuda_graphs;
+	bool host_loop, cuda_graphs, peer_copies;
 	struct given_switches has; /* this is no key */
 
 	int64_t cpu_cores, api_servers, stream_interval;

@@ -287,6 +287,9 @@ const struct field worker_config_fields[] = {
 		  "decides." },
 	{ FIELD(BOOL, worker_config, cuda_graphs), .default_text = "true",
 	  .help = "If false, no pass runs in a CUDA graph." },
+	{ FIELD(BOOL, worker_config, peer_copies), .default_text = "true",
+	  .help = "If false, traffic between PCIe cards passes through the "
+		  "host's memory, as under NCCL_P2P_DISABLE=1." },
 	{ FIELD(INT, worker_config, cpu_cores), .min = 1, .max = 4096,
 	  .help = "The cores that one replica's frontend may use. Unset, as "
 		  "many as it has threads." },

@@ -236,6 +236,33 @@ static bool is_stopgap(const struct fit_source *source, const struct fit *fit)
 }
 
 /*
+ * Returns whether the op spreads whole experts over GPUs, and the fit's timings
+ * of that cannot be a server's. A GPU with a quarter of the experts has the
+ * work of one with a quarter of each expert, and some more if the load is
+ * skewed. In a few tables it takes several times as long.
+ */
+static bool ignores_spread(const struct op *op, const struct fit_source *source,
+			   const struct fit *fit)
+{
+	if (op->kind != KERNEL_EXPERTS || op->shape.gpus == 1)
+		return false;
+
+	struct shape spread = { .sequences = 1,
+				.tokens = 8192,
+				.inputs = 4096,
+				.width = 1536,
+				.experts = 128,
+				.top_k = 8,
+				.gpus = 4 };
+	struct shape sliced = spread;
+
+	sliced.width /= spread.gpus;
+	sliced.gpus = 1;
+	return probe_ms(source, fit, &spread) >
+	       2 * probe_ms(source, fit, &sliced);
+}
+
+/*
  * Returns whether a latent prefill was timed on the latents themselves, which
  * is 3.4 times the arithmetic of attending to expanded keys. No table says so,
  * but only such a kernel needs three times the roofline for a long prompt.
@@ -289,11 +316,25 @@ static double method_distance(const struct op *op, const char *layout,
 	return 0;
 }
 
-/* Returns the size of an op that a fit's own size is compared with. */
-static double size_of(const struct op *op)
+/* Returns whether the op is a collective that passes through host memory. */
+static bool goes_through_host(const struct gpu *gpu, const struct op *op)
 {
-	return op->kind == KERNEL_ENCODER ? op->shape.head_size
-					  : op->shape.gpus;
+	return op->kind >= KERNEL_ALL_REDUCE && !gpu->peer_copies &&
+	       gpu_link_kind(gpu, (int64_t)op->shape.gpus) == LINK_PCIE;
+}
+
+/*
+ * Returns the size of an op that a fit's own size is compared with. In the
+ * tables of PCIe cards, a pair copies from peer to peer, and only four or more
+ * are as slow as a path through the host.
+ */
+static double size_of(const struct gpu *gpu, const struct op *op)
+{
+	if (op->kind == KERNEL_ENCODER)
+		return op->shape.head_size;
+	if (goes_through_host(gpu, op))
+		return fmax(op->shape.gpus, 4);
+	return op->shape.gpus;
 }
 
 /*
@@ -340,8 +381,9 @@ static double fit_distance(const struct lookup *lookup, const struct op *op,
 	if (fit->backend != UNSET && fit->backend != lookup->backend)
 		distance += other_backend;
 	if (fit->size != UNSET)
-		distance += doubled_size *
-			    octaves_between(size_of(op), (double)fit->size);
+		distance +=
+			doubled_size * octaves_between(size_of(lookup->gpu, op),
+						       (double)fit->size);
 	return distance;
 }
 
@@ -402,6 +444,7 @@ static bool search_lines(const struct lookup *lookup, const struct op *op,
 
 		if (!fit || fit->kind != op->kind || fit->unsound ||
 		    is_stopgap(source, fit) ||
+		    ignores_spread(op, source, fit) ||
 		    (!own_backend && is_fallback(source, fit)))
 			continue;
 
@@ -481,8 +524,13 @@ static void scale_collective(struct kernel *kernel, const struct op *op,
 	int64_t lent_gpus =
 		min64(size == UNSET ? (int64_t)op->shape.gpus : size,
 		      from->gpus_per_node);
-	double scale = gpu_link(from, lent_gpus) /
-		       gpu_link(to, (int64_t)op->shape.gpus);
+	double link = gpu_link(to, (int64_t)op->shape.gpus);
+
+	/* The fit that size_of() led to has paid for the host already. */
+	if (goes_through_host(to, op))
+		link = to->link_gb_per_second.in_node;
+
+	double scale = gpu_link(from, lent_gpus) / link;
 
 	if (size != UNSET)
 		scale *= ring_share(op->shape.gpus) /
@@ -515,7 +563,7 @@ static enum loan loan_of(const struct lookup *lookup, const struct op *op,
 	if (!own && !kinship_same_generation(kernel->lender, gpu))
 		return LOAN_GENERATION;
 	if (fit->kind != op->kind || kernel->scales[TERM_MEMORY] != 1 ||
-	    (fit->size != UNSET && size_of(op) != (double)fit->size) ||
+	    (fit->size != UNSET && size_of(gpu, op) != (double)fit->size) ||
 	    (fit->backend != UNSET && fit->backend != lookup->backend))
 		return LOAN_ENGINE;
 	if (!own ||

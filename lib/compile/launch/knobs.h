@@ -50,6 +50,7 @@ enum knob {
 	KNOB_ATTENTION_CP, /* into this many parts */
 	KNOB_CP_STRATEGY,
 	KNOB_RANK_HEADS, /* each rank has its own copy of the model's head */
+	KNOB_NO_PEER_COPIES, /* GPUs talk through the host's memory */
 	KNOB_NODES,
 	KNOB_NODE_RANK,
 	KNOB_FIRST_RANK, /* the first data-parallel rank on this node */

@@ -231,6 +231,12 @@ static void read_graphs(json_t *keys, struct invocation *server,
 	put_count(keys, "scheduler.prefill_graph_tokens", tokens);
 }
 
+static void read_links(json_t *keys, struct invocation *server)
+{
+	if (knob_take_switch(server, KNOB_NO_PEER_COPIES, false))
+		json_put(keys, "peer_copies", json_false());
+}
+
 static void read_precisions(json_t *keys, struct invocation *server,
 			    const struct model *checkpoint)
 {
@@ -436,6 +442,7 @@ bool server_read(json_t *keys, const struct server_reader *reader)
 		  knob_take_int(server, KNOB_STREAM_INTERVAL, UNSET));
 	read_scheduler(keys, server, &settings);
 	read_graphs(keys, server, settings.graph_rows);
+	read_links(keys, server);
 	read_model_changes(keys, server);
 	read_precisions(keys, server, reader->checkpoint);
 	read_kernels(keys, server);

@@ -404,6 +404,8 @@ static void write_common(const struct server_writer *writer)
 			     role->config->router.rank_policy);
 	if (role->layout.decode_context > 1)
 		knob_set_int(server, KNOB_DCP, role->layout.decode_context);
+	if (!worker->peer_copies)
+		knob_set(server, KNOB_NO_PEER_COPIES, true);
 	if (worker->scheduler.policy != POLICY_FCFS)
 		knob_set(server, KNOB_POLICY, worker->scheduler.policy);
 	if (role->kind != ROLE_AGGREGATED) {

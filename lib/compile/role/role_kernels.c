@@ -52,6 +52,7 @@ static const char *pass_key(const struct role *role)
 			      estimator->gemm_quant_mode,
 			      estimator->moe_quant_mode,
 			      role->model.float32,
+			      role->gpu.peer_copies,
 			      role_uses_fits(role) };
 	const struct engine_config *engine = &role->config->engine;
 	unsigned long long settings =

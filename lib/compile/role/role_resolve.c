@@ -206,6 +206,8 @@ static bool resolve_gpu(struct role *role, struct error *error)
 		return error_hint(error, "add one under that name");
 	}
 	role->gpu = *gpu;
+	if (role->kind != ROLE_ENCODER && !role->worker->peer_copies)
+		role->gpu.peer_copies = false;
 	return true;
 }
 

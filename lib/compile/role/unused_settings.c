@@ -113,6 +113,7 @@ static void note_kernels(json_t *notes, const struct role *role)
 	const struct estimator_config *estimator = &role->estimator;
 	bool dense = !model_has_experts(&role->model);
 	bool wide = role->estimator.moe_backend != UNSET;
+	int64_t gpus = min64(role_gpus(role), role->gpu.gpus_per_node);
 	const struct unused_case cases[] = {
 		{ dense && worker->parallelism.moe_tensor > 1,
 		  "parallelism.moe_tensor", no_experts },
@@ -130,6 +131,11 @@ static void note_kernels(json_t *notes, const struct role *role)
 		{ worker->timing.type != TIMING_DEFAULT &&
 			  estimator->database_mode != DATABASE_SILICON,
 		  "database_mode", "the times are given" },
+		{ !worker->peer_copies && gpus > 1 &&
+			  gpu_link_kind(&role->gpu, gpus) != LINK_PCIE,
+		  "peer_copies",
+		  "links other than PCIe are priced at their full speed, "
+		  "though the real server may be far slower" },
 	};
 
 	note(notes, role, cases, COUNT_OF(cases));
