@@ -233,6 +233,21 @@ together() {
 	same "$(tokens)" '[[30.9,61.8]]'
 }
 
+@test "under overlap, a prompt's launches start during the decode before it" {
+	# A prefill is 28.9 ms of launches. Then decodes end at 38.9 and 48.9 ms.
+	{ request 10 9 0 && request 10 1 35; } >requests.jsonl
+	hosted 'launch_us=100 pass_ms=10' --model Llama-3.1-8B --set "$WORKER.host_loop=true" \
+		--set "$WORKER.scheduler.prefill_graph_tokens=0"
+	serve
+	holds run.jsonl 'map(select(.id == 1))[0].first_token_ms | near(38.9 + 28.9; 1e-6)'
+
+	# Behind another prefill, the host has no time to spare.
+	{ request 10 1 0 && request 10 1 0; } >requests.jsonl
+	edit_spec '.scheduler.max_batched_tokens = 10'
+	serve
+	same "$(results .first_token_ms | jq -c .)" '[28.9,57.8]'
+}
+
 @test "SGLang pads a prompt to its next graph, and none that is beyond the largest" {
 	hosted '' --model Llama-3.1-8B --set "$WORKER.scheduler.prefill_graph_tokens=2048"
 	edit_spec '.cost.tokens = {x: [0, 1], ms: [0, 1]}'

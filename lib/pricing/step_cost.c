@@ -365,8 +365,7 @@ static double launches_ms(const struct overhead *overhead,
 	return overhead->piecewise_launch_ms;
 }
 
-/* Returns the host's own time for a step, which no pass can beat. */
-static double least_ms(const struct cost_model *model, const struct step *step)
+double cost_host_ms(const struct cost_model *model, const struct step *step)
 {
 	const struct overhead *overhead = &model->overhead;
 
@@ -374,6 +373,11 @@ static double least_ms(const struct cost_model *model, const struct step *step)
 		return 0;
 	return launches_ms(overhead, step) + overhead->schedule_ms +
 	       overhead->schedule_row_ms * (double)step->sampled_rows;
+}
+
+static double least_ms(const struct cost_model *model, const struct step *step)
+{
+	return cost_host_ms(model, step) - step->head_start_ms;
 }
 
 int64_t cost_step_ns(const struct cost_model *model, const struct step *steps,

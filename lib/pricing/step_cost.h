@@ -40,6 +40,8 @@ struct step {
 	 * whose last chunk is in the pass.
 	 */
 	int64_t sampled_rows;
+	/* How long the host works on the pass before the GPU is free for it. */
+	double head_start_ms;
 
 	/*
 	 * These three are 0 without speculative decoding (speculation.h).
@@ -242,6 +244,12 @@ void step_add_chunk(struct step *step, int64_t computed, int64_t tokens);
 /* Returns the time of a pass. steps holds one step for each of the ranks. */
 int64_t cost_step_ns(const struct cost_model *model, const struct step *steps,
 		     size_t ranks);
+
+/*
+ * Returns the host's own time to schedule a step and launch its kernels. No
+ * pass takes less than what its head start leaves of that.
+ */
+double cost_host_ms(const struct cost_model *model, const struct step *step);
 
 /*
  * Returns the unrounded time of a pass in which each of this many ranks has the

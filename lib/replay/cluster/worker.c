@@ -336,6 +336,29 @@ static int64_t price_pass(struct worker *worker)
 }
 
 /*
+ * Under a host loop, the host starts to launch a prompt's kernels while the
+ * pass before it still runs, as soon as it is done with that one. Decodes get
+ * no head start: a run of them goes no faster than the host, wherever it began.
+ */
+static void give_head_start(struct worker *worker)
+{
+	const struct flight *before =
+		worker_flight(worker, worker->in_flight - 1);
+	int64_t free_ns = max64(now_of(worker), worker->held_until_ns);
+
+	for (size_t i = 0; i < worker->rank_count; i++) {
+		double busy_ms = cost_host_ms(&worker->spec->cost,
+					      &before->passes[i].step);
+
+		free_ns = max64(free_ns,
+				before->start_ns + cost_whole_ns(busy_ms));
+	}
+	for (size_t i = 0; i < worker->rank_count; i++)
+		worker->steps[i].head_start_ms =
+			ms_from_ns(max64(before->end_ns - free_ns, 0));
+}
+
+/*
  * Sets a new pass's times. It enters each pipeline stage only when the pass
  * before it has left that stage.
  */
@@ -381,6 +404,8 @@ static bool launch_cohort(struct worker *worker, size_t place)
 			worker->steps[i] = flight->passes[i].step;
 		}
 	}
+	if (prefills && worker->in_flight && !is_pipelined(worker))
+		give_head_start(worker);
 	if (planned)
 		time_pass(worker, flight);
 	if (worker->spec->offload)
