@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "compile/forward/fit_quirks.h"
 #include "compile/forward/kinship.h"
-#include "compile/kernel/roofline.h"
 #include "io/data_path.h"
 #include "record/engine_spec.h"
 
@@ -26,15 +26,6 @@ static const double doubled_size = 4;
  */
 static const double other_absorption = 20;
 static const double not_triton = 20;
-
-/* One file of fits, and how near its GPU is to the one that is predicted. */
-struct fit_source {
-	const char *path;
-	struct fit_header header;
-	const struct gpu *gpu; /* the one that was measured */
-	double distance;       /* INFINITY until measure_distances() sets it */
-	struct fit_file file;  /* its path is NULL until the file is read */
-};
 
 struct lookup {
 	const struct gpu *gpu;
@@ -159,159 +150,21 @@ static double dtype_distance(const struct gpu *gpu, int wanted, int measured)
 	return distance + (wanted == measured ? 0 : other_arithmetic);
 }
 
-/* Returns a shape with a long context, or NULL if the kind has no fallback. */
-static const struct shape *fallback_probe(int kind)
-{
-	static const struct shape latent = { .sequences = 1,
-					     .tokens = 1,
-					     .prefix = 32768,
-					     .heads = 16,
-					     .kv_heads = 1,
-					     .head_size = 576 };
-	static const struct shape blocks = { .sequences = 64,
-					     .tokens = 1,
-					     .prefix = 32768,
-					     .heads = 16,
-					     .kv_heads = 1,
-					     .head_size = 256,
-					     .top_k = 2048,
-					     .index_heads = 1 };
-
-	if (kind == KERNEL_MSA_PREFILL || kind == KERNEL_MSA_DECODE)
-		return &blocks;
-	return kind == KERNEL_LATENT_DECODE ? &latent : NULL;
-}
-
-static double probe_ms(const struct fit_source *source, const struct fit *fit,
-		       const struct shape *probe)
-{
-	return form_ms(kernel_forms[fit->kind], fit->coefficients.items, probe,
-		       (double)source->header.multiprocessors, form_unscaled);
-}
-
-/*
- * On some GPUs an engine has only a fallback for latent or sparse attention, a
- * hundred times slower than reading the cache. That says nothing of other
- * engines.
- */
-static bool is_fallback(const struct fit_source *source, const struct fit *fit)
-{
-	const struct shape *probe = fallback_probe(fit->kind);
-
-	if (!probe)
-		return false;
-
-	struct roofline roof =
-		roofline_of(source->gpu, fit->kind, DTYPE_BF16, probe);
-
-	return probe_ms(source, fit, probe) > 20 * roof.transfer_ms;
-}
-
-/*
- * Returns whether DeepSeek-V4's attention was timed with the stopgap that
- * SGLang 0.5.14 had on RTX Blackwell. That takes hundreds to thousands of times
- * the roofline, and real kernels under forty. By 0.5.19 FlashInfer's runs
- * there.
- */
-static bool is_stopgap(const struct fit_source *source, const struct fit *fit)
-{
-	static const struct shape probe = { .sequences = 256,
-					    .tokens = 1,
-					    .prefix = 4096,
-					    .heads = 64,
-					    .kv_heads = 1,
-					    .head_size = 512,
-					    .inputs = 4096,
-					    .window = 128,
-					    .compression = 128 };
-
-	if (fit->kind < KERNEL_CSA_PREFILL || fit->kind > KERNEL_HCA_DECODE)
-		return false;
-
-	struct roofline roof =
-		roofline_of(source->gpu, fit->kind, DTYPE_BF16, &probe);
-
-	return probe_ms(source, fit, &probe) >
-	       100 * fmax(roof.transfer_ms, roof.arithmetic_ms);
-}
-
-/*
- * Returns whether the op spreads whole experts over GPUs, and the fit's timings
- * of that cannot be a server's. A GPU with a quarter of the experts has the
- * work of one with a quarter of each expert, and some more if the load is
- * skewed. In a few tables it takes several times as long.
- */
-static bool ignores_spread(const struct op *op, const struct fit_source *source,
-			   const struct fit *fit)
-{
-	if (op->kind != KERNEL_EXPERTS || op->shape.gpus == 1)
-		return false;
-
-	struct shape spread = { .sequences = 1,
-				.tokens = 8192,
-				.inputs = 4096,
-				.width = 1536,
-				.experts = 128,
-				.top_k = 8,
-				.gpus = 4 };
-	struct shape sliced = spread;
-
-	sliced.width /= spread.gpus;
-	sliced.gpus = 1;
-	return probe_ms(source, fit, &spread) >
-	       2 * probe_ms(source, fit, &sliced);
-}
-
-/*
- * Returns whether a latent prefill was timed on the latents themselves, which
- * is 3.4 times the arithmetic of attending to expanded keys. No table says so,
- * but only such a kernel needs three times the roofline for a long prompt.
- */
-static bool is_absorbed(const struct fit_source *source, const struct fit *fit)
-{
-	static const struct shape probe = { .sequences = 1,
-					    .tokens = 16384,
-					    .heads = 16,
-					    .kv_heads = 16,
-					    .head_size = 192 };
-
-	return probe_ms(source, fit, &probe) >
-	       3 * roofline_of(source->gpu, fit->kind, DTYPE_BF16, &probe)
-			       .arithmetic_ms;
-}
-
-static bool lists_layout(const struct fit *fit, const char *layout)
-{
-	for (size_t i = 0; i < fit->layouts.count; i++)
-		if (strcmp(fit->layouts.items[i], layout) == 0)
-			return true;
-	return false;
-}
-
-/* A latent decode's fit has no source, but a graphics chip runs Triton's. */
-static bool is_triton(const struct fit_source *source, const struct fit *fit)
-{
-	if (fit->source)
-		return strstr(fit->source, "triton") != NULL;
-	return fit->kind == KERNEL_LATENT_DECODE &&
-	       kinship_is_graphics(source->gpu);
-}
-
 /* Returns the distance of a fit that attends by another method than the op. */
 static double method_distance(const struct op *op, const char *layout,
 			      const struct fit_source *source,
 			      const struct fit *fit)
 {
 	if (op->kind == KERNEL_LATENT_PREFILL)
-		return is_absorbed(source, fit) == op->absorbed
+		return fit_is_absorbed(source, fit) == op->absorbed
 			       ? 0
 			       : other_absorption;
 	if (!op->triton)
 		return 0;
-	if (!is_triton(source, fit))
+	if (!fit_is_triton(source, fit))
 		return not_triton;
 	/* Triton's speed at one head size says little of that at another. */
-	if (fit->layouts.count && !lists_layout(fit, layout))
+	if (fit->layouts.count && !fit_lists_layout(fit, layout))
 		return not_triton / 2;
 	return 0;
 }
@@ -337,46 +190,15 @@ static double size_of(const struct gpu *gpu, const struct op *op)
 	return op->shape.gpus;
 }
 
-/*
- * Returns whether the fit is of FlashInfer's CUTLASS kernel for fp8 experts,
- * which is slow on small batches, and vLLM would not run the op with it. The
- * kernel takes no scales by row, and vLLM prefers Triton for scales by block
- * unless whole experts are spread over GPUs. A layout that was timed keeps
- * both kernels, as rivals.
- */
-static bool is_unchosen(const struct op *op, const char *layout,
-			const struct fit *fit)
-{
-	if (!fit->source || !strstr(fit->source, "fp8moe_flashinfer_cutlass"))
-		return false;
-	if (fit->dtype == DTYPE_FP8)
-		return op->row_scales;
-	if (op->dtype != DTYPE_FP8_BLOCK)
-		return true;
-	return op->shape.gpus == 1 && !lists_layout(fit, layout);
-}
-
-/*
- * Returns whether the fit is of a kernel that the op's tokens cannot reach.
- * Behind an all-to-all, every engine gives experts with fp8 blocks to DeepGEMM,
- * which is several times faster on large batches than the kernels that route.
- */
-static bool is_bypassed(const struct op *op, const struct fit *fit)
-{
-	return op->exchanged && op->dtype == DTYPE_FP8_BLOCK && fit->source &&
-	       (strstr(fit->source, "triton") ||
-		strstr(fit->source, "flashinfer"));
-}
-
 static double fit_distance(const struct lookup *lookup, const struct op *op,
 			   const char *layout, const struct fit *fit)
 {
 	double distance =
 		dtype_distance(lookup->gpu, (int)op->dtype, fit->dtype);
 
-	if (fit->layouts.count && !lists_layout(fit, layout))
+	if (fit->layouts.count && !fit_lists_layout(fit, layout))
 		distance += other_layout;
-	if (is_unchosen(op, layout, fit) || is_bypassed(op, fit))
+	if (fit_is_unchosen(op, layout, fit) || fit_is_bypassed(op, fit))
 		distance += unchosen_kernel;
 	if (fit->backend != UNSET && fit->backend != lookup->backend)
 		distance += other_backend;
@@ -412,7 +234,7 @@ static void consider(struct choice *best, struct choice other,
 	    less_usual.source == best->source &&
 	    less_usual.fit->dtype == best->fit->dtype &&
 	    less_usual.fit->backend == best->fit->backend &&
-	    lists_layout(less_usual.fit, layout))
+	    fit_lists_layout(less_usual.fit, layout))
 		best->rival = less_usual.fit;
 }
 
@@ -443,9 +265,8 @@ static bool search_lines(const struct lookup *lookup, const struct op *op,
 		const struct fit *fit = line->fit;
 
 		if (!fit || fit->kind != op->kind || fit->unsound ||
-		    is_stopgap(source, fit) ||
-		    ignores_spread(op, source, fit) ||
-		    (!own_backend && is_fallback(source, fit)))
+		    fit_is_stopgap(source, fit, own_backend) ||
+		    fit_ignores_spread(op, source, fit))
 			continue;
 
 		double distance = source->distance +
