@@ -223,6 +223,17 @@ scaled() {
 	done | jq -s '.[1] / .[0]'
 }
 
+@test "vLLM 0.12 computes empty rows for fp8 experts on Hopper" {
+	for release in 0.12.0 0.11.0 0.13.0; do
+		alone 16 --model Qwen/Qwen3-30B-A3B-FP8 --hardware h200_sxm --backend vllm \
+			--set engine.backend_version=$release --set engine.database_mode=SOL
+		jq .metrics.mean_tpot_ms report.json
+	done >times.json
+	# In 48 layers, 120 more experts of 3 x 2,048 x 768 bytes are read, and 128 x 127
+	# rows move 2 x (2 x 2,048 + 3 x 768) bytes each: 37.2 GB at 4.8 TB/s.
+	holds times.json '(.[0] - .[1] | near(7.74; 0.03)) and .[1] == .[2]'
+}
+
 @test "a factor for one type or size of kernel leaves the others alone" {
 	block=(--model Qwen/Qwen3-30B-A3B-FP8 --hardware h200_sxm)
 	plain=(--model Qwen/Qwen3-30B-A3B --hardware h200_sxm)

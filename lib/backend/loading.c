@@ -33,6 +33,19 @@ static struct mxfp4_rules vllm_mxfp4(const struct server_facts *facts)
 	return marlin_mxfp4;
 }
 
+/*
+ * For a few releases, Hopper ran every batch's fp8 experts on DeepGEMM. Its
+ * buffer has room to round each expert's rows up to 128, and was computed
+ * whole.
+ */
+static int64_t vllm_empty_expert_rows(const struct server_facts *facts)
+{
+	if (facts->gpu.architecture != 90 ||
+	    version_is_before(facts->version, "0.11.1"))
+		return 0;
+	return version_is_before(facts->version, "0.13") ? 127 : 0;
+}
+
 static struct loading_rules vllm_rules(const struct server_facts *facts)
 {
 	struct loading_rules rules = {
@@ -41,6 +54,7 @@ static struct loading_rules vllm_rules(const struct server_facts *facts)
 		.embedding_on_every_stage = model_is(facts, "Mixtral"),
 		.head_on_every_stage = model_is(facts, "Mixtral"),
 		.mxfp4 = vllm_mxfp4(facts),
+		.empty_expert_rows = vllm_empty_expert_rows(facts),
 		.rope_value_bytes = 2,
 		.stretches_included_factor = true,
 		.deepstack_tokens =

@@ -66,6 +66,12 @@ struct loading_rules {
 	struct mxfp4_rules mxfp4;
 
 	/*
+	 * The kernel that is loaded for experts in block-scaled fp8 computes
+	 * this many empty rows for every expert, whatever the batch.
+	 */
+	int64_t empty_expert_rows;
+
+	/*
 	 * RoPE's sines and cosines are tabulated for every position. This is
 	 * the size of one in a 16-bit model, or 0 if there is no table.
 	 */

@@ -26,10 +26,11 @@ constants:
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
+  # Where those empty rows are counted, a row costs less than in Triton's tables.
   - {name: fp8_excess, value: 0.717}
   - {name: fp8_excess, generation: hopper, value: 1.05}
   - {name: block_experts, backend: vllm, before: '0.18', value: 1.4}
-  - {name: block_experts, backend: vllm, before: '0.13', value: 2.01}
+  - {name: padded_experts, value: 0.54}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.

@@ -36,6 +36,7 @@ static bool constant_affects_role(const struct role *role,
 	case CONSTANT_EXPERTS_EXCESS:
 	case CONSTANT_SHARED_EXCESS:
 	case CONSTANT_BLOCK_EXPERTS:
+	case CONSTANT_PADDED_EXPERTS:
 	case CONSTANT_ONE_TOKEN:
 	case CONSTANT_ROUTING:
 		return has_op(&role->forward, is_experts);

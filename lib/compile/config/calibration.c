@@ -17,6 +17,7 @@ const char *const constant_names[] = {
 	[CONSTANT_SHARED_EXCESS] = "shared_excess",
 	[CONSTANT_FP8_EXCESS] = "fp8_excess",
 	[CONSTANT_BLOCK_EXPERTS] = "block_experts",
+	[CONSTANT_PADDED_EXPERTS] = "padded_experts",
 	[CONSTANT_ONE_TOKEN] = "one_token",
 	[CONSTANT_ROUTING] = "routing",
 	[CONSTANT_SPARSE_EXCESS] = "sparse_excess",

@@ -28,11 +28,12 @@ enum constant_name {
 	CONSTANT_EXPERTS_EXCESS,
 	CONSTANT_WIDE_EXCESS, /* of the experts behind an all-to-all */
 	CONSTANT_SHARED_EXCESS,
-	CONSTANT_FP8_EXCESS,	/* on GEMM_EXCESS, in fp8 without blocks */
-	CONSTANT_BLOCK_EXPERTS, /* on experts in block-scaled fp8 */
-	CONSTANT_ONE_TOKEN,	/* on the experts of the smallest batches */
-	CONSTANT_ROUTING,	/* on the copies of tokens for their experts */
-	CONSTANT_SPARSE_EXCESS, /* for a decode's whole sparse attention */
+	CONSTANT_FP8_EXCESS,	 /* on GEMM_EXCESS, in fp8 without blocks */
+	CONSTANT_BLOCK_EXPERTS,	 /* on experts in block-scaled fp8 */
+	CONSTANT_PADDED_EXPERTS, /* in its place, if they have empty rows */
+	CONSTANT_ONE_TOKEN,	 /* on the experts of the smallest batches */
+	CONSTANT_ROUTING,	 /* on the copies of tokens for their experts */
+	CONSTANT_SPARSE_EXCESS,	 /* for a decode's whole sparse attention */
 	CONSTANT_COLLECTIVE,
 	CONSTANT_COLLECTIVE_EXCESS,
 	CONSTANT_PREFILL_ATTENTION,

@@ -64,8 +64,12 @@ static struct factors experts_factors(const double *values, const struct op *op)
 	if (op->exchanged) {
 		factors.excess = values[CONSTANT_WIDE_EXCESS];
 	} else if (op->dtype == DTYPE_FP8_BLOCK) {
-		factors.ideal *= values[CONSTANT_BLOCK_EXPERTS];
-		factors.excess *= values[CONSTANT_BLOCK_EXPERTS];
+		double again = op->empty_rows > 0
+				       ? values[CONSTANT_PADDED_EXPERTS]
+				       : values[CONSTANT_BLOCK_EXPERTS];
+
+		factors.ideal *= again;
+		factors.excess *= again;
 	}
 	factors.surcharge = values[CONSTANT_ONE_TOKEN] - 1;
 	return factors;

@@ -87,14 +87,19 @@ static struct op routed_experts(const struct layout *layout,
 		shape.width = shape.width * 2 / 3;
 	if (dtype == DTYPE_MXFP4 && layout->loading.mxfp4.unpacks)
 		dtype = DTYPE_BF16;
-	return (struct op){
-		KERNEL_EXPERTS,
+
+	struct op op = {
+		.kind = KERNEL_EXPERTS,
 		.dtype = dtype,
 		.exchanged = layout->exchange != EXCHANGE_GATHER,
 		.shape = shape,
 		.weights = shape.experts / shape.gpus * 3 * shape.inputs *
 			   shape.width,
 	};
+
+	if (dtype == DTYPE_FP8_BLOCK && !op.exchanged)
+		op.empty_rows = (double)layout->loading.empty_expert_rows;
+	return op;
 }
 
 /*

@@ -31,6 +31,8 @@ static struct shape shape_of(const struct op *op, const struct gpu *gpu,
 		shape.tokens = fmax(rows, 1);
 		shape.bytes = shape.tokens * shape.width * ACTIVATION_BYTES;
 	}
+	if (op->empty_rows > 0)
+		shape.tokens += op->empty_rows * shape.experts / shape.top_k;
 	if (shape.weights > 0) {
 		shape.weight_bytes = dtype_traits[op->projection_dtype].bytes;
 		shape.weight_cost = gpu->tflops.bf16 /

@@ -126,6 +126,9 @@ struct op {
 	/* Whether experts are sent only their own tokens, all-to-all. */
 	bool exchanged;
 
+	/* The empty rows that each expert computes besides its tokens. */
+	double empty_rows;
+
 	/* The type of a module's weights (sparse_module.h); else unused. */
 	enum dtype projection_dtype;
 
