@@ -36,6 +36,17 @@ matrices() {
 	refuses 2 "'fp6_e2m3' is not modelled" compile --model six.json
 }
 
+@test "AMD's MXFP4 checkpoints compute in fp4 only where the GPU multiplies MXFP4" {
+	experts() {
+		compile --backend vllm --tp 8 --model "$1/DeepSeek-R1-0528-MXFP4" --hardware "$2" |
+			jq -r 'first(.. | objects | select(.kernel == "moe")).dtype'
+	}
+
+	same "$(experts amd mi355x)" w4a4_mxfp4
+	same "$(experts amd mi300x)" w4a8_mxfp4_mxfp8
+	same "$(experts someone mi355x)" w4a16_mxfp4
+}
+
 @test "GPTQ and AutoRound give some modules other bits" {
 	same "$(matrices '{quant_method: "gptq", bits: 4, dynamic: {"-:.*attn.*": {}}}')" \
 		$((2 * ATTENTION + MLP / 2))

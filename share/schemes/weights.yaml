@@ -71,6 +71,14 @@ schemes:
     keys: {quantization_config: {quant_algo: NVFP4, kv_cache_quant_algo: FP8}}
 
   - words: [mxfp4]
+    publishers: [amd]
+    is: MXFP4 weights and activations outside attention
+    keys:
+      quantization_config:
+        quant_method: quark
+        global_quant_config: {weight: {dtype: fp4}, input_tensors: {dtype: fp4}}
+        exclude: ['*self_attn*', '*linear_attn*']
+  - words: [mxfp4]
     is: MXFP4 weights outside attention
     keys:
       quantization_config: {quant_method: mxfp4, modules_to_not_convert: [self_attn, linear_attn]}

@@ -14,6 +14,7 @@ const char *const dtype_names[DTYPES + 1] = {
 	[DTYPE_NVFP4_STORED] = "w4a16_nvfp4",
 	[DTYPE_MXFP4] = "w4a16_mxfp4",
 	[DTYPE_MXFP4_FP8] = "w4a8_mxfp4_mxfp8",
+	[DTYPE_MXFP4_FP4] = "w4a4_mxfp4",
 	[DTYPE_FP32] = "float32",
 	[DTYPES] = NULL,
 };
@@ -32,6 +33,8 @@ const struct dtype_traits dtype_traits[DTYPES] = {
 	[DTYPE_MXFP4] = { .bytes = 17.0 / 32, .arithmetic = ARITHMETIC_BF16 },
 	[DTYPE_MXFP4_FP8] = { .bytes = 17.0 / 32,
 			      .arithmetic = ARITHMETIC_FP8 },
+	[DTYPE_MXFP4_FP4] = { .bytes = 17.0 / 32,
+			      .arithmetic = ARITHMETIC_FP4 },
 	/* PyTorch keeps float32 off the tensor cores: 19.5 of an A100's 312. */
 	[DTYPE_FP32] = { .bytes = 4,
 			 .arithmetic = ARITHMETIC_BF16,

@@ -19,6 +19,7 @@ enum dtype {
 	DTYPE_NVFP4_STORED,
 	DTYPE_MXFP4,	 /* computed in bf16 */
 	DTYPE_MXFP4_FP8, /* MXFP4 weights with MXFP8 activations */
+	DTYPE_MXFP4_FP4, /* MXFP4 weights and activations */
 	DTYPE_FP32,
 	DTYPES,
 };

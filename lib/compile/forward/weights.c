@@ -68,7 +68,8 @@ static void allocate_experts(struct tally *tally, const struct op *op)
 {
 	struct mxfp4_rules rules = { 0 };
 
-	if (op->dtype == DTYPE_MXFP4 || op->dtype == DTYPE_MXFP4_FP8)
+	if (op->dtype == DTYPE_MXFP4 || op->dtype == DTYPE_MXFP4_FP8 ||
+	    op->dtype == DTYPE_MXFP4_FP4)
 		rules = tally->layout->loading.mxfp4;
 
 	/* Where the GPUs do not divide the experts, some have one more. */

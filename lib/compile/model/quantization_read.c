@@ -208,6 +208,8 @@ static bool read_quark_type(struct quantization_scheme *scheme,
 		*dtype = DTYPE_BF16;
 	} else if (strcmp(type, "fp4") == 0) {
 		*dtype = weights_only ? DTYPE_MXFP4 : DTYPE_MXFP4_FP8;
+		if (text_is(json_at(settings, "input_tensors"), "dtype", "fp4"))
+			*dtype = DTYPE_MXFP4_FP4;
 	} else if (strncmp(type, "fp8", 3) == 0 &&
 		   json_at(weight, "block_size")) {
 		*dtype = DTYPE_FP8_BLOCK;

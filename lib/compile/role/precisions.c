@@ -5,6 +5,8 @@ static void settle_layer(struct layer_kind *layer, const struct role *role)
 {
 	const struct estimator_config *estimator = &role->estimator;
 	enum dtype *dtypes = layer->dtypes;
+	bool has_mxfp4 =
+		role->gpu.tflops.fp4 != UNSET && role->gpu.vendor == VENDOR_AMD;
 
 	if (dtypes[MODULE_EXPERTS] == DTYPE_MXFP4 &&
 	    role->gpu.architecture / 10 == 10 &&
@@ -17,6 +19,9 @@ static void settle_layer(struct layer_kind *layer, const struct role *role)
 			asked = estimator->moe_quant_mode;
 		if (asked != UNSET)
 			dtypes[module] = (enum dtype)asked;
+		/* No engine's kernel for it is known on other GPUs. */
+		if (dtypes[module] == DTYPE_MXFP4_FP4 && !has_mxfp4)
+			dtypes[module] = DTYPE_MXFP4_FP8;
 	}
 }
 

@@ -16,6 +16,7 @@ static const enum weight_format formats[DTYPES] = {
 	[DTYPE_NVFP4_STORED] = WEIGHTS_NVFP4,
 	[DTYPE_MXFP4] = WEIGHTS_MXFP4,
 	[DTYPE_MXFP4_FP8] = WEIGHTS_MXFP4,
+	[DTYPE_MXFP4_FP4] = WEIGHTS_MXFP4,
 };
 
 static const enum serving_phase phases[ROLES] = {
