@@ -23,15 +23,34 @@ ends() {
 	results '[.first_token_ms, .last_token_ms]'
 }
 
-@test "a burst reaches the scheduler in turn, and no token is sent until all of it has" {
+@test "a burst reaches the scheduler when the loop has accepted all of it" {
 	for _ in 1 2 3; do request 10 1; done >requests.jsonl
 
-	# The tokens are made at 6, 11 and 16.
 	looped 5 0
-	same "$(ends)" '[[15,15],[15,15],[16,16]]'
-	same "$(results .frontend_ready_ms)" '[5,10,15]'
+	same "$(ends)" '[[16,16],[16,16],[16,16]]'
+	same "$(results .frontend_ready_ms)" '[15,15,15]'
 	looped 5 0 --set "$WORKER.api_servers=3"
 	same "$(ends)" '[[6,6],[6,6],[6,6]]'
+}
+
+@test "a token waits for the requests that the loop is accepting" {
+	{ request 10 1 && request 10 1 5.5; } >requests.jsonl
+
+	# The first token is made at 6, while the loop has the second request.
+	looped 5 0
+	same "$(ends)" '[[10.5,10.5],[11.5,11.5]]'
+}
+
+@test "only vLLM 0.11.0 parses a chat template for each request" {
+	local release
+	for release in 0.10.2 0.11.0 0.11.1; do
+		looped 1 0 --set "engine.backend_version=\"$release\""
+		jq .engine.aggregated.intake.accept_ms spec.json
+	done >times.json
+	holds times.json '.[0] == 1 and .[1] > 10 and .[2] == 1'
+
+	looped 1 0 --set 'engine.backend_version="0.11.0"' --model openai/gpt-oss-20b
+	same "$(jq .engine.aggregated.intake.accept_ms spec.json)" 1
 }
 
 @test "replies fall behind when chunks are made faster than the loop sends them" {

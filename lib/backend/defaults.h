@@ -94,6 +94,9 @@ struct backend_defaults {
 	int64_t embedding_cache_mib;
 	bool cuda_ipc;
 
+	/* The API server's time to parse the chat template for each request. */
+	double template_ms;
+
 	/* The running requests are counted afresh for each pass. */
 	bool recounts_rows;
 

@@ -5,6 +5,8 @@
 #include "backend/version.h"
 #include "base/number.h"
 
+static const char *const gpt_oss[] = { "GptOss", NULL };
+
 /* The first engine, V0, was the default until 0.8. */
 static bool is_first_engine(const struct server_facts *facts)
 {
@@ -99,7 +101,6 @@ static struct graphs split_graphs(const struct backend_defaults *limits)
 static struct graphs graphs_of(const struct server_facts *facts,
 			       const struct backend_defaults *limits)
 {
-	static const char *const gpt_oss[] = { "GptOss", NULL };
 	const struct layout_facts *layout = &facts->layout;
 	bool blackwell = facts->gpu.architecture / 10 == 10;
 	int64_t most = 512;
@@ -203,6 +204,19 @@ static void add_draft_rules(struct backend_defaults *defaults,
 	}
 }
 
+/*
+ * Only 0.11.0 parses the chat template anew for each request, which was timed
+ * on a template of 4 KB. gpt-oss has its own renderer, and no template.
+ */
+static double template_ms(const struct server_facts *facts)
+{
+	if (version_is_before(facts->version, "0.11") ||
+	    !version_is_before(facts->version, "0.11.1") ||
+	    model_is_among(&facts->model, gpt_oss))
+		return 0;
+	return 12.6;
+}
+
 static struct backend_defaults resolve(const struct server_facts *facts)
 {
 	struct backend_defaults defaults = {
@@ -218,6 +232,7 @@ static struct backend_defaults resolve(const struct server_facts *facts)
 			is_first_engine(facts) ||
 			(facts->model.state_layers > 0 &&
 			 version_is_before(facts->version, "0.30")),
+		.template_ms = template_ms(facts),
 		.embedding_cache_mib = EMBEDDING_CACHE_MIB,
 		.passes_stalled_images =
 			!version_is_before(facts->version, "0.33"),

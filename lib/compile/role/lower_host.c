@@ -273,7 +273,8 @@ struct intake *lower_intake(const struct role *role)
 		intake.patch_ms = patch_ms(role, CONSTANT_PREPROCESS_US);
 		if (!has_own_frontend(role)) {
 			intake.token_ms = us_as_ms(role, CONSTANT_TOKEN_US);
-			intake.accept_ms = values[CONSTANT_ACCEPT_MS];
+			intake.accept_ms = values[CONSTANT_ACCEPT_MS] +
+					   role->defaults.template_ms;
 			intake.delay_ms = values[CONSTANT_REQUEST_MS];
 		}
 	}

@@ -246,11 +246,25 @@ static double service_ms(struct frontend *frontend,
 				 (double)patches);
 }
 
+/*
+ * Returns how long a request that starts a stage now waits for the event loop.
+ * The loop takes requests in turns, so it passes a tokenized one on only after
+ * it has accepted those that came meanwhile. The intake's delay holds it.
+ */
+static double loop_wait_ms(const struct frontend *frontend,
+			   const struct stage_pool *pool)
+{
+	double wait_ns = frontend->loop.accepted_ns - (double)pool->updated_ns;
+
+	return needs_core(pool) ? 0 : fmax(0, wait_ns) / 1e6;
+}
+
 static void start(struct frontend *frontend, struct stage_pool *pool,
 		  struct visit *visit)
 {
 	int64_t threads = threads_of(pool, visit);
-	double ms = service_ms(frontend, &pool->stage, visit->request.prompt);
+	double ms = service_ms(frontend, &pool->stage, visit->request.prompt) +
+		    loop_wait_ms(frontend, pool);
 	struct link *before = pool->active.previous;
 
 	count_waiting(pool, visit, -1);
