@@ -7,20 +7,9 @@
 static double kind_preprocess_ms(const struct encoder_spec *spec,
 				 const struct image_kind *kind)
 {
-	int64_t count = image_kind_count(kind);
-	double ms = 0;
-
-	if (!prices_by_image(spec->image_costs))
-		return (double)count * spec->preprocess_ms;
-	for (size_t i = 0; i < image_kind_sizes(kind); i++) {
-		struct image_size size = image_kind_size(kind, i);
-
-		if (size.count)
-			ms += image_costs_ms(spec->image_costs, 0, count,
-					     size.width * size.height) *
-			      (double)size.count / (double)count;
-	}
-	return ms;
+	if (prices_by_image(spec->image_costs))
+		return image_kind_measured_ms(spec->image_costs, 0, kind);
+	return (double)image_kind_count(kind) * spec->preprocess_ms;
 }
 
 /* Returns a native encoder's CPU time for the images of the mean request. */

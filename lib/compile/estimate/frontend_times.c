@@ -23,24 +23,6 @@ static void add_stage(struct stage_times *times, const struct stage *stage,
 			     (double)stage->workers);
 }
 
-/* Returns a measured stage's time for one kind of request. */
-static double measured_ms(const struct image_costs *costs, size_t stage,
-			  const struct image_kind *kind)
-{
-	int64_t images = image_kind_count(kind);
-	double ms = 0;
-
-	for (size_t i = 0; i < image_kind_sizes(kind); i++) {
-		struct image_size size = image_kind_size(kind, i);
-
-		if (size.count)
-			ms += (double)size.count / (double)images *
-			      image_costs_ms(costs, stage, images,
-					     size.width * size.height);
-	}
-	return ms;
-}
-
 /* Prices the spec's listed stages for one kind of request, or NULL for text. */
 static struct stage_times listed_times(const struct worker_spec *spec,
 				       const struct image_kind *kind)
@@ -52,8 +34,8 @@ static struct stage_times listed_times(const struct worker_spec *spec,
 		double ms = stage.base.service_ms;
 
 		if (stage.image_costs && kind)
-			ms = measured_ms(stage.image_costs, stage.cost_index,
-					 kind);
+			ms = image_kind_measured_ms(stage.image_costs,
+						    stage.cost_index, kind);
 		add_stage(&times, &stage.base, ms);
 	}
 	return times;

@@ -85,3 +85,20 @@ void image_means_add_to_step(struct step *step, const struct image_means *means,
 	step->patches = llround(busiest * means->patches);
 	step->patch_pairs = busiest * means->pairs;
 }
+
+double image_kind_measured_ms(const struct image_costs *costs, size_t stage,
+			      const struct image_kind *kind)
+{
+	int64_t images = image_kind_count(kind);
+	double ms = 0;
+
+	for (size_t i = 0; i < image_kind_sizes(kind); i++) {
+		struct image_size size = image_kind_size(kind, i);
+
+		if (size.count)
+			ms += (double)size.count / (double)images *
+			      image_costs_ms(costs, stage, images,
+					     size.width * size.height);
+	}
+	return ms;
+}

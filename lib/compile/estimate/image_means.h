@@ -32,4 +32,11 @@ struct image_means image_means_share(struct image_means means, double share);
 void image_means_add_to_step(struct step *step, const struct image_means *means,
 			     double requests, double towers);
 
+/*
+ * Returns the time that one stage of a table of measurements takes for one kind
+ * of request: the mean over its images' sizes.
+ */
+double image_kind_measured_ms(const struct image_costs *costs, size_t stage,
+			      const struct image_kind *kind);
+
 #endif

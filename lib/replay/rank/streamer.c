@@ -58,8 +58,13 @@ void streamer_free(struct streamer *streamer)
 {
 	if (!streamer)
 		return;
-	for (struct beat *beat; (beat = first_beat(streamer));)
+	for (struct link *link = streamer->beats.next;
+	     link != &streamer->beats;) {
+		struct beat *beat = CONTAINER_OF(link, struct beat, link);
+
+		link = link->next;
 		beat_free(beat);
+	}
 	free(streamer);
 }
 
