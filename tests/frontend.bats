@@ -15,7 +15,7 @@ round_constants() {
 	{
 		echo constants:
 		printf '  - {name: %s, value: %s}\n' processor_ms 5 body_ns 1 png_ns 10 jpeg_ns 4 \
-			video_ns 1 resize_ns 2 normalize_ns 1 copy_ns 1
+			video_ns 1 resize_ns 2 normalize_ns 1 copy_ns 1 small_images "${SMALL:-1}"
 	} >own/serving/calibration.yaml
 	export AISIM_PATH=$PWD/own
 }
@@ -57,6 +57,16 @@ lone() {
 	# A JPEG has a quarter of the bytes, and is decoded in 4.096.
 	same "$(takes 'traffic={source: {images: {width: 64, height: 64, encoding: jpeg}},
 		load: {concurrency: 1}, stop: {requests: 1}}')" '[37.512]'
+}
+
+@test "a processor on the CPU is quicker while a request's pixels fit in 32 MiB" {
+	# As floats, two pages take 24.6 MB and three take 36.9. Each page is received
+	# in 3.072 and processed in 22.528, and they are decoded side by side in 10.24.
+	{ pages 0 1 2 && pages 1000 3 4 5; } >requests.jsonl
+	same "$(SMALL=0.5 takes "${OLD_VLLM[@]}")" '[43.912,92.04]'
+	# As bytes, both fit, and a page is processed in 11.776.
+	same "$(SMALL=0.5 takes engine.backend=vllm)" '[33.16,42.12]'
+	same "$(SMALL=0.5 takes)" "$(takes)"
 }
 
 @test "a trace's images are JPEG, unless their encoding is stated" {

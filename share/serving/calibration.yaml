@@ -91,7 +91,7 @@ constants:
   # random pixels, and stands at 1.4 times that for a GPU server's host.
   # Only image_cpu and processor_ms are then fitted.
   - {name: image_cpu, value: 0.94}
-  - {name: image_cpu, backend: vllm, value: 1.22}
+  - {name: image_cpu, backend: vllm, value: 1.36}
   - {name: processor_ms, value: 4.46}
   - {name: processor_ms, backend: vllm, value: 4.19}
   - {name: body_ns, value: 1}
@@ -102,9 +102,12 @@ constants:
   - {name: normalize_ns, value: 3.5}
   - {name: copy_ns, value: 1.2}
 
+  # A processor's small arrays reuse memory, and so have no page faults.
+  - {name: small_images, value: 0.75}
+
   # Images in the scheduler. TensorRT-LLM was not measured, and has SGLang's.
   - {name: feature_us, value: 5.92}
-  - {name: feature_us, backend: vllm, value: 1.88}
+  - {name: feature_us, backend: vllm, value: 1}
   - {name: feature_us, backend: sglang, before: '0.5.10', value: 14}
   - {name: broadcast_us, value: 3.95}
   - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 17.4}

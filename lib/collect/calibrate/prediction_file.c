@@ -53,6 +53,7 @@ static bool constant_affects_role(const struct role *role,
 	case CONSTANT_IMAGE_MS:
 	case CONSTANT_PREPROCESS_US:
 	case CONSTANT_IMAGE_CPU:
+	case CONSTANT_SMALL_IMAGES:
 	case CONSTANT_PROCESSOR_MS:
 	case CONSTANT_TOWER_LAUNCH_US:
 		return may_see_images(role);

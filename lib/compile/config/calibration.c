@@ -29,6 +29,7 @@ const char *const constant_names[] = {
 	[CONSTANT_ELEMENTWISE] = "elementwise",
 	[CONSTANT_TOWER] = "tower",
 	[CONSTANT_IMAGE_CPU] = "image_cpu",
+	[CONSTANT_SMALL_IMAGES] = "small_images",
 	[CONSTANT_PASS_MS] = "pass_ms",
 	[CONSTANT_ROW_US] = "row_us",
 	[CONSTANT_SCHEDULE_MS] = "schedule_ms",

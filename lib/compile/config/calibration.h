@@ -41,8 +41,9 @@ enum constant_name {
 	CONSTANT_DECODE_ATTENTION,
 	CONSTANT_ELEMENTWISE,
 	CONSTANT_TOWER,
-	CONSTANT_IMAGE_CPU, /* on no kernel, but on preprocessing's steps */
-	FACTORS,	    /* the number of factors */
+	CONSTANT_IMAGE_CPU,    /* on no kernel, but on preprocessing's steps */
+	CONSTANT_SMALL_IMAGES, /* on a CPU processor, for few pixels */
+	FACTORS,	       /* the number of factors */
 
 	/* CPU times, in the unit that ends the name. Each is 0 unless given. */
 	CONSTANT_PASS_MS = FACTORS,

@@ -90,6 +90,8 @@ static void add_image_stage(struct stage_times *times,
 
 	if (means->images <= 0)
 		return;
+	ms *= image_stage_factor(stage->images,
+				 means->patches / means->requests);
 	if (stage->images->cached)
 		ms *= 1 - processed_share(pricing, demand);
 	ms += means->requests * stage->images->request_ms;

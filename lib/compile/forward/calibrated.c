@@ -31,7 +31,8 @@ void calibrated_take_preprocessing(struct calibrated *calibrated,
 	struct calibrated all = calibrated_for(builtin, NULL, platform);
 
 	for (enum constant_name name = 0; name < CONSTANTS; name++)
-		if (is_preprocessing_step(name) || name == CONSTANT_IMAGE_CPU)
+		if (is_preprocessing_step(name) || name == CONSTANT_IMAGE_CPU ||
+		    name == CONSTANT_SMALL_IMAGES)
 			calibrated->values[name] = all.values[name];
 }
 

@@ -7,6 +7,12 @@ enum {
 	RUST_THREADS = 8 /* of SGLang's Rust frontend, each doing every step */
 };
 
+/*
+ * The C library reuses freed blocks of up to this size. It maps a larger one
+ * anew, and each of its pages then faults.
+ */
+static const int64_t most_reused_bytes = 32 << 20;
+
 /* How a file format is priced. */
 struct format {
 	enum constant_name decode;
@@ -165,6 +171,18 @@ enum processor_device role_processor_device(const struct role *role)
 }
 
 /*
+ * Returns the most patches of a request whose pixels, which a processor keeps
+ * in one array, fit in a block that is reused.
+ */
+static int64_t small_patches(const struct role *role)
+{
+	int64_t side = role->geometry.patch_pixels;
+	int64_t value_bytes = tower_normalizes(role) ? 1 : sizeof(float);
+
+	return most_reused_bytes / (side * side * RGB_BYTES * value_bytes);
+}
+
+/*
  * Writes the stages of one API server, and returns their number. The event loop
  * receives each request, and runs any step that has no threads of its own.
  */
@@ -190,6 +208,11 @@ static size_t arrange(struct image_stage stages[IMAGE_STAGES_MAX],
 		.cached = true,
 	};
 
+	if (device == PROCESSOR_CPU) {
+		processor.small_patches = small_patches(role);
+		processor.small_factor =
+			role->calibrated.values[CONSTANT_SMALL_IMAGES];
+	}
 	if (vision->decode_threads != UNSET)
 		decoders.workers = vision->decode_threads;
 	if (vision->processor_threads != UNSET)

@@ -37,6 +37,13 @@ struct image_stage {
 	struct image_price price;
 	double request_ms; /* added for each request that has images */
 
+	/*
+	 * A request that brings the stage at most small_patches works in memory
+	 * that earlier ones freed, and pays the price times small_factor.
+	 */
+	int64_t small_patches;
+	double small_factor;
+
 	/* Each image is a task of its own, so a request uses several threads.
 	 */
 	bool by_image;
@@ -86,6 +93,15 @@ static inline struct image_price image_price_sum(struct image_price a,
 		.sampled_pixel_ms = a.sampled_pixel_ms + b.sampled_pixel_ms,
 		.file_pixel_ms = a.file_pixel_ms + b.file_pixel_ms,
 	};
+}
+
+/* Returns the factor on the price of a request that brings these patches. */
+static inline double image_stage_factor(const struct image_stage *stage,
+					double patches)
+{
+	if (stage->small_patches && patches <= (double)stage->small_patches)
+		return stage->small_factor;
+	return 1;
 }
 
 /*

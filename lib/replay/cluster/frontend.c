@@ -172,9 +172,8 @@ static struct image_times time_images(const struct image_stage *stage,
 				      struct embeddings *cache)
 {
 	struct image_times times = { 0 };
+	double patches = 0;
 
-	if (prompt->images)
-		times.total_ms = stage->request_ms;
 	for (const struct run *run = prompt->runs;
 	     run < prompt->runs + prompt->count; run++) {
 		if (!run->content.image_tokens ||
@@ -185,7 +184,15 @@ static struct image_times time_images(const struct image_stage *stage,
 
 		times.total_ms += ms;
 		times.longest_ms = fmax(times.longest_ms, ms);
+		patches += (double)image_patches(&run->image);
 	}
+
+	double factor = image_stage_factor(stage, patches);
+
+	times.total_ms *= factor;
+	times.longest_ms *= factor;
+	if (prompt->images)
+		times.total_ms += stage->request_ms;
 	return times;
 }
 
