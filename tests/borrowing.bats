@@ -102,6 +102,17 @@ lenders() {
 	holds times.json '.[1] < 1.3 * .[0]'
 }
 
+@test "faster memory does not shorten Triton's latent decode" {
+	alone 16000 --model zai-org/GLM-4.7-Flash --hardware b200_sxm --backend sglang \
+		--set engine.attention_kernel=triton
+	mv report.json long.json
+	alone 500 --model zai-org/GLM-4.7-Flash --hardware b200_sxm --backend sglang \
+		--set engine.attention_kernel=triton
+	# In the RTX PRO 6000's table, each of the 47 layers takes about 60 us longer.
+	cat report.json long.json >both.json
+	holds both.json 'map(.metrics.mean_tpot_ms) | .[1] - .[0] | near(2.8; 0.3)'
+}
+
 @test "faster memory keeps an AMD GPU's lenders, and so never slows it" {
 	options=(--model openai/gpt-oss-120b --backend vllm --hardware)
 	sed '/^memory_gb_per_second/s/5300/10600/' "$ROOT/share/hardware/mi300x.yaml" >fast.yaml

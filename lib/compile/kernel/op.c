@@ -102,9 +102,18 @@ static double carried_ms(const struct op *op, const struct gpu *gpu,
 
 	if (op->kind == KERNEL_ENCODER && fit->size != UNSET)
 		lent.head_size = (double)fit->size;
-	return best_fitted_ms(op, &lent) *
-	       reach_ms(gpu, op->kind, op->dtype, shape) /
-	       reach_ms(lender, op->kind, (enum dtype)fit->dtype, &lent);
+
+	double scale =
+		reach_ms(gpu, op->kind, op->dtype, shape) /
+		reach_ms(lender, op->kind, (enum dtype)fit->dtype, &lent);
+
+	/*
+	 * Triton's latent decode walks each context in a few serial pieces, so
+	 * faster memory does not shorten it.
+	 */
+	if (op->triton && op->kind == KERNEL_LATENT_DECODE)
+		scale = fmax(scale, 1);
+	return best_fitted_ms(op, &lent) * scale;
 }
 
 /*
