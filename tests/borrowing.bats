@@ -234,6 +234,16 @@ scaled() {
 	done | jq -s '.[1] / .[0]'
 }
 
+@test "TensorRT-LLM's DeepGEMM prices fp8 experts only behind an all-to-all" {
+	options=(--model deepseek-ai/DeepSeek-R1 --hardware b200_sxm --backend trtllm)
+	experts='.provenance.aggregated.kernels[] | select(.kernel | test("moe")).fit'
+
+	[[ $(compile "${options[@]}" --tp 8 | jq -r "$experts") == sglang* ]]
+	[[ $(compile "${options[@]}" --set engine.moe_backend=deepep_moe --set \
+		'engine.workers.aggregated.parallelism={attention_data: 8, moe_expert: 8}' |
+		jq -r "$experts") == trtllm* ]]
+}
+
 @test "vLLM 0.12 computes empty rows for fp8 experts on Hopper" {
 	for release in 0.12.0 0.11.0 0.13.0; do
 		alone 16 --model Qwen/Qwen3-30B-A3B-FP8 --hardware h200_sxm --backend vllm \

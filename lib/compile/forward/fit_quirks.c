@@ -171,10 +171,15 @@ bool fit_is_unchosen(const struct op *op, const char *layout,
 /*
  * Behind an all-to-all, every engine gives experts with fp8 blocks to DeepGEMM,
  * which is several times faster on large batches than the kernels that route.
+ * Elsewhere it is slower on small batches, and TensorRT-LLM does not choose it.
  */
 bool fit_is_bypassed(const struct op *op, const struct fit *fit)
 {
-	return op->exchanged && op->dtype == DTYPE_FP8_BLOCK && fit->source &&
-	       (strstr(fit->source, "triton") ||
-		strstr(fit->source, "flashinfer"));
+	if (op->kind != KERNEL_EXPERTS || op->dtype != DTYPE_FP8_BLOCK ||
+	    !fit->source)
+		return false;
+	if (!op->exchanged)
+		return strcmp(fit->source, "deepgemm") == 0;
+	return strstr(fit->source, "triton") ||
+	       strstr(fit->source, "flashinfer");
 }
