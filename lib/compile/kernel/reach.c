@@ -71,6 +71,9 @@ static double bandwidth_share(const struct gpu *gpu)
 	/* Ampere's graphics chips get less than Ada's from the same memory. */
 	if (gpu->architecture == 86)
 		share *= 0.84;
+	/* Servers on CDNA 3 fall further behind as their batches read more. */
+	if (gpu->gfx == 942)
+		share *= 0.8;
 	return share;
 }
 
