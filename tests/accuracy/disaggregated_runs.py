@@ -25,23 +25,26 @@ ROLE_FLAGS = {
 }
 # TensorRT-LLM exchanges tokens all-to-all unasked.
 WIDE_FLAGS = {
-    "sglang": "--moe-a2a-backend deepep",
-    "vllm": "--all2all-backend deepep_low_latency",
+    "sglang": dict.fromkeys(ROLES, "--moe-a2a-backend deepep"),
+    "vllm": {
+        "prefill_": "--all2all-backend deepep_high_throughput",
+        "decode_": "--all2all-backend deepep_low_latency",
+    },
 }
-WIDE_RANKS = 8  # from which the engines' guides to decode workers use those flags
+WIDE_RANKS = 8  # from which the engines' guides to split workers use those flags
 EXPERTS = {"DeepSeek": 256, "GLM": 256, "Kimi": 384, "MiniMax": 256, "Qwen3": 128, "Qwen3.5": 512}
 BUSIEST_RANK = 1.25  # its batch, over the mean of a closed loop
 
 
-def in_rack(row: Row) -> bool:
-    return row["system"].lower().startswith("gb")
+def spans_hosts(row: Row, gpus: int) -> bool:
+    return gpus > (4 if row["system"].lower().startswith("gb") else 8)
 
 
 def with_ranks(row: Row, role: str) -> Row:
     """vLLM spreads experts over hosts by data-parallel ranks, which the export counts as TP."""
     tensor = count(row, f"{role}tp_size")
-    spans_hosts = tensor > (4 if in_rack(row) else 8)
-    if row["backend"] == "vllm" and spans_hosts and count(row, f"{role}moe_ep_size") == tensor:
+    is_spread = spans_hosts(row, tensor) and count(row, f"{role}moe_ep_size") == tensor
+    if row["backend"] == "vllm" and is_spread:
         return row | {f"{role}tp_size": "1", f"{role}attention_dp_size": str(tensor)}
     return row
 
@@ -68,18 +71,23 @@ def graph_keys(row: Row, layout: Layout) -> Config:
     return {"engine.workers.decode.scheduler.cuda_graph_max_rows": rows + -rows % 64}
 
 
-def wide_flags(row: Row, layout: Layout) -> list[str]:
-    """A decode server's flags for wide EP, if it has that many ranks and the engine can."""
+def wide_flags(row: Row, role: str) -> list[str]:
+    """A server's flags for wide EP, if it has that many ranks and the engine can."""
+    layout = Layout(**text_runs.parallelism(row, role))
     backend, name = row["backend"], text_runs.family(row)
     if min(layout.attention_data, layout.moe_expert) < WIDE_RANKS or backend not in WIDE_FLAGS:
         return []
+    # The guides give it to a prefill server only on several hosts.
+    if role == "prefill_" and not spans_hosts(row, layout.moe_expert):
+        return []
+    flag = WIDE_FLAGS[backend][role]
     if backend == "vllm":
-        return [WIDE_FLAGS[backend]]
+        return [flag]
     if name == "gpt-oss":
         return []
     # Where the GPUs do not divide the experts, the run had the fewest copies that let it start.
     copies = -EXPERTS.get(name, 0) % layout.moe_expert
-    return [WIDE_FLAGS[backend], *([f"--ep-num-redundant-experts {copies}"] if copies else [])]
+    return [flag, *([f"--ep-num-redundant-experts {copies}"] if copies else [])]
 
 
 def arguments(row: Row) -> list[str]:
@@ -87,10 +95,8 @@ def arguments(row: Row) -> list[str]:
     for role in ROLES:
         row = with_ranks(row, role)
     decode = Layout(**text_runs.parallelism(row, "decode_"))
-    flags = {role: [flag] for role, flag in zip(ROLES, ROLE_FLAGS[row["backend"]], strict=True)}
-    flags["decode_"] += wide_flags(row, decode)
     servers = []
-    for role in ROLES:
-        launch = replace(shared_launch(row), more=tuple(flags[role]))
+    for role, flag in zip(ROLES, ROLE_FLAGS[row["backend"]], strict=True):
+        launch = replace(shared_launch(row), more=(flag, *wide_flags(row, role)))
         servers += commands.servers(row, role, launch)
     return launch_arguments(servers, text_runs.settings(row) | graph_keys(row, decode))
