@@ -279,6 +279,17 @@ together() {
 	END
 }
 
+@test "experts in Triton take twelve more launches a layer than a fused kernel" {
+	request 10 1 >requests.jsonl
+	for gpu in h200_sxm b200_sxm; do
+		hosted 'launch_us=1000' --model Qwen/Qwen3-30B-A3B --hardware $gpu \
+			--set "$WORKER.cuda_graphs=false"
+		serve
+		tokens
+	done >times.json
+	holds times.json '.[0][0][0] - .[1][0][0] | near(48 * 12; 0.001)'
+}
+
 @test "launch_us is a floor under a pass, for each kernel that no CUDA graph holds" {
 	local eager=(--set "$WORKER.scheduler.prefill_graph_tokens=0")
 
@@ -316,9 +327,9 @@ together() {
 	serve
 	same "$(tokens)" '[[30,60]]'
 
-	# 48 layers of 3 GEMMs, 5 small kernels, attention and 8 for the experts. In fp8, 2 GEMMs
+	# 48 layers of 3 GEMMs, 5 small kernels, attention and 20 for the experts. In fp8, 2 GEMMs
 	# count twice.
-	for model in Qwen3-30B-A3B:81.7 Qwen3-30B-A3B-FP8:91.3; do
+	for model in Qwen3-30B-A3B:139.3 Qwen3-30B-A3B-FP8:148.9; do
 		hosted launch_us=100 --model "${model%:*}" "${eager[@]}"
 		serve
 		same "$(results .ttft_ms)" "[${model#*:}]"

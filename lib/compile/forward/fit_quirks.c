@@ -151,6 +151,18 @@ bool fit_is_triton(const struct fit_source *source, const struct fit *fit)
 	       kinship_is_graphics(source->gpu);
 }
 
+/* TensorRT-LLM's table does not say so, but Hopper's MXFP4 runs on Triton. */
+bool fit_is_triton_experts(const struct kernel *kernel)
+{
+	const struct fit *fit = kernel->fit;
+
+	if (!fit || fit->kind != KERNEL_EXPERTS || !fit->source)
+		return false;
+	if (strcmp(fit->source, "moe_torch_flow") == 0)
+		return kernel->lender->architecture == 90;
+	return strstr(fit->source, "triton") != NULL;
+}
+
 /*
  * That kernel takes no scales by row, and vLLM prefers Triton for scales by
  * block unless whole experts are spread over GPUs. A layout that was timed

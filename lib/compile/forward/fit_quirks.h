@@ -43,6 +43,9 @@ bool fit_lists_layout(const struct fit *fit, const char *layout);
 /* Returns whether the fit is of a kernel that is written in Triton. */
 bool fit_is_triton(const struct fit_source *source, const struct fit *fit);
 
+/* Returns whether the kernel has a fit, and it is of experts in Triton. */
+bool fit_is_triton_experts(const struct kernel *kernel);
+
 /*
  * Returns whether the fit is of FlashInfer's CUTLASS kernel for fp8 experts,
  * which is slow on small batches, and vLLM would not run the op with it.

@@ -1,5 +1,6 @@
 #include "compile/role/lower_host.h"
 
+#include "compile/forward/fit_quirks.h"
 #include "compile/role/lower_frontend.h"
 
 static double us_as_ms(const struct role *role, enum constant_name name)
@@ -76,18 +77,19 @@ static bool is_chunked_recurrence(const struct op *op)
 
 /*
  * Returns the kernel launches in one call of an op. Experts are routed, sorted,
- * quantized, multiplied twice and summed. A recurrence has about ten Triton
- * kernels over its chunks, and as many copies of its inputs and states. Latent
- * attention over a prompt first assembles whole keys and values from their
- * parts. A matrix product that does not compute in bf16 first quantizes its
- * input.
+ * quantized, multiplied twice and summed. In Triton, Python also allocates each
+ * of those steps' buffers and looks up its kernel. A recurrence has about ten
+ * Triton kernels over its chunks, and as many copies of its inputs and states.
+ * Latent attention over a prompt first assembles whole keys and values from
+ * their parts. A matrix product that does not compute in bf16 first quantizes
+ * its input.
  */
 static int64_t launches_of(const struct op *op)
 {
 	/* One op stands for a sparse attention and all its projections. */
 	if (kernel_is_module(op->kind))
 		return op->shape.index_heads > 0 ? 20 : 12;
-	if (is_chunked_recurrence(op))
+	if (is_chunked_recurrence(op) || fit_is_triton_experts(&op->kernel))
 		return 20;
 	if (op->kind == KERNEL_EXPERTS || op->kind == KERNEL_LATENT_PREFILL)
 		return 8;
