@@ -283,7 +283,8 @@ AZURE='[[0,1200,10],[100.001,30,7],[86400100,5,1]]'
 	same "$(estimate '{type: trace, paths: [trace.csv], images: {width: 640, height: 480}}' \
 		'{}')" \
 		"$(estimate '{input_tokens: 10, output_tokens: 2,
-			images: {mix: [{width: 640, height: 480, count: 2}, {count: 0}]}}' \
+			images: {encoding: jpeg,
+				mix: [{width: 640, height: 480, count: 2}, {count: 0}]}}' \
 			'{requests: 2}')"
 }
 
