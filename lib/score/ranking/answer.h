@@ -20,6 +20,12 @@ struct answer {
 	json_t *reports;
 
 	/*
+	 * An array of the reports of runs under scenarios, such as a lost node.
+	 * They are judged and labelled, but not ranked. May be NULL.
+	 */
+	json_t *scenarios;
+
+	/*
 	 * An array of the lines in which searches count their skipped
 	 * candidates.
 	 */
