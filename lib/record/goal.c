@@ -24,6 +24,11 @@ static const struct field constraint_fields[] = {
 		  "`min_gpus` and `cost` need it under an open load." },
 	{ FIELD(BOOL, constraints, whole_nodes), .default_text = "false",
 	  .help = "Round a candidate's GPUs and cost up to whole nodes." },
+	{ FIELD(LIST, constraints, survive), .max = SCENARIOS_MAX,
+	  .item = &(const struct field){ .type = FIELD_STRING },
+	  .size = sizeof(const char *),
+	  .help = "Names of `scenarios` under which a candidate must qualify "
+		  "too." },
 	{ "metrics", FIELD_REFUSED,
 	  .help = "bound a share of the requests with "
 		  "evaluation.sla.attainment" },
@@ -102,6 +107,8 @@ static bool check_needs_no_sla(const struct goal *goal, struct error *error)
 		error_key(error, "strict_sla", "needs an SLA");
 	else if (goal->constraints.min_goodput_rps != UNSET)
 		error_key(error, "constraints.min_goodput_rps", "needs an SLA");
+	else if (goal->constraints.survive.count)
+		error_key(error, "constraints.survive", "needs an SLA");
 	else
 		return true;
 	return error_hint(error, "add one, such as evaluation.sla: {ttft_ms: "

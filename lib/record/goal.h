@@ -34,6 +34,10 @@ enum target {
 	TARGET_ENERGY_PER_TOKEN,
 };
 
+enum {
+	SCENARIOS_MAX = 64 /* in one file */
+};
+
 /*
  * Limits on the candidates that qualify. A minimum is UNSET (-1) if there is
  * none. The GPU counts are totals over all of a candidate's workers.
@@ -44,6 +48,9 @@ struct constraints {
 
 	/* A candidate's GPUs and cost are rounded up to whole nodes. */
 	bool whole_nodes;
+
+	/* The names of the scenarios under which a candidate must qualify. */
+	ARRAY(const char *) survive;
 };
 
 struct goal {

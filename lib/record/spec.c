@@ -3,12 +3,13 @@
 #include <inttypes.h>
 
 #include "base/hash.h"
+#include "record/what_if.h"
 
-static json_t *config_id(const json_t *config)
+json_t *spec_hash(const json_t *value)
 {
 	struct buffer text = { 0 };
 
-	json_write(&text, config, JSON_SORTED);
+	json_write(&text, value, JSON_SORTED);
 
 	json_t *id =
 		json_sprintf("%016" PRIx64, hash_bytes(text.data, text.length));
@@ -24,7 +25,7 @@ json_t *spec_new(json_t *config, json_t *search, json_t *provenance,
 	json_t *spec = record_new("spec");
 
 	json_put(spec, "format", json_integer(STREAM_FORMAT));
-	json_put(spec, "id", config_id(config));
+	json_put(spec, "id", spec_hash(config));
 	json_put(spec, "config", config);
 	json_put(spec, "search", search);
 	json_put(spec, "provenance", provenance);
@@ -57,7 +58,7 @@ void spec_write(struct buffer *out, const json_t *spec)
 
 void spec_renew_id(json_t *spec)
 {
-	json_put(spec, "id", config_id(json_at(spec, "config")));
+	json_put(spec, "id", spec_hash(json_at(spec, "config")));
 }
 
 static bool read_config_part(const json_t *spec, const struct field *field,
@@ -166,4 +167,13 @@ void spec_replace_traffic(json_t *spec, const struct traffic *traffic,
 		replacement.source.images = &images;
 	json_put(config, "traffic", field_write(&traffic_field, &replacement));
 	spec_renew_id(spec);
+
+	/* Only the scale and the pixel budget differ among a base's runs. */
+	replacement = *traffic;
+	replacement.scale = NULL;
+
+	json_t *shared = field_write(&traffic_field, &replacement);
+
+	what_if_rebase(spec, shared);
+	json_decref(shared);
 }

@@ -36,6 +36,12 @@ json_t *spec_new(json_t *config, json_t *search, json_t *provenance,
  */
 void spec_write(struct buffer *out, const json_t *spec);
 
+/*
+ * Returns a new string of 16 hex digits that is a hash of the value, whatever
+ * its key order and spelling of numbers. A spec's id is that of its config.
+ */
+json_t *spec_hash(const json_t *value);
+
 /* Computes the spec's id again. Call this after changing its config. */
 void spec_renew_id(json_t *spec);
 

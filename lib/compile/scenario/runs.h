@@ -1,0 +1,67 @@
+/*
+ * This module lists the runs that scenarios add to one deployment, which is
+ * their base. A scenario is a named set of changes (scenario.h). The list is
+ * made here, a search may then amend it, and emit.h writes it after the base.
+ */
+#ifndef COMPILE_SCENARIO_RUNS_H
+#define COMPILE_SCENARIO_RUNS_H
+
+#include "compile/forward/compile_cache.h"
+#include "compile/scenario/scenario.h"
+
+struct scenario_run {
+	/* It is zeroed for a fleet sized anew for the configuration as it is.
+	 */
+	struct scenario scenario;
+
+	/*
+	 * The whole configuration to run, which the list owns. It is NULL if
+	 * there is nothing to run, and `left_out` then says why in a phrase,
+	 * such as that the server would not start.
+	 */
+	json_t *config;
+	const char *left_out;
+
+	/* The fleet is not the base's, but sized anew to meet the SLA. */
+	bool resized;
+
+	/*
+	 * Members to add to the "search" of this run's spec, which the list
+	 * owns, or NULL.
+	 */
+	json_t *findings;
+};
+
+/* All zeros is an empty list. */
+struct scenario_runs {
+	struct scenario_run *items;
+	size_t count;
+	json_t *kept; /* private: what the levers, risks and reasons point to */
+};
+
+/*
+ * Appends a run of a deployment for each of the user's scenarios, and then for
+ * each usual lever and risk that applies to it, if those were asked for. config
+ * must be a deployment that starts. A run whose server would not start is
+ * listed as left out.
+ *
+ * It fails only if one of the user's scenarios is a mistake whatever the
+ * deployment, as a value out of range is. The error then names the scenario.
+ * With `strict`, as for a prediction, it fails for any of theirs that is not a
+ * valid configuration.
+ */
+bool scenario_runs_plan(struct scenario_runs *runs,
+			const struct scenarios *scenarios, const json_t *config,
+			bool strict, struct compile_cache *cache,
+			struct error *error);
+
+/*
+ * Appends a run. It takes over the config and the findings, and copies the text
+ * of left_out. Pointers to earlier items become invalid.
+ */
+void scenario_runs_add(struct scenario_runs *runs, struct scenario_run run);
+
+/* Frees the runs, and leaves an empty list. */
+void scenario_runs_release(struct scenario_runs *runs);
+
+#endif

@@ -1,0 +1,66 @@
+/*
+ * This module reads the scenarios section of a configuration, and applies a
+ * scenario to a deployment. A scenario is a named set of changes, such as
+ * longer prompts or a lost node: the same file with some keys set otherwise.
+ * docs/what-if.md describes them for users.
+ *
+ * A configuration here is parsed YAML, before any default is filled in, so
+ * that whatever follows from a changed key is derived anew.
+ */
+#ifndef COMPILE_SCENARIO_SCENARIO_H
+#define COMPILE_SCENARIO_SCENARIO_H
+
+#include "record/goal.h"
+#include "record/what_if.h"
+
+/* All that a scenario points to is borrowed. */
+struct scenario {
+	const char *name; /* the user's text, in any characters */
+	enum scenario_kind kind;
+
+	/* A mapping of the keys to set: dotted paths, or nested mappings. */
+	const json_t *changes;
+
+	/* A sentence on what the change costs beside speed, or NULL. */
+	const char *caveat;
+
+	bool must_survive; /* optimization.constraints.survive names it */
+};
+
+/* What a user asks about a configuration. */
+struct scenarios {
+	struct scenario own[SCENARIOS_MAX]; /* in the file's order */
+	size_t count;
+	bool usual; /* --what-if: add the usual levers and risks that apply */
+};
+
+/*
+ * Reads the scenarios of a parsed file, which must outlive them, and checks
+ * that constraints.survive names only those. It leaves `usual` false. Keys in
+ * errors are paths from the root.
+ */
+bool scenarios_read(struct scenarios *scenarios, const json_t *root,
+		    struct error *error);
+
+/* Returns whether there is any scenario to run. */
+static inline bool scenarios_asked(const struct scenarios *scenarios)
+{
+	return scenarios->count || scenarios->usual;
+}
+
+/*
+ * Returns a new configuration: that of one deployment, with the scenario's keys
+ * set. A mapping sets only the keys that it has, a list replaces the whole
+ * list, and null removes a key. The result shares nothing with the arguments,
+ * and has not been validated. Any thread may call this.
+ */
+json_t *scenario_apply(const struct scenario *scenario, const json_t *config);
+
+/*
+ * Takes an error in a configuration that scenario_apply() returned, and makes
+ * it name the scenario, so that document_locate() finds the line in the
+ * scenarios section. Returns false.
+ */
+bool scenario_blame(const struct scenario *scenario, struct error *error);
+
+#endif
