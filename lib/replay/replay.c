@@ -4,10 +4,10 @@
 
 #include "io/progress.h"
 #include "record/spec.h"
-#include "record/spec_file.h"
 #include "record/workload.h"
 #include "replay/capacity.h"
 #include "replay/cluster/timeline.h"
+#include "replay/spec_file.h"
 
 struct replay {
 	const struct replay_options *options;

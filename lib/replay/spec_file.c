@@ -1,4 +1,4 @@
-#include "record/spec_file.h"
+#include "replay/spec_file.h"
 
 #include "record/stream.h"
 

@@ -2,8 +2,8 @@
  * This module loads all the specs in a file, for options such as aisim-replay's
  * --spec. A spec is the JSON line that describes one prediction (spec.h).
  */
-#ifndef RECORD_SPEC_FILE_H
-#define RECORD_SPEC_FILE_H
+#ifndef REPLAY_SPEC_FILE_H
+#define REPLAY_SPEC_FILE_H
 
 #include "io/json.h"
 
