@@ -1,5 +1,6 @@
 #include "record/totals.h"
 
+#include "record/engine_spec.h"
 #include "record/record.h"
 
 #define COUNT(owner, member) FIELD(INT, owner, member), .max = 0x1p63
@@ -96,11 +97,42 @@ static const struct field draw_fields[] = {
 	{ USAGE(workers, INT, start), .min = 1 }, \
 	{ USAGE(gpus_per_worker, INT, start), .min = 1 }, \
 	{ USAGE(busy_ms, REAL, start), .max = 1e30 }, \
+	{ USAGE(worker_ms, REAL, start), .max = 1e30 }, \
 	{ USAGE(power, OPTIONAL, start), .fields = draw_fields, \
 	  .size = sizeof(struct power_draw), .open = true }
 // clang-format on
 
 static const struct field usage_fields[] = { USAGE_FIELDS(0), { .key = NULL } };
+
+const char *const fleet_change_names[] = { "lost",    "noticed", "returned",
+					   "started", "ready",	 "draining",
+					   "stopped", NULL };
+
+static const struct field event_fields[] = {
+	{ FIELD(REAL, fleet_event, at_ms), .required = true,
+	  .max = TIME_MAX_MS },
+	{ FIELD(CHOICE, fleet_event, change), .required = true,
+	  .choices = fleet_change_names },
+	{ FIELD(CHOICE, fleet_event, role), .required = true,
+	  .choices = role_names },
+	{ FIELD(INT, fleet_event, replica), .required = true },
+	{ FIELD(INT, fleet_event, serving), .required = true },
+	{ FIELD(INT, fleet_event, paid), .required = true },
+	{ .key = NULL },
+};
+
+static const struct field event_item = { .type = FIELD_SECTION,
+					 .fields = event_fields,
+					 .open = true };
+
+static const struct field fixed_fleet_fields[] = {
+	{ FIELD(INT, fixed_fleet, workers), .required = true, .min = 1 },
+	{ FIELD(INT, fixed_fleet, prefill_workers), .default_text = "0" },
+	{ MS(fixed_fleet, clock_ms), .required = true },
+	{ FIELD(REAL, fixed_fleet, attainment), .max = 1 },
+	{ COUNT(fixed_fleet, minutes_outside_sla) },
+	{ .key = NULL },
+};
 
 static const struct field overlay_fields[] = {
 	{ MS(overlay, latency_ms), .required = true },
@@ -172,6 +204,9 @@ static const struct field totals_fields[] = {
 	{ EXTRA(encoder, usage) },
 	{ EXTRA(overlay, overlay) },
 	{ EXTRA(capacity, capacity) },
+	{ FIELD(LIST, totals, events), .item = &event_item,
+	  .size = sizeof(struct fleet_event) },
+	{ EXTRA(fixed_fleet, fixed_fleet) },
 	{ COUNT(totals, unmeasured_requests) },
 	{ COUNT(totals, kv_capacity_tokens) },
 	{ COUNT(totals, kv_cached_tokens) },
@@ -193,7 +228,22 @@ static const struct field totals_fields[] = {
 	{ .key = NULL },
 };
 
+static bool check_totals(void *section, const json_t *given,
+			 struct error *error)
+{
+	const struct fleet_events *events =
+		&((const struct totals *)section)->events;
+
+	(void)given;
+	for (size_t i = 1; i < events->count; i++)
+		if (events->items[i].at_ms < events->items[i - 1].at_ms)
+			return error_key(error, "events",
+					 "must be in order of time");
+	return true;
+}
+
 static const struct field totals_field = { .type = FIELD_SECTION,
+					   .check = check_totals,
 					   .fields = totals_fields,
 					   .open = true };
 

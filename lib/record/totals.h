@@ -83,9 +83,64 @@ struct series {
 
 /* The size of one kind of worker's pool, and how much it was used. */
 struct usage {
-	int64_t workers, gpus_per_worker;
+	int64_t workers; /* at the start of the run */
+	int64_t gpus_per_worker;
 	double busy_ms;		  /* summed over the workers */
 	struct power_draw *power; /* of each GPU; NULL if it is not known */
+
+	/*
+	 * The time that is paid for, summed over the workers: each from its
+	 * start to its end, whether it loads, serves, drains or is down. If it
+	 * is not above 0, as on a stored line, it is workers times the clock.
+	 */
+	double worker_ms;
+};
+
+/* What can happen to a worker in the course of a run. */
+enum fleet_change {
+	FLEET_LOST,	/* it died */
+	FLEET_NOTICED,	/* the router stopped sending requests to it */
+	FLEET_RETURNED, /* after a loss, it is given requests again */
+	FLEET_STARTED,	/* the autoscaler added it, and it is paid for */
+	FLEET_READY,	/* after that start, it is given requests */
+	FLEET_DRAINING, /* the autoscaler removed it; it ends what it has */
+	FLEET_STOPPED,	/* it is no longer paid for */
+};
+
+/* The name of each enum fleet_change, and then NULL. */
+extern const char *const fleet_change_names[];
+
+struct fleet_event {
+	double at_ms;
+	int change;	 /* an enum fleet_change */
+	int role;	 /* an enum role_kind */
+	int64_t replica; /* among the role's workers, from 0 */
+
+	/*
+	 * The role's workers just after the event: those that are alive and
+	 * take new requests, and those that are paid for.
+	 */
+	int64_t serving, paid;
+};
+
+/* A run's events, in order of time. */
+struct fleet_events {
+	struct fleet_event *items;
+	size_t count;
+};
+
+/*
+ * How an autoscaled run's requests fare on a fleet of a fixed size, which is
+ * chosen for the peak of the load.
+ */
+struct fixed_fleet {
+	int64_t workers;	 /* aggregated or decode */
+	int64_t prefill_workers; /* 0 where there are none */
+	double clock_ms;	 /* the time at which its run ended */
+
+	/* Both are UNSET without an SLA. See record/course/windows.h. */
+	double attainment;
+	int64_t minutes_outside_sla;
 };
 
 /*
@@ -180,6 +235,8 @@ struct totals {
 	struct usage *prefill, *encoder; /* NULL where there are none */
 	struct overlay *overlay;   /* NULL without an analytical encoder pool */
 	struct capacity *capacity; /* NULL without a search for capacity */
+	struct fleet_events events;	 /* empty if the fleet never changed */
+	struct fixed_fleet *fixed_fleet; /* NULL unless one was tried */
 	/*
 	 * The requests with images of a size or number for which the CPU time
 	 * of preprocessing was not measured.

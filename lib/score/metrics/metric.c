@@ -111,6 +111,13 @@ static const struct metric_info table[METRICS] = {
 	[METRIC_PENDING_REQUESTS] =
 		{ "pending_requests", "requests",
 		  KIND_GOODPUT, "cut off within the SLA" },
+	[METRIC_MINUTES_OUTSIDE_SLA] =
+		{ "minutes_outside_sla", "min", KIND_OTHER, "outside the SLA" },
+	[METRIC_RETRIED_REQUESTS] =
+		{ "retried_requests", "requests", KIND_TOTAL, "retried" },
+	[METRIC_TIME_TO_RECOVER_SECONDS] =
+		{ "time_to_recover_seconds", "s", KIND_OTHER, "to recover" },
+	[METRIC_OUTAGE] = { "outage", "", KIND_TEXT, "outage" },
 	[METRIC_OUTLOOK] = { "outlook", "", KIND_TEXT, "outlook" },
 
 	[METRIC_NUM_TTFT_SAMPLES] =
@@ -189,6 +196,9 @@ static const struct metric_info table[METRICS] = {
 	[METRIC_TOTAL_GPUS] = { "total_gpus", "GPUs", KIND_TOTAL, "all roles" },
 	[METRIC_GPU_HOURS] =
 		{ "gpu_hours", "GPU hours", KIND_TOTAL, "GPU time" },
+	[METRIC_MEAN_GPUS] = { "mean_gpus", "GPUs", KIND_OTHER, "on average" },
+	[METRIC_FIXED_FLEET] = { "fixed_fleet", "", KIND_TEXT, "fixed fleet" },
+	[METRIC_TOTAL_COST] = { "total_cost", "in all", KIND_TOTAL, "cost" },
 	[METRIC_COST_PER_HOUR] =
 		{ "cost_per_hour", "an hour", KIND_OTHER, "cost" },
 	[METRIC_COST_PER_MILLION_OUTPUT_TOKENS] =

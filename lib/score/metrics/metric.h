@@ -104,6 +104,12 @@ enum metric {
 	/* Only if there are any: those cut off while within every bound. */
 	METRIC_PENDING_REQUESTS,
 
+	/* Only if the load or the fleet changes in the run. See course.h. */
+	METRIC_MINUTES_OUTSIDE_SLA,
+	METRIC_RETRIED_REQUESTS,
+	METRIC_TIME_TO_RECOVER_SECONDS,
+	METRIC_OUTAGE,
+
 	/* What to expect of a far longer run. See outlook.h. */
 	METRIC_OUTLOOK,
 
@@ -150,6 +156,9 @@ enum metric {
 	METRIC_ENCODER_GPUS,
 	METRIC_TOTAL_GPUS,
 	METRIC_GPU_HOURS,
+	METRIC_MEAN_GPUS,   /* only if the number changes, or might */
+	METRIC_FIXED_FLEET, /* only beside an autoscaled run */
+	METRIC_TOTAL_COST,  /* only where METRIC_MEAN_GPUS is */
 	METRIC_COST_PER_HOUR,
 	METRIC_COST_PER_MILLION_OUTPUT_TOKENS,
 	METRIC_POWER_W,
