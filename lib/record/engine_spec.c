@@ -3,8 +3,6 @@
 const char *const queue_policy_names[] = {
 	"fcfs", "lpm", "lof", "guaranteed_no_evict", "max_utilization", NULL
 };
-const char *const role_names[] = { "aggregated", "prefill", "decode", "encoder",
-				   NULL };
 const char *const first_token_names[] = { "decode", "prefill", NULL };
 const char *const transfer_extent_names[] = { "destination_missing",
 					      "full_prompt", NULL };
@@ -78,6 +76,13 @@ const struct field router_fields[] = {
 	  .default_text = "0",
 	  .help = "For `kv_router`: above 0, the choice is random, and favours "
 		  "low costs." },
+	{ FIELD(INT, router_spec, retries), .max = RETRIES_MAX,
+	  .help = "How often a request that a lost worker fails is sent to "
+		  "another, with its reply so far. Unset is 0." },
+	{ FIELD(OPTIONAL, router_spec, health_check),
+	  .fields = health_check_fields, .size = sizeof(struct health_check),
+	  .help = "How a lost worker is noticed. Unset, as Kubernetes's probe "
+		  "does." },
 	{ "prefill_load_model", FIELD_REFUSED, .default_text = "{type: none}",
 	  .help = "`aic` is not modelled: a prompt counts as pending, in full, "
 		  "until its first token" },
@@ -384,8 +389,81 @@ static const struct field engine_fields[] = {
 	{ WORKERS("aggregated", ROLE_AGGREGATED) },
 	{ WORKERS("prefill", ROLE_PREFILL) },
 	{ WORKERS("decode", ROLE_DECODE) },
+	{ FIELD(LIST, engine_spec, faults), .item = &fault_spec_field,
+	  .size = sizeof(struct fault_spec), .max = FAULTS_MAX },
+	{ FIELD(OPTIONAL, engine_spec, autoscaler),
+	  .fields = autoscaler_spec_fields,
+	  .size = sizeof(struct autoscaler_spec),
+	  .check = autoscaler_spec_check },
 	{ .key = NULL },
 };
+
+int64_t engine_most_replicas(const struct engine_spec *engine,
+			     enum role_kind role)
+{
+	const struct scaling_spec *scaling = engine_scaling(engine, role);
+
+	if (scaling)
+		return scaling->max_replicas;
+	if (role == ROLE_ENCODER)
+		return engine->encoder ? engine->encoder->replicas : 0;
+	return engine->workers[role] ? engine->workers[role]->replicas : 0;
+}
+
+static bool check_scaled_role(const struct worker_spec *worker,
+			      const struct scaling_spec *scaling,
+			      struct error *error)
+{
+	if (!worker)
+		return error_key(error, "max_replicas",
+				 "is for a role that the engine lacks");
+	if (worker->replicas < scaling->min_replicas)
+		return error_key(error, "min_replicas",
+				 "is above the role's replicas");
+	if (worker->replicas > scaling->max_replicas)
+		return error_key(error, "max_replicas",
+				 "is below the role's replicas");
+	if (scaling->max_replicas * worker->ranks * worker->pipeline <=
+	    REPLICAS_MAX)
+		return true;
+	error_limit(error, "comes to over %d ranks in all, with their stages",
+		    REPLICAS_MAX);
+	error_under(error, "max_replicas");
+	return error_hint(error, REPLICAS_CURE);
+}
+
+static bool check_autoscaler(const struct engine_spec *engine,
+			     struct error *error)
+{
+	for (enum role_kind role = 0; role < LANGUAGE_ROLES; role++) {
+		const struct scaling_spec *scaling =
+			engine_scaling(engine, role);
+
+		if (scaling &&
+		    !check_scaled_role(engine->workers[role], scaling, error)) {
+			error_under(error, role_names[role]);
+			return error_under(error, "autoscaler");
+		}
+	}
+	return true;
+}
+
+static bool check_faults(const struct engine_spec *engine, struct error *error)
+{
+	for (size_t i = 0; i < engine->faults.count; i++) {
+		const struct fault_spec *fault = &engine->faults.items[i];
+		enum role_kind role = (enum role_kind)fault->role;
+
+		if (fault->replica >= engine_most_replicas(engine, role))
+			return error_key(
+				error, "faults", "there is no %s replica %lld",
+				role_names[role], (long long)fault->replica);
+		if (i && fault->at_seconds < fault[-1].at_seconds)
+			return error_key(error, "faults",
+					 "must be in order of at_seconds");
+	}
+	return true;
+}
 
 static bool check_engine(void *section, const json_t *given,
 			 struct error *error)
@@ -414,6 +492,8 @@ static bool check_engine(void *section, const json_t *given,
 				error, role_names[role],
 				"has a vision tower, and so has the encoder");
 	}
+	if (!check_autoscaler(engine, error) || !check_faults(engine, error))
+		return false;
 	if (!engine->transfer)
 		return true;
 

@@ -22,6 +22,7 @@
 #include "pricing/resource_times.h"
 #include "pricing/speculation.h"
 #include "record/images/image_stage.h"
+#include "record/upkeep/autoscaler_spec.h"
 
 enum {
 	/* The one version of the format that is written and read. */
@@ -60,19 +61,6 @@ enum queue_policy {
 	 */
 	POLICY_NO_EVICT,
 	POLICY_MAX_UTILIZATION,
-};
-
-/*
- * The aggregated, prefill and decode roles run the language model, and are
- * called language roles. The encoder role only encodes images.
- */
-enum role_kind {
-	ROLE_AGGREGATED,
-	ROLE_PREFILL,
-	ROLE_DECODE,
-	LANGUAGE_ROLES,
-	ROLE_ENCODER = LANGUAGE_ROLES,
-	ROLES
 };
 
 /* Which worker produces the first token when prefill and decode are split. */
@@ -114,11 +102,10 @@ enum rank_policy {
 #define CACHE_AWARE_RATIO 1.5
 
 /*
- * Users' names for the values of enum queue_policy, role_kind, first_token,
+ * Users' names for the values of enum queue_policy, first_token,
  * transfer_extent and encoder_mode, indexed by value. Each list ends with NULL.
  */
 extern const char *const queue_policy_names[];
-extern const char *const role_names[];
 extern const char *const first_token_names[];
 extern const char *const transfer_extent_names[];
 extern const char *const encoder_mode_names[];
@@ -450,7 +437,27 @@ struct router_spec {
 	 */
 	int rank_policy;
 	double overlap_score_credit, prefill_load_scale, temperature;
+
+	/* See router_retries() and router_health_check(). */
+	int64_t retries;
+	struct health_check *health_check;
 };
+
+/* Returns how often a request that a lost worker fails is sent to another. */
+static inline int64_t router_retries(const struct router_spec *router)
+{
+	return router->retries == UNSET ? 0 : router->retries;
+}
+
+/* Returns the router's health checks: Kubernetes's, unless it has its own. */
+static inline struct health_check
+router_health_check(const struct router_spec *router)
+{
+	if (router->health_check)
+		return *router->health_check;
+	return (struct health_check){ .interval_seconds = HEALTH_CHECK_SECONDS,
+				      .failures = HEALTH_CHECK_FAILURES };
+}
 
 /*
  * A deployment has either aggregated workers, or prefill workers, decode
@@ -462,7 +469,22 @@ struct engine_spec {
 	struct transfer_spec *transfer;
 	struct encoder_spec *encoder; /* NULL without an encoder pool */
 	struct router_spec router;
+	struct faults faults;
+	struct autoscaler_spec *autoscaler; /* NULL for a fixed fleet */
 };
+
+/* Returns how a role scales, or NULL if its replicas never change. */
+static inline const struct scaling_spec *
+engine_scaling(const struct engine_spec *engine, enum role_kind role)
+{
+	if (!engine->autoscaler || role == ROLE_ENCODER)
+		return NULL;
+	return engine->autoscaler->roles[role];
+}
+
+/* Returns the most workers that a role can have at once; 0 if it is absent. */
+int64_t engine_most_replicas(const struct engine_spec *engine,
+			     enum role_kind role);
 
 /* Returns the workers that compute prompts: prefill or aggregated ones. */
 static inline struct worker_spec *engine_front(const struct engine_spec *engine)

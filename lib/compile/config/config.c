@@ -239,6 +239,11 @@ static const struct field config_fields[] = {
 	{ FIELD(OPTIONAL, config, optimizer), .fields = optimizer_fields,
 	  .size = sizeof(struct optimizer),
 	  .help = "How a search chooses its candidates." },
+	{ FIELD(OPTIONAL, config, scenarios),
+	  .fields = (const struct field[]){ { .key = NULL } }, .open = true,
+	  .size = 1,
+	  .help = "What-if runs, by name. Each is this file with the keys that "
+		  "it lists set otherwise. See [what if](what-if.md)." },
 	{ FIELD(SECTION, config, engine), .required = true,
 	  .fields = engine_fields,
 	  .help = "The model, the GPUs and the serving engine's settings." },
@@ -309,6 +314,8 @@ json_t *config_write(const struct config *config)
 	json_t *values = field_write(&config_field, config);
 	json_t *engine = json_at(values, "engine");
 	json_t *workers = json_at(engine, "workers");
+
+	json_object_del(values, "scenarios");
 
 	/* These decide only whether a server starts, and this one does. */
 	json_object_del(engine, "allow_long_context");

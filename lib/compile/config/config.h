@@ -311,6 +311,7 @@ struct config {
 	 */
 	struct goal *optimization;
 	struct optimizer *optimizer;
+	void *scenarios; /* only compile/scenario reads what is in them */
 
 	struct engine_config engine;
 	struct traffic traffic;

@@ -274,6 +274,7 @@ static bool read_router(struct deployment_reader *deployment)
 		.rank_policy = UNSET,
 		.overlap_score_credit = 1,
 		.prefill_load_scale = 1,
+		.retries = UNSET,
 	};
 
 	json_put(deployment->keys, "router",
