@@ -14,6 +14,7 @@ struct simulation {
 	struct heap ended; /* this instant's jobs to report, by position */
 	int64_t reported;
 	bool stopped; /* by the sink: the run unwinds, but has not failed */
+	bool failed;  /* in a timer's callback, which has set the error */
 	struct admissions history; /* of the latest result */
 };
 
@@ -112,19 +113,42 @@ static bool arrive(struct simulation *simulation, struct job *job)
 	return true;
 }
 
-static bool fire(struct simulation *simulation, struct timer *timer)
+static void on_arrival(void *owner, struct timer *timer)
 {
-	if (timer->kind == TIMER_ARRIVAL) {
-		if (!arrive(simulation, CONTAINER_OF(timer, struct job, timer)))
-			return false;
-	} else if (timer->kind == TIMER_CANCEL) {
-		deployment_withdraw(&simulation->deployment,
-				    CONTAINER_OF(timer, struct job, timer),
-				    OUTCOME_CANCELED);
-	} else {
-		deployment_fire(&simulation->deployment, timer);
-	}
+	struct simulation *simulation = owner;
+
+	if (!arrive(simulation, CONTAINER_OF(timer, struct job, timer)))
+		simulation->failed = true;
+}
+
+static void on_cancel(void *deployment, struct timer *timer)
+{
+	deployment_withdraw(deployment, CONTAINER_OF(timer, struct job, timer),
+			    OUTCOME_CANCELED);
+}
+
+static bool fire(struct simulation *simulation)
+{
+	clock_fire(&simulation->clock);
+	if (simulation->failed)
+		return false;
+	deployment_settle(&simulation->deployment);
 	return collect_ended(simulation);
+}
+
+/*
+ * Returns the time of the next timer, or UNSET if there is none. Once every
+ * request has ended, it first drops the background timers that come next.
+ */
+static int64_t next_event_ns(struct simulation *simulation)
+{
+	struct clock *clock = &simulation->clock;
+
+	while (list_empty(&simulation->generator.reader.live) &&
+	       clock_next(clock) &&
+	       timer_is_background(clock_next(clock)->kind))
+		clock_unset(clock, clock_next(clock));
+	return clock_next_ns(clock);
 }
 
 /* Takes samples and reports results, before the clock moves to until_ns. */
@@ -149,12 +173,12 @@ static bool run_until(struct simulation *simulation, int64_t limit_ns)
 	struct clock *clock = &simulation->clock;
 
 	sampler_take(&simulation->sampler, &simulation->deployment, 0);
-	for (int64_t next_ns; (next_ns = clock_next_ns(clock)) != UNSET &&
+	for (int64_t next_ns; (next_ns = next_event_ns(simulation)) != UNSET &&
 			      next_ns <= limit_ns;) {
 		INVARIANT(next_ns >= clock->now_ns);
 		if (next_ns > clock->now_ns && !pass_time(simulation, next_ns))
 			return false;
-		if (!fire(simulation, clock_advance(clock)))
+		if (!fire(simulation))
 			return false;
 	}
 	return true;
@@ -165,7 +189,7 @@ static bool warm_up(struct simulation *simulation)
 {
 	if (!run_until(simulation, INT64_MAX))
 		return false;
-	simulation->clock = (struct clock){ 0 };
+	clock_rewind(&simulation->clock);
 	simulation->sampler = (struct sampler){ 0 };
 	deployment_restart(&simulation->deployment);
 	load_generator_end_warmup(&simulation->generator);
@@ -279,6 +303,9 @@ bool simulate(const struct engine_spec *engine,
 			    engine_vision(engine), &simulation.clock);
 	deployment_init(&simulation.deployment, engine, &simulation.clock,
 			options->check);
+	clock_on(&simulation.clock, TIMER_ARRIVAL, on_arrival, &simulation);
+	clock_on(&simulation.clock, TIMER_CANCEL, on_cancel,
+		 &simulation.deployment);
 
 	bool ok = run(&simulation, options) || simulation.stopped;
 

@@ -39,16 +39,13 @@ static void look(struct watch *watch, const struct request *request,
 	watch->last_ns = now_ns;
 }
 
-static void fire(struct trial *trial, struct timer *timer)
+static void arrive(void *owner, struct timer *timer)
 {
-	if (timer->kind == TIMER_ARRIVAL) {
-		struct job *job = CONTAINER_OF(timer, struct job, timer);
+	struct trial *trial = owner;
+	struct job *job = CONTAINER_OF(timer, struct job, timer);
 
-		job->visit.request.at.arrival_ns = trial->clock.now_ns;
-		deployment_submit(&trial->deployment, job);
-	} else {
-		deployment_fire(&trial->deployment, timer);
-	}
+	job->visit.request.at.arrival_ns = trial->clock.now_ns;
+	deployment_submit(&trial->deployment, job);
 }
 
 /* Serves the scenario's requests to their ends, each as one on its own. */
@@ -60,6 +57,7 @@ static void serve(struct trial *trial, const struct scenario *scenario,
 
 	deployment_init(&trial->deployment, &scenario->engine, &trial->clock,
 			check);
+	clock_on(&trial->clock, TIMER_ARRIVAL, arrive, trial);
 	for (int64_t i = 0; i < scenario->count; i++) {
 		struct job *job =
 			job_new(&trial->pool, &scenario->requests[i], i,
@@ -71,7 +69,8 @@ static void serve(struct trial *trial, const struct scenario *scenario,
 				  max64(0, job->arrival_ns), TIMER_ARRIVAL, i);
 	}
 	while (clock_next_ns(&trial->clock) != UNSET) {
-		fire(trial, clock_advance(&trial->clock));
+		clock_fire(&trial->clock);
+		deployment_settle(&trial->deployment);
 		for (int64_t i = 0; check && i < scenario->count; i++)
 			look(&trial->watches[i], &trial->jobs[i]->visit.request,
 			     trial->clock.now_ns);

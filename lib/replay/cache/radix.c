@@ -503,6 +503,13 @@ void radix_evict_until(struct radix_cache *cache, int64_t free_tokens)
 	}
 }
 
+void radix_empty(struct radix_cache *cache)
+{
+	cache->evicting = NULL;
+	radix_evict_until(cache, cache->spec.tokens);
+	INVARIANT(!cache->cached_tokens);
+}
+
 void radix_make_room(struct radix_cache *cache, struct keep_store *store,
 		     int64_t amount)
 {

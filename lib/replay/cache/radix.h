@@ -137,6 +137,12 @@ void radix_init(struct radix_cache *cache, const struct kv_spec *spec,
 void radix_release(struct radix_cache *cache);
 
 /*
+ * Evicts all of a cache in which nothing is locked. The router's index hears of
+ * it. The evicting callback does not, and is cleared.
+ */
+void radix_empty(struct radix_cache *cache);
+
+/*
  * Returns the node that ends the prompt's longest cached prefix of at most
  * limit tokens, or the root if there is none. It may split a node, and under
  * EVICT_LEAVES it counts as a use. Lock the node before anything is evicted.

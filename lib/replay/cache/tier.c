@@ -358,6 +358,16 @@ static bool make_room(struct tier *tier, int64_t bytes)
 	return free_bytes(tier) >= bytes;
 }
 
+void tier_empty(struct tier *tier)
+{
+	int64_t evicted_tokens = tier->evicted_tokens;
+
+	while (!list_empty(&tier->evictable))
+		evict(tier, tier->shape.capacity_bytes);
+	INVARIANT(!tier->held_tokens);
+	tier->evicted_tokens = evicted_tokens;
+}
+
 static void hold(struct tier *tier, struct tier_node *node, void *writer,
 		 int64_t author)
 {

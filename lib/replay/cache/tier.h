@@ -99,6 +99,10 @@ void tier_init(struct tier *tier, struct tier_shape shape);
 /* Frees every node, and releases the prompts that they keep. */
 void tier_release(struct tier *tier);
 
+/* Drops all of a tier in which nothing is pinned. That counts as no eviction.
+ */
+void tier_empty(struct tier *tier);
+
 /*
  * Looks for a prompt's positions [from, limit), for a caller that has those
  * before from, with a checkpoint. end and usable are at least from. It changes

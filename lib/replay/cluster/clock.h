@@ -1,7 +1,8 @@
 /*
  * The clock holds a replay's simulated time, in nanoseconds, and the queue of
  * timers that move it forward. Each timer is embedded in the object that it
- * wakes.
+ * wakes. Each kind of timer has a callback, which the module that sets such
+ * timers gives with clock_on().
  *
  * Timers fire in order of time, then of kind, then of index, and never in the
  * order in which they were set. So equal input gives equal output, even when a
@@ -17,16 +18,34 @@
 enum timer_kind {
 	TIMER_COPY,	 /* a copy of KV offload starts or ends */
 	TIMER_FRONTEND,	 /* a CPU stage finishes a request */
+	TIMER_FAULT,	 /* a replica is lost, before that instant's token */
+	TIMER_REPLICA,	 /* a replica is ready, or has drained */
+	TIMER_HEALTH,	 /* a router notices that a replica is lost */
+	TIMER_BREAKER,	 /* a router tries a lost replica again */
 	TIMER_CANCEL,	 /* a client cancels, before that instant's token */
 	TIMER_OBSERVE,	 /* a worker reads a pass's results; requests may end */
 	TIMER_REPLY,	 /* a reply that an event loop held back ends */
 	TIMER_TRANSFER,	 /* KV reaches a decode rank */
 	TIMER_ENCODED,	 /* an encoder server ends a batch */
 	TIMER_EMBEDDING, /* embeddings reach the language workers */
+	TIMER_RETRY,	 /* a router sends a failed request again */
+	TIMER_PAUSE,	 /* a client goes on after a failed request */
 	TIMER_ARRIVAL,	 /* a client sends a request */
 	TIMER_ENCODE,	 /* a server starts a batch, with the new arrivals */
 	TIMER_ITERATE,	 /* a worker plans a pass, having seen all the above */
+	TIMER_SCALE,	 /* an autoscaler acts */
+	TIMER_KINDS
 };
+
+/*
+ * Returns whether timers of this kind are in the background. These never keep a
+ * run going: once every request has ended, they are dropped unfired.
+ */
+static inline bool timer_is_background(enum timer_kind kind)
+{
+	return (kind >= TIMER_FAULT && kind <= TIMER_BREAKER) ||
+	       kind == TIMER_PAUSE || kind == TIMER_SCALE;
+}
 
 /* A zeroed timer is not set. A timer must not move while it is set. */
 struct timer {
@@ -34,12 +53,33 @@ struct timer {
 	enum timer_kind kind;
 };
 
+/* Handles a timer that has fired. owner is what clock_on() was given. */
+typedef void timer_callback(void *owner, struct timer *timer);
+
 /* A zeroed clock is at time 0, with no timers. */
 struct clock {
 	int64_t now_ns;
 	int64_t fired_order; /* the highest timer_order() fired at now_ns */
 	struct heap timers;
+	struct {
+		timer_callback *fire;
+		void *owner;
+	} callbacks[TIMER_KINDS];
 };
+
+/* Has clock_fire() give all timers of one kind to this callback. */
+static inline void clock_on(struct clock *clock, enum timer_kind kind,
+			    timer_callback *fire, void *owner)
+{
+	clock->callbacks[kind].fire = fire;
+	clock->callbacks[kind].owner = owner;
+}
+
+/* Turns a clock that has no timers back to 0. It keeps its callbacks. */
+static inline void clock_rewind(struct clock *clock)
+{
+	clock->now_ns = clock->fired_order = 0;
+}
 
 /* Returns the key that orders the timers of one instant, lowest first. */
 static inline int64_t timer_order(enum timer_kind kind, int64_t index)
@@ -71,6 +111,14 @@ static inline bool timer_is_set(const struct timer *timer)
 	return heap_holds(&timer->node);
 }
 
+/* Returns the timer that fires next, or NULL if none is set. */
+static inline struct timer *clock_next(const struct clock *clock)
+{
+	struct heap_node *first = clock->timers.first;
+
+	return first ? CONTAINER_OF(first, struct timer, node) : NULL;
+}
+
 /* Returns the time of the next timer, or UNSET if no timer is set. */
 static inline int64_t clock_next_ns(const struct clock *clock)
 {
@@ -91,6 +139,15 @@ static inline struct timer *clock_advance(struct clock *clock)
 		clock->fired_order = next->tie;
 	clock->now_ns = next->key;
 	return CONTAINER_OF(next, struct timer, node);
+}
+
+/* Calls clock_advance(), and then the callback of the timer that it returns. */
+static inline void clock_fire(struct clock *clock)
+{
+	struct timer *timer = clock_advance(clock);
+
+	clock->callbacks[timer->kind].fire(clock->callbacks[timer->kind].owner,
+					   timer);
 }
 
 /*

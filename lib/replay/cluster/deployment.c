@@ -4,6 +4,8 @@
 #include "replay/cluster/reply.h"
 #include "replay/cluster/timeline.h"
 
+static timer_callback end_transfer, end_encoding, end_reply;
+
 void deployment_init(struct deployment *deployment,
 		     const struct engine_spec *engine, struct clock *clock,
 		     bool check)
@@ -16,11 +18,13 @@ void deployment_init(struct deployment *deployment,
 			count += (size_t)engine->workers[role]->replicas;
 	*deployment = (struct deployment){
 		.engine = engine,
-		.context = { .clock = clock, .check = check },
 		.workers = xcalloc(count, sizeof(struct worker)),
 	};
 	list_init(&deployment->ended);
-	list_init(&deployment->context.log.events);
+	worker_context_init(&deployment->context, clock, check);
+	clock_on(clock, TIMER_TRANSFER, end_transfer, deployment);
+	clock_on(clock, TIMER_EMBEDDING, end_encoding, deployment);
+	clock_on(clock, TIMER_REPLY, end_reply, deployment);
 	/* Decode workers go first, so prefill workers see what they reserve. */
 	for (size_t role = LANGUAGE_ROLES; role--;) {
 		const struct worker_spec *spec = engine->workers[role];
@@ -211,11 +215,13 @@ static void advance_handoff(struct deployment *deployment, struct job *job)
 		start_transfer(deployment, job);
 }
 
-static void end_transfer(struct deployment *deployment)
+static void end_transfer(void *owner, struct timer *timer)
 {
+	struct deployment *deployment = owner;
 	struct handoff *handoff = CONTAINER_OF(
 		network_finish(&deployment->network), struct handoff, flow);
 
+	(void)timer;
 	handoff->arrived_ns = now_of(deployment);
 	if (deployment->context.timeline)
 		timeline_transfer(deployment->context.timeline,
@@ -224,9 +230,22 @@ static void end_transfer(struct deployment *deployment)
 	worker_receive_kv(&handoff->visit.job->visit);
 }
 
-static void end_encoding(struct deployment *deployment,
-			 struct encoding *encoding)
+static void end_reply(void *deployment, struct timer *timer)
 {
+	struct visit *visit = CONTAINER_OF(timer, struct visit, reply_timer);
+
+	deployment_withdraw(deployment, visit->job, visit->request.outcome);
+}
+
+static void end_encoding(void *owner, struct timer *timer)
+{
+	struct deployment *deployment = owner;
+	struct encoding *encoding =
+		encoder_pool_deliver(&deployment->encoders, timer);
+
+	if (!encoding)
+		return;
+
 	struct job *job = CONTAINER_OF(encoding, struct job, encoding);
 
 	job->encoded_ns = now_of(deployment);
@@ -265,33 +284,8 @@ static void handle_request_events(struct deployment *deployment)
 	}
 }
 
-void deployment_fire(struct deployment *deployment, struct timer *timer)
+void deployment_settle(struct deployment *deployment)
 {
-	struct encoding *encoded;
-	struct visit *visit;
-
-	switch (timer->kind) {
-	case TIMER_COPY:
-		tiers_catch_up(deployment->tiers);
-		break;
-	case TIMER_REPLY:
-		visit = CONTAINER_OF(timer, struct visit, reply_timer);
-		deployment_withdraw(deployment, visit->job,
-				    visit->request.outcome);
-		break;
-	case TIMER_TRANSFER:
-		end_transfer(deployment);
-		break;
-	case TIMER_ENCODE:
-	case TIMER_ENCODED:
-	case TIMER_EMBEDDING:
-		encoded = encoder_pool_fire(&deployment->encoders, timer);
-		if (encoded)
-			end_encoding(deployment, encoded);
-		break;
-	default:
-		worker_fire(timer);
-	}
 	handle_request_events(deployment);
 	if (deployment->tiers)
 		tiers_set_timer(deployment->tiers, deployment->jobs > 0);

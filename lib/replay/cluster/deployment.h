@@ -5,7 +5,7 @@
  * it goes either to an aggregated worker, or to a prefill worker, over the
  * network, and to a decode worker.
  *
- * simulation.c drives it: it submits jobs as they arrive, passes on the clock's
+ * simulation.c drives it: it submits jobs as they arrive, fires the clock's
  * timers, and takes back the jobs that have ended.
  *
  * A rank is one scheduler with its own queue and KV cache; a worker (one
@@ -62,7 +62,8 @@ struct occupancy {
 
 /*
  * Builds an idle deployment, which must not move afterwards. engine describes
- * it, and is borrowed, as is the clock. With check, it simulates every decode
+ * it, and is borrowed, as is the clock, which gets the callbacks of the
+ * deployment's timers. With check, it simulates every decode
  * step singly, and aborts if an invariant is broken.
  */
 void deployment_init(struct deployment *deployment,
@@ -93,10 +94,10 @@ void deployment_withdraw(struct deployment *deployment, struct job *job,
 			 enum outcome outcome);
 
 /*
- * Handles a timer that has fired, of any kind but TIMER_ARRIVAL and
- * TIMER_CANCEL, which are the caller's own. Jobs may end as a result.
+ * Acts on what the workers have reported. Call it after each timer has fired.
+ * Jobs may end as a result.
  */
-void deployment_fire(struct deployment *deployment, struct timer *timer);
+void deployment_settle(struct deployment *deployment);
 
 /*
  * Applies every decode step that workers have priced ahead (stretch.h) and that

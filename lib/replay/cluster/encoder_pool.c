@@ -26,6 +26,8 @@ struct server {
 	struct step work;
 };
 
+static timer_callback start_batch, end_batch;
+
 void encoder_pool_init(struct encoder_pool *pool,
 		       const struct encoder_spec *spec, struct clock *clock)
 {
@@ -40,6 +42,8 @@ void encoder_pool_init(struct encoder_pool *pool,
 		list_init(&pool->servers[i].queue);
 		list_init(&pool->servers[i].batch);
 	}
+	clock_on(clock, TIMER_ENCODE, start_batch, pool);
+	clock_on(clock, TIMER_ENCODED, end_batch, pool);
 }
 
 void encoder_pool_release(struct encoder_pool *pool)
@@ -235,8 +239,10 @@ static double preprocess_ms(const struct encoder_spec *spec,
 }
 
 /* Starts on the parts that are ready, or waits for the first to be. */
-static void start_batch(struct encoder_pool *pool, struct server *server)
+static void start_batch(void *owner, struct timer *timer)
 {
+	struct encoder_pool *pool = owner;
+	struct server *server = CONTAINER_OF(timer, struct server, timer);
 	const struct encoder_spec *spec = pool->spec;
 	int64_t wait_ns = 0;
 
@@ -268,8 +274,11 @@ static void start_batch(struct encoder_pool *pool, struct server *server)
 	set_server(pool, server, server->busy_ns, TIMER_ENCODED);
 }
 
-static void end_batch(struct encoder_pool *pool, struct server *server)
+static void end_batch(void *owner, struct timer *timer)
 {
+	struct encoder_pool *pool = owner;
+	struct server *server = CONTAINER_OF(timer, struct server, timer);
+
 	pool->tally.busy_ns += server->busy_ns;
 	count_work(&pool->tally.work, &server->work);
 	if (pool->timeline)
@@ -292,23 +301,16 @@ static void end_batch(struct encoder_pool *pool, struct server *server)
 		set_server(pool, server, 0, TIMER_ENCODE);
 }
 
-struct encoding *encoder_pool_fire(struct encoder_pool *pool,
-				   struct timer *timer)
+struct encoding *encoder_pool_deliver(struct encoder_pool *pool,
+				      struct timer *timer)
 {
-	if (timer->kind == TIMER_EMBEDDING) {
-		struct encoding *encoding =
-			CONTAINER_OF(timer, struct part, timer)->owner;
+	struct encoding *encoding =
+		CONTAINER_OF(timer, struct part, timer)->owner;
 
-		if (--encoding->left)
-			return NULL;
-		encoder_pool_withdraw(pool, encoding);
-		return encoding;
-	}
-	if (timer->kind == TIMER_ENCODE)
-		start_batch(pool, CONTAINER_OF(timer, struct server, timer));
-	else
-		end_batch(pool, CONTAINER_OF(timer, struct server, timer));
-	return NULL;
+	if (--encoding->left)
+		return NULL;
+	encoder_pool_withdraw(pool, encoding);
+	return encoding;
 }
 
 struct overlay encoder_pool_overlay(const struct encoder_pool *pool)

@@ -61,9 +61,9 @@ void encoder_pool_release(struct encoder_pool *pool);
 
 /*
  * Counts a request, and queues its images. Returns true if it must wait until
- * encoder_pool_fire() hands its encoding back; the encoding and the prompt are
- * borrowed until then. Returns false if the prompt has no images, or the pool
- * is analytical. Requests that are ready at one instant leave in order of
+ * encoder_pool_deliver() hands its encoding back; the encoding and the prompt
+ * are borrowed until then. Returns false if the prompt has no images, or the
+ * pool is analytical. Requests that are ready at one instant leave in order of
  * position, their index in the workload.
  */
 bool encoder_pool_enter(struct encoder_pool *pool, struct encoding *encoding,
@@ -77,12 +77,12 @@ void encoder_pool_withdraw(struct encoder_pool *pool,
 			   struct encoding *encoding);
 
 /*
- * Handles a TIMER_ENCODE, TIMER_ENCODED or TIMER_EMBEDDING. If that delivers a
+ * Handles a TIMER_EMBEDDING, whose callback is the caller's. If that delivers a
  * request's last part, the request leaves the pool and its encoding is
  * returned. Otherwise the result is NULL.
  */
-struct encoding *encoder_pool_fire(struct encoder_pool *pool,
-				   struct timer *timer);
+struct encoding *encoder_pool_deliver(struct encoder_pool *pool,
+				      struct timer *timer);
 
 /*
  * Returns the mean latency that an analytical pool adds to the requests that it

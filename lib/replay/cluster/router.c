@@ -13,23 +13,27 @@ enum {
 	FEW_TARGETS = 8
 };
 
+/* Has the cache that the policy looks at report to the router's index. */
+static void track_cache(struct destination *target)
+{
+	struct prefix_index *holders = target->router->holders;
+	struct radix_cache *cache = target->sent_prompts ? target->sent_prompts
+							 : &target->rank->cache;
+
+	cache->holders = holders;
+	cache->number = target_index(target);
+	if (!target->sent_prompts && target->rank->offload)
+		offload_report_to(target->rank, holders, cache->number);
+}
+
 void router_track_caches(struct router *router)
 {
 	if (router->count <= FEW_TARGETS || router->check)
 		return;
 	router->holders = xmalloc(sizeof(*router->holders));
 	prefix_index_init(router->holders, router->count);
-	for (size_t i = 0; i < router->count; i++) {
-		struct destination *target = &router->targets[i];
-		struct radix_cache *cache = target->sent_prompts
-						    ? target->sent_prompts
-						    : &target->rank->cache;
-
-		cache->holders = router->holders;
-		cache->number = i;
-		if (!target->sent_prompts && target->rank->offload)
-			offload_report_to(target->rank, router->holders, i);
-	}
+	for_each_target(target, router)
+		track_cache(target);
 }
 
 void router_init(struct router *router, const struct router_spec *spec,
@@ -44,6 +48,7 @@ void router_init(struct router *router, const struct router_spec *spec,
 		.count = count * ranks,
 		.workers = count,
 		.ranks = ranks,
+		.available_workers = count,
 		.random = random_stream(0, (uint64_t)workers->ranks->role),
 		.check = workers->context->check,
 	};
@@ -53,8 +58,10 @@ void router_init(struct router *router, const struct router_spec *spec,
 		target->router = router;
 		target->worker = &workers[i / ranks];
 		target->rank = &target->worker->ranks[i % ranks];
+		target->available = true;
 		target->overlap = UNSET;
 	}
+	tournament_init(&router->absences, count);
 	if (router->ops->init)
 		router->ops->init(router);
 }
@@ -73,7 +80,38 @@ void router_release(struct router *router)
 	tournament_release(&router->negated_loads);
 	tournament_release(&router->loads);
 	tournament_release(&router->worker_loads);
+	tournament_release(&router->absences);
 	free(router->targets);
+}
+
+void router_set_available(struct router *router, size_t worker, bool available)
+{
+	struct destination *ranks = &router->targets[worker * router->ranks];
+
+	if (ranks->available == available)
+		return;
+	if (available)
+		router->available_workers++;
+	else
+		router->available_workers--;
+	tournament_set(&router->absences, worker, !available);
+	for (size_t i = 0; i < router->ranks; i++) {
+		ranks[i].available = available;
+		if (router->ops->availability_changed)
+			router->ops->availability_changed(&ranks[i]);
+	}
+}
+
+void router_note_reset(struct router *router, size_t worker)
+{
+	struct destination *ranks = &router->targets[worker * router->ranks];
+
+	for (size_t i = 0; i < router->ranks; i++) {
+		if (ranks[i].sent_prompts)
+			radix_empty(ranks[i].sent_prompts);
+		if (router->holders)
+			track_cache(&ranks[i]);
+	}
 }
 
 void router_place(struct router *router, struct visit *visit,

@@ -8,6 +8,9 @@
  * one. A rank's load is the number of requests that were placed on it and have
  * not left. Ties go to the rank with the lowest index.
  *
+ * Only workers that are available are chosen. That is the router's belief: a
+ * lost worker stays available until its loss is noticed.
+ *
  * A worker's role is what it does for a request: prefill, decode, or both
  * (aggregated). A visit is one request's stay at one worker (visit.h). A target
  * is a rank that the router can choose, a struct destination. round_robin,
@@ -25,7 +28,8 @@ struct destination {
 	struct router *router;
 	struct worker *worker;
 	struct rank *rank;
-	int64_t load; /* unfinished requests; kv_router does not keep it */
+	bool available; /* the same for all the ranks of a worker */
+	int64_t load;	/* unfinished requests; kv_router does not keep it */
 
 	/*
 	 * kv_router keeps the prompt tokens that the rank has yet to compute,
@@ -51,6 +55,7 @@ struct router {
 	struct destination *targets; /* worker 0's ranks, then worker 1's... */
 	size_t count; /* of the targets, which is workers x ranks */
 	size_t workers, ranks;
+	size_t available_workers;
 	size_t next_worker, next_rank; /* round_robin's position */
 	struct random random;	       /* for the policies that draw */
 
@@ -59,6 +64,7 @@ struct router {
 	 * tournament finds the least of its keys, so negated loads give the
 	 * most.
 	 */
+	struct tournament absences; /* 0 for an available worker, else 1 */
 	struct tournament worker_loads;
 	struct tournament loads, negated_loads;
 	struct tournament base_costs; /* the part that no prompt changes */
@@ -69,8 +75,8 @@ struct router {
 
 /*
  * Builds a router for the count workers of one role, of which there must be at
- * least one. The spec and the workers are borrowed, and the router must not
- * move.
+ * least one. All start as available. The spec and the workers are borrowed, and
+ * the router must not move.
  */
 void router_init(struct router *router, const struct router_spec *spec,
 		 struct worker *workers, size_t count);
@@ -79,7 +85,24 @@ void router_init(struct router *router, const struct router_spec *spec,
 void router_release(struct router *router);
 
 /*
+ * Lets the router choose the worker with this index, or stops it from doing so.
+ * The visits that the worker has are not affected.
+ */
+void router_set_available(struct router *router, size_t worker, bool available);
+
+/* Returns whether the router may choose the worker with this index. */
+static inline bool router_is_available(const struct router *router,
+				       size_t worker)
+{
+	return router->targets[worker * router->ranks].available;
+}
+
+/* Tells the router that the worker with this index now has empty caches. */
+void router_note_reset(struct router *router, size_t worker);
+
+/*
  * Chooses a rank for the visit, and sets its worker, rank, target and overlap.
+ * At least one worker must be available.
  * The caller then submits it to that worker. will_be_extended says that a later
  * turn's prompt starts with this one, so all of it is worth remembering.
  */

@@ -49,6 +49,8 @@ static struct destination *closer(struct destination *best,
 				  struct destination *target,
 				  const struct prompt *prompt)
 {
+	if (!target->available)
+		return best;
 	target->overlap =
 		radix_peek(target->sent_prompts, prompt, prompt->tokens, 0);
 	if (!best || target->overlap > best->overlap)
@@ -118,11 +120,18 @@ static void remember(struct radix_cache *sent_prompts, struct prompt *prompt,
 static void note_load(const struct destination *target)
 {
 	struct router *router = target->router;
+	double penalty = target->available ? 0 : UNAVAILABLE_LOAD;
 
 	tournament_set(&router->loads, target_index(target),
-		       (double)target->load);
+		       penalty + (double)target->load);
 	tournament_set(&router->negated_loads, target_index(target),
-		       (double)-target->load);
+		       penalty - (double)target->load);
+}
+
+static void availability_changed(struct destination *target)
+{
+	least_loaded_ops.availability_changed(target);
+	note_load(target);
 }
 
 static void placed(struct visit *visit, bool will_be_extended)
@@ -144,4 +153,5 @@ const struct router_ops cache_aware_ops = {
 	.choose = cache_aware,
 	.placed = placed,
 	.left = left,
+	.availability_changed = availability_changed,
 };

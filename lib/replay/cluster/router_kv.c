@@ -6,6 +6,9 @@
  */
 #include "replay/cluster/router_policy.h"
 
+#include <float.h>
+
+#include "base/invariant.h"
 #include "base/logarithm.h"
 #include "replay/rank/kv.h"
 
@@ -60,6 +63,9 @@ static struct destination *draw(struct router *router, double least,
 	double total = 0;
 
 	for_each_target(target, router) {
+		if (!target->available)
+			continue;
+
 		double weight = portable_exp2((least - target->cost) / span /
 					      router->spec->temperature / LN_2);
 
@@ -78,6 +84,8 @@ static struct destination *cheaper(struct destination *best,
 				   struct destination *target,
 				   const struct prompt *prompt)
 {
+	if (!target->available)
+		return best;
 	target->cost = kv_cost(target->router->spec, target, prompt);
 	if (!best || target->cost < best->cost)
 		return target;
@@ -184,20 +192,31 @@ static struct destination *cheapest(struct router *router,
 static struct destination *kv_aware(struct router *router,
 				    const struct prompt *prompt)
 {
-	struct destination *best = router->targets;
+	struct destination *best = NULL;
 	double most = 0;
 
 	if (router->spec->temperature == 0 && !router->check)
 		return cheapest(router, prompt);
 	for_each_target(target, router) {
 		best = cheaper(best, target, prompt);
-		if (target->cost > most)
+		if (target->available && target->cost > most)
 			most = target->cost;
 	}
+	INVARIANT(best);
 	if (router->spec->temperature == 0)
 		return best;
 	return draw(router, best->cost,
 		    most > best->cost ? most - best->cost : 1);
+}
+
+static void note_base_cost(struct destination *target)
+{
+	double cost = DBL_MAX;
+
+	if (target->available)
+		cost = (double)target->active_blocks +
+		       token_cost(target) * (double)target->pending_tokens;
+	tournament_set(&target->router->base_costs, target_index(target), cost);
 }
 
 static void add_work(struct destination *target, int64_t pending_tokens,
@@ -207,10 +226,7 @@ static void add_work(struct destination *target, int64_t pending_tokens,
 		return;
 	target->pending_tokens += pending_tokens;
 	target->active_blocks += active_blocks;
-	tournament_set(&target->router->base_costs, target_index(target),
-		       (double)target->active_blocks +
-			       token_cost(target) *
-				       (double)target->pending_tokens);
+	note_base_cost(target);
 }
 
 static void placed(struct visit *visit, bool will_be_extended)
@@ -241,4 +257,5 @@ const struct router_ops kv_router_ops = {
 	.placed = placed,
 	.prefilled = prefilled,
 	.left = left,
+	.availability_changed = note_base_cost,
 };

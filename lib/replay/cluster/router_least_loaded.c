@@ -24,13 +24,25 @@ static struct destination *least_loaded(struct router *router,
 	return least;
 }
 
-static void add_load(struct destination *target, int change)
+static void add_to_worker(const struct destination *target, double change)
 {
 	struct tournament *loads = &target->router->worker_loads;
 	size_t worker = (size_t)target->worker->index;
 
-	target->load += change;
 	tournament_set(loads, worker, tournament_key(loads, worker) + change);
+}
+
+static void add_load(struct destination *target, int change)
+{
+	target->load += change;
+	add_to_worker(target, change);
+}
+
+static void availability_changed(struct destination *target)
+{
+	if (target->rank == target->worker->ranks)
+		add_to_worker(target, target->available ? -UNAVAILABLE_LOAD
+							: UNAVAILABLE_LOAD);
 }
 
 static void placed(struct visit *visit, bool will_be_extended)
@@ -49,4 +61,5 @@ const struct router_ops least_loaded_ops = {
 	.choose = least_loaded,
 	.placed = placed,
 	.left = left,
+	.availability_changed = availability_changed,
 };

@@ -20,7 +20,7 @@ struct router_ops {
 	void (*init)(struct router *router);
 
 	/*
-	 * Returns the target for a prompt, and never NULL. A policy that looks
+	 * Returns an available target for a prompt. A policy that looks
 	 * at caches also sets that target's overlap, the prompt tokens that it
 	 * is thought to have cached.
 	 */
@@ -39,7 +39,16 @@ struct router_ops {
 
 	/* This is called when the visit leaves its worker, finished or not. */
 	void (*left)(struct visit *visit);
+
+	/* This is called when target->available has changed. */
+	void (*availability_changed)(struct destination *target);
 };
+
+/*
+ * What a policy adds to an unavailable target's key in a tournament, so that it
+ * never wins. It is above any load, and low enough for exact sums of loads.
+ */
+#define UNAVAILABLE_LOAD 0x1p50
 
 extern const struct router_ops round_robin_ops, least_loaded_ops,
 	cache_aware_ops, kv_router_ops;

@@ -27,19 +27,30 @@ static struct destination *choose_rank(struct router *router,
 	return least;
 }
 
-static struct destination *in_turn(struct router *router,
-				   const struct prompt *prompt)
+/* Gives the turn to the worker with this index, or starts the next round. */
+static void pass_turn(struct router *router, size_t worker)
 {
-	struct destination *target = choose_rank(
-		router, &router->targets[router->next_worker * router->ranks]);
-
-	(void)prompt;
-	target->load++;
-	if (++router->next_worker < router->workers)
-		return target;
+	router->next_worker = worker;
+	if (worker < router->workers)
+		return;
 	router->next_worker = 0;
 	if (++router->next_rank == router->ranks)
 		router->next_rank = 0;
+}
+
+static struct destination *in_turn(struct router *router,
+				   const struct prompt *prompt)
+{
+	(void)prompt;
+	while (!router_is_available(router, router->next_worker))
+		pass_turn(router, tournament_next(&router->absences,
+						  router->next_worker, 0));
+
+	struct destination *target = choose_rank(
+		router, &router->targets[router->next_worker * router->ranks]);
+
+	target->load++;
+	pass_turn(router, router->next_worker + 1);
 	return target;
 }
 

@@ -112,6 +112,12 @@ static void attach_worker(struct tiers *tiers, struct worker *worker)
 	}
 }
 
+static void on_copy(void *tiers, struct timer *timer)
+{
+	(void)timer;
+	tiers_catch_up(tiers);
+}
+
 struct tiers *tiers_new(struct worker *workers, size_t count)
 {
 	struct tiers *tiers = NULL;
@@ -124,6 +130,7 @@ struct tiers *tiers_new(struct worker *workers, size_t count)
 			tiers->workers = workers;
 			tiers->worker_count = count;
 			tiers->clock = workers->context->clock;
+			clock_on(tiers->clock, TIMER_COPY, on_copy, tiers);
 		}
 		attach_worker(tiers, &workers[i]);
 	}
@@ -145,6 +152,34 @@ static void wake_for_store(struct tiers *tiers)
 			offload->awaits_store = false;
 		}
 	}
+}
+
+void tiers_reset_worker(struct tiers *tiers, struct worker *worker,
+			bool for_good)
+{
+	const struct offload_spec *spec = worker->spec->offload;
+	struct offload **lost = xcalloc(worker->rank_count, sizeof(void *));
+
+	for (size_t i = 0; i < worker->rank_count; i++) {
+		lost[i] = worker->ranks[i].offload;
+		offload_abandon(lost[i]);
+	}
+	worker_reset(worker);
+	for (size_t i = 0; i < worker->rank_count; i++) {
+		struct site *host = lost[i]->host.site;
+		struct way *storage = lost[i]->storage;
+
+		offload_free(lost[i]);
+		if (spec->host.scope != SCOPE_CLUSTER)
+			tier_empty(&host->tier);
+		if (for_good && storage &&
+		    spec->storage->scope != SCOPE_CLUSTER)
+			tier_empty(&storage->site->tier);
+		offload_attach(&worker->ranks[i], host, storage,
+			       &tiers->clock->now_ns, worker->order);
+	}
+	free(lost);
+	wake_for_store(tiers);
 }
 
 /* Handles a move that has ended, or whose request's patience has. */

@@ -43,12 +43,20 @@ void tiers_launch(struct worker *worker, struct flight *flight);
 bool tiers_are_copying(const struct worker *worker);
 
 /*
- * Ends the copies that are due by now. Call it when the TIMER_COPY fires, and
- * before a job is submitted.
+ * Does worker_reset() for a worker with offload. Its copies are given up, and a
+ * host tier of its own is emptied. Storage outlives a restart, so its own is
+ * emptied only if the worker is gone for good.
+ */
+void tiers_reset_worker(struct tiers *tiers, struct worker *worker,
+			bool for_good);
+
+/*
+ * Ends the copies that are due by now. Their timer does so while there are
+ * jobs. Call it before a job is submitted or a worker is reset.
  */
 void tiers_catch_up(struct tiers *tiers);
 
-/* Sets or clears that timer. Call it after anything else has happened. */
+/* Sets or clears the TIMER_COPY. Call it after anything else has happened. */
 void tiers_set_timer(struct tiers *tiers, bool has_jobs);
 
 /* Ends every copy and zeroes the counts, after a warm-up. Contents stay. */

@@ -52,6 +52,7 @@ struct visit {
 	int64_t pending_tokens, active_blocks;
 
 	/* The worker and its frontend keep this group. */
+	struct link in_worker;
 	struct link queued; /* in a stage's list, or in the inbox */
 	size_t stage;	    /* the index of the CPU stage that it is in */
 

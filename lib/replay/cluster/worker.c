@@ -22,6 +22,21 @@ void worker_context_release(struct worker_context *context)
 		free(context->draft_memos[role]);
 }
 
+/* Starts the parts of a worker that a restart loses. */
+static void start_cold(struct worker *worker, enum role_kind role)
+{
+	const struct worker_spec *spec = worker->spec;
+
+	worker->history = (struct pass_history){ .since_prefill = LONG_AGO };
+	frontend_init(&worker->frontend, spec);
+	for (size_t i = 0; i < worker->rank_count; i++)
+		rank_init(&worker->ranks[i], spec,
+			  scheduler_for((enum backend)spec->backend), role,
+			  &worker->context->log, &worker->history);
+	for (size_t i = 0; i < (size_t)spec->pipeline; i++)
+		worker->cohorts[i] = i;
+}
+
 void worker_init(struct worker *worker, const struct worker_spec *spec,
 		 enum role_kind role, struct worker_context *context)
 {
@@ -37,7 +52,6 @@ void worker_init(struct worker *worker, const struct worker_spec *spec,
 		.totals = xcalloc(ranks, sizeof(const int32_t *)),
 		.ledger = &context->ledgers[role],
 		.memo = &context->memos[role],
-		.history.since_prefill = LONG_AGO,
 		.cohorts = xcalloc(stages, sizeof(size_t)),
 		.depth = spec->host_loop ? HOST_LOOP_DEPTH : (int)stages,
 	};
@@ -45,17 +59,37 @@ void worker_init(struct worker *worker, const struct worker_spec *spec,
 		context->draft_memos[role] =
 			xcalloc(1, sizeof(struct speculation_memo));
 	worker->draft_memo = context->draft_memos[role];
-	frontend_init(&worker->frontend, spec);
+	list_init(&worker->visits);
 	list_init(&worker->inbox);
-	for (size_t i = 0; i < ranks; i++)
-		rank_init(&worker->ranks[i], spec,
-			  scheduler_for((enum backend)spec->backend), role,
-			  &context->log, &worker->history);
-	for (size_t i = 0; i < stages; i++)
-		worker->cohorts[i] = i;
+	start_cold(worker, role);
 	worker->flights = xcalloc((size_t)worker->depth, sizeof(struct flight));
 	for (int i = 0; i < worker->depth; i++)
 		worker->flights[i].passes = xcalloc(ranks, sizeof(struct pass));
+}
+
+void worker_reset(struct worker *worker)
+{
+	struct clock *clock = worker->context->clock;
+
+	INVARIANT(!worker->visit_count && !worker->stretch.steps);
+	clock_unset(clock, &worker->observe_timer);
+	clock_unset(clock, &worker->iterate_timer);
+	worker->launched_ns = worker_busy_ns(worker);
+	worker->in_flight = worker->empty_iterations = 0;
+	worker->held_until_ns = 0;
+	worker->just_observed = false;
+	for (size_t i = 0; i < worker->rank_count; i++) {
+		struct rank *rank = &worker->ranks[i];
+
+		worker->context->log.counters.evicted_tokens +=
+			rank->cache.evicted_tokens;
+		radix_empty(&rank->cache);
+		rank_release(rank);
+	}
+	frontend_release(&worker->frontend);
+	start_cold(worker, worker->ranks->role);
+	if (worker->context->timeline)
+		timeline_levels(worker->context->timeline, worker);
 }
 
 void worker_release(struct worker *worker)
@@ -150,10 +184,13 @@ static void set_frontend_timer(struct worker *worker)
 			  next_ns, TIMER_FRONTEND, worker->order);
 }
 
-static void settle_frontend(struct worker *worker)
+static void settle_frontend(void *context, struct timer *timer)
 {
+	struct worker *worker =
+		CONTAINER_OF(timer, struct worker, frontend_timer);
 	struct link ready;
 
+	(void)context;
 	list_init(&ready);
 	frontend_settle(&worker->frontend, now_of(worker), &ready);
 	for (struct link *link; (link = list_shift(&ready));)
@@ -165,6 +202,9 @@ void worker_submit(struct visit *visit)
 {
 	struct worker *worker = visit->worker;
 
+	list_append(&worker->visits, &visit->in_worker);
+	worker->visit_count++;
+	worker->submitted++;
 	if (!worker->frontend.count) {
 		leave_frontend(visit);
 		return;
@@ -202,6 +242,8 @@ void worker_withdraw(struct visit *visit)
 		worker->inbox_count--;
 	}
 	visit->where = NOT_THERE;
+	list_remove(&visit->in_worker);
+	worker->visit_count--;
 	if (worker->context->timeline)
 		timeline_levels(worker->context->timeline, worker);
 }
@@ -558,27 +600,41 @@ static void observe(struct worker *worker)
 		observe_at(worker, worker_flight(worker, 0)->end_ns);
 }
 
-void worker_fire(struct timer *timer)
+/* Draws and checks a worker whose loop has moved on, if that is asked for. */
+static void inspect(const struct worker_context *context, struct worker *worker)
 {
-	struct worker *worker;
-
-	if (timer->kind == TIMER_FRONTEND) {
-		settle_frontend(
-			CONTAINER_OF(timer, struct worker, frontend_timer));
-		return;
-	}
-	if (timer->kind == TIMER_OBSERVE) {
-		worker = CONTAINER_OF(timer, struct worker, observe_timer);
-		observe(worker);
-	} else {
-		worker = CONTAINER_OF(timer, struct worker, iterate_timer);
-		iterate(worker);
-	}
-	if (worker->context->timeline)
-		timeline_levels(worker->context->timeline, worker);
-	for (size_t i = 0; worker->context->check && i < worker->rank_count;
-	     i++)
+	if (context->timeline)
+		timeline_levels(context->timeline, worker);
+	for (size_t i = 0; context->check && i < worker->rank_count; i++)
 		rank_check(&worker->ranks[i]);
+}
+
+static void on_observe(void *context, struct timer *timer)
+{
+	struct worker *worker =
+		CONTAINER_OF(timer, struct worker, observe_timer);
+
+	observe(worker);
+	inspect(context, worker);
+}
+
+static void on_iterate(void *context, struct timer *timer)
+{
+	struct worker *worker =
+		CONTAINER_OF(timer, struct worker, iterate_timer);
+
+	iterate(worker);
+	inspect(context, worker);
+}
+
+void worker_context_init(struct worker_context *context, struct clock *clock,
+			 bool check)
+{
+	*context = (struct worker_context){ .clock = clock, .check = check };
+	list_init(&context->log.events);
+	clock_on(clock, TIMER_FRONTEND, settle_frontend, context);
+	clock_on(clock, TIMER_OBSERVE, on_observe, context);
+	clock_on(clock, TIMER_ITERATE, on_iterate, context);
 }
 
 int64_t worker_running(const struct worker *worker)

@@ -58,6 +58,13 @@ struct worker_context {
 	struct speculation_memo *draft_memos[LANGUAGE_ROLES];
 };
 
+/*
+ * Sets up a context, which must not move, and has the clock's TIMER_FRONTEND,
+ * TIMER_OBSERVE and TIMER_ITERATE drive its workers.
+ */
+void worker_context_init(struct worker_context *context, struct clock *clock,
+			 bool check);
+
 /* Frees what the workers have allocated in a context, but not the struct. */
 void worker_context_release(struct worker_context *context);
 
@@ -67,6 +74,10 @@ struct worker {
 	int64_t index; /* among the workers of its role */
 	int64_t order; /* among all workers; the lowest acts first in a tie */
 	struct timer frontend_timer, observe_timer, iterate_timer;
+
+	struct link visits;  /* all that it has, oldest first */
+	int64_t visit_count; /* of those */
+	int64_t submitted;   /* the visits that it has ever been given */
 
 	struct frontend frontend;
 	struct link inbox; /* visits that the loop has yet to receive */
@@ -138,8 +149,12 @@ void worker_receive_kv(struct visit *visit);
  */
 void worker_withdraw(struct visit *visit);
 
-/* Handles a worker's TIMER_FRONTEND, TIMER_OBSERVE or TIMER_ITERATE. */
-void worker_fire(struct timer *timer);
+/*
+ * Makes a worker that has no visits as it was new: idle, with empty caches. Its
+ * passes in flight are lost, but its counts go on. With KV offload, call
+ * tiers_reset_worker() instead.
+ */
+void worker_reset(struct worker *worker);
 
 /* Does the work of worker_price_decodes() for a worker that speculates. */
 void worker_price_verifies(struct worker *worker, int64_t *pass_ns,

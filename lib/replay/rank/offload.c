@@ -149,6 +149,40 @@ static struct move *move_of(const struct link *link)
 	return CONTAINER_OF(link, struct move, copy.link);
 }
 
+/* Frees a move that no request waits for, and the room that it was given. */
+static void abandon(struct move *move)
+{
+	const struct offload *offload = move->offload;
+
+	if (move->kind == MOVE_STORE)
+		tier_publish(&offload->host.site->tier, move->on_host, move, 0);
+	else if (move->kind == MOVE_WRITE)
+		tier_publish(&offload->storage->site->tier, move->in_storage,
+			     move, 0);
+	move_free(move);
+}
+
+static void abandon_lane(struct lane *lane, int64_t now_ns)
+{
+	while (!list_empty(&lane->copies)) {
+		struct move *move = move_of(lane->copies.previous);
+
+		copy_cancel(&move->copy, now_ns);
+		abandon(move);
+	}
+}
+
+void offload_abandon(struct offload *offload)
+{
+	for (struct link *link; (link = list_shift(&offload->unsent_stores)) ||
+				(link = list_shift(&offload->unsent_loads));)
+		abandon(move_of(link));
+	abandon_lane(&offload->host.reads, *offload->now_ns);
+	abandon_lane(&offload->host.writes, *offload->now_ns);
+	if (offload->storage)
+		abandon_lane(&offload->storage->writes, *offload->now_ns);
+}
+
 static void send(struct lane *lane, struct move *move, int64_t not_before_ns)
 {
 	move->copy.not_before_ns = not_before_ns;

@@ -114,6 +114,12 @@ void offload_attach(struct rank *rank, struct site *host, struct way *storage,
 /* Frees a rank's offload, in which no copy may be left. */
 void offload_free(struct offload *offload);
 
+/*
+ * Gives up every copy of a rank that has no requests, and of the other ranks
+ * that share its way to storage. Nothing of them arrives.
+ */
+void offload_abandon(struct offload *offload);
+
 /* Sets up the idle lanes to a site. The way must not move afterwards. */
 void way_init(struct way *way, struct site *site);
 
