@@ -7,6 +7,7 @@
 #include "score/metrics/report.h"
 #include "score/ranking/candidate.h"
 #include "score/ranking/compare.h"
+#include "score/ranking/derived.h"
 #include "score/shards.h"
 
 enum {
@@ -27,6 +28,7 @@ struct reader {
 	size_t prune_at;       /* the number of reports that starts a pruning */
 
 	json_t *spec;		/* of the run that is open, or NULL */
+	bool is_derived;	/* that run is under a scenario */
 	struct summary summary; /* of that run's results so far */
 };
 
@@ -58,8 +60,12 @@ static bool keep_report(struct reader *reader, json_t *report)
 	const struct pruning *pruning = reader->options->pruning;
 
 	file_options_apply(reader->file_options, report);
-	json_array_append(inputs->reports, report);
 	reader->file_runs++;
+	if (report_is_derived(report)) {
+		derived_add(inputs->derived, report);
+		return true;
+	}
+	json_array_append(inputs->reports, report);
 	if (report_is_measured(report)) {
 		reader->file_is_measured = reader->has_measured = true;
 		return check_comparable(reader);
@@ -67,8 +73,8 @@ static bool keep_report(struct reader *reader, json_t *report)
 	if (!pruning || reader->has_measured ||
 	    json_array_size(inputs->reports) < reader->prune_at)
 		return true;
-	if (!reports_prune(inputs->reports, inputs->outranked, pruning,
-			   reader->error))
+	if (!reports_prune(inputs->reports, inputs->derived, inputs->outranked,
+			   pruning, reader->error))
 		return false;
 	/* Doubling keeps the work in proportion, however many stay. */
 	reader->prune_at = 2 * json_array_size(inputs->reports) + PRUNE_BATCH;
@@ -120,7 +126,9 @@ static bool open_run(struct reader *reader, json_t *spec)
 
 	reader->spec = json_incref(spec);
 	reader->summary.sla = evaluation.sla;
-	reader->inputs->simulated_runs++;
+	reader->is_derived = report_is_derived(spec);
+	if (!reader->is_derived)
+		reader->inputs->simulated_runs++;
 	if (json_at(spec, "search.id"))
 		reader->inputs->search_is_unfinished = true;
 	arena_release(&arena);
@@ -142,7 +150,8 @@ static bool add_result(struct reader *reader, const struct record *record)
 			      reader->error))
 		return false;
 	summary_add(&reader->summary, &record->result);
-	if (reader->options->save && reader->inputs->simulated_runs == 1)
+	if (reader->options->save && !reader->is_derived &&
+	    reader->inputs->simulated_runs == 1)
 		save_result(reader->options->save, record->line);
 	return true;
 }
@@ -292,6 +301,7 @@ static bool read_all(struct reader *reader, const char *const *paths,
 	if (!ok)
 		return false;
 	if (json_array_size(reader->inputs->reports) ||
+	    json_object_size(reader->inputs->derived) ||
 	    json_array_size(reader->inputs->shards))
 		return true;
 	error_set(reader->error, "the input holds no results");
@@ -313,6 +323,7 @@ bool score_inputs_read(struct score_inputs *inputs,
 
 	*inputs = (struct score_inputs){
 		.reports = json_array(),
+		.derived = json_object(),
 		.skipped = json_array(),
 		.shards = json_array(),
 		.outranked = json_array(),
@@ -328,6 +339,7 @@ bool score_inputs_read(struct score_inputs *inputs,
 void score_inputs_release(struct score_inputs *inputs)
 {
 	json_decref(inputs->reports);
+	json_decref(inputs->derived);
 	json_decref(inputs->skipped);
 	json_decref(inputs->shards);
 	json_decref(inputs->outranked);

@@ -17,16 +17,17 @@
 #include "score/ranking/prune.h"
 #include "score/save.h"
 
-/* What the input held. The JSON values are arrays. */
+/* What the input held. The JSON values but derived are arrays. */
 struct score_inputs {
 	json_t *reports; /* in the input's order, and not yet ranked */
+	json_t *derived; /* the runs under scenarios; see ranking/derived.h */
 	/* The "skipped" lines, which count candidates that a search dropped. */
 	json_t *skipped;
 	json_t *shards;	   /* the "shard" lines, as shards_add() keeps them */
 	json_t *outranked; /* counts the reports that were pruned; see prune.h
 			    */
 	struct effort effort;  /* of the searches that were not split */
-	size_t simulated_runs; /* reports that were made here from results */
+	size_t simulated_runs; /* of reports, those made here from results */
 	/* A search's runs came, but not the shard line that ends a search. */
 	bool search_is_unfinished;
 	/*
@@ -43,7 +44,7 @@ struct score_input_options {
 	/* How to drop outranked candidates while reading; NULL keeps all. */
 	const struct pruning *pruning;
 	bool allow_truncated; /* accept a run whose end line is missing */
-	/* Receives the first simulated run's result lines; may be NULL. */
+	/* Receives the result lines of the first run as it is; may be NULL. */
 	struct save *save;
 };
 

@@ -4,6 +4,8 @@
 #include "score/metrics/chunks.h"
 #include "score/metrics/report.h"
 #include "score/ranking/candidate.h"
+#include "score/ranking/derived.h"
+#include "score/ranking/scenario_ranking.h"
 #include "score/render/sheet.h"
 
 static void copy_member(json_t *to, const json_t *from, const char *key)
@@ -63,11 +65,44 @@ static json_t *candidate_of(const json_t *report, size_t rank, size_t saved)
 		copy_member(candidate, json_at(report, "search"), "slack");
 	if (json_at(report, "search.slow_end"))
 		copy_member(candidate, json_at(report, "search"), "slow_end");
+	if (json_at(report, "search.headroom"))
+		copy_member(candidate, json_at(report, "search"), "headroom");
+	if (report_is_unprotected(report))
+		copy_member(candidate, report, "best_without_survive");
 	if (json_at(report, "ranges"))
 		copy_member(candidate, report, "ranges");
 	if (json_at(report, "too_close_to_call"))
 		copy_member(candidate, report, "too_close_to_call");
 	return candidate;
+}
+
+static json_t *outcome_of(const json_t *run)
+{
+	json_t *outcome = json_object();
+
+	copy_member(outcome, run, "scenario");
+	copy_member(outcome, json_at(run, "what_if"), "kind");
+	json_put(outcome, "resized", json_boolean(report_is_resized(run)));
+	copy_member(outcome, run, "status");
+	json_put(outcome, "reason", reason_of(run));
+	copy_member(outcome, run, "used_gpus");
+	copy_member(outcome, run, "config");
+	copy_member(outcome, run, "metrics");
+	return outcome;
+}
+
+void recommendation_put_scenarios(json_t *object, const json_t *report,
+				  const struct answer *answer)
+{
+	bool is_first = report == json_array_get(answer->reports, 0);
+	json_t *run;
+	size_t i;
+
+	json_array_foreach(answer->scenarios, i, run)
+		if (run_is_of(run, report) ||
+		    (is_first && report_is_resized(run) &&
+		     scenario_run_concerns(run, report)))
+			json_append_under(object, "scenarios", outcome_of(run));
 }
 
 static void put_count(json_t *counts, const char *key, size_t count)
@@ -102,6 +137,8 @@ void recommendation_write_json(struct buffer *out, const struct answer *answer,
 		json_t *candidate = candidate_of(
 			json_array_get(answer->reports, i), i + 1, saved);
 
+		recommendation_put_scenarios(
+			candidate, json_array_get(answer->reports, i), answer);
 		if (i < saved)
 			json_array_append(view,
 					  json_at(candidate, "candidate_id"));

@@ -31,6 +31,14 @@ void recommendation_write_json(struct buffer *out, const struct answer *answer,
 			       size_t saved);
 
 /*
+ * Sets an object's "scenarios" to a list of the outcomes of one of the answer's
+ * reports under them. The first report's list also has the fleets that were
+ * sized anew. Sets nothing if the list would be empty.
+ */
+void recommendation_put_scenarios(json_t *object, const json_t *report,
+				  const struct answer *answer);
+
+/*
  * Appends recommendation.csv, with a row of metrics for each report of the
  * answer. saved is how many of the best have a YAML file to name.
  */

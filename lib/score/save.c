@@ -100,9 +100,10 @@ static bool finish(struct save *save, bool ok, struct error *error)
 	return ok;
 }
 
-bool save_prediction(struct save *save, const json_t *report,
+bool save_prediction(struct save *save, const struct answer *answer,
 		     struct error *error)
 {
+	const json_t *report = json_array_get(answer->reports, 0);
 	json_t *prediction = json_copy(json_at(report, "metrics"));
 	struct buffer text = { 0 };
 
@@ -111,6 +112,7 @@ bool save_prediction(struct save *save, const json_t *report,
 	if (json_at(report, "ranges"))
 		json_put(prediction, "ranges",
 			 json_incref(json_at(report, "ranges")));
+	recommendation_put_scenarios(prediction, report, answer);
 	json_write(&text, prediction, JSON_SORTED | JSON_INDENTED);
 	buffer_puts(&text, "\n");
 	json_decref(prediction);

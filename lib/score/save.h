@@ -34,10 +34,11 @@ struct save *save_open(const char *folder, struct error *error);
 void save_result(struct save *save, struct line line);
 
 /*
- * Writes the report's metrics, warnings and error ranges to prediction.json,
- * and keeps requests.jsonl. Frees the save, even on failure.
+ * Writes the metrics, warnings, error ranges and scenarios of the answer's one
+ * report to prediction.json, and keeps requests.jsonl. Frees the save, even on
+ * failure.
  */
-bool save_prediction(struct save *save, const json_t *report,
+bool save_prediction(struct save *save, const struct answer *answer,
 		     struct error *error);
 
 /*

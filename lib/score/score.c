@@ -4,6 +4,7 @@
 #include "score/metrics/report.h"
 #include "score/ranking/compare.h"
 #include "score/ranking/ranking.h"
+#include "score/ranking/scenario_ranking.h"
 #include "score/shards.h"
 
 struct scoring {
@@ -60,8 +61,13 @@ static bool write_answer(struct scoring *scoring, struct output *output)
 		json_incref(answer.reports);
 	else
 		answer = answer_of_choices(&scoring->answer);
-	if (format == FORMAT_JSON)
-		store_effort(scoring, answer.reports);
+	if (format == FORMAT_JSON) {
+		json_t *bases = answer.reports;
+
+		store_effort(scoring, bases);
+		answer.reports = answer_with_scenarios(&answer);
+		json_decref(bases);
+	}
 
 	bool ok = render_answer(out, &answer, format, scoring->error);
 
@@ -93,7 +99,7 @@ static bool save_answer(struct scoring *scoring, const struct answer *answer)
 	if (scoring->inputs.simulated_runs == 1 &&
 	    json_array_size(answer->reports) == 1 &&
 	    !json_at(best, "search.id"))
-		return save_prediction(save, best, scoring->error);
+		return save_prediction(save, answer, scoring->error);
 
 	struct answer choices = answer_of_choices(answer);
 	bool ok = save_recommendation(save, &choices, scoring->error);
@@ -198,7 +204,7 @@ static bool prune_for_merge(struct scoring *scoring)
 {
 	struct score_inputs *inputs = &scoring->inputs;
 
-	if (!reports_prune(inputs->reports, inputs->outranked,
+	if (!reports_prune(inputs->reports, inputs->derived, inputs->outranked,
 			   &scoring->pruning, scoring->error))
 		return false;
 	if (json_array_size(inputs->outranked))
@@ -223,6 +229,47 @@ static struct tally tally_of(const struct score_inputs *inputs)
 	return tally;
 }
 
+static bool rank(struct scoring *scoring)
+{
+	struct answer *answer = &scoring->answer;
+	struct criteria criteria = { .overrides = &scoring->overrides,
+				     .derived = scoring->inputs.derived };
+
+	if (!reports_rank(answer->reports, criteria.derived, criteria.overrides,
+			  &answer->target, scoring->error))
+		return false;
+	criteria.target = answer->target;
+	answer->scenarios =
+		scenarios_rank(answer->reports, &criteria, scoring->error);
+	return answer->scenarios != NULL;
+}
+
+/*
+ * Writes runs under scenarios that came without any base, as in a shard of a
+ * prediction. They decide nothing, so a page lists them as it would a sweep.
+ */
+static enum score_result write_without_base(struct scoring *scoring,
+					    struct output *output)
+{
+	struct answer *answer = &scoring->answer;
+	json_t *run;
+	size_t i;
+
+	if (scoring->save) {
+		error_option(scoring->error, "--save",
+			     "the input has only runs under scenarios");
+		error_hint(scoring->error, "add the run as it is");
+		return SCORE_FAILED;
+	}
+	if (format_of(scoring, output) != FORMAT_JSON) {
+		json_array_foreach(answer->scenarios, i, run)
+			json_put(run, "rank", json_integer((json_int_t)i + 1));
+		json_array_extend(answer->reports, answer->scenarios);
+		json_array_clear(answer->scenarios);
+	}
+	return write_answer(scoring, output) ? SCORE_OK : SCORE_FAILED;
+}
+
 static enum score_result rank_and_write(struct scoring *scoring,
 					struct output *output)
 {
@@ -234,9 +281,11 @@ static enum score_result rank_and_write(struct scoring *scoring,
 		return SCORE_FAILED;
 	answer->reports = json_incref(scoring->inputs.reports);
 	answer->skipped = scoring->inputs.skipped;
-	if (!reports_rank(answer->reports, &scoring->overrides, &answer->target,
-			  scoring->error))
+	if (!rank(scoring))
 		return SCORE_FAILED;
+	if (!json_array_size(answer->reports) &&
+	    !json_array_size(scoring->inputs.shards))
+		return write_without_base(scoring, output);
 
 	struct answer simulated = *answer;
 
@@ -302,6 +351,7 @@ enum score_result score_files(const struct score_options *options,
 	if (read_options(&scoring) && read_files(&scoring, paths, count))
 		result = rank_and_write(&scoring, output);
 	json_decref(scoring.answer.reports);
+	json_decref(scoring.answer.scenarios);
 	score_inputs_release(&scoring.inputs);
 	save_discard(scoring.save);
 	overrides_release(&scoring.overrides);

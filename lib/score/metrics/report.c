@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "record/goal.h"
 #include "record/spec.h"
+#include "record/what_if.h"
 #include "score/metrics/bottleneck.h"
 #include "score/metrics/outlook.h"
 #include "score/metrics/ranges.h"
@@ -146,6 +147,7 @@ static json_t *start_report(const json_t *spec, json_t *metrics, bool completed)
 		/* How the search was split is no part of its answer. */
 		json_object_del(json_at(report, "search"), "shard");
 	}
+	what_if_copy(report, spec);
 	json_put(report, "metrics", metrics);
 	return report;
 }

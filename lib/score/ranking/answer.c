@@ -4,7 +4,9 @@
 
 #include "base/number.h"
 #include "score/ranking/candidate.h"
+#include "score/ranking/derived.h"
 #include "score/ranking/labels.h"
+#include "score/ranking/scenario_ranking.h"
 
 enum {
 	USUAL_TOP = 10
@@ -17,7 +19,8 @@ bool answer_is_comparison(const struct answer *answer)
 
 static bool is_always_shown(const json_t *report)
 {
-	return report_is_compared(report) || report_is_robust(report);
+	return report_is_compared(report) || report_is_robust(report) ||
+	       report_is_unprotected(report);
 }
 
 /* Appends a copy of a report, with the rank that its place gives it. */
@@ -62,6 +65,36 @@ struct answer answer_of_choices(const struct answer *answer)
 	if (choices.by_fleet)
 		reports_label(choices.reports);
 	return choices;
+}
+
+json_t *answer_with_scenarios(const struct answer *answer)
+{
+	json_t *derived = json_object();
+	json_t *all = json_array();
+	json_t *report;
+	size_t i, next = 0;
+
+	json_array_foreach(answer->scenarios, i, report)
+		derived_add(derived, report);
+
+	json_t *runs = derived_list(derived, answer->reports);
+
+	json_array_foreach(answer->reports, i, report) {
+		json_array_append(all, report);
+		while (next < json_array_size(runs) &&
+		       run_is_of(json_array_get(runs, next), report))
+			json_array_append(all, json_array_get(runs, next++));
+	}
+	for (; next < json_array_size(runs); next++) {
+		report = json_array_get(runs, next);
+		if (!answer->top || !report_is_searched(report) ||
+		    report_is_resized(report) ||
+		    report_is_best_under_scenario(report))
+			json_array_append(all, report);
+	}
+	json_decref(runs);
+	json_decref(derived);
+	return all;
 }
 
 size_t answer_count(const struct answer *answer, const char *status)

@@ -52,11 +52,18 @@ bool answer_is_comparison(const struct answer *answer);
  * Of a search, it has only the best candidate of each fleet (record/fleet.h),
  * unless all is set or there is only one fleet. It ends after top rows, but
  * keeps the user's own deployments, which a search's optimization.compare
- * names, and the robust candidate (candidate.h).
+ * names, and the robust and the unprotected candidate (candidate.h).
  * Ranks and labels are then those among what is left, in copies of the
  * reports. A comparison stays as it is.
  */
 struct answer answer_of_choices(const struct answer *answer);
+
+/*
+ * Returns a new array of the answer's reports, each followed by its runs under
+ * scenarios, and then of the other such runs. If the answer is cut, the runs of
+ * the fleets that it left out are left out too, unless they are the best.
+ */
+json_t *answer_with_scenarios(const struct answer *answer);
 
 /* Returns how many runs were ranked, with those that are no longer listed. */
 size_t answer_run_count(const struct answer *answer);
@@ -78,8 +85,8 @@ size_t answer_leaders(const struct answer *answer);
 
 /*
  * Returns a new array of the reports that a page shows: the leaders, and after
- * them any of the user's own deployments, and the robust candidate, that is not
- * a leader.
+ * them any of the user's own deployments, and the robust or unprotected
+ * candidate, that is not a leader.
  */
 json_t *answer_shown(const struct answer *answer);
 

@@ -24,6 +24,11 @@ bool report_is_robust(const json_t *report)
 	return json_is_true(json_at(report, "search.slow_end.holds"));
 }
 
+bool report_is_unprotected(const json_t *report)
+{
+	return json_is_true(json_at(report, "best_without_survive"));
+}
+
 json_t *reports_robust(const json_t *reports)
 {
 	json_t *best = NULL, *report;

@@ -3,6 +3,7 @@
 #include "score/metrics/features.h"
 #include "score/metrics/report.h"
 #include "score/ranking/candidate.h"
+#include "score/ranking/derived.h"
 
 /*
  * Orders two figures for qsort(). NAN, which is unknown, comes after the rest.
@@ -215,6 +216,36 @@ bool contender_extends_front(const struct contender *contender, json_t *seen)
 	return true;
 }
 
+const struct contender *contenders_unprotected(struct contenders contenders)
+{
+	const struct contender *best = NULL;
+	struct contender best_as_it_is = { 0 };
+
+	for (size_t i = 0; i < contenders.count; i++) {
+		struct contender as_it_is = contenders.items[i];
+
+		if (!report_is_proposed(as_it_is.report))
+			continue;
+		if (as_it_is.only_fails_scenario) {
+			as_it_is.verdict.standing = STANDING_QUALIFIES;
+			as_it_is.verdict.miss = 0;
+		}
+		if (!best || best_score_first(&as_it_is, &best_as_it_is) < 0) {
+			best = &contenders.items[i];
+			best_as_it_is = as_it_is;
+		}
+	}
+	return best && best->only_fails_scenario ? best : NULL;
+}
+
+void contender_write_verdict(const struct contender *contender)
+{
+	json_put(contender->report, "status",
+		 json_string(contender_status(contender)));
+	json_put(contender->report, "score",
+		 json_finite_or_null(contender->verdict.score));
+}
+
 const char *contender_status(const struct contender *contender)
 {
 	static const char *const statuses[] = {
@@ -249,13 +280,66 @@ static void hold_to_budget(struct verdict *verdict, json_t *report)
 		json_number_at(report, "search.constraints.max_candidate_gpus");
 
 	if (!report_is_compared(report) || !report_completed(report) ||
-	    !(gpus > budget))
+	    report_is_derived(report) || !(gpus > budget))
 		return;
 	json_append_under(report, "misses",
 			  json_pack("{s:s, s:f, s:f}", "metric", "used_gpus",
 				    "value", gpus, "at_most", budget));
 	verdict->miss = fmax(verdict->miss, gpus / budget);
 	verdict->standing = STANDING_MISSES;
+}
+
+/* Returns a new miss of a scenario. run is NULL if the base has none there. */
+static json_t *survival_miss(const json_t *base, const char *scenario,
+			     const json_t *run)
+{
+	const char *left_out = report_left_out(base, scenario);
+	struct buffer reason = { 0 };
+
+	buffer_printf(&reason, "under '%s', ", scenario);
+	if (!run)
+		buffer_puts(&reason, left_out ? left_out : "it has no run");
+	else if (!report_completed(run))
+		buffer_puts(&reason, "no request completed");
+	else
+		report_describe_misses(&reason, run);
+	return json_pack("{s:s, s:n, s:s, s:o, s:O*}", "metric", "survive",
+			 "value", "scenario", scenario, "reason",
+			 json_take_text(&reason), "misses",
+			 json_at(run, "misses"));
+}
+
+/* Holds a candidate that qualifies as it is to constraints.survive. */
+static bool hold_to_scenarios(struct contender *contender,
+			      const struct criteria *criteria,
+			      struct arena *arena, struct error *error)
+{
+	json_t *base = contender->report, *name;
+	size_t i;
+
+	if (contender->verdict.standing != STANDING_QUALIFIES ||
+	    report_is_derived(base))
+		return true;
+	json_array_foreach(json_at(base, "search.constraints.survive"), i,
+			   name) {
+		const char *scenario = json_string_value(name);
+		json_t *run = derived_find(criteria->derived, base, scenario);
+		struct verdict under = { .standing = STANDING_FAILED };
+
+		if (run && !verdict_reach(&under, run, criteria, arena, error))
+			return false;
+		if (under.standing == STANDING_QUALIFIES)
+			continue;
+		if (under.standing == STANDING_FAILED)
+			under.miss = INFINITY;
+		json_append_under(base, "misses",
+				  survival_miss(base, scenario, run));
+		contender->verdict.miss =
+			fmax(contender->verdict.miss, under.miss);
+		contender->verdict.standing = STANDING_MISSES;
+		contender->only_fails_scenario = true;
+	}
+	return true;
 }
 
 static enum router_policy router_of(const json_t *report)
@@ -285,6 +369,8 @@ static bool judge(struct contender *contender, const struct criteria *criteria,
 	    !verdict_reach(&contender->verdict, report, criteria, arena, error))
 		return false;
 	hold_to_budget(&contender->verdict, report);
+	if (!hold_to_scenarios(contender, &own, arena, error))
+		return false;
 	if (report_is_searched(report))
 		candidate_fleet_key(&contender->fleet, report);
 	if (report_is_proposed(report))

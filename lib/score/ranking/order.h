@@ -23,6 +23,8 @@ struct contender {
 	struct verdict verdict;
 	/* The verdict's miss, without the limit that depends on the others. */
 	double own_miss;
+	/* It would qualify, if it had no scenario to survive. */
+	bool only_fails_scenario;
 	/* That a search chose, or else round robin. Simpler ones win ties. */
 	enum router_policy router;
 	double offload_size; /* features_offload_size(); less wins ties */
@@ -41,8 +43,9 @@ struct contenders {
 
 /*
  * Fills in a contender for each report of an array, in the array's order, and
- * renews each report's "misses". Fails as verdict_reach() does. Release the
- * contenders even then.
+ * renews each report's "misses". A candidate misses unless it also qualifies
+ * under each scenario of constraints.survive. Fails as verdict_reach() does.
+ * Release the contenders even then.
  */
 bool contenders_judge(struct contenders *contenders, const json_t *reports,
 		      const struct criteria *criteria, struct error *error);
@@ -69,6 +72,15 @@ void contenders_sort_by_score(struct contenders contenders);
  * in.
  */
 bool contender_extends_front(const struct contender *contender, json_t *seen);
+
+/*
+ * Returns the contender that would be first without constraints.survive, if
+ * that is one which fails such a scenario. Otherwise returns NULL.
+ */
+const struct contender *contenders_unprotected(struct contenders contenders);
+
+/* Sets the "status" and the "score" of a contender's report. */
+void contender_write_verdict(const struct contender *contender);
 
 /* Returns the "status" that its verdict gives a report, such as "feasible". */
 const char *contender_status(const struct contender *contender);

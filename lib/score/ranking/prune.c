@@ -5,8 +5,10 @@
  */
 #include "score/ranking/prune.h"
 
+#include "record/what_if.h"
 #include "score/metrics/report.h"
 #include "score/ranking/candidate.h"
+#include "score/ranking/derived.h"
 #include "score/ranking/order.h"
 
 struct sieve {
@@ -51,6 +53,13 @@ static void keep_front(struct sieve *sieve, struct contenders class)
 	json_decref(seen);
 }
 
+/* A finalist has runs under more scenarios than it must survive. */
+static bool is_finalist(const json_t *report)
+{
+	return json_array_size(json_at(report, "what_if.scenarios")) >
+	       json_array_size(json_at(report, "search.constraints.survive"));
+}
+
 static void keep_best(struct sieve *sieve, struct contenders class)
 {
 	json_t *fleets = json_object();
@@ -69,8 +78,14 @@ static void keep_best(struct sieve *sieve, struct contenders class)
 	}
 	for (size_t i = 0; i < class.count; i++)
 		if (class.items[i].leads_pixels ||
-		    report_is_robust(class.items[i].report))
+		    report_is_robust(class.items[i].report) ||
+		    is_finalist(class.items[i].report))
 			sieve->keep[class.items[i].position] = true;
+
+	const struct contender *unprotected = contenders_unprotected(class);
+
+	if (unprotected)
+		sieve->keep[unprotected->position] = true;
 	json_decref(fleets);
 }
 
@@ -139,25 +154,44 @@ static void keep_most_whole(struct sieve *sieve, const json_t *proposed)
 	}
 }
 
-/* keep has an element for each report that a search proposed. */
-static void remove_unkept(json_t *reports, const bool *keep)
+static bool may_be_pruned(const json_t *report, const json_t *derived)
+{
+	return report_is_proposed(report) && derived_is_whole(derived, report);
+}
+
+/* keep has an element for each report that may be pruned. */
+static void remove_unkept(json_t *reports, json_t *derived, const bool *keep)
 {
 	json_t *kept = json_array();
+	json_t *dropped = json_array();
+	json_t *tokens =
+		json_object(); /* of those kept: a repeat shares runs */
 	json_t *report;
 	size_t i;
 
-	json_array_foreach(reports, i, report)
-		if (!report_is_proposed(report) || *keep++)
-			json_array_append(kept, report);
+	json_array_foreach(reports, i, report) {
+		if (may_be_pruned(report, derived) && !*keep++) {
+			json_array_append(dropped, report);
+			continue;
+		}
+		json_array_append(kept, report);
+		json_put(tokens, what_if_of(report).base, json_true());
+	}
+	json_array_foreach(dropped, i, report)
+		if (!json_object_get(tokens, what_if_of(report).base))
+			derived_drop(derived, report);
+	json_decref(tokens);
+	json_decref(dropped);
 	json_array_clear(reports);
 	json_array_extend(reports, kept);
 	json_decref(kept);
 }
 
-bool reports_prune(json_t *reports, json_t *outranked,
+bool reports_prune(json_t *reports, json_t *derived, json_t *outranked,
 		   const struct pruning *pruning, struct error *error)
 {
-	struct criteria criteria = { .overrides = pruning->overrides };
+	struct criteria criteria = { .overrides = pruning->overrides,
+				     .derived = derived };
 	struct contenders contenders;
 	json_t *report;
 	size_t i;
@@ -169,7 +203,7 @@ bool reports_prune(json_t *reports, json_t *outranked,
 	json_t *proposed = json_array();
 
 	json_array_foreach(reports, i, report)
-		if (report_is_proposed(report))
+		if (may_be_pruned(report, derived))
 			json_array_append(proposed, report);
 
 	/* One row more shows whether the last is tied, and that more follow. */
@@ -185,7 +219,7 @@ bool reports_prune(json_t *reports, json_t *outranked,
 	if (ok && contenders.count) {
 		keep_most_whole(&sieve, proposed);
 		sift(&sieve, contenders);
-		remove_unkept(reports, sieve.keep);
+		remove_unkept(reports, derived, sieve.keep);
 	}
 	contenders_release(&contenders);
 	free(sieve.keep);

@@ -28,9 +28,10 @@ struct pruning {
 /*
  * Removes from the array the reports that cannot matter, and counts them in
  * outranked. The others keep their order. Runs that no search proposed always
- * stay. Fails as reports_rank() does.
+ * stay, as do those whose runs under scenarios have not all come. Such runs
+ * leave derived (derived.h) with their base. Fails as reports_rank() does.
  */
-bool reports_prune(json_t *reports, json_t *outranked,
+bool reports_prune(json_t *reports, json_t *derived, json_t *outranked,
 		   const struct pruning *pruning, struct error *error);
 
 /*

@@ -82,7 +82,8 @@ static void mark_fleets(struct contenders contenders)
 		if (report_is_proposed(report)) {
 			has_row = is_new_fleet(fleets, contender);
 			if (contender_extends_front(contender, front) ||
-			    report_is_robust(report))
+			    report_is_robust(report) ||
+			    report_is_unprotected(report))
 				has_row = true;
 		}
 		if (has_row)
@@ -112,10 +113,7 @@ static void warn_unranked(const struct contender *contender)
 static void write_rank(const struct contender *contender, size_t rank)
 {
 	json_put(contender->report, "rank", json_integer((json_int_t)rank));
-	json_put(contender->report, "status",
-		 json_string(contender_status(contender)));
-	json_put(contender->report, "score",
-		 json_finite_or_null(contender->verdict.score));
+	contender_write_verdict(contender);
 	if (contender->verdict.target == TARGET_PARETO)
 		json_put(contender->report, "pareto",
 			 json_boolean(contender->verdict.standing ==
@@ -156,6 +154,7 @@ static void forget_ranking(json_t *report)
 	json_object_del(report, "too_close_to_call");
 	json_object_del(report, "fleet");
 	json_object_del(report, "fleet_rank");
+	json_object_del(report, "best_without_survive");
 }
 
 /* Returns whether a report is still held to the limits that its search set. */
@@ -173,6 +172,7 @@ static void forget_slack(json_t *report)
 {
 	json_object_del(json_at(report, "search"), "slack");
 	json_object_del(json_at(report, "search"), "slow_end");
+	json_object_del(json_at(report, "search"), "headroom");
 }
 
 /*
@@ -186,9 +186,11 @@ static void trim_slack(json_t *reports)
 	for (size_t i = 1; i < json_array_size(reports); i++) {
 		json_t *report = json_array_get(reports, i);
 
-		if (report == robust)
-			json_object_del(json_at(report, "search"), "slack");
-		else
+		if (!report_is_searched(report))
+			continue;
+		json_object_del(json_at(report, "search"), "slack");
+		json_object_del(json_at(report, "search"), "headroom");
+		if (report != robust)
 			forget_slack(report);
 	}
 }
@@ -212,6 +214,13 @@ static void put_in_order(json_t *reports, struct contenders contenders,
 		write_rank(&contenders.items[i], i + 1);
 		json_array_set(reports, i, report);
 	}
+
+	const struct contender *unprotected =
+		contenders_unprotected(contenders);
+
+	if (unprotected)
+		json_put(unprotected->report, "best_without_survive",
+			 json_true());
 	if (criteria->target != TARGET_PARETO)
 		mark_too_close(contenders);
 	warn_of_pixels(contenders);
@@ -220,8 +229,9 @@ static void put_in_order(json_t *reports, struct contenders contenders,
 	reports_label(reports);
 }
 
-bool reports_rank(json_t *reports, const struct overrides *overrides,
-		  int *target, struct error *error)
+bool reports_rank(json_t *reports, const json_t *derived,
+		  const struct overrides *overrides, int *target,
+		  struct error *error)
 {
 	if (!overrides_target(target, overrides, reports, error))
 		return false;
@@ -234,6 +244,7 @@ bool reports_rank(json_t *reports, const struct overrides *overrides,
 		.target = *target,
 		.least_whole_share =
 			most_whole_share(reports) - WHOLE_SHARE_SLACK,
+		.derived = derived,
 	};
 	struct contenders contenders;
 	bool ok = contenders_judge(&contenders, reports, &criteria, error);

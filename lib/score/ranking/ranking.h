@@ -25,11 +25,15 @@
  * The best of each fleet, each distinct point of the front, and each compared
  * run gets a "fleet_rank". Only distinct fleets are too close to call.
  *
+ * derived (derived.h) has the runs under the scenarios that candidates must
+ * survive. One that would be first but for those gets "best_without_survive".
+ *
  * Fails if the reports' targets disagree, or if a report cannot be judged by
  * the goal and the SLA that apply to it.
  */
-bool reports_rank(json_t *reports, const struct overrides *overrides,
-		  int *target, struct error *error);
+bool reports_rank(json_t *reports, const json_t *derived,
+		  const struct overrides *overrides, int *target,
+		  struct error *error);
 
 /*
  * Adds a warning to the first of the ranked reports if one more worker would

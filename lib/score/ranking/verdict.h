@@ -68,6 +68,9 @@ struct criteria {
 
 	/* A candidate misses if its share_served_whole() is below this. */
 	double least_whole_share;
+
+	/* The runs under scenarios (derived.h), for constraints.survive. */
+	const json_t *derived;
 };
 
 /*
