@@ -3,11 +3,11 @@
 #include <stdio.h>
 
 #include "record/engine_spec.h"
+#include "score/decision/why.h"
 #include "score/metrics/bottleneck.h"
 #include "score/metrics/chunks.h"
 #include "score/metrics/report.h"
 #include "score/ranking/candidate.h"
-#include "score/render/why.h"
 
 const char *row_key_text(struct row_key key)
 {

@@ -4,52 +4,29 @@
 #include <stdio.h>
 
 #include "io/csv.h"
+#include "score/decision/figures.h"
 
 enum {
 	BAR_LENGTH = 30
 };
 
-/* Keeps about three digits, which is all that a prediction deserves. */
-static struct grouped rounded(double value)
-{
-	if (value > 0 && value < 0.1)
-		return number_grouped(value, value < 0.001 ? 6 : 4);
-	if (value < 10)
-		return number_grouped(value, 2);
-	return number_grouped(value, value < 100 ? 1 : 0);
-}
-
-static struct grouped percentage(const char *sign, double fraction,
-				 int decimals)
-{
-	struct grouped figure;
-
-	snprintf(figure.text, sizeof(figure.text), "%s%.40s%%", sign,
-		 number_grouped(100 * fabs(fraction), decimals).text);
-	return figure;
-}
-
 struct grouped figure_text(double value, enum cell_style style)
 {
-	bool is_percent = style == CELL_SHARE || style == CELL_CHANGE;
-	struct grouped figure;
+	struct grouped figure = { "-" };
 
-	if (!isfinite(is_percent ? 100 * value : value))
-		return (struct grouped){ "-" };
 	if (style == CELL_RANK) {
-		snprintf(figure.text, sizeof(figure.text), "%.15g", value);
+		if (isfinite(value))
+			snprintf(figure.text, sizeof(figure.text), "%.15g",
+				 value);
 		return figure;
 	}
 	if (style == CELL_WHOLE)
-		return number_grouped(value, 0);
+		return figure_whole(value);
 	if (style == CELL_FIGURE || style == CELL_SCORE)
-		return rounded(style == CELL_SCORE ? fabs(value) : value);
-	if (style == CELL_CHANGE)
-		return percentage(value < 0 ? "-" : "+", value, 1);
-	/* One failure in 10,000 must not round to none. */
-	if (value > 0.999 && value < 1)
-		value = 0.999;
-	return percentage("", value, value == 1 ? 0 : 1);
+		return figure_rounded(style == CELL_SCORE ? fabs(value)
+							  : value);
+	return style == CELL_CHANGE ? figure_change(value)
+				    : figure_share(value);
 }
 
 const char *figure_caption(enum metric metric)

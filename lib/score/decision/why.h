@@ -3,8 +3,8 @@
  * for the tables of aisim-score. A report is the JSON object with the
  * configuration and metrics of one run, and a target is what it is ranked by.
  */
-#ifndef SCORE_RENDER_WHY_H
-#define SCORE_RENDER_WHY_H
+#ifndef SCORE_DECISION_WHY_H
+#define SCORE_DECISION_WHY_H
 
 #include "io/json.h"
 
@@ -16,5 +16,9 @@
  */
 void why_it_lost(struct buffer *out, const json_t *report, const json_t *first,
 		 int target);
+
+/* Appends the first sort of phrase for a list of a report's misses. */
+void why_it_misses(struct buffer *out, const json_t *misses,
+		   const json_t *report);
 
 #endif

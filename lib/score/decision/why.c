@@ -1,46 +1,55 @@
-#include "score/render/why.h"
+#include "score/decision/why.h"
 
+#include "base/text.h"
 #include "record/goal.h"
+#include "score/decision/figures.h"
 #include "score/metrics/features.h"
 #include "score/metrics/report.h"
-#include "score/render/sheet.h"
+
+/* Starts the name of a limit that is missed while workers are down. */
+#define OUTAGE "outage_"
 
 /* A miss reads: before, its value, after, and its limit. */
 static const struct wording {
-	struct row_key key;
-	enum cell_style style;
+	enum metric metric; /* what is missed; or METRIC_NONE, and a name */
+	const char *name;
+	struct grouped (*write)(double value);
 	const char *before, *after;
 } wordings[] = {
-	{ .key.metric = METRIC_MEAN_TTFT_MS,
-	  .style = CELL_FIGURE,
+	{ .metric = METRIC_MEAN_TTFT_MS,
+	  .write = figure_rounded,
 	  .before = "mean TTFT ",
 	  .after = " ms, limit " },
-	{ .key.metric = METRIC_MEAN_TPOT_MS,
-	  .style = CELL_FIGURE,
+	{ .metric = METRIC_MEAN_TPOT_MS,
+	  .write = figure_rounded,
 	  .before = "mean TPOT ",
 	  .after = " ms, limit " },
-	{ .key.metric = METRIC_MEAN_LONGEST_ITL_MS,
-	  .style = CELL_FIGURE,
+	{ .metric = METRIC_MEAN_LONGEST_ITL_MS,
+	  .write = figure_rounded,
 	  .before = "mean longest gap ",
 	  .after = " ms, limit " },
-	{ .key.metric = METRIC_MEAN_E2E_LATENCY_MS,
-	  .style = CELL_FIGURE,
+	{ .metric = METRIC_MEAN_E2E_LATENCY_MS,
+	  .write = figure_rounded,
 	  .before = "mean latency ",
 	  .after = " ms, limit " },
-	{ .key.metric = METRIC_GOODPUT_REQUEST_THROUGHPUT_RPS,
-	  .style = CELL_FIGURE,
+	{ .metric = METRIC_GOODPUT_REQUEST_THROUGHPUT_RPS,
+	  .write = figure_rounded,
 	  .before = "",
 	  .after = " good requests/s, needs " },
-	{ .key.name = ROW_SLA_ATTAINMENT,
-	  .style = CELL_SHARE,
+	{ .name = "sustained_goodput_rps",
+	  .write = figure_rounded,
+	  .before = "",
+	  .after = " good requests/s, needs " },
+	{ .name = "sla_attainment",
+	  .write = figure_share,
 	  .before = "",
 	  .after = " in SLA, needs " },
-	{ .key.name = "share_served_whole",
-	  .style = CELL_SHARE,
+	{ .name = "share_served_whole",
+	  .write = figure_share,
 	  .before = "serves ",
 	  .after = " of requests whole, needs " },
-	{ .key.name = "used_gpus",
-	  .style = CELL_WHOLE,
+	{ .name = "used_gpus",
+	  .write = figure_whole,
 	  .before = "",
 	  .after = " GPUs, budget " },
 };
@@ -54,36 +63,46 @@ static bool describe_briefly(struct buffer *out, const json_t *miss)
 	double value = json_number_at(miss, "value");
 	double limit = fmax(json_number_at(miss, "at_most"),
 			    json_number_at(miss, "at_least"));
+	const char *name = json_text_at(miss, "metric");
+	bool in_outage = starts_with(name, OUTAGE);
 
+	if (in_outage)
+		name += strlen(OUTAGE);
 	for (size_t i = 0; !isnan(value) && i < COUNT_OF(wordings); i++) {
 		const struct wording *wording = &wordings[i];
-		struct grouped own = figure_text(value, wording->style);
-		struct grouped bound = figure_text(limit, wording->style);
+		struct grouped own = wording->write(value);
+		struct grouped bound = wording->write(limit);
+		const char *key = wording->name ? wording->name
+						: metric_key(wording->metric);
 
-		if (strcmp(json_text_at(miss, "metric"),
-			   row_key_text(wording->key)) != 0 ||
-		    strcmp(own.text, bound.text) == 0)
+		if (strcmp(name, key) != 0 || strcmp(own.text, bound.text) == 0)
 			continue;
-		buffer_printf(out, "%s%s%s%s", wording->before, own.text,
-			      wording->after, bound.text);
+		buffer_printf(out, "%s%s%s%s%s", wording->before, own.text,
+			      wording->after, bound.text,
+			      in_outage ? " (during the outage)" : "");
 		return true;
 	}
 	return false;
 }
 
-static void describe_misses(struct buffer *out, const json_t *report)
+void why_it_misses(struct buffer *out, const json_t *misses,
+		   const json_t *report)
 {
 	json_t *one_miss = json_copy((json_t *)report);
 	json_t *miss;
 	size_t i;
 
-	json_array_foreach(json_at(report, "misses"), i, miss) {
+	json_array_foreach(misses, i, miss) {
 		if (i > 0)
 			buffer_puts(out, "; ");
-		if (describe_briefly(out, miss))
-			continue;
-		json_put(one_miss, "misses", json_pack("[O]", miss));
-		report_describe_misses(out, one_miss);
+		if (json_array_size(json_at(miss, "misses"))) {
+			buffer_printf(out, "under '%s', ",
+				      json_text_at(miss, "scenario"));
+			why_it_misses(out, json_at(miss, "misses"), report);
+		} else if (!describe_briefly(out, miss)) {
+			json_put(one_miss, "misses", json_pack("[O]", miss));
+			report_describe_misses(out, one_miss);
+		}
 	}
 	json_decref(one_miss);
 }
@@ -159,13 +178,12 @@ static void describe_gap(struct buffer *out, double gap, double best,
 			 enum target target)
 {
 	double ratio = gap / fabs(best);
-	struct grouped share = figure_text(ratio, CELL_SHARE);
+	struct grouped share = figure_share(ratio);
 	const char *percent = ratio < 0.001 ? "under 0.1%" : share.text;
 
 	if (target == TARGET_MIN_GPUS)
 		buffer_printf(out, "needs %s more GPU%s",
-			      figure_text(gap, CELL_WHOLE).text,
-			      gap == 1 ? "" : "s");
+			      figure_whole(gap).text, gap == 1 ? "" : "s");
 	else if (target == TARGET_COST)
 		buffer_printf(out, "costs %s more", percent);
 	else
@@ -181,7 +199,7 @@ void why_it_lost(struct buffer *out, const json_t *report, const json_t *first,
 	if (!report_completed(report))
 		buffer_puts(out, "no request completed");
 	else if (json_at(report, "misses"))
-		describe_misses(out, report);
+		why_it_misses(out, json_at(report, "misses"), report);
 	else if (report == first || json_is_true(json_at(report, "pareto")) ||
 		 isnan(gap))
 		return;
