@@ -254,9 +254,21 @@ static const struct field config_fields[] = {
 	  .help = "How results are judged." },
 	{ FIELD(SECTION, config, router), .fields = router_fields,
 	  .check = router_check, .help = "How requests are placed." },
+	{ FIELD(LIST, config, faults), .item = &fault_config_field,
+	  .size = sizeof(struct fault_config), .max = FAULT_KEYS_MAX,
+	  .help = "Workers or nodes that are lost during the run. See "
+		  "[failures](failures.md)." },
+	{ FIELD(OPTIONAL, config, autoscaler),
+	  .fields = autoscaler_config_fields,
+	  .size = sizeof(struct autoscaler_config),
+	  .help = "Adds and removes workers during the run, starting from each "
+		  "role's `replicas`. See [autoscaling](autoscaling.md)." },
+	{ FIELD(OPTIONAL, config, planner), .fields = planner_config_fields,
+	  .size = sizeof(struct planner_config), .check = planner_config_check,
+	  .help = "AISimulate's keys for an `autoscaler` of policy "
+		  "`planner`." },
 	{ "execution", FIELD_NOTED,
 	  .help = "it limits AISimulate's own process" },
-	{ "planner", FIELD_REFUSED, .help = "autoscaling is not modelled" },
 	{ .key = NULL },
 };
 
@@ -298,7 +310,8 @@ bool config_read(struct config *config, const json_t *root,
 		 const struct field_context *context)
 {
 	return config_read_keys(config, root, context) &&
-	       config_check_roles(config, root, context->error);
+	       config_check_roles(config, root, context->error) &&
+	       upkeep_settle(config, context);
 }
 
 bool config_load_files(struct config *config,

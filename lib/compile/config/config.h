@@ -23,6 +23,7 @@
 #include "compile/config/dtype.h"
 #include "compile/config/frontend.h"
 #include "compile/config/speculation_config.h"
+#include "compile/config/upkeep_config.h"
 #include "record/engine_spec.h"
 #include "record/goal.h"
 #include "record/traffic.h"
@@ -206,6 +207,7 @@ struct worker_config {
 	struct given_switches has; /* this is no key */
 
 	int64_t cpu_cores, api_servers, stream_interval;
+	double startup_seconds; /* AISimulate's place for the autoscaler's */
 
 	/* config_load_files() turns a host_profile into a frontend. */
 	struct frontend_config *frontend;
@@ -317,16 +319,20 @@ struct config {
 	struct traffic traffic;
 	struct evaluation evaluation;
 	struct router_spec router;
+
+	ARRAY(struct fault_config) faults;
+	struct autoscaler_config *autoscaler; /* NULL for a fixed fleet */
+	struct planner_config *planner; /* becomes `autoscaler` as it is read */
 };
 
 /* The field that reads and writes a struct config, and documents its keys. */
 extern const struct field config_field;
 
 /*
- * Reads a configuration from the parsed YAML `root`, by config_read_keys() and
- * then config_check_roles(). What it allocates belongs to context->arena.
- * Errors and notes name keys from the root; document_locate() finds their
- * lines.
+ * Reads a configuration from the parsed YAML `root`, by config_read_keys(),
+ * config_check_roles() and upkeep_settle(). What it allocates belongs to
+ * context->arena. Errors and notes name keys from the root; document_locate()
+ * finds their lines.
  */
 bool config_read(struct config *config, const json_t *root,
 		 const struct field_context *context);

@@ -309,8 +309,10 @@ const struct field worker_config_fields[] = {
 		  "its path, or `builtin`." },
 	{ FIELD(SECTION, worker_config, vision), .fields = vision_fields,
 	  .help = "The vision tower, if the model has one." },
-	{ "startup_seconds", FIELD_NOTED, .default_text = "0",
-	  .help = "no worker is added during a run" },
+	{ FIELD(REAL, worker_config, startup_seconds),
+	  .max = UPKEEP_SECONDS_MAX,
+	  .help = "The autoscaler's `startup_seconds` for this role, unless it "
+		  "has its own." },
 	{ "type", FIELD_REFUSED, .default_text = "monolithic",
 	  .help = "attention and FFN pools are not modelled" },
 	{ "afd", FIELD_REFUSED,

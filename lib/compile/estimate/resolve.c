@@ -1,6 +1,7 @@
 #include "compile/estimate/resolve.h"
 
 #include "compile/estimate/demand.h"
+#include "compile/estimate/scaling_target.h"
 
 /* The role that decodes comes last in a set, but for an encoder pool. */
 static size_t decoding_role(const struct role_set *set)
@@ -52,5 +53,6 @@ bool resolve_prediction(struct config *config, struct role_set *set,
 	return config_read(config, root, context) &&
 	       config_load_files(config, context) &&
 	       role_set_resolve(set, config, cache, &role_context) &&
-	       settle_kv_fraction(config, set, cache, error);
+	       settle_kv_fraction(config, set, cache, error) &&
+	       scaling_targets_settle(set, cache, context);
 }

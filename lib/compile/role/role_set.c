@@ -5,6 +5,8 @@
 #include "compile/role/lower.h"
 #include "compile/role/startup.h"
 #include "compile/role/unused_settings.h"
+#include "compile/upkeep/lower_autoscaler.h"
+#include "compile/upkeep/lower_faults.h"
 
 static bool has_role(const struct config *config, enum role_kind kind)
 {
@@ -65,7 +67,41 @@ bool role_set_resolve(struct role_set *set, const struct config *config,
 		warn_of_context(context->notes, role,
 				&set->memories[set->count++]);
 	}
-	return true;
+	if (!config->autoscaler)
+		return true;
+
+	struct fleet_shape fleet = role_set_shape(set);
+
+	return autoscaler_take_defaults(config, &fleet, context);
+}
+
+struct fleet_shape role_set_shape(const struct role_set *set)
+{
+	struct autoscaler_config *autoscaler = set->config->autoscaler;
+	struct fleet_shape fleet = { 0 };
+
+	for (size_t i = 0; i < set->count; i++) {
+		const struct role *role = &set->roles[i];
+		int64_t replicas = role->worker->parallelism.replicas;
+		int64_t most = replicas;
+
+		if (autoscaler && role->kind != ROLE_ENCODER)
+			most = max64(most,
+				     autoscaler_role(autoscaler, role->kind)
+					     ->max_replicas);
+		fleet.roles[role->kind] = (struct role_shape){
+			.hardware = role->gpu.name,
+			.gpus_per_node = role->gpu.gpus_per_node,
+			.replicas = replicas,
+			.most_replicas = most,
+			.gpus = role_gpus(role),
+			.schedulers = role->layout.ranks * role->layout.stages,
+			.weights_bytes =
+				(double)set->memories[i].weights_bytes *
+				(double)role_gpus(role),
+		};
+	}
+	return fleet;
 }
 
 bool role_set_check_fit(const struct role_set *set, struct error *error)
@@ -143,5 +179,13 @@ bool role_set_lower(struct role_set *set, struct engine_spec *engine,
 		    !lower_role(engine, &set->roles[i], &set->memories[i],
 				error))
 			return false;
-	return check_shared_tiers(engine, error);
+
+	struct fleet_shape fleet = role_set_shape(set);
+	struct arena *arena = set->roles[0].arena;
+
+	if (set->config->autoscaler)
+		engine->autoscaler = lower_autoscaler(set->config, arena);
+	return lower_faults(&engine->faults, set->config, &fleet, arena,
+			    error) &&
+	       check_shared_tiers(engine, error);
 }

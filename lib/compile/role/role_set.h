@@ -13,6 +13,7 @@
 #define COMPILE_ROLE_ROLE_SET_H
 
 #include "compile/role/memory.h"
+#include "compile/upkeep/nodes.h"
 
 struct role_set {
 	const struct config *config;
@@ -27,6 +28,7 @@ struct role_set {
  * Resolves each role of a configuration that has been through
  * config_load_files(), and accounts for its memory. A role that does not fit is
  * no failure yet. Settings that have no effect are added to context->notes.
+ * The configuration's autoscaler gets the defaults that depend on the roles.
  *
  * The set borrows the configuration and the cache, and allocates from
  * context->arena. On failure it sets context->error.
@@ -34,6 +36,9 @@ struct role_set {
 bool role_set_resolve(struct role_set *set, const struct config *config,
 		      struct compile_cache *cache,
 		      const struct field_context *context);
+
+/* Returns the sizes of a resolved set's roles, from which its nodes follow. */
+struct fleet_shape role_set_shape(const struct role_set *set);
 
 /*
  * Returns whether every role fits in the memory of its GPUs. If not, the error
