@@ -38,8 +38,10 @@ static const struct option option_table[] = {
 	  .choices =
 		  (const char *const[]){ "spec", "config", "memory", "estimate",
 					 "launch", "kubernetes", NULL } },
+	{ "--what-if", OPTION_FLAG, offsetof(struct options, compile.what_if),
+	  .help = "also run the usual levers and risks that apply" },
 	{ "--shard", OPTION_TEXT, offsetof(struct options, compile.shard),
-	  "I/N", "do only part I of a search's N parts, from 0" },
+	  "I/N", "do part I of N, from 0, of a search or scenarios" },
 	{ "--jobs", OPTION_TEXT, offsetof(struct options, compile.jobs), "N",
 	  "search on N threads (one for each core)" },
 	{ "--explain", OPTION_FLAG, offsetof(struct options, compile.explain),
@@ -93,9 +95,10 @@ static bool run(struct options *options, const struct arguments *arguments,
 	bool listing = options->listing != UNSET;
 	bool described = compiling->settings.count || compiling->launches.count;
 
-	if (listing && (arguments->file_count || described ||
-			compiling->emit != EMIT_SPEC || compiling->shard ||
-			compiling->jobs || compiling->explain))
+	if (listing &&
+	    (arguments->file_count || described ||
+	     compiling->emit != EMIT_SPEC || compiling->shard ||
+	     compiling->jobs || compiling->explain || compiling->what_if))
 		return error_set(
 			error,
 			"--list goes with no file and no other option but -o");

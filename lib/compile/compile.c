@@ -4,9 +4,10 @@
 
 #include "base/thread_pool.h"
 #include "compile/config/warning_note.h"
+#include "compile/emit_scenarios.h"
 #include "compile/launch/launch.h"
-#include "compile/search/search.h"
 #include "compile/space/compared.h"
+#include "compile/space/legality.h"
 
 enum {
 	SHARDS_MAX = 1000000,
@@ -15,17 +16,20 @@ enum {
 
 struct compilation {
 	struct emitter emitter;
+	struct scenarios scenarios;
 	struct shard shard;
 	size_t threads;
 	struct error *error;
 };
+
+static const struct shard unsplit = { .index = 0, .count = 1 };
 
 static bool read_shard(struct shard *shard, const char *text,
 		       struct error *error)
 {
 	char *end = NULL;
 
-	*shard = (struct shard){ .index = 0, .count = 1 };
+	*shard = unsplit;
 	if (!text)
 		return true;
 	if (!text[strspn(text, "0123456789/")] && *text != '/') {
@@ -58,17 +62,12 @@ static bool take_candidate(void *context, const json_t *config,
 			   const char *label, json_t *findings)
 {
 	struct compilation *compilation = context;
-	struct emitter *emitter = &compilation->emitter;
-	json_t *shared = emitter->search;
+	struct base_runs base = { .config = config,
+				  .label = label,
+				  .findings = findings };
 
-	emitter->search = json_copy(shared);
-	json_object_update(emitter->search, findings);
-
-	bool ok = emit_prediction(emitter, config, label, compilation->error);
-
-	json_decref(emitter->search);
-	emitter->search = shared;
-	return ok;
+	return emit_with_scenarios(&compilation->emitter, &base, unsplit,
+				   compilation->error);
 }
 
 static void take_warning(void *context, const char *text)
@@ -77,6 +76,25 @@ static void take_warning(void *context, const char *text)
 
 	json_append_printf(emitter->notes, "%s", text);
 	json_append_printf(emitter->warnings, "%s", text);
+}
+
+/* Writes a deployment that a search is compared with, and its scenarios. */
+static bool write_one_compared(struct compilation *compilation,
+			       const json_t *config, const char *path)
+{
+	struct emitter *emitter = &compilation->emitter;
+	struct scenario_runs runs = { 0 };
+	struct base_runs base = { .config = config,
+				  .label = path,
+				  .runs = &runs };
+	bool ok =
+		scenario_runs_plan(&runs, &compilation->scenarios, config,
+				   false, emitter->cache, compilation->error) &&
+		emit_with_scenarios(emitter, &base, unsplit,
+				    compilation->error);
+
+	scenario_runs_release(&runs);
+	return ok;
 }
 
 /*
@@ -96,8 +114,7 @@ static bool write_compared(struct compilation *compilation,
 
 		json_put(emitter->search, "compared", json_string(path));
 		ok = config &&
-		     (dry_run || emit_prediction(emitter, config, path,
-						 compilation->error));
+		     (dry_run || write_one_compared(compilation, config, path));
 		json_object_del(emitter->search, "compared");
 		json_decref(config);
 	}
@@ -174,6 +191,25 @@ static bool writes_json_lines(const struct emitter *emitter)
 	       !output_is_terminal(emitter->output);
 }
 
+/* Finds a mistake in a scenario before the search spends any time. */
+static bool check_scenarios(const struct compilation *compilation,
+			    const struct search_file *search)
+{
+	if (!compilation->scenarios.count || !search->count)
+		return true;
+
+	json_t *first =
+		legality_config(&search->spaces[0], &(struct candidate){ 0 });
+
+	json_object_del(first, "scenarios");
+
+	bool ok = scenarios_check_keys(&compilation->scenarios, first,
+				       compilation->error);
+
+	json_decref(first);
+	return ok;
+}
+
 static bool run_search(struct compilation *compilation,
 		       const struct compile_options *options,
 		       const struct search_file *search,
@@ -229,6 +265,7 @@ static enum compile_result compile_search(struct compilation *compilation,
 
 	struct search_tally tally = { .skipped = json_array() };
 	bool ok = search_file_read(&search, root, emitter->cache, context) &&
+		  check_scenarios(compilation, &search) &&
 		  run_search(compilation, options, &search, &tally, context);
 
 	if (ok && writes_json_lines(emitter))
@@ -245,22 +282,102 @@ static enum compile_result compile_search(struct compilation *compilation,
 	return result;
 }
 
-/* Refuses the options and the section that only a search has a use for. */
+static const char search_hint[] =
+	"add a section such as optimization: {target: throughput_per_gpu}";
+
+/* Refuses the option and the section that only a search has a use for. */
 static bool check_no_search(const struct compile_options *options,
 			    const json_t *root, struct error *error)
 {
 	static const char message[] = "applies only to a search";
 
-	if (options->shard)
-		error_option(error, "--shard", message);
-	else if (options->explain)
+	if (options->explain)
 		error_option(error, "--explain", message);
 	else if (json_at(root, "optimizer") && options->emit != EMIT_ESTIMATE)
 		error_key(error, "optimizer", message);
 	else
 		return true;
-	return error_hint(error, "add a section such as optimization: "
-				 "{target: throughput_per_gpu}");
+	return error_hint(error, "%s", search_hint);
+}
+
+/* Tells the user of each scenario that gets no run, and why. */
+static void note_left_out(struct compilation *compilation,
+			  const struct scenario_runs *runs)
+{
+	struct buffer text = { 0 };
+	const char *name;
+	json_t *why;
+
+	json_object_foreach(runs->inapplicable, name, why)
+		buffer_printf(&text, "%s%s (%s)", text.length ? ", " : "", name,
+			      json_string_value(why));
+	if (text.length)
+		json_append_printf(compilation->emitter.notes,
+				   "--what-if does not try %s",
+				   buffer_string(&text));
+	for (size_t i = 0; i < runs->count; i++) {
+		const struct scenario_run *run = &runs->items[i];
+
+		if (run->config || run->resized)
+			continue;
+		text.length = 0;
+		buffer_printf(&text, "the scenario '%s' is left out, as %s",
+			      run->scenario.name, run->left_out);
+		if (run->scenario.kind == SCENARIO_OWN)
+			take_warning(compilation, buffer_string(&text));
+		else
+			json_append_printf(compilation->emitter.notes, "%s",
+					   buffer_string(&text));
+	}
+	buffer_release(&text);
+}
+
+/* A merge of a prediction's shards tells by these lines that it has all. */
+static void close_shard(struct compilation *compilation,
+			const struct base_runs *base)
+{
+	struct search_tally tally = { .replayed = UNSET };
+	json_t *token = base_token(base);
+
+	write_closing(compilation, json_string_value(token), &tally);
+	json_decref(token);
+}
+
+static bool write_with_scenarios(struct compilation *compilation,
+				 const json_t *config)
+{
+	struct emitter *emitter = &compilation->emitter;
+	struct error *error = compilation->error;
+	struct scenario_runs runs = { 0 };
+	struct base_runs base = { .config = config,
+				  .label = "",
+				  .runs = &runs };
+	bool ok = scenario_runs_check_base(config, emitter->cache, error) &&
+		  scenario_runs_plan(&runs, &compilation->scenarios, config,
+				     true, emitter->cache, error);
+
+	if (ok)
+		note_left_out(compilation, &runs);
+	ok = ok &&
+	     emit_with_scenarios(emitter, &base, compilation->shard, error);
+	if (ok && compilation->shard.count > 1 && writes_json_lines(emitter))
+		close_shard(compilation, &base);
+	scenario_runs_release(&runs);
+	return ok;
+}
+
+static bool write_as_it_is(struct compilation *compilation,
+			   const json_t *config)
+{
+	struct emitter *emitter = &compilation->emitter;
+
+	if (compilation->scenarios.count)
+		json_append_printf(emitter->notes,
+				   "this is the deployment as it is: --emit "
+				   "config writes one for each scenario");
+	return scenarios_check_keys(&compilation->scenarios, config,
+				    compilation->error) &&
+	       emit_prediction(emitter, config, "", compilation->error);
 }
 
 static bool compile_prediction(struct compilation *compilation,
@@ -270,13 +387,45 @@ static bool compile_prediction(struct compilation *compilation,
 {
 	struct field_context without_notes = { .arena = context->arena,
 					       .error = context->error };
+	bool runs_scenarios = scenarios_asked(&compilation->scenarios) &&
+			      emit_covers_scenarios(compilation->emitter.emit);
 	struct optimizer optimizer;
 
+	if (options->shard && !runs_scenarios) {
+		error_option(context->error, "--shard",
+			     "applies only to a search, or to the runs of "
+			     "scenarios");
+		return error_hint(context->error, "%s", search_hint);
+	}
 	if (!check_no_search(options, root, context->error) ||
 	    !optimizer_read(&optimizer, root, &without_notes))
 		return false;
 	compilation->emitter.ttft_bound = optimizer.ttft_bound;
-	return emit_prediction(&compilation->emitter, root, "", context->error);
+
+	json_t *config = json_copy((json_t *)root);
+
+	json_object_del(config, "scenarios");
+
+	bool ok = runs_scenarios ? write_with_scenarios(compilation, config)
+				 : write_as_it_is(compilation, config);
+
+	json_decref(config);
+	return ok;
+}
+
+static bool read_scenarios(struct scenarios *scenarios,
+			   const struct compile_options *options,
+			   const json_t *root, struct error *error)
+{
+	if (!scenarios_read(scenarios, root, error))
+		return false;
+	scenarios->usual = options->what_if;
+	if (!options->what_if ||
+	    emit_covers_scenarios((enum emit)options->emit))
+		return true;
+	error_option(error, "--what-if",
+		     "goes only with --emit spec, config or estimate");
+	return error_hint(error, "to deploy a lever, give its keys with --set");
 }
 
 /*
@@ -297,7 +446,10 @@ static enum compile_result compile_document(
 	const json_t *root = document->root;
 	enum compile_result result = COMPILE_FAILED;
 
-	if (is_search(root))
+	if (!read_scenarios(&compilation->scenarios, options, root,
+			    context->error))
+		result = COMPILE_FAILED;
+	else if (is_search(root))
 		result = compile_search(compilation, options, root, context);
 	else if (compile_prediction(compilation, options, root, context))
 		result = COMPILE_DONE;

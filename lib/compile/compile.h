@@ -2,7 +2,8 @@
  * This module is the body of aisim-compile. It reads a configuration, which is
  * either a prediction (one deployment and its traffic) or a search (many of
  * them, called candidates). By default it writes one spec for each: a JSON line
- * with all that the later commands need to simulate the run.
+ * with all that the later commands need to simulate the run. Scenarios, which
+ * are named changes to the configuration, add further specs.
  */
 #ifndef COMPILE_COMPILE_H
 #define COMPILE_COMPILE_H
@@ -26,8 +27,9 @@ struct compile_options {
 	int emit; /* an enum emit: what to write */
 
 	/*
-	 * "I/N" from --shard, or NULL. A search is then split into N parts, and
-	 * only the one with index I, counted from 0, is replayed and written.
+	 * "I/N" from --shard, or NULL. A search, or a prediction's scenarios,
+	 * are then split into N parts, and only the one with index I, counted
+	 * from 0, is replayed and written.
 	 */
 	const char *shard;
 
@@ -39,6 +41,9 @@ struct compile_options {
 	 * cannot be deployed.
 	 */
 	bool explain;
+
+	/* Add the usual levers and risks to the file's own scenarios. */
+	bool what_if;
 };
 
 enum compile_result {

@@ -10,6 +10,7 @@
 #include "compile/space/bill.h"
 #include "io/yaml.h"
 #include "record/spec.h"
+#include "record/what_if.h"
 
 /* Returns the new "search" member of a spec, empty outside a search. */
 static json_t *search_member(const struct emitter *emitter,
@@ -23,6 +24,16 @@ static json_t *search_member(const struct emitter *emitter,
 	if (json_is_true(json_at(member, "constraints.whole_nodes")))
 		json_put(member, "billed", fleet_bill_json(bill_of(set, true)));
 	return member;
+}
+
+/* The engine stays the last member, so that readers can skip it. */
+static void add_tie(json_t *spec, json_t *tie)
+{
+	json_t *engine = json_incref(json_at(spec, "engine"));
+
+	json_object_del(spec, "engine");
+	json_object_update(spec, tie);
+	json_put(spec, "engine", engine);
 }
 
 static bool write_spec(struct emitter *emitter, struct role_set *set,
@@ -61,15 +72,28 @@ static bool write_spec(struct emitter *emitter, struct role_set *set,
 		role_set_config(set), search_member(emitter, set), provenance,
 		&ranges, warnings, field_write(&engine_field, &engine));
 
+	if (emitter->tie)
+		add_tie(spec, emitter->tie);
 	json_write_line(output_buffer(emitter->output), spec);
 	json_decref(spec);
 	return true;
 }
 
-static void write_config(struct buffer *out, const struct role_set *set)
+static void write_config(struct emitter *emitter, const struct role_set *set)
 {
+	struct buffer *out = output_buffer(emitter->output);
+	struct what_if tie = what_if_of(emitter->tie);
 	json_t *values = role_set_config(set);
 
+	if (emitter->count > 0)
+		buffer_puts(out, "---\n");
+	if (tie.scenario) {
+		buffer_puts(out, "# scenario: ");
+		json_write(out, json_at(emitter->tie, "scenario"), JSON_PYTHON);
+		buffer_puts(out, "\n");
+	}
+	if (tie.resized)
+		buffer_puts(out, "# sized anew\n");
 	yaml_write(out, values);
 	json_decref(values);
 }
@@ -123,6 +147,7 @@ static bool write_estimate(struct emitter *emitter, struct role_set *set,
 	if (output_is_terminal(emitter->output)) {
 		estimate_add_row(&emitter->estimates, line);
 	} else {
+		json_object_update(line, emitter->tie);
 		json_put(line, "config", role_set_config(set));
 		json_write_line(output_buffer(emitter->output), line);
 	}
@@ -138,9 +163,7 @@ static bool write_roles(struct emitter *emitter, struct role_set *set,
 
 	switch (emitter->emit) {
 	case EMIT_CONFIG:
-		if (emitter->count > 0)
-			buffer_puts(out, "---\n");
-		write_config(out, set);
+		write_config(emitter, set);
 		return true;
 	case EMIT_MEMORY:
 		write_memory(emitter->output, set);

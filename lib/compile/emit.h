@@ -37,6 +37,12 @@ struct emitter {
 	json_t *search;
 
 	/*
+	 * The members that tie the next run to its base or its scenarios, as
+	 * record/what_if.h describes them. It is NULL without scenarios.
+	 */
+	json_t *tie;
+
+	/*
 	 * The value of optimizer.ttft_bound. If it is set, estimates use the
 	 * mode ESTIMATE_TTFT_BOUNDED.
 	 */

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/hash.h"
-#include "record/what_if.h"
 
 json_t *spec_hash(const json_t *value)
 {
@@ -167,13 +166,4 @@ void spec_replace_traffic(json_t *spec, const struct traffic *traffic,
 		replacement.source.images = &images;
 	json_put(config, "traffic", field_write(&traffic_field, &replacement));
 	spec_renew_id(spec);
-
-	/* Only the scale and the pixel budget differ among a base's runs. */
-	replacement = *traffic;
-	replacement.scale = NULL;
-
-	json_t *shared = field_write(&traffic_field, &replacement);
-
-	what_if_rebase(spec, shared);
-	json_decref(shared);
 }

@@ -36,8 +36,19 @@ struct scenario_run {
 struct scenario_runs {
 	struct scenario_run *items;
 	size_t count;
+
+	/*
+	 * The usual levers and risks that do not apply: a mapping from each
+	 * name to a phrase that says why, or NULL.
+	 */
+	json_t *inapplicable;
+
 	json_t *kept; /* private: what the levers, risks and reasons point to */
 };
+
+/* Returns whether a deployment starts. If not, the error says why. */
+bool scenario_runs_check_base(const json_t *config, struct compile_cache *cache,
+			      struct error *error);
 
 /*
  * Appends a run of a deployment for each of the user's scenarios, and then for
@@ -45,10 +56,10 @@ struct scenario_runs {
  * must be a deployment that starts. A run whose server would not start is
  * listed as left out.
  *
- * It fails only if one of the user's scenarios is a mistake whatever the
- * deployment, as a value out of range is. The error then names the scenario.
- * With `strict`, as for a prediction, it fails for any of theirs that is not a
- * valid configuration.
+ * With `strict`, as for a prediction, it fails if one of the user's scenarios
+ * gives a configuration that is not valid, and the error names the scenario.
+ * Without it, as for a search's candidate, such a run is left out too. It also
+ * fails if a recorded trace cannot be read.
  */
 bool scenario_runs_plan(struct scenario_runs *runs,
 			const struct scenarios *scenarios, const json_t *config,

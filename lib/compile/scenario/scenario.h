@@ -42,6 +42,9 @@ struct scenarios {
 bool scenarios_read(struct scenarios *scenarios, const json_t *root,
 		    struct error *error);
 
+/* Returns the place of a name in `own`, or `count` if it is not there. */
+size_t scenarios_index(const struct scenarios *scenarios, const char *name);
+
 /* Returns whether there is any scenario to run. */
 static inline bool scenarios_asked(const struct scenarios *scenarios)
 {
@@ -50,11 +53,19 @@ static inline bool scenarios_asked(const struct scenarios *scenarios)
 
 /*
  * Returns a new configuration: that of one deployment, with the scenario's keys
- * set. A mapping sets only the keys that it has, a list replaces the whole
- * list, and null removes a key. The result shares nothing with the arguments,
- * and has not been validated. Any thread may call this.
+ * set as changes.h describes. The result shares nothing with the arguments, and
+ * has not been validated. Any thread may call this.
  */
 json_t *scenario_apply(const struct scenario *scenario, const json_t *config);
+
+/*
+ * Returns false, with an error that names the scenario, if one of the user's
+ * scenarios has a key or a value that no deployment could take. config is any
+ * deployment of the file. If its own keys are faulty, that is not reported
+ * here.
+ */
+bool scenarios_check_keys(const struct scenarios *scenarios,
+			  const json_t *config, struct error *error);
 
 /*
  * Takes an error in a configuration that scenario_apply() returned, and makes
