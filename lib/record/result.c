@@ -59,6 +59,20 @@ const struct outcome_text outcome_texts[OUTCOMES] = {
 	[OUTCOME_ABANDONED] = { TERMINAL_CANCELED, REASON("play_failed"),
 				"never sent, as another request of the same "
 				"task did not complete" },
+	[OUTCOME_WORKER_LOST] = { TERMINAL_FAILED, REASON("worker_lost"),
+				  "on a worker when it was lost; more "
+				  "router.retries would send them to another" },
+	[OUTCOME_WORKER_DOWN] = { TERMINAL_FAILED, REASON("worker_unreachable"),
+				  "sent to a lost worker before the router "
+				  "noticed; see router.retries and "
+				  "router.health_check" },
+	[OUTCOME_NO_WORKER] = { TERMINAL_FAILED, REASON("no_worker"),
+				"every worker of a role was down; a spare "
+				"replica on another node would serve them" },
+	[OUTCOME_WORKER_REMOVED] = { TERMINAL_FAILED, REASON("worker_removed"),
+				     "on a worker that the autoscaler killed; "
+				     "see autoscaler.grace_seconds and "
+				     "router.retries" },
 };
 
 static const char *const play_status_names[] = { "completed", "incomplete",
@@ -151,6 +165,7 @@ static const struct column result_columns[] = {
 		 route_overlap) },
 	{ COLUMN(COUNT, "prefill_worker_idx", result_record, prefill_worker) },
 	{ COLUMN(COUNT, "decode_worker_idx", result_record, worker) },
+	{ COLUMN(COUNT, "retries", result_record, retries) },
 	{ COLUMN(COUNT, "admission_count", result_record, admission_count) },
 	{ COLUMN(COUNT, "readmission_count", result_record,
 		 readmission_count) },

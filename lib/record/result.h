@@ -37,11 +37,16 @@ enum outcome {
 	OUTCOME_NO_TOWER,     /* it has images; the model takes none */
 	OUTCOME_IMAGE_SHAPE,  /* the image processor refuses a shape */
 	OUTCOME_NO_VIDEO, /* it has a clip; the model's video is not modelled */
-	OUTCOME_CLIP_SHAPE,  /* the server refuses a clip */
-	OUTCOME_MANY_IMAGES, /* it has more images or clips than allowed */
-	OUTCOME_CUT_OFF,     /* it was unfinished at the time limit */
-	OUTCOME_NOT_ARRIVED, /* it had not been sent by the time limit */
-	OUTCOME_ABANDONED,   /* it was never sent, as its play failed */
+	OUTCOME_CLIP_SHAPE,	/* the server refuses a clip */
+	OUTCOME_MANY_IMAGES,	/* it has more images or clips than allowed */
+	OUTCOME_CUT_OFF,	/* it was unfinished at the time limit */
+	OUTCOME_NOT_ARRIVED,	/* it had not been sent by the time limit */
+	OUTCOME_ABANDONED,	/* it was never sent, as its play failed */
+	OUTCOME_WORKER_LOST,	/* its worker failed while it was there */
+	OUTCOME_WORKER_DOWN,	/* it was sent to a worker that had failed */
+	OUTCOME_NO_WORKER,	/* the router had no worker to send it to */
+	OUTCOME_WORKER_REMOVED, /* its worker was killed before it had drained
+				 */
 	OUTCOMES,
 };
 
@@ -106,9 +111,10 @@ struct result_record {
 	struct label request_id, session_id; /* as its request gave them */
 	int64_t turn_index;  /* in its session or play, from 0 */
 	int status;	     /* an enum terminal_status */
-	struct label reason; /* why it was rejected or is incomplete */
+	struct label reason; /* why it did not complete */
 	int64_t worker;	     /* the index of its aggregated or decode worker */
 	int64_t prefill_worker;
+	int64_t retries; /* how often it was sent again after a failure */
 	/*
 	 * The prompt tokens that the router took to be cached on worker and on
 	 * prefill_worker, in that order.
@@ -159,6 +165,15 @@ struct result_record {
 	int play_status; /* an enum play_status */
 	int64_t play_latency_ns;
 };
+
+/* Returns the mean gap between the tokens of a result that has several. */
+static inline int64_t result_mean_gap_ns(const struct result_record *result)
+{
+	int64_t gaps = result->output_length - 1;
+
+	return (result->last_token_ns - result->at.first_token_ns + gaps / 2) /
+	       gaps;
+}
 
 /* The table with which flat.h reads and writes a struct result_record. */
 extern const struct flat_table result_table;

@@ -1,15 +1,29 @@
 #include "replay/load_generator.h"
 
+static const int64_t pause_ns = 1000 * NS_PER_MS;
+
+/* A client's wait after a failed request. */
+struct pause {
+	struct timer timer;
+	struct link link;
+};
+
+static timer_callback end_pause;
+
 void load_generator_init(struct load_generator *generator,
 			 struct request_source source, struct slots slots,
 			 const struct vision_spec *vision, struct clock *clock)
 {
 	*generator = (struct load_generator){ .clock = clock };
+	list_init(&generator->pauses);
+	clock_on(clock, TIMER_PAUSE, end_pause, generator);
 	task_reader_init(&generator->reader, source, slots, vision);
 }
 
 void load_generator_release(struct load_generator *generator)
 {
+	for (struct link *link; (link = list_shift(&generator->pauses));)
+		free(CONTAINER_OF(link, struct pause, link));
 	task_reader_release(&generator->reader);
 }
 
@@ -82,12 +96,13 @@ static void send_ready(struct load_generator *generator, struct job *job)
 
 /* Notes that what a successor waited for has happened, or never will. */
 static void settle(struct load_generator *generator,
-		   const struct successor *successor)
+		   const struct successor *successor, int64_t least_delay_ns)
 {
 	struct job *job = successor->job;
+	int64_t delay_ns = max64(successor->delay_ns, least_delay_ns);
 
-	job->ready_ns = max64(job->ready_ns,
-			      generator->clock->now_ns + successor->delay_ns);
+	job->ready_ns =
+		max64(job->ready_ns, generator->clock->now_ns + delay_ns);
 	if (--job->unmet == 0)
 		send_ready(generator, job);
 }
@@ -138,7 +153,7 @@ bool load_generator_arrived(struct load_generator *generator, struct job *job,
 	for (const struct successor *successor = job->successors; successor;
 	     successor = successor->next)
 		if (successor->wait == WAIT_DISPATCH)
-			settle(generator, successor);
+			settle(generator, successor, 0);
 	return true;
 }
 
@@ -174,8 +189,35 @@ static bool end_in_play(struct load_generator *generator, struct job *ended)
 	return last;
 }
 
+static void free_slot(struct load_generator *generator)
+{
+	generator->active--;
+	send_next(generator);
+}
+
+static void end_pause(void *generator, struct timer *timer)
+{
+	struct pause *pause = CONTAINER_OF(timer, struct pause, timer);
+
+	list_remove(&pause->link);
+	free(pause);
+	free_slot(generator);
+}
+
+static void start_pause(struct load_generator *generator, const struct job *job)
+{
+	struct pause *pause = xcalloc(1, sizeof(*pause));
+
+	list_append(&generator->pauses, &pause->link);
+	clock_set(generator->clock, &pause->timer,
+		  generator->clock->now_ns + pause_ns, TIMER_PAUSE,
+		  job->position);
+}
+
 void load_generator_ended(struct load_generator *generator, struct job *job)
 {
+	bool failed =
+		job_has_failed(job) || (job->play && job->play->met_failure);
 	bool ends_task =
 		job->play ? end_in_play(generator, job) : !job->successors;
 
@@ -183,11 +225,14 @@ void load_generator_ended(struct load_generator *generator, struct job *job)
 	for (const struct successor *successor = job->successors; successor;
 	     successor = successor->next)
 		if (successor->wait != WAIT_DISPATCH || !was_sent(job))
-			settle(generator, successor);
+			settle(generator, successor, failed ? pause_ns : 0);
 	if (!ends_task)
 		return;
-	generator->active--;
-	send_next(generator);
+	if (failed && generator->next &&
+	    start_of(generator, generator->next) == UNSET)
+		start_pause(generator, job);
+	else
+		free_slot(generator);
 }
 
 bool load_generator_take_unfinished(struct load_generator *generator,

@@ -11,6 +11,9 @@
  * complete, those not yet sent are abandoned: the timer of each still fires,
  * but the caller must end it unsent.
  *
+ * A failed request takes no time, so its client pauses for a second before it
+ * sends the session's next turn, or a task that has no arrival time.
+ *
  * Warm-up requests come first in the workload, and are served but not measured.
  */
 #ifndef REPLAY_LOAD_GENERATOR_H
@@ -24,8 +27,9 @@ struct load_generator {
 
 	/* The other members are private. */
 	struct clock *clock;
-	int64_t active;	  /* tasks that hold a slot */
-	struct job *next; /* the first job to send of the next task */
+	int64_t active;	    /* tasks that hold a slot */
+	struct link pauses; /* of clients, which still hold their slots */
+	struct job *next;   /* the first job to send of the next task */
 };
 
 /*

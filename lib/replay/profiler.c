@@ -145,6 +145,17 @@ static double lag_ns(const struct event_loop *loop, int64_t at_ns)
 		    fmax(loop->accepted_ns, loop->streamed_ns) - (double)at_ns);
 }
 
+/* Returns the worker of this number among those of a role that serve. */
+static const struct worker *serving_worker(const struct crew *crew,
+					   uint64_t number)
+{
+	const struct replica *replica = crew->replicas;
+
+	while (replica->state != REPLICA_SERVING || number--)
+		replica++;
+	return replica->worker;
+}
+
 struct glimpse profiler_glimpse(const struct deployment *deployment,
 				int64_t at_ns)
 {
@@ -152,27 +163,28 @@ struct glimpse profiler_glimpse(const struct deployment *deployment,
 	uint64_t pick = hash_mix((uint64_t)at_ns);
 	struct glimpse glimpse = { .requests = deployment->jobs };
 
-	/* Each role's workers lie together. */
-	for (size_t first = 0, count; first < deployment->worker_count;
-	     first += count) {
-		const struct worker *worker = &deployment->workers[first];
+	for (size_t role = 0; role < LANGUAGE_ROLES; role++) {
+		const struct crew *crew = &deployment->roster.roles[role];
+		int64_t count = crew->in_state[REPLICA_SERVING];
 
-		count = (size_t)worker->spec->replicas;
-		worker += pick % count;
-		glimpse.roles[worker->ranks->role] =
-			glimpse_worker(worker, at_ns);
+		if (!count)
+			continue;
+
+		const struct worker *worker =
+			serving_worker(crew, pick % (uint64_t)count);
+
+		glimpse.roles[role] = glimpse_worker(worker, at_ns);
 		glimpse.frontend_queued |=
 			frontend_has_queue(&worker->frontend);
-		if (worker->ranks->role == ROLE_AGGREGATED)
+		if (role == ROLE_AGGREGATED)
 			glimpse.loop_lag_ns =
 				lag_ns(&worker->frontend.loop, at_ns);
-		if (worker->ranks->role == ROLE_DECODE)
-			glimpse.handed_off =
-				worker->frontend.serving * (int64_t)count;
+		if (role == ROLE_PREFILL)
+			glimpse.sending = (double)network->busy_senders /
+					  (double)(count * worker->spec->ranks);
+		if (role == ROLE_DECODE)
+			glimpse.handed_off = worker->frontend.serving * count;
 	}
-	if (network->senders)
-		glimpse.sending = (double)network->busy_senders /
-				  (double)network->senders;
 	return glimpse;
 }
 

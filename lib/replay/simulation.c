@@ -270,6 +270,7 @@ static bool run(struct simulation *simulation,
 	if (options->timeline)
 		deployment_attach_timeline(&simulation->deployment,
 					   options->timeline);
+	deployment_start(&simulation->deployment);
 	if (!run_until(simulation, limit_ns))
 		return false;
 	if (clock_next_ns(&simulation->clock) != UNSET &&

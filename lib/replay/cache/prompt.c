@@ -162,17 +162,39 @@ static int64_t append_named_runs(struct prompt *prompt,
 	return from->tokens - prompt_named_tokens(from);
 }
 
+/* Appends all of a prompt, and this many tokens of its reply. */
+static void append_exchange(struct prompt *prompt, const struct prompt *from,
+			    int64_t reply_tokens)
+{
+	int64_t tokens = append_named_runs(prompt, from);
+
+	append(prompt, from->runs[from->count - 1], tokens + reply_tokens);
+}
+
 struct prompt *prompt_extend(const struct prompt *earlier, int64_t reply_tokens,
 			     const struct prompt *added)
 {
 	struct prompt *prompt = prompt_alloc(earlier->count + added->count);
-	int64_t tokens = append_named_runs(prompt, earlier);
 
-	append(prompt, earlier->runs[earlier->count - 1],
-	       tokens + reply_tokens);
-	tokens = append_named_runs(prompt, added);
+	append_exchange(prompt, earlier, reply_tokens);
+
+	int64_t tokens = append_named_runs(prompt, added);
+
 	append_last(prompt, added->runs[added->count - 1].content, tokens);
 	prompt->cached_tokens = added->cached_tokens;
+	return prompt;
+}
+
+struct prompt *prompt_resume(const struct prompt *earlier, int64_t reply_tokens,
+			     uint64_t id)
+{
+	struct prompt *prompt = prompt_alloc(earlier->count + 1);
+
+	append_exchange(prompt, earlier, reply_tokens);
+	append_last(prompt,
+		    (struct content){ .id = id, .kind = CONTENT_PRIVATE_TEXT },
+		    0);
+	prompt->cached_tokens = earlier->cached_tokens;
 	return prompt;
 }
 

@@ -106,6 +106,15 @@ struct prompt *prompt_new(const struct request_record *request,
 struct prompt *prompt_extend(const struct prompt *earlier, int64_t reply_tokens,
 			     const struct prompt *added);
 
+/*
+ * Returns a new prompt, with one reference, for a request that starts again:
+ * the earlier prompt and the reply so far. The rest of the reply is private
+ * text with this id, which no other may have. The earlier prompt must not be
+ * unique.
+ */
+struct prompt *prompt_resume(const struct prompt *earlier, int64_t reply_tokens,
+			     uint64_t id);
+
 /* Adds a reference to the prompt, and returns it. */
 struct prompt *prompt_retain(struct prompt *prompt);
 

@@ -5,6 +5,9 @@
  * it goes either to an aggregated worker, or to a prefill worker, over the
  * network, and to a decode worker.
  *
+ * A replica that is lost or killed (roster.h) fails its jobs. Each is then sent
+ * again (retry.h), as often as the router allows, and otherwise ends.
+ *
  * simulation.c drives it: it submits jobs as they arrive, fires the clock's
  * timers, and takes back the jobs that have ended.
  *
@@ -19,6 +22,7 @@
 #define REPLAY_CLUSTER_DEPLOYMENT_H
 
 #include "replay/cluster/job.h"
+#include "replay/cluster/outage.h"
 #include "replay/cluster/router.h"
 #include "replay/cluster/tiers.h"
 #include "replay/rank/kv.h"
@@ -30,6 +34,8 @@ struct deployment {
 	 */
 	struct link ended;
 
+	struct roster roster; /* the state of each worker and encoder server */
+
 	/* The other members are private. */
 	const struct engine_spec *engine;
 	int64_t jobs; /* submitted, and not yet ended */
@@ -37,12 +43,15 @@ struct deployment {
 	/* Jobs whose images lie outside the measured table of CPU costs. */
 	int64_t uncovered_jobs;
 	struct worker_context context;
-	struct worker *workers; /* of all the roles */
+	struct worker *workers; /* of all the roles, in use or not */
 	size_t worker_count;
 	struct router routers[LANGUAGE_ROLES];
 	struct network network;
 	struct tiers *tiers; /* NULL without KV offload */
 	struct encoder_pool encoders;
+	struct outages outages;
+	bool may_retry;	 /* a job can fail, and then be sent again */
+	int64_t retries; /* of all the jobs so far */
 
 	/* The result of deployment_totals() points to these. */
 	struct usage prefill_usage, encoder_usage;
@@ -77,6 +86,9 @@ void deployment_init(struct deployment *deployment,
 void deployment_attach_timeline(struct deployment *deployment,
 				struct timeline *timeline);
 
+/* Starts the clock of the faults. Call it at time 0, after any warm-up. */
+void deployment_start(struct deployment *deployment);
+
 /* Frees what the deployment holds. Every job must have ended. */
 void deployment_release(struct deployment *deployment);
 
@@ -92,6 +104,13 @@ void deployment_submit(struct deployment *deployment, struct job *job);
  */
 void deployment_withdraw(struct deployment *deployment, struct job *job,
 			 enum outcome outcome);
+
+/*
+ * Fails every job that is on a replica. Those that may not be sent again end
+ * with this outcome.
+ */
+void deployment_fail_jobs(struct deployment *deployment,
+			  struct replica *replica, enum outcome outcome);
 
 /*
  * Acts on what the workers have reported. Call it after each timer has fired.

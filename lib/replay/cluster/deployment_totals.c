@@ -61,32 +61,46 @@ void deployment_restart(struct deployment *deployment)
 	deployment->encoders.tally = (struct encoder_tally){ 0 };
 }
 
-static void count_workers(struct deployment *deployment, struct totals *totals)
+/* Returns a role's usage, but for its busy time and its power. */
+static struct usage usage_of(const struct deployment *deployment,
+			     enum role_kind role, int64_t replicas,
+			     int64_t gpus)
 {
-	deployment->prefill_usage = (struct usage){ 0 };
-	for (size_t i = 0; i < deployment->worker_count; i++) {
-		const struct worker *worker = &deployment->workers[i];
-		struct usage *usage = &totals->usage;
-
-		if (worker->ranks->role == ROLE_PREFILL)
-			usage = totals->prefill = &deployment->prefill_usage;
-		if (worker->spec->speculation)
-			totals->speculation = &deployment->context.log.verifies;
-		usage->workers++;
-		usage->gpus_per_worker = worker->spec->gpus;
-		usage->busy_ms += ms_from_ns(worker_busy_ns(worker));
-		totals->kv_capacity_tokens +=
-			worker->spec->kv.tokens * worker->spec->ranks;
-	}
+	return (struct usage){
+		.workers = replicas,
+		.gpus_per_worker = gpus,
+		.worker_ms = crew_paid_ms(&deployment->roster.roles[role],
+					  deployment->context.clock->now_ns),
+	};
 }
 
-static void count_limits(const struct engine_spec *engine,
+static void count_workers(struct deployment *deployment, enum role_kind role,
+			  struct totals *totals)
+{
+	const struct worker_spec *spec = deployment->engine->workers[role];
+	const struct crew *crew = &deployment->roster.roles[role];
+	struct usage *usage = &totals->usage;
+
+	if (role == ROLE_PREFILL)
+		usage = totals->prefill = &deployment->prefill_usage;
+	if (spec->speculation)
+		totals->speculation = &deployment->context.log.verifies;
+	*usage = usage_of(deployment, role, spec->replicas, spec->gpus);
+	for (size_t i = 0; i < crew->count; i++)
+		usage->busy_ms +=
+			ms_from_ns(worker_busy_ns(crew->replicas[i].worker));
+	totals->kv_capacity_tokens +=
+		spec->kv.tokens * spec->ranks * crew->most_serving;
+}
+
+static void count_limits(const struct deployment *deployment,
 			 struct totals *totals)
 {
-	const struct worker_spec *spec =
-		engine->workers[engine->transfer ? ROLE_DECODE
-						 : ROLE_AGGREGATED];
-	int64_t ranks = spec->replicas * spec->ranks;
+	const struct engine_spec *engine = deployment->engine;
+	enum role_kind role = engine->transfer ? ROLE_DECODE : ROLE_AGGREGATED;
+	const struct worker_spec *spec = engine->workers[role];
+	int64_t ranks =
+		deployment->roster.roles[role].most_serving * spec->ranks;
 	int64_t slots_each = kv_request_extra(&spec->kv, 1).state_slots;
 
 	totals->sequence_limit = ranks * rank_sequence_limit(spec);
@@ -109,11 +123,9 @@ static void count_encoders(struct deployment *deployment, struct totals *totals)
 
 	totals->counters.images_encoded += tally->work.images;
 	totals->encoder = &deployment->encoder_usage;
-	*totals->encoder = (struct usage){
-		.workers = spec->replicas,
-		.gpus_per_worker = spec->gpus,
-		.busy_ms = ms_from_ns(tally->busy_ns),
-	};
+	*totals->encoder =
+		usage_of(deployment, ROLE_ENCODER, spec->replicas, spec->gpus);
+	totals->encoder->busy_ms = ms_from_ns(tally->busy_ns);
 	if (spec->mode == ENCODER_NATIVE)
 		return;
 	totals->overlay = &deployment->overlay;
@@ -171,13 +183,16 @@ void deployment_totals(struct deployment *deployment, struct totals *totals)
 		.kv_cached_tokens = kv.cached_tokens,
 		.kv_held_tokens = kv.held_tokens,
 		.counters = log->counters,
+		.events = { .items = deployment->roster.events.items, .count = deployment->roster.events.count },
 		.token_gaps = { .min_ms = ms_from_ns(log->gaps.min_ns), .max_ms = ms_from_ns(log->gaps.max_ns), .bins = histogram_bins(&log->gaps), },
 	};
 	if (deployment->uncovered_jobs)
 		totals->unmeasured_requests = deployment->uncovered_jobs;
 	totals->counters.evicted_tokens += kv.evicted_tokens;
-	count_workers(deployment, totals);
-	count_limits(deployment->engine, totals);
+	for (size_t role = 0; role < LANGUAGE_ROLES; role++)
+		if (deployment->engine->workers[role])
+			count_workers(deployment, (enum role_kind)role, totals);
+	count_limits(deployment, totals);
 	if (deployment->tiers)
 		tiers_totals(deployment->tiers, totals);
 	if (deployment->engine->encoder)

@@ -8,16 +8,18 @@
 /* The consecutive images of one prompt that go to one server. */
 struct part {
 	struct encoding *owner;
+	size_t server;	 /* its index */
 	size_t from, to; /* the range of the prompt's runs */
 	int64_t outputs;
 	struct image_totals totals;
 	int64_t ready_ns;   /* no batch takes it before this */
-	struct link link;   /* in a server's queue or batch */
+	struct link link;   /* in one of that server's lists */
 	struct timer timer; /* while it travels */
 };
 
 struct server {
-	struct link queue, batch;
+	struct link queue, batch, travelling;
+	bool available;
 	struct timer timer;
 	int64_t busy_ns; /* the time of the present batch */
 	/* When each step before a batch will have caught up. */
@@ -34,6 +36,7 @@ void encoder_pool_init(struct encoder_pool *pool,
 	*pool = (struct encoder_pool){
 		.spec = spec,
 		.clock = clock,
+		.available_servers = (size_t)spec->replicas,
 		.encoder = encoder_new(&spec->vision),
 		.servers =
 			xcalloc((size_t)spec->replicas, sizeof(struct server)),
@@ -41,6 +44,8 @@ void encoder_pool_init(struct encoder_pool *pool,
 	for (int64_t i = 0; i < spec->replicas; i++) {
 		list_init(&pool->servers[i].queue);
 		list_init(&pool->servers[i].batch);
+		list_init(&pool->servers[i].travelling);
+		pool->servers[i].available = true;
 	}
 	clock_on(clock, TIMER_ENCODE, start_batch, pool);
 	clock_on(clock, TIMER_ENCODED, end_batch, pool);
@@ -50,6 +55,41 @@ void encoder_pool_release(struct encoder_pool *pool)
 {
 	encoder_free(pool->encoder);
 	free(pool->servers);
+}
+
+void encoder_pool_set_available(struct encoder_pool *pool, size_t server,
+				bool available)
+{
+	pool->available_servers -= pool->servers[server].available;
+	pool->servers[server].available = available;
+	pool->available_servers += available;
+}
+
+struct encoding *encoder_pool_any_on(const struct encoder_pool *pool,
+				     size_t server)
+{
+	const struct server *at = &pool->servers[server];
+	const struct link *lists[] = { &at->travelling, &at->batch,
+				       &at->queue };
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		if (!list_empty(lists[i]))
+			return CONTAINER_OF(lists[i]->next, struct part, link)
+				->owner;
+	return NULL;
+}
+
+void encoder_pool_reset(struct encoder_pool *pool, size_t server)
+{
+	struct server *at = &pool->servers[server];
+
+	clock_unset(pool->clock, &at->timer);
+	at->received_ns = at->decoded_ns = at->processed_ns = at->sent_ns = 0;
+}
+
+size_t encoding_server(const struct encoding *encoding, size_t part)
+{
+	return encoding->parts[part].server;
 }
 
 static void set_server(struct encoder_pool *pool, struct server *server,
@@ -135,62 +175,68 @@ static void fill_part(struct part *part, const struct prompt *prompt,
 	}
 }
 
+/* Returns the first available server from this index on, going round. */
+static size_t available_from(const struct encoder_pool *pool, size_t server)
+{
+	size_t count = (size_t)pool->spec->replicas;
+
+	while (!pool->servers[server % count].available)
+		server++;
+	return server % count;
+}
+
 /*
  * Splits a request's images evenly among the servers; the first parts get any
  * remainder. Each request starts one server later than the one before.
  */
-static void distribute_images(struct encoder_pool *pool,
-			      struct encoding *encoding)
+void encoder_pool_enter(struct encoder_pool *pool, struct encoding *encoding,
+			const struct prompt *prompt, int64_t position)
 {
-	const struct prompt *prompt = encoding->prompt;
-	size_t servers = (size_t)pool->spec->replicas;
+	size_t servers = pool->available_servers;
+	size_t index = available_from(pool, pool->next_server);
 	size_t images = (size_t)prompt->images;
 	size_t run = 0;
 
+	*encoding = (struct encoding){ .prompt = prompt, .position = position };
+	pool->next_server = index + 1;
 	encoding->count = encoding->queued = encoding->left =
 		images < servers ? images : servers;
 	encoding->parts = xcalloc(encoding->count, sizeof(struct part));
 	for (size_t i = 0; i < encoding->count; i++) {
 		struct part *part = &encoding->parts[i];
-		struct server *server =
-			&pool->servers[(pool->next_server + i) % servers];
+		struct server *server = &pool->servers[index];
 		size_t share = images / servers;
 
 		if (i < images % servers)
 			share++;
-		*part = (struct part){ .owner = encoding, .from = run };
+		*part = (struct part){ .owner = encoding,
+				       .server = index,
+				       .from = run };
 		fill_part(part, prompt, share);
 		run = part->to;
 		part->ready_ns = prepare(pool, server, part);
 		list_append(&server->queue, &part->link);
 		if (!timer_is_set(&server->timer))
 			set_server(pool, server, 0, TIMER_ENCODE);
+		index = available_from(pool, index + 1);
 	}
-	if (++pool->next_server == servers)
-		pool->next_server = 0;
 }
 
-bool encoder_pool_enter(struct encoder_pool *pool, struct encoding *encoding,
-			const struct prompt *prompt, int64_t position)
+void encoder_pool_count(struct encoder_pool *pool, const struct prompt *prompt)
 {
 	struct step work = { 0 };
 
 	pool->tally.requests++;
 	if (!prompt->images)
-		return false;
+		return;
 	pool->tally.image_requests++;
-	if (pool->spec->mode == ENCODER_NATIVE) {
-		*encoding = (struct encoding){ .prompt = prompt,
-					       .position = position };
-		distribute_images(pool, encoding);
-		return true;
-	}
+	if (pool->spec->mode == ENCODER_NATIVE)
+		return;
 	for (size_t i = 0; i < prompt->count; i++)
 		count_run(&pool->tally.totals, &prompt->runs[i]);
 	add_images(pool, prompt, 0, prompt->count);
 	encoder_run(pool->encoder, &work);
 	count_work(&pool->tally.work, &work);
-	return false;
 }
 
 void encoder_pool_withdraw(struct encoder_pool *pool, struct encoding *encoding)
@@ -294,6 +340,7 @@ static void end_batch(void *owner, struct timer *timer)
 			server->sent_ns = 0;
 		server->sent_ns = clock_after(pool->clock, server->sent_ns,
 					      cost_whole_ns(ms));
+		list_append(&server->travelling, link);
 		clock_set(pool->clock, &part->timer, server->sent_ns,
 			  TIMER_EMBEDDING, part->owner->position);
 	}
@@ -304,9 +351,10 @@ static void end_batch(void *owner, struct timer *timer)
 struct encoding *encoder_pool_deliver(struct encoder_pool *pool,
 				      struct timer *timer)
 {
-	struct encoding *encoding =
-		CONTAINER_OF(timer, struct part, timer)->owner;
+	struct part *part = CONTAINER_OF(timer, struct part, timer);
+	struct encoding *encoding = part->owner;
 
+	list_remove(&part->link);
 	if (--encoding->left)
 		return NULL;
 	encoder_pool_withdraw(pool, encoding);

@@ -1,8 +1,8 @@
 /*
  * An encoder pool simulates the servers that encode images before a request
- * goes to a worker that runs the language model. The deployment passes each
- * request to encoder_pool_enter(), and sends it on when its embeddings have
- * arrived.
+ * goes to a worker that runs the language model. The deployment passes a
+ * request with images to encoder_pool_enter(), and sends it on when its
+ * embeddings have arrived.
  *
  * The spec makes a pool native (simulated) or analytical (estimated). In a
  * native pool, a request's images are split into parts, at most one for each
@@ -49,6 +49,7 @@ struct encoder_pool {
 	struct clock *clock;
 	struct encoder *encoder;
 	struct server *servers;
+	size_t available_servers;
 	size_t next_server; /* gets the next request's first part */
 };
 
@@ -59,14 +60,38 @@ void encoder_pool_init(struct encoder_pool *pool,
 /* Frees a pool, or a zeroed struct. No request may still be in it. */
 void encoder_pool_release(struct encoder_pool *pool);
 
+/* Lets new requests use the server with this index, or stops them. */
+void encoder_pool_set_available(struct encoder_pool *pool, size_t server,
+				bool available);
+
+/* Returns a request that has a part on a server or leaving it, or NULL. */
+struct encoding *encoder_pool_any_on(const struct encoder_pool *pool,
+				     size_t server);
+
+/* Makes a server that has no parts idle. The batch that it began is lost. */
+void encoder_pool_reset(struct encoder_pool *pool, size_t server);
+
+/* Returns the index of the server that has one of a request's parts. */
+size_t encoding_server(const struct encoding *encoding, size_t part);
+
+/* Returns whether a prompt has images that the pool's servers must encode. */
+static inline bool encoder_pool_takes(const struct encoder_pool *pool,
+				      const struct prompt *prompt)
+{
+	return prompt->images && pool->spec &&
+	       pool->spec->mode == ENCODER_NATIVE;
+}
+
+/* Counts a new request, and in an analytical pool, its images. */
+void encoder_pool_count(struct encoder_pool *pool, const struct prompt *prompt);
+
 /*
- * Counts a request, and queues its images. Returns true if it must wait until
- * encoder_pool_deliver() hands its encoding back; the encoding and the prompt
- * are borrowed until then. Returns false if the prompt has no images, or the
- * pool is analytical. Requests that are ready at one instant leave in order of
- * position, their index in the workload.
+ * Queues the images of a request that the pool takes, on the available servers,
+ * of which there must be one. The encoding and the prompt are borrowed until
+ * encoder_pool_deliver() hands the encoding back. Requests that are ready at
+ * one instant leave in order of position, their index in the workload.
  */
-bool encoder_pool_enter(struct encoder_pool *pool, struct encoding *encoding,
+void encoder_pool_enter(struct encoder_pool *pool, struct encoding *encoding,
 			const struct prompt *prompt, int64_t position);
 
 /*

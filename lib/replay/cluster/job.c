@@ -1,6 +1,6 @@
 #include "replay/cluster/job.h"
 
-#include "replay/cluster/worker.h"
+#include "replay/cluster/retry.h"
 #include "replay/rank/offload_state.h"
 
 /* Copies the record's two ids, which live only until the next line is read. */
@@ -93,12 +93,33 @@ struct job *job_new(struct pool *pool, const struct request_record *record,
 	return job;
 }
 
-void job_free(struct pool *pool, struct job *job)
+static void release_visits(struct job *job)
 {
 	request_release(&job->visit.request);
 	if (job->handoff)
 		request_release(&job->handoff->visit.request);
 	free(job->handoff);
+}
+
+void job_start_over(struct job *job, uint64_t content_id)
+{
+	struct request *request = &job->visit.request;
+	struct prompt *prompt =
+		prompt_resume(request->prompt, request->outputs, content_id);
+	int64_t outputs_left = request->output_target - request->outputs;
+	int64_t arrival_ns = request->at.arrival_ns;
+
+	release_visits(job);
+	job->handoff = NULL;
+	job->visit = (struct visit){ .job = job };
+	request_init(request, prompt, outputs_left);
+	request->at.arrival_ns = arrival_ns;
+}
+
+void job_free(struct pool *pool, struct job *job)
+{
+	release_visits(job);
+	retry_free(job->retry);
 	free(job->labels);
 	while (job->successors) {
 		struct successor *successor = job->successors;
@@ -164,16 +185,14 @@ static void add_latencies(const struct request *request,
 			  struct result_record *result)
 {
 	int64_t first_ns = request->at.first_token_ns;
-	int64_t gaps = request->outputs - 1;
 
 	result->last_token_ns = request->last_token_ns;
 	result->ttft_ns = first_ns - request->at.arrival_ns;
 	result->latency_ns = request->last_token_ns - request->at.arrival_ns;
-	if (gaps > 0) {
+	if (request->outputs > 1) {
 		result->ttst_ns = request->second_token_ns - first_ns;
 		result->longest_gap_ns = request->longest_gap_ns;
-		result->tpot_ns =
-			(request->last_token_ns - first_ns + gaps / 2) / gaps;
+		result->tpot_ns = result_mean_gap_ns(result);
 	}
 }
 
@@ -223,8 +242,10 @@ static void add_handoff(const struct job *job, struct result_record *result)
 	add_prefill(&handoff->visit, result);
 	result->at.arrival_ns = decode->at.arrival_ns;
 	result->at.first_token_ns = decode->at.first_token_ns;
-	result->prefill_worker = handoff->visit.worker->index;
-	result->prefill_route_overlap = handoff->visit.overlap;
+	if (handoff->visit.worker) {
+		result->prefill_worker = handoff->visit.worker->index;
+		result->prefill_route_overlap = handoff->visit.overlap;
+	}
 	result->decode_reused_tokens = decode->reused_tokens;
 	result->handoff = (struct handoff_stamps){
 		.prefill_admit_ns = result->at.selected_ns,
@@ -268,4 +289,6 @@ void job_result(const struct job *job, int64_t end_ns,
 	add_history(job, history, result);
 	if (request->outputs)
 		add_latencies(request, result);
+	if (job->retry)
+		retry_join_results(job->retry, result);
 }

@@ -49,6 +49,7 @@ struct job {
 	 */
 	struct visit visit;
 	struct handoff *handoff; /* NULL on aggregated workers */
+	struct retry *retry; /* NULL unless it has been sent again; retry.h */
 	struct encoding encoding;
 	int64_t encoded_ns; /* when it left the encoder pool, or UNSET */
 	bool submitted;	    /* it has been given to the deployment */
@@ -108,6 +109,13 @@ static inline bool job_will_be_extended(const struct job *job)
 	return job->next_turn.job && job->next_turn.job->extends;
 }
 
+/* Returns whether a job that has ended did so for want of a live worker. */
+static inline bool job_has_failed(const struct job *job)
+{
+	return outcome_texts[job->visit.request.outcome].status ==
+	       TERMINAL_FAILED;
+}
+
 /* Returns whether a job that is not yet sent never will be. */
 static inline bool job_is_abandoned(const struct job *job)
 {
@@ -127,6 +135,12 @@ void job_extend(struct job *job, const struct job *earlier,
  * a prefill worker, and makes the decode visit wait for its KV.
  */
 void job_split(struct job *job, const struct transfer_spec *transfer);
+
+/*
+ * Forgets the visits of a job that has left every worker. Its prompt gains the
+ * reply so far, by prompt_resume() with content_id, and it asks for the rest.
+ */
+void job_start_over(struct job *job, uint64_t content_id);
 
 /*
  * Fills in the result of a job that ended at end_ns, which is UNSET if it never

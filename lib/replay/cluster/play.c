@@ -39,6 +39,8 @@ bool play_note_end(struct play *play, const struct job *job, int64_t now_ns)
 	play->last_end_ns = now_ns;
 	if (job->visit.request.outcome != OUTCOME_COMPLETED)
 		play->failed = true;
+	if (job_has_failed(job))
+		play->met_failure = true;
 	return ++play->ended == play->jobs.count;
 }
 

@@ -16,7 +16,8 @@ struct play {
 	int64_t start_ns; /* when its first request was sent, or UNSET */
 	/* What to add to its lines' arrival times, as its start was moved. */
 	int64_t shift_ns;
-	bool failed; /* a job has ended without completing */
+	bool failed;	  /* a job has ended without completing */
+	bool met_failure; /* one of those by job_has_failed() */
 
 	/* The other members are private. */
 	int64_t last_end_ns;

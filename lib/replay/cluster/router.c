@@ -102,6 +102,11 @@ void router_set_available(struct router *router, size_t worker, bool available)
 	}
 }
 
+struct breaker router_breaker(const struct router *router)
+{
+	return router->ops->breaker;
+}
+
 void router_note_reset(struct router *router, size_t worker)
 {
 	struct destination *ranks = &router->targets[worker * router->ranks];

@@ -49,6 +49,14 @@ struct destination {
 	double cost;
 };
 
+/*
+ * A breaker leaves a worker out for open_ns once this many requests in a row
+ * have failed on it. With 0 failures, it never does.
+ */
+struct breaker {
+	int64_t failures, open_ns;
+};
+
 struct router {
 	const struct router_spec *spec;
 	const struct router_ops *ops;
@@ -96,6 +104,9 @@ static inline bool router_is_available(const struct router *router,
 {
 	return router->targets[worker * router->ranks].available;
 }
+
+/* Returns the breaker of the real router that the policy follows. */
+struct breaker router_breaker(const struct router *router);
 
 /* Tells the router that the worker with this index now has empty caches. */
 void router_note_reset(struct router *router, size_t worker);

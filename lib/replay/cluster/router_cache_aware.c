@@ -154,4 +154,5 @@ const struct router_ops cache_aware_ops = {
 	.placed = placed,
 	.left = left,
 	.availability_changed = availability_changed,
+	.breaker = MODEL_GATEWAY_BREAKER,
 };

@@ -258,4 +258,5 @@ const struct router_ops kv_router_ops = {
 	.prefilled = prefilled,
 	.left = left,
 	.availability_changed = note_base_cost,
+	.breaker = { .failures = 1, .open_ns = 5000 * NS_PER_MS },
 };

@@ -62,4 +62,5 @@ const struct router_ops least_loaded_ops = {
 	.placed = placed,
 	.left = left,
 	.availability_changed = availability_changed,
+	.breaker = MODEL_GATEWAY_BREAKER,
 };

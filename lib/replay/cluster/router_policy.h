@@ -42,7 +42,15 @@ struct router_ops {
 
 	/* This is called when target->available has changed. */
 	void (*availability_changed)(struct destination *target);
+
+	struct breaker breaker; /* all zeros for none */
 };
+
+/* The default breaker of SGLang's router, and of vLLM's, which is its fork. */
+#define MODEL_GATEWAY_BREAKER                                \
+	{                                                    \
+		.failures = 10, .open_ns = 60000 * NS_PER_MS \
+	}
 
 /*
  * What a policy adds to an unavailable target's key in a tournament, so that it

@@ -3,6 +3,7 @@
  * rank after each full round. A server that balances its own ranks takes the
  * one with the fewest unfinished requests instead, and of several the first
  * from the rank whose turn it is. A prefill server may draw one at random.
+ * Like a Kubernetes Service, it has no breaker.
  */
 #include "replay/cluster/router_policy.h"
 

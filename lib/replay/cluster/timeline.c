@@ -23,6 +23,7 @@ struct rank_view {
 struct worker_view {
 	struct rank_view *ranks;
 	struct perfetto_track *stages;
+	struct perfetto_track states;
 };
 
 struct timeline {
@@ -74,6 +75,7 @@ static struct worker_view view_worker(struct timeline *timeline,
 		.ranks = xcalloc(worker->rank_count, sizeof(struct rank_view)),
 		.stages = xcalloc(worker->frontend.count,
 				  sizeof(struct perfetto_track)),
+		.states = perfetto_track_new(process, "state"),
 	};
 
 	for (size_t i = 0; i < worker->rank_count; i++)
@@ -145,6 +147,7 @@ void timeline_end_run(struct timeline *timeline)
 		}
 		for (size_t stage = 0; stage < worker->frontend.count; stage++)
 			perfetto_track_release(&view->stages[stage]);
+		perfetto_track_release(&view->states);
 		free(view->ranks);
 		free(view->stages);
 	}
@@ -214,6 +217,28 @@ void timeline_pass(struct timeline *timeline, const struct worker *worker,
 				{ NULL },
 			});
 	}
+}
+
+void timeline_state(struct timeline *timeline, const struct replica *replica)
+{
+	static const char *const names[] = {
+		[REPLICA_STARTING] = "starting",
+		[REPLICA_DRAINING] = "draining",
+		[REPLICA_LOST] = "lost",
+	};
+	struct perfetto_track *track;
+
+	if (!names[replica->state])
+		return;
+	if (replica->worker)
+		track = &timeline->views[replica->worker->order].states;
+	else if (timeline->encoders.count)
+		track = &timeline->encoders.items[replica->index];
+	else
+		return;
+	perfetto_slice(&timeline->tracks, track, names[replica->state],
+		       replica->since_ns, now_of(timeline),
+		       (struct perfetto_counter[]){ { NULL } });
 }
 
 void timeline_stage(struct timeline *timeline, const struct visit *visit)

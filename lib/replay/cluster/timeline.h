@@ -18,7 +18,7 @@
 
 #include "io/output.h"
 #include "replay/cluster/job.h"
-#include "replay/cluster/worker.h"
+#include "replay/cluster/roster.h"
 
 struct move;
 struct timeline;
@@ -51,6 +51,9 @@ void timeline_pass(struct timeline *timeline, const struct worker *worker,
  * whenever they may have changed; only real changes are written.
  */
 void timeline_levels(struct timeline *timeline, const struct worker *worker);
+
+/* Draws the time for which a replica has been starting, draining or lost. */
+void timeline_state(struct timeline *timeline, const struct replica *replica);
 
 /* Draws a request's service in a CPU stage, which has ended or been cut off. */
 void timeline_stage(struct timeline *timeline, const struct visit *visit);
