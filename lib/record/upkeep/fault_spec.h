@@ -7,6 +7,7 @@
 #ifndef RECORD_UPKEEP_FAULT_SPEC_H
 #define RECORD_UPKEEP_FAULT_SPEC_H
 
+#include "base/number.h"
 #include "record/upkeep/role_kind.h"
 #include "settings/field.h"
 
@@ -17,6 +18,12 @@ enum {
 
 /* The longest time, in seconds, that a fault or an autoscaler may name. */
 #define UPKEEP_SECONDS_MAX 1e7
+
+/* Converts from 0 to UPKEEP_SECONDS_MAX seconds to the nearest nanosecond. */
+static inline int64_t ns_from_seconds(double seconds)
+{
+	return ns_from_ms(1000 * seconds);
+}
 
 /* Kubernetes's defaults for a readiness probe. */
 #define HEALTH_CHECK_SECONDS 10

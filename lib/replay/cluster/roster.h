@@ -122,12 +122,6 @@ void roster_note_idle(struct roster *roster, const struct worker *worker);
 void roster_log(struct roster *roster, const struct replica *replica,
 		enum fleet_change change);
 
-/* Returns a time that a spec gives in seconds, on the roster's clock. */
-static inline int64_t ns_from_seconds(double seconds)
-{
-	return ns_from_ms(1000 * seconds);
-}
-
 /* Returns the key that orders replicas' timers at one instant. */
 static inline int64_t replica_order(const struct replica *replica)
 {
