@@ -6,6 +6,7 @@
 #include "compile/config/warning_note.h"
 #include "compile/emit_scenarios.h"
 #include "compile/launch/launch.h"
+#include "compile/search/resize.h"
 #include "compile/space/compared.h"
 #include "compile/space/legality.h"
 
@@ -59,12 +60,14 @@ static bool read_threads(size_t *threads, const char *text, struct error *error)
 }
 
 static bool take_candidate(void *context, const json_t *config,
-			   const char *label, json_t *findings)
+			   const char *label, json_t *findings,
+			   const struct scenario_runs *runs)
 {
 	struct compilation *compilation = context;
 	struct base_runs base = { .config = config,
 				  .label = label,
-				  .findings = findings };
+				  .findings = findings,
+				  .runs = runs };
 
 	return emit_with_scenarios(&compilation->emitter, &base, unsplit,
 				   compilation->error);
@@ -80,6 +83,7 @@ static void take_warning(void *context, const char *text)
 
 /* Writes a deployment that a search is compared with, and its scenarios. */
 static bool write_one_compared(struct compilation *compilation,
+			       const struct search_job *job,
 			       const json_t *config, const char *path)
 {
 	struct emitter *emitter = &compilation->emitter;
@@ -88,8 +92,7 @@ static bool write_one_compared(struct compilation *compilation,
 				  .label = path,
 				  .runs = &runs };
 	bool ok =
-		scenario_runs_plan(&runs, &compilation->scenarios, config,
-				   false, emitter->cache, compilation->error) &&
+		search_compared_runs(job, config, &runs, compilation->error) &&
 		emit_with_scenarios(emitter, &base, unsplit,
 				    compilation->error);
 
@@ -102,8 +105,9 @@ static bool write_one_compared(struct compilation *compilation,
  * With dry_run it only checks them, as every shard but the first does.
  */
 static bool write_compared(struct compilation *compilation,
-			   const struct search_file *search, bool dry_run)
+			   const struct search_job *job, bool dry_run)
 {
+	const struct search_file *search = job->search;
 	struct emitter *emitter = &compilation->emitter;
 	bool ok = true;
 
@@ -113,8 +117,8 @@ static bool write_compared(struct compilation *compilation,
 						 compilation->error);
 
 		json_put(emitter->search, "compared", json_string(path));
-		ok = config &&
-		     (dry_run || write_one_compared(compilation, config, path));
+		ok = config && (dry_run || write_one_compared(compilation, job,
+							      config, path));
 		json_object_del(emitter->search, "compared");
 		json_decref(config);
 	}
@@ -219,6 +223,7 @@ static bool run_search(struct compilation *compilation,
 	struct emitter *emitter = &compilation->emitter;
 	struct search_job job = {
 		.search = search,
+		.scenarios = &compilation->scenarios,
 		.cache = emitter->cache,
 		.shard = compilation->shard,
 		.threads = compilation->threads,
@@ -234,7 +239,7 @@ static bool run_search(struct compilation *compilation,
 	emitter->search = search_member(search, job.shard);
 	emitter->ttft_bound = search->optimizer.ttft_bound;
 
-	bool ok = write_compared(compilation, search, job.shard.index > 0);
+	bool ok = write_compared(compilation, &job, job.shard.index > 0);
 
 	/* Each candidate's run is as long as a steady verdict needs. */
 	json_put(emitter->search, "grown", json_true());
@@ -351,17 +356,24 @@ static bool write_with_scenarios(struct compilation *compilation,
 	struct scenario_runs runs = { 0 };
 	struct base_runs base = { .config = config,
 				  .label = "",
+				  .findings = json_object(),
 				  .runs = &runs };
 	bool ok = scenario_runs_check_base(config, emitter->cache, error) &&
 		  scenario_runs_plan(&runs, &compilation->scenarios, config,
 				     true, emitter->cache, error);
 
+	if (ok && compilation->scenarios.usual && emitter->emit == EMIT_SPEC &&
+	    compilation->shard.index == 0)
+		ok = resize_prediction(&runs, config, base.findings,
+				       compilation->threads, emitter->cache,
+				       error);
 	if (ok)
 		note_left_out(compilation, &runs);
 	ok = ok &&
 	     emit_with_scenarios(emitter, &base, compilation->shard, error);
 	if (ok && compilation->shard.count > 1 && writes_json_lines(emitter))
 		close_shard(compilation, &base);
+	json_decref(base.findings);
 	scenario_runs_release(&runs);
 	return ok;
 }

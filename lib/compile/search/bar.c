@@ -1,5 +1,7 @@
 #include "compile/search/bar.h"
 
+#include <string.h>
+
 /* How far a trial's share of whole requests may fall below the highest. */
 static const double whole_share_slack = 0.01;
 
@@ -85,6 +87,31 @@ int bar_compare(const struct bar *bar, const struct trial *a,
 	if (!order)
 		order = higher_first(b->offload_size, a->offload_size);
 	return order;
+}
+
+static int compare_configs(struct lab *lab, const struct trial *a,
+			   const struct trial *b)
+{
+	struct buffer x = { 0 }, y = { 0 };
+
+	lab_describe(lab, a, &x);
+	lab_describe(lab, b, &y);
+
+	int order = strcmp(buffer_string(&x), buffer_string(&y));
+
+	buffer_release(&x);
+	buffer_release(&y);
+	return order;
+}
+
+int bar_compare_exactly(const struct bar *bar, struct lab *lab,
+			const struct trial *a, const struct trial *b)
+{
+	int order = bar_compare(bar, a, b);
+
+	if (!order)
+		order = compare64(a->router, b->router);
+	return order ? order : compare_configs(lab, a, b);
 }
 
 /* Returns whether a is at least as good as b on both axes of a front. */

@@ -61,6 +61,13 @@ int bar_compare(const struct bar *bar, const struct trial *a,
 		const struct trial *b);
 
 /*
+ * Does as bar_compare(), and breaks a tie as aisim-score will, for which it
+ * compiles both trials in the lab.
+ */
+int bar_compare_exactly(const struct bar *bar, struct lab *lab,
+			const struct trial *a, const struct trial *b);
+
+/*
  * Returns whether a candidate with these figures would beat the bar, were they
  * better by a margin such as 0.05. Where the target is the fewest GPUs or the
  * lowest cost, a tie counts too, as other figures will break it.

@@ -59,9 +59,10 @@ static struct carry carry_of(const struct fleet *larger,
 }
 
 static bool miss_carries(const struct bar *bar, const struct trial *trial,
-			 struct carry carry)
+			 struct carry carry, const struct size *size)
 {
-	if (bar_distance(bar, trial) <= lucky_distance)
+	if (bar_distance(bar, trial) <= lucky_distance ||
+	    !loss_may_recur(&trial->downfall.loss, size->replicas))
 		return false;
 	if (trial->cause == CAUSE_FIRST_TOKEN)
 		return carry.first_token;
@@ -162,7 +163,7 @@ static bool survey_allows(const struct bar *bar, const struct fleet *larger,
 		struct figures figures =
 			best_case(bar, larger, trial, carry, size);
 
-		if (!miss_carries(bar, trial, carry) &&
+		if (!miss_carries(bar, trial, carry, size) &&
 		    bar_is_cleared(bar, &figures, margin))
 			return true;
 	}

@@ -9,6 +9,9 @@
  * - such a fleet of one of its halves, since no real partner does better than
  *   the ideal one that a half has.
  *
+ * A fleet that misses for the loss of a node rules out only those that can lose
+ * as large a share of their workers, as fewer workers may lie better on nodes.
+ *
  * Replays are noisy, and not all of a fleet's knobs are tried. So each rule
  * leaves a margin, which is the wider the less that fleet has been tuned.
  */

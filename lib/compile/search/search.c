@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "compile/search/finalists.h"
+#include "compile/search/outcomes.h"
 #include "compile/search/screen.h"
 #include "compile/search/slack.h"
 #include "compile/space/drafts.h"
@@ -30,6 +31,8 @@ struct run {
 	struct progress progress, grouping; /* of replays; of find_families() */
 	struct families families;
 	struct examiner examiner;
+	struct outcomes outcomes;
+	bool has_advised;
 	bool has_capacity; /* some family has a capacity load */
 
 	int64_t listed; /* candidates, those of other shards included */
@@ -43,18 +46,23 @@ static int64_t max_trials(const struct run *run, int64_t usual)
 	return given == UNSET ? usual : given;
 }
 
-static bool write_trial(struct run *run, const struct trial *trial)
+static bool write_trial(struct run *run, const struct trial *trial,
+			const struct scenario_runs *runs)
 {
 	const struct search_sink *sink = &run->job->sink;
 	json_t *config = trial_config(trial);
 	json_t *findings = slack_findings(trial);
 	struct buffer label = { 0 };
 
+	/* Only a trial can fit faults to its fleet, and only a replay has any.
+	 */
+	if (!trial->done)
+		json_object_del(config, "faults");
 	if (run->job->labels)
 		space_describe(&label, trial->space, &trial->candidate);
 
 	bool ok = sink->take(sink->context, config, buffer_string(&label),
-			     findings);
+			     findings, runs);
 
 	json_decref(findings);
 	json_decref(config);
@@ -92,24 +100,58 @@ static bool examine_queue(struct run *run, size_t first)
 	return ok;
 }
 
-static bool write_queue(struct run *run)
+static void advise(struct run *run)
 {
-	bool ok = true;
+	const struct search_sink *sink = &run->job->sink;
+	struct buffer advice = { 0 };
 
-	for (size_t i = 0; ok && i < run->queue.count; i++) {
-		if (run->queue.items[i].done)
-			ok = write_trial(run, &run->queue.items[i]);
-		else if (!run->tally->timed_out)
+	if (run->job->shard.count > 1)
+		buffer_puts(&advice, "in one shard, ");
+
+	size_t opening = advice.length;
+
+	outcomes_advise(&run->outcomes, &advice);
+	if (advice.length > opening && !run->has_advised) {
+		sink->warn(sink->context, buffer_string(&advice));
+		run->has_advised = true;
+	}
+	buffer_release(&advice);
+}
+
+/* Writes the queued trials with their scenarios. is_last: no more will come. */
+static bool write_queue(struct run *run, bool is_last)
+{
+	size_t count = run->queue.count;
+	struct scenario_runs *runs = xcalloc(count + 1, sizeof(*runs));
+	struct bar bar = { .goal = &run->job->search->goal,
+			   .widest = &run->examiner.widest };
+	struct trial_batch all = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		VECTOR_PUSH(all, &run->queue.items[i]);
+
+	bool ok = outcomes_find(&run->outcomes, &bar, &all, runs, run->error);
+
+	progress_clear(&run->progress);
+	if (ok && is_last)
+		advise(run);
+	for (size_t i = 0; i < count; i++) {
+		if (ok && all.items[i]->done)
+			ok = write_trial(run, all.items[i], &runs[i]);
+		else if (ok && !run->tally->timed_out)
 			note_timeout(run);
+		scenario_runs_release(&runs[i]);
 	}
 	run->queue.count = 0;
+	free(all.items);
+	free(runs);
 	return ok;
 }
 
 /* Finds the lengths and the slack of the queued candidates, and writes them. */
-static bool flush_queue(struct run *run)
+static bool flush_queue(struct run *run, bool is_last)
 {
-	return examine_queue(run, 0) && write_queue(run);
+	return examine_queue(run, 0) && write_queue(run, is_last);
 }
 
 /* Returns whether a listed candidate must be replayed before it is written. */
@@ -118,7 +160,11 @@ static bool needs_trial(const struct run *run,
 {
 	const struct variant *load = role_plan->variants[SCOPE_LOAD];
 
-	return run->job->replays && (load->grows || load->has_slack);
+	return run->job->replays &&
+	       (load->grows || load->has_slack ||
+		scenarios_asked(run->job->scenarios) ||
+		json_at(run->job->search->spaces[0].base, "faults") ||
+		space_varies(&run->job->search->spaces[0], "faults"));
 }
 
 /* Writes the shard's part of the candidates that it is shown. */
@@ -141,9 +187,12 @@ static bool list_candidate(void *context, size_t space,
 		return false;
 	}
 	if (!needs_trial(run, role_plan))
-		return flush_queue(run) && write_trial(run, &trial);
+		return flush_queue(run, false) &&
+		       write_trial(run, &trial, &(struct scenario_runs){ 0 });
+	if (run->queue.count == QUEUE_MAX && !flush_queue(run, false))
+		return false;
 	VECTOR_PUSH(run->queue, trial);
-	return run->queue.count < QUEUE_MAX || flush_queue(run);
+	return true;
 }
 
 /* Writes the whole of a walk, or a random sample. wanted may be UNSET. */
@@ -156,7 +205,7 @@ static bool list_candidates(struct run *run, struct walk *walk, int64_t wanted)
 
 	if (!ok && run->error->kind != ERROR_NONE)
 		return false;
-	return flush_queue(run);
+	return flush_queue(run, true);
 }
 
 static bool add_to_family(void *context, size_t space,
@@ -304,35 +353,70 @@ static bool queue_finalists(struct run *run, const struct contest *contest,
 
 static bool is_queued(const struct run *run, const struct trial *trial)
 {
-	for (size_t i = 0; i < run->queue.count; i++) {
-		const struct trial *other = &run->queue.items[i];
-
-		if (other->space == trial->space &&
-		    memcmp(&other->candidate, &trial->candidate,
-			   sizeof(trial->candidate)) == 0)
+	for (size_t i = 0; i < run->queue.count; i++)
+		if (trial_is_of_same_candidate(&run->queue.items[i], trial))
 			return true;
-	}
 	return false;
 }
 
-/* Searches again on slowed servers, and queues the best to be run unslowed. */
-static bool queue_slowed_best(struct run *run, const struct contest *contest)
+/*
+ * Searches again, under whatever the lab has been told meanwhile, and queues
+ * the best to be run anew, unless it is there already.
+ */
+static bool queue_other_best(struct run *run, const struct contest *contest,
+			     bool best_only)
 {
 	struct screen screen = screen_of(run, contest);
 
-	screen.bar.best_only = true;
-	lab_slow_down(run->lab, &run->examiner.leader.range_class);
+	screen.bar.best_only = best_only;
 
 	bool ok = screen_run(&screen, run->error);
 	const struct trial *best = screen.bar.best;
 
-	lab_slow_down(run->lab, NULL);
 	if (best && !is_queued(run, best))
 		VECTOR_PUSH(run->queue,
 			    ((struct trial){ .space = best->space,
 					     .candidate = best->candidate,
 					     .ideal = ROLES }));
 	close_screen(run, &screen);
+	return ok;
+}
+
+static bool queue_slowed_best(struct run *run, const struct contest *contest)
+{
+	lab_slow_down(run->lab, &run->examiner.leader.range_class);
+
+	bool ok = queue_other_best(run, contest, true);
+
+	lab_slow_down(run->lab, NULL);
+	return ok;
+}
+
+/*
+ * The candidate that would win if it had nothing to survive shows what
+ * surviving costs. It comes second, and the last finalist makes room for it.
+ */
+static bool add_unconstrained(struct run *run, const struct contest *contest,
+			      size_t places)
+{
+	size_t finalists = run->queue.count;
+
+	if (!run->job->search->goal.constraints.survive.count)
+		return true;
+	lab_require(run->lab, NULL);
+
+	bool ok = queue_other_best(run, contest, false);
+
+	lab_require(run->lab, run->job->scenarios);
+	if (ok && run->queue.count > finalists && finalists > 1) {
+		struct trial *queue = run->queue.items;
+		struct trial added = queue[finalists];
+
+		memmove(queue + 2, queue + 1, (finalists - 1) * sizeof(*queue));
+		queue[1] = added;
+		if (finalists == places)
+			run->queue.count = finalists;
+	}
 	return ok;
 }
 
@@ -361,12 +445,13 @@ static bool add_robust(struct run *run, const struct contest *contest,
 static bool screen_contest(struct run *run, const struct contest *contest,
 			   size_t places)
 {
-	if (!queue_finalists(run, contest, places) || !examine_queue(run, 0))
+	if (!queue_finalists(run, contest, places) ||
+	    !add_unconstrained(run, contest, places) || !examine_queue(run, 0))
 		return false;
 	if (run->queue.count && slack_wants_robust(&run->examiner) &&
 	    !add_robust(run, contest, places))
 		return false;
-	return write_queue(run);
+	return write_queue(run, true);
 }
 
 /*
@@ -445,6 +530,28 @@ static void warn_of_acceptance(const struct search_job *job)
 	buffer_release(&text);
 }
 
+static struct bench bench_of(const struct search_job *job, struct lab *lab,
+			     struct progress *progress)
+{
+	return (struct bench){ .search = job->search,
+			       .scenarios = job->scenarios,
+			       .cache = job->cache,
+			       .lab = lab,
+			       .progress = progress };
+}
+
+bool search_compared_runs(const struct search_job *job, const json_t *config,
+			  struct scenario_runs *runs, struct error *error)
+{
+	struct progress silent = { 0 };
+	struct bench bench = bench_of(
+		job, lab_new(job->search, job->cache, job->threads), &silent);
+	bool ok = outcomes_of_deployment(&bench, config, runs, error);
+
+	lab_free(bench.lab);
+	return ok;
+}
+
 bool search_run(const struct search_job *job, struct search_tally *tally,
 		const struct field_context *context)
 {
@@ -458,6 +565,8 @@ bool search_run(const struct search_job *job, struct search_tally *tally,
 	run.examiner = (struct examiner){ .goal = &job->search->goal,
 					  .lab = run.lab,
 					  .progress = &run.progress };
+	run.outcomes.bench = bench_of(job, run.lab, &run.progress);
+	lab_require(run.lab, job->scenarios);
 	tally->replayed = tally->ruled_out = UNSET;
 	if (!job->explain) {
 		run.progress = progress_start("aisim-compile: replays");

@@ -11,6 +11,7 @@
 
 #include <stdio.h>
 
+#include "compile/scenario/runs.h"
 #include "compile/space/search_file.h"
 
 /* One of `count` parts of a search. Each can run in a process of its own. */
@@ -23,11 +24,12 @@ struct search_sink {
 	/*
 	 * Is called with the configuration of each chosen candidate, in an
 	 * order that the search file and the shard decide. findings holds what
-	 * the candidate's spec adds to its "search" (slack.h). To stop the
-	 * search, it sets an error and returns false.
+	 * the candidate's spec adds to its "search" (slack.h), and runs are
+	 * those of its scenarios (outcomes.h). To stop the search, it sets an
+	 * error and returns false.
 	 */
 	bool (*take)(void *context, const json_t *config, const char *label,
-		     json_t *findings);
+		     json_t *findings, const struct scenario_runs *runs);
 
 	/* Is told of a doubt that the reports of later candidates must show. */
 	void (*warn)(void *context, const char *text);
@@ -38,6 +40,7 @@ struct search_sink {
 /* What to search, and how. The pointers are borrowed. */
 struct search_job {
 	const struct search_file *search;
+	const struct scenarios *scenarios;
 	struct compile_cache *cache;
 	struct shard shard;
 	size_t threads; /* at least 1 */
@@ -77,5 +80,13 @@ struct search_tally {
  */
 bool search_run(const struct search_job *job, struct search_tally *tally,
 		const struct field_context *context);
+
+/*
+ * Fills in the scenario runs of a deployment that is shown beside the
+ * candidates, by the same rules as theirs. Fails for a mistake in a scenario.
+ * The caller releases the runs, which begin empty, even then.
+ */
+bool search_compared_runs(const struct search_job *job, const json_t *config,
+			  struct scenario_runs *runs, struct error *error);
 
 #endif

@@ -1,11 +1,15 @@
 #include "compile/search/slack.h"
 
-#include <string.h>
-
 /* Slack is found in whole per cent. The first guess doubles up to the most. */
 enum {
 	FIRST_PERCENT = 25,
 	MOST_PERCENT = 400
+};
+
+/* Headroom is found in steps of so many per cent, up to the most. */
+enum {
+	HEADROOM_STEP = 5,
+	MOST_HEADROOM = 100
 };
 
 /* A trial to be sorted exactly as aisim-score will sort its report. */
@@ -15,29 +19,11 @@ struct entry {
 	struct trial *trial;
 };
 
-static int compare_configs(struct lab *lab, const struct trial *a,
-			   const struct trial *b)
-{
-	struct buffer x = { 0 }, y = { 0 };
-
-	lab_describe(lab, a, &x);
-	lab_describe(lab, b, &y);
-
-	int order = strcmp(buffer_string(&x), buffer_string(&y));
-
-	buffer_release(&x);
-	buffer_release(&y);
-	return order;
-}
-
 static int best_first(const void *left, const void *right)
 {
 	const struct entry *a = left, *b = right;
-	int order = bar_compare(a->bar, a->trial, b->trial);
 
-	if (!order)
-		order = compare64(a->trial->router, b->trial->router);
-	return order ? order : compare_configs(a->lab, a->trial, b->trial);
+	return bar_compare_exactly(a->bar, a->lab, a->trial, b->trial);
 }
 
 /* Returns whether an entry ranks before a copy that the examiner holds. */
@@ -91,6 +77,32 @@ static bool find_slack(struct examiner *examiner, struct trial *trial,
 	}
 	trial->has_slack = true;
 	trial->slack_percent = passes;
+	return true;
+}
+
+bool slack_find_headroom(struct examiner *examiner, struct trial *trial,
+			 struct error *error)
+{
+	int64_t passes = 0, misses = MOST_HEADROOM / HEADROOM_STEP + 1;
+
+	while (misses - passes > 1) {
+		int64_t steps = (passes + misses) / 2;
+		struct trial probe = probe_of(trial, 0);
+		struct trial *item = &probe;
+		struct trial_batch batch = { .items = &item, .count = 1 };
+
+		probe.busier_percent = steps * HEADROOM_STEP;
+		if (!lab_run(examiner->lab, &batch, examiner->progress, error))
+			return false;
+		if (!probe.done)
+			return true;
+		if (probe.passes)
+			passes = steps;
+		else
+			misses = steps;
+	}
+	trial->has_headroom = true;
+	trial->headroom_percent = passes * HEADROOM_STEP;
 	return true;
 }
 
@@ -178,7 +190,8 @@ bool slack_examine(struct examiner *examiner, const struct trial_batch *batch,
 	bool ok = find_robust(examiner, entries.items, entries.count, error);
 
 	if (ok && beats(best, &examiner->leader)) {
-		ok = find_slack(examiner, best.trial, error);
+		ok = find_slack(examiner, best.trial, error) &&
+		     slack_find_headroom(examiner, best.trial, error);
 		examiner->leader = *best.trial;
 	}
 	free(entries.items);
@@ -205,6 +218,12 @@ json_t *slack_findings(const struct trial *trial)
 			 json_pack("{s:I, s:b}", "percent",
 				   (json_int_t)trial->slack_percent, "or_more",
 				   trial->slack_percent == MOST_PERCENT));
+	if (trial->has_headroom)
+		json_put(findings, "headroom",
+			 json_pack("{s:I, s:b}", "percent",
+				   (json_int_t)trial->headroom_percent,
+				   "or_more",
+				   trial->headroom_percent == MOST_HEADROOM));
 	if (trial->slow_end.percent)
 		json_put(findings, "slow_end",
 			 json_pack("{s:I, s:b}", "percent",

@@ -56,6 +56,8 @@ static enum sink_answer add_result(void *context,
 	tail->seen++;
 	if (result->status == TERMINAL_REJECTED)
 		tail->rejected++;
+	if (result->status == TERMINAL_FAILED)
+		tail->failed++;
 	if (result->first_reused_tokens > 0)
 		tail->reuses = true;
 	tail->fingerprint += hash_pair((uint64_t)result->ttft_ns,

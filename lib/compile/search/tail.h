@@ -24,7 +24,7 @@ struct tail {
 	uint64_t fingerprint; /* equal for runs with the same latencies */
 	int64_t seen;	      /* results */
 	bool reuses;	      /* some prompt was partly found in a cache */
-	int64_t rejected, late_first_tokens, far_misses;
+	int64_t rejected, failed, late_first_tokens, far_misses;
 
 	/* For each miss, the worst ratio of a latency to its bound. */
 	VECTOR(double) ratios;

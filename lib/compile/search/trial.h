@@ -7,6 +7,8 @@
 #ifndef COMPILE_SEARCH_TRIAL_H
 #define COMPILE_SEARCH_TRIAL_H
 
+#include "compile/scenario/scenario.h"
+#include "compile/space/placement.h"
 #include "compile/space/search_file.h"
 #include "io/progress.h"
 #include "predict/judge.h"
@@ -16,11 +18,24 @@ enum {
 	SLOW_END = -1
 };
 
+/* How a trial missed under faults, or under a scenario that it must survive. */
+struct downfall {
+	const char *scenario; /* its name, or NULL for the run as it is */
+	struct loss loss;     /* all zeros without a fault */
+};
+
 struct trial {
 	/* The caller sets these members. */
 	const struct space *space;
 	struct candidate candidate;
 	struct fleet *fleet; /* that it belongs to (family.h); may be NULL */
+
+	/*
+	 * NULL, or a borrowed configuration to run in place of a candidate. It
+	 * need survive no scenario, and it runs even when the time is up. If it
+	 * cannot be compiled, the trial is not done, and that is no failure.
+	 */
+	const json_t *config;
 
 	/*
 	 * ROLE_PREFILL or ROLE_DECODE to replace that role with one worker that
@@ -52,9 +67,13 @@ struct trial {
 	const struct trial *original;
 	int64_t slower_percent;
 
+	/* With an original: the load is higher, and nothing need be survived.
+	 */
+	int64_t busier_percent;
+
 	/* slack.h sets these, for the few trials that lead. */
-	bool has_slack;
-	int64_t slack_percent;
+	bool has_slack, has_headroom;
+	int64_t slack_percent, headroom_percent;
 
 	/* The lab sets the rest. */
 	bool cut_short; /* it trails its rival; a pass is then unproven */
@@ -67,8 +86,17 @@ struct trial {
 	 * their bounds.
 	 */
 	double distance;
+	double strain;	  /* tail_distance(), which tells passes apart too */
 	enum cause cause; /* of a miss */
 	bool in_doubt; /* it might pass if it were run again, and not brief */
+
+	/* Where the configuration's own faults, if any, do the most harm. */
+	struct placement placement;
+	struct downfall downfall; /* all zeros if it has none */
+	bool misses_as_it_is;	  /* and not only under a scenario */
+
+	/* A fault failed requests, and the router sends none of them again. */
+	bool loses_unretried;
 
 	/*
 	 * The figures count GPUs and cost as they are billed. A run that was
@@ -77,6 +105,7 @@ struct trial {
 	 */
 	struct figures figures;
 	bool stopped;
+	bool is_open;	      /* its requests arrive whatever the replies do */
 	double requests;      /* in the run; NAN if it was stopped */
 	double good_rps;      /* requests a second that met the SLA */
 	double first_e2e_ms;  /* the mean latency before the run grew */
@@ -112,6 +141,9 @@ struct trial {
  */
 bool trial_is_slower(const struct trial *trial, const struct trial *rival,
 		     double share);
+
+/* Returns whether two trials are of one candidate of one space. */
+bool trial_is_of_same_candidate(const struct trial *a, const struct trial *b);
 
 /* A list of finished trials, which it borrows. */
 struct trials {
@@ -150,6 +182,12 @@ bool lab_run(struct lab *lab, const struct trial_batch *batch,
  */
 void lab_slow_down(struct lab *lab, const enum range_class *class);
 
+/*
+ * Makes a candidate pass only if it also does under each of these scenarios
+ * that must be survived (survival.h). It borrows them. NULL requires none.
+ */
+void lab_require(struct lab *lab, const struct scenarios *scenarios);
+
 /* Appends a finished trial's configuration as its spec has it, as sorted JSON.
  */
 void lab_describe(struct lab *lab, const struct trial *trial,
@@ -158,7 +196,16 @@ void lab_describe(struct lab *lab, const struct trial *trial,
 /* Returns whether optimizer.max_seconds have passed. */
 bool lab_is_out_of_time(const struct lab *lab);
 
-/* Returns a new configuration for a trial, at the length that it was run. */
+/* Returns a new configuration for a trial, as it was before any run. */
+json_t *trial_deployment(const struct trial *trial);
+
+/* Sets traffic.stop to a finished trial's length, if its run had to grow. */
+void trial_put_length(const struct trial *trial, json_t *config);
+
+/*
+ * Returns a new configuration for a trial as it was run: at its length, and
+ * with its faults where they did the most harm.
+ */
 json_t *trial_config(const struct trial *trial);
 
 #endif

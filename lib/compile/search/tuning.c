@@ -24,6 +24,9 @@ static const double combined_distance_gap = 0.3;
 /* Among waiting clients, no budget of tokens mends a TTFT this far out. */
 static const double hopeless_distance = 2;
 
+/* A miss this far out is more than a long wait or a retry could hide. */
+static const double doomed_distance = 1.5;
+
 /* Scores that differ by less than this share are as good as the same. */
 static const double negligible_gap = 0.0005;
 
@@ -456,6 +459,13 @@ static void settle(struct step_plan *plan)
 	settle_one(plan);
 }
 
+/* No knob makes up for the loss of all the workers of a role. */
+static bool is_doomed(const struct trial *best)
+{
+	return best && best->distance > doomed_distance &&
+	       loss_is_total(&best->downfall.loss);
+}
+
 bool tuning_step(struct tuner *tuner, struct fleet *fleet)
 {
 	struct step_plan plan = { .tuner = tuner,
@@ -463,7 +473,7 @@ bool tuning_step(struct tuner *tuner, struct fleet *fleet)
 				  .knobs = &fleet->family->terrain->knobs,
 				  .best = fleet_best(fleet, tuner->bar) };
 
-	if (fleet_is_outclassed(fleet, tuner->bar)) {
+	if (fleet_is_outclassed(fleet, tuner->bar) || is_doomed(plan.best)) {
 		fleet->depth = DEPTH_SETTLE;
 		return true;
 	}

@@ -16,6 +16,7 @@ static void face_search(json_t *config, const struct search_file *search)
 			json_put(config, sections[i],
 				 json_incref(json_at(first, sections[i])));
 	}
+	json_object_del(config, "scenarios");
 	json_decref(first);
 }
 

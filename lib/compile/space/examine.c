@@ -37,6 +37,9 @@ static json_t *config_for(const struct space *space,
 	}
 	if (variant->scope != SCOPE_LOAD)
 		json_object_del(config, "router");
+
+	/* A trial fits them to its own fleet; see placement.h. */
+	json_object_del(config, "faults");
 	return config;
 }
 

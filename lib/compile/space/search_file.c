@@ -277,6 +277,19 @@ static bool may_replicate(struct space *space)
 	return false;
 }
 
+/* Every policy takes the keys that say what to do about a lost worker. */
+static bool leaves_policy_open(const json_t *base)
+{
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(json_at(base, "router"), key, value)
+		if (strcmp(key, "retries") != 0 &&
+		    strcmp(key, "health_check") != 0)
+			return false;
+	return true;
+}
+
 static bool add_space(const struct reader *reader, const json_t *base,
 		      enum mode mode, bool pool, bool pool_varies)
 {
@@ -301,8 +314,7 @@ static bool add_space(const struct reader *reader, const json_t *base,
 			    reader->error))
 			return false;
 	}
-	space->tries_routers = !json_object_size(json_at(base, "router")) &&
-			       may_replicate(space);
+	space->tries_routers = leaves_policy_open(base) && may_replicate(space);
 	if (space->tries_routers)
 		search_unless_given(space->base, "router.policy",
 				    "[\"round_robin\", \"least_loaded\", "
@@ -523,6 +535,7 @@ bool search_file_read(struct search_file *search, const json_t *root,
 		 hash_bytes(text.data, text.length));
 	json_object_del(base, "optimization");
 	json_object_del(base, "optimizer");
+	json_object_del(base, "scenarios");
 
 	bool ok = read_section(&search->goal, "optimization", root, context) &&
 		  optimizer_read(&search->optimizer, root, context) &&
