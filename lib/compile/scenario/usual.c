@@ -120,8 +120,13 @@ static const char *why_cache_is_idle(const struct subject *subject)
 	return prompts_repeat(subject) ? NULL : no_reuse;
 }
 
+/* Returns the most workers that a role may have at any time. */
 static int64_t replicas_of(const struct role *role)
 {
+	struct autoscaler_config *autoscaler = role->config->autoscaler;
+
+	if (autoscaler)
+		return autoscaler_role(autoscaler, role->kind)->max_replicas;
 	return role->worker->parallelism.replicas;
 }
 
@@ -129,7 +134,7 @@ static const char *route_by(const char *policy, const struct subject *subject,
 			    struct suggested *suggested)
 {
 	json_put(suggested->changes, "router.policy", json_string(policy));
-	if (config_of(subject)->router.rank_policy != UNSET)
+	if (json_at(subject->root, "router.rank_policy"))
 		json_put(suggested->changes, "router.rank_policy", json_null());
 	return replicas_of(front_of(subject)) > 1 ? NULL
 						  : "there is one replica";
