@@ -197,6 +197,42 @@ bool predict_once(const struct prediction *prediction,
 	return run_once(prediction, standard, stop_early, judgement, error);
 }
 
+/*
+ * Repeats a generated run that has ended before its faults did. Only a run can
+ * tell the pace of a closed load.
+ */
+static bool cover_faults(const struct prediction *prediction,
+			 const struct standard *standard, bool stop_early,
+			 struct judgement *judgement, struct error *error)
+{
+	const struct traffic *traffic = prediction->traffic;
+	double seconds = run_seconds_for_faults(prediction->engine);
+
+	if (seconds == 0 || !traffic_is_stationary(traffic) ||
+	    traffic->load.type == LOAD_CAPACITY)
+		return true;
+	while (judgement->metrics) {
+		int64_t count = judgement->count == UNSET
+					? traffic_count(traffic)
+					: judgement->count;
+		double per_second = traffic_rate(traffic);
+
+		if (per_second == UNSET)
+			per_second = metric_get(judgement->metrics,
+						METRIC_REQUEST_THROUGHPUT_RPS) /
+				     (double)traffic_turns(traffic);
+		if (isnan(per_second) ||
+		    run_length_lasting(traffic, seconds, per_second) <= count)
+			break;
+		judgement->count =
+			run_length_lasting(traffic, seconds, per_second);
+		if (!run_once(prediction, standard, stop_early, judgement,
+			      error))
+			return false;
+	}
+	return true;
+}
+
 bool predict_screen(const struct prediction *prediction,
 		    const struct standard *standard, bool stop_early,
 		    struct judgement *judgement, struct error *error)
@@ -204,7 +240,8 @@ bool predict_screen(const struct prediction *prediction,
 	*judgement = (struct judgement){ .count = UNSET };
 	if (run_can_grow(prediction->traffic, standard))
 		judgement->count = run_lengths_of(prediction, standard).first;
-	if (!run_once(prediction, standard, stop_early, judgement, error))
+	if (!run_once(prediction, standard, stop_early, judgement, error) ||
+	    !cover_faults(prediction, standard, stop_early, judgement, error))
 		return false;
 	judgement->first_e2e_ms = judgement->verdict.figures.e2e_ms;
 	return true;
@@ -217,7 +254,7 @@ static bool run_until_steady(const struct prediction *prediction,
 {
 	if (!predict_screen(prediction, standard, stop_early, judgement, error))
 		return false;
-	if (judgement->count == UNSET)
+	if (!run_can_grow(prediction->traffic, standard))
 		return true;
 	if (traffic_offered_rps(prediction->traffic) == UNSET)
 		return confirm_closed_run(prediction, standard, stop_early,

@@ -7,8 +7,9 @@
  * count, and is repeated at greater lengths until its verdict is steady: no
  * longer in doubt for its length or its seed. One that is still in doubt at the
  * longest length does not qualify. A closed load keeps its length, unless it
- * passes in doubt and a longer run misses. A recorded trace runs once, and so
- * does a capacity load, which replay lengthens itself.
+ * passes in doubt and a longer run misses. A recorded trace or a schedule runs
+ * once, and so does a capacity load, which replay lengthens itself. Any other
+ * run is first made long enough to cover the engine's faults.
  *
  * The outcome depends only on the inputs, which are only read, so any number of
  * threads may judge at once.

@@ -7,7 +7,8 @@ struct lost_cause lost_cause_new(const struct prediction *prediction,
 				 const struct standard *standard)
 {
 	const struct traffic *traffic = prediction->traffic;
-	bool by_chance = traffic_offered_rps(traffic) != UNSET;
+	bool by_chance = traffic_is_stationary(traffic) &&
+			 traffic_offered_rps(traffic) != UNSET;
 	double count = (double)prediction_result_count(prediction);
 	struct lost_cause watch = {
 		.sla = standard->sla,

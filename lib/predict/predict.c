@@ -106,12 +106,17 @@ bool predict(const struct prediction *prediction, json_t **metrics,
 		.observer = prediction->observer,
 		.traffic = prediction->traffic,
 		.summary.sla = prediction->sla ? *prediction->sla : no_sla,
+		.summary.metrics_only = true,
 	};
 	struct traffic_reader reader;
 	struct feeder feeder = {
 		.traffic = traffic_reader_open(&reader, prediction->traffic,
 					       prediction->trace),
 	};
+
+	if (!prediction->engine->faults.count)
+		windows_by_minute(&scorer.summary.windows);
+
 	bool ok = replay(prediction, &feeder, &scorer, error);
 
 	traffic_reader_close(&reader);

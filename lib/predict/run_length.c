@@ -45,10 +45,41 @@ static const double cache_fillings = 10, filling_requests_max = 50000;
 static const double longest_requests = 160000, longest_factor = 4;
 static const double requests_max = 2e6;
 
+/*
+ * After its workers return, a run goes on for at least this long, and for this
+ * share of its time until then. Without a return it goes on for the third.
+ */
+static const double after_return_seconds = 60, after_return_share = 0.25;
+static const double after_loss_seconds = 120;
+
+double run_seconds_for_faults(const struct engine_spec *engine)
+{
+	struct health_check check = router_health_check(&engine->router);
+	double seconds = 0;
+
+	for (size_t i = 0; i < engine->faults.count; i++) {
+		const struct fault_spec *fault = &engine->faults.items[i];
+		double end = fault->at_seconds;
+
+		if (fault->restart_seconds != UNSET) {
+			end += fault->restart_seconds;
+			end += fmax(after_return_seconds,
+				    after_return_share * end);
+		} else if (fault->detect_seconds != UNSET) {
+			end += fault->detect_seconds + after_loss_seconds;
+		} else {
+			end += check.interval_seconds * (double)check.failures +
+			       after_loss_seconds;
+		}
+		seconds = fmax(seconds, end);
+	}
+	return seconds;
+}
+
 bool run_can_grow(const struct traffic *traffic,
 		  const struct standard *standard)
 {
-	return traffic->source.type != SOURCE_TRACE &&
+	return traffic_is_stationary(traffic) &&
 	       traffic->load.type != LOAD_CAPACITY &&
 	       standard_needs_keeping_up(standard);
 }
@@ -114,6 +145,13 @@ static int64_t at_least(int64_t least, double wanted, double turns)
 	return max64(least, round_length(fmin(wanted, requests_max / turns)));
 }
 
+int64_t run_length_lasting(const struct traffic *traffic, double seconds,
+			   double per_second)
+{
+	return at_least(traffic_count(traffic), seconds * per_second,
+			(double)traffic_turns(traffic));
+}
+
 struct run_lengths run_lengths_of(const struct prediction *prediction,
 				  const struct standard *standard)
 {
@@ -137,14 +175,17 @@ struct run_lengths run_lengths_of(const struct prediction *prediction,
 			     filling_requests_max / turns);
 		double for_rate =
 			fmax(first_requests / turns, first_seconds * rate);
+		double for_faults =
+			run_seconds_for_faults(prediction->engine) * rate;
 		double for_limits = requests_for_limits(traffic, standard,
 							lengths.miss_share) /
 				    turns;
 		double for_lives =
 			lives_to_qualify * usual_life_seconds(traffic) * rate;
 
-		lengths.first =
-			at_least(own, fmax(for_rate, for_caches), turns);
+		lengths.first = at_least(
+			own, fmax(for_faults, fmax(for_rate, for_caches)),
+			turns);
 		lengths.to_qualify =
 			at_least(lengths.first,
 				 floor(fmax(for_limits, for_lives)), turns);

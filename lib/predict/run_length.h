@@ -31,13 +31,29 @@ struct run_lengths {
 };
 
 /*
- * Returns whether a run's length is chosen here: its traffic is generated, is
- * no capacity load, and is judged by more than plain throughput.
+ * Returns whether a run's length is chosen here: its traffic is stationary,
+ * is no capacity load, and is judged by more than plain throughput.
  */
 bool run_can_grow(const struct traffic *traffic,
 		  const struct standard *standard);
 
-/* Returns the lengths for a prediction whose run can grow. */
+/*
+ * Returns the seconds for which requests must arrive to show what the engine's
+ * faults do, and how it recovers. It is 0 without faults.
+ */
+double run_seconds_for_faults(const struct engine_spec *engine);
+
+/*
+ * Returns a round length, no less than the traffic's own, that lasts this long
+ * at this many requests or sessions a second, as far as the limit allows.
+ */
+int64_t run_length_lasting(const struct traffic *traffic, double seconds,
+			   double per_second);
+
+/*
+ * Returns the lengths for a prediction whose run can grow. Under an open load,
+ * even the first covers the faults.
+ */
 struct run_lengths run_lengths_of(const struct prediction *prediction,
 				  const struct standard *standard);
 

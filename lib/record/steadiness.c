@@ -381,6 +381,13 @@ static bool has_settled(const struct window *window, double dispersion,
 	       is_level(&latencies, fmax(allowed_ms, batch_swing * level_ms));
 }
 
+static int64_t phase_start_ns(const struct steadiness *steadiness,
+			      struct arrivals arrivals)
+{
+	return max64(steadiness->first_arrival_ns,
+		     min64(arrivals.phase_ns, steadiness->last_opening_ns));
+}
+
 /*
  * Adds the ranges of a generated run, and whether it has settled. They leave
  * out its start, when the deployment and its caches are still filling, and its
@@ -390,7 +397,7 @@ static void add_long_run(struct outlook *outlook,
 			 const struct steadiness *steadiness,
 			 const struct window *all, struct arrivals arrivals)
 {
-	int64_t from_ns = steadiness->first_arrival_ns;
+	int64_t from_ns = phase_start_ns(steadiness, arrivals);
 	int64_t to_ns = max64(from_ns, steadiness->last_opening_ns);
 	double span_ms = ms_from_ns(to_ns - from_ns);
 	double latency_ms = fmax(0, mean_of(&all->whole, BOUND_E2E));
@@ -411,7 +418,8 @@ static void add_long_run(struct outlook *outlook,
 	for (size_t bound = 0; bound < BOUNDS; bound++)
 		outlook->mean_ms[bound] = holding(mean_range_of(&middle, bound),
 						  mean_of(&all->whole, bound));
-	if (arrivals.open && outlook->backlog == BACKLOG_BOUNDED &&
+	if (arrivals.open && !arrivals.keeps_scaling &&
+	    outlook->backlog == BACKLOG_BOUNDED &&
 	    (span_ms < lives_min * life_ms ||
 	     !has_settled(&middle, dispersion_of(steadiness),
 			  outlook->shortfall)))
@@ -421,9 +429,9 @@ static void add_long_run(struct outlook *outlook,
 struct outlook steadiness_outlook(const struct steadiness *steadiness,
 				  struct arrivals arrivals)
 {
-	int64_t from_ns = steadiness->first_arrival_ns;
-	struct window all =
-		window_of(steadiness, from_ns, steadiness->last_arrival_ns);
+	int64_t from_ns = phase_start_ns(steadiness, arrivals);
+	struct window all = window_of(steadiness, steadiness->first_arrival_ns,
+				      steadiness->last_arrival_ns);
 	struct window loaded =
 		window_of(steadiness, from_ns,
 			  max64(from_ns, steadiness->last_opening_ns));

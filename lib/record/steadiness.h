@@ -58,6 +58,15 @@ struct arrivals {
 
 	/* The rate that an open, generated load was drawn at; else 0. */
 	double stated_rps;
+
+	/*
+	 * When the fleet last changed, or 0. Only the requests from then on
+	 * tell of a longer run.
+	 */
+	int64_t phase_ns;
+
+	/* An autoscaler still acts late in the run, so no level is expected. */
+	bool keeps_scaling;
 };
 
 enum backlog {

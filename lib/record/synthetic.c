@@ -50,6 +50,11 @@ struct synthetic {
 	int64_t turns_left;    /* in the latest session */
 	double elapsed_gaps;   /* the next arrival, in units of the mean gap */
 
+	/* These are used only under a schedule. */
+	struct schedule_cursor cursor;
+	double scheduled_ms; /* the latest arrival */
+	int64_t pinned_gaps; /* those of pin_gaps()'s series still to draw */
+
 	const struct image_kind *kinds;
 	size_t kind_count;
 	VECTOR(struct slot) slots; /* those of all the kinds, in order */
@@ -273,12 +278,67 @@ static void make_later_turn(struct synthetic *generator)
 	generator->turns_left--;
 }
 
+/*
+ * Returns the factor that makes the next gaps of a Poisson load average exactly
+ * 1. It draws them from a copy of their stream.
+ */
+static double gap_scale(const struct synthetic *generator, int64_t gaps)
+{
+	const struct load *load = &generator->traffic->load;
+	struct random random = generator->random[DRAW_ARRIVAL];
+	double sum = 0;
+
+	if (load->type != LOAD_POISSON)
+		return 1;
+	for (int64_t i = 0; i < gaps; i++)
+		sum += random_gamma(&random, load->burstiness);
+	/* A few very bursty gaps can all be as good as 0. */
+	if (sum < 1e-9)
+		return 1;
+	return (double)gaps / sum;
+}
+
+/*
+ * Makes each long series of gaps take exactly its expected time, so that a
+ * schedule's last request comes before its end.
+ */
+static void pin_gaps(struct synthetic *generator)
+{
+	const int64_t series = 1 << 16;
+
+	if (generator->pinned_gaps == 0) {
+		generator->pinned_gaps = generator->sessions_left < 2 * series
+						 ? generator->sessions_left
+						 : series;
+		generator->gap_scale =
+			gap_scale(generator, generator->pinned_gaps);
+	}
+	generator->pinned_gaps--;
+}
+
+/* A schedule stretches time, so that a mean gap is one arrival at its rate. */
+static double next_arrival_ms(struct synthetic *generator)
+{
+	const struct traffic *traffic = generator->traffic;
+
+	if (!traffic->load.schedule.count)
+		return generator->elapsed_gaps * 1000 / traffic_rate(traffic);
+	pin_gaps(generator);
+
+	double ms = 1000 * traffic_scheduled_seconds(traffic,
+						     generator->elapsed_gaps,
+						     &generator->cursor);
+
+	/* Rounding must not put two close arrivals out of order. */
+	generator->scheduled_ms = fmax(generator->scheduled_ms, ms);
+	return generator->scheduled_ms;
+}
+
 /* Times the request, and draws the gap to the next. The first is at 0. */
 static bool set_arrival(struct synthetic *generator, struct error *error)
 {
 	const struct load *load = &generator->traffic->load;
-	double ms = generator->elapsed_gaps * 1000 /
-		    traffic_rate(generator->traffic);
+	double ms = next_arrival_ms(generator);
 
 	if (ms > (double)TIME_MAX_MS) {
 		error_key(error, "traffic.load",
@@ -314,25 +374,6 @@ static bool begin_session(struct synthetic *generator, struct error *error)
 	return true;
 }
 
-/*
- * Returns the factor that makes the gaps of a short Poisson run average exactly
- * 1, or 1 for any other run. `random` is a copy of the stream that draws them.
- */
-static double gap_scale(const struct load *load, int64_t arrivals,
-			struct random random)
-{
-	double sum = 0;
-
-	if (load->type != LOAD_POISSON || arrivals > DECK_MAX)
-		return 1;
-	for (int64_t i = 1; i < arrivals; i++)
-		sum += random_gamma(&random, load->burstiness);
-	/* A few very bursty gaps can all be as good as 0. */
-	if (sum < 1e-9)
-		return 1;
-	return (double)(arrivals - 1) / sum;
-}
-
 /* The warm-up takes the odd random streams, and the measured phase the even. */
 static void begin_phase(struct synthetic *generator, int64_t sessions,
 			bool warmup)
@@ -359,8 +400,9 @@ static void begin_phase(struct synthetic *generator, int64_t sessions,
 		begin_lengths(&generator->outputs, &source->output_tokens,
 			      requests);
 	}
-	generator->gap_scale = gap_scale(&traffic->load, sessions,
-					 generator->random[DRAW_ARRIVAL]);
+	/* A short run is sent at exactly its rate. */
+	generator->gap_scale =
+		sessions > DECK_MAX ? 1 : gap_scale(generator, sessions - 1);
 	generator->request.warmup = warmup;
 	generator->sessions_left = sessions;
 }

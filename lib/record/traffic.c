@@ -72,8 +72,55 @@ double traffic_shared_prefix(const struct traffic *traffic)
 		    fmax(tokens, traffic_mean_input(traffic)));
 }
 
+bool traffic_is_stationary(const struct traffic *traffic)
+{
+	return traffic->source.type != SOURCE_TRACE &&
+	       !traffic->load.schedule.count;
+}
+
+double traffic_scheduled_seconds(const struct traffic *traffic, double arrivals,
+				 struct schedule_cursor *cursor)
+{
+	return schedule_seconds(&traffic->load.schedule,
+				arrivals / traffic_factors(traffic).rate,
+				cursor);
+}
+
+/* Returns the whole requests or sessions that a schedule sends by a time. */
+static double scheduled_count(const struct traffic *traffic, double seconds)
+{
+	double arrivals = schedule_arrivals(&traffic->load.schedule, seconds);
+
+	/* The small addition keeps a count that rounding left just short. */
+	return floor(scale_load(traffic, arrivals) + 1e-6);
+}
+
+/* Returns when a schedule's arrivals end. */
+static double scheduled_end_seconds(const struct traffic *traffic)
+{
+	const struct stop *stop = &traffic->stop;
+	int64_t count = max64(stop->requests, stop->sessions);
+
+	if (count != UNSET)
+		return traffic_scheduled_seconds(
+			traffic, (double)count, &(struct schedule_cursor){ 0 });
+	if (stop->max_virtual_time_seconds != UNSET)
+		return stop->max_virtual_time_seconds;
+	return schedule_end_seconds(&traffic->load.schedule);
+}
+
+double traffic_peak_rate(const struct traffic *traffic)
+{
+	if (!traffic->load.schedule.count)
+		return traffic_rate(traffic);
+	return scale_load(traffic, schedule_peak_rate(&traffic->load.schedule));
+}
+
 double traffic_rate(const struct traffic *traffic)
 {
+	if (traffic->load.schedule.count)
+		return (double)traffic_count(traffic) /
+		       scheduled_end_seconds(traffic);
 	if (traffic->load.type == LOAD_CAPACITY)
 		return 1;
 	if (traffic->source.type == SOURCE_SESSION)
@@ -91,6 +138,8 @@ static double exact_count(const struct traffic *traffic)
 
 	if (count != UNSET)
 		return (double)count;
+	if (traffic->load.schedule.count)
+		return scheduled_count(traffic, scheduled_end_seconds(traffic));
 	if (traffic->load.type == LOAD_CAPACITY) {
 		if (traffic->source.type != SOURCE_SESSION)
 			return (double)capacity_requests;
@@ -288,6 +337,8 @@ static bool check_rate(const struct traffic *traffic, bool sessions,
 			error);
 	if (load->type != LOAD_POISSON && load->type != LOAD_CONSTANT_RATE)
 		return true;
+	if (load->schedule.count)
+		return true;
 	if (sessions && load->requests_per_second != UNSET)
 		return refuse_for_source(requests_key, sessions_key, error);
 	if (!sessions && load->sessions_per_second != UNSET)
@@ -295,7 +346,7 @@ static bool check_rate(const struct traffic *traffic, bool sessions,
 	if (traffic_rate(traffic) != UNSET)
 		return true;
 	error_key(error, sessions ? sessions_key : requests_key, "missing");
-	return error_hint(error, "an open load needs its rate");
+	return error_hint(error, "an open load needs its rate, or a schedule");
 }
 
 /* Returns how many of the two ways to give a count were used. */
@@ -304,6 +355,36 @@ static int counts_given(int64_t count, double per_load_unit)
 	if (count != UNSET && per_load_unit != UNSET)
 		return 2;
 	return count != UNSET || per_load_unit != UNSET ? 1 : 0;
+}
+
+/* Checks that a schedule sends some requests, and any count that stop has. */
+static bool check_scheduled(const struct traffic *traffic, const char *unit,
+			    struct error *error)
+{
+	const struct stop *stop = &traffic->stop;
+	double count = exact_count(traffic);
+	double ever = scheduled_count(traffic, (double)TIME_MAX_MS / 1000);
+
+	if (fmax(stop->requests_per_load_unit, stop->sessions_per_load_unit) !=
+	    UNSET) {
+		error_key(error, "stop",
+			  "a schedule has no one rate to multiply");
+		return error_hint(
+			error,
+			"leave stop out, and the run ends with the schedule");
+	}
+	if (count < 1 || ever < 1) {
+		error_key(error, "load.schedule", "sends no %s", unit);
+		return error_hint(error,
+				  "it ends at its last point: for example, "
+				  "[[0, 2], [3600, 20]] rises for an hour");
+	}
+	if (count <= ever)
+		return true;
+	error_key(error, "stop", "the schedule falls to 0 after %.0f %s", ever,
+		  unit);
+	return error_hint(error,
+			  "leave stop out, and the run ends with the schedule");
 }
 
 static bool check_stop(const struct traffic *traffic, bool sessions,
@@ -315,11 +396,15 @@ static bool check_stop(const struct traffic *traffic, bool sessions,
 	int by_sessions =
 		counts_given(stop->sessions, stop->sessions_per_load_unit);
 	int in_own_unit = sessions ? by_sessions : by_requests;
+	int given = by_requests + by_sessions;
+	bool scheduled = traffic->load.schedule.count > 0;
 	const char *unit = sessions ? "sessions" : "requests";
 
-	if (traffic->load.type == LOAD_CAPACITY && !by_requests && !by_sessions)
+	if (traffic->load.type == LOAD_CAPACITY && !given)
 		return true;
-	if (in_own_unit != 1 || by_requests + by_sessions != 1) {
+	if (scheduled && !check_scheduled(traffic, unit, error))
+		return false;
+	if ((given || !scheduled) && (in_own_unit != 1 || given != 1)) {
 		error_key(error, "stop",
 			  "needs exactly one of %s and %s_per_load_unit", unit,
 			  unit);
@@ -328,7 +413,7 @@ static bool check_stop(const struct traffic *traffic, bool sessions,
 	if (exact_count(traffic) <= count_max)
 		return true;
 	error_limit(error, "comes to over %.0f %s", count_max, unit);
-	return error_under(error, "stop");
+	return error_under(error, given ? "stop" : "load.schedule");
 }
 
 /* Sets the scale's kinds of image from those of a generated source. */

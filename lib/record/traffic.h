@@ -11,6 +11,7 @@
 #define RECORD_TRAFFIC_H
 
 #include "record/images/image_fields.h"
+#include "record/load/schedule.h"
 #include "record/request.h"
 #include "settings/field.h"
 
@@ -181,6 +182,7 @@ struct load {
 	int64_t concurrency; /* the clients of LOAD_CONCURRENCY */
 	double requests_per_second,
 		sessions_per_second; /* see traffic_rate() */
+	struct schedule schedule;    /* in place of either of those */
 	double burstiness; /* the gamma shape of random gaps; 1 is Poisson */
 	int64_t seed;	   /* for the random gaps between arrivals */
 	double speedup;	   /* divides a trace's times */
@@ -282,14 +284,32 @@ double traffic_shared_prefix(const struct traffic *traffic);
 
 /*
  * Returns the requests a second of a Poisson or constant load, or the sessions
- * a second if the source makes sessions. It is 1 for LOAD_CAPACITY, and UNSET
- * for any other load.
+ * a second if the source makes sessions. Under a schedule it is the run's mean.
+ * It is 1 for LOAD_CAPACITY, and UNSET for any other load.
  */
 double traffic_rate(const struct traffic *traffic);
 
+/* Returns traffic_rate(), or under a schedule the rate at its highest point. */
+double traffic_peak_rate(const struct traffic *traffic);
+
+/*
+ * Returns whether the requests are generated under a load that never changes,
+ * so that a longer run is more of the same. A trace or a schedule is not.
+ */
+bool traffic_is_stationary(const struct traffic *traffic);
+
+/*
+ * Returns the time in seconds by which the load's schedule, with the scale
+ * applied, has sent this many requests or sessions. The cursor is as for
+ * schedule_seconds().
+ */
+double traffic_scheduled_seconds(const struct traffic *traffic, double arrivals,
+				 struct schedule_cursor *cursor);
+
 /*
  * Returns how many requests or sessions a generated source makes, not counting
- * the warm-up.
+ * the warm-up. Unless stop has a count, a schedule makes all that are due by
+ * stop.max_virtual_time_seconds, or else by its last point.
  */
 int64_t traffic_count(const struct traffic *traffic);
 

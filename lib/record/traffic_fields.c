@@ -298,6 +298,12 @@ static const struct field load_fields[] = {
 	{ FIELD(REAL, load, sessions_per_second), .only = RATED,
 	  .above_min = true,
 	  .help = "The rate of a synthetic-session source." },
+	{ FIELD(LIST, load, schedule), .only = RATED, .selects_variant = true,
+	  .min = 1, .max = SCHEDULE_POINTS_MAX, .item = &schedule_point_field,
+	  .size = sizeof(struct schedule_point),
+	  .help = "A rate that varies: `[[seconds, rate], ...]`, joined by "
+		  "straight lines. It makes `poisson` the default `type`, and "
+		  "needs no `stop`." },
 	{ FIELD(REAL, load, burstiness), .only = RANDOM, .min = 0.001,
 	  .default_text = "1",
 	  .help = "Shape of the gamma-distributed gaps: below 1 is burstier "
@@ -329,6 +335,22 @@ static const struct field load_fields[] = {
 	{ "agentic_profile", FIELD_REFUSED, .help = agent_traces },
 	{ .key = NULL },
 };
+
+static bool check_load(void *section, const json_t *given, struct error *error)
+{
+	const struct load *load = section;
+
+	(void)given;
+	if (load->schedule.count && fmax(load->requests_per_second,
+					 load->sessions_per_second) != UNSET) {
+		error_key(error, "schedule", "does not go with a fixed rate");
+		return error_hint(error,
+				  "remove one of them; traffic.scale.rate "
+				  "multiplies a schedule");
+	}
+	return schedule_check(&load->schedule, error) ||
+	       error_under(error, "schedule");
+}
 
 static const struct field stop_fields[] = {
 	{ FIELD(INT, stop, requests), .min = 1, .max = 1e12,
@@ -370,10 +392,11 @@ const struct field traffic_fields[] = {
 	  .fields = source_fields, .check = check_source,
 	  .help = "What the requests are." },
 	{ FIELD(SECTION, traffic, load), .required = true,
-	  .fields = load_fields, .help = "When they arrive." },
+	  .fields = load_fields, .check = check_load,
+	  .help = "When they arrive." },
 	{ FIELD(SECTION, traffic, stop), .fields = stop_fields,
 	  .help = "When the run ends. A synthetic source needs one count, "
-		  "unless the load is `capacity`." },
+		  "unless the load is `capacity` or has a `schedule`." },
 	{ FIELD(OPTIONAL, traffic, scale), .fields = scale_fields,
 	  .size = sizeof(struct scale),
 	  .help = "Factors on any source, recorded ones too." },

@@ -88,6 +88,12 @@ struct field {
 	unsigned only;
 
 	/*
+	 * If this key is given and that choice is not, the choice is the first
+	 * variant in which the key exists, and not its default.
+	 */
+	bool selects_variant;
+
+	/*
 	 * The range of a number, or of a list's length. A max of 0 means
 	 * INT32_MAX.
 	 */

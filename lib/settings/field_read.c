@@ -254,6 +254,16 @@ static bool refuse_variant(const struct field *field, const struct field *table,
 	return error_hint(error, "remove it, or change '%s'", table->key);
 }
 
+/* Sets the choice in a table's first row, if another key implies it. */
+static void select_variant(const struct field *table, const json_t *value,
+			   void *member)
+{
+	for (const struct field *field = table; field->key; field++)
+		if (field->selects_variant && json_at(value, field->key))
+			*(int *)((char *)member + table->offset) =
+				__builtin_ctz(field->only);
+}
+
 static bool read_section(const struct field *section, const json_t *value,
 			 void *member, const struct reading *reading)
 {
@@ -284,6 +294,8 @@ static bool read_section(const struct field *section, const json_t *value,
 		} else if (given) {
 			return refuse_variant(field, table, reading->error);
 		}
+		if (field == table && !given)
+			select_variant(table, value, member);
 	}
 	return !section->check || section->check(member, value, reading->error);
 }

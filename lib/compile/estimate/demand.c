@@ -310,8 +310,8 @@ static double open_sessions(const struct traffic *traffic)
 	if (traffic->load.type == LOAD_CONCURRENCY)
 		return (double)min64(traffic_clients(traffic),
 				     traffic_count(traffic));
-	return fmax(0, traffic_rate(traffic)) * (double)(shape->turns - 1) *
-	       shape->inter_turn_delay_ms / 1000;
+	return fmax(0, traffic_peak_rate(traffic)) *
+	       (double)(shape->turns - 1) * shape->inter_turn_delay_ms / 1000;
 }
 
 static void session_demand(struct demand_means *means,
@@ -389,7 +389,7 @@ struct offered_load offered_load_of(const struct traffic *traffic,
 	struct offered_load offered = {
 		.type = load->type,
 		.clients = (double)traffic_clients(traffic),
-		.rps = traffic_rate(traffic) * means->turns,
+		.rps = traffic_peak_rate(traffic) * means->turns,
 		.kv_fraction = load->fraction * traffic_factors(traffic).rate,
 		.requests = means->requests,
 		.clients_max = INFINITY,

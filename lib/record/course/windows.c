@@ -10,7 +10,7 @@ enum {
 static const int64_t minute_ns = 60 * NS_PER_SECOND;
 static const double usual_attainment = 0.99;
 
-static void window_merge(struct window *into, const struct window *from)
+void window_merge(struct window *into, const struct window *from)
 {
 	into->arrived += from->arrived;
 	into->pending += from->pending;
@@ -51,6 +51,11 @@ static void extend(struct windows *windows, int64_t at_ns)
 	memset(windows->grains.items + windows->grains.count, 0,
 	       (count - windows->grains.count) * sizeof(struct window));
 	windows->grains.count = count;
+}
+
+void windows_by_minute(struct windows *windows)
+{
+	windows->grain_ns = minute_ns;
 }
 
 void windows_add(struct windows *windows, const struct result_record *result,
@@ -140,7 +145,7 @@ static bool minute_is_outside(const struct windows *windows,
 }
 
 bool windows_next_outside(const struct windows *windows, const struct sla *sla,
-			  int64_t from_ns, struct stretch *outside)
+			  int64_t from_ns, struct time_span *outside)
 {
 	int64_t width_ns = max64(minute_ns, windows->grain_ns);
 	int64_t at_ns = from_ns - from_ns % width_ns;
@@ -160,7 +165,7 @@ bool windows_next_outside(const struct windows *windows, const struct sla *sla,
 int64_t windows_minutes_outside(const struct windows *windows,
 				const struct sla *sla)
 {
-	struct stretch outside = { 0 };
+	struct time_span outside = { 0 };
 	int64_t minutes = 0;
 
 	while (windows_next_outside(windows, sla, outside.to_ns, &outside))
@@ -169,7 +174,7 @@ int64_t windows_minutes_outside(const struct windows *windows,
 }
 
 int64_t windows_last_miss_ns(const struct windows *windows,
-			     struct stretch stretch)
+			     struct time_span stretch)
 {
 	int64_t first = grains_before(windows, stretch.from_ns);
 

@@ -37,6 +37,12 @@ struct windows {
 };
 
 /*
+ * Makes empty counts go by the minute from the start. That is cheaper, and is
+ * enough for a run in which no worker is lost.
+ */
+void windows_by_minute(struct windows *windows);
+
+/*
  * Counts one result, given what misses_add() returned for it. Any order will
  * do. A result without an arrival time is left out.
  */
@@ -53,6 +59,9 @@ int64_t windows_end_ns(const struct windows *windows);
 struct window windows_sum(const struct windows *windows, int64_t from_ns,
 			  int64_t to_ns);
 
+/* Adds one window's sums to another's. */
+void window_merge(struct window *into, const struct window *from);
+
 /* Returns the share of a window's requests that met the SLA; NAN for none. */
 double window_attainment(const struct window *window);
 
@@ -60,7 +69,7 @@ double window_attainment(const struct window *window);
 bool window_is_outside(const struct window *window, const struct sla *sla);
 
 /* A stretch of the run's clock, from from_ns until before to_ns. */
-struct stretch {
+struct time_span {
 	int64_t from_ns, to_ns;
 };
 
@@ -69,7 +78,7 @@ struct stretch {
  * earlier than the minute that holds from_ns. Returns false if there is none.
  */
 bool windows_next_outside(const struct windows *windows, const struct sla *sla,
-			  int64_t from_ns, struct stretch *outside);
+			  int64_t from_ns, struct time_span *outside);
 
 /* Returns how many minutes of the run are outside the SLA. */
 int64_t windows_minutes_outside(const struct windows *windows,
@@ -80,6 +89,6 @@ int64_t windows_minutes_outside(const struct windows *windows,
  * that missed the SLA, or the stretch's start if none did.
  */
 int64_t windows_last_miss_ns(const struct windows *windows,
-			     struct stretch stretch);
+			     struct time_span stretch);
 
 #endif

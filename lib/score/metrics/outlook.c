@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "score/metrics/course.h"
+
 static const double held_share_allowed = 0.05;
 
 static const char *const backlog_names[] = {
@@ -38,7 +40,7 @@ static struct arrivals arrivals_of(const struct summary *summary,
 
 	struct arrivals arrivals = {
 		.open = open,
-		.generated = traffic && traffic->source.type != SOURCE_TRACE &&
+		.generated = traffic && traffic_is_stationary(traffic) &&
 			     open == (traffic_offered_rps(traffic) != UNSET) &&
 			     results == traffic_count(traffic) *
 						traffic_turns(traffic),
@@ -47,6 +49,29 @@ static struct arrivals arrivals_of(const struct summary *summary,
 	if (open && arrivals.generated)
 		arrivals.stated_rps = traffic_offered_rps(traffic);
 	return arrivals;
+}
+
+/* A longer run would prolong the fleet's last state, so that is what counts. */
+static void set_phase(struct arrivals *arrivals, const struct outages *outages,
+		      const struct summary *summary,
+		      const struct totals *totals)
+{
+	int64_t end_ns = summary->last_arrival_ns;
+
+	arrivals->phase_ns = outages->last_phase_ns;
+	for (size_t i = 0; arrivals->generated && i < totals->events.count;
+	     i++) {
+		const struct fleet_event *event = &totals->events.items[i];
+		int64_t at_ns = ns_from_ms(event->at_ms);
+
+		if (event->change != FLEET_READY &&
+		    event->change != FLEET_DRAINING)
+			continue;
+		if (at_ns < end_ns / 2)
+			arrivals->phase_ns = max64(arrivals->phase_ns, at_ns);
+		else if (at_ns < end_ns)
+			arrivals->keeps_scaling = true;
+	}
 }
 
 /*
@@ -105,9 +130,8 @@ static void put_ranges(json_t *record, const struct outlook *outlook,
 
 static json_t *outlook_of_run(const struct summary *summary,
 			      const struct totals *totals,
-			      const struct traffic *traffic)
+			      struct arrivals arrivals)
 {
-	struct arrivals arrivals = arrivals_of(summary, totals, traffic);
 	struct outlook outlook =
 		steadiness_outlook(&summary->steadiness, arrivals);
 	enum backlog backlog = with_client_queue(
@@ -144,8 +168,12 @@ void outlook_put(json_t *metrics, const struct summary *summary,
 		 const struct totals *totals, const struct traffic *traffic)
 {
 	const struct capacity *capacity = totals->capacity;
+	struct arrivals arrivals = arrivals_of(summary, totals, traffic);
+	struct outages outages =
+		outages_of(&totals->events, &summary->windows, &summary->sla);
 	json_t *record;
 
+	set_phase(&arrivals, &outages, summary, totals);
 	if (capacity) {
 		bool settled = capacity->rps != UNSET &&
 			       capacity->limit != LIMIT_NONE &&
@@ -155,13 +183,19 @@ void outlook_put(json_t *metrics, const struct summary *summary,
 				   backlog_names[settled ? BACKLOG_BOUNDED
 							 : BACKLOG_UNKNOWN]);
 	} else {
-		record = outlook_of_run(summary, totals, traffic);
+		record = outlook_of_run(summary, totals, arrivals);
 	}
 	if (sla_is_set(&summary->sla) && summary->misses.count > 0)
 		json_put(record, "most_missed",
 			 json_string(capacity_limit_names[misses_commonest(
 				 &summary->misses)]));
 	metric_put_json(metrics, METRIC_OUTLOOK, record);
+	if (!capacity && outlook_of_load(metrics).backlog == BACKLOG_GROWS &&
+	    outages.open_ended)
+		outages.recovery_ns = UNSET;
+	if (totals->events.count || totals->fixed_fleet ||
+	    (arrivals.open && !arrivals.generated && !capacity))
+		course_put(metrics, summary, &outages);
 }
 
 /* Returns the text's place among the first count names, or else count. */

@@ -33,7 +33,8 @@ struct load_outlook {
 /*
  * Sets the outlook among a run's otherwise finished metrics. The traffic is
  * what the run's spec names, or NULL if that is not known. A run at a capacity
- * was judged by the search for it, and its outlook only repeats that.
+ * was judged by the search for it, and its outlook only repeats that. If the
+ * load or the fleet changes in the run, this also sets the metrics of course.h.
  */
 void outlook_put(json_t *metrics, const struct summary *summary,
 		 const struct totals *totals, const struct traffic *traffic);

@@ -5,7 +5,9 @@
 #include "record/spec.h"
 #include "record/what_if.h"
 #include "score/metrics/bottleneck.h"
+#include "score/metrics/costs.h"
 #include "score/metrics/outlook.h"
+#include "score/metrics/over_time.h"
 #include "score/metrics/ranges.h"
 #include "score/metrics/warnings.h"
 
@@ -48,27 +50,6 @@ static void put_state_cache(json_t *report, const json_t *spec)
 		json_put(json_at(report, "state_cache"), role,
 			 json_incref(state));
 	}
-}
-
-/* Each role's provenance in the spec has the price of that role's GPUs. */
-static void put_costs(json_t *metrics, const json_t *spec)
-{
-	double per_hour = 0;
-	const char *role;
-	json_t *provenance;
-
-	json_object_foreach(json_at(spec, "provenance"), role, provenance)
-		per_hour += json_number_at(provenance, "cost_per_hour");
-	if (!(per_hour > 0))
-		return;
-
-	double hours = metric_get(metrics, METRIC_GPU_HOURS) /
-		       metric_get(metrics, METRIC_TOTAL_GPUS);
-	double tokens = metric_get(metrics, METRIC_TOTAL_OUTPUT_TOKENS);
-
-	metric_put(metrics, METRIC_COST_PER_HOUR, per_hour);
-	metric_put(metrics, METRIC_COST_PER_MILLION_OUTPUT_TOKENS,
-		   per_hour * hours / tokens * 1e6);
 }
 
 static void put_failure(json_t *metrics, const struct summary *summary)
@@ -117,7 +98,7 @@ static json_t *metrics_of(const json_t *spec, struct summary *summary,
 	json_t *metrics = summary_metrics(summary, totals);
 
 	put_outlook(metrics, spec, summary, totals);
-	put_costs(metrics, spec);
+	costs_put(metrics, spec, totals);
 	put_provenance(metrics, spec);
 	if (!summary->by_status[TERMINAL_COMPLETED])
 		put_failure(metrics, summary);
@@ -176,6 +157,7 @@ json_t *report_new(const json_t *spec, struct summary *summary,
 			     end != NULL));
 	put_state_cache(report, spec);
 	json_put(report, "series", json_or_null(json_at(end, "series")));
+	over_time_put(report, summary, &totals);
 	bottleneck_put(report, &totals.profile);
 	arena_release(&arena);
 	return report;

@@ -1,6 +1,7 @@
 #include "score/metrics/summary.h"
 
 #include "score/metrics/encoder_correction.h"
+#include "score/metrics/fleet_size.h"
 
 static int64_t or_else(int64_t stamp, int64_t fallback)
 {
@@ -64,6 +65,9 @@ static void add_latencies(struct summary *summary,
 
 	if (!bounded_latencies(result, latency_ms))
 		return;
+	if (!summary->metrics_only)
+		tails_add(&summary->tails, result->at.arrival_ns,
+			  latency_ms[BOUND_TTFT], latency_ms[BOUND_ITL]);
 	samples_add(&summary->ttft, latency_ms[BOUND_TTFT]);
 	samples_add(&summary->latency, latency_ms[BOUND_E2E]);
 	if (latency_ms[BOUND_ITL] != UNSET)
@@ -115,6 +119,9 @@ static void add_arrived(struct summary *summary,
 	summary->arrived++;
 	summary->by_status[result->status]++;
 	steadiness_add(&summary->steadiness, result, outcome);
+	windows_add(&summary->windows, result, outcome);
+	if (result->retries > 0)
+		summary->retried++;
 	if (outcome == SLA_PENDING)
 		summary->pending++;
 	if (outcome == SLA_MET && sla_is_set(&summary->sla)) {
@@ -148,6 +155,8 @@ void summary_add(struct summary *summary, const struct result_record *result)
 
 void summary_release(struct summary *summary)
 {
+	windows_release(&summary->windows);
+	tails_release(&summary->tails);
 	samples_release(&summary->ttft);
 	samples_release(&summary->ttst);
 	samples_release(&summary->tpot);
@@ -346,7 +355,8 @@ static double gpus_of(const struct usage *usage)
 }
 
 struct gpu_time {
-	double gpus, busy_ms;
+	double gpus; /* the mean over the run */
+	double busy_ms;
 
 	/* Both are NAN unless every role's power is known. */
 	double millijoules;
@@ -398,9 +408,10 @@ static struct gpu_time put_roles(json_t *metrics, const struct totals *totals,
 			continue;
 
 		double busy_ms = known(usage->busy_ms);
-		double worker_ms = clock_ms * known((double)usage->workers);
+		double workers = fleet_mean_workers(totals, usage);
+		double worker_ms = clock_ms * workers;
 
-		all.gpus += gpus_of(usage);
+		all.gpus += workers * known((double)usage->gpus_per_worker);
 		all.busy_ms += busy_ms * known((double)usage->gpus_per_worker);
 		add_energy(&all, usage, worker_ms);
 		if (totals->prefill || totals->encoder)
@@ -432,7 +443,7 @@ static void put_totals(json_t *metrics, const struct totals *totals,
 	if (totals->prefill) {
 		prefill = *totals->prefill;
 		prefill_seconds =
-			known((double)prefill.workers) * clock_ms / 1000;
+			fleet_mean_workers(totals, &prefill) * clock_ms / 1000;
 	}
 	put_images(metrics, &totals->client);
 	metric_put(metrics, METRIC_COMMITTED_PREFILL_TOKENS,
@@ -452,7 +463,8 @@ static void put_totals(json_t *metrics, const struct totals *totals,
 			   (double)totals->state_limit);
 	metric_put(metrics, METRIC_PREFILL_WORKER_SECONDS, prefill_seconds);
 	metric_put(metrics, METRIC_DECODE_WORKER_SECONDS,
-		   known((double)totals->usage.workers) * clock_ms / 1000);
+		   fleet_mean_workers(totals, &totals->usage) * clock_ms /
+			   1000);
 	metric_put(metrics, METRIC_PREFILL_GPUS_PER_WORKER,
 		   known((double)prefill.gpus_per_worker));
 	metric_put(metrics, METRIC_DECODE_GPUS_PER_WORKER,
@@ -460,7 +472,14 @@ static void put_totals(json_t *metrics, const struct totals *totals,
 	if (totals->encoder)
 		metric_put(metrics, METRIC_ENCODER_GPUS,
 			   gpus_of(totals->encoder));
-	metric_put(metrics, METRIC_TOTAL_GPUS, all.gpus);
+	if (fleet_is_scaled(totals)) {
+		metric_put(metrics, METRIC_TOTAL_GPUS, fleet_peak_gpus(totals));
+		metric_put(metrics, METRIC_MEAN_GPUS, all.gpus);
+	} else {
+		metric_put(metrics, METRIC_TOTAL_GPUS, all.gpus);
+	}
+	if (totals->fixed_fleet)
+		fleet_put_fixed(metrics, totals);
 	metric_put(metrics, METRIC_GPU_HOURS,
 		   clock_ms * all.gpus / MS_PER_HOUR);
 	metric_put(metrics, METRIC_GPU_BUSY_RATIO,

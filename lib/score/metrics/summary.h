@@ -12,19 +12,26 @@
 #ifndef SCORE_METRICS_SUMMARY_H
 #define SCORE_METRICS_SUMMARY_H
 
+#include "record/course/windows.h"
 #include "record/steadiness.h"
 #include "record/totals.h"
 #include "score/metrics/samples.h"
+#include "score/metrics/tails.h"
 
-/* A summary holds running totals. Start with all zeros, and set only sla. */
+/* A summary holds running totals. Start with zeros, and set the first two. */
 struct summary {
 	struct sla sla;
+	bool metrics_only; /* no report will be made, so tails stays empty */
+
 	int64_t arrived;		      /* requests, however they ended */
 	int64_t by_status[TERMINAL_STATUSES]; /* those, by how they ended */
 	int64_t by_outcome[OUTCOMES];	      /* results, by replay's reason */
 	struct misses misses;		      /* of the SLA */
 	int64_t pending; /* requests cut off while within the SLA */
+	int64_t retried; /* requests that were sent again after a failure */
 	struct steadiness steadiness;
+	struct windows windows;
+	struct tails tails;
 
 	/*
 	 * Agents' tasks by how they ended, and the completed ones' times in ms.

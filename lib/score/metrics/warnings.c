@@ -128,6 +128,62 @@ static void warn_of_requests(json_t *warnings, const struct summary *summary,
 			plural(client->surplus_id_requests));
 }
 
+/* Counts the spec's faults that struck no worker, by their cause. */
+static void warn_of_faults(json_t *warnings, const json_t *spec,
+			   const struct summary *summary,
+			   const struct totals *totals)
+{
+	const json_t *faults = json_at(spec, "engine.faults");
+	double end_seconds =
+		ms_from_ns(summary->steadiness.last_arrival_ns) / 1000;
+	int64_t in_time = 0, losses = 0;
+
+	for (size_t i = 0; i < json_array_size(faults); i++) {
+		double at_seconds =
+			json_number_at(json_array_get(faults, i), "at_seconds");
+
+		if (at_seconds > end_seconds) {
+			json_append_printf(
+				warnings,
+				"the fault at %.6g s comes after the last "
+				"request, at %.4g s, so the run does not show "
+				"what it does: send more requests, or move it "
+				"earlier",
+				at_seconds, end_seconds);
+			break;
+		}
+		in_time++;
+	}
+	for (size_t i = 0; i < totals->events.count; i++)
+		if (totals->events.items[i].change == FLEET_LOST)
+			losses++;
+	if (losses < in_time)
+		json_append_printf(warnings,
+				   "%" PRId64 " fault%s did nothing, as the "
+					      "worker was not running then",
+				   in_time - losses, plural(in_time - losses));
+}
+
+static void warn_of_schedule(json_t *warnings, const json_t *spec,
+			     const struct summary *summary)
+{
+	const json_t *schedule = json_at(spec, "config.traffic.load.schedule");
+	const json_t *stop = json_at(spec, "config.traffic.stop");
+	const json_t *last =
+		json_array_get(schedule, json_array_size(schedule) - 1);
+	double end_seconds = json_number_value(json_array_get(last, 0));
+	double last_seconds =
+		ms_from_ns(summary->steadiness.last_arrival_ns) / 1000;
+
+	if ((json_at(stop, "requests") || json_at(stop, "sessions")) &&
+	    last_seconds < 0.9 * end_seconds)
+		json_append_printf(
+			warnings,
+			"the count in traffic.stop ends the run %.0f s into a "
+			"schedule of %.0f s: leave it out to run all of it",
+			last_seconds, end_seconds);
+}
+
 static void warn_of_capacity(json_t *warnings, const struct capacity *capacity)
 {
 	if (capacity->rps == UNSET && capacity->limit < BOUNDS)
@@ -265,6 +321,8 @@ void warn_of_run(json_t *warnings, const json_t *spec, const json_t *metrics,
 	if (totals->encoder)
 		image_role = json_at(spec, "provenance.encoder");
 	warn_of_endings(warnings, summary);
+	warn_of_faults(warnings, spec, summary, totals);
+	warn_of_schedule(warnings, spec, summary);
 	warn_of_plays(warnings, summary);
 	if (totals->capacity)
 		warn_of_capacity(warnings, totals->capacity);

@@ -285,6 +285,67 @@ static void hold_backlog(struct findings *findings, const json_t *metrics,
 		findings->clear_miss = true;
 }
 
+/*
+ * Holds one figure of the worst outage to a limit. An outage that never ends
+ * goes on in a longer run, where the run's own range for the figure applies.
+ */
+static void hold_outage_to(struct findings *findings, const json_t *metrics,
+			   struct check check)
+{
+	const json_t *outage = metric_get_json(metrics, METRIC_OUTAGE);
+	char name[64];
+
+	check.value = json_number_at(outage, check.name);
+	if (json_is_true(json_at(outage, "open_ended")))
+		check.range = outlook_range(metrics, check.name, check.value);
+	snprintf(name, sizeof(name), "outage_%s", check.name);
+	check.name = name;
+	hold_to(findings, check);
+}
+
+/* A run can be made so long that no outage moves its figures. */
+static void hold_outage(struct findings *findings, const json_t *metrics,
+			const struct standard *standard)
+{
+	const json_t *outage = metric_get_json(metrics, METRIC_OUTAGE);
+	struct load_outlook load = outlook_of_load(metrics);
+	double least_share =
+		fmin(1, standard_least_share(standard, load.offered_rps));
+
+	if (!outage)
+		return;
+	for (enum bound bound = 0;
+	     standard_is_strict(standard) && bound < BOUNDS; bound++)
+		hold_outage_to(
+			findings, metrics,
+			(struct check){
+				.name = metric_key(metric_of_bound(bound)),
+				.side = AT_MOST,
+				.limit = sla_bound_ms(standard->sla, bound),
+				.cause = cause_of_bound(bound),
+			});
+	/* As in a minute, one request alone decides nothing. */
+	if (least_share > 0 && json_number_at(outage, "missed_requests") > 1)
+		hold_outage_to(
+			findings, metrics,
+			(struct check){
+				.name = "sla_attainment",
+				.side = AT_LEAST,
+				.limit = least_share,
+				.cause = cause_of_bound(load.most_missed),
+			});
+	/* Means and throughputs are blind to requests that get no reply. */
+	if (least_share == 0 && standard_needs_keeping_up(standard) &&
+	    json_number_at(outage, "failed_requests") > 1)
+		hold_outage_to(findings, metrics,
+			       (struct check){
+				       .name = "share_served",
+				       .side = AT_LEAST,
+				       .limit = all_offered,
+				       .cause = CAUSE_UNSERVED,
+			       });
+}
+
 struct findings limits_check(const json_t *metrics,
 			     const struct standard *standard)
 {
@@ -310,6 +371,7 @@ struct findings limits_check(const json_t *metrics,
 		attainment_check(metrics, standard->sla->attainment));
 	hold_goodput(&findings, metrics, standard);
 	hold_backlog(&findings, metrics, standard);
+	hold_outage(&findings, metrics, standard);
 	/* Without this, turning long requests away would pass for speed. */
 	if (whole.value < whole.limit)
 		hold_to(&findings, whole);

@@ -3,6 +3,8 @@
  * bounds on latency), its goal's constraints, and keeping up with the load. It
  * also tells whether a longer run would find the same. verdict.c turns the
  * findings into a verdict. docs/steady.md gives the rules.
+ *
+ * If workers are lost, the limits also hold for the time that they are down.
  */
 #ifndef SCORE_RANKING_LIMITS_H
 #define SCORE_RANKING_LIMITS_H
