@@ -48,6 +48,7 @@ struct headroom {
 struct effect {
 	const char *scenario; /* its name */
 	const char *change;   /* a phrase with the keys that it sets */
+	const char *caveat;   /* a sentence on what is not predicted */
 	bool required;	      /* constraints.survive names it */
 
 	/* The run of the choice under it; NULL if the input lacks that run. */
@@ -84,6 +85,13 @@ struct decision {
 	/* The choice, and then its rivals; empty if it has none. */
 	VECTOR(struct beside) fleets;
 	struct headroom headroom;
+
+	/*
+	 * The run that levers save GPUs against: the choice, or a prediction's
+	 * layout sized anew for its load. NULL if neither qualifies.
+	 */
+	const json_t *right_size;
+
 	VECTOR(struct effect) outcomes; /* of all scenarios but the levers */
 	VECTOR(struct effect) levers;	/* the most GPUs saved first */
 	VECTOR(struct real_run)

@@ -1,0 +1,150 @@
+/* This file says what could go wrong with the choice, the worst first. */
+#include "score/decision/margins.h"
+#include "score/decision/parts.h"
+#include "score/decision/words.h"
+#include "score/metrics/report.h"
+
+/* Less room for growth than this, in per cent, is worth a warning. */
+static const double thin_headroom = 15;
+
+#define ADD_RISK(decision, ...)        \
+	VECTOR_PUSH((decision)->risks, \
+		    arena_printf(&(decision)->arena, __VA_ARGS__))
+
+static void add_failed_scenario(struct decision *decision,
+				const struct effect *effect)
+{
+	const char *losses = words_losses(&decision->arena, effect->report);
+	struct buffer text = { 0 };
+
+	buffer_printf(&text, "Under '%s' it %s", effect->scenario,
+		      effect->verdict);
+	if (*losses)
+		buffer_printf(&text, "; %s", losses);
+	if (effect->best)
+		buffer_printf(&text, ". Then %s", effect->advice);
+	else if (effect->advice)
+		buffer_printf(&text, ". More GPUs are no cure: %s",
+			      effect->advice);
+	ADD_RISK(decision, "%s.", buffer_string(&text));
+	buffer_release(&text);
+}
+
+static void add_scenarios(struct decision *decision)
+{
+	const struct effect *effects = decision->outcomes.items;
+	json_t *absent = json_array();
+
+	for (size_t i = 0; i < decision->outcomes.count; i++)
+		if (!effects[i].holds && effects[i].changes_choice &&
+		    decision->qualifies)
+			add_failed_scenario(decision, &effects[i]);
+	for (size_t i = 0; i < decision->outcomes.count; i++) {
+		const struct effect *effect = &effects[i];
+
+		if (!effect->report && !effect->changes_choice)
+			json_array_append_new(
+				absent, json_string_nocheck(effect->scenario));
+		if (effect->holds &&
+		    report_metric(effect->report, METRIC_FAILED_REQUESTS) > 0)
+			ADD_RISK(
+				decision, "It holds under '%s', but with %s.",
+				effect->scenario,
+				words_losses(&decision->arena, effect->report));
+	}
+	if (json_array_size(absent))
+		ADD_RISK(decision,
+			 "The input has no run under %s, so that is untested. "
+			 "Is a shard missing?",
+			 words_names(&decision->arena, absent));
+	json_decref(absent);
+}
+
+static void add_margins(struct decision *decision)
+{
+	const struct headroom *headroom = &decision->headroom;
+	const struct beside *robust = decision_beside(decision, BESIDE_ROBUST);
+	double slow_end = round(100 * report_slow_end(decision->choice));
+	struct buffer text = { 0 };
+
+	if (headroom->slower_percent < slow_end) {
+		buffer_printf(
+			&text,
+			"Real servers have been up to %.0f%% slower than such "
+			"a prediction, and it misses the SLA at %.0f%% slower.",
+			slow_end, headroom->slower_percent + 1);
+		if (robust)
+			buffer_printf(&text, " The safe choice is %s.",
+				      words_offer(&decision->arena,
+						  robust->report,
+						  decision->choice));
+		ADD_RISK(decision, "%s", buffer_string(&text));
+	} else if (isnan(headroom->slower_percent) && slow_end > 0) {
+		ADD_RISK(decision,
+			 "Real servers have been up to %.0f%% slower than such "
+			 "a prediction.",
+			 slow_end);
+	}
+	if (headroom->load_percent == 0)
+		ADD_RISK(decision, "It has no room for growth: a little more "
+				   "load, and it misses.");
+	else if (headroom->load_percent < thin_headroom)
+		ADD_RISK(decision, "It has room for only %.0f%% more load.",
+			 headroom->load_percent);
+	buffer_release(&text);
+}
+
+static bool has_faults(const json_t *report)
+{
+	return json_array_size(json_at(report, "config.faults")) > 0;
+}
+
+static void add_untried_failure(struct decision *decision)
+{
+	if (has_faults(decision->choice))
+		return;
+	for (size_t i = 0; i < decision->outcomes.count; i++)
+		if (has_faults(decision->outcomes.items[i].report) ||
+		    !decision->outcomes.items[i].report)
+			return;
+	ADD_RISK(decision, "No failure was simulated, so a lost worker may "
+			   "break it. aisim-compile --what-if tries one.");
+}
+
+static void add_doubts(struct decision *decision, const struct answer *answer)
+{
+	const json_t *choice = decision->choice;
+	double acceptance = report_assumed_acceptance(choice);
+
+	if (!isnan(acceptance))
+		ADD_RISK(decision,
+			 "Speculation is assumed to yield %.2f tokens a pass, "
+			 "and your text may give fewer.",
+			 acceptance);
+	if (report_borrows_timings(choice))
+		ADD_RISK(decision,
+			 "Some of its timings are estimated, as they were not "
+			 "measured for this GPU and engine.");
+	if (json_is_false(json_at(choice, "steady")) && decision->qualifies)
+		ADD_RISK(decision, "The run was not steady, so a longer one "
+				   "may end otherwise.");
+	if (json_is_true(json_at(choice, "too_close_to_call")) &&
+	    !answer_seeks_least(answer))
+		ADD_RISK(decision, "The next best is so close that real "
+				   "servers may come out in another order.");
+	if (answer->tally.effort.timed_out)
+		ADD_RISK(decision, "The search ran out of time, so a better "
+				   "fleet may exist.");
+}
+
+void decide_risks(struct decision *decision, const struct answer *answer)
+{
+	if (!report_completed(decision->choice))
+		return;
+	add_scenarios(decision);
+	if (decision->qualifies) {
+		add_margins(decision);
+		add_untried_failure(decision);
+	}
+	add_doubts(decision, answer);
+}
