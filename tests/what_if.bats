@@ -80,7 +80,7 @@ changes() {
 		x: {faults: [{replica: 2}]}|run.yaml:11: scenarios.x.faults[0]
 		x: {}|run.yaml:11: scenarios.x: expected the keys to change
 		x: traffic.scale.rate=2|run.yaml:11: scenarios.x: expected the keys to change
-		x: {optimization.target: ttft}|scenarios.x.optimization.target: cannot differ
+		x: {optimization.target: ttft}|run.yaml:11: scenarios.x.optimization: cannot differ
 		"a\nb": {traffic.scale.rate: 2}|control character
 	END
 	write_file 'scenarios: [a]'
@@ -141,6 +141,16 @@ changes() {
 	same "$(changes 'twice the rate')" '{"traffic.scale.rate":6}'
 	same "$(changes 'longer prompts')" '{"traffic.scale.input_tokens":5}'
 	same "$(changes speculation | jq -r '."engine.speculation.kind"')" mtp
+}
+
+@test "an autoscaler keeps its default target when only the traffic changes" {
+	local longer='traffic.scale.input_tokens: 8'
+
+	write_file 'autoscaler: {policy: hpa}' scenarios: "  wrong: {$longer}" \
+		"  planned: {$longer, autoscaler.policy: hpa}"
+	aisim-compile run.yaml >specs.jsonl
+
+	holds specs.jsonl 'map(.config.autoscaler.target) | .[1] == .[0] and .[2] < .[0]'
 }
 
 @test "--what-if loses its worker at the peak" {

@@ -128,9 +128,18 @@ static bool emit_run(struct emitter *emitter, const struct base_runs *base,
 	buffer_printf(&label, "%s%s%s", base->label,
 		      *base->label && name ? ", " : "", name ? name : "");
 
+	/* Only runs that the user wrote add notes. All keep their warnings. */
+	json_t *notes = emitter->notes;
+	json_t *unheard = json_array();
+
+	if (run->resized || run->scenario.kind != SCENARIO_OWN)
+		emitter->notes = unheard;
+
 	bool ok = emit_tied(emitter, run->config, buffer_string(&label),
 			    run->findings, run_tie(run, token), error);
 
+	emitter->notes = notes;
+	json_decref(unheard);
 	buffer_release(&label);
 	if (!ok && name && error_status(error) == STATUS_BAD_INPUT)
 		scenario_blame(&run->scenario, error);

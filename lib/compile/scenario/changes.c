@@ -147,6 +147,19 @@ void changes_make(json_t *config, const json_t *changes)
 	json_decref(tree);
 }
 
+bool changes_touch(const json_t *changes, const char *key)
+{
+	size_t length = strlen(key);
+	const char *path;
+	json_t *value;
+
+	json_object_foreach((json_t *)changes, path, value)
+		if (strncmp(path, key, length) == 0 &&
+		    strchr(".", path[length]))
+			return true;
+	return false;
+}
+
 static void flatten(json_t *flat, struct buffer *path, const json_t *changes)
 {
 	size_t length = path->length;

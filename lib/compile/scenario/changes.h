@@ -17,6 +17,10 @@
  */
 void changes_make(json_t *config, const json_t *changes);
 
+/* Returns whether any change is at or below a top-level key, such as "traffic".
+ */
+bool changes_touch(const json_t *changes, const char *key);
+
 /* Returns a new mapping of the same changes, each under its dotted path. */
 json_t *changes_flatten(const json_t *changes);
 

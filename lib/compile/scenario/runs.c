@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "compile/estimate/resolve.h"
+#include "compile/scenario/changes.h"
 #include "compile/scenario/peak_time.h"
 #include "compile/scenario/usual.h"
 
@@ -58,45 +59,84 @@ bool scenario_runs_check_base(const json_t *config, struct compile_cache *cache,
 	return find_trouble(config, cache, error) == TROUBLE_NONE;
 }
 
+/* What the runs of one base are planned from. */
+struct planning {
+	struct scenario_runs *runs;
+	struct subject subject;
+	json_t *settled; /* the base's configuration, with its defaults */
+	struct compile_cache *cache;
+};
+
 /*
- * Appends the run of a deployment under one scenario, or says why it is left
- * out. With `strict`, a configuration that is not valid is an error instead.
+ * An autoscaler's default targets follow the traffic, but nobody retunes them
+ * for a forecast that turns out wrong. So changes to the traffic alone are
+ * returned with the base's targets added, and any others as they are.
  */
-static bool add_run(struct scenario_runs *runs, const struct scenario *scenario,
-		    const json_t *base, bool strict,
-		    struct compile_cache *cache, struct error *error)
+static const json_t *keep_targets(struct planning *planning,
+				  const json_t *changes)
 {
-	struct scenario_run run = { .scenario = *scenario,
-				    .config = scenario_apply(scenario, base) };
+	static const char *const paths[] = {
+		"autoscaler.target",	     "autoscaler.other_metrics",
+		"autoscaler.prefill.target", "autoscaler.prefill.other_metrics",
+		"autoscaler.decode.target",  "autoscaler.decode.other_metrics",
+	};
+
+	if (!changes_touch(changes, "traffic") ||
+	    changes_touch(changes, "engine") ||
+	    changes_touch(changes, "autoscaler"))
+		return changes;
+
+	json_t *kept = keep(planning->runs, json_copy((json_t *)changes));
+
+	for (size_t i = 0; i < COUNT_OF(paths); i++) {
+		json_t *value = json_at(planning->settled, paths[i]);
+
+		if (value && !json_at(planning->subject.root, paths[i]))
+			json_put(kept, paths[i], json_incref(value));
+	}
+	return kept;
+}
+
+/*
+ * Appends the base's run under one scenario, or says why it is left out. If
+ * error is not NULL, a configuration that is not valid fails instead.
+ */
+static bool add_run(struct planning *planning, struct scenario scenario,
+		    struct error *error)
+{
+	scenario.changes = keep_targets(planning, scenario.changes);
+
+	struct scenario_run run = {
+		.scenario = scenario,
+		.config = scenario_apply(&scenario, planning->subject.root),
+	};
 	struct error why = { 0 };
-	enum trouble trouble = find_trouble(run.config, cache, &why);
+	enum trouble trouble = find_trouble(run.config, planning->cache, &why);
 	struct buffer reason = { 0 };
 
-	if (trouble != TROUBLE_NONE) {
+	if (trouble == TROUBLE_INVALID && error) {
 		json_decref(run.config);
-		run.config = NULL;
-	}
-	if (trouble == TROUBLE_INVALID && strict) {
 		*error = why;
-		return scenario_blame(scenario, error);
+		return scenario_blame(&scenario, error);
 	}
 	if (trouble != TROUBLE_NONE) {
 		buffer_printf(&reason, "it would not start: %s%s%s", why.key,
 			      *why.key ? ": " : "", why.message);
+		json_decref(run.config);
+		run.config = NULL;
 		run.left_out = buffer_string(&reason);
 	}
-	scenario_runs_add(runs, run);
+	scenario_runs_add(planning->runs, run);
 	buffer_release(&reason);
 	return true;
 }
 
-static void add_usual_run(struct scenario_runs *runs,
-			  const struct usual_scenario *usual,
-			  const struct subject *subject,
-			  struct compile_cache *cache)
+static void add_usual_run(struct planning *planning,
+			  const struct usual_scenario *usual)
 {
+	struct scenario_runs *runs = planning->runs;
 	struct suggested suggested = { .changes = keep(runs, json_object()) };
-	const char *why_not = usual->suggest(subject, &suggested);
+	const char *why_not = usual->suggest(&planning->subject, &suggested);
 	struct scenario scenario = { .name = usual->name,
 				     .kind = usual->kind,
 				     .changes = suggested.changes };
@@ -110,32 +150,25 @@ static void add_usual_run(struct scenario_runs *runs,
 	if (*suggested.caveat)
 		scenario.caveat = json_string_value(
 			keep(runs, json_string(suggested.caveat)));
-	add_run(runs, &scenario, subject->root, false, cache, NULL);
+	add_run(planning, scenario, NULL);
 }
 
 /* A scenario of the user's replaces the usual one of the same name. */
-static bool add_usual_runs(struct scenario_runs *runs,
+static bool add_usual_runs(struct planning *planning,
 			   const struct scenarios *scenarios,
-			   const json_t *root, struct compile_cache *cache,
 			   struct error *error)
 {
-	struct arena arena = { 0 };
-	struct field_context context = { .arena = &arena, .error = error };
-	struct config config;
-	struct role_set set = { 0 };
-	struct subject subject = { .root = root, .set = &set };
-	bool ok =
-		resolve_prediction(&config, &set, &arena, root, cache,
-				   &context) &&
-		demand_of(&subject.means, &config.traffic, cache, error) &&
-		peak_time(&subject.peak_seconds, &config.traffic, cache, error);
+	struct subject *subject = &planning->subject;
+	const struct traffic *traffic = &subject->set->config->traffic;
 
-	for (const struct usual_scenario *usual = usual_scenarios;
-	     ok && usual->name; usual++)
+	if (!demand_of(&subject->means, traffic, planning->cache, error) ||
+	    !peak_time(&subject->peak_seconds, traffic, planning->cache, error))
+		return false;
+	for (const struct usual_scenario *usual = usual_scenarios; usual->name;
+	     usual++)
 		if (scenarios_index(scenarios, usual->name) == scenarios->count)
-			add_usual_run(runs, usual, &subject, cache);
-	arena_release(&arena);
-	return ok;
+			add_usual_run(planning, usual);
+	return true;
 }
 
 bool scenario_runs_plan(struct scenario_runs *runs,
@@ -143,12 +176,29 @@ bool scenario_runs_plan(struct scenario_runs *runs,
 			bool strict, struct compile_cache *cache,
 			struct error *error)
 {
-	for (size_t i = 0; i < scenarios->count; i++)
-		if (!add_run(runs, &scenarios->own[i], config, strict, cache,
-			     error))
-			return false;
-	return !scenarios->usual ||
-	       add_usual_runs(runs, scenarios, config, cache, error);
+	if (!scenarios_asked(scenarios))
+		return true;
+
+	struct arena arena = { 0 };
+	struct field_context context = { .arena = &arena, .error = error };
+	struct config base;
+	struct role_set set = { 0 };
+	struct planning planning = { .runs = runs,
+				     .subject = { .root = config, .set = &set },
+				     .cache = cache };
+	bool ok = resolve_prediction(&base, &set, &arena, config, cache,
+				     &context);
+
+	if (ok)
+		planning.settled = config_write(&base);
+	for (size_t i = 0; ok && i < scenarios->count; i++)
+		ok = add_run(&planning, scenarios->own[i],
+			     strict ? error : NULL);
+	if (ok && scenarios->usual)
+		ok = add_usual_runs(&planning, scenarios, error);
+	json_decref(planning.settled);
+	arena_release(&arena);
+	return ok;
 }
 
 void scenario_runs_release(struct scenario_runs *runs)

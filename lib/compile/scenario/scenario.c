@@ -31,35 +31,10 @@ static bool check_name(const char *name, struct error *error)
 	       error_key(error, "scenarios", "a name is empty");
 }
 
-static bool is_under(const char *path, const char *key)
-{
-	size_t length = strlen(key);
-
-	return strncmp(path, key, length) == 0 && strchr(".", path[length]);
-}
-
-static bool check_path(const char *path, struct error *error)
+static bool check_changes(const json_t *changes, struct error *error)
 {
 	static const char *const fixed[] = { "scenarios", "optimization",
 					     "optimizer" };
-
-	for (size_t i = 0; i < COUNT_OF(fixed); i++) {
-		if (!is_under(path, fixed[i]))
-			continue;
-		error_key(error, path, "cannot differ in a scenario");
-		return error_hint(error, "a scenario changes the deployment, "
-					 "the traffic or the evaluation");
-	}
-	if (strchr(path, '=') || strchr(path, '[')) {
-		error_key(error, path, "is not a path of keys");
-		return error_hint(error,
-				  "write KEY: VALUE, and give a list whole");
-	}
-	return true;
-}
-
-static bool check_changes(const json_t *changes, struct error *error)
-{
 	const char *path;
 	json_t *value;
 
@@ -69,9 +44,20 @@ static bool check_changes(const json_t *changes, struct error *error)
 						  : json_show(changes).text);
 		return error_hint(error, "for example, %s", example);
 	}
-	json_object_foreach((json_t *)changes, path, value)
-		if (!check_path(path, error))
-			return false;
+	for (size_t i = 0; i < COUNT_OF(fixed); i++) {
+		if (!changes_touch(changes, fixed[i]))
+			continue;
+		error_key(error, fixed[i], "cannot differ in a scenario");
+		return error_hint(error, "a scenario changes the deployment, "
+					 "the traffic or the evaluation");
+	}
+	json_object_foreach((json_t *)changes, path, value) {
+		if (!strpbrk(path, "=["))
+			continue;
+		error_key(error, path, "is not a path of keys");
+		return error_hint(error,
+				  "write KEY: VALUE, and give a list whole");
+	}
 	return true;
 }
 

@@ -216,7 +216,8 @@ static const char *speculation(const struct subject *subject,
 		 "It %sassumes a typical acceptance length, which your text "
 		 "may not reach.",
 		 mtp ? ""
-		     : "needs an EAGLE3 drafter trained for this model, and ");
+		     : "needs an EAGLE3 drafter trained for this model "
+		       "(draft_model_path), and ");
 	return NULL;
 }
 
