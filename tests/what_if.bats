@@ -162,6 +162,14 @@ changes() {
 	write_file
 	same "$(lost_at)" 3
 
+	scheduled() {
+		lost_at --set "traffic.load={type: poisson, schedule: $1}" --set 'traffic.stop={}'
+	}
+
+	same "$(scheduled '[[0, 1], [400, 5], [500, 5], [900, 1]]')" 400
+	same "$(scheduled '[[0, 1], [900, 5]]')" 840
+	same "$(scheduled '[[0, 5], [100, 1]]')" 10
+
 	# A request a minute for an hour, and three more in the minute from 1,500 s.
 	{
 		echo arrival_ms,input_tokens,output_tokens

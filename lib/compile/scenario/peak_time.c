@@ -3,7 +3,11 @@
 #include "trace/import/peak.h"
 #include "trace/import/traffic_trace.h"
 
-static const int64_t minute_ns = 60000000000;
+/* Returns how long a peak is taken to last, in a run of this many seconds. */
+static double window_seconds(double length)
+{
+	return fmin(60, length / 10);
+}
 
 static bool find_in_rows(double *seconds, const struct import *trace,
 			 int64_t limit_ns, struct error *error)
@@ -29,8 +33,9 @@ static bool find_in_rows(double *seconds, const struct import *trace,
 		last_ns = max64(last_ns, arrival_ns);
 	}
 
-	bool ok = peak_find(finder, min64(minute_ns, last_ns / 10 + 1), &peak,
-			    error);
+	int64_t window_ns =
+		llround(window_seconds((double)last_ns / 1e9) * 1e9);
+	bool ok = peak_find(finder, max64(1, window_ns), &peak, error);
 
 	*seconds = (double)peak.start_ns / 1e9;
 	peak_finder_free(finder);
@@ -60,12 +65,36 @@ static bool find_in_trace(double *seconds, const struct traffic *traffic,
 	return known;
 }
 
-static double steady_peak(const struct traffic *traffic, double requests)
+/* The time keeps a window's length from both ends of the run. */
+static double find_in_schedule(const struct schedule *schedule, double length)
 {
-	double length = requests / traffic_rate(traffic);
+	double window = window_seconds(length);
+	double seconds = length - window;
+	double highest = (schedule_arrivals(schedule, length) -
+			  schedule_arrivals(schedule, seconds)) /
+			 window;
+
+	/* From the end back, so that the earliest wins a tie. */
+	for (size_t i = schedule->count; i-- > 0;) {
+		double at = schedule->items[i].items[0];
+		double rate = schedule->items[i].items[1];
+
+		if (at <= length && rate >= highest * (1 - 1e-9)) {
+			highest = rate;
+			seconds = i ? at : 0; /* the first rate holds from 0 */
+		}
+	}
+	return fmax(window, fmin(seconds, length - window));
+}
+
+static double find_in_generated(const struct traffic *traffic)
+{
+	double length = (double)traffic_count(traffic) / traffic_rate(traffic);
 
 	if (traffic->stop.max_virtual_time_seconds != UNSET)
 		length = fmin(length, traffic->stop.max_virtual_time_seconds);
+	if (traffic->load.schedule.count)
+		return find_in_schedule(&traffic->load.schedule, length);
 	return length / 3;
 }
 
@@ -79,7 +108,7 @@ bool peak_time(double *seconds, const struct traffic *traffic,
 		if (!find_in_trace(seconds, traffic, cache, error))
 			return false;
 	} else if (traffic_offered_rps(traffic) != UNSET) {
-		*seconds = steady_peak(traffic, (double)traffic_count(traffic));
+		*seconds = find_in_generated(traffic);
 	} else {
 		return true;
 	}

@@ -11,8 +11,9 @@
 /*
  * Sets *seconds to that moment, on the clock of the requests' arrivals. For a
  * recorded trace it is the start of the minute with the most tokens, or of the
- * busiest tenth of a trace under ten minutes. Under a steady rate it is a third
- * of the way through, when the queues and caches have filled.
+ * busiest tenth of a trace under ten minutes. Under a schedule it is when the
+ * rate is first at its highest. Under a steady rate it is a third of the way
+ * through, when the queues and caches have filled.
  *
  * It is UNSET if requests do not arrive at times of their own, as in a closed
  * loop or under a capacity load. The function fails only if the trace cannot be
