@@ -78,7 +78,7 @@ deploy() {
 
 	for setting; do
 		case $setting in
-		engine.* | router[.=]* | traffic[.=]* | evaluation.*) ;;
+		engine.* | router[.=]* | traffic[.=]* | evaluation.* | autoscaler[.=]* | faults=*) ;;
 		prefill[.=]* | decode[.=]* | encoder[.=]*) setting=engine.workers.$setting ;;
 		*) setting=$WORKER.$setting ;;
 		esac

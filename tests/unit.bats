@@ -27,6 +27,10 @@ unit() {
 	unit tier
 }
 
+@test "the HPA and the planner decide as worked by hand" {
+	unit autoscaler
+}
+
 @test "transfers share their links max-min fairly" {
 	unit network
 }

@@ -8,6 +8,7 @@
 #include "replay/capacity.h"
 #include "replay/cluster/timeline.h"
 #include "replay/spec_file.h"
+#include "replay/twin.h"
 
 struct replay {
 	const struct replay_options *options;
@@ -222,8 +223,9 @@ static bool replay_one(struct replay *replay, const struct ready_spec *spec,
 
 	if (traffic->load.type != LOAD_CAPACITY) {
 		write_spec(replay, spec, &header->workload, replacement);
-		return simulate(&spec->engine, &options, source, sink,
-				replay->error);
+		return simulate_with_twin(&spec->engine, &options,
+					  &spec->evaluation.sla, source, sink,
+					  replay->error);
 	}
 
 	struct capacity_question question = {
@@ -255,9 +257,11 @@ static bool replay_listed(struct replay *replay, const json_t *json,
 {
 	struct arena arena = { 0 };
 	struct ready_spec spec;
-	bool ok = read_spec(&spec, json, &arena, replay->error) &&
+	json_t *copy = spec_file_copy_for(json, header->workload.traffic);
+	bool ok = read_spec(&spec, copy, &arena, replay->error) &&
 		  replay_one(replay, &spec, header, requests);
 
+	json_decref(copy);
 	arena_release(&arena);
 	return ok;
 }

@@ -2,6 +2,7 @@
 
 #include "base/invariant.h"
 #include "replay/sampler.h"
+#include "replay/scaling/autoscaler.h"
 
 struct simulation {
 	struct result_sink sink;
@@ -10,6 +11,7 @@ struct simulation {
 	struct clock clock;
 	struct load_generator generator;
 	struct deployment deployment;
+	struct autoscaler autoscaler; /* zeroed if the engine has none */
 	struct sampler sampler;
 	struct heap ended; /* this instant's jobs to report, by position */
 	int64_t reported;
@@ -29,6 +31,7 @@ static bool report(struct simulation *simulation, struct job *job)
 
 	job_result(job, arrived ? simulation->clock.now_ns : UNSET,
 		   &simulation->history, &result);
+	autoscaler_note_result(&simulation->autoscaler, &result);
 
 	enum sink_answer answer = simulation->sink.result(
 		simulation->sink.context, &result, simulation->error);
@@ -105,6 +108,7 @@ static bool arrive(struct simulation *simulation, struct job *job)
 		end_job(simulation, job);
 		return true;
 	}
+	autoscaler_note_arrival(&simulation->autoscaler);
 	deployment_submit(&simulation->deployment, job);
 	if (job->cancel_ns != UNSET)
 		clock_set(&simulation->clock, &job->timer,
@@ -125,6 +129,15 @@ static void on_cancel(void *deployment, struct timer *timer)
 {
 	deployment_withdraw(deployment, CONTAINER_OF(timer, struct job, timer),
 			    OUTCOME_CANCELED);
+}
+
+static void on_scale(void *owner, struct timer *timer)
+{
+	struct simulation *simulation = owner;
+
+	(void)timer;
+	if (!autoscaler_decide(&simulation->autoscaler, simulation->error))
+		simulation->failed = true;
 }
 
 static bool fire(struct simulation *simulation)
@@ -271,6 +284,9 @@ static bool run(struct simulation *simulation,
 		deployment_attach_timeline(&simulation->deployment,
 					   options->timeline);
 	deployment_start(&simulation->deployment);
+	if (simulation->deployment.engine->autoscaler)
+		autoscaler_start(&simulation->autoscaler,
+				 &simulation->deployment, options->gauge);
 	if (!run_until(simulation, limit_ns))
 		return false;
 	if (clock_next_ns(&simulation->clock) != UNSET &&
@@ -288,6 +304,7 @@ static void release(struct simulation *simulation)
 		job_free(&simulation->generator.reader.jobs,
 			 CONTAINER_OF(node, struct job, reported));
 	withdraw_all(simulation);
+	autoscaler_release(&simulation->autoscaler);
 	deployment_release(&simulation->deployment);
 	load_generator_release(&simulation->generator);
 	free(simulation->history.items);
@@ -305,6 +322,7 @@ bool simulate(const struct engine_spec *engine,
 	deployment_init(&simulation.deployment, engine, &simulation.clock,
 			options->check);
 	clock_on(&simulation.clock, TIMER_ARRIVAL, on_arrival, &simulation);
+	clock_on(&simulation.clock, TIMER_SCALE, on_scale, &simulation);
 	clock_on(&simulation.clock, TIMER_CANCEL, on_cancel,
 		 &simulation.deployment);
 

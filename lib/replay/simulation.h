@@ -28,6 +28,9 @@ struct simulation_options {
 	 */
 	bool check;
 	struct timeline *timeline; /* draws all but the warm-up; may be NULL */
+
+	/* Is fed by the engine's HPA (scaling/autoscaler.h); may be NULL. */
+	struct demand_gauge *gauge;
 };
 
 /*
@@ -36,8 +39,8 @@ struct simulation_options {
  * totals, unless the sink stops the run first, which is no error. Equal input
  * gives equal output.
  *
- * It fails if the source or the sink does, if the requests are out of order, or
- * if simulated time passes TIME_MAX_NS.
+ * It fails if the source or the sink does, if the requests are out of order, if
+ * simulated time passes TIME_MAX_NS, or if an autoscaler passes DECISIONS_MAX.
  */
 bool simulate(const struct engine_spec *engine,
 	      const struct simulation_options *options,

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2154 # run sources the files that set them
 
 scaling_rows() {
-	local router backend blocks images pool
+	local router backend blocks images pool policy
 
 	"$1" requests-10-million ten_million
 	for router in "${routers[@]}"; do
@@ -54,6 +54,12 @@ scaling_rows() {
 	"$1" feature-context-decode growth 2 closed-loop.yaml "${deepseek[@]}" -- "${decode_context[@]}"
 	"$1" feature-context-prefill growth 2 closed-loop.yaml "${deepseek[@]}" --set engine.backend=sglang \
 		-- --set "$worker.parallelism={prefill_context: 8, moe_expert: 8}"
+
+	# The fixed fleet has the size that the autoscaled run's report compares itself with.
+	for policy in hpa planner; do
+		"$1" "day-autoscaled-$policy" compare 2 day.yaml --set "$worker.parallelism.replicas=3" \
+			-- day.yaml --set "autoscaler={policy: $policy, max_replicas: 16}"
+	done
 }
 
 # scaling_line TITLE BEFORE AFTER RATIO LIMIT

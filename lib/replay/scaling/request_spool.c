@@ -1,0 +1,109 @@
+/*
+ * A record's bytes come first, and then those of each label and list that it
+ * points to, in the order of its table's columns. The stored pointers are
+ * stale, but the lengths beside them say how much follows.
+ */
+#include "replay/scaling/request_spool.h"
+
+/* Returns the size of an item of a column's label or list; 0 if it is none. */
+static size_t item_size(const struct column *column)
+{
+	switch (column->type) {
+	case COLUMN_LABEL:
+		return 1;
+	case COLUMN_IDS:
+		return sizeof(uint64_t);
+	case COLUMN_ROWS:
+		return column->table->size;
+	default:
+		return 0;
+	}
+}
+
+_Static_assert(sizeof(struct label) == sizeof(struct flat_rows) &&
+		       offsetof(struct label, length) ==
+			       offsetof(struct flat_rows, count),
+	       "a label is laid out as a list of characters");
+
+static void write_parts(struct spool *spool, const struct flat_table *table,
+			const char *record)
+{
+	for (size_t i = 0; i < table->count; i++) {
+		const struct column *column = &table->columns[i];
+		size_t size = item_size(column);
+
+		if (!size)
+			continue;
+
+		struct flat_rows list = flat_rows_of(record + column->offset);
+
+		if (!list.count)
+			continue;
+		spool_write(spool, list.items, list.count * size);
+		for (size_t row = 0; column->table && row < list.count; row++)
+			write_parts(spool, column->table,
+				    list.items + row * size);
+	}
+}
+
+void request_spool_add(struct spool *spool,
+		       const struct request_record *request)
+{
+	spool_write(spool, request, sizeof(*request));
+	write_parts(spool, &request_table, (const char *)request);
+}
+
+static bool read_parts(struct spool_pass *pass, const struct flat_table *table,
+		       char *record)
+{
+	for (size_t i = 0; i < table->count; i++) {
+		const struct column *column = &table->columns[i];
+		size_t size = item_size(column);
+
+		if (!size)
+			continue;
+
+		struct flat_rows list = flat_rows_of(record + column->offset);
+
+		if (!list.count)
+			continue;
+		list.items = arena_alloc(&pass->arena, list.count * size);
+		memcpy(record + column->offset, &list, sizeof(list));
+		if (!spool_read(&pass->cursor, list.items, list.count * size))
+			return false;
+		for (size_t row = 0; column->table && row < list.count; row++)
+			if (!read_parts(pass, column->table,
+					list.items + row * size))
+				return false;
+	}
+	return true;
+}
+
+static bool next(void *context, const struct request_record **request,
+		 struct error *error)
+{
+	struct spool_pass *pass = context;
+
+	*request = NULL;
+	arena_reset(&pass->arena);
+	if (!spool_read(&pass->cursor, &pass->request, sizeof(pass->request)) ||
+	    !read_parts(pass, &request_table, (char *)&pass->request))
+		return spool_check(pass->cursor.spool, error);
+	*request = &pass->request;
+	return true;
+}
+
+struct request_source spool_pass_open(struct spool_pass *pass,
+				      struct spool *spool)
+{
+	*pass = (struct spool_pass){
+		.cursor = { .spool = spool, .end = spool_size(spool) },
+	};
+	return (struct request_source){ .next = next, .context = pass };
+}
+
+void spool_pass_close(struct spool_pass *pass)
+{
+	buffer_release(&pass->cursor.fetched);
+	arena_release(&pass->arena);
+}

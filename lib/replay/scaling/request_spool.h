@@ -1,0 +1,33 @@
+/*
+ * This module puts requests aside in a spool (io/spool.h), so that a run can be
+ * replayed again although its input is a pipe. They are stored as they lie in
+ * memory, so reading them back needs no parsing.
+ */
+#ifndef REPLAY_SCALING_REQUEST_SPOOL_H
+#define REPLAY_SCALING_REQUEST_SPOOL_H
+
+#include "io/spool.h"
+#include "record/request_source.h"
+
+/* Appends a request. A failure shows when the spool is read. */
+void request_spool_add(struct spool *spool,
+		       const struct request_record *request);
+
+/* One reading of a spool's requests. Its members are private. */
+struct spool_pass {
+	struct spool_cursor cursor;
+	struct request_record request;
+	struct arena arena; /* what the request points to */
+};
+
+/*
+ * Starts a pass, which must not move, and returns the source of its requests.
+ * The spool is borrowed, and takes no more requests afterwards.
+ */
+struct request_source spool_pass_open(struct spool_pass *pass,
+				      struct spool *spool);
+
+/* Ends a pass, whether or not all its requests were read. */
+void spool_pass_close(struct spool_pass *pass);
+
+#endif
