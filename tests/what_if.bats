@@ -128,7 +128,7 @@ changes() {
 		"cache-aware routing, KV offload, ${risks/prompts,/prompts, half the reuse,}"
 	grep -q 'fp8 weights (the GPU has no fp8)' notes
 
-	same "$(tried --model $VLM --replicas 1 --set engine.gemm_quant_mode=fp8 \
+	same "$(tried --model "$VLM" --replicas 1 --set engine.gemm_quant_mode=fp8 \
 		--set engine.kvcache_quant_mode=fp8 --set 'traffic.load={concurrency: 2}' \
 		--set 'traffic.source.images={width: 99, height: 99}')" \
 		'speculation, longer prompts, twice the images'

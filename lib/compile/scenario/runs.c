@@ -41,14 +41,14 @@ static enum trouble find_trouble(const json_t *root,
 	struct config config;
 	struct role_set set = { 0 };
 	struct engine_spec engine;
-	enum trouble trouble = TROUBLE_NONE;
+	enum trouble trouble = TROUBLE_INVALID;
 
-	if (!resolve_prediction(&config, &set, &arena, root, cache, &context))
-		trouble = TROUBLE_INVALID;
-	else if (!role_set_check_fit(&set, error))
-		trouble = TROUBLE_START;
-	else if (!role_set_lower(&set, &engine, error))
-		trouble = TROUBLE_INVALID;
+	if (resolve_prediction(&config, &set, &arena, root, cache, &context)) {
+		if (!role_set_check_fit(&set, error))
+			trouble = TROUBLE_START;
+		else if (role_set_lower(&set, &engine, error))
+			trouble = TROUBLE_NONE;
+	}
 	arena_release(&arena);
 	return trouble;
 }
