@@ -13,10 +13,8 @@ from runs import FIELD, METRICS, TAILS, Answers, Run, grouped, tails
 CLASSES = ("aggregated", "burst", "disaggregated", "images")
 RANGED = (*METRICS, *TAILS, "power")
 
-# The share of runs past each end of a range. A few strangers understate how far the next is off.
-BEYOND, BEYOND_FEW, FEW_AUTHORS = 0.1, 0.06, 4
+BEYOND = 0.1  # the share of a new source's runs past each end of a range
 FULL_RUNS = 30  # so many of an author's runs count in full
-MOST_WIDENING = 0.3  # runs that are widened by more would leave the pair too narrow for the rest
 LEAST_SOURCES = 3  # for a figure that only some runs state
 
 
@@ -44,12 +42,16 @@ def classes(runs: list[Run], given: Answers) -> dict[str, list[Run]]:
     return grouped((run for run in runs if run.id in given), lambda run: class_of(run, given))
 
 
+def source_of(run: Run) -> str:
+    """Nearly all disaggregated runs are of one author and family, so they go by their cluster."""
+    return {FIELD: run.author, "disaggregated": run.gpu}.get(run.kind, run.group)
+
+
 def residuals(runs: list[Run], given: Answers, metric: str) -> list[Residual]:
-    """The field's runs are left out by author, and the others by group."""
     sides = [side for side in ("ttft", "tpot") if metric.endswith((side, "throughput"))]
     return [
         Residual(
-            run.author if run.kind == FIELD else run.group,
+            source_of(run),
             run.author,
             run.kind,
             measured[metric] / given[run.id][metric],
@@ -77,9 +79,8 @@ def quantile(values: Iterable[float], weighed: list[float], share: float) -> flo
 
 def range_of(own: list[Residual]) -> tuple[float, float]:
     """The pair that holds 80% once compile has widened it. It always holds the prediction."""
-    own = [each for each in own if each.widening <= MOST_WIDENING] or own
-    strangers = {each.author for each in own if each.kind == FIELD}
-    beyond = BEYOND_FEW if 0 < len(strangers) <= FEW_AUTHORS else BEYOND
+    sources = len({each.source for each in own})
+    beyond = BEYOND * sources / (sources + 1)  # a few understate how far the next is off
     weighed = weights(own)
     low = quantile((each.ratio * (1 + each.widening) for each in own), weighed, beyond)
     high = quantile((each.ratio / (1 + each.widening) for each in own), weighed, 1 - beyond)
