@@ -8,7 +8,9 @@ constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
   - {name: arithmetic, value: 1.16}
   - {name: arithmetic, generation: sm100, value: 1.64}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.33}
   - {name: gemm, value: 1.09}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.3}
   - {name: gemm, generation: ampere, value: 1.17}
   - {name: experts, value: 0.914}
   - {name: collective, value: 0.728}
@@ -21,8 +23,10 @@ constants:
   - {name: experts_excess, value: 1.01}
   - {name: experts_excess, backend: sglang, value: 1.63}
   - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.89}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.69}
   - {name: wide_excess, value: 1.62}
   - {name: collective_excess, value: 1.02}
+  - {name: collective_excess, generation: hopper, value: 1.36}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
@@ -38,7 +42,6 @@ constants:
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
   - {name: routing, value: 2.87}
-  - {name: routing, generation: hopper, value: 2.05}
 
   # Sparse attention was timed whole, without what a server does between layers.
   - {name: sparse_excess, value: 1.67}
@@ -53,17 +56,16 @@ constants:
   # No table has these. Casts and routing add to them, and fusion takes away.
   - {name: elementwise, value: 2.23}
   - {name: elementwise, backend: sglang, value: 1.35}
-  - {name: elementwise, backend: trtllm, value: 0.894}
   - {name: elementwise, backend: trtllm, before: '1.1', value: 2.25}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
+  # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
   - {name: pass_ms, value: 0.106}
   - {name: row_us, value: 3.75}
   - {name: row_us, backend: sglang, value: 34.9}
   - {name: schedule_ms, value: 0.869}
-  - {name: schedule_ms, backend: sglang, value: 2.31}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.6}
   - {name: schedule_row_us, value: 20.5}
-  - {name: schedule_row_us, backend: sglang, value: 51.8}
   - {name: launch_us, value: 32.6}
   - {name: launch_us, backend: sglang, value: 74}
   - {name: launch_us, backend: trtllm, value: 54.8}
