@@ -6,93 +6,96 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.14}
-  - {name: arithmetic, generation: sm100, value: 1.64}
-  - {name: gemm, value: 1.09}
-  - {name: gemm, generation: ampere, value: 1.17}
-  - {name: experts, value: 0.911}
-  - {name: collective, value: 0.772}
+  - {name: arithmetic, value: 1.24}
+  - {name: arithmetic, generation: sm100, value: 2.07}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.31}
+  - {name: gemm, value: 1.1}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.38}
+  - {name: gemm, generation: ampere, value: 1.06}
+  - {name: experts, value: 0.948}
+  - {name: collective, value: 0.615}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.355}
-  - {name: shared_excess, value: 0.347}
-  - {name: experts_excess, value: 0.998}
-  - {name: experts_excess, backend: sglang, value: 1.59}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.87}
-  - {name: wide_excess, value: 1.6}
-  - {name: collective_excess, value: 1.01}
+  - {name: gemm_excess, value: 0.453}
+  - {name: shared_excess, value: 0.225}
+  - {name: experts_excess, value: 0.89}
+  - {name: experts_excess, backend: sglang, value: 1.56}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.79}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.703}
+  - {name: wide_excess, value: 1.38}
+  - {name: collective_excess, value: 1.22}
+  - {name: collective_excess, generation: hopper, value: 1.76}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
-  - {name: fp8_excess, value: 0.711}
-  - {name: fp8_excess, generation: hopper, value: 1.04}
-  - {name: block_experts, backend: vllm, before: '0.18', value: 1.42}
-  - {name: block_experts, backend: vllm, before: '0.13', value: 2.03}
+  # Where those empty rows are counted, a row costs less than in Triton's tables.
+  - {name: fp8_excess, value: 0.569}
+  - {name: fp8_excess, generation: hopper, value: 0.631}
+  - {name: block_experts, backend: vllm, before: '0.18', value: 1.39}
+  - {name: padded_experts, value: 0.566}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.12}
+  - {name: one_token, value: 1.32}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.82}
-  - {name: routing, generation: hopper, value: 1.96}
+  - {name: routing, value: 3.02}
 
   # Sparse attention was timed whole, without what a server does between layers.
-  - {name: sparse_excess, value: 1.71}
+  - {name: sparse_excess, value: 1.74}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 0.968}
-  - {name: prefill_excess, value: 1.24}
-  - {name: decode_attention, value: 0.972}
-  - {name: decode_attention, backend: trtllm, value: 1.25}
-  - {name: decode_attention, generation: ampere, value: 1.41}
+  - {name: prefill_attention, value: 0.902}
+  - {name: prefill_excess, value: 1.3}
+  - {name: decode_attention, value: 0.968}
+  - {name: decode_attention, backend: trtllm, value: 0.811}
+  - {name: decode_attention, generation: ampere, value: 1.51}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.28}
-  - {name: elementwise, backend: sglang, value: 1.27}
-  - {name: elementwise, backend: trtllm, value: 0.909}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.27}
+  - {name: elementwise, value: 1.47}
+  - {name: elementwise, backend: sglang, value: 0.99}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.68}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
-  - {name: pass_ms, value: 0.0831}
-  - {name: row_us, value: 4}
-  - {name: row_us, backend: sglang, value: 43.9}
-  - {name: schedule_ms, value: 0.885}
-  - {name: schedule_ms, backend: sglang, value: 1.64}
-  - {name: schedule_row_us, value: 19.4}
-  - {name: schedule_row_us, backend: sglang, value: 40.7}
-  - {name: launch_us, value: 32.9}
-  - {name: launch_us, backend: sglang, value: 79.7}
-  - {name: launch_us, backend: trtllm, value: 55.1}
+  # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
+  - {name: pass_ms, value: 0.146}
+  - {name: row_us, value: 2.9}
+  - {name: row_us, backend: sglang, value: 26.4}
+  - {name: schedule_ms, value: 2.51}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.584}
+  - {name: schedule_row_us, value: 28.3}
+  - {name: launch_us, value: 31.4}
+  - {name: launch_us, backend: sglang, value: 67.2}
+  - {name: launch_us, backend: trtllm, value: 48.9}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 8.16}
+  - {name: request_ms, value: 10.1}
   - {name: accept_ms, value: 1.5}
-  - {name: chunk_us, value: 25}
-  - {name: chunk_us, backend: sglang, value: 50.1}
-  - {name: chunk_us, backend: trtllm, value: 73.7}
-  - {name: token_us, value: 2.18}
-  - {name: handoff_ms, value: 171}
-  - {name: handoff_ms, backend: sglang, value: 152}
-  - {name: handoff_ms, backend: trtllm, value: 41.8}
+  - {name: chunk_us, value: 30.6}
+  - {name: chunk_us, backend: sglang, value: 50}
+  - {name: chunk_us, backend: trtllm, value: 61.9}
+  - {name: token_us, value: 1.04}
+  - {name: handoff_ms, value: 161}
+  - {name: handoff_ms, backend: sglang, value: 135}
+  - {name: handoff_ms, backend: trtllm, value: 29.1}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;
   # its older releases also take it to the GPU and back.
   - {name: embedding_copy_ms, value: 0.5}
   - {name: embedding_receive_ms, value: 0.5}
-  - {name: embedding_receive_ms, backend: sglang, value: 0.67}
-  - {name: embedding_receive_ms, backend: sglang, before: '0.5.19', value: 4.08}
+  - {name: embedding_receive_ms, backend: sglang, value: 0.463}
+  - {name: embedding_receive_ms, backend: sglang, before: '0.5.19', value: 4.06}
 
   # Preprocessing an image. Each step was timed on one core of a recent CPU, with
   # random pixels, and stands at 1.4 times that for a GPU server's host.
   # Only image_cpu and processor_ms are then fitted.
-  - {name: image_cpu, value: 0.94}
-  - {name: image_cpu, backend: vllm, value: 1.22}
-  - {name: processor_ms, value: 4.46}
-  - {name: processor_ms, backend: vllm, value: 4.19}
+  - {name: image_cpu, value: 0.973}
+  - {name: image_cpu, backend: vllm, value: 1.21}
+  - {name: processor_ms, value: 5.08}
+  - {name: processor_ms, backend: vllm, value: 2.49}
   - {name: body_ns, value: 1}
   - {name: png_ns, value: 17}
   - {name: jpeg_ns, value: 9}
@@ -101,13 +104,16 @@ constants:
   - {name: normalize_ns, value: 3.5}
   - {name: copy_ns, value: 1.2}
 
+  # A processor's small arrays reuse memory, and so have no page faults.
+  - {name: small_images, value: 0.75}
+
   # Images in the scheduler. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: feature_us, value: 5.92}
-  - {name: feature_us, backend: vllm, value: 1.88}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 14}
-  - {name: broadcast_us, value: 3.95}
-  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 17.4}
-  - {name: ipc_feature_us, value: 0.717}
-  - {name: image_ms, value: 1.08}
+  - {name: feature_us, value: 5.44}
+  - {name: feature_us, backend: vllm, value: 1.02}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 10.8}
+  - {name: broadcast_us, value: 4.26}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 21.6}
+  - {name: ipc_feature_us, value: 0.581}
+  - {name: image_ms, value: 1.03}
   - {name: tower, value: 1}
-  - {name: tower_launch_us, value: 82}
+  - {name: tower_launch_us, value: 73}
