@@ -10,10 +10,12 @@ constants:
   - {name: arithmetic, generation: sm100, value: 2.05}
   - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.34}
   - {name: gemm, value: 1.11}
+  - {name: gemm, backend: trtllm, value: 1}
   - {name: gemm, backend: trtllm, before: '1.1', value: 1.38}
   - {name: gemm, generation: ampere, value: 1.06}
   - {name: experts, value: 0.949}
   - {name: collective, value: 0.616}
+  - {name: collective, generation: sm100, value: 1}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the

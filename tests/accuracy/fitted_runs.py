@@ -27,11 +27,12 @@ class Share(NamedTuple):
 
 # An author in the field gets less, as there are many, with up to seven figures a run.
 SHARES = {
-    "aggregated": Share(replayed=300, weight=100),
-    "disaggregated": Share(replayed=70, weight=45),
-    runs.FIELD: Share(replayed=60, weight=14),
+    "aggregated": Share(replayed=500, weight=100),
+    "disaggregated": Share(replayed=110, weight=45),
+    runs.FIELD: Share(replayed=80, weight=14),
 }
-THINNING, FEWEST = 4, 70  # a large table's runs are so alike that one in four will do
+THINNING, FEWEST = 2, 110  # a large table's runs are so alike that every other one will do
+IMAGES_WEIGHT = 3  # gives a dozen runs with images about the say of an author in the field
 HEAVIEST = 0.7  # the weight of one run, so that an author of a handful cannot decide a constant
 MOST_CLIENTS = 1100  # the few runs with more would take most of the fit's time
 MOST_REQUESTS = 1500  # of an open load that its server keeps up with
@@ -75,7 +76,7 @@ def of_text(measured: list[Run]) -> list[tuple[Run, float]]:
 
 def of_images(measured: list[Run]) -> list[tuple[Run, float]]:
     weights = runs.author_weights(measured)
-    return [(run, weights[run.id]) for run in measured if run.kind == "images"]
+    return [(run, IMAGES_WEIGHT * weights[run.id]) for run in measured if run.kind == "images"]
 
 
 def figures(run: Run) -> dict[str, float | None]:

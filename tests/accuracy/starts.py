@@ -28,6 +28,7 @@ TEXT: dict[str, float] = dict.fromkeys(FACTORS.split(), 1) | {
 IMAGES: dict[str, float] = {
     "tower_launch_us": 50,
     "image_cpu": 1,
+    "small_images": 1,
     "processor_ms": 5,
     "feature_us": 5,
     "feature_us, backend: vllm": 1,  # its frontend does the work
