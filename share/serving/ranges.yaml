@@ -2,33 +2,33 @@
 # A pair holds measured over predicted in eight of ten left-out runs. In
 # eight of ten pairs of layouts, the predicted gap was off by less than margin.
 aggregated:
-  tpot: [0.87, 1.21]
-  ttft: [0.56, 1.66]
-  throughput: [0.86, 1.16]
-  median_tpot: [0.96, 1.25]
-  median_ttft: [0.72, 1.5]
-  p99_tpot: [0.98, 1.92]
-  p99_ttft: [0.73, 3.53]
-  power: [0.87, 1.25]
+  tpot: [0.86, 1.2]
+  ttft: [0.55, 1.64]
+  throughput: [0.87, 1.17]
+  median_tpot: [0.96, 1.23]
+  median_ttft: [0.71, 1.5]
+  p99_tpot: [0.98, 1.85]
+  p99_ttft: [0.75, 3.23]
+  power: [0.89, 1.25]
   margin: 0.09
 burst:
-  tpot: [0.65, 2.1]
-  ttft: [0.6, 1.86]
+  tpot: [0.65, 2.07]
+  ttft: [0.59, 1.93]
   throughput: [0.57, 1.59]
-  median_tpot: [0.6, 1.7]
-  median_ttft: [0.56, 1.88]
-  p99_tpot: [0.7, 3.91]
-  p99_ttft: [0.56, 1.91]
+  median_tpot: [0.59, 1.7]
+  median_ttft: [0.55, 1.94]
+  p99_tpot: [0.69, 3.82]
+  p99_ttft: [0.55, 1.92]
   margin: 0.09
 disaggregated:
-  tpot: [0.81, 1.2]
-  ttft: [0.71, 7.99]
-  throughput: [0.73, 1.17]
-  margin: 0.10
+  tpot: [0.85, 1.18]
+  ttft: [0.73, 8.09]
+  throughput: [0.73, 1.15]
+  margin: 0.08
 images:
-  tpot: [0.5, 1.33]
-  ttft: [0.72, 1.86]
-  throughput: [0.77, 1.15]
-  median_tpot: [0.65, 1.34]
-  median_ttft: [0.74, 2.09]
-  margin: 0.23
+  tpot: [0.65, 1.36]
+  ttft: [0.71, 1.69]
+  throughput: [0.8, 1.16]
+  median_tpot: [0.61, 1.22]
+  median_ttft: [0.75, 1.99]
+  margin: 0.22

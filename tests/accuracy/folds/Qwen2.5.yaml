@@ -6,96 +6,98 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.23}
-  - {name: arithmetic, generation: sm100, value: 2.02}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.3}
-  - {name: gemm, value: 1.11}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.39}
-  - {name: gemm, generation: ampere, value: 1.05}
-  - {name: experts, value: 0.946}
-  - {name: collective, value: 0.614}
+  - {name: arithmetic, value: 1.2}
+  - {name: arithmetic, generation: sm100, value: 1.92}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.36}
+  - {name: gemm, value: 1.1}
+  - {name: gemm, backend: trtllm, value: 1.07}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.28}
+  - {name: gemm, generation: ampere, value: 1.08}
+  - {name: experts, value: 0.932}
+  - {name: collective, value: 0.717}
+  - {name: collective, generation: sm100, value: 0.842}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.459}
-  - {name: shared_excess, value: 0.213}
-  - {name: experts_excess, value: 0.897}
-  - {name: experts_excess, backend: sglang, value: 1.6}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.83}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.741}
-  - {name: wide_excess, value: 1.39}
-  - {name: collective_excess, value: 1.24}
-  - {name: collective_excess, generation: hopper, value: 1.77}
+  - {name: gemm_excess, value: 0.31}
+  - {name: shared_excess, value: 0.274}
+  - {name: experts_excess, value: 0.922}
+  - {name: experts_excess, backend: sglang, value: 1.66}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.97}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.65}
+  - {name: wide_excess, value: 1.54}
+  - {name: collective_excess, value: 1.09}
+  - {name: collective_excess, generation: hopper, value: 1.44}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.571}
-  - {name: fp8_excess, generation: hopper, value: 0.636}
-  - {name: block_experts, backend: vllm, before: '0.18', value: 1.39}
-  - {name: padded_experts, value: 0.564}
+  - {name: fp8_excess, value: 0.519}
+  - {name: fp8_excess, generation: hopper, value: 0.557}
+  - {name: block_experts, backend: vllm, before: '0.18', value: 1.45}
+  - {name: padded_experts, value: 0.58}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.33}
+  - {name: one_token, value: 1.2}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.99}
+  - {name: routing, value: 2.22}
 
   # Sparse attention was timed whole, without what a server does between layers.
-  - {name: sparse_excess, value: 1.73}
+  - {name: sparse_excess, value: 1.45}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 0.932}
-  - {name: prefill_excess, value: 1.17}
-  - {name: decode_attention, value: 0.969}
-  - {name: decode_attention, backend: trtllm, value: 0.81}
+  - {name: prefill_attention, value: 1.01}
+  - {name: prefill_excess, value: 0.994}
+  - {name: decode_attention, value: 0.953}
+  - {name: decode_attention, backend: trtllm, value: 0.856}
   - {name: decode_attention, generation: ampere, value: 1.46}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.43}
-  - {name: elementwise, backend: sglang, value: 0.953}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.62}
+  - {name: elementwise, value: 2.12}
+  - {name: elementwise, backend: sglang, value: 1.42}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.66}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.148}
-  - {name: row_us, value: 3.27}
-  - {name: row_us, backend: sglang, value: 26}
-  - {name: schedule_ms, value: 2.37}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.618}
-  - {name: schedule_row_us, value: 25.7}
-  - {name: launch_us, value: 31.8}
-  - {name: launch_us, backend: sglang, value: 67.3}
-  - {name: launch_us, backend: trtllm, value: 49.3}
+  - {name: pass_ms, value: 0.124}
+  - {name: row_us, value: 4.65}
+  - {name: row_us, backend: sglang, value: 28.8}
+  - {name: schedule_ms, value: 2.38}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.739}
+  - {name: schedule_row_us, value: 15.6}
+  - {name: launch_us, value: 31.2}
+  - {name: launch_us, backend: sglang, value: 68.6}
+  - {name: launch_us, backend: trtllm, value: 45.7}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 8.66}
+  - {name: request_ms, value: 7.59}
   - {name: accept_ms, value: 1.5}
-  - {name: chunk_us, value: 30.4}
-  - {name: chunk_us, backend: sglang, value: 50}
-  - {name: chunk_us, backend: trtllm, value: 61.9}
-  - {name: token_us, value: 1.17}
-  - {name: handoff_ms, value: 165}
-  - {name: handoff_ms, backend: sglang, value: 136}
-  - {name: handoff_ms, backend: trtllm, value: 30.5}
+  - {name: chunk_us, value: 28.9}
+  - {name: chunk_us, backend: sglang, value: 39.8}
+  - {name: chunk_us, backend: trtllm, value: 110}
+  - {name: token_us, value: 2.32}
+  - {name: handoff_ms, value: 170}
+  - {name: handoff_ms, backend: sglang, value: 153}
+  - {name: handoff_ms, backend: trtllm, value: 47.7}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;
   # its older releases also take it to the GPU and back.
   - {name: embedding_copy_ms, value: 0.5}
   - {name: embedding_receive_ms, value: 0.5}
-  - {name: embedding_receive_ms, backend: sglang, value: 0.463}
+  - {name: embedding_receive_ms, backend: sglang, value: 0.27}
   - {name: embedding_receive_ms, backend: sglang, before: '0.5.19', value: 4.06}
 
   # Preprocessing an image. Each step was timed on one core of a recent CPU, with
   # random pixels, and stands at 1.4 times that for a GPU server's host.
   # Only image_cpu and processor_ms are then fitted.
-  - {name: image_cpu, value: 0.973}
-  - {name: image_cpu, backend: vllm, value: 1.21}
-  - {name: processor_ms, value: 5.08}
-  - {name: processor_ms, backend: vllm, value: 2.49}
+  - {name: image_cpu, value: 0.953}
+  - {name: image_cpu, backend: vllm, value: 1.27}
+  - {name: processor_ms, value: 8.94}
+  - {name: processor_ms, backend: vllm, value: 13.9}
   - {name: body_ns, value: 1}
   - {name: png_ns, value: 17}
   - {name: jpeg_ns, value: 9}
@@ -105,15 +107,15 @@ constants:
   - {name: copy_ns, value: 1.2}
 
   # A processor's small arrays reuse memory, and so have no page faults.
-  - {name: small_images, value: 0.75}
+  - {name: small_images, value: 0.793}
 
   # Images in the scheduler. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: feature_us, value: 5.44}
-  - {name: feature_us, backend: vllm, value: 1.02}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 10.8}
-  - {name: broadcast_us, value: 4.26}
-  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 21.6}
-  - {name: ipc_feature_us, value: 0.581}
-  - {name: image_ms, value: 1.03}
+  - {name: feature_us, value: 5.35}
+  - {name: feature_us, backend: vllm, value: 1.1}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 9.94}
+  - {name: broadcast_us, value: 4.25}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 24.6}
+  - {name: ipc_feature_us, value: 0.561}
+  - {name: image_ms, value: 1.28}
   - {name: tower, value: 1}
-  - {name: tower_launch_us, value: 73}
+  - {name: tower_launch_us, value: 78.7}

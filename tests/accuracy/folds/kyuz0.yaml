@@ -6,96 +6,98 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.29}
-  - {name: arithmetic, generation: sm100, value: 2.07}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.32}
-  - {name: gemm, value: 1.08}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.36}
-  - {name: gemm, generation: ampere, value: 1.04}
-  - {name: experts, value: 0.947}
-  - {name: collective, value: 0.588}
+  - {name: arithmetic, value: 1.26}
+  - {name: arithmetic, generation: sm100, value: 1.95}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.41}
+  - {name: gemm, value: 1.05}
+  - {name: gemm, backend: trtllm, value: 1.01}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.26}
+  - {name: gemm, generation: ampere, value: 1.07}
+  - {name: experts, value: 0.932}
+  - {name: collective, value: 0.712}
+  - {name: collective, generation: sm100, value: 0.841}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.518}
-  - {name: shared_excess, value: 0.217}
-  - {name: experts_excess, value: 0.892}
-  - {name: experts_excess, backend: sglang, value: 1.61}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.79}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.708}
-  - {name: wide_excess, value: 1.4}
-  - {name: collective_excess, value: 1.18}
-  - {name: collective_excess, generation: hopper, value: 1.76}
+  - {name: gemm_excess, value: 0.396}
+  - {name: shared_excess, value: 0.248}
+  - {name: experts_excess, value: 0.926}
+  - {name: experts_excess, backend: sglang, value: 1.68}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.93}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.64}
+  - {name: wide_excess, value: 1.56}
+  - {name: collective_excess, value: 1.01}
+  - {name: collective_excess, generation: hopper, value: 1.41}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.49}
-  - {name: fp8_excess, generation: hopper, value: 0.603}
-  - {name: block_experts, backend: vllm, before: '0.18', value: 1.38}
-  - {name: padded_experts, value: 0.566}
+  - {name: fp8_excess, value: 0.402}
+  - {name: fp8_excess, generation: hopper, value: 0.451}
+  - {name: block_experts, backend: vllm, before: '0.18', value: 1.45}
+  - {name: padded_experts, value: 0.578}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.33}
+  - {name: one_token, value: 1.18}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.99}
+  - {name: routing, value: 2.2}
 
   # Sparse attention was timed whole, without what a server does between layers.
-  - {name: sparse_excess, value: 1.74}
+  - {name: sparse_excess, value: 1.47}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 0.945}
-  - {name: prefill_excess, value: 0.972}
-  - {name: decode_attention, value: 0.966}
-  - {name: decode_attention, backend: trtllm, value: 0.786}
-  - {name: decode_attention, generation: ampere, value: 1.41}
+  - {name: prefill_attention, value: 1.02}
+  - {name: prefill_excess, value: 0.859}
+  - {name: decode_attention, value: 0.953}
+  - {name: decode_attention, backend: trtllm, value: 0.837}
+  - {name: decode_attention, generation: ampere, value: 1.34}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.45}
-  - {name: elementwise, backend: sglang, value: 0.927}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.62}
+  - {name: elementwise, value: 2.12}
+  - {name: elementwise, backend: sglang, value: 1.38}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.6}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.158}
-  - {name: row_us, value: 3.39}
-  - {name: row_us, backend: sglang, value: 25.9}
-  - {name: schedule_ms, value: 2.55}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.503}
-  - {name: schedule_row_us, value: 29.5}
-  - {name: launch_us, value: 32}
-  - {name: launch_us, backend: sglang, value: 66.5}
-  - {name: launch_us, backend: trtllm, value: 48.8}
+  - {name: pass_ms, value: 0.116}
+  - {name: row_us, value: 4.41}
+  - {name: row_us, backend: sglang, value: 28.9}
+  - {name: schedule_ms, value: 2.62}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.66}
+  - {name: schedule_row_us, value: 19.2}
+  - {name: launch_us, value: 31.7}
+  - {name: launch_us, backend: sglang, value: 67.8}
+  - {name: launch_us, backend: trtllm, value: 43.3}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 11.3}
+  - {name: request_ms, value: 8.19}
   - {name: accept_ms, value: 1.5}
-  - {name: chunk_us, value: 31.2}
-  - {name: chunk_us, backend: sglang, value: 50}
-  - {name: chunk_us, backend: trtllm, value: 62.2}
-  - {name: token_us, value: 1.12}
-  - {name: handoff_ms, value: 162}
-  - {name: handoff_ms, backend: sglang, value: 136}
-  - {name: handoff_ms, backend: trtllm, value: 27.4}
+  - {name: chunk_us, value: 28.6}
+  - {name: chunk_us, backend: sglang, value: 39.8}
+  - {name: chunk_us, backend: trtllm, value: 109}
+  - {name: token_us, value: 2.42}
+  - {name: handoff_ms, value: 170}
+  - {name: handoff_ms, backend: sglang, value: 157}
+  - {name: handoff_ms, backend: trtllm, value: 53.4}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;
   # its older releases also take it to the GPU and back.
   - {name: embedding_copy_ms, value: 0.5}
   - {name: embedding_receive_ms, value: 0.5}
-  - {name: embedding_receive_ms, backend: sglang, value: 0.463}
+  - {name: embedding_receive_ms, backend: sglang, value: 0.27}
   - {name: embedding_receive_ms, backend: sglang, before: '0.5.19', value: 4.06}
 
   # Preprocessing an image. Each step was timed on one core of a recent CPU, with
   # random pixels, and stands at 1.4 times that for a GPU server's host.
   # Only image_cpu and processor_ms are then fitted.
-  - {name: image_cpu, value: 0.973}
-  - {name: image_cpu, backend: vllm, value: 1.21}
-  - {name: processor_ms, value: 5.08}
-  - {name: processor_ms, backend: vllm, value: 2.49}
+  - {name: image_cpu, value: 0.953}
+  - {name: image_cpu, backend: vllm, value: 1.27}
+  - {name: processor_ms, value: 8.94}
+  - {name: processor_ms, backend: vllm, value: 13.9}
   - {name: body_ns, value: 1}
   - {name: png_ns, value: 17}
   - {name: jpeg_ns, value: 9}
@@ -105,15 +107,15 @@ constants:
   - {name: copy_ns, value: 1.2}
 
   # A processor's small arrays reuse memory, and so have no page faults.
-  - {name: small_images, value: 0.75}
+  - {name: small_images, value: 0.793}
 
   # Images in the scheduler. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: feature_us, value: 5.44}
-  - {name: feature_us, backend: vllm, value: 1.02}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 10.8}
-  - {name: broadcast_us, value: 4.26}
-  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 21.6}
-  - {name: ipc_feature_us, value: 0.581}
-  - {name: image_ms, value: 1.03}
+  - {name: feature_us, value: 5.35}
+  - {name: feature_us, backend: vllm, value: 1.1}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 9.94}
+  - {name: broadcast_us, value: 4.25}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 24.6}
+  - {name: ipc_feature_us, value: 0.561}
+  - {name: image_ms, value: 1.28}
   - {name: tower, value: 1}
-  - {name: tower_launch_us, value: 73}
+  - {name: tower_launch_us, value: 78.7}

@@ -6,80 +6,82 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.25}
-  - {name: arithmetic, generation: sm100, value: 2.05}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.34}
-  - {name: gemm, value: 1.11}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.38}
-  - {name: gemm, generation: ampere, value: 1.06}
-  - {name: experts, value: 0.949}
-  - {name: collective, value: 0.616}
+  - {name: arithmetic, value: 1.23}
+  - {name: arithmetic, generation: sm100, value: 1.93}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.4}
+  - {name: gemm, value: 1.08}
+  - {name: gemm, backend: trtllm, value: 1.04}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.27}
+  - {name: gemm, generation: ampere, value: 1.09}
+  - {name: experts, value: 0.937}
+  - {name: collective, value: 0.725}
+  - {name: collective, generation: sm100, value: 0.88}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.435}
-  - {name: shared_excess, value: 0.304}
-  - {name: experts_excess, value: 0.908}
-  - {name: experts_excess, backend: sglang, value: 1.6}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.82}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.68}
-  - {name: wide_excess, value: 1.39}
-  - {name: collective_excess, value: 1.19}
-  - {name: collective_excess, generation: hopper, value: 1.73}
+  - {name: gemm_excess, value: 0.342}
+  - {name: shared_excess, value: 0.258}
+  - {name: experts_excess, value: 0.924}
+  - {name: experts_excess, backend: sglang, value: 1.67}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.93}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.658}
+  - {name: wide_excess, value: 1.54}
+  - {name: collective_excess, value: 1.03}
+  - {name: collective_excess, generation: hopper, value: 1.41}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.594}
-  - {name: fp8_excess, generation: hopper, value: 0.664}
-  - {name: block_experts, backend: vllm, before: '0.18', value: 1.4}
-  - {name: padded_experts, value: 0.56}
+  - {name: fp8_excess, value: 0.506}
+  - {name: fp8_excess, generation: hopper, value: 0.562}
+  - {name: block_experts, backend: vllm, before: '0.18', value: 1.45}
+  - {name: padded_experts, value: 0.578}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.3}
+  - {name: one_token, value: 1.21}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.89}
+  - {name: routing, value: 2.26}
 
   # Sparse attention was timed whole, without what a server does between layers.
-  - {name: sparse_excess, value: 1.7}
+  - {name: sparse_excess, value: 1.45}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 0.979}
-  - {name: prefill_excess, value: 0.938}
-  - {name: decode_attention, value: 0.968}
-  - {name: decode_attention, backend: trtllm, value: 0.81}
-  - {name: decode_attention, generation: ampere, value: 1.5}
+  - {name: prefill_attention, value: 0.975}
+  - {name: prefill_excess, value: 1.01}
+  - {name: decode_attention, value: 0.956}
+  - {name: decode_attention, backend: trtllm, value: 0.85}
+  - {name: decode_attention, generation: ampere, value: 1.39}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.46}
-  - {name: elementwise, backend: sglang, value: 0.935}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 1.69}
+  - {name: elementwise, value: 2.08}
+  - {name: elementwise, backend: sglang, value: 1.38}
+  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.58}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.17}
-  - {name: row_us, value: 3.35}
-  - {name: row_us, backend: sglang, value: 26.8}
-  - {name: schedule_ms, value: 2.54}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.6}
-  - {name: schedule_row_us, value: 28.2}
-  - {name: launch_us, value: 31.6}
-  - {name: launch_us, backend: sglang, value: 66.6}
-  - {name: launch_us, backend: trtllm, value: 51.9}
+  - {name: pass_ms, value: 0.125}
+  - {name: row_us, value: 4.5}
+  - {name: row_us, backend: sglang, value: 28.4}
+  - {name: schedule_ms, value: 2.58}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.701}
+  - {name: schedule_row_us, value: 19.7}
+  - {name: launch_us, value: 30.7}
+  - {name: launch_us, backend: sglang, value: 67.9}
+  - {name: launch_us, backend: trtllm, value: 47.7}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 10.3}
+  - {name: request_ms, value: 7.78}
   - {name: accept_ms, value: 1.5}
-  - {name: chunk_us, value: 31.1}
-  - {name: chunk_us, backend: sglang, value: 37.5}
-  - {name: chunk_us, backend: trtllm, value: 61.8}
-  - {name: token_us, value: 1.16}
-  - {name: handoff_ms, value: 164}
-  - {name: handoff_ms, backend: sglang, value: 136}
-  - {name: handoff_ms, backend: trtllm, value: 21.7}
+  - {name: chunk_us, value: 28.6}
+  - {name: chunk_us, backend: sglang, value: 41.1}
+  - {name: chunk_us, backend: trtllm, value: 99}
+  - {name: token_us, value: 2.31}
+  - {name: handoff_ms, value: 172}
+  - {name: handoff_ms, backend: sglang, value: 150}
+  - {name: handoff_ms, backend: trtllm, value: 36.9}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;
@@ -92,10 +94,10 @@ constants:
   # Preprocessing an image. Each step was timed on one core of a recent CPU, with
   # random pixels, and stands at 1.4 times that for a GPU server's host.
   # Only image_cpu and processor_ms are then fitted.
-  - {name: image_cpu, value: 0.964}
-  - {name: image_cpu, backend: vllm, value: 1.21}
-  - {name: processor_ms, value: 4.54}
-  - {name: processor_ms, backend: vllm, value: 11.9}
+  - {name: image_cpu, value: 0.952}
+  - {name: image_cpu, backend: vllm, value: 1.27}
+  - {name: processor_ms, value: 9.03}
+  - {name: processor_ms, backend: vllm, value: 17.2}
   - {name: body_ns, value: 1}
   - {name: png_ns, value: 17}
   - {name: jpeg_ns, value: 9}
@@ -105,15 +107,15 @@ constants:
   - {name: copy_ns, value: 1.2}
 
   # A processor's small arrays reuse memory, and so have no page faults.
-  - {name: small_images, value: 0.75}
+  - {name: small_images, value: 0.78}
 
   # Images in the scheduler. TensorRT-LLM was not measured, and has SGLang's.
-  - {name: feature_us, value: 5.48}
-  - {name: feature_us, backend: vllm, value: 1.02}
-  - {name: feature_us, backend: sglang, before: '0.5.10', value: 10.5}
-  - {name: broadcast_us, value: 4.24}
-  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 21.9}
-  - {name: ipc_feature_us, value: 0.596}
-  - {name: image_ms, value: 0.526}
+  - {name: feature_us, value: 5.33}
+  - {name: feature_us, backend: vllm, value: 1.1}
+  - {name: feature_us, backend: sglang, before: '0.5.10', value: 9.94}
+  - {name: broadcast_us, value: 4.25}
+  - {name: broadcast_us, backend: sglang, before: '0.5.10', value: 24.4}
+  - {name: ipc_feature_us, value: 0.238}
+  - {name: image_ms, value: 1.3}
   - {name: tower, value: 1}
-  - {name: tower_launch_us, value: 94.1}
+  - {name: tower_launch_us, value: 88.5}
