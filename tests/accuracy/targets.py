@@ -20,7 +20,7 @@ class Target(NamedTuple):
 
 TARGETS = (
     Target(FIELD, "answered", 90),
-    Target(FIELD, "tpot", 9, is_gate=False),
+    Target(FIELD, "tpot", 9),
     Target(FIELD, "ttft", 17, is_gate=False),
     Target(FIELD, "p99_ttft", 22, is_gate=False),
     Target(FIELD, "throughput", 7, is_gate=False),
@@ -35,10 +35,10 @@ TARGETS = (
     Target("disaggregated", "ttft", 28, is_gate=False),
     Target("disaggregated", "throughput", 9, is_gate=False),
     Target("disaggregated", "throughput", 17, "mean", is_gate=False),
-    Target("images", "tpot", 15, is_gate=False),
-    Target("images", "tpot", 35, "mean", is_gate=False),
+    Target("images", "tpot", 15),
+    Target("images", "tpot", 35, "mean"),
     Target("images", "ttft", 18),
-    Target("images", "throughput", 10, is_gate=False),
+    Target("images", "throughput", 10),
 )
 
 
