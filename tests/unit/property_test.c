@@ -3,11 +3,14 @@
  * what must hold for all of them. The default run, with its shortcuts, must
  * equal the --check run byte for byte. Every request must end once, no KV may
  * leak, and the stages of the time to first token must add up. A fifth of the
- * seeds make agents' plays, whose dependencies and lanes must be respected. The
- * arguments are the seed to stop before, and the first seed.
+ * seeds make agents' plays, whose dependencies and lanes must be respected.
+ * Half have faults or an autoscaler: no worker may work while it is down, and
+ * the time that is paid for must follow from the events. The arguments are the
+ * seed to stop before, and the first seed.
  */
 #include "check.h"
 #include "scenario_features.h"
+#include "scenario_upkeep.h"
 #include "score/metrics/summary.h"
 
 /* What one replay has produced. It is both the source's and sink's context. */
@@ -21,6 +24,8 @@ struct outcome_log {
 		results[REQUESTS_MAX]; /* only numbers stay valid */
 	int64_t last_end_ns, last_id, gaps;
 	struct counters counters;
+	int64_t recovered; /* requests that completed after a retry */
+	int64_t changes[FLEET_STOPPED + 1];
 };
 
 static bool next_request(void *context, const struct request_record **request,
@@ -68,6 +73,23 @@ static void check_completed(const struct result_record *result)
 		      result->last_token_ns == result->terminal_ns);
 }
 
+static void check_retries(struct outcome_log *log,
+			  const struct result_record *result)
+{
+	const struct engine_spec *engine = &log->scenario->engine;
+	int64_t retries = max64(0, result->retries);
+
+	CHECK(retries <= engine->router.retries);
+	if (result->status == TERMINAL_FAILED) {
+		CHECK_EQUAL(retries, engine->router.retries);
+		CHECK(result->at.arrival_ns != UNSET && result->reason.length);
+	}
+	if (retries || result->status == TERMINAL_FAILED)
+		CHECK(engine->faults.count || engine->autoscaler);
+	if (retries && result->status == TERMINAL_COMPLETED)
+		log->recovered++;
+}
+
 static enum sink_answer take_result(void *context,
 				    const struct result_record *result,
 				    struct error *error)
@@ -81,8 +103,13 @@ static enum sink_answer take_result(void *context,
 	log->results[result->id] = *result;
 	log->gaps += max64(0, result->output_length - 1);
 	CHECK(result->output_length <= request->output_tokens);
+	/* A fault lets out the tokens that an event loop holds, before a
+	 * cancel. */
 	CHECK(request->cancel_ns == UNSET ||
-	      result->last_token_ns < request->cancel_ns);
+	      result->last_token_ns < request->cancel_ns ||
+	      (result->last_token_ns == request->cancel_ns &&
+	       (result->retries > 0 || result->status == TERMINAL_FAILED)));
+	check_retries(log, result);
 	if (result->output_length > 1)
 		CHECK(result->ttst_ns <= result->longest_gap_ns &&
 		      result->tpot_ns <= result->longest_gap_ns &&
@@ -103,11 +130,66 @@ static enum sink_answer take_result(void *context,
 	return SINK_CONTINUE;
 }
 
-static void check_busy(const struct usage *usage, const struct totals *totals)
+/* Checks a role's paid time against its events, and its busy time by that. */
+static void check_usage(const struct usage *usage, enum role_kind role,
+			const struct totals *totals)
 {
-	CHECK(!usage ||
-	      usage->busy_ms <=
-		      (double)usage->workers * totals->clock_ms + 1e-6);
+	if (!usage)
+		return;
+
+	double paid_ms = (double)usage->workers * totals->clock_ms;
+
+	for (size_t i = 0; i < totals->events.count; i++) {
+		const struct fleet_event *event = &totals->events.items[i];
+		double left_ms = totals->clock_ms - event->at_ms;
+
+		CHECK(left_ms >= 0 && event->serving <= event->paid);
+		if (event->role == (int)role && event->change == FLEET_STARTED)
+			paid_ms += left_ms;
+		if (event->role == (int)role && event->change == FLEET_STOPPED)
+			paid_ms -= left_ms;
+	}
+	CHECK(fabs(usage->worker_ms - paid_ms) <= 1e-9 * (1 + paid_ms));
+	CHECK(usage->busy_ms <= paid_ms + 1e-6);
+}
+
+/* Returns whether a worker serves or drains, at this instant or just before. */
+static bool is_up(const struct totals *totals, const struct usage *usage,
+		  enum role_kind role, int64_t replica, int64_t at_ns)
+{
+	bool up = replica < usage->workers;
+
+	for (size_t i = 0; i < totals->events.count; i++) {
+		const struct fleet_event *event = &totals->events.items[i];
+
+		if (event->at_ms > ms_from_ns(at_ns))
+			break;
+		if (event->role != (int)role || event->replica != replica)
+			continue;
+		if (event->change == FLEET_READY ||
+		    event->change == FLEET_RETURNED)
+			up = true;
+		else if (event->change != FLEET_DRAINING &&
+			 event->at_ms < ms_from_ns(at_ns))
+			up = false;
+	}
+	return up;
+}
+
+/* Checks that a request's prompt was admitted and computed by a live worker. */
+static void check_worker(const struct result_record *result,
+			 const struct totals *totals)
+{
+	const int64_t times_ns[] = { result->at.selected_ns,
+				     result->at.prefill_complete_ns };
+
+	for (size_t i = 0; i < COUNT_OF(times_ns) && times_ns[i] != UNSET; i++)
+		if (totals->prefill)
+			CHECK(is_up(totals, totals->prefill, ROLE_PREFILL,
+				    result->prefill_worker, times_ns[i]));
+		else if (result->retries == UNSET) /* else it has moved since */
+			CHECK(is_up(totals, &totals->usage, ROLE_AGGREGATED,
+				    result->worker, times_ns[i]));
 }
 
 /* When a play was open, and when it failed. INT64_MAX stands for never. */
@@ -228,9 +310,15 @@ static void take_end(void *context, const struct totals *totals)
 		check_plays(log);
 	CHECK_EQUAL(totals->kv_held_tokens, 0);
 	CHECK_EQUAL(bins_describe(&totals->token_gaps.bins).count, log->gaps);
-	check_busy(&totals->usage, totals);
-	check_busy(totals->prefill, totals);
-	check_busy(totals->overlay ? NULL : totals->encoder, totals);
+	check_usage(&totals->usage,
+		    totals->prefill ? ROLE_DECODE : ROLE_AGGREGATED, totals);
+	check_usage(totals->prefill, ROLE_PREFILL, totals);
+	check_usage(totals->overlay ? NULL : totals->encoder, ROLE_ENCODER,
+		    totals);
+	for (int64_t i = log->scenario->warmups; i < log->scenario->count; i++)
+		check_worker(&log->results[i], totals);
+	for (size_t i = 0; i < totals->events.count; i++)
+		log->changes[totals->events.items[i].change]++;
 	for (size_t i = 0; i < TTFT_STAGES; i++)
 		stages_ms += json_number_value(
 			json_at(metrics, metric_key(metric_of_stage(i))));
@@ -268,10 +356,37 @@ struct coverage {
 	int64_t runs, preempting, evicting, cancelling, abandoning;
 };
 
+/* How many runs of one router and topology met each change of the fleet. */
+struct upkeep_coverage {
+	int64_t runs, failing, recovering, killing;
+	int64_t changes[FLEET_STOPPED + 1];
+};
+
+static void cover_upkeep(struct upkeep_coverage *coverage,
+			 const struct outcome_log *log)
+{
+	coverage->runs++;
+	coverage->failing += log->summary.by_status[TERMINAL_FAILED] > 0;
+	coverage->killing +=
+		log->summary.by_outcome[OUTCOME_WORKER_REMOVED] > 0;
+	coverage->recovering += log->recovered > 0;
+	for (size_t i = 0; i < COUNT_OF(log->changes); i++)
+		coverage->changes[i] += log->changes[i] > 0;
+}
+
+static void check_upkeep_coverage(const struct upkeep_coverage *coverage)
+{
+	CHECK(coverage->failing > coverage->runs / 20 &&
+	      coverage->recovering > coverage->runs / 20 && coverage->killing);
+	for (size_t i = 0; i < COUNT_OF(coverage->changes); i++)
+		CHECK(coverage->changes[i] > coverage->runs / 50);
+}
+
 int main(int argc, char **argv)
 {
 	int64_t seeds = argc > 1 ? strtoll(argv[1], NULL, 10) : 4000;
 	struct coverage coverages[2 * (BACKEND_TRTLLM + 1)] = { 0 };
+	struct upkeep_coverage upkeeps[2 * (ROUTER_KV + 1)] = { 0 };
 
 	for (int64_t seed = argc > 2 ? strtoll(argv[2], NULL, 10) : 0;
 	     seed < seeds; seed++) {
@@ -286,13 +401,13 @@ int main(int argc, char **argv)
 		if (seed % 5 == 4)
 			random_plays(&scenario);
 		random_features(&scenario);
+		random_upkeep(&scenario);
 
 		struct outcome_log checked = run(&scenario, true);
 		struct outcome_log quick = run(&scenario, false);
 		int backend = engine_front(&scenario.engine)->backend;
-		struct coverage *coverage =
-			&coverages[2 * backend +
-				   (scenario.engine.transfer ? 1 : 0)];
+		int mode = scenario.engine.transfer ? 1 : 0;
+		struct coverage *coverage = &coverages[2 * backend + mode];
 
 		CHECK(strcmp(buffer_string(&quick.text),
 			     buffer_string(&checked.text)) == 0);
@@ -305,6 +420,8 @@ int main(int argc, char **argv)
 			coverage->cancelling++;
 		if (quick.summary.by_outcome[OUTCOME_ABANDONED])
 			coverage->abandoning++;
+		cover_upkeep(&upkeeps[2 * scenario.engine.router.policy + mode],
+			     &quick);
 		buffer_release(&quick.text);
 		buffer_release(&checked.text);
 		arena_release(&scenario.arena);
@@ -321,6 +438,10 @@ int main(int argc, char **argv)
 		      coverage->evicting > coverage->runs / 4 &&
 		      coverage->cancelling > coverage->runs / 10 &&
 		      coverage->abandoning > coverage->runs / 50);
+	}
+	for (size_t i = 0; i < COUNT_OF(upkeeps); i++) {
+		SUBJECT("router %zu, mode %zu", i / 2, i % 2);
+		check_upkeep_coverage(&upkeeps[i]);
 	}
 	return EXIT_SUCCESS;
 }
