@@ -19,13 +19,18 @@ static void free_node(struct tier *tier, struct tier_node *node)
 	pool_give(&tier->spare_nodes, node);
 }
 
-void tier_release(struct tier *tier)
+/* Frees the nodes that hash_drain() has returned. */
+static void free_nodes(struct tier *tier, struct hash_node *entry)
 {
-	for (struct hash_node *entry = hash_drain(&tier->nodes), *next; entry;
-	     entry = next) {
+	for (struct hash_node *next; entry; entry = next) {
 		next = entry->next;
 		free_node(tier, node_of(entry));
 	}
+}
+
+void tier_release(struct tier *tier)
+{
+	free_nodes(tier, hash_drain(&tier->nodes));
 	pool_release(&tier->spare_nodes);
 	free(tier->path.items);
 }
@@ -360,12 +365,16 @@ static bool make_room(struct tier *tier, int64_t bytes)
 
 void tier_empty(struct tier *tier)
 {
-	int64_t evicted_tokens = tier->evicted_tokens;
+	struct hash_node *nodes = hash_drain(&tier->nodes);
 
-	while (!list_empty(&tier->evictable))
-		evict(tier, tier->shape.capacity_bytes);
-	INVARIANT(!tier->held_tokens);
-	tier->evicted_tokens = evicted_tokens;
+	INVARIANT(!tier->pins);
+	for (struct hash_node *entry = nodes; entry; entry = entry->next)
+		if (node_of(entry)->held)
+			make_absent(tier, node_of(entry));
+	free_nodes(tier, nodes);
+	tier->root = (struct tier_node){ 0 };
+	tier->recent = &tier->root;
+	list_init(&tier->evictable);
 }
 
 static void hold(struct tier *tier, struct tier_node *node, void *writer,
