@@ -104,6 +104,8 @@ changes() {
 	said "did you mean 'node lost'?"
 	refuses 2 'run.yaml:11: scenarios.node lost.fault: unknown key' \
 		aisim-compile run.yaml --set 'optimization={}'
+	refuses 2 "scenarios.x.engine.hardware: 'h10000' is neither" aisim-compile run.yaml \
+		--set 'optimization={}' --set 'scenarios={x: {engine.hardware: h10000}}'
 }
 
 @test "a scenario that does not start is left out, and the report says so" {

@@ -103,7 +103,7 @@ static bool write_as_it_is(struct compilation *compilation,
 				   "this is the deployment as it is: --emit "
 				   "config writes one for each scenario");
 	return scenarios_check_keys(&compilation->scenarios, config,
-				    compilation->error) &&
+				    emitter->cache, compilation->error) &&
 	       emit_prediction(emitter, config, "", compilation->error);
 }
 

@@ -106,6 +106,7 @@ static bool check_scenarios(const struct compilation *compilation,
 	json_t *first =
 		legality_config(&search->spaces[0], &(struct candidate){ 0 });
 	bool ok = scenarios_check_keys(&compilation->scenarios, first,
+				       compilation->emitter.cache,
 				       compilation->error);
 
 	json_decref(first);

@@ -152,25 +152,41 @@ json_t *scenario_apply(const struct scenario *scenario, const json_t *config)
 	return changed;
 }
 
-static bool check_keys(const json_t *root, struct error *error)
+/* A fault inside the file that a name leads to has its own key. */
+static bool blame_name(const char *key, struct error *error)
+{
+	if (!*error->file)
+		error_under(error, key);
+	return false;
+}
+
+/* The names are looked up too, so that a misspelt one is an error. */
+static bool check_keys(const json_t *root, struct compile_cache *cache,
+		       struct error *error)
 {
 	struct arena arena = { 0 };
 	struct field_context context = { .arena = &arena, .error = error };
 	struct config config;
 	bool ok = config_read_keys(&config, root, &context);
 
+	if (ok && !compile_cache_model(cache, config.engine.model, error))
+		ok = blame_name("engine.model", error);
+	if (ok && !compile_cache_gpu(cache, config.engine.hardware, error))
+		ok = blame_name("engine.hardware", error);
 	arena_release(&arena);
 	return ok;
 }
 
 bool scenarios_check_keys(const struct scenarios *scenarios,
-			  const json_t *config, struct error *error)
+			  const json_t *config, struct compile_cache *cache,
+			  struct error *error)
 {
-	if (!scenarios->count || !check_keys(config, &(struct error){ 0 }))
+	if (!scenarios->count ||
+	    !check_keys(config, cache, &(struct error){ 0 }))
 		return true;
 	for (size_t i = 0; i < scenarios->count; i++) {
 		json_t *changed = scenario_apply(&scenarios->own[i], config);
-		bool ok = check_keys(changed, error);
+		bool ok = check_keys(changed, cache, error);
 
 		json_decref(changed);
 		if (!ok)

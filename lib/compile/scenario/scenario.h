@@ -10,6 +10,7 @@
 #ifndef COMPILE_SCENARIO_SCENARIO_H
 #define COMPILE_SCENARIO_SCENARIO_H
 
+#include "compile/forward/compile_cache.h"
 #include "record/goal.h"
 #include "record/what_if.h"
 
@@ -65,7 +66,8 @@ json_t *scenario_apply(const struct scenario *scenario, const json_t *config);
  * here.
  */
 bool scenarios_check_keys(const struct scenarios *scenarios,
-			  const json_t *config, struct error *error);
+			  const json_t *config, struct compile_cache *cache,
+			  struct error *error);
 
 /*
  * Takes an error in a configuration that scenario_apply() returned, and makes
