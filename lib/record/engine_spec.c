@@ -458,6 +458,11 @@ static bool check_faults(const struct engine_spec *engine, struct error *error)
 			return error_key(
 				error, "faults", "there is no %s replica %lld",
 				role_names[role], (long long)fault->replica);
+		if (role == ROLE_ENCODER &&
+		    engine->encoder->mode != ENCODER_NATIVE)
+			return error_key(
+				error, "faults",
+				"analytical encoder servers cannot be lost");
 		if (i && fault->at_seconds < fault[-1].at_seconds)
 			return error_key(error, "faults",
 					 "must be in order of at_seconds");

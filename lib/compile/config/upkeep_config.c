@@ -8,14 +8,16 @@
 #include "compile/config/warning_note.h"
 
 /* Other names for each metric, as same_name() compares them. */
-static const char *const metric_aliases[SCALING_METRICS][12] = {
+static const char *const metric_aliases[SCALING_METRICS][16] = {
 	[SCALE_ON_QUEUED] = { "vllm:num_requests_waiting",
-			      "sglang:num_queue_reqs", "num_requests_waiting",
-			      "num_queue_reqs", "waiting_requests", "waiting",
-			      "queued", "queue", "queue_depth", "queue_length",
-			      "queue_size" },
+			      "sglang:num_queue_reqs",
+			      "trtllm_num_requests_waiting",
+			      "num_requests_waiting", "num_queue_reqs",
+			      "waiting_requests", "waiting", "queued", "queue",
+			      "queue_depth", "queue_length", "queue_size" },
 	[SCALE_ON_RUNNING] = { "vllm:num_requests_running",
 			       "sglang:num_running_reqs",
+			       "trtllm_num_requests_running",
 			       "num_requests_running", "num_running_reqs",
 			       "running", "batch_size" },
 	[SCALE_ON_CONCURRENT] = { "concurrency", "requests",
@@ -24,13 +26,15 @@ static const char *const metric_aliases[SCALING_METRICS][12] = {
 				  "outstanding_requests" },
 	[SCALE_ON_KV_USAGE] = { "vllm:kv_cache_usage_perc",
 				"vllm:gpu_cache_usage_perc",
-				"sglang:token_usage", "kv_cache_usage_perc",
-				"gpu_cache_usage_perc", "token_usage",
-				"kv_usage", "kv_utilization",
+				"sglang:token_usage",
+				"trtllm_kv_cache_utilization",
+				"kv_cache_usage_perc", "gpu_cache_usage_perc",
+				"token_usage", "kv_usage", "kv_utilization",
 				"kv_cache_utilization", "kv_cache" },
 	[SCALE_ON_RATE] = { "vllm:request_success_total",
-			    "sglang:num_requests_total", "requests_per_second",
-			    "rps", "qps" },
+			    "sglang:num_requests_total",
+			    "trtllm_request_success_total",
+			    "requests_per_second", "rps", "qps" },
 	[SCALE_ON_GPU_USAGE] = { "DCGM_FI_DEV_GPU_UTIL", "gpu_usage", "gpu" },
 };
 

@@ -15,6 +15,10 @@ enum {
 	FAULT_KEYS_MAX = 1000 /* the longest list under `faults` */
 };
 
+/* The defaults of Kubernetes's controller. */
+#define HPA_INTERVAL_SECONDS 15
+#define HPA_TOLERANCE 0.1
+
 /* At most one of replica and node is set. With neither, replica 0 is lost. */
 struct fault_config {
 	double at_seconds;

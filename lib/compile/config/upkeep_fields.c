@@ -135,7 +135,7 @@ const struct field autoscaler_config_fields[] = {
 	{ FIELD(BOOL, autoscaler_config, compare), .default_text = "true",
 	  .help = "Also replay a fixed fleet that is sized for the peak." },
 	{ FIELD(REAL, autoscaler_config, tolerance), .only = HPA, .max = 1,
-	  .default_text = "0.1",
+	  .default_text = TEXT_OF(HPA_TOLERANCE),
 	  .help = "Nothing changes while the metric is within this share of "
 		  "its target." },
 	{ FIELD(REAL, autoscaler_config, ttft_ms), .only = PLANNER, POSITIVE,

@@ -11,11 +11,12 @@
 #define RUNTIME_FLAGS \
 	{ "--namespace --endpoint --endpoint-types --store-kv " \
 	  "--discovery-backend --request-plane --event-plane --dyn-* " \
-	  "--custom-jinja-template --migration-limit --dump-config-to " \
+	  "--custom-jinja-template --dump-config-to " \
 	  "--enable-local-indexer --durable-kv-events --use-kv-events " \
 	  "DYN_LOG* DYN_NAMESPACE* DYN_SYSTEM_* DYN_COMPONENT DYN_HTTP_* " \
 	  "DYN_HEALTH_* DYN_DISCOVERY_* DYN_REQUEST_PLANE DYN_EVENT_PLANE " \
 	  "DYN_VLLM_KV_EVENT_PORT ETCD_* NATS_*", .effect = IRRELEVANT }, \
+	{ "--migration-limit DYN_MIGRATION_LIMIT", FLAG_WHOLE, KNOB_MIGRATIONS }, \
 	{ "DYN_KVBM_*", .effect = UNSUPPORTED, .why = WHY_OFFLOAD }
 
 #define ROLE_FLAG(variable) \

@@ -523,6 +523,12 @@ const struct launcher sglang_launcher = {
 	.registry = "",
 	.tag_prefix = "v",
 	.tag_suffix = tag_suffix,
+	.prometheus = {
+		.queued = "sglang:num_queue_reqs",
+		.running = "sglang:num_running_reqs",
+		.kv_usage = "sglang:token_usage",
+		.requests = "sglang:num_requests_total",
+	},
 	.server_rules = {
 		.read = read_server,
 		.write = write_server,

@@ -157,6 +157,7 @@ static const struct flag server_flags[] = {
 	  .effect = IRRELEVANT, .why = WHY_FRONTEND },
 
 	/* What the API answers, how it is reached, and how it is watched. */
+	{ "--enable-metrics", FLAG_SWITCH, KNOB_METRICS, .effect = IRRELEVANT },
 	{ "--trust-* --admin-api-key --fastapi-root-path --grpc-* --smg-* "
 	  "--sidecar* --enable-http* --http2-* --enable-ssl-refresh "
 	  "--weight-version --hf-chat-template-name --completion-template "

@@ -535,6 +535,13 @@ const struct launcher trtllm_launcher = {
 	.release_image = "tensorrt-llm/release",
 	.registry = "nvcr.io/nvidia/",
 	.tag_prefix = "",
+	.prometheus = {
+		.queued = "trtllm_num_requests_waiting",
+		.running = "trtllm_num_requests_running",
+		.kv_usage = "trtllm_kv_cache_utilization",
+		.requests = "trtllm_request_success_total",
+		.needs = "return_perf_metrics and enable_iter_perf_stats in their options",
+	},
 	.server_rules = {
 		.read = read_server,
 		.write = write_server,

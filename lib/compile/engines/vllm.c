@@ -288,6 +288,12 @@ const struct launcher vllm_launcher = {
 	.image_suffixes = { [VENDOR_AMD] = "-rocm", [VENDOR_INTEL] = "-xpu" },
 	.registry = "",
 	.tag_prefix = "v",
+	.prometheus = {
+		.queued = "vllm:num_requests_waiting",
+		.running = "vllm:num_requests_running",
+		.kv_usage = "vllm:kv_cache_usage_perc",
+		.requests = "vllm:request_success_total",
+	},
 	.server_rules = {
 		.read = read_server,
 		.write = write_server,

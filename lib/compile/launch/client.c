@@ -519,6 +519,10 @@ static int64_t template_tokens(struct invocation *client,
 		&model->tower->geometry, knob_take_int(client, KNOB_IMAGES, 0));
 }
 
+enum {
+	PEAK_SECONDS = 300 /* of a benchmark that stands for a schedule */
+};
+
 /* Returns false, with a caveat, if the client cannot apply the load. */
 static bool write_load(struct invocation *client, const struct traffic *traffic,
 		       json_t *caveats)
@@ -531,7 +535,7 @@ static bool write_load(struct invocation *client, const struct traffic *traffic,
 		break;
 	case LOAD_POISSON:
 	case LOAD_CONSTANT_RATE:
-		knob_set(client, KNOB_RATE, traffic_rate(traffic));
+		knob_set(client, KNOB_RATE, traffic_peak_rate(traffic));
 		burstiness = INFINITY;
 		if (load->type == LOAD_POISSON)
 			burstiness = load->burstiness;
@@ -554,6 +558,15 @@ static bool write_load(struct invocation *client, const struct traffic *traffic,
 	if (traffic_slots(traffic) != UNSET)
 		knob_set_int(client, KNOB_CONCURRENCY, traffic_slots(traffic));
 	knob_set_int(client, KNOB_REQUESTS, traffic_count(traffic));
+	if (load->schedule.count) {
+		knob_set(client, KNOB_REQUESTS,
+			 ceil(PEAK_SECONDS * traffic_peak_rate(traffic)));
+		json_append_printf(
+			caveats,
+			"the benchmark client cannot follow a schedule, so it "
+			"sends the peak rate for %d s",
+			PEAK_SECONDS);
+	}
 	knob_set_int(client, KNOB_WARMUP, load->warmup_requests);
 	if (load->warmup_requests && !knob_has_flag(client, KNOB_WARMUP))
 		json_append_printf(caveats,

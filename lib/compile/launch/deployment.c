@@ -54,11 +54,40 @@ static bool locate_error(struct deployment_reader *deployment, const char *key)
 }
 
 /*
- * Loads the GPU that the user gives a role. *gpu is NULL if the user names
- * none, or lists several for a search.
+ * Loads the GPU that a server's pod asks for, and notes it in the role's pool.
+ */
+static bool take_pod_gpu(struct deployment_reader *deployment,
+			 enum role_kind kind, const struct invocation *server,
+			 const struct gpu **gpu)
+{
+	struct gpu *found = arena_alloc(deployment->arena, sizeof(*found));
+	struct server_pool *pool = &deployment->pools[kind];
+
+	if (!gpu_load_named(found, server->pod.gpu, deployment->arena,
+			    deployment->error))
+		return error_hint(deployment->error,
+				  "the pod's node label names it; give "
+				  "--hardware in its place");
+
+	if (pool->gpu && strcmp(pool->gpu, found->name) != 0) {
+		error_set(deployment->error,
+			  "the %s servers run on two kinds of GPU",
+			  role_names[kind]);
+		return error_hint(
+			deployment->error,
+			"a role's replicas are alike; predict each kind apart");
+	}
+	pool->gpu = found->name;
+	*gpu = found;
+	return true;
+}
+
+/*
+ * Loads the GPU that the user gives a role, or else the one that its server's
+ * pod asks for. *gpu is NULL if neither names one, or a search lists several.
  */
 static bool find_gpu(struct deployment_reader *deployment, enum role_kind kind,
-		     const struct gpu **gpu)
+		     const struct invocation *server, const struct gpu **gpu)
 {
 	const json_t *given = deployment->given->root;
 	const char *key = role_path(kind, "hardware", deployment->arena);
@@ -69,6 +98,8 @@ static bool find_gpu(struct deployment_reader *deployment, enum role_kind kind,
 	const char *name = json_string_value(json_at(given, key));
 
 	*gpu = NULL;
+	if (!json_at(given, key) && server->pod.gpu)
+		return take_pod_gpu(deployment, kind, server, gpu);
 	if (!name)
 		return true;
 
@@ -152,7 +183,7 @@ static bool read_server(struct deployment_reader *deployment,
 			       role_path(reader.kind, NULL, deployment->arena));
 
 	json_t *keys = json_object();
-	bool ok = find_gpu(deployment, reader.kind, &reader.gpu) &&
+	bool ok = find_gpu(deployment, reader.kind, server, &reader.gpu) &&
 		  server_read(keys, &reader) &&
 		  join_pool(deployment, reader.kind, server, keys);
 
@@ -269,18 +300,17 @@ static bool read_router(struct deployment_reader *deployment)
 	/* A router without that switch is only for split servers. */
 	bool split = !knob_has_flag(router, KNOB_DISAGGREGATED) ||
 		     knob_take_switch(router, KNOB_DISAGGREGATED, false);
-	struct router_spec spec = {
-		.policy = (int)read_policy(router),
-		.rank_policy = UNSET,
-		.overlap_score_credit = 1,
-		.prefill_load_scale = 1,
-		.retries = UNSET,
-	};
+	static const struct field section = { .type = FIELD_SECTION,
+					      .fields = router_fields };
+	const char *const *policies = field_find(&section, "policy")->choices;
+	json_t *keys = deployment->keys;
 
-	json_put(deployment->keys, "router",
-		 field_write(&(struct field){ .type = FIELD_SECTION,
-					      .fields = router_fields },
-			     &spec));
+	json_put(keys, "router.policy",
+		 json_string(policies[read_policy(router)]));
+	json_put(keys, "router.rank_policy", json_null());
+	json_put(keys, "router.overlap_score_credit", json_null());
+	json_put(keys, "router.prefill_load_scale", json_null());
+	json_put(keys, "router.temperature", json_null());
 	for (enum knob list = KNOB_AGGREGATED_SERVERS;
 	     list <= KNOB_DECODE_SERVERS; list++)
 		if (!deployment->any_server && knob_given(router, list))
@@ -318,18 +348,21 @@ static bool read_deployment(struct deployment_reader *deployment,
 		return false;
 	if (deployment->any_server)
 		deployment_put_overrides(deployment);
+	deployment_put_upkeep(deployment);
 	return true;
 }
 
 bool deployment_read(json_t *keys, struct invocation *invocations,
-		     const struct document *given, const char *model,
-		     struct error *error)
+		     const json_t *autoscalers, const struct document *given,
+		     const char *model, const struct field_context *context)
 {
 	struct deployment_reader deployment = { .invocations = invocations,
+						.autoscalers = autoscalers,
 						.given = given,
 						.keys = keys,
-						.arena = invocations->arena,
-						.error = error };
+						.notes = context->notes,
+						.arena = context->arena,
+						.error = context->error };
 	bool ok = read_deployment(&deployment, model);
 
 	for (enum role_kind kind = 0; kind < ROLES; kind++)

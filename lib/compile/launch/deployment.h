@@ -23,12 +23,14 @@
  * parameter `model` is the model that those command-line settings name in place
  * of the one in the servers' commands, or "" if they name none.
  *
+ * The parameter `autoscalers` is what parse_text() found of those.
+ *
  * The function fails if the commands are not one deployment: for example, if
  * they run two engines, or have prefill servers and no decode servers.
  */
 bool deployment_read(json_t *keys, struct invocation *invocations,
-		     const struct document *given, const char *model,
-		     struct error *error);
+		     const json_t *autoscalers, const struct document *given,
+		     const char *model, const struct field_context *context);
 
 /*
  * Sets the release of each invocation of any_server's engine, or of all if that

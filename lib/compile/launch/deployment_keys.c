@@ -221,6 +221,26 @@ static void put_cache_servers(struct deployment_reader *deployment)
 	}
 }
 
+/* The first role's GPU is the engine's, and a role with another has its own. */
+static void put_gpus(struct deployment_reader *deployment)
+{
+	const char *usual = NULL;
+
+	for (enum role_kind kind = 0; kind < ROLES; kind++) {
+		const char *gpu = deployment->pools[kind].gpu;
+
+		if (gpu && !usual) {
+			usual = gpu;
+			json_put(deployment->keys, "engine.hardware",
+				 json_string(gpu));
+		} else if (gpu && strcmp(gpu, usual) != 0) {
+			json_put(deployment->keys,
+				 role_path(kind, "hardware", deployment->arena),
+				 json_string(gpu));
+		}
+	}
+}
+
 void deployment_put_servers(struct deployment_reader *deployment)
 {
 	const struct invocation *any = deployment->any_server;
@@ -233,6 +253,7 @@ void deployment_put_servers(struct deployment_reader *deployment)
 		 json_string(split ? "disaggregated" : "aggregated"));
 	for (enum role_kind kind = 0; kind < ROLES; kind++)
 		put_pool(deployment, kind);
+	put_gpus(deployment);
 	put_speculation(deployment);
 	put_cache_servers(deployment);
 	if (!split)

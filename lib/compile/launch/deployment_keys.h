@@ -14,6 +14,7 @@
 struct server_pool {
 	struct invocation *first; /* NULL if the role has no server */
 	json_t *keys;		  /* what each of its servers decides */
+	const char *gpu;	  /* the one that their pods chose, or NULL */
 	int64_t servers;	  /* a server on several hosts counts once */
 };
 
@@ -25,8 +26,11 @@ struct deployment_reader {
 	struct server_pool pools[ROLES];
 	const struct model *checkpoint; /* NULL if no model is known */
 
+	const json_t
+		*autoscalers; /* their keys, by the name of what they scale */
 	const struct document *given; /* the user's file and settings */
-	json_t *keys; /* the result: what the commands decide, by path */
+	json_t *keys;  /* the result: what the commands decide, by path */
+	json_t *notes; /* gets warnings */
 	struct arena *arena;
 	struct error *error;
 };
@@ -60,5 +64,11 @@ void deployment_put_servers(struct deployment_reader *deployment);
  * last, as some of them replace keys of the router or the client.
  */
 void deployment_put_overrides(struct deployment_reader *deployment);
+
+/*
+ * Puts what the commands and their pods say of retries, health checks and
+ * autoscaling. Call it after deployment_put_servers(), if there are any.
+ */
+void deployment_put_upkeep(struct deployment_reader *deployment);
 
 #endif

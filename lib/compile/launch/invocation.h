@@ -14,6 +14,7 @@
 #define COMPILE_LAUNCH_INVOCATION_H
 
 #include "compile/launch/flags.h"
+#include "compile/manifest/container.h"
 
 struct knob_value {
 	bool given;	  /* a flag or a knob_set function gave it a value */
@@ -48,6 +49,7 @@ struct invocation {
 	const char *image;	/* its container image with the tag, or NULL */
 	const char *file;	/* where it stands, or NULL */
 	size_t line;
+	struct pod_facts pod;
 
 	struct knob_value knobs[KNOBS];
 	struct mention *mentions, *last_mention; /* in the order met */

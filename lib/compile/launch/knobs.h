@@ -234,6 +234,12 @@ enum knob {
 	KNOB_DECODE_ROUTING,
 	KNOB_BALANCE_REQUESTS, /* the imbalance that cache_aware tolerates */
 	KNOB_BALANCE_RATIO,
+	KNOB_ATTEMPTS, /* at a request, the first one included */
+	KNOB_NO_RETRIES,
+	KNOB_MIGRATIONS,    /* Dynamo's count of retries */
+	KNOB_CHECK_SECONDS, /* between two checks of a server's health */
+	KNOB_CHECK_FAILURES,
+	KNOB_METRICS,	      /* a server exports them to Prometheus */
 	KNOB_STARTUP_TIMEOUT, /* seconds to wait for the servers */
 
 	/* A benchmark client's settings. */

@@ -9,9 +9,9 @@
 #include "compile/launch/format.h"
 #include "compile/launch/launch.h"
 #include "compile/launch/launcher.h"
-#include "compile/launch/objects.h"
 #include "compile/launch/offload.h"
 #include "compile/manifest/container.h"
+#include "compile/objects/objects.h"
 #include "compile/shell/expand.h"
 #include "compile/shell/shell.h"
 #include "io/yaml.h"
@@ -203,6 +203,47 @@ static const char *cache_script(const struct plan_process *process)
 	return script;
 }
 
+/* Returns a role's keys if a ScaledObject can scale it, and otherwise NULL. */
+static struct scaling_config *scaling_of(const struct plan *plan,
+					 enum role_kind kind)
+{
+	struct autoscaler_config *autoscaler = plan->set->config->autoscaler;
+
+	if (!autoscaler || autoscaler->policy != AUTOSCALER_HPA ||
+	    kind == ROLE_ENCODER || is_listed(plan, kind))
+		return NULL;
+	return autoscaler_role(autoscaler, kind);
+}
+
+static void add_autoscaler_caveats(const struct plan *plan)
+{
+	const struct config *config = plan->set->config;
+	const char *needs = plan->launcher->prometheus.needs;
+
+	if (!scaling_of(plan, config_front(config))) {
+		json_append_printf(
+			plan->caveats,
+			"the autoscaler is not written, as %s; the replicas "
+			"stay as they start",
+			config->autoscaler->policy == AUTOSCALER_HPA
+				? "this router has a fixed list of workers"
+				: "the planner needs Dynamo's operator");
+		return;
+	}
+	json_append_printf(plan->caveats, "the autoscaler needs KEDA, and a "
+					  "Prometheus at " PROMETHEUS_ADDRESS
+					  " that scrapes the servers' pods");
+	if (needs)
+		json_append_printf(
+			plan->caveats,
+			"the servers export their metrics only with %s", needs);
+	if (config->autoscaler->interval_seconds != HPA_INTERVAL_SECONDS ||
+	    config->autoscaler->tolerance != HPA_TOLERANCE)
+		json_append_printf(plan->caveats,
+				   "the autoscaler's interval and tolerance "
+				   "are settings of the whole cluster");
+}
+
 /* Adds the objects of a role. Its replicas are alike, so one stands for all. */
 static void add_role(struct writer *writer, const struct plan_replica *replica)
 {
@@ -213,6 +254,7 @@ static void add_role(struct writer *writer, const struct plan_replica *replica)
 	struct invocation server = process.server;
 	int64_t replicas = role->worker->parallelism.replicas;
 	bool listed = is_listed(plan, role->kind);
+	struct scaling_config *scaling = scaling_of(plan, role->kind);
 	struct scope scope = writer->scope;
 	json_t *workload;
 
@@ -232,8 +274,13 @@ static void add_role(struct writer *writer, const struct plan_replica *replica)
 		.gpu = &role->gpu,
 		.gpus = replica->gpus,
 		.port = replica->port,
+		.readiness = router_health_check(&role->config->router),
+		.grace_seconds = UNSET,
 	};
 
+	if (scaling)
+		pod.grace_seconds =
+			(int64_t)ceil(role->config->autoscaler->grace_seconds);
 	if (role->worker->cpu_cores > 0)
 		pod.cpus = role->worker->cpu_cores + CORES_PER_GPU * pod.gpus;
 	if (!knob_given(&server, KNOB_HANDSHAKE_HOST))
@@ -247,6 +294,12 @@ static void add_role(struct writer *writer, const struct plan_replica *replica)
 	else
 		workload = object_deployment(&pod, replicas, writer->arena);
 	json_array_append_new(writer->objects, workload);
+	if (scaling)
+		json_array_append_new(
+			writer->objects,
+			scaled_object_new(workload, scaling,
+					  &plan->launcher->prometheus,
+					  writer->arena));
 	/* A LeaderWorkerSet makes a headless Service of its own name. */
 	if (replica->hosts == 1)
 		json_array_append_new(writer->objects,
@@ -297,6 +350,9 @@ static void add_router(struct writer *writer)
 		.label = label_of(writer, "router"),
 		.image = launcher_image(writer->plan.set->roles),
 		.port = knob_take_int(&router, KNOB_PORT, 0),
+		.readiness = { .interval_seconds = HEALTH_CHECK_SECONDS,
+			       .failures = HEALTH_CHECK_FAILURES },
+		.grace_seconds = UNSET,
 	};
 
 	if (router.program == vllm_launcher.router) {
@@ -337,6 +393,8 @@ static void add_objects(struct writer *writer)
 	}
 	if (plan->router.program)
 		add_router(writer);
+	if (plan->set->config->autoscaler)
+		add_autoscaler_caveats(plan);
 	if (crosses_nodes)
 		json_append_printf(
 			plan->caveats,

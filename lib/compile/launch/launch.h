@@ -46,6 +46,9 @@ bool launch_write_kubernetes(struct buffer *out, const struct role_set *set,
  * of --from-launch, and settings such as --set. No command is run. Each
  * value of commands is a script, a manifest, or @FILE for the text of a file.
  *
+ * In a search, the commands only fill in what the file and the settings leave
+ * out, and never the layouts or the replicas.
+ *
  * Every flag of the commands adds a sentence to the JSON array notes that says
  * whether the prediction takes it into account. The caller releases the
  * document, even after a failure.
@@ -54,5 +57,11 @@ bool launch_open(struct document *document, const char *path,
 		 const struct settings *commands,
 		 const struct settings *settings, json_t *notes,
 		 struct error *error);
+
+/*
+ * Returns whether the file holds a script or a manifest, and so no
+ * configuration. It is false for a file that cannot be read.
+ */
+bool launch_recognize(const char *path);
 
 #endif

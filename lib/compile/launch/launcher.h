@@ -16,6 +16,7 @@
 #include "compile/launch/client.h"
 #include "compile/launch/plan.h"
 #include "compile/launch/server.h"
+#include "compile/objects/scaled_object.h"
 
 /* How the servers of one engine work together. */
 struct fleet_rules {
@@ -78,6 +79,7 @@ struct launcher {
 	/* Returns what follows the release in a tag for a GPU. May be NULL. */
 	const char *(*tag_suffix)(const struct gpu *gpu, const char *release);
 
+	struct prometheus_names prometheus;
 	struct server_rules server_rules;
 	struct client_rules client_rules;
 	struct fleet_rules fleet_rules;

@@ -21,6 +21,7 @@ struct search {
 	const struct field_context *context;
 	const char *file, *folder;
 	struct invocation **tail; /* where the next invocation goes */
+	json_t *autoscalers;	  /* see struct manifest_request */
 	size_t found, servers;	  /* all programs, and the servers among them */
 	json_t *passed_over;	  /* its keys name the other commands */
 	json_t *without_program;  /* its keys name the containers that have none
@@ -158,6 +159,8 @@ static void enter(struct place *place, const struct container *inner)
 		now->gpus = outer.gpus;
 	if (now->cpus == 0)
 		now->cpus = outer.cpus;
+	if (!now->pod.owner && !now->pod.gpu)
+		now->pod = outer.pod;
 }
 
 static bool search_container(struct place place,
@@ -507,6 +510,7 @@ static bool search_text(struct place place, struct word text)
 		.scope = place.container.scope,
 		.notes = context->notes,
 		.error = context->error,
+		.autoscalers = place.search->autoscalers,
 		.visit = visit_container,
 		.state = &place,
 	};
@@ -537,7 +541,7 @@ static bool report(const struct search *search, const char *text)
 		json_append_printf(context->notes,
 				   "these containers were passed over: %s",
 				   containers);
-	if (search->found)
+	if (search->found || json_object_size(search->autoscalers))
 		return true;
 	error_set(context->error,
 		  "found no server, router or benchmark client");
@@ -572,8 +576,8 @@ static bool report(const struct search *search, const char *text)
 		"trtllm-serve; for a file, write @FILE");
 }
 
-bool parse_text(struct invocation **list, const char *text, const char *path,
-		const struct field_context *context)
+bool parse_text(struct invocation **list, json_t *autoscalers, const char *text,
+		const char *path, const struct field_context *context)
 {
 	const char *slash = path ? strrchr(path, '/') : NULL;
 
@@ -587,6 +591,7 @@ bool parse_text(struct invocation **list, const char *text, const char *path,
 					     (size_t)(slash + 1 - path))
 				: "",
 		.tail = list,
+		.autoscalers = json_object(),
 		.passed_over = json_object(),
 		.without_program = json_object(),
 	};
@@ -600,6 +605,7 @@ bool parse_text(struct invocation **list, const char *text, const char *path,
 			      .line = path || strchr(text, '\n') ? 1 : 0 };
 	bool ok = search_text(place, whole) && report(&search, text);
 
+	json_object_update_new(autoscalers, search.autoscalers);
 	json_decref(place.files);
 	json_decref(search.passed_over);
 	json_decref(search.without_program);

@@ -17,8 +17,11 @@
  * The invocations live in the context's arena, and context->notes says what was
  * passed over or left out. The function fails, with the line at fault in
  * error->line, if the text runs no known program or cannot be understood.
+ *
+ * The keys of each autoscaler in a manifest go into the JSON object
+ * `autoscalers`, under the name of what it scales.
  */
-bool parse_text(struct invocation **list, const char *text, const char *path,
-		const struct field_context *context);
+bool parse_text(struct invocation **list, json_t *autoscalers, const char *text,
+		const char *path, const struct field_context *context);
 
 #endif

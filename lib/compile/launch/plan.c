@@ -131,13 +131,40 @@ void plan_router(struct plan *plan, const struct program *program,
 				   KNOB_AGGREGATED_SERVERS + kind);
 }
 
+/* Tells the router what to do about a lost worker, if the YAML says. */
+static void plan_recovery(struct plan *plan)
+{
+	const struct router_spec *spec = &plan->set->config->router;
+	struct invocation *router = &plan->router;
+
+	if (spec->retries != UNSET)
+		knob_set_int(router, KNOB_ATTEMPTS, spec->retries + 1);
+	if (spec->health_check) {
+		knob_set(router, KNOB_CHECK_SECONDS,
+			 ceil(spec->health_check->interval_seconds));
+		knob_set_int(router, KNOB_CHECK_FAILURES,
+			     spec->health_check->failures);
+	}
+	if ((spec->retries > 0 || spec->health_check) &&
+	    !knob_has_flag(router, KNOB_ATTEMPTS))
+		json_append_printf(plan->caveats,
+				   "this router has no flags for "
+				   "router.retries or router.health_check");
+	else if (spec->retries > 0)
+		json_append_printf(
+			plan->caveats,
+			"this router retries only a request whose reply has "
+			"not begun, where the prediction moves any");
+}
+
 /* Decides what answers the clients: a router, or a lone aggregated server. */
 static void plan_front(struct plan *plan)
 {
 	const struct config *config = plan->set->config;
+	bool may_grow = config->autoscaler && plan->target == PLAN_IN_PODS;
 
 	if (config->engine.mode != MODE_DISAGGREGATED &&
-	    config->router.policy == ROUTER_ROUND_ROBIN &&
+	    config->router.policy == ROUTER_ROUND_ROBIN && !may_grow &&
 	    plan->set->roles->worker->parallelism.replicas == 1) {
 		plan->replicas.items[0].port = FRONT_PORT;
 		return;
@@ -146,6 +173,7 @@ static void plan_front(struct plan *plan)
 	plan->launcher->fleet_rules.wire_router(plan);
 	knob_set(&plan->router, KNOB_PORT, FRONT_PORT);
 	knob_set(&plan->router, KNOB_STARTUP_TIMEOUT, STARTUP_SECONDS);
+	plan_recovery(plan);
 }
 
 /* Returns the model's name for the commands. */
@@ -179,6 +207,8 @@ static bool plan_servers(struct plan *plan, const char *model,
 				  plan->caveats, error))
 			return false;
 		knob_set_text(server, KNOB_MODEL, model);
+		if (set->config->autoscaler && plan->target == PLAN_IN_PODS)
+			knob_set(server, KNOB_METRICS, true);
 		if (launcher->fleet_rules.wire_role)
 			launcher->fleet_rules.wire_role(plan, role->kind,
 							server);
@@ -240,6 +270,11 @@ static void add_fleet_caveats(const struct plan *plan)
 			"this engine's first token comes from %s, unlike "
 			"kv_transfer.first_token",
 			first_token_names[rules->first_token]);
+	if (config->autoscaler && plan->target == PLAN_ON_HOSTS)
+		json_append_printf(
+			plan->caveats,
+			"a script has no autoscaler, so the replicas stay as "
+			"they start; --emit kubernetes writes one");
 	if (config->engine.workers.encoder && rules->encoder_caveat)
 		json_append_printf(plan->caveats, "%s", rules->encoder_caveat);
 }

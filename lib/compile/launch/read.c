@@ -2,11 +2,14 @@
  * This file drives --from-launch. It runs the steps that read the commands, and
  * lays their keys over the user's file and under the other options.
  */
+#include <sys/stat.h>
+
 #include "base/number.h"
 #include "base/text.h"
 #include "compile/launch/deployment.h"
 #include "compile/launch/launch.h"
 #include "compile/launch/parse.h"
+#include "compile/manifest/manifest.h"
 #include "io/input.h"
 #include "io/yaml_limits.h"
 
@@ -92,8 +95,8 @@ static bool check_text(struct buffer *text, const char *name,
 }
 
 /* Appends to a list the programs that one --from-launch option runs. */
-static bool parse_option(struct invocation **list, const char *value,
-			 const struct field_context *context)
+static bool parse_option(struct invocation **list, json_t *autoscalers,
+			 const char *value, const struct field_context *context)
 {
 	const char *path = *value == '@' ? input_path_name(value + 1) : NULL;
 	struct buffer text = { 0 };
@@ -105,7 +108,7 @@ static bool parse_option(struct invocation **list, const char *value,
 		(!path || input_read_file(value + 1, &text, context->error)) &&
 		check_text(&text, path ? path : LAUNCH_OPTION,
 			   context->error) &&
-		parse_text(list,
+		parse_text(list, autoscalers,
 			   plain_text(buffer_string(&text), context->arena),
 			   path, context);
 
@@ -113,14 +116,108 @@ static bool parse_option(struct invocation **list, const char *value,
 	return ok;
 }
 
-static bool parse_texts(struct invocation **list,
+static bool parse_texts(struct invocation **list, json_t *autoscalers,
 			const struct settings *commands,
 			const struct field_context *context)
 {
 	for (size_t i = 0; i < commands->count; i++)
-		if (!parse_option(list, commands->items[i].value, context))
+		if (!parse_option(list, autoscalers, commands->items[i].value,
+				  context))
 			return false;
-	return true;
+	if (*list)
+		return true;
+	error_set(context->error, "found an autoscaler, but no server");
+	return error_hint(context->error,
+			  "give the manifest of what it scales too");
+}
+
+/* Returns whether the user wrote this key, or a domain or a value above it. */
+static bool is_decided(const json_t *root, const char *path,
+		       struct arena *arena)
+{
+	for (const char *dot = path; (dot = strchr(dot + 1, '.'));) {
+		const json_t *above = json_at(
+			root, text_slice(arena, path, (size_t)(dot - path)));
+
+		if (above &&
+		    (!json_is_object(above) || json_at(above, "choices")))
+			return true;
+	}
+	return json_at(root, path) != NULL;
+}
+
+static bool differs(const json_t *keys, const json_t *root, const char *path)
+{
+	return json_at(root, path) &&
+	       !json_equal(json_at(root, path), json_object_get(keys, path));
+}
+
+/*
+ * Takes out of the commands' keys what a search is to choose: the layouts, the
+ * replicas and their autoscaler, and whatever its own file decides. If it tries
+ * other engines or modes, the settings of these servers go too.
+ */
+static void leave_to_search(json_t *keys, const json_t *root,
+			    struct arena *arena)
+{
+	bool other_engine = differs(keys, root, "engine.backend");
+	bool other_roles = other_engine || differs(keys, root, "engine.mode");
+	const char *path;
+	json_t *value;
+	void *next;
+
+	json_object_foreach_safe(keys, next, path, value) {
+		if (is_decided(root, path, arena) ||
+		    strstr(path, ".parallelism.") ||
+		    starts_with(path, "autoscaler.") ||
+		    (other_roles &&
+		     names_include("engine.workers.* engine.kv_transfer*",
+				   path)) ||
+		    (other_engine &&
+		     names_include("engine.backend_version "
+				   "engine.enable_chunked_prefill",
+				   path)))
+			json_object_del(keys, path);
+	}
+}
+
+/*
+ * Makes the deployment that a search starts from its fleet of today, if that
+ * can be read again from one file, on a GPU that is known.
+ */
+static void compare_with_base(json_t *keys, const json_t *root,
+			      const struct settings *commands)
+{
+	const char *value = commands->items->value;
+	bool has_gpu = json_is_string(json_at(root, "engine.hardware")) ||
+		       json_object_get(keys, "engine.hardware");
+	struct stat file;
+
+	if (commands->count == 1 && *value == '@' && has_gpu &&
+	    json_object_get(keys, "engine.model") &&
+	    !differs(keys, root, "engine.model") &&
+	    stat(value + 1, &file) == 0 && S_ISREG(file.st_mode))
+		json_put(keys, "optimization.compare",
+			 json_pack("[s]", value + 1));
+}
+
+bool launch_recognize(const char *path)
+{
+	struct buffer text = { 0 };
+	struct arena arena = { 0 };
+	struct error ignored = { 0 };
+	bool holds_commands = false;
+
+	if (input_read_file(path, &text, &ignored) &&
+	    check_text(&text, path, &ignored)) {
+		const char *plain = plain_text(buffer_string(&text), &arena);
+
+		holds_commands =
+			!manifest_recognize(plain) || manifest_is_known(plain);
+	}
+	buffer_release(&text);
+	arena_release(&arena);
+	return holds_commands;
 }
 
 bool launch_open(struct document *document, const char *path,
@@ -146,16 +243,22 @@ bool launch_open(struct document *document, const char *path,
 	};
 	struct invocation *invocations = NULL;
 	json_t *keys = json_object();
+	json_t *autoscalers = json_object();
 	bool ok = apply_settings(&given, settings, error) &&
-		  parse_texts(&invocations, commands, &context) &&
-		  deployment_read(keys, invocations, &given,
-				  model_asked(settings, &arena), error) &&
-		  put_keys(document, keys, error) &&
-		  apply_settings(document, settings, error);
+		  parse_texts(&invocations, autoscalers, commands, &context) &&
+		  deployment_read(keys, invocations, autoscalers, &given,
+				  model_asked(settings, &arena), &context);
 
+	if (ok && json_at(given.root, "optimization")) {
+		compare_with_base(keys, given.root, commands);
+		leave_to_search(keys, given.root, &arena);
+	}
+	ok = ok && put_keys(document, keys, error) &&
+	     apply_settings(document, settings, error);
 	if (ok)
 		invocations_report(notes, invocations);
 	json_decref(keys);
+	json_decref(autoscalers);
 	document_release(&given);
 	arena_release(&arena);
 	return ok || error_at(error, LAUNCH_OPTION, 0);

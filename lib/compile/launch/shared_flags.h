@@ -75,8 +75,12 @@ extern const struct program dynamo_vllm, dynamo_sglang, dynamo_trtllm,
 	{ "--decode", FLAG_REPEATED, KNOB_DECODE_SERVERS }, \
 	{ "--worker-startup-timeout-secs", FLAG_ANY, KNOB_STARTUP_TIMEOUT, \
 	  .effect = IRRELEVANT }, \
+	{ "--retry-max-retries", FLAG_WHOLE, KNOB_ATTEMPTS }, \
+	{ "--disable-retries", FLAG_SWITCH, KNOB_NO_RETRIES }, \
+	{ "--health-check-interval-secs", FLAG_COUNT, KNOB_CHECK_SECONDS }, \
+	{ "--health-failure-threshold", FLAG_COUNT, KNOB_CHECK_FAILURES }, \
 	{ "--worker-startup-* --prometheus-* --health-* --retry-* --cb-* " \
-	  "--disable-retries --disable-circuit-breaker --request-* " \
+	  "--disable-circuit-breaker --request-* " \
 	  "--max-payload-size --cors-* --model-path --tokenizer-path " \
 	  "--kv-connector --mini-lb --service-discovery* --selector " \
 	  "--prefill-selector --decode-selector", .effect = IRRELEVANT }, \

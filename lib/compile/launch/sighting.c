@@ -270,6 +270,7 @@ struct invocation *sighting_read(const struct sighting *sighting,
 	invocation->arena = context->arena;
 	invocation->file = sighting->file;
 	invocation->line = sighting->line;
+	invocation->pod = sighting->container->pod;
 	if (sighting->container->image)
 		invocation->image = arena_string(context->arena,
 						 sighting->container->image);

@@ -16,6 +16,17 @@ enum {
 	CORES_PER_GPU = 1
 };
 
+/* What Kubernetes is told of a container's pod. Any member may be zero. */
+struct pod_facts {
+	const char *owner; /* the name of its object, such as a Deployment */
+	const char *gpu;   /* what its nodes' label calls their GPU */
+
+	/* Its readiness probe's periodSeconds and failureThreshold. */
+	int64_t probe_seconds, probe_failures;
+
+	const char *grace_seconds; /* terminationGracePeriodSeconds, as text */
+};
+
 /*
  * Any member but the scope may be left zero. Lists live in the scope's arena.
  */
@@ -41,6 +52,8 @@ struct container {
 	 * scope is that of number 0.
 	 */
 	bool numbered;
+
+	struct pod_facts pod; /* its texts live in the scope's arena */
 };
 
 /*

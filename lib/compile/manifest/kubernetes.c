@@ -4,6 +4,7 @@
  */
 #include "base/number.h"
 #include "compile/config/warning_note.h"
+#include "compile/manifest/autoscaler.h"
 #include "compile/manifest/pod.h"
 
 static const struct word zero = { .text = "0" };
@@ -14,6 +15,7 @@ static struct container replicated(struct node replicas)
 	return (struct container){
 		.scope = replicas.manifest->request->scope,
 		.replicas = node_word(replicas),
+		.pod.owner = replicas.manifest->object_name,
 	};
 }
 
@@ -148,14 +150,6 @@ static bool read_dynamo_component(struct node spec)
 	return read_dynamo_service(spec, NULL, spec);
 }
 
-static bool read_autoscaler(struct node spec)
-{
-	json_append_printf(
-		spec.manifest->request->notes, WARNING_NOTE
-		"the autoscaler is left out, so the replicas stay as written");
-	return true;
-}
-
 /* Returns whether a value has a pod's list of containers anywhere in it. */
 static bool has_containers(json_t *value)
 {
@@ -183,14 +177,19 @@ static const struct {
 	{ .names = "LeaderWorkerSet", .read = read_leader_worker_set },
 	{ .names = "DynamoGraphDeployment", .read = read_dynamo_graph },
 	{ .names = "DynamoComponentDeployment", .read = read_dynamo_component },
-	{ .names = "HorizontalPodAutoscaler ScaledObject",
-	  .read = read_autoscaler },
+	{ .names = "HorizontalPodAutoscaler", .read = autoscaler_read_hpa },
+	{ .names = "ScaledObject", .read = autoscaler_read_keda },
 };
 
 bool kubernetes_read(struct node object)
 {
 	const char *kind = json_text_at(object.value, "kind");
 	struct node items = node_at(object, "items");
+	struct manifest named = *object.manifest;
+
+	named.object_name = node_word(node_at(object, "metadata.name")).text;
+	object.manifest = &named;
+
 	struct node spec = node_at(object, "spec");
 
 	for (size_t i = 0; i < node_count(items); i++)

@@ -52,6 +52,34 @@ static size_t template_line(const char *text, bool is_valid)
 	return 0;
 }
 
+typedef bool document_reader(struct node document);
+
+static document_reader *reader_of(const json_t *document)
+{
+	if (json_at(document, "kind"))
+		return kubernetes_read;
+	if (json_at(document, "services"))
+		return compose_read;
+	if (json_at(document, "servingEngineSpec"))
+		return production_stack_read;
+	return NULL;
+}
+
+bool manifest_is_known(const char *text)
+{
+	struct error ignored = { 0 };
+	json_t *lines = json_object();
+	json_t *documents =
+		yaml_read_documents(text, strlen(text), lines, &ignored);
+	bool known = false;
+
+	for (size_t i = 0; !known && i < json_array_size(documents); i++)
+		known = reader_of(json_array_get(documents, i)) != NULL;
+	json_decref(documents);
+	json_decref(lines);
+	return known;
+}
+
 static bool read_documents(const struct manifest *manifest)
 {
 	struct node all = {
@@ -63,14 +91,8 @@ static bool read_documents(const struct manifest *manifest)
 
 	for (size_t i = 0; i < node_count(all); i++) {
 		struct node document = node_item(all, i);
-		bool (*read)(struct node) = NULL;
+		document_reader *read = reader_of(document.value);
 
-		if (json_at(document.value, "kind"))
-			read = kubernetes_read;
-		else if (json_at(document.value, "services"))
-			read = compose_read;
-		else if (json_at(document.value, "servingEngineSpec"))
-			read = production_stack_read;
 		if (read && !read(document))
 			return false;
 		known = known || read;

@@ -15,6 +15,9 @@ struct manifest_request {
 	json_t *notes;	    /* gets a warning for whatever is left out */
 	struct error *error;
 
+	/* Gets each autoscaler's keys, under the name of what it scales. */
+	json_t *autoscalers;
+
 	/* Takes each container, which is valid only during the call. */
 	bool (*visit)(const struct container *container, void *state);
 	void *state;
@@ -22,6 +25,9 @@ struct manifest_request {
 
 /* Returns whether a text is YAML or JSON, and so no shell script. */
 bool manifest_recognize(const char *text);
+
+/* Returns whether a text is valid YAML of a kind that manifest_read() takes. */
+bool manifest_is_known(const char *text);
 
 /*
  * Visits each container that keeps running, in order. It fails if a visit does,

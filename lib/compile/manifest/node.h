@@ -15,6 +15,8 @@ struct manifest {
 	const json_t
 		*documents;  /* all that the text has; scalars are strings */
 	const json_t *lines; /* of each value, by path */
+	const char
+		*object_name; /* of the Kubernetes object being read, or NULL */
 };
 
 struct node {

@@ -251,6 +251,54 @@ double pod_cpus(struct node resources)
 	return container_cpus(node_word(node_at(resources, "limits.cpu")));
 }
 
+/* The labels by which NVIDIA's operator, GKE and EKS name a node's GPU. */
+static const char *const gpu_labels[] = {
+	"nvidia.com/gpu.product", "cloud.google.com/gke-accelerator",
+	"karpenter.k8s.aws/instance-gpu-name"
+};
+
+/* Returns the one value that a pod requires of a label of its node, or NULL. */
+static const char *required_label(struct node pod, const char *label)
+{
+	struct node selected = node_member(node_at(pod, "nodeSelector"), label);
+	struct node terms = node_at(pod, "affinity.nodeAffinity."
+					 "requiredDuringSchedulingIgnoredDuring"
+					 "Execution.nodeSelectorTerms");
+
+	if (selected.value || node_count(terms) != 1)
+		return node_word(selected).text;
+
+	struct node rules = node_at(node_item(terms, 0), "matchExpressions");
+
+	for (size_t i = 0; i < node_count(rules); i++) {
+		const json_t *rule = json_array_get(rules.value, i);
+
+		if (strcmp(json_text_at(rule, "key"), label) == 0 &&
+		    strcmp(json_text_at(rule, "operator"), "In") == 0 &&
+		    json_array_size(json_at(rule, "values")) == 1)
+			return node_word(node_item(node_at(node_item(rules, i),
+							   "values"),
+						   0))
+				.text;
+	}
+	return NULL;
+}
+
+static void read_facts(struct pod_facts *facts, struct node entry,
+		       struct node pod)
+{
+	struct node probe = node_at(entry, "readinessProbe");
+
+	for (size_t i = 0; !facts->gpu && i < COUNT_OF(gpu_labels); i++)
+		facts->gpu = required_label(pod, gpu_labels[i]);
+	facts->probe_seconds =
+		word_integer(node_word(node_at(probe, "periodSeconds")), 0);
+	facts->probe_failures =
+		word_integer(node_word(node_at(probe, "failureThreshold")), 0);
+	facts->grace_seconds =
+		node_word(node_at(pod, "terminationGracePeriodSeconds")).text;
+}
+
 bool pod_visit(struct container container, struct node entry, struct node pod)
 {
 	const struct manifest_request *request = entry.manifest->request;
@@ -261,6 +309,7 @@ bool pod_visit(struct container container, struct node entry, struct node pod)
 		container.cpus = pod_cpus(node_at(entry, "resources"));
 	if (!container.name)
 		container.name = node_word(node_at(entry, "name")).text;
+	read_facts(&container.pod, entry, pod);
 	read_variable_sources(&container.scope, node_at(entry, "envFrom"));
 	pod_read_variables(&container.scope, node_at(entry, "env"));
 	if (!read_words(&container.command, node_at(entry, "command"),

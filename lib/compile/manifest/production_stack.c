@@ -4,6 +4,7 @@
  */
 #include "base/number.h"
 #include "compile/config/warning_note.h"
+#include "compile/manifest/autoscaler.h"
 #include "compile/manifest/pod.h"
 
 /* The keys of a model that become a flag with their value. */
@@ -110,10 +111,11 @@ static bool read_model(struct node model)
 		container.replicas.text = NULL;
 		container.gpus = 0;
 	}
-	if (json_at(model.value, "keda"))
-		json_append_printf(
-			request->notes, WARNING_NOTE
-			"keda is left out, so the replicas stay as written");
+	container.pod.owner =
+		arena_string(model.manifest->arena, container.name);
+	if (node_is_true(model, "keda.enabled") &&
+	    !json_at(model.value, "raySpec"))
+		autoscaler_read_stack(node_at(model, "keda"), container.name);
 	pod_read_variables(&container.scope, node_at(model, "env"));
 	return request->visit(&container, request->state);
 }

@@ -1,6 +1,8 @@
 #include "compile/space/compared.h"
 
+#include "compile/config/warning_note.h"
 #include "compile/estimate/resolve.h"
+#include "compile/launch/launch.h"
 #include "compile/space/legality.h"
 #include "settings/document.h"
 
@@ -40,12 +42,61 @@ static bool check_starts(const json_t *root, struct compile_cache *cache,
 	return ok;
 }
 
+/* Reads a script or a manifest as --from-launch does, on a GPU or on its own.
+ */
+static bool open_commands(struct document *document, const char *path,
+			  const char *hardware,
+			  const struct field_context *context)
+{
+	static const struct option hardware_option = {
+		.name = "--hardware", .key = "engine.hardware"
+	};
+	struct setting file = { .value = arena_printf(context->arena, "@%s",
+						      path) };
+	struct setting gpu = { .option = &hardware_option, .value = hardware };
+
+	return launch_open(
+		document, NULL,
+		&(struct settings){ .items = &file, .count = 1 },
+		&(struct settings){ .items = &gpu, .count = hardware ? 1 : 0 },
+		context->notes, context->error);
+}
+
+/* Commands that name no GPU are taken to run on the search's first. */
+static bool open_deployment(struct document *document, const char *path,
+			    const struct search_file *search,
+			    const struct field_context *context)
+{
+	if (!launch_recognize(path))
+		return document_read(document, path, context->error);
+	if (!open_commands(document, path, NULL, context))
+		return false;
+	if (json_at(document->root, "engine.hardware"))
+		return true;
+
+	json_t *first =
+		legality_config(&search->spaces[0], &(struct candidate){ 0 });
+	const char *hardware = arena_string(
+		context->arena, json_text_at(first, "engine.hardware"));
+
+	json_decref(first);
+	document_release(document);
+	json_append_printf(context->notes,
+			   WARNING_NOTE
+			   "%s names no GPU, so it is taken to run on %s",
+			   path, hardware);
+	return open_commands(document, path, hardware, context);
+}
+
 json_t *compared_config(const struct search_file *search, const char *path,
 			struct compile_cache *cache, struct error *error)
 {
 	struct document document;
 	json_t *config = NULL;
-	bool ok = document_read(&document, path, error);
+	struct field_context context = { .arena = &cache->arena,
+					 .notes = json_array(),
+					 .error = error };
+	bool ok = open_deployment(&document, path, search, &context);
 
 	if (ok && is_search(document.root)) {
 		error_key(error, "optimization",
@@ -60,8 +111,11 @@ json_t *compared_config(const struct search_file *search, const char *path,
 	}
 	if (ok)
 		config = json_incref(document.root);
+	else if (*error->key && !document.file)
+		error_at(error, path, 0);
 	else if (*error->key)
 		document_locate(&document, error);
 	document_release(&document);
+	json_decref(context.notes);
 	return config;
 }

@@ -1,7 +1,8 @@
 /*
  * This module reads the files that a search names in optimization.compare. Each
  * is a prediction: one deployment, such as the one in use today, that is shown
- * beside the search's candidates.
+ * beside the search's candidates. A file may also be a launch script or a
+ * manifest, as --from-launch reads them.
  */
 #ifndef COMPILE_SPACE_COMPARED_H
 #define COMPILE_SPACE_COMPARED_H

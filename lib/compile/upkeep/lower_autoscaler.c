@@ -2,9 +2,8 @@
 
 #include "compile/config/warning_note.h"
 
-/* The defaults of Kubernetes, KEDA and Dynamo. */
+/* The defaults of KEDA and Dynamo. */
 enum {
-	HPA_INTERVAL_SECONDS = 15,
 	KEDA_MAX_REPLICAS = 100,
 	PLANNER_INTERVAL_SECONDS = 180,
 	PLANNER_TTFT_MS = 500,

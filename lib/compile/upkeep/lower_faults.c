@@ -63,6 +63,17 @@ static bool find_workers(struct loss *loss, const struct fleet_shape *fleet,
 	return true;
 }
 
+static bool check_encoders(const struct loss *loss,
+			   const struct encoder_config *pool,
+			   struct error *error)
+{
+	if (!loss->workers[ROLE_ENCODER].count || pool->mode == ENCODER_NATIVE)
+		return true;
+	error_set(error, "loses an encoder server, and analytical ones are not "
+			 "simulated");
+	return error_hint(error, "set engine.workers.encoder.mode to native");
+}
+
 /* Faults at the same time stay in the order of the file. */
 static int earlier_loss(const void *left, const void *right)
 {
@@ -91,6 +102,7 @@ bool lower_faults(struct faults *faults, const struct config *config,
 		  const struct fleet_shape *fleet, struct arena *arena,
 		  struct error *error)
 {
+	const struct encoder_config *pool = config->engine.workers.encoder;
 	size_t count = config->faults.count;
 
 	*faults = (struct faults){ 0 };
@@ -102,7 +114,8 @@ bool lower_faults(struct faults *faults, const struct config *config,
 
 	for (size_t i = 0; i < count; i++) {
 		losses[i].fault = &config->faults.items[i];
-		if (!find_workers(&losses[i], fleet, error)) {
+		if (!find_workers(&losses[i], fleet, error) ||
+		    !check_encoders(&losses[i], pool, error)) {
 			error_under_index(error, i);
 			return error_under(error, "faults");
 		}

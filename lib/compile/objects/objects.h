@@ -1,14 +1,16 @@
 /*
  * This module builds Kubernetes objects as JSON: the pods of one program, what
- * keeps them running, and the Services before them. kubernetes.c decides which
- * a deployment needs. Every function that returns JSON returns a new value.
+ * keeps them running, and the Services before them. launch/kubernetes.c decides
+ * which a deployment needs. Every function that returns JSON returns a new
+ * value.
  */
-#ifndef COMPILE_LAUNCH_OBJECTS_H
-#define COMPILE_LAUNCH_OBJECTS_H
+#ifndef COMPILE_OBJECTS_OBJECTS_H
+#define COMPILE_OBJECTS_OBJECTS_H
 
 #include "compile/kernel/gpu.h"
 #include "compile/shell/word.h"
 #include "io/json.h"
+#include "record/upkeep/fault_spec.h"
 
 #define OPTIONS_FOLDER "/etc/aisim"
 
@@ -35,6 +37,9 @@ struct pod {
 	int64_t cpus;		/* the cores that it is given; 0 for no limit */
 	int64_t tier_bytes;	/* the host memory that it keeps KV in, or 0 */
 	int64_t bootstrap_port; /* for SGLang's router to find; 0 if none */
+
+	struct health_check readiness; /* how its probe judges it */
+	int64_t grace_seconds; /* to end its requests when removed, or UNSET */
 
 	/* The names of objects that it uses. Each may be NULL. */
 	const char *options_map; /* a ConfigMap, mounted at OPTIONS_FOLDER */

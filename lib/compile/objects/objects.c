@@ -1,4 +1,4 @@
-#include "compile/launch/objects.h"
+#include "compile/objects/objects.h"
 
 #include <ctype.h>
 
@@ -123,11 +123,12 @@ static void put_command(json_t *container, const struct pod *pod,
 	json_put(container, "env", variables);
 }
 
-static json_t *probe(const struct pod *pod, int failures)
+static json_t *probe(const struct pod *pod, struct health_check check)
 {
-	json_t *probe = json_pack("{si si si}", "periodSeconds", PROBE_SECONDS,
-				  "timeoutSeconds", PROBE_SECONDS,
-				  "failureThreshold", failures);
+	json_int_t seconds = (json_int_t)ceil(check.interval_seconds);
+	json_t *probe = json_pack(
+		"{sI si sI}", "periodSeconds", seconds, "timeoutSeconds",
+		PROBE_SECONDS, "failureThreshold", (json_int_t)check.failures);
 
 	json_put(probe, "httpGet",
 		 json_pack("{ss sI}", "path", "/health", "port",
@@ -206,6 +207,9 @@ static json_t *labels(const struct pod *pod)
 
 static json_t *pod_template(const struct pod *pod, struct arena *arena)
 {
+	static const struct health_check startup = {
+		.interval_seconds = PROBE_SECONDS, .failures = STARTUP_PROBES
+	};
 	json_t *container =
 		json_pack("{ss so}", "name", pod->gpu ? "server" : "router",
 			  "image", json_string_nocheck(pod->image));
@@ -220,8 +224,9 @@ static json_t *pod_template(const struct pod *pod, struct arena *arena)
 		json_put(container, "ports",
 			 json_pack("[{ss sI}]", "name", "http", "containerPort",
 				   (json_int_t)pod->port));
-		json_put(container, "startupProbe", probe(pod, STARTUP_PROBES));
-		json_put(container, "readinessProbe", probe(pod, 3));
+		json_put(container, "startupProbe", probe(pod, startup));
+		json_put(container, "readinessProbe",
+			 probe(pod, pod->readiness));
 	}
 	if (pod->bootstrap_port)
 		json_put_at(
@@ -239,6 +244,9 @@ static json_t *pod_template(const struct pod *pod, struct arena *arena)
 		mount(spec, container, "/ssh",
 		      json_pack("{ss s{ss}}", "name", "ssh", "secret",
 				"secretName", pod->ssh_secret));
+	if (pod->grace_seconds != UNSET)
+		json_put(spec, "terminationGracePeriodSeconds",
+			 json_integer(pod->grace_seconds));
 	if (pod->account)
 		json_put(spec, "serviceAccountName", json_string(pod->account));
 	json_put(template, "spec", spec);
