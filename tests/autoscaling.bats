@@ -157,7 +157,7 @@ surge() {
 }
 
 @test "compare: false leaves the fixed fleet out, and needs no temporary file" {
-	many 30000 8 1 0 100 >requests.jsonl
+	many 3000 8 1 0 100 "\"request_id\":\"$(printf %02000d 0)\"" >requests.jsonl
 	deploy 'autoscaler={target: 10}'
 	TMPDIR=$PWD/missing run -1 --separate-stderr aisim-replay --spec spec.json requests.jsonl -o run.jsonl
 	said "set TMPDIR"

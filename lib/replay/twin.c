@@ -1,6 +1,5 @@
 #include "replay/twin.h"
 
-#include "replay/scaling/request_spool.h"
 #include "replay/twin_sizing.h"
 
 /* It stands between the autoscaled run and the caller's source and sink. */
@@ -13,7 +12,7 @@ struct twin {
 	struct error *error;
 	bool failed;
 
-	struct spool requests;
+	struct request_spool requests;
 	struct load_tally *tally;
 
 	/* These are of the fixed fleet's run. */
@@ -116,7 +115,8 @@ static bool replay_fixed(struct twin *twin, struct fleet_size size)
 	struct spool_pass pass;
 
 	options.timeline = NULL;
-	windows_by_minute(&twin->windows);
+	if (!twin->engine->faults.count)
+		windows_by_minute(&twin->windows);
 	fixed_engine_init(&fixed, twin->engine, size);
 	fixed.spec.faults = faults_on(twin->engine, size);
 
@@ -173,7 +173,7 @@ bool simulate_with_twin(const struct engine_spec *engine,
 					.context = &twin };
 	bool ok = simulate(engine, options, kept, compared, error);
 
-	spool_release(&twin.requests);
+	spool_release(&twin.requests.bytes);
 	load_tally_free(twin.tally);
 	windows_release(&twin.windows);
 	return ok && !twin.failed;

@@ -1,7 +1,6 @@
 #include "replay/twin_sizing.h"
 
 #include "replay/scaling/autoscaler.h"
-#include "replay/scaling/request_spool.h"
 
 enum {
 	READINGS_IN_PEAK = 60 /* of an HPA's metrics, at the least */
@@ -62,7 +61,7 @@ static struct trial replay_peak(struct sizing *sizing,
 				const struct engine_spec *engine, size_t index,
 				bool stops_when_lost)
 {
-	struct peak *peak = &sizing->peaks->items[index];
+	struct load_peak *peak = &sizing->peaks->items[index];
 	struct trial trial = {
 		.sla = &sizing->sla,
 		.busiest = peak->busiest,

@@ -1,7 +1,7 @@
 /*
  * A fixed engine is a copy of an autoscaled deployment's description
  * (record/engine_spec.h) that has a given number of workers in each role, and
- * neither an autoscaler nor faults.
+ * neither an autoscaler nor faults. To save time, its power is not counted.
  */
 #ifndef REPLAY_SCALING_FIXED_ENGINE_H
 #define REPLAY_SCALING_FIXED_ENGINE_H
@@ -31,6 +31,7 @@ static inline void fixed_engine_init(struct fixed_engine *fixed,
 			continue;
 		fixed->workers[role] = *engine->workers[role];
 		fixed->workers[role].replicas = size.workers[role];
+		fixed->workers[role].power = NULL;
 		fixed->spec.workers[role] = &fixed->workers[role];
 	}
 }

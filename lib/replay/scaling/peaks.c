@@ -1,7 +1,5 @@
 #include "replay/scaling/peaks.h"
 
-#include "replay/scaling/request_spool.h"
-
 enum {
 	BINS = 4096,
 	UNTIMED_REQUESTS = 5000, /* that an excerpt takes */
@@ -167,10 +165,10 @@ static size_t peak_bins(const struct load_tally *tally)
 }
 
 /* Finds the stretch with the most of some work; the first, if several tie. */
-static struct peak busiest(const struct load_tally *tally, enum work work)
+static struct load_peak busiest(const struct load_tally *tally, enum work work)
 {
 	size_t width = peak_bins(tally);
-	struct peak peak = { .busiest = { .to_ns = TIME_MAX_NS } };
+	struct load_peak peak = { .busiest = { .to_ns = TIME_MAX_NS } };
 	double most = -1;
 
 	for (size_t first = 0; first < tally->used; first++) {
@@ -207,7 +205,7 @@ static void move_back(int64_t *time_ns, int64_t by_ns)
 }
 
 /* Copies the warm-up, the tasks that start in a range, and some untimed. */
-static bool copy_excerpt(struct peak *peak, struct time_span range,
+static bool copy_excerpt(struct load_peak *peak, struct time_span range,
 			 struct task_follower *task,
 			 struct request_source source, struct error *error)
 {
@@ -241,8 +239,8 @@ static bool copy_excerpt(struct peak *peak, struct time_span range,
 	return false;
 }
 
-static bool take_excerpt(struct peak *peak, const struct load_tally *tally,
-			 struct spool *requests, int64_t margin,
+static bool take_excerpt(struct load_peak *peak, const struct load_tally *tally,
+			 struct request_spool *requests, int64_t margin,
 			 struct error *error)
 {
 	struct time_span range = {
@@ -265,7 +263,7 @@ static bool take_excerpt(struct peak *peak, const struct load_tally *tally,
 }
 
 bool peaks_find(struct peaks *peaks, const struct load_tally *tally,
-		struct spool *requests, const struct sla *sla,
+		struct request_spool *requests, const struct sla *sla,
 		struct error *error)
 {
 	*peaks = (struct peaks){ .items = { busiest(tally, WORK_PROMPT),
@@ -288,5 +286,5 @@ bool peaks_find(struct peaks *peaks, const struct load_tally *tally,
 void peaks_release(struct peaks *peaks)
 {
 	for (size_t i = 0; i < peaks->count; i++)
-		spool_release(&peaks->items[i].excerpt);
+		spool_release(&peaks->items[i].excerpt.bytes);
 }

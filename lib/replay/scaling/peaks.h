@@ -11,21 +11,20 @@
 #ifndef REPLAY_SCALING_PEAKS_H
 #define REPLAY_SCALING_PEAKS_H
 
-#include "io/spool.h"
 #include "record/course/windows.h"
-#include "record/request.h"
+#include "replay/scaling/request_spool.h"
 
 enum {
 	PEAKS_MAX = 2
 };
 
-struct peak {
+struct load_peak {
 	/*
 	 * The warm-up, the peak's requests, and enough of those before and
 	 * after it to build up and keep up its load (request_spool.h). Their
 	 * times are moved back to start near 0.
 	 */
-	struct spool excerpt;
+	struct request_spool excerpt;
 	int64_t excerpt_requests; /* without the warm-up */
 
 	struct time_span busiest; /* the peak itself, on the excerpt's clock */
@@ -33,7 +32,7 @@ struct peak {
 };
 
 struct peaks {
-	struct peak items[PEAKS_MAX];
+	struct load_peak items[PEAKS_MAX];
 	size_t count;
 };
 
@@ -57,7 +56,7 @@ void load_tally_add(struct load_tally *tally,
  * then.
  */
 bool peaks_find(struct peaks *peaks, const struct load_tally *tally,
-		struct spool *requests, const struct sla *sla,
+		struct request_spool *requests, const struct sla *sla,
 		struct error *error);
 
 /* Frees the excerpts, but not the struct. */

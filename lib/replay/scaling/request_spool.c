@@ -1,9 +1,18 @@
 /*
- * A record's bytes come first, and then those of each label and list that it
- * points to, in the order of its table's columns. The stored pointers are
- * stale, but the lengths beside them say how much follows.
+ * Most of a record is as in the one before it. So a mask of the words that
+ * differ is stored, and then those words. Each label and list that the record
+ * points to follows, in the order of its table's columns. The stored pointers
+ * are stale, but the lengths beside them say how much follows.
  */
 #include "replay/scaling/request_spool.h"
+
+enum {
+	WORDS = sizeof(struct request_words) / sizeof(uint64_t)
+};
+
+_Static_assert(WORDS <= 64 && sizeof(struct request_words) ==
+				      sizeof(struct request_record),
+	       "a mask has a bit for every word of a record");
 
 /* Returns the size of an item of a column's label or list; 0 if it is none. */
 static size_t item_size(const struct column *column)
@@ -46,11 +55,37 @@ static void write_parts(struct spool *spool, const struct flat_table *table,
 	}
 }
 
-void request_spool_add(struct spool *spool,
+void request_spool_add(struct request_spool *spool,
 		       const struct request_record *request)
 {
-	spool_write(spool, request, sizeof(*request));
-	write_parts(spool, &request_table, (const char *)request);
+	struct request_words now;
+	uint64_t packed[1 + WORDS] = { 0 }; /* the mask comes first */
+	size_t count = 1;
+
+	memcpy(&now, request, sizeof(now));
+	for (size_t i = 0; i < WORDS; i++) {
+		if (now.words[i] == spool->last.words[i])
+			continue;
+		packed[0] |= UINT64_C(1) << i;
+		packed[count++] = now.words[i];
+	}
+	spool->last = now;
+	spool_write(&spool->bytes, packed, count * sizeof(*packed));
+	write_parts(&spool->bytes, &request_table, (const char *)request);
+}
+
+static bool read_words(struct spool_pass *pass)
+{
+	uint64_t mask, changed[WORDS];
+
+	if (!spool_read(&pass->cursor, &mask, sizeof(mask)) ||
+	    !spool_read(&pass->cursor, changed,
+			(size_t)__builtin_popcountll(mask) * sizeof(*changed)))
+		return false;
+	for (const uint64_t *word = changed; mask; mask &= mask - 1)
+		pass->last.words[__builtin_ctzll(mask)] = *word++;
+	memcpy(&pass->request, &pass->last, sizeof(pass->last));
+	return true;
 }
 
 static bool read_parts(struct spool_pass *pass, const struct flat_table *table,
@@ -86,7 +121,7 @@ static bool next(void *context, const struct request_record **request,
 
 	*request = NULL;
 	arena_reset(&pass->arena);
-	if (!spool_read(&pass->cursor, &pass->request, sizeof(pass->request)) ||
+	if (!read_words(pass) ||
 	    !read_parts(pass, &request_table, (char *)&pass->request))
 		return spool_check(pass->cursor.spool, error);
 	*request = &pass->request;
@@ -94,10 +129,11 @@ static bool next(void *context, const struct request_record **request,
 }
 
 struct request_source spool_pass_open(struct spool_pass *pass,
-				      struct spool *spool)
+				      struct request_spool *spool)
 {
 	*pass = (struct spool_pass){
-		.cursor = { .spool = spool, .end = spool_size(spool) },
+		.cursor = { .spool = &spool->bytes,
+			    .end = spool_size(&spool->bytes) },
 	};
 	return (struct request_source){ .next = next, .context = pass };
 }
