@@ -4,8 +4,12 @@
  */
 static const int64_t calm_ns = 300 * NS_PER_SECOND;
 
-/* A run must go on for this long after a recovery, to show it. */
-static const int64_t least_calm_ns = 10 * NS_PER_SECOND;
+/*
+ * A run must go on for this long after a recovery, to show it. While workers
+ * are down, it must also go on for this many times as long as the misses
+ * outlasted the notice, up to calm_ns.
+ */
+static const int64_t least_calm_ns = 10 * NS_PER_SECOND, calm_factor = 5;
 
 struct lost_worker {
 	int role;
@@ -92,11 +96,14 @@ static void note_recovery(struct walk *walk, int64_t at_ns, bool open_ended)
 {
 	struct outages *outages = &walk->outages;
 	int64_t taken_ns = at_ns - walk->lost_ns;
+	int64_t outlasted_ns =
+		max64(0, at_ns - max64(walk->lost_ns, walk->noticed_ns));
 	int64_t shown_ns = least_calm_ns;
 
-	/* With workers still down, a short calm may be luck. */
 	if (open_ended)
-		shown_ns = max64(shown_ns, min64(taken_ns, calm_ns));
+		shown_ns = max64(shown_ns,
+				 calm_factor * min64(outlasted_ns,
+						     calm_ns / calm_factor));
 	if (at_ns + shown_ns > windows_end_ns(walk->windows))
 		outages->recovery_ns = UNSET;
 	else if (outages->recovery_ns != UNSET)

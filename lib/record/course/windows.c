@@ -62,7 +62,6 @@ void windows_add(struct windows *windows, const struct result_record *result,
 		 enum sla_outcome outcome)
 {
 	int64_t at_ns = result->at.arrival_ns;
-	double latency_ms[BOUNDS];
 
 	if (at_ns == UNSET)
 		return;
@@ -73,13 +72,21 @@ void windows_add(struct windows *windows, const struct result_record *result,
 		&windows->grains.items[at_ns / windows->grain_ns];
 
 	grain->arrived++;
+	if (outcome == SLA_MET)
+		return;
 	grain->pending += outcome == SLA_PENDING;
 	grain->missed += outcome == SLA_MISSED;
 	grain->failed += result->status == TERMINAL_FAILED;
-	if (!bounded_latencies(result, latency_ms))
-		return;
+}
+
+void windows_add_latencies(struct windows *windows, int64_t arrival_ns,
+			   const double latency_ms[static BOUNDS])
+{
+	struct window *grain =
+		&windows->grains.items[arrival_ns / windows->grain_ns];
+
 	for (enum bound bound = 0; bound < BOUNDS; bound++) {
-		if (latency_ms[bound] == UNSET)
+		if (latency_ms[bound] < 0)
 			continue;
 		grain->sum_ms[bound] += latency_ms[bound];
 		grain->samples[bound]++;

@@ -49,6 +49,13 @@ void windows_by_minute(struct windows *windows);
 void windows_add(struct windows *windows, const struct result_record *result,
 		 enum sla_outcome outcome);
 
+/*
+ * Adds what bounded_latencies() gave for a result that windows_add() has
+ * counted. A caller that needs no mean latencies may leave this out.
+ */
+void windows_add_latencies(struct windows *windows, int64_t arrival_ns,
+			   const double latency_ms[static BOUNDS]);
+
 /* Frees the counts' memory, but not the struct itself. */
 void windows_release(struct windows *windows);
 

@@ -65,6 +65,8 @@ static void add_latencies(struct summary *summary,
 
 	if (!bounded_latencies(result, latency_ms))
 		return;
+	windows_add_latencies(&summary->windows, result->at.arrival_ns,
+			      latency_ms);
 	if (!summary->metrics_only)
 		tails_add(&summary->tails, result->at.arrival_ns,
 			  latency_ms[BOUND_TTFT], latency_ms[BOUND_ITL]);
@@ -141,7 +143,8 @@ static void add_play(struct summary *summary,
 
 void summary_add(struct summary *summary, const struct result_record *result)
 {
-	if (!label_equal(result->reason,
+	if (result->status == TERMINAL_COMPLETED ||
+	    !label_equal(result->reason,
 			 outcome_texts[OUTCOME_NOT_ARRIVED].reason))
 		add_arrived(summary, result);
 	for (size_t i = 0; result->reason.length && i < OUTCOMES; i++)

@@ -12,29 +12,67 @@ enum {
 	FRACTION_BITS = 5,
 	DROPPED_BITS = 23 - FRACTION_BITS,
 	FIRST_BUCKET = (127 - 4) << FRACTION_BITS,
-	BUCKETS = 28 << FRACTION_BITS,
+	OCTAVES = 28,
+	PER_OCTAVE = 1 << FRACTION_BITS,
+	BUCKETS = OCTAVES * PER_OCTAVE,
 };
 
 struct tail {
+	int64_t count;
 	double max_ms;
-	uint32_t counts[BUCKETS];
+	int64_t *octaves[OCTAVES]; /* each one's counts; NULL while it has none
+				    */
 };
 
 struct tail_point {
 	struct tail tails[TAIL_KINDS];
 };
 
-static void tail_add(struct tail *tail, double ms)
+static int64_t *counts_of(struct tail *tail, size_t octave)
+{
+	if (!tail->octaves[octave])
+		tail->octaves[octave] = xcalloc(PER_OCTAVE, sizeof(int64_t));
+	return tail->octaves[octave];
+}
+
+static inline void tail_add(struct tail *tail, double ms)
 {
 	float rough = (float)ms;
 	uint32_t bits;
 
 	memcpy(&bits, &rough, sizeof(bits));
-	tail->counts[min64(
-		BUCKETS - 1,
-		max64(0, (int64_t)(bits >> DROPPED_BITS) - FIRST_BUCKET))]++;
+
+	int64_t place = (int64_t)(bits >> DROPPED_BITS) - FIRST_BUCKET;
+	size_t bucket = (size_t)min64(BUCKETS - 1, max64(0, place));
+
+	counts_of(tail, bucket / PER_OCTAVE)[bucket % PER_OCTAVE]++;
+	tail->count++;
 	if (ms > tail->max_ms)
 		tail->max_ms = ms;
+}
+
+static void tail_merge(struct tail *into, const struct tail *from)
+{
+	into->count += from->count;
+	into->max_ms = fmax(into->max_ms, from->max_ms);
+	for (size_t octave = 0; octave < OCTAVES; octave++) {
+		if (!from->octaves[octave])
+			continue;
+
+		int64_t *counts = counts_of(into, octave);
+
+		for (size_t i = 0; i < PER_OCTAVE; i++)
+			counts[i] += from->octaves[octave][i];
+	}
+}
+
+static void point_free(struct tail_point *point)
+{
+	for (size_t kind = 0; point && kind < TAIL_KINDS; kind++)
+		for (size_t octave = 0; octave < OCTAVES; octave++)
+			if (point->tails[kind].octaves[octave])
+				free(point->tails[kind].octaves[octave]);
+	free(point);
 }
 
 static double middle_of_bucket_ms(uint32_t bucket)
@@ -53,14 +91,9 @@ static void merge_point(struct tail_point **into, struct tail_point *from)
 		*into = from;
 		return;
 	}
-	for (size_t kind = 0; kind < TAIL_KINDS; kind++) {
-		struct tail *tail = &(*into)->tails[kind];
-
-		tail->max_ms = fmax(tail->max_ms, from->tails[kind].max_ms);
-		for (size_t i = 0; i < BUCKETS; i++)
-			tail->counts[i] += from->tails[kind].counts[i];
-	}
-	free(from);
+	for (size_t kind = 0; kind < TAIL_KINDS; kind++)
+		tail_merge(&(*into)->tails[kind], &from->tails[kind]);
+	point_free(from);
 }
 
 /* Moves on to the next round length, which is a multiple of the last. */
@@ -89,12 +122,14 @@ void tails_fit(struct tails *tails, int64_t end_ns, int64_t points)
 		tails->interval_ns = NS_PER_SECOND;
 	while (divide_up(end_ns, tails->interval_ns) > points)
 		lengthen(tails);
+	tails->end_ns = min64(tails->interval_ns, INT64_MAX / TAIL_POINTS) *
+			TAIL_POINTS;
 }
 
 void tails_add(struct tails *tails, int64_t arrival_ns, double ttft_ms,
 	       double tpot_ms)
 {
-	if (arrival_ns / TAIL_POINTS >= tails->interval_ns)
+	if (arrival_ns >= tails->end_ns)
 		tails_fit(tails, arrival_ns + 1, TAIL_POINTS);
 
 	struct tail_point **point =
@@ -110,30 +145,27 @@ void tails_add(struct tails *tails, int64_t arrival_ns, double ttft_ms,
 double tails_p99_ms(const struct tails *tails, size_t point,
 		    enum tail_kind kind)
 {
-	if (!tails->points[point])
+	if (!tails->points[point] || !tails->points[point]->tails[kind].count)
 		return NAN;
 
 	const struct tail *tail = &tails->points[point]->tails[kind];
-	int64_t count = 0;
-
-	for (size_t i = 0; i < BUCKETS; i++)
-		count += tail->counts[i];
-	if (!count)
-		return NAN;
-
-	int64_t above = count - 1 - percentile_index(count, 99);
-	uint32_t bucket = BUCKETS - 1;
+	int64_t above = tail->count - 1 - percentile_index(tail->count, 99);
 
 	/* The greatest sample is known exactly. */
-	if (above == 0 || above < tail->counts[bucket])
+	if (above == 0)
 		return tail->max_ms;
-	while (above >= tail->counts[bucket])
-		above -= tail->counts[bucket--];
-	return fmin(tail->max_ms, middle_of_bucket_ms(bucket));
+	for (uint32_t bucket = BUCKETS - 1;; bucket--) {
+		const int64_t *counts = tail->octaves[bucket / PER_OCTAVE];
+
+		if (counts)
+			above -= counts[bucket % PER_OCTAVE];
+		if (above < 0)
+			return fmin(tail->max_ms, middle_of_bucket_ms(bucket));
+	}
 }
 
 void tails_release(struct tails *tails)
 {
 	for (size_t i = 0; i < TAIL_POINTS; i++)
-		free(tails->points[i]);
+		point_free(tails->points[i]);
 }

@@ -22,6 +22,7 @@ enum tail_kind {
 /* It starts as all zeros. Only interval_ns is public, and is 0 while empty. */
 struct tails {
 	int64_t interval_ns;
+	int64_t end_ns; /* of the last interval */
 	struct tail_point *points[TAIL_POINTS];
 };
 

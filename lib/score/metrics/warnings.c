@@ -128,40 +128,47 @@ static void warn_of_requests(json_t *warnings, const struct summary *summary,
 			plural(client->surplus_id_requests));
 }
 
-/* Counts the spec's faults that struck no worker, by their cause. */
+static bool has_loss_at(const struct fleet_events *events, double seconds)
+{
+	for (size_t i = 0; i < events->count; i++)
+		if (events->items[i].change == FLEET_LOST &&
+		    fabs(events->items[i].at_ms - 1000 * seconds) < 1e-3)
+			return true;
+	return false;
+}
+
+/* Warns of the first fault that comes too late, and the first without effect.
+ */
 static void warn_of_faults(json_t *warnings, const json_t *spec,
 			   const struct summary *summary,
 			   const struct totals *totals)
 {
-	const json_t *faults = json_at(spec, "engine.faults");
+	const json_t *faults = json_at(spec, "config.faults");
 	double end_seconds =
 		ms_from_ns(summary->steadiness.last_arrival_ns) / 1000;
-	int64_t in_time = 0, losses = 0;
+	double late_seconds = NAN, idle_seconds = NAN;
 
 	for (size_t i = 0; i < json_array_size(faults); i++) {
-		double at_seconds =
+		double seconds =
 			json_number_at(json_array_get(faults, i), "at_seconds");
 
-		if (at_seconds > end_seconds) {
-			json_append_printf(
-				warnings,
-				"the fault at %.6g s comes after the last "
-				"request, at %.4g s, so the run does not show "
-				"what it does: send more requests, or move it "
-				"earlier",
-				at_seconds, end_seconds);
-			break;
-		}
-		in_time++;
+		if (seconds > end_seconds)
+			late_seconds = fmin(late_seconds, seconds);
+		else if (!has_loss_at(&totals->events, seconds))
+			idle_seconds = fmin(idle_seconds, seconds);
 	}
-	for (size_t i = 0; i < totals->events.count; i++)
-		if (totals->events.items[i].change == FLEET_LOST)
-			losses++;
-	if (losses < in_time)
+	if (!isnan(late_seconds))
+		json_append_printf(
+			warnings,
+			"the fault at %.7g s comes after the last request, at "
+			"%.1f s, so the run does not show what it does: send "
+			"more requests, or move it earlier",
+			late_seconds, end_seconds);
+	if (!isnan(idle_seconds))
 		json_append_printf(warnings,
-				   "%" PRId64 " fault%s did nothing, as the "
-					      "worker was not running then",
-				   in_time - losses, plural(in_time - losses));
+				   "the fault at %.7g s did nothing, as its "
+				   "worker was not serving then",
+				   idle_seconds);
 }
 
 static void warn_of_schedule(json_t *warnings, const json_t *spec,
