@@ -124,7 +124,7 @@ static void assess_prediction(struct buffer *out, struct decision *decision)
 			json_array_append_new(
 				failed, json_string_nocheck(effect->scenario));
 	}
-	buffer_printf(out, "Serving %s as it is, %s %s",
+	buffer_printf(out, "For %s, %s %s",
 		      json_text_at(choice, "config.engine.model"),
 		      words_offer(arena, choice, choice),
 		      words_verdict(arena, choice));
@@ -153,7 +153,7 @@ static const char *load_of(struct arena *arena, const json_t *report)
 	if (!isnan(capacity))
 		return arena_printf(arena, "its capacity of %s requests/s",
 				    figure_rounded(capacity).text);
-	if (!isnan(offered))
+	if (!isnan(offered) && !json_at(report, "config.traffic.load.schedule"))
 		return arena_printf(arena, "%s requests/s",
 				    figure_rounded(offered).text);
 	candidate_describe_load(&text, report);

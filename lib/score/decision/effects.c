@@ -126,6 +126,8 @@ static const char *advise(const struct study *study,
 
 	if (!effect->best)
 		return why_not_resized(study->choice, effect->scenario);
+	if (effect->best == effect->report && effect->gpus_saved > 0)
+		return "this fleet would then do";
 	if (effect->best == effect->report)
 		return "keep the same fleet";
 
@@ -153,7 +155,7 @@ static struct effect effect_of(const struct study *study, const char *name,
 		.required = report_must_survive(study->choice, name),
 		.report = run,
 		.holds = report_holds(run),
-		.verdict = "its run is not in the input",
+		.verdict = "is untested: its run is not in the input",
 		.gpus_saved = NAN,
 		.cost_saved = NAN,
 	};
@@ -163,6 +165,12 @@ static struct effect effect_of(const struct study *study, const char *name,
 	else if (left_out)
 		effect.verdict =
 			arena_printf(study->arena, "cannot run: %s", left_out);
+	if (effect.holds && report_ends_before_faults(run)) {
+		effect.holds = false;
+		effect.verdict =
+			"is untested: the run ends before any worker is lost";
+		return effect;
+	}
 	/* A fleet that only such a scenario suits is no choice at all. */
 	if (effect.required)
 		best = NULL;

@@ -5,6 +5,14 @@
 #include "score/metrics/outlook.h"
 #include "score/ranking/candidate.h"
 
+/* Compile strains the choice as it is, and not under what it must survive. */
+static const char *condition_of(const json_t *choice)
+{
+	if (json_array_size(json_at(choice, "search.constraints.survive")))
+		return ", if nothing else goes wrong";
+	return "";
+}
+
 static const char *describe_load(struct arena *arena, const json_t *choice,
 				 double percent)
 {
@@ -22,6 +30,7 @@ static const char *describe_load(struct arena *arena, const json_t *choice,
 			&text, ": %s requests/s in place of %s",
 			figure_rounded(offered * (1 + percent / 100)).text,
 			figure_rounded(offered).text);
+	buffer_puts(&text, condition_of(choice));
 	buffer_puts(&text, ".");
 	return words_take(arena, &text);
 }
@@ -38,8 +47,8 @@ static const char *describe_slack(struct arena *arena, const json_t *choice,
 		return "It misses the SLA if the real server is 1% slower.";
 	return arena_printf(arena,
 			    "The real server may be %.0f%% slower before it "
-			    "misses the SLA.",
-			    percent);
+			    "misses the SLA%s.",
+			    percent, condition_of(choice));
 }
 
 static const char *describe_robust(struct decision *decision,

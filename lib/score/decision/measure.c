@@ -4,7 +4,6 @@
  * it. Each other doubt is weighed by how far real servers stray from such a
  * prediction, over how far they would have to for the decision to flip.
  */
-#include "record/fleet.h"
 #include "score/decision/figures.h"
 #include "score/decision/margins.h"
 #include "score/decision/parts.h"
@@ -24,6 +23,7 @@ static const double usual_error = 0.25;
 /* A doubt that weighs less than this is not worth a GPU's time. */
 static const double least_weight = 0.5;
 
+/* What the last command of a run prints "against the baseline". */
 #define READING "the predicted tokens/s are"
 
 struct doubt {
@@ -118,7 +118,7 @@ static const char *flips_if_slower(struct planner *planner,
 		return arena_printf(
 			arena,
 			"If " READING " more than %.0f%% above the measured, "
-				      "it misses the SLA: %s.",
+			"it misses the SLA: %s.",
 			slack,
 			robust ? arena_printf(arena, "take %s",
 					      words_offer(arena, robust->report,
@@ -134,7 +134,7 @@ static const char *flips_if_slower(struct planner *planner,
 	return arena_printf(
 		arena,
 		"If " READING " more than %.0f%% above the measured, the real "
-			      "server is outside the error range: "
+		"server is outside the error range: "
 		"calibrate with this run before you trust this page.",
 		percent(error_of(report)));
 }
@@ -191,8 +191,8 @@ static void doubt_a_rival(struct planner *planner, const json_t *rival)
 		/* Prices are certain, so it matters only if the choice fails.
 		 */
 		doubt.reason = arena_printf(arena,
-					    "If the first run disappoints, %s "
-					    "is what else there is.",
+					    "If the first run disappoints, you "
+					    "could fall back on %s.",
 					    offer);
 		doubt.flips = flips_if_slower(planner, rival);
 		doubt.weight = error_of(planner->choice) /
@@ -254,6 +254,11 @@ static void doubt_the_best_lever(struct planner *planner)
 
 	if (!lever || !(lever->gpus_saved > 0))
 		return;
+	if (isnan(report_assumed_acceptance(planner->choice)) &&
+	    !isnan(report_assumed_acceptance(lever->best))) {
+		doubt_acceptance(planner, lever->best);
+		return;
+	}
 
 	struct doubt doubt = {
 		.report = lever->best,
@@ -272,8 +277,6 @@ static void doubt_the_best_lever(struct planner *planner)
 	};
 
 	VECTOR_PUSH(planner->doubts, doubt);
-	if (isnan(report_assumed_acceptance(planner->choice)))
-		doubt_acceptance(planner, lever->best);
 }
 
 /* Large batches are timed by other kernels, and may fill the KV cache. */
@@ -308,11 +311,13 @@ static void add_run(struct planner *planner, const struct doubt *doubt)
 	struct sample sample = sample_of(doubt->report, doubt->strain);
 	const char *name = arena_printf(
 		arena, "measure-%zu", planner->decision->to_measure.count + 1);
+	const char *lever = json_text_at(doubt->report, "scenario");
 	struct real_run run = { .flips = doubt->flips };
 	struct buffer text = { 0 };
 
 	run.title = arena_printf(
-		arena, "%s, under %s%s", servers_of(planner, doubt->report),
+		arena, "%s%s, under %s%s", servers_of(planner, doubt->report),
+		*lever ? arena_printf(arena, " ('%s')", lever) : "",
 		words_count(arena, sample.clients, "client"),
 		doubt->own_prompts ? " with your own prompts" : "");
 	buffer_puts(&text, doubt->reason);

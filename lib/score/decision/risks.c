@@ -24,7 +24,7 @@ static void add_failed_scenario(struct decision *decision,
 	if (effect->best)
 		buffer_printf(&text, ". Then %s", effect->advice);
 	else if (effect->advice)
-		buffer_printf(&text, ". More GPUs are no cure: %s",
+		buffer_printf(&text, ". No other size was found to hold: %s",
 			      effect->advice);
 	ADD_RISK(decision, "%s.", buffer_string(&text));
 	buffer_release(&text);
@@ -33,7 +33,6 @@ static void add_failed_scenario(struct decision *decision,
 static void add_scenarios(struct decision *decision)
 {
 	const struct effect *effects = decision->outcomes.items;
-	json_t *absent = json_array();
 
 	for (size_t i = 0; i < decision->outcomes.count; i++)
 		if (!effects[i].holds && effects[i].changes_choice &&
@@ -42,9 +41,9 @@ static void add_scenarios(struct decision *decision)
 	for (size_t i = 0; i < decision->outcomes.count; i++) {
 		const struct effect *effect = &effects[i];
 
-		if (!effect->report && !effect->changes_choice)
-			json_array_append_new(
-				absent, json_string_nocheck(effect->scenario));
+		if (!effect->holds && !effect->changes_choice)
+			ADD_RISK(decision, "Under '%s' it %s.",
+				 effect->scenario, effect->verdict);
 		if (effect->holds &&
 		    report_metric(effect->report, METRIC_FAILED_REQUESTS) > 0)
 			ADD_RISK(
@@ -52,12 +51,6 @@ static void add_scenarios(struct decision *decision)
 				effect->scenario,
 				words_losses(&decision->arena, effect->report));
 	}
-	if (json_array_size(absent))
-		ADD_RISK(decision,
-			 "The input has no run under %s, so that is untested. "
-			 "Is a shard missing?",
-			 words_names(&decision->arena, absent));
-	json_decref(absent);
 }
 
 static void add_margins(struct decision *decision)

@@ -48,6 +48,10 @@ static const struct wording {
 	  .write = figure_share,
 	  .before = "serves ",
 	  .after = " of requests whole, needs " },
+	{ .name = "share_served",
+	  .write = figure_share,
+	  .before = "serves ",
+	  .after = " of requests, needs " },
 	{ .name = "used_gpus",
 	  .write = figure_whole,
 	  .before = "",
@@ -77,9 +81,10 @@ static bool describe_briefly(struct buffer *out, const json_t *miss)
 
 		if (strcmp(name, key) != 0 || strcmp(own.text, bound.text) == 0)
 			continue;
-		buffer_printf(out, "%s%s%s%s%s", wording->before, own.text,
-			      wording->after, bound.text,
-			      in_outage ? " (during the outage)" : "");
+		buffer_printf(out, "%s%s%s%s%s",
+			      in_outage ? "during the outage " : "",
+			      wording->before, own.text, wording->after,
+			      bound.text);
 		return true;
 	}
 	return false;

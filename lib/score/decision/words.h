@@ -35,10 +35,11 @@ const char *words_offer(struct arena *arena, const json_t *report,
 /* Returns the SLA's bounds, as in "TTFT within 500 ms", or "" for none. */
 const char *words_bounds(struct arena *arena, const json_t *report);
 
-/* Returns the limits that a run misses, as in "82.0% in SLA, needs 99.0%". */
+/* Returns the main limit that a run misses, as in "82.0% in SLA, needs 99.0%".
+ */
 const char *words_shortfalls(struct arena *arena, const json_t *report);
 
-/* Returns how a run fares: "meets the SLA", or "misses: " and the reason. */
+/* Returns how a run fares: "meets the SLA", or "falls short: " and why. */
 const char *words_verdict(struct arena *arena, const json_t *report);
 
 /*

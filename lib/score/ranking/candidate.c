@@ -72,6 +72,20 @@ bool candidates_differ_in_fleet(const json_t *reports)
 	return several;
 }
 
+/* A schedule's points are pairs of a time and a rate. */
+static void describe_schedule(struct buffer *out, const json_t *schedule)
+{
+	double low = INFINITY, high = 0;
+	json_t *point;
+	size_t i;
+
+	json_array_foreach(schedule, i, point) {
+		low = fmin(low, json_number_value(json_array_get(point, 1)));
+		high = fmax(high, json_number_value(json_array_get(point, 1)));
+	}
+	buffer_printf(out, "%.7g to %.7g requests/s", low, high);
+}
+
 void candidate_describe_load(struct buffer *out, const json_t *report)
 {
 	static const struct {
@@ -85,8 +99,11 @@ void candidate_describe_load(struct buffer *out, const json_t *report)
 	};
 	const json_t *load = json_at(report, "config.traffic.load");
 	double factor = json_number_at(report, "config.traffic.scale.rate");
+	size_t start = out->length;
 
-	for (size_t i = 0; i < COUNT_OF(amounts); i++) {
+	if (json_array_size(json_at(load, "schedule")))
+		describe_schedule(out, json_at(load, "schedule"));
+	for (size_t i = 0; out->length == start && i < COUNT_OF(amounts); i++) {
 		double amount = json_number_at(load, amounts[i].key);
 
 		if (isnan(amount))
@@ -95,10 +112,9 @@ void candidate_describe_load(struct buffer *out, const json_t *report)
 			buffer_puts(out, "1 client");
 		else
 			buffer_printf(out, "%.7g%s", amount, amounts[i].words);
-		if (!isnan(factor) && factor != 1)
-			buffer_printf(out, ", scaled by %.7g", factor);
-		return;
 	}
+	if (out->length > start && !isnan(factor) && factor != 1)
+		buffer_printf(out, ", scaled by %.7g", factor);
 }
 
 static void scale_metric(json_t *metrics, enum metric metric, double factor)
@@ -117,6 +133,13 @@ void candidate_apply_bill(json_t *report)
 
 	if (!json_is_number(gpus))
 		return;
+	/* The bill is that of the workers at the start. */
+	if (metric_get_json(metrics, METRIC_MEAN_GPUS)) {
+		json_append_printf(json_at(report, "warnings"),
+				   "its size changes, so its GPUs and cost are "
+				   "not rounded up to whole nodes");
+		return;
+	}
 	scale_metric(metrics, METRIC_GPU_HOURS,
 		     json_number_value(gpus) /
 			     json_number_at(report, "used_gpus"));

@@ -50,7 +50,8 @@ void candidate_describe_load(struct buffer *out, const json_t *report);
 
 /*
  * If the search bills whole nodes, sets a new report's used_gpus, GPU hours and
- * costs to those of the nodes. Its total_gpus stay the GPUs that do the work.
+ * costs to those of the nodes. Its total_gpus stay the GPUs that do the work. A
+ * fleet that an autoscaler changed only gets a warning.
  */
 void candidate_apply_bill(json_t *report);
 

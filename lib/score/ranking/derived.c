@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "record/what_if.h"
+#include "score/metrics/metric.h"
 
 bool report_is_derived(const json_t *report)
 {
@@ -30,6 +31,15 @@ bool report_must_survive(const json_t *base, const char *scenario)
 		    strcmp(json_string_value(name), scenario) == 0)
 			return true;
 	return false;
+}
+
+/* An autoscaler may have removed the worker that was to be lost. */
+bool report_ends_before_faults(const json_t *report)
+{
+	return json_array_size(json_at(report, "config.faults")) &&
+	       !json_at(report, "config.autoscaler") &&
+	       !json_object_get(json_at(report, "metrics"),
+				metric_key(METRIC_TIME_TO_RECOVER_SECONDS));
 }
 
 const char *report_left_out(const json_t *base, const char *scenario)

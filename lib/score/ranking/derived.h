@@ -27,6 +27,12 @@ bool run_is_of(const json_t *run, const json_t *base);
 /* Returns whether a base's goal has the scenario under constraints.survive. */
 bool report_must_survive(const json_t *base, const char *scenario);
 
+/*
+ * Returns whether a run has faults that all come after its end, so that it
+ * shows nothing about them.
+ */
+bool report_ends_before_faults(const json_t *report);
+
 /* Returns why compile gave a base no run under a scenario, or else NULL. */
 const char *report_left_out(const json_t *base, const char *scenario);
 

@@ -301,6 +301,8 @@ static json_t *survival_miss(const json_t *base, const char *scenario,
 		buffer_puts(&reason, left_out ? left_out : "it has no run");
 	else if (!report_completed(run))
 		buffer_puts(&reason, "no request completed");
+	else if (!json_at(run, "misses"))
+		buffer_puts(&reason, "the run ends before any worker is lost");
 	else
 		report_describe_misses(&reason, run);
 	return json_pack("{s:s, s:n, s:s, s:o, s:O*}", "metric", "survive",
@@ -328,9 +330,10 @@ static bool hold_to_scenarios(struct contender *contender,
 
 		if (run && !verdict_reach(&under, run, criteria, arena, error))
 			return false;
-		if (under.standing == STANDING_QUALIFIES)
+		if (under.standing == STANDING_QUALIFIES &&
+		    !report_ends_before_faults(run))
 			continue;
-		if (under.standing == STANDING_FAILED)
+		if (under.standing != STANDING_MISSES)
 			under.miss = INFINITY;
 		json_append_under(base, "misses",
 				  survival_miss(base, scenario, run));
