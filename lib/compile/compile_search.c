@@ -50,7 +50,8 @@ static bool write_compared(struct compilation *compilation,
 {
 	const struct search_file *search = job->search;
 	struct emitter *emitter = &compilation->emitter;
-	bool ok = true;
+	bool ok = !search->goal.compare.count ||
+		  search_preview(job, compilation->error);
 
 	for (size_t i = 0; ok && i < search->goal.compare.count; i++) {
 		const char *path = search->goal.compare.items[i];

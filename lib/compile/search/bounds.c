@@ -131,7 +131,8 @@ static bool rewards_fewer_gpus(enum target target)
 static bool glance_allows(const struct bar *bar, const struct fleet *larger,
 			  const struct size *size)
 {
-	if (!follows_throughput((enum target)bar->goal->target))
+	if (!follows_throughput((enum target)bar->goal->target) ||
+	    size->elastic)
 		return true;
 	for (size_t i = 0; i < larger->trials.count; i++) {
 		struct figures figures =
@@ -164,7 +165,7 @@ static bool survey_allows(const struct bar *bar, const struct fleet *larger,
 			best_case(bar, larger, trial, carry, size);
 
 		if (!miss_carries(bar, trial, carry, size) &&
-		    bar_is_cleared(bar, &figures, margin))
+		    (size->elastic || bar_is_cleared(bar, &figures, margin)))
 			return true;
 	}
 	return false;
@@ -218,7 +219,7 @@ bool bounds_allow_price(const struct bar *bar, const struct size *size,
 
 	figures_rebill(&figures, size->bill);
 	return !target_seeks_least((enum target)bar->goal->target) ||
-	       bar_is_cleared(bar, &figures, margin);
+	       size->elastic || bar_is_cleared(bar, &figures, margin);
 }
 
 bool bounds_allow_alone(const struct bar *bar, const struct family *family,
@@ -238,9 +239,29 @@ bool bounds_allow_alone(const struct bar *bar, const struct family *family,
 	return glance_allows(bar, fleet, size);
 }
 
+/* An autoscaler that starts with more workers than it needs only pays more. */
+static bool smaller_start_qualifies(const struct bar *bar,
+				    const struct family *family,
+				    const struct size *size)
+{
+	for (size_t i = 0; size->elastic && i < family->fleets.count; i++) {
+		const struct fleet *fleet = family->fleets.items[i];
+		const struct trial *best = fleet_best(fleet, bar);
+
+		if (best && bar_distance(bar, best) == 0 &&
+		    !family_covers(family, &fleet->size, size) &&
+		    family_covers(family, size, &fleet->size))
+			return true;
+	}
+	return false;
+}
+
 bool bounds_allow(const struct bar *bar, const struct family *family,
 		  const struct size *size)
 {
+	if (target_seeks_least((enum target)bar->goal->target) &&
+	    smaller_start_qualifies(bar, family, size))
+		return false;
 	return bounds_allow_alone(bar, family, size) &&
 	       larger_fleets_allow(bar, family, size) &&
 	       larger_fleets_allow(bar, family->halves[0], size) &&

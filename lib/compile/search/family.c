@@ -120,6 +120,7 @@ static bool bill_size(const struct family *family, struct size *size)
 	struct candidate candidate = { 0 };
 
 	memcpy(candidate.replicas, size->replicas, sizeof(size->replicas));
+	size->elastic = family->plan.variants[SCOPE_LOAD]->elastic;
 	size->bill = legality_bill(legality, &family->plan, &candidate);
 	return size->bill.gpus <= limits->max_candidate_gpus &&
 	       size->bill.gpus >= limits->min_candidate_gpus;
@@ -283,12 +284,13 @@ static int most_promising_first(const void *left, const void *right)
 		     : compare64((int64_t)a->ordinal, (int64_t)b->ordinal);
 }
 
-/* A load that follows the KV cache would follow that of an ideal worker. */
+/* An autoscaler, or a load that follows the KV cache, needs real workers. */
 static void find_halves(struct families *families, struct family *family)
 {
 	static const enum role_kind ideals[] = { ROLE_DECODE, ROLE_PREFILL };
 
 	if (!family->plan.variants[ROLE_PREFILL] ||
+	    family->plan.variants[SCOPE_LOAD]->elastic ||
 	    family->plan.variants[SCOPE_LOAD]->load.type == LOAD_KV_FRACTION)
 		return;
 	for (size_t i = 0; i < COUNT_OF(ideals); i++) {

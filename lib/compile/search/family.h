@@ -22,6 +22,9 @@
 struct size {
 	int64_t replicas[ROLES]; /* as in a struct candidate */
 	struct fleet_bill bill;
+
+	/* An autoscaler only starts at this size, so the bill is no price. */
+	bool elastic;
 };
 
 struct sizes {

@@ -16,7 +16,8 @@ enum {
 
 static bool is_near(const struct bar *bar, const struct fleet *fleet)
 {
-	bool seeks_least = target_seeks_least((enum target)bar->goal->target);
+	bool has_price = target_seeks_least((enum target)bar->goal->target) &&
+			 !fleet->size.elastic;
 
 	if (fleet_is_outclassed(fleet, bar))
 		return false;
@@ -26,7 +27,7 @@ static bool is_near(const struct bar *bar, const struct fleet *fleet)
 		if (bar->best && bar_distance(bar, trial) > leading_distance)
 			continue;
 		if (bar_is_cleared(bar, &trial->figures,
-				   seeks_least ? 0 : leading_margin))
+				   has_price ? 0 : leading_margin))
 			return true;
 	}
 	return false;

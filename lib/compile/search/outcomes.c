@@ -163,9 +163,10 @@ static bool plan_runs(struct outcomes *outcomes, const struct trial *trial,
 		      struct scenario_runs *runs, struct rehearsal *rehearsal,
 		      struct error *error)
 {
-	json_t *config = trial_config(trial);
+	json_t *config = trial_deployment(trial);
 	bool ok = true;
 
+	placement_apply(&trial->placement, config);
 	if (place_of(outcomes, trial) < outcomes->leader_count)
 		ok = scenario_runs_plan(runs, outcomes->bench.scenarios, config,
 					false, outcomes->bench.cache, error);

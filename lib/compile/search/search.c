@@ -161,7 +161,7 @@ static bool needs_trial(const struct run *run,
 	const struct variant *load = role_plan->variants[SCOPE_LOAD];
 
 	return run->job->replays &&
-	       (load->grows || load->has_slack ||
+	       (load->grows || load->elastic || load->has_slack ||
 		scenarios_asked(run->job->scenarios) ||
 		json_at(run->job->search->spaces[0].base, "faults") ||
 		space_varies(&run->job->search->spaces[0], "faults"));
@@ -330,6 +330,15 @@ static void close_screen(struct run *run, struct screen *screen)
 	families_forget_fleets(&run->families);
 }
 
+/* Returns a trial of the same candidate, for examine_queue() to run. */
+static struct trial unrun(const struct trial *trial)
+{
+	return (struct trial){ .space = trial->space,
+			       .candidate = trial->candidate,
+			       .ideal = ROLES,
+			       .brief = trial->sketched };
+}
+
 /* Queues so many finalists of a contest, at most. */
 static bool queue_finalists(struct run *run, const struct contest *contest,
 			    size_t places)
@@ -344,8 +353,12 @@ static bool queue_finalists(struct run *run, const struct contest *contest,
 		legal += contest->families.items[i]->legal;
 	run->tally->replayed += screen.replayed;
 	run->tally->ruled_out += max64(0, legal - screen.replayed);
-	for (size_t i = 0; i < finalists.count; i++)
-		VECTOR_PUSH(run->queue, *finalists.items[i]);
+	for (size_t i = 0; i < finalists.count; i++) {
+		const struct trial *trial = finalists.items[i];
+
+		VECTOR_PUSH(run->queue,
+			    trial->sketched ? unrun(trial) : *trial);
+	}
 	free(finalists.items);
 	close_screen(run, &screen);
 	return ok;
@@ -374,10 +387,7 @@ static bool queue_other_best(struct run *run, const struct contest *contest,
 	const struct trial *best = screen.bar.best;
 
 	if (best && !is_queued(run, best))
-		VECTOR_PUSH(run->queue,
-			    ((struct trial){ .space = best->space,
-					     .candidate = best->candidate,
-					     .ideal = ROLES }));
+		VECTOR_PUSH(run->queue, unrun(best));
 	close_screen(run, &screen);
 	return ok;
 }
@@ -538,6 +548,20 @@ static struct bench bench_of(const struct search_job *job, struct lab *lab,
 			       .cache = job->cache,
 			       .lab = lab,
 			       .progress = progress };
+}
+
+bool search_preview(const struct search_job *job, struct error *error)
+{
+	json_t *skipped = json_array();
+	struct walk walk;
+
+	walk_start(&walk, job->search, job->cache, NULL, error);
+
+	bool ok = walk_preview(&walk);
+
+	walk_finish(&walk, skipped);
+	json_decref(skipped);
+	return ok;
 }
 
 bool search_compared_runs(const struct search_job *job, const json_t *config,

@@ -81,6 +81,9 @@ struct search_tally {
 bool search_run(const struct search_job *job, struct search_tally *tally,
 		const struct field_context *context);
 
+/* Fails for a fault that the first candidates of the search file show. */
+bool search_preview(const struct search_job *job, struct error *error);
+
 /*
  * Fills in the scenario runs of a deployment that is shown beside the
  * candidates, by the same rules as theirs. Fails for a mistake in a scenario.

@@ -8,6 +8,7 @@
 #include "compile/search/ideal.h"
 #include "compile/search/tail.h"
 #include "compile/space/bill.h"
+#include "predict/run_length.h"
 #include "predict/slowdown.h"
 
 /* What a longer run might add to a goodput, or take off a gap in latency. */
@@ -139,9 +140,27 @@ static bool slow_trial(struct workshop *shop, struct trial *trial,
 	return true;
 }
 
+/* Returns the cost for an hour of the mean fleet that an autoscaler kept. */
+static double mean_cost(const struct role_set *set, const struct tail *tail)
+{
+	double cost = 0;
+
+	for (size_t i = 0; i < set->count; i++) {
+		const struct role *role = &set->roles[i];
+		struct fleet_share worker = bill_worker_share(role);
+		double workers = tail->mean_workers[role->kind];
+
+		if (!(workers > 0))
+			workers = (double)role->worker->parallelism.replicas;
+		cost += workers * (double)worker.gpus * worker.gpu_hour;
+	}
+	return cost;
+}
+
 static void record_figures(struct trial *trial,
 			   const struct judgement *judgement,
-			   struct fleet_bill bill)
+			   const struct compiled *compiled,
+			   const struct tail *tail)
 {
 	const json_t *metrics = judgement->metrics;
 	struct figures *figures = &trial->figures;
@@ -157,7 +176,10 @@ static void record_figures(struct trial *trial,
 					     .joules_per_token = NAN,
 					     .gpus = 1,
 					     .paid_gpus = 1 };
-	figures_rebill(figures, bill);
+	if (compiled->engine.autoscaler && !trial->stopped)
+		figures->cost_per_hour = mean_cost(&compiled->set, tail);
+	else
+		figures_rebill(figures, compiled->bill);
 	trial->requests = metric_get(metrics, METRIC_NUM_REQUESTS);
 	trial->first_e2e_ms = judgement->first_e2e_ms;
 	trial->good_rps = judgement->verdict.goodput_rps;
@@ -193,6 +215,33 @@ static void record_miss(struct trial *trial, const struct verdict *verdict,
 		trial->cause = tail_cause(tail);
 }
 
+/*
+ * The outage is a small part of a run, so it has a distance of its own, by the
+ * measure of tail_distance().
+ */
+static void record_outage(struct trial *trial,
+			  const struct judgement *judgement,
+			  const struct sla *sla)
+{
+	const json_t *outage =
+		metric_get_json(judgement->metrics, METRIC_OUTAGE);
+
+	if (!outage)
+		return;
+
+	double miss = judgement->verdict.miss;
+	double reach = miss * miss;
+
+	if (sla->attainment != UNSET && sla->attainment < 1)
+		reach = fmax(
+			reach,
+			sqrt((1 - json_number_at(outage, "sla_attainment")) /
+			     (1 - sla->attainment)));
+	trial->strain = fmax(trial->strain, reach);
+	if (!trial->passes && trial->cause != CAUSE_DOUBT)
+		trial->distance = fmax(trial->distance, reach);
+}
+
 static bool judge_trial(const struct trial *trial,
 			const struct prediction *prediction,
 			const struct standard *standard,
@@ -201,10 +250,21 @@ static bool judge_trial(const struct trial *trial,
 	const struct traffic *traffic = prediction->traffic;
 	bool stop_early = !prediction->trace && !trial->to_the_end;
 
+	/* A longer run has the same outage, so only a doubt is worth one. */
+	if (trial->is_scenario && prediction->engine->faults.count) {
+		if (!predict_screen(prediction, standard, stop_early, judgement,
+				    error))
+			return false;
+		if (trial->original || !run_can_grow(traffic, standard) ||
+		    judgement->verdict.clear_miss ||
+		    judgement->verdict.standing == STANDING_QUALIFIES)
+			return true;
+		json_decref(judgement->metrics);
+	}
 	if (trial->original)
 		return predict_once(prediction, standard, stop_early, judgement,
 				    error);
-	if (trial->cut_short)
+	if (trial->cut_short || trial->sketched)
 		return predict_screen(prediction, standard, stop_early,
 				      judgement, error);
 	/* A half runs on only where its score depends on the length. */
@@ -247,13 +307,20 @@ static bool replay_trial(const struct workshop *shop, struct trial *trial,
 	trial->done =
 		judge_trial(trial, &prediction, &standard, &judgement, error);
 	if (trial->done) {
-		record_figures(trial, &judgement, compiled->bill);
+		record_figures(trial, &judgement, compiled, &tail);
 		record_miss(trial, &judgement.verdict, &tail);
+		record_outage(trial, &judgement, tail.sla);
 		trial->fingerprint = tail.fingerprint;
 		trial->in_doubt = judgement.in_doubt;
 		trial->range_class = judgement.range_class;
 		trial->can_miss = run_has_slack(traffic, &standard);
 		trial->reuses = tail.reuses;
+		trial->can_grow = run_can_grow(traffic, &standard);
+		trial->loses_nothing =
+			compiled->engine.faults.count &&
+			!compiled->engine.autoscaler && judgement.metrics &&
+			!metric_get_json(judgement.metrics,
+					 METRIC_TIME_TO_RECOVER_SECONDS);
 		trial->is_open = traffic_offered_rps(traffic) != UNSET;
 		trial->loses_unretried =
 			tail.failed &&

@@ -16,25 +16,16 @@ struct course {
 	const struct trial *trial;
 	json_t *deployment;
 	VECTOR(struct ordeal) ordeals; /* those as it is come first */
-
-	/* The run whose length the next ones start at. */
-	struct trial longest;
+	size_t as_it_is;	       /* how many those are */
 };
 
 /* Returns a new configuration, whose faults are not yet placed. */
 static json_t *config_under(const struct course *course,
 			    const struct scenario *scenario)
 {
-	json_t *config = alloc_checked(json_deep_copy(course->deployment));
-
-	trial_put_length(&course->longest, config);
-	if (!scenario)
-		return config;
-
-	json_t *changed = scenario_apply(scenario, config);
-
-	json_decref(config);
-	return changed;
+	if (scenario)
+		return scenario_apply(scenario, course->deployment);
+	return alloc_checked(json_deep_copy(course->deployment));
 }
 
 /* If the fleet does not start, its one ordeal will show that. */
@@ -64,35 +55,51 @@ static void add_ordeals(struct course *course, const struct scenario *scenario)
 	json_decref(config);
 }
 
+static bool refuse_late_faults(const struct scenario *scenario,
+			       struct error *error)
+{
+	error_key(error, "faults",
+		  "no worker is lost while requests arrive, so there is "
+		  "nothing to survive");
+	error_hint(error, "set at_seconds within the traffic, at its peak");
+	return scenario_blame(scenario, error);
+}
+
+/* The run starts at the length of `least`, which may be NULL. */
 static bool run_ordeal(struct course *course, struct ordeal *ordeal,
+		       const struct trial *least, bool sketch,
 		       struct error *error)
 {
+	const struct scenario *scenario = ordeal->scenario;
 	struct trial run = *course->trial;
-	json_t *config = config_under(course, ordeal->scenario);
-	bool is_first =
-		ordeal == course->ordeals.items && !ordeal->outcome.done;
+	json_t *config = config_under(course, scenario);
 	struct error refusal = { 0 };
 
 	run.placement = ordeal->placement;
-	run.length_key = course->longest.length_key;
-	if (!is_first)
+	run.length_key = least ? least->length_key : NULL;
+	run.sketched = sketch;
+	run.is_scenario = scenario || run.config;
+	if (ordeal != course->ordeals.items || ordeal->outcome.done)
 		run.rival = NULL;
+	if (least)
+		trial_put_length(least, config);
 	placement_apply(&run.placement, config);
 
 	bool ok = station_replay(course->station, &run, config,
-				 ordeal->scenario ? &refusal : error);
+				 scenario ? &refusal : error);
 
 	json_decref(config);
-	if (!ok && !ordeal->scenario)
+	if (!ok && !scenario)
 		return false;
 	if (!ok)
 		run = (struct trial){ .done = true,
 				      .distance = INFINITY,
 				      .cause = CAUSE_OTHER };
-	if (run.original)
-		run.length = course->longest.length;
+	if (scenario && run.loses_nothing)
+		return refuse_late_faults(scenario, error);
 	if (ordeal->outcome.done)
 		run.first_e2e_ms = ordeal->outcome.first_e2e_ms;
+	run.sketched = sketch && run.can_grow && !run.cut_short;
 	ordeal->outcome = run;
 	return true;
 }
@@ -110,33 +117,80 @@ static bool is_decisive(const struct trial *trial, const struct ordeal *ordeal)
 	       run->distance > far_distance;
 }
 
-static bool has_grown(const struct course *course, const struct trial *run)
+/* A probe repeats its original's length, but an outage needs only its own. */
+static const struct trial *least_for(const struct course *course,
+				     const struct ordeal *ordeal)
 {
-	return run->is_open && run->length_key &&
-	       (!course->longest.length_key ||
-		run->length > course->longest.length);
+	if (ordeal->scenario && ordeal->placement.nodes)
+		return NULL;
+	return course->trial->original;
 }
 
-/* Goes round the ordeals until all have passed at one length, or one misses. */
-static bool run_course(struct course *course, struct error *error)
+/* Returns the longest run under an open load with a scenario's faults. */
+static const struct trial *longest_outage(const struct course *course)
 {
-	size_t count = course->ordeals.count;
-	bool all_pass = true;
+	const struct trial *longest = NULL;
 
-	for (size_t i = 0, left = count; left--; i = (i + 1) % count) {
+	for (size_t i = course->as_it_is; i < course->ordeals.count; i++) {
+		const struct ordeal *ordeal = &course->ordeals.items[i];
+		const struct trial *run = &ordeal->outcome;
+
+		if (ordeal->placement.nodes && run->is_open &&
+		    run->length_key &&
+		    (!longest || run->length > longest->length))
+			longest = run;
+	}
+	return longest;
+}
+
+/* Repeats each run as it is that was sketched, or is shorter than an outage's.
+ */
+static bool finish_as_it_is(struct course *course, struct error *error)
+{
+	const struct trial *longest = longest_outage(course);
+
+	for (size_t i = 0; i < course->as_it_is; i++) {
 		struct ordeal *ordeal = &course->ordeals.items[i];
+		const struct trial *run = &ordeal->outcome;
+		bool is_short =
+			longest && run->passes && run->length < longest->length;
 
-		if (!run_ordeal(course, ordeal, error))
+		if ((run->sketched || is_short) &&
+		    !run_ordeal(course, ordeal, longest, false, error))
 			return false;
-		if (is_decisive(course->trial, ordeal))
-			break;
-		all_pass = all_pass && ordeal->outcome.passes;
-		if (all_pass && has_grown(course, &ordeal->outcome)) {
-			course->longest = ordeal->outcome;
-			left = count - 1;
-		}
 	}
 	return true;
+}
+
+/*
+ * The run as it is may have to grow a hundredfold, which is wasted on a fleet
+ * that does not survive. So where it may, it is only sketched at first.
+ */
+static bool run_course(struct course *course, struct error *error)
+{
+	const struct trial *trial = course->trial;
+	struct ordeal *first = course->ordeals.items;
+	bool has_scenarios = course->ordeals.count > course->as_it_is;
+	bool sketch =
+		trial->may_sketch && has_scenarios && !first->placement.nodes;
+
+	if (!run_ordeal(course, first, trial->original, sketch, error))
+		return false;
+	if (first->outcome.sketched && is_decisive(trial, first) &&
+	    !run_ordeal(course, first, NULL, false, error))
+		return false;
+	if (is_decisive(trial, first))
+		return true;
+	for (size_t i = 1; i < course->ordeals.count; i++) {
+		struct ordeal *ordeal = &course->ordeals.items[i];
+
+		if (!run_ordeal(course, ordeal, least_for(course, ordeal),
+				false, error))
+			return false;
+		if (is_decisive(trial, ordeal))
+			return true;
+	}
+	return trial->original || finish_as_it_is(course, error);
 }
 
 static bool is_worse(const struct trial *a, const struct trial *b)
@@ -173,7 +227,7 @@ static struct trial outcome_of(const struct course *course)
 	struct trial trial = worst_of(course, true)->outcome;
 
 	trial.rival = course->trial->rival;
-	trial.misses_as_it_is = !trial.passes;
+	trial.misses_as_it_is = !trial.passes && !trial.sketched;
 	trial.passes = worst->outcome.passes;
 	trial.distance = worst->outcome.distance;
 	trial.cause = worst->outcome.cause;
@@ -209,6 +263,21 @@ static void raise_load(json_t *config, int64_t percent)
 		    json_real(factor * (1 + (double)percent / 100)));
 }
 
+/* If the candidate does not compile, its first run will show that. */
+static void find_ceiling(struct station *station, struct trial *trial,
+			 json_t *deployment)
+{
+	struct error unused = { 0 };
+	struct fleet_shape shape;
+
+	if (trial->config || !ceiling_is_needed(deployment) ||
+	    !station_survey(station, deployment, &shape, &unused))
+		return;
+	trial->ceiling = ceiling_of(
+		&shape, station->shop->goal->constraints.max_candidate_gpus);
+	ceiling_apply(&trial->ceiling, deployment);
+}
+
 bool survival_judge(struct station *station, struct trial *trial,
 		    const struct scenarios *scenarios, struct error *error)
 {
@@ -216,8 +285,7 @@ bool survival_judge(struct station *station, struct trial *trial,
 				 .trial = trial,
 				 .deployment = trial_deployment(trial) };
 
-	if (trial->original)
-		course.longest = *trial->original;
+	find_ceiling(station, trial, course.deployment);
 	if (trial->busier_percent)
 		raise_load(course.deployment, trial->busier_percent);
 
@@ -227,6 +295,7 @@ bool survival_judge(struct station *station, struct trial *trial,
 	if (trial->ideal != ROLES || trial->config || trial->busier_percent)
 		scenarios = NULL;
 	add_ordeals(&course, NULL);
+	course.as_it_is = course.ordeals.count;
 	for (size_t i = 0; scenarios && i < scenarios->count; i++)
 		if (scenarios->own[i].must_survive)
 			add_ordeals(&course, &scenarios->own[i]);

@@ -4,9 +4,8 @@
  * run with faults is made once for each place where they might fall
  * (placement.h). Most trials have neither, and so are a single run.
  *
- * Under an open load all these runs have one length, the greatest that any of
- * them needs. So the saved candidate gives the same verdicts again, under any
- * of those scenarios.
+ * Under an open load, the run as it is becomes as long as any with faults. So
+ * the saved candidate is long enough to try those faults on it again.
  */
 #ifndef COMPILE_SEARCH_SURVIVAL_H
 #define COMPILE_SEARCH_SURVIVAL_H
@@ -16,8 +15,9 @@
 /*
  * Sets the trial's outcome. Its figures are those of the run as it is, and its
  * distance from passing is that of its worst run. scenarios may be NULL. A
- * candidate that would not start under one of them misses. This fails only if
- * the candidate cannot be compiled or replayed as it is.
+ * candidate that would not start under one of them misses. This fails if the
+ * candidate cannot be compiled or replayed as it is, or if the faults that it
+ * must survive come after its last request.
  */
 bool survival_judge(struct station *station, struct trial *trial,
 		    const struct scenarios *scenarios, struct error *error);

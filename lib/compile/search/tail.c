@@ -1,6 +1,7 @@
 #include "compile/search/tail.h"
 
 #include "base/hash.h"
+#include "score/metrics/fleet_size.h"
 
 /* A run is stopped once its distance is certain to exceed this. */
 static const double far_distance = 1.5;
@@ -81,7 +82,10 @@ static void end_run(void *context, const struct totals *totals)
 {
 	struct tail *tail = context;
 
-	(void)totals;
+	for (enum role_kind role = 0; role < ROLES; role++)
+		if (fleet_is_scaled(totals) && fleet_usage(totals, role))
+			tail->mean_workers[role] = fleet_mean_workers(
+				totals, fleet_usage(totals, role));
 	tail->ended = true;
 }
 

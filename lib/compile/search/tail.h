@@ -26,6 +26,9 @@ struct tail {
 	bool reuses;	      /* some prompt was partly found in a cache */
 	int64_t rejected, failed, late_first_tokens, far_misses;
 
+	/* If an autoscaler acted, the mean workers of each role; else zeros. */
+	double mean_workers[ROLES];
+
 	/* For each miss, the worst ratio of a latency to its bound. */
 	VECTOR(double) ratios;
 	bool ended;

@@ -150,7 +150,11 @@ json_t *trial_deployment(const struct trial *trial)
 {
 	if (trial->config)
 		return alloc_checked(json_deep_copy(trial->config));
-	return legality_config(trial->space, &trial->candidate);
+
+	json_t *config = legality_config(trial->space, &trial->candidate);
+
+	ceiling_apply(&trial->ceiling, config);
+	return config;
 }
 
 void trial_put_length(const struct trial *trial, json_t *config)

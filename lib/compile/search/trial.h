@@ -8,6 +8,7 @@
 #define COMPILE_SEARCH_TRIAL_H
 
 #include "compile/scenario/scenario.h"
+#include "compile/space/ceiling.h"
 #include "compile/space/placement.h"
 #include "compile/space/search_file.h"
 #include "io/progress.h"
@@ -51,6 +52,12 @@ struct trial {
 	 */
 	bool brief;
 
+	/*
+	 * If it misses a scenario, its run as it is may be left at the first,
+	 * shortest length. It is then `sketched`, and unfit to be written.
+	 */
+	bool may_sketch;
+
 	bool to_the_end; /* the run is not stopped once it is bound to miss */
 
 	/*
@@ -76,9 +83,11 @@ struct trial {
 	int64_t slack_percent, headroom_percent;
 
 	/* The lab sets the rest. */
-	bool cut_short; /* it trails its rival; a pass is then unproven */
-	bool done;	/* false if the lab ran out of time first */
-	bool passes;	/* it misses no limit that a run can be held to alone */
+	bool sketched;
+	bool is_scenario; /* it is a run under a scenario, not as it is */
+	bool cut_short;	  /* it trails its rival; a pass is then unproven */
+	bool done;	  /* false if the lab ran out of time first */
+	bool passes; /* it misses no limit that a run can be held to alone */
 
 	/*
 	 * How far it is from passing: 0 if it does, up to 1 if it meets its
@@ -89,6 +98,8 @@ struct trial {
 	double strain;	  /* tail_distance(), which tells passes apart too */
 	enum cause cause; /* of a miss */
 	bool in_doubt; /* it might pass if it were run again, and not brief */
+
+	struct ceiling ceiling; /* of its autoscaler */
 
 	/* Where the configuration's own faults, if any, do the most harm. */
 	struct placement placement;
@@ -105,6 +116,8 @@ struct trial {
 	 */
 	struct figures figures;
 	bool stopped;
+	bool can_grow;	      /* see run_can_grow() */
+	bool loses_nothing;   /* its faults come after its last request */
 	bool is_open;	      /* its requests arrive whatever the replies do */
 	double requests;      /* in the run; NAN if it was stopped */
 	double good_rps;      /* requests a second that met the SLA */

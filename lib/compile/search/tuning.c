@@ -61,7 +61,7 @@ static const struct trial *rival_of(const struct fleet *fleet,
 {
 	const struct knobs *knobs = &fleet->family->terrain->knobs;
 
-	if (fleet->family->ideal != ROLES)
+	if (fleet->family->ideal != ROLES || fleet->size.elastic)
 		return NULL;
 	for (size_t i = 0; i < knobs->count; i++)
 		if (knobs->items[i].kind == KNOB_CORES)
@@ -110,6 +110,7 @@ static void try_candidate(struct step_plan *plan, struct candidate candidate)
 		.fleet = plan->fleet,
 		.ideal = family->ideal,
 		.brief = true,
+		.may_sketch = true,
 		.rival = rival_of(plan->fleet, plan->tuner->bar),
 		.rough = roles.variants[SCOPE_LOAD]->load.type == LOAD_CAPACITY,
 	};
@@ -390,6 +391,7 @@ static void polish(struct step_plan *plan)
 {
 	const struct bar *bar = plan->tuner->bar;
 	bool suffices = target_seeks_least((enum target)bar->goal->target) &&
+			!plan->fleet->size.elastic &&
 			bar_distance(bar, plan->best) == 0;
 
 	if (plan->fleet->trials.count >= TRIALS_MAX)

@@ -290,8 +290,20 @@ static bool check_demand_is_fixed(const struct legality *legality,
 		return true;
 	error_key(error, "target", "%s needs to know how much is to be served",
 		  target_names[goal->target]);
-	return error_hint(error, "add constraints.min_goodput_rps, or use one "
-				 "fixed concurrency");
+	return error_hint(
+		error,
+		"add evaluation.sla.attainment or constraints.min_goodput_rps, "
+		"or use one fixed concurrency");
+}
+
+static bool check_billing(const struct goal *goal, const struct config *config,
+			  struct error *error)
+{
+	if (!goal->constraints.whole_nodes || !config->autoscaler)
+		return true;
+	error_key(error, "constraints.whole_nodes",
+		  "cannot bill a fleet that an autoscaler changes");
+	return error_hint(error, "remove one of the two");
 }
 
 static bool check_offered_rate(const struct goal *goal,
@@ -343,10 +355,12 @@ static bool examine_load(struct legality *legality, struct variant *variant,
 
 	variant->grows = run_can_grow(&config->traffic, &standard);
 	variant->has_slack = run_has_slack(&config->traffic, &standard);
+	variant->elastic = config->autoscaler;
 	variant->load = offered_load_of(&config->traffic, &means);
 	variant->think_ms = means.think_ms;
 	variant->sla = config->evaluation.sla;
 	if (!goal_check(&legality->search->goal, &config->evaluation, error) ||
+	    !check_billing(&legality->search->goal, config, error) ||
 	    !check_demand_is_fixed(legality, config, error))
 		return error_under(error, "optimization");
 	if (check_offered_rate(&legality->search->goal, &variant->load, error))

@@ -74,6 +74,7 @@ struct variant {
 	struct sla sla;
 	int router;	/* an enum router_policy */
 	bool grows;	/* a run may be made longer, for a steady verdict */
+	bool elastic;	/* an autoscaler changes the counts of replicas */
 	bool has_slack; /* see run_has_slack() */
 
 	/* These members are private: they key the table of variants. */

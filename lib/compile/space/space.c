@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 static const double points_max = 1e15;
 
 void space_release(struct space *space)
@@ -41,7 +43,8 @@ static size_t scope_of(const char *path)
 		if (below(worker, role_names[role]))
 			return role;
 	if (below(path, "traffic.load") || below(path, "traffic.stop") ||
-	    below(path, "router"))
+	    below(path, "router") || starts_with(path, "autoscaler") ||
+	    starts_with(path, "planner"))
 		return SCOPE_LOAD;
 	return SCOPE_ALL;
 }

@@ -22,8 +22,8 @@
 /* The scopes below SCOPE_LOAD are the roles, by their enum role_kind. */
 enum scope {
 	/*
-	 * The load, the rule that ends the run (traffic.stop) and the router,
-	 * which change no worker's costs.
+	 * The load, the rule that ends the run (traffic.stop), the router and
+	 * the autoscaler, which change no worker's costs.
 	 */
 	SCOPE_LOAD = ROLES,
 
