@@ -86,8 +86,8 @@ winner() {
 @test "when nothing survives, the cure is named" {
 	write_search
 
-	# A third of the requests or more go to the lost node, until its loss is noticed.
-	sed 's/least_loaded, retries: 5/round_robin/; s/detect_seconds: 0/detect_seconds: 20/' \
+	# Each of the 8 lost workers takes a request or more with it, of the outage's 2,850.
+	sed 's/, retries: 5//; s/attainment: 0.9/&99/; s/detect_seconds: 0/detect_seconds: 9/' \
 		search.yaml >unretried.yaml
 	run -0 --separate-stderr aisim-compile unretried.yaml
 	[[ $stderr == *"no candidate survives 'node lost'"*"set router.retries"* ]]

@@ -38,20 +38,34 @@ static void offer_leader(struct outcomes *outcomes, const struct bar *bar,
 	while (place && bar_compare_exactly(bar, outcomes->bench.lab, trial,
 					    &leaders[place - 1]) < 0)
 		place--;
-	if (place == SPACES_MAX)
+	if (place == LEADERS_RESIZED)
 		return;
 	while (freed < outcomes->leader_count &&
 	       !is_same_fleet(trial, &leaders[freed]))
 		freed++;
 	if (freed < place)
 		return;
-	if (freed == SPACES_MAX)
+	if (freed == LEADERS_RESIZED)
 		freed--;
 	else if (freed == outcomes->leader_count)
 		outcomes->leader_count++;
 	memmove(&leaders[place + 1], &leaders[place],
 		(freed - place) * sizeof(*leaders));
 	leaders[place] = *trial;
+}
+
+/* A fleet that keeps some workers of each role says more about the cure. */
+static bool is_likelier_cured(const struct bar *bar, const struct trial *trial,
+			      const struct trial *other)
+{
+	if (!trial->downfall.scenario || trial->misses_as_it_is)
+		return false;
+	if (!other->done)
+		return true;
+	if (loss_is_total(&trial->downfall.loss) !=
+	    loss_is_total(&other->downfall.loss))
+		return loss_is_total(&other->downfall.loss);
+	return bar_compare(bar, trial, other) < 0;
 }
 
 /* Of those that miss, only the nearest leads, and only if none qualifies. */
@@ -64,9 +78,7 @@ static void find_leaders(struct outcomes *outcomes, const struct bar *bar,
 		if (!trial->done)
 			continue;
 		offer_leader(outcomes, bar, trial);
-		if (trial->downfall.scenario && !trial->misses_as_it_is &&
-		    (!outcomes->fallen.done ||
-		     bar_compare(bar, trial, &outcomes->fallen) < 0))
+		if (is_likelier_cured(bar, trial, &outcomes->fallen))
 			outcomes->fallen = *trial;
 	}
 	while (outcomes->leader_count > 1 &&
@@ -121,7 +133,9 @@ static void rehearse(struct rehearsal *rehearsal, struct scenario_runs *runs,
 		struct trial trial = {
 			.config = run->config,
 			.ideal = ROLES,
-			.brief = run->scenario.must_survive && brief,
+			.brief = run->scenario.must_survive
+					 ? brief
+					 : run->scenario.kind != SCENARIO_OWN,
 		};
 
 		VECTOR_PUSH(rehearsal->trials, trial);

@@ -21,7 +21,7 @@ struct outcomes {
 	struct bench bench;
 
 	/* Copies of the leaders' trials, best first. */
-	struct trial leaders[SPACES_MAX];
+	struct trial leaders[LEADERS_RESIZED];
 	size_t leader_count;
 
 	/* A copy of the best that misses only a scenario, once it is done. */

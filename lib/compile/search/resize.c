@@ -131,6 +131,7 @@ static json_t *find_best(struct resizing *resizing, struct error *error)
 		.family_count = resizing->families.list.count,
 		.lab = bench->lab,
 		.progress = bench->progress,
+		.hasty = true,
 		.bar = { .goal = &resizing->search.goal, .best_only = true },
 	};
 	json_t *best = NULL;
@@ -209,7 +210,9 @@ bool resize_leaders(const struct bench *bench, const struct trial *leaders,
 		    size_t count, struct scenario_runs *runs,
 		    struct error *error)
 {
-	struct scenario_runs plans[SPACES_MAX] = { 0 }; /* of the runners-up */
+	struct scenario_runs plans[LEADERS_RESIZED] = {
+		0
+	}; /* of the runners-up */
 	bool ok = true;
 
 	for (size_t k = 1; ok && k < count; k++) {

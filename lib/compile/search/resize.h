@@ -10,6 +10,11 @@
 #include "compile/scenario/runs.h"
 #include "compile/search/bar.h"
 
+/* So many fleets lead a search's scenarios. Each takes a space of its own. */
+enum {
+	LEADERS_RESIZED = 3
+};
+
 /* A bench is what the later steps of a search work with. All is borrowed. */
 struct bench {
 	const struct search_file *search;
@@ -20,11 +25,11 @@ struct bench {
 };
 
 /*
- * Takes up to SPACES_MAX leading trials of a search for the fewest GPUs or the
- * lowest cost, best first, and the scenario runs of the best. For each of those
- * scenarios that need not be survived, it appends the cheapest fleet of the
- * leaders' kinds that qualifies under it, or says that it found none. Fails as
- * scenario_runs_plan() does.
+ * Takes up to LEADERS_RESIZED leading trials of a search for the fewest GPUs or
+ * the lowest cost, best first, and the scenario runs of the best. For each of
+ * those scenarios that need not be survived, it appends the cheapest fleet of
+ * the leaders' kinds that qualifies under it, or says that it found none. Fails
+ * as scenario_runs_plan() does.
  */
 bool resize_leaders(const struct bench *bench, const struct trial *leaders,
 		    size_t count, struct scenario_runs *runs,

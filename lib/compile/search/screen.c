@@ -244,6 +244,8 @@ static bool run_rounds(struct rounds *rounds)
 {
 	struct screen *screen = rounds->screen;
 
+	if (screen->hasty)
+		return explore(rounds, QUEST_BEST, INT64_MAX);
 	do {
 		restart_tuning(&screen->fleets);
 		rounds->bar_fell = false;

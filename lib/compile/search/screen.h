@@ -19,12 +19,13 @@
 
 #include "compile/search/tuning.h"
 
-/* Set the first four members, and bar.goal. Leave the rest zero. */
+/* Set the first five members, and bar.goal. Leave the rest zero. */
 struct screen {
 	struct family *const *families; /* to search, most promising first */
 	size_t family_count;
 	struct lab *lab;
 	struct progress *progress;
+	bool hasty; /* it ends after step 1, so a narrow pass may be missed */
 
 	struct bar bar;	      /* the best that was found */
 	struct fleets fleets; /* all that were replayed, halves aside */
