@@ -71,7 +71,7 @@ failures() {
 
 		deploy $TWO router.policy=$policy "$(lose 1)" router.retries=4
 		serve
-		same "$(results '[.ttft_ms, .retries]')" '[[60,1]]'
+		same "$(results '[.ttft_ms, .retries, .retried_ms]')" '[[60,1,2050]]'
 	done
 }
 
@@ -198,6 +198,21 @@ failures() {
 	same "$(events)" '[["lost",20],["noticed",20]]'
 	same "$(failures)" 0
 	same "$(totals '[.clock_ms, .worker_ms]')" '[100,200]'
+}
+
+@test "a capacity holds through an outage, however short or late that is" {
+	local fault traffic='traffic={source: {input_tokens: 4, output_tokens: 1},
+		load: {type: capacity}, stop: {requests: 2000}}'
+
+	# A worker serves 100 requests a second, one at a time, and two serve twice that.
+	for fault in "$(lose 1 'detect_seconds: 0, restart_seconds: 10')" \
+		"$(lose 300 'detect_seconds: 0, restart_seconds: 10')"; do
+		deploy $TWO scheduler.max_sequences=1 router.retries=1 "$traffic" "$fault" \
+			'evaluation.sla={ttft_ms: 300, attainment: 0.9}'
+		aisim-trace spec.json | aisim-replay | tail -n 1 >end.json
+		holds end.json '.[0] | .events[0].change == "lost" and
+			(.capacity.rps | near(100; 0.08))'
+	done
 }
 
 @test "the timeline draws a worker's loss, and not the pass that it cut off" {

@@ -109,6 +109,7 @@ static const struct column result_columns[] = {
 	{ COLUMN(WORD, "play_status", result_record, play_status),
 	  .words = play_status_names },
 	{ COLUMN(TIME, "arrival_time_ms", result_record, at.arrival_ns) },
+	{ COLUMN(TIME, "retried_ms", result_record, retried_ns) },
 	{ COLUMN(TIME, "encoder_ready_ms", result_record, encoder_ready_ns) },
 	{ COLUMN(TIME, "tokenized_ms", result_record, tokenized_ns) },
 	{ COLUMN(TIME, "frontend_ready_ms", result_record,

@@ -123,6 +123,7 @@ struct result_record {
 
 	struct milestones at;
 	struct handoff_stamps handoff;
+	int64_t retried_ns; /* a retry began, to which the milestones belong */
 	int64_t encoder_ready_ns; /* an encoder pool had done its images */
 	int64_t tokenized_ns;	  /* only where tokenization is configured */
 	int64_t first_admit_ns;	  /* replay sets it to at.selected_ns */

@@ -1,5 +1,7 @@
 #include "replay/capacity_trial.h"
 
+#include "record/course/outages.h"
+
 static const double usual_attainment = 0.99;
 
 /* The most excess load that a trial may take for chance; see overload_of(). */
@@ -39,6 +41,9 @@ struct judge {
 		double count, waits_ns, arrivals_ns; /* sums */
 	} fifths[FIFTHS];
 
+	struct windows windows; /* only if the engine has faults */
+
+	bool fails_outage;   /* too many have missed while a worker was down */
 	bool given_up;	     /* too many have missed for the trial to pass */
 	bool held_back;	     /* the client's concurrency lowered the rate */
 	bool floods_encoder; /* an analytical encoder pool cannot keep up */
@@ -182,6 +187,7 @@ static enum sink_answer judge_result(void *context,
 	struct judge *judge = context;
 	const struct extent *extent = judge->extent;
 	enum bound bound = sla_first_miss(&extent->question->sla, result);
+	bool met = result->status == TERMINAL_COMPLETED && bound == BOUNDS;
 	int64_t position = judge->results++;
 
 	(void)error;
@@ -189,7 +195,10 @@ static enum sink_answer judge_result(void *context,
 	if (result->at.selected_ns != UNSET)
 		judge->served_ns +=
 			(double)(result->terminal_ns - result->at.selected_ns);
-	if (result->status == TERMINAL_COMPLETED && bound == BOUNDS)
+	if (extent->question->engine->faults.count)
+		windows_add(&judge->windows, result,
+			    met ? SLA_MET : SLA_MISSED);
+	if (met)
 		return SINK_CONTINUE;
 	if (result->status == TERMINAL_COMPLETED)
 		judge->misses[bound]++;
@@ -217,7 +226,16 @@ static void judge_totals(void *context, const struct totals *totals)
 {
 	struct judge *judge = context;
 	const struct overlay *overlay = totals->overlay;
+	struct sla sla = judge->extent->question->sla;
 
+	sla.attainment = attainment_of(judge->extent);
+
+	struct window outage =
+		outages_of(&totals->events, &judge->windows, &sla).worst_sums;
+
+	/* As in a report, one request alone decides nothing. */
+	judge->fails_outage = outage.missed > 1 &&
+			      window_attainment(&outage) < sla.attainment;
 	judge->held_back =
 		totals->client.held_share > overload_of(judge->extent);
 	judge->floods_encoder =
@@ -257,7 +275,7 @@ static int limit_of(const struct judge *judge)
 	for (int limit = 1; limit <= LIMIT_FAILURES; limit++)
 		if (judge->misses[limit] > judge->misses[worst])
 			worst = limit;
-	if (judge->given_up)
+	if (judge->given_up || judge->fails_outage)
 		return worst;
 	if (judge->floods_encoder)
 		return LIMIT_ENCODER;
@@ -273,12 +291,15 @@ static double lifetimes_of(const struct judge *judge)
 {
 	const struct extent *extent = judge->extent;
 	double lifetime_ns = judge->served_ns / (double)extent->requests;
+	const struct faults *faults = &extent->question->engine->faults;
+	double span_ns = (double)extent_span_ns(extent) / judge->speed;
 
+	if (extent->workload->can_grow && faults->count)
+		span_ns -= 1e9 * faults->items[faults->count - 1].at_seconds;
 	if (!extent->recorded)
 		lifetime_ns = (judge->served_ns + extent->pauses_ns) /
 			      (double)extent->timed;
-	return (double)extent_span_ns(extent) / judge->speed /
-	       fmax(1, lifetime_ns);
+	return fmax(0, span_ns) / fmax(1, lifetime_ns);
 }
 
 /* Returns the standard error of the number of misses. */
@@ -311,7 +332,11 @@ bool capacity_trial_judge(const struct extent *extent, double speed,
 	options.check = false;
 	for (size_t i = 0; i <= FIFTHS; i++)
 		judge.fifths_ns[i] = at_speed(extent->fifths_ns[i], speed);
-	if (!replay(extent, speed, &options, sink, error))
+
+	bool ok = replay(extent, speed, &options, sink, error);
+
+	windows_release(&judge.windows);
+	if (!ok)
 		return false;
 	*outcome = (struct trial_outcome){ .limit = limit_of(&judge) };
 	if (outcome->limit != LIMIT_NONE)

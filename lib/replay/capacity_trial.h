@@ -4,7 +4,8 @@
  * time is halved.
  *
  * A trial passes if enough requests (99% unless the SLA says otherwise)
- * complete within the SLA, and no backlog grows. Warm-up requests are served
+ * complete within the SLA, and no backlog grows. With faults, so must enough of
+ * those in each outage (record/course/outages.h). Warm-up requests are served
  * first, and are not judged.
  */
 #ifndef REPLAY_CAPACITY_TRIAL_H
@@ -55,7 +56,8 @@ struct trial_outcome {
 	 * The other members are set only if it passed. This one is the time for
 	 * which requests arrived, over the mean time for which one was served,
 	 * or for which a generated session lasted. A run of few lifetimes ends
-	 * before the deployment has filled, so it may pass at any rate.
+	 * before the deployment has filled, so it may pass at any rate. A
+	 * workload that can grow counts only the time after its last fault.
 	 */
 	double lifetimes;
 

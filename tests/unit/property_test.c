@@ -62,15 +62,21 @@ static void check_completed(const struct result_record *result)
 	      at->frontend_ready_ns <= at->received_ns &&
 	      at->received_ns <= at->selected_ns &&
 	      at->selected_ns <= at->prefill_complete_ns);
-	CHECK(result->encoder_ready_ns <= at->frontend_ready_ns);
+	CHECK(result->encoder_ready_ns <= at->frontend_ready_ns &&
+	      result->retried_ns <= at->frontend_ready_ns);
 	if (result->prefill_worker != UNSET)
 		check_handoff(result);
 	CHECK(result->first_reused_tokens < result->input_length &&
 	      result->first_reused_tokens <= result->reused_tokens);
-	if (result->output_length)
-		CHECK(at->prefill_complete_ns <= at->first_token_ns &&
-		      at->first_token_ns <= result->last_token_ns &&
-		      result->last_token_ns == result->terminal_ns);
+	if (!result->output_length)
+		return;
+	CHECK(at->prefill_complete_ns <= at->first_token_ns &&
+	      at->first_token_ns <= result->last_token_ns &&
+	      result->last_token_ns <= result->terminal_ns);
+	/* A migrated prompt may leave no room for the rest of its reply. */
+	if (result->retries == UNSET ||
+	    result->output_length == result->requested_output_length)
+		CHECK_EQUAL(result->last_token_ns, result->terminal_ns);
 }
 
 static void check_retries(struct outcome_log *log,

@@ -63,7 +63,7 @@ void deployment_init(struct deployment *deployment,
 
 void deployment_start(struct deployment *deployment)
 {
-	outages_start(&deployment->outages, &deployment->roster);
+	fault_player_start(&deployment->fault_player, &deployment->roster);
 }
 
 void deployment_attach_timeline(struct deployment *deployment,
@@ -162,7 +162,7 @@ static void fail(struct deployment *deployment, struct job *job,
 	int64_t retries = job->retry ? job->retry->count : 0;
 
 	if (culprit)
-		outages_note_failure(&deployment->outages, culprit);
+		fault_player_note_failure(&deployment->fault_player, culprit);
 	if (retries == router_retries(&deployment->engine->router)) {
 		deployment_withdraw(deployment, job, outcome);
 		return;
@@ -294,8 +294,10 @@ static void begin_attempt(struct deployment *deployment, struct job *job)
 
 static void send_again(void *deployment, struct timer *timer)
 {
-	begin_attempt(deployment,
-		      CONTAINER_OF(timer, struct retry, timer)->job);
+	struct retry *retry = CONTAINER_OF(timer, struct retry, timer);
+
+	retry->sent_ns = now_of(deployment);
+	begin_attempt(deployment, retry->job);
 }
 
 static const struct image_costs *

@@ -21,8 +21,8 @@
 #ifndef REPLAY_CLUSTER_DEPLOYMENT_H
 #define REPLAY_CLUSTER_DEPLOYMENT_H
 
+#include "replay/cluster/fault_player.h"
 #include "replay/cluster/job.h"
-#include "replay/cluster/outage.h"
 #include "replay/cluster/router.h"
 #include "replay/cluster/tiers.h"
 #include "replay/rank/kv.h"
@@ -49,7 +49,7 @@ struct deployment {
 	struct network network;
 	struct tiers *tiers; /* NULL without KV offload */
 	struct encoder_pool encoders;
-	struct outages outages;
+	struct fault_player fault_player;
 	bool may_retry;	 /* a job can fail, and then be sent again */
 	int64_t retries; /* of all the jobs so far */
 

@@ -9,6 +9,7 @@ static struct retry *retry_of(struct job *job)
 	if (!job->retry) {
 		job->retry = xmalloc(sizeof(*job->retry));
 		*job->retry = (struct retry){ .job = job,
+					      .sent_ns = UNSET,
 					      .backoff_ns = first_backoff_ns };
 	}
 	return job->retry;
@@ -106,6 +107,7 @@ static void append_tokens(struct result_record *reply,
 
 void retry_join_results(const struct retry *retry, struct result_record *result)
 {
+	result->retried_ns = retry->sent_ns;
 	if (retry->delivered.output_length) {
 		struct result_record last = *result;
 

@@ -25,6 +25,7 @@ struct retry {
 	struct job *job;
 	struct timer timer; /* for the next attempt */
 	int64_t count;	    /* of the earlier attempts */
+	int64_t sent_ns;    /* when the latest retry began, or UNSET */
 	int64_t backoff_ns; /* the next wait, unless the job migrates */
 	VECTOR(struct culprit) culprits;
 

@@ -2,7 +2,8 @@
  * The roster keeps the state of each of a deployment's replicas, and changes
  * it: it starts new ones, drains those that are removed, and loses and restarts
  * those that fail. It logs each change, and sums the time that is paid for.
- * outage.h decides when replicas fail, and an autoscaler how many there are.
+ * fault_player.h decides when replicas fail, and an autoscaler how many there
+ * are.
  *
  * A replica is a worker (worker.h) or a server of the encoder pool. A role is
  * what it does, such as prefill. The roster has a place for each replica that a
@@ -24,7 +25,7 @@ enum replica_state {
 	REPLICA_LOST,	  /* it has failed, and may be restarting */
 };
 
-/* What a router has found out about a lost replica. outage.c keeps it. */
+/* What a router has found out about a lost replica. fault_player.c keeps it. */
 struct suspicion {
 	int64_t failures; /* of the requests sent to it since its loss */
 	bool has_breaker; /* those may make it unavailable for a while */

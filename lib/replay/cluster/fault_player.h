@@ -9,13 +9,13 @@
  * router.h) leaves the replica out for a while once enough requests have
  * failed.
  */
-#ifndef REPLAY_CLUSTER_OUTAGE_H
-#define REPLAY_CLUSTER_OUTAGE_H
+#ifndef REPLAY_CLUSTER_FAULT_PLAYER_H
+#define REPLAY_CLUSTER_FAULT_PLAYER_H
 
 #include "replay/cluster/roster.h"
 
 /* Its members are private. */
-struct outages {
+struct fault_player {
 	struct roster *roster;
 	size_t next; /* the index of the next fault in the spec */
 	struct timer timer;
@@ -25,9 +25,10 @@ struct outages {
  * Sets the timer for the first fault of the roster's deployment, if it has any.
  * Call it at time 0, after any warm-up. The struct must not move afterwards.
  */
-void outages_start(struct outages *outages, struct roster *roster);
+void fault_player_start(struct fault_player *player, struct roster *roster);
 
 /* Counts a request that a replica has failed, which may open its breaker. */
-void outages_note_failure(struct outages *outages, struct replica *replica);
+void fault_player_note_failure(struct fault_player *player,
+			       struct replica *replica);
 
 #endif
