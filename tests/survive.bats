@@ -63,7 +63,7 @@ winner() {
 @test "a fault stands for any node or replica, whether or not a candidate has that one" {
 	write_search
 	sed 's/node: 0/node: 2/' search.yaml >last.yaml
-	sed 's/node: 0/role: decode, replica: 40/' search.yaml >worker.yaml
+	sed 's/node: 0/role: decode, replica: 40/; s/, restart_seconds: 30//' search.yaml >worker.yaml
 
 	# Node 2 of 17 workers holds only one.
 	same "$(aisim-compile last.yaml | winner)" '["feasible",18]'

@@ -319,8 +319,9 @@ static bool replay_trial(const struct workshop *shop, struct trial *trial,
 		trial->loses_nothing =
 			compiled->engine.faults.count &&
 			!compiled->engine.autoscaler && judgement.metrics &&
-			!metric_get_json(judgement.metrics,
-					 METRIC_TIME_TO_RECOVER_SECONDS);
+			!json_object_get(
+				judgement.metrics,
+				metric_key(METRIC_TIME_TO_RECOVER_SECONDS));
 		trial->is_open = traffic_offered_rps(traffic) != UNSET;
 		trial->loses_unretried =
 			tail.failed &&
