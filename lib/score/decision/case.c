@@ -21,9 +21,9 @@ static const char *merit_of(int target)
 	case TARGET_PARETO:
 		return "the fleet with the most tokens per GPU";
 	case TARGET_GOODPUT:
-		return "the fleet with the most tokens within the SLA";
+		return "the fleet with the most goodput";
 	case TARGET_GOODPUT_PER_GPU:
-		return "the fleet with the most tokens per GPU within the SLA";
+		return "the fleet with the most goodput per GPU";
 	case TARGET_THROUGHPUT_PER_USER:
 		return "the fastest fleet for each user";
 	case TARGET_TTFT:
@@ -301,8 +301,10 @@ static void explain_changes(struct decision *decision)
 		ADD_REASON(decision,
 			   "It is larger than this load needs: %s would do.",
 			   words_offer(arena, sized, choice));
-	else if (!decision->qualifies && *cure &&
-		 !report_is_unprotected(choice))
+	else if (!decision->qualifies && report_only_fails_scenario(choice))
+		ADD_REASON(decision, "It qualifies while nothing goes wrong. "
+				     "Allow more GPUs, or ease the SLA.");
+	else if (!decision->qualifies && *cure)
 		ADD_REASON(decision,
 			   "Allow more GPUs, ease the SLA, or try: %s.", cure);
 	if (lever && lever->gpus_saved > 0)

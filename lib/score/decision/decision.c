@@ -29,12 +29,6 @@ const json_t *decision_runner_up(const struct decision *decision,
 	return NULL;
 }
 
-static bool fails_a_scenario(const json_t *report)
-{
-	return json_at(json_array_get(json_at(report, "misses"), 0),
-		       "scenario");
-}
-
 const json_t *decision_cheaper_miss(const struct decision *decision,
 				    const struct answer *answer)
 {
@@ -49,7 +43,7 @@ const json_t *decision_cheaper_miss(const struct decision *decision,
 		double score = json_number_at(report, "score");
 
 		if (report_is_proposed(report) && json_at(report, "misses") &&
-		    !fails_a_scenario(report) && score > chosen &&
+		    !report_only_fails_scenario(report) && score > chosen &&
 		    (!next || score < json_number_at(next, "score")))
 			next = report;
 	}

@@ -133,9 +133,9 @@ static const char *flips_if_slower(struct planner *planner,
 				    percent(room));
 	return arena_printf(
 		arena,
-		"If " READING " more than %.0f%% above the measured, the real "
-		"server is outside the error range: "
-		"calibrate with this run before you trust this page.",
+		"If " READING
+		" more than %.0f%% above the measured, it is further off than "
+		"usual: calibrate with this run before you trust this page.",
 		percent(error_of(report)));
 }
 
@@ -179,7 +179,8 @@ static void doubt_a_rival(struct planner *planner, const json_t *rival)
 	struct doubt doubt = { .report = rival, .strain = 1 };
 
 	if (!report_is_feasible(rival)) {
-		if (!could_be_that_fast(rival) ||
+		if (report_only_fails_scenario(rival) ||
+		    !could_be_that_fast(rival) ||
 		    (planner->decision->qualifies &&
 		     !(answer_seeks_least(planner->answer) && lead == 0)))
 			return;
@@ -288,7 +289,7 @@ static void doubt_the_peak(struct planner *planner)
 		.reason = "A burst, or the loss of a worker, puts twice the "
 			  "requests on these servers, and a full batch may be "
 			  "slower than predicted when a light one is not.",
-		.flips = planner->doubts.items[0].flips,
+		.flips = flips_if_slower(planner, planner->choice),
 		.weight = least_weight,
 	};
 

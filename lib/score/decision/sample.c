@@ -50,12 +50,15 @@ static double shrink_fleet(json_t *config)
 	return (double)left;
 }
 
-/* By Little's law, the requests in flight for each worker that was up. */
+/* By Little's law, the requests past the queue for each worker that was up. */
 static double requests_per_worker(const json_t *report)
 {
+	double served_ms =
+		report_metric(report, METRIC_MEAN_E2E_LATENCY_MS) -
+		fmax(0, report_metric(report, METRIC_MEAN_RECEIVE_TO_ADMIT_MS));
 	double request_seconds =
-		report_metric(report, METRIC_COMPLETED_REQUESTS) *
-		report_metric(report, METRIC_MEAN_E2E_LATENCY_MS) / 1000;
+		report_metric(report, METRIC_COMPLETED_REQUESTS) * served_ms /
+		1000;
 
 	return request_seconds /
 	       (fmax(0, report_metric(report, METRIC_PREFILL_WORKER_SECONDS)) +

@@ -29,6 +29,12 @@ bool report_is_unprotected(const json_t *report)
 	return json_is_true(json_at(report, "best_without_survive"));
 }
 
+bool report_only_fails_scenario(const json_t *report)
+{
+	return json_at(json_array_get(json_at(report, "misses"), 0),
+		       "scenario");
+}
+
 json_t *reports_robust(const json_t *reports)
 {
 	json_t *best = NULL, *report;

@@ -24,6 +24,9 @@ bool report_is_proposed(const json_t *report);
 /* Returns whether the run was found to hold at the slow end of its range. */
 bool report_is_robust(const json_t *report);
 
+/* Returns whether the run would qualify, but for constraints.survive. */
+bool report_only_fails_scenario(const json_t *report);
+
 /* Returns whether the run would be first, but for constraints.survive. */
 bool report_is_unprotected(const json_t *report);
 

@@ -51,8 +51,10 @@ static int compare_merits(const struct contender *a, const struct contender *b)
 {
 	const struct figures *x = &a->verdict.figures, *y = &b->verdict.figures;
 	bool seeks_least = target_seeks_least(a->verdict.target);
-	int order = lower_first(a->verdict.miss, b->verdict.miss);
+	int order = compare64(b->only_fails_scenario, a->only_fails_scenario);
 
+	if (!order)
+		order = lower_first(a->verdict.miss, b->verdict.miss);
 	/* So those of one whole share keep their order, whoever else comes. */
 	if (!order)
 		order = lower_first(a->own_miss, b->own_miss);
@@ -229,6 +231,7 @@ const struct contender *contenders_unprotected(struct contenders contenders)
 		if (as_it_is.only_fails_scenario) {
 			as_it_is.verdict.standing = STANDING_QUALIFIES;
 			as_it_is.verdict.miss = 0;
+			as_it_is.only_fails_scenario = false;
 		}
 		if (!best || best_score_first(&as_it_is, &best_as_it_is) < 0) {
 			best = &contenders.items[i];
