@@ -85,7 +85,7 @@ pasted() {
 		| [.used_gpus, .status, .best_without_survive]) == [[4, "feasible", null],
 		[5, "feasible", null], [6, "feasible", null], [3, "infeasible", true],
 		[2, "infeasible", null]]'
-	holds search.json 'all(select(.scenario); .rank == null) and
+	holds search.json 'all(.[] | select(.scenario); .rank == null) and
 		(.[1:4] | map([.scenario, .used_gpus, .status])) == [["worker lost", 4, "feasible"],
 		["rush", 4, "infeasible"], ["quicker", 4, "feasible"]]'
 	holds search.json '.[] | select(.best_without_survive) | .misses |
@@ -95,10 +95,10 @@ pasted() {
 @test "a scenario is not survived if its run is missing, or ends before the fault" {
 	local run='.scenario == "worker lost" and .used_gpus == 4'
 	jq -c "select($run | not)" search.json | aisim-score >out
-	holds out '.[0].used_gpus == 5 and any(.misses[]?.reason == "under '\''worker lost'\'', it has no run")'
+	holds out '.[0].used_gpus == 5 and any(.[].misses[]?; .reason == "under '\''worker lost'\'', it has no run")'
 	jq -c "if $run then del(.metrics.time_to_recover_seconds) else . end" search.json |
 		aisim-score >out
-	holds out '.[0].used_gpus == 5 and any(.misses[]?.reason // "" | test("ends before"))'
+	holds out '.[0].used_gpus == 5 and any(.[].misses[]?; .reason // "" | test("ends before"))'
 }
 
 @test "the page says what to buy, why, and what could go wrong" {

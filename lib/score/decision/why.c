@@ -5,6 +5,7 @@
 #include "score/decision/figures.h"
 #include "score/metrics/features.h"
 #include "score/metrics/report.h"
+#include "score/ranking/candidate.h"
 
 /* Starts the name of a limit that is missed while workers are down. */
 #define OUTAGE "outage_"
@@ -90,26 +91,53 @@ static bool describe_briefly(struct buffer *out, const json_t *miss)
 	return false;
 }
 
+/* One overload misses many limits, and the attainment says most of it. */
+static json_t *telling_miss(const json_t *misses)
+{
+	json_t *telling = json_array_get(misses, 0), *miss;
+	size_t i;
+
+	json_array_foreach(misses, i, miss)
+		if (ends_with(json_text_at(miss, "metric"), "sla_attainment"))
+			telling = miss;
+	return telling;
+}
+
+static void describe_miss(struct buffer *out, json_t *miss,
+			  const json_t *report)
+{
+	if (json_array_size(json_at(miss, "misses"))) {
+		buffer_printf(out, "under '%s', ",
+			      json_text_at(miss, "scenario"));
+		miss = telling_miss(json_at(miss, "misses"));
+	}
+	if (describe_briefly(out, miss))
+		return;
+
+	json_t *one_miss = json_copy((json_t *)report);
+
+	json_put(one_miss, "misses", json_pack("[O]", miss));
+	report_describe_misses(out, one_miss);
+	json_decref(one_miss);
+}
+
+static void describe_misses(struct buffer *out, const json_t *misses,
+			    const json_t *report)
+{
+	for (size_t i = 0; i < json_array_size(misses); i++) {
+		if (i > 0)
+			buffer_puts(out, "; ");
+		describe_miss(out, json_array_get(misses, i), report);
+	}
+}
+
 void why_it_misses(struct buffer *out, const json_t *misses,
 		   const json_t *report)
 {
-	json_t *one_miss = json_copy((json_t *)report);
-	json_t *miss;
-	size_t i;
-
-	json_array_foreach(misses, i, miss) {
-		if (i > 0)
-			buffer_puts(out, "; ");
-		if (json_array_size(json_at(miss, "misses"))) {
-			buffer_printf(out, "under '%s', ",
-				      json_text_at(miss, "scenario"));
-			why_it_misses(out, json_at(miss, "misses"), report);
-		} else if (!describe_briefly(out, miss)) {
-			json_put(one_miss, "misses", json_pack("[O]", miss));
-			report_describe_misses(out, one_miss);
-		}
-	}
-	json_decref(one_miss);
+	if (report_only_fails_scenario(report))
+		describe_misses(out, misses, report);
+	else if (json_array_size(misses))
+		describe_miss(out, telling_miss(misses), report);
 }
 
 /* What follows the percentage by which a score is behind the first's. */
@@ -204,7 +232,7 @@ void why_it_lost(struct buffer *out, const json_t *report, const json_t *first,
 	if (!report_completed(report))
 		buffer_puts(out, "no request completed");
 	else if (json_at(report, "misses"))
-		why_it_misses(out, json_at(report, "misses"), report);
+		describe_misses(out, json_at(report, "misses"), report);
 	else if (report == first || json_is_true(json_at(report, "pareto")) ||
 		 isnan(gap))
 		return;

@@ -17,7 +17,10 @@
 void why_it_lost(struct buffer *out, const json_t *report, const json_t *first,
 		 int target);
 
-/* Appends the first sort of phrase for a list of a report's misses. */
+/*
+ * Appends the most telling of a list of a report's misses, or one for each
+ * scenario that the report does not survive.
+ */
 void why_it_misses(struct buffer *out, const json_t *misses,
 		   const json_t *report);
 

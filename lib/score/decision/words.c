@@ -1,6 +1,5 @@
 #include "score/decision/words.h"
 
-#include "base/text.h"
 #include "record/fleet.h"
 #include "score/decision/figures.h"
 #include "score/decision/margins.h"
@@ -126,49 +125,15 @@ const char *words_bounds(struct arena *arena, const json_t *report)
 	return words_take(arena, &text);
 }
 
-/* One overload misses many limits, and the attainment says most of it. */
-static json_t *telling_miss(const json_t *misses)
-{
-	json_t *telling = json_array_get(misses, 0), *miss;
-	size_t i;
-
-	json_array_foreach(misses, i, miss)
-		if (ends_with(json_text_at(miss, "metric"), "sla_attainment"))
-			telling = miss;
-	return telling;
-}
-
-/* Returns a new list of one miss, or of one for each scenario that fails. */
-static json_t *few_misses(const json_t *misses)
-{
-	json_t *few = json_array(), *miss;
-	size_t i;
-
-	json_array_foreach(misses, i, miss) {
-		if (!json_at(miss, "scenario"))
-			continue;
-
-		json_t *copy = json_copy(miss);
-
-		json_put(copy, "misses", few_misses(json_at(miss, "misses")));
-		json_array_append_new(few, copy);
-	}
-	if (!json_array_size(few))
-		json_array_append(few, telling_miss(misses));
-	return few;
-}
-
 const char *words_shortfalls(struct arena *arena, const json_t *report)
 {
 	if (!report_completed(report))
 		return "no request completed";
 
 	json_t *misses = report_shortfalls(report);
-	json_t *few = few_misses(misses);
 	struct buffer text = { 0 };
 
-	why_it_misses(&text, few, report);
-	json_decref(few);
+	why_it_misses(&text, misses, report);
 	json_decref(misses);
 	return words_take(arena, &text);
 }
