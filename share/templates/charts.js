@@ -129,27 +129,28 @@ function tradeOffChart(view) {
 function costChart(view) {
   const { runs } = view;
   const priced = view.target !== "min_gpus" && runs.some((run) => known(run.cost_per_hour));
-  if (view.isComparison || !(priced || view.target === "min_gpus")) return null;
-
   const seeksLeast = ["cost", "min_gpus"].includes(view.target);
-  const yOf = (run) => (seeksLeast ? 100 * (1 - run.sla_attainment) : run.output_throughput_tok_s);
-  const pointsOf = (wanted) =>
-    runs.filter(wanted).map((run) => runPoint(view, run, priced ? run.cost_per_hour : run.used_gpus, yOf(run)));
-  const proposed = (status) => pointsOf((run) => run.status === status && !run.compared);
-  const allowed = seeksLeast ? 100 * (1 - view.selected.sla?.attainment) : NaN;
+  if (view.isComparison || runs.length < 2 || !(priced || seeksLeast)) return null;
+
+  const pointOf = (run) => ({
+    ...runPoint(view, run, priced ? run.cost_per_hour : run.used_gpus, seeksLeast ? run.sla_attainment : run.output_throughput_tok_s),
+    flag: run.compared ?? (run === view.selected && `#${run.rank}`),
+  });
+  const proposed = (status) => runs.filter((run) => run.status === status && !run.compared).map(pointOf);
+  const asked = seeksLeast ? view.selected.sla?.attainment : NaN;
 
   return xyChart({
     id: "cost",
-    title: `${seeksLeast ? "Requests that miss the SLA" : "Throughput"} against ${priced ? "cost" : "GPUs"}`,
+    title: `${seeksLeast ? "Requests within the SLA" : "Throughput"} against ${priced ? "cost" : "GPUs"}`,
     size: "whole",
     height: 260,
-    x: { title: priced ? "Cost an hour" : "GPUs" },
-    y: { title: seeksLeast ? "% of requests" : "Output tokens/s" },
-    limit: { y: allowed, name: `Allowed: ${figure(allowed)}%` },
+    x: { title: priced ? "Cost an hour" : "GPUs", whole: !priced },
+    y: seeksLeast ? { title: "Share of requests", nines: true } : { title: "Output tokens/s" },
+    limit: { y: asked, name: `Asked for: ${figure(100 * asked)}%` },
     series: [
-      { name: "Misses a limit", color: GREY, opacity: 0.7, points: proposed("infeasible") },
-      { name: "Qualifies", color: COLORS[0], opacity: 0.7, points: proposed("feasible") },
-      { name: "Compared", color: COLORS[1], radius: 6, points: pointsOf((run) => run.compared) },
+      { name: "Misses a limit", color: GREY, radius: 5, opacity: 0.8, points: proposed("infeasible") },
+      { name: "Qualifies", color: COLORS[0], radius: 5, opacity: 0.8, points: proposed("feasible") },
+      { name: "Compared", color: COLORS[1], radius: 6, points: runs.filter((run) => run.compared).map(pointOf) },
     ],
   });
 }
@@ -182,7 +183,7 @@ function overviewCharts(view) {
   const loads = [...loadCharts(view, "ttft"), ...loadCharts(view, "tpot")].filter(Boolean);
   const key = legend(families, hasRanges && "A pale bar holds 80% of real runs");
   return html("div", { class: "charts" },
-    costChart(view),
+    !view.decides && costChart(view),
     tradeOffChart(view),
     loads.length > 0 && html("div", { class: "loads" }, html("div", { class: "charts" }, loads), key));
 }

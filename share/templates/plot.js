@@ -4,8 +4,7 @@ const COLORS = ["#1f66c1", "#e07b00", "#16946b", "#c2408a", "#7553c9", "#2aa7c7"
 const GREY = "#aab3c0";
 
 // Each scale has ticks, a name for each, and place(), from a value to 0..1.
-function linearScale(most, count, whole) {
-  const end = (most || 1) * 1.06;
+function linearScale(end, count, whole) {
   const rough = Math.max(end / (count + 1), whole ? 1 : 0);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10, 20].find((factor) => factor * power >= rough);
@@ -22,9 +21,17 @@ function logScale(least, most, count) {
   return { ticks: ticks.filter((tick) => place(tick) >= 0 && place(tick) <= 1), name: figure, place, log: true };
 }
 
-// An axis has a title, and may have: names, for the values 0, 1, 2...; whole,
-// for counts; log, to allow that scale for values far apart; and marked, for
-// ticks at the values themselves if they are few.
+// Shares of 1, spread so that 90%, 99% and 99.9% are as far apart as 0 and 90%.
+function ninesScale(least) {
+  const nines = (share) => -Math.log10(1.0003 - share);
+  const ticks = [0, 0.5, 0.9, 0.95, 0.99, 0.999, 1].filter((_, i, all) => i > 3 || all[i + 1] > least);
+  const place = (share) => (nines(share) - nines(ticks[0]) + 0.15) / (nines(1) - nines(ticks[0]) + 0.55);
+  return { ticks, name: (share) => `${figure(100 * share)}%`, place };
+}
+
+// An axis has a title, and may have: names, for the values 0, 1, 2...; nines,
+// for shares near 1; an end; whole, for counts; log, to allow that scale for
+// values far apart; and marked, for ticks at the values themselves if they are few.
 function scaleOf(axis, values, count) {
   if (axis.names) {
     const place = (i) => (i + 0.4) / (axis.names.length - 0.2);
@@ -32,8 +39,9 @@ function scaleOf(axis, values, count) {
   }
   const least = values.reduce((a, b) => Math.min(a, b));
   const most = values.reduce((a, b) => Math.max(a, b));
+  if (axis.nines) return ninesScale(least);
   const wide = axis.log && least > 0 && most / least > (axis.marked ? 7 : 30);
-  const scale = wide ? logScale(least, most, count) : linearScale(most, count, axis.whole);
+  const scale = wide ? logScale(least, most, count) : linearScale(axis.end ?? (most || 1) * 1.06, count, axis.whole);
   const distinct = [...new Set(values)].sort((a, b) => a - b);
   const apart = (value, i) => !i || scale.place(value) - scale.place(distinct[i - 1]) > 0.08;
   return axis.marked && distinct.every(apart) ? { ...scale, ticks: distinct } : scale;
@@ -96,7 +104,23 @@ function drawSeries(canvas, series, px, py) {
   if (ranges.length) path(ranges.join(""), { "stroke-width": 7, opacity: 0.25 });
   if (series.line) path(line, { "stroke-width": 1.8, "stroke-dasharray": series.dashed ? "5 4" : null });
   if (radius) path(dots, { "stroke-width": 2 * radius, "stroke-linecap": "round", "stroke-opacity": series.opacity });
-  if (series.hollow) path(dots, { "stroke-width": 2 * radius - 3, "stroke-linecap": "round", stroke: "var(--paper)" });
+  if (radius && series.hollow) path(dots, { "stroke-width": 2 * radius - 3, "stroke-linecap": "round", stroke: "var(--paper)" });
+}
+
+// A band is [from, to], and a mark is { x, name, color }. Names that would overlap are left out.
+function drawMoments(canvas, box, px, bands, marks) {
+  for (const [from, to] of bands) {
+    const width = Math.max(1, px(to) - px(from));
+    canvas.append(svg("rect", { x: px(from), y: box.top, width, height: box.bottom - box.top, fill: "var(--missed)" }));
+  }
+  let free = 0;
+  for (const { x, name, color } of marks) {
+    const half = 3 * name.length;
+    canvas.append(svg("path", { d: `M${px(x)},${box.top}V${box.bottom}`, stroke: color, "stroke-dasharray": "4 3" }));
+    if (px(x) - half < free) continue;
+    canvas.append(svg("text", { x: px(x), y: box.top - 4, "text-anchor": "middle", style: `fill: ${color}` }, name));
+    free = px(x) + half + 2;
+  }
 }
 
 // The nearest point answers the pointer, so that small dots are easy to hit.
@@ -123,8 +147,8 @@ function followPointer(canvas, points, px, py) {
 // A series has a name, a color and points, and may have line, dashed, area,
 // hollow, radius and opacity. A point has x, y and tip(), and may have low and
 // high, choose(), and a flag to write beside it. A limit is { y, name }.
-// Null if there is nothing to plot.
-function xyChart({ x, y, series, limit, height = 250, quiet, ...frame }) {
+// Charts with one margin line up. Null if there is nothing to plot.
+function xyChart({ x, y, series, limit, bands = [], marks = [], margin, height = 250, quiet, ...frame }) {
   const shown = series
     .map((each) => ({ ...each, points: each.points.filter((p) => known(p.x) && known(p.y)) }))
     .filter((each) => each.points.length);
@@ -134,12 +158,13 @@ function xyChart({ x, y, series, limit, height = 250, quiet, ...frame }) {
   return chart({ ...frame, height, entries: quiet ? [] : shown }, (canvas, width) => {
     const heights = [...points.flatMap((p) => [p.y, p.low, p.high]), limit?.y].filter(known);
     const ys = scaleOf(y, heights, height / 50);
-    const left = 26 + 6.5 * Math.max(...ys.ticks.map((tick) => ys.name(tick).length));
-    const box = { left, right: width - 14, top: 10, bottom: height - 38 };
+    const left = margin ?? 26 + 6.5 * Math.max(...ys.ticks.map((tick) => ys.name(tick).length));
+    const box = { left, right: width - 14, top: marks.length ? 18 : 10, bottom: height - 38 };
     const xs = scaleOf(x, points.map((p) => p.x), width / 70);
     const px = (value) => Math.round(box.left + xs.place(value) * (box.right - box.left));
     const py = (value) => Math.round(box.bottom - ys.place(value) * (box.bottom - box.top));
 
+    drawMoments(canvas, box, px, bands, marks);
     drawBottomAxis(canvas, box, x, xs);
     drawLeftAxis(canvas, box, y, ys);
     for (const each of shown) drawSeries(canvas, each, px, py);

@@ -4,46 +4,49 @@ const factsNode = (facts, kind) =>
   html("dl", { class: kind }, facts.map(([name, text]) => [html("dt", {}, name), html("dd", {}, text)]));
 const warningsNode = (warnings) => html("ul", { class: "warnings" }, warnings.map((text) => html("li", {}, String(text))));
 
+function codeNode({ summary, text }) {
+  const code = html("pre", {}, text);
+  return summary ? html("details", {}, html("summary", {}, summary), code) : code;
+}
+
 const BLOCKS = {
   title: (text) => html("h1", {}, text),
-  heading: (text) => html("h2", {}, text),
+  subheading: (text) => html("h3", {}, text),
   text: (text) => html("p", {}, text),
   origin: (text) => html("p", { class: "hint" }, text),
-  code: (text) => html("pre", {}, text),
+  code: codeNode,
+  list: (items) => html("ul", {}, items.map((text) => html("li", {}, text))),
   facts: (facts) => factsNode(facts, "facts"),
   roles: (facts) => factsNode(facts, "roles"),
   warnings: warningsNode,
   table: (sheet) => tableNode(sheet),
   runs: tableNode,
+  course: courseNode,
 };
 
 function tilesNode(run) {
   const tiles = [
+    known(run.mean_gpus) ? [run.mean_gpus, "GPUs on average"] : [run.used_gpus, run.used_gpus === 1 ? "GPU" : "GPUs"],
     [run.cost_per_hour, "an hour"],
+    [known(run.sla_attainment) ? `${Math.floor(1000 * run.sla_attainment) / 10}%` : null, "meet the SLA"],
     [run.mean_ttft_ms, "ms to the first token"],
     [run.mean_tpot_ms, "ms per output token"],
     [run.output_throughput_tok_s, "output tokens/s"],
-    [run.output_tok_s_per_gpu, "tokens/s per GPU"],
-    [run.output_tok_s_per_user, "tokens/s per user"],
-    [run.bottleneck, "is the bottleneck"],
+    [run.bottleneck?.replaceAll("_", " "), "is the bottleneck"],
   ].filter(([value]) => value != null);
   return html("div", { class: "tiles" }, tiles.map(([value, words]) =>
     html("div", {}, html("b", {}, known(value) ? figure(value) : value), html("span", {}, words))));
 }
 
-function overview(view) {
-  return [html("h2", {}, "Trade-offs"), overviewCharts(view)];
-}
-
 function detail(view) {
   const run = view.selected;
-  if (view.runs.length === 1) return [html("h2", {}, "In detail"), detailCharts(view)];
+  if (view.runs.length === 1) return detailCharts(view);
 
   const failure = run.status === "failed" && "no request completed";
   const facts = [["Group", run.group], ["Failed", failure], ["Misses", run.reason],
     ["Why it lost", run.status === "feasible" && run.why], ["Settings", run.settings], ["Bottleneck", run.limit]];
   return [
-    html("h2", {}, `In detail: ${nameOf(run)}`),
+    html("h3", {}, nameOf(run)),
     html("p", { class: "hint" }, "Click a row or a point to see another run."),
     factsNode(facts.filter(([, text]) => text)),
     run.warnings?.length > 0 && warningsNode(run.warnings),
@@ -51,20 +54,38 @@ function detail(view) {
   ];
 }
 
-// A section that is built anew whenever the selection changes.
-function liveSection(view, build) {
-  const section = html("section");
+// Its contents are built anew whenever the selection changes.
+function liveNode(view, build) {
+  const node = html("div", { class: "body" });
   view.listeners.push(() => {
-    section.replaceChildren();
-    drawCharts(fill(section, {}, build(view)));
+    node.replaceChildren();
+    drawCharts(fill(node, {}, [build(view)]));
   });
-  return section;
+  return node;
+}
+
+// A folded section shows only its heading, until that is clicked.
+function sectionNode(heading, body, folded) {
+  const title = html("h2", {}, heading);
+  if (!folded) return html("section", {}, title, body);
+  return html("section", {}, html("details", { ontoggle: () => drawCharts(body) }, html("summary", {}, title), body));
+}
+
+// A chart goes in the section that names it, or else has one of its own.
+function addChart(name, view, main, body) {
+  const ownSection = (heading, build) => main.append(sectionNode(heading, liveNode(view, build), view.decides));
+
+  if (name === "tiles") body.append(tilesNode(view.runs[0]));
+  else if (name === "cost") body.prepend(liveNode(view, costChart));
+  else if (name === "detail") ownSection("In detail", detail);
+  else if (view.runs.length > 1) ownSection("Trade-offs", overviewCharts);
 }
 
 function buildPage({ page, runs, stages, statistics, target }) {
-  const isComparison = runs.length > 1 && runs[0].group != null;
   const view = {
-    runs, stages, statistics, target, isComparison,
+    runs, stages, statistics, target,
+    isComparison: runs.length > 1 && runs[0].group != null,
+    decides: page.some(({ kind }) => kind === "appendix"),
     families: nameFamilies(runs),
     listeners: [],
     select(run) {
@@ -72,21 +93,22 @@ function buildPage({ page, runs, stages, statistics, target }) {
       for (const listener of view.listeners) listener();
     },
   };
-  const parts = [html("header")];
+  const main = document.querySelector("main");
+  let body = main.appendChild(html("header"));
 
-  for (const { kind, body } of page) {
-    if (kind === "heading") parts.push(html("section"));
-    parts.at(-1).append(BLOCKS[kind](body, view));
+  for (const block of page) {
+    if (block.kind === "heading" || block.kind === "appendix") {
+      body = html("div", { class: "body" });
+      main.append(sectionNode(block.body, body, block.kind === "appendix"));
+    } else if (block.kind !== "chart") {
+      body.append(BLOCKS[block.kind](block.body, view));
+    } else if (runs.some(completed)) {
+      addChart(block.body, view, main, body);
+    }
   }
-  const main = fill(document.querySelector("main"), {}, parts);
   document.title = page[0].body;
-  if (!runs.some(completed)) return;
-
-  const listings = parts.filter((part) => part.querySelector(".runs"));
-  if (!isComparison) parts[1].querySelector(".facts")?.before(tilesNode(runs[0]));
-  if (runs.length > 1) listings[0].before(liveSection(view, overview));
-  (listings.at(-1) ?? parts[1]).after(liveSection(view, detail));
-  view.select(runs.find(completed));
+  drawCharts(main);
+  if (runs.some(completed)) view.select(runs.find(completed));
   addEventListener("resize", () => drawCharts(main));
 }
 

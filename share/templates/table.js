@@ -32,8 +32,8 @@ function byColumn(index, sign) {
 function tableNode(sheet, view) {
   const grouped = sheet.rows.some((row) => row.group);
   const columns = grouped ? [{ title: "group", left: true }, ...sheet.columns] : sheet.columns;
-  const rows = sheet.rows.map(({ group, cells }, i) =>
-    ({ group, run: view?.runs[i], cells: grouped ? [{ text: group ?? "" }, ...cells] : cells }));
+  const rows = sheet.rows.map(({ group, tone, cells }, i) =>
+    ({ group, tone, run: view?.runs[i], cells: grouped ? [{ text: group ?? "" }, ...cells] : cells }));
   const body = html("tbody");
   const count = html("span");
   const filter = html("input", { type: "search", placeholder: "Filter, as in: TP2 sglang", "aria-label": "Filter", oninput: () => show(0) });
@@ -42,8 +42,8 @@ function tableNode(sheet, view) {
   const pageRows = rows.length > 3 * PAGE_ROWS ? PAGE_ROWS : rows.length;
   let start = 0;
 
-  function rowNode({ run, cells, group }, i, page) {
-    const classes = [run?.status, run && run === view.selected && "selected", i && group !== page[i - 1].group && "opens-group"];
+  function rowNode({ run, cells, group, tone }, i, page) {
+    const classes = [run?.status, tone, run && run === view.selected && "selected", i && group !== page[i - 1].group && "opens-group"];
     return html("tr", { class: classes.filter(Boolean).join(" "), title: run?.reason, onclick: run && (() => view.select(run)) },
       cells.map((cell, j) => cellNode(cell, columns[j])));
   }
@@ -71,7 +71,7 @@ function tableNode(sheet, view) {
     html("th", { class: column.left ? "left" : null }, html("button", { onclick: () => sort(i) }, column.title)));
   view?.listeners.push(() => show(start));
   show(0);
-  return html("div", { class: view ? "runs" : "small" },
+  return html("div", { class: view ? "runs" : columns.some(({ caption }) => caption) ? "wordy" : "small" },
     pageRows < rows.length && html("div", { class: "pager" }, filter, count, back, next),
     html("div", { class: "scroll" }, html("table", {}, html("thead", {}, bandRow(columns), html("tr", {}, heads)), body)));
 }

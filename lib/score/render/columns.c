@@ -16,10 +16,17 @@
 		LATENCY(family, STATISTIC_MEDIAN, "median", band), \
 		LATENCY(family, STATISTIC_P99, "p99", band)
 
+/* A column of phrases, which wrap. It is left out if all are empty. */
+#define PHRASE(word, words)                                              \
+	COLUMN(.key.name = (word), .title = (words), .style = CELL_TEXT, \
+	       .flags = COLUMN_IF_ANY | COLUMN_CAPTION)
+
 /* The bands, each a title over several columns. */
 static const char prompts_band[] = "prompts";
 static const char tokens_band[] = "output tokens/s";
 static const char means_band[] = "mean, ms";
+static const char tails_band[] = "p99, ms";
+static const char saved_band[] = "saved";
 
 static const struct sheet_column rank = {
 	.key.name = "rank",
@@ -127,6 +134,27 @@ static const struct sheet_column bottleneck = {
 	.flags = COLUMN_IF_ANY,
 };
 
+static const struct sheet_column cost = {
+	.key.metric = METRIC_COST_PER_HOUR,
+	.title = "cost/h",
+	.style = CELL_FIGURE,
+	.flags = COLUMN_IF_ANY,
+};
+
+static const struct sheet_column attainment = {
+	.key.name = ROW_SLA_ATTAINMENT,
+	.title = "in SLA",
+	.style = CELL_SHARE,
+	.flags = COLUMN_IF_ANY,
+};
+
+static const struct sheet_column minutes_outside = {
+	.key.metric = METRIC_MINUTES_OUTSIDE_SLA,
+	.title = "minutes outside",
+	.style = CELL_WHOLE,
+	.flags = COLUMN_IF_ANY,
+};
+
 const struct sheet_column *const latency_columns[] = {
 	COLUMN(.key.name = "name", .title = "Latency, ms", .style = CELL_TEXT),
 	STATISTIC("mean"),
@@ -176,8 +204,7 @@ const struct sheet_column *const ranking_columns[] = {
 	       .flags = COLUMN_IF_ANY | COLUMN_CAPTION),
 	COLUMN(.key.name = "score", .title = "score", .style = CELL_SCORE),
 	&gpus,
-	COLUMN(.key.metric = METRIC_COST_PER_HOUR, .title = "cost/h",
-	       .style = CELL_FIGURE, .flags = COLUMN_IF_ANY),
+	&cost,
 	COLUMN(.key.metric = METRIC_ENERGY_J_PER_OUTPUT_TOKEN,
 	       .title = "J/token", .style = CELL_FIGURE,
 	       .flags = COLUMN_IF_ANY | COLUMN_IF_FULL_PAGE),
@@ -190,8 +217,7 @@ const struct sheet_column *const ranking_columns[] = {
 	&ttft,
 	&tpot,
 	&task,
-	COLUMN(.key.name = ROW_SLA_ATTAINMENT, .title = "in SLA",
-	       .style = CELL_SHARE, .flags = COLUMN_IF_ANY),
+	&attainment,
 	COLUMN(.key.name = "bottleneck", .title = "bottleneck",
 	       .style = CELL_TEXT,
 	       .flags = COLUMN_IF_ANY | COLUMN_IF_FULL_PAGE),
@@ -222,5 +248,58 @@ const struct sheet_column *const token_latency_columns[] = {
 	LATENCIES(FAMILY_ITL, "ITL, ms"),
 	LATENCIES(FAMILY_CHUNK_GAP, "chunk gap, ms"),
 	LATENCIES(FAMILY_LONGEST_ITL, "longest ITL, ms"),
+	NULL,
+};
+
+const struct sheet_column *const beside_columns[] = {
+	PHRASE("name", ""),
+	PHRASE("fleet", "fleet"),
+	&gpus,
+	&cost,
+	&per_gpu,
+	&attainment,
+	LATENCY(FAMILY_TTFT, STATISTIC_P99, "TTFT", tails_band),
+	LATENCY(FAMILY_TPOT, STATISTIC_P99, "TPOT", tails_band),
+	PHRASE("verdict", "verdict"),
+	NULL,
+};
+
+const struct sheet_column *const outcome_columns[] = {
+	PHRASE("name", "scenario"),
+	PHRASE("change", "what changes"),
+	&attainment,
+	LATENCY(FAMILY_TTFT, STATISTIC_P99, "TTFT", tails_band),
+	LATENCY(FAMILY_TPOT, STATISTIC_P99, "TPOT", tails_band),
+	PHRASE("verdict", "this fleet"),
+	PHRASE("advice", "the choice then"),
+	NULL,
+};
+
+const struct sheet_column *const lever_columns[] = {
+	PHRASE("name", "lever"),
+	PHRASE("change", "what changes"),
+	COLUMN(.key.name = "gpus_saved", .title = "GPUs", .style = CELL_WHOLE,
+	       .flags = COLUMN_IF_ANY, .band = saved_band),
+	COLUMN(.key.name = "cost_saved", .title = "cost/h",
+	       .style = CELL_FIGURE, .flags = COLUMN_IF_ANY,
+	       .band = saved_band),
+	PHRASE("verdict", "this fleet"),
+	PHRASE("advice", "the choice then"),
+	PHRASE("caveat", "but"),
+	NULL,
+};
+
+const struct sheet_column *const scaling_columns[] = {
+	COLUMN(.key.name = "name", .title = "Fleet", .style = CELL_TEXT),
+	COLUMN(.key.metric = METRIC_TOTAL_GPUS, .title = "peak",
+	       .style = CELL_WHOLE, .band = "GPUs"),
+	COLUMN(.key.metric = METRIC_MEAN_GPUS, .title = "mean",
+	       .style = CELL_FIGURE, .band = "GPUs"),
+	COLUMN(.key.metric = METRIC_GPU_HOURS, .title = "hours",
+	       .style = CELL_FIGURE, .band = "GPUs"),
+	COLUMN(.key.metric = METRIC_TOTAL_COST, .title = "cost",
+	       .style = CELL_FIGURE, .flags = COLUMN_IF_ANY),
+	&attainment,
+	&minutes_outside,
 	NULL,
 };

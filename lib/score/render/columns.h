@@ -32,4 +32,15 @@ extern const struct sheet_column *const throughput_columns[];
 extern const struct sheet_column *const request_latency_columns[];
 extern const struct sheet_column *const token_latency_columns[];
 
+/*
+ * The tables of a decision: the choice beside its rivals, its outcome under
+ * each scenario, and the levers. decision_blocks.c makes their rows.
+ */
+extern const struct sheet_column *const beside_columns[];
+extern const struct sheet_column *const outcome_columns[];
+extern const struct sheet_column *const lever_columns[];
+
+/* An autoscaled run beside a fixed fleet's. course_blocks.c makes the rows. */
+extern const struct sheet_column *const scaling_columns[];
+
 #endif

@@ -7,74 +7,34 @@
 #include "score/metrics/report.h"
 #include "score/ranking/candidate.h"
 #include "score/render/columns.h"
+#include "score/render/course_blocks.h"
 #include "score/render/coverage.h"
+#include "score/render/decision_blocks.h"
 #include "score/render/facts.h"
 #include "score/render/rerun.h"
 #include "score/render/rows.h"
-#include "score/render/slack_facts.h"
 
 struct page {
 	const struct answer *answer;
 	const json_t *listed; /* the reports that the tables have */
 	const json_t *rows;   /* one for each of those */
-	bool full_page;	      /* false for a terminal */
-	json_t *blocks;
-	const char *heading; /* for the next block that is added; or NULL */
-	struct buffer text;  /* the block being written */
+	struct decision decision;
+	bool decides; /* false if there is nothing to decide, as in a sweep */
+	struct blocks out;
 };
-
-bool block_is(const json_t *block, const char *kind)
-{
-	return strcmp(json_text_at(block, "kind"), kind) == 0;
-}
-
-/*
- * Adds a block, after any pending heading, and takes over the body. An empty
- * body adds nothing, so no heading stands over an empty section.
- */
-static void add(struct page *page, const char *kind, json_t *body)
-{
-	if (json_array_size(body) || json_object_size(body) ||
-	    json_string_length(body)) {
-		if (page->heading && page->full_page)
-			json_array_append_new(page->blocks,
-					      json_pack("{s:s, s:s}", "kind",
-							"heading", "body",
-							page->heading));
-		json_array_append_new(
-			page->blocks,
-			json_pack("{s:s, s:O}", "kind", kind, "body", body));
-		page->heading = NULL;
-	}
-	json_decref(body);
-}
-
-/* Adds the text written so far as a block, and empties it. */
-static void add_text(struct page *page, const char *kind)
-{
-	add(page, kind, json_take_text(&page->text));
-}
 
 /* Appends a JSON string to the text, and releases the string. */
 static void add_words(struct page *page, json_t *string)
 {
-	buffer_puts(&page->text, json_string_value(string));
+	buffer_puts(&page->out.text, json_string_value(string));
 	json_decref(string);
-}
-
-/* Adds a table about one run, and takes over the rows. */
-static void add_table(struct page *page, json_t *rows,
-		      const struct sheet_column *const *columns)
-{
-	if (json_array_size(rows))
-		add(page, "table", sheet_new(rows, columns, page->full_page));
-	json_decref(rows);
 }
 
 static void add_runs(struct page *page,
 		     const struct sheet_column *const *columns)
 {
-	add(page, "runs", sheet_new(page->rows, columns, page->full_page));
+	blocks_add(&page->out, "runs",
+		   sheet_new(page->rows, columns, page->out.full_page));
 }
 
 static const json_t *report_at(const struct page *page, size_t index)
@@ -101,6 +61,15 @@ static bool any_has(const struct page *page, const char *key)
 		    !json_is_false(json_at(report_at(page, i), key)))
 			return true;
 	return false;
+}
+
+/* Starts a section that a reader of a decision seldom needs. */
+static void start_appendix(struct page *page, const char *heading)
+{
+	if (page->decides)
+		blocks_appendix(&page->out, heading);
+	else
+		blocks_section(&page->out, heading);
 }
 
 static bool is_single(const struct page *page)
@@ -142,31 +111,32 @@ static struct name name_of(const struct page *page, const char *words,
 	return name;
 }
 
-static void add_title(struct page *page)
+/* Says what was ranked, and by what, in a block of this kind. */
+static void add_title(struct page *page, const char *kind)
 {
 	const struct answer *answer = page->answer;
 	size_t count = json_array_size(answer->reports);
 	size_t measured = count_of(answer->reports, report_is_measured);
 
 	if (!measured)
-		buffer_puts(&page->text, "Simulated");
+		buffer_puts(&page->out.text, "Simulated");
 	else if (measured == count)
-		buffer_puts(&page->text, "Measured");
+		buffer_puts(&page->out.text, "Measured");
 	else
-		buffer_puts(&page->text, "Measured and simulated");
+		buffer_puts(&page->out.text, "Measured and simulated");
 	if (is_comparison(page))
-		buffer_puts(&page->text, " runs, side by side");
+		buffer_puts(&page->out.text, " runs, side by side");
 	else if (answer->target == UNSET)
 		buffer_printf(
-			&page->text, " runs, by %s",
+			&page->out.text, " runs, by %s",
 			metric_info(METRIC_OUTPUT_THROUGHPUT_TOK_S)->unit);
 	else
-		buffer_printf(&page->text,
+		buffer_printf(&page->out.text,
 			      " candidates, by %s: %zu of %zu qualify",
 			      target_names[answer->target],
 			      answer_count(answer, "feasible"),
 			      answer_run_count(answer));
-	add_text(page, "title");
+	blocks_add_text(&page->out, kind);
 }
 
 /* Adds a run's latencies, and says if no measured run backs their ranges. */
@@ -175,14 +145,15 @@ static void add_latencies(struct page *page)
 	const json_t *basis =
 		json_at(json_array_get(page->listed, 0), "range_basis");
 
-	add_table(page, rows_of_latencies(json_array_get(page->rows, 0)),
-		  latency_columns);
+	blocks_add_table(&page->out,
+			 rows_of_latencies(json_array_get(page->rows, 0)),
+			 latency_columns);
 	if (json_is_true(json_at(basis, "unchecked_percentiles")))
 		buffer_puts(
-			&page->text,
+			&page->out.text,
 			"Too few measured runs of this kind state percentiles, "
 			"so their ranges are unchecked.");
-	add_text(page, "text");
+	blocks_add_text(&page->out, "text");
 }
 
 /* Says what was left out of the tables, and what their marks mean. */
@@ -191,21 +162,21 @@ static void add_notes(struct page *page)
 	const json_t *skipped = page->answer->skipped;
 	json_t *facts = json_array();
 
-	coverage_of_search(&page->text, page->answer);
-	coverage_of_rows(&page->text, page->answer, page->listed);
+	coverage_of_search(&page->out.text, page->answer);
+	coverage_of_rows(&page->out.text, page->answer, page->listed);
 	if (is_comparison(page))
-		buffer_puts(&page->text,
+		buffer_puts(&page->out.text,
 			    "Tokens/s per user are 1000 / mean TPOT. ");
-	if (page->full_page && any_has(page, "versus"))
-		buffer_puts(&page->text,
+	if (page->out.full_page && any_has(page, "versus"))
+		buffer_puts(&page->out.text,
 			    "A signed percentage is the difference from the "
 			    "group's baseline. ");
-	if (page->full_page && any_has(page, "ranges"))
-		buffer_puts(&page->text,
+	if (page->out.full_page && any_has(page, "ranges"))
+		buffer_puts(&page->out.text,
 			    "A range in brackets holds " RANGE_TITLE ". ");
-	if (page->text.length)
-		page->text.length--; /* the space after the last sentence */
-	add_text(page, "text");
+	if (page->out.text.length)
+		page->out.text.length--; /* the space after the last sentence */
+	blocks_add_text(&page->out, "text");
 	for (size_t i = 0; i < json_array_size(skipped); i++) {
 		const json_t *line = json_array_get(skipped, i);
 		char name[64];
@@ -213,22 +184,22 @@ static void add_notes(struct page *page)
 		snprintf(name, sizeof(name), "%s skipped%s",
 			 figure_text(json_number_at(line, "count"), CELL_WHOLE)
 				 .text,
-			 page->full_page ? "" : ":");
-		buffer_puts(&page->text, json_text_at(line, "reason"));
-		facts_add(facts, name, &page->text);
+			 page->out.full_page ? "" : ":");
+		buffer_puts(&page->out.text, json_text_at(line, "reason"));
+		facts_add(facts, name, &page->out.text);
 	}
-	add(page, "facts", facts);
+	blocks_add(&page->out, "facts", facts);
 }
 
 /* Adds the tables that have a row for each run, and their notes. */
 static void add_listing(struct page *page, const char *heading)
 {
-	page->heading = heading;
+	blocks_section(&page->out, heading);
 	if (is_comparison(page)) {
 		add_runs(page, throughput_columns);
-		page->heading = "Latency of a request";
+		blocks_section(&page->out, "Latency of a request");
 		add_runs(page, request_latency_columns);
-		page->heading = "Latency of a token";
+		blocks_section(&page->out, "Latency of a token");
 		add_runs(page, token_latency_columns);
 	} else if (!is_single(page)) {
 		add_runs(page, page->answer->target == UNSET ? sweep_columns
@@ -239,10 +210,10 @@ static void add_listing(struct page *page, const char *heading)
 
 static void add_single(struct page *page)
 {
-	add(page, "title", report_deployment(report_at(page, 0)));
-	add(page, "roles", facts_of_roles(report_at(page, 0)));
-	add(page, "origin", row_origin(json_array_get(page->rows, 0)));
-	add(page, "facts", facts_of_slack(page->answer));
+	blocks_add(&page->out, "title", report_deployment(report_at(page, 0)));
+	blocks_add(&page->out, "roles", facts_of_roles(report_at(page, 0)));
+	blocks_add(&page->out, "origin",
+		   row_origin(json_array_get(page->rows, 0)));
 }
 
 static bool is_tied(const json_t *report)
@@ -257,19 +228,19 @@ static void add_tie(struct page *page)
 	if (!tied)
 		return;
 	if (tied == 1) {
-		buffer_puts(&page->text,
+		buffer_puts(&page->out.text,
 			    "This is too close to call: the next differs by so "
 			    "little that real servers may come out in another "
 			    "order.");
-		add_text(page, "text");
+		blocks_add_text(&page->out, "text");
 		return;
 	}
-	buffer_printf(&page->text,
+	buffer_printf(&page->out.text,
 		      "This is too close to call: the %zu marked (tied) differ "
 		      "by so little that real servers may come out in another "
 		      "order.",
 		      tied);
-	add_text(page, "text");
+	blocks_add_text(&page->out, "text");
 }
 
 /* Adds what the sentence about the first run leaves out. */
@@ -278,15 +249,15 @@ static void add_details(struct page *page)
 	const json_t *first = report_at(page, 0);
 
 	if (!json_at(first, "fleet")) {
-		add(page, "roles", facts_of_roles(first));
+		blocks_add(&page->out, "roles", facts_of_roles(first));
 		return;
 	}
 
 	json_t *facts = json_array();
 
 	add_words(page, report_settings(first));
-	facts_add(facts, "Settings", &page->text);
-	add(page, "roles", facts);
+	facts_add(facts, "Settings", &page->out.text);
+	blocks_add(&page->out, "roles", facts);
 }
 
 /* Sets each run of optimization.compare beside the first. */
@@ -299,12 +270,13 @@ static void add_compared(struct page *page)
 
 		if (!report_is_compared(report_at(page, i)))
 			continue;
-		buffer_puts(&page->text, json_text_at(row, "label"));
-		describe_beside(&page->text, row,
+		buffer_puts(&page->out.text, json_text_at(row, "label"));
+		describe_beside(&page->out.text, row,
 				json_array_get(page->rows, 0));
-		facts_add(facts, name_of(page, "Beside ", i).text, &page->text);
+		facts_add(facts, name_of(page, "Beside ", i).text,
+			  &page->out.text);
 	}
-	add(page, "facts", facts);
+	blocks_add(&page->out, "facts", facts);
 }
 
 /* Introduces the best run of several. */
@@ -313,40 +285,39 @@ static void add_first(struct page *page)
 	const json_t *first = report_at(page, 0);
 
 	if (!report_is_feasible(first))
-		buffer_puts(&page->text, "Nothing qualifies. The nearest is ");
+		buffer_puts(&page->out.text,
+			    "Nothing qualifies. The nearest is ");
 	else if (json_is_true(json_at(first, "pareto")))
-		buffer_puts(&page->text, "On the Pareto front, the most "
-					 "tokens per GPU come from ");
+		buffer_puts(&page->out.text, "On the Pareto front, the most "
+					     "tokens per GPU come from ");
 	else
-		buffer_puts(&page->text, "First is ");
+		buffer_puts(&page->out.text, "First is ");
 	if (json_at(first, "fleet")) {
-		buffer_printf(&page->text, "%s, serving %s",
+		buffer_printf(&page->out.text, "%s, serving %s",
 			      json_text_at(first, "fleet"),
 			      json_text_at(first, "config.engine.model"));
 		if (report_is_compared(first))
-			buffer_printf(&page->text, ": the fleet of %s",
+			buffer_printf(&page->out.text, ": the fleet of %s",
 				      json_text_at(first, "search.compared"));
 	} else {
 		add_words(page, report_deployment(first));
-		if (page->full_page)
-			buffer_printf(&page->text, ": %s",
+		if (page->out.full_page)
+			buffer_printf(&page->out.text, ": %s",
 				      json_text_at(first, "label"));
 	}
-	add_text(page, "text");
+	blocks_add_text(&page->out, "text");
 	add_details(page);
-	add(page, "origin", row_origin(json_array_get(page->rows, 0)));
-	add(page, "facts", facts_of_slack(page->answer));
-	add_tie(page);
-	add_compared(page);
+	blocks_add(&page->out, "origin",
+		   row_origin(json_array_get(page->rows, 0)));
 }
 
 static void add_misses(struct page *page)
 {
 	json_t *facts = json_array();
 
-	report_describe_misses(&page->text, report_at(page, 0));
-	facts_add(facts, "Misses", &page->text);
-	add(page, "facts", facts);
+	report_describe_misses(&page->out.text, report_at(page, 0));
+	facts_add(facts, "Misses", &page->out.text);
+	blocks_add(&page->out, "facts", facts);
 }
 
 /* Explains the bottleneck of the best run, or of each run of a comparison. */
@@ -354,22 +325,23 @@ static void add_bottlenecks(struct page *page)
 {
 	json_t *facts = json_array();
 
-	page->heading = "What limits it";
+	start_appendix(page, "What limits it");
 	if (is_comparison(page)) {
 		for (size_t i = 0; i < json_array_size(page->rows); i++) {
-			bottleneck_explain(&page->text, report_at(page, i));
+			bottleneck_explain(&page->out.text, report_at(page, i));
 			facts_add(facts,
 				  name_of(page, "Bottleneck of ", i).text,
-				  &page->text);
+				  &page->out.text);
 		}
 	} else {
-		bottleneck_explain(&page->text, report_at(page, 0));
-		facts_add(facts, "Bottleneck", &page->text);
-		add_table(page, rows_of_stages(json_array_get(page->rows, 0)),
-			  stage_columns);
+		bottleneck_explain(&page->out.text, report_at(page, 0));
+		facts_add(facts, "Bottleneck", &page->out.text);
+		blocks_add_table(&page->out,
+				 rows_of_stages(json_array_get(page->rows, 0)),
+				 stage_columns);
 	}
-	add(page, "facts", facts);
-	page->heading = NULL;
+	blocks_add(&page->out, "facts", facts);
+	blocks_section(&page->out, NULL);
 }
 
 /* Maps each warning of the first count reports to the indexes that have it. */
@@ -419,23 +391,24 @@ static void add_warnings(struct page *page)
 			size_t index = (size_t)json_integer_value(
 				json_array_get(indexes, i));
 
-			buffer_printf(&page->text, "%s%s ",
+			buffer_printf(&page->out.text, "%s%s ",
 				      name_of(page, "", index).text,
 				      i + 1 < size ? "," : ":");
 		}
-		buffer_puts(&page->text, text);
-		json_array_append_new(warnings, json_take_text(&page->text));
+		buffer_puts(&page->out.text, text);
+		json_array_append_new(warnings,
+				      json_take_text(&page->out.text));
 	}
-	page->heading = "Warnings";
+	blocks_section(&page->out, "Warnings");
 	if (count < json_array_size(page->rows))
 		buffer_printf(
-			&page->text,
+			&page->out.text,
 			"Of the first %zu%s Select another run to see its own.",
 			count, json_array_size(warnings) ? "." : ": none.");
-	else if (page->full_page && !json_array_size(warnings))
-		buffer_puts(&page->text, "None.");
-	add_text(page, "text");
-	add(page, "warnings", warnings);
+	else if (page->out.full_page && !json_array_size(warnings))
+		buffer_puts(&page->out.text, "None.");
+	blocks_add_text(&page->out, "text");
+	blocks_add(&page->out, "warnings", warnings);
 	json_decref(warned);
 }
 
@@ -444,25 +417,26 @@ static void add_assumptions(struct page *page)
 	size_t featured = featured_index(page);
 	json_t *files = json_array();
 
-	page->heading = "Assumptions";
+	start_appendix(page, "Assumptions");
 	if (!is_single(page)) {
-		buffer_printf(&page->text,
+		buffer_printf(&page->out.text,
 			      "%s:", name_of(page, "Those of ", featured).text);
-		add_text(page, "text");
+		blocks_add_text(&page->out, "text");
 	}
-	add(page, "facts", facts_of_assumptions(report_at(page, featured)));
-	page->heading = "Measurements";
+	blocks_add(&page->out, "facts",
+		   facts_of_assumptions(report_at(page, featured)));
+	blocks_section(&page->out, "Measurements");
 	for (size_t i = 0; i < json_array_size(page->rows); i++) {
 		const json_t *report = report_at(page, i);
 
 		if (!report_is_measured(report))
 			continue;
-		buffer_printf(&page->text, "%s, from %s",
+		buffer_printf(&page->out.text, "%s, from %s",
 			      json_text_at(report, "client"),
 			      json_text_at(report, "file"));
-		facts_add(files, name_of(page, "", i).text, &page->text);
+		facts_add(files, name_of(page, "", i).text, &page->out.text);
 	}
-	add(page, "facts", files);
+	blocks_add(&page->out, "facts", files);
 }
 
 static void add_rerun(struct page *page)
@@ -472,88 +446,177 @@ static void add_rerun(struct page *page)
 
 	if (report_is_measured(report))
 		return;
-	page->heading = "To rerun it";
+	start_appendix(page, "To rerun it");
 	buffer_printf(
-		&page->text,
+		&page->out.text,
 		"This simulates %s again, with every setting written out.",
 		is_single(page) ? "the run" : name_of(page, "", featured).text);
-	rerun_caveats(&page->text, report);
-	add_text(page, "text");
-	add(page, "code", rerun_command(report));
+	rerun_caveats(&page->out.text, report);
+	blocks_add_text(&page->out, "text");
+
+	json_t *command = rerun_command(report);
+
+	blocks_add_code(&page->out, "The command, with its YAML",
+			json_string_value(command));
+	json_decref(command);
+}
+
+static struct page page_start(const struct answer *answer, const json_t *listed,
+			      const json_t *rows, bool full_page)
+{
+	struct page page = {
+		.answer = answer,
+		.listed = listed,
+		.rows = rows,
+		.out = { .list = json_array(), .full_page = full_page },
+	};
+
+	page.decides = json_array_size(rows) > 0 &&
+		       decision_make(&page.decision, answer);
+	return page;
+}
+
+static json_t *page_finish(struct page *page)
+{
+	decision_release(&page->decision);
+	buffer_release(&page->out.text);
+	return page->out.list;
 }
 
 json_t *page_brief(const struct answer *answer, const json_t *listed,
 		   const json_t *rows)
 {
-	struct page page = {
-		.answer = answer,
-		.listed = listed,
-		.rows = rows,
-		.blocks = json_array(),
-	};
+	struct page page = page_start(answer, listed, rows, false);
 	const json_t *first = json_array_get(rows, 0);
 
 	if (is_single(&page)) {
 		add_single(&page);
+		decision_add_headroom(&page.out, &page.decision);
 		add_latencies(&page);
 		add_bottlenecks(&page);
-		add(&page, "facts", facts_of_rates(first));
+		blocks_add(&page.out, "facts", facts_of_rates(first));
 		add_misses(&page);
+		if (course_is_eventful(report_at(&page, 0)))
+			course_add(&page.out, report_at(&page, 0), NULL);
 		add_notes(&page);
 	} else {
-		add_title(&page);
+		add_title(&page, "title");
 		add_listing(&page, NULL);
-		if (first && report_completed(first) && !is_comparison(&page))
+		if (first && report_completed(first) && !is_comparison(&page)) {
 			add_first(&page);
+			decision_add_headroom(&page.out, &page.decision);
+			add_tie(&page);
+			add_compared(&page);
+		}
 		add_bottlenecks(&page);
 	}
+	decision_add_scenarios(&page.out, &page.decision);
 	add_warnings(&page);
-	return page.blocks;
+	return page_finish(&page);
 }
 
-static void add_choice(struct page *page)
+/* Adds the figures of the first run. */
+static void add_results(struct page *page)
 {
-	const json_t *first = json_array_get(page->rows, 0);
-
-	if (is_single(page)) {
-		page->heading = "Results";
-	} else {
-		page->heading = "The choice";
-		add_first(page);
-	}
 	add_misses(page);
-	add(page, "facts", facts_of_rates(first));
+	blocks_add(&page->out, "facts",
+		   facts_of_rates(json_array_get(page->rows, 0)));
 	add_latencies(page);
+}
+
+/* Adds the sections that every full page has. */
+static void add_background(struct page *page)
+{
+	blocks_add_chart(&page->out, "detail");
+	add_bottlenecks(page);
+	add_warnings(page);
+	add_assumptions(page);
+	add_rerun(page);
+}
+
+/* Leads with what to do, and ends with how to make sure of it. */
+static void write_decision(struct page *page)
+{
+	const struct decision *decision = &page->decision;
+	struct blocks *out = &page->out;
+
+	blocks_say(out, "title", decision->sentence);
+	if (is_single(page))
+		blocks_add(out, "origin",
+			   report_deployment(report_at(page, 0)));
+	else
+		add_title(page, "origin");
+	blocks_add_chart(out, "tiles");
+	decision_add_summary(out, decision);
+	decision_add_fleets(out, decision);
+	if (!is_single(page)) {
+		blocks_section(out, "The fleets");
+		add_runs(page, ranking_columns);
+		blocks_add_chart(out, "cost");
+		add_tie(page);
+	}
+	add_notes(page);
+	decision_add_headroom(out, decision);
+	decision_add_scenarios(out, decision);
+	blocks_section(out, "Over time");
+	course_add_of_decision(out, decision);
+	blocks_appendix(out, "The choice");
+	add_first(page);
+	add_results(page);
+	blocks_add_chart(out, "trade-offs");
+	add_background(page);
+	decision_add_measurements(out, decision);
+}
+
+static void write_single(struct page *page)
+{
+	add_single(page);
+	blocks_add_chart(&page->out, "tiles");
+	blocks_section(&page->out, "Over time");
+	course_add(&page->out, report_at(page, 0), NULL);
+	blocks_section(&page->out, "Results");
+	add_results(page);
+	add_notes(page);
+	add_background(page);
+}
+
+static void write_sweep(struct page *page)
+{
+	add_title(page, "title");
+	blocks_add_chart(&page->out, "tiles");
+	blocks_section(&page->out, "The choice");
+	add_first(page);
+	add_tie(page);
+	add_results(page);
+	blocks_add_chart(&page->out, "trade-offs");
+	add_listing(page, "Runners-up");
+	add_background(page);
+}
+
+static void write_comparison(struct page *page)
+{
+	add_title(page, "title");
+	blocks_add_chart(&page->out, "trade-offs");
+	add_listing(page, "Throughput and quality");
+	add_background(page);
 }
 
 json_t *page_full(const struct answer *answer, const json_t *listed,
 		  const json_t *rows)
 {
-	struct page page = {
-		.answer = answer,
-		.listed = listed,
-		.rows = rows,
-		.full_page = true,
-		.blocks = json_array(),
-	};
+	struct page page = page_start(answer, listed, rows, true);
 
-	if (is_single(&page))
-		add_single(&page);
-	else
-		add_title(&page);
 	if (!json_array_size(rows)) {
+		add_title(&page, "title");
 		add_notes(&page);
-		return page.blocks;
-	}
-	if (is_comparison(&page)) {
-		add_listing(&page, "Throughput and quality");
+	} else if (page.decides) {
+		write_decision(&page);
+	} else if (is_single(&page)) {
+		write_single(&page);
+	} else if (is_comparison(&page)) {
+		write_comparison(&page);
 	} else {
-		add_choice(&page);
-		add_listing(&page, is_single(&page) ? NULL : "Runners-up");
+		write_sweep(&page);
 	}
-	add_bottlenecks(&page);
-	add_warnings(&page);
-	add_assumptions(&page);
-	add_rerun(&page);
-	return page.blocks;
+	return page_finish(&page);
 }

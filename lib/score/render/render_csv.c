@@ -13,8 +13,10 @@ void render_csv(struct buffer *out, const struct answer *answer)
 		"bottleneck", "timing", "client",
 		"file",	      "score",	NULL
 	};
-	json_t *rows = rows_of_reports(answer->reports, UNSET);
+	json_t *reports = answer_with_scenarios(answer);
+	json_t *rows = rows_of_reports(reports, UNSET);
 
 	sheet_write_csv(out, rows, keys, sweep_columns);
 	json_decref(rows);
+	json_decref(reports);
 }

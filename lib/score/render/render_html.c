@@ -114,7 +114,7 @@ static json_t *run_of(const json_t *report, const json_t *row,
 					    "status",	  "reason",    "group",
 					    "baseline",	  "client",    "file",
 					    "bottleneck", "used_gpus", "fleet",
-					    "compared",	  "why" };
+					    "why" };
 	json_t *stages = json_array();
 	struct buffer limit = { 0 };
 
@@ -132,6 +132,9 @@ static json_t *run_of(const json_t *report, const json_t *row,
 			  json_at(report, "warnings"), "series",
 			  json_at(report, "series")));
 
+	if (report_is_compared(report))
+		json_object_set(run, "compared",
+				json_at(report, "search.compared"));
 	if (report_is_searched(report))
 		json_put(run, "settings", report_settings(report));
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
@@ -140,6 +143,7 @@ static json_t *run_of(const json_t *report, const json_t *row,
 	copy_figure(run, row, metric_key(METRIC_REQUEST_THROUGHPUT_RPS));
 	copy_figure(run, row, metric_key(METRIC_OUTPUT_THROUGHPUT_TOK_S));
 	copy_figure(run, row, metric_key(METRIC_COST_PER_HOUR));
+	copy_figure(run, row, metric_key(METRIC_MEAN_GPUS));
 	copy_figure(run, row, ROW_SLA_ATTAINMENT);
 	copy_figure(run, row, ROW_TOKENS_PER_GPU);
 	copy_figure(run, row, ROW_TOKENS_PER_USER);

@@ -4,6 +4,7 @@
 
 #include "score/render/page.h"
 #include "score/render/rows.h"
+#include "score/render/sparklines.h"
 
 /* Whether Markdown would take the character at this place for markup. */
 static bool is_markup(const char *text, const char *at)
@@ -95,15 +96,36 @@ static void put_sheet(struct buffer *out, const json_t *sheet)
 }
 
 /* The fence is longer than any run of backticks in the code. */
-static void put_code(struct buffer *out, const char *code)
+static void put_fenced(struct buffer *out, const char *language,
+		       const char *code)
 {
 	struct buffer fence = { 0 };
 
 	buffer_puts(&fence, "```");
 	while (strstr(code, buffer_string(&fence)))
 		buffer_puts(&fence, "`");
-	buffer_printf(out, "%ssh\n%s%s\n", fence.data, code, fence.data);
+	buffer_printf(out, "%s%s\n%s%s\n", fence.data, language, code,
+		      fence.data);
 	buffer_release(&fence);
+}
+
+static void put_code(struct buffer *out, const json_t *code)
+{
+	const json_t *summary = json_at(code, "summary");
+
+	put_between(out, "<details><summary>", summary, "</summary>\n\n");
+	put_fenced(out, "sh", json_text_at(code, "text"));
+	if (summary)
+		buffer_puts(out, "\n</details>\n");
+}
+
+static void put_course(struct buffer *out, const json_t *course)
+{
+	struct buffer lines = { 0 };
+
+	sparklines_write(&lines, json_at(course, "over_time"));
+	put_fenced(out, "text", buffer_string(&lines));
+	buffer_release(&lines);
 }
 
 /* Appends bullets. An item is a string, or a fact's [name, text] pair. */
@@ -122,16 +144,20 @@ static void put_block(struct buffer *out, const json_t *block)
 {
 	const json_t *body = json_at(block, "body");
 
-	if (json_is_object(body))
+	if (block_is(block, "code"))
+		put_code(out, body);
+	else if (block_is(block, "course"))
+		put_course(out, body);
+	else if (json_is_object(body))
 		put_sheet(out, body);
 	else if (json_is_array(body))
 		put_list(out, body);
-	else if (block_is(block, "code"))
-		put_code(out, json_string_value(body));
 	else if (block_is(block, "title"))
 		put_between(out, "# ", body, "\n");
-	else if (block_is(block, "heading"))
+	else if (block_is(block, "heading") || block_is(block, "appendix"))
 		put_between(out, "## ", body, "\n");
+	else if (block_is(block, "subheading"))
+		put_between(out, "### ", body, "\n");
 	else
 		put_between(out, "", body, "\n");
 }
@@ -143,9 +169,13 @@ void render_markdown(struct buffer *out, const struct answer *answer)
 	json_t *page = page_full(answer, shown, rows);
 
 	for (size_t i = 0; i < json_array_size(page); i++) {
+		const json_t *block = json_array_get(page, i);
+
+		if (block_is(block, "chart"))
+			continue;
 		if (i > 0)
 			buffer_puts(out, "\n");
-		put_block(out, json_array_get(page, i));
+		put_block(out, block);
 	}
 	json_decref(page);
 	json_decref(rows);

@@ -4,6 +4,7 @@
 #include "score/render/page.h"
 #include "score/render/rows.h"
 #include "score/render/sheet.h"
+#include "score/render/sparklines.h"
 
 enum {
 	PAGE_WIDTH = 79,
@@ -263,6 +264,8 @@ static void put_block(struct buffer *out, const json_t *block)
 
 	if (json_is_string(body))
 		put_wrapped(out, "", 0, json_string_value(body));
+	else if (block_is(block, "course"))
+		sparklines_write(out, json_at(body, "over_time"));
 	else if (is_caption(body, 1))
 		put_captioned_sheet(out, body);
 	else if (json_is_object(body))

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "record/engine_spec.h"
+#include "record/what_if.h"
 #include "score/decision/why.h"
 #include "score/metrics/bottleneck.h"
 #include "score/metrics/chunks.h"
@@ -103,20 +104,20 @@ static json_t *warnings_of(const json_t *report)
 
 static void put_identity(json_t *row, const json_t *report)
 {
-	static const char *const keys[] = { "rank",	 "label",
-					    "source",	 "status",
-					    "group",	 "baseline",
-					    "client",	 "file",
-					    "pareto",	 "too_close_to_call",
-					    "used_gpus", "fleet",
-					    "fleet_rank" };
+	static const char *const keys[] = { "rank",	  "label",
+					    "source",	  "status",
+					    "group",	  "baseline",
+					    "client",	  "file",
+					    "pareto",	  "too_close_to_call",
+					    "used_gpus",  "fleet",
+					    "fleet_rank", "scenario" };
 	struct buffer reason = { 0 };
 
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
 		if (json_at(report, keys[i]))
 			json_object_set(row, keys[i], json_at(report, keys[i]));
-	if (report_is_compared(report))
-		json_put(row, "compared", json_true());
+	if (what_if_of(report).resized)
+		json_put(row, "resized", json_true());
 	json_put(row, "run", marked_label(report));
 	json_put(row, "timing", timing_of(report));
 	json_put(row, "bottleneck", bottleneck_name(report));
@@ -169,7 +170,7 @@ static void put_annotations(json_t *row, const json_t *report)
 		put_range(row, name, value);
 }
 
-static json_t *row_of(const json_t *report)
+json_t *row_of_report(const json_t *report)
 {
 	/* These are all that a failed run's row keeps of its metrics. */
 	static const enum metric always[] = {
@@ -195,6 +196,11 @@ static json_t *row_of(const json_t *report)
 	return row;
 }
 
+void row_set_holds(json_t *row, bool holds)
+{
+	json_put(row, "tone", json_string(holds ? "holds" : "misses"));
+}
+
 /*
  * Adds the differences from the baseline of the derived figures. A report's own
  * "versus" covers only its metrics.
@@ -218,7 +224,7 @@ json_t *rows_of_reports(const json_t *reports, int target)
 
 	for (size_t i = 0; i < json_array_size(reports); i++) {
 		const json_t *report = json_array_get(reports, i);
-		json_t *row = row_of(report);
+		json_t *row = row_of_report(report);
 		struct buffer why = { 0 };
 
 		if (target != UNSET)

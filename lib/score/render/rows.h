@@ -55,6 +55,12 @@ double row_annotation(const json_t *row, const char *prefix, const char *key);
  */
 json_t *rows_of_reports(const json_t *reports, int target);
 
+/* Returns one such row, without what it owes to other reports. */
+json_t *row_of_report(const json_t *report);
+
+/* Marks a row as of a run that meets its limits or not, for HTML to colour. */
+void row_set_holds(json_t *row, bool holds);
+
 /*
  * Takes one row of rows_of_reports(), and returns a row of statistics for each
  * latency that the run has: TTFT, TPOT, ITL and end to end. Their keys are

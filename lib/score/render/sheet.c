@@ -136,8 +136,10 @@ json_t *sheet_new(const json_t *rows, const struct sheet_column *const *columns,
 	for (size_t i = 0; i < json_array_size(rows); i++)
 		json_array_append_new(
 			lines,
-			json_pack("{s:O*, s:[]}", "group",
+			json_pack("{s:O*, s:O*, s:[]}", "group",
 				  json_at(json_array_get(rows, i), "group"),
+				  "tone",
+				  json_at(json_array_get(rows, i), "tone"),
 				  "cells"));
 	for (; *columns; columns++) {
 		const struct sheet_column *column = *columns;
@@ -169,6 +171,7 @@ static void put_value(struct buffer *out, const json_t *value)
 static json_t *csv_names(const json_t *rows, const char *const *keys,
 			 const struct sheet_column *const *columns)
 {
+	static const char *const of_scenarios[] = { "scenario", "resized" };
 	json_t *names = json_object();
 	const char *name;
 	json_t *value;
@@ -184,6 +187,10 @@ static json_t *csv_names(const json_t *rows, const char *const *keys,
 		json_object_foreach(json_array_get(rows, i), name, value)
 			if (json_is_number(value))
 				json_put(names, name, json_null());
+	for (size_t i = 0; i < json_array_size(rows); i++)
+		for (size_t j = 0; j < COUNT_OF(of_scenarios); j++)
+			if (json_at(json_array_get(rows, i), of_scenarios[j]))
+				json_put(names, of_scenarios[j], json_null());
 	/* This long text goes last, where it hides no figure. */
 	if (json_object_get(json_array_get(rows, 0), "warnings"))
 		json_put(names, "warnings", json_null());

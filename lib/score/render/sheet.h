@@ -66,7 +66,7 @@ const char *figure_caption(enum metric metric);
  * marks a member that may be absent:
  *
  *   columns: [{title, band?, left, caption?}]
- *   rows:    [{group?, cells: [{text, value?, versus?, range?}]}]
+ *   rows:    [{group?, tone?, cells: [{text, value?, versus?, range?}]}]
  *
  * left is true for a column that is aligned left, and caption for
  * COLUMN_CAPTION. value is the unrounded
@@ -78,8 +78,8 @@ json_t *sheet_new(const json_t *rows, const struct sheet_column *const *columns,
 /*
  * Appends the rows as CSV, with a header and without rounding. The given keys
  * come first, then those of the columns that hold numbers, and then any other
- * number that a row has, and last "warnings" if the rows have that key. Both
- * lists end with NULL, and columns may be NULL.
+ * number that a row has, and last "scenario", "resized" and "warnings" if the
+ * rows have those keys. Both lists end with NULL, and columns may be NULL.
  */
 void sheet_write_csv(struct buffer *out, const json_t *rows,
 		     const char *const *keys,
