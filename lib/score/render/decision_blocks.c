@@ -161,7 +161,13 @@ void decision_add_scenarios(struct blocks *blocks,
 void decision_add_measurements(struct blocks *blocks,
 			       const struct decision *decision)
 {
+	if (!decision->to_measure.count)
+		return;
 	blocks_section(blocks, "What to measure first");
+	blocks_say(blocks, "text",
+		   "Start the servers in one shell. When they are up, send the "
+		   "load from another, in the same folder. That prints the "
+		   "measurement beside its prediction.");
 	for (size_t i = 0; i < decision->to_measure.count; i++) {
 		const struct real_run *run = &decision->to_measure.items[i];
 
