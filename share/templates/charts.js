@@ -216,7 +216,7 @@ function stageChart(view, peers) {
     title: "Mean TTFT, by stage",
     size: "whole",
     x: { title: "ms" },
-    parts: view.stages.map((name, i) => ({ name, color: colors[i] })),
+    parts: view.stages.map((name, i) => ({ name, color: colors[i] ?? GREY })),
     bars: peers.map((run) => ({ name: nameOf(run), values: run.stages, tip: (i) => tip(run, i) })),
   });
 }

@@ -1,5 +1,6 @@
 #include "score/render/decision_blocks.h"
 
+#include "score/decision/margins.h"
 #include "score/render/columns.h"
 #include "score/render/facts.h"
 
@@ -60,7 +61,7 @@ void decision_add_fleets(struct blocks *blocks, const struct decision *decision)
 		put_text(row, "name", beside->name);
 		put_text(row, "fleet", beside->fleet);
 		put_text(row, "verdict", beside->verdict);
-		row_set_holds(row, !json_at(row, "reason"));
+		row_set_holds(row, report_holds(beside->report));
 		json_array_append_new(rows, row);
 	}
 	blocks_section(blocks, "Side by side");

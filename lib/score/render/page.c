@@ -371,12 +371,13 @@ static json_t *warned_reports(const struct page *page, size_t count)
  */
 static void add_warnings(struct page *page)
 {
+	json_t *shown = answer_shown(page->answer);
 	size_t count = json_array_size(page->listed);
 
-	/* Only HTML lists more than answer_shown(), and it can select a run. */
-	if (count > answer_leaders(page->answer) +
-			    count_of(page->listed, report_is_compared))
+	/* Only HTML lists more than those, and it can select a run. */
+	if (count > json_array_size(shown))
 		count = answer_leaders(page->answer);
+	json_decref(shown);
 
 	json_t *warned = warned_reports(page, count);
 	json_t *warnings = json_array();
@@ -529,7 +530,8 @@ static void add_background(struct page *page)
 {
 	blocks_add_chart(&page->out, "detail");
 	add_bottlenecks(page);
-	add_warnings(page);
+	if (!page->decides) /* a decision has them above what is folded */
+		add_warnings(page);
 	add_assumptions(page);
 	add_rerun(page);
 }
@@ -560,6 +562,7 @@ static void write_decision(struct page *page)
 	decision_add_scenarios(out, decision);
 	blocks_section(out, "Over time");
 	course_add_of_decision(out, decision);
+	add_warnings(page);
 	blocks_appendix(out, "The choice");
 	add_first(page);
 	add_results(page);

@@ -89,20 +89,20 @@ struct stages {
 	size_t count;
 };
 
-/* The wait for a load of KV is left out unless some run has offload. */
+/* A stage that no run has, such as the wait for a load of KV, is left out. */
 static struct stages stages_of(const json_t *rows)
 {
 	struct stages stages = { 0 };
-	bool offloads = false;
 
-	for (size_t i = 0; i < json_array_size(rows); i++)
-		if (metric_get_json(json_array_get(rows, i),
-				    METRIC_MEAN_KV_LOAD_WAIT_MS))
-			offloads = true;
-	for (size_t i = 0; i < TTFT_STAGES; i++)
-		if (offloads ||
-		    metric_of_stage(i) != METRIC_MEAN_KV_LOAD_WAIT_MS)
+	for (size_t i = 0; i < TTFT_STAGES; i++) {
+		bool any = false;
+
+		for (size_t j = 0; j < json_array_size(rows) && !any; j++)
+			any = metric_get_json(json_array_get(rows, j),
+					      metric_of_stage(i));
+		if (any)
 			stages.items[stages.count++] = metric_of_stage(i);
+	}
 	return stages;
 }
 
