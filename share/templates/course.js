@@ -36,8 +36,8 @@ function courseNode({ over_time: course, sla }) {
   const replicas = Object.entries(course.replicas ?? {}).flatMap(([role, counts]) => {
     const [color, prefix] = [ROLE_COLORS[role], role === "aggregated" ? "" : `${role} `];
     const idle = counts.paid.some((paid, i) => paid !== counts.serving[i]);
-    return [steps(counts, "serving", `${prefix}serving`, { color, area: true }),
-      ...(idle ? [steps(counts, "paid", `${prefix}paid for`, { color, dashed: true, hollow: true })] : [])];
+    const serving = steps(counts, "serving", `${prefix}serving`, { color, area: true });
+    return idle ? [steps(counts, "paid", `${prefix}paid for`, { color: GREY }), serving] : [serving];
   });
   const changes = replicas.some(({ points }) => points.some(({ y }) => y !== points[0].y));
 

@@ -104,7 +104,7 @@ function drawSeries(canvas, series, px, py) {
   if (ranges.length) path(ranges.join(""), { "stroke-width": 7, opacity: 0.25 });
   if (series.line) path(line, { "stroke-width": 1.8, "stroke-dasharray": series.dashed ? "5 4" : null });
   if (radius) path(dots, { "stroke-width": 2 * radius, "stroke-linecap": "round", "stroke-opacity": series.opacity });
-  if (radius && series.hollow) path(dots, { "stroke-width": 2 * radius - 3, "stroke-linecap": "round", stroke: "var(--paper)" });
+  if (series.hollow) path(dots, { "stroke-width": 2 * radius - 3, "stroke-linecap": "round", stroke: "var(--paper)" });
 }
 
 // A band is [from, to], and a mark is { x, name, color }. Names that would overlap are left out.
@@ -172,7 +172,7 @@ function xyChart({ x, y, series, limit, bands = [], marks = [], margin, height =
       const at = py(limit.y);
       canvas.append(
         svg("path", { d: `M${box.left},${at}H${box.right}`, stroke: "var(--alarm)", "stroke-dasharray": "2 3" }),
-        svg("text", { class: "halo", x: box.left + 4, y: at < 24 ? at + 13 : at - 4 }, limit.name));
+        svg("text", { class: "halo", x: box.left + 4, y: at < box.top + 14 ? at + 13 : at - 4 }, limit.name));
     }
     for (const point of points.filter((p) => p.flag)) {
       const [cx, cy] = [px(point.x), py(point.y)];

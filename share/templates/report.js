@@ -28,11 +28,10 @@ function tilesNode(run) {
   const tiles = [
     known(run.mean_gpus) ? [run.mean_gpus, "GPUs on average"] : [run.used_gpus, run.used_gpus === 1 ? "GPU" : "GPUs"],
     [run.cost_per_hour, "an hour"],
-    [known(run.sla_attainment) ? `${Math.floor(1000 * run.sla_attainment) / 10}%` : null, "meet the SLA"],
+    [run.share_in_sla, "meet the SLA"],
     [run.mean_ttft_ms, "ms to the first token"],
     [run.mean_tpot_ms, "ms per output token"],
     [run.output_throughput_tok_s, "output tokens/s"],
-    [run.bottleneck?.replaceAll("_", " "), "is the bottleneck"],
   ].filter(([value]) => value != null);
   return html("div", { class: "tiles" }, tiles.map(([value, words]) =>
     html("div", {}, html("b", {}, known(value) ? figure(value) : value), html("span", {}, words))));

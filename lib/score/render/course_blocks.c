@@ -46,6 +46,8 @@ static void describe_recovery(struct buffer *out, const json_t *report)
 static json_t *facts_of_course(const json_t *report)
 {
 	double minutes = report_metric(report, METRIC_MINUTES_OUTSIDE_SLA);
+	double during = json_number_at(
+		report_metric_json(report, METRIC_OUTAGE), "sla_attainment");
 	json_t *facts = json_array();
 	struct buffer text = { 0 };
 
@@ -61,6 +63,12 @@ static json_t *facts_of_course(const json_t *report)
 	if (has_losses(report))
 		describe_recovery(&text, report);
 	facts_add(facts, "Recovered", &text);
+	if (!isnan(during))
+		buffer_printf(&text,
+			      "%s meet the SLA once the loss is noticed, until "
+			      "the workers are back and caught up",
+			      figure_text(during, CELL_SHARE).text);
+	facts_add(facts, "Outage", &text);
 	return facts;
 }
 
@@ -106,6 +114,31 @@ static json_t *rows_of_scaling(const json_t *report)
 	return rows;
 }
 
+/* Says whether the autoscaler is cheaper, and what its users pay for that. */
+static void judge_scaling(struct buffer *out, const json_t *report)
+{
+	const json_t *fixed = report_metric_json(report, METRIC_FIXED_FLEET);
+	double ratio = report_metric(report, METRIC_GPU_HOURS) /
+		       metric_get(fixed, METRIC_GPU_HOURS);
+	double more_minutes =
+		report_metric(report, METRIC_MINUTES_OUTSIDE_SLA) -
+		metric_get(fixed, METRIC_MINUTES_OUTSIDE_SLA);
+
+	if (!isfinite(ratio))
+		return;
+	buffer_printf(out,
+		      "The autoscaler uses %.0f%% %s GPU hours than a fixed "
+		      "fleet that is sized for the peak",
+		      100 * fabs(ratio - 1), ratio > 1 ? "more" : "fewer");
+	if (more_minutes == 0)
+		buffer_puts(out, ", and spends no more time outside the SLA");
+	else if (!isnan(more_minutes))
+		buffer_printf(out, ", and spends %s min %s outside the SLA",
+			      figure_text(fabs(more_minutes), CELL_WHOLE).text,
+			      more_minutes > 0 ? "more" : "less");
+	buffer_puts(out, ".");
+}
+
 void course_add(struct blocks *blocks, const json_t *report, const char *title)
 {
 	const json_t *over_time = json_at(report, "over_time");
@@ -114,6 +147,8 @@ void course_add(struct blocks *blocks, const json_t *report, const char *title)
 		return;
 	if (blocks->full_page)
 		blocks_say(blocks, "subheading", title);
+	judge_scaling(&blocks->text, report);
+	blocks_add_text(blocks, "text");
 	blocks_add_table(blocks, rows_of_scaling(report), scaling_columns);
 	blocks_add(blocks, "facts", facts_of_course(report));
 	if (blocks->full_page || course_is_eventful(report))

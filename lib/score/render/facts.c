@@ -82,6 +82,8 @@ json_t *report_deployment(const json_t *report)
 	} else {
 		buffer_printf(&text, "%s on ", model);
 		describe_workers(&text, engine, ROLE_AGGREGATED, backend);
+		if (report_metric_json(report, METRIC_MEAN_GPUS))
+			buffer_puts(&text, " at first, then autoscaled");
 	}
 	return json_take_text(&text);
 }

@@ -519,7 +519,6 @@ json_t *page_brief(const struct answer *answer, const json_t *listed,
 /* Adds the figures of the first run. */
 static void add_results(struct page *page)
 {
-	add_misses(page);
 	blocks_add(&page->out, "facts",
 		   facts_of_rates(json_array_get(page->rows, 0)));
 	add_latencies(page);
@@ -565,6 +564,7 @@ static void write_decision(struct page *page)
 	add_warnings(page);
 	blocks_appendix(out, "The choice");
 	add_first(page);
+	add_misses(page);
 	add_results(page);
 	blocks_add_chart(out, "trade-offs");
 	add_background(page);
@@ -574,6 +574,7 @@ static void write_decision(struct page *page)
 static void write_single(struct page *page)
 {
 	add_single(page);
+	add_misses(page);
 	blocks_add_chart(&page->out, "tiles");
 	blocks_section(&page->out, "Over time");
 	course_add(&page->out, report_at(page, 0), NULL);
@@ -590,6 +591,7 @@ static void write_sweep(struct page *page)
 	blocks_section(&page->out, "The choice");
 	add_first(page);
 	add_tie(page);
+	add_misses(page);
 	add_results(page);
 	blocks_add_chart(&page->out, "trade-offs");
 	add_listing(page, "Runners-up");

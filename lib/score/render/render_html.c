@@ -9,6 +9,7 @@
 #include "io/input.h"
 #include "record/goal.h"
 #include "score/metrics/bottleneck.h"
+#include "score/metrics/report.h"
 #include "score/ranking/candidate.h"
 #include "score/render/facts.h"
 #include "score/render/page.h"
@@ -145,6 +146,11 @@ static json_t *run_of(const json_t *report, const json_t *row,
 	copy_figure(run, row, metric_key(METRIC_COST_PER_HOUR));
 	copy_figure(run, row, metric_key(METRIC_MEAN_GPUS));
 	copy_figure(run, row, ROW_SLA_ATTAINMENT);
+	if (json_at(row, ROW_SLA_ATTAINMENT))
+		json_put(run, "share_in_sla",
+			 json_string(figure_text(report_attainment(report),
+						 CELL_SHARE)
+					     .text));
 	copy_figure(run, row, ROW_TOKENS_PER_GPU);
 	copy_figure(run, row, ROW_TOKENS_PER_USER);
 	copy_with_range(run, row, metric_key(METRIC_MEAN_TTFT_MS));
