@@ -78,9 +78,9 @@ one_at_a_time() {
 
 # 5 requests a second, but 25 in the third minute.
 surge() {
-	many 600 8 1 0 200 "$@"
-	many 1500 8 1 120000 40 "$@"
-	many 600 8 1 180000 200 "$@"
+	many 600 8 1 0 200
+	many 1500 8 1 120000 40
+	many 600 8 1 180000 200
 }
 
 @test "the fixed fleet is the least that the peak needs, however far the autoscaler overshoots" {
@@ -96,6 +96,15 @@ surge() {
 	one_at_a_time evaluation.sla.ttft_ms=200 'autoscaler={target: 10000}'
 	serve
 	same "$(totals '[.fixed_fleet.workers, .events // []]')" '[3,[]]'
+}
+
+@test "a peak after the run's time limit does not size the fixed fleet" {
+	surge >requests.jsonl
+	one_at_a_time evaluation.sla.ttft_ms=200 'autoscaler={target: 1}' \
+		'traffic={source: {type: synthetic}, load: {concurrency: 1},
+			stop: {requests: 1, max_virtual_time_seconds: 119}}'
+	serve
+	same "$(totals .fixed_fleet.workers)" 1
 }
 
 @test "misses that no fleet avoids do not make the fixed one larger" {
@@ -159,7 +168,8 @@ surge() {
 @test "compare: false leaves the fixed fleet out, and needs no temporary file" {
 	many 3000 8 1 0 100 "\"request_id\":\"$(printf %02000d 0)\"" >requests.jsonl
 	deploy 'autoscaler={target: 10}'
-	TMPDIR=$PWD/missing run -1 --separate-stderr aisim-replay --spec spec.json requests.jsonl -o run.jsonl
+	TMPDIR=$PWD/missing run -1 --separate-stderr \
+		aisim-replay --spec spec.json requests.jsonl -o run.jsonl
 	said "set TMPDIR"
 	[ ! -e run.jsonl ]
 
@@ -171,5 +181,6 @@ surge() {
 @test "a run that needs over a million decisions is refused" {
 	request 8 1 1700000000000 >requests.jsonl
 	deploy 'autoscaler={target: 10, max_replicas: 2}'
-	refuses 2 "more than 1,000,000 decisions" aisim-replay --spec spec.json requests.jsonl -o run.jsonl
+	refuses 2 "more than 1,000,000 decisions" \
+		aisim-replay --spec spec.json requests.jsonl -o run.jsonl
 }

@@ -91,7 +91,7 @@ static bool meets_metrics(struct sizing *sizing, struct fixed_engine *fixed,
 	struct demand_gauge gauge = { .from_ns = busiest.from_ns,
 				      .to_ns = busiest.to_ns };
 	struct autoscaler_spec watcher = *sizing->engine->autoscaler;
-	struct scaling_spec roles[LANGUAGE_ROLES];
+	struct scaling_spec roles[LANGUAGE_ROLES] = { 0 };
 
 	watcher.interval_seconds =
 		fmin(watcher.interval_seconds,

@@ -57,7 +57,7 @@ scaling_rows() {
 
 	# The fixed fleet has the size that the autoscaled run's report compares itself with.
 	for policy in hpa planner; do
-		"$1" "day-autoscaled-$policy" compare 2 day.yaml --set "$worker.parallelism.replicas=3" \
+		"$1" "day-autoscaled-$policy" compare 2 day.yaml --set "$worker.parallelism.replicas=5" \
 			-- day.yaml --set "autoscaler={policy: $policy, max_replicas: 16}"
 	done
 }

@@ -39,9 +39,10 @@ struct bin {
 
 struct load_tally {
 	struct task_follower task;
-	int64_t reply_ns; /* when the last line's reply may be expected */
+	int64_t limit_ns;
+	int64_t reply_ns; /* when the last line may be answered */
 	int64_t tasks;	  /* that have a time */
-	double task_ns;	  /* how long they may be expected to last, in all */
+	double task_ns;	  /* how long they may last, in all */
 
 	/* Bin i starts at origin_ns + i * bin_ns. The first `used` count. */
 	int64_t origin_ns, bin_ns;
@@ -70,11 +71,12 @@ static bool follow(struct task_follower *task,
 	return true;
 }
 
-struct load_tally *load_tally_new(bool plays_are_untimed)
+struct load_tally *load_tally_new(bool plays_are_untimed, int64_t limit_ns)
 {
 	struct load_tally *tally = xcalloc(1, sizeof(*tally));
 
 	tally->task.plays_are_untimed = plays_are_untimed;
+	tally->limit_ns = limit_ns == UNSET ? TIME_MAX_NS : limit_ns;
 	tally->bin_ns = NS_PER_SECOND;
 	return tally;
 }
@@ -134,7 +136,8 @@ void load_tally_add(struct load_tally *tally,
 {
 	bool starts_task = follow(&tally->task, request);
 
-	if (tally->task.start_ns == UNSET)
+	if (tally->task.start_ns == UNSET ||
+	    tally->task.start_ns > tally->limit_ns)
 		return;
 	if (starts_task) {
 		tally->reply_ns = tally->task.start_ns;
@@ -148,7 +151,8 @@ void load_tally_add(struct load_tally *tally,
 				TIME_MAX_NS);
 	struct bin work = work_of(request);
 
-	bin_add(bin_at(tally, sent_ns), &work);
+	if (sent_ns <= tally->limit_ns)
+		bin_add(bin_at(tally, sent_ns), &work);
 	tally->reply_ns =
 		sent_ns + request->output_tokens * USUAL_GAP_MS * NS_PER_MS;
 	tally->task_ns += (double)(tally->reply_ns - free_ns);
@@ -245,7 +249,8 @@ static bool take_excerpt(struct load_peak *peak, const struct load_tally *tally,
 {
 	struct time_span range = {
 		.from_ns = max64(0, peak->busiest.from_ns - margin),
-		.to_ns = min64(peak->busiest.to_ns, TIME_MAX_NS) + margin,
+		.to_ns = min64(peak->busiest.to_ns + margin,
+			       tally->limit_ns + 1),
 	};
 	struct task_follower task = { .plays_are_untimed =
 					      tally->task.plays_are_untimed };

@@ -39,8 +39,12 @@ struct peaks {
 /* It sums a workload's tokens over time, in fixed memory. */
 struct load_tally;
 
-/* With plays_are_untimed, plays start when they may, whatever their times. */
-struct load_tally *load_tally_new(bool plays_are_untimed);
+/*
+ * Returns an empty tally. With plays_are_untimed, plays start when they may,
+ * whatever their times. What comes after limit_ns, the last instant of the run,
+ * is left out, unless that is UNSET.
+ */
+struct load_tally *load_tally_new(bool plays_are_untimed, int64_t limit_ns);
 
 /* Frees a tally. */
 void load_tally_free(struct load_tally *tally);

@@ -150,7 +150,7 @@ static void keep_to_budget(const struct planner *planner,
 	int64_t asked = gpus_of(engine, wanted);
 	int64_t most[LANGUAGE_ROLES];
 
-	if (budget == UNSET || asked <= budget)
+	if (budget < 1 || asked <= budget)
 		return;
 	for (size_t role = 0; role < LANGUAGE_ROLES; role++) {
 		most[role] = wanted[role];

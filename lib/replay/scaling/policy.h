@@ -36,7 +36,7 @@ struct traffic_counts {
 struct reading {
 	int64_t now_ns;
 	struct role_reading roles[LANGUAGE_ROLES]; /* by enum role_kind */
-	struct traffic_counts traffic;		   /* since the run began */
+	struct traffic_counts traffic;		   /* since time 0 */
 };
 
 struct autoscaler_ops {

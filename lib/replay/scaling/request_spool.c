@@ -34,17 +34,21 @@ _Static_assert(sizeof(struct label) == sizeof(struct flat_rows) &&
 			       offsetof(struct flat_rows, count),
 	       "a label is laid out as a list of characters");
 
+/* Returns a column's label or list; an empty one if it is neither. */
+static struct flat_rows list_of(const struct column *column, const char *record)
+{
+	if (!item_size(column))
+		return (struct flat_rows){ 0 };
+	return flat_rows_of(record + column->offset);
+}
+
 static void write_parts(struct spool *spool, const struct flat_table *table,
 			const char *record)
 {
 	for (size_t i = 0; i < table->count; i++) {
 		const struct column *column = &table->columns[i];
+		struct flat_rows list = list_of(column, record);
 		size_t size = item_size(column);
-
-		if (!size)
-			continue;
-
-		struct flat_rows list = flat_rows_of(record + column->offset);
 
 		if (!list.count)
 			continue;
@@ -93,12 +97,8 @@ static bool read_parts(struct spool_pass *pass, const struct flat_table *table,
 {
 	for (size_t i = 0; i < table->count; i++) {
 		const struct column *column = &table->columns[i];
+		struct flat_rows list = list_of(column, record);
 		size_t size = item_size(column);
-
-		if (!size)
-			continue;
-
-		struct flat_rows list = flat_rows_of(record + column->offset);
 
 		if (!list.count)
 			continue;
