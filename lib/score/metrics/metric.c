@@ -128,6 +128,8 @@ static const struct metric_info table[METRICS] = {
 		{ "num_e2e_latency_samples", "samples",
 		  KIND_TOTAL, "end to end" },
 
+	[METRIC_MEAN_RETRY_MS] =
+		{ "mean_retry_ms", "ms", KIND_MEAN, "failed attempts" },
 	[METRIC_ENCODER_LATENCY_MS] =
 		{ "encoder_latency_ms", "ms", KIND_MEAN, "encoder pool" },
 	[METRIC_MEAN_FRONTEND_MS] =
@@ -267,7 +269,7 @@ const char *metric_statistic_name(enum metric_statistic statistic)
 enum metric metric_of_stage(size_t stage)
 {
 	INVARIANT(stage < TTFT_STAGES);
-	return (enum metric)(METRIC_ENCODER_LATENCY_MS + stage);
+	return (enum metric)(METRIC_MEAN_RETRY_MS + stage);
 }
 
 double metric_get(const json_t *metrics, enum metric metric)

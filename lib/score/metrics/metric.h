@@ -119,6 +119,7 @@ enum metric {
 	METRIC_NUM_E2E_LATENCY_SAMPLES,
 
 	/* The stages of the mean TTFT, in order. See metric_of_stage(). */
+	METRIC_MEAN_RETRY_MS,
 	METRIC_ENCODER_LATENCY_MS,
 	METRIC_MEAN_FRONTEND_MS,
 	METRIC_MEAN_SCHEDULER_INBOX_WAIT_MS,
@@ -231,7 +232,7 @@ const char *metric_statistic_name(enum metric_statistic statistic);
 /* The time to first token divides into this many consecutive stages. */
 enum {
 	TTFT_STAGES = METRIC_MEAN_HANDOFF_TO_FIRST_TOKEN_MS -
-		      METRIC_ENCODER_LATENCY_MS + 1
+		      METRIC_MEAN_RETRY_MS + 1
 };
 
 /*

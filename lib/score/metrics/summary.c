@@ -13,12 +13,14 @@ static void add_stages(struct summary *summary,
 		       const struct result_record *result)
 {
 	const struct milestones *at = &result->at;
-	int64_t start_ns = or_else(result->encoder_ready_ns, at->arrival_ns);
+	int64_t sent_ns = or_else(result->retried_ns, at->arrival_ns);
+	int64_t start_ns = or_else(result->encoder_ready_ns, sent_ns);
 	int64_t load_wait_ns =
 		min64(max64(0, result->load_wait_ns),
 		      max64(0, at->selected_ns - at->received_ns));
 	const int64_t stamps[TTFT_STAGES + 1] = {
 		at->arrival_ns,
+		sent_ns,
 		start_ns,
 		or_else(at->frontend_ready_ns, start_ns),
 		at->received_ns,
@@ -328,8 +330,11 @@ static double mean_ms(double sum_ns, int64_t count)
 	return count ? sum_ns / (double)count / 1e6 : NAN;
 }
 
-static bool has_stage(const struct totals *totals, enum metric stage)
+static bool has_stage(const struct summary *summary,
+		      const struct totals *totals, enum metric stage)
 {
+	if (stage == METRIC_MEAN_RETRY_MS)
+		return summary->retried > 0;
 	if (stage == METRIC_ENCODER_LATENCY_MS)
 		return totals->encoder;
 	return stage != METRIC_MEAN_KV_LOAD_WAIT_MS || totals->g2_offload;
@@ -341,7 +346,7 @@ static void put_stages(json_t *metrics, const struct summary *summary,
 	for (size_t stage = 0; stage < TTFT_STAGES; stage++) {
 		enum metric metric = metric_of_stage(stage);
 
-		if (has_stage(totals, metric))
+		if (has_stage(summary, totals, metric))
 			metric_put(metrics, metric,
 				   mean_ms(summary->stage_ns[stage],
 					   summary->staged));
