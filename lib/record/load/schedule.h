@@ -13,7 +13,7 @@
 #include "settings/field.h"
 
 enum {
-	SCHEDULE_POINTS_MAX = 100000
+	SCHEDULE_POINTS_MAX = 20000
 };
 
 /* The two numbers of a point, as a FIELD_LIST holds them. */
