@@ -315,6 +315,8 @@ static bool replay_trial(const struct workshop *shop, struct trial *trial,
 		trial->range_class = judgement.range_class;
 		trial->can_miss = run_has_slack(traffic, &standard);
 		trial->reuses = tail.reuses;
+		trial->is_drawn =
+			traffic->load.type == LOAD_POISSON && !compiled->trace;
 		trial->can_grow = run_can_grow(traffic, &standard);
 		trial->loses_nothing =
 			compiled->engine.faults.count &&

@@ -3,6 +3,14 @@
 /* A run as it is that misses by more than this is not worth testing further. */
 static const double far_distance = 1.5;
 
+/*
+ * One outage is a small sample, which no longer run improves. So a pass with
+ * more strain than this (a quarter of the misses allowed) must be repeated on
+ * so many other draws of the traffic.
+ */
+static const double narrow_strain = 0.5;
+static const int64_t other_draws = 3;
+
 /* One of the runs that a trial must pass. */
 struct ordeal {
 	const struct scenario *scenario; /* NULL for the run as it is */
@@ -46,6 +54,13 @@ static void add_ordeals(struct course *course, const struct scenario *scenario)
 		for (size_t i = 0; i < places.count; i++) {
 			ordeal.placement = places.items[i];
 			ordeal.loss = loss_of(&shape, &places.items[i], faults);
+			VECTOR_PUSH(course->ordeals, ordeal);
+		}
+		for (int64_t draw = 1;
+		     draw <= other_draws &&
+		     (scenario || course->trial->must_survive);
+		     draw++) {
+			ordeal.placement.draw = draw;
 			VECTOR_PUSH(course->ordeals, ordeal);
 		}
 		free(places.items);
@@ -117,6 +132,44 @@ static bool is_decisive(const struct trial *trial, const struct ordeal *ordeal)
 	       run->distance > far_distance;
 }
 
+static bool is_worse(const struct trial *a, const struct trial *b)
+{
+	if (a->passes != b->passes)
+		return b->passes;
+	if (a->in_doubt != b->in_doubt)
+		return b->in_doubt;
+	if (a->distance != b->distance)
+		return a->distance > b->distance;
+	if (a->strain != b->strain)
+		return a->strain > b->strain;
+	return a->figures.e2e_ms > b->figures.e2e_ms;
+}
+
+/*
+ * Gives an ordeal on another draw the worst placement of its scenario so far,
+ * and returns whether that passed narrowly enough to need it.
+ */
+static bool needs_draw(const struct course *course, struct ordeal *ordeal)
+{
+	const struct ordeal *worst = NULL;
+	int64_t draw = ordeal->placement.draw;
+
+	for (const struct ordeal *other = course->ordeals.items; other < ordeal;
+	     other++)
+		if (other->scenario == ordeal->scenario &&
+		    other->outcome.done &&
+		    (!worst || is_worse(&other->outcome, &worst->outcome)))
+			worst = other;
+	ordeal->placement = worst->placement;
+	ordeal->placement.draw = draw;
+	ordeal->loss = worst->loss;
+
+	/* Without an attainment there is no strain to go by. */
+	return worst->outcome.passes && worst->outcome.is_drawn &&
+	       (worst->outcome.strain == 0 ||
+		worst->outcome.strain > narrow_strain);
+}
+
 /* A probe repeats its original's length, but an outage needs only its own. */
 static const struct trial *least_for(const struct course *course,
 				     const struct ordeal *ordeal)
@@ -184,6 +237,8 @@ static bool run_course(struct course *course, struct error *error)
 	for (size_t i = 1; i < course->ordeals.count; i++) {
 		struct ordeal *ordeal = &course->ordeals.items[i];
 
+		if (ordeal->placement.draw && !needs_draw(course, ordeal))
+			continue;
 		if (!run_ordeal(course, ordeal, least_for(course, ordeal),
 				false, error))
 			return false;
@@ -191,19 +246,6 @@ static bool run_course(struct course *course, struct error *error)
 			return true;
 	}
 	return trial->original || finish_as_it_is(course, error);
-}
-
-static bool is_worse(const struct trial *a, const struct trial *b)
-{
-	if (a->passes != b->passes)
-		return b->passes;
-	if (a->in_doubt != b->in_doubt)
-		return b->in_doubt;
-	if (a->distance != b->distance)
-		return a->distance > b->distance;
-	if (a->strain != b->strain)
-		return a->strain > b->strain;
-	return a->figures.e2e_ms > b->figures.e2e_ms;
 }
 
 /* Returns the worst ordeal that was run, perhaps only of those as it is. */

@@ -37,6 +37,7 @@ struct trial {
 	 * cannot be compiled, the trial is not done, and that is no failure.
 	 */
 	const json_t *config;
+	bool must_survive; /* that configuration is a scenario to be survived */
 
 	/*
 	 * ROLE_PREFILL or ROLE_DECODE to replace that role with one worker that
@@ -116,7 +117,8 @@ struct trial {
 	 */
 	struct figures figures;
 	bool stopped;
-	bool can_grow;	      /* see run_can_grow() */
+	bool is_drawn; /* its traffic is generated, with Poisson arrivals */
+	bool can_grow; /* see run_can_grow() */
 	bool loses_nothing;   /* its faults come after its last request */
 	bool is_open;	      /* its requests arrive whatever the replies do */
 	double requests;      /* in the run; NAN if it was stopped */

@@ -98,12 +98,25 @@ static void place_fault(const struct placement *placement, json_t *fault)
 			 json_integer(replica % placement->replicas[role]));
 }
 
+/* The step keeps clear of the seeds that a user would try next. */
+static void redraw(json_t *config, const char *path, int64_t draw)
+{
+	static const int64_t step = 1000;
+	int64_t seed = json_integer_value(json_at(config, path));
+
+	json_put_at(config, path, json_integer(seed ^ (draw * step)));
+}
+
 void placement_apply(const struct placement *placement, json_t *config)
 {
 	json_t *faults = json_at(config, "faults");
 
 	for (size_t i = 0; placement->nodes && i < json_array_size(faults); i++)
 		place_fault(placement, json_array_get(faults, i));
+	if (placement->draw) {
+		redraw(config, "traffic.source.seed", placement->draw);
+		redraw(config, "traffic.load.seed", placement->draw);
+	}
 }
 
 /* Faults that overlap, or follow each other, count as the gravest of them. */

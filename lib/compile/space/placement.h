@@ -19,6 +19,10 @@ struct placement {
 	 * a fault on a worker, unless it names one that the fleet has.
 	 */
 	int64_t turn;
+
+	/* Above 0, the faults meet another draw of generated Poisson traffic.
+	 */
+	int64_t draw;
 };
 
 struct placements {
@@ -42,8 +46,9 @@ struct placements placements_of(const struct fleet_shape *shape,
 				const json_t *faults);
 
 /*
- * Rewrites a configuration's faults to name only what its fleet has. What is
- * malformed stays, to be refused when the configuration is read.
+ * Rewrites a configuration's faults to name only what its fleet has, and its
+ * seeds for another draw. What is malformed stays, to be refused when the
+ * configuration is read.
  */
 void placement_apply(const struct placement *placement, json_t *config);
 
