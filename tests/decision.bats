@@ -95,7 +95,7 @@ pasted() {
 @test "a scenario is not survived if its run is missing, or ends before the fault" {
 	local run='.scenario == "worker lost" and .used_gpus == 4'
 	jq -c "select($run | not)" search.json | aisim-score >out
-	holds out '.[0].used_gpus == 5 and any(.[].misses[]?; .reason == "under '\''worker lost'\'', it has no run")'
+	holds out '.[0].used_gpus == 5 and any(.[].misses[]?; .reason // "" | test("has no run"))'
 	jq -c "if $run then del(.metrics.time_to_recover_seconds) else . end" search.json |
 		aisim-score >out
 	holds out '.[0].used_gpus == 5 and any(.[].misses[]?; .reason // "" | test("ends before"))'
@@ -105,11 +105,17 @@ pasted() {
 	page search.json
 	says "Serve Qwen3-8B with vLLM, 4 x TP1 on H100 (4 GPUs, costing 8.00 an hour)" \
 		"cheapest fleet that meets the SLA even under 'worker lost'" \
-		"costs 20% less than today.yaml" \
+		"costs 20% less than today.yaml" "4 servers on 1 GPU each" \
+		"a worker is lost at 2 s, for good" \
 		"If nothing went wrong, vLLM, 3 x TP1 on H100 (3 GPUs, costing 6.00 an hour) would do" \
 		"Under 'rush' it falls short" \
 		"vLLM, 3 x TP1 on H100 (3 GPUs, costing 6.00 an hour) would do |" \
 		"It takes up to 65% more load"
+}
+
+@test "today's fleet is kept if no other is cheaper" {
+	jq -c 'select(.used_gpus != 4)' search.json | page
+	says "Keep the fleet of today.yaml, vLLM, 5 x TP1"
 }
 
 @test "when nothing survives, the nearest is a fleet that fails only the scenario" {

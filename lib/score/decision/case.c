@@ -1,5 +1,6 @@
 /* This file makes the case for the choice: what to buy, and why. */
 #include "record/goal.h"
+#include "record/upkeep/role_kind.h"
 #include "score/decision/figures.h"
 #include "score/decision/margins.h"
 #include "score/decision/parts.h"
@@ -160,6 +161,52 @@ static const char *load_of(struct arena *arena, const json_t *report)
 	return text.length ? words_take(arena, &text) : "this load";
 }
 
+/* Spells out the fleet's name, as "3 x TP8" means little to a newcomer. */
+static void explain_layout(struct decision *decision)
+{
+	struct arena *arena = &decision->arena;
+	const json_t *choice = decision->choice;
+	const char *router = json_text_at(choice, "config.router.policy");
+	struct buffer text = { 0 };
+	double servers = 0;
+
+	for (enum role_kind role = 0; role < ROLES; role++) {
+		const json_t *worker =
+			json_at(json_at(choice, "config.engine.workers"),
+				role_names[role]);
+		double count = json_number_at(worker, "parallelism.replicas");
+		double gpus = report_metric(
+			choice, role == ROLE_PREFILL
+					? METRIC_PREFILL_GPUS_PER_WORKER
+					: METRIC_DECODE_GPUS_PER_WORKER);
+		const char *noun = "server";
+
+		if (role == ROLE_ENCODER) {
+			count = json_number_at(worker, "replicas");
+			gpus = fmax(1, json_number_at(worker, "tensor"));
+		}
+		if (isnan(count))
+			continue;
+		if (role != ROLE_AGGREGATED)
+			noun = arena_printf(arena, "%s server",
+					    role_names[role]);
+		buffer_printf(&text, "%s%s on %s%s", text.length ? " and " : "",
+			      words_count(arena, count, noun),
+			      words_count(arena, gpus, "GPU"),
+			      count > 1 ? " each" : "");
+		servers += count;
+	}
+	if (servers > 1 && *router)
+		buffer_printf(&text, ", with %s routing", router);
+	if (servers > 1 || json_number_at(choice, "used_gpus") > 1)
+		ADD_REASON(decision, "%s %s.",
+			   json_at(choice, "config.autoscaler")
+				   ? "It starts with"
+				   : "That is",
+			   buffer_string(&text));
+	buffer_release(&text);
+}
+
 static void explain_service(struct decision *decision)
 {
 	struct arena *arena = &decision->arena;
@@ -294,7 +341,7 @@ static void explain_changes(struct decision *decision)
 	const char *cure = json_text_at(choice, "bottleneck_detail.try");
 
 	if (sized && !decision->qualifies)
-		ADD_REASON(decision, "To meet the SLA it takes %s.",
+		ADD_REASON(decision, "To meet the SLA it needs %s.",
 			   words_offer(arena, sized, choice));
 	else if (sized && json_number_at(sized, "used_gpus") <
 				  json_number_at(choice, "used_gpus"))
@@ -330,6 +377,7 @@ void decide_case(struct decision *decision, const struct answer *answer)
 	decision->sentence = words_take(&decision->arena, &sentence);
 	if (!report_completed(decision->choice))
 		return;
+	explain_layout(decision);
 	explain_service(decision);
 	explain_autoscaler(decision);
 	explain_rivals(decision, answer);

@@ -1,5 +1,6 @@
 /* This file works out what each scenario does to the choice. */
 #include "record/what_if.h"
+#include "score/decision/changes.h"
 #include "score/decision/figures.h"
 #include "score/decision/margins.h"
 #include "score/decision/parts.h"
@@ -7,6 +8,7 @@
 #include "score/metrics/report.h"
 #include "score/ranking/candidate.h"
 #include "score/ranking/derived.h"
+#include "score/ranking/order.h"
 #include "score/ranking/scenario_ranking.h"
 
 struct study {
@@ -65,16 +67,8 @@ static bool beats(const struct study *study, const json_t *rival,
 static const char *describe_changes(struct arena *arena, const json_t *run)
 {
 	struct buffer text = { 0 };
-	const char *path;
-	json_t *value;
 
-	json_object_foreach(json_at(run, "what_if.changes"), path, value) {
-		buffer_printf(&text, "%s%s: ", text.length ? ", " : "", path);
-		if (json_is_string(value))
-			buffer_puts(&text, json_string_value(value));
-		else
-			json_write(&text, value, JSON_LINE);
-	}
+	changes_describe(&text, json_at(run, "what_if.changes"));
 	return text.length ? words_take(arena, &text) : NULL;
 }
 
@@ -134,7 +128,7 @@ static const char *advise(const struct study *study,
 	const char *offer = words_offer(arena, effect->best, study->choice);
 
 	if (!effect->holds)
-		return arena_printf(arena, "it takes %s", offer);
+		return arena_printf(arena, "it needs %s", offer);
 	if (answer_seeks_least(study->answer) ||
 	    !report_is_searched(study->choice))
 		return arena_printf(arena, "%s would do", offer);
@@ -190,14 +184,6 @@ static struct effect effect_of(const struct study *study, const char *name,
 	    !(effect.gpus_saved > 0))
 		effect.advice = describe_speed(study, run);
 	return effect;
-}
-
-/* Orders figures from high to low, with NAN last. */
-static int higher_first(double a, double b)
-{
-	a = isnan(a) ? -INFINITY : a;
-	b = isnan(b) ? -INFINITY : b;
-	return (a < b) - (a > b);
 }
 
 static int most_saved_first(const void *left, const void *right)

@@ -61,11 +61,11 @@ static void add_margins(struct decision *decision)
 	struct buffer text = { 0 };
 
 	if (headroom->slower_percent < slow_end) {
-		buffer_printf(
-			&text,
-			"Real servers have been up to %.0f%% slower than such "
-			"a prediction, and it misses the SLA at %.0f%% slower.",
-			slow_end, headroom->slower_percent + 1);
+		buffer_printf(&text,
+			      "One real server in ten is over %.0f%% slower "
+			      "than such a prediction, and this fleet misses "
+			      "the SLA at %.0f%% slower.",
+			      slow_end, headroom->slower_percent + 1);
 		if (robust)
 			buffer_printf(&text, " The safe choice is %s.",
 				      words_offer(&decision->arena,
@@ -74,8 +74,8 @@ static void add_margins(struct decision *decision)
 		ADD_RISK(decision, "%s", buffer_string(&text));
 	} else if (isnan(headroom->slower_percent) && slow_end > 0) {
 		ADD_RISK(decision,
-			 "Real servers have been up to %.0f%% slower than such "
-			 "a prediction.",
+			 "One real server in ten is over %.0f%% slower than "
+			 "such a prediction.",
 			 slow_end);
 	}
 	if (headroom->load_percent == 0)

@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "io/yaml.h"
-#include "record/engine_spec.h"
+#include "record/upkeep/role_kind.h"
 #include "score/metrics/report.h"
 
 /* Each client sends this many requests, so that the start weighs little. */

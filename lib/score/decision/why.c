@@ -106,10 +106,18 @@ static json_t *telling_miss(const json_t *misses)
 static void describe_miss(struct buffer *out, json_t *miss,
 			  const json_t *report)
 {
+	bool is_under_scenario =
+		json_at(miss, "scenario") || json_at(report, "scenario");
+
 	if (json_array_size(json_at(miss, "misses"))) {
 		buffer_printf(out, "under '%s', ",
 			      json_text_at(miss, "scenario"));
 		miss = telling_miss(json_at(miss, "misses"));
+	}
+	if (strcmp(json_text_at(miss, "metric"), "steady") == 0 &&
+	    is_under_scenario) {
+		buffer_puts(out, "too close to its limit to be sure");
+		return;
 	}
 	if (describe_briefly(out, miss))
 		return;

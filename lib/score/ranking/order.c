@@ -5,10 +5,7 @@
 #include "score/ranking/candidate.h"
 #include "score/ranking/derived.h"
 
-/*
- * Orders two figures for qsort(). NAN, which is unknown, comes after the rest.
- */
-static int higher_first(double a, double b)
+int higher_first(double a, double b)
 {
 	if (isnan(a))
 		return isnan(b) ? 0 : 1;
@@ -62,6 +59,10 @@ static int compare_merits(const struct contender *a, const struct contender *b)
 		order = higher_first(a->verdict.score, b->verdict.score);
 	if (!order && seeks_least)
 		order = compare_images(a, b);
+	/* A change that saves nothing is not worth making. */
+	if (!order && seeks_least)
+		order = compare64(report_is_compared(b->report),
+				  report_is_compared(a->report));
 	if (!order)
 		order = higher_first(merit_of(a), merit_of(b));
 	if (!order && seeks_least)

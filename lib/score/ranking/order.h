@@ -36,6 +36,9 @@ struct contender {
 	size_t position;      /* in the input, to break the ties that remain */
 };
 
+/* Orders two figures for qsort(). NAN, which is unknown, comes last. */
+int higher_first(double a, double b);
+
 struct contenders {
 	struct contender *items;
 	size_t count;

@@ -1,0 +1,17 @@
+/*
+ * This module says in words what a scenario changes. A scenario is a named set
+ * of changes to a configuration, such as longer prompts or a lost node.
+ */
+#ifndef SCORE_DECISION_CHANGES_H
+#define SCORE_DECISION_CHANGES_H
+
+#include "io/json.h"
+
+/*
+ * Appends a phrase for an object that maps dotted keys to their new values,
+ * such as "prompts x 1.3; a node is lost at 60 s, for 300 s". Any key but those
+ * of faults and of the traffic's scale is given as the user would set it.
+ */
+void changes_describe(struct buffer *out, const json_t *changes);
+
+#endif
