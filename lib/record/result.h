@@ -45,8 +45,7 @@ enum outcome {
 	OUTCOME_WORKER_LOST,	/* its worker failed while it was there */
 	OUTCOME_WORKER_DOWN,	/* it was sent to a worker that had failed */
 	OUTCOME_NO_WORKER,	/* the router had no worker to send it to */
-	OUTCOME_WORKER_REMOVED, /* its worker was killed before it had drained
-				 */
+	OUTCOME_WORKER_REMOVED, /* an autoscaler killed its worker */
 	OUTCOMES,
 };
 

@@ -74,33 +74,11 @@ static struct usage usage_of(const struct deployment *deployment,
 	};
 }
 
-static void count_workers(struct deployment *deployment, enum role_kind role,
-			  struct totals *totals)
+/* Counts the limits of the role that decodes, at its largest. */
+static void count_limits(const struct worker_spec *spec,
+			 const struct crew *crew, struct totals *totals)
 {
-	const struct worker_spec *spec = deployment->engine->workers[role];
-	const struct crew *crew = &deployment->roster.roles[role];
-	struct usage *usage = &totals->usage;
-
-	if (role == ROLE_PREFILL)
-		usage = totals->prefill = &deployment->prefill_usage;
-	if (spec->speculation)
-		totals->speculation = &deployment->context.log.verifies;
-	*usage = usage_of(deployment, role, spec->replicas, spec->gpus);
-	for (size_t i = 0; i < crew->count; i++)
-		usage->busy_ms +=
-			ms_from_ns(worker_busy_ns(crew->replicas[i].worker));
-	totals->kv_capacity_tokens +=
-		spec->kv.tokens * spec->ranks * crew->most_serving;
-}
-
-static void count_limits(const struct deployment *deployment,
-			 struct totals *totals)
-{
-	const struct engine_spec *engine = deployment->engine;
-	enum role_kind role = engine->transfer ? ROLE_DECODE : ROLE_AGGREGATED;
-	const struct worker_spec *spec = engine->workers[role];
-	int64_t ranks =
-		deployment->roster.roles[role].most_serving * spec->ranks;
+	int64_t ranks = crew->most_serving * spec->ranks;
 	int64_t slots_each = kv_request_extra(&spec->kv, 1).state_slots;
 
 	totals->sequence_limit = ranks * rank_sequence_limit(spec);
@@ -114,6 +92,27 @@ static void count_limits(const struct deployment *deployment,
 	if (slots_each)
 		totals->state_limit =
 			ranks * (spec->kv.state_slots / slots_each);
+}
+
+static void count_workers(struct deployment *deployment, enum role_kind role,
+			  struct totals *totals)
+{
+	const struct worker_spec *spec = deployment->engine->workers[role];
+	const struct crew *crew = &deployment->roster.roles[role];
+	struct usage *usage = &totals->usage;
+
+	if (role == ROLE_PREFILL)
+		usage = totals->prefill = &deployment->prefill_usage;
+	else
+		count_limits(spec, crew, totals);
+	if (spec->speculation)
+		totals->speculation = &deployment->context.log.verifies;
+	*usage = usage_of(deployment, role, spec->replicas, spec->gpus);
+	for (size_t i = 0; i < crew->count; i++)
+		usage->busy_ms +=
+			ms_from_ns(worker_busy_ns(crew->replicas[i].worker));
+	totals->kv_capacity_tokens +=
+		spec->kv.tokens * spec->ranks * crew->most_serving;
 }
 
 static void count_encoders(struct deployment *deployment, struct totals *totals)
@@ -192,7 +191,6 @@ void deployment_totals(struct deployment *deployment, struct totals *totals)
 	for (size_t role = 0; role < LANGUAGE_ROLES; role++)
 		if (deployment->engine->workers[role])
 			count_workers(deployment, (enum role_kind)role, totals);
-	count_limits(deployment, totals);
 	if (deployment->tiers)
 		tiers_totals(deployment->tiers, totals);
 	if (deployment->engine->encoder)

@@ -29,8 +29,7 @@ struct retry {
 	int64_t backoff_ns; /* the next wait, unless the job migrates */
 	VECTOR(struct culprit) culprits;
 
-	/* Their joined result. It matters only if its output_length is not 0.
-	 */
+	/* Their joined result, unless its output_length is 0. */
 	struct result_record delivered;
 };
 
