@@ -5,12 +5,13 @@
 load helpers
 
 # These keys are tried where they mean something: in host_profile.bats, trace.bats,
-# estimate.bats, defaults.bats, screened.bats, survive.bats and the test of columns below.
+# estimate.bats, defaults.bats, screened.bats, survive.bats, upkeep_keys.bats and the test
+# of columns below.
 ELSEWHERE='\.frontend\.(digest|interpolate|builtin|measured_for|rows|environment)'
 ELSEWHERE+='|\.host_profile\.interpolate|encoder\.(frontend|host_profile)|images\.mix'
 ELSEWHERE+='|optimizer\.ttft_bound|optimization\.hardware'
 ELSEWHERE+='|optimizer\.max_seconds|optimization\.compare|constraints\.survive'
-ELSEWHERE+='|allow_long_context|fit_context'
+ELSEWHERE+='|allow_long_context|fit_context|autoscaler\.prefill\.'
 ELSEWHERE+='|columns\.(ttft_ms|e2e_latency_ms|model)'
 
 # rows NAME: prints keys/NAME.txt without its comments and empty lines.

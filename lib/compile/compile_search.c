@@ -55,14 +55,21 @@ static bool write_compared(struct compilation *compilation,
 
 	for (size_t i = 0; ok && i < search->goal.compare.count; i++) {
 		const char *path = search->goal.compare.items[i];
-		json_t *config = compared_config(search, path, emitter->cache,
-						 compilation->error);
+		json_t *shared = emitter->warnings;
+
+		emitter->warnings = json_copy(shared);
+
+		json_t *config =
+			compared_config(search, path, emitter->cache,
+					emitter->warnings, compilation->error);
 
 		json_put(emitter->search, "compared", json_string(path));
 		ok = config && (dry_run || write_one_compared(compilation, job,
 							      config, path));
 		json_object_del(emitter->search, "compared");
 		json_decref(config);
+		json_decref(emitter->warnings);
+		emitter->warnings = shared;
 	}
 	return ok;
 }

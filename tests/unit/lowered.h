@@ -75,6 +75,7 @@ static inline bool equals_report(const json_t *metrics, const char *path)
 {
 	static const enum metric from_spec[] = {
 		METRIC_COST_PER_HOUR,
+		METRIC_TOTAL_COST,
 		METRIC_COST_PER_MILLION_OUTPUT_TOKENS,
 		METRIC_KV_EVICTION_POLICY,
 		METRIC_KV_CACHE_PRECISION,

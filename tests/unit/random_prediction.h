@@ -306,10 +306,35 @@ static void put_engine(struct draft *draft)
 	if (draft->split)
 		put_worker(draft, ROLE_DECODE);
 	put(draft,
-	    "(|router: {policy: (round_robin|least_loaded|cache_aware)}\n|"
-	    "router: {policy: (least_loaded|cache_aware)}\n|"
-	    "router: {policy: kv_router(|, temperature: 0.#1-9)"
-	    "(|, overlap_score_credit: #0-3)(|, prefill_load_scale: #0-3)}\n)");
+	    "router: {(|retries: #0-3, )"
+	    "(||health_check: {interval_seconds: 0.0#1-9, failures: #1-3}, )"
+	    "(|policy: (round_robin|least_loaded|cache_aware)|"
+	    "policy: (least_loaded|cache_aware)|"
+	    "policy: kv_router(|, temperature: 0.#1-9)"
+	    "(|, overlap_score_credit: #0-3)(|, prefill_load_scale: #0-3))}\n");
+}
+
+#define FAULT                                                             \
+	"{at_seconds: (0.0#0-9|0.#1-9|#1-3)(|, node: 0|, replica: (0|1))" \
+	"(|, detect_seconds: 0.#0-9)(|, restart_seconds: "                \
+	"(0.0#0-9|0.#1-9|#1-3))}"
+
+/* Runs are short, so faults come early and the autoscaler acts often. */
+static void put_upkeep(struct draft *draft)
+{
+	if (one_in(draft, 4))
+		put(draft, "faults: [" FAULT "(||, " FAULT ")]\n");
+	if (one_in(draft, 4))
+		put(draft,
+		    "autoscaler: {interval_seconds: 1, max_replicas: #2-5"
+		    ", compare: (true|false)"
+		    "(|, min_replicas: 2)(|, grace_seconds: #0-1)"
+		    "(|, startup_seconds: #0-2|, startup_seconds: 0.#1-9), "
+		    "(metric: (queue|running|concurrency|kv_usage|rps|gpu)"
+		    "(|, target: 0.#1-9)"
+		    "(|, behavior: {scale_down: {window_seconds: #0-2}})|"
+		    "policy: planner(|, predictor: constant)"
+		    "(|, load_scaling: true, load_interval_seconds: 1))}\n");
 }
 
 #define PROMPT                                                \
@@ -432,6 +457,7 @@ static void draw_prediction(struct buffer *yaml, struct buffer *trace,
 	draft.unchunked = one_in(&draft, 7);
 	draft.tokenizes = one_in(&draft, 8);
 	put_engine(&draft);
+	put_upkeep(&draft);
 	put(&draft, "evaluation:\n  sla: {(e2e_ms: #50-5000|ttft_ms: #20-999, "
 		    "itl_ms: #2-99)(|, attainment: 0.#5-9)}\n"
 		    "(||  cost: {gpu_hour: #1-9}\n)traffic:\n  source:\n");

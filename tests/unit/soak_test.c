@@ -209,14 +209,17 @@ static enum ending try_one(struct setup setup, struct compile_cache *cache,
 
 	bool completed = replay_both_ways(random, &error);
 
-	compare_in_memory(cache, &error);
+	/* predict() runs no fixed fleet beside an autoscaled one. */
+	if (!strstr(buffer_string(&yaml), "compare: true"))
+		compare_in_memory(cache, &error);
 	score((int)random_between(random, 0, FORMAT_HTML), &error);
 	return completed ? COMPLETED : NONE_COMPLETED;
 }
 
 /* The keys of features that are often refused, and so could go untested. */
-static const char *const features[] = { "speculation:", "host_offload:",
-					"decode_context:", "prefill_context:" };
+static const char *const features[] = { "speculation:",	   "host_offload:",
+					"decode_context:", "prefill_context:",
+					"faults:",	   "autoscaler:" };
 
 /* Adds the last prediction to the counts of the features that it has. */
 static void count_features(int64_t *uses)

@@ -225,6 +225,17 @@ static bool split_roles(struct autoscaler_config *autoscaler, enum mode mode,
 	return true;
 }
 
+/*
+ * A prefill worker holds few requests until it is overloaded, so their number
+ * says little of its load. A target without a metric always counts requests.
+ */
+static enum scaling_metric usual_metric(enum role_kind role, double target)
+{
+	if (role == ROLE_PREFILL && target == UNSET)
+		return SCALE_ON_GPU_USAGE;
+	return SCALE_ON_CONCURRENT;
+}
+
 static bool settle_role(struct config *config, enum role_kind role,
 			const struct field_context *context)
 {
@@ -235,8 +246,8 @@ static bool settle_role(struct config *config, enum role_kind role,
 
 	if (config->autoscaler->policy == AUTOSCALER_HPA &&
 	    !scaling->first.metric)
-		scaling->first.metric =
-			scaling_metric_names[SCALE_ON_CONCURRENT];
+		scaling->first.metric = scaling_metric_names[usual_metric(
+			role, scaling->first.target)];
 	if (scaling->startup_seconds == UNSET)
 		scaling->startup_seconds = worker->startup_seconds;
 	scaling->min_replicas = max64(1, scaling->min_replicas);

@@ -63,16 +63,18 @@ static const struct field metric_field = { .type = FIELD_SECTION,
 	.offset = (base) + offsetof(struct scaling_config, member)
 #define SCALING_FIELDS(base, hpa, planner) \
 	{ SCALING_FIELD(base, STRING, "metric", first.metric), .only = (hpa), \
-	  .help = "`concurrent_requests` if unset, or `queued_requests`, " \
+	  .help = "`concurrent_requests`, `queued_requests`, " \
 		  "`running_requests`, `kv_cache_usage`, `request_rate`, " \
 		  "`gpu_utilization`, or an engine's Prometheus name for " \
-		  "one of them." }, \
+		  "one of them. Unset, the first; on prefill workers " \
+		  "without a target, the last." }, \
 	{ SCALING_FIELD(base, REAL, "target", first.target), POSITIVE, \
 	  .only = (hpa), \
 	  .help = "The metric's wanted mean for each worker. A usage is a " \
 		  "share, or above 1 a percentage. Unset, 5 queued requests, " \
-		  "a usage of 0.8, or what a worker has at 70% of the rate " \
-		  "that it can serve within the SLA." }, \
+		  "a usage of 0.8 (0.6 of a prefill worker's GPUs), or what " \
+		  "a worker has at 70% of the rate that it can serve within " \
+		  "the SLA." }, \
 	{ SCALING_FIELD(base, LIST, "other_metrics", other_metrics), \
 	  .only = (hpa), .max = SCALING_METRICS - 1, .item = &metric_field, \
 	  .size = sizeof(struct metric_config), \

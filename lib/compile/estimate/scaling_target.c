@@ -9,6 +9,9 @@ static const double usual_load = 0.7;
 /* The thresholds in the examples of vLLM's production stack and of KServe. */
 static const double usual_queue = 5, usual_usage = 0.8;
 
+/* Prompts that arrive at random start to queue beyond about this. */
+static const double usual_prefill_usage = 0.6;
+
 /* So many workers of another role never limit the one that is judged. */
 static const double plenty = 1000;
 
@@ -92,6 +95,8 @@ static bool settle_target(struct metric_config *config, struct role_set *set,
 
 	if (metric == SCALE_ON_QUEUED)
 		config->target = usual_queue;
+	else if (metric == SCALE_ON_GPU_USAGE && role == ROLE_PREFILL)
+		config->target = usual_prefill_usage;
 	else if (metric == SCALE_ON_KV_USAGE || metric == SCALE_ON_GPU_USAGE)
 		config->target = usual_usage;
 	else if (!estimate_load(&load, set, role, cache, context->error))

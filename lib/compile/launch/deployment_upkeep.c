@@ -71,7 +71,11 @@ static json_t *autoscaler_of(const struct deployment_reader *deployment,
 	if (!server || !server->pod.owner ||
 	    replicas_of(deployment, kind) != max64(1, server->copies))
 		return NULL;
-	return json_object_get(deployment->autoscalers, server->pod.owner);
+
+	json_t *keys =
+		json_object_get(deployment->autoscalers, server->pod.owner);
+
+	return json_is_object(keys) ? keys : NULL;
 }
 
 /* Each key is put apart, so that the file may add others. */
@@ -107,7 +111,9 @@ static void put_autoscaler(struct deployment_reader *deployment)
 {
 	const char *asked =
 		json_text_at(deployment->given->root, "autoscaler.policy");
-	size_t scaled = 0;
+	size_t scaled = 0, read = 0;
+	const char *name;
+	json_t *keys;
 
 	if (strcmp(asked, autoscaler_policy_names[AUTOSCALER_PLANNER]) == 0)
 		return;
@@ -116,7 +122,9 @@ static void put_autoscaler(struct deployment_reader *deployment)
 	for (enum role_kind kind = 0; scaled && kind < LANGUAGE_ROLES; kind++)
 		if (deployment->pools[kind].first)
 			put_scaling(deployment, kind);
-	if (scaled < json_object_size(deployment->autoscalers))
+	json_object_foreach((json_t *)deployment->autoscalers, name, keys)
+		read += json_is_object(keys);
+	if (scaled < read)
 		json_append_printf(
 			deployment->notes, WARNING_NOTE
 			"an autoscaler is left out, as what it scales is not "

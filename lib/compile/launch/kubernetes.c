@@ -230,9 +230,11 @@ static void add_autoscaler_caveats(const struct plan *plan)
 				: "the planner needs Dynamo's operator");
 		return;
 	}
-	json_append_printf(plan->caveats, "the autoscaler needs KEDA, and a "
-					  "Prometheus at " PROMETHEUS_ADDRESS
-					  " that scrapes the servers' pods");
+	json_append_printf(plan->caveats,
+			   "the autoscaler needs KEDA, and a "
+			   "Prometheus at " PROMETHEUS_ADDRESS
+			   " that scrapes the servers' pods, and for GPU use "
+			   "NVIDIA's DCGM exporter");
 	if (needs)
 		json_append_printf(
 			plan->caveats,

@@ -183,17 +183,15 @@ static void leave_to_search(json_t *keys, const json_t *root,
 
 /*
  * Makes the deployment that a search starts from its fleet of today, if that
- * can be read again from one file, on a GPU that is known.
+ * can be read again from one file.
  */
 static void compare_with_base(json_t *keys, const json_t *root,
 			      const struct settings *commands)
 {
 	const char *value = commands->items->value;
-	bool has_gpu = json_is_string(json_at(root, "engine.hardware")) ||
-		       json_object_get(keys, "engine.hardware");
 	struct stat file;
 
-	if (commands->count == 1 && *value == '@' && has_gpu &&
+	if (commands->count == 1 && *value == '@' &&
 	    json_object_get(keys, "engine.model") &&
 	    !differs(keys, root, "engine.model") &&
 	    stat(value + 1, &file) == 0 && S_ISREG(file.st_mode))

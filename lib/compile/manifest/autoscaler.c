@@ -107,7 +107,7 @@ static void add_metric(json_t *keys, int metric, double target, struct node at)
 /* Returns the number in a quantity such as "5" or "800m", or 0. */
 static double quantity(struct node node)
 {
-	return container_cpus(node_word(node));
+	return number_shortened(container_cpus(node_word(node)), 12);
 }
 
 static void warn_of_mean(struct node at)
@@ -182,7 +182,7 @@ static json_t *read_pace(struct node rules)
 			warn(policy,
 			     "the autoscaler's policies differ in "
 			     "periodSeconds, and the longest is taken for all");
-		if (quantity(period) > before)
+		if (!i || quantity(period) > before)
 			put_number(pace, "period_seconds", period);
 	}
 	return pace;
@@ -196,6 +196,8 @@ static void finish(json_t *keys, const char *name, struct node least,
 		warn(least, "the autoscaler is left out, so the replicas stay "
 			    "as written");
 		json_decref(keys);
+		json_put(least.manifest->request->autoscalers, name,
+			 json_null());
 		return;
 	}
 	if (word_integer(node_word(least), 1) == 0)

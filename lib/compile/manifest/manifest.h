@@ -15,7 +15,8 @@ struct manifest_request {
 	json_t *notes;	    /* gets a warning for whatever is left out */
 	struct error *error;
 
-	/* Gets each autoscaler's keys, under the name of what it scales. */
+	/* Gets each autoscaler's keys, under the name of what it scales, or
+	 * null for one that is left out. */
 	json_t *autoscalers;
 
 	/* Takes each container, which is valid only during the call. */

@@ -108,6 +108,27 @@ int64_t worker_pool_gpus(const struct worker_config *worker)
 	return sizes->replicas * parallelism_gpus(sizes);
 }
 
+/* Returns the GPUs of both roles, once an autoscaler has added all it may. */
+static int64_t most_split_gpus(const struct config *config)
+{
+	struct autoscaler_config *autoscaler = config->autoscaler;
+	int64_t gpus = 0;
+
+	for (enum role_kind kind = ROLE_PREFILL; kind <= ROLE_DECODE; kind++) {
+		const struct worker_config *worker =
+			config->engine.workers.roles[kind];
+		const struct scaling_config *scaling =
+			autoscaler ? autoscaler_role(autoscaler, kind) : NULL;
+		int64_t most = scaling ? scaling->max_replicas : UNSET;
+
+		gpus += max64(worker_pool_gpus(worker),
+			      most * parallelism_gpus(&worker->parallelism));
+	}
+	if (autoscaler && autoscaler->max_gpus != UNSET)
+		return min64(gpus, autoscaler->max_gpus);
+	return gpus;
+}
+
 static bool find_kv_link(struct role *prefill, struct error *error)
 {
 	const struct engine_config *engine = &prefill->config->engine;
@@ -119,8 +140,7 @@ static bool find_kv_link(struct role *prefill, struct error *error)
 	if (!other)
 		return false;
 	prefill->link_gb_per_second = gpu_link_between(
-		&prefill->gpu, other,
-		worker_pool_gpus(prefill->given) + worker_pool_gpus(decode));
+		&prefill->gpu, other, most_split_gpus(prefill->config));
 	return true;
 }
 

@@ -3,6 +3,7 @@
 #include "compile/config/offload_config.h"
 #include "compile/config/warning_note.h"
 #include "compile/role/lower.h"
+#include "compile/role/role_defaults.h"
 #include "compile/role/startup.h"
 #include "compile/role/unused_settings.h"
 #include "compile/upkeep/lower_autoscaler.h"
@@ -72,7 +73,9 @@ bool role_set_resolve(struct role_set *set, const struct config *config,
 
 	struct fleet_shape fleet = role_set_shape(set);
 
-	return autoscaler_take_defaults(config, &fleet, context);
+	/* The KV link depends on how far the fleet may grow. */
+	return autoscaler_take_defaults(config, &fleet, context) &&
+	       role_find_link(&set->roles[0], context->error);
 }
 
 struct fleet_shape role_set_shape(const struct role_set *set)

@@ -89,7 +89,8 @@ static bool open_deployment(struct document *document, const char *path,
 }
 
 json_t *compared_config(const struct search_file *search, const char *path,
-			struct compile_cache *cache, struct error *error)
+			struct compile_cache *cache, json_t *warnings,
+			struct error *error)
 {
 	struct document document;
 	json_t *config = NULL;
@@ -116,6 +117,7 @@ json_t *compared_config(const struct search_file *search, const char *path,
 	else if (*error->key)
 		document_locate(&document, error);
 	document_release(&document);
+	warning_notes_copy(warnings, context.notes);
 	json_decref(context.notes);
 	return config;
 }
