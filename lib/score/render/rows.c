@@ -135,13 +135,15 @@ static void put_identity(json_t *row, const json_t *report)
 static void put_rates(json_t *row, const json_t *report)
 {
 	double per_user = metrics_user_speed(row);
+	double gpus = metric_get(row, METRIC_MEAN_GPUS);
 
+	if (isnan(gpus))
+		gpus = json_number_at(row, "used_gpus");
 	if (json_at(report, "group"))
 		per_user = 1000 / metric_get(row, METRIC_MEAN_TPOT_MS);
 	put(row, "", "score", json_number_at(report, "score"));
 	put(row, "", ROW_TOKENS_PER_GPU,
-	    metric_get(row, METRIC_OUTPUT_THROUGHPUT_TOK_S) /
-		    json_number_at(row, "used_gpus"));
+	    metric_get(row, METRIC_OUTPUT_THROUGHPUT_TOK_S) / gpus);
 	put(row, "", ROW_TOKENS_PER_USER, per_user);
 	put(row, "", ROW_SLA_ATTAINMENT, report_attainment(report));
 }
