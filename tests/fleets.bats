@@ -101,8 +101,8 @@ vLLM, 2 x TP1 on H200, 1 client"
 	same "$(rows --top 1 | tail -n 1)" \
 		"2  (misses) <b>a|b: vLLM, 70 x TP1 on H200: 70 GPUs, budget 64"
 	aisim-score rows.jsonl --top 1 --format markdown >page.md
-	grep -qF '&lt;b&gt;a\|b: vLLM, 70 x TP1 on H200. GPUs: 70 against' page.md
-	grep -qF 'Cost: 140 an hour against 8.00' page.md
+	grep -qE '^\| Proposed \| [^|]* \| 4 \| 8.00 \|' page.md
+	grep -qF '| &lt;b&gt;a\|b | vLLM, 70 x TP1 on H200 | 70 | 140 |' page.md
 }
 
 @test "the page sums what each shard replayed and ruled out, and stored reports keep it" {

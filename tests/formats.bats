@@ -150,3 +150,29 @@ rerun() {
 	holds specs.jsonl "map(select(.type == \"spec\") | any(.warnings[]; endswith(\"$left_out\"))) |
 		length > 0 and all"
 }
+
+@test "a terminal and Markdown draw a run over time in text" {
+	# Of the eight bars, half of the highest value gets the fifth, and a seventh the second.
+	drawn='requests/s    ▅█▁▂ up to 14
+replicas      █▅██ up to 2
+p99 TTFT, ms  ▂█ ▄ up to 700
+worker lost   ·x··
+outside SLA   ·x··
+time          0 to 240 s'
+
+	same "$(outage | show table | sed -n '/^requests.s /,/^time /p')" "$drawn"
+	same "$(outage | show markdown | sed -n '/^requests.s /,/^time /p')" "$drawn"
+	outage | show table | grep -qx 'Lost          3 of 10 requests'
+	outage '.metrics.time_to_recover_seconds = null' | show table |
+		grep -qx 'Recovered     not within the run'
+}
+
+@test "an autoscaled run stands beside its fixed fleet" {
+	outage '.metrics += {total_gpus: 6, mean_gpus: 2, gpu_hours: 30, fixed_fleet:
+		{replicas: {prefill: 1, decode: 3}, total_gpus: 4, gpu_hours: 120,
+		 minutes_outside_sla: 0}}' | show markdown >page.md
+
+	grep -q 'uses 75% fewer GPU hours .* spends 1 min more outside the SLA' page.md
+	grep -qF '| Fixed, 1 prefill + 3 decode replicas | 4 | 4.00 | 120 | 0 |' page.md
+	grep -qF '400 for each GPU' page.md
+}

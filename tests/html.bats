@@ -69,6 +69,33 @@ needs_browser() {
 		"$charts,$failed,0,$(printf %s "$label" | base64 -w 0)"
 }
 
+@test "a failure is marked on each chart over time, and one without figures is left out" {
+	needs_browser
+	outage | show html >page.html
+
+	same "$(browse "const load = all('[data-chart=course-load]')[0];
+		const [band, canvas] = [load.querySelector('rect'), load.querySelector('svg')];
+		return [charts().match(/course-\w+/g).join(' '),
+			all('svg text').filter((text) => text.textContent === '1 lost').length,
+			Math.round((canvas.clientWidth - 76) / band.width.baseVal.value)]")" \
+		"course-load course-replicas course-ttft,3,4"
+}
+
+@test "a decision comes first, its background is folded, and a scenario's name stays text" {
+	needs_browser
+	compile --set 'traffic={source: {input_tokens: 64, output_tokens: 8},
+		load: {type: poisson, requests_per_second: 5}, stop: {requests: 50}}' \
+		--set 'evaluation.sla={ttft_ms: 500}' \
+		--set 'scenarios={"<b>x</script>": {traffic.scale.rate: 2}}' |
+		aisim-trace | aisim-replay | aisim-score --format html -o page.html
+
+	same "$(browse "const headings = all('h2').map((heading) => heading.textContent);
+		return [headings[0], headings.at(-1), all('tr.holds td')[0].textContent,
+			all('summary h2').some((heading) => heading.textContent === 'To rerun it'),
+			all('details[open]').length]" | sed 's/&lt;/</g; s/&gt;/>/g')" \
+		"Why,What to measure first,<b>x</script>,true,0"
+}
+
 @test "the page names no other file or host" {
 	sweep --format html -o page.html
 

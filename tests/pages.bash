@@ -31,6 +31,20 @@ comparison() {
 		.metrics.completed_requests = 0'
 }
 
+# outage: the report of four minutes, in the second of which one of two workers is down.
+outage() {
+	row alone simulated 8 100 10 800 'del(.group) | .rank = 1 |
+		.config.evaluation.sla = {ttft_ms: 500} |
+		.metrics += {failed_requests: 3, minutes_outside_sla: 1, time_to_recover_seconds: 60} |
+		.over_time = {interval_seconds: 60, offered_rps: [7, 14, 0, 2],
+			p99_ttft_ms: [100, 700, null, 300], p99_tpot_ms: [null, null, null, null],
+			failed_requests: [0, 3, 0, 0], outside_sla: [[60, 120]],
+			replicas: {aggregated: {at_seconds: [0, 60, 120], serving: [2, 1, 2],
+				paid: [2, 2, 2]}},
+			events: [{at_seconds: 60, change: "lost"}, {at_seconds: 120, change: "returned"}]} |
+		'"${1:-.}"
+}
+
 # show FORMAT: the report lines on standard input as they stand, neither ranked nor labelled.
 show() {
 	AISIM_PATH=$ROOT/share "${AISIM_BUILD:-$ROOT/build}/tests/tools/show" "$1"

@@ -54,9 +54,9 @@ is_exact() {
 	}
 
 	fixed 2.47 >page
-	grep -F 'the real server may be 23% slower before it misses the SLA' page
+	grep -F 'The real server may be 23% slower before it misses the SLA' page
 	run -1 grep Robust page
-	fixed 2.01 | grep -F 'none: it misses the SLA if the real server is 1% slower'
+	fixed 2.01 | grep -F 'It misses the SLA if the real server is 1% slower'
 	fixed 100 | grep -F 'even if the real server is 400% slower'
 }
 
@@ -121,7 +121,7 @@ is_exact() {
 	search | ranked --save out >/dev/null
 	search --set optimization.constraints.max_candidate_gpus="$(
 		jq '.candidates[0].used_gpus' out/recommendation.json
-	)" | ranked --save out --format table | grep -F 'no candidate was found that holds'
+	)" | ranked --save out --format table | grep -F 'No candidate was found that holds'
 
 	[ ! -e out/robust.yaml ]
 }
