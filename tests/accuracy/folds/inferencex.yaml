@@ -93,7 +93,7 @@ constants:
 
   # Preprocessing an image. Each step was timed on one core of a recent CPU, with
   # random pixels, and stands at 1.4 times that for a GPU server's host.
-  # Only image_cpu and processor_ms are then fitted.
+  # Only image_cpu, processor_ms and small_images are then fitted.
   - {name: image_cpu, value: 0.953}
   - {name: image_cpu, backend: vllm, value: 1.27}
   - {name: processor_ms, value: 8.94}
