@@ -233,6 +233,9 @@ static void explain_service(struct decision *decision)
 			      words_bounds(arena, choice));
 	if (!isnan(attainment) && needed != UNSET)
 		buffer_printf(&text, "; the SLA asks for %.6g%%", 100 * needed);
+	else if (!isnan(attainment) && report_is_held_to_sla(choice))
+		buffer_puts(&text, "; the SLA sets no attainment, so only the "
+				   "mean latencies must meet it");
 	ADD_REASON(decision, "%s.", buffer_string(&text));
 	buffer_release(&text);
 }

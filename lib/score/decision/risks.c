@@ -100,8 +100,14 @@ static void add_untried_failure(struct decision *decision)
 		if (has_faults(decision->outcomes.items[i].report) ||
 		    !decision->outcomes.items[i].report)
 			return;
-	ADD_RISK(decision, "No failure was simulated, so a lost worker may "
-			   "break it. aisim-compile --what-if tries one.");
+	if (report_metric(decision->choice, METRIC_TOTAL_GPUS) ==
+	    report_metric(decision->choice, METRIC_DECODE_GPUS_PER_WORKER))
+		ADD_RISK(decision, "It is a single server, so any failure "
+				   "stops all service.");
+	else
+		ADD_RISK(decision,
+			 "No failure was simulated, so a lost worker may "
+			 "break it. aisim-compile --what-if tries one.");
 }
 
 static void add_doubts(struct decision *decision, const struct answer *answer)
