@@ -224,3 +224,21 @@ failures() {
 	same "$(jq -c '[.traceEvents[] | select(.ph == "X") | [.name, .ts, .dur]]' timeline.json)" \
 		'[["prefill",0,10000],["decode",10000,2000],["lost",13000,50000],["prefill",100000,10000]]'
 }
+
+@test "a worker that is killed after its grace period fails its streams, or hands them on" {
+	local shrink='autoscaler={policy: hpa, metric: running_requests, target: 10, min_replicas: 1,
+		max_replicas: 2, grace_seconds: 0.5, behavior: {scale_down: {window_seconds: 0}}}'
+	{ request 4 1000 && request 4 1000; } >requests.jsonl
+
+	# The second worker drains from 0, and by 500 has made the tokens of 10, 12, ..., 498.
+	deploy $TWO "$shrink"
+	serve
+	same "$(results "$ENDING")" \
+		'[["completed",null,2008,1000,null],["failed","worker_removed",500,245,null]]'
+	same "$(totals .worker_ms)" 2508
+
+	# The first prefills it from 500 to 510, and 754 decodes follow.
+	deploy $TWO "$shrink" router.retries=1
+	serve
+	same "$(results "$ENDING" | jq -c '.[1]')" '["completed",null,2018,1000,1]'
+}
