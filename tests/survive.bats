@@ -41,7 +41,7 @@ reports() {
 
 # The GPUs of the winner.
 winner() {
-	rank "$@" | reports 'map(select(.scenario | not))[0] | [.status, .used_gpus]'
+	rank | reports 'map(select(.scenario | not))[0] | [.status, .used_gpus]'
 }
 
 @test "the winner meets the SLA with any one node lost, and the plain winner is shown failing" {
@@ -76,7 +76,7 @@ winner() {
 	aisim-compile search.yaml --jobs 1 >specs.jsonl
 	aisim-compile search.yaml --jobs 3 | cmp - specs.jsonl
 	for shard in 0/2 1/2; do
-		aisim-compile search.yaml --set optimizer={algorithm:\ exhaustive} --shard $shard
+		aisim-compile search.yaml --set optimizer.algorithm=exhaustive --shard "$shard"
 	done >shards.jsonl
 
 	same "$(winner <specs.jsonl)" '["feasible",18]'
@@ -126,7 +126,8 @@ resized() {
 
 @test "--what-if sizes a prediction as it is, and under each risk" {
 	write_search
-	sed '/^scenarios:/,$d; s/tensor: 1/&, replicas: 14/; s/second: 95/second: 92/' search.yaml >run.yaml
+	sed '/^scenarios:/,$d; s/tensor: 1/&, replicas: 14/; s/second: 95/second: 92/' \
+		search.yaml >run.yaml
 	aisim-compile run.yaml --what-if | resized >sizes.json
 
 	holds sizes.json 'first | contains([[null, 10], ["twice the rate", 19], ["lost worker", 11]])'

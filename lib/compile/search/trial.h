@@ -75,8 +75,7 @@ struct trial {
 	const struct trial *original;
 	int64_t slower_percent;
 
-	/* With an original: the load is higher, and nothing need be survived.
-	 */
+	/* With an original: more load, and no scenario to survive. */
 	int64_t busier_percent;
 
 	/* slack.h sets these, for the few trials that lead. */
@@ -84,7 +83,7 @@ struct trial {
 	int64_t slack_percent, headroom_percent;
 
 	/* The lab sets the rest. */
-	bool sketched;
+	bool sketched;	  /* see may_sketch */
 	bool is_scenario; /* it is a run under a scenario, not as it is */
 	bool cut_short;	  /* it trails its rival; a pass is then unproven */
 	bool done;	  /* false if the lab ran out of time first */
@@ -96,7 +95,7 @@ struct trial {
 	 * their bounds.
 	 */
 	double distance;
-	double strain;	  /* tail_distance(), which tells passes apart too */
+	double strain;	  /* like distance, but up to 1 for a pass */
 	enum cause cause; /* of a miss */
 	bool in_doubt; /* it might pass if it were run again, and not brief */
 
@@ -119,7 +118,7 @@ struct trial {
 	bool stopped;
 	bool is_drawn; /* its traffic is generated, with Poisson arrivals */
 	bool can_grow; /* see run_can_grow() */
-	bool loses_nothing;   /* its faults come after its last request */
+	bool loses_nothing;   /* no fault came while requests arrived */
 	bool is_open;	      /* its requests arrive whatever the replies do */
 	double requests;      /* in the run; NAN if it was stopped */
 	double good_rps;      /* requests a second that met the SLA */
