@@ -65,7 +65,7 @@ page() {
 says() {
 	local text
 	for text; do
-		tr -d "\\\\" <page.md | grep -qF -- "$text" || {
+		grep -qF -- "$text" <<<"$(tr -d "\\\\" <page.md)" || {
 			printf 'lacks: %s\n' "$text" >&2
 			cat page.md >&2
 			return 1
