@@ -32,13 +32,17 @@ scaled_by() {
 
 @test "a pod gives its GPU and its probe, and the user's keys stay" {
 	servers >servers.yaml
-	aisim-compile --from-launch @servers.yaml --from-launch vllm-router --set router.retries=1 >spec.json
+	aisim-compile --from-launch @servers.yaml --from-launch vllm-router \
+		--set router.retries=1 >spec.json
 	holds spec.json '.[0].config | .engine.hardware == "h100_sxm" and .router.retries == 1 and
 		.router.health_check == {interval_seconds: 5, failures: 3}'
 	aisim-compile --from-launch @servers.yaml --hardware h200_sxm >spec.json
 	holds spec.json '.[0].config.engine.hardware == "h200_sxm"'
-	sed -i s/H100-80GB-HBM3/Z9/ servers.yaml
-	refuses 2 "give --hardware" aisim-compile --from-launch @servers.yaml
+	sed -i 's/nvidia.com.*HBM3/cloud.google.com\/gke-accelerator: nvidia-h200-141gb/' servers.yaml
+	aisim-compile --from-launch @servers.yaml | cmp - spec.json
+	sed -i s/h200-141gb/z9/ servers.yaml
+	refuses 2 "engine.hardware: missing" aisim-compile --from-launch @servers.yaml
+	said nvidia-z9
 }
 
 @test "a HorizontalPodAutoscaler is the autoscaler of what it names" {
@@ -95,12 +99,14 @@ scaled_by() {
 		  modelSpec:
 		  - {name: a, modelURL: @MODEL@, replicaCount: 2, keda: {enabled: true, maxReplicaCount: 5}}
 	END
-	holds spec.json '.[0].config.autoscaler | [.metric, .target, .max_replicas] == ["queued_requests", 5, 5]'
+	holds spec.json '.[0].config.autoscaler |
+		[.metric, .target, .max_replicas] == ["queued_requests", 5, 5]'
 }
 
 @test "a router's attempts and Dynamo's migrations are retries" {
 	while read -r retries router; do
-		aisim-compile --hardware h100_sxm --from-launch "vllm serve $MODEL" --from-launch "$router" >spec.json
+		aisim-compile --hardware h100_sxm --from-launch "vllm serve $MODEL" \
+			--from-launch "$router" >spec.json
 		same "$(jq .engine.router.retries spec.json)" "$retries"
 	done <<-END
 		2 vllm-router --retry-max-retries 3
@@ -112,16 +118,19 @@ scaled_by() {
 @test "written autoscalers, retries and probes read back the same" {
 	local given=(--model "$MODEL" --hardware h100_sxm --set autoscaler.startup_seconds=90)
 	local keys=(--set 'router={retries: 2, health_check: {failures: 5}}'
-		--set 'autoscaler={grace_seconds: 60, max_replicas: 6, behavior: {scale_up: {takes_least: true}},
+		--set 'autoscaler={grace_seconds: 60, max_replicas: 6,
+		behavior: {scale_up: {takes_least: true}},
 		other_metrics: [{metric: queue}, {metric: running}, {metric: kv_usage}, {metric: rps},
 		{metric: gpu_utilization}]}')
 	local split=(--set engine.mode=disaggregated --set 'engine.workers={prefill: {}, decode: {}}')
 
 	for backend in vllm sglang trtllm; do
 		[ $backend = sglang ] && mode=("${split[@]}") || mode=()
-		aisim-compile "${keys[@]}" "${given[@]}" "${mode[@]}" --backend $backend --emit config >run.yaml
+		aisim-compile "${keys[@]}" "${given[@]}" "${mode[@]}" --backend $backend \
+			--emit config >run.yaml
 		aisim-compile run.yaml --emit kubernetes >$backend.yaml
-		aisim-compile "${given[@]}" --from-launch @$backend.yaml | jq '.engine | .router, .autoscaler' |
+		aisim-compile "${given[@]}" --from-launch @$backend.yaml |
+			jq '.engine | .router, .autoscaler' |
 			diff - <(aisim-compile run.yaml | jq '.engine | .router, .autoscaler')
 	done
 	grep -q -- --enable-metrics sglang.yaml
@@ -143,7 +152,8 @@ search() {
 @test "a search from a manifest keeps its flags, frees its layout, and shows it as today's" {
 	servers >servers.yaml
 	search --from-launch @servers.yaml
-	holds specs.jsonl '(.[0] | .search.compared == "servers.yaml" and .engine.aggregated.replicas == 3) and
+	holds specs.jsonl '(.[0] | .search.compared == "servers.yaml" and
+			.engine.aggregated.replicas == 3) and
 		(.[1:] | map(.engine.aggregated | [.replicas, .gpus]) | unique) == [[1, 1], [1, 2], [2, 1]] and
 		all(.[].config.engine; .backend_version == "0.30.0" and
 			.workers.aggregated.scheduler.max_sequences == 64)'

@@ -1,5 +1,6 @@
 #include "compile/estimate/scaling_target.h"
 
+#include "base/invariant.h"
 #include "compile/config/warning_note.h"
 #include "compile/estimate/estimate.h"
 
@@ -40,6 +41,7 @@ static struct worker_load usual_worker_load(struct proposal proposal,
 {
 	struct estimate estimate;
 
+	INVARIANT(proposal.replica_models[role]);
 	proposal.replicas[role] = 1;
 	estimate_of(&estimate, &proposal, ESTIMATE_RATE_MATCHED);
 	if (role == ROLE_PREFILL)

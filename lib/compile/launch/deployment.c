@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "compile/config/warning_note.h"
 #include "compile/launch/deployment_keys.h"
 
 /* Stores the router or the client, of which there may be only one. */
@@ -62,13 +63,16 @@ static bool take_pod_gpu(struct deployment_reader *deployment,
 {
 	struct gpu *found = arena_alloc(deployment->arena, sizeof(*found));
 	struct server_pool *pool = &deployment->pools[kind];
+	struct error unknown = { 0 };
 
 	if (!gpu_load_named(found, server->pod.gpu, deployment->arena,
-			    deployment->error))
-		return error_hint(deployment->error,
-				  "the pod's node label names it; give "
-				  "--hardware in its place");
-
+			    &unknown)) {
+		json_append_printf(deployment->notes,
+				   WARNING_NOTE
+				   "the pod's node label is left out, as %s",
+				   unknown.message);
+		return true;
+	}
 	if (pool->gpu && strcmp(pool->gpu, found->name) != 0) {
 		error_set(deployment->error,
 			  "the %s servers run on two kinds of GPU",

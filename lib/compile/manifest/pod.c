@@ -284,13 +284,31 @@ static const char *required_label(struct node pod, const char *label)
 	return NULL;
 }
 
+/* Returns a label's value, or aisim's name for one of GKE's that says less. */
+static const char *gpu_name(const char *value)
+{
+	static const struct {
+		const char *values, *name;
+	} gke[] = {
+		{ .values = "nvidia-a100-80gb", .name = "a100_sxm" },
+		{ .values = "nvidia-h100-80gb nvidia-h100-mega-80gb",
+		  .name = "h100_sxm" },
+		{ .values = "nvidia-h200-141gb", .name = "h200_sxm" },
+	};
+
+	for (size_t i = 0; value && i < COUNT_OF(gke); i++)
+		if (word_among(value, gke[i].values))
+			return gke[i].name;
+	return value;
+}
+
 static void read_facts(struct pod_facts *facts, struct node entry,
 		       struct node pod)
 {
 	struct node probe = node_at(entry, "readinessProbe");
 
 	for (size_t i = 0; !facts->gpu && i < COUNT_OF(gpu_labels); i++)
-		facts->gpu = required_label(pod, gpu_labels[i]);
+		facts->gpu = gpu_name(required_label(pod, gpu_labels[i]));
 	facts->probe_seconds =
 		word_integer(node_word(node_at(probe, "periodSeconds")), 0);
 	facts->probe_failures =
