@@ -98,12 +98,20 @@ winner() {
 	[[ $stderr == *"loses all the workers of a role"*max_candidate_gpus* ]]
 }
 
+@test "a search that runs out of time still writes a candidate, with its scenario" {
+	write_search
+	aisim-compile search.yaml --set optimizer.max_seconds=0.001 >specs.jsonl
+
+	holds specs.jsonl 'last.timed_out and any(.scenario == "node lost")'
+}
+
 @test "a fault after the end of a trace is refused" {
 	write_search
 	printf '{"timestamp":%d,"input_length":64,"output_length":1}\n' 0 1000 2000 >short.jsonl
 
 	run -2 --separate-stderr aisim-compile search.yaml \
-		--set 'traffic={source: {type: trace, paths: [short.jsonl]}, load: {type: trace_timestamps}}'
+		--set 'traffic={source: {type: trace, paths: [short.jsonl]},
+			load: {type: trace_timestamps}}'
 	[[ $stderr == *"node lost"*"nothing to survive"*at_seconds* ]]
 }
 
@@ -136,7 +144,8 @@ resized() {
 @test "an autoscaler is searched by what it costs, and is held to the budget" {
 	write_search
 	sed -i '/^scenarios:/,$d; /stop:/d
-		s/constant_rate.*/poisson, schedule: [[0, 10], [60, 60], [120, 10], [300, 10]]}/' search.yaml
+		s/constant_rate.*/poisson, schedule: [[0, 10], [60, 60], [120, 10], [300, 10]]}/' \
+		search.yaml
 	cat >>search.yaml <<-'END'
 		autoscaler:
 		  metric: request_rate

@@ -132,6 +132,7 @@ static void rehearse(struct rehearsal *rehearsal, struct scenario_runs *runs,
 
 		struct trial trial = {
 			.config = run->config,
+			.is_owed = true,
 			.must_survive = run->scenario.must_survive,
 			.ideal = ROLES,
 			.brief = run->scenario.must_survive

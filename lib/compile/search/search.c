@@ -336,7 +336,8 @@ static struct trial unrun(const struct trial *trial)
 	return (struct trial){ .space = trial->space,
 			       .candidate = trial->candidate,
 			       .ideal = ROLES,
-			       .brief = trial->sketched };
+			       .brief = trial->sketched,
+			       .is_owed = trial->sketched };
 }
 
 /* Queues so many finalists of a contest, at most. */

@@ -96,7 +96,7 @@ static void run_trial(void *context, size_t index, size_t thread)
 	struct error error = { 0 };
 
 	trial->done = false;
-	if (!trial->config && (index || lab->has_run) &&
+	if (!trial->is_owed && (index || lab->has_run) &&
 	    lab_is_out_of_time(lab))
 		return;
 	if (survival_judge(&lab->stations[thread], trial, lab->scenarios,

@@ -33,7 +33,7 @@ struct trial {
 
 	/*
 	 * NULL, or a borrowed configuration to run in place of a candidate. It
-	 * need survive no scenario, and it runs even when the time is up. If it
+	 * need survive no scenario. If it
 	 * cannot be compiled, the trial is not done, and that is no failure.
 	 */
 	const json_t *config;
@@ -59,6 +59,7 @@ struct trial {
 	 */
 	bool may_sketch;
 
+	bool is_owed;	 /* it is run even when the time is up */
 	bool to_the_end; /* the run is not stopped once it is bound to miss */
 
 	/*
@@ -184,8 +185,9 @@ void lab_free(struct lab *lab);
 
 /*
  * Runs the trials, and ticks the progress for each. Once the time is up it
- * starts no more, but for the lab's very first. If any trial cannot be compiled
- * or replayed, this fails with the error of the earliest.
+ * starts no more, but for those that are owed, and the lab's very first. If any
+ * trial cannot be compiled or replayed, this fails with the error of the
+ * earliest.
  */
 bool lab_run(struct lab *lab, const struct trial_batch *batch,
 	     struct progress *progress, struct error *error);
