@@ -541,7 +541,8 @@ static bool report(const struct search *search, const char *text)
 		json_append_printf(context->notes,
 				   "these containers were passed over: %s",
 				   containers);
-	if (search->found || json_object_size(search->autoscalers))
+	if (search->found ||
+	    (json_object_size(search->autoscalers) && !*containers))
 		return true;
 	error_set(context->error,
 		  "found no server, router or benchmark client");

@@ -127,8 +127,8 @@ static bool parse_texts(struct invocation **list, json_t *autoscalers,
 	if (*list)
 		return true;
 	error_set(context->error, "found an autoscaler, but no server");
-	return error_hint(context->error,
-			  "give the manifest of what it scales too");
+	return error_hint(context->error, "give the manifest of what it scales "
+					  "too, and check its `kind`");
 }
 
 /* Returns whether the user wrote this key, or a domain or a value above it. */
