@@ -96,7 +96,7 @@ $(BUILD)/share/aisim:
 	@ln -sfnr share $@
 
 $(BUILD)/share/man/%: $(TOOLS) packaging/man-page packaging/man.awk \
-		docs/commands.md docs/configuration.md docs/stream.md
+		docs/reference/commands.md docs/guides/configuration.md docs/reference/stream.md
 	@mkdir -p $(@D)
 	@$(WITH_TOOLS) packaging/man-page $(@F) >$@
 
@@ -227,9 +227,9 @@ format:
 	@! command -v ruff >/dev/null || ruff format -q --no-cache share tests $(PYTHON_COMMANDS)
 
 docs: all
-	$(BUILD)/bin/aisim-compile --list keys -o docs/reference.md
-	$(WITH_TOOLS) scripts/run-examples docs/cookbook.md >$(BUILD)/cookbook.md
-	mv $(BUILD)/cookbook.md docs/cookbook.md
+	$(BUILD)/bin/aisim-compile --list keys -o docs/reference/keys.md
+	$(WITH_TOOLS) scripts/run-examples docs/guides/cookbook.md >$(BUILD)/cookbook.md
+	mv $(BUILD)/cookbook.md docs/guides/cookbook.md
 
 # DATA holds ops/GPU/BACKEND/TABLE.csv.zst, and ops-more/ likewise. Only ops-power/ has Mamba's
 # scan. Equal tables give equal bytes.
@@ -255,7 +255,8 @@ install: all
 	chmod -R a+rX "$(TO)/share/aisim"
 	@for file in $(SHARED); do install -D -m 644 $(BUILD)/share/$$file "$(TO)/share/$$file" || exit; done
 	install -D -m 644 -t "$(TO)/share/doc/aisim" README.md CHANGELOG.md
-	install -D -m 644 -t "$(TO)/share/doc/aisim/docs" docs/*
+	cp -R docs "$(TO)/share/doc/aisim"
+	chmod -R a+rX "$(TO)/share/doc/aisim"
 
 uninstall:
 	@for file in $(TOOLS:$(BUILD)/%=%) $(SHARED:%=share/%); do rm -f "$(TO)/$$file" || exit; done

@@ -18,7 +18,7 @@ runs_from() {
 	holds report.json '.[0].metrics.completed_requests == 200'
 	ls "$1"/share/man/{man1/aisim-score.1*,man5/aisim-stream.5*}
 	ls "$1"/share/bash-completion/completions/aisim-trace
-	ls "$1"/share/{aisim/config.schema.json,doc/aisim/README.md,doc/aisim/docs/install.md}
+	ls "$1"/share/{aisim/config.schema.json,doc/aisim/README.md,doc/aisim/docs/guides/install.md}
 	rm "$1/share/aisim/hardware/l40s.yaml"
 	refuses 2 "neither a known GPU nor a file" compile --hardware l40s
 }

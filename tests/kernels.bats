@@ -278,5 +278,5 @@ first_token() {
 	"$ROOT/scripts/fit-errors" "$ROOT"/share/fits/*.jsonl >table
 
 	(($(wc -l <table) > 30))
-	run -1 grep -vxFf "$ROOT/docs/kernels.md" table
+	run -1 grep -vxFf "$ROOT/docs/internals/kernels.md" table
 }

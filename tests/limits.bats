@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Each limit of docs/limits.md, from both sides where that is quick.
+# Each limit of docs/reference/limits.md, from both sides where that is quick.
 
 load helpers
 

@@ -4,7 +4,7 @@
 load helpers
 
 @test "the reference page is what the field table says" {
-	aisim-compile --list keys | diff - "$ROOT/docs/reference.md"
+	aisim-compile --list keys | diff - "$ROOT/docs/reference/keys.md"
 }
 
 @test "the README shows what the demo prints" {
@@ -15,9 +15,9 @@ load helpers
 }
 
 @test "every command of the cookbook runs, and prints what the page shows" {
-	"$ROOT/scripts/run-examples" "$ROOT/docs/cookbook.md" >fresh.md
+	"$ROOT/scripts/run-examples" "$ROOT/docs/guides/cookbook.md" >fresh.md
 
-	diff "$ROOT/docs/cookbook.md" fresh.md
+	diff "$ROOT/docs/guides/cookbook.md" fresh.md
 }
 
 @test "the manual names every key of a result and every metric's family" {
@@ -39,7 +39,7 @@ load helpers
 			(.metrics | keys[] | sub("^(mean|min|max|median|p[0-9]+|std)_"; ""))'
 	} | sort -u >keys
 	while read -r key; do
-		grep -qE "\`(mean_)?$key\`" "$ROOT"/docs/{stream,metrics}.md || echo "$key"
+		grep -qE "\`(mean_)?$key\`" "$ROOT"/docs/reference/{stream,metrics}.md || echo "$key"
 	done <keys >missing
 	same "$(<missing)" ""
 }
@@ -78,11 +78,23 @@ broken_links() {
 		'[d](page.md#its-here) [e](https://example.org)' >page.md
 	same "$(broken_links ./page.md)" $'page.md: #gone\npage.md: gone.md'
 
-	same "$(broken_links "$ROOT"/*.md "$ROOT"/docs/*.md)" ""
+	same "$(broken_links "$ROOT"/*.md "$ROOT"/docs/{,*/}*.md)" ""
+}
+
+@test "every page that the code names exists, and the index lists every page" {
+	local page
+
+	cd "$ROOT"
+	same "$(grep -rhoE 'docs/[a-z/-]+\.md' --exclude-dir=stored \
+		cmd docs lib packaging scripts share tests |
+		sort -u | while read -r page; do [ -e "$page" ] || echo "$page"; done)" ""
+	same "$(for page in docs/*/*.md; do
+		grep -qF "(${page#docs/})" docs/README.md || echo "$page"
+	done)" ""
 }
 
 @test "the paths and functions that the architecture page names exist" {
-	local page=$ROOT/docs/architecture.md name
+	local page=$ROOT/docs/internals/architecture.md name
 
 	# Capitals stand for a name of the reader's.
 	grep -oE '`(cmd|docs|lib|packaging|scripts|share|tests)(/[a-z0-9_./-]*)?[` ]' "$page" |

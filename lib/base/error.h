@@ -24,7 +24,7 @@ enum status {
 enum error_kind {
 	ERROR_NONE,
 	ERROR_INPUT,  /* a file or a record is wrong */
-	ERROR_LIMIT,  /* input is larger than a limit in docs/limits.md */
+	ERROR_LIMIT,  /* input is past a limit in docs/reference/limits.md */
 	ERROR_USAGE,  /* an option is wrong, so no file is to blame */
 	ERROR_FAILED, /* the input is valid, but the run failed */
 };

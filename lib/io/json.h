@@ -26,7 +26,7 @@ void json_recycle_memory(void);
 /*
  * Parses one value of standard JSON. On failure it returns NULL, and
  * error->line is the line of the fault within the text. A repeated key is a
- * fault. Input past a limit of docs/limits.md gives ERROR_LIMIT, with a hint.
+ * fault. Input past a limit of docs/reference/limits.md gives ERROR_LIMIT.
  */
 json_t *json_parse(const char *text, size_t length, struct error *error);
 

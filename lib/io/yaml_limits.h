@@ -1,7 +1,7 @@
 /*
  * This module limits the size of a YAML document, so that a wrong or runaway
  * file is refused before it exhausts time or memory. yaml_read() applies the
- * limits, and docs/limits.md lists them for users.
+ * limits, and docs/reference/limits.md lists them for users.
  */
 #ifndef IO_YAML_LIMITS_H
 #define IO_YAML_LIMITS_H

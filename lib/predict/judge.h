@@ -1,7 +1,7 @@
 /*
  * This module judges one deployment in memory, as aisim-score would judge its
  * report, and makes the run long enough for that verdict to hold. A search
- * calls it for each candidate. docs/steady.md gives the rules.
+ * calls it for each candidate. docs/reference/steady.md gives the rules.
  *
  * A run under an open, generated load starts at no less than the traffic's own
  * count, and is repeated at greater lengths until its verdict is steady: no

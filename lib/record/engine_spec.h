@@ -110,7 +110,7 @@ extern const char *const first_token_names[];
 extern const char *const transfer_extent_names[];
 extern const char *const encoder_mode_names[];
 
-/* The settings of one rank's scheduler. docs/workers.md gives their rules. */
+/* The settings of one rank's scheduler; see docs/internals/workers.md. */
 struct scheduler_spec {
 	/* The token budget of one pass. On SGLang it is the chunk size. */
 	int64_t max_batched_tokens;

@@ -1,8 +1,8 @@
 /*
  * A record is one line of the stream that aisim's commands pipe to each other:
  * a JSON object with a "type". This module parses a line of any type, and helps
- * to write one. stream.h reads whole streams with it, and docs/stream.md
- * describes the format for users.
+ * to write one. stream.h reads whole streams with it, and
+ * docs/reference/stream.md describes the format for users.
  *
  * A run is the series of lines for one simulation. It starts with a spec, the
  * line that describes the deployment and its traffic, and closes with an end

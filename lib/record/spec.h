@@ -7,7 +7,7 @@
  * The config member holds the user's settings, among them the traffic (the
  * requests to send) and the evaluation (latency bounds and prices). The engine
  * is the deployment in plain numbers. The error ranges say how far measured
- * runs fell from such predictions. docs/stream.md lists all the members.
+ * runs fell from such predictions. docs/reference/stream.md lists the members.
  */
 #ifndef RECORD_SPEC_H
 #define RECORD_SPEC_H

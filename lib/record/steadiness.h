@@ -1,9 +1,9 @@
 /*
  * This module tells how far one run's results can be trusted to hold in a
  * longer run: whether the deployment keeps up with its load, and how much of
- * its attainment and mean latencies is chance. docs/steady.md gives the rules
- * and their error rates. The SLA is the set of latency bounds that a request
- * should meet, and attainment is the share of requests that meet them.
+ * its attainment and mean latencies is chance. docs/reference/steady.md gives
+ * the rules and their error rates. The SLA is the set of latency bounds that a
+ * request should meet, and attainment is the share of requests that meet them.
  *
  * The results are summed into a fixed number of slices of time, by when their
  * requests arrived, so memory is constant. A request's wait is its time to the

@@ -5,8 +5,8 @@
  * it is, and each scenario gives that deployment one more run.
  *
  * Two members of a spec hold the tie, and its report copies both. "scenario" is
- * the scenario's name. "what_if" has the rest, and docs/stream.md lists its
- * keys. A run with no scenarios around it has neither member.
+ * the scenario's name. "what_if" has the rest, and docs/reference/stream.md
+ * lists its keys. A run with no scenarios around it has neither member.
  */
 #ifndef RECORD_WHAT_IF_H
 #define RECORD_WHAT_IF_H

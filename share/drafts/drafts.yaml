@@ -1,4 +1,4 @@
-# What aisim assumes of a drafter when it is not told. docs/drafts.md explains both lists.
+# What aisim assumes of a drafter when it is not told. docs/reference/drafts.md explains both lists.
 # `models` are shell patterns, in lower case, for a model's model_type or its name.
 
 # The models whose checkpoints have an MTP layer. A config.json that counts its own

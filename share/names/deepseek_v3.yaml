@@ -1,4 +1,4 @@
-# Published models that have the shape of a file in share/models: see docs/names.md.
+# Published models that have the shape of a file in share/models: see docs/reference/names.md.
 deepseek-ai/DeepSeek-R1-0528: deepseek-ai/DeepSeek-R1
 deepseek-ai/DeepSeek-V3-0324: deepseek-ai/DeepSeek-V3
 deepseek-ai/DeepSeek-V3.1: deepseek-ai/DeepSeek-V3

@@ -1,4 +1,4 @@
-# Published models that have the shape of a file in share/models: see docs/names.md.
+# Published models that have the shape of a file in share/models: see docs/reference/names.md.
 google/gemma-3-12b-pt: google/gemma-3-12b-it
 google/gemma-3-27b-pt: google/gemma-3-27b-it
 google/gemma-3-4b-pt: google/gemma-3-4b-it

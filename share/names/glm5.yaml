@@ -1,4 +1,4 @@
-# Published models that have the shape of a file in share/models: see docs/names.md.
+# Published models that have the shape of a file in share/models: see docs/reference/names.md.
 zai-org/GLM-5.1: zai-org/GLM-5
 zai-org/GLM-5.2:
   like: zai-org/GLM-5

@@ -1,4 +1,4 @@
-# Published models that have the shape of a file in share/models: see docs/names.md.
+# Published models that have the shape of a file in share/models: see docs/reference/names.md.
 
 # Fine-tunes, which are assumed to keep the shape and the weight type of their base.
 openai/gpt-oss-safeguard-20b: openai/gpt-oss-20b

@@ -1,4 +1,4 @@
-# Published models that have the shape of a file in share/models: see docs/names.md.
+# Published models that have the shape of a file in share/models: see docs/reference/names.md.
 OpenGVLab/InternVL3-14B-hf: OpenGVLab/InternVL3-14B
 OpenGVLab/InternVL3-2B-hf: OpenGVLab/InternVL3-2B
 OpenGVLab/InternVL3-38B-hf: OpenGVLab/InternVL3-38B

@@ -1,4 +1,4 @@
-# Published models that have the shape of a file in share/models: see docs/names.md.
+# Published models that have the shape of a file in share/models: see docs/reference/names.md.
 moonshotai/Kimi-K2-Instruct-0905:
   {like: moonshotai/Kimi-K2-Instruct, max_position_embeddings: 262144}
 moonshotai/Kimi-K2-Thinking:

@@ -1,4 +1,4 @@
-# Published models that have the shape of a file in share/models: see docs/names.md.
+# Published models that have the shape of a file in share/models: see docs/reference/names.md.
 meta-llama/Llama-3.1-405B-Instruct: meta-llama/Llama-3.1-405B
 meta-llama/Meta-Llama-3.1-405B: meta-llama/Llama-3.1-405B
 meta-llama/Meta-Llama-3.1-405B-Instruct: meta-llama/Llama-3.1-405B

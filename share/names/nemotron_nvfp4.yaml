@@ -1,4 +1,4 @@
-# Published models that have the shape of a file in share/models: see docs/names.md.
+# Published models that have the shape of a file in share/models: see docs/reference/names.md.
 nvidia/NVIDIA-Nemotron-3-Nano-30B-A3B-NVFP4:
   like: nvidia/NVIDIA-Nemotron-3-Nano-30B-A3B-BF16
   quantization_config:

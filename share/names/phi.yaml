@@ -1,4 +1,4 @@
-# Published models that have the shape of a file in share/models: see docs/names.md.
+# Published models that have the shape of a file in share/models: see docs/reference/names.md.
 microsoft/Phi-3-mini-128k-instruct:
   {like: microsoft/Phi-3-mini-4k-instruct, max_position_embeddings: 131072, sliding_window: null}
 microsoft/Phi-3.5-mini-instruct: microsoft/Phi-3-mini-128k-instruct

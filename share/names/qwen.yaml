@@ -1,4 +1,4 @@
-# Published models that have the shape of a file in share/models: see docs/names.md.
+# Published models that have the shape of a file in share/models: see docs/reference/names.md.
 Qwen/Qwen2.5-0.5B: Qwen/Qwen2.5-0.5B-Instruct
 Qwen/Qwen2.5-3B: Qwen/Qwen2.5-3B-Instruct
 Qwen/Qwen3-VL-235B-A22B-Thinking: Qwen/Qwen3-VL-235B-A22B-Instruct

@@ -1,5 +1,5 @@
 # The weights that a model's name stands for, when its config.json is not at hand.
-# The first scheme that applies is taken. docs/names.md explains the keys.
+# The first scheme that applies is taken. docs/reference/names.md explains the keys.
 #
 # What the NVFP4 schemes leave in 16 bits follows published configurations, where there are
 # any. For AWQ, GPTQ, MXFP4 and Llama 4's fp8 it is an assumption about the usual recipe.

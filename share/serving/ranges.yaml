@@ -1,4 +1,4 @@
-# Written by `make calibration`; docs/accuracy.md gives the method.
+# Written by `make calibration`; docs/guides/accuracy.md gives the method.
 # A pair holds measured over predicted in eight of ten left-out runs. In
 # eight of ten pairs of layouts, the predicted gap was off by less than margin.
 aggregated:

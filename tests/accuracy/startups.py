@@ -16,7 +16,7 @@ from tables import table
 GIB = 2**30
 MEDIAN_LIMIT, P90_LIMIT = 1.5, 8.0  # percent of the KV size
 
-# These are wrong about starting, for the causes that docs/accuracy.md gives. No other may be.
+# These are wrong about starting, for the causes in docs/guides/accuracy.md. No other may be.
 KNOWN_WRONG = {"llm-d-planner_notes_02", "inferencex_issue-2128_01"}
 
 

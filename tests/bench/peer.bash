@@ -39,7 +39,7 @@ run_peer() {
 }
 
 # peer_defaults WORKLOAD... sets `same_server` to the options that give aisim the
-# peer's defaults, which docs/aisimulate.md lists. The peer lacks some of the keys.
+# peer's defaults, which docs/guides/aisimulate.md lists. The peer lacks some of the keys.
 peer_defaults() {
 	local config backend role key keys
 

@@ -243,7 +243,8 @@ static const struct field config_fields[] = {
 	  .fields = (const struct field[]){ { .key = NULL } }, .open = true,
 	  .size = 1,
 	  .help = "What-if runs, by name. Each is this file with the keys that "
-		  "it lists set otherwise. See [what if](what-if.md)." },
+		  "it lists set otherwise. See "
+		  "[what if](../guides/what-if.md)." },
 	{ FIELD(SECTION, config, engine), .required = true,
 	  .fields = engine_fields,
 	  .help = "The model, the GPUs and the serving engine's settings." },
@@ -257,12 +258,13 @@ static const struct field config_fields[] = {
 	{ FIELD(LIST, config, faults), .item = &fault_config_field,
 	  .size = sizeof(struct fault_config), .max = FAULT_KEYS_MAX,
 	  .help = "Workers or nodes that are lost during the run. See "
-		  "[failures](failures.md)." },
+		  "[failures](../guides/failures.md)." },
 	{ FIELD(OPTIONAL, config, autoscaler),
 	  .fields = autoscaler_config_fields,
 	  .size = sizeof(struct autoscaler_config),
 	  .help = "Adds and removes workers during the run, starting from each "
-		  "role's `replicas`. See [autoscaling](autoscaling.md)." },
+		  "role's `replicas`. See "
+		  "[autoscaling](../guides/autoscaling.md)." },
 	{ FIELD(OPTIONAL, config, planner), .fields = planner_config_fields,
 	  .size = sizeof(struct planner_config), .check = planner_config_check,
 	  .help = "AISimulate's keys for an `autoscaler` of policy "

@@ -4,10 +4,10 @@
  * default depends on them is still unset. compile/role settles those.
  *
  * The structs mirror the YAML's sections, and their members are its keys.
- * docs/reference.md says what each key means; it is made from the field tables
- * in config.c and *_fields.c. A number or a choice that has no default is UNSET
- * unless it was given, and such a text or section is NULL. A choice is stored
- * in an int, as the tables require.
+ * docs/reference/keys.md says what each key means; it is made from the field
+ * tables in config.c and *_fields.c. A number or a choice that has no default
+ * is UNSET unless it was given, and such a text or section is NULL. A choice is
+ * stored in an int, as the tables require.
  *
  * A role is one kind of worker: aggregated, prefill, decode or encoder.
  *

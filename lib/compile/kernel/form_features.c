@@ -1,7 +1,7 @@
 /*
  * This file defines the features that each kernel's time is fitted to. The
- * one-letter names are explained in docs/kernels.md. A change here changes what
- * stored coefficients mean, and needs a new FIT_FORMAT.
+ * one-letter names are explained in docs/internals/kernels.md. A change here
+ * changes what stored coefficients mean, and needs a new FIT_FORMAT.
  */
 #include "compile/kernel/form.h"
 

@@ -1,7 +1,7 @@
 /*
  * This file defines the features of a layer's whole sparse attention, or module
- * (sparse_module.h), in the letters of docs/kernels.md. A change here changes
- * what stored coefficients mean, and needs a new FIT_FORMAT.
+ * (sparse_module.h), in the letters of docs/internals/kernels.md. A change here
+ * changes what stored coefficients mean, and needs a new FIT_FORMAT.
  */
 #include "compile/kernel/form_parts.h"
 #include "compile/kernel/sparse_module.h"

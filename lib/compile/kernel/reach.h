@@ -1,8 +1,8 @@
 /*
  * This module says what a GPU really reaches of the peak rates on its
  * datasheet. That is needed to carry a kernel's time from the GPU on which it
- * was measured, the lender, to one that borrows it. docs/borrowing.md gives the
- * source of each figure.
+ * was measured, the lender, to one that borrows it. docs/internals/borrowing.md
+ * gives the source of each figure.
  *
  * A roofline is the two times that a kernel's arithmetic and its memory traffic
  * would take at the peak rates. Each `kind` is an enum kernel_kind.

@@ -3,7 +3,7 @@
  * family, such as Llama or Qwen3, is a set of models whose config.json files
  * use the same keys. Its file, families/MODEL_TYPE.yaml among aisim's data,
  * says what its layers are made of and how its keys translate into aisim's.
- * docs/families.md gives the format.
+ * docs/reference/families.md gives the format.
  */
 #ifndef COMPILE_MODEL_FAMILY_H
 #define COMPILE_MODEL_FAMILY_H

@@ -40,8 +40,9 @@ bool family_check_keys(const struct family *family, struct error *error)
 			if (family_reads_key(family, key))
 				continue;
 			error_key(error, key, "unknown key");
-			error_hint(error, "docs/families.md lists the keys "
-					  "that aisim reads");
+			error_hint(error,
+				   "docs/reference/families.md lists the keys "
+				   "that aisim reads");
 			error_under(error, sections[i]);
 			return document_locate(&family->file, error);
 		}

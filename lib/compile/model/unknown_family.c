@@ -9,9 +9,8 @@ static bool refuse(struct error *error, const char *key, const char *name,
 {
 	error_key(error, key, "not supported: %s is not modelled, and %s", name,
 		  doubt);
-	return error_hint(
-		error,
-		"describe its family in a file, as docs/families.md shows");
+	return error_hint(error, "describe its family in a file, as "
+				 "docs/reference/families.md shows");
 }
 
 static bool is_understood(const struct family *family, const char *key)

@@ -1,6 +1,6 @@
 #include "compile/role/loan_error.h"
 
-/* Four of five passes are within these; docs/borrowing.md has the method. */
+/* Four of five passes are within these; see docs/internals/borrowing.md. */
 static const double loan_errors[LOANS] = {
 	[LOAN_GPU] = 0.05,   [LOAN_ENGINE] = 0.14, [LOAN_GENERATION] = 0.21,
 	[LOAN_DTYPE] = 0.21, [LOAN_VENDOR] = 0.59, [LOAN_PCIE] = 1,

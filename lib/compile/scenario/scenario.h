@@ -2,7 +2,7 @@
  * This module reads the scenarios section of a configuration, and applies a
  * scenario to a deployment. A scenario is a named set of changes, such as
  * longer prompts or a lost node: the same file with some keys set otherwise.
- * docs/what-if.md describes them for users.
+ * docs/guides/what-if.md describes them for users.
  *
  * A configuration here is parsed YAML, before any default is filled in, so
  * that whatever follows from a changed key is derived anew.

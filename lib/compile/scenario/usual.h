@@ -2,7 +2,7 @@
  * This module has the scenarios that aisim-compile --what-if adds, and decides
  * which of them apply to a deployment. A lever is a change that the user could
  * make to get more from their GPUs, and a risk is one that could befall them.
- * docs/what-if.md lists both.
+ * docs/guides/what-if.md lists both.
  */
 #ifndef COMPILE_SCENARIO_USUAL_H
 #define COMPILE_SCENARIO_USUAL_H

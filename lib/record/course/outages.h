@@ -2,7 +2,7 @@
  * This module says what the loss of workers did to a run. An outage lasts from
  * the loss of a worker until no worker is down. A loss is "noticed" once the
  * router stops sending requests to the dead worker. windows.h says when a
- * minute is outside the SLA, and docs/metrics.md gives the rules for users.
+ * minute is outside the SLA, and docs/reference/metrics.md gives the rules.
  */
 #ifndef RECORD_COURSE_OUTAGES_H
 #define RECORD_COURSE_OUTAGES_H

@@ -1,10 +1,10 @@
 /*
  * This header is private to the files of the SGLang scheduler, which follows
- * SGLang 0.5.19 to 1.0.1; docs/sglang.md gives the rules. sglang.c implements
- * struct scheduler_ops and plans decodes, sglang_prefill.c selects prefill
- * batches, sglang_policy.c orders the queue, sglang_images.c caches image
- * embeddings, sglang_hicache.c brings cached prefixes from the host and from
- * storage, and sglang_decode.c admits requests on a disaggregated decode
+ * SGLang 0.5.19 to 1.0.1; docs/internals/sglang.md gives the rules. sglang.c
+ * implements struct scheduler_ops and plans decodes, sglang_prefill.c selects
+ * prefill batches, sglang_policy.c orders the queue, sglang_images.c caches
+ * image embeddings, sglang_hicache.c brings cached prefixes from the host and
+ * from storage, and sglang_decode.c admits requests on a disaggregated decode
  * worker.
  *
  * A pass is one forward pass of the model. SGLang runs a prefill pass whenever

@@ -1,9 +1,9 @@
 /*
- * This is the scheduler of TensorRT-LLM's PyTorch executor; docs/trtllm.md
- * gives the rules. The engine plans a pass in two stages: its capacity
- * scheduler picks the requests that memory allows, and its micro-batch
- * scheduler gives tokens to those. Here one scan of the queue does both.
- * paged.h has the parts that vLLM shares.
+ * This is the scheduler of TensorRT-LLM's PyTorch executor;
+ * docs/internals/trtllm.md gives the rules. The engine plans a pass in two
+ * stages: its capacity scheduler picks the requests that memory allows, and its
+ * micro-batch scheduler gives tokens to those. Here one scan of the queue does
+ * both. paged.h has the parts that vLLM shares.
  */
 #include "base/invariant.h"
 #include "record/engine_rules.h"

@@ -1,8 +1,8 @@
 /*
- * This is vLLM's V1 scheduler, as of vLLM 0.30 to 0.36; docs/vllm.md gives the
- * rules. Each pass spends one token budget: first on the requests that decode,
- * then on prompts that have started, and last on waiting requests. paged.h has
- * the parts that TensorRT-LLM shares.
+ * This is vLLM's V1 scheduler, as of vLLM 0.30 to 0.36; docs/internals/vllm.md
+ * gives the rules. Each pass spends one token budget: first on the requests
+ * that decode, then on prompts that have started, and last on waiting requests.
+ * paged.h has the parts that TensorRT-LLM shares.
  */
 #include "base/invariant.h"
 #include "replay/rank/offload.h"

@@ -173,7 +173,7 @@ static const char *shortfall_words(enum target target)
 	}
 }
 
-/* Says what broke a tie of scores; docs/search.md has the order. */
+/* Says what broke a tie of scores; docs/guides/search.md has the order. */
 static const char *tie_words(const json_t *report, const json_t *first,
 			     enum target target)
 {

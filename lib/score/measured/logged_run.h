@@ -1,7 +1,7 @@
 /*
  * This module reads what aisim-trace --measured writes: the latencies that a
  * gateway's log recorded, as one measured run. That is a heading line, and then
- * a line for each request that completed; docs/measured.md has their keys.
+ * a line for each request that completed; docs/guides/measured.md has the keys.
  *
  * A measurement is the settings and metrics read so far for one measured run.
  */

@@ -1,7 +1,7 @@
 /*
  * This module names what caps the load of a simulated run, such as
- * memory_bandwidth or kv_cache, by the rule that docs/reports.md states. The
- * name is of the resource that would save the most time if it were doubled.
+ * memory_bandwidth or kv_cache, by the rule that docs/guides/reports.md states.
+ * The name is of the resource that would save the most time if it were doubled.
  *
  * A report is the JSON object with the configuration and metrics of one run,
  * simulated or benchmarked.

@@ -1,8 +1,8 @@
 /*
  * This module writes the metrics of a run whose load or fleet changes on the
  * way: its minutes outside the SLA (the bounds on latency), and what the loss
- * of workers did to it. record/course/ finds them, and docs/metrics.md defines
- * them.
+ * of workers did to it. record/course/ finds them, and
+ * docs/reference/metrics.md defines them.
  */
 #ifndef SCORE_METRICS_COURSE_H
 #define SCORE_METRICS_COURSE_H

@@ -1,7 +1,7 @@
 /*
  * This module names every figure that aisim puts under "metrics" in a report.
  * Code names a metric by its enum metric, so a misspelt one does not compile,
- * and metric.c alone spells the keys. docs/metrics.md defines each metric.
+ * and metric.c alone spells the keys. docs/reference/metrics.md defines each.
  *
  * The values stay in a JSON object, because a stored report may hold keys that
  * this release does not know, and those must pass through unchanged. Nothing

@@ -3,7 +3,7 @@
  * says what to expect of a far longer one: whether its backlog grows, and how
  * far chance could move its attainment (the share of requests that meet the
  * SLA) and its mean latencies. record/steadiness.h does the statistics, and
- * docs/steady.md gives the rules.
+ * docs/reference/steady.md gives the rules.
  */
 #ifndef SCORE_METRICS_OUTLOOK_H
 #define SCORE_METRICS_OUTLOOK_H

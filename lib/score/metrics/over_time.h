@@ -1,7 +1,7 @@
 /*
  * This module writes a report's "over_time", from which a page draws the load,
  * the tail of the latencies and the replicas through a run, with its failures
- * marked. docs/metrics.md describes its keys.
+ * marked. docs/reference/metrics.md describes its keys.
  */
 #ifndef SCORE_METRICS_OVER_TIME_H
 #define SCORE_METRICS_OVER_TIME_H

@@ -3,7 +3,7 @@
  * power, and the mean, median and p99 of TTFT and TPOT. A spec carries
  * residuals: the low and high ratios of measured to predicted figures, over
  * real benchmarks. Each end of a range is the prediction times one of those
- * ratios. docs/metrics.md has the rules, and report_new() is the caller.
+ * ratios. docs/reference/metrics.md has the rules; report_new() is the caller.
  *
  * A report is the JSON object with the configuration and metrics of one run,
  * simulated or benchmarked. A spec is the JSON line in which aisim-compile

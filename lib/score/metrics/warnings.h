@@ -1,7 +1,7 @@
 /*
  * This module writes the warnings that a reader needs before trusting a
  * simulated run's metrics: that requests were rejected, for example, or that
- * the load saturated the system. docs/metrics.md lists them all.
+ * the load saturated the system. docs/reference/metrics.md lists them all.
  *
  * A spec is the JSON line in which aisim-compile describes a run for
  * aisim-replay to simulate. The totals are the run-wide figures that the

@@ -2,7 +2,7 @@
  * This module holds one run's metrics to the limits of a standard: its SLA (the
  * bounds on latency), its goal's constraints, and keeping up with the load. It
  * also tells whether a longer run would find the same. verdict.c turns the
- * findings into a verdict. docs/steady.md gives the rules.
+ * findings into a verdict. docs/reference/steady.md gives the rules.
  *
  * If workers are lost, the limits also hold for the time that they are down.
  */

@@ -3,8 +3,8 @@
  * A report has one under faults, an autoscaler, a schedule or a timed trace.
  * This module lays courses out as the blocks of a page (blocks.h).
  *
- * The body of a "course" block has the report's "over_time" (docs/stream.md),
- * and its "sla" if it has one.
+ * The body of a "course" block has the report's "over_time"
+ * (docs/reference/stream.md), and its "sla" if it has one.
  */
 #ifndef SCORE_RENDER_COURSE_BLOCKS_H
 #define SCORE_RENDER_COURSE_BLOCKS_H

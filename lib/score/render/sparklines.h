@@ -9,8 +9,8 @@
 #include "io/json.h"
 
 /*
- * Appends whole lines for a report's "over_time" (docs/stream.md). They hold no
- * text of the user's.
+ * Appends whole lines for a report's "over_time" (docs/reference/stream.md).
+ * They hold no text of the user's.
  */
 void sparklines_write(struct buffer *out, const json_t *over_time);
 

@@ -1,8 +1,8 @@
-# What a running server adds to its kernels' times. docs/calibration.md says what
+# What a running server adds to its kernels' times. docs/guides/calibration.md says what
 # each name means; of one name, the last entry that applies counts.
 #
 # `make calibration` fits the values to public runs, which SemiAnalysis InferenceX,
-# NVIDIA, sgl-bench, the SGLang project and others measured (see docs/accuracy.md).
+# NVIDIA, sgl-bench, the SGLang project and others measured (see docs/guides/accuracy.md).
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
