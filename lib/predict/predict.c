@@ -74,6 +74,7 @@ static bool replay(const struct prediction *prediction, struct feeder *feeder,
 			   .timed = slots,
 			   .lanes = traffic->load.agentic_lanes },
 		.limit_ns = traffic_limit_ns(traffic),
+		.unsampled = true,
 	};
 	struct request_source source = { .next = next_request,
 					 .context = feeder };

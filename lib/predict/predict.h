@@ -49,7 +49,7 @@ struct prediction {
 	/*
 	 * The observer sees each request's result and then the run's totals, on
 	 * the thread that predicts, and may stop or fail the run. Either of its
-	 * functions may be NULL.
+	 * functions may be NULL. The totals have no series and no profile.
 	 */
 	struct result_sink observer;
 };

@@ -61,7 +61,9 @@ static void add_slice(struct time_slice *to, const struct time_slice *from)
 
 static void double_width(struct steadiness *steadiness)
 {
-	for (size_t i = 1; i < TIME_SLICES; i++) {
+	int64_t last = steadiness->last_arrival_ns >> steadiness->width_log2;
+
+	for (int64_t i = 1; i <= last; i++) {
 		add_slice(&steadiness->slices[i / 2], &steadiness->slices[i]);
 		steadiness->slices[i] = (struct time_slice){ 0 };
 	}

@@ -13,6 +13,7 @@ struct simulation {
 	struct deployment deployment;
 	struct autoscaler autoscaler; /* zeroed if the engine has none */
 	struct sampler sampler;
+	bool unsampled;
 	struct heap ended; /* this instant's jobs to report, by position */
 	int64_t reported;
 	bool stopped; /* by the sink: the run unwinds, but has not failed */
@@ -164,6 +165,13 @@ static int64_t next_event_ns(struct simulation *simulation)
 	return clock_next_ns(clock);
 }
 
+static void sample(struct simulation *simulation, int64_t until_ns)
+{
+	if (simulation->sampler.next_ns <= until_ns && !simulation->unsampled)
+		sampler_take(&simulation->sampler, &simulation->deployment,
+			     until_ns);
+}
+
 /* Takes samples and reports results, before the clock moves to until_ns. */
 static bool pass_time(struct simulation *simulation, int64_t until_ns)
 {
@@ -175,9 +183,7 @@ static bool pass_time(struct simulation *simulation, int64_t until_ns)
 			simulation->error,
 			"look for a time, delay or cost in the wrong unit");
 	}
-	if (simulation->sampler.next_ns <= until_ns)
-		sampler_take(&simulation->sampler, &simulation->deployment,
-			     until_ns);
+	sample(simulation, until_ns);
 	return report_until(simulation, INT64_MAX);
 }
 
@@ -185,7 +191,7 @@ static bool run_until(struct simulation *simulation, int64_t limit_ns)
 {
 	struct clock *clock = &simulation->clock;
 
-	sampler_take(&simulation->sampler, &simulation->deployment, 0);
+	sample(simulation, 0);
 	for (int64_t next_ns; (next_ns = next_event_ns(simulation)) != UNSET &&
 			      next_ns <= limit_ns;) {
 		INVARIANT(next_ns >= clock->now_ns);
@@ -315,7 +321,9 @@ bool simulate(const struct engine_spec *engine,
 	      struct request_source source, struct result_sink sink,
 	      struct error *error)
 {
-	struct simulation simulation = { .sink = sink, .error = error };
+	struct simulation simulation = { .sink = sink,
+					 .error = error,
+					 .unsampled = options->unsampled };
 
 	load_generator_init(&simulation.generator, source, options->slots,
 			    engine_vision(engine), &simulation.clock);

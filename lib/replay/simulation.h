@@ -27,6 +27,8 @@ struct simulation_options {
 	 * an invariant is broken. It is slower, with the same results.
 	 */
 	bool check;
+	/* Leave the totals' series and profile empty; only reports use them. */
+	bool unsampled;
 	struct timeline *timeline; /* draws all but the warm-up; may be NULL */
 
 	/* Is fed by the engine's HPA (scaling/autoscaler.h); may be NULL. */
