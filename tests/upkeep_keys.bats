@@ -112,3 +112,47 @@ sized() {
 	refuses 2 "capacity load" compile --set 'autoscaler={}' --set evaluation.sla.ttft_ms=500 \
 		--set 'traffic={source: {}, load: {type: capacity}, stop: {requests: 9}}'
 }
+
+@test "without replicas, an autoscaled run starts with enough workers for its first minute" {
+	# One worker serves about 4 requests a second, so it is meant to get 2.8.
+	local worker=(scheduler.max_sequences=4 timing.prefill_ms=10 timing.decode_ms=10)
+	local source='source: {input_tokens: 8, output_tokens: 100}'
+	local steady="traffic={$source, load: {type: poisson, requests_per_second: 10},
+		stop: {requests: 9}}"
+
+	starts() {
+		deploy "${worker[@]}" "${@:2}"
+		same "$(jq .engine.aggregated.replicas spec.json)" "$1"
+	}
+	starts 4 "$steady" 'autoscaler={}'
+	jq .config spec.json | aisim-compile - | jq .engine | cmp - <(jq .engine spec.json)
+	starts 8 "$steady" 'autoscaler={}' traffic.scale.rate=2
+	starts 3 "$steady" 'autoscaler={max_replicas: 3}'
+	starts 2 "$steady" 'autoscaler={policy: planner, max_gpus: 2}'
+	starts 1 "$steady" 'autoscaler={}' parallelism.replicas=1
+	starts 1 "$steady"
+	starts 3 "traffic={$source, load: {schedule: [[0, 4], [60, 10], [600, 90]]}}" 'autoscaler={}'
+
+	# The log has 7 requests a second for a minute, and then ten times as many.
+	jq -nc '(range(420) * 1000 / 7, 60000 + range(700) * 100 / 7) |
+		{timestamp: floor, input_length: 8, output_length: 100}' >log.jsonl
+	starts 3 'traffic={source: {type: trace, paths: [log.jsonl]},
+		load: {type: trace_timestamps}}' 'autoscaler={}'
+}
+
+@test "under an autoscaler, a lost worker is replaced, and a lost node's once it is evicted" {
+	deploy 'autoscaler={startup_seconds: 40}' \
+		'faults=[{}, {at_seconds: 70, node: 0}, {at_seconds: 80, restart_seconds: 5}]'
+	holds spec.json '.[0].engine.faults | map(.restart_seconds) | unique == [5, 40, 390]'
+	deploy 'faults=[{}]'
+	holds spec.json '.[0].engine.faults[0].restart_seconds == null'
+}
+
+@test "a target for all roles that names no metric leaves prefill workers their own" {
+	deploy_split 'autoscaler={target: 10}'
+	holds spec.json '.[0].engine.autoscaler |
+		.prefill.metrics == [{metric: "gpu_utilization", target: 0.6}] and
+		.decode.metrics == [{metric: "concurrent_requests", target: 10}]'
+	deploy_split 'autoscaler={prefill: {target: 2}}'
+	holds spec.json '.[0].engine.autoscaler.prefill.metrics[0].metric == "concurrent_requests"'
+}

@@ -182,7 +182,7 @@ static const char *foreign_key(const struct scaling_config *own, int policy)
 }
 
 /* Completes the section of a prefill or decode role, which may be NULL. */
-static bool split_role(struct scaling_config **own,
+static bool split_role(struct scaling_config **own, enum role_kind role,
 		       const struct autoscaler_config *autoscaler,
 		       const struct field_context *context)
 {
@@ -199,7 +199,13 @@ static bool split_role(struct scaling_config **own,
 		return error_hint(context->error,
 				  "remove it, or change 'policy'");
 	}
-	inherit(*own, &autoscaler->common, context->arena);
+
+	struct scaling_config common = autoscaler->common;
+
+	/* That target counts requests, which suits no prefill worker. */
+	if (role == ROLE_PREFILL && !common.first.metric)
+		common.first.target = UNSET;
+	inherit(*own, &common, context->arena);
 	return settle_metrics(*own, context->error);
 }
 
@@ -217,9 +223,10 @@ static bool split_roles(struct autoscaler_config *autoscaler, enum mode mode,
 			  "applies only when engine.mode is disaggregated");
 		return error_hint(error, "move its keys up into autoscaler");
 	}
-	if (!split_role(&autoscaler->prefill, autoscaler, context))
+	if (!split_role(&autoscaler->prefill, ROLE_PREFILL, autoscaler,
+			context))
 		return error_under(error, "prefill");
-	if (!split_role(&autoscaler->decode, autoscaler, context))
+	if (!split_role(&autoscaler->decode, ROLE_DECODE, autoscaler, context))
 		return error_under(error, "decode");
 	autoscaler->common = no_scaling_keys;
 	return true;

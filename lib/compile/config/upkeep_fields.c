@@ -23,7 +23,8 @@ static const struct field fault_fields[] = {
 		  "notices." },
 	{ FIELD(REAL, fault_config, restart_seconds), SECONDS,
 	  .help = "It serves again this long after the loss, with empty "
-		  "caches. Unset, never." },
+		  "caches. Unset, never; but under an autoscaler, once it is "
+		  "replaced." },
 	{ .key = NULL },
 };
 

@@ -3,6 +3,9 @@
 #include "trace/import/prefixes.h"
 #include "trace/import/traffic_trace.h"
 
+/* The opening of a run lasts this long. */
+static const double opening_seconds = 60;
+
 /* Sums over the images of a trace, or over its clips. */
 struct image_sums {
 	double requests, images, widths, pixels, frames, seconds;
@@ -119,6 +122,25 @@ static void add_history(struct demand_means *means, double tokens, double turn)
 	recurrence_add(&means->history, tokens, 1, (turn + 1) / 2);
 }
 
+/* A later turn that has no time counts at the time of its session. */
+static double opening_rate(const struct import *import)
+{
+	int64_t first_ns = UNSET, at_ns = 0;
+	double requests = 0;
+
+	for (size_t i = 0; i < import->rows.count; i++) {
+		int64_t arrival_ns = import->rows.items[i].request.arrival_ns;
+
+		if (arrival_ns != UNSET)
+			at_ns = arrival_ns;
+		if (first_ns == UNSET)
+			first_ns = at_ns;
+		if (ms_from_ns(at_ns - first_ns) < 1000 * opening_seconds)
+			requests++;
+	}
+	return requests / opening_seconds;
+}
+
 static bool read_trace(struct demand_means *means,
 		       const struct traffic *traffic, struct error *error)
 {
@@ -161,6 +183,7 @@ static bool read_trace(struct demand_means *means,
 	if (ok)
 		find_shared(means, &import);
 	means->recorded_rps = count / ms_from_ns(last_ns) * 1000;
+	means->opening_rps = opening_rate(&import);
 	import_release(&import);
 	return ok;
 }
@@ -412,6 +435,24 @@ struct offered_load offered_load_of(const struct traffic *traffic,
 		offered.requests =
 			means->turns * (double)traffic_count(traffic);
 	return offered;
+}
+
+double demand_opening_rps(const struct traffic *traffic,
+			  const struct demand_means *means)
+{
+	const struct schedule *schedule = &traffic->load.schedule;
+
+	if (traffic->load.type == LOAD_TRACE_TIMESTAMPS)
+		return means->opening_rps * traffic_speedup(traffic);
+	if (traffic_offered_rps(traffic) == UNSET)
+		return UNSET;
+
+	double peak_rps = traffic_peak_rate(traffic) * means->turns;
+
+	if (!schedule->count)
+		return peak_rps;
+	return peak_rps / schedule_peak_rate(schedule) *
+	       schedule_arrivals(schedule, opening_seconds) / opening_seconds;
 }
 
 int64_t kv_fraction_clients(double fraction, double kv_tokens,

@@ -17,6 +17,7 @@ struct demand_means {
 	double requests;     /* in a trace; 0 for generated traffic */
 	double think_ms;     /* a client's pause between its requests */
 	double recorded_rps; /* a trace's own rate, before any speedup */
+	double opening_rps;  /* the same, in its first minute */
 	double turns;	     /* in a generated session; otherwise 1 */
 
 	/* The variance of a prompt's text, in tokens squared. */
@@ -109,6 +110,14 @@ double image_kinds_weight(const struct image_kind *kinds, size_t count);
  */
 struct offered_load offered_load_of(const struct traffic *traffic,
 				    const struct demand_means *means);
+
+/*
+ * Returns the requests a second that the traffic offers in its first minute, or
+ * UNSET if they do not arrive at times of their own. The means must come from
+ * demand_of() for the same traffic.
+ */
+double demand_opening_rps(const struct traffic *traffic,
+			  const struct demand_means *means);
 
 /*
  * Returns how many clients fill this fraction of a cache of kv_tokens, when

@@ -1,7 +1,7 @@
 #include "compile/estimate/resolve.h"
 
 #include "compile/estimate/demand.h"
-#include "compile/estimate/scaling_target.h"
+#include "compile/estimate/scaling_defaults.h"
 
 /* The role that decodes comes last in a set, but for an encoder pool. */
 static size_t decoding_role(const struct role_set *set)
@@ -54,5 +54,5 @@ bool resolve_prediction(struct config *config, struct role_set *set,
 	       config_load_files(config, context) &&
 	       role_set_resolve(set, config, cache, &role_context) &&
 	       settle_kv_fraction(config, set, cache, error) &&
-	       scaling_targets_settle(set, cache, context);
+	       scaling_defaults_settle(set, root, cache, context);
 }

@@ -11,6 +11,10 @@ enum {
 	PLANNER_MAX_GPUS = 8,
 };
 
+/* Kubernetes marks a silent node after 50 s, and evicts its pods 300 s later.
+ */
+static const double eviction_seconds = 350;
+
 /*
  * A line through three start-up times that vLLM's authors published: 21 s for
  * 1.2 GB of weights, 47 s for 61 GB, and 98 s for 235 GB.
@@ -96,6 +100,55 @@ static bool settle_role(struct autoscaler_config *autoscaler,
 	return error_under(context->error, "max_replicas");
 }
 
+/* Returns the start-up time of a role, or else the longest of any. */
+static double startup_of(const struct config *config, int role)
+{
+	double longest = 0;
+
+	for (enum role_kind kind = 0; kind < LANGUAGE_ROLES; kind++) {
+		if (!config->engine.workers.roles[kind])
+			continue;
+
+		double seconds = autoscaler_role(config->autoscaler, kind)
+					 ->startup_seconds;
+
+		if ((int)kind == role)
+			return seconds;
+		longest = fmax(longest, seconds);
+	}
+	return longest;
+}
+
+/*
+ * A cluster that adds workers also replaces those that it loses. One that never
+ * returned would stop a planner, or a role's only HPA, for the rest of the run.
+ */
+static void settle_restarts(const struct config *config, json_t *notes)
+{
+	bool is_told = false;
+
+	for (size_t i = 0; i < config->faults.count; i++) {
+		struct fault_config *fault = &config->faults.items[i];
+
+		if (fault->restart_seconds != UNSET)
+			continue;
+		fault->restart_seconds = startup_of(config, fault->role);
+		if (fault->node != UNSET)
+			fault->restart_seconds =
+				fmin(fault->restart_seconds + eviction_seconds,
+				     UPKEEP_SECONDS_MAX);
+		if (!is_told)
+			json_append_printf(
+				notes,
+				WARNING_NOTE
+				"under an autoscaler, what is lost at %g s is "
+				"assumed to be replaced %g s later; a fault's "
+				"restart_seconds sets yours",
+				fault->at_seconds, fault->restart_seconds);
+		is_told = true;
+	}
+}
+
 bool autoscaler_take_defaults(const struct config *config,
 			      const struct fleet_shape *fleet,
 			      const struct field_context *context)
@@ -116,7 +169,10 @@ bool autoscaler_take_defaults(const struct config *config,
 		if (fleet->roles[role].replicas)
 			ok = settle_role(autoscaler, role, &fleet->roles[role],
 					 context);
-	return ok || error_under(context->error, "autoscaler");
+	if (!ok)
+		return error_under(context->error, "autoscaler");
+	settle_restarts(config, context->notes);
+	return true;
 }
 
 static struct scaling_spec *lower_scaling(struct scaling_config *given,

@@ -1,7 +1,7 @@
 /*
  * This module settles the autoscaler's defaults that depend on the fleet, and
  * turns it into the plain numbers of a spec. A metric's default target also
- * depends on the traffic: compile/estimate/scaling_target.h settles that.
+ * depends on the traffic: compile/estimate/scaling_defaults.h settles that.
  */
 #ifndef COMPILE_UPKEEP_LOWER_AUTOSCALER_H
 #define COMPILE_UPKEEP_LOWER_AUTOSCALER_H
@@ -11,6 +11,7 @@
 
 /*
  * Fills in the keys of config->autoscaler that are unset, but for targets, and
+ * each fault's restart_seconds, since a cluster replaces its lost workers. It
  * adds a warning to context->notes for what it assumes. It fails if the bounds
  * leave no fleet that can be simulated.
  */

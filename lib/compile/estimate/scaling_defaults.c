@@ -1,8 +1,9 @@
-#include "compile/estimate/scaling_target.h"
+#include "compile/estimate/scaling_defaults.h"
 
 #include "base/invariant.h"
 #include "compile/config/warning_note.h"
 #include "compile/estimate/estimate.h"
+#include "compile/role/role_defaults.h"
 
 /* The share of a worker's capacity to aim for. It is Knative's default. */
 static const double usual_load = 0.7;
@@ -115,8 +116,91 @@ static bool settle_target(struct metric_config *config, struct role_set *set,
 	return true;
 }
 
-bool scaling_targets_settle(struct role_set *set, struct compile_cache *cache,
-			    const struct field_context *context)
+static bool settle_targets(struct role_set *set, enum role_kind role,
+			   struct compile_cache *cache,
+			   const struct field_context *context)
+{
+	struct scaling_config *scaling =
+		autoscaler_role(set->config->autoscaler, role);
+	struct metric_config *metric;
+
+	for (size_t i = 0; (metric = scaling_metric_at(scaling, i)); i++)
+		if (metric->target == UNSET &&
+		    !settle_target(metric, set, role, cache, context))
+			return false;
+	return true;
+}
+
+/* Returns the most workers that a role may have, beside the other roles'. */
+static int64_t most_workers(const struct config *config, enum role_kind role)
+{
+	struct worker_config *const *workers = config->engine.workers.roles;
+	int64_t most = autoscaler_role(config->autoscaler, role)->max_replicas;
+	int64_t gpus = config->autoscaler->max_gpus;
+
+	if (gpus == UNSET)
+		return most;
+	for (enum role_kind other = 0; other < LANGUAGE_ROLES; other++)
+		if (workers[other] && other != role)
+			gpus -= worker_pool_gpus(workers[other]);
+	return min64(most,
+		     gpus / parallelism_gpus(&workers[role]->parallelism));
+}
+
+/*
+ * A real fleet has been scaled to its load before the run starts. One worker
+ * would open with a backlog, for which an HPA would add many times too many.
+ */
+static bool settle_start(struct role_set *set, enum role_kind role,
+			 struct compile_cache *cache,
+			 const struct field_context *context)
+{
+	const struct config *config = set->config;
+	int64_t *replicas =
+		&config->engine.workers.roles[role]->parallelism.replicas;
+	struct demand_means means;
+	struct worker_load load;
+
+	if (!demand_of(&means, &config->traffic, cache, context->error))
+		return false;
+
+	double rps = demand_opening_rps(&config->traffic, &means);
+
+	if (rps == UNSET)
+		return true;
+	if (!estimate_load(&load, set, role, cache, context->error))
+		return false;
+	if (!(load.rps > 0)) /* no number of workers meets the SLA */
+		return true;
+
+	double needed =
+		fmin(ceil(rps / load.rps), (double)most_workers(config, role));
+
+	if (needed <= (double)*replicas)
+		return true;
+	*replicas = (int64_t)needed;
+	json_append_printf(context->notes,
+			   "the run starts with %lld %s workers, for its first "
+			   "%.3g requests/s; parallelism.replicas sets yours",
+			   (long long)*replicas, role_names[role], rps);
+
+	struct field_context again = { .arena = set->roles[0].arena,
+				       .error = context->error };
+
+	return role_set_resolve(set, config, cache, &again);
+}
+
+static bool gives_replicas(const json_t *root, enum role_kind role)
+{
+	const json_t *worker =
+		json_at(json_at(root, "engine.workers"), role_names[role]);
+
+	return json_is_number(json_at(worker, "parallelism.replicas"));
+}
+
+bool scaling_defaults_settle(struct role_set *set, const json_t *root,
+			     struct compile_cache *cache,
+			     const struct field_context *context)
 {
 	const struct config *config = set->config;
 	struct error misfit = { 0 };
@@ -126,16 +210,11 @@ bool scaling_targets_settle(struct role_set *set, struct compile_cache *cache,
 	for (enum role_kind role = 0; role < LANGUAGE_ROLES; role++) {
 		if (!config->engine.workers.roles[role])
 			continue;
-
-		struct scaling_config *scaling =
-			autoscaler_role(config->autoscaler, role);
-		struct metric_config *metric;
-
-		for (size_t i = 0; (metric = scaling_metric_at(scaling, i));
-		     i++)
-			if (metric->target == UNSET &&
-			    !settle_target(metric, set, role, cache, context))
-				return false;
+		if (!settle_targets(set, role, cache, context))
+			return false;
+		if (!gives_replicas(root, role) &&
+		    !settle_start(set, role, cache, context))
+			return false;
 	}
 	return true;
 }
