@@ -54,7 +54,22 @@ static void check_handoff(const struct result_record *result)
 		      result->at.first_token_ns);
 }
 
-static void check_completed(const struct result_record *result)
+/*
+ * SGLang bounds a reply by the cache that is left beside its prompt's whole
+ * pages. A migrated prompt may take a page more, and so leave room for nothing.
+ */
+static bool may_end_without_token(const struct engine_spec *engine,
+				  const struct result_record *result)
+{
+	const struct worker_spec *worker = engine_front(engine);
+
+	return result->retries > 0 && worker->backend == BACKEND_SGLANG &&
+	       worker->kv.block_size > 1 &&
+	       result->output_length < result->requested_output_length;
+}
+
+static void check_completed(const struct engine_spec *engine,
+			    const struct result_record *result)
 {
 	const struct milestones *at = &result->at;
 
@@ -73,9 +88,7 @@ static void check_completed(const struct result_record *result)
 	CHECK(at->prefill_complete_ns <= at->first_token_ns &&
 	      at->first_token_ns <= result->last_token_ns &&
 	      result->last_token_ns <= result->terminal_ns);
-	/* A migrated prompt may leave no room for the rest of its reply. */
-	if (result->retries == UNSET ||
-	    result->output_length == result->requested_output_length)
+	if (!may_end_without_token(engine, result))
 		CHECK_EQUAL(result->last_token_ns, result->terminal_ns);
 }
 
@@ -123,7 +136,7 @@ static enum sink_answer take_result(void *context,
 			      result->last_token_ns -
 				      result->at.first_token_ns);
 	if (result->status == TERMINAL_COMPLETED)
-		check_completed(result);
+		check_completed(&log->scenario->engine, result);
 	if (result->terminal_ns != UNSET) {
 		CHECK(result->terminal_ns > log->last_end_ns ||
 		      (result->terminal_ns == log->last_end_ns &&
