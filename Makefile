@@ -3,14 +3,20 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 PACKAGES := jansson yaml-0.1 libzstd zlib libmd
+# Where "make libraries" puts those that the system lacks.
+UNPACKED := $(BUILD)/libraries
+pkg_config = $(shell $(PKG_CONFIG) $(1) $(PACKAGES) 2>/dev/null)
 
 # No fused multiply-add: results must not depend on the CPU. The libraries are
 # looked up late, as "make deps all" may only just have installed them.
 BASE_CFLAGS = -std=c11 -D_XOPEN_SOURCE=700 -ffp-contract=off -pthread -Ilib \
 	-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wno-missing-field-initializers \
-	$(shell $(PKG_CONFIG) --cflags $(PACKAGES))
-LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lcsv -pthread -lm
+	$(call pkg_config,--cflags) -isystem $(UNPACKED)/include
+LIBS = -L$(UNPACKED)/lib $(call pkg_config,--libs-only-L) \
+	-ljansson -lyaml -lzstd -lz -lmd -lcsv -pthread -lm
+# Static programs start sooner, and run on any Linux. "make STATIC=" uses shared libraries.
+STATIC ?= $(shell scripts/static-flag $(CC) $(CFLAGS) $(LDFLAGS) $(LIBS))
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1)/*.c))
 LIBRARY := $(BUILD)/libaisim.a
@@ -33,6 +39,7 @@ SCRIPTS := .ci/run $(wildcard scripts/* tests/*.bats tests/*.bash tests/bench/*.
 	tests/sglang/install tests/sglang/*.bats tests/vllm/*.bats \
 	tests/parsers/run tests/parsers/read-back tests/cluster/* share/examples/scale/*.sh \
 	share/examples/scale/*.sbatch)
+SCRIPTS += packaging/licenses tests/fresh-debian
 SCRIPTS += packaging/deb packaging/man-page packaging/completion.bash tests/fuzz/run tests/fuzz/seeds tests/compilers
 PYTHON_COMMANDS := $(addprefix tests/accuracy/,borrowing predict refit report score) tests/extremes/run \
 	tests/parsers/random-config tests/screening/compare tests/estimate/agreement tests/relief/check \
@@ -47,6 +54,7 @@ VLLM_PYTHON ?= $(abspath $(BUILD))/vllm-$(VLLM_VERSION)/bin/python
 DEMO := share/examples/qwen3-vl.yaml
 
 .PHONY: all deps demo test test-sglang test-vllm test-cluster screening accuracy calibration sanitize bench instructions compare lint format docs fits FORCE install uninstall clean
+.PHONY: libraries wheel wheel-files test-fresh-debian
 .PHONY: peer-accuracy test-parsers dist deb fuzz fuzzers races soak extremes compilers
 .SECONDARY:
 .PRECIOUS: share/fits/%.jsonl share/power/%.yaml
@@ -56,14 +64,19 @@ DEMO := share/examples/qwen3-vl.yaml
 all: $(TOOLS) $(BUILD)/share/aisim $(SHARED:%=$(BUILD)/share/%) $(SCHEMA)
 
 # What building needs, and what the other goals on the command line do.
-USER_GOALS := deps all demo install uninstall dist clean
+USER_GOALS := deps libraries all demo install uninstall dist clean
 TEST_PACKAGES := bats bsdutils git groff-base jq python3 python3-jsonschema python3-yaml time zstd
 deps:
 	@scripts/install-deps $(if $(filter-out $(USER_GOALS),$(MAKECMDGOALS)),dpkg-dev) \
-	    $(if $(filter-out $(USER_GOALS) deb,$(MAKECMDGOALS)),$(TEST_PACKAGES))
+	    $(if $(filter-out $(USER_GOALS) deb wheel,$(MAKECMDGOALS)),$(TEST_PACKAGES)) \
+	    $(if $(filter wheel test-fresh-debian,$(MAKECMDGOALS)),python3-pip)
+
+# Like deps, for a user who has a compiler but not root.
+libraries:
+	@scripts/unpack-libraries $(UNPACKED) $(CC) $(BASE_CFLAGS) $(CPPFLAGS)
 
 # With "make -j deps demo", nothing compiles until the packages are there.
-$(BUILD)/%.o: %.c | $(filter deps,$(MAKECMDGOALS))
+$(BUILD)/%.o: %.c | $(filter deps libraries,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
 	@echo CC $< >&2
 	@$(CC) $(BASE_CFLAGS) -MMD -MP $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
@@ -80,10 +93,15 @@ define link
 endef
 
 $(BUILD)/bin/aisim-%: $$(call objects,cmd/$$*) $(LIBRARY)
+	$(link) $(STATIC)
+
+# For the Debian package, whose libraries get the system's security updates.
+$(BUILD)/dynamic/aisim-%: $$(call objects,cmd/$$*) $(LIBRARY)
 	$(link)
 
+# The benchmark's floor is linked like the programs that it is compared with.
 $(UNITS): %: %.o $(LIBRARY)
-	$(link)
+	$(link) $(if $(filter floor,$(@F)),$(STATIC))
 
 $(FUZZERS): %: %.o $(BUILD)/tests/fuzz/fuzz.o $(BUILD)/tests/fuzz/$(FUZZ_DRIVER).o $(LIBRARY)
 	$(link) -Wl,--wrap=open
@@ -137,6 +155,10 @@ test-parsers: all
 # Starts its own sshd and Slurm, on the loopback alone.
 test-cluster: all
 	$(WITH_TOOLS) tests/cluster/run
+
+# As root. Makes a minimal Debian in ROOT, and installs there as an ordinary user.
+test-fresh-debian: wheel
+	tests/fresh-debian "$(ROOT)" $(BUILD)/aisim_filters-$(VERSION)-*manylinux*.whl
 
 # DATA holds traces/. ONLY names some of the searches, or the seeds of random ones.
 screening: all
@@ -213,10 +235,10 @@ peer-accuracy: all
 lint:
 	@clang-format --dry-run --Werror $(C_FILES)
 	@shellcheck -x $(SCRIPTS)
-	@ruff check -q --no-cache share tests $(PYTHON_COMMANDS)
-	@ruff format -q --no-cache --diff share tests $(PYTHON_COMMANDS)
+	@ruff check -q --no-cache packaging share tests $(PYTHON_COMMANDS)
+	@ruff format -q --no-cache --diff packaging share tests $(PYTHON_COMMANDS)
 	@mypy --strict --ignore-missing-imports --scripts-are-modules --cache-dir $(BUILD)/mypy \
-	    share/probe tests/accuracy/*.py tests/extremes/*.py tests/parsers/*.py \
+	    packaging/*.py share/probe tests/accuracy/*.py tests/extremes/*.py tests/parsers/*.py \
 	    tests/screening/*.py tests/tokens/*.py $(PYTHON_COMMANDS)
 	scripts/check-layers
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | \
@@ -224,7 +246,7 @@ lint:
 
 format:
 	@clang-format -i $(C_FILES)
-	@! command -v ruff >/dev/null || ruff format -q --no-cache share tests $(PYTHON_COMMANDS)
+	@! command -v ruff >/dev/null || ruff format -q --no-cache packaging share tests $(PYTHON_COMMANDS)
 
 docs: all
 	$(BUILD)/bin/aisim-compile --list keys -o docs/reference/keys.md
@@ -246,7 +268,7 @@ share/fits/%.jsonl: all FORCE
 	$(BUILD)/bin/aisim-collect kernels $(wildcard $(DATA)/ops/$* $(DATA)/ops-more/$* $(DATA)/ops-power/$*/*/mamba2.*) \
 	    --source "$$(cat share/fits/SOURCE)" -o $@ >/dev/null
 
-install uninstall: TO = $(DESTDIR)$(PREFIX)
+install uninstall wheel-files: TO = $(DESTDIR)$(PREFIX)
 
 install: all
 	install -D -m 755 -t "$(TO)/bin" $(TOOLS)
@@ -268,11 +290,20 @@ dist:
 	@mkdir -p $(BUILD)
 	git -c tar.umask=022 archive --prefix=aisim-$(VERSION)/ -o $(BUILD)/aisim-$(VERSION).tar.gz HEAD
 
-deb: all
+deb: all $(TOOLS:$(BUILD)/bin/%=$(BUILD)/dynamic/%)
 	@command -v dpkg-shlibdeps >/dev/null || { echo "a package needs dpkg-dev: make deps deb" >&2; exit 2; }
 	@rm -rf $(BUILD)/deb
 	@$(MAKE) -s install DESTDIR=$(BUILD)/deb/debian/aisim PREFIX=/usr
+	@install -m 755 -t $(BUILD)/deb/debian/aisim/usr/bin $(filter-out all,$^)
 	@packaging/deb $(BUILD) $(VERSION)
+
+# pip runs packaging/wheel_hook.py, which asks for wheel-files.
+wheel: all
+	python3 -m pip wheel --quiet --no-deps --wheel-dir $(BUILD) .
+
+wheel-files: install
+	strip "$(TO)"/bin/*
+	packaging/licenses "$(TO)" $(UNPACKED)
 
 clean:
 	rm -rf $(BUILD)

@@ -67,6 +67,42 @@ tab() {
 	runs_from root/usr
 }
 
+@test "make wheel gives static programs with their licences, which pip installs and removes" {
+	python3 -c 'import hatchling' || skip "needs hatchling"
+	[[ $(readelf --dynamic "$BUILD/bin/aisim-score") != *NEEDED* ]] || skip "needs a static build"
+	version=$(aisim-score --version)
+	# pip reads 0 as "use the hatchling that is here".
+	PIP_NO_BUILD_ISOLATION=0 build wheel
+	python3 -m venv --without-pip env
+	find env ! -type d | sort >before
+	python3 -m pip --python env install -q --no-index --find-links "$BUILD" \
+		--only-binary :all: "aisim-filters==${version#* }"
+
+	grep -x 'Tag: py3-none-manylinux_2_17_.*' env/lib/*/site-packages/aisim_filters-*/WHEEL
+	same "$(readelf --program-headers --dynamic env/bin/aisim-* | grep -E 'INTERP|NEEDED')" ""
+	ls env/share/doc/aisim/licenses/{LGPL-2.1,libc6,libcsv,libjansson,libmd,libyaml,libzstd,zlib1g}
+	diff -r -x __pycache__ -x config.schema.json "$ROOT/share" env/share/aisim
+	[ -x env/share/aisim/examples/scale/slurm.sh ]
+	runs_from env
+
+	python3 -m pip --python env uninstall -q -y aisim-filters
+	find env ! -type d | sort | diff before -
+	same "$(find env -name '*aisim*')" ""
+}
+
+@test "a build that lacks headers and cannot fetch them stops at once, with the cure" {
+	mkdir bin include
+	ln -s "$(command -v cat)" bin
+	touch include/{stdio,jansson,sha2,zstd,zlib}.h
+
+	run -1 env PATH="$PWD/bin" "$ROOT/scripts/unpack-libraries" unpacked \
+		"$(command -v gcc)" -nostdinc -I include
+	[[ $output == *"those of libcsv-dev libyaml-dev"$'\n'*'"make wheel"'* ]]
+	run -1 "$ROOT/scripts/unpack-libraries" unpacked no-such-cc
+	[[ $output == *"no working C compiler called 'no-such-cc'"* ]]
+	[ ! -e unpacked ]
+}
+
 @test "make dist gives a tarball with all that a build and an install read" {
 	[ -e "$ROOT/.git" ] || skip "needs a git clone"
 	version=$(aisim-score --version)

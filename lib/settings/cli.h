@@ -11,7 +11,7 @@
 #include "base/alloc.h"
 #include "io/json.h"
 
-#define AISIM_VERSION "0.1.0"
+#define AISIM_VERSION "0.2.0"
 
 /* How an option is stored. Each comment gives the C type of its member. */
 enum option_type {
