@@ -1,18 +1,5 @@
-# The rows against AISimulate. Without PEER they show our side alone.
+# Times the rows against AISimulate. Without PEER they show our side alone.
 # shellcheck shell=bash disable=SC2154 # run sources the files that set them
-
-peer_rows() {
-	local backend
-
-	for backend in sglang vllm trtllm; do
-		"$1" "replay-$backend" against_core closed-loop.yaml --set engine.backend=$backend
-	done
-	"$1" replay-mooncake-sglang against_core mooncake.yaml
-	"$1" replay-mooncake-vllm against_core mooncake.yaml "${vllm_blocks_of_16[@]}"
-	"$1" replay-disaggregated against_core disaggregated.yaml
-	"$1" command-predict against_predict closed-loop.yaml --set traffic.stop.requests=100
-	"$1" command-search against_recommend search.yaml
-}
 
 find_peer() {
 	peer=
@@ -35,7 +22,7 @@ peer_version() {
 # run_peer SUBCOMMAND WORKLOAD... leaves peer/.
 run_peer() {
 	"$peer" "$1" --output-dir peer --overwrite -c "${@:2}" >peer.log 2>&1 ||
-		die "$row: the peer failed:" "$(tail peer.log)"
+		die "$name: the peer failed:" "$(tail peer.log)"
 }
 
 # peer_defaults WORKLOAD... sets `same_server` to the options that give aisim the
@@ -43,7 +30,7 @@ run_peer() {
 peer_defaults() {
 	local config backend role key keys
 
-	config=$(aisim-compile "$@" 2>errors | jq -c .config.engine) || die "$row:" "$(<errors)"
+	config=$(aisim-compile "$@" 2>errors | jq -c .config.engine) || die "$name:" "$(<errors)"
 	backend=$(jq -r .backend <<<"$config")
 	same_server=(--set engine.enable_chunked_prefill=true --set router.rank_policy=round_robin)
 	for role in $(jq -r '.workers | keys[]' <<<"$config"); do
@@ -68,9 +55,9 @@ peer_core_ms() {
 	jq .wall_time_ms peer/prediction.json
 }
 
-# The median of three runs, but none starts after the first 20 seconds.
+# The median of three runs, but none starts after the first 6 seconds.
 peer_median() {
-	local end=$((SECONDS + 20))
+	local end=$((SECONDS + 6))
 
 	for _ in 1 2 3; do
 		((SECONDS >= end)) || "$@"
@@ -83,7 +70,7 @@ check_same_work() {
 	ours=$(jq -c ".metrics | $counts" reports.jsonl)
 	theirs=$(jq -c "$counts" peer/prediction.json)
 	[ "$ours" = "$theirs" ] ||
-		die "$row: requests, input and output tokens are $ours here, but $theirs in the peer"
+		die "$name: requests, input and output tokens are $ours here, but $theirs in the peer"
 }
 
 floor_ms() {
@@ -92,8 +79,8 @@ floor_ms() {
 }
 
 replay_line() {
-	line '%-24s %8s %8s %7s %9s %7s  %s' \
-		'20 times the core|CPU ms|floor ms|/ floor|peer ms|ratio|' "$row" "$@"
+	line '%-28s %8s %8s %7s %9s %7s  %s' \
+		'100 times the core|CPU ms|floor ms|/ floor|peer ms|ratio|' "$name" "$@"
 }
 
 against_core() {
@@ -113,19 +100,19 @@ against_core() {
 	fi
 	theirs=$(peer_median peer_core_ms "$@")
 	check_same_work
-	judge "$theirs >= 20 * $ours || $ours <= 2 * $floor"
-	[ "$verdict" != ok ] || holds "$theirs >= 20 * $ours" || verdict="ok, by the floor"
+	judge "$theirs >= 100 * $ours || $ours <= 1.5 * $floor"
+	[ "$verdict" != ok ] || is_true "$theirs >= 100 * $ours" || verdict="ok, by the floor"
 	replay_line "${figures[@]}" "$(rounded "$theirs")" "$(rounded "$theirs / $ours")" "$verdict"
 }
 
 command_line() {
-	line '%-24s %8s %26s %7s  %s' '100 times the command|CPU ms|peer ms|ratio|' "$row" "$@"
+	line '%-28s %8s %9s %7s %8s  %s' 'Against the command|CPU ms|peer ms|ratio|at least|' "$name" "$@"
 }
 
-# judge_command OURS THEIRS [MARK]
+# judge_command OURS THEIRS LEAST
 judge_command() {
-	judge "$2 >= 100 * $1"
-	command_line "$(rounded "$1")" "${3:-}$(rounded "$2")" "${3:-}$(rounded "$2 / $1")" "$verdict"
+	judge "$2 >= $3 * $1"
+	command_line "$(rounded "$1")" "$(rounded "$2")" "$(rounded "$2 / $1")" "$3" "$verdict"
 }
 
 # One run is too short for the shell's clock, so a sample is 20.
@@ -142,13 +129,13 @@ against_predict() {
 	fi
 	theirs=$(peer_median wall_ms run_peer predict "$@")
 	check_same_work
-	judge_command "$ours" "$theirs"
+	judge_command "$ours" "$theirs" 400
 }
 
 # A saved winner keeps its SLA, but not the search's goal. Missing the SLA scores 0.
 score_winner() {
 	aisim-compile "$1/recommendations/0001.yaml" 2>errors | aisim-trace | aisim-replay >winner.jsonl ||
-		die "$row: the winner in $1 does not replay:" "$(<errors)"
+		die "$name: the winner in $1 does not replay:" "$(<errors)"
 	{ aisim-score winner.jsonl --target throughput_per_gpu --sla strict=true 2>errors || (($? == 1)); } |
 		jq -e 'if .status == "feasible" then .score else 0 end'
 }
@@ -163,12 +150,8 @@ judge_winners() {
 	echo "  our winner scores $(rounded "$ours"), and $1 $(rounded "$theirs"): $verdict"
 }
 
-# The peer's search takes far longer than all other rows, so it is interrupted
-# at 150 times our own time, or after PEER_SECONDS. Its time is then a lower bound,
-# and its winner is unknown: the best of all candidates, which no search can beat,
-# stands in for that.
 against_recommend() {
-	local seconds ours start theirs status=0
+	local ours theirs
 
 	ours=$(repeat 5 pipeline_ms "$@" | median)
 	if [ -z "$peer" ]; then
@@ -176,23 +159,11 @@ against_recommend() {
 		return
 	fi
 	aisim-score reports.jsonl --save ours >/dev/null
+	theirs=$(wall_ms run_peer recommend "$@")
+	judge_command "$ours" "$theirs" 500
+	judge_winners "the peer's" peer
 
-	seconds=${PEER_SECONDS:-$(calculate "150 * $ours / 1000")}
-	start=$EPOCHREALTIME
-	timeout --foreground --signal INT "$seconds" \
-		"$peer" recommend --output-dir peer-search -c "$@" >peer.log 2>&1 || status=$?
-	theirs=$(calculate "1000 * ($EPOCHREALTIME - $start)")
-	case $status in
-	0)
-		judge_command "$ours" "$theirs"
-		judge_winners "the peer's" peer-search
-		;;
-	124)
-		judge_command "$ours" "1000 * $seconds" '>'
-		pipeline "$@" --set optimizer.algorithm=exhaustive
-		aisim-score reports.jsonl --top 1 --save exhaustive >/dev/null
-		judge_winners "the best of all $(grep -c '^{"type":"report"' reports.jsonl) candidates" exhaustive
-		;;
-	*) die "$row: the peer failed:" "$(tail peer.log)" ;;
-	esac
+	pipeline "$@" --set optimizer.algorithm=exhaustive
+	aisim-score reports.jsonl --top 1 --save exhaustive >/dev/null
+	judge_winners "the best of all $(grep -c '^{"type":"report"' reports.jsonl) candidates" exhaustive
 }

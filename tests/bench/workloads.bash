@@ -1,32 +1,98 @@
-# The files in workloads/, and the variants that both the benchmark and the
-# instruction counts use. A workload is a file's name and --set options.
-# shellcheck shell=bash disable=SC2034 # the variants are for other files
+# What the benchmark and the instruction counts share: the inputs, and the jobs that run
+# on them. A workload is the name of a file in workloads/, and --set options. A job is a
+# function that starts aisim's programs through `aisim`.
+# shellcheck shell=bash disable=SC2154 # bench is set by the caller
 
 die() {
 	printf '%s\n' "$@" >&2
 	exit 2
 }
 
-# Moves to a scratch copy of the files, with the Mooncake trace if DATA has it.
+# aisim NAME [ARGUMENT]... runs aisim-NAME. Whoever measures it sets `launcher` to a function
+# that takes the same arguments.
+aisim() {
+	if [ -n "${launcher:-}" ]; then
+		"$launcher" "$@"
+	else
+		"aisim-$1" "${@:2}"
+	fi
+}
+
+# write_trace PROGRAM FORMAT ROWS prints a trace of that many requests, by inputs/PROGRAM.awk.
+write_trace() {
+	awk -v format="$2" -v rows="$3" -f "$bench/inputs/$1.awk"
+}
+
+# Moves to a scratch copy of the workloads and their traces. DATA has the Mooncake trace.
 enter_workloads() {
 	local trace=${DATA:-}/traces/mooncake-conversation.jsonl.zst
 
 	work=$(mktemp -d)
 	trap 'rm -rf "$work"' EXIT
-	cp "$(dirname "${BASH_SOURCE[0]}")"/workloads/*.yaml "$work"
+	cp "$bench"/workloads/*.yaml "$bench/../../share/examples/qwen3-vl.yaml" "$work"
 	[ ! -f "$trace" ] || zstd -qdc "$trace" >"$work/mooncake.jsonl"
 	cd "$work" || exit
+	write_trace weka weka 10000 >weka.jsonl
 }
 
-worker=engine.workers.aggregated
-vllm_blocks_of_16=(--set engine.backend=vllm --set "$worker.kv_cache.block_size=16")
-fleet_of_1024=(--set "$worker.parallelism.replicas=1024" --set traffic.load.requests_per_second=10240)
-# Room for 4,096 clients at once, so that neither rows nor memory limit the batch.
-roomy=(--set "$worker.scheduler.max_sequences=4096"
-	--set "$worker.kv_cache={block_size: 16, capacity: {type: fixed, blocks: 524288}}")
-routers=(round_robin least_loaded cache_aware kv_router)
-drafts=(--set 'engine.speculation={kind: eagle3, num_speculative_tokens: 3, acceptance_length: 2.7}')
-host_cache=(--set "$worker.kv_cache.host_offload.size_gib=256")
-deepseek=(--set engine.model=deepseek-ai/DeepSeek-R1 --set engine.backend=vllm
-	--set "$worker.parallelism.tensor=8")
-decode_context=(--set "$worker.parallelism.decode_context=8")
+# repeat N COMMAND...
+repeat() {
+	local i
+
+	for ((i = 0; i < $1; i++)); do
+		"${@:2}" || return
+	done
+}
+
+# split ARGUMENT... sets before and after to the arguments on each side of "--".
+# shellcheck disable=SC2034 # for the caller
+split() {
+	before=()
+	while [ "$1" != -- ]; do
+		before+=("$1")
+		shift
+	done
+	after=("${@:2}")
+}
+
+# Each of these prints an input of the size N.
+
+# requests N
+requests() {
+	aisim-compile closed-loop.yaml --set "traffic.stop.requests=$1" --emit config
+}
+
+# fleet N: that many workers, each with the same load and number of requests.
+fleet() {
+	aisim-compile fleet.yaml --set "engine.workers.aggregated.parallelism.replicas=$1" \
+		--set "traffic.load.requests_per_second=$((10 * $1))" \
+		--set "traffic.stop.requests=$((300 * $1))" --emit config
+}
+
+# candidates N
+candidates() {
+	sed "s/max_trials: [0-9]*/max_trials: $1/; s/gpus: 8/gpus: 32/" candidates.yaml
+}
+
+# The jobs.
+
+# pipeline WORKLOAD... leaves reports.jsonl.
+pipeline() {
+	aisim compile "$@" | aisim trace | aisim replay | aisim score >reports.jsonl
+}
+
+# best_five WORKLOAD...
+best_five() {
+	aisim compile "$@" | aisim trace | aisim replay | aisim score --top 5 >reports.jsonl
+}
+
+# import [OPTION]... FILE
+import() {
+	aisim trace "${@:1:$#-1}" --import "${@: -1}" >/dev/null
+}
+
+# import_piped [OPTION]... FILE
+import_piped() {
+	# shellcheck disable=SC2002 # a pipe cannot be read twice
+	cat "${@: -1}" | import "${@:1:$#-1}" -
+}

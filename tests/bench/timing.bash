@@ -1,8 +1,8 @@
-# Times the pipeline, and prints the table's lines.
-# shellcheck shell=bash
+# Times jobs, and prints the table's lines.
+# shellcheck shell=bash disable=SC2154 # run sources the files that set them
 
 missed=0
-row=
+name=
 heading=
 
 # With an even count, the lower of the middle two.
@@ -14,28 +14,15 @@ calculate() {
 	awk "BEGIN { print $1 }"
 }
 
-holds() {
+is_true() {
 	awk "BEGIN { exit !($1) }"
-}
-
-# pipeline WORKLOAD...
-pipeline() {
-	aisim-compile "$@" | aisim-trace | aisim-replay | aisim-score >reports.jsonl
-}
-
-repeat() {
-	local i
-
-	for ((i = 0; i < $1; i++)); do
-		"${@:2}" || return
-	done
 }
 
 # cpu_ms COMMAND...: the user and system time of all its processes.
 cpu_ms() {
 	local TIMEFORMAT='%3U %3S'
 
-	{ time "$@" 2>errors; } 2>seconds || die "$row: $* failed:" "$(<errors)"
+	{ time "$@" 2>errors; } 2>seconds || die "$name: $* failed:" "$(<errors)"
 	awk '{ print 1000 * ($1 + $2) }' seconds
 }
 
@@ -48,14 +35,31 @@ wall_ms() {
 
 # A run that turns requests away would be quick for the wrong reason.
 check_all_served() {
+	[ -f reports.jsonl ] || return 0
 	jq -es 'map(.metrics | values) | length > 0 and all(.completed_requests == .num_requests)' \
-		reports.jsonl >/dev/null || die "$row: some requests were not served"
+		reports.jsonl >/dev/null || die "$name: some requests were not served"
 }
 
 # pipeline_ms WORKLOAD...: one run. It leaves reports.jsonl.
 pipeline_ms() {
 	cpu_ms pipeline "$@"
 	check_all_served
+}
+
+# take_turns TIMER... -- TIMER...: each prints a time. They alternate three times, so that a
+# change in the machine's load falls on both. Sets first, second and ratio to the medians.
+# shellcheck disable=SC2034 # for other files
+take_turns() {
+	local before after
+
+	split "$@"
+	for _ in 1 2 3; do
+		"${before[@]}"
+		"${after[@]}"
+	done | paste -d ' ' - - >pairs
+	first=$(cut -d ' ' -f 1 pairs | median)
+	second=$(cut -d ' ' -f 2 pairs | median)
+	ratio=$(awk '{ print $2 / $1 }' pairs | median)
 }
 
 # line FORMAT HEADING [CELL]...: the heading, if it is new, and the row.
@@ -80,7 +84,7 @@ cells() {
 # shellcheck disable=SC2034 # for other files
 judge() {
 	verdict=ok
-	if ! holds "$1"; then
+	if ! is_true "$1"; then
 		verdict=MISSED
 		missed=1
 	fi

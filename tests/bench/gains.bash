@@ -1,0 +1,68 @@
+# Times the rows that set a job against a slower way to run it.
+# shellcheck shell=bash disable=SC2154 # run sources the files that set them
+
+# The commit of release 0.1.0.
+release=0fe4e34
+
+# gain_line SLOWER OURS LEAST
+gain_line() {
+	judge "$1 / $2 >= $3"
+	line '%-28s %9s %7s %7s %8s  %s' 'Gain, in ms|against|ours|ratio|at least|' \
+		"$name" "$(rounded "$1")" "$(rounded "$2")" "$(rounded "$1 / $2")" "$3" "$verdict"
+}
+
+# Builds the release once, with this build's compiler and flags, and sets release_programs.
+build_release() {
+	local folder=$AISIM_BUILD/release-$release
+
+	mkdir -p "$folder"
+	if [ ! -f "$folder/Makefile" ]; then
+		git -C "$bench/../.." archive $release | tar -x -C "$folder" ||
+			die "$name: this needs a git clone that has commit $release"
+	fi
+	make -C "$folder" -j"$(nproc)" BUILD=build all >build.log 2>&1 ||
+		die "$name: the release does not build:" "$(tail build.log)"
+	release_programs=$folder/build/bin
+}
+
+# counted_ms NAME JOB... also leaves the numbers of reports and requests in NAME.work.
+counted_ms() {
+	cpu_ms "${@:2}"
+	check_all_served
+	jq -cs 'map(.metrics.num_requests | values) | [length, add]' reports.jsonl >"$1.work"
+}
+
+release_ms() {
+	PATH=$release_programs:$PATH counted_ms release "$@"
+}
+
+against_release() {
+	build_release
+	take_turns release_ms "${@:2}" -- counted_ms ours "${@:2}"
+	cmp -s ours.work release.work ||
+		die "$name: reports and requests are $(<ours.work) here, but $(<release.work) in the release"
+	gain_line "$first" "$second" "$1"
+}
+
+replay_sample() {
+	# In a sample, nothing need qualify.
+	aisim-trace <sample.jsonl | aisim-replay | { aisim-score >reports.jsonl || (($? == 1)); }
+}
+
+# The exhaustive search would take hours, so one shard stands for all. Their count is a
+# prime, which no domain's size divides. Its compiling is left out, to the search's loss.
+against_exhaustive() {
+	local shards=19997 sample ours
+
+	aisim-compile "$@" --set optimizer.algorithm=exhaustive --shard 0/$shards -o sample.jsonl
+	sample=$(cpu_ms replay_sample)
+	ours=$(cpu_ms pipeline "$@")
+	gain_line "$(calculate "$shards * $sample")" "$ours" 200
+}
+
+two_threads() {
+	take_turns wall_ms aisim-compile "$@" --jobs 1 -o 1.jsonl \
+		-- wall_ms aisim-compile "$@" --jobs 2 -o 2.jsonl
+	cmp -s 1.jsonl 2.jsonl || die "$name: two threads print other bytes than one"
+	gain_line "$first" "$second" 1.7
+}
