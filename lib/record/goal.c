@@ -135,3 +135,10 @@ bool goal_check(const struct goal *goal, const struct evaluation *evaluation,
 	       error_key(error, "constraints.min_candidate_gpus",
 			 "must not be above max_candidate_gpus");
 }
+
+bool target_follows_throughput(enum target target)
+{
+	return !target_seeks_least(target) && target != TARGET_TTFT &&
+	       target != TARGET_E2E_LATENCY &&
+	       target != TARGET_THROUGHPUT_PER_USER;
+}

@@ -111,6 +111,9 @@ bool target_is_goodput(enum target target);
 /* Returns whether a target seeks the least GPUs or cost that meet the SLA. */
 bool target_seeks_least(enum target target);
 
+/* Returns whether a target's score rises with the output tokens a second. */
+bool target_follows_throughput(enum target target);
+
 /*
  * Returns false, with the error set, if the goal needs an SLA or prices that
  * the evaluation lacks, or if its GPU limits are out of order. The error's key

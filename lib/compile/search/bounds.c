@@ -110,18 +110,10 @@ static struct figures best_case(const struct bar *bar,
 	return figures;
 }
 
-/* Returns whether a target's score rises with the output tokens a second. */
-static bool follows_throughput(enum target target)
-{
-	return !target_seeks_least(target) && target != TARGET_TTFT &&
-	       target != TARGET_E2E_LATENCY &&
-	       target != TARGET_THROUGHPUT_PER_USER;
-}
-
 static bool rewards_fewer_gpus(enum target target)
 {
-	return follows_throughput(target) && target != TARGET_THROUGHPUT &&
-	       target != TARGET_GOODPUT;
+	return target_follows_throughput(target) &&
+	       target != TARGET_THROUGHPUT && target != TARGET_GOODPUT;
 }
 
 /*
@@ -131,7 +123,7 @@ static bool rewards_fewer_gpus(enum target target)
 static bool glance_allows(const struct bar *bar, const struct fleet *larger,
 			  const struct size *size)
 {
-	if (!follows_throughput((enum target)bar->goal->target) ||
+	if (!target_follows_throughput((enum target)bar->goal->target) ||
 	    size->elastic)
 		return true;
 	for (size_t i = 0; i < larger->trials.count; i++) {

@@ -61,8 +61,6 @@ static void record_trial(struct rounds *rounds, const struct trial *trial)
 {
 	struct bar *bar = &rounds->screen->bar;
 
-	if (trial->brief && !trial->to_the_end)
-		rounds->screen->replayed++;
 	VECTOR_PUSH(rounds->history, trial);
 	if (bar_add(bar, trial))
 		return;
@@ -92,10 +90,14 @@ static bool run_round(struct rounds *rounds)
 	if (!lab_run(screen->lab, batch, screen->progress, rounds->tuner.error))
 		return false;
 	for (size_t i = 0; i < batch->count; i++) {
-		if (!batch->items[i]->done)
+		const struct trial *trial = batch->items[i];
+
+		if (!trial->done) {
 			screen->timed_out = true;
-		else if (batch->items[i]->ideal == ROLES)
-			record_trial(rounds, batch->items[i]);
+		} else if (trial->ideal == ROLES) {
+			screen->replayed += trial->brief;
+			record_trial(rounds, trial);
+		}
 	}
 	rounds->count++;
 	describe_best(rounds);

@@ -87,6 +87,18 @@ static const struct trial *find_trial(const struct fleet *fleet,
 	return NULL;
 }
 
+/*
+ * Among waiting clients even a run that misses shows a fleet's throughput,
+ * which may rule out all its knobs and smaller sizes. A stopped run shows none.
+ */
+static bool bounds_by_throughput(const struct step_plan *plan,
+				 const struct role_plan *roles)
+{
+	return roles->variants[SCOPE_LOAD]->load.type == LOAD_CONCURRENCY &&
+	       target_follows_throughput(
+		       (enum target)plan->tuner->bar->goal->target);
+}
+
 /* Adds a trial of the candidate, unless it has one or is not legal. */
 static void try_candidate(struct step_plan *plan, struct candidate candidate)
 {
@@ -111,6 +123,8 @@ static void try_candidate(struct step_plan *plan, struct candidate candidate)
 		.ideal = family->ideal,
 		.brief = true,
 		.may_sketch = true,
+		.to_the_end = !plan->fleet->trials.count &&
+			      bounds_by_throughput(plan, &roles),
 		.rival = rival_of(plan->fleet, plan->tuner->bar),
 		.rough = roles.variants[SCOPE_LOAD]->load.type == LOAD_CAPACITY,
 	};
@@ -468,6 +482,20 @@ static bool is_doomed(const struct trial *best)
 	       loss_is_total(&best->downfall.loss);
 }
 
+/*
+ * Where only the lowest price is wanted, knobs add nothing to a fleet that
+ * qualifies. The best one goes on, as it may need fewer cores or less cache.
+ */
+static bool has_shown_its_price(const struct step_plan *plan)
+{
+	const struct bar *bar = plan->tuner->bar;
+
+	return bar->best_only && bar_is_crowded(bar) && plan->best &&
+	       plan->fleet->family->ideal == ROLES &&
+	       !plan->fleet->size.elastic && bar->best->fleet != plan->fleet &&
+	       bar_distance(bar, plan->best) == 0;
+}
+
 bool tuning_step(struct tuner *tuner, struct fleet *fleet)
 {
 	struct step_plan plan = { .tuner = tuner,
@@ -475,7 +503,8 @@ bool tuning_step(struct tuner *tuner, struct fleet *fleet)
 				  .knobs = &fleet->family->terrain->knobs,
 				  .best = fleet_best(fleet, tuner->bar) };
 
-	if (fleet_is_outclassed(fleet, tuner->bar) || is_doomed(plan.best)) {
+	if (fleet_is_outclassed(fleet, tuner->bar) || is_doomed(plan.best) ||
+	    has_shown_its_price(&plan)) {
 		fleet->depth = DEPTH_SETTLE;
 		return true;
 	}
