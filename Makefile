@@ -17,6 +17,8 @@ LIBS = -L$(UNPACKED)/lib $(call pkg_config,--libs-only-L) \
 	-ljansson -lyaml -lzstd -lz -lmd -lcsv -pthread -lm
 # Static programs start sooner, and run on any Linux. "make STATIC=" uses shared libraries.
 STATIC ?= $(shell scripts/static-flag $(CC) $(CFLAGS) $(LDFLAGS) $(LIBS))
+# On x86, GCC clears a large struct with "rep stos", which is slower than memset().
+TUNING = $(shell flag=-mstringop-strategy=libcall; $(CC) $$flag -E - </dev/null >/dev/null 2>&1 && echo $$flag)
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1)/*.c))
 LIBRARY := $(BUILD)/libaisim.a
@@ -79,7 +81,7 @@ libraries:
 $(BUILD)/%.o: %.c | $(filter deps libraries,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
 	@echo CC $< >&2
-	@$(CC) $(BASE_CFLAGS) -MMD -MP $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+	@$(CC) $(BASE_CFLAGS) $(TUNING) -MMD -MP $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 # "q" and not "r": some objects share a file name.
 $(LIBRARY): $(call objects,lib/*) $(call objects,lib/*/*)

@@ -107,9 +107,23 @@ struct grouped number_grouped(double value, int places);
  */
 static inline int64_t round_whole(double value)
 {
-	int64_t whole = (int64_t)value;
+	/* A whole half would round up the double just below 0.5 as well. */
+	return (int64_t)(value + 0x1.fffffffffffffp-2);
+}
 
-	return value - (double)whole >= 0.5 ? whole + 1 : whole;
+/*
+ * Returns the larger of two values that are not NaN. This is fmax() without the
+ * cost of a library call.
+ */
+static inline double max_real(double a, double b)
+{
+	return a > b ? a : b;
+}
+
+/* Likewise, this is fmin(). */
+static inline double min_real(double a, double b)
+{
+	return a < b ? a : b;
 }
 
 /*

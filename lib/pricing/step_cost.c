@@ -196,8 +196,8 @@ static double prompt_attention_ms(const struct cost_model *model,
 		below + model->prompt_attention.count - 1;
 	double length = (double)step->prompt_tokens / (double)step->chunks;
 	double prefix =
-		fmax(0, step->prompt_pairs / (double)step->prompt_tokens -
-				(length + 1) / 2);
+		max_real(0, step->prompt_pairs / (double)step->prompt_tokens -
+				    (length + 1) / 2);
 
 	while (below + 1 < last && below[1].chunks <= step->chunks)
 		below++;
@@ -347,11 +347,6 @@ static double shared_ms(const struct cost_model *model,
 	return curve_ms(&model->shared, tokens) + model->overhead.pass_ms;
 }
 
-static double slower(double a, double b)
-{
-	return a > b ? a : b;
-}
-
 /* Returns the host's time to launch the kernels of a step that has work. */
 static double launches_ms(const struct overhead *overhead,
 			  const struct step *step)
@@ -388,11 +383,11 @@ int64_t cost_step_ns(const struct cost_model *model, const struct step *steps,
 
 	for (size_t i = 0; i < ranks; i++) {
 		if (steps[i].prompt_tokens || steps[i].decode_rows)
-			ms = slower(rank_ms(model, &steps[i]), ms);
-		least = slower(least_ms(model, &steps[i]), least);
+			ms = max_real(rank_ms(model, &steps[i]), ms);
+		least = max_real(least_ms(model, &steps[i]), least);
 	}
 	return cost_whole_ns(
-		slower(ms + shared_ms(model, steps, ranks), least));
+		max_real(ms + shared_ms(model, steps, ranks), least));
 }
 
 double cost_even_step_ms(const struct cost_model *model,
@@ -400,8 +395,8 @@ double cost_even_step_ms(const struct cost_model *model,
 {
 	struct step all = { .prompt_tokens = ranks * step_tokens(step) };
 
-	return slower(rank_ms(model, step) + shared_ms(model, &all, 1),
-		      least_ms(model, step));
+	return max_real(rank_ms(model, step) + shared_ms(model, &all, 1),
+			least_ms(model, step));
 }
 
 int64_t cost_encode_ns(const struct cost_model *model, const struct step *step)
@@ -472,9 +467,9 @@ static inline int64_t pass_ns_at(struct decode_price *at,
 			surface_slope(attention, (double)at->rows, context);
 
 	double ms =
-		slower(at->steady_ms + slope_at(&at->attention, context), 0);
+		max_real(at->steady_ms + slope_at(&at->attention, context), 0);
 
-	return rounded_ns(slower(ms + shared, at->least_ms));
+	return rounded_ns(max_real(ms + shared, at->least_ms));
 }
 
 /* Raises each of pass_ns to what it would be if this rank were the slowest. */

@@ -39,6 +39,19 @@ static inline void word_store(char *text, uint64_t word)
 	memcpy(text, &word, sizeof(word));
 }
 
+/* Returns how many of a word's bytes are this character. */
+static inline size_t word_count(uint64_t word, char wanted)
+{
+	uint64_t differences = word ^ EVERY_BYTE((unsigned char)wanted);
+	/* The top bit of each byte is set unless the whole byte is 0. */
+	uint64_t others =
+		((differences & EVERY_BYTE(0x7f)) + EVERY_BYTE(0x7f)) |
+		differences;
+
+	/* The product's top byte is the sum of all eight. */
+	return (~others >> 7 & EVERY_BYTE(1)) * EVERY_BYTE(1) >> 56;
+}
+
 /*
  * Returns the eight digits of a value below 10^8, leading zeros included, as
  * bytes from 0 to 9. Each step splits every group of digits in two at once,

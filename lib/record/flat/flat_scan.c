@@ -139,16 +139,16 @@ const char *scan_label(const char *text, struct label *label)
 }
 
 /*
- * Counts a character up to the next ']'. These lists hold no lists, so that
- * bounds the number of items before any is read.
+ * Counts a character up to the next ']', and perhaps a few bytes further. These
+ * lists hold no lists, so that bounds the number of items before any is read.
  */
 static size_t count_before_bracket(const char *text, char mark)
 {
+	const char *end = strchr(text, ']');
 	size_t count = 0;
 
-	for (; *text && *text != ']'; text++)
-		if (*text == mark)
-			count++;
+	for (; end && text < end; text += 8)
+		count += word_count(word_load(text), mark);
 	return count;
 }
 

@@ -90,7 +90,7 @@ FOLDED bool starts_with_lead(const char *text, const struct column *column)
 }
 
 /*
- * The last time that was read or written in a line, with its text. A result's
+ * The last time that was read in a line, with its text. A result's
  * times often equal the one before, and then need no conversion.
  */
 struct last_time {
@@ -235,35 +235,19 @@ FOLDED bool is_present(const struct column *column, const void *member)
 	}
 }
 
-/* Writes a time as put_time() does, or copies the last one's text if equal. */
-FOLDED char *put_stamp(char *to, int64_t ns, struct last_time *last)
-{
-	if (last->length && ns == last->ns) {
-		word_store(to, last->words[0]);
-		word_store(to + 8, last->words[1]);
-		return to + last->length;
-	}
-
-	char *end = put_time(to, ns);
-
-	*last = last_time_of(ns, to, end);
-	return end;
-}
-
 /*
  * Writes a column's value at to, and returns the new cursor. A label or a list
  * can be of any length, so after one it reserves room bytes again for the rest.
  */
 FOLDED char *put_value(struct buffer *out, char *to, size_t room,
-		       const struct column *column, const void *member,
-		       struct last_time *last)
+		       const struct column *column, const void *member)
 {
 	switch (column->type) {
 	case COLUMN_COUNT:
 		return put_unsigned(to, (uint64_t)(*(const int64_t *)member));
 	case COLUMN_TIME:
 	case COLUMN_DECIMAL:
-		return put_stamp(to, *(const int64_t *)member, last);
+		return put_time(to, *(const int64_t *)member);
 	case COLUMN_BOOL:
 		return stpcpy(to, *(const bool *)member ? "true" : "false");
 	case COLUMN_WORD:
@@ -289,7 +273,6 @@ FOLDED char *flat_put_loop(const struct flat_table *table, struct buffer *out,
 			   char *to, const void *record)
 {
 	size_t room = (table->count + 1) * COLUMN_ROOM;
-	struct last_time last = { 0 };
 
 	to = put_room(out, to, room);
 	*to++ = '{';
@@ -309,7 +292,7 @@ FOLDED char *flat_put_loop(const struct flat_table *table, struct buffer *out,
 		 */
 		memcpy(to, column->lead, (column->lead_length + 15) / 16 * 16);
 		to = put_value(out, to + column->lead_length, room, column,
-			       member, &last);
+			       member);
 		*to++ = ',';
 	}
 	if (to[-1] == ',')

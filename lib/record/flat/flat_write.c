@@ -40,6 +40,10 @@ static char *put_from_1e8(char *to, uint64_t value)
 
 char *put_unsigned(char *to, uint64_t value)
 {
+	if (value < 10) {
+		*to = (char)('0' + value);
+		return to + 1;
+	}
 	if (value < 100000000)
 		return put_below_1e8(to, value);
 	return put_from_1e8(to, value);

@@ -213,16 +213,11 @@ void prompt_release(struct prompt *prompt)
 size_t prompt_find(const struct prompt *prompt, int64_t position)
 {
 	size_t low = 0;
-	size_t high = prompt->count - 1;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (prompt->runs[middle].end <= position)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	/* This form of binary search has no branch to mispredict. */
+	for (size_t span = prompt->count; span > 1; span -= span / 2)
+		if (prompt->runs[low + span / 2 - 1].end <= position)
+			low += span / 2;
 	return low;
 }
 

@@ -84,29 +84,6 @@ static bool is_hidden(const struct radix_cache *cache,
 		       prompt_named_tokens(prompt);
 }
 
-/* Returns the child whose first page the prompt shares, or NULL. */
-static struct radix_node *find_child(const struct radix_cache *cache,
-				     const struct radix_node *parent,
-				     const struct prompt *prompt)
-{
-	int64_t page_end = parent->end + cache->spec.block_size;
-
-	if (!parent->children || is_hidden(cache, parent, prompt))
-		return NULL;
-	for (struct hash_node *entry = hash_first(
-		     &cache->children, child_hash(cache, parent, prompt));
-	     entry; entry = hash_next(entry)) {
-		struct radix_node *child =
-			CONTAINER_OF(entry, struct radix_node, by_first_page);
-
-		if (child->parent == parent &&
-		    prompt_shared(child->prompt, prompt, parent->end,
-				  page_end) == page_end)
-			return child;
-	}
-	return NULL;
-}
-
 static void add_to_index(struct radix_cache *cache, struct radix_node *node)
 {
 	node->indexed = true;
@@ -223,17 +200,27 @@ static struct radix_node *follow(const struct radix_cache *cache,
 	int64_t page = cache->spec.block_size;
 	int64_t page_end = node->end + page;
 
-	if (page_end > limit)
+	if (page_end > limit || !node->children ||
+	    is_hidden(cache, node, prompt))
 		return NULL;
+	for (struct hash_node *entry = hash_first(
+		     &cache->children, child_hash(cache, node, prompt));
+	     entry; entry = hash_next(entry)) {
+		struct radix_node *child =
+			CONTAINER_OF(entry, struct radix_node, by_first_page);
 
-	struct radix_node *child = find_child(cache, node, prompt);
+		if (child->parent != node)
+			continue;
 
-	if (child)
-		*shared = round_down(prompt_shared(child->prompt, prompt,
-						   node->end,
-						   min64(child->end, limit)),
-				     page);
-	return child;
+		int64_t end = prompt_shared(child->prompt, prompt, node->end,
+					    min64(child->end, limit));
+
+		if (end >= page_end) {
+			*shared = round_down(end, page);
+			return child;
+		}
+	}
+	return NULL;
 }
 
 /*

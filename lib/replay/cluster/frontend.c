@@ -263,7 +263,9 @@ static double loop_wait_ms(const struct frontend *frontend,
 {
 	double wait_ns = frontend->loop.accepted_ns - (double)pool->updated_ns;
 
-	return needs_core(pool) ? 0 : fmax(0, wait_ns) / 1e6;
+	if (needs_core(pool) || wait_ns <= 0)
+		return 0;
+	return wait_ns / 1e6;
 }
 
 static void start(struct frontend *frontend, struct stage_pool *pool,
@@ -276,8 +278,9 @@ static void start(struct frontend *frontend, struct stage_pool *pool,
 
 	count_waiting(pool, visit, -1);
 	visit->served_ns = pool->updated_ns;
-	visit->due_work_ns =
-		pool->work_ns + (double)work_ns(ms / (double)threads);
+	if (threads > 1)
+		ms /= (double)threads;
+	visit->due_work_ns = pool->work_ns + (double)work_ns(ms);
 	while (before != &pool->active &&
 	       visit_queued(before)->due_work_ns > visit->due_work_ns)
 		before = before->previous;
@@ -344,7 +347,8 @@ static void share_cores(struct frontend *frontend, int64_t now_ns)
 	     pool++)
 		if (needs_core(pool))
 			busy += min64(pool->threads, pool->stage.base.workers);
-	frontend->contention = fmax(1, (double)busy / (double)frontend->cores);
+	frontend->contention =
+		max_real(1, (double)busy / (double)frontend->cores);
 	for (struct stage_pool *pool = frontend->pools; pool < end; pool++) {
 		catch_up(pool, now_ns);
 		time_exit(frontend, pool);

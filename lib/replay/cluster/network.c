@@ -140,8 +140,8 @@ static void correct_level(struct network *network, struct port *port)
 {
 	double left;
 	double level = fair_level(port, &left);
-	double low = fmin(level, port->level);
-	double high = fmax(level, port->level);
+	double low = min_real(level, port->level);
+	double high = max_real(level, port->level);
 
 	port->level = level;
 	port->allowance = level == INFINITY ? left : left * level_tolerance;
@@ -154,7 +154,7 @@ static void correct_level(struct network *network, struct port *port)
 		if (far->level <= low)
 			continue;
 		mark_route_stale(network, end->route);
-		far->allowance -= (fmin(far->level, high) - low) *
+		far->allowance -= (min_real(far->level, high) - low) *
 				  (double)end->route->flows.count;
 		if (far->allowance < 0)
 			mark_port_stale(network, far);
@@ -192,8 +192,8 @@ static void retime(struct network *network, struct route *route)
 	int64_t now_ns = network->clock->now_ns;
 
 	catch_up(route, now_ns);
-	route->rate =
-		fmin(route->ends[0].port->level, route->ends[1].port->level);
+	route->rate = min_real(route->ends[0].port->level,
+			       route->ends[1].port->level);
 	route->is_stale = false;
 
 	double left_ns = ((double)first->key - route->work_ns) / route->rate;

@@ -25,7 +25,7 @@ void reply_expect(const struct visit *visit)
 	double now_ns = (double)clock_of(visit)->now_ns;
 	double work_ns = shared_ns(intake, intake->accept_ms);
 
-	loop->accepted_ns = fmax(loop->accepted_ns, now_ns) + work_ns;
+	loop->accepted_ns = max_real(loop->accepted_ns, now_ns) + work_ns;
 	loop->accepting_ns += work_ns;
 }
 
@@ -54,9 +54,9 @@ static void count_work(struct worker *worker, int64_t now_ns)
 	double streaming_ms =
 		intake->stream_ms * (double)(row_steps - loop->row_steps);
 
-	loop->streamed_ns = fmax(loop->streamed_ns, (double)loop->counted_ns) +
-			    loop->accepting_ns +
-			    shared_ns(intake, streaming_ms);
+	loop->streamed_ns =
+		max_real(loop->streamed_ns, (double)loop->counted_ns) +
+		loop->accepting_ns + shared_ns(intake, streaming_ms);
 	loop->accepting_ns = 0;
 	loop->counted_ns = now_ns;
 	loop->row_steps = row_steps;
@@ -75,10 +75,10 @@ static int64_t sent_ns(const struct visit *visit)
 	if (now_ns > loop->counted_ns)
 		count_work(worker, now_ns);
 
-	double text_ns = fmax(loop->accepted_ns, loop->streamed_ns);
+	double text_ns = max_real(loop->accepted_ns, loop->streamed_ns);
 
 	return max64(images_ns,
-		     round_whole(fmin(text_ns, 1.1 * (double)TIME_MAX_NS)));
+		     round_whole(min_real(text_ns, 1.1 * (double)TIME_MAX_NS)));
 }
 
 void reply_begin(struct visit *visit)

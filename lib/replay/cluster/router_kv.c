@@ -49,7 +49,7 @@ static double kv_cost(const struct router_spec *spec,
 	double prefill = (double)(target->pending_tokens + prompt->tokens) -
 			 spec->overlap_score_credit * (double)target->overlap;
 
-	return active + spec->prefill_load_scale * fmax(prefill, 0) /
+	return active + spec->prefill_load_scale * max_real(prefill, 0) /
 				(double)target->rank->spec->kv.block_size;
 }
 

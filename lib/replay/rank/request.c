@@ -3,20 +3,18 @@
 void request_init(struct request *request, struct prompt *prompt,
 		  int64_t output_tokens)
 {
-	*request = (struct request){
-		.prompt = prompt,
-		.output_target = output_tokens,
-		.last_token_ns = UNSET,
-		.at = {
-			.arrival_ns = UNSET,
-			.frontend_ready_ns = UNSET,
-			.received_ns = UNSET,
-			.selected_ns = UNSET,
-			.prefill_complete_ns = UNSET,
-			.first_token_ns = UNSET,
-		},
-		.second_token_ns = UNSET,
-		.first_row_ns = UNSET,
+	request->prompt = prompt;
+	request->output_target = output_tokens;
+	request->last_token_ns = UNSET;
+	request->second_token_ns = UNSET;
+	request->first_row_ns = UNSET;
+	request->at = (struct milestones){
+		.arrival_ns = UNSET,
+		.frontend_ready_ns = UNSET,
+		.received_ns = UNSET,
+		.selected_ns = UNSET,
+		.prefill_complete_ns = UNSET,
+		.first_token_ns = UNSET,
 	};
 }
 

@@ -242,7 +242,10 @@ static inline int64_t request_reservation(const struct request *request)
 /* Gives the request that holds a list link or heap node as this member. */
 #define REQUEST_OF(link, member) CONTAINER_OF(link, struct request, member)
 
-/* Sets up a request, which takes over the caller's reference to the prompt. */
+/*
+ * Sets up a request that is all zeros. It takes over the caller's reference to
+ * the prompt.
+ */
 void request_init(struct request *request, struct prompt *prompt,
 		  int64_t output_tokens);
 

@@ -106,10 +106,11 @@ int64_t yields_luck(const struct yields *yields, int64_t nth, int64_t tokens,
 			(double)(2 * i + 1) * spec->acceptance.items[i - 1];
 
 	double passes = (double)tokens / mean;
-	double variance = fmax(0, mean_square - mean * mean) * passes;
+	double variance = max_real(0, mean_square - mean * mean) * passes;
 	/* Half of its passes must be enough to gain it, or to lose it. */
-	double most = fmin(mean - 1, (double)drafts + 1 - mean) *
-		      fmin(passes / 2, LUCK_PASSES_MAX);
+	double most = min_real(mean - 1, (double)drafts + 1 - mean) *
+		      min_real(passes / 2, LUCK_PASSES_MAX);
 
-	return (int64_t)round(even_draw(nth) * fmin(sqrt(3 * variance), most));
+	return (int64_t)round(even_draw(nth) *
+			      min_real(sqrt(3 * variance), most));
 }

@@ -37,8 +37,8 @@ double sglang_new_token_ratio(const struct sglang *sglang)
 
 	if (!sglang->ratio_decays)
 		return sglang->ratio;
-	return fmax(least_ratio,
-		    sglang->ratio - decay * (double)sglang->ratio_decays);
+	return max_real(least_ratio,
+			sglang->ratio - decay * (double)sglang->ratio_decays);
 }
 
 static void *create(struct rank *rank)

@@ -1,5 +1,7 @@
 #include "score/metrics/samples.h"
 
+#include "base/hash.h"
+
 static const int64_t percents[PERCENTILES] = { 50, 75, 90, 95, 99 };
 
 /* Moves the exact samples into the histogram, to make room for more. */
@@ -31,33 +33,46 @@ void samples_add(struct samples *samples, double ms)
 }
 
 /*
- * Moves to values[index] the value that would be there if the range from low to
- * high were sorted. This is Hoare's quickselect.
+ * Moves the values below the bound to the front, and returns their number. It
+ * swaps every value, as a branch on each would be a coin toss.
  */
-static void select_index(double *values, int64_t low, int64_t high,
-			 int64_t index)
+static size_t partition(double *values, size_t count, double bound)
 {
-	while (low < high) {
-		double pivot = values[low + (high - low) / 2];
-		int64_t i = low;
-		int64_t j = high;
+	size_t below = 0;
 
-		while (i <= j) {
-			while (values[i] < pivot)
-				i++;
-			while (values[j] > pivot)
-				j--;
-			if (i <= j) {
-				double value = values[i];
+	for (size_t i = 0; i < count; i++) {
+		double value = values[i];
 
-				values[i++] = values[j];
-				values[j--] = value;
-			}
+		values[i] = values[below];
+		values[below] = value;
+		below += value < bound;
+	}
+	return below;
+}
+
+/*
+ * Moves to values[index] the value that would be there if the values were
+ * sorted, with none greater before it and none less after. This is quickselect.
+ */
+static void select_index(double *values, size_t count, size_t index)
+{
+	while (count > 1) {
+		double pivot = values[hash_mix(count) % count];
+		size_t below = partition(values, count, pivot);
+
+		if (index < below) {
+			count = below;
+			continue;
 		}
-		if (j < index)
-			low = i;
-		if (index < i)
-			high = j;
+		/* The pivot is the least value, so set its equals aside. */
+		if (!below)
+			below = partition(values, count,
+					  nextafter(pivot, INFINITY));
+		if (index < below)
+			return;
+		values += below;
+		count -= below;
+		index -= below;
 	}
 }
 
@@ -102,8 +117,9 @@ struct distribution samples_describe(struct samples *samples)
 		int64_t index =
 			percentile_index(distribution.count, percents[which]);
 
-		select_index(samples->exact.items, low, distribution.count - 1,
-			     index);
+		select_index(samples->exact.items + low,
+			     (size_t)(distribution.count - low),
+			     (size_t)(index - low));
 		distribution.percentiles[which] = samples->exact.items[index];
 		low = index;
 	}
