@@ -113,6 +113,31 @@ pasted() {
 		"It takes up to 65% more load"
 }
 
+@test "the fleet that a risk needs still survives, and a factor counts from the file's" {
+	# 48 a second take 5 workers, and a sixth to lose. 36 take 4, and a fifth.
+	run_of search.yaml --set traffic.load.requests_per_second=12 --set traffic.scale.rate=2 \
+		--set 'scenarios.rush={traffic.scale.rate: 4}' \
+		--set 'scenarios.busy={traffic.scale.rate: 3}' | page
+	says "| rush | load x 2 |" "Then it needs vLLM, 6 x TP1" \
+		"to survive 'worker lost' as well, it needs vLLM, 5 x TP1" "counting 'worker lost'"
+}
+
+@test "today's fleet is told when it may only lack retries" {
+	sed -i 's/, retries: 2//' today.yaml
+	run_of search.yaml --set 'scenarios.worker lost={faults: [{detect_seconds: 99}]}' | page
+	says "Unlike the proposal it retries no request"
+}
+
+@test "a prediction with a fault or an autoscaler opens with its verdict" {
+	sed -i '/^scenarios:/,$d' run.yaml
+	run_of run.yaml --set 'faults=[{at_seconds: 2, detect_seconds: 0}]' | page
+	says "meets the SLA although a worker is lost at 2 s, for good."
+	run_of run.yaml --set 'faults=[{at_seconds: 2, node: 0}]' --set router.retries=0 | page
+	says "falls short: " ", when a node is lost at 2 s" "With router.retries"
+	run_of run.yaml --set 'autoscaler={target: 1, max_replicas: 5}' | page
+	says "It starts with 5 servers" "It counts on getting up to 5 GPUs"
+}
+
 @test "today's fleet is kept if no other is cheaper" {
 	jq -c 'select(.used_gpus != 4)' search.json | page
 	says "Keep the fleet of today.yaml, vLLM, 5 x TP1"

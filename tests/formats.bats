@@ -172,7 +172,7 @@ time          0 to 240 s'
 		{replicas: {prefill: 1, decode: 3}, total_gpus: 4, gpu_hours: 120,
 		 minutes_outside_sla: 0}}' | show markdown >page.md
 
-	grep -q 'uses 75% fewer GPU hours .* spends 1 min more outside the SLA' page.md
+	grep -q 'uses 75% fewer GPU hours .* spends 1 min outside the SLA, where' page.md
 	grep -qF '| Fixed, 1 prefill + 3 decode replicas | 4 | 4.00 | 120 | 0 |' page.md
 	grep -qF '400 for each GPU' page.md
 }

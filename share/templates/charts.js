@@ -132,11 +132,13 @@ function costChart(view) {
   const seeksLeast = ["cost", "min_gpus"].includes(view.target);
   if (view.isComparison || runs.length < 2 || !(priced || seeksLeast)) return null;
 
+  const falls = (run) => seeksLeast && known(run.attainment_under_scenario);
+  const shareOf = (run) => (falls(run) ? run.attainment_under_scenario : run.sla_attainment);
   const pointOf = (run) => ({
-    ...runPoint(view, run, priced ? run.cost_per_hour : run.used_gpus, seeksLeast ? run.sla_attainment : run.output_throughput_tok_s),
-    flag: run.compared ?? (run === view.selected && `#${run.rank}`),
+    ...runPoint(view, run, priced ? run.cost_per_hour : run.used_gpus, seeksLeast ? shareOf(run) : run.output_throughput_tok_s),
+    flag: run.compared ? run.compared + (falls(run) ? ", under a scenario" : "") : (run === view.selected && `#${run.rank}`),
   });
-  const proposed = (status) => runs.filter((run) => run.status === status && !run.compared).map(pointOf);
+  const proposed = (test) => runs.filter((run) => !run.compared && test(run)).map(pointOf);
   const asked = seeksLeast ? view.selected.sla?.attainment : NaN;
 
   return xyChart({
@@ -148,8 +150,9 @@ function costChart(view) {
     y: seeksLeast ? { title: "Share of requests", nines: true } : { title: "Output tokens/s" },
     limit: { y: asked, name: `Asked for: ${figure(100 * asked)}%` },
     series: [
-      { name: "Misses a limit", color: GREY, radius: 5, opacity: 0.8, points: proposed("infeasible") },
-      { name: "Qualifies", color: COLORS[0], radius: 5, opacity: 0.8, points: proposed("feasible") },
+      { name: "Misses a limit", color: GREY, radius: 5, opacity: 0.8, points: proposed((run) => run.status === "infeasible" && !falls(run)) },
+      { name: "Fails a scenario (its share then)", color: COLORS[7], radius: 5, opacity: 0.7, points: proposed(falls) },
+      { name: "Qualifies", color: COLORS[0], radius: 5, opacity: 0.8, points: proposed((run) => run.status === "feasible") },
       { name: "Compared", color: COLORS[1], radius: 6, points: runs.filter((run) => run.compared).map(pointOf) },
     ],
   });

@@ -60,5 +60,6 @@ function courseNode({ over_time: course, sla }) {
       changes && xyChart({ ...frame, id: "course-replicas", title: "Replicas", y: { title: "Workers", whole: true }, series: replicas }),
       tail("ttft", COLORS[1]),
       tail("tpot", COLORS[3])),
-    bands.length > 0 && legend([{ name: "Minutes outside the SLA", color: "var(--missed)" }]));
+    bands.length > 0 && legend([{ name: "Minutes outside the SLA", color: "var(--missed)" }]),
+    frame.marks.length > 0 && html("div", { class: "legend" }, "Dashed lines mark when workers are lost, when the router notices, and when they are back."));
 }

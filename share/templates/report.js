@@ -27,10 +27,10 @@ const BLOCKS = {
 function tilesNode(run) {
   const tiles = [
     known(run.mean_gpus) ? [run.mean_gpus, "GPUs on average"] : [run.used_gpus, run.used_gpus === 1 ? "GPU" : "GPUs"],
-    [run.cost_per_hour, "an hour"],
+    [run.cost_per_hour, "cost an hour"],
     [run.share_in_sla, "meet the SLA"],
-    [run.mean_ttft_ms, "ms to the first token"],
-    [run.mean_tpot_ms, "ms per output token"],
+    [run.mean_ttft_ms, "ms to the first token, mean"],
+    [run.mean_tpot_ms, "ms per output token, mean"],
     [run.output_throughput_tok_s, "output tokens/s"],
   ].filter(([value]) => value != null);
   return html("div", { class: "tiles" }, tiles.map(([value, words]) =>

@@ -1,13 +1,17 @@
 // A sheet as a table that sorts. A long one also has pages and a filter.
 
 const PAGE_ROWS = 10;
+const DECISION_ROWS = 5; // so that the scenarios below a ranking stay in sight
 const LONG_TEXT = 36;
+
+// A dotted key may wrap after a dot.
+const breakable = (text) => text.split(/(?<=[a-z]\.)(?=[a-z_]+[._:])/).map((part, i) => [i > 0 && html("wbr"), part]);
 
 function cellNode(cell, column) {
   const isBar = column.left && known(cell.value);
   const wraps = column.caption ? "caption" : cell.text.length > LONG_TEXT && "long";
   return html("td", { class: column.left ? `left ${wraps || ""}`.trim() : null },
-    isBar ? html("span", { class: "bar", style: `width: ${100 * cell.value}%` }) : cell.text,
+    isBar ? html("span", { class: "bar", style: `width: ${100 * cell.value}%` }) : breakable(cell.text),
     cell.versus && html("small", {}, cell.versus),
     cell.range && html("small", {}, `[${cell.range}]`));
 }
@@ -28,6 +32,11 @@ function byColumn(index, sign) {
     known(b.value) - known(a.value) || sign * (known(a.value) ? a.value - b.value : collator.compare(a.text, b.text));
 }
 
+function rowsOnPage(count, view) {
+  if (view?.decides && count > PAGE_ROWS) return DECISION_ROWS;
+  return count > 3 * PAGE_ROWS ? PAGE_ROWS : count;
+}
+
 // With a view, row i is about its run i, and a click selects that.
 function tableNode(sheet, view) {
   const grouped = sheet.rows.some((row) => row.group);
@@ -39,7 +48,7 @@ function tableNode(sheet, view) {
   const filter = html("input", { type: "search", placeholder: "Filter, as in: TP2 sglang", "aria-label": "Filter", oninput: () => show(0) });
   const back = html("button", { onclick: () => show(start - pageRows) }, "Previous");
   const next = html("button", { onclick: () => show(start + pageRows) }, "Next");
-  const pageRows = rows.length > 3 * PAGE_ROWS ? PAGE_ROWS : rows.length;
+  const pageRows = rowsOnPage(rows.length, view);
   let start = 0;
 
   function rowNode({ run, cells, group, tone }, i, page) {

@@ -1,6 +1,7 @@
 /* This file makes the case for the choice: what to buy, and why. */
 #include "record/goal.h"
 #include "record/upkeep/role_kind.h"
+#include "score/decision/changes.h"
 #include "score/decision/figures.h"
 #include "score/decision/margins.h"
 #include "score/decision/parts.h"
@@ -129,6 +130,11 @@ static void assess_prediction(struct buffer *out, struct decision *decision)
 		      json_text_at(choice, "config.engine.model"),
 		      words_offer(arena, choice, choice),
 		      words_verdict(arena, choice));
+	if (report_has_faults(choice)) {
+		buffer_puts(out,
+			    decision->qualifies ? " although " : ", when ");
+		changes_describe_faults(out, json_at(choice, "config.faults"));
+	}
 	if (decision->qualifies && json_array_size(failed))
 		buffer_printf(out, ", but falls short under %s",
 			      words_names(arena, failed));
@@ -300,17 +306,30 @@ static void explain_rivals(struct decision *decision,
 	buffer_release(&why);
 }
 
+/* A compared fleet keeps its own router, so it lacks the search's retries. */
+static bool may_lack_retries(const json_t *compared, const json_t *choice)
+{
+	return report_only_fails_scenario(compared) &&
+	       json_number_at(choice, "config.router.retries") > 0 &&
+	       !(json_number_at(compared, "config.router.retries") > 0);
+}
+
 static void explain_compared(struct decision *decision)
 {
 	for (size_t i = 0; i < decision->fleets.count; i++) {
 		const struct beside *own = &decision->fleets.items[i];
 
-		if (own->kind == BESIDE_COMPARED)
-			ADD_REASON(decision, "The fleet of %s, %s, %s.",
-				   own->name,
-				   words_offer(&decision->arena, own->report,
-					       decision->choice),
-				   own->verdict);
+		if (own->kind != BESIDE_COMPARED)
+			continue;
+		ADD_REASON(decision, "The fleet of %s, %s, %s.%s", own->name,
+			   words_offer(&decision->arena, own->report,
+				       decision->choice),
+			   own->verdict,
+			   may_lack_retries(own->report, decision->choice)
+				   ? " Unlike the proposal it retries no "
+				     "request, and router.retries may be all "
+				     "that it needs."
+				   : "");
 	}
 }
 

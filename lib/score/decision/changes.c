@@ -3,8 +3,10 @@
 #include "base/number.h"
 
 static bool describe_factor(struct buffer *out, const char *key,
-			    const json_t *value)
+			    const json_t *value, const json_t *config)
 {
+	double before = json_at(config, key) ? json_number_at(config, key) : 1;
+	double factor = json_number_value(value) / before;
 	static const struct {
 		const char *key, *words;
 	} factors[] = {
@@ -15,12 +17,12 @@ static bool describe_factor(struct buffer *out, const char *key,
 		{ .key = "traffic.scale.rate", .words = "load" },
 	};
 
-	for (size_t i = 0; json_is_number(value) && i < COUNT_OF(factors);
-	     i++) {
+	if (!json_is_number(value) || !isfinite(factor))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(factors); i++) {
 		if (strcmp(key, factors[i].key) != 0)
 			continue;
-		buffer_printf(out, "%s x %.6g", factors[i].words,
-			      json_number_value(value));
+		buffer_printf(out, "%s x %.6g", factors[i].words, factor);
 		return true;
 	}
 	return false;
@@ -45,12 +47,11 @@ static void describe_fault(struct buffer *out, const json_t *fault)
 		buffer_printf(out, "for %.6g s", restart);
 }
 
-static bool describe_faults(struct buffer *out, const char *key,
-			    const json_t *faults)
+bool changes_describe_faults(struct buffer *out, const json_t *faults)
 {
 	size_t count = json_array_size(faults);
 
-	if (strcmp(key, "faults") != 0 || !count)
+	if (!count)
 		return false;
 	describe_fault(out, json_array_get(faults, 0));
 	if (count > 1)
@@ -58,7 +59,8 @@ static bool describe_faults(struct buffer *out, const char *key,
 	return true;
 }
 
-void changes_describe(struct buffer *out, const json_t *changes)
+void changes_describe(struct buffer *out, const json_t *changes,
+		      const json_t *config)
 {
 	const char *key, *joint = "";
 	json_t *value;
@@ -66,8 +68,10 @@ void changes_describe(struct buffer *out, const json_t *changes)
 	json_object_foreach((json_t *)changes, key, value) {
 		buffer_puts(out, joint);
 		joint = "; ";
-		if (describe_factor(out, key, value) ||
-		    describe_faults(out, key, value))
+		if (describe_factor(out, key, value, config))
+			continue;
+		if (strcmp(key, "faults") == 0 &&
+		    changes_describe_faults(out, value))
 			continue;
 		buffer_printf(out, "%s: ", key);
 		if (json_is_string(value))

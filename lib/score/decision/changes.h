@@ -10,8 +10,13 @@
 /*
  * Appends a phrase for an object that maps dotted keys to their new values,
  * such as "prompts x 1.3; a node is lost at 60 s, for 300 s". Any key but those
- * of faults and of the traffic's scale is given as the user would set it.
+ * of faults and of the traffic's scale is given as the user would set it. A
+ * factor counts from that of `config`, the configuration before the changes.
  */
-void changes_describe(struct buffer *out, const json_t *changes);
+void changes_describe(struct buffer *out, const json_t *changes,
+		      const json_t *config);
+
+/* Appends that phrase for an array of faults. Returns false if it is empty. */
+bool changes_describe_faults(struct buffer *out, const json_t *faults);
 
 #endif

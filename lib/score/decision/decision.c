@@ -111,6 +111,13 @@ static bool has_scenarios(const json_t *report)
 	       json_array_size(json_at(report, "what_if.left_out"));
 }
 
+static bool raises_a_question(const json_t *report)
+{
+	return report_is_searched(report) || has_scenarios(report) ||
+	       report_has_faults(report) ||
+	       json_at(report, "config.autoscaler");
+}
+
 bool decision_make(struct decision *decision, const struct answer *answer)
 {
 	const json_t *first = json_array_get(answer->reports, 0);
@@ -120,8 +127,10 @@ bool decision_make(struct decision *decision, const struct answer *answer)
 		.headroom = { .load_percent = NAN, .slower_percent = NAN },
 	};
 	if (!first || answer_is_comparison(answer) ||
-	    report_is_derived(first) ||
-	    !(report_is_searched(first) || has_scenarios(first)))
+	    report_is_derived(first) || !raises_a_question(first))
+		return false;
+	if (!report_is_searched(first) && !has_scenarios(first) &&
+	    answer_run_count(answer) > 1)
 		return false;
 	decision->qualifies = report_holds(first);
 	decide_fleets(decision, answer);

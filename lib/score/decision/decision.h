@@ -103,7 +103,8 @@ struct decision {
 /*
  * Fills in the decision for an answer from answer_of_choices(), whose reports
  * it borrows. Returns false if there is nothing to decide, as for a comparison,
- * a sweep, or a prediction without scenarios. Release the decision either way.
+ * a sweep, or a prediction without scenarios, faults or an autoscaler. Release
+ * the decision either way.
  */
 bool decision_make(struct decision *decision, const struct answer *answer);
 

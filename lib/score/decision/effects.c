@@ -64,12 +64,14 @@ static bool beats(const struct study *study, const json_t *rival,
 	return json_number_at(rival, "score") > score + margin * fabs(score);
 }
 
-static const char *describe_changes(struct arena *arena, const json_t *run)
+static const char *describe_changes(const struct study *study,
+				    const json_t *run)
 {
 	struct buffer text = { 0 };
 
-	changes_describe(&text, json_at(run, "what_if.changes"));
-	return text.length ? words_take(arena, &text) : NULL;
+	changes_describe(&text, json_at(run, "what_if.changes"),
+			 json_at(study->choice, "config"));
+	return text.length ? words_take(study->arena, &text) : NULL;
 }
 
 /* Returns how a run's speed differs from the choice's as it is. */
@@ -135,6 +137,20 @@ static const char *advise(const struct study *study,
 	return arena_printf(arena, "%s does better", offer);
 }
 
+/* The choice holds under the scenario, but then survives no more. */
+static void warn_of_survival(const struct study *study, struct effect *effect,
+			     const json_t *resized)
+{
+	const json_t *names =
+		json_at(study->choice, "search.constraints.survive");
+
+	if (json_array_size(names) && report_is_resized(resized))
+		effect->advice = arena_printf(
+			study->arena, "to survive %s as well, it needs %s",
+			words_names(study->arena, names),
+			words_offer(study->arena, resized, study->choice));
+}
+
 static struct effect effect_of(const struct study *study, const char *name,
 			       bool is_lever)
 {
@@ -144,7 +160,7 @@ static struct effect effect_of(const struct study *study, const char *name,
 	const char *left_out = report_left_out(study->choice, name);
 	struct effect effect = {
 		.scenario = name,
-		.change = describe_changes(study->arena, run),
+		.change = describe_changes(study, run),
 		.caveat = json_string_value(json_at(run, "what_if.caveat")),
 		.required = report_must_survive(study->choice, name),
 		.report = run,
@@ -180,6 +196,8 @@ static struct effect effect_of(const struct study *study, const char *name,
 			report_metric(effect.best, METRIC_COST_PER_HOUR);
 	}
 	effect.advice = advise(study, &effect);
+	if (!is_lever && effect.holds && best && beats(study, run, best))
+		warn_of_survival(study, &effect, best);
 	if (is_lever && run && report_completed(run) &&
 	    !(effect.gpus_saved > 0))
 		effect.advice = describe_speed(study, run);

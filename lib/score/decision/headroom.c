@@ -5,7 +5,7 @@
 #include "score/metrics/outlook.h"
 #include "score/ranking/candidate.h"
 
-/* Compile strains the choice as it is, and not under what it must survive. */
+/* More load is tried on the choice as it is, not under what it must survive. */
 static const char *condition_of(const json_t *choice)
 {
 	if (json_array_size(json_at(choice, "search.constraints.survive")))
@@ -48,7 +48,7 @@ static const char *describe_slack(struct arena *arena, const json_t *choice,
 	return arena_printf(arena,
 			    "The real server may be %.0f%% slower before it "
 			    "misses the SLA%s.",
-			    percent, condition_of(choice));
+			    percent, words_survived(arena, choice));
 }
 
 static const char *describe_robust(struct decision *decision,

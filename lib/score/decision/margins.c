@@ -168,3 +168,8 @@ double report_assumed_acceptance(const json_t *report)
 	}
 	return NAN;
 }
+
+bool report_has_faults(const json_t *report)
+{
+	return json_array_size(json_at(report, "config.faults")) > 0;
+}

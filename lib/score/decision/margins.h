@@ -42,6 +42,9 @@ double report_latency_ratio(const json_t *report);
 double report_slow_end(const json_t *report);
 double report_fast_end(const json_t *report);
 
+/* Returns whether a run's configuration loses workers. False for NULL. */
+bool report_has_faults(const json_t *report);
+
 /* Returns whether some kernel's time is not from a fit to that very GPU. */
 bool report_borrows_timings(const json_t *report);
 

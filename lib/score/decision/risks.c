@@ -61,11 +61,13 @@ static void add_margins(struct decision *decision)
 	struct buffer text = { 0 };
 
 	if (headroom->slower_percent < slow_end) {
-		buffer_printf(&text,
-			      "One real server in ten is over %.0f%% slower "
-			      "than such a prediction, and this fleet misses "
-			      "the SLA at %.0f%% slower.",
-			      slow_end, headroom->slower_percent + 1);
+		buffer_printf(
+			&text,
+			"One real server in ten is over %.0f%% slower "
+			"than such a prediction, and this fleet misses "
+			"the SLA at %.0f%% slower%s.",
+			slow_end, headroom->slower_percent + 1,
+			words_survived(&decision->arena, decision->choice));
 		if (robust)
 			buffer_printf(&text, " The safe choice is %s.",
 				      words_offer(&decision->arena,
@@ -87,17 +89,46 @@ static void add_margins(struct decision *decision)
 	buffer_release(&text);
 }
 
-static bool has_faults(const json_t *report)
+static void add_own_losses(struct decision *decision)
 {
-	return json_array_size(json_at(report, "config.faults")) > 0;
+	const json_t *choice = decision->choice;
+
+	if (!report_has_faults(choice) ||
+	    !(report_metric(choice, METRIC_FAILED_REQUESTS) > 0))
+		return;
+	ADD_RISK(decision, "The failure means %s.%s",
+		 words_losses(&decision->arena, choice),
+		 json_number_at(choice, "config.router.retries") > 0
+			 ? ""
+			 : " With router.retries, another worker would be "
+			   "tried.");
+}
+
+static void add_autoscaler(struct decision *decision)
+{
+	struct arena *arena = &decision->arena;
+	const json_t *choice = decision->choice;
+	double minutes = report_metric(choice, METRIC_MINUTES_OUTSIDE_SLA);
+
+	if (!json_at(choice, "config.autoscaler"))
+		return;
+	if (minutes > 0)
+		ADD_RISK(decision, "It spends %s outside the SLA.",
+			 words_count(arena, minutes, "minute"));
+	ADD_RISK(decision,
+		 "It counts on getting up to %s when it asks, and on workers "
+		 "that start within autoscaler.startup_seconds. A new node "
+		 "can take minutes.",
+		 words_count(arena, report_metric(choice, METRIC_TOTAL_GPUS),
+			     "GPU"));
 }
 
 static void add_untried_failure(struct decision *decision)
 {
-	if (has_faults(decision->choice))
+	if (report_has_faults(decision->choice))
 		return;
 	for (size_t i = 0; i < decision->outcomes.count; i++)
-		if (has_faults(decision->outcomes.items[i].report) ||
+		if (report_has_faults(decision->outcomes.items[i].report) ||
 		    !decision->outcomes.items[i].report)
 			return;
 	if (report_metric(decision->choice, METRIC_TOTAL_GPUS) ==
@@ -140,7 +171,9 @@ void decide_risks(struct decision *decision, const struct answer *answer)
 {
 	if (!report_completed(decision->choice))
 		return;
+	add_own_losses(decision);
 	add_scenarios(decision);
+	add_autoscaler(decision);
 	if (decision->qualifies) {
 		add_margins(decision);
 		add_untried_failure(decision);

@@ -6,6 +6,7 @@
 #include "score/metrics/features.h"
 #include "score/metrics/report.h"
 #include "score/ranking/candidate.h"
+#include "score/ranking/limits.h"
 
 /* Starts the name of a limit that is missed while workers are down. */
 #define OUTAGE "outage_"
@@ -177,7 +178,6 @@ static const char *shortfall_words(enum target target)
 static const char *tie_words(const json_t *report, const json_t *first,
 			     enum target target)
 {
-	const enum metric goodput = METRIC_GOODPUT_OUTPUT_THROUGHPUT_TOK_S;
 	const enum metric latency = METRIC_MEAN_E2E_LATENCY_MS;
 	const json_t *own = json_at(report, "config");
 	const json_t *best = json_at(first, "config");
@@ -188,8 +188,8 @@ static const char *tie_words(const json_t *report, const json_t *first,
 	if (features_cpu_cores(own) > features_cpu_cores(best))
 		return ", on more cores";
 	if (target_seeks_least(target)) {
-		if (report_metric(report, goodput) <
-		    report_metric(first, goodput))
+		if (sustained_goodput_rps(json_at(report, "metrics")) <
+		    sustained_goodput_rps(json_at(first, "metrics")))
 			return ", with less goodput";
 		if (report_metric(report, latency) >
 		    report_metric(first, latency))

@@ -44,6 +44,15 @@ const char *words_names(struct arena *arena, const json_t *names)
 	return words_take(arena, &text);
 }
 
+const char *words_survived(struct arena *arena, const json_t *report)
+{
+	const json_t *names = json_at(report, "search.constraints.survive");
+
+	if (!json_array_size(names))
+		return "";
+	return arena_printf(arena, ", counting %s", words_names(arena, names));
+}
+
 static void describe_autoscaler(struct buffer *out, const json_t *config)
 {
 	if (json_at(config, "autoscaler"))
@@ -165,7 +174,7 @@ const char *words_losses(struct arena *arena, const json_t *report)
 	double lost = report_metric(report, METRIC_FAILED_REQUESTS);
 	struct buffer text = { 0 };
 
-	if (!json_array_size(json_at(report, "config.faults")) || isnan(lost))
+	if (!report_has_faults(report) || isnan(lost))
 		return "";
 	buffer_printf(&text, "%s lost",
 		      lost > 0 ? words_count(arena, lost, "request")

@@ -18,6 +18,9 @@ const char *words_count(struct arena *arena, double count, const char *noun);
 /* Returns an array of names as in "'a', 'b' and 'c'". */
 const char *words_names(struct arena *arena, const json_t *names);
 
+/* Returns a clause such as ", counting 'node lost'", or "" without survive. */
+const char *words_survived(struct arena *arena, const json_t *report);
+
 /*
  * Returns what a run deploys, as in "vLLM, 4 x TP2 on H200 with 3 mtp drafts".
  * It names the model only if that is not the choice's.

@@ -1,6 +1,7 @@
 #include "score/ranking/scenario_ranking.h"
 
 #include "record/fleet.h"
+#include "record/goal.h"
 #include "score/metrics/report.h"
 #include "score/ranking/candidate.h"
 #include "score/ranking/derived.h"
@@ -61,6 +62,17 @@ static bool is_of_finalist(const json_t *run, const json_t *ranked)
 	return false;
 }
 
+/*
+ * A finalist's run under a scenario does not show that it would still survive
+ * what it must. A fleet that is sized anew has been tried under both at once.
+ */
+static bool yields_to_resized(const json_t *run, int target)
+{
+	return json_array_size(json_at(run, "search.constraints.survive")) &&
+	       !json_is_true(json_at(run, "what_if.must_survive")) &&
+	       target != UNSET && target_seeks_least((enum target)target);
+}
+
 /* Returns whether the set lacked the run's question and scenario; adds them. */
 static bool is_first_of_scenario(json_t *seen, const json_t *run)
 {
@@ -80,7 +92,7 @@ static bool is_first_of_scenario(json_t *seen, const json_t *run)
 
 /* Marks the best runs, and takes the resized ones that lose off the list. */
 static void mark_best(json_t *list, struct contenders runs,
-		      const json_t *ranked)
+		      const json_t *ranked, int target)
 {
 	bool *is_outdone = xcalloc(runs.count, sizeof(*is_outdone));
 	json_t *has_best = json_object();
@@ -93,7 +105,8 @@ static void mark_best(json_t *list, struct contenders runs,
 		if (report_is_resized(run))
 			is_outdone[runs.items[i].position] =
 				!is_first_of_scenario(has_resized, run);
-		else if (!is_of_finalist(run, ranked))
+		else if (!is_of_finalist(run, ranked) ||
+			 yields_to_resized(run, target))
 			continue;
 		if (report_is_feasible(run) &&
 		    is_first_of_scenario(has_best, run))
@@ -117,7 +130,7 @@ json_t *scenarios_rank(const json_t *ranked, const struct criteria *criteria,
 	for (size_t i = 0; ok && i < runs.count; i++)
 		write_verdict(&runs.items[i]);
 	if (ok && runs.count)
-		mark_best(list, runs, ranked);
+		mark_best(list, runs, ranked, criteria->target);
 	contenders_release(&runs);
 	if (ok)
 		return list;

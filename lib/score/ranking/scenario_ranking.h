@@ -15,8 +15,9 @@
  * rules as for a base.
  *
  * Under each scenario, one run may get "best_under_scenario". It is the best of
- * the fleets that were sized anew, and of the first few of a search. Any other
- * fleet that was sized anew, as each shard of a search has one, is left out.
+ * the fleets that were sized anew, and of the first few of a search; or only of
+ * the former, if they had to survive a scenario. Any other fleet that was sized
+ * anew, as each shard of a search has one, is left out.
  *
  * Returns NULL with an error if a report cannot be judged by its goal and SLA.
  */

@@ -38,6 +38,8 @@ static void describe_recovery(struct buffer *out, const json_t *report)
 
 	if (isnan(seconds))
 		buffer_puts(out, "not within the run");
+	else if (seconds == 0)
+		buffer_puts(out, "at once");
 	else
 		buffer_printf(out, "%s s after the loss",
 			      figure_text(seconds, CELL_WHOLE).text);
@@ -120,22 +122,33 @@ static void judge_scaling(struct buffer *out, const json_t *report)
 	const json_t *fixed = report_metric_json(report, METRIC_FIXED_FLEET);
 	double ratio = report_metric(report, METRIC_GPU_HOURS) /
 		       metric_get(fixed, METRIC_GPU_HOURS);
-	double more_minutes =
-		report_metric(report, METRIC_MINUTES_OUTSIDE_SLA) -
-		metric_get(fixed, METRIC_MINUTES_OUTSIDE_SLA);
+	double own = report_metric(report, METRIC_MINUTES_OUTSIDE_SLA);
+	double other = metric_get(fixed, METRIC_MINUTES_OUTSIDE_SLA);
 
 	if (!isfinite(ratio))
 		return;
 	buffer_printf(out,
-		      "The autoscaler uses %.0f%% %s GPU hours than a fixed "
-		      "fleet that is sized for the peak",
+		      "The autoscaler uses %.0f%% %s GPU hours than the fixed "
+		      "fleet below",
 		      100 * fabs(ratio - 1), ratio > 1 ? "more" : "fewer");
-	if (more_minutes == 0)
-		buffer_puts(out, ", and spends no more time outside the SLA");
-	else if (!isnan(more_minutes))
-		buffer_printf(out, ", and spends %s min %s outside the SLA",
-			      figure_text(fabs(more_minutes), CELL_WHOLE).text,
-			      more_minutes > 0 ? "more" : "less");
+	if (own > 0 && other > 0)
+		buffer_printf(out,
+			      ", but neither always meets the SLA: it is "
+			      "outside for %s min, and the fixed fleet for %s",
+			      figure_text(own, CELL_WHOLE).text,
+			      figure_text(other, CELL_WHOLE).text);
+	else if (own > 0)
+		buffer_printf(out,
+			      ", and spends %s min outside the SLA, where the "
+			      "fixed fleet spends none",
+			      figure_text(own, CELL_WHOLE).text);
+	else if (other > 0)
+		buffer_printf(out,
+			      ", and stays within the SLA, which the fixed "
+			      "fleet misses for %s min",
+			      figure_text(other, CELL_WHOLE).text);
+	else if (own == 0)
+		buffer_puts(out, ", and both stay within the SLA");
 	buffer_puts(out, ".");
 }
 
@@ -165,7 +178,8 @@ void course_add_of_decision(struct blocks *blocks,
 	size_t added = 0;
 
 	if (own_is_eventful)
-		course_add(blocks, decision->choice, "As it is");
+		course_add(blocks, decision->choice,
+			   decision->outcomes.count ? "As it is" : NULL);
 	for (size_t i = 0; i < decision->outcomes.count; i++) {
 		const struct effect *effect = &decision->outcomes.items[i];
 		struct buffer title = { 0 };

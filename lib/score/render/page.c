@@ -208,12 +208,17 @@ static void add_listing(struct page *page, const char *heading)
 	add_notes(page);
 }
 
-static void add_single(struct page *page)
+static void add_roles_and_origin(struct page *page)
 {
-	blocks_add(&page->out, "title", report_deployment(report_at(page, 0)));
 	blocks_add(&page->out, "roles", facts_of_roles(report_at(page, 0)));
 	blocks_add(&page->out, "origin",
 		   row_origin(json_array_get(page->rows, 0)));
+}
+
+static void add_single(struct page *page)
+{
+	blocks_add(&page->out, "title", report_deployment(report_at(page, 0)));
+	add_roles_and_origin(page);
 }
 
 static bool is_tied(const json_t *report)
@@ -367,7 +372,7 @@ static json_t *warned_reports(const struct page *page, size_t count)
 
 /*
  * Gives each warning once, after the ranks of the runs that it concerns. One
- * that concerns every listed run needs no ranks.
+ * that concerns all of them needs no ranks.
  */
 static void add_warnings(struct page *page)
 {
@@ -387,8 +392,7 @@ static void add_warnings(struct page *page)
 	json_object_foreach(warned, text, indexes) {
 		size_t size = json_array_size(indexes);
 
-		for (size_t i = 0;
-		     size < json_array_size(page->rows) && i < size; i++) {
+		for (size_t i = 0; size < count && i < size; i++) {
 			size_t index = (size_t)json_integer_value(
 				json_array_get(indexes, i));
 
@@ -555,17 +559,22 @@ static void write_decision(struct page *page)
 		add_runs(page, ranking_columns);
 		blocks_add_chart(out, "cost");
 		add_tie(page);
+		add_notes(page);
 	}
-	add_notes(page);
 	decision_add_headroom(out, decision);
 	decision_add_scenarios(out, decision);
 	blocks_section(out, "Over time");
 	course_add_of_decision(out, decision);
 	add_warnings(page);
 	blocks_appendix(out, "The choice");
-	add_first(page);
+	if (is_single(page))
+		add_roles_and_origin(page);
+	else
+		add_first(page);
 	add_misses(page);
 	add_results(page);
+	if (is_single(page))
+		add_notes(page);
 	blocks_add_chart(out, "trade-offs");
 	add_background(page);
 	decision_add_measurements(out, decision);

@@ -5,6 +5,7 @@
 #include "score/render/render.h"
 
 #include "base/number.h"
+#include "base/text.h"
 #include "io/data_path.h"
 #include "io/input.h"
 #include "record/goal.h"
@@ -108,6 +109,22 @@ static struct stages stages_of(const json_t *rows)
 }
 
 /* Returns what the charts need to know of one run. */
+/* Returns the lowest attainment under a scenario that a run fails, or NAN. */
+static double attainment_under_scenario(const json_t *report)
+{
+	double least = NAN;
+	json_t *scenario, *miss;
+	size_t i, j;
+
+	json_array_foreach(json_at(report, "misses"), i, scenario)
+		json_array_foreach(json_at(scenario, "misses"), j, miss)
+			if (ends_with(json_text_at(miss, "metric"),
+				      ROW_SLA_ATTAINMENT))
+				least = fmin(least,
+					     json_number_at(miss, "value"));
+	return least;
+}
+
 static json_t *run_of(const json_t *report, const json_t *row,
 		      const struct stages *charted)
 {
@@ -151,6 +168,10 @@ static json_t *run_of(const json_t *report, const json_t *row,
 			 json_string(figure_text(report_attainment(report),
 						 CELL_SHARE)
 					     .text));
+	if (report_only_fails_scenario(report) &&
+	    !isnan(attainment_under_scenario(report)))
+		json_put(run, "attainment_under_scenario",
+			 json_real(attainment_under_scenario(report)));
 	copy_figure(run, row, ROW_TOKENS_PER_GPU);
 	copy_figure(run, row, ROW_TOKENS_PER_USER);
 	copy_with_range(run, row, metric_key(METRIC_MEAN_TTFT_MS));
