@@ -161,3 +161,32 @@ resized() {
 		"$(reports 'first.metrics.cost_per_hour' <all.jsonl)"
 	same "$(reports 'map(.used_gpus) | max' <all.jsonl)" 16
 }
+
+@test "a fleet is not enlarged only to lessen the share that is lost before a router notices" {
+	write_search
+	sed '/^scenarios:/,$d; /^router:/d; s/tensor: 1/&, replicas: 2/; s/second: 95/second: 19/
+		s/attainment: 0.9/attainment: 0.99/' search.yaml >run.yaml
+
+	# Two workers serve the load, so three survive a loss. A third of 30 s of requests is lost,
+	# which is over 1% of a run of 10,000.
+	aisim-compile run.yaml --what-if --set 'scenarios.lost.faults=[{at_seconds: 1}]' |
+		resized >sizes.json
+	holds sizes.json 'first | contains([["lost", 3]])'
+}
+
+@test "a search holds an autoscaler's default target when a scenario changes the traffic" {
+	write_search
+	sed -i '/^scenarios:/,$d; /stop:/d; s/tensor: 1/&, replicas: 4/
+		s/constant_rate.*/constant_rate, schedule: [[0, 20], [120, 20]]}/' search.yaml
+	cat >>search.yaml <<-'END'
+		autoscaler: {metric: request_rate, startup_seconds: {choices: [0, 1]}}
+		scenarios:
+		  wordy: {traffic.scale.output_tokens: 200}
+		optimization: {target: min_gpus, constraints: {survive: [wordy]}}
+	END
+
+	# A request now takes 300 ms in place of 100, and a target for the rate is blind to that.
+	aisim-compile search.yaml >specs.jsonl 2>notes.txt
+	grep -q "no candidate survives 'wordy'" notes.txt
+	holds specs.jsonl 'map(.config.autoscaler.target | values) | length == 4 and min == max'
+}

@@ -114,7 +114,21 @@ static bool met_time_limit(const struct prediction *prediction,
 	return reached < (double)requests;
 }
 
-/* With brief, only a run that passes grows beyond the length to qualify. */
+/*
+ * The requests that are lost before a router notices a fault are as many in a
+ * run of any length. Short runs would buy workers only to lessen their share.
+ */
+static bool misses_by_lost_requests(const struct prediction *prediction,
+				    const struct judgement *judgement)
+{
+	return prediction->engine->faults.count &&
+	       judgement->verdict.cause == CAUSE_UNSERVED;
+}
+
+/*
+ * With brief, a run grows beyond the length to qualify only if it passes, or
+ * misses by requests that a fault lost.
+ */
 static bool grow_open_run(const struct prediction *prediction,
 			  const struct standard *standard, bool stop_early,
 			  bool brief, struct judgement *judgement,
@@ -132,7 +146,8 @@ static bool grow_open_run(const struct prediction *prediction,
 		if (count == UNSET)
 			return true;
 		if (brief && judgement->count >= lengths.to_qualify &&
-		    judgement->verdict.standing != STANDING_QUALIFIES) {
+		    judgement->verdict.standing != STANDING_QUALIFIES &&
+		    !misses_by_lost_requests(prediction, judgement)) {
 			judgement->in_doubt = true;
 			return true;
 		}

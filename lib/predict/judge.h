@@ -67,7 +67,8 @@ bool predict_and_judge(const struct prediction *prediction,
 
 /*
  * Does as predict_and_judge(), but an open load that misses at the least length
- * to qualify grows no further. Unless in_doubt is set, the outcome is the same.
+ * to qualify grows no further, unless it misses by requests that a fault lost.
+ * If in_doubt is not set, the outcome is the same.
  */
 bool predict_briefly(const struct prediction *prediction,
 		     const struct standard *standard, bool stop_early,

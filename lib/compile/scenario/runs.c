@@ -2,7 +2,6 @@
 
 #include "base/alloc.h"
 #include "compile/estimate/resolve.h"
-#include "compile/scenario/changes.h"
 #include "compile/scenario/peak_time.h"
 #include "compile/scenario/usual.h"
 
@@ -68,43 +67,16 @@ struct planning {
 };
 
 /*
- * An autoscaler's default targets follow the traffic, but nobody retunes them
- * for a forecast that turns out wrong. So changes to the traffic alone are
- * returned with the base's targets added, and any others as they are.
- */
-static const json_t *keep_targets(struct planning *planning,
-				  const json_t *changes)
-{
-	static const char *const paths[] = {
-		"autoscaler.target",	     "autoscaler.other_metrics",
-		"autoscaler.prefill.target", "autoscaler.prefill.other_metrics",
-		"autoscaler.decode.target",  "autoscaler.decode.other_metrics",
-	};
-
-	if (!changes_touch(changes, "traffic") ||
-	    changes_touch(changes, "engine") ||
-	    changes_touch(changes, "autoscaler"))
-		return changes;
-
-	json_t *kept = keep(planning->runs, json_copy((json_t *)changes));
-
-	for (size_t i = 0; i < COUNT_OF(paths); i++) {
-		json_t *value = json_at(planning->settled, paths[i]);
-
-		if (value && !json_at(planning->subject.root, paths[i]))
-			json_put(kept, paths[i], json_incref(value));
-	}
-	return kept;
-}
-
-/*
  * Appends the base's run under one scenario, or says why it is left out. If
  * error is not NULL, a configuration that is not valid fails instead.
  */
 static bool add_run(struct planning *planning, struct scenario scenario,
 		    struct error *error)
 {
-	scenario.changes = keep_targets(planning, scenario.changes);
+	scenario.changes =
+		keep(planning->runs,
+		     scenario_keeping_targets(&scenario, planning->subject.root,
+					      planning->settled));
 
 	struct scenario_run run = {
 		.scenario = scenario,

@@ -209,3 +209,26 @@ bool scenario_blame(const struct scenario *scenario, struct error *error)
 	error_under(error, scenario->name);
 	return error_under(error, "scenarios");
 }
+
+json_t *scenario_keeping_targets(const struct scenario *scenario,
+				 const json_t *config, const json_t *settled)
+{
+	static const char *const paths[] = {
+		"autoscaler.target",	     "autoscaler.other_metrics",
+		"autoscaler.prefill.target", "autoscaler.prefill.other_metrics",
+		"autoscaler.decode.target",  "autoscaler.decode.other_metrics",
+	};
+	json_t *changes = alloc_checked(json_deep_copy(scenario->changes));
+
+	if (!changes_touch(changes, "traffic") ||
+	    changes_touch(changes, "engine") ||
+	    changes_touch(changes, "autoscaler"))
+		return changes;
+	for (size_t i = 0; i < COUNT_OF(paths); i++) {
+		json_t *value = json_at(settled, paths[i]);
+
+		if (value && !json_at(config, paths[i]))
+			json_put(changes, paths[i], json_incref(value));
+	}
+	return changes;
+}

@@ -60,6 +60,15 @@ static inline bool scenarios_asked(const struct scenarios *scenarios)
 json_t *scenario_apply(const struct scenario *scenario, const json_t *config);
 
 /*
+ * Returns a new copy of a scenario's changes. An autoscaler's default targets
+ * follow the traffic, but nobody retunes them for a forecast that turns out
+ * wrong. So if only the traffic changes, the copy also sets each target that
+ * config leaves out, from `settled`, which is config with its defaults.
+ */
+json_t *scenario_keeping_targets(const struct scenario *scenario,
+				 const json_t *config, const json_t *settled);
+
+/*
  * Returns false, with an error that names the scenario, if one of the user's
  * scenarios has a key or a value that no deployment could take. config is any
  * deployment of the file. If its own keys are faulty, that is not reported

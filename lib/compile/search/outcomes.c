@@ -99,20 +99,14 @@ static size_t place_of(const struct outcomes *outcomes,
 	return place;
 }
 
-static void plan_survival(struct scenario_runs *runs,
-			  const struct scenarios *scenarios,
-			  const json_t *config)
+static struct scenarios to_survive(const struct scenarios *all)
 {
-	for (size_t i = 0; i < scenarios->count; i++) {
-		const struct scenario *scenario = &scenarios->own[i];
+	struct scenarios required = { 0 };
 
-		if (scenario->must_survive)
-			scenario_runs_add(runs,
-					  (struct scenario_run){
-						  .scenario = *scenario,
-						  .config = scenario_apply(
-							  scenario, config) });
-	}
+	for (size_t i = 0; i < all->count; i++)
+		if (all->own[i].must_survive)
+			required.own[required.count++] = all->own[i];
+	return required;
 }
 
 /*
@@ -179,15 +173,21 @@ static bool plan_runs(struct outcomes *outcomes, const struct trial *trial,
 		      struct scenario_runs *runs, struct rehearsal *rehearsal,
 		      struct error *error)
 {
+	const struct bench *bench = &outcomes->bench;
+	bool leads = place_of(outcomes, trial) < outcomes->leader_count;
+
+	if (!leads && trial->misses_as_it_is)
+		return true;
+
+	struct scenarios scenarios =
+		leads ? *bench->scenarios : to_survive(bench->scenarios);
 	json_t *config = trial_deployment(trial);
-	bool ok = true;
 
 	placement_apply(&trial->placement, config);
-	if (place_of(outcomes, trial) < outcomes->leader_count)
-		ok = scenario_runs_plan(runs, outcomes->bench.scenarios, config,
-					false, outcomes->bench.cache, error);
-	else if (!trial->misses_as_it_is)
-		plan_survival(runs, outcomes->bench.scenarios, config);
+
+	bool ok = scenario_runs_plan(runs, &scenarios, config, false,
+				     bench->cache, error);
+
 	if (ok)
 		rehearse(rehearsal, runs, config, trial->brief);
 	json_decref(config);

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/invariant.h"
 #include "compile/estimate/resolve.h"
 #include "compile/role/range_lookup.h"
 #include "compile/search/ideal.h"
@@ -409,18 +408,14 @@ bool station_survey(struct station *station, const json_t *root,
 	return ok;
 }
 
-void station_describe(struct station *station, const json_t *root,
-		      struct buffer *out)
+json_t *station_settle(struct station *station, const json_t *root)
 {
 	struct compiled compiled = { 0 };
-	struct error error = { 0 };
-	bool compiles_again = compile_trial(station, &compiled, root, &error);
+	struct error unused = { 0 };
+	json_t *config = NULL;
 
-	INVARIANT(compiles_again);
-
-	json_t *config = role_set_config(&compiled.set);
-
-	json_write(out, config, JSON_SORTED);
-	json_decref(config);
+	if (compile_trial(station, &compiled, root, &unused))
+		config = role_set_config(&compiled.set);
 	arena_reset(&station->arena);
+	return config;
 }

@@ -42,8 +42,10 @@ bool station_replay(struct station *station, struct trial *trial,
 bool station_survey(struct station *station, const json_t *root,
 		    struct fleet_shape *shape, struct error *error);
 
-/* Appends a configuration that compiles as its spec has it, as sorted JSON. */
-void station_describe(struct station *station, const json_t *root,
-		      struct buffer *out);
+/*
+ * Returns a new configuration: root as its spec would have it, with the
+ * defaults filled in. Returns NULL if it cannot be compiled.
+ */
+json_t *station_settle(struct station *station, const json_t *root);
 
 #endif

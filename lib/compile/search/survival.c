@@ -23,6 +23,7 @@ struct course {
 	struct station *station;
 	const struct trial *trial;
 	json_t *deployment;
+	json_t *settled; /* with its defaults; NULL without an autoscaler */
 	VECTOR(struct ordeal) ordeals; /* those as it is come first */
 	size_t as_it_is;	       /* how many those are */
 };
@@ -31,9 +32,16 @@ struct course {
 static json_t *config_under(const struct course *course,
 			    const struct scenario *scenario)
 {
-	if (scenario)
-		return scenario_apply(scenario, course->deployment);
-	return alloc_checked(json_deep_copy(course->deployment));
+	if (!scenario)
+		return alloc_checked(json_deep_copy(course->deployment));
+
+	json_t *changes = scenario_keeping_targets(scenario, course->deployment,
+						   course->settled);
+	json_t *config = scenario_apply(
+		&(struct scenario){ .changes = changes }, course->deployment);
+
+	json_decref(changes);
+	return config;
 }
 
 /* If the fleet does not start, its one ordeal will show that. */
@@ -336,6 +344,8 @@ bool survival_judge(struct station *station, struct trial *trial,
 		json_object_del(course.deployment, "faults");
 	if (trial->ideal != ROLES || trial->config || trial->busier_percent)
 		scenarios = NULL;
+	if (scenarios && json_at(course.deployment, "autoscaler"))
+		course.settled = station_settle(station, course.deployment);
 	add_ordeals(&course, NULL);
 	course.as_it_is = course.ordeals.count;
 	for (size_t i = 0; scenarios && i < scenarios->count; i++)
@@ -347,6 +357,7 @@ bool survival_judge(struct station *station, struct trial *trial,
 	if (ok)
 		*trial = outcome_of(&course);
 	json_decref(course.deployment);
+	json_decref(course.settled);
 	free(course.ordeals.items);
 	return ok || trial->config || trial->busier_percent;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/invariant.h"
 #include "base/thread_pool.h"
 #include "compile/search/survival.h"
 #include "compile/space/legality.h"
@@ -141,8 +142,11 @@ void lab_describe(struct lab *lab, const struct trial *trial,
 		  struct buffer *out)
 {
 	json_t *root = trial_config(trial);
+	json_t *settled = station_settle(lab->stations, root);
 
-	station_describe(lab->stations, root, out);
+	INVARIANT(settled);
+	json_write(out, settled, JSON_SORTED);
+	json_decref(settled);
 	json_decref(root);
 }
 
