@@ -190,3 +190,12 @@ resized() {
 	grep -q "no candidate survives 'wordy'" notes.txt
 	holds specs.jsonl 'map(.config.autoscaler.target | values) | length == 4 and min == max'
 }
+
+@test "a lone worker does not survive its loss, even if it is back before the router notices" {
+	write_search
+	sed -i 's/second: 95/second: 5/; s/retries: 5/retries: 0/; s/least_loaded/round_robin/
+		s/node: 0, detect_seconds: 0, restart_seconds: 30/restart_seconds: 10/' search.yaml
+	aisim-compile search.yaml | rank >ranked.jsonl
+
+	same "$(reports 'first | [.status, .used_gpus]' <ranked.jsonl)" '["feasible",2]'
+}

@@ -145,12 +145,21 @@ static void lose(struct walk *walk, const struct fleet_event *event,
 				      .replica = event->replica };
 
 	if (walk->down.count == 0) {
-		walk->lost_ns = at_ns;
+		walk->lost_ns = walk->summed_ns = at_ns;
 		walk->noticed_ns = UNSET;
 		walk->sums = (struct window){ 0 };
 	}
 	VECTOR_PUSH(walk->down, worker);
 	walk->unnoticed++;
+	if (event->serving)
+		return;
+
+	/* With none of a role left, a quicker router would save no request. */
+	for (size_t i = 0; i < walk->down.count; i++)
+		walk->down.items[i].noticed = true;
+	walk->unnoticed = 0;
+	if (walk->noticed_ns == UNSET)
+		walk->noticed_ns = at_ns;
 }
 
 /* Applies any event but a loss. It may be of a worker that is not down. */

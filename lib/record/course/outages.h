@@ -1,8 +1,9 @@
 /*
  * This module says what the loss of workers did to a run. An outage lasts from
  * the loss of a worker until no worker is down. A loss is "noticed" once the
- * router stops sending requests to the dead worker. windows.h says when a
- * minute is outside the SLA, and docs/reference/metrics.md gives the rules.
+ * router stops sending requests to the dead worker, or at once if its role has
+ * no other. windows.h says when a minute is outside the SLA, and
+ * docs/reference/metrics.md gives the rules.
  */
 #ifndef RECORD_COURSE_OUTAGES_H
 #define RECORD_COURSE_OUTAGES_H
