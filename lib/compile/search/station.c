@@ -362,8 +362,10 @@ static bool race_trial(const struct workshop *shop, struct trial *trial,
 		preview.cut_short = true;
 		if (!replay_trial(shop, &preview, compiled, error))
 			return false;
-		if (!preview.stopped && trails_rival(&preview)) {
+		/* A run that was stopped would be stopped again. */
+		if (preview.stopped || trails_rival(&preview)) {
 			*trial = preview;
+			trial->cut_short = !preview.stopped;
 			return true;
 		}
 	}
