@@ -1,6 +1,7 @@
 #include "io/data_path.h"
 
 #include <dirent.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
@@ -55,7 +56,7 @@ static void add_folder(struct paths *paths, const char *folder,
 /* Lists the subfolder of each data folder. The caller frees the items. */
 static struct paths list_folders(const char *subfolder, struct arena *arena)
 {
-	char *program = realpath("/proc/self/exe", NULL);
+	char program[PATH_MAX] = "";
 	struct paths folders = { 0 };
 
 	for (const char *rest = getenv("AISIM_PATH"); rest && *rest;) {
@@ -69,11 +70,10 @@ static struct paths list_folders(const char *subfolder, struct arena *arena)
 		if (*rest == ':')
 			rest++;
 	}
-	if (program) {
+	if (readlink("/proc/self/exe", program, sizeof(program) - 1) > 0) {
 		*strrchr(program, '/') = '\0';
 		VECTOR_PUSH(folders, arena_printf(arena, "%s/../share/aisim/%s",
 						  program, subfolder));
-		free(program);
 	}
 	return folders;
 }

@@ -12,6 +12,7 @@
 
 enum {
 	CHUNK_BYTES = 1 << 16,
+	FIRST_BYTES = 1 << 12, /* many files are opened only for a first line */
 	MAGIC_BYTES = 4,
 	LAYERS_MAX = 2, /* a compression, and a text encoding inside it */
 	ZSTD_WINDOW_MAX_MIB = 128 /* libzstd's default */
@@ -233,13 +234,14 @@ void decompressor_free(struct decompressor *decoder)
 static enum read_result read_file(struct decompressor *decoder,
 				  struct buffer *into, struct error *error)
 {
+	size_t wanted = decoder->started ? CHUNK_BYTES : FIRST_BYTES;
 	ssize_t size;
 
 	if (decoder->ended)
 		return READ_END;
 	do
-		size = read(decoder->descriptor, buffer_room(into, CHUNK_BYTES),
-			    CHUNK_BYTES);
+		size = read(decoder->descriptor, buffer_room(into, wanted),
+			    wanted);
 	while (size < 0 && errno == EINTR);
 	if (size < 0) {
 		error_fail(error, "cannot read: %s", strerror(errno));
@@ -330,12 +332,12 @@ enum read_result decompressor_read(struct decompressor *decoder,
 {
 	if (decoder->started)
 		return read_through(decoder, decoder->depth, text, error);
-	decoder->started = true;
 
 	struct buffer head = { 0 };
 	bool ok = find_layers(decoder, &head, error);
 	size_t mark = byte_order_mark_length(buffer_string(&head));
 
+	decoder->started = true;
 	buffer_add(text, head.data + mark, head.length - mark);
 	buffer_release(&head);
 	return ok ? READ_OK : READ_FAILED;

@@ -6,7 +6,7 @@
 #include "base/number.h"
 
 enum {
-	HARMLESS_BYTES = 4096 /* too short to be costly, whatever it holds */
+	HARMLESS_BYTES = 8192 /* too short to be costly, whatever it holds */
 };
 
 struct tally {

@@ -64,12 +64,29 @@ static const struct field overhead_fields[] = {
 	  .size = sizeof(struct graph_span), .max = 64 },
 	{ FIELD(INT, overhead, graph_rows), .default_text = "0" },
 	{ FIELD(LIST, overhead, graph_spans), .item = &span_item,
-	  .size = sizeof(struct graph_span), .max = 64,
-	  .default_text = "[{up_to: 2, stride: 1}, {up_to: 8, stride: 4}, "
-			  "{up_to: 2147483647, stride: 8}]" },
+	  .size = sizeof(struct graph_span), .max = 64 },
 	{ FIELD(BOOL, overhead, graph_padding), .default_text = "true" },
 	{ .key = NULL },
 };
+
+/* As a default_text, this list would be parsed several times for each spec. */
+static bool default_spans(void *section, const json_t *given,
+			  struct error *error)
+{
+	static const struct graph_span usual[] = {
+		{ .up_to = 2, .stride = 1 },
+		{ .up_to = 8, .stride = 4 },
+		{ .up_to = INT32_MAX, .stride = 8 },
+	};
+	struct overhead *overhead = section;
+
+	(void)error;
+	if (!json_at(given, "graph_spans")) {
+		overhead->graph_spans.items = (struct graph_span *)usual;
+		overhead->graph_spans.count = COUNT_OF(usual);
+	}
+	return true;
+}
 
 const struct field cost_model_fields[] = {
 	{ FIELD(CHOICE, cost_model, kind), .required = true,
@@ -88,7 +105,7 @@ const struct field cost_model_fields[] = {
 	{ SURFACE(patch_attention) },
 	{ SURFACE(image_outputs) },
 	{ FIELD(SECTION, cost_model, overhead), .only = VARIANT(COST_CURVES),
-	  .fields = overhead_fields },
+	  .fields = overhead_fields, .check = default_spans },
 	{ FIELD(REAL, cost_model, prefill_ms), FIXED, .max = 1e9 },
 	{ FIELD(REAL, cost_model, decode_ms), FIXED, .max = 1e9 },
 	{ FIELD(LIST, cost_model, prefill), POLYNOMIAL, .min = 1,
