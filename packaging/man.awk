@@ -29,7 +29,7 @@ function embolden(text, mark,    parts, count, i) {
 
 # A link keeps its words, and names its page.
 function unlink(text,    link, page, done) {
-	while (match(text, /\[[^][]+\]\([^)]+\)/)) {
+	while (match(text, /\[([^][]|\[\])+\]\([^)]+\)/)) {
 		link = substr(text, RSTART + 1, RLENGTH - 2)
 		done = done substr(text, 1, RSTART - 1)
 		text = substr(text, RSTART + RLENGTH)

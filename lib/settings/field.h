@@ -214,7 +214,7 @@ void field_describe_variants(struct buffer *out, const struct field *field,
 
 /*
  * Appends the reference page in Markdown: a table of keys for the section, and
- * one for each section below it.
+ * one for each section below it. A table that sections share appears once.
  */
 void field_reference(struct buffer *out, const struct field *section);
 

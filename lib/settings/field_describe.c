@@ -1,7 +1,5 @@
 #include "settings/field.h"
 
-#include <string.h>
-
 static void describe_number(struct buffer *out, const struct field *field)
 {
 	buffer_puts(out, field->type == FIELD_INT ? "an integer" : "a number");
@@ -71,84 +69,4 @@ void field_describe_variants(struct buffer *out, const struct field *field,
 {
 	buffer_printf(out, "%s is ", table->key);
 	describe_choices(out, table->choices, field->only);
-}
-
-static void reference_row(struct buffer *out, const struct field *field,
-			  const struct field *table)
-{
-	buffer_printf(out, "| `%s` | ", field->key);
-	field_describe(out, field);
-	if (field->default_text)
-		buffer_printf(out, " | `%s` | ", field->default_text);
-	else
-		buffer_puts(out, field->required ? " | required | " : " | | ");
-	buffer_puts(out, field->help);
-	if (field->only) {
-		buffer_puts(out, " Only when ");
-		field_describe_variants(out, field, table);
-		buffer_puts(out, ".");
-	}
-	buffer_puts(out, " |\n");
-}
-
-/* Lists the fields of one type, under a title that appears only if any do. */
-static void reference_unmodelled(struct buffer *out, const struct field *table,
-				 enum field_type type, const char *title)
-{
-	for (const struct field *field = table; field->key; field++) {
-		if (field->type != type)
-			continue;
-		buffer_printf(out, "%s- `%s`", title, field->key);
-		if (field->default_text)
-			buffer_printf(out, " other than `%s`",
-				      field->default_text);
-		buffer_printf(out, ": %s\n", field->help);
-		title = "";
-	}
-}
-
-/* Whether an earlier row has the same section, and so describes it. */
-static bool repeats_section(const struct field *table,
-			    const struct field *field)
-{
-	while (table < field && table->fields != field->fields)
-		table++;
-	return field->fields && table < field;
-}
-
-static void reference_section(struct buffer *out, const struct field *table,
-			      struct buffer *path)
-{
-	size_t length = path->length;
-
-	if (length)
-		buffer_printf(out, "\n## `%s`\n", buffer_string(path));
-	buffer_puts(
-		out,
-		"\n| Key | Takes | Default | Meaning |\n|---|---|---|---|\n");
-	for (const struct field *field = table; field->key; field++)
-		if (field->type < FIELD_REFUSED)
-			reference_row(out, field, table);
-	reference_unmodelled(out, table, FIELD_NOTED,
-			     "\nAccepted with a note:\n\n");
-	reference_unmodelled(out, table, FIELD_REFUSED, "\nRefused:\n\n");
-	for (const struct field *field = table; field->key; field++) {
-		const struct field *below =
-			field->item ? field->item->fields : field->fields;
-
-		if (!below || repeats_section(table, field))
-			continue;
-		buffer_printf(path, "%s%s%s", length ? "." : "", field->key,
-			      field->item ? "[]" : "");
-		reference_section(out, below, path);
-		path->length = length;
-	}
-}
-
-void field_reference(struct buffer *out, const struct field *section)
-{
-	struct buffer path = { 0 };
-
-	reference_section(out, section->fields, &path);
-	buffer_release(&path);
 }
