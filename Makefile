@@ -116,7 +116,8 @@ $(BUILD)/share/aisim:
 	@ln -sfnr share $@
 
 $(BUILD)/share/man/%: $(TOOLS) packaging/man-page packaging/man.awk \
-		docs/reference/commands.md docs/guides/configuration.md docs/reference/stream.md
+		docs/reference/commands.md docs/reference/stream.md \
+		docs/guides/configuration.md docs/guides/traffic.md docs/reference/defaults.md
 	@mkdir -p $(@D)
 	@$(WITH_TOOLS) packaging/man-page $(@F) >$@
 
@@ -252,8 +253,9 @@ format:
 
 docs: all
 	$(BUILD)/bin/aisim-compile --list keys -o docs/reference/keys.md
-	$(WITH_TOOLS) scripts/run-examples docs/guides/cookbook.md >$(BUILD)/cookbook.md
-	mv $(BUILD)/cookbook.md docs/guides/cookbook.md
+	for page in docs/tutorial.md docs/guides/*.md; do \
+	    $(WITH_TOOLS) scripts/run-examples $$page >$(BUILD)/page.md && cp $(BUILD)/page.md $$page || exit; \
+	done
 
 # DATA holds ops/GPU/BACKEND/TABLE.csv.zst, and ops-more/ likewise. Only ops-power/ has Mamba's
 # scan. Equal tables give equal bytes.

@@ -14,10 +14,34 @@ load helpers
 	sed -n '/^Qwen.* on 1 x /,/^```/p' "$ROOT/README.md" | sed '$d' | diff - demo
 }
 
-@test "every command of the cookbook runs, and prints what the page shows" {
-	"$ROOT/scripts/run-examples" "$ROOT/docs/guides/cookbook.md" >fresh.md
+@test "the reference has a shared table once, and the other sections link to it" {
+	aisim-compile --list keys >keys.md
 
-	diff "$ROOT/docs/guides/cookbook.md" fresh.md
+	same "$(grep -c '^| .service_ms. ' keys.md)" 1
+	grep '^| .decode. .*(#engineworkersaggregated)' keys.md
+	same "$(grep -c '(#engineworkersaggregatedfrontendstages)' keys.md)" 1
+}
+
+# prints_as_shown PAGE: its commands run, and print what it shows.
+prints_as_shown() {
+	"$ROOT/scripts/run-examples" "$1" >fresh.md
+	diff "$1" fresh.md
+}
+
+@test "the tutorial runs with only the programs and a shell's tools, and prints what it shows" {
+	mkdir bin
+	for tool in bash cat grep mkdir mktemp rm sed diff aisim-{compile,trace,replay,score}; do
+		ln -s "$(command -v "$tool")" bin
+	done
+
+	(PATH=$PWD/bin && prints_as_shown "$ROOT/docs/tutorial.md")
+}
+
+@test "every command of the guides and the cookbook runs, and prints what its page shows" {
+	for page in "$ROOT"/docs/guides/*.md; do
+		echo "$page"
+		prints_as_shown "$page"
+	done
 }
 
 @test "the manual names every key of a result and every metric's family" {

@@ -1,7 +1,7 @@
 /*
  * This module chooses how long the runs are by which judge.c reaches a steady
  * verdict. A length is a count of requests or sessions, as traffic_count()
- * gives it. docs/reference/steady.md explains the choices.
+ * gives it. docs/internals/screening.md explains the choices.
  */
 #ifndef PREDICT_RUN_LENGTH_H
 #define PREDICT_RUN_LENGTH_H

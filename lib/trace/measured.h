@@ -2,7 +2,7 @@
  * This module does the work of aisim-trace --measured. It writes the latencies
  * that a log recorded in the form of a benchmark's results, which aisim-score
  * and aisim-collect calibrate read as one measured run. That is a heading line,
- * and then a line for each request; docs/guides/measured.md has their keys.
+ * and then a line for each request; see docs/reference/clients.md.
  */
 #ifndef TRACE_MEASURED_H
 #define TRACE_MEASURED_H

@@ -4,7 +4,7 @@
  * be deployed and is within the limits on GPUs. optimizer.algorithm decides
  * which legal ones are chosen: all of them (exhaustive), a random sample
  * (random), or the best, found by replaying in memory (screened).
- * docs/guides/search.md describes each.
+ * docs/reference/domains.md describes each.
  */
 #ifndef COMPILE_SEARCH_SEARCH_H
 #define COMPILE_SEARCH_SEARCH_H

@@ -2,7 +2,7 @@
  * This module decides where a search's faults fall in each of its candidates.
  * The candidates differ in their nodes, roles and replicas, so what a fault
  * names stands for any one of its kind. A placement is one choice of them, and
- * a loss is the workers that then go down. docs/guides/search.md has the rules.
+ * a loss is the workers that then go down. See docs/reference/ranking.md.
  */
 #ifndef COMPILE_SPACE_PLACEMENT_H
 #define COMPILE_SPACE_PLACEMENT_H

@@ -174,7 +174,7 @@ static const char *shortfall_words(enum target target)
 	}
 }
 
-/* Says what broke a tie of scores; docs/guides/search.md has the order. */
+/* Says what broke a tie of scores; see docs/reference/ranking.md. */
 static const char *tie_words(const json_t *report, const json_t *first,
 			     enum target target)
 {

@@ -1,7 +1,7 @@
 /*
  * This module reads what aisim-trace --measured writes: the latencies that a
  * gateway's log recorded, as one measured run. That is a heading line, and then
- * a line for each request that completed; docs/guides/measured.md has the keys.
+ * a line for each request that completed; see docs/reference/clients.md.
  *
  * A measurement is the settings and metrics read so far for one measured run.
  */

@@ -4,8 +4,8 @@
  * ones. It is the entry point of this folder, for aisim-score and calibration.
  *
  * A file's content tells which client wrote it. The latencies of a gateway's
- * log, from aisim-trace --measured, are read too. docs/guides/measured.md lists
- * the clients, and says what is read from each.
+ * log, from aisim-trace --measured, are read too. docs/reference/clients.md
+ * lists the clients, and says what is read from each.
  *
  * A report is the JSON object with the configuration and metrics of one run,
  * simulated or benchmarked. An aisim record is a JSON line that aisim's own

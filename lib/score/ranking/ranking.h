@@ -2,7 +2,7 @@
  * This module puts reports in order, best first, by a target such as throughput
  * for each GPU. A report qualifies if its run misses none of its limits, such
  * as a strict SLA. aisim-score ranks once it has read every run, and
- * docs/guides/search.md has the rules.
+ * docs/reference/ranking.md has the rules.
  *
  * A report is the JSON object with the configuration and metrics of one run,
  * simulated or benchmarked. A search simulates many candidate deployments to
