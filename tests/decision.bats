@@ -138,6 +138,11 @@ pasted() {
 	says "It starts with 5 servers" "It counts on getting up to 5 GPUs"
 }
 
+@test "under an autoscaler, a scenario's lost worker is said to come back" {
+	run_of run.yaml --set 'autoscaler={max_replicas: 5, startup_seconds: 7}' | page
+	says "| a worker is lost at 2 s, for 7 s |" "| rush | load x 2 |"
+}
+
 @test "today's fleet is kept if no other is cheaper" {
 	jq -c 'select(.used_gpus != 4)' search.json | page
 	says "Keep the fleet of today.yaml, vLLM, 5 x TP1"

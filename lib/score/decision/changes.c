@@ -59,19 +59,23 @@ bool changes_describe_faults(struct buffer *out, const json_t *faults)
 	return true;
 }
 
-void changes_describe(struct buffer *out, const json_t *changes,
+void changes_describe(struct buffer *out, const json_t *run,
 		      const json_t *config)
 {
+	json_t *changes = json_at(run, "what_if.changes");
 	const char *key, *joint = "";
 	json_t *value;
 
-	json_object_foreach((json_t *)changes, key, value) {
+	json_object_foreach(changes, key, value) {
+		if (json_equal(value, json_at(config, key)))
+			continue;
 		buffer_puts(out, joint);
 		joint = "; ";
 		if (describe_factor(out, key, value, config))
 			continue;
+		/* The run's own faults have their defaults filled in. */
 		if (strcmp(key, "faults") == 0 &&
-		    changes_describe_faults(out, value))
+		    changes_describe_faults(out, json_at(run, "config.faults")))
 			continue;
 		buffer_printf(out, "%s: ", key);
 		if (json_is_string(value))

@@ -8,12 +8,12 @@
 #include "io/json.h"
 
 /*
- * Appends a phrase for an object that maps dotted keys to their new values,
- * such as "prompts x 1.3; a node is lost at 60 s, for 300 s". Any key but those
- * of faults and of the traffic's scale is given as the user would set it. A
- * factor counts from that of `config`, the configuration before the changes.
+ * Appends a phrase for what the report of a scenario's run changes in `config`,
+ * the configuration as it is: "prompts x 1.3; a node is lost at 60 s, for
+ * 300 s". A factor counts from that of `config`. Any key but those of faults
+ * and of the traffic's scale is given as the user would set it.
  */
-void changes_describe(struct buffer *out, const json_t *changes,
+void changes_describe(struct buffer *out, const json_t *run,
 		      const json_t *config);
 
 /* Appends that phrase for an array of faults. Returns false if it is empty. */

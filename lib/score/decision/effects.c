@@ -69,8 +69,7 @@ static const char *describe_changes(const struct study *study,
 {
 	struct buffer text = { 0 };
 
-	changes_describe(&text, json_at(run, "what_if.changes"),
-			 json_at(study->choice, "config"));
+	changes_describe(&text, run, json_at(study->choice, "config"));
 	return text.length ? words_take(study->arena, &text) : NULL;
 }
 
