@@ -156,3 +156,10 @@ sized() {
 	deploy_split 'autoscaler={prefill: {target: 2}}'
 	holds spec.json '.[0].engine.autoscaler.prefill.metrics[0].metric == "concurrent_requests"'
 }
+
+@test "a start-up time without an autoscaler is noted to have no effect" {
+	run -0 --separate-stderr deploy startup_seconds=90
+	[[ $stderr == *"startup_seconds has no effect"* ]]
+	run -0 --separate-stderr deploy startup_seconds=90 'autoscaler={}'
+	[[ $stderr != *"has no effect"* ]]
+}

@@ -141,7 +141,7 @@ static int64_t most_workers(const struct config *config, enum role_kind role)
 	if (gpus == UNSET)
 		return most;
 	for (enum role_kind other = 0; other < LANGUAGE_ROLES; other++)
-		if (workers[other] && other != role)
+		if (other != role && workers[other])
 			gpus -= worker_pool_gpus(workers[other]);
 	return min64(most,
 		     gpus / parallelism_gpus(&workers[role]->parallelism));

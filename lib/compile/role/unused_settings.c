@@ -348,6 +348,19 @@ static void note_encoder(json_t *notes, const struct role *role)
 	note(notes, role, cases, COUNT_OF(cases));
 }
 
+static void note_startup(json_t *notes, const struct role *role)
+{
+	struct unused_case unused = {
+		.applies = role->given->startup_seconds > 0 &&
+			   !role->config->autoscaler,
+		.key = "startup_seconds",
+		.why = "no autoscaler adds any, and a lost one returns after "
+		       "its fault's restart_seconds",
+	};
+
+	note(notes, role, &unused, 1);
+}
+
 void unused_settings_note(json_t *notes, const struct role *role)
 {
 	note_calibration(notes, role);
@@ -361,6 +374,7 @@ void unused_settings_note(json_t *notes, const struct role *role)
 	note_batch_wait(notes, role);
 	note_pools(notes, role);
 	note_offload(notes, role);
+	note_startup(notes, role);
 	if (role->kind == ROLE_DECODE)
 		note_handoff(notes, role);
 }
