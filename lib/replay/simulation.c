@@ -313,6 +313,7 @@ static void release(struct simulation *simulation)
 	autoscaler_release(&simulation->autoscaler);
 	deployment_release(&simulation->deployment);
 	load_generator_release(&simulation->generator);
+	clock_release(&simulation->clock);
 	free(simulation->history.items);
 }
 

@@ -85,6 +85,7 @@ static void serve(struct trial *trial, const struct scenario *scenario,
 	for (int64_t i = 0; i < scenario->count; i++)
 		job_free(&trial->pool, trial->jobs[i]);
 	deployment_release(&trial->deployment);
+	clock_release(&trial->clock);
 	pool_release(&trial->pool);
 	free(history.items);
 }

@@ -42,6 +42,7 @@ static void run(struct transfer *transfers, size_t count)
 		next++;
 	}
 	network_release(&network);
+	clock_release(&clock);
 }
 
 /* Three share sender 0, which leaves the fourth two thirds of receiver 0. */

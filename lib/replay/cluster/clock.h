@@ -11,7 +11,7 @@
 #ifndef REPLAY_CLUSTER_CLOCK_H
 #define REPLAY_CLUSTER_CLOCK_H
 
-#include "base/heap.h"
+#include "base/agenda.h"
 #include "base/number.h"
 
 /* Timers that are due at one instant fire in the order of this list. */
@@ -49,7 +49,8 @@ static inline bool timer_is_background(enum timer_kind kind)
 
 /* A zeroed timer is not set. A timer must not move while it is set. */
 struct timer {
-	struct heap_node node;
+	struct appointment appointment;
+	int64_t at_ns; /* for which it was last set */
 	enum timer_kind kind;
 };
 
@@ -60,12 +61,18 @@ typedef void timer_callback(void *owner, struct timer *timer);
 struct clock {
 	int64_t now_ns;
 	int64_t fired_order; /* the highest timer_order() fired at now_ns */
-	struct heap timers;
+	struct agenda timers;
 	struct {
 		timer_callback *fire;
 		void *owner;
 	} callbacks[TIMER_KINDS];
 };
+
+/* Frees the clock's memory, but not the struct or any timer. */
+static inline void clock_release(struct clock *clock)
+{
+	agenda_release(&clock->timers);
+}
 
 /* Has clock_fire() give all timers of one kind to this callback. */
 static inline void clock_on(struct clock *clock, enum timer_kind kind,
@@ -96,35 +103,39 @@ static inline void clock_set(struct clock *clock, struct timer *timer,
 			     int64_t at_ns, enum timer_kind kind, int64_t index)
 {
 	timer->kind = kind;
-	heap_set(&clock->timers, &timer->node, at_ns, timer_order(kind, index));
+	timer->at_ns = at_ns;
+	agenda_set(&clock->timers, &timer->appointment, at_ns,
+		   timer_order(kind, index));
 }
 
 /* Cancels a timer. It does nothing to one that is not set. */
 static inline void clock_unset(struct clock *clock, struct timer *timer)
 {
-	heap_remove(&clock->timers, &timer->node);
+	agenda_remove(&clock->timers, &timer->appointment);
 }
 
 /* Returns whether the timer has been set, and has not fired or been unset. */
 static inline bool timer_is_set(const struct timer *timer)
 {
-	return heap_holds(&timer->node);
+	return timer->appointment.place != 0;
 }
 
 /* Returns the timer that fires next, or NULL if none is set. */
-static inline struct timer *clock_next(const struct clock *clock)
+static inline struct timer *clock_next(struct clock *clock)
 {
-	struct heap_node *first = clock->timers.first;
+	const struct agenda_entry *first = agenda_first(&clock->timers);
 
-	return first ? CONTAINER_OF(first, struct timer, node) : NULL;
+	if (!first)
+		return NULL;
+	return CONTAINER_OF(first->appointment, struct timer, appointment);
 }
 
 /* Returns the time of the next timer, or UNSET if no timer is set. */
-static inline int64_t clock_next_ns(const struct clock *clock)
+static inline int64_t clock_next_ns(struct clock *clock)
 {
-	struct heap_node *first = clock->timers.first;
+	const struct agenda_entry *first = agenda_first(&clock->timers);
 
-	return first ? first->key : UNSET;
+	return first ? first->at_ns : UNSET;
 }
 
 /*
@@ -133,12 +144,12 @@ static inline int64_t clock_next_ns(const struct clock *clock)
  */
 static inline struct timer *clock_advance(struct clock *clock)
 {
-	struct heap_node *next = heap_pop(&clock->timers);
+	struct agenda_entry next = agenda_take(&clock->timers);
 
-	if (next->key > clock->now_ns || next->tie > clock->fired_order)
-		clock->fired_order = next->tie;
-	clock->now_ns = next->key;
-	return CONTAINER_OF(next, struct timer, node);
+	if (next.at_ns > clock->now_ns || next.order > clock->fired_order)
+		clock->fired_order = next.order;
+	clock->now_ns = next.at_ns;
+	return CONTAINER_OF(next.appointment, struct timer, appointment);
 }
 
 /* Calls clock_advance(), and then the callback of the timer that it returns. */

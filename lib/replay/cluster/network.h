@@ -14,6 +14,7 @@
 #ifndef REPLAY_CLUSTER_NETWORK_H
 #define REPLAY_CLUSTER_NETWORK_H
 
+#include "base/heap.h"
 #include "base/list.h"
 #include "base/pool.h"
 #include "replay/cluster/clock.h"
