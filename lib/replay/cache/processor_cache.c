@@ -32,7 +32,7 @@ struct embeddings *processor_caches_pick(struct processor_caches *caches)
 bool processor_cache_use(struct embeddings *cache, const struct run *image)
 {
 	struct embedding *entry = embeddings_find(cache, image->content);
-	int64_t patches = image_patches(&image->image);
+	int64_t patches = image_patches(image->image);
 
 	if (entry) {
 		embeddings_hold(cache, entry);

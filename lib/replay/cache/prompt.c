@@ -2,35 +2,47 @@
 
 #include "base/alloc.h"
 
-static struct prompt *prompt_alloc(size_t runs)
+static const struct image_work no_image;
+
+/* The images' sizes follow the runs, so that runs of text stay small. */
+static struct prompt *prompt_alloc(size_t runs, size_t images)
 {
 	struct prompt *prompt =
-		xmalloc(sizeof(*prompt) + runs * sizeof(struct run));
+		xmalloc(sizeof(*prompt) + runs * sizeof(struct run) +
+			images * sizeof(struct image_work));
 
-	*prompt = (struct prompt){ .references = 1 };
+	*prompt = (struct prompt){ .references = 1,
+				   .image_works = (void *)&prompt->runs[runs] };
 	return prompt;
 }
 
 /*
- * Adds a run unless it is empty. Prompts that share tokens then have their
- * shared runs at the same indexes, which prompt_shared() relies on.
+ * Adds a run unless it is empty, with a copy of its image's size. Prompts that
+ * share tokens then have their shared runs at the same indexes, which
+ * prompt_shared() relies on.
  */
-static void append(struct prompt *prompt, struct run run, int64_t tokens)
+static inline void append(struct prompt *prompt, struct content content,
+			  const struct image_work *image, int64_t tokens)
 {
 	if (!tokens)
 		return;
-	run.end = prompt->tokens += tokens;
-	prompt->runs[prompt->count++] = run;
-	if (run.content.image_tokens)
-		prompt->images++;
+	if (content.image_tokens) {
+		prompt->image_works[prompt->images] = *image;
+		image = &prompt->image_works[prompt->images++];
+	}
+	prompt->tokens += tokens;
+	prompt->runs[prompt->count++] = (struct run){ .content = content,
+						      .end = prompt->tokens,
+						      .image = image };
 }
 
 static void append_last(struct prompt *prompt, struct content content,
 			int64_t tokens)
 {
 	prompt->tokens += tokens;
-	prompt->runs[prompt->count++] =
-		(struct run){ .content = content, .end = INT64_MAX };
+	prompt->runs[prompt->count++] = (struct run){ .content = content,
+						      .end = INT64_MAX,
+						      .image = &no_image };
 }
 
 /*
@@ -57,24 +69,22 @@ static bool append_image(struct prompt *prompt,
 		return false;
 
 	double pixels = image_pixels(image, geometry, &shape);
-	struct run run = {
-		.content = {
-			.id = image->id.set ? image->id.value : (*serial)++,
-			.kind = image->id.set ? CONTENT_IMAGE : CONTENT_PRIVATE_IMAGE,
-			.image_tokens = (int32_t)shape.placeholder_tokens,
-		},
-		.image = {
-			.sequences = (int32_t)shape.sequences,
-			.sequence_tokens = (int32_t)shape.encoder_tokens,
-			.outputs = (int32_t)(shape.sequences * shape.outputs),
-			.pixels = (int32_t)fmin(pixels, INT32_MAX),
-			.frames = (int32_t)shape.frames,
-		},
+	struct content content = {
+		.id = image->id.set ? image->id.value : (*serial)++,
+		.kind = image->id.set ? CONTENT_IMAGE : CONTENT_PRIVATE_IMAGE,
+		.image_tokens = (int32_t)shape.placeholder_tokens,
+	};
+	struct image_work work = {
+		.sequences = (int32_t)shape.sequences,
+		.sequence_tokens = (int32_t)shape.encoder_tokens,
+		.outputs = (int32_t)(shape.sequences * shape.outputs),
+		.pixels = (int32_t)fmin(pixels, INT32_MAX),
+		.frames = (int32_t)shape.frames,
 	};
 
 	if (shape.frames)
-		run.image.source_frames = (int32_t)clip_of(image).frames;
-	append(prompt, run, shape.placeholder_tokens);
+		work.source_frames = (int32_t)clip_of(image).frames;
+	append(prompt, content, &work, shape.placeholder_tokens);
 	return true;
 }
 
@@ -90,11 +100,11 @@ static inline int64_t append_named_text(struct prompt *prompt,
 
 	for (size_t i = from ? (size_t)(from / block_size) : 0;
 	     i < request->hash_ids.count && from < to; i++) {
-		struct run run = { .content.id = request->hash_ids.items[i],
-				   .content.kind = CONTENT_TEXT };
+		struct content block = { .id = request->hash_ids.items[i],
+					 .kind = CONTENT_TEXT };
 		int64_t end = min64(to, (int64_t)(i + 1) * block_size);
 
-		append(prompt, run, end - from);
+		append(prompt, block, &no_image, end - from);
 		from = end;
 	}
 	return from;
@@ -110,9 +120,9 @@ static bool append_images(struct prompt *prompt,
 
 	if (named < at)
 		append(prompt,
-		       (struct run){ .content.id = (*serial)++,
-				     .content.kind = CONTENT_PRIVATE_TEXT },
-		       at - named);
+		       (struct content){ .id = (*serial)++,
+					 .kind = CONTENT_PRIVATE_TEXT },
+		       &no_image, at - named);
 	for (size_t i = 0; i < request->images.count; i++)
 		if (!append_image(prompt, &request->images.items[i], geometry,
 				  serial))
@@ -126,8 +136,9 @@ struct prompt *prompt_new(const struct request_record *request,
 {
 	size_t images = request->images.count;
 	/* Images can add a run by cutting the text. */
-	struct prompt *prompt = prompt_alloc((images ? images + 1 : 0) +
-					     request->hash_ids.count + 1);
+	struct prompt *prompt = prompt_alloc(
+		(images ? images + 1 : 0) + request->hash_ids.count + 1,
+		images);
 	int64_t text_left = request->input_tokens;
 	int64_t at = 0;
 
@@ -157,7 +168,7 @@ static int64_t append_named_runs(struct prompt *prompt,
 				 const struct prompt *from)
 {
 	for (size_t i = 0; i + 1 < from->count; i++)
-		append(prompt, from->runs[i],
+		append(prompt, from->runs[i].content, from->runs[i].image,
 		       from->runs[i].end - prompt_run_start(from, i));
 	return from->tokens - prompt_named_tokens(from);
 }
@@ -168,13 +179,16 @@ static void append_exchange(struct prompt *prompt, const struct prompt *from,
 {
 	int64_t tokens = append_named_runs(prompt, from);
 
-	append(prompt, from->runs[from->count - 1], tokens + reply_tokens);
+	append(prompt, from->runs[from->count - 1].content, &no_image,
+	       tokens + reply_tokens);
 }
 
 struct prompt *prompt_extend(const struct prompt *earlier, int64_t reply_tokens,
 			     const struct prompt *added)
 {
-	struct prompt *prompt = prompt_alloc(earlier->count + added->count);
+	struct prompt *prompt =
+		prompt_alloc(earlier->count + added->count,
+			     (size_t)(earlier->images + added->images));
 
 	append_exchange(prompt, earlier, reply_tokens);
 
@@ -188,7 +202,8 @@ struct prompt *prompt_extend(const struct prompt *earlier, int64_t reply_tokens,
 struct prompt *prompt_resume(const struct prompt *earlier, int64_t reply_tokens,
 			     uint64_t id)
 {
-	struct prompt *prompt = prompt_alloc(earlier->count + 1);
+	struct prompt *prompt =
+		prompt_alloc(earlier->count + 1, (size_t)earlier->images);
 
 	append_exchange(prompt, earlier, reply_tokens);
 	append_last(prompt,
@@ -212,6 +227,17 @@ void prompt_release(struct prompt *prompt)
 
 size_t prompt_find(const struct prompt *prompt, int64_t position)
 {
+	if (position < prompt->runs[0].end)
+		return 0;
+
+	/* A trace's blocks are of one length, which gives the index at once. */
+	size_t guess = (size_t)min64(position / prompt->runs[0].end,
+				     (int64_t)prompt->count - 1);
+
+	if (prompt->runs[guess - 1].end <= position &&
+	    position < prompt->runs[guess].end)
+		return guess;
+
 	size_t low = 0;
 
 	/* This form of binary search has no branch to mispredict. */
@@ -225,7 +251,7 @@ int64_t prompt_shared(const struct prompt *a, const struct prompt *b,
 		      int64_t from, int64_t limit)
 {
 	size_t count = a->count < b->count ? a->count : b->count;
-	size_t i = prompt_find(a, from);
+	size_t i = prompt_find(b, from);
 	int64_t shared = from;
 
 	if (i >= count || prompt_run_start(a, i) != prompt_run_start(b, i))
@@ -247,9 +273,9 @@ struct prompt_media prompt_media(const struct prompt *prompt)
 	for (size_t i = 0; prompt->images && i < prompt->count; i++) {
 		const struct run *run = &prompt->runs[i];
 
-		if (run->content.image_tokens && run->image.frames) {
+		if (run->content.image_tokens && run->image->frames) {
 			media.clips++;
-			media.frames += run->image.frames;
+			media.frames += run->image->frames;
 		}
 	}
 	media.images = prompt->images - media.clips;

@@ -60,8 +60,8 @@ static inline int64_t image_patches(const struct image_work *work)
 /* Consecutive tokens of a prompt that have one identity. */
 struct run {
 	struct content content;
-	int64_t end;		 /* the position after its last token */
-	struct image_work image; /* all zeros for text */
+	int64_t end;			/* the position after its last token */
+	const struct image_work *image; /* all zeros for text; in the prompt */
 };
 
 struct prompt {
@@ -83,8 +83,9 @@ struct prompt {
 	 * hit on any rank, though no other prompt has them; see kv_hit().
 	 */
 	int64_t cached_tokens;
-	int64_t images; /* how many of the runs are images */
-	size_t count;	/* of the runs; at least 1 */
+	int64_t images;			/* how many of the runs are images */
+	struct image_work *image_works; /* what those runs point to */
+	size_t count;			/* of the runs; at least 1 */
 	struct run runs[];
 };
 
@@ -126,7 +127,8 @@ size_t prompt_find(const struct prompt *prompt, int64_t position);
 
 /*
  * Returns the length of two prompts' common prefix, or limit if that is less.
- * The caller must know that they agree on every token before position from.
+ * The caller must know that they agree on every token before position from. It
+ * is quicker if b is the one that was read more lately.
  */
 int64_t prompt_shared(const struct prompt *a, const struct prompt *b,
 		      int64_t from, int64_t limit);

@@ -86,9 +86,13 @@ static bool is_hidden(const struct radix_cache *cache,
 
 static void add_to_index(struct radix_cache *cache, struct radix_node *node)
 {
+	struct radix_node *parent = node->parent;
+
 	node->indexed = true;
+	parent->only_indexed_child = parent->indexed_children ? NULL : node;
+	parent->indexed_children++;
 	hash_insert(&cache->children, &node->by_first_page,
-		    child_hash(cache, node->parent, node->prompt));
+		    child_hash(cache, parent, node->prompt));
 }
 
 static void attach(struct radix_cache *cache, struct radix_node *parent,
@@ -103,8 +107,11 @@ static void attach(struct radix_cache *cache, struct radix_node *parent,
 static void detach(struct radix_cache *cache, struct radix_node *child)
 {
 	child->parent->children--;
-	if (child->indexed)
-		hash_remove(&cache->children, &child->by_first_page);
+	if (!child->indexed)
+		return;
+	child->parent->indexed_children--;
+	child->parent->only_indexed_child = NULL;
+	hash_remove(&cache->children, &child->by_first_page);
 	child->indexed = false;
 }
 
@@ -188,6 +195,22 @@ int64_t radix_window_cost(const struct radix_cache *cache, int64_t tokens)
 }
 
 /*
+ * Returns whether a prompt that reaches a child's parent shares the child's
+ * first page. Sets *shared as follow() does.
+ */
+static bool enters(const struct radix_cache *cache,
+		   const struct radix_node *child, const struct prompt *prompt,
+		   int64_t limit, int64_t *shared)
+{
+	int64_t start = child->parent->end;
+	int64_t end = prompt_shared(child->prompt, prompt, start,
+				    min64(child->end, limit));
+
+	*shared = round_down(end, cache->spec.block_size);
+	return *shared > start;
+}
+
+/*
  * Returns the child that the prompt continues into within limit, or NULL. With
  * a child, sets *shared to the position, in whole pages, up to which they
  * agree.
@@ -197,28 +220,22 @@ static struct radix_node *follow(const struct radix_cache *cache,
 				 const struct prompt *prompt, int64_t limit,
 				 int64_t *shared)
 {
-	int64_t page = cache->spec.block_size;
-	int64_t page_end = node->end + page;
+	struct radix_node *only = node->only_indexed_child;
 
-	if (page_end > limit || !node->children ||
-	    is_hidden(cache, node, prompt))
+	if (node->end + cache->spec.block_size > limit ||
+	    !node->indexed_children || is_hidden(cache, node, prompt))
 		return NULL;
+	if (only)
+		return enters(cache, only, prompt, limit, shared) ? only : NULL;
 	for (struct hash_node *entry = hash_first(
 		     &cache->children, child_hash(cache, node, prompt));
 	     entry; entry = hash_next(entry)) {
 		struct radix_node *child =
 			CONTAINER_OF(entry, struct radix_node, by_first_page);
 
-		if (child->parent != node)
-			continue;
-
-		int64_t end = prompt_shared(child->prompt, prompt, node->end,
-					    min64(child->end, limit));
-
-		if (end >= page_end) {
-			*shared = round_down(end, page);
+		if (child->parent == node &&
+		    enters(cache, child, prompt, limit, shared))
 			return child;
-		}
 	}
 	return NULL;
 }

@@ -72,6 +72,9 @@ struct radix_node {
 	uint32_t children;
 	uint32_t locks; /* requests that hold it, plus its locked children */
 	bool indexed;	/* it is in cache->children, so matches can find it */
+	uint32_t indexed_children;
+	/* If there is just one of those, it may be here too. Or else NULL. */
+	struct radix_node *only_indexed_child;
 	struct hash_node by_first_page;
 	struct heap_node by_age;
 	struct link link;

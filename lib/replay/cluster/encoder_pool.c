@@ -104,7 +104,7 @@ static void add_images(struct encoder_pool *pool, const struct prompt *prompt,
 {
 	for (; from < to; from++)
 		if (prompt->runs[from].content.image_tokens)
-			encoder_add(pool->encoder, prompt->runs[from].image);
+			encoder_add(pool->encoder, *prompt->runs[from].image);
 }
 
 static void count_work(struct step *total, const struct step *work)
@@ -157,8 +157,8 @@ static void count_run(struct image_totals *totals, const struct run *run)
 		return;
 	totals->images++;
 	totals->pixels +=
-		(double)run->image.pixels * fmax(1, run->image.frames);
-	totals->patches += (double)image_patches(&run->image);
+		(double)run->image->pixels * fmax(1, run->image->frames);
+	totals->patches += (double)image_patches(run->image);
 }
 
 /* Gives a part the next images of a prompt, from part->from on. */
@@ -170,7 +170,7 @@ static void fill_part(struct part *part, const struct prompt *prompt,
 
 		if (run->content.image_tokens)
 			images--;
-		part->outputs += run->image.outputs;
+		part->outputs += run->image->outputs;
 		count_run(&part->totals, run);
 	}
 }

@@ -42,8 +42,8 @@ double frontend_images_ms(const struct image_costs *costs, size_t stage,
 	     run < prompt->runs + to; run++)
 		if (run->content.image_tokens)
 			ms += image_costs_ms(costs, stage, prompt->images,
-					     run->image.pixels) *
-			      fmax(1, run->image.frames) /
+					     run->image->pixels) *
+			      fmax(1, run->image->frames) /
 			      (double)prompt->images;
 	return ms;
 }
@@ -53,9 +53,9 @@ bool frontend_covers(const struct image_costs *costs,
 {
 	for (size_t i = 0; prompt->images && i < prompt->count; i++)
 		if (prompt->runs[i].content.image_tokens &&
-		    (prompt->runs[i].image.frames ||
+		    (prompt->runs[i].image->frames ||
 		     !image_costs_cover(costs, prompt->images,
-					prompt->runs[i].image.pixels)))
+					prompt->runs[i].image->pixels)))
 			return false;
 	return true;
 }
@@ -180,11 +180,11 @@ static struct image_times time_images(const struct image_stage *stage,
 		    (cache && processor_cache_use(cache, run)))
 			continue;
 
-		double ms = frontend_image_ms(stage->price, &run->image);
+		double ms = frontend_image_ms(stage->price, run->image);
 
 		times.total_ms += ms;
 		times.longest_ms = fmax(times.longest_ms, ms);
-		patches += (double)image_patches(&run->image);
+		patches += (double)image_patches(run->image);
 	}
 
 	double factor = image_stage_factor(stage, patches);
@@ -248,7 +248,7 @@ static double service_ms(struct frontend *frontend,
 					  prompt, 0, prompt->count);
 	for (size_t i = 0; prompt->images && i < prompt->count; i++)
 		if (prompt->runs[i].content.image_tokens)
-			patches += image_patches(&prompt->runs[i].image);
+			patches += image_patches(prompt->runs[i].image);
 	return frontend_stage_ms(stage, (double)prompt->tokens,
 				 (double)patches);
 }

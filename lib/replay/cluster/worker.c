@@ -282,7 +282,7 @@ static void take_embeddings(struct worker *worker, struct visit *visit)
 	double outputs = 0;
 
 	for (size_t i = 0; i < prompt->count; i++)
-		outputs += prompt->runs[i].image.outputs;
+		outputs += prompt->runs[i].image->outputs;
 	hold_scheduler(worker, visit->rank, now_of(worker),
 		       outputs * worker->spec->embedding_ms);
 }
@@ -305,7 +305,7 @@ static void take_pixels(struct worker *worker, struct visit *visit)
 		if (prompt->runs[i].content.image_tokens)
 			ms += cost_receive_ms(
 				overhead,
-				(double)image_patches(&prompt->runs[i].image));
+				(double)image_patches(prompt->runs[i].image));
 	if (worker->in_flight)
 		from_ns = worker_flight(worker, worker->in_flight - 1)
 				  ->first_stage_end_ns;

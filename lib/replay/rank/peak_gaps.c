@@ -20,7 +20,7 @@ static size_t count_until(const struct peak_gaps *peaks, int64_t step)
 }
 
 void peak_gaps_add(struct peak_gaps *peaks, struct peak_gap gap,
-		   int64_t oldest_step)
+		   const int64_t *oldest_step)
 {
 	while (peaks->count && peaks->items[peaks->count - 1].ns <= gap.ns)
 		peaks->count--;
@@ -28,7 +28,8 @@ void peak_gaps_add(struct peak_gaps *peaks, struct peak_gap gap,
 	/* Waiting until half are stale spreads the cost of moving the rest. */
 	size_t half = peaks->count / 2;
 
-	if (half && peaks->items[half - 1].step <= oldest_step) {
+	if (half && peaks->count == peaks->capacity &&
+	    peaks->items[half - 1].step <= *oldest_step) {
 		peaks->count -= half;
 		memmove(peaks->items, peaks->items + half,
 			peaks->count * sizeof(*peaks->items));

@@ -30,10 +30,11 @@ struct peak_gaps {
 
 /*
  * Adds a gap, whose step must be later than any before it. No later question
- * may ask about a step below oldest_step, so that older peaks can be dropped.
+ * may ask about a step below *oldest_step, so that older peaks can be dropped.
+ * That is read only when the list is full, as it is seldom in the CPU's cache.
  */
 void peak_gaps_add(struct peak_gaps *peaks, struct peak_gap gap,
-		   int64_t oldest_step);
+		   const int64_t *oldest_step);
 
 /* Returns the longest gap that a step after this one ended, or 0 if none. */
 int64_t peak_gaps_after(const struct peak_gaps *peaks, int64_t step);

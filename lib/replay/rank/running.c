@@ -311,7 +311,7 @@ static void note_shared_gap(struct running *running, int64_t step,
 
 	peak_gaps_add(&running->peaks,
 		      (struct peak_gap){ .step = step, .ns = gap_ns },
-		      oldest->row.joined_at);
+		      &oldest->row.joined_at);
 }
 
 /* Gives a token, at the end of the next step, to each whose gap is its own. */

@@ -138,7 +138,7 @@ static void send_together(struct streamer *streamer, struct beat *beat,
 
 	histogram_add(streamer->gaps, gap.ns, beat->count);
 	peak_gaps_add(&beat->peaks, gap,
-		      first_member(beat)->stream.shares_after);
+		      &first_member(beat)->stream.shares_after);
 	list_remove(&beat->link);
 	restart(streamer, beat, now_ns);
 }

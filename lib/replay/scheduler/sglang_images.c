@@ -18,10 +18,10 @@ static void look_up(struct sglang *sglang, const struct run *run, int64_t pass)
 		embedding = embeddings_add(cache, run->content);
 
 		struct miss miss = { .embedding = embedding,
-				     .outputs = run->image.outputs };
+				     .outputs = run->image->outputs };
 
 		VECTOR_PUSH(sglang->misses, miss);
-		encoder_add(sglang->rank->encoder, run->image);
+		encoder_add(sglang->rank->encoder, *run->image);
 	} else if (embedding->mark != pass) {
 		/* Holding it for an instant makes it the most recently used. */
 		embeddings_hold(cache, embedding);

@@ -205,7 +205,7 @@ static void encode_images(struct rank *rank, const struct request *request)
 	for (size_t i = 0; rank_encodes(rank, prompt) && i < prompt->count; i++)
 		if (prompt->runs[i].content.image_tokens &&
 		    prompt->runs[i].end > request->kv_tokens)
-			encoder_add(rank->encoder, prompt->runs[i].image);
+			encoder_add(rank->encoder, *prompt->runs[i].image);
 }
 
 /*

@@ -14,7 +14,7 @@ bool vllm_images_fit(const struct vllm_images *images,
 {
 	for (size_t i = 0;
 	     rank_encodes(images->rank, prompt) && i < prompt->count; i++)
-		if (prompt->runs[i].image.outputs > images->cache.capacity)
+		if (prompt->runs[i].image->outputs > images->cache.capacity)
 			return false;
 	return true;
 }
@@ -34,7 +34,7 @@ bool vllm_images_stall(const struct vllm_images *images,
 	const struct run *run = &prompt->runs[prompt_find(prompt, position)];
 
 	return run->content.image_tokens &&
-	       !has_room(images, run->image.outputs) &&
+	       !has_room(images, run->image->outputs) &&
 	       !embeddings_find(&images->cache, run->content);
 }
 
@@ -43,7 +43,7 @@ static bool hold(struct vllm_images *images, const struct run *run)
 {
 	struct embeddings *cache = &images->cache;
 	struct embedding *embedding = embeddings_find(cache, run->content);
-	int64_t outputs = run->image.outputs;
+	int64_t outputs = run->image->outputs;
 
 	if (embedding) {
 		embeddings_hold(cache, embedding);
@@ -53,7 +53,7 @@ static bool hold(struct vllm_images *images, const struct run *run)
 	if (!has_room(images, outputs))
 		return false;
 	images->budget -= outputs;
-	encoder_add(images->rank->encoder, run->image);
+	encoder_add(images->rank->encoder, *run->image);
 	return embeddings_store(cache, embeddings_add(cache, run->content),
 				outputs);
 }
