@@ -11,6 +11,10 @@ unit() {
 	unit heap
 }
 
+@test "the agenda gives the earliest appointment, as a scan would" {
+	unit agenda
+}
+
 @test "a tournament finds the keys that a scan would" {
 	unit tournament
 }

@@ -6,6 +6,7 @@ static bool precedes(const struct agenda_entry *a, const struct agenda_entry *b)
 	return (uint64_t)a->at_ns < (uint64_t)b->at_ns + (a->order < b->order);
 }
 
+/* The helpers are inline so that an entry stays in registers. */
 static inline void put(struct agenda_entry *entries, size_t index,
 		       struct agenda_entry entry)
 {
@@ -17,6 +18,7 @@ static inline void sift_up(struct agenda *agenda, size_t index,
 			   struct agenda_entry entry)
 {
 	struct agenda_entry *entries = agenda->entries.items;
+	/* Nothing may rise into the place of a first entry that was taken. */
 	size_t top = agenda->first_is_taken ? 2 : 0;
 
 	for (; index > top && precedes(&entry, &entries[(index - 1) / 2]);
@@ -42,6 +44,7 @@ static inline void sift_down(struct agenda *agenda, size_t index,
 	put(entries, index, entry);
 }
 
+/* Puts an entry in place of the one at this index, and restores the order. */
 static inline void replace(struct agenda *agenda, size_t index,
 			   struct agenda_entry entry)
 {

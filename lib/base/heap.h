@@ -1,7 +1,7 @@
 /*
  * A heap is an intrusive priority queue: an object joins it through a struct
  * heap_node that it embeds, and nothing is allocated. Replay uses heaps for its
- * timers, waiting queues and eviction order.
+ * waiting queues and eviction order.
  *
  * The node with the least key leaves first, and among equal keys the one with
  * the least tie, a second number that only breaks ties. Where the order
