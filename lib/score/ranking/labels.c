@@ -82,22 +82,37 @@ static const char *base_name(const json_t *report)
 }
 
 /*
+ * Returns a new object that maps the name of each unlabelled report's file to
+ * the set of paths that end in it.
+ */
+static json_t *paths_by_base_name(const json_t *reports)
+{
+	json_t *paths = json_object();
+
+	for (size_t i = 0; i < json_array_size(reports); i++) {
+		const json_t *report = json_array_get(reports, i);
+		const char *name = base_name(report);
+
+		if (json_at(report, "given_label"))
+			continue;
+		if (!json_object_get(paths, name))
+			json_put(paths, name, json_object());
+		json_put(json_object_get(paths, name),
+			 json_text_at(report, "file"), json_null());
+	}
+	return paths;
+}
+
+/*
  * Returns the name that starts a report's label, or "". A measured run goes by
  * its file's name, or by the whole path if another file has the same name.
  */
-static const char *name_of(const json_t *report, const json_t *reports)
+static const char *name_of(const json_t *report, const json_t *paths)
 {
 	if (json_at(report, "given_label") || !report_is_measured(report))
 		return json_text_at(report, "given_label");
-	for (size_t i = 0; i < json_array_size(reports); i++) {
-		const json_t *other = json_array_get(reports, i);
-
-		if (strcmp(base_name(other), base_name(report)) == 0 &&
-		    !json_at(other, "given_label") &&
-		    !json_equal(json_at(other, "file"),
-				json_at(report, "file")))
-			return json_text_at(report, "file");
-	}
+	if (json_object_size(json_object_get(paths, base_name(report))) > 1)
+		return json_text_at(report, "file");
 	return base_name(report);
 }
 
@@ -117,6 +132,7 @@ static void name_searched(struct buffer *out, const json_t *report,
 static json_t *group_by_name(const json_t *reports)
 {
 	struct varied varied = candidates_vary(reports);
+	json_t *paths = paths_by_base_name(reports);
 	json_t *by_name = json_object();
 	struct buffer name = { 0 };
 
@@ -127,11 +143,12 @@ static json_t *group_by_name(const json_t *reports)
 		if (report_is_searched(report))
 			name_searched(&name, report, varied);
 		else
-			buffer_puts(&name, name_of(report, reports));
+			buffer_puts(&name, name_of(report, paths));
 		json_append_under(by_name, buffer_string(&name),
 				  json_incref(report));
 	}
 	buffer_release(&name);
+	json_decref(paths);
 	return by_name;
 }
 
