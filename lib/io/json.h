@@ -52,12 +52,13 @@ json_t *json_parse_line(const char *text, size_t length, struct error *error);
 json_t *json_read_file(const char *path, struct error *error);
 
 /*
- * Parses JSON as aisim writes it, with no spaces, escapes or non-ASCII text,
- * several times faster than jansson. Returns NULL for anything else, valid or
- * not. The parsers above try this first, as a search over deployments pipes
- * thousands of specs.
+ * Parses ordinary JSON, whose keys are plain ASCII, several times faster than
+ * jansson. Returns NULL for anything else, valid or not. The parsers above try
+ * this first, for the sake of agents' traces, clients' results and a search's
+ * specs. The second treats integers from 2^63 up as json_parse_python() does.
  */
 json_t *json_scan(const char *text, size_t length);
+json_t *json_scan_python(const char *text, size_t length);
 
 /*
  * Counts the bytes at the start of the text that are printable ASCII and need

@@ -155,10 +155,8 @@ static json_t *parse_standard(const char *text, size_t length,
 	const size_t flags =
 		JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL;
 	json_error_t fault;
-	json_t *value = json_scan(text, length);
+	json_t *value = json_loadb(text, length, flags, &fault);
 
-	if (!value)
-		value = json_loadb(text, length, flags, &fault);
 	if (!value)
 		explain(&fault, text, error);
 	return value;
@@ -171,8 +169,10 @@ static json_t *parse_python(const char *text, size_t length,
 			    struct error *error)
 {
 	struct error first_attempt;
-	json_t *value = parse_standard(text, length, &first_attempt);
+	json_t *value = json_scan_python(text, length);
 
+	if (!value)
+		value = parse_standard(text, length, &first_attempt);
 	if (value)
 		return value;
 
@@ -188,7 +188,10 @@ json_t *json_parse(const char *text, size_t length, struct error *error)
 {
 	if (!check_document_size(text, length, error))
 		return NULL;
-	return parse_standard(text, length, error);
+
+	json_t *value = json_scan(text, length);
+
+	return value ? value : parse_standard(text, length, error);
 }
 
 json_t *json_parse_python(const char *text, size_t length, struct error *error)

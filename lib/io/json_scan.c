@@ -1,5 +1,5 @@
 /*
- * A fast parser for the compact JSON that aisim writes. It gives up on anything
+ * A fast parser for the JSON that programs write. It gives up on anything
  * unusual and leaves that to jansson, so it never has an error to explain.
  */
 #include "io/json.h"
@@ -17,6 +17,7 @@ enum {
 struct scanner {
 	const char *at, *end;
 	int depth;
+	bool spells_wide; /* an integer from 2^63 up becomes a string */
 };
 
 static json_t *scan_value(struct scanner *scanner);
@@ -26,6 +27,23 @@ static bool take(struct scanner *scanner, char wanted)
 	if (scanner->at == scanner->end || *scanner->at != wanted)
 		return false;
 	scanner->at++;
+	return true;
+}
+
+static bool take_space(struct scanner *scanner)
+{
+	if (scanner->at == scanner->end || *scanner->at > ' ')
+		return false;
+	return take(scanner, ' ') || take(scanner, '\n') ||
+	       take(scanner, '\t') || take(scanner, '\r');
+}
+
+/* Takes a bracket or a separator, and any white space before it. */
+static bool take_mark(struct scanner *scanner, char wanted)
+{
+	while (!take(scanner, wanted))
+		if (!take_space(scanner))
+			return false;
 	return true;
 }
 
@@ -62,6 +80,40 @@ static const char *take_string(struct scanner *scanner, size_t *length)
 	return take(scanner, '"') ? text : NULL;
 }
 
+/* Starts after the opening quote. jansson decodes escapes and UTF-8. */
+static json_t *scan_string(struct scanner *scanner)
+{
+	const char *quote = scanner->at - 1;
+	size_t length;
+	const char *text = take_string(scanner, &length);
+	json_error_t stop;
+
+	if (text)
+		return json_stringn_nocheck(text, length);
+
+	json_t *string =
+		json_loadb(quote, (size_t)(scanner->end - quote),
+			   JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &stop);
+
+	if (string)
+		scanner->at = quote + stop.position;
+	return string;
+}
+
+/* An integer of 19 digits or more may not fit in 63 bits. */
+static json_t *long_integer(const struct scanner *scanner, const char *start,
+			    uint64_t digits)
+{
+	size_t length = (size_t)(scanner->at - start);
+
+	if (*start == '-')
+		return NULL;
+	if (length == 19 && digits <= INT64_MAX)
+		return json_integer((json_int_t)digits);
+	return scanner->spells_wide ? json_stringn_nocheck(start, length)
+				    : NULL;
+}
+
 static json_t *long_real(const char *start, const char *end)
 {
 	char text[NUMBER_MAX] = "";
@@ -96,8 +148,8 @@ static json_t *scan_number(struct scanner *scanner)
 			return NULL;
 		return long_real(start, scanner->at);
 	}
-	if (!places && whole >= 19) /* it may not fit in 63 bits */
-		return NULL;
+	if (!places && whole >= 19)
+		return long_integer(scanner, start, digits);
 	if (!places)
 		return json_integer(sign * (json_int_t)digits);
 	if (whole + places > EXACT_DIGITS)
@@ -118,9 +170,9 @@ static bool scan_member(struct scanner *scanner, json_t *object)
 	size_t size = json_object_size(object);
 	size_t length = 0;
 	const char *key =
-		take(scanner, '"') ? take_string(scanner, &length) : NULL;
+		take_mark(scanner, '"') ? take_string(scanner, &length) : NULL;
 
-	return key && take(scanner, ':') &&
+	return key && take_mark(scanner, ':') &&
 	       json_object_setn_new_nocheck(object, key, length,
 					    scan_value(scanner)) == 0 &&
 	       json_object_size(object) > size;
@@ -132,12 +184,12 @@ static json_t *scan_into(struct scanner *scanner, json_t *container,
 {
 	bool ok = ++scanner->depth < DEPTH_MAX;
 
-	if (ok && !take(scanner, closing)) {
+	if (ok && !take_mark(scanner, closing)) {
 		do
 			ok = closing == '}' ? scan_member(scanner, container)
 					    : scan_item(scanner, container);
-		while (ok && take(scanner, ','));
-		ok = ok && take(scanner, closing);
+		while (ok && take_mark(scanner, ','));
+		ok = ok && take_mark(scanner, closing);
 	}
 	scanner->depth--;
 	if (ok)
@@ -148,9 +200,8 @@ static json_t *scan_into(struct scanner *scanner, json_t *container,
 
 static json_t *scan_value(struct scanner *scanner)
 {
-	size_t length;
-	const char *text;
-
+	while (take_space(scanner))
+		;
 	if (scanner->at == scanner->end)
 		return NULL;
 	switch (*scanner->at++) {
@@ -159,8 +210,7 @@ static json_t *scan_value(struct scanner *scanner)
 	case '[':
 		return scan_into(scanner, json_array(), ']');
 	case '"':
-		text = take_string(scanner, &length);
-		return text ? json_stringn_nocheck(text, length) : NULL;
+		return scan_string(scanner);
 	case 't':
 		return take_word(scanner, "rue") ? json_true() : NULL;
 	case 'f':
@@ -173,13 +223,27 @@ static json_t *scan_value(struct scanner *scanner)
 	}
 }
 
-json_t *json_scan(const char *text, size_t length)
+static json_t *scan(const char *text, size_t length, bool spells_wide)
 {
-	struct scanner scanner = { .at = text, .end = text + length };
+	struct scanner scanner = { .at = text,
+				   .end = text + length,
+				   .spells_wide = spells_wide };
 	json_t *value = scan_value(&scanner);
 
+	while (take_space(&scanner))
+		;
 	if (scanner.at == scanner.end)
 		return value;
 	json_decref(value);
 	return NULL;
+}
+
+json_t *json_scan(const char *text, size_t length)
+{
+	return scan(text, length, false);
+}
+
+json_t *json_scan_python(const char *text, size_t length)
+{
+	return scan(text, length, true);
 }

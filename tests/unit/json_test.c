@@ -63,7 +63,8 @@ static void check_damaged_lines(struct random *random)
 	static const char line[] = "{\"a\":[0,-12,0.5,-3.25,1e-07,2.5e+20,0."
 				   "30000000000000004,922337203685477580],"
 				   "\"b\":{\"a\":true,\"b\":false,\"e\":null,"
-				   "\"\":{}},\"e\":[[],\"x y\"]}";
+				   "\"\":{}}, \"e\" :\n[[ ], \"x y\",\t"
+				   "\"\\\"\\u00e9\xc3\xa9\\n\", 1]}";
 	static const char damage[] = "0019-+.eEab,:\"{}[]\\ \n\xc3";
 	int taken = 0;
 
@@ -83,11 +84,30 @@ static void check_damaged_lines(struct random *random)
 	CHECK(taken > 1000);
 }
 
+/* 2^63 - 1 is the last integer, and 2^64 + 1 must not wrap round to 1. */
+static void check_wide_integers(void)
+{
+	static const char text[] =
+		" [9223372036854775807, 9223372036854775808, "
+		"18446744073709551617]\r\n";
+	json_t *ours = json_scan_python(text, strlen(text));
+	json_t *expected =
+		json_pack("[Iss]", (json_int_t)INT64_MAX, "9223372036854775808",
+			  "18446744073709551617");
+
+	SUBJECT("%s", text);
+	CHECK(json_equal(ours, expected));
+	CHECK(!json_scan(text, strlen(text)));
+	json_decref(ours);
+	json_decref(expected);
+}
+
 int main(void)
 {
 	struct random random = random_stream(1, 0);
 
 	check_reals(&random);
 	check_damaged_lines(&random);
+	check_wide_integers();
 	return 0;
 }
