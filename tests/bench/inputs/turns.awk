@@ -24,6 +24,8 @@ function print_turn(session, turn, ms, tokens, reply, ids,    id) {
 }
 
 BEGIN {
+	# Dynamo's ids are hashes of 64 bits.
+	id_format = format == "dynamo" ? "1%019d" : "%d"
 	if (format == "agentic_mooncake")
 		print "{\"schema\":\"dynamo.agentic_mooncake\",\"version\":2,\"block_size\":512}"
 	for (session = 0; session < rows / 5; session++) {
@@ -31,7 +33,7 @@ BEGIN {
 		blocks = 1
 		for (turn = 0; turn < 5; turn++) {
 			for (added = 1 + int(4 * rand()); added > 0; added--) {
-				ids = ids "," ++last_id
+				ids = ids "," sprintf(id_format, ++last_id)
 				blocks++
 			}
 			print_turn(session, turn, 1000 * session + 10000 * turn, 512 * blocks, 1 + 400 * rand(), ids)
