@@ -89,7 +89,9 @@ static void describe_schedule(struct buffer *out, const json_t *schedule)
 		low = fmin(low, json_number_value(json_array_get(point, 1)));
 		high = fmax(high, json_number_value(json_array_get(point, 1)));
 	}
-	buffer_printf(out, "%.7g to %.7g requests/s", low, high);
+	if (low < high)
+		buffer_printf(out, "%.7g to ", low);
+	buffer_printf(out, "%.7g requests/s", high);
 }
 
 void candidate_describe_load(struct buffer *out, const json_t *report)
