@@ -223,6 +223,21 @@ static bool finish_as_it_is(struct course *course, struct error *error)
 	return true;
 }
 
+/* Returns the worst ordeal that was run, perhaps only of those as it is. */
+static const struct ordeal *worst_of(const struct course *course, bool as_it_is)
+{
+	const struct ordeal *worst = course->ordeals.items;
+
+	for (size_t i = 1; i < course->ordeals.count; i++) {
+		const struct ordeal *ordeal = &course->ordeals.items[i];
+
+		if (ordeal->outcome.done && !(as_it_is && ordeal->scenario) &&
+		    is_worse(&ordeal->outcome, &worst->outcome))
+			worst = ordeal;
+	}
+	return worst;
+}
+
 /*
  * The run as it is may have to grow a hundredfold, which is wasted on a fleet
  * that does not survive. So where it may, it is only sketched at first.
@@ -253,22 +268,11 @@ static bool run_course(struct course *course, struct error *error)
 		if (is_decisive(trial, ordeal))
 			return true;
 	}
+	/* A trial in doubt is run again before it can qualify. */
+	if (first->outcome.sketched &&
+	    worst_of(course, false)->outcome.in_doubt)
+		return true;
 	return trial->original || finish_as_it_is(course, error);
-}
-
-/* Returns the worst ordeal that was run, perhaps only of those as it is. */
-static const struct ordeal *worst_of(const struct course *course, bool as_it_is)
-{
-	const struct ordeal *worst = course->ordeals.items;
-
-	for (size_t i = 1; i < course->ordeals.count; i++) {
-		const struct ordeal *ordeal = &course->ordeals.items[i];
-
-		if (ordeal->outcome.done && !(as_it_is && ordeal->scenario) &&
-		    is_worse(&ordeal->outcome, &worst->outcome))
-			worst = ordeal;
-	}
-	return worst;
 }
 
 static struct trial outcome_of(const struct course *course)
