@@ -377,12 +377,11 @@ static bool is_queued(const struct run *run, const struct trial *trial)
  * Searches again, under whatever the lab has been told meanwhile, and queues
  * the best to be run anew, unless it is there already.
  */
-static bool queue_other_best(struct run *run, const struct contest *contest,
-			     bool best_only)
+static bool queue_other_best(struct run *run, const struct contest *contest)
 {
 	struct screen screen = screen_of(run, contest);
 
-	screen.bar.best_only = best_only;
+	screen.bar.best_only = true;
 
 	bool ok = screen_run(&screen, run->error);
 	const struct trial *best = screen.bar.best;
@@ -397,7 +396,7 @@ static bool queue_slowed_best(struct run *run, const struct contest *contest)
 {
 	lab_slow_down(run->lab, &run->examiner.leader.range_class);
 
-	bool ok = queue_other_best(run, contest, true);
+	bool ok = queue_other_best(run, contest);
 
 	lab_slow_down(run->lab, NULL);
 	return ok;
@@ -416,7 +415,7 @@ static bool add_unconstrained(struct run *run, const struct contest *contest,
 		return true;
 	lab_require(run->lab, NULL);
 
-	bool ok = queue_other_best(run, contest, false);
+	bool ok = queue_other_best(run, contest);
 
 	lab_require(run->lab, run->job->scenarios);
 	if (ok && run->queue.count > finalists && finalists > 1) {

@@ -483,16 +483,22 @@ static bool is_doomed(const struct trial *best)
 }
 
 /*
- * Where only the lowest price is wanted, knobs add nothing to a fleet that
- * qualifies. The best one goes on, as it may need fewer cores or less cache.
+ * Where only the lowest price is wanted, a fleet that is no cheaper than the
+ * best is tuned only to rule out smaller ones, which takes a survey that
+ * misses. The best one goes on, as it may need fewer cores or less cache.
  */
-static bool has_shown_its_price(const struct step_plan *plan)
+static bool cannot_lower_price(const struct step_plan *plan)
 {
 	const struct bar *bar = plan->tuner->bar;
+	const struct fleet *fleet = plan->fleet;
 
-	return bar->best_only && bar_is_crowded(bar) && plan->best &&
-	       plan->fleet->family->ideal == ROLES &&
-	       !plan->fleet->size.elastic && bar->best->fleet != plan->fleet &&
+	if (!bar->best_only || !bar_is_crowded(bar) || !plan->best ||
+	    fleet->family->ideal != ROLES || fleet->size.elastic ||
+	    fleet == bar->best->fleet ||
+	    bar_merit(bar, &plan->best->figures) >
+		    bar_merit(bar, &bar->best->figures))
+		return false;
+	return fleet->depth >= DEPTH_SURVEY ||
 	       bar_distance(bar, plan->best) == 0;
 }
 
@@ -504,7 +510,7 @@ bool tuning_step(struct tuner *tuner, struct fleet *fleet)
 				  .best = fleet_best(fleet, tuner->bar) };
 
 	if (fleet_is_outclassed(fleet, tuner->bar) || is_doomed(plan.best) ||
-	    has_shown_its_price(&plan)) {
+	    cannot_lower_price(&plan)) {
 		fleet->depth = DEPTH_SETTLE;
 		return true;
 	}
