@@ -2,7 +2,7 @@
  * This header describes the part of an engine spec (record/engine_spec.h) that
  * says how workers are added and removed during a run. A worker is one replica
  * of a role, and a role starts the run with its worker_spec's replicas, all
- * ready. docs/guides/autoscaling.md gives the rules of the two policies:
+ * ready. docs/internals/autoscalers.md gives the rules of both policies:
  * Kubernetes's Horizontal Pod Autoscaler (HPA), and Dynamo's planner.
  */
 #ifndef RECORD_UPKEEP_AUTOSCALER_SPEC_H
