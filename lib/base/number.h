@@ -60,10 +60,21 @@ static inline int64_t divide_up(int64_t value, int64_t unit)
 	return (value + unit - 1) / unit;
 }
 
+/*
+ * Returns value % unit, for a unit above 0. Page sizes are nearly always powers
+ * of two, for which this spares a slow division.
+ */
+static inline int64_t remainder_of(int64_t value, int64_t unit)
+{
+	if (value >= 0 && !(unit & (unit - 1)))
+		return value & (unit - 1);
+	return value % unit;
+}
+
 /* Rounds a value that is not negative down to a multiple of unit. */
 static inline int64_t round_down(int64_t value, int64_t unit)
 {
-	return unit == 1 ? value : value - value % unit;
+	return value - remainder_of(value, unit);
 }
 
 /* Rounds a value that is not negative up to a multiple of unit. */

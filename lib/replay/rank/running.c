@@ -89,7 +89,7 @@ void running_count_pages(struct running *running, const struct request *request,
 			 int sign)
 {
 	int64_t size = running->block_size;
-	int64_t entry = size == 1 ? 0 : -request->row.held % size;
+	int64_t entry = remainder_of(-request->row.held, size);
 
 	running->in_step += sign;
 	running->page_ends[entry < 0 ? entry + size : entry] += sign;
@@ -269,17 +269,18 @@ static inline int64_t growth_by(const struct running *running,
 	if (size == 1)
 		return positions * running->in_step;
 	if (positions == 1)
-		return running->page_ends[running->reach % size] * size;
+		return running->page_ends[remainder_of(running->reach, size)] *
+		       size;
 
-	/* Every rider needs one page for each whole page of positions. */
-	int64_t pages = positions / size * running->in_step;
-	int64_t entry = running->reach % size;
+	int64_t pages = 0;
+	int64_t entry = remainder_of(running->reach, size);
 
-	for (int64_t left = positions % size; left > 0; left--) {
+	for (int64_t left = remainder_of(positions, size); left > 0; left--) {
 		pages += running->page_ends[entry];
 		entry = entry + 1 == size ? 0 : entry + 1;
 	}
-	return pages * size;
+	/* Every rider also needs one page for each whole page of positions. */
+	return pages * size + round_down(positions, size) * running->in_step;
 }
 
 int64_t running_growth(const struct running *running, int64_t steps)
