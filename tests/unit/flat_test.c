@@ -5,9 +5,12 @@
  */
 #include <inttypes.h>
 
+#include <inttypes.h>
+
 #include "base/random.h"
 #include "check.h"
 #include "record/flat/digits.h"
+#include "record/flat/flat_value.h"
 #include "record/request.h"
 #include "record/result.h"
 
@@ -156,14 +159,37 @@ static void test_digits(void)
 	for (unsigned half = 0; half < 10000; half++) {
 		unsigned value = half * 10000 + (9999 - half);
 		char expected[16];
-		char actual[9] = "";
 
 		snprintf(expected, sizeof(expected), "%08u", value);
-		word_store(actual, digits_toggle(digits_of(value)));
 		SUBJECT("%s", expected);
-		CHECK(strcmp(actual, expected) == 0);
 		CHECK_EQUAL(digits_value(digits_toggle(word_load(expected))),
 			    value);
+	}
+}
+
+/* Every group of three digits comes at every place, with zeros around it. */
+static void test_numbers_are_written_as_by_printf(void)
+{
+	for (uint64_t scale = 1; scale <= 1000000000000000; scale *= 10) {
+		for (uint64_t value = 0; value < 1100 * scale; value += scale) {
+			char expected[32];
+			char actual[COLUMN_ROOM];
+
+			snprintf(expected, sizeof(expected), "%" PRIu64, value);
+			SUBJECT("%s", expected);
+			*put_unsigned(actual, value) = '\0';
+			CHECK(strcmp(actual, expected) == 0);
+
+			int length = snprintf(expected, sizeof(expected),
+					      "%" PRIu64 ".%06" PRIu64,
+					      value / 1000000, value % 1000000);
+
+			while (expected[length - 1] == '0')
+				length--;
+			expected[length - (expected[length - 1] == '.')] = '\0';
+			*put_time(actual, (int64_t)value) = '\0';
+			CHECK(strcmp(actual, expected) == 0);
+		}
 	}
 }
 
@@ -173,5 +199,6 @@ int main(void)
 		test_readers_agree(samples[i]);
 	test_own_lines_come_back_unchanged();
 	test_digits();
+	test_numbers_are_written_as_by_printf();
 	return EXIT_SUCCESS;
 }

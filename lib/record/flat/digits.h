@@ -1,8 +1,8 @@
 /*
- * These functions convert between numbers and decimal text eight digits at a
- * time, in one 64-bit word, with no branch for each digit. They make request
- * and result lines (flat.h) fast to read and write. In such a word, the first
- * character of the text is the lowest byte, on any machine.
+ * These functions read text eight characters at a time, in one 64-bit word,
+ * with no branch for each. They make request and result lines (flat.h) fast to
+ * read. In such a word, the first character of the text is the lowest byte, on
+ * any machine.
  */
 #ifndef RECORD_FLAT_DIGITS_H
 #define RECORD_FLAT_DIGITS_H
@@ -32,13 +32,6 @@ static inline uint64_t word_load(const char *text)
 	return word_in_text_order(word);
 }
 
-/* Writes a word as eight bytes of text, with no NUL after them. */
-static inline void word_store(char *text, uint64_t word)
-{
-	word = word_in_text_order(word);
-	memcpy(text, &word, sizeof(word));
-}
-
 /* Returns how many of a word's bytes are this character. */
 static inline size_t word_count(uint64_t word, char wanted)
 {
@@ -52,22 +45,7 @@ static inline size_t word_count(uint64_t word, char wanted)
 	return (~others >> 7 & EVERY_BYTE(1)) * EVERY_BYTE(1) >> 56;
 }
 
-/*
- * Returns the eight digits of a value below 10^8, leading zeros included, as
- * bytes from 0 to 9. Each step splits every group of digits in two at once,
- * dividing by means of a multiplication that is exact in its range.
- */
-static inline uint64_t digits_of(uint64_t value)
-{
-	uint64_t fours = value / 10000 | value % 10000 << 32;
-	uint64_t hundreds = fours * 10486 >> 20 & UINT64_C(0x0000007f0000007f);
-	uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-	uint64_t tens = twos * 103 >> 10 & UINT64_C(0x000f000f000f000f);
-
-	return tens | (twos - 10 * tens) << 8;
-}
-
-/* Returns the value of eight digits from 0 to 9; the inverse of digits_of(). */
+/* Returns the value of eight digits from 0 to 9. */
 static inline uint64_t digits_value(uint64_t digits)
 {
 	uint64_t twos =

@@ -235,6 +235,13 @@ FOLDED bool is_present(const struct column *column, const void *member)
 	}
 }
 
+/* Writes a constant text. GCC does not fold stpcpy() in strict C. */
+FOLDED char *put_constant(char *to, const char *text)
+{
+	memcpy(to, text, strlen(text) + 1);
+	return to + strlen(text);
+}
+
 /*
  * Writes a column's value at to, and returns the new cursor. A label or a list
  * can be of any length, so after one it reserves room bytes again for the rest.
@@ -276,9 +283,11 @@ FOLDED char *flat_put_loop(const struct flat_table *table, struct buffer *out,
 
 	to = put_room(out, to, room);
 	*to++ = '{';
-	if (table->type)
-		to = stpcpy(stpcpy(stpcpy(to, "\"type\":\""), table->type),
-			    "\",");
+	if (table->type) {
+		to = put_constant(to, "\"type\":\"");
+		to = put_constant(to, table->type);
+		to = put_constant(to, "\",");
+	}
 #pragma GCC unroll 64
 	for (size_t i = 0; i < table->count; i++) {
 		const struct column *column = &table->columns[i];
