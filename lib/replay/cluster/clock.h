@@ -50,7 +50,7 @@ static inline bool timer_is_background(enum timer_kind kind)
 /* A zeroed timer is not set. A timer must not move while it is set. */
 struct timer {
 	struct appointment appointment;
-	int64_t at_ns; /* for which it was last set */
+	int64_t at_ns, order; /* with which it was last set */
 	enum timer_kind kind;
 };
 
@@ -94,6 +94,12 @@ static inline int64_t timer_order(enum timer_kind kind, int64_t index)
 	return (int64_t)kind << 56 | index;
 }
 
+/* Returns whether the timer has been set, and has not fired or been unset. */
+static inline bool timer_is_set(const struct timer *timer)
+{
+	return timer->appointment.place != 0;
+}
+
 /*
  * Sets a timer to fire at at_ns, or moves it there if it is already set. The
  * index orders the timers of one kind at one instant. It must lie in [0, 2^56),
@@ -102,22 +108,21 @@ static inline int64_t timer_order(enum timer_kind kind, int64_t index)
 static inline void clock_set(struct clock *clock, struct timer *timer,
 			     int64_t at_ns, enum timer_kind kind, int64_t index)
 {
-	timer->kind = kind;
+	int64_t order = timer_order(kind, index);
+
+	if (timer_is_set(timer) && timer->at_ns == at_ns &&
+	    timer->order == order)
+		return;
 	timer->at_ns = at_ns;
-	agenda_set(&clock->timers, &timer->appointment, at_ns,
-		   timer_order(kind, index));
+	timer->order = order;
+	timer->kind = kind;
+	agenda_set(&clock->timers, &timer->appointment, at_ns, order);
 }
 
 /* Cancels a timer. It does nothing to one that is not set. */
 static inline void clock_unset(struct clock *clock, struct timer *timer)
 {
 	agenda_remove(&clock->timers, &timer->appointment);
-}
-
-/* Returns whether the timer has been set, and has not fired or been unset. */
-static inline bool timer_is_set(const struct timer *timer)
-{
-	return timer->appointment.place != 0;
 }
 
 /* Returns the timer that fires next, or NULL if none is set. */

@@ -228,7 +228,7 @@ void tiers_set_timer(struct tiers *tiers, bool has_jobs)
 
 	if (!has_jobs || next_ns == UNSET)
 		clock_unset(tiers->clock, &tiers->timer);
-	else if (!timer_is_set(&tiers->timer) || tiers->timer.at_ns != next_ns)
+	else
 		clock_set(tiers->clock, &tiers->timer, next_ns, TIMER_COPY, 0);
 }
 
