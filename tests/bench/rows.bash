@@ -27,7 +27,9 @@ holds=12
 rows() {
 	peer_rows
 	gain_rows
-	tenfold_rows
+	tenfold_replay_rows
+	tenfold_import_rows
+	tenfold_report_rows
 	size_rows
 	feature_rows
 }
@@ -59,20 +61,33 @@ gain_rows() {
 	row search-two-threads two_threads search.yaml
 }
 
-tenfold_rows() {
-	local format
-
+tenfold_replay_rows() {
 	counted=replay
 	row tenfold-requests tenfold 1000000 $streams requests -- pipeline
 	row tenfold-workers tenfold 100 $holds fleet -- pipeline
 	counted="compile score"
 	row tenfold-candidates tenfold 500 $streams candidates -- best_five
+	counted=replay
+	row tenfold-agents tenfold 2000 $holds write_trace weka weka -- replay_trace agents.yaml
+	row tenfold-capacity tenfold 5000 $holds write_trace gateway csv -- replay_trace capacity.yaml
+	row tenfold-timeline tenfold 10000 $streams requests -- draw
+	counted="compile trace replay score"
+	row tenfold-schedule tenfold 300 $holds eventful_day -- page
+	row tenfold-scenarios tenfold 6 $holds scenarios -- page
+	counted=compile
+	row tenfold-manifest tenfold 300 $holds manifest -- rewrite_manifest
+	counted=collect
+	row tenfold-calibration tenfold 4 $holds benchmarks -- calibrate
+}
+
+tenfold_import_rows() {
+	local format
 
 	counted=trace
 	for format in csv jsonl; do
 		row "tenfold-$format" tenfold 100000 $holds write_trace gateway $format -- import
 	done
-	row tenfold-peak tenfold 200000 2 write_trace gateway csv -- import_piped --peak 900
+	row tenfold-peak tenfold 200000 4 write_trace gateway csv -- import_piped --peak 900
 	row tenfold-otlp tenfold 10000 $holds write_trace gateway otlp -- import
 	row tenfold-mooncake tenfold 30000 $holds write_trace turns mooncake -- import
 	for format in dynamo agentic_mooncake; do
@@ -81,6 +96,20 @@ tenfold_rows() {
 	row tenfold-applied_compute tenfold 50000 $holds write_trace turns applied_compute_agentic \
 		-- import --concurrency 32
 	row tenfold-weka tenfold 5000 $holds write_trace weka weka -- import
+	row tenfold-stats tenfold 30000 $holds write_trace turns mooncake -- import --stats
+}
+
+tenfold_report_rows() {
+	local format
+
+	counted=score
+	for format in table json csv markdown html; do
+		row "tenfold-report-$format" tenfold 200 $holds reports -- score --format $format
+	done
+	row tenfold-report-save tenfold 200 $holds reports -- save
+	row tenfold-measured-runs tenfold 500 $holds measured_runs -- score --format table
+	row tenfold-measured-requests tenfold 2000 $holds measured_requests -- score
+	row tenfold-measured-log tenfold 20000 $holds write_trace gateway csv -- score_log
 }
 
 # A size that must cost next to nothing.

@@ -1,7 +1,9 @@
-# What the benchmark and the instruction counts share: the inputs, and the jobs that run
-# on them. A workload is the name of a file in workloads/, and --set options. A job is a
-# function that starts aisim's programs through `aisim`.
+# What the benchmark and the instruction counts both run. A workload is the name of a file in
+# workloads/, and --set options. A job is a function that starts aisim's programs through `aisim`.
 # shellcheck shell=bash disable=SC2154 # bench is set by the caller
+
+# shellcheck source=tests/bench/inputs.bash
+source "$bench/inputs.bash"
 
 die() {
 	printf '%s\n' "$@" >&2
@@ -16,11 +18,6 @@ aisim() {
 	else
 		"aisim-$1" "${@:2}"
 	fi
-}
-
-# write_trace PROGRAM FORMAT ROWS prints a trace of that many requests, by inputs/PROGRAM.awk.
-write_trace() {
-	awk -v format="$2" -v rows="$3" -f "$bench/inputs/$1.awk"
 }
 
 # Moves to a scratch copy of the workloads and their traces. DATA has the Mooncake trace.
@@ -55,25 +52,6 @@ split() {
 	after=("${@:2}")
 }
 
-# Each of these prints an input of the size N.
-
-# requests N
-requests() {
-	aisim-compile closed-loop.yaml --set "traffic.stop.requests=$1" --emit config
-}
-
-# fleet N: that many workers, each with the same load and number of requests.
-fleet() {
-	aisim-compile fleet.yaml --set "engine.workers.aggregated.parallelism.replicas=$1" \
-		--set "traffic.load.requests_per_second=$((10 * $1))" \
-		--set "traffic.stop.requests=$((300 * $1))" --emit config
-}
-
-# candidates N
-candidates() {
-	sed "s/max_trials: [0-9]*/max_trials: $1/; s/gpus: 8/gpus: 32/" candidates.yaml
-}
-
 # The jobs.
 
 # pipeline WORKLOAD... leaves reports.jsonl.
@@ -95,4 +73,48 @@ import() {
 import_piped() {
 	# shellcheck disable=SC2002 # a pipe cannot be read twice
 	cat "${@: -1}" | import "${@:1:$#-1}" -
+}
+
+# score [OPTION]... FILE
+score() {
+	aisim score "$@" >/dev/null
+}
+
+# page WORKLOAD...
+page() {
+	aisim compile "$@" | aisim trace | aisim replay | score --format html
+}
+
+# draw WORKLOAD...
+draw() {
+	aisim compile "$@" | aisim trace | aisim replay --timeline timeline.json >/dev/null
+}
+
+# save FILE
+save() {
+	rm -rf saved
+	score --save saved "$1"
+}
+
+# score_log FILE: the latencies that a gateway recorded.
+score_log() {
+	aisim trace --import "$1" --measured | score
+}
+
+# replay_trace WORKLOAD FILE
+replay_trace() {
+	pipeline "$1" --set "traffic.source.paths=[$2]"
+}
+
+# rewrite_manifest FILE
+rewrite_manifest() {
+	aisim compile --from-launch "@$1" --hardware h100_sxm --emit kubernetes >/dev/null
+}
+
+# calibrate FILE: it lists predictions and results.
+calibrate() {
+	local runs
+
+	mapfile -t runs <"$1"
+	aisim collect calibrate "${runs[@]}" --jobs 1 -o calibration.yaml >/dev/null
 }
