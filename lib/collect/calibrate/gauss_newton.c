@@ -3,7 +3,7 @@
 #include "collect/kernels/solver.h"
 
 enum {
-	REWEIGHTINGS = 30 /* of the least squares, to find one step */
+	REWEIGHTINGS_MAX = 30 /* of the least squares, to find one step */
 };
 
 /* The next four are differences of natural logarithms: 0.1 is about 10%. */
@@ -278,6 +278,9 @@ static void add_figure(struct equations *equations,
 		       const struct fit_point *from, size_t run,
 		       enum figure figure, const double *step)
 {
+	if (weight_of(problem, run, figure) == 0)
+		return;
+
 	size_t size = problem->unknowns.count;
 	double residual = residual_of(problem, from, run, figure);
 	double miss = fabs(residual + change_of(problem, run, figure, step));
@@ -365,15 +368,31 @@ static void refine_step(const struct problem *problem,
 	free(equations.gradient);
 }
 
+/* Returns the best step within the radius, which the caller frees. */
+static double *find_step(const struct problem *problem,
+			 const struct fit_point *from, double radius)
+{
+	size_t bytes = problem->unknowns.count * sizeof(double);
+	double *step = xcalloc(problem->unknowns.count, sizeof(*step));
+	double *guess = xcalloc(problem->unknowns.count, sizeof(*guess));
+
+	for (int i = 0; i < REWEIGHTINGS_MAX; i++) {
+		memcpy(guess, step, bytes);
+		refine_step(problem, from, radius, step);
+		if (memcmp(guess, step, bytes) == 0)
+			break;
+	}
+	free(guess);
+	return step;
+}
+
 /* Sets the unknowns' values for the least loss forecast within the radius. */
 static struct forecast take_step(const struct problem *problem,
 				 const struct fit_point *from, double radius,
 				 double *values)
 {
-	double *step = xcalloc(problem->unknowns.count, sizeof(*step));
+	double *step = find_step(problem, from, radius);
 
-	for (int i = 0; i < REWEIGHTINGS; i++)
-		refine_step(problem, from, radius, step);
 	for (size_t i = 0; i < problem->unknowns.count; i++) {
 		size_t entry = problem->unknowns.items[i];
 
