@@ -25,11 +25,13 @@ build_release() {
 	release_programs=$folder/build/bin
 }
 
-# counted_ms NAME JOB... also leaves the numbers of reports and requests in NAME.work.
+# counted_ms NAME JOB... also leaves the numbers of reports and requests in NAME.work, if it scores.
 counted_ms() {
 	cpu_ms "${@:2}"
 	check_all_served
-	jq -cs 'map(.metrics.num_requests | values) | [length, add]' reports.jsonl >"$1.work"
+	if [ -f reports.jsonl ]; then
+		jq -cs 'map(.metrics.num_requests | values) | [length, add]' reports.jsonl
+	fi >"$1.work"
 }
 
 release_ms() {
@@ -37,11 +39,15 @@ release_ms() {
 }
 
 against_release() {
+	local before after
+
 	build_release
-	take_turns release_ms "${@:2}" -- counted_ms ours "${@:2}"
+	split "${@:3}"
+	"${before[@]}" "$1" >input
+	take_turns release_ms "${after[@]}" input -- counted_ms ours "${after[@]}" input
 	cmp -s ours.work release.work ||
 		die "$name: reports and requests are $(<ours.work) here, but $(<release.work) in the release"
-	gain_line "$first" "$second" "$1"
+	gain_line "$first" "$second" "$2"
 }
 
 replay_sample() {

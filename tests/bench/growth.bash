@@ -58,7 +58,7 @@ tenfold() {
 	split "${@:3}"
 	"${before[@]}" "$size" >small
 	"${before[@]}" $((10 * size)) >large
-	rm -f small.kib large.kib reports.jsonl
+	rm -f small.kib large.kib
 	take_turns weighed_ms small "${after[@]}" -- weighed_ms large "${after[@]}"
 	read -r small_mib large_mib < <(memory_growth)
 	judge "$ratio <= 12 && $large_mib / $small_mib <= $most"

@@ -18,15 +18,15 @@ fleet() {
 		--set "traffic.stop.requests=$((300 * $1))" --emit config
 }
 
-# candidates N
+# candidates GPUS N
 candidates() {
-	sed "s/max_trials: [0-9]*/max_trials: $1/; s/gpus: 8/gpus: 32/" candidates.yaml
+	sed "s/max_trials: [0-9]*/max_trials: $2/; s/gpus: 8/gpus: $1/" candidates.yaml
 }
 
 # reports N: those of N candidates. Several rows read them, so they are kept.
 reports() {
 	[ -f "$1.reports" ] ||
-		candidates "$1" | aisim-compile - --set traffic.stop.requests=16 |
+		candidates 32 "$1" | aisim-compile - --set traffic.stop.requests=16 |
 		aisim-trace | aisim-replay | aisim-score -o "$1.reports"
 	cat "$1.reports"
 }

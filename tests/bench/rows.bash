@@ -4,12 +4,13 @@
 #   against_core WORKLOAD...         The pipeline against the peer's replay alone.
 #   against_predict WORKLOAD...      The pipeline against the peer's whole command.
 #   against_recommend WORKLOAD...    The same for a search, and the two winners.
-#   against_release LEAST JOB...     The job is LEAST times as fast as with the release's programs.
 #   against_exhaustive WORKLOAD...   The default search against the exhaustive one.
 #   two_threads WORKLOAD...          A search on two threads against one.
 #   tenfold N MEMORY WRITER... -- JOB...
 #       The job, on the files that WRITER prints for N and for ten times N. The file is its last
 #       argument. No program's memory may grow more than MEMORY times.
+#   against_release N LEAST WRITER... -- JOB...
+#       On the file for N, the job is at least LEAST times as fast as with the release's programs.
 #   compare MOST WORKLOAD... -- WORKLOAD...   The second takes at most MOST times as long.
 #   growth MOST WORKLOAD... -- OPTION...      Likewise a workload, without and with the options.
 #
@@ -54,8 +55,13 @@ peer_rows() {
 
 gain_rows() {
 	counted="compile trace replay score"
-	row release-candidates against_release 5 pipeline candidates.yaml
-	row release-demo against_release 0.9 repeat 20 pipeline qwen3-vl.yaml
+	row release-candidates against_release 2000 5 candidates 8 -- pipeline
+	counted=trace
+	row release-import-csv against_release 500000 0.85 write_trace gateway csv \
+		-- import --column arrival_ms=ts
+	row release-import-jsonl against_release 500000 0.85 write_trace gateway jsonl \
+		-- import --column arrival_ms=ts --column input_tokens=usage.prompt_tokens \
+		--column output_tokens=usage.completion_tokens
 	counted=compile
 	row search-against-exhaustive against_exhaustive bursty-search.yaml
 	row search-two-threads two_threads search.yaml
@@ -66,7 +72,7 @@ tenfold_replay_rows() {
 	row tenfold-requests tenfold 1000000 $streams requests -- pipeline
 	row tenfold-workers tenfold 100 $holds fleet -- pipeline
 	counted="compile score"
-	row tenfold-candidates tenfold 500 $streams candidates -- best_five
+	row tenfold-candidates tenfold 500 $streams candidates 32 -- best_five
 	counted=replay
 	row tenfold-agents tenfold 2000 $holds write_trace weka weka -- replay_trace agents.yaml
 	row tenfold-capacity tenfold 5000 $holds write_trace gateway csv -- replay_trace capacity.yaml
@@ -77,7 +83,7 @@ tenfold_replay_rows() {
 	counted=compile
 	row tenfold-manifest tenfold 300 $holds manifest -- rewrite_manifest
 	counted=collect
-	row tenfold-calibration tenfold 4 $holds benchmarks -- calibrate
+	row tenfold-calibration tenfold 10 $holds benchmarks -- calibrate
 }
 
 tenfold_import_rows() {
@@ -173,8 +179,9 @@ feature_rows() {
 		row "feature-pipeline-$backend" growth 3 closed-loop.yaml \
 			-- --set "engine.backend=$backend" --set "$worker.parallelism.pipeline=4"
 	done
-	row feature-disaggregated compare 3 closed-loop.yaml -- disaggregated.yaml \
-		--set engine.backend=vllm --set 'traffic.load={concurrency: 64}' --set traffic.stop.requests=100000
+	row feature-disaggregated growth 3 closed-loop.yaml -- --set engine.backend=vllm \
+		--set engine.mode=disaggregated --set engine.kv_transfer.bandwidth_gb_per_second=50 \
+		--set 'engine.workers={prefill: {parallelism: {replicas: 2}}, decode: {parallelism: {replicas: 4}}}'
 	row feature-kv_router growth 3 closed-loop.yaml -- --set router.policy=kv_router \
 		--set "$worker.parallelism.replicas=4" --set traffic.source.cached_prefix_tokens=256
 	row feature-vllm-images growth 3 closed-loop.yaml -- --set engine.backend=vllm "${images[@]}"

@@ -18,6 +18,15 @@ is_true() {
 	awk "BEGIN { exit !($1) }"
 }
 
+# repeat N COMMAND...
+repeat() {
+	local i
+
+	for ((i = 0; i < $1; i++)); do
+		"${@:2}" || return
+	done
+}
+
 # cpu_ms COMMAND...: the user and system time of all its processes.
 cpu_ms() {
 	local TIMEFORMAT='%3U %3S'

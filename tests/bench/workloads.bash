@@ -26,19 +26,10 @@ enter_workloads() {
 
 	work=$(mktemp -d)
 	trap 'rm -rf "$work"' EXIT
-	cp "$bench"/workloads/*.yaml "$bench/../../share/examples/qwen3-vl.yaml" "$work"
+	cp "$bench"/workloads/*.yaml "$work"
 	[ ! -f "$trace" ] || zstd -qdc "$trace" >"$work/mooncake.jsonl"
 	cd "$work" || exit
 	write_trace weka weka 10000 >weka.jsonl
-}
-
-# repeat N COMMAND...
-repeat() {
-	local i
-
-	for ((i = 0; i < $1; i++)); do
-		"${@:2}" || return
-	done
 }
 
 # split ARGUMENT... sets before and after to the arguments on each side of "--".
