@@ -75,7 +75,7 @@ tenfold_replay_rows() {
 	row tenfold-candidates tenfold 500 $streams candidates 32 -- best_five
 	counted=replay
 	row tenfold-agents tenfold 2000 $holds write_trace weka weka -- replay_trace agents.yaml
-	row tenfold-capacity tenfold 5000 $holds write_trace gateway csv -- replay_trace capacity.yaml
+	row tenfold-capacity tenfold 10000 $holds write_trace gateway csv -- replay_trace capacity.yaml
 	row tenfold-timeline tenfold 10000 $streams requests -- draw
 	counted="compile trace replay score"
 	row tenfold-schedule tenfold 300 $holds eventful_day -- page
