@@ -21,7 +21,8 @@ peer_version() {
 
 # run_peer SUBCOMMAND WORKLOAD... leaves peer/.
 run_peer() {
-	"$peer" "$1" --output-dir peer --overwrite -c "${@:2}" >peer.log 2>&1 ||
+	rm -rf peer
+	"$peer" "$1" --output-dir peer -c "${@:2}" >peer.log 2>&1 ||
 		die "$name: the peer failed:" "$(tail peer.log)"
 }
 

@@ -50,7 +50,7 @@ peer_rows() {
 	row replay-offload against_core offload.yaml
 	row replay-agents against_core agents.yaml
 	row command-predict against_predict closed-loop.yaml --set traffic.stop.requests=100
-	row command-search against_recommend small-search.yaml
+	row command-search against_recommend search.yaml
 }
 
 gain_rows() {
@@ -64,7 +64,8 @@ gain_rows() {
 		--column output_tokens=usage.completion_tokens
 	counted=compile
 	row search-against-exhaustive against_exhaustive bursty-search.yaml
-	row search-two-threads two_threads search.yaml
+	row search-two-threads two_threads bursty-search.yaml \
+		--set optimization.constraints.max_candidate_gpus=2 --set traffic.load.requests_per_second=2
 }
 
 tenfold_replay_rows() {

@@ -1,16 +1,12 @@
-# Backends, modes, layouts and scheduler limits on up to 8 GPUs.
+# A search short enough for the peer to finish: layouts and scheduler limits on up to 8 GPUs.
 engine:
   model: Qwen/Qwen3-32B
   hardware: h200_sxm
-  mode: {choices: [aggregated, disaggregated]}
+  backend: sglang
+  mode: aggregated
   context_length: 4096
-  kv_transfer: {bandwidth_gb_per_second: 50}
   workers:
     aggregated:
-      parallelism: {preset: default}
-    prefill:
-      parallelism: {preset: default}
-    decode:
       parallelism: {preset: default}
 traffic:
   source: {type: synthetic, input_tokens: 1024, output_tokens: 128}
@@ -23,4 +19,4 @@ optimization:
   strict_sla: true
   constraints: {max_candidate_gpus: 8}
 optimizer:
-  max_trials: 320
+  max_trials: 16
