@@ -22,7 +22,7 @@ struct scanner {
 
 static json_t *scan_value(struct scanner *scanner);
 
-static bool take(struct scanner *scanner, char wanted)
+static inline bool take(struct scanner *scanner, char wanted)
 {
 	if (scanner->at == scanner->end || *scanner->at != wanted)
 		return false;
@@ -30,7 +30,7 @@ static bool take(struct scanner *scanner, char wanted)
 	return true;
 }
 
-static bool take_space(struct scanner *scanner)
+static inline bool take_space(struct scanner *scanner)
 {
 	if (scanner->at == scanner->end || *scanner->at > ' ')
 		return false;
@@ -39,7 +39,7 @@ static bool take_space(struct scanner *scanner)
 }
 
 /* Takes a bracket or a separator, and any white space before it. */
-static bool take_mark(struct scanner *scanner, char wanted)
+static inline bool take_mark(struct scanner *scanner, char wanted)
 {
 	while (!take(scanner, wanted))
 		if (!take_space(scanner))

@@ -34,6 +34,11 @@ struct prefix {
 struct past {
 	VECTOR(const struct step *) ended; /* by their end */
 	const struct step *newest;	   /* the last of those to start */
+	size_t most_ids; /* in a prompt of those, the last to end aside */
+
+	/* The prefixes of the first few that ended. They are added on demand.
+	 */
+	size_t remembered;
 	struct hash_table prefixes;
 	struct arena nodes;
 };
@@ -71,6 +76,31 @@ static void follow(struct agent_request *later,
 			 later->start_ns - earlier->start_ns, arena);
 }
 
+static const struct agent_request *last_ended(const struct past *past)
+{
+	return past->ended.items[past->ended.count - 1]->item;
+}
+
+static void add_ended(struct past *past, const struct step *step)
+{
+	if (past->newest &&
+	    last_ended(past)->request.hash_ids.count > past->most_ids)
+		past->most_ids = last_ended(past)->request.hash_ids.count;
+	VECTOR_PUSH(past->ended, step);
+	if (!past->newest || step > past->newest)
+		past->newest = step;
+}
+
+static size_t shared_length(struct id_list a, struct id_list b)
+{
+	size_t length = 0;
+
+	while (length < a.count && length < b.count &&
+	       a.items[length] == b.items[length])
+		length++;
+	return length;
+}
+
 static void remember_prefixes(struct past *past,
 			      const struct agent_request *item)
 {
@@ -94,12 +124,20 @@ static void remember_prefixes(struct past *past,
 }
 
 /* Returns the ended request that shares the longest prefix, or NULL. */
-static const struct agent_request *most_alike(const struct past *past,
+static const struct agent_request *most_alike(struct past *past,
 					      struct id_list ids)
 {
+	size_t shared = shared_length(last_ended(past)->request.hash_ids, ids);
 	const struct agent_request *found = NULL;
 	uint64_t hash = 0;
 
+	/* In a growing conversation, no earlier prompt is long enough to win.
+	 */
+	if (shared && shared >= past->most_ids)
+		return last_ended(past);
+	while (past->remembered < past->ended.count)
+		remember_prefixes(past,
+				  past->ended.items[past->remembered++]->item);
 	for (size_t i = 0; i < ids.count; i++) {
 		hash = hash_pair(hash + 1, ids.items[i]);
 
@@ -113,12 +151,11 @@ static const struct agent_request *most_alike(const struct past *past,
 }
 
 /* Makes a request wait for its agent's ended requests. There must be one. */
-static void follow_past(struct agent_request *item, const struct past *past,
+static void follow_past(struct agent_request *item, struct past *past,
 			enum continuation continuation, struct arena *arena)
 {
 	size_t count = past->ended.count;
-	const struct agent_request *continued =
-		past->ended.items[count - 1]->item;
+	const struct agent_request *continued = last_ended(past);
 
 	INVARIANT(continued);
 	if (continuation == CONTINUES_PREFIX && item->request.hash_ids.count)
@@ -150,16 +187,9 @@ static void link_agent(struct steps steps, const struct agent_request *origin,
 		struct agent_request *item = steps.items[i].item;
 		struct heap_node *node;
 
-		while ((node = heap_pop_until(&running, item->start_ns))) {
-			const struct step *ended =
-				CONTAINER_OF(node, struct step, running);
-
-			VECTOR_PUSH(past.ended, ended);
-			if (!past.newest || ended > past.newest)
-				past.newest = ended;
-			if (continuation == CONTINUES_PREFIX)
-				remember_prefixes(&past, ended->item);
-		}
+		while ((node = heap_pop_until(&running, item->start_ns)))
+			add_ended(&past,
+				  CONTAINER_OF(node, struct step, running));
 		if (past.newest)
 			follow_past(item, &past, continuation, arena);
 		else if (origin)
