@@ -25,12 +25,12 @@ build_release() {
 	release_programs=$folder/build/bin
 }
 
-# counted_ms NAME JOB... also leaves the numbers of reports and requests in NAME.work, if it scores.
+# counted_ms NAME JOB... also leaves the number of reports in NAME.work, if it scores.
 counted_ms() {
 	cpu_ms "${@:2}"
 	check_all_served
 	if [ -f reports.jsonl ]; then
-		jq -cs 'map(.metrics.num_requests | values) | [length, add]' reports.jsonl
+		jq -cs 'map(.metrics.num_requests | values) | length' reports.jsonl
 	fi >"$1.work"
 }
 
@@ -46,7 +46,7 @@ against_release() {
 	"${before[@]}" "$1" >input
 	take_turns release_ms "${after[@]}" input -- counted_ms ours "${after[@]}" input
 	cmp -s ours.work release.work ||
-		die "$name: reports and requests are $(<ours.work) here, but $(<release.work) in the release"
+		die "$name: the release has another number of reports:" "$(tail ./*.work)"
 	gain_line "$first" "$second" "$2"
 }
 

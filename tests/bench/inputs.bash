@@ -43,9 +43,10 @@ eventful_day() {
 	local points faults
 
 	points=$(jq -cn "[range($1 + 1) | [10 * ., 2 + . % 9]]")
-	faults=$(jq -cn "[range(0; $1; 10) | {at_seconds: (10 * . + 5), replica: (. % 7), restart_seconds: 30}]")
-	aisim-compile day.yaml --replicas 8 --set "traffic.load.schedule=$points" --set "faults=$faults" \
-		--emit config
+	faults=$(jq -cn "[range(0; $1; 10) |
+		{at_seconds: (10 * . + 5), replica: (. % 7), restart_seconds: 30}]")
+	aisim-compile day.yaml --replicas 8 --set "traffic.load.schedule=$points" \
+		--set "faults=$faults" --emit config
 }
 
 # What vLLM's client saves of a run, for jq. Its input is the number of clients.
@@ -85,8 +86,9 @@ benchmarks() {
 # manifest N: a server among N other deployments.
 manifest() {
 	jq -cn 'def deployment(name; container): {apiVersion: "apps/v1", kind: "Deployment",
-			metadata: {name: name}, spec: {template: {spec: {containers: [container]}}}};
-		deployment("llm"; {image: "vllm/vllm-openai:v0.30.0", args: ["--model", "Qwen/Qwen3-8B"]}),
+		metadata: {name: name}, spec: {template: {spec: {containers: [container]}}}};
+		deployment("llm"; {image: "vllm/vllm-openai:v0.30.0",
+			args: ["--model", "Qwen/Qwen3-8B"]}),
 		(range('"$1"') | deployment("web-\(.)"; {image: "nginx", command: ["nginx"]}))' |
 		sed 's/^/--- /'
 }

@@ -65,7 +65,8 @@ gain_rows() {
 	counted=compile
 	row search-against-exhaustive against_exhaustive bursty-search.yaml
 	row search-two-threads two_threads bursty-search.yaml \
-		--set optimization.constraints.max_candidate_gpus=2 --set traffic.load.requests_per_second=2
+		--set optimization.constraints.max_candidate_gpus=2 \
+		--set traffic.load.requests_per_second=2
 }
 
 tenfold_replay_rows() {
@@ -131,7 +132,8 @@ size_rows() {
 		most=3
 		[ "$router" != round_robin ] || most=2
 		row "workers-1024-$router" growth $most fleet.yaml --set "router.policy=$router" \
-			-- --set "$worker.parallelism.replicas=1024" --set traffic.load.requests_per_second=10240
+			-- --set "$worker.parallelism.replicas=1024" \
+			--set traffic.load.requests_per_second=10240
 	done
 	for backend in "${backends[@]}"; do
 		row "clients-4096-$backend" growth 2 closed-loop.yaml --set "engine.backend=$backend" \
@@ -151,6 +153,7 @@ size_rows() {
 # No other path through the simulator may cost much more than the plain one.
 feature_rows() {
 	local backend policy
+	local roles='{prefill: {parallelism: {replicas: 2}}, decode: {parallelism: {replicas: 4}}}'
 	local images=(--set engine.model=Qwen/Qwen3-VL-8B-Instruct
 		--set 'traffic.source.images={width: 512, height: 512, count: 2}')
 	local pool='{mode: native, replicas: 2, transfer: {bandwidth_gb_per_second: 50}}'
@@ -182,7 +185,7 @@ feature_rows() {
 	done
 	row feature-disaggregated growth 3 closed-loop.yaml -- --set engine.backend=vllm \
 		--set engine.mode=disaggregated --set engine.kv_transfer.bandwidth_gb_per_second=50 \
-		--set 'engine.workers={prefill: {parallelism: {replicas: 2}}, decode: {parallelism: {replicas: 4}}}'
+		--set "engine.workers=$roles"
 	row feature-kv_router growth 3 closed-loop.yaml -- --set router.policy=kv_router \
 		--set "$worker.parallelism.replicas=4" --set traffic.source.cached_prefix_tokens=256
 	row feature-vllm-images growth 3 closed-loop.yaml -- --set engine.backend=vllm "${images[@]}"
@@ -191,7 +194,8 @@ feature_rows() {
 
 	# The fixed fleet has the size that the autoscaled run's report compares itself with.
 	for policy in hpa planner; do
-		row "feature-autoscaler-$policy" compare 2 day.yaml --set "$worker.parallelism.replicas=5" \
+		row "feature-autoscaler-$policy" compare 2 \
+			day.yaml --set "$worker.parallelism.replicas=5" \
 			-- day.yaml --set "autoscaler={policy: $policy, max_replicas: 16}"
 	done
 }
