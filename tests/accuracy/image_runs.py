@@ -4,17 +4,14 @@ Lengths come from the client's settings, not from the totals that it reported,
 so that a row without measurements gives the same run.
 """
 
-import math
 import re
 
-import draws
 import stated_options
 from commands import SERVERS
 from field_runs import launch_arguments
 from text_runs import RELEASES, Config, Row, count, hardware
 
 OPTIONAL = ("client", "server_options", "feature_transport", "layout", "engine_version")
-MANY = 1000  # requests, of which any draw is typical
 LATER_RELEASES = {
     "sglang": {"2026-04": "0.5.10", "2026-05": "0.5.12", "2026-08": "0.5.19"},
     "vllm": {"2026-04": "0.19.0", "2026-05": "0.21.0", "2026-08": "0.30.0"},
@@ -176,11 +173,10 @@ def release(row: Row) -> str:
 
 def settings(row: Row) -> Config:
     """What no flag says."""
-    seeds = draws.typical(min(count(row, "num_prompts"), MANY), int(not by_vllm_client(row)))
-    found: Config = {"engine.hardware": hardware(row["gpu"]), "traffic.source.seed": seeds.lengths}
-    if math.isfinite(rate(row)):
-        found["traffic.load.seed"] = seeds.arrivals
-    found["engine.backend_version"] = release(row)
+    found: Config = {
+        "engine.hardware": hardware(row["gpu"]),
+        "engine.backend_version": release(row),
+    }
     encoding = re.search(r"\b(png|jpe?g)\b", f"{row['server_options']} {row['client']}".lower())
     if encoding and has_pictures(row):
         found["traffic.source.images.encoding"] = "png" if encoding[1] == "png" else "jpeg"
