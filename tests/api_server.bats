@@ -23,7 +23,7 @@ ends() {
 	results '[.first_token_ms, .last_token_ms]'
 }
 
-@test "a burst reaches the scheduler when the loop has accepted all of it" {
+@test "a burst reaches vLLM's scheduler when the loop has accepted all of it" {
 	for _ in 1 2 3; do request 10 1; done >requests.jsonl
 
 	looped 5 0
@@ -31,6 +31,18 @@ ends() {
 	same "$(results .frontend_ready_ms)" '[15,15,15]'
 	looped 5 0 --set "$WORKER.api_servers=3"
 	same "$(ends)" '[[6,6],[6,6],[6,6]]'
+}
+
+@test "SGLang and TensorRT-LLM pass each request of a burst on in its own turn" {
+	for _ in 1 2 3; do request 10 1; done >requests.jsonl
+
+	# No token is sent until the loop is free, at 15.
+	looped 5 0 --backend trtllm
+	same "$(ends)" '[[15,15],[15,15],[16,16]]'
+	same "$(results .frontend_ready_ms)" '[5,10,15]'
+	looped 5 0 --backend sglang
+	serve
+	same "$(results .frontend_ready_ms)" '[5,5,10]'
 }
 
 @test "a token waits for the requests that the loop is accepting" {

@@ -113,6 +113,13 @@ struct frontend_traits {
 	int64_t intake_workers;
 
 	/*
+	 * A request's handler yields the event loop before it passes the
+	 * request on, so the scheduler gets none of a burst until all of it is
+	 * accepted. Without this trait each is passed on in its own turn.
+	 */
+	bool holds_bursts;
+
+	/*
 	 * An API server's threads that decode images, and those that run the
 	 * image processor on the CPU. In releases before the one named, the
 	 * event loop does that step itself; NULL names none.

@@ -24,6 +24,7 @@ const struct backend_traits vllm_traits = {
 	},
 	.frontend = {
 		.intake_workers = 1,
+		.holds_bursts = true,
 		.decode_threads = 8,
 		.processor_threads = 1,
 		.processor_threads_since = "0.19",

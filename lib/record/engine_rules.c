@@ -32,10 +32,11 @@ size_t intake_stages(const struct worker_spec *spec,
 			.token_ms = intake->token_ms,
 			.patch_ms = intake->patch_ms,
 		};
-	if (intake && intake->delay_ms + intake->accept_ms > 0)
+	if (intake && (intake->delay_ms > 0 || intake->holds_bursts))
 		stages[count++] = (struct frontend_stage){
 			.base.workers = UNLIMITED_WORKERS,
 			.base.service_ms = intake->delay_ms,
+			.awaits_loop = intake->holds_bursts,
 		};
 	return count;
 }

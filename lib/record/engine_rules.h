@@ -35,6 +35,9 @@ struct frontend_stage {
 	/* The further time for each prompt token and for each image patch. */
 	double token_ms, patch_ms;
 
+	/* It first waits for the event loop to accept all that have come. */
+	bool awaits_loop;
+
 	/*
 	 * Unless this is NULL, the stage is priced by a request's images alone:
 	 * by image_costs_ms() with this table and this stage index.

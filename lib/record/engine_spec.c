@@ -213,6 +213,7 @@ static const struct field intake_fields[] = {
 	  .default_text = "1" },
 	{ FIELD(REAL, intake, accept_ms), .default_text = "0" },
 	{ FIELD(REAL, intake, stream_ms), .default_text = "0" },
+	{ FIELD(BOOL, intake, holds_bursts) },
 	{ .key = NULL },
 };
 

@@ -272,6 +272,9 @@ struct intake {
 	 */
 	int64_t api_servers;
 	double accept_ms, stream_ms;
+
+	/* The delay begins only when the loop has no request left to accept. */
+	bool holds_bursts;
 };
 
 /*

@@ -210,6 +210,7 @@ static struct intake *random_intake(struct scenario *scenario)
 	intake->api_servers = between(scenario, 1, 2);
 	intake->accept_ms = some_ms(scenario, 2);
 	intake->stream_ms = some_ms(scenario, 2);
+	intake->holds_bursts = intake->api_servers == 1;
 	return intake;
 }
 

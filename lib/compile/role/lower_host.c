@@ -278,6 +278,9 @@ struct intake *lower_intake(const struct role *role)
 			intake.accept_ms = values[CONSTANT_ACCEPT_MS] +
 					   role->defaults.template_ms;
 			intake.delay_ms = values[CONSTANT_REQUEST_MS];
+			intake.holds_bursts =
+				role->backend->frontend.holds_bursts &&
+				intake.accept_ms > 0;
 		}
 	}
 	if (role->kind == ROLE_AGGREGATED)

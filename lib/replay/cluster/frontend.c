@@ -253,17 +253,13 @@ static double service_ms(struct frontend *frontend,
 				 (double)patches);
 }
 
-/*
- * Returns how long a request that starts a stage now waits for the event loop.
- * The loop takes requests in turns, so it passes a tokenized one on only after
- * it has accepted those that came meanwhile. The intake's delay holds it.
- */
+/* Returns how long a request that starts a stage now waits for the loop. */
 static double loop_wait_ms(const struct frontend *frontend,
 			   const struct stage_pool *pool)
 {
 	double wait_ns = frontend->loop.accepted_ns - (double)pool->updated_ns;
 
-	if (needs_core(pool) || wait_ns <= 0)
+	if (!pool->stage.awaits_loop || wait_ns <= 0)
 		return 0;
 	return wait_ns / 1e6;
 }
