@@ -6,82 +6,83 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.21}
-  - {name: arithmetic, generation: sm100, value: 1.62}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.25}
-  - {name: gemm, value: 1.08}
-  - {name: gemm, backend: trtllm, value: 1.07}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.28}
-  - {name: gemm, generation: ampere, value: 1.09}
-  - {name: experts, value: 0.93}
-  - {name: collective, value: 0.655}
-  - {name: collective, generation: sm100, value: 0.772}
+  - {name: arithmetic, value: 1.22}
+  - {name: arithmetic, generation: sm100, value: 1.69}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.42}
+  - {name: gemm, value: 1.09}
+  - {name: gemm, backend: trtllm, value: 0.991}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.38}
+  - {name: gemm, generation: ampere, value: 1.07}
+  - {name: experts, value: 0.934}
+  - {name: collective, value: 0.717}
+  - {name: collective, generation: sm100, value: 0.928}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.371}
-  - {name: shared_excess, value: 0.428}
-  - {name: experts_excess, value: 0.929}
-  - {name: experts_excess, backend: sglang, value: 1.51}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.79}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.698}
-  - {name: wide_excess, value: 2.07}
-  - {name: collective_excess, value: 1.04}
-  - {name: collective_excess, generation: hopper, value: 1.44}
+  - {name: gemm_excess, value: 0.454}
+  - {name: shared_excess, value: 0.452}
+  - {name: experts_excess, value: 0.902}
+  - {name: experts_excess, backend: sglang, value: 1.43}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.74}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.642}
+  - {name: wide_excess, value: 1.92}
+  - {name: collective_excess, value: 1.03}
+  - {name: collective_excess, generation: hopper, value: 1.59}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.502}
-  - {name: fp8_excess, generation: hopper, value: 0.489}
+  - {name: fp8_excess, value: 0.587}
+  - {name: fp8_excess, generation: hopper, value: 0.798}
   - {name: block_experts, backend: vllm, before: '0.18', value: 1.47}
-  - {name: padded_experts, value: 0.577}
+  - {name: padded_experts, value: 0.588}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.18}
+  - {name: one_token, value: 1.3}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.18}
+  - {name: routing, value: 2.85}
 
   # Sparse attention was timed whole, without what a server does between layers.
-  - {name: sparse_excess, value: 1.4}
+  - {name: sparse_excess, value: 1.39}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.06}
-  - {name: prefill_excess, value: 1}
-  - {name: decode_attention, value: 0.953}
-  - {name: decode_attention, backend: trtllm, value: 0.758}
-  - {name: decode_attention, generation: ampere, value: 1.38}
+  - {name: prefill_attention, value: 1.01}
+  - {name: prefill_excess, value: 1.02}
+  - {name: decode_attention, value: 0.956}
+  - {name: decode_attention, backend: trtllm, value: 0.852}
+  - {name: decode_attention, generation: ampere, value: 1.39}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.11}
-  - {name: elementwise, backend: sglang, value: 1.68}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.72}
+  - {name: elementwise, value: 1.65}
+  - {name: elementwise, backend: sglang, value: 1.35}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.106}
-  - {name: row_us, value: 4.42}
-  - {name: row_us, backend: sglang, value: 22.2}
-  - {name: schedule_ms, value: 2.59}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.712}
-  - {name: schedule_row_us, value: 18.9}
-  - {name: launch_us, value: 30.5}
-  - {name: launch_us, backend: sglang, value: 69.6}
-  - {name: launch_us, backend: trtllm, value: 37.8}
+  # Before 0.19 its compiled code checked the size of each tensor as it launched a kernel.
+  - {name: pass_ms, value: 0.166}
+  - {name: row_us, value: 3.54}
+  - {name: row_us, backend: sglang, value: 22.3}
+  - {name: schedule_ms, value: 2.6}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.549}
+  - {name: schedule_row_us, value: 29.5}
+  - {name: launch_us, value: 26.4}
+  - {name: launch_us, backend: vllm, before: '0.19', value: 53.7}
+  - {name: launch_us, backend: sglang, value: 67.8}
+  - {name: launch_us, backend: trtllm, value: 40.7}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 8.08}
+  - {name: request_ms, value: 8.05}
   - {name: accept_ms, value: 1.5}
-  - {name: chunk_us, value: 28.7}
-  - {name: chunk_us, backend: sglang, value: 47.5}
-  - {name: chunk_us, backend: trtllm, value: 108}
-  - {name: token_us, value: 2.52}
-  - {name: handoff_ms, value: 181}
-  - {name: handoff_ms, backend: sglang, value: 91.8}
-  - {name: handoff_ms, backend: trtllm, value: 98.4}
+  - {name: chunk_us, value: 28.6}
+  - {name: chunk_us, backend: sglang, value: 50.3}
+  - {name: chunk_us, backend: trtllm, value: 111}
+  - {name: token_us, value: 1.64}
+  - {name: handoff_ms, value: 130}
+  - {name: handoff_ms, backend: sglang, value: 91.2}
+  - {name: handoff_ms, backend: trtllm, value: 99.6}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;

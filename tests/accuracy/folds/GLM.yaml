@@ -6,82 +6,83 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.23}
-  - {name: arithmetic, generation: sm100, value: 1.93}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.4}
+  - {name: arithmetic, value: 1.26}
+  - {name: arithmetic, generation: sm100, value: 1.94}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.5}
   - {name: gemm, value: 1.09}
-  - {name: gemm, backend: trtllm, value: 1.05}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.27}
-  - {name: gemm, generation: ampere, value: 1.09}
-  - {name: experts, value: 0.932}
-  - {name: collective, value: 0.69}
-  - {name: collective, generation: sm100, value: 0.834}
+  - {name: gemm, backend: trtllm, value: 0.993}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.34}
+  - {name: gemm, generation: ampere, value: 1.08}
+  - {name: experts, value: 0.936}
+  - {name: collective, value: 0.674}
+  - {name: collective, generation: sm100, value: 0.964}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.339}
-  - {name: shared_excess, value: 0.265}
-  - {name: experts_excess, value: 0.919}
-  - {name: experts_excess, backend: sglang, value: 1.71}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.11}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.645}
-  - {name: wide_excess, value: 1.51}
-  - {name: collective_excess, value: 1.04}
-  - {name: collective_excess, generation: hopper, value: 1.45}
+  - {name: gemm_excess, value: 0.392}
+  - {name: shared_excess, value: 0.304}
+  - {name: experts_excess, value: 0.894}
+  - {name: experts_excess, backend: sglang, value: 1.62}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.603}
+  - {name: wide_excess, value: 1.42}
+  - {name: collective_excess, value: 1.03}
+  - {name: collective_excess, generation: hopper, value: 1.62}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.496}
-  - {name: fp8_excess, generation: hopper, value: 0.525}
-  - {name: block_experts, backend: vllm, before: '0.18', value: 1.46}
-  - {name: padded_experts, value: 0.581}
+  - {name: fp8_excess, value: 0.579}
+  - {name: fp8_excess, generation: hopper, value: 0.824}
+  - {name: block_experts, backend: vllm, before: '0.18', value: 1.45}
+  - {name: padded_experts, value: 0.591}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.18}
+  - {name: one_token, value: 1.27}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.24}
+  - {name: routing, value: 2.77}
 
   # Sparse attention was timed whole, without what a server does between layers.
-  - {name: sparse_excess, value: 1.08}
+  - {name: sparse_excess, value: 1.02}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 0.978}
-  - {name: prefill_excess, value: 0.996}
-  - {name: decode_attention, value: 0.953}
-  - {name: decode_attention, backend: trtllm, value: 0.852}
+  - {name: prefill_attention, value: 0.914}
+  - {name: prefill_excess, value: 1.09}
+  - {name: decode_attention, value: 0.957}
+  - {name: decode_attention, backend: trtllm, value: 0.927}
   - {name: decode_attention, generation: ampere, value: 1.39}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.12}
-  - {name: elementwise, backend: sglang, value: 1.32}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.63}
+  - {name: elementwise, value: 1.73}
+  - {name: elementwise, backend: sglang, value: 1.07}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.121}
-  - {name: row_us, value: 4.55}
-  - {name: row_us, backend: sglang, value: 30}
-  - {name: schedule_ms, value: 2.61}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.714}
-  - {name: schedule_row_us, value: 16.6}
-  - {name: launch_us, value: 30.7}
-  - {name: launch_us, backend: sglang, value: 68.1}
-  - {name: launch_us, backend: trtllm, value: 44.3}
+  # Before 0.19 its compiled code checked the size of each tensor as it launched a kernel.
+  - {name: pass_ms, value: 0.187}
+  - {name: row_us, value: 3.29}
+  - {name: row_us, backend: sglang, value: 29.6}
+  - {name: schedule_ms, value: 2.58}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.54}
+  - {name: schedule_row_us, value: 28.7}
+  - {name: launch_us, value: 26.5}
+  - {name: launch_us, backend: vllm, before: '0.19', value: 54.5}
+  - {name: launch_us, backend: sglang, value: 65.9}
+  - {name: launch_us, backend: trtllm, value: 48.2}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 7.86}
+  - {name: request_ms, value: 7.79}
   - {name: accept_ms, value: 1.5}
   - {name: chunk_us, value: 28.8}
-  - {name: chunk_us, backend: sglang, value: 38.9}
-  - {name: chunk_us, backend: trtllm, value: 109}
-  - {name: token_us, value: 2.4}
-  - {name: handoff_ms, value: 172}
-  - {name: handoff_ms, backend: sglang, value: 156}
-  - {name: handoff_ms, backend: trtllm, value: 50.9}
+  - {name: chunk_us, backend: sglang, value: 42.3}
+  - {name: chunk_us, backend: trtllm, value: 115}
+  - {name: token_us, value: 1.53}
+  - {name: handoff_ms, value: 126}
+  - {name: handoff_ms, backend: sglang, value: 148}
+  - {name: handoff_ms, backend: trtllm, value: 39.5}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;

@@ -6,82 +6,83 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.24}
-  - {name: arithmetic, generation: sm100, value: 1.99}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.4}
-  - {name: gemm, value: 1.08}
-  - {name: gemm, backend: trtllm, value: 1.04}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.26}
-  - {name: gemm, generation: ampere, value: 1.09}
-  - {name: experts, value: 0.933}
-  - {name: collective, value: 0.674}
-  - {name: collective, generation: sm100, value: 0.827}
+  - {name: arithmetic, value: 1.26}
+  - {name: arithmetic, generation: sm100, value: 2.02}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.52}
+  - {name: gemm, value: 1.09}
+  - {name: gemm, backend: trtllm, value: 0.988}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.33}
+  - {name: gemm, generation: ampere, value: 1.08}
+  - {name: experts, value: 0.936}
+  - {name: collective, value: 0.654}
+  - {name: collective, generation: sm100, value: 0.897}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.338}
-  - {name: shared_excess, value: 0.336}
-  - {name: experts_excess, value: 0.919}
-  - {name: experts_excess, backend: sglang, value: 1.64}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.86}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.593}
-  - {name: wide_excess, value: 1.49}
+  - {name: gemm_excess, value: 0.382}
+  - {name: shared_excess, value: 0.359}
+  - {name: experts_excess, value: 0.897}
+  - {name: experts_excess, backend: sglang, value: 1.58}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.79}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.559}
+  - {name: wide_excess, value: 1.41}
   - {name: collective_excess, value: 1.05}
-  - {name: collective_excess, generation: hopper, value: 1.43}
+  - {name: collective_excess, generation: hopper, value: 1.58}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.493}
-  - {name: fp8_excess, generation: hopper, value: 0.531}
-  - {name: block_experts, backend: vllm, before: '0.18', value: 1.45}
-  - {name: padded_experts, value: 0.581}
+  - {name: fp8_excess, value: 0.577}
+  - {name: fp8_excess, generation: hopper, value: 0.832}
+  - {name: block_experts, backend: vllm, before: '0.18', value: 1.44}
+  - {name: padded_experts, value: 0.59}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.2}
+  - {name: one_token, value: 1.27}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.36}
+  - {name: routing, value: 2.87}
 
   # Sparse attention was timed whole, without what a server does between layers.
   - {name: sparse_excess, value: 1.46}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 0.98}
-  - {name: prefill_excess, value: 0.951}
-  - {name: decode_attention, value: 0.953}
-  - {name: decode_attention, backend: trtllm, value: 0.855}
+  - {name: prefill_attention, value: 0.915}
+  - {name: prefill_excess, value: 1.06}
+  - {name: decode_attention, value: 0.957}
+  - {name: decode_attention, backend: trtllm, value: 0.933}
   - {name: decode_attention, generation: ampere, value: 1.39}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.12}
-  - {name: elementwise, backend: sglang, value: 1.37}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.66}
+  - {name: elementwise, value: 1.79}
+  - {name: elementwise, backend: sglang, value: 1.13}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.119}
-  - {name: row_us, value: 4.55}
-  - {name: row_us, backend: sglang, value: 29.6}
-  - {name: schedule_ms, value: 2.6}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.696}
-  - {name: schedule_row_us, value: 18.5}
-  - {name: launch_us, value: 30.3}
-  - {name: launch_us, backend: sglang, value: 66.3}
-  - {name: launch_us, backend: trtllm, value: 44.2}
+  # Before 0.19 its compiled code checked the size of each tensor as it launched a kernel.
+  - {name: pass_ms, value: 0.189}
+  - {name: row_us, value: 3.23}
+  - {name: row_us, backend: sglang, value: 29.7}
+  - {name: schedule_ms, value: 2.54}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.522}
+  - {name: schedule_row_us, value: 29.9}
+  - {name: launch_us, value: 26.1}
+  - {name: launch_us, backend: vllm, before: '0.19', value: 55.4}
+  - {name: launch_us, backend: sglang, value: 64.5}
+  - {name: launch_us, backend: trtllm, value: 48.6}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 7.83}
+  - {name: request_ms, value: 7.59}
   - {name: accept_ms, value: 1.5}
-  - {name: chunk_us, value: 28.8}
-  - {name: chunk_us, backend: sglang, value: 39.3}
-  - {name: chunk_us, backend: trtllm, value: 109}
-  - {name: token_us, value: 2.47}
-  - {name: handoff_ms, value: 99.5}
-  - {name: handoff_ms, backend: sglang, value: 159}
-  - {name: handoff_ms, backend: trtllm, value: 52.1}
+  - {name: chunk_us, value: 28.7}
+  - {name: chunk_us, backend: sglang, value: 42.2}
+  - {name: chunk_us, backend: trtllm, value: 116}
+  - {name: token_us, value: 1.6}
+  - {name: handoff_ms, value: 99.7}
+  - {name: handoff_ms, backend: sglang, value: 154}
+  - {name: handoff_ms, backend: trtllm, value: 38.6}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;

@@ -6,82 +6,83 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.27}
-  - {name: arithmetic, generation: sm100, value: 1.8}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.38}
-  - {name: gemm, value: 1.1}
-  - {name: gemm, backend: trtllm, value: 1.29}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.17}
+  - {name: arithmetic, value: 1.29}
+  - {name: arithmetic, generation: sm100, value: 1.76}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.35}
+  - {name: gemm, value: 1.12}
+  - {name: gemm, backend: trtllm, value: 1.28}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.2}
   - {name: gemm, generation: ampere, value: 1.06}
-  - {name: experts, value: 0.913}
-  - {name: collective, value: 0.585}
-  - {name: collective, generation: sm100, value: 0.843}
+  - {name: experts, value: 0.924}
+  - {name: collective, value: 0.508}
+  - {name: collective, generation: sm100, value: 0.914}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.405}
-  - {name: shared_excess, value: 0.223}
-  - {name: experts_excess, value: 0.905}
-  - {name: experts_excess, backend: sglang, value: 1.73}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.04}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.535}
-  - {name: wide_excess, value: 1.56}
-  - {name: collective_excess, value: 1.08}
-  - {name: collective_excess, generation: hopper, value: 1.42}
+  - {name: gemm_excess, value: 0.419}
+  - {name: shared_excess, value: 0.293}
+  - {name: experts_excess, value: 0.876}
+  - {name: experts_excess, backend: sglang, value: 1.66}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.92}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.501}
+  - {name: wide_excess, value: 1.49}
+  - {name: collective_excess, value: 1.1}
+  - {name: collective_excess, generation: hopper, value: 1.61}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 1.14}
-  - {name: fp8_excess, generation: hopper, value: 1.02}
-  - {name: block_experts, backend: vllm, before: '0.18', value: 1.45}
-  - {name: padded_experts, value: 0.587}
+  - {name: fp8_excess, value: 1.21}
+  - {name: fp8_excess, generation: hopper, value: 1.11}
+  - {name: block_experts, backend: vllm, before: '0.18', value: 1.44}
+  - {name: padded_experts, value: 0.598}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.15}
+  - {name: one_token, value: 1.24}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.29}
+  - {name: routing, value: 2.82}
 
   # Sparse attention was timed whole, without what a server does between layers.
-  - {name: sparse_excess, value: 1.5}
+  - {name: sparse_excess, value: 1.52}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 0.94}
-  - {name: prefill_excess, value: 1.12}
-  - {name: decode_attention, value: 0.922}
-  - {name: decode_attention, backend: trtllm, value: 0.816}
-  - {name: decode_attention, generation: ampere, value: 1.28}
+  - {name: prefill_attention, value: 0.921}
+  - {name: prefill_excess, value: 1.22}
+  - {name: decode_attention, value: 0.899}
+  - {name: decode_attention, backend: trtllm, value: 0.831}
+  - {name: decode_attention, generation: ampere, value: 1.33}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.24}
-  - {name: elementwise, backend: sglang, value: 1.31}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.3}
+  - {name: elementwise, value: 1.9}
+  - {name: elementwise, backend: sglang, value: 1.16}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.157}
-  - {name: row_us, value: 3.82}
-  - {name: row_us, backend: sglang, value: 24.2}
-  - {name: schedule_ms, value: 2.61}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.723}
-  - {name: schedule_row_us, value: 18.4}
-  - {name: launch_us, value: 28.6}
-  - {name: launch_us, backend: sglang, value: 69.6}
-  - {name: launch_us, backend: trtllm, value: 58.3}
+  # Before 0.19 its compiled code checked the size of each tensor as it launched a kernel.
+  - {name: pass_ms, value: 0.19}
+  - {name: row_us, value: 3.59}
+  - {name: row_us, backend: sglang, value: 22.4}
+  - {name: schedule_ms, value: 2.51}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.527}
+  - {name: schedule_row_us, value: 32.3}
+  - {name: launch_us, value: 24.4}
+  - {name: launch_us, backend: vllm, before: '0.19', value: 50.4}
+  - {name: launch_us, backend: sglang, value: 65.7}
+  - {name: launch_us, backend: trtllm, value: 60.7}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 8.73}
+  - {name: request_ms, value: 11.1}
   - {name: accept_ms, value: 1.5}
-  - {name: chunk_us, value: 24.6}
-  - {name: chunk_us, backend: sglang, value: 159}
-  - {name: chunk_us, backend: trtllm, value: 90}
-  - {name: token_us, value: 2.71}
-  - {name: handoff_ms, value: 172}
-  - {name: handoff_ms, backend: sglang, value: 156}
-  - {name: handoff_ms, backend: trtllm, value: 17}
+  - {name: chunk_us, value: 24.7}
+  - {name: chunk_us, backend: sglang, value: 115}
+  - {name: chunk_us, backend: trtllm, value: 94.3}
+  - {name: token_us, value: 1.72}
+  - {name: handoff_ms, value: 132}
+  - {name: handoff_ms, backend: sglang, value: 151}
+  - {name: handoff_ms, backend: trtllm, value: 12.8}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;

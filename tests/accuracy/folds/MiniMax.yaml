@@ -6,82 +6,83 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.27}
-  - {name: arithmetic, generation: sm100, value: 1.99}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.47}
-  - {name: gemm, value: 1.1}
-  - {name: gemm, backend: trtllm, value: 1.06}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.26}
+  - {name: arithmetic, value: 1.25}
+  - {name: arithmetic, generation: sm100, value: 2.01}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.6}
+  - {name: gemm, value: 1.11}
+  - {name: gemm, backend: trtllm, value: 1.01}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.37}
   - {name: gemm, generation: ampere, value: 1.09}
-  - {name: experts, value: 0.932}
+  - {name: experts, value: 0.934}
   - {name: collective, value: 0.755}
-  - {name: collective, generation: sm100, value: 0.888}
+  - {name: collective, generation: sm100, value: 0.956}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.394}
-  - {name: shared_excess, value: 0.45}
-  - {name: experts_excess, value: 0.934}
-  - {name: experts_excess, backend: sglang, value: 1.67}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.95}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.692}
-  - {name: wide_excess, value: 1.46}
-  - {name: collective_excess, value: 1}
-  - {name: collective_excess, generation: hopper, value: 1.48}
+  - {name: gemm_excess, value: 0.372}
+  - {name: shared_excess, value: 0.466}
+  - {name: experts_excess, value: 0.91}
+  - {name: experts_excess, backend: sglang, value: 1.62}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.93}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.608}
+  - {name: wide_excess, value: 1.38}
+  - {name: collective_excess, value: 0.975}
+  - {name: collective_excess, generation: hopper, value: 1.65}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.536}
-  - {name: fp8_excess, generation: hopper, value: 0.545}
-  - {name: block_experts, backend: vllm, before: '0.18', value: 1.33}
-  - {name: padded_experts, value: 0.577}
+  - {name: fp8_excess, value: 0.625}
+  - {name: fp8_excess, generation: hopper, value: 0.841}
+  - {name: block_experts, backend: vllm, before: '0.18', value: 1.31}
+  - {name: padded_experts, value: 0.586}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.05}
+  - {name: one_token, value: 1.13}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.44}
+  - {name: routing, value: 3.04}
 
   # Sparse attention was timed whole, without what a server does between layers.
-  - {name: sparse_excess, value: 1.47}
+  - {name: sparse_excess, value: 1.45}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 0.893}
-  - {name: prefill_excess, value: 0.97}
-  - {name: decode_attention, value: 0.956}
-  - {name: decode_attention, backend: trtllm, value: 0.9}
-  - {name: decode_attention, generation: ampere, value: 1.38}
+  - {name: prefill_attention, value: 0.814}
+  - {name: prefill_excess, value: 1.01}
+  - {name: decode_attention, value: 0.958}
+  - {name: decode_attention, backend: trtllm, value: 0.982}
+  - {name: decode_attention, generation: ampere, value: 1.47}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.64}
-  - {name: elementwise, backend: sglang, value: 1.17}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.3}
+  - {name: elementwise, value: 1.59}
+  - {name: elementwise, backend: sglang, value: 1.1}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.136}
-  - {name: row_us, value: 4.47}
-  - {name: row_us, backend: sglang, value: 28}
-  - {name: schedule_ms, value: 2.72}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.868}
-  - {name: schedule_row_us, value: 22.5}
-  - {name: launch_us, value: 37}
-  - {name: launch_us, backend: sglang, value: 66.9}
-  - {name: launch_us, backend: trtllm, value: 47.9}
+  # Before 0.19 its compiled code checked the size of each tensor as it launched a kernel.
+  - {name: pass_ms, value: 0.179}
+  - {name: row_us, value: 3.06}
+  - {name: row_us, backend: sglang, value: 28.1}
+  - {name: schedule_ms, value: 2.59}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.598}
+  - {name: schedule_row_us, value: 33}
+  - {name: launch_us, value: 31.4}
+  - {name: launch_us, backend: vllm, before: '0.19', value: 54.7}
+  - {name: launch_us, backend: sglang, value: 64.9}
+  - {name: launch_us, backend: trtllm, value: 47.7}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 7.23}
+  - {name: request_ms, value: 7.83}
   - {name: accept_ms, value: 1.5}
-  - {name: chunk_us, value: 28.7}
-  - {name: chunk_us, backend: sglang, value: 40.6}
-  - {name: chunk_us, backend: trtllm, value: 111}
-  - {name: token_us, value: 2.2}
-  - {name: handoff_ms, value: 160}
-  - {name: handoff_ms, backend: sglang, value: 165}
-  - {name: handoff_ms, backend: trtllm, value: 40.3}
+  - {name: chunk_us, value: 28.4}
+  - {name: chunk_us, backend: sglang, value: 43.6}
+  - {name: chunk_us, backend: trtllm, value: 115}
+  - {name: token_us, value: 1.62}
+  - {name: handoff_ms, value: 123}
+  - {name: handoff_ms, backend: sglang, value: 157}
+  - {name: handoff_ms, backend: trtllm, value: 42.7}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;

@@ -6,82 +6,83 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.23}
-  - {name: arithmetic, generation: sm100, value: 1.93}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.38}
-  - {name: gemm, value: 1.08}
-  - {name: gemm, backend: trtllm, value: 1.05}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.26}
-  - {name: gemm, generation: ampere, value: 1.09}
-  - {name: experts, value: 0.927}
-  - {name: collective, value: 0.704}
-  - {name: collective, generation: sm100, value: 0.852}
+  - {name: arithmetic, value: 1.25}
+  - {name: arithmetic, generation: sm100, value: 1.94}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.49}
+  - {name: gemm, value: 1.09}
+  - {name: gemm, backend: trtllm, value: 0.993}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.34}
+  - {name: gemm, generation: ampere, value: 1.08}
+  - {name: experts, value: 0.939}
+  - {name: collective, value: 0.71}
+  - {name: collective, generation: sm100, value: 0.998}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.339}
-  - {name: shared_excess, value: 0.28}
-  - {name: experts_excess, value: 0.941}
-  - {name: experts_excess, backend: sglang, value: 1.69}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.98}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.645}
-  - {name: wide_excess, value: 1.57}
-  - {name: collective_excess, value: 1.03}
-  - {name: collective_excess, generation: hopper, value: 1.42}
+  - {name: gemm_excess, value: 0.39}
+  - {name: shared_excess, value: 0.312}
+  - {name: experts_excess, value: 0.909}
+  - {name: experts_excess, backend: sglang, value: 1.6}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.88}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.6}
+  - {name: wide_excess, value: 1.47}
+  - {name: collective_excess, value: 1.02}
+  - {name: collective_excess, generation: hopper, value: 1.57}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.485}
-  - {name: fp8_excess, generation: hopper, value: 0.519}
-  - {name: block_experts, backend: vllm, before: '0.18', value: 1.46}
-  - {name: padded_experts, value: 0.573}
+  - {name: fp8_excess, value: 0.578}
+  - {name: fp8_excess, generation: hopper, value: 0.826}
+  - {name: block_experts, backend: vllm, before: '0.18', value: 1.45}
+  - {name: padded_experts, value: 0.585}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.17}
+  - {name: one_token, value: 1.27}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.19}
+  - {name: routing, value: 2.69}
 
   # Sparse attention was timed whole, without what a server does between layers.
-  - {name: sparse_excess, value: 1.45}
+  - {name: sparse_excess, value: 1.44}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 0.983}
-  - {name: prefill_excess, value: 1.01}
-  - {name: decode_attention, value: 0.953}
-  - {name: decode_attention, backend: trtllm, value: 0.849}
+  - {name: prefill_attention, value: 0.928}
+  - {name: prefill_excess, value: 1.08}
+  - {name: decode_attention, value: 0.957}
+  - {name: decode_attention, backend: trtllm, value: 0.924}
   - {name: decode_attention, generation: ampere, value: 1.39}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.13}
-  - {name: elementwise, backend: sglang, value: 1.41}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.66}
+  - {name: elementwise, value: 1.74}
+  - {name: elementwise, backend: sglang, value: 1.12}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.119}
-  - {name: row_us, value: 4.66}
-  - {name: row_us, backend: sglang, value: 28.7}
-  - {name: schedule_ms, value: 2.59}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.722}
-  - {name: schedule_row_us, value: 18.1}
-  - {name: launch_us, value: 30.7}
-  - {name: launch_us, backend: sglang, value: 67.9}
-  - {name: launch_us, backend: trtllm, value: 44.4}
+  # Before 0.19 its compiled code checked the size of each tensor as it launched a kernel.
+  - {name: pass_ms, value: 0.19}
+  - {name: row_us, value: 3.29}
+  - {name: row_us, backend: sglang, value: 28.5}
+  - {name: schedule_ms, value: 2.56}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.521}
+  - {name: schedule_row_us, value: 29.7}
+  - {name: launch_us, value: 26.4}
+  - {name: launch_us, backend: vllm, before: '0.19', value: 54.4}
+  - {name: launch_us, backend: sglang, value: 65.6}
+  - {name: launch_us, backend: trtllm, value: 48.4}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 7.81}
+  - {name: request_ms, value: 7.74}
   - {name: accept_ms, value: 1.5}
   - {name: chunk_us, value: 28.8}
-  - {name: chunk_us, backend: sglang, value: 40}
-  - {name: chunk_us, backend: trtllm, value: 110}
-  - {name: token_us, value: 2.37}
-  - {name: handoff_ms, value: 171}
-  - {name: handoff_ms, backend: sglang, value: 156}
-  - {name: handoff_ms, backend: trtllm, value: 50.2}
+  - {name: chunk_us, backend: sglang, value: 43.2}
+  - {name: chunk_us, backend: trtllm, value: 115}
+  - {name: token_us, value: 1.53}
+  - {name: handoff_ms, value: 126}
+  - {name: handoff_ms, backend: sglang, value: 150}
+  - {name: handoff_ms, backend: trtllm, value: 39.2}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;

@@ -6,82 +6,83 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.23}
-  - {name: arithmetic, generation: sm100, value: 1.93}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.38}
-  - {name: gemm, value: 1.08}
-  - {name: gemm, backend: trtllm, value: 1.04}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.26}
-  - {name: gemm, generation: ampere, value: 1.09}
-  - {name: experts, value: 0.932}
-  - {name: collective, value: 0.701}
-  - {name: collective, generation: sm100, value: 0.846}
+  - {name: arithmetic, value: 1.25}
+  - {name: arithmetic, generation: sm100, value: 1.95}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.49}
+  - {name: gemm, value: 1.09}
+  - {name: gemm, backend: trtllm, value: 0.992}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.34}
+  - {name: gemm, generation: ampere, value: 1.08}
+  - {name: experts, value: 0.935}
+  - {name: collective, value: 0.694}
+  - {name: collective, generation: sm100, value: 0.973}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.34}
-  - {name: shared_excess, value: 0.278}
-  - {name: experts_excess, value: 0.923}
-  - {name: experts_excess, backend: sglang, value: 1.67}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.96}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.636}
-  - {name: wide_excess, value: 1.55}
+  - {name: gemm_excess, value: 0.388}
+  - {name: shared_excess, value: 0.315}
+  - {name: experts_excess, value: 0.897}
+  - {name: experts_excess, backend: sglang, value: 1.6}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.88}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.592}
+  - {name: wide_excess, value: 1.46}
   - {name: collective_excess, value: 1.03}
-  - {name: collective_excess, generation: hopper, value: 1.42}
+  - {name: collective_excess, generation: hopper, value: 1.58}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.494}
-  - {name: fp8_excess, generation: hopper, value: 0.524}
-  - {name: block_experts, backend: vllm, before: '0.18', value: 1.46}
-  - {name: padded_experts, value: 0.58}
+  - {name: fp8_excess, value: 0.58}
+  - {name: fp8_excess, generation: hopper, value: 0.826}
+  - {name: block_experts, backend: vllm, before: '0.18', value: 1.45}
+  - {name: padded_experts, value: 0.591}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.2}
+  - {name: one_token, value: 1.28}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.25}
+  - {name: routing, value: 2.77}
 
   # Sparse attention was timed whole, without what a server does between layers.
   - {name: sparse_excess, value: 1.45}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 0.987}
-  - {name: prefill_excess, value: 0.998}
-  - {name: decode_attention, value: 0.953}
-  - {name: decode_attention, backend: trtllm, value: 0.85}
+  - {name: prefill_attention, value: 0.929}
+  - {name: prefill_excess, value: 1.07}
+  - {name: decode_attention, value: 0.957}
+  - {name: decode_attention, backend: trtllm, value: 0.926}
   - {name: decode_attention, generation: ampere, value: 1.39}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.12}
-  - {name: elementwise, backend: sglang, value: 1.39}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.65}
+  - {name: elementwise, value: 1.75}
+  - {name: elementwise, backend: sglang, value: 1.13}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.119}
-  - {name: row_us, value: 4.54}
-  - {name: row_us, backend: sglang, value: 29.2}
-  - {name: schedule_ms, value: 2.59}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.707}
-  - {name: schedule_row_us, value: 18.3}
-  - {name: launch_us, value: 30.8}
-  - {name: launch_us, backend: sglang, value: 68}
-  - {name: launch_us, backend: trtllm, value: 44.3}
+  # Before 0.19 its compiled code checked the size of each tensor as it launched a kernel.
+  - {name: pass_ms, value: 0.188}
+  - {name: row_us, value: 3.29}
+  - {name: row_us, backend: sglang, value: 29.1}
+  - {name: schedule_ms, value: 2.56}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.532}
+  - {name: schedule_row_us, value: 29.7}
+  - {name: launch_us, value: 26.4}
+  - {name: launch_us, backend: vllm, before: '0.19', value: 54.5}
+  - {name: launch_us, backend: sglang, value: 65.8}
+  - {name: launch_us, backend: trtllm, value: 48.5}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 7.86}
+  - {name: request_ms, value: 7.79}
   - {name: accept_ms, value: 1.5}
   - {name: chunk_us, value: 28.8}
-  - {name: chunk_us, backend: sglang, value: 39.6}
-  - {name: chunk_us, backend: trtllm, value: 109}
-  - {name: token_us, value: 2.36}
-  - {name: handoff_ms, value: 171}
-  - {name: handoff_ms, backend: sglang, value: 155}
-  - {name: handoff_ms, backend: trtllm, value: 51}
+  - {name: chunk_us, backend: sglang, value: 42.7}
+  - {name: chunk_us, backend: trtllm, value: 115}
+  - {name: token_us, value: 1.53}
+  - {name: handoff_ms, value: 125}
+  - {name: handoff_ms, backend: sglang, value: 149}
+  - {name: handoff_ms, backend: trtllm, value: 38.9}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;

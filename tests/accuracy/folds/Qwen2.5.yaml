@@ -6,82 +6,83 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.2}
-  - {name: arithmetic, generation: sm100, value: 1.92}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.36}
+  - {name: arithmetic, value: 1.24}
+  - {name: arithmetic, generation: sm100, value: 1.93}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.47}
   - {name: gemm, value: 1.1}
-  - {name: gemm, backend: trtllm, value: 1.07}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.28}
-  - {name: gemm, generation: ampere, value: 1.08}
-  - {name: experts, value: 0.932}
-  - {name: collective, value: 0.717}
-  - {name: collective, generation: sm100, value: 0.842}
+  - {name: gemm, backend: trtllm, value: 1}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.35}
+  - {name: gemm, generation: ampere, value: 1.07}
+  - {name: experts, value: 0.936}
+  - {name: collective, value: 0.708}
+  - {name: collective, generation: sm100, value: 0.952}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.31}
-  - {name: shared_excess, value: 0.274}
-  - {name: experts_excess, value: 0.922}
-  - {name: experts_excess, backend: sglang, value: 1.66}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.97}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.65}
-  - {name: wide_excess, value: 1.54}
-  - {name: collective_excess, value: 1.09}
-  - {name: collective_excess, generation: hopper, value: 1.44}
+  - {name: gemm_excess, value: 0.392}
+  - {name: shared_excess, value: 0.296}
+  - {name: experts_excess, value: 0.897}
+  - {name: experts_excess, backend: sglang, value: 1.59}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.87}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.626}
+  - {name: wide_excess, value: 1.42}
+  - {name: collective_excess, value: 1.1}
+  - {name: collective_excess, generation: hopper, value: 1.67}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.519}
-  - {name: fp8_excess, generation: hopper, value: 0.557}
+  - {name: fp8_excess, value: 0.593}
+  - {name: fp8_excess, generation: hopper, value: 0.831}
   - {name: block_experts, backend: vllm, before: '0.18', value: 1.45}
-  - {name: padded_experts, value: 0.58}
+  - {name: padded_experts, value: 0.591}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.2}
+  - {name: one_token, value: 1.31}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.22}
+  - {name: routing, value: 2.77}
 
   # Sparse attention was timed whole, without what a server does between layers.
-  - {name: sparse_excess, value: 1.45}
+  - {name: sparse_excess, value: 1.44}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.01}
-  - {name: prefill_excess, value: 0.994}
-  - {name: decode_attention, value: 0.953}
-  - {name: decode_attention, backend: trtllm, value: 0.856}
-  - {name: decode_attention, generation: ampere, value: 1.46}
+  - {name: prefill_attention, value: 0.914}
+  - {name: prefill_excess, value: 1.2}
+  - {name: decode_attention, value: 0.958}
+  - {name: decode_attention, backend: trtllm, value: 0.937}
+  - {name: decode_attention, generation: ampere, value: 1.34}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.12}
-  - {name: elementwise, backend: sglang, value: 1.42}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.66}
+  - {name: elementwise, value: 1.59}
+  - {name: elementwise, backend: sglang, value: 1.04}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.124}
-  - {name: row_us, value: 4.65}
-  - {name: row_us, backend: sglang, value: 28.8}
-  - {name: schedule_ms, value: 2.38}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.739}
-  - {name: schedule_row_us, value: 15.6}
-  - {name: launch_us, value: 31.2}
-  - {name: launch_us, backend: sglang, value: 68.6}
-  - {name: launch_us, backend: trtllm, value: 45.7}
+  # Before 0.19 its compiled code checked the size of each tensor as it launched a kernel.
+  - {name: pass_ms, value: 0.204}
+  - {name: row_us, value: 3.25}
+  - {name: row_us, backend: sglang, value: 28.7}
+  - {name: schedule_ms, value: 2.34}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.574}
+  - {name: schedule_row_us, value: 25.8}
+  - {name: launch_us, value: 27.1}
+  - {name: launch_us, backend: vllm, before: '0.19', value: 55.2}
+  - {name: launch_us, backend: sglang, value: 66.3}
+  - {name: launch_us, backend: trtllm, value: 49.6}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 7.59}
+  - {name: request_ms, value: 7.28}
   - {name: accept_ms, value: 1.5}
-  - {name: chunk_us, value: 28.9}
-  - {name: chunk_us, backend: sglang, value: 39.8}
-  - {name: chunk_us, backend: trtllm, value: 110}
-  - {name: token_us, value: 2.32}
-  - {name: handoff_ms, value: 170}
-  - {name: handoff_ms, backend: sglang, value: 153}
-  - {name: handoff_ms, backend: trtllm, value: 47.7}
+  - {name: chunk_us, value: 28.7}
+  - {name: chunk_us, backend: sglang, value: 43.1}
+  - {name: chunk_us, backend: trtllm, value: 115}
+  - {name: token_us, value: 1.62}
+  - {name: handoff_ms, value: 125}
+  - {name: handoff_ms, backend: sglang, value: 148}
+  - {name: handoff_ms, backend: trtllm, value: 38.8}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;

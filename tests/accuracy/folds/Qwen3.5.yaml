@@ -6,82 +6,83 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.23}
-  - {name: arithmetic, generation: sm100, value: 1.94}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.38}
+  - {name: arithmetic, value: 1.25}
+  - {name: arithmetic, generation: sm100, value: 1.97}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.49}
   - {name: gemm, value: 1.09}
-  - {name: gemm, backend: trtllm, value: 1.05}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.26}
-  - {name: gemm, generation: ampere, value: 1.1}
-  - {name: experts, value: 0.932}
-  - {name: collective, value: 0.707}
-  - {name: collective, generation: sm100, value: 0.867}
+  - {name: gemm, backend: trtllm, value: 0.993}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.33}
+  - {name: gemm, generation: ampere, value: 1.08}
+  - {name: experts, value: 0.936}
+  - {name: collective, value: 0.701}
+  - {name: collective, generation: sm100, value: 0.978}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.334}
-  - {name: shared_excess, value: 0.275}
-  - {name: experts_excess, value: 0.921}
-  - {name: experts_excess, backend: sglang, value: 1.65}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.95}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.639}
-  - {name: wide_excess, value: 1.55}
-  - {name: collective_excess, value: 1.04}
-  - {name: collective_excess, generation: hopper, value: 1.42}
+  - {name: gemm_excess, value: 0.377}
+  - {name: shared_excess, value: 0.315}
+  - {name: experts_excess, value: 0.893}
+  - {name: experts_excess, backend: sglang, value: 1.58}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.87}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.587}
+  - {name: wide_excess, value: 1.46}
+  - {name: collective_excess, value: 1.02}
+  - {name: collective_excess, generation: hopper, value: 1.57}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.497}
-  - {name: fp8_excess, generation: hopper, value: 0.528}
-  - {name: block_experts, backend: vllm, before: '0.18', value: 1.47}
-  - {name: padded_experts, value: 0.58}
+  - {name: fp8_excess, value: 0.583}
+  - {name: fp8_excess, generation: hopper, value: 0.831}
+  - {name: block_experts, backend: vllm, before: '0.18', value: 1.46}
+  - {name: padded_experts, value: 0.593}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.2}
+  - {name: one_token, value: 1.28}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.25}
+  - {name: routing, value: 2.78}
 
   # Sparse attention was timed whole, without what a server does between layers.
-  - {name: sparse_excess, value: 1.46}
+  - {name: sparse_excess, value: 1.45}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 0.976}
-  - {name: prefill_excess, value: 1.05}
-  - {name: decode_attention, value: 0.952}
-  - {name: decode_attention, backend: trtllm, value: 0.852}
+  - {name: prefill_attention, value: 0.914}
+  - {name: prefill_excess, value: 1.13}
+  - {name: decode_attention, value: 0.957}
+  - {name: decode_attention, backend: trtllm, value: 0.932}
   - {name: decode_attention, generation: ampere, value: 1.4}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.12}
-  - {name: elementwise, backend: sglang, value: 1.4}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.66}
+  - {name: elementwise, value: 1.78}
+  - {name: elementwise, backend: sglang, value: 1.18}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.122}
-  - {name: row_us, value: 4.53}
-  - {name: row_us, backend: sglang, value: 29}
-  - {name: schedule_ms, value: 2.54}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.707}
-  - {name: schedule_row_us, value: 17.8}
-  - {name: launch_us, value: 31.1}
-  - {name: launch_us, backend: sglang, value: 69.2}
-  - {name: launch_us, backend: trtllm, value: 44.3}
+  # Before 0.19 its compiled code checked the size of each tensor as it launched a kernel.
+  - {name: pass_ms, value: 0.188}
+  - {name: row_us, value: 3.34}
+  - {name: row_us, backend: sglang, value: 29.1}
+  - {name: schedule_ms, value: 2.5}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.525}
+  - {name: schedule_row_us, value: 30.1}
+  - {name: launch_us, value: 26.4}
+  - {name: launch_us, backend: vllm, before: '0.19', value: 55.1}
+  - {name: launch_us, backend: sglang, value: 66.9}
+  - {name: launch_us, backend: trtllm, value: 48.6}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 7.83}
+  - {name: request_ms, value: 7.78}
   - {name: accept_ms, value: 1.5}
   - {name: chunk_us, value: 28.8}
-  - {name: chunk_us, backend: sglang, value: 39.7}
-  - {name: chunk_us, backend: trtllm, value: 109}
-  - {name: token_us, value: 2.49}
-  - {name: handoff_ms, value: 169}
-  - {name: handoff_ms, backend: sglang, value: 154}
-  - {name: handoff_ms, backend: trtllm, value: 51}
+  - {name: chunk_us, backend: sglang, value: 42.5}
+  - {name: chunk_us, backend: trtllm, value: 115}
+  - {name: token_us, value: 1.52}
+  - {name: handoff_ms, value: 124}
+  - {name: handoff_ms, backend: sglang, value: 147}
+  - {name: handoff_ms, backend: trtllm, value: 38.7}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;

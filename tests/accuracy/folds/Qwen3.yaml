@@ -6,82 +6,83 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.26}
+  - {name: arithmetic, value: 1.28}
   - {name: arithmetic, generation: sm100, value: 2.04}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.39}
-  - {name: gemm, value: 1.01}
-  - {name: gemm, backend: trtllm, value: 1.03}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.19}
-  - {name: gemm, generation: ampere, value: 1.1}
-  - {name: experts, value: 0.933}
-  - {name: collective, value: 0.867}
-  - {name: collective, generation: sm100, value: 0.992}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.47}
+  - {name: gemm, value: 1.03}
+  - {name: gemm, backend: trtllm, value: 1.04}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.27}
+  - {name: gemm, generation: ampere, value: 1.08}
+  - {name: experts, value: 0.936}
+  - {name: collective, value: 0.88}
+  - {name: collective, generation: sm100, value: 1.17}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.35}
-  - {name: shared_excess, value: 0.227}
-  - {name: experts_excess, value: 0.93}
-  - {name: experts_excess, backend: sglang, value: 1.59}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.85}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.605}
-  - {name: wide_excess, value: 1.5}
-  - {name: collective_excess, value: 0.982}
-  - {name: collective_excess, generation: hopper, value: 1.34}
+  - {name: gemm_excess, value: 0.394}
+  - {name: shared_excess, value: 0.27}
+  - {name: experts_excess, value: 0.903}
+  - {name: experts_excess, backend: sglang, value: 1.56}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.76}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.577}
+  - {name: wide_excess, value: 1.53}
+  - {name: collective_excess, value: 0.958}
+  - {name: collective_excess, generation: hopper, value: 1.4}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.378}
-  - {name: fp8_excess, generation: hopper, value: 0.37}
-  - {name: block_experts, backend: vllm, before: '0.18', value: 1.46}
+  - {name: fp8_excess, value: 0.48}
+  - {name: fp8_excess, generation: hopper, value: 0.68}
+  - {name: block_experts, backend: vllm, before: '0.18', value: 1.45}
   - {name: padded_experts, value: 1}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.25}
+  - {name: one_token, value: 1.34}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.04}
+  - {name: routing, value: 2.43}
 
   # Sparse attention was timed whole, without what a server does between layers.
-  - {name: sparse_excess, value: 1.49}
+  - {name: sparse_excess, value: 1.46}
 
   # The tables time even batches, without their planning and cache writes.
   - {name: prefill_attention, value: 1.01}
-  - {name: prefill_excess, value: 0.929}
-  - {name: decode_attention, value: 0.956}
-  - {name: decode_attention, backend: trtllm, value: 0.954}
+  - {name: prefill_excess, value: 0.86}
+  - {name: decode_attention, value: 0.959}
+  - {name: decode_attention, backend: trtllm, value: 0.95}
   - {name: decode_attention, generation: ampere, value: 1.36}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.13}
-  - {name: elementwise, backend: sglang, value: 1.55}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.35}
+  - {name: elementwise, value: 1.84}
+  - {name: elementwise, backend: sglang, value: 1.22}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.127}
-  - {name: row_us, value: 3.45}
-  - {name: row_us, backend: sglang, value: 36.4}
+  # Before 0.19 its compiled code checked the size of each tensor as it launched a kernel.
+  - {name: pass_ms, value: 0.195}
+  - {name: row_us, value: 3.2}
+  - {name: row_us, backend: sglang, value: 35.8}
   - {name: schedule_ms, value: 2.57}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 1.14}
-  - {name: schedule_row_us, value: 14.7}
-  - {name: launch_us, value: 32.4}
-  - {name: launch_us, backend: sglang, value: 67.7}
-  - {name: launch_us, backend: trtllm, value: 43.8}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.911}
+  - {name: schedule_row_us, value: 25.6}
+  - {name: launch_us, value: 26.8}
+  - {name: launch_us, backend: vllm, before: '0.19', value: 55.8}
+  - {name: launch_us, backend: sglang, value: 65.8}
+  - {name: launch_us, backend: trtllm, value: 43.9}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 8.34}
+  - {name: request_ms, value: 7.83}
   - {name: accept_ms, value: 1.5}
   - {name: chunk_us, value: 29.6}
-  - {name: chunk_us, backend: sglang, value: 33.5}
-  - {name: chunk_us, backend: trtllm, value: 111}
-  - {name: token_us, value: 2.14}
-  - {name: handoff_ms, value: 167}
-  - {name: handoff_ms, backend: sglang, value: 156}
-  - {name: handoff_ms, backend: trtllm, value: 48.8}
+  - {name: chunk_us, backend: sglang, value: 36.5}
+  - {name: chunk_us, backend: trtllm, value: 116}
+  - {name: token_us, value: 1.52}
+  - {name: handoff_ms, value: 124}
+  - {name: handoff_ms, backend: sglang, value: 147}
+  - {name: handoff_ms, backend: trtllm, value: 49.5}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;

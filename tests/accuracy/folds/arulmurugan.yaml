@@ -6,82 +6,83 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.3}
+  - {name: arithmetic, value: 1.31}
   - {name: arithmetic, generation: sm100, value: 1.96}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.41}
-  - {name: gemm, value: 1.07}
-  - {name: gemm, backend: trtllm, value: 1.02}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.24}
-  - {name: gemm, generation: ampere, value: 1.09}
-  - {name: experts, value: 0.933}
-  - {name: collective, value: 0.68}
-  - {name: collective, generation: sm100, value: 0.825}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.5}
+  - {name: gemm, value: 1.08}
+  - {name: gemm, backend: trtllm, value: 0.976}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.31}
+  - {name: gemm, generation: ampere, value: 1.08}
+  - {name: experts, value: 0.937}
+  - {name: collective, value: 0.658}
+  - {name: collective, generation: sm100, value: 0.964}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.348}
-  - {name: shared_excess, value: 0.271}
-  - {name: experts_excess, value: 0.916}
-  - {name: experts_excess, backend: sglang, value: 1.67}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.96}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.626}
-  - {name: wide_excess, value: 1.53}
-  - {name: collective_excess, value: 1.04}
-  - {name: collective_excess, generation: hopper, value: 1.42}
+  - {name: gemm_excess, value: 0.385}
+  - {name: shared_excess, value: 0.299}
+  - {name: experts_excess, value: 0.89}
+  - {name: experts_excess, backend: sglang, value: 1.6}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.88}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.579}
+  - {name: wide_excess, value: 1.44}
+  - {name: collective_excess, value: 1.02}
+  - {name: collective_excess, generation: hopper, value: 1.56}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.49}
-  - {name: fp8_excess, generation: hopper, value: 0.519}
+  - {name: fp8_excess, value: 0.581}
+  - {name: fp8_excess, generation: hopper, value: 0.832}
   - {name: block_experts, backend: vllm, before: '0.18', value: 1.45}
-  - {name: padded_experts, value: 0.582}
+  - {name: padded_experts, value: 0.594}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.19}
+  - {name: one_token, value: 1.27}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.27}
+  - {name: routing, value: 2.83}
 
   # Sparse attention was timed whole, without what a server does between layers.
   - {name: sparse_excess, value: 1.46}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 0.969}
-  - {name: prefill_excess, value: 0.953}
-  - {name: decode_attention, value: 0.951}
-  - {name: decode_attention, backend: trtllm, value: 0.848}
-  - {name: decode_attention, generation: ampere, value: 1.51}
+  - {name: prefill_attention, value: 0.892}
+  - {name: prefill_excess, value: 1.11}
+  - {name: decode_attention, value: 0.956}
+  - {name: decode_attention, backend: trtllm, value: 0.93}
+  - {name: decode_attention, generation: ampere, value: 1.56}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.12}
-  - {name: elementwise, backend: sglang, value: 1.35}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.64}
+  - {name: elementwise, value: 1.77}
+  - {name: elementwise, backend: sglang, value: 1.11}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.143}
-  - {name: row_us, value: 4.73}
-  - {name: row_us, backend: sglang, value: 28.9}
-  - {name: schedule_ms, value: 2.56}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.707}
-  - {name: schedule_row_us, value: 16.7}
-  - {name: launch_us, value: 30.5}
-  - {name: launch_us, backend: sglang, value: 68.1}
-  - {name: launch_us, backend: trtllm, value: 43.1}
+  # Before 0.19 its compiled code checked the size of each tensor as it launched a kernel.
+  - {name: pass_ms, value: 0.239}
+  - {name: row_us, value: 3.19}
+  - {name: row_us, backend: sglang, value: 29}
+  - {name: schedule_ms, value: 2.49}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.507}
+  - {name: schedule_row_us, value: 28.6}
+  - {name: launch_us, value: 26.5}
+  - {name: launch_us, backend: vllm, before: '0.19', value: 53.9}
+  - {name: launch_us, backend: sglang, value: 65.8}
+  - {name: launch_us, backend: trtllm, value: 47.8}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 8.67}
+  - {name: request_ms, value: 8.09}
   - {name: accept_ms, value: 1.5}
-  - {name: chunk_us, value: 24.6}
-  - {name: chunk_us, backend: sglang, value: 39.8}
-  - {name: chunk_us, backend: trtllm, value: 109}
-  - {name: token_us, value: 2.58}
-  - {name: handoff_ms, value: 171}
-  - {name: handoff_ms, backend: sglang, value: 158}
-  - {name: handoff_ms, backend: trtllm, value: 54.3}
+  - {name: chunk_us, value: 24.7}
+  - {name: chunk_us, backend: sglang, value: 42.8}
+  - {name: chunk_us, backend: trtllm, value: 115}
+  - {name: token_us, value: 1.66}
+  - {name: handoff_ms, value: 125}
+  - {name: handoff_ms, backend: sglang, value: 152}
+  - {name: handoff_ms, backend: trtllm, value: 43}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;

@@ -6,82 +6,83 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.23}
-  - {name: arithmetic, generation: sm100, value: 1.95}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.42}
+  - {name: arithmetic, value: 1.25}
+  - {name: arithmetic, generation: sm100, value: 1.98}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.51}
   - {name: gemm, value: 1.09}
-  - {name: gemm, backend: trtllm, value: 1.01}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.25}
+  - {name: gemm, backend: trtllm, value: 0.975}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.31}
   - {name: gemm, generation: ampere, value: 1.07}
-  - {name: experts, value: 0.926}
-  - {name: collective, value: 0.681}
-  - {name: collective, generation: sm100, value: 0.803}
+  - {name: experts, value: 0.932}
+  - {name: collective, value: 0.685}
+  - {name: collective, generation: sm100, value: 0.954}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.362}
-  - {name: shared_excess, value: 0.23}
-  - {name: experts_excess, value: 0.941}
-  - {name: experts_excess, backend: sglang, value: 1.67}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.95}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.687}
-  - {name: wide_excess, value: 1.54}
-  - {name: collective_excess, value: 1.04}
-  - {name: collective_excess, generation: hopper, value: 1.42}
+  - {name: gemm_excess, value: 0.379}
+  - {name: shared_excess, value: 0.264}
+  - {name: experts_excess, value: 0.91}
+  - {name: experts_excess, backend: sglang, value: 1.59}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.88}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.636}
+  - {name: wide_excess, value: 1.46}
+  - {name: collective_excess, value: 1.03}
+  - {name: collective_excess, generation: hopper, value: 1.53}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.487}
-  - {name: fp8_excess, generation: hopper, value: 0.541}
+  - {name: fp8_excess, value: 0.573}
+  - {name: fp8_excess, generation: hopper, value: 0.841}
   - {name: block_experts, backend: vllm, before: '0.18', value: 1.44}
-  - {name: padded_experts, value: 0.576}
+  - {name: padded_experts, value: 0.589}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.18}
+  - {name: one_token, value: 1.28}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.21}
+  - {name: routing, value: 2.69}
 
   # Sparse attention was timed whole, without what a server does between layers.
-  - {name: sparse_excess, value: 1.48}
+  - {name: sparse_excess, value: 1.47}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 0.985}
-  - {name: prefill_excess, value: 0.967}
-  - {name: decode_attention, value: 0.952}
-  - {name: decode_attention, backend: trtllm, value: 0.866}
-  - {name: decode_attention, generation: ampere, value: 1.34}
+  - {name: prefill_attention, value: 0.931}
+  - {name: prefill_excess, value: 1.05}
+  - {name: decode_attention, value: 0.957}
+  - {name: decode_attention, backend: trtllm, value: 0.948}
+  - {name: decode_attention, generation: ampere, value: 1.35}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.14}
-  - {name: elementwise, backend: sglang, value: 1.37}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.58}
+  - {name: elementwise, value: 1.84}
+  - {name: elementwise, backend: sglang, value: 1.2}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.129}
-  - {name: row_us, value: 4.85}
-  - {name: row_us, backend: sglang, value: 28.8}
-  - {name: schedule_ms, value: 2.84}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.453}
-  - {name: schedule_row_us, value: 21}
-  - {name: launch_us, value: 30.1}
-  - {name: launch_us, backend: sglang, value: 67.7}
-  - {name: launch_us, backend: trtllm, value: 46.9}
+  # Before 0.19 its compiled code checked the size of each tensor as it launched a kernel.
+  - {name: pass_ms, value: 0.198}
+  - {name: row_us, value: 3.45}
+  - {name: row_us, backend: sglang, value: 28.9}
+  - {name: schedule_ms, value: 2.69}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.348}
+  - {name: schedule_row_us, value: 34}
+  - {name: launch_us, value: 25.8}
+  - {name: launch_us, backend: vllm, before: '0.19', value: 53.1}
+  - {name: launch_us, backend: sglang, value: 65.4}
+  - {name: launch_us, backend: trtllm, value: 51}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 7.64}
+  - {name: request_ms, value: 7.79}
   - {name: accept_ms, value: 1.5}
-  - {name: chunk_us, value: 28.7}
-  - {name: chunk_us, backend: sglang, value: 39.8}
-  - {name: chunk_us, backend: trtllm, value: 111}
-  - {name: token_us, value: 2.38}
-  - {name: handoff_ms, value: 173}
-  - {name: handoff_ms, backend: sglang, value: 156}
-  - {name: handoff_ms, backend: trtllm, value: 43.6}
+  - {name: chunk_us, value: 28.9}
+  - {name: chunk_us, backend: sglang, value: 42.7}
+  - {name: chunk_us, backend: trtllm, value: 116}
+  - {name: token_us, value: 1.52}
+  - {name: handoff_ms, value: 128}
+  - {name: handoff_ms, backend: sglang, value: 150}
+  - {name: handoff_ms, backend: trtllm, value: 35.5}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;

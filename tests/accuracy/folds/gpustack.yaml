@@ -6,82 +6,83 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.21}
-  - {name: arithmetic, generation: sm100, value: 1.93}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.4}
+  - {name: arithmetic, value: 1.24}
+  - {name: arithmetic, generation: sm100, value: 1.95}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.52}
   - {name: gemm, value: 1.09}
-  - {name: gemm, backend: trtllm, value: 1.03}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.27}
-  - {name: gemm, generation: ampere, value: 1.1}
-  - {name: experts, value: 0.933}
-  - {name: collective, value: 0.709}
-  - {name: collective, generation: sm100, value: 0.847}
+  - {name: gemm, backend: trtllm, value: 0.983}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.34}
+  - {name: gemm, generation: ampere, value: 1.09}
+  - {name: experts, value: 0.936}
+  - {name: collective, value: 0.69}
+  - {name: collective, generation: sm100, value: 0.971}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.333}
-  - {name: shared_excess, value: 0.271}
-  - {name: experts_excess, value: 0.918}
-  - {name: experts_excess, backend: sglang, value: 1.69}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 2.05}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.636}
-  - {name: wide_excess, value: 1.51}
-  - {name: collective_excess, value: 1.04}
-  - {name: collective_excess, generation: hopper, value: 1.44}
+  - {name: gemm_excess, value: 0.383}
+  - {name: shared_excess, value: 0.323}
+  - {name: experts_excess, value: 0.893}
+  - {name: experts_excess, backend: sglang, value: 1.6}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.89}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.593}
+  - {name: wide_excess, value: 1.41}
+  - {name: collective_excess, value: 1.03}
+  - {name: collective_excess, generation: hopper, value: 1.61}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.514}
-  - {name: fp8_excess, generation: hopper, value: 0.548}
+  - {name: fp8_excess, value: 0.59}
+  - {name: fp8_excess, generation: hopper, value: 0.834}
   - {name: block_experts, backend: vllm, before: '0.18', value: 1.49}
-  - {name: padded_experts, value: 0.581}
+  - {name: padded_experts, value: 0.592}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.19}
+  - {name: one_token, value: 1.27}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.28}
+  - {name: routing, value: 2.79}
 
   # Sparse attention was timed whole, without what a server does between layers.
   - {name: sparse_excess, value: 1.49}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 0.991}
-  - {name: prefill_excess, value: 0.966}
-  - {name: decode_attention, value: 0.953}
-  - {name: decode_attention, backend: trtllm, value: 0.865}
-  - {name: decode_attention, generation: ampere, value: 1.38}
+  - {name: prefill_attention, value: 0.93}
+  - {name: prefill_excess, value: 1.04}
+  - {name: decode_attention, value: 0.957}
+  - {name: decode_attention, backend: trtllm, value: 0.938}
+  - {name: decode_attention, generation: ampere, value: 1.39}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.12}
-  - {name: elementwise, backend: sglang, value: 1.38}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.61}
+  - {name: elementwise, value: 1.74}
+  - {name: elementwise, backend: sglang, value: 1.13}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.127}
-  - {name: row_us, value: 4.48}
-  - {name: row_us, backend: sglang, value: 29.3}
-  - {name: schedule_ms, value: 2.6}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.741}
-  - {name: schedule_row_us, value: 15.4}
-  - {name: launch_us, value: 31}
-  - {name: launch_us, backend: sglang, value: 66.4}
-  - {name: launch_us, backend: trtllm, value: 42.4}
+  # Before 0.19 its compiled code checked the size of each tensor as it launched a kernel.
+  - {name: pass_ms, value: 0.19}
+  - {name: row_us, value: 3.25}
+  - {name: row_us, backend: sglang, value: 29}
+  - {name: schedule_ms, value: 2.58}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.568}
+  - {name: schedule_row_us, value: 27}
+  - {name: launch_us, value: 26.7}
+  - {name: launch_us, backend: vllm, before: '0.19', value: 54.1}
+  - {name: launch_us, backend: sglang, value: 64.8}
+  - {name: launch_us, backend: trtllm, value: 45.8}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 7.99}
+  - {name: request_ms, value: 7.83}
   - {name: accept_ms, value: 1.5}
   - {name: chunk_us, value: 28.8}
-  - {name: chunk_us, backend: sglang, value: 39.4}
-  - {name: chunk_us, backend: trtllm, value: 110}
-  - {name: token_us, value: 2.44}
-  - {name: handoff_ms, value: 170}
-  - {name: handoff_ms, backend: sglang, value: 157}
-  - {name: handoff_ms, backend: trtllm, value: 55.8}
+  - {name: chunk_us, backend: sglang, value: 42.7}
+  - {name: chunk_us, backend: trtllm, value: 116}
+  - {name: token_us, value: 1.53}
+  - {name: handoff_ms, value: 126}
+  - {name: handoff_ms, backend: sglang, value: 151}
+  - {name: handoff_ms, backend: trtllm, value: 44.1}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;

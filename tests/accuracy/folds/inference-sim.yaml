@@ -6,82 +6,83 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.21}
-  - {name: arithmetic, generation: sm100, value: 1.89}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.37}
+  - {name: arithmetic, value: 1.24}
+  - {name: arithmetic, generation: sm100, value: 1.91}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.48}
   - {name: gemm, value: 1.12}
-  - {name: gemm, backend: trtllm, value: 1.05}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.27}
-  - {name: gemm, generation: ampere, value: 1.09}
-  - {name: experts, value: 0.926}
-  - {name: collective, value: 0.71}
-  - {name: collective, generation: sm100, value: 0.851}
+  - {name: gemm, backend: trtllm, value: 0.993}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.35}
+  - {name: gemm, generation: ampere, value: 1.08}
+  - {name: experts, value: 0.941}
+  - {name: collective, value: 0.696}
+  - {name: collective, generation: sm100, value: 0.975}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.343}
-  - {name: shared_excess, value: 0.277}
-  - {name: experts_excess, value: 0.934}
-  - {name: experts_excess, backend: sglang, value: 1.7}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.99}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.645}
-  - {name: wide_excess, value: 1.57}
-  - {name: collective_excess, value: 1.03}
-  - {name: collective_excess, generation: hopper, value: 1.42}
+  - {name: gemm_excess, value: 0.399}
+  - {name: shared_excess, value: 0.314}
+  - {name: experts_excess, value: 0.91}
+  - {name: experts_excess, backend: sglang, value: 1.61}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.89}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.605}
+  - {name: wide_excess, value: 1.47}
+  - {name: collective_excess, value: 1.02}
+  - {name: collective_excess, generation: hopper, value: 1.58}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.484}
-  - {name: fp8_excess, generation: hopper, value: 0.507}
+  - {name: fp8_excess, value: 0.579}
+  - {name: fp8_excess, generation: hopper, value: 0.822}
   - {name: block_experts, backend: vllm, before: '0.18', value: 1.45}
-  - {name: padded_experts, value: 0.577}
+  - {name: padded_experts, value: 0.584}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.17}
+  - {name: one_token, value: 1.27}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.2}
+  - {name: routing, value: 2.7}
 
   # Sparse attention was timed whole, without what a server does between layers.
-  - {name: sparse_excess, value: 1.43}
+  - {name: sparse_excess, value: 1.44}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 0.981}
-  - {name: prefill_excess, value: 1.04}
-  - {name: decode_attention, value: 0.968}
-  - {name: decode_attention, backend: trtllm, value: 0.85}
-  - {name: decode_attention, generation: ampere, value: 1.33}
+  - {name: prefill_attention, value: 0.937}
+  - {name: prefill_excess, value: 1.08}
+  - {name: decode_attention, value: 0.951}
+  - {name: decode_attention, backend: trtllm, value: 0.917}
+  - {name: decode_attention, generation: ampere, value: 1.32}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.1}
-  - {name: elementwise, backend: sglang, value: 1.3}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.65}
+  - {name: elementwise, value: 1.72}
+  - {name: elementwise, backend: sglang, value: 1.07}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.13}
-  - {name: row_us, value: 4.49}
-  - {name: row_us, backend: sglang, value: 28.4}
-  - {name: schedule_ms, value: 2.6}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.617}
-  - {name: schedule_row_us, value: 17.8}
-  - {name: launch_us, value: 30.6}
-  - {name: launch_us, backend: sglang, value: 68.1}
-  - {name: launch_us, backend: trtllm, value: 43.8}
+  # Before 0.19 its compiled code checked the size of each tensor as it launched a kernel.
+  - {name: pass_ms, value: 0.186}
+  - {name: row_us, value: 3.34}
+  - {name: row_us, backend: sglang, value: 28.7}
+  - {name: schedule_ms, value: 2.59}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.481}
+  - {name: schedule_row_us, value: 30.6}
+  - {name: launch_us, value: 26.3}
+  - {name: launch_us, backend: vllm, before: '0.19', value: 53.8}
+  - {name: launch_us, backend: sglang, value: 65.6}
+  - {name: launch_us, backend: trtllm, value: 48}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 8.28}
+  - {name: request_ms, value: 8.34}
   - {name: accept_ms, value: 1.5}
-  - {name: chunk_us, value: 28.9}
-  - {name: chunk_us, backend: sglang, value: 40.3}
-  - {name: chunk_us, backend: trtllm, value: 109}
-  - {name: token_us, value: 2.44}
-  - {name: handoff_ms, value: 171}
-  - {name: handoff_ms, backend: sglang, value: 157}
-  - {name: handoff_ms, backend: trtllm, value: 51.5}
+  - {name: chunk_us, value: 29}
+  - {name: chunk_us, backend: sglang, value: 43.2}
+  - {name: chunk_us, backend: trtllm, value: 115}
+  - {name: token_us, value: 1.53}
+  - {name: handoff_ms, value: 127}
+  - {name: handoff_ms, backend: sglang, value: 149}
+  - {name: handoff_ms, backend: trtllm, value: 39}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;

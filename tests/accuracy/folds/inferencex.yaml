@@ -6,81 +6,82 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.24}
+  - {name: arithmetic, value: 1.22}
   - {name: arithmetic, generation: sm100, value: 1.3}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.35}
-  - {name: gemm, value: 1.05}
-  - {name: gemm, backend: trtllm, value: 1.33}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.23}
-  - {name: gemm, generation: ampere, value: 1.05}
-  - {name: experts, value: 0.919}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.4}
+  - {name: gemm, value: 1.08}
+  - {name: gemm, backend: trtllm, value: 1.3}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.28}
+  - {name: gemm, generation: ampere, value: 1.09}
+  - {name: experts, value: 0.907}
   - {name: collective, value: 0.456}
-  - {name: collective, generation: sm100, value: 0.457}
+  - {name: collective, generation: sm100, value: 0.44}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.493}
-  - {name: shared_excess, value: 0.681}
-  - {name: experts_excess, value: 0.921}
-  - {name: experts_excess, backend: sglang, value: 1.56}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.52}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.934}
-  - {name: wide_excess, value: 1.89}
+  - {name: gemm_excess, value: 0.321}
+  - {name: shared_excess, value: 0.894}
+  - {name: experts_excess, value: 0.896}
+  - {name: experts_excess, backend: sglang, value: 1.52}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.59}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.904}
+  - {name: wide_excess, value: 1.87}
   - {name: collective_excess, value: 1.11}
-  - {name: collective_excess, generation: hopper, value: 1.55}
+  - {name: collective_excess, generation: hopper, value: 1.75}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 1.08}
-  - {name: fp8_excess, generation: hopper, value: 0.859}
+  - {name: fp8_excess, value: 1.58}
+  - {name: fp8_excess, generation: hopper, value: 1.26}
   - {name: block_experts, backend: vllm, before: '0.18', value: 1.35}
-  - {name: padded_experts, value: 0.578}
+  - {name: padded_experts, value: 0.593}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.24}
+  - {name: one_token, value: 1.31}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.46}
+  - {name: routing, value: 2.55}
 
   # Sparse attention was timed whole, without what a server does between layers.
-  - {name: sparse_excess, value: 1.09}
+  - {name: sparse_excess, value: 1.04}
 
   # The tables time even batches, without their planning and cache writes.
   - {name: prefill_attention, value: 1.04}
-  - {name: prefill_excess, value: 0.987}
-  - {name: decode_attention, value: 0.958}
-  - {name: decode_attention, backend: trtllm, value: 0.882}
-  - {name: decode_attention, generation: ampere, value: 1.29}
+  - {name: prefill_excess, value: 1.08}
+  - {name: decode_attention, value: 0.959}
+  - {name: decode_attention, backend: trtllm, value: 0.994}
+  - {name: decode_attention, generation: ampere, value: 1.48}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 1.8}
-  - {name: elementwise, backend: sglang, value: 1.53}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.04}
+  - {name: elementwise, value: 1.67}
+  - {name: elementwise, backend: sglang, value: 1.52}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.107}
-  - {name: row_us, value: 5.37}
-  - {name: row_us, backend: sglang, value: 24.1}
-  - {name: schedule_ms, value: 2.8}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.88}
-  - {name: schedule_row_us, value: 29.8}
-  - {name: launch_us, value: 47.2}
-  - {name: launch_us, backend: sglang, value: 65.6}
-  - {name: launch_us, backend: trtllm, value: 75.7}
+  # Before 0.19 its compiled code checked the size of each tensor as it launched a kernel.
+  - {name: pass_ms, value: 0.178}
+  - {name: row_us, value: 5.05}
+  - {name: row_us, backend: sglang, value: 24.3}
+  - {name: schedule_ms, value: 2.42}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.64}
+  - {name: schedule_row_us, value: 49}
+  - {name: launch_us, value: 48}
+  - {name: launch_us, backend: vllm, before: '0.19', value: 25}
+  - {name: launch_us, backend: sglang, value: 63.7}
+  - {name: launch_us, backend: trtllm, value: 79.3}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 7.19}
+  - {name: request_ms, value: 7.69}
   - {name: accept_ms, value: 1.5}
-  - {name: chunk_us, value: 28.9}
-  - {name: chunk_us, backend: sglang, value: 44.9}
-  - {name: chunk_us, backend: trtllm, value: 115}
-  - {name: token_us, value: 2.22}
-  - {name: handoff_ms, value: 99.5}
-  - {name: handoff_ms, backend: sglang, value: 92.2}
+  - {name: chunk_us, value: 29}
+  - {name: chunk_us, backend: sglang, value: 28.6}
+  - {name: chunk_us, backend: trtllm, value: 119}
+  - {name: token_us, value: 1.72}
+  - {name: handoff_ms, value: 99.7}
+  - {name: handoff_ms, backend: sglang, value: 91.3}
   - {name: handoff_ms, backend: trtllm, value: 101}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file

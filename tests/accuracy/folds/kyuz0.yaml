@@ -6,82 +6,83 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.26}
-  - {name: arithmetic, generation: sm100, value: 1.95}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.41}
-  - {name: gemm, value: 1.05}
-  - {name: gemm, backend: trtllm, value: 1.01}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.26}
-  - {name: gemm, generation: ampere, value: 1.07}
-  - {name: experts, value: 0.932}
-  - {name: collective, value: 0.712}
-  - {name: collective, generation: sm100, value: 0.841}
+  - {name: arithmetic, value: 1.27}
+  - {name: arithmetic, generation: sm100, value: 1.97}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.55}
+  - {name: gemm, value: 1.06}
+  - {name: gemm, backend: trtllm, value: 0.974}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.33}
+  - {name: gemm, generation: ampere, value: 1.06}
+  - {name: experts, value: 0.935}
+  - {name: collective, value: 0.701}
+  - {name: collective, generation: sm100, value: 1}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.396}
-  - {name: shared_excess, value: 0.248}
-  - {name: experts_excess, value: 0.926}
-  - {name: experts_excess, backend: sglang, value: 1.68}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.93}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.64}
-  - {name: wide_excess, value: 1.56}
+  - {name: gemm_excess, value: 0.419}
+  - {name: shared_excess, value: 0.298}
+  - {name: experts_excess, value: 0.901}
+  - {name: experts_excess, backend: sglang, value: 1.6}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.87}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.595}
+  - {name: wide_excess, value: 1.5}
   - {name: collective_excess, value: 1.01}
-  - {name: collective_excess, generation: hopper, value: 1.41}
+  - {name: collective_excess, generation: hopper, value: 1.56}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.402}
-  - {name: fp8_excess, generation: hopper, value: 0.451}
-  - {name: block_experts, backend: vllm, before: '0.18', value: 1.45}
-  - {name: padded_experts, value: 0.578}
+  - {name: fp8_excess, value: 0.516}
+  - {name: fp8_excess, generation: hopper, value: 0.806}
+  - {name: block_experts, backend: vllm, before: '0.18', value: 1.44}
+  - {name: padded_experts, value: 0.589}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.18}
+  - {name: one_token, value: 1.25}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.2}
+  - {name: routing, value: 2.7}
 
   # Sparse attention was timed whole, without what a server does between layers.
-  - {name: sparse_excess, value: 1.47}
+  - {name: sparse_excess, value: 1.45}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 1.02}
-  - {name: prefill_excess, value: 0.859}
-  - {name: decode_attention, value: 0.953}
-  - {name: decode_attention, backend: trtllm, value: 0.837}
-  - {name: decode_attention, generation: ampere, value: 1.34}
+  - {name: prefill_attention, value: 0.976}
+  - {name: prefill_excess, value: 0.885}
+  - {name: decode_attention, value: 0.957}
+  - {name: decode_attention, backend: trtllm, value: 0.903}
+  - {name: decode_attention, generation: ampere, value: 1.43}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.12}
-  - {name: elementwise, backend: sglang, value: 1.38}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.6}
+  - {name: elementwise, value: 1.85}
+  - {name: elementwise, backend: sglang, value: 1.18}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.116}
-  - {name: row_us, value: 4.41}
-  - {name: row_us, backend: sglang, value: 28.9}
-  - {name: schedule_ms, value: 2.62}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.66}
-  - {name: schedule_row_us, value: 19.2}
-  - {name: launch_us, value: 31.7}
-  - {name: launch_us, backend: sglang, value: 67.8}
-  - {name: launch_us, backend: trtllm, value: 43.3}
+  # Before 0.19 its compiled code checked the size of each tensor as it launched a kernel.
+  - {name: pass_ms, value: 0.168}
+  - {name: row_us, value: 3.12}
+  - {name: row_us, backend: sglang, value: 28.8}
+  - {name: schedule_ms, value: 2.61}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.463}
+  - {name: schedule_row_us, value: 26.7}
+  - {name: launch_us, value: 26.6}
+  - {name: launch_us, backend: vllm, before: '0.19', value: 55.3}
+  - {name: launch_us, backend: sglang, value: 65.9}
+  - {name: launch_us, backend: trtllm, value: 47.2}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 8.19}
+  - {name: request_ms, value: 8.24}
   - {name: accept_ms, value: 1.5}
-  - {name: chunk_us, value: 28.6}
-  - {name: chunk_us, backend: sglang, value: 39.8}
-  - {name: chunk_us, backend: trtllm, value: 109}
-  - {name: token_us, value: 2.42}
-  - {name: handoff_ms, value: 170}
-  - {name: handoff_ms, backend: sglang, value: 157}
-  - {name: handoff_ms, backend: trtllm, value: 53.4}
+  - {name: chunk_us, value: 28.7}
+  - {name: chunk_us, backend: sglang, value: 42.8}
+  - {name: chunk_us, backend: trtllm, value: 113}
+  - {name: token_us, value: 1.52}
+  - {name: handoff_ms, value: 124}
+  - {name: handoff_ms, backend: sglang, value: 148}
+  - {name: handoff_ms, backend: trtllm, value: 40}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;

@@ -6,82 +6,83 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.24}
-  - {name: arithmetic, generation: sm100, value: 1.96}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.38}
-  - {name: gemm, value: 1.1}
-  - {name: gemm, backend: trtllm, value: 1.05}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.05}
-  - {name: gemm, generation: ampere, value: 1.1}
-  - {name: experts, value: 0.93}
-  - {name: collective, value: 0.776}
-  - {name: collective, generation: sm100, value: 0.902}
+  - {name: arithmetic, value: 1.28}
+  - {name: arithmetic, generation: sm100, value: 1.94}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.41}
+  - {name: gemm, value: 1.11}
+  - {name: gemm, backend: trtllm, value: 1.07}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.07}
+  - {name: gemm, generation: ampere, value: 1.08}
+  - {name: experts, value: 0.935}
+  - {name: collective, value: 0.733}
+  - {name: collective, generation: sm100, value: 1.04}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.319}
-  - {name: shared_excess, value: 0.266}
-  - {name: experts_excess, value: 0.933}
-  - {name: experts_excess, backend: sglang, value: 1.65}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.9}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.613}
-  - {name: wide_excess, value: 1.54}
+  - {name: gemm_excess, value: 0.377}
+  - {name: shared_excess, value: 0.315}
+  - {name: experts_excess, value: 0.904}
+  - {name: experts_excess, backend: sglang, value: 1.62}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.78}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.591}
+  - {name: wide_excess, value: 1.52}
   - {name: collective_excess, value: 1.01}
-  - {name: collective_excess, generation: hopper, value: 1.35}
+  - {name: collective_excess, generation: hopper, value: 1.46}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.483}
-  - {name: fp8_excess, generation: hopper, value: 0.472}
-  - {name: block_experts, backend: vllm, before: '0.18', value: 1.46}
+  - {name: fp8_excess, value: 0.549}
+  - {name: fp8_excess, generation: hopper, value: 0.717}
+  - {name: block_experts, backend: vllm, before: '0.18', value: 1.45}
   - {name: padded_experts, value: 1}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.25}
+  - {name: one_token, value: 1.34}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.11}
+  - {name: routing, value: 2.6}
 
   # Sparse attention was timed whole, without what a server does between layers.
-  - {name: sparse_excess, value: 1.46}
+  - {name: sparse_excess, value: 1.43}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 0.989}
-  - {name: prefill_excess, value: 1.04}
-  - {name: decode_attention, value: 0.951}
-  - {name: decode_attention, backend: trtllm, value: 0.913}
-  - {name: decode_attention, generation: ampere, value: 1.41}
+  - {name: prefill_attention, value: 0.947}
+  - {name: prefill_excess, value: 1.07}
+  - {name: decode_attention, value: 0.956}
+  - {name: decode_attention, backend: trtllm, value: 0.908}
+  - {name: decode_attention, generation: ampere, value: 1.36}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.13}
-  - {name: elementwise, backend: sglang, value: 1.41}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.13}
+  - {name: elementwise, value: 1.74}
+  - {name: elementwise, backend: sglang, value: 1.03}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.124}
-  - {name: row_us, value: 4.06}
-  - {name: row_us, backend: sglang, value: 33.6}
-  - {name: schedule_ms, value: 2.59}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.64}
-  - {name: schedule_row_us, value: 16.8}
-  - {name: launch_us, value: 31}
-  - {name: launch_us, backend: sglang, value: 67.8}
-  - {name: launch_us, backend: trtllm, value: 45.6}
+  # Before 0.19 its compiled code checked the size of each tensor as it launched a kernel.
+  - {name: pass_ms, value: 0.198}
+  - {name: row_us, value: 3.28}
+  - {name: row_us, backend: sglang, value: 31.7}
+  - {name: schedule_ms, value: 2.56}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.498}
+  - {name: schedule_row_us, value: 30.9}
+  - {name: launch_us, value: 26.4}
+  - {name: launch_us, backend: vllm, before: '0.19', value: 54.6}
+  - {name: launch_us, backend: sglang, value: 65.8}
+  - {name: launch_us, backend: trtllm, value: 47.6}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 8.28}
+  - {name: request_ms, value: 7.73}
   - {name: accept_ms, value: 1.5}
   - {name: chunk_us, value: 29.7}
-  - {name: chunk_us, backend: sglang, value: 166}
-  - {name: chunk_us, backend: trtllm, value: 100}
-  - {name: token_us, value: 2.11}
-  - {name: handoff_ms, value: 170}
-  - {name: handoff_ms, backend: sglang, value: 155}
-  - {name: handoff_ms, backend: trtllm, value: 46.6}
+  - {name: chunk_us, backend: sglang, value: 159}
+  - {name: chunk_us, backend: trtllm, value: 99.9}
+  - {name: token_us, value: 1.52}
+  - {name: handoff_ms, value: 126}
+  - {name: handoff_ms, backend: sglang, value: 148}
+  - {name: handoff_ms, backend: trtllm, value: 41.1}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;

@@ -6,82 +6,83 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.24}
-  - {name: arithmetic, generation: sm100, value: 1.93}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.38}
-  - {name: gemm, value: 1.08}
-  - {name: gemm, backend: trtllm, value: 1.04}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.26}
-  - {name: gemm, generation: ampere, value: 1.09}
-  - {name: experts, value: 0.932}
-  - {name: collective, value: 0.752}
-  - {name: collective, generation: sm100, value: 0.901}
+  - {name: arithmetic, value: 1.26}
+  - {name: arithmetic, generation: sm100, value: 1.94}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.48}
+  - {name: gemm, value: 1.09}
+  - {name: gemm, backend: trtllm, value: 0.99}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.33}
+  - {name: gemm, generation: ampere, value: 1.08}
+  - {name: experts, value: 0.936}
+  - {name: collective, value: 0.773}
+  - {name: collective, generation: sm100, value: 1.05}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.335}
-  - {name: shared_excess, value: 0.271}
-  - {name: experts_excess, value: 0.921}
-  - {name: experts_excess, backend: sglang, value: 1.61}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.91}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.643}
-  - {name: wide_excess, value: 1.56}
-  - {name: collective_excess, value: 1.03}
-  - {name: collective_excess, generation: hopper, value: 1.42}
+  - {name: gemm_excess, value: 0.382}
+  - {name: shared_excess, value: 0.305}
+  - {name: experts_excess, value: 0.894}
+  - {name: experts_excess, backend: sglang, value: 1.55}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.83}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.594}
+  - {name: wide_excess, value: 1.48}
+  - {name: collective_excess, value: 1.01}
+  - {name: collective_excess, generation: hopper, value: 1.56}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.498}
-  - {name: fp8_excess, generation: hopper, value: 0.524}
-  - {name: block_experts, backend: vllm, before: '0.18', value: 1.46}
-  - {name: padded_experts, value: 0.58}
+  - {name: fp8_excess, value: 0.58}
+  - {name: fp8_excess, generation: hopper, value: 0.821}
+  - {name: block_experts, backend: vllm, before: '0.18', value: 1.45}
+  - {name: padded_experts, value: 0.592}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.2}
+  - {name: one_token, value: 1.29}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.16}
+  - {name: routing, value: 2.64}
 
   # Sparse attention was timed whole, without what a server does between layers.
   - {name: sparse_excess, value: 1.45}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 0.987}
-  - {name: prefill_excess, value: 1.01}
-  - {name: decode_attention, value: 0.953}
-  - {name: decode_attention, backend: trtllm, value: 0.855}
-  - {name: decode_attention, generation: ampere, value: 1.39}
+  - {name: prefill_attention, value: 0.933}
+  - {name: prefill_excess, value: 1.08}
+  - {name: decode_attention, value: 0.957}
+  - {name: decode_attention, backend: trtllm, value: 0.932}
+  - {name: decode_attention, generation: ampere, value: 1.4}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.12}
-  - {name: elementwise, backend: sglang, value: 1.56}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.64}
+  - {name: elementwise, value: 1.77}
+  - {name: elementwise, backend: sglang, value: 1.32}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.122}
-  - {name: row_us, value: 4.48}
+  # Before 0.19 its compiled code checked the size of each tensor as it launched a kernel.
+  - {name: pass_ms, value: 0.188}
+  - {name: row_us, value: 3.33}
   - {name: row_us, backend: sglang, value: 24.5}
-  - {name: schedule_ms, value: 2.58}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.711}
-  - {name: schedule_row_us, value: 17.3}
-  - {name: launch_us, value: 30.9}
-  - {name: launch_us, backend: sglang, value: 70.9}
-  - {name: launch_us, backend: trtllm, value: 44.7}
+  - {name: schedule_ms, value: 2.53}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.535}
+  - {name: schedule_row_us, value: 29.3}
+  - {name: launch_us, value: 26.5}
+  - {name: launch_us, backend: vllm, before: '0.19', value: 54.6}
+  - {name: launch_us, backend: sglang, value: 68.2}
+  - {name: launch_us, backend: trtllm, value: 48.6}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 7.83}
+  - {name: request_ms, value: 7.77}
   - {name: accept_ms, value: 1.5}
   - {name: chunk_us, value: 28.8}
-  - {name: chunk_us, backend: sglang, value: 44.3}
-  - {name: chunk_us, backend: trtllm, value: 109}
-  - {name: token_us, value: 2.36}
-  - {name: handoff_ms, value: 171}
-  - {name: handoff_ms, backend: sglang, value: 149}
-  - {name: handoff_ms, backend: trtllm, value: 48.4}
+  - {name: chunk_us, backend: sglang, value: 47}
+  - {name: chunk_us, backend: trtllm, value: 114}
+  - {name: token_us, value: 1.52}
+  - {name: handoff_ms, value: 126}
+  - {name: handoff_ms, backend: sglang, value: 146}
+  - {name: handoff_ms, backend: trtllm, value: 38.7}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;

@@ -6,82 +6,83 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.23}
-  - {name: arithmetic, generation: sm100, value: 1.94}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.37}
+  - {name: arithmetic, value: 1.26}
+  - {name: arithmetic, generation: sm100, value: 1.96}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.49}
   - {name: gemm, value: 1.09}
-  - {name: gemm, backend: trtllm, value: 1.05}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.27}
-  - {name: gemm, generation: ampere, value: 1.09}
-  - {name: experts, value: 0.931}
-  - {name: collective, value: 0.709}
-  - {name: collective, generation: sm100, value: 0.877}
+  - {name: gemm, backend: trtllm, value: 0.994}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.34}
+  - {name: gemm, generation: ampere, value: 1.08}
+  - {name: experts, value: 0.935}
+  - {name: collective, value: 0.692}
+  - {name: collective, generation: sm100, value: 0.984}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.335}
-  - {name: shared_excess, value: 0.286}
-  - {name: experts_excess, value: 0.924}
-  - {name: experts_excess, backend: sglang, value: 1.69}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.96}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.641}
-  - {name: wide_excess, value: 1.56}
+  - {name: gemm_excess, value: 0.388}
+  - {name: shared_excess, value: 0.337}
+  - {name: experts_excess, value: 0.899}
+  - {name: experts_excess, backend: sglang, value: 1.61}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.97}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.59}
+  - {name: wide_excess, value: 1.46}
   - {name: collective_excess, value: 1.03}
-  - {name: collective_excess, generation: hopper, value: 1.44}
+  - {name: collective_excess, generation: hopper, value: 1.6}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.49}
-  - {name: fp8_excess, generation: hopper, value: 0.52}
-  - {name: block_experts, backend: vllm, before: '0.18', value: 1.46}
-  - {name: padded_experts, value: 0.579}
+  - {name: fp8_excess, value: 0.58}
+  - {name: fp8_excess, generation: hopper, value: 0.824}
+  - {name: block_experts, backend: vllm, before: '0.18', value: 1.45}
+  - {name: padded_experts, value: 0.59}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.18}
+  - {name: one_token, value: 1.27}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.25}
+  - {name: routing, value: 2.78}
 
   # Sparse attention was timed whole, without what a server does between layers.
-  - {name: sparse_excess, value: 1.42}
+  - {name: sparse_excess, value: 1.4}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 0.985}
-  - {name: prefill_excess, value: 0.987}
-  - {name: decode_attention, value: 0.952}
-  - {name: decode_attention, backend: trtllm, value: 0.847}
-  - {name: decode_attention, generation: ampere, value: 1.4}
+  - {name: prefill_attention, value: 0.919}
+  - {name: prefill_excess, value: 1.07}
+  - {name: decode_attention, value: 0.957}
+  - {name: decode_attention, backend: trtllm, value: 0.924}
+  - {name: decode_attention, generation: ampere, value: 1.39}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.12}
-  - {name: elementwise, backend: sglang, value: 1.24}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.66}
+  - {name: elementwise, value: 1.73}
+  - {name: elementwise, backend: sglang, value: 0.999}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.119}
-  - {name: row_us, value: 4.5}
-  - {name: row_us, backend: sglang, value: 32.2}
-  - {name: schedule_ms, value: 2.56}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.705}
-  - {name: schedule_row_us, value: 18.2}
-  - {name: launch_us, value: 30.7}
-  - {name: launch_us, backend: sglang, value: 67.3}
-  - {name: launch_us, backend: trtllm, value: 44.1}
+  # Before 0.19 its compiled code checked the size of each tensor as it launched a kernel.
+  - {name: pass_ms, value: 0.185}
+  - {name: row_us, value: 3.23}
+  - {name: row_us, backend: sglang, value: 31.2}
+  - {name: schedule_ms, value: 2.53}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.522}
+  - {name: schedule_row_us, value: 30.8}
+  - {name: launch_us, value: 26.4}
+  - {name: launch_us, backend: vllm, before: '0.19', value: 54.6}
+  - {name: launch_us, backend: sglang, value: 64.6}
+  - {name: launch_us, backend: trtllm, value: 48.5}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 7.9}
+  - {name: request_ms, value: 7.75}
   - {name: accept_ms, value: 1.5}
   - {name: chunk_us, value: 28.8}
-  - {name: chunk_us, backend: sglang, value: 36.9}
-  - {name: chunk_us, backend: trtllm, value: 109}
-  - {name: token_us, value: 2.44}
-  - {name: handoff_ms, value: 170}
-  - {name: handoff_ms, backend: sglang, value: 160}
-  - {name: handoff_ms, backend: trtllm, value: 51.2}
+  - {name: chunk_us, backend: sglang, value: 40.9}
+  - {name: chunk_us, backend: trtllm, value: 115}
+  - {name: token_us, value: 1.53}
+  - {name: handoff_ms, value: 125}
+  - {name: handoff_ms, backend: sglang, value: 152}
+  - {name: handoff_ms, backend: trtllm, value: 39.1}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;

@@ -6,82 +6,83 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.26}
-  - {name: arithmetic, generation: sm100, value: 1.98}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.45}
-  - {name: gemm, value: 1.08}
-  - {name: gemm, backend: trtllm, value: 1.04}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.27}
+  - {name: arithmetic, value: 1.25}
+  - {name: arithmetic, generation: sm100, value: 2.01}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.6}
+  - {name: gemm, value: 1.09}
+  - {name: gemm, backend: trtllm, value: 1}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.35}
   - {name: gemm, generation: ampere, value: 1.08}
-  - {name: experts, value: 0.933}
-  - {name: collective, value: 0.699}
-  - {name: collective, generation: sm100, value: 0.846}
+  - {name: experts, value: 0.934}
+  - {name: collective, value: 0.698}
+  - {name: collective, generation: sm100, value: 0.92}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.365}
-  - {name: shared_excess, value: 0.303}
-  - {name: experts_excess, value: 0.919}
-  - {name: experts_excess, backend: sglang, value: 1.67}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.96}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.639}
-  - {name: wide_excess, value: 1.52}
-  - {name: collective_excess, value: 1.05}
-  - {name: collective_excess, generation: hopper, value: 1.45}
+  - {name: gemm_excess, value: 0.368}
+  - {name: shared_excess, value: 0.344}
+  - {name: experts_excess, value: 0.901}
+  - {name: experts_excess, backend: sglang, value: 1.62}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.92}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.588}
+  - {name: wide_excess, value: 1.44}
+  - {name: collective_excess, value: 1.03}
+  - {name: collective_excess, generation: hopper, value: 1.59}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.473}
-  - {name: fp8_excess, generation: hopper, value: 0.502}
-  - {name: block_experts, backend: vllm, before: '0.18', value: 1.45}
-  - {name: padded_experts, value: 0.579}
+  - {name: fp8_excess, value: 0.569}
+  - {name: fp8_excess, generation: hopper, value: 0.822}
+  - {name: block_experts, backend: vllm, before: '0.18', value: 1.44}
+  - {name: padded_experts, value: 0.587}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.08}
+  - {name: one_token, value: 1.15}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.67}
+  - {name: routing, value: 3.1}
 
   # Sparse attention was timed whole, without what a server does between layers.
-  - {name: sparse_excess, value: 1.47}
+  - {name: sparse_excess, value: 1.46}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 0.862}
-  - {name: prefill_excess, value: 1}
-  - {name: decode_attention, value: 0.954}
-  - {name: decode_attention, backend: trtllm, value: 0.85}
-  - {name: decode_attention, generation: ampere, value: 1.36}
+  - {name: prefill_attention, value: 0.792}
+  - {name: prefill_excess, value: 1.07}
+  - {name: decode_attention, value: 0.957}
+  - {name: decode_attention, backend: trtllm, value: 0.926}
+  - {name: decode_attention, generation: ampere, value: 1.44}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.02}
-  - {name: elementwise, backend: sglang, value: 1.35}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.53}
+  - {name: elementwise, value: 1.89}
+  - {name: elementwise, backend: sglang, value: 1.24}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.13}
-  - {name: row_us, value: 4.81}
-  - {name: row_us, backend: sglang, value: 27.6}
-  - {name: schedule_ms, value: 2.65}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.758}
-  - {name: schedule_row_us, value: 17.8}
-  - {name: launch_us, value: 29.8}
-  - {name: launch_us, backend: sglang, value: 67.7}
-  - {name: launch_us, backend: trtllm, value: 45.3}
+  # Before 0.19 its compiled code checked the size of each tensor as it launched a kernel.
+  - {name: pass_ms, value: 0.169}
+  - {name: row_us, value: 3.27}
+  - {name: row_us, backend: sglang, value: 27.9}
+  - {name: schedule_ms, value: 2.54}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.568}
+  - {name: schedule_row_us, value: 29.2}
+  - {name: launch_us, value: 25.6}
+  - {name: launch_us, backend: vllm, before: '0.19', value: 54.3}
+  - {name: launch_us, backend: sglang, value: 65.4}
+  - {name: launch_us, backend: trtllm, value: 47.6}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 7.33}
+  - {name: request_ms, value: 7.74}
   - {name: accept_ms, value: 1.5}
   - {name: chunk_us, value: 28.4}
-  - {name: chunk_us, backend: sglang, value: 41.1}
-  - {name: chunk_us, backend: trtllm, value: 110}
-  - {name: token_us, value: 2.5}
-  - {name: handoff_ms, value: 170}
-  - {name: handoff_ms, backend: sglang, value: 159}
-  - {name: handoff_ms, backend: trtllm, value: 47.5}
+  - {name: chunk_us, backend: sglang, value: 43.7}
+  - {name: chunk_us, backend: trtllm, value: 115}
+  - {name: token_us, value: 1.7}
+  - {name: handoff_ms, value: 122}
+  - {name: handoff_ms, backend: sglang, value: 152}
+  - {name: handoff_ms, backend: trtllm, value: 38.1}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;

@@ -6,82 +6,83 @@
 
 constants:
   # The part of a kernel's time that its roofline explains. A busy GPU runs hot.
-  - {name: arithmetic, value: 1.23}
-  - {name: arithmetic, generation: sm100, value: 1.93}
-  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.4}
-  - {name: gemm, value: 1.08}
-  - {name: gemm, backend: trtllm, value: 1.04}
-  - {name: gemm, backend: trtllm, before: '1.1', value: 1.27}
-  - {name: gemm, generation: ampere, value: 1.09}
-  - {name: experts, value: 0.937}
-  - {name: collective, value: 0.725}
-  - {name: collective, generation: sm100, value: 0.88}
+  - {name: arithmetic, value: 1.25}
+  - {name: arithmetic, generation: sm100, value: 1.94}
+  - {name: arithmetic, backend: trtllm, generation: sm100, value: 1.49}
+  - {name: gemm, value: 1.09}
+  - {name: gemm, backend: trtllm, value: 0.987}
+  - {name: gemm, backend: trtllm, before: '1.1', value: 1.34}
+  - {name: gemm, generation: ampere, value: 1.08}
+  - {name: experts, value: 0.938}
+  - {name: collective, value: 0.703}
+  - {name: collective, generation: sm100, value: 0.999}
 
   # And the rest. In a CUDA graph a small kernel starts while the last one ends,
   # and a shared expert hides behind the routed ones. A collective waits for the
   # slowest GPU, which one timed alone does not.
-  - {name: gemm_excess, value: 0.342}
-  - {name: shared_excess, value: 0.258}
-  - {name: experts_excess, value: 0.924}
-  - {name: experts_excess, backend: sglang, value: 1.67}
-  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.93}
-  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.658}
-  - {name: wide_excess, value: 1.54}
-  - {name: collective_excess, value: 1.03}
-  - {name: collective_excess, generation: hopper, value: 1.41}
+  - {name: gemm_excess, value: 0.392}
+  - {name: shared_excess, value: 0.301}
+  - {name: experts_excess, value: 0.902}
+  - {name: experts_excess, backend: sglang, value: 1.6}
+  - {name: experts_excess, backend: sglang, before: '0.5.7', value: 1.87}
+  - {name: experts_excess, backend: trtllm, generation: sm100, value: 0.612}
+  - {name: wide_excess, value: 1.47}
+  - {name: collective_excess, value: 1.02}
+  - {name: collective_excess, generation: hopper, value: 1.58}
 
   # A server casts a GEMM's input to fp8 in the kernel before it. vLLM once
   # gave block-scaled experts to DeepGEMM, which pads each one to 128 tokens.
   # Where those empty rows are counted, a row costs less than in Triton's tables.
-  - {name: fp8_excess, value: 0.506}
-  - {name: fp8_excess, generation: hopper, value: 0.562}
-  - {name: block_experts, backend: vllm, before: '0.18', value: 1.45}
-  - {name: padded_experts, value: 0.578}
+  - {name: fp8_excess, value: 0.592}
+  - {name: fp8_excess, generation: hopper, value: 0.836}
+  - {name: block_experts, backend: vllm, before: '0.18', value: 1.44}
+  - {name: padded_experts, value: 0.588}
 
   # Timed alone, the few experts of a small batch stay in the GPU's cache, and a
   # server's batch of alike tokens reaches fewer than the tables' does.
-  - {name: one_token, value: 1.21}
+  - {name: one_token, value: 1.27}
 
   # A prefill's experts cost more for each token than the tables say, at any TP.
-  - {name: routing, value: 2.26}
+  - {name: routing, value: 2.73}
 
   # Sparse attention was timed whole, without what a server does between layers.
-  - {name: sparse_excess, value: 1.45}
+  - {name: sparse_excess, value: 1.43}
 
   # The tables time even batches, without their planning and cache writes.
-  - {name: prefill_attention, value: 0.975}
-  - {name: prefill_excess, value: 1.01}
-  - {name: decode_attention, value: 0.956}
-  - {name: decode_attention, backend: trtllm, value: 0.85}
-  - {name: decode_attention, generation: ampere, value: 1.39}
+  - {name: prefill_attention, value: 0.95}
+  - {name: prefill_excess, value: 1}
+  - {name: decode_attention, value: 0.958}
+  - {name: decode_attention, backend: trtllm, value: 0.919}
+  - {name: decode_attention, generation: ampere, value: 1.38}
 
   # No table has these. Casts and routing add to them, and fusion takes away.
-  - {name: elementwise, value: 2.08}
-  - {name: elementwise, backend: sglang, value: 1.38}
-  - {name: elementwise, backend: trtllm, before: '1.1', value: 2.58}
+  - {name: elementwise, value: 1.75}
+  - {name: elementwise, backend: sglang, value: 1.13}
 
   # The scheduler's process. SGLang launches every kernel of a prefill from Python.
   # vLLM had no overlap before 0.14, so its runs show only the part that the GPU waits for.
-  - {name: pass_ms, value: 0.125}
-  - {name: row_us, value: 4.5}
+  # Before 0.19 its compiled code checked the size of each tensor as it launched a kernel.
+  - {name: pass_ms, value: 0.188}
+  - {name: row_us, value: 3.16}
   - {name: row_us, backend: sglang, value: 28.4}
-  - {name: schedule_ms, value: 2.58}
-  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.701}
-  - {name: schedule_row_us, value: 19.7}
-  - {name: launch_us, value: 30.7}
-  - {name: launch_us, backend: sglang, value: 67.9}
-  - {name: launch_us, backend: trtllm, value: 47.7}
+  - {name: schedule_ms, value: 2.57}
+  - {name: schedule_ms, backend: vllm, before: '0.14', value: 0.514}
+  - {name: schedule_row_us, value: 30.1}
+  - {name: launch_us, value: 26.2}
+  - {name: launch_us, backend: vllm, before: '0.19', value: 54.3}
+  - {name: launch_us, backend: sglang, value: 65.7}
+  - {name: launch_us, backend: trtllm, value: 47.9}
 
   # Between the client and the scheduler.
-  - {name: request_ms, value: 7.78}
+  - {name: request_ms, value: 7.88}
   - {name: accept_ms, value: 1.5}
-  - {name: chunk_us, value: 28.6}
-  - {name: chunk_us, backend: sglang, value: 41.1}
-  - {name: chunk_us, backend: trtllm, value: 99}
-  - {name: token_us, value: 2.31}
-  - {name: handoff_ms, value: 172}
-  - {name: handoff_ms, backend: sglang, value: 150}
-  - {name: handoff_ms, backend: trtllm, value: 36.9}
+  - {name: chunk_us, value: 28.7}
+  - {name: chunk_us, backend: sglang, value: 43.5}
+  - {name: chunk_us, backend: trtllm, value: 114}
+  - {name: token_us, value: 1.53}
+  - {name: handoff_ms, value: 127}
+  - {name: handoff_ms, backend: sglang, value: 153}
+  - {name: handoff_ms, backend: trtllm, value: 40.4}
 
   # For each MB from an encoder pool. One copy into fresh memory, a socket or a file
   # was timed on a CPU. SGLang's scheduler makes several, and hashes the result;
