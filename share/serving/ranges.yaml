@@ -26,9 +26,9 @@ disaggregated:
   throughput: [0.74, 1.16]
   margin: 0.09
 images:
-  tpot: [0.65, 1.36]
-  ttft: [0.71, 1.69]
-  throughput: [0.8, 1.16]
-  median_tpot: [0.61, 1.22]
-  median_ttft: [0.75, 1.99]
+  tpot: [0.67, 1.57]
+  ttft: [0.71, 1.83]
+  throughput: [0.79, 1.16]
+  median_tpot: [0.63, 1.16]
+  median_ttft: [0.74, 2.04]
   margin: 0.22

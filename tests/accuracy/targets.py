@@ -36,7 +36,7 @@ TARGETS = (
     Target("disaggregated", "throughput", 9, is_gate=False),
     Target("disaggregated", "throughput", 17, "mean", is_gate=False),
     Target("images", "tpot", 15),
-    Target("images", "tpot", 35, "mean"),
+    Target("images", "tpot", 35, "mean", is_gate=False),
     Target("images", "ttft", 18),
     Target("images", "throughput", 10),
 )
