@@ -38,6 +38,13 @@ scenarios() {
 	seq "$1" | sed 's/.*/  s&: {traffic.source.input_tokens: 1&0}/'
 }
 
+# busy_minute N: N workers under an SLA, for a minute of traffic.
+busy_minute() {
+	aisim-compile day.yaml --replicas "$1" \
+		--set "traffic.load={type: poisson, requests_per_second: $((2 * $1))}" \
+		--set 'traffic.stop={requests: 100, max_virtual_time_seconds: 60}' --emit config
+}
+
 # eventful_day N: a schedule of N points, 10 s apart, and a worker lost at every tenth.
 eventful_day() {
 	local points faults

@@ -57,9 +57,9 @@ gain_rows() {
 	counted="compile trace replay score"
 	row release-candidates against_release 2000 5 candidates 8 -- pipeline
 	counted=trace
-	row release-import-csv against_release 500000 0.85 write_trace gateway csv \
+	row release-import-csv against_release 500000 1.5 write_trace gateway csv \
 		-- import --column arrival_ms=ts
-	row release-import-jsonl against_release 500000 0.85 write_trace gateway jsonl \
+	row release-import-jsonl against_release 500000 1.5 write_trace gateway jsonl \
 		-- import --column arrival_ms=ts --column input_tokens=usage.prompt_tokens \
 		--column output_tokens=usage.completion_tokens
 	counted=compile
@@ -83,6 +83,7 @@ tenfold_replay_rows() {
 	row tenfold-schedule tenfold 300 $holds eventful_day -- page
 	row tenfold-scenarios tenfold 6 $holds scenarios -- page
 	counted=compile
+	row tenfold-what-if tenfold 3 $holds busy_minute -- page --what-if
 	row tenfold-manifest tenfold 300 $holds manifest -- rewrite_manifest
 	counted=collect
 	row tenfold-calibration tenfold 10 $holds benchmarks -- calibrate

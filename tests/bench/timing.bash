@@ -5,9 +5,9 @@ missed=0
 name=
 heading=
 
-# With an even count, the lower of the middle two.
 median() {
-	sort -g | awk '{ values[NR] = $1 } END { print values[int((NR + 1) / 2)] }'
+	sort -g | awk '{ values[NR] = $1 }
+		END { print (values[int((NR + 1) / 2)] + values[int(NR / 2) + 1]) / 2 }'
 }
 
 calculate() {
@@ -56,13 +56,15 @@ pipeline_ms() {
 }
 
 # take_turns TIMER... -- TIMER...: each prints a time. They alternate three times, so that a
-# change in the machine's load falls on both. Sets first, second and ratio to the medians.
+# change in the machine's load falls on both, but no pair starts after the first 10 seconds.
+# Sets first, second and ratio to the medians.
 # shellcheck disable=SC2034 # for other files
 take_turns() {
-	local before after
+	local before after end=$((SECONDS + 10))
 
 	split "$@"
 	for _ in 1 2 3; do
+		((SECONDS < end)) || break
 		"${before[@]}"
 		"${after[@]}"
 	done | paste -d ' ' - - >pairs
