@@ -47,10 +47,6 @@ unit() {
 	unit json
 }
 
-@test "UTF-16 and UTF-32 are read as iconv reads them, however they are split" {
-	unit unicode
-}
-
 @test "percentiles are exact to a million samples, and within 0.1% beyond" {
 	unit samples
 }

@@ -1,6 +1,7 @@
 #include "io/decompress.h"
 
 #include <errno.h>
+#include <iconv.h>
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -8,7 +9,6 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "io/unicode.h"
 
 enum {
 	CHUNK_BYTES = 1 << 16,
@@ -24,6 +24,7 @@ struct layer {
 	union {
 		ZSTD_DStream *zstd;
 		z_stream gzip;
+		iconv_t unicode;
 	};
 	struct buffer coded; /* input that has been read */
 	size_t consumed;     /* how much of that input has been decoded */
@@ -36,13 +37,12 @@ typedef char magic_pattern[MAGIC_BYTES + 1];
 struct codec {
 	const char *name;
 	magic_pattern magic;
-	bool (*open)(struct layer *layer); /* NULL, like close, if stateless */
+	bool (*open)(struct layer *layer);
 
-	/* Decodes some of layer->coded, and appends about a chunk. */
+	/* Decodes some of layer->coded, and appends up to CHUNK_BYTES. */
 	bool (*step)(struct layer *layer, struct buffer *into,
 		     struct error *error);
 	void (*close)(struct layer *layer);
-	struct unicode_encoding encoding; /* for step_unicode() */
 };
 
 struct decompressor {
@@ -132,27 +132,45 @@ static void close_gzip(struct layer *layer)
 	inflateEnd(&layer->gzip);
 }
 
+static bool open_unicode(struct layer *layer)
+{
+	layer->unicode = iconv_open("UTF-8", layer->codec->name);
+	return (intptr_t)layer->unicode != -1;
+}
+
 static bool step_unicode(struct layer *layer, struct buffer *into,
 			 struct error *error)
 {
-	return unicode_to_utf8(layer->codec->encoding, &layer->coded,
-			       &layer->consumed, into) ||
-	       refuse_damage(layer, "not a character", error);
+	char *from = layer->coded.data + layer->consumed;
+	size_t left = layer->coded.length - layer->consumed;
+	char *to = buffer_room(into, CHUNK_BYTES);
+	size_t room = CHUNK_BYTES;
+	bool stopped =
+		iconv(layer->unicode, &from, &left, &to, &room) == (size_t)-1;
+
+	layer->consumed = layer->coded.length - left;
+	into->length += CHUNK_BYTES - room;
+	if (stopped && errno == EILSEQ)
+		return refuse_damage(layer, "not a character", error);
+	return true;
 }
 
-#define UNICODE(bytes, big)   \
-	.step = step_unicode, \
-	.encoding = { .unit_bytes = (bytes), .big_endian = (big) }
+static void close_unicode(struct layer *layer)
+{
+	iconv_close(layer->unicode);
+}
+
+#define UNICODE open_unicode, step_unicode, close_unicode
 
 static const struct codec codecs[] = {
 	{ "zstd", "\x28\xb5\x2f\xfd", open_zstd, step_zstd, close_zstd },
 	/* The skippable frame with which pzstd starts. */
 	{ "zstd", "\x50\x2a\x4d\x18", open_zstd, step_zstd, close_zstd },
 	{ "gzip", "\x1f\x8b??", open_gzip, step_gzip, close_gzip },
-	{ "UTF-32LE", "\xff\xfe\0\0", UNICODE(4, false) },
-	{ "UTF-32BE", "\0\0\xfe\xff", UNICODE(4, true) },
-	{ "UTF-16LE", "\xff\xfe??", UNICODE(2, false) },
-	{ "UTF-16BE", "\xfe\xff??", UNICODE(2, true) },
+	{ "UTF-32LE", "\xff\xfe\0\0", UNICODE },
+	{ "UTF-32BE", "\0\0\xfe\xff", UNICODE },
+	{ "UTF-16LE", "\xff\xfe??", UNICODE },
+	{ "UTF-16BE", "\xfe\xff??", UNICODE },
 };
 
 /* Files that people pass by mistake, or that would read as garbage. */
@@ -223,8 +241,7 @@ void decompressor_free(struct decompressor *decoder)
 	while (decoder->depth) {
 		struct layer *layer = &decoder->layers[--decoder->depth];
 
-		if (layer->codec->close)
-			layer->codec->close(layer);
+		layer->codec->close(layer);
 		buffer_release(&layer->coded);
 	}
 	close(decoder->descriptor);
@@ -298,7 +315,7 @@ static bool add_layer(struct decompressor *decoder, const struct codec *codec,
 		return error_hint(error, "unpack it first");
 	}
 	*layer = (struct layer){ .codec = codec, .coded = *head };
-	if (codec->open && !codec->open(layer))
+	if (!codec->open(layer))
 		return error_fail(error, "cannot decode %s here", codec->name);
 	decoder->depth++;
 	*head = (struct buffer){ 0 };

@@ -1,9 +1,8 @@
 #include "collect/host/host_update.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
+#include <glob.h>
 #include <string.h>
 #include <sys/file.h>
 #include <time.h>
@@ -92,20 +91,20 @@ static bool check_environment(const struct host_environment *table,
 }
 
 /* With the lock held, any draft is that of a collector that was killed. */
-static void remove_drafts(const char *path, struct arena *arena)
+static void remove_drafts(const char *path)
 {
-	const char *start = arena_printf(arena, "%s" OUTPUT_DRAFT,
-					 basename(arena_string(arena, path)));
-	size_t length = strlen(start);
-	DIR *folder = opendir(dirname(arena_string(arena, path)));
+	struct buffer pattern = { 0 };
+	glob_t drafts;
 
-	if (!folder)
-		return;
-	for (const struct dirent *entry; (entry = readdir(folder));)
-		if (strncmp(entry->d_name, start, length) == 0 &&
-		    strlen(entry->d_name + length) == strlen("XXXXXX"))
-			unlinkat(dirfd(folder), entry->d_name, 0);
-	closedir(folder);
+	for (; *path; path++)
+		buffer_printf(&pattern, "%s%c",
+			      strchr("*?[\\", *path) ? "\\" : "", *path);
+	buffer_puts(&pattern, OUTPUT_DRAFT "??????");
+	if (glob(buffer_string(&pattern), 0, NULL, &drafts) == 0)
+		for (size_t i = 0; i < drafts.gl_pathc; i++)
+			unlink(drafts.gl_pathv[i]);
+	globfree(&drafts);
+	buffer_release(&pattern);
 }
 
 static bool write_table(const char *path, const json_t *file,
@@ -116,7 +115,7 @@ static bool write_table(const char *path, const json_t *file,
 	/* What cannot be read back must not replace what could. */
 	if (!host_table_read(&table, file, arena, error))
 		return false;
-	remove_drafts(real_name(path, arena), arena);
+	remove_drafts(real_name(path, arena));
 
 	struct output *output = output_open(path, error);
 
