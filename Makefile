@@ -13,10 +13,11 @@ BASE_CFLAGS = -std=c11 -D_XOPEN_SOURCE=700 -ffp-contract=off -pthread -Ilib \
 	-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wno-missing-field-initializers \
 	$(call pkg_config,--cflags) -isystem $(UNPACKED)/include
-LIBS = -L$(UNPACKED)/lib $(call pkg_config,--libs-only-L) \
-	-ljansson -lyaml -lzstd -lz -lmd -lcsv -pthread -lm
-# Static programs start sooner, and run on any Linux. "make STATIC=" uses shared libraries.
-STATIC ?= $(shell scripts/static-flag $(CC) $(CFLAGS) $(LDFLAGS) $(LIBS))
+# The argument is a flag for the six libraries alone: libc and libm are always shared.
+libs = -L$(UNPACKED)/lib $(call pkg_config,--libs-only-L) \
+	$(1) -ljansson -lyaml -lzstd -lz -lmd -lcsv -Wl,-Bdynamic -pthread -lm
+# Programs that hold the six start sooner, and suit a wheel. "make STATIC=" shares them too.
+STATIC ?= $(shell scripts/static-flag $(CC) $(CFLAGS) $(LDFLAGS) $(call libs,-Xlinker -Bstatic))
 # On x86, GCC clears a large struct with "rep stos", which is slower than memset().
 TUNING = $(shell flag=-mstringop-strategy=libcall; $(CC) $$flag -E - </dev/null >/dev/null 2>&1 && echo $$flag)
 
@@ -53,6 +54,7 @@ SGLANG_VERSION ?= 1.0.1
 SGLANG_PYTHON ?= $(abspath $(BUILD))/sglang-$(SGLANG_VERSION)/bin/python
 VLLM_VERSION ?= 0.36.0
 VLLM_PYTHON ?= $(abspath $(BUILD))/vllm-$(VLLM_VERSION)/bin/python
+WHEEL_TOOLS ?= $(abspath $(BUILD))/wheel-tools/bin
 DEMO := share/examples/qwen3-vl.yaml
 
 .PHONY: all deps demo test test-sglang test-vllm test-cluster screening accuracy calibration sanitize bench instructions compare lint format docs fits FORCE install uninstall clean
@@ -71,7 +73,7 @@ TEST_PACKAGES := bats bsdutils git groff-base jq python3 python3-jsonschema pyth
 deps:
 	@scripts/install-deps $(if $(filter-out $(USER_GOALS),$(MAKECMDGOALS)),dpkg-dev) \
 	    $(if $(filter-out $(USER_GOALS) deb wheel,$(MAKECMDGOALS)),$(TEST_PACKAGES)) \
-	    $(if $(filter wheel test-fresh-debian,$(MAKECMDGOALS)),python3-pip)
+	    $(if $(filter wheel test-fresh-debian,$(MAKECMDGOALS)),python3-venv)
 
 # Like deps, for a user who has a compiler but not root.
 libraries:
@@ -91,11 +93,11 @@ $(LIBRARY): $(call objects,lib/*) $(call objects,lib/*/*)
 define link
 @mkdir -p $(@D)
 @echo LINK $@ >&2
-@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(call libs,$(1))
 endef
 
 $(BUILD)/bin/aisim-%: $$(call objects,cmd/$$*) $(LIBRARY)
-	$(link) $(STATIC)
+	$(call link,$(STATIC))
 
 # For the Debian package, whose libraries get the system's security updates.
 $(BUILD)/dynamic/aisim-%: $$(call objects,cmd/$$*) $(LIBRARY)
@@ -103,7 +105,7 @@ $(BUILD)/dynamic/aisim-%: $$(call objects,cmd/$$*) $(LIBRARY)
 
 # The benchmark's floor is linked like the programs that it is compared with.
 $(UNITS): %: %.o $(LIBRARY)
-	$(link) $(if $(filter floor,$(@F)),$(STATIC))
+	$(call link,$(if $(filter floor,$(@F)),$(STATIC)))
 
 $(FUZZERS): %: %.o $(BUILD)/tests/fuzz/fuzz.o $(BUILD)/tests/fuzz/$(FUZZ_DRIVER).o $(LIBRARY)
 	$(link) -Wl,--wrap=open
@@ -301,9 +303,17 @@ deb: all $(TOOLS:$(BUILD)/bin/%=$(BUILD)/dynamic/%)
 	@install -m 755 -t $(BUILD)/deb/debian/aisim/usr/bin $(filter-out all,$^)
 	@packaging/deb $(BUILD) $(VERSION)
 
-# pip runs packaging/wheel_hook.py, which asks for wheel-files.
-wheel: all
-	python3 -m pip wheel --quiet --no-deps --wheel-dir $(BUILD) .
+$(WHEEL_TOOLS)/auditwheel:
+	python3 -m venv $(dir $(@D))
+	$(@D)/pip install --quiet auditwheel patchelf
+
+# pip runs packaging/wheel_hook.py, which asks for wheel-files. auditwheel then tags the
+# wheel with the oldest glibc that has all its symbols.
+wheel: all $(WHEEL_TOOLS)/auditwheel
+	@test -n "$(STATIC)" || { echo "a wheel needs the static libraries of Debian or Ubuntu" >&2; exit 2; }
+	@rm -rf $(BUILD)/wheel $(BUILD)/aisim_filters-*.whl
+	$(WHEEL_TOOLS)/python3 -m pip wheel --quiet --no-deps --wheel-dir $(BUILD)/wheel .
+	PATH="$(WHEEL_TOOLS):$$PATH" auditwheel repair --wheel-dir $(BUILD) $(BUILD)/wheel/*.whl
 
 wheel-files: install
 	strip "$(TO)"/bin/*

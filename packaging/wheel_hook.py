@@ -16,14 +16,6 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 JOBS_MAX = 8  # a cluster's login node is shared
 
 
-def platform_tag(program: Path) -> str:
-    """A static program needs no libc, so it suits every Linux that pip has a tag for."""
-    machine = platform.machine()
-    if b"(NEEDED)" in subprocess.check_output(["readelf", "--dynamic", program]):
-        return f"linux_{machine}"
-    return f"manylinux2014_{machine}.manylinux_2_17_{machine}.musllinux_1_1_{machine}"
-
-
 def files_under(folder: Path, base: Path) -> dict[str, str]:
     """Maps each file's path to its name in the wheel, which is relative to base."""
     return {str(path): str(path.relative_to(base)) for path in folder.rglob("*") if path.is_file()}
@@ -34,7 +26,7 @@ class MakeHook(BuildHookInterface):  # type: ignore[misc, type-arg, unused-ignor
         if sys.platform != "linux":
             sys.exit("aisim runs only on Linux")
         if not shutil.which("make"):
-            sys.exit("building aisim needs GNU make; a wheel from 'make wheel' needs nothing")
+            sys.exit("building aisim needs GNU make; a wheel from 'make wheel' does not")
 
         self.stage = tempfile.TemporaryDirectory()
         prefix = Path(self.stage.name)
@@ -52,7 +44,7 @@ class MakeHook(BuildHookInterface):  # type: ignore[misc, type-arg, unused-ignor
             sys.exit("make failed, for the reason above")
 
         build_data["pure_python"] = False
-        build_data["tag"] = "py3-none-" + platform_tag(prefix / "bin/aisim-compile")
+        build_data["tag"] = f"py3-none-linux_{platform.machine()}"
         build_data["shared_scripts"] = files_under(prefix / "bin", prefix / "bin")
         build_data["shared_data"] = files_under(prefix / "share", prefix)
 

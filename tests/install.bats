@@ -67,20 +67,26 @@ tab() {
 	runs_from root/usr
 }
 
-@test "make wheel gives static programs with their licences, which pip installs and removes" {
+@test "make wheel gives programs that need only the glibc of its tag, for pip to install and remove" {
+	tools=$(command -v auditwheel) || skip "needs auditwheel"
 	python3 -c 'import hatchling' || skip "needs hatchling"
-	[[ $(readelf --dynamic "$BUILD/bin/aisim-score") != *NEEDED* ]] || skip "needs a static build"
+	[ -e /etc/debian_version ] || skip "needs Debian or Ubuntu"
+	[[ $(readelf --dynamic "$BUILD/bin/aisim-score") != *san.so* ]] || skip "has a sanitizer"
 	version=$(aisim-score --version)
 	# pip reads 0 as "use the hatchling that is here".
-	PIP_NO_BUILD_ISOLATION=0 build wheel
+	PIP_NO_BUILD_ISOLATION=0 build wheel WHEEL_TOOLS="${tools%/*}"
 	python3 -m venv --without-pip env
 	find env ! -type d | sort >before
 	python3 -m pip --python env install -q --no-index --find-links "$BUILD" \
 		--only-binary :all: "aisim-filters==${version#* }"
 
-	grep -x 'Tag: py3-none-manylinux_2_17_.*' env/lib/*/site-packages/aisim_filters-*/WHEEL
-	same "$(readelf --program-headers --dynamic env/bin/aisim-* | grep -E 'INTERP|NEEDED')" ""
-	ls env/share/doc/aisim/licenses/{LGPL-2.1,libc6,libcsv,libjansson,libmd,libyaml,libzstd,zlib1g}
+	same "$(readelf --dynamic env/bin/aisim-* | grep NEEDED | grep -oP '\[\Klib\w+' | sort -u | xargs)" \
+		"libc libm"
+	used=$(readelf --version-info env/bin/aisim-* | grep -oP 'GLIBC_2\.\K\d+' | sort -n | tail -n 1)
+	tagged=$(grep -ohP -m 1 '^Tag: py3-none-manylinux_2_\K\d+' env/lib/*/site-packages/aisim*/WHEEL)
+	[ "$tagged" -ge "$used" ]
+	same "$(LC_ALL=C && cd env/share/doc/aisim/licenses && echo *)" \
+		"LGPL-2.1 libcsv libjansson libmd libyaml libzstd zlib1g"
 	diff -r -x __pycache__ -x config.schema.json "$ROOT/share" env/share/aisim
 	[ -x env/share/aisim/examples/scale/slurm.sh ]
 	runs_from env
