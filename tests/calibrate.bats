@@ -572,10 +572,10 @@ same_capacity() {
 }
 
 @test "the manual explains every constant" {
-	aisim-compile --list keys | awk -F'|' '/calibration.md\) says/ { print $3 }' |
+	aisim-compile --list keys | awk -F'|' '/constants.md\) says/ { print $3 }' |
 		grep -oE '[a-z_]{3,}' >names
 
 	grep -qx gemm names
-	same "$(grep '^|' "$ROOT/docs/guides/calibration.md" | cut -d'|' -f2 | grep -oE '[a-z_]+' |
+	same "$(grep '^|' "$ROOT/docs/reference/constants.md" | cut -d'|' -f2 | grep -oE '[a-z_]+' |
 		grep -vxFf - names)" ""
 }

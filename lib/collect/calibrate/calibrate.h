@@ -12,7 +12,7 @@
  *
  * To test the fit, the runs are divided into groups, by default by prediction
  * file. Each group is then predicted from a fold, which is a fit to all the
- * other groups. docs/guides/calibration.md has the constants and the method.
+ * other groups. docs/internals/fitting.md has the method.
  */
 #ifndef COLLECT_CALIBRATE_CALIBRATE_H
 #define COLLECT_CALIBRATE_CALIBRATE_H

@@ -61,7 +61,7 @@ struct runs {
 bool runs_read_files(struct runs *runs, const char *const *paths, size_t count,
 		     struct error *error);
 
-/* Adds a run for each row of a CSV table (docs/guides/calibration.md). */
+/* Adds a run for each row of a CSV table (docs/reference/constants.md). */
 bool runs_read_table(struct runs *runs, const char *path, struct error *error);
 
 /*

@@ -65,8 +65,7 @@ const char *const generation_names[] = { "ampere",    "ada",   "hopper",
 static const struct field constant_fields[] = {
 	{ FIELD(CHOICE, constant, name), .required = true,
 	  .choices = constant_names,
-	  .help = "[Calibration](../guides/calibration.md) says what each "
-		  "means." },
+	  .help = "[Their page](constants.md) says what each means." },
 	{ FIELD(CHOICE, constant, backend), .choices = backend_names,
 	  .help = "Only on this engine." },
 	{ FIELD(STRING, constant, before),

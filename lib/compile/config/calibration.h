@@ -6,7 +6,7 @@
  *
  * The built-in list is share/serving/calibration.yaml, and engine.calibration
  * adds the user's own. This module reads such lists and looks constants up.
- * compile/forward/calibrated.h applies them, and docs/guides/calibration.md
+ * compile/forward/calibrated.h applies them, and docs/reference/constants.md
  * says what each one means.
  */
 #ifndef COMPILE_CONFIG_CALIBRATION_H

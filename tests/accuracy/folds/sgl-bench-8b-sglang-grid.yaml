@@ -1,4 +1,4 @@
-# What a running server adds to its kernels' times. docs/guides/calibration.md says what
+# What a running server adds to its kernels' times. docs/reference/constants.md says what
 # each name means; of one name, the last entry that applies counts.
 #
 # `make calibration` fits the values to public runs, which SemiAnalysis InferenceX,
