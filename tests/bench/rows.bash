@@ -74,7 +74,7 @@ tenfold_replay_rows() {
 	row tenfold-requests tenfold 1000000 $streams requests -- pipeline
 	row tenfold-workers tenfold 100 $holds fleet -- pipeline
 	counted="compile score"
-	row tenfold-candidates tenfold 500 $streams candidates 32 -- best_five
+	row tenfold-candidates tenfold 500 2 candidates 32 -- best_five
 	counted=replay
 	row tenfold-agents tenfold 2000 $holds write_trace weka weka -- replay_trace agents.yaml
 	row tenfold-capacity tenfold 10000 $holds write_trace gateway csv -- replay_trace capacity.yaml
