@@ -74,10 +74,12 @@ struct shown json_show(const json_t *value)
 	const size_t longest = sizeof(struct shown) - sizeof("....0");
 	struct buffer text = { 0 };
 	struct shown shown;
+	size_t ids;
 
-	if (json_is_object(value) || json_is_array(value))
-		buffer_puts(&text,
-			    json_is_array(value) ? "a list" : "a mapping");
+	if (json_is_object(value))
+		buffer_puts(&text, "a mapping");
+	else if (json_is_array(value) || json_packed_ids(value, &ids))
+		buffer_puts(&text, "a list");
 	else
 		json_write(&text, value, JSON_LINE);
 	/* "Expected an integer, got 2" would puzzle whoever wrote 2.0. */

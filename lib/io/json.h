@@ -38,6 +38,21 @@ json_t *json_parse(const char *text, size_t length, struct error *error);
 json_t *json_parse_python(const char *text, size_t length, struct error *error);
 
 /*
+ * Parses as json_parse_python() does, but may pack a list of unsigned 64-bit
+ * integers into one value, wherever its key is ids_key, which may be NULL. That
+ * saves making a value for each of a trace's millions of hash ids. A packed
+ * list is not an array: only json_packed_ids() and json_show() understand it.
+ */
+json_t *json_parse_ids(const char *text, size_t length, const char *ids_key,
+		       struct error *error);
+
+/*
+ * Returns the uint64_t items of a packed list, and sets *count. They belong to
+ * the value, and are not aligned. Returns NULL for any other value.
+ */
+const void *json_packed_ids(const json_t *value, size_t *count);
+
+/*
  * Parses one line that aisim's commands pipe to each other, or one line of a
  * recorded request trace. Such lines may hold 64-bit ids, so numbers are
  * treated as in json_parse_python(). The limit on the number of values is lower
@@ -55,10 +70,10 @@ json_t *json_read_file(const char *path, struct error *error);
  * Parses ordinary JSON, whose keys are plain ASCII, several times faster than
  * jansson. Returns NULL for anything else, valid or not. The parsers above try
  * this first, for the sake of agents' traces, clients' results and a search's
- * specs. The second treats integers from 2^63 up as json_parse_python() does.
+ * specs. The second treats wide integers and ids_key as json_parse_ids() does.
  */
 json_t *json_scan(const char *text, size_t length);
-json_t *json_scan_python(const char *text, size_t length);
+json_t *json_scan_python(const char *text, size_t length, const char *ids_key);
 
 /*
  * Counts the bytes at the start of the text that are printable ASCII and need

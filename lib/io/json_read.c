@@ -166,10 +166,10 @@ static json_t *parse_standard(const char *text, size_t length,
  * Few texts hold such numbers, so the rewrite waits until a parse has failed.
  */
 static json_t *parse_python(const char *text, size_t length,
-			    struct error *error)
+			    const char *ids_key, struct error *error)
 {
 	struct error first_attempt;
-	json_t *value = json_scan_python(text, length);
+	json_t *value = json_scan_python(text, length, ids_key);
 
 	if (!value)
 		value = parse_standard(text, length, &first_attempt);
@@ -196,15 +196,21 @@ json_t *json_parse(const char *text, size_t length, struct error *error)
 
 json_t *json_parse_python(const char *text, size_t length, struct error *error)
 {
+	return json_parse_ids(text, length, NULL, error);
+}
+
+json_t *json_parse_ids(const char *text, size_t length, const char *ids_key,
+		       struct error *error)
+{
 	if (!check_document_size(text, length, error))
 		return NULL;
-	return parse_python(text, length, error);
+	return parse_python(text, length, ids_key, error);
 }
 
 json_t *json_parse_line(const char *text, size_t length, struct error *error)
 {
 	if (!has_more_values(text, length, LINE_VALUES_MAX))
-		return parse_python(text, length, error);
+		return parse_python(text, length, NULL, error);
 	error_limit(error, "over %d values in one line", LINE_VALUES_MAX);
 	error_hint(error, "write one record on each line, with fewer hash_ids "
 			  "or images");

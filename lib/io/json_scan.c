@@ -18,7 +18,13 @@ struct scanner {
 	const char *at, *end;
 	int depth;
 	bool spells_wide; /* an integer from 2^63 up becomes a string */
+
+	const char *ids_key;  /* whose lists are packed; may be NULL */
+	struct buffer packed; /* scratch space for one of them */
 };
+
+/* Packed ids are a string that starts with this byte, which UTF-8 never has. */
+static const char packed_mark = '\xff';
 
 static json_t *scan_value(struct scanner *scanner);
 
@@ -164,6 +170,69 @@ static bool scan_item(struct scanner *scanner, json_t *array)
 	return json_array_append_new(array, scan_value(scanner)) == 0;
 }
 
+/* Takes an integer from 0 to 2^64 - 1, and any white space before it. */
+static inline bool take_id(struct scanner *scanner, uint64_t *id)
+{
+	static const char greatest[] = "18446744073709551615";
+	const int most_digits = sizeof(greatest) - 1;
+
+	while (take_space(scanner))
+		;
+
+	const char *start = scanner->at;
+
+	*id = 0;
+
+	int digits = take_digits(scanner, id);
+
+	if (digits == most_digits && memcmp(start, greatest, most_digits) > 0)
+		return false;
+	return digits == 1 ||
+	       (digits && digits <= most_digits && *start != '0');
+}
+
+/* Scans a value, which it packs if that is a list of one or more ids. */
+static json_t *scan_ids(struct scanner *scanner)
+{
+	struct scanner ahead = { .at = scanner->at, .end = scanner->end };
+	struct buffer *packed = &scanner->packed;
+	uint64_t id;
+
+	if (!take_mark(&ahead, '['))
+		return scan_value(scanner);
+	packed->length = 0;
+	buffer_add(packed, &packed_mark, 1);
+	while (take_id(&ahead, &id)) {
+		buffer_add(packed, &id, sizeof(id));
+		if (take_mark(&ahead, ','))
+			continue;
+		if (!take_mark(&ahead, ']'))
+			break;
+		scanner->at = ahead.at;
+		return json_stringn_nocheck(packed->data, packed->length);
+	}
+	return scan_value(scanner);
+}
+
+const void *json_packed_ids(const json_t *value, size_t *count)
+{
+	const char *bytes = json_string_value(value);
+
+	if (!bytes || *bytes != packed_mark)
+		return NULL;
+	*count = json_string_length(value) / sizeof(uint64_t);
+	return bytes + 1;
+}
+
+static json_t *scan_value_of(struct scanner *scanner, const char *key,
+			     size_t length)
+{
+	if (scanner->ids_key && strncmp(scanner->ids_key, key, length) == 0 &&
+	    !scanner->ids_key[length])
+		return scan_ids(scanner);
+	return scan_value(scanner);
+}
+
 /* Fails on a repeated key, which shows in that the object does not grow. */
 static bool scan_member(struct scanner *scanner, json_t *object)
 {
@@ -173,8 +242,9 @@ static bool scan_member(struct scanner *scanner, json_t *object)
 		take_mark(scanner, '"') ? take_string(scanner, &length) : NULL;
 
 	return key && take_mark(scanner, ':') &&
-	       json_object_setn_new_nocheck(object, key, length,
-					    scan_value(scanner)) == 0 &&
+	       json_object_setn_new_nocheck(
+		       object, key, length,
+		       scan_value_of(scanner, key, length)) == 0 &&
 	       json_object_size(object) > size;
 }
 
@@ -223,13 +293,16 @@ static json_t *scan_value(struct scanner *scanner)
 	}
 }
 
-static json_t *scan(const char *text, size_t length, bool spells_wide)
+static json_t *scan(const char *text, size_t length, bool spells_wide,
+		    const char *ids_key)
 {
 	struct scanner scanner = { .at = text,
 				   .end = text + length,
-				   .spells_wide = spells_wide };
+				   .spells_wide = spells_wide,
+				   .ids_key = ids_key };
 	json_t *value = scan_value(&scanner);
 
+	buffer_release(&scanner.packed);
 	while (take_space(&scanner))
 		;
 	if (scanner.at == scanner.end)
@@ -240,10 +313,10 @@ static json_t *scan(const char *text, size_t length, bool spells_wide)
 
 json_t *json_scan(const char *text, size_t length)
 {
-	return scan(text, length, false);
+	return scan(text, length, false, NULL);
 }
 
-json_t *json_scan_python(const char *text, size_t length)
+json_t *json_scan_python(const char *text, size_t length, const char *ids_key)
 {
-	return scan(text, length, true);
+	return scan(text, length, true, ids_key);
 }

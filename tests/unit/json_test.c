@@ -90,7 +90,7 @@ static void check_wide_integers(void)
 	static const char text[] =
 		" [9223372036854775807, 9223372036854775808, "
 		"18446744073709551617]\r\n";
-	json_t *ours = json_scan_python(text, strlen(text));
+	json_t *ours = json_scan_python(text, strlen(text), NULL);
 	json_t *expected =
 		json_pack("[Iss]", (json_int_t)INT64_MAX, "9223372036854775808",
 			  "18446744073709551617");
@@ -102,6 +102,61 @@ static void check_wide_integers(void)
 	json_decref(expected);
 }
 
+static json_t *parse_with_ids(const char *text)
+{
+	struct error error;
+
+	SUBJECT("%s", text);
+	return json_parse_ids(text, strlen(text), "ids", &error);
+}
+
+static void check_packed_ids(void)
+{
+	static const uint64_t expected[] = { 0, 255, UINT64_MAX };
+	json_t *value = parse_with_ids(
+		"{\"id\": [1], \"idss\": [1], "
+		"\"in\": {\"ids\": [ 0,255 , 18446744073709551615 ]}}");
+	size_t count = 0;
+	const void *ids = json_packed_ids(json_at(value, "in.ids"), &count);
+
+	CHECK(ids && count == 3);
+	CHECK(memcmp(ids, expected, sizeof(expected)) == 0);
+	CHECK(strcmp(json_show(json_at(value, "in.ids")).text, "a list") == 0);
+	CHECK(json_is_array(json_at(value, "id")));
+	CHECK(json_is_array(json_at(value, "idss")));
+	json_decref(value);
+}
+
+/* What is not a list of ids is parsed, or refused, as under any other key. */
+static void check_unpacked_values(void)
+{
+	static const char *const texts[] = {
+		"{\"ids\": []}",
+		"{\"ids\": 1}",
+		"{\"ids\": \"\\u00ff\"}",
+		"{\"ids\": \"\xff\"}",
+		"{\"ids\": [1, -2]}",
+		"{\"ids\": [1, 2.0]}",
+		"{\"ids\": [1, 02]}",
+		"{\"ids\": [1, 2,]}",
+		"{\"ids\": [1 2]}",
+		"{\"ids\": [1, 2",
+		"{\"ids\": [18446744073709551616]}",
+		"{\"ids\": [100000000000000000000]}",
+	};
+
+	for (size_t i = 0; i < sizeof(texts) / sizeof(*texts); i++) {
+		struct error error;
+		json_t *ours = parse_with_ids(texts[i]);
+		json_t *plain =
+			json_parse_python(texts[i], strlen(texts[i]), &error);
+
+		CHECK(plain ? json_equal(ours, plain) : !ours);
+		json_decref(ours);
+		json_decref(plain);
+	}
+}
+
 int main(void)
 {
 	struct random random = random_stream(1, 0);
@@ -109,5 +164,7 @@ int main(void)
 	check_reals(&random);
 	check_damaged_lines(&random);
 	check_wide_integers();
+	check_packed_ids();
+	check_unpacked_values();
 	return 0;
 }

@@ -86,7 +86,13 @@ static bool read_array(const struct column *column, const json_t *value,
 	const struct flat_table *table = column->table;
 	size_t size = table ? table->size : sizeof(uint64_t);
 	struct flat_rows rows = { .count = json_array_size(value) };
+	const void *ids = table ? NULL : json_packed_ids(value, &rows.count);
 
+	if (ids) {
+		rows.items = arena_copy(arena, ids, rows.count * size);
+		memcpy(member, &rows, sizeof(rows));
+		return true;
+	}
 	if (!json_is_array(value))
 		return error_set(error, "expected a list, got %s",
 				 json_show(value).text);

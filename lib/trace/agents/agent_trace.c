@@ -80,7 +80,8 @@ bool agent_format_detect(struct input *input, const char *path,
 }
 
 /* Parses the rest of the input, whose last line was the opening brace. */
-static json_t *parse_indented(struct input *input, struct error *error)
+static json_t *parse_indented(struct input *input, const char *ids_key,
+			      struct error *error)
 {
 	struct buffer text = { 0 };
 	struct line line;
@@ -100,7 +101,7 @@ static json_t *parse_indented(struct input *input, struct error *error)
 		buffer_add(&text, line.text + indent, line.length - indent);
 	}
 	if (result == READ_END) {
-		value = json_parse_python(text.data, text.length, error);
+		value = json_parse_ids(text.data, text.length, ids_key, error);
 	} else if (result == READ_OK) {
 		error_limit(error, "the JSON is over %d MiB", TEXT_MAX_MIB);
 		error_hint(error, "split it into several plays");
@@ -114,19 +115,20 @@ static json_t *parse_indented(struct input *input, struct error *error)
 static bool read_value(struct reading *reading, struct input *input,
 		       struct line line, struct error *error)
 {
+	const struct agent_reader *reader = reader_of(reading->trace->format);
 	json_t *value;
 
 	reading->line = input_line_number(input);
 	if (opens_indented_json(line))
-		value = parse_indented(input, error);
+		value = parse_indented(input, reader->ids_key, error);
 	else
-		value = json_parse_python(line.text, line.length, error);
+		value = json_parse_ids(line.text, line.length, reader->ids_key,
+				       error);
 
 	bool ok = json_is_object(value);
 
 	if (ok)
-		ok = reader_of(reading->trace->format)
-			     ->read(reading, value, error);
+		ok = reader->read(reading, value, error);
 	else if (value)
 		error_set(error, "expected a JSON object on each line, got %s",
 			  json_show(value).text);

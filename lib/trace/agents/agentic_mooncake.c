@@ -329,6 +329,7 @@ static bool finish(struct reading *reading, struct error *error)
 
 const struct agent_reader agentic_mooncake_reader = {
 	.format = TRACE_AGENTIC_MOONCAKE,
+	.ids_key = "hash_ids",
 	.recognises = recognises,
 	.read = read_line,
 	.finish = finish,

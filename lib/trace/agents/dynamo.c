@@ -277,6 +277,7 @@ static bool finish(struct reading *reading, struct error *error)
 const struct agent_reader dynamo_reader = {
 	.format = TRACE_DYNAMO,
 	.several_files = true,
+	.ids_key = "input_sequence_hashes",
 	.recognises = recognises,
 	.read = read_event,
 	.finish = finish,

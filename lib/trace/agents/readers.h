@@ -22,7 +22,8 @@ struct reading {
 
 struct agent_reader {
 	enum trace_format format;
-	bool several_files; /* one trace may be spread over files */
+	bool several_files;  /* one trace may be spread over files */
+	const char *ids_key; /* the key of its lists of hash ids, or NULL */
 
 	/* Returns whether a file that opens with this object has the format. */
 	bool (*recognises)(const json_t *first);

@@ -285,6 +285,7 @@ static bool finish(struct reading *reading, struct error *error)
 const struct agent_reader weka_reader = {
 	.format = TRACE_WEKA,
 	.several_files = true,
+	.ids_key = "hash_ids",
 	.recognises = recognises,
 	.read = read_play,
 	.finish = finish,
