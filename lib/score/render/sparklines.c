@@ -67,6 +67,7 @@ static void put_bars(struct buffer *out, const char *name,
 {
 	static const char *const bars[] = { "▁", "▂", "▃", "▄",
 					    "▅", "▆", "▇", "█" };
+	size_t top = COUNT_OF(bars) - 1;
 	double most = highest(line, axis);
 
 	if (!(most > 0))
@@ -76,9 +77,7 @@ static void put_bars(struct buffer *out, const char *name,
 		double share = line->peaks[i] / most;
 
 		if (share >= 0)
-			buffer_puts(
-				out,
-				bars[lround(share * (COUNT_OF(bars) - 1.0))]);
+			buffer_puts(out, bars[lround(share * (double)top)]);
 		else
 			buffer_puts(out, " ");
 	}
