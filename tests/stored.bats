@@ -12,9 +12,24 @@ keeps() {
 		select(getpath($path) != ($new | getpath($path))) | $path]')" '[]'
 }
 
+@test "the files that 0.1.0 came with are all here, unchanged" {
+	cd "$STORED"
+	sha256sum --quiet --check 0.1.0.sha256
+}
+
+@test "the commands of 0.1.0's cookbook still run" {
+	[ -z "${ASAN_OPTIONS:-}" ] || skip "its searches take a minute under the sanitizer"
+	bash -euo pipefail "$STORED/cookbook-0.1.0.sh.txt" >printed
+	grep -q '"capacity_rps":[0-9]' printed
+	grep -q '"mean_ttft_ms":[0-9]' printed
+	grep -q 'vllm serve Qwen/Qwen3-32B' serve.sh
+}
+
 @test "a stored run's spec replays to the same results" {
-	head -n 1 "$STORED/run.jsonl" | aisim-trace | aisim-replay >run.jsonl
-	keeps "$STORED/run.jsonl" run.jsonl
+	for run in "$STORED"/run{,-engine-1}.jsonl; do
+		head -n 1 "$run" | aisim-trace | aisim-replay >run.jsonl
+		keeps "$run" run.jsonl
+	done
 }
 
 @test "a stored spec with windows or state in its one pool replays to the same results" {
@@ -27,6 +42,15 @@ keeps() {
 @test "a stored run scores to the stored report" {
 	aisim-score "$STORED/run.jsonl" >report.json
 	keeps "$STORED/report.jsonl" report.json
+	aisim-score "$STORED/run-engine-1.jsonl" >report.json
+	keeps "$STORED/report-engine-1.jsonl" report.json
+}
+
+@test "a stored report opens in every format" {
+	for format in json table csv markdown html; do
+		aisim-score "$STORED"/report{,-engine-1}.jsonl --format $format -o shown
+		grep -q 'Qwen3-VL-8B-Instruct' shown
+	done
 }
 
 @test "a stored report's config compiles, and a key that it lacks is no difference in a label" {
@@ -36,13 +60,11 @@ keeps() {
 	holds reports.json 'map(.label) | sort == ["replicas=1", "replicas=2"]'
 }
 
-@test "a spec of any other engine version is refused, with the cure" {
-	for version in 1 3; do
-		jq -c ".engine.version = $version" "$STORED/spec-engine-2.jsonl" >spec.json
-		refuses 2 "engine.version: this release reads" \
-			aisim-replay --spec spec.json "$STORED/trace.jsonl"
-		said "compile the spec again"
-	done
+@test "a spec of a later engine version is refused, with the cure" {
+	jq -c '.engine.version = 3' "$STORED/spec-engine-2.jsonl" >spec.json
+	refuses 2 "engine.version: this release reads up to version 2" \
+		aisim-replay --spec spec.json "$STORED/trace.jsonl"
+	said "compile the spec again"
 }
 
 @test "a stored spec replays a stored trace to the stored results" {

@@ -380,7 +380,7 @@ static const struct field encoder_fields[] = {
 
 static const struct field engine_fields[] = {
 	{ FIELD(INT, engine_spec, version), .required = true,
-	  .min = ENGINE_VERSION, .max = ENGINE_VERSION },
+	  .min = 1, .max = ENGINE_VERSION },
 	{ FIELD(SECTION, engine_spec, router), .fields = router_fields,
 	  .check = router_check },
 	{ FIELD(OPTIONAL, engine_spec, transfer), .fields = transfer_fields,

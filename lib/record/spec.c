@@ -112,10 +112,10 @@ static bool read_engine(const json_t *value, struct engine_spec *engine,
 	struct field_context context = { .arena = arena, .error = error };
 	double version = json_number_value(json_at(value, "version"));
 
-	/* Another version has other keys, so check before reading any. */
-	if (version > 0 && version != ENGINE_VERSION) {
+	/* A later version has other keys, so check before reading any. */
+	if (version > ENGINE_VERSION) {
 		error_key(error, "engine.version",
-			  "this release reads only version %d", ENGINE_VERSION);
+			  "this release reads up to version %d", ENGINE_VERSION);
 		return error_hint(error, "compile the spec again with this "
 					 "release, or upgrade aisim");
 	}
