@@ -233,3 +233,80 @@ repeat() {
 	refuses 1 "out of memory" crowd
 	same "$(cat run.jsonl*)" earlier
 }
+
+@test "a launch script is limited in size, words and work" {
+	launch() {
+		aisim-compile --hardware h200_sxm --from-launch "@$1"
+	}
+
+	head -c 17M /dev/zero | tr '\0' '#' >large.sh
+	past "up to 16 MiB" launch large.sh
+	{ yes 'a b' || true; } | head -n 4000000 >long.sh
+	past "long.sh:333334: over 1000000 words and operators" launch long.sh
+	# shellcheck disable=SC2016 # the script's own variable
+	{ echo x=a && repeat 60 'x=$x$x;'; } >doubling.sh
+	past "too long once its loops, functions and variables are expanded" launch doubling.sh
+
+	{ cat "$ROOT/tests/fuzz/cases/launch/scaled.yaml" &&
+		seq -f $'---\nkind: Service%g' 200000; } >many.yaml
+	past "over 200000 values" launch many.yaml
+}
+
+@test "the files of AISIM_PATH are limited as any YAML is" {
+	local file
+
+	for file in families/qwen3_5 names/mine power/h200_sxm drafts/drafts serving/ranges; do
+		mkdir -p "own/${file%/*}"
+		{ repeat 65 '[' && repeat 65 ']'; } >"own/$file.yaml"
+		AISIM_PATH=own past "$file.yaml:1: too deep" \
+			compile --model someone/Qwen3.5-27B-FP8 --set engine.speculation.kind=mtp
+		rm -r own
+	done
+}
+
+@test "batches of spans, and agents' plays, are limited" {
+	{ printf '{"resourceSpans":[{"scopeSpans":[{"spans":[' && repeat 2000000 '{},' &&
+		echo '{}]}]}]}'; } >spans.jsonl
+	past "spans.jsonl:1: over 3000000 values" aisim-trace --import spans.jsonl
+
+	{ printf '{"id":"p","block_size":4,"hash_id_scope":"local","requests":[' &&
+		repeat 65 '{"t":0,"type":"subagent","status":"completed","requests":[' &&
+		repeat 66 ']}' && echo; } >play.jsonl
+	past "subagents are nested over 64 deep" aisim-trace --import play.jsonl
+
+	jq -c '.num_turns = 10001' "$ROOT/tests/fuzz/cases/traces/applied-compute.jsonl" >turns.jsonl
+	refuses 2 "turns.jsonl:1: num_turns: expected an integer from 0 to 10000" \
+		within_a_gib aisim-trace --import turns.jsonl --concurrency 1
+}
+
+@test "the lists and sizes of a configuration are limited" {
+	local limit setting
+
+	# list COUNT ITEM
+	list() {
+		echo "[$(repeat "$1" "$2,")]"
+	}
+
+	while read -r limit setting; do
+		echo "$setting" >run.yaml
+		refuses 2 "$limit" within_a_gib compile run.yaml
+		said run.yaml:1:
+	done <<-END
+		20000 traffic: {source: {}, load: {schedule: $(list 20001 '[1, 1]')}}
+		1000 faults: $(list 1001 '{at_seconds: 1}')
+		10000000 faults: [{at_seconds: 10000001}]
+		10000000 autoscaler: {startup_seconds: 10000001}
+		65536 autoscaler: {max_replicas: 65537}
+		100 router: {retries: 101}
+		64 scenarios: {$(seq -f 's%g: {traffic.scale.rate: 2},' 65 | xargs)}
+		120 scenarios: {$(repeat 121 x): {traffic.scale.rate: 2}}
+		64 {optimization: {compare: $(list 65 a.yaml)}}
+		64 engine: {speculation: {kind: eagle3, schedule: $(list 65 '{up_to: 1}')}}
+		256 engine: {speculation: {kind: eagle3, tree: {branches: 2, verified_tokens: 257}}}
+		64 traffic: {source: {images: {sizes: $(list 65 '{width: 64, height: 64}')}}}
+		100000 traffic: {source: {video: {width: 64, height: 64, seconds: 100001}}}
+		10000000 traffic: {source: {video: {width: 64, height: 64, frames: 10000001}}}
+		1000 traffic: {source: {video: {width: 64, height: 64, seconds: 1, fps: 1001}}}
+		size_gib engine: {workers: {aggregated: {kv_cache: {host_offload: {size_gib: 1e18}}}}}
+	END
+}

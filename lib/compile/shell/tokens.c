@@ -7,6 +7,10 @@
 #define BLANKS " \t\r"
 #define OPERATORS "\n;&|()"
 
+enum {
+	SCRIPT_TOKENS_MAX = 1000000
+};
+
 struct scanner {
 	const char *at; /* the next character to read */
 	size_t line;
@@ -187,6 +191,13 @@ static bool read_token(struct scanner *scanner)
 	const char *at = scanner->at;
 	const char *sign = at + strspn(at, "0123456789");
 
+	if (scanner->tokens.count >= SCRIPT_TOKENS_MAX) {
+		error_limit(scanner->error, "over %d words and operators",
+			    SCRIPT_TOKENS_MAX);
+		scanner->error->line = scanner->line;
+		return error_hint(scanner->error,
+				  "give only the commands that start servers");
+	}
 	if (*at == '#') {
 		advance(scanner, strcspn(at, "\n"));
 		return true;

@@ -6,12 +6,17 @@
 #include "record/flat/flat_table.h"
 #include "trace/agents/readers.h"
 
+enum {
+	CALLS_MAX = 10000 /* of tools, in one session */
+};
+
 struct session_line {
 	int64_t calls, first_prompt_tokens, last_reply_tokens;
 };
 
 static const struct column session_columns[] = {
-	{ COLUMN(COUNT, "num_turns", session_line, calls), .required = true },
+	{ COLUMN(COUNT, "num_turns", session_line, calls), .required = true,
+	  .max = CALLS_MAX },
 	{ COLUMN(COUNT, "input_prompt_length", session_line,
 		 first_prompt_tokens),
 	  .required = true, .min = 1, .max = TOKENS_MAX },

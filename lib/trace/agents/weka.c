@@ -140,9 +140,11 @@ static bool read_entry(struct reading *reading, const struct speaker *speaker,
 	if (entry.type != ENTRY_SUBAGENT)
 		return read_call(reading, speaker, object, path, start_ns,
 				 error);
-	if (speaker->depth == NESTING_MAX)
-		return error_limit(error, "subagents are nested over %d deep",
-				   NESTING_MAX);
+	if (speaker->depth == NESTING_MAX) {
+		error_limit(error, "subagents are nested over %d deep",
+			    NESTING_MAX);
+		return error_hint(error, "leave this play out of the trace");
+	}
 
 	struct agent agent = {
 		.parent = (int64_t)speaker->agent,
