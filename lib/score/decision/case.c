@@ -341,17 +341,14 @@ static void explain_autoscaler(struct decision *decision)
 		report_metric(decision->choice, METRIC_GPU_HOURS) /
 			json_number_at(fixed, metric_key(METRIC_GPU_HOURS)) -
 		1;
+	double gpus = json_number_at(fixed, metric_key(METRIC_TOTAL_GPUS));
 
-	if (isfinite(change))
+	if (isfinite(change) && isfinite(gpus))
 		ADD_REASON(decision,
 			   "Its autoscaler takes %.0f%% %s GPU hours than a "
 			   "fixed fleet of %s.",
 			   100 * fabs(change), change < 0 ? "fewer" : "more",
-			   words_count(&decision->arena,
-				       json_number_at(
-					       fixed,
-					       metric_key(METRIC_TOTAL_GPUS)),
-				       "GPU"));
+			   words_count(&decision->arena, gpus, "GPU"));
 }
 
 /* Says what would make do with fewer GPUs, or what would make it qualify. */

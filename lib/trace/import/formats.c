@@ -333,8 +333,9 @@ static bool name_matches(const char *known, const char *name)
 		return names_alike(known, name);
 	while (!names_alike(known + 2, name)) {
 		name = strchr(name, '.');
-		if (!name++)
+		if (!name)
 			return false;
+		name++;
 	}
 	return true;
 }
