@@ -40,6 +40,11 @@ rerun() {
 	rerun clients vllm.json
 }
 
+@test "fuzzed data files" {
+	{ echo '#0' && cat "$ROOT/share/families/qwen3_vl.yaml"; } >family.yaml
+	rerun data family.yaml
+}
+
 @test "fuzzed tables" {
 	rerun tables "$ROOT/tests/stored/host.json"
 }

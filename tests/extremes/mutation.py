@@ -27,6 +27,10 @@ def places(tree: Any, at: Place = ()) -> Iterator[Change]:
         yield from places(tree[key], (*at, key))
 
 
+def dotted(place: Place) -> str:
+    return ".".join(map(str, place))
+
+
 def is_number(value: Any) -> bool:
     return type(value) in (int, float)
 
@@ -44,7 +48,7 @@ def extremes(refusal: str) -> list[Any]:
 
 def affordable(place: Place, value: Any) -> Any:
     """Work follows the decode steps and the workers, so with other extremes they are fewer."""
-    names = ".".join(map(str, place))
+    names = dotted(place)
     return min(value, 10**5 if "output_tokens" in names else 1024 if "replicas" in names else value)
 
 
@@ -73,4 +77,4 @@ def changed(tree: Any, changes: list[Change]) -> Any:
 
 
 def describe(changes: list[Change]) -> str:
-    return " ".join(f"{'.'.join(map(str, place))}={str(value)[:40]}" for place, value in changes)
+    return " ".join(f"{dotted(place)}={str(value)[:40]}" for place, value in changes)

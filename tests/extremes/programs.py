@@ -24,7 +24,7 @@ class Outcome:
 
 def run_one(command: str, text: str, folder: Path) -> Outcome:
     # A count of 10^12 requests is legal, so only the first ones are taken.
-    cut = f" | head -n {TRACE_LINES}" if command.startswith("aisim-trace") else ""
+    cut = f" | head -n {TRACE_LINES}" if "aisim-trace" in command else ""
     done = subprocess.run(
         ["bash", "-o", "pipefail", "-c", f"{LIMITS}; {command}{cut}"],
         input=text,

@@ -13,6 +13,7 @@ import yaml  # type: ignore[import-untyped]
 HERE = Path(__file__).resolve().parent
 SHARE = HERE.parent.parent / "share"
 STORED = HERE.parent / "stored"
+CASES = HERE.parent / "fuzz" / "cases"
 
 SCORE = ["aisim-score --allow-truncated"]
 REPLAY = ["aisim-replay --allow-truncated", *SCORE]
@@ -30,6 +31,16 @@ MODELS += [
     "deepseek-ai--DeepSeek-V3.2",
     "meta-llama--Llama-4-Scout-17B-16E-Instruct",
 ]
+# The files that AISIM_PATH can replace, and a model whose prediction reads each.
+DATA_FILES = {
+    "families/qwen3_vl": "Qwen/Qwen3-VL-8B-Instruct",
+    "families/gemma3": "google/gemma-3-4b-it",
+    "families/internvl": "OpenGVLab/InternVL3-8B",
+    "families/qwen3_5_text": "Qwen/Qwen3.5-27B",
+    "power/h200_sxm": "Qwen/Qwen3-VL-8B-Instruct",
+    "serving/ranges": "Qwen/Qwen3-VL-8B-Instruct",
+    "drafts/drafts": "Qwen/Qwen3.5-27B --set engine.speculation.kind=mtp",
+}
 TRAFFIC = "traffic={source: {output_tokens: 4%s}, load: {concurrency: 2}, stop: {requests: 3}}"
 IMAGES = ", images: {width: 512, height: 512}"
 
@@ -89,7 +100,8 @@ def output_of(commands: list[str], text: str, folder: Path) -> str:
 
 def of_config(name: str, config: Any, folder: Path) -> Iterator[Subject]:
     yield Subject(f"config/{name}", config, ["aisim-compile", *TRACE], yaml.safe_dump)
-    for emit in ("estimate", "memory") if name != "trace" else ():
+    is_recorded = config["traffic"]["source"].get("type") == "trace"
+    for emit in () if is_recorded else ("estimate", "memory"):
         yield Subject(f"{emit}/{name}", config, [f"aisim-compile --emit {emit}"], yaml.safe_dump)
     spec = output_of(["aisim-compile | sed -n 1p"], yaml.safe_dump(config), folder)
     yield Subject(f"spec/{name}", records(spec), TRACE, damaged=True)
@@ -107,6 +119,11 @@ def of_config(name: str, config: Any, folder: Path) -> Iterator[Subject]:
         yield Subject(
             f"report/{name}", report + json.loads(json.dumps(report)), RENDER, spared=("config",)
         )
+    if name in ("upkeep-hpa", "scenarios"):
+        run = records(output_of(["aisim-compile", *TRACE[:-1]], yaml.safe_dump(config), folder))
+        yield Subject(f"results/{name}", run, RENDER, spared=("engine", "config"))
+        report = records(output_of(SCORE, lines(run), folder))
+        yield Subject(f"report/{name}", report, RENDER, damaged=True, spared=("config",))
 
 
 def of_files() -> Iterator[Subject]:
@@ -137,6 +154,34 @@ def of_files() -> Iterator[Subject]:
         ">in", ">fits/h200_sxm.jsonl"
     )
     yield Subject("fits/stored", fits, commands)
+    for name, model in DATA_FILES.items():
+        path = f"data/{name}.yaml"
+        commands = compile_with(f"--hardware h200_sxm --model {model}")
+        commands[0] = (
+            f"rm -rf data; install -D /dev/stdin {path}; export AISIM_PATH=data; {commands[0]}"
+        )
+        tree = json.loads(json.dumps(yaml.safe_load((SHARE / f"{name}.yaml").read_text())))
+        yield Subject(f"data/{name}", tree, commands, yaml.safe_dump, damaged=True)
+    for name in ("scaled", "keda"):
+        documents = list(yaml.safe_load_all((CASES / "launch" / f"{name}.yaml").read_text()))
+        command = (
+            f"cat >in; aisim-compile --from-launch @in --hardware h200_sxm --set '{TRAFFIC % ''}'"
+        )
+        yield Subject(
+            f"manifest/{name}", documents, [command, *TRACE], yaml.safe_dump_all, damaged=True
+        )
+
+
+def of_traces() -> Iterator[Subject]:
+    then = [f"{REPLAY[0]} --spec sglang.json", *SCORE]
+    for path in sorted((CASES / "traces").glob("*.jsonl")):
+        rows = records(path.read_text())
+        command = "cat >in; aisim-trace --import in"
+        load = " --concurrency 2" if path.stem == "applied-compute" else ""  # it has no times
+        yield Subject(f"rows/{path.stem}", rows, [command + load, *then], damaged=True)
+        yield Subject(f"rows/{path.stem}/stats", rows, [f"{command} --stats"])
+        if path.stem in ("gateway", "otlp"):
+            yield Subject(f"rows/{path.stem}/measured", rows, [f"{command} --measured", *RENDER])
     yield Subject(
         "rows/mooncake", ROWS, ["aisim-trace --import -", f"{REPLAY[0]} --spec sglang.json", *SCORE]
     )
@@ -155,6 +200,8 @@ def of_flags() -> Iterator[Subject]:
             "aisim-trace --import trace.jsonl",
             then,
         ),
+        ("peak", {"peak": 1}, "aisim-trace --import trace.jsonl", then),
+        ("lanes", {"lanes": 1}, f"aisim-trace --import {CASES}/traces/weka.jsonl", then),
         (
             "compile",
             {"tp": 1, "replicas": 1},
@@ -170,5 +217,10 @@ def all_subjects(folder: Path) -> Iterator[Subject]:
     for name, config in yaml.safe_load((HERE / "configs.yaml").read_text()).items():
         yield from of_config(name, json.loads(json.dumps(config)), folder)  # without aliases
     yield from of_files()
+    yield from of_traces()
     yield from of_flags()
+    for name in ("llmperf", "inference-perf", "inference-perf-requests"):
+        yield Subject(
+            f"client/{name}", records((CASES / "clients" / f"{name}.json").read_text()), RENDER
+        )
     yield Subject("client/vllm", [json.loads((STORED / "bench.json").read_text())], RENDER)

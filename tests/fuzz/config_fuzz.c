@@ -43,13 +43,18 @@ void fuzz(const char *text, size_t length)
 {
 	struct document document;
 	struct error error = { 0 };
+	struct compile_options options = {
+		.path = INPUT,
+		.emit = EMIT_SPEC,
+		.jobs = "1",
+		.what_if = length % 8 == 1,
+	};
 
 	(void)text;
+	if (length % 2 == 0)
+		options.emit = (int)(length / 2 % (EMIT_KUBERNETES + 1));
 	if (fuzz_verdict(document_read(&document, INPUT, &error), &error) &&
 	    !is_large_search(document.root))
-		fuzz_compile(&(struct compile_options){
-			INPUT, .emit = length % 2 ? EMIT_SPEC
-						  : (int)(length / 2 %
-							  (EMIT_LAUNCH + 1)) });
+		fuzz_compile(&options);
 	document_release(&document);
 }

@@ -32,7 +32,8 @@ void fuzz(const char *text, size_t length);
 /* libFuzzer's entry point, which writes INPUT and calls fuzz(). */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* Writes a file in the working folder, which must have no subfolders. */
+/* Writes a file in the working folder, which must be left with no subfolders.
+ */
 void fuzz_write(const char *name, const char *text, size_t length);
 
 /*

@@ -1,7 +1,7 @@
 /*
- * Kernel timings, runs, fits, host tables, recordings, calibrations, GPUs and
- * models. Every reader gets the input, and what one takes goes on into a
- * prediction.
+ * Kernel timings and power, runs, fits, host tables, recordings, calibrations,
+ * GPUs and models. Every reader gets the input, and what one takes goes on into
+ * a prediction.
  */
 #include <unistd.h>
 
@@ -46,6 +46,9 @@ static void fit_kernels(bool as_table)
 
 	fuzz_verdict(collect_kernels(&options, output, &summary, as_table,
 				     notes, &error),
+		     &error);
+	fuzz_verdict(collect_power(&options, output, &summary, as_table, notes,
+				   &error),
 		     &error);
 	json_decref(notes);
 	buffer_release(&summary);

@@ -34,8 +34,15 @@ void fuzz(const char *text, size_t length)
 		SET("traffic.source.block_size", "4"),
 		SET("traffic.source.format", "mooncake-delta"),
 	};
+	struct setting scaled[] = {
+		SET(TRACE_KEY_IMPORT, INPUT),
+		SET("traffic.scale",
+		    "{input_tokens: 1.5, reuse: 0.5, rate: 2}"),
+		SET("traffic.load.agentic_lanes", "2"),
+	};
 
 	(void)text;
+	import(scaled, 2 + length % 2, PRODUCT_REQUESTS);
 	import(timed, 1, PRODUCT_STATS);
 	import(timed, 1, PRODUCT_MEASUREMENT);
 	import(timed, 1 + length % COUNT_OF(timed), PRODUCT_REQUESTS);

@@ -16,23 +16,28 @@ struct sample_model {
 	const char *name;
 	bool tower, experts;
 	bool tiles;	   /* its images have no pixel budget */
+	bool clips;	   /* it takes video */
 	bool builtin_host; /* the built-in host table is for its images */
 	bool recurrent;	   /* its state takes the room of thousands of tokens */
 	bool large;	   /* it needs eight GPUs */
 };
 
 static const struct sample_model sample_models[] = {
-	{ "Qwen/Qwen3-VL-2B-Instruct", .tower = true, .builtin_host = true },
-	{ "Qwen/Qwen3-VL-8B-Instruct", .tower = true, .builtin_host = true },
-	{ "Qwen/Qwen3-VL-30B-A3B-Instruct", .tower = true, .experts = true,
+	{ "Qwen/Qwen3-VL-2B-Instruct", .tower = true, .clips = true,
 	  .builtin_host = true },
-	{ "Qwen/Qwen2.5-VL-3B-Instruct", .tower = true },
-	{ "Qwen/Qwen3.5-27B", .tower = true, .recurrent = true },
-	{ "Qwen/Qwen3.5-35B-A3B", .tower = true, .recurrent = true,
-	  .experts = true },
+	{ "Qwen/Qwen3-VL-8B-Instruct", .tower = true, .clips = true,
+	  .builtin_host = true },
+	{ "Qwen/Qwen3-VL-30B-A3B-Instruct", .tower = true, .clips = true,
+	  .experts = true, .builtin_host = true },
+	{ "Qwen/Qwen2.5-VL-3B-Instruct", .tower = true, .clips = true },
+	{ "Qwen/Qwen3.5-27B", .tower = true, .clips = true, .recurrent = true },
+	{ "Qwen/Qwen3.5-35B-A3B", .tower = true, .clips = true,
+	  .recurrent = true, .experts = true },
 	{ "OpenGVLab/InternVL3-8B", .tower = true, .tiles = true },
 	{ "google/gemma-3-4b-it", .tower = true, .tiles = true },
 	{ "meta-llama/Llama-3.1-8B" },
+	{ "Qwen/Qwen3-Next-80B-A3B-Instruct", .experts = true,
+	  .recurrent = true, .large = true },
 	{ "Qwen/Qwen3-32B-FP8" },
 	{ "openai/gpt-oss-20b", .experts = true },
 	{ "meta-llama/Llama-4-Scout-17B-16E-Instruct", .experts = true,
@@ -170,7 +175,8 @@ static void put_scheduler(struct draft *draft)
 	put(draft, "}\n");
 	if (draft->setup.backend != BACKEND_VLLM)
 		put(draft, "(|      host_loop: (true|false)\n)");
-	put(draft, "(|||||      cuda_graphs: false\n)");
+	put(draft, "(|||||      cuda_graphs: false\n)"
+		   "(||||      stream_interval: #1-9\n)");
 }
 
 static void put_offload(struct draft *draft)
@@ -307,6 +313,7 @@ static void put_engine(struct draft *draft)
 		put_worker(draft, ROLE_DECODE);
 	put(draft,
 	    "router: {(|retries: #0-3, )"
+	    "(|||rank_policy: (round_robin|least_loaded), )"
 	    "(||health_check: {interval_seconds: 0.0#1-9, failures: #1-3}, )"
 	    "(|policy: (round_robin|least_loaded|cache_aware)|"
 	    "policy: (least_loaded|cache_aware)|"
@@ -379,15 +386,26 @@ static void put_synthetic(struct draft *draft)
 		   "(    input_tokens: " PROMPT "\n|"
 		   "    input_tokens: {uniform: [128, #128-900]}\n"
 		   "    cached_prefix_tokens: #1-128\n)");
-	if (draft->images) {
-		put(draft, "    images: {(" SIZE ", count: #1-4|mix: [{count: "
+	if (draft->images && draft->setup.model->clips && one_in(draft, 2)) {
+		put(draft, "    video: {width: #64-320, height: #64-240, "
+			   "(seconds: #1-9|frames: #2-40), fps: #1-30"
+			   "(|, identity: {pool: #1-3})}\n");
+	} else if (draft->images) {
+		put(draft, "    images: {(" SIZE ", count: #1-4|sizes: [{" SIZE
+			   "}, {" SIZE ", count: 2}]|mix: [{count: "
 			   "0}, {" SIZE "}, {" SIZE ", count: #1-5}])"
 			   "(|, identity: {pool: #1-9})");
 		put(draft, draft->setup.model->tiles
 				   ? "}\n"
 				   : "(|||, max_pixels: #70000-300000)}\n");
 	}
-	put_load(draft, "requests");
+	put(draft, "(|||    image_position: (first|after_prefix|last)\n)"
+		   "(|||    add_template: true\n)");
+	if (one_in(draft, 6))
+		put(draft, "  load: {schedule: [[0, #0-20], [0.#1-9, #9-60], "
+			   "[#1-3, #0-9]]}\n");
+	else
+		put_load(draft, "requests");
 }
 
 static void put_sessions(struct draft *draft)
@@ -432,13 +450,31 @@ static void put_requests(struct draft *draft)
 	}
 }
 
+/* Writes the tasks of agents, whose requests wait for each other. */
+static void put_tasks(struct draft *draft)
+{
+	for (int64_t i = random_between(draft->random, 1, 6); i > 0; i--)
+		put(draft, "{\"num_turns\":2,\"input_prompt_length\":#1-600,"
+			   "\"assistant_response_length\":[#1-40,#1-40],"
+			   "\"tool_call_output_length\":[#1-200,#1-200],"
+			   "\"tool_call_latency\":[0.#0-9,#0-2],"
+			   "\"final_assistant_response_length\":#1-40}\n");
+}
+
 static void put_trace(struct draft *draft, struct buffer *trace)
 {
 	struct draft rows = *draft;
 
 	rows.out = trace;
+	put(draft, "    type: trace\n    paths: [" TRACE_PATH "]\n");
+	if (!draft->images && one_in(draft, 3)) {
+		put_tasks(&rows);
+		put(draft, "    format: applied_compute_agentic\n"
+			   "  load: {type: concurrency, concurrency: #1-4}\n");
+		return;
+	}
 	put_requests(&rows);
-	put(draft, "    type: trace\n    paths: [" TRACE_PATH "]\n  load: {");
+	put(draft, "  load: {");
 	put(draft, one_in(draft, 25)
 			   ? "type: capacity}\n"
 			   : "(type: trace_timestamps(|, speedup: #1-9)" HELD
@@ -458,15 +494,18 @@ static void draw_prediction(struct buffer *yaml, struct buffer *trace,
 	draft.tokenizes = one_in(&draft, 8);
 	put_engine(&draft);
 	put_upkeep(&draft);
-	put(&draft, "evaluation:\n  sla: {(e2e_ms: #50-5000|ttft_ms: #20-999, "
-		    "itl_ms: #2-99)(|, attainment: 0.#5-9)}\n"
-		    "(||  cost: {gpu_hour: #1-9}\n)traffic:\n  source:\n");
+	put(&draft,
+	    "evaluation:\n  sla: {(e2e_ms: #50-5000|ttft_ms: #20-999, "
+	    "itl_ms: #2-99(|, max_itl_ms: #9-999))(|, attainment: 0.#5-9)}\n"
+	    "(||  cost: {gpu_hour: #1-9}\n)traffic:\n  source:\n");
 	if (one_in(&draft, 3))
 		put_trace(&draft, trace);
 	else if (!draft.images && one_in(&draft, 2))
 		put_sessions(&draft);
 	else
 		put_synthetic(&draft);
+	put(&draft, "(|||||  scale: {(input_tokens|output_tokens|reuse|rate): "
+		    "(0.#5-9|1.#1-9)}\n)");
 }
 
 #endif

@@ -217,9 +217,11 @@ static enum ending try_one(struct setup setup, struct compile_cache *cache,
 }
 
 /* The keys of features that are often refused, and so could go untested. */
-static const char *const features[] = { "speculation:",	   "host_offload:",
-					"decode_context:", "prefill_context:",
-					"faults:",	   "autoscaler:" };
+static const char *const features[] = {
+	"speculation:", "host_offload:", "decode_context:", "prefill_context:",
+	"faults:",	"autoscaler:",	 "video:",	    "{schedule:",
+	"agentic",	"scale:"
+};
 
 /* Adds the last prediction to the counts of the features that it has. */
 static void count_features(int64_t *uses)
