@@ -25,7 +25,7 @@
 #include "record/upkeep/autoscaler_spec.h"
 
 enum {
-	/* The one version of the format that is written and read. */
+	/* The format that is written. It only adds keys to version 1. */
 	ENGINE_VERSION = 2,
 	BLOCK_SIZE_MAX = 65536,
 	/*

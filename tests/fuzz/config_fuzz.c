@@ -43,18 +43,23 @@ void fuzz(const char *text, size_t length)
 {
 	struct document document;
 	struct error error = { 0 };
+	struct setting deadline = SET("optimizer.max_seconds", "0.1");
 	struct compile_options options = {
 		.path = INPUT,
 		.emit = EMIT_SPEC,
 		.jobs = "1",
-		.what_if = length % 8 == 1,
 	};
 
 	(void)text;
 	if (length % 2 == 0)
 		options.emit = (int)(length / 2 % (EMIT_KUBERNETES + 1));
+	/* For specs, --what-if would also search, which is too slow. */
+	options.what_if = options.emit != EMIT_SPEC && length % 5 == 0;
 	if (fuzz_verdict(document_read(&document, INPUT, &error), &error) &&
-	    !is_large_search(document.root))
+	    !is_large_search(document.root)) {
+		if (is_search(document.root))
+			options.settings = (struct settings){ &deadline, 1 };
 		fuzz_compile(&options);
+	}
 	document_release(&document);
 }
