@@ -231,8 +231,8 @@ const char *metric_statistic_name(enum metric_statistic statistic);
 
 /* The time to first token divides into this many consecutive stages. */
 enum {
-	TTFT_STAGES = METRIC_MEAN_HANDOFF_TO_FIRST_TOKEN_MS -
-		      METRIC_MEAN_RETRY_MS + 1
+	TTFT_STAGES =
+		METRIC_MEAN_HANDOFF_TO_FIRST_TOKEN_MS - METRIC_MEAN_RETRY_MS + 1
 };
 
 /*
