@@ -459,7 +459,7 @@ static bool check_faults(const struct engine_spec *engine, struct error *error)
 			return error_key(
 				error, "faults", "there is no %s replica %lld",
 				role_names[role], (long long)fault->replica);
-		if (role == ROLE_ENCODER &&
+		if (role == ROLE_ENCODER && engine->encoder &&
 		    engine->encoder->mode != ENCODER_NATIVE)
 			return error_key(
 				error, "faults",
