@@ -104,6 +104,12 @@ is_exact() {
 	done
 }
 
+@test "the robust candidate's row says what it is, and no other row does" {
+	search | ranked --top 1 --format table >page
+
+	same "$(grep -F '(robust)' page | cut -c 1)" 2
+}
+
 @test "every page says both, until the SLA or the target is another" {
 	search | ranked >reports.jsonl
 

@@ -453,12 +453,29 @@ static bool scale_image_kinds(const struct traffic *traffic,
 	return true;
 }
 
+/* Only a trace can do without a load, as it has times of its own. */
+static bool imply_load(struct traffic *traffic, struct error *error)
+{
+	if (traffic->source.type != SOURCE_TRACE) {
+		error_key(error, "load", "missing");
+		return error_hint(
+			error,
+			"say when requests arrive, as {requests_per_second: "
+			"5}, {concurrency: 10} or {type: capacity}");
+	}
+	traffic->load.type = LOAD_TRACE_TIMESTAMPS;
+	traffic->load.concurrency = UNSET;
+	traffic->load.speedup = 1;
+	return true;
+}
+
 bool traffic_check(void *section, const json_t *given, struct error *error)
 {
-	const struct traffic *traffic = section;
+	struct traffic *traffic = section;
 	bool sessions = traffic->source.type == SOURCE_SESSION;
 
-	(void)given;
+	if (given && !json_at(given, "load") && !imply_load(traffic, error))
+		return false;
 	if (traffic->load.type == LOAD_CAPACITY &&
 	    fmax(traffic->stop.max_virtual_time_seconds,
 		 fmax(traffic->stop.requests_per_load_unit,

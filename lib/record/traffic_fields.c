@@ -294,10 +294,12 @@ static const struct field load_fields[] = {
 	  .help = "Clients. A session keeps its client through all its turns "
 		  "and delays." },
 	{ FIELD(REAL, load, requests_per_second), .only = RATED,
-	  .above_min = true, .help = "The rate of a synthetic source." },
+	  .selects_variant = true, .above_min = true,
+	  .help = "The rate of a synthetic source. It makes `poisson` the "
+		  "default `type`." },
 	{ FIELD(REAL, load, sessions_per_second), .only = RATED,
-	  .above_min = true,
-	  .help = "The rate of a synthetic-session source." },
+	  .selects_variant = true, .above_min = true,
+	  .help = "The same for a synthetic-session source." },
 	{ FIELD(LIST, load, schedule), .only = RATED, .selects_variant = true,
 	  .min = 1, .max = SCHEDULE_POINTS_MAX, .item = &schedule_point_field,
 	  .size = sizeof(struct schedule_point),
@@ -311,8 +313,9 @@ static const struct field load_fields[] = {
 	{ FIELD(INT, load, seed), .only = RANDOM, .max = 0x1p63,
 	  .default_text = "42", .help = "Seeds the arrivals." },
 	{ FIELD(REAL, load, speedup), .only = VARIANT(LOAD_TRACE_TIMESTAMPS),
-	  .above_min = true, .default_text = "1",
-	  .help = "Divides the trace's arrival times and delays." },
+	  .selects_variant = true, .above_min = true, .default_text = "1",
+	  .help = "Divides the trace's arrival times and delays. It makes "
+		  "`trace_timestamps` the default `type`." },
 	{ FIELD(INT, load, max_concurrency),
 	  .only = RATED | VARIANT(LOAD_TRACE_TIMESTAMPS), .min = 1,
 	  .help = "The client holds requests back beyond this many. That wait "
@@ -391,9 +394,10 @@ const struct field traffic_fields[] = {
 	{ FIELD(SECTION, traffic, source), .required = true,
 	  .fields = source_fields, .check = check_source,
 	  .help = "What the requests are." },
-	{ FIELD(SECTION, traffic, load), .required = true,
-	  .fields = load_fields, .check = check_load,
-	  .help = "When they arrive." },
+	{ FIELD(SECTION, traffic, load), .fields = load_fields,
+	  .check = check_load,
+	  .help = "When they arrive. A synthetic source needs it. Without it, "
+		  "a trace keeps its own times." },
 	{ FIELD(SECTION, traffic, stop), .fields = stop_fields,
 	  .help = "When the run ends. A synthetic source needs one count, "
 		  "unless the load is `capacity` or has a `schedule`." },

@@ -13,6 +13,18 @@ static const char *condition_of(const json_t *choice)
 	return "";
 }
 
+/* A fleet absorbs an overload that lasts only a few times a request's life. */
+static bool is_brief_trace(const json_t *choice, double offered_rps)
+{
+	const double enough_lives = 10;
+	double span_ms = 1000 * json_number_at(choice, "metrics.num_requests") /
+			 offered_rps;
+	double life_ms = json_number_at(choice, "metrics.mean_e2e_latency_ms");
+
+	return json_at(choice, "config.traffic.source.paths") &&
+	       span_ms < enough_lives * life_ms;
+}
+
 static const char *describe_load(struct arena *arena, const json_t *choice,
 				 double percent)
 {
@@ -32,6 +44,10 @@ static const char *describe_load(struct arena *arena, const json_t *choice,
 			figure_rounded(offered).text);
 	buffer_puts(&text, condition_of(choice));
 	buffer_puts(&text, ".");
+	if (is_brief_trace(choice, offered))
+		buffer_puts(&text, " But the trace ends before a queue can "
+				   "build, so traffic that lasts may need more "
+				   "GPUs: replay a longer one.");
 	return words_take(arena, &text);
 }
 

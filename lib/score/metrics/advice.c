@@ -137,6 +137,9 @@ void advise_resource(struct buffer *out, const json_t *report, const char *role,
 		for_bandwidth(&advice);
 		break;
 	case RESOURCE_ARITHMETIC:
+		if (json_at(config, "traffic.source.images") &&
+		    strcmp(role, "decode") != 0)
+			suggest(&advice, "a lower max_pixels");
 		narrow_weights(
 			&advice,
 			"gemm_quant_mode: fp8 if the GPU has fp8 arithmetic");

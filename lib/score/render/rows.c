@@ -79,6 +79,8 @@ static json_t *marked_label(const json_t *report)
 		buffer_puts(&text, "(misses) ");
 	if (json_is_true(json_at(report, "too_close_to_call")))
 		buffer_puts(&text, "(tied) ");
+	if (report_is_robust(report) && json_number_at(report, "rank") > 1)
+		buffer_puts(&text, "(robust) ");
 	buffer_puts(&text, json_text_at(report, "label"));
 	if (json_is_true(json_at(report, "baseline")))
 		buffer_puts(&text, " (baseline)");

@@ -66,7 +66,8 @@ bool import_refuse_untimed(size_t line, const char *cure, struct error *error)
 	error->line = line;
 	return error_hint(
 		error,
-		"add one, name its column with --column arrival_ms=NAME, or %s",
+		"add one, name its column with --column arrival_ms=NAME (in "
+		"YAML, traffic.source.columns: {arrival_ms: NAME}), or %s",
 		cure);
 }
 
