@@ -379,8 +379,8 @@ static const struct field encoder_fields[] = {
 		.check = check_worker
 
 static const struct field engine_fields[] = {
-	{ FIELD(INT, engine_spec, version), .required = true,
-	  .min = 1, .max = ENGINE_VERSION },
+	{ FIELD(INT, engine_spec, version), .required = true, .min = 1,
+	  .max = ENGINE_VERSION },
 	{ FIELD(SECTION, engine_spec, router), .fields = router_fields,
 	  .check = router_check },
 	{ FIELD(OPTIONAL, engine_spec, transfer), .fields = transfer_fields,
