@@ -353,7 +353,10 @@ static bool examine_load(struct legality *legality, struct variant *variant,
 	struct standard standard = { .goal = &legality->search->goal,
 				     .sla = &config->evaluation.sla };
 
-	variant->grows = run_can_grow(&config->traffic, &standard);
+	/* A closed load grows only to settle a doubt about a limit. */
+	variant->grows = run_can_grow(&config->traffic, &standard) &&
+			 (traffic_offered_rps(&config->traffic) != UNSET ||
+			  standard_has_limits(&standard));
 	variant->has_slack = run_has_slack(&config->traffic, &standard);
 	variant->elastic = config->autoscaler;
 	variant->load = offered_load_of(&config->traffic, &means);
