@@ -128,6 +128,10 @@ static const struct size *choose_size(const struct explorer *explorer,
 		return nearest(&explorer->open,
 			       &fleets->items[fleets->count - 1]->size,
 			       leap_share);
+	if (fleets->count && explorer->climbs && !bar->best)
+		return nearest(&explorer->open,
+			       &fleets->items[fleets->count - 1]->size,
+			       1 / leap_share);
 	return largest(&explorer->open, explorer->family);
 }
 

@@ -20,11 +20,17 @@ enum quest {
 	QUEST_RUNNERS_UP,
 };
 
-/* Set the first three members, and leave the rest zero. */
+/* Set the first four members, and leave the rest zero. */
 struct explorer {
 	struct family *family;
 	enum quest quest;
 	bool tries_seed; /* it starts at the size that the estimate likes */
+
+	/*
+	 * While nothing qualifies it leaps upwards, and not to the largest
+	 * size. That spares passes, which take far longer than misses.
+	 */
+	bool climbs;
 
 	bool started;
 	struct sizes open;   /* those that are not yet ruled out */

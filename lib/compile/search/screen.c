@@ -137,6 +137,7 @@ static bool explore(struct rounds *rounds, enum quest quest, int64_t replays)
 		rounds->explorers[i] =
 			(struct explorer){ .family = screen->families[i],
 					   .quest = quest,
+					   .climbs = screen->hasty,
 					   .tries_seed = i < 2 * FIRST_WIDTH };
 	while (ok && !screen->timed_out) {
 		if (screen->replayed < replays)

@@ -375,13 +375,15 @@ static bool is_queued(const struct run *run, const struct trial *trial)
 
 /*
  * Searches again, under whatever the lab has been told meanwhile, and queues
- * the best to be run anew, unless it is there already.
+ * the best to be run anew, unless it is there already. Scenarios to survive
+ * make each search several times as long, so this one is then hasty.
  */
 static bool queue_other_best(struct run *run, const struct contest *contest)
 {
 	struct screen screen = screen_of(run, contest);
 
 	screen.bar.best_only = true;
+	screen.hasty = run->job->search->goal.constraints.survive.count > 0;
 
 	bool ok = screen_run(&screen, run->error);
 	const struct trial *best = screen.bar.best;
