@@ -50,6 +50,28 @@ against_release() {
 	gain_line "$first" "$second" "$2"
 }
 
+# decided_ms FILE: the default search's time for a million candidates, replayed or ruled out.
+# The release's default is a random sample, which rules nothing out.
+decided_ms() {
+	local ms decided
+
+	sed '/^optimizer:/d' "$1" >input
+	ms=$(cpu_ms pipeline input)
+	decided=$(aisim-compile input | jq 'select(.type == "shard") |
+		(.replayed // .candidates) + (.ruled_out // 0)')
+	calculate "1000000 * $ms / $decided"
+}
+
+release_decided_ms() {
+	PATH=$release_programs:$PATH decided_ms "$1"
+}
+
+decided_against_release() {
+	build_release
+	take_turns release_decided_ms "$2" -- decided_ms "$2"
+	gain_line "$first" "$second" "$1"
+}
+
 replay_sample() {
 	# In a sample, nothing need qualify.
 	aisim-trace <sample.jsonl | aisim-replay | { aisim-score >reports.jsonl || (($? == 1)); }

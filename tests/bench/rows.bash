@@ -11,6 +11,8 @@
 #       argument. No program's memory may grow more than MEMORY times.
 #   against_release N LEAST WRITER... -- JOB...
 #       On the file for N, the job is at least LEAST times as fast as with the release's programs.
+#   decided_against_release LEAST FILE
+#       The default search of the file decides LEAST times the release's candidates in a CPU second.
 #   compare MOST WORKLOAD... -- WORKLOAD...   The second takes at most MOST times as long.
 #   growth MOST WORKLOAD... -- OPTION...      Likewise a workload, without and with the options.
 #
@@ -56,6 +58,8 @@ peer_rows() {
 gain_rows() {
 	counted="compile trace replay score"
 	row release-candidates against_release 2000 5 candidates 8 -- pipeline
+	counted=compile
+	row release-default-search decided_against_release 5 candidates.yaml
 	counted=trace
 	row release-import-csv against_release 500000 1.5 write_trace gateway csv \
 		-- import --column arrival_ms=ts
