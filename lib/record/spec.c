@@ -115,7 +115,8 @@ static bool read_engine(const json_t *value, struct engine_spec *engine,
 	/* A later version has other keys, so check before reading any. */
 	if (version > ENGINE_VERSION) {
 		error_key(error, "engine.version",
-			  "this release reads up to version %d", ENGINE_VERSION);
+			  "this release reads up to version %d",
+			  ENGINE_VERSION);
 		return error_hint(error, "compile the spec again with this "
 					 "release, or upgrade aisim");
 	}
