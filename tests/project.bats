@@ -29,6 +29,7 @@ prints_as_shown() {
 }
 
 @test "the tutorial runs with only the programs and a shell's tools, and prints what it shows" {
+	[ -z "${ASAN_OPTIONS:-}" ] || skip "its searches take too long under the sanitizer"
 	mkdir bin
 	for tool in bash cat grep mkdir mktemp rm sed diff aisim-{compile,trace,replay,score}; do
 		ln -s "$(command -v "$tool")" bin
@@ -38,6 +39,7 @@ prints_as_shown() {
 }
 
 @test "every command of the guides and the cookbook runs, and prints what its page shows" {
+	[ -z "${ASAN_OPTIONS:-}" ] || skip "its searches take too long under the sanitizer"
 	for page in "$ROOT"/docs/guides/*.md; do
 		echo "$page"
 		prints_as_shown "$page"
