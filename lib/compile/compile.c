@@ -5,7 +5,7 @@
 #include "base/thread_pool.h"
 #include "compile/compilation.h"
 #include "compile/config/warning_note.h"
-#include "compile/launch/launch.h"
+#include "compile/from_launch/from_launch.h"
 
 enum {
 	SHARDS_MAX = 1000000,

@@ -12,17 +12,15 @@
 #define COMPILE_LAUNCH_CLIENT_H
 
 #include "compile/launch/invocation.h"
+#include "compile/launch/spread.h"
 #include "compile/model/model.h"
 
-/*
- * The range of lengths that a client draws from, given a length L and a
- * --random-range-ratio R. The low end is always rounded down.
- */
-enum length_draw {
-	DRAW_BELOW,	     /* from L * R to L */
-	DRAW_AROUND,	     /* from L * (1 - R) to L * (1 + R), rounded down */
-	DRAW_AROUND_OUTWARD, /* as DRAW_AROUND, with the top rounded up */
+enum {
+	CLIENT_ENCODING = ENCODING_JPEG /* of images, unless a flag says */
 };
+
+/* How --goodput starts its bounds on TTFT, TPOT and the whole reply. */
+extern const char *const client_goodput_names[3];
 
 /* A size of image or clip that a client draws. The size's count is unused. */
 struct image_bucket {
@@ -68,6 +66,9 @@ struct client_rules {
 	void (*write_images)(struct invocation *client,
 			     const struct image_bucket *buckets, size_t count);
 };
+
+/* Returns the rules of the engine that a client belongs to. */
+const struct client_rules *client_rules_of(const struct invocation *client);
 
 /*
  * Adds to the JSON object keys the traffic and the latency bounds that a

@@ -2,7 +2,7 @@
 
 #include "compile/config/warning_note.h"
 #include "compile/estimate/resolve.h"
-#include "compile/launch/launch.h"
+#include "compile/from_launch/from_launch.h"
 #include "compile/space/legality.h"
 #include "settings/document.h"
 

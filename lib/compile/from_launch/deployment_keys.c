@@ -1,4 +1,4 @@
-#include "compile/launch/deployment_keys.h"
+#include "compile/from_launch/deployment_keys.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
-#include "compile/launch/arguments.h"
+#include "compile/from_launch/arguments.h"
 
 #include <ctype.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/text.h"
+#include "compile/from_launch/flag_value.h"
 #include "io/input.h"
 #include "io/yaml.h"
 
@@ -15,115 +15,6 @@ struct parser {
 	const json_t *files; /* the texts of options files, by name */
 	bool in_file;	     /* the options file is being read */
 };
-
-/*
- * Parses a number with the engines' suffixes, in which k is 1000 and K is 1024.
- * Returns NAN if the text is no number.
- */
-static double parse_number(const char *text)
-{
-	static const char suffixes[] = "kmgt";
-	char *end;
-	double number = strtod(text, &end);
-
-	if (end == text)
-		return NAN;
-	if (!*end)
-		return number;
-
-	const char *suffix = strchr(suffixes, tolower((unsigned char)*end));
-	double base = isupper((unsigned char)*end) ? 1024 : 1000;
-
-	if (!suffix || end[1])
-		return NAN;
-	return floor(number * pow(base, (double)(suffix - suffixes + 1)));
-}
-
-static bool read_number(const struct flag *flag, const char *text,
-			double *number, struct error *error)
-{
-	double min = flag->kind == FLAG_WHOLE ? 0 : 1;
-	double max = flag->kind == FLAG_SIZE ? KV_TOKENS_MAX : INT32_MAX;
-
-	if (flag->kind == FLAG_BYTES) {
-		min = 0;
-		max = 1e17;
-	}
-	*number = parse_number(text);
-	if (flag->kind == FLAG_SIGNED)
-		return isfinite(*number) ||
-		       error_set(error, "expected a number, got '%s'", text);
-	if (flag->kind == FLAG_NUMBER)
-		return *number >= 0 ||
-		       error_set(error, "expected a number from 0, got '%s'",
-				 text);
-	if (flag->kind == FLAG_LIMIT &&
-	    (*number == -1 || strcmp(text, flag->words) == 0)) {
-		*number = UNSET;
-		return true;
-	}
-	return (*number >= min && *number <= max &&
-		*number == floor(*number)) ||
-	       error_set(error,
-			 "expected an integer from %.0f to %.0f, got '%s'", min,
-			 max, text);
-}
-
-/* Returns 1 for true and 0 for false, in any case, and otherwise UNSET. */
-static int truth_of(const char *text)
-{
-	if (strcasecmp(text, "true") == 0)
-		return 1;
-	return strcasecmp(text, "false") == 0 ? 0 : UNSET;
-}
-
-/* Parses a flag's text into its knob, as the flag's kind demands. */
-static bool read_knob(struct parser *parser, const struct flag *flag,
-		      const char *text, struct knob_value *knob)
-{
-	int position;
-
-	knob->text = text;
-	switch (flag->kind) {
-	case FLAG_SWITCH:
-		if (words_find(flag->words, text) != UNSET) {
-			knob->number = NAN;
-			return true;
-		}
-		position = truth_of(text);
-		knob->number = flag->inverted ? 1 - position : position;
-		return position != UNSET ||
-		       error_set(parser->error,
-				 "expected true or false, got '%s'", text);
-	case FLAG_CHOICE:
-		position = words_find(flag->words, text);
-		knob->number = position;
-		knob->why_unsupported = NULL;
-		if (position == UNSET) {
-			knob->number = NAN;
-			knob->why_unsupported = arena_printf(
-				parser->arena, "'%s' is not modelled", text);
-		}
-		return true;
-	case FLAG_PARTS:
-		return error_set(parser->error, "expected a JSON list");
-	case FLAG_LIST:
-		for (knob->number = 0; *text; text = words_next(text, " "))
-			knob->number++;
-		return true;
-	case FLAG_REPEATED:
-		knob->number++;
-		return true;
-	case FLAG_ANY:
-	case FLAG_TEXT:
-	case FLAG_OBJECT:
-	case FLAG_JSON:
-	case FLAG_FILE:
-		return true;
-	default:
-		return read_number(flag, text, &knob->number, parser->error);
-	}
-}
 
 static bool refuse_expansion(const char *text, struct error *error)
 {
@@ -185,53 +76,6 @@ static bool needs_no_expansion(const struct parser *parser,
 	return flag->kind == FLAG_LIST || flag->kind == FLAG_REPEATED;
 }
 
-/* Returns a JSON value as the words that a command line would have for it. */
-static const char *text_of(struct arena *arena, const json_t *value)
-{
-	struct buffer text = { 0 };
-	size_t count = json_is_array(value) ? json_array_size(value) : 1;
-
-	for (size_t i = 0; i < count; i++) {
-		const json_t *item =
-			json_is_array(value) ? json_array_get(value, i) : value;
-
-		if (i > 0)
-			buffer_puts(&text, " ");
-		if (json_is_string(item))
-			buffer_puts(&text, json_string_value(item));
-		else
-			json_write(&text, item, JSON_LINE);
-	}
-
-	const char *copy = arena_string(arena, buffer_string(&text));
-
-	buffer_release(&text);
-	return copy;
-}
-
-/*
- * Adds a member, by its dotted path, to the JSON object in a knob's text. A
- * value that is not JSON is a string.
- */
-static bool read_member(struct parser *parser, const char *path,
-			const char *text, struct knob_value *knob)
-{
-	json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
-	json_t *earlier = knob->text ? json_loads(knob->text, 0, NULL) : NULL;
-	struct document object;
-
-	document_read(&object, NULL, parser->error);
-	json_object_update(object.root, earlier);
-	json_decref(earlier);
-
-	bool ok = document_put(&object, path, value ? value : json_string(text),
-			       "", parser->error);
-
-	knob->text = text_of(parser->arena, object.root);
-	document_release(&object);
-	return ok;
-}
-
 static bool read_modelled(struct parser *parser, const struct flag *flag,
 			  const char *name, struct word value)
 {
@@ -245,14 +89,16 @@ static bool read_modelled(struct parser *parser, const struct flag *flag,
 	if (value.expands && !needs_no_expansion(parser, flag, value.text))
 		return refuse_expansion(value.text, parser->error);
 	if (flag->kind == FLAG_OBJECT && strchr(name, '.'))
-		return read_member(parser, strchr(name, '.') + 1, value.text,
-				   knob);
-	return read_knob(parser, flag, value.text, knob);
+		return flag_value_add_member(&knob->text, strchr(name, '.') + 1,
+					     value.text, parser->arena,
+					     parser->error);
+	return flag_value_read(knob, flag, value.text, parser->arena,
+			       parser->error);
 }
 
 static bool changes_nothing(const struct flag *flag, const char *text)
 {
-	int truth = truth_of(text);
+	int truth = flag_value_truth(text);
 
 	if (truth != UNSET)
 		text = truth ? "true" : "false";
@@ -318,7 +164,7 @@ static bool read_value(struct parser *parser, const char *name,
 		       struct word value)
 {
 	const struct flag *negated = negated_row(parser, name);
-	int truth = truth_of(value.text);
+	int truth = flag_value_truth(value.text);
 
 	if (!negated)
 		return read_row(
@@ -380,7 +226,8 @@ static bool read_tree(struct parser *parser, const char *name,
 	if (!json_is_null(tree) || flag->effect != MODELLED)
 		return read_value(
 			parser, name,
-			(struct word){ .text = text_of(parser->arena, tree) });
+			(struct word){ .text = flag_value_of_json(parser->arena,
+								  tree) });
 	pass_over(parser, name, IRRELEVANT, "null is the default");
 	return true;
 }
@@ -485,15 +332,18 @@ static struct word take_words(struct parser *parser, const struct flag *flag,
 	bool several = takes_several_words(parser->invocation, flag);
 
 	if (!is_value(*cursor, true) ||
-	    (flag->kind == FLAG_SWITCH && truth_of((*cursor)->text) == UNSET))
+	    (flag->kind == FLAG_SWITCH &&
+	     flag_value_truth((*cursor)->text) == UNSET))
 		return (struct word){ .text = NULL };
 
 	struct word value = **cursor;
+	struct buffer text = { 0 };
 
-	value.text = item_text(flag, (*cursor)++);
+	buffer_puts(&text, item_text(flag, (*cursor)++));
 	for (; several && is_value(*cursor, false); ++*cursor)
-		value.text = arena_printf(parser->arena, "%s %s", value.text,
-					  item_text(flag, *cursor));
+		buffer_printf(&text, " %s", item_text(flag, *cursor));
+	value.text = arena_string(parser->arena, buffer_string(&text));
+	buffer_release(&text);
 	return value;
 }
 

@@ -1,9 +1,9 @@
-#include "compile/launch/sighting.h"
+#include "compile/from_launch/sighting.h"
 
 #include "base/number.h"
 #include "base/text.h"
 #include "compile/config/warning_note.h"
-#include "compile/launch/arguments.h"
+#include "compile/from_launch/arguments.h"
 #include "compile/manifest/runner.h"
 
 #define NO_BREAK_SPACE "\u00a0"

@@ -5,8 +5,8 @@
  * workers), counts their replicas, and checks that the commands agree. It is
  * the last step in reading --from-launch.
  */
-#ifndef COMPILE_LAUNCH_DEPLOYMENT_H
-#define COMPILE_LAUNCH_DEPLOYMENT_H
+#ifndef COMPILE_FROM_LAUNCH_DEPLOYMENT_H
+#define COMPILE_FROM_LAUNCH_DEPLOYMENT_H
 
 #include "compile/launch/invocation.h"
 
@@ -14,7 +14,7 @@
 
 /*
  * Adds to the JSON object keys every setting that a non-empty list of
- * invocations (the parsed commands, from parse_commands()) decides. Each member
+ * invocations (the parsed commands, from parse_text()) decides. Each member
  * is named by a dotted path, such as "engine.backend", and a null value means
  * that the key must be unset.
  *

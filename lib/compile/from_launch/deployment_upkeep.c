@@ -1,6 +1,6 @@
 /* Puts the keys of a deployment's retries, health checks and autoscalers. */
 #include "compile/config/warning_note.h"
-#include "compile/launch/deployment_keys.h"
+#include "compile/from_launch/deployment_keys.h"
 #include "io/yaml.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* This file decides which release of its engine each launch command runs. */
 #include <string.h>
 
-#include "compile/launch/deployment.h"
+#include "compile/from_launch/deployment.h"
 #include "compile/launch/launcher.h"
 
 #define RELEASE_KEY "engine.backend_version"

@@ -6,8 +6,8 @@
  * whether the prediction takes it into account. parse.c calls it once it has
  * recognized the program.
  */
-#ifndef COMPILE_LAUNCH_ARGUMENTS_H
-#define COMPILE_LAUNCH_ARGUMENTS_H
+#ifndef COMPILE_FROM_LAUNCH_ARGUMENTS_H
+#define COMPILE_FROM_LAUNCH_ARGUMENTS_H
 
 #include "compile/launch/invocation.h"
 

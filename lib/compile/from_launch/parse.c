@@ -1,11 +1,11 @@
-#include "compile/launch/parse.h"
+#include "compile/from_launch/parse.h"
 
 #include "base/number.h"
 #include "base/text.h"
-#include "compile/config/warning_note.h"
-#include "compile/launch/deployment.h"
-#include "compile/launch/program_names.h"
-#include "compile/launch/sighting.h"
+#include "compile/from_launch/deployment.h"
+#include "compile/from_launch/passed_over.h"
+#include "compile/from_launch/program_names.h"
+#include "compile/from_launch/sighting.h"
 #include "compile/manifest/manifest.h"
 #include "compile/manifest/runner.h"
 #include "compile/manifest/variables_file.h"
@@ -23,9 +23,7 @@ struct search {
 	struct invocation **tail; /* where the next invocation goes */
 	json_t *autoscalers;	  /* see struct manifest_request */
 	size_t found, servers;	  /* all programs, and the servers among them */
-	json_t *passed_over;	  /* its keys name the other commands */
-	json_t *without_program;  /* its keys name the containers that have none
-				   */
+	struct passed_over passed;
 
 	/* The branch (see shell.h) that the last server was in, or 0. */
 	size_t server_branch;
@@ -211,14 +209,7 @@ static bool visit_container(const struct container *container, void *state)
 	json_decref(place.files);
 	if (!ok || search->found > found)
 		return ok;
-	json_put(search->without_program, name, json_true());
-	if (container->gpus ||
-	    (container->image && strstr(container->image, "router")))
-		json_append_printf(search->context->notes,
-				   WARNING_NOTE
-				   "container '%s' is left out, as it runs no "
-				   "program that aisim knows",
-				   name);
+	passed_over_container(&search->passed, container);
 	return true;
 }
 
@@ -272,7 +263,8 @@ static bool search_shell(struct place place, const struct word *word,
 
 		script = (struct word){ .text = script_at(&place, path) };
 		if (!script.text)
-			json_put(place.search->passed_over, path, json_true());
+			json_put(place.search->passed.commands, path,
+				 json_true());
 		return !script.text || search_inner_script(place, script, word);
 	}
 	if (word->text && !strstr(script.text, "$@") &&
@@ -301,46 +293,6 @@ static struct word join_words(const struct word *word, struct arena *arena)
 
 	buffer_release(&text);
 	return script;
-}
-
-/* Notes a command that runs no known program. */
-static void pass_over(const struct place *place, const struct word *name)
-{
-	const char *file = name[1].text;
-
-	if (!name->expands && !strpbrk(name->text, "=: \n"))
-		json_put(place->search->passed_over, name->text, json_true());
-	if (word_among(name->text, "source .") && file &&
-	    !strstr(file, "activate") && !strstr(file, "conda") &&
-	    !strstr(file, "profile") && !strstr(file, "bashrc"))
-		json_append_printf(place->search->context->notes,
-				   WARNING_NOTE
-				   "whatever '%s' sets is left out, as sourced "
-				   "files are not read",
-				   file);
-}
-
-/* Warns if a command runs a benchmark client whose flags are not read. */
-static void warn_of_client(const struct word *word, json_t *notes)
-{
-	for (; word->text; word++) {
-		const char *slash = strrchr(word->text, '/');
-		const char *name = slash ? slash + 1 : word->text;
-
-		if (strcmp(name, "install") == 0)
-			return;
-		if (word_among(name, "benchmark_serving.py bench_serving.py "
-				     "token_benchmark_ray.py genai-perf aiperf "
-				     "guidellm inference-perf")) {
-			json_append_printf(notes,
-					   WARNING_NOTE
-					   "the traffic of %s is left out, as "
-					   "that client is not read; give "
-					   "`traffic` in a file",
-					   name);
-			return;
-		}
-	}
 }
 
 /* Gives a script or a container the assignments that stand before it. */
@@ -435,8 +387,8 @@ static bool search_command(struct place place, const struct word *words,
 		return search_container(place, &container);
 	}
 	if (!only_mentions)
-		warn_of_client(name, notes);
-	pass_over(&place, name);
+		passed_over_check_client(&place.search->passed, name);
+	passed_over_command(&place.search->passed, name);
 	return true;
 }
 
@@ -525,56 +477,17 @@ static bool search_text(struct place place, struct word text)
 	return false;
 }
 
+/* A text may hold only an autoscaler, for the servers of another. */
 static bool report(const struct search *search, const char *text)
 {
 	const struct field_context *context = search->context;
-	const char *commands =
-		json_join_keys(search->passed_over, context->arena);
-	const char *containers =
-		json_join_keys(search->without_program, context->arena);
 
-	if (*commands)
-		json_append_printf(context->notes,
-				   "these commands were passed over: %s",
-				   commands);
-	if (*containers)
-		json_append_printf(context->notes,
-				   "these containers were passed over: %s",
-				   containers);
-	if (search->found ||
-	    (json_object_size(search->autoscalers) && !*containers))
+	passed_over_report(&search->passed, context->arena);
+	if (search->found || (json_object_size(search->autoscalers) &&
+			      !json_object_size(search->passed.containers)))
 		return true;
-	error_set(context->error,
-		  "found no server, router or benchmark client");
-	if (!*containers && manifest_recognize(text))
-		return error_hint(
-			context->error,
-			"the kinds that are read are Deployment, StatefulSet, "
-			"Pod, Job, LeaderWorkerSet and DynamoGraphDeployment, "
-			"with at least one replica");
-	if (*containers)
-		return error_hint(context->error,
-				  "no known program is in the command of %s; "
-				  "if its image starts the server, write that "
-				  "command in the manifest",
-				  containers);
-	if (strstr(text, "```"))
-		return error_hint(context->error,
-				  "Markdown is not read; give the lines "
-				  "between its ``` marks");
-	if (json_object_get(search->passed_over, "FROM"))
-		return error_hint(context->error,
-				  "a Dockerfile is not read; give the command "
-				  "that its ENTRYPOINT and CMD make");
-	if (json_object_get(search->passed_over, "[Service]"))
-		return error_hint(
-			context->error,
-			"a systemd unit is not read; give the command "
-			"of its ExecStart");
-	return error_hint(
-		context->error,
-		"start with vllm serve, python -m sglang.launch_server or "
-		"trtllm-serve; for a file, write @FILE");
+	return passed_over_refuse(&search->passed, text, context->arena,
+				  context->error);
 }
 
 bool parse_text(struct invocation **list, json_t *autoscalers, const char *text,
@@ -593,8 +506,7 @@ bool parse_text(struct invocation **list, json_t *autoscalers, const char *text,
 				: "",
 		.tail = list,
 		.autoscalers = json_object(),
-		.passed_over = json_object(),
-		.without_program = json_object(),
+		.passed = passed_over_new(context->notes),
 	};
 	struct place place = {
 		.search = &search,
@@ -608,8 +520,7 @@ bool parse_text(struct invocation **list, json_t *autoscalers, const char *text,
 
 	json_object_update_new(autoscalers, search.autoscalers);
 	json_decref(place.files);
-	json_decref(search.passed_over);
-	json_decref(search.without_program);
+	passed_over_release(&search.passed);
 	return ok ||
 	       error_at(context->error, search.file, context->error->line);
 }

@@ -2,8 +2,8 @@
  * This module recognizes the servers, routers and benchmark clients that aisim
  * knows, by the words of a command or by a container's image.
  */
-#ifndef COMPILE_LAUNCH_PROGRAM_NAMES_H
-#define COMPILE_LAUNCH_PROGRAM_NAMES_H
+#ifndef COMPILE_FROM_LAUNCH_PROGRAM_NAMES_H
+#define COMPILE_FROM_LAUNCH_PROGRAM_NAMES_H
 
 #include "compile/launch/flags.h"
 

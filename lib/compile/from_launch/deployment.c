@@ -1,9 +1,9 @@
-#include "compile/launch/deployment.h"
+#include "compile/from_launch/deployment.h"
 
 #include <string.h>
 
 #include "compile/config/warning_note.h"
-#include "compile/launch/deployment_keys.h"
+#include "compile/from_launch/deployment_keys.h"
 
 /* Stores the router or the client, of which there may be only one. */
 static bool add_only(struct invocation **only, struct invocation *each,

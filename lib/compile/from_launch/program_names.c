@@ -1,4 +1,4 @@
-#include "compile/launch/program_names.h"
+#include "compile/from_launch/program_names.h"
 
 #include <string.h>
 

@@ -5,8 +5,8 @@
  * deployment.c uses it. Nothing here fails; a flag that cannot be followed is
  * marked as not modelled.
  */
-#ifndef COMPILE_LAUNCH_DEPLOYMENT_KEYS_H
-#define COMPILE_LAUNCH_DEPLOYMENT_KEYS_H
+#ifndef COMPILE_FROM_LAUNCH_DEPLOYMENT_KEYS_H
+#define COMPILE_FROM_LAUNCH_DEPLOYMENT_KEYS_H
 
 #include "compile/launch/launcher.h"
 

@@ -4,8 +4,8 @@
  * containers, `sh -c` and the like, and has sighting.h read each program that
  * it finds. deployment_read() then turns the result into configuration keys.
  */
-#ifndef COMPILE_LAUNCH_PARSE_H
-#define COMPILE_LAUNCH_PARSE_H
+#ifndef COMPILE_FROM_LAUNCH_PARSE_H
+#define COMPILE_FROM_LAUNCH_PARSE_H
 
 #include "compile/launch/invocation.h"
 

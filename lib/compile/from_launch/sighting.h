@@ -4,8 +4,8 @@
  * (a program and its settings) of it: it reads the variables and the flags,
  * counts the replicas, and checks that they were given the GPUs that they need.
  */
-#ifndef COMPILE_LAUNCH_SIGHTING_H
-#define COMPILE_LAUNCH_SIGHTING_H
+#ifndef COMPILE_FROM_LAUNCH_SIGHTING_H
+#define COMPILE_FROM_LAUNCH_SIGHTING_H
 
 #include "compile/launch/invocation.h"
 #include "compile/manifest/container.h"

@@ -1,14 +1,11 @@
-/*
- * This file drives --from-launch. It runs the steps that read the commands, and
- * lays their keys over the user's file and under the other options.
- */
+#include "compile/from_launch/from_launch.h"
+
 #include <sys/stat.h>
 
 #include "base/number.h"
 #include "base/text.h"
-#include "compile/launch/deployment.h"
-#include "compile/launch/launch.h"
-#include "compile/launch/parse.h"
+#include "compile/from_launch/deployment.h"
+#include "compile/from_launch/parse.h"
 #include "compile/manifest/manifest.h"
 #include "io/input.h"
 #include "io/yaml_limits.h"
