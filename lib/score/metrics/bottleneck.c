@@ -7,58 +7,19 @@
 #include "score/metrics/advice.h"
 #include "score/metrics/outlook.h"
 #include "score/metrics/report.h"
+#include "score/metrics/stations.h"
 #include "score/metrics/stored_evidence.h"
-
-/* A station sets the pace of all the others from this use of it up. */
-static const double saturated = 0.85;
 
 /* Below this use of every station, a server is far from any cap. */
 static const double roomy = 0.5;
 
-/* Workers that turn requests away for this share of the time are full. */
-static const double often = 0.4;
-
-/* A CPU with a queue for this share of the time is fully used. */
-static const double standing = 0.8;
-
 /* A run shows its steady load once it lasts this many mean latencies. */
 static const double settling = 5;
-
-/* From this attainment up, no bound of the SLA limits a run. */
-static const double all_served = 0.99;
 
 static const double preemptions_allowed = 0.01; /* for each request */
 
 /* A saving below this share is not worth a mention. */
 static const double notable = 0.1;
-
-/* The stations of a request's way. Of equal ones, the first is named. */
-enum station {
-	AT_WORKERS, /* the aggregated or the decode workers */
-	AT_PREFILL, /* the prefill workers */
-	AT_FRONTEND,
-	AT_STREAMING, /* the API server's event loop */
-	AT_ENCODER,
-	AT_HOST_LINK,
-	AT_KV_TRANSFER,
-	AT_HANDOFF, /* the fixed part of the way to a decode worker */
-	STATIONS
-};
-
-/* A figure that a run lacks counts as 0. */
-struct station_load {
-	double use;    /* the share of what it can carry; 1 at its cap */
-	double share;  /* of the latency that matters */
-	double saving; /* of its own time, with twice its best resource */
-};
-
-struct evidence {
-	const json_t *report, *config, *metrics;
-	const struct profile *profile;
-	bool split;	     /* into prefill and decode workers */
-	const char *latency; /* what the shares are of, in words */
-	struct station_load stations[STATIONS];
-};
 
 struct verdict {
 	const char *name, *role;
@@ -80,230 +41,18 @@ static const char *const resource_words[RESOURCES] = {
 	[RESOURCE_MAX_BATCHED_TOKENS] = "tokens in a pass",
 };
 
-static double metric(const struct evidence *evidence, enum metric which)
-{
-	return fmax(0, metric_get(evidence->metrics, which));
-}
-
 static struct grouped percent(double share)
 {
 	return number_grouped(100 * fmin(1, share), 0);
-}
-
-/* Returns the resource that saves the most, from first on, but for one. */
-static enum resource best_of(const struct role_profile *profile,
-			     enum resource first, enum resource left_out)
-{
-	enum resource best = RESOURCES;
-
-	for (enum resource i = first; i < RESOURCES; i++)
-		if (i != left_out &&
-		    (best == RESOURCES ||
-		     profile->savings[i] > profile->savings[best]))
-			best = i;
-	return best;
-}
-
-/* Returns whether a profile knows what any of a pass's time goes to. */
-static bool knows_hardware(const struct role_profile *profile)
-{
-	for (enum resource i = 0; profile && i < RESOURCE_FIRST_LIMIT; i++)
-		if (profile->savings[i] > 0)
-			return true;
-	return false;
-}
-
-static const struct role_profile *profile_of(const struct evidence *evidence,
-					     enum station station)
-{
-	if (station == AT_PREFILL)
-		return evidence->profile->prefill;
-	if (evidence->split)
-		return evidence->profile->decode;
-	return evidence->profile->aggregated;
-}
-
-/*
- * One request keeps a decoding worker busy, so its use is only the part of that
- * time that grows with the requests, unless it is turning them away.
- */
-static struct station_load load_of_workers(const struct evidence *evidence,
-					   enum station station,
-					   enum metric busy)
-{
-	const struct role_profile *profile = profile_of(evidence, station);
-	struct station_load load = { .use = metric(evidence, busy),
-				     .saving = 0.5 };
-
-	if (!profile)
-		return load;
-	if (knows_hardware(profile))
-		load.saving = profile->savings[best_of(profile, 0, RESOURCES)];
-	if (station == AT_WORKERS)
-		load.use *= fmin(
-			1, fmax(profile->marginal, profile->held_back / often));
-	return load;
-}
-
-static void weigh_use(struct evidence *evidence)
-{
-	struct station_load *stations = evidence->stations;
-	const struct profile *profile = evidence->profile;
-
-	for (enum station i = 0; i < STATIONS; i++)
-		stations[i].saving = 0.5;
-	stations[AT_WORKERS] =
-		load_of_workers(evidence, AT_WORKERS,
-				evidence->split ? METRIC_DECODE_BUSY_RATIO
-						: METRIC_GPU_BUSY_RATIO);
-	if (evidence->split)
-		stations[AT_PREFILL] = load_of_workers(
-			evidence, AT_PREFILL, METRIC_PREFILL_BUSY_RATIO);
-	stations[AT_STREAMING].use = fmin(1, profile->loop_behind / standing);
-	stations[AT_FRONTEND].use =
-		fmin(1, profile->frontend_queued / standing);
-	stations[AT_ENCODER].use = metric(evidence, METRIC_ENCODER_BUSY_RATIO);
-	stations[AT_KV_TRANSFER].use = profile->sending;
-	stations[AT_HOST_LINK].use =
-		metric(evidence, METRIC_KV_COPY_STALL_RATIO);
-}
-
-/* Returns whether it is the first token that misses the SLA. */
-static bool misses_ttft(const json_t *metrics)
-{
-	const char *limit =
-		json_text_at(metrics, metric_key(METRIC_CAPACITY_LIMIT));
-
-	if (*limit)
-		return strcmp(limit, capacity_limit_names[BOUND_TTFT]) == 0;
-	return metrics_attainment(metrics) < all_served &&
-	       outlook_of_load(metrics).most_missed == BOUND_TTFT;
-}
-
-/*
- * Finds the hand-off's fixed delay. It follows the prefill, unless the backend
- * has the prefill wait for it, in the inbox.
- */
-static void move_to_handoff(const struct evidence *evidence,
-			    double ms[STATIONS])
-{
-	double delay_ms = evidence->profile->handoff *
-			  metric(evidence, METRIC_MEAN_E2E_LATENCY_MS);
-	double after_ms = fmax(
-		0, metric(evidence, METRIC_MEAN_HANDOFF_TO_FIRST_TOKEN_MS) -
-			   ms[AT_KV_TRANSFER]);
-	double before_ms =
-		fmin(fmax(0, delay_ms - after_ms),
-		     metric(evidence, METRIC_MEAN_SCHEDULER_INBOX_WAIT_MS));
-
-	ms[AT_HANDOFF] = before_ms + fmin(delay_ms, after_ms);
-	ms[AT_PREFILL] -= before_ms;
-}
-
-/*
- * A request holds its KV while it waits for a load, so loads cause a part of
- * the queue: their share of the time for which an aggregated worker holds it.
- */
-static double queued_behind_loads_ms(const struct evidence *evidence)
-{
-	double load_ms = metric(evidence, METRIC_MEAN_KV_LOAD_WAIT_MS);
-	double held_ms = load_ms +
-			 metric(evidence, METRIC_MEAN_PREFILL_ELAPSED_MS) +
-			 metric(evidence, METRIC_MEAN_E2E_LATENCY_MS) -
-			 metric(evidence, METRIC_MEAN_TTFT_MS);
-
-	if (evidence->split || !(held_ms > 0))
-		return 0;
-	return metric(evidence, METRIC_MEAN_RECEIVE_TO_ADMIT_MS) * load_ms /
-	       held_ms;
-}
-
-/* Shares the mean latency out among the stations. */
-static void weigh_latency(struct evidence *evidence)
-{
-	struct station_load *stations = evidence->stations;
-	bool of_ttft = misses_ttft(evidence->metrics);
-	double total_ms =
-		metric(evidence, of_ttft ? METRIC_MEAN_TTFT_MS
-					 : METRIC_MEAN_E2E_LATENCY_MS);
-	double ms[STATIONS] = {
-		[AT_FRONTEND] = metric(evidence, METRIC_MEAN_FRONTEND_MS),
-		[AT_STREAMING] =
-			fmax(evidence->profile->loop_lag_ms,
-			     metric(evidence,
-				    METRIC_MEAN_RESULT_OBSERVATION_DELAY_MS)),
-		[AT_ENCODER] = metric(evidence, METRIC_ENCODER_LATENCY_MS),
-		[AT_HOST_LINK] = metric(evidence, METRIC_MEAN_KV_LOAD_WAIT_MS),
-		[AT_KV_TRANSFER] = metric(evidence, METRIC_MEAN_KV_TRANSFER_MS),
-	};
-	double left = 1;
-
-	if (evidence->split)
-		ms[AT_PREFILL] =
-			metric(evidence, METRIC_MEAN_SCHEDULER_INBOX_WAIT_MS) +
-			metric(evidence, METRIC_MEAN_RECEIVE_TO_ADMIT_MS) +
-			metric(evidence, METRIC_MEAN_PREFILL_ELAPSED_MS);
-	move_to_handoff(evidence, ms);
-	ms[AT_HOST_LINK] += queued_behind_loads_ms(evidence);
-	evidence->latency = of_ttft ? "TTFT" : "latency";
-	for (enum station i = 0; total_ms > 0 && i < STATIONS; i++) {
-		stations[i].share = ms[i] / total_ms;
-		left -= stations[i].share;
-	}
-
-	/* A pass that waits for a copy of KV is the link's doing. */
-	double stalled = left * fmin(1, stations[AT_HOST_LINK].use);
-
-	stations[AT_HOST_LINK].share += stalled;
-	stations[AT_WORKERS].share = left - stalled;
-}
-
-/* Returns the fullest station, from first on. */
-static enum station most_used(const struct evidence *evidence,
-			      enum station first)
-{
-	enum station most = first;
-
-	for (enum station i = first; i < STATIONS; i++)
-		if (evidence->stations[i].use > evidence->stations[most].use)
-			most = i;
-	return most;
-}
-
-/*
- * A station at its cap sets the pace, wherever the requests wait for it.
- * Without one, the station is chosen whose relief takes the most off the
- * latency.
- */
-static enum station limiting_station(const struct evidence *evidence)
-{
-	const struct station_load *stations = evidence->stations;
-
-	/* Without a profile, busy decoding workers may still have room. */
-	enum station best = most_used(evidence, profile_of(evidence, AT_WORKERS)
-							? AT_WORKERS
-							: AT_PREFILL);
-
-	/* Slow copies hold blocks and lengthen passes, so workers look full. */
-	if (stations[AT_HOST_LINK].share > often)
-		return AT_HOST_LINK;
-	if (stations[best].use >= saturated)
-		return best;
-	best = 0;
-	for (enum station i = 0; i < STATIONS; i++)
-		if (stations[i].share * stations[i].saving >
-		    stations[best].share * stations[best].saving)
-			best = i;
-	return best;
 }
 
 static void describe_resource(struct verdict *verdict, enum resource resource)
 {
 	const struct role_profile *profile = verdict->profile;
 	double saving = profile->savings[resource];
-	enum resource next = best_of(profile, 0, resource);
-	enum resource limit = best_of(profile, RESOURCE_FIRST_LIMIT,
-				      RESOURCE_MAX_BATCHED_TOKENS);
+	enum resource next = profile_best_resource(profile, 0, resource);
+	enum resource limit = profile_best_resource(
+		profile, RESOURCE_FIRST_LIMIT, RESOURCE_MAX_BATCHED_TOKENS);
 	double fixed = 1;
 
 	for (enum resource i = 0; i < RESOURCE_FIRST_LIMIT; i++)
@@ -326,8 +75,8 @@ static void describe_resource(struct verdict *verdict, enum resource resource)
 	if (profile->savings[next] >= fmax(notable, saving / 2))
 		buffer_printf(&verdict->why, " (next is %s)",
 			      resource_name(next));
-	if (resource < RESOURCE_FIRST_LIMIT && profile->held_back >= often &&
-	    profile->savings[limit] > 0)
+	if (resource < RESOURCE_FIRST_LIMIT &&
+	    profile->held_back >= STATION_OFTEN && profile->savings[limit] > 0)
 		buffer_printf(&verdict->why, "; requests also wait for %s",
 			      resource_words[limit]);
 }
@@ -347,8 +96,8 @@ static double sequences_asked(const struct evidence *evidence, const char *role)
 static bool states_set_sequences(const struct evidence *evidence,
 				 const char *role)
 {
-	return metric(evidence, METRIC_STATE_LIMIT) > 0 &&
-	       metric(evidence, METRIC_SEQUENCE_LIMIT) !=
+	return evidence_metric(evidence, METRIC_STATE_LIMIT) > 0 &&
+	       evidence_metric(evidence, METRIC_SEQUENCE_LIMIT) !=
 		       sequences_asked(evidence, role);
 }
 
@@ -361,8 +110,9 @@ static enum resource limit_in_totals(const struct evidence *evidence)
 
 	if (isnan(limit))
 		limit = sequences_asked(evidence, role_names[ROLE_AGGREGATED]);
-	if (metric(evidence, METRIC_PREEMPTIONS) >
-	    preemptions_allowed * metric(evidence, METRIC_NUM_REQUESTS))
+	if (evidence_metric(evidence, METRIC_PREEMPTIONS) >
+	    preemptions_allowed *
+		    evidence_metric(evidence, METRIC_NUM_REQUESTS))
 		return RESOURCE_KV_CACHE;
 	for (size_t i = 0; i < json_array_size(running); i++)
 		if (json_number_value(json_array_get(running, i)) >= limit)
@@ -375,8 +125,9 @@ static void blame_passes(const struct evidence *evidence, enum station station,
 			 struct verdict *verdict)
 {
 	double decoding =
-		1 - metric(evidence, METRIC_MEAN_TTFT_MS) /
-			    metric(evidence, METRIC_MEAN_E2E_LATENCY_MS);
+		1 -
+		evidence_metric(evidence, METRIC_MEAN_TTFT_MS) /
+			evidence_metric(evidence, METRIC_MEAN_E2E_LATENCY_MS);
 	double prompts =
 		verdict->profile ? verdict->profile->prompts : 1 - decoding;
 
@@ -398,9 +149,10 @@ static enum resource scarcest(const struct evidence *evidence,
 	if (!profile)
 		return limit_in_totals(evidence);
 
-	enum resource best = best_of(profile, 0, RESOURCES);
+	enum resource best = profile_best_resource(profile, 0, RESOURCES);
 
-	if (!knows_hardware(profile) && profile->savings[best] < notable)
+	if (!profile_knows_hardware(profile) &&
+	    profile->savings[best] < notable)
 		return RESOURCES;
 	return best;
 }
@@ -408,7 +160,7 @@ static enum resource scarcest(const struct evidence *evidence,
 static void blame_workers(const struct evidence *evidence, enum station station,
 			  struct verdict *verdict)
 {
-	verdict->profile = profile_of(evidence, station);
+	verdict->profile = evidence_profile(evidence, station);
 	if (verdict->profile && states_set_sequences(evidence, verdict->role)) {
 		double *savings = verdict->of_states.savings;
 
@@ -484,13 +236,13 @@ static void blame(const struct evidence *evidence, enum station station,
 	buffer_printf(&verdict->why, "%s is %s%% of the mean %s",
 		      others[station].work, percent(load->share).text,
 		      evidence->latency);
-	if (load->use >= saturated)
+	if (load->use >= STATION_SATURATED)
 		buffer_printf(&verdict->why,
 			      ", and that part is about %s%% used",
 			      percent(load->use).text);
 	if (station == AT_FRONTEND)
 		advise_frontend(&verdict->cure, evidence->config);
-	else if (station == AT_ENCODER && load->use < saturated)
+	else if (station == AT_ENCODER && load->use < STATION_SATURATED)
 		buffer_puts(&verdict->cure,
 			    "a higher encoder.tensor, or a lower max_pixels");
 	else
@@ -509,22 +261,23 @@ static bool keeps_up(const struct evidence *evidence)
 	const json_t *metrics = evidence->metrics;
 	struct load_outlook load = outlook_of_load(metrics);
 
-	if (metrics_attainment(metrics) < all_served ||
+	if (metrics_attainment(metrics) < ALL_SERVED ||
 	    *json_text_at(metrics, metric_key(METRIC_CAPACITY_LIMIT)))
 		return false;
 	/* A run of a few latencies ends before its batches have filled. */
-	if (metric(evidence, METRIC_DURATION_MS) <
-	    settling * metric(evidence, METRIC_MEAN_E2E_LATENCY_MS))
+	if (evidence_metric(evidence, METRIC_DURATION_MS) <
+	    settling * evidence_metric(evidence, METRIC_MEAN_E2E_LATENCY_MS))
 		return false;
 	return !isnan(load.offered_rps) && load.backlog != BACKLOG_GROWS;
 }
 
 static void judge(const struct evidence *evidence, struct verdict *verdict)
 {
-	enum station station = limiting_station(evidence);
-	double use = evidence->stations[most_used(evidence, AT_WORKERS)].use;
-	bool has_room =
-		use < roomy && evidence->stations[AT_HOST_LINK].share <= often;
+	enum station station = station_limiting(evidence);
+	double use =
+		evidence->stations[station_most_used(evidence, AT_WORKERS)].use;
+	bool has_room = use < roomy &&
+			evidence->stations[AT_HOST_LINK].share <= STATION_OFTEN;
 
 	blame(evidence, station, verdict);
 	if (!keeps_up(evidence)) {
@@ -569,21 +322,16 @@ static json_t *detail_of(struct verdict *verdict)
 
 void bottleneck_put(json_t *report, const struct profile *profile)
 {
-	struct evidence evidence = {
-		.config = json_at(report, "config"),
-		.metrics = json_at(report, "metrics"),
-		.report = report,
-		.profile = profile,
-	};
-	struct verdict verdict = { 0 };
+	const json_t *metrics = json_at(report, "metrics");
 
 	json_put(report, "bottleneck", json_null());
 	json_put(report, "bottleneck_detail", json_null());
-	if (isnan(metric_get(evidence.metrics, METRIC_MEAN_PREFILL_ELAPSED_MS)))
+	if (isnan(metric_get(metrics, METRIC_MEAN_PREFILL_ELAPSED_MS)))
 		return;
-	evidence.split = json_at(evidence.config, "engine.workers.prefill");
-	weigh_use(&evidence);
-	weigh_latency(&evidence);
+
+	struct evidence evidence = evidence_of(report, profile);
+	struct verdict verdict = { 0 };
+
 	judge(&evidence, &verdict);
 	json_put(report, "bottleneck", json_string(verdict.name));
 	json_put(report, "bottleneck_detail", detail_of(&verdict));
