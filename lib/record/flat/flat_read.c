@@ -6,17 +6,26 @@
 
 #include "base/suggest.h"
 
-/* Takes whole reals too: pandas writes 128.0 once a column has a gap in it. */
+/*
+ * Takes whole reals too, while they are exact: pandas writes 128.0 once a
+ * column has a gap in it.
+ */
+static bool read_whole(const json_t *value, int64_t *whole)
+{
+	double real = json_real_value(value);
+
+	if (json_is_real(value) && fabs(real) < 0x1p53 && real == trunc(real)) {
+		*whole = (int64_t)real;
+		return true;
+	}
+	*whole = json_integer_value(value);
+	return json_is_integer(value);
+}
+
 static bool read_count(const struct column *column, const json_t *value,
 		       int64_t *count, struct error *error)
 {
-	double real = json_real_value(value);
-	bool whole_real = json_is_real(value) && fabs(real) < 0x1p53 &&
-			  real == trunc(real);
-
-	*count = whole_real ? (int64_t)real : json_integer_value(value);
-	if ((whole_real || json_is_integer(value)) &&
-	    column_allows(column, *count))
+	if (read_whole(value, count) && column_allows(column, *count))
 		return true;
 	return error_set(error,
 			 "expected an integer from %" PRId64 " to %" PRId64
@@ -63,9 +72,10 @@ static bool read_label(const json_t *value, struct label *label,
 static bool read_id(const json_t *value, uint64_t *id, struct error *error)
 {
 	const char *digits = json_string_value(value);
+	int64_t whole;
 
-	if (json_is_integer(value) && json_integer_value(value) >= 0) {
-		*id = (uint64_t)json_integer_value(value);
+	if (read_whole(value, &whole) && whole >= 0) {
+		*id = (uint64_t)whole;
 		return true;
 	}
 	if (digits && *digits && !digits[strspn(digits, "0123456789")]) {

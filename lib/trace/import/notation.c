@@ -69,7 +69,7 @@ static bool separates_ids(char c)
 
 /*
  * Reads one id, and returns the text after it. Returns NULL if there are no
- * digits, or if they do not fit in 64 bits.
+ * digits, or if they do not fit in 64 bits. pandas may write 7 as 7.0.
  */
 static const char *take_id(const char *text, uint64_t *id)
 {
@@ -81,7 +81,9 @@ static const char *take_id(const char *text, uint64_t *id)
 		    __builtin_add_overflow(value, *at - '0', &value))
 			return NULL;
 	*id = value;
-	return at > text ? at : NULL;
+	if (at == text)
+		return NULL;
+	return at[0] == '.' && at[1] == '0' ? at + 1 + strspn(at + 1, "0") : at;
 }
 
 /* The list may be as JSON or Python writes one, or bare numbers. */
