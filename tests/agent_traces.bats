@@ -297,6 +297,40 @@ tools() {
 	refuses 2 'b.jsonl:1: id: an earlier play' aisim-trace --import plays
 }
 
+@test "a trace that is saved as one JSON list, or indented, is told how to become lines" {
+	local cure="convert it: jq -c '.[]' for a list, else jq -c ." style
+
+	play p "$(call 3 1,2)" >weka.jsonl
+	{ event a 0 100 1 && event b 50 70 1; } >dynamo.jsonl
+	for format in weka dynamo; do
+		for style in -s -cs; do
+			jq $style . $format.jsonl >list.json
+			refuses 2 "format $format needs one JSON object" aisim-trace --import list.json
+			said "$cure"
+			refuses 2 "$cure" aisim-trace --import list.json --format $format
+		done
+	done
+	jq . dynamo.jsonl >indented.json
+	refuses 2 "$cure" aisim-trace --import indented.json
+}
+
+@test "--measured says what an agent format lacks, and asks for no column" {
+	event a 0 100 1 s >trace.jsonl
+	refuses 2 'this is a trace of agents' aisim-trace --import trace.jsonl --measured
+	event a 0 100 1 | jq -c 'del(.request.total_time_ms)' >trace.jsonl
+	refuses 2 'as request.ttft_ms' aisim-trace --import trace.jsonl --measured
+}
+
+@test "hash ids may be whole reals, as pandas saves them, in a table and in an agent's trace" {
+	echo '{"timestamp":0,"input_length":4,"output_length":1,"hash_ids":[1.0,20.00]}' >table.jsonl
+	event a 0 100 1,20 | sed 's/1,20/1.0,20.00/' >dynamo.jsonl
+	for file in table.jsonl dynamo.jsonl; do
+		same "$(lines $file .hash_ids --block-size 4 2>notes)" '[[1,20]]'
+		sed -i 's/20.00/20.05/' $file
+		refuses 2 '[1]: expected an integer' aisim-trace --import $file
+	done
+}
+
 @test "the waits of a wide play grow with its size, and not with its square" {
 	jq -cn '{id: "p", block_size: 4, requests: [range(2000)
 		| {t: (. / 1000 | floor), type: "n", in: 4, out: 1,

@@ -1,5 +1,7 @@
 #include "trace/measured.h"
 
+#include "trace/agents/agent_trace.h"
+
 static bool has_latencies(const struct import *import)
 {
 	for (size_t i = 0; i < import->rows.count; i++)
@@ -7,6 +9,28 @@ static bool has_latencies(const struct import *import)
 		    import->rows.items[i].e2e_latency_ns != UNSET)
 			return true;
 	return false;
+}
+
+static void explain_no_latencies(const struct import *import,
+				 struct error *error)
+{
+	bool is_of_agents = agent_format_is(import->format);
+
+	if (is_of_agents && (import->format != TRACE_DYNAMO ||
+			     import->rows.items->request.session_id.length)) {
+		error_set(error, "--measured needs independent requests, and "
+				 "this is a trace of agents");
+		error_hint(error, "replay it without --measured, or give a "
+				  "gateway's log");
+		return;
+	}
+	error_set(error, "no row has a TTFT or an end-to-end latency");
+	if (is_of_agents)
+		error_hint(error, "Dynamo's events have them as "
+				  "request.ttft_ms and request.total_time_ms");
+	else
+		error_hint(error, "name their columns: --column ttft_ms=NAME "
+				  "--column e2e_latency_ms=NAME");
 }
 
 static void write_heading(struct buffer *out, const struct import *import,
@@ -53,9 +77,7 @@ bool log_measurement_write(const struct import *import,
 			   struct error *error)
 {
 	if (!has_latencies(import)) {
-		error_set(error, "no row has a TTFT or an end-to-end latency");
-		error_hint(error, "name their columns: --column ttft_ms=NAME "
-				  "--column e2e_latency_ms=NAME");
+		explain_no_latencies(import, error);
 		return error_at(error,
 				input_path_name(traffic->source.paths.items[0]),
 				0);

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/invariant.h"
+#include "io/json_objects.h"
 #include "trace/agents/readers.h"
 
 enum {
@@ -56,27 +57,42 @@ static bool is_indented_weka(const char *path)
 	return found;
 }
 
+enum trace_format agent_format_of(struct line line)
+{
+	struct error ignored; /* the reader of tables explains bad JSON */
+	json_t *first = json_parse_python(line.text, line.length, &ignored);
+	enum trace_format format = TRACE_AUTO;
+
+	for (size_t i = 0; json_is_object(first) && i < COUNT_OF(readers); i++)
+		if (format == TRACE_AUTO && readers[i]->recognises(first))
+			format = readers[i]->format;
+	json_decref(first);
+	return format;
+}
+
 bool agent_format_detect(struct input *input, const char *path,
 			 enum trace_format *format, struct error *error)
 {
 	struct line line;
-	struct error ignored; /* the reader of tables explains bad JSON */
 	enum read_result result = input_line(input, &line, error);
 
 	*format = TRACE_AUTO;
 	if (result != READ_OK)
 		return result == READ_END;
-
-	json_t *first = json_parse_python(line.text, line.length, &ignored);
-
-	for (size_t i = 0; json_is_object(first) && i < COUNT_OF(readers); i++)
-		if (*format == TRACE_AUTO && readers[i]->recognises(first))
-			*format = readers[i]->format;
+	*format = agent_format_of(line);
 	if (opens_indented_json(line) && is_indented_weka(path))
 		*format = TRACE_WEKA;
-	json_decref(first);
 	input_unread(input);
 	return true;
+}
+
+bool agent_refuse_document(enum trace_format format, struct error *error)
+{
+	error_set(error,
+		  "a trace of the format %s needs one JSON object on each line",
+		  trace_format_names[format]);
+	return error_hint(error,
+			  "convert it: jq -c '.[]' for a list, else jq -c .");
 }
 
 /* Parses the rest of the input, whose last line was the opening brace. */
@@ -119,6 +135,10 @@ static bool read_value(struct reading *reading, struct input *input,
 	json_t *value;
 
 	reading->line = input_line_number(input);
+	if (json_opens_list(line.text)) {
+		agent_refuse_document(reader->format, error);
+		return error_at(error, reading->file, reading->line);
+	}
 	if (opens_indented_json(line))
 		value = parse_indented(input, reader->ids_key, error);
 	else

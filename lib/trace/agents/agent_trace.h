@@ -47,6 +47,18 @@ struct agent_trace {
 bool agent_format_is(enum trace_format format);
 
 /*
+ * Returns the format of this module whose trace starts with the JSON object in
+ * this line, or TRACE_AUTO if there is none.
+ */
+enum trace_format agent_format_of(struct line line);
+
+/*
+ * Sets the error for a trace of this format that was saved as a JSON list, or
+ * indented, and returns false. The caller adds the file and line.
+ */
+bool agent_refuse_document(enum trace_format format, struct error *error);
+
+/*
  * Returns the format of this module that the input's first line shows, or
  * TRACE_AUTO if it shows none, and leaves that line to be read again. path is
  * what the input was opened from. Fails only if the line cannot be read.

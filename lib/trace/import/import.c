@@ -37,17 +37,23 @@ void import_note_dropped(struct import *import, size_t rows, const char *why,
 }
 
 /*
- * An agent trace that a title hid from import_read() would pass for a table,
- * and lose its dependencies.
+ * An agent trace that a title or a list's bracket hid from import_read() would
+ * pass for a table, and lose its dependencies.
  */
-static bool refuse_titled_agents(struct input *input, struct error *error)
+static bool refuse_hidden_agents(struct trace_table *table, struct error *error)
 {
-	enum trace_format format;
+	struct line first;
 
-	if (!agent_format_detect(input, "-", &format, error))
+	if (json_objects_next(&table->objects, &first, error) != READ_OK)
 		return false;
+	json_objects_unread(&table->objects);
+
+	enum trace_format format = agent_format_of(first);
+
 	if (format == TRACE_AUTO)
 		return true;
+	if (table->objects.is_document)
+		return agent_refuse_document(format, error);
 	error_set(error,
 		  "a trace of the format %s starts here, below other text",
 		  trace_format_names[format]);
@@ -61,10 +67,9 @@ static bool read_rows(struct import *import, struct input *input,
 	struct trace_table table;
 	bool ok = trace_table_open(&table, input, source, notes, error);
 
-	/* Only JSON lines leave their first row in the input. */
-	if (ok && table.is_json && !table.objects.is_document &&
-	    source->format == TRACE_AUTO && !source->columns)
-		ok = refuse_titled_agents(input, error);
+	if (ok && table.is_json && source->format == TRACE_AUTO &&
+	    !source->columns)
+		ok = refuse_hidden_agents(&table, error);
 	if (ok && table.format == TRACE_AISIM)
 		ok = import_requests(import, input, source, notes, error);
 	else if (ok)
