@@ -137,3 +137,11 @@ reuse_ratio() {
 	aisim-score run.jsonl --format markdown >page.md
 	grep -F '10 clients, scaled by 2' page.md
 }
+
+@test "a search's page gives a scaled trace one speed" {
+	for at in 0 1000 2000; do request 100 10 $at; done >log.jsonl
+	predict --set "traffic={$RECORDED, scale: {rate: 2}}" --set optimizer.max_trials=2 \
+		--set 'optimization={target: throughput, constraints: {max_candidate_gpus: 2}}'
+	aisim-score run.jsonl --format markdown >page.md
+	grep -F "2 x the trace's speed;" page.md
+}

@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 #include "base/suggest.h"
+#include "base/text.h"
 #include "io/output.h"
 #include "settings/cli_describe.h"
 
@@ -202,9 +203,12 @@ bool cli_refuse_terminal(const struct command *command, struct error *error)
 int cli_finish(const struct command *command, json_t *notes,
 	       const struct error *error)
 {
-	for (size_t i = 0; i < json_array_size(notes); i++)
-		fprintf(stderr, "%s: note: %s\n", command->name,
-			json_string_value(json_array_get(notes, i)));
+	for (size_t i = 0; i < json_array_size(notes); i++) {
+		const char *note = json_string_value(json_array_get(notes, i));
+
+		fprintf(stderr, "%s: %s%s\n", command->name,
+			starts_with(note, WARNING_NOTE) ? "" : "note: ", note);
+	}
 	json_decref(notes);
 	if (error->kind == ERROR_NONE)
 		return STATUS_OK;

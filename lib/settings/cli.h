@@ -149,6 +149,12 @@ bool cli_read_count(const char *option, const char *text, size_t *count,
 bool cli_refuse_terminal(const struct command *command, struct error *error);
 
 /*
+ * This starts a note that is a warning. Use it as in
+ * json_append_printf(notes, WARNING_NOTE "%s is left out", x).
+ */
+#define WARNING_NOTE "WARNING: "
+
+/*
  * Ends a command: prints the notes to standard error and frees them, and then
  * prints the error if it is set. The notes are a JSON array of remarks for the
  * user, as strings, or NULL. Returns the exit status for main().

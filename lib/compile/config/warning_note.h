@@ -8,10 +8,7 @@
 #ifndef COMPILE_CONFIG_WARNING_NOTE_H
 #define COMPILE_CONFIG_WARNING_NOTE_H
 
-#include "io/json.h"
-
-/* Use it as in json_append_printf(notes, WARNING_NOTE "%s is left out", x). */
-#define WARNING_NOTE "WARNING: "
+#include "settings/cli.h"
 
 /*
  * Appends to the JSON array warnings the text of each note that begins with

@@ -1,6 +1,6 @@
 /*
  * This module names what caps the load of a simulated run, such as
- * memory_bandwidth or kv_cache, as docs/internals/bottleneck.md describes.
+ * memory_bandwidth or kv_cache, as docs/internals/judging.md describes.
  * The name is of the resource that would save the most time if it were doubled.
  *
  * A report is the JSON object with the configuration and metrics of one run,

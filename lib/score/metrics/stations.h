@@ -1,7 +1,7 @@
 /*
  * This module weighs the parts of a deployment that a request passes through,
  * its stations, and finds the one that limits a run. That is the first step of
- * docs/internals/bottleneck.md; bottleneck.c takes the second, and words both.
+ * docs/internals/judging.md; bottleneck.c takes the second, and words both.
  *
  * A report is the JSON object with the configuration and metrics of one run. A
  * profile (pricing/profile.h) says what the run's workers spent their time on.

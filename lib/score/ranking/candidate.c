@@ -94,6 +94,14 @@ static void describe_schedule(struct buffer *out, const json_t *schedule)
 	buffer_printf(out, "%.7g requests/s", high);
 }
 
+static void describe_speed(struct buffer *out, double speedup)
+{
+	if (speedup == 1)
+		buffer_puts(out, "the trace's own speed");
+	else
+		buffer_printf(out, "%.7g x the trace's speed", speedup);
+}
+
 void candidate_describe_load(struct buffer *out, const json_t *report)
 {
 	static const struct {
@@ -103,12 +111,16 @@ void candidate_describe_load(struct buffer *out, const json_t *report)
 		{ "concurrency", " clients" },
 		{ "requests_per_second", " requests/s" },
 		{ "sessions_per_second", " sessions/s" },
-		{ "speedup", " x the trace's speed" },
 	};
 	const json_t *load = json_at(report, "config.traffic.load");
 	double factor = json_number_at(report, "config.traffic.scale.rate");
+	double speedup = json_number_at(load, "speedup");
 	size_t start = out->length;
 
+	if (!isnan(speedup)) {
+		describe_speed(out, isnan(factor) ? speedup : speedup * factor);
+		return;
+	}
 	if (json_array_size(json_at(load, "schedule")))
 		describe_schedule(out, json_at(load, "schedule"));
 	for (size_t i = 0; out->length == start && i < COUNT_OF(amounts); i++) {
