@@ -234,7 +234,7 @@ struct speculation_spec draft_lower(const struct draft_plan *draft,
 }
 
 /*
- * docs/reference/drafts.md has the evidence. A typical length adds its own
+ * docs/guides/accuracy.md has the evidence. A typical length adds its own
  * spread between texts, which is widest for a lookup.
  */
 double draft_error(const struct draft_plan *draft)

@@ -2,7 +2,7 @@
  * This module reads a vision-language model's tower, the encoder that turns
  * images into embeddings, from its Hugging Face config.json. The `tower`
  * section of the model's family file says how the tower is built and how its
- * images are cut up. docs/reference/towers.md gives that section's format.
+ * images are cut up. docs/reference/families.md gives that section's format.
  */
 #ifndef COMPILE_MODEL_VISION_TOWER_H
 #define COMPILE_MODEL_VISION_TOWER_H
