@@ -259,6 +259,10 @@ bool predict_screen(const struct prediction *prediction,
 	    !cover_faults(prediction, standard, stop_early, judgement, error))
 		return false;
 	judgement->first_e2e_ms = judgement->verdict.figures.e2e_ms;
+	judgement->unconfirmed =
+		run_can_grow(prediction->traffic, standard) &&
+		traffic_offered_rps(prediction->traffic) == UNSET &&
+		passes_in_doubt(prediction, judgement);
 	return true;
 }
 
@@ -269,11 +273,14 @@ static bool run_until_steady(const struct prediction *prediction,
 {
 	if (!predict_screen(prediction, standard, stop_early, judgement, error))
 		return false;
-	if (!run_can_grow(prediction->traffic, standard))
-		return true;
-	if (traffic_offered_rps(prediction->traffic) == UNSET)
+	if (judgement->unconfirmed) {
+		judgement->unconfirmed = false;
 		return confirm_closed_run(prediction, standard, stop_early,
 					  judgement, error);
+	}
+	if (!run_can_grow(prediction->traffic, standard) ||
+	    traffic_offered_rps(prediction->traffic) == UNSET)
+		return true;
 	return grow_open_run(prediction, standard, stop_early, brief, judgement,
 			     error);
 }

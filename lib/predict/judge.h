@@ -53,6 +53,12 @@ struct judgement {
 
 	/* predict_briefly() left a miss that a longer run might overturn. */
 	bool in_doubt;
+
+	/*
+	 * predict_screen() left a closed load's pass, or its doubt, which
+	 * predict_and_judge() would go on to test in longer runs.
+	 */
+	bool unconfirmed;
 };
 
 /*

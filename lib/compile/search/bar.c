@@ -201,7 +201,7 @@ bool bar_add(struct bar *bar, const struct trial *trial)
 {
 	double floor_rps = bar->goal->constraints.min_goodput_rps;
 
-	if (trial->cut_short)
+	if (trial->cut_short || trial->unconfirmed)
 		return true;
 	if (!trial->stopped &&
 	    (!bar->widest || trial->whole_share > bar->widest->whole_share)) {

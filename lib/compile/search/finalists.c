@@ -48,7 +48,7 @@ static const struct trial *simplest_twin(const struct trial *trial,
 	for (size_t i = 0; i < trials->count; i++) {
 		const struct trial *other = trials->items[i];
 
-		if (other->done && !other->cut_short &&
+		if (other->done && !other->cut_short && !other->unconfirmed &&
 		    other->router < trial->router &&
 		    other->fingerprint == trial->fingerprint &&
 		    bar_compare(bar, other, trial) <= 0)

@@ -57,17 +57,66 @@ static void describe_best(struct rounds *rounds)
 	json_decref(config);
 }
 
-static void record_trial(struct rounds *rounds, const struct trial *trial)
+static void raise_bar(struct rounds *rounds, const struct trial *trial)
 {
 	struct bar *bar = &rounds->screen->bar;
 
-	VECTOR_PUSH(rounds->history, trial);
 	if (bar_add(bar, trial))
 		return;
 	rounds->bar_fell = true;
 	bar_reset(bar);
 	for (size_t i = 0; i < rounds->history.count; i++)
 		bar_add(bar, rounds->history.items[i]);
+}
+
+static void record_trial(struct rounds *rounds, const struct trial *trial)
+{
+	VECTOR_PUSH(rounds->history, trial);
+	raise_bar(rounds, trial);
+}
+
+/*
+ * Longer runs can overturn a closed load's pass, but never raise its score. So
+ * they are made only for a trial that the search would otherwise rely on.
+ */
+static bool must_confirm(const struct bar *bar, const struct trial *trial)
+{
+	if (!trial->done || !trial->unconfirmed)
+		return false;
+	if (!trial->passes || bar_may_widen(bar))
+		return true;
+	if (bar->front.count && bar_is_cleared(bar, &trial->figures, 0))
+		return true;
+	if (bar->best_only && bar->best &&
+	    bar_compare(bar, trial, bar->best) >= 0)
+		return false;
+	return fleet_best(trial->fleet, bar) == trial;
+}
+
+/* A trial that then misses may leave another of the batch as its fleet's best. */
+static bool confirm_batch(struct rounds *rounds)
+{
+	struct screen *screen = rounds->screen;
+	const struct trial_batch *batch = &rounds->tuner.batch;
+	struct trial_batch due = { 0 };
+	bool ok = true;
+
+	do {
+		due.count = 0;
+		for (size_t i = 0; i < batch->count; i++)
+			if (must_confirm(&screen->bar, batch->items[i]))
+				VECTOR_PUSH(due, batch->items[i]);
+		for (size_t i = 0; i < due.count; i++) {
+			due.items[i]->may_defer = false;
+			due.items[i]->is_owed = true;
+		}
+		ok = lab_run(screen->lab, &due, screen->progress,
+			     rounds->tuner.error);
+		for (size_t i = 0; ok && i < due.count; i++)
+			raise_bar(rounds, due.items[i]);
+	} while (ok && due.count);
+	free(due.items);
+	return ok;
 }
 
 /* Takes one step in the tuning of each busy fleet. */
@@ -99,6 +148,8 @@ static bool run_round(struct rounds *rounds)
 			record_trial(rounds, trial);
 		}
 	}
+	if (!confirm_batch(rounds))
+		return false;
 	rounds->count++;
 	describe_best(rounds);
 	return true;

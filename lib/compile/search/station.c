@@ -263,7 +263,7 @@ static bool judge_trial(const struct trial *trial,
 	if (trial->original)
 		return predict_once(prediction, standard, stop_early, judgement,
 				    error);
-	if (trial->cut_short || trial->sketched)
+	if (trial->cut_short || trial->sketched || trial->may_defer)
 		return predict_screen(prediction, standard, stop_early,
 				      judgement, error);
 	/* A half runs on only where its score depends on the length. */
@@ -311,6 +311,7 @@ static bool replay_trial(const struct workshop *shop, struct trial *trial,
 		record_outage(trial, &judgement, tail.sla);
 		trial->fingerprint = tail.fingerprint;
 		trial->in_doubt = judgement.in_doubt;
+		trial->unconfirmed = trial->may_defer && judgement.unconfirmed;
 		trial->range_class = judgement.range_class;
 		trial->can_miss = run_has_slack(traffic, &standard);
 		trial->reuses = tail.reuses;

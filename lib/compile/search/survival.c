@@ -101,6 +101,7 @@ static bool run_ordeal(struct course *course, struct ordeal *ordeal,
 	run.placement = ordeal->placement;
 	run.length_key = least ? least->length_key : NULL;
 	run.sketched = sketch;
+	run.may_defer = run.may_defer && course->ordeals.count == 1;
 	run.is_scenario = scenario || run.config;
 	if (ordeal != course->ordeals.items || ordeal->outcome.done)
 		run.rival = NULL;
@@ -122,7 +123,8 @@ static bool run_ordeal(struct course *course, struct ordeal *ordeal,
 		return refuse_late_faults(scenario, error);
 	if (ordeal->outcome.done)
 		run.first_e2e_ms = ordeal->outcome.first_e2e_ms;
-	run.sketched = sketch && run.can_grow && !run.cut_short;
+	run.sketched =
+		run.unconfirmed || (sketch && run.can_grow && !run.cut_short);
 	ordeal->outcome = run;
 	return true;
 }
@@ -252,6 +254,8 @@ static bool run_course(struct course *course, struct error *error)
 
 	if (!run_ordeal(course, first, trial->original, sketch, error))
 		return false;
+	if (first->outcome.unconfirmed)
+		return true;
 	if (first->outcome.sketched && is_decisive(trial, first) &&
 	    !run_ordeal(course, first, NULL, false, error))
 		return false;

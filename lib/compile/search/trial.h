@@ -59,6 +59,12 @@ struct trial {
 	 */
 	bool may_sketch;
 
+	/*
+	 * Its load is closed, and the longer runs that would test a pass may be
+	 * left out. It is then `unconfirmed`, and `sketched` too.
+	 */
+	bool may_defer;
+
 	bool is_owed;	 /* it is run even when the time is up */
 	bool to_the_end; /* the run is not stopped once it is bound to miss */
 
@@ -85,6 +91,7 @@ struct trial {
 
 	/* The lab sets the rest. */
 	bool sketched;	  /* see may_sketch */
+	bool unconfirmed; /* see may_defer */
 	bool is_scenario; /* it is a run under a scenario, not as it is */
 	bool cut_short;	  /* it trails its rival; a pass is then unproven */
 	bool done;	  /* false if the lab ran out of time first */

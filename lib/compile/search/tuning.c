@@ -87,6 +87,11 @@ static const struct trial *find_trial(const struct fleet *fleet,
 	return NULL;
 }
 
+static bool is_closed(const struct role_plan *roles)
+{
+	return roles->variants[SCOPE_LOAD]->load.type == LOAD_CONCURRENCY;
+}
+
 /*
  * Among waiting clients even a run that misses shows a fleet's throughput,
  * which may rule out all its knobs and smaller sizes. A stopped run shows none.
@@ -94,7 +99,7 @@ static const struct trial *find_trial(const struct fleet *fleet,
 static bool bounds_by_throughput(const struct step_plan *plan,
 				 const struct role_plan *roles)
 {
-	return roles->variants[SCOPE_LOAD]->load.type == LOAD_CONCURRENCY &&
+	return is_closed(roles) &&
 	       target_follows_throughput(
 		       (enum target)plan->tuner->bar->goal->target);
 }
@@ -123,6 +128,7 @@ static void try_candidate(struct step_plan *plan, struct candidate candidate)
 		.ideal = family->ideal,
 		.brief = true,
 		.may_sketch = true,
+		.may_defer = family->ideal == ROLES && is_closed(&roles),
 		.to_the_end = !plan->fleet->trials.count &&
 			      bounds_by_throughput(plan, &roles),
 		.rival = rival_of(plan->fleet, plan->tuner->bar),
@@ -282,11 +288,8 @@ static bool is_glanced_at(const struct step_plan *plan, const struct knob *knob)
 
 static bool is_surveyed(const struct step_plan *plan, const struct knob *knob)
 {
-	const struct variant *load =
-		plan->fleet->family->plan.variants[SCOPE_LOAD];
-
 	return knob->kind != KNOB_TOKENS ||
-	       load->load.type != LOAD_CONCURRENCY ||
+	       !is_closed(&plan->fleet->family->plan) ||
 	       plan->best->cause != CAUSE_FIRST_TOKEN ||
 	       plan->best->distance < hopeless_distance;
 }
