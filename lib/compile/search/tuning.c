@@ -471,9 +471,14 @@ static void settle_one(struct step_plan *plan)
 	plan->added++;
 }
 
-/* These runs are the longest, so two go together rather than one by one. */
+/*
+ * These runs are the longest, so two go together rather than one by one. A side
+ * answer does without them, and so passes over a fleet at its very limit.
+ */
 static void settle(struct step_plan *plan)
 {
+	if (plan->tuner->bar->best_only)
+		return;
 	settle_one(plan);
 	settle_one(plan);
 }
