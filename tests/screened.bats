@@ -121,6 +121,25 @@ one_node() {
 			winner .score)"
 }
 
+# A spec's id covers its length, which an exhaustive search settles for every candidate.
+@test "among waiting clients, a finalist that trails is still tested in longer runs" {
+	local bound ids='select(.type == "spec").id'
+
+	for bound in 1300 1400 1500; do
+		edge=(--model Qwen/Qwen3-32B --hardware h200_sxm --set engine.backend=sglang
+			--set engine.mode=aggregated --set "evaluation.sla.ttft_ms=$bound"
+			--set 'traffic={source: {input_tokens: 1024, output_tokens: 128},
+				load: {concurrency: 64}, stop: {requests: 100}}'
+			--set 'optimization={target: throughput_per_gpu, strict_sla: true,
+				constraints: {max_candidate_gpus: 4}}')
+		aisim-compile "${edge[@]}" --set optimizer.algorithm=exhaustive | jq "$ids" | sort >all
+		aisim-compile "${edge[@]}" >specs.jsonl
+
+		holds specs.jsonl 'any(.config.traffic.stop.requests > 100)'
+		same "$(jq "$ids" specs.jsonl | sort | comm -23 - all)" ""
+	done
+}
+
 @test "every target finds the best of an exhaustive search" {
 	space=(--set "$WORKER.scheduler.max_sequences={choices: [4, 256]}"
 		--backend vllm --set 'evaluation={sla: {ttft_ms: 700}, cost: {gpu_hour: 2}}')
