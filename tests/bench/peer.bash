@@ -116,9 +116,15 @@ judge_command() {
 	command_line "$(rounded "$1")" "$(rounded "$2")" "$(rounded "$2 / $1")" "$3" "$verdict"
 }
 
+# A function in a pipeline has a shell of its own, which would fork again for the program.
+become() {
+	exec "aisim-$1" "${@:2}"
+}
+
 # One run is too short for the shell's clock, so a sample is 20.
+# shellcheck disable=SC2034 # launcher is for aisim()
 against_predict() {
-	local ours theirs
+	local ours theirs launcher=become
 
 	peer_defaults "$@"
 	ours=$(repeat 5 cpu_ms repeat 20 pipeline "${same_server[@]}" "$@" | median)
