@@ -46,6 +46,24 @@ repeat() {
 		aisim-trace --import open.csv
 }
 
+@test "so is indented JSON without end, whether its lines are full or blank" {
+	# opened MIB: the start of a value, in lines of 10,000 bytes.
+	opened() {
+		printf '{\n"completed": 1, "api_time": [\n'
+		head -c "$1M" /dev/zero | tr '\0' 1 | fold -w 9999
+	}
+	opened 65 >full.json
+	{ opened 63 && head -c 2M /dev/zero | tr '\0' '\n' && echo ']}'; } >blank.json
+
+	for reader in 'aisim-trace --import' aisim-score \
+		"aisim-score $ROOT/tests/stored/bench.json --quality"; do
+		# shellcheck disable=SC2086 # several words
+		past "full.json:6713: over 64 MiB in one JSON value" $reader full.json
+		# shellcheck disable=SC2086
+		past "over 64 MiB in one JSON value" $reader blank.json
+	done
+}
+
 @test "packing is limited in layers, and zstd in its window" {
 	request 8 2 >trace.jsonl
 	aisim-trace --import - <trace.jsonl >plain.jsonl

@@ -185,6 +185,23 @@ enum read_result input_line(struct input *input, struct line *line,
 	}
 }
 
+bool input_add_line_feeds(const struct input *input, size_t previous,
+			  struct buffer *text, struct error *error)
+{
+	size_t count = input->line_number - previous;
+
+	if (text->length + count + input->last.length > TEXT_MAX_MIB * MIB) {
+		error_limit(error, "over %d MiB in one JSON value",
+			    TEXT_MAX_MIB);
+		error_hint(error,
+			   "split it, or delete its longest lists, as with jq");
+		return input_locate(input, error);
+	}
+	for (size_t i = 0; i < count; i++)
+		buffer_puts(text, "\n");
+	return true;
+}
+
 bool input_read_file(const char *path, struct buffer *text, struct error *error)
 {
 	struct input *input = input_open(path, error);

@@ -48,6 +48,15 @@ void input_close(struct input *input);
 enum read_result input_line(struct input *input, struct line *line,
 			    struct error *error);
 
+/*
+ * Helps a caller that gathers, in text, a JSON value that spans lines. It
+ * appends a line feed for each line read since the line numbered previous, so
+ * that a parser counts blank lines as the file does. It fails, naming the file
+ * and line, if the text with the last line read would be over TEXT_MAX_MIB.
+ */
+bool input_add_line_feeds(const struct input *input, size_t previous,
+			  struct buffer *text, struct error *error);
+
 /* Makes the next input_line() return the last line again. */
 void input_unread(struct input *input);
 

@@ -80,7 +80,7 @@ static bool gather(struct log_scan *scan, struct buffer *text,
 {
 	struct line *rest = &scan->rest;
 
-	for (size_t depth = 0, line = scan->first_line;;) {
+	for (size_t depth = 0;;) {
 		size_t length = value_length(*rest, &depth);
 
 		buffer_add(text, rest->text, length);
@@ -90,6 +90,7 @@ static bool gather(struct log_scan *scan, struct buffer *text,
 		if (!depth)
 			return true;
 
+		size_t previous = input_line_number(scan->input);
 		enum read_result result = input_line(scan->input, rest, error);
 
 		if (result != READ_OK)
@@ -97,8 +98,9 @@ static bool gather(struct log_scan *scan, struct buffer *text,
 		/* Another JSON line starts, so this one was cut short. */
 		if (text->data[0] == '{' && starts_with(rest->text, "{\""))
 			return true;
-		for (; line < input_line_number(scan->input); line++)
-			buffer_puts(text, "\n");
+		advance(rest, strspn(rest->text, " \t"));
+		if (!input_add_line_feeds(scan->input, previous, text, error))
+			return false;
 	}
 }
 

@@ -102,26 +102,19 @@ static json_t *parse_indented(struct input *input, const char *ids_key,
 	struct buffer text = { 0 };
 	struct line line;
 	enum read_result result;
-	size_t lines = 1;
+	size_t previous = 1; /* so that a fault has the file's line */
 	json_t *value = NULL;
 
 	input_unread(input);
 	while ((result = input_line(input, &line, error)) == READ_OK &&
-	       text.length <= TEXT_MAX_MIB * MIB) {
-		/* Blank lines stay, so that a fault has the file's line. */
-		for (; lines < input_line_number(input); lines++)
-			buffer_puts(&text, "\n");
-
+	       input_add_line_feeds(input, previous, &text, error)) {
 		size_t indent = strspn(line.text, " \t");
 
 		buffer_add(&text, line.text + indent, line.length - indent);
+		previous = input_line_number(input);
 	}
-	if (result == READ_END) {
+	if (result == READ_END)
 		value = json_parse_ids(text.data, text.length, ids_key, error);
-	} else if (result == READ_OK) {
-		error_limit(error, "the JSON is over %d MiB", TEXT_MAX_MIB);
-		error_hint(error, "split it into several plays");
-	}
 	if (!value)
 		error_at(error, input_name(input), error->line);
 	buffer_release(&text);
