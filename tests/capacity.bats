@@ -20,6 +20,11 @@ capacity() {
 		.request_throughput_rps | near($rate; 0.02))'
 }
 
+@test "passes that take no time have no capacity, and no longer run is tried" {
+	refuses 2 "the requests take no time, so any rate passes" \
+		capacity --set "$WORKER.timing.prefill_ms=0" --set evaluation.sla.ttft_ms=100
+}
+
 @test "the default attainment is 99%, and 100 requests grow until the seed does not matter" {
 	# Erlang: P(wait <= D) = (1 - r) e^r, which is 0.99 at r = 0.1352.
 	for seed in 1 2; do

@@ -43,6 +43,7 @@ struct judge {
 
 	struct windows windows; /* only if the engine has faults */
 
+	bool takes_time;     /* some request has ended after it arrived */
 	bool fails_outage;   /* too many have missed while a worker was down */
 	bool given_up;	     /* too many have missed for the trial to pass */
 	bool held_back;	     /* the client's concurrency lowered the rate */
@@ -192,6 +193,8 @@ static enum sink_answer judge_result(void *context,
 
 	(void)error;
 	note_wait(judge, result);
+	if (result->terminal_ns > result->at.arrival_ns)
+		judge->takes_time = true;
 	if (result->at.selected_ns != UNSET)
 		judge->served_ns +=
 			(double)(result->terminal_ns - result->at.selected_ns);
@@ -341,6 +344,13 @@ bool capacity_trial_judge(const struct extent *extent, double speed,
 	*outcome = (struct trial_outcome){ .limit = limit_of(&judge) };
 	if (outcome->limit != LIMIT_NONE)
 		return true;
+	/* An analytical encoder pool limits the rate, but delays nothing. */
+	if (!judge.takes_time && !extent->question->engine->encoder) {
+		error_set(error,
+			  "the requests take no time, so any rate passes");
+		return error_hint(error, "a capacity load needs a timing whose "
+					 "prefill_ms is above 0");
+	}
 	outcome->lifetimes = lifetimes_of(&judge);
 	outcome->beyond_noise =
 		attains(extent, (double)judge.missed + 2 * noise_of(&judge));

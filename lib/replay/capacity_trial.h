@@ -82,8 +82,8 @@ double extent_rps(const struct extent *extent, double speed);
 
 /*
  * Replays an extent at this speed, and sets *outcome. The replay stops as soon
- * as too many requests have missed the SLA. False means that simulate() failed,
- * not that the trial did.
+ * as too many requests have missed the SLA. False does not mean that the trial
+ * failed, but that simulate() did, or that the requests take no time at all.
  */
 bool capacity_trial_judge(const struct extent *extent, double speed,
 			  struct trial_outcome *outcome, struct error *error);
