@@ -48,3 +48,17 @@ rerun() {
 @test "fuzzed tables" {
 	rerun tables "$ROOT/tests/stored/host.json"
 }
+
+@test "make extremes has every numeric key, and names those that it lacks" {
+	local python=python3
+
+	# Debian's packages are for its own Python, which may not be first in PATH.
+	! /usr/bin/python3 -c 'import yaml' 2>/dev/null || python=/usr/bin/python3
+	PYTHONPATH=$ROOT/tests/extremes run -0 $python -B -c 'import keys, subjects
+configs = subjects.CONFIGS
+print(keys.missing(configs.values()))
+del configs["search"]["optimizer"]["max_seconds"]
+print(keys.missing(configs.values()))'
+
+	same "$output" $'[]\n[\'optimizer.max_seconds\']'
+}

@@ -1,4 +1,5 @@
-# Small runs that between them have each topology, backend, load and numeric key.
+# Small runs that between them have each topology, backend and load. keys.py checks that
+# they have each numeric key.
 sglang:
   engine:
     model: Qwen/Qwen3-VL-8B-Instruct
@@ -51,7 +52,7 @@ vllm-experts:
     stop: {sessions_per_load_unit: 1}
 
 trtllm-capacity:
-  engine:
+  engine: &trtllm
     model: Qwen/Qwen3-8B
     hardware: h200_sxm
     backend: trtllm
@@ -65,6 +66,10 @@ trtllm-capacity:
   traffic: {source: {input_tokens: 300, output_tokens: 8}, load: {type: capacity}, stop: {requests: 8}}
   evaluation: {sla: {e2e_ms: 100}}
 
+trtllm:
+  engine: *trtllm
+  traffic: {source: {input_tokens: 300, output_tokens: 8}, load: {concurrency: 4}, stop: {requests: 8}}
+
 split-native:
   engine:
     model: Qwen/Qwen3-VL-8B-Instruct
@@ -73,7 +78,7 @@ split-native:
     mode: disaggregated
     kv_transfer: {bandwidth_gb_per_second: 50, bytes_per_token: 1000}
     workers:
-      encoder: {mode: native, replicas: 2, tensor: 1, batch_size: 2, host_profile: builtin,
+      encoder: {mode: native, replicas: 2, tensor: 1, batch_size: 2, cpu_cores: 2, host_profile: builtin,
                 transfer: {bandwidth_gb_per_second: 12}, timing: {type: fixed, forward_ms: 1, vision_ms: 1}}
       prefill: {parallelism: {replicas: 2}, timing: &fixed {type: fixed, prefill_ms: 10, decode_ms: 2}}
       decode: {parallelism: {replicas: 2}, timing: *fixed}
@@ -238,7 +243,8 @@ sizes:
     source:
       input_tokens: 20
       output_tokens: 4
-      images: {sizes: [{width: 64, height: 64, count: 2}, {width: 320, height: 240, frames: 8, fps: 2}]}
+      images: {sizes: [{width: 64, height: 64, count: 2}, {width: 320, height: 240, frames: 8, fps: 2},
+                       {width: 64, height: 64, seconds: 2}]}
     scale: {input_tokens: 1.5, output_tokens: 1.5, images: 1.5, rate: 2}
     load: {concurrency: 2}
     stop: {requests: 3}
@@ -281,6 +287,85 @@ draft-chain:
     workers: {aggregated: {kv_cache: {prefix_match_unit: 16}}}
   traffic: *brief
 
+draft-count:
+  engine:
+    model: Qwen/Qwen3-8B
+    hardware: h200_sxm
+    backend: vllm
+    speculation: {kind: eagle3, params: {num_draft_tokens: 2}}
+  traffic: *brief
+
+draft-lengths:
+  engine:
+    model: Qwen/Qwen3-8B
+    hardware: h200_sxm
+    backend: sglang
+    speculation: {kind: eagle3, params: {num_speculative_tokens: 2}}
+  traffic:
+    source:
+      type: synthetic-session
+      new_input_tokens_per_turn: {lognormal: {mean: 100, std: 20}}
+      output_tokens_per_turn: {uniform: [2, 8]}
+      session: {turns: 2}
+    scale: {reuse: 0.5}
+    load: {concurrency: 2}
+    stop: {sessions: 2}
+
+clips:
+  engine: &vision
+    model: &vlm Qwen/Qwen3-VL-8B-Instruct
+    hardware: h200_sxm
+    backend: sglang
+  traffic:
+    source:
+      input_tokens: 20
+      output_tokens: 4
+      images:
+        mix:
+          - {width: 320, height: 240, frames: 8, fps: 2}
+          - {width: 320, height: 240, seconds: 4, count: 1}
+    load: {concurrency: 2}
+    stop: {requests: 3}
+
+clip-frames:
+  engine: *vision
+  traffic:
+    source: {input_tokens: 20, output_tokens: 4, video: {width: 320, height: 240, frames: 8}}
+    load: {concurrency: 2}
+    stop: {requests: 3}
+
+clip-seconds:
+  engine: *vision
+  traffic:
+    source: {input_tokens: 20, output_tokens: 4, images: {width: 320, height: 240, seconds: 4}}
+    load: {concurrency: 2}
+    stop: {requests: 3}
+
+clip-image:
+  engine: *vision
+  traffic:
+    source: {input_tokens: 20, output_tokens: 4, images: {width: 320, height: 240, frames: 8, fps: 2}}
+    load: {concurrency: 2}
+    stop: {requests: 3}
+
+frontend-rows:
+  engine:
+    <<: *vision
+    workers:
+      aggregated:
+        frontend:
+          interpolate: true
+          rows:
+            - stages: [{workers: 2, service_ms: 4, concurrency_scale: [1, 1.5]}]
+              measured_for: &measured {model: *vlm, frontend: python, feature_transport: shm, width: 256, height: 256,
+                                       count: 1, min_pixels: 4096, max_pixels: 1000000}
+            - stages: [{workers: 2, service_ms: 9, concurrency_scale: [1, 1.5]}]
+              measured_for: {<<: *measured, width: 512, count: 2}
+  traffic:
+    source: {input_tokens: 20, output_tokens: 4, images: {width: 300, height: 200, min_pixels: 4096, max_pixels: 1000000}}
+    load: {concurrency: 2}
+    stop: {requests: 3}
+
 upkeep-hpa:
   engine: &pair
     model: Qwen/Qwen3-8B
@@ -306,12 +391,34 @@ upkeep-planner:
     hardware: h200_sxm
     backend: sglang
     mode: disaggregated
-    workers: {prefill: {}, decode: {}}
+    workers: {prefill: {startup_seconds: 1}, decode: {}}
   autoscaler:
     {policy: planner, ttft_ms: 500, itl_ms: 50, max_gpus: 8, interval_seconds: 2, startup_seconds: 1,
      load_scaling: true, load_interval_seconds: 1,
      prefill: {prefill_tokens_per_second: 100}, decode: {decode_tokens_per_second: 10}}
   traffic: *ramp
+
+upkeep-roles:
+  engine:
+    model: Qwen/Qwen3-30B-A3B
+    hardware: h200_sxm
+    backend: sglang
+    mode: disaggregated
+    redundant_experts: 0
+    workers: {prefill: {}, decode: {}}
+  autoscaler:
+    {interval_seconds: 1, prefill: {target: 1, min_replicas: 1, max_replicas: 3, startup_seconds: 1},
+     decode: {metric: running, target: 1, min_replicas: 1, max_replicas: 3, startup_seconds: 1}}
+  traffic: *ramp
+
+upkeep-rates:
+  engine: *pair
+  autoscaler: {policy: planner, interval_seconds: 2, prefill_tokens_per_second: 100, decode_tokens_per_second: 10}
+  traffic: *ramp
+
+agents:
+  engine: *pair
+  traffic: {source: {type: trace, paths: [weka.jsonl]}, load: {type: trace_timestamps, agentic_lanes: 1}}
 
 upkeep-peer:
   engine: *pair

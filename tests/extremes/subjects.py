@@ -1,6 +1,7 @@
 """The valid inputs that are changed, and the programs that read each."""
 
 import json
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import programs
 import yaml  # type: ignore[import-untyped]
 
 HERE = Path(__file__).resolve().parent
+CONFIGS = yaml.safe_load((HERE / "configs.yaml").read_text())
 SHARE = HERE.parent.parent / "share"
 STORED = HERE.parent / "stored"
 CASES = HERE.parent / "fuzz" / "cases"
@@ -39,8 +41,13 @@ DATA_FILES = {
     "families/qwen3_5_text": "Qwen/Qwen3.5-27B",
     "power/h200_sxm": "Qwen/Qwen3-VL-8B-Instruct",
     "serving/ranges": "Qwen/Qwen3-VL-8B-Instruct",
+    "schemes/weights": "someone/Qwen3-VL-8B-Instruct-AWQ",
     "drafts/drafts": "Qwen/Qwen3.5-27B --set engine.speculation.kind=mtp",
 }
+# The configurations that are also written as a script and a manifest, and read back.
+LAUNCHED = ("offload-", "draft-schedule", "draft-tree", "video", "context", "state", "upkeep-hpa")
+# A number that is not part of a name, a path or an address.
+NUMBER = re.compile(r"(?<![\w./-])(\d+(?:\.\d+)?)(?![\w./-])")
 TRAFFIC = "traffic={source: {output_tokens: 4%s}, load: {concurrency: 2}, stop: {requests: 3}}"
 IMAGES = ", images: {width: 512, height: 512}"
 
@@ -57,6 +64,25 @@ REQUESTS = [
 ]
 ROWS = [
     {"timestamp": ms, "input_length": 100, "output_length": 4, "hash_ids": [1, ms]} for ms in (0, 5)
+]
+LOG = """timestamp_ms,input_tokens,output_tokens,cached_tokens,ttft_ms,latency_ms
+1000,400,4,256,70,900
+3000,600,3,512,80,700
+"""
+RUNS = "prediction,weight,ttft_ms,tpot_ms,request_throughput\nrun.yaml,2,50,10,4\n"
+# Kernels that are long enough for a reading of power.
+TABLE_HEADER = "framework,version,device,op_name,kernel_source,%s,latency,power\n"
+TABLE_ROW = "SGLang,1,NVIDIA H200,%s,any,bfloat16,%s,%.3f,500\n"
+GEMMS = [TABLE_HEADER % "gemm_dtype,m,n,k"] + [
+    TABLE_ROW % ("gemm", f"{m},32768,16384", max(0.35, m / 600))
+    for m in (*range(1, 25), *range(512, 16384, 512))
+]
+ATTENTION = [
+    TABLE_HEADER
+    % "attn_dtype,kv_cache_dtype,batch_size,isl,step,num_heads,num_key_value_heads,head_dim"
+] + [
+    TABLE_ROW % ("generation_attention", f"bfloat16,{batch},1,8192,32,8,128", batch / 100)
+    for batch in range(64, 88)
 ]
 
 
@@ -85,9 +111,27 @@ class Subject:
     spared: tuple[str, ...] = ()  # keys whose members another subject changes
 
 
+def in_text(name: str, text: str, commands: list[str]) -> Subject:
+    """For input that is no tree, such as a script. A number's key shows what precedes it."""
+    pieces = NUMBER.split(text)
+    between, numbers = pieces[::2], pieces[1::2]
+    tree = {
+        f"{i}:{between[i][-32:]!r}": float(number) if "." in number else int(number)
+        for i, number in enumerate(numbers)
+    }
+
+    def write(changed: dict[str, Any]) -> str:
+        return "".join(f"{a}{b}" for a, b in zip(between, [*changed.values(), ""], strict=True))
+
+    return Subject(name, tree, commands, write)
+
+
 def furnish(folder: Path) -> None:
     """Writes the files that subjects name."""
     (folder / "trace.jsonl").write_text(lines(ROWS))
+    shutil.copy(CASES / "traces" / "weka.jsonl", folder)
+    (folder / "run.yaml").write_text(yaml.safe_dump(CONFIGS["windows"]))
+    (folder / "attention.csv").write_text("".join(ATTENTION))
     shutil.copytree(STORED, folder / "stored")
 
 
@@ -104,7 +148,9 @@ def of_config(name: str, config: Any, folder: Path) -> Iterator[Subject]:
     for emit in () if is_recorded else ("estimate", "memory"):
         yield Subject(f"{emit}/{name}", config, [f"aisim-compile --emit {emit}"], yaml.safe_dump)
     spec = output_of(["aisim-compile | sed -n 1p"], yaml.safe_dump(config), folder)
-    yield Subject(f"spec/{name}", records(spec), TRACE, damaged=True)
+    # A capacity takes many replays, so "trtllm" changes the same engine under a plain load.
+    spared = ("engine",) if name == "trtllm-capacity" else ()
+    yield Subject(f"spec/{name}", records(spec), TRACE, damaged=True, spared=spared)
     (folder / f"{name}.json").write_text(spec)
     if name in ("sglang", "vllm-experts", "split-native"):
         yield Subject(
@@ -124,6 +170,16 @@ def of_config(name: str, config: Any, folder: Path) -> Iterator[Subject]:
         yield Subject(f"results/{name}", run, RENDER, spared=("engine", "config"))
         report = records(output_of(SCORE, lines(run), folder))
         yield Subject(f"report/{name}", report, RENDER, damaged=True, spared=("config",))
+
+
+def of_launch(name: str, config: Any, folder: Path) -> Iterator[Subject]:
+    read = f"cat >in; aisim-compile --from-launch @in --hardware {config['engine']['hardware']}"
+    draft = "--set engine.speculation.draft_model_path=someone/draft" if "draft" in name else ""
+    for emit in ("launch", "kubernetes"):
+        command = f"aisim-compile --emit {emit} {draft}"
+        yield Subject(f"{emit}/{name}", config, [command], yaml.safe_dump)
+        text = output_of([f"{command} | grep -v '^ *#'"], yaml.safe_dump(config), folder)
+        yield in_text(f"{emit}/{name}/read", text, [read])
 
 
 def of_files() -> Iterator[Subject]:
@@ -162,6 +218,10 @@ def of_files() -> Iterator[Subject]:
         )
         tree = json.loads(json.dumps(yaml.safe_load((SHARE / f"{name}.yaml").read_text())))
         yield Subject(f"data/{name}", tree, commands, yaml.safe_dump, damaged=True)
+    names = {"someone/Mine": {"like": "Qwen/Qwen3-VL-8B-Instruct", "max_position_embeddings": 4096}}
+    commands = compile_with("--hardware h200_sxm --model someone/Mine")
+    commands[0] = f"install -D /dev/stdin own/names/mine.yaml; export AISIM_PATH=own; {commands[0]}"
+    yield Subject("data/names", names, commands, yaml.safe_dump, damaged=True)
     for name in ("scaled", "keda"):
         documents = list(yaml.safe_load_all((CASES / "launch" / f"{name}.yaml").read_text()))
         command = (
@@ -201,7 +261,7 @@ def of_flags() -> Iterator[Subject]:
             then,
         ),
         ("peak", {"peak": 1}, "aisim-trace --import trace.jsonl", then),
-        ("lanes", {"lanes": 1}, f"aisim-trace --import {CASES}/traces/weka.jsonl", then),
+        ("lanes", {"lanes": 1}, "aisim-trace --import weka.jsonl", then),
         (
             "compile",
             {"tp": 1, "replicas": 1},
@@ -213,14 +273,31 @@ def of_flags() -> Iterator[Subject]:
         yield Subject(f"flags/{name}", options, [f"{command} $(cat)", *rest], flags)
 
 
+def of_measurements() -> Iterator[Subject]:
+    for path in sorted((CASES / "clients").iterdir()):
+        yield in_text(f"client/{path.stem}", path.read_text(), RENDER)
+    yield Subject("client/vllm", [json.loads((STORED / "bench.json").read_text())], RENDER)
+    score = {"accuracy": 0.9, "num_requests": 200, "task": "gsm8k"}
+    yield Subject("quality", [score], ["cat >in; aisim-score stored/bench.json --quality in"])
+    yield in_text("log/csv", LOG, ["cat >in; aisim-trace --import in --measured", *RENDER])
+    yield in_text("calibrate", RUNS, ["cat >in; aisim-collect calibrate --runs in -o mine.yaml"])
+
+    header, first, *others = GEMMS
+    for fit in ("kernels", "power"):
+        command = (
+            f"{{ cat; printf '{''.join(others)}'; }} >in; "
+            f"aisim-collect {fit} in attention.csv -o out"
+        )
+        yield in_text(f"table/{fit}", header + first, [command])
+
+
 def all_subjects(folder: Path) -> Iterator[Subject]:
-    for name, config in yaml.safe_load((HERE / "configs.yaml").read_text()).items():
-        yield from of_config(name, json.loads(json.dumps(config)), folder)  # without aliases
+    configs = json.loads(json.dumps(CONFIGS))  # without aliases
+    for name, config in configs.items():
+        yield from of_config(name, config, folder)
+        if name.startswith(LAUNCHED):
+            yield from of_launch(name, config, folder)
     yield from of_files()
     yield from of_traces()
     yield from of_flags()
-    for name in ("llmperf", "inference-perf", "inference-perf-requests"):
-        yield Subject(
-            f"client/{name}", records((CASES / "clients" / f"{name}.json").read_text()), RENDER
-        )
-    yield Subject("client/vllm", [json.loads((STORED / "bench.json").read_text())], RENDER)
+    yield from of_measurements()

@@ -474,8 +474,12 @@ static void put_trace(struct draft *draft, struct buffer *trace)
 		return;
 	}
 	put_requests(&rows);
+
+	/* Replay refuses to find the capacity of passes that take no time. */
+	bool takes_time = !strstr(buffer_string(draft->out), "prefill_ms: 0,");
+
 	put(draft, "  load: {");
-	put(draft, one_in(draft, 25)
+	put(draft, one_in(draft, 25) && takes_time
 			   ? "type: capacity}\n"
 			   : "(type: trace_timestamps(|, speedup: #1-9)" HELD
 			     "|type: concurrency, concurrency: #1-16)}\n");
