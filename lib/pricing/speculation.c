@@ -190,13 +190,15 @@ static void plan_work(const struct speculation_spec *spec,
 	INVARIANT(ranks <= RANKS_MAX);
 	work->later_passes = work->other_ns = 0;
 	for (size_t i = 0; i < ranks; i++) {
+		work->other_ns =
+			max64(work->other_ns,
+			      cost_whole_ns(other_ms(spec, &steps[i])));
+		if (!runs_drafter(spec))
+			continue;
 		work->first[i] = first_step(spec, &steps[i]);
 		work->later[i] = guessing_step(&steps[i], spec->branches);
 		work->later_passes = max64(work->later_passes,
 					   later_passes(spec, &steps[i]));
-		work->other_ns =
-			max64(work->other_ns,
-			      cost_whole_ns(other_ms(spec, &steps[i])));
 	}
 }
 

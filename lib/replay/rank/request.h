@@ -89,6 +89,7 @@ struct row {
 	/* The set's tokens less its own, launched and observed. */
 	int64_t lost_launched, lost_observed;
 	int64_t luck; /* what it has yet to gain on the set; see yields.h */
+	int64_t next_held; /* after the next launch; see verifier_loose_growth() */
 	int64_t steps_missed; /* before it joined, and by sitting out */
 
 	/* These are its nodes in the set's lists and heaps. */

@@ -28,6 +28,9 @@ void verifier_set_drafts(struct running *running, int64_t drafts)
 	verifier->loose_growth = UNSET;
 	verifier->drafts = drafts;
 	verifier->width = speculation_width(verifier->yields->spec, drafts);
+	if (!verifier->has_limits)
+		return;
+	verifier->has_limits = false;
 	list_for_each(link, &verifier->loose)
 		loose_request(link)->row.limit = ROW_WIDTH_MAX;
 }
@@ -87,6 +90,7 @@ void verifier_limit(struct running *running, struct request *request,
 		list_append(&verifier->loose, &row->loose);
 	}
 	row->limit = (int16_t)min64(tokens, ROW_WIDTH_MAX);
+	verifier->has_limits = true;
 	verifier->loose_growth = UNSET;
 }
 
@@ -96,13 +100,11 @@ static int64_t width_of(const struct verifier *verifier, const struct row *row)
 	return row->parked ? 0 : min64(row->limit, verifier->width);
 }
 
-void verifier_describe(const struct running *running, struct step *step)
+/* Takes out of a step what the riders' limits keep from it. */
+static void apply_limits(const struct running *running, struct step *step)
 {
 	const struct verifier *verifier = running->verifier;
 
-	step->decode_rows = running->riders;
-	step->decode_keys = running->keys + running->riders;
-	step->draft_tokens = running->riders * (verifier->width - 1);
 	list_for_each(link, &verifier->loose) {
 		const struct request *request = loose_request(link);
 		int64_t width = width_of(verifier, &request->row);
@@ -115,6 +117,17 @@ void verifier_describe(const struct running *running, struct step *step)
 		step->decode_rows--;
 		step->decode_keys -= running_kv_tokens(running, request) + 1;
 	}
+}
+
+void verifier_describe(const struct running *running, struct step *step)
+{
+	const struct verifier *verifier = running->verifier;
+
+	step->decode_rows = running->riders;
+	step->decode_keys = running->keys + running->riders;
+	step->draft_tokens = running->riders * (verifier->width - 1);
+	if (verifier->has_limits)
+		apply_limits(running, step);
 	step->sampled_rows = step->decode_rows;
 	step->sampled_drafts = step->draft_tokens;
 }
@@ -201,11 +214,11 @@ int64_t verifier_loose_growth(const struct running *running)
 	if (verifier->loose_growth != UNSET)
 		return verifier->loose_growth;
 	list_for_each(link, &verifier->loose) {
-		const struct request *request = loose_request(link);
+		struct row *row = &loose_request(link)->row;
 
-		tokens += round_up(next_held(running, request),
-				   running->block_size) -
-			  round_up(request->row.held, running->block_size);
+		row->next_held = next_held(running, loose_request(link));
+		tokens += round_up(row->next_held, running->block_size) -
+			  round_up(row->held, running->block_size);
 	}
 	verifier->loose_growth = tokens;
 	return tokens;
@@ -224,7 +237,7 @@ static void launch_loose(struct running *running, struct request *request,
 	row->luck -= yield - min64(most, full.yield);
 	if (!verifier->drafts && !usual_drafts(running))
 		row->luck = 0;
-	row->held = next_held(running, request);
+	row->held = row->next_held;
 	row->shares[verifier->launched & 1] =
 		(struct share){ .width = (int16_t)width,
 				.yield = (int16_t)yield };
@@ -277,6 +290,7 @@ void verifier_launch(struct running *running, int64_t steps)
 	struct share next = share_ahead(verifier, 1);
 
 	INVARIANT(steps == 1 || list_empty(&verifier->loose));
+	verifier_loose_growth(running); /* for each row's next_held */
 	list_for_each(link, &verifier->loose)
 		if (!loose_request(link)->row.parked)
 			launch_loose(running, loose_request(link), next);
