@@ -7,6 +7,24 @@
 
 #include "base/invariant.h"
 
+static struct node_keeps *new_keeps(struct radix_cache *cache)
+{
+	if (!cache->needs_checkpoints)
+		return NULL;
+
+	struct node_keeps *keeps =
+		pool_take(&cache->spare_keeps, sizeof(*keeps));
+
+	*keeps = (struct node_keeps){ 0 };
+	return keeps;
+}
+
+static void free_keeps(struct radix_cache *cache, struct radix_node *node)
+{
+	if (node->keeps)
+		pool_give(&cache->spare_keeps, node->keeps);
+}
+
 void radix_init(struct radix_cache *cache, const struct kv_spec *spec,
 		enum eviction eviction)
 {
@@ -17,12 +35,14 @@ void radix_init(struct radix_cache *cache, const struct kv_spec *spec,
 	keep_store_init(&cache->windows, spec->window_pool_tokens,
 			&cache->room);
 	keep_store_init(&cache->states, spec->state_slots, &cache->room);
+	cache->root.keeps = new_keeps(cache);
 	list_init(&cache->nodes);
 }
 
 static void free_node(struct radix_cache *cache, struct radix_node *node)
 {
 	prompt_release(node->prompt);
+	free_keeps(cache, node);
 	pool_give(&cache->spare_nodes, node);
 }
 
@@ -30,6 +50,8 @@ void radix_release(struct radix_cache *cache)
 {
 	for (struct link *link; (link = list_shift(&cache->nodes));)
 		free_node(cache, CONTAINER_OF(link, struct radix_node, link));
+	free_keeps(cache, &cache->root);
+	pool_release(&cache->spare_keeps);
 	pool_release(&cache->spare_nodes);
 	hash_release(&cache->children);
 	free(cache->path.items);
@@ -121,7 +143,7 @@ static struct radix_node *add_node(struct radix_cache *cache,
 {
 	struct radix_node *node = pool_take(&cache->spare_nodes, sizeof(*node));
 
-	*node = (struct radix_node){ .end = end };
+	*node = (struct radix_node){ .end = end, .keeps = new_keeps(cache) };
 	if (prompt && (parent->end < prompt_named_tokens(prompt) ||
 		       !is_hidden(cache, parent, prompt)))
 		node->prompt = prompt_retain(prompt);
@@ -150,8 +172,8 @@ static struct radix_node *split(struct radix_cache *cache,
 	upper->copies = lower->copies;
 	upper->had_window = lower->had_window;
 	upper->stored_by = lower->stored_by;
-	if (lower->window.present)
-		keep_split(&lower->window, &upper->window,
+	if (lower->keeps && lower->keeps->window.present)
+		keep_split(&lower->keeps->window, &upper->keeps->window,
 			   radix_window_cost(cache, radix_own_tokens(upper)));
 	return upper;
 }
@@ -477,10 +499,10 @@ static bool evict_keep(struct radix_cache *cache)
 	}
 	if (oldest)
 		keep_drop(oldest, keep_oldest(oldest));
-	else if (leaf && leaf->window.present)
-		keep_drop(&cache->windows, &leaf->window);
-	else if (leaf && leaf->state.present)
-		keep_drop(&cache->states, &leaf->state);
+	else if (leaf && leaf->keeps->window.present)
+		keep_drop(&cache->windows, &leaf->keeps->window);
+	else if (leaf && leaf->keeps->state.present)
+		keep_drop(&cache->states, &leaf->keeps->state);
 	else
 		return false;
 	return true;

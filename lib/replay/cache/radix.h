@@ -45,22 +45,34 @@ enum eviction {
 	EVICT_PAGES,
 };
 
-/* A cached range of tokens, which starts where its parent ends. */
+/* What a node has besides its pages, in a cache that needs_checkpoints. */
+struct node_keeps {
+	struct keep window; /* the window layers' KV for the node's tokens */
+	struct keep state;  /* the recurrent state at its end */
+	int64_t state_saved_by; /* the number of the pass that computed that */
+};
+
+/*
+ * A cached range of tokens, which starts where its parent ends. Nodes are most
+ * of a large fleet's memory, so what few models need is kept apart.
+ */
 struct radix_node {
 	/* The length of the prefix that ends with this node; 0 for the root. */
 	int64_t end;
 	struct radix_node *parent; /* NULL for the root */
-	struct keep window; /* the window layers' KV for the node's tokens */
-	struct keep state;  /* the recurrent state at its end */
-	int64_t state_saved_by; /* the number of the pass that computed that */
+	struct node_keeps *keeps;  /* NULL unless the cache needs_checkpoints */
 	/*
-	 * For KV offload: whether those keeps were ever saved, and the number
-	 * of the rank's last store that reads the node, or 0.
+	 * For KV offload: the number of the rank's last store that reads the
+	 * node, or 0, and whether its keeps were ever saved.
 	 */
-	bool had_window, had_state;
 	int64_t stored_by;
+	bool had_window, had_state;
 
 	/* The rest is private to the cache. */
+	bool indexed; /* it is in cache->children, so matches can find it */
+	uint32_t indexed_children;
+	/* If there is just one of those, it may be here too. Or else NULL. */
+	struct radix_node *only_indexed_child;
 	/*
 	 * Any prompt that passes through the node, which gives its content. It
 	 * is NULL if no prompt will ever be compared with the node.
@@ -71,10 +83,6 @@ struct radix_node {
 	uint32_t copies; /* duplicates of it that requests computed and hold */
 	uint32_t children;
 	uint32_t locks; /* requests that hold it, plus its locked children */
-	bool indexed;	/* it is in cache->children, so matches can find it */
-	uint32_t indexed_children;
-	/* If there is just one of those, it may be here too. Or else NULL. */
-	struct radix_node *only_indexed_child;
 	struct hash_node by_first_page;
 	struct heap_node by_age;
 	struct link link;
@@ -123,7 +131,7 @@ struct radix_cache {
 	int64_t clock; /* counts uses, to order them */
 	struct radix_node root;
 	struct link nodes; /* all but the root */
-	struct pool spare_nodes;
+	struct pool spare_nodes, spare_keeps;
 	size_t node_count;
 	struct hash_table children; /* nodes, by parent and first page */
 	struct heap leaves;	    /* the unlocked leaves, oldest first */

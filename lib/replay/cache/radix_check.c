@@ -51,9 +51,11 @@ static struct keep_sums check_keeps(const struct radix_cache *cache,
 		const struct radix_node *node =
 			CONTAINER_OF(link, struct radix_node, link);
 
-		INVARIANT(node->locks || !node->window.pins);
-		count_keep(&windows, &node->window);
-		count_keep(&states, &node->state);
+		if (!cache->needs_checkpoints)
+			break;
+		INVARIANT(node->locks || !node->keeps->window.pins);
+		count_keep(&windows, &node->keeps->window);
+		count_keep(&states, &node->keeps->state);
 	}
 	check_store(&cache->windows, windows, outside.window_tokens, &in_main);
 	check_store(&cache->states, states, outside.state_slots, &in_main);

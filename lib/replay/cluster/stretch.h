@@ -29,11 +29,6 @@ enum {
 };
 
 struct stretch {
-	/*
-	 * The end times of the passes that were in flight when the stretch
-	 * began, followed by those of its own steps.
-	 */
-	int64_t end_ns[HOST_LOOP_DEPTH + STRETCH_MAX];
 	int64_t steps; /* planned; 0 if the worker is not in a stretch */
 	int64_t taken; /* of those, applied to the ranks so far */
 
@@ -42,6 +37,12 @@ struct stretch {
 	 * because steps that are priced and never taken are wasted work.
 	 */
 	int64_t usual_steps;
+
+	/*
+	 * The end times of the passes that were in flight when the stretch
+	 * began, followed by those of its own steps.
+	 */
+	int64_t end_ns[HOST_LOOP_DEPTH + STRETCH_MAX];
 };
 
 /*

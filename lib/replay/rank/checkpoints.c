@@ -23,9 +23,10 @@ struct radix_node *checkpoints_find(const struct rank *rank,
 	struct radix_node *found = NULL;
 
 	for (; node->parent; node = node->parent) {
-		if (kv->window && !node->window.present)
+		if (kv->window && !node->keeps->window.present)
 			found = NULL;
-		else if (!found && (node->state.present || !kv_has_state(kv)))
+		else if (!found &&
+			 (node->keeps->state.present || !kv_has_state(kv)))
 			found = node;
 		if (found && found->end - node->parent->end >= kv->window)
 			break;
@@ -43,7 +44,7 @@ int64_t checkpoints_shared(const struct rank *rank,
 	int64_t tokens = 0;
 
 	for (; prefix->end > from; prefix = prefix->parent)
-		if (prefix->window.pins)
+		if (prefix->keeps->window.pins)
 			tokens +=
 				prefix->end - max64(from, prefix->parent->end);
 	return radix_window_cost(&rank->cache, tokens);
@@ -76,7 +77,7 @@ static void refresh(struct radix_cache *cache, struct keep_store *store,
 static void keep_state(struct radix_cache *cache, struct radix_node *node)
 {
 	node->had_state = true;
-	refresh(cache, &cache->states, &node->state,
+	refresh(cache, &cache->states, &node->keeps->state,
 		cache->spec.state_slots ? 1 : cache->spec.state_tokens);
 }
 
@@ -91,7 +92,7 @@ static void keep_window(struct rank *rank, struct radix_node *below,
 		struct radix_node *node = cache->path.items[i];
 
 		node->had_window = true;
-		refresh(cache, &cache->windows, &node->window,
+		refresh(cache, &cache->windows, &node->keeps->window,
 			radix_window_cost(cache, radix_own_tokens(node)));
 	}
 }
@@ -116,8 +117,8 @@ static void pin_window(struct rank *rank, struct request *request, int64_t to,
 		if (allocated)
 			cache->windows.room->free += cost;
 		node->had_window = true;
-		refresh(cache, &cache->windows, &node->window, cost);
-		keep_pin(&cache->windows, &node->window);
+		refresh(cache, &cache->windows, &node->keeps->window, cost);
+		keep_pin(&cache->windows, &node->keeps->window);
 		request->checkpoints.pinned_to = node->end;
 	}
 }
@@ -151,8 +152,8 @@ static void save_at(struct rank *rank, struct request *request,
 		struct radix_node *node =
 			radix_cut(cache, request->cached, position);
 
-		if (!node->state.present)
-			node->state_saved_by = request->chunk_pass;
+		if (!node->keeps->state.present)
+			node->keeps->state_saved_by = request->chunk_pass;
 		keep_state(cache, node);
 	}
 }
@@ -172,8 +173,9 @@ void checkpoints_resume(struct rank *rank, struct request *request)
 			    prefix->end);
 		pin_window(rank, request, prefix->end, false);
 	}
-	if (prefix->state.present)
-		keep_touch(&cache->states, &prefix->state, ++cache->clock);
+	if (prefix->keeps->state.present)
+		keep_touch(&cache->states, &prefix->keeps->state,
+			   ++cache->clock);
 }
 
 void checkpoints_restore(struct rank *rank, struct radix_node *loaded)
@@ -286,7 +288,7 @@ void checkpoints_leave(struct rank *rank, struct request *request)
 			 pin_start(&cache->spec, request),
 			 request->checkpoints.pinned_to);
 	for (size_t i = cache->path.count; i--;) {
-		struct keep *window = &cache->path.items[i]->window;
+		struct keep *window = &cache->path.items[i]->keeps->window;
 
 		*private_window(rank, request) += window->cost;
 		keep_unpin(&cache->windows, window, ++cache->clock);

@@ -197,7 +197,8 @@ static bool is_passed_over(const struct vllm *vllm,
 {
 	const struct rank *rank = vllm->paged.rank;
 
-	if (prefix->state.present && prefix->state_saved_by == rank->planned)
+	if (prefix->keeps && prefix->keeps->state.present &&
+	    prefix->keeps->state_saved_by == rank->planned)
 		return true;
 	return rank->spec->scheduler.passes_stalled_images &&
 	       !request->awaits_kv &&
