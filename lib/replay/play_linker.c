@@ -17,6 +17,11 @@ struct name {
 	struct job *job;
 };
 
+struct names {
+	struct hash_table tables[NAME_KINDS];
+	bool listed[NAME_KINDS];
+};
+
 struct play_line {
 	struct job *job; /* its turn is the index of this line */
 	ARRAY(struct dependency_record) after;
@@ -44,8 +49,10 @@ void play_linker_add(struct play_linker *linker, struct job *job,
 {
 	struct arena *arena = &linker->arena;
 	struct play_line line = { .job = job };
-	struct error place = { 0 };
+	struct error place; /* too large to zero for each line */
 
+	place.file[0] = '\0';
+	place.line = 0;
 	request_source_blame(source, &place);
 	line.file = arena_string(arena, place.file);
 	line.number = place.line;
@@ -78,27 +85,45 @@ static void add_name(struct hash_table *names, struct label label,
 	hash_insert(names, &name->node, hash_bytes(label.json, label.length));
 }
 
-static void add_names(struct hash_table names[NAME_KINDS], struct job *job,
-		      struct arena *arena)
+/*
+ * Returns the play's names of one kind. They are listed only once they are
+ * needed, as most plays use one kind alone.
+ */
+static const struct hash_table *
+names_of(struct play_linker *linker, struct names *names, enum name_kind kind)
 {
-	const char *digits = arena_printf(arena, "%" PRId64, job->id);
-	struct label id = { .json = digits, .length = strlen(digits) };
+	struct hash_table *table = &names->tables[kind];
 
-	if (job->request_id.length)
-		add_name(&names[NAME_REQUEST_ID], job->request_id, job, arena);
-	add_name(&names[NAME_ID], id, job, arena);
+	if (names->listed[kind])
+		return table;
+	names->listed[kind] = true;
+	for (size_t i = 0; i < linker->lines.count; i++) {
+		struct job *job = linker->lines.items[i].job;
+		struct label label = job->request_id;
+
+		if (kind == NAME_ID) {
+			label.json = arena_printf(&linker->arena, "%" PRId64,
+						  job->id);
+			label.length = strlen(label.json);
+		}
+		if (label.length)
+			add_name(table, label, job, &linker->arena);
+	}
+	return table;
 }
 
 /* Returns the one job that has this id, or sets the error and returns NULL. */
-static struct job *find_job(const struct hash_table names[NAME_KINDS],
+static struct job *find_job(struct play_linker *linker, struct names *names,
 			    struct label id, struct error *error)
 {
 	uint64_t hash = hash_bytes(id.json, id.length);
 	struct job *found = NULL;
 
-	for (size_t kind = 0; !found && kind < NAME_KINDS; kind++) {
-		for (struct hash_node *node = hash_first(&names[kind], hash);
-		     node; node = hash_next(node)) {
+	for (enum name_kind kind = 0; !found && kind < NAME_KINDS; kind++) {
+		const struct hash_table *table = names_of(linker, names, kind);
+
+		for (struct hash_node *node = hash_first(table, hash); node;
+		     node = hash_next(node)) {
 			const struct name *name =
 				CONTAINER_OF(node, struct name, node);
 
@@ -125,13 +150,12 @@ static struct job *find_job(const struct hash_table names[NAME_KINDS],
 	return found;
 }
 
-static bool link_line(const struct play_line *line,
-		      const struct hash_table names[NAME_KINDS],
-		      struct error *error)
+static bool link_line(struct play_linker *linker, const struct play_line *line,
+		      struct names *names, struct error *error)
 {
 	for (size_t i = 0; i < line->after.count; i++) {
 		const struct dependency_record *after = &line->after.items[i];
-		struct job *earlier = find_job(names, after->id, error);
+		struct job *earlier = find_job(linker, names, after->id, error);
 
 		if (!earlier) {
 			error_under_index(error, i);
@@ -228,15 +252,13 @@ static bool check_cycles(struct play_linker *linker, struct error *error)
 
 bool play_linker_link(struct play_linker *linker, struct error *error)
 {
-	struct hash_table names[NAME_KINDS] = { 0 };
+	struct names names = { 0 };
 	bool ok = true;
 
-	for (size_t i = 0; i < linker->lines.count; i++)
-		add_names(names, linker->lines.items[i].job, &linker->arena);
 	for (size_t i = 0; ok && i < linker->lines.count; i++)
-		ok = link_line(&linker->lines.items[i], names, error);
+		ok = link_line(linker, &linker->lines.items[i], &names, error);
 	for (size_t kind = 0; kind < NAME_KINDS; kind++)
-		hash_release(&names[kind]);
+		hash_release(&names.tables[kind]);
 	return ok && check_cycles(linker, error);
 }
 

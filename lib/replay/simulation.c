@@ -38,7 +38,7 @@ static bool report(struct simulation *simulation, struct job *job)
 		simulation->sink.context, &result, simulation->error);
 
 	simulation->reported++;
-	job_free(&simulation->generator.reader.jobs, job);
+	job_free(job);
 	simulation->stopped = answer == SINK_STOP;
 	return answer == SINK_CONTINUE;
 }
@@ -58,7 +58,7 @@ static void end_job(struct simulation *simulation, struct job *job)
 {
 	load_generator_ended(&simulation->generator, job);
 	if (job->warmup)
-		job_free(&simulation->generator.reader.jobs, job);
+		job_free(job);
 	else
 		heap_set(&simulation->ended, &job->reported, job->position, 0);
 }
@@ -307,8 +307,7 @@ static bool run(struct simulation *simulation,
 static void release(struct simulation *simulation)
 {
 	for (struct heap_node *node; (node = heap_pop(&simulation->ended));)
-		job_free(&simulation->generator.reader.jobs,
-			 CONTAINER_OF(node, struct job, reported));
+		job_free(CONTAINER_OF(node, struct job, reported));
 	withdraw_all(simulation);
 	autoscaler_release(&simulation->autoscaler);
 	deployment_release(&simulation->deployment);

@@ -13,8 +13,8 @@ void task_reader_init(struct task_reader *reader, struct request_source source,
 void task_reader_release(struct task_reader *reader)
 {
 	for (struct link *link; (link = list_shift(&reader->live));)
-		job_free(&reader->jobs, CONTAINER_OF(link, struct job, live));
-	pool_release(&reader->jobs);
+		job_free(CONTAINER_OF(link, struct job, live));
+	job_pool_release(&reader->jobs);
 	play_linker_release(&reader->linker);
 }
 

@@ -36,8 +36,8 @@ struct slots {
 
 struct task_reader {
 	struct link live; /* jobs read and not yet ended, in workload order */
-	struct pool jobs; /* the caller frees ended jobs into this */
-	int64_t position; /* the number of requests read */
+	struct job_pool jobs; /* the caller frees the jobs that have ended */
+	int64_t position;     /* the number of requests read */
 	struct slots slots;
 	struct client_counts counts; /* it fills in those that lines show */
 

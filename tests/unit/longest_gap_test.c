@@ -17,7 +17,7 @@ struct watch {
 struct trial {
 	struct clock clock;
 	struct deployment deployment;
-	struct pool pool;
+	struct job_pool pool;
 	struct job *jobs[REQUESTS_MAX];
 	struct watch watches[REQUESTS_MAX];
 	int64_t reported_ns[REQUESTS_MAX];
@@ -83,10 +83,10 @@ static void serve(struct trial *trial, const struct scenario *scenario,
 		trial->reported_ns[i] = result.longest_gap_ns;
 	}
 	for (int64_t i = 0; i < scenario->count; i++)
-		job_free(&trial->pool, trial->jobs[i]);
+		job_free(trial->jobs[i]);
 	deployment_release(&trial->deployment);
 	clock_release(&trial->clock);
-	pool_release(&trial->pool);
+	job_pool_release(&trial->pool);
 	free(history.items);
 }
 

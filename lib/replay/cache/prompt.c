@@ -97,16 +97,21 @@ static inline int64_t append_named_text(struct prompt *prompt,
 					int64_t from, int64_t to)
 {
 	int64_t block_size = request_record_block_size(request);
+	int64_t image_tokens = prompt->tokens - from; /* before this text */
+	struct run *run = prompt->runs + prompt->count;
 
 	for (size_t i = from ? (size_t)(from / block_size) : 0;
 	     i < request->hash_ids.count && from < to; i++) {
-		struct content block = { .id = request->hash_ids.items[i],
-					 .kind = CONTENT_TEXT };
-		int64_t end = min64(to, (int64_t)(i + 1) * block_size);
-
-		append(prompt, block, &no_image, end - from);
-		from = end;
+		from = min64(to, (int64_t)(i + 1) * block_size);
+		*run++ = (struct run){
+			.content = { .id = request->hash_ids.items[i],
+				     .kind = CONTENT_TEXT },
+			.end = image_tokens + from,
+			.image = &no_image,
+		};
 	}
+	prompt->tokens = image_tokens + from;
+	prompt->count = (size_t)(run - prompt->runs);
 	return from;
 }
 

@@ -60,11 +60,11 @@ static void limit_images(struct job *job, const struct vision_spec *vision)
 	request->outcome = OUTCOME_MANY_IMAGES;
 }
 
-struct job *job_new(struct pool *pool, const struct request_record *record,
+struct job *job_new(struct job_pool *pool, const struct request_record *record,
 		    int64_t position, const struct vision_spec *vision,
 		    uint64_t *serial)
 {
-	struct job *job = pool_take(pool, sizeof(*job));
+	struct job *job = pool_take(&pool->jobs, sizeof(*job));
 	const struct image_geometry *geometry =
 		vision ? &vision->geometry : NULL;
 	bool no_tower = record->images.count && !vision;
@@ -81,6 +81,7 @@ struct job *job_new(struct pool *pool, const struct request_record *record,
 		.requested_outputs = record->output_tokens,
 		.extends = record->extends,
 		.warmup = record->warmup,
+		.pool = pool,
 	};
 	if (record->request_id.length || record->session_id.length)
 		keep_labels(job, record);
@@ -96,9 +97,10 @@ struct job *job_new(struct pool *pool, const struct request_record *record,
 static void release_visits(struct job *job)
 {
 	request_release(&job->visit.request);
-	if (job->handoff)
-		request_release(&job->handoff->visit.request);
-	free(job->handoff);
+	if (!job->handoff)
+		return;
+	request_release(&job->handoff->visit.request);
+	pool_give(&job->pool->handoffs, job->handoff);
 }
 
 void job_start_over(struct job *job, uint64_t content_id)
@@ -116,7 +118,7 @@ void job_start_over(struct job *job, uint64_t content_id)
 	request->at.arrival_ns = arrival_ns;
 }
 
-void job_free(struct pool *pool, struct job *job)
+void job_free(struct job *job)
 {
 	release_visits(job);
 	retry_free(job->retry);
@@ -130,7 +132,13 @@ void job_free(struct pool *pool, struct job *job)
 	}
 	if (job->play)
 		play_drop_job(job->play);
-	pool_give(pool, job);
+	pool_give(&job->pool->jobs, job);
+}
+
+void job_pool_release(struct job_pool *pool)
+{
+	pool_release(&pool->jobs);
+	pool_release(&pool->handoffs);
 }
 
 void job_wait_for(struct job *job, struct job *other, enum wait wait,
@@ -171,7 +179,7 @@ void job_split(struct job *job, const struct transfer_spec *transfer)
 {
 	struct request *request = &job->visit.request;
 
-	job->handoff = xmalloc(sizeof(*job->handoff));
+	job->handoff = pool_take(&job->pool->handoffs, sizeof(*job->handoff));
 	*job->handoff =
 		(struct handoff){ .visit.job = job, .arrived_ns = UNSET };
 	/* The engines ask a prefill worker for one token. */

@@ -42,6 +42,11 @@ struct successor {
 	struct successor *next;
 };
 
+/* The memory of a run's jobs. All zeros is empty. */
+struct job_pool {
+	struct pool jobs, handoffs;
+};
+
 struct job {
 	/*
 	 * The visit to the worker that decodes. Its request.prompt is NULL if
@@ -77,7 +82,8 @@ struct job {
 	struct link ended;  /* in the deployment's list */
 	struct heap_node reported; /* in the queue of results to write */
 
-	char *labels; /* owns the text of both ids; may be NULL */
+	struct job_pool *pool; /* that it came from */
+	char *labels;	       /* owns the text of both ids; may be NULL */
 };
 
 /*
@@ -87,12 +93,15 @@ struct job {
  * content that has none. If the model cannot take the record's images, the job
  * has no prompt.
  */
-struct job *job_new(struct pool *pool, const struct request_record *record,
+struct job *job_new(struct job_pool *pool, const struct request_record *record,
 		    int64_t position, const struct vision_spec *vision,
 		    uint64_t *serial);
 
 /* Frees a job into the pool that it came from. */
-void job_free(struct pool *pool, struct job *job);
+void job_free(struct job *job);
+
+/* Frees the memory of a pool whose jobs have all been freed. */
+void job_pool_release(struct job_pool *pool);
 
 /*
  * Makes a job wait for something in another, and then for delay_ns more.
