@@ -2,7 +2,7 @@
  * The frontend simulates the CPU work that a worker does on a request before
  * its scheduler sees it: tokenizing, the calibrated intake, and image
  * preprocessing. A request crosses these stages in order; record/engine_rules.h
- * lists them. worker.c owns a frontend, and sets the timer for it.
+ * lists them. A worker owns a frontend, and sets the timer for it.
  *
  * A stage serves up to its number of CPU workers at once, and queues the rest.
  * All that it serves advance at one rate, which may change with their number.

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "replay/cluster/perfetto.h"
+#include "io/perfetto.h"
 #include "replay/rank/kv.h"
 #include "replay/rank/offload_state.h"
 

@@ -209,4 +209,35 @@ static inline struct flight *worker_flight(const struct worker *worker, int age)
 	return &worker->flights[slot];
 }
 
+/* Only worker.c, worker_inbox.c and worker_launch.c use what follows. */
+
+enum {
+	LONG_AGO = INT32_MAX /* pass_history.since_prefill after a stall */
+};
+
+static inline int64_t worker_now_ns(const struct worker *worker)
+{
+	return worker->context->clock->now_ns;
+}
+
+static inline bool worker_is_pipelined(const struct worker *worker)
+{
+	return worker->spec->pipeline > 1;
+}
+
+/* Returns whether a request is in the inbox, or needs a pass on some rank. */
+bool worker_has_work(const struct worker *worker);
+
+/* Handles a TIMER_FRONTEND: moves on the requests that a stage has finished. */
+timer_callback worker_settle_frontend;
+
+/* Returns how many iterations come before one that polls the inbox. */
+int64_t worker_until_poll(const struct worker *worker);
+
+/* Begins an iteration: hands the inbox to the ranks, if this one polls it. */
+void worker_poll(struct worker *worker);
+
+/* Plans and launches a pass. Returns false if no rank has work for one. */
+bool worker_launch(struct worker *worker);
+
 #endif

@@ -1,4 +1,4 @@
-#include "replay/cluster/perfetto.h"
+#include "io/perfetto.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

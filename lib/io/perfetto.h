@@ -1,14 +1,14 @@
 /*
  * This module writes Trace Event JSON, the format that the Perfetto viewer
- * draws. It knows nothing of serving; timeline.c decides what to draw.
+ * draws. It knows nothing of serving; its caller decides what to draw.
  *
  * A trace has processes. A process has tracks of slices, which are named spans
  * of time, and counters, which are drawn as graphs. Events are written as they
  * come, in any order of time. Names are not escaped, so they must hold nothing
  * that JSON would need escaped. A failed write shows when the output is closed.
  */
-#ifndef REPLAY_CLUSTER_PERFETTO_H
-#define REPLAY_CLUSTER_PERFETTO_H
+#ifndef IO_PERFETTO_H
+#define IO_PERFETTO_H
 
 #include <stdint.h>
 
