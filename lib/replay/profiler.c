@@ -139,12 +139,6 @@ static struct rank_glimpse glimpse_worker(const struct worker *worker,
 	return seen;
 }
 
-static double lag_ns(const struct event_loop *loop, int64_t at_ns)
-{
-	return fmax(0,
-		    fmax(loop->accepted_ns, loop->streamed_ns) - (double)at_ns);
-}
-
 /* Returns the worker of this number among those of a role that serve. */
 static const struct worker *serving_worker(const struct crew *crew,
 					   uint64_t number)
@@ -177,8 +171,7 @@ struct glimpse profiler_glimpse(const struct deployment *deployment,
 		glimpse.frontend_queued |=
 			frontend_has_queue(&worker->frontend);
 		if (role == ROLE_AGGREGATED)
-			glimpse.loop_lag_ns =
-				lag_ns(&worker->frontend.loop, at_ns);
+			glimpse.loop_lag_ns = reply_lag_ns(worker, at_ns);
 		if (role == ROLE_PREFILL)
 			glimpse.sending = (double)network->busy_senders /
 					  (double)(count * worker->spec->ranks);

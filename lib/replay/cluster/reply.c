@@ -42,24 +42,42 @@ static int64_t row_steps_of(const struct worker *worker)
 	return row_steps;
 }
 
+/* Returns when the loop will have done its work up to these row steps. */
+static double streamed_ns_by(const struct worker *worker, int64_t row_steps)
+{
+	const struct intake *intake = worker->spec->intake;
+	const struct event_loop *loop = &worker->frontend.loop;
+	double streaming_ms =
+		intake->stream_ms * (double)(row_steps - loop->row_steps);
+
+	return max_real(loop->streamed_ns, (double)loop->counted_ns) +
+	       loop->accepting_ns + shared_ns(intake, streaming_ms);
+}
+
 /*
  * Gives the loop the work that has come since the last count. No stretch of
  * steps spans the beginning or end of a reply, so the ranks are up to date.
  */
 static void count_work(struct worker *worker, int64_t now_ns)
 {
-	const struct intake *intake = worker->spec->intake;
 	struct event_loop *loop = &worker->frontend.loop;
 	int64_t row_steps = row_steps_of(worker);
-	double streaming_ms =
-		intake->stream_ms * (double)(row_steps - loop->row_steps);
 
-	loop->streamed_ns =
-		max_real(loop->streamed_ns, (double)loop->counted_ns) +
-		loop->accepting_ns + shared_ns(intake, streaming_ms);
+	loop->streamed_ns = streamed_ns_by(worker, row_steps);
 	loop->accepting_ns = 0;
 	loop->counted_ns = now_ns;
 	loop->row_steps = row_steps;
+}
+
+double reply_lag_ns(const struct worker *worker, int64_t at_ns)
+{
+	if (!worker->spec->intake)
+		return 0;
+
+	double done_ns = max_real(worker->frontend.loop.accepted_ns,
+				  streamed_ns_by(worker, row_steps_of(worker)));
+
+	return max_real(0, done_ns - (double)at_ns);
 }
 
 /* Returns when the client gets a token that is made now. */

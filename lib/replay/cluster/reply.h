@@ -35,6 +35,12 @@ struct event_loop {
  */
 void reply_expect(const struct visit *visit);
 
+/*
+ * Returns how far an aggregated worker's loop is behind at a time, with the
+ * chunks that it has not counted yet. The ranks must have caught up to then.
+ */
+double reply_lag_ns(const struct worker *worker, int64_t at_ns);
+
 /* Notes when the token that the visit's prefill has just made will be sent. */
 void reply_begin(struct visit *visit);
 
