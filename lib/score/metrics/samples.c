@@ -4,13 +4,14 @@
 
 static const int64_t percents[PERCENTILES] = { 50, 75, 90, 95, 99 };
 
-/* Moves the exact samples into the histogram, to make room for more. */
+/* Moves the exact samples into the histogram, which takes all later ones. */
 static void spill(struct samples *samples)
 {
 	for (size_t i = 0; i < samples->exact.count; i++)
 		histogram_add(&samples->rough,
 			      ns_from_ms(samples->exact.items[i]), 1);
-	samples->exact.count = 0;
+	free(samples->exact.items);
+	memset(&samples->exact, 0, sizeof(samples->exact));
 }
 
 void samples_add(struct samples *samples, double ms)
@@ -29,7 +30,10 @@ void samples_add(struct samples *samples, double ms)
 	samples->sum += ms;
 	if (samples->exact.count == SAMPLES_EXACT)
 		spill(samples);
-	VECTOR_PUSH(samples->exact, ms);
+	if (samples->rough.count)
+		histogram_add(&samples->rough, ns_from_ms(ms), 1);
+	else
+		VECTOR_PUSH(samples->exact, ms);
 }
 
 /*
@@ -105,8 +109,6 @@ struct distribution samples_describe(struct samples *samples)
 				 distribution.max);
 	distribution.std = sqrt(samples->squares / (double)distribution.count);
 	if (samples->rough.count) {
-		spill(samples);
-
 		struct bins bins = histogram_bins(&samples->rough);
 
 		find_percentiles(&distribution, &bins);

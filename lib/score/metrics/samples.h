@@ -39,9 +39,8 @@ struct samples {
 	struct distribution so_far; /* the running count, mean, min and max */
 	double sum;
 	double squares;	      /* the sum of squared deviations from the mean */
-	VECTOR(double) exact; /* up to SAMPLES_EXACT of the latest samples */
-	struct histogram
-		rough; /* the samples that have overflowed from exact */
+	VECTOR(double) exact; /* all of them, up to SAMPLES_EXACT */
+	struct histogram rough; /* all of them, once there are more */
 };
 
 /* Adds one sample, which must be from 0 to TIME_MAX_MS. */
