@@ -11,6 +11,7 @@
 #define IO_JSON_H
 
 #include <jansson.h>
+#include <stdint.h>
 
 #include "base/arena.h"
 #include "base/buffer.h"
@@ -22,6 +23,13 @@
  * makes a value or starts a thread. Values may then pass between threads.
  */
 void json_recycle_memory(void);
+
+/*
+ * Gives up a reference to a large value that is not needed again before the
+ * process ends. After json_recycle_memory() it frees nothing, as that would
+ * take a walk over the whole value and return no memory to the system.
+ */
+void json_abandon(json_t *value);
 
 /*
  * Parses one value of standard JSON. On failure it returns NULL, and
@@ -61,6 +69,42 @@ const void *json_packed_ids(const json_t *value, size_t *count);
 json_t *json_parse_line(const char *text, size_t length, struct error *error);
 
 /*
+ * A verbatim value stands for a list or an object whose text has been kept, and
+ * not parsed. json_write() gives that text back. To jansson it is a string, so
+ * only json_verbatim_text() and json_expand() can look into it.
+ */
+json_t *json_verbatim(const char *text, size_t length);
+
+/*
+ * Returns the text of a verbatim value, borrowed and with a NUL after it, and
+ * sets *length. Returns NULL for any other value.
+ */
+const char *json_verbatim_text(const json_t *value, size_t *length);
+
+/*
+ * Parses a verbatim value, and fails as json_parse_line() does. For any other
+ * value, or NULL, it returns another reference to that.
+ */
+json_t *json_expand(const json_t *value, struct error *error);
+
+/* A keeper picks the members of one name, at any depth, to stay verbatim. */
+struct json_keeper {
+	const char *key; /* NULL ends a list of keepers */
+
+	/* Returns the end of the value that starts here, or NULL to parse it.
+	 */
+	const char *(*skip)(const char *text);
+};
+
+/*
+ * Parses as json_parse_line() does, but may leave verbatim what the keepers
+ * pick. They may be NULL. The text must have a NUL after it.
+ */
+json_t *json_parse_keeping(const char *text, size_t length,
+			   const struct json_keeper *keepers,
+			   struct error *error);
+
+/*
  * Reads a whole file that Python may have written, such as a model's
  * config.json, with json_parse_python(). An error names the file.
  */
@@ -70,10 +114,18 @@ json_t *json_read_file(const char *path, struct error *error);
  * Parses ordinary JSON, whose keys are plain ASCII, several times faster than
  * jansson. Returns NULL for anything else, valid or not. The parsers above try
  * this first, for the sake of agents' traces, clients' results and a search's
- * specs. The second treats wide integers and ids_key as json_parse_ids() does.
+ * specs. The second treats wide integers and ids_key as json_parse_ids() does,
+ * and keepers as json_parse_keeping() does.
  */
 json_t *json_scan(const char *text, size_t length);
-json_t *json_scan_python(const char *text, size_t length, const char *ids_key);
+json_t *json_scan_python(const char *text, size_t length, const char *ids_key,
+			 const struct json_keeper *keepers);
+
+/*
+ * Scans the ordinary JSON number that a text starts with. Returns what follows
+ * it, or NULL if there is none.
+ */
+const char *json_scan_real(const char *text, const char *end, double *real);
 
 /*
  * Counts the bytes at the start of the text that are printable ASCII and need
@@ -114,6 +166,9 @@ void json_write_line(struct buffer *out, const json_t *value);
  * them to read back exactly.
  */
 void json_write_real(struct buffer *out, double value);
+
+/* Appends an integer in decimal. */
+void json_write_integer(struct buffer *out, int64_t value);
 
 /*
  * Follows a dotted path, such as "engine.model", through objects, and returns a

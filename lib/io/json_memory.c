@@ -78,3 +78,12 @@ void json_recycle_memory(void)
 	if (!sanitizing)
 		json_set_alloc_funcs(take, give_back);
 }
+
+void json_abandon(json_t *value)
+{
+	json_malloc_t allocate;
+
+	json_get_alloc_funcs(&allocate, NULL);
+	if (allocate != take)
+		json_decref(value);
+}

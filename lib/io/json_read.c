@@ -166,10 +166,12 @@ static json_t *parse_standard(const char *text, size_t length,
  * Few texts hold such numbers, so the rewrite waits until a parse has failed.
  */
 static json_t *parse_python(const char *text, size_t length,
-			    const char *ids_key, struct error *error)
+			    const char *ids_key,
+			    const struct json_keeper *keepers,
+			    struct error *error)
 {
 	struct error first_attempt;
-	json_t *value = json_scan_python(text, length, ids_key);
+	json_t *value = json_scan_python(text, length, ids_key, keepers);
 
 	if (!value)
 		value = parse_standard(text, length, &first_attempt);
@@ -204,17 +206,33 @@ json_t *json_parse_ids(const char *text, size_t length, const char *ids_key,
 {
 	if (!check_document_size(text, length, error))
 		return NULL;
-	return parse_python(text, length, ids_key, error);
+	return parse_python(text, length, ids_key, NULL, error);
 }
 
 json_t *json_parse_line(const char *text, size_t length, struct error *error)
 {
+	return json_parse_keeping(text, length, NULL, error);
+}
+
+json_t *json_parse_keeping(const char *text, size_t length,
+			   const struct json_keeper *keepers,
+			   struct error *error)
+{
 	if (!has_more_values(text, length, LINE_VALUES_MAX))
-		return parse_python(text, length, NULL, error);
+		return parse_python(text, length, NULL, keepers, error);
 	error_limit(error, "over %d values in one line", LINE_VALUES_MAX);
 	error_hint(error, "write one record on each line, with fewer hash_ids "
 			  "or images");
 	return NULL;
+}
+
+json_t *json_expand(const json_t *value, struct error *error)
+{
+	size_t length;
+	const char *text = json_verbatim_text(value, &length);
+
+	return text ? json_parse_line(text, length, error)
+		    : json_incref((json_t *)value);
 }
 
 json_t *json_read_file(const char *path, struct error *error)

@@ -10,7 +10,7 @@
 
 enum {
 	DEPTH_MAX = 32,
-	EXACT_DIGITS = 15, /* that a double always holds */
+	WIDE_DIGITS = 19, /* always fit in 64 bits, and sometimes in 63 */
 	NUMBER_MAX = 40
 };
 
@@ -21,10 +21,15 @@ struct scanner {
 
 	const char *ids_key;  /* whose lists are packed; may be NULL */
 	struct buffer packed; /* scratch space for one of them */
+
+	const struct json_keeper *keepers; /* may be NULL */
 };
 
-/* Packed ids are a string that starts with this byte, which UTF-8 never has. */
-static const char packed_mark = '\xff';
+/*
+ * Packed ids and verbatim values are strings that start with these bytes, which
+ * UTF-8 never has.
+ */
+static const char packed_mark = '\xff', verbatim_mark = '\xfe';
 
 static json_t *scan_value(struct scanner *scanner);
 
@@ -106,63 +111,120 @@ static json_t *scan_string(struct scanner *scanner)
 	return string;
 }
 
-/* An integer of 19 digits or more may not fit in 63 bits. */
-static json_t *long_integer(const struct scanner *scanner, const char *start,
-			    uint64_t digits)
-{
-	size_t length = (size_t)(scanner->at - start);
+/* A number as it is written. */
+struct numeral {
+	const char *start;
+	bool is_negative, has_exponent;
+	int whole, places; /* the digits before and after its point */
+	uint64_t digits;   /* all of those, if there are at most WIDE_DIGITS */
+};
 
-	if (*start == '-')
-		return NULL;
-	if (length == 19 && digits <= INT64_MAX)
-		return json_integer((json_int_t)digits);
-	return scanner->spells_wide ? json_stringn_nocheck(start, length)
-				    : NULL;
+static inline bool take_numeral(struct scanner *scanner,
+				struct numeral *numeral)
+{
+	*numeral = (struct numeral){ .start = scanner->at };
+	numeral->is_negative = take(scanner, '-');
+
+	const char *first_digit = scanner->at;
+
+	numeral->whole = take_digits(scanner, &numeral->digits);
+	if (!numeral->whole || (numeral->whole > 1 && *first_digit == '0'))
+		return false;
+	if (take(scanner, '.')) {
+		numeral->places = take_digits(scanner, &numeral->digits);
+		if (!numeral->places)
+			return false;
+	}
+	numeral->has_exponent = take(scanner, 'e');
+	if (!numeral->has_exponent)
+		return true;
+	if (!take(scanner, '-'))
+		take(scanner, '+');
+	return take_digits(scanner, &(uint64_t){ 0 });
 }
 
-static json_t *long_real(const char *start, const char *end)
+static json_t *integer_of(const struct scanner *scanner,
+			  const struct numeral *numeral)
 {
+	json_int_t size = (json_int_t)(numeral->digits & INT64_MAX);
+
+	if (numeral->whole < WIDE_DIGITS)
+		return json_integer(numeral->is_negative ? -size : size);
+	if (numeral->is_negative)
+		return NULL;
+	if (numeral->whole == WIDE_DIGITS && numeral->digits <= INT64_MAX)
+		return json_integer(size);
+	if (!scanner->spells_wide)
+		return NULL;
+	return json_stringn_nocheck(numeral->start,
+				    (size_t)(scanner->at - numeral->start));
+}
+
+/*
+ * Returns the double that is nearest to digits / scale, or NAN if that takes
+ * strtod(). A report holds a hundred numbers of 16 or 17 digits.
+ */
+static double nearest_quotient(uint64_t digits, uint64_t scale)
+{
+	/* Both are exact as doubles, so only the division rounds. */
+	if (digits <= UINT64_C(1) << 53)
+		return (double)digits / (double)scale;
+#ifdef __SIZEOF_INT128__
+	__uint128_t scaled = (__uint128_t)digits << 64;
+	__uint128_t quotient = scaled / scale;
+
+	/* It has 57 bits or more, so its lowest can stand for the remainder. */
+	return (double)(quotient | (quotient * scale != scaled)) * 0x1p-64;
+#else
+	return NAN;
+#endif
+}
+
+/* Returns the value of a numeral that ends at end, or NAN if it is too long. */
+static double real_of(const struct numeral *numeral, const char *end)
+{
+	if (!numeral->has_exponent &&
+	    numeral->whole + numeral->places <= WIDE_DIGITS) {
+		uint64_t scale = 1;
+
+		for (int i = 0; i < numeral->places; i++)
+			scale *= 10;
+
+		double size = nearest_quotient(numeral->digits, scale);
+
+		if (!isnan(size))
+			return numeral->is_negative ? -size : size;
+	}
+
 	char text[NUMBER_MAX] = "";
 
-	if (end - start >= NUMBER_MAX)
-		return NULL;
-	memcpy(text, start, (size_t)(end - start));
-	return json_real(strtod(text, NULL)); /* NULL if it overflows */
+	if (end - numeral->start >= NUMBER_MAX)
+		return NAN;
+	memcpy(text, numeral->start, (size_t)(end - numeral->start));
+	return strtod(text, NULL);
 }
 
 static json_t *scan_number(struct scanner *scanner)
 {
-	const char *start = scanner->at;
-	int sign = take(scanner, '-') ? -1 : 1;
-	const char *first_digit = scanner->at;
-	uint64_t digits = 0;
-	int whole = take_digits(scanner, &digits);
-	int places = 0;
-	double scale = 1;
+	struct numeral numeral;
 
-	if (!whole || (whole > 1 && *first_digit == '0'))
+	if (!take_numeral(scanner, &numeral))
 		return NULL;
-	if (take(scanner, '.')) {
-		places = take_digits(scanner, &digits);
-		if (!places)
-			return NULL;
-	}
-	if (take(scanner, 'e')) {
-		if (!take(scanner, '-'))
-			take(scanner, '+');
-		if (!take_digits(scanner, &digits))
-			return NULL;
-		return long_real(start, scanner->at);
-	}
-	if (!places && whole >= 19)
-		return long_integer(scanner, start, digits);
-	if (!places)
-		return json_integer(sign * (json_int_t)digits);
-	if (whole + places > EXACT_DIGITS)
-		return long_real(start, scanner->at);
-	while (places--)
-		scale *= 10;
-	return json_real(sign * ((double)digits / scale));
+	if (!numeral.places && !numeral.has_exponent)
+		return integer_of(scanner, &numeral);
+	return json_real(
+		real_of(&numeral, scanner->at)); /* NULL unless finite */
+}
+
+const char *json_scan_real(const char *text, const char *end, double *real)
+{
+	struct scanner scanner = { .at = text, .end = end };
+	struct numeral numeral;
+
+	if (!take_numeral(&scanner, &numeral))
+		return NULL;
+	*real = real_of(&numeral, scanner.at);
+	return isfinite(*real) ? scanner.at : NULL;
 }
 
 static bool scan_item(struct scanner *scanner, json_t *array)
@@ -224,12 +286,53 @@ const void *json_packed_ids(const json_t *value, size_t *count)
 	return bytes + 1;
 }
 
+json_t *json_verbatim(const char *text, size_t length)
+{
+	char *marked = xmalloc(length + 1);
+
+	marked[0] = verbatim_mark;
+	memcpy(marked + 1, text, length);
+
+	json_t *value = json_stringn_nocheck(marked, length + 1);
+
+	free(marked);
+	return alloc_checked(value);
+}
+
+const char *json_verbatim_text(const json_t *value, size_t *length)
+{
+	const char *bytes = json_string_value(value);
+
+	if (!bytes || *bytes != verbatim_mark)
+		return NULL;
+	*length = json_string_length(value) - 1;
+	return bytes + 1;
+}
+
+static bool is_key(const char *wanted, const char *key, size_t length)
+{
+	return *wanted == *key && strncmp(wanted, key, length) == 0 &&
+	       !wanted[length];
+}
+
 static json_t *scan_value_of(struct scanner *scanner, const char *key,
 			     size_t length)
 {
-	if (scanner->ids_key && strncmp(scanner->ids_key, key, length) == 0 &&
-	    !scanner->ids_key[length])
+	const char *start = scanner->at;
+
+	if (scanner->ids_key && is_key(scanner->ids_key, key, length))
 		return scan_ids(scanner);
+	for (const struct json_keeper *keeper = scanner->keepers;
+	     keeper && keeper->key; keeper++) {
+		const char *end = is_key(keeper->key, key, length)
+					  ? keeper->skip(start)
+					  : NULL;
+
+		if (end) {
+			scanner->at = end;
+			return json_verbatim(start, (size_t)(end - start));
+		}
+	}
 	return scan_value(scanner);
 }
 
@@ -293,13 +396,8 @@ static json_t *scan_value(struct scanner *scanner)
 	}
 }
 
-static json_t *scan(const char *text, size_t length, bool spells_wide,
-		    const char *ids_key)
+static json_t *scan(struct scanner scanner)
 {
-	struct scanner scanner = { .at = text,
-				   .end = text + length,
-				   .spells_wide = spells_wide,
-				   .ids_key = ids_key };
 	json_t *value = scan_value(&scanner);
 
 	buffer_release(&scanner.packed);
@@ -313,10 +411,15 @@ static json_t *scan(const char *text, size_t length, bool spells_wide,
 
 json_t *json_scan(const char *text, size_t length)
 {
-	return scan(text, length, false, NULL);
+	return scan((struct scanner){ .at = text, .end = text + length });
 }
 
-json_t *json_scan_python(const char *text, size_t length, const char *ids_key)
+json_t *json_scan_python(const char *text, size_t length, const char *ids_key,
+			 const struct json_keeper *keepers)
 {
-	return scan(text, length, true, ids_key);
+	return scan((struct scanner){ .at = text,
+				      .end = text + length,
+				      .spells_wide = true,
+				      .ids_key = ids_key,
+				      .keepers = keepers });
 }

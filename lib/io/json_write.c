@@ -96,7 +96,7 @@ void json_write_real(struct buffer *out, double value)
 	buffer_puts(out, text);
 }
 
-static void write_integer(struct buffer *out, int64_t value)
+void json_write_integer(struct buffer *out, int64_t value)
 {
 	uint64_t magnitude = (uint64_t)value;
 
@@ -262,6 +262,28 @@ static void write_array(struct buffer *out, const json_t *array, unsigned style,
 	buffer_puts(out, "]");
 }
 
+/* A verbatim value has the style JSON_LINE, and is parsed for any other. */
+static void write_text(struct buffer *out, const json_t *value, unsigned style,
+		       int depth)
+{
+	size_t length;
+	const char *verbatim = json_verbatim_text(value, &length);
+
+	if (!verbatim) {
+		write_string(out, json_string_value(value),
+			     json_string_length(value), style);
+	} else if (style == JSON_LINE) {
+		buffer_add(out, verbatim, length);
+	} else {
+		struct error
+			ignored; /* what does not parse is written as null */
+		json_t *parsed = json_expand(value, &ignored);
+
+		write_value(out, parsed, style, depth);
+		json_decref(parsed);
+	}
+}
+
 static void write_value(struct buffer *out, const json_t *value, unsigned style,
 			int depth)
 {
@@ -270,10 +292,9 @@ static void write_value(struct buffer *out, const json_t *value, unsigned style,
 	else if (json_is_array(value))
 		write_array(out, value, style, depth);
 	else if (json_is_string(value))
-		write_string(out, json_string_value(value),
-			     json_string_length(value), style);
+		write_text(out, value, style, depth);
 	else if (json_is_integer(value))
-		write_integer(out, json_integer_value(value));
+		json_write_integer(out, json_integer_value(value));
 	else if (json_is_real(value) && style & JSON_PYTHON)
 		write_python_real(out, json_real_value(value));
 	else if (json_is_real(value))

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "base/text.h"
+#include "record/flat/bulk.h"
 
 static const char *const type_names[RECORD_OTHER] = {
 	"spec", "workload", "request", "result", "end", "report",
@@ -41,78 +41,9 @@ static bool check_unknown_type(const char *type, struct error *error)
 	return true;
 }
 
-/*
- * Returns the end of the object that opens here, by its braces alone. Returns
- * NULL if it does not close, or has an escape, which no compiled engine has.
- */
-static const char *skip_object(const char *text)
+static bool parse_json(struct record *record, struct error *error)
 {
-	size_t depth = 0;
-
-	do {
-		text += strcspn(text, "{}\"");
-		switch (*text++) {
-		case '{':
-			depth++;
-			break;
-		case '}':
-			depth--;
-			break;
-		case '"':
-			text += strcspn(text, "\"\\");
-			if (*text++ != '"')
-				return NULL;
-			break;
-		default:
-			return NULL;
-		}
-	} while (depth);
-	return text;
-}
-
-/*
- * Parses a spec but for its engine, which stays a string. The engine is most of
- * the line and only replay reads it, so parsing it would double aisim-trace's
- * work on a search. Returns NULL, for a full parse, unless the line is a spec
- * with its engine last, as aisim-compile writes it.
- */
-static json_t *parse_spec_without_engine(struct line line, struct arena *arena)
-{
-	if (!starts_with(line.text, "{\"type\":\"spec\","))
-		return NULL;
-
-	const char *comma = strstr(line.text, ",\"engine\":{\"version\":");
-	const char *last = line.text + line.length - 1;
-
-	if (!comma)
-		return NULL;
-
-	const char *engine = strchr(comma, '{');
-
-	if (skip_object(engine) != last || *last != '}')
-		return NULL;
-
-	size_t head_length = (size_t)(comma - line.text) + 1;
-	char *head = arena_copy(arena, line.text, head_length);
-	struct error unused;
-
-	head[head_length - 1] = '}';
-
-	json_t *spec = json_parse_line(head, head_length, &unused);
-
-	if (spec)
-		json_put(spec, "engine",
-			 json_stringn_nocheck(engine, (size_t)(last - engine)));
-	return spec;
-}
-
-static bool parse_json(struct record *record, struct arena *arena,
-		       struct error *error)
-{
-	record->json = parse_spec_without_engine(record->line, arena);
-	if (!record->json)
-		record->json = json_parse_line(record->line.text,
-					       record->line.length, error);
+	record->json = bulk_parse_line(record->line, error);
 	if (!record->json && error->kind == ERROR_LIMIT)
 		return false;
 	if (!record->json && record->line.text[0] == '{')
@@ -132,7 +63,7 @@ static bool parse_json(struct record *record, struct arena *arena,
 static bool parse(struct record *record, struct arena *arena,
 		  struct error *error)
 {
-	if (!parse_json(record, arena, error))
+	if (!parse_json(record, error))
 		return false;
 
 	const char *type = json_text_at(record->json, "type");

@@ -37,8 +37,7 @@ struct record {
 
 	/*
 	 * The parsed line. Do not use it for requests and results, where it is
-	 * usually NULL. A spec's "engine" may be left as a string of unparsed
-	 * JSON, which spec_read_engine() and spec_write() accept.
+	 * usually NULL. Its bulky members may be verbatim (flat/bulk.h).
 	 */
 	json_t *json;
 

@@ -37,22 +37,12 @@ json_t *spec_new(json_t *config, json_t *search, json_t *provenance,
 
 void spec_write(struct buffer *out, const json_t *spec)
 {
-	const json_t *engine = json_at(spec, "engine");
+	json_t *line = json_copy((json_t *)spec);
 
-	if (!json_is_string(engine)) {
-		json_write_line(out, spec);
-		return;
-	}
-
-	json_t *head = json_copy((json_t *)spec);
-
-	json_object_del(head, "engine");
-	json_write(out, head, JSON_LINE);
-	out->length--; /* reopens the object, by dropping its brace */
-	buffer_puts(out, ",\"engine\":");
-	buffer_add(out, json_string_value(engine), json_string_length(engine));
-	buffer_puts(out, "}\n");
-	json_decref(head);
+	json_object_del(line, "engine");
+	json_object_set(line, "engine", json_object_get(spec, "engine"));
+	json_write_line(out, line);
+	json_decref(line);
 }
 
 void spec_renew_id(json_t *spec)
@@ -126,17 +116,14 @@ static bool read_engine(const json_t *value, struct engine_spec *engine,
 bool spec_read_engine(const json_t *spec, struct engine_spec *engine,
 		      struct arena *arena, struct error *error)
 {
-	json_t *given = json_at(spec, "engine");
+	const json_t *given = json_at(spec, "engine");
 
 	if (!record_check_format(spec, error))
 		return false;
-	if (!json_is_string(given))
-		return read_engine(given, engine, arena, error);
 
-	json_t *value = json_parse_line(json_string_value(given),
-					json_string_length(given), error);
+	json_t *value = json_expand(given, error);
 
-	if (!value)
+	if (given && !value)
 		return error_under(error, "engine");
 
 	bool ok = read_engine(value, engine, arena, error);

@@ -30,10 +30,7 @@ json_t *spec_new(json_t *config, json_t *search, json_t *provenance,
 		 const struct error_ranges *ranges, json_t *warnings,
 		 json_t *engine);
 
-/*
- * Appends the spec to the buffer as one line. The spec's engine may be a JSON
- * string that holds its unparsed text, which is then written as it came.
- */
+/* Appends the spec as one line. Its engine goes last, for readers to skip. */
 void spec_write(struct buffer *out, const json_t *spec);
 
 /*

@@ -1,6 +1,7 @@
 #include "record/totals.h"
 
 #include "record/engine_spec.h"
+#include "record/flat/bulk.h"
 #include "record/record.h"
 
 #define COUNT(owner, member) FIELD(INT, owner, member), .max = 0x1p63
@@ -42,10 +43,15 @@ static const struct field client_fields[] = {
 	{ .key = NULL },
 };
 
+#define BIN_MS_MAX 1e30
+#define BIN_COUNT_MAX INT64_C(100000000000000)
+#define BINS_MAX ((size_t)HISTOGRAM_OCTAVES * HISTOGRAM_BUCKETS)
+
 static const struct field bin_fields[] = {
 	{ "ms", FIELD_REAL, offsetof(struct bin, value), .required = true,
-	  .max = 1e30 },
-	{ FIELD(INT, bin, count), .required = true, .min = 1, .max = 1e14 },
+	  .max = BIN_MS_MAX },
+	{ FIELD(INT, bin, count), .required = true, .min = 1,
+	  .max = BIN_COUNT_MAX },
 	{ .key = NULL },
 };
 
@@ -55,8 +61,7 @@ static const struct field bin_item = { .type = FIELD_SECTION,
 static const struct field gap_fields[] = {
 	{ MS(token_gaps, min_ms) },
 	{ MS(token_gaps, max_ms) },
-	{ FIELD(LIST, token_gaps, bins),
-	  .max = HISTOGRAM_OCTAVES * HISTOGRAM_BUCKETS, .item = &bin_item,
+	{ FIELD(LIST, token_gaps, bins), .max = BINS_MAX, .item = &bin_item,
 	  .size = sizeof(struct bin) },
 	{ .key = NULL },
 };
@@ -247,16 +252,79 @@ static const struct field totals_field = { .type = FIELD_SECTION,
 					   .fields = totals_fields,
 					   .open = true };
 
+/* Returns whether bins pass all that gap_fields and check_gaps() ask. */
+static bool are_valid(const struct bins *bins)
+{
+	double least_ms = 0;
+
+	for (size_t i = 0; i < bins->count; i++) {
+		const struct bin *bin = &bins->items[i];
+
+		if (bin->value < least_ms || bin->value > BIN_MS_MAX ||
+		    bin->count < 1 || bin->count > BIN_COUNT_MAX)
+			return false;
+		least_ms = bin->value;
+	}
+	return bins->count <= BINS_MAX;
+}
+
+/*
+ * Takes verbatim bins out of a copy of an end line, into *bins. If anything is
+ * amiss with them it parses them in place instead, for field_read() to judge.
+ */
+static bool take_bins(json_t *record, struct bins *bins, struct arena *arena,
+		      struct error *error)
+{
+	const json_t *given = json_at(record, "token_gaps.bins");
+
+	if (!given)
+		return true;
+
+	json_t *rest = json_null();
+
+	if (!bulk_read_bins(given, bins, arena) || !are_valid(bins)) {
+		*bins = (struct bins){ 0 };
+		rest = json_expand(given, error);
+	}
+	if (!rest)
+		return error_under(error, "token_gaps.bins");
+	json_put(record, "token_gaps",
+		 json_copy(json_at(record, "token_gaps")));
+	json_put_at(record, "token_gaps.bins", rest);
+	return true;
+}
+
 bool totals_read(const json_t *record, struct totals *totals,
 		 struct arena *arena, struct error *error)
 {
+	struct field_context context = { .arena = arena, .error = error };
+	json_t *rest = json_copy((json_t *)record);
+	struct bins bins = { 0 };
+	size_t length;
+
 	*totals = (struct totals){ 0 };
-	return field_read(
-		&totals_field, record, totals,
-		&(struct field_context){ .arena = arena, .error = error });
+	if (json_verbatim_text(json_at(rest, "series"), &length))
+		json_object_del(rest, "series");
+
+	bool ok = take_bins(rest, &bins, arena, error) &&
+		  field_read(&totals_field, rest, totals, &context);
+
+	if (bins.count)
+		totals->token_gaps.bins = bins;
+	json_decref(rest);
+	return ok;
 }
 
 void totals_write(struct buffer *out, const struct totals *totals)
 {
-	record_write(out, "end", &totals_field, totals);
+	const struct bins *bins = &totals->token_gaps.bins;
+	struct totals rest = *totals;
+	json_t *record = record_new("end");
+
+	rest.token_gaps.bins.count = 0;
+	json_object_update_new(record, field_write(&totals_field, &rest));
+	if (bins->count)
+		json_put_at(record, "token_gaps.bins", bulk_of_bins(bins));
+	json_write_line(out, record);
+	json_decref(record);
 }

@@ -267,8 +267,8 @@ struct totals {
 
 /*
  * Reads a parsed end line into *totals, whose lists and pointers are then in
- * the arena. A NULL record reads as an empty line. On a bad value, sets the
- * error and returns false.
+ * the arena. A NULL record reads as an empty line. A verbatim series is left
+ * out. On a bad value, sets the error and returns false.
  */
 bool totals_read(const json_t *record, struct totals *totals,
 		 struct arena *arena, struct error *error);

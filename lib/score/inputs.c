@@ -338,8 +338,8 @@ bool score_inputs_read(struct score_inputs *inputs,
 
 void score_inputs_release(struct score_inputs *inputs)
 {
-	json_decref(inputs->reports);
-	json_decref(inputs->derived);
+	json_abandon(inputs->reports);
+	json_abandon(inputs->derived);
 	json_decref(inputs->skipped);
 	json_decref(inputs->shards);
 	json_decref(inputs->outranked);

@@ -41,6 +41,60 @@ static void check_reals(struct random *random)
 	}
 }
 
+/* Up to 19 digits are divided in integers. From 2^53 + 1, odd ones are ties. */
+static void check_long_decimals(struct random *random)
+{
+	for (int i = 0; i < 50000; i++) {
+		char digits[24], text[32];
+		int64_t most = i % 2 ? INT64_MAX / 2 : INT64_C(1) << 54;
+		int length =
+			snprintf(digits, sizeof(digits), "%lld%s",
+				 (long long)random_between(random, 10, most),
+				 i % 2 ? "" : "0");
+		int whole = i % 2 ? (int)random_between(random, 1, length - 1)
+				  : length - 1;
+		double real;
+
+		length = snprintf(text, sizeof(text), "%.*s.%s", whole, digits,
+				  digits + whole);
+		SUBJECT("%s", text);
+		CHECK(json_scan_real(text, text + length, &real) ==
+		      text + length);
+		CHECK(real == strtod(text, NULL));
+	}
+}
+
+static const char *skip_list(const char *text)
+{
+	return *text == '[' ? strchr(text, ']') + 1 : NULL;
+}
+
+static void check_verbatim(void)
+{
+	static const char text[] =
+		"{\"a\":{\"k\":[1.0, 2]},\"k\":3.0,\"kk\":[4.0]}";
+	static const struct json_keeper keepers[] = {
+		{ .key = "k", .skip = skip_list }, { .key = NULL }
+	};
+	struct error error;
+	struct buffer line = { 0 }, sorted = { 0 };
+	json_t *value = json_parse_keeping(text, strlen(text), keepers, &error);
+	json_t *list = json_expand(json_at(value, "a.k"), &error);
+
+	SUBJECT("%s", text);
+	json_write(&line, value, JSON_LINE);
+	json_write(&sorted, value, JSON_SORTED);
+	CHECK(strcmp(buffer_string(&line),
+		     "{\"a\":{\"k\":[1.0, 2]},\"k\":3,\"kk\":[4]}") == 0);
+	CHECK(strcmp(buffer_string(&sorted),
+		     "{\"a\":{\"k\":[1,2]},\"k\":3,\"kk\":[4]}") == 0);
+	CHECK(json_array_size(list) == 2);
+	buffer_release(&line);
+	buffer_release(&sorted);
+	json_decref(list);
+	json_decref(value);
+}
+
 /* Returns whether the scanner took it. The copy has no end mark to lean on. */
 static bool check_text(const char *text, size_t length)
 {
@@ -90,7 +144,7 @@ static void check_wide_integers(void)
 	static const char text[] =
 		" [9223372036854775807, 9223372036854775808, "
 		"18446744073709551617]\r\n";
-	json_t *ours = json_scan_python(text, strlen(text), NULL);
+	json_t *ours = json_scan_python(text, strlen(text), NULL, NULL);
 	json_t *expected =
 		json_pack("[Iss]", (json_int_t)INT64_MAX, "9223372036854775808",
 			  "18446744073709551617");
@@ -163,6 +217,8 @@ int main(void)
 
 	check_reals(&random);
 	check_damaged_lines(&random);
+	check_long_decimals(&random);
+	check_verbatim();
 	check_wide_integers();
 	check_packed_ids();
 	check_unpacked_values();

@@ -101,11 +101,23 @@ static bool states_set_sequences(const struct evidence *evidence,
 		       sequences_asked(evidence, role);
 }
 
+static bool ever_runs(const json_t *report, double requests)
+{
+	struct error ignored; /* a verbatim series is valid */
+	json_t *series = json_expand(json_at(report, "series"), &ignored);
+	const json_t *running = json_at(series, "running_requests");
+	bool found = false;
+
+	for (size_t i = 0; !found && i < json_array_size(running); i++)
+		found = json_number_value(json_array_get(running, i)) >=
+			requests;
+	json_decref(series);
+	return found;
+}
+
 /* Without a profile, a limit shows only in the run's totals and series. */
 static enum resource limit_in_totals(const struct evidence *evidence)
 {
-	const json_t *running =
-		json_at(evidence->report, "series.running_requests");
 	double limit = metric_get(evidence->metrics, METRIC_SEQUENCE_LIMIT);
 
 	if (isnan(limit))
@@ -114,9 +126,8 @@ static enum resource limit_in_totals(const struct evidence *evidence)
 	    preemptions_allowed *
 		    evidence_metric(evidence, METRIC_NUM_REQUESTS))
 		return RESOURCE_KV_CACHE;
-	for (size_t i = 0; i < json_array_size(running); i++)
-		if (json_number_value(json_array_get(running, i)) >= limit)
-			return RESOURCE_MAX_SEQUENCES;
+	if (ever_runs(evidence->report, limit))
+		return RESOURCE_MAX_SEQUENCES;
 	return RESOURCES;
 }
 
