@@ -201,6 +201,17 @@ repeat() {
 		aisim-replay --spec spec.json requests.jsonl
 }
 
+@test "what is launched or scaled past a limit has a cure" {
+	local image='{width: 64, height: 64, count: 11}'
+
+	past "a script launches up to 16384 GPUs" compile --replicas 16385 --emit launch
+	past "comes to over 10000 images in a request" compile --set "traffic={load: {},
+		source: {images: $image}, scale: {images: 1000}, stop: {requests: 1}}"
+	past "cannot scale a mix of over 32 kinds" compile --set "traffic={load: {},
+		source: {images: {mix: [$(repeat 33 "$image,")]}}, scale: {images: 1.5},
+		stop: {requests: 1}}"
+}
+
 @test "slots that no request takes cost nothing" {
 	compile -o spec.json
 	aisim-trace --requests 3 --concurrency 2147483647 |
@@ -268,6 +279,15 @@ repeat() {
 	{ cat "$ROOT/tests/fuzz/cases/launch/scaled.yaml" &&
 		seq -f $'---\nkind: Service%g' 200000; } >many.yaml
 	past "over 200000 values" launch many.yaml
+
+	{ echo services: &&
+		seq -f '  s%g: {image: vllm/vllm-openai, command: Qwen/Qwen3-8B}' 8193; } >compose.yaml
+	past "compose.yaml:8194: over 8192 programs are started" launch compose.yaml
+
+	# Within the limits: one warning lists them all.
+	echo "vllm serve Qwen/Qwen3-8B $(seq -f '--unknown-%0250g' 4000 | tr '\n' ' ')" >flags.sh
+	within_a_gib launch flags.sh >spec.json 2>notes
+	grep -qE 'leaves out: --unknown-0+1, --unknown-0+2, ' notes
 }
 
 @test "the files of AISIM_PATH are limited as any YAML is" {
@@ -291,6 +311,10 @@ repeat() {
 		repeat 65 '{"t":0,"type":"subagent","status":"completed","requests":[' &&
 		repeat 66 ']}' && echo; } >play.jsonl
 	past "subagents are nested over 64 deep" aisim-trace --import play.jsonl
+
+	{ printf '{"id":"p","block_size":4,"hash_id_scope":"local","requests":[' &&
+		repeat 3000000 '{},' && echo '{}]}'; } >play.jsonl
+	past "play.jsonl:1: over 6000000 values" aisim-trace --import play.jsonl
 
 	jq -c '.num_turns = 10001' "$ROOT/tests/fuzz/cases/traces/applied-compute.jsonl" >turns.jsonl
 	refuses 2 "turns.jsonl:1: num_turns: expected an integer from 0 to 10000" \

@@ -137,7 +137,7 @@ load manifests
 @test "a script that never ends is refused" {
 	fails "nested over 100 deep" <<<'f() { f; }; f'
 	fails "too long once" <<<'A=x; for i in {1..99}; do A=$A$A; done'
-	fails "nested too deeply" <<<$'cat >a.sh <<EOF\nbash a.sh\nEOF\nbash a.sh'
+	fails "nested over 16 deep" <<<$'cat >a.sh <<EOF\nbash a.sh\nEOF\nbash a.sh'
 }
 
 @test "a copy of an image names its release, and any other pinned image warns" {

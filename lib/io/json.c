@@ -123,12 +123,15 @@ void json_add_once(json_t *array, json_t *value)
 
 const char *json_join_keys(const json_t *object, struct arena *arena)
 {
-	const char *list = "";
+	struct buffer text = { 0 };
 	const char *key;
 	json_t *value;
 
 	json_object_foreach((json_t *)object, key, value)
-		list = arena_printf(arena, "%s%s%s", list, *list ? ", " : "",
-				    key);
+		buffer_printf(&text, "%s%s", text.length ? ", " : "", key);
+
+	const char *list = arena_string(arena, buffer_string(&text));
+
+	buffer_release(&text);
 	return list;
 }

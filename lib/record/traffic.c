@@ -413,6 +413,7 @@ static bool check_stop(const struct traffic *traffic, bool sessions,
 	if (exact_count(traffic) <= count_max)
 		return true;
 	error_limit(error, "comes to over %.0f %s", count_max, unit);
+	error_hint(error, "ask for a shorter run");
 	return error_under(error, given ? "stop" : "load.schedule");
 }
 
@@ -438,6 +439,9 @@ static bool scale_image_kinds(const struct traffic *traffic,
 				error,
 				"cannot scale a mix of over %d kinds or sizes",
 				SCALED_MIX_MAX);
+			error_hint(
+				error,
+				"change the counts in source.images instead");
 			return error_under(error, "scale.images");
 		}
 		if ((double)image_kind_count(&kinds[i]) * factor >
@@ -445,6 +449,7 @@ static bool scale_image_kinds(const struct traffic *traffic,
 			error_limit(error,
 				    "comes to over %d images in a request",
 				    REQUEST_IMAGES_MAX);
+			error_hint(error, "scale by less");
 			return error_under(error, "scale.images");
 		}
 		scale->kind_count += image_kind_scale(

@@ -13,7 +13,8 @@
 #include "compile/shell/shell.h"
 
 enum {
-	DEPTH_MAX = 16 /* of scripts and containers inside each other */
+	PROGRAMS_MAX = 8192, /* that one text starts */
+	DEPTH_MAX = 16	     /* of scripts and containers inside each other */
 };
 
 /* What the search of one text has found so far. */
@@ -91,6 +92,12 @@ static bool add_program(struct place *place, struct sighting sighting)
 	struct search *search = place->search;
 	bool is_server = sighting.program->kind == PROGRAM_SERVER;
 
+	if (search->found == PROGRAMS_MAX)
+		return refuse(place,
+			      arena_printf(search->context->arena,
+					   "over %d programs are started",
+					   PROGRAMS_MAX),
+			      "give a server once, with --replicas");
 	if (place->looped)
 		return refuse(
 			place,
@@ -338,7 +345,10 @@ static bool search_command(struct place place, const struct word *words,
 		return true;
 	if (place.depth++ >= DEPTH_MAX)
 		return refuse(&place,
-			      "scripts and containers are nested too deeply",
+			      arena_printf(place.search->context->arena,
+					   "scripts and containers are nested "
+					   "over %d deep",
+					   DEPTH_MAX),
 			      "look for a script that runs itself");
 	if (names_include(
 		    "apiVersion:* kind:* spec:* services:* servingEngineSpec:*",

@@ -456,6 +456,7 @@ static bool check_lists(const struct plan *plan, struct error *error)
 		error,
 		"manifests list up to %d workers by address, and these are %zu",
 		LISTED_MAX, listed);
+	error_hint(error, "split the fleet into several deployments");
 	return error_under(error, "engine.workers");
 }
 

@@ -291,6 +291,7 @@ static bool check_size(const struct role_set *set, struct error *error)
 	error_limit(error,
 		    "a script launches up to %d GPUs, and these have %lld",
 		    GPUS_MAX, (long long)gpus);
+	error_hint(error, "split the fleet into several deployments");
 	return error_under(error, "engine.workers");
 }
 

@@ -120,6 +120,7 @@ static bool check_range(const struct range *range, bool whole,
 	if (range->step != UNSET &&
 	    (range->max - range->min) / range->step >= values_max) {
 		error_limit(error, "gives over %g values", values_max);
+		error_hint(error, "take a larger step");
 		return error_under(error, "step");
 	}
 	return true;

@@ -212,10 +212,14 @@ static bool complete_kinds(struct images *images, const struct video *video,
 
 	for (size_t i = 0; i < count; i++) {
 		kinds[i].video = video ? &video->size : NULL;
-		if (image_kind_count(&kinds[i]) > REQUEST_IMAGES_MAX)
-			return error_limit(
-				error, "comes to over %d images in a request",
-				REQUEST_IMAGES_MAX);
+		if (image_kind_count(&kinds[i]) > REQUEST_IMAGES_MAX) {
+			error_limit(error,
+				    "comes to over %d images in a request",
+				    REQUEST_IMAGES_MAX);
+			return error_hint(
+				error,
+				"lower the counts of its sizes and clips");
+		}
 	}
 	return true;
 }

@@ -35,6 +35,12 @@ static bool opens_indented_json(struct line line)
 	return strcmp(line.text, "{") == 0;
 }
 
+static bool mentions_weka(struct line line)
+{
+	return strstr(line.text, "\"hash_id_scope\"") ||
+	       strstr(line.text, "\"api_time\"");
+}
+
 /* An input goes back only one line, so this opens the file a second time. */
 static bool is_indented_weka(const char *path)
 {
@@ -51,18 +57,19 @@ static bool is_indented_weka(const char *path)
 	while (input && !found &&
 	       input_line_number(input) < OPENING_LINES_MAX &&
 	       input_line(input, &line, &ignored) == READ_OK)
-		found = strstr(line.text, "\"hash_id_scope\"") ||
-			strstr(line.text, "\"api_time\"");
+		found = mentions_weka(line);
 	input_close(input);
 	return found;
 }
 
 enum trace_format agent_format_of(struct line line)
 {
-	struct error ignored; /* the reader of tables explains bad JSON */
-	json_t *first = json_parse_python(line.text, line.length, &ignored);
+	struct error error; /* the format's reader explains bad JSON */
+	json_t *first = json_parse_python(line.text, line.length, &error);
 	enum trace_format format = TRACE_AUTO;
 
+	if (!first && error.kind == ERROR_LIMIT && mentions_weka(line))
+		return TRACE_WEKA;
 	for (size_t i = 0; json_is_object(first) && i < COUNT_OF(readers); i++)
 		if (format == TRACE_AUTO && readers[i]->recognises(first))
 			format = readers[i]->format;

@@ -211,9 +211,12 @@ static bool read_prompt(struct reader *reader, struct log_row *row,
 				 TOKENS_MAX);
 	if (!read_cache_use(reader, row, &tokens))
 		return false;
-	if (tokens > TOKENS_MAX)
-		return error_limit(reader->error,
-				   "the prompt has over %d tokens", TOKENS_MAX);
+	if (tokens > TOKENS_MAX) {
+		error_limit(reader->error, "the prompt has over %d tokens",
+			    TOKENS_MAX);
+		return error_hint(reader->error,
+				  "check the row's counts, or delete it");
+	}
 	row->input_tokens = (int32_t)tokens;
 	if (row->cached_tokens > tokens && row->images <= 0) {
 		row->cached_tokens = row->input_tokens;

@@ -281,10 +281,13 @@ bool import_rescale(int64_t *ns, int64_t origin_ns, double speedup,
 	if (*ns == UNSET)
 		return true;
 	*ns = max64(0, *ns - origin_ns);
-	if ((double)*ns / speedup > (double)TIME_MAX_NS)
-		return error_limit(error,
-				   "at this speedup the time is past %lld ms",
-				   (long long)TIME_MAX_MS);
+	if ((double)*ns / speedup > (double)TIME_MAX_NS) {
+		error_limit(error, "at this speedup the time is past %lld ms",
+			    (long long)TIME_MAX_MS);
+		return error_hint(
+			error,
+			"raise the speedup, or keep a window of the trace");
+	}
 	if (speedup != 1)
 		*ns = llround((double)*ns / speedup);
 	return true;
