@@ -98,6 +98,32 @@ surge() {
 	same "$(totals '[.fixed_fleet.workers, .events // []]')" '[3,[]]'
 }
 
+@test "a burst that is sharper than the peak sizes the fixed fleet" {
+	# The peak of 15 requests a second needs 2 workers. The burst of 50 a second, a third of
+	# the requests, needs 5: on 4, each request waits 5 ms longer than the one before it.
+	{
+		many 900 8 1 0 67
+		many 500 8 1 200000 20
+	} >requests.jsonl
+	one_at_a_time evaluation.sla.ttft_ms=200 'autoscaler={target: 1, max_replicas: 20}'
+	serve
+	same "$(totals '.fixed_fleet | [.workers, .attainment]')" '[5,1]'
+}
+
+@test "an overload too slight to show at the peak sizes the fixed fleet" {
+	# One worker falls 10 ms behind in each second, and so misses after 190 s of the 594.
+	many 6000 8 1 0 99 >requests.jsonl
+	one_at_a_time evaluation.sla.ttft_ms=2000 'autoscaler={target: 1, max_replicas: 20}'
+	serve
+	same "$(totals '.fixed_fleet | [.workers, .attainment]')" '[2,1]'
+
+	# 32% meet the SLA on one worker, but it is outside it for the last 7 minutes.
+	one_at_a_time evaluation.sla.ttft_ms=2000 evaluation.sla.attainment=0.3 \
+		'autoscaler={target: 1}'
+	serve
+	same "$(totals .fixed_fleet.workers)" 2
+}
+
 @test "a peak after the run's time limit does not size the fixed fleet" {
 	surge >requests.jsonl
 	one_at_a_time evaluation.sla.ttft_ms=200 'autoscaler={target: 1}' \

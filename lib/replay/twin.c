@@ -115,6 +115,8 @@ static bool replay_fixed(struct twin *twin, struct fleet_size size)
 	struct spool_pass pass;
 
 	options.timeline = NULL;
+	windows_release(&twin->windows);
+	twin->windows = (struct windows){ 0 };
 	if (!twin->engine->faults.count)
 		windows_by_minute(&twin->windows);
 	fixed_engine_init(&fixed, twin->engine, size);
@@ -129,6 +131,20 @@ static bool replay_fixed(struct twin *twin, struct fleet_size size)
 	return ok;
 }
 
+/* Replays a larger fleet in place of one that served only the peaks. */
+static bool enlarge_if_short(struct twin *twin, struct fleet_size size)
+{
+	struct fleet_size larger = size;
+
+	if (!sla_is_set(twin->sla) || run_holds_sla(&twin->windows, twin->sla))
+		return true;
+	if (!size_for_run(&larger, twin->engine, twin->options, twin->sla,
+			  &twin->requests, twin->error))
+		return false;
+	return memcmp(&larger, &size, sizeof(size)) == 0 ||
+	       replay_fixed(twin, larger);
+}
+
 /* The totals live only during this call, so the twin runs inside it. */
 static void end_with_twin(void *context, const struct totals *totals)
 {
@@ -141,7 +157,8 @@ static void end_with_twin(void *context, const struct totals *totals)
 				   twin->sla, twin->error) ||
 		       !size_for_peaks(&size, twin->engine, twin->options,
 				       twin->sla, &peaks, twin->error) ||
-		       !replay_fixed(twin, size);
+		       !replay_fixed(twin, size) ||
+		       !enlarge_if_short(twin, size);
 	peaks_release(&peaks);
 	compared.fixed_fleet = &twin->outcome;
 	if (!twin->failed)

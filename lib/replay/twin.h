@@ -1,6 +1,6 @@
 /*
  * This module sets an autoscaled run beside its twin: the same requests on a
- * fixed fleet, the smallest that serves their peak (twin_sizing.h). The twin
+ * fixed fleet, the smallest that meets their SLA (twin_sizing.h). The twin
  * suffers the same faults. Its results are summed up and never written.
  *
  * The requests are read once, and wait in a temporary file for the twin, so

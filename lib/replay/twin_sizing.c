@@ -6,6 +6,15 @@ enum {
 	READINGS_IN_PEAK = 60 /* of an HPA's metrics, at the least */
 };
 
+/* One spell of chance may put two minutes in a row outside the SLA. */
+static const int64_t spell_ns = 120 * NS_PER_SECOND;
+
+/* How a whole run fared under the SLA. */
+struct showing {
+	struct window all;
+	int64_t longest_outside_ns;
+};
+
 /* A fleet is judged over the peak itself, and over its whole excerpt. */
 enum scope {
 	SCOPE_BUSIEST,
@@ -23,6 +32,17 @@ struct sizing {
 	bool by_metrics; /* an HPA's targets judge, and not the SLA */
 	struct sla sla;
 	int64_t forgiven[PEAKS_MAX][SCOPES]; /* misses */
+
+	/* Unless this is NULL, fleets are judged on all of it, not on peaks. */
+	struct request_spool *whole;
+	struct showing unavoidable; /* that of the largest fleet */
+};
+
+/* The counts of one replay of a whole run. */
+struct run_counts {
+	const struct sla *sla;
+	struct misses misses;
+	struct windows windows;
 };
 
 /* One replay of a peak. Its counts of misses start at minus those forgiven. */
@@ -126,10 +146,78 @@ static bool meets_sla(struct sizing *sizing, const struct fixed_engine *fixed,
 	return !is_lost(&trial);
 }
 
-static bool serves_peaks(struct sizing *sizing, struct fleet_size size)
+static struct showing showing_of(const struct windows *windows,
+				 const struct sla *sla)
+{
+	struct showing showing = {
+		.all = windows_sum(windows, 0, windows_end_ns(windows)),
+	};
+	struct time_span outside = { 0 };
+
+	while (windows_next_outside(windows, sla, outside.to_ns, &outside))
+		showing.longest_outside_ns =
+			max64(showing.longest_outside_ns,
+			      outside.to_ns - outside.from_ns);
+	return showing;
+}
+
+static bool holds_sla(struct showing showing, struct showing forgiven,
+		      const struct sla *sla)
+{
+	showing.all.missed -= forgiven.all.missed;
+	return !window_is_outside(&showing.all, sla) &&
+	       showing.longest_outside_ns <=
+		       forgiven.longest_outside_ns + spell_ns;
+}
+
+bool run_holds_sla(const struct windows *windows, const struct sla *sla)
+{
+	return holds_sla(showing_of(windows, sla), (struct showing){ 0 }, sla);
+}
+
+static enum sink_answer count_in_run(void *context,
+				     const struct result_record *result,
+				     struct error *error)
+{
+	struct run_counts *counts = context;
+
+	(void)error;
+	windows_add(&counts->windows, result,
+		    misses_add(&counts->misses, counts->sla, result));
+	return SINK_CONTINUE;
+}
+
+static struct showing replay_whole(struct sizing *sizing,
+				   struct fleet_size size)
+{
+	struct run_counts counts = { .sla = &sizing->sla };
+	struct result_sink sink = { .result = count_in_run,
+				    .context = &counts };
+	struct fixed_engine fixed;
+	struct spool_pass pass;
+
+	if (sizing->failed)
+		return (struct showing){ 0 };
+	windows_by_minute(&counts.windows);
+	fixed_engine_init(&fixed, sizing->engine, size);
+	sizing->failed = !simulate(&fixed.spec, &sizing->options,
+				   spool_pass_open(&pass, sizing->whole), sink,
+				   sizing->error);
+	spool_pass_close(&pass);
+
+	struct showing showing = showing_of(&counts.windows, &sizing->sla);
+
+	windows_release(&counts.windows);
+	return showing;
+}
+
+static bool is_enough(struct sizing *sizing, struct fleet_size size)
 {
 	struct fixed_engine fixed;
 
+	if (sizing->whole)
+		return holds_sla(replay_whole(sizing, size),
+				 sizing->unavoidable, &sizing->sla);
 	fixed_engine_init(&fixed, sizing->engine, size);
 	for (size_t i = 0; i < sizing->peaks->count; i++)
 		if (sizing->by_metrics ? !meets_metrics(sizing, &fixed, i)
@@ -166,24 +254,22 @@ static bool grow(struct sizing *sizing, struct fleet_size *size)
 
 	for (int64_t workers = 1;; workers *= 2) {
 		*size = fleet_of(sizing->engine, workers);
-		if (serves_peaks(sizing, *size))
+		if (is_enough(sizing, *size))
 			return true;
 		if (memcmp(size, &largest, sizeof(largest)) == 0)
 			return false;
 	}
 }
 
-/* Takes from one role of a fleet that serves the peaks all that it can spare.
- */
-static void trim(struct sizing *sizing, struct fleet_size *size, size_t role)
+/* Takes from one role of a fleet that is enough all that it can spare. */
+static void trim(struct sizing *sizing, struct fleet_size *size, size_t role,
+		 int64_t too_few)
 {
-	int64_t too_few = 0;
-
 	while (size->workers[role] - too_few > 1) {
 		struct fleet_size smaller = *size;
 
 		smaller.workers[role] = (too_few + size->workers[role]) / 2;
-		if (serves_peaks(sizing, smaller))
+		if (is_enough(sizing, smaller))
 			*size = smaller;
 		else
 			too_few = smaller.workers[role];
@@ -246,6 +332,37 @@ bool size_for_peaks(struct fleet_size *size, const struct engine_spec *engine,
 	if (find_enough(&sizing, size))
 		for (size_t role = 0; role < LANGUAGE_ROLES; role++)
 			if (autoscaler->roles[role])
-				trim(&sizing, size, role);
+				trim(&sizing, size, role, 0);
+	return !sizing.failed;
+}
+
+bool size_for_run(struct fleet_size *size, const struct engine_spec *engine,
+		  const struct simulation_options *options,
+		  const struct sla *sla, struct request_spool *requests,
+		  struct error *error)
+{
+	struct sizing sizing = {
+		.engine = engine,
+		.options = { .slots = options->slots,
+			     .limit_ns = options->limit_ns,
+			     .check = options->check },
+		.error = error,
+		.sla = *sla,
+		.whole = requests,
+	};
+	struct fleet_size least = *size;
+	struct fleet_size largest = fleet_of(engine, REPLICAS_MAX);
+
+	sizing.unavoidable = replay_whole(&sizing, largest);
+	if (2 * sizing.unavoidable.all.missed > sizing.unavoidable.all.arrived)
+		return !sizing.failed;
+
+	/* This ends, as the largest fleet is forgiven all its misses. */
+	for (int64_t more = 1; !is_enough(&sizing, *size); more *= 2)
+		for (size_t role = 0; role < LANGUAGE_ROLES; role++)
+			size->workers[role] = min64(least.workers[role] + more,
+						    largest.workers[role]);
+	for (size_t role = 0; role < LANGUAGE_ROLES; role++)
+		trim(&sizing, size, role, least.workers[role] - 1);
 	return !sizing.failed;
 }

@@ -8,6 +8,10 @@
  * bounds that a share of the requests must meet. Without an SLA, it must meet
  * the autoscaler's own targets: the planner's latencies, or the mean of each of
  * an HPA's metrics. Misses that the largest fleet has too are forgiven.
+ *
+ * The peaks may not show all that a fleet must bear: a sharper burst can lie
+ * elsewhere, and a slight overload takes long to build a backlog. A fleet that
+ * then fails the whole run is enlarged, by replaying all of that.
  */
 #ifndef REPLAY_TWIN_SIZING_H
 #define REPLAY_TWIN_SIZING_H
@@ -25,5 +29,22 @@ bool size_for_peaks(struct fleet_size *size, const struct engine_spec *engine,
 		    const struct simulation_options *options,
 		    const struct sla *sla, struct peaks *peaks,
 		    struct error *error);
+
+/*
+ * Returns whether a whole run, by its counts, holds the SLA: enough of its
+ * requests meet it, and it is never outside it for over two minutes on end.
+ */
+bool run_holds_sla(const struct windows *windows, const struct sla *sla);
+
+/*
+ * Raises *size, which size_for_peaks() set, to the least at which all these
+ * requests hold the SLA when no worker is lost. The SLA must be set. The size
+ * stays if most requests miss even on the largest fleet. It fails only if a
+ * replay does.
+ */
+bool size_for_run(struct fleet_size *size, const struct engine_spec *engine,
+		  const struct simulation_options *options,
+		  const struct sla *sla, struct request_spool *requests,
+		  struct error *error);
 
 #endif
