@@ -29,9 +29,26 @@ static bool larger_one_missed(const struct family *family,
 	return false;
 }
 
+/* Returns whether a size is that of the best, with one more worker. */
+static bool is_one_above_best(const struct family *family,
+			      const struct size *size, const struct bar *bar)
+{
+	const struct fleet *best = bar->best->fleet;
+	int64_t more = 0;
+
+	if (best->family != family || size->elastic ||
+	    !family_covers(family, size, &best->size))
+		return false;
+	for (size_t role = 0; role < ROLES; role++)
+		more += size->replicas[role] - best->size.replicas[role];
+	return more == 1;
+}
+
 static bool may_run_up(const struct family *family, const struct size *size,
 		       const struct bar *bar)
 {
+	if (is_one_above_best(family, size, bar))
+		return !family_fleet_if_any(family, size);
 	if (bounds_allow_price(bar, size, 0) ||
 	    !bounds_allow_price(bar, size, runner_up_margin))
 		return false;

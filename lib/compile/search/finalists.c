@@ -21,6 +21,12 @@ static const double rough_margin = 0.2;
 static const double rough_knob_margin = 0.02;
 static const double sure_requests = 20000;
 
+/*
+ * A fleet that costs this share more than the cheapest is no one's next choice.
+ * It was replayed only on the way down to the sizes that matter.
+ */
+static const double dearer_margin = 1;
+
 struct selection {
 	const struct bar *bar;
 	struct trials chosen;
@@ -128,6 +134,9 @@ static void choose_misses(struct selection *selection,
 static bool is_worth_writing(const struct trial *trial, const struct bar *bar)
 {
 	if (trial->cut_short)
+		return false;
+	if (target_seeks_least((enum target)bar->goal->target) &&
+	    !bar_is_cleared(bar, &trial->figures, dearer_margin))
 		return false;
 	if (!trial->done || !trial->rough)
 		return trial->done;

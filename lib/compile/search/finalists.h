@@ -12,7 +12,9 @@
  * Returns at most `most` trials of these fleets, in this order: the winner, or
  * a Pareto front; the best trial of each distinct fleet, with a few places kept
  * for cheaper fleets that narrowly miss; and other knobs for the best fleets.
- * No two trials of one fleet ran alike. The caller frees the items.
+ * Where the fewest GPUs or the lowest cost is sought, no runner-up needs more
+ * than twice the winner's. No two trials of one fleet ran alike. The caller
+ * frees the items.
  */
 struct trials finalists_of(const struct fleets *fleets, const struct bar *bar,
 			   size_t most);
