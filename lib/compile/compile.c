@@ -124,7 +124,8 @@ enum compile_result compile(const struct compile_options *options,
 	}
 	json_decref(compilation.emitter.warnings);
 	emitter_finish(&compilation.emitter);
-	output_flush_locked(output);
+	if (result != COMPILE_FAILED)
+		output_flush_locked(output);
 	document_release(&document);
 	compile_cache_release(&cache);
 	return result;

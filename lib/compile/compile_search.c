@@ -17,6 +17,23 @@ static bool take_candidate(void *context, const json_t *config,
 				   compilation->error);
 }
 
+/*
+ * A screened search has few candidates, and holds them back until it can no
+ * longer fail. Any other may have millions, so each is sent as it comes.
+ */
+static bool send_candidate(void *context, const json_t *config,
+			   const char *label, json_t *findings,
+			   const struct scenario_runs *runs)
+{
+	struct compilation *compilation = context;
+	struct output *output = compilation->emitter.output;
+
+	if (!take_candidate(context, config, label, findings, runs))
+		return false;
+	output_flush_locked(output);
+	return output_check(output, compilation->error);
+}
+
 static void take_warning(void *context, const char *text)
 {
 	compilation_warn(context, text);
@@ -143,6 +160,9 @@ static bool run_search(struct compilation *compilation,
 			  .context = compilation },
 	};
 
+	if (search->optimizer.algorithm == ALGORITHM_EXHAUSTIVE ||
+	    search->optimizer.algorithm == ALGORITHM_RANDOM)
+		job.sink.take = send_candidate;
 	emitter->search = search_member(search, job.shard);
 	emitter->ttft_bound = search->optimizer.ttft_bound;
 
@@ -180,6 +200,9 @@ enum compile_result compile_search(struct compilation *compilation,
 		  check_scenarios(compilation, &search) &&
 		  run_search(compilation, options, &search, &tally, context);
 
+	/* A deployment is compared only with candidates. */
+	if (ok && !tally.legal)
+		emitter_take_back(emitter);
 	if (ok)
 		compilation_close(compilation, search.id, &tally);
 

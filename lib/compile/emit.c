@@ -243,8 +243,17 @@ bool emit_prediction(struct emitter *emitter, const json_t *root,
 	json_decref(notes);
 	arena_reset(&emitter->arena);
 	emitter->count++;
-	output_flush_locked(emitter->output);
-	return ok && output_check(emitter->output, error);
+	return ok;
+}
+
+void emitter_take_back(struct emitter *emitter)
+{
+	struct buffer *out = output_buffer(emitter->output);
+
+	text_table_finish(&emitter->estimates, out, "");
+	emitter->estimates = (struct text_table){ 0 };
+	out->length = 0;
+	emitter->count = 0;
 }
 
 void emitter_finish(struct emitter *emitter)

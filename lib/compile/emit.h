@@ -68,10 +68,10 @@ struct emitter {
 };
 
 /*
- * Reads one prediction's configuration from root, its parsed YAML, and writes
- * what emitter->emit asks for to emitter->output. The label names a search's
- * candidate in an estimate, and is otherwise "". Keys in errors are paths from
- * the root.
+ * Reads one prediction's configuration from root, its parsed YAML, and appends
+ * what emitter->emit asks for to the buffer of emitter->output, which the
+ * caller flushes. The label names a search's candidate in an estimate, and is
+ * otherwise "". Keys in errors are paths from the root.
  *
  * A model that does not fit in GPU memory is an error, except under
  * EMIT_MEMORY. There its memory is written all the same, and the reason goes to
@@ -79,6 +79,9 @@ struct emitter {
  */
 bool emit_prediction(struct emitter *emitter, const json_t *root,
 		     const char *label, struct error *error);
+
+/* Forgets all that was emitted, none of which may have been flushed. */
+void emitter_take_back(struct emitter *emitter);
 
 /* Writes the table of estimates, if any, and frees the emitter's memory. */
 void emitter_finish(struct emitter *emitter);
