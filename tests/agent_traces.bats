@@ -344,6 +344,7 @@ tools() {
 	replay trace.jsonl
 	aisim-compile run.yaml \
 		--set 'engine.workers.aggregated.timing.prefill_ms={choices: [20, 1000]}' \
+		--set traffic.source.repeat=false \
 		--set optimization.target=throughput 2>notes >specs.jsonl
 	head -1 specs.jsonl | aisim-trace | aisim-replay >run.jsonl
 	arrivals '[0,250,1000]'

@@ -44,13 +44,13 @@ capacity() {
 	head -n 1 run.jsonl | aisim-trace | aisim-replay | cmp - run.jsonl
 }
 
-# fleet REPLICAS: the stream of 200 requests for that many servers of 10 requests a second.
+# fleet REPLICAS [OPTION]...: the stream of 200 requests for that many servers of 10 a second.
 fleet() {
 	compile --set "$WORKER={scheduler: {max_sequences: 1}, parallelism: {replicas: $1},
 		timing: {type: fixed, prefill_ms: 100, decode_ms: 1}}" \
 		--set 'traffic={source: {input_tokens: 8, output_tokens: 1},
 		load: {type: capacity}, stop: {requests: 200}}' \
-		--set evaluation.sla.ttft_ms=1000 | aisim-trace
+		--set evaluation.sla.ttft_ms=1000 "${@:2}" | aisim-trace
 }
 
 @test "a fleet that could swallow all the requests at once gets a longer run" {
@@ -59,17 +59,19 @@ fleet() {
 	holds end.json '.[0].capacity.rps | near(2560; 0.02)'
 }
 
-@test "requests that are bare or edited do not grow, and too few give no capacity" {
-	fleet 256 >stream.jsonl
+@test "requests that are bare or edited are played again until they fill the fleet" {
+	# Evenly spaced requests never queue below 16 x 10 a second.
+	fleet 16 --set traffic.load.burstiness=1000000 >stream.jsonl
 	grep -v '"workload"' stream.jsonl >bare.jsonl
 	jq -c 'if .id == 150 then .input_tokens = 9 else . end' stream.jsonl >edited.jsonl
 
 	for name in bare edited; do
 		aisim-replay $name.jsonl -o run.jsonl
-		holds run.jsonl '(map(select(.type == "result")) | length) == 200
-			and (.[-1].capacity | .rps == null and .limit == "run_length")'
+		holds run.jsonl '.[-1].capacity.laps * 200
+			== (map(select(.type == "result")) | length)
+			and (.[-1].capacity.rps | near(160; 0.02))'
 	done
-	holds run.jsonl 'map(select(.input_length == 9).id) == [150]'
+	holds run.jsonl 'map(select(.input_length == 9).id) | unique == [150]'
 }
 
 @test "a client that holds requests back does not hide an overload" {

@@ -41,19 +41,19 @@ TRACE='source: {type: trace, paths: [log.csv], time_unit: ms}'
 	[[ $output == *'traffic.source.columns: {arrival_ms: NAME}'* ]]
 }
 
-# smallest_fleet: the page of a search on log.csv, on one line.
+# smallest_fleet [OPTION]...: the page of a search on log.csv, on one line.
 smallest_fleet() {
 	compile --model Qwen3-8B --set "traffic={$TRACE}" --set engine.mode=aggregated \
 		--set 'optimization={target: min_gpus, constraints: {max_candidate_gpus: 1}}' \
-		--set 'evaluation.sla={ttft_ms: 1000, attainment: 0.9}' |
+		--set 'evaluation.sla={ttft_ms: 1000, attainment: 0.9}' "$@" |
 		aisim-trace | aisim-replay | aisim-score --format table | tr -s ' \n' ' '
 }
 
-@test "room for more load is doubted if the trace lasts only a few replies" {
+@test "room for more load is doubted if a trace of a few replies is played once" {
 	# A reply takes a second or two.
 	log 5
-	[[ $(smallest_fleet) == *'more load'*'ends before a queue can build'* ]]
-	log 60
+	page=$(smallest_fleet --set traffic.source.repeat=false)
+	[[ $page == *'more load'*'ends before a queue can build'* ]]
 	page=$(smallest_fleet)
 	[[ $page == *'more load'* && $page != *'ends before'* ]]
 }

@@ -70,6 +70,7 @@ effect() {
 		arrival_ms,input_tokens,output_tokens,hit,code,served_by
 		0,99,2,64,200,a
 		5000,99,2,64,500,b
+		9000,99,2,64,200,a
 	END
 	row='{"t":1,"type":"n","model":"m","in":4,"out":3,"hash_ids":[7],"api_time":0.1}'
 	jq -nc --argjson r "$row" '{id: ("p", "q"), models: ["m"], block_size: 4,

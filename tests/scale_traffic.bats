@@ -108,7 +108,7 @@ reuse_ratio() {
 	compile --set "traffic={$RECORDED, scale: {output_tokens: {choices: [1, 2, 4]}}}" \
 		--set 'optimization={target: throughput, constraints: {max_candidate_gpus: 1}}' \
 		--set optimizer.max_trials=1 | aisim-trace >requests.jsonl
-	holds requests.jsonl 'map(select(.type == "request").output_tokens) == [40, 40, 40]'
+	holds requests.jsonl 'map(select(.type == "request").output_tokens) | unique == [40]'
 }
 
 @test "a factor out of range is refused by its key" {

@@ -110,7 +110,7 @@ winner() {
 	printf '{"timestamp":%d,"input_length":64,"output_length":1}\n' 0 1000 2000 >short.jsonl
 
 	run -2 --separate-stderr aisim-compile search.yaml \
-		--set 'traffic={source: {type: trace, paths: [short.jsonl]},
+		--set 'traffic={source: {type: trace, paths: [short.jsonl], repeat: false},
 			load: {type: trace_timestamps}}'
 	[[ $stderr == *"node lost"*"nothing to survive"*at_seconds* ]]
 }

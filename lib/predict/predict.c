@@ -137,5 +137,5 @@ int64_t prediction_result_count(const struct prediction *prediction)
 	for (size_t i = 0; i < trace->rows.count; i++)
 		if (!trace->rows.items[i].request.warmup)
 			count++;
-	return count;
+	return count * (1 + trace->repeats);
 }

@@ -12,9 +12,6 @@ static const double first_requests = 1000, first_seconds = 10;
  */
 static const double lives_to_qualify = 20;
 
-/* A life is guessed from these before it is measured, to suit all fleets. */
-static const double usual_ttft_seconds = 0.5, usual_itl_seconds = 0.025;
-
 /*
  * Misses come in spells, and a short run may be spared them all. So one that
  * qualifies under an SLA has this many requests, or twice as many if they come
@@ -88,8 +85,8 @@ static double usual_life_seconds(const struct traffic *traffic)
 {
 	const struct source *source = &traffic->source;
 	double turns = (double)traffic_turns(traffic);
-	double reply_seconds = usual_ttft_seconds +
-			       usual_itl_seconds * traffic_mean_output(traffic);
+	double reply_seconds =
+		usual_reply_seconds(traffic_mean_output(traffic));
 
 	return turns * reply_seconds +
 	       (turns - 1) * source->session.inter_turn_delay_ms / 1000;

@@ -155,6 +155,7 @@ static const struct field capacity_fields[] = {
 	{ FIELD(REAL, capacity, speedup), .max = 1e30 },
 	{ FIELD(CHOICE, capacity, limit), .required = true,
 	  .choices = capacity_limit_names },
+	{ FIELD(INT, capacity, laps), .min = 2 },
 	{ FIELD(BOOL, capacity, unsettled) },
 	{ .key = NULL },
 };

@@ -180,6 +180,7 @@ struct capacity {
 	double rps;	/* the most requests a second that passed */
 	double speedup; /* for a trace, that rate over the trace's own */
 	int limit;	/* the enum capacity_limit of the next higher rate */
+	int64_t laps;	/* how often a short trace was played; UNSET for once */
 	bool unsettled; /* the rate still depends on the length of the run */
 };
 

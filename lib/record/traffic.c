@@ -61,6 +61,13 @@ double traffic_mean_output(const struct traffic *traffic)
 			       traffic_factors(traffic).output_tokens);
 }
 
+double usual_reply_seconds(double output_tokens)
+{
+	const double ttft_seconds = 0.5, itl_seconds = 0.025;
+
+	return ttft_seconds + itl_seconds * output_tokens;
+}
+
 double traffic_shared_prefix(const struct traffic *traffic)
 {
 	struct scale_factors factors = traffic_factors(traffic);

@@ -174,6 +174,7 @@ struct source {
 	/* The rows to keep. Each is COLUMN=VALUE, with a COLUMN not empty. */
 	ARRAY(const char *) where;
 	int nested_timestamp_basis; /* an enum nested_basis */
+	bool repeat; /* a short trace is played until a backlog could show */
 };
 
 /* When the requests arrive. Its type says which members apply. */
@@ -278,6 +279,12 @@ int64_t traffic_clients(const struct traffic *traffic);
  */
 double traffic_mean_input(const struct traffic *traffic);
 double traffic_mean_output(const struct traffic *traffic);
+
+/*
+ * Returns a guess at the seconds from a request to the end of a reply of this
+ * many tokens, which suits any fleet. It sets the lengths of runs.
+ */
+double usual_reply_seconds(double output_tokens);
 
 /* Returns the leading tokens common to all requests of SOURCE_SYNTHETIC. */
 double traffic_shared_prefix(const struct traffic *traffic);

@@ -215,6 +215,10 @@ static const struct field source_fields[] = {
 	  .size = sizeof(const char *),
 	  .help = "Keeps the rows that match, as `[COLUMN=VALUE]` or `{COLUMN: "
 		  "VALUE}`." },
+	{ FIELD(BOOL, source, repeat), .only = TRACE, .omits_false = true,
+	  .help = "Under `trace_timestamps`, plays a short trace again and "
+		  "again, until a backlog could show. Unset, only a search "
+		  "and `--what-if` do." },
 	{ FIELD(CHOICE, source, nested_timestamp_basis), .only = TRACE,
 	  .choices =
 		  (const char *const[]){ "auto", "absolute", "relative", NULL },

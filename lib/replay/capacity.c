@@ -65,10 +65,10 @@ static double typable(double speed)
 }
 
 /*
- * Brackets the capacity of count requests or sessions, until fails is at most
- * width times passes, or the run proves too short. It steps away from the last
- * answer by a growing factor until one trial has passed and one has failed, and
- * then bisects.
+ * Brackets the capacity of count requests, sessions or laps, until fails is at
+ * most width times passes, or the run proves too short. It steps away from the
+ * last answer by a growing factor until one trial has passed and one has
+ * failed, and then bisects.
  */
 static bool bisect(struct capacity_search *search, int64_t count, double factor,
 		   double width, struct error *error)
@@ -211,17 +211,41 @@ static bool find_by_growing(struct capacity_search *search, struct error *error)
 	       bisect(search, least, 1.004, fine_width, error);
 }
 
-static bool find(struct capacity_search *search, struct error *error)
+/*
+ * Repeats kept requests that end too soon. The laps are a multiple of five, so
+ * that the fifths which a trial compares hold the same requests.
+ */
+static bool find_by_repeating(struct capacity_search *search,
+			      struct error *error)
 {
 	const struct extent *extent = &search->extent;
+	const struct bracket *bracket = &search->bracket;
+	bool rough = extent->question->rough;
+	double width = rough ? rough_width : fine_width;
+	double lifetimes = rough ? lifetimes_min : lifetimes_settling;
+	int64_t requests = rough ? ROUGH_REQUESTS : TRUSTED_REQUESTS;
 
-	if (search->workload.can_grow)
-		return find_by_growing(search, error);
-	if (!bisect(search, 0, 2,
-		    extent->question->rough ? rough_width : fine_width, error))
+	if (!bisect(search, 1, 2, width, error))
 		return false;
+
+	int64_t most = capacity_workload_laps(&search->workload, MOST_REQUESTS);
+	int64_t laps = FIFTHS * divide_up(requests, FIFTHS * extent->requests);
+
+	while (bracket->passes > 0 && bracket->lifetimes < lifetimes &&
+	       extent->count < most) {
+		if (!bisect(search, min64(laps, most), 1.1, width, error))
+			return false;
+		laps *= GROWTH;
+	}
 	search->settled = extent->requests >= TRUSTED_REQUESTS;
 	return true;
+}
+
+static bool find(struct capacity_search *search, struct error *error)
+{
+	if (search->workload.can_grow)
+		return find_by_growing(search, error);
+	return find_by_repeating(search, error);
 }
 
 struct capacity_search *capacity_find(const struct capacity_question *question,
@@ -262,9 +286,12 @@ static struct capacity answer_of(const struct capacity_search *search)
 	struct capacity answer = {
 		.rps = UNSET,
 		.speedup = UNSET,
+		.laps = UNSET,
 		.limit = bracket->limit,
 	};
 
+	if (!search->workload.can_grow && search->extent.count > 1)
+		answer.laps = search->extent.count;
 	if (is_too_short(bracket)) {
 		answer.limit = LIMIT_RUN_LENGTH;
 	} else if (bracket->passes > 0) {

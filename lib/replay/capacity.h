@@ -8,7 +8,8 @@
  * A short run overstates a capacity, and more so for a large fleet. Synthetic
  * traffic is therefore lengthened until the rate is settled: it agrees with
  * that of a run a third as long, and chance could not lower it by more than 3%.
- * Other requests (capacity_workload.h) get no rate if they are too few.
+ * Other requests (capacity_workload.h) are played again and again, if they end
+ * before the deployment has filled.
  */
 #ifndef REPLAY_CAPACITY_H
 #define REPLAY_CAPACITY_H

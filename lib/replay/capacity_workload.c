@@ -20,11 +20,21 @@ static bool next_kept(void *context, const struct request_record **request,
 		      struct error *error)
 {
 	struct workload_pass *pass = context;
+	const struct capacity_workload *workload = pass->workload;
 
 	(void)error;
 	*request = NULL;
-	if (pass->next_kept < pass->workload->kept.count)
-		*request = &pass->workload->kept.items[pass->next_kept++];
+	while (!*request && pass->lap < pass->laps && workload->kept.count) {
+		size_t index = pass->next_kept++;
+
+		*request = lapper_apply(&pass->lapper,
+					&workload->kept.items[index], index,
+					pass->lap);
+		if (pass->next_kept == workload->kept.count) {
+			pass->next_kept = 0;
+			pass->lap++;
+		}
+	}
 	return true;
 }
 
@@ -32,7 +42,11 @@ struct request_source
 workload_pass_open(struct workload_pass *pass,
 		   const struct capacity_workload *workload, int64_t count)
 {
-	*pass = (struct workload_pass){ .workload = workload };
+	*pass = (struct workload_pass){
+		.workload = workload,
+		.laps = count,
+		.lapper.period_ns = lap_period_ns(&workload->times),
+	};
 	if (!workload->can_grow)
 		return (struct request_source){ .next = next_kept,
 						.context = pass };
@@ -44,6 +58,7 @@ workload_pass_open(struct workload_pass *pass,
 void workload_pass_close(struct workload_pass *pass)
 {
 	synthetic_free(pass->generator);
+	lapper_release(&pass->lapper);
 }
 
 static bool same_time(int64_t a_ns, int64_t b_ns)
@@ -117,6 +132,7 @@ static void keep(struct capacity_workload *workload,
 		keep_bytes(arena, request.hash_ids.items,
 			   request.hash_ids.count * sizeof(uint64_t));
 	VECTOR_PUSH(workload->kept, request);
+	lap_times_add(&workload->times, &request);
 }
 
 /*
@@ -194,6 +210,13 @@ bool capacity_workload_read(struct capacity_workload *workload,
 
 	workload_pass_close(&pass);
 	return ok;
+}
+
+int64_t capacity_workload_laps(const struct capacity_workload *workload,
+			       int64_t requests)
+{
+	return laps_within(&workload->times, (int64_t)workload->kept.count,
+			   requests);
 }
 
 void capacity_workload_release(struct capacity_workload *workload)

@@ -11,8 +11,17 @@ static bool next_row(void *context, const struct request_record **request,
 
 	(void)error;
 	*request = NULL;
-	if (reader->next_row < trace->rows.count)
-		*request = &trace->rows.items[reader->next_row++].request;
+	while (!*request && reader->lap <= trace->repeats) {
+		size_t row = reader->next_row++;
+
+		*request = lapper_apply(&reader->lapper,
+					&trace->rows.items[row].request, row,
+					reader->lap);
+		if (reader->next_row == trace->rows.count) {
+			reader->next_row = 0;
+			reader->lap++;
+		}
+	}
 	return true;
 }
 
@@ -24,6 +33,7 @@ struct request_source traffic_reader_open(struct traffic_reader *reader,
 	*reader = (struct traffic_reader){ .trace = trace };
 	if (traffic->source.type == SOURCE_TRACE) {
 		INVARIANT(trace && trace->rows.count);
+		reader->lapper.period_ns = trace->period_ns;
 		return (struct request_source){ .next = next_row,
 						.context = reader };
 	}
@@ -34,4 +44,5 @@ struct request_source traffic_reader_open(struct traffic_reader *reader,
 void traffic_reader_close(struct traffic_reader *reader)
 {
 	synthetic_free(reader->generator);
+	lapper_release(&reader->lapper);
 }

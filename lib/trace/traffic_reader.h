@@ -10,6 +10,7 @@
 #ifndef TRACE_TRAFFIC_READER_H
 #define TRACE_TRAFFIC_READER_H
 
+#include "record/laps/laps.h"
 #include "record/request_source.h"
 #include "trace/import/traffic_trace.h"
 
@@ -18,6 +19,8 @@ struct traffic_reader {
 	struct synthetic *generator; /* NULL for a recorded trace */
 	const struct import *trace;
 	size_t next_row;
+	int64_t lap;
+	struct lapper lapper;
 };
 
 /*

@@ -193,6 +193,13 @@ static void warn_of_schedule(json_t *warnings, const json_t *spec,
 
 static void warn_of_capacity(json_t *warnings, const struct capacity *capacity)
 {
+	if (capacity->laps != UNSET)
+		json_append_printf(warnings,
+				   "the requests end before a backlog can "
+				   "build, so they are played %" PRId64
+				   " times; a longer trace has rarer bursts, "
+				   "which may lower the capacity",
+				   capacity->laps);
 	if (capacity->rps == UNSET && capacity->limit < BOUNDS)
 		json_append_printf(
 			warnings,

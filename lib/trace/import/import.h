@@ -84,6 +84,13 @@ struct import {
 	int64_t window_start_ns;
 	bool is_cut; /* the rows outside that window have been dropped */
 
+	/*
+	 * How many more times the rows are played after the first, and the time
+	 * between those laps (record/laps/laps.h). Only traffic_load_trace()
+	 * sets them.
+	 */
+	int64_t repeats, period_ns;
+
 	/* The remarks that bear on a prediction, for its report. */
 	VECTOR(const char *) warnings;
 
