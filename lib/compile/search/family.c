@@ -8,6 +8,15 @@ static const int64_t dense_replicas = 32;
 /* A half is worth its replays if it serves at least this many families. */
 static const int64_t families_for_a_half = 3;
 
+/* The families of a search too large to walk are those of so many draws. */
+static const int64_t sampled_candidates = 2000;
+
+/* The context of a walk that finds families. */
+struct finder {
+	struct families *families;
+	struct progress *progress;
+};
+
 static int rising(const void *left, const void *right)
 {
 	return compare64(*(const int64_t *)left, *(const int64_t *)right);
@@ -36,18 +45,27 @@ static void survey_terrain(struct terrain *terrain, struct legality *legality)
 	}
 }
 
+/* Returns a candidate's points, with every knob at its first position. */
+static struct candidate key_of(const struct terrain *terrain,
+			       const struct candidate *candidate)
+{
+	struct candidate key = { 0 };
+
+	memcpy(key.points, candidate->points, sizeof(key.points));
+	for (size_t i = 0; i < terrain->knobs.count; i++)
+		key = knob_turn(&terrain->knobs.items[i], &key, 0);
+	return key;
+}
+
 /* Returns the family, or the half, of a candidate. A new one has no legal. */
 static struct family *find_family(struct families *families,
 				  const struct terrain *terrain,
 				  const struct candidate *candidate,
 				  enum role_kind ideal)
 {
-	struct candidate key = { 0 };
+	struct candidate key = key_of(terrain, candidate);
 	struct family *family;
 
-	memcpy(key.points, candidate->points, sizeof(key.points));
-	for (size_t i = 0; i < terrain->knobs.count; i++)
-		key = knob_turn(&terrain->knobs.items[i], &key, 0);
 	if (ideal != ROLES)
 		key.points[ideal] = UNSET;
 
@@ -92,15 +110,30 @@ static int64_t oddness_of(const struct terrain *terrain,
 	return oddness;
 }
 
-void families_add(struct families *families, size_t space,
-		  struct legality *legality, const struct role_plan *role_plan,
-		  const struct candidate *candidate, int64_t count)
+static struct kinship kinship_of(void *context, size_t space, size_t scope,
+				 int64_t point, const struct variant *variant)
 {
-	struct terrain *terrain = &families->terrains[space];
+	const struct finder *finder = context;
+	const struct terrain *terrain = &finder->families->terrains[space];
+	struct candidate candidate = { 0 };
+	struct role_plan role_plan = { 0 };
 
-	if (!terrain->legality)
-		survey_terrain(terrain, legality);
+	candidate.points[scope] = point;
+	role_plan.variants[scope] = variant;
+	progress_tick(finder->progress);
+	return (struct kinship){
+		.kin = key_of(terrain, &candidate).points[scope],
+		.oddness = oddness_of(terrain, &role_plan, &candidate),
+	};
+}
 
+static bool add_to_family(void *context, size_t space,
+			  const struct role_plan *role_plan,
+			  const struct candidate *candidate, int64_t count)
+{
+	const struct finder *finder = context;
+	struct families *families = finder->families;
+	const struct terrain *terrain = &families->terrains[space];
 	struct family *family =
 		find_family(families, terrain, candidate, ROLES);
 	int64_t oddness = oddness_of(terrain, role_plan, candidate);
@@ -110,6 +143,29 @@ void families_add(struct families *families, size_t space,
 		family->oddness = oddness;
 	}
 	family->legal += count;
+	if (role_plan->variants[SCOPE_LOAD]->load.type == LOAD_CAPACITY)
+		families->has_capacity = true;
+	progress_tick(finder->progress);
+	return true;
+}
+
+bool families_find(struct families *families, struct walk *walk,
+		   struct progress *progress, json_t *notes)
+{
+	struct finder finder = { .families = families, .progress = progress };
+	struct grouper grouper = { .kinship_of = kinship_of,
+				   .context = &finder };
+	struct visitor visitor = { .visit = add_to_family, .context = &finder };
+	bool is_short;
+
+	for (size_t i = 0; i < walk->search->count; i++)
+		survey_terrain(&families->terrains[i], &walk->legalities[i]);
+	if (!walk_make_groups(walk, grouper, &is_short))
+		return false;
+	families->is_sample = !is_short;
+	if (is_short)
+		return walk_groups(walk, visitor);
+	return walk_randomly(walk, visitor, sampled_candidates, notes);
 }
 
 /* Sets the size's bill, and returns whether that is within the limits. */

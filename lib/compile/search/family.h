@@ -18,6 +18,8 @@
 #include "compile/search/knobs.h"
 #include "compile/search/promise.h"
 #include "compile/search/trial.h"
+#include "compile/space/walk.h"
+#include "io/progress.h"
 
 struct size {
 	int64_t replicas[ROLES]; /* as in a struct candidate */
@@ -109,6 +111,9 @@ struct families {
 	 */
 	VECTOR(struct family *) list;
 
+	bool is_sample;	   /* the search was too large to cover whole */
+	bool has_capacity; /* some family has a capacity load */
+
 	/* The remaining members are private. */
 	struct terrain terrains[SPACES_MAX];
 	VECTOR(struct family *) halves;
@@ -117,16 +122,17 @@ struct families {
 };
 
 /*
- * Notes that so many candidates of the space with that index are legal: this
- * one, and others that differ from it only in size. The role plan is theirs.
- * The legality is that of the space, and is borrowed from here on.
+ * Finds the families of a walk's search, and ticks the progress as it goes. The
+ * walk's legalities are borrowed from here on. If the search is too large to
+ * cover whole, it finds only those of a random sample, and remarks on that are
+ * appended to notes, which may be NULL. Fails only for a fault of the search
+ * file.
  */
-void families_add(struct families *families, size_t space,
-		  struct legality *legality, const struct role_plan *role_plan,
-		  const struct candidate *candidate, int64_t count);
+bool families_find(struct families *families, struct walk *walk,
+		   struct progress *progress, json_t *notes);
 
 /*
- * Call this once, after the last families_add(). It estimates the families in
+ * Call this once, after families_find(). It estimates the families in
  * closed form, sorts them by that, and finds their halves. Fails only for a
  * fault of the search file.
  */

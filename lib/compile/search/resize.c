@@ -102,27 +102,14 @@ static void add_space(struct search_file *search, const struct trial *leader,
 	open_router(space, leader->space, scenario);
 }
 
-static bool add_to_family(void *context, size_t space,
-			  const struct role_plan *role_plan,
-			  const struct candidate *candidate, int64_t count)
-{
-	struct resizing *resizing = context;
-
-	families_add(&resizing->families, space,
-		     &resizing->walk.legalities[space], role_plan, candidate,
-		     count);
-	return true;
-}
-
 /* Returns the best fleet's new configuration, or NULL. */
 static json_t *find_best(struct resizing *resizing, struct error *error)
 {
 	const struct bench *bench = resizing->bench;
-	struct visitor visitor = { .visit = add_to_family,
-				   .context = resizing,
-				   .one_size = true };
+	struct progress silent = { 0 };
 
-	if (!walk_all(&resizing->walk, visitor) ||
+	if (!families_find(&resizing->families, &resizing->walk, &silent,
+			   NULL) ||
 	    !families_arrange(&resizing->families, error))
 		return NULL;
 

@@ -13,9 +13,6 @@
 static const int64_t usual_finalists = 36;
 static const int64_t usual_random_trials = 320;
 
-/* The families of a search too large to walk are those of so many draws. */
-static const int64_t sampled_candidates = 2000;
-
 /* So many candidates wait together to have their lengths found. */
 enum {
 	QUEUE_MAX = 256
@@ -28,12 +25,11 @@ struct run {
 	struct error *error;
 	struct walk walk;
 	struct lab *lab;
-	struct progress progress, grouping; /* of replays; of find_families() */
+	struct progress progress; /* of replays */
 	struct families families;
 	struct examiner examiner;
 	struct outcomes outcomes;
 	bool has_advised;
-	bool has_capacity; /* some family has a capacity load */
 
 	int64_t listed; /* candidates, those of other shards included */
 	VECTOR(struct trial) queue; /* of candidates to write */
@@ -208,34 +204,24 @@ static bool list_candidates(struct run *run, struct walk *walk, int64_t wanted)
 	return flush_queue(run, true);
 }
 
-static bool add_to_family(void *context, size_t space,
-			  const struct role_plan *role_plan,
-			  const struct candidate *candidate, int64_t count)
-{
-	struct run *run = context;
-
-	if (role_plan->variants[SCOPE_LOAD]->load.type == LOAD_CAPACITY)
-		run->has_capacity = true;
-	families_add(&run->families, space, &run->walk.legalities[space],
-		     role_plan, candidate, count);
-	progress_tick(&run->grouping);
-	return true;
-}
-
-static bool find_families(struct run *run, bool is_whole)
+static bool find_families(struct run *run)
 {
 	const struct search_sink *sink = &run->job->sink;
-	struct visitor visitor = { .visit = add_to_family,
-				   .context = run,
-				   .one_size = true };
+	struct progress progress = { 0 };
 
-	if (is_whole)
-		return walk_all(&run->walk, visitor);
-	sink->warn(sink->context,
-		   "the search is too large to cover whole, so it starts from "
-		   "a random sample; narrow its domains to cover it");
-	return walk_randomly(&run->walk, visitor, sampled_candidates,
-			     run->notes);
+	if (!run->job->explain)
+		progress = progress_start("aisim-compile: settings checked");
+
+	bool ok = families_find(&run->families, &run->walk, &progress,
+				run->notes);
+
+	progress_clear(&progress);
+	if (run->families.is_sample)
+		sink->warn(sink->context,
+			   "the search is too large to cover whole, so it "
+			   "starts from a random sample; narrow its domains to "
+			   "cover it");
+	return ok;
 }
 
 /* A search with no more candidates than it may write just writes them all. */
@@ -495,7 +481,7 @@ static bool is_cheap_to_list(const struct run *run)
 
 	if (run->walk.legal > max_trials(run, usual_finalists))
 		return false;
-	for (size_t i = 0; run->has_capacity && i < search->count; i++)
+	for (size_t i = 0; run->families.has_capacity && i < search->count; i++)
 		if (search->spaces[i].tries_routers)
 			return false;
 	return true;
@@ -512,14 +498,9 @@ static bool choose(struct run *run)
 		return walk_preview(&run->walk) &&
 		       list_candidates(run, &run->walk,
 				       max_trials(run, usual_random_trials));
-
-	bool is_whole = walk_is_short(&run->walk);
-	bool found = find_families(run, is_whole);
-
-	progress_clear(&run->grouping);
-	if (!found)
+	if (!find_families(run))
 		return false;
-	if (is_whole && is_cheap_to_list(run))
+	if (!run->families.is_sample && is_cheap_to_list(run))
 		return list_all_again(run);
 	return families_arrange(&run->families, run->error) &&
 	       screen_families(run);
@@ -594,11 +575,8 @@ bool search_run(const struct search_job *job, struct search_tally *tally,
 	run.outcomes.bench = bench_of(job, run.lab, &run.progress);
 	lab_require(run.lab, job->scenarios);
 	tally->replayed = tally->ruled_out = UNSET;
-	if (!job->explain) {
+	if (!job->explain)
 		run.progress = progress_start("aisim-compile: replays");
-		run.grouping =
-			progress_start("aisim-compile: settings checked");
-	}
 	warn_of_acceptance(job);
 	walk_start(&run.walk, job->search, job->cache, job->explain, run.error);
 

@@ -145,6 +145,17 @@ const struct variant *legality_fault(const struct role_plan *role_plan)
 	return NULL;
 }
 
+/* The cache holds each name of hardware once, so its address identifies it. */
+bool legality_treats_alike(const struct variant *a, const struct variant *b)
+{
+	return a->skip == b->skip && a->repeats == b->repeats &&
+	       a->replicas == b->replicas && a->worker.gpus == b->worker.gpus &&
+	       a->worker.hardware == b->worker.hardware && !a->shared_offload &&
+	       !b->shared_offload &&
+	       (a->router == ROUTER_ROUND_ROBIN) ==
+		       (b->router == ROUTER_ROUND_ROBIN);
+}
+
 struct fleet_bill legality_bill(const struct legality *legality,
 				const struct role_plan *role_plan,
 				const struct candidate *candidate)

@@ -132,6 +132,12 @@ bool legality_is_repeat(const struct space *space,
  */
 const struct variant *legality_fault(const struct role_plan *role_plan);
 
+/*
+ * Returns whether two variants of one scope make the same fleets legal, and
+ * give the others the same reason, whatever they are combined with.
+ */
+bool legality_treats_alike(const struct variant *a, const struct variant *b);
+
 /* Returns the bill of a candidate whose role plan has no fault. */
 struct fleet_bill legality_bill(const struct legality *legality,
 				const struct role_plan *role_plan,

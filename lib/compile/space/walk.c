@@ -2,15 +2,19 @@
 
 #include "compile/space/shuffle.h"
 
-/* A walk is short unless a space exceeds one of these three limits. */
-static const double short_role_plans_max = 2e7;
+/*
+ * A walk is short unless a space exceeds one of these limits. The last two
+ * count what is visited, in which a group of points is one.
+ */
 static const double short_variants_max = 5e4;
+static const double short_size_max = 1e15; /* so that its counts are exact */
+static const double short_role_plans_max = 2e7;
 static const int64_t short_candidates_max = 2000000000;
 
 /* A random search gives up on a space after this many draws. */
 static const int64_t draws_max = 5000000;
 
-/* No space with more candidates than this, legal or not, is walked whole. */
+/* walk_all() takes no space with more candidates than this, legal or not. */
 static const double walked_candidates_max = 1e11;
 
 /* walk_preview() reads this many points of each scope. */
@@ -21,7 +25,8 @@ void walk_start(struct walk *walk, const struct search_file *search,
 {
 	*walk = (struct walk){ .search = search,
 			       .error = error,
-			       .explain = explain };
+			       .explain = explain,
+			       .weight = 1 };
 	for (size_t i = 0; i < search->count; i++)
 		walk->legalities[i] = (struct legality){
 			.search = search,
@@ -38,16 +43,17 @@ static void note_skip(struct walk *walk, const struct space *space,
 		      const char *why)
 {
 	struct buffer text = { 0 };
+	bool is_first = !walk->skipped[skip];
 
-	walk->skipped[skip]++;
-	if (walk->skipped[skip] > 1 && !walk->explain)
+	walk->skipped[skip] += walk->weight;
+	if (!is_first && !walk->explain)
 		return;
 	space_describe(&text, space, candidate);
 	buffer_printf(&text, "%s%s", text.length ? ": " : "", why);
 	if (walk->explain)
 		fprintf(walk->explain, "skipped, %s: %s\n", skip_names[skip],
 			text.data);
-	if (walk->skipped[skip] == 1)
+	if (is_first)
 		walk->examples[skip] = text;
 	else
 		buffer_release(&text);
@@ -91,12 +97,13 @@ static bool consider(struct walk *walk, size_t index,
 		note_skip(walk, space, candidate, skip, why);
 	if (skip)
 		return true;
-	walk->legal++;
-	if (!walk->visitor.one_size)
+	walk->legal += walk->weight;
+	if (!walk->is_grouped)
 		return walk->visitor.visit(walk->visitor.context, index,
 					   role_plan, candidate, 1);
-	if (!walk->plan_legal++)
+	if (!walk->plan_legal)
 		walk->first_legal = *candidate;
+	walk->plan_legal += walk->weight;
 	return true;
 }
 
@@ -159,28 +166,51 @@ static bool next_points(const struct space *space, struct candidate *candidate)
 	return false;
 }
 
+/* Considers each size of the candidate's role plan. */
+static bool walk_role_plan(struct walk *walk, size_t index,
+			   struct candidate candidate)
+{
+	struct role_plan role_plan;
+
+	walk->plan_legal = 0;
+	if (!legality_role_plan(&walk->legalities[index], &candidate,
+				&role_plan, walk->error) ||
+	    !walk_replicas(walk, index, &role_plan, &candidate, 0,
+			   walk->search->goal.constraints.max_candidate_gpus))
+		return false;
+	return !walk->plan_legal ||
+	       walk->visitor.visit(walk->visitor.context, index, &role_plan,
+				   &walk->first_legal, walk->plan_legal);
+}
+
 static bool walk_space(struct walk *walk, size_t index)
 {
-	const struct space *space = &walk->search->spaces[index];
 	struct candidate candidate = { 0 };
 
 	do {
-		struct role_plan role_plan;
-
-		walk->plan_legal = 0;
-		if (!legality_role_plan(&walk->legalities[index], &candidate,
-					&role_plan, walk->error) ||
-		    !walk_replicas(
-			    walk, index, &role_plan, &candidate, 0,
-			    walk->search->goal.constraints.max_candidate_gpus))
+		if (!walk_role_plan(walk, index, candidate))
 			return false;
-		if (walk->plan_legal &&
-		    !walk->visitor.visit(walk->visitor.context, index,
-					 &role_plan, &walk->first_legal,
-					 walk->plan_legal))
-			return false;
-	} while (next_points(space, &candidate));
+	} while (next_points(&walk->search->spaces[index], &candidate));
 	return true;
+}
+
+bool walk_groups(struct walk *walk, struct visitor visitor)
+{
+	bool ok = true;
+
+	walk->visitor = visitor;
+	walk->is_grouped = true;
+	for (size_t index = 0; index < walk->search->count; index++) {
+		struct group_cursor cursor = { 0 };
+
+		while (ok && grouping_next(&walk->groupings[index], &cursor)) {
+			walk->weight = cursor.count;
+			ok = walk_role_plan(walk, index, cursor.candidate);
+		}
+	}
+	walk->is_grouped = false;
+	walk->weight = 1;
+	return ok;
 }
 
 /* Spaces take turns, so that a large one does not swamp a small one. */
@@ -192,7 +222,6 @@ bool walk_randomly(struct walk *walk, struct visitor visitor, int64_t wanted,
 	size_t spaces_ended = 0;
 
 	walk->visitor = visitor;
-	walk->visitor.one_size = false;
 	for (size_t index = 0;
 	     walk->legal < wanted && spaces_ended < search->count;
 	     index = (index + 1) % search->count) {
@@ -251,53 +280,70 @@ static int64_t count_replicas(const struct space *space,
 	return count;
 }
 
-/*
- * Returns whether a space has too many candidates within the budget for a
- * short walk. A fault of the file just ends the count: the walk will report it.
+/* Returns whether walk_groups() would consider too many candidates of a space.
  */
-static bool has_too_many(const struct walk *walk, size_t index)
+static bool has_too_many(struct walk *walk, size_t index)
 {
 	const struct space *space = &walk->search->spaces[index];
-	struct legality legality = walk->legalities[index];
-	struct candidate candidate = { 0 };
+	const struct grouping *grouping = &walk->groupings[index];
+	struct group_cursor cursor = { 0 };
 	struct role_plan role_plan;
-	struct error unused = { 0 };
 	int64_t count = 0;
 
+	if (grouping_size(grouping) > short_role_plans_max)
+		return true;
 	if (space_size(space) <= (double)short_candidates_max)
 		return false;
+
+	/* The grouping has read every variant, so none can fail here. */
 	while (count <= short_candidates_max &&
-	       legality_role_plan(&legality, &candidate, &role_plan, &unused)) {
+	       grouping_next(grouping, &cursor) &&
+	       legality_role_plan(&walk->legalities[index], &cursor.candidate,
+				  &role_plan, walk->error))
 		count += count_replicas(
 			space, &role_plan, 0,
 			walk->search->goal.constraints.max_candidate_gpus);
-		if (!next_points(space, &candidate))
-			break;
-	}
-	legality_release(&legality);
 	return count > short_candidates_max;
 }
 
-/* has_too_many() copies a legality, and so needs it to be empty. */
-bool walk_is_short(const struct walk *walk)
+static bool can_group(const struct space *space)
 {
-	for (size_t index = 0; index < walk->search->count; index++) {
-		const struct space *space = &walk->search->spaces[index];
-		double shared = (double)space->sizes[SCOPE_ALL];
-		double role_plans = shared;
-		double variants = 0;
+	double variants = 0;
 
-		for (size_t scope = 0; scope < SCOPE_ALL; scope++) {
-			role_plans *= (double)space->sizes[scope];
-			variants += (double)space->sizes[scope] * shared;
-		}
-		if (variants > short_variants_max ||
-		    role_plans > short_role_plans_max ||
-		    space_size(space) > walked_candidates_max ||
-		    has_too_many(walk, index))
+	for (size_t scope = 0; scope < SCOPE_ALL; scope++)
+		variants += (double)space->sizes[scope] *
+			    (double)space->sizes[SCOPE_ALL];
+	return variants <= short_variants_max &&
+	       space_size(space) <= short_size_max;
+}
+
+static bool group_spaces(struct walk *walk, struct grouper grouper,
+			 bool *is_short)
+{
+	*is_short = false;
+	for (size_t index = 0; index < walk->search->count; index++)
+		if (!can_group(&walk->search->spaces[index]))
+			return true;
+	for (size_t index = 0; index < walk->search->count; index++) {
+		grouping_release(&walk->groupings[index]);
+		if (!grouping_make(&walk->groupings[index],
+				   &walk->legalities[index], grouper,
+				   walk->error))
 			return false;
+		if (has_too_many(walk, index))
+			return true;
 	}
+	*is_short = true;
 	return true;
+}
+
+bool walk_make_groups(struct walk *walk, struct grouper grouper, bool *is_short)
+{
+	*is_short = false;
+	if (walk->explain &&
+	    !group_spaces(walk, (struct grouper){ 0 }, is_short))
+		return false;
+	return *is_short || group_spaces(walk, grouper, is_short);
 }
 
 static bool can_walk(const struct space *space, struct error *error)
@@ -362,6 +408,8 @@ void walk_finish(struct walk *walk, json_t *skipped)
 					      skipped_line(walk, skip));
 		buffer_release(&walk->examples[skip]);
 	}
-	for (size_t i = 0; i < walk->search->count; i++)
+	for (size_t i = 0; i < walk->search->count; i++) {
+		grouping_release(&walk->groupings[i]);
 		legality_release(&walk->legalities[i]);
+	}
 }

@@ -10,25 +10,19 @@
 
 #include <stdio.h>
 
-#include "compile/space/legality.h"
+#include "compile/space/grouping.h"
 
 struct visitor {
 	/*
-	 * Is called for a legal candidate of search->spaces[space]. It must not
-	 * use the walk's legalities. To end the walk it returns false, with the
-	 * walk's error set unless the end is no failure.
+	 * Is called for a legal candidate of search->spaces[space], which
+	 * stands for `count` of them. It must not use the walk's legalities. To
+	 * end the walk it returns false, with the walk's error set unless the
+	 * end is no failure.
 	 */
 	bool (*visit)(void *context, size_t space,
 		      const struct role_plan *role_plan,
 		      const struct candidate *candidate, int64_t count);
 	void *context;
-
-	/*
-	 * Of candidates that differ only in their counts of replicas, the
-	 * visitor needs just one. Its count then stands for them all, and is
-	 * otherwise 1.
-	 */
-	bool one_size;
 };
 
 /* Call walk_start() first, and walk_finish() last. */
@@ -41,8 +35,11 @@ struct walk {
 
 	/* The remaining members are private. */
 	struct visitor visitor;
+	struct grouping groupings[SPACES_MAX];
+	bool is_grouped; /* walk_groups() is running */
+	int64_t weight;	 /* plans that the current one stands for */
 	struct candidate first_legal; /* of the current role plan */
-	int64_t plan_legal;	      /* how many of those are legal */
+	int64_t plan_legal;	      /* how many it stands for are legal */
 	int64_t skipped[SKIPS];
 	struct buffer examples[SKIPS]; /* the first one skipped for each */
 };
@@ -58,8 +55,21 @@ void walk_start(struct walk *walk, const struct search_file *search,
  */
 bool walk_preview(struct walk *walk);
 
-/* Returns whether walk_all() would take no more than seconds. Call it first. */
-bool walk_is_short(const struct walk *walk);
+/*
+ * Groups the points of every space (grouping.h), and sets *is_short to whether
+ * walk_groups() would take no more than seconds. A walk that explains keeps
+ * each point apart, if it is short that way too. Returns false for a fault of
+ * the file.
+ */
+bool walk_make_groups(struct walk *walk, struct grouper grouper,
+		      bool *is_short);
+
+/*
+ * Accounts for every candidate, as walk_all() does, but of the legal ones that
+ * differ only in their counts of replicas, or within groups, it visits just
+ * one. The walk must have been found short.
+ */
+bool walk_groups(struct walk *walk, struct visitor visitor);
 
 /*
  * Visits every legal candidate, in an order that the file alone decides.
