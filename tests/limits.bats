@@ -229,11 +229,19 @@ repeat() {
 	past "search.yaml:3: optimizer.algorithm: exhaustive takes up to 1e+11" \
 		aisim-compile search.yaml
 
-	# Within that limit, but too many to replay. The note comes before any replay.
-	run -0 --separate-stderr within_a_gib aisim-compile search.yaml \
-		--set 'optimizer={max_trials: 1, max_seconds: 0.2}' \
-		--set optimization.constraints.max_candidate_gpus=4096
+	# The note comes before any replay.
+	local hasty=(within_a_gib aisim-compile search.yaml
+		--set 'optimizer={max_trials: 1, max_seconds: 0.001}')
+
+	run -0 --separate-stderr "${hasty[@]}"
 	said "too large to cover whole"
+
+	# Limits and routers make many candidates, but few groups. A sample would have 2,000.
+	run -0 --separate-stderr "${hasty[@]}" --set engine.model=deepseek-ai/DeepSeek-R1 \
+		--set optimization.constraints.max_candidate_gpus=64 \
+		--set 'traffic={source: {input_tokens: 8, output_tokens: 2}, stop: {requests: 8},
+			load: {concurrency: {choices: [2, 4, 8]}}}'
+	holds <(echo "$output") 'last | .ruled_out > 20000000'
 }
 
 @test "the clock stops at 126 years" {

@@ -140,6 +140,20 @@ one_node() {
 	done
 }
 
+@test "settings that are walked as groups are counted as an exhaustive search counts them" {
+	local counts='map(select(.type == "skipped") | [.reason, .count])'
+	local large=(--set engine.model=meta-llama/Llama-3.1-70B-Instruct --set engine.backend=vllm
+		--set 'optimization.constraints={min_candidate_gpus: 5, max_candidate_gpus: 8}')
+
+	open_search "${large[@]}" --set optimizer.max_seconds=0.001 >some.jsonl
+	open_search "${large[@]}" --set optimizer.algorithm=exhaustive --shard 0/997 >all.jsonl
+	open_search "${large[@]}" --set optimizer.algorithm=exhaustive --emit estimate >legal.jsonl
+
+	holds all.jsonl "$counts | length >= 3"
+	same "$(jq -cs "$counts" some.jsonl)" "$(jq -cs "$counts" all.jsonl)"
+	same "$(jq -s 'last | .replayed + .ruled_out' some.jsonl)" "$(grep -c '"config"' legal.jsonl)"
+}
+
 @test "every target finds the best of an exhaustive search" {
 	space=(--set "$WORKER.scheduler.max_sequences={choices: [4, 256]}"
 		--backend vllm --set 'evaluation={sla: {ttft_ms: 700}, cost: {gpu_hour: 2}}')

@@ -2,15 +2,15 @@
 
 /* A group, while the points of its scope are being sorted into groups. */
 struct open_group {
+	struct point_group group;
 	struct variant variant;	 /* a copy of its first point's */
 	int64_t oddness;	 /* of the point that stands for it */
-	size_t index;		 /* among the scope's groups */
 	struct open_group *next; /* of the same kin */
 };
 
 /* Sorts the points of one scope. */
 struct sorter {
-	struct point_groups *groups;
+	VECTOR(struct open_group *) all;
 	struct open_group **by_kin; /* a list for each point of the scope */
 	struct arena arena;
 };
@@ -27,18 +27,14 @@ static void sort_point(struct sorter *sorter, int64_t point,
 		open = arena_alloc(&sorter->arena, sizeof(*open));
 		*open = (struct open_group){ .variant = *variant,
 					     .oddness = INT64_MAX,
-					     .index = sorter->groups->count,
 					     .next = *list };
 		*list = open;
-		VECTOR_PUSH(*sorter->groups, (struct point_group){ 0 });
+		VECTOR_PUSH(sorter->all, open);
 	}
-
-	struct point_group *group = &sorter->groups->items[open->index];
-
-	group->count++;
+	open->group.count++;
 	if (kinship.oddness < open->oddness) {
 		open->oddness = kinship.oddness;
-		group->point = point;
+		open->group.point = point;
 	}
 }
 
@@ -50,7 +46,6 @@ static bool group_scope(struct point_groups *groups, struct legality *legality,
 	size_t space = (size_t)(legality->space - legality->search->spaces);
 	int64_t size = legality->space->sizes[scope];
 	struct sorter sorter = {
-		.groups = groups,
 		.by_kin = xcalloc((size_t)size, sizeof(struct open_group *)),
 	};
 	int64_t point;
@@ -68,6 +63,9 @@ static bool group_scope(struct point_groups *groups, struct legality *legality,
 						     plan.variants[scope]);
 		sort_point(&sorter, point, plan.variants[scope], kinship);
 	}
+	for (size_t i = 0; i < sorter.all.count; i++)
+		VECTOR_PUSH(*groups, sorter.all.items[i]->group);
+	free(sorter.all.items);
 	free(sorter.by_kin);
 	arena_release(&sorter.arena);
 	return point == size;
