@@ -45,14 +45,20 @@ static const struct part {
 static void flatten(json_t *settings, const json_t *value, struct buffer *path)
 {
 	const json_t *cpu = json_at(value, "environment.cpu");
-	const json_t *digest = json_at(value, "digest");
 	size_t length = path->length;
 	const char *key;
 	json_t *member;
 
 	/* A measured frontend is one setting: its digest, or else its CPU. */
 	if (cpu)
-		value = digest ? digest : cpu;
+		value = json_at(value, "digest") ? json_at(value, "digest")
+						 : cpu;
+	if (!json_is_object(value)) {
+		if (value && !json_is_null(value))
+			json_put(settings, buffer_string(path),
+				 json_incref((json_t *)value));
+		return;
+	}
 	json_object_foreach((json_t *)value, key, member) {
 		if (length > 0)
 			buffer_puts(path, ".");
@@ -60,15 +66,36 @@ static void flatten(json_t *settings, const json_t *value, struct buffer *path)
 		flatten(settings, member, path);
 		path->length = length;
 	}
-	if (json_is_string(value)) {
-		json_put(settings, buffer_string(path),
-			 json_incref((json_t *)value));
-	} else if (!json_is_object(value) && !json_is_null(value)) {
-		struct buffer text = { 0 };
+}
 
-		json_write(&text, value, JSON_SORTED);
-		json_put(settings, buffer_string(path), json_take_text(&text));
-	}
+void setting_write(struct buffer *out, const json_t *value)
+{
+	if (json_is_string(value))
+		buffer_puts(out, json_string_value(value));
+	else
+		json_write(out, value, JSON_SORTED);
+}
+
+/* Returns whether two settings read alike, as 1 and 1.0 do. NULL is like none.
+ */
+static bool are_alike(const json_t *a, const json_t *b)
+{
+	if (json_equal(a, b))
+		return true;
+	if (!a || !b)
+		return false;
+
+	struct buffer a_text = { 0 }, b_text = { 0 };
+
+	setting_write(&a_text, a);
+	setting_write(&b_text, b);
+
+	bool alike =
+		strcmp(buffer_string(&a_text), buffer_string(&b_text)) == 0;
+
+	buffer_release(&a_text);
+	buffer_release(&b_text);
+	return alike;
 }
 
 /* A report from before these keys existed ran at their defaults. */
@@ -180,41 +207,73 @@ static size_t part_of(const char *path)
 	return part;
 }
 
-static bool is_in_part(const char *path, size_t part)
-{
-	return (!part || is_inside(path, parts[part].path)) &&
-	       part_of(path) == part;
-}
-
-static bool has_part(const struct flat_config *entry, size_t part)
-{
-	return !part ||
-	       json_at(json_at(entry->report, "config"), parts[part].path);
-}
-
 /*
- * Adds to the set of paths each setting in which an entry differs from the
- * first entry that has the same part. A setting that either one lacks differs.
+ * Adds to the set of paths each setting in which an entry differs from another,
+ * if it lies in one of some parts, which have a bit each. A setting that either
+ * one lacks differs.
  */
 static void add_differences(json_t *paths, const struct flat_config *entry,
-			    const struct flat_config *const *firsts)
+			    const struct flat_config *other, unsigned in_parts)
 {
+	size_t shared = 0;
 	const char *path;
 	json_t *value;
 
-	for (size_t part = 0; part < COUNT_OF(parts); part++) {
-		if (!has_part(entry, part) || firsts[part] == entry)
-			continue;
-		json_object_foreach(firsts[part]->settings, path, value)
-			if (is_in_part(path, part) &&
-			    !json_equal(value,
-					json_object_get(entry->settings, path)))
-				json_put(paths, path, json_null());
-		json_object_foreach(entry->settings, path, value)
-			if (is_in_part(path, part) &&
-			    !json_object_get(firsts[part]->settings, path))
-				json_put(paths, path, json_null());
+	json_object_foreach(other->settings, path, value) {
+		const json_t *own = json_object_get(entry->settings, path);
+
+		if (own)
+			shared++;
+		if (!are_alike(value, own) && in_parts >> part_of(path) & 1)
+			json_put(paths, path, json_null());
 	}
+	if (shared == json_object_size(entry->settings))
+		return;
+	json_object_foreach(entry->settings, path, value)
+		if (!json_object_get(other->settings, path) &&
+		    in_parts >> part_of(path) & 1)
+			json_put(paths, path, json_null());
+}
+
+/* Returns a bit for each part that an entry has. */
+static unsigned parts_of(const struct flat_config *entry)
+{
+	const json_t *config = json_at(entry->report, "config");
+	unsigned present = 1;
+
+	for (size_t part = 1; part < COUNT_OF(parts); part++)
+		if (json_at(config, parts[part].path))
+			present |= 1u << part;
+	return present;
+}
+
+/* Compares each entry, in each of its parts, with the first that has the part.
+ */
+static json_t *differing_paths(const struct flat_config *entries, size_t count)
+{
+	struct {
+		const struct flat_config *entry;
+		unsigned parts; /* those that it was the first to have */
+	} firsts[COUNT_OF(parts)];
+	size_t first_count = 0;
+	json_t *paths = json_object();
+
+	for (const struct flat_config *entry = entries; entry < entries + count;
+	     entry++) {
+		unsigned left = parts_of(entry);
+
+		for (size_t i = 0; i < first_count; i++) {
+			if (left & firsts[i].parts)
+				add_differences(paths, entry, firsts[i].entry,
+						left & firsts[i].parts);
+			left &= ~firsts[i].parts;
+		}
+		if (left) {
+			firsts[first_count].entry = entry;
+			firsts[first_count++].parts = left;
+		}
+	}
+	return paths;
 }
 
 /* Returns whether another path with the same prefix also ends in tail. */
@@ -289,13 +348,16 @@ static void describe_choice(struct buffer *out, const struct flat_config *entry,
 	const char *path;
 	json_t *value;
 
-	json_object_foreach(entry->settings, path, value)
+	json_object_foreach(entry->settings, path, value) {
 		if (strcmp(path, "engine.backend") == 0 ||
 		    strcmp(path, "engine.model") == 0 ||
 		    strcmp(path, "engine.hardware") == 0 ||
 		    strcmp(path, ENCODER) == 0 ||
-		    (follower->by_layout && strstr(path, ".parallelism.")))
-			buffer_printf(out, "%s ", json_string_value(value));
+		    (follower->by_layout && strstr(path, ".parallelism."))) {
+			setting_write(out, value);
+			buffer_puts(out, " ");
+		}
+	}
 }
 
 /*
@@ -323,7 +385,7 @@ static bool follows_choice(const struct flat_config *entries, size_t count,
 		follows = !report_is_measured(report) &&
 			  (!follower->only_in_search ||
 			   json_at(report, "search.id")) &&
-			  (!own || !known || json_equal(own, known));
+			  (!own || !known || are_alike(own, known));
 		if (own)
 			json_object_set(by_choice, buffer_string(&choice), own);
 	}
@@ -350,9 +412,11 @@ static bool is_only_unstated(const struct flat_config *entries, size_t count,
 		if (report_is_measured(entries[i].report))
 			return false;
 		if (!json_at(entries[i].report, "config.engine.dtype")) {
-			if (own && strcmp(json_string_value(own), "max") != 0)
+			if (own &&
+			    !(json_is_string(own) &&
+			      strcmp(json_string_value(own), "max") == 0))
 				return false;
-		} else if (!own || (stated && !json_equal(own, stated))) {
+		} else if (!own || (stated && !are_alike(own, stated))) {
 			return false;
 		} else {
 			stated = own;
@@ -364,19 +428,11 @@ static bool is_only_unstated(const struct flat_config *entries, size_t count,
 void differences_find(json_t *set, const struct flat_config *entries,
 		      size_t count)
 {
-	json_t *paths = json_object();
+	json_t *paths = differing_paths(entries, count);
 	const char *path;
 	json_t *value;
 	void *next;
-	const struct flat_config *firsts[COUNT_OF(parts)] = { 0 };
 
-	for (const struct flat_config *entry = entries; entry < entries + count;
-	     entry++) {
-		for (size_t part = 0; part < COUNT_OF(parts); part++)
-			if (!firsts[part] && has_part(entry, part))
-				firsts[part] = entry;
-		add_differences(paths, entry, firsts);
-	}
 	json_object_foreach_safe(paths, next, path, value)
 		if (follows_choice(entries, count, path) ||
 		    is_only_unstated(entries, count, path))

@@ -14,11 +14,14 @@
 /* One run's configuration, without its nesting. */
 struct flat_config {
 	json_t *report;	  /* borrowed */
-	json_t *settings; /* maps each path to its value as text */
+	json_t *settings; /* maps each path to its JSON value */
 };
 
 /* Flattens a report's configuration. The caller releases the settings. */
 struct flat_config flat_config_of(json_t *report);
+
+/* Appends the value of a setting as a label has it: JSON, but for a string. */
+void setting_write(struct buffer *out, const json_t *value);
 
 /* Adds each path at which the entries differ to a set, a JSON object's keys. */
 void differences_find(json_t *set, const struct flat_config *entries,

@@ -9,16 +9,20 @@
 static void add_setting(struct buffer *label, const struct flat_config *entry,
 			const char *path, const char *name)
 {
-	const char *value =
-		json_string_value(json_object_get(entry->settings, path));
+	const json_t *value = json_object_get(entry->settings, path);
+	bool is_searched = report_is_searched(entry->report);
 
-	if (!report_is_searched(entry->report))
-		buffer_printf(label, "%s%s=%s", label->length ? " " : "", name,
-			      value);
-	else if (strcmp(path, "router.policy") == 0)
-		buffer_printf(label, ", %s routing", value);
+	if (is_searched && strcmp(path, "router.policy") == 0) {
+		buffer_puts(label, ", ");
+		setting_write(label, value);
+		buffer_puts(label, " routing");
+		return;
+	}
+	if (is_searched)
+		buffer_printf(label, ", %s ", name);
 	else
-		buffer_printf(label, ", %s %s", name, value);
+		buffer_printf(label, "%s%s=", label->length ? " " : "", name);
+	setting_write(label, value);
 }
 
 static json_t *label_of(const struct flat_config *entry, const char *own_name,
@@ -195,6 +199,12 @@ static void label_named(json_t *reports, json_t *nameless)
 	json_array_append(nameless, json_object_get(by_name, ""));
 	json_object_del(by_name, "");
 	json_object_foreach(by_name, key, list) {
+		if (json_array_size(list) == 1) {
+			json_put(json_array_get(list, 0), "label",
+				 json_string_nocheck(key));
+			continue;
+		}
+
 		json_t *lists = json_pack("[O]", list);
 
 		label_namesakes(lists, key);

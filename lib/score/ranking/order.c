@@ -43,6 +43,14 @@ static int compare_images(const struct contender *a, const struct contender *b)
 	return order ? order : lower_first(a->cpu_cores, b->cpu_cores);
 }
 
+static const char *config_text(const struct contender *contender)
+{
+	if (!contender->config->length)
+		json_write(contender->config,
+			   json_at(contender->report, "config"), JSON_SORTED);
+	return buffer_string(contender->config);
+}
+
 /* Orders two contenders of one standing. */
 static int compare_merits(const struct contender *a, const struct contender *b)
 {
@@ -76,7 +84,7 @@ static int compare_merits(const struct contender *a, const struct contender *b)
 	if (!order)
 		order = compare64(a->router, b->router);
 	if (!order)
-		order = strcmp(a->config.data, b->config.data);
+		order = strcmp(config_text(a), config_text(b));
 	if (!order)
 		order = compare64((int64_t)a->position, (int64_t)b->position);
 	return order;
@@ -387,8 +395,6 @@ static bool judge(struct contender *contender, const struct criteria *criteria,
 	contender->pixels = features_pixel_budget(json_at(report, "config"));
 	contender->cpu_cores = features_cpu_cores(json_at(report, "config"));
 	buffer_string(&contender->fleet);
-	json_write(&contender->config, json_at(report, "config"), JSON_SORTED);
-	buffer_string(&contender->config);
 	return true;
 }
 
@@ -405,6 +411,7 @@ bool contenders_judge(struct contenders *contenders, const json_t *reports,
 		struct contender *contender = &contenders->items[i];
 
 		contender->report = json_incref(json_array_get(reports, i));
+		contender->config = xcalloc(1, sizeof(struct buffer));
 		contender->position = i;
 		ok = judge(contender, criteria, &arena, error);
 		arena_reset(&arena);
@@ -418,7 +425,9 @@ void contenders_release(struct contenders *contenders)
 	for (size_t i = 0; i < contenders->count; i++) {
 		json_decref(contenders->items[i].report);
 		buffer_release(&contenders->items[i].fleet);
-		buffer_release(&contenders->items[i].config);
+		if (contenders->items[i].config)
+			buffer_release(contenders->items[i].config);
+		free(contenders->items[i].config);
 	}
 	free(contenders->items);
 }

@@ -30,10 +30,10 @@ struct contender {
 	double offload_size; /* features_offload_size(); less wins ties */
 	struct pixel_budget pixels; /* more win ties */
 	double cpu_cores;	    /* features_cpu_cores(); fewer win ties */
-	bool leads_pixels;    /* the best of its pixel budget, as last sorted */
-	struct buffer fleet;  /* candidate_fleet_key(); "" outside a search */
-	struct buffer config; /* as sorted JSON, to break ties */
-	size_t position;      /* in the input, to break the ties that remain */
+	bool leads_pixels;   /* the best of its pixel budget, as last sorted */
+	struct buffer fleet; /* candidate_fleet_key(); "" outside a search */
+	struct buffer *config; /* as sorted JSON; empty until it breaks a tie */
+	size_t position;       /* in the input, to break the ties that remain */
 };
 
 /* Orders two figures for qsort(). NAN, which is unknown, comes last. */
