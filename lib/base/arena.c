@@ -16,7 +16,8 @@ struct arena_block {
 	max_align_t units[];
 };
 
-void *arena_alloc(struct arena *arena, size_t size)
+/* Returns memory that has not been cleared. */
+static void *reserve(struct arena *arena, size_t size)
 {
 	size_t units = (size + sizeof(max_align_t) - 1) / sizeof(max_align_t);
 	struct arena_block *block = arena->newest;
@@ -32,12 +33,17 @@ void *arena_alloc(struct arena *arena, size_t size)
 		arena->newest = block;
 	}
 	block->used += units;
-	return memset(block->units + block->used - units, 0, size);
+	return block->units + block->used - units;
+}
+
+void *arena_alloc(struct arena *arena, size_t size)
+{
+	return memset(reserve(arena, size), 0, size);
 }
 
 void *arena_copy(struct arena *arena, const void *data, size_t size)
 {
-	return size ? memcpy(arena_alloc(arena, size), data, size) : NULL;
+	return size ? memcpy(reserve(arena, size), data, size) : NULL;
 }
 
 char *arena_string(struct arena *arena, const char *text)
@@ -47,14 +53,17 @@ char *arena_string(struct arena *arena, const char *text)
 
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
 {
-	va_list measuring;
+	char usual[128];
+	va_list first;
 
-	va_copy(measuring, arguments);
-	int length = vsnprintf(NULL, 0, format, measuring);
-	va_end(measuring);
+	va_copy(first, arguments);
+	int length = vsnprintf(usual, sizeof(usual), format, first);
+	va_end(first);
 	INVARIANT(length >= 0);
+	if ((size_t)length < sizeof(usual))
+		return arena_copy(arena, usual, (size_t)length + 1);
 
-	char *text = arena_alloc(arena, (size_t)length + 1);
+	char *text = reserve(arena, (size_t)length + 1);
 
 	vsnprintf(text, (size_t)length + 1, format, arguments);
 	return text;
