@@ -9,9 +9,10 @@
 #include "score/ranking/compare.h"
 #include "score/ranking/derived.h"
 #include "score/shards.h"
+#include "score/sharing.h"
 
 enum {
-	/* Fewer reports than this are not worth pruning: about 35 MB. */
+	/* Fewer reports than this are not worth pruning: about 20 MB. */
 	PRUNE_BATCH = 512
 };
 
@@ -26,6 +27,7 @@ struct reader {
 	bool file_is_measured; /* whether any of them was measured */
 	bool has_measured;     /* whether any run of any file was */
 	size_t prune_at;       /* the number of reports that starts a pruning */
+	json_t *sections;      /* the pool of report_share_sections() */
 
 	json_t *spec;		/* of the run that is open, or NULL */
 	bool is_derived;	/* that run is under a scenario */
@@ -61,6 +63,7 @@ static bool keep_report(struct reader *reader, json_t *report)
 
 	file_options_apply(reader->file_options, report);
 	reader->file_runs++;
+	report_share_sections(report, reader->sections);
 	if (report_is_derived(report)) {
 		derived_add(inputs->derived, report);
 		return true;
@@ -76,6 +79,7 @@ static bool keep_report(struct reader *reader, json_t *report)
 	if (!reports_prune(inputs->reports, inputs->derived, inputs->outranked,
 			   pruning, reader->error))
 		return false;
+	json_object_clear(reader->sections);
 	/* Doubling keeps the work in proportion, however many stay. */
 	reader->prune_at = 2 * json_array_size(inputs->reports) + PRUNE_BATCH;
 	return true;
@@ -319,6 +323,7 @@ bool score_inputs_read(struct score_inputs *inputs,
 		.options = options,
 		.error = error,
 		.prune_at = PRUNE_BATCH,
+		.sections = json_object(),
 	};
 
 	*inputs = (struct score_inputs){
@@ -333,6 +338,7 @@ bool score_inputs_read(struct score_inputs *inputs,
 
 	close_file(&reader);
 	forget_run(&reader);
+	json_decref(reader.sections);
 	return ok;
 }
 

@@ -375,13 +375,15 @@ static void doubt_the_rivals(struct planner *planner)
 		if (!report_is_proposed(report) || !report_completed(report) ||
 		    !json_at(report, "fleet_rank"))
 			continue;
+		doubt_a_rival(planner, report);
+		if (planner->doubts.count == before)
+			continue;
 
 		const char *servers = servers_of(planner, report);
 
-		if (!json_object_get(seen, servers))
-			doubt_a_rival(planner, report);
-		if (planner->doubts.count > before)
-			json_put(seen, servers, json_true());
+		if (json_object_get(seen, servers))
+			planner->doubts.count = before;
+		json_put(seen, servers, json_true());
 	}
 	json_decref(seen);
 }

@@ -17,6 +17,6 @@ void render_csv(struct buffer *out, const struct answer *answer)
 	json_t *rows = rows_of_reports(reports, UNSET);
 
 	sheet_write_csv(out, rows, keys, sweep_columns);
-	json_decref(rows);
+	json_abandon(rows);
 	json_decref(reports);
 }

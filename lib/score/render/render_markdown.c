@@ -177,7 +177,7 @@ void render_markdown(struct buffer *out, const struct answer *answer)
 			buffer_puts(out, "\n");
 		put_block(out, block);
 	}
-	json_decref(page);
-	json_decref(rows);
+	json_abandon(page);
+	json_abandon(rows);
 	json_decref(shown);
 }

@@ -95,24 +95,31 @@ static json_t *cell_of(const json_t *row, const struct sheet_column *column)
 	return cell;
 }
 
+static bool varies(const json_t *rows, const char *key)
+{
+	const json_t *first = json_at(json_array_get(rows, 0), key);
+
+	for (size_t i = 1; i < json_array_size(rows); i++) {
+		const json_t *value = json_at(json_array_get(rows, i), key);
+
+		if (value != first && !json_equal(value, first))
+			return true;
+	}
+	return false;
+}
+
 static bool is_wanted(const struct sheet_column *column, const json_t *rows,
 		      bool full_page)
 {
 	const char *key = row_key_text(column->key);
-	const json_t *first = json_at(json_array_get(rows, 0), key);
-	bool varied = false;
 
-	for (size_t i = 1; !varied && i < json_array_size(rows); i++) {
-		const json_t *value = json_at(json_array_get(rows, i), key);
-
-		varied = value != first && !json_equal(value, first);
-	}
 	if ((column->flags & COLUMN_IF_FULL_PAGE) && !full_page)
 		return false;
-	if ((column->flags & COLUMN_IF_VARIED) && !varied)
-		return false;
+	if (column->flags & COLUMN_IF_VARIED)
+		return varies(rows, key);
 	if (column->flags & COLUMN_IF_ANY)
-		return first || varied;
+		return json_at(json_array_get(rows, 0), key) ||
+		       varies(rows, key);
 	return true;
 }
 
@@ -130,28 +137,29 @@ static json_t *head_of(const struct sheet_column *column)
 json_t *sheet_new(const json_t *rows, const struct sheet_column *const *columns,
 		  bool full_page)
 {
+	VECTOR(const struct sheet_column *) wanted = { 0 };
 	json_t *heads = json_array();
 	json_t *lines = json_array();
 
-	for (size_t i = 0; i < json_array_size(rows); i++)
-		json_array_append_new(
-			lines,
-			json_pack("{s:O*, s:O*, s:[]}", "group",
-				  json_at(json_array_get(rows, i), "group"),
-				  "tone",
-				  json_at(json_array_get(rows, i), "tone"),
-				  "cells"));
 	for (; *columns; columns++) {
-		const struct sheet_column *column = *columns;
-
-		if (!is_wanted(column, rows, full_page))
+		if (!is_wanted(*columns, rows, full_page))
 			continue;
-		json_array_append_new(heads, head_of(column));
-		for (size_t i = 0; i < json_array_size(rows); i++)
-			json_array_append_new(
-				json_at(json_array_get(lines, i), "cells"),
-				cell_of(json_array_get(rows, i), column));
+		VECTOR_PUSH(wanted, *columns);
+		json_array_append_new(heads, head_of(*columns));
 	}
+	for (size_t i = 0; i < json_array_size(rows); i++) {
+		const json_t *row = json_array_get(rows, i);
+		json_t *cells = json_array();
+
+		for (size_t k = 0; k < wanted.count; k++)
+			json_array_append_new(cells,
+					      cell_of(row, wanted.items[k]));
+		json_array_append_new(
+			lines, json_pack("{s:O*, s:O*, s:o}", "group",
+					 json_at(row, "group"), "tone",
+					 json_at(row, "tone"), "cells", cells));
+	}
+	free(wanted.items);
 	return alloc_checked(
 		json_pack("{s:o, s:o}", "columns", heads, "rows", lines));
 }
@@ -185,7 +193,8 @@ static json_t *csv_names(const json_t *rows, const char *const *keys,
 				 json_null());
 	for (size_t i = 0; i < json_array_size(rows); i++)
 		json_object_foreach(json_array_get(rows, i), name, value)
-			if (json_is_number(value))
+			if (json_is_number(value) &&
+			    !json_object_get(names, name))
 				json_put(names, name, json_null());
 	for (size_t i = 0; i < json_array_size(rows); i++)
 		for (size_t j = 0; j < COUNT_OF(of_scenarios); j++)
