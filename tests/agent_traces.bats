@@ -331,6 +331,16 @@ tools() {
 	done
 }
 
+@test "each Weka prompt keeps its own ids, whether it grows, repeats, shrinks or branches" {
+	local long prompts
+
+	long=$(seq -s, 4200)
+	prompts=(1,2 1,2,3 1,2,3 1,2 1,9,3 "1,9,3,$long" "1,9,3,$long,7" 5)
+	play p "$(for i in "${!prompts[@]}"; do call "$i" "${prompts[i]}"; echo; done |
+		grep . | paste -sd,)" | sed 's/"local"/"global"/' >trace.jsonl
+	same "$(lines trace.jsonl .hash_ids)" "$(printf '[%s]' "${prompts[@]}" | jq -cs .)"
+}
+
 @test "the waits of a wide play grow with its size, and not with its square" {
 	jq -cn '{id: "p", block_size: 4, requests: [range(2000)
 		| {t: (. / 1000 | floor), type: "n", in: 4, out: 1,

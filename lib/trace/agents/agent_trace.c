@@ -205,6 +205,18 @@ static int by_task(const void *left, const void *right)
 	return compare64((int64_t)a->position, (int64_t)b->position);
 }
 
+/* Most traces are in order already, and their requests are large to sort. */
+static void sort_by_task(struct agent_request *items, size_t count)
+{
+	size_t sorted = 1;
+
+	while (sorted < count &&
+	       by_task(&items[sorted - 1], &items[sorted]) < 0)
+		sorted++;
+	if (sorted < count)
+		qsort(items, count, sizeof(*items), by_task);
+}
+
 size_t agent_trace_task_end(const struct agent_trace *trace, size_t first)
 {
 	const struct agent_request *items = trace->requests.items;
@@ -222,7 +234,7 @@ static void order_tasks(struct agent_trace *trace)
 	struct agent_request *items = trace->requests.items;
 	size_t count = trace->requests.count;
 
-	qsort(items, count, sizeof(*items), by_task);
+	sort_by_task(items, count);
 	for (size_t first = 0, end; first < count; first = end) {
 		int64_t start_ns = TIME_MAX_NS;
 
@@ -234,7 +246,7 @@ static void order_tasks(struct agent_trace *trace)
 		for (size_t i = first; i < end; i++)
 			items[i].task_start_ns = max64(0, start_ns);
 	}
-	qsort(items, count, sizeof(*items), by_task);
+	sort_by_task(items, count);
 }
 
 bool agent_trace_read(struct agent_trace *trace, struct input *input,
@@ -271,6 +283,7 @@ bool agent_trace_read(struct agent_trace *trace, struct input *input,
 	     check_requests(trace, error);
 	if (ok)
 		order_tasks(trace);
+	arena_release(&reading.scratch);
 	free(reading.agents.items);
 	json_decref(reading.names);
 	return ok;

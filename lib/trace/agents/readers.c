@@ -1,5 +1,9 @@
 #include "trace/agents/readers.h"
 
+enum {
+	ID_BLOCK = 4096 /* the least ids that are allocated at once */
+};
+
 struct agent_request *reading_add(struct reading *reading,
 				  const struct request_record *request,
 				  const json_t *object)
@@ -19,6 +23,31 @@ struct agent_request *reading_add(struct reading *reading,
 		added.model = arena_string(trace->arena, model);
 	VECTOR_PUSH(trace->requests, added);
 	return &trace->requests.items[position];
+}
+
+struct id_list reading_keep_ids(struct reading *reading, struct id_list ids)
+{
+	struct id_list *last = &reading->last_ids;
+
+	if (!ids.count)
+		return (struct id_list){ 0 };
+	if (last->count > ids.count ||
+	    (last->count && memcmp(last->items, ids.items,
+				   last->count * sizeof(*ids.items)) != 0)) {
+		reading->id_room -= last->count;
+		*last = (struct id_list){ .items = last->items + last->count };
+	}
+	if (ids.count > reading->id_room) {
+		reading->id_room = 4 * ids.count + ID_BLOCK;
+		*last = (struct id_list){ .items = arena_alloc(
+						  reading->trace->arena,
+						  reading->id_room *
+							  sizeof(*ids.items)) };
+	}
+	memcpy(last->items + last->count, ids.items + last->count,
+	       (ids.count - last->count) * sizeof(*ids.items));
+	last->count = ids.count;
+	return *last;
 }
 
 /* A condition is "KEY=VALUE", where the key may be a dotted path. */

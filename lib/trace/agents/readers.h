@@ -18,6 +18,12 @@ struct reading {
 	struct agents agents; /* of the formats that record only times */
 	json_t *names;	      /* an object, for the reader's own index of ids */
 	int64_t block_size;   /* as the trace has stated it, or UNSET */
+	struct arena scratch; /* for the reader to use as it likes */
+
+	/* What reading_keep_ids() last gave, and the ids that fit from its
+	 * start. */
+	struct id_list last_ids;
+	size_t id_room;
 };
 
 struct agent_reader {
@@ -50,6 +56,13 @@ extern const struct agent_reader applied_compute_reader, dynamo_reader,
 struct agent_request *reading_add(struct reading *reading,
 				  const struct request_record *request,
 				  const json_t *object);
+
+/*
+ * Returns a copy of a prompt's hash ids in the trace's arena, which must not be
+ * changed. If they continue the last ones, as a conversation's do, the two
+ * share their memory.
+ */
+struct id_list reading_keep_ids(struct reading *reading, struct id_list ids);
 
 /*
  * Returns whether the JSON object of a request meets source.where, and counts

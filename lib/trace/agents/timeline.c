@@ -95,6 +95,8 @@ static size_t shared_length(struct id_list a, struct id_list b)
 {
 	size_t length = 0;
 
+	if (a.items == b.items)
+		return a.count < b.count ? a.count : b.count;
 	while (length < a.count && length < b.count &&
 	       a.items[length] == b.items[length])
 		length++;

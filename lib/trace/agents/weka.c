@@ -98,8 +98,8 @@ static bool read_call(struct reading *reading, const struct speaker *speaker,
 	if (!reading_selects(reading, object))
 		return true;
 	flat_clear(&request_table, &request);
-	if (!flat_read(&call_table, object, &request, reading->trace->arena,
-		       error))
+	arena_reset(&reading->scratch);
+	if (!flat_read(&call_table, object, &request, &reading->scratch, error))
 		return false;
 	if (api_time && !read_seconds(api_time, &took_ns, error))
 		return error_under(error, "api_time");
@@ -112,6 +112,7 @@ static bool read_call(struct reading *reading, const struct speaker *speaker,
 	if (request.hash_ids.count && speaker->play->scope != SCOPE_GLOBAL)
 		request.hash_ids.items[0] = hash_pair(
 			(uint64_t)speaker->task + 1, request.hash_ids.items[0]);
+	request.hash_ids = reading_keep_ids(reading, request.hash_ids);
 
 	struct agent_request *added = reading_add(reading, &request, object);
 

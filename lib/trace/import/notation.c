@@ -76,10 +76,14 @@ static const char *take_id(const char *text, uint64_t *id)
 	const char *at = text;
 	uint64_t value = 0;
 
-	for (; *at >= '0' && *at <= '9'; at++)
-		if (__builtin_mul_overflow(value, 10, &value) ||
-		    __builtin_add_overflow(value, *at - '0', &value))
+	for (; *at >= '0' && *at <= '9'; at++) {
+		uint64_t digit = (uint64_t)(*at - '0');
+
+		if (value >= UINT64_MAX / 10 &&
+		    (value > UINT64_MAX / 10 || digit > UINT64_MAX % 10))
 			return NULL;
+		value = 10 * value + digit;
+	}
 	*id = value;
 	if (at == text)
 		return NULL;
