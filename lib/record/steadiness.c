@@ -93,7 +93,7 @@ static void add_wait(struct steadiness *steadiness, struct time_slice *slice,
 
 void steadiness_add(struct steadiness *steadiness,
 		    const struct result_record *result,
-		    enum sla_outcome outcome)
+		    enum sla_outcome outcome, const double *latency_ms)
 {
 	int64_t arrival_ns = result->at.arrival_ns;
 
@@ -108,13 +108,12 @@ void steadiness_add(struct steadiness *steadiness,
 
 	struct time_slice *slice =
 		&steadiness->slices[arrival_ns >> steadiness->width_log2];
-	double latency_ms[BOUNDS];
 
 	if (outcome != SLA_PENDING)
 		add_sample(slice, SLICE_MISSES, outcome == SLA_MISSED);
 	if (result->at.first_token_ns != UNSET)
 		add_wait(steadiness, slice, result);
-	if (!bounded_latencies(result, latency_ms))
+	if (!latency_ms)
 		return;
 	add_sample(slice, SLICE_GAPS, (double)(result->output_length - 1));
 	for (size_t bound = 0; bound < BOUNDS; bound++)

@@ -104,10 +104,13 @@ struct outlook {
 	struct interval mean_ms[BOUNDS];
 };
 
-/* Counts one result, given how it counts towards the SLA. Any order will do. */
+/*
+ * Counts one result, given how it counts towards the SLA, and what
+ * bounded_latencies() gave for it, or else NULL. Any order will do.
+ */
 void steadiness_add(struct steadiness *steadiness,
 		    const struct result_record *result,
-		    enum sla_outcome outcome);
+		    enum sla_outcome outcome, const double *latency_ms);
 
 /* Returns the outlook from the results so far. */
 struct outlook steadiness_outlook(const struct steadiness *steadiness,

@@ -38,6 +38,7 @@ static struct queue queue_new(uint64_t seed, double ttft_ms)
 static void serve(struct queue *queue, int count, double utilisation)
 {
 	struct result_record result;
+	double latency_ms[BOUNDS];
 
 	flat_clear(&result_table, &result);
 	result.status = TERMINAL_COMPLETED;
@@ -49,9 +50,11 @@ static void serve(struct queue *queue, int count, double utilisation)
 		result.at.arrival_ns = ns_from_ms(queue->now_ms);
 		result.at.first_token_ns = ns_from_ms(queue->free_ms);
 		result.last_token_ns = result.at.first_token_ns;
+		bounded_latencies(&result, latency_ms);
 		steadiness_add(&queue->steadiness, &result,
 			       sla_is_met(&queue->sla, &result) ? SLA_MET
-								: SLA_MISSED);
+								: SLA_MISSED,
+			       latency_ms);
 	}
 }
 

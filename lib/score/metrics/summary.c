@@ -61,12 +61,9 @@ static void add_transfer(struct summary *summary,
 }
 
 static void add_latencies(struct summary *summary,
-			  const struct result_record *result)
+			  const struct result_record *result,
+			  const double latency_ms[static BOUNDS])
 {
-	double latency_ms[BOUNDS];
-
-	if (!bounded_latencies(result, latency_ms))
-		return;
 	windows_add_latencies(&summary->windows, result->at.arrival_ns,
 			      latency_ms);
 	if (!summary->metrics_only)
@@ -111,7 +108,6 @@ static void add_completed(struct summary *summary,
 		(double)max64(0, result->first_host_reused_tokens);
 	summary->storage_reused_tokens +=
 		(double)max64(0, result->first_storage_reused_tokens);
-	add_latencies(summary, result);
 }
 
 static void add_arrived(struct summary *summary,
@@ -119,11 +115,16 @@ static void add_arrived(struct summary *summary,
 {
 	enum sla_outcome outcome =
 		misses_add(&summary->misses, &summary->sla, result);
+	double latency_ms[BOUNDS];
+	bool has_latencies = bounded_latencies(result, latency_ms);
 
 	summary->arrived++;
 	summary->by_status[result->status]++;
-	steadiness_add(&summary->steadiness, result, outcome);
+	steadiness_add(&summary->steadiness, result, outcome,
+		       has_latencies ? latency_ms : NULL);
 	windows_add(&summary->windows, result, outcome);
+	if (has_latencies)
+		add_latencies(summary, result, latency_ms);
 	if (result->retries > 0)
 		summary->retried++;
 	if (outcome == SLA_PENDING)

@@ -129,7 +129,7 @@ static bool mark_pixel_leaders(struct contenders contenders)
 
 	for (size_t i = 0; i < contenders.count; i++) {
 		struct contender *contender = &contenders.items[i];
-		bool is_new = report_is_proposed(contender->report);
+		bool is_new = contender->is_proposed;
 
 		for (size_t k = 0; is_new && k < budgets.count; k++)
 			is_new = pixel_budget_compare(budgets.items[k],
@@ -235,7 +235,7 @@ const struct contender *contenders_unprotected(struct contenders contenders)
 	for (size_t i = 0; i < contenders.count; i++) {
 		struct contender as_it_is = contenders.items[i];
 
-		if (!report_is_proposed(as_it_is.report))
+		if (!as_it_is.is_proposed)
 			continue;
 		if (as_it_is.only_fails_scenario) {
 			as_it_is.verdict.standing = STANDING_QUALIFIES;
@@ -388,7 +388,8 @@ static bool judge(struct contender *contender, const struct criteria *criteria,
 		return false;
 	if (report_is_searched(report))
 		candidate_fleet_key(&contender->fleet, report);
-	if (report_is_proposed(report))
+	contender->is_proposed = report_is_proposed(report);
+	if (contender->is_proposed)
 		contender->router = router_of(report);
 	contender->offload_size =
 		features_offload_size(json_at(report, "config"));

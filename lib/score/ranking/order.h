@@ -19,7 +19,8 @@
 #define WHOLE_SHARE_SLACK 0.01
 
 struct contender {
-	json_t *report; /* a reference of its own */
+	json_t *report;	  /* a reference of its own */
+	bool is_proposed; /* report_is_proposed() */
 	struct verdict verdict;
 	/* The verdict's miss, without the limit that depends on the others. */
 	double own_miss;

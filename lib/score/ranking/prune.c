@@ -230,6 +230,9 @@ bool reports_prune(json_t *reports, json_t *derived, json_t *outranked,
 void tally_add_outranked(struct tally *tally, const json_t *outranked,
 			 const json_t *reports)
 {
+	if (!json_array_size(outranked))
+		return;
+
 	double least = most_whole_share(reports) - WHOLE_SHARE_SLACK;
 
 	for (size_t i = 0; i < json_array_size(outranked); i++) {

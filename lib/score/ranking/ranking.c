@@ -79,7 +79,7 @@ static void mark_fleets(struct contenders contenders)
 		struct buffer name = { 0 };
 		bool has_row = true;
 
-		if (report_is_proposed(report)) {
+		if (contender->is_proposed) {
 			has_row = is_new_fleet(fleets, contender);
 			if (contender_extends_front(contender, front) ||
 			    report_is_robust(report) ||
@@ -134,7 +134,7 @@ static void warn_of_pixels(struct contenders contenders)
 	for (size_t i = 1; i < contenders.count; i++) {
 		const struct contender *other = &contenders.items[i];
 
-		if (!report_is_proposed(other->report) ||
+		if (!other->is_proposed ||
 		    pixel_budget_compare(other->pixels, first->pixels) <= 0)
 			continue;
 		json_append_printf(
