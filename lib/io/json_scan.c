@@ -25,11 +25,11 @@ struct scanner {
 	const struct json_keeper *keepers; /* may be NULL */
 };
 
-/*
- * Packed ids and verbatim values are strings that start with these bytes, which
- * UTF-8 never has.
- */
-static const char packed_mark = '\xff', verbatim_mark = '\xfe';
+/* Packed ids are a string that starts with this byte, which UTF-8 never has. */
+static const char packed_mark = '\xff';
+
+/* These start a verbatim value. Neither UTF-8 nor a C string can hold both. */
+static const char verbatim_mark[] = { '\0', '\xfe' };
 
 static json_t *scan_value(struct scanner *scanner);
 
@@ -288,14 +288,14 @@ const void *json_packed_ids(const json_t *value, size_t *count)
 
 json_t *json_verbatim(const char *text, size_t length)
 {
-	char *marked = xmalloc(length + 1);
+	struct buffer marked = { 0 };
 
-	marked[0] = verbatim_mark;
-	memcpy(marked + 1, text, length);
+	buffer_add(&marked, verbatim_mark, sizeof(verbatim_mark));
+	buffer_add(&marked, text, length);
 
-	json_t *value = json_stringn_nocheck(marked, length + 1);
+	json_t *value = json_stringn_nocheck(marked.data, marked.length);
 
-	free(marked);
+	buffer_release(&marked);
 	return alloc_checked(value);
 }
 
@@ -303,10 +303,11 @@ const char *json_verbatim_text(const json_t *value, size_t *length)
 {
 	const char *bytes = json_string_value(value);
 
-	if (!bytes || *bytes != verbatim_mark)
+	if (json_string_length(value) < sizeof(verbatim_mark) ||
+	    memcmp(bytes, verbatim_mark, sizeof(verbatim_mark)) != 0)
 		return NULL;
-	*length = json_string_length(value) - 1;
-	return bytes + 1;
+	*length = json_string_length(value) - sizeof(verbatim_mark);
+	return bytes + sizeof(verbatim_mark);
 }
 
 static bool is_key(const char *wanted, const char *key, size_t length)

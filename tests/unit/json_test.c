@@ -89,6 +89,12 @@ static void check_verbatim(void)
 	CHECK(strcmp(buffer_string(&sorted),
 		     "{\"a\":{\"k\":[1,2]},\"k\":3,\"kk\":[4]}") == 0);
 	CHECK(json_array_size(list) == 2);
+
+	json_t *latin =
+		json_string_nocheck("\xfe[1]"); /* as a file's name may be */
+
+	CHECK(!json_verbatim_text(latin, &(size_t){ 0 }));
+	json_decref(latin);
 	buffer_release(&line);
 	buffer_release(&sorted);
 	json_decref(list);
