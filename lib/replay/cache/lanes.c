@@ -3,7 +3,8 @@
 /* Rounds a time. One that is too late stays just past the run's limit. */
 static int64_t bounded_ns(double ns)
 {
-	return llround(fmin(fmax(ns, 0), (double)TIME_MAX_NS * 1.01));
+	return round_whole(
+		min_real(max_real(ns, 0), (double)TIME_MAX_NS * 1.01));
 }
 
 /* Returns a time plus a duration, bounded likewise. */

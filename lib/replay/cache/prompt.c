@@ -261,12 +261,13 @@ int64_t prompt_shared(const struct prompt *a, const struct prompt *b,
 
 	if (i >= count || prompt_run_start(a, i) != prompt_run_start(b, i))
 		return min64(shared, limit);
-	for (; shared < limit && i < count &&
-	       content_equal(a->runs[i].content, b->runs[i].content);
-	     i++) {
-		shared = min64(a->runs[i].end, b->runs[i].end);
-		if (a->runs[i].end != b->runs[i].end)
-			break;
+	/* A last run has no end, so this stops by the shorter prompt's. */
+	for (const struct run *one = a->runs + i, *other = b->runs + i;
+	     shared < limit && content_equal(one->content, other->content);
+	     one++, other++) {
+		shared = one->end;
+		if (shared != other->end)
+			return min64(min64(shared, other->end), limit);
 	}
 	return min64(shared, limit);
 }

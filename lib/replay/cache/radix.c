@@ -232,21 +232,14 @@ static bool enters(const struct radix_cache *cache,
 	return *shared > start;
 }
 
-/*
- * Returns the child that the prompt continues into within limit, or NULL. With
- * a child, sets *shared to the position, in whole pages, up to which they
- * agree.
- */
-static struct radix_node *follow(const struct radix_cache *cache,
-				 const struct radix_node *node,
-				 const struct prompt *prompt, int64_t limit,
-				 int64_t *shared)
+/* Does the work of follow() for a node that may have such a child. */
+static struct radix_node *find_child(const struct radix_cache *cache,
+				     const struct radix_node *node,
+				     const struct prompt *prompt, int64_t limit,
+				     int64_t *shared)
 {
 	struct radix_node *only = node->only_indexed_child;
 
-	if (node->end + cache->spec.block_size > limit ||
-	    !node->indexed_children || is_hidden(cache, node, prompt))
-		return NULL;
 	if (only)
 		return enters(cache, only, prompt, limit, shared) ? only : NULL;
 	for (struct hash_node *entry = hash_first(
@@ -260,6 +253,23 @@ static struct radix_node *follow(const struct radix_cache *cache,
 			return child;
 	}
 	return NULL;
+}
+
+/*
+ * Returns the child that the prompt continues into within limit, or NULL. With
+ * a child, sets *shared to the position, in whole pages, up to which they
+ * agree.
+ */
+static inline struct radix_node *follow(const struct radix_cache *cache,
+					const struct radix_node *node,
+					const struct prompt *prompt,
+					int64_t limit, int64_t *shared)
+{
+	if (!node->indexed_children ||
+	    node->end + cache->spec.block_size > limit ||
+	    is_hidden(cache, node, prompt))
+		return NULL;
+	return find_child(cache, node, prompt, limit, shared);
 }
 
 /*
@@ -544,17 +554,4 @@ void radix_make_room(struct radix_cache *cache, struct keep_store *store,
 		radix_evict_until(cache, amount);
 	while (store->room->free < amount)
 		keep_drop(store, keep_oldest(store));
-}
-
-void radix_take(struct radix_cache *cache, int64_t tokens)
-{
-	radix_evict_until(cache, tokens);
-	cache->room.free -= tokens;
-	INVARIANT(cache->room.free >= 0);
-}
-
-void radix_give(struct radix_cache *cache, int64_t tokens)
-{
-	INVARIANT(tokens >= 0);
-	cache->room.free += tokens;
 }

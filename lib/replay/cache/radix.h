@@ -24,6 +24,7 @@
 
 #include "base/alloc.h"
 #include "base/heap.h"
+#include "base/invariant.h"
 #include "base/list.h"
 #include "base/pool.h"
 #include "record/engine_rules.h"
@@ -238,10 +239,20 @@ void radix_evict_until(struct radix_cache *cache, int64_t free_tokens);
  * Allocates private tokens, in whole pages, and evicts as needed. tokens must
  * be a multiple of the page size, and must not exceed radix_available().
  */
-void radix_take(struct radix_cache *cache, int64_t tokens);
+static inline void radix_take(struct radix_cache *cache, int64_t tokens)
+{
+	if (cache->room.free < tokens)
+		radix_evict_until(cache, tokens);
+	cache->room.free -= tokens;
+	INVARIANT(cache->room.free >= 0);
+}
 
 /* Frees private tokens that radix_take() allocated. */
-void radix_give(struct radix_cache *cache, int64_t tokens);
+static inline void radix_give(struct radix_cache *cache, int64_t tokens)
+{
+	INVARIANT(tokens >= 0);
+	cache->room.free += tokens;
+}
 
 /*
  * Recounts the whole pool, and aborts on a mismatch. held lists the node of

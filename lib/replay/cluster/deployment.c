@@ -417,8 +417,7 @@ static void end_visit(struct deployment *deployment, struct visit *visit)
 				    visit->request.outcome);
 }
 
-/* Acts on what the ranks have reported about their requests. */
-static void handle_request_events(struct deployment *deployment)
+void deployment_handle_events(struct deployment *deployment)
 {
 	for (struct link *link;
 	     (link = list_shift(&deployment->context.log.events));) {
@@ -437,11 +436,4 @@ static void handle_request_events(struct deployment *deployment)
 			 visit->request.phase == PHASE_HELD)
 			advance_handoff(deployment, visit->job);
 	}
-}
-
-void deployment_settle(struct deployment *deployment)
-{
-	handle_request_events(deployment);
-	if (deployment->tiers)
-		tiers_set_timer(deployment->tiers, deployment->jobs > 0);
 }

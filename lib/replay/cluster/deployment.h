@@ -112,11 +112,20 @@ void deployment_withdraw(struct deployment *deployment, struct job *job,
 void deployment_fail_jobs(struct deployment *deployment,
 			  struct replica *replica, enum outcome outcome);
 
+/* Does deployment_settle()'s work on the ranks' events for their requests. */
+void deployment_handle_events(struct deployment *deployment);
+
 /*
  * Acts on what the workers have reported. Call it after each timer has fired.
  * Jobs may end as a result.
  */
-void deployment_settle(struct deployment *deployment);
+static inline void deployment_settle(struct deployment *deployment)
+{
+	if (!list_empty(&deployment->context.log.events))
+		deployment_handle_events(deployment);
+	if (deployment->tiers)
+		tiers_set_timer(deployment->tiers, deployment->jobs > 0);
+}
 
 /*
  * Applies every decode step that workers have priced ahead (stretch.h) and that

@@ -60,6 +60,11 @@ bool frontend_covers(const struct image_costs *costs,
 	return true;
 }
 
+static bool is_on_loop(const struct stage_pool *pool)
+{
+	return pool->stage.images && pool->stage.images->on_loop;
+}
+
 static void add_pool(struct frontend *frontend, struct frontend_stage stage)
 {
 	struct stage_pool *pool = &frontend->pools[frontend->count++];
@@ -69,6 +74,8 @@ static void add_pool(struct frontend *frontend, struct frontend_stage stage)
 				     .next_ns = UNSET };
 	list_init(&pool->waiting);
 	list_init(&pool->active);
+	if (!frontend->loop_pool && is_on_loop(pool))
+		frontend->loop_pool = pool;
 }
 
 void frontend_init(struct frontend *frontend, const struct worker_spec *spec)
@@ -116,11 +123,6 @@ int64_t frontend_next_ns(const struct frontend *frontend)
 	return next_ns;
 }
 
-static bool is_on_loop(const struct stage_pool *pool)
-{
-	return pool->stage.images && pool->stage.images->on_loop;
-}
-
 /* Returns whether the stage is work for a core, and not a mere delay. */
 static bool needs_core(const struct stage_pool *pool)
 {
@@ -129,12 +131,9 @@ static bool needs_core(const struct stage_pool *pool)
 
 int64_t frontend_loop_free_ns(const struct frontend *frontend, int64_t now_ns)
 {
-	const struct stage_pool *pool = frontend->pools;
-	const struct stage_pool *end = pool + frontend->count;
+	const struct stage_pool *pool = frontend->loop_pool;
 
-	while (pool < end && !is_on_loop(pool))
-		pool++;
-	if (pool == end || !pool->threads)
+	if (!pool || !pool->threads)
 		return now_ns;
 
 	double done_ns = pool->work_ns +

@@ -20,7 +20,8 @@
 #include "replay/cluster/reply.h"
 
 struct frontend {
-	struct stage_pool *pools; /* one for each stage */
+	struct stage_pool *pools;     /* one for each stage */
+	struct stage_pool *loop_pool; /* the one on the event loop, or NULL */
 	size_t count;	   /* 0 if requests go straight to the scheduler */
 	int64_t serving;   /* requests that are being served, in any stage */
 	int64_t cores;	   /* UNSET for no limit */
