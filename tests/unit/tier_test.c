@@ -233,7 +233,7 @@ static int survivors(enum duplicate_rule rule, size_t on_gpu)
 	struct tier tier;
 	int left = 0;
 
-	prompts[2]->runs[0].content.id = 2;
+	prompts[2]->runs[0].id = 2;
 	tier_init(&tier,
 		  (struct tier_shape){ .capacity_bytes = 2 * (int64_t)TOKENS,
 				       .chunk = CHUNK,

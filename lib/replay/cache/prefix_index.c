@@ -86,7 +86,7 @@ void prefix_index_add(struct prefix_index *index, size_t cache,
 {
 	for (size_t i = first_run_from(prompt, from); is_tracked(prompt, i, to);
 	     i++) {
-		uint64_t hash = content_hash(prompt->runs[i].content);
+		uint64_t hash = content_hash(prompt_run(prompt, i).content);
 		size_t known;
 		struct holding *holding = find(index, hash, cache, &known);
 
@@ -109,7 +109,7 @@ void prefix_index_remove(struct prefix_index *index, size_t cache,
 	     i++) {
 		size_t known;
 		struct holding *holding =
-			find(index, content_hash(prompt->runs[i].content),
+			find(index, content_hash(prompt_run(prompt, i).content),
 			     cache, &known);
 
 		if (--holding->count)
@@ -145,7 +145,7 @@ void prefix_index_reach(const struct prefix_index *index,
 
 	reach->count = 0;
 	while (run < last &&
-	       !list_holders(index, prompt->runs[run].content, reach))
+	       !list_holders(index, prompt_run(prompt, run).content, reach))
 		run++;
 	reach->tokens = prompt_run_start(prompt, run);
 }

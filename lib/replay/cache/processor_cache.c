@@ -29,10 +29,10 @@ struct embeddings *processor_caches_pick(struct processor_caches *caches)
 	return &caches->items[hash_mix(++caches->requests) % caches->count];
 }
 
-bool processor_cache_use(struct embeddings *cache, const struct run *image)
+bool processor_cache_use(struct embeddings *cache, struct run image)
 {
-	struct embedding *entry = embeddings_find(cache, image->content);
-	int64_t patches = image_patches(image->image);
+	struct embedding *entry = embeddings_find(cache, image.content);
+	int64_t patches = image_patches(image.image);
 
 	if (entry) {
 		embeddings_hold(cache, entry);
@@ -41,7 +41,7 @@ bool processor_cache_use(struct embeddings *cache, const struct run *image)
 	}
 	if (patches > cache->capacity)
 		return false;
-	entry = embeddings_add(cache, image->content);
+	entry = embeddings_add(cache, image.content);
 	if (embeddings_store(cache, entry, patches))
 		embeddings_let_go(cache, entry);
 	return false;

@@ -35,6 +35,6 @@ struct embeddings *processor_caches_pick(struct processor_caches *caches);
  * Returns whether the cache had this image. Afterwards the image is its most
  * recent, unless it is larger than the whole cache.
  */
-bool processor_cache_use(struct embeddings *cache, const struct run *image);
+bool processor_cache_use(struct embeddings *cache, struct run image);
 
 #endif

@@ -2,18 +2,30 @@
 
 #include "base/alloc.h"
 
-static const struct image_work no_image;
+/* The end of a prompt's last run, which no position reaches. */
+static const int64_t endless = INT64_MAX / CONTENT_KINDS;
 
-/* The images' sizes follow the runs, so that runs of text stay small. */
-static struct prompt *prompt_alloc(size_t runs, size_t images)
+const struct image_work no_image_work;
+
+/* The images' sizes follow the runs, if there are any images. */
+static struct prompt *prompt_alloc(size_t runs, bool has_images)
 {
+	size_t works = has_images ? runs : 0;
 	struct prompt *prompt =
-		xmalloc(sizeof(*prompt) + runs * sizeof(struct run) +
-			images * sizeof(struct image_work));
+		xmalloc(sizeof(*prompt) + runs * sizeof(struct packed_run) +
+			works * sizeof(struct image_work));
 
-	*prompt = (struct prompt){ .references = 1,
-				   .image_works = (void *)&prompt->runs[runs] };
+	*prompt = (struct prompt){ .references = 1 };
+	if (has_images)
+		prompt->image_works = (void *)&prompt->runs[runs];
 	return prompt;
+}
+
+static struct packed_run pack(uint64_t id, enum content_kind kind, int64_t end)
+{
+	return (struct packed_run){
+		.id = id, .end_and_kind = (uint64_t)end * CONTENT_KINDS + kind
+	};
 }
 
 /*
@@ -27,22 +39,18 @@ static inline void append(struct prompt *prompt, struct content content,
 	if (!tokens)
 		return;
 	if (content.image_tokens) {
-		prompt->image_works[prompt->images] = *image;
-		image = &prompt->image_works[prompt->images++];
+		prompt->image_works[prompt->count] = *image;
+		prompt->images++;
 	}
 	prompt->tokens += tokens;
-	prompt->runs[prompt->count++] = (struct run){ .content = content,
-						      .end = prompt->tokens,
-						      .image = image };
+	prompt->runs[prompt->count++] =
+		pack(content.id, content.kind, prompt->tokens);
 }
 
-static void append_last(struct prompt *prompt, struct content content,
-			int64_t tokens)
+static void append_last(struct prompt *prompt, uint64_t id, int64_t tokens)
 {
 	prompt->tokens += tokens;
-	prompt->runs[prompt->count++] = (struct run){ .content = content,
-						      .end = INT64_MAX,
-						      .image = &no_image };
+	prompt->runs[prompt->count++] = pack(id, CONTENT_PRIVATE_TEXT, endless);
 }
 
 /*
@@ -98,17 +106,13 @@ static inline int64_t append_named_text(struct prompt *prompt,
 {
 	int64_t block_size = request_record_block_size(request);
 	int64_t image_tokens = prompt->tokens - from; /* before this text */
-	struct run *run = prompt->runs + prompt->count;
+	struct packed_run *run = prompt->runs + prompt->count;
 
 	for (size_t i = from ? (size_t)(from / block_size) : 0;
 	     i < request->hash_ids.count && from < to; i++) {
 		from = min64(to, (int64_t)(i + 1) * block_size);
-		*run++ = (struct run){
-			.content = { .id = request->hash_ids.items[i],
-				     .kind = CONTENT_TEXT },
-			.end = image_tokens + from,
-			.image = &no_image,
-		};
+		*run++ = pack(request->hash_ids.items[i], CONTENT_TEXT,
+			      image_tokens + from);
 	}
 	prompt->tokens = image_tokens + from;
 	prompt->count = (size_t)(run - prompt->runs);
@@ -127,7 +131,7 @@ static bool append_images(struct prompt *prompt,
 		append(prompt,
 		       (struct content){ .id = (*serial)++,
 					 .kind = CONTENT_PRIVATE_TEXT },
-		       &no_image, at - named);
+		       &no_image_work, at - named);
 	for (size_t i = 0; i < request->images.count; i++)
 		if (!append_image(prompt, &request->images.items[i], geometry,
 				  serial))
@@ -143,7 +147,7 @@ struct prompt *prompt_new(const struct request_record *request,
 	/* Images can add a run by cutting the text. */
 	struct prompt *prompt = prompt_alloc(
 		(images ? images + 1 : 0) + request->hash_ids.count + 1,
-		images);
+		images > 0);
 	int64_t text_left = request->input_tokens;
 	int64_t at = 0;
 
@@ -159,10 +163,7 @@ struct prompt *prompt_new(const struct request_record *request,
 	}
 	text_left -=
 		append_named_text(prompt, request, at, request->input_tokens);
-	append_last(prompt,
-		    (struct content){ .id = (*serial)++,
-				      .kind = CONTENT_PRIVATE_TEXT },
-		    text_left);
+	append_last(prompt, (*serial)++, text_left);
 	if (!request->hash_ids.count)
 		prompt->cached_tokens = max64(0, request->cached_tokens);
 	return prompt;
@@ -172,9 +173,12 @@ struct prompt *prompt_new(const struct request_record *request,
 static int64_t append_named_runs(struct prompt *prompt,
 				 const struct prompt *from)
 {
-	for (size_t i = 0; i + 1 < from->count; i++)
-		append(prompt, from->runs[i].content, from->runs[i].image,
-		       from->runs[i].end - prompt_run_start(from, i));
+	for (size_t i = 0; i + 1 < from->count; i++) {
+		struct run run = prompt_run(from, i);
+
+		append(prompt, run.content, run.image,
+		       run.end - prompt_run_start(from, i));
+	}
 	return from->tokens - prompt_named_tokens(from);
 }
 
@@ -184,22 +188,21 @@ static void append_exchange(struct prompt *prompt, const struct prompt *from,
 {
 	int64_t tokens = append_named_runs(prompt, from);
 
-	append(prompt, from->runs[from->count - 1].content, &no_image,
-	       tokens + reply_tokens);
+	append(prompt, prompt_run(from, from->count - 1).content,
+	       &no_image_work, tokens + reply_tokens);
 }
 
 struct prompt *prompt_extend(const struct prompt *earlier, int64_t reply_tokens,
 			     const struct prompt *added)
 {
-	struct prompt *prompt =
-		prompt_alloc(earlier->count + added->count,
-			     (size_t)(earlier->images + added->images));
+	struct prompt *prompt = prompt_alloc(earlier->count + added->count,
+					     earlier->images || added->images);
 
 	append_exchange(prompt, earlier, reply_tokens);
 
 	int64_t tokens = append_named_runs(prompt, added);
 
-	append_last(prompt, added->runs[added->count - 1].content, tokens);
+	append_last(prompt, added->runs[added->count - 1].id, tokens);
 	prompt->cached_tokens = added->cached_tokens;
 	return prompt;
 }
@@ -208,12 +211,10 @@ struct prompt *prompt_resume(const struct prompt *earlier, int64_t reply_tokens,
 			     uint64_t id)
 {
 	struct prompt *prompt =
-		prompt_alloc(earlier->count + 1, (size_t)earlier->images);
+		prompt_alloc(earlier->count + 1, earlier->images > 0);
 
 	append_exchange(prompt, earlier, reply_tokens);
-	append_last(prompt,
-		    (struct content){ .id = id, .kind = CONTENT_PRIVATE_TEXT },
-		    0);
+	append_last(prompt, id, 0);
 	prompt->cached_tokens = earlier->cached_tokens;
 	return prompt;
 }
@@ -232,22 +233,22 @@ void prompt_release(struct prompt *prompt)
 
 size_t prompt_find(const struct prompt *prompt, int64_t position)
 {
-	if (position < prompt->runs[0].end)
+	if (position < prompt_run_end(prompt, 0))
 		return 0;
 
 	/* A trace's blocks are of one length, which gives the index at once. */
-	size_t guess = (size_t)min64(position / prompt->runs[0].end,
+	size_t guess = (size_t)min64(position / prompt_run_end(prompt, 0),
 				     (int64_t)prompt->count - 1);
 
-	if (prompt->runs[guess - 1].end <= position &&
-	    position < prompt->runs[guess].end)
+	if (prompt_run_end(prompt, guess - 1) <= position &&
+	    position < prompt_run_end(prompt, guess))
 		return guess;
 
 	size_t low = 0;
 
 	/* This form of binary search has no branch to mispredict. */
 	for (size_t span = prompt->count; span > 1; span -= span / 2)
-		if (prompt->runs[low + span / 2 - 1].end <= position)
+		if (prompt_run_end(prompt, low + span / 2 - 1) <= position)
 			low += span / 2;
 	return low;
 }
@@ -257,19 +258,21 @@ int64_t prompt_shared(const struct prompt *a, const struct prompt *b,
 {
 	size_t count = a->count < b->count ? a->count : b->count;
 	size_t i = prompt_find(b, from);
-	int64_t shared = from;
 
 	if (i >= count || prompt_run_start(a, i) != prompt_run_start(b, i))
-		return min64(shared, limit);
-	/* A last run has no end, so this stops by the shorter prompt's. */
-	for (const struct run *one = a->runs + i, *other = b->runs + i;
-	     shared < limit && content_equal(one->content, other->content);
-	     one++, other++) {
-		shared = one->end;
-		if (shared != other->end)
-			return min64(min64(shared, other->end), limit);
-	}
-	return min64(shared, limit);
+		return min64(from, limit);
+	/* Pass over the runs that are the same, and that end before limit. */
+	while (i + 1 < count && a->runs[i].id == b->runs[i].id &&
+	       a->runs[i].end_and_kind == b->runs[i].end_and_kind &&
+	       prompt_run_end(b, i) < limit)
+		i++;
+
+	struct run one = prompt_run(a, i);
+	struct run other = prompt_run(b, i);
+
+	if (content_equal(one.content, other.content))
+		return min64(min64(one.end, other.end), limit);
+	return min64(max64(from, prompt_run_start(b, i)), limit);
 }
 
 struct prompt_media prompt_media(const struct prompt *prompt)
@@ -277,11 +280,11 @@ struct prompt_media prompt_media(const struct prompt *prompt)
 	struct prompt_media media = { 0 };
 
 	for (size_t i = 0; prompt->images && i < prompt->count; i++) {
-		const struct run *run = &prompt->runs[i];
+		int32_t frames = prompt_run(prompt, i).image->frames;
 
-		if (run->content.image_tokens && run->image->frames) {
+		if (frames) {
 			media.clips++;
-			media.frames += run->image->frames;
+			media.frames += frames;
 		}
 	}
 	media.images = prompt->images - media.clips;

@@ -27,7 +27,8 @@ enum content_kind {
 	CONTENT_TEXT,
 	CONTENT_PRIVATE_TEXT,
 	CONTENT_IMAGE,
-	CONTENT_PRIVATE_IMAGE
+	CONTENT_PRIVATE_IMAGE,
+	CONTENT_KINDS
 };
 
 /* The identity of a run's tokens. Compare two with content_equal(). */
@@ -64,6 +65,18 @@ struct run {
 	const struct image_work *image; /* all zeros for text; in the prompt */
 };
 
+/*
+ * A run as a prompt stores it; prompt_run() unpacks it. An agent's prompt may
+ * have thousands, so their size decides how fast it is made and compared.
+ */
+struct packed_run {
+	uint64_t id;
+	uint64_t end_and_kind; /* end * CONTENT_KINDS + kind */
+};
+
+/* The size of a run of text: all zeros. */
+extern const struct image_work no_image_work;
+
 struct prompt {
 	size_t references;
 	/*
@@ -83,10 +96,11 @@ struct prompt {
 	 * hit on any rank, though no other prompt has them; see kv_hit().
 	 */
 	int64_t cached_tokens;
-	int64_t images;			/* how many of the runs are images */
-	struct image_work *image_works; /* what those runs point to */
-	size_t count;			/* of the runs; at least 1 */
-	struct run runs[];
+	int64_t images; /* how many of the runs are images */
+	struct image_work
+		*image_works; /* one for each run; NULL for text alone */
+	size_t count;	      /* of the runs; at least 1 */
+	struct packed_run runs[];
 };
 
 /*
@@ -133,11 +147,38 @@ size_t prompt_find(const struct prompt *prompt, int64_t position);
 int64_t prompt_shared(const struct prompt *a, const struct prompt *b,
 		      int64_t from, int64_t limit);
 
+/* Returns the position after the last token of the run with this index. */
+static inline int64_t prompt_run_end(const struct prompt *prompt, size_t index)
+{
+	return (int64_t)(prompt->runs[index].end_and_kind / CONTENT_KINDS);
+}
+
 /* Returns the position of the first token of the run with this index. */
 static inline int64_t prompt_run_start(const struct prompt *prompt,
 				       size_t index)
 {
-	return index ? prompt->runs[index - 1].end : 0;
+	return index ? prompt_run_end(prompt, index - 1) : 0;
+}
+
+/* Returns the run with this index, which is below prompt->count. */
+static inline struct run prompt_run(const struct prompt *prompt, size_t index)
+{
+	const struct packed_run *packed = &prompt->runs[index];
+	struct run run = {
+		.content = { .id = packed->id,
+			     .kind = (enum content_kind)(packed->end_and_kind %
+							 CONTENT_KINDS) },
+		.end = prompt_run_end(prompt, index),
+		.image = &no_image_work,
+	};
+
+	if (run.content.kind == CONTENT_IMAGE ||
+	    run.content.kind == CONTENT_PRIVATE_IMAGE) {
+		run.content.image_tokens =
+			(int32_t)(run.end - prompt_run_start(prompt, index));
+		run.image = &prompt->image_works[index];
+	}
+	return run;
 }
 
 /*

@@ -89,7 +89,7 @@ static uint64_t child_hash(const struct radix_cache *cache,
 		prompt_find(prompt, parent->end + cache->spec.block_size - 1);
 
 	return hash_mix((uintptr_t)parent +
-			content_hash(prompt->runs[run].content));
+			content_hash(prompt_run(prompt, run).content));
 }
 
 /*

@@ -67,7 +67,7 @@ static uint64_t first_chunk_hash(const struct tier *tier,
 	size_t last = prompt_find(prompt, parent->end + tier->shape.chunk - 1);
 
 	return hash_pair((uintptr_t)parent,
-			 content_hash(prompt->runs[last].content));
+			 content_hash(prompt_run(prompt, last).content));
 }
 
 /* Returns the child whose first chunk a prompt may share, or NULL. */

@@ -103,8 +103,9 @@ static void add_images(struct encoder_pool *pool, const struct prompt *prompt,
 		       size_t from, size_t to)
 {
 	for (; from < to; from++)
-		if (prompt->runs[from].content.image_tokens)
-			encoder_add(pool->encoder, *prompt->runs[from].image);
+		if (prompt_run(prompt, from).content.image_tokens)
+			encoder_add(pool->encoder,
+				    *prompt_run(prompt, from).image);
 }
 
 static void count_work(struct step *total, const struct step *work)
@@ -151,14 +152,14 @@ static int64_t prepare(struct encoder_pool *pool, struct server *server,
 	return server->processed_ns;
 }
 
-static void count_run(struct image_totals *totals, const struct run *run)
+static void count_run(struct image_totals *totals, struct run run)
 {
-	if (!run->content.image_tokens)
+	if (!run.content.image_tokens)
 		return;
 	totals->images++;
 	totals->pixels +=
-		(double)run->image->pixels * fmax(1, run->image->frames);
-	totals->patches += (double)image_patches(run->image);
+		(double)run.image->pixels * fmax(1, run.image->frames);
+	totals->patches += (double)image_patches(run.image);
 }
 
 /* Gives a part the next images of a prompt, from part->from on. */
@@ -166,11 +167,11 @@ static void fill_part(struct part *part, const struct prompt *prompt,
 		      size_t images)
 {
 	for (part->to = part->from; images; part->to++) {
-		const struct run *run = &prompt->runs[part->to];
+		struct run run = prompt_run(prompt, part->to);
 
-		if (run->content.image_tokens)
+		if (run.content.image_tokens)
 			images--;
-		part->outputs += run->image->outputs;
+		part->outputs += run.image->outputs;
 		count_run(&part->totals, run);
 	}
 }
@@ -233,7 +234,7 @@ void encoder_pool_count(struct encoder_pool *pool, const struct prompt *prompt)
 	if (pool->spec->mode == ENCODER_NATIVE)
 		return;
 	for (size_t i = 0; i < prompt->count; i++)
-		count_run(&pool->tally.totals, &prompt->runs[i]);
+		count_run(&pool->tally.totals, prompt_run(prompt, i));
 	add_images(pool, prompt, 0, prompt->count);
 	encoder_run(pool->encoder, &work);
 	count_work(&pool->tally.work, &work);

@@ -38,25 +38,30 @@ double frontend_images_ms(const struct image_costs *costs, size_t stage,
 {
 	double ms = 0;
 
-	for (const struct run *run = prompt->runs + from;
-	     run < prompt->runs + to; run++)
-		if (run->content.image_tokens)
+	for (size_t i = from; i < to; i++) {
+		struct run run = prompt_run(prompt, i);
+
+		if (run.content.image_tokens)
 			ms += image_costs_ms(costs, stage, prompt->images,
-					     run->image->pixels) *
-			      fmax(1, run->image->frames) /
+					     run.image->pixels) *
+			      fmax(1, run.image->frames) /
 			      (double)prompt->images;
+	}
 	return ms;
 }
 
 bool frontend_covers(const struct image_costs *costs,
 		     const struct prompt *prompt)
 {
-	for (size_t i = 0; prompt->images && i < prompt->count; i++)
-		if (prompt->runs[i].content.image_tokens &&
-		    (prompt->runs[i].image->frames ||
+	for (size_t i = 0; prompt->images && i < prompt->count; i++) {
+		struct run run = prompt_run(prompt, i);
+
+		if (run.content.image_tokens &&
+		    (run.image->frames ||
 		     !image_costs_cover(costs, prompt->images,
-					prompt->runs[i].image->pixels)))
+					run.image->pixels)))
 			return false;
+	}
 	return true;
 }
 
@@ -173,17 +178,18 @@ static struct image_times time_images(const struct image_stage *stage,
 	struct image_times times = { 0 };
 	double patches = 0;
 
-	for (const struct run *run = prompt->runs;
-	     run < prompt->runs + prompt->count; run++) {
-		if (!run->content.image_tokens ||
+	for (size_t i = 0; i < prompt->count; i++) {
+		struct run run = prompt_run(prompt, i);
+
+		if (!run.content.image_tokens ||
 		    (cache && processor_cache_use(cache, run)))
 			continue;
 
-		double ms = frontend_image_ms(stage->price, run->image);
+		double ms = frontend_image_ms(stage->price, run.image);
 
 		times.total_ms += ms;
 		times.longest_ms = fmax(times.longest_ms, ms);
-		patches += (double)image_patches(run->image);
+		patches += (double)image_patches(run.image);
 	}
 
 	double factor = image_stage_factor(stage, patches);
@@ -246,8 +252,7 @@ static double service_ms(struct frontend *frontend,
 		return frontend_images_ms(stage->image_costs, stage->cost_index,
 					  prompt, 0, prompt->count);
 	for (size_t i = 0; prompt->images && i < prompt->count; i++)
-		if (prompt->runs[i].content.image_tokens)
-			patches += image_patches(prompt->runs[i].image);
+		patches += image_patches(prompt_run(prompt, i).image);
 	return frontend_stage_ms(stage, (double)prompt->tokens,
 				 (double)patches);
 }

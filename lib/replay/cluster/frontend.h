@@ -37,10 +37,10 @@ double frontend_image_ms(struct image_price price,
 
 /*
  * Returns the milliseconds that the stage with this index in the table of
- * measured image costs takes for the images in prompt->runs[from] up to, but
- * not including, prompt->runs[to]. A run is one image or block of text. Each
- * image is priced as its share of a request whose prompt->images images all
- * have its size, and a clip as one such image for each sampled frame.
+ * measured image costs takes for the images in the prompt's runs from index
+ * `from` up to, but not including, `to`. A run is one image or block of text.
+ * Each image is priced as its share of a request whose prompt->images images
+ * all have its size, and a clip as one such image for each sampled frame.
  */
 double frontend_images_ms(const struct image_costs *costs, size_t stage,
 			  const struct prompt *prompt, size_t from, size_t to);

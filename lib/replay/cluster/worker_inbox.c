@@ -144,7 +144,7 @@ static void take_embeddings(struct worker *worker, struct visit *visit)
 	double outputs = 0;
 
 	for (size_t i = 0; i < prompt->count; i++)
-		outputs += prompt->runs[i].image->outputs;
+		outputs += prompt_run(prompt, i).image->outputs;
 	hold_scheduler(worker, visit->rank, worker_now_ns(worker),
 		       outputs * worker->spec->embedding_ms);
 }
@@ -164,10 +164,10 @@ static void take_pixels(struct worker *worker, struct visit *visit)
 	if (overhead->receive_patch_ms == 0)
 		return;
 	for (size_t i = 0; i < prompt->count; i++)
-		if (prompt->runs[i].content.image_tokens)
+		if (prompt_run(prompt, i).content.image_tokens)
 			ms += cost_receive_ms(
-				overhead,
-				(double)image_patches(prompt->runs[i].image));
+				overhead, (double)image_patches(
+						  prompt_run(prompt, i).image));
 	if (worker->in_flight)
 		from_ns = worker_flight(worker, worker->in_flight - 1)
 				  ->first_stage_end_ns;

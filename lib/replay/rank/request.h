@@ -89,7 +89,8 @@ struct row {
 	/* The set's tokens less its own, launched and observed. */
 	int64_t lost_launched, lost_observed;
 	int64_t luck; /* what it has yet to gain on the set; see yields.h */
-	int64_t next_held; /* after the next launch; see verifier_loose_growth() */
+	int64_t next_held; /* after the next launch; see verifier_loose_growth()
+			    */
 	int64_t steps_missed; /* before it joined, and by sitting out */
 
 	/* These are its nodes in the set's lists and heaps. */
@@ -102,7 +103,8 @@ struct row {
  * replay/scheduler/vllm_images.c uses it.
  */
 struct image_hold {
-	/* The held images are among prompt->runs[from] to runs[to - 1]. */
+	/* The held images are among the prompt's runs from `from` to `to` - 1.
+	 */
 	size_t from, to;
 	/*
 	 * The number of the request's next pass to be observed, at which it

@@ -9,19 +9,19 @@
  * Counts a hit or queues the image for encoding, once for each pass: an
  * embedding's mark is the number of the pass that last looked it up.
  */
-static void look_up(struct sglang *sglang, const struct run *run, int64_t pass)
+static void look_up(struct sglang *sglang, struct run run, int64_t pass)
 {
 	struct embeddings *cache = &sglang->embeddings;
-	struct embedding *embedding = embeddings_find(cache, run->content);
+	struct embedding *embedding = embeddings_find(cache, run.content);
 
 	if (!embedding) {
-		embedding = embeddings_add(cache, run->content);
+		embedding = embeddings_add(cache, run.content);
 
 		struct miss miss = { .embedding = embedding,
-				     .outputs = run->image->outputs };
+				     .outputs = run.image->outputs };
 
 		VECTOR_PUSH(sglang->misses, miss);
-		encoder_add(sglang->rank->encoder, *run->image);
+		encoder_add(sglang->rank->encoder, *run.image);
 	} else if (embedding->mark != pass) {
 		/* Holding it for an instant makes it the most recently used. */
 		embeddings_hold(cache, embedding);
@@ -42,8 +42,8 @@ static void look_up_chunk(struct sglang *sglang, const struct grant *grant,
 	     i < prompt->count &&
 	     prompt_run_start(prompt, i) < from + grant->tokens;
 	     i++)
-		if (prompt->runs[i].content.image_tokens)
-			look_up(sglang, &prompt->runs[i], pass);
+		if (prompt_run(prompt, i).content.image_tokens)
+			look_up(sglang, prompt_run(prompt, i), pass);
 }
 
 void sglang_encode_images(struct sglang *sglang, struct pass *pass)

@@ -202,10 +202,13 @@ static void encode_images(struct rank *rank, const struct request *request)
 {
 	const struct prompt *prompt = request->prompt;
 
-	for (size_t i = 0; rank_encodes(rank, prompt) && i < prompt->count; i++)
-		if (prompt->runs[i].content.image_tokens &&
-		    prompt->runs[i].end > request->kv_tokens)
-			encoder_add(rank->encoder, *prompt->runs[i].image);
+	for (size_t i = 0; rank_encodes(rank, prompt) && i < prompt->count;
+	     i++) {
+		struct run run = prompt_run(prompt, i);
+
+		if (run.content.image_tokens && run.end > request->kv_tokens)
+			encoder_add(rank->encoder, *run.image);
+	}
 }
 
 /*

@@ -14,7 +14,8 @@ bool vllm_images_fit(const struct vllm_images *images,
 {
 	for (size_t i = 0;
 	     rank_encodes(images->rank, prompt) && i < prompt->count; i++)
-		if (prompt->runs[i].image->outputs > images->cache.capacity)
+		if (prompt_run(prompt, i).image->outputs >
+		    images->cache.capacity)
 			return false;
 	return true;
 }
@@ -31,19 +32,19 @@ bool vllm_images_stall(const struct vllm_images *images,
 	if (!rank_encodes(images->rank, prompt))
 		return false;
 
-	const struct run *run = &prompt->runs[prompt_find(prompt, position)];
+	struct run run = prompt_run(prompt, prompt_find(prompt, position));
 
-	return run->content.image_tokens &&
-	       !has_room(images, run->image->outputs) &&
-	       !embeddings_find(&images->cache, run->content);
+	return run.content.image_tokens &&
+	       !has_room(images, run.image->outputs) &&
+	       !embeddings_find(&images->cache, run.content);
 }
 
 /* Holds an image, which is encoded unless cached. False if there is no room. */
-static bool hold(struct vllm_images *images, const struct run *run)
+static bool hold(struct vllm_images *images, struct run run)
 {
 	struct embeddings *cache = &images->cache;
-	struct embedding *embedding = embeddings_find(cache, run->content);
-	int64_t outputs = run->image->outputs;
+	struct embedding *embedding = embeddings_find(cache, run.content);
+	int64_t outputs = run.image->outputs;
 
 	if (embedding) {
 		embeddings_hold(cache, embedding);
@@ -53,8 +54,8 @@ static bool hold(struct vllm_images *images, const struct run *run)
 	if (!has_room(images, outputs))
 		return false;
 	images->budget -= outputs;
-	encoder_add(images->rank->encoder, *run->image);
-	return embeddings_store(cache, embeddings_add(cache, run->content),
+	encoder_add(images->rank->encoder, *run.image);
+	return embeddings_store(cache, embeddings_add(cache, run.content),
 				outputs);
 }
 
@@ -77,9 +78,9 @@ int64_t vllm_images_take(struct vllm_images *images, struct request *request,
 	for (; held->to < prompt->count &&
 	       prompt_run_start(prompt, held->to) < from + tokens;
 	     held->to++) {
-		const struct run *run = &prompt->runs[held->to];
+		struct run run = prompt_run(prompt, held->to);
 
-		if (run->content.image_tokens && !hold(images, run)) {
+		if (run.content.image_tokens && !hold(images, run)) {
 			tokens = max64(0, prompt_run_start(prompt, held->to) -
 						  from);
 			break;
@@ -98,15 +99,14 @@ void vllm_images_drop(struct vllm_images *images, struct request *request,
 	if (!list_linked(&held->link))
 		return;
 	for (; held->from < held->to; held->from++) {
-		const struct run *run = &request->prompt->runs[held->from];
+		struct run run = prompt_run(request->prompt, held->from);
 
-		if (!run->content.image_tokens)
+		if (!run.content.image_tokens)
 			continue;
-		if (run->end > position)
+		if (run.end > position)
 			return;
-		embeddings_let_go(
-			&images->cache,
-			embeddings_find(&images->cache, run->content));
+		embeddings_let_go(&images->cache,
+				  embeddings_find(&images->cache, run.content));
 	}
 	list_remove(&held->link);
 }
@@ -134,7 +134,7 @@ void vllm_images_check(const struct vllm_images *images)
 
 		for (size_t i = request->images.from; i < request->images.to;
 		     i++)
-			if (request->prompt->runs[i].content.image_tokens)
+			if (prompt_run(request->prompt, i).content.image_tokens)
 				holds++;
 	}
 	embeddings_check(&images->cache, holds);
