@@ -106,15 +106,26 @@ static bool is_hidden(const struct radix_cache *cache,
 		       prompt_named_tokens(prompt);
 }
 
+static void hash_child(struct radix_cache *cache, struct radix_node *child)
+{
+	hash_insert(&cache->children, &child->by_first_page,
+		    child_hash(cache, child->parent, child->prompt));
+}
+
+/* Most nodes never get a sibling, and so never enter the table. */
 static void add_to_index(struct radix_cache *cache, struct radix_node *node)
 {
 	struct radix_node *parent = node->parent;
 
 	node->indexed = true;
-	parent->only_indexed_child = parent->indexed_children ? NULL : node;
-	parent->indexed_children++;
-	hash_insert(&cache->children, &node->by_first_page,
-		    child_hash(cache, parent, node->prompt));
+	if (parent->indexed_children++ == 0) {
+		parent->only_indexed_child = node;
+		return;
+	}
+	if (parent->only_indexed_child)
+		hash_child(cache, parent->only_indexed_child);
+	parent->only_indexed_child = NULL;
+	hash_child(cache, node);
 }
 
 static void attach(struct radix_cache *cache, struct radix_node *parent,
@@ -132,8 +143,10 @@ static void detach(struct radix_cache *cache, struct radix_node *child)
 	if (!child->indexed)
 		return;
 	child->parent->indexed_children--;
-	child->parent->only_indexed_child = NULL;
-	hash_remove(&cache->children, &child->by_first_page);
+	if (child->parent->only_indexed_child)
+		child->parent->only_indexed_child = NULL;
+	else
+		hash_remove(&cache->children, &child->by_first_page);
 	child->indexed = false;
 }
 

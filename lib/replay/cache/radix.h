@@ -70,9 +70,12 @@ struct radix_node {
 	bool had_window, had_state;
 
 	/* The rest is private to the cache. */
-	bool indexed; /* it is in cache->children, so matches can find it */
+	bool indexed; /* matches can find it */
 	uint32_t indexed_children;
-	/* If there is just one of those, it may be here too. Or else NULL. */
+	/*
+	 * One of those that has had no indexed sibling. If it is NULL, they are
+	 * all in cache->children.
+	 */
 	struct radix_node *only_indexed_child;
 	/*
 	 * Any prompt that passes through the node, which gives its content. It
@@ -134,7 +137,7 @@ struct radix_cache {
 	struct link nodes; /* all but the root */
 	struct pool spare_nodes, spare_keeps;
 	size_t node_count;
-	struct hash_table children; /* nodes, by parent and first page */
+	struct hash_table children; /* siblings, by parent and first page */
 	struct heap leaves;	    /* the unlocked leaves, oldest first */
 };
 

@@ -19,18 +19,35 @@ static void free_node(struct tier *tier, struct tier_node *node)
 	pool_give(&tier->spare_nodes, node);
 }
 
-/* Frees the nodes that hash_drain() has returned. */
-static void free_nodes(struct tier *tier, struct hash_node *entry)
+static void list_chain(struct tier *tier, struct tier_node *node)
 {
-	for (struct hash_node *next; entry; entry = next) {
-		next = entry->next;
-		free_node(tier, node_of(entry));
-	}
+	for (; node; node = node->only_child)
+		VECTOR_PUSH(tier->path, node);
+}
+
+/* Sets tier->path to all the nodes but the root. */
+static void list_nodes(struct tier *tier)
+{
+	tier->path.count = 0;
+	list_chain(tier, tier->root.only_child);
+	for (size_t i = 0; i < tier->siblings.chain_count; i++)
+		for (struct hash_node *entry = tier->siblings.chains[i]; entry;
+		     entry = entry->next)
+			list_chain(tier, node_of(entry));
+}
+
+/* Frees all the nodes but the root. */
+static void free_nodes(struct tier *tier)
+{
+	list_nodes(tier);
+	for (size_t i = 0; i < tier->path.count; i++)
+		free_node(tier, tier->path.items[i]);
+	hash_release(&tier->siblings);
 }
 
 void tier_release(struct tier *tier)
 {
-	free_nodes(tier, hash_drain(&tier->nodes));
+	free_nodes(tier);
 	pool_release(&tier->spare_nodes);
 	free(tier->path.items);
 }
@@ -80,7 +97,7 @@ static struct tier_node *candidate(const struct tier *tier,
 	if (node->only_child || !node->children)
 		return node->only_child;
 	for (struct hash_node *entry = hash_first(
-		     &tier->nodes, first_chunk_hash(tier, node, prompt));
+		     &tier->siblings, first_chunk_hash(tier, node, prompt));
 	     entry; entry = hash_next(entry))
 		if (node_of(entry)->parent == node &&
 		    prompt_shared(node_of(entry)->prompt, prompt, node->end,
@@ -198,21 +215,34 @@ void *tier_awaited_writer(const struct tier *tier, const struct prompt *prompt,
 	return NULL;
 }
 
+static void hash_child(struct tier *tier, struct tier_node *child)
+{
+	hash_insert(&tier->siblings, &child->by_first_chunk,
+		    first_chunk_hash(tier, child->parent, child->prompt));
+}
+
+/* Most nodes never get a sibling, and so never enter the table. */
 static void link_child(struct tier *tier, struct tier_node *parent,
 		       struct tier_node *child)
 {
 	child->parent = parent;
-	parent->only_child = parent->children ? NULL : child;
-	parent->children++;
-	hash_insert(&tier->nodes, &child->by_first_chunk,
-		    first_chunk_hash(tier, parent, child->prompt));
+	if (parent->children++ == 0) {
+		parent->only_child = child;
+		return;
+	}
+	if (parent->only_child)
+		hash_child(tier, parent->only_child);
+	parent->only_child = NULL;
+	hash_child(tier, child);
 }
 
 static void unlink_child(struct tier *tier, struct tier_node *child)
 {
 	child->parent->children--;
-	child->parent->only_child = NULL;
-	hash_remove(&tier->nodes, &child->by_first_chunk);
+	if (child->parent->only_child)
+		child->parent->only_child = NULL;
+	else
+		hash_remove(&tier->siblings, &child->by_first_chunk);
 }
 
 static struct tier_node *add_absent(struct tier *tier, struct tier_node *parent,
@@ -365,13 +395,12 @@ static bool make_room(struct tier *tier, int64_t bytes)
 
 void tier_empty(struct tier *tier)
 {
-	struct hash_node *nodes = hash_drain(&tier->nodes);
-
 	INVARIANT(!tier->pins);
-	for (struct hash_node *entry = nodes; entry; entry = entry->next)
-		if (node_of(entry)->held)
-			make_absent(tier, node_of(entry));
-	free_nodes(tier, nodes);
+	list_nodes(tier);
+	for (size_t i = 0; i < tier->path.count; i++)
+		if (tier->path.items[i]->held)
+			make_absent(tier, tier->path.items[i]);
+	free_nodes(tier);
 	tier->root = (struct tier_node){ 0 };
 	tier->recent = &tier->root;
 	list_init(&tier->evictable);
@@ -508,11 +537,7 @@ void tier_check(struct tier *tier)
 {
 	struct tier sums = { 0 };
 
-	tier->path.count = 0;
-	for (size_t i = 0; i < tier->nodes.chain_count; i++)
-		for (struct hash_node *entry = tier->nodes.chains[i]; entry;
-		     entry = entry->next)
-			VECTOR_PUSH(tier->path, node_of(entry));
+	list_nodes(tier);
 	for (size_t i = 0; i < tier->path.count; i++) {
 		const struct tier_node *node = tier->path.items[i];
 

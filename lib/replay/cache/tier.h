@@ -70,9 +70,9 @@ struct tier {
 
 	/* The rest is private. */
 	struct tier_node root;
-	struct hash_table
-		nodes;	       /* all but the root, by parent and first chunk */
-	struct link evictable; /* oldest first */
+	/* The nodes that are no only_child, by parent and first chunk. */
+	struct hash_table siblings;
+	struct link evictable;	  /* oldest first */
 	struct tier_node *recent; /* the last pinned, or an ancestor of it */
 	struct pool spare_nodes;
 	VECTOR(struct tier_node *) path;
