@@ -238,7 +238,7 @@ repeat() {
 
 	# Limits and routers make many candidates, but few groups. A sample would have 2,000.
 	run -0 --separate-stderr "${hasty[@]}" --set engine.model=deepseek-ai/DeepSeek-R1 \
-		--set optimization.constraints.max_candidate_gpus=64 \
+		--set optimization.constraints.max_candidate_gpus=128 \
 		--set 'traffic={source: {input_tokens: 8, output_tokens: 2}, stop: {requests: 8},
 			load: {concurrency: {choices: [2, 4, 8]}}}'
 	holds <(echo "$output") 'last | .ruled_out > 20000000'

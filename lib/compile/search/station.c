@@ -186,6 +186,15 @@ static void record_figures(struct trial *trial,
 }
 
 /*
+ * Returns whether a trial asks how much a candidate can bear. Its answer is
+ * that of one run, in which a doubt alone is no miss.
+ */
+static bool is_probe(const struct trial *trial)
+{
+	return trial->original || trial->slow_end.percent;
+}
+
+/*
  * A ratio of means or rates is squared, as those move far less with a knob than
  * the tail that attainment looks at.
  */
@@ -195,7 +204,7 @@ static void record_miss(struct trial *trial, const struct verdict *verdict,
 	double reach = tail_distance(tail);
 
 	trial->passes = verdict->standing == STANDING_QUALIFIES ||
-			(trial->original && verdict->cause == CAUSE_DOUBT);
+			(is_probe(trial) && verdict->cause == CAUSE_DOUBT);
 	trial->slow_end.holds = trial->passes && trial->slow_end.percent;
 	trial->strain = reach;
 	trial->cause = verdict->cause;
@@ -311,7 +320,8 @@ static bool replay_trial(const struct workshop *shop, struct trial *trial,
 		record_outage(trial, &judgement, tail.sla);
 		trial->fingerprint = tail.fingerprint;
 		trial->in_doubt = judgement.in_doubt;
-		trial->unconfirmed = trial->may_defer && judgement.unconfirmed;
+		trial->unconfirmed = trial->may_defer && !is_probe(trial) &&
+				     judgement.unconfirmed;
 		trial->range_class = judgement.range_class;
 		trial->can_miss = run_has_slack(traffic, &standard);
 		trial->reuses = tail.reuses;

@@ -472,8 +472,9 @@ static void settle_one(struct step_plan *plan)
 }
 
 /*
- * These runs are the longest, so two go together rather than one by one. A side
- * answer does without them, and so passes over a fleet at its very limit.
+ * These runs are the longest, so two go together rather than one by one. The
+ * search for a robust fleet needs none, as one run at the slow end decides
+ * that.
  */
 static void settle(struct step_plan *plan)
 {
