@@ -9,7 +9,16 @@ enum {
 /* Headroom is found in steps of so many per cent, up to the most. */
 enum {
 	HEADROOM_STEP = 5,
-	MOST_HEADROOM = 100
+	MOST_HEADROOM = 100,
+	HEADROOM_STEPS = MOST_HEADROOM / HEADROOM_STEP
+};
+
+/* A search for the most steps of slowness or of load at which a trial passes.
+ */
+struct bisection {
+	int64_t passes, misses; /* the nearest that are known to */
+	int64_t tried;		/* by the probe */
+	struct trial probe;
 };
 
 /* A trial to be sorted exactly as aisim-score will sort its report. */
@@ -45,65 +54,94 @@ static struct trial probe_of(const struct trial *trial, int64_t percent)
 			       .slower_percent = percent };
 }
 
-/* The outcome at the slow end is one step of the bisection already. */
-static bool find_slack(struct examiner *examiner, struct trial *trial,
-		       struct error *error)
+static bool is_open(const struct bisection *bisection)
 {
-	int64_t passes = 0, misses = MOST_PERCENT + 1;
+	return bisection->misses - bisection->passes > 1;
+}
+
+/* The outcome at the slow end is one step of the bisection already. */
+static struct bisection slack_bisection(const struct trial *trial)
+{
+	struct bisection slack = { .misses = MOST_PERCENT + 1 };
 
 	if (trial->slow_end.percent && trial->slow_end.holds)
-		passes = min64(trial->slow_end.percent, MOST_PERCENT);
+		slack.passes = min64(trial->slow_end.percent, MOST_PERCENT);
 	else if (trial->slow_end.percent)
-		misses = min64(trial->slow_end.percent, misses);
-	while (misses - passes > 1) {
-		int64_t percent = (passes + misses) / 2;
+		slack.misses = min64(trial->slow_end.percent, slack.misses);
+	return slack;
+}
 
-		if (misses > MOST_PERCENT)
-			percent = min64(max64(2 * passes, FIRST_PERCENT),
-					MOST_PERCENT);
+static void aim_at_slack(struct bisection *slack, const struct trial *trial)
+{
+	slack->tried = (slack->passes + slack->misses) / 2;
+	if (slack->misses > MOST_PERCENT)
+		slack->tried = min64(max64(2 * slack->passes, FIRST_PERCENT),
+				     MOST_PERCENT);
+	slack->probe = probe_of(trial, slack->tried);
+}
 
-		struct trial probe = probe_of(trial, percent);
-		struct trial *item = &probe;
-		struct trial_batch batch = { .items = &item, .count = 1 };
+static void aim_at_headroom(struct bisection *headroom,
+			    const struct trial *trial)
+{
+	headroom->tried = (headroom->passes + headroom->misses) / 2;
+	headroom->probe = probe_of(trial, 0);
+	headroom->probe.busier_percent = headroom->tried * HEADROOM_STEP;
+}
 
+/* Takes the outcome of an open bisection's probe. Returns whether it had one.
+ */
+static bool narrow(struct bisection *bisection)
+{
+	if (!is_open(bisection) || !bisection->probe.done)
+		return false;
+	if (bisection->probe.passes)
+		bisection->passes = bisection->tried;
+	else
+		bisection->misses = bisection->tried;
+	return true;
+}
+
+/* Finds the headroom, and perhaps the slack, side by side on two threads. */
+static bool find_margins(struct examiner *examiner, struct trial *trial,
+			 bool with_slack, struct error *error)
+{
+	struct bisection slack = { 0 };
+	struct bisection headroom = { .misses = HEADROOM_STEPS + 1 };
+	bool goes_on = true;
+
+	if (with_slack)
+		slack = slack_bisection(trial);
+	while (goes_on) {
+		struct trial *probes[2];
+		struct trial_batch batch = { .items = probes };
+
+		aim_at_slack(&slack, trial);
+		aim_at_headroom(&headroom, trial);
+		if (is_open(&slack))
+			probes[batch.count++] = &slack.probe;
+		if (is_open(&headroom))
+			probes[batch.count++] = &headroom.probe;
 		if (!lab_run(examiner->lab, &batch, examiner->progress, error))
 			return false;
-		if (!probe.done)
-			return true;
-		if (probe.passes)
-			passes = percent;
-		else
-			misses = percent;
+		goes_on = narrow(&slack);
+		if (narrow(&headroom))
+			goes_on = true;
 	}
-	trial->has_slack = true;
-	trial->slack_percent = passes;
+	if (with_slack && !is_open(&slack)) {
+		trial->has_slack = true;
+		trial->slack_percent = slack.passes;
+	}
+	if (!is_open(&headroom)) {
+		trial->has_headroom = true;
+		trial->headroom_percent = headroom.passes * HEADROOM_STEP;
+	}
 	return true;
 }
 
 bool slack_find_headroom(struct examiner *examiner, struct trial *trial,
 			 struct error *error)
 {
-	int64_t passes = 0, misses = MOST_HEADROOM / HEADROOM_STEP + 1;
-
-	while (misses - passes > 1) {
-		int64_t steps = (passes + misses) / 2;
-		struct trial probe = probe_of(trial, 0);
-		struct trial *item = &probe;
-		struct trial_batch batch = { .items = &item, .count = 1 };
-
-		probe.busier_percent = steps * HEADROOM_STEP;
-		if (!lab_run(examiner->lab, &batch, examiner->progress, error))
-			return false;
-		if (!probe.done)
-			return true;
-		if (probe.passes)
-			passes = steps;
-		else
-			misses = steps;
-	}
-	trial->has_headroom = true;
-	trial->headroom_percent = passes * HEADROOM_STEP;
-	return true;
+	return find_margins(examiner, trial, false, error);
 }
 
 /* Replays these at their slow ends, and notes the first that is robust. */
@@ -190,8 +228,7 @@ bool slack_examine(struct examiner *examiner, const struct trial_batch *batch,
 	bool ok = find_robust(examiner, entries.items, entries.count, error);
 
 	if (ok && beats(best, &examiner->leader)) {
-		ok = find_slack(examiner, best.trial, error) &&
-		     slack_find_headroom(examiner, best.trial, error);
+		ok = find_margins(examiner, best.trial, true, error);
 		examiner->leader = *best.trial;
 	}
 	free(entries.items);
