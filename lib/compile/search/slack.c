@@ -173,14 +173,14 @@ static bool try_slow_ends(struct examiner *examiner,
 	return ok;
 }
 
-/* The batches double, so that threads are used and few replays are wasted. */
+/* The batches grow, so that threads are used and few replays are wasted. */
 static bool find_robust(struct examiner *examiner, const struct entry *entries,
 			size_t count, struct error *error)
 {
 	bool found = false;
 
 	for (size_t done = 0; !found && done < count;) {
-		size_t more = (size_t)min64(max64(1, (int64_t)done / 2),
+		size_t more = (size_t)min64(max64(2, (int64_t)done / 2),
 					    (int64_t)(count - done));
 
 		if (!try_slow_ends(examiner, entries + done, more, &found,
