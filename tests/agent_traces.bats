@@ -305,7 +305,7 @@ tools() {
 	for format in weka dynamo; do
 		for style in -s -cs; do
 			jq $style . $format.jsonl >list.json
-			refuses 2 "format $format needs one JSON object" aisim-trace --import list.json
+			refuses 2 "$format needs one JSON" aisim-trace --import list.json
 			said "$cure"
 			refuses 2 "$cure" aisim-trace --import list.json --format $format
 		done
@@ -322,7 +322,8 @@ tools() {
 }
 
 @test "hash ids may be whole reals, as pandas saves them, in a table and in an agent's trace" {
-	echo '{"timestamp":0,"input_length":4,"output_length":1,"hash_ids":[1.0,20.00]}' >table.jsonl
+	echo '{"timestamp":0,"input_length":4,"output_length":1,"hash_ids":[1.0,20.00]}' \
+		>table.jsonl
 	event a 0 100 1,20 | sed 's/1,20/1.0,20.00/' >dynamo.jsonl
 	for file in table.jsonl dynamo.jsonl; do
 		same "$(lines $file .hash_ids --block-size 4 2>notes)" '[[1,20]]'
@@ -335,7 +336,7 @@ tools() {
 	local long prompts
 
 	long=$(seq -s, 4200)
-	prompts=(1,2 1,2,3 1,2,3 1,2 1,9,3 "1,9,3,$long" "1,9,3,$long,7" 5)
+	prompts=('1,2' '1,2,3' '1,2,3' '1,2' '1,9,3' "1,9,3,$long" "1,9,3,$long,7" 5)
 	play p "$(for i in "${!prompts[@]}"; do call "$i" "${prompts[i]}"; echo; done |
 		grep . | paste -sd,)" | sed 's/"local"/"global"/' >trace.jsonl
 	same "$(lines trace.jsonl .hash_ids)" "$(printf '[%s]' "${prompts[@]}" | jq -cs .)"
