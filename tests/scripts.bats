@@ -140,6 +140,15 @@ load manifests
 	fails "nested over 16 deep" <<<$'cat >a.sh <<EOF\nbash a.sh\nEOF\nbash a.sh'
 }
 
+@test "30,000 variables are within the bound on work, and each keeps its value" {
+	# Looked up one by one, they would take over 450 million comparisons.
+	{
+		seq 30000 | sed 's/.*/V&=&/'
+		echo '(V2=8); V30000=4'
+		echo 'vllm serve @MODEL@ -tp $V2 --max-num-seqs $V30000 --max-num-batched-tokens $V29999'
+	} | gives '[1,2,4,29999]' scheduler.max_sequences scheduler.max_batched_tokens
+}
+
 @test "a copy of an image names its release, and any other pinned image warns" {
 	gives '[1,1]' <<<'docker run my.registry:5000/ml/vllm-openai:v0.30.0 @MODEL@'
 	release_is 0.30.0

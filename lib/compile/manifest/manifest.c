@@ -106,6 +106,21 @@ static bool read_documents(const struct manifest *manifest)
 			   "command with --config");
 }
 
+/* Adds the ConfigMaps among a list of objects. The first of a name counts. */
+static void index_config_maps(json_t *maps, const json_t *objects)
+{
+	for (size_t i = 0; i < json_array_size(objects); i++) {
+		const json_t *object = json_array_get(objects, i);
+		const char *name = json_text_at(object, "metadata.name");
+		json_t *data = json_at(object, "data");
+
+		index_config_maps(maps, json_at(object, "items"));
+		if (data && !json_object_get(maps, name) &&
+		    strcmp(json_text_at(object, "kind"), "ConfigMap") == 0)
+			json_put(maps, name, json_incref(data));
+	}
+}
+
 bool manifest_read(const struct manifest_request *request)
 {
 	const char *text = request->text.text;
@@ -119,9 +134,11 @@ bool manifest_read(const struct manifest_request *request)
 		.arena = request->scope.arena,
 		.documents = documents,
 		.lines = lines,
+		.config_maps = json_object(),
 	};
 	bool ok = false;
 
+	index_config_maps(manifest.config_maps, documents);
 	if (template) {
 		error_set(
 			error,
@@ -135,6 +152,7 @@ bool manifest_read(const struct manifest_request *request)
 		error->line = request->text.line
 				      ? error->line + request->text.line - 1
 				      : 0;
+	json_decref(manifest.config_maps);
 	json_decref(documents);
 	json_decref(lines);
 	return ok;

@@ -15,6 +15,7 @@ struct manifest {
 	const json_t
 		*documents;  /* all that the text has; scalars are strings */
 	const json_t *lines; /* of each value, by path */
+	json_t *config_maps; /* the data of each ConfigMap, by its name */
 	const char
 		*object_name; /* of the Kubernetes object being read, or NULL */
 };

@@ -34,32 +34,13 @@ static struct word substitute(struct word word, const struct scope *scope)
 	return word;
 }
 
-static json_t *find_config_map(const json_t *objects, const char *name,
-			       const struct scope *scope)
-{
-	for (size_t i = 0;
-	     i < json_array_size(objects) && scope_spend(scope, 16); i++) {
-		const json_t *object = json_array_get(objects, i);
-		json_t *data =
-			find_config_map(json_at(object, "items"), name, scope);
-
-		if (data)
-			return data;
-		if (strcmp(json_text_at(object, "kind"), "ConfigMap") == 0 &&
-		    strcmp(json_text_at(object, "metadata.name"), name) == 0)
-			return json_at(object, "data");
-	}
-	return NULL;
-}
-
 /* Returns the data of the ConfigMap that a reference names, or NULL. */
 static json_t *config_map(struct node reference)
 {
 	if (!reference.value)
 		return NULL;
-	return find_config_map(reference.manifest->documents,
-			       json_text_at(reference.value, "name"),
-			       &reference.manifest->request->scope);
+	return json_object_get(reference.manifest->config_maps,
+			       json_text_at(reference.value, "name"));
 }
 
 /* The text is NULL if only the cluster knows the value. */
@@ -180,24 +161,41 @@ static void mount_config_map(json_t *files, struct node mount,
 			mount_file(files, mount, key, text);
 }
 
+/* Returns a new JSON object with the place of each volume, by its name. */
+static json_t *index_volumes(struct node volumes)
+{
+	const struct scope *scope = &volumes.manifest->request->scope;
+	json_t *places = json_object();
+
+	for (size_t i = 0; i < node_count(volumes) && scope_spend(scope, 256);
+	     i++)
+		json_put(places,
+			 json_text_at(json_array_get(volumes.value, i), "name"),
+			 json_integer((json_int_t)i));
+	return places;
+}
+
 static json_t *mounted_files(struct node mounts, struct node volumes)
 {
-	const struct scope *scope = &mounts.manifest->request->scope;
 	json_t *files = json_object();
+
+	if (!node_count(mounts))
+		return files;
+
+	json_t *places = index_volumes(volumes);
 
 	for (size_t i = 0; i < node_count(mounts); i++) {
 		struct node mount = node_item(mounts, i);
+		const json_t *place = json_object_get(
+			places, json_text_at(mount.value, "name"));
+		struct node volume =
+			node_item(volumes, (size_t)json_integer_value(place));
 
-		for (size_t j = 0;
-		     j < node_count(volumes) && scope_spend(scope, 256); j++) {
-			struct node volume = node_item(volumes, j);
-
-			if (json_equal(json_at(volume.value, "name"),
-				       json_at(mount.value, "name")))
-				mount_config_map(files, mount,
-						 node_at(volume, "configMap"));
-		}
+		if (place)
+			mount_config_map(files, mount,
+					 node_at(volume, "configMap"));
 	}
+	json_decref(places);
 	return files;
 }
 

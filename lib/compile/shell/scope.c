@@ -3,10 +3,26 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "io/json.h"
+#include "base/hash.h"
 
 enum {
 	WORK_MAX = 256 << 20
+};
+
+/*
+ * The newest variable of each name. At each level, the next bit of a name's
+ * hash chooses the branch. A tree is never changed: a new one shares all but
+ * one path with it, so every copy of a scope keeps its own, which a hash table
+ * would not allow.
+ */
+struct name_tree {
+	const struct variable *variable;
+	const struct name_tree *branches[2];
+};
+
+struct variables {
+	const struct variable **items;
+	size_t count, capacity;
 };
 
 struct scope scope_new(struct arena *arena)
@@ -33,13 +49,42 @@ bool scope_check_work(const struct scope *scope, struct error *error)
 	return error_hint(error, "give only the commands that start servers");
 }
 
+static uint64_t hash_name(const char *name)
+{
+	return hash_bytes(name, strlen(name));
+}
+
 const struct variable *scope_find(const struct scope *scope, const char *name)
 {
-	for (const struct variable *each = scope->newest;
-	     each && scope_spend(scope, 1); each = each->older)
-		if (strcmp(each->name, name) == 0)
-			return each;
+	const struct name_tree *tree =
+		scope->newest ? scope->newest->all : NULL;
+
+	for (uint64_t bits = hash_name(name); tree && scope_spend(scope, 1);
+	     bits >>= 1) {
+		if (strcmp(tree->variable->name, name) == 0)
+			return tree->variable;
+		tree = tree->branches[bits & 1];
+	}
 	return NULL;
+}
+
+/* Returns a tree like `old` in which the variable is the newest of its name. */
+static const struct name_tree *tree_with(const struct scope *scope,
+					 const struct name_tree *old,
+					 const struct variable *variable,
+					 uint64_t bits)
+{
+	struct name_tree *tree = arena_alloc(scope->arena, sizeof(*tree));
+
+	scope_spend(scope, sizeof(*tree));
+	if (old)
+		*tree = *old;
+	if (!old || strcmp(old->variable->name, variable->name) == 0)
+		tree->variable = variable;
+	else
+		tree->branches[bits & 1] = tree_with(
+			scope, old->branches[bits & 1], variable, bits >> 1);
+	return tree;
 }
 
 struct word scope_value(const struct scope *scope, const char *name)
@@ -55,15 +100,23 @@ static void add(struct scope *scope, const char *name,
 		const struct word *values, bool exported)
 {
 	const struct variable *old = scope_find(scope, name);
-	struct variable variable = {
-		.name = name,
-		.values = values,
-		.exported = exported || (old && old->exported),
-		.older = scope->newest,
-	};
+	struct variable *variable =
+		arena_alloc(scope->arena, sizeof(*variable));
+	uint64_t hash = hash_name(name);
 
-	scope_spend(scope, sizeof(variable));
-	scope->newest = arena_copy(scope->arena, &variable, sizeof(variable));
+	if (scope->newest)
+		*variable = *scope->newest;
+	variable->name = name;
+	variable->values = values;
+	variable->exported = exported || (old && old->exported);
+	variable->older = scope->newest;
+	variable->serial++;
+	variable->all = tree_with(scope, variable->all, variable, hash);
+	if (variable->exported)
+		variable->exports =
+			tree_with(scope, variable->exports, variable, hash);
+	scope_spend(scope, sizeof(*variable));
+	scope->newest = variable;
 }
 
 static const struct word *list_of(const struct scope *scope, struct word value)
@@ -108,16 +161,36 @@ struct word scope_unknown(const struct scope *scope, const char *name)
 	};
 }
 
+static void collect(struct variables *list, const struct name_tree *tree)
+{
+	if (!tree)
+		return;
+	VECTOR_PUSH(*list, tree->variable);
+	collect(list, tree->branches[0]);
+	collect(list, tree->branches[1]);
+}
+
+static int by_serial(const void *a, const void *b)
+{
+	size_t first = (*(const struct variable *const *)a)->serial;
+	size_t second = (*(const struct variable *const *)b)->serial;
+
+	return (first > second) - (first < second);
+}
+
 const struct word *scope_environment(const struct scope *scope)
 {
+	struct variables exports = { 0 };
 	struct words words = { 0 };
-	json_t *seen = json_object();
 
-	for (const struct variable *each = scope->newest;
-	     each && scope_spend(scope, 1); each = each->older) {
-		if (!each->exported || json_object_get(seen, each->name))
-			continue;
-		json_put(seen, each->name, json_true());
+	if (scope->newest && scope->newest->exports) {
+		collect(&exports, scope->newest->exports);
+		qsort(exports.items, exports.count, sizeof(*exports.items),
+		      by_serial);
+	}
+	for (size_t i = 0; i < exports.count && scope_spend(scope, 1); i++) {
+		const struct variable *each = exports.items[i];
+
 		if (!each->values || !each->values->text)
 			continue;
 
@@ -128,13 +201,7 @@ const struct word *scope_environment(const struct scope *scope)
 		scope_spend(scope, strlen(word.text) + sizeof(word));
 		VECTOR_PUSH(words, word);
 	}
-	json_decref(seen);
-	for (size_t i = 0; i < words.count / 2; i++) {
-		struct word newer = words.items[i];
-
-		words.items[i] = words.items[words.count - 1 - i];
-		words.items[words.count - 1 - i] = newer;
-	}
+	free(exports.items);
 	return words_finish(&words, scope->arena);
 }
 

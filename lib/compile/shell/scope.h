@@ -19,6 +19,10 @@ struct variable {
 	const struct word *values;
 	bool exported;
 	const struct variable *older; /* the one that was set before it */
+
+	/* The rest is private to scope.c. */
+	size_t serial; /* one more than that of `older` */
+	const struct name_tree *all, *exports; /* as of when it was set */
 };
 
 struct scope {
