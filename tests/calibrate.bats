@@ -90,6 +90,23 @@ entries() {
 	grep -q '^The fit helps on runs left out' summary
 }
 
+@test "a result says which endpoint its prediction is replayed with" {
+	local engine='backend: vllm, backend_version: "0.11.0"' name
+
+	plant 'name: request_ms, value: 30'
+	for name in 1 4 16; do
+		prediction $name $name 500 "$engine"
+		echo '  endpoint: completions' >>$name.yaml
+		predict $name.yaml planted.yaml | jq -c '{backend: "openai",
+			completed: .completed_requests, duration: (.duration_ms / 1000),
+			total_input_tokens, total_output_tokens, mean_ttft_ms, mean_tpot_ms}' >$name.json
+		prediction $name $name 500 "$engine"
+	done
+
+	calibrate {1,4,16}.{yaml,json} --fit request_ms -o mine.yaml >summary
+	entries mine.yaml '.[0].value | near(30; 0.03)'
+}
+
 @test "by default, it writes only the few constants that explain the runs" {
 	plant 'name: request_ms, value: 60'
 	sweep

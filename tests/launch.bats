@@ -639,7 +639,7 @@ rejected() {
 
 	warning='WARNING: the real run may differ, as the prediction leaves out'
 	names='VLLM_NEW, --cpu-offload-gb, --kv-cache-dtype, --brand-new'
-	diff - <(cut -d' ' -f3- <<<"$stderr") <<-EOF
+	diff - <(sed -E 's/^aisim-compile: (note: )?//' <<<"$stderr") <<-EOF
 		vllm serve: VLLM_NEW: unsupported: aisim does not know it
 		vllm serve: -tp: modelled
 		vllm serve: --api-key: irrelevant

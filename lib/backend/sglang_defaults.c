@@ -220,7 +220,7 @@ static void add_draft_rules(struct backend_defaults *defaults,
 				     draft->source == DRAFTS_FROM_MODEL ||
 				     draft->source == DRAFTS_FROM_TEXT,
 	};
-	/* The old worker loops in Python; see docs/reference/drafts.md. */
+	/* The old worker loops in Python; see docs/internals/drafting.md. */
 	if (version_is_before(facts->version, "0.5.19"))
 		defaults->drafts.serial_accept_ms = 4.5;
 	if (!facts->model.compressed_attention)

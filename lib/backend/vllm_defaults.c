@@ -190,7 +190,7 @@ static void add_draft_rules(struct backend_defaults *defaults,
 	 * Grouped attention before Hopper is FlashAttention 2, or with an fp8
 	 * cache FlashInfer, which has no graph for drafts and reads the lengths
 	 * back from the GPU. Its time is measured; see
-	 * docs/reference/drafts.md.
+	 * docs/internals/drafting.md.
 	 */
 	if (!facts->model.latent_attention &&
 	    facts->gpu.architecture / 10 == 8) {

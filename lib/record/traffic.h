@@ -230,6 +230,22 @@ struct scale {
 	size_t kind_count;
 };
 
+/* What the clients send: messages for the chat template, or a whole prompt. */
+enum endpoint {
+	ENDPOINT_CHAT,
+	ENDPOINT_COMPLETIONS
+};
+
+/* The YAML's words for an enum endpoint. The list ends in NULL. */
+extern const char *const endpoint_names[];
+
+/*
+ * Returns the enum endpoint that a benchmark client means by a path, such as
+ * "/v1/completions", or by a protocol's name, such as "openai-chat". Returns
+ * UNSET for any other text.
+ */
+int endpoint_named(const char *text);
+
 /*
  * The source and the load hold what the user wrote. The functions below give
  * their values with the scale applied.
@@ -239,6 +255,7 @@ struct traffic {
 	struct load load;
 	struct stop stop;
 	struct scale *scale; /* NULL if none was given */
+	int endpoint;	     /* an enum endpoint, or UNSET */
 };
 
 /* The keys of a struct traffic; see settings/field.h. */

@@ -1,4 +1,5 @@
 /* These tables describe every key of the traffic section; see traffic.h. */
+#include "base/text.h"
 #include "record/traffic.h"
 
 #include "record/request.h"
@@ -394,6 +395,25 @@ static const struct field scale_fields[] = {
 	{ .key = NULL },
 };
 
+const char *const endpoint_names[] = { "chat", "completions", NULL };
+
+int endpoint_named(const char *text)
+{
+	static const char *const plain_protocols[] = {
+		"openai",	 "vllm",       "sglang",
+		"sglang-native", "sglang-oai", "lmdeploy",
+	};
+
+	if (ends_with(text, "chat") || strstr(text, "chat/completions"))
+		return ENDPOINT_CHAT;
+	if (strstr(text, "completions"))
+		return ENDPOINT_COMPLETIONS;
+	for (size_t i = 0; i < COUNT_OF(plain_protocols); i++)
+		if (strcmp(text, plain_protocols[i]) == 0)
+			return ENDPOINT_COMPLETIONS;
+	return UNSET;
+}
+
 const struct field traffic_fields[] = {
 	{ FIELD(SECTION, traffic, source), .required = true,
 	  .fields = source_fields, .check = check_source,
@@ -408,6 +428,11 @@ const struct field traffic_fields[] = {
 	{ FIELD(OPTIONAL, traffic, scale), .fields = scale_fields,
 	  .size = sizeof(struct scale),
 	  .help = "Factors on any source, recorded ones too." },
+	{ FIELD(CHOICE, traffic, endpoint), .choices = endpoint_names,
+	  .help = "Whether clients call `/v1/chat/completions`, or send a "
+		  "whole "
+		  "prompt as to `/v1/completions`. Unset, `chat`. Only vLLM "
+		  "0.11.0 is slower for `chat`." },
 	{ .key = NULL },
 };
 

@@ -67,6 +67,9 @@ static bool add_probe(struct runs *runs, const struct prediction_file *file,
 			  "load", "type", "concurrency", "concurrency", clients,
 			  "stop", "requests", clients * REQUESTS_PER_CLIENT);
 
+	if (traffic->endpoint != UNSET)
+		json_put(section, "endpoint",
+			 json_string(endpoint_names[traffic->endpoint]));
 	*traffic = (struct traffic){ 0 };
 	run.prediction.trace = NULL;
 

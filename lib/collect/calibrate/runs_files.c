@@ -52,6 +52,19 @@ static bool check_figures(const struct measured_run *run, struct error *error)
 	return error_hint(error, "run it again, or pass --skip-failed");
 }
 
+/* Gives a prediction that names no endpoint the one that its benchmark used. */
+static void take_endpoint(struct traffic *traffic, const json_t *report)
+{
+	const json_t *client = json_at(report, "config.client");
+
+	if (traffic->endpoint == UNSET)
+		traffic->endpoint =
+			endpoint_named(json_text_at(client, "endpoint"));
+	if (traffic->endpoint == UNSET)
+		traffic->endpoint =
+			endpoint_named(json_text_at(client, "backend"));
+}
+
 static bool add_report(struct runs *runs, struct measured_run run,
 		       const json_t *report, struct error *error)
 {
@@ -63,6 +76,7 @@ static bool add_report(struct runs *runs, struct measured_run run,
 	}
 	run.from_log = strcmp(json_text_at(report, "client"), LOG_CLIENT) == 0;
 	run.measured = reading_of(json_at(report, "metrics"));
+	take_endpoint(&run.prediction.config.traffic, report);
 	if (!check_figures(&run, error) || !check_load(&run, report, error)) {
 		error_at(error, run.file, run.line);
 		return runs_skip_failure(runs, error);

@@ -73,7 +73,8 @@ static bool needs_no_expansion(const struct parser *parser,
 {
 	if (flag->kind == FLAG_FILE)
 		return json_object_get(parser->files, text) != NULL;
-	return flag->kind == FLAG_LIST || flag->kind == FLAG_REPEATED;
+	return flag->may_be_unknown || flag->kind == FLAG_LIST ||
+	       flag->kind == FLAG_REPEATED;
 }
 
 static bool read_modelled(struct parser *parser, const struct flag *flag,

@@ -227,6 +227,21 @@ static bool read_goodput(json_t *keys, struct invocation *client,
 	return true;
 }
 
+/* The protocol says what a client sends. A path only says where it goes. */
+static void read_endpoint(json_t *keys, struct invocation *client)
+{
+	const char *usual = client_rules_of(client)->text_protocol;
+	const char *path = knob_take_text(client, KNOB_ENDPOINT, NULL);
+	int endpoint = endpoint_named(
+		knob_take_text(client, KNOB_PROTOCOL, path ? path : usual));
+
+	if (endpoint == UNSET && path)
+		endpoint = endpoint_named(path);
+	if (endpoint != UNSET)
+		json_put(keys, "traffic.endpoint",
+			 json_string(endpoint_names[endpoint]));
+}
+
 bool client_read(json_t *keys, struct invocation *client, struct error *error)
 {
 	int64_t requests =
@@ -239,6 +254,7 @@ bool client_read(json_t *keys, struct invocation *client, struct error *error)
 	json_put(keys, "traffic.load", load);
 	json_put(keys, "traffic.stop",
 		 json_pack("{sI}", "requests", (json_int_t)requests));
+	read_endpoint(keys, client);
 	return read_source(keys, client, error) &&
 	       read_goodput(keys, client, error);
 }

@@ -38,8 +38,8 @@ struct client_rules {
 	bool random_by_default; /* its default dataset is random text */
 	bool ignores_eos; /* replies to random prompts reach their length */
 
-	/* The values of --backend for requests without and with images. */
-	const char *text_protocol, *image_protocol;
+	/* The values of --backend for whole prompts, and for chat messages. */
+	const char *text_protocol, *chat_protocol;
 
 	/* The value of --burstiness that spaces requests evenly. */
 	double even_burstiness;
@@ -86,6 +86,9 @@ bool client_read(json_t *keys, struct invocation *client, struct error *error);
  */
 bool client_write(struct invocation *client, const struct config *config,
 		  const struct model *model, json_t *caveats);
+
+/* Makes a client send chat messages, and not whole prompts. */
+void client_use_chat(struct invocation *client);
 
 /* Returns a new JSON object that describes count images of one size. */
 json_t *client_image_size(int64_t width, int64_t height, int64_t count);

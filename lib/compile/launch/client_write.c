@@ -118,6 +118,13 @@ static void write_encoding(struct invocation *client,
 			"the benchmark client sends every image as JPEG");
 }
 
+void client_use_chat(struct invocation *client)
+{
+	knob_set_text(client, KNOB_PROTOCOL,
+		      client_rules_of(client)->chat_protocol);
+	knob_set_text(client, KNOB_ENDPOINT, "/v1/chat/completions");
+}
+
 static void write_images(struct invocation *client,
 			 const struct traffic *traffic, json_t *caveats)
 {
@@ -151,8 +158,7 @@ static void write_images(struct invocation *client,
 						   : "sends only the first");
 	}
 	knob_set(client, KNOB_DATASET, DATASET_IMAGES);
-	knob_set_text(client, KNOB_PROTOCOL, rules->image_protocol);
-	knob_set_text(client, KNOB_ENDPOINT, "/v1/chat/completions");
+	client_use_chat(client);
 	knob_set_int(client, KNOB_IMAGES, image_kind_count(commonest));
 	rules->write_images(client, buckets.items,
 			    rules->mixes_image_sizes ? buckets.count : 1);

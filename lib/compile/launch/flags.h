@@ -64,7 +64,8 @@ struct flag {
 	 * default".
 	 */
 	const char *words;
-	bool inverted; /* the switch turns its knob off */
+	bool inverted;	     /* the switch turns its knob off */
+	bool may_be_unknown; /* its value may be a variable that is not set */
 	enum flag_effect effect;
 
 	/* Tells the user why the flag is not modelled. It may be NULL. */

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "compile/launch/launcher.h"
+#include "compile/role/lower_host.h"
 
 enum {
 	GPUS_MAX = 16384,
@@ -241,6 +242,11 @@ static void plan_client(struct plan *plan, const char *model)
 	if (!client_write(client, plan->set->config, client_model(plan),
 			  plan->caveats))
 		client->program = NULL;
+	/* Whole prompts have exact lengths, so chat is sent only if it counts.
+	 */
+	else if (plan->set->config->traffic.endpoint == ENDPOINT_CHAT ||
+		 role_template_ms(plan->set->roles) > 0)
+		client_use_chat(client);
 }
 
 /* Adds the caveats that concern the deployment as a whole. */

@@ -94,7 +94,8 @@ extern const struct program dynamo_vllm, dynamo_sglang, dynamo_trtllm,
 	ADDRESS_FLAGS, \
 	{ "--model", FLAG_ANY, KNOB_MODEL, .effect = IRRELEVANT, \
 	  .why = "the server names the model" }, \
-	{ "--backend", FLAG_ANY, KNOB_PROTOCOL, .effect = IRRELEVANT }, \
+	{ "--backend --endpoint-type", FLAG_ANY, KNOB_PROTOCOL, \
+	  .may_be_unknown = true }, \
 	{ "--num-prompts", FLAG_SIZE, KNOB_REQUESTS }, \
 	{ "--request-rate", FLAG_NUMBER, KNOB_RATE }, \
 	{ "--max-concurrency", FLAG_COUNT, KNOB_CONCURRENCY }, \
@@ -107,7 +108,7 @@ extern const struct program dynamo_vllm, dynamo_sglang, dynamo_trtllm,
 
 /* The flags of vLLM's client that TensorRT-LLM's copy of it has too. */
 #define VLLM_CLIENT_FLAGS \
-	{ "--endpoint", FLAG_ANY, KNOB_ENDPOINT, .effect = IRRELEVANT }, \
+	{ "--endpoint", FLAG_ANY, KNOB_ENDPOINT, .may_be_unknown = true }, \
 	{ "--random-prefix-len", FLAG_WHOLE, KNOB_PREFIX }, \
 	{ "--burstiness", FLAG_NUMBER, KNOB_BURSTINESS }, \
 	{ "--ignore-eos", FLAG_SWITCH, KNOB_IGNORE_EOS }, \

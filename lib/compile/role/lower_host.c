@@ -260,6 +260,13 @@ double lower_verify_ms(const struct role *role)
 	return role->defaults.drafts.serial_accept_ms;
 }
 
+double role_template_ms(const struct role *role)
+{
+	if (role->config->traffic.endpoint == ENDPOINT_COMPLETIONS)
+		return 0;
+	return role->defaults.template_ms;
+}
+
 struct intake *lower_intake(const struct role *role)
 {
 	const double *values = role->calibrated.values;
@@ -276,7 +283,7 @@ struct intake *lower_intake(const struct role *role)
 		if (!has_own_frontend(role)) {
 			intake.token_ms = us_as_ms(role, CONSTANT_TOKEN_US);
 			intake.accept_ms = values[CONSTANT_ACCEPT_MS] +
-					   role->defaults.template_ms;
+					   role_template_ms(role);
 			intake.delay_ms = values[CONSTANT_REQUEST_MS];
 			intake.holds_bursts =
 				role->backend->frontend.holds_bursts &&

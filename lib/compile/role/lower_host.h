@@ -43,4 +43,7 @@ double lower_verify_ms(const struct role *role);
  */
 struct intake *lower_intake(const struct role *role);
 
+/* Returns the time to parse the chat template for each request, often 0. */
+double role_template_ms(const struct role *role);
+
 #endif

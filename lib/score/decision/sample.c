@@ -114,6 +114,7 @@ struct sample sample_of(const json_t *report, double strain)
 				    json_copy(json_at(own, "scale")));
 		json_object_del(json_at(traffic, "scale"), "rate");
 	}
+	json_object_set(traffic, "endpoint", json_at(own, "endpoint"));
 	json_put_at(traffic, "load.concurrency",
 		    whole_number(sample.clients, 1));
 	json_put_at(traffic, "stop.requests",
