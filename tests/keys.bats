@@ -38,6 +38,8 @@ in_setup() {
 	for setting in "${settings[@]}" "${@:2}"; do
 		options+=(--set "${setting/#W./$WORKER.}")
 	done
+	# engine.api changes only the commands.
+	[ "$1" != named ] || compile "${options[@]}" --emit launch -o commands.sh
 	compile "${options[@]}"
 }
 
@@ -49,6 +51,7 @@ effect() {
 	cat requests.jsonl run.jsonl <(grep '^{' report.json) |
 		jq -c 'select(.type != "shard") |
 			del(.config, .id, .search.id, .traffic, .label)' >effect
+	[ "$1" != named ] || cat commands.sh >>effect
 }
 
 @test "every accepted key has a case" {

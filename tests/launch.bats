@@ -94,7 +94,7 @@ rejected() {
 		images: {width: 1024, height: 768, count: 2, encoding: jpeg}},
 		load: {type: poisson, requests_per_second: 2.5, max_concurrency: 9},
 		stop: {requests_per_load_unit: 20}}'
-	local shared='del(.stop, .source.image_position)'
+	local shared='del(.endpoint, .stop, .source.image_position)'
 	declare -A flags=(
 		[sglang]='"--image-count", "--image-resolution", "--random-range-ratio"'
 		[vllm]='"--random-mm-base-items-per-request", "--random-mm-bucket-config",
@@ -640,6 +640,7 @@ rejected() {
 	warning='WARNING: the real run may differ, as the prediction leaves out'
 	names='VLLM_NEW, --cpu-offload-gb, --kv-cache-dtype, --brand-new'
 	diff - <(sed -E 's/^aisim-compile: (note: )?//' <<<"$stderr") <<-EOF
+		engine.api keeps what clients depend on: --api-key
 		vllm serve: VLLM_NEW: unsupported: aisim does not know it
 		vllm serve: -tp: modelled
 		vllm serve: --api-key: irrelevant
@@ -704,7 +705,7 @@ rejected() {
 		traffic="traffic={source: $source, load: {}, stop: {requests: 5}}"
 		launch --backend "$backend" --set "$traffic"
 		lacks "cannot draw"
-		same "$(reading h200_sxm .traffic "$(<launch.sh)")" \
+		same "$(reading h200_sxm '.traffic | del(.endpoint)' "$(<launch.sh)")" \
 			"$(compile --set "$traffic" | jq -c .config.traffic)"
 	done <<-EOF
 		vllm {input_tokens: {uniform: [103, 997]}, output_tokens: {uniform: [1, 9]}, \

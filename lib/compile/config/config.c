@@ -191,6 +191,11 @@ static const struct field engine_fields[] = {
 	  .scalar = &calibration_path, .check = calibration_check,
 	  .help = "Constants of your own servers, for default timing. Text is "
 		  "the path of a file that `aisim-collect calibrate` wrote." },
+	{ FIELD(OPTIONAL, engine_config, api), .fields = api_config_fields,
+	  .size = sizeof(struct api_config), .check = api_config_check,
+	  .help = "The flags that clients depend on, which `--from-launch` "
+		  "keeps for the commands that aisim writes. They change no "
+		  "prediction." },
 	{ "detokenization", FIELD_REFUSED,
 	  .default_text = "{workers: 1, base_ms: 0, per_output_us: 0}",
 	  .help = "host time after the scheduler is not modelled" },

@@ -19,6 +19,7 @@
 #ifndef COMPILE_CONFIG_CONFIG_H
 #define COMPILE_CONFIG_CONFIG_H
 
+#include "compile/config/api_config.h"
 #include "compile/config/calibration.h"
 #include "compile/config/dtype.h"
 #include "compile/config/frontend.h"
@@ -284,6 +285,7 @@ struct engine_config {
 	struct calibration *calibration;     /* NULL for the built-in one */
 
 	struct speculation_config *speculation; /* NULL without drafts */
+	struct api_config *api; /* NULL if clients depend on no flag */
 
 	/* AISimulate's keys, which become `speculation` as they are read. */
 	int64_t nextn;

@@ -334,6 +334,11 @@ static const struct flag_lifetime server_lifetimes[] = {
 	  "--cp-strategy --speculative-adaptive --speculative-dflash-* "
 	  "--speculative-dspark-*",
 	  .since = "0.5.11" },
+	{ "--default-chat-template-kwargs --enable-strict-thinking "
+	  "--allowed-media-domains",
+	  .since = "0.5.11" },
+	{ "--tool-call-parser=qwen25 --tool-call-parser=glm45", .until = "1.0",
+	  .instead = "qwen or glm" },
 	{ "--disable-multimodal --max-running-requests-cap", .since = "1.0" },
 	{ NULL },
 };

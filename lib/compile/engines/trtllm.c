@@ -98,13 +98,15 @@ static const struct flag server_flags[] = {
 	{ "cache_transceiver_config.backend", FLAG_CHOICE, KNOB_CONNECTOR,
 	  "DEFAULT|NIXL|UCX|MOONCAKE|MPI" },
 
+	{ "guided_decoding_backend", FLAG_ANY, KNOB_GRAMMAR,
+	  .effect = IRRELEVANT },
 	{ "--telemetry --no-telemetry", FLAG_SWITCH, .effect = IRRELEVANT },
 	{ "--hf_revision --tool_parser --gpus_per_node --middleware "
 	  "--metadata_server_config_file --disagg_cluster_uri "
 	  "--generation-config "
 	  "trust_remote_code print_iter_log enable_iter_perf_stats "
 	  "return_perf_metrics gpus_per_node load_format "
-	  "guided_decoding_backend "
+	  "--allow_request_chat_template --custom_tokenizer reasoning_parser "
 	  "cache_transceiver_config.* TLLM_LOG_LEVEL",
 	  .effect = IRRELEVANT },
 	{ "--backend backend", .words = "pytorch", .effect = UNSUPPORTED,

@@ -182,6 +182,7 @@ static const struct flag server_flags[] = {
 	  KNOB_NO_PROCESSOR_CACHE },
 
 	/* What the API answers, how it is reached, and how it is watched. */
+	{ "VLLM_API_KEY", FLAG_ANY, KNOB_API_KEY, .effect = IRRELEVANT },
 	{ "--trust-* --enable-auto-tool-choice --enable-log-* --disable-log-* "
 	  "--disable-uvicorn-access-log --disable-fastapi-docs "
 	  "--enable-offline-docs --enable-prompt-tokens-details "
@@ -202,7 +203,7 @@ static const struct flag server_flags[] = {
 	  "--profiler-config* --response-role --tool-parser-plugin "
 	  "--tool-strict-level --reasoning-* --structured-outputs-config* "
 	  "--guided-decoding-* --generation-config --max-logprobs "
-	  "--logprobs-mode VLLM_LOGGING_* VLLM_CONFIGURE_LOGGING VLLM_API_KEY "
+	  "--logprobs-mode VLLM_LOGGING_* VLLM_CONFIGURE_LOGGING "
 	  "VLLM_NO_USAGE_STATS VLLM_DO_NOT_TRACK VLLM_USAGE_SOURCE "
 	  "VLLM_SERVER_DEV_MODE VLLM_TORCH_PROFILER_DIR "
 	  "VLLM_HTTP_TIMEOUT_KEEP_ALIVE VLLM_IMAGE_FETCH_TIMEOUT",
@@ -347,7 +348,13 @@ static const struct flag_lifetime server_lifetimes[] = {
 	  .instead = "--hf-overrides" },
 	{ "--disable-mm-preprocessor-cache", .until = "0.19",
 	  .instead = "--mm-processor-cache-gb 0" },
-	{ "--mm-processor-device", .since = "0.20" },
+	{ "--default-chat-template-kwargs* --reasoning-config* "
+	  "--reasoning-parser-plugin",
+	  .since = "0.11.1" },
+	{ "--mm-processor-device --enable-per-request-metrics "
+	  "--sse-keep-alive-interval",
+	  .since = "0.20" },
+	{ "--reasoning-effort-map", .since = "0.31" },
 	{ "--swap-space --task --guided-decoding-*", .until = "0.19" },
 	{ "--calculate-kv-scales", .until = "0.30" },
 	{ "--disable-cascade-attn --mamba-cache-mode --log-config-file",

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "compile/from_launch/api_read.h"
 #include "compile/from_launch/flag_value.h"
 #include "io/input.h"
 #include "io/yaml.h"
@@ -50,9 +51,13 @@ static bool read_assignment(struct parser *parser, const char *text)
 	if (!text[length] || *text == '-')
 		return error_option(parser->error, "--set",
 				    "expected KEY=VALUE, got '%s'", text);
-	return read_yaml(parser,
-			 arena_printf(parser->arena, "%.*s", (int)length, text),
-			 text + length + 1);
+
+	const char *key = text_slice(parser->arena, text, length);
+	json_t *option = json_pack("{ss}", key, text + length + 1);
+
+	api_read_options(parser->invocation, option, parser->files);
+	json_decref(option);
+	return read_yaml(parser, key, text + length + 1);
 }
 
 /* Records a flag that sets no knob. */
@@ -258,6 +263,7 @@ static bool read_options(struct parser *parser, json_t *tree)
 	bool ok = false;
 
 	parser->in_file = true;
+	api_read_options(parser->invocation, tree, parser->files);
 	if (json_is_object(tree) || json_is_null(tree))
 		ok = read_members(parser, prefix, tree);
 	else if (tree)
@@ -361,10 +367,17 @@ static bool read_flag(struct parser *parser, const struct word **cursor)
 
 	if (negated_row(parser, name))
 		flag = &negation;
-	if (word.text[length] == '=')
+	if (word.text[length] == '=') {
 		value.text += length + 1;
-	else
+		api_read_flag(parser->invocation, name, &value, 1,
+			      parser->files);
+	} else {
+		const struct word *first = *cursor;
+
 		value = take_words(parser, flag, cursor);
+		api_read_flag(parser->invocation, name, first,
+			      (size_t)(*cursor - first), parser->files);
+	}
 	if (!value.text && flag->kind != FLAG_SWITCH && flag->kind != FLAG_ANY)
 		return error_key(parser->error, name, "needs a value");
 	if (!value.text)
@@ -460,6 +473,7 @@ bool arguments_read_prefix(struct invocation *invocation,
 				.expands = word->expands,
 			};
 
+			api_read_flag(invocation, name, &value, 1, NULL);
 			if (!read_value(&parser, name, value))
 				return false;
 		} else if (!wrapped && !names_include("python* -m export env",

@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "compile/from_launch/api_read.h"
 #include "compile/from_launch/deployment.h"
 #include "compile/from_launch/parse.h"
 #include "compile/manifest/manifest.h"
@@ -239,12 +240,18 @@ bool launch_open(struct document *document, const char *path,
 	struct invocation *invocations = NULL;
 	json_t *keys = json_object();
 	json_t *autoscalers = json_object();
+	const char *model = model_asked(settings, &arena);
 	bool ok = apply_settings(&given, settings, error) &&
 		  parse_texts(&invocations, autoscalers, commands, &context) &&
-		  deployment_read(keys, invocations, autoscalers, &given,
-				  model_asked(settings, &arena), &context);
+		  deployment_read(keys, invocations, autoscalers, &given, model,
+				  &context);
+	bool is_search = json_at(given.root, "optimization") != NULL;
 
-	if (ok && json_at(given.root, "optimization")) {
+	if (is_search)
+		model = json_text_at(given.root, "engine.model");
+	if (ok)
+		api_read_put(keys, invocations, model, notes);
+	if (ok && is_search) {
 		compare_with_base(keys, given.root, commands);
 		leave_to_search(keys, given.root, &arena);
 	}

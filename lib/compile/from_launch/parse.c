@@ -120,7 +120,8 @@ static bool add_program(struct place *place, struct sighting sighting)
 	for (const struct word *word = sighting.arguments; word->text; word++)
 		if (ends_with(word->text, ".yaml") ||
 		    ends_with(word->text, ".yml") ||
-		    ends_with(word->text, ".json"))
+		    ends_with(word->text, ".json") ||
+		    ends_with(word->text, ".jinja"))
 			fetch_mounted(place,
 				      *word->text == '-'
 					      ? words_next(word->text, "=")

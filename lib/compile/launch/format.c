@@ -174,6 +174,9 @@ void format_command(struct buffer *out, const struct invocation *invocation,
 		/* Several rows may lead into one JSON value. Write it once. */
 		json_object_del(flags.root, name);
 	}
+	for (const struct added_flag *flag = invocation->added_flags; flag;
+	     flag = flag->next)
+		buffer_printf(out, NEXT_LINE "%s", flag->code);
 	document_release(&flags);
 }
 

@@ -219,6 +219,18 @@ void knob_set_text(struct invocation *invocation, enum knob knob,
 		(struct knob_value){ .given = true, .text = text };
 }
 
+void invocation_add_flag(struct invocation *invocation, const char *code)
+{
+	struct added_flag **end = &invocation->added_flags;
+
+	if (!invocation->program)
+		return;
+	while (*end)
+		end = &(*end)->next;
+	*end = arena_alloc(invocation->arena, sizeof(**end));
+	(*end)->code = code;
+}
+
 const char *json_in_arena(struct arena *arena, const json_t *value)
 {
 	struct buffer text = { 0 };

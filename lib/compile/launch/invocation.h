@@ -35,6 +35,12 @@ struct mention {
 	struct mention *next;
 };
 
+/* A flag that has no knob, as the shell code that is written for it. */
+struct added_flag {
+	const char *code;
+	struct added_flag *next;
+};
+
 /* To start an invocation, set program and arena, and leave the rest zero. */
 struct invocation {
 	const struct program *program;
@@ -53,7 +59,9 @@ struct invocation {
 
 	struct knob_value knobs[KNOBS];
 	struct mention *mentions, *last_mention; /* in the order met */
-	struct invocation *next; /* the deployment's next command */
+	struct api_setting *api;	/* private to from_launch/api_read.c */
+	struct added_flag *added_flags; /* written after the knobs' flags */
+	struct invocation *next;	/* the deployment's next command */
 };
 
 /* Returns whether the knob has a value, without marking it as taken. */
@@ -152,6 +160,12 @@ void knob_set_int(struct invocation *invocation, enum knob knob,
 		  int64_t number);
 void knob_set_text(struct invocation *invocation, enum knob knob,
 		   const char *text);
+
+/*
+ * Appends a flag to the command, as borrowed shell code in which any text of
+ * the user's is quoted. It does nothing if the invocation has no program.
+ */
+void invocation_add_flag(struct invocation *invocation, const char *code);
 
 /* Sets a knob of the kind FLAG_JSON, and releases the value. */
 void knob_set_json(struct invocation *invocation, enum knob knob,

@@ -239,7 +239,9 @@ enum knob {
 	KNOB_MIGRATIONS,    /* Dynamo's count of retries */
 	KNOB_CHECK_SECONDS, /* between two checks of a server's health */
 	KNOB_CHECK_FAILURES,
-	KNOB_METRICS,	      /* a server exports them to Prometheus */
+	KNOB_API_KEY, /* the variable with the key that clients send */
+	KNOB_GRAMMAR, /* the library that makes replies follow a schema */
+	KNOB_METRICS, /* a server exports them to Prometheus */
 	KNOB_STARTUP_TIMEOUT, /* seconds to wait for the servers */
 
 	/* A benchmark client's settings. */

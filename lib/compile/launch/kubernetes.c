@@ -105,14 +105,12 @@ static const struct word *words_of(struct invocation invocation,
 	return command->words;
 }
 
-/* Adds the ConfigMap of a program's options file, if it has one. */
-static void add_options(struct writer *writer, struct pod *pod,
+/* Puts a program's options file in a JSON object of files' texts, by name. */
+static void put_options(json_t *files, struct writer *writer,
 			struct invocation invocation)
 {
 	struct buffer text = { 0 };
 
-	if (!knob_given(&invocation, KNOB_FILE))
-		return;
 	knob_set_text(&invocation, KNOB_HOST, "0.0.0.0");
 	format_options_file(&text, &invocation);
 
@@ -123,13 +121,28 @@ static void add_options(struct writer *writer, struct pod *pod,
 		expand_text((struct word){ .text = buffer_string(&text) },
 			    QUOTING_DOCUMENT, &writer->scope);
 
-	pod->options_map = pod->label;
-	json_array_append_new(
-		writer->objects,
-		object_config_map(pod->label,
-				  path.text + strlen(OPTIONS_FOLDER "/"),
-				  options.text));
+	json_put(files, path.text + strlen(OPTIONS_FOLDER "/"),
+		 json_string(options.text));
 	buffer_release(&text);
+}
+
+/* Adds the ConfigMap of the files that a program reads, if it reads any. */
+static void add_options(struct writer *writer, struct pod *pod,
+			struct invocation invocation)
+{
+	const char *template = writer->plan.chat_template;
+	json_t *files = json_object();
+
+	if (knob_given(&invocation, KNOB_FILE))
+		put_options(files, writer, invocation);
+	if (template && invocation.program == writer->plan.launcher->server)
+		json_put(files, PLAN_TEMPLATE_FILE, json_string(template));
+	if (json_object_size(files)) {
+		pod->options_map = pod->label;
+		json_array_append_new(writer->objects,
+				      object_config_map(pod->label, files));
+	}
+	json_decref(files);
 }
 
 /* Has the leader start every rank by mpirun, once its workers answer. */
@@ -269,6 +282,7 @@ static void add_role(struct writer *writer, const struct plan_replica *replica)
 		.image = launcher_image(role),
 		.words = words_of(server, "", scope),
 		.script = cache_script(&process),
+		.secrets = plan->secrets,
 		.tier_bytes =
 			replica->gpus *
 			offload_gpu_bytes(role,
@@ -352,6 +366,7 @@ static void add_router(struct writer *writer)
 		.label = label_of(writer, "router"),
 		.image = launcher_image(writer->plan.set->roles),
 		.port = knob_take_int(&router, KNOB_PORT, 0),
+		.secrets = writer->plan.secrets,
 		.readiness = { .interval_seconds = HEALTH_CHECK_SECONDS,
 			       .failures = HEALTH_CHECK_FAILURES },
 		.grace_seconds = UNSET,
@@ -374,6 +389,32 @@ static void add_router(struct writer *writer)
 			      object_service(writer->name, &pod, false));
 }
 
+/* Has Kubernetes fill in each secret, and tells the user how to provide it. */
+static void name_secrets(struct writer *writer)
+{
+	const json_t *secrets = writer->plan.secrets;
+	const char *literals = "";
+
+	for (size_t i = 0; i < json_array_size(secrets); i++) {
+		const char *name =
+			json_string_value(json_array_get(secrets, i));
+		struct word reference = { .text = arena_printf(writer->arena,
+							       "$(%s)", name),
+					  .expands = true };
+
+		scope_set(&writer->scope, name, reference);
+		literals =
+			arena_printf(writer->arena, "%s --from-literal=%s=KEY",
+				     literals, name);
+	}
+	if (*literals)
+		json_append_printf(writer->plan.caveats,
+				   "the pods start only once they have the "
+				   "keys that your clients send: kubectl "
+				   "create secret generic " KEYS_SECRET "%s",
+				   literals);
+}
+
 static void add_objects(struct writer *writer)
 {
 	const struct plan *plan = &writer->plan;
@@ -386,6 +427,7 @@ static void add_objects(struct writer *writer)
 	scope_set(&writer->scope, "files",
 		  (struct word){ .text = OPTIONS_FOLDER });
 	name_listed_replicas(writer);
+	name_secrets(writer);
 	for (size_t i = 0; i < plan->replicas.count; i++) {
 		const struct plan_replica *replica = &plan->replicas.items[i];
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "compile/launch/api_write.h"
 #include "compile/launch/launcher.h"
 #include "compile/role/lower_host.h"
 
@@ -235,8 +236,6 @@ static void plan_client(struct plan *plan, const char *model)
 				   role_platform(plan->set->roles).version);
 	client->arena = plan->arena;
 	knob_set_text(client, KNOB_MODEL, model);
-	if (knob_given(plan->servers, KNOB_TRUSTS_CODE))
-		knob_set(client, KNOB_TRUSTS_CODE, true);
 	knob_set_code(client, KNOB_HOST, plan_host_address(plan, 0));
 	knob_set(client, KNOB_PORT, FRONT_PORT);
 	if (!client_write(client, plan->set->config, client_model(plan),
@@ -311,6 +310,7 @@ bool plan_make(struct plan *plan, const struct role_set *set,
 			launcher_of((enum backend)set->config->engine.backend),
 		.arena = set->roles->arena,
 		.caveats = json_array(),
+		.secrets = json_array(),
 	};
 
 	if (!config_check_backend(set->config, error) ||
@@ -326,6 +326,9 @@ bool plan_make(struct plan *plan, const struct role_set *set,
 	plan_front(plan);
 	if (target == PLAN_ON_HOSTS)
 		plan_client(plan, model);
+	api_write(plan);
+	if (knob_given(plan->servers, KNOB_TRUSTS_CODE))
+		knob_set(&plan->client, KNOB_TRUSTS_CODE, true);
 	add_fleet_caveats(plan);
 	return true;
 }
@@ -333,6 +336,7 @@ bool plan_make(struct plan *plan, const struct role_set *set,
 void plan_release(struct plan *plan)
 {
 	json_decref(plan->caveats);
+	json_decref(plan->secrets);
 	free(plan->hosts.items);
 	free(plan->replicas.items);
 }

@@ -20,6 +20,10 @@
 #include "compile/launch/invocation.h"
 #include "compile/role/role_set.h"
 
+/* The file of a plan's chat template, and the shell code for its path. */
+#define PLAN_TEMPLATE_FILE "chat_template.jinja"
+#define PLAN_TEMPLATE_PATH "\"$files/" PLAN_TEMPLATE_FILE "\""
+
 struct plan_host {
 	const struct gpu *gpu;
 	int64_t used_gpus;
@@ -67,6 +71,11 @@ struct plan {
 	const struct launcher *launcher;
 	struct arena *arena; /* the role set's; it owns the plan's texts */
 	json_t *caveats;     /* sentences on how the real run will differ */
+
+	/* The names of the variables that the user must set to secrets. */
+	json_t *secrets;
+
+	const char *chat_template; /* the text of its file, or NULL for none */
 
 	VECTOR(struct plan_host) hosts;
 	VECTOR(struct plan_replica) replicas; /* by role, and then by host */

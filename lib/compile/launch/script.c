@@ -1,9 +1,10 @@
 /*
  * This file prints a launch plan as a bash script, for --emit launch. A user's
- * text gets into the script only through shell_quote().
+ * text gets into the script only through shell_quote(), or in a here-document.
  */
 #include <string.h>
 
+#include "base/text.h"
 #include "compile/launch/format.h"
 #include "compile/launch/launch.h"
 #include "compile/launch/plan.h"
@@ -43,6 +44,15 @@ static void write_header(struct buffer *out, const struct plan *plan)
 			 "set -eu\n\n");
 	for (size_t i = 0; i < plan->hosts.count; i++)
 		write_host_variable(out, plan, i);
+	for (size_t i = 0; i < json_array_size(plan->secrets); i++) {
+		const char *name =
+			json_string_value(json_array_get(plan->secrets, i));
+
+		buffer_printf(
+			out,
+			"%s=${%s:?set it to the key that your clients send}\n",
+			name, name);
+	}
 }
 
 static void write_file(struct buffer *out, const struct invocation *invocation)
@@ -53,6 +63,18 @@ static void write_file(struct buffer *out, const struct invocation *invocation)
 		      invocation->knobs[KNOB_FILE].text);
 	format_options_file(out, invocation);
 	buffer_puts(out, "EOF\n");
+}
+
+/* Writes a here-document that expands nothing, and that the text cannot end. */
+static void write_template(struct buffer *out, const struct plan *plan)
+{
+	const char *text = plan->chat_template;
+	const char *end = "TEMPLATE";
+
+	for (int i = 2; strstr(text, end); i++)
+		end = arena_printf(plan->arena, "TEMPLATE_%d", i);
+	buffer_printf(out, "\ncat >" PLAN_TEMPLATE_PATH " <<'%s'\n%s%s%s\n",
+		      end, text, ends_with(text, "\n") ? "" : "\n", end);
 }
 
 static bool has_options_files(const struct plan *plan)
@@ -68,7 +90,7 @@ static bool has_options_files(const struct plan *plan)
  */
 static void write_setup(struct buffer *out, const struct plan *plan)
 {
-	bool has_files = has_options_files(plan);
+	bool has_files = has_options_files(plan) || plan->chat_template;
 
 	buffer_puts(out, "\npids=()\n");
 	if (has_files)
@@ -80,6 +102,8 @@ static void write_setup(struct buffer *out, const struct plan *plan)
 	for (size_t i = 0; i < plan->set->count; i++)
 		write_file(out, &plan->servers[i]);
 	write_file(out, &plan->router);
+	if (plan->chat_template)
+		write_template(out, plan);
 }
 
 /* Writes a command that runs in the background until the script ends. */

@@ -100,7 +100,7 @@ extern const struct program dynamo_vllm, dynamo_sglang, dynamo_trtllm,
 	{ "--request-rate", FLAG_NUMBER, KNOB_RATE }, \
 	{ "--max-concurrency", FLAG_COUNT, KNOB_CONCURRENCY }, \
 	{ "--random-range-ratio", FLAG_NUMBER, KNOB_RANGE_RATIO }, \
-	TRUST_FLAG("--trust-remote-code"), \
+	{ "OPENAI_API_KEY", FLAG_ANY, KNOB_API_KEY, .effect = IRRELEVANT }, \
 	{ "--base-url --header --disable-tqdm " \
 	  "--ready-check-timeout-sec --temperature --top-p --top-k --min-p " \
 	  "--profile* --plot-*", .effect = IRRELEVANT }, \
@@ -108,6 +108,7 @@ extern const struct program dynamo_vllm, dynamo_sglang, dynamo_trtllm,
 
 /* The flags of vLLM's client that TensorRT-LLM's copy of it has too. */
 #define VLLM_CLIENT_FLAGS \
+	TRUST_FLAG("--trust-remote-code"), \
 	{ "--endpoint", FLAG_ANY, KNOB_ENDPOINT, .may_be_unknown = true }, \
 	{ "--random-prefix-len", FLAG_WHOLE, KNOB_PREFIX }, \
 	{ "--burstiness", FLAG_NUMBER, KNOB_BURSTINESS }, \

@@ -21,6 +21,7 @@ static const struct {
 	{ .key = "vllmConfig.gpuMemoryUtilization",
 	  .flag = "--gpu-memory-utilization" },
 	{ .key = "vllmConfig.maxLoras", .flag = "--max-loras" },
+	{ .key = "toolCallParser", .flag = "--tool-call-parser" },
 };
 
 static void add(struct words *words, const char *text, struct node from)
@@ -37,6 +38,8 @@ static void add_switches(struct words *words, struct node model)
 
 	if (node_is_true(model, "enableLoRA"))
 		add(words, "--enable-lora", model);
+	if (node_is_true(model, "enableTool"))
+		add(words, "--enable-auto-tool-choice", model);
 	if (node_is_true(config, "enableChunkedPrefill"))
 		add(words, "--enable-chunked-prefill", config);
 	else if (json_at(config.value, "enableChunkedPrefill"))
@@ -65,6 +68,24 @@ static void add_cache_server(struct words *words, struct node cache)
 	add(words, arena_string(cache.manifest->arena, role), cache);
 }
 
+/* The chart mounts a template's file, whose text the values may hold. */
+static void add_template(struct words *words, struct node model)
+{
+	struct node file = node_at(model, "chatTemplate");
+	const char *name = node_word(file).text;
+	const char *text =
+		node_word(node_at(model, "chatTemplateConfigMap")).text;
+
+	if (!name || !*name)
+		return;
+	if (!text)
+		text = arena_printf(model.manifest->arena, "/templates/%s",
+				    name);
+	add(words,
+	    arena_printf(model.manifest->arena, "--chat-template=%s", text),
+	    file);
+}
+
 static const struct word *server_command(struct node model)
 {
 	struct node extra = node_at(model, "vllmConfig.extraArgs");
@@ -85,11 +106,12 @@ static const struct word *server_command(struct node model)
 	for (size_t i = 0; i < node_count(extra); i++)
 		add(&words, node_word(node_item(extra, i)).text,
 		    node_item(extra, i));
+	add_template(&words, model);
 	add_cache_server(&words, node_at(model, "lmcacheConfig"));
 	return words_finish(&words, model.manifest->arena);
 }
 
-static bool read_model(struct node model)
+static bool read_model(struct node model, bool has_key)
 {
 	const struct manifest_request *request = model.manifest->request;
 	struct container container = {
@@ -116,6 +138,9 @@ static bool read_model(struct node model)
 	if (node_is_true(model, "keda.enabled") &&
 	    !json_at(model.value, "raySpec"))
 		autoscaler_read_stack(node_at(model, "keda"), container.name);
+	if (has_key)
+		scope_export(&container.scope, "VLLM_API_KEY",
+			     scope_unknown(&container.scope, "VLLM_API_KEY"));
 	pod_read_variables(&container.scope, node_at(model, "env"));
 	return request->visit(&container, request->state);
 }
@@ -153,6 +178,9 @@ bool production_stack_read(struct node values)
 {
 	struct node models = node_at(values, "servingEngineSpec.modelSpec");
 	struct node router = node_at(values, "routerSpec");
+	const json_t *key =
+		json_at(values.value, "servingEngineSpec.vllmApiKey");
+	bool has_key = json_string_length(key) || json_object_size(key);
 	bool splits = false;
 
 	if (!node_count(models))
@@ -167,7 +195,7 @@ bool production_stack_read(struct node values)
 			continue;
 		splits =
 			splits || node_is_true(model, "lmcacheConfig.enablePD");
-		if (!read_model(model))
+		if (!read_model(model, has_key))
 			return false;
 	}
 	if (json_at(router.value, "enableRouter") &&

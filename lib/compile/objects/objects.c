@@ -80,6 +80,13 @@ static json_t *field_variable(const char *name, const char *field)
 			 "fieldPath", field);
 }
 
+static json_t *secret_variable(const char *name, const char *secret,
+			       const char *key)
+{
+	return json_pack("{ss s{s{ss ss}}}", "name", name, "valueFrom",
+			 "secretKeyRef", "name", secret, "key", key);
+}
+
 static void put_command(json_t *container, const struct pod *pod,
 			struct arena *arena)
 {
@@ -91,13 +98,21 @@ static void put_command(json_t *container, const struct pod *pod,
 			variables,
 			field_variable("POD_NAMESPACE", "metadata.namespace"));
 	if (pod->gpu) {
+		json_t *token =
+			secret_variable("HF_TOKEN", "hf-token", "token");
+
+		json_put_at(token, "valueFrom.secretKeyRef.optional",
+			    json_true());
 		json_array_append_new(variables,
 				      field_variable("POD_IP", "status.podIP"));
-		json_array_append_new(
-			variables, json_pack("{ss s{s{ss ss sb}}}", "name",
-					     "HF_TOKEN", "valueFrom",
-					     "secretKeyRef", "name", "hf-token",
-					     "key", "token", "optional", true));
+		json_array_append_new(variables, token);
+	}
+	for (size_t i = 0; i < json_array_size(pod->secrets); i++) {
+		const char *name =
+			json_string_value(json_array_get(pod->secrets, i));
+
+		json_array_append_new(variables,
+				      secret_variable(name, KEYS_SECRET, name));
 	}
 	for (; word->text[variable_name_length(word->text)] == '='; word++) {
 		size_t length = variable_name_length(word->text);
@@ -318,11 +333,11 @@ json_t *object_service(const char *name, const struct pod *pod, bool headless)
 	return object;
 }
 
-json_t *object_config_map(const char *name, const char *file, const char *text)
+json_t *object_config_map(const char *name, json_t *files)
 {
 	json_t *object = new_object("v1", "ConfigMap", name);
 
-	json_put(object, "data", json_pack("{ss}", file, text));
+	json_put(object, "data", json_incref(files));
 	return object;
 }
 

@@ -14,6 +14,9 @@
 
 #define OPTIONS_FOLDER "/etc/aisim"
 
+/* The Secret in which the user puts the keys that clients send. */
+#define KEYS_SECRET "api-keys"
+
 /* The label that selects the pods of a program which answer HTTP. */
 #define POD_LABEL "app.kubernetes.io/name"
 
@@ -31,6 +34,10 @@ struct pod {
 
 	/* If not NULL, shell code that ends by running the command, as "$@". */
 	const char *script;
+
+	/* A JSON array that names variables to set from KEYS_SECRET, or NULL.
+	 */
+	const json_t *secrets;
 
 	const struct gpu *gpu; /* NULL for a router */
 	int64_t gpus, port;
@@ -68,7 +75,8 @@ json_t *object_leader_worker_set(const struct pod *leader,
 /* A headless Service gives each pod an address, and has none of its own. */
 json_t *object_service(const char *name, const struct pod *pod, bool headless);
 
-json_t *object_config_map(const char *name, const char *file, const char *text);
+/* `files` is a JSON object of files' texts by name, which the result shares. */
+json_t *object_config_map(const char *name, json_t *files);
 
 /* Appends a ServiceAccount that may watch the pods of its namespace. */
 void objects_add_watcher(json_t *objects, const char *name);
