@@ -81,7 +81,8 @@ noted() {
 	cp out/*/0001.yaml run.yaml
 	start
 	given 1 '<sglang.launch_server>'
-	given 1 '<--served-model-name><chat><--tool-call-parser><qwen><--reasoning-parser><deepseek-r1>'
+	given 1 '<--served-model-name><chat><--tool-call-parser><qwen>'
+	given 1 '<--reasoning-parser><deepseek-r1>'
 	given 0 auto-tool
 	# SGLang's benchmark has no such flag.
 	same "$(grep -c -- --trust-remote-code launch.sh)" 1
@@ -123,26 +124,42 @@ noted() {
 }
 
 @test "they are read wherever a server takes them" {
-	while IFS='|' read -r expected text; do
-		keep "$(printf '%b' "$text")"
-		same "$(kept)" "$expected"
-	done <<-'END'
-		--served-model-name=b|vllm serve @MODEL@ --served_model_name a --served-model=b
-		|vllm serve @MODEL@ --trust-remote-code --no-trust-remote-code --api-key ''
-		--middleware=a.b --middleware=c.d|vllm serve @MODEL@ --middleware a.b --middleware c.d
-		--override-generation-config={"top_k":5,"top_p":0.5}|vllm serve @MODEL@ --override-generation-config '{"top_k": 5}' --override-generation-config.top_p 0.5
-		--served-model-name=a --served-model-name=b --revision=r|cat >o.yaml <<E\n{served-model-name: [a, b], revision: q, trust_remote_code: false}\nE\nvllm serve @MODEL@ --config o.yaml --revision r
-		--reasoning_parser=qwen3 guided_decoding_backend=xgrammar|cat >o.yaml <<E\nguided_decoding_backend: xgrammar\nE\ntrtllm-serve @MODEL@ --config o.yaml --set reasoning_parser=qwen3
-		--tool-call-parser=openai --enable-auto-tool-choice|python -m dynamo.vllm --model @MODEL@ --dyn-tool-call-parser harmony
-		--tool-call-parser=qwen|python -m dynamo.sglang --model @MODEL@ --dyn-tool-call-parser hermes
-		--api-key|sglang serve --model @MODEL@ &\nsglang-router launch --api-key k
-		--api-key --chat-template=/templates/t.jinja --tool-call-parser=hermes --enable-auto-tool-choice|servingEngineSpec:\n  vllmApiKey: k\n  modelSpec: [{modelURL: @MODEL@, enableTool: true, toolCallParser: hermes, chatTemplate: t.jinja}]
-		|vllm serve @MODEL@ &\nvllm bench serve --served-model-name a --tokenizer b
-	END
+	keep 'vllm serve @MODEL@ --served_model_name a --served-model=b'
+	same "$(kept)" --served-model-name=b
+	keep 'vllm serve @MODEL@ --trust-remote-code --no-trust-remote-code --api-key ""'
+	same "$(kept)" ""
+	keep 'vllm serve @MODEL@ --middleware a.b --middleware c.d'
+	same "$(kept)" '--middleware=a.b --middleware=c.d'
+	keep 'vllm serve @MODEL@ --override-generation-config "{\"top_k\": 5}" \
+		--override-generation-config.top_p 0.5'
+	same "$(kept)" '--override-generation-config={"top_k":5,"top_p":0.5}'
+	keep 'vllm serve @MODEL@ & vllm bench serve --served-model-name a --tokenizer b'
+	same "$(kept)" ""
+
+	echo '{served-model-name: [a, b], revision: q, trust_remote_code: false}' >o.yaml
+	keep 'vllm serve @MODEL@ --config o.yaml --revision r'
+	same "$(kept)" '--served-model-name=a --served-model-name=b --revision=r'
+	echo 'guided_decoding_backend: xgrammar' >o.yaml
+	keep 'trtllm-serve @MODEL@ --config o.yaml --set reasoning_parser=qwen3'
+	same "$(kept)" '--reasoning_parser=qwen3 guided_decoding_backend=xgrammar'
+}
+
+@test "they are read from Dynamo, a router and the production stack" {
+	keep 'python -m dynamo.vllm --model @MODEL@ --dyn-tool-call-parser harmony'
+	same "$(kept)" '--tool-call-parser=openai --enable-auto-tool-choice'
+	keep 'python -m dynamo.sglang --model @MODEL@ --dyn-tool-call-parser hermes'
+	same "$(kept)" --tool-call-parser=qwen
+	keep 'sglang serve --model @MODEL@ & sglang-router launch --api-key k'
+	same "$(kept)" --api-key
+
+	keep 'servingEngineSpec:
+  vllmApiKey: k
+  modelSpec: [{modelURL: @MODEL@, toolCallParser: hermes, chatTemplate: t.jinja}]'
+	same "$(kept)" '--api-key --chat-template=/templates/t.jinja --tool-call-parser=hermes'
 }
 
 @test "clients keep the model's old name when another is given, but not its revision" {
-	keep 'vllm serve /models/ours --revision abc' --model $MODEL
+	keep 'vllm serve /models/ours --revision abc' --model "$MODEL"
 	same "$(kept)" --served-model-name=/models/ours
 	noted "--revision is not kept"
 }

@@ -13,7 +13,8 @@ template_ms() {
 	{
 		aisim-compile "${OLD[@]}" --set "traffic=$traffic"
 		aisim-compile "${OLD[@]}" "$@"
-	} 2>notes | jq -s 'map(.engine.aggregated.intake.accept_ms) | (.[1] - .[0]) * 10 | round / 10'
+	} 2>notes | jq -s 'map(.engine.aggregated.intake.accept_ms) |
+		(.[1] - .[0]) * 10 | round / 10'
 }
 
 @test "a benchmark's command says whether its requests use the chat template" {

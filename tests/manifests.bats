@@ -232,9 +232,10 @@ deployment() {
 
 @test "7,000 references to as many ConfigMaps are within the bound on work" {
 	{
-		seq 7000 | sed 's/.*/{kind: ConfigMap, metadata: {name: c&}, data: {V&: "&"}}/; s/^/---\n/'
+		echo 'kind: Service'
+		seq 7000 | sed 's/.*/---\n{kind: ConfigMap, metadata: {name: c&}, data: {V&: &}}/'
 		printf -- '---\nkind: Pod\nspec:\n  containers:\n  - envFrom:\n'
 		seq 7000 | sed 's/.*/    - configMapRef: {name: c&}/'
 		echo '    command: [vllm, serve, @MODEL@, -tp, $(V2), --max-num-seqs, $(V7000)]'
-	} | sed '1,2c kind: Service' | gives '[1,2,7000]' scheduler.max_sequences
+	} | gives '[1,2,7000]' scheduler.max_sequences
 }

@@ -145,8 +145,9 @@ load manifests
 	{
 		seq 30000 | sed 's/.*/V&=&/'
 		echo '(V2=8); V30000=4'
-		echo 'vllm serve @MODEL@ -tp $V2 --max-num-seqs $V30000 --max-num-batched-tokens $V29999'
-	} | gives '[1,2,4,29999]' scheduler.max_sequences scheduler.max_batched_tokens
+		echo 'vllm serve @MODEL@ -tp $V2 --max-num-seqs $V30000 --max-model-len $V29999'
+	} | gives '[1,2,4]' scheduler.max_sequences
+	same "$(jq .config.engine.context_length spec.json)" 29999
 }
 
 @test "a copy of an image names its release, and any other pinned image warns" {
