@@ -15,9 +15,8 @@ static struct prompt *prompt_alloc(size_t runs, bool has_images)
 		xmalloc(sizeof(*prompt) + runs * sizeof(struct packed_run) +
 			works * sizeof(struct image_work));
 
-	*prompt = (struct prompt){ .references = 1 };
-	if (has_images)
-		prompt->image_works = (void *)&prompt->runs[runs];
+	*prompt = (struct prompt){ .references = 1,
+				   .image_works = (void *)&prompt->runs[runs] };
 	return prompt;
 }
 

@@ -27,8 +27,11 @@ enum content_kind {
 	CONTENT_TEXT,
 	CONTENT_PRIVATE_TEXT,
 	CONTENT_IMAGE,
-	CONTENT_PRIVATE_IMAGE,
-	CONTENT_KINDS
+	CONTENT_PRIVATE_IMAGE
+};
+
+enum {
+	CONTENT_KINDS = CONTENT_PRIVATE_IMAGE + 1
 };
 
 /* The identity of a run's tokens. Compare two with content_equal(). */
@@ -74,7 +77,7 @@ struct packed_run {
 	uint64_t end_and_kind; /* end * CONTENT_KINDS + kind */
 };
 
-/* The size of a run of text: all zeros. */
+/* What run.image points to in a run of text: all zeros. */
 extern const struct image_work no_image_work;
 
 struct prompt {
@@ -97,9 +100,9 @@ struct prompt {
 	 */
 	int64_t cached_tokens;
 	int64_t images; /* how many of the runs are images */
-	struct image_work
-		*image_works; /* one for each run; NULL for text alone */
-	size_t count;	      /* of the runs; at least 1 */
+	/* Indexed as the runs are, but only an image has an entry. */
+	struct image_work *image_works;
+	size_t count; /* of the runs; at least 1 */
 	struct packed_run runs[];
 };
 

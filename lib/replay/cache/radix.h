@@ -73,8 +73,8 @@ struct radix_node {
 	bool indexed; /* matches can find it */
 	uint32_t indexed_children;
 	/*
-	 * One of those that has had no indexed sibling. If it is NULL, they are
-	 * all in cache->children.
+	 * The indexed child, if it has never had an indexed sibling. Otherwise
+	 * this is NULL, and they are all in cache->children.
 	 */
 	struct radix_node *only_indexed_child;
 	/*

@@ -51,8 +51,8 @@ static struct keep_sums check_keeps(const struct radix_cache *cache,
 		const struct radix_node *node =
 			CONTAINER_OF(link, struct radix_node, link);
 
-		if (!cache->needs_checkpoints)
-			break;
+		if (!node->keeps)
+			continue;
 		INVARIANT(node->locks || !node->keeps->window.pins);
 		count_keep(&windows, &node->keeps->window);
 		count_keep(&states, &node->keeps->state);
