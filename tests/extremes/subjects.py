@@ -143,10 +143,15 @@ def output_of(commands: list[str], text: str, folder: Path) -> str:
 
 
 def of_config(name: str, config: Any, folder: Path) -> Iterator[Subject]:
-    yield Subject(f"config/{name}", config, ["aisim-compile", *TRACE], yaml.safe_dump)
+    # A search replays all the requests, of which there may be 10^12, inside aisim-compile.
+    spared: tuple[str, ...] = ("stop",) if "optimization" in config else ()
+    yield Subject(
+        f"config/{name}", config, ["aisim-compile", *TRACE], yaml.safe_dump, spared=spared
+    )
     is_recorded = config["traffic"]["source"].get("type") == "trace"
     for emit in () if is_recorded else ("estimate", "memory"):
-        yield Subject(f"{emit}/{name}", config, [f"aisim-compile --emit {emit}"], yaml.safe_dump)
+        command = f"aisim-compile --emit {emit}"
+        yield Subject(f"{emit}/{name}", config, [command], yaml.safe_dump, spared=spared)
     spec = output_of(["aisim-compile | sed -n 1p"], yaml.safe_dump(config), folder)
     # A capacity takes many replays, so "trtllm" changes the same engine under a plain load.
     spared = ("engine",) if name == "trtllm-capacity" else ()
