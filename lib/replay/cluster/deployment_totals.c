@@ -8,7 +8,8 @@
 void deployment_catch_up(struct deployment *deployment, int64_t before_ns)
 {
 	for (size_t i = 0; i < deployment->worker_count; i++)
-		stretch_catch_up(&deployment->workers[i], before_ns);
+		if (deployment->workers[i].submitted)
+			stretch_catch_up(&deployment->workers[i], before_ns);
 }
 
 /*
@@ -26,6 +27,9 @@ struct occupancy deployment_occupancy(const struct deployment *deployment)
 	for (size_t i = 0; i < deployment->worker_count; i++) {
 		const struct worker *worker = &deployment->workers[i];
 
+		/* An autoscaler may leave most workers unused. */
+		if (!worker->submitted)
+			continue;
 		/*
 		 * A job in a decode worker's frontend may be at its prefill
 		 * worker too, and must not be taken off twice.
