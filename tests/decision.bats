@@ -246,3 +246,11 @@ END
 	pasted 4 | sh -e
 	grep -q '^bench .*--dataset-name sharegpt --dataset-path prompts.json' calls
 }
+
+@test "a report that lacks its count of GPUs gives no NaN" {
+	aisim-compile "$BATS_FILE_TMPDIR/run.yaml" --set autoscaler.max_replicas=6 | aisim-trace |
+		aisim-replay | aisim-score | jq -c 'del(.metrics.total_gpus)' >report.json
+	aisim-score report.json --format markdown >page.md
+
+	grep -F "getting up to an unknown number of GPUs" page.md
+}

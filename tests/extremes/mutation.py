@@ -49,7 +49,11 @@ def extremes(refusal: str) -> list[Any]:
 def affordable(place: Place, value: Any) -> Any:
     """Work follows the decode steps and the workers, so with other extremes they are fewer."""
     names = dotted(place)
-    return min(value, 10**5 if "output_tokens" in names else 1024 if "replicas" in names else value)
+    if "output_tokens" in names:
+        return min(value, 10**5)
+    if re.search("replicas|max_(num_)?gpus|min_workers", names):
+        return min(value, 1024)
+    return value
 
 
 def damages(value: Any) -> list[Any]:

@@ -17,6 +17,9 @@ const char *words_take(struct arena *arena, struct buffer *text)
 
 const char *words_count(struct arena *arena, double count, const char *noun)
 {
+	if (isnan(count))
+		return arena_printf(arena, "an unknown number of %ss", noun);
+
 	bool is_whole = fabs(count - round(count)) < 0.05;
 
 	return arena_printf(arena, "%s %s%s",

@@ -12,7 +12,10 @@
 /* Moves a buffer's text to the arena, and leaves the buffer empty. */
 const char *words_take(struct arena *arena, struct buffer *text);
 
-/* Returns a count with its noun, as in "1 GPU" or "1,024 GPUs". */
+/*
+ * Returns a count with its noun, as in "1 GPU" or "1,024 GPUs". NaN, which a
+ * report that lacks the figure gives, is "an unknown number of GPUs".
+ */
 const char *words_count(struct arena *arena, double count, const char *noun);
 
 /* Returns an array of names as in "'a', 'b' and 'c'". */
