@@ -32,6 +32,9 @@ template_ms() {
 		12.6|vllm bench serve --backend $UNSET
 		12.6|python -m sglang.bench_serving --backend vllm-chat --dataset-name random
 	END
+	aisim-compile --hardware h100_sxm --from-launch "vllm serve $VLM" \
+		--from-launch 'vllm bench serve --dataset-name random-mm' -o spec.json 2>notes
+	same "$(jq -r .config.traffic.endpoint spec.json)" chat
 }
 
 @test "the benchmark that is written calls the endpoint that was scored" {

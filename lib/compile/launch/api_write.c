@@ -223,10 +223,12 @@ static bool is_accepted(const struct api_writer *writer)
 {
 	const char *why;
 
+	if (!writer->name) {
+		leave_out(writer, about_engine(writer, "has nothing like it"));
+		return false;
+	}
 	if (writer->flag->kind == API_MANUAL)
 		why = "it must be set up by hand";
-	else if (!writer->name)
-		why = about_engine(writer, "has nothing like it");
 	else
 		why = invocation_refusal(writer->plan->servers, writer->name);
 	if (why)

@@ -237,6 +237,9 @@ static void read_endpoint(json_t *keys, struct invocation *client)
 
 	if (endpoint == UNSET && path)
 		endpoint = endpoint_named(path);
+	/* The OpenAI API takes images only in chat messages. */
+	if (json_at(json_object_get(keys, "traffic.source"), "images"))
+		endpoint = ENDPOINT_CHAT;
 	if (endpoint != UNSET)
 		json_put(keys, "traffic.endpoint",
 			 json_string(endpoint_names[endpoint]));
@@ -254,7 +257,8 @@ bool client_read(json_t *keys, struct invocation *client, struct error *error)
 	json_put(keys, "traffic.load", load);
 	json_put(keys, "traffic.stop",
 		 json_pack("{sI}", "requests", (json_int_t)requests));
+	if (!read_source(keys, client, error))
+		return false;
 	read_endpoint(keys, client);
-	return read_source(keys, client, error) &&
-	       read_goodput(keys, client, error);
+	return read_goodput(keys, client, error);
 }

@@ -21,7 +21,7 @@ struct name_tree {
 };
 
 struct variables {
-	const struct variable **items;
+	struct variable *items;
 	size_t count, capacity;
 };
 
@@ -165,15 +165,15 @@ static void collect(struct variables *list, const struct name_tree *tree)
 {
 	if (!tree)
 		return;
-	VECTOR_PUSH(*list, tree->variable);
+	VECTOR_PUSH(*list, *tree->variable);
 	collect(list, tree->branches[0]);
 	collect(list, tree->branches[1]);
 }
 
 static int by_serial(const void *a, const void *b)
 {
-	size_t first = (*(const struct variable *const *)a)->serial;
-	size_t second = (*(const struct variable *const *)b)->serial;
+	size_t first = ((const struct variable *)a)->serial;
+	size_t second = ((const struct variable *)b)->serial;
 
 	return (first > second) - (first < second);
 }
@@ -189,7 +189,7 @@ const struct word *scope_environment(const struct scope *scope)
 		      by_serial);
 	}
 	for (size_t i = 0; i < exports.count && scope_spend(scope, 1); i++) {
-		const struct variable *each = exports.items[i];
+		const struct variable *each = &exports.items[i];
 
 		if (!each->values || !each->values->text)
 			continue;
