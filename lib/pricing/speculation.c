@@ -120,29 +120,30 @@ static struct step extending_step(const struct step *target)
  * drafts. A step does not say how long the prompts that it ends are, so each
  * counts as the keys that its chunks' tokens attend to on average.
  */
-static struct step guessing_step(const struct step *target, int64_t width)
+static inline struct step guessing_step(const struct step *target,
+					int64_t width)
 {
 	int64_t rows = target->sampled_rows;
-	struct step step = {
-		.decode_rows = rows,
-		.decode_keys = target->decode_keys,
-		.draft_tokens = rows * (width - 1),
-		.sampled_rows = rows,
-		.sampled_drafts = rows * (width - 1),
-	};
+	int64_t keys = target->decode_keys;
 
 	if (!target->next_drafts)
 		return (struct step){ 0 };
 	if (rows > target->decode_rows)
-		step.decode_keys += (rows - target->decode_rows) *
-				    (int64_t)(target->prompt_pairs /
-					      (double)target->prompt_tokens);
-	return step;
+		keys += (rows - target->decode_rows) *
+			(int64_t)(target->prompt_pairs /
+				  (double)target->prompt_tokens);
+	return (struct step){
+		.decode_rows = rows,
+		.decode_keys = keys,
+		.draft_tokens = rows * (width - 1),
+		.sampled_rows = rows,
+		.sampled_drafts = rows * (width - 1),
+	};
 }
 
 /* Returns the drafter's first pass after a step of the target. */
-static struct step first_step(const struct speculation_spec *spec,
-			      const struct step *target)
+static inline struct step first_step(const struct speculation_spec *spec,
+				     const struct step *target)
 {
 	if (spec->drafting == DRAFTING_BLOCK)
 		return guessing_step(target, target->next_drafts + 1);

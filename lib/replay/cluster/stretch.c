@@ -41,6 +41,8 @@ int64_t stretch_plan(struct worker *worker, int64_t limit)
 	for (size_t i = 0; steps && i < worker->rank_count; i++) {
 		const struct running *running = worker->ranks[i].running;
 
+		if (running->riders && running_quiet_steps(running) <= 0)
+			return stretch->end_ns[0];
 		worker->steps[i] = (struct step){ 0 };
 		rank_describe_decodes(&worker->ranks[i], &worker->steps[i]);
 		if (running->verifier && running->riders)

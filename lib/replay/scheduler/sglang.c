@@ -197,20 +197,19 @@ static bool evict_for_decode(struct sglang *sglang)
 
 /*
  * Returns the free tokens that SGLang evicts for before the last of this many
- * steps, together with what the steps before it take. alloc_for_decode() evicts
+ * steps, together with what the steps before it take. growth is what they all
+ * take. alloc_for_decode() evicts
  * as if every row needed a new page. alloc_for_spec_decode() evicts for what
  * the rows need, if anything, and the paged allocator for a page more each.
  */
-static int64_t decode_demand(const struct rank *rank, int64_t steps)
+static int64_t decode_demand(const struct rank *rank, int64_t steps,
+			     int64_t growth)
 {
 	const struct running *running = rank->running;
 	int64_t spare_pages = running->riders * kv_page(rank);
 
 	if (!rank->spec->speculation)
 		return running_growth(running, steps - 1) + spare_pages;
-
-	int64_t growth = running_growth(running, steps);
-
 	if (growth && kv_page(rank) > 1)
 		return growth + spare_pages;
 	return growth;
@@ -222,8 +221,10 @@ static int64_t decode_demand(const struct rank *rank, int64_t steps)
  */
 static void take_decode_pages(struct rank *rank, int64_t steps)
 {
-	kv_evict_until(rank, decode_demand(rank, steps));
-	kv_take(rank, running_growth(rank->running, steps));
+	int64_t growth = running_growth(rank->running, steps);
+
+	kv_evict_until(rank, decode_demand(rank, steps, growth));
+	kv_take(rank, growth);
 }
 
 void sglang_add_decodes(struct sglang *sglang, struct pass *pass)
