@@ -117,6 +117,18 @@ static void count_row(struct running *running, const struct request *request,
 		running->long_rows += sign;
 }
 
+/*
+ * Returns the key with which a row enters the heaps. Luck will move its end, so
+ * unless that is near, this is where it is likely to settle.
+ */
+static int64_t likely_end(const struct row *row)
+{
+	int64_t end = row->ends_at + row->lost_launched - row->luck;
+
+	return min64(end, row->ends_at) > row->joined_at + 1 ? end
+							     : row->ends_at;
+}
+
 void running_join(struct running *running, struct request *request,
 		  int64_t place)
 {
@@ -141,7 +153,7 @@ void running_join(struct running *running, struct request *request,
 		return;
 	/* If the chunk gives its last token, no step needs to be in flight. */
 	heap_set(&running->riding, &row->riding,
-		 row->ends_at > row->joined_at ? row->ends_at
+		 row->ends_at > row->joined_at ? likely_end(row)
 					       : running->observed,
 		 0);
 }
@@ -161,7 +173,7 @@ bool running_start(struct running *running, struct request *request,
 	}
 	if (row->ends_at == row->joined_at)
 		return false;
-	heap_set(&running->finishing, &row->finishing, row->ends_at,
+	heap_set(&running->finishing, &row->finishing, likely_end(row),
 		 row->place);
 	list_append(&running->own_gaps, &row->own_gap);
 	if (running->streamer)
@@ -229,8 +241,11 @@ void running_fall_behind(struct running *running, struct request *request,
 
 	if (rides)
 		soonest = min64(soonest, row->riding.key);
+
+	bool moves_on = row->luck || row->lost_launched != row->lost_observed;
+
 	/* Luck moves its end in most steps, so the heaps learn of that late. */
-	if (row->luck && soonest > running->launched + 1)
+	if (moves_on && soonest > running->launched + 1)
 		return;
 	if (row->finishing.key != row->ends_at)
 		heap_set(&running->finishing, &row->finishing, row->ends_at,
