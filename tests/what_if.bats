@@ -232,3 +232,17 @@ changes() {
 	refuses 2 "specs.jsonl:2: the scenario 'more' depends on its own traffic" \
 		aisim-replay --spec specs.jsonl requests.jsonl
 }
+
+@test "--what-if sizes a file that does not mention its workers" {
+	cat >bare.yaml <<-'END'
+		engine: {model: Qwen/Qwen3-8B, hardware: h100_sxm, backend: vllm}
+		traffic:
+		  source: {input_tokens: 8, output_tokens: 1}
+		  load: {type: constant_rate, requests_per_second: 1}
+		  stop: {requests: 20}
+		evaluation: {sla: {ttft_ms: 1000}}
+	END
+	aisim-compile bare.yaml --what-if >specs.jsonl
+	holds specs.jsonl 'map(select(.what_if.resized) |
+		.config.engine.workers.aggregated.parallelism.replicas) | unique == [1]'
+}

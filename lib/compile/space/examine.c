@@ -23,6 +23,11 @@ static json_t *config_for(const struct space *space,
 	candidate.points[variant->scope] = variant->point;
 
 	json_t *config = legality_config(space, &candidate);
+
+	/* A prediction that --what-if sizes need not mention its workers. */
+	if (!json_at(config, "engine.workers"))
+		json_put_at(config, "engine.workers", json_object());
+
 	json_t *workers = json_at(config, "engine.workers");
 
 	for (int64_t role = 0; role < LANGUAGE_ROLES; role++) {
