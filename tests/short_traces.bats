@@ -125,3 +125,45 @@ requests() {
 	jq -nc 'range(6) | {timestamp: 0, input_length: 8, output_length: 1}' >log.jsonl
 	same "$(requests length)" 6
 }
+
+@test "what the warm-up cached is a hit in every lap" {
+	write_run
+	{
+		request 512 1 null '"warmup":true,"hash_ids":[7]'
+		for ms in 0 10000 20000; do
+			request 1024 1 $ms "\"hash_ids\":[7,1$ms]"
+		done
+	} >log.jsonl
+	aisim-compile run.yaml --set traffic.source.repeat=true | aisim-trace |
+		aisim-replay >run.jsonl
+	same "$(metrics '[.num_requests, .prefix_cache_reused_ratio]')" '[30,0.5]'
+}
+
+@test "sessions that outlast their starts are not multiplied, unless cut from a longer log" {
+	write_run
+	# A session starts each second. It has 5 turns, one in 20 s with a usual reply of 0.525 s.
+	sessions() {
+		jq -nc --argjson count "$1" 'range($count) as $s | range(5) |
+			{session_id: $s, input_length: 8, output_length: 1} +
+			if . == 0 then {timestamp: ($s * 1000)} else {delay: 19475} end' >log.jsonl
+	}
+	local starts='map(.arrival_ms // empty | round)[:6]'
+
+	sessions 4
+	same "$(requests "$starts")" '[0,1000,2000,3000,100000,101000]'
+	same "$(requests "$starts" traffic.source.peak=60)" '[0,1000,2000,3000,100000,101000]'
+	sessions 50
+	same "$(requests "$starts" traffic.source.peak=4)" '[0,1000,2000,3000,4000,5000]'
+}
+
+@test "a scenario repeats a short trace, the file's or its own" {
+	write_run
+	report --replicas 4 --set 'scenarios={busier: {traffic.scale.rate: 2}}'
+	holds report.json 'map([.metrics.num_requests, .steady]) == [[1200, true], [2400, false]]'
+
+	aisim-compile run.yaml --set 'traffic={source: {input_tokens: 8, output_tokens: 1},
+		load: {type: concurrency, concurrency: 1}, stop: {requests: 5}}' \
+		--set 'scenarios={logged: {traffic: {source: {type: trace, paths: [log.jsonl]},
+			load: {type: trace_timestamps}, stop: null}}}' >specs.jsonl
+	holds specs.jsonl 'map(.config.traffic.source.repeat) == [null, true]'
+}

@@ -131,9 +131,8 @@ bool compile_prediction(struct compilation *compilation,
 	json_t *config = alloc_checked(json_deep_copy(root));
 
 	json_object_del(config, "scenarios");
-	/* --what-if sizes the fleet, as a search does. */
-	if (compilation->scenarios.usual)
-		search_repeat_traces(json_at(config, "traffic.source"));
+	if (runs_scenarios)
+		config_repeat_traces(json_at(config, "traffic.source"));
 
 	bool ok = runs_scenarios ? write_with_scenarios(compilation, config)
 				 : write_as_it_is(compilation, config);

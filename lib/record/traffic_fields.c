@@ -218,8 +218,8 @@ static const struct field source_fields[] = {
 		  "VALUE}`." },
 	{ FIELD(BOOL, source, repeat), .only = TRACE, .omits_false = true,
 	  .help = "Under `trace_timestamps`, plays a short trace again and "
-		  "again, until a backlog could show. Unset, only a search "
-		  "and `--what-if` do." },
+		  "again, until a backlog could show. Unset, only searches "
+		  "and scenarios do." },
 	{ FIELD(CHOICE, source, nested_timestamp_basis), .only = TRACE,
 	  .choices =
 		  (const char *const[]){ "auto", "absolute", "relative", NULL },

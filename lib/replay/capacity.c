@@ -263,8 +263,9 @@ struct capacity_search *capacity_find(const struct capacity_question *question,
 	};
 	search->bracket.passes = 1; /* where the first bisection starts */
 	if (capacity_workload_read(&search->workload,
-				   recorded ? NULL : question->traffic, source,
-				   error) &&
+				   question->generated ? question->traffic
+						       : NULL,
+				   recorded, source, error) &&
 	    find(search, error))
 		return search;
 	capacity_free(search);

@@ -45,7 +45,7 @@ workload_pass_open(struct workload_pass *pass,
 	*pass = (struct workload_pass){
 		.workload = workload,
 		.laps = count,
-		.lapper.period_ns = lap_period_ns(&workload->times),
+		.lapper.recording = &workload->recording,
 	};
 	if (!workload->can_grow)
 		return (struct request_source){ .next = next_kept,
@@ -132,7 +132,7 @@ static void keep(struct capacity_workload *workload,
 		keep_bytes(arena, request.hash_ids.items,
 			   request.hash_ids.count * sizeof(uint64_t));
 	VECTOR_PUSH(workload->kept, request);
-	lap_times_add(&workload->times, &request);
+	recording_add(&workload->recording, &request);
 }
 
 /*
@@ -195,32 +195,33 @@ static bool read_requests(struct capacity_workload *workload,
 }
 
 bool capacity_workload_read(struct capacity_workload *workload,
-			    const struct traffic *traffic,
+			    const struct traffic *traffic, bool recorded,
 			    struct request_source source, struct error *error)
 {
 	struct workload_pass pass;
 
 	*workload = (struct capacity_workload){ .traffic = traffic,
-						.can_grow = traffic != NULL };
+						.can_grow = !recorded };
 
-	int64_t count = traffic ? traffic_count(traffic) : 0;
+	int64_t count = recorded ? 0 : traffic_count(traffic);
 	bool ok = read_requests(workload, source,
 				workload_pass_open(&pass, workload, count),
 				error);
 
 	workload_pass_close(&pass);
+	recording_close(&workload->recording, traffic);
 	return ok;
 }
 
 int64_t capacity_workload_laps(const struct capacity_workload *workload,
 			       int64_t requests)
 {
-	return laps_within(&workload->times, (int64_t)workload->kept.count,
-			   requests);
+	return recording_laps_within(&workload->recording, requests);
 }
 
 void capacity_workload_release(struct capacity_workload *workload)
 {
 	free(workload->kept.items);
+	recording_release(&workload->recording);
 	arena_release(&workload->arena);
 }

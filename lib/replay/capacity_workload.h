@@ -21,8 +21,8 @@ struct capacity_workload {
 	/* The other members are private. */
 	const struct traffic *traffic;
 	VECTOR(struct request_record) kept;
-	struct lap_times times; /* of the kept requests */
-	struct arena arena;	/* what the kept requests point to */
+	struct recording recording; /* of the kept requests */
+	struct arena arena;	    /* what the kept requests point to */
 };
 
 /* One pass over a workload's requests. Its members are private. */
@@ -36,13 +36,14 @@ struct workload_pass {
 };
 
 /*
- * Reads all the source's requests. traffic is the synthetic traffic that they
- * are said to come from, and is borrowed, or else it is NULL. This fails if the
- * source does, if an arrival time is missing or out of order, or if a request
- * is in a play. Release the workload even after a failure.
+ * Reads all the source's requests. traffic is what they are said to come from,
+ * and is borrowed. It must be synthetic unless they are `recorded`, when it may
+ * be NULL too. This fails if the source does, if an arrival time is missing or
+ * out of order, or if a request is in a play. Release the workload even after a
+ * failure.
  */
 bool capacity_workload_read(struct capacity_workload *workload,
-			    const struct traffic *traffic,
+			    const struct traffic *traffic, bool recorded,
 			    struct request_source source, struct error *error);
 
 /*

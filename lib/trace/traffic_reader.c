@@ -33,7 +33,7 @@ struct request_source traffic_reader_open(struct traffic_reader *reader,
 	*reader = (struct traffic_reader){ .trace = trace };
 	if (traffic->source.type == SOURCE_TRACE) {
 		INVARIANT(trace && trace->rows.count);
-		reader->lapper.period_ns = trace->period_ns;
+		reader->lapper.recording = &trace->recording;
 		return (struct request_source){ .next = next_row,
 						.context = reader };
 	}

@@ -354,3 +354,13 @@ json_t *config_write(const struct config *config)
 				"bandwidth_gb_per_second");
 	return values;
 }
+
+void config_repeat_traces(json_t *source)
+{
+	const json_t *choices = json_at(source, "choices");
+
+	for (size_t i = 0; i < json_array_size(choices); i++)
+		config_repeat_traces(json_array_get(choices, i));
+	if (json_at(source, "paths") && !json_at(source, "repeat"))
+		json_put(source, "repeat", json_true());
+}

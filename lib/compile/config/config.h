@@ -376,6 +376,13 @@ bool config_check_backend(const struct config *config, struct error *error);
 json_t *config_write(const struct config *config);
 
 /*
+ * Sets `repeat` in a parsed traffic.source, or in each of its choices, if that
+ * names a trace and leaves the key out. Searches and scenarios ask whether a
+ * fleet holds, which takes longer than a short trace lasts. Accepts NULL.
+ */
+void config_repeat_traces(json_t *source);
+
+/*
  * Returns "engine.workers.ROLE.KEY" in the arena, or "engine.workers.ROLE" if
  * `key` is NULL.
  */

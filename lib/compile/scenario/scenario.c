@@ -149,6 +149,7 @@ json_t *scenario_apply(const struct scenario *scenario, const json_t *config)
 	json_t *changed = alloc_checked(json_deep_copy(config));
 
 	changes_make(changed, scenario->changes);
+	config_repeat_traces(json_at(changed, "traffic.source"));
 	return changed;
 }
 

@@ -54,8 +54,9 @@ static inline bool scenarios_asked(const struct scenarios *scenarios)
 
 /*
  * Returns a new configuration: that of one deployment, with the scenario's keys
- * set as changes.h describes. The result shares nothing with the arguments, and
- * has not been validated. Any thread may call this.
+ * set as changes.h describes, and `repeat` on a trace that leaves it out. The
+ * result shares nothing with the arguments, and has not been validated. Any
+ * thread may call this.
  */
 json_t *scenario_apply(const struct scenario *scenario, const json_t *config);
 

@@ -486,16 +486,6 @@ static bool check_versions(json_t *base, struct error *error)
 	return true;
 }
 
-void search_repeat_traces(json_t *source)
-{
-	const json_t *choices = json_at(source, "choices");
-
-	for (size_t i = 0; i < json_array_size(choices); i++)
-		search_repeat_traces(json_array_get(choices, i));
-	if (json_at(source, "paths") && !json_at(source, "repeat"))
-		json_put(source, "repeat", json_true());
-}
-
 static bool add_spaces(const struct reader *reader, json_t *base)
 {
 	unsigned modes;
@@ -546,7 +536,7 @@ bool search_file_read(struct search_file *search, const json_t *root,
 	json_object_del(base, "optimization");
 	json_object_del(base, "optimizer");
 	json_object_del(base, "scenarios");
-	search_repeat_traces(json_at(base, "traffic.source"));
+	config_repeat_traces(json_at(base, "traffic.source"));
 
 	bool ok = read_section(&search->goal, "optimization", root, context) &&
 		  optimizer_read(&search->optimizer, root, context) &&

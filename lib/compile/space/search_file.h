@@ -59,13 +59,6 @@ bool search_file_read(struct search_file *search, const json_t *root,
 void search_file_release(struct search_file *search);
 
 /*
- * Sets `repeat` in a parsed traffic.source, or in each of its choices, if that
- * names a trace and leaves the key out. A fleet that a search chooses must
- * carry its traffic for longer than a short trace lasts. Accepts NULL.
- */
-void search_repeat_traces(json_t *source);
-
-/*
  * Returns whether a field is a role's section, such as engine.workers.prefill,
  * or a section that contains roles. Such a key cannot have a domain.
  */

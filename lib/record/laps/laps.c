@@ -5,53 +5,16 @@
 #include "base/hash.h"
 #include "base/number.h"
 
-/*
- * Fewer arrival times than this are a burst or two. A log in whole seconds may
- * have hundreds of requests at each.
- */
-static const int64_t instants_for_a_rate = 3;
-
-void lap_times_add(struct lap_times *times,
-		   const struct request_record *request)
-{
-	int64_t arrival_ns = request->arrival_ns;
-
-	if (arrival_ns == UNSET ||
-	    (times->instants && arrival_ns <= times->last_ns))
-		return;
-	if (!times->instants++)
-		times->first_ns = arrival_ns;
-	times->last_ns = arrival_ns;
-}
-
-int64_t lap_period_ns(const struct lap_times *times)
-{
-	int64_t span_ns = times->last_ns - times->first_ns;
-
-	if (times->instants < instants_for_a_rate)
-		return 0;
-	return span_ns + span_ns / (times->instants - 1);
-}
-
-int64_t laps_within(const struct lap_times *times, int64_t lap_requests,
-		    int64_t requests)
-{
-	int64_t period_ns = lap_period_ns(times);
-
-	if (!period_ns)
-		return 1;
-	return max64(1, min64(requests / lap_requests,
-			      (TIME_MAX_NS - times->first_ns) / period_ns));
-}
-
 static int64_t delayed(int64_t time_ns, int64_t by_ns)
 {
 	return time_ns == UNSET ? UNSET : min64(time_ns + by_ns, TIME_MAX_NS);
 }
 
-/* The id keeps 53 bits, which any reader of JSON holds exactly. */
-static uint64_t new_content(uint64_t id, int64_t lap)
+/* A new id keeps 53 bits, which any reader of JSON holds exactly. */
+static uint64_t id_in_lap(const struct lapper *lapper, uint64_t id, int64_t lap)
 {
+	if (recording_warms(lapper->recording, id))
+		return id;
 	return hash_pair((uint64_t)lap, id) >> 11;
 }
 
@@ -78,12 +41,12 @@ static void renew_prompt(struct lapper *lapper, int64_t lap)
 	lapper->hash_ids.count = lapper->images.count = 0;
 	for (size_t i = 0; i < request->hash_ids.count; i++)
 		VECTOR_PUSH(lapper->hash_ids,
-			    new_content(request->hash_ids.items[i], lap));
+			    id_in_lap(lapper, request->hash_ids.items[i], lap));
 	for (size_t i = 0; i < request->images.count; i++) {
 		struct image_record image = request->images.items[i];
 
 		if (image.id.set)
-			image.id.value = new_content(image.id.value, lap);
+			image.id.value = id_in_lap(lapper, image.id.value, lap);
 		VECTOR_PUSH(lapper->images, image);
 	}
 	request->hash_ids.items = lapper->hash_ids.items;
@@ -95,6 +58,7 @@ const struct request_record *lapper_apply(struct lapper *lapper,
 					  size_t index, int64_t lap)
 {
 	struct request_record *again = &lapper->request;
+	int64_t later_ns = lap * lapper->recording->period_ns;
 
 	if (lap == 0)
 		return request;
@@ -104,8 +68,8 @@ const struct request_record *lapper_apply(struct lapper *lapper,
 	/* `after` may name a request by the id that its place gave it. */
 	if (again->id == UNSET)
 		again->id = (int64_t)index;
-	again->arrival_ns = delayed(again->arrival_ns, lap * lapper->period_ns);
-	again->cancel_ns = delayed(again->cancel_ns, lap * lapper->period_ns);
+	again->arrival_ns = delayed(again->arrival_ns, later_ns);
+	again->cancel_ns = delayed(again->cancel_ns, later_ns);
 	again->session_id =
 		new_name(&lapper->session_id, again->session_id, lap);
 	again->play_id = new_name(&lapper->play_id, again->play_id, lap);

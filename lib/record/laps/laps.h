@@ -3,41 +3,18 @@
  * lasts long enough for a backlog to show. Each time is a lap. The first lap is
  * the recording itself. A later one has the same sizes, gaps and request ids,
  * but its text, images, sessions and plays are new, so it finds nothing of an
- * earlier lap in a cache.
+ * earlier lap in a cache. Only what the warm-up sent stays the same, as that is
+ * meant to be cached already.
  */
 #ifndef RECORD_LAPS_LAPS_H
 #define RECORD_LAPS_LAPS_H
 
 #include "base/buffer.h"
-#include "record/request.h"
+#include "record/laps/recording.h"
 
-/* The arrival times of a recording. All zeros has none. */
-struct lap_times {
-	int64_t instants; /* how many different times there are */
-	int64_t first_ns, last_ns;
-};
-
-/* Counts the recording's next request, if that has an arrival time. */
-void lap_times_add(struct lap_times *times,
-		   const struct request_record *request);
-
-/*
- * Returns the time from the start of one lap to that of the next, which leaves
- * the recording's mean gap between them. Returns 0 if it has too few different
- * times to have a rate, and so cannot be repeated.
- */
-int64_t lap_period_ns(const struct lap_times *times);
-
-/*
- * Returns how many laps have at most so many requests in all, and fit on the
- * simulated clock. It is at least 1. A lap has lap_requests, above 0.
- */
-int64_t laps_within(const struct lap_times *times, int64_t lap_requests,
-		    int64_t requests);
-
-/* Set period_ns, and zero the other members, which are private. */
+/* Set a closed recording, and zero the other members, which are private. */
 struct lapper {
-	int64_t period_ns;
+	const struct recording *recording;
 
 	/* The latest result, and the memory that it points to. */
 	struct request_record request;

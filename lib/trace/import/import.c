@@ -24,6 +24,7 @@ void import_release(struct import *import)
 	free(import->rows.items);
 	free(import->models.items);
 	free(import->warnings.items);
+	recording_release(&import->recording);
 	arena_release(&import->arena);
 }
 

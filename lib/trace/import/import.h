@@ -10,6 +10,7 @@
 #define TRACE_IMPORT_IMPORT_H
 
 #include "base/alloc.h"
+#include "record/laps/recording.h"
 #include "record/request.h"
 #include "record/traffic.h"
 
@@ -85,11 +86,12 @@ struct import {
 	bool is_cut; /* the rows outside that window have been dropped */
 
 	/*
-	 * How many more times the rows are played after the first, and the time
-	 * between those laps (record/laps/laps.h). Only traffic_load_trace()
-	 * sets them.
+	 * How many more times the rows are played after the first, and what
+	 * those laps go by (record/laps/laps.h). Only traffic_load_trace() sets
+	 * them.
 	 */
-	int64_t repeats, period_ns;
+	int64_t repeats;
+	struct recording recording;
 
 	/* The remarks that bear on a prediction, for its report. */
 	VECTOR(const char *) warnings;

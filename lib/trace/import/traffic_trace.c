@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "record/laps/laps.h"
 #include "record/scaler.h"
 
 /*
@@ -56,21 +55,21 @@ static double seconds_to_last(const struct import *trace)
 				 tasks));
 }
 
-static void plan_laps(struct import *trace, int64_t limit_ns)
+static void plan_laps(struct import *trace, const struct traffic *traffic)
 {
-	struct lap_times times = { 0 };
+	struct recording *recording = &trace->recording;
 
 	for (size_t i = 0; i < trace->rows.count; i++)
-		lap_times_add(&times, &trace->rows.items[i].request);
-	trace->period_ns = lap_period_ns(&times);
-	if (!trace->period_ns)
+		recording_add(recording, &trace->rows.items[i].request);
+	recording_close(recording, traffic);
+	if (!recording->period_ns)
 		return;
 
-	double lap_seconds = (double)trace->period_ns / 1e9;
-	double laps =
-		fmin(round(seconds_to_last(trace) / lap_seconds),
-		     (double)laps_within(&times, (int64_t)trace->rows.count,
-					 repeated_requests_max));
+	int64_t limit_ns = traffic_limit_ns(traffic);
+	double lap_seconds = (double)recording->period_ns / 1e9;
+	double laps = fmin(round(seconds_to_last(trace) / lap_seconds),
+			   (double)recording_laps_within(
+				   recording, repeated_requests_max));
 
 	if (limit_ns != UNSET)
 		laps = fmin(laps, floor((double)limit_ns / 1e9 / lap_seconds));
@@ -108,7 +107,7 @@ bool traffic_load_trace(struct import *trace, const struct traffic *traffic,
 	if (traffic->scale)
 		scale_rows(trace, traffic_factors(traffic));
 	if (is_repeated(traffic) && !trace->rest)
-		plan_laps(trace, traffic_limit_ns(traffic));
+		plan_laps(trace, traffic);
 	return true;
 }
 
