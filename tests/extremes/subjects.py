@@ -41,8 +41,15 @@ DATA_FILES = {
     "families/qwen3_5_text": "Qwen/Qwen3.5-27B",
     "power/h200_sxm": "Qwen/Qwen3-VL-8B-Instruct",
     "serving/ranges": "Qwen/Qwen3-VL-8B-Instruct",
-    "schemes/weights": "someone/Qwen3-VL-8B-Instruct-AWQ",
     "drafts/drafts": "Qwen/Qwen3.5-27B --set engine.speculation.kind=mtp",
+    "names/mine": "someone/Mine",
+    "schemes/weights": "someone/Qwen3-VL-8B-Instruct-AWQ",
+}
+# In place of files that share/ lacks, or whose first and last entries no prediction here reads.
+OWN_DATA = {
+    "names/mine": "someone/Mine: {like: Qwen/Qwen3-VL-8B-Instruct, max_position_embeddings: 4096}",
+    "schemes/weights": """schemes: [{words: [awq], publishers: [someone], is: AWQ weights,
+        keys: {quantization_config: {quant_method: awq, bits: 4, group_size: 128}}}]""",
 }
 # The configurations that are also written as a script and a manifest, and read back.
 LAUNCHED = ("offload-", "draft-schedule", "draft-tree", "video", "context", "state", "upkeep-hpa")
@@ -221,12 +228,9 @@ def of_files() -> Iterator[Subject]:
         commands[0] = (
             f"rm -rf data; install -D /dev/stdin {path}; export AISIM_PATH=data; {commands[0]}"
         )
-        tree = json.loads(json.dumps(yaml.safe_load((SHARE / f"{name}.yaml").read_text())))
+        text = OWN_DATA.get(name) or (SHARE / f"{name}.yaml").read_text()
+        tree = json.loads(json.dumps(yaml.safe_load(text)))
         yield Subject(f"data/{name}", tree, commands, yaml.safe_dump, damaged=True)
-    names = {"someone/Mine": {"like": "Qwen/Qwen3-VL-8B-Instruct", "max_position_embeddings": 4096}}
-    commands = compile_with("--hardware h200_sxm --model someone/Mine")
-    commands[0] = f"install -D /dev/stdin own/names/mine.yaml; export AISIM_PATH=own; {commands[0]}"
-    yield Subject("data/names", names, commands, yaml.safe_dump, damaged=True)
     for name in ("scaled", "keda"):
         documents = list(yaml.safe_load_all((CASES / "launch" / f"{name}.yaml").read_text()))
         command = (
