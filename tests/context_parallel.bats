@@ -129,3 +129,11 @@ apart() {
 	refuses 2 'change prefill_context' compile --model Qwen/Qwen3-32B \
 		--set "$WORKER.parallelism.prefill_context=7"
 }
+
+@test "a block that decode_context or a state widens stays within the limit of blocks" {
+	refuses 2 "kv_cache.block_size: grows to 131072 tokens, and the limit is 65536" \
+		split vllm 'tensor: 8, decode_context: 2' --set "$WORKER.kv_cache.block_size=65536" \
+		--set "$WORKER.scheduler.max_batched_tokens=131072"
+	refuses 2 "and the limit is 65536" compile --model Qwen/Qwen3.5-27B --backend vllm \
+		--set "$WORKER.kv_cache.bytes_per_token=1"
+}

@@ -90,6 +90,8 @@ deployment() {
 	deployment 'args: [@MODEL@, -tp 2]' | fails "input:6: '-tp' and what follows"
 	deployment 'command: [sh, -c], args: [vllm serve @MODEL@, -tp, 2]' |
 		fails "input:6: sh -c runs only its first argument"
+	deployment 'command: [sh, -c], args: [vllm, serve, @MODEL@]' |
+		fails "input:6: sh -c runs only its first argument"
 	deployment 'args: [@MODEL@, -tp, 4], resources: {limits: {nvidia.com/gpu: 2}}' |
 		fails "input:6: the server needs 4 GPUs and is given 2"
 	deployment 'args: [@MODEL@]' | sed 's/3/${N}/' | fails "input:3: expected a number of replicas"

@@ -118,4 +118,6 @@ tower_values() {
 	refuses 2 "own.yaml:7: tower.gate: unknown key" compile --model config.json
 	sed -i '$d; s/2 \* side/2 + side/' mine/families/own.yaml
 	refuses 2 "'2 + side', which is no formula" compile --model config.json
+	sed -i '/^tower:/,$d' mine/families/own.yaml
+	refuses 2 "tower: missing" compile --model config.json
 }

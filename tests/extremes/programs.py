@@ -37,6 +37,8 @@ def run_one(command: str, text: str, folder: Path) -> Outcome:
     said = " ".join(done.stderr.splitlines()[:3])[:400]
     if status not in (0, 1, 2) or (status and not said.startswith("aisim")):
         return Outcome(fault=f"{command}: status {status}: {said}")
+    if not status and not done.stdout and " -o " not in command:
+        return Outcome(fault=f"{command}: status 0, but no output: {said}")
     if "out of memory" in said:
         return Outcome(fault=f"{command}: {said}")
     if odd := NOT_A_NUMBER.search(done.stdout):

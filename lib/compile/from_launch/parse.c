@@ -278,7 +278,7 @@ static bool search_shell(struct place place, const struct word *word,
 	if (word->text && !strstr(script.text, "$@") &&
 	    !strstr(script.text, "${@") &&
 	    (*word->text == '-' ||
-	     program_named(&script, &(const struct word *){ NULL })) &&
+	     program_named(word - 1, &(const struct word *){ NULL })) &&
 	    strcmp(word->text, "--") != 0)
 		return refuse(&place,
 			      "sh -c runs only its first argument, so the "

@@ -148,9 +148,17 @@ static bool read_tower_section(struct tower *tower, const struct family *family,
 			       const json_t *values,
 			       const struct field_context *context)
 {
+	const json_t *formulas = json_at(family->file.root, tower_field.key);
+
+	if (!json_is_object(formulas)) {
+		error_key(context->error, tower_field.key, "missing");
+		error_hint(context->error, "a family that names its language "
+					   "model must describe its tower");
+		return document_locate(&family->file, context->error);
+	}
+
 	json_t *section =
-		formulas_evaluate(json_at(family->file.root, tower_field.key),
-				  "resize", values, context->error);
+		formulas_evaluate(formulas, "resize", values, context->error);
 
 	if (!section)
 		return false;

@@ -314,6 +314,17 @@ static bool account_tiers(struct memory *memory, const struct role *role,
 }
 
 /* Every stage keeps the same tokens, so the tightest sizes the cache. */
+static bool refuse_wide_block(const struct memory *memory,
+			      const struct role *role, struct error *error)
+{
+	error_limit(error, "grows to %lld tokens, and the limit is %d",
+		    (long long)memory->plan.block_size, BLOCK_SIZE_MAX);
+	error_hint(error, "lower it or decode_context, which multiplies it; on "
+			  "vLLM a block also grows to hold a recurrent state");
+	error_under(error, "kv_cache.block_size");
+	return config_blame(role->kind, error);
+}
+
 static bool account_worker(struct memory *memory, const struct role *role,
 			   struct error *error)
 {
@@ -327,6 +338,8 @@ static bool account_worker(struct memory *memory, const struct role *role,
 		if (i == 0 || is_tighter(&stage, memory))
 			*memory = stage;
 	}
+	if (memory->plan.block_size > BLOCK_SIZE_MAX)
+		return refuse_wide_block(memory, role, error);
 	if (!memory->shortfall_bytes && !memory->kv_tokens)
 		return refuse_empty(memory, role, error);
 	memory->max_concurrent_requests = requests_held(memory, role);
