@@ -47,6 +47,10 @@ noted() {
 	grep -qF -- "$1" notes || { cat notes && false; }
 }
 
+warnings() {
+	aisim-compile run.yaml "$@" 2>/dev/null | jq -r '.warnings[]?'
+}
+
 @test "every server and the benchmark get the flags that clients depend on" {
 	keep "$TOOLS --max-log-len 9"
 	start --replicas 2
@@ -66,7 +70,7 @@ noted() {
 }
 
 @test "a search's saved winner has them, in the words of its own engine" {
-	echo "$TOOLS" >today.sh
+	echo "$TOOLS --max-num-seqs 7" >today.sh
 	cat >search.yaml <<-'END'
 		engine: {hardware: h100_sxm, backend: sglang}
 		traffic:
@@ -78,6 +82,8 @@ noted() {
 	END
 	aisim-compile search.yaml --from-launch @today.sh 2>notes | aisim-trace | aisim-replay |
 		aisim-score --save out >reports.jsonl
+	grep -qF "on SGLang, clients lose all or part of vLLM's --served-model-name;" reports.jsonl
+	grep -qF 'lack these settings of the commands: max_sequences"' reports.jsonl
 	cp out/*/0001.yaml run.yaml
 	start
 	given 1 '<sglang.launch_server>'
@@ -178,7 +184,8 @@ noted() {
 
 	keep 'HF_TOKEN=hunter2 VLLM_API_KEY=hunter2 vllm serve @MODEL@ --hf-token hunter2 \
 		--tool-server me:hunter2@tools:80 --tokenizer "https://h/t?sig=hunter2" \
-		--model-loader-extra-config "{\"key\": \"hunter2\"}"' --replicas 2
+		--model-loader-extra-config "{\"key\": \"hunter2\"}" \
+		--default-chat-template-kwargs.API_KEY hunter2' --replicas 2
 	for emit in spec launch kubernetes; do
 		aisim-compile run.yaml --emit $emit >$emit.out 2>>notes
 	done
@@ -194,10 +201,50 @@ noted() {
 	given 1 '<--api-key=k>'
 	start --backend trtllm --set 'engine.workers.aggregated={}'
 	noted "anyone who reaches the servers can use them"
+	warnings --backend trtllm --set 'engine.workers.aggregated={}' | grep -q "checks no API key"
+
+	keep 'vllm serve https://me:hunter2@store/model' --model "$MODEL"
+	same "$(cat run.yaml notes | grep -c hunter2)" 0
 
 	keep 'vllm serve @MODEL@ --api-key hunter2 hunter3'
 	API_KEY=a API_KEY_2=b start
 	given 1 '<--api-key><a><b>'
+}
+
+@test "a key that is passed in by its name alone is kept" {
+	local text
+
+	for text in 'export VLLM_API_KEY; vllm serve @MODEL@' \
+		'docker run -e VLLM_API_KEY vllm/vllm-openai @MODEL@' \
+		'services: {a: {command: vllm serve @MODEL@, environment: [VLLM_API_KEY]}}'; do
+		keep "$text"
+		same "$(kept)" --api-key
+		same "$(warnings | grep -c 'API key')" 0
+	done
+}
+
+@test "a key that may be out of sight is a warning, in the report and in what is written" {
+	local text pod='kind: Pod
+spec: {containers: [{command: [vllm, serve, @MODEL@], envFrom: [{secretRef: {name: s}}]}]}'
+
+	for text in "$pod" 'source settings; vllm serve @MODEL@' \
+		'export $(cat settings); vllm serve @MODEL@' \
+		'docker run --env-file absent vllm/vllm-openai @MODEL@' \
+		'VLLM_API_KEY=${KEY:-} vllm serve @MODEL@' \
+		'sglang serve --model @MODEL@ ${KEY:+--api-key $KEY}'; do
+		keep "$text"
+		same "$(warnings | grep -c 'may get an API key')" 1
+	done
+	start
+	noted "may get an API key"
+	same "$(warnings --set 'engine.api.flags=[--api-key]' | grep -c 'API key')" 0
+
+	# SGLang takes no key from a variable.
+	for text in 'source settings; sglang serve --model @MODEL@' \
+		'source venv/bin/activate; vllm serve @MODEL@ # --api-key k'; do
+		keep "$text"
+		same "$(warnings | grep -c 'API key')" 0
+	done
 }
 
 @test "a chat template and odd names stay text, in a script and in manifests" {

@@ -3,6 +3,7 @@
 #include "compile/config/warning_note.h"
 #include "compile/estimate/estimate_write.h"
 #include "compile/estimate/resolve.h"
+#include "compile/launch/api_write.h"
 #include "compile/launch/launch.h"
 #include "compile/role/layout.h"
 #include "compile/role/provenance.h"
@@ -51,6 +52,7 @@ static bool write_spec(struct emitter *emitter, struct role_set *set,
 	json_t *warnings = json_copy(emitter->warnings);
 
 	warning_notes_copy(warnings, context->notes);
+	api_warn(warnings, set);
 	for (size_t i = 0; i < set->count; i++) {
 		json_t *source = provenance_of(&set->roles[i]);
 		json_t *state =

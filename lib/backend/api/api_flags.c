@@ -251,11 +251,17 @@ static bool spells(const char *names, const char *name, size_t length)
 	return false;
 }
 
+bool api_flag_is(const struct api_flag *flag, enum backend backend,
+		 const char *name, size_t length)
+{
+	return spells(flag->names[backend], name, length);
+}
+
 const struct api_flag *api_flag_find(enum backend backend, const char *name,
 				     size_t length)
 {
 	for (size_t i = 0; i < api_flag_count; i++)
-		if (spells(api_flags[i].names[backend], name, length))
+		if (api_flag_is(&api_flags[i], backend, name, length))
 			return &api_flags[i];
 	return NULL;
 }

@@ -44,12 +44,13 @@ struct api_flag {
 
 	/*
 	 * The values that mean the same in two engines, ending with a row of
-	 * NULLs. If this is NULL, any value does that has the `ending`.
+	 * NULLs. If this is NULL, a value means the same in every engine,
+	 * provided that it has the `ending`.
 	 */
 	const struct api_value *values;
 	const char *ending; /* may be NULL */
 
-	bool takes_one[BACKENDS];      /* of a list */
+	bool takes_one[BACKENDS];      /* only one value of a list */
 	const char *refuses[BACKENDS]; /* characters in a value, or NULL */
 
 	const char *variable; /* that an API_SECRET is taken from at launch */
@@ -72,16 +73,20 @@ extern const struct api_flag api_flags[];
 extern const size_t api_flag_count;
 
 /*
- * Returns the flag that an engine spells as the first `length` characters of a
- * name, in which _ and - are alike, or NULL if it has none.
+ * Returns whether an engine spells the flag as the first `length` characters of
+ * a name, in which _ and - are alike.
  */
+bool api_flag_is(const struct api_flag *flag, enum backend backend,
+		 const char *name, size_t length);
+
+/* Returns the flag that an engine spells so, or NULL if it has none. */
 const struct api_flag *api_flag_find(enum backend backend, const char *name,
 				     size_t length);
 
 /* The same for a flag of Dynamo's workers. */
 const struct api_flag *api_flag_of_dynamo(const char *name, size_t length);
 
-/* Returns the spelling that is written of a list of them, in the arena. */
+/* Returns the first of a list of spellings, in the arena. */
 const char *api_spelling(const char *names, struct arena *arena);
 
 /*

@@ -15,6 +15,10 @@ const struct field api_config_fields[] = {
 	{ FIELD(STRING, api_config, chat_template),
 	  .help = "The text of a Jinja chat template, in place of the "
 		  "model's." },
+	{ FIELD(BOOL, api_config, key_in_doubt), .omits_false = true,
+	  .help = "The servers may ask for a key that their commands do not "
+		  "show. Without `--api-key` among the flags, reports and "
+		  "scripts then warn." },
 	{ .key = NULL },
 };
 

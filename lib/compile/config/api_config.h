@@ -13,6 +13,12 @@
 #define API_ITEM_BYTES_MAX 4096
 #define API_TEMPLATE_BYTES_MAX 65536
 
+/* What the user is told of `key_in_doubt`. */
+#define API_KEY_DOUBT                                                         \
+	"the servers that were read may get an API key from their "           \
+	"environment, and those that aisim writes ask for none; if they do, " \
+	"add --api-key to engine.api.flags"
+
 struct api_config {
 	int backend; /* an enum backend: the one whose spellings these are */
 
@@ -23,6 +29,9 @@ struct api_config {
 	ARRAY(const char *) flags;
 
 	const char *chat_template; /* its text, or NULL */
+
+	/* The servers may have got an API key in a way that was not seen. */
+	bool key_in_doubt;
 };
 
 extern const struct field api_config_fields[];

@@ -1,23 +1,13 @@
 #include "compile/from_launch/api_read.h"
 
+#include <ctype.h>
+#include <strings.h>
+
+#include "base/number.h"
 #include "base/text.h"
 #include "compile/config/api_config.h"
 #include "compile/from_launch/flag_value.h"
 #include "compile/launch/launcher.h"
-
-/* What one command says of one API flag. */
-struct api_setting {
-	const struct api_flag *flag;
-	bool is_on;
-	struct api_item *first, *last; /* its values, in order */
-	const char *template;	       /* a chat template's text, or NULL */
-	struct api_setting *next;
-};
-
-struct api_item {
-	const char *text; /* NULL for a secret, or one that is not known */
-	struct api_item *next;
-};
 
 /* One appearance of an API flag. */
 struct api_use {
@@ -27,11 +17,6 @@ struct api_use {
 	bool of_dynamo;
 	const json_t *files;
 };
-
-static enum backend backend_of(const struct invocation *invocation)
-{
-	return launcher_backend(invocation->program->launcher);
-}
 
 /* Python's parser takes the start of a flag, if only one starts so. */
 static const struct api_flag *find_shortened(enum backend backend,
@@ -68,17 +53,18 @@ static struct api_use find_use(const struct invocation *invocation,
 	use.flag = api_flag_of_dynamo(name, length);
 	use.of_dynamo = use.flag != NULL;
 	if (!use.flag)
-		use.flag = api_flag_find(backend_of(invocation), name, length);
+		use.flag = api_flag_find(invocation_backend(invocation), name,
+					 length);
 	if (!use.flag && starts_with(name, "--") &&
 	    flag_find(program, name) == &unknown_flag)
-		use.flag = find_shortened(backend_of(invocation), name);
+		use.flag = find_shortened(invocation_backend(invocation), name);
 	if (name[length])
 		use.member = name + length + 1;
 	return use;
 }
 
-static struct api_setting *find_setting(const struct invocation *invocation,
-					const struct api_flag *flag)
+struct api_setting *api_setting_find(const struct invocation *invocation,
+				     const struct api_flag *flag)
 {
 	struct api_setting *setting = invocation->api;
 
@@ -90,7 +76,7 @@ static struct api_setting *find_setting(const struct invocation *invocation,
 static struct api_setting *setting_for(struct invocation *invocation,
 				       const struct api_flag *flag)
 {
-	struct api_setting *setting = find_setting(invocation, flag);
+	struct api_setting *setting = api_setting_find(invocation, flag);
 
 	if (setting)
 		return setting;
@@ -124,15 +110,31 @@ static bool is_short_text(const char *text, size_t most)
 	return is_utf8;
 }
 
-/* Returns what may be copied of a value, or NULL. A URL may hold a password. */
-static const char *copiable(const struct api_flag *flag, struct word value)
+/* Returns whether JSON text has a word that credentials go by. */
+static bool has_credentials(const char *text)
+{
+	static const char *const marks[] = {
+		"_key\"",   "apikey",	     "secret",
+		"password", "authorization", "\"token\"",
+		"hf_token", "auth_token",    "access_token",
+	};
+
+	for (; *text; text++)
+		for (size_t i = 0; i < COUNT_OF(marks); i++)
+			if (strncasecmp(text, marks[i], strlen(marks[i])) == 0)
+				return true;
+	return false;
+}
+
+const char *api_copiable(const struct api_flag *flag, struct word value)
 {
 	enum {
 		NAME_ROOM = 64
 	};
 
 	if (flag->kind == API_SECRET || value.expands ||
-	    !is_short_text(value.text, API_ITEM_BYTES_MAX - NAME_ROOM))
+	    !is_short_text(value.text, API_ITEM_BYTES_MAX - NAME_ROOM) ||
+	    (flag->kind == API_JSON && has_credentials(value.text)))
 		return NULL;
 
 	const char *url =
@@ -169,8 +171,8 @@ static void read_member(struct api_setting *setting, const char *member,
 	if (item->text && !value.expands &&
 	    flag_value_add_member(&item->text, member, value.text, arena,
 				  &not_an_object))
-		item->text = copiable(setting->flag,
-				      (struct word){ .text = item->text });
+		item->text = api_copiable(setting->flag,
+					  (struct word){ .text = item->text });
 	else
 		item->text = NULL;
 }
@@ -203,11 +205,12 @@ static void read_use(struct invocation *invocation, const struct api_use *use,
 		return;
 	}
 	for (size_t i = 0; i < count; i++) {
-		const char *text = copiable(flag, values[i]);
+		const char *text = api_copiable(flag, values[i]);
 
 		if (text && use->of_dynamo)
 			text = api_translate_dynamo(
-				flag, text, backend_of(invocation), arena);
+				flag, text, invocation_backend(invocation),
+				arena);
 		if (*values[i].text)
 			add_item(setting, text, arena);
 	}
@@ -263,127 +266,65 @@ void api_read_options(struct invocation *invocation, const json_t *options,
 				arena_printf(invocation->arena, "--%s", key));
 		use.files = files;
 		if (use.flag && !json_is_null(value) &&
-		    !find_setting(invocation, use.flag))
+		    !api_setting_find(invocation, use.flag))
 			read_option(invocation, &use, value);
 	}
 }
 
-/* The state of api_read_put(). */
-struct gathering {
-	const struct invocation *list, *server; /* all, and the first server */
-	bool other_model; /* the user names one in place of the server's */
-	json_t *section;  /* engine.api */
-	json_t *names;	  /* its keys name the flags that were kept */
-	json_t *notes;
-};
-
-/* Returns a setting as a new JSON array of items of engine.api.flags. */
-static json_t *items_of(const struct api_setting *setting, const char *name)
+/* Returns the variable from which an engine takes its key, or "" for none. */
+static const char *key_variable(const struct invocation *server)
 {
-	json_t *items = json_array();
+	const char *names =
+		api_flags[API_CLIENT_KEY].names[invocation_backend(server)];
 
-	if (!setting->first && !setting->template)
-		json_array_append_new(items, json_string(name));
-	for (const struct api_item *item = setting->first; item;
-	     item = item->next)
-		json_array_append_new(
-			items, item->text
-				       ? json_sprintf("%s=%s", name, item->text)
-				       : json_string(name));
-	return items;
+	return names ? words_next(names, " ") : "";
 }
 
-/*
- * Keeps a flag as the first command that has it gives it. Of a router for
- * another engine only a secret counts, as its other values would be misread.
- */
-static void gather(struct gathering *all, const struct api_flag *flag,
-		   const char *name)
+void api_read_scope(struct invocation *invocation, const struct scope *scope)
 {
-	json_t *kept = NULL;
-
-	for (const struct invocation *each = all->list; each;
-	     each = each->next) {
-		const struct api_setting *setting = find_setting(each, flag);
-		bool counts = each->program->kind == PROGRAM_SERVER ||
-			      flag->kind == API_SECRET ||
-			      backend_of(each) == backend_of(all->server);
-
-		if (!setting || !setting->is_on || !counts)
-			continue;
-
-		json_t *items = items_of(setting, name);
-
-		if (!kept && setting->template)
-			json_put(all->section, "chat_template",
-				 json_string(setting->template));
-		if (!kept)
-			kept = json_incref(items);
-		if (!json_equal(kept, items))
-			json_add_once(
-				all->notes,
-				json_sprintf("the commands differ in %s, and "
-					     "engine.api keeps the first",
-					     name));
-		json_decref(items);
-	}
-	if (kept && all->other_model && flag->pins_checkpoint) {
-		json_append_printf(
-			all->notes,
-			"%s is not kept, as it was for another checkpoint",
-			name);
-	} else if (kept) {
-		json_array_extend(json_at(all->section, "flags"), kept);
-		json_put(all->names, name, json_true());
-	}
-	json_decref(kept);
-}
-
-void api_read_put(json_t *keys, const struct invocation *list,
-		  const char *model, json_t *notes)
-{
-	const struct invocation *server = list;
-
-	while (server && server->program->kind != PROGRAM_SERVER)
-		server = server->next;
-	if (!server)
+	if (invocation->program->kind != PROGRAM_SERVER)
 		return;
 
-	const char *served = server->knobs[KNOB_MODEL].text;
-	enum backend backend = backend_of(server);
-	struct gathering all = {
-		.list = list,
-		.server = server,
-		.other_model = *model && strcmp(model, served) != 0,
-		.section = json_pack("{ss s[]}", "backend",
-				     backend_names[backend], "flags"),
-		.names = json_object(),
-		.notes = notes,
-	};
+	const char *variable = key_variable(invocation);
+	struct word key = scope_unknown(scope, variable);
 
-	for (size_t i = 0; i < api_flag_count; i++) {
-		const char *names = api_flags[i].names[backend];
+	if (!*variable)
+		return;
+	if (scope_inherits(scope, variable))
+		api_read_flag(invocation, variable, &key, 1, NULL);
+	invocation->key_in_doubt = scope_has_unseen(scope);
+}
 
-		if (!names || !*names)
+/* Returns whether a text names an engine's key, other than in a comment. */
+static bool speaks_of_key(const char *text, enum backend backend)
+{
+	for (const char *at = text; *at;) {
+		size_t length = 0;
+
+		if (*at == '#' &&
+		    (at == text || isspace((unsigned char)at[-1]))) {
+			at = words_next(at, "\n");
 			continue;
-
-		const char *name = api_spelling(names, list->arena);
-
-		gather(&all, &api_flags[i], name);
-		/* Clients that were given no other name use the model's. */
-		if (i == API_MODEL_NAME && all.other_model &&
-		    !json_object_get(all.names, name)) {
-			json_append_printf(json_at(all.section, "flags"),
-					   "%s=%s", name, served);
-			json_put(all.names, name, json_true());
 		}
+		while (isalnum((unsigned char)at[length]) ||
+		       at[length] == '-' || at[length] == '_')
+			length++;
+		if (api_flag_is(&api_flags[API_CLIENT_KEY], backend, at,
+				length))
+			return true;
+		at += length ? length : 1;
 	}
-	if (json_object_size(all.names)) {
-		json_put(keys, "engine.api", json_incref(all.section));
-		json_append_printf(
-			notes, "engine.api keeps what clients depend on: %s",
-			json_join_keys(all.names, list->arena));
-	}
-	json_decref(all.section);
-	json_decref(all.names);
+	return false;
+}
+
+void api_read_text(struct invocation *list, const char *text)
+{
+	bool spoken[BACKENDS];
+
+	for (enum backend backend = 0; backend < BACKENDS; backend++)
+		spoken[backend] = speaks_of_key(text, backend);
+	for (struct invocation *each = list; each; each = each->next)
+		if (each->program->kind == PROGRAM_SERVER &&
+		    spoken[invocation_backend(each)])
+			each->key_in_doubt = true;
 }

@@ -44,7 +44,7 @@ static inline bool is_split(const struct deployment_reader *deployment)
 /* Returns the name of a server's engine, as engine.backend spells it. */
 static inline const char *backend_name_of(const struct invocation *server)
 {
-	return backend_names[launcher_backend(server->program->launcher)];
+	return backend_names[invocation_backend(server)];
 }
 
 /* Returns the model that a server's command names. */

@@ -4,7 +4,8 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "compile/from_launch/api_read.h"
+#include "compile/config/warning_note.h"
+#include "compile/from_launch/api_keep.h"
 #include "compile/from_launch/deployment.h"
 #include "compile/from_launch/parse.h"
 #include "compile/manifest/manifest.h"
@@ -150,33 +151,59 @@ static bool differs(const json_t *keys, const json_t *root, const char *path)
 	       !json_equal(json_at(root, path), json_object_get(keys, path));
 }
 
+/* Returns whether a key has the value that commands give it without a flag. */
+static bool is_default(const char *path, const json_t *value)
+{
+	if (ends_with(path, ".enable_chunked_prefill"))
+		return json_is_true(value);
+	if (ends_with(path, ".receive_interval"))
+		return json_integer_value(value) == 1;
+	return json_is_null(value) ||
+	       (json_is_object(value) && !json_object_size(value));
+}
+
 /*
  * Takes out of the commands' keys what a search is to choose: the layouts, the
  * replicas and their autoscaler, and whatever its own file decides. If it tries
- * other engines or modes, the settings of these servers go too.
+ * other engines or modes, the settings of these servers go too, with a
+ * warning.
  */
 static void leave_to_search(json_t *keys, const json_t *root,
-			    struct arena *arena)
+			    const struct field_context *context)
 {
 	bool other_engine = differs(keys, root, "engine.backend");
 	bool other_roles = other_engine || differs(keys, root, "engine.mode");
+	json_t *dropped = json_object();
 	const char *path;
 	json_t *value;
 	void *next;
 
 	json_object_foreach_safe(keys, next, path, value) {
-		if (is_decided(root, path, arena) ||
-		    strstr(path, ".parallelism.") ||
-		    starts_with(path, "autoscaler.") ||
-		    (other_roles &&
-		     names_include("engine.workers.* engine.kv_transfer*",
-				   path)) ||
-		    (other_engine &&
-		     names_include("engine.backend_version "
-				   "engine.enable_chunked_prefill",
-				   path)))
+		bool is_chosen = is_decided(root, path, context->arena) ||
+				 strstr(path, ".parallelism.") ||
+				 starts_with(path, "autoscaler.") ||
+				 (other_engine &&
+				  strcmp(path, "engine.backend_version") == 0);
+		bool is_foreign =
+			(other_roles &&
+			 names_include("engine.workers.* engine.kv_transfer*",
+				       path)) ||
+			(other_engine &&
+			 strcmp(path, "engine.enable_chunked_prefill") == 0);
+
+		if (is_foreign && !is_chosen && !is_default(path, value))
+			json_put(dropped, strrchr(path, '.') + 1, json_true());
+		if (is_foreign || is_chosen)
 			json_object_del(keys, path);
 	}
+	if (json_object_size(dropped))
+		json_append_printf(context->notes,
+				   WARNING_NOTE
+				   "the search tries another engine or mode, "
+				   "so its candidates lack these settings of "
+				   "the commands: %s",
+				   json_join_keys(dropped, context->arena));
+	json_decref(dropped);
 }
 
 /*
@@ -250,10 +277,10 @@ bool launch_open(struct document *document, const char *path,
 	if (is_search)
 		model = json_text_at(given.root, "engine.model");
 	if (ok)
-		api_read_put(keys, invocations, model, notes);
+		api_keep(keys, invocations, model, notes);
 	if (ok && is_search) {
 		compare_with_base(keys, given.root, commands);
-		leave_to_search(keys, given.root, &arena);
+		leave_to_search(keys, given.root, &context);
 	}
 	ok = ok && put_keys(document, keys, error) &&
 	     apply_settings(document, settings, error);

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "compile/from_launch/api_read.h"
 #include "compile/from_launch/deployment.h"
 #include "compile/from_launch/passed_over.h"
 #include "compile/from_launch/program_names.h"
@@ -529,6 +530,7 @@ bool parse_text(struct invocation **list, json_t *autoscalers, const char *text,
 			      .line = path || strchr(text, '\n') ? 1 : 0 };
 	bool ok = search_text(place, whole) && report(&search, text);
 
+	api_read_text(*list, text);
 	json_object_update_new(autoscalers, search.autoscalers);
 	json_decref(place.files);
 	passed_over_release(&search.passed);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "compile/config/warning_note.h"
 #include "compile/manifest/manifest.h"
+#include "compile/shell/builtins.h"
 
 struct passed_over passed_over_new(json_t *notes)
 {
@@ -19,18 +20,14 @@ void passed_over_release(struct passed_over *passed)
 
 void passed_over_command(struct passed_over *passed, const struct word *name)
 {
-	const char *file = name[1].text;
-
 	if (!name->expands && !strpbrk(name->text, "=: \n"))
 		json_put(passed->commands, name->text, json_true());
-	if (word_among(name->text, "source .") && file &&
-	    !strstr(file, "activate") && !strstr(file, "conda") &&
-	    !strstr(file, "profile") && !strstr(file, "bashrc"))
+	if (sources_settings(name))
 		json_append_printf(passed->notes,
 				   WARNING_NOTE
 				   "whatever '%s' sets is left out, as sourced "
 				   "files are not read",
-				   file);
+				   name[1].text);
 }
 
 void passed_over_check_client(struct passed_over *passed,

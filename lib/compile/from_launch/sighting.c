@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "compile/config/warning_note.h"
+#include "compile/from_launch/api_read.h"
 #include "compile/from_launch/arguments.h"
 #include "compile/manifest/runner.h"
 
@@ -20,6 +21,7 @@
 static bool read_environment(struct invocation *invocation,
 			     const struct scope *scope, struct error *error)
 {
+	api_read_scope(invocation, scope);
 	for (const struct word *word = scope_environment(scope); word->text;
 	     word++) {
 		const char *name = text_slice(scope->arena, word->text,

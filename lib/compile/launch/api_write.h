@@ -15,4 +15,10 @@
  */
 void api_write(struct plan *plan);
 
+/*
+ * Adds to the JSON array warnings what a report must say of the flags: those
+ * that are lost by a change of engine, and an API key that is in doubt.
+ */
+void api_warn(json_t *warnings, const struct role_set *set);
+
 #endif

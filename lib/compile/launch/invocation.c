@@ -109,8 +109,7 @@ static const char *refusal_text(const struct invocation *invocation,
 				const struct flag_lifetime *lifetime)
 {
 	const char *title =
-		backend_traits(launcher_backend(invocation->program->launcher))
-			->title;
+		backend_traits(invocation_backend(invocation))->title;
 	const char *bound = lifetime->until ? "from" : "before";
 	const char *text = arena_printf(
 		invocation->arena, "%s %s %s does not accept %s", title, bound,

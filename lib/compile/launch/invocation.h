@@ -59,9 +59,12 @@ struct invocation {
 
 	struct knob_value knobs[KNOBS];
 	struct mention *mentions, *last_mention; /* in the order met */
-	struct api_setting *api;	/* private to from_launch/api_read.c */
 	struct added_flag *added_flags; /* written after the knobs' flags */
 	struct invocation *next;	/* the deployment's next command */
+
+	/* What from_launch/api_read.h records of the flags for clients. */
+	struct api_setting *api;
+	bool key_in_doubt; /* a key may reach it in a way that is not seen */
 };
 
 /* Returns whether the knob has a value, without marking it as taken. */

@@ -18,11 +18,12 @@ const struct launcher *launcher_of(enum backend backend)
 	return launchers[backend];
 }
 
-enum backend launcher_backend(const struct launcher *launcher)
+enum backend invocation_backend(const struct invocation *invocation)
 {
 	enum backend backend = 0;
 
-	while (backend < BACKENDS && launchers[backend] != launcher)
+	while (backend < BACKENDS &&
+	       launchers[backend] != invocation->program->launcher)
 		backend++;
 	INVARIANT(backend < BACKENDS);
 	return backend;

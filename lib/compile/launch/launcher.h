@@ -90,8 +90,8 @@ extern const struct launcher sglang_launcher, trtllm_launcher, vllm_launcher;
 /* Returns the launcher of a backend. It never returns NULL. */
 const struct launcher *launcher_of(enum backend backend);
 
-/* Returns the backend that a launcher is for. */
-enum backend launcher_backend(const struct launcher *launcher);
+/* Returns the backend whose program a server or a router runs. */
+enum backend invocation_backend(const struct invocation *invocation);
 
 /*
  * Returns the engine's own container image for a role's release and GPU, with

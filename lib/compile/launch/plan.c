@@ -241,8 +241,7 @@ static void plan_client(struct plan *plan, const char *model)
 	if (!client_write(client, plan->set->config, client_model(plan),
 			  plan->caveats))
 		client->program = NULL;
-	/* Whole prompts have exact lengths, so chat is sent only if it counts.
-	 */
+	/* Only whole prompts have exact lengths, so chat needs a reason. */
 	else if (plan->set->config->traffic.endpoint == ENDPOINT_CHAT ||
 		 role_template_ms(plan->set->roles) > 0)
 		client_use_chat(client);

@@ -18,7 +18,7 @@ const struct server_rules *server_rules_of(const struct invocation *server)
 
 const struct backend_traits *server_traits(const struct invocation *server)
 {
-	return backend_traits(launcher_backend(server->program->launcher));
+	return backend_traits(invocation_backend(server));
 }
 
 enum role_kind server_stated_role(struct invocation *server)

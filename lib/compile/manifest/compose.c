@@ -48,8 +48,11 @@ static void pass_variable(struct scope *scope, const char *name,
 {
 	if (!value.text)
 		value = scope_value(file, name);
+	name = arena_string(scope->arena, name);
 	if (value.text)
-		scope_export(scope, arena_string(scope->arena, name), value);
+		scope_export(scope, name, value);
+	else
+		scope_export_name(scope, name);
 }
 
 static void read_environment(struct scope *scope, struct node node,

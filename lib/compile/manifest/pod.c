@@ -99,6 +99,8 @@ static void read_variable_sources(struct scope *scope, struct node list)
 		const char *key;
 		json_t *value;
 
+		if (!data)
+			scope_add_unseen(scope);
 		if (reference.value && !data)
 			json_append_printf(
 				list.manifest->request->notes,

@@ -141,6 +141,8 @@ static bool read_model(struct node model, bool has_key)
 	if (has_key)
 		scope_export(&container.scope, "VLLM_API_KEY",
 			     scope_unknown(&container.scope, "VLLM_API_KEY"));
+	if (json_at(model.value, "envFromSecret"))
+		scope_add_unseen(&container.scope);
 	pod_read_variables(&container.scope, node_at(model, "env"));
 	return request->visit(&container, request->state);
 }

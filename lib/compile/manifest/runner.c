@@ -106,8 +106,10 @@ static void pass_variable(struct scope *inner, struct word word,
 
 	if (value.text)
 		scope_export(inner, word.text, value);
-	else
+	else if (strchr(word.text, '='))
 		scope_export_assignment(inner, word);
+	else
+		scope_export_name(inner, word.text);
 }
 
 /* Apptainer names what it pulls from docker://A/NAME:TAG as NAME_TAG.sif. */

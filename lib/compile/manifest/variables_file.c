@@ -42,12 +42,14 @@ void variables_file_read(struct scope *scope, const char *path, json_t *notes)
 {
 	struct buffer text = { 0 };
 
-	if (!named_file_read(path, &text))
+	if (!named_file_read(path, &text)) {
+		scope_add_unseen(scope);
 		json_append_printf(notes,
 				   WARNING_NOTE
 				   "the variables of '%s' are left out, as it "
 				   "cannot be read",
 				   path);
+	}
 	for (const char *at = buffer_string(&text);
 	     *at && scope_spend(scope, 64); at += strspn(at, "\n")) {
 		size_t length = strcspn(at, "\n");

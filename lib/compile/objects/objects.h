@@ -35,8 +35,7 @@ struct pod {
 	/* If not NULL, shell code that ends by running the command, as "$@". */
 	const char *script;
 
-	/* A JSON array that names variables to set from KEYS_SECRET, or NULL.
-	 */
+	/* A JSON array of the variables to set from KEYS_SECRET, or NULL. */
 	const json_t *secrets;
 
 	const struct gpu *gpu; /* NULL for a router */

@@ -18,6 +18,15 @@ bool is_declaration(const char *name)
 	return word_among(name, "export local declare typeset readonly");
 }
 
+bool sources_settings(const struct word *words)
+{
+	const char *file = words[1].text;
+
+	return word_among(words->text, "source .") && file &&
+	       !strstr(file, "activate") && !strstr(file, "conda") &&
+	       !strstr(file, "profile") && !strstr(file, "bashrc");
+}
+
 static const char *name_of(const struct scope *scope, const char *text)
 {
 	return text_slice(scope->arena, text, variable_name_length(text));
@@ -112,11 +121,16 @@ static void change_variable(struct scope *scope, const char *command,
 			    struct word argument)
 {
 	const char *name = name_of(scope, argument.text);
+	bool exports = strcmp(command, "export") == 0;
 
-	if (!*name)
+	if (!*name) {
+		/* As in `export $(cat .env)`. */
+		if (exports && argument.expands)
+			scope_add_unseen(scope);
 		return;
-	if (strcmp(command, "export") == 0)
-		scope_export(scope, name, scope_value(scope, name));
+	}
+	if (exports)
+		scope_export_name(scope, name);
 	else if (strcmp(command, "unset") == 0)
 		scope_set_list(scope, name, NULL);
 	else
@@ -149,6 +163,8 @@ bool builtin_run(struct scope *scope, const struct word *words, size_t count,
 		for (size_t i = 1; i < count; i++)
 			change_variable(scope, name, words[i]);
 	} else {
+		if (sources_settings(words))
+			scope_add_unseen(scope);
 		return is_declaration(name);
 	}
 	return true;

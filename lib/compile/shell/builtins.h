@@ -14,6 +14,12 @@ bool is_assignment(const char *text);
 bool is_declaration(const char *name);
 
 /*
+ * Returns whether a command, from its name on, sources a file that may hold
+ * settings. One that only sets up a shell or a Python environment does not.
+ */
+bool sources_settings(const struct word *words);
+
+/*
  * Sets a variable from an expanded word NAME=VALUE or NAME+=VALUE. For an
  * array, items has the words between the brackets; otherwise it is NULL.
  */

@@ -5,6 +5,9 @@
 
 #include "base/hash.h"
 
+/* The variable of scope_add_unseen(), with a name that no script can set. */
+#define UNSEEN "?"
+
 enum {
 	WORK_MAX = 256 << 20
 };
@@ -159,6 +162,29 @@ struct word scope_unknown(const struct scope *scope, const char *name)
 		.text = arena_printf(scope->arena, "${%s}", name),
 		.expands = true,
 	};
+}
+
+void scope_add_unseen(struct scope *scope)
+{
+	scope_set(scope, UNSEEN, (struct word){ .text = "" });
+}
+
+bool scope_has_unseen(const struct scope *scope)
+{
+	return scope_find(scope, UNSEEN) != NULL;
+}
+
+void scope_export_name(struct scope *scope, const char *name)
+{
+	scope_export(scope, name, scope_value(scope, name));
+}
+
+bool scope_inherits(const struct scope *scope, const char *name)
+{
+	const struct variable *variable = scope_find(scope, name);
+
+	return variable && variable->exported && variable->values &&
+	       !variable->values->text;
 }
 
 static void collect(struct variables *list, const struct name_tree *tree)

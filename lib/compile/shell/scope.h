@@ -55,6 +55,20 @@ void scope_export_assignment(struct scope *scope, struct word assignment);
 /* Returns the value of a variable that is set to something unknown. */
 struct word scope_unknown(const struct scope *scope, const char *name);
 
+/*
+ * Records that the environment has variables whose very names are unknown, such
+ * as those of a file that is not read. scope_has_unseen() then returns true.
+ */
+void scope_add_unseen(struct scope *scope);
+bool scope_has_unseen(const struct scope *scope);
+
+/*
+ * Exports a variable by its name alone, as `docker run -e NAME` does. If it has
+ * no value, it takes one from outside, and scope_inherits() then returns true.
+ */
+void scope_export_name(struct scope *scope, const char *name);
+bool scope_inherits(const struct scope *scope, const char *name);
+
 /* Returns the exported variables as words NAME=VALUE, oldest first. */
 const struct word *scope_environment(const struct scope *scope);
 
