@@ -59,3 +59,28 @@ write_search() {
 	same "$(jq -c 'select(.type != "skipped") | [.type, .candidates]' <<<"$output")" \
 		'["shard",0]'
 }
+
+@test "an exhaustive search that fails midway is not ranked or saved" {
+	mkdir broken
+	echo '{"model_type": "llama"}' >broken/config.json
+	# The broken model comes after more candidates than are checked or held in advance.
+	cat >late.yaml <<-'END'
+		engine:
+		  context_length: {range: {min: 1000, max: 1260, step: 1}}
+		  model: {choices: [Qwen/Qwen3-8B, ./broken]}
+		  hardware: h100_sxm
+		  backend: vllm
+		  workers: {aggregated: {scheduler: {max_sequences: 1, max_batched_tokens: 8192}}}
+		traffic:
+		  source: {input_tokens: 8, output_tokens: 1}
+		  load: {type: concurrency, concurrency: 1}
+		  stop: {requests: 1}
+		optimization: {target: throughput, constraints: {max_candidate_gpus: 1}}
+		optimizer: {algorithm: exhaustive}
+	END
+	run -2 --separate-stderr aisim-compile late.yaml
+	aisim-trace <<<"$output" | aisim-replay >runs.jsonl
+
+	refuses 2 "failed in the middle of this search" aisim-score runs.jsonl --save out
+	[ ! -e out ]
+}

@@ -14,6 +14,13 @@ static bool writes_json_lines(const struct emitter *emitter)
 	       !output_is_terminal(emitter->output);
 }
 
+static json_t *shard_line(struct shard shard, const char *id)
+{
+	return json_pack("{s:s, s:s, s:I, s:I}", "type", "shard", "search", id,
+			 "index", (json_int_t)shard.index, "count",
+			 (json_int_t)shard.count);
+}
+
 void compilation_close(struct compilation *compilation, const char *id,
 		       const struct search_tally *tally)
 {
@@ -30,11 +37,10 @@ void compilation_close(struct compilation *compilation, const char *id,
 	if (shard.count == 1 && compilation->emitter.emit != EMIT_SPEC)
 		return;
 
-	json_t *line = json_pack("{s:s, s:s, s:I, s:I, s:I}", "type", "shard",
-				 "search", id, "index", (json_int_t)shard.index,
-				 "count", (json_int_t)shard.count, "candidates",
-				 (json_int_t)compilation->emitter.count);
+	json_t *line = shard_line(shard, id);
 
+	json_put(line, "candidates",
+		 json_integer((json_int_t)compilation->emitter.count));
 	if (tally->replayed != UNSET) {
 		json_put(line, "replayed", json_integer(tally->replayed));
 		json_put(line, "ruled_out", json_integer(tally->ruled_out));
@@ -42,5 +48,21 @@ void compilation_close(struct compilation *compilation, const char *id,
 	if (tally->timed_out)
 		json_put(line, "timed_out", json_true());
 	json_write_line(out, line);
+	json_decref(line);
+}
+
+void compilation_abort(struct compilation *compilation, const char *id)
+{
+	struct emitter *emitter = &compilation->emitter;
+
+	if (!compilation->has_sent || emitter->emit != EMIT_SPEC)
+		return;
+
+	json_t *line = shard_line(compilation->shard, id);
+
+	json_put(line, "failed", json_true());
+	emitter_take_back(emitter);
+	json_write_line(output_buffer(emitter->output), line);
+	output_flush_locked(emitter->output);
 	json_decref(line);
 }

@@ -18,6 +18,7 @@ struct compilation {
 	struct scenarios scenarios;
 	struct shard shard;
 	size_t threads;
+	bool has_sent; /* a search has flushed some of its candidates */
 	struct error *error;
 };
 
@@ -44,5 +45,11 @@ void compilation_warn(struct compilation *compilation, const char *text);
  */
 void compilation_close(struct compilation *compilation, const char *id,
 		       const struct search_tally *tally);
+
+/*
+ * Ends a search that failed after it had sent specs, with a "shard" line that
+ * says so, and flushes that. aisim-score then ranks none of them.
+ */
+void compilation_abort(struct compilation *compilation, const char *id);
 
 #endif

@@ -31,6 +31,7 @@ static bool send_candidate(void *context, const json_t *config,
 	if (!take_candidate(context, config, label, findings, runs))
 		return false;
 	output_flush_locked(output);
+	compilation->has_sent = true;
 	return output_check(output, compilation->error);
 }
 
@@ -205,6 +206,8 @@ enum compile_result compile_search(struct compilation *compilation,
 		emitter_take_back(emitter);
 	if (ok)
 		compilation_close(compilation, search.id, &tally);
+	else
+		compilation_abort(compilation, search.id);
 
 	enum compile_result result = ok ? COMPILE_DONE : COMPILE_FAILED;
 

@@ -80,7 +80,7 @@ struct emitter {
 bool emit_prediction(struct emitter *emitter, const json_t *root,
 		     const char *label, struct error *error);
 
-/* Forgets all that was emitted, none of which may have been flushed. */
+/* Forgets all that was emitted and has not been flushed. */
 void emitter_take_back(struct emitter *emitter);
 
 /* Writes the table of estimates, if any, and frees the emitter's memory. */

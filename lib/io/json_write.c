@@ -275,8 +275,8 @@ static void write_text(struct buffer *out, const json_t *value, unsigned style,
 	} else if (style == JSON_LINE) {
 		buffer_add(out, verbatim, length);
 	} else {
-		struct error
-			ignored; /* what does not parse is written as null */
+		/* What does not parse is written as null. */
+		struct error ignored;
 		json_t *parsed = json_expand(value, &ignored);
 
 		write_value(out, parsed, style, depth);

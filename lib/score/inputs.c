@@ -171,6 +171,13 @@ static bool add_report(struct reader *reader, json_t *report)
 
 static bool add_shard(struct reader *reader, json_t *line)
 {
+	if (json_is_true(json_at(line, "failed"))) {
+		error_set(reader->error,
+			  "aisim-compile failed in the middle of "
+			  "this search, so candidates are missing");
+		return error_hint(reader->error,
+				  "mend what it reported, and search again");
+	}
 	reader->inputs->search_is_unfinished = false;
 	if (json_number_at(line, "count") != 1)
 		return shards_add(reader->inputs->shards, line, reader->error);

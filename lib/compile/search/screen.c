@@ -93,8 +93,7 @@ static bool must_confirm(const struct bar *bar, const struct trial *trial)
 	return fleet_best(trial->fleet, bar) == trial;
 }
 
-/* A trial that then misses may leave another of the batch as its fleet's best.
- */
+/* A trial that misses on confirming may make another its fleet's best. */
 static bool confirm_batch(struct rounds *rounds)
 {
 	struct screen *screen = rounds->screen;

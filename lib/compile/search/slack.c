@@ -13,11 +13,11 @@ enum {
 	HEADROOM_STEPS = MOST_HEADROOM / HEADROOM_STEP
 };
 
-/* A search for the most steps of slowness or of load at which a trial passes.
- */
+/* A search for the most slowness, or load, at which a trial passes. */
 struct bisection {
-	int64_t passes, misses; /* the nearest that are known to */
-	int64_t tried;		/* by the probe */
+	int64_t passes,
+		misses; /* the most that passed; the least that missed */
+	int64_t tried;	/* the amount that the probe is run at */
 	struct trial probe;
 };
 
@@ -88,8 +88,7 @@ static void aim_at_headroom(struct bisection *headroom,
 	headroom->probe.busier_percent = headroom->tried * HEADROOM_STEP;
 }
 
-/* Takes the outcome of an open bisection's probe. Returns whether it had one.
- */
+/* Narrows an open bisection by its probe. Returns false if that did not run. */
 static bool narrow(struct bisection *bisection)
 {
 	if (!is_open(bisection) || !bisection->probe.done)

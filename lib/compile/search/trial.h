@@ -60,8 +60,9 @@ struct trial {
 	bool may_sketch;
 
 	/*
-	 * Its load is closed, and the longer runs that would test a pass may be
-	 * left out. It is then `unconfirmed`, and `sketched` too.
+	 * Its load is a fixed number of clients, and the longer runs that would
+	 * test a pass may wait until the search relies on it (screen.c). While
+	 * they wait it is `unconfirmed`, and `sketched` too.
 	 */
 	bool may_defer;
 

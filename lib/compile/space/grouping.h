@@ -13,10 +13,15 @@
 
 /* What the user of a grouping says of one point. */
 struct kinship {
-	/* A point of the same scope. Points with unequal kin stay apart. */
+	/*
+	 * A point of the same scope, which names this one's family. Only points
+	 * with the same kin can be in one group.
+	 */
 	int64_t kin;
 
-	/* The point with the least stands for its group; of several, the first.
+	/*
+	 * How far the point is from the usual settings. The first of a group's
+	 * least odd points stands for it.
 	 */
 	int64_t oddness;
 };
@@ -49,8 +54,7 @@ struct grouping {
 	VECTOR(struct point_groups) scopes;
 };
 
-/* A place among the combinations of groups. A zeroed one is before the first.
- */
+/* A place among the combinations of groups. Zeroed, it precedes them all. */
 struct group_cursor {
 	struct candidate candidate; /* it has no counts of replicas */
 	int64_t count;		    /* of the role plans that it stands for */
