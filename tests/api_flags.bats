@@ -84,6 +84,10 @@ warnings() {
 		aisim-score --save out >reports.jsonl
 	grep -qF "on SGLang, clients lose all or part of vLLM's --served-model-name;" reports.jsonl
 	grep -qF 'lack these settings of the commands: max_sequences"' reports.jsonl
+	aisim-compile search.yaml --model "$MODEL" --set 'optimization.compare=[today.sh]' \
+		>specs.jsonl 2>notes
+	grep -qF "the candidates lack what the clients of today.sh depend on" specs.jsonl
+	same "$(grep -c "the candidates lack what" reports.jsonl)" 0
 	cp out/*/0001.yaml run.yaml
 	start
 	given 1 '<sglang.launch_server>'

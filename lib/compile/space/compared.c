@@ -88,6 +88,22 @@ static bool open_deployment(struct document *document, const char *path,
 	return open_commands(document, path, hardware, context);
 }
 
+/* Only the search's own file or --from-launch gives candidates such flags. */
+static void warn_of_api(json_t *warnings, const json_t *config,
+			const char *path, const struct search_file *search)
+{
+	json_t *first =
+		legality_config(&search->spaces[0], &(struct candidate){ 0 });
+
+	if (json_at(config, "engine.api") && !json_at(first, "engine.api"))
+		json_append_printf(warnings,
+				   "the candidates lack what the clients of %s "
+				   "depend on, such as a model name or an API "
+				   "key; copy its engine.api into the search",
+				   path);
+	json_decref(first);
+}
+
 json_t *compared_config(const struct search_file *search, const char *path,
 			struct compile_cache *cache, json_t *warnings,
 			struct error *error)
@@ -108,6 +124,7 @@ json_t *compared_config(const struct search_file *search, const char *path,
 	}
 	if (ok) {
 		face_search(document.root, search);
+		warn_of_api(warnings, document.root, path, search);
 		ok = check_starts(document.root, cache, error);
 	}
 	if (ok)
