@@ -152,6 +152,9 @@ requests() {
 	sessions 4
 	same "$(requests "$starts")" '[0,1000,2000,3000,100000,101000]'
 	same "$(requests "$starts" traffic.source.peak=60)" '[0,1000,2000,3000,100000,101000]'
+	# Those 20 requests take 100 s, so the rate is a fifth of the speed-up.
+	report --replicas 8 --set traffic.load.type=capacity
+	holds report.json '.[0].metrics | .capacity_rps / .capacity_speedup | near(0.2; 0.02)'
 	sessions 50
 	same "$(requests "$starts" traffic.source.peak=4)" '[0,1000,2000,3000,4000,5000]'
 }

@@ -96,7 +96,11 @@ double extent_rps(const struct extent *extent, double speed)
 
 	if (extent->workload->can_grow)
 		return speed * (requests / (double)extent->timed);
-	return speed * requests / ms_from_ns(extent_span_ns(extent)) * 1000;
+
+	int64_t span_ns =
+		extent_span_ns(extent) + extent->workload->recording.tail_ns;
+
+	return speed * requests / ms_from_ns(span_ns) * 1000;
 }
 
 static int64_t at_speed(int64_t ns, double speed)

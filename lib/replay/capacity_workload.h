@@ -17,12 +17,12 @@
 
 struct capacity_workload {
 	bool can_grow;
+	struct recording recording; /* of the requests, if they are kept */
 
 	/* The other members are private. */
 	const struct traffic *traffic;
 	VECTOR(struct request_record) kept;
-	struct recording recording; /* of the kept requests */
-	struct arena arena;	    /* what the kept requests point to */
+	struct arena arena; /* what the kept requests point to */
 };
 
 /* One pass over a workload's requests. Its members are private. */

@@ -131,8 +131,10 @@ void recording_close(struct recording *recording, const struct traffic *traffic)
 				 ? 1
 				 : stretch_for_chains(recording, seconds);
 
-	recording->period_ns = llround(fmin(
-		(double)arrivals_ns * fmax(1, stretch), (double)TIME_MAX_NS));
+	recording->tail_ns =
+		llround(fmin((double)arrivals_ns * fmax(0, stretch - 1),
+			     (double)TIME_MAX_NS));
+	recording->period_ns = arrivals_ns + recording->tail_ns;
 }
 
 int64_t recording_laps_within(const struct recording *recording,

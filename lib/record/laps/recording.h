@@ -25,6 +25,9 @@ struct recording {
 	 */
 	int64_t period_ns;
 
+	/* The end of that time, if any, in which only later turns come. */
+	int64_t tail_ns;
+
 	/* The other members are private. */
 	int64_t requests;	   /* but for the warm-up */
 	int64_t instants;	   /* how many different times there are */
@@ -39,7 +42,7 @@ void recording_add(struct recording *recording,
 		   const struct request_record *request);
 
 /*
- * Sets period_ns, so that laps keep up the load which the requests reach when
+ * Sets the period, so that laps keep up the load which the requests reach when
  * they are played once. traffic is where they came from, or NULL if unknown.
  */
 void recording_close(struct recording *recording,
