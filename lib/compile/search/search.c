@@ -351,20 +351,24 @@ static bool queue_finalists(struct run *run, const struct contest *contest,
 	return ok;
 }
 
-static bool is_queued(const struct run *run, const struct trial *trial)
+/* Returns a candidate's place in the queue, where it is added if it is new. */
+static size_t place_in_queue(struct run *run, const struct trial *trial)
 {
 	for (size_t i = 0; i < run->queue.count; i++)
 		if (trial_is_of_same_candidate(&run->queue.items[i], trial))
-			return true;
-	return false;
+			return i;
+	VECTOR_PUSH(run->queue, unrun(trial));
+	return run->queue.count - 1;
 }
 
 /*
- * Searches again, under whatever the lab has been told meanwhile, and queues
- * the best to be run anew, unless it is there already. Scenarios to survive
- * make each search several times as long, so this one is then hasty.
+ * Searches again, under whatever the lab has been told meanwhile, and sets
+ * *place to where the best is in the queue, or to SIZE_MAX if none qualifies.
+ * Scenarios to survive make each search several times as long, so this one is
+ * then hasty.
  */
-static bool queue_other_best(struct run *run, const struct contest *contest)
+static bool queue_other_best(struct run *run, const struct contest *contest,
+			     size_t *place)
 {
 	struct screen screen = screen_of(run, contest);
 
@@ -372,21 +376,11 @@ static bool queue_other_best(struct run *run, const struct contest *contest)
 	screen.hasty = run->job->search->goal.constraints.survive.count > 0;
 
 	bool ok = screen_run(&screen, run->error);
-	const struct trial *best = screen.bar.best;
 
-	if (best && !is_queued(run, best))
-		VECTOR_PUSH(run->queue, unrun(best));
+	*place = SIZE_MAX;
+	if (screen.bar.best)
+		*place = place_in_queue(run, screen.bar.best);
 	close_screen(run, &screen);
-	return ok;
-}
-
-static bool queue_slowed_best(struct run *run, const struct contest *contest)
-{
-	lab_slow_down(run->lab, &run->examiner.leader.range_class);
-
-	bool ok = queue_other_best(run, contest);
-
-	lab_slow_down(run->lab, NULL);
 	return ok;
 }
 
@@ -403,10 +397,11 @@ static bool add_unconstrained(struct run *run, const struct contest *contest,
 		return true;
 	lab_require(run->lab, NULL);
 
-	bool ok = queue_other_best(run, contest);
+	size_t place;
+	bool ok = queue_other_best(run, contest, &place);
 
 	lab_require(run->lab, run->job->scenarios);
-	if (ok && run->queue.count > finalists && finalists > 1) {
+	if (ok && place == finalists && finalists > 1) {
 		struct trial *queue = run->queue.items;
 		struct trial added = queue[finalists];
 
@@ -418,22 +413,51 @@ static bool add_unconstrained(struct run *run, const struct contest *contest,
 	return ok;
 }
 
-/* A robust candidate that is no finalist takes the last place, but not the
- * first. */
+/*
+ * Finds the best on slowed servers, and examines it. Sets *refuted if it then
+ * misses, as it is or at its slow end. It stays in the queue if it holds there.
+ */
+static bool queue_slowed_best(struct run *run, const struct contest *contest,
+			      bool leniently, bool *refuted)
+{
+	size_t finalists = run->queue.count, place;
+
+	lab_slow_down(run->lab, &run->examiner.leader.range_class, leniently);
+
+	bool ok = queue_other_best(run, contest, &place);
+
+	lab_slow_down(run->lab, NULL, false);
+	*refuted = false;
+	if (!ok || place == SIZE_MAX)
+		return ok;
+	if (!examine_queue(run, finalists))
+		return false;
+
+	const struct trial *best = &run->queue.items[place];
+
+	if (!best->slow_end.holds) {
+		*refuted = best->slow_end.percent || !best->passes;
+		run->queue.count = finalists;
+	}
+	return true;
+}
+
+/*
+ * A lenient search spares the longest runs, but its best may not hold at the
+ * length at which it is written. Only then is a strict one needed. A robust
+ * candidate that is no finalist takes the last place, but not the first.
+ */
 static bool add_robust(struct run *run, const struct contest *contest,
 		       size_t places)
 {
 	size_t finalists = run->queue.count;
+	bool refuted;
 
-	if (!queue_slowed_best(run, contest) || !examine_queue(run, finalists))
+	if (!queue_slowed_best(run, contest, true, &refuted) ||
+	    (refuted && !queue_slowed_best(run, contest, false, &refuted)))
 		return false;
-
-	const struct trial *last = &run->queue.items[run->queue.count - 1];
-
-	if (run->queue.count == finalists || !last->slow_end.holds) {
-		run->queue.count = finalists;
-	} else if (finalists == places && places > 1) {
-		run->queue.items[finalists - 1] = *last;
+	if (run->queue.count > finalists && finalists == places && places > 1) {
+		run->queue.items[finalists - 1] = run->queue.items[finalists];
 		run->queue.count = finalists;
 	}
 	return true;

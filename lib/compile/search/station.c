@@ -186,25 +186,16 @@ static void record_figures(struct trial *trial,
 }
 
 /*
- * Returns whether a trial asks how much a candidate can bear. Its answer is
- * that of one run, in which a doubt alone is no miss.
- */
-static bool is_probe(const struct trial *trial)
-{
-	return trial->original || trial->slow_end.percent;
-}
-
-/*
  * A ratio of means or rates is squared, as those move far less with a knob than
  * the tail that attainment looks at.
  */
 static void record_miss(struct trial *trial, const struct verdict *verdict,
-			struct tail *tail)
+			struct tail *tail, bool is_lenient)
 {
 	double reach = tail_distance(tail);
 
 	trial->passes = verdict->standing == STANDING_QUALIFIES ||
-			(is_probe(trial) && verdict->cause == CAUSE_DOUBT);
+			(is_lenient && verdict->cause == CAUSE_DOUBT);
 	trial->slow_end.holds = trial->passes && trial->slow_end.percent;
 	trial->strain = reach;
 	trial->cause = verdict->cause;
@@ -303,6 +294,7 @@ static bool replay_trial(const struct workshop *shop, struct trial *trial,
 		.sla = tail.sla,
 		.cost_per_hour = fmax(0, compiled->bill.cost_per_hour),
 	};
+	bool is_lenient = trial->original || shop->is_lenient;
 	struct judgement judgement;
 
 	/*
@@ -316,11 +308,11 @@ static bool replay_trial(const struct workshop *shop, struct trial *trial,
 		judge_trial(trial, &prediction, &standard, &judgement, error);
 	if (trial->done) {
 		record_figures(trial, &judgement, compiled, &tail);
-		record_miss(trial, &judgement.verdict, &tail);
+		record_miss(trial, &judgement.verdict, &tail, is_lenient);
 		record_outage(trial, &judgement, tail.sla);
 		trial->fingerprint = tail.fingerprint;
-		trial->in_doubt = judgement.in_doubt;
-		trial->unconfirmed = trial->may_defer && !is_probe(trial) &&
+		trial->in_doubt = judgement.in_doubt && !is_lenient;
+		trial->unconfirmed = trial->may_defer && !is_lenient &&
 				     judgement.unconfirmed;
 		trial->range_class = judgement.range_class;
 		trial->can_miss = run_has_slack(traffic, &standard);

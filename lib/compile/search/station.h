@@ -14,6 +14,7 @@
 struct workshop {
 	const struct goal *goal;
 	const enum range_class *slowed; /* see lab_slow_down() */
+	bool is_lenient;		/* likewise */
 
 	pthread_mutex_t lock; /* guards the members below */
 	struct compile_cache *cache;

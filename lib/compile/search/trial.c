@@ -75,9 +75,11 @@ void lab_free(struct lab *lab)
 	free(lab);
 }
 
-void lab_slow_down(struct lab *lab, const enum range_class *class)
+void lab_slow_down(struct lab *lab, const enum range_class *class,
+		   bool leniently)
 {
 	lab->shop.slowed = class;
+	lab->shop.is_lenient = leniently;
 }
 
 void lab_require(struct lab *lab, const struct scenarios *scenarios)

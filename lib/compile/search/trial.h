@@ -202,9 +202,11 @@ bool lab_run(struct lab *lab, const struct trial_batch *batch,
 
 /*
  * Makes the lab run every trial at the slow end of its range for this class of
- * run, which it borrows, until it is called with NULL.
+ * run, which it borrows, until it is called with NULL. If it does so leniently,
+ * a doubt alone is no miss, and no run is made longer to settle one.
  */
-void lab_slow_down(struct lab *lab, const enum range_class *class);
+void lab_slow_down(struct lab *lab, const enum range_class *class,
+		   bool leniently);
 
 /*
  * Makes a candidate pass only if it also does under each of these scenarios

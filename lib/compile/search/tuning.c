@@ -471,15 +471,9 @@ static void settle_one(struct step_plan *plan)
 	plan->added++;
 }
 
-/*
- * These runs are the longest, so two go together rather than one by one. The
- * search for a robust fleet needs none, as one run at the slow end decides
- * that.
- */
+/* These runs are the longest, so two go together rather than one by one. */
 static void settle(struct step_plan *plan)
 {
-	if (plan->tuner->bar->best_only)
-		return;
 	settle_one(plan);
 	settle_one(plan);
 }
