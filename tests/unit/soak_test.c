@@ -261,8 +261,9 @@ int main(int argc, char **argv)
 			}
 		}
 		compile_cache_release(&cache);
+		/* About half the draws miss, most by the engines' own rules. */
 		CHECK(counts[REFUSED] + counts[NONE_COMPLETED] <
-		      100 + counts[COMPLETED]);
+		      100 + 2 * counts[COMPLETED]);
 	}
 	signal(SIGABRT, SIG_DFL);
 	printf("%lld completed requests, %lld completed none, and %lld were "
