@@ -199,3 +199,24 @@ resized() {
 
 	same "$(reports 'first | [.status, .used_gpus]' <ranked.jsonl)" '["feasible",2]'
 }
+
+@test "a search for throughput alone still needs a fleet that survives" {
+	write_search
+	sed -i 's/second: 95/second: 5/; s/, attainment: 0.9//; s/min_gpus/throughput/
+		s/node: 0, //; s/gpus: 24/gpus: 2/' search.yaml
+	aisim-compile search.yaml | rank >ranked.jsonl
+
+	# One worker serves the load as well as two do, but nothing while it is down.
+	same "$(reports 'first | [.status, .used_gpus]' <ranked.jsonl)" '["feasible",2]'
+}
+
+@test "a fault that no fleet can be tried under is refused with its cure" {
+	write_search
+	sed -i 's/Qwen3-8B/Qwen3-VL-8B-Instruct/; s/second: 95/second: 5/; s/gpus: 24/gpus: 4/
+		s/tokens: 1}/tokens: 1, images: {width: 64, height: 64}}/; s/node: 0, //
+		s/, attainment: 0.9//; s/min_gpus/throughput/' search.yaml
+	run -2 --separate-stderr aisim-compile search.yaml \
+		--set 'engine.workers.encoder={mode: analytical}'
+
+	[[ $stderr == *'scenarios.node lost.faults[0]: loses an encoder'*'mode to native'* ]]
+}

@@ -241,6 +241,22 @@ static void record_outage(struct trial *trial,
 		trial->distance = fmax(trial->distance, reach);
 }
 
+/*
+ * The count is UNSET if the run had the traffic's own length. A trial that was
+ * given another's length has that in its traffic, and must keep it.
+ */
+static void record_length(struct trial *trial, const struct traffic *traffic,
+			  int64_t count)
+{
+	trial->length = count;
+	if (count == UNSET && trial->length_key)
+		trial->length = traffic_count(traffic);
+	else if (count != UNSET && count != traffic_count(traffic))
+		trial->length_key = traffic->source.type == SOURCE_SESSION
+					    ? "sessions"
+					    : "requests";
+}
+
 static bool judge_trial(const struct trial *trial,
 			const struct prediction *prediction,
 			const struct standard *standard,
@@ -335,13 +351,7 @@ static bool replay_trial(const struct workshop *shop, struct trial *trial,
 		if (trial->stopped)
 			trial->whole_share =
 				1 - (double)tail.rejected / (double)tail.seen;
-		trial->length = judgement.count;
-		if (judgement.count != UNSET &&
-		    judgement.count != traffic_count(traffic))
-			trial->length_key =
-				traffic->source.type == SOURCE_SESSION
-					? "sessions"
-					: "requests";
+		record_length(trial, traffic, judgement.count);
 		json_decref(judgement.metrics);
 	}
 	tail_release(&tail);

@@ -1,5 +1,7 @@
 #include "compile/search/survival.h"
 
+#include "base/text.h"
+
 /* A run as it is that misses by more than this is not worth testing further. */
 static const double far_distance = 1.5;
 
@@ -115,6 +117,12 @@ static bool run_ordeal(struct course *course, struct ordeal *ordeal,
 	json_decref(config);
 	if (!ok && !scenario)
 		return false;
+	/* Once placed, faults suit the fleet, so no other fleet would cure it.
+	 */
+	if (!ok && run.placement.nodes && starts_with(refusal.key, "faults")) {
+		*error = refusal;
+		return scenario_blame(scenario, error);
+	}
 	if (!ok)
 		run = (struct trial){ .done = true,
 				      .distance = INFINITY,

@@ -137,7 +137,8 @@ bool standard_has_limits(const struct standard *standard)
 bool standard_needs_keeping_up(const struct standard *standard)
 {
 	return standard->goal->target != TARGET_THROUGHPUT ||
-	       standard_has_limits(standard);
+	       standard_has_limits(standard) ||
+	       standard->goal->constraints.survive.count;
 }
 
 /* Returns the share of an offered rate that min_goodput_rps asks for. */

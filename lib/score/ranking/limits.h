@@ -69,7 +69,8 @@ bool standard_has_limits(const struct standard *standard);
 
 /*
  * Returns whether a run must keep up with an open load. Only the target
- * "throughput", without any limit, is served as well by an overload.
+ * "throughput", without any limit or scenario to survive, is served as well by
+ * an overload.
  */
 bool standard_needs_keeping_up(const struct standard *standard);
 
