@@ -253,3 +253,13 @@ hosted() {
 	serve
 	aisim-score run.jsonl --format table | grep "encoder pool is idle"
 }
+
+@test "an attainment that an analytical pool cannot show is missed with its cure" {
+	hosted sglang
+	aisim-compile hosted.yaml --set 'engine.workers.encoder={mode: analytical}' \
+		--set 'evaluation.sla={ttft_ms: 100000, attainment: 0.5}' |
+		aisim-trace | aisim-replay -o run.jsonl
+	run -1 aisim-score run.jsonl --format table
+
+	[[ ${output//$'\n'/ } == *'sla_attainment is unknown with an analytical'*native* ]]
+}

@@ -243,6 +243,12 @@ static void describe_miss(struct buffer *out, const json_t *miss,
 		buffer_puts(out,
 			    "its energy is unknown: that takes a run timed by "
 			    "kernels, on a GPU with watts and idle_watts");
+	else if (!json_at(miss, "value") &&
+		 metric_get_json(json_at(report, "metrics"), METRIC_SEMANTICS))
+		buffer_printf(out,
+			      "%s is unknown with an analytical encoder pool; "
+			      "set its mode to native",
+			      name);
 	else if (!json_at(miss, "value"))
 		buffer_printf(out, "%s has no samples", name);
 	else if (json_at(miss, "at_most"))
