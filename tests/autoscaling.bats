@@ -210,3 +210,10 @@ surge() {
 	refuses 2 "more than 1,000,000 decisions" \
 		aisim-replay --spec spec.json requests.jsonl -o run.jsonl
 }
+
+@test "a target that is worked out for prompts that take no time stays within its range" {
+	compile --set "$WORKER.timing={type: fixed, prefill_ms: 0, decode_ms: 0}" \
+		--set 'autoscaler={metric: request_rate}' -o spec.json
+
+	holds spec.json '.[0].engine.autoscaler.aggregated.metrics[0].target == 1e9'
+}

@@ -14,6 +14,9 @@ static const double usual_queue = 5, usual_usage = 0.8;
 /* Prompts that arrive at random start to queue beyond about this. */
 static const double usual_prefill_usage = 0.6;
 
+/* The most that the key takes. Passes that take no time would give more. */
+static const double target_max = 1e9;
+
 /* So many workers of another role never limit the one that is judged. */
 static const double plenty = 1000;
 
@@ -109,6 +112,7 @@ static bool settle_target(struct metric_config *config, struct role_set *set,
 	else
 		config->target =
 			number_shortened(fmax(usual_load, load.requests), 2);
+	config->target = fmin(config->target, target_max);
 	json_append_printf(context->notes,
 			   WARNING_NOTE "the autoscaler has no target, so it "
 					"aims for %s of %g on each %s worker",
