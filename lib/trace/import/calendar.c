@@ -163,7 +163,7 @@ static int64_t take_fraction_ns(const char **at)
 	return ns;
 }
 
-static bool take_time_of_day(const char **at, int64_t *ns)
+static bool take_time_of_day(const char **at, int64_t *ns, bool *has_seconds)
 {
 	int hour, minute, second = 0;
 	int64_t fraction_ns = 0;
@@ -171,7 +171,8 @@ static bool take_time_of_day(const char **at, int64_t *ns)
 	if (!take_number(at, 2, 23, &hour) || !take_text(at, ":") ||
 	    !take_number(at, 2, 59, &minute))
 		return false;
-	if (take_text(at, ":")) {
+	*has_seconds = take_text(at, ":");
+	if (*has_seconds) {
 		if (!take_number(at, 2, 60, &second))
 			return false;
 		fraction_ns = take_fraction_ns(at);
@@ -219,7 +220,8 @@ bool calendar_parse(const char *text, struct moment *moment)
 	    (decimal_is_number(text) || !take_date(&text, moment->ns)))
 		return false;
 	text += strspn(text, "Tt ,:_");
-	if (*text && !take_time_of_day(&text, &time_ns))
+	moment->has_seconds = false;
+	if (*text && !take_time_of_day(&text, &time_ns, &moment->has_seconds))
 		return false;
 	moment->zoned = *text;
 	if (!take_zone(&text, &time_ns) || *text)

@@ -28,6 +28,8 @@ struct moment {
 
 	/* Whether the text named a zone. Without one it is read as UTC. */
 	bool zoned;
+
+	bool has_seconds; /* the text went beyond the minute */
 };
 
 /*

@@ -85,6 +85,9 @@ struct import {
 	int64_t window_start_ns;
 	bool is_cut; /* the rows outside that window have been dropped */
 
+	/* The log's dates tell only the minute in which its requests came. */
+	bool lacks_seconds;
+
 	/*
 	 * How many more times the rows are played after the first, and what
 	 * those laps go by (record/laps/laps.h). Only traffic_load_trace() sets

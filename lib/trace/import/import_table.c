@@ -498,7 +498,7 @@ static void add_notes(const struct reader *reader, json_t *notes)
 
 static bool finish(struct reader *reader, json_t *notes)
 {
-	const struct import *import = reader->log.import;
+	struct import *import = reader->log.import;
 	const char *name = input_name(reader->table->input);
 	struct error *error = reader->error;
 	enum date_order order;
@@ -506,6 +506,7 @@ static bool finish(struct reader *reader, json_t *notes)
 	if (!check_columns(reader) ||
 	    !notation_settle(&reader->notation, &order, error))
 		return false;
+	import->lacks_seconds = notation_lacks_seconds(&reader->notation);
 	add_notes(reader, notes);
 	if (!log_import(&reader->log, reader->source, order, notes, error))
 		return error_at(error, name, error->line);

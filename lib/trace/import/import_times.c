@@ -3,6 +3,7 @@
  * what order, and when each arrives.
  */
 #include "trace/import/importers.h"
+#include "trace/import/notation.h"
 
 void import_part_timed_sessions(struct import *import)
 {
@@ -357,6 +358,11 @@ bool import_arrange(struct import *import, const struct load *load,
 	bool stamped_turn = false;
 	int64_t previous_ns = UNSET;
 
+	if (pace.timed && import->lacks_seconds && !import->for_stats) {
+		error_set(error, "the dates have no seconds, so each minute's "
+				 "requests would arrive at once");
+		return notation_ask_for_seconds(error);
+	}
 	if (pace.timed && !import->rest)
 		note_disorder(import, notes);
 	sort_rows(import, pace.timed);

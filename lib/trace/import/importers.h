@@ -112,7 +112,7 @@ bool import_cut_window(struct import *import, const struct source *source,
  * Sorts and checks the rows, and gives its index as an id to each that has
  * none. Under LOAD_CONCURRENCY, sessions keep the file's order. Under any other
  * load they are sorted by time, and their times are moved to start at 0 and
- * divided by load->speedup.
+ * divided by load->speedup. Such a load is refused if the dates lack seconds.
  */
 bool import_arrange(struct import *import, const struct load *load,
 		    json_t *notes, struct error *error);

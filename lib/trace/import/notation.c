@@ -214,6 +214,30 @@ static bool ask_for_iso(struct error *error)
 				 "a zone such as +01:00 on all or on none");
 }
 
+bool notation_ask_for_seconds(struct error *error)
+{
+	return error_hint(error,
+			  "write dates as 2024-01-31 23:59:59.5; in a "
+			  "spreadsheet, give the column the format yyyy-mm-dd "
+			  "hh:mm:ss.000 before you save the original log");
+}
+
+static void note_minute(struct notation *notation, const struct moment *moment)
+{
+	notation->dates++;
+	if (moment->has_seconds)
+		return;
+	if (memcmp(notation->last_minute_ns, moment->ns, sizeof(moment->ns)) ==
+	    0)
+		notation->tied_minutes++;
+	memcpy(notation->last_minute_ns, moment->ns, sizeof(moment->ns));
+}
+
+bool notation_lacks_seconds(const struct notation *notation)
+{
+	return 2 * notation->tied_minutes > notation->dates;
+}
+
 static bool note_clock(struct notation *notation, const struct named_cell *cell,
 		       enum clock_kind clock, struct error *error)
 {
@@ -270,17 +294,19 @@ bool notation_moment(struct notation *notation, const struct named_cell *cell,
 		     const char *unit, struct moment *moment,
 		     struct error *error)
 {
-	if (calendar_parse(cell->text, moment))
+	if (calendar_parse(cell->text, moment)) {
+		note_minute(notation, moment);
 		return note_order(notation, cell, moment, error) &&
 		       note_clock(notation, cell,
 				  moment->zoned ? CLOCK_ZONED_DATES
 						: CLOCK_LOCAL_DATES,
 				  error);
+	}
 	if (!decimal_is_number(cell->text) && !looks_grouped(cell->text)) {
 		error_key(error, cell->name,
 			  "expected %s from 0, or a date, got '%.60s'",
 			  find_unit(unit)->plural, cell->text);
-		return ask_for_iso(error);
+		return notation_ask_for_seconds(error);
 	}
 	if (!note_clock(notation, cell, CLOCK_NUMBERS, error) ||
 	    !notation_duration(notation, cell, unit, &moment->ns[DAY_FIRST],

@@ -42,6 +42,10 @@ struct notation {
 	 */
 	int64_t orders_apart_ns;
 	struct error doubtful_date; /* to report if both orders remain */
+
+	/* Of the dates without seconds, so many repeated the one before. */
+	size_t dates, tied_minutes;
+	int64_t last_minute_ns[DATE_ORDERS];
 };
 
 /* Reads a whole number from 0 to max. "128.0" and "1.28E+02" are whole. */
@@ -76,5 +80,14 @@ bool notation_moment(struct notation *notation, const struct named_cell *cell,
  */
 bool notation_settle(const struct notation *notation, enum date_order *order,
 		     struct error *error);
+
+/*
+ * Call this after the last row. Returns whether most dates have no seconds and
+ * repeat the one before, so that a minute's requests would all arrive at once.
+ */
+bool notation_lacks_seconds(const struct notation *notation);
+
+/* Adds the hint that says how to save dates whole, and returns false. */
+bool notation_ask_for_seconds(struct error *error);
 
 #endif
