@@ -84,3 +84,14 @@ write_search() {
 	refuses 2 "failed in the middle of this search" aisim-score runs.jsonl --save out
 	[ ! -e out ]
 }
+
+@test "the cheapest fleet on each other type of GPU is written and shown, whatever it costs" {
+	write_search
+	aisim-compile search.yaml --set 'engine.hardware={choices: [h100_sxm, h200_sxm]}' \
+		--set 'evaluation.cost.gpu_hour={h100_sxm: 1, h200_sxm: 10}' \
+		--set optimization.target=cost | aisim-trace | aisim-replay | aisim-score >reports.jsonl
+
+	holds reports.jsonl 'map(select(.status == "feasible" and
+		.config.engine.hardware == "h200_sxm").metrics.cost_per_hour) == [30]'
+	aisim-score reports.jsonl --format table | grep -q '3 x TP1 on H200'
+}

@@ -18,6 +18,11 @@ enum {
 	QUEUE_MAX = 256
 };
 
+/* One place in so many may go to the cheapest fleet on another type of GPU. */
+enum {
+	PLACES_PER_GPU_TYPE = 6
+};
+
 struct run {
 	const struct search_job *job;
 	struct search_tally *tally;
@@ -241,7 +246,10 @@ static bool list_all_again(struct run *run)
 
 /* Families that compete with each other, most promising first. */
 struct contest {
+	/* What they share, where contests are divided by it. */
 	struct pixel_budget pixels;
+	const char *gpu_type;
+
 	VECTOR(struct family *) families;
 };
 
@@ -258,6 +266,19 @@ static struct pixel_budget pixel_budget_of(const struct family *family)
 
 	json_decref(config);
 	return pixels;
+}
+
+/*
+ * Returns the GPU of a family's first role. The cache holds each such name
+ * once, so its address identifies it.
+ */
+static const char *gpu_type_of(const struct family *family)
+{
+	size_t role = 0;
+
+	while (!family->plan.variants[role])
+		role++;
+	return family->plan.variants[role]->worker.hardware;
 }
 
 static void join_contest(struct contests *contests, struct family *family,
@@ -326,9 +347,12 @@ static struct trial unrun(const struct trial *trial)
 			       .is_owed = trial->sketched };
 }
 
-/* Queues so many finalists of a contest, at most. */
+/*
+ * Queues so many finalists of a contest, at most. If one qualifies, it sets
+ * *winning_type to the best one's type of GPU.
+ */
 static bool queue_finalists(struct run *run, const struct contest *contest,
-			    size_t places)
+			    size_t places, const char **winning_type)
 {
 	struct screen screen = screen_of(run, contest);
 	bool ok = screen_run(&screen, run->error);
@@ -338,6 +362,8 @@ static bool queue_finalists(struct run *run, const struct contest *contest,
 
 	for (size_t i = 0; i < contest->families.count; i++)
 		legal += contest->families.items[i]->legal;
+	if (screen.bar.best)
+		*winning_type = gpu_type_of(screen.bar.best->fleet->family);
 	run->tally->replayed += screen.replayed;
 	run->tally->ruled_out += max64(0, legal - screen.replayed);
 	for (size_t i = 0; i < finalists.count; i++) {
@@ -463,17 +489,75 @@ static bool add_robust(struct run *run, const struct contest *contest,
 	return true;
 }
 
+/* Divides a contest by type of GPU. Only so many promising types are kept. */
+static struct contests contests_by_gpu_type(const struct contest *contest,
+					    size_t most)
+{
+	struct contests types = { 0 };
+
+	for (size_t i = 0; i < contest->families.count; i++) {
+		struct family *family = contest->families.items[i];
+		const char *type = gpu_type_of(family);
+		size_t k = 0;
+
+		while (k < types.count && types.items[k].gpu_type != type)
+			k++;
+		if (k == most)
+			continue;
+		if (k == types.count)
+			VECTOR_PUSH(types,
+				    (struct contest){ .gpu_type = type });
+		VECTOR_PUSH(types.items[k].families, family);
+	}
+	return types;
+}
+
+/*
+ * Fleets that cost more than the winner are hardly tuned, so those on another
+ * type of GPU would look worse than they are. This searches each such type
+ * alone, but for the winner's, and queues its cheapest fleet.
+ */
+static bool add_gpu_types(struct run *run, const struct contests *types,
+			  const char *winning_type, size_t places)
+{
+	size_t finalists = run->queue.count, unused;
+
+	for (size_t i = 0;
+	     i < types->count && run->queue.count < finalists + places; i++)
+		if (types->items[i].gpu_type != winning_type &&
+		    !queue_other_best(run, &types->items[i], &unused))
+			return false;
+	return examine_queue(run, finalists);
+}
+
+/* Queues the finalists of one contest, with their slack. */
+static bool queue_contest(struct run *run, const struct contest *contest,
+			  size_t places, const char **winning_type)
+{
+	if (!queue_finalists(run, contest, places, winning_type) ||
+	    !add_unconstrained(run, contest, places) || !examine_queue(run, 0))
+		return false;
+	if (run->queue.count && slack_wants_robust(&run->examiner))
+		return add_robust(run, contest, places);
+	return true;
+}
+
 /* Finds the best of one contest, and writes them. */
 static bool screen_contest(struct run *run, const struct contest *contest,
 			   size_t places)
 {
-	if (!queue_finalists(run, contest, places) ||
-	    !add_unconstrained(run, contest, places) || !examine_queue(run, 0))
-		return false;
-	if (run->queue.count && slack_wants_robust(&run->examiner) &&
-	    !add_robust(run, contest, places))
-		return false;
-	return write_queue(run, true);
+	bool seeks_least =
+		target_seeks_least((enum target)run->job->search->goal.target);
+	size_t spare = seeks_least ? places / PLACES_PER_GPU_TYPE : 0;
+	struct contests types = contests_by_gpu_type(contest, spare + 1);
+	size_t others = types.count ? types.count - 1 : 0;
+	const char *winning_type = NULL;
+	bool ok = queue_contest(run, contest, places - others, &winning_type);
+
+	if (ok && others && winning_type)
+		ok = add_gpu_types(run, &types, winning_type, others);
+	contests_release(&types);
+	return ok && write_queue(run, true);
 }
 
 /*

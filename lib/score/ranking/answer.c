@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "record/goal.h"
+#include "score/metrics/report.h"
 #include "score/ranking/candidate.h"
 #include "score/ranking/derived.h"
 #include "score/ranking/labels.h"
@@ -145,6 +147,24 @@ size_t answer_leaders(const struct answer *answer)
 	return count;
 }
 
+static const char *gpu_type_at(const json_t *reports, size_t index)
+{
+	return json_text_at(json_array_get(reports, index),
+			    "config.engine.hardware");
+}
+
+/* Returns whether a report is the first to qualify on its type of GPU. */
+static bool leads_its_gpu_type(const json_t *reports, size_t index)
+{
+	if (!report_is_feasible(json_array_get(reports, index)))
+		return false;
+	for (size_t i = 0; i < index; i++)
+		if (strcmp(gpu_type_at(reports, i),
+			   gpu_type_at(reports, index)) == 0)
+			return false;
+	return true;
+}
+
 json_t *answer_shown(const struct answer *answer)
 {
 	size_t leaders = answer_leaders(answer);
@@ -153,7 +173,9 @@ json_t *answer_shown(const struct answer *answer)
 	for (size_t i = 0; i < json_array_size(answer->reports); i++) {
 		json_t *report = json_array_get(answer->reports, i);
 
-		if (i < leaders || is_always_shown(report))
+		if (i < leaders || is_always_shown(report) ||
+		    (answer->target != TARGET_PARETO &&
+		     leads_its_gpu_type(answer->reports, i)))
 			json_array_append(shown, report);
 	}
 	return shown;

@@ -85,8 +85,8 @@ size_t answer_leaders(const struct answer *answer);
 
 /*
  * Returns a new array of the reports that a page shows: the leaders, and after
- * them any of the user's own deployments, and the robust or unprotected
- * candidate, that is not a leader.
+ * them the user's own deployments, the robust or unprotected candidate and,
+ * except beside a Pareto front, the best on each type of GPU.
  */
 json_t *answer_shown(const struct answer *answer);
 
