@@ -2,6 +2,7 @@
 
 #include "score/inputs.h"
 #include "score/metrics/report.h"
+#include "score/ranking/candidate.h"
 #include "score/ranking/compare.h"
 #include "score/ranking/ranking.h"
 #include "score/ranking/scenario_ranking.h"
@@ -109,10 +110,11 @@ static bool save_answer(struct scoring *scoring, const struct answer *answer)
 }
 
 /*
- * Sets the error for a ranking in which nothing qualifies. nearest is its first
+ * Sets the error for an answer in which nothing qualifies. nearest is its first
  * report, or NULL if it has none.
  */
-static void explain_no_winner(const json_t *nearest, struct error *error)
+static void explain_no_winner(const struct answer *answer,
+			      const json_t *nearest, struct error *error)
 {
 	struct buffer misses = { 0 };
 
@@ -122,9 +124,14 @@ static void explain_no_winner(const json_t *nearest, struct error *error)
 		return;
 	}
 	report_describe_misses(&misses, nearest);
-	error_fail(error, "nothing qualifies: for the nearest miss, %s",
-		   buffer_string(&misses));
-	error_hint(error, "that is %s", json_text_at(nearest, "label"));
+	if (answer_run_count(answer) == 1 && !report_is_searched(nearest)) {
+		error_fail(error, "the run does not qualify: %s",
+			   buffer_string(&misses));
+	} else {
+		error_fail(error, "nothing qualifies: for the nearest miss, %s",
+			   buffer_string(&misses));
+		error_hint(error, "that is %s", json_text_at(nearest, "label"));
+	}
 	buffer_release(&misses);
 }
 
@@ -192,7 +199,7 @@ static enum score_result conclude(struct scoring *scoring,
 	/* Another shard may hold a candidate that qualifies. */
 	if (one_part || report_is_feasible(best))
 		return SCORE_OK;
-	explain_no_winner(best, scoring->error);
+	explain_no_winner(&scoring->answer, best, scoring->error);
 	return SCORE_SHORTFALL;
 }
 

@@ -1,6 +1,7 @@
 /* Says why a server lacks memory, and finds settings with which it starts. */
 #include "compile/role/memory.h"
 #include "compile/role/startup.h"
+#include "compile/role/startup_cure.h"
 
 static bool refuse_encoder(const struct memory *memory, const struct role *role,
 			   struct error *error)
@@ -207,6 +208,8 @@ bool memory_refuse(const struct memory *memory, const struct role *role,
 	long long tensor = find_wider(&wider, role);
 	const char *cure = cure_in_place(memory, role);
 
+	if (!cure)
+		cure = startup_fp8_cure(role);
 	error_key(error, "parallelism.tensor",
 		  "%s does not fit on %lld x %s: each GPU holds %.1f GiB of "
 		  "weights, and lacks %.2f GiB for %s%s",

@@ -1,6 +1,7 @@
 /* Prints an account of memory, as a table or as a record. */
 #include "compile/role/memory.h"
 #include "io/text_table.h"
+#include "record/engine_rules.h"
 #include "record/stream.h"
 
 #define AMOUNT(member) FIELD(INT, memory, member)
@@ -99,7 +100,31 @@ static void add_shares(struct text_table *table, const struct memory *memory)
 			"");
 }
 
-static void add_cache(struct text_table *table, const struct memory *memory)
+/* Adds how many requests the cache holds, of the mean and the longest size. */
+static void add_requests(struct text_table *table, const struct memory *memory,
+			 const struct role *role)
+{
+	struct kv_spec kv = memory_kv_spec(memory);
+	int64_t context = role_context_asked(role);
+
+	if (memory->max_concurrent_requests != UNSET)
+		add_row(table, "  which is",
+			(double)memory->max_concurrent_requests, 0,
+			arena_printf(role->arena,
+				     "requests of %s tokens, the mean",
+				     number_grouped(
+					     role_mean_request_tokens(role), 0)
+					     .text));
+	if (context != UNSET && !memory->shortfall_bytes)
+		add_row(table, "  which is",
+			floor(kv_requests_held(&kv, (double)context, 0)), 0,
+			arena_printf(role->arena,
+				     "requests of %s tokens, the context",
+				     number_grouped((double)context, 0).text));
+}
+
+static void add_cache(struct text_table *table, const struct memory *memory,
+		      const struct role *role)
 {
 	const struct memory_pools *pools = &memory->pools;
 
@@ -120,10 +145,7 @@ static void add_cache(struct text_table *table, const struct memory *memory)
 	if (memory->plan.draft_states)
 		add_row(table, "  and for their drafts",
 			(double)memory->plan.draft_states, 0, "states");
-	if (memory->max_concurrent_requests != UNSET)
-		add_row(table, "  which is",
-			(double)memory->max_concurrent_requests, 0,
-			"requests of mean length");
+	add_requests(table, memory, role);
 	add_row(table, "At most", (double)memory->max_running_requests, 0,
 		"requests run at once");
 }
@@ -143,7 +165,8 @@ static void add_tiers(struct text_table *table, const struct tier_plan *tiers)
 		"GiB");
 }
 
-static void write_table(struct buffer *out, const struct memory *memory)
+static void write_table(struct buffer *out, const struct memory *memory,
+			const struct role *role)
 {
 	struct text_table table = { .left = 1 << 2 };
 	const char *verdict = "fits";
@@ -156,7 +179,7 @@ static void write_table(struct buffer *out, const struct memory *memory)
 		      verdict);
 	add_shares(&table, memory);
 	if (memory->kv_bytes_per_token)
-		add_cache(&table, memory);
+		add_cache(&table, memory, role);
 	if (memory->tiers.host.tokens)
 		add_tiers(&table, &memory->tiers);
 	text_table_finish(&table, out, "  ");
@@ -226,7 +249,7 @@ void memory_report(struct buffer *out, const struct memory *account,
 	struct memory memory = *account;
 
 	if (as_table) {
-		write_table(out, &memory);
+		write_table(out, &memory, role);
 		return;
 	}
 	if (!memory.fits)

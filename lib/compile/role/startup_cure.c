@@ -261,6 +261,24 @@ const char *startup_tensor_cure(const struct role *role)
 	return arena_printf(role->arena, "use %s", sizes);
 }
 
+const char *startup_fp8_cure(const struct role *role)
+{
+	struct refusal unused;
+	struct trial trial;
+
+	if (model_is_quantized(&role->model))
+		return NULL;
+	trial_begin(&trial, role);
+	trial.config.engine.estimator.gemm_quant_mode = DTYPE_FP8;
+	trial.config.engine.estimator.moe_quant_mode = DTYPE_FP8;
+	if (!trial_starts(&trial, &unused))
+		return NULL;
+	if (model_has_experts(&role->model))
+		return "use fp8 weights (gemm_quant_mode and moe_quant_mode: "
+		       "fp8)";
+	return "use fp8 weights (gemm_quant_mode: fp8)";
+}
+
 /* Returns the hint `first`, which may be NULL, and any sizes that also cure. */
 static const char *or_resize(const struct role *role, const char *first)
 {
@@ -305,9 +323,14 @@ static const char *cure_context(const struct role *role,
 	trial.config.engine.allow_long_context = true;
 	if (!trial_starts(&trial, &unused))
 		return cure;
-	return arena_printf(role->arena, "%s; or give the server %s=1", cure,
-			    startup_rules_of(config_backend(role->config))
-				    ->long_context_variable);
+	return arena_printf(
+		role->arena,
+		"%s; or give the server %s=1, which may degrade its answers; "
+		"or, if the model takes YaRN, override its rope scaling and "
+		"max_position_embeddings",
+		cure,
+		startup_rules_of(config_backend(role->config))
+			->long_context_variable);
 }
 
 const char *startup_cure(const struct role *role, const struct refusal *refusal)

@@ -27,4 +27,10 @@ const char *startup_cure(const struct role *role,
  */
 const char *startup_tensor_cure(const struct role *role);
 
+/*
+ * Returns a hint to use fp8 weights, if the role's are wider and it would start
+ * with those, or else NULL.
+ */
+const char *startup_fp8_cure(const struct role *role);
+
 #endif

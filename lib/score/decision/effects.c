@@ -121,8 +121,14 @@ static const char *advise(const struct study *study,
 
 	if (!effect->best)
 		return why_not_resized(study->choice, effect->scenario);
+	/* A scenario that changes the fleet has no fleet to keep. */
+	if (effect->best == effect->report && effect->holds &&
+	    json_number_at(effect->report, "used_gpus") !=
+		    json_number_at(study->choice, "used_gpus"))
+		return describe_speed(study, effect->report);
 	if (effect->best == effect->report && effect->gpus_saved > 0)
-		return "this fleet would then do";
+		return arena_printf(arena, "this fleet would then do (%s)",
+				    describe_speed(study, effect->report));
 	if (effect->best == effect->report)
 		return "keep the same fleet";
 
