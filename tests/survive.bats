@@ -220,3 +220,11 @@ resized() {
 
 	[[ $stderr == *'scenarios.node lost.faults[0]: loses an encoder'*'mode to native'* ]]
 }
+
+@test "a budget below one whole node is refused with its cure" {
+	write_search
+	sed -i 's/gpus: 24/gpus: 4, whole_nodes: true/' search.yaml
+	run -1 --separate-stderr aisim-compile search.yaml
+
+	[[ $stderr == *'whole_nodes rounds it up beyond max_candidate_gpus; raise that'* ]]
+}

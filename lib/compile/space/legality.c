@@ -185,10 +185,15 @@ enum skip legality_check(const struct legality *legality,
 		if (role_plan->variants[role])
 			gpus += replicas_of(role_plan, candidate, role) *
 				role_plan->variants[role]->worker.gpus;
-	if (limits->whole_nodes && !fault && gpus <= limits->max_candidate_gpus)
-		gpus = legality_bill(legality, role_plan, candidate).gpus;
 	if (gpus > limits->max_candidate_gpus) {
 		*why = "it has more GPUs than max_candidate_gpus";
+		return SKIP_OVER_BUDGET;
+	}
+	if (limits->whole_nodes && !fault)
+		gpus = legality_bill(legality, role_plan, candidate).gpus;
+	if (gpus > limits->max_candidate_gpus) {
+		*why = "whole_nodes rounds it up beyond max_candidate_gpus; "
+		       "raise that to a whole number of nodes";
 		return SKIP_OVER_BUDGET;
 	}
 	if (gpus < limits->min_candidate_gpus) {
