@@ -7,7 +7,7 @@
 #ifndef COMPILE_SEARCH_BAR_H
 #define COMPILE_SEARCH_BAR_H
 
-#include "compile/search/trial.h"
+#include "compile/lab/trial.h"
 #include "compile/space/bill.h"
 
 /* So many fleets that qualify at one price are a crowd. */
@@ -47,7 +47,8 @@ void bar_release(struct bar *bar);
 /* Returns whether a trial that serves more requests whole could still come. */
 bool bar_may_widen(const struct bar *bar);
 
-/* Returns 0 if a trial qualifies, and otherwise how far off it is (trial.h). */
+/* Returns 0 if a trial qualifies, and otherwise how far off it is
+ * (lab/trial.h). */
 double bar_distance(const struct bar *bar, const struct trial *trial);
 
 /*

@@ -15,9 +15,9 @@
 #ifndef COMPILE_SEARCH_FAMILY_H
 #define COMPILE_SEARCH_FAMILY_H
 
+#include "compile/lab/trial.h"
 #include "compile/search/knobs.h"
 #include "compile/search/promise.h"
-#include "compile/search/trial.h"
 #include "compile/space/walk.h"
 #include "io/progress.h"
 

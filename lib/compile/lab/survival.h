@@ -7,10 +7,10 @@
  * Under an open load, the run as it is becomes as long as any with faults. So
  * the saved candidate is long enough to try those faults on it again.
  */
-#ifndef COMPILE_SEARCH_SURVIVAL_H
-#define COMPILE_SEARCH_SURVIVAL_H
+#ifndef COMPILE_LAB_SURVIVAL_H
+#define COMPILE_LAB_SURVIVAL_H
 
-#include "compile/search/station.h"
+#include "compile/lab/station.h"
 
 /*
  * Sets the trial's outcome. Its figures are those of the run as it is, and its

@@ -1,4 +1,4 @@
-#include "compile/search/survival.h"
+#include "compile/lab/survival.h"
 
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-#include "compile/search/tail.h"
+#include "compile/lab/tail.h"
 
 #include "base/hash.h"
 #include "score/metrics/fleet_size.h"

@@ -4,8 +4,8 @@
  * load. A lab runs batches of trials on several threads. Each outcome depends
  * only on its trial, so the number of threads changes nothing but the time.
  */
-#ifndef COMPILE_SEARCH_TRIAL_H
-#define COMPILE_SEARCH_TRIAL_H
+#ifndef COMPILE_LAB_TRIAL_H
+#define COMPILE_LAB_TRIAL_H
 
 #include "compile/scenario/scenario.h"
 #include "compile/space/ceiling.h"
@@ -29,7 +29,8 @@ struct trial {
 	/* The caller sets these members. */
 	const struct space *space;
 	struct candidate candidate;
-	struct fleet *fleet; /* that it belongs to (family.h); may be NULL */
+	struct fleet
+		*fleet; /* that it belongs to (search/family.h); may be NULL */
 
 	/*
 	 * NULL, or a borrowed configuration to run in place of a candidate. It
@@ -86,7 +87,7 @@ struct trial {
 	/* With an original: more load, and no scenario to survive. */
 	int64_t busier_percent;
 
-	/* slack.h sets these, for the few trials that lead. */
+	/* search/slack.h sets these, for the few trials that lead. */
 	bool has_slack, has_headroom;
 	int64_t slack_percent, headroom_percent;
 

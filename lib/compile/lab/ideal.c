@@ -1,4 +1,4 @@
-#include "compile/search/ideal.h"
+#include "compile/lab/ideal.h"
 
 enum {
 	IDEAL_SEQUENCES = 1 << 20,

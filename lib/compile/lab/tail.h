@@ -5,8 +5,8 @@
  * latency that every request has crosses its bound. So the module also finds
  * the factor by which the bounds would have to be loosened.
  */
-#ifndef COMPILE_SEARCH_TAIL_H
-#define COMPILE_SEARCH_TAIL_H
+#ifndef COMPILE_LAB_TAIL_H
+#define COMPILE_LAB_TAIL_H
 
 #include "predict/judge.h"
 

@@ -4,8 +4,8 @@
  * side can do, whatever it is paired with. If that is not good enough, a search
  * rules out all the pairings at once.
  */
-#ifndef COMPILE_SEARCH_IDEAL_H
-#define COMPILE_SEARCH_IDEAL_H
+#ifndef COMPILE_LAB_IDEAL_H
+#define COMPILE_LAB_IDEAL_H
 
 #include "record/engine_spec.h"
 

@@ -3,12 +3,12 @@
  * (trial.h) how the run went. A station is what one thread needs for that, and
  * a workshop is what all the threads of a search share.
  */
-#ifndef COMPILE_SEARCH_STATION_H
-#define COMPILE_SEARCH_STATION_H
+#ifndef COMPILE_LAB_STATION_H
+#define COMPILE_LAB_STATION_H
 
 #include <pthread.h>
 
-#include "compile/search/trial.h"
+#include "compile/lab/trial.h"
 
 /* Set goal and cache, which are borrowed, and initialise the lock. */
 struct workshop {

@@ -1,11 +1,11 @@
-#include "compile/search/station.h"
+#include "compile/lab/station.h"
 
 #include <string.h>
 
 #include "compile/estimate/resolve.h"
+#include "compile/lab/ideal.h"
+#include "compile/lab/tail.h"
 #include "compile/role/range_lookup.h"
-#include "compile/search/ideal.h"
-#include "compile/search/tail.h"
 #include "compile/space/bill.h"
 #include "predict/run_length.h"
 #include "predict/slowdown.h"

@@ -1,10 +1,10 @@
-#include "compile/search/trial.h"
+#include "compile/lab/trial.h"
 
 #include <string.h>
 
 #include "base/invariant.h"
 #include "base/thread_pool.h"
-#include "compile/search/survival.h"
+#include "compile/lab/survival.h"
 #include "compile/space/legality.h"
 
 struct lab {
