@@ -27,6 +27,25 @@ saved() {
 	refuses 2 "yyyy-mm-dd hh:mm:ss.000" aisim-trace --import log.csv
 }
 
+# Ten Poisson arrivals a second have gaps with a mean and a standard deviation of 100 ms.
+@test "requests that a log stamps in whole seconds are spread within them, in order" {
+	local gaps='[range(1; length) as $i | .[$i].arrival_ms - .[$i - 1].arrival_ms]'
+
+	seq 0 1999 | awk 'BEGIN { print "timestamp,input_tokens,output_tokens" }
+		{ print int($1 / 10) "," $1 + 1 ",1" }' >log.csv
+	aisim-trace --import log.csv --time-unit s 2>notes | grep '"type":"request"' >spread.jsonl
+
+	grep -q "whole seconds" notes
+	holds spread.jsonl 'map(.input_tokens) == [range(1; 2001)] and .[0].arrival_ms == 0'
+	holds spread.jsonl 'all((.arrival_ms / 1000 | floor) == ((.input_tokens - 1) / 10 | floor))'
+	holds spread.jsonl "$gaps"' | min >= 0 and (map(pow(. - 100; 2)) | add / length | sqrt |
+		. > 85 and . < 110)'
+
+	awk -F , -v OFS=, 'NR > 1 { $1 *= 1000 } 1' log.csv >ms.csv
+	aisim-trace --import ms.csv --time-unit ms | grep '"type":"request"' >kept.jsonl
+	holds kept.jsonl 'all(.arrival_ms % 1000 == 0)'
+}
+
 @test "a model that does not fit is offered fp8 weights only if it would then start" {
 	local big=(aisim-compile --model "$BIG" --hardware a100_sxm_40gb --backend vllm)
 

@@ -88,6 +88,9 @@ struct import {
 	/* The log's dates tell only the minute in which its requests came. */
 	bool lacks_seconds;
 
+	/* They tell only the second; see import_spread_seconds(). */
+	bool in_whole_seconds;
+
 	/*
 	 * How many more times the rows are played after the first, and what
 	 * those laps go by (record/laps/laps.h). Only traffic_load_trace() sets

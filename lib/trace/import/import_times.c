@@ -366,6 +366,8 @@ bool import_arrange(struct import *import, const struct load *load,
 	if (pace.timed && !import->rest)
 		note_disorder(import, notes);
 	sort_rows(import, pace.timed);
+	if (pace.timed && import->in_whole_seconds)
+		import_spread_seconds(import);
 	for (size_t i = 0; i < import->rows.count; i++) {
 		struct import_row *row = &import->rows.items[i];
 		struct request_record *request = &row->request;

@@ -117,4 +117,11 @@ bool import_cut_window(struct import *import, const struct source *source,
 bool import_arrange(struct import *import, const struct load *load,
 		    json_t *notes, struct error *error);
 
+/*
+ * Moves each row to a random time within its second, and keeps their order. The
+ * rows must be sorted by time, and none may wait for another. The trace's very
+ * first row stays at origin_ns.
+ */
+void import_spread_seconds(struct import *import);
+
 #endif

@@ -238,6 +238,32 @@ bool notation_lacks_seconds(const struct notation *notation)
 	return 2 * notation->tied_minutes > notation->dates;
 }
 
+static void note_second(struct notation *notation, const struct moment *moment)
+{
+	if (max64(moment->ns[DAY_FIRST], moment->ns[MONTH_FIRST]) %
+	    NS_PER_SECOND)
+		notation->is_finer_than_seconds = true;
+	if (notation->is_finer_than_seconds)
+		return;
+	if (memcmp(notation->last_second_ns, moment->ns, sizeof(moment->ns)) ==
+	    0)
+		notation->tied_seconds++;
+	else
+		notation->new_seconds++;
+	memcpy(notation->last_second_ns, moment->ns, sizeof(moment->ns));
+}
+
+/*
+ * A few bursts may be meant as written. A tenth of ties is enough, as a log in
+ * the order of its replies has few.
+ */
+bool notation_lacks_fractions(const struct notation *notation)
+{
+	return !notation->is_finer_than_seconds &&
+	       notation->new_seconds >= 30 &&
+	       10 * notation->tied_seconds >= notation->new_seconds;
+}
+
 static bool note_clock(struct notation *notation, const struct named_cell *cell,
 		       enum clock_kind clock, struct error *error)
 {
@@ -296,6 +322,7 @@ bool notation_moment(struct notation *notation, const struct named_cell *cell,
 {
 	if (calendar_parse(cell->text, moment)) {
 		note_minute(notation, moment);
+		note_second(notation, moment);
 		return note_order(notation, cell, moment, error) &&
 		       note_clock(notation, cell,
 				  moment->zoned ? CLOCK_ZONED_DATES
@@ -313,6 +340,9 @@ bool notation_moment(struct notation *notation, const struct named_cell *cell,
 			       error))
 		return false;
 	moment->ns[MONTH_FIRST] = moment->ns[DAY_FIRST];
+	if (strcmp(unit, "s") != 0)
+		notation->is_finer_than_seconds = true;
+	note_second(notation, moment);
 	return true;
 }
 

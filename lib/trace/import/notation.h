@@ -46,6 +46,14 @@ struct notation {
 	/* Of the dates without seconds, so many repeated the one before. */
 	size_t dates, tied_minutes;
 	int64_t last_minute_ns[DATE_ORDERS];
+
+	/* Some time has a fraction of a second, or a unit that could show one.
+	 */
+	bool is_finer_than_seconds;
+
+	/* Until then, so many times repeated the one before, or did not. */
+	size_t tied_seconds, new_seconds;
+	int64_t last_second_ns[DATE_ORDERS];
 };
 
 /* Reads a whole number from 0 to max. "128.0" and "1.28E+02" are whole. */
@@ -86,6 +94,12 @@ bool notation_settle(const struct notation *notation, enum date_order *order,
  * repeat the one before, so that a minute's requests would all arrive at once.
  */
 bool notation_lacks_seconds(const struct notation *notation);
+
+/*
+ * Call this after the last row. Returns whether the times are dates or seconds,
+ * all whole, in a log that is too busy for that: many repeat the one before.
+ */
+bool notation_lacks_fractions(const struct notation *notation);
 
 /* Adds the hint that says how to save dates whole, and returns false. */
 bool notation_ask_for_seconds(struct error *error);
