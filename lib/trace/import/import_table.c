@@ -122,6 +122,9 @@ static bool read_moment(struct reader *reader, int field,
 			     reader->columns.units[field], &moment,
 			     reader->error))
 		return false;
+	if (field == TRACE_ARRIVAL)
+		notation_note_arrival(&reader->notation, &moment,
+				      reader->columns.units[field]);
 	if (reader->notation.clock == CLOCK_NUMBERS)
 		use_unit(reader, field);
 	memcpy(ns, moment.ns, sizeof(moment.ns));
@@ -496,23 +499,6 @@ static void add_notes(const struct reader *reader, json_t *notes)
 			(long long)reader->log.block_size);
 }
 
-/* A turn that waits for another has no time of its own to spread. */
-static void note_whole_seconds(const struct reader *reader, json_t *notes)
-{
-	static const char text[] =
-		"the log's times are whole seconds, so each second's requests "
-		"arrive at random within it; real bursts may be sharper";
-	struct import *import = reader->log.import;
-
-	import->in_whole_seconds =
-		notation_lacks_fractions(&reader->notation) &&
-		!reader->log.has_waiting_turn && !import->lacks_seconds;
-	if (!import->in_whole_seconds)
-		return;
-	json_append_printf(notes, "%s", text);
-	VECTOR_PUSH(import->warnings, text);
-}
-
 static bool finish(struct reader *reader, json_t *notes)
 {
 	struct import *import = reader->log.import;
@@ -524,7 +510,9 @@ static bool finish(struct reader *reader, json_t *notes)
 	    !notation_settle(&reader->notation, &order, error))
 		return false;
 	import->lacks_seconds = notation_lacks_seconds(&reader->notation);
-	note_whole_seconds(reader, notes);
+	import->in_whole_seconds =
+		notation_lacks_fractions(&reader->notation) &&
+		!import->lacks_seconds && !reader->log.has_waiting_turn;
 	add_notes(reader, notes);
 	if (!log_import(&reader->log, reader->source, order, notes, error))
 		return error_at(error, name, error->line);

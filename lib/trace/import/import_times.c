@@ -367,7 +367,7 @@ bool import_arrange(struct import *import, const struct load *load,
 		note_disorder(import, notes);
 	sort_rows(import, pace.timed);
 	if (pace.timed && import->in_whole_seconds)
-		import_spread_seconds(import);
+		import_spread_seconds(import, notes);
 	for (size_t i = 0; i < import->rows.count; i++) {
 		struct import_row *row = &import->rows.items[i];
 		struct request_record *request = &row->request;

@@ -120,8 +120,9 @@ bool import_arrange(struct import *import, const struct load *load,
 /*
  * Moves each row to a random time within its second, and keeps their order. The
  * rows must be sorted by time, and none may wait for another. The trace's very
- * first row stays at origin_ns.
+ * first row stays at origin_ns. The first batch adds a warning to the import,
+ * and to notes.
  */
-void import_spread_seconds(struct import *import);
+void import_spread_seconds(struct import *import, json_t *notes);
 
 #endif

@@ -253,6 +253,16 @@ static void note_second(struct notation *notation, const struct moment *moment)
 	memcpy(notation->last_second_ns, moment->ns, sizeof(moment->ns));
 }
 
+void notation_note_arrival(struct notation *notation,
+			   const struct moment *moment, const char *unit)
+{
+	if (notation->clock != CLOCK_NUMBERS)
+		note_minute(notation, moment);
+	else if (strcmp(unit, "s") != 0)
+		notation->is_finer_than_seconds = true;
+	note_second(notation, moment);
+}
+
 /*
  * A few bursts may be meant as written. A tenth of ties is enough, as a log in
  * the order of its replies has few.
@@ -320,15 +330,12 @@ bool notation_moment(struct notation *notation, const struct named_cell *cell,
 		     const char *unit, struct moment *moment,
 		     struct error *error)
 {
-	if (calendar_parse(cell->text, moment)) {
-		note_minute(notation, moment);
-		note_second(notation, moment);
+	if (calendar_parse(cell->text, moment))
 		return note_order(notation, cell, moment, error) &&
 		       note_clock(notation, cell,
 				  moment->zoned ? CLOCK_ZONED_DATES
 						: CLOCK_LOCAL_DATES,
 				  error);
-	}
 	if (!decimal_is_number(cell->text) && !looks_grouped(cell->text)) {
 		error_key(error, cell->name,
 			  "expected %s from 0, or a date, got '%.60s'",
@@ -340,9 +347,6 @@ bool notation_moment(struct notation *notation, const struct named_cell *cell,
 			       error))
 		return false;
 	moment->ns[MONTH_FIRST] = moment->ns[DAY_FIRST];
-	if (strcmp(unit, "s") != 0)
-		notation->is_finer_than_seconds = true;
-	note_second(notation, moment);
 	return true;
 }
 

@@ -90,6 +90,13 @@ bool notation_settle(const struct notation *notation, enum date_order *order,
 		     struct error *error);
 
 /*
+ * Takes a row's arrival, just after notation_moment() has read it in this unit,
+ * as evidence for the two functions below.
+ */
+void notation_note_arrival(struct notation *notation,
+			   const struct moment *moment, const char *unit);
+
+/*
  * Call this after the last row. Returns whether most dates have no seconds and
  * repeat the one before, so that a minute's requests would all arrive at once.
  */

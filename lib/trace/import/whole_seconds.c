@@ -7,6 +7,10 @@
 #include "base/random.h"
 #include "trace/import/importers.h"
 
+static const char warning[] =
+	"the log's times are whole seconds, so each second's requests arrive "
+	"at random within it; real bursts may be sharper";
+
 /*
  * Draws the rows' times as sorted uniform samples, so they keep their order.
  * Of n such samples, the least leaves the share u^(1/n) of the span after it.
@@ -28,7 +32,7 @@ static void spread_second(struct import_row *rows, size_t count)
 	}
 }
 
-void import_spread_seconds(struct import *import)
+void import_spread_seconds(struct import *import, json_t *notes)
 {
 	struct import_row *rows = import->rows.items;
 
@@ -42,6 +46,9 @@ void import_spread_seconds(struct import *import)
 		if (second_ns != UNSET)
 			spread_second(rows + first, end - first);
 	}
-	if (import->rows.count && !import->earlier_rows)
-		rows->request.arrival_ns = import->origin_ns;
+	if (!import->rows.count || import->earlier_rows)
+		return;
+	rows->request.arrival_ns = import->origin_ns;
+	json_append_printf(notes, "%s", warning);
+	VECTOR_PUSH(import->warnings, warning);
 }
