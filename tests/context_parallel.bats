@@ -108,7 +108,7 @@ apart() {
 
 @test "a layout that an engine cannot start is refused" {
 	refuses 2 "must divide tensor" split vllm 'tensor: 8, decode_context: 3'
-	refuses 2 "block_size x decode_context, 512" split sglang 'tensor: 8, decode_context: 8' \
+	refuses 2 "512, the tokens of a block" split sglang 'tensor: 8, decode_context: 8' \
 		--hardware b200_sxm --set "$WORKER.scheduler.max_batched_tokens=128"
 	refuses 2 "prefill_context is above 1 too" \
 		split vllm 'tensor: 4, decode_context: 2, prefill_context: 2'

@@ -89,19 +89,20 @@ static bool check_context_sizes(const struct layout *layout,
 				 "may each have their own");
 }
 
-/* Decode context parallelism widens the block that a chunk must hold. */
+/*
+ * The block that a chunk must hold may be the engine's default, or be widened
+ * by decode context parallelism, and so was not known when the file was read.
+ */
 static bool check_chunk(const struct role *role, struct error *error)
 {
-	if (role->worker->parallelism.decode_context == 1 ||
-	    !role->config->engine.enable_chunked_prefill ||
+	if (!role->config->engine.enable_chunked_prefill ||
 	    role->backend->scheduling.chunks_end_anywhere ||
 	    role->worker->scheduler.max_batched_tokens >=
 		    role_page_tokens(role))
 		return true;
 	error_key(error, "scheduler.max_batched_tokens",
 		  "a chunk must hold at least one block");
-	return error_hint(error,
-			  "raise it to block_size x decode_context, %lld",
+	return error_hint(error, "raise it to %lld, the tokens of a block",
 			  (long long)role_page_tokens(role));
 }
 

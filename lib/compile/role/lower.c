@@ -356,9 +356,12 @@ struct encoder_spec lower_encoder(const struct role *role)
 static bool check_draft_budget(const struct worker_spec *worker,
 			       struct error *error)
 {
-	int64_t tokens = worker->speculation->verify_tokens +
-			 worker->speculation->budget_tokens;
+	int64_t tokens = worker->speculation->verify_tokens;
 
+	if (worker->scheduler.chunked_prefill &&
+	    !worker_scheduling(worker)->chunks_end_anywhere)
+		tokens = max64(tokens, worker->kv.block_size);
+	tokens += worker->speculation->budget_tokens;
 	if (!worker_scheduling(worker)->mixes_prefill_and_decode ||
 	    tokens <= worker->scheduler.max_batched_tokens)
 		return true;
