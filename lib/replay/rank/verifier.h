@@ -41,7 +41,8 @@ struct verifier {
 	 */
 	struct share shares[2];
 	struct link loose;
-	bool has_limits; /* verifier_limit() has been called for the next step */
+	bool has_limits; /* verifier_limit() has been called for the next step
+			  */
 	/* The last verifier_loose_growth(), or UNSET after any change. */
 	int64_t loose_growth;
 };
@@ -74,8 +75,8 @@ static inline const int32_t *verifier_totals(const struct verifier *verifier)
 int64_t verifier_reach(const struct running *running, int64_t steps);
 
 /*
- * Returns the tokens of KV that the loose riders allocate for the next step, and
- * brings their next_held up to date.
+ * Returns the tokens of KV that the loose riders allocate for the next step,
+ * and brings their next_held up to date.
  */
 int64_t verifier_loose_growth(const struct running *running);
 
