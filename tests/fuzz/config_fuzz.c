@@ -3,10 +3,22 @@
 #include "fuzz.h"
 #include "settings/document.h"
 
-/* A search with more candidates than this is read, but not run. */
+/*
+ * A search with more candidates than this is read, but not run. So is one that
+ * asks for longer runs, as optimizer.max_seconds lets the first one finish.
+ */
 enum {
-	CANDIDATES_MAX = 200
+	CANDIDATES_MAX = 200,
+	REQUESTS_MAX = 10000
 };
+
+static bool asks_for_long_runs(const json_t *root)
+{
+	return json_number_at(root, "traffic.stop.requests") > REQUESTS_MAX ||
+	       json_number_at(root, "traffic.stop.sessions") > REQUESTS_MAX ||
+	       json_number_at(root, "traffic.stop.requests_per_load_unit") >
+		       REQUESTS_MAX;
+}
 
 static double count_candidates(const struct space *space)
 {
@@ -36,7 +48,7 @@ static bool is_large_search(const json_t *root)
 	search_file_release(&search);
 	json_decref(context.notes);
 	compile_cache_release(&cache);
-	return count > CANDIDATES_MAX;
+	return count > CANDIDATES_MAX || asks_for_long_runs(root);
 }
 
 void fuzz(const char *text, size_t length)
