@@ -22,11 +22,11 @@ static double preprocess_ms(const struct encoder_spec *spec,
 		demand_image_kinds(means, &role->config->traffic, &count);
 	double ms = 0;
 
-	for (const struct image_kind *kind = kinds; kind < kinds + count;
-	     kind++) {
-		double share = kind->weight / image_kinds_weight(kinds, count);
+	for (size_t i = 0; i < count; i++) {
+		double share =
+			kinds[i].weight / image_kinds_weight(kinds, count);
 
-		ms += share * kind_preprocess_ms(spec, kind);
+		ms += share * kind_preprocess_ms(spec, &kinds[i]);
 	}
 	return ms;
 }
