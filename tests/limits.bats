@@ -244,6 +244,21 @@ repeat() {
 	holds <(echo "$output") 'last | .ruled_out > 20000000'
 }
 
+@test "a search at a rate far beyond its fleet does not hold millions of requests at once" {
+	cat >search.yaml <<-END
+		engine: {model: Qwen3-8B, hardware: h200_sxm, backend: vllm, mode: aggregated}
+		traffic:
+		  source: {input_tokens: 8, output_tokens: 1}
+		  load: {requests_per_second: 1e8}
+		  stop: {requests: 20}
+		evaluation: {sla: {ttft_ms: 500, attainment: 0.99}}
+		optimization: {constraints: {max_candidate_gpus: 1}}
+	END
+	within_a_gib aisim-compile search.yaml --jobs 1 -o specs.jsonl \
+		--set "$WORKER.scheduler={max_batched_tokens: 8192, max_sequences: 256}"
+	holds specs.jsonl '.[0].config.traffic.stop.requests == 200000'
+}
+
 @test "the clock stops at 126 years" {
 	deploy
 	request 8 1 3999999999990 >requests.jsonl

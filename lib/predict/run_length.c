@@ -7,6 +7,12 @@
 static const double first_requests = 1000, first_seconds = 10;
 
 /*
+ * Those seconds ask for no more requests than this. A rate far beyond the fleet
+ * puts them all in memory at once, before the first result can show a miss.
+ */
+static const double first_requests_max = 200000;
+
+/*
  * A deployment's load changes only as its requests end, so a run sees one new
  * state in each request's life. A qualifying run sees this many.
  */
@@ -171,7 +177,8 @@ struct run_lengths run_lengths_of(const struct prediction *prediction,
 			fmin(cache_fillings * cache_filling(prediction),
 			     filling_requests_max / turns);
 		double for_rate =
-			fmax(first_requests / turns, first_seconds * rate);
+			clamp(first_seconds * rate, first_requests / turns,
+			      first_requests_max / turns);
 		double for_faults =
 			run_seconds_for_faults(prediction->engine) * rate;
 		double for_limits = requests_for_limits(traffic, standard,
