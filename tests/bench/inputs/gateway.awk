@@ -18,6 +18,7 @@ function print_span(i, ms, prompt, reply) {
 }
 
 BEGIN {
+	srand(1) # mawk would take the time
 	time = "2026-03-%02dT%02d:%02d:%06.3fZ"
 	row["csv"] = time ",chat,%d,%d,%d,%d,%.1f,%.1f\n"
 	row["jsonl"] = "{\"ts\":\"" time "\",\"model\":\"chat\",\"status\":%d," \

@@ -24,6 +24,7 @@ function print_turn(session, turn, ms, tokens, reply, ids,    id) {
 }
 
 BEGIN {
+	srand(1) # mawk would take the time
 	# Dynamo's ids are hashes of 64 bits.
 	id_format = format == "dynamo" ? "1%019d" : "%d"
 	if (format == "agentic_mooncake")

@@ -23,6 +23,7 @@ function subagent(turn,    start, requests) {
 }
 
 BEGIN {
+	srand(1) # mawk would take the time
 	for (task = 0; task < rows / 20; task++) {
 		now = 0
 		blocks = 30 + int(30 * rand())
